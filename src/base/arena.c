@@ -1,0 +1,162 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/status.h"
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+/* Under the address sanitizer every allocation is a block of its own, so that overruns are seen. */
+#ifdef WEFT_SANITIZE
+enum { CHUNK_BYTES = 0 };
+#else
+enum { CHUNK_BYTES = 32 << 10 };
+#endif
+
+typedef struct Block {
+    alignas(max_align_t) struct Block *previous;
+    struct Block *next;
+    size_t size_bytes; /* with this header */
+} Block;
+
+typedef struct Deferred {
+    struct Deferred *next;
+    void (*close)(void *handle);
+    void *handle;
+} Deferred;
+
+struct Arena {
+    Arena *parent, *first_child, *previous, *next;
+    Block blocks; /* the head of a ring */
+    Deferred *deferred;
+    uint8_t *free_at;
+    size_t free_bytes;
+};
+
+static _Noreturn void raise_exhausted(void) { guard_raise(STATUS_MEMORY, "out of memory"); }
+
+static size_t product(size_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) raise_exhausted();
+    return bytes;
+}
+
+static bool block_is_mapped(size_t size_bytes) { return size_bytes >= HUGE_PAGE_BYTES; }
+
+static void block_free(Block *block) {
+    if (block_is_mapped(block->size_bytes))
+        munmap(block, block->size_bytes);
+    else
+        free(block);
+}
+
+/* NULL if there is no memory, and then `old` is untouched. */
+static Block *block_reallocate(Block *old, size_t size_bytes) {
+    if (!block_is_mapped(size_bytes)) return realloc(old, size_bytes);
+    if (old && block_is_mapped(old->size_bytes)) {
+        void *moved = mremap(old, old->size_bytes, size_bytes, MREMAP_MAYMOVE);
+        return moved == MAP_FAILED ? NULL : moved;
+    }
+    void *mapped = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) return NULL;
+    /* Filling a column is mostly the kernel supplying pages, which is several times cheaper 2 MiB at a time. */
+    madvise(mapped, size_bytes, MADV_HUGEPAGE);
+    if (old) memcpy(mapped, old, old->size_bytes);
+    free(old);
+    return mapped;
+}
+
+void *arena_resize(Arena *arena, void *block, size_t count, size_t size) {
+    Block *old = block ? (Block *)block - 1 : NULL;
+    size_t size_bytes = product(count, size) + sizeof(Block);
+    if (old && old->size_bytes >= size_bytes) return block;
+    if (block_is_mapped(size_bytes)) size_bytes = (size_bytes + HUGE_PAGE_BYTES - 1) & ~(size_t)(HUGE_PAGE_BYTES - 1);
+    Block *previous = old ? old->previous : &arena->blocks, *next = previous->next == old ? old->next : previous->next;
+    Block *fresh = block_reallocate(old, size_bytes);
+    if (!fresh) raise_exhausted();
+    *fresh = (Block){.previous = previous, .next = next, .size_bytes = size_bytes};
+    previous->next = next->previous = fresh;
+    return fresh + 1;
+}
+
+void arena_release(Arena *arena, void *block) {
+    (void)arena;
+    if (!block) return;
+    Block *header = (Block *)block - 1;
+    header->previous->next = header->next;
+    header->next->previous = header->previous;
+    block_free(header);
+}
+
+static void *arena_take(Arena *arena, size_t size_bytes, size_t alignment) {
+    if (size_bytes + alignment > CHUNK_BYTES / 4) return arena_resize(arena, NULL, size_bytes, 1);
+    size_t padding = (0 - (uintptr_t)arena->free_at) & (alignment - 1);
+    if (size_bytes + padding >= arena->free_bytes) {
+        arena->free_at = arena_resize(arena, NULL, CHUNK_BYTES, 1);
+        arena->free_bytes = CHUNK_BYTES;
+        padding = 0;
+    }
+    uint8_t *at = arena->free_at + padding;
+    arena->free_at = at + size_bytes;
+    arena->free_bytes -= size_bytes + padding;
+    return at;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size) {
+    size_t size_bytes = product(count, size);
+    void *at = arena_take(arena, size_bytes, alignof(max_align_t));
+    return block_is_mapped(size_bytes) ? at : memset(at, 0, size_bytes);
+}
+
+char *arena_copy(Arena *arena, Bytes bytes) {
+    char *copy = arena_take(arena, bytes.size + 1, 1);
+    if (bytes.size > 0) memcpy(copy, bytes.at, bytes.size);
+    copy[bytes.size] = '\0';
+    return copy;
+}
+
+void **arena_defer(Arena *arena, void (*close)(void *handle)) {
+    Deferred *deferred = ARENA_NEW(arena, Deferred);
+    *deferred = (Deferred){.next = arena->deferred, .close = close};
+    arena->deferred = deferred;
+    return &deferred->handle;
+}
+
+Arena *arena_new(Arena *parent) {
+    Arena *arena = calloc(1, sizeof *arena);
+    if (!arena) raise_exhausted();
+    arena->blocks.previous = arena->blocks.next = &arena->blocks;
+    if (parent) {
+        arena->parent = parent;
+        arena->next = parent->first_child;
+        if (arena->next) arena->next->previous = arena;
+        parent->first_child = arena;
+    }
+    return arena;
+}
+
+static void arena_free_contents(Arena *arena) {
+    for (Arena *child = arena->first_child, *next; child; child = next) {
+        next = child->next;
+        arena_free_contents(child);
+    }
+    for (Deferred *deferred = arena->deferred; deferred; deferred = deferred->next)
+        if (deferred->handle) deferred->close(deferred->handle);
+    for (Block *block = arena->blocks.next, *next; block != &arena->blocks; block = next) {
+        next = block->next;
+        block_free(block);
+    }
+    free(arena);
+}
+
+void arena_free(Arena *arena) {
+    if (!arena) return;
+    if (arena->next) arena->next->previous = arena->previous;
+    if (arena->previous)
+        arena->previous->next = arena->next;
+    else if (arena->parent)
+        arena->parent->first_child = arena->next;
+    arena_free_contents(arena);
+}

@@ -1,0 +1,165 @@
+#include "base/blob.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { COPY_BYTES = 256 << 10, MOST_FOLDER_DEPTH = 32 };
+
+static void close_file(void *file) { close(*(int *)file); }
+
+static void close_mapping(void *mapping) { munmap((void *)((Bytes *)mapping)->at, ((Bytes *)mapping)->size); }
+
+static void close_folder(void *folder) { closedir(folder); }
+
+static bool blob_map(Arena *arena, int file, uint64_t size_bytes, Blob *blob) {
+    blob->bytes = (Bytes){0};
+    blob->mapped = size_bytes > 0;
+    if (size_bytes == 0) return true;
+    Bytes *mapping = ARENA_NEW(arena, Bytes);
+    void **handle = arena_defer(arena, close_mapping);
+    void *at = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, file, 0);
+    if (at == MAP_FAILED) return false;
+    blob->bytes = *mapping = (Bytes){at, size_bytes};
+    *handle = mapping;
+    return true;
+}
+
+void blob_release(const Blob *blob, uint64_t from, uint64_t to) {
+    if (!blob->mapped) return;
+    uint64_t page_mask = (uint64_t)sysconf(_SC_PAGESIZE) - 1;
+    from &= ~page_mask;
+    to = to >= blob->bytes.size ? blob->bytes.size : to & ~page_mask;
+    if (from < to) madvise((void *)(blob->bytes.at + from), to - from, MADV_DONTNEED);
+}
+
+static const char *temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+static _Noreturn void raise_spool_failure(const char *doing) {
+    Error error;
+    error_set(&error, STATUS_INPUT, "cannot %s a temporary file in %s: %s; set TMPDIR to a folder with room", doing,
+              temporary_folder(), strerror(errno));
+    guard_raise(error.status, error.message);
+}
+
+Spool *spool_open(Arena *scratch) {
+    Spool *spool = ARENA_NEW(scratch, Spool);
+    void **handle = arena_defer(scratch, close_file);
+    char *path = text_format(scratch, "%s/weft-XXXXXX", temporary_folder());
+    spool->file = mkostemp(path, O_CLOEXEC);
+    if (spool->file < 0) raise_spool_failure("make");
+    unlink(path);
+    *handle = &spool->file;
+    return spool;
+}
+
+void spool_write(Spool *spool, Bytes bytes) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = write(spool->file, bytes.at + done, bytes.size - done);
+        if (written < 0 && errno != EINTR) raise_spool_failure("write");
+        done += (size_t)MAX(written, 0);
+    }
+    spool->size_bytes += bytes.size;
+}
+
+void spool_map(const Spool *spool, Arena *arena, Blob *blob) {
+    if (!blob_map(arena, spool->file, spool->size_bytes, blob)) raise_spool_failure("map");
+}
+
+/* False with errno set if reading fails. */
+static bool blob_copy(Arena *arena, Arena *scratch, int file, const Progress *progress, Blob *blob) {
+    Spool *spool = spool_open(scratch);
+    uint8_t *buffer = arena_resize(scratch, NULL, COPY_BYTES, 1);
+    for (ssize_t size; (size = read(file, buffer, COPY_BYTES)) != 0;) {
+        if (size < 0 && errno != EINTR) return false;
+        spool_write(spool, (Bytes){buffer, (size_t)MAX(size, 0)});
+        progress_report(progress, "receiving", spool->size_bytes, 0);
+    }
+    spool_map(spool, arena, blob);
+    return true;
+}
+
+static Status fail_unreadable(Error *error, const char *name) {
+    const char *advice = errno == ENOENT ? "check the path" : errno == EACCES ? "check its permissions" : "try a copy";
+    return error_set(error, STATUS_INPUT, "%s: cannot be read: %s; %s", name, strerror(errno), advice);
+}
+
+static Status open_file(Arena *arena, const char *path, const Progress *progress, Blob *blob, Error *error) {
+    Arena *scratch = arena_new(arena);
+    int *file = ARENA_NEW(scratch, int);
+    void **handle = arena_defer(scratch, close_file);
+    *file = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    if (*file >= 0) *handle = file;
+    struct stat about;
+    Status status = STATUS_OK;
+    if (*file < 0 || fstat(*file, &about) != 0) {
+        status = fail_unreadable(error, blob->name);
+    } else if (S_ISCHR(about.st_mode) && (isatty(*file) || read(*file, &(char){0}, 1) != 0)) {
+        /* A terminal would wait, and a device may never end. */
+        status = error_set(error, STATUS_INPUT, "%s: is a terminal or a device; name a trace file, or pipe one in",
+                           blob->name);
+    } else {
+        bool whole_file = S_ISREG(about.st_mode) && about.st_size > 0 && lseek(*file, 0, SEEK_CUR) == 0;
+        if (!(whole_file && blob_map(arena, *file, (uint64_t)about.st_size, blob)) &&
+            !blob_copy(arena, scratch, *file, progress, blob))
+            status = fail_unreadable(error, blob->name);
+    }
+    arena_free(scratch);
+    return status;
+}
+
+typedef VEC(const char *) PathVec;
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The paths of a folder's visible entries, in byte order. False with errno set on failure. */
+static bool folder_list(Arena *arena, const char *path, PathVec *paths) {
+    void **folder = arena_defer(arena, close_folder);
+    if (!(*folder = opendir(path))) return false;
+    const char *slash = text_ends_with(path, "/") ? "" : "/";
+    for (const struct dirent *entry; (entry = readdir(*folder));) {
+        if (entry->d_name[0] == '.') continue;
+        const char *inner = text_format(arena, "%s%s%s", path, slash, entry->d_name);
+        *VEC_ADD(arena, paths) = inner;
+    }
+    closedir(*folder);
+    *folder = NULL;
+    if (paths->count > 0) qsort(paths->at, paths->count, sizeof *paths->at, compare_paths);
+    return true;
+}
+
+static Status open_path(Arena *arena, const char *path, unsigned depth, const Progress *progress, BlobVec *blobs,
+                        Error *error) {
+    struct stat about;
+    bool piped = strcmp(path, "-") == 0, known = !piped && stat(path, &about) == 0;
+    if (known && S_ISDIR(about.st_mode)) {
+        /* A link to a folder could lead in a circle. */
+        if (depth > MOST_FOLDER_DEPTH || (depth > 0 && lstat(path, &about) == 0 && S_ISLNK(about.st_mode)))
+            return STATUS_OK;
+        PathVec paths = {0};
+        Status status = folder_list(arena, path, &paths) ? STATUS_OK : fail_unreadable(error, path);
+        for (size_t i = 0; i < paths.count && status == STATUS_OK; i++)
+            status = open_path(arena, paths.at[i], depth + 1, progress, blobs, error);
+        return status;
+    }
+    if (depth > 0 && !(known && S_ISREG(about.st_mode))) return STATUS_OK;
+    Blob blob = {.name = piped ? "standard input" : arena_copy(arena, bytes_of(path)), .member = depth > 0};
+    Status status = open_file(arena, piped ? NULL : path, progress, &blob, error);
+    if (status == STATUS_OK) *VEC_ADD(arena, blobs) = blob;
+    return status;
+}
+
+Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
+    return open_path(arena, path, 0, progress, blobs, error);
+}

@@ -1,0 +1,34 @@
+/* The bytes of one file, mapped. What cannot be mapped (a pipe, decompressed data) is first spooled to an unlinked
+ * temporary file in $TMPDIR, so that readers have one kind of input and can come back to it later. */
+#pragma once
+
+#include "base/progress.h"
+#include "base/status.h"
+#include "base/vec.h"
+
+typedef struct {
+    const char *name; /* the path as given; for a member of an archive, ARCHIVE!MEMBER */
+    Bytes bytes;
+    bool mapped;        /* false for bytes that the caller holds in memory */
+    bool member;        /* found in an archive or a folder, not named by the user */
+    const char *damage; /* why the archive or compressed stream around it ended early, or NULL */
+} Blob;
+
+typedef VEC(Blob) BlobVec;
+
+/* Adds the file at `path`, standard input for "-", or all the files below a folder, by name. */
+Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
+
+/* Takes a range that has been read out of the resident set. It stays readable. */
+void blob_release(const Blob *blob, uint64_t from, uint64_t to);
+
+typedef struct {
+    int file;
+    uint64_t size_bytes;
+} Spool;
+
+/* The spool is closed when `scratch` is freed. Failure to make or write it raises: no input can be read without it. */
+Spool *spool_open(Arena *scratch);
+void spool_write(Spool *spool, Bytes bytes);
+/* Points the blob at what was written, for the life of `arena`. */
+void spool_map(const Spool *spool, Arena *arena, Blob *blob);

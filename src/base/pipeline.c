@@ -1,0 +1,81 @@
+#include "base/pipeline.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/status.h"
+#include "base/system.h"
+
+/* Consuming is serial, so more threads than this only hold more memory. */
+enum { MOST_DEFAULT_JOBS = 8 };
+
+typedef struct {
+    const Pipeline *pipeline;
+    atomic_size_t next_unit;
+    pthread_mutex_t mutex;
+    pthread_cond_t turn_passed;
+    size_t turn; /* the unit to consume next */
+    Error error; /* the first that was raised */
+} Shared;
+
+typedef struct {
+    Shared *shared;
+    Worker worker;
+    pthread_t thread;
+} Job;
+
+/* False if another thread has failed. */
+static bool turn_await(Shared *shared, size_t unit) {
+    pthread_mutex_lock(&shared->mutex);
+    while (shared->turn != unit && shared->error.status == STATUS_OK)
+        pthread_cond_wait(&shared->turn_passed, &shared->mutex);
+    bool go_on = shared->error.status == STATUS_OK;
+    pthread_mutex_unlock(&shared->mutex);
+    return go_on;
+}
+
+static void turn_pass(Shared *shared, const Error *error) {
+    pthread_mutex_lock(&shared->mutex);
+    shared->turn++;
+    if (error && shared->error.status == STATUS_OK) shared->error = *error;
+    pthread_mutex_unlock(&shared->mutex);
+    pthread_cond_broadcast(&shared->turn_passed);
+}
+
+static Status job_work(void *argument) {
+    Job *job = argument;
+    const Pipeline *pipeline = job->shared->pipeline;
+    for (size_t unit; (unit = atomic_fetch_add(&job->shared->next_unit, 1)) < pipeline->unit_count;) {
+        pipeline->produce(pipeline->context, &job->worker, unit);
+        if (!turn_await(job->shared, unit)) break;
+        pipeline->consume(pipeline->context, &job->worker, unit);
+        turn_pass(job->shared, NULL);
+    }
+    return STATUS_OK;
+}
+
+static void *job_run(void *argument) {
+    Job *job = argument;
+    Error error;
+    if (guard_call(&error, job_work, job) != STATUS_OK) turn_pass(job->shared, &error);
+    return NULL;
+}
+
+void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
+    size_t count = pipeline->jobs ? pipeline->jobs : MIN(system_core_count(), MOST_DEFAULT_JOBS);
+    count = MAX(MIN(count, pipeline->unit_count), 1);
+    Arena *arena = arena_new(scratch);
+    Shared shared = {.pipeline = pipeline, .mutex = PTHREAD_MUTEX_INITIALIZER, .turn_passed = PTHREAD_COND_INITIALIZER};
+    Job *jobs = ARENA_ARRAY(arena, Job, count);
+    for (size_t i = 0; i < count; i++) {
+        Arena *own = arena_new(arena);
+        jobs[i] = (Job){.shared = &shared, .worker = {own, arena_alloc(own, 1, pipeline->state_size)}};
+    }
+    /* The caller is the first job, so the work gets done even if no thread can be started. */
+    size_t started = 1;
+    while (started < count && pthread_create(&jobs[started].thread, NULL, job_run, &jobs[started]) == 0) started++;
+    job_run(&jobs[0]);
+    for (size_t i = 1; i < started; i++) pthread_join(jobs[i].thread, NULL);
+    arena_free(arena);
+    if (shared.error.status != STATUS_OK) guard_raise(shared.error.status, shared.error.message);
+}

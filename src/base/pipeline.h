@@ -1,0 +1,23 @@
+/* Work in units that are produced on all cores and consumed one at a time, in order, so that the result does not depend
+ * on the number of threads. The thread that produced a unit consumes it, while the data is still in its cache, and
+ * holds one unit at a time: memory is bounded by the thread count. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct {
+    Arena *arena; /* this thread's own */
+    void *state;  /* `state_size` bytes, zeroed at first and kept from unit to unit */
+} Worker;
+
+typedef struct {
+    size_t unit_count;
+    unsigned jobs; /* 0: one for each core */
+    size_t state_size;
+    void *context;
+    void (*produce)(const void *context, Worker *worker, size_t unit);
+    void (*consume)(void *context, Worker *worker, size_t unit);
+} Pipeline;
+
+/* If any thread raises, all stop, and it is raised again here. */
+void pipeline_run(Arena *scratch, const Pipeline *pipeline);

@@ -1,0 +1,14 @@
+/* How long work tells its caller that it is still going. */
+#pragma once
+
+#include "base/bytes.h"
+
+typedef struct {
+    /* May be NULL. Called often, from any thread, but from one at a time. `total` is 0 when it is not known. */
+    void (*report)(void *context, const char *doing, uint64_t done, uint64_t total);
+    void *context;
+} Progress;
+
+static inline void progress_report(const Progress *progress, const char *doing, uint64_t done, uint64_t total) {
+    if (progress->report) progress->report(progress->context, doing, done, total);
+}

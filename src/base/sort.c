@@ -1,0 +1,135 @@
+#include "base/sort.h"
+
+#include <math.h>
+
+#include "base/vec.h"
+
+enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
+
+typedef struct {
+    int64_t key; /* of the item at `next` */
+    uint32_t next, end;
+} Run;
+
+typedef struct {
+    uint64_t key;
+    uint32_t index;
+} Keyed;
+
+static inline int64_t key_at(SortKeys keys, size_t index) {
+    return *(const int64_t *)(const void *)((const char *)keys.first + index * keys.stride);
+}
+
+bool sort_is_sorted(SortKeys keys) {
+    for (uint32_t i = 1; i < keys.count; i++)
+        if (key_at(keys, i) < key_at(keys, i - 1)) return false;
+    return true;
+}
+
+static inline bool run_precedes(const Run *a, const Run *b) {
+    return a->key < b->key || (a->key == b->key && a->next < b->next);
+}
+
+static void heap_sink(Run *heap, size_t count, size_t at) {
+    Run run = heap[at];
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        if (child + 1 < count && run_precedes(&heap[child + 1], &heap[child])) child++;
+        if (!run_precedes(&heap[child], &run)) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = run;
+}
+
+/* The heap is touched only when the lead passes to another run. */
+static void merge_runs(SortKeys keys, Run *heap, size_t count, uint32_t *order) {
+    for (size_t i = count / 2; i-- > 0;) heap_sink(heap, count, i);
+    while (count > 0) {
+        Run lead = heap[0], rival = {INT64_MAX, NONE, NONE};
+        if (count > 1) rival = heap[count > 2 && run_precedes(&heap[2], &heap[1]) ? 2 : 1];
+        do {
+            *order++ = lead.next++;
+            if (lead.next == lead.end) break;
+            lead.key = key_at(keys, lead.next);
+        } while (run_precedes(&lead, &rival));
+        heap[0] = lead.next == lead.end ? heap[--count] : lead;
+        heap_sink(heap, count, 0);
+    }
+}
+
+static void sort_radix(Arena *scratch, SortKeys keys, uint32_t *order) {
+    int64_t least = INT64_MAX;
+    for (uint32_t i = 0; i < keys.count; i++) least = MIN(least, key_at(keys, i));
+    Keyed *both = arena_resize(scratch, NULL, (size_t)keys.count * 2, sizeof *both), *from = both;
+    Keyed *to = both + keys.count;
+    uint64_t used_bits = 0;
+    for (uint32_t i = 0; i < keys.count; i++) {
+        from[i] = (Keyed){(uint64_t)key_at(keys, i) - (uint64_t)least, i};
+        used_bits |= from[i].key;
+    }
+    for (unsigned shift = 0; shift < 64; shift += RADIX_BITS) {
+        if ((used_bits >> shift) % RADIX == 0) continue;
+        uint32_t starts[RADIX + 1] = {0};
+        for (uint32_t i = 0; i < keys.count; i++) starts[(from[i].key >> shift) % RADIX + 1]++;
+        for (unsigned digit = 1; digit < RADIX; digit++) starts[digit] += starts[digit - 1];
+        for (uint32_t i = 0; i < keys.count; i++) to[starts[(from[i].key >> shift) % RADIX]++] = from[i];
+        Keyed *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    for (uint32_t i = 0; i < keys.count; i++) order[i] = from[i].index;
+    arena_release(scratch, both);
+}
+
+void sort_order(Arena *scratch, SortKeys keys, uint32_t *order) {
+    VEC(Run) runs = {0};
+    size_t most_runs = keys.count / 64 + 256;
+    for (uint32_t start = 0, end; start < keys.count && runs.count <= most_runs; start = end) {
+        for (end = start + 1; end < keys.count && key_at(keys, end) >= key_at(keys, end - 1);) end++;
+        *VEC_ADD(scratch, &runs) = (Run){key_at(keys, start), start, end};
+    }
+    if (runs.count <= most_runs)
+        merge_runs(keys, runs.at, runs.count, order);
+    else
+        sort_radix(scratch, keys, order);
+    arena_release(scratch, runs.at);
+}
+
+void sort_indexes(Arena *scratch, const int64_t *keys, uint32_t *items, size_t count) {
+    Arena *arena = arena_new(scratch);
+    int64_t *gathered = ARENA_ARRAY(arena, int64_t, count);
+    uint32_t *order = ARENA_ARRAY(arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++) gathered[i] = keys[items[i]];
+    sort_order(arena, sort_keys(gathered, count), order);
+    for (size_t i = 0; i < count; i++) order[i] = items[order[i]];
+    for (size_t i = 0; i < count; i++) items[i] = order[i];
+    arena_free(arena);
+}
+
+void sort_ints(Arena *scratch, int64_t *values, size_t count) {
+    if (sort_is_sorted(sort_keys(values, count))) return;
+    Arena *arena = arena_new(scratch);
+    int64_t *copy = memcpy(ARENA_ARRAY(arena, int64_t, count), values, count * sizeof *values);
+    uint32_t *order = ARENA_ARRAY(arena, uint32_t, count);
+    sort_order(arena, sort_keys(copy, count), order);
+    for (size_t i = 0; i < count; i++) values[i] = copy[order[i]];
+    arena_free(arena);
+}
+
+size_t sort_lower_bound(const int64_t *values, size_t count, int64_t value) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (values[middle] < value)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+int64_t sort_percentile(const int64_t *values, size_t count, double percent) {
+    double position = percent * (double)(count - 1) / 100;
+    size_t below = (size_t)position;
+    if (below + 1 >= count) return values[count - 1];
+    return values[below] + llround((position - (double)below) * (double)(values[below + 1] - values[below]));
+}

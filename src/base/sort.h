@@ -1,0 +1,32 @@
+/* Stable sorting by a 64-bit key. Trace data is mostly a few sorted runs, which are merged at close to copying speed;
+ * anything else takes a radix sort. Both are linear in practice, and no input makes them quadratic. */
+#pragma once
+
+#include "base/arena.h"
+
+/* The keys of `count` items: the first at `first`, each `stride` bytes after the last. */
+typedef struct {
+    const int64_t *first;
+    size_t stride;
+    uint32_t count;
+} SortKeys;
+
+static inline SortKeys sort_keys(const int64_t *keys, size_t count) {
+    return (SortKeys){keys, sizeof *keys, (uint32_t)count};
+}
+
+bool sort_is_sorted(SortKeys keys);
+
+/* Fills `order` with the items' indexes, smallest key first and ties in their first order. */
+void sort_order(Arena *scratch, SortKeys keys, uint32_t *order);
+
+/* Sorts `items`, which are indexes into `keys`, keeping their order on ties. Sort by the last key first for several. */
+void sort_indexes(Arena *scratch, const int64_t *keys, uint32_t *items, size_t count);
+
+void sort_ints(Arena *scratch, int64_t *values, size_t count);
+
+/* The first position in ascending `values` that holds `value` or more. */
+size_t sort_lower_bound(const int64_t *values, size_t count, int64_t value);
+
+/* The percentile (0 to 100) of ascending values, interpolated between the two nearest and rounded. `count` > 0. */
+int64_t sort_percentile(const int64_t *values, size_t count, double percent);

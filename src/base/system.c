@@ -1,0 +1,48 @@
+#include "base/system.h"
+
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/units.h"
+
+unsigned system_core_count(void) {
+    cpu_set_t allowed;
+    long count =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    return (unsigned)MAX(count, 1);
+}
+
+int64_t system_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+bool system_utc_to_ns(const int year_to_second[6], int64_t *ns) {
+    const int *part = year_to_second;
+    struct tm utc = {.tm_year = part[0] - 1900,
+                     .tm_mon = part[1] - 1,
+                     .tm_mday = part[2],
+                     .tm_hour = part[3],
+                     .tm_min = part[4],
+                     .tm_sec = part[5]};
+    if (part[0] < 1970 || part[0] > 2100) return false;
+    *ns = (int64_t)timegm(&utc) * NS_PER_SECOND;
+    return utc.tm_year == part[0] - 1900 && utc.tm_mon == part[1] - 1 && utc.tm_mday == part[2];
+}
+
+bool system_is_terminal(FILE *file) { return isatty(fileno(file)); }
+
+size_t system_terminal_width(FILE *file) {
+    struct winsize size;
+    return ioctl(fileno(file), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+bool system_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

@@ -1,0 +1,23 @@
+/* Small questions for the operating system. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/bytes.h"
+
+/* Cores that this process may run on; at least 1. */
+unsigned system_core_count(void);
+
+/* A monotonic clock. */
+int64_t system_now_ns(void);
+
+/* Nanoseconds since 1970 of a UTC date whose months and days count from 1. False if it is no date, or out of range. */
+bool system_utc_to_ns(const int year_to_second[6], int64_t *ns);
+
+bool system_is_terminal(FILE *file);
+
+/* 0 if the file is not a terminal. */
+size_t system_terminal_width(FILE *file);
+
+/* Whether two paths lead to one file. */
+bool system_same_file(const char *a, const char *b);

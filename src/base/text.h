@@ -1,0 +1,62 @@
+/* Building UTF-8 text, and the conversions that make bytes from a trace safe to hold and to show. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/status.h"
+
+/* Ready for use once `arena` is set. */
+typedef struct {
+    Arena *arena;
+    char *at;
+    size_t size, capacity;
+} Text;
+
+/* Room for `size` more bytes and a NUL. The caller adds what it wrote to `text->size`. */
+char *text_reserve(Text *text, size_t size) __attribute__((returns_nonnull));
+
+static inline Bytes text_bytes(const Text *text) { return (Bytes){(const uint8_t *)text->at, text->size}; }
+
+static inline void text_add_char(Text *text, char c) {
+    if (UNLIKELY(text->size + 1 >= text->capacity)) text_reserve(text, 1);
+    text->at[text->size++] = c;
+}
+
+/* The text so far, NUL-ended. Valid until more is added. */
+const char *text_string(Text *text);
+
+void text_add_bytes(Text *text, Bytes bytes);
+void text_add(Text *text, const char *string);
+void text_addf(Text *text, const char *format, ...) PRINTF_LIKE(2);
+void text_add_repeated(Text *text, const char *string, size_t count);
+void text_add_int(Text *text, int64_t value);
+void text_add_uint(Text *text, uint64_t value);
+/* The fewest digits that read back as the same number; as the same float if `single`. */
+void text_add_real(Text *text, double value, bool single);
+void text_add_hex(Text *text, Bytes bytes);
+/* From the 16 bytes of a Windows GUID. */
+void text_add_guid(Text *text, const uint8_t *guid);
+
+/* Invalid sequences become U+FFFD. */
+void text_add_utf8(Text *text, Bytes bytes);
+void text_add_utf16(Text *text, Bytes bytes);
+
+/* A text file as editors save it: UTF-8, or what its byte order mark says. */
+void text_add_file(Text *text, Bytes bytes);
+
+/* A JSON string, with its quotes. */
+void text_add_json(Text *text, Bytes bytes);
+/* With control characters spelled out, so that they cannot break a line or drive a terminal. */
+void text_add_printable(Text *text, Bytes bytes);
+
+char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+
+bool text_is_utf8(Bytes bytes);
+/* Terminal columns. */
+size_t text_width(Bytes bytes);
+/* The longest start of the text that fits in `width` columns. */
+Bytes text_prefix(Bytes bytes, size_t width);
+
+bool text_starts_with(const char *string, const char *prefix);
+bool text_ends_with(const char *string, const char *suffix);
+/* What follows the last slash or backslash: a trace may come from any system. */
+const char *text_file_name(const char *path);
