@@ -1,0 +1,45 @@
+#include "model/clock.h"
+
+#include <stdlib.h>
+
+/* Wall times are recorded to the millisecond at best. Two clocks of one kind that agree this well are one machine's
+ * clock, and are more exact as they stand. */
+enum { SAME_CLOCK_NS = 5 * NS_PER_MS };
+
+static uint64_t ticks_within(uint64_t hz, int64_t ns) {
+    unsigned __int128 ticks = (unsigned __int128)ns * hz / NS_PER_SECOND;
+    return ticks > UINT64_MAX ? UINT64_MAX : (uint64_t)ticks;
+}
+
+static int64_t offset_to_first(const SourceTable *sources, uint32_t source, int64_t start_ns) {
+    if (source == 0 || sources->wall_start_ts[0] == NULL_INT || sources->wall_start_ts[source] == NULL_INT) return 0;
+    __int128 start_ts = (__int128)sources->start_ts[0] + sources->wall_start_ts[source] - sources->wall_start_ts[0];
+    __int128 offset = start_ts - start_ns;
+    if (offset > TS_LIMIT || offset < -TS_LIMIT || start_ts > TS_LIMIT) return 0;
+    return sources->clock[source] == sources->clock[0] && llabs((int64_t)offset) < SAME_CLOCK_NS ? 0 : (int64_t)offset;
+}
+
+Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, uint64_t start_ticks, int64_t wall_ns) {
+    SourceTable *sources = &trace->source;
+    Clock clock = {hz, NS_PER_SECOND % hz == 0 ? NS_PER_SECOND / hz : 0, ticks_within(hz, TS_LIMIT)};
+    if (sources->clock_offset[source] == NULL_INT) {
+        int64_t start_ns = clock_ts(&clock, start_ticks);
+        sources->clock[source] = trace_intern(trace, kind);
+        sources->wall_start_ts[source] = wall_ns;
+        sources->clock_offset[source] = offset_to_first(sources, source, start_ns);
+        sources->start_ts[source] = sources->end_ts[source] = start_ns + sources->clock_offset[source];
+    }
+    clock.offset_ns = sources->clock_offset[source];
+    clock.most_ticks = ticks_within(hz, TS_LIMIT - MAX(clock.offset_ns, 0));
+    return clock;
+}
+
+void clock_cover(Trace *trace, uint32_t source, int64_t ts) {
+    SourceTable *sources = &trace->source;
+    if (ts < sources->start_ts[source]) {
+        if (sources->wall_start_ts[source] != NULL_INT)
+            sources->wall_start_ts[source] -= sources->start_ts[source] - ts;
+        sources->start_ts[source] = ts;
+    }
+    sources->end_ts[source] = MAX(sources->end_ts[source], ts);
+}

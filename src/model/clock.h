@@ -1,0 +1,31 @@
+/* From a source's ticks to the trace's one timeline, in integers. */
+#pragma once
+
+#include "base/units.h"
+#include "model/trace.h"
+
+/* Times lie within this of zero (146 years), so that the difference of any two fits. */
+#define TS_LIMIT (INT64_MAX / 2)
+
+typedef struct {
+    uint64_t hz;
+    uint64_t ns_per_tick; /* 0 unless it is whole */
+    uint64_t most_ticks;  /* that stay within TS_LIMIT */
+    int64_t offset_ns;
+} Clock;
+
+/* Sets up the clock of a source, and its `clock`, `clock_offset`, `start_ts` and `wall_start_ts`. The first source
+ * keeps its own times; a later one is shifted so that their wall clocks agree. `hz` > 0. `wall_ns` is the wall time at
+ * `start_ticks`, or NULL_INT. */
+Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, uint64_t start_ticks, int64_t wall_ns);
+
+/* Rounds down. Ticks past `most_ticks` are clamped. */
+static inline int64_t clock_ts(const Clock *clock, uint64_t ticks) {
+    ticks = MIN(ticks, clock->most_ticks);
+    uint64_t ns = LIKELY(clock->ns_per_tick) ? ticks * clock->ns_per_tick
+                                             : (uint64_t)((unsigned __int128)ticks * NS_PER_SECOND / clock->hz);
+    return (int64_t)ns + clock->offset_ns;
+}
+
+/* Widens the source's `start_ts` and `end_ts` to hold a time. */
+void clock_cover(Trace *trace, uint32_t source, int64_t ts);

@@ -1,0 +1,84 @@
+#include "model/events.h"
+
+enum { GUID_BYTES = 16 };
+
+uint32_t events_add_layout(Trace *trace, Layout layout) {
+    size_t size = layout.count * sizeof(Field);
+    uint32_t id = intern_add(&trace->layout_keys, (Bytes){(const uint8_t *)layout.fields, size});
+    if (id == trace->layouts.count) {
+        Field *fields = ARENA_ARRAY(trace->arena, Field, layout.count);
+        if (size > 0) memcpy(fields, layout.fields, size);
+        *VEC_ADD(trace->arena, &trace->layouts) = (Layout){fields, layout.count};
+    }
+    return id;
+}
+
+uint32_t events_add_type(Trace *trace, const EventTypeKey *key) {
+    EventTypeTable *types = &trace->event_type;
+    uint32_t type = intern_add(&trace->type_keys, (Bytes){(const uint8_t *)key, sizeof *key});
+    if (type < types->table.count) return type;
+    event_type_add(types);
+    types->source_id[type] = key->source;
+    types->provider[type] = key->provider;
+    types->provider_guid[type] = key->provider_guid;
+    types->name[type] = key->name;
+    types->event_id[type] = key->event_id;
+    types->version[type] = key->version;
+    types->opcode[type] = key->opcode;
+    types->level[type] = key->level;
+    types->keywords[type] = key->keywords;
+    types->layout[type] = key->layout;
+    types->count[type] = 0;
+    return type;
+}
+
+EventTypeKey events_type_key(const Trace *trace, uint32_t type) {
+    EventTypeKey key;
+    memcpy(&key, trace->type_keys.items.at[type].at, sizeof key);
+    return key;
+}
+
+uint32_t events_add_context(Trace *trace, const uint8_t *activity_id, const uint8_t *related_id, Str labels) {
+    static const uint8_t nothing[2 * GUID_BYTES + sizeof(Str)];
+    uint8_t key[sizeof nothing] = {0};
+    memcpy(key, &labels, sizeof labels);
+    if (activity_id) memcpy(key + sizeof labels, activity_id, GUID_BYTES);
+    if (related_id) memcpy(key + sizeof labels + GUID_BYTES, related_id, GUID_BYTES);
+    if (memcmp(key, nothing, sizeof key) == 0) return NONE;
+    EventContextTable *contexts = &trace->event_context;
+    uint32_t context = intern_add(&trace->context_keys, (Bytes){key, sizeof key});
+    if (context < contexts->table.count) return context;
+    event_context_add(contexts);
+    contexts->activity_id[context] = strings_add_guid(&trace->strings, activity_id);
+    contexts->related_activity_id[context] = strings_add_guid(&trace->strings, related_id);
+    contexts->labels[context] = labels;
+    return context;
+}
+
+static inline const uint8_t *source_bytes(const Trace *trace, uint32_t type) {
+    return trace->blobs.at[trace->event_type.source_id[type]].bytes.at;
+}
+
+int64_t payload_ref(const Trace *trace, const Event *event) {
+    if (event->size == 0) return 0;
+    return (int64_t)((uint64_t)(event->payload - source_bytes(trace, event->type)) << 24 | event->size);
+}
+
+Bytes payload_at(const Trace *trace, uint32_t type, int64_t ref) {
+    return (Bytes){source_bytes(trace, type) + ((uint64_t)ref >> 24), (uint64_t)ref & PAYLOAD_MOST_BYTES};
+}
+
+void events_record(Trace *trace, const Event *events, size_t count) {
+    table_reserve(&trace->event.table, count);
+    EventTable rows = trace->event;
+    for (size_t i = 0, row = rows.table.count; i < count; i++, row++) {
+        rows.ts[row] = events[i].ts;
+        rows.utid[row] = events[i].utid;
+        rows.cpu[row] = events[i].cpu;
+        rows.stack_id[row] = events[i].stack;
+        rows.type_id[row] = events[i].type;
+        rows.context[row] = events[i].context;
+        rows.payload[row] = payload_ref(trace, &events[i]);
+    }
+    trace->event.table.count += (uint32_t)count;
+}

@@ -1,0 +1,70 @@
+#include "model/health.h"
+
+#include <ctype.h>
+
+#include "base/units.h"
+
+#define HEALTH_DECL(ID, ...) {__VA_ARGS__},
+const HealthDecl health_decls[HEALTH_KIND_COUNT] = {HEALTH_KINDS(HEALTH_DECL)};
+
+void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, const char *detail) {
+    if (count <= 0) return;
+    HealthCount *noted = VEC_AT(trace->arena, &trace->health_counts, (size_t)source * HEALTH_KIND_COUNT + kind);
+    if (noted->count == 0) noted->detail = trace_intern(trace, detail);
+    noted->count = kind == HEALTH_TRUNCATED ? 1 : noted->count + count; /* a file has only one end */
+}
+
+int64_t health_count(const Trace *trace, uint32_t source, HealthKind kind) {
+    size_t index = (size_t)source * HEALTH_KIND_COUNT + kind;
+    return index < trace->health_counts.count ? trace->health_counts.at[index].count : 0;
+}
+
+int64_t health_total(const Trace *trace, HealthKind kind) {
+    int64_t total = 0;
+    for (size_t i = kind; i < trace->health_counts.count; i += HEALTH_KIND_COUNT)
+        total += trace->health_counts.at[i].count;
+    return total;
+}
+
+bool health_hides(const Trace *trace, Parts parts) {
+    for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
+        if (health_decls[kind].severity == SEVERITY_LOSS && kind != HEALTH_TRUNCATED &&
+            (health_decls[kind].affects & parts) && health_total(trace, kind) > 0)
+            return true;
+    return false;
+}
+
+bool health_bears_on(const Trace *trace, HealthKind kind, Parts parts) {
+    enum { USUAL_UNNAMED = 20 }; /* a whole .NET trace has a few, in the runtime's stubs */
+    int64_t count = health_total(trace, kind);
+    if (kind == HEALTH_UNNAMED_FRAMES && count < USUAL_UNNAMED && health_total(trace, HEALTH_TRUNCATED) == 0)
+        return false;
+    return count > 0 && (health_decls[kind].affects & parts);
+}
+
+const char *health_clause(Arena *arena, HealthKind kind, int64_t count) {
+    if (kind == HEALTH_TRUNCATED) return health_decls[kind].meaning;
+    return text_format(arena, "%s (%s)", health_decls[kind].meaning, label_count(count).text);
+}
+
+void health_tabulate(Trace *trace) {
+    Arena *scratch = arena_new(trace->arena);
+    HealthTable *health = &trace->health;
+    health->table.count = 0;
+    for (size_t i = 0; i < trace->health_counts.count; i++) {
+        HealthCount noted = trace->health_counts.at[i];
+        HealthKind kind = (HealthKind)(i % HEALTH_KIND_COUNT);
+        if (noted.count == 0) continue;
+        char *message =
+            text_format(scratch, "%s%s%s. %s", health_clause(scratch, kind, noted.count), noted.detail ? ": " : "",
+                        trace_text(trace, noted.detail), health_decls[kind].advice);
+        message[0] = (char)toupper((unsigned char)message[0]);
+        uint32_t row = health_add(health);
+        health->source_id[row] = (uint32_t)(i / HEALTH_KIND_COUNT);
+        health->name[row] = trace_intern(trace, health_decls[kind].name);
+        health->severity[row] = (uint8_t)health_decls[kind].severity;
+        health->count[row] = noted.count;
+        health->message[row] = trace_intern(trace, message);
+    }
+    arena_free(scratch);
+}

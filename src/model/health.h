@@ -1,0 +1,68 @@
+/* Every kind of loss and repair, declared once. */
+#pragma once
+
+#include "model/trace.h"
+
+/* Name, severity, the parts whose figures it bears on, what it means for them, and what to do about it. */
+// clang-format off
+#define HEALTH_KINDS(H) \
+    H(TRUNCATED, "truncated", SEVERITY_LOSS, PARTS_READ, "the trace is cut short", \
+      "Every whole block was kept. Stop the recording before the process is killed, and copy the whole file.") \
+    H(EVENTS_LOST, "events_lost", SEVERITY_LOSS, PARTS_READ, "events were lost while recording", \
+      "Counts and totals are lower bounds. Record with a larger buffer or fewer keywords.") \
+    H(DAMAGED, "damaged", SEVERITY_LOSS, PARTS_READ, "damaged stretches of the file were skipped", \
+      "Counts and totals are lower bounds.") \
+    H(BAD_PAYLOAD, "bad_payload", SEVERITY_WARNING, PARTS_READ, "events are shorter than their layout", \
+      "The missing fields are NULL.") \
+    H(UNKNOWN_ID, "unknown_id", SEVERITY_WARNING, PARTS_READ, "references lead to nothing that the trace defines", \
+      "The events were kept without the type, thread or stack that they name.") \
+    H(TIME_CLAMPED, "time_clamped", SEVERITY_WARNING, PARTS_READ, "times were impossible", \
+      "Each was moved to the nearest possible time.") \
+    H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART_SLICES, "ends have no begin", \
+      "They were ignored. Their begins came before the trace, were lost, or were on another thread.") \
+    H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART_SLICES, "slices have no end", \
+      "Each was closed with the slice around it, or at its track's last time, and is marked as repaired.") \
+    H(GC_INCOMPLETE, "gc_incomplete", SEVERITY_WARNING, PART_GC, "collections are missing or were seen only in part", \
+      "Pause totals cover what was seen.") \
+    H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
+      "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order.") \
+    H(SKIPPED_BLOCK, "skipped_block", SEVERITY_INFO, 0, "blocks of an unknown kind were skipped", \
+      "The format lets a writer add them.") \
+    H(SKIPPED_FILE, "skipped_file", SEVERITY_INFO, 0, "files beside it are not traces", "They were skipped.") \
+    H(UNREADABLE_FILE, "unreadable_file", SEVERITY_LOSS, PARTS_READ, "files beside it could not be read", \
+      "The rest were loaded.")
+// clang-format on
+
+#define HEALTH_ID(ID, ...) HEALTH_##ID,
+typedef enum { HEALTH_KINDS(HEALTH_ID) HEALTH_KIND_COUNT } HealthKind;
+#undef HEALTH_ID
+
+typedef struct {
+    const char *name;
+    Severity severity;
+    Parts affects;
+    const char *meaning, *advice;
+} HealthDecl;
+
+extern const HealthDecl health_decls[HEALTH_KIND_COUNT];
+
+/* `detail` may be NULL; that of the first note of a kind is kept. */
+void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, const char *detail);
+
+int64_t health_count(const Trace *trace, uint32_t source, HealthKind kind);
+
+/* Over all sources. */
+int64_t health_total(const Trace *trace, HealthKind kind);
+
+/* Whether something was lost that makes these parts' totals lower bounds. A trace that is only cut short is whole as
+ * far as it goes. */
+bool health_hides(const Trace *trace, Parts parts);
+
+/* Whether a kind has happened, and is worth telling beside figures from these parts. */
+bool health_bears_on(const Trace *trace, HealthKind kind, Parts parts);
+
+/* One clause, such as "events were lost while recording (1,200)". */
+const char *health_clause(Arena *arena, HealthKind kind, int64_t count);
+
+/* Writes the `health` table anew from the notes. */
+void health_tabulate(Trace *trace);

@@ -1,0 +1,74 @@
+/* The layout of a payload, as plain data: a tree of fields flattened in the order in which they are read.
+ * Values are little-endian and packed. decode/payload.h reads them. */
+#pragma once
+
+#include "model/strings.h"
+
+enum { LAYOUT_MOST_DEPTH = 32 };
+
+typedef enum {
+    FIELD_INT,        /* of `size` bytes */
+    FIELD_UINT,       /* of `size` bytes */
+    FIELD_POINTER,    /* of `size` bytes; shown in hexadecimal */
+    FIELD_REAL,       /* of `size` bytes */
+    FIELD_BOOL,       /* of `size` bytes */
+    FIELD_LOOSE_BOOL, /* four bytes or one: only the payload's length tells */
+    FIELD_CHAR,       /* a UTF-8 or UTF-16 unit, by `size`; an array of them is text */
+    FIELD_BYTE,       /* an unsigned byte; an array of them is shown in hexadecimal */
+    FIELD_VARINT,
+    FIELD_VARUINT,
+    FIELD_GUID,
+    FIELD_FILETIME,
+    FIELD_UTF8Z,
+    FIELD_UTF16Z,
+    FIELD_STRUCT, /* its members follow; with no name, they count as the parent's */
+    FIELD_ARRAY,  /* its element follows */
+    FIELD_OPAQUE, /* of a type that we do not know, so that nothing from here on can be read */
+} FieldKind;
+
+/* Where an array's length comes from. */
+typedef enum {
+    LENGTH_FIXED,    /* `length` elements */
+    LENGTH_PREFIX,   /* a u16 count comes first */
+    LENGTH_FIELD,    /* the latest integer field marked `counts` */
+    LENGTH_RELATIVE, /* u16 offset from after this field and u16 size, in bytes */
+    LENGTH_ABSOLUTE, /* the same, from the start of the payload */
+} LengthKind;
+
+/* Has no padding, so that equal layouts are equal bytes. */
+typedef struct {
+    Str name;
+    uint32_t span; /* fields that it takes: itself and all below it */
+    uint32_t length;
+    uint8_t kind; /* a FieldKind */
+    uint8_t size; /* in bytes; 0 where that varies */
+    uint8_t length_kind;
+    uint8_t counts;
+} Field;
+
+/* The top-level fields are those reached by stepping over each one's span. */
+typedef struct {
+    const Field *fields;
+    uint32_t count;
+} Layout;
+
+/* Ready for use once `arena` is set. */
+typedef struct {
+    Arena *arena;
+    VEC(Field) fields;
+} LayoutBuilder;
+
+/* Returns the field's index. After the members of a struct or the element of an array, call layout_close(). */
+static inline uint32_t layout_add(LayoutBuilder *builder, Field field) {
+    field.span = 1;
+    *VEC_ADD(builder->arena, &builder->fields) = field;
+    return (uint32_t)builder->fields.count - 1;
+}
+
+static inline void layout_close(LayoutBuilder *builder, uint32_t index) {
+    builder->fields.at[index].span = (uint32_t)builder->fields.count - index;
+}
+
+static inline Layout layout_built(const LayoutBuilder *builder) {
+    return (Layout){builder->fields.at, (uint32_t)builder->fields.count};
+}

@@ -1,0 +1,106 @@
+/* What lies on tracks, and call stacks. */
+#pragma once
+
+#include "model/schema/common.h"
+
+typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
+
+// clang-format off
+#define TRACK_COLUMNS(C) \
+    COLUMN_ID(C) \
+    C(TEXT, name, "What it holds.") \
+    C(REF, utid, "The thread, if it belongs to one.", TABLE_THREAD) \
+    COLUMN_UPID(C) \
+    C(REF, parent_id, "The track whose overlapping slices it takes.", TABLE_TRACK) \
+    C(REF, source, NULL, TABLE_SOURCE)
+
+#define THREAD_TRACK_COLUMNS(C) \
+    C(REF, id, "The track.", TABLE_TRACK) \
+    C(VIA, name, "What it holds.", .via = "id") \
+    C(VIA, utid, "The thread.", .via = "id")
+
+#define COUNTER_TRACK_COLUMNS(C) \
+    C(REF, id, "The track.", TABLE_TRACK) \
+    C(VIA, name, "What it measures.", .via = "id") \
+    C(VIA, utid, "The thread, if it belongs to one.", .via = "id") \
+    C(VIA, upid, "The process.", .via = "id")
+
+#define SLICE_COLUMNS(C) \
+    COLUMN_ID(C) \
+    C(TS, ts, "Its start.") \
+    C(DUR, dur, "Its length; 0 for an instant.") \
+    C(DUR, self_dur, "Its length less its children's.") \
+    C(REF, track_id, "The track.", TABLE_TRACK) \
+    C(VIA, utid, "The thread that it started on.", .via = "track_id") \
+    C(TEXT, category, "`activity`, `gc` or `jit`.") \
+    C(TEXT, name, "Its name.") \
+    C(U32, depth, "How many slices of its track it lies in.") \
+    C(REF, parent_id, "The innermost of those.", TABLE_SLICE) \
+    C(BOOL, repaired, "1 if its end was inferred, not recorded.") \
+    C(REF, arg_set_id, "Its arguments, for `extract_arg`.", TABLE_ARG_SET)
+
+/* A payload whose fields are arguments. `earlier` links to the rest of the set. */
+#define ARG_SET_COLUMNS(C) \
+    C(REF, type, NULL, TABLE_EVENT_TYPE) \
+    C(INT, payload, NULL) \
+    C(REF, earlier, NULL, TABLE_ARG_SET)
+
+#define SLICE_SUMMARY_COLUMNS(C) \
+    C(TEXT, name, "The slices' name.") \
+    C(COUNT, count, "How many there are.") \
+    C(DUR, total_dur, "The sum of their lengths.") \
+    C(DUR, self_dur, "The same without their children.") \
+    C(DUR, wall_dur, "The time in which at least one was under way.") \
+    C(DUR, min_dur, "The shortest.") \
+    C(DUR, p50_dur, "The median.") \
+    C(DUR, p95_dur, "The 95th percentile.") \
+    C(DUR, p99_dur, "The 99th percentile.") \
+    C(DUR, max_dur, "The longest.")
+
+#define FLOW_COLUMNS(C) \
+    C(REF, slice_out, "The slice that it leaves.", TABLE_SLICE) \
+    C(REF, slice_in, "The slice that it reaches.", TABLE_SLICE)
+
+#define COUNTER_COLUMNS(C) \
+    C(TS, ts, "When it was read.") \
+    C(REF, track_id, "The counter's track.", TABLE_TRACK) \
+    C(REAL, value, "The reading.")
+
+#define SAMPLE_COLUMNS(C) \
+    C(TS, ts, "When it was taken.") \
+    COLUMN_UTID(C) \
+    COLUMN_CPU(C) \
+    C(TEXT, kind, "`managed` or `external` (native code, or waiting) for elapsed time; `cpu` for CPU time.") \
+    C(COUNT, weight, "What it counts for.") \
+    COLUMN_STACK(C)
+
+#define STACK_COLUMNS(C) \
+    COLUMN_ID(C) \
+    C(REF, parent_id, "The frame that called it.", TABLE_STACK) \
+    C(TEXT, function, "Its name; `module+offset` or an address where the trace has none.") \
+    C(TEXT, module, "The file that holds it.")
+
+#define FUNCTION_SUMMARY_COLUMNS(C) \
+    C(TEXT, function, "Its name.") \
+    C(TEXT, module, "The file that holds it.") \
+    C(COUNT, self_samples, "Samples in which it is the innermost frame.") \
+    C(COUNT, total_samples, "Samples with it anywhere on the stack, each counted once.")
+
+#define FRAME_COLUMNS(C) \
+    COLUMN_ID(C) \
+    C(TS, ts, "Its start.") \
+    C(DUR, dur, "Its length.") \
+    C(ENUM, kind, "Whose frame it is.", .labels = LABELS("engine", "graphic")) \
+    C(INT, number, "Its number.")
+
+#define TASK_COLUMNS(C) \
+    COLUMN_ID(C) \
+    C(TEXT, name, "The task's name.") \
+    C(TS, ts, "Its start.") \
+    C(DUR, dur, "Its length.") \
+    C(DUR, work_dur, "The part of that in which it ran.")
+
+#define TASK_EDGE_COLUMNS(C) \
+    C(REF, from_id, "The task that must end first.", TABLE_TASK) \
+    C(REF, to_id, "The task that waits for it.", TABLE_TASK)
+// clang-format on

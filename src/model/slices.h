@@ -1,0 +1,50 @@
+/* Tracks and slices. Importers and analyses say when things begin and end; this pairs them, repairs what does not pair,
+ * and works out nesting and self time for every format alike. */
+#pragma once
+
+#include "model/events.h"
+
+typedef struct {
+    IndexVec open;   /* slices, outermost first */
+    int64_t last_ts; /* of any begin or end */
+} TrackState;
+
+typedef struct {
+    Arena *arena;
+    Trace *trace;
+    VEC(TrackState) tracks;
+    Map named_tracks;
+    Map open_counts; /* by track and name, so that a stray end costs no search */
+} SliceBuilder;
+
+/* What a slice is, apart from its times. */
+typedef struct {
+    Str category, name;
+    uint32_t arg_set;
+} SliceLabel;
+
+void slices_init(SliceBuilder *builder, Arena *arena, Trace *trace);
+
+/* A new track of a thread, or of the process if `utid` is NONE. */
+uint32_t slices_new_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
+/* The same, but one for each owner and name. */
+uint32_t slices_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
+
+/* The event's fields as a set of arguments, after those of `earlier`, which may be NONE. */
+uint32_t slices_args(SliceBuilder *builder, uint32_t earlier, const Event *event);
+
+/* Each of these three returns the slice's row, which holds until slices_finish(). */
+uint32_t slices_complete(SliceBuilder *builder, uint32_t track, int64_t ts, int64_t dur, SliceLabel label);
+uint32_t slices_begin(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label);
+/* Closes the innermost open slice of that name (of any, for STR_NULL), and repairs those inside it. With none, the end
+ * is counted and NONE returned. */
+uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name);
+
+/* Ends a slice that is known by an id of its own, and leaves those inside it open. */
+void slices_close(SliceBuilder *builder, uint32_t slice, int64_t ts);
+
+/* The innermost open slice of a track, or NONE. */
+uint32_t slices_innermost(SliceBuilder *builder, uint32_t track);
+
+/* Closes what is open, puts the table in time order, and fills in `depth`, `parent_id` and `self_dur`. */
+void slices_finish(SliceBuilder *builder);

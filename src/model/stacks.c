@@ -1,0 +1,61 @@
+#include "model/stacks.h"
+
+void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace) {
+    *builder = (StackBuilder){.arena = arena, .trace = trace, .addresses.arena = arena};
+    for (TableId id = 0; id < TABLE_COUNT; id++) builder->first_rows[id] = trace_table(trace, id)->count;
+}
+
+uint32_t stacks_add(StackBuilder *builder, uint32_t upid, int64_t ts, const uint64_t *addresses, size_t count) {
+    if (count == 0) return NONE;
+    uint32_t list = intern_add(&builder->addresses, (Bytes){(const uint8_t *)addresses, count * sizeof *addresses});
+    *VEC_ADD(builder->arena, &builder->raw) = (RawStack){ts, upid, list};
+    return (uint32_t)builder->raw.count - 1;
+}
+
+uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame) {
+    uint32_t *node = map_at(&trace->stack_nodes, parent, pair_key(frame.function, frame.module));
+    if (*node == NONE) {
+        *node = stack_add(&trace->stack);
+        trace->stack.parent_id[*node] = parent;
+        trace->stack.function[*node] = frame.function;
+        trace->stack.module[*node] = frame.module;
+    }
+    return *node;
+}
+
+static void rows_mend(const StackBuilder *builder, const uint32_t *named) {
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        const Table *table = trace_table(builder->trace, id);
+        uint32_t column = table_find_column(table->decl, "stack_id");
+        if (column == NONE) continue;
+        uint32_t *stacks = table_cells(table, column);
+        for (uint32_t row = builder->first_rows[id]; row < table->count; row++)
+            if (stacks[row] != NONE) stacks[row] = named[stacks[row]];
+    }
+}
+
+void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context) {
+    uint32_t *named = ARENA_ARRAY(builder->arena, uint32_t, builder->raw.count);
+    Map settled = {.arena = builder->arena}; /* lists whose names hold at all times */
+    for (size_t i = 0; i < builder->raw.count; i++) {
+        RawStack raw = builder->raw.at[i];
+        named[i] = map_get(&settled, raw.upid, raw.addresses);
+        if (named[i] != NONE) continue;
+        Bytes list = builder->addresses.items.at[raw.addresses];
+        bool varies = false;
+        for (size_t offset = list.size; offset > 0;) {
+            offset -= sizeof(uint64_t);
+            StackFrame frame = name(context, raw.upid, raw.ts, load_u64(list.at + offset), &varies);
+            named[i] = stack_intern(builder->trace, named[i], frame);
+        }
+        if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];
+    }
+    rows_mend(builder, named);
+}
+
+void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text) {
+    for (size_t i = 0; stack != NONE && i < most_frames; i++, stack = trace->stack.parent_id[stack]) {
+        if (i > 0) text_add(text, separator);
+        text_add(text, trace_text(trace, trace->stack.function[stack]));
+    }
+}

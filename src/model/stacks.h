@@ -1,0 +1,38 @@
+/* Call stacks. Names often come only at the end of a file, so while it is read a row's `stack_id` holds the number of a
+ * list of addresses. stacks_finish() names those, interns them into the `stack` table and mends the rows. */
+#pragma once
+
+#include "model/trace.h"
+
+typedef struct {
+    Str function, module;
+} StackFrame;
+
+typedef struct {
+    int64_t ts;
+    uint32_t upid, addresses;
+} RawStack;
+
+typedef struct {
+    Arena *arena;
+    Trace *trace;
+    Interner addresses;
+    VEC(RawStack) raw;
+    uint32_t first_rows[TABLE_COUNT]; /* rows before these are not this builder's */
+} StackBuilder;
+
+void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace);
+
+/* `addresses` are innermost first. NONE if there are none. */
+uint32_t stacks_add(StackBuilder *builder, uint32_t upid, int64_t ts, const uint64_t *addresses, size_t count);
+
+/* Names an address. Sets `*varies` if it has another name at another time. */
+typedef StackFrame FrameNamer(void *context, uint32_t upid, int64_t ts, uint64_t address, bool *varies);
+
+void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context);
+
+/* The row of `stack` for a frame under `parent`, which may be NONE. A parent's row comes before its children's. */
+uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame);
+
+/* The functions from `stack` outwards, at most `most_frames` of them, with `separator` between. */
+void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text);

@@ -1,0 +1,111 @@
+/* Column tables. A table is declared once, as a list of columns (see schema/), from which come a struct of flat typed
+ * arrays for the code that fills it, and a description for code that works on any table: SQL, sorting, the reference.
+ */
+#pragma once
+
+#include <math.h>
+
+#include "model/strings.h"
+#include "model/value.h"
+
+typedef enum {
+    STORE_ROW,  /* nothing: the value is the row's number */
+    STORE_VIA,  /* nothing: the value is the column of the same name in the row that column `via` refers to */
+    STORE_I64,  /* NULL is NULL_INT */
+    STORE_U32,  /* NULL is NONE */
+    STORE_REF,  /* a row of table `target`; NULL is NONE */
+    STORE_U16,  /* NULL is NULL_U16 */
+    STORE_U8,   /* NULL is NULL_U8 */
+    STORE_ENUM, /* an index into `labels`; NULL is NULL_U8 */
+    STORE_STR,  /* NULL is STR_NULL */
+    STORE_F64,  /* NULL is NaN */
+} Store;
+
+enum { NULL_U8 = UINT8_MAX, NULL_U16 = UINT16_MAX };
+
+typedef struct {
+    const char *name;
+    Store store;
+    Unit unit;
+    const char *help; /* NULL for a column that only the code sees */
+    int target;       /* a TableId */
+    const char *via;
+    const char *const *labels; /* ends in NULL */
+} ColumnDecl;
+
+typedef struct {
+    const char *name;
+    uint32_t part;    /* the Part that builds it */
+    const char *help; /* NULL for a table that only the code sees */
+    const ColumnDecl *columns;
+    uint32_t column_count;
+} TableDecl;
+
+/* The start of each table's struct. A pointer for each column follows it, in the order of the declaration. */
+typedef struct {
+    const TableDecl *decl;
+    Arena *arena;
+    uint32_t count, capacity;
+} Table;
+
+/* The kinds of column that a declaration can name: C type, store, unit and NULL. */
+#define KIND_ID(M, ...) M(uint8_t, STORE_ROW, UNIT_NONE, 0, __VA_ARGS__)
+#define KIND_VIA(M, ...) M(uint8_t, STORE_VIA, UNIT_NONE, 0, __VA_ARGS__)
+#define KIND_INT(M, ...) M(int64_t, STORE_I64, UNIT_NONE, NULL_INT, __VA_ARGS__)
+#define KIND_COUNT(M, ...) M(int64_t, STORE_I64, UNIT_COUNT, NULL_INT, __VA_ARGS__)
+#define KIND_TS(M, ...) M(int64_t, STORE_I64, UNIT_TS, NULL_INT, __VA_ARGS__)
+#define KIND_DUR(M, ...) M(int64_t, STORE_I64, UNIT_DUR, NULL_INT, __VA_ARGS__)
+#define KIND_BYTES(M, ...) M(int64_t, STORE_I64, UNIT_BYTES, NULL_INT, __VA_ARGS__)
+#define KIND_ADDRESS(M, ...) M(int64_t, STORE_I64, UNIT_ADDRESS, NULL_INT, __VA_ARGS__)
+#define KIND_U32(M, ...) M(uint32_t, STORE_U32, UNIT_NONE, NONE, __VA_ARGS__)
+#define KIND_REF(M, ...) M(uint32_t, STORE_REF, UNIT_NONE, NONE, __VA_ARGS__)
+#define KIND_U16(M, ...) M(uint16_t, STORE_U16, UNIT_NONE, NULL_U16, __VA_ARGS__)
+#define KIND_U8(M, ...) M(uint8_t, STORE_U8, UNIT_NONE, NULL_U8, __VA_ARGS__)
+#define KIND_BOOL(M, ...) M(uint8_t, STORE_U8, UNIT_BOOL, NULL_U8, __VA_ARGS__)
+#define KIND_ENUM(M, ...) M(uint8_t, STORE_ENUM, UNIT_NONE, NULL_U8, __VA_ARGS__)
+#define KIND_TEXT(M, ...) M(Str, STORE_STR, UNIT_NONE, STR_NULL, __VA_ARGS__)
+#define KIND_REAL(M, ...) M(double, STORE_F64, UNIT_NONE, NAN, __VA_ARGS__)
+#define KIND_SHARE(M, ...) M(double, STORE_F64, UNIT_SHARE, NAN, __VA_ARGS__)
+
+#define COLUMN_POINTER_OF(type, store, unit, null, name, ...) type *name;
+#define COLUMN_CLEAR_OF(type, store, unit, null, name, ...) \
+    if ((store) > STORE_VIA) rows->name[row] = (null);
+#define COLUMN_DECL_OF(type, store, unit, null, name, ...) {#name, store, unit, __VA_ARGS__},
+#define COLUMN_POINTER(kind, ...) KIND_##kind(COLUMN_POINTER_OF, __VA_ARGS__)
+#define COLUMN_CLEAR(kind, ...) KIND_##kind(COLUMN_CLEAR_OF, __VA_ARGS__)
+#define COLUMN_DECL(kind, ...) KIND_##kind(COLUMN_DECL_OF, __VA_ARGS__)
+
+/* For `gc`, defines GcTable and gc_add(), which appends a row of NULLs and returns its number. */
+#define TABLE_DEFINE(name, Name, NAME, ...) \
+    typedef struct { \
+        Table table; \
+        NAME##_COLUMNS(COLUMN_POINTER) \
+    } Name##Table; \
+    static inline uint32_t name##_add(Name##Table *rows) { \
+        if (UNLIKELY(rows->table.count == rows->table.capacity)) table_reserve(&rows->table, 1); \
+        uint32_t row = rows->table.count++; \
+        NAME##_COLUMNS(COLUMN_CLEAR) return row; \
+    }
+
+/* Room for `more` rows. Columns may move. */
+void table_reserve(Table *table, size_t more);
+
+/* The array of a column; NULL if it stores nothing. */
+static inline void *table_cells(const Table *table, uint32_t column) {
+    void *cells;
+    memcpy(&cells, (const char *)(table + 1) + column * sizeof cells, sizeof cells);
+    return cells;
+}
+
+/* As SQL has it. Not for STORE_VIA. */
+static inline const char *column_type_name(const ColumnDecl *decl) {
+    return decl->store == STORE_STR || decl->store == STORE_ENUM ? "text"
+           : decl->store == STORE_F64                            ? "real"
+                                                                 : "integer";
+}
+
+/* NONE if there is no such column. */
+uint32_t table_find_column(const TableDecl *decl, const char *name);
+
+/* Moves each row `order[i]` to `i`. What refers to the rows is the caller's to mend. */
+void table_reorder(Table *table, Arena *scratch, const uint32_t *order);

@@ -1,0 +1,106 @@
+#include "model/threads.h"
+
+#include <inttypes.h>
+
+/* The lifetimes of an id form a chain, in order of their first signs. The search starts where the last one ended,
+ * so it takes a step or two however often the id is reused. NONE for a new id. */
+static uint32_t lifetime_find(Lifetimes *lifetimes, const int64_t *first_ts, uint32_t scope, int64_t id, int64_t ts) {
+    uint32_t *last_found = map_at(&lifetimes->last_found, scope, (uint64_t)id), row = *last_found;
+    if (row == NONE) return NONE;
+    const LifetimeLinks *links = lifetimes->links.at;
+    while (links[row].earlier != NONE && ts < first_ts[row]) row = links[row].earlier;
+    while (links[row].later != NONE && ts >= first_ts[links[row].later]) row = links[row].later;
+    return *last_found = row;
+}
+
+static void lifetime_link(Arena *arena, Lifetimes *lifetimes, uint32_t scope, int64_t id, uint32_t earlier,
+                          uint32_t row) {
+    LifetimeLinks *link = VEC_AT(arena, &lifetimes->links, row), *links = lifetimes->links.at;
+    *link = (LifetimeLinks){earlier, earlier == NONE ? NONE : links[earlier].later};
+    if (link->earlier != NONE) links[link->earlier].later = row;
+    if (link->later != NONE) links[link->later].earlier = row;
+    *map_at(&lifetimes->last_found, scope, (uint64_t)id) = row;
+}
+
+static uint32_t process_new(Trace *trace, uint32_t source, int64_t pid, int64_t ts, uint32_t earlier) {
+    ProcessTable *processes = &trace->process;
+    uint32_t upid = process_add(processes);
+    processes->source_id[upid] = source;
+    processes->pid[upid] = pid;
+    processes->first_ts[upid] = processes->last_ts[upid] = ts;
+    lifetime_link(trace->arena, &trace->processes, source, pid, earlier, upid);
+    return upid;
+}
+
+uint32_t process_find(Trace *trace, uint32_t source, int64_t pid, int64_t ts) {
+    return lifetime_find(&trace->processes, trace->process.first_ts, source, pid, ts);
+}
+
+uint32_t process_at(Trace *trace, uint32_t source, int64_t pid, int64_t ts) {
+    uint32_t upid = process_find(trace, source, pid, ts);
+    return upid != NONE ? upid : process_new(trace, source, pid, ts, NONE);
+}
+
+uint32_t process_begin(Trace *trace, uint32_t source, int64_t pid, int64_t ts) {
+    ProcessTable *processes = &trace->process;
+    uint32_t upid = process_at(trace, source, pid, ts);
+    if (processes->end_ts[upid] != NULL_INT && processes->end_ts[upid] <= ts && processes->first_ts[upid] < ts)
+        upid = process_new(trace, source, pid, ts, upid);
+    if (processes->start_ts[upid] == NULL_INT) processes->start_ts[upid] = ts;
+    return upid;
+}
+
+static uint32_t thread_new(Trace *trace, uint32_t upid, int64_t tid, int64_t ts, uint32_t earlier) {
+    ThreadTable *threads = &trace->thread;
+    uint32_t utid = thread_add(threads);
+    threads->upid[utid] = upid;
+    threads->tid[utid] = tid;
+    threads->first_ts[utid] = threads->last_ts[utid] = ts;
+    if (tid > 0 && tid == trace->process.pid[upid]) threads->role[utid] = trace_intern(trace, "main");
+    lifetime_link(trace->arena, &trace->threads, upid, tid, earlier, utid);
+    return utid;
+}
+
+uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
+    return lifetime_find(&trace->threads, trace->thread.first_ts, upid, tid, ts);
+}
+
+uint32_t thread_at(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
+    uint32_t utid = thread_find(trace, upid, tid, ts);
+    return utid != NONE ? utid : thread_new(trace, upid, tid, ts, NONE);
+}
+
+uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
+    uint32_t utid = thread_at(trace, upid, tid, ts);
+    return trace->thread.first_ts[utid] < ts ? thread_new(trace, upid, tid, ts, utid) : utid;
+}
+
+void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts) {
+    uint32_t upid = trace->thread.upid[utid];
+    trace->thread.first_ts[utid] = MIN(trace->thread.first_ts[utid], first_ts);
+    trace->thread.last_ts[utid] = MAX(trace->thread.last_ts[utid], last_ts);
+    trace->process.first_ts[upid] = MIN(trace->process.first_ts[upid], first_ts);
+    trace->process.last_ts[upid] = MAX(trace->process.last_ts[upid], last_ts);
+}
+
+const char *process_label(Arena *arena, const Trace *trace, uint32_t upid) {
+    int64_t pid = trace->process.pid[upid];
+    Str name = trace->process.name[upid];
+    if (pid == NULL_INT) return name ? trace_text(trace, name) : "an unknown process";
+    if (!name) return text_format(arena, "pid %" PRId64, pid);
+    return text_format(arena, "%s (%" PRId64 ")", trace_text(trace, name), pid);
+}
+
+Str thread_title(const Trace *trace, uint32_t utid) {
+    if (utid == NONE) return STR_NULL;
+    return trace->thread.name[utid] ? trace->thread.name[utid] : trace->thread.role[utid];
+}
+
+const char *cmdline_next_word(Arena *arena, const char **cmdline) {
+    const char *start = *cmdline + strspn(*cmdline, " ");
+    bool quoted = *start == '"';
+    start += quoted;
+    size_t size = strcspn(start, quoted ? "\"" : " ");
+    *cmdline = start + size + (start[size] != '\0');
+    return arena_copy(arena, (Bytes){(const uint8_t *)start, size});
+}

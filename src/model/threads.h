@@ -1,0 +1,35 @@
+/* Processes and threads. The operating system reuses ids, so an id is looked up with a time, and each lifetime is a
+ * row. Every call gives the same answer when a later pass over the input repeats it. */
+#pragma once
+
+#include "model/trace.h"
+
+/* The process that had this pid at `ts`, made if the pid is new. `pid` may be NULL_INT. */
+uint32_t process_at(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
+/* The same, but NONE if the pid is new. */
+uint32_t process_find(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
+/* The same as process_at(), for a process that is seen to start. It is a new one if the last holder of the pid has
+ * ended. */
+uint32_t process_begin(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
+
+/* The thread of the process that had this tid at `ts`, made if the tid is new. */
+uint32_t thread_at(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
+/* The same, but NONE if the tid is new. */
+uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
+/* A new thread that takes over a tid at `ts`. */
+uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
+
+/* Widens `first_ts` and `last_ts` of the thread and of its process. */
+void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts);
+
+static inline uint32_t thread_process(const Trace *trace, uint32_t utid) {
+    return utid == NONE ? NONE : trace->thread.upid[utid];
+}
+
+/* "name (pid)", or "pid N" with no name. */
+const char *process_label(Arena *arena, const Trace *trace, uint32_t upid);
+/* Its name, else its role, else STR_NULL. */
+Str thread_title(const Trace *trace, uint32_t utid);
+
+/* Takes the first word, which may be in double quotes, off a command line. "" at its end. */
+const char *cmdline_next_word(Arena *arena, const char **cmdline);

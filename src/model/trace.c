@@ -1,0 +1,77 @@
+#include "model/trace.h"
+
+#include "base/sort.h"
+
+#define TABLE_OFFSET(name, ...) offsetof(Trace, name),
+static const size_t table_offsets[TABLE_COUNT] = {TABLES(TABLE_OFFSET)};
+
+static Table *table_in(Trace *trace, TableId id) { return (Table *)(void *)((char *)trace + table_offsets[id]); }
+
+const Table *trace_table(const Trace *trace, TableId id) { return table_in((Trace *)trace, id); }
+
+Trace *trace_new(Arena *arena) {
+    Trace *trace = ARENA_NEW(arena, Trace);
+    trace->arena = arena;
+    strings_init(&trace->strings, arena);
+    for (TableId id = 0; id < TABLE_COUNT; id++) *table_in(trace, id) = (Table){&table_decls[id], arena};
+    trace->scope = (Scope){.start_ts = INT64_MIN, .end_ts = INT64_MAX};
+    trace->processes.last_found.arena = trace->threads.last_found.arena = trace->stack_nodes.arena = arena;
+    trace->type_keys.arena = trace->layout_keys.arena = trace->context_keys.arena = arena;
+    return trace;
+}
+
+Column trace_column(const Trace *trace, const Table *table, uint32_t column) {
+    const ColumnDecl *decl = &table->decl->columns[column];
+    if (decl->store != STORE_VIA) return (Column){&trace->strings, decl, table_cells(table, column)};
+    uint32_t via = table_find_column(table->decl, decl->via);
+    const Table *target = trace_table(trace, (TableId)table->decl->columns[via].target);
+    column = table_find_column(target->decl, decl->name);
+    return (Column){&trace->strings, &target->decl->columns[column], table_cells(target, column),
+                    table_cells(table, via)};
+}
+
+Value column_value(const Column *column, uint32_t row) {
+    if (column->decl->store == STORE_F64) {
+        double real = ((const double *)column->cells)[row];
+        return isnan(real) ? value_null() : value_real(real);
+    }
+    int64_t raw = column_raw(column, row);
+    if (raw == NULL_INT) return value_null();
+    if (column->decl->store == STORE_STR) return value_of_bytes(strings_bytes(column->strings, (Str)raw));
+    return column->decl->store == STORE_ENUM ? value_text(column->decl->labels[raw]) : value_int(raw);
+}
+
+void trace_reorder(Trace *trace, TableId id, const uint32_t *order) {
+    Arena *scratch = arena_new(trace->arena);
+    Table *moved = table_in(trace, id);
+    table_reorder(moved, scratch, order);
+    uint32_t *new_row = ARENA_ARRAY(scratch, uint32_t, moved->count);
+    for (uint32_t row = 0; row < moved->count; row++) new_row[order[row]] = row;
+    for (TableId other = 0; other < TABLE_COUNT; other++) {
+        const Table *table = table_in(trace, other);
+        for (uint32_t column = 0; column < table->decl->column_count; column++) {
+            const ColumnDecl *decl = &table->decl->columns[column];
+            if (decl->store != STORE_REF || decl->target != (int)id) continue;
+            uint32_t *refs = table_cells(table, column);
+            for (uint32_t row = 0; row < table->count; row++)
+                if (refs[row] != NONE) refs[row] = new_row[refs[row]];
+        }
+    }
+    arena_free(scratch);
+}
+
+void trace_sort_by_time(Trace *trace, Parts parts) {
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        const Table *table = table_in(trace, id);
+        uint32_t column = table_find_column(table->decl, "ts");
+        if (!(table->decl->part & parts) || column == NONE) continue;
+        trace->by_time[id] = column + 1;
+        SortKeys keys = sort_keys(table_cells(table, column), table->count);
+        if (sort_is_sorted(keys)) continue;
+        Arena *scratch = arena_new(trace->arena);
+        uint32_t *order = ARENA_ARRAY(scratch, uint32_t, table->count);
+        sort_order(scratch, keys, order);
+        trace_reorder(trace, id, order);
+        arena_free(scratch);
+    }
+}

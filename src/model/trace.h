@@ -1,0 +1,94 @@
+/* A loaded trace: its tables, its text, and the inputs that payloads still lie in. */
+#pragma once
+
+#include "base/blob.h"
+#include "base/map.h"
+#include "model/layout.h"
+#include "model/schema.h"
+
+/* Finds the process or thread that an id meant at some time. See threads.h. */
+typedef struct {
+    uint32_t earlier, later;
+} LifetimeLinks;
+
+typedef struct {
+    Map last_found; /* (scope, id) to one of its lifetimes */
+    VEC(LifetimeLinks) links;
+} Lifetimes;
+
+/* The part of the trace that the user asks about. See scope.h. */
+typedef struct {
+    int64_t start_ts, end_ts; /* inclusive */
+    const bool *has_process;  /* by upid; NULL for all */
+    const bool *has_thread;   /* by utid; NULL for all */
+} Scope;
+
+typedef struct {
+    int64_t count;
+    Str detail; /* about the first time */
+} HealthCount;
+
+#define TABLE_MEMBER(name, Name, ...) Name##Table name;
+typedef struct {
+    Arena *arena;
+    Strings strings;
+    TABLES(TABLE_MEMBER)
+    Parts built;
+    Scope scope;
+    BlobVec blobs; /* by source */
+
+    /* What lets a later pass over the input arrive at the same ids. */
+    Lifetimes processes, threads;
+    Map stack_nodes;
+    Interner type_keys, layout_keys, context_keys;
+    VEC(Layout) layouts;
+    VEC(HealthCount) health_counts; /* by source, then kind */
+    uint32_t by_time[TABLE_COUNT];  /* 1 + the column that a table is sorted by, or 0 */
+} Trace;
+#undef TABLE_MEMBER
+
+/* Lives as long as the arena. */
+Trace *trace_new(Arena *arena);
+
+const Table *trace_table(const Trace *trace, TableId id);
+
+static inline const char *trace_text(const Trace *trace, Str str) { return strings_text(&trace->strings, str); }
+static inline Value trace_str(const Trace *trace, Str str) {
+    return value_of_bytes(strings_bytes(&trace->strings, str));
+}
+static inline Str trace_intern(Trace *trace, const char *text) { return strings_add_text(&trace->strings, text); }
+
+/* A way to any column's values, with its lookups done once. Valid until the table changes. */
+typedef struct {
+    const Strings *strings;
+    const ColumnDecl *decl; /* for a STORE_VIA column, the one that it leads to */
+    const void *cells;
+    const uint32_t *via;
+} Column;
+
+Column trace_column(const Trace *trace, const Table *table, uint32_t column);
+
+/* The cell as stored, widened: a number, an index into the labels, or a Str. NULL_INT for NULL. Not for STORE_F64. */
+static inline int64_t column_raw(const Column *column, uint32_t row) {
+    if (column->via && (row = column->via[row]) == NONE) return NULL_INT;
+    int64_t cell, null;
+    switch (column->decl->store) {
+    case STORE_I64: return ((const int64_t *)column->cells)[row];
+    case STORE_U32:
+    case STORE_REF: cell = ((const uint32_t *)column->cells)[row], null = NONE; break;
+    case STORE_STR: cell = ((const Str *)column->cells)[row], null = STR_NULL; break;
+    case STORE_U16: cell = ((const uint16_t *)column->cells)[row], null = NULL_U16; break;
+    case STORE_U8:
+    case STORE_ENUM: cell = ((const uint8_t *)column->cells)[row], null = NULL_U8; break;
+    default: return row;
+    }
+    return cell == null ? NULL_INT : cell;
+}
+
+Value column_value(const Column *column, uint32_t row);
+
+/* Moves each row `order[i]` to `i`, and mends every column that refers to the table. */
+void trace_reorder(Trace *trace, TableId id, const uint32_t *order);
+
+/* Puts each table of these parts that has a `ts` in time order, keeping the order of ties. */
+void trace_sort_by_time(Trace *trace, Parts parts);
