@@ -1,0 +1,80 @@
+#include "decode/pass.h"
+
+Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,
+               SliceBuilder *slices) {
+    Pass *pass = ARENA_NEW(arena, Pass);
+    *pass = (Pass){arena, trace, source, &trace->blobs.at[source], parts, options, .slices = slices};
+    stacks_init(&pass->stacks, arena, trace);
+    symbols_init(&pass->symbols, arena, trace);
+    return pass;
+}
+
+void pass_listen(Pass *pass, Listener listener) { *VEC_ADD(pass->arena, &pass->listeners) = listener; }
+
+void pass_subscribe(Pass *pass, uint32_t type, EventHandler *handle, void *state) {
+    Subscription **last = &pass->subscriptions.at[type];
+    while (*last) last = &(*last)->next;
+    *last = ARENA_NEW(pass->arena, Subscription);
+    **last = (Subscription){handle, state};
+}
+
+uint32_t pass_add_type(Pass *pass, const EventTypeKey *key) {
+    uint32_t type = events_add_type(pass->trace, key);
+    bool *offered = VEC_AT(pass->arena, &pass->offered, type);
+    if (*offered) return type;
+    *offered = true;
+    *VEC_AT(pass->arena, &pass->subscriptions, type) = NULL;
+    for (size_t i = 0; i < pass->listeners.count; i++) pass->listeners.at[i].offer(pass->listeners.at[i].self, type);
+    return type;
+}
+
+bool pass_wants_type(const Pass *pass, uint32_t type) {
+    return (pass->parts & PART_EVENTS) || (type < pass->subscriptions.count && pass->subscriptions.at[type]);
+}
+
+void pass_deliver(Pass *pass, const Event *events, size_t count) {
+    if (pass->parts & PART_EVENTS) events_record(pass->trace, events, count);
+    Subscription *const *subscriptions = pass->subscriptions.at;
+    for (size_t i = 0; i < count; i++)
+        for (const Subscription *to = subscriptions[events[i].type]; to; to = to->next)
+            to->handle(to->state, &events[i]);
+}
+
+void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail) {
+    if (pass->parts & PART_BASE) health_note(pass->trace, pass->source, kind, count, detail);
+}
+
+void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count) {
+    if (utid != NONE) {
+        IntVec *gaps = VEC_AT(pass->arena, &pass->gaps, utid);
+        *VEC_ADD(pass->arena, gaps) = from_ts;
+    }
+    if (!(pass->parts & PART_BASE)) return;
+    LossTable *losses = &pass->trace->loss;
+    uint32_t row = loss_add(losses);
+    losses->ts[row] = from_ts;
+    losses->dur[row] = to_ts - from_ts;
+    losses->source_id[row] = pass->source;
+    losses->utid[row] = utid;
+    losses->count[row] = count;
+    pass_note(pass, HEALTH_EVENTS_LOST, count, NULL);
+}
+
+bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts) {
+    if (LIKELY(utid >= pass->gaps.count)) return false;
+    const IntVec *gaps = &pass->gaps.at[utid];
+    size_t first = sort_lower_bound(gaps->at, gaps->count, from_ts);
+    return first < gaps->count && gaps->at[first] < to_ts;
+}
+
+void pass_finish(Pass *pass) {
+    for (size_t i = 0; i < pass->listeners.count; i++)
+        if (pass->listeners.at[i].finish) pass->listeners.at[i].finish(pass->listeners.at[i].self);
+    if (pass->stacks.raw.count > 0) {
+        symbols_seal(&pass->symbols);
+        stacks_finish(&pass->stacks, symbols_name, &pass->symbols);
+    }
+    if (pass->parts & PART_STACKS)
+        health_note(pass->trace, pass->source, HEALTH_UNNAMED_FRAMES, pass->symbols.unnamed, NULL);
+    blob_release(pass->blob, 0, pass->blob->bytes.size);
+}

@@ -1,0 +1,72 @@
+/* One reading of one source, for some parts of the model. This is all that an importer and an analysis know of each
+ * other: the importer declares event types and delivers events in time order; a listener is offered each type once, and
+ * subscribes to those that it needs. The importer steps over events that nobody wants. */
+#pragma once
+
+#include "decode/symbols.h"
+#include "model/health.h"
+#include "model/slices.h"
+
+typedef struct {
+    unsigned jobs;     /* 0: one for each core */
+    size_t unit_bytes; /* how much a thread decodes at a time; 0 for the tuned size */
+    Progress progress;
+} ReadOptions;
+
+typedef void EventHandler(void *state, const Event *event);
+
+typedef struct Subscription {
+    EventHandler *handle;
+    void *state;
+    struct Subscription *next;
+} Subscription;
+
+typedef struct {
+    void *self;
+    void (*offer)(void *self, uint32_t type);
+    void (*finish)(void *self); /* after the last event, before stacks are named; may be NULL */
+} Listener;
+
+typedef struct {
+    Arena *arena; /* freed after the pass */
+    Trace *trace;
+    uint32_t source;
+    const Blob *blob;
+    Parts parts; /* to build now; PART_BASE marks the first pass */
+    const ReadOptions *options;
+    StackBuilder stacks;
+    Symbols symbols;
+    SliceBuilder *slices; /* shared by all sources */
+    VEC(Listener) listeners;
+    VEC(Subscription *) subscriptions; /* by type */
+    VEC(IntVec) gaps;                  /* by thread: when each stretch of lost events began */
+    VEC(bool) offered;                 /* by type */
+} Pass;
+
+Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,
+               SliceBuilder *slices);
+
+/* Add listeners before the first type. */
+void pass_listen(Pass *pass, Listener listener);
+/* Handlers of a type are called in the order in which they subscribed. */
+void pass_subscribe(Pass *pass, uint32_t type, EventHandler *handle, void *state);
+
+uint32_t pass_add_type(Pass *pass, const EventTypeKey *key);
+bool pass_wants_type(const Pass *pass, uint32_t type);
+
+/* Whether events need their `context`. */
+static inline bool pass_wants_contexts(const Pass *pass) { return pass->parts & (PART_EVENTS | PART_SLICES); }
+
+void pass_deliver(Pass *pass, const Event *events, size_t count);
+
+/* Notes in `health` what any pass would find, on the first one only. */
+void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail);
+
+/* Says that events of a thread, which may be NONE, were lost between two times. Call it before delivering later ones.
+ */
+void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count);
+
+/* Whether the thread lost events between two of its own, so that they may not belong together. */
+bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts);
+
+void pass_finish(Pass *pass);

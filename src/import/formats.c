@@ -1,0 +1,27 @@
+#include "import/formats.h"
+
+#include "import/nettrace/nettrace.h"
+
+const Format formats[] = {
+    {"nettrace", nettrace_probe, nettrace_read},
+};
+
+const size_t format_count = COUNT_OF(formats);
+
+const Format *format_named(const char *name) {
+    for (size_t i = 0; i < format_count; i++)
+        if (strcmp(formats[i].name, name) == 0) return &formats[i];
+    return NULL;
+}
+
+const Format *format_probe(Bytes bytes) {
+    for (size_t i = 0; i < format_count; i++)
+        if (formats[i].probe(bytes)) return &formats[i];
+    return NULL;
+}
+
+const char *format_names(Arena *arena) {
+    Text names = {.arena = arena};
+    for (size_t i = 0; i < format_count; i++) text_addf(&names, "%s%s", i ? ", " : "", formats[i].name);
+    return text_string(&names);
+}

@@ -1,0 +1,121 @@
+/* Finds the blocks of a file, reading of each only what later blocks depend on. Every whole block is kept. */
+#include <stdio.h>
+
+#include "import/nettrace/row.h"
+
+enum { RELEASE_BYTES = 8 << 20 };
+
+typedef enum { FRAME_BLOCK, FRAME_END, FRAME_CUT, FRAME_DAMAGED } Framing;
+
+static size_t offset_of(const File *file, const uint8_t *at) { return (size_t)(at - file->bytes.at); }
+
+void file_note_damage(File *file, const uint8_t *at) {
+    Label offset = label_count((int64_t)offset_of(file, at));
+    char detail[sizeof offset.text + 32];
+    snprintf(detail, sizeof detail, "the first is at byte %s", offset.text);
+    pass_note(file->pass, HEALTH_DAMAGED, 1, detail);
+}
+
+static BlockKind kind_named(Bytes name) {
+    if (bytes_equal(name, bytes_of("EventBlock"))) return BLOCK_EVENTS;
+    if (bytes_equal(name, bytes_of("StackBlock"))) return BLOCK_STACKS;
+    if (bytes_equal(name, bytes_of("SPBlock"))) return BLOCK_SEQUENCE_POINT;
+    return bytes_equal(name, bytes_of("MetadataBlock")) ? BLOCK_METADATA : BLOCK_UNKNOWN;
+}
+
+static Framing next_object(const File *file, Cursor *c, Block *block) {
+    /* Only padding may follow the end tag: a stray 1 in a damaged file is not the end. */
+    if (c->left > 0 && *c->at == TAG_NULL && (c->left == 1 || c->at[c->left - 1] != TAG_NULL) && c->left < 4096)
+        return FRAME_END;
+    ObjectType type;
+    if (!object_read_type(c, &type)) return c->failed ? FRAME_CUT : FRAME_DAMAGED;
+    uint32_t size = cursor_u32(c);
+    cursor_skip(c, (0 - offset_of(file, c->at)) & 3);
+    *block = (Block){kind_named(type.name), cursor_bytes(c, size)};
+    if (c->failed) return FRAME_CUT;
+    return c->left == 0 || cursor_u8(c) == TAG_END ? FRAME_BLOCK : FRAME_DAMAGED;
+}
+
+static Framing next_block(Cursor *c, Block *block) {
+    uint32_t size_and_kind = cursor_u32(c);
+    *block = (Block){(BlockKind)MIN(size_and_kind >> 24, BLOCK_UNKNOWN), cursor_bytes(c, size_and_kind & 0xffffff)};
+    if (c->failed) return FRAME_CUT;
+    /* Zeros with more after them are a hole that a crash left, not the end block. */
+    return block->kind != BLOCK_END ? FRAME_BLOCK : c->left == 0 ? FRAME_END : FRAME_DAMAGED;
+}
+
+/* Objects can be found again after damage, by their opening tags. False if none follows. */
+static bool find_object_after(const File *file, const uint8_t *start, Cursor *c) {
+    uint8_t tag = file->version == 3 ? TAG_BEGIN : TAG_BEGIN_PRIVATE;
+    const uint8_t opening[] = {tag, tag, TAG_NULL}, *end = file->bytes.at + file->bytes.size;
+    for (const uint8_t *at = start; end - at > 1;) {
+        if (!(at = memmem(at + 1, (size_t)(end - at - 1), opening, sizeof opening))) break;
+        Cursor probe = *c = cursor_of((Bytes){at, (size_t)(end - at)});
+        ObjectType type;
+        if (object_read_type(&probe, &type) && kind_named(type.name) != BLOCK_UNKNOWN) return true;
+    }
+    return false;
+}
+
+/* Format 3 has no metadata blocks: those records lie among the events. */
+static void read_inline_metadata(File *file, Bytes block) {
+    Row row = {0};
+    for (Cursor c = cursor_of(block); c.left > 0;) {
+        row_read_plain(file, &c, &row);
+        if (!c.failed && row.type_id == 0 && !file_read_metadata_record(file, (Bytes){row.payload, row.size}))
+            file_note_damage(file, row.payload);
+    }
+}
+
+static void take_block(File *file, Block block) {
+    bool sound = true;
+    switch (block.kind) {
+    case BLOCK_METADATA: sound = file_read_metadata(file, block.body); break;
+    case BLOCK_THREADS: sound = file_read_threads(file, block.body); break;
+    case BLOCK_LABELS: sound = file_read_labels(file, block.body); break;
+    case BLOCK_EVENTS:
+        if (file->version == 3)
+            read_inline_metadata(file, block.body);
+        else if (block.body.size >= 12)
+            block.least_ticks = load_u64(block.body.at + 4);
+        __attribute__((fallthrough));
+    case BLOCK_STACKS:
+    case BLOCK_SEQUENCE_POINT:
+    case BLOCK_REMOVED_THREADS: *VEC_ADD(file->pass->arena, &file->blocks) = block; break;
+    default: pass_note(file->pass, HEALTH_SKIPPED_BLOCK, 1, NULL); break;
+    }
+    if (!sound) file_note_damage(file, block.body.at);
+}
+
+static void note_cut(File *file, size_t whole_bytes) {
+    Pass *pass = file->pass;
+    size_t rest = file->bytes.size - whole_bytes;
+    const char *detail = rest == 0 ? "it has no end mark"
+                                   : text_format(pass->arena, "its last %s %s not a whole block",
+                                                 label_bytes((int64_t)rest).text, rest == 1 ? "is" : "are");
+    pass_note(pass, HEALTH_TRUNCATED, 1, detail);
+}
+
+void file_index(File *file, Cursor c) {
+    for (size_t released = 0;;) {
+        const uint8_t *start = c.at;
+        Block block;
+        Framing framing = file->version >= 6 ? next_block(&c, &block) : next_object(file, &c, &block);
+        if (framing == FRAME_END) break;
+        if (framing == FRAME_BLOCK) {
+            take_block(file, block);
+        } else if (file->version < 6 && find_object_after(file, start, &c)) {
+            file_note_damage(file, start);
+        } else {
+            note_cut(file, offset_of(file, start));
+            break;
+        }
+        if (offset_of(file, c.at) > released + RELEASE_BYTES) {
+            blob_release(file->pass->blob, released, offset_of(file, c.at));
+            released = offset_of(file, c.at);
+        }
+    }
+    definitions_seal(file->pass->arena, &file->type_ids);
+    definitions_seal(file->pass->arena, &file->thread_ids);
+    definitions_seal(file->pass->arena, &file->label_ids);
+}
