@@ -1,0 +1,185 @@
+#include "analysis/dotnet/exception_stats.h"
+
+#include "analysis/intervals.h"
+#include "analysis/profile/sites.h"
+#include "analysis/tally.h"
+#include "base/units.h"
+
+enum { UNCAUGHT };
+
+static IndexVec throws_chosen(const Inquiry *inquiry) {
+    const ExceptionTable *throws = &inquiry->trace->exception;
+    IndexVec rows = rows_in_scope(inquiry, throws->utid, throws->ts, throws->table.count);
+    rows_keep_matching(inquiry, &rows, throws->type, inquiry->type);
+    return rows;
+}
+
+typedef enum { BY_PROCESS, BY_TYPE, BY_TYPE_AND_STACK } Grouping;
+
+static Tally throws_tally(const Inquiry *inquiry, Grouping by) {
+    const ExceptionTable *throws = &inquiry->trace->exception;
+    IndexVec rows = throws_chosen(inquiry);
+    Tally tally = tally_new(inquiry->arena);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        uint64_t key = by == BY_PROCESS ? thread_process(inquiry->trace, throws->utid[row])
+                                        : pair_key(throws->type[row], by == BY_TYPE ? 0 : throws->stack_id[row]);
+        Group *group = tally_add(&tally, key, throws->dispatch_dur[row], row);
+        if (throws->caught[row] != NULL_U8) int_accumulate(&group->extra[UNCAUGHT], !throws->caught[row]);
+    }
+    arena_release(inquiry->arena, rows.at);
+    tally_sort(&tally, TALLY_BY_COUNT);
+    return tally;
+}
+
+Sheet *exception_stats_summary(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
+                                          {"throws", UNIT_COUNT},
+                                          {"per_second", UNIT_RATE},
+                                          {"dispatch_dur", UNIT_DUR},
+                                          {"dispatch_share", UNIT_SHARE, .heading = "of run"},
+                                          {"uncaught", UNIT_COUNT}};
+    const Trace *trace = inquiry->trace;
+    Tally tally = throws_tally(inquiry, BY_PROCESS);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    TALLY_EACH(group, tally) {
+        uint32_t upid = key_low(group->key);
+        int64_t run_dur = span_dur(scope_process_span(trace, upid));
+        SHEET_ADD(sheet, PROCESS_CELLS(trace, upid), value_int(group->count), value_per_second(group->count, run_dur),
+                  value_int(group->sum), value_ratio(group->sum, run_dur), value_int(group->extra[UNCAUGHT]));
+    }
+    return sheet;
+}
+
+Sheet *exception_stats_types(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"count", UNIT_COUNT},
+                                          {"share", UNIT_SHARE},
+                                          {"dispatch_dur", UNIT_DUR},
+                                          {"uncaught", UNIT_COUNT},
+                                          {"type"},
+                                          {"message", .heading = "a message"}};
+    const Trace *trace = inquiry->trace;
+    Tally tally = throws_tally(inquiry, BY_TYPE);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    TALLY_EACH(group, tally) {
+        SHEET_ADD(sheet, value_int(group->count), value_ratio(group->count, tally.count), value_int(group->sum),
+                  value_int(group->extra[UNCAUGHT]), trace_str(trace, key_high(group->key)),
+                  trace_str(trace, trace->exception.message[group->max_row]));
+    }
+    return sheet;
+}
+
+Sheet *exception_stats_sites(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"count", UNIT_COUNT},
+                                          {"share", UNIT_SHARE},
+                                          {"dispatch_dur", UNIT_DUR},
+                                          {"type"},
+                                          {"site", UNIT_NONE, SHOW_DETAIL},
+                                          {"own_code", UNIT_NONE, SHOW_DETAIL},
+                                          {"stack", UNIT_STACK, .heading = "thrown from"}};
+    const Trace *trace = inquiry->trace;
+    Tally stacks = throws_tally(inquiry, BY_TYPE_AND_STACK), sites = tally_new(inquiry->arena);
+    TALLY_EACH(group, stacks) {
+        Group heaviest = *group; /* so that a site's stack is its most frequent one */
+        heaviest.max = group->count;
+        Str site = site_function(trace, site_of_throw(trace, key_low(group->key)));
+        tally_merge(&sites, pair_key(key_high(group->key), site), &heaviest);
+    }
+    tally_sort(&sites, TALLY_BY_COUNT);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    TALLY_EACH(group, sites) {
+        uint32_t site = site_of_throw(trace, trace->exception.stack_id[group->max_row]);
+        SHEET_ADD(sheet, value_int(group->count), value_ratio(group->count, sites.count), value_int(group->sum),
+                  trace_str(trace, key_high(group->key)), trace_str(trace, key_low(group->key)),
+                  trace_str(trace, site_function(trace, site_in_own_code(trace, site))), stack_path(inquiry, site));
+    }
+    return sheet;
+}
+
+typedef struct {
+    int64_t counts[3], durs[3]; /* by HandlerKind */
+    Str catcher;
+} Handled;
+
+Sheet *exception_stats_throws(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                          {"ts", UNIT_TS},
+                                          {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                          {"tid"},
+                                          {"dur", UNIT_DUR, .heading = "in all"},
+                                          {"dispatch_dur", UNIT_DUR},
+                                          {"filters", UNIT_COUNT, SHOW_DETAIL},
+                                          {"filter_dur", UNIT_DUR, .heading = "filters"},
+                                          {"finallys", UNIT_COUNT, SHOW_DETAIL},
+                                          {"finally_dur", UNIT_DUR},
+                                          {"catches", UNIT_COUNT, SHOW_DETAIL},
+                                          {"catch_dur", UNIT_DUR},
+                                          {"caught", UNIT_BOOL, SHOW_DETAIL},
+                                          {"caught_in", UNIT_NONE, SHOW_DETAIL},
+                                          {"site", UNIT_NONE, SHOW_DETAIL},
+                                          {"type"},
+                                          {"message"}};
+    const Trace *trace = inquiry->trace;
+    const ExceptionTable *throws = &trace->exception;
+    const ExceptionHandlerTable *handlers = &trace->exception_handler;
+    IndexVec rows = throws_chosen(inquiry);
+    size_t shown = MIN(rows.count, inquiry->limit);
+    uint32_t first = shown ? rows.at[0] : 0, span = shown ? rows.at[shown - 1] - first + 1 : 0;
+    Handled *handled = ARENA_ARRAY(inquiry->arena, Handled, span);
+    for (uint32_t row = 0; row < handlers->table.count; row++) {
+        if (handlers->exception_id[row] - first >= span) continue;
+        Handled *by = &handled[handlers->exception_id[row] - first];
+        uint8_t kind = handlers->kind[row];
+        if (by->counts[kind]++ == 0) by->durs[kind] = NULL_INT;
+        int_accumulate(&by->durs[kind], handlers->dur[row]);
+        if (kind == HANDLER_CATCH) by->catcher = handlers->method[row];
+    }
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    sheet->omitted = rows.count - shown;
+    for (size_t i = 0; i < shown; i++) {
+        uint32_t row = rows.at[i];
+        const Handled *by = &handled[row - first];
+#define HANDLER_CELLS(kind) \
+    value_int(throws->caught[row] == NULL_U8 ? NULL_INT : by->counts[kind]), \
+        value_int(by->counts[kind] ? by->durs[kind] : NULL_INT)
+        SHEET_ADD(sheet, value_id(row), value_int(throws->ts[row]), thread_pid(trace, throws->utid[row]),
+                  thread_tid(trace, throws->utid[row]), value_int(throws->dur[row]),
+                  value_int(throws->dispatch_dur[row]), HANDLER_CELLS(HANDLER_FILTER), HANDLER_CELLS(HANDLER_FINALLY),
+                  HANDLER_CELLS(HANDLER_CATCH), cell_of(trace, TABLE_EXCEPTION, "caught", row),
+                  trace_str(trace, by->catcher),
+                  trace_str(trace, site_function(trace, site_of_throw(trace, throws->stack_id[row]))),
+                  trace_str(trace, throws->type[row]), trace_str(trace, throws->message[row]));
+    }
+    return sheet;
+}
+
+Sheet *exception_stats_handlers(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"exception_id", .heading = "throw"},
+                                          {"ts", UNIT_TS},
+                                          {"dur", UNIT_DUR, .heading = "time"},
+                                          {"kind"},
+                                          {"type"},
+                                          {"method", UNIT_FUNCTION}};
+    const Trace *trace = inquiry->trace;
+    const ExceptionHandlerTable *handlers = &trace->exception_handler;
+    IndexVec rows = throws_chosen(inquiry);
+    bool *chosen = ARENA_ARRAY(inquiry->arena, bool, trace->exception.table.count);
+    bool all = !inquiry->type && !scope_is_narrowed(&inquiry->scope);
+    for (size_t i = 0; i < rows.count; i++) chosen[rows.at[i]] = true;
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (uint32_t row = 0; row < handlers->table.count; row++) {
+        uint32_t exception = handlers->exception_id[row];
+        if (exception == NONE ? all : chosen[exception])
+            SHEET_ADD(sheet, value_id(exception), value_int(handlers->ts[row]), value_int(handlers->dur[row]),
+                      cell_of(trace, TABLE_EXCEPTION_HANDLER, "kind", row),
+                      trace_str(trace, exception == NONE ? STR_NULL : trace->exception.type[exception]),
+                      trace_str(trace, handlers->method[row]));
+    }
+    return sheet;
+}
+
+Sheet *exception_stats_intervals(const Inquiry *inquiry) {
+    const ExceptionTable *throws = &inquiry->trace->exception;
+    return intervals_sheet(inquiry, NS_PER_SECOND, throws_chosen(inquiry), throws->ts, throws->dispatch_dur,
+                           (SheetColumn){"dispatch_dur", UNIT_DUR});
+}

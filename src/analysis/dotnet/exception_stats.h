@@ -1,0 +1,8 @@
+/* Summaries of exceptions. The inquiry's `type` narrows them all. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+Analysis exception_stats_summary; /* a row a process */
+Analysis exception_stats_types, exception_stats_sites, exception_stats_throws, exception_stats_handlers;
+Analysis exception_stats_intervals; /* of a second, unless asked otherwise */

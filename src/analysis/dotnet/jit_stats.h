@@ -1,0 +1,7 @@
+/* Summaries of compilation. Totals add own time, so that a nested compilation counts once. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+Analysis jit_stats_summary; /* a row a process */
+Analysis jit_stats_tiers, jit_stats_modules, jit_stats_slowest, jit_stats_compilations, jit_stats_intervals;

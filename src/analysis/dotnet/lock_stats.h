@@ -1,0 +1,7 @@
+/* Summaries of waits for locks. Threads add up, so the time can be more than the run. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+Analysis lock_stats_summary; /* a row a process */
+Analysis lock_stats_locks, lock_stats_stacks, lock_stats_owners, lock_stats_longest, lock_stats_intervals;

@@ -1,0 +1,48 @@
+/* How the subjects of the .NET analysis plug into it: one file each, with a handler for each kind of event it reads. */
+#pragma once
+
+#include "decode/clr_record.h"
+#include "decode/pass.h"
+#include "model/threads.h"
+
+/* What the subjects share. */
+typedef struct {
+    Pass *pass;
+    Trace *trace;
+    Arena *arena;
+    Map module_names; /* by process and module id; whole only at the end of the pass */
+    Text text;        /* scratch */
+} Dotnet;
+
+typedef struct {
+    Dotnet *dotnet;
+    ClrKind kind;
+    const ClrPlan *plan;
+    const Event *event;
+    uint32_t upid;
+    ClrRecord record;
+} ClrEvent;
+
+typedef void ClrHandler(void *state, const ClrEvent *in);
+
+typedef struct {
+    Parts needed_by;   /* it runs if any of these is being built */
+    Part owner;        /* the one of those under which it adds to `health`, so that it does so once */
+    size_t state_size; /* zeroed at first */
+    ClrHandler *handlers[CLR_KIND_COUNT];
+    void (*finish)(void *state, Dotnet *dotnet);
+} DotnetPart;
+
+extern const DotnetPart dotnet_allocations, dotnet_contention, dotnet_exceptions, dotnet_gc, dotnet_jit, dotnet_methods,
+    dotnet_modules, dotnet_process, dotnet_samples;
+
+/* The name at `value` in a list, or the number itself for one that is newer than the list. */
+Str dotnet_enum_name(Dotnet *dotnet, const char *const *names, size_t count, int64_t value);
+
+/* `Namespace.Type.Method(args)`, or STR_NULL if the event has no names. */
+Str dotnet_method_name(Dotnet *dotnet, const ClrMethod *method);
+
+static inline Str dotnet_module_name(const Dotnet *dotnet, uint32_t upid, int64_t module_id) {
+    uint32_t name = map_get(&dotnet->module_names, upid, (uint64_t)module_id);
+    return name == NONE ? STR_NULL : name;
+}

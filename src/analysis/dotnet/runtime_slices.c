@@ -1,0 +1,35 @@
+#include "analysis/dotnet/runtime_slices.h"
+
+#include "model/threads.h"
+
+static Str collection_name(Trace *trace, uint32_t gc, bool pause) {
+    static const char *const names[] = {"GC gen 0", "GC gen 1", "GC gen 2"};
+    if (gc == NONE || trace->gc.generation[gc] == NULL_U8) return trace_intern(trace, "GC");
+    if (trace->gc.kind[gc] != GC_BACKGROUND) return trace_intern(trace, names[trace->gc.generation[gc]]);
+    return trace_intern(trace, pause ? "GC gen 2 background pause" : "GC gen 2 background");
+}
+
+void runtime_slices_add(SliceBuilder *builder) {
+    Trace *trace = builder->trace;
+    const GcPauseTable *pauses = &trace->gc_pause;
+    for (uint32_t row = 0; row < pauses->table.count; row++) {
+        uint32_t track = slices_track(builder, pauses->upid[row], NONE, trace_intern(trace, "GC pauses"));
+        SliceLabel label = {trace_intern(trace, "gc"), collection_name(trace, pauses->gc_id[row], true), NONE};
+        slices_complete(builder, track, pauses->ts[row], pauses->dur[row], label);
+    }
+    const GcTable *gcs = &trace->gc;
+    for (uint32_t row = 0; row < gcs->table.count; row++) {
+        if (gcs->kind[row] != GC_BACKGROUND || gcs->dur[row] == NULL_INT) continue;
+        uint32_t track = slices_track(builder, gcs->upid[row], NONE, trace_intern(trace, "Background GC"));
+        SliceLabel label = {trace_intern(trace, "gc"), collection_name(trace, row, false), NONE};
+        slices_complete(builder, track, gcs->ts[row], gcs->dur[row], label);
+    }
+    const JitTable *jit = &trace->jit;
+    for (uint32_t row = 0; row < jit->table.count; row++) {
+        if (jit->dur[row] == NULL_INT) continue;
+        uint32_t utid = jit->utid[row];
+        uint32_t track = slices_track(builder, thread_process(trace, utid), utid, trace_intern(trace, "JIT"));
+        slices_complete(builder, track, jit->ts[row], jit->dur[row],
+                        (SliceLabel){trace_intern(trace, "jit"), jit->method[row], NONE});
+    }
+}

@@ -1,0 +1,139 @@
+#include "analysis/dotnet/runtime_stats.h"
+
+#include "analysis/intervals.h"
+#include "analysis/tally.h"
+#include "base/sort.h"
+
+typedef VEC(Span) SpanVec;
+
+typedef struct {
+    SpanVec gc_spans, busy_spans;
+    Coverage gc, busy; /* busy is GC or JIT */
+} Thread;
+
+typedef struct {
+    bool has_gc, has_jit;
+    Coverage paused;
+} Process;
+
+typedef struct {
+    const Trace *trace;
+    Thread *threads;
+    Process *processes;
+} Runtime;
+
+typedef struct {
+    int64_t dur, gc_dur, jit_dur, other_dur, paused_dur;
+} Split;
+
+static void runtime_note(Arena *arena, Runtime *runtime, uint32_t utid, int64_t ts, int64_t dur, bool gc) {
+    Thread *thread = &runtime->threads[utid];
+    Process *process = &runtime->processes[thread_process(runtime->trace, utid)];
+    if (dur == NULL_INT) return;
+    *(gc ? &process->has_gc : &process->has_jit) = true;
+    if (gc) *VEC_ADD(arena, &thread->gc_spans) = (Span){ts, ts + dur};
+    *VEC_ADD(arena, &thread->busy_spans) = (Span){ts, ts + dur};
+}
+
+static Runtime runtime_new(const Inquiry *inquiry) {
+    Arena *arena = inquiry->arena;
+    const Trace *trace = inquiry->trace;
+    Runtime runtime = {trace, ARENA_ARRAY(arena, Thread, trace->thread.table.count),
+                       ARENA_ARRAY(arena, Process, trace->process.table.count)};
+    const GcPauseTable *pauses = &trace->gc_pause;
+    for (uint32_t row = 0; row < pauses->table.count; row++) {
+        runtime_note(arena, &runtime, pauses->utid[row], pauses->ts[row], pauses->dur[row], true);
+        coverage_add(arena, &runtime.processes[pauses->upid[row]].paused,
+                     (Span){pauses->ts[row], pauses->ts[row] + pauses->dur[row]});
+    }
+    for (uint32_t row = 0; row < trace->gc.table.count; row++)
+        runtime_note(arena, &runtime, trace->gc.utid[row], trace->gc.ts[row], trace->gc.dur[row], true);
+    for (uint32_t row = 0; row < trace->jit.table.count; row++)
+        runtime_note(arena, &runtime, trace->jit.utid[row], trace->jit.ts[row], trace->jit.dur[row], false);
+    for (Thread *thread = runtime.threads; thread < runtime.threads + trace->thread.table.count; thread++) {
+        thread->gc = coverage_of(arena, thread->gc_spans.at, thread->gc_spans.count);
+        thread->busy = coverage_of(arena, thread->busy_spans.at, thread->busy_spans.count);
+    }
+    return runtime;
+}
+
+/* Empty for a thread that is not asked about, or whose process shows no runtime. */
+static Span thread_life(const Inquiry *inquiry, const Runtime *runtime, uint32_t utid) {
+    const ThreadTable *threads = &inquiry->trace->thread;
+    const Process *process = &runtime->processes[threads->upid[utid]];
+    const IntVec *busy_starts = &runtime->threads[utid].busy.starts;
+    if (!scope_has_thread(&inquiry->scope, utid) || !(process->has_gc || process->has_jit)) return (Span){0};
+    /* A background collection's thread gives no sign until well after the collection has begun. */
+    int64_t first_ts = MIN(threads->first_ts[utid], busy_starts->count ? busy_starts->at[0] : INT64_MAX);
+    return span_clip((Span){first_ts, threads->last_ts[utid]}, scope_span(inquiry->trace));
+}
+
+static Split runtime_split(const Runtime *runtime, uint32_t utid, Span span) {
+    const Thread *thread = &runtime->threads[utid];
+    const Process *process = &runtime->processes[thread_process(runtime->trace, utid)];
+    const Coverage *busy = &thread->busy;
+    int64_t gc_dur = coverage_within(&thread->gc, span), busy_dur = coverage_within(busy, span);
+    int64_t paused_dur = coverage_within(&process->paused, span);
+    for (size_t i = sort_lower_bound(busy->ends.at, busy->ends.count, span.start_ts);
+         i < busy->ends.count && busy->starts.at[i] < span.end_ts; i++)
+        paused_dur -= coverage_within(&process->paused, span_clip(span, (Span){busy->starts.at[i], busy->ends.at[i]}));
+    return (Split){span_dur(span), process->has_gc ? gc_dur : NULL_INT, process->has_jit ? busy_dur - gc_dur : NULL_INT,
+                   span_dur(span) - busy_dur, process->has_gc ? paused_dur : NULL_INT};
+}
+
+#define SPLIT_CELLS_DECL \
+    {"dur", UNIT_DUR, .heading = "seen for"}, {"gc_dur", UNIT_DUR, .heading = "GC"}, \
+        {"gc_share", UNIT_SHARE, .heading = "%"}, {"jit_dur", UNIT_DUR, .heading = "JIT"}, \
+        {"jit_share", UNIT_SHARE, .heading = "%"}, {"other_dur", UNIT_DUR}, \
+        {"other_share", UNIT_SHARE, .heading = "%"}, { \
+        "paused_dur", UNIT_DUR, .heading = "of it paused" \
+    }
+#define SPLIT_CELLS(split) \
+    value_int((split).dur), value_int((split).gc_dur), value_ratio((split).gc_dur, (split).dur), \
+        value_int((split).jit_dur), value_ratio((split).jit_dur, (split).dur), value_int((split).other_dur), \
+        value_ratio((split).other_dur, (split).dur), value_int((split).paused_dur)
+
+/* The threads with any life, those that gave most to the runtime first. */
+static IndexVec threads_ranked(const Inquiry *inquiry, const Runtime *runtime) {
+    IndexVec utids = {0};
+    int64_t *busy = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->thread.table.count);
+    for (uint32_t utid = 0; utid < inquiry->trace->thread.table.count; utid++) {
+        Span life = thread_life(inquiry, runtime, utid);
+        busy[utid] = coverage_within(&runtime->threads[utid].busy, life);
+        if (span_dur(life) > 0) *VEC_ADD(inquiry->arena, &utids) = utid;
+    }
+    rows_sort_descending(inquiry->arena, &utids, busy);
+    return utids;
+}
+
+Sheet *runtime_stats_threads(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {THREAD_CELLS_DECL, SPLIT_CELLS_DECL};
+    Runtime runtime = runtime_new(inquiry);
+    IndexVec utids = threads_ranked(inquiry, &runtime);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < utids.count; i++) {
+        Split split = runtime_split(&runtime, utids.at[i], thread_life(inquiry, &runtime, utids.at[i]));
+        SHEET_ADD(sheet, THREAD_CELLS(inquiry->trace, utids.at[i]), SPLIT_CELLS(split));
+    }
+    return sheet;
+}
+
+Sheet *runtime_stats_intervals(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {THREAD_CELLS_DECL, {"ts", UNIT_TS}, SPLIT_CELLS_DECL};
+    Runtime runtime = runtime_new(inquiry);
+    IndexVec utids = threads_ranked(inquiry, &runtime);
+    Intervals intervals = intervals_new(inquiry, 0);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < utids.count; i++) {
+        Span life = thread_life(inquiry, &runtime, utids.at[i]);
+        size_t index = intervals_index(&intervals, life.start_ts), last = intervals_index(&intervals, life.end_ts - 1);
+        for (; index <= last && sheet->row_count < sheet->limit; index++) {
+            Span interval = intervals_span(&intervals, index);
+            Split split = runtime_split(&runtime, utids.at[i], span_clip(interval, life));
+            SHEET_ADD(sheet, THREAD_CELLS(inquiry->trace, utids.at[i]), value_int(interval.start_ts),
+                      SPLIT_CELLS(split));
+        }
+        sheet->omitted += last + 1 - index;
+    }
+    return sheet;
+}

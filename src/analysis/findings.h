@@ -1,0 +1,28 @@
+/* What matters in a trace, found by rules and ranked by the time at stake. An analysis adds a rule to the list in
+ * findings.c; docs/findings.md gives each one's threshold. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+typedef struct {
+    const char *rule;
+    Severity severity;
+    uint32_t upid; /* may be NONE */
+    int64_t stake_dur;
+    Span focus; /* its worst instance; empty if it has none */
+    const char *message;
+    const char *command, *options; /* that dig further, such as "top" and "--weight bytes"; options may be NULL */
+} Finding;
+
+typedef VEC(Finding) FindingVec;
+
+typedef void Rule(const Inquiry *inquiry, FindingVec *found);
+
+/* Fills the `finding` table. Needs PARTS_ANALYSED. */
+void findings_tabulate(Trace *trace);
+
+/* "the process" if it is the only one, or else its name and pid. */
+const char *finding_subject(const Inquiry *inquiry, uint32_t upid);
+
+/* "at least " if the trace has lost something that bears on these parts, or else "". */
+const char *finding_bound(const Inquiry *inquiry, Parts parts);

@@ -1,0 +1,79 @@
+#include "analysis/inquiry.h"
+
+#include <ctype.h>
+
+#include "base/sort.h"
+
+Inquiry inquiry_of_process(const Inquiry *inquiry, uint32_t upid) {
+    const Trace *trace = inquiry->trace;
+    bool *has_process = ARENA_ARRAY(inquiry->arena, bool, trace->process.table.count);
+    bool *has_thread = ARENA_ARRAY(inquiry->arena, bool, trace->thread.table.count);
+    has_process[upid] = true;
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        has_thread[utid] = trace->thread.upid[utid] == upid && scope_has_thread(&inquiry->scope, utid);
+    Inquiry narrowed = *inquiry;
+    narrowed.scope.has_process = has_process;
+    narrowed.scope.has_thread = has_thread;
+    return narrowed;
+}
+
+/* Not fnmatch(), because brackets are ordinary in the names of types. */
+static bool wildcard_matches(const char *pattern, const char *pattern_end, const char *text) {
+    const char *after_star = NULL, *retry = NULL;
+    while (*text) {
+        if (pattern < pattern_end && *pattern == '*') {
+            after_star = ++pattern;
+            retry = text;
+        } else if (pattern < pattern_end &&
+                   (*pattern == '?' || tolower((unsigned char)*pattern) == tolower((unsigned char)*text))) {
+            pattern++, text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry;
+        } else {
+            return false;
+        }
+    }
+    while (pattern < pattern_end && *pattern == '*') pattern++;
+    return pattern == pattern_end;
+}
+
+bool inquiry_matches(const char *pattern, const char *text) {
+    /* Whole first: the name of a generic type has commas of its own. */
+    if (!pattern || wildcard_matches(pattern, pattern + strlen(pattern), text)) return true;
+    for (const char *end; *(end = pattern + strcspn(pattern, ",")); pattern = end + 1)
+        if (wildcard_matches(pattern, end, text)) return true;
+    return wildcard_matches(pattern, pattern + strlen(pattern), text);
+}
+
+bool matcher_test(Matcher *matcher, Str str) {
+    uint32_t *answer = map_at(&matcher->answers, 0, str);
+    if (*answer != NONE) return *answer;
+    const char *text = trace_text(matcher->inquiry->trace, str), *last_dot = memrchr(text, '.', strcspn(text, "[(<"));
+    *answer = inquiry_matches(matcher->pattern, text) || (last_dot && inquiry_matches(matcher->pattern, last_dot + 1));
+    return *answer;
+}
+
+IndexVec rows_in_scope(const Inquiry *inquiry, const uint32_t *utid, const int64_t *ts, uint32_t count) {
+    IndexVec rows = {0};
+    size_t first = sort_lower_bound(ts, count, inquiry->scope.start_ts);
+    VEC_RESERVE(inquiry->arena, &rows, count - first);
+    for (size_t row = first; row < count && ts[row] <= inquiry->scope.end_ts; row++)
+        if (scope_has_thread(&inquiry->scope, utid[row])) rows.at[rows.count++] = (uint32_t)row;
+    return rows;
+}
+
+void rows_keep_matching(const Inquiry *inquiry, IndexVec *rows, const Str *column, const char *pattern) {
+    if (!pattern) return;
+    Matcher matcher = matcher_new(inquiry, pattern);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (matcher_test(&matcher, column[rows->at[i]])) rows->at[kept++] = rows->at[i];
+    rows->count = kept;
+}
+
+Value cell_of(const Trace *trace, TableId id, const char *name, uint32_t row) {
+    const Table *table = trace_table(trace, id);
+    Column column = trace_column(trace, table, table_find_column(table->decl, name));
+    return column_value(&column, row);
+}

@@ -1,0 +1,86 @@
+/* A question put to the tables. Every summary takes one and gives a sheet, which the terminal, CSV and JSON only
+ * render. */
+#pragma once
+
+#include "model/scope.h"
+#include "model/sheet.h"
+#include "model/threads.h"
+
+typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_COUNT } Weigh;
+
+/* Zero or NULL leaves a choice to the analysis. */
+typedef struct {
+    Arena *arena; /* holds the result */
+    const Trace *trace;
+    Scope scope;
+    size_t limit; /* on rows; SIZE_MAX for none */
+    int64_t interval_ns;
+    const char *type;     /* of exceptions or allocations: a pattern, see inquiry_matches() */
+    const char *kind;     /* of samples or allocations */
+    const char *category; /* of slices */
+    const char *name;     /* of slices or events: a pattern */
+    const char *provider; /* of events: a pattern */
+    const char *function; /* to centre a tree on: part of its name */
+    Weigh weigh;
+    bool by_total;    /* order functions by total, not self */
+    double min_share; /* leave out smaller branches of a tree */
+    size_t max_depth;
+} Inquiry;
+
+typedef Sheet *Analysis(const Inquiry *inquiry);
+
+static inline Inquiry inquiry_new(Arena *arena, const Trace *trace) {
+    return (Inquiry){.arena = arena, .trace = trace, .scope = trace->scope, .limit = SIZE_MAX};
+}
+
+static inline Inquiry inquiry_limited(const Inquiry *inquiry, size_t limit) {
+    Inquiry limited = *inquiry;
+    limited.limit = limit;
+    return limited;
+}
+
+/* The same question about one of its processes. */
+Inquiry inquiry_of_process(const Inquiry *inquiry, uint32_t upid);
+
+/* In any letter case, with `*` and `?` as wildcards and `,` between alternatives. A NULL pattern matches all. */
+bool inquiry_matches(const char *pattern, const char *text);
+
+/* The same for a trace's strings, remembering each answer. A type also matches without its namespace. */
+typedef struct {
+    const Inquiry *inquiry;
+    const char *pattern;
+    Map answers;
+} Matcher;
+
+static inline Matcher matcher_new(const Inquiry *inquiry, const char *pattern) {
+    return (Matcher){inquiry, pattern, {.arena = inquiry->arena}};
+}
+
+bool matcher_test(Matcher *matcher, Str text);
+
+static inline bool matcher_has(Matcher *matcher, Str text) { return !matcher->pattern || matcher_test(matcher, text); }
+
+/* The rows of a table that are in scope, by its `utid` and `ts` columns. */
+IndexVec rows_in_scope(const Inquiry *inquiry, const uint32_t *utid, const int64_t *ts, uint32_t count);
+void rows_keep_matching(const Inquiry *inquiry, IndexVec *rows, const Str *column, const char *pattern);
+
+/* The columns that say which process, or which thread, a row is about, and their values. */
+#define PROCESS_CELLS_DECL \
+    {"upid", UNIT_NONE, SHOW_DETAIL}, {"process"}, { "pid" }
+#define PROCESS_CELLS(trace, upid) \
+    value_id(upid), trace_str(trace, (trace)->process.name[upid]), value_int((trace)->process.pid[upid])
+#define THREAD_CELLS_DECL \
+    {"utid", UNIT_NONE, SHOW_DETAIL}, {"pid", UNIT_NONE, SHOW_SEVERAL}, {"tid"}, { "thread" }
+#define THREAD_CELLS(trace, utid) \
+    value_id(utid), thread_pid(trace, utid), thread_tid(trace, utid), trace_str(trace, thread_title(trace, utid))
+
+static inline Value thread_tid(const Trace *trace, uint32_t utid) {
+    return utid == NONE ? value_null() : value_int(trace->thread.tid[utid]);
+}
+
+static inline Value thread_pid(const Trace *trace, uint32_t utid) {
+    return utid == NONE ? value_null() : value_int(trace->process.pid[trace->thread.upid[utid]]);
+}
+
+/* Any cell, found by name: handy for labels and narrow columns, where speed does not matter. */
+Value cell_of(const Trace *trace, TableId table, const char *column, uint32_t row);

@@ -1,0 +1,79 @@
+#include "analysis/intervals.h"
+
+#include "base/sort.h"
+#include "base/units.h"
+
+static int64_t round_length(int64_t whole_dur) {
+    enum { MOST_ROUND_INTERVALS = 25 };
+    static const int steps[] = {1, 2, 5};
+    for (int64_t power = 1;; power *= 10)
+        for (size_t i = 0; i < COUNT_OF(steps); i++)
+            if (whole_dur / MOST_ROUND_INTERVALS < power * steps[i]) return power * steps[i];
+}
+
+Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns) {
+    Span whole = scope_span(inquiry->trace);
+    int64_t whole_dur = span_dur(whole), dur = inquiry->interval_ns;
+    if (dur == 0) dur = usual_ns > 0 && whole_dur / usual_ns < MOST_INTERVALS / 20 ? usual_ns : round_length(whole_dur);
+    int64_t count = MAX(whole_dur / dur + (whole_dur % dur != 0), 1);
+    if (count > MOST_INTERVALS)
+        guard_raise(STATUS_USAGE,
+                    text_format(inquiry->arena,
+                                "intervals of %s would number %s, and the most is %s; use a longer "
+                                "--interval, or narrow --time",
+                                label_dur(dur).text, label_count(count).text, label_count(MOST_INTERVALS).text));
+    return (Intervals){whole, dur, (size_t)count};
+}
+
+Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, const int64_t *ts,
+                       const int64_t *amounts, SheetColumn amount) {
+    const SheetColumn columns[] = {
+        {"ts", UNIT_TS}, {"dur", UNIT_DUR, SHOW_DETAIL}, {"count", UNIT_COUNT}, {"per_second", UNIT_RATE}, amount};
+    Intervals intervals = intervals_new(inquiry, usual_ns);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t index = 0, next = 0; index < intervals.count && rows.count > 0; index++) {
+        Span span = intervals_span(&intervals, index);
+        size_t first = next;
+        int64_t sum = NULL_INT;
+        for (; next < rows.count && (ts[rows.at[next]] < span.end_ts || index + 1 == intervals.count); next++)
+            int_accumulate(&sum, amounts[rows.at[next]]);
+        int64_t count = (int64_t)(next - first);
+        SHEET_ADD(sheet, value_int(span.start_ts), value_int(span_dur(span)), value_int(count),
+                  value_per_second(count, span_dur(span)), value_int(count ? sum : 0));
+    }
+    return sheet;
+}
+
+void coverage_add(Arena *arena, Coverage *coverage, Span span) {
+    size_t count = coverage->starts.count;
+    if (span_dur(span) == 0) return;
+    if (count > 0 && span.start_ts <= coverage->ends.at[count - 1]) {
+        coverage->ends.at[count - 1] = MAX(coverage->ends.at[count - 1], span.end_ts);
+        return;
+    }
+    int64_t before =
+        count ? coverage->before.at[count - 1] + coverage->ends.at[count - 1] - coverage->starts.at[count - 1] : 0;
+    *VEC_ADD(arena, &coverage->starts) = span.start_ts;
+    *VEC_ADD(arena, &coverage->ends) = span.end_ts;
+    *VEC_ADD(arena, &coverage->before) = before;
+}
+
+Coverage coverage_of(Arena *arena, const Span *spans, size_t count) {
+    Coverage coverage = {0};
+    if (count == 0) return coverage;
+    uint32_t *order = arena_resize(arena, NULL, count, sizeof *order);
+    sort_order(arena, (SortKeys){&spans->start_ts, sizeof *spans, (uint32_t)count}, order);
+    for (size_t i = 0; i < count; i++) coverage_add(arena, &coverage, spans[order[i]]);
+    arena_release(arena, order);
+    return coverage;
+}
+
+static int64_t covered_before(const Coverage *coverage, int64_t ts) {
+    size_t after = sort_lower_bound(coverage->starts.at, coverage->starts.count, ts);
+    if (after == 0) return 0;
+    return coverage->before.at[after - 1] + MIN(ts, coverage->ends.at[after - 1]) - coverage->starts.at[after - 1];
+}
+
+int64_t coverage_within(const Coverage *coverage, Span span) {
+    return span_dur(span) == 0 ? 0 : covered_before(coverage, span.end_ts) - covered_before(coverage, span.start_ts);
+}

@@ -1,0 +1,43 @@
+/* Time cut into equal intervals, and sets of time. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+enum { MOST_INTERVALS = 2000000 };
+
+/* They start at the start of the scope. The last is short, and also holds the scope's last instant. */
+typedef struct {
+    Span whole;
+    int64_t dur;
+    size_t count;
+} Intervals;
+
+/* Of the length asked for; else of `usual_ns`, if that is not 0 and not too fine; else of a round length that gives
+ * about twenty. Raises STATUS_USAGE if those asked for would be more than MOST_INTERVALS. */
+Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns);
+
+static inline size_t intervals_index(const Intervals *intervals, int64_t ts) {
+    return MIN((size_t)(MAX(ts - intervals->whole.start_ts, 0) / intervals->dur), intervals->count - 1);
+}
+
+static inline Span intervals_span(const Intervals *intervals, size_t index) {
+    int64_t start_ts = intervals->whole.start_ts + (int64_t)index * intervals->dur;
+    return (Span){start_ts, start_ts + MIN(intervals->dur, intervals->whole.end_ts - start_ts)};
+}
+
+/* For each interval, how many of the rows start in it, how many that is a second, and the sum of their amounts. */
+Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, const int64_t *ts,
+                       const int64_t *amounts, SheetColumn amount);
+
+/* A union of spans. A zeroed one is empty. */
+typedef struct {
+    IntVec starts, ends;
+    IntVec before; /* how much is covered before each start */
+} Coverage;
+
+/* Spans must come in order of their starts. */
+void coverage_add(Arena *arena, Coverage *coverage, Span span);
+/* The same for any order. */
+Coverage coverage_of(Arena *arena, const Span *spans, size_t count);
+
+int64_t coverage_within(const Coverage *coverage, Span span);

@@ -1,0 +1,127 @@
+#include "analysis/overview.h"
+
+#include "analysis/tally.h"
+#include "base/units.h"
+
+Sheet *overview_trace(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"start_ts", UNIT_TS},   {"dur", UNIT_DUR},         {"started"},
+                                          {"sources", UNIT_COUNT}, {"processes", UNIT_COUNT}, {"threads", UNIT_COUNT},
+                                          {"events", UNIT_COUNT}};
+    const Trace *trace = inquiry->trace;
+    int64_t processes = 0, threads = 0, events = NULL_INT, wall_ns = NULL_INT;
+    Span span = scope_span(trace);
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
+        processes += scope_has_process(&inquiry->scope, upid);
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        threads += scope_has_thread(&inquiry->scope, utid);
+    for (uint32_t source = 0; source < trace->source.table.count; source++) {
+        int_accumulate(&events, trace->source.event_count[source]);
+        if (wall_ns == NULL_INT && trace->source.wall_start_ts[source] != NULL_INT)
+            wall_ns = trace->source.wall_start_ts[source] + (span.start_ts - trace->source.start_ts[source]);
+    }
+    Label started = label_utc(wall_ns / NS_PER_SECOND, 0);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
+    SHEET_ADD(sheet, value_int(span.start_ts), value_int(span_dur(span)),
+              value_text(wall_ns < 0 ? NULL : arena_copy(inquiry->arena, bytes_of(started.text))),
+              value_int(trace->source.table.count), value_int(processes), value_int(threads), value_int(events));
+    return sheet;
+}
+
+Sheet *overview_sources(const Inquiry *inquiry) {
+    Sheet *sheet = sheet_of_table(inquiry->arena, inquiry->trace, TABLE_SOURCE, inquiry->limit);
+    static const char *const details[] = {"id", "start_ts", "end_ts", "wall_start_ts", "clock", "clock_offset"};
+    for (size_t i = 0; i < COUNT_OF(details); i++) sheet->columns[sheet_column(sheet, details[i])].show = SHOW_DETAIL;
+    static const char *const headings[][2] = {
+        {"format_version", "version"}, {"pointer_size", "pointer"}, {"cpu_count", "cores"}, {"event_count", "events"}};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        sheet->columns[sheet_column(sheet, headings[i][0])].heading = headings[i][1];
+    return sheet;
+}
+
+Sheet *overview_health(const Inquiry *inquiry) {
+    return sheet_of_table(inquiry->arena, inquiry->trace, TABLE_HEALTH, SIZE_MAX);
+}
+
+Sheet *overview_findings(const Inquiry *inquiry) {
+    return sheet_of_table(inquiry->arena, inquiry->trace, TABLE_FINDING, inquiry->limit);
+}
+
+Sheet *overview_processes(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,      {"runtime"},
+                                          {"run_dur", UNIT_DUR},   {"threads", UNIT_COUNT},
+                                          {"modules", UNIT_COUNT}, {"cmdline", .heading = "command line"}};
+    const Trace *trace = inquiry->trace;
+    uint32_t count = trace->process.table.count;
+    int64_t *threads = ARENA_ARRAY(inquiry->arena, int64_t, count),
+            *modules = ARENA_ARRAY(inquiry->arena, int64_t, count);
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) threads[trace->thread.upid[utid]]++;
+    for (uint32_t row = 0; row < trace->module.table.count; row++) modules[trace->module.upid[row]]++;
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (uint32_t upid = 0; upid < count; upid++)
+        if (scope_has_process(&inquiry->scope, upid))
+            SHEET_ADD(sheet, PROCESS_CELLS(trace, upid), trace_str(trace, trace->process.runtime[upid]),
+                      value_int(span_dur(scope_process_span(trace, upid))), value_int(threads[upid]),
+                      modules[upid] ? value_int(modules[upid]) : value_null(),
+                      trace_str(trace, trace->process.cmdline[upid]));
+    return sheet;
+}
+
+Sheet *overview_threads(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {THREAD_CELLS_DECL,
+                                          {"first_ts", UNIT_TS, .heading = "first seen"},
+                                          {"last_ts", UNIT_TS, .heading = "last seen"}};
+    const Trace *trace = inquiry->trace;
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        if (scope_has_thread(&inquiry->scope, utid))
+            SHEET_ADD(sheet, THREAD_CELLS(trace, utid), value_int(trace->thread.first_ts[utid]),
+                      value_int(trace->thread.last_ts[utid]));
+    return sheet;
+}
+
+Sheet *overview_modules(const Inquiry *inquiry) {
+    return sheet_of_table(inquiry->arena, inquiry->trace, TABLE_MODULE, inquiry->limit);
+}
+
+const bool *overview_chosen_types(const Inquiry *inquiry) {
+    const Trace *trace = inquiry->trace;
+    const EventTypeTable *types = &trace->event_type;
+    bool *chosen = ARENA_ARRAY(inquiry->arena, bool, types->table.count);
+    for (uint32_t type = 0; type < types->table.count; type++)
+        chosen[type] = inquiry_matches(inquiry->name, trace_text(trace, types->name[type])) &&
+                       (inquiry_matches(inquiry->provider, trace_text(trace, types->provider[type])) ||
+                        inquiry_matches(inquiry->provider, trace_text(trace, types->provider_guid[type])));
+    return chosen;
+}
+
+/* Versions of one event are counted together. The `event` table is needed only where the scope is narrowed. */
+Sheet *overview_events(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {
+        {"count", UNIT_COUNT}, {"share", UNIT_SHARE}, {"provider"}, {"event_id", .heading = "id"}, {"name"}};
+    const Trace *trace = inquiry->trace;
+    const EventTypeTable *types = &trace->event_type;
+    const int64_t *counts = types->count;
+    if (scope_is_narrowed(&inquiry->scope)) {
+        int64_t *in_scope = ARENA_ARRAY(inquiry->arena, int64_t, types->table.count);
+        for (uint32_t row = 0; row < trace->event.table.count; row++)
+            in_scope[trace->event.type_id[row]] +=
+                scope_has(&inquiry->scope, trace->event.utid[row], trace->event.ts[row]);
+        counts = in_scope;
+    }
+    Tally tally = tally_new(inquiry->arena);
+    Map first_types = {.arena = inquiry->arena};
+    for (uint32_t type = 0; type < types->table.count; type++) {
+        Str provider = types->provider[type] ? types->provider[type] : types->provider_guid[type];
+        uint32_t *first = map_at(&first_types, provider, pair_key(types->name[type], types->event_id[type]));
+        if (*first == NONE) *first = type;
+        if (counts[type] > 0) tally_add(&tally, pair_key(provider, *first), counts[type], type);
+    }
+    tally_sort(&tally, TALLY_BY_SUM);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    TALLY_EACH(group, tally) {
+        SHEET_ADD(sheet, value_int(group->sum), value_ratio(group->sum, tally.sum),
+                  trace_str(trace, key_high(group->key)), value_id(types->event_id[group->max_row]),
+                  trace_str(trace, types->name[group->max_row]));
+    }
+    return sheet;
+}

@@ -1,0 +1,208 @@
+#include "analysis/profile/profile.h"
+
+#include "analysis/dotnet/allocation_stats.h"
+#include "analysis/intervals.h"
+#include "analysis/tally.h"
+
+Parts profile_parts(Weigh weigh) {
+    static const Parts parts[WEIGH_COUNT] = {PART_SAMPLES, PART_ALLOCATIONS, PART_EXCEPTIONS, PART_CONTENTION};
+    return parts[weigh];
+}
+
+static inline void profile_add(Profile *profile, uint32_t stack, int64_t weight) {
+    weight = int_or(weight, 0);
+    *(stack == NONE ? &profile->stackless : &profile->self[stack]) += weight;
+    profile->total += weight;
+    profile->rows++;
+}
+
+static Str text_id(const Trace *trace, const char *text) { return strings_find(&trace->strings, bytes_of(text)); }
+
+/* Sets `*kind` if only one is taken. */
+static IndexVec samples_chosen(const Inquiry *inquiry, const char **kind) {
+    const SampleTable *samples = &inquiry->trace->sample;
+    IndexVec rows = rows_in_scope(inquiry, samples->utid, samples->ts, samples->table.count);
+    Str cpu = text_id(inquiry->trace, "cpu");
+    *kind = inquiry->kind;
+    for (size_t i = 0; cpu && !*kind && i < rows.count; i++)
+        if (samples->kind[rows.at[i]] == cpu) *kind = "cpu";
+    if (!*kind) return rows;
+    Str only = text_id(inquiry->trace, *kind);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        if (samples->kind[rows.at[i]] == only) rows.at[kept++] = rows.at[i];
+    rows.count = kept;
+    return rows;
+}
+
+static void weigh_samples(const Inquiry *inquiry, Profile *profile) {
+    const SampleTable *samples = &inquiry->trace->sample;
+    IndexVec rows = samples_chosen(inquiry, &profile->kind);
+    Str managed = text_id(inquiry->trace, "managed");
+    if (!profile->kind) profile->managed = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->stack.table.count);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        profile_add(profile, samples->stack_id[row], samples->weight[row]);
+        if (!profile->managed || samples->kind[row] != managed) continue;
+        profile->managed_total += samples->weight[row];
+        if (samples->stack_id[row] != NONE) profile->managed[samples->stack_id[row]] += samples->weight[row];
+    }
+    arena_release(inquiry->arena, rows.at);
+}
+
+Sheet *profile_sample_intervals(const Inquiry *inquiry) {
+    const SampleTable *samples = &inquiry->trace->sample;
+    const char *kind;
+    return intervals_sheet(inquiry, 0, samples_chosen(inquiry, &kind), samples->ts, samples->weight,
+                           (SheetColumn){"weight", UNIT_COUNT});
+}
+
+Profile profile_new(const Inquiry *inquiry) {
+    static const Unit units[WEIGH_COUNT] = {UNIT_COUNT, UNIT_BYTES, UNIT_COUNT, UNIT_DUR};
+    const Trace *trace = inquiry->trace;
+    Profile profile = {ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count), .unit = units[inquiry->weigh]};
+    if (inquiry->weigh == WEIGH_SAMPLES) weigh_samples(inquiry, &profile);
+    if (inquiry->weigh == WEIGH_BYTES) {
+        IndexVec rows = allocations_chosen(inquiry);
+        for (size_t i = 0; i < rows.count; i++)
+            profile_add(&profile, trace->allocation.stack_id[rows.at[i]], trace->allocation.bytes[rows.at[i]]);
+        if (rows.count > 0) profile.kind = cell_of(trace, TABLE_ALLOCATION, "kind", rows.at[0]).text;
+    }
+    Matcher types = matcher_new(inquiry, inquiry->type);
+    const ExceptionTable *throws = &trace->exception;
+    for (uint32_t row = 0; inquiry->weigh == WEIGH_THROWS && row < throws->table.count; row++)
+        if (scope_has(&inquiry->scope, throws->utid[row], throws->ts[row]) && matcher_has(&types, throws->type[row]))
+            profile_add(&profile, throws->stack_id[row], 1);
+    const ContentionTable *waits = &trace->contention;
+    for (uint32_t row = 0; inquiry->weigh == WEIGH_LOCKS && row < waits->table.count; row++)
+        if (scope_has(&inquiry->scope, waits->utid[row], waits->ts[row]))
+            profile_add(&profile, waits->stack_id[row], waits->dur[row]);
+    return profile;
+}
+
+uint32_t *profile_function_ids(Arena *arena, const Trace *trace) {
+    uint32_t *ids = ARENA_ARRAY(arena, uint32_t, trace->stack.table.count);
+    Map firsts = {.arena = arena};
+    for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
+        uint32_t *first = map_at(&firsts, trace->stack.module[stack], trace->stack.function[stack]);
+        ids[stack] = *first = MIN(*first, stack);
+    }
+    return ids;
+}
+
+Family family_of(Arena *arena, const uint32_t *parents, const uint32_t *order, uint32_t count) {
+    Family family = {ARENA_ARRAY(arena, uint32_t, (size_t)count + 1), ARENA_ARRAY(arena, uint32_t, count)};
+    memset(family.first_child, 0xff, ((size_t)count + 1) * sizeof(uint32_t));
+    for (uint32_t i = count; i-- > 0;) {
+        uint32_t node = order ? order[i] : i, parent = MIN(parents[node], count);
+        family.next_sibling[node] = family.first_child[parent];
+        family.first_child[parent] = node;
+    }
+    return family;
+}
+
+/* By function number. */
+typedef struct {
+    int64_t *self, *total, *managed;
+    IndexVec order; /* of those with any weight */
+} Functions;
+
+/* A function's total takes each subtree of which it is the root, except those below another call of itself. */
+static void add_totals(Arena *arena, const Trace *trace, const uint32_t *ids, const int64_t *self, int64_t *totals) {
+    uint32_t count = trace->stack.table.count, *on_path = ARENA_ARRAY(arena, uint32_t, count);
+    const uint32_t *parents = trace->stack.parent_id;
+    int64_t *subtree = ARENA_ARRAY(arena, int64_t, count);
+    for (uint32_t stack = count; stack-- > 0;) {
+        subtree[stack] += self[stack];
+        if (parents[stack] != NONE) subtree[parents[stack]] += subtree[stack];
+    }
+    Family family = family_of(arena, parents, NULL, count);
+    for (uint32_t node = family.first_child[count]; node != NONE;) {
+        if (on_path[ids[node]]++ == 0) totals[ids[node]] += subtree[node];
+        uint32_t next = family.first_child[node];
+        for (; next == NONE && node != NONE; node = parents[node]) {
+            on_path[ids[node]]--;
+            next = family.next_sibling[node];
+        }
+        node = next;
+    }
+}
+
+static Functions functions_of(const Inquiry *inquiry, const Profile *profile) {
+    Arena *arena = inquiry->arena;
+    uint32_t count = inquiry->trace->stack.table.count, *ids = profile_function_ids(arena, inquiry->trace);
+    Functions functions = {ARENA_ARRAY(arena, int64_t, count), ARENA_ARRAY(arena, int64_t, count),
+                           ARENA_ARRAY(arena, int64_t, count)};
+    add_totals(arena, inquiry->trace, ids, profile->self, functions.total);
+    for (uint32_t stack = 0; stack < count; stack++) {
+        functions.self[ids[stack]] += profile->self[stack];
+        if (profile->managed) functions.managed[ids[stack]] += profile->managed[stack];
+        if (functions.total[stack] != 0) *VEC_ADD(arena, &functions.order) = stack;
+    }
+    rows_sort_descending(arena, &functions.order, inquiry->by_total ? functions.self : functions.total);
+    rows_sort_descending(arena, &functions.order, inquiry->by_total ? functions.total : functions.self);
+    return functions;
+}
+
+Sheet *profile_summary(const Inquiry *inquiry) {
+    static const char *const weights[WEIGH_COUNT] = {"samples", "bytes", "throws", "locks"};
+    Profile profile = profile_new(inquiry);
+    const SheetColumn columns[] = {{"weight"},
+                                   {"kind"},
+                                   {"measures"},
+                                   {"count", UNIT_COUNT},
+                                   {"total", profile.unit},
+                                   {"managed", profile.unit},
+                                   {"without_stack", profile.unit}};
+    bool cpu = profile.kind && strcmp(profile.kind, "cpu") == 0;
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
+    if (profile.rows > 0)
+        SHEET_ADD(sheet, value_text(weights[inquiry->weigh]), value_text(profile.kind),
+                  value_text(inquiry->weigh != WEIGH_SAMPLES ? NULL
+                             : cpu                           ? "CPU time"
+                                                             : "elapsed time"),
+                  value_int(profile.rows), value_int(profile.total),
+                  value_int(profile.managed ? profile.managed_total : NULL_INT), value_int(profile.stackless));
+    return sheet;
+}
+
+Sheet *profile_functions(const Inquiry *inquiry) {
+    const Trace *trace = inquiry->trace;
+    Profile profile = profile_new(inquiry);
+    Functions functions = functions_of(inquiry, &profile);
+    const SheetColumn columns[] = {{"self", profile.unit},
+                                   {"self_share", UNIT_SHARE, .heading = "%"},
+                                   {"self_managed", profile.unit, .heading = "managed"},
+                                   {"total", profile.unit},
+                                   {"total_share", UNIT_SHARE, .heading = "%"},
+                                   {"module", UNIT_NONE, SHOW_DETAIL},
+                                   {"function", UNIT_FUNCTION}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < functions.order.count; i++) {
+        uint32_t id = functions.order.at[i];
+        SHEET_ADD(sheet, value_int(functions.self[id]), value_ratio(functions.self[id], profile.total),
+                  value_int(profile.managed ? functions.managed[id] : NULL_INT), value_int(functions.total[id]),
+                  value_ratio(functions.total[id], profile.total), trace_str(trace, trace->stack.module[id]),
+                  trace_str(trace, trace->stack.function[id]));
+    }
+    return sheet;
+}
+
+void profile_tabulate(Trace *trace) {
+    Inquiry inquiry = inquiry_new(arena_new(trace->arena), trace);
+    Profile counts = {ARENA_ARRAY(inquiry.arena, int64_t, trace->stack.table.count)};
+    const SampleTable *samples = &trace->sample;
+    for (uint32_t row = 0; row < samples->table.count; row++)
+        if (scope_has(&inquiry.scope, samples->utid[row], samples->ts[row]))
+            profile_add(&counts, samples->stack_id[row], 1);
+    Functions functions = functions_of(&inquiry, &counts);
+    FunctionSummaryTable *rows = &trace->function_summary;
+    for (size_t i = 0; i < functions.order.count; i++) {
+        uint32_t id = functions.order.at[i], row = function_summary_add(rows);
+        rows->function[row] = trace->stack.function[id];
+        rows->module[row] = trace->stack.module[id];
+        rows->self_samples[row] = functions.self[id];
+        rows->total_samples[row] = functions.total[id];
+    }
+    arena_free(inquiry.arena);
+}

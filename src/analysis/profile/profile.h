@@ -1,0 +1,38 @@
+/* Weights on call stacks, from samples, allocations, throws or lock waits, and the functions that carry them. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+typedef struct {
+    int64_t *self;    /* by stack */
+    int64_t *managed; /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
+    int64_t total, managed_total;
+    int64_t stackless; /* the part of the total that has no stack */
+    int64_t rows;
+    Unit unit;
+    const char *kind; /* of the samples or allocations taken, if it is only one */
+} Profile;
+
+/* What the inquiry's `weigh` needs. */
+Parts profile_parts(Weigh weigh);
+
+/* CPU samples and elapsed-time samples are never added together: unless `kind` is given, the first are taken if any. */
+Profile profile_new(const Inquiry *inquiry);
+
+/* For each stack, the first one that has the same function and module: a function's number. */
+uint32_t *profile_function_ids(Arena *arena, const Trace *trace);
+
+/* Children of each node of a forest whose parents come before their children. Node `count` is the root of all. */
+typedef struct {
+    uint32_t *first_child, *next_sibling;
+} Family;
+
+/* Children are listed in the order in which they stand in `order`, or by number if that is NULL. */
+Family family_of(Arena *arena, const uint32_t *parents, const uint32_t *order, uint32_t count);
+
+Analysis profile_summary; /* one row */
+Analysis profile_functions;
+Analysis profile_sample_intervals; /* of the samples that profile_new() takes */
+
+/* Fills `function_summary` from all samples in scope. */
+void profile_tabulate(Trace *trace);

@@ -1,0 +1,56 @@
+#include "analysis/profile/sites.h"
+
+static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (text_starts_with(text, prefixes[i])) return true;
+    return false;
+}
+
+uint32_t site_of_throw(const Trace *trace, uint32_t stack) {
+    static const char *const machinery[] = {"System.Runtime.EH.", "System.Runtime.ExceptionServices.",
+                                            "System.ThrowHelper.", "System.Runtime.CompilerServices.TaskAwaiter"};
+    for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame])
+        if (!starts_with_any(trace_text(trace, trace->stack.function[frame]), machinery, COUNT_OF(machinery)))
+            return frame;
+    return stack;
+}
+
+uint32_t site_in_own_code(const Trace *trace, uint32_t stack) {
+    static const char *const libraries[] = {"System.",       "Microsoft.", "Interop", "Internal.",
+                                            "dynamicClass.", "mscorlib",   "0x"};
+    for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame]) {
+        const char *function = trace_text(trace, trace->stack.function[frame]);
+        if (!starts_with_any(function, libraries, COUNT_OF(libraries)) && !strstr(function, "+0x") &&
+            !starts_with_any(trace_text(trace, trace->stack.module[frame]), libraries, COUNT_OF(libraries)))
+            return frame;
+    }
+    return stack;
+}
+
+const char *function_short_name(Arena *arena, const char *function) {
+    if (!strchr(function, '(')) return function; /* not a .NET name: its dots may be a file's */
+    Text name = {.arena = arena};
+    size_t type_start = 0, method_start = 0, depth = 0;
+    for (const char *at = function; *at && (*at != '(' || depth > 0); at++) {
+        if (*at == '[') depth++;
+        if (depth == 0) text_add_char(&name, *at);
+        if (*at == ']' && depth > 0) depth--;
+        if (*at == '.' && depth == 0 && name.size - 1 != method_start)
+            type_start = method_start, method_start = name.size;
+    }
+    return name.size > type_start ? text_string(&name) + type_start : function;
+}
+
+Value stack_path(const Inquiry *inquiry, uint32_t stack) {
+    enum { MOST_FRAMES = 100 };
+    const Trace *trace = inquiry->trace;
+    if (stack == NONE) return value_null();
+    Arena *scratch = arena_new(inquiry->arena);
+    Text path = {.arena = inquiry->arena};
+    for (size_t i = 0; stack != NONE && i < MOST_FRAMES; i++, stack = trace->stack.parent_id[stack]) {
+        if (i > 0) text_add(&path, " < ");
+        text_add(&path, function_short_name(scratch, trace_text(trace, trace->stack.function[stack])));
+    }
+    arena_free(scratch);
+    return value_text(text_string(&path));
+}

@@ -1,0 +1,20 @@
+/* Which frame of a stack to name when there is room for only one. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+/* The innermost frame that is not the runtime's machinery for throwing. NONE for NONE. */
+uint32_t site_of_throw(const Trace *trace, uint32_t stack);
+
+/* The innermost named frame outside the .NET libraries, or else the innermost. NONE for NONE. */
+uint32_t site_in_own_code(const Trace *trace, uint32_t stack);
+
+static inline Str site_function(const Trace *trace, uint32_t stack) {
+    return stack == NONE ? STR_NULL : trace->stack.function[stack];
+}
+
+/* `Type.Method` of `Namespace.Type.Method(args)`. */
+const char *function_short_name(Arena *arena, const char *function);
+
+/* The stack from `stack` outwards on one line, by short names. */
+Value stack_path(const Inquiry *inquiry, uint32_t stack);

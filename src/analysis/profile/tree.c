@@ -1,0 +1,211 @@
+#include "analysis/profile/tree.h"
+
+#include <strings.h>
+
+#include "analysis/profile/profile.h"
+#include "analysis/profile/sites.h"
+#include "analysis/tally.h"
+
+/* Parents come before their children. */
+typedef struct {
+    const Inquiry *inquiry;
+    Profile profile;
+    const uint32_t *function_ids; /* by stack */
+    Map nodes;
+    IndexVec parent, function;
+    IntVec self, total;
+} Tree;
+
+static Tree tree_new(const Inquiry *inquiry) {
+    return (Tree){inquiry, profile_new(inquiry), profile_function_ids(inquiry->arena, inquiry->trace),
+                  .nodes.arena = inquiry->arena};
+}
+
+static uint32_t tree_child(Tree *tree, uint32_t parent, uint32_t stack) {
+    Arena *arena = tree->inquiry->arena;
+    uint32_t *node = map_at(&tree->nodes, parent, tree->function_ids[stack]);
+    if (*node == NONE) {
+        *node = (uint32_t)tree->parent.count;
+        *VEC_ADD(arena, &tree->parent) = parent;
+        *VEC_ADD(arena, &tree->function) = tree->function_ids[stack];
+        *VEC_ADD(arena, &tree->self) = 0;
+        *VEC_ADD(arena, &tree->total) = 0;
+    }
+    return *node;
+}
+
+/* Adds the calls below each root: the outermost frames, or the outermost calls of one function. */
+static void tree_add_callees(Tree *tree, uint32_t function) {
+    const StackTable *stacks = &tree->inquiry->trace->stack;
+    uint32_t *node_of = ARENA_ARRAY(tree->inquiry->arena, uint32_t, stacks->table.count);
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        uint32_t parent = stacks->parent_id[stack] == NONE ? NONE : node_of[stacks->parent_id[stack]];
+        bool inside = parent != NONE || function == NONE || tree->function_ids[stack] == function;
+        uint32_t node = node_of[stack] = inside ? tree_child(tree, parent, stack) : NONE;
+        if (inside) tree->self.at[node] += tree->profile.self[stack];
+    }
+    for (size_t node = tree->parent.count; node-- > 0;) {
+        tree->total.at[node] += tree->self.at[node];
+        if (tree->parent.at[node] != NONE) tree->total.at[tree->parent.at[node]] += tree->total.at[node];
+    }
+}
+
+/* A weight on its way up a stack. */
+typedef struct {
+    uint32_t stack, node;
+    int64_t weight;
+} Climber;
+
+typedef VEC(Climber) ClimberVec;
+
+/* Turns stacks over, a level at a time, so that a branch too light to be shown is not followed: whole, the result would
+ * be the square of the stacks' depth. A root's `self` is its own, and a caller has none. */
+static void tree_add_callers(Tree *tree, ClimberVec climbers) {
+    const Inquiry *inquiry = tree->inquiry;
+    for (size_t depth = 0; climbers.count > 0 && (depth < inquiry->max_depth || inquiry->max_depth == 0); depth++) {
+        for (size_t i = 0; i < climbers.count; i++) {
+            Climber *climber = &climbers.at[i];
+            climber->node = tree_child(tree, climber->node, climber->stack);
+            tree->total.at[climber->node] += climber->weight;
+            tree->self.at[climber->node] =
+                depth == 0 ? tree->self.at[climber->node] + tree->profile.self[climber->stack] : NULL_INT;
+        }
+        size_t kept = 0;
+        for (size_t i = 0; i < climbers.count; i++) {
+            Climber climber = climbers.at[i];
+            climber.stack = inquiry->trace->stack.parent_id[climber.stack];
+            if (climber.stack != NONE &&
+                (double)tree->total.at[climber.node] >= inquiry->min_share * (double)tree->profile.total)
+                climbers.at[kept++] = climber;
+        }
+        climbers.count = kept;
+    }
+}
+
+static Sheet *tree_sheet(const Tree *tree, bool only_hot) {
+    const Inquiry *inquiry = tree->inquiry;
+    const Trace *trace = inquiry->trace;
+    const SheetColumn columns[] = {
+        {"id", UNIT_NONE, SHOW_DETAIL},  {"parent_id", UNIT_NONE, SHOW_DETAIL},       {"depth", UNIT_NONE, SHOW_INDENT},
+        {"total", tree->profile.unit},   {"total_share", UNIT_SHARE, .heading = "%"}, {"self", tree->profile.unit},
+        {"hot", UNIT_BOOL, SHOW_DETAIL}, {"module", UNIT_NONE, SHOW_DETAIL},          {"function", UNIT_FUNCTION}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    uint32_t count = (uint32_t)tree->parent.count, *row_of = ARENA_ARRAY(inquiry->arena, uint32_t, count);
+    IndexVec order = {0};
+    for (uint32_t node = 0; node < count; node++) *VEC_ADD(inquiry->arena, &order) = node;
+    rows_sort_descending(inquiry->arena, &order, tree->total.at);
+    Family family = family_of(inquiry->arena, tree->parent.at, order.at, count);
+    double least = MAX(inquiry->min_share * (double)tree->profile.total, 1);
+    bool hot = true; /* until the walk first turns back */
+    for (uint32_t node = family.first_child[count], depth = 0, row = 0; node != NONE && (hot || !only_hot);) {
+        int64_t total = tree->total.at[node];
+        uint32_t parent = tree->parent.at[node], function = tree->function.at[node], next = NONE;
+        if ((double)total >= least || (row == 0 && total > 0)) {
+            SHEET_ADD(sheet, value_id(row), value_id(parent == NONE ? NONE : row_of[parent]), value_int(depth),
+                      value_int(total), value_ratio(total, tree->profile.total), value_int(tree->self.at[node]),
+                      value_int(hot), trace_str(trace, trace->stack.module[function]),
+                      trace_str(trace, trace->stack.function[function]));
+            row_of[node] = row++;
+            if (++depth != inquiry->max_depth) next = family.first_child[node];
+            depth -= next == NONE;
+        }
+        hot &= next != NONE;
+        while (next == NONE && node != NONE && (next = family.next_sibling[node]) == NONE)
+            node = tree->parent.at[node], depth--;
+        node = next;
+    }
+    return sheet;
+}
+
+Sheet *tree_top_down(const Inquiry *inquiry) {
+    Tree tree = tree_new(inquiry);
+    tree_add_callees(&tree, NONE);
+    return tree_sheet(&tree, false);
+}
+
+Sheet *tree_bottom_up(const Inquiry *inquiry) {
+    Tree tree = tree_new(inquiry);
+    ClimberVec climbers = {0};
+    for (uint32_t stack = 0; stack < inquiry->trace->stack.table.count; stack++)
+        if (tree.profile.self[stack])
+            *VEC_ADD(inquiry->arena, &climbers) = (Climber){stack, NONE, tree.profile.self[stack]};
+    tree_add_callers(&tree, climbers);
+    return tree_sheet(&tree, false);
+}
+
+/* The whole name is best; then the name up to its arguments, or its last dotted parts; then any part of it. */
+static int name_match(const char *function, const char *wanted) {
+    size_t size = strlen(wanted), name_size = strcspn(function, "(");
+    if (strcmp(function, wanted) == 0) return 3;
+    if (size <= name_size && strncasecmp(function + name_size - size, wanted, size) == 0 &&
+        (size == name_size || strchr(".+:", function[name_size - size - 1])))
+        return 2;
+    return strcasestr(function, wanted) != NULL;
+}
+
+/* The weight of each stack and all that it calls. */
+static int64_t *subtree_weights(const Tree *tree) {
+    const StackTable *stacks = &tree->inquiry->trace->stack;
+    int64_t *weights = ARENA_ARRAY(tree->inquiry->arena, int64_t, stacks->table.count);
+    for (uint32_t stack = stacks->table.count; stack-- > 0;) {
+        weights[stack] += tree->profile.self[stack];
+        if (stacks->parent_id[stack] != NONE) weights[stacks->parent_id[stack]] += weights[stack];
+    }
+    return weights;
+}
+
+/* NONE only if the profile is empty. Of functions with the very same name, in several modules, the heaviest. */
+static uint32_t function_wanted(const Tree *tree, const int64_t *weights) {
+    enum { MOST_LISTED = 8 };
+    const Inquiry *inquiry = tree->inquiry;
+    const Trace *trace = inquiry->trace;
+    Tally matches = tally_new(inquiry->arena);
+    int best = 1;
+    for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
+        int match = weights[stack] ? name_match(trace_text(trace, trace->stack.function[stack]), inquiry->function) : 0;
+        if (match > best) matches = tally_new(inquiry->arena), best = match;
+        if (match == best) tally_add(&matches, trace->stack.function[stack], weights[stack], stack);
+    }
+    if (matches.groups.count == 1) return tree->function_ids[matches.groups.at[0].max_row];
+    if (tree->profile.rows == 0) return NONE;
+    tally_sort(&matches, TALLY_BY_SUM);
+    Text message = {.arena = inquiry->arena};
+    if (matches.groups.count == 0)
+        text_addf(&message, "no function matches '%s'; `weft top` lists them", inquiry->function);
+    if (matches.groups.count > 0)
+        text_addf(&message, "%zu functions match '%s'; name one:", matches.groups.count, inquiry->function);
+    for (size_t i = 0; i < MIN(matches.groups.count, MOST_LISTED); i++)
+        text_addf(&message, "%s %s", i ? ";" : "", trace_text(trace, (Str)matches.groups.at[i].key));
+    guard_raise(STATUS_INPUT, text_string(&message));
+}
+
+Sheet *tree_callees(const Inquiry *inquiry) {
+    Tree tree = tree_new(inquiry);
+    tree_add_callees(&tree, function_wanted(&tree, subtree_weights(&tree)));
+    return tree_sheet(&tree, false);
+}
+
+Sheet *tree_hot_path(const Inquiry *inquiry) {
+    Inquiry whole = *inquiry;
+    whole.min_share = 0;
+    Tree tree = tree_new(&whole);
+    tree_add_callees(&tree, inquiry->function ? function_wanted(&tree, subtree_weights(&tree)) : NONE);
+    return tree_sheet(&tree, true);
+}
+
+Sheet *tree_callers(const Inquiry *inquiry) {
+    const StackTable *stacks = &inquiry->trace->stack;
+    Tree tree = tree_new(inquiry);
+    int64_t *weights = subtree_weights(&tree);
+    uint32_t function = function_wanted(&tree, weights);
+    bool *inside = ARENA_ARRAY(inquiry->arena, bool, stacks->table.count);
+    ClimberVec climbers = {0};
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        bool below = stacks->parent_id[stack] != NONE && inside[stacks->parent_id[stack]];
+        inside[stack] = below || tree.function_ids[stack] == function;
+        if (inside[stack] && !below && weights[stack])
+            *VEC_ADD(inquiry->arena, &climbers) = (Climber){stack, NONE, weights[stack]};
+    }
+    tree_add_callers(&tree, climbers);
+    return tree_sheet(&tree, false);
+}

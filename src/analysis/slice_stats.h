@@ -1,0 +1,10 @@
+/* Statistics of slices by name. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+/* Unless the inquiry names a category, these leave out `gc` and `jit`, which have commands of their own. */
+Analysis slice_stats_names, slice_stats_longest, slice_stats_intervals;
+
+/* Fills `slice_summary` from all slices in scope. */
+void slice_stats_tabulate(Trace *trace);
