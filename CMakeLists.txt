@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.20)
+project(weft VERSION 0.1.0 LANGUAGES C)
+
+option(WEFT_TESTS "Build the tests" ON)
+option(WEFT_WERROR "Treat warnings as errors" OFF)
+option(WEFT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(WEFT_FUZZ "Build the libFuzzer targets; needs clang, and implies WEFT_SANITIZE" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Assertions stay on: none is in a hot loop.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+
+# Sums of a damaged file's numbers may wrap, and must do so harmlessly.
+add_compile_options(-fwrapv -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+add_compile_definitions(_GNU_SOURCE)
+if(WEFT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(WEFT_SANITIZE OR WEFT_FUZZ)
+  add_compile_definitions(WEFT_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(WEFT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET sqlite3 libarchive zlib libzstd libxxhash)
+pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
+find_library(UNISTRING unistring REQUIRED)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources})
+
+add_library(libweft STATIC ${library_sources})
+set_target_properties(libweft PROPERTIES OUTPUT_NAME weft)
+target_include_directories(libweft PUBLIC src)
+target_link_libraries(libweft PUBLIC PkgConfig::LIBS ${UNISTRING} Threads::Threads m)
+
+add_executable(weft ${cli_sources})
+target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(weft PRIVATE libweft PkgConfig::EDIT)
+
+if(WEFT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,64 @@
+#include "cli/cell.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/units.h"
+
+static void add_number(Text *text, Value value) {
+    if (value.kind == VALUE_INT) text_add_int(text, value.integer);
+    if (value.kind == VALUE_UINT) text_add_uint(text, (uint64_t)value.integer);
+    if (value.kind == VALUE_REAL) text_add_real(text, value.real, false);
+}
+
+void cell_add_json(Text *text, Value value) {
+    if (value.kind == VALUE_NULL || (value.kind == VALUE_REAL && !isfinite(value.real)))
+        text_add(text, "null");
+    else if (value.kind == VALUE_TEXT)
+        text_add_json(text, value_bytes(value));
+    else if (value.kind == VALUE_JSON)
+        text_add_bytes(text, value_bytes(value));
+    else
+        add_number(text, value);
+}
+
+void cell_add_csv(Text *text, Value value, bool terminal) {
+    if (value.kind != VALUE_TEXT && value.kind != VALUE_JSON) {
+        add_number(text, value);
+        return;
+    }
+    /* Empty text is quoted, to tell it from NULL. */
+    bool quoted = value.size == 0 || strcspn(value.text, ",\"\r\n") < value.size;
+    if (quoted) text_add_char(text, '"');
+    if (value.size > 0 && value.text[0] && strchr("=+-@\t\r", value.text[0])) text_add_char(text, '\'');
+    for (Bytes rest = value_bytes(value); rest.size > 0;) {
+        const uint8_t *quote = memchr(rest.at, '"', rest.size);
+        size_t size = quote ? (size_t)(quote - rest.at) + 1 : rest.size;
+        (terminal ? text_add_printable : text_add_utf8)(text, (Bytes){rest.at, size});
+        if (quote) text_add_char(text, '"');
+        rest = (Bytes){rest.at + size, rest.size - size};
+    }
+    if (quoted) text_add_char(text, '"');
+}
+
+void cell_add_text(Text *text, Value value, Unit unit, int64_t origin_ts) {
+    if (value.kind == VALUE_NULL) return;
+    if (value.kind == VALUE_TEXT || value.kind == VALUE_JSON) {
+        text_add_printable(text, value_bytes(value));
+        return;
+    }
+    switch (unit) {
+    case UNIT_COUNT: text_add(text, label_count(value.integer).text); break;
+    case UNIT_TS: text_add(text, label_seconds(value.integer - origin_ts, 6).text); break;
+    case UNIT_DUR: text_add(text, label_dur(value.integer).text); break;
+    case UNIT_BYTES: text_add(text, label_bytes(value.integer).text); break;
+    case UNIT_BYTES_PER_SECOND:
+        text_addf(text, "%s/s", label_bytes(llround(fmin(cell_number(value), 9e18))).text);
+        break;
+    case UNIT_RATE: text_add(text, label_real(cell_number(value)).text); break;
+    case UNIT_SHARE: text_add(text, label_share(cell_number(value)).text); break;
+    case UNIT_ADDRESS: text_addf(text, "0x%" PRIx64, (uint64_t)value.integer); break;
+    case UNIT_BOOL: text_add(text, value.integer ? "yes" : ""); break;
+    default: add_number(text, value); break;
+    }
+}

@@ -1,0 +1,17 @@
+/* One value in each output format. */
+#pragma once
+
+#include "base/text.h"
+#include "model/value.h"
+
+void cell_add_json(Text *text, Value value);
+
+/* Text that a spreadsheet would run as a formula gets a `'` before it. */
+void cell_add_csv(Text *text, Value value, bool terminal);
+
+/* With human units. A time is shown from `origin_ts`. Adds nothing for NULL. */
+void cell_add_text(Text *text, Value value, Unit unit, int64_t origin_ts);
+
+static inline double cell_number(Value value) {
+    return value.kind == VALUE_REAL ? value.real : value.kind == VALUE_INT ? (double)value.integer : 0;
+}

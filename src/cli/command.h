@@ -1,0 +1,88 @@
+/* A command is mostly data: the parts that it needs, a sentence that gives the answer, and the tables behind that. */
+#pragma once
+
+#include "cli/output.h"
+
+typedef struct Run Run;
+
+enum {
+    MAIN_TABLE = 1,   /* what CSV gives unless --table says otherwise: the first such that applies */
+    NOT_IN_TEXT = 2,  /* unless --table names it */
+    AS_SPARKLINE = 4, /* in text, unless --table names it or --interval is given */
+    ONLY_LEADERS = 8, /* has its first few rows in JSON too, unless --table names it or --limit is given */
+};
+
+typedef struct {
+    const char *name; /* in JSON and for --table; public */
+    const char *title;
+    Analysis *analysis;
+    unsigned flags;
+    size_t text_rows;                        /* shown unless --limit is given; 0 for the usual number */
+    const char *chart;                       /* a column to draw, or NULL */
+    bool (*applies)(const Options *options); /* NULL for always */
+} Section;
+
+/* A command's few lines in `weft report`: its headline, its course over time and its leading rows. */
+typedef struct {
+    const char *title;
+    Analysis *over_time;
+    const char *amount; /* the column of that to draw */
+    Analysis *leaders;
+    const char *share; /* their column for a bar */
+    const char *(*label)(Arena *arena, const Sheet *leaders, size_t row);
+} Brief;
+
+typedef struct {
+    const char *name, *summary;
+    const char *about, *example; /* for --help */
+    OptionSet options;
+    bool trace_optional;
+    Parts parts;
+    /* May check the options, fill in defaults, and add to `run->parts`. */
+    Status (*prepare)(Run *run, Error *error);
+    /* NULL if the trace has nothing for the command; `missing` then says so, and how to record it. */
+    const char *(*headline)(const Inquiry *inquiry);
+    const char *missing;
+    const Section *sections; /* ends with a zeroed one */
+    Brief brief;
+    /* NULL for run_show_sections(). */
+    Status (*show)(Run *run, Error *error);
+    bool shows_health; /* in text, so that it needs no warnings */
+} Command;
+
+struct Run {
+    Arena *arena;
+    const Command *command;
+    Options options;
+    Meter *meter;
+    Parts parts;
+    Loader *loader; /* NULL if no trace was named */
+    Inquiry inquiry;
+    Output *out;
+    const char *missing; /* in place of the command's, or NULL */
+    void *state;         /* the command's own */
+    uint32_t warned;     /* kinds of health */
+};
+
+#define COMMANDS(C) \
+    C(report) \
+    C(info) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) C(slices) C(events) C(tables) \
+        C(query)
+
+#define COMMAND_DECLARE(name) extern const Command command_##name;
+COMMANDS(COMMAND_DECLARE)
+#undef COMMAND_DECLARE
+
+/* In the order of the help and of the report. Ends in NULL. */
+extern const Command *const commands[];
+
+/* Loads, shows and writes. */
+Status run_command(Run *run, Error *error);
+
+/* Warns of the losses and repairs that bear on what has been built, each once. */
+void run_warn(Run *run);
+
+/* Whether text is wanted, and not just one table of it. */
+static inline bool run_wants_prose(const Run *run) {
+    return run->options.format == FORMAT_TEXT && !run->options.given[OPTION_TABLE];
+}

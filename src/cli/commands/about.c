@@ -1,0 +1,74 @@
+#include "cli/commands/about.h"
+
+#include "analysis/overview.h"
+#include "base/units.h"
+#include "model/health.h"
+
+static void add_count(Text *text, int64_t count, const char *noun, const char *ending) {
+    if (count > 0) text_addf(text, ", %s %s%s", label_count(count).text, noun, count == 1 ? "" : ending);
+}
+
+static void add_subject(const Inquiry *inquiry, Text *text, int64_t processes) {
+    const Trace *trace = inquiry->trace;
+    if (processes != 1) {
+        text_addf(text, "%s processes", label_count(processes).text);
+        return;
+    }
+    uint32_t upid = 0;
+    while (!scope_has_process(&inquiry->scope, upid)) upid++;
+    text_add(text, process_label(inquiry->arena, trace, upid));
+    if (trace->process.runtime[upid]) text_addf(text, " on %s", trace_text(trace, trace->process.runtime[upid]));
+}
+
+static const char *describe(const Inquiry *inquiry) {
+    const Trace *trace = inquiry->trace;
+    const SourceTable *sources = &trace->source;
+    const Sheet *whole = overview_trace(inquiry);
+    bool narrowed = scope_is_narrowed(&inquiry->scope);
+    Text text = {.arena = inquiry->arena};
+    text_addf(&text, "%s of ", label_dur(sheet_int(whole, 0, "dur")).text);
+    add_subject(inquiry, &text, sheet_int(whole, 0, "processes"));
+    if (sources->table.count == 1) {
+        if (sources->os[0]) text_addf(&text, ", %s", trace_text(trace, sources->os[0]));
+        if (sources->arch[0]) text_addf(&text, "%s %s", sources->os[0] ? "" : ",", trace_text(trace, sources->arch[0]));
+        add_count(&text, sources->cpu_count[0], "core", "s");
+    }
+    add_count(&text, sheet_int(whole, 0, "threads"), "thread", "s");
+    if (!narrowed) add_count(&text, sheet_int(whole, 0, "events"), "event", "s");
+    if (*sheet_text(whole, 0, "started")) text_addf(&text, ", from %s", sheet_text(whole, 0, "started"));
+    text_add(&text, narrowed ? " (part of the trace)." : ".");
+    return text_string(&text);
+}
+
+/* A line for each kind, however many sources have it. */
+static void show_health(Run *run) {
+    const Trace *trace = run->inquiry.trace;
+    const HealthTable *health = &trace->health;
+    bool whole = true;
+    for (uint32_t row = 0; row < health->table.count; row++) whole &= health->severity[row] == SEVERITY_INFO;
+    if (whole && (trace->built & PART_HEALTH))
+        output_line(run->out, STYLE_GOOD, "The trace is whole: nothing was lost or repaired.");
+    for (uint32_t row = 0; row < health->table.count; row++) {
+        uint32_t first = row, same = 0;
+        for (uint32_t other = 0; other < health->table.count && first == row; other++)
+            if (health->name[other] == health->name[row]) first = MIN(first, other), same++;
+        bool info = health->severity[row] == SEVERITY_INFO;
+        if (first != row || (info && (trace->built & PART_HEALTH))) continue; /* the report has more to say */
+        Text line = {.arena = run->arena};
+        if (trace->source.table.count > 1)
+            text_add(&line, trace_text(trace, trace->source.path[health->source_id[row]]));
+        if (same > 1) text_addf(&line, " (and %u more like it)", same - 1);
+        text_addf(&line, "%s%s", line.size ? ": " : "", trace_text(trace, health->message[row]));
+        output_add(run->out, STYLE_WARNING, info ? "" : "! ");
+        output_paragraph(run->out, info ? STYLE_FAINT : STYLE_WARNING, info ? 0 : 2, text_string(&line));
+    }
+}
+
+void about_show(Run *run) {
+    const Trace *trace = run->inquiry.trace;
+    output_add(run->out, STYLE_STRONG, trace_text(trace, trace->source.path[0]));
+    uint32_t others = trace->source.table.count - 1;
+    output_line(run->out, STYLE_PLAIN, others ? text_format(run->arena, " and %u more", others) : "");
+    output_paragraph(run->out, STYLE_PLAIN, 0, describe(&run->inquiry));
+    show_health(run);
+}

@@ -1,0 +1,6 @@
+/* The opening of `weft report` and `weft info`: what the trace is, and whether it can be trusted. */
+#pragma once
+
+#include "cli/command.h"
+
+void about_show(Run *run);

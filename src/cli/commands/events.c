@@ -1,0 +1,111 @@
+#include "analysis/overview.h"
+#include "base/spelling.h"
+#include "cli/command.h"
+#include "decode/payload.h"
+
+static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                      {"ts", UNIT_TS},
+                                      {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                      {"tid"},
+                                      {"cpu", UNIT_NONE, SHOW_DETAIL},
+                                      {"provider"},
+                                      {"event_id", UNIT_NONE, SHOW_DETAIL},
+                                      {"version", UNIT_NONE, SHOW_DETAIL},
+                                      {"opcode", UNIT_NONE, SHOW_DETAIL},
+                                      {"name"},
+                                      {"activity_id", UNIT_NONE, SHOW_DETAIL},
+                                      {"related_activity_id", UNIT_NONE, SHOW_DETAIL},
+                                      {"labels", UNIT_NONE, SHOW_DETAIL},
+                                      {"stack_id", UNIT_NONE, SHOW_DETAIL},
+                                      {"fields"}};
+
+typedef struct {
+    Output *out;
+    const Trace *trace;
+    Payload payload;
+    Text fields, name;
+} Printer;
+
+static void print_event(Printer *printer, uint32_t row) {
+    const Trace *trace = printer->trace;
+    const EventTable *events = &trace->event;
+    const EventTypeTable *types = &trace->event_type;
+    const EventContextTable *contexts = &trace->event_context;
+    uint32_t type = events->type_id[row], context = events->context[row];
+    bool text = printer->out->format == FORMAT_TEXT;
+    payload_read(&printer->payload, trace, type, payload_at(trace, type, events->payload[row]));
+    printer->fields.size = printer->name.size = 0;
+    if (text)
+        payload_write_text(&printer->payload, &printer->fields);
+    else
+        payload_write_json(printer->payload.items.at, &printer->fields);
+    Value fields = {VALUE_JSON, (uint32_t)printer->fields.size, .text = text_string(&printer->fields)};
+    Value name = trace_str(trace, types->name[type]),
+          labels = trace_str(trace, context == NONE ? STR_NULL : contexts->labels[context]);
+    if (text && name.size == 0 && types->event_id[type] != NONE) {
+        text_addf(&printer->name, "Event %u", types->event_id[type]);
+        name = value_text(text_string(&printer->name));
+    }
+    if (labels.kind == VALUE_TEXT) labels.kind = VALUE_JSON;
+    const Value values[COUNT_OF(columns)] = {
+        value_id(row),
+        value_int(events->ts[row]),
+        thread_pid(trace, events->utid[row]),
+        thread_tid(trace, events->utid[row]),
+        value_id(events->cpu[row] == NULL_U16 ? NONE : events->cpu[row]),
+        trace_str(trace, types->provider[type] ? types->provider[type] : types->provider_guid[type]),
+        value_id(types->event_id[type]),
+        value_id(types->version[type]),
+        value_id(types->opcode[type]),
+        name,
+        trace_str(trace, context == NONE ? STR_NULL : contexts->activity_id[context]),
+        trace_str(trace, context == NONE ? STR_NULL : contexts->related_activity_id[context]),
+        labels,
+        value_id(events->stack_id[row]),
+        fields};
+    output_row(printer->out, values);
+}
+
+static void explain_no_match(Run *run) {
+    const Trace *trace = run->inquiry.trace;
+    const char *typed = run->inquiry.name ? run->inquiry.name : run->inquiry.provider;
+    Spelling spelling = spelling_new(typed ? typed : "");
+    for (uint32_t type = 0; typed && type < trace->event_type.table.count; type++)
+        spelling_offer(&spelling, trace_text(trace, (run->inquiry.name ? trace->event_type.name
+                                                                       : trace->event_type.provider)[type]));
+    bool other = spelling.best && !inquiry_matches(typed, spelling.best);
+    meter_say(run->meter, run->arena, NULL,
+              other ? text_format(run->arena, "no event matches; did you mean '%s'?", spelling.best)
+                    : "no event matches; `weft info` lists their providers and names");
+}
+
+static Status events_show(Run *run, Error *error) {
+    (void)error;
+    const Inquiry *inquiry = &run->inquiry;
+    const EventTable *events = &inquiry->trace->event;
+    const bool *chosen = overview_chosen_types(inquiry);
+    Printer printer = {run->out, inquiry->trace, .fields.arena = run->arena, .name.arena = run->arena};
+    payload_init(&printer.payload, run->arena);
+    run->out->width = 0; /* no field is cut */
+    size_t printed = 0;
+    output_table_begin(run->out, "events", columns, COUNT_OF(columns));
+    for (uint32_t row = 0; row < events->table.count && printed < inquiry->limit; row++) {
+        if (!chosen[events->type_id[row]] || !scope_has(&inquiry->scope, events->utid[row], events->ts[row])) continue;
+        print_event(&printer, row);
+        printed++;
+    }
+    output_table_end(run->out);
+    if (run->options.format == FORMAT_JSON) output_sheet(run->out, "health", overview_health(inquiry), NULL);
+    if (printed == 0) explain_no_match(run);
+    return STATUS_OK;
+}
+
+const Command command_events = {
+    "events",
+    "Every event in time order, with its fields",
+    .about = "Bytes that no layout explains are shown in hexadecimal as the field _bytes.",
+    .example = "weft events app.nettrace --provider '*DotNETRuntime' --name 'GCStart,GCEnd' --limit 20",
+    .options = OPTION_BIT(PROVIDER) | OPTION_BIT(NAME),
+    .parts = PART_EVENTS,
+    .show = events_show,
+};

@@ -1,0 +1,36 @@
+#include "analysis/overview.h"
+#include "cli/commands/about.h"
+#include "cli/sections.h"
+
+static Status info_prepare(Run *run, Error *error) {
+    (void)error;
+    const char *const *given = run->options.given;
+    if (given[OPTION_PROCESS] || given[OPTION_THREAD] || given[OPTION_TIME]) run->parts |= PART_EVENTS;
+    return STATUS_OK;
+}
+
+static Status info_show(Run *run, Error *error) {
+    if (!run_wants_prose(run)) return sections_show(run, error);
+    about_show(run);
+    sections_show_text(run);
+    return STATUS_OK;
+}
+
+const Command command_info = {
+    "info",
+    "Sources, processes and event counts",
+    .about = "It reads the trace without analysing it, so it tells of lost and damaged data, but not of the repairs "
+             "that an analysis makes; `weft report` tells of both.",
+    .example = "weft info app.nettrace --table modules",
+    .prepare = info_prepare,
+    .sections = (const Section[]){{"trace", "The whole", overview_trace, NOT_IN_TEXT},
+                                  {"sources", "Sources", overview_sources},
+                                  {"health", "Losses and repairs", overview_health, NOT_IN_TEXT},
+                                  {"processes", "Processes", overview_processes, .text_rows = 100},
+                                  {"threads", "Threads", overview_threads, NOT_IN_TEXT},
+                                  {"modules", "Modules", overview_modules, NOT_IN_TEXT},
+                                  {"events", "Events", overview_events, MAIN_TABLE, .text_rows = 30},
+                                  {0}},
+    .show = info_show,
+    .shows_health = true,
+};

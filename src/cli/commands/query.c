@@ -1,0 +1,52 @@
+#include "base/system.h"
+#include "cli/commands/shell.h"
+#include "cli/commands/statements.h"
+
+static Status read_script(Run *run, const char *path, Error *error) {
+    for (size_t i = 0; i < run->options.load.path_count; i++)
+        if (strcmp(path, "-") == 0 && strcmp(run->options.load.paths[i], "-") == 0)
+            return error_set(error, STATUS_USAGE,
+                             "the trace takes standard input, so the SQL needs --sql or --sql-file");
+    const char *output = run->options.given[OPTION_OUTPUT];
+    if (output && system_same_file(output, path))
+        return error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", output);
+    BlobVec files = {0};
+    Status status = blob_open(run->arena, path, &(Progress){0}, &files, error);
+    if (status != STATUS_OK) return status;
+    if (files.count != 1 || files.at[0].member)
+        return error_set(error, STATUS_INPUT, "%s: is a folder; --sql-file takes one file", path);
+    Text sql = {.arena = run->arena};
+    text_add_file(&sql, files.at[0].bytes);
+    run->state = (void *)text_string(&sql);
+    if (strlen(run->state) == sql.size) return STATUS_OK;
+    return error_set(error, STATUS_INPUT, "%s: holds zero bytes, and so is not SQL; save it as UTF-8",
+                     files.at[0].name);
+}
+
+/* Leaves the SQL in `state`, or NULL for the shell. */
+static Status query_prepare(Run *run, Error *error) {
+    const char *sql = run->options.given[OPTION_SQL], *path = run->options.given[OPTION_SQL_FILE];
+    if (sql && path) return error_set(error, STATUS_USAGE, "give --sql or --sql-file, not both");
+    run->state = (void *)sql;
+    Status status =
+        !sql && (path || !system_is_terminal(stdin)) ? read_script(run, path ? path : "-", error) : STATUS_OK;
+    if (run->state) run->parts |= query_parts(run->arena, run->state);
+    return status;
+}
+
+static Status query_show(Run *run, Error *error) {
+    Query *query = query_new(run->arena, run->loader);
+    return run->state ? statements_run(run, query, run->state, error) : shell_run(run, query, error);
+}
+
+const Command command_query = {
+    "query",
+    "SQL over the trace, or a shell for it",
+    .about = "The dialect is SQLite's, and `weft tables` lists what there is. Times are in nanoseconds. With neither "
+             "--sql nor --sql-file, statements come from standard input; on a terminal that is a shell with history "
+             "and completion.",
+    .example = "weft query app.nettrace --sql 'select reason, percentile(pause_dur, 95) from gc group by 1'",
+    .options = OPTION_BIT(SQL) | OPTION_BIT(SQL_FILE),
+    .prepare = query_prepare,
+    .show = query_show,
+};

@@ -1,0 +1,37 @@
+#include "analysis/slice_stats.h"
+#include "cli/headline.h"
+
+static const char *slices_headline(const Inquiry *inquiry) {
+    Inquiry first = inquiry_limited(inquiry, 1);
+    Headline line = {inquiry, slice_stats_names(&first), .text.arena = inquiry->arena};
+    if (line.summary->row_count == 0) return NULL;
+    text_addf(&line.text, "%s took most: %s in ", sheet_text(line.summary, 0, "name"),
+              headline_cell(&line, "total_dur"));
+    headline_add_count(&line, "count", "slice");
+    text_addf(&line.text, "; median %s, longest %s", headline_cell(&line, "p50_dur"), headline_cell(&line, "max_dur"));
+    return headline_end(&line);
+}
+
+static const char *name_label(Arena *arena, const Sheet *names, size_t row) {
+    return text_format(arena, "%s, under way", sheet_text(names, row, "name"));
+}
+
+const Command command_slices = {
+    "slices",
+    "Timed regions, such as EventSource activities, by name",
+    .about =
+        "Self time leaves out the slices inside. Wall time is that in which at least one of the name was under way.",
+    .example = "weft slices app.nettrace --name 'Request*'",
+    .options = OPTION_BIT(NAME) | OPTION_BIT(CATEGORY),
+    .parts = PART_SLICES,
+    .headline = slices_headline,
+    .missing = "The trace has no activities, which are pairs of Start and Stop events; --category gc,jit shows the "
+               "runtime's own slices. To record them, add your EventSource and "
+               "System.Threading.Tasks.TplEventSource:0x80 to dotnet-trace's --providers.",
+    .sections =
+        (const Section[]){{"names", "By name", slice_stats_names, MAIN_TABLE, .text_rows = 25},
+                          {"longest", "Longest", slice_stats_longest, ONLY_LEADERS},
+                          {"intervals", "Started, over time", slice_stats_intervals, AS_SPARKLINE, .chart = "count"},
+                          {0}},
+    .brief = {"Slices", slice_stats_intervals, "count", slice_stats_names, "wall_share", name_label},
+};

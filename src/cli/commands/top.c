@@ -1,0 +1,24 @@
+#include "analysis/profile/profile.h"
+#include "analysis/profile/sites.h"
+#include "cli/commands/weights.h"
+
+static const char *function_label(Arena *arena, const Sheet *functions, size_t row) {
+    return function_short_name(arena, sheet_text(functions, row, "function"));
+}
+
+const Command command_top = {
+    "top",
+    "The hottest functions",
+    .about =
+        "Self is what a function does itself, and total adds what it calls, with recursion counted once. EventPipe "
+        "samples every thread, running or not, so its samples measure elapsed time and not CPU time.",
+    .example = "weft top app.nettrace --weight bytes --sort total",
+    .options = WEIGHT_OPTIONS | OPTION_BIT(SORT),
+    .parts = PART_STACKS,
+    .prepare = weights_prepare,
+    .headline = weights_headline,
+    .sections = (const Section[]){{"summary", "What was added up", profile_summary, NOT_IN_TEXT},
+                                  {"functions", "Functions", profile_functions, MAIN_TABLE, .text_rows = 25},
+                                  {0}},
+    .brief = {"Code", profile_sample_intervals, "count", profile_functions, "self_share", function_label},
+};

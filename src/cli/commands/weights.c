@@ -1,0 +1,48 @@
+#include "cli/commands/weights.h"
+
+#include "analysis/profile/profile.h"
+#include "analysis/profile/sites.h"
+#include "cli/headline.h"
+
+Status weights_prepare(Run *run, Error *error) {
+    static const char *const kinds[WEIGH_COUNT] = {"managed|external|cpu", "tick|sampled|object"};
+    const char *const missing[WEIGH_COUNT] = {
+        "The trace has no samples; --weight picks something else to add up. To record them: dotnet-trace collect "
+        "--providers Microsoft-DotNETCore-SampleProfiler",
+        command_allocs.missing, command_exceptions.missing, command_locks.missing};
+    const Inquiry *inquiry = &run->options.inquiry;
+    run->parts |= profile_parts(inquiry->weigh);
+    run->missing = missing[inquiry->weigh];
+    if (inquiry->type && inquiry->weigh != WEIGH_BYTES && inquiry->weigh != WEIGH_THROWS)
+        return error_set(error, STATUS_USAGE, "--type needs --weight bytes or --weight throws");
+    if (!inquiry->kind) return STATUS_OK;
+    unsigned index;
+    if (!kinds[inquiry->weigh])
+        return error_set(error, STATUS_USAGE, "--kind needs --weight samples or --weight bytes");
+    return options_choose("kind", kinds[inquiry->weigh], inquiry->kind, &index, error);
+}
+
+const char *weights_headline(const Inquiry *inquiry) {
+    static const char *const nouns[WEIGH_COUNT] = {"samples", "allocated", "throws", "waited for locks"};
+    Headline line = {inquiry, profile_summary(inquiry), .text.arena = inquiry->arena};
+    if (line.summary->row_count == 0) return NULL;
+    Inquiry first = inquiry_limited(inquiry, 1);
+    first.by_total = false;
+    const Sheet *top = profile_functions(&first);
+    const char *kind = sheet_text(line.summary, 0, "kind");
+    if (top->row_count > 0)
+        text_addf(&line.text, "%s has %s of ", function_short_name(inquiry->arena, sheet_text(top, 0, "function")),
+                  label_share(sheet_real(top, 0, "self_share")).text);
+    else
+        text_add(&line.text, "There are no call stacks for the ");
+    text_add(&line.text, headline_cell(&line, "total"));
+    if (inquiry->weigh == WEIGH_SAMPLES && *kind && strcmp(kind, "cpu") != 0) text_addf(&line.text, " %s", kind);
+    text_addf(&line.text, " %s", nouns[inquiry->weigh]);
+    if (inquiry->weigh == WEIGH_SAMPLES) text_addf(&line.text, " of %s", sheet_text(line.summary, 0, "measures"));
+    if (headline_int(&line, "managed") != NULL_INT && headline_int(&line, "managed") < headline_int(&line, "total"))
+        text_addf(&line.text, ", waiting included; --kind managed keeps the %s in managed code",
+                  headline_cell(&line, "managed"));
+    if (top->row_count > 0 && headline_int(&line, "without_stack") > 0)
+        text_addf(&line.text, "; no call stack for %s", headline_cell(&line, "without_stack"));
+    return headline_end(&line);
+}

@@ -1,0 +1,10 @@
+/* What `weft top` and `weft tree` share: the choice of weight, and the sentence about it. */
+#pragma once
+
+#include "cli/command.h"
+
+#define WEIGHT_OPTIONS (OPTION_BIT(WEIGHT) | OPTION_BIT(KIND) | OPTION_BIT(TYPE))
+
+Status weights_prepare(Run *run, Error *error);
+
+const char *weights_headline(const Inquiry *inquiry);

@@ -1,0 +1,36 @@
+#include "cli/headline.h"
+
+#include "cli/cell.h"
+#include "cli/chart.h"
+
+bool headline_begin(Headline *headline, const Inquiry *inquiry, Analysis *summary, const char *column) {
+    Inquiry whole = inquiry_limited(inquiry, SIZE_MAX);
+    *headline = (Headline){inquiry, summary(&whole), .text.arena = inquiry->arena};
+    if (headline->summary->row_count == 0) return false;
+    headline->row = chart_peak_row(headline->summary, column);
+    if (inquiry->trace->process.table.count > 1)
+        text_addf(&headline->text,
+                  "%s: ", process_label(inquiry->arena, inquiry->trace, (uint32_t)headline_int(headline, "upid")));
+    return true;
+}
+
+const char *headline_cell(const Headline *headline, const char *column) {
+    Text cell = {.arena = headline->inquiry->arena};
+    size_t index = sheet_column(headline->summary, column);
+    cell_add_text(&cell, sheet_row(headline->summary, headline->row)[index], headline->summary->columns[index].unit, 0);
+    return cell.size > 0 ? text_string(&cell) : "an unknown share";
+}
+
+void headline_add_count(Headline *headline, const char *column, const char *noun) {
+    int64_t count = headline_int(headline, column);
+    text_addf(&headline->text, "%s %s%s", label_count(count).text, noun, plural(count));
+}
+
+const char *headline_end(Headline *headline) {
+    int64_t others = (int64_t)headline->summary->row_count - 1;
+    text_add_char(&headline->text, '.');
+    if (others > 0)
+        text_addf(&headline->text, " %s other process%s less.", label_count(others).text,
+                  others == 1 ? " has" : "es have");
+    return text_string(&headline->text);
+}

@@ -1,0 +1,76 @@
+#include "cli/help.h"
+
+#include "cli/sections.h"
+
+enum { COMMAND_WIDTH = 14, OPTION_WIDTH = 26 };
+
+static void show_entry(Output *out, size_t width, const char *term, const char *help) {
+    size_t used = 2 + strlen(term);
+    output_pad(out, 2);
+    output_add(out, STYLE_ACCENT, term);
+    if (used + 2 > width) output_line(out, STYLE_PLAIN, ""), used = 0;
+    output_pad(out, width - used);
+    output_paragraph(out, STYLE_PLAIN, width, help);
+}
+
+static void show_heading(Output *out, const char *heading) {
+    output_line(out, STYLE_PLAIN, "");
+    output_line(out, STYLE_STRONG, heading);
+}
+
+static void show_options(Output *out, const char *heading, OptionSet set) {
+    if (set) show_heading(out, heading);
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        const OptionDecl *decl = &option_decls[id];
+        if (!(set >> id & 1)) continue;
+        Text term = {.arena = out->arena};
+        if (decl->short_name) text_addf(&term, "-%c, ", decl->short_name);
+        text_addf(&term, "--%s%s%s", decl->name, decl->value_name ? " " : "", decl->value_name ? decl->value_name : "");
+        show_entry(out, OPTION_WIDTH, text_string(&term), decl->help);
+    }
+    if (set & (OPTION_BIT(NAME) | OPTION_BIT(TYPE)))
+        show_entry(out, OPTION_WIDTH, "PATTERN",
+                   "Any letter case, with * and ? as wildcards and commas between alternatives");
+}
+
+static void show_overview(Output *out) {
+    output_line(out, STYLE_PLAIN, "Weft answers \"where did the time go?\" for a performance trace.");
+    show_heading(out, "Usage");
+    output_line(out, STYLE_PLAIN, "  weft COMMAND TRACE... [options]");
+    output_pad(out, 2);
+    output_paragraph(out, STYLE_PLAIN, 2,
+                     text_format(out->arena,
+                                 "A TRACE is a file, a folder, an archive (gzip, zstd, zip, tar) or - for standard "
+                                 "input. Its format is found from its content: %s. Several load as one.",
+                                 format_names(out->arena)));
+    show_heading(out, "Commands");
+    for (const Command *const *command = commands; *command; command++)
+        show_entry(out, COMMAND_WIDTH, (*command)->name, (*command)->summary);
+    show_options(out, "Options", SHARED_OPTIONS);
+    show_heading(out, "Exit status");
+    output_line(out, STYLE_PLAIN, "  0 done, also with repairs; 2 wrong usage; 3 input or output that cannot be used");
+    show_heading(out, "Example");
+    output_line(out, STYLE_PLAIN, "  weft report app.nettrace");
+    output_line(out, STYLE_PLAIN, "  weft gc --help");
+}
+
+void help_show(Output *out, const Command *command) {
+    if (!command) {
+        show_overview(out);
+        return;
+    }
+    output_paragraph(out, STYLE_PLAIN, 0, text_format(out->arena, "%s. %s", command->summary, command->about));
+    show_heading(out, "Usage");
+    output_line(out, STYLE_PLAIN,
+                text_format(out->arena, "  weft %s %s [options]", command->name,
+                            command->trace_optional ? "[TRACE...]" : "TRACE..."));
+    show_heading(out, "Example");
+    output_line(out, STYLE_PLAIN, text_format(out->arena, "  %s", command->example));
+    if (command->sections) show_heading(out, "Tables, for --table and in JSON");
+    for (const Section *section = command->sections; section && section->name; section++)
+        show_entry(
+            out, OPTION_WIDTH, section->name,
+            text_format(out->arena, "%s%s", section->title, section->flags & MAIN_TABLE ? " (the table of CSV)" : ""));
+    show_options(out, "Options", command->options);
+    show_options(out, "Shared options", SHARED_OPTIONS & ~(command->sections ? 0 : OPTION_BIT(TABLE)));
+}

@@ -1,0 +1,83 @@
+#include <locale.h>
+#include <stdlib.h>
+
+#include "base/spelling.h"
+#include "base/system.h"
+#include "cli/help.h"
+#include "cli/signals.h"
+
+enum { EXIT_USAGE = 2, EXIT_UNUSABLE = 3 };
+
+typedef struct {
+    char **words; /* after the program's name */
+    Run run;
+    Error error;
+} Main;
+
+static Status show_help(Main *self, const Command *command) {
+    Outfile *file;
+    outfile_open(self->run.arena, NULL, &file, &self->error);
+    Output *out = output_new(self->run.arena, file, FORMAT_TEXT, self->run.meter);
+    help_show(out, command);
+    output_finish(out);
+    return STATUS_OK;
+}
+
+static Status find_command(const char *name, const Command **found, Error *error) {
+    Spelling spelling = spelling_new(name);
+    for (const Command *const *command = commands; *command; command++) {
+        *found = *command;
+        if (strcmp(name, (*command)->name) == 0) return STATUS_OK;
+        spelling_offer(&spelling, (*command)->name);
+    }
+    if (name[0] == '-' && name[1])
+        return error_set(error, STATUS_USAGE, "the command comes before options such as %s; see `weft --help`", name);
+    if (strpbrk(name, "./") && system_same_file(name, name))
+        return error_set(error, STATUS_USAGE, "the command comes first; did you mean `weft report %s`?", name);
+    if (spelling.best)
+        return error_set(error, STATUS_USAGE, "there is no command '%s'; did you mean '%s'?", name, spelling.best);
+    return error_set(error, STATUS_USAGE, "there is no command '%s'; `weft --help` lists them", name);
+}
+
+static Status main_work(void *argument) {
+    Main *self = argument;
+    Run *run = &self->run;
+    run->arena = arena_new(NULL);
+    char **words = self->words;
+    if (!words[0])
+        return error_set(
+            &self->error, STATUS_USAGE,
+            "name a command and a trace, as in `weft report app.nettrace`; `weft --help` lists the commands");
+    if (strcmp(words[0], "--version") == 0) return puts("weft " WEFT_VERSION) < 0 ? STATUS_OUTPUT : STATUS_OK;
+    bool help = strcmp(words[0], "help") == 0 || strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0;
+    if (help && !*++words) return show_help(self, NULL);
+    Status status = find_command(words[0], &run->command, &self->error);
+    if (status == STATUS_OK && !help)
+        status = options_parse(run->arena, words[0], run->command->options, words + 1, &run->options, &self->error);
+    if (status != STATUS_OK) return status;
+    return help || run->options.given[OPTION_HELP] ? show_help(self, run->command) : run_command(run, &self->error);
+}
+
+static Status main_complain(void *argument) {
+    Main *self = argument;
+    self->run.arena = arena_new(NULL);
+    meter_say(self->run.meter, self->run.arena, NULL, self->error.message);
+    return STATUS_OK;
+}
+
+int main(int count, char **words) {
+    setlocale(LC_CTYPE, "C.UTF-8"); /* archives convert the names of their members to it, and the shell its keys */
+    signals_catch();
+    Meter meter = {0};
+    Main self = {words + (count > 0), {.meter = &meter}};
+    Status status = guard_call(&self.error, main_work, &self);
+    meter_clear(&meter);
+    signals_remove_on_exit(NULL);
+    arena_free(self.run.arena);
+    if (status == STATUS_OK) return EXIT_SUCCESS;
+    Error second;
+    self.run.arena = NULL;
+    if (guard_call(&second, main_complain, &self) != STATUS_OK) fputs("weft: out of memory\n", stderr);
+    arena_free(self.run.arena);
+    return status == STATUS_USAGE ? EXIT_USAGE : EXIT_UNUSABLE;
+}

@@ -1,0 +1,35 @@
+#include "cli/meter.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { REDRAW_NS = 100 * NS_PER_MS };
+
+static void meter_report(void *context, const char *doing, uint64_t done, uint64_t total) {
+    Meter *meter = context;
+    int64_t now_ns = system_now_ns();
+    if (now_ns < meter->due_ns) return;
+    meter->due_ns = now_ns + REDRAW_NS;
+    meter->shown = true;
+    Label amount = total ? label_share((double)done / (double)total) : label_bytes((int64_t)done);
+    fprintf(stderr, "\r%c %s %s\033[K", "|/-\\"[meter->turns++ % 4], doing, done ? amount.text : "");
+}
+
+Progress meter_start(Meter *meter) {
+    *meter = (Meter){system_is_terminal(stderr), .due_ns = system_now_ns() + NS_PER_SECOND};
+    return (Progress){meter->terminal ? meter_report : NULL, meter};
+}
+
+void meter_clear(Meter *meter) {
+    if (meter->shown) fputs("\r\033[K", stderr);
+    meter->shown = false;
+    if (meter->terminal) meter->due_ns = system_now_ns() + NS_PER_SECOND;
+}
+
+void meter_say(Meter *meter, Arena *scratch, const char *kind, const char *message) {
+    meter_clear(meter);
+    Text line = {.arena = scratch};
+    text_add_printable(&line, bytes_of(message));
+    fprintf(stderr, "weft: %s%s%s\n", kind ? kind : "", kind ? ": " : "", text_string(&line));
+}

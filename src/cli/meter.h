@@ -1,0 +1,20 @@
+/* All that goes to standard error: a line of progress for work that takes over a second, warnings and errors. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/progress.h"
+
+typedef struct {
+    bool terminal, shown;
+    int64_t due_ns; /* when to draw next */
+    unsigned turns;
+} Meter;
+
+/* Reports nothing unless standard error is a terminal. */
+Progress meter_start(Meter *meter);
+
+/* Takes the line away, before anything else is printed, and waits a second before it comes back. */
+void meter_clear(Meter *meter);
+
+/* "weft: KIND: MESSAGE" on one line, whatever the message holds. `kind` may be NULL. */
+void meter_say(Meter *meter, Arena *scratch, const char *kind, const char *message);

@@ -1,0 +1,175 @@
+#include "cli/options.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/spelling.h"
+#include "base/units.h"
+
+#define OPTION_DECL(ID, ...) {__VA_ARGS__},
+const OptionDecl option_decls[OPTION_COUNT] = {OPTIONS(OPTION_DECL)};
+
+static bool option_is_named(OptionId id, const char *word, size_t size) {
+    const OptionDecl *decl = &option_decls[id];
+    if (word[1] != '-') return word[1] == decl->short_name && size == 2;
+    return strlen(decl->name) == size - 2 && strncmp(decl->name, word + 2, size - 2) == 0;
+}
+
+static Status fail_unknown(const char *command, OptionSet allowed, const char *typed, Error *error) {
+    Spelling spelling = spelling_new(typed + strspn(typed, "-"));
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        if (allowed >> id & 1) spelling_offer(&spelling, option_decls[id].name);
+    if (spelling.best)
+        return error_set(error, STATUS_USAGE, "%s has no option %s; did you mean --%s?", command, typed, spelling.best);
+    for (unsigned format = 0; format < 3; format++) {
+        const char *name = format == FORMAT_TEXT ? "text" : format == FORMAT_CSV ? "csv" : "json";
+        if (strcmp(spelling.typed, name) == 0)
+            return error_set(error, STATUS_USAGE, "%s has no option %s; did you mean --format %s?", command, typed,
+                             name);
+    }
+    return error_set(error, STATUS_USAGE, "%s has no option %s; see `weft %s --help`", command, typed, command);
+}
+
+/* Takes the option at `*words`, and its value from after `=` or from the next word. */
+static Status take_option(Arena *arena, const char *command, OptionSet allowed, char *const **words, Options *options,
+                          Error *error) {
+    const char *word = **words;
+    size_t size = strcspn(word, "=");
+    if (word[1] != '-' && word[1] == 'j' && strspn(word + 2, "0123456789") > 0) size = 2;
+    OptionId id = 0;
+    while (id < OPTION_COUNT && !((allowed >> id & 1) && option_is_named(id, word, size))) id++;
+    if (id == OPTION_COUNT)
+        return fail_unknown(command, allowed, arena_copy(arena, (Bytes){(const uint8_t *)word, size}), error);
+    const OptionDecl *decl = &option_decls[id];
+    const char *value = word[size] ? word + size + (word[size] == '=') : NULL;
+    if (value && !decl->value_name) return error_set(error, STATUS_USAGE, "--%s takes no value", decl->name);
+    if (!value && decl->value_name && !(value = *++*words))
+        return error_set(error, STATUS_USAGE, "--%s needs a value: %s", decl->name, decl->value_name);
+    if (value && options->given[id] && strcmp(value, options->given[id]) != 0)
+        return error_set(error, STATUS_USAGE, "--%s is given twice, and takes one value", decl->name);
+    options->given[id] = value ? value : "";
+    return STATUS_OK;
+}
+
+Status options_choose(const char *option, const char *choices, const char *word, unsigned *index, Error *error) {
+    *index = 0;
+    for (const char *at = choices; *at; ++*index) {
+        size_t size = strcspn(at, "|");
+        if (size == strlen(word) && strncmp(at, word, size) == 0) return STATUS_OK;
+        at += size + (at[size] == '|');
+    }
+    return error_set(error, STATUS_USAGE, "--%s takes %s, not '%s'", option, choices, word);
+}
+
+/* Each of these leaves its result alone if the option is absent, and returns false after filling in the error. */
+typedef struct {
+    const Options *options;
+    Error *error;
+} Reader;
+
+static bool fail_value(Reader reader, OptionId id, const char *wanted) {
+    error_set(reader.error, STATUS_USAGE, "--%s takes %s, not '%s'", option_decls[id].name, wanted,
+              reader.options->given[id]);
+    return false;
+}
+
+static bool read_choice(Reader reader, OptionId id, unsigned *index) {
+    const char *word = reader.options->given[id];
+    return !word ||
+           options_choose(option_decls[id].name, option_decls[id].value_name, word, index, reader.error) == STATUS_OK;
+}
+
+static bool read_count(Reader reader, OptionId id, size_t most, const char *wanted, size_t *count) {
+    const char *word = reader.options->given[id];
+    if (!word) return true;
+    errno = 0;
+    *count = strtoull(word, NULL, 10);
+    bool sound = word[strspn(word, "0123456789")] == '\0' && errno == 0 && *count > 0 && *count <= most;
+    return sound || fail_value(reader, id, wanted);
+}
+
+static bool read_limit(Reader reader, size_t *limit) {
+    const char *word = reader.options->given[OPTION_LIMIT];
+    if (!word || (strcmp(word, "all") != 0 && strcmp(word, "0") != 0))
+        return read_count(reader, OPTION_LIMIT, SIZE_MAX, "a number of rows, or `all`", limit);
+    *limit = SIZE_MAX;
+    return true;
+}
+
+static bool read_length(Reader reader, OptionId id, int64_t *ns) {
+    const char *word = reader.options->given[id];
+    return !word || (parse_dur(bytes_of(word), ns) && *ns > 0) ||
+           fail_value(reader, id, "a length with a unit, such as 50ms or 1.5s");
+}
+
+static bool read_range(Reader reader, ScopeRequest *scope) {
+    const char *word = reader.options->given[OPTION_TIME], *dots = word ? strstr(word, "..") : NULL;
+    if (!word) return true;
+    if (!dots || (dots > word && !parse_dur((Bytes){(const uint8_t *)word, (size_t)(dots - word)}, &scope->from_ns)) ||
+        (dots[2] && !parse_dur(bytes_of(dots + 2), &scope->to_ns)))
+        return fail_value(reader, OPTION_TIME, "two times with units, such as 1.5s..2s or 200ms..");
+    return scope->to_ns == NULL_INT || scope->to_ns > MAX(scope->from_ns, 0) ||
+           fail_value(reader, OPTION_TIME, "a range that ends after it starts");
+}
+
+static bool read_percent(Reader reader, OptionId id, double *share) {
+    const char *word = reader.options->given[id];
+    if (!word) return true;
+    char *end;
+    *share = strtod(word, &end) / 100;
+    return (end != word && (!*end || strcmp(end, "%") == 0) && *share >= 0 && *share <= 1) ||
+           fail_value(reader, id, "a percentage from 0 to 100");
+}
+
+static bool read_input_format(Reader reader, Arena *arena, const Format **format) {
+    const char *word = reader.options->given[OPTION_INPUT_FORMAT];
+    if (word) *format = format_named(word);
+    return !word || *format || fail_value(reader, OPTION_INPUT_FORMAT, format_names(arena));
+}
+
+static Status read_values(Arena *arena, Options *options, Error *error) {
+    enum { MOST_JOBS = 256 };
+    const char *const *given = options->given;
+    Reader reader = {options, error};
+    Inquiry *inquiry = &options->inquiry;
+    *inquiry = (Inquiry){arena,
+                         .type = given[OPTION_TYPE],
+                         .kind = given[OPTION_KIND],
+                         .category = given[OPTION_CATEGORY],
+                         .name = given[OPTION_NAME],
+                         .provider = given[OPTION_PROVIDER],
+                         .function = given[OPTION_FUNCTION]};
+    options->load.scope = (ScopeRequest){given[OPTION_PROCESS], given[OPTION_THREAD], NULL_INT, NULL_INT};
+    unsigned format = FORMAT_TEXT, weigh = WEIGH_SAMPLES, by_total = false;
+    size_t jobs = 0;
+    bool sound = read_choice(reader, OPTION_FORMAT, &format) && read_choice(reader, OPTION_WEIGHT, &weigh) &&
+                 read_choice(reader, OPTION_SORT, &by_total) && read_limit(reader, &inquiry->limit) &&
+                 read_count(reader, OPTION_JOBS, MOST_JOBS, "a number from 1 to 256", &jobs) &&
+                 read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
+                 read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) &&
+                 read_range(reader, &options->load.scope) && read_percent(reader, OPTION_MIN, &inquiry->min_share) &&
+                 read_input_format(reader, arena, &options->load.format);
+    options->format = (OutputFormat)format;
+    options->load.read.jobs = (unsigned)jobs;
+    inquiry->weigh = (Weigh)weigh;
+    inquiry->by_total = by_total;
+    return sound ? STATUS_OK : STATUS_USAGE;
+}
+
+Status options_parse(Arena *arena, const char *command, OptionSet own, char *const *words, Options *options,
+                     Error *error) {
+    VEC(const char *) paths = {0};
+    *options = (Options){0};
+    for (bool only_paths = false; *words && !options->given[OPTION_HELP]; words++) {
+        if (only_paths || (*words)[0] != '-' || (*words)[1] == '\0') {
+            *VEC_ADD(arena, &paths) = *words;
+        } else if (strcmp(*words, "--") == 0) {
+            only_paths = true;
+        } else if (take_option(arena, command, own | SHARED_OPTIONS, &words, options, error) != STATUS_OK) {
+            return STATUS_USAGE;
+        }
+    }
+    options->load.paths = paths.at;
+    options->load.path_count = paths.count;
+    return options->given[OPTION_HELP] ? STATUS_OK : read_values(arena, options, error);
+}

@@ -1,0 +1,68 @@
+/* The command line. Option names are matched whole, never by a prefix, so that a new option breaks no script. */
+#pragma once
+
+#include "analysis/inquiry.h"
+#include "load/load.h"
+
+typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
+
+/* Id, name, short name, what its value is called (NULL for a switch), help. The shared ones come first. */
+// clang-format off
+#define OPTIONS(O) \
+    O(FORMAT, "format", 0, "text|csv|json", "How to print; CSV and JSON give plain nanoseconds and bytes") \
+    O(TABLE, "table", 0, "NAME", "Print only this one of the command's tables") \
+    O(PROCESS, "process", 0, "NAME|PID", "Only this process") \
+    O(THREAD, "thread", 0, "NAME|TID", "Only this thread; a role such as `pool` also serves") \
+    O(TIME, "time", 0, "FROM..TO", "Only this time from the trace's start, such as 1.5s..2s; either end may be left out") \
+    O(INTERVAL, "interval", 0, "DURATION", "The step of tables over time, such as 50ms") \
+    O(LIMIT, "limit", 0, "N|all", "The most rows in a table; text shows a few unless told") \
+    O(JOBS, "jobs", 'j', "N", "Threads to read with; one for each core unless told") \
+    O(INPUT_FORMAT, "input-format", 0, "NAME", "Read as this format instead of going by content") \
+    O(STRICT, "strict", 0, NULL, "Fail with status 3 if anything was lost or repaired") \
+    O(OUTPUT, "output", 'o', "FILE", "Write the result to a file") \
+    O(HELP, "help", 'h', NULL, "Show help") \
+    O(SQL, "sql", 0, "TEXT", "The statements to run") \
+    O(SQL_FILE, "sql-file", 0, "FILE", "The same from a file") \
+    O(PROVIDER, "provider", 0, "PATTERN", "Only events of these providers, by name or GUID") \
+    O(NAME, "name", 0, "PATTERN", "Only those with these names") \
+    O(CATEGORY, "category", 0, "PATTERN", "Only these categories; `gc` and `jit` are left out unless named") \
+    O(TYPE, "type", 0, "PATTERN", "Only these exception or object types") \
+    O(KIND, "kind", 0, "KIND", "Only this kind of sample (managed, external, cpu) or allocation (tick, sampled, object)") \
+    O(WEIGHT, "weight", 0, "samples|bytes|throws|locks", "What to add up: samples, allocated bytes, throws or lock time") \
+    O(SORT, "sort", 0, "self|total", "Which figure to order by") \
+    O(FUNCTION, "function", 0, "NAME", "The callers and callees of one function; part of its name is enough") \
+    O(BOTTOM_UP, "bottom-up", 0, NULL, "Start from the innermost frames") \
+    O(HOT_PATH, "hot-path", 0, NULL, "Follow only the heaviest call at each level") \
+    O(DEPTH, "depth", 0, "N", "The most levels") \
+    O(MIN, "min", 0, "PERCENT", "Leave out lighter branches; 0.5 for text unless told")
+// clang-format on
+
+#define OPTION_ID(ID, ...) OPTION_##ID,
+typedef enum { OPTIONS(OPTION_ID) OPTION_COUNT } OptionId;
+#undef OPTION_ID
+
+typedef uint64_t OptionSet;
+#define OPTION_BIT(ID) ((OptionSet)1 << OPTION_##ID)
+#define SHARED_OPTIONS (2 * OPTION_BIT(HELP) - 1)
+
+typedef struct {
+    const char *name;
+    char short_name;
+    const char *value_name, *help;
+} OptionDecl;
+
+extern const OptionDecl option_decls[OPTION_COUNT];
+
+typedef struct {
+    const char *given[OPTION_COUNT]; /* as typed; "" for a switch; NULL if absent */
+    OutputFormat format;
+    LoadRequest load;
+    Inquiry inquiry; /* with no trace yet; `limit` is 0 unless given */
+} Options;
+
+/* Reads the words after the command. `own` is what the command takes beside the shared options. */
+Status options_parse(Arena *arena, const char *command, OptionSet own, char *const *words, Options *options,
+                     Error *error);
+
+/* Finds a word among choices written `a|b|c`. */
+Status options_choose(const char *option, const char *choices, const char *word, unsigned *index, Error *error);

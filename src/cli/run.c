@@ -1,0 +1,85 @@
+/* What every command goes through. */
+#include "base/system.h"
+#include "cli/command.h"
+#include "cli/sections.h"
+#include "cli/signals.h"
+#include "model/health.h"
+
+#define COMMAND_ADDRESS(name) &command_##name,
+const Command *const commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
+
+static Status check_paths(const Run *run, Error *error) {
+    const LoadRequest *load = &run->options.load;
+    const char *output = run->options.given[OPTION_OUTPUT];
+    if (load->path_count == 0 && !run->command->trace_optional)
+        return error_set(error, STATUS_USAGE, "%s needs a trace, as in `%s`", run->command->name,
+                         run->command->example);
+    size_t piped = 0;
+    for (size_t i = 0; i < load->path_count; i++) {
+        bool is_piped = strcmp(load->paths[i], "-") == 0;
+        piped += is_piped;
+        if (output && system_same_file(output, is_piped ? "/dev/stdin" : load->paths[i]))
+            return error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file",
+                             output);
+    }
+    return piped > 1 ? error_set(error, STATUS_USAGE, "standard input can be read only once") : STATUS_OK;
+}
+
+static const char *health_line(const Run *run, uint32_t row) {
+    const Trace *trace = run->loader->trace;
+    return text_format(run->arena, "%s: %s", trace_text(trace, trace->source.path[trace->health.source_id[row]]),
+                       trace_text(trace, trace->health.message[row]));
+}
+
+void run_warn(Run *run) {
+    const Trace *trace = run->loader->trace;
+    for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
+        const HealthDecl *decl = &health_decls[kind];
+        if (decl->severity == SEVERITY_INFO || !(decl->affects & (parts_closure(run->parts) | PART_BASE)) ||
+            (run->warned >> kind & 1))
+            continue;
+        for (uint32_t row = 0; row < trace->health.table.count; row++) {
+            if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0) continue;
+            meter_say(run->meter, run->arena, "warning", health_line(run, row));
+            run->warned |= 1u << kind;
+        }
+    }
+}
+
+static Status run_load(Run *run, Error *error) {
+    const Options *options = &run->options;
+    bool strict = options->given[OPTION_STRICT];
+    Status status =
+        loader_open(run->arena, &options->load, run->parts | (strict ? PART_HEALTH : 0), &run->loader, error);
+    if (status != STATUS_OK) return status;
+    const Trace *trace = run->loader->trace;
+    for (uint32_t row = 0; strict && row < trace->health.table.count; row++)
+        if (trace->health.severity[row] != SEVERITY_INFO)
+            return error_set(error, STATUS_INPUT, "%s Leave out --strict to use what is there.", health_line(run, row));
+    run->out->origin_ts = trace->trace_bounds.start_ts[0];
+    run->out->several_processes = trace->process.table.count > 1;
+    if (!(run->command->shows_health && run_wants_prose(run))) run_warn(run);
+    return STATUS_OK;
+}
+
+Status run_command(Run *run, Error *error) {
+    const Command *command = run->command;
+    run->parts = command->parts;
+    run->options.load.read.progress = meter_start(run->meter);
+    Status status = check_paths(run, error);
+    if (status == STATUS_OK) status = sections_check(run, error);
+    if (status == STATUS_OK && command->prepare) status = command->prepare(run, error);
+    Outfile *file = NULL;
+    if (status == STATUS_OK) status = outfile_open(run->arena, run->options.given[OPTION_OUTPUT], &file, error);
+    if (status != STATUS_OK) return status;
+    signals_remove_on_exit(file->temporary);
+    run->out = output_new(run->arena, file, run->options.format, run->meter);
+    if (run->options.load.path_count > 0 && (status = run_load(run, error)) != STATUS_OK) return status;
+    run->inquiry = run->options.inquiry;
+    run->inquiry.trace = run->loader ? run->loader->trace : trace_new(run->arena);
+    run->inquiry.scope = run->inquiry.trace->scope;
+    run->inquiry.limit = run->inquiry.limit ? run->inquiry.limit : SIZE_MAX;
+    status = (command->show ? command->show : sections_show)(run, error);
+    output_finish(run->out);
+    return status == STATUS_OK ? outfile_commit(file, error) : status;
+}

@@ -1,0 +1,148 @@
+#include "cli/sections.h"
+
+#include "analysis/overview.h"
+#include "base/units.h"
+#include "cli/cell.h"
+#include "cli/chart.h"
+#include "model/health.h"
+
+enum { USUAL_TEXT_ROWS = 10, ALONE_TEXT_ROWS = 40, SPARKLINE_WIDTH = 60 };
+
+#define EACH_SECTION(section, command) \
+    for (const Section *section = (command)->sections; section && section->name; section++)
+
+const char *sections_names(Arena *arena, const Command *command) {
+    Text names = {.arena = arena};
+    EACH_SECTION(section, command) { text_addf(&names, "%s%s", names.size ? "|" : "", section->name); }
+    return text_string(&names);
+}
+
+Status sections_check(const Run *run, Error *error) {
+    const char *table = run->options.given[OPTION_TABLE];
+    unsigned index;
+    if (!table) return STATUS_OK;
+    if (!run->command->sections)
+        return error_set(error, STATUS_USAGE, "%s has only one table; leave out --table", run->command->name);
+    return options_choose("table", sections_names(run->arena, run->command), table, &index, error);
+}
+
+static bool section_applies(const Run *run, const Section *section) {
+    return !section->applies || section->applies(&run->options);
+}
+
+static Sheet *section_sheet(const Run *run, const Section *section, Arena *arena, size_t text_rows) {
+    Inquiry inquiry = run->inquiry;
+    inquiry.arena = arena;
+    if (run->options.format == FORMAT_TEXT && !run->options.given[OPTION_LIMIT])
+        inquiry.limit = text_rows;
+    else if ((section->flags & ONLY_LEADERS) && !run->options.given[OPTION_LIMIT] && !run->options.given[OPTION_TABLE])
+        inquiry.limit = USUAL_TEXT_ROWS;
+    return section->analysis(&inquiry);
+}
+
+static void show_sheet(Run *run, const Section *section, const Sheet *sheet) {
+    output_sheet(run->out, section->name, sheet, section->chart);
+    if (run->options.format != FORMAT_TEXT || sheet->omitted == 0) return;
+    output_line(run->out, STYLE_FAINT,
+                text_format(sheet->arena, "… and %s more; --table %s --limit all",
+                            label_count((int64_t)sheet->omitted).text, section->name));
+}
+
+static void show_title(Run *run, const Section *section) {
+    output_line(run->out, STYLE_PLAIN, "");
+    output_line(run->out, STYLE_STRONG, section->title);
+}
+
+static void show_sparkline(Run *run, const Section *section) {
+    Output *out = run->out;
+    Inquiry inquiry = chart_inquiry(&run->inquiry, MIN(SPARKLINE_WIDTH, output_prose_width(out) / 2));
+    const Sheet *sheet = section->analysis(&inquiry);
+    if (sheet->row_count == 0) return;
+    size_t row = chart_peak_row(sheet, section->chart), column = sheet_column(sheet, section->chart);
+    if (cell_number(sheet_row(sheet, row)[column]) <= 0) return;
+    show_title(run, section);
+    chart_add_sparkline(out, sheet, section->chart, 0, sheet->row_count, cell_number(sheet_row(sheet, row)[column]));
+    text_add(&out->text, "  peak ");
+    cell_add_text(&out->text, sheet_row(sheet, row)[column], sheet->columns[column].unit, 0);
+    text_addf(&out->text, " in %s\n", label_dur(inquiry.interval_ns).text);
+    chart_add_axis(out, inquiry.trace, sheet->row_count);
+    output_line(out, STYLE_FAINT, "  --interval gives a table");
+}
+
+void sections_show_text(Run *run) {
+    bool stepped = run->options.given[OPTION_INTERVAL];
+    EACH_SECTION(section, run->command) {
+        if ((section->flags & NOT_IN_TEXT) || !section_applies(run, section)) continue;
+        if ((section->flags & AS_SPARKLINE) && !stepped) {
+            show_sparkline(run, section);
+            continue;
+        }
+        Arena *arena = arena_new(run->arena);
+        size_t usual_rows = section->flags & AS_SPARKLINE ? ALONE_TEXT_ROWS : USUAL_TEXT_ROWS;
+        const Sheet *sheet = section_sheet(run, section, arena, section->text_rows ? section->text_rows : usual_rows);
+        if (sheet->row_count > 0) {
+            show_title(run, section);
+            show_sheet(run, section, sheet);
+        }
+        arena_free(arena);
+    }
+}
+
+/* What was lost or repaired, right under the figures that it bears on. */
+static void show_caveats(Run *run) {
+    for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
+        int64_t count = health_total(run->inquiry.trace, kind);
+        if (!health_bears_on(run->inquiry.trace, kind, run->parts)) continue;
+        bool bound = health_decls[kind].severity == SEVERITY_LOSS && kind != HEALTH_TRUNCATED;
+        output_paragraph(run->out, STYLE_WARNING, 0,
+                         text_format(run->arena, "Note: %s%s.", health_clause(run->arena, kind, count),
+                                     bound ? ", so totals are lower bounds" : ""));
+    }
+}
+
+static void show_missing(Run *run) {
+    static const OptionId narrowing[] = {OPTION_PROCESS, OPTION_THREAD, OPTION_TIME,     OPTION_TYPE,
+                                         OPTION_KIND,    OPTION_NAME,   OPTION_CATEGORY, OPTION_PROVIDER};
+    Text given = {.arena = run->arena};
+    for (size_t i = 0; i < COUNT_OF(narrowing); i++)
+        if (run->options.given[narrowing[i]])
+            text_addf(&given, " --%s %s", option_decls[narrowing[i]].name, run->options.given[narrowing[i]]);
+    if (given.size > 0)
+        output_paragraph(run->out, STYLE_PLAIN, 0,
+                         text_format(run->arena, "Nothing was found with%s.", text_string(&given)));
+    else
+        output_paragraph(run->out, STYLE_PLAIN, 0, run->missing ? run->missing : run->command->missing);
+}
+
+static void show_prose(Run *run) {
+    const char *headline = run->command->headline(&run->inquiry);
+    if (headline)
+        output_paragraph(run->out, STYLE_STRONG, 0, headline);
+    else
+        show_missing(run);
+    show_caveats(run);
+    if (headline) sections_show_text(run);
+}
+
+Status sections_show(Run *run, Error *error) {
+    (void)error;
+    const char *table = run->options.given[OPTION_TABLE];
+    bool all = run->options.format == FORMAT_JSON && !table, has_health = false;
+    if (run_wants_prose(run)) {
+        show_prose(run);
+        return STATUS_OK;
+    }
+    EACH_SECTION(section, run->command) {
+        if (table ? strcmp(table, section->name) != 0
+                  : !section_applies(run, section) || !(all || (section->flags & MAIN_TABLE)))
+            continue;
+        Arena *arena = arena_new(run->arena);
+        show_sheet(run, section, section_sheet(run, section, arena, MAX(section->text_rows, ALONE_TEXT_ROWS)));
+        arena_free(arena);
+        has_health |= section->analysis == overview_health;
+        if (!all) break;
+    }
+    if (run->options.format == FORMAT_JSON && run->loader && !has_health)
+        output_sheet(run->out, "health", overview_health(&run->inquiry), NULL);
+    return STATUS_OK;
+}

@@ -1,0 +1,16 @@
+/* What the program does about signals. The library leaves them alone. */
+#pragma once
+
+#include "query/query.h"
+
+/* An input that shrinks while it is mapped becomes an error, and a signal that ends the program first tidies up. */
+void signals_catch(void);
+
+/* A half-written file to remove if a signal ends the program, or NULL. */
+void signals_remove_on_exit(const char *path);
+
+/* Has Ctrl-C stop this session's statement instead of the program, until called with NULL. */
+void signals_interrupt(Query *query);
+
+/* Whether that has happened since the last call. */
+bool signals_take_interrupt(void);

@@ -1,0 +1,46 @@
+#include "load/inputs.h"
+
+#include "base/units.h"
+#include "base/unpack.h"
+
+static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files, Error *error) {
+    const Blob *first = files->count > 0 ? &files->at[0] : NULL;
+    for (size_t i = 0; i < files->count; i++)
+        if (files->at[i].damage)
+            return error_set(error, STATUS_INPUT, "%s: %s, and no trace comes before that; copy the file again",
+                             files->at[i].name, files->at[i].damage);
+    const char *known = format_names(arena);
+    if (!first || first->member)
+        return error_set(error, STATUS_INPUT, "%s: holds %zu file%s and no trace; Weft reads %s",
+                         strcmp(path, "-") == 0 ? "standard input" : path, files->count, plural((int64_t)files->count),
+                         known);
+    if (first->bytes.size == 0)
+        return error_set(error, STATUS_INPUT, "%s: is empty; check that the recording ran and was stopped",
+                         first->name);
+    return error_set(error, STATUS_INPUT,
+                     "%s: is in no format that Weft knows (%s); check that it is the trace itself, and whole from its "
+                     "first byte",
+                     first->name, known);
+}
+
+/* A format that the user names is forced on a file that they name, and picks among the members of an archive. */
+static const Format *format_of(const Blob *file, const Format *named) {
+    if (file->bytes.size == 0) return NULL;
+    if (!named) return format_probe(file->bytes);
+    return !file->member || named->probe(file->bytes) ? named : NULL;
+}
+
+Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, InputVec *inputs, Error *error) {
+    BlobVec opened = {0}, files = {0};
+    Status status = blob_open(arena, path, &request->read.progress, &opened, error);
+    for (size_t i = 0; i < opened.count && status == STATUS_OK; i++)
+        status = unpack(arena, opened.at[i], &request->read.progress, &files, error);
+    if (status != STATUS_OK) return status;
+    bool any = false;
+    for (size_t i = 0; i < files.count; i++) {
+        Input input = {files.at[i], format_of(&files.at[i], request->format)};
+        *VEC_ADD(arena, inputs) = input;
+        any |= input.format != NULL;
+    }
+    return any ? STATUS_OK : fail_no_trace(arena, path, &files, error);
+}

@@ -1,0 +1,26 @@
+/* From paths to a trace. Tables are built when they are first asked for, by another pass over the input if need be. */
+#pragma once
+
+#include "import/formats.h"
+#include "model/scope.h"
+
+typedef struct {
+    const char *const *paths; /* files, folders or "-" */
+    size_t path_count;
+    const Format *format; /* NULL to find it from content */
+    ReadOptions read;
+    ScopeRequest scope;
+} LoadRequest;
+
+typedef struct {
+    Trace *trace;
+    LoadRequest request;
+    VEC(const Format *) formats; /* by source */
+} Loader;
+
+/* Reads the inputs once, building `parts` on the way. All of it lives as long as the arena. These two raise when memory
+ * runs out, and the trace is then of no further use. */
+Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **loader, Error *error);
+
+/* Builds whichever of the parts are missing. Rows that exist keep their ids, but columns may move. */
+Status loader_require(Loader *loader, Parts parts, Error *error);

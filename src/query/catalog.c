@@ -1,0 +1,58 @@
+#include "query/catalog.h"
+
+#include "query/functions.h"
+
+static bool table_is_chosen(const Inquiry *inquiry, TableId id) {
+    return table_decls[id].help && inquiry_matches(inquiry->name, table_decls[id].name);
+}
+
+static int64_t count_rows(const Inquiry *inquiry, TableId id) {
+    if (!(inquiry->trace->built & table_decls[id].part)) return NULL_INT;
+    const RowScope *scope = row_scope_new(inquiry->arena, inquiry->trace, id);
+    int64_t rows = 0;
+    for (uint32_t row = 0; row < trace_table(inquiry->trace, id)->count; row++) rows += row_scope_has(scope, row);
+    return rows;
+}
+
+Sheet *catalog_tables(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"name"}, {"rows", UNIT_COUNT}, {"help", .heading = "a row is"}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (TableId id = 0; id < TABLE_COUNT; id++)
+        if (table_is_chosen(inquiry, id))
+            SHEET_ADD(sheet, value_text(table_decls[id].name), value_int(count_rows(inquiry, id)),
+                      value_text(table_decls[id].help));
+    return sheet;
+}
+
+static const char *unit_name(Unit unit) {
+    return unit == UNIT_TS || unit == UNIT_DUR ? "ns" : unit == UNIT_BYTES ? "bytes" : NULL;
+}
+
+Sheet *catalog_columns(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {
+        {"table"}, {"name", .heading = "column"},          {"type"},
+        {"unit"},  {"references", UNIT_NONE, SHOW_DETAIL}, {"help", .heading = "meaning"}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        const Table *table = trace_table(inquiry->trace, id);
+        for (uint32_t column = 0; column < table->decl->column_count && table_is_chosen(inquiry, id); column++) {
+            const ColumnDecl *own = &table->decl->columns[column];
+            const ColumnDecl *stored = trace_column(inquiry->trace, table, column).decl;
+            bool refers = stored->store == STORE_REF && table_decls[stored->target].help;
+            if (own->help)
+                SHEET_ADD(sheet, value_text(table->decl->name), value_text(own->name),
+                          value_text(column_type_name(stored)), value_text(unit_name(stored->unit)),
+                          value_text(refers ? table_decls[stored->target].name : NULL), value_text(own->help));
+        }
+    }
+    return sheet;
+}
+
+Sheet *catalog_functions(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"name"}, {"arguments"}, {"help", .heading = "gives"}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (const SqlFunction *function = sql_functions; function < sql_functions + sql_function_count; function++)
+        if (inquiry_matches(inquiry->name, function->name))
+            SHEET_ADD(sheet, value_text(function->name), value_text(function->arguments), value_text(function->help));
+    return sheet;
+}

@@ -1,0 +1,166 @@
+#include "query/query.h"
+
+#include <strings.h>
+
+#include "base/spelling.h"
+#include "query/functions.h"
+#include "query/session.h"
+
+int session_guard(Query *query, Status (*work)(void *argument), void *argument) {
+    return guard_call(&query->raised, work, argument) == STATUS_OK ? SQLITE_OK : SQLITE_ERROR;
+}
+
+void session_result(sqlite3_context *context, Value value, bool lasting) {
+    switch (value.kind) {
+    case VALUE_NULL: sqlite3_result_null(context); break;
+    case VALUE_INT: sqlite3_result_int64(context, value.integer); break;
+    case VALUE_REAL: sqlite3_result_double(context, value.real); break;
+    case VALUE_UINT: /* SQLite has no such integer, and a real would round it */
+        sqlite3_result_text(context, sqlite3_mprintf("%llu", (unsigned long long)value.integer), -1, sqlite3_free);
+        break;
+    default: sqlite3_result_text(context, value.text, (int)value.size, lasting ? SQLITE_STATIC : SQLITE_TRANSIENT);
+    }
+}
+
+/* SQLite tells of each table and function as it prepares a statement, through views too. */
+static int note_use(void *self, int action, const char *first, const char *second, const char *schema,
+                    const char *view) {
+    (void)schema, (void)view;
+    Query *query = self;
+    for (TableId id = 0; action == SQLITE_READ && id < TABLE_COUNT; id++)
+        if (strcasecmp(first, table_decls[id].name) == 0) query->wanted |= table_decls[id].part;
+    for (size_t i = 0; action == SQLITE_FUNCTION && i < sql_function_count; i++)
+        if (strcasecmp(second, sql_functions[i].name) == 0) query->wanted |= sql_functions[i].needs;
+    return SQLITE_OK;
+}
+
+static int note_progress(void *self) {
+    progress_report(&((Query *)self)->loader->request.read.progress, "querying", 0, 0);
+    return 0;
+}
+
+static void close_db(void *db) { sqlite3_close(db); }
+static void close_statement(void *statement) { sqlite3_finalize(statement); }
+
+Query *query_new(Arena *arena, Loader *loader) {
+    enum { STEPS_BETWEEN_REPORTS = 100000 };
+    Query *query = ARENA_NEW(arena, Query);
+    *query =
+        (Query){arena, loader, loader ? loader->trace : trace_new(arena), .payload_event = NONE, .text.arena = arena};
+    payload_init(&query->payload, arena);
+    void **handle = arena_defer(arena, close_db);
+    int result = sqlite3_open_v2("", &query->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    *handle = query->db;
+    if (result != SQLITE_OK || tables_register(query) != SQLITE_OK || functions_register(query) != SQLITE_OK)
+        guard_raise(STATUS_MEMORY, "out of memory");
+    sqlite3_limit(query->db, SQLITE_LIMIT_ATTACHED, 0); /* a query reads the trace, and touches no other file */
+    sqlite3_set_authorizer(query->db, note_use, query);
+    if (loader) sqlite3_progress_handler(query->db, STEPS_BETWEEN_REPORTS, note_progress, query);
+    return query;
+}
+
+Parts query_parts(Arena *scratch, const char *sql) {
+    Arena *arena = arena_new(scratch);
+    Query *query = query_new(arena, NULL);
+    for (sqlite3_stmt *statement; *sql && sqlite3_prepare_v2(query->db, sql, -1, &statement, &sql) == SQLITE_OK;)
+        sqlite3_finalize(statement);
+    Parts parts = query->wanted;
+    arena_free(arena);
+    return parts;
+}
+
+/* The table or column that the user may have meant. */
+static const char *name_like(const char *message) {
+    bool table = text_starts_with(message, "no such table: ");
+    if (!table && !text_starts_with(message, "no such column: ")) return NULL;
+    const char *typed = strchr(message, ':') + 2, *dot = strrchr(typed, '.');
+    Spelling spelling = spelling_new(dot ? dot + 1 : typed);
+    for (const TableDecl *decl = table_decls; decl < table_decls + TABLE_COUNT; decl++) {
+        if (decl->help && table) spelling_offer(&spelling, decl->name);
+        for (uint32_t i = 0; decl->help && !table && i < decl->column_count; i++)
+            if (decl->columns[i].help) spelling_offer(&spelling, decl->columns[i].name);
+    }
+    return spelling.best && strcasecmp(spelling.best, spelling.typed) != 0 ? spelling.best : NULL;
+}
+
+static Status fail_statement(const Query *query, Error *error) {
+    if (query->raised.status != STATUS_OK) return error_set(error, query->raised.status, "%s", query->raised.message);
+    const char *message = sqlite3_errmsg(query->db), *meant = name_like(message);
+    int code = sqlite3_errcode(query->db);
+    Status status = code == SQLITE_NOMEM ? STATUS_MEMORY : code == SQLITE_FULL ? STATUS_OUTPUT : STATUS_USAGE;
+    if (meant) return error_set(error, status, "SQL: %s; did you mean '%s'?", message, meant);
+    return error_set(error, status, "SQL: %s%s", message,
+                     text_starts_with(message, "no such ") ? "; `weft tables` lists what there is" : "");
+}
+
+/* Prepares it again once its tables are built, since the plan depends on their sizes. */
+static Status statement_prepare(Query *query, const char **sql, void **handle, Error *error) {
+    for (;;) {
+        sqlite3_stmt *statement;
+        const char *rest;
+        query->wanted = 0;
+        if (sqlite3_prepare_v2(query->db, *sql, -1, &statement, &rest) != SQLITE_OK)
+            return fail_statement(query, error);
+        if (!(query->wanted & ~query->trace->built)) {
+            *handle = statement;
+            *sql = rest;
+            return STATUS_OK;
+        }
+        sqlite3_finalize(statement);
+        Status status = loader_require(query->loader, query->wanted, error);
+        if (status != STATUS_OK) return status;
+    }
+}
+
+static Value value_of_column(sqlite3_stmt *statement, int column, Text *hex) {
+    int type = sqlite3_column_type(statement, column);
+    if (type == SQLITE_NULL) return value_null();
+    if (type == SQLITE_INTEGER) return (Value){VALUE_INT, .integer = sqlite3_column_int64(statement, column)};
+    if (type == SQLITE_FLOAT) return value_real(sqlite3_column_double(statement, column));
+    const void *at =
+        type == SQLITE_TEXT ? sqlite3_column_text(statement, column) : sqlite3_column_blob(statement, column);
+    Bytes bytes = {at, (size_t)sqlite3_column_bytes(statement, column)};
+    if (type == SQLITE_TEXT) return value_of_bytes(bytes);
+    hex->size = 0;
+    text_add_hex(hex, bytes);
+    return value_text(text_string(hex));
+}
+
+/* The sink hears of a result only once its first step has worked, so that most errors come with no output. */
+static Status statement_run(Query *query, Arena *arena, sqlite3_stmt *statement, const QuerySink *sink, Error *error) {
+    int result = sqlite3_step(statement), count = sqlite3_column_count(statement);
+    if (result != SQLITE_ROW && result != SQLITE_DONE) return fail_statement(query, error);
+    if (count == 0) return STATUS_OK;
+    SheetColumn *columns = ARENA_ARRAY(arena, SheetColumn, (size_t)count);
+    Value *values = ARENA_ARRAY(arena, Value, (size_t)count);
+    Text *buffers = ARENA_ARRAY(arena, Text, (size_t)count);
+    for (int i = 0; i < count; i++) {
+        const char *name = sqlite3_column_name(statement, i);
+        columns[i].name = columns[i].heading = arena_copy(arena, bytes_of(name ? name : "?"));
+        buffers[i].arena = arena;
+    }
+    sink->begin(sink->context, columns, (size_t)count);
+    while (result == SQLITE_ROW) {
+        for (int i = 0; i < count; i++) values[i] = value_of_column(statement, i, &buffers[i]);
+        result = sink->row(sink->context, values) ? sqlite3_step(statement) : SQLITE_DONE;
+    }
+    sink->end(sink->context);
+    return result == SQLITE_DONE ? STATUS_OK : fail_statement(query, error);
+}
+
+Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *error) {
+    Status status = STATUS_OK;
+    while (*sql && status == STATUS_OK) {
+        Arena *arena = arena_new(query->arena);
+        void **statement = arena_defer(arena, close_statement);
+        query->raised.status = STATUS_OK;
+        status = statement_prepare(query, &sql, statement, error);
+        if (status == STATUS_OK && *statement) status = statement_run(query, arena, *statement, sink, error);
+        arena_free(arena);
+    }
+    return status;
+}
+
+void query_interrupt(Query *query) { sqlite3_interrupt(query->db); }
+
+bool query_is_complete(const char *sql) { return sqlite3_complete(sql); }

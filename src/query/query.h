@@ -1,0 +1,32 @@
+/* SQL over a trace. SQLite reads the columns in place, and a table is built when a statement first names it. */
+#pragma once
+
+#include "load/load.h"
+#include "model/sheet.h"
+
+typedef struct Query Query;
+
+/* Takes the result of each statement that has columns. Values hold only during the call. */
+typedef struct {
+    void *context;
+    void (*begin)(void *context, const SheetColumn *columns, size_t count);
+    bool (*row)(void *context, const Value *values); /* false to have no more */
+    void (*end)(void *context);
+} QuerySink;
+
+/* A session: views and tables that its statements create last until the arena is freed. `loader` may be NULL for one
+ * that serves only query_parts(). */
+Query *query_new(Arena *arena, Loader *loader);
+
+/* The parts that the statements name, as far as that can be told without running them: they can all be built in the
+ * first pass. */
+Parts query_parts(Arena *scratch, const char *sql);
+
+/* Runs the statements in turn. A mistake in one is STATUS_USAGE. */
+Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *error);
+
+/* Ends the statement that is running with an error. Safe in a signal handler. */
+void query_interrupt(Query *query);
+
+/* Whether the text ends with a whole statement. */
+bool query_is_complete(const char *sql);

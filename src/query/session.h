@@ -1,0 +1,30 @@
+/* What the parts of the query layer share. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "decode/payload.h"
+#include "query/query.h"
+
+struct Query {
+    Arena *arena;
+    Loader *loader;
+    const Trace *trace;
+    sqlite3 *db;
+    Parts wanted; /* by the statement that was last prepared */
+    Error raised; /* by a callback of the statement that is running */
+
+    Payload payload; /* of `payload_event`, so that several fields of a row are decoded once */
+    uint32_t payload_event;
+    Text text;
+};
+
+/* Nothing may unwind through SQLite, so each callback that allocates does so inside this. Returns a result code. */
+int session_guard(Query *query, Status (*work)(void *argument), void *argument);
+
+/* `lasting` says that text holds until the statement ends. */
+void session_result(sqlite3_context *context, Value value, bool lasting);
+
+/* These two return a result code. */
+int tables_register(Query *query);
+int functions_register(Query *query);
