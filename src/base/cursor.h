@@ -55,6 +55,10 @@ static inline uint64_t cursor_u64(Cursor *c) { return cursor_uint(c, 8); }
 
 /* LEB128, at most ten bytes. Bits past the 64th are dropped. */
 static inline uint64_t cursor_varuint(Cursor *c) {
+    if (LIKELY(c->left > 0 && *c->at < 0x80)) {
+        c->left--;
+        return *c->at++;
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; LIKELY(c->left > 0 && shift < 70); shift += 7) {
         uint8_t byte = *c->at++;
@@ -64,6 +68,18 @@ static inline uint64_t cursor_varuint(Cursor *c) {
     }
     cursor_fail(c);
     return 0;
+}
+
+/* The same with no branch on its length, for numbers whose length is hard to predict, such as steps in time. */
+static inline uint64_t cursor_varuint_uneven(Cursor *c) {
+    uint32_t word = LIKELY(c->left >= 4) ? load_u32(c->at) : UINT32_MAX, ends = ~word & 0x80808080u;
+    if (UNLIKELY(ends == 0)) return cursor_varuint(c);
+    size_t size = (size_t)__builtin_ctz(ends) / 8 + 1;
+    c->at += size;
+    c->left -= size;
+    word &= (ends ^ (ends - 1)) & 0x7f7f7f7fu;
+    word = (word & 0x007f007fu) | (word & 0x7f007f00u) >> 1;
+    return (word & 0x3fffu) | (word & 0x3fff0000u) >> 2;
 }
 
 /* LEB128 with the sign in the lowest bit. */

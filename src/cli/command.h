@@ -66,8 +66,8 @@ struct Run {
 
 #define COMMANDS(C) \
     C(report) \
-    C(info) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) C(slices) C(events) C(tables) \
-        C(query)
+    C(info) \
+    C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) C(slices) C(events) C(tables) C(query)
 
 #define COMMAND_DECLARE(name) extern const Command command_##name;
 COMMANDS(COMMAND_DECLARE)

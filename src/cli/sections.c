@@ -64,7 +64,7 @@ static void show_sparkline(Run *run, const Section *section) {
     chart_add_sparkline(out, sheet, section->chart, 0, sheet->row_count, cell_number(sheet_row(sheet, row)[column]));
     text_add(&out->text, "  peak ");
     cell_add_text(&out->text, sheet_row(sheet, row)[column], sheet->columns[column].unit, 0);
-    text_addf(&out->text, " in %s\n", label_dur(inquiry.interval_ns).text);
+    text_addf(&out->text, ", in steps of %s\n", label_dur(inquiry.interval_ns).text);
     chart_add_axis(out, inquiry.trace, sheet->row_count);
     output_line(out, STYLE_FAINT, "  --interval gives a table");
 }

@@ -70,7 +70,7 @@ static const ClrEventDecl decls[] = {
     {RUNTIME, 3, "GCRestartEEEnd", CLR_RESTART_END, {"", CID}},
     {RUNTIME, 11, "GCCreateConcurrentThread", CLR_OTHER, {"", CID}},
     {RUNTIME, 12, "GCTerminateConcurrentThread", CLR_OTHER, {"", CID}},
-    {RUNTIME, 14, "GCFinalizersBegin", CLR_OTHER, {"", CID}},
+    {RUNTIME, 14, "GCFinalizersBegin", CLR_FINALIZER_WORK, {"", CID}},
     {RUNTIME, 4, "GCHeapStats", CLR_HEAP_STATS,
      {"u64 GenerationSize0, u64 TotalPromotedSize0, u64 GenerationSize1, u64 TotalPromotedSize1, "
       "u64 GenerationSize2, u64 TotalPromotedSize2, u64 GenerationSize3, u64 TotalPromotedSize3, "
@@ -150,7 +150,7 @@ static const ClrEventDecl decls[] = {
     {RUNTIME, 280, "TieredCompilationSettings", CLR_OTHER, {CID ", u32 Flags"}},
     {RUNTIME, 281, "TieredCompilationPause", CLR_OTHER, {CID}},
     {RUNTIME, 282, "TieredCompilationResume", CLR_OTHER, {CID ", u32 NewMethodCount"}},
-    {RUNTIME, 283, "TieredCompilationBackgroundJitStart", CLR_OTHER, {CID ", u32 PendingMethodCount"}},
+    {RUNTIME, 283, "TieredCompilationBackgroundJitStart", CLR_BACKGROUND_JIT, {CID ", u32 PendingMethodCount"}},
     {RUNTIME, 284, "TieredCompilationBackgroundJitStop", CLR_OTHER,
      {CID ", u32 PendingMethodCount, u32 JittedMethodCount"}},
 

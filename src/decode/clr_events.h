@@ -40,6 +40,8 @@ typedef enum {
     CLR_CONTENTION_START,
     CLR_CONTENTION_END,
     CLR_POOL_WORKER,
+    CLR_FINALIZER_WORK,
+    CLR_BACKGROUND_JIT,
     CLR_POOL_ADJUSTMENT,
     CLR_SAMPLE,
     /* Not events, but the elements of their arrays. */

@@ -209,4 +209,15 @@ bool clr_next(ClrArray *array, ClrRecord *item) {
     return plan_run(array->plan, &array->rest, item);
 }
 
+void clr_intern_all(const ClrPlan *plan, Trace *trace, ClrRecord *record) {
+    for (size_t i = 0; i < plan->ops.count; i++) {
+        const Op *op = &plan->ops.at[i];
+        if ((op->code != OP_UTF16 && op->code != OP_UTF8) || op->offset == NONE) continue;
+        ClrText *text = (ClrText *)(void *)((char *)record + op->offset);
+        text->str = clr_intern(trace, *text);
+    }
+}
+
+bool clr_plan_is_empty(const ClrPlan *plan) { return plan->record_size == 0; }
+
 void clr_text_add(Text *text, ClrText added) { (added.utf16 ? text_add_utf16 : text_add_utf8)(text, added.bytes); }

@@ -12,6 +12,7 @@ typedef struct ClrPlan ClrPlan;
 typedef struct {
     Bytes bytes;
     bool utf16;
+    Str str; /* STR_NULL unless clr_intern_all() has been at it */
 } ClrText;
 
 typedef struct {
@@ -91,8 +92,14 @@ bool clr_decode(const ClrPlan *plan, Bytes payload, ClrRecord *record);
 bool clr_next(ClrArray *array, ClrRecord *item);
 
 static inline Str clr_intern(Trace *trace, ClrText text) {
-    if (!text.bytes.at) return STR_NULL;
+    if (text.str || !text.bytes.at) return text.str;
     return text.utf16 ? strings_add_utf16(&trace->strings, text.bytes) : strings_add(&trace->strings, text.bytes);
 }
+
+/* Interns the texts of a record that will be used many times. */
+void clr_intern_all(const ClrPlan *plan, Trace *trace, ClrRecord *record);
+
+/* Whether the plan reads nothing, so that decoding can be skipped. */
+bool clr_plan_is_empty(const ClrPlan *plan);
 
 void clr_text_add(Text *text, ClrText added);

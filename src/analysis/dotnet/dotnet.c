@@ -11,24 +11,70 @@ typedef struct {
     void *states[COUNT_OF(parts)]; /* NULL for a part that is not running */
 } Analysis;
 
+enum { MEMO_BITS = 6, MEMO_BYTES = 1024 };
+
+/* A payload that was seen before, decoded. */
+typedef struct {
+    ClrEvent in;
+    uint32_t size; /* 0 if there is none yet */
+    uint8_t bytes[MEMO_BYTES];
+} Memo;
+
 /* The way from one event type to one handler. */
 typedef struct {
     ClrHandler *handle;
     void *state;
     bool notes_health;
     ClrEvent in;
+    Memo *memos; /* made on first use */
 } Route;
 
-static void route_event(void *state, const Event *event) {
+static inline void route_call(const Route *route, ClrEvent *in, const Event *event) {
+    if (UNLIKELY(event->utid == NONE)) return;
+    in->event = event;
+    in->upid = in->dotnet->trace->thread.upid[event->utid];
+    route->handle(route->state, in);
+}
+
+static void route_bare(void *state, const Event *event) { route_call(state, &((Route *)state)->in, event); }
+
+static void route_decoded(void *state, const Event *event) {
     Route *route = state;
     ClrEvent *in = &route->in;
-    Trace *trace = in->dotnet->trace;
-    if (UNLIKELY(event->utid == NONE)) return;
     if (UNLIKELY(!clr_decode(in->plan, event_payload(event), &in->record)) && route->notes_health)
-        health_note(trace, in->dotnet->pass->source, HEALTH_BAD_PAYLOAD, 1, NULL);
-    in->event = event;
-    in->upid = trace->thread.upid[event->utid];
-    route->handle(route->state, in);
+        health_note(in->dotnet->trace, in->dotnet->pass->source, HEALTH_BAD_PAYLOAD, 1, NULL);
+    route_call(route, in, event);
+}
+
+/* A program that throws a lot does so from a few places, and writes the same long payloads again and again. Comparing
+ * one with a copy is several times cheaper than finding the ends of its texts and hashing them. */
+static void route_repeating(void *state, const Event *event) {
+    Route *route = state;
+    if (event->size < 16 || event->size > MEMO_BYTES) {
+        route_decoded(state, event);
+        return;
+    }
+    if (!route->memos) route->memos = ARENA_ARRAY(route->in.dotnet->arena, Memo, 1 << MEMO_BITS);
+    uint64_t ends = load_u64(event->payload) + 31 * load_u64(event->payload + event->size - 16) + event->size;
+    Memo *memo = &route->memos[ends * 0x9e3779b97f4a7c15u >> (64 - MEMO_BITS)];
+    if (memo->size != event->size || memcmp(memo->bytes, event->payload, event->size) != 0) {
+        memo->in = route->in;
+        memo->size = 0;
+        memcpy(memo->bytes, event->payload, event->size);
+        if (!clr_decode(memo->in.plan, (Bytes){memo->bytes, event->size}, &memo->in.record)) {
+            route_decoded(state, event);
+            return;
+        }
+        clr_intern_all(memo->in.plan, memo->in.dotnet->trace, &memo->in.record);
+        memo->size = event->size;
+    }
+    route_call(route, &memo->in, event);
+}
+
+static EventHandler *route_for(const ClrEvent *in) {
+    if (clr_plan_is_empty(in->plan)) return route_bare;
+    bool repeats = in->kind == CLR_THROW || (in->kind >= CLR_FILTER_START && in->kind <= CLR_CATCH_START);
+    return repeats ? route_repeating : route_decoded;
 }
 
 static void dotnet_offer(void *self, uint32_t type) {
@@ -42,7 +88,7 @@ static void dotnet_offer(void *self, uint32_t type) {
                          analysis->states[i],
                          dotnet->pass->parts & parts[i]->owner,
                          {dotnet, kind, clr_plan(dotnet->arena, dotnet->trace, type, kind)}};
-        pass_subscribe(dotnet->pass, type, route_event, route);
+        pass_subscribe(dotnet->pass, type, route_for(&route->in), route);
     }
 }
 

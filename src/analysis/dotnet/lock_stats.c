@@ -67,6 +67,22 @@ Sheet *lock_stats_locks(const Inquiry *inquiry) {
     return sheet;
 }
 
+Sheet *lock_stats_sites(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {
+        WAIT_CELLS_DECL, {"share", UNIT_SHARE}, {"own_code", UNIT_FUNCTION, .heading = "waited in"}};
+    const Trace *trace = inquiry->trace;
+    Tally stacks = waits_tally(inquiry, BY_STACK), sites = tally_new(inquiry->arena);
+    TALLY_EACH(group, stacks) {
+        tally_merge(&sites, site_function(trace, site_in_own_code(trace, key_low(group->key))), group);
+    }
+    tally_sort(&sites, TALLY_BY_SUM);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    TALLY_EACH(group, sites) {
+        SHEET_ADD(sheet, WAIT_CELLS(group), value_ratio(group->sum, sites.sum), trace_str(trace, key_low(group->key)));
+    }
+    return sheet;
+}
+
 Sheet *lock_stats_stacks(const Inquiry *inquiry) {
     static const SheetColumn columns[] = {WAIT_CELLS_DECL,
                                           {"share", UNIT_SHARE},

@@ -4,4 +4,5 @@
 #include "analysis/inquiry.h"
 
 Analysis lock_stats_summary; /* a row a process */
-Analysis lock_stats_locks, lock_stats_stacks, lock_stats_owners, lock_stats_longest, lock_stats_intervals;
+Analysis lock_stats_locks, lock_stats_sites, lock_stats_stacks, lock_stats_owners, lock_stats_longest,
+    lock_stats_intervals;

@@ -80,10 +80,14 @@ static void on_thread_created(void *state, const ClrEvent *in) {
             (ThreadRole){in->upid, in->event->ts, in->record.thread.tid, role};
 }
 
-static void on_pool_worker(void *state, const ClrEvent *in) {
+/* Events that only one kind of thread writes. */
+static void on_own_work(void *state, const ClrEvent *in) {
     (void)state;
     Str *role = &in->dotnet->trace->thread.role[in->event->utid];
-    if (!*role) *role = trace_intern(in->dotnet->trace, "pool");
+    if (!*role)
+        *role = trace_intern(in->dotnet->trace, in->kind == CLR_POOL_WORKER      ? "pool"
+                                                : in->kind == CLR_BACKGROUND_JIT ? "jit"
+                                                                                 : "finalizer");
 }
 
 static void finish(void *self, Dotnet *dotnet) {
@@ -101,5 +105,7 @@ const DotnetPart dotnet_process = {PART_BASE,
                                    {[CLR_PROCESS_INFO] = on_process_info,
                                     [CLR_RUNTIME_INFO] = on_runtime_info,
                                     [CLR_THREAD_CREATED] = on_thread_created,
-                                    [CLR_POOL_WORKER] = on_pool_worker},
+                                    [CLR_POOL_WORKER] = on_own_work,
+                                    [CLR_FINALIZER_WORK] = on_own_work,
+                                    [CLR_BACKGROUND_JIT] = on_own_work},
                                    finish};

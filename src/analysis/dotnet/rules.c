@@ -180,15 +180,15 @@ void rule_locks(const Inquiry *inquiry, FindingVec *found) {
                            .command = "locks"};
         if (share < least_share || finding.stake_dur < LEAST_STAKE_NS) continue;
         Inquiry process = inquiry_of_row(inquiry, summary, row, &finding.upid), first = inquiry_limited(&process, 1);
-        const Sheet *stacks = lock_stats_stacks(&first);
+        const Sheet *sites = lock_stats_sites(&first);
         int64_t waits = sheet_int(summary, row, "waits");
         Text message = {.arena = inquiry->arena};
         text_addf(&message, "%s waited %s%s for locks, %s of the run, in %s wait%s", threads_of(inquiry, finding.upid),
                   finding_bound(inquiry, PART_CONTENTION), label_dur(finding.stake_dur).text, label_share(share).text,
                   label_count(waits).text, plural(waits));
-        if (*sheet_text(stacks, 0, "own_code"))
-            text_addf(&message, "; %s of that", label_share(sheet_real(stacks, 0, "share")).text);
-        add_site(inquiry, &message, "in", sheet_text(stacks, 0, "own_code"));
+        if (*sheet_text(sites, 0, "own_code"))
+            text_addf(&message, "; %s of that", label_share(sheet_real(sites, 0, "share")).text);
+        add_site(inquiry, &message, "in", sheet_text(sites, 0, "own_code"));
         text_add_char(&message, '.');
         finding.message = text_string(&message);
         finding.focus = span_of_first(lock_stats_longest(&first), "dur");

@@ -14,8 +14,8 @@ static const char *locks_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static const char *site_label(Arena *arena, const Sheet *stacks, size_t row) {
-    return function_short_name(arena, sheet_text(stacks, row, "own_code"));
+static const char *site_label(Arena *arena, const Sheet *sites, size_t row) {
+    return function_short_name(arena, sheet_text(sites, row, "own_code"));
 }
 
 const Command command_locks = {
@@ -31,10 +31,11 @@ const Command command_locks = {
     .sections =
         (const Section[]){{"processes", "By process", lock_stats_summary},
                           {"locks", "By lock", lock_stats_locks, MAIN_TABLE},
+                          {"sites", "By the program's own function", lock_stats_sites, NOT_IN_TEXT},
                           {"stacks", "By call stack", lock_stats_stacks},
                           {"owners", "By the thread that held the lock", lock_stats_owners},
                           {"intervals", "Waiting, over time", lock_stats_intervals, AS_SPARKLINE, .chart = "wait_dur"},
                           {"waits", "Each wait, longest first", lock_stats_longest, .text_rows = 5},
                           {0}},
-    .brief = {"Locks", lock_stats_intervals, "wait_dur", lock_stats_stacks, "share", site_label},
+    .brief = {"Locks", lock_stats_intervals, "wait_dur", lock_stats_sites, "share", site_label},
 };

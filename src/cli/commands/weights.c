@@ -22,13 +22,18 @@ Status weights_prepare(Run *run, Error *error) {
     return options_choose("kind", kinds[inquiry->weigh], inquiry->kind, &index, error);
 }
 
+static const Sheet *hottest_of(const Inquiry *inquiry, const char *kind) {
+    Inquiry first = inquiry_limited(inquiry, 1);
+    first.by_total = false;
+    first.kind = kind;
+    return profile_functions(&first);
+}
+
 const char *weights_headline(const Inquiry *inquiry) {
     static const char *const nouns[WEIGH_COUNT] = {"samples", "allocated", "throws", "waited for locks"};
     Headline line = {inquiry, profile_summary(inquiry), .text.arena = inquiry->arena};
     if (line.summary->row_count == 0) return NULL;
-    Inquiry first = inquiry_limited(inquiry, 1);
-    first.by_total = false;
-    const Sheet *top = profile_functions(&first);
+    const Sheet *top = hottest_of(inquiry, inquiry->kind);
     const char *kind = sheet_text(line.summary, 0, "kind");
     if (top->row_count > 0)
         text_addf(&line.text, "%s has %s of ", function_short_name(inquiry->arena, sheet_text(top, 0, "function")),
@@ -39,10 +44,15 @@ const char *weights_headline(const Inquiry *inquiry) {
     if (inquiry->weigh == WEIGH_SAMPLES && *kind && strcmp(kind, "cpu") != 0) text_addf(&line.text, " %s", kind);
     text_addf(&line.text, " %s", nouns[inquiry->weigh]);
     if (inquiry->weigh == WEIGH_SAMPLES) text_addf(&line.text, " of %s", sheet_text(line.summary, 0, "measures"));
-    if (headline_int(&line, "managed") != NULL_INT && headline_int(&line, "managed") < headline_int(&line, "total"))
-        text_addf(&line.text, ", waiting included; --kind managed keeps the %s in managed code",
-                  headline_cell(&line, "managed"));
+    if (headline_int(&line, "managed") != NULL_INT) text_add(&line.text, ", waiting included");
     if (top->row_count > 0 && headline_int(&line, "without_stack") > 0)
         text_addf(&line.text, "; no call stack for %s", headline_cell(&line, "without_stack"));
+    int64_t managed = headline_int(&line, "managed");
+    const Sheet *busiest =
+        managed > 0 && managed < headline_int(&line, "total") ? hottest_of(inquiry, "managed") : NULL;
+    if (busiest && busiest->row_count > 0)
+        text_addf(&line.text, ". Of the %s in managed code (--kind managed), %s has %s", label_count(managed).text,
+                  function_short_name(inquiry->arena, sheet_text(busiest, 0, "function")),
+                  label_share(sheet_real(busiest, 0, "self_share")).text);
     return headline_end(&line);
 }

@@ -3,6 +3,9 @@
 #include "base/sort.h"
 #include "import/nettrace/row.h"
 
+/* The hardware does not fetch ahead across pages, and each row must be read to find the next. */
+enum { PREFETCH_BYTES = 1024 };
+
 static __attribute__((noinline)) uint32_t type_look_up(Batch *batch, const ReadPlan *plan, uint32_t block,
                                                        uint32_t id) {
     uint32_t type = MIN(definitions_find(&plan->file->type_ids, id, block), plan->type_count);
@@ -66,6 +69,7 @@ static inline __attribute__((always_inline)) void block_decode(Batch *batch, con
     uint32_t type = 0, stack = NONE, labels = NONE, last_sequence = 0;
     for (unsigned changed = UINT8_MAX; c.left > 0;) {
         const uint8_t *start = c.at;
+        __builtin_prefetch(start + MIN(c.left, PREFETCH_BYTES));
         if (compressed) {
             changed |= row_read_compressed(&c, &row, labelled);
         } else {

@@ -37,7 +37,7 @@ static inline __attribute__((always_inline)) unsigned row_read_compressed(Cursor
     row->sequence++;
     if (flags & ROW_NEW_THREAD) row->thread = cursor_varuint(c);
     if (flags & ROW_NEW_STACK) row->stack_id = (uint32_t)cursor_varuint(c);
-    row->ticks += cursor_varuint(c); /* goes back by wrapping */
+    row->ticks += cursor_varuint_uneven(c); /* goes back by wrapping */
     if (UNLIKELY(flags & (ROW_NEW_LABELS | ROW_NEW_RELATED))) {
         if (labelled && (flags & ROW_NEW_LABELS)) row->label_id = (uint32_t)cursor_varuint(c);
         if (!labelled && (flags & ROW_NEW_LABELS)) row->activity_id = cursor_bytes(c, 16).at;

@@ -61,7 +61,7 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     C(INT, tid, "The operating system's id.") \
     COLUMN_UPID(C) \
     C(TEXT, name, "The name that the program gave it.") \
-    C(TEXT, role, "What it is known to do: `main`, `finalizer`, `gc` or `pool`.") \
+    C(TEXT, role, "What it is known to do: `main`, `finalizer`, `gc`, `jit` or `pool`.") \
     C(TS, start_ts, "When it started, if that was seen.") \
     C(TS, end_ts, "When it ended, if that was seen.") \
     C(TS, first_ts, "Its first sign in the trace.") \
