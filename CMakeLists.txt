@@ -46,9 +46,13 @@ set_target_properties(libweft PROPERTIES OUTPUT_NAME weft)
 target_include_directories(libweft PUBLIC src)
 target_link_libraries(libweft PUBLIC PkgConfig::LIBS ${UNISTRING} Threads::Threads m)
 
-add_executable(weft ${cli_sources})
+list(FILTER cli_sources EXCLUDE REGEX "/main[.]c$")
+add_library(cli STATIC ${cli_sources})
+target_link_libraries(cli PUBLIC libweft PkgConfig::EDIT)
+
+add_executable(weft src/cli/main.c)
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(weft PRIVATE libweft PkgConfig::EDIT)
+target_link_libraries(weft PRIVATE cli)
 
 if(WEFT_TESTS)
   enable_testing()

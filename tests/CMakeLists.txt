@@ -1,0 +1,41 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+
+add_library(support STATIC support/exercise.c)
+target_include_directories(support PUBLIC .)
+target_link_libraries(support PUBLIC cli PkgConfig::CMOCKA)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+add_executable(sample_check unit/sample_check.c)
+target_link_libraries(sample_check PRIVATE support)
+
+# Two halves, so that two cores are used.
+foreach(half "samples" "not samples")
+  string(REPLACE " " "_" name "cli_${half}")
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider -k ${half} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+endforeach()
+
+# Without WEFT_FUZZ these are only compiled, so that they stay in step with the code.
+function(add_fuzzer name source)
+  if(WEFT_FUZZ)
+    add_executable(fuzz_${name} fuzz/${source})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT fuzz/${source})
+  endif()
+  target_compile_definitions(fuzz_${name} PRIVATE ${ARGN})
+  target_link_libraries(fuzz_${name} PRIVATE support)
+endfunction()
+
+add_fuzzer(any trace_fuzz.c FUZZ_FORMAT=NULL)
+foreach(format nettrace)
+  add_fuzzer(${format} trace_fuzz.c FUZZ_FORMAT="${format}")
+endforeach()

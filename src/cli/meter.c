@@ -28,6 +28,7 @@ void meter_clear(Meter *meter) {
 }
 
 void meter_say(Meter *meter, Arena *scratch, const char *kind, const char *message) {
+    if (meter->quiet) return;
     meter_clear(meter);
     Text line = {.arena = scratch};
     text_add_printable(&line, bytes_of(message));

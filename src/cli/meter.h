@@ -6,6 +6,7 @@
 
 typedef struct {
     bool terminal, shown;
+    bool quiet;     /* says nothing at all */
     int64_t due_ns; /* when to draw next */
     unsigned turns;
 } Meter;

@@ -22,13 +22,11 @@ void session_result(sqlite3_context *context, Value value, bool lasting) {
     }
 }
 
-/* SQLite tells of each table and function as it prepares a statement, through views too. */
+/* SQLite tells of each function as it prepares a statement. Tables note themselves, as they are planned. */
 static int note_use(void *self, int action, const char *first, const char *second, const char *schema,
                     const char *view) {
-    (void)schema, (void)view;
+    (void)first, (void)schema, (void)view;
     Query *query = self;
-    for (TableId id = 0; action == SQLITE_READ && id < TABLE_COUNT; id++)
-        if (strcasecmp(first, table_decls[id].name) == 0) query->wanted |= table_decls[id].part;
     for (size_t i = 0; action == SQLITE_FUNCTION && i < sql_function_count; i++)
         if (strcasecmp(second, sql_functions[i].name) == 0) query->wanted |= sql_functions[i].needs;
     return SQLITE_OK;

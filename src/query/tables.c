@@ -83,6 +83,7 @@ static double condition_share(const VirtualTable *self, sqlite3_index_info *info
 /* The plan lists the conditions, narrowest first, as pairs of an operator and 2 + the column. */
 static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     const VirtualTable *self = (const VirtualTable *)vtab;
+    self->query->wanted |= table_decls[self->id].part;
     double rows = trace_table(self->query->trace, self->id)->count + 2.0, kept = rows;
     char plan[2 * MOST_CONDITIONS + 1] = {0};
     for (int used = 0; used < MOST_CONDITIONS; used++) {

@@ -1,0 +1,94 @@
+"""Times Weft beside md5sum on large inputs, and holds the ratios and peak memory against their bars.
+
+    bench.py WEFT [SUITE...]
+
+Inputs are made once and kept in $WEFT_BENCH_DIR, or else in ~/.cache/weft. Exits 1 if a bar is missed.
+"""
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+WORKLOADS = Path(__file__).resolve().parent / "workloads"
+CACHE = Path(os.environ.get("WEFT_BENCH_DIR") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "weft"))
+ROUNDS = 5
+FULL_LOAD = ["query", "--sql", "select max(ts) from event"]
+
+
+@dataclass
+class Case:
+    words: list[str]
+    most_ratio: float | None = None
+    most_mb: float | None = None
+
+
+def full_load_mb(weft: str, trace: Path) -> float:
+    about = json.loads(subprocess.check_output([weft, "info", trace, "--table", "trace", "--format", "json"]))
+    return 32 + 40 * int(about["trace"][0]["events"]) / 1e6
+
+
+def dotnet_folder() -> Path:
+    folder = CACHE / "dotnet"
+    if not (folder / "lib/dotnet/dotnet").exists():
+        try:
+            subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "dotnet-sdk=10"], check=True)
+        except FileNotFoundError:
+            sys.exit("The .NET input is recorded with conda-forge's dotnet-sdk: install micromamba, and run this again.")
+    return folder / "lib/dotnet"
+
+
+def nettrace(weft: str) -> tuple[Path, list[Case]]:
+    trace = CACHE / "big.nettrace"
+    if not trace.exists():
+        print(f"Recording {trace}; this takes a minute or two.", flush=True)
+        env = {**os.environ, "PATH": f"{dotnet_folder()}:{os.environ['PATH']}"}
+        subprocess.run([WORKLOADS / "dotnet/record.sh", "big", CACHE / "recording", "1210"], env=env, check=True)
+        (CACHE / "recording.nettrace").rename(trace)
+    full_mb = full_load_mb(weft, trace)
+    return trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, full_mb), Case(FULL_LOAD, None, full_mb)]
+
+
+SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {"nettrace": nettrace}
+
+
+def seconds(command: list[str]) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def peak_mb(command: list[str]) -> float:
+    """Through time(1), since a child of this process would start out with its peak."""
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return int(done.stderr.split()[-1]) * 1024 / 1e6
+
+
+def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
+    """The commands take turns, so that a slow spell of the machine falls on all alike."""
+    commands = [["md5sum", str(trace)]] + [[weft, case.words[0], str(trace), *case.words[1:]] for case in cases]
+    hash_time, *times = map(min, zip(*[[seconds(command) for command in commands] for _ in range(ROUNDS)]))
+    print(f"\n{trace.name}: {trace.stat().st_size / 1e6:.0f} MB, md5sum {hash_time * 1e3:.0f} ms, best of {ROUNDS}")
+    print(f"{'':40}{'ms':>7}{'x md5sum':>10}{'bar':>6}{'peak MB':>10}{'bar':>6}")
+    all_met = True
+    for case, command, best in zip(cases, commands[1:], times):
+        ratio, mb = best / hash_time, peak_mb(command)
+        met = ratio <= (case.most_ratio or ratio) and mb <= (case.most_mb or mb)
+        all_met &= met
+        print(f"{' '.join(case.words):40}{best * 1e3:7.0f}{ratio:10.2f}{case.most_ratio or '':>6}{mb:10.0f}"
+              f"{round(case.most_mb or 0) or '':>6}{'' if met else '  MISSED'}")
+    return all_met
+
+
+def main(weft: str, *names: str) -> int:
+    if not set(names) <= set(SUITES):
+        sys.exit(f"The suites are: {' '.join(SUITES)}")
+    CACHE.mkdir(parents=True, exist_ok=True)
+    return 0 if all([measure(weft, *SUITES[name](weft)) for name in names or SUITES]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

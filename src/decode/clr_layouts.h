@@ -1,0 +1,21 @@
+/* One table of layouts for every transport, after the runtime's manifest (dotnet/runtime,
+ * src/coreclr/vm/ClrEtwAll.man). Only clr_events.c reads it. */
+#pragma once
+
+#include "decode/clr_events.h"
+
+typedef enum { RUNTIME, RUNDOWN, PRIVATE, STRESS, SAMPLER, EVENT_PIPE, PROVIDER_COUNT } Provider;
+
+enum { MOST_VERSIONS = 5 };
+
+typedef struct {
+    Provider provider;
+    uint32_t id;
+    const char *name;
+    ClrKind kind;
+    /* By version, in the notation of layout_spec.h. A leading `+` appends to the version before; NULL is not known. */
+    const char *layouts[MOST_VERSIONS];
+} ClrEventDecl;
+
+extern const ClrEventDecl clr_decls[];
+extern const size_t clr_decl_count;

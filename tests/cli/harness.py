@@ -1,0 +1,59 @@
+"""Runs the program that was built, and finds the files that tests read."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build"))
+WEFT = BUILD / "weft"
+EXAMPLE = ROOT / "examples/net10-workstation.nettrace.gz"
+CORPUS = Path(os.environ.get("WEFT_CORPUS", ROOT.parent / "shared/corpus"))
+
+
+def corpus(pattern):
+    """Parameters for each corpus file that matches, or one that skips with a notice."""
+    found = [pytest.param(path, id=path.name) for path in sorted(CORPUS.glob(pattern))]
+    return found or [pytest.param(None, marks=pytest.mark.skip(reason="no corpus; set WEFT_CORPUS to its folder"))]
+
+
+def run(*words, status=0, stdin=b"", **options):
+    done = subprocess.run([WEFT, *map(str, words)], input=stdin, capture_output=True, timeout=120, **options)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def prose(*words):
+    """Text output with its line breaks and padding taken out."""
+    return " ".join(run(*words).stdout.split())
+
+
+def tables(*words):
+    return json.loads(run(*words, "--format", "json").stdout)
+
+
+def pick(rows, columns):
+    return [tuple(row[name] for name in columns.split()) for row in rows]
+
+
+def query(trace, sql, *words):
+    return [tuple(row.values()) for row in tables("query", trace, "--sql", sql, *words)["rows"]]
+
+
+def value(trace, sql, *words):
+    [(only,)] = query(trace, sql, *words)
+    return only
+
+
+def health(trace):
+    return dict(query(trace, "select name, count from health"))
+
+
+def refusal(*words, status, **options):
+    """The one line that a failure prints."""
+    done = run(*words, status=status, **options)
+    assert done.stdout == "" and done.stderr.startswith("weft: ") and done.stderr.count("\n") == 1
+    return done.stderr

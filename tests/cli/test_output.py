@@ -1,0 +1,171 @@
+"""The command line, and what is printed."""
+import csv
+import io
+import json
+import os
+import pty
+import re
+import resource
+import select
+import subprocess
+import termios
+import time
+
+import pytest
+
+from harness import EXAMPLE, WEFT, prose, refusal, run, tables
+from nettrace import Nettrace
+
+COMMANDS = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").stdout, re.M)
+REPORTS = [name for name in COMMANDS if name != "query"]
+NASTY = '=cmd|"x",\n\x1b[31m\u202e\ud800'
+
+
+class Terminal:
+    """The program on a terminal of its own."""
+
+    def __init__(self, *words, columns=80, stdin=None, **env):
+        self.near, far = pty.openpty()
+        termios.tcsetwinsize(far, (24, columns))
+        env = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **env}
+        self.child = subprocess.Popen([WEFT, *map(str, words)], stdin=stdin or far, stdout=far, stderr=far, env=env)
+        os.close(far)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.child.kill()
+        self.child.wait()
+        os.close(self.near)
+
+    def read(self, until=None):
+        seen = b""
+        while not (until and until.encode() in seen):
+            assert select.select([self.near], [], [], 60)[0], seen
+            try:
+                seen += os.read(self.near, 65536)
+            except OSError:
+                assert until is None, seen
+                break
+        return seen.decode(errors="replace")
+
+    def type(self, keys, until):
+        os.write(self.near, keys.encode())
+        return self.read(until)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(command):
+    assert f"Example\n  weft {command} " in run(command, "--help").stdout
+
+
+@pytest.mark.parametrize("command", REPORTS)
+def test_each_format_is_sound_and_the_same_for_any_number_of_threads(command, save):
+    for trace in EXAMPLE, save(Nettrace()):
+        assert all(isinstance(rows, list) for rows in tables(command, trace).values())
+        rows = list(csv.reader(io.StringIO(run(command, trace, "--format", "csv").stdout)))
+        assert len({len(row) for row in rows}) == 1
+        text = run(command, trace, "--jobs", 1).stdout
+        assert text == run(command, trace, "-j7").stdout and "\x1b" not in text
+
+
+@pytest.mark.parametrize("words, message", [
+    (["reprot", "x"], "did you mean 'report'"),
+    (["gc", "x", "--proces", "1"], "did you mean --process"),
+    (["gc", "x", "--json"], "did you mean --format json"),
+    (["gc", "x", "--sql", "1"], "gc has no option --sql"),
+    (["gc", "x", "--format", "xml"], "text|csv|json"),
+    (["gc", "x", "--limit"], "needs a value"),
+    (["gc", "x", "--limit", "-3"], "a number of rows"),
+    (["gc", "x", "--time", "1..2"], "with units"),
+    (["gc", "x", "--time", "2s..1s"], "ends after it starts"),
+    (["gc", "x", "--interval", "0"], "such as 50ms"),
+    (["gc", "x", "--table", "pauses"], "collections"),
+    (["gc", "x", "--input-format", "pdf"], "nettrace"),
+    (["gc"], "needs a trace"),
+    ([EXAMPLE], "did you mean `weft report "),
+    (["runtime", EXAMPLE, "--interval", "1ns", "--format", "csv"], "use a longer --interval"),
+])
+def test_wrong_usage(words, message):
+    assert message in refusal(*words, status=2)
+
+
+def test_text_from_a_trace_stays_text(save):
+    t = Nettrace()
+    t.process(NASTY)
+    t.throw(5, NASTY, NASTY, stack=["N." + NASTY])
+    t.sample(6, ["N." + NASTY])
+    t.own(7, NASTY.replace("\ud800", "") + "Start")
+    path = save(t)
+    for command in REPORTS:
+        assert not re.search("[\x1b\u202e]", run(command, path).stdout)
+    assert not re.search("[\x1b\u202e]", refusal("gc", path, "--process", "none", status=3))
+    clean = NASTY.replace("\ud800", "\ufffd")
+    assert tables("exceptions", path)["throws"][0]["message"] == clean
+    [row] = csv.DictReader(io.StringIO(run("exceptions", path, "--format", "csv").stdout))
+    assert row["message"] == "'" + clean
+
+
+def test_text_is_aligned_by_width_with_human_units(save):
+    t = Nettrace()
+    t.tick(1, "世界", 1_500_000)
+    t.tick(2, "B", 20_000)
+    assert run("allocs", save(t), "--table", "types").stdout == (
+        "  bytes  share  large  events  type\n"
+        "1.50 MB  98.7%      0       1  世界\n"
+        "20.0 kB   1.3%      0       1  B\n")
+    assert run("query", EXAMPLE, "--sql", "select '世界' a, null b union all select 'x', 10").stdout == (
+        "a        b\n世界  NULL\nx       10\n")
+
+
+def test_a_limit_is_told():
+    assert "and 37 more" in prose("gc", EXAMPLE, "--table", "collections", "--limit", 2)
+    assert len(tables("gc", EXAMPLE)["collections"]) == 39
+
+
+def test_what_was_not_recorded_says_how_to_record_it(save):
+    assert "--clrevents contention" in prose("locks", save(Nettrace()))
+
+
+def test_output_goes_to_a_file_whole_or_not_at_all(save, tmp_path):
+    out, trace = save(b"older", "out"), save(EXAMPLE.read_bytes())
+    refusal("gc", trace, "--process", "none", "-o", out, status=3)
+    refusal("events", save(Nettrace(), "empty"), "-o", tmp_path / "absent/out", status=3)
+    assert "File too large" in refusal("tables", "-o", out, status=3,
+                                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+    assert "would be overwritten" in refusal("gc", trace, "-o", trace, status=2)
+    assert out.read_bytes() == b"older" and len(list(tmp_path.iterdir())) == 3
+    assert run("gc", trace, "--format", "json", "-o", out).stdout == ""
+    assert len(json.loads(out.read_text())["collections"]) == 39
+
+
+def test_a_terminal_gets_colour_and_tables_that_fit():
+    with Terminal("top", EXAMPLE) as terminal:
+        assert "\x1b[1m" in terminal.read()
+    with Terminal("top", EXAMPLE, NO_COLOR="1") as terminal:
+        text = terminal.read()
+    assert "\x1b" not in text and max(map(len, text.splitlines())) <= 80 and "HotLoop" in text
+
+
+def test_slow_work_shows_progress():
+    with Terminal("info", "-", stdin=subprocess.PIPE) as terminal:
+        content = EXAMPLE.read_bytes()
+        terminal.child.stdin.write(content[:100_000])  # more than a pipe holds, so the program is reading by now
+        time.sleep(1.1)
+        terminal.child.stdin.write(content[100_000:])
+        terminal.child.stdin.close()
+        assert "receiving" in terminal.read()
+
+
+def test_the_shell_completes_remembers_and_goes_on_after_an_error(tmp_path):
+    with Terminal("query", EXAMPLE, HOME=str(tmp_path)) as shell:
+        shell.read("weft> ")
+        shell.type("select nonsense;\n", until="weft> ")
+        shell.type("select count(*) + 1000\n", until="... ")
+        assert "1020" in shell.type("from conten\t;\n", until="weft> ")
+        os.write(shell.near, b".quit\n")
+        assert shell.child.wait(60) == 0
+    with Terminal("query", EXAMPLE, HOME=str(tmp_path)) as shell:
+        shell.read("weft> ")
+        shell.type("\x10\x10\n", until="1020")

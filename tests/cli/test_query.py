@@ -1,0 +1,94 @@
+"""SQL over the columns."""
+import random
+
+import pytest
+
+from harness import EXAMPLE, query, refusal, run, tables, value
+from nettrace import Nettrace
+
+
+def conditions(seed):
+    rng = random.Random(seed)
+    times = [ts for ts, in query(EXAMPLE, "select ts from event where id % 997 = 0")]
+    values = {
+        "id": [-1, 0, 5, 5.5, 22444, 22445, 2**40, "'7'", "'x'", "null", 1e30],
+        "ts": times + [f"{times[3]}.5", -2**63, 2**63 - 1, "null", f"'{times[5]}'"],
+        "utid": [0, 1, 2.0, 2.5, 29, "'1'", "null", 2**32 - 1, 2**32],
+        "event_id": [0, 1, 10, 144],
+        "name": ["'GCStart'", "'gcstart'", "'gcstart' collate nocase", "''", "'absent'", 5, "null"],
+        "stack_id": [0, 40, 2**32 - 1],
+    }
+    for _ in range(250):
+        columns = rng.choices(list(values), k=rng.randint(1, 3))
+        terms = [f"{c} {rng.choice(['=', '=', '<', '<=', '>', '>=', 'is'])} {rng.choice(values[c])}" for c in columns]
+        yield " and ".join(terms), rng.choice(["id", "id desc", "ts desc"])
+
+
+def test_pushed_down_conditions_agree_with_a_plain_sqlite_table():
+    script = "create table copy as select * from event;"
+    cases = list(conditions(1))
+    for where, order in cases:
+        for table in "event", "copy":
+            script += f"select count(*), total(id), (select ts from {table} where {where} order by {order} limit 1) t"
+            script += f" from {table} where {where};"
+    results = list(tables("query", EXAMPLE, "--sql", script).values())
+    assert sum(result[0]["count(*)"] > 0 for result in results) > 100
+    for case, ours, plain in zip(cases, results[::2], results[1::2], strict=True):
+        assert ours == plain, case
+
+
+@pytest.mark.parametrize("on", ["b.id = a.id + 1", "b.ts between a.ts and a.ts + 1000", "b.stack_id = a.id",
+                                "b.utid = a.utid and b.ts > a.ts and b.ts < a.ts + 1000"])
+def test_a_join_is_pushed_down_and_right(on):
+    join = "select count(*), total(b.id) from event a cross join {} b on " + on
+    plan = query(EXAMPLE, "explain query plan " + join.format("event"))
+    assert not plan[-1][-1].endswith(":")  # the plan lists the conditions that the inner scan takes
+    plain = "create table copy as select * from event; create index t on copy (ts); create index u on copy (utid, ts);"
+    assert query(EXAMPLE, join.format("event")) == query(EXAMPLE, plain + join.format("copy"))
+
+
+def test_percentile():
+    over = "from (select column1 v from (values (100), (null), (10), (30), (20)))"
+    assert query(EXAMPLE, f"select percentile(v, 0), percentile(v, 50), percentile(v, 75), percentile(v, 100) {over}") \
+        == [(10, 25, 47.5, 100)]
+    assert value(EXAMPLE, "select percentile(9007199254740993, 50)") == 9007199254740993
+    assert value(EXAMPLE, "select percentile(null, 50)") is None
+    assert "from 0 to 100" in refusal("query", EXAMPLE, "--sql", "select percentile(1, 101)", status=2)
+
+
+def test_every_type_of_field_holds_what_the_workload_wrote():
+    found = tables("events", EXAMPLE, "--provider", "workload-*", "--name", "Typed,Series")["events"]
+    assert [list(event["fields"].values()) for event in found] == [
+        [True, 200, -100, -30000, 60000, -2000000000, 4000000000, -9000000000000000000, 18000000000000000000, 1.5,
+         -2.25, "Ω", "01234567-89ab-cdef-0123-456789abcdef", "2020-01-02T03:04:05Z", "café 世🍐"],
+        ["primes", [2, 3, 5, 7, 11]]]
+    assert query(EXAMPLE, "select field(id, 'values[3]'), field(id, 'absent'), field(-1, 'x') from event "
+                          "where name = 'Series'") == [(7, None, None)]
+
+
+def test_every_declared_table_can_be_read_and_has_its_columns():
+    schema = tables("tables")
+    for table in schema["tables"]:
+        columns = [column["name"] for column in schema["columns"] if column["table"] == table["name"]]
+        header = run("query", EXAMPLE, "--sql", f"select * from {table['name']} limit 1", "--format", "csv").stdout
+        assert header.splitlines()[0].split(",") == columns
+
+
+def test_scripts_views_and_repeated_names(save):
+    sql = "create view v as select * from gc;\r\n-- a comment\r\nselect count(*) n from v; select 1 a, 2 a;"
+    for encoding in "utf-8", "utf-8-sig", "utf-16":
+        assert tables("query", EXAMPLE, "--sql-file", save(sql.encode(encoding))) == {
+            "rows": [{"n": 39}], "rows_2": [{"a": 1, "a_2": 2}]}
+    assert run("query", EXAMPLE, stdin=b"select 6 * 7 x").stdout.split() == ["x", "42"]
+    assert len(query(EXAMPLE, "select id from event", "--limit", 3)) == 3
+
+
+@pytest.mark.parametrize("sql, message", [
+    ("select * from exceptions", "did you mean 'exception'"),
+    ("select pause_dru from gc", "did you mean 'pause_dur'"),
+    ("selec 1", "syntax error"),
+    ("delete from gc", "may not be modified"),
+    ("attach ':memory:' as other", "attached"),
+])
+def test_a_wrong_statement_is_wrong_usage(save, sql, message):
+    assert message in refusal("query", save(Nettrace()), "--sql", sql, status=2)

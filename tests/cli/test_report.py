@@ -1,0 +1,80 @@
+"""`weft report` and its findings."""
+import shlex
+import struct
+
+from harness import EXAMPLE, pick, prose, run, tables
+from nettrace import Nettrace
+
+MS = 10**6
+
+
+def heavy_gc():
+    t = Nettrace()
+    for i in range(4):
+        t.tick(i * 100 * MS, "System.Byte[]", 230, large=True, stack=["App.Cache.Fill", "System.Array.Resize"])
+        t.collection(i * 100 * MS + 1, (i * 100 + 45) * MS + 1, i + 1, generation=2, reason=4 if i else 1)
+    t.tick(500 * MS, "System.String", 80, large=True)
+    t.own(1000 * MS, "Last")
+    return t
+
+
+def test_a_finding_has_its_figures_and_its_cause(save):
+    assert pick(tables("report", save(heavy_gc()))["findings"], "rule stake_dur share message") == [(
+        "gc_time", 180 * MS, 0.18,
+        "GC paused the process for 18.0% of the run (180 ms, longest 45.0 ms); 3 of 4 gen 2 collections were caused "
+        "by large allocations, 92.0% of them System.Byte[] from Cache.Fill.")]
+
+
+def test_findings_are_ranked_by_time_and_at_most_five_are_shown(save):
+    t = heavy_gc()
+    t.wait(0, 300 * MS, 1, 1, tid=2)
+    t.jit_start(0, "N.A.M", 1, tid=3)
+    t.jit_end(60 * MS, "N.A.M", 1, tid=3)
+    t.throw(0, "E", tid=4)
+    t.handler("catch", 30 * MS, 31 * MS, tid=4)
+    t.event(5, 55, struct.pack("<dIIH", 0, 9, 6, 0), tid=5)
+    for i in range(12):
+        t.own(i * MS, "JobStart", tid=6)
+        t.own(i * MS + (MS if i < 11 else 121 * MS), "JobStop", tid=6)
+    path = save(t)
+    assert pick(tables("report", path)["findings"], "rule stake_dur") == [
+        ("pool_starvation", 500 * MS), ("lock_waits", 300 * MS), ("gc_time", 180 * MS), ("slow_slice", 120 * MS),
+        ("jit_time", 60 * MS), ("exceptions", 30 * MS)]
+    text = run("report", path).stdout
+    assert "\n5. " in text and "\n6. " not in text and "and 1 more" in text
+
+
+def test_one_long_pause_is_found_in_a_quiet_run(save):
+    t = Nettrace()
+    t.collection(0, 150 * MS, 1)
+    t.own(100_000 * MS, "Last")
+    assert pick(tables("report", save(t))["findings"], "rule focus_dur") == [("gc_long_pause", 150 * MS)]
+
+
+def test_a_healthy_trace_is_told_so_and_an_empty_one_is_not(save):
+    t = Nettrace()
+    t.own(1000 * MS, "Last")
+    assert "looks healthy" not in prose("report", save(t))
+    t.collection(0, MS, 1)
+    text = prose("report", save(t))
+    assert "looks healthy" in text and "nothing was lost" in text
+
+
+def test_a_loss_shows_beside_the_figures(save):
+    t = heavy_gc()
+    t.lose(1, 12)
+    t.own(1000 * MS, "Last")
+    path = save(t)
+    text = prose("report", path)
+    assert "were lost while recording (12)" in text and "at least 18.0%" in text and "[events lost]" in text
+    assert "events were lost while recording (12), so totals are lower bounds" in prose("gc", path)
+
+
+def test_the_example_fits_two_screens_and_its_commands_run(save):
+    path = save(EXAMPLE.read_bytes(), "it's a trace")
+    lines = run("report", path.name, cwd=path.parent).stdout.splitlines()
+    assert len(lines) <= 50 and max(map(len, lines)) <= 100
+    commands = [shlex.split(line) for line in lines if line.lstrip().startswith("weft ")]
+    assert len(commands) >= 3
+    for command in commands:
+        assert run(*command[1:], cwd=path.parent).stdout

@@ -1,0 +1,94 @@
+#include "support/exercise.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "cli/sections.h"
+#include "model/health.h"
+
+typedef struct {
+    const Exercise *exercise;
+    const char *path;
+    Arena *arena;
+    FILE *printed;
+    Outcome outcome;
+    Error error;
+} Work;
+
+static Status load_all(Work *work, Loader **loader) {
+    const Exercise *exercise = work->exercise;
+    const Parts all = PARTS_READ | PART_HEALTH | PART_SLICE_SUMMARY | PART_FUNCTION_SUMMARY | PART_FINDINGS;
+    LoadRequest request = {&work->path, 1, exercise->format ? format_named(exercise->format) : NULL, exercise->read,
+                           .scope = {.from_ns = NULL_INT, .to_ns = NULL_INT}};
+    Status status = loader_open(work->arena, &request, exercise->part_by_part ? 0 : all, loader, &work->error);
+    for (Parts part = 1; part != 0 && status == STATUS_OK; part <<= 1)
+        status = loader_require(*loader, part & all, &work->error);
+    return status;
+}
+
+static void show_all(Work *work, Loader *loader, OutputFormat format) {
+    Meter meter = {.quiet = true};
+    Outfile file = {work->printed, "memory"};
+    for (const Command *const *command = commands; *command; command++) {
+        if (!(*command)->headline && !(*command)->shows_health && *command != &command_events) continue;
+        Arena *arena = arena_new(work->arena);
+        Run run = {arena,
+                   *command,
+                   {.format = format},
+                   &meter,
+                   (*command)->parts,
+                   loader,
+                   inquiry_new(arena, loader->trace),
+                   output_new(arena, &file, format, &meter),
+                   .missing = "nothing"};
+        if (work->exercise->brief || format == FORMAT_TEXT) run.inquiry.limit = 200;
+        run.out->origin_ts = loader->trace->trace_bounds.start_ts[0];
+        run.out->width = 80;
+        ((*command)->show ? (*command)->show : sections_show)(&run, &work->error);
+        output_finish(run.out);
+        arena_free(arena);
+    }
+}
+
+static Status work_run(void *argument) {
+    Work *work = argument;
+    Loader *loader;
+    Status status = load_all(work, &loader);
+    if (status != STATUS_OK) return status;
+    const Trace *trace = loader->trace;
+    show_all(work, loader, FORMAT_TEXT);
+    show_all(work, loader, FORMAT_JSON);
+    Output *out = output_new(work->arena, &(Outfile){work->printed, "memory"}, FORMAT_CSV, &(Meter){0});
+    for (TableId id = 0; id < TABLE_COUNT; id++)
+        if (table_decls[id].help)
+            output_sheet(out, "", sheet_of_table(work->arena, trace, id, work->exercise->brief ? 200 : SIZE_MAX), NULL);
+    output_finish(out);
+    work->outcome.events = trace->event.table.count;
+    for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
+        work->outcome.losses += health_decls[kind].severity == SEVERITY_LOSS ? health_total(trace, kind) : 0;
+    return STATUS_OK;
+}
+
+static ssize_t digest_write(void *state, const char *bytes, size_t size) {
+    XXH3_64bits_update(state, bytes, size);
+    return (ssize_t)size;
+}
+
+Outcome exercise_run(const Exercise *exercise, Bytes bytes) {
+    int file = memfd_create("trace", 0);
+    if (file < 0 || (bytes.size > 0 && write(file, bytes.at, bytes.size) != (ssize_t)bytes.size)) abort();
+    XXH3_state_t *digest = XXH3_createState();
+    XXH3_64bits_reset(digest);
+    Work work = {exercise, .arena = arena_new(NULL),
+                 .printed = fopencookie(digest, "w", (cookie_io_functions_t){.write = digest_write})};
+    work.path = text_format(work.arena, "/proc/self/fd/%d", file);
+    work.outcome.status = guard_call(&work.error, work_run, &work);
+    fclose(work.printed);
+    work.outcome.digest = XXH3_64bits_digest(digest);
+    XXH3_freeState(digest);
+    arena_free(work.arena);
+    close(file);
+    return work.outcome;
+}

@@ -1,0 +1,19 @@
+/* Puts bytes through everything: every table, and every command that renders. */
+#pragma once
+
+#include "load/load.h"
+
+typedef struct {
+    const char *format; /* NULL to go by content */
+    ReadOptions read;
+    bool part_by_part; /* a pass for each part, not one for all */
+    bool brief;        /* only the first rows of each output */
+} Exercise;
+
+typedef struct {
+    Status status;
+    uint64_t digest; /* of all that was printed */
+    int64_t events, losses;
+} Outcome;
+
+Outcome exercise_run(const Exercise *exercise, Bytes bytes);

@@ -1,0 +1,82 @@
+/* What every sample file goes through: `sample_check FILE`. The file's name never reaches the readers. */
+#include <stdio.h>
+
+#include "base/unpack.h"
+#include "support/check.h"
+#include "support/exercise.h"
+
+/* Large samples get fewer cuts, so that each takes about as long. */
+enum { BUDGET_BYTES = 12 << 20, MOST_CUTS = 60, LEAST_CUTS = 2 };
+
+static Bytes sample;
+static Outcome whole;
+
+static size_t cut_count(void) { return MIN(MAX(BUDGET_BYTES / sample.size, LEAST_CUTS), MOST_CUTS); }
+
+static void it_is_known_by_its_content(void **state) {
+    (void)state;
+    whole = exercise_run(&(Exercise){.read.jobs = 1}, sample);
+    assert_int_equal(whole.status, STATUS_OK);
+}
+
+static void tiny_chunks_on_many_threads_give_the_same(void **state) {
+    (void)state;
+    assert_int_equal(exercise_run(&(Exercise){.read = {.jobs = 5, .unit_bytes = 1}}, sample).digest, whole.digest);
+}
+
+static void a_pass_for_each_table_gives_the_same(void **state) {
+    (void)state;
+    assert_int_equal(exercise_run(&(Exercise){.part_by_part = true}, sample).digest, whole.digest);
+}
+
+static void a_cut_keeps_what_came_before_it_and_is_told(void **state) {
+    (void)state;
+    uint64_t seed = sample.size;
+    int64_t events = 0;
+    for (size_t i = 0, step = sample.size / cut_count(); i < cut_count() && step > 0; i++) {
+        Outcome cut =
+            exercise_run(&(Exercise){.brief = true}, (Bytes){sample.at, i * step + random_below(&seed, step)});
+        if (cut.status != STATUS_OK) {
+            assert_int_equal(cut.status, STATUS_INPUT);
+            assert_int_equal(events, 0);
+            continue;
+        }
+        assert_in_range(cut.events, events, whole.events);
+        assert_true(cut.losses > 0 || cut.events == whole.events);
+        events = cut.events;
+    }
+}
+
+static void damage_is_survived(void **state) {
+    uint64_t seed = sample.size;
+    uint8_t *copy = ARENA_ARRAY(*state, uint8_t, sample.size);
+    for (size_t i = 0; i < cut_count() / 2; i++) {
+        memcpy(copy, sample.at, sample.size);
+        for (size_t k = 0; k < 3 + sample.size / 4000; k++)
+            copy[random_below(&seed, sample.size)] = (uint8_t)random_below(&seed, 256);
+        Status status = exercise_run(&(Exercise){.brief = true}, (Bytes){copy, sample.size}).status;
+        assert_true(status == STATUS_OK || status == STATUS_INPUT);
+    }
+}
+
+int main(int count, char **words) {
+    const struct CMUnitTest tests[] = {TEST(it_is_known_by_its_content),
+                                       TEST(tiny_chunks_on_many_threads_give_the_same),
+                                       TEST(a_pass_for_each_table_gives_the_same),
+                                       TEST(a_cut_keeps_what_came_before_it_and_is_told), TEST(damage_is_survived)};
+    Arena *arena = arena_new(NULL);
+    BlobVec opened = {0}, files = {0};
+    Error error = {.message = "usage: sample_check FILE"};
+    if (count != 2 || blob_open(arena, words[1], &(Progress){0}, &opened, &error) != STATUS_OK ||
+        unpack(arena, opened.at[0], &(Progress){0}, &files, &error) != STATUS_OK) {
+        fprintf(stderr, "%s\n", error.message);
+        return 2;
+    }
+    int failed = 0;
+    for (size_t i = 0; i < files.count; i++) {
+        sample = files.at[i].bytes;
+        if (files.count == 1 || format_probe(sample)) failed += cmocka_run_group_tests(tests, NULL, NULL);
+    }
+    arena_free(arena);
+    return failed > 0;
+}
