@@ -6,6 +6,7 @@ Inputs are made once and kept in $WEFT_BENCH_DIR, or else in ~/.cache/weft. Exit
 """
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -14,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
-CACHE = Path(os.environ.get("WEFT_BENCH_DIR") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "weft"))
+CACHE = Path(os.environ.get("WEFT_BENCH_DIR") or Path.home() / ".cache/weft").resolve()
 ROUNDS = 5
 FULL_LOAD = ["query", "--sql", "select max(ts) from event"]
 
@@ -34,10 +35,9 @@ def full_load_mb(weft: str, trace: Path) -> float:
 def dotnet_folder() -> Path:
     folder = CACHE / "dotnet"
     if not (folder / "lib/dotnet/dotnet").exists():
-        try:
-            subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "dotnet-sdk=10"], check=True)
-        except FileNotFoundError:
-            sys.exit("The .NET input is recorded with conda-forge's dotnet-sdk: install micromamba, and run this again.")
+        if not shutil.which("micromamba"):
+            sys.exit("The .NET input is recorded with conda-forge's dotnet-sdk. Install micromamba first.")
+        subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "dotnet-sdk=10"], check=True)
     return folder / "lib/dotnet"
 
 
@@ -48,8 +48,8 @@ def nettrace(weft: str) -> tuple[Path, list[Case]]:
         env = {**os.environ, "PATH": f"{dotnet_folder()}:{os.environ['PATH']}"}
         subprocess.run([WORKLOADS / "dotnet/record.sh", "big", CACHE / "recording", "1210"], env=env, check=True)
         (CACHE / "recording.nettrace").rename(trace)
-    full_mb = full_load_mb(weft, trace)
-    return trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, full_mb), Case(FULL_LOAD, None, full_mb)]
+    mb = full_load_mb(weft, trace)
+    return trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, mb), Case(FULL_LOAD, None, mb)]
 
 
 SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {"nettrace": nettrace}
@@ -63,14 +63,16 @@ def seconds(command: list[str]) -> float:
 
 def peak_mb(command: list[str]) -> float:
     """Through time(1), since a child of this process would start out with its peak."""
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], check=True,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     return int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
 def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
     """The commands take turns, so that a slow spell of the machine falls on all alike."""
     commands = [["md5sum", str(trace)]] + [[weft, case.words[0], str(trace), *case.words[1:]] for case in cases]
-    hash_time, *times = map(min, zip(*[[seconds(command) for command in commands] for _ in range(ROUNDS)]))
+    rounds = [[seconds(command) for command in commands] for _ in range(ROUNDS)]
+    hash_time, *times = [min(taken[i] for taken in rounds) for i in range(len(commands))]
     print(f"\n{trace.name}: {trace.stat().st_size / 1e6:.0f} MB, md5sum {hash_time * 1e3:.0f} ms, best of {ROUNDS}")
     print(f"{'':40}{'ms':>7}{'x md5sum':>10}{'bar':>6}{'peak MB':>10}{'bar':>6}")
     all_met = True
