@@ -21,12 +21,10 @@ static Status fail_unknown(const char *command, OptionSet allowed, const char *t
         if (allowed >> id & 1) spelling_offer(&spelling, option_decls[id].name);
     if (spelling.best)
         return error_set(error, STATUS_USAGE, "%s has no option %s; did you mean --%s?", command, typed, spelling.best);
-    for (unsigned format = 0; format < 3; format++) {
-        const char *name = format == FORMAT_TEXT ? "text" : format == FORMAT_CSV ? "csv" : "json";
-        if (strcmp(spelling.typed, name) == 0)
-            return error_set(error, STATUS_USAGE, "%s has no option %s; did you mean --format %s?", command, typed,
-                             name);
-    }
+    unsigned format;
+    if (options_choose("format", option_decls[OPTION_FORMAT].value_name, spelling.typed, &format, error) == STATUS_OK)
+        return error_set(error, STATUS_USAGE, "%s has no option %s; did you mean --format %s?", command, typed,
+                         spelling.typed);
     return error_set(error, STATUS_USAGE, "%s has no option %s; see `weft %s --help`", command, typed, command);
 }
 
