@@ -109,6 +109,7 @@ static void activities_offer(void *state, uint32_t type) {
     Trace *trace = self->pass->trace;
     uint32_t opcode = trace->event_type.opcode[type];
     if ((opcode != OPCODE_START && opcode != OPCODE_STOP) || !trace->event_type.name[type] ||
+        trace->event_type.event_id[type] == NONE ||
         clr_is_provider(trace_text(trace, trace->event_type.provider[type])))
         return;
     ActivityType *activity = ARENA_NEW(self->pass->arena, ActivityType);

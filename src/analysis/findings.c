@@ -4,19 +4,47 @@
 
 #include "analysis/dotnet/rules.h"
 #include "analysis/profile/rules.h"
+#include "analysis/sched/rules.h"
 #include "analysis/tally.h"
 #include "model/health.h"
 
 static Rule *const rules[] = {rule_gc,          rule_jit,          rule_exceptions, rule_locks,
-                              rule_thread_pool, rule_hot_function, rule_slow_slice};
+                              rule_thread_pool, rule_hot_function, rule_slow_slice, rule_scheduling,
+                              rule_parallelism, rule_hard_faults,  rule_slow_disk,  rule_poor_ipc};
 
 const char *finding_subject(const Inquiry *inquiry, uint32_t upid) {
     return inquiry->trace->process.table.count == 1 ? "the process"
                                                     : process_label(inquiry->arena, inquiry->trace, upid);
 }
 
+const char *finding_threads(const Inquiry *inquiry, uint32_t upid) {
+    if (inquiry->trace->process.table.count == 1) return "Threads";
+    return text_format(inquiry->arena, "Threads of %s", finding_subject(inquiry, upid));
+}
+
+bool finding_matters(const Inquiry *inquiry, int64_t stake_dur, int64_t run_dur, double least_share) {
+    enum { LEAST_STAKE_NS = 20 * NS_PER_MS };
+    int64_t floor_dur = MIN(LEAST_STAKE_NS, span_dur(scope_span(inquiry->trace)) / 50);
+    return stake_dur > 0 && run_dur > 0 && stake_dur >= floor_dur && (double)stake_dur >= least_share * (double)run_dur;
+}
+
+Label finding_time(const Inquiry *inquiry, int64_t ts) {
+    return label_seconds(ts - inquiry->trace->trace_bounds.start_ts[0], 3);
+}
+
+Span finding_focus(const Sheet *sheet, const char *dur) {
+    int64_t ts = sheet_int(sheet, 0, "ts");
+    return (Span){ts, ts + int_or(sheet_int(sheet, 0, dur), 0)};
+}
+
+void finding_add_message(FindingVec *found, Finding finding, Text *message) {
+    text_add_char(message, '.');
+    finding.message = text_string(message);
+    *VEC_ADD(message->arena, found) = finding;
+}
+
 const char *finding_bound(const Inquiry *inquiry, Parts parts) {
-    return health_hides(inquiry->trace, parts) ? "at least " : "";
+    return health_hides(inquiry->trace, &inquiry->scope, parts) ? "at least " : "";
 }
 
 static const char *full_command(const Inquiry *inquiry, const Finding *finding) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/inquiry.h"
+#include "base/units.h"
 
 typedef struct {
     const char *rule;
@@ -24,5 +25,20 @@ void findings_tabulate(Trace *trace);
 /* "the process" if it is the only one, or else its name and pid. */
 const char *finding_subject(const Inquiry *inquiry, uint32_t upid);
 
-/* "at least " if the trace has lost something that bears on these parts, or else "". */
+/* "Threads", or "Threads of" its name and pid. */
+const char *finding_threads(const Inquiry *inquiry, uint32_t upid);
+
+/* Whether a time is at least that share of a run, and not too small to speak of. Either time may be NULL_INT. */
+bool finding_matters(const Inquiry *inquiry, int64_t stake_dur, int64_t run_dur, double least_share);
+
+/* From the trace's start. */
+Label finding_time(const Inquiry *inquiry, int64_t ts);
+
+/* The span of a sheet's first row, from its `ts` and that column. */
+Span finding_focus(const Sheet *sheet, const char *dur);
+
+/* Ends the sentence, and adds the finding with it. */
+void finding_add_message(FindingVec *found, Finding finding, Text *message);
+
+/* "at least " if the sources in scope have lost something that bears on these parts, or else "". */
 const char *finding_bound(const Inquiry *inquiry, Parts parts);

@@ -14,7 +14,27 @@ Inquiry inquiry_of_process(const Inquiry *inquiry, uint32_t upid) {
     Inquiry narrowed = *inquiry;
     narrowed.scope.has_process = has_process;
     narrowed.scope.has_thread = has_thread;
+    narrowed.scope.has_source = scope_sources_of(inquiry->arena, trace, has_process);
     return narrowed;
+}
+
+Inquiry inquiry_of_thread(const Inquiry *inquiry, uint32_t utid) {
+    Inquiry narrowed = inquiry_of_process(inquiry, inquiry->trace->thread.upid[utid]);
+    bool *has_thread = ARENA_ARRAY(inquiry->arena, bool, inquiry->trace->thread.table.count);
+    has_thread[utid] = true;
+    narrowed.scope.has_thread = has_thread;
+    return narrowed;
+}
+
+Inquiry inquiry_of_all_threads(const Inquiry *inquiry) {
+    const ThreadTable *threads = &inquiry->trace->thread;
+    Inquiry widened = *inquiry;
+    if (!inquiry->scope.has_thread) return widened;
+    bool *has_thread = ARENA_ARRAY(inquiry->arena, bool, threads->table.count);
+    for (uint32_t utid = 0; utid < threads->table.count; utid++)
+        has_thread[utid] = scope_has_process(&inquiry->scope, threads->upid[utid]);
+    widened.scope.has_thread = has_thread;
+    return widened;
 }
 
 /* Not fnmatch(), because brackets are ordinary in the names of types. */
@@ -54,12 +74,15 @@ bool matcher_test(Matcher *matcher, Str str) {
     return *answer;
 }
 
-IndexVec rows_in_scope(const Inquiry *inquiry, const uint32_t *utid, const int64_t *ts, uint32_t count) {
+IndexVec rows_in_scope(const Inquiry *inquiry, const uint32_t *utid, const int64_t *ts, const int64_t *dur,
+                       uint32_t count) {
     IndexVec rows = {0};
-    size_t first = sort_lower_bound(ts, count, inquiry->scope.start_ts);
+    size_t first = dur ? 0 : sort_lower_bound(ts, count, inquiry->scope.start_ts);
     VEC_RESERVE(inquiry->arena, &rows, count - first);
     for (size_t row = first; row < count && ts[row] <= inquiry->scope.end_ts; row++)
-        if (scope_has_thread(&inquiry->scope, utid[row])) rows.at[rows.count++] = (uint32_t)row;
+        if (scope_has_thread(&inquiry->scope, utid[row]) &&
+            (ts[row] >= inquiry->scope.start_ts || scope_meets(&inquiry->scope, ts[row], dur[row])))
+            rows.at[rows.count++] = (uint32_t)row;
     return rows;
 }
 

@@ -42,6 +42,12 @@ static inline Inquiry inquiry_limited(const Inquiry *inquiry, size_t limit) {
 /* The same question about one of its processes. */
 Inquiry inquiry_of_process(const Inquiry *inquiry, uint32_t upid);
 
+/* The same about one thread. */
+Inquiry inquiry_of_thread(const Inquiry *inquiry, uint32_t utid);
+
+/* The same about every thread of its processes: for what one thread does to them all. */
+Inquiry inquiry_of_all_threads(const Inquiry *inquiry);
+
 /* In any letter case, with `*` and `?` as wildcards and `,` between alternatives. A NULL pattern matches all. */
 bool inquiry_matches(const char *pattern, const char *text);
 
@@ -60,19 +66,31 @@ bool matcher_test(Matcher *matcher, Str text);
 
 static inline bool matcher_has(Matcher *matcher, Str text) { return !matcher->pattern || matcher_test(matcher, text); }
 
-/* The rows of a table that are in scope, by its `utid` and `ts` columns. */
-IndexVec rows_in_scope(const Inquiry *inquiry, const uint32_t *utid, const int64_t *ts, uint32_t count);
+/* The rows of a table that are in scope, by its columns. `dur` may be NULL. */
+IndexVec rows_in_scope(const Inquiry *inquiry, const uint32_t *utid, const int64_t *ts, const int64_t *dur,
+                       uint32_t count);
 void rows_keep_matching(const Inquiry *inquiry, IndexVec *rows, const Str *column, const char *pattern);
 
 /* The columns that say which process, or which thread, a row is about, and their values. */
 #define PROCESS_CELLS_DECL \
     {"upid", UNIT_NONE, SHOW_DETAIL}, {"process"}, { "pid" }
 #define PROCESS_CELLS(trace, upid) \
-    value_id(upid), trace_str(trace, (trace)->process.name[upid]), value_int((trace)->process.pid[upid])
+    value_id(upid), process_name_of(trace, upid), value_int((upid) == NONE ? NULL_INT : (trace)->process.pid[upid])
 #define THREAD_CELLS_DECL \
     {"utid", UNIT_NONE, SHOW_DETAIL}, {"pid", UNIT_NONE, SHOW_SEVERAL}, {"tid"}, { "thread" }
 #define THREAD_CELLS(trace, utid) \
     value_id(utid), thread_pid(trace, utid), thread_tid(trace, utid), trace_str(trace, thread_title(trace, utid))
+
+/* The same with the name of its process. */
+#define NAMED_THREAD_CELLS_DECL \
+    {"utid", UNIT_NONE, SHOW_DETAIL}, {"process"}, {"pid"}, {"tid"}, { "thread" }
+#define NAMED_THREAD_CELLS(trace, utid) \
+    value_id(utid), process_name_of(trace, thread_process(trace, utid)), thread_pid(trace, utid), \
+        thread_tid(trace, utid), trace_str(trace, thread_title(trace, utid))
+
+static inline Value process_name_of(const Trace *trace, uint32_t upid) {
+    return trace_str(trace, upid == NONE ? STR_NULL : trace->process.name[upid]);
+}
 
 static inline Value thread_tid(const Trace *trace, uint32_t utid) {
     return utid == NONE ? value_null() : value_int(trace->thread.tid[utid]);

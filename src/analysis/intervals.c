@@ -44,6 +44,20 @@ Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, 
     return sheet;
 }
 
+static bool row_reaches(const Spanning *spanning, uint32_t row, int64_t ts) {
+    return spanning->ts[row] >= ts || (spanning->dur && spanning->ts[row] + int_or(spanning->dur[row], 0) > ts);
+}
+
+void spanning_advance(Arena *arena, Spanning *spanning, Span span) {
+    size_t kept = 0;
+    for (size_t i = 0; i < spanning->rows.count; i++)
+        if (row_reaches(spanning, spanning->rows.at[i], span.start_ts))
+            spanning->rows.at[kept++] = spanning->rows.at[i];
+    spanning->rows.count = kept;
+    for (; spanning->next < spanning->count && spanning->ts[spanning->next] < span.end_ts; spanning->next++)
+        if (row_reaches(spanning, spanning->next, span.start_ts)) *VEC_ADD(arena, &spanning->rows) = spanning->next;
+}
+
 void coverage_add(Arena *arena, Coverage *coverage, Span span) {
     size_t count = coverage->starts.count;
     if (span_dur(span) == 0) return;

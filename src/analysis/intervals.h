@@ -25,6 +25,26 @@ static inline Span intervals_span(const Intervals *intervals, size_t index) {
     return (Span){start_ts, start_ts + MIN(intervals->dur, intervals->whole.end_ts - start_ts)};
 }
 
+/* The same, with the last instant of the trace for the last: what starts in this belongs to the interval. */
+static inline Span intervals_reach(const Inquiry *inquiry, const Intervals *intervals, size_t index) {
+    Span span = intervals_span(intervals, index);
+    span.end_ts += span.end_ts == intervals->whole.end_ts && span.end_ts <= inquiry->scope.end_ts;
+    return span;
+}
+
+#define INTERVAL_CELLS_DECL \
+    {"ts", UNIT_TS}, { "dur", UNIT_DUR, SHOW_DETAIL }
+#define INTERVAL_CELLS(span) value_int((span).start_ts), value_int(span_dur(span))
+
+/* Follows which rows of a table in time order meet each of a series of spans. Ready once the first three are set. */
+typedef struct {
+    const int64_t *ts, *dur; /* `dur` may be NULL */
+    uint32_t count, next;
+    IndexVec rows;
+} Spanning;
+
+void spanning_advance(Arena *arena, Spanning *spanning, Span span);
+
 /* For each interval, how many of the rows start in it, how many that is a second, and the sum of their amounts. */
 Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, const int64_t *ts,
                        const int64_t *amounts, SheetColumn amount);

@@ -1,5 +1,6 @@
 #include "analysis/overview.h"
 
+#include "analysis/sched/thread_stats.h"
 #include "analysis/tally.h"
 #include "base/units.h"
 
@@ -29,7 +30,8 @@ Sheet *overview_trace(const Inquiry *inquiry) {
 
 Sheet *overview_sources(const Inquiry *inquiry) {
     Sheet *sheet = sheet_of_table(inquiry->arena, inquiry->trace, TABLE_SOURCE, inquiry->limit);
-    static const char *const details[] = {"id", "start_ts", "end_ts", "wall_start_ts", "clock", "clock_offset"};
+    static const char *const details[] = {"id",    "start_ts",     "end_ts",     "wall_start_ts",
+                                          "clock", "clock_offset", "utc_offset", "recording_id"};
     for (size_t i = 0; i < COUNT_OF(details); i++) sheet->columns[sheet_column(sheet, details[i])].show = SHOW_DETAIL;
     static const char *const headings[][2] = {
         {"format_version", "version"}, {"pointer_size", "pointer"}, {"cpu_count", "cores"}, {"event_count", "events"}};
@@ -47,9 +49,13 @@ Sheet *overview_findings(const Inquiry *inquiry) {
 }
 
 Sheet *overview_processes(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,      {"runtime"},
-                                          {"run_dur", UNIT_DUR},   {"threads", UNIT_COUNT},
-                                          {"modules", UNIT_COUNT}, {"cmdline", .heading = "command line"}};
+    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
+                                          {"runtime"},
+                                          {"run_dur", UNIT_DUR},
+                                          {"cpu_dur", UNIT_DUR, .heading = "CPU"},
+                                          {"threads", UNIT_COUNT},
+                                          {"modules", UNIT_COUNT},
+                                          {"cmdline", UNIT_STACK, .heading = "command line"}};
     const Trace *trace = inquiry->trace;
     uint32_t count = trace->process.table.count;
     int64_t *threads = ARENA_ARRAY(inquiry->arena, int64_t, count),
@@ -57,12 +63,18 @@ Sheet *overview_processes(const Inquiry *inquiry) {
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) threads[trace->thread.upid[utid]]++;
     for (uint32_t row = 0; row < trace->module.table.count; row++) modules[trace->module.upid[row]]++;
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    const int64_t *cpu_durs = thread_stats_cpu_durs(inquiry);
+    IndexVec order = {0};
     for (uint32_t upid = 0; upid < count; upid++)
-        if (scope_has_process(&inquiry->scope, upid))
-            SHEET_ADD(sheet, PROCESS_CELLS(trace, upid), trace_str(trace, trace->process.runtime[upid]),
-                      value_int(span_dur(scope_process_span(trace, upid))), value_int(threads[upid]),
-                      modules[upid] ? value_int(modules[upid]) : value_null(),
-                      trace_str(trace, trace->process.cmdline[upid]));
+        if (scope_has_process(&inquiry->scope, upid)) *VEC_ADD(inquiry->arena, &order) = upid;
+    rows_sort_descending(inquiry->arena, &order, cpu_durs);
+    for (size_t i = 0; i < order.count; i++) {
+        uint32_t upid = order.at[i];
+        SHEET_ADD(sheet, PROCESS_CELLS(trace, upid), trace_str(trace, trace->process.runtime[upid]),
+                  value_int(span_dur(scope_process_span(trace, upid))), value_int(cpu_durs[upid]),
+                  value_int(threads[upid]), modules[upid] ? value_int(modules[upid]) : value_null(),
+                  trace_str(trace, trace->process.cmdline[upid]));
+    }
     return sheet;
 }
 
@@ -80,7 +92,21 @@ Sheet *overview_threads(const Inquiry *inquiry) {
 }
 
 Sheet *overview_modules(const Inquiry *inquiry) {
-    return sheet_of_table(inquiry->arena, inquiry->trace, TABLE_MODULE, inquiry->limit);
+    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
+                                          {"name"},
+                                          {"base", UNIT_ADDRESS},
+                                          {"size", UNIT_BYTES},
+                                          {"ts", UNIT_TS, .heading = "loaded"},
+                                          {"path", UNIT_PATH}};
+    const Trace *trace = inquiry->trace;
+    const ModuleTable *modules = &trace->module;
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (uint32_t row = 0; row < modules->table.count; row++)
+        if (scope_has_process(&inquiry->scope, modules->upid[row]))
+            SHEET_ADD(sheet, PROCESS_CELLS(trace, modules->upid[row]), trace_str(trace, modules->name[row]),
+                      value_int(modules->base[row]), value_int(modules->size[row]), value_int(modules->ts[row]),
+                      trace_str(trace, modules->path[row]));
+    return sheet;
 }
 
 const bool *overview_chosen_types(const Inquiry *inquiry) {

@@ -25,7 +25,7 @@ static IndexVec slices_chosen(const Inquiry *inquiry, bool all_categories) {
         uint32_t track = slices->track_id[row], utid = trace->track.utid[track];
         bool owner_chosen = utid == NONE ? scope_has_process(&inquiry->scope, trace->track.upid[track])
                                          : scope_has_thread(&inquiry->scope, utid);
-        if (owner_chosen && scope_has_time(&inquiry->scope, slices->ts[row]) &&
+        if (owner_chosen && scope_meets(&inquiry->scope, slices->ts[row], slices->dur[row]) &&
             matcher_has(&names, slices->name[row]) &&
             (inquiry->category ? matcher_has(&categories, slices->category[row])
                                : all_categories || !matcher_has(&left_out, slices->category[row])))
@@ -34,16 +34,29 @@ static IndexVec slices_chosen(const Inquiry *inquiry, bool all_categories) {
     return rows;
 }
 
+static const int64_t *self_durs_in_scope(const Inquiry *inquiry) {
+    const SliceTable *slices = &inquiry->trace->slice;
+    if (!scope_is_timed(&inquiry->scope)) return slices->self_dur;
+    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, slices->table.count);
+    for (uint32_t row = 0; row < slices->table.count; row++) {
+        durs[row] = scope_clip(&inquiry->scope, slices->ts[row], slices->dur[row]);
+        if (slices->parent_id[row] != NONE) durs[slices->parent_id[row]] -= durs[row];
+    }
+    return durs;
+}
+
 /* `order` gets their indexes, greatest total first. */
 static NameStatsVec stats_by_name(const Inquiry *inquiry, bool all_categories, IndexVec *order) {
     Arena *arena = inquiry->arena;
     const SliceTable *slices = &inquiry->trace->slice;
     IndexVec rows = slices_chosen(inquiry, all_categories);
+    const int64_t *self_durs = self_durs_in_scope(inquiry);
     NameStatsVec all = {0};
     Map indexes = {.arena = arena};
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], *index = map_at(&indexes, 0, slices->name[row]);
-        int64_t ts = slices->ts[row], dur = slices->dur[row];
+        int64_t ts = MAX(slices->ts[row], inquiry->scope.start_ts),
+                dur = scope_clip(&inquiry->scope, slices->ts[row], slices->dur[row]);
         if (*index == NONE) {
             *index = (uint32_t)all.count;
             *VEC_ADD(arena, &all) =
@@ -51,11 +64,11 @@ static NameStatsVec stats_by_name(const Inquiry *inquiry, bool all_categories, I
         }
         NameStats *stats = &all.at[*index];
         stats->total_dur += dur;
-        stats->self_dur += slices->self_dur[row];
+        stats->self_dur += self_durs[row];
         stats->wall_dur += span_dur((Span){MAX(ts, stats->covered_ts), ts + dur});
         stats->covered_ts = MAX(stats->covered_ts, ts + dur);
-        if (dur > slices->dur[stats->longest]) stats->longest = row;
-        *VEC_ADD(arena, &stats->durs) = dur;
+        if (slices->dur[row] > slices->dur[stats->longest]) stats->longest = row;
+        *VEC_ADD(arena, &stats->durs) = slices->dur[row];
     }
     int64_t *totals = ARENA_ARRAY(arena, int64_t, all.count);
     for (uint32_t i = 0; i < all.count; i++) {
@@ -122,9 +135,25 @@ Sheet *slice_stats_longest(const Inquiry *inquiry) {
 }
 
 Sheet *slice_stats_intervals(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {INTERVAL_CELLS_DECL,
+                                          {"count", UNIT_COUNT, .heading = "started"},
+                                          {"wall_dur", UNIT_DUR, .heading = "under way"}};
     const SliceTable *slices = &inquiry->trace->slice;
-    return intervals_sheet(inquiry, 0, slices_chosen(inquiry, false), slices->ts, slices->self_dur,
-                           (SheetColumn){"self_dur", UNIT_DUR});
+    IndexVec rows = slices_chosen(inquiry, false);
+    Intervals intervals = intervals_new(inquiry, 0);
+    int64_t *counts = ARENA_ARRAY(inquiry->arena, int64_t, intervals.count);
+    Coverage covered = {0};
+    for (size_t i = 0; i < rows.count; i++) {
+        int64_t ts = slices->ts[rows.at[i]];
+        counts[intervals_index(&intervals, ts)] += ts >= intervals.whole.start_ts;
+        coverage_add(inquiry->arena, &covered, (Span){ts, ts + slices->dur[rows.at[i]]});
+    }
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < intervals.count && rows.count > 0; i++) {
+        Span span = intervals_span(&intervals, i);
+        SHEET_ADD(sheet, INTERVAL_CELLS(span), value_int(counts[i]), value_int(coverage_within(&covered, span)));
+    }
+    return sheet;
 }
 
 void slice_stats_tabulate(Trace *trace) {

@@ -22,6 +22,10 @@ Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobV
 /* Takes a range that has been read out of the resident set. It stays readable. */
 void blob_release(const Blob *blob, uint64_t from, uint64_t to);
 
+static inline void blob_release_bytes(const Blob *blob, const uint8_t *from, const uint8_t *to) {
+    blob_release(blob, (uint64_t)(from - blob->bytes.at), (uint64_t)(to - blob->bytes.at));
+}
+
 typedef struct {
     int file;
     uint64_t size_bytes;

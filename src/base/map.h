@@ -18,6 +18,11 @@ typedef struct {
 
 void map_grow(Map *map);
 
+static inline void map_clear(Map *map) {
+    if (map->count > 0) memset(map->slots, 0, map->capacity * sizeof *map->slots);
+    map->count = 0;
+}
+
 static inline uint64_t pair_key(uint32_t high, uint32_t low) { return (uint64_t)high << 32 | low; }
 
 static inline MapSlot *map_probe(const Map *map, uint32_t scope, uint64_t key) {

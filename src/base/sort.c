@@ -105,15 +105,17 @@ void sort_indexes(Arena *scratch, const int64_t *keys, uint32_t *items, size_t c
     arena_free(arena);
 }
 
-void sort_ints(Arena *scratch, int64_t *values, size_t count) {
-    if (sort_is_sorted(sort_keys(values, count))) return;
+void sort_records(Arena *scratch, void *records, size_t count, size_t size) {
+    if (sort_is_sorted((SortKeys){records, size, (uint32_t)count})) return;
     Arena *arena = arena_new(scratch);
-    int64_t *copy = memcpy(ARENA_ARRAY(arena, int64_t, count), values, count * sizeof *values);
+    char *copy = memcpy(arena_resize(arena, NULL, count, size), records, count * size);
     uint32_t *order = ARENA_ARRAY(arena, uint32_t, count);
-    sort_order(arena, sort_keys(copy, count), order);
-    for (size_t i = 0; i < count; i++) values[i] = copy[order[i]];
+    sort_order(arena, (SortKeys){records, size, (uint32_t)count}, order);
+    for (size_t i = 0; i < count; i++) memcpy((char *)records + i * size, copy + order[i] * size, size);
     arena_free(arena);
 }
+
+void sort_ints(Arena *scratch, int64_t *values, size_t count) { sort_records(scratch, values, count, sizeof *values); }
 
 size_t sort_lower_bound(const int64_t *values, size_t count, int64_t value) {
     size_t low = 0;

@@ -23,6 +23,9 @@ void sort_order(Arena *scratch, SortKeys keys, uint32_t *order);
 /* Sorts `items`, which are indexes into `keys`, keeping their order on ties. Sort by the last key first for several. */
 void sort_indexes(Arena *scratch, const int64_t *keys, uint32_t *items, size_t count);
 
+/* Sorts structs of `size` bytes that start with their key. */
+void sort_records(Arena *scratch, void *records, size_t count, size_t size);
+
 void sort_ints(Arena *scratch, int64_t *values, size_t count);
 
 /* The first position in ascending `values` that holds `value` or more. */

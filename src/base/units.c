@@ -62,6 +62,13 @@ Label label_real(double value) {
     return label_format("%.3g", value);
 }
 
+Label label_amount(double amount) {
+    const char *unit = " kMGTPE";
+    for (; fabs(amount) >= 999.5 && unit[1]; unit++) amount /= 1000;
+    return *unit == ' ' ? label_format("%.0f", amount)
+                        : label_format("%.*f%c", decimals_for_three_digits(amount), amount, *unit);
+}
+
 Label label_seconds(int64_t ns, int decimals) {
     uint64_t fraction = magnitude(ns) % NS_PER_SECOND;
     for (int i = decimals; i < 9; i++) fraction /= 10;

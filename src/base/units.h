@@ -10,11 +10,12 @@ typedef struct {
     char text[48];
 } Label;
 
-Label label_count(int64_t count); /* 12,345 */
-Label label_dur(int64_t ns);      /* 21.9 ms */
-Label label_bytes(int64_t bytes); /* 181 MB */
-Label label_share(double share);  /* 5.3% for 0.053 */
-Label label_real(double value);   /* three significant digits, or a count from 100 up */
+Label label_count(int64_t count);  /* 12,345 */
+Label label_dur(int64_t ns);       /* 21.9 ms */
+Label label_bytes(int64_t bytes);  /* 181 MB */
+Label label_share(double share);   /* 5.3% for 0.053 */
+Label label_real(double value);    /* three significant digits, or a count from 100 up */
+Label label_amount(double amount); /* 12.3M */
 /* Seconds with `decimals` (at most 9) places, rounded down: 1.250s */
 Label label_seconds(int64_t ns, int decimals);
 /* ISO 8601 in UTC, with as many decimals as it needs. */

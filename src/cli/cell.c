@@ -56,6 +56,7 @@ void cell_add_text(Text *text, Value value, Unit unit, int64_t origin_ts) {
         text_addf(text, "%s/s", label_bytes(llround(fmin(cell_number(value), 9e18))).text);
         break;
     case UNIT_RATE: text_add(text, label_real(cell_number(value)).text); break;
+    case UNIT_AMOUNT: text_add(text, label_amount(cell_number(value)).text); break;
     case UNIT_SHARE: text_add(text, label_share(cell_number(value)).text); break;
     case UNIT_ADDRESS: text_addf(text, "0x%" PRIx64, (uint64_t)value.integer); break;
     case UNIT_BOOL: text_add(text, value.integer ? "yes" : ""); break;

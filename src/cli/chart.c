@@ -36,8 +36,7 @@ Inquiry chart_inquiry(const Inquiry *inquiry, size_t steps) {
     return stepped;
 }
 
-void chart_add_axis(Output *out, const Trace *trace, size_t width) {
-    Span span = scope_span(trace);
+void chart_add_axis(Output *out, Span span, size_t width) {
     Label from = label_dur(span.start_ts - out->origin_ts), to = label_dur(span.end_ts - out->origin_ts);
     size_t used = text_width(bytes_of(from.text)) + text_width(bytes_of(to.text));
     output_add(out, STYLE_FAINT, from.text);

@@ -16,4 +16,4 @@ size_t chart_peak_row(const Sheet *sheet, const char *column);
 Inquiry chart_inquiry(const Inquiry *inquiry, size_t steps);
 
 /* The times at the two ends of a chart that is `width` columns wide, padded to that. */
-void chart_add_axis(Output *out, const Trace *trace, size_t width);
+void chart_add_axis(Output *out, Span span, size_t width);

@@ -6,7 +6,7 @@
 typedef struct Run Run;
 
 enum {
-    MAIN_TABLE = 1,   /* what CSV gives unless --table says otherwise: the first such that applies */
+    MAIN_TABLE = 1,   /* what CSV gives unless --table says otherwise: the first such that applies and has rows */
     NOT_IN_TEXT = 2,  /* unless --table names it */
     AS_SPARKLINE = 4, /* in text, unless --table names it or --interval is given */
     ONLY_LEADERS = 8, /* has its first few rows in JSON too, unless --table names it or --limit is given */
@@ -43,7 +43,8 @@ typedef struct {
     /* NULL if the trace has nothing for the command; `missing` then says so, and how to record it. */
     const char *(*headline)(const Inquiry *inquiry);
     const char *missing;
-    const Section *sections; /* ends with a zeroed one */
+    void (*picture)(Run *run); /* in text, under the headline; may be NULL */
+    const Section *sections;   /* ends with a zeroed one */
     Brief brief;
     /* NULL for run_show_sections(). */
     Status (*show)(Run *run, Error *error);
@@ -64,10 +65,11 @@ struct Run {
     uint32_t warned;     /* kinds of health */
 };
 
+// clang-format off
 #define COMMANDS(C) \
-    C(report) \
-    C(info) \
-    C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) C(slices) C(events) C(tables) C(query)
+    C(report) C(info) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
+    C(slices) C(io) C(events) C(tables) C(query)
+// clang-format on
 
 #define COMMAND_DECLARE(name) extern const Command command_##name;
 COMMANDS(COMMAND_DECLARE)

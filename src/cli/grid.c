@@ -9,8 +9,8 @@ enum { BATCH_ROWS = 2000, GAP = 2, BAR_WIDTH = 24, LEAST_TEXT_WIDTH = 16, STACK_
 typedef struct {
     size_t column; /* of the table */
     const char *heading;
-    size_t width;
-    bool numeric;
+    size_t full_width, width; /* that its cells need; that it gets */
+    bool numeric, hidden;
 } GridColumn;
 
 /* Its text lies in the grid's, ended by a NUL. */
@@ -66,7 +66,9 @@ static bool column_is_blank(const Sheet *sheet, size_t column) {
 void grid_prepare(Grid *grid, const Sheet *sheet, const char *bars) {
     size_t kept = 0;
     for (size_t i = 0; i < grid->columns.count; i++)
-        if (!column_is_blank(sheet, grid->columns.at[i].column)) grid->columns.at[kept++] = grid->columns.at[i];
+        if (!column_is_blank(sheet, grid->columns.at[i].column) ||
+            strcmp(sheet->columns[grid->columns.at[i].column].name, "type") == 0)
+            grid->columns.at[kept++] = grid->columns.at[i];
     grid->columns.count = kept;
     grid->batch_rows = SIZE_MAX;
     if (!bars || sheet->row_count == 0) return;
@@ -101,7 +103,7 @@ void grid_add(Grid *grid, const Value *values) {
         *VEC_ADD(grid->text.arena, &grid->cells) = cell;
         ValueKind kind = column->column == SIZE_MAX ? VALUE_TEXT : values[column->column].kind;
         column->numeric |= !grid->started && kind != VALUE_NULL && kind != VALUE_TEXT && kind != VALUE_JSON;
-        column->width = MAX(column->width, cell.indent + cell.width);
+        column->full_width = MAX(column->full_width, cell.indent + cell.width);
     }
     if (grid->cells.count / MAX(grid->columns.count, 1) >= grid->batch_rows) grid_flush(grid);
 }
@@ -111,28 +113,43 @@ static Unit unit_of(const Grid *grid, const GridColumn *column) {
 }
 
 /* Narrows the widest columns of text until the table fits, or they are all narrow. */
-static void grid_fit(Grid *grid) {
+static size_t grid_narrow(Grid *grid) {
     size_t total = 0;
     for (GridColumn *column = grid->columns.at; column < grid->columns.at + grid->columns.count; column++) {
+        column->width = column->full_width;
         if (unit_of(grid, column) == UNIT_STACK) column->width = MIN(column->width, STACK_WIDTH);
-        total += column->width + (total ? GAP : 0);
+        if (!column->hidden) total += column->width + (total ? GAP : 0);
     }
     for (; grid->out->width > 0 && total > grid->out->width; total--) {
         GridColumn *widest = NULL;
         for (GridColumn *column = grid->columns.at; column < grid->columns.at + grid->columns.count; column++)
             if (!column->numeric && column->width > (widest ? widest->width : LEAST_TEXT_WIDTH)) widest = column;
-        if (!widest) return;
+        if (!widest) break;
         widest->width--;
     }
+    return total;
+}
+
+/* If narrowing is not enough, numbers give way from the right. Returns how many columns did. */
+static size_t grid_fit(Grid *grid) {
+    size_t hidden = 0;
+    for (size_t i = grid->columns.count; grid_narrow(grid) > grid->out->width && grid->out->width > 0 && i-- > 1;)
+        hidden += grid->columns.at[i].hidden = grid->columns.at[i].numeric;
+    return hidden;
 }
 
 /* Returns the padding that is owed after it, which the end of a line does without. */
 static size_t write_cell(Grid *grid, const GridColumn *column, const char *text, GridCell cell, size_t owed) {
     Output *out = grid->out;
+    if (column->hidden) return owed;
     cell.indent = MIN(cell.indent, column->width - MIN(column->width, MIN(cell.width, LEAST_TEXT_WIDTH)));
     size_t room = column->width - cell.indent;
     if (cell.width > room && unit_of(grid, column) == UNIT_FUNCTION) {
         text = function_short_name(grid->text.arena, text);
+        cell.width = text_width(bytes_of(text));
+    }
+    if (cell.width > room && unit_of(grid, column) == UNIT_PATH && text_file_name(text) != text) {
+        text = text_format(grid->text.arena, "…%s", text_file_name(text) - 1);
         cell.width = text_width(bytes_of(text));
     }
     Bytes shown = cell.width > room ? text_prefix(bytes_of(text), room - 1) : bytes_of(text);
@@ -158,7 +175,7 @@ static void write_headings(Grid *grid) {
 }
 
 void grid_flush(Grid *grid) {
-    grid_fit(grid);
+    size_t hidden = grid_fit(grid);
     if (!grid->started) write_headings(grid);
     grid->started = true;
     for (size_t i = 0, column = 0, owed = 0; i < grid->cells.count; i++) {
@@ -169,4 +186,8 @@ void grid_flush(Grid *grid) {
         column = owed = 0;
     }
     grid->cells.count = grid->text.size = 0;
+    if (hidden > 0)
+        output_line(grid->out, STYLE_FAINT,
+                    text_format(grid->text.arena, "… and %zu more column%s in a wider terminal or a pipe", hidden,
+                                hidden == 1 ? "" : "s"));
 }

@@ -29,8 +29,6 @@ void headline_add_count(Headline *headline, const char *column, const char *noun
 const char *headline_end(Headline *headline) {
     int64_t others = (int64_t)headline->summary->row_count - 1;
     text_add_char(&headline->text, '.');
-    if (others > 0)
-        text_addf(&headline->text, " %s other process%s less.", label_count(others).text,
-                  others == 1 ? " has" : "es have");
+    if (others > 0) text_addf(&headline->text, " That is the most of %s processes.", label_count(others + 1).text);
     return text_string(&headline->text);
 }

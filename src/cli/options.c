@@ -100,6 +100,15 @@ static bool read_length(Reader reader, OptionId id, int64_t *ns) {
            fail_value(reader, id, "a length with a unit, such as 50ms or 1.5s");
 }
 
+static bool read_offset(Reader reader, int64_t *ns) {
+    const char *word = reader.options->given[OPTION_CLOCK_OFFSET];
+    if (!word) return true;
+    if (!parse_dur(bytes_of(word + (*word == '-' || *word == '+')), ns))
+        return fail_value(reader, OPTION_CLOCK_OFFSET, "a length with a unit, such as 250ms or -2h");
+    *ns = *word == '-' ? -*ns : *ns;
+    return true;
+}
+
 static bool read_range(Reader reader, ScopeRequest *scope) {
     const char *word = reader.options->given[OPTION_TIME], *dots = word ? strstr(word, "..") : NULL;
     if (!word) return true;
@@ -137,7 +146,8 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
                          .name = given[OPTION_NAME],
                          .provider = given[OPTION_PROVIDER],
                          .function = given[OPTION_FUNCTION]};
-    options->load.scope = (ScopeRequest){given[OPTION_PROCESS], given[OPTION_THREAD], NULL_INT, NULL_INT};
+    options->load.scope =
+        (ScopeRequest){given[OPTION_PROCESS], given[OPTION_THREAD], NULL_INT, NULL_INT, given[OPTION_WITHIN]};
     unsigned format = FORMAT_TEXT, weigh = WEIGH_SAMPLES, by_total = false;
     size_t jobs = 0;
     bool sound = read_choice(reader, OPTION_FORMAT, &format) && read_choice(reader, OPTION_WEIGHT, &weigh) &&
@@ -145,7 +155,8 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
                  read_count(reader, OPTION_JOBS, MOST_JOBS, "a number from 1 to 256", &jobs) &&
                  read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
                  read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) &&
-                 read_range(reader, &options->load.scope) && read_percent(reader, OPTION_MIN, &inquiry->min_share) &&
+                 read_range(reader, &options->load.scope) && read_offset(reader, &options->load.clock_offset_ns) &&
+                 read_percent(reader, OPTION_MIN, &inquiry->min_share) &&
                  read_input_format(reader, arena, &options->load.format);
     options->format = (OutputFormat)format;
     options->load.read.jobs = (unsigned)jobs;

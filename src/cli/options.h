@@ -14,10 +14,12 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
     O(PROCESS, "process", 0, "NAME|PID", "Only this process") \
     O(THREAD, "thread", 0, "NAME|TID", "Only this thread; a role such as `pool` also serves") \
     O(TIME, "time", 0, "FROM..TO", "Only this time from the trace's start, such as 1.5s..2s; either end may be left out") \
+    O(WITHIN, "within", 0, "NAME", "Only the time of the first slice with this name") \
     O(INTERVAL, "interval", 0, "DURATION", "The step of tables over time, such as 50ms") \
     O(LIMIT, "limit", 0, "N|all", "The most rows in a table; text shows a few unless told") \
     O(JOBS, "jobs", 'j', "N", "Threads to read with; one for each core unless told") \
     O(INPUT_FORMAT, "input-format", 0, "NAME", "Read as this format instead of going by content") \
+    O(CLOCK_OFFSET, "clock-offset", 0, "DURATION", "Move every recording but the first by this much more, such as -1.5s") \
     O(STRICT, "strict", 0, NULL, "Fail with status 3 if anything was lost or repaired") \
     O(OUTPUT, "output", 'o', "FILE", "Write the result to a file") \
     O(HELP, "help", 'h', NULL, "Show help") \
@@ -27,7 +29,7 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
     O(NAME, "name", 0, "PATTERN", "Only those with these names") \
     O(CATEGORY, "category", 0, "PATTERN", "Only these categories; `gc` and `jit` are left out unless named") \
     O(TYPE, "type", 0, "PATTERN", "Only these exception or object types") \
-    O(KIND, "kind", 0, "KIND", "Only this kind of sample (managed, external, cpu) or allocation (tick, sampled, object)") \
+    O(KIND, "kind", 0, "KIND", "Only this kind, such as managed or cpu samples, or tick or sampled allocations") \
     O(WEIGHT, "weight", 0, "samples|bytes|throws|locks", "What to add up: samples, allocated bytes, throws or lock time") \
     O(SORT, "sort", 0, "self|total", "Which figure to order by") \
     O(FUNCTION, "function", 0, "NAME", "The callers and callees of one function; part of its name is enough") \

@@ -27,7 +27,9 @@ Output *output_new(Arena *arena, Outfile *file, OutputFormat format, Meter *mete
 void output_flush(Output *out) {
     if (out->terminal) meter_clear(out->meter);
     outfile_write(out->file, text_bytes(&out->text));
+    out->written_bytes += out->text.size;
     out->text.size = 0;
+    if (!out->terminal) meter_report(out->meter, "writing", out->written_bytes, 0);
 }
 
 /* `,"name":`, with a number after a name that is taken, as in a join. */
@@ -107,7 +109,8 @@ void output_finish(Output *out) {
 }
 
 void output_style(Output *out, Style style) {
-    static const char *const codes[] = {"\033[0m", "\033[1m", "\033[2m", "\033[32m", "\033[33m", "\033[36m"};
+    static const char *const codes[] = {"\033[0m",  "\033[1m",  "\033[2m", "\033[32m",
+                                        "\033[33m", "\033[36m", "\033[31m"};
     if (out->colour) text_add(&out->text, codes[style]);
 }
 

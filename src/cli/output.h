@@ -5,7 +5,7 @@
 #include "cli/meter.h"
 #include "cli/options.h"
 
-typedef enum { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_ACCENT } Style;
+typedef enum { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_ACCENT, STYLE_HOT } Style;
 
 typedef struct Grid Grid;
 
@@ -20,6 +20,7 @@ typedef struct {
     bool several_processes;
     const char *null_text;
     Text text; /* not yet written */
+    uint64_t written_bytes;
 
     /* The table under way. */
     Arena *table_arena;

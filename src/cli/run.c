@@ -39,7 +39,9 @@ void run_warn(Run *run) {
             (run->warned >> kind & 1))
             continue;
         for (uint32_t row = 0; row < trace->health.table.count; row++) {
-            if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0) continue;
+            if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0 ||
+                !scope_has_source(&trace->scope, trace->health.source_id[row]))
+                continue;
             meter_say(run->meter, run->arena, "warning", health_line(run, row));
             run->warned |= 1u << kind;
         }
@@ -54,7 +56,8 @@ static Status run_load(Run *run, Error *error) {
     if (status != STATUS_OK) return status;
     const Trace *trace = run->loader->trace;
     for (uint32_t row = 0; strict && row < trace->health.table.count; row++)
-        if (trace->health.severity[row] != SEVERITY_INFO)
+        if (trace->health.severity[row] != SEVERITY_INFO &&
+            scope_has_source(&trace->scope, trace->health.source_id[row]))
             return error_set(error, STATUS_INPUT, "%s Leave out --strict to use what is there.", health_line(run, row));
     run->out->origin_ts = trace->trace_bounds.start_ts[0];
     run->out->several_processes = trace->process.table.count > 1;

@@ -65,7 +65,7 @@ static void show_sparkline(Run *run, const Section *section) {
     text_add(&out->text, "  peak ");
     cell_add_text(&out->text, sheet_row(sheet, row)[column], sheet->columns[column].unit, 0);
     text_addf(&out->text, ", in steps of %s\n", label_dur(inquiry.interval_ns).text);
-    chart_add_axis(out, inquiry.trace, sheet->row_count);
+    chart_add_axis(out, scope_span(inquiry.trace), sheet->row_count);
     output_line(out, STYLE_FAINT, "  --interval gives a table");
 }
 
@@ -91,8 +91,8 @@ void sections_show_text(Run *run) {
 /* What was lost or repaired, right under the figures that it bears on. */
 static void show_caveats(Run *run) {
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
-        int64_t count = health_total(run->inquiry.trace, kind);
-        if (!health_bears_on(run->inquiry.trace, kind, run->parts)) continue;
+        int64_t count = health_total(run->inquiry.trace, &run->inquiry.scope, kind);
+        if (!health_bears_on(run->inquiry.trace, &run->inquiry.scope, kind, run->parts)) continue;
         bool bound = health_decls[kind].severity == SEVERITY_LOSS && kind != HEALTH_TRUNCATED;
         output_paragraph(run->out, STYLE_WARNING, 0,
                          text_format(run->arena, "Note: %s%s.", health_clause(run->arena, kind, count),
@@ -101,15 +101,14 @@ static void show_caveats(Run *run) {
 }
 
 static void show_missing(Run *run) {
-    static const OptionId narrowing[] = {OPTION_PROCESS, OPTION_THREAD, OPTION_TIME,     OPTION_TYPE,
+    static const OptionId narrowing[] = {OPTION_PROCESS, OPTION_THREAD, OPTION_TIME,     OPTION_WITHIN,  OPTION_TYPE,
                                          OPTION_KIND,    OPTION_NAME,   OPTION_CATEGORY, OPTION_PROVIDER};
     Text given = {.arena = run->arena};
     for (size_t i = 0; i < COUNT_OF(narrowing); i++)
         if (run->options.given[narrowing[i]])
             text_addf(&given, " --%s %s", option_decls[narrowing[i]].name, run->options.given[narrowing[i]]);
     if (given.size > 0)
-        output_paragraph(run->out, STYLE_PLAIN, 0,
-                         text_format(run->arena, "Nothing was found with%s.", text_string(&given)));
+        output_paragraph(run->out, STYLE_PLAIN, 0, text_format(run->arena, "Nothing matches%s", text_string(&given)));
     else
         output_paragraph(run->out, STYLE_PLAIN, 0, run->missing ? run->missing : run->command->missing);
 }
@@ -121,26 +120,36 @@ static void show_prose(Run *run) {
     else
         show_missing(run);
     show_caveats(run);
+    if (headline && run->command->picture) run->command->picture(run);
     if (headline) sections_show_text(run);
+}
+
+static void show_main(Run *run) {
+    const Section *chosen = NULL;
+    const Sheet *sheet = NULL;
+    EACH_SECTION(section, run->command) {
+        if (!(section->flags & MAIN_TABLE) || !section_applies(run, section) || (sheet && sheet->row_count > 0))
+            continue;
+        const Sheet *next = section_sheet(run, section, run->arena, 0);
+        if (!sheet || next->row_count > 0) chosen = section, sheet = next;
+    }
+    if (chosen) show_sheet(run, chosen, sheet);
 }
 
 Status sections_show(Run *run, Error *error) {
     (void)error;
     const char *table = run->options.given[OPTION_TABLE];
-    bool all = run->options.format == FORMAT_JSON && !table, has_health = false;
-    if (run_wants_prose(run)) {
-        show_prose(run);
+    bool has_health = false;
+    if (!table && run->options.format != FORMAT_JSON) {
+        (run->options.format == FORMAT_TEXT ? show_prose : show_main)(run);
         return STATUS_OK;
     }
     EACH_SECTION(section, run->command) {
-        if (table ? strcmp(table, section->name) != 0
-                  : !section_applies(run, section) || !(all || (section->flags & MAIN_TABLE)))
-            continue;
+        if (table ? strcmp(table, section->name) != 0 : !section_applies(run, section)) continue;
         Arena *arena = arena_new(run->arena);
         show_sheet(run, section, section_sheet(run, section, arena, MAX(section->text_rows, ALONE_TEXT_ROWS)));
         arena_free(arena);
         has_health |= section->analysis == overview_health;
-        if (!all) break;
     }
     if (run->options.format == FORMAT_JSON && run->loader && !has_health)
         output_sheet(run->out, "health", overview_health(&run->inquiry), NULL);

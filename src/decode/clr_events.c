@@ -28,21 +28,6 @@ static Provider provider_find(const char *name, const char *guid) {
 
 bool clr_is_provider(const char *provider) { return provider_find(provider, "") != PROVIDER_COUNT; }
 
-static uint32_t layout_of(Trace *trace, Arena *scratch, const ClrEventDecl *decl, uint32_t version,
-                          unsigned pointer_size) {
-    uint32_t last = MIN(version, MOST_VERSIONS - 1);
-    while (last > 0 && !decl->layouts[last]) last--;
-    if (!decl->layouts[last]) return NONE;
-    uint32_t first = last;
-    while (first > 0 && decl->layouts[first][0] == '+') first--;
-    LayoutBuilder builder = {.arena = scratch};
-    for (uint32_t i = first; i <= last; i++)
-        layout_spec_add(&builder, &trace->strings, decl->layouts[i] + (i > first), pointer_size);
-    uint32_t layout = events_add_layout(trace, layout_built(&builder));
-    arena_release(scratch, builder.fields.at);
-    return layout;
-}
-
 void clr_describe(Trace *trace, Arena *scratch, unsigned pointer_size, EventTypeKey *type) {
     Provider provider = provider_find(trace_text(trace, type->provider), trace_text(trace, type->provider_guid));
     if (provider == PROVIDER_COUNT) return;
@@ -50,7 +35,8 @@ void clr_describe(Trace *trace, Arena *scratch, unsigned pointer_size, EventType
     if (providers[provider].guid) type->provider_guid = trace_intern(trace, providers[provider].guid);
     for (const ClrEventDecl *decl = clr_decls; decl < clr_decls + clr_decl_count; decl++) {
         if (decl->provider != provider || decl->id != type->event_id) continue;
-        uint32_t layout = layout_of(trace, scratch, decl, type->version == NONE ? 0 : type->version, pointer_size);
+        uint32_t layout = layout_spec_versioned(trace, scratch, decl->layouts, MOST_VERSIONS,
+                                                type->version == NONE ? 0 : type->version, pointer_size);
         if (layout != NONE) type->layout = layout;
         if (layout != NONE || !type->name) type->name = trace_intern(trace, decl->name);
     }

@@ -13,8 +13,7 @@ typedef struct {
     uint32_t id;
     const char *name;
     ClrKind kind;
-    /* By version, in the notation of layout_spec.h. A leading `+` appends to the version before; NULL is not known. */
-    const char *layouts[MOST_VERSIONS];
+    const char *layouts[MOST_VERSIONS]; /* see layout_spec_versioned() */
 } ClrEventDecl;
 
 extern const ClrEventDecl clr_decls[];

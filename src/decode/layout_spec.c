@@ -46,9 +46,16 @@ static Field field_of_type(const Parser *parser, Bytes type) {
         {"str", FIELD_UTF16Z, 0},
         {"sz", FIELD_UTF8Z, 0},
         {"filetime", FIELD_FILETIME, 8},
+        {"hex", FIELD_POINTER, 4},
+        {"char", FIELD_CHAR, 1},
+        {"wchar", FIELD_CHAR, 2},
+        {"ipv4", FIELD_IP, 4},
+        {"ipv6", FIELD_IP, 16},
+        {"port", FIELD_PORT, 2},
     };
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (bytes_equal(type, bytes_of(types[i].name))) return (Field){.kind = types[i].kind, .size = types[i].size};
+    if (bytes_equal(type, bytes_of("user"))) return (Field){.kind = FIELD_SID, .length = 2 * parser->pointer_size};
     bool address = bytes_equal(type, bytes_of("ptr"));
     assert(address || bytes_equal(type, bytes_of("size")));
     return (Field){.kind = address ? FIELD_POINTER : FIELD_UINT, .size = (uint8_t)parser->pointer_size};
@@ -59,16 +66,16 @@ static void wrap_in_array(Parser *parser, uint32_t index) {
     LayoutBuilder *builder = parser->builder;
     Bytes length = next_word(parser);
     parser->at++; /* the closing bracket */
-    Field array = {.kind = FIELD_ARRAY, .name = builder->fields.at[index].name};
-    array.length = (uint32_t)strtoul((const char *)length.at, NULL, 10);
-    array.length_kind = array.length ? LENGTH_FIXED : LENGTH_FIELD;
-    if (array.length_kind == LENGTH_FIELD) {
+    Field array = {.kind = FIELD_ARRAY, .length = (uint32_t)strtoul((const char *)length.at, NULL, 10)};
+    array.length_kind = length.size ? LENGTH_FIXED : LENGTH_REST;
+    if (length.size > 0 && array.length == 0) {
         uint32_t counter = index;
         Str name = strings_find(parser->strings, length);
         while (counter > 0 && builder->fields.at[--counter].name != name) continue;
         assert(builder->fields.at[counter].name == name);
-        builder->fields.at[counter].counts = true;
+        array = layout_counted_array(builder, counter);
     }
+    array.name = builder->fields.at[index].name;
     layout_add(builder, array);
     Field *fields = builder->fields.at + index;
     memmove(fields + 1, fields, (builder->fields.count - 1 - index) * sizeof *fields);
@@ -97,4 +104,17 @@ void layout_spec_add(LayoutBuilder *builder, Strings *strings, const char *spec,
     Parser parser = {builder, strings, spec, pointer_size};
     if (*spec) parse_fields(&parser);
     assert(*parser.at == '\0');
+}
+
+uint32_t layout_spec_versioned(Trace *trace, Arena *scratch, const char *const *specs, size_t count, uint32_t version,
+                               unsigned pointer_size) {
+    size_t last = MIN(version, count - 1), first = last;
+    while (first > 0 && (!specs[first] || specs[first][0] == '+')) first--;
+    if (!specs[first]) return NONE;
+    LayoutBuilder builder = {.arena = scratch};
+    for (size_t i = first; i <= last; i++)
+        if (specs[i]) layout_spec_add(&builder, &trace->strings, specs[i] + (i > first), pointer_size);
+    uint32_t layout = events_add_layout(trace, layout_built(&builder));
+    arena_release(scratch, builder.fields.at);
+    return layout;
 }

@@ -3,7 +3,8 @@
 Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,
                SliceBuilder *slices) {
     Pass *pass = ARENA_NEW(arena, Pass);
-    *pass = (Pass){arena, trace, source, &trace->blobs.at[source], parts, options, .slices = slices};
+    *pass = (Pass){arena, trace,   source,          recording_size(trace, source), &trace->blobs.at[source],
+                   parts, options, .slices = slices};
     stacks_init(&pass->stacks, arena, trace);
     symbols_init(&pass->symbols, arena, trace);
     return pass;
@@ -67,6 +68,10 @@ bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t
     return first < gaps->count && gaps->at[first] < to_ts;
 }
 
+void pass_release(const Pass *pass) {
+    for (uint32_t i = 0; i < pass->source_count; i++) blob_release(&pass->blob[i], 0, pass->blob[i].bytes.size);
+}
+
 void pass_finish(Pass *pass) {
     for (size_t i = 0; i < pass->listeners.count; i++)
         if (pass->listeners.at[i].finish) pass->listeners.at[i].finish(pass->listeners.at[i].self);
@@ -76,5 +81,5 @@ void pass_finish(Pass *pass) {
     }
     if (pass->parts & PART_STACKS)
         health_note(pass->trace, pass->source, HEALTH_UNNAMED_FRAMES, pass->symbols.unnamed, NULL);
-    blob_release(pass->blob, 0, pass->blob->bytes.size);
+    pass_release(pass);
 }

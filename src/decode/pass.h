@@ -1,4 +1,4 @@
-/* One reading of one source, for some parts of the model. This is all that an importer and an analysis know of each
+/* One reading of one recording, for some parts of the model. This is all that an importer and an analysis know of each
  * other: the importer declares event types and delivers events in time order; a listener is offered each type once, and
  * subscribes to those that it needs. The importer steps over events that nobody wants. */
 #pragma once
@@ -30,9 +30,9 @@ typedef struct {
 typedef struct {
     Arena *arena; /* freed after the pass */
     Trace *trace;
-    uint32_t source;
-    const Blob *blob;
-    Parts parts; /* to build now; PART_BASE marks the first pass */
+    uint32_t source, source_count; /* the files of one recording; processes belong to the first */
+    const Blob *blob;              /* of each of those */
+    Parts parts;                   /* to build now; PART_BASE marks the first pass */
     const ReadOptions *options;
     StackBuilder stacks;
     Symbols symbols;
@@ -68,5 +68,8 @@ void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_
 
 /* Whether the thread lost events between two of its own, so that they may not belong together. */
 bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts);
+
+/* Takes all its files out of the resident set. */
+void pass_release(const Pass *pass);
 
 void pass_finish(Pass *pass);

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "base/cursor.h"
-#include "base/units.h"
+#include "decode/payload_text.h"
 
 typedef struct {
     Payload *payload;
     const Trace *trace;
     Bytes whole;
     size_t loose_bool_size;
-    uint64_t count;    /* from the latest field that counts */
+    uint64_t counts[LAYOUT_COUNT_SLOTS];
     size_t reach;      /* the end of the furthest array that lies out of line */
     size_t steps_left; /* empty structs in nested arrays take no bytes, but must not take for ever */
     bool met_loose_bool;
@@ -44,18 +44,6 @@ static Value string_of(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes
     return string_since(payload, start);
 }
 
-static void add_guid(Text *text, Bytes bytes) {
-    if (bytes.size > 0) text_add_guid(text, bytes.at);
-}
-
-static void add_filetime(Text *text, Bytes bytes) {
-    const int64_t ticks_per_second = 10000000, seconds_to_1970 = 11644473600;
-    uint64_t ticks = bytes.size ? load_u64(bytes.at) : 0;
-    text_add(text, label_utc((int64_t)(ticks / (uint64_t)ticks_per_second) - seconds_to_1970,
-                             (uint32_t)(ticks % (uint64_t)ticks_per_second) * 100)
-                       .text);
-}
-
 static PayloadItem read_real(const Field *field, Cursor *c) {
     Bytes bytes = cursor_bytes(c, field->size);
     if (c->failed) return (PayloadItem){0};
@@ -84,8 +72,14 @@ static PayloadItem read_scalar(Walk *walk, const Field *field, Cursor *c) {
                                                 cursor_bytes(c, field->size))};
     case FIELD_VARINT: return (PayloadItem){.value = {VALUE_INT, .integer = cursor_varint(c)}};
     case FIELD_VARUINT: return (PayloadItem){.value = value_uint(cursor_varuint(c))};
-    case FIELD_GUID: return (PayloadItem){.value = string_of(payload, add_guid, cursor_bytes(c, 16))};
-    case FIELD_FILETIME: return (PayloadItem){.value = string_of(payload, add_filetime, cursor_bytes(c, 8))};
+    case FIELD_GUID: return (PayloadItem){.value = string_of(payload, payload_text_guid, cursor_bytes(c, 16))};
+    case FIELD_FILETIME: return (PayloadItem){.value = string_of(payload, payload_text_filetime, cursor_bytes(c, 8))};
+    case FIELD_SYSTEMTIME:
+        return (PayloadItem){.value = string_of(payload, payload_text_systemtime, cursor_bytes(c, 16))};
+    case FIELD_SID:
+        return (PayloadItem){.value = string_of(payload, payload_text_sid, payload_take_sid(c, field->length))};
+    case FIELD_IP: return (PayloadItem){.value = string_of(payload, payload_text_ip, cursor_bytes(c, field->size))};
+    case FIELD_PORT: return (PayloadItem){.value = value_int(__builtin_bswap16(cursor_u16(c)))};
     case FIELD_UTF8Z: return (PayloadItem){.value = string_of(payload, text_add_utf8, cursor_utf8z(c))};
     case FIELD_UTF16Z: return (PayloadItem){.value = string_of(payload, text_add_utf16, cursor_utf16z(c))};
     default: cursor_fail(c); return (PayloadItem){0};
@@ -123,10 +117,16 @@ static void read_elements(Walk *walk, const Field *element, const char *name, ui
 }
 
 static void read_array(Walk *walk, const Field *field, const char *name, Cursor *c) {
+    if (field->length_kind == LENGTH_BYTES) {
+        Cursor elements = cursor_take(c, cursor_u16(c));
+        if (!c->failed) read_elements(walk, field + 1, name, UINT64_MAX, &elements);
+        return;
+    }
     if (field->length_kind != LENGTH_RELATIVE && field->length_kind != LENGTH_ABSOLUTE) {
         uint64_t count = field->length_kind == LENGTH_FIXED    ? field->length
                          : field->length_kind == LENGTH_PREFIX ? cursor_u16(c)
-                                                               : MIN(walk->count, UINT32_MAX);
+                         : field->length_kind == LENGTH_REST   ? UINT64_MAX
+                                                               : MIN(walk->counts[field->length], UINT32_MAX);
         if (!c->failed) read_elements(walk, field + 1, name, count, c);
         return;
     }
@@ -164,7 +164,7 @@ static void read_field(Walk *walk, const Field *field, const char *name, Cursor 
             c->at = before.at; /* so that `_bytes` starts with this field */
             return;
         }
-        if (field->counts) walk->count = (uint64_t)item.value.integer;
+        if (field->counts) walk->counts[field->counts] = (uint64_t)item.value.integer;
         item_add(payload, name, item);
     }
 }

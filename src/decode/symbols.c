@@ -8,7 +8,7 @@
 enum { MOST_CANDIDATES = 4096 };
 
 void symbols_init(Symbols *symbols, Arena *arena, Trace *trace) {
-    *symbols = (Symbols){.arena = arena, .trace = trace, .settled.arena = arena};
+    *symbols = (Symbols){.arena = arena, .trace = trace, .kernel_upid = NONE, .settled.arena = arena};
 }
 
 void symbols_add_function(Symbols *symbols, Symbol symbol) {
@@ -79,6 +79,8 @@ static StackFrame symbols_look_up(Symbols *symbols, uint32_t upid, int64_t ts, u
     }
     StackFrame frame = function ? function->frame : (StackFrame){0};
     const Symbol *image = frame.module ? NULL : ranges_find(&symbols->images, upid, ts, address, varies);
+    if (!image && !function && symbols->kernel_upid != NONE)
+        image = ranges_find(&symbols->images, symbols->kernel_upid, ts, address, varies);
     if (image) frame.module = image->frame.module;
     if (frame.function) return frame;
     char *name = image ? text_format(symbols->arena, "%s+0x%" PRIx64, trace_text(symbols->trace, frame.module),

@@ -31,7 +31,8 @@ typedef struct {
     Arena *arena;
     Trace *trace;
     SymbolRanges functions, images;
-    Map settled; /* addresses whose name holds at all times, as indexes into `frames` */
+    uint32_t kernel_upid; /* whose images every process shares, or NONE */
+    Map settled;          /* addresses whose name holds at all times, as indexes into `frames` */
     VEC(StackFrame) frames;
     int64_t unnamed; /* distinct addresses that lie in no range */
 } Symbols;

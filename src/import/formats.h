@@ -9,6 +9,12 @@ typedef struct {
     bool (*probe)(Bytes bytes);
     /* Fails only if nothing can be read, with a message that names the blob. Damage is noted in `health`. */
     Status (*read)(Pass *pass, Error *error);
+    /* Whether two files are parts of one recording, to be read in one pass. May be NULL. */
+    bool (*joins)(Bytes a, Bytes b);
+    /* Replaces a file that is compressed inside with a plain one, once for all passes. May be NULL. */
+    void (*expand)(Arena *arena, Blob *blob, const ReadOptions *options);
+    /* It goes beside a trace, and so is read after the others and takes their clock. */
+    bool companion;
 } Format;
 
 extern const Format formats[];

@@ -38,7 +38,8 @@ Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, I
     if (status != STATUS_OK) return status;
     bool any = false;
     for (size_t i = 0; i < files.count; i++) {
-        Input input = {files.at[i], format_of(&files.at[i], request->format)};
+        Input input = {files.at[i], format_of(&files.at[i], request->format), NONE};
+        if (input.format && input.format->expand) input.format->expand(arena, &input.blob, &request->read);
         *VEC_ADD(arena, inputs) = input;
         any |= input.format != NULL;
     }

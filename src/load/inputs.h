@@ -6,6 +6,8 @@
 typedef struct {
     Blob blob;
     const Format *format; /* NULL for a file that is no trace */
+    uint32_t source;      /* NONE until it has been read */
+    const char *failure;  /* why it could not be, or NULL */
 } Input;
 
 typedef VEC(Input) InputVec;

@@ -4,6 +4,7 @@
 #include "analysis/dotnet/dotnet.h"
 #include "analysis/dotnet/runtime_slices.h"
 #include "analysis/findings.h"
+#include "analysis/harvester.h"
 #include "analysis/profile/profile.h"
 #include "analysis/slice_stats.h"
 #include "load/inputs.h"
@@ -24,12 +25,14 @@ static Reading *reading_new(Loader *loader, Parts parts) {
     return reading;
 }
 
+/* Reads the recording that starts with this source. */
 static Status reading_pass(Reading *reading, uint32_t source, Error *error) {
     Loader *loader = reading->loader;
     Arena *arena = arena_new(reading->arena);
     Pass *pass = pass_new(arena, loader->trace, source, reading->parts, &loader->request.read, &reading->slices);
     dotnet_listen(pass);
     activities_listen(pass);
+    harvester_listen(pass);
     Status status = loader->formats.at[source]->read(pass, error);
     if (status == STATUS_OK) pass_finish(pass);
     arena_free(arena);
@@ -49,56 +52,90 @@ static void reading_finish(Reading *reading) {
     arena_free(reading->arena);
 }
 
-/* A reader fails before it adds anything, so a source that cannot be read leaves no mark. */
-static Status source_open(Reading *reading, const Input *input, Error *error) {
-    Loader *loader = reading->loader;
+static void source_enter(Loader *loader, Input *input, uint32_t recording) {
     Trace *trace = loader->trace;
-    uint32_t source = source_add(&trace->source);
+    uint32_t source = input->source = source_add(&trace->source);
     *VEC_AT(trace->arena, &trace->blobs, source) = input->blob;
     *VEC_AT(trace->arena, &loader->formats, source) = input->format;
+    trace->source.recording_id[source] = recording;
     trace->source.path[source] = trace_intern(trace, input->blob.name);
     trace->source.format[source] = trace_intern(trace, input->format->name);
     trace->source.size[source] = (int64_t)input->blob.bytes.size;
-    Status status = reading_pass(reading, source, error);
-    if (status != STATUS_OK) trace->source.table.count--;
-    if (status != STATUS_OK || !input->blob.damage) return status;
-    bool cut = strstr(input->blob.damage, "cut short") || health_count(trace, source, HEALTH_TRUNCATED) > 0;
-    health_note(trace, source, cut ? HEALTH_TRUNCATED : HEALTH_DAMAGED, 1, input->blob.damage);
-    return STATUS_OK;
+}
+
+/* Reads an input, together with the later ones that are of the same recording. A reader fails before it adds anything,
+ * and only for a file that joins no other, so one that cannot be read leaves no mark. */
+static void recording_open(Reading *reading, InputVec *inputs, size_t first, Error *error) {
+    Trace *trace = reading->loader->trace;
+    Input *leader = &inputs->at[first];
+    uint32_t recording = trace->source.table.count;
+    source_enter(reading->loader, leader, recording);
+    for (uint32_t member = recording; leader->format->joins && member < trace->source.table.count; member++)
+        for (Input *other = leader + 1; other < inputs->at + inputs->count; other++)
+            if (other->format == leader->format && other->source == NONE &&
+                leader->format->joins(trace->blobs.at[member].bytes, other->blob.bytes))
+                source_enter(reading->loader, other, recording);
+    if (reading_pass(reading, recording, error) == STATUS_OK) return;
+    trace->source.table.count = recording;
+    leader->source = NONE;
+    leader->failure = arena_copy(reading->arena, bytes_of(error->message));
+}
+
+static void input_note(Trace *trace, const Input *input, uint32_t first_source) {
+    const char *damage = input->blob.damage;
+    if (input->source != NONE) {
+        bool cut = damage && (strstr(damage, "cut short") || health_count(trace, input->source, HEALTH_TRUNCATED) > 0);
+        health_note(trace, input->source, cut ? HEALTH_TRUNCATED : HEALTH_DAMAGED, damage != NULL, damage);
+    } else if (input->failure || damage) {
+        health_note(trace, first_source, HEALTH_UNREADABLE_FILE, 1,
+                    input->failure ? input->failure : text_format(trace->arena, "%s: %s", input->blob.name, damage));
+    } else {
+        health_note(trace, first_source, HEALTH_SKIPPED_FILE, 1, input->blob.name);
+    }
 }
 
 /* One bad file in an archive or a folder does not spoil the others: it is noted under the first that loads. */
-static Status path_open(Reading *reading, const char *path, Error *error) {
-    Trace *trace = reading->loader->trace;
-    InputVec inputs = {0};
-    Status status = inputs_find(trace->arena, path, &reading->loader->request, &inputs, error);
-    if (status != STATUS_OK) return status;
-    uint32_t first = trace->source.table.count;
-    const char **failures = ARENA_ARRAY(reading->arena, const char *, inputs.count);
-    for (size_t i = 0; i < inputs.count; i++) {
-        const Input *input = &inputs.at[i];
-        if (input->format && source_open(reading, input, error) != STATUS_OK)
-            failures[i] = arena_copy(reading->arena, bytes_of(error->message));
-        if (!input->format && input->blob.damage)
-            failures[i] = text_format(reading->arena, "%s: %s", input->blob.name, input->blob.damage);
+static Status path_settle(Trace *trace, const Input *first, const Input *end, Error *error) {
+    uint32_t source = NONE;
+    const char *failure = NULL;
+    for (const Input *input = first; input < end; input++) {
+        source = MIN(source, input->source);
+        if (!failure) failure = input->failure;
     }
-    if (trace->source.table.count == first) return error->status;
-    for (size_t i = 0; i < inputs.count; i++) {
-        if (failures[i])
-            health_note(trace, first, HEALTH_UNREADABLE_FILE, 1, failures[i]);
-        else if (!inputs.at[i].format)
-            health_note(trace, first, HEALTH_SKIPPED_FILE, 1, inputs.at[i].blob.name);
-    }
+    if (source == NONE) return error_set(error, STATUS_INPUT, "%s", failure);
+    for (const Input *input = first; input < end; input++) input_note(trace, input, source);
     return STATUS_OK;
 }
 
-static void sources_sum_up(Trace *trace) {
+static Status inputs_open(Reading *reading, Error *error) {
+    const LoadRequest *request = &reading->loader->request;
+    Trace *trace = reading->loader->trace;
+    InputVec inputs = {0};
+    size_t *ends = ARENA_ARRAY(reading->arena, size_t, request->path_count + 1);
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < request->path_count && status == STATUS_OK; i++) {
+        status = inputs_find(trace->arena, request->paths[i], request, &inputs, error);
+        ends[i + 1] = inputs.count;
+    }
+    for (int companions = false; companions <= true && status == STATUS_OK; companions++)
+        for (size_t i = 0; i < inputs.count; i++)
+            if (inputs.at[i].format && inputs.at[i].source == NONE && inputs.at[i].format->companion == companions)
+                recording_open(reading, &inputs, i, error);
+    for (size_t i = 0; i < request->path_count && status == STATUS_OK; i++)
+        status = path_settle(trace, inputs.at + ends[i], inputs.at + ends[i + 1], error);
+    return status;
+}
+
+/* A companion does not widen the trace that it goes with. */
+static void sources_sum_up(const Loader *loader) {
+    Trace *trace = loader->trace;
     SourceTable *sources = &trace->source;
     for (uint32_t type = 0; type < trace->event_type.table.count; type++)
         int_accumulate(&sources->event_count[trace->event_type.source_id[type]], trace->event_type.count[type]);
     Span whole = {INT64_MAX, INT64_MIN};
     for (uint32_t source = 0; source < sources->table.count; source++)
-        whole = (Span){MIN(whole.start_ts, sources->start_ts[source]), MAX(whole.end_ts, sources->end_ts[source])};
+        if (loader->formats.at[source]->companion == loader->formats.at[0]->companion)
+            whole = (Span){MIN(whole.start_ts, sources->start_ts[source]), MAX(whole.end_ts, sources->end_ts[source])};
     uint32_t row = trace_bounds_add(&trace->trace_bounds);
     trace->trace_bounds.start_ts[row] = whole.start_ts;
     trace->trace_bounds.end_ts[row] = whole.end_ts;
@@ -107,14 +144,14 @@ static void sources_sum_up(Trace *trace) {
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **opened, Error *error) {
     Loader *loader = *opened = ARENA_NEW(arena, Loader);
     *loader = (Loader){trace_new(arena), *request};
-    Reading *reading = reading_new(loader, parts_closure(parts) & PARTS_READ);
-    for (size_t i = 0; i < request->path_count; i++) {
-        Status status = path_open(reading, request->paths[i], error);
-        if (status != STATUS_OK) return status;
-    }
-    sources_sum_up(loader->trace);
+    loader->trace->later_offset_ns = request->clock_offset_ns;
+    Reading *reading =
+        reading_new(loader, parts_closure(parts | (request->scope.within ? PART_SLICES : 0)) & PARTS_READ);
+    Status status = inputs_open(reading, error);
+    if (status != STATUS_OK) return status;
+    sources_sum_up(loader);
     reading_finish(reading);
-    Status status = scope_set(loader->trace, &request->scope, error);
+    status = scope_set(loader->trace, &request->scope, error);
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
 }
 
@@ -124,7 +161,8 @@ Status loader_require(Loader *loader, Parts parts, Error *error) {
     if (missing & PARTS_READ) {
         Reading *reading = reading_new(loader, missing & PARTS_READ);
         for (uint32_t source = 0; source < trace->source.table.count; source++) {
-            Status status = reading_pass(reading, source, error);
+            Status status =
+                trace->source.recording_id[source] == source ? reading_pass(reading, source, error) : STATUS_OK;
             if (status != STATUS_OK) return status;
         }
         reading_finish(reading);

@@ -10,6 +10,7 @@ typedef struct {
     const Format *format; /* NULL to find it from content */
     ReadOptions read;
     ScopeRequest scope;
+    int64_t clock_offset_ns; /* added to every recording but the first */
 } LoadRequest;
 
 typedef struct {

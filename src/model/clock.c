@@ -12,7 +12,7 @@ static uint64_t ticks_within(uint64_t hz, int64_t ns) {
 }
 
 static int64_t offset_to_first(const SourceTable *sources, uint32_t source, int64_t start_ns) {
-    if (source == 0 || sources->wall_start_ts[0] == NULL_INT || sources->wall_start_ts[source] == NULL_INT) return 0;
+    if (sources->wall_start_ts[0] == NULL_INT || sources->wall_start_ts[source] == NULL_INT) return 0;
     __int128 start_ts = (__int128)sources->start_ts[0] + sources->wall_start_ts[source] - sources->wall_start_ts[0];
     __int128 offset = start_ts - start_ns;
     if (offset > TS_LIMIT || offset < -TS_LIMIT || start_ts > TS_LIMIT) return 0;
@@ -26,7 +26,11 @@ Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, 
         int64_t start_ns = clock_ts(&clock, start_ticks);
         sources->clock[source] = trace_intern(trace, kind);
         sources->wall_start_ts[source] = wall_ns;
-        sources->clock_offset[source] = offset_to_first(sources, source, start_ns);
+        uint32_t recording = MIN(sources->recording_id[source], source);
+        int64_t offset = recording < source ? sources->clock_offset[recording]
+                         : source > 0       ? offset_to_first(sources, source, start_ns) + trace->later_offset_ns
+                                            : 0;
+        sources->clock_offset[source] = MAX(MIN(offset, TS_LIMIT - start_ns), -TS_LIMIT);
         sources->start_ts[source] = sources->end_ts[source] = start_ns + sources->clock_offset[source];
     }
     clock.offset_ns = sources->clock_offset[source];

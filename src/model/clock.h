@@ -15,8 +15,8 @@ typedef struct {
 } Clock;
 
 /* Sets up the clock of a source, and its `clock`, `clock_offset`, `start_ts` and `wall_start_ts`. The first source
- * keeps its own times; a later one is shifted so that their wall clocks agree. `hz` > 0. `wall_ns` is the wall time at
- * `start_ticks`, or NULL_INT. */
+ * keeps its own times; a later one is shifted so that their wall clocks agree, or as the rest of its recording is. `hz`
+ * > 0. `wall_ns` is the wall time at `start_ticks`, or NULL_INT. */
 Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, uint64_t start_ticks, int64_t wall_ns);
 
 /* Rounds down. Ticks past `most_ticks` are clamped. */

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/units.h"
+#include "model/scope.h"
 
 #define HEALTH_DECL(ID, ...) {__VA_ARGS__},
 const HealthDecl health_decls[HEALTH_KIND_COUNT] = {HEALTH_KINDS(HEALTH_DECL)};
@@ -19,31 +20,31 @@ int64_t health_count(const Trace *trace, uint32_t source, HealthKind kind) {
     return index < trace->health_counts.count ? trace->health_counts.at[index].count : 0;
 }
 
-int64_t health_total(const Trace *trace, HealthKind kind) {
+int64_t health_total(const Trace *trace, const Scope *scope, HealthKind kind) {
     int64_t total = 0;
     for (size_t i = kind; i < trace->health_counts.count; i += HEALTH_KIND_COUNT)
-        total += trace->health_counts.at[i].count;
+        if (scope_has_source(scope, (uint32_t)(i / HEALTH_KIND_COUNT))) total += trace->health_counts.at[i].count;
     return total;
 }
 
-bool health_hides(const Trace *trace, Parts parts) {
+bool health_hides(const Trace *trace, const Scope *scope, Parts parts) {
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
         if (health_decls[kind].severity == SEVERITY_LOSS && kind != HEALTH_TRUNCATED &&
-            (health_decls[kind].affects & parts) && health_total(trace, kind) > 0)
+            (health_decls[kind].affects & parts) && health_total(trace, scope, kind) > 0)
             return true;
     return false;
 }
 
-bool health_bears_on(const Trace *trace, HealthKind kind, Parts parts) {
+bool health_bears_on(const Trace *trace, const Scope *scope, HealthKind kind, Parts parts) {
     enum { USUAL_UNNAMED = 20 }; /* a whole .NET trace has a few, in the runtime's stubs */
-    int64_t count = health_total(trace, kind);
-    if (kind == HEALTH_UNNAMED_FRAMES && count < USUAL_UNNAMED && health_total(trace, HEALTH_TRUNCATED) == 0)
+    int64_t count = health_total(trace, scope, kind);
+    if (kind == HEALTH_UNNAMED_FRAMES && count < USUAL_UNNAMED && health_total(trace, scope, HEALTH_TRUNCATED) == 0)
         return false;
     return count > 0 && (health_decls[kind].affects & parts);
 }
 
 const char *health_clause(Arena *arena, HealthKind kind, int64_t count) {
-    if (kind == HEALTH_TRUNCATED) return health_decls[kind].meaning;
+    if (kind == HEALTH_TRUNCATED || kind == HEALTH_NO_OVERLAP) return health_decls[kind].meaning;
     return text_format(arena, "%s (%s)", health_decls[kind].meaning, label_count(count).text);
 }
 

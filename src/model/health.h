@@ -9,7 +9,9 @@
     H(TRUNCATED, "truncated", SEVERITY_LOSS, PARTS_READ, "the trace is cut short", \
       "Every whole block was kept. Stop the recording before the process is killed, and copy the whole file.") \
     H(EVENTS_LOST, "events_lost", SEVERITY_LOSS, PARTS_READ, "events were lost while recording", \
-      "Counts and totals are lower bounds. Record with a larger buffer or fewer keywords.") \
+      "Counts and totals are lower bounds. Unless the file is damaged, record with a larger buffer or fewer events.") \
+    H(BUFFERS_LOST, "buffers_lost", SEVERITY_LOSS, PARTS_READ, "whole buffers were lost while recording", \
+      "Counts and totals are lower bounds. Record with more buffers, or to a faster disk.") \
     H(DAMAGED, "damaged", SEVERITY_LOSS, PARTS_READ, "damaged stretches of the file were skipped", \
       "Counts and totals are lower bounds.") \
     H(BAD_PAYLOAD, "bad_payload", SEVERITY_WARNING, PARTS_READ, "events are shorter than their layout", \
@@ -18,12 +20,19 @@
       "The events were kept without the type, thread or stack that they name.") \
     H(TIME_CLAMPED, "time_clamped", SEVERITY_WARNING, PARTS_READ, "times were impossible", \
       "Each was moved to the nearest possible time.") \
-    H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART_SLICES, "ends have no begin", \
+    H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART_SLICES, "slices end without having begun", \
       "They were ignored. Their begins came before the trace, were lost, or were on another thread.") \
     H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART_SLICES, "slices have no end", \
       "Each was closed with the slice around it, or at its track's last time, and is marked as repaired.") \
     H(GC_INCOMPLETE, "gc_incomplete", SEVERITY_WARNING, PART_GC, "collections are missing or were seen only in part", \
       "Pause totals cover what was seen.") \
+    H(UNDEFINED_STACK_KEY, "undefined_stack_key", SEVERITY_WARNING, PART_STACKS, "stacks are keys that the trace never defines", \
+      "Those stacks lack their kernel or their user part.") \
+    H(BROKEN_CHAIN, "broken_chain", SEVERITY_WARNING, PART_SCHED, "switches do not follow from the one before", \
+      "The time before each is given to no thread. Switches were lost, or the trace was cut down to some processes.") \
+    H(NO_OVERLAP, "no_overlap", SEVERITY_WARNING, PART_COUNTERS, "the counter log does not overlap the trace", \
+      "Move it with --clock-offset.") \
+    H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines are not readings", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order.") \
     H(SKIPPED_BLOCK, "skipped_block", SEVERITY_INFO, 0, "blocks of an unknown kind were skipped", \
@@ -51,15 +60,15 @@ void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, 
 
 int64_t health_count(const Trace *trace, uint32_t source, HealthKind kind);
 
-/* Over all sources. */
-int64_t health_total(const Trace *trace, HealthKind kind);
+/* Over the sources in scope, as are the next two. */
+int64_t health_total(const Trace *trace, const Scope *scope, HealthKind kind);
 
 /* Whether something was lost that makes these parts' totals lower bounds. A trace that is only cut short is whole as
  * far as it goes. */
-bool health_hides(const Trace *trace, Parts parts);
+bool health_hides(const Trace *trace, const Scope *scope, Parts parts);
 
 /* Whether a kind has happened, and is worth telling beside figures from these parts. */
-bool health_bears_on(const Trace *trace, HealthKind kind, Parts parts);
+bool health_bears_on(const Trace *trace, const Scope *scope, HealthKind kind, Parts parts);
 
 /* One clause, such as "events were lost while recording (1,200)". */
 const char *health_clause(Arena *arena, HealthKind kind, int64_t count);

@@ -4,7 +4,7 @@
 
 #include "model/strings.h"
 
-enum { LAYOUT_MOST_DEPTH = 32 };
+enum { LAYOUT_MOST_DEPTH = 32, LAYOUT_COUNT_SLOTS = 16 };
 
 typedef enum {
     FIELD_INT,        /* of `size` bytes */
@@ -19,6 +19,10 @@ typedef enum {
     FIELD_VARUINT,
     FIELD_GUID,
     FIELD_FILETIME,
+    FIELD_SYSTEMTIME,
+    FIELD_SID,  /* a Windows security id; if `length` is not 0, that many bytes come first, or else one zero word */
+    FIELD_IP,   /* an address of `size` bytes */
+    FIELD_PORT, /* 16 bits, big-endian */
     FIELD_UTF8Z,
     FIELD_UTF16Z,
     FIELD_STRUCT, /* its members follow; with no name, they count as the parent's */
@@ -30,7 +34,9 @@ typedef enum {
 typedef enum {
     LENGTH_FIXED,    /* `length` elements */
     LENGTH_PREFIX,   /* a u16 count comes first */
-    LENGTH_FIELD,    /* the latest integer field marked `counts` */
+    LENGTH_BYTES,    /* a u16 size in bytes comes first */
+    LENGTH_REST,     /* as many as the payload holds */
+    LENGTH_FIELD,    /* the latest integer field whose `counts` is `length` */
     LENGTH_RELATIVE, /* u16 offset from after this field and u16 size, in bytes */
     LENGTH_ABSOLUTE, /* the same, from the start of the payload */
 } LengthKind;
@@ -43,7 +49,7 @@ typedef struct {
     uint8_t kind; /* a FieldKind */
     uint8_t size; /* in bytes; 0 where that varies */
     uint8_t length_kind;
-    uint8_t counts;
+    uint8_t counts; /* 0, or a slot under which arrays find its value */
 } Field;
 
 /* The top-level fields are those reached by stepping over each one's span. */
@@ -56,6 +62,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VEC(Field) fields;
+    unsigned counters;
 } LayoutBuilder;
 
 /* Returns the field's index. After the members of a struct or the element of an array, call layout_close(). */
@@ -67,6 +74,13 @@ static inline uint32_t layout_add(LayoutBuilder *builder, Field field) {
 
 static inline void layout_close(LayoutBuilder *builder, uint32_t index) {
     builder->fields.at[index].span = (uint32_t)builder->fields.count - index;
+}
+
+/* An array whose length is the value of an earlier field. */
+static inline Field layout_counted_array(LayoutBuilder *builder, uint32_t counter) {
+    uint8_t *slot = &builder->fields.at[counter].counts;
+    if (*slot == 0) *slot = (uint8_t)(1 + builder->counters++ % (LAYOUT_COUNT_SLOTS - 1));
+    return (Field){.kind = FIELD_ARRAY, .length_kind = LENGTH_FIELD, .length = *slot};
 }
 
 static inline Layout layout_built(const LayoutBuilder *builder) {

@@ -13,8 +13,13 @@ Parts parts_closure(Parts parts) {
     static const struct {
         Parts wanted, needed;
     } needs[] = {
-        {PART_FINDINGS, PART_HEALTH},          {PART_HEALTH, PARTS_ANALYSED},     {PART_SLICE_SUMMARY, PART_SLICES},
-        {PART_FUNCTION_SUMMARY, PART_SAMPLES}, {PART_SLICES, PART_GC | PART_JIT}, {PARTS_WITH_STACKS, PART_STACKS},
+        {PART_FINDINGS, PART_HEALTH},
+        {PART_HEALTH, PARTS_ANALYSED},
+        {PART_SLICE_SUMMARY, PART_SLICES},
+        {PART_FUNCTION_SUMMARY, PART_SAMPLES},
+        {PART_INTERVALS, PART_SCHED | PART_IO | PART_COUNTERS},
+        {PART_SLICES, PART_GC | PART_JIT},
+        {PARTS_WITH_STACKS, PART_STACKS},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++)
         if (parts & needs[i].wanted) parts |= needs[i].needed;

@@ -19,17 +19,21 @@ typedef enum {
     PART_EXCEPTIONS = 1 << 7,
     PART_ALLOCATIONS = 1 << 8,
     PART_CONTENTION = 1 << 9,
-    PART_SYSTEM = 1 << 10,
+    PART_SCHED = 1 << 10,
+    PART_IO = 1 << 11,
+    PART_COUNTERS = 1 << 12,
     /* The rest are made from other tables, not from the input. */
     PART_HEALTH = 1 << 16, /* all of it; each part adds its own rows as it is built */
     PART_SLICE_SUMMARY = 1 << 17,
     PART_FUNCTION_SUMMARY = 1 << 18,
     PART_FINDINGS = 1 << 19,
+    PART_INTERVALS = 1 << 20, /* tables that are made for each length of interval, and are not in the trace */
 
     PARTS_READ = PART_HEALTH - 1,
     /* For any of these an importer adds every stack of the source, so that stack ids do not depend on what was asked.
      */
-    PARTS_WITH_STACKS = PART_STACKS | PART_EVENTS | PART_SAMPLES | PART_EXCEPTIONS | PART_ALLOCATIONS | PART_CONTENTION,
+    PARTS_WITH_STACKS =
+        PART_STACKS | PART_EVENTS | PART_SAMPLES | PART_EXCEPTIONS | PART_ALLOCATIONS | PART_CONTENTION | PART_IO,
     PARTS_ANALYSED = PARTS_READ & ~PART_EVENTS,
 } Part;
 
@@ -67,12 +71,17 @@ typedef uint32_t Parts;
     T(exception_handler, ExceptionHandler, EXCEPTION_HANDLER, PART_EXCEPTIONS, "A block that ran because of a throw.") \
     T(allocation, Allocation, ALLOCATION, PART_ALLOCATIONS, "An allocation tick or sample.") \
     T(contention, Contention, CONTENTION, PART_CONTENTION, "A wait for a lock.") \
+    T(lock_hold, LockHold, LOCK_HOLD, PART_CONTENTION, "A stretch in which a thread held a lock.") \
     T(thread_pool, ThreadPool, THREAD_POOL, PART_CONTENTION, "A change in the size of the .NET thread pool.") \
-    T(sched, Sched, SCHED, PART_SYSTEM, "A thread's stay on a core.") \
-    T(thread_state, ThreadState, THREAD_STATE, PART_SYSTEM, "A stretch that a thread spent in one state.") \
-    T(page_fault, PageFault, PAGE_FAULT, PART_SYSTEM, "A page fault.") \
-    T(io, Io, IO, PART_SYSTEM, "A disk or file operation.") \
-    T(hw_counter, HwCounter, HW_COUNTER, PART_SYSTEM, "A hardware counter over an interval.") \
+    T(sched, Sched, SCHED, PART_SCHED, "A thread's stay on a core.") \
+    T(thread_state, ThreadState, THREAD_STATE, PART_SCHED, "A stretch that a thread spent in one state.") \
+    T(page_fault, PageFault, PAGE_FAULT, PART_IO, "A page fault.") \
+    T(io, Io, IO, PART_IO, "A disk or file operation.") \
+    T(hw_counter, HwCounter, HW_COUNTER, PART_COUNTERS, "A hardware counter over an interval.") \
+    T(core_interval, CoreInterval, CORE_INTERVAL, PART_INTERVALS, \
+      "A thread on a core in an interval. Use it as `core_interval(interval_ns)`.") \
+    T(core_counter, CoreCounter, CORE_COUNTER, PART_INTERVALS, \
+      "A thread's share of a counter on a core in an interval. Use it as `core_counter(interval_ns)`.") \
     T(frame, Frame, FRAME, PART_SLICES, "A game frame.") \
     T(task, Task, TASK, PART_SLICES, "An instance of a task.") \
     T(task_edge, TaskEdge, TASK_EDGE, PART_SLICES, "A dependency between tasks.")

@@ -82,6 +82,38 @@ static Status scope_set_threads(Arena *scratch, Trace *trace, const char *wanted
                      listed ? text_string(&list) : "none");
 }
 
+const bool *scope_sources_of(Arena *arena, const Trace *trace, const bool *has_process) {
+    const SourceTable *sources = &trace->source;
+    bool *has = ARENA_ARRAY(arena, bool, sources->table.count);
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
+        has[trace->process.source_id[upid]] |= has_process[upid];
+    for (uint32_t source = 0; source < sources->table.count; source++)
+        has[source] |= has[sources->recording_id[source]] || (sources->event_count[source] == NULL_INT && has[0]);
+    return has;
+}
+
+static Status scope_set_slice(Arena *scratch, Trace *trace, const char *wanted, Error *error) {
+    const SliceTable *slices = &trace->slice;
+    Map seen = {.arena = scratch};
+    Text list = {.arena = scratch};
+    size_t listed = 0;
+    for (uint32_t row = 0; row < slices->table.count; row++) {
+        if (map_get(&seen, 0, slices->name[row]) != NONE || !scope_has_time(&trace->scope, slices->ts[row])) continue;
+        const char *name = trace_text(trace, slices->name[row]), *category = trace_text(trace, slices->category[row]);
+        if (strcasecmp(name, wanted) != 0) {
+            *map_at(&seen, 0, slices->name[row]) = row;
+            if (strcmp(category, "jit") != 0 && listed < MOST_LISTED) list_add(&list, &listed, name);
+            continue;
+        }
+        trace->scope.start_ts = slices->ts[row];
+        trace->scope.end_ts = MIN(trace->scope.end_ts, slices->ts[row] + MAX(slices->dur[row] - 1, 0));
+        return STATUS_OK;
+    }
+    return error_set(error, STATUS_INPUT, "no slice is named '%s'; the trace has %s%s", wanted,
+                     listed ? text_string(&list) : "none",
+                     listed == MOST_LISTED ? " and more (see `weft slices`)" : "");
+}
+
 Status scope_set(Trace *trace, const ScopeRequest *request, Error *error) {
     int64_t start_ts = trace->trace_bounds.start_ts[0], dur = trace->trace_bounds.end_ts[0] - start_ts;
     if (request->from_ns > dur)
@@ -93,27 +125,45 @@ Status scope_set(Trace *trace, const ScopeRequest *request, Error *error) {
     Status status = request->process ? scope_set_processes(scratch, trace, request->process, error) : STATUS_OK;
     if (status == STATUS_OK && (request->process || request->thread))
         status = scope_set_threads(scratch, trace, request->thread, error);
+    if (trace->scope.has_process)
+        trace->scope.has_source = scope_sources_of(trace->arena, trace, trace->scope.has_process);
+    if (status == STATUS_OK && request->within) status = scope_set_slice(scratch, trace, request->within, error);
     arena_free(scratch);
     return status;
 }
 
 Span scope_span(const Trace *trace) {
     Span whole = {trace->trace_bounds.start_ts[0], trace->trace_bounds.end_ts[0]};
+    Span chosen = {INT64_MAX, INT64_MIN};
+    for (uint32_t source = 0; source < trace->source.table.count; source++)
+        if (scope_has_source(&trace->scope, source) &&
+            (trace->source.event_count[source] != NULL_INT || trace->source.event_count[0] == NULL_INT))
+            chosen = (Span){MIN(chosen.start_ts, trace->source.start_ts[source]),
+                            MAX(chosen.end_ts, trace->source.end_ts[source])};
+    if (trace->scope.has_source && chosen.start_ts <= chosen.end_ts) whole = span_clip(whole, chosen);
     return span_clip(whole, (Span){trace->scope.start_ts, MIN(trace->scope.end_ts, TS_LIMIT) + 1});
+}
+
+Span recording_span(const Trace *trace, uint32_t source) {
+    Span span = {INT64_MAX, INT64_MIN};
+    for (uint32_t file = source, end = source + recording_size(trace, source); file < end; file++)
+        span = (Span){MIN(span.start_ts, trace->source.start_ts[file]), MAX(span.end_ts, trace->source.end_ts[file])};
+    return span;
 }
 
 Span scope_process_span(const Trace *trace, uint32_t upid) {
     const ProcessTable *processes = &trace->process;
-    uint32_t source = processes->source_id[upid];
-    Span run = {int_or(processes->start_ts[upid], trace->source.start_ts[source]),
-                int_or(processes->end_ts[upid], trace->source.end_ts[source])};
-    return span_clip(run, scope_span(trace));
+    Span whole = recording_span(trace, processes->source_id[upid]);
+    return span_clip(
+        (Span){int_or(processes->start_ts[upid], whole.start_ts), int_or(processes->end_ts[upid], whole.end_ts)},
+        scope_span(trace));
 }
 
 struct RowScope {
     const Scope *scope;
-    Column ts, utid, upid; /* those that the table has */
-    const uint32_t *owner; /* rows of another table that decide for these */
+    Column ts, dur, utid, upid, source; /* those that the table has */
+    bool keeps_unowned;                 /* a counter of a core or of the machine is every process's */
+    const uint32_t *owner;              /* rows of another table that decide for these */
     const RowScope *owner_scope;
 };
 
@@ -133,20 +183,23 @@ static Column column_named(const Trace *trace, const Table *table, const char *n
     return column == NONE ? (Column){0} : trace_column(trace, table, column);
 }
 
-const RowScope *row_scope_new(Arena *arena, const Trace *trace, TableId id) {
+const RowScope *row_scope_new(Arena *arena, const Trace *trace, const Table *table) {
+    TableId id = (TableId)(table->decl - table_decls);
     const Scope *scope = &trace->scope;
     if (!scope_is_narrowed(scope) || id == TABLE_LOSS) return NULL;
-    const Table *table = trace_table(trace, id);
     RowScope *rows = ARENA_NEW(arena, RowScope);
     rows->scope = scope;
+    rows->keeps_unowned = id == TABLE_HW_COUNTER || id == TABLE_CORE_COUNTER;
     rows->upid = column_named(trace, table, "upid");
     /* A module stays loaded, and a collection stops every thread. */
     if (id != TABLE_MODULE) rows->ts = column_named(trace, table, "ts");
+    rows->dur = column_named(trace, table, "dur");
+    if (id == TABLE_HEALTH) rows->source = column_named(trace, table, "source_id");
     if (id != TABLE_GC && id != TABLE_GC_PAUSE) rows->utid = column_named(trace, table, "utid");
     if (owner_column(id)) {
         Column owner = column_named(trace, table, owner_column(id));
         rows->owner = owner.cells;
-        rows->owner_scope = row_scope_new(arena, trace, (TableId)owner.decl->target);
+        rows->owner_scope = row_scope_new(arena, trace, trace_table(trace, (TableId)owner.decl->target));
     }
     return rows;
 }
@@ -157,10 +210,14 @@ static uint32_t id_in(const Column *column, uint32_t row) {
 
 bool row_scope_has(const RowScope *rows, uint32_t row) {
     if (!rows) return true;
-    if (rows->ts.decl && !scope_has_time(rows->scope, column_raw(&rows->ts, row))) return false;
+    if (rows->source.decl) return scope_has_source(rows->scope, id_in(&rows->source, row));
+    if (rows->ts.decl &&
+        !scope_meets(rows->scope, column_raw(&rows->ts, row), rows->dur.decl ? column_raw(&rows->dur, row) : 0))
+        return false;
     if (rows->owner)
         return rows->owner[row] == NONE ? !rows->scope->has_thread : row_scope_has(rows->owner_scope, rows->owner[row]);
     uint32_t utid = id_in(&rows->utid, row);
-    if (rows->utid.decl && (utid != NONE || !rows->upid.decl)) return scope_has_thread(rows->scope, utid);
+    if (rows->utid.decl && (utid != NONE || !(rows->upid.decl || rows->keeps_unowned)))
+        return scope_has_thread(rows->scope, utid);
     return !rows->upid.decl || scope_has_process(rows->scope, id_in(&rows->upid, row));
 }

@@ -1,4 +1,5 @@
-/* Narrows a trace to some processes, some threads and a range of time. A row is in scope if it starts in the range. */
+/* Narrows a trace to some processes, some threads and a range of time. A row is in scope if any of it lies in the
+ * range, and counts in a total for as much as does. */
 #pragma once
 
 #include "model/trace.h"
@@ -7,14 +8,35 @@ typedef struct {
     const char *process;    /* a pid, or a name in any case, with or without `.exe` or `.dll`; NULL for all */
     const char *thread;     /* a tid, a name or a role; NULL for all */
     int64_t from_ns, to_ns; /* from the trace's start; NULL_INT for an open end */
+    const char *within;     /* the name of a slice, of which the first is taken; NULL for all. Needs PART_SLICES. */
 } ScopeRequest;
 
 /* Needs PART_BASE. A request that matches nothing fails, and the message lists what there is. */
 Status scope_set(Trace *trace, const ScopeRequest *request, Error *error);
 
-static inline bool scope_is_narrowed(const Scope *scope) {
-    return scope->has_thread || scope->start_ts != INT64_MIN || scope->end_ts != INT64_MAX;
+static inline bool scope_is_timed(const Scope *scope) {
+    return scope->start_ts != INT64_MIN || scope->end_ts != INT64_MAX;
 }
+
+static inline bool scope_is_narrowed(const Scope *scope) { return scope->has_thread || scope_is_timed(scope); }
+
+static inline bool scope_has_source(const Scope *scope, uint32_t source) {
+    return !scope->has_source || scope->has_source[source];
+}
+
+/* `dur` may be NULL_INT in these two. */
+static inline bool scope_meets(const Scope *scope, int64_t ts, int64_t dur) {
+    return ts <= scope->end_ts && (ts >= scope->start_ts || (dur > 0 && ts + dur > scope->start_ts));
+}
+
+static inline int64_t scope_clip(const Scope *scope, int64_t ts, int64_t dur) {
+    if (dur == NULL_INT || !scope_is_timed(scope)) return dur;
+    int64_t end_ts = ts + dur > scope->end_ts ? scope->end_ts + 1 : ts + dur;
+    return MAX(end_ts - MAX(ts, scope->start_ts), 0);
+}
+
+/* For `has_source`. */
+const bool *scope_sources_of(Arena *arena, const Trace *trace, const bool *has_process);
 
 static inline bool scope_has_time(const Scope *scope, int64_t ts) {
     return ts >= scope->start_ts && ts <= scope->end_ts;
@@ -42,6 +64,13 @@ static inline Span span_clip(Span span, Span to) {
     return (Span){MAX(span.start_ts, to.start_ts), MIN(span.end_ts, to.end_ts)};
 }
 
+static inline int64_t span_overlap(Span span, int64_t ts, int64_t dur) {
+    return span_dur(span_clip(span, (Span){ts, ts + dur}));
+}
+
+/* From the first record to the last of the recording that starts with this source. */
+Span recording_span(const Trace *trace, uint32_t source);
+
 /* The time in scope of the whole trace, or of one process: its "run". */
 Span scope_span(const Trace *trace);
 Span scope_process_span(const Trace *trace, uint32_t upid);
@@ -50,5 +79,5 @@ Span scope_process_span(const Trace *trace, uint32_t upid);
 typedef struct RowScope RowScope;
 
 /* NULL if all its rows are. Valid until the table changes. */
-const RowScope *row_scope_new(Arena *arena, const Trace *trace, TableId table);
+const RowScope *row_scope_new(Arena *arena, const Trace *trace, const Table *table);
 bool row_scope_has(const RowScope *scope, uint32_t row);

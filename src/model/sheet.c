@@ -65,7 +65,7 @@ Sheet *sheet_of_table(Arena *arena, const Trace *trace, TableId id, size_t limit
     }
     Sheet *sheet = sheet_new(arena, shown, count, limit);
     Value *values = ARENA_ARRAY(arena, Value, count);
-    const RowScope *scope = row_scope_new(arena, trace, id);
+    const RowScope *scope = row_scope_new(arena, trace, table);
     for (uint32_t row = 0; row < table->count; row++) {
         if (!row_scope_has(scope, row) || !sheet_has_room(sheet)) continue;
         for (size_t i = 0; i < count; i++) values[i] = column_value(&columns[i], row);

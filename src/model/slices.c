@@ -144,6 +144,7 @@ static uint32_t track_with_room(SliceBuilder *builder, Map *next_extra, uint32_t
     }
     track = slices_new_track(builder, trace->track.upid[home], trace->track.utid[home], trace->track.name[home]);
     trace->track.parent_id[track] = home;
+    trace->track.cpu[track] = trace->track.cpu[home];
     uint32_t after = first == NONE ? track : map_get(next_extra, 0, first);
     *map_at(next_extra, 0, track) = after;
     if (first != NONE) *map_at(next_extra, 0, first) = track;

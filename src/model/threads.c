@@ -75,6 +75,17 @@ uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
     return trace->thread.first_ts[utid] < ts ? thread_new(trace, upid, tid, ts, utid) : utid;
 }
 
+uint32_t machine_thread_find(Trace *trace, uint32_t source, int64_t tid, int64_t ts) {
+    return lifetime_find(&trace->machine_threads, trace->thread.first_ts, source, tid, ts);
+}
+
+uint32_t machine_thread_add(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
+    uint32_t source = trace->process.source_id[upid], earlier = machine_thread_find(trace, source, tid, ts);
+    uint32_t utid = thread_new(trace, upid, tid, ts, thread_find(trace, upid, tid, ts));
+    lifetime_link(trace->arena, &trace->machine_threads, source, tid, earlier, utid);
+    return utid;
+}
+
 void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts) {
     uint32_t upid = trace->thread.upid[utid];
     trace->thread.first_ts[utid] = MIN(trace->thread.first_ts[utid], first_ts);

@@ -19,6 +19,15 @@ uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 /* A new thread that takes over a tid at `ts`. */
 uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 
+/* A kernel names a thread by its tid alone. This finds it among those that machine_thread_add() made in a recording. */
+uint32_t machine_thread_find(Trace *trace, uint32_t source, int64_t tid, int64_t ts);
+/* A new thread that takes over the tid on its machine at `ts`. A later pass must find it, not add it again. */
+uint32_t machine_thread_add(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
+
+static inline bool thread_is_idle(const Trace *trace, uint32_t utid) {
+    return utid != NONE && trace->thread.tid[utid] == 0;
+}
+
 /* Widens `first_ts` and `last_ts` of the thread and of its process. */
 void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts);
 

@@ -21,6 +21,7 @@ typedef struct {
     int64_t start_ts, end_ts; /* inclusive */
     const bool *has_process;  /* by upid; NULL for all */
     const bool *has_thread;   /* by utid; NULL for all */
+    const bool *has_source;   /* the recordings of those processes, and the logs beside them; NULL for all */
 } Scope;
 
 typedef struct {
@@ -35,11 +36,12 @@ typedef struct {
     TABLES(TABLE_MEMBER)
     Parts built;
     Scope scope;
-    BlobVec blobs; /* by source */
+    int64_t later_offset_ns; /* that the user adds to every recording but the first */
+    BlobVec blobs;           /* by source */
 
     /* What lets a later pass over the input arrive at the same ids. */
-    Lifetimes processes, threads;
-    Map stack_nodes;
+    Lifetimes processes, threads, machine_threads;
+    Map stack_nodes, module_rows;
     Interner type_keys, layout_keys, context_keys;
     VEC(Layout) layouts;
     VEC(HealthCount) health_counts; /* by source, then kind */
@@ -57,6 +59,13 @@ static inline Value trace_str(const Trace *trace, Str str) {
     return value_of_bytes(strings_bytes(&trace->strings, str));
 }
 static inline Str trace_intern(Trace *trace, const char *text) { return strings_add_text(&trace->strings, text); }
+
+/* How many sources the recording that starts with this one has. */
+static inline uint32_t recording_size(const Trace *trace, uint32_t source) {
+    uint32_t end = source + 1;
+    while (end < trace->source.table.count && trace->source.recording_id[end] == source) end++;
+    return end - source;
+}
 
 /* A way to any column's values, with its lookups done once. Valid until the table changes. */
 typedef struct {

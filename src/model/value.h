@@ -38,7 +38,9 @@ typedef enum {
     UNIT_ADDRESS,
     UNIT_BOOL,
     UNIT_FUNCTION, /* a name that text may shorten to `Type.Method` */
-    UNIT_STACK,    /* frames on one line, of which text shows the first few */
+    UNIT_STACK,    /* frames, or other long text, of which text shows the start */
+    UNIT_PATH,     /* that text may shorten to its end */
+    UNIT_AMOUNT,   /* a large count that is an estimate: 12.3M */
 } Unit;
 
 static inline Value value_null(void) { return (Value){VALUE_NULL}; }

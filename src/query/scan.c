@@ -5,15 +5,14 @@
 /* Building an index costs about as much as this many searches without one. */
 enum { SEARCHES_BEFORE_INDEX = 8, FEW_ROWS = 32 };
 
-void scanner_init(Scanner *scanner, Arena *arena, const Trace *trace, TableId id) {
-    const Table *table = trace_table(trace, id);
+void scanner_init(Scanner *scanner, Arena *arena, const Trace *trace, const Table *table, uint32_t time_column) {
     uint32_t count = table->decl->column_count;
     *scanner = (Scanner){arena,
                          table,
                          ARENA_ARRAY(arena, Column, count),
                          ARENA_ARRAY(arena, ColumnIndex, count),
-                         trace->by_time[id] ? table_cells(table, trace->by_time[id] - 1) : NULL,
-                         row_scope_new(arena, trace, id)};
+                         time_column == NONE ? NULL : table_cells(table, time_column),
+                         row_scope_new(arena, trace, table)};
     for (uint32_t column = 0; column < count; column++) scanner->columns[column] = trace_column(trace, table, column);
 }
 

@@ -22,7 +22,8 @@ typedef struct {
     const RowScope *scope;
 } Scanner;
 
-void scanner_init(Scanner *scanner, Arena *arena, const Trace *trace, TableId table);
+/* `time_column` is NONE unless the table is sorted by it. */
+void scanner_init(Scanner *scanner, Arena *arena, const Trace *trace, const Table *table, uint32_t time_column);
 
 /* Narrow it, start it, then take rows. */
 typedef struct {

@@ -2,10 +2,11 @@
  * return too much where a value is of an odd type, but never too little. */
 #include <strings.h>
 
+#include "analysis/sched/core_counters.h"
 #include "query/scan.h"
 #include "query/session.h"
 
-enum { MOST_CONDITIONS = 12, MOST_COLUMNS = 64 };
+enum { MOST_CONDITIONS = 12, MOST_COLUMNS = 64, GUESSED_ROWS = 1000000 };
 
 /* One for each table, for the life of the session. */
 typedef struct {
@@ -13,23 +14,37 @@ typedef struct {
     Query *query;
     TableId id;
     uint8_t columns[MOST_COLUMNS]; /* from SQLite's numbers to the table's, which count hidden ones too */
-    Scanner scanner;
-    Parts built; /* when the scanner was made */
+    int parameter_column;          /* SQLite's number for a table function's argument, which follows the rest */
+    Arena *arena;                  /* of the scanners */
+    Map scanner_indexes;           /* by argument; a plain table has one, under 0 */
+    VEC(Scanner *) scanners;
+    Parts built; /* when they were made */
 } VirtualTable;
 
 typedef struct {
     sqlite3_vtab_cursor base;
     Scan scan;
     uint32_t row;
+    int64_t argument;
 } VirtualCursor;
+
+/* A table that is made for each length of interval is a function of that. */
+static const Table *(*const makers[TABLE_COUNT])(const Inquiry *) = {
+    [TABLE_CORE_INTERVAL] = cores_tabulate, [TABLE_CORE_COUNTER] = core_counters_tabulate};
+
+static uint32_t time_column(const VirtualTable *self) {
+    return makers[self->id] ? table_find_column(&table_decls[self->id], "ts")
+                            : self->query->trace->by_time[self->id] - 1;
+}
 
 typedef enum { ACCESS_NONE, ACCESS_ROWS, ACCESS_TIMES, ACCESS_MATCH } Access;
 
 static Access access_of(const VirtualTable *self, int sql_column) {
     if (sql_column < 0) return ACCESS_ROWS;
+    if (sql_column == self->parameter_column) return ACCESS_NONE;
     uint32_t column = self->columns[sql_column];
     Store store = table_decls[self->id].columns[column].store;
-    if (self->query->trace->by_time[self->id] == column + 1) return ACCESS_TIMES;
+    if (time_column(self) == column) return ACCESS_TIMES;
     return store == STORE_ROW ? ACCESS_ROWS : store == STORE_F64 ? ACCESS_NONE : ACCESS_MATCH;
 }
 
@@ -49,8 +64,9 @@ static int table_connect(sqlite3 *db, void *table, int count, const char *const 
         sqlite3_str_appendf(schema, "%s\"%s\" %s", shown ? ", " : "CREATE TABLE x(", decl->columns[column].name,
                             column_type_name(decl_of(self, column)));
         self->columns[shown++] = (uint8_t)column;
+        self->parameter_column = (int)shown;
     }
-    sqlite3_str_appendall(schema, ")");
+    sqlite3_str_appendall(schema, makers[self->id] ? ", interval_ns integer hidden)" : ")");
     char *text = sqlite3_str_finish(schema);
     int result = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
     sqlite3_free(text);
@@ -80,11 +96,32 @@ static double condition_share(const VirtualTable *self, sqlite3_index_info *info
     return decl->store == STORE_I64 ? 0.01 : decl->store == STORE_STR || decl->store == STORE_U32 ? 0.05 : 0.25;
 }
 
+/* A function's argument is the first value that the cursor gets. */
+static int argument_plan(VirtualTable *self, sqlite3_index_info *info) {
+    bool given = false;
+    for (int i = 0; i < info->nConstraint; i++) {
+        if (info->aConstraint[i].iColumn != self->parameter_column ||
+            info->aConstraint[i].op != SQLITE_INDEX_CONSTRAINT_EQ)
+            continue;
+        given = true;
+        if (!info->aConstraint[i].usable) continue;
+        info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){1, true};
+        return SQLITE_OK;
+    }
+    if (given) return SQLITE_CONSTRAINT;
+    const char *name = table_decls[self->id].name;
+    self->base.zErrMsg = sqlite3_mprintf("%s needs an interval in nanoseconds, as in %s(50000000)", name, name);
+    return SQLITE_ERROR;
+}
+
 /* The plan lists the conditions, narrowest first, as pairs of an operator and 2 + the column. */
 static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
-    const VirtualTable *self = (const VirtualTable *)vtab;
+    VirtualTable *self = (VirtualTable *)vtab;
     self->query->wanted |= table_decls[self->id].part;
-    double rows = trace_table(self->query->trace, self->id)->count + 2.0, kept = rows;
+    bool function = makers[self->id];
+    int result = function ? argument_plan(self, info) : SQLITE_OK;
+    if (result != SQLITE_OK) return result;
+    double rows = function ? GUESSED_ROWS : trace_table(self->query->trace, self->id)->count + 2.0, kept = rows;
     char plan[2 * MOST_CONDITIONS + 1] = {0};
     for (int used = 0; used < MOST_CONDITIONS; used++) {
         int best = -1;
@@ -94,7 +131,7 @@ static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
             if (share < best_share) best = i, best_share = share;
         }
         if (best < 0) break;
-        info->aConstraintUsage[best].argvIndex = used + 1;
+        info->aConstraintUsage[best].argvIndex = used + 1 + function;
         plan[2 * (size_t)used] = (char)info->aConstraint[best].op;
         plan[2 * (size_t)used + 1] = (char)(info->aConstraint[best].iColumn + 2);
         kept *= best_share;
@@ -109,21 +146,39 @@ static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static Status scanner_refresh(void *table) {
-    VirtualTable *self = table;
+/* Points the cursor's scan at the scanner for its argument. */
+static Status scanner_find(void *argument) {
+    VirtualCursor *cursor = argument;
+    VirtualTable *self = (VirtualTable *)cursor->base.pVtab;
     const Trace *trace = self->query->trace;
-    if (self->scanner.arena && self->built == trace->built) return STATUS_OK;
-    arena_free(self->scanner.arena);
-    self->scanner.arena = NULL;
-    scanner_init(&self->scanner, arena_new(self->query->arena), trace, self->id);
-    self->built = trace->built;
+    if (!self->arena || self->built != trace->built) {
+        arena_free(self->arena);
+        self->arena = NULL;
+        self->scanner_indexes = (Map){self->arena = arena_new(self->query->arena)};
+        memset(&self->scanners, 0, sizeof self->scanners);
+        self->built = trace->built;
+    }
+    if (makers[self->id] && cursor->argument <= 0)
+        guard_raise(STATUS_USAGE,
+                    text_format(self->arena, "SQL: the interval of %s must be a whole number of nanoseconds above 0",
+                                table_decls[self->id].name));
+    if (map_get(&self->scanner_indexes, 0, (uint64_t)cursor->argument) == NONE) {
+        Inquiry inquiry = inquiry_new(self->arena, trace);
+        inquiry.interval_ns = cursor->argument;
+        Scanner *scanner = ARENA_NEW(self->arena, Scanner);
+        scanner_init(scanner, self->arena, trace,
+                     makers[self->id] ? makers[self->id](&inquiry) : trace_table(trace, self->id), time_column(self));
+        *VEC_ADD(self->arena, &self->scanners) = scanner;
+        *map_at(&self->scanner_indexes, 0, (uint64_t)cursor->argument) = (uint32_t)self->scanners.count - 1;
+    }
+    cursor->scan.scanner = self->scanners.at[map_get(&self->scanner_indexes, 0, (uint64_t)cursor->argument)];
     return STATUS_OK;
 }
 
 static int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
-    VirtualTable *self = (VirtualTable *)vtab;
-    if (session_guard(self->query, scanner_refresh, self) != SQLITE_OK) return SQLITE_ERROR;
+    (void)vtab;
     *cursor = sqlite3_malloc(sizeof(VirtualCursor));
+    if (*cursor) memset(*cursor, 0, sizeof(VirtualCursor));
     return *cursor ? SQLITE_OK : SQLITE_NOMEM;
 }
 
@@ -176,8 +231,16 @@ static int cursor_next(sqlite3_vtab_cursor *base) {
 static int cursor_filter(sqlite3_vtab_cursor *base, int backwards, const char *plan, int count,
                          sqlite3_value **values) {
     VirtualTable *self = (VirtualTable *)base->pVtab;
-    Scan *scan = &((VirtualCursor *)base)->scan;
-    *scan = scan_new(&self->scanner, backwards);
+    VirtualCursor *cursor = (VirtualCursor *)base;
+    Scan *scan = &cursor->scan;
+    if (makers[self->id]) {
+        Span exact = condition_range(SQLITE_INDEX_CONSTRAINT_EQ, *values++);
+        cursor->argument = exact.start_ts == exact.end_ts ? exact.start_ts : 0;
+        count--;
+    }
+    if ((makers[self->id] || !scan->scanner) && session_guard(self->query, scanner_find, cursor) != SQLITE_OK)
+        return SQLITE_ERROR;
+    *scan = scan_new(scan->scanner, backwards);
     for (int i = 0; i < count; i++, plan += 2) {
         int op = (unsigned char)plan[0], sql_column = plan[1] - 2;
         Access access = access_of(self, sql_column);
@@ -198,8 +261,12 @@ static int cursor_at_end(sqlite3_vtab_cursor *base) { return ((VirtualCursor *)b
 
 static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int sql_column) {
     const VirtualTable *self = (const VirtualTable *)base->pVtab;
+    const VirtualCursor *cursor = (const VirtualCursor *)base;
     session_result(context,
-                   column_value(&self->scanner.columns[self->columns[sql_column]], ((VirtualCursor *)base)->row), true);
+                   sql_column == self->parameter_column
+                       ? value_int(cursor->argument)
+                       : column_value(&cursor->scan.scanner->columns[self->columns[sql_column]], cursor->row),
+                   true);
     return SQLITE_OK;
 }
 

@@ -67,7 +67,8 @@ static Status work_run(void *argument) {
     output_finish(out);
     work->outcome.events = trace->event.table.count;
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
-        work->outcome.losses += health_decls[kind].severity == SEVERITY_LOSS ? health_total(trace, kind) : 0;
+        work->outcome.losses +=
+            health_decls[kind].severity == SEVERITY_LOSS ? health_total(trace, &trace->scope, kind) : 0;
     return STATUS_OK;
 }
 

@@ -47,8 +47,8 @@ static void an_end_closes_the_slice_that_it_names_and_those_inside(void **state)
     slices_begin(&lane->builder, lane->track, 9, named(lane, "d"));
     slices_end(&lane->builder, lane->track, 12, STR_NULL);
     assert_string_equal(lane_finish(lane), "a 0+7 2 0, b 2+5 5 1!, c 8+4 1 0!, d 9+3 3 1");
-    assert_int_equal(health_total(lane->trace, HEALTH_UNMATCHED_END), 1);
-    assert_int_equal(health_total(lane->trace, HEALTH_UNCLOSED_BEGIN), 2);
+    assert_int_equal(health_count(lane->trace, 0, HEALTH_UNMATCHED_END), 1);
+    assert_int_equal(health_count(lane->trace, 0, HEALTH_UNCLOSED_BEGIN), 2);
 }
 
 static void the_longer_of_two_is_the_parent_and_an_overlap_keeps_its_length(void **state) {

@@ -14,7 +14,7 @@ IndexVec allocations_chosen(const Inquiry *inquiry) {
         if (!inquiry->kind || strcmp(inquiry->kind, labels[kind]) == 0) allowed |= 1u << kind;
     for (uint32_t row = 0; row < allocations->table.count; row++)
         kinds[thread_process(trace, allocations->utid[row])] |= (1u << allocations->kind[row]) & allowed;
-    IndexVec rows = rows_in_scope(inquiry, allocations->utid, allocations->ts, allocations->table.count);
+    IndexVec rows = rows_in_scope(inquiry, allocations->utid, allocations->ts, NULL, allocations->table.count);
     size_t kept = 0;
     for (size_t i = 0; i < rows.count; i++) {
         unsigned has = kinds[thread_process(trace, allocations->utid[rows.at[i]])];
@@ -110,7 +110,8 @@ Sheet *allocation_stats_stacks(const Inquiry *inquiry) {
     TALLY_EACH(group, tally) {
         uint32_t stack = key_low(group->key);
         SHEET_ADD(sheet, AMOUNT_CELLS(group, tally), trace_str(trace, key_high(group->key)), value_id(stack),
-                  trace_str(trace, site_function(trace, site_in_own_code(trace, stack))), stack_path(inquiry, stack));
+                  trace_str(trace, site_function(trace, site_in_own_code(trace, stack))),
+                  stack_path(inquiry, site_of_call(trace, stack)));
     }
     return sheet;
 }

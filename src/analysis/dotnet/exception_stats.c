@@ -9,7 +9,7 @@ enum { UNCAUGHT };
 
 static IndexVec throws_chosen(const Inquiry *inquiry) {
     const ExceptionTable *throws = &inquiry->trace->exception;
-    IndexVec rows = rows_in_scope(inquiry, throws->utid, throws->ts, throws->table.count);
+    IndexVec rows = rows_in_scope(inquiry, throws->utid, throws->ts, throws->dispatch_dur, throws->table.count);
     rows_keep_matching(inquiry, &rows, throws->type, inquiry->type);
     return rows;
 }
@@ -24,7 +24,8 @@ static Tally throws_tally(const Inquiry *inquiry, Grouping by) {
         uint32_t row = rows.at[i];
         uint64_t key = by == BY_PROCESS ? thread_process(inquiry->trace, throws->utid[row])
                                         : pair_key(throws->type[row], by == BY_TYPE ? 0 : throws->stack_id[row]);
-        Group *group = tally_add(&tally, key, throws->dispatch_dur[row], row);
+        Group *group =
+            tally_add(&tally, key, scope_clip(&inquiry->scope, throws->ts[row], throws->dispatch_dur[row]), row);
         if (throws->caught[row] != NULL_U8) int_accumulate(&group->extra[UNCAUGHT], !throws->caught[row]);
     }
     arena_release(inquiry->arena, rows.at);
@@ -82,13 +83,13 @@ Sheet *exception_stats_sites(const Inquiry *inquiry) {
     TALLY_EACH(group, stacks) {
         Group heaviest = *group; /* so that a site's stack is its most frequent one */
         heaviest.max = group->count;
-        Str site = site_function(trace, site_of_throw(trace, key_low(group->key)));
+        Str site = site_function(trace, site_of_call(trace, key_low(group->key)));
         tally_merge(&sites, pair_key(key_high(group->key), site), &heaviest);
     }
     tally_sort(&sites, TALLY_BY_COUNT);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     TALLY_EACH(group, sites) {
-        uint32_t site = site_of_throw(trace, trace->exception.stack_id[group->max_row]);
+        uint32_t site = site_of_call(trace, trace->exception.stack_id[group->max_row]);
         SHEET_ADD(sheet, value_int(group->count), value_ratio(group->count, sites.count), value_int(group->sum),
                   trace_str(trace, key_high(group->key)), trace_str(trace, key_low(group->key)),
                   trace_str(trace, site_function(trace, site_in_own_code(trace, site))), stack_path(inquiry, site));
@@ -147,7 +148,7 @@ Sheet *exception_stats_throws(const Inquiry *inquiry) {
                   value_int(throws->dispatch_dur[row]), HANDLER_CELLS(HANDLER_FILTER), HANDLER_CELLS(HANDLER_FINALLY),
                   HANDLER_CELLS(HANDLER_CATCH), cell_of(trace, TABLE_EXCEPTION, "caught", row),
                   trace_str(trace, by->catcher),
-                  trace_str(trace, site_function(trace, site_of_throw(trace, throws->stack_id[row]))),
+                  trace_str(trace, site_function(trace, site_of_call(trace, throws->stack_id[row]))),
                   trace_str(trace, throws->type[row]), trace_str(trace, throws->message[row]));
     }
     return sheet;

@@ -21,6 +21,7 @@ typedef struct {
     VEC(Thread *) threads;
     VEC(bool) has_handlers; /* by process */
     size_t throws;
+    VEC(Str) methods; /* by how the runtime spells them */
 } State;
 
 static inline Thread *thread_of(State *state, const ClrEvent *in) {
@@ -72,6 +73,20 @@ static void on_throw(void *self, const ClrEvent *in) {
     state->throws++;
 }
 
+/* `Namespace.Type.Method(args)` from `void [Assembly] Namespace.Type::Method(args)`. */
+static Str method_name(State *state, Dotnet *dotnet, Str spelled) {
+    Str *name = VEC_AT(dotnet->arena, &state->methods, spelled);
+    if (LIKELY(*name)) return *name;
+    const char *text = trace_text(dotnet->trace, spelled), *colons = strstr(text, "::"), *start = text;
+    *name = spelled;
+    if (!colons) return spelled;
+    for (const char *at = text; (at = strstr(at, "] ")) && at < colons; at += 2) start = at + 2;
+    dotnet->text.size = 0;
+    text_addf(&dotnet->text, "%.*s.%s", (int)(colons - start), start, colons + 2);
+    *name = strings_add(&dotnet->trace->strings, text_bytes(&dotnet->text));
+    return *name;
+}
+
 static void on_handler_start(void *self, const ClrEvent *in) {
     State *state = self;
     Trace *trace = in->dotnet->trace;
@@ -84,7 +99,7 @@ static void on_handler_start(void *self, const ClrEvent *in) {
     handlers->exception_id[row] = open->exception;
     handlers->ts[row] = in->event->ts;
     handlers->kind[row] = (uint8_t)(HANDLER_FILTER + (in->kind - CLR_FILTER_START));
-    handlers->method[row] = clr_intern(trace, in->record.handler.method);
+    handlers->method[row] = method_name(state, in->dotnet, clr_intern(trace, in->record.handler.method));
     if (in->kind != CLR_CATCH_START || open->exception == NONE || trace->exception.caught[open->exception] == true)
         return;
     trace->exception.caught[open->exception] = true;
@@ -113,14 +128,17 @@ static void on_throw_end(void *self, const ClrEvent *in) {
     thread_pop(thread);
 }
 
-/* .NET Framework has no handler events, and then their absence says nothing. */
+/* .NET Framework has no handler events, and then their absence says nothing. Nor does it where events are missing. */
 static void finish(void *self, Dotnet *dotnet) {
     State *state = self;
     ExceptionTable *exceptions = &dotnet->trace->exception;
+    bool cut = health_count(dotnet->trace, dotnet->pass->source, HEALTH_TRUNCATED) > 0;
     for (size_t row = exceptions->table.count - state->throws; row < exceptions->table.count; row++) {
         if (exceptions->caught[row] != NULL_U8) continue;
         uint32_t upid = thread_process(dotnet->trace, exceptions->utid[row]);
-        if (*VEC_AT(dotnet->arena, &state->has_handlers, upid)) exceptions->caught[row] = false;
+        if (*VEC_AT(dotnet->arena, &state->has_handlers, upid) && !cut &&
+            !pass_lost_between(dotnet->pass, exceptions->utid[row], exceptions->ts[row], INT64_MAX))
+            exceptions->caught[row] = false;
     }
 }
 

@@ -5,11 +5,24 @@
 #include "analysis/tally.h"
 #include "base/sort.h"
 
+/* By row: the part of its pauses that is in scope; NULL_INT if it has none there. */
+static const int64_t *pauses_in_scope(const Inquiry *inquiry) {
+    const GcPauseTable *pauses = &inquiry->trace->gc_pause;
+    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->gc.table.count);
+    for (uint32_t row = 0; row < inquiry->trace->gc.table.count; row++) durs[row] = NULL_INT;
+    for (uint32_t row = 0; row < pauses->table.count; row++)
+        if (pauses->gc_id[row] != NONE && scope_meets(&inquiry->scope, pauses->ts[row], pauses->dur[row]))
+            int_accumulate(&durs[pauses->gc_id[row]], scope_clip(&inquiry->scope, pauses->ts[row], pauses->dur[row]));
+    return durs;
+}
+
 static IndexVec collections_chosen(const Inquiry *inquiry) {
     const GcTable *gcs = &inquiry->trace->gc;
+    const int64_t *paused = pauses_in_scope(inquiry);
     IndexVec rows = {0};
     for (uint32_t row = 0; row < gcs->table.count; row++)
-        if (scope_has_process(&inquiry->scope, gcs->upid[row]) && scope_has_time(&inquiry->scope, gcs->ts[row]))
+        if (scope_has_process(&inquiry->scope, gcs->upid[row]) &&
+            (paused[row] != NULL_INT || scope_meets(&inquiry->scope, gcs->ts[row], gcs->dur[row])))
             *VEC_ADD(inquiry->arena, &rows) = row;
     return rows;
 }
@@ -21,12 +34,13 @@ typedef struct {
     Coverage paused;
 } Process;
 
-static void process_add_collection(Arena *arena, Process *process, const GcTable *gcs, uint32_t row) {
+static void process_add_collection(Arena *arena, Process *process, const GcTable *gcs, uint32_t row,
+                                   int64_t pause_dur) {
     if (process->count++ == 0)
         process->pause_dur = process->peak_size = process->heap_count = process->last_size = NULL_INT;
     if (gcs->generation[row] != NULL_U8) process->by_generation[gcs->generation[row]]++;
     process->background += gcs->kind[row] == GC_BACKGROUND;
-    int_accumulate(&process->pause_dur, gcs->pause_dur[row]);
+    int_accumulate(&process->pause_dur, pause_dur);
     if (gcs->pause_dur[row] != NULL_INT) *VEC_ADD(arena, &process->pauses) = gcs->pause_dur[row];
     process->peak_size = MAX(process->peak_size, MAX(gcs->size_before[row], gcs->size_after[row]));
     if (gcs->heap_count[row] != NONE) process->heap_count = MAX(process->heap_count, gcs->heap_count[row]);
@@ -66,9 +80,12 @@ Sheet *gc_stats_summary(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
     const GcPauseTable *pauses = &trace->gc_pause;
     Process *processes = ARENA_ARRAY(arena, Process, trace->process.table.count);
-    IndexVec rows = collections_chosen(inquiry), allocations = allocations_chosen(inquiry);
+    Inquiry all_threads = inquiry_of_all_threads(inquiry);
+    IndexVec rows = collections_chosen(inquiry), allocations = allocations_chosen(&all_threads);
+    const int64_t *paused = pauses_in_scope(inquiry);
     for (size_t i = 0; i < rows.count; i++)
-        process_add_collection(arena, &processes[trace->gc.upid[rows.at[i]]], &trace->gc, rows.at[i]);
+        process_add_collection(arena, &processes[trace->gc.upid[rows.at[i]]], &trace->gc, rows.at[i],
+                               paused[rows.at[i]]);
     for (uint32_t row = 0; row < pauses->table.count; row++) {
         Process *process = &processes[pauses->upid[row]];
         uint32_t gc = pauses->gc_id[row];
@@ -116,10 +133,11 @@ static Sheet *by_generation_and(const Inquiry *inquiry, const char *column, Tall
     Column second = trace_column(trace, &gcs->table, table_find_column(gcs->table.decl, column));
     IndexVec rows = collections_chosen(inquiry);
     Tally tally = tally_new(inquiry->arena);
+    const int64_t *paused = pauses_in_scope(inquiry);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         uint64_t key = pair_key(gcs->generation[row], (uint32_t)int_or(column_raw(&second, row), NONE));
-        int_accumulate(&tally_add(&tally, key, gcs->pause_dur[row], row)->extra[0], gcs->promoted_bytes[row]);
+        int_accumulate(&tally_add(&tally, key, paused[row], row)->extra[0], gcs->promoted_bytes[row]);
     }
     tally_sort(&tally, order);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
@@ -162,7 +180,8 @@ static Sheet *collections_sheet(const Inquiry *inquiry, IndexVec rows) {
                                           SIZE_COLUMNS("loh", "large"),
                                           SIZE_COLUMNS("poh", "pinned"),
                                           {"compacted", UNIT_BOOL, SHOW_DETAIL},
-                                          {"complete", UNIT_BOOL, SHOW_DETAIL}};
+                                          {"complete", UNIT_BOOL, SHOW_DETAIL},
+                                          {"partial", UNIT_BOOL, .heading = "seen in part"}};
     const Trace *trace = inquiry->trace;
     const GcTable *gcs = &trace->gc;
     const GcGenerationTable *generations = &trace->gc_generation;
@@ -179,7 +198,8 @@ static Sheet *collections_sheet(const Inquiry *inquiry, IndexVec rows) {
                   value_int(gcs->pause_dur[row]), value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]),
                   value_int(gcs->size_before[row]), value_int(gcs->size_after[row]),
                   value_int(gcs->promoted_bytes[row]), SIZE_CELLS(0), SIZE_CELLS(1), SIZE_CELLS(2), SIZE_CELLS(3),
-                  SIZE_CELLS(4), cell_of(trace, TABLE_GC, "compacted", row), value_int(gcs->complete[row]));
+                  SIZE_CELLS(4), cell_of(trace, TABLE_GC, "compacted", row), value_int(gcs->complete[row]),
+                  value_int(!gcs->complete[row]));
     }
     return sheet;
 }

@@ -7,7 +7,7 @@ enum { IL_SIZE, NATIVE_SIZE, FOREGROUND_DUR, TOTAL_DUR };
 
 static IndexVec compilations_chosen(const Inquiry *inquiry) {
     const JitTable *jit = &inquiry->trace->jit;
-    return rows_in_scope(inquiry, jit->utid, jit->ts, jit->table.count);
+    return rows_in_scope(inquiry, jit->utid, jit->ts, jit->dur, jit->table.count);
 }
 
 /* By the values of a column, or by process if it is NULL. */
@@ -17,12 +17,13 @@ static Tally compilations_tally(const Inquiry *inquiry, const Str *column) {
     Tally tally = tally_new(inquiry->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], key = column ? column[row] : thread_process(inquiry->trace, jit->utid[row]);
-        Group *group = tally_add(&tally, key, jit->self_dur[row], row);
+        int64_t dur = scope_clip(&inquiry->scope, jit->ts[row], jit->dur[row]), self_dur = MIN(jit->self_dur[row], dur);
+        Group *group = tally_add(&tally, key, self_dur, row);
         int_accumulate(&group->extra[IL_SIZE], jit->il_size[row]);
         int_accumulate(&group->extra[NATIVE_SIZE], jit->native_size[row]);
-        int_accumulate(&group->extra[TOTAL_DUR], jit->dur[row]);
+        int_accumulate(&group->extra[TOTAL_DUR], dur);
         if (jit->self_dur[row] != NULL_INT)
-            int_accumulate(&group->extra[FOREGROUND_DUR], jit->background[row] ? 0 : jit->self_dur[row]);
+            int_accumulate(&group->extra[FOREGROUND_DUR], jit->background[row] ? 0 : self_dur);
     }
     tally_sort(&tally, TALLY_BY_SUM);
     return tally;

@@ -6,7 +6,7 @@
 
 static IndexVec waits_chosen(const Inquiry *inquiry) {
     const ContentionTable *waits = &inquiry->trace->contention;
-    return rows_in_scope(inquiry, waits->utid, waits->ts, waits->table.count);
+    return rows_in_scope(inquiry, waits->utid, waits->ts, waits->dur, waits->table.count);
 }
 
 typedef enum { BY_PROCESS, BY_LOCK, BY_STACK, BY_OWNER } Grouping;
@@ -22,7 +22,7 @@ static Tally waits_tally(const Inquiry *inquiry, Grouping by) {
         uint32_t *lock = map_at(&first_waits, upid, by == BY_LOCK ? (uint64_t)waits->lock[row] : 0);
         *lock = MIN(*lock, row);
         const uint32_t keys[] = {upid, *lock, waits->stack_id[row], waits->owner_utid[row]};
-        tally_add(&tally, keys[by], waits->dur[row], row);
+        tally_add(&tally, keys[by], scope_clip(&inquiry->scope, waits->ts[row], waits->dur[row]), row);
     }
     tally_sort(&tally, TALLY_BY_SUM);
     return tally;
@@ -93,7 +93,8 @@ Sheet *lock_stats_stacks(const Inquiry *inquiry) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     TALLY_EACH(group, tally) {
         SHEET_ADD(sheet, WAIT_CELLS(group), value_ratio(group->sum, tally.sum), value_id(key_low(group->key)),
-                  own_code(inquiry->trace, group->max_row), stack_path(inquiry, key_low(group->key)));
+                  own_code(inquiry->trace, group->max_row),
+                  stack_path(inquiry, site_of_call(inquiry->trace, key_low(group->key))));
     }
     return sheet;
 }
@@ -123,6 +124,29 @@ Sheet *lock_stats_longest(const Inquiry *inquiry) {
         uint32_t row = rows.at[i];
         SHEET_ADD(sheet, value_int(waits->ts[row]), value_int(waits->dur[row]), THREAD_CELLS(trace, waits->utid[row]),
                   value_int(waits->lock[row]), thread_tid(trace, waits->owner_utid[row]), own_code(trace, row));
+    }
+    return sheet;
+}
+
+Sheet *lock_stats_holds(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"holds", UNIT_COUNT},  {"hold_dur", UNIT_DUR, .heading = "held"},
+                                          {"mean_dur", UNIT_DUR}, {"max_dur", UNIT_DUR},
+                                          {"lock", UNIT_ADDRESS}, THREAD_CELLS_DECL};
+    const LockHoldTable *holds = &inquiry->trace->lock_hold;
+    IndexVec rows = rows_in_scope(inquiry, holds->utid, holds->ts, holds->dur, holds->table.count);
+    Tally tally = tally_new(inquiry->arena);
+    Map firsts = {.arena = inquiry->arena};
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i], *first = map_at(&firsts, holds->utid[row], (uint64_t)holds->lock[row]);
+        *first = MIN(*first, row);
+        if (holds->outer[row] == NONE)
+            tally_add(&tally, *first, scope_clip(&inquiry->scope, holds->ts[row], holds->dur[row]), row);
+    }
+    tally_sort(&tally, TALLY_BY_SUM);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    TALLY_EACH(group, tally) {
+        SHEET_ADD(sheet, WAIT_CELLS(group), value_int(holds->lock[group->max_row]),
+                  THREAD_CELLS(inquiry->trace, holds->utid[group->max_row]));
     }
     return sheet;
 }

@@ -1,5 +1,6 @@
 /* Names for code: modules, and the address range of each method, from loads, unloads and rundowns. */
 #include "analysis/dotnet/part.h"
+#include "model/modules.h"
 
 Str dotnet_method_name(Dotnet *dotnet, const ClrMethod *method) {
     if (!method->type.bytes.at) return STR_NULL;
@@ -26,12 +27,9 @@ static void on_module(void *state, const ClrEvent *in) {
     uint32_t *known = map_at(&in->dotnet->module_names, in->upid, (uint64_t)in->record.module.id);
     if (!path || *known == name) return;
     *known = name;
-    if (!(in->dotnet->pass->parts & PART_BASE)) return;
-    uint32_t row = module_add(&trace->module);
-    trace->module.upid[row] = in->upid;
-    trace->module.name[row] = name;
-    trace->module.path[row] = path;
-    if (in->kind == CLR_MODULE_LOAD) trace->module.ts[row] = in->event->ts;
+    if (in->dotnet->pass->parts & PART_BASE)
+        modules_note(trace, (Module){in->upid, path, NULL_INT, NULL_INT,
+                                     in->kind == CLR_MODULE_LOAD ? in->event->ts : NULL_INT});
 }
 
 const DotnetPart dotnet_modules = {PART_BASE | PART_JIT | PARTS_WITH_STACKS,

@@ -9,23 +9,17 @@
 #include "analysis/tally.h"
 #include "base/units.h"
 
-/* Less than this is no finding, whatever share of a short trace it is. */
-enum { LEAST_STAKE_NS = 20 * NS_PER_MS };
+static bool stake_matters(const Inquiry *inquiry, const Sheet *summary, size_t row, int64_t stake_dur,
+                          double least_share) {
+    return finding_matters(inquiry, stake_dur,
+                           span_dur(scope_process_span(inquiry->trace, (uint32_t)sheet_int(summary, row, "upid"))),
+                           least_share);
+}
 
 /* The inquiry narrowed to the process of a summary's row. */
 static Inquiry inquiry_of_row(const Inquiry *inquiry, const Sheet *summary, size_t row, uint32_t *upid) {
     *upid = (uint32_t)sheet_int(summary, row, "upid");
     return inquiry_of_process(inquiry, *upid);
-}
-
-static const char *threads_of(const Inquiry *inquiry, uint32_t upid) {
-    if (inquiry->trace->process.table.count == 1) return "Threads";
-    return text_format(inquiry->arena, "Threads of %s", finding_subject(inquiry, upid));
-}
-
-static Span span_of_first(const Sheet *sheet, const char *dur) {
-    int64_t ts = sheet_int(sheet, 0, "ts");
-    return (Span){ts, ts + int_or(sheet_int(sheet, 0, dur), 0)};
 }
 
 static void add_site(const Inquiry *inquiry, Text *message, const char *word, const char *function) {
@@ -36,7 +30,8 @@ static void add_site(const Inquiry *inquiry, Text *message, const char *word, co
 static void add_allocator(const Inquiry *inquiry, Text *message, HeapKind heap) {
     const Trace *trace = inquiry->trace;
     const AllocationTable *allocations = &trace->allocation;
-    IndexVec rows = allocations_chosen(inquiry);
+    Inquiry all_threads = inquiry_of_all_threads(inquiry);
+    IndexVec rows = allocations_chosen(&all_threads);
     Tally stacks = tally_new(inquiry->arena), sites = tally_new(inquiry->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
@@ -51,7 +46,7 @@ static void add_allocator(const Inquiry *inquiry, Text *message, HeapKind heap) 
     tally_sort(&sites, TALLY_BY_SUM);
     if (sites.sum <= 0 || !key_high(sites.groups.at[0].key)) return;
     const Group *top = &sites.groups.at[0];
-    text_addf(message, ", %s of them %s", label_share((double)top->sum / (double)sites.sum).text,
+    text_addf(message, ", %s of whose bytes were %s", label_share((double)top->sum / (double)sites.sum).text,
               trace_text(trace, key_high(top->key)));
     add_site(inquiry, message, "from", trace_text(trace, key_low(top->key)));
 }
@@ -85,7 +80,7 @@ void rule_gc(const Inquiry *inquiry, FindingVec *found) {
     for (size_t row = 0; row < summary->row_count; row++) {
         double share = sheet_real(summary, row, "paused_share");
         int64_t pause_dur = sheet_int(summary, row, "pause_dur"), max_dur = sheet_int(summary, row, "max_dur");
-        bool heavy = share >= least_share && pause_dur >= LEAST_STAKE_NS;
+        bool heavy = stake_matters(inquiry, summary, row, pause_dur, least_share);
         if (!heavy && max_dur < LONG_PAUSE_NS) continue;
         Finding finding = {heavy ? "gc_time" : "gc_long_pause", SEVERITY_WARNING,
                            .stake_dur = heavy ? pause_dur : max_dur, .command = "gc"};
@@ -96,19 +91,17 @@ void rule_gc(const Inquiry *inquiry, FindingVec *found) {
         Text message = {.arena = inquiry->arena};
         if (heavy) {
             text_addf(&message, "GC paused %s for %s%s of the run (%s, longest %s)",
-                      finding_subject(inquiry, finding.upid), finding_bound(inquiry, PART_GC), label_share(share).text,
+                      finding_subject(inquiry, finding.upid), finding_bound(&process, PART_GC), label_share(share).text,
                       label_dur(pause_dur).text, label_dur(max_dur).text);
             add_gc_cause(&process, &message, summary, row);
         } else {
             text_addf(&message, "One gen %d collection, at %s, paused %s for %s; the median pause is %s",
-                      (int)int_or(sheet_int(longest, 0, "generation"), 0),
-                      label_seconds(pause_ts - inquiry->trace->trace_bounds.start_ts[0], 3).text,
+                      (int)int_or(sheet_int(longest, 0, "generation"), 0), finding_time(inquiry, pause_ts).text,
                       finding_subject(inquiry, finding.upid), label_dur(max_dur).text,
                       label_dur(sheet_int(summary, row, "p50_dur")).text);
         }
-        text_add_char(&message, '.');
-        finding.message = text_string(&message);
-        *VEC_ADD(inquiry->arena, found) = finding;
+
+        finding_add_message(found, finding, &message);
     }
 }
 
@@ -119,22 +112,21 @@ void rule_jit(const Inquiry *inquiry, FindingVec *found) {
         double share = sheet_real(summary, row, "foreground_share");
         Finding finding = {"jit_time", SEVERITY_WARNING, .stake_dur = sheet_int(summary, row, "foreground_dur"),
                            .command = "jit"};
-        if (share < least_share || finding.stake_dur < LEAST_STAKE_NS) continue;
+        if (!stake_matters(inquiry, summary, row, finding.stake_dur, least_share)) continue;
         Inquiry process = inquiry_of_row(inquiry, summary, row, &finding.upid);
         const Sheet *modules = jit_stats_modules(&process);
         size_t top = 0;
         for (size_t i = 1; i < modules->row_count; i++)
             if (sheet_int(modules, i, "foreground_dur") > sheet_int(modules, top, "foreground_dur")) top = i;
         Text message = {.arena = inquiry->arena};
-        text_addf(&message, "%s waited %s%s for the JIT, %s of the run", threads_of(inquiry, finding.upid),
-                  finding_bound(inquiry, PART_JIT), label_dur(finding.stake_dur).text, label_share(share).text);
+        text_addf(&message, "%s waited %s%s for the JIT, %s of the run", finding_threads(inquiry, finding.upid),
+                  finding_bound(&process, PART_JIT), label_dur(finding.stake_dur).text, label_share(share).text);
         if (*sheet_text(modules, top, "module"))
             text_addf(&message, "; %s of that was for %s",
                       label_share((double)sheet_int(modules, top, "foreground_dur") / (double)finding.stake_dur).text,
                       sheet_text(modules, top, "module"));
-        text_add_char(&message, '.');
-        finding.message = text_string(&message);
-        *VEC_ADD(inquiry->arena, found) = finding;
+
+        finding_add_message(found, finding, &message);
     }
 }
 
@@ -145,7 +137,7 @@ void rule_exceptions(const Inquiry *inquiry, FindingVec *found) {
     for (size_t row = 0; row < summary->row_count; row++) {
         int64_t throws = sheet_int(summary, row, "throws"), dispatch_dur = sheet_int(summary, row, "dispatch_dur");
         double share = sheet_real(summary, row, "dispatch_share"), per_second = sheet_real(summary, row, "per_second");
-        if (!(share >= least_share && dispatch_dur >= LEAST_STAKE_NS) &&
+        if (!stake_matters(inquiry, summary, row, dispatch_dur, least_share) &&
             !(per_second >= least_per_second && throws >= LEAST_THROWS))
             continue;
         /* Where handlers are not recorded the cost is not known, and a usual one serves for ranking only. */
@@ -154,8 +146,8 @@ void rule_exceptions(const Inquiry *inquiry, FindingVec *found) {
         Inquiry process = inquiry_of_row(inquiry, summary, row, &finding.upid), first = inquiry_limited(&process, 1);
         const Sheet *sites = exception_stats_sites(&first);
         Text message = {.arena = inquiry->arena};
-        text_addf(&message, "%s threw %s%s exception%s, %s a second", threads_of(inquiry, finding.upid),
-                  finding_bound(inquiry, PART_EXCEPTIONS), label_count(throws).text, plural(throws),
+        text_addf(&message, "%s threw %s%s exception%s, %s a second", finding_threads(inquiry, finding.upid),
+                  finding_bound(&process, PART_EXCEPTIONS), label_count(throws).text, plural(throws),
                   label_real(per_second).text);
         if (dispatch_dur != NULL_INT)
             text_addf(&message, ", which took %s (%s of the run)", label_dur(dispatch_dur).text,
@@ -165,9 +157,8 @@ void rule_exceptions(const Inquiry *inquiry, FindingVec *found) {
                       sheet_text(sites, 0, "type"));
             add_site(inquiry, &message, "from", sheet_text(sites, 0, "own_code"));
         }
-        text_add_char(&message, '.');
-        finding.message = text_string(&message);
-        *VEC_ADD(inquiry->arena, found) = finding;
+
+        finding_add_message(found, finding, &message);
     }
 }
 
@@ -178,21 +169,20 @@ void rule_locks(const Inquiry *inquiry, FindingVec *found) {
         double share = sheet_real(summary, row, "wait_share");
         Finding finding = {"lock_waits", SEVERITY_WARNING, .stake_dur = sheet_int(summary, row, "wait_dur"),
                            .command = "locks"};
-        if (share < least_share || finding.stake_dur < LEAST_STAKE_NS) continue;
+        if (!stake_matters(inquiry, summary, row, finding.stake_dur, least_share)) continue;
         Inquiry process = inquiry_of_row(inquiry, summary, row, &finding.upid), first = inquiry_limited(&process, 1);
         const Sheet *sites = lock_stats_sites(&first);
         int64_t waits = sheet_int(summary, row, "waits");
         Text message = {.arena = inquiry->arena};
-        text_addf(&message, "%s waited %s%s for locks, %s of the run, in %s wait%s", threads_of(inquiry, finding.upid),
-                  finding_bound(inquiry, PART_CONTENTION), label_dur(finding.stake_dur).text, label_share(share).text,
-                  label_count(waits).text, plural(waits));
+        text_addf(&message, "%s waited %s%s for locks, %s of the run, in %s wait%s",
+                  finding_threads(inquiry, finding.upid), finding_bound(&process, PART_CONTENTION),
+                  label_dur(finding.stake_dur).text, label_share(share).text, label_count(waits).text, plural(waits));
         if (*sheet_text(sites, 0, "own_code"))
             text_addf(&message, "; %s of that", label_share(sheet_real(sites, 0, "share")).text);
         add_site(inquiry, &message, "in", sheet_text(sites, 0, "own_code"));
-        text_add_char(&message, '.');
-        finding.message = text_string(&message);
-        finding.focus = span_of_first(lock_stats_longest(&first), "dur");
-        *VEC_ADD(inquiry->arena, found) = finding;
+
+        finding.focus = finding_focus(lock_stats_longest(&first), "dur");
+        finding_add_message(found, finding, &message);
     }
 }
 
@@ -209,12 +199,13 @@ void rule_thread_pool(const Inquiry *inquiry, FindingVec *found) {
             tally_add(&tally, changes->upid[row], int_or(changes->workers[row], 0), row);
     TALLY_EACH(group, tally) {
         uint32_t upid = key_low(group->key);
-        const char *message =
-            text_format(inquiry->arena,
-                        "The thread pool of %s starved %s time%s, and grew to %s workers: queued work "
-                        "waited while pool threads were blocked.",
-                        finding_subject(inquiry, upid), label_count(group->count).text, plural(group->count),
-                        label_count(group->max).text);
+        const char *message = text_format(
+            inquiry->arena,
+            "The thread pool of %s was starved %s, and grew to %s workers: queued work "
+            "waited while pool threads were blocked.",
+            finding_subject(inquiry, upid),
+            group->count == 1 ? "once" : text_format(inquiry->arena, "%s times", label_count(group->count).text),
+            label_count(group->max).text);
         int64_t stake_dur = MIN(group->count * STARVATION_NS, span_dur(scope_process_span(trace, upid)));
         *VEC_ADD(inquiry->arena, found) =
             (Finding){"pool_starvation",          SEVERITY_WARNING, upid, stake_dur, .message = message, "tree",

@@ -2,6 +2,7 @@
 
 #include "analysis/dotnet/allocation_stats.h"
 #include "analysis/intervals.h"
+#include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 
 Parts profile_parts(Weigh weigh) {
@@ -21,11 +22,15 @@ static Str text_id(const Trace *trace, const char *text) { return strings_find(&
 /* Sets `*kind` if only one is taken. */
 static IndexVec samples_chosen(const Inquiry *inquiry, const char **kind) {
     const SampleTable *samples = &inquiry->trace->sample;
-    IndexVec rows = rows_in_scope(inquiry, samples->utid, samples->ts, samples->table.count);
-    Str cpu = text_id(inquiry->trace, "cpu");
-    *kind = inquiry->kind;
-    for (size_t i = 0; cpu && !*kind && i < rows.count; i++)
-        if (samples->kind[rows.at[i]] == cpu) *kind = "cpu";
+    IndexVec rows = rows_in_scope(inquiry, samples->utid, samples->ts, NULL, samples->table.count);
+    Str cpu = text_id(inquiry->trace, "cpu"), managed = text_id(inquiry->trace, "managed"),
+        external = text_id(inquiry->trace, "external");
+    Str best = STR_NULL;
+    for (size_t i = 0; i < rows.count && !inquiry->kind && !(cpu && best == cpu); i++) {
+        Str found = samples->kind[rows.at[i]];
+        if (found == cpu || (!best && found != managed && found != external)) best = found;
+    }
+    *kind = best ? trace_text(inquiry->trace, best) : inquiry->kind;
     if (!*kind) return rows;
     Str only = text_id(inquiry->trace, *kind);
     size_t kept = 0;
@@ -75,8 +80,15 @@ Profile profile_new(const Inquiry *inquiry) {
             profile_add(&profile, throws->stack_id[row], 1);
     const ContentionTable *waits = &trace->contention;
     for (uint32_t row = 0; inquiry->weigh == WEIGH_LOCKS && row < waits->table.count; row++)
-        if (scope_has(&inquiry->scope, waits->utid[row], waits->ts[row]))
-            profile_add(&profile, waits->stack_id[row], waits->dur[row]);
+        if (scope_has_thread(&inquiry->scope, waits->utid[row]) &&
+            scope_meets(&inquiry->scope, waits->ts[row], waits->dur[row]))
+            profile_add(&profile, waits->stack_id[row], scope_clip(&inquiry->scope, waits->ts[row], waits->dur[row]));
+    /* Parents come first, so a weight moves once. */
+    for (uint32_t stack = 0; inquiry->weigh != WEIGH_SAMPLES && stack < trace->stack.table.count; stack++) {
+        int64_t weight = profile.self[stack];
+        profile.self[stack] = 0;
+        if (weight) profile.self[site_of_call(trace, stack)] += weight;
+    }
     return profile;
 }
 
@@ -154,15 +166,16 @@ Sheet *profile_summary(const Inquiry *inquiry) {
                                    {"total", profile.unit},
                                    {"managed", profile.unit},
                                    {"without_stack", profile.unit}};
-    bool cpu = profile.kind && strcmp(profile.kind, "cpu") == 0;
+    const char *kind = profile.kind ? profile.kind : "managed";
+    const char *measures = inquiry_matches("managed,external", kind) ? "elapsed time"
+                           : inquiry_matches("cpu,idle", kind)       ? "CPU time"
+                                                                     : "a counter";
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
     if (profile.rows > 0)
         SHEET_ADD(sheet, value_text(weights[inquiry->weigh]), value_text(profile.kind),
-                  value_text(inquiry->weigh != WEIGH_SAMPLES ? NULL
-                             : cpu                           ? "CPU time"
-                                                             : "elapsed time"),
-                  value_int(profile.rows), value_int(profile.total),
-                  value_int(profile.managed ? profile.managed_total : NULL_INT), value_int(profile.stackless));
+                  value_text(inquiry->weigh != WEIGH_SAMPLES ? NULL : measures), value_int(profile.rows),
+                  value_int(profile.total), value_int(profile.managed ? profile.managed_total : NULL_INT),
+                  value_int(profile.stackless));
     return sheet;
 }
 
@@ -175,7 +188,7 @@ Sheet *profile_functions(const Inquiry *inquiry) {
                                    {"self_managed", profile.unit, .heading = "managed"},
                                    {"total", profile.unit},
                                    {"total_share", UNIT_SHARE, .heading = "%"},
-                                   {"module", UNIT_NONE, SHOW_DETAIL},
+                                   {"module", UNIT_NONE, SHOW_SEVERAL},
                                    {"function", UNIT_FUNCTION}};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < functions.order.count; i++) {
@@ -187,6 +200,31 @@ Sheet *profile_functions(const Inquiry *inquiry) {
     }
     return sheet;
 }
+
+static Sheet *self_by(const Inquiry *inquiry, bool by_module) {
+    const Trace *trace = inquiry->trace;
+    Profile profile = profile_new(inquiry);
+    const SheetColumn columns[] = {
+        {"self", profile.unit}, {"self_share", UNIT_SHARE, .heading = "%"}, {by_module ? "module" : "name"}};
+    Tally tally = tally_new(inquiry->arena);
+    for (uint32_t stack = 0; stack < trace->stack.table.count; stack++)
+        if (profile.self[stack])
+            tally_add(&tally, by_module ? trace->stack.module[stack] : site_label(trace, stack), profile.self[stack],
+                      stack);
+    tally_sort(&tally, TALLY_BY_SUM);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    TALLY_EACH(group, tally) {
+        Str name = key_low(group->key);
+        SHEET_ADD(sheet, value_int(group->sum), value_ratio(group->sum, profile.total),
+                  by_module ? trace_str(trace, name)
+                            : value_text(function_short_name(inquiry->arena, trace_text(trace, name))));
+    }
+    return sheet;
+}
+
+Sheet *profile_modules(const Inquiry *inquiry) { return self_by(inquiry, true); }
+
+Sheet *profile_leaders(const Inquiry *inquiry) { return self_by(inquiry, false); }
 
 void profile_tabulate(Trace *trace) {
     Inquiry inquiry = inquiry_new(arena_new(trace->arena), trace);

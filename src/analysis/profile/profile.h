@@ -16,7 +16,8 @@ typedef struct {
 /* What the inquiry's `weigh` needs. */
 Parts profile_parts(Weigh weigh);
 
-/* CPU samples and elapsed-time samples are never added together: unless `kind` is given, the first are taken if any. */
+/* Samples that measure different things are never added: unless `kind` is given, those of CPU time are taken if any,
+ * then those of one counter, and then those of elapsed time. */
 Profile profile_new(const Inquiry *inquiry);
 
 /* For each stack, the first one that has the same function and module: a function's number. */
@@ -31,7 +32,8 @@ typedef struct {
 Family family_of(Arena *arena, const uint32_t *parents, const uint32_t *order, uint32_t count);
 
 Analysis profile_summary; /* one row */
-Analysis profile_functions;
+Analysis profile_functions, profile_modules;
+Analysis profile_leaders;          /* by site_label(), with short names */
 Analysis profile_sample_intervals; /* of the samples that profile_new() takes */
 
 /* Fills `function_summary` from all samples in scope. */

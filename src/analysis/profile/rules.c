@@ -23,45 +23,61 @@ static int64_t sample_period(const Inquiry *inquiry) {
     return gaps.count ? sort_percentile(gaps.at, gaps.count, 50) : 0;
 }
 
+/* An idle pool thread spins for a while before it sleeps, which is not the program's work. */
+static bool is_idle_spin(const char *function) {
+    return text_starts_with(function, "System.Threading.LowLevelSpinWaiter.");
+}
+
+/* Samples in running code, by process and site_label(). `running` gets their number by process. */
+static Tally running_tally(const Inquiry *inquiry, int64_t *running) {
+    const Trace *trace = inquiry->trace;
+    const SampleTable *samples = &trace->sample;
+    Str managed = strings_find(&trace->strings, bytes_of("managed")),
+        cpu = strings_find(&trace->strings, bytes_of("cpu"));
+    Tally stacks = tally_new(inquiry->arena), sites = tally_new(inquiry->arena);
+    for (uint32_t row = 0; row < samples->table.count; row++) {
+        uint32_t upid = thread_process(trace, samples->utid[row]);
+        if ((samples->kind[row] != managed && samples->kind[row] != cpu) || upid == NONE ||
+            !scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]))
+            continue;
+        running[upid]++;
+        if (samples->stack_id[row] != NONE) tally_add(&stacks, pair_key(upid, samples->stack_id[row]), 1, row);
+    }
+    TALLY_EACH(group, stacks) {
+        Str label = site_label(trace, key_low(group->key));
+        if (!is_idle_spin(trace_text(trace, label))) tally_merge(&sites, pair_key(key_high(group->key), label), group);
+    }
+    tally_sort(&sites, TALLY_BY_COUNT);
+    return sites;
+}
+
 void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
     enum { LEAST_SAMPLES = 20 };
     const double least_share_of_samples = 0.2, least_share_of_run = 0.05;
     const Trace *trace = inquiry->trace;
-    const SampleTable *samples = &trace->sample;
-    Str external = strings_find(&trace->strings, bytes_of("external"));
-    int64_t *running = ARENA_ARRAY(inquiry->arena, int64_t, trace->process.table.count),
-            period = sample_period(inquiry);
-    Tally functions = tally_new(inquiry->arena);
-    for (uint32_t row = 0; row < samples->table.count; row++) {
-        uint32_t upid = thread_process(trace, samples->utid[row]);
-        if (samples->kind[row] == external || upid == NONE ||
-            !scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]))
-            continue;
-        running[upid]++;
-        tally_add(&functions, pair_key(upid, site_function(trace, samples->stack_id[row])), 1, row);
-    }
-    tally_sort(&functions, TALLY_BY_COUNT);
-    TALLY_EACH(group, functions) {
+    int64_t *running = ARENA_ARRAY(inquiry->arena, int64_t, trace->process.table.count);
+    Tally sites = running_tally(inquiry, running);
+    TALLY_EACH(group, sites) {
         uint32_t upid = key_high(group->key);
-        int64_t all = running[upid], stake_dur = group->count * period;
+        int64_t all = running[upid];
         running[upid] = 0; /* only its hottest */
-        if (all == 0 || !key_low(group->key) || group->count < LEAST_SAMPLES ||
-            (double)group->count < least_share_of_samples * (double)all ||
-            (double)stake_dur < least_share_of_run * (double)span_dur(scope_process_span(trace, upid)))
+        if (all == 0 || group->count < LEAST_SAMPLES || (double)group->count < least_share_of_samples * (double)all)
             continue;
-        const char *kind = trace_text(trace, samples->kind[group->max_row]);
-        const char *message = text_format(
-            inquiry->arena, "%s is the hottest code in %s: %s of %s samples %s, or about %s.",
-            function_short_name(inquiry->arena, trace_text(trace, key_low(group->key))), finding_subject(inquiry, upid),
-            label_share((double)group->count / (double)all).text, label_count(all).text,
-            strcmp(kind, "managed") == 0 ? "in managed code" : "on a CPU", label_dur(stake_dur).text);
-        *VEC_ADD(inquiry->arena, found) = (Finding){"hot_function",
-                                                    SEVERITY_INFO,
-                                                    upid,
-                                                    stake_dur,
-                                                    .message = message,
-                                                    "tree",
-                                                    text_format(inquiry->arena, "--kind %s --bottom-up", kind)};
+        Inquiry process = inquiry_of_process(inquiry, upid);
+        int64_t stake_dur = group->count * sample_period(&process);
+        if (!finding_matters(inquiry, stake_dur, span_dur(scope_process_span(trace, upid)), least_share_of_run))
+            continue;
+        const char *kind = trace_text(trace, trace->sample.kind[group->max_row]);
+        Text message = {.arena = inquiry->arena};
+        text_addf(&message, "%s is the hottest code in %s: %s of %s samples %s, or about %s",
+                  function_short_name(inquiry->arena, trace_text(trace, key_low(group->key))),
+                  finding_subject(inquiry, upid), label_share((double)group->count / (double)all).text,
+                  label_count(all).text, strcmp(kind, "managed") == 0 ? "in managed code" : "on a CPU",
+                  label_dur(stake_dur).text);
+        finding_add_message(found,
+                            (Finding){"hot_function", SEVERITY_INFO, upid, stake_dur, .command = "tree",
+                                      text_format(inquiry->arena, "--kind %s --bottom-up", kind)},
+                            &message);
     }
 }
 

@@ -6,13 +6,26 @@ static bool starts_with_any(const char *text, const char *const *prefixes, size_
     return false;
 }
 
-uint32_t site_of_throw(const Trace *trace, uint32_t stack) {
-    static const char *const machinery[] = {"System.Runtime.EH.", "System.Runtime.ExceptionServices.",
-                                            "System.ThrowHelper.", "System.Runtime.CompilerServices.TaskAwaiter"};
-    for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame])
-        if (!starts_with_any(trace_text(trace, trace->stack.function[frame]), machinery, COUNT_OF(machinery)))
-            return frame;
+bool site_is_named(const Trace *trace, uint32_t stack) {
+    const char *function = trace_text(trace, trace->stack.function[stack]);
+    return !text_starts_with(function, "0x") && !strstr(function, "+0x");
+}
+
+uint32_t site_of_call(const Trace *trace, uint32_t stack) {
+    static const char *const machinery[] = {"System.Runtime.EH.",        "System.Runtime.ExceptionServices.",
+                                            "System.ThrowHelper.",       "System.Runtime.CompilerServices.TaskAwaiter",
+                                            "System.Threading.Monitor.", "System.Threading.Lock."};
+    for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame]) {
+        /* A bare address may be the program's own code, and a place in an image is the runtime's or the system's. */
+        const char *function = trace_text(trace, trace->stack.function[frame]);
+        if (!starts_with_any(function, machinery, COUNT_OF(machinery)) && !strstr(function, "+0x")) return frame;
+    }
     return stack;
+}
+
+Str site_label(const Trace *trace, uint32_t stack) {
+    return site_is_named(trace, stack) || !trace->stack.module[stack] ? trace->stack.function[stack]
+                                                                      : trace->stack.module[stack];
 }
 
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack) {

@@ -3,8 +3,14 @@
 
 #include "analysis/inquiry.h"
 
-/* The innermost frame that is not the runtime's machinery for throwing. NONE for NONE. */
-uint32_t site_of_throw(const Trace *trace, uint32_t stack);
+/* Whether it is more than an address or `module+offset`. */
+bool site_is_named(const Trace *trace, uint32_t stack);
+
+/* Its function, or its module where it has no name: there, each offset would be a function of its own. */
+Str site_label(const Trace *trace, uint32_t stack);
+
+/* The innermost frame that is not the runtime's machinery for throwing, locking or allocating. NONE for NONE. */
+uint32_t site_of_call(const Trace *trace, uint32_t stack);
 
 /* The innermost named frame outside the .NET libraries, or else the innermost. NONE for NONE. */
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack);

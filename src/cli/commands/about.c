@@ -10,6 +10,10 @@ static void add_count(Text *text, int64_t count, const char *noun, const char *e
 
 static void add_subject(const Inquiry *inquiry, Text *text, int64_t processes) {
     const Trace *trace = inquiry->trace;
+    if (processes == 0 && trace->source.event_count[0] == NULL_INT) {
+        text_add(text, "counter readings");
+        return;
+    }
     if (processes != 1) {
         text_addf(text, "%s processes", label_count(processes).text);
         return;
@@ -28,7 +32,8 @@ static const char *describe(const Inquiry *inquiry) {
     Text text = {.arena = inquiry->arena};
     text_addf(&text, "%s of ", label_dur(sheet_int(whole, 0, "dur")).text);
     add_subject(inquiry, &text, sheet_int(whole, 0, "processes"));
-    if (sources->table.count == 1) {
+    if (sources->event_count[sources->table.count - 1] == NULL_INT ||
+        recording_size(trace, 0) == sources->table.count) {
         if (sources->os[0]) text_addf(&text, ", %s", trace_text(trace, sources->os[0]));
         if (sources->arch[0]) text_addf(&text, "%s %s", sources->os[0] ? "" : ",", trace_text(trace, sources->arch[0]));
         add_count(&text, sources->cpu_count[0], "core", "s");
@@ -43,22 +48,22 @@ static const char *describe(const Inquiry *inquiry) {
 /* A line for each kind, however many sources have it. */
 static void show_health(Run *run) {
     const Trace *trace = run->inquiry.trace;
-    const HealthTable *health = &trace->health;
-    bool whole = true;
-    for (uint32_t row = 0; row < health->table.count; row++) whole &= health->severity[row] == SEVERITY_INFO;
-    if (whole && (trace->built & PART_HEALTH))
-        output_line(run->out, STYLE_GOOD, "The trace is whole: nothing was lost or repaired.");
-    for (uint32_t row = 0; row < health->table.count; row++) {
-        uint32_t first = row, same = 0;
-        for (uint32_t other = 0; other < health->table.count && first == row; other++)
-            if (health->name[other] == health->name[row]) first = MIN(first, other), same++;
-        bool info = health->severity[row] == SEVERITY_INFO;
-        if (first != row || (info && (trace->built & PART_HEALTH))) continue; /* the report has more to say */
+    const Sheet *health = overview_health(&run->inquiry);
+    bool whole = true, reporting = trace->built & PART_HEALTH;
+    for (size_t row = 0; row < health->row_count; row++)
+        whole &= strcmp(sheet_text(health, row, "severity"), "info") == 0;
+    if (whole && reporting) output_line(run->out, STYLE_GOOD, "The trace is whole: nothing was lost or repaired.");
+    for (size_t row = 0; row < health->row_count; row++) {
+        size_t first = row, same = 0;
+        for (size_t other = 0; other < health->row_count && first == row; other++)
+            if (sheet_text(health, other, "name") == sheet_text(health, row, "name")) first = MIN(first, other), same++;
+        bool info = strcmp(sheet_text(health, row, "severity"), "info") == 0;
+        if (first != row || (info && reporting)) continue; /* the report has more to say */
         Text line = {.arena = run->arena};
         if (trace->source.table.count > 1)
-            text_add(&line, trace_text(trace, trace->source.path[health->source_id[row]]));
-        if (same > 1) text_addf(&line, " (and %u more like it)", same - 1);
-        text_addf(&line, "%s%s", line.size ? ": " : "", trace_text(trace, health->message[row]));
+            text_add(&line, trace_text(trace, trace->source.path[sheet_int(health, row, "source_id")]));
+        if (same > 1) text_addf(&line, " (and %zu more like it)", same - 1);
+        text_addf(&line, "%s%s", line.size ? ": " : "", sheet_text(health, row, "message"));
         output_add(run->out, STYLE_WARNING, info ? "" : "! ");
         output_paragraph(run->out, info ? STYLE_FAINT : STYLE_WARNING, info ? 0 : 2, text_string(&line));
     }

@@ -5,7 +5,8 @@
 static Status info_prepare(Run *run, Error *error) {
     (void)error;
     const char *const *given = run->options.given;
-    if (given[OPTION_PROCESS] || given[OPTION_THREAD] || given[OPTION_TIME]) run->parts |= PART_EVENTS;
+    if (given[OPTION_PROCESS] || given[OPTION_THREAD] || given[OPTION_TIME] || given[OPTION_WITHIN])
+        run->parts |= PART_EVENTS;
     return STATUS_OK;
 }
 
@@ -19,16 +20,18 @@ static Status info_show(Run *run, Error *error) {
 const Command command_info = {
     "info",
     "Sources, processes and event counts",
-    .about = "It reads the trace without analysing it, so it tells of lost and damaged data, but not of the repairs "
-             "that an analysis makes; `weft report` tells of both.",
+    .about =
+        "CPU time comes from context switches, or else from samples. It reads the trace without analysing it, so it tells of lost and damaged data, but not of the repairs "
+        "that an analysis makes; `weft report` tells of both.",
     .example = "weft info app.nettrace --table modules",
+    .parts = PART_SCHED,
     .prepare = info_prepare,
     .sections = (const Section[]){{"trace", "The whole", overview_trace, NOT_IN_TEXT},
                                   {"sources", "Sources", overview_sources},
                                   {"health", "Losses and repairs", overview_health, NOT_IN_TEXT},
                                   {"processes", "Processes", overview_processes, .text_rows = 100},
                                   {"threads", "Threads", overview_threads, NOT_IN_TEXT},
-                                  {"modules", "Modules", overview_modules, NOT_IN_TEXT},
+                                  {"modules", "Modules", overview_modules, .text_rows = 5},
                                   {"events", "Events", overview_events, MAIN_TABLE, .text_rows = 30},
                                   {0}},
     .show = info_show,

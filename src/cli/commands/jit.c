@@ -7,6 +7,8 @@ static const char *jit_headline(const Inquiry *inquiry) {
     headline_add_count(&line, "compilations", "compilation");
     if (headline_int(&line, "self_dur") == NULL_INT)
         text_add(&line.text, "; their times are recorded only at the verbose level");
+    else if (headline_int(&line, "foreground_dur") == 0)
+        text_addf(&line.text, " took %s, all on the side with no caller waiting", headline_cell(&line, "self_dur"));
     else
         text_addf(&line.text, " took %s; callers waited for %s, %s of the run", headline_cell(&line, "self_dur"),
                   headline_cell(&line, "foreground_dur"), headline_cell(&line, "foreground_share"));

@@ -4,7 +4,8 @@
 
 static const char *locks_headline(const Inquiry *inquiry) {
     Headline line;
-    if (!headline_begin(&line, inquiry, lock_stats_summary, "wait_dur")) return NULL;
+    if (!headline_begin(&line, inquiry, lock_stats_summary, "wait_dur"))
+        return lock_stats_holds(inquiry)->row_count ? "Locks were taken, and no thread waited for one." : NULL;
     headline_add_count(&line, "waits", "wait");
     if (headline_int(&line, "wait_dur") == NULL_INT)
         text_add(&line.text, " for locks; the trace has no end for any");
@@ -14,7 +15,7 @@ static const char *locks_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static const char *site_label(Arena *arena, const Sheet *sites, size_t row) {
+static const char *waiter_label(Arena *arena, const Sheet *sites, size_t row) {
     return function_short_name(arena, sheet_text(sites, row, "own_code"));
 }
 
@@ -34,8 +35,9 @@ const Command command_locks = {
                           {"sites", "By the program's own function", lock_stats_sites, NOT_IN_TEXT},
                           {"stacks", "By call stack", lock_stats_stacks},
                           {"owners", "By the thread that held the lock", lock_stats_owners},
+                          {"holds", "Hold times, by lock and thread", lock_stats_holds},
                           {"intervals", "Waiting, over time", lock_stats_intervals, AS_SPARKLINE, .chart = "wait_dur"},
                           {"waits", "Each wait, longest first", lock_stats_longest, .text_rows = 5},
                           {0}},
-    .brief = {"Locks", lock_stats_intervals, "wait_dur", lock_stats_sites, "share", site_label},
+    .brief = {"Locks", lock_stats_intervals, "wait_dur", lock_stats_sites, "share", waiter_label},
 };

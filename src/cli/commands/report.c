@@ -5,6 +5,9 @@
 #include "analysis/dotnet/lock_stats.h"
 #include "analysis/overview.h"
 #include "analysis/profile/profile.h"
+#include "analysis/sched/counter_stats.h"
+#include "analysis/sched/io_stats.h"
+#include "analysis/sched/parallelism.h"
 #include "analysis/slice_stats.h"
 #include "base/units.h"
 #include "cli/cell.h"
@@ -29,7 +32,8 @@ static void add_shell_word(Text *text, const char *word) {
 
 /* A finding's command, ready to paste: with the inputs, and narrowed as this run is. */
 static const char *command_line(const Run *run, const char *command) {
-    static const OptionId kept[] = {OPTION_PROCESS, OPTION_THREAD, OPTION_TIME, OPTION_INPUT_FORMAT};
+    static const OptionId kept[] = {OPTION_PROCESS, OPTION_THREAD,       OPTION_TIME,
+                                    OPTION_WITHIN,  OPTION_CLOCK_OFFSET, OPTION_INPUT_FORMAT};
     static const char placeholder[] = " TRACE";
     const char *inputs = strstr(command, placeholder);
     Text line = {.arena = run->arena};
@@ -53,11 +57,14 @@ static void show_verdict(Run *run, bool anything) {
         output_paragraph(
             run->out, STYLE_PLAIN, 0,
             "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.");
-    else if (health_hides(trace, PARTS_READ))
+    else if (health_hides(trace, &run->inquiry.scope, PARTS_READ))
         output_paragraph(run->out, STYLE_PLAIN, 0, "No problem stands out in what is left of the trace.");
     else
-        output_paragraph(run->out, STYLE_GOOD, 0,
-                         "This looks healthy: nothing that was recorded costs enough time to be a problem.");
+        output_paragraph(
+            run->out, STYLE_GOOD, 0,
+            text_format(run->arena,
+                        "This looks healthy: nothing that was recorded costs enough time to be a problem.%s",
+                        trace->finding.table.count ? " Its time goes here:" : ""));
 }
 
 static void show_findings(Run *run, bool anything) {
@@ -83,7 +90,7 @@ static void show_findings(Run *run, bool anything) {
 static const char *caveat_tag(const Run *run, Parts parts) {
     Text tag = {.arena = run->arena};
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
-        if (health_bears_on(run->inquiry.trace, kind, parts))
+        if (health_bears_on(run->inquiry.trace, &run->inquiry.scope, kind, parts))
             text_addf(&tag, "%s%s", tag.size ? ", " : " [", health_decls[kind].name);
     for (size_t i = 0; i < tag.size; i++)
         if (tag.at[i] == '_') tag.at[i] = ' ';
@@ -118,18 +125,19 @@ static void show_brief(Run *run, const Inquiry *inquiry, const Command *command,
     output_line(out, STYLE_PLAIN, "");
     output_add(out, STYLE_STRONG, brief->title);
     output_pad(out, TITLE_WIDTH - strlen(brief->title));
-    const char *tag = caveat_tag(run, command->parts);
+    const char *tag = caveat_tag(run, command == &command_cores ? PART_SCHED | PART_COUNTERS : command->parts);
     output_paragraph(out, STYLE_PLAIN, TITLE_WIDTH, text_format(run->arena, "%s%s", headline, tag));
     Inquiry stepped = chart_inquiry(inquiry, SPARKLINE_WIDTH), few = inquiry_limited(inquiry, LEADERS);
     const Sheet *course = brief->over_time(&stepped), *leaders = brief->leaders(&few);
     double peak =
         course->row_count ? cell_number(sheet_value(course, chart_peak_row(course, brief->amount), brief->amount)) : 0;
+    if (course->row_count == 0) return;
     output_pad(out, TITLE_WIDTH);
     chart_add_sparkline(out, course, brief->amount, 0, course->row_count, peak);
     output_pad(out, SPARKLINE_WIDTH - course->row_count);
     show_leader(run, brief, leaders, 0);
     output_pad(out, TITLE_WIDTH);
-    chart_add_axis(out, inquiry->trace, SPARKLINE_WIDTH);
+    chart_add_axis(out, scope_span(inquiry->trace), SPARKLINE_WIDTH);
     show_leader(run, brief, leaders, 1);
 }
 
@@ -185,6 +193,9 @@ const Command command_report = {
                                   {"sources", "Sources", overview_sources},
                                   {"health", "Losses and repairs", overview_health},
                                   {"findings", "Findings", overview_findings, MAIN_TABLE},
+                                  {"cores", "Parallelism", parallelism_summary},
+                                  {"io", "Disk or file operations", io_stats_summary},
+                                  {"metrics", "IPC and misses", counter_stats_summary},
                                   {"gc", "Collections, by process", gc_stats_summary},
                                   {"allocs", "Allocation, by process", allocation_stats_summary},
                                   {"jit", "Compilations, by process", jit_stats_summary},

@@ -62,8 +62,12 @@ static void run_own_word(Run *run, const char *word, const char *argument) {
     if (strcmp(word, ".tables") == 0 || strcmp(word, ".schema") == 0) {
         output_sheet(run->out, word + 1, (word[1] == 't' ? catalog_tables : catalog_columns)(&inquiry), NULL);
     } else if (strcmp(word, ".format") != 0) {
-        meter_say(run->meter, run->arena, NULL,
-                  "end a statement with ;  or use .tables, .schema [TABLE], .format text|csv|json, .quit");
+        fputs("A statement ends with ; and may take several lines. Ctrl-C stops it.\n"
+              ".tables                the tables\n"
+              ".schema [PATTERN]      their columns\n"
+              ".format text|csv|json  how results are printed\n"
+              ".quit                  or Ctrl-D\n",
+              stderr);
     } else if (options_choose("format", option_decls[OPTION_FORMAT].value_name, argument, &format, &error) ==
                STATUS_OK) {
         run->out->format = (OutputFormat)format;
@@ -80,7 +84,10 @@ static bool read_line(Text *pending) {
         pending->size = 0;
         fputc('\n', stderr);
     } else if (!line) {
+        fputc('\n', stderr);
         return false;
+    } else if (pending->size == 0 && *line && inquiry_matches("help,quit,exit", line)) {
+        text_addf(pending, ".%s", line);
     } else if (pending->size > 0 || line[strspn(line, " \t")]) {
         text_addf(pending, "%s%s", pending->size ? "\n" : "", line);
     }

@@ -28,10 +28,10 @@ const Command command_slices = {
     .missing = "The trace has no activities, which are pairs of Start and Stop events; --category gc,jit shows the "
                "runtime's own slices. To record them, add your EventSource and "
                "System.Threading.Tasks.TplEventSource:0x80 to dotnet-trace's --providers.",
-    .sections =
-        (const Section[]){{"names", "By name", slice_stats_names, MAIN_TABLE, .text_rows = 25},
-                          {"longest", "Longest", slice_stats_longest, ONLY_LEADERS},
-                          {"intervals", "Started, over time", slice_stats_intervals, AS_SPARKLINE, .chart = "count"},
-                          {0}},
-    .brief = {"Slices", slice_stats_intervals, "count", slice_stats_names, "wall_share", name_label},
+    .sections = (const Section[]){{"names", "By name", slice_stats_names, MAIN_TABLE, .text_rows = 25},
+                                  {"longest", "Longest", slice_stats_longest, ONLY_LEADERS},
+                                  {"intervals", "Under way, over time", slice_stats_intervals, AS_SPARKLINE,
+                                   .chart = "wall_dur"},
+                                  {0}},
+    .brief = {"Slices", slice_stats_intervals, "wall_dur", slice_stats_names, "wall_share", name_label},
 };

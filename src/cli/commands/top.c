@@ -1,9 +1,10 @@
 #include "analysis/profile/profile.h"
-#include "analysis/profile/sites.h"
+
 #include "cli/commands/weights.h"
 
 static const char *function_label(Arena *arena, const Sheet *functions, size_t row) {
-    return function_short_name(arena, sheet_text(functions, row, "function"));
+    (void)arena;
+    return sheet_text(functions, row, "name");
 }
 
 const Command command_top = {
@@ -18,7 +19,8 @@ const Command command_top = {
     .prepare = weights_prepare,
     .headline = weights_headline,
     .sections = (const Section[]){{"summary", "What was added up", profile_summary, NOT_IN_TEXT},
+                                  {"modules", "Modules", profile_modules, .text_rows = 8},
                                   {"functions", "Functions", profile_functions, MAIN_TABLE, .text_rows = 25},
                                   {0}},
-    .brief = {"Code", profile_sample_intervals, "count", profile_functions, "self_share", function_label},
+    .brief = {"Code", profile_sample_intervals, "count", profile_leaders, "self_share", function_label},
 };

@@ -1,6 +1,8 @@
 #include "analysis/profile/tree.h"
 #include "analysis/profile/profile.h"
+#include "analysis/profile/sites.h"
 #include "cli/commands/weights.h"
+#include "cli/headline.h"
 
 enum { TEXT_ROWS = 120 };
 
@@ -33,6 +35,21 @@ static Status tree_prepare(Run *run, Error *error) {
     return weights_prepare(run, error);
 }
 
+static const char *tree_headline(const Inquiry *inquiry) {
+    if (!inquiry->function) return weights_headline(inquiry);
+    Inquiry first = inquiry_limited(inquiry, 1);
+    Headline line = {inquiry, tree_callees(&first), .text.arena = inquiry->arena};
+    if (line.summary->row_count == 0) return NULL;
+    const Sheet *summary = profile_summary(inquiry);
+    const char *measures = sheet_text(summary, 0, "measures");
+    text_addf(&line.text, "%s and what it calls have %s, or %s of all %s%s%s; %s of that is its own",
+              function_short_name(inquiry->arena, sheet_text(line.summary, 0, "function")),
+              headline_cell(&line, "total"), headline_cell(&line, "total_share"),
+              inquiry->weigh == WEIGH_LOCKS ? "waiting for locks" : sheet_text(summary, 0, "weight"),
+              *measures ? " of " : "", measures, headline_cell(&line, "self"));
+    return headline_end(&line);
+}
+
 const Command command_tree = {
     "tree",
     "Call trees: top-down, bottom-up, or around one function",
@@ -43,7 +60,7 @@ const Command command_tree = {
                OPTION_BIT(DEPTH) | OPTION_BIT(MIN),
     .parts = PART_STACKS,
     .prepare = tree_prepare,
-    .headline = weights_headline,
+    .headline = tree_headline,
     .sections =
         (const Section[]){{"summary", "What was added up", profile_summary, NOT_IN_TEXT},
                           {"top_down", "Top-down", tree_top_down, MAIN_TABLE, TEXT_ROWS, .applies = wants_top_down},

@@ -1,11 +1,10 @@
 #include "cli/commands/weights.h"
 
 #include "analysis/profile/profile.h"
-#include "analysis/profile/sites.h"
+
 #include "cli/headline.h"
 
 Status weights_prepare(Run *run, Error *error) {
-    static const char *const kinds[WEIGH_COUNT] = {"managed|external|cpu", "tick|sampled|object"};
     const char *const missing[WEIGH_COUNT] = {
         "The trace has no samples; --weight picks something else to add up. To record them: dotnet-trace collect "
         "--providers Microsoft-DotNETCore-SampleProfiler",
@@ -16,17 +15,16 @@ Status weights_prepare(Run *run, Error *error) {
     if (inquiry->type && inquiry->weigh != WEIGH_BYTES && inquiry->weigh != WEIGH_THROWS)
         return error_set(error, STATUS_USAGE, "--type needs --weight bytes or --weight throws");
     if (!inquiry->kind) return STATUS_OK;
-    unsigned index;
-    if (!kinds[inquiry->weigh])
-        return error_set(error, STATUS_USAGE, "--kind needs --weight samples or --weight bytes");
-    return options_choose("kind", kinds[inquiry->weigh], inquiry->kind, &index, error);
+    if (inquiry->weigh == WEIGH_SAMPLES) return STATUS_OK;
+    if (inquiry->weigh == WEIGH_BYTES) return command_allocs.prepare(run, error);
+    return error_set(error, STATUS_USAGE, "--kind needs --weight samples or --weight bytes");
 }
 
 static const Sheet *hottest_of(const Inquiry *inquiry, const char *kind) {
     Inquiry first = inquiry_limited(inquiry, 1);
-    first.by_total = false;
+
     first.kind = kind;
-    return profile_functions(&first);
+    return profile_leaders(&first);
 }
 
 const char *weights_headline(const Inquiry *inquiry) {
@@ -36,7 +34,7 @@ const char *weights_headline(const Inquiry *inquiry) {
     const Sheet *top = hottest_of(inquiry, inquiry->kind);
     const char *kind = sheet_text(line.summary, 0, "kind");
     if (top->row_count > 0)
-        text_addf(&line.text, "%s has %s of ", function_short_name(inquiry->arena, sheet_text(top, 0, "function")),
+        text_addf(&line.text, "%s has %s of ", sheet_text(top, 0, "name"),
                   label_share(sheet_real(top, 0, "self_share")).text);
     else
         text_add(&line.text, "There are no call stacks for the ");
@@ -52,7 +50,6 @@ const char *weights_headline(const Inquiry *inquiry) {
         managed > 0 && managed < headline_int(&line, "total") ? hottest_of(inquiry, "managed") : NULL;
     if (busiest && busiest->row_count > 0)
         text_addf(&line.text, ". Of the %s in managed code (--kind managed), %s has %s", label_count(managed).text,
-                  function_short_name(inquiry->arena, sheet_text(busiest, 0, "function")),
-                  label_share(sheet_real(busiest, 0, "self_share")).text);
+                  sheet_text(busiest, 0, "name"), label_share(sheet_real(busiest, 0, "self_share")).text);
     return headline_end(&line);
 }

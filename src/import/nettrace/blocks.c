@@ -5,7 +5,7 @@
 
 enum { RELEASE_BYTES = 8 << 20 };
 
-typedef enum { FRAME_BLOCK, FRAME_END, FRAME_CUT, FRAME_DAMAGED } Framing;
+typedef enum { FRAME_BLOCK, FRAME_END, FRAME_ANOTHER, FRAME_CUT, FRAME_DAMAGED } Framing;
 
 static size_t offset_of(const File *file, const uint8_t *at) { return (size_t)(at - file->bytes.at); }
 
@@ -27,6 +27,7 @@ static Framing next_object(const File *file, Cursor *c, Block *block) {
     /* Only padding may follow the end tag: a stray 1 in a damaged file is not the end. */
     if (c->left > 0 && *c->at == TAG_NULL && (c->left == 1 || c->at[c->left - 1] != TAG_NULL) && c->left < 4096)
         return FRAME_END;
+    if (bytes_start_with(cursor_rest(c), bytes_of("\1Nettrace"))) return FRAME_ANOTHER;
     ObjectType type;
     if (!object_read_type(c, &type)) return c->failed ? FRAME_CUT : FRAME_DAMAGED;
     uint32_t size = cursor_u32(c);
@@ -101,7 +102,11 @@ void file_index(File *file, Cursor c) {
         const uint8_t *start = c.at;
         Block block;
         Framing framing = file->version >= 6 ? next_block(&c, &block) : next_object(file, &c, &block);
-        if (framing == FRAME_END) break;
+        if (framing == FRAME_ANOTHER)
+            pass_note(file->pass, HEALTH_DAMAGED, 1,
+                      text_format(file->pass->arena, "a second trace starts at byte %s; give each as a file of its own",
+                                  label_count((int64_t)offset_of(file, start) + 1).text));
+        if (framing == FRAME_END || framing == FRAME_ANOTHER) break;
         if (framing == FRAME_BLOCK) {
             take_block(file, block);
         } else if (file->version < 6 && find_object_after(file, start, &c)) {

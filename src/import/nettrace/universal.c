@@ -2,6 +2,7 @@
 
 #include "decode/payload.h"
 #include "import/nettrace/batch.h"
+#include "model/modules.h"
 #include "model/threads.h"
 
 typedef struct {
@@ -63,14 +64,9 @@ static void on_mapping(void *state, const Event *event) {
     if (!path || image.end <= image.start) return;
     image.frame.module = trace_intern(trace, text_file_name(path));
     symbols_add_image(&self->pass->symbols, image);
-    if (!(self->pass->parts & PART_BASE)) return;
-    uint32_t row = module_add(&trace->module);
-    trace->module.upid[row] = upid;
-    trace->module.name[row] = image.frame.module;
-    trace->module.path[row] = trace_intern(trace, path);
-    trace->module.base[row] = (int64_t)image.start;
-    trace->module.size[row] = (int64_t)(image.end - image.start);
-    trace->module.ts[row] = event->ts;
+    if (self->pass->parts & PART_BASE)
+        modules_note(trace, (Module){upid, trace_intern(trace, path), (int64_t)image.start,
+                                     (int64_t)(image.end - image.start), event->ts});
 }
 
 static void on_symbol(void *state, const Event *event) {

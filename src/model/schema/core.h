@@ -11,7 +11,7 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     COLUMN_ID(C) \
     C(TEXT, path, "The path as given; `ARCHIVE!MEMBER` inside an archive.") \
     C(TEXT, format, "The input format, as `--input-format` names it.") \
-    C(INT, format_version, "The version of that format.") \
+    C(INT, format_version, "The version of that format. EventPipe 5 says 4 in its header, and is known by its tags.") \
     C(BYTES, size, "Bytes, unpacked.") \
     C(TEXT, os, "The traced machine's operating system.") \
     C(TEXT, arch, "The traced machine's architecture.") \
@@ -22,7 +22,9 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     C(INT, wall_start_ts, "Wall-clock time at `start_ts`, in nanoseconds since 1970 UTC.") \
     C(TEXT, clock, "The kind of clock that stamped it.") \
     C(DUR, clock_offset, "What was added to its times to put them on the first source's clock.") \
-    C(COUNT, event_count, "Events in it.")
+    C(COUNT, event_count, "Events in it.") \
+    C(DUR, utc_offset, "The traced machine's local time less UTC.") \
+    C(REF, recording_id, "The first of the sources that were recorded together, and share their processes.", TABLE_SOURCE)
 
 #define TRACE_BOUNDS_COLUMNS(C) \
     C(TS, start_ts, "The start of the earliest source.") \
@@ -54,7 +56,8 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     C(TS, end_ts, "When it ended, if that was seen.") \
     C(TS, first_ts, "Its first sign in the trace.") \
     C(TS, last_ts, "Its last sign in the trace.") \
-    C(TEXT, runtime, "Its managed runtime and version.")
+    C(TEXT, runtime, "Its managed runtime and version.") \
+    C(REF, parent_upid, "The process that started it.", TABLE_PROCESS)
 
 #define THREAD_COLUMNS(C) \
     C(ID, utid, "Our id, which stays distinct when a tid is reused.") \
@@ -65,7 +68,8 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     C(TS, start_ts, "When it started, if that was seen.") \
     C(TS, end_ts, "When it ended, if that was seen.") \
     C(TS, first_ts, "Its first sign in the trace.") \
-    C(TS, last_ts, "Its last sign in the trace.")
+    C(TS, last_ts, "Its last sign in the trace.") \
+    C(DUR, sampled_dur, "Its CPU time as samples estimate it: their number times their period.")
 
 #define MODULE_COLUMNS(C) \
     COLUMN_UPID(C) \

@@ -72,7 +72,7 @@ enum { GENERATION_COUNT = 5 };
     COLUMN_UTID(C) \
     C(TEXT, type, "Its type.") \
     C(TEXT, message, "Its message.") \
-    C(BOOL, caught, "1 if a catch block ran; NULL if the runtime does not record them.") \
+    C(BOOL, caught, "1 if a catch block ran; NULL if the runtime does not record them, or they may be lost.") \
     COLUMN_STACK(C)
 
 #define EXCEPTION_HANDLER_COLUMNS(C) \
@@ -100,6 +100,14 @@ enum { GENERATION_COUNT = 5 };
     C(ADDRESS, lock, "The lock's address.") \
     C(REF, owner_utid, "The thread that held the lock.", TABLE_THREAD) \
     COLUMN_STACK(C)
+
+/* `outer` is the hold of the same lock that this one lies in. */
+#define LOCK_HOLD_COLUMNS(C) \
+    C(TS, ts, "When the lock was acquired.") \
+    C(DUR, dur, "Until it was released; NULL if that is not in the trace.") \
+    COLUMN_UTID(C) \
+    C(ADDRESS, lock, "The lock's address.") \
+    C(REF, outer, NULL, TABLE_LOCK_HOLD)
 
 #define THREAD_POOL_COLUMNS(C) \
     C(TS, ts, "When it was decided.") \

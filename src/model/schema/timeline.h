@@ -12,6 +12,7 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(REF, utid, "The thread, if it belongs to one.", TABLE_THREAD) \
     COLUMN_UPID(C) \
     C(REF, parent_id, "The track whose overlapping slices it takes.", TABLE_TRACK) \
+    C(U16, cpu, "The core, if it belongs to one.") \
     C(REF, source, NULL, TABLE_SOURCE)
 
 #define THREAD_TRACK_COLUMNS(C) \
@@ -32,7 +33,7 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(DUR, self_dur, "Its length less its children's.") \
     C(REF, track_id, "The track.", TABLE_TRACK) \
     C(VIA, utid, "The thread that it started on.", .via = "track_id") \
-    C(TEXT, category, "`activity`, `gc` or `jit`.") \
+    C(TEXT, category, "`activity`, `benchmark`, `dpc`, `interrupt`, `gc` or `jit`.") \
     C(TEXT, name, "Its name.") \
     C(U32, depth, "How many slices of its track it lies in.") \
     C(REF, parent_id, "The innermost of those.", TABLE_SLICE) \
@@ -70,7 +71,8 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(TS, ts, "When it was taken.") \
     COLUMN_UTID(C) \
     COLUMN_CPU(C) \
-    C(TEXT, kind, "`managed` or `external` (native code, or waiting) for elapsed time; `cpu` for CPU time.") \
+    C(TEXT, kind, "`managed` or `external` (native code, or waiting) for elapsed time; `cpu` or " \
+      "`idle` for CPU time; else the hardware counter that took it.") \
     C(COUNT, weight, "What it counts for.") \
     COLUMN_STACK(C)
 

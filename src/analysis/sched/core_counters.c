@@ -1,0 +1,132 @@
+#include "analysis/sched/core_counters.h"
+
+#include "base/sort.h"
+
+/* One counter at one place, in the interval in hand. */
+typedef struct {
+    uint32_t row; /* any of its readings */
+    bool touched;
+    double amount; /* for a level, its value times its time */
+    int64_t observed_dur;
+} Series;
+
+typedef struct {
+    const Inquiry *inquiry;
+    Arena *arena;
+    CoreCounterTable *rows;
+    Intervals intervals;
+    size_t index;
+    Spanning readings;
+    uint32_t *series_ids; /* by reading */
+    VEC(Series) series;
+    IntVec touched;
+} Sharing;
+
+static void series_number(Sharing *sharing) {
+    const HwCounterTable *readings = &sharing->inquiry->trace->hw_counter;
+    Interner keys = {.arena = sharing->arena};
+    sharing->series_ids = ARENA_ARRAY(sharing->arena, uint32_t, readings->table.count);
+    for (uint32_t row = 0; row < readings->table.count; row++) {
+        const uint32_t key[] = {readings->name[row], readings->place[row], readings->utid[row], readings->cpu[row],
+                                readings->scope[row]};
+        sharing->series_ids[row] = intern_add(&keys, (Bytes){(const uint8_t *)key, sizeof key});
+        VEC_AT(sharing->arena, &sharing->series, sharing->series_ids[row])->row = row;
+    }
+}
+
+static void readings_cut(Sharing *sharing, Span span) {
+    const HwCounterTable *readings = &sharing->inquiry->trace->hw_counter;
+    spanning_advance(sharing->arena, &sharing->readings,
+                     intervals_reach(sharing->inquiry, &sharing->intervals, sharing->index++));
+    for (size_t i = 0; i < sharing->readings.rows.count; i++) {
+        uint32_t row = sharing->readings.rows.at[i];
+        int64_t dur = int_or(readings->dur[row], 0), piece_dur = span_overlap(span, readings->ts[row], dur);
+        if (isnan(readings->value[row]) || (dur > 0 && piece_dur == 0)) continue;
+        Series *series = &sharing->series.at[sharing->series_ids[row]];
+        if (!series->touched) *VEC_ADD(sharing->arena, &sharing->touched) = sharing->series_ids[row];
+        series->touched = true;
+        series->observed_dur += piece_dur;
+        series->amount +=
+            readings->value[row] * (dur == 0 ? 1 : (double)piece_dur / (readings->additive[row] ? (double)dur : 1));
+    }
+    sort_ints(sharing->arena, sharing->touched.at, sharing->touched.count);
+}
+
+static void share_add(Sharing *sharing, Span span, const Series *series, uint32_t utid, double value, bool exact) {
+    const HwCounterTable *readings = &sharing->inquiry->trace->hw_counter;
+    CoreCounterTable *rows = sharing->rows;
+    uint32_t row = core_counter_add(rows);
+    rows->ts[row] = span.start_ts;
+    rows->dur[row] = span_dur(span);
+    rows->cpu[row] = readings->cpu[series->row];
+    rows->utid[row] = utid;
+    rows->scope[row] = readings->scope[series->row];
+    rows->place[row] = readings->place[series->row];
+    rows->name[row] = readings->name[series->row];
+    rows->value[row] = value;
+    rows->unit[row] = readings->unit[series->row];
+    if (series->observed_dur > 0) rows->coverage[row] = fmin((double)series->observed_dur / (double)span_dur(span), 1);
+    rows->exact[row] = exact;
+}
+
+/* Idle time is left out, since a halted core counts almost nothing, unless nothing else ran. Time that cannot be known
+ * takes its share, for no thread. Counters are of the first machine. */
+static void series_share(Sharing *sharing, CoreCells in, const Series *series, double value) {
+    const Trace *trace = sharing->inquiry->trace;
+    uint32_t lane = trace->hw_counter.cpu[series->row], idle_utid = NONE, sharers = 0;
+    size_t first = 0, end;
+    for (size_t high = lane < in.lanes->count && in.lanes->cpu[lane] == lane ? in.count : 0; first < high;) {
+        size_t middle = first + (high - first) / 2;
+        if (in.cells[middle].lane < lane)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    int64_t busy_dur = 0;
+    for (end = first; end < in.count && in.cells[end].lane == lane && in.lanes->cpu[lane] == lane; end++) {
+        if (thread_is_idle(trace, in.cells[end].utid))
+            idle_utid = in.cells[end].utid;
+        else if (in.cells[end].running_dur > 0)
+            busy_dur += in.cells[end].running_dur, sharers++;
+    }
+    if (sharers == 0) share_add(sharing, in.span, series, idle_utid, value, true);
+    for (const CoreCell *cell = in.cells + first; sharers > 0 && cell < in.cells + end; cell++)
+        if (cell->running_dur > 0 && !thread_is_idle(trace, cell->utid))
+            share_add(sharing, in.span, series, cell->utid, value * ((double)cell->running_dur / (double)busy_dur),
+                      sharers == 1);
+}
+
+static void interval_share(void *context, CoreCells in) {
+    Sharing *sharing = context;
+    const HwCounterTable *readings = &sharing->inquiry->trace->hw_counter;
+    readings_cut(sharing, in.span);
+    for (size_t i = 0; i < sharing->touched.count; i++) {
+        Series *series = &sharing->series.at[sharing->touched.at[i]];
+        uint32_t row = series->row;
+        /* A thread's own counter stands still while it is off the core: there is nothing to make up for. */
+        double whole = !readings->additive[row] ? 1
+                                                : (double)(readings->scope[row] == COUNTED_THREAD ? series->observed_dur
+                                                                                                  : span_dur(in.span));
+        double value =
+            series->observed_dur > 0 ? series->amount * (whole / (double)series->observed_dur) : series->amount;
+        if (readings->scope[row] == COUNTED_CPU && readings->additive[row])
+            series_share(sharing, in, series, value);
+        else
+            share_add(sharing, in.span, series, readings->utid[row], value, true);
+        *series = (Series){row};
+    }
+    sharing->touched.count = 0;
+}
+
+const Table *core_counters_tabulate(const Inquiry *inquiry) {
+    const HwCounterTable *readings = &inquiry->trace->hw_counter;
+    CoreCounterTable *rows = ARENA_NEW(inquiry->arena, CoreCounterTable);
+    rows->table = (Table){&table_decls[TABLE_CORE_COUNTER], inquiry->arena};
+    if (readings->table.count == 0) return &rows->table;
+    Sharing sharing = {inquiry, arena_new(inquiry->arena), rows, core_counters_intervals(inquiry),
+                       .readings = {readings->ts, readings->dur, readings->table.count}};
+    series_number(&sharing);
+    cores_sweep(inquiry, sharing.intervals, false, interval_share, &sharing);
+    arena_free(sharing.arena);
+    return &rows->table;
+}

@@ -1,0 +1,151 @@
+#include "analysis/sched/cores.h"
+
+#include "base/sort.h"
+
+Lanes lanes_of(const Inquiry *inquiry) {
+    enum { MOST_CLAIMED_CORES = 4096 };
+    const Trace *trace = inquiry->trace;
+    uint32_t source_count = trace->source.table.count, *counts = ARENA_ARRAY(inquiry->arena, uint32_t, source_count);
+    for (uint32_t row = 0; row < trace->sched.table.count; row++) {
+        if (trace->sched.utid[row] == NONE) continue;
+        uint32_t *count = &counts[trace->process.source_id[trace->thread.upid[trace->sched.utid[row]]]];
+        *count = MAX(*count, trace->sched.cpu[row] + 1u);
+    }
+    Lanes lanes = {.first = ARENA_ARRAY(inquiry->arena, uint32_t, source_count)};
+    for (uint32_t source = 0; source < source_count; source++) {
+        int64_t claimed = trace->source.cpu_count[source];
+        if (!scope_has_source(&inquiry->scope, source)) counts[source] = 0;
+        if (counts[source] > 0 && claimed > counts[source] && claimed <= MOST_CLAIMED_CORES)
+            counts[source] = (uint32_t)claimed;
+        lanes.first[source] = counts[source] ? lanes.count : NONE;
+        lanes.count += counts[source];
+    }
+    lanes.source = ARENA_ARRAY(inquiry->arena, uint32_t, lanes.count);
+    lanes.cpu = ARENA_ARRAY(inquiry->arena, uint16_t, lanes.count);
+    for (uint32_t source = 0; source < source_count; source++)
+        for (uint32_t cpu = 0; cpu < counts[source]; cpu++)
+            lanes.source[lanes.first[source] + cpu] = source, lanes.cpu[lanes.first[source] + cpu] = (uint16_t)cpu;
+    return lanes;
+}
+
+typedef struct {
+    Arena *arena;
+    const Trace *trace;
+    Lanes lanes;
+    Span span;
+    int64_t *known_durs; /* by lane */
+    Map indexes;
+    VEC(CoreCell) cells;
+    CoreCell nowhere; /* takes what belongs to no core */
+    Spanning stays, states, faults;
+} Sweep;
+
+static CoreCell *cell_in(Sweep *sweep, uint32_t lane, uint32_t utid) {
+    if (lane == NONE) return &sweep->nowhere;
+    uint32_t *index = map_at(&sweep->indexes, lane, utid);
+    if (*index == NONE) {
+        *index = (uint32_t)sweep->cells.count;
+        *VEC_ADD(sweep->arena, &sweep->cells) = (CoreCell){utid, lane};
+    }
+    return &sweep->cells.at[*index];
+}
+
+static CoreCell *cell_at(Sweep *sweep, uint32_t utid, uint16_t cpu) {
+    return cell_in(sweep, lane_of(&sweep->lanes, sweep->trace, utid, cpu), utid);
+}
+
+static void add_stays(Sweep *sweep) {
+    const SchedTable *stays = &sweep->trace->sched;
+    for (size_t i = 0; i < sweep->stays.rows.count; i++) {
+        uint32_t row = sweep->stays.rows.at[i];
+        CoreCell *cell = cell_at(sweep, stays->utid[row], stays->cpu[row]);
+        int64_t dur = span_overlap(sweep->span, stays->ts[row], int_or(stays->dur[row], 0));
+        cell->running_dur += dur;
+        if (cell != &sweep->nowhere) sweep->known_durs[cell->lane] += dur;
+        if (stays->ts[row] >= sweep->span.start_ts) cell->switches++, cell->migrations += stays->migrated[row];
+    }
+    for (uint32_t lane = 0; lane < sweep->lanes.count; lane++) {
+        int64_t unknown_dur = span_dur(sweep->span) - sweep->known_durs[lane];
+        if (unknown_dur > 0) cell_in(sweep, lane, NONE)->running_dur = unknown_dur;
+        sweep->known_durs[lane] = 0;
+    }
+}
+
+static void add_states_and_faults(Sweep *sweep) {
+    const ThreadStateTable *states = &sweep->trace->thread_state;
+    for (size_t i = 0; i < sweep->states.rows.count; i++) {
+        uint32_t row = sweep->states.rows.at[i];
+        uint8_t state = states->state[row];
+        int64_t dur = span_overlap(sweep->span, states->ts[row], int_or(states->dur[row], 0));
+        if (state == STATE_RUNNING || dur == 0) continue;
+        CoreCell *cell = cell_at(sweep, states->utid[row], states->home_cpu[row]);
+        *(state == STATE_READY     ? &cell->ready_dur
+          : state == STATE_STANDBY ? &cell->standby_dur
+                                   : &cell->wait_dur) += dur;
+    }
+    const PageFaultTable *faults = &sweep->trace->page_fault;
+    Str hard = strings_find(&sweep->trace->strings, bytes_of("hard"));
+    for (size_t i = 0; i < sweep->faults.rows.count; i++) {
+        uint32_t row = sweep->faults.rows.at[i];
+        CoreCell *cell = cell_at(sweep, faults->utid[row], faults->cpu[row]);
+        cell->page_faults++;
+        cell->hard_faults += faults->kind[row] == hard;
+    }
+}
+
+void cores_sweep(const Inquiry *inquiry, Intervals intervals, bool everything,
+                 void (*visit)(void *context, CoreCells cells), void *context) {
+    const Trace *trace = inquiry->trace;
+    Arena *arena = arena_new(inquiry->arena);
+    Sweep sweep = {
+        arena,
+        trace,
+        lanes_of(inquiry),
+        .indexes.arena = arena,
+        .stays = {trace->sched.ts, trace->sched.dur, trace->sched.table.count},
+        .states = {trace->thread_state.ts, trace->thread_state.dur, everything ? trace->thread_state.table.count : 0},
+        .faults = {trace->page_fault.ts, NULL, everything ? trace->page_fault.table.count : 0}};
+    sweep.known_durs = ARENA_ARRAY(arena, int64_t, sweep.lanes.count);
+    for (size_t index = 0; index < intervals.count; index++) {
+        sweep.span = intervals_span(&intervals, index);
+        Span reach = intervals_reach(inquiry, &intervals, index);
+        spanning_advance(arena, &sweep.stays, reach);
+        spanning_advance(arena, &sweep.states, reach);
+        spanning_advance(arena, &sweep.faults, reach);
+        add_stays(&sweep);
+        add_states_and_faults(&sweep);
+        sort_records(arena, sweep.cells.at, sweep.cells.count, sizeof(CoreCell));
+        visit(context, (CoreCells){sweep.span, &sweep.lanes, sweep.cells.at, sweep.cells.count});
+        sweep.cells.count = 0;
+        map_clear(&sweep.indexes);
+    }
+    arena_free(arena);
+}
+
+static void cells_store(void *table, CoreCells in) {
+    CoreIntervalTable *rows = table;
+    for (const CoreCell *cell = in.cells; in.count > 0 && cell < in.cells + in.count; cell++) {
+        uint32_t row = core_interval_add(rows);
+        rows->ts[row] = in.span.start_ts;
+        rows->dur[row] = span_dur(in.span);
+        rows->cpu[row] = in.lanes->cpu[cell->lane];
+        rows->utid[row] = cell->utid;
+        rows->running_dur[row] = cell->running_dur;
+        rows->ready_dur[row] = cell->ready_dur;
+        rows->standby_dur[row] = cell->standby_dur;
+        rows->wait_dur[row] = cell->wait_dur;
+        rows->switches[row] = cell->switches;
+        rows->migrations[row] = cell->migrations;
+        rows->page_faults[row] = cell->page_faults;
+        rows->hard_faults[row] = cell->hard_faults;
+        rows->source_id[row] = in.lanes->source[cell->lane];
+    }
+}
+
+const Table *cores_tabulate(const Inquiry *inquiry) {
+    CoreIntervalTable *rows = ARENA_NEW(inquiry->arena, CoreIntervalTable);
+    rows->table = (Table){&table_decls[TABLE_CORE_INTERVAL], inquiry->arena};
+    if (inquiry->trace->sched.table.count > 0)
+        cores_sweep(inquiry, intervals_new(inquiry, USUAL_CORE_INTERVAL_NS), true, cells_store, rows);
+    return &rows->table;
+}

@@ -1,0 +1,54 @@
+/* What each core did in each interval. See `core_interval` for the books that it keeps. */
+#pragma once
+
+#include "analysis/intervals.h"
+
+enum { USUAL_CORE_INTERVAL_NS = 50000000 };
+
+/* The cores of every recording that has switches, numbered through. */
+typedef struct {
+    uint32_t count;
+    uint32_t *first; /* by source; NONE for one that has no cores */
+    uint32_t *source;
+    uint16_t *cpu;
+} Lanes;
+
+Lanes lanes_of(const Inquiry *inquiry);
+
+/* NONE if the thread's recording has no such core. */
+static inline uint32_t lane_of(const Lanes *lanes, const Trace *trace, uint32_t utid, uint16_t cpu) {
+    uint32_t source = utid == NONE ? NONE : trace->process.source_id[trace->thread.upid[utid]];
+    uint32_t first = source == NONE ? NONE : lanes->first[source];
+    return first != NONE && first + cpu < lanes->count && lanes->source[first + cpu] == source ? first + cpu : NONE;
+}
+
+typedef struct {
+    uint32_t utid, lane; /* in this order, so that together they sort by lane */
+    int64_t running_dur, ready_dur, standby_dur, wait_dur;
+    int64_t switches, migrations, page_faults, hard_faults;
+} CoreCell;
+
+typedef struct {
+    Span span;
+    const Lanes *lanes;
+    const CoreCell *cells; /* by lane and utid; of every thread, whatever the scope */
+    size_t count;
+} CoreCells;
+
+/* Goes through the intervals once, holding one at a time. Without `everything`, cells have only running time, switches
+ * and migrations. */
+void cores_sweep(const Inquiry *inquiry, Intervals intervals, bool everything,
+                 void (*visit)(void *context, CoreCells cells), void *context);
+
+/* Whose a thread's time is, to one who asks about some threads. */
+typedef enum { OWNER_PROCESS, OWNER_OTHER, OWNER_IDLE, OWNER_UNKNOWN, OWNER_COUNT } Owner;
+
+static inline Owner owner_of(const Inquiry *inquiry, uint32_t utid) {
+    return utid == NONE                              ? OWNER_UNKNOWN
+           : thread_is_idle(inquiry->trace, utid)    ? OWNER_IDLE
+           : scope_has_thread(&inquiry->scope, utid) ? OWNER_PROCESS
+                                                     : OWNER_OTHER;
+}
+
+/* The `core_interval` table for the inquiry's interval, in its arena. */
+const Table *cores_tabulate(const Inquiry *inquiry);

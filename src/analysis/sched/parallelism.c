@@ -1,0 +1,181 @@
+#include "analysis/sched/parallelism.h"
+
+#include "analysis/sched/cores.h"
+#include "analysis/tally.h"
+#include "base/sort.h"
+
+/* At one time, a thread starts or stops being something. */
+typedef enum { EDGE_BUSY, EDGE_OTHER, EDGE_IDLE, EDGE_READY, EDGE_KIND_COUNT } EdgeKind;
+
+typedef struct {
+    int64_t ts;
+    uint32_t utid;
+    uint8_t kind;
+    int8_t step;
+} Edge;
+
+typedef VEC(Edge) EdgeVec;
+
+typedef struct {
+    uint32_t core_count;
+    int64_t *level_durs; /* by the count of busy cores */
+    int64_t *alone_durs; /* by thread: its time as the only busy one */
+    int64_t unknown_dur; /* in which no core is known */
+    int64_t starved_dur; /* in which a core idled and a thread was ready */
+    Span longest_starved;
+} Levels;
+
+static void edges_add(const Inquiry *inquiry, EdgeVec *edges, Span whole, int64_t ts, int64_t dur, uint32_t utid,
+                      EdgeKind kind) {
+    Span span = span_clip((Span){ts, ts + int_or(dur, 0)}, whole);
+    if (span_dur(span) == 0) return;
+    *VEC_ADD(inquiry->arena, edges) = (Edge){span.start_ts, utid, (uint8_t)kind, 1};
+    *VEC_ADD(inquiry->arena, edges) = (Edge){span.end_ts, utid, (uint8_t)kind, -1};
+}
+
+static EdgeVec edges_of(const Inquiry *inquiry, const Lanes *lanes, Span whole) {
+    static const EdgeKind kinds[] = {[OWNER_PROCESS] = EDGE_BUSY, [OWNER_OTHER] = EDGE_OTHER, [OWNER_IDLE] = EDGE_IDLE};
+    const SchedTable *stays = &inquiry->trace->sched;
+    const ThreadStateTable *states = &inquiry->trace->thread_state;
+    EdgeVec edges = {0};
+    for (uint32_t row = 0; row < stays->table.count; row++)
+        if (lane_of(lanes, inquiry->trace, stays->utid[row], stays->cpu[row]) != NONE)
+            edges_add(inquiry, &edges, whole, stays->ts[row], stays->dur[row], stays->utid[row],
+                      kinds[owner_of(inquiry, stays->utid[row])]);
+    for (uint32_t row = 0; row < states->table.count; row++)
+        if (states->state[row] == STATE_READY && scope_has_thread(&inquiry->scope, states->utid[row]))
+            edges_add(inquiry, &edges, whole, states->ts[row], states->dur[row], states->utid[row], EDGE_READY);
+    *VEC_ADD(inquiry->arena, &edges) = (Edge){whole.end_ts};
+    sort_records(inquiry->arena, edges.at, edges.count, sizeof(Edge));
+    return edges;
+}
+
+static Levels levels_of(const Inquiry *inquiry) {
+    Lanes lanes = lanes_of(inquiry);
+    Span whole = scope_span(inquiry->trace), starved = {whole.start_ts, whole.start_ts};
+    Levels levels = {lanes.count, ARENA_ARRAY(inquiry->arena, int64_t, (size_t)lanes.count + 1),
+                     ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->thread.table.count)};
+    EdgeVec edges = edges_of(inquiry, &lanes, whole);
+    int64_t counts[EDGE_KIND_COUNT] = {0}, last_ts = whole.start_ts;
+    uint32_t busy_ids = 0; /* all of them, combined so that one alone is itself */
+    for (const Edge *edge = edges.at; edge < edges.at + edges.count; last_ts = edge++->ts) {
+        int64_t dur = edge->ts - last_ts, busy = counts[EDGE_BUSY];
+        if (dur > 0) {
+            *(busy + counts[EDGE_OTHER] + counts[EDGE_IDLE] == 0 ? &levels.unknown_dur : &levels.level_durs[busy]) +=
+                dur;
+            if (busy == 1) levels.alone_durs[busy_ids] += dur;
+            bool starves = counts[EDGE_IDLE] > 0 && counts[EDGE_READY] > 0;
+            levels.starved_dur += starves ? dur : 0;
+            starved = (Span){starves ? starved.start_ts : edge->ts, edge->ts};
+            if (span_dur(starved) > span_dur(levels.longest_starved)) levels.longest_starved = starved;
+        }
+        counts[edge->kind] += edge->step;
+        if (edge->kind == EDGE_BUSY) busy_ids ^= edge->utid;
+    }
+    arena_release(inquiry->arena, edges.at);
+    return levels;
+}
+
+Sheet *parallelism_summary(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"cores", UNIT_COUNT},
+                                          {"dur", UNIT_DUR, .heading = "run"},
+                                          {"busy_dur", UNIT_DUR, .heading = "CPU time"},
+                                          {"busy_cores", UNIT_RATE, .heading = "mean busy"},
+                                          {"idle_dur", UNIT_DUR, .heading = "none busy"},
+                                          {"serial_dur", UNIT_DUR},
+                                          {"parallel_dur", UNIT_DUR},
+                                          {"unknown_dur", UNIT_DUR},
+                                          {"idle_while_ready_dur", UNIT_DUR},
+                                          {"idle_while_ready_max_ts", UNIT_TS, SHOW_DETAIL},
+                                          {"idle_while_ready_max_dur", UNIT_DUR, SHOW_DETAIL},
+                                          {"alone_utid", UNIT_NONE, SHOW_DETAIL},
+                                          {"alone_dur", UNIT_DUR, SHOW_DETAIL}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
+    if (inquiry->trace->sched.table.count == 0) return sheet;
+    Levels levels = levels_of(inquiry);
+    if (levels.core_count == 0) return sheet;
+    int64_t whole_dur = span_dur(scope_span(inquiry->trace)), busy_dur = 0, parallel_dur = 0;
+    for (uint32_t busy = 1; busy <= levels.core_count; busy++)
+        busy_dur += busy * levels.level_durs[busy], parallel_dur += busy > 1 ? levels.level_durs[busy] : 0;
+    uint32_t alone = 0;
+    for (uint32_t utid = 0; utid < inquiry->trace->thread.table.count; utid++)
+        if (levels.alone_durs[utid] > levels.alone_durs[alone]) alone = utid;
+    SHEET_ADD(sheet, value_int(levels.core_count), value_int(whole_dur), value_int(busy_dur),
+              value_ratio(busy_dur, whole_dur - levels.unknown_dur), value_int(levels.level_durs[0]),
+              value_int(levels.level_durs[1]), value_int(parallel_dur), value_int(levels.unknown_dur),
+              value_int(levels.starved_dur), value_int(levels.starved_dur ? levels.longest_starved.start_ts : NULL_INT),
+              value_int(span_dur(levels.longest_starved)), value_id(levels.alone_durs[alone] ? alone : NONE),
+              value_int(levels.alone_durs[alone]));
+    return sheet;
+}
+
+Sheet *parallelism_levels(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"busy_cores"}, {"dur", UNIT_DUR, .heading = "time"}, {"share", UNIT_SHARE}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    if (inquiry->trace->sched.table.count == 0) return sheet;
+    Levels levels = levels_of(inquiry);
+    int64_t whole_dur = span_dur(scope_span(inquiry->trace));
+    for (uint32_t busy = 0; busy <= levels.core_count; busy++)
+        if (levels.level_durs[busy] > 0)
+            SHEET_ADD(sheet, value_int(busy), value_int(levels.level_durs[busy]),
+                      value_ratio(levels.level_durs[busy], whole_dur));
+    if (levels.unknown_dur > 0)
+        SHEET_ADD(sheet, value_null(), value_int(levels.unknown_dur), value_ratio(levels.unknown_dur, whole_dur));
+    return sheet;
+}
+
+typedef struct {
+    const Inquiry *inquiry;
+    Sheet *sheet;
+    const char *kind; /* of the phase under way, or NULL */
+    Span span;
+    Arena *arena;
+    Tally threads;
+} Phases;
+
+static void phase_end(Phases *phases) {
+    if (!phases->kind) return;
+    tally_sort(&phases->threads, TALLY_BY_SUM);
+    const Group *top = phases->threads.sum > 0 ? phases->threads.groups.at : NULL;
+    SHEET_ADD(phases->sheet, value_int(phases->span.start_ts), value_int(span_dur(phases->span)),
+              value_text(phases->kind), value_ratio(phases->threads.sum, span_dur(phases->span)),
+              value_ratio(top ? top->sum : NULL_INT, phases->threads.sum),
+              NAMED_THREAD_CELLS(phases->inquiry->trace, (top ? key_low(top->key) : NONE)));
+    arena_free(phases->arena);
+}
+
+static void phase_extend(void *context, CoreCells in) {
+    static const char *const kinds[] = {"idle", "serial", "parallel", "unknown"};
+    Phases *phases = context;
+    int64_t durs[OWNER_COUNT] = {0}, dur = span_dur(in.span);
+    for (size_t i = 0; i < in.count; i++) durs[owner_of(phases->inquiry, in.cells[i].utid)] += in.cells[i].running_dur;
+    int64_t doubled = 2 * durs[OWNER_PROCESS];
+    const char *kind = kinds[doubled >= 3 * dur                                ? 2
+                             : doubled >= dur                                  ? 1
+                             : 2 * durs[OWNER_UNKNOWN] > dur * in.lanes->count ? 3
+                                                                               : 0];
+    if (kind != phases->kind) {
+        phase_end(phases);
+        phases->kind = kind;
+        phases->span = in.span;
+        phases->threads = tally_new(phases->arena = arena_new(phases->inquiry->arena));
+    }
+    phases->span.end_ts = in.span.end_ts;
+    for (size_t i = 0; i < in.count; i++)
+        if (owner_of(phases->inquiry, in.cells[i].utid) == OWNER_PROCESS)
+            tally_add(&phases->threads, in.cells[i].utid, in.cells[i].running_dur, 0);
+}
+
+Sheet *parallelism_phases(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"ts", UNIT_TS},
+                                          {"dur", UNIT_DUR, .heading = "for"},
+                                          {"kind"},
+                                          {"busy_cores", UNIT_RATE},
+                                          {"top_share", UNIT_SHARE, .heading = "of that by"},
+                                          NAMED_THREAD_CELLS_DECL};
+    Phases phases = {inquiry, SHEET_NEW(inquiry->arena, columns, inquiry->limit)};
+    if (inquiry->trace->sched.table.count > 0)
+        cores_sweep(inquiry, intervals_new(inquiry, 0), false, phase_extend, &phases);
+    phase_end(&phases);
+    return phases.sheet;
+}

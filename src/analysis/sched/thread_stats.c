@@ -1,0 +1,215 @@
+#include "analysis/sched/thread_stats.h"
+
+#include "analysis/tally.h"
+#include "base/sort.h"
+#include "model/sched.h"
+
+#define EACH_STATE(row, inquiry) \
+    for (uint32_t row = 0; row < (inquiry)->trace->thread_state.table.count; row++) \
+        if (state_is_chosen(inquiry, row))
+
+static bool state_is_chosen(const Inquiry *inquiry, uint32_t row) {
+    const ThreadStateTable *states = &inquiry->trace->thread_state;
+    return scope_has_thread(&inquiry->scope, states->utid[row]) &&
+           scope_meets(&inquiry->scope, states->ts[row], states->dur[row]);
+}
+
+static int64_t state_dur(const Inquiry *inquiry, uint32_t row) {
+    return scope_clip(&inquiry->scope, inquiry->trace->thread_state.ts[row], inquiry->trace->thread_state.dur[row]);
+}
+
+/* The rows of ready states that end with the thread running, in order of those ends. */
+static IndexVec delays_chosen(const Inquiry *inquiry) {
+    const ThreadStateTable *states = &inquiry->trace->thread_state;
+    uint32_t *ready_plus_1 = ARENA_ARRAY(inquiry->arena, uint32_t, inquiry->trace->thread.table.count);
+    IndexVec rows = {0};
+    for (uint32_t row = 0; row < states->table.count; row++) {
+        uint32_t *last = &ready_plus_1[states->utid[row]];
+        if (*last && states->state[row] == STATE_RUNNING && state_is_chosen(inquiry, *last - 1))
+            *VEC_ADD(inquiry->arena, &rows) = *last - 1;
+        *last = state_is_ready(states->state[row]) && states->dur[row] != NULL_INT ? row + 1 : 0;
+    }
+    return rows;
+}
+
+typedef struct {
+    bool seen;
+    int64_t running_dur, ready_dur, standby_dur, wait_dur, switches, migrations;
+    IntVec delays;
+} Totals;
+
+/* By process, or by thread. `order` gets those that were seen. */
+static Totals *totals_of(const Inquiry *inquiry, bool by_process, IndexVec *order) {
+    Arena *arena = inquiry->arena;
+    const Trace *trace = inquiry->trace;
+    const ThreadStateTable *states = &trace->thread_state;
+    uint32_t count = by_process ? trace->process.table.count : trace->thread.table.count;
+    Totals *all = ARENA_ARRAY(arena, Totals, count);
+#define TOTALS_OF(utid) (&all[by_process ? trace->thread.upid[utid] : (utid)])
+    EACH_STATE(row, inquiry) {
+        Totals *totals = TOTALS_OF(states->utid[row]);
+        uint8_t state = states->state[row];
+        totals->seen = true;
+        *(state == STATE_RUNNING   ? &totals->running_dur
+          : state == STATE_READY   ? &totals->ready_dur
+          : state == STATE_STANDBY ? &totals->standby_dur
+                                   : &totals->wait_dur) += int_or(state_dur(inquiry, row), 0);
+    }
+    for (uint32_t row = 0; row < trace->sched.table.count; row++) {
+        uint32_t utid = trace->sched.utid[row];
+        if (utid == NONE || !scope_has(&inquiry->scope, utid, trace->sched.ts[row])) continue;
+        TOTALS_OF(utid)->switches++;
+        TOTALS_OF(utid)->migrations += trace->sched.migrated[row];
+    }
+    IndexVec delays = delays_chosen(inquiry);
+    for (size_t i = 0; i < delays.count; i++)
+        *VEC_ADD(arena, &TOTALS_OF(states->utid[delays.at[i]])->delays) = states->dur[delays.at[i]];
+    int64_t *running = ARENA_ARRAY(arena, int64_t, count);
+    for (uint32_t id = 0; id < count; id++) {
+        running[id] = all[id].running_dur;
+        sort_ints(arena, all[id].delays.at, all[id].delays.count);
+        if (all[id].seen) *VEC_ADD(arena, order) = id;
+    }
+    rows_sort_descending(arena, order, running);
+    return all;
+}
+
+static Value delay_at(const Totals *totals, double percent) {
+    return totals->delays.count ? value_int(sort_percentile(totals->delays.at, totals->delays.count, percent))
+                                : value_null();
+}
+
+#define TOTALS_CELLS_DECL \
+    {"running_dur", UNIT_DUR}, {"running_share", UNIT_SHARE, SHOW_DETAIL}, {"ready_dur", UNIT_DUR}, \
+        {"standby_dur", UNIT_DUR}, {"wait_dur", UNIT_DUR, .heading = "waiting"}, {"switches", UNIT_COUNT}, \
+        {"migrations", UNIT_COUNT}, {"delays", UNIT_COUNT, SHOW_DETAIL}, \
+        {"delay_p50_dur", UNIT_DUR, .heading = "delay p50"}, {"delay_p95_dur", UNIT_DUR, .heading = "p95"}, \
+        {"delay_p99_dur", UNIT_DUR, .heading = "p99"}, { \
+        "delay_max_dur", UNIT_DUR, .heading = "max" \
+    }
+#define TOTALS_CELLS(totals, busy_dur) \
+    value_int((totals)->running_dur), value_ratio((totals)->running_dur, busy_dur), value_int((totals)->ready_dur), \
+        value_int((totals)->standby_dur), value_int((totals)->wait_dur), value_int((totals)->switches), \
+        value_int((totals)->migrations), value_int((int64_t)(totals)->delays.count), delay_at(totals, 50), \
+        delay_at(totals, 95), delay_at(totals, 99), delay_at(totals, 100)
+
+static int64_t running_sum(const Totals *all, IndexVec order) {
+    int64_t sum = 0;
+    for (size_t i = 0; i < order.count; i++) sum += all[order.at[i]].running_dur;
+    return sum;
+}
+
+Sheet *thread_stats_threads(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {NAMED_THREAD_CELLS_DECL, TOTALS_CELLS_DECL};
+    IndexVec order = {0};
+    const Totals *all = totals_of(inquiry, false, &order);
+    int64_t busy_dur = running_sum(all, order);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < order.count; i++)
+        SHEET_ADD(sheet, NAMED_THREAD_CELLS(inquiry->trace, order.at[i]), TOTALS_CELLS(&all[order.at[i]], busy_dur));
+    return sheet;
+}
+
+Sheet *thread_stats_processes(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {PROCESS_CELLS_DECL, TOTALS_CELLS_DECL};
+    IndexVec order = {0};
+    const Totals *all = totals_of(inquiry, true, &order);
+    int64_t busy_dur = running_sum(all, order);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < order.count; i++)
+        SHEET_ADD(sheet, PROCESS_CELLS(inquiry->trace, order.at[i]), TOTALS_CELLS(&all[order.at[i]], busy_dur));
+    return sheet;
+}
+
+Sheet *thread_stats_waits(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"waits", UNIT_COUNT},
+                                          {"wait_dur", UNIT_DUR, .heading = "waited"},
+                                          {"share", UNIT_SHARE},
+                                          {"mean_dur", UNIT_DUR},
+                                          {"max_dur", UNIT_DUR},
+                                          {"state"},
+                                          {"reason"}};
+    const Trace *trace = inquiry->trace;
+    const ThreadStateTable *states = &trace->thread_state;
+    Tally tally = tally_new(inquiry->arena);
+    EACH_STATE(row, inquiry) {
+        if (states->state[row] > STATE_STANDBY)
+            tally_add(&tally, pair_key(states->state[row], states->wait_reason[row]), state_dur(inquiry, row), row);
+    }
+    tally_sort(&tally, TALLY_BY_SUM);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    TALLY_EACH(group, tally) {
+        SHEET_ADD(sheet, value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
+                  group_mean(group), value_int(group->max), cell_of(trace, TABLE_THREAD_STATE, "state", group->max_row),
+                  trace_str(trace, key_low(group->key)));
+    }
+    return sheet;
+}
+
+Sheet *thread_stats_wakers(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"wakeups", UNIT_COUNT},
+                                          {"ready_dur", UNIT_DUR, .heading = "then ready"},
+                                          {"waker_utid", UNIT_NONE, SHOW_DETAIL},
+                                          {"waker_process", .heading = "by process"},
+                                          {"waker_pid", .heading = "pid"},
+                                          {"waker_tid", .heading = "tid"},
+                                          {"waker_thread", .heading = "thread"},
+                                          NAMED_THREAD_CELLS_DECL};
+    const Trace *trace = inquiry->trace;
+    const ThreadStateTable *states = &trace->thread_state;
+    Tally tally = tally_new(inquiry->arena);
+    EACH_STATE(row, inquiry) {
+        if (states->waker_utid[row] != NONE)
+            tally_add(&tally, pair_key(states->waker_utid[row], states->utid[row]), state_dur(inquiry, row), row);
+    }
+    tally_sort(&tally, TALLY_BY_COUNT);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    sheet->columns[sheet_column(sheet, "process")].heading = "woke process";
+    TALLY_EACH(group, tally) {
+        SHEET_ADD(sheet, value_int(group->count), value_int(group->sum),
+                  NAMED_THREAD_CELLS(trace, key_high(group->key)), NAMED_THREAD_CELLS(trace, key_low(group->key)));
+    }
+    return sheet;
+}
+
+Sheet *thread_stats_delays(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"ts", UNIT_TS},
+                                          {"dur", UNIT_DUR, .heading = "delay"},
+                                          {"cpu", .heading = "for core"},
+                                          NAMED_THREAD_CELLS_DECL};
+    const ThreadStateTable *states = &inquiry->trace->thread_state;
+    IndexVec rows = delays_chosen(inquiry);
+    rows_sort_descending(inquiry->arena, &rows, states->dur);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        SHEET_ADD(sheet, value_int(states->ts[row]), value_int(states->dur[row]), value_int(states->home_cpu[row]),
+                  NAMED_THREAD_CELLS(inquiry->trace, states->utid[row]));
+    }
+    return sheet;
+}
+
+const int64_t *thread_stats_cpu_durs(const Inquiry *inquiry) {
+    const Trace *trace = inquiry->trace;
+    const ThreadStateTable *states = &trace->thread_state;
+    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, trace->process.table.count);
+    bool *switched = ARENA_ARRAY(inquiry->arena, bool, trace->source.table.count),
+         *sampled = ARENA_ARRAY(inquiry->arena, bool, trace->source.table.count);
+    for (uint32_t row = 0; row < states->table.count; row++) {
+        if (states->state[row] != STATE_RUNNING) continue;
+        uint32_t upid = trace->thread.upid[states->utid[row]];
+        switched[trace->process.source_id[upid]] = true;
+        if (state_is_chosen(inquiry, row)) durs[upid] += int_or(state_dur(inquiry, row), 0);
+    }
+    for (uint32_t utid = 0; utid < trace->thread.table.count && !scope_is_timed(&inquiry->scope); utid++) {
+        uint32_t upid = trace->thread.upid[utid], source = trace->process.source_id[upid];
+        if (switched[source] || trace->thread.sampled_dur[utid] == NULL_INT) continue;
+        sampled[source] = true;
+        if (scope_has_thread(&inquiry->scope, utid)) durs[upid] += trace->thread.sampled_dur[utid];
+    }
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
+        uint32_t source = trace->process.source_id[upid];
+        if (!(switched[source] || sampled[source]) || trace->process.pid[upid] == 0) durs[upid] = NULL_INT;
+    }
+    return durs;
+}

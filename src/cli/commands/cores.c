@@ -1,0 +1,76 @@
+#include "analysis/sched/core_stats.h"
+#include "analysis/sched/counter_stats.h"
+#include "analysis/sched/parallelism.h"
+#include "analysis/sched/thread_stats.h"
+#include "cli/commands/heat_map.h"
+#include "cli/headline.h"
+
+static void add_counters(const Inquiry *inquiry, Text *text) {
+    Headline line = {inquiry, counter_stats_summary(inquiry)};
+    const char *joint = text->size ? "; " : "";
+    if (line.summary->row_count > 0 && sheet_real(line.summary, 0, "ipc") > 0) {
+        text_addf(text, "%sIPC was %s over %s cycles", joint, headline_cell(&line, "ipc"),
+                  headline_cell(&line, "cycles"));
+        return;
+    }
+    Inquiry all = inquiry_limited(inquiry, SIZE_MAX);
+    int64_t count = (int64_t)counter_stats_totals(&all)->row_count;
+    if (count > 0 && text->size == 0)
+        text_addf(text, "%s counter%s, without both cycles and instructions", label_count(count).text, plural(count));
+}
+
+static const char *cores_headline(const Inquiry *inquiry) {
+    Headline line = {inquiry, parallelism_summary(inquiry), .text.arena = inquiry->arena};
+    if (line.summary->row_count > 0) {
+        double dur = (double)MAX(headline_int(&line, "dur"), 1);
+        text_addf(&line.text, "%s of ", label_real(sheet_real(line.summary, 0, "busy_cores")).text);
+        headline_add_count(&line, "cores", "core");
+        text_addf(&line.text, " busy on average: one for %s of the run, several for %s",
+                  label_share((double)headline_int(&line, "serial_dur") / dur).text,
+                  label_share((double)headline_int(&line, "parallel_dur") / dur).text);
+    }
+    add_counters(inquiry, &line.text);
+    return line.text.size ? headline_end(&line) : NULL;
+}
+
+static const char *process_name(Arena *arena, const Sheet *processes, size_t row) {
+    int64_t pid = sheet_int(processes, row, "pid");
+    return pid == NULL_INT ? ""
+                           : text_format(arena, "%s (%lld)", sheet_text(processes, row, "process"), (long long)pid);
+}
+
+static bool is_stepped(const Options *options) {
+    return options->format != FORMAT_TEXT || options->given[OPTION_INTERVAL];
+}
+
+const Command command_cores = {
+    "cores",
+    "What each core did in each interval, with hardware counters if given",
+    .about =
+        "On each core, running time adds up to exactly the interval, which is 50 ms unless told. With --process, it is split into "
+        "that process, others and idle. A counter log beside the trace is shared among threads by their time on each core.",
+    .example = "weft cores app.etl counters.csv --process app.exe --interval 50ms",
+    .parts = PART_SCHED | PART_IO | PART_COUNTERS | PART_SLICES,
+    .headline = cores_headline,
+    .picture = heat_map_show,
+    .missing = "The trace has no context switches and no counters. " RECORD_SWITCHES,
+    .sections =
+        (const Section[]){
+            {"cores", "By core", core_stats_cores, .text_rows = 64},
+            {"processes", "Who ran", thread_stats_processes, .text_rows = 5},
+            {"summary", "Parallelism", parallelism_summary},
+            {"levels", "Time at each count of busy cores", parallelism_levels, .text_rows = 20, .chart = "dur"},
+            {"phases", "Serial and parallel phases", parallelism_phases, .text_rows = 15},
+            {"intervals", "All cores in each interval", core_stats_intervals, NOT_IN_TEXT, .chart = "busy_cores"},
+            {"split", "Each core in each interval", core_stats_split, NOT_IN_TEXT},
+            {"threads", "Each thread on each core in each interval", core_stats_threads, MAIN_TABLE,
+             .applies = is_stepped},
+            {"counters", "Counters, as read", counter_stats_totals, .text_rows = 25},
+            {"metrics", "IPC, misses and their estimated share of the cycles", counter_stats_summary},
+            {"thread_metrics", "The same by thread", counter_stats_threads},
+            {"interval_metrics", "The same by interval", counter_stats_intervals, .text_rows = 25},
+            {"core_metrics", "The same by thread, core and interval", counter_stats_thread_intervals,
+             MAIN_TABLE | NOT_IN_TEXT},
+            {0}},
+    .brief = {"Cores", core_stats_intervals, "busy_cores", thread_stats_processes, "running_share", process_name},
+};

@@ -1,0 +1,54 @@
+#include "analysis/sched/io_stats.h"
+#include "cli/headline.h"
+
+static const char *faults_headline(const Inquiry *inquiry) {
+    Inquiry first = inquiry_limited(inquiry, 1);
+    Headline line = {inquiry, io_stats_faults(&first), .text.arena = inquiry->arena};
+    if (line.summary->row_count == 0) return NULL;
+    headline_add_count(&line, "count",
+                       text_format(inquiry->arena, "%s page fault", sheet_text(line.summary, 0, "kind")));
+    if (headline_int(&line, "upid") != NULL_INT)
+        text_addf(&line.text, " in %s",
+                  process_label(inquiry->arena, inquiry->trace, (uint32_t)headline_int(&line, "upid")));
+    return headline_end(&line);
+}
+
+static const char *io_headline(const Inquiry *inquiry) {
+    Headline line = {inquiry, io_stats_summary(inquiry), .text.arena = inquiry->arena};
+    if (line.summary->row_count == 0) return faults_headline(inquiry);
+    headline_add_count(&line, "operations",
+                       text_format(inquiry->arena, "%s operation", sheet_text(line.summary, 0, "of")));
+    text_addf(&line.text, " moved %s", label_bytes(int_or(headline_int(&line, "bytes"), 0)).text);
+    if (headline_int(&line, "busy_dur") != NULL_INT)
+        text_addf(&line.text, " in %s, %s of the run; slowest %s", headline_cell(&line, "busy_dur"),
+                  headline_cell(&line, "busy_share"), headline_cell(&line, "max_dur"));
+    return headline_end(&line);
+}
+
+static const char *file_label(Arena *arena, const Sheet *files, size_t row) {
+    (void)arena;
+    return text_file_name(sheet_text(files, row, "path"));
+}
+
+const Command command_io = {
+    "io",
+    "Disk and file operations, and page faults",
+    .about =
+        "A file operation may hold disk operations, so the two are never added. Tables that are not by kind are of the disk, "
+        "unless --kind says otherwise.",
+    .example = "weft io app.etl.zip --kind 'file_*'",
+    .options = OPTION_BIT(KIND),
+    .parts = PART_IO,
+    .headline = io_headline,
+    .missing = "The trace has no disk or file operations and no page faults. To record them: xperf -on "
+               "PROC_THREAD+LOADER+DISK_IO+DISK_IO_INIT+FILE_IO+FILE_IO_INIT+HARD_FAULTS",
+    .sections = (const Section[]){{"summary", "The whole", io_stats_summary, NOT_IN_TEXT},
+                                  {"kinds", "By kind", io_stats_kinds},
+                                  {"processes", "By process", io_stats_processes, .text_rows = 5},
+                                  {"files", "By file", io_stats_files, MAIN_TABLE},
+                                  {"intervals", "Bytes, over time", io_stats_intervals, AS_SPARKLINE, .chart = "bytes"},
+                                  {"slowest", "Slowest", io_stats_slowest, ONLY_LEADERS, .text_rows = 5},
+                                  {"faults", "Page faults", io_stats_faults},
+                                  {0}},
+    .brief = {"I/O", io_stats_intervals, "count", io_stats_files, "share", file_label},
+};

@@ -1,0 +1,130 @@
+/* Processes, threads and images. Ids are taken from payloads: the header of a start event names the creator. */
+#include <strings.h>
+
+#include "decode/payload.h"
+#include "import/etl/reader.h"
+#include "model/modules.h"
+#include "model/threads.h"
+
+void machine_learn_volume(Reader *reader, const Record *record) {
+    Strings *strings = &reader->pass->trace->strings;
+    Cursor c = cursor_of(record->payload);
+    Bytes from = cursor_utf16z(&c), to = cursor_utf16z(&c);
+    if (from.size > 0 && to.size > 0)
+        *VEC_ADD(reader->pass->arena, &reader->volumes) =
+            (Volume){strings_add_utf16(strings, from), strings_add_utf16(strings, to)};
+}
+
+Str machine_path(Reader *reader, Bytes utf16) {
+    Trace *trace = reader->pass->trace;
+    if (utf16.size == 0) return STR_NULL;
+    Str path = strings_add_utf16(&trace->strings, utf16);
+    uint32_t *mapped = map_at(&reader->drive_paths, 0, path);
+    if (*mapped != NONE) return *mapped;
+    const char *text = trace_text(trace, path);
+    for (size_t i = 0; i < reader->volumes.count && *mapped == NONE; i++) {
+        Bytes from = strings_bytes(&trace->strings, reader->volumes.at[i].from);
+        if (strncasecmp(text, (const char *)from.at, from.size) != 0 ||
+            (from.at[from.size - 1] != '\\' && text[from.size] != '\\'))
+            continue;
+        char *joined =
+            text_format(reader->pass->arena, "%s%s", trace_text(trace, reader->volumes.at[i].to), text + from.size);
+        *mapped = trace_intern(trace, joined);
+        arena_release(reader->pass->arena, joined);
+    }
+    if (*mapped == NONE) *mapped = path;
+    return *mapped;
+}
+
+static Str text_field(Trace *trace, Payload *payload, const char *name) {
+    Value value = payload_value(payload, name);
+    return value.size > 0 ? strings_add(&trace->strings, value_bytes(value)) : STR_NULL;
+}
+
+void machine_take_process(Reader *reader, KernelEvent in) {
+    Pass *pass = reader->pass;
+    Trace *trace = pass->trace;
+    ProcessTable *processes = &trace->process;
+    int64_t ts = in.event->ts;
+    if (!(pass->parts & PART_BASE) || !kernel_has(in.type, in.record, AT_PID)) return;
+    uint32_t upid = (in.record->opcode == OPCODE_BEGIN ? process_begin : process_at)(
+        trace, pass->source, (int64_t)event_field(in, AT_PID, 0), ts);
+    if (in.record->opcode == OPCODE_END) processes->end_ts[upid] = ts;
+    processes->last_ts[upid] = MAX(processes->last_ts[upid], ts);
+    if (processes->name[upid]) return;
+    Arena *scratch = arena_new(pass->arena);
+    Payload payload;
+    payload_init(&payload, scratch);
+    payload_read(&payload, trace, in.event->type, in.record->payload);
+    processes->name[upid] = text_field(trace, &payload, "ImageFileName");
+    processes->cmdline[upid] = text_field(trace, &payload, "CommandLine");
+    /* The parent of one that was running already may be long gone, and its pid another's. */
+    if (in.record->opcode == OPCODE_BEGIN)
+        processes->parent_upid[upid] =
+            process_find(trace, pass->source, payload_value(&payload, "ParentId").integer, ts);
+    arena_free(scratch);
+}
+
+static bool *announced(Reader *reader, uint32_t utid) { return VEC_AT(reader->pass->arena, &reader->announced, utid); }
+
+void machine_take_thread(Reader *reader, KernelEvent in) {
+    Pass *pass = reader->pass;
+    Trace *trace = pass->trace;
+    ThreadTable *threads = &trace->thread;
+    if (!(pass->parts & PART_BASE) || !kernel_has(in.type, in.record, AT_OTHER_THREAD)) return;
+    int64_t ts = in.event->ts, tid = (int64_t)event_field(in, AT_OTHER_THREAD, 0);
+    bool begins = in.type->kind == KERNEL_THREAD && in.record->opcode == OPCODE_BEGIN;
+    uint32_t upid = process_at(trace, pass->source, (int64_t)event_field(in, AT_PID, 0), ts);
+    uint32_t utid = machine_thread_find(trace, pass->source, tid, ts);
+    if (utid == NONE || (tid != 0 && (threads->upid[utid] != upid || (begins && threads->end_ts[utid] != NULL_INT))))
+        utid = machine_thread_add(trace, upid, tid, ts);
+    *announced(reader, utid) = true;
+    thread_seen(trace, utid, ts, ts);
+    if (begins) threads->start_ts[utid] = ts;
+    if (in.type->kind == KERNEL_THREAD && in.record->opcode == OPCODE_END) threads->end_ts[utid] = ts;
+    Bytes name = kernel_name(in.type, in.record);
+    if (name.size > 0) threads->name[utid] = strings_add_utf16(&trace->strings, name);
+}
+
+uint32_t machine_thread(Reader *reader, uint32_t pid, uint32_t tid, int64_t ts) {
+    Pass *pass = reader->pass;
+    Trace *trace = pass->trace;
+    if (tid == NONE || (tid == 0 && pid != 0 && pid != NONE)) return NONE;
+    uint32_t utid = machine_thread_find(trace, pass->source, tid, ts);
+    if (!(pass->parts & PART_BASE)) return utid;
+    /* A header can name another process than the thread's own, while it is attached to that one. */
+    if (UNLIKELY(utid == NONE) || (pid != NONE && pid != trace->process.pid[trace->thread.upid[utid]] &&
+                                   !*announced(reader, utid) && ts > trace->thread.last_ts[utid]))
+        utid = machine_thread_add(trace,
+                                  process_at(trace, pass->source,
+                                             tid == 0      ? 0
+                                             : pid == NONE ? NULL_INT
+                                                           : pid,
+                                             ts),
+                                  tid, ts);
+    thread_seen(trace, utid, ts, ts);
+    return utid;
+}
+
+void machine_take_image(Reader *reader, KernelEvent in) {
+    enum { OPCODE_LOAD = 10 };
+    Pass *pass = reader->pass;
+    Trace *trace = pass->trace;
+    if (!(pass->parts & (PART_BASE | PARTS_WITH_STACKS | PART_SLICES))) return;
+    uint64_t base = event_field(in, AT_ADDRESS, 0), size = event_field(in, AT_SIZE, 0),
+             pid = event_field(in, AT_PID, in.record->pid);
+    Str path = machine_path(reader, kernel_name(in.type, in.record));
+    if (!path || pid == NONE) return;
+    int64_t ts = in.event->ts;
+    uint32_t upid = process_at(trace, pass->source, (int64_t)pid, ts), opcode = in.record->opcode;
+    if (pass->parts & PART_BASE)
+        modules_note(trace, (Module){upid, path, (int64_t)base, (int64_t)size, opcode == OPCODE_LOAD ? ts : NULL_INT});
+    if (!(pass->parts & (PARTS_WITH_STACKS | PART_SLICES))) return;
+    Str name = trace_intern(trace, text_file_name(trace_text(trace, path)));
+    symbols_add_image(
+        &pass->symbols,
+        (Symbol){base, base + size, ts, upid, opcode == OPCODE_END || opcode == OPCODE_RUNDOWN_END, {.module = name}});
+    if (pid != 0) return;
+    pass->symbols.kernel_upid = upid;
+    *VEC_ADD(pass->arena, &reader->drivers) = (Driver){base, base + size, name};
+}

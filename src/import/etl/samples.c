@@ -1,0 +1,84 @@
+/* What a core was busy with: timer and counter samples, DPCs and interrupts. */
+#include "import/etl/reader.h"
+#include "model/threads.h"
+
+void samples_learn_period(Reader *reader, KernelEvent in) {
+    enum { SOURCE_TIMER = 0 };
+    uint64_t source = event_field(in, AT_SOURCE, NONE), period = event_field(in, AT_ELAPSED, 0);
+    Bytes name = kernel_name(in.type, in.record);
+    if (source == SOURCE_TIMER && reader->sample_period_ns == 0) reader->sample_period_ns = (int64_t)period * 100;
+    if (source != SOURCE_TIMER && name.size > 0) {
+        Str counter = switches_counter_name(reader, name);
+        *map_at(&reader->source_names, 0, source) = counter;
+    }
+}
+
+/* A timer sample has no source, and is known by whether it was idle. */
+static Str sample_kind(Reader *reader, uint64_t source, bool idle) {
+    Pass *pass = reader->pass;
+    uint32_t *name = map_at(&reader->source_names, idle, source);
+    if (*name == NONE)
+        *name = trace_intern(pass->trace, source != NONE ? text_format(pass->arena, "source_%d", (int)source)
+                                          : idle         ? "idle"
+                                                         : "cpu");
+    return *name;
+}
+
+void samples_take(Reader *reader, KernelEvent in) {
+    enum { IN_DPC_OR_INTERRUPT = 3 };
+    Pass *pass = reader->pass;
+    Trace *trace = pass->trace;
+    uint32_t utid = in.event->utid;
+    if (utid == NONE) return;
+    bool timer = in.type->kind == KERNEL_SAMPLE;
+    int64_t count = (int64_t)MAX(event_field(in, AT_COUNT, 1), 1);
+    if (timer && (pass->parts & PART_BASE))
+        int_accumulate(&trace->thread.sampled_dur[utid],
+                       count * (reader->sample_period_ns ? reader->sample_period_ns : NS_PER_MS));
+    if (!(pass->parts & PART_SAMPLES)) return;
+    bool idle = timer && thread_is_idle(trace, utid) && !(event_field(in, AT_FLAGS, 0) & IN_DPC_OR_INTERRUPT);
+    uint32_t row = sample_add(&trace->sample);
+    trace->sample.ts[row] = in.event->ts;
+    trace->sample.utid[row] = utid;
+    trace->sample.cpu[row] = in.record->cpu;
+    trace->sample.kind[row] = sample_kind(reader, event_field(in, AT_SOURCE, NONE), idle);
+    trace->sample.weight[row] = count;
+    trace->sample.stack_id[row] = in.event->stack;
+}
+
+/* "DPC ndis.sys", or just "DPC" for a routine in no known driver. */
+static Str routine_label(Reader *reader, uint64_t routine, bool interrupt) {
+    Pass *pass = reader->pass;
+    uint32_t *label = map_at(&reader->routine_labels, interrupt, routine);
+    if (*label != NONE) return *label;
+    Str driver = STR_NULL;
+    for (size_t i = 0; i < reader->drivers.count; i++)
+        if (routine >= reader->drivers.at[i].start && routine < reader->drivers.at[i].end)
+            driver = reader->drivers.at[i].name;
+    *label = trace_intern(pass->trace, text_format(pass->arena, "%s%s%s", interrupt ? "Interrupt" : "DPC",
+                                                   driver ? " " : "", trace_text(pass->trace, driver)));
+    return *label;
+}
+
+/* The record is written at the end. */
+void samples_take_interrupt(Reader *reader, KernelEvent in) {
+    Pass *pass = reader->pass;
+    Trace *trace = pass->trace;
+    if (!kernel_has(in.type, in.record, AT_ADDRESS)) return;
+    Core *core = reader_core(reader, in.record->cpu);
+    if (core->track_plus_1 == 0) {
+        uint32_t upid = process_at(trace, pass->source, 0, in.event->ts);
+        if (pass->parts & PART_SLICES) {
+            Str name = trace_intern(trace, text_format(pass->arena, "CPU %d interrupts", in.record->cpu));
+            core->track_plus_1 = 1 + slices_new_track(pass->slices, upid, NONE, name);
+            trace->track.cpu[core->track_plus_1 - 1] = in.record->cpu;
+        } else {
+            core->track_plus_1 = NONE;
+        }
+    }
+    if (!(pass->parts & PART_SLICES)) return;
+    int64_t ts = event_start_ts(reader, in);
+    SliceLabel label = {in.type->label,
+                        routine_label(reader, event_field(in, AT_ADDRESS, 0), in.type->kind == KERNEL_INTERRUPT), NONE};
+    slices_complete(pass->slices, core->track_plus_1 - 1, ts, in.event->ts - ts, label);
+}

@@ -1,0 +1,13 @@
+/* The `module` table. The kernel and a runtime may both announce an image, and each more than once. */
+#pragma once
+
+#include "model/trace.h"
+
+typedef struct {
+    uint32_t upid;
+    Str path;
+    int64_t base, size, ts; /* NULL_INT where not known */
+} Module;
+
+/* Adds a row, unless the process has one of that name that this only repeats or completes. */
+void modules_note(Trace *trace, Module module);

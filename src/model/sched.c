@@ -1,0 +1,130 @@
+#include "model/sched.h"
+
+#include "model/health.h"
+#include "model/threads.h"
+
+/* NULL for an unknown thread, and for the idle one, which is on many cores at once and has no states. */
+static SchedThread *thread_of(SchedBuilder *builder, uint32_t utid) {
+    return utid == NONE || thread_is_idle(builder->trace, utid) ? NULL
+                                                                : VEC_AT(builder->arena, &builder->threads, utid);
+}
+
+static uint8_t state_of(const SchedBuilder *builder, const SchedThread *thread) {
+    return thread->state_plus_1 ? builder->trace->thread_state.state[thread->state_plus_1 - 1] : NULL_U8;
+}
+
+static uint32_t state_open(SchedBuilder *builder, SchedThread *thread, uint32_t utid, int64_t ts, uint8_t state) {
+    ThreadStateTable *states = &builder->trace->thread_state;
+    uint32_t row = thread_state_add(states);
+    states->ts[row] = ts;
+    states->utid[row] = utid;
+    states->state[row] = state;
+    states->home_cpu[row] = (uint16_t)(thread->cpu_plus_1 - 1);
+    thread->state_plus_1 = row + 1;
+    return row;
+}
+
+static void state_close(SchedBuilder *builder, SchedThread *thread, int64_t ts) {
+    ThreadStateTable *states = &builder->trace->thread_state;
+    uint32_t row = thread->state_plus_1 - 1;
+    if (row != NONE) states->dur[row] = MAX(ts - states->ts[row], 0);
+    thread->state_plus_1 = 0;
+}
+
+/* Gives up on a core's open stay, which leaves it and its thread's `Running` state without a length. */
+static void stay_break(SchedBuilder *builder, uint32_t cpu) {
+    uint32_t stay = builder->stays.at[cpu] - 1;
+    if (stay == NONE) return;
+    SchedThread *thread = thread_of(builder, builder->trace->sched.utid[stay]);
+    if (thread) thread->state_plus_1 = 0;
+    builder->stays.at[cpu] = 0;
+    builder->breaks++;
+}
+
+static void thread_leave(SchedBuilder *builder, const Switch *at, bool chained) {
+    SchedThread *thread = thread_of(builder, at->from_utid);
+    if (!thread) return;
+    if (chained)
+        state_close(builder, thread, at->ts);
+    else if (state_of(builder, thread) == STATE_RUNNING)
+        stay_break(builder, thread->cpu_plus_1 - 1);
+    *thread = (SchedThread){.cpu_plus_1 = at->cpu + 1u};
+    if (at->from_state == STATE_EXITED) return;
+    uint32_t row = state_open(builder, thread, at->from_utid, at->ts, at->from_state);
+    builder->trace->thread_state.wait_reason[row] = at->wait_reason;
+}
+
+/* Returns whether it has changed cores. */
+static bool thread_arrive(SchedBuilder *builder, const Switch *at) {
+    SchedThread *thread = thread_of(builder, at->to_utid);
+    if (!thread) return false;
+    ThreadStateTable *states = &builder->trace->thread_state;
+    if (state_of(builder, thread) == STATE_RUNNING) stay_break(builder, thread->cpu_plus_1 - 1);
+    if (thread->state_plus_1) states->home_cpu[thread->state_plus_1 - 1] = at->cpu;
+    if (thread->wait_plus_1) states->home_cpu[thread->wait_plus_1 - 1] = at->cpu;
+    state_close(builder, thread, at->ts);
+    bool migrated = thread->cpu_plus_1 != 0 && thread->cpu_plus_1 != at->cpu + 1u;
+    *thread = (SchedThread){.cpu_plus_1 = at->cpu + 1u};
+    uint32_t row = state_open(builder, thread, at->to_utid, at->ts, STATE_RUNNING);
+    states->cpu[row] = at->cpu;
+    return migrated;
+}
+
+/* Times must not step back, or stays would overlap. */
+static int64_t time_advance(SchedBuilder *builder, int64_t ts) {
+    if (builder->switches > 0 || builder->threads.count > 0) ts = MAX(ts, builder->last_ts);
+    return builder->last_ts = ts;
+}
+
+void sched_switch(SchedBuilder *builder, Switch at) {
+    if (at.cpu == NULL_U16) return;
+    SchedTable *stays = &builder->trace->sched;
+    at.ts = time_advance(builder, at.ts);
+    if (at.from_state == STATE_RUNNING) at.from_state = STATE_READY;
+    builder->switches++;
+    uint32_t stay = *VEC_AT(builder->arena, &builder->stays, at.cpu) - 1;
+    bool chained = stay != NONE && stays->utid[stay] == at.from_utid && at.from_utid != NONE;
+    if (chained) {
+        stays->dur[stay] = at.ts - stays->ts[stay];
+        stays->end_state[stay] = thread_is_idle(builder->trace, at.from_utid) ? STATE_READY : at.from_state;
+        builder->stays.at[at.cpu] = 0;
+    }
+    stay_break(builder, at.cpu);
+    thread_leave(builder, &at, chained);
+    bool migrated = thread_arrive(builder, &at);
+    stay = sched_add(stays);
+    stays->ts[stay] = at.ts;
+    stays->cpu[stay] = at.cpu;
+    stays->utid[stay] = at.to_utid;
+    stays->migrated[stay] = migrated;
+    builder->stays.at[at.cpu] = stay + 1;
+}
+
+void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker_utid) {
+    ts = time_advance(builder, ts);
+    SchedThread *thread = thread_of(builder, utid);
+    if (!thread || state_of(builder, thread) <= STATE_STANDBY) return;
+    thread->wait_plus_1 = thread->state_plus_1;
+    state_close(builder, thread, ts);
+    uint32_t row = state_open(builder, thread, utid, ts, STATE_READY);
+    builder->trace->thread_state.waker_utid[row] = waker_utid;
+}
+
+void sched_finish(SchedBuilder *builder, int64_t end_ts) {
+    /* A trace that was cut down to some processes breaks all the time. There, no switch is no sign that nothing
+     * changed. */
+    enum { FILTERED_BREAKS = 10, FILTERED_ONE_IN = 20 };
+    Trace *trace = builder->trace;
+    health_note(trace, builder->source, HEALTH_BROKEN_CHAIN, builder->breaks, NULL);
+    if (builder->breaks >= FILTERED_BREAKS && builder->breaks * FILTERED_ONE_IN >= builder->switches) return;
+    end_ts = MAX(end_ts, builder->last_ts);
+    for (size_t cpu = 0; cpu < builder->stays.count; cpu++) {
+        uint32_t stay = builder->stays.at[cpu] - 1;
+        if (stay != NONE && trace->sched.utid[stay] != NONE) trace->sched.dur[stay] = end_ts - trace->sched.ts[stay];
+    }
+    for (uint32_t utid = 0; utid < builder->threads.count && builder->switches > 0; utid++) {
+        SchedThread *thread = &builder->threads.at[utid];
+        bool running = state_of(builder, thread) == STATE_RUNNING;
+        state_close(builder, thread, running ? end_ts : MIN(end_ts, int_or(trace->thread.end_ts[utid], end_ts)));
+    }
+}
