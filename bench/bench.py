@@ -10,12 +10,14 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 CACHE = Path(os.environ.get("WEFT_BENCH_DIR") or Path.home() / ".cache/weft").resolve()
+CORPUS = Path(os.environ.get("WEFT_CORPUS") or WORKLOADS.parents[2] / "shared/corpus")
 ROUNDS = 5
 FULL_LOAD = ["query", "--sql", "select max(ts) from event"]
 
@@ -52,7 +54,19 @@ def nettrace(weft: str) -> tuple[Path, list[Case]]:
     return trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, mb), Case(FULL_LOAD, None, mb)]
 
 
-SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {"nettrace": nettrace}
+def etl(weft: str) -> tuple[Path, list[Case]]:
+    trace = CACHE / "slow-ppt.etl"
+    if not trace.exists():
+        if not (CORPUS / "etl/slow-ppt.zip").exists():
+            print("\nThe ETL suite is skipped: it needs etl/slow-ppt.zip in $WEFT_CORPUS. See docs/performance.md.")
+            return trace, []
+        with zipfile.ZipFile(CORPUS / "etl/slow-ppt.zip") as archive:
+            trace.write_bytes(archive.read(archive.namelist()[0]))
+    mb = full_load_mb(weft, trace)
+    return trace, [Case(["info"], 1, mb), Case(["cores"]), Case(["report"]), Case(FULL_LOAD, None, mb)]
+
+
+SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {"nettrace": nettrace, "etl": etl}
 
 
 def seconds(command: list[str]) -> float:
@@ -70,6 +84,8 @@ def peak_mb(command: list[str]) -> float:
 
 def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
     """The commands take turns, so that a slow spell of the machine falls on all alike."""
+    if not cases:
+        return True
     commands = [["md5sum", str(trace)]] + [[weft, case.words[0], str(trace), *case.words[1:]] for case in cases]
     rounds = [[seconds(command) for command in commands] for _ in range(ROUNDS)]
     hash_time, *times = [min(taken[i] for taken in rounds) for i in range(len(commands))]

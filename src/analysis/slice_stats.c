@@ -19,7 +19,7 @@ static IndexVec slices_chosen(const Inquiry *inquiry, bool all_categories) {
     const Trace *trace = inquiry->trace;
     const SliceTable *slices = &trace->slice;
     Matcher names = matcher_new(inquiry, inquiry->name), categories = matcher_new(inquiry, inquiry->category);
-    Matcher left_out = matcher_new(inquiry, "gc,jit");
+    Str gc = strings_find(&trace->strings, bytes_of("gc")), jit = strings_find(&trace->strings, bytes_of("jit"));
     IndexVec rows = {0};
     for (uint32_t row = 0; row < slices->table.count; row++) {
         uint32_t track = slices->track_id[row], utid = trace->track.utid[track];
@@ -28,7 +28,8 @@ static IndexVec slices_chosen(const Inquiry *inquiry, bool all_categories) {
         if (owner_chosen && scope_meets(&inquiry->scope, slices->ts[row], slices->dur[row]) &&
             matcher_has(&names, slices->name[row]) &&
             (inquiry->category ? matcher_has(&categories, slices->category[row])
-                               : all_categories || !matcher_has(&left_out, slices->category[row])))
+                               : all_categories || !slices->category[row] ||
+                                     (slices->category[row] != gc && slices->category[row] != jit)))
             *VEC_ADD(inquiry->arena, &rows) = row;
     }
     return rows;

@@ -21,7 +21,8 @@ static int64_t offset_to_first(const SourceTable *sources, uint32_t source, int6
 
 Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, uint64_t start_ticks, int64_t wall_ns) {
     SourceTable *sources = &trace->source;
-    Clock clock = {hz, NS_PER_SECOND % hz == 0 ? NS_PER_SECOND / hz : 0, ticks_within(hz, TS_LIMIT)};
+    Clock clock = {hz, NS_PER_SECOND / hz, NS_PER_SECOND % hz,
+                   (uint64_t)(((unsigned __int128)(NS_PER_SECOND % hz) << 64) / hz), ticks_within(hz, TS_LIMIT)};
     if (sources->clock_offset[source] == NULL_INT) {
         int64_t start_ns = clock_ts(&clock, start_ticks);
         sources->clock[source] = trace_intern(trace, kind);

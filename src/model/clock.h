@@ -9,8 +9,9 @@
 
 typedef struct {
     uint64_t hz;
-    uint64_t ns_per_tick; /* 0 unless it is whole */
-    uint64_t most_ticks;  /* that stay within TS_LIMIT */
+    uint64_t ns_per_tick, remainder; /* of a second divided by that */
+    uint64_t fraction;               /* the remainder over `hz`, in 64 bits after the point, rounded down */
+    uint64_t most_ticks;             /* that stay within TS_LIMIT */
     int64_t offset_ns;
 } Clock;
 
@@ -22,8 +23,11 @@ Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, 
 /* Rounds down. Ticks past `most_ticks` are clamped. */
 static inline int64_t clock_ts(const Clock *clock, uint64_t ticks) {
     ticks = MIN(ticks, clock->most_ticks);
-    uint64_t ns = LIKELY(clock->ns_per_tick) ? ticks * clock->ns_per_tick
-                                             : (uint64_t)((unsigned __int128)ticks * NS_PER_SECOND / clock->hz);
+    uint64_t ns = ticks * clock->ns_per_tick;
+    if (clock->remainder) { /* the product is right or 1 too small, and several times cheaper than a division */
+        uint64_t more = (uint64_t)((unsigned __int128)ticks * clock->fraction >> 64);
+        ns += more + (ticks * clock->remainder - more * clock->hz >= clock->hz);
+    }
     return (int64_t)ns + clock->offset_ns;
 }
 

@@ -31,14 +31,20 @@ static void state_close(SchedBuilder *builder, SchedThread *thread, int64_t ts) 
     thread->state_plus_1 = 0;
 }
 
-/* Gives up on a core's open stay, which leaves it and its thread's `Running` state without a length. */
-static void stay_break(SchedBuilder *builder, uint32_t cpu) {
-    uint32_t stay = builder->stays.at[cpu] - 1;
-    if (stay == NONE) return;
+/* Its thread is known to have left at some unknown time, which leaves its `Running` state without a length. */
+static void stay_doubt(SchedBuilder *builder, uint32_t stay) {
+    if (builder->trace->sched.contradicted[stay]) return;
     SchedThread *thread = thread_of(builder, builder->trace->sched.utid[stay]);
     if (thread) thread->state_plus_1 = 0;
-    builder->stays.at[cpu] = 0;
     builder->breaks++;
+}
+
+/* For a thread that turns up somewhere else. */
+static void stay_contradict(SchedBuilder *builder, const SchedThread *thread) {
+    if (state_of(builder, thread) != STATE_RUNNING) return;
+    uint32_t stay = builder->stays.at[thread->cpu_plus_1 - 1] - 1;
+    stay_doubt(builder, stay);
+    builder->trace->sched.contradicted[stay] = true;
 }
 
 static void thread_leave(SchedBuilder *builder, const Switch *at, bool chained) {
@@ -46,8 +52,8 @@ static void thread_leave(SchedBuilder *builder, const Switch *at, bool chained) 
     if (!thread) return;
     if (chained)
         state_close(builder, thread, at->ts);
-    else if (state_of(builder, thread) == STATE_RUNNING)
-        stay_break(builder, thread->cpu_plus_1 - 1);
+    else
+        stay_contradict(builder, thread);
     *thread = (SchedThread){.cpu_plus_1 = at->cpu + 1u};
     if (at->from_state == STATE_EXITED) return;
     uint32_t row = state_open(builder, thread, at->from_utid, at->ts, at->from_state);
@@ -59,7 +65,7 @@ static bool thread_arrive(SchedBuilder *builder, const Switch *at) {
     SchedThread *thread = thread_of(builder, at->to_utid);
     if (!thread) return false;
     ThreadStateTable *states = &builder->trace->thread_state;
-    if (state_of(builder, thread) == STATE_RUNNING) stay_break(builder, thread->cpu_plus_1 - 1);
+    stay_contradict(builder, thread);
     if (thread->state_plus_1) states->home_cpu[thread->state_plus_1 - 1] = at->cpu;
     if (thread->wait_plus_1) states->home_cpu[thread->wait_plus_1 - 1] = at->cpu;
     state_close(builder, thread, at->ts);
@@ -87,16 +93,17 @@ void sched_switch(SchedBuilder *builder, Switch at) {
     if (chained) {
         stays->dur[stay] = at.ts - stays->ts[stay];
         stays->end_state[stay] = thread_is_idle(builder->trace, at.from_utid) ? STATE_READY : at.from_state;
-        builder->stays.at[at.cpu] = 0;
+    } else if (stay != NONE) {
+        stay_doubt(builder, stay);
     }
-    stay_break(builder, at.cpu);
-    thread_leave(builder, &at, chained);
+    thread_leave(builder, &at, chained && !stays->contradicted[stay]);
     bool migrated = thread_arrive(builder, &at);
     stay = sched_add(stays);
     stays->ts[stay] = at.ts;
     stays->cpu[stay] = at.cpu;
     stays->utid[stay] = at.to_utid;
     stays->migrated[stay] = migrated;
+    stays->contradicted[stay] = false;
     builder->stays.at[at.cpu] = stay + 1;
 }
 
@@ -111,16 +118,14 @@ void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker
 }
 
 void sched_finish(SchedBuilder *builder, int64_t end_ts) {
-    /* A trace that was cut down to some processes breaks all the time. There, no switch is no sign that nothing
-     * changed. */
-    enum { FILTERED_BREAKS = 10, FILTERED_ONE_IN = 20 };
     Trace *trace = builder->trace;
     health_note(trace, builder->source, HEALTH_BROKEN_CHAIN, builder->breaks, NULL);
-    if (builder->breaks >= FILTERED_BREAKS && builder->breaks * FILTERED_ONE_IN >= builder->switches) return;
+    if (sched_is_filtered(builder->breaks, builder->switches)) return;
     end_ts = MAX(end_ts, builder->last_ts);
     for (size_t cpu = 0; cpu < builder->stays.count; cpu++) {
         uint32_t stay = builder->stays.at[cpu] - 1;
-        if (stay != NONE && trace->sched.utid[stay] != NONE) trace->sched.dur[stay] = end_ts - trace->sched.ts[stay];
+        if (stay != NONE && trace->sched.utid[stay] != NONE && !trace->sched.contradicted[stay])
+            trace->sched.dur[stay] = end_ts - trace->sched.ts[stay];
     }
     for (uint32_t utid = 0; utid < builder->threads.count && builder->switches > 0; utid++) {
         SchedThread *thread = &builder->threads.at[utid];

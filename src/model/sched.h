@@ -1,7 +1,8 @@
 /* From switches and wake-ups, in time order, to `sched` and `thread_state`, for every format alike.
  *
- * On a core, each switch should name as leaving the thread that the last one named as coming. Where it does not, or a
- * thread turns up on a second core, nobody knows when the stay ended: it keeps its row, with no length. */
+ * On a core, each switch should name as leaving the thread that the last one named as coming. Where it does not, nobody
+ * knows when the stay ended: it keeps its row, with no length. A stay whose thread turns up on another core is marked
+ * as contradicted. */
 #pragma once
 
 #include "model/trace.h"
@@ -37,5 +38,15 @@ void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker
 
 /* Closes what is open at `end_ts`, the last time at which a switch would have been recorded. */
 void sched_finish(SchedBuilder *builder, int64_t end_ts);
+
+/* A trace that was cut down to some processes breaks all the time. There, no switch is no sign that nothing changed. */
+static inline bool sched_is_filtered(int64_t breaks, int64_t switches) {
+    return breaks >= 10 && breaks * 20 >= switches;
+}
+
+/* The time for which a stay is known to have had its core. */
+static inline int64_t stay_known_dur(const SchedTable *stays, uint32_t row) {
+    return stays->contradicted[row] ? 0 : int_or(stays->dur[row], 0);
+}
 
 static inline bool state_is_ready(uint8_t state) { return state == STATE_READY || state == STATE_STANDBY; }

@@ -24,6 +24,11 @@ uint32_t machine_thread_find(Trace *trace, uint32_t source, int64_t tid, int64_t
 /* A new thread that takes over the tid on its machine at `ts`. A later pass must find it, not add it again. */
 uint32_t machine_thread_add(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 
+/* Whether no other thread of its machine has had its tid. */
+static inline bool machine_thread_is_only(const Trace *trace, uint32_t utid) {
+    return trace->machine_threads.links.at[utid].earlier == NONE && trace->machine_threads.links.at[utid].later == NONE;
+}
+
 static inline bool thread_is_idle(const Trace *trace, uint32_t utid) {
     return utid != NONE && trace->thread.tid[utid] == 0;
 }

@@ -3,6 +3,11 @@ import gzip
 import sys
 from pathlib import Path
 
+
+import test_counters
+import test_etl
+import test_sched
+import windows_lz
 from archives import tarred, zipped, zstd
 from harness import CORPUS
 from nettrace import Nettrace
@@ -31,9 +36,32 @@ def starts(pattern):
     return [gzip.open(path).read(16000) for path in sorted(CORPUS.glob(pattern))]
 
 
+def busy_etls():
+    t = test_sched.small()
+    t.image(0, 100, 0x1000, 0x100, "a.dll")
+    t.sample(20, 1, 0x1008)
+    t.stack(21, 20, 1, [7], opcode=38)
+    t.kernel(22, 24, 35, t.pack("PP", 7, 0x1008))
+    t.disk(25, 45, 2, 512, key=7)
+    t.file_name(60, 7, "f")
+    t.kernel(70, 5, 37, bytes(88) + bytes(range(24)))
+    t.event(71, test_etl.GUID, 1, b"\1a")
+    t.event(72, test_etl.GUID, 0, b"\1\0a", items=[(11, b"\x0a\0\0E\0f\0\xc4\2\0")])
+    test_etl.manifest(t, 80, 1, '<data name="a" inType="win:UInt8"/><data name="b" inType="win:Binary" length="a"/>')
+    found = []
+    for trace, compress in (t, None), (t, windows_lz.xpress), (test_etl.harvested(), windows_lz.xpress):
+        trace.compress = compress
+        found.append(bytes(trace))
+    return found + [path.read_bytes()[:16000] for path in sorted(CORPUS.glob("etl/*.etl"))]
+
+
 def seeds():
     trace = busy_nettrace()
-    return {"nettrace": [trace] + starts("nettrace/*.gz"),
+    json_line = b'{"interval": 1.5, "cpu": "0", "counter-value": "5", "event": "cycles"}\n'
+    return {**{method.__name__: [b"\0\4" + method(trace)] for method in windows_lz.BY_KIND.values()},
+            "etl": busy_etls(), "harvester": [test_counters.HARVESTER.encode()], "pcm": [test_counters.PCM.encode()],
+            "perf-stat": [test_counters.PERF.encode(), json_line],
+            "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace))]}
 
 

@@ -184,3 +184,15 @@ def test_a_short_payload_gives_nulls_and_a_newer_version_keeps_its_extra_bytes(s
     assert query(path, "select generation, reason, dur from gc") == [(2, None, 10)]
     assert value(path, "select field(id, '_bytes') from event where name = 'GCEnd'") == "abcd"
     assert health(path)["bad_payload"] == 1
+
+
+def test_a_throw_whose_catch_may_be_lost_is_not_called_uncaught(save):
+    t = Nettrace()
+    t.throw(10, "E", stack=["N.A.Risky", "System.Runtime.EH.DispatchEx"])
+    t.handler("catch", 20, 30, method="class [System.Runtime]System.String [app] N.A::Main(int32)")
+    t.throw(40, "E")
+    t.lose(1, 3)
+    t.own(90, "Later")
+    path = save(t)
+    assert pick(tables("exceptions", path)["throws"], "caught caught_in") == [(1, "N.A.Main(int32)"), (None, None)]
+    assert pick(tables("top", path, "--weight", "throws")["functions"], "function self") == [("N.A.Risky()", 1)]

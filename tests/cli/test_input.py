@@ -74,6 +74,12 @@ def test_reading_goes_on_after_a_damaged_block(save):
     assert health(path)["damaged"] == 1
 
 
+def test_two_traces_in_one_file_are_told(save):
+    path = save(bytes(small()) * 2)
+    assert value(path, COUNT) == 4 and health(path) == {"damaged": 1}
+    assert "a second trace starts at byte" in run("gc", path).stderr
+
+
 def test_lost_events_are_counted_with_their_stretch(save):
     t = small()
     t.lose(1, 5)

@@ -148,6 +148,12 @@ def test_a_terminal_gets_colour_and_tables_that_fit():
     assert "\x1b" not in text and max(map(len, text.splitlines())) <= 80 and "HotLoop" in text
 
 
+@pytest.mark.parametrize("command", ["gc", "jit", "exceptions", "allocs", "locks", "runtime", "tree", "slices"])
+def test_no_table_is_wider_than_the_terminal(command):
+    with Terminal(command, EXAMPLE, NO_COLOR="1") as terminal:
+        assert max(map(len, terminal.read().splitlines())) <= 80
+
+
 def test_slow_work_shows_progress():
     with Terminal("info", "-", stdin=subprocess.PIPE) as terminal:
         content = EXAMPLE.read_bytes()

@@ -70,7 +70,8 @@ def test_every_declared_table_can_be_read_and_has_its_columns():
     schema = tables("tables")
     for table in schema["tables"]:
         columns = [column["name"] for column in schema["columns"] if column["table"] == table["name"]]
-        header = run("query", EXAMPLE, "--sql", f"select * from {table['name']} limit 1", "--format", "csv").stdout
+        name = table["name"] + ("(1000000)" if "interval_ns" in table["help"] else "")
+        header = run("query", EXAMPLE, "--sql", f"select * from {name} limit 1", "--format", "csv").stdout
         assert header.splitlines()[0].split(",") == columns
 
 

@@ -22,7 +22,7 @@ def test_a_finding_has_its_figures_and_its_cause(save):
     assert pick(tables("report", save(heavy_gc()))["findings"], "rule stake_dur share message") == [(
         "gc_time", 180 * MS, 0.18,
         "GC paused the process for 18.0% of the run (180 ms, longest 45.0 ms); 3 of 4 gen 2 collections were caused "
-        "by large allocations, 92.0% of them System.Byte[] from Cache.Fill.")]
+        "by large allocations, 92.0% of whose bytes were System.Byte[] from Cache.Fill.")]
 
 
 def test_findings_are_ranked_by_time_and_at_most_five_are_shown(save):
@@ -78,3 +78,31 @@ def test_the_example_fits_two_screens_and_its_commands_run(save):
     assert len(commands) >= 3
     for command in commands:
         assert run(*command[1:], cwd=path.parent).stdout
+
+
+def test_a_time_range_counts_what_overlaps_it_for_as_much_as_does(save):
+    t = heavy_gc()
+    t.wait(5 * MS, 300 * MS, 1, 1, tid=2)
+    t.own(0, "JobStart", tid=3)
+    t.own(900 * MS, "JobStop", tid=3)
+    found = tables("report", save(t), "--time", "10ms..30ms")
+    assert pick(found["gc"], "collections pause_dur paused_share") == [(1, 20 * MS, 1)]
+    assert pick(found["locks"], "wait_dur wait_share") == [(20 * MS, 1)]
+    assert pick(found["slices"], "total_dur self_dur max_dur") == [(20 * MS, 20 * MS, 900 * MS)]
+
+
+def test_another_recording_changes_nothing_about_a_process(save):
+    lossy = Nettrace(pid=7, second=30)
+    lossy.lose(1, 5)
+    for i in range(3000):
+        lossy.sample(i, ["N.T.M"])
+    alone = tables("report", EXAMPLE)["findings"]
+    both = tables("report", EXAMPLE, save(lossy), "--process", "workload", "--strict")
+    assert pick(both["findings"], "rule stake_dur share") == pick(alone, "rule stake_dur share")
+    assert pick(both["trace"], "dur") == pick(tables("info", EXAMPLE)["trace"], "dur")
+
+
+def test_the_cause_of_collections_comes_from_every_thread(save):
+    t = heavy_gc()
+    t.tick(1, "Innocent", 1, large=True, tid=2)
+    assert "System.Byte[] from Cache.Fill" in prose("report", save(t), "--thread", 2)

@@ -6,6 +6,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/windows_lz.h"
 #include "support/check.h"
 
 #define BYTES(literal) ((Bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
@@ -126,6 +127,21 @@ static void a_slip_finds_its_word_and_a_stranger_none(void **state) {
     assert_string_equal(meant("banana"), "");
 }
 
+/* The worked examples of [MS-XCA]. */
+static void xpress_expands_the_specification_s_examples(void **state) {
+    uint8_t *out = ARENA_ARRAY(*state, uint8_t, 400);
+    assert_int_equal(xpress_decompress(BYTES("\x3f\0\0\0"
+                                             "abcdefghijklmnopqrstuvwxyz"),
+                                       out, 400),
+                     26);
+    assert_string_equal((const char *)out, "abcdefghijklmnopqrstuvwxyz");
+    assert_int_equal(xpress_decompress(BYTES("\xff\xff\xff\x1f"
+                                             "abc\x17\0\x0f\xff\x26\x01"),
+                                       out, 400),
+                     300);
+    for (size_t i = 0; i < 300; i++) assert_int_equal(out[i], "abc"[i % 3]);
+}
+
 typedef struct {
     Arena *arena;
     size_t next, failing;
@@ -165,6 +181,7 @@ int main(void) {
         TEST(labels_have_three_digits_and_roll_over),
         TEST(a_length_is_read_exactly_or_not_at_all),
         TEST(broken_and_dangerous_text_is_made_safe),
+        TEST(xpress_expands_the_specification_s_examples),
         TEST(a_slip_finds_its_word_and_a_stranger_none),
         TEST(a_pipeline_consumes_in_order_and_passes_on_a_failure),
     };

@@ -108,6 +108,16 @@ static void ticks_convert_exactly_and_a_second_source_follows_the_wall_clock(voi
     Trace *trace = trace_new(*state);
     Clock first = clock_start(trace, source_add(&trace->source), "a", 3579545, 3579545, 1000000000000);
     assert_int_equal(clock_ts(&first, 3579545ull * 100000000 + 1), 100000000000000279);
+    uint64_t seed = 4;
+    for (int round = 0; round < 20000; round++) {
+        uint64_t hz = 1 + (random_next(&seed) >> random_below(&seed, 63)) / 2;
+        Trace *other = trace_new(arena_new(*state));
+        Clock clock = clock_start(other, source_add(&other->source), "c", hz, 0, NULL_INT);
+        uint64_t ticks = random_next(&seed) >> random_below(&seed, 63);
+        ticks = MIN(ticks, clock.most_ticks);
+        assert_int_equal(clock_ts(&clock, ticks), (uint64_t)((unsigned __int128)ticks * NS_PER_SECOND / hz));
+        arena_free(other->arena);
+    }
     Clock second = clock_start(trace, source_add(&trace->source), "b", 1000, 5000, 1002000000000);
     assert_int_equal(clock_ts(&second, 5001), 3001000000);
 }

@@ -6,18 +6,26 @@
 #include "base/sort.h"
 #include "base/units.h"
 
-/* The time that one sample stands for: the median gap between two samples of a thread. The mean would count the pauses,
- * in which the sampler does not run. 0 if no thread has two. */
-static int64_t sample_period(const Inquiry *inquiry) {
+/* The time that one sample like this one stands for: the median gap between two of its recording, on a core if it has
+ * one and else on a thread. The mean would count the pauses, in which the sampler does not run. 0 if there are no two.
+ */
+static int64_t sample_period(const Inquiry *inquiry, uint32_t like) {
     enum { ENOUGH_GAPS = 20000 };
-    const SampleTable *samples = &inquiry->trace->sample;
-    uint32_t *last = ARENA_ARRAY(inquiry->arena, uint32_t, inquiry->trace->thread.table.count);
+    const Trace *trace = inquiry->trace;
+    const SampleTable *samples = &trace->sample;
+    uint32_t source = trace->process.source_id[thread_process(trace, samples->utid[like])];
+    Str idle = strings_find(&trace->strings, bytes_of("idle"));
+    bool by_core = samples->cpu[like] != NULL_U16;
+    Map last = {.arena = inquiry->arena};
     IntVec gaps = {0};
     for (uint32_t row = 0; row < samples->table.count && gaps.count < ENOUGH_GAPS; row++) {
         uint32_t utid = samples->utid[row];
-        if (!scope_has(&inquiry->scope, utid, samples->ts[row]) || utid == NONE) continue;
-        if (last[utid]) *VEC_ADD(inquiry->arena, &gaps) = samples->ts[row] - samples->ts[last[utid] - 1];
-        last[utid] = row + 1;
+        if (utid == NONE || trace->process.source_id[trace->thread.upid[utid]] != source ||
+            (by_core && samples->kind[row] != samples->kind[like] && samples->kind[row] != idle))
+            continue;
+        uint32_t *before = map_at(&last, 0, by_core ? samples->cpu[row] : utid);
+        if (*before != NONE) *VEC_ADD(inquiry->arena, &gaps) = samples->ts[row] - samples->ts[*before];
+        *before = row;
     }
     sort_ints(inquiry->arena, gaps.at, gaps.count);
     return gaps.count ? sort_percentile(gaps.at, gaps.count, 50) : 0;
@@ -63,8 +71,7 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
         running[upid] = 0; /* only its hottest */
         if (all == 0 || group->count < LEAST_SAMPLES || (double)group->count < least_share_of_samples * (double)all)
             continue;
-        Inquiry process = inquiry_of_process(inquiry, upid);
-        int64_t stake_dur = group->count * sample_period(&process);
+        int64_t stake_dur = group->count * sample_period(inquiry, group->max_row);
         if (!finding_matters(inquiry, stake_dur, span_dur(scope_process_span(trace, upid)), least_share_of_run))
             continue;
         const char *kind = trace_text(trace, trace->sample.kind[group->max_row]);
@@ -91,7 +98,7 @@ void rule_slow_slice(const Inquiry *inquiry, FindingVec *found) {
         int64_t max_dur = sheet_int(names, row, "max_dur"), p50_dur = sheet_int(names, row, "p50_dur");
         /* Among few, the longest lifts the 95th percentile itself, so the median has to stand in. */
         int64_t usual_dur = sheet_int(names, row, "count") >= 40 ? sheet_int(names, row, "p95_dur") : 2 * p50_dur;
-        if (sheet_int(names, row, "count") < LEAST_COUNT || max_dur / LEAST_TIMES_P95 < usual_dur ||
+        if (sheet_int(names, row, "count") < LEAST_COUNT || p50_dur == 0 || max_dur / LEAST_TIMES_P95 < usual_dur ||
             max_dur - p50_dur <= worst_excess)
             continue;
         worst = row;

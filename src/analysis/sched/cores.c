@@ -59,7 +59,7 @@ static void add_stays(Sweep *sweep) {
     for (size_t i = 0; i < sweep->stays.rows.count; i++) {
         uint32_t row = sweep->stays.rows.at[i];
         CoreCell *cell = cell_at(sweep, stays->utid[row], stays->cpu[row]);
-        int64_t dur = span_overlap(sweep->span, stays->ts[row], int_or(stays->dur[row], 0));
+        int64_t dur = span_overlap(sweep->span, stays->ts[row], stay_known_dur(stays, row));
         cell->running_dur += dur;
         if (cell != &sweep->nowhere) sweep->known_durs[cell->lane] += dur;
         if (stays->ts[row] >= sweep->span.start_ts) cell->switches++, cell->migrations += stays->migrated[row];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/intervals.h"
+#include "model/sched.h"
 
 enum { USUAL_CORE_INTERVAL_NS = 50000000 };
 

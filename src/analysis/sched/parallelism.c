@@ -40,7 +40,7 @@ static EdgeVec edges_of(const Inquiry *inquiry, const Lanes *lanes, Span whole) 
     EdgeVec edges = {0};
     for (uint32_t row = 0; row < stays->table.count; row++)
         if (lane_of(lanes, inquiry->trace, stays->utid[row], stays->cpu[row]) != NONE)
-            edges_add(inquiry, &edges, whole, stays->ts[row], stays->dur[row], stays->utid[row],
+            edges_add(inquiry, &edges, whole, stays->ts[row], stay_known_dur(stays, row), stays->utid[row],
                       kinds[owner_of(inquiry, stays->utid[row])]);
     for (uint32_t row = 0; row < states->table.count; row++)
         if (states->state[row] == STATE_READY && scope_has_thread(&inquiry->scope, states->utid[row]))

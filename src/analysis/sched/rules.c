@@ -9,7 +9,8 @@
 #include "analysis/sched/parallelism.h"
 #include "analysis/sched/thread_stats.h"
 #include "analysis/tally.h"
-#include "base/units.h"
+#include "model/health.h"
+#include "model/sched.h"
 
 static void find_starved(const Inquiry *inquiry, const Sheet *processes, size_t row, FindingVec *found) {
     enum { LONG_DELAY_NS = 100 * NS_PER_MS };
@@ -53,7 +54,13 @@ static void find_migration(const Inquiry *inquiry, const Sheet *processes, size_
                         &message);
 }
 
+static bool switches_are_whole(const Inquiry *inquiry) {
+    return !sched_is_filtered(health_total(inquiry->trace, &inquiry->scope, HEALTH_BROKEN_CHAIN),
+                              inquiry->trace->sched.table.count);
+}
+
 void rule_scheduling(const Inquiry *inquiry, FindingVec *found) {
+    if (!switches_are_whole(inquiry)) return;
     const Sheet *processes = thread_stats_processes(inquiry);
     for (size_t row = 0; row < processes->row_count; row++) {
         find_starved(inquiry, processes, row, found);
@@ -85,7 +92,7 @@ static void find_serial(const Inquiry *inquiry, const Sheet *summary, FindingVec
 
 void rule_parallelism(const Inquiry *inquiry, FindingVec *found) {
     const Sheet *summary = parallelism_summary(inquiry);
-    if (summary->row_count == 0) return;
+    if (summary->row_count == 0 || !switches_are_whole(inquiry)) return;
     find_serial(inquiry, summary, found);
     int64_t starved_dur = sheet_int(summary, 0, "idle_while_ready_dur"), run_dur = sheet_int(summary, 0, "dur");
     if (!finding_matters(inquiry, starved_dur, run_dur, 0.05)) return;

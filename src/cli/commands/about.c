@@ -61,7 +61,7 @@ static void show_health(Run *run) {
         if (first != row || (info && reporting)) continue; /* the report has more to say */
         Text line = {.arena = run->arena};
         if (trace->source.table.count > 1)
-            text_add(&line, trace_text(trace, trace->source.path[sheet_int(health, row, "source_id")]));
+            text_add(&line, text_file_name(trace_text(trace, trace->source.path[sheet_int(health, row, "source_id")])));
         if (same > 1) text_addf(&line, " (and %zu more like it)", same - 1);
         text_addf(&line, "%s%s", line.size ? ": " : "", sheet_text(health, row, "message"));
         output_add(run->out, STYLE_WARNING, info ? "" : "! ");

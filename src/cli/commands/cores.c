@@ -35,8 +35,8 @@ static const char *cores_headline(const Inquiry *inquiry) {
 
 static const char *process_name(Arena *arena, const Sheet *processes, size_t row) {
     int64_t pid = sheet_int(processes, row, "pid");
-    return pid == NULL_INT ? ""
-                           : text_format(arena, "%s (%lld)", sheet_text(processes, row, "process"), (long long)pid);
+    const char *name = sheet_text(processes, row, "process");
+    return pid == NULL_INT ? name : text_format(arena, *name ? "%s (%lld)" : "%spid %lld", name, (long long)pid);
 }
 
 static bool is_stepped(const Options *options) {

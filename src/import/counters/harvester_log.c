@@ -23,6 +23,7 @@ typedef struct {
     VEC(Line) lines;
     VEC(double) values;
     size_t cpu_count;
+    size_t counts[GROUP_COUNT]; /* of the values in the last line of each */
     bool tlb_has_tail;
 } Reader;
 
@@ -151,6 +152,8 @@ static Status line_add(Reader *reader, const Line *line) {
     size_t tail, size = block_size(reader, line, &tail);
     log->line_number = line->number;
     log->unended = line->unended;
+    if (line->unended && line->count < reader->counts[line->group]) size = 0;
+    reader->counts[line->group] = line->count;
     if (size == 0)
         return log_reject(log, "a %s line has %zu values, which fits no layout for %zu CPUs; mend or remove the line",
                           group_names[line->group], line->count, reader->cpu_count);

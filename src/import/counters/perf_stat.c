@@ -88,7 +88,7 @@ static Status line_add(Reader *reader, const Line *line) {
         return log_reject(log, "'%s' is no CPU, core, socket, node or thread", line->scope);
     if (!*line->event || (*line->value != '<' && !log_number(line->value, &value)) ||
         !log_number(line->run_time, &run_time) || !log_number(line->percent, &percent) || percent > 100.5 ||
-        is_value(line->event))
+        is_value(line->event) || is_value(line->unit))
         return log_reject(
             log, "is not a value, a unit, an event, a run time and a percentage%s",
             reader->separator == ',' ? "; if commas are also its decimal points, record with -x ';' or LC_ALL=C" : "");

@@ -186,7 +186,7 @@ static inline void record_take(Merge *merge, const Record *record) {
         event->stack = stacks_of(&reader->stacks, record, (uint32_t)trace->thread.tid[event->utid],
                                  trace->thread.upid[event->utid], event->ts, ip);
     }
-    if (handlers[kind].handle) merge->last_kernel_ticks = record->ticks;
+    if (handlers[kind].handle) merge->last_kernel_ticks = MAX(merge->last_kernel_ticks, record->ticks);
     if (pass->parts & handlers[kind].parts) handlers[kind].handle(reader, (KernelEvent){record, type.kernel, event});
     if (!type.wanted) return;
     if (record->style == RECORD_EVENT && pass_wants_contexts(pass)) {
@@ -197,6 +197,29 @@ static inline void record_take(Merge *merge, const Record *record) {
     if (++merge->batch_count < BATCH_EVENTS) return;
     pass_deliver(pass, merge->batch, merge->batch_count);
     merge->batch_count = 0;
+}
+
+/* Most of a kernel trace is samples, interrupts and stacks. Unless one is wanted it need only be counted, and that in
+ * any order. The first of a type is never passed over, so that types are numbered alike on every pass. */
+static inline bool record_pass_over(Merge *merge, const Record *record) {
+    Reader *reader = merge->reader;
+    const Pass *pass = reader->pass;
+    const RecordType *type = record->tid == NONE ? types_peek(&reader->types, record) : NULL;
+    if (!type || type->wanted) return false;
+    switch (type->kernel->kind) {
+    case KERNEL_STACK: break;
+    case KERNEL_SAMPLE:
+        if ((pass->parts & PARTS_WITH_STACKS) || !samples_only_count(reader, type->kernel, record)) return false;
+        __attribute__((fallthrough));
+    case KERNEL_DPC:
+    case KERNEL_INTERRUPT:
+        if (type->kernel->kind != KERNEL_SAMPLE && (pass->parts & PART_SLICES)) return false;
+        merge->last_kernel_ticks = MAX(merge->last_kernel_ticks, record->ticks);
+        break;
+    default: return false;
+    }
+    if (pass->parts & PART_BASE) pass->trace->event_type.count[type->type]++;
+    return true;
 }
 
 static void merge_run(Merge *merge) {
@@ -212,9 +235,12 @@ static void merge_run(Merge *merge) {
         }
         Lead lead = *merge->heap.at;
         record_take(merge, &lead.stream->record);
-        if (stream_next(lead.stream)) {
+        bool more;
+        while ((more = stream_next(lead.stream))) {
             lead.ticks = lead.stream->record.ticks;
-        } else {
+            if (!record_pass_over(merge, &lead.stream->record)) break;
+        }
+        if (!more) {
             buffer_close(merge, lead);
             lead = merge->heap.at[--merge->heap.count];
         }
@@ -254,6 +280,7 @@ Status etl_read(Pass *pass, Error *error) {
     Merge *merge = ARENA_NEW(arena, Merge);
     merge->reader = reader;
     merge_run(merge);
+    switches_catch_up(reader, UINT64_MAX);
     arena_release(arena, reader->stacks.pieces.at);
     if (pass->parts & PART_SCHED) sched_finish(&reader->sched, switches_end_ts(reader, merge->last_kernel_ticks));
     return STATUS_OK;

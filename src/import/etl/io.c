@@ -1,9 +1,11 @@
 /* Page faults, and disk and file operations. Most files are named only in the final rundown, by keys that are reused.
  */
 #include "import/etl/reader.h"
+#include "model/threads.h"
 
 void io_learn_name(Reader *reader, KernelEvent in) {
     enum { OPCODE_DELETE = 35 };
+    if (!(reader->pass->parts & PART_IO)) return;
     uint64_t key = event_field(in, AT_FILE_KEY, 0);
     uint32_t index = (uint32_t)reader->file_names.count, *last = map_at(&reader->last_file_names, 0, key);
     *(*last == NONE ? map_at(&reader->file_keys, 0, key) : &reader->file_names.at[*last].later) = index;
@@ -62,12 +64,13 @@ void io_take_disk_start(Reader *reader, KernelEvent in) {
     *VEC_AT(reader->pass->arena, &reader->disk_starts, *index) = *in.event;
 }
 
-/* It is logged when it completes, by whichever thread is running. Only its start has the stack that asked for it. */
+/* It is logged when it completes. Only its start has the stack that asked for it. */
 void io_take_disk_end(Reader *reader, KernelEvent in) {
     IoTable *operations = &reader->pass->trace->io;
     uint32_t row = operation_add(reader, in), index = map_get(&reader->disk_irps, 0, event_field(in, AT_IRP, 0));
     operations->device[row] = (uint32_t)event_field(in, AT_DEVICE, NONE);
     operations->stack_id[row] = NONE;
+    if (thread_is_idle(reader->pass->trace, in.event->utid)) operations->utid[row] = NONE;
     uint64_t elapsed = event_field(in, AT_ELAPSED, UINT64_MAX);
     if (elapsed <= in.record->ticks) {
         operations->ts[row] = clock_ts(&reader->clock, in.record->ticks - elapsed);

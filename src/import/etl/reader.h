@@ -76,6 +76,7 @@ typedef struct {
 
     /* samples.c */
     int64_t sample_period_ns;
+    uint32_t last_sampled_plus_1; /* a thread that has its tid to itself */
     Map source_names, routine_labels;
 
     /* io.c */
@@ -133,6 +134,9 @@ Str switches_counter_name(Reader *reader, Bytes utf16);
 
 /* samples.c */
 void samples_learn_period(Reader *reader, KernelEvent in);
+/* In place of samples_take() when no rows are wanted, in any order. False if its thread is not yet known for certain.
+ */
+bool samples_only_count(Reader *reader, const KernelType *type, const Record *record);
 void samples_take(Reader *reader, KernelEvent in);
 void samples_take_interrupt(Reader *reader, KernelEvent in);
 

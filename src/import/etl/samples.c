@@ -24,6 +24,26 @@ static Str sample_kind(Reader *reader, uint64_t source, bool idle) {
     return *name;
 }
 
+static void sample_count(Reader *reader, uint32_t utid, int64_t count) {
+    int_accumulate(&reader->pass->trace->thread.sampled_dur[utid],
+                   count * (reader->sample_period_ns ? reader->sample_period_ns : NS_PER_MS));
+}
+
+bool samples_only_count(Reader *reader, const KernelType *type, const Record *record) {
+    Trace *trace = reader->pass->trace;
+    if (!(reader->pass->parts & PART_BASE)) return true;
+    int64_t tid = (int64_t)kernel_field(type, record, AT_THREAD, NONE), ts = clock_ts(&reader->clock, record->ticks);
+    uint32_t utid = reader->last_sampled_plus_1 - 1;
+    if (utid == NONE || trace->thread.tid[utid] != tid) {
+        utid = machine_thread_find(trace, reader->pass->source, tid, ts);
+        if (utid >= reader->announced.count || !reader->announced.at[utid]) return false;
+        reader->last_sampled_plus_1 = machine_thread_is_only(trace, utid) ? utid + 1 : 0;
+    }
+    thread_seen(trace, utid, ts, ts);
+    sample_count(reader, utid, (int64_t)MAX(kernel_field(type, record, AT_COUNT, 1), 1));
+    return true;
+}
+
 void samples_take(Reader *reader, KernelEvent in) {
     enum { IN_DPC_OR_INTERRUPT = 3 };
     Pass *pass = reader->pass;
@@ -32,9 +52,7 @@ void samples_take(Reader *reader, KernelEvent in) {
     if (utid == NONE) return;
     bool timer = in.type->kind == KERNEL_SAMPLE;
     int64_t count = (int64_t)MAX(event_field(in, AT_COUNT, 1), 1);
-    if (timer && (pass->parts & PART_BASE))
-        int_accumulate(&trace->thread.sampled_dur[utid],
-                       count * (reader->sample_period_ns ? reader->sample_period_ns : NS_PER_MS));
+    if (timer && (pass->parts & PART_BASE)) sample_count(reader, utid, count);
     if (!(pass->parts & PART_SAMPLES)) return;
     bool idle = timer && thread_is_idle(trace, utid) && !(event_field(in, AT_FLAGS, 0) & IN_DPC_OR_INTERRUPT);
     uint32_t row = sample_add(&trace->sample);

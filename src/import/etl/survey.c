@@ -118,8 +118,7 @@ void survey_run(Reader *reader) {
     Survey *survey = ARENA_NEW(pass->arena, Survey);
     survey->reader = reader;
     survey->wants_stacks = pass->parts & PARTS_WITH_STACKS;
-    kernel_mark_kinds(survey->is_early, KERNEL_HOOKS, KERNEL_PROCESS,
-                      pass->parts & PART_IO ? KERNEL_HARD_FAULT : KERNEL_COMPACT_SWITCHES);
+    kernel_mark_kinds(survey->is_early, KERNEL_HOOKS, KERNEL_PROCESS, KERNEL_HARD_FAULT);
     for (uint32_t file = 0; file < pass->source_count; file++) index_file(survey, (uint16_t)file);
     pipeline_run(pass->arena, &(Pipeline){survey->unit_ends.count, pass->options->jobs, sizeof(Findings), survey,
                                           unit_produce, unit_consume});

@@ -19,7 +19,7 @@ typedef struct {
     Interner keys;
     VEC(RecordType) types; /* by key */
     struct {
-        uint64_t key_plus_1;
+        uint64_t key;
         RecordType type;
     } kernel_cache[KERNEL_CACHE_SIZE];
     Text key;
@@ -43,11 +43,24 @@ void types_learn(Types *types, const Record *record);
 
 RecordType types_look_up(Types *types, const Record *record);
 
+static inline uint64_t kernel_key(const Record *record) {
+    return 1 + (pair_key(record->file, record->id) | (uint32_t)record->version << 16 |
+                (uint32_t)record->pointer_size << 24);
+}
+
+static inline size_t kernel_slot(uint64_t key) { return key * 0x9e3779b97f4a7c15u >> 56; }
+
+/* NULL unless it is a kernel record whose type is at hand. */
+static inline const RecordType *types_peek(const Types *types, const Record *record) {
+    uint64_t key = kernel_key(record);
+    bool cached = record->style == RECORD_KERNEL && types->kernel_cache[kernel_slot(key)].key == key;
+    return cached ? &types->kernel_cache[kernel_slot(key)].type : NULL;
+}
+
 static inline RecordType types_find(Types *types, const Record *record) {
     if (record->style != RECORD_KERNEL) return types_look_up(types, record);
-    uint64_t key = 1 + (pair_key(record->file, record->id) | (uint32_t)record->version << 16 |
-                        (uint32_t)record->pointer_size << 24);
-    __typeof__(types->kernel_cache[0]) *cached = &types->kernel_cache[key * 0x9e3779b97f4a7c15u >> 56];
-    if (UNLIKELY(cached->key_plus_1 != key)) *cached = (__typeof__(*cached)){key, types_look_up(types, record)};
+    uint64_t key = kernel_key(record);
+    __typeof__(types->kernel_cache[0]) *cached = &types->kernel_cache[kernel_slot(key)];
+    if (UNLIKELY(cached->key != key)) *cached = (__typeof__(*cached)){key, types_look_up(types, record)};
     return cached->type;
 }

@@ -34,7 +34,9 @@ typedef enum {
     COLUMN_CPU(C) \
     COLUMN_UTID(C) \
     C(ENUM, end_state, "The state that it left in, `X` if it exited; NULL if that was not seen.", .labels = STATE_LABELS) \
-    C(BOOL, migrated, "1 if the thread last ran on another core.")
+    C(BOOL, migrated, "1 if the thread last ran on another core.") \
+    C(BOOL, contradicted, "1 if the thread was seen on another core meanwhile, so that switches are missing. " \
+      "`thread_state` and `core_interval` give such a stay to no thread.")
 
 /* `home_cpu` is where it next ran, or else last ran. */
 #define THREAD_STATE_COLUMNS(C) \
