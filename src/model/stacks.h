@@ -18,6 +18,7 @@ typedef struct {
     Trace *trace;
     Interner addresses;
     VEC(RawStack) raw;
+    IndexVec latest_plus_1;           /* by list of addresses: into `raw` */
     uint32_t first_rows[TABLE_COUNT]; /* rows before these are not this builder's */
 } StackBuilder;
 

@@ -41,7 +41,8 @@ class Etl:
         body = struct.pack(f"<{len(counters)}Q", *counters) + payload
         rest = struct.pack("<IIQQ", *origin, self.zero + ts, 0) if origin else struct.pack("<Q", self.zero + ts)
         kind = (1 if origin else 16) + (self.pointer == 8)
-        return struct.pack("<4BHBB", version, len(counters), kind, 0xC0, 8 + len(rest + body), opcode, group) + rest + body
+        size = 8 + len(rest + body)
+        return struct.pack("<4BHBB", version, len(counters), kind, 0xC0, size, opcode, group) + rest + body
 
     def kernel(self, ts, group, opcode, payload, cpu=0, **more):
         """`origin` is a tid and a pid, for a system header in place of a perfinfo one."""
@@ -97,7 +98,7 @@ class Etl:
 
     def buffer(self, cpu, body, kind=0):
         compressed = self.compress and kind == 0
-        stored = self.compress(body) if compressed else body if self.compress else body.ljust(BUFFER_BYTES - 72, b"\xff")
+        stored = self.compress(body) if compressed else body.ljust(0 if self.compress else BUFFER_BYTES - 72, b"\xff")
         return struct.pack("<I36xHHIIHH16x", 72 + len(stored), cpu, 1, self.compression, 72 + len(body),
                            0x60 if compressed else 0x20, kind) + stored
 

@@ -5,7 +5,7 @@
 #include "import/etl/reader.h"
 #include "model/threads.h"
 
-enum { BATCH_EVENTS = 512 };
+enum { BATCH_EVENTS = 512, RELEASE_BYTES = 256 << 10 };
 
 typedef void KernelHandler(Reader *reader, KernelEvent in);
 
@@ -239,6 +239,11 @@ static void merge_run(Merge *merge) {
         while ((more = stream_next(lead.stream))) {
             lead.ticks = lead.stream->record.ticks;
             if (!record_pass_over(merge, &lead.stream->record)) break;
+        }
+        if (UNLIKELY(lead.stream->rest.at - lead.stream->released > RELEASE_BYTES)) {
+            blob_release_bytes(&reader->pass->blob[lead.stream->record.file], lead.stream->released,
+                               lead.stream->record.header);
+            lead.stream->released = lead.stream->record.header;
         }
         if (!more) {
             buffer_close(merge, lead);

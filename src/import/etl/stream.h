@@ -8,12 +8,14 @@ typedef struct {
     Record record;
     Bytes rest;
     const Logfile *logfile;
-    uint32_t clamped; /* how many times were moved */
+    const uint8_t *released; /* for the reader: how far it has let go of the buffer */
+    uint32_t clamped;        /* how many times were moved */
     bool started;
 } Stream;
 
 static inline Stream stream_of(const Logfile *logfile, uint16_t file, const Buffer *buffer) {
-    return (Stream){{.ticks = logfile->start_ticks, .cpu = buffer->cpu, .file = file}, buffer->body, logfile};
+    return (Stream){
+        {.ticks = logfile->start_ticks, .cpu = buffer->cpu, .file = file}, buffer->body, logfile, buffer->header};
 }
 
 /* For a time that is not just after the last. */
