@@ -6,13 +6,14 @@
 
 #include "base/status.h"
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
+enum { PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
-/* Under the address sanitizer every allocation is a block of its own, so that overruns are seen. */
+/* A block of MAPPED_BYTES or more has pages of its own: it grows without a copy, and leaves no hole in the heap. Under
+ * the address sanitizer every allocation is a block on the heap, so that overruns are seen. */
 #ifdef WEFT_SANITIZE
-enum { CHUNK_BYTES = 0 };
+enum { CHUNK_BYTES = 0, MAPPED_BYTES = 16 << 20 };
 #else
-enum { CHUNK_BYTES = 32 << 10 };
+enum { CHUNK_BYTES = 32 << 10, MAPPED_BYTES = 64 << 10 };
 #endif
 
 typedef struct Block {
@@ -43,7 +44,16 @@ static size_t product(size_t count, size_t size) {
     return bytes;
 }
 
-static bool block_is_mapped(size_t size_bytes) { return size_bytes >= HUGE_PAGE_BYTES; }
+static bool block_is_mapped(size_t size_bytes) { return size_bytes >= MAPPED_BYTES; }
+
+/* Filling a column is mostly the kernel supplying pages, which is several times cheaper 2 MiB at a time. A smaller
+ * block would waste too much of its last page. */
+static bool block_is_huge(size_t size_bytes) { return size_bytes >= (size_t)2 * HUGE_PAGE_BYTES; }
+
+static size_t block_rounded(size_t size_bytes) {
+    size_t unit = block_is_huge(size_bytes) ? HUGE_PAGE_BYTES : PAGE_BYTES;
+    return block_is_mapped(size_bytes) ? (size_bytes + unit - 1) & ~(unit - 1) : size_bytes;
+}
 
 static void block_free(Block *block) {
     if (block_is_mapped(block->size_bytes))
@@ -55,16 +65,15 @@ static void block_free(Block *block) {
 /* NULL if there is no memory, and then `old` is untouched. */
 static Block *block_reallocate(Block *old, size_t size_bytes) {
     if (!block_is_mapped(size_bytes)) return realloc(old, size_bytes);
-    if (old && block_is_mapped(old->size_bytes)) {
-        void *moved = mremap(old, old->size_bytes, size_bytes, MREMAP_MAYMOVE);
-        return moved == MAP_FAILED ? NULL : moved;
-    }
-    void *mapped = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool was_mapped = old && block_is_mapped(old->size_bytes);
+    void *mapped = was_mapped ? mremap(old, old->size_bytes, size_bytes, MREMAP_MAYMOVE)
+                              : mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return NULL;
-    /* Filling a column is mostly the kernel supplying pages, which is several times cheaper 2 MiB at a time. */
-    madvise(mapped, size_bytes, MADV_HUGEPAGE);
-    if (old) memcpy(mapped, old, old->size_bytes);
-    free(old);
+    if (block_is_huge(size_bytes)) madvise(mapped, size_bytes, MADV_HUGEPAGE);
+    if (old && !was_mapped) {
+        memcpy(mapped, old, old->size_bytes);
+        free(old);
+    }
     return mapped;
 }
 
@@ -72,7 +81,7 @@ void *arena_resize(Arena *arena, void *block, size_t count, size_t size) {
     Block *old = block ? (Block *)block - 1 : NULL;
     size_t size_bytes = product(count, size) + sizeof(Block);
     if (old && old->size_bytes >= size_bytes) return block;
-    if (block_is_mapped(size_bytes)) size_bytes = (size_bytes + HUGE_PAGE_BYTES - 1) & ~(size_t)(HUGE_PAGE_BYTES - 1);
+    size_bytes = block_rounded(size_bytes);
     Block *previous = old ? old->previous : &arena->blocks, *next = previous->next == old ? old->next : previous->next;
     Block *fresh = block_reallocate(old, size_bytes);
     if (!fresh) raise_exhausted();

@@ -5,7 +5,7 @@
 #include "import/etl/reader.h"
 #include "model/threads.h"
 
-enum { BATCH_EVENTS = 512, RELEASE_BYTES = 256 << 10 };
+enum { BATCH_EVENTS = 512, RECORDS_BETWEEN_RELEASES = 8192 };
 
 typedef void KernelHandler(Reader *reader, KernelEvent in);
 
@@ -66,7 +66,7 @@ static Status files_open(Reader *reader, Error *error) {
 
 /* They lie all over the files, which are let go of now and then. */
 static void early_records_learn(Reader *reader) {
-    enum { RECORDS_BETWEEN_RELEASES = 4096 };
+
     Pass *pass = reader->pass;
     for (size_t i = 0; i < reader->early.count; i++) {
         const Record *record = &reader->early.at[i];
@@ -228,7 +228,7 @@ static void merge_run(Merge *merge) {
     uint32_t count = (uint32_t)reader->buffers.count, *order = ARENA_ARRAY(reader->pass->arena, uint32_t, count);
     if (count == 0) return;
     sort_order(reader->pass->arena, (SortKeys){(const int64_t *)&buffers->first_ticks, sizeof *buffers, count}, order);
-    for (uint32_t next = 0; next < count || merge->heap.count > 0;) {
+    for (uint32_t next = 0, taken_count = 0; next < count || merge->heap.count > 0;) {
         if (next < count && (merge->heap.count == 0 || buffers[order[next]].first_ticks <= merge->heap.at->ticks)) {
             buffer_open(merge, order[next++]);
             continue;
@@ -240,11 +240,8 @@ static void merge_run(Merge *merge) {
             lead.ticks = lead.stream->record.ticks;
             if (!record_pass_over(merge, &lead.stream->record)) break;
         }
-        if (UNLIKELY(lead.stream->rest.at - lead.stream->released > RELEASE_BYTES)) {
-            blob_release_bytes(&reader->pass->blob[lead.stream->record.file], lead.stream->released,
-                               lead.stream->record.header);
-            lead.stream->released = lead.stream->record.header;
-        }
+        /* All of the input, because the kernel may map 2 MiB around each byte that is read. */
+        if (UNLIKELY(++taken_count % RECORDS_BETWEEN_RELEASES == 0)) pass_release(reader->pass);
         if (!more) {
             buffer_close(merge, lead);
             lead = merge->heap.at[--merge->heap.count];

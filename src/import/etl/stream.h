@@ -8,14 +8,12 @@ typedef struct {
     Record record;
     Bytes rest;
     const Logfile *logfile;
-    const uint8_t *released; /* for the reader: how far it has let go of the buffer */
-    uint32_t clamped;        /* how many times were moved */
+    uint32_t clamped; /* how many times were moved */
     bool started;
 } Stream;
 
 static inline Stream stream_of(const Logfile *logfile, uint16_t file, const Buffer *buffer) {
-    return (Stream){
-        {.ticks = logfile->start_ticks, .cpu = buffer->cpu, .file = file}, buffer->body, logfile, buffer->header};
+    return (Stream){{.ticks = logfile->start_ticks, .cpu = buffer->cpu, .file = file}, buffer->body, logfile};
 }
 
 /* For a time that is not just after the last. */
