@@ -105,8 +105,14 @@ def test_a_log_as_people_save_it_reads_the_same(save, text):
     clean = query(save(text.encode()), READINGS)
     for variant in [text.replace("\n", "\r\n").encode(), text.encode("utf-8-sig"), text.encode("utf-16"),
                     text.rstrip().encode(), (text + "\n\n").encode(), separated(text, " ; ").encode(),
-                    separated(text, "\t").encode(), separated(text, ";").replace(".", ",").encode()]:
+                    separated(text, "\t").encode(), separated(text, ";").replace(".", ",").encode(),
+                    "".join(f'"{line}"\n' for line in text.splitlines()).encode()]:
         assert query(save(variant), READINGS, "--strict") == clean, variant
+
+
+def test_a_pcm_log_may_have_slashes_in_its_dates_and_a_column_of_notes(save):
+    noted = "".join(f"{line},note\n" for line in PCM.replace("2024-05-01", "2024/05/01").splitlines())
+    assert query(save(noted.encode()), READINGS) == query(save(PCM.encode()), READINGS)
 
 
 @pytest.mark.parametrize("text", [HARVESTER, PCM, PERF.rpartition("     summary")[0]], ids=["harvester", "pcm", "perf"])

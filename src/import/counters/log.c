@@ -31,13 +31,19 @@ static char *trim(char *text, char *end) {
     return text + strspn(text, " ");
 }
 
+/* A spreadsheet that goes by another separator takes each line for one cell, and may save it in quotes. */
+static char *unquote_whole(char *line) {
+    char *closing = *line == '"' ? strchr(line + 1, '"') : NULL;
+    return closing && !closing[1] ? trim(line + 1, closing) : line;
+}
+
 bool log_next_line(Log *log) {
     while (*log->rest) {
         char *start = log->rest, *end = start + strcspn(start, "\r\n");
         log->unended = *end == '\0';
         log->rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : !log->unended);
         log->line_number++;
-        log->line = trim(start, end);
+        log->line = unquote_whole(trim(start, end));
         if (log->line[strspn(log->line, " \t,;\"")]) return true;
     }
     return false;

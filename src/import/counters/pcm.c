@@ -148,7 +148,10 @@ static void header_read(Reader *reader, size_t count) {
 
 static bool read_time(const char *date, const char *clock, int64_t *ns) {
     struct tm parts = {0};
-    const char *after_date = strptime(date, "%Y-%m-%d", &parts), *rest = strptime(clock, "%H:%M:%S", &parts);
+    const char *after_date = strlen(date) < 8 || strspn(date, "0123456789") != 4
+                                 ? NULL
+                                 : strptime(date, date[4] == '/' ? "%Y/%m/%d" : "%Y-%m-%d", &parts),
+               *rest = strptime(clock, "%H:%M:%S", &parts);
     double fraction = 0;
     if (!after_date || *after_date || !rest ||
         (*rest && !(strchr(".,", *rest) && log_number(rest, &fraction) && fraction < 1)) ||
@@ -232,9 +235,14 @@ static Status line_read(Reader *reader, size_t count) {
             log, "the time steps back, as it does when the clock is changed or logs are joined; split the file there");
     VEC_RESERVE(log->pass->arena, &reader->values, wanted);
     reader->values.at[0] = reader->values.at[1] = NAN;
-    for (size_t column = FIRST_VALUE; column < wanted; column++)
-        if (!log_number(log_field(log, column), &reader->values.at[column]))
+    for (size_t column = FIRST_VALUE; column < wanted; column++) {
+        Meaning *meaning = &reader->meanings.at[column];
+        if (log_number(log_field(log, column), &reader->values.at[column]) || !*meaning->name) continue;
+        /* A last column that starts with words holds somebody's notes. */
+        if (reader->line_count > 0 || column + 1 < wanted || meaning->scale != 0)
             return log_reject(log, "field %zu is '%s', which is not a number", column + 1, log_field(log, column));
+        meaning->name = "";
+    }
     interval_add(reader, end_ns);
     return STATUS_OK;
 }
