@@ -31,15 +31,23 @@ Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, 
         {"ts", UNIT_TS}, {"dur", UNIT_DUR, SHOW_DETAIL}, {"count", UNIT_COUNT}, {"per_second", UNIT_RATE}, amount};
     Intervals intervals = intervals_new(inquiry, usual_ns);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    IndexVec under_way = {0};
     for (size_t index = 0, next = 0; index < intervals.count && rows.count > 0; index++) {
         Span span = intervals_span(&intervals, index);
-        size_t first = next;
-        int64_t sum = NULL_INT;
+        size_t first = next, kept = 0;
         for (; next < rows.count && (ts[rows.at[next]] < span.end_ts || index + 1 == intervals.count); next++)
-            int_accumulate(&sum, amounts[rows.at[next]]);
+            *VEC_ADD(inquiry->arena, &under_way) = rows.at[next];
+        int64_t sum = under_way.count ? NULL_INT : 0;
+        for (size_t i = 0; i < under_way.count; i++) {
+            uint32_t row = under_way.at[i];
+            bool lasts = amount.unit == UNIT_DUR && amounts[row] != NULL_INT;
+            int_accumulate(&sum, lasts ? span_overlap(span, ts[row], amounts[row]) : amounts[row]);
+            if (lasts && ts[row] + amounts[row] > span.end_ts) under_way.at[kept++] = row;
+        }
+        under_way.count = kept;
         int64_t count = (int64_t)(next - first);
         SHEET_ADD(sheet, value_int(span.start_ts), value_int(span_dur(span)), value_int(count),
-                  value_per_second(count, span_dur(span)), value_int(count ? sum : 0));
+                  value_per_second(count, span_dur(span)), value_int(sum));
     }
     return sheet;
 }

@@ -45,7 +45,8 @@ typedef struct {
 
 void spanning_advance(Arena *arena, Spanning *spanning, Span span);
 
-/* For each interval, how many of the rows start in it, how many that is a second, and the sum of their amounts. */
+/* For each interval, how many of the rows start in it, how many that is a second, and the sum of their amounts. An
+ * amount that is a duration is shared among the intervals that it runs through. */
 Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, const int64_t *ts,
                        const int64_t *amounts, SheetColumn amount);
 

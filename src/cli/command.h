@@ -38,7 +38,8 @@ typedef struct {
     OptionSet options;
     bool trace_optional;
     Parts parts;
-    /* May check the options, fill in defaults, and add to `run->parts`. */
+    Parts side_parts; /* also loaded, for a detail that their repairs do not bear on */
+                      /* May check the options, fill in defaults, and add to `run->parts`. */
     Status (*prepare)(Run *run, Error *error);
     /* NULL if the trace has nothing for the command; `missing` then says so, and how to record it. */
     const char *(*headline)(const Inquiry *inquiry);

@@ -28,5 +28,7 @@ void headline_add_count(Headline *headline, const char *column, const char *noun
 const char *headline_end(Headline *headline);
 
 /* How to make the runtime record a kind of event. */
-#define RECORD_WITH(keywords) "To record them: dotnet-trace collect --clrevents " keywords " --clreventlevel verbose"
+#define RECORD_WITH(keywords) \
+    "To record them: dotnet-trace collect --clrevents " keywords \
+    " --clreventlevel verbose, or on Windows PerfView collect"
 #define RECORD_SWITCHES "To record them: xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, or PerfView /threadTime"

@@ -67,10 +67,12 @@ void help_show(Output *out, const Command *command) {
     show_heading(out, "Example");
     output_line(out, STYLE_PLAIN, text_format(out->arena, "  %s", command->example));
     if (command->sections) show_heading(out, "Tables, for --table and in JSON");
-    for (const Section *section = command->sections; section && section->name; section++)
-        show_entry(
-            out, OPTION_WIDTH, section->name,
-            text_format(out->arena, "%s%s", section->title, section->flags & MAIN_TABLE ? " (the table of CSV)" : ""));
+    const char *mark = " (the table of CSV)";
+    for (const Section *section = command->sections; section && section->name; section++) {
+        show_entry(out, OPTION_WIDTH, section->name,
+                   text_format(out->arena, "%s%s", section->title, section->flags & MAIN_TABLE ? mark : ""));
+        if (section->flags & MAIN_TABLE) mark = " (else the table of CSV)";
+    }
     show_options(out, "Options", command->options);
     show_options(out, "Shared options", SHARED_OPTIONS & ~(command->sections ? 0 : OPTION_BIT(TABLE)));
 }

@@ -33,7 +33,7 @@ static Status take_option(Arena *arena, const char *command, OptionSet allowed, 
                           Error *error) {
     const char *word = **words;
     size_t size = strcspn(word, "=");
-    if (word[1] != '-' && word[1] == 'j' && strspn(word + 2, "0123456789") > 0) size = 2;
+    if (word[1] == 'j' && strspn(word + 2, "0123456789") > 0) size = 2;
     OptionId id = 0;
     while (id < OPTION_COUNT && !((allowed >> id & 1) && option_is_named(id, word, size))) id++;
     if (id == OPTION_COUNT)

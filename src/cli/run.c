@@ -52,7 +52,8 @@ static Status run_load(Run *run, Error *error) {
     const Options *options = &run->options;
     bool strict = options->given[OPTION_STRICT];
     Status status =
-        loader_open(run->arena, &options->load, run->parts | (strict ? PART_HEALTH : 0), &run->loader, error);
+        loader_open(run->arena, &options->load, run->parts | run->command->side_parts | (strict ? PART_HEALTH : 0),
+                    &run->loader, error);
     if (status != STATUS_OK) return status;
     const Trace *trace = run->loader->trace;
     for (uint32_t row = 0; strict && row < trace->health.table.count; row++)

@@ -46,7 +46,7 @@ static Value string_of(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes
 
 static PayloadItem read_real(const Field *field, Cursor *c) {
     Bytes bytes = cursor_bytes(c, field->size);
-    if (c->failed) return (PayloadItem){0};
+    if (!bytes.at) return (PayloadItem){0};
     return (PayloadItem){.single = field->size == 4,
                          .value = value_real(field->size == 4 ? load_f32(bytes.at) : load_f64(bytes.at))};
 }

@@ -44,7 +44,8 @@ bool health_bears_on(const Trace *trace, const Scope *scope, HealthKind kind, Pa
 }
 
 const char *health_clause(Arena *arena, HealthKind kind, int64_t count) {
-    if (kind == HEALTH_TRUNCATED || kind == HEALTH_NO_OVERLAP) return health_decls[kind].meaning;
+    if ((kind == HEALTH_TRUNCATED || (kind >= HEALTH_NO_OVERLAP && kind <= HEALTH_OTHER_MACHINE)))
+        return health_decls[kind].meaning;
     return text_format(arena, "%s (%s)", health_decls[kind].meaning, label_count(count).text);
 }
 

@@ -7,7 +7,7 @@
 // clang-format off
 #define HEALTH_KINDS(H) \
     H(TRUNCATED, "truncated", SEVERITY_LOSS, PARTS_READ, "the trace is cut short", \
-      "Every whole block was kept. Stop the recording before the process is killed, and copy the whole file.") \
+      "All that is whole was kept. Stop the recording before the process is killed, and copy the whole file.") \
     H(EVENTS_LOST, "events_lost", SEVERITY_LOSS, PARTS_READ, "events were lost while recording", \
       "Counts and totals are lower bounds. Unless the file is damaged, record with a larger buffer or fewer events.") \
     H(BUFFERS_LOST, "buffers_lost", SEVERITY_LOSS, PARTS_READ, "whole buffers were lost while recording", \
@@ -31,7 +31,11 @@
     H(BROKEN_CHAIN, "broken_chain", SEVERITY_WARNING, PART_SCHED, "switches do not follow from the one before", \
       "The time before each is given to no thread. Switches were lost, or the trace was cut down to some processes.") \
     H(NO_OVERLAP, "no_overlap", SEVERITY_WARNING, PART_COUNTERS, "the counter log does not overlap the trace", \
-      "Move it with --clock-offset.") \
+      "Check that they are of one run.") \
+    H(START_ASSUMED, "start_assumed", SEVERITY_INFO, PART_COUNTERS, "the counter log is taken to start with the trace", \
+      "One of them has no wall time. Move the log with --clock-offset.") \
+    H(OTHER_MACHINE, "other_machine", SEVERITY_WARNING, PART_COUNTERS, "the counter log has more cores than the trace", \
+      "Check that they are of one run.") \
     H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines are not readings", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order.") \

@@ -1,5 +1,6 @@
 #include "model/sched.h"
 
+#include "base/sort.h"
 #include "model/health.h"
 #include "model/threads.h"
 
@@ -31,11 +32,20 @@ static void state_close(SchedBuilder *builder, SchedThread *thread, int64_t ts) 
     thread->state_plus_1 = 0;
 }
 
+static void thread_doubt(SchedBuilder *builder, uint32_t utid) {
+    if (utid != NONE) *VEC_AT(builder->arena, &builder->seen_in_part, builder->trace->thread.upid[utid]) = true;
+}
+
+static void blind_spot_add(SchedBuilder *builder, uint32_t stay, int64_t end_ts) {
+    *VEC_ADD(builder->arena, &builder->blind_spots) = (BlindSpot){builder->trace->sched.ts[stay], end_ts};
+}
+
 /* Its thread is known to have left at some unknown time, which leaves its `Running` state without a length. */
 static void stay_doubt(SchedBuilder *builder, uint32_t stay) {
     if (builder->trace->sched.contradicted[stay]) return;
     SchedThread *thread = thread_of(builder, builder->trace->sched.utid[stay]);
     if (thread) thread->state_plus_1 = 0;
+    thread_doubt(builder, builder->trace->sched.utid[stay]);
     builder->breaks++;
 }
 
@@ -50,6 +60,7 @@ static void stay_contradict(SchedBuilder *builder, const SchedThread *thread) {
 static void thread_leave(SchedBuilder *builder, const Switch *at, bool chained) {
     SchedThread *thread = thread_of(builder, at->from_utid);
     if (!thread) return;
+    if (!chained && thread->cpu_plus_1) thread_doubt(builder, at->from_utid);
     if (chained)
         state_close(builder, thread, at->ts);
     else
@@ -96,6 +107,7 @@ void sched_switch(SchedBuilder *builder, Switch at) {
     } else if (stay != NONE) {
         stay_doubt(builder, stay);
     }
+    if (stay != NONE && (!chained || stays->contradicted[stay])) blind_spot_add(builder, stay, at.ts);
     thread_leave(builder, &at, chained && !stays->contradicted[stay]);
     bool migrated = thread_arrive(builder, &at);
     stay = sched_add(stays);
@@ -117,19 +129,58 @@ void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker
     builder->trace->thread_state.waker_utid[row] = waker_utid;
 }
 
-void sched_finish(SchedBuilder *builder, int64_t end_ts) {
+/* In a trace that was cut down to some processes, those that were kept have all their switches. */
+static void ready_states_doubt(SchedBuilder *builder, bool filtered) {
     Trace *trace = builder->trace;
-    health_note(trace, builder->source, HEALTH_BROKEN_CHAIN, builder->breaks, NULL);
-    if (sched_is_filtered(builder->breaks, builder->switches)) return;
-    end_ts = MAX(end_ts, builder->last_ts);
+    ThreadStateTable *states = &trace->thread_state;
+    BlindSpot *spots = builder->blind_spots.at;
+    size_t count = builder->blind_spots.count;
+    if (count == 0) return;
+    sort_records(builder->arena, spots, count, sizeof *spots);
+    int64_t *starts = ARENA_ARRAY(builder->arena, int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        starts[i] = spots[i].start_ts;
+        if (i > 0) spots[i].end_ts = MAX(spots[i].end_ts, spots[i - 1].end_ts);
+    }
+    for (uint32_t row = 0; row < states->table.count; row++) {
+        uint32_t upid = trace->thread.upid[states->utid[row]];
+        if (!state_is_ready(states->state[row]) || states->dur[row] == NULL_INT ||
+            trace->process.source_id[upid] != builder->source ||
+            (filtered && !*VEC_AT(builder->arena, &builder->seen_in_part, upid)))
+            continue;
+        size_t before = sort_lower_bound(starts, count, states->ts[row] + states->dur[row]);
+        if (before > 0 && spots[before - 1].end_ts > states->ts[row]) states->dur[row] = NULL_INT;
+    }
+}
+
+static bool source_is_cut(const SchedBuilder *builder) {
+    for (uint32_t i = 0; i < recording_size(builder->trace, builder->source); i++)
+        if (health_count(builder->trace, builder->source + i, HEALTH_TRUNCATED) > 0) return true;
+    return false;
+}
+
+static void open_rows_close(SchedBuilder *builder, int64_t end_ts) {
+    Trace *trace = builder->trace;
+    bool cut = source_is_cut(builder);
     for (size_t cpu = 0; cpu < builder->stays.count; cpu++) {
         uint32_t stay = builder->stays.at[cpu] - 1;
-        if (stay != NONE && trace->sched.utid[stay] != NONE && !trace->sched.contradicted[stay])
+        if (stay == NONE) continue;
+        if (!cut && trace->sched.utid[stay] != NONE && !trace->sched.contradicted[stay])
             trace->sched.dur[stay] = end_ts - trace->sched.ts[stay];
+        else
+            blind_spot_add(builder, stay, end_ts);
     }
     for (uint32_t utid = 0; utid < builder->threads.count && builder->switches > 0; utid++) {
         SchedThread *thread = &builder->threads.at[utid];
         bool running = state_of(builder, thread) == STATE_RUNNING;
+        if (running && cut) continue;
         state_close(builder, thread, running ? end_ts : MIN(end_ts, int_or(trace->thread.end_ts[utid], end_ts)));
     }
+}
+
+void sched_finish(SchedBuilder *builder, int64_t end_ts) {
+    health_note(builder->trace, builder->source, HEALTH_BROKEN_CHAIN, builder->breaks, NULL);
+    bool filtered = sched_is_filtered(builder->breaks, builder->switches);
+    if (!filtered) open_rows_close(builder, MAX(end_ts, builder->last_ts));
+    ready_states_doubt(builder, filtered);
 }

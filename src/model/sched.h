@@ -2,7 +2,7 @@
  *
  * On a core, each switch should name as leaving the thread that the last one named as coming. Where it does not, nobody
  * knows when the stay ended: it keeps its row, with no length. A stay whose thread turns up on another core is marked
- * as contradicted. */
+ * as contradicted. A thread may have run unseen in either, so a ready state that overlaps one has no length. */
 #pragma once
 
 #include "model/trace.h"
@@ -21,6 +21,10 @@ typedef struct {
     uint32_t cpu_plus_1;   /* where it runs or last ran, or 0 */
 } SchedThread;
 
+typedef struct {
+    int64_t start_ts, end_ts;
+} BlindSpot;
+
 /* For one machine. Ready for use once the first three are set. */
 typedef struct {
     Arena *arena;
@@ -28,6 +32,8 @@ typedef struct {
     uint32_t source;
     IndexVec stays; /* by core: 1 + its open row of `sched`, or 0 */
     VEC(SchedThread) threads;
+    VEC(BlindSpot) blind_spots; /* in which some core's switches are missing */
+    VEC(bool) seen_in_part;     /* by process: some of its switches are missing */
     int64_t last_ts, switches, breaks;
 } SchedBuilder;
 
@@ -36,7 +42,8 @@ void sched_switch(SchedBuilder *builder, Switch at);
 /* Ends the thread's sleep. `waker_utid` may be NONE. */
 void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker_utid);
 
-/* Closes what is open at `end_ts`, the last time at which a switch would have been recorded. */
+/* Closes what is open at `end_ts`, the last time at which a switch would have been recorded. In a source that is cut
+ * short, each core is known only up to its last switch. */
 void sched_finish(SchedBuilder *builder, int64_t end_ts);
 
 /* A trace that was cut down to some processes breaks all the time. There, no switch is no sign that nothing changed. */

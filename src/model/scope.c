@@ -109,9 +109,11 @@ static Status scope_set_slice(Arena *scratch, Trace *trace, const char *wanted, 
         trace->scope.end_ts = MIN(trace->scope.end_ts, slices->ts[row] + MAX(slices->dur[row] - 1, 0));
         return STATUS_OK;
     }
-    return error_set(error, STATUS_INPUT, "no slice is named '%s'; the trace has %s%s", wanted,
-                     listed ? text_string(&list) : "none",
-                     listed == MOST_LISTED ? " and more (see `weft slices`)" : "");
+    return error_set(
+        error, STATUS_INPUT, "no slice is named '%s'; %s has %s%s", wanted,
+        span_dur(scope_span(trace)) < trace->trace_bounds.end_ts[0] - trace->trace_bounds.start_ts[0] ? "that time"
+                                                                                                      : "the trace",
+        listed ? text_string(&list) : "none", listed == MOST_LISTED ? " and more (see `weft slices`)" : "");
 }
 
 Status scope_set(Trace *trace, const ScopeRequest *request, Error *error) {

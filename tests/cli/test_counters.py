@@ -32,7 +32,7 @@ def test_a_harvester_log_is_scaled_by_the_time_that_each_counter_was_observed(sa
     found = tables("cores", trace, path, "--interval", "50ms", "--clock-offset", "-14586.99s")
     assert pick(found["core_metrics"][:1], "cpu cycles ipc l1_misses l3_misses tlb_misses l3_cost tlb_cost l1_cost") \
         == [pytest.approx((0, 100e6, 1.35, 100_000, 10_000, 20_000, 0.018, 0.006, 0.007))]
-    assert pick(found["metrics"], "memory_read_bytes") == [(6_400_000,)]
+    assert pick(found["metrics"], "memory_read_bytes") == [(640_000 * 17 // 5,)]
     assert value(path, "select value from hw_counter where cpu = 1 and name = 'instructions' limit 1") is None
 
 
@@ -180,3 +180,25 @@ def test_a_log_that_misses_the_trace_says_how_to_move_it(save):
 def test_poor_ipc_is_a_finding(save):
     log = save(PERF.replace(",3000,", ",4000000000,").replace(",1500,", ",1000000000,").encode(), "log")
     assert ("poor_ipc", 30 * MS) in pick(tables("report", save(busy_trace()), log)["findings"], "rule stake_dur")
+
+
+@pytest.mark.parametrize("interval", ["1ms", "70ms", "10s"])
+def test_totals_are_the_same_for_any_interval_and_end_with_the_log(save, interval):
+    log = save(b"0.100000000,CPU0,3000,,cycles,1,100.00,,\n0.100000000,CPU0,1000,,instructions,1,100.00,,\n"
+               b"0.120000000,CPU0,<not counted>,,cycles,0,0.00,,\n"
+               b"0.120000000,CPU0,200,,instructions,1,100.00,,\n", "log")
+    trace = save(busy_trace(), "trace")
+    assert pick(tables("cores", trace, log, "--interval", interval)["metrics"], "instructions ipc coverage") == [
+        pytest.approx((1200, 1 / 3, 0.6))]
+    assert "is taken to start with the trace" in prose("cores", trace, log)
+
+
+def test_a_log_with_more_cores_than_the_trace_is_told(save):
+    log = save(PERF.replace("CPU1", "CPU7").encode(), "log")
+    assert "has more cores than the trace" in prose("cores", save(busy_trace(), "trace"), log)
+
+
+def test_counters_with_no_value_are_not_healthy(save):
+    log = save(b"0.100000000,<not supported>,,cycles,0,100.00,,\n")
+    assert "nothing here to judge by" in prose("report", log)
+    assert "virtual machine" in prose("cores", log)

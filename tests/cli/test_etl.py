@@ -246,7 +246,7 @@ def test_file_and_disk_operations(save, version):
         (10, 5, "file_create", None, "new.txt", 1), (20, 30, "file_read", 100, "new.txt", 1),
         (25, 20, "disk_read", 512, "old.bin", 2), (55, None, "file_close", None, "new.txt", 1),
         (70, 10, "disk_write", 1024, "reused.bin", 2)]
-    assert "2 disk operations moved 1.54 kB in 30 ns" in prose("io", path)
+    assert "2 disk operations moved 1.54 kB and were under way for 30 ns" in prose("io", path)
 
 
 def test_tracelogging_shapes(save):

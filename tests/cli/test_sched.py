@@ -80,6 +80,31 @@ def test_a_broken_chain_is_given_to_no_thread(save):
         (None, None, 0), (20, "S", 1), (10, None, 0)]
 
 
+def preempted_for_a_second():
+    t = machine()
+    t.switch(0, 1, 0, 9)
+    t.switch(0, 0, 1, 2, READY)
+    t.switch(10 * MS, 0, 2, 0)
+    return t
+
+
+def test_a_thread_is_not_ready_while_switches_are_missing(save):
+    t = preempted_for_a_second()
+    t.switch(500 * MS, 1, 3, 0)  # thread 1 may have run here
+    t.switch(1000 * MS, 0, 0, 1)
+    path = save(end_at(t, 1000 * MS))
+    assert query(path, "select dur from thread_state where state = 'R'") == [(None,)]
+    assert "starved_threads" not in findings(path)
+    assert "At least 0.01 of 2 cores busy on average; only 75.0% of their time is known" in prose("cores", path)
+
+
+def test_a_core_of_a_cut_file_is_known_only_to_its_last_switch(save):
+    path = save(bytes(end_at(preempted_for_a_second(), 1000 * MS)) + bytes(machine())[:80])
+    assert health(path) == {"truncated": 1}
+    assert query(path, "select sum(dur) from sched") == [(10 * MS,)]
+    assert query(path, "select dur from thread_state where state = 'R'") == [(None,)]
+
+
 def random_schedule(rng, end, lose=0.0):
     """The trace, and for each nanosecond what each core ran and what each other thread was doing."""
     t, on, doing, history, switches = machine(cores=3), [None, None, None], {}, [], []
@@ -126,7 +151,7 @@ def test_the_books_agree_with_counting_each_nanosecond(save, seed):
     rows = query(save(t), f"select ts, cpu, tid, {', '.join(BOOKS)} from core_interval({interval}) "
                           "left join thread using (utid)")
     assert {row[:3]: row[3:] for row in rows} == slow_books(history, switches, interval)
-    levels = Counter(sum(map(bool, on)) if on != [None] * 3 else None for on, _ in history)
+    levels = Counter(sum(map(bool, on)) if any(on) or on.count(None) < 2 else None for on, _ in history)
     starved = sum(0 in on and "ready_dur" in doing.values() for on, doing in history)
     found = tables("cores", save(t))
     assert dict(pick(found["levels"], "busy_cores dur")) == levels

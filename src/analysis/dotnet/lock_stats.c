@@ -92,9 +92,10 @@ Sheet *lock_stats_stacks(const Inquiry *inquiry) {
     Tally tally = waits_tally(inquiry, BY_STACK);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, WAIT_CELLS(group), value_ratio(group->sum, tally.sum), value_id(key_low(group->key)),
-                  own_code(inquiry->trace, group->max_row),
-                  stack_path(inquiry, site_of_call(inquiry->trace, key_low(group->key))));
+        if (key_low(group->key) != NONE || tally.groups.count > 1)
+            SHEET_ADD(sheet, WAIT_CELLS(group), value_ratio(group->sum, tally.sum), value_id(key_low(group->key)),
+                      own_code(inquiry->trace, group->max_row),
+                      stack_path(inquiry, site_of_call(inquiry->trace, key_low(group->key))));
     }
     return sheet;
 }

@@ -3,9 +3,11 @@
 
 #include "analysis/sched/cores.h"
 
-/* Of 50 ms beside switches, and a round length without, unless the inquiry says. */
+/* Of 50 ms unless the inquiry says; without switches, no shorter than a reading. */
 static inline Intervals core_counters_intervals(const Inquiry *inquiry) {
-    return intervals_new(inquiry, inquiry->trace->sched.table.count ? USUAL_CORE_INTERVAL_NS : 0);
+    const Trace *trace = inquiry->trace;
+    bool alone = trace->sched.table.count == 0 && trace->hw_counter.table.count > 0;
+    return intervals_new(inquiry, MAX(USUAL_CORE_INTERVAL_NS, alone ? trace->hw_counter.dur[0] : 0));
 }
 
 /* The `core_counter` table, in the inquiry's arena. A counter that was not observed in an interval has no row there. */

@@ -46,6 +46,8 @@ Sheet *counter_stats_totals(const Inquiry *inquiry) {
 typedef struct {
     uint32_t row; /* of `core_counter`: the first that went into it */
     double amounts[ROLE_COUNT];
+    double paired[ROLE_COUNT], paired_cycles[ROLE_COUNT]; /* where both were observed */
+    double per_cycle[ROLE_COUNT];
 } Metrics;
 
 typedef enum { BY_NOTHING, BY_THREAD, BY_INTERVAL, BY_THREAD_AND_INTERVAL } Grouping;
@@ -55,31 +57,82 @@ typedef struct {
     VEC(Metrics) groups; /* in order of first sight */
 } Grouped;
 
-static Grouped metrics_group(const Inquiry *inquiry, Grouping by) {
-    const Trace *trace = inquiry->trace;
-    const CoreCounterTable *shares = (const CoreCounterTable *)core_counters_tabulate(inquiry);
+/* From the first reading to the last. */
+static Span readings_span(const Trace *trace) {
+    const HwCounterTable *readings = &trace->hw_counter;
+    Span span = {readings->table.count ? readings->ts[0] : 0, INT64_MIN};
+    for (uint32_t row = 0; row < readings->table.count; row++)
+        span.end_ts = MAX(span.end_ts, readings->ts[row] + int_or(readings->dur[row], 0));
+    return span;
+}
+
+static uint32_t *cell_at(Map *cells, const CoreCounterTable *shares, uint32_t row) {
+    return map_at(cells, shares->utid[row], pair_key(shares->place[row], shares->cpu[row]));
+}
+
+/* Notes the rows of cycles in the interval that starts with this row, by thread and place. Returns their scope, or
+ * `scope` if there are none. */
+static uint8_t cycles_index(Map *cells, const Roles *roles, const CoreCounterTable *shares, uint32_t first,
+                            uint8_t scope) {
+    map_clear(cells);
+    for (uint32_t row = first; row < shares->table.count && shares->ts[row] == shares->ts[first]; row++)
+        if (role_of(roles, shares->scope[row], shares->name[row]) == ROLE_CYCLES)
+            *cell_at(cells, shares, row) = row, scope = shares->scope[row];
+    return scope;
+}
+
+static Metrics *metrics_at(Arena *arena, Grouped *grouped, uint32_t *index, uint32_t row) {
+    if (*index == NONE) {
+        *index = (uint32_t)grouped->groups.count;
+        Metrics *metrics = VEC_ADD(arena, &grouped->groups);
+        *metrics = (Metrics){row};
+        for (size_t i = 0; i < ROLE_COUNT; i++) metrics->amounts[i] = NAN;
+    }
+    return &grouped->groups.at[*index];
+}
+
+/* Totals do not depend on the interval that was asked for, and do not reach past the readings. A ratio to the cycles is
+ * of the places and intervals in which both were observed; for a counter at another scope, of the totals. */
+static Grouped metrics_group(const Inquiry *asked, Grouping by) {
+    Inquiry inquiry = *asked;
+    if (by < BY_INTERVAL) inquiry.interval_ns = 0;
+    const Trace *trace = inquiry.trace;
+    const CoreCounterTable *shares = (const CoreCounterTable *)core_counters_tabulate(&inquiry);
     Grouped grouped = {shares};
-    Roles roles = roles_of(inquiry);
-    Map indexes = {.arena = inquiry->arena};
+    Roles roles = roles_of(&inquiry);
+    Map indexes = {.arena = inquiry.arena}, cycle_rows = {.arena = inquiry.arena};
+    Span counted = readings_span(trace);
+    bool per_thread = by == BY_THREAD || by == BY_THREAD_AND_INTERVAL;
+    uint8_t scopes[ROLE_COUNT];
+    memset(scopes, NULL_U8, sizeof scopes);
     for (uint32_t row = 0, interval = 0; row < shares->table.count; row++) {
         uint32_t utid = shares->utid[row];
         Role role = role_of(&roles, shares->scope[row], shares->name[row]);
-        interval += row > 0 && shares->ts[row] != shares->ts[row - 1];
-        bool per_thread = by == BY_THREAD || by == BY_THREAD_AND_INTERVAL;
+        if (row == 0 || shares->ts[row] != shares->ts[row - 1])
+            interval++, scopes[ROLE_CYCLES] = cycles_index(&cycle_rows, &roles, shares, row, scopes[ROLE_CYCLES]);
         if (role == ROLE_COUNT || (per_thread && shares->scope[row] > COUNTED_CPU) ||
-            (by == BY_THREAD && utid == NONE) || (role < ROLE_MEMORY_READ && !scope_has_thread(&inquiry->scope, utid)))
+            (by == BY_THREAD && utid == NONE) || (role < ROLE_MEMORY_READ && !scope_has_thread(&inquiry.scope, utid)))
             continue;
-        uint32_t *index = map_at(&indexes, by >= BY_INTERVAL ? interval : 0,
-                                 pair_key(per_thread ? utid : 0, by == BY_THREAD_AND_INTERVAL ? shares->cpu[row] : 0));
-        if (*index == NONE) {
-            *index = (uint32_t)grouped.groups.count;
-            Metrics *metrics = VEC_ADD(inquiry->arena, &grouped.groups);
-            metrics->row = row;
-            for (size_t i = 0; i < ROLE_COUNT; i++) metrics->amounts[i] = NAN;
-        }
-        real_accumulate(&grouped.groups.at[*index].amounts[role],
-                        shares->value[row] * role_scale(role, trace_text(trace, shares->name[row]),
-                                                        trace_text(trace, shares->unit[row])));
+        scopes[role] = shares->scope[row];
+        uint64_t key = pair_key(per_thread ? utid : 0, by == BY_THREAD_AND_INTERVAL ? shares->cpu[row] : 0);
+        Metrics *metrics =
+            metrics_at(inquiry.arena, &grouped, map_at(&indexes, by >= BY_INTERVAL ? interval : 0, key), row);
+        bool scaled_up = by < BY_INTERVAL && shares->scope[row] != COUNTED_THREAD && shares->coverage[row] > 0;
+        double weight =
+            scaled_up ? (double)span_overlap(counted, shares->ts[row], shares->dur[row]) / (double)shares->dur[row] : 1;
+        double amount = shares->value[row] * weight *
+                        role_scale(role, trace_text(trace, shares->name[row]), trace_text(trace, shares->unit[row]));
+        real_accumulate(&metrics->amounts[role], amount);
+        uint32_t cycles = *cell_at(&cycle_rows, shares, row);
+        if (cycles != NONE)
+            metrics->paired[role] += amount, metrics->paired_cycles[role] += shares->value[cycles] * weight;
+    }
+    for (size_t i = 0; i < grouped.groups.count; i++) {
+        Metrics *metrics = &grouped.groups.at[i];
+        for (Role role = 0; role < ROLE_COUNT; role++)
+            metrics->per_cycle[role] = scopes[role] == scopes[ROLE_CYCLES]
+                                           ? metrics->paired[role] / metrics->paired_cycles[role]
+                                           : metrics->amounts[role] / metrics->amounts[ROLE_CYCLES];
     }
     return grouped;
 }
@@ -92,7 +145,6 @@ static double served(const double *amounts, Role hits, Role missed_before, Role 
     return real_or(amounts[hits], rest < 0 ? 0 : rest);
 }
 
-#define COST(amounts, cycles) value_known((cycles) / (amounts)[ROLE_CYCLES])
 #define METRIC_CELLS_DECL \
     {"cycles", UNIT_AMOUNT}, {"instructions", UNIT_AMOUNT, SHOW_DETAIL}, {"ipc", UNIT_RATE, .heading = "IPC"}, \
         {"l1_misses", UNIT_AMOUNT, .heading = "L1 miss"}, {"l1_cost", UNIT_SHARE, .heading = "~cost"}, \
@@ -101,14 +153,18 @@ static double served(const double *amounts, Role hits, Role missed_before, Role 
         {"tlb_misses", UNIT_AMOUNT, .heading = "TLB miss"}, { \
         "tlb_cost", UNIT_SHARE, .heading = "~cost" \
     }
-#define METRIC_CELLS(a) \
-    value_known((a)[ROLE_CYCLES]), value_known((a)[ROLE_INSTRUCTIONS]), COST(a, (a)[ROLE_INSTRUCTIONS]), \
-        value_known((a)[ROLE_L1_MISSES]), \
-        COST(a, L1_MISS_CYCLES *served(a, ROLE_L2_HITS, ROLE_L1_MISSES, ROLE_L2_MISSES)), \
-        value_known((a)[ROLE_L2_MISSES]), \
-        COST(a, real_or((a)[ROLE_L2_COST], L2_MISS_CYCLES *served(a, ROLE_L3_HITS, ROLE_L2_MISSES, ROLE_L3_MISSES))), \
-        value_known((a)[ROLE_L3_MISSES]), COST(a, real_or((a)[ROLE_L3_COST], L3_MISS_CYCLES *(a)[ROLE_L3_MISSES])), \
-        value_known((a)[ROLE_TLB_MISSES]), COST(a, real_or((a)[ROLE_TLB_COST], TLB_MISS_CYCLES *(a)[ROLE_TLB_MISSES]))
+#define METRIC_CELLS(metrics) METRIC_CELLS_OF((metrics)->amounts, (metrics)->per_cycle)
+#define METRIC_CELLS_OF(n, rate) \
+    value_known((n)[ROLE_CYCLES]), value_known((n)[ROLE_INSTRUCTIONS]), value_known((rate)[ROLE_INSTRUCTIONS]), \
+        value_known((n)[ROLE_L1_MISSES]), \
+        value_known(served(rate, ROLE_L2_HITS, ROLE_L1_MISSES, ROLE_L2_MISSES) * L1_MISS_CYCLES), \
+        value_known((n)[ROLE_L2_MISSES]), \
+        value_known(real_or((rate)[ROLE_L2_COST], \
+                            served(rate, ROLE_L3_HITS, ROLE_L2_MISSES, ROLE_L3_MISSES) * L2_MISS_CYCLES)), \
+        value_known((n)[ROLE_L3_MISSES]), \
+        value_known(real_or((rate)[ROLE_L3_COST], (rate)[ROLE_L3_MISSES] * L3_MISS_CYCLES)), \
+        value_known((n)[ROLE_TLB_MISSES]), \
+        value_known(real_or((rate)[ROLE_TLB_COST], (rate)[ROLE_TLB_MISSES] * TLB_MISS_CYCLES))
 #define TRAFFIC_CELLS_DECL \
     {"memory_read_bytes", UNIT_BYTES, .heading = "memory read"}, { \
         "memory_write_bytes", UNIT_BYTES, .heading = "written" \
@@ -122,11 +178,13 @@ static Span span_of(const CoreCounterTable *shares, uint32_t row) {
 }
 
 Sheet *counter_stats_summary(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {METRIC_CELLS_DECL, TRAFFIC_CELLS_DECL};
+    static const SheetColumn columns[] = {METRIC_CELLS_DECL, TRAFFIC_CELLS_DECL, {"coverage", UNIT_SHARE, SHOW_DETAIL}};
+    Span whole = scope_span(inquiry->trace);
     Grouped grouped = metrics_group(inquiry, BY_NOTHING);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
     if (grouped.groups.count > 0)
-        SHEET_ADD(sheet, METRIC_CELLS(grouped.groups.at->amounts), TRAFFIC_CELLS(grouped.groups.at->amounts));
+        SHEET_ADD(sheet, METRIC_CELLS(grouped.groups.at), TRAFFIC_CELLS(grouped.groups.at->amounts),
+                  value_ratio(span_dur(span_clip(readings_span(inquiry->trace), whole)), span_dur(whole)));
     return sheet;
 }
 
@@ -143,8 +201,7 @@ Sheet *counter_stats_threads(const Inquiry *inquiry) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < order.count; i++) {
         const Metrics *metrics = &grouped.groups.at[order.at[i]];
-        SHEET_ADD(sheet, NAMED_THREAD_CELLS(inquiry->trace, grouped.shares->utid[metrics->row]),
-                  METRIC_CELLS(metrics->amounts));
+        SHEET_ADD(sheet, NAMED_THREAD_CELLS(inquiry->trace, grouped.shares->utid[metrics->row]), METRIC_CELLS(metrics));
     }
     return sheet;
 }
@@ -155,7 +212,7 @@ Sheet *counter_stats_intervals(const Inquiry *inquiry) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < grouped.groups.count; i++) {
         const Metrics *metrics = &grouped.groups.at[i];
-        SHEET_ADD(sheet, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)), METRIC_CELLS(metrics->amounts),
+        SHEET_ADD(sheet, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)), METRIC_CELLS(metrics),
                   TRAFFIC_CELLS(metrics->amounts));
     }
     return sheet;
@@ -170,8 +227,7 @@ Sheet *counter_stats_thread_intervals(const Inquiry *inquiry) {
         const Metrics *metrics = &grouped.groups.at[i];
         uint16_t cpu = grouped.shares->cpu[metrics->row];
         SHEET_ADD(sheet, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)), value_id(cpu == NULL_U16 ? NONE : cpu),
-                  NAMED_THREAD_CELLS(inquiry->trace, grouped.shares->utid[metrics->row]),
-                  METRIC_CELLS(metrics->amounts));
+                  NAMED_THREAD_CELLS(inquiry->trace, grouped.shares->utid[metrics->row]), METRIC_CELLS(metrics));
     }
     return sheet;
 }

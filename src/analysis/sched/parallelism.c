@@ -20,7 +20,8 @@ typedef struct {
     uint32_t core_count;
     int64_t *level_durs; /* by the count of busy cores */
     int64_t *alone_durs; /* by thread: its time as the only busy one */
-    int64_t unknown_dur; /* in which no core is known */
+    int64_t unknown_dur; /* in which no core is known to be busy, and most are not known at all */
+    int64_t known_dur;   /* added up over the cores */
     int64_t starved_dur; /* in which a core idled and a thread was ready */
     Span longest_starved;
 } Levels;
@@ -61,8 +62,9 @@ static Levels levels_of(const Inquiry *inquiry) {
     for (const Edge *edge = edges.at; edge < edges.at + edges.count; last_ts = edge++->ts) {
         int64_t dur = edge->ts - last_ts, busy = counts[EDGE_BUSY];
         if (dur > 0) {
-            *(busy + counts[EDGE_OTHER] + counts[EDGE_IDLE] == 0 ? &levels.unknown_dur : &levels.level_durs[busy]) +=
-                dur;
+            int64_t known = busy + counts[EDGE_OTHER] + counts[EDGE_IDLE];
+            *(busy == 0 && 2 * known < lanes.count ? &levels.unknown_dur : &levels.level_durs[busy]) += dur;
+            levels.known_dur += known * dur;
             if (busy == 1) levels.alone_durs[busy_ids] += dur;
             bool starves = counts[EDGE_IDLE] > 0 && counts[EDGE_READY] > 0;
             levels.starved_dur += starves ? dur : 0;
@@ -89,7 +91,8 @@ Sheet *parallelism_summary(const Inquiry *inquiry) {
                                           {"idle_while_ready_max_ts", UNIT_TS, SHOW_DETAIL},
                                           {"idle_while_ready_max_dur", UNIT_DUR, SHOW_DETAIL},
                                           {"alone_utid", UNIT_NONE, SHOW_DETAIL},
-                                          {"alone_dur", UNIT_DUR, SHOW_DETAIL}};
+                                          {"alone_dur", UNIT_DUR, SHOW_DETAIL},
+                                          {"known_share", UNIT_SHARE, SHOW_DETAIL}};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
     if (inquiry->trace->sched.table.count == 0) return sheet;
     Levels levels = levels_of(inquiry);
@@ -101,11 +104,11 @@ Sheet *parallelism_summary(const Inquiry *inquiry) {
     for (uint32_t utid = 0; utid < inquiry->trace->thread.table.count; utid++)
         if (levels.alone_durs[utid] > levels.alone_durs[alone]) alone = utid;
     SHEET_ADD(sheet, value_int(levels.core_count), value_int(whole_dur), value_int(busy_dur),
-              value_ratio(busy_dur, whole_dur - levels.unknown_dur), value_int(levels.level_durs[0]),
-              value_int(levels.level_durs[1]), value_int(parallel_dur), value_int(levels.unknown_dur),
-              value_int(levels.starved_dur), value_int(levels.starved_dur ? levels.longest_starved.start_ts : NULL_INT),
+              value_ratio(busy_dur, whole_dur), value_int(levels.level_durs[0]), value_int(levels.level_durs[1]),
+              value_int(parallel_dur), value_int(levels.unknown_dur), value_int(levels.starved_dur),
+              value_int(levels.starved_dur ? levels.longest_starved.start_ts : NULL_INT),
               value_int(span_dur(levels.longest_starved)), value_id(levels.alone_durs[alone] ? alone : NONE),
-              value_int(levels.alone_durs[alone]));
+              value_int(levels.alone_durs[alone]), value_ratio(levels.known_dur, whole_dur * levels.core_count));
     return sheet;
 }
 

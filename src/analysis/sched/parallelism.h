@@ -3,6 +3,9 @@
 
 #include "analysis/inquiry.h"
 
+/* Below this `known_share`, counts of busy cores are only lower bounds. */
+#define MOSTLY_KNOWN 0.9
+
 Analysis parallelism_summary; /* one row, if there are switches */
 Analysis parallelism_levels;  /* time at each count of busy cores */
 Analysis

@@ -71,7 +71,9 @@ void rule_scheduling(const Inquiry *inquiry, FindingVec *found) {
 static void find_serial(const Inquiry *inquiry, const Sheet *summary, FindingVec *found) {
     int64_t alone_dur = sheet_int(summary, 0, "alone_dur"), run_dur = sheet_int(summary, 0, "dur"),
             cores = sheet_int(summary, 0, "cores");
-    if (cores < 2 || !finding_matters(inquiry, alone_dur, run_dur, 0.25)) return;
+    if (cores < 2 || sheet_real(summary, 0, "known_share") < MOSTLY_KNOWN ||
+        !finding_matters(inquiry, alone_dur, run_dur, 0.25))
+        return;
     const Trace *trace = inquiry->trace;
     uint32_t utid = (uint32_t)sheet_int(summary, 0, "alone_utid"), upid = trace->thread.upid[utid];
     Text message = {.arena = inquiry->arena};
@@ -159,7 +161,7 @@ void rule_slow_disk(const Inquiry *inquiry, FindingVec *found) {
     Text message = {.arena = inquiry->arena};
     text_addf(
         &message,
-        "%s of %s disk operations took 20 ms or more, and one of those was under way for %s, %s of the run; the slowest took %s",
+        "%s of %s disk operations took 20 ms or more, and kept the disk busy for %s, %s of the run; the slowest took %s",
         label_count(count).text, label_count((int64_t)rows.count).text, label_dur(slow_dur).text,
         label_share((double)slow_dur / (double)span_dur(whole)).text, label_dur(span_dur(focus)).text);
     if (operations->path[worst])

@@ -11,10 +11,14 @@ static void add_counters(const Inquiry *inquiry, Text *text) {
     if (line.summary->row_count > 0 && sheet_real(line.summary, 0, "ipc") > 0) {
         text_addf(text, "%sIPC was %s over %s cycles", joint, headline_cell(&line, "ipc"),
                   headline_cell(&line, "cycles"));
+        if (sheet_real(line.summary, 0, "coverage") < MOSTLY_KNOWN)
+            text_addf(text, ", in the %s of the run that was counted", headline_cell(&line, "coverage"));
         return;
     }
     Inquiry all = inquiry_limited(inquiry, SIZE_MAX);
-    int64_t count = (int64_t)counter_stats_totals(&all)->row_count;
+    const Sheet *totals = counter_stats_totals(&all);
+    int64_t count = 0;
+    for (size_t row = 0; row < totals->row_count; row++) count += sheet_int(totals, row, "readings") > 0;
     if (count > 0 && text->size == 0)
         text_addf(text, "%s counter%s, without both cycles and instructions", label_count(count).text, plural(count));
 }
@@ -23,11 +27,16 @@ static const char *cores_headline(const Inquiry *inquiry) {
     Headline line = {inquiry, parallelism_summary(inquiry), .text.arena = inquiry->arena};
     if (line.summary->row_count > 0) {
         double dur = (double)MAX(headline_int(&line, "dur"), 1);
-        text_addf(&line.text, "%s of ", label_real(sheet_real(line.summary, 0, "busy_cores")).text);
+        double known_share = sheet_real(line.summary, 0, "known_share");
+        text_addf(&line.text, "%s%s of ", known_share < MOSTLY_KNOWN ? "At least " : "",
+                  label_real(sheet_real(line.summary, 0, "busy_cores")).text);
         headline_add_count(&line, "cores", "core");
-        text_addf(&line.text, " busy on average: one for %s of the run, several for %s",
-                  label_share((double)headline_int(&line, "serial_dur") / dur).text,
-                  label_share((double)headline_int(&line, "parallel_dur") / dur).text);
+        if (known_share < MOSTLY_KNOWN)
+            text_addf(&line.text, " busy on average; only %s of their time is known", label_share(known_share).text);
+        else
+            text_addf(&line.text, " busy on average: one for %s of the run, several for %s",
+                      label_share((double)headline_int(&line, "serial_dur") / dur).text,
+                      label_share((double)headline_int(&line, "parallel_dur") / dur).text);
     }
     add_counters(inquiry, &line.text);
     return line.text.size ? headline_end(&line) : NULL;
@@ -47,13 +56,16 @@ const Command command_cores = {
     "cores",
     "What each core did in each interval, with hardware counters if given",
     .about =
-        "On each core, running time adds up to exactly the interval, which is 50 ms unless told. With --process, it is split into "
-        "that process, others and idle. A counter log beside the trace is shared among threads by their time on each core.",
+        "On each core, running time adds up to exactly the interval, which in tables is 50 ms unless told. With --process, it is split into "
+        "that process, others and idle. A counter log beside the trace is shared among threads by their time on each core; "
+        "--table core_metrics has those rows.",
     .example = "weft cores app.etl counters.csv --process app.exe --interval 50ms",
-    .parts = PART_SCHED | PART_IO | PART_COUNTERS | PART_SLICES,
+    .parts = PART_SCHED | PART_IO | PART_COUNTERS,
+    .side_parts = PART_SLICES,
     .headline = cores_headline,
     .picture = heat_map_show,
-    .missing = "The trace has no context switches and no counters. " RECORD_SWITCHES,
+    .missing =
+        "The trace has no context switches and no counter with a value; a virtual machine often has none to give. " RECORD_SWITCHES,
     .sections =
         (const Section[]){
             {"cores", "By core", core_stats_cores, .text_rows = 64},

@@ -37,8 +37,8 @@ static void shade_add(Output *out, uint8_t shade, uint8_t before) {
     static const char *const marks[] = {"·", "░", "▒", "▓", "█", "o", "?"};
     static const Style styles[] = {STYLE_FAINT, STYLE_ACCENT, STYLE_GOOD, STYLE_WARNING,
                                    STYLE_HOT,   STYLE_PLAIN,  STYLE_FAINT};
-    if (shade != before) output_style(out, STYLE_PLAIN), output_style(out, styles[shade]);
-    text_add(&out->text, marks[shade]);
+    if (shade != before) output_style(out, STYLE_PLAIN), output_style(out, styles[MIN(shade, SHADE_UNKNOWN)]);
+    text_add(&out->text, marks[MIN(shade, SHADE_UNKNOWN)]);
 }
 
 static void band_show(Output *out, const Heat *heat, const Intervals *intervals, size_t first, size_t end) {
@@ -73,7 +73,7 @@ void heat_map_show(Run *run) {
     for (size_t first = 0; first < heat.count; first += width)
         band_show(out, &heat, &intervals, first, MIN(first + width, heat.count));
     output_paragraph(out, STYLE_FAINT, 0,
-                     text_format(run->arena, "Busy: · under 5%%, ░ 25%%, ▒ 50%%, ▓ 75%%, █ more;%s ? unknown.%s",
-                                 inquiry.scope.has_thread ? " o other processes;" : "",
+                     text_format(run->arena, "Busy for under: · 5%%, ░ 25%%, ▒ 50%%, ▓ 75%%; █ more;%s ? unknown.%s",
+                                 inquiry.scope.has_thread ? " o with others;" : "",
                                  shown.count < intervals.count ? " For the rest, use --time or --limit all." : ""));
 }

@@ -23,7 +23,7 @@ const Command command_locks = {
     "locks",
     "Waits for locks, by lock, call stack and owner",
     .about = "The waits of all threads add up, so they can come to more than the run. The runtime names the lock and "
-             "its owner from .NET 8 on.",
+             "its owner from .NET 8 on. The Harvester provider also gives hold times.",
     .example = "weft locks app.nettrace --thread pool",
     .parts = PART_CONTENTION | PART_STACKS,
     .headline = locks_headline,
@@ -34,7 +34,7 @@ const Command command_locks = {
                           {"locks", "By lock", lock_stats_locks, MAIN_TABLE},
                           {"sites", "By the program's own function", lock_stats_sites, NOT_IN_TEXT},
                           {"stacks", "By call stack", lock_stats_stacks},
-                          {"owners", "By the thread that held the lock", lock_stats_owners},
+                          {"owners", "By the thread that held the lock when the wait began", lock_stats_owners},
                           {"holds", "Hold times, by lock and thread", lock_stats_holds},
                           {"intervals", "Waiting, over time", lock_stats_intervals, AS_SPARKLINE, .chart = "wait_dur"},
                           {"waits", "Each wait, longest first", lock_stats_longest, .text_rows = 5},

@@ -125,7 +125,7 @@ static void show_brief(Run *run, const Inquiry *inquiry, const Command *command,
     output_line(out, STYLE_PLAIN, "");
     output_add(out, STYLE_STRONG, brief->title);
     output_pad(out, TITLE_WIDTH - strlen(brief->title));
-    const char *tag = caveat_tag(run, command == &command_cores ? PART_SCHED | PART_COUNTERS : command->parts);
+    const char *tag = caveat_tag(run, command->parts);
     output_paragraph(out, STYLE_PLAIN, TITLE_WIDTH, text_format(run->arena, "%s%s", headline, tag));
     Inquiry stepped = chart_inquiry(inquiry, SPARKLINE_WIDTH), few = inquiry_limited(inquiry, LEADERS);
     const Sheet *course = brief->over_time(&stepped), *leaders = brief->leaders(&few);

@@ -7,7 +7,7 @@
 Status weights_prepare(Run *run, Error *error) {
     const char *const missing[WEIGH_COUNT] = {
         "The trace has no samples; --weight picks something else to add up. To record them: dotnet-trace collect "
-        "--providers Microsoft-DotNETCore-SampleProfiler",
+        "--providers Microsoft-DotNETCore-SampleProfiler, or on Windows PerfView collect",
         command_allocs.missing, command_exceptions.missing, command_locks.missing};
     const Inquiry *inquiry = &run->options.inquiry;
     run->parts |= profile_parts(inquiry->weigh);

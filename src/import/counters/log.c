@@ -134,6 +134,7 @@ static int64_t log_align(const Log *log, Span own, const char **method) {
         offset = extra;
     } else {
         *method = "from the trace's start";
+        pass_note(pass, HEALTH_START_ASSUMED, extra == 0, NULL);
     }
     offset = MAX(MIN(offset, TS_LIMIT - own.end_ts), -TS_LIMIT);
     int64_t lag = own.start_ts + offset - first.start_ts;
@@ -160,6 +161,10 @@ static void source_describe(const Log *log) {
     for (size_t i = 0; i < log->readings.count; i++)
         if (log->readings.at[i].cpu != NULL_U16)
             sources->cpu_count[pass->source] = MAX(sources->cpu_count[pass->source], log->readings.at[i].cpu + 1);
+    pass_note(pass, HEALTH_OTHER_MACHINE,
+              pass->trace->event_type.table.count > 0 && sources->cpu_count[0] != NULL_INT &&
+                  sources->cpu_count[pass->source] > sources->cpu_count[0],
+              NULL);
     pass_note(pass, HEALTH_SKIPPED_LINE, log->skipped, NULL);
     if (log->cut_line)
         pass_note(pass, HEALTH_TRUNCATED, 1,

@@ -187,7 +187,8 @@ static inline void record_take(Merge *merge, const Record *record) {
                                  trace->thread.upid[event->utid], event->ts, ip);
     }
     if (handlers[kind].handle) merge->last_kernel_ticks = MAX(merge->last_kernel_ticks, record->ticks);
-    if (pass->parts & handlers[kind].parts) handlers[kind].handle(reader, (KernelEvent){record, type.kernel, event});
+    if (handlers[kind].handle && (pass->parts & handlers[kind].parts))
+        handlers[kind].handle(reader, (KernelEvent){record, type.kernel, event});
     if (!type.wanted) return;
     if (record->style == RECORD_EVENT && pass_wants_contexts(pass)) {
         Bytes related = record_item(record, ITEM_RELATED_ID);

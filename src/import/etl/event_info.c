@@ -69,6 +69,9 @@ static void add_properties(Info *info, uint32_t first, uint32_t count, unsigned 
 static Str event_name(Trace *trace, Arena *scratch, Bytes info, uint32_t opcode) {
     Text name = {.arena = scratch};
     Bytes opcode_name = opcode == 0 ? (Bytes){0} : text_at(info, info.at + OPCODE_AT);
+    const Bytes standard = {(const uint8_t *)"w\0i\0n\0:", 8};
+    if (bytes_start_with(opcode_name, standard))
+        opcode_name = (Bytes){opcode_name.at + standard.size, opcode_name.size - standard.size};
     text_add_utf16(&name, text_at(info, info.at + TASK_AT));
     if (name.size > 0 && opcode_name.size > 0) text_add_char(&name, '/');
     text_add_utf16(&name, opcode_name);

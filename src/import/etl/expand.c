@@ -31,7 +31,7 @@ static void buffer_expand(const Expansion *expansion, const Buffer *buffer, Text
         memset(header, 0, BUFFER_HEADER_BYTES);
     if (buffer->compressed)
         size = expansion->decompress(buffer->body, body, buffer->filled_bytes);
-    else if (size > 0)
+    else if (buffer->body.at)
         memcpy(body, buffer->body.at, size);
     if (buffer->compressed && buffer->state == BUFFER_WHOLE && size < filled) size = 0;
     header[BUFFER_FLAGS_AT] &= ~BUFFER_COMPRESSED;

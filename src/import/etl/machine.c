@@ -24,7 +24,7 @@ Str machine_path(Reader *reader, Bytes utf16) {
     const char *text = trace_text(trace, path);
     for (size_t i = 0; i < reader->volumes.count && *mapped == NONE; i++) {
         Bytes from = strings_bytes(&trace->strings, reader->volumes.at[i].from);
-        if (strncasecmp(text, (const char *)from.at, from.size) != 0 ||
+        if (!from.at || strncasecmp(text, (const char *)from.at, from.size) != 0 ||
             (from.at[from.size - 1] != '\\' && text[from.size] != '\\'))
             continue;
         char *joined =
