@@ -33,7 +33,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET sqlite3 libarchive zlib libzstd libxxhash expat jansson)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET sqlite3 libarchive zlib libzstd libxxhash expat jansson libdw)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 find_library(UNISTRING unistring REQUIRED)
 

@@ -20,6 +20,7 @@ static void close_folder(void *folder) { closedir(folder); }
 
 static bool blob_map(Arena *arena, int file, uint64_t size_bytes, Blob *blob) {
     blob->bytes = (Bytes){0};
+    blob->mapping = NULL;
     blob->mapped = size_bytes > 0;
     if (size_bytes == 0) return true;
     Bytes *mapping = ARENA_NEW(arena, Bytes);
@@ -27,8 +28,38 @@ static bool blob_map(Arena *arena, int file, uint64_t size_bytes, Blob *blob) {
     void *at = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, file, 0);
     if (at == MAP_FAILED) return false;
     blob->bytes = *mapping = (Bytes){at, size_bytes};
-    *handle = mapping;
+    *handle = blob->mapping = mapping;
     return true;
+}
+
+Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
+    size_t page_mask = (size_t)sysconf(_SC_PAGESIZE) - 1, size = page_mask + 1;
+    for (size_t i = 0; i < count; i++) size += (files[i].bytes.size + page_mask) & ~page_mask;
+    Bytes *mapping = ARENA_NEW(arena, Bytes);
+    void **handle = arena_defer(arena, close_mapping);
+    uint8_t *at = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (at == MAP_FAILED) guard_raise(STATUS_MEMORY, "out of memory");
+    *mapping = (Bytes){at, size};
+    *handle = mapping;
+    Blob bundle = {
+        name, *mapping, .mapped = true, .member = true, .mapping = mapping, .members = files, .member_count = count};
+    for (Blob *file = files; file < files + count; file++) {
+        size_t taken = (file->bytes.size + page_mask) & ~page_mask;
+        if (!bundle.damage) bundle.damage = file->damage;
+        if (!file->mapping) continue;
+        if (mremap((void *)file->bytes.at, taken, taken, MREMAP_MAYMOVE | MREMAP_FIXED, at) == MAP_FAILED)
+            guard_raise(STATUS_MEMORY, "out of memory");
+        file->mapping->size = 0;
+        file->bytes.at = at;
+        at += taken;
+    }
+    return bundle;
+}
+
+uint64_t blob_size(const Blob *blob) {
+    uint64_t size = blob->member_count ? 0 : blob->bytes.size;
+    for (size_t i = 0; i < blob->member_count; i++) size += blob->members[i].bytes.size;
+    return size;
 }
 
 void blob_release(const Blob *blob, uint64_t from, uint64_t to) {

@@ -6,18 +6,28 @@
 #include "base/status.h"
 #include "base/vec.h"
 
-typedef struct {
+typedef struct Blob {
     const char *name; /* the path as given; for a member of an archive, ARCHIVE!MEMBER */
     Bytes bytes;
-    bool mapped;        /* false for bytes that the caller holds in memory */
-    bool member;        /* found in an archive or a folder, not named by the user */
-    const char *damage; /* why the archive or compressed stream around it ended early, or NULL */
+    bool mapped;                /* false for bytes that the caller holds in memory */
+    bool member;                /* found in an archive or a folder, not named by the user */
+    const char *damage;         /* why the archive or compressed stream around it ended early, or NULL */
+    Bytes *mapping;             /* that its arena will unmap, or NULL */
+    const struct Blob *members; /* of a bundle */
+    size_t member_count;
 } Blob;
 
 typedef VEC(Blob) BlobVec;
 
 /* Adds the file at `path`, standard input for "-", or all the files below a folder, by name. */
 Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
+
+/* Moves mapped files next to each other, so that one offset finds any of their bytes. Nothing is copied. From then on
+ * they can be read only as the bundle's members. */
+Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count);
+
+/* Without the gaps between a bundle's members. */
+uint64_t blob_size(const Blob *blob);
 
 /* Takes a range that has been read out of the resident set. It stays readable. */
 void blob_release(const Blob *blob, uint64_t from, uint64_t to);

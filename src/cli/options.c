@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "analysis/pairs.h"
 #include "base/spelling.h"
 #include "base/units.h"
 
@@ -109,6 +110,12 @@ static bool read_offset(Reader reader, int64_t *ns) {
     return true;
 }
 
+static bool read_pairs(Reader reader, Arena *arena, ReadOptions *read) {
+    const char *word = reader.options->given[OPTION_PAIR];
+    return !word || pairs_parse(arena, word, &read->pairs) ||
+           fail_value(reader, OPTION_PAIR, "two event names and perhaps a field, such as job_begin:job_end:id");
+}
+
 static bool read_range(Reader reader, ScopeRequest *scope) {
     const char *word = reader.options->given[OPTION_TIME], *dots = word ? strstr(word, "..") : NULL;
     if (!word) return true;
@@ -150,16 +157,17 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
         (ScopeRequest){given[OPTION_PROCESS], given[OPTION_THREAD], NULL_INT, NULL_INT, given[OPTION_WITHIN]};
     unsigned format = FORMAT_TEXT, weigh = WEIGH_SAMPLES, by_total = false;
     size_t jobs = 0;
-    bool sound = read_choice(reader, OPTION_FORMAT, &format) && read_choice(reader, OPTION_WEIGHT, &weigh) &&
-                 read_choice(reader, OPTION_SORT, &by_total) && read_limit(reader, &inquiry->limit) &&
-                 read_count(reader, OPTION_JOBS, MOST_JOBS, "a number from 1 to 256", &jobs) &&
-                 read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
-                 read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) &&
-                 read_range(reader, &options->load.scope) && read_offset(reader, &options->load.clock_offset_ns) &&
-                 read_percent(reader, OPTION_MIN, &inquiry->min_share) &&
-                 read_input_format(reader, arena, &options->load.format);
+    bool sound =
+        read_choice(reader, OPTION_FORMAT, &format) && read_choice(reader, OPTION_WEIGHT, &weigh) &&
+        read_choice(reader, OPTION_SORT, &by_total) && read_limit(reader, &inquiry->limit) &&
+        read_count(reader, OPTION_JOBS, MOST_JOBS, "a number from 1 to 256", &jobs) &&
+        read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
+        read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) && read_range(reader, &options->load.scope) &&
+        read_offset(reader, &options->load.clock_offset_ns) && read_percent(reader, OPTION_MIN, &inquiry->min_share) &&
+        read_pairs(reader, arena, &options->load.read) && read_input_format(reader, arena, &options->load.format);
     options->format = (OutputFormat)format;
     options->load.read.jobs = (unsigned)jobs;
+    options->load.read.symbol_folder = given[OPTION_SYMBOLS];
     inquiry->weigh = (Weigh)weigh;
     inquiry->by_total = by_total;
     return sound ? STATUS_OK : STATUS_USAGE;

@@ -20,6 +20,8 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
     O(JOBS, "jobs", 'j', "N", "Threads to read with; one for each core unless told") \
     O(INPUT_FORMAT, "input-format", 0, "NAME", "Read as this format instead of going by content") \
     O(CLOCK_OFFSET, "clock-offset", 0, "DURATION", "Move every recording but the first by this much more, such as -1.5s") \
+    O(SYMBOLS, "symbols", 0, "DIR", "Also look here for the traced programs and libraries, to name their functions") \
+    O(PAIR, "pair", 0, "BEGIN:END[:KEY]", "Make slices of these two events, matched by the field KEY or else by thread") \
     O(STRICT, "strict", 0, NULL, "Fail with status 3 if anything was lost or repaired") \
     O(OUTPUT, "output", 'o', "FILE", "Write the result to a file") \
     O(HELP, "help", 'h', NULL, "Show help") \

@@ -2,7 +2,7 @@
 
 static void args_read(Payload *payload, const Trace *trace, uint32_t set) {
     uint32_t type = trace->arg_set.type[set];
-    payload_read(payload, trace, type, payload_at(trace, type, trace->arg_set.payload[set]));
+    payload_read_stored(payload, trace, type, trace->arg_set.payload[set]);
 }
 
 Value args_value(Payload *payload, const Trace *trace, uint32_t arg_set, const char *key) {

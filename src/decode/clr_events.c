@@ -16,11 +16,12 @@ static const struct {
     [EVENT_PIPE] = {"Microsoft-DotNETCore-EventPipe", NULL},
 };
 
-/* PROVIDER_COUNT if it is neither. */
+/* PROVIDER_COUNT if it is neither. LTTng leaves `Microsoft-Windows-` out. */
 static Provider provider_find(const char *name, const char *guid) {
     Provider provider = 0;
     for (; provider < PROVIDER_COUNT; provider++)
         if (strcasecmp(name, providers[provider].name) == 0 ||
+            (provider <= STRESS && strcmp(name, providers[provider].name + strlen("Microsoft-Windows-")) == 0) ||
             (providers[provider].guid && strcmp(guid, providers[provider].guid) == 0))
             break;
     return provider;
@@ -42,11 +43,29 @@ void clr_describe(Trace *trace, Arena *scratch, unsigned pointer_size, EventType
     }
 }
 
-ClrKind clr_kind(const Trace *trace, uint32_t type) {
-    Provider provider = provider_find(trace_text(trace, trace->event_type.provider[type]), "");
-    const char *name = trace_text(trace, trace->event_type.name[type]);
-    if (trace->event_type.layout[type] == NONE) return CLR_OTHER;
+/* LTTng puts any version but 0 after the name, as in `GCStart_V2`. NULL if there is no such event. */
+static const ClrEventDecl *decl_named(const char *provider_name, const char *name, uint32_t *version) {
+    Provider provider = provider_find(provider_name, "");
+    if (strcmp(name, "Contention") == 0) name = "ContentionStart";
+    size_t size = strlen(name);
+    bool versioned =
+        size > 3 && text_starts_with(name + size - 3, "_V") && name[size - 1] >= '0' && name[size - 1] <= '9';
+    *version = versioned ? (uint32_t)(name[size - 1] - '0') : 0;
+    Bytes bare = {(const uint8_t *)name, size - (versioned ? 3 : 0)};
     for (const ClrEventDecl *decl = clr_decls; decl < clr_decls + clr_decl_count; decl++)
-        if (decl->provider == provider && strcmp(decl->name, name) == 0) return decl->kind;
-    return CLR_OTHER;
+        if (decl->provider == provider && bytes_equal(bytes_of(decl->name), bare)) return decl;
+    return NULL;
+}
+
+uint32_t clr_layout_named(Trace *trace, Arena *scratch, unsigned pointer_size, const EventTypeKey *type) {
+    uint32_t version;
+    const ClrEventDecl *decl = decl_named(trace_text(trace, type->provider), trace_text(trace, type->name), &version);
+    return decl ? layout_spec_versioned(trace, scratch, decl->layouts, MOST_VERSIONS, version, pointer_size) : NONE;
+}
+
+ClrKind clr_kind(const Trace *trace, uint32_t type) {
+    const EventTypeTable *types = &trace->event_type;
+    const ClrEventDecl *decl =
+        decl_named(trace_text(trace, types->provider[type]), trace_text(trace, types->name[type]), &(uint32_t){0});
+    return decl && types->layout[type] != NONE ? decl->kind : CLR_OTHER;
 }

@@ -54,6 +54,9 @@ typedef enum {
  * known, fills in its name and layout. A version newer than the table is read as the newest one known. */
 void clr_describe(Trace *trace, Arena *scratch, unsigned pointer_size, EventTypeKey *type);
 
+/* The runtime's own layout for a type that has only names, or NONE. */
+uint32_t clr_layout_named(Trace *trace, Arena *scratch, unsigned pointer_size, const EventTypeKey *type);
+
 /* Whether a provider is the runtime's own, as opposed to an EventSource. */
 bool clr_is_provider(const char *provider);
 

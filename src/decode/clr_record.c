@@ -88,7 +88,7 @@ static const Binding *const bindings_by_kind[CLR_KIND_COUNT] = {
     [CLR_SAMPLE] = sample,
 };
 
-typedef enum { OP_SKIP, OP_UINT, OP_INT, OP_REAL, OP_UTF16, OP_UTF8, OP_SKIP_ARRAY, OP_ARRAY } OpCode;
+typedef enum { OP_SKIP, OP_ALIGN, OP_UINT, OP_INT, OP_REAL, OP_UTF16, OP_UTF8, OP_SKIP_ARRAY, OP_ARRAY } OpCode;
 
 typedef struct {
     OpCode code;
@@ -118,6 +118,7 @@ static bool op_for(const Field *field, const Binding *binding, Op *op) {
     case FIELD_UINT:
     case FIELD_POINTER: op->code = OP_UINT; break;
     case FIELD_INT: op->code = OP_INT; break;
+    case FIELD_PADDING: *op = (Op){OP_ALIGN, field->size, NONE}; return true;
     case FIELD_REAL: op->code = field->size == 8 ? OP_REAL : OP_SKIP; break;
     case FIELD_UTF16Z: op->code = OP_UTF16, target = TO_TEXT; break;
     case FIELD_UTF8Z: op->code = OP_UTF8, target = TO_TEXT; break;
@@ -184,6 +185,8 @@ static inline bool plan_run(const ClrPlan *plan, Cursor *cursor, ClrRecord *reco
         } else if (op->code == OP_UTF16 || op->code == OP_UTF8) {
             ClrText text = {op->code == OP_UTF16 ? cursor_utf16z(&c) : cursor_utf8z(&c), op->code == OP_UTF16};
             if (op->offset != NONE) memcpy(member, &text, sizeof text);
+        } else if (op->code == OP_ALIGN) {
+            cursor_skip(&c, (c.left - cursor->left) & (op->size - 1));
         } else if (op->code == OP_SKIP_ARRAY) {
             cursor_skip(&c, MIN(count, UINT32_MAX) * op->size);
         } else if (op->code == OP_ARRAY) {

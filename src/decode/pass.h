@@ -7,10 +7,19 @@
 #include "model/health.h"
 #include "model/slices.h"
 
+/* Two events that begin and end a slice. The providers and the key may be NULL. */
+typedef struct {
+    const char *begin_provider, *begin, *end_provider, *end, *key;
+} EventPair;
+
+typedef VEC(EventPair) EventPairVec;
+
 typedef struct {
     unsigned jobs;     /* 0: one for each core */
     size_t unit_bytes; /* how much a thread decodes at a time; 0 for the tuned size */
     Progress progress;
+    const char *symbol_folder; /* may be NULL */
+    EventPairVec pairs;
 } ReadOptions;
 
 typedef void EventHandler(void *state, const Event *event);

@@ -3,13 +3,14 @@
 #include <stdlib.h>
 
 #include "base/cursor.h"
+#include "decode/payload_items.h"
 #include "decode/payload_text.h"
 
 typedef struct {
     Payload *payload;
     const Trace *trace;
     Bytes whole;
-    size_t loose_bool_size;
+    size_t first_item, loose_bool_size;
     uint64_t counts[LAYOUT_COUNT_SLOTS];
     size_t reach;      /* the end of the furthest array that lies out of line */
     size_t steps_left; /* empty structs in nested arrays take no bytes, but must not take for ever */
@@ -20,14 +21,14 @@ void payload_init(Payload *payload, Arena *arena) {
     *payload = (Payload){.arena = arena, .strings.arena = arena, .composed.arena = arena};
 }
 
-static uint32_t item_add(Payload *payload, const char *name, PayloadItem item) {
+uint32_t payload_item_add(Payload *payload, const char *name, PayloadItem item) {
     item.name = name;
     item.span = 1;
     *VEC_ADD(payload->arena, &payload->items) = item;
     return (uint32_t)payload->items.count - 1;
 }
 
-static void item_close(Payload *payload, uint32_t index) {
+void payload_item_close(Payload *payload, uint32_t index) {
     payload->items.at[index].span = (uint32_t)payload->items.count - index;
 }
 
@@ -38,7 +39,7 @@ static Value string_since(Payload *payload, size_t start) {
     return value;
 }
 
-static Value string_of(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes) {
+Value payload_string(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes) {
     size_t start = payload->strings.size;
     add(&payload->strings, bytes);
     return string_since(payload, start);
@@ -68,20 +69,22 @@ static PayloadItem read_scalar(Walk *walk, const Field *field, Cursor *c) {
         walk->met_loose_bool = true;
         return (PayloadItem){.boolean = true, .value = value_int(cursor_uint(c, walk->loose_bool_size) != 0)};
     case FIELD_CHAR:
-        return (PayloadItem){.value = string_of(payload, field->size == 2 ? text_add_utf16 : text_add_utf8,
-                                                cursor_bytes(c, field->size))};
+        return (PayloadItem){.value = payload_string(payload, field->size == 2 ? text_add_utf16 : text_add_utf8,
+                                                     cursor_bytes(c, field->size))};
     case FIELD_VARINT: return (PayloadItem){.value = {VALUE_INT, .integer = cursor_varint(c)}};
     case FIELD_VARUINT: return (PayloadItem){.value = value_uint(cursor_varuint(c))};
-    case FIELD_GUID: return (PayloadItem){.value = string_of(payload, payload_text_guid, cursor_bytes(c, 16))};
-    case FIELD_FILETIME: return (PayloadItem){.value = string_of(payload, payload_text_filetime, cursor_bytes(c, 8))};
+    case FIELD_GUID: return (PayloadItem){.value = payload_string(payload, payload_text_guid, cursor_bytes(c, 16))};
+    case FIELD_FILETIME:
+        return (PayloadItem){.value = payload_string(payload, payload_text_filetime, cursor_bytes(c, 8))};
     case FIELD_SYSTEMTIME:
-        return (PayloadItem){.value = string_of(payload, payload_text_systemtime, cursor_bytes(c, 16))};
+        return (PayloadItem){.value = payload_string(payload, payload_text_systemtime, cursor_bytes(c, 16))};
     case FIELD_SID:
-        return (PayloadItem){.value = string_of(payload, payload_text_sid, payload_take_sid(c, field->length))};
-    case FIELD_IP: return (PayloadItem){.value = string_of(payload, payload_text_ip, cursor_bytes(c, field->size))};
+        return (PayloadItem){.value = payload_string(payload, payload_text_sid, payload_take_sid(c, field->length))};
+    case FIELD_IP:
+        return (PayloadItem){.value = payload_string(payload, payload_text_ip, cursor_bytes(c, field->size))};
     case FIELD_PORT: return (PayloadItem){.value = value_int(__builtin_bswap16(cursor_u16(c)))};
-    case FIELD_UTF8Z: return (PayloadItem){.value = string_of(payload, text_add_utf8, cursor_utf8z(c))};
-    case FIELD_UTF16Z: return (PayloadItem){.value = string_of(payload, text_add_utf16, cursor_utf16z(c))};
+    case FIELD_UTF8Z: return (PayloadItem){.value = payload_string(payload, text_add_utf8, cursor_utf8z(c))};
+    case FIELD_UTF16Z: return (PayloadItem){.value = payload_string(payload, text_add_utf16, cursor_utf16z(c))};
     default: cursor_fail(c); return (PayloadItem){0};
     }
 }
@@ -101,19 +104,19 @@ static void read_elements(Walk *walk, const Field *element, const char *name, ui
         Bytes bytes = cursor_bytes(c, count == UINT64_MAX ? c->left : MIN(count, c->left + 1) * element->size);
         if (c->failed) return;
         bool text = element->kind == FIELD_CHAR;
-        Value value = string_of(payload,
-                                !text                ? text_add_hex
-                                : element->size == 2 ? text_add_utf16
-                                                     : text_add_utf8,
-                                bytes);
+        Value value = payload_string(payload,
+                                     !text                ? text_add_hex
+                                     : element->size == 2 ? text_add_utf16
+                                                          : text_add_utf8,
+                                     bytes);
         value.size = (uint32_t)strlen(payload->strings.at + value.integer); /* fixed fields are padded with NULs */
-        item_add(payload, name, (PayloadItem){.value = value});
+        payload_item_add(payload, name, (PayloadItem){.value = value});
         return;
     }
-    uint32_t array = item_add(payload, name, (PayloadItem){.shape = ITEM_ARRAY});
+    uint32_t array = payload_item_add(payload, name, (PayloadItem){.shape = ITEM_ARRAY});
     for (uint64_t i = 0; i < count && !c->failed && (count != UINT64_MAX || c->left > 0); i++)
         read_field(walk, element, NULL, c);
-    item_close(payload, array);
+    payload_item_close(payload, array);
 }
 
 static void read_array(Walk *walk, const Field *field, const char *name, Cursor *c) {
@@ -154,9 +157,9 @@ static void read_field(Walk *walk, const Field *field, const char *name, Cursor 
     if (field->kind == FIELD_ARRAY) {
         read_array(walk, field, name, c);
     } else if (field->kind == FIELD_STRUCT) {
-        uint32_t object = name && !*name ? NONE : item_add(payload, name, (PayloadItem){.shape = ITEM_OBJECT});
+        uint32_t object = name && !*name ? NONE : payload_item_add(payload, name, (PayloadItem){.shape = ITEM_OBJECT});
         read_members(walk, field + 1, field + field->span, c);
-        if (object != NONE) item_close(payload, object);
+        if (object != NONE) payload_item_close(payload, object);
     } else {
         Cursor before = *c;
         PayloadItem item = read_scalar(walk, field, c);
@@ -165,31 +168,30 @@ static void read_field(Walk *walk, const Field *field, const char *name, Cursor 
             return;
         }
         if (field->counts) walk->counts[field->counts] = (uint64_t)item.value.integer;
-        item_add(payload, name, item);
+        payload_item_add(payload, name, item);
     }
 }
 
 /* Returns whether the layout used up the payload exactly. */
 static bool read_all(Walk *walk, Layout layout) {
     Payload *payload = walk->payload;
-    payload->items.count = payload->strings.size = 0;
+    payload->items.count = walk->first_item;
     walk->steps_left = 16 * walk->whole.size + layout.count;
     walk->reach = 0;
-    item_add(payload, NULL, (PayloadItem){.shape = ITEM_OBJECT});
     Cursor c = cursor_of(walk->whole);
     if (layout.count > 0) read_members(walk, layout.fields, layout.fields + layout.count, &c);
     size_t used = walk->whole.size ? MAX((size_t)(c.at - walk->whole.at), walk->reach) : 0;
     if (used < walk->whole.size) {
         Bytes rest = {walk->whole.at + used, walk->whole.size - used};
-        item_add(payload, "_bytes", (PayloadItem){.value = string_of(payload, text_add_hex, rest)});
+        payload_item_add(payload, "_bytes", (PayloadItem){.value = payload_string(payload, text_add_hex, rest)});
     }
-    item_close(payload, 0);
     return !c.failed && used == walk->whole.size;
 }
 
-void payload_read(Payload *payload, const Trace *trace, uint32_t type, Bytes bytes) {
+void payload_add_fields(Payload *payload, const Trace *trace, uint32_t type, Bytes bytes) {
     Layout layout = events_layout(trace, type);
-    Walk walk = {.payload = payload, .trace = trace, .whole = bytes, .loose_bool_size = 4};
+    Walk walk = {
+        .payload = payload, .trace = trace, .whole = bytes, .first_item = payload->items.count, .loose_bool_size = 4};
     if (!read_all(&walk, layout) && walk.met_loose_bool) {
         walk.loose_bool_size = 1;
         if (!read_all(&walk, layout)) {
@@ -197,10 +199,25 @@ void payload_read(Payload *payload, const Trace *trace, uint32_t type, Bytes byt
             read_all(&walk, layout);
         }
     }
+}
+
+void payload_begin(Payload *payload) {
+    payload->items.count = payload->strings.size = 0;
+    payload_item_add(payload, NULL, (PayloadItem){.shape = ITEM_OBJECT});
+}
+
+void payload_end(Payload *payload) {
+    payload_item_close(payload, 0);
     for (size_t i = 0; i < payload->items.count; i++) {
         Value *value = &payload->items.at[i].value;
         if (value->kind == VALUE_TEXT) value->text = payload->strings.at + value->integer;
     }
+}
+
+void payload_read(Payload *payload, const Trace *trace, uint32_t type, Bytes bytes) {
+    payload_begin(payload);
+    payload_add_fields(payload, trace, type, bytes);
+    payload_end(payload);
 }
 
 /* Takes one step of a path. A member's own name may hold dots, so names are matched, not split. */

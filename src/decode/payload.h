@@ -15,6 +15,7 @@ typedef struct {
     bool boolean;
     bool single; /* a real that was a float */
     Value value;
+    const char *label; /* of an integer, or NULL */
 } PayloadItem;
 
 /* Ready for use once the arena is set by payload_init(). Reading again invalidates what was read. */
@@ -27,6 +28,9 @@ typedef struct {
 void payload_init(Payload *payload, Arena *arena);
 
 void payload_read(Payload *payload, const Trace *trace, uint32_t type, Bytes bytes);
+
+/* From what payload_ref() gave. */
+void payload_read_stored(Payload *payload, const Trace *trace, uint32_t type, int64_t ref);
 
 /* By name, or by a path such as `at.X` or `values[2]`. NULL if there is none. */
 const PayloadItem *payload_find(const Payload *payload, const char *path);

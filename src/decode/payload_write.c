@@ -19,6 +19,10 @@ static void write_value(const PayloadItem *item, bool json, Text *text) {
         text_add_json(text, value_bytes(value));
     else
         text_add(text, "null");
+    if (!item->label || json) return;
+    text_add_char(text, '(');
+    text_add_printable(text, bytes_of(item->label));
+    text_add_char(text, ')');
 }
 
 static void write_item(const PayloadItem *item, bool json, Text *text);

@@ -15,6 +15,8 @@ typedef struct {
     void (*expand)(Arena *arena, Blob *blob, const ReadOptions *options);
     /* It goes beside a trace, and so is read after the others and takes their clock. */
     bool companion;
+    /* For the one format whose traces are folders: replaces the files of each with a bundle. May be NULL. */
+    void (*gather)(Arena *arena, BlobVec *files);
 } Format;
 
 extern const Format formats[];

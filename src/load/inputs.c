@@ -24,7 +24,8 @@ static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files
 }
 
 /* A format that the user names is forced on a file that they name, and picks among the members of an archive. */
-static const Format *format_of(const Blob *file, const Format *named) {
+static const Format *format_of(const Blob *file, const Format *named, const Format *gatherer) {
+    if (file->member_count > 0) return gatherer;
     if (file->bytes.size == 0) return NULL;
     if (!named) return format_probe(file->bytes);
     return !file->member || named->probe(file->bytes) ? named : NULL;
@@ -36,9 +37,13 @@ Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, I
     for (size_t i = 0; i < opened.count && status == STATUS_OK; i++)
         status = unpack(arena, opened.at[i], &request->read.progress, &files, error);
     if (status != STATUS_OK) return status;
+    const Format *gatherer = NULL;
+    for (const Format *format = formats; format < formats + format_count; format++)
+        if (format->gather && (!request->format || request->format == format))
+            (gatherer = format)->gather(arena, &files);
     bool any = false;
     for (size_t i = 0; i < files.count; i++) {
-        Input input = {files.at[i], format_of(&files.at[i], request->format), NONE};
+        Input input = {files.at[i], format_of(&files.at[i], request->format, gatherer), NONE};
         if (input.format && input.format->expand) input.format->expand(arena, &input.blob, &request->read);
         *VEC_ADD(arena, inputs) = input;
         any |= input.format != NULL;

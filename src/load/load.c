@@ -5,6 +5,7 @@
 #include "analysis/dotnet/runtime_slices.h"
 #include "analysis/findings.h"
 #include "analysis/harvester.h"
+#include "analysis/pairs.h"
 #include "analysis/profile/profile.h"
 #include "analysis/slice_stats.h"
 #include "load/inputs.h"
@@ -33,6 +34,7 @@ static Status reading_pass(Reading *reading, uint32_t source, Error *error) {
     dotnet_listen(pass);
     activities_listen(pass);
     harvester_listen(pass);
+    pairs_listen(pass);
     Status status = loader->formats.at[source]->read(pass, error);
     if (status == STATUS_OK) pass_finish(pass);
     arena_free(arena);
@@ -60,11 +62,11 @@ static void source_enter(Loader *loader, Input *input, uint32_t recording) {
     trace->source.recording_id[source] = recording;
     trace->source.path[source] = trace_intern(trace, input->blob.name);
     trace->source.format[source] = trace_intern(trace, input->format->name);
-    trace->source.size[source] = (int64_t)input->blob.bytes.size;
+    trace->source.size[source] = (int64_t)blob_size(&input->blob);
 }
 
 /* Reads an input, together with the later ones that are of the same recording. A reader fails before it adds anything,
- * and only for a file that joins no other, so one that cannot be read leaves no mark. */
+ * so one that cannot be read leaves no mark. */
 static void recording_open(Reading *reading, InputVec *inputs, size_t first, Error *error) {
     Trace *trace = reading->loader->trace;
     Input *leader = &inputs->at[first];
@@ -72,13 +74,14 @@ static void recording_open(Reading *reading, InputVec *inputs, size_t first, Err
     source_enter(reading->loader, leader, recording);
     for (uint32_t member = recording; leader->format->joins && member < trace->source.table.count; member++)
         for (Input *other = leader + 1; other < inputs->at + inputs->count; other++)
-            if (other->format == leader->format && other->source == NONE &&
+            if (other->format == leader->format && other->source == NONE && !other->failure &&
                 leader->format->joins(trace->blobs.at[member].bytes, other->blob.bytes))
                 source_enter(reading->loader, other, recording);
     if (reading_pass(reading, recording, error) == STATUS_OK) return;
     trace->source.table.count = recording;
-    leader->source = NONE;
-    leader->failure = arena_copy(reading->arena, bytes_of(error->message));
+    const char *failure = arena_copy(reading->arena, bytes_of(error->message));
+    for (Input *input = leader; input < inputs->at + inputs->count; input++)
+        if (input->source != NONE && input->source >= recording) input->source = NONE, input->failure = failure;
 }
 
 static void input_note(Trace *trace, const Input *input, uint32_t first_source) {
@@ -119,7 +122,8 @@ static Status inputs_open(Reading *reading, Error *error) {
     }
     for (int companions = false; companions <= true && status == STATUS_OK; companions++)
         for (size_t i = 0; i < inputs.count; i++)
-            if (inputs.at[i].format && inputs.at[i].source == NONE && inputs.at[i].format->companion == companions)
+            if (inputs.at[i].format && inputs.at[i].source == NONE && !inputs.at[i].failure &&
+                inputs.at[i].format->companion == companions)
                 recording_open(reading, &inputs, i, error);
     for (size_t i = 0; i < request->path_count && status == STATUS_OK; i++)
         status = path_settle(trace, inputs.at + ends[i], inputs.at + ends[i + 1], error);
@@ -148,6 +152,7 @@ Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader
     Reading *reading =
         reading_new(loader, parts_closure(parts | (request->scope.within ? PART_SLICES : 0)) & PARTS_READ);
     Status status = inputs_open(reading, error);
+    if (status == STATUS_OK) status = pairs_check(loader->trace, &request->read.pairs, error);
     if (status != STATUS_OK) return status;
     sources_sum_up(loader);
     reading_finish(reading);

@@ -19,10 +19,14 @@ static int64_t offset_to_first(const SourceTable *sources, uint32_t source, int6
     return sources->clock[source] == sources->clock[0] && llabs((int64_t)offset) < SAME_CLOCK_NS ? 0 : (int64_t)offset;
 }
 
+Clock clock_of_rate(uint64_t hz) {
+    return (Clock){hz, NS_PER_SECOND / hz, NS_PER_SECOND % hz,
+                   (uint64_t)(((unsigned __int128)(NS_PER_SECOND % hz) << 64) / hz), ticks_within(hz, TS_LIMIT)};
+}
+
 Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, uint64_t start_ticks, int64_t wall_ns) {
     SourceTable *sources = &trace->source;
-    Clock clock = {hz, NS_PER_SECOND / hz, NS_PER_SECOND % hz,
-                   (uint64_t)(((unsigned __int128)(NS_PER_SECOND % hz) << 64) / hz), ticks_within(hz, TS_LIMIT)};
+    Clock clock = clock_of_rate(hz);
     if (sources->clock_offset[source] == NULL_INT) {
         int64_t start_ns = clock_ts(&clock, start_ticks);
         sources->clock[source] = trace_intern(trace, kind);

@@ -15,6 +15,9 @@ typedef struct {
     int64_t offset_ns;
 } Clock;
 
+/* With no offset. `hz` > 0. */
+Clock clock_of_rate(uint64_t hz);
+
 /* Sets up the clock of a source, and its `clock`, `clock_offset`, `start_ts` and `wall_start_ts`. The first source
  * keeps its own times; a later one is shifted so that their wall clocks agree, or as the rest of its recording is. `hz`
  * > 0. `wall_ns` is the wall time at `start_ticks`, or NULL_INT. */

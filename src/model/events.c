@@ -13,6 +13,14 @@ uint32_t events_add_layout(Trace *trace, Layout layout) {
     return id;
 }
 
+uint32_t events_add_bit_layout(Trace *trace, const BitField *fields, size_t count) {
+    uint32_t id = intern_add(&trace->bit_layout_keys, (Bytes){(const uint8_t *)fields, count * sizeof *fields});
+    if (id == trace->bit_layouts.count)
+        *VEC_ADD(trace->arena, &trace->bit_layouts) =
+            memcpy(ARENA_ARRAY(trace->arena, BitField, count), fields, count * sizeof *fields);
+    return id;
+}
+
 uint32_t events_add_type(Trace *trace, const EventTypeKey *key) {
     EventTypeTable *types = &trace->event_type;
     uint32_t type = intern_add(&trace->type_keys, (Bytes){(const uint8_t *)key, sizeof *key});
@@ -28,6 +36,7 @@ uint32_t events_add_type(Trace *trace, const EventTypeKey *key) {
     types->level[type] = key->level;
     types->keywords[type] = key->keywords;
     types->layout[type] = key->layout;
+    types->bit_layout[type] = key->bit_layout;
     types->count[type] = 0;
     return type;
 }
@@ -60,6 +69,8 @@ static inline const uint8_t *source_bytes(const Trace *trace, uint32_t type) {
 }
 
 int64_t payload_ref(const Trace *trace, const Event *event) {
+    if (trace->event_type.bit_layout[event->type] != NONE)
+        return 8 * (event->payload - source_bytes(trace, event->type)) - event->lead_bits;
     if (event->size == 0) return 0;
     return (int64_t)((uint64_t)(event->payload - source_bytes(trace, event->type)) << 24 | event->size);
 }

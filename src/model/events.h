@@ -6,7 +6,7 @@
 
 enum { OPCODE_START = 1, OPCODE_STOP = 2 };
 
-/* A payload reference packs a 40-bit offset and a 24-bit size. */
+/* A payload reference packs a 40-bit offset and a 24-bit size; with a bit layout, it is the record's first bit. */
 enum { PAYLOAD_MOST_BYTES = (1 << 24) - 1 };
 
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     uint32_t type, utid, context;
     uint32_t stack; /* from stacks_add(), or NONE */
     uint16_t cpu;
+    int16_t lead_bits; /* with a bit layout: from the start of the record to `payload` */
 } Event;
 
 static inline Bytes event_payload(const Event *event) { return (Bytes){event->payload, event->size}; }
@@ -24,23 +25,25 @@ static inline SortKeys events_sort_keys(const Event *events, size_t count) {
     return (SortKeys){count ? &events->ts : NULL, sizeof *events, (uint32_t)count};
 }
 
-/* What makes an event type; see `event_type`. Numbers that are not known are NONE. */
+/* What makes an event type; see `event_type`. Numbers that are not known are NONE. It has no padding, so that
+ * equal types are equal bytes. */
 typedef struct {
     int64_t keywords;
     uint32_t source;
     Str provider, provider_guid, name;
     uint32_t event_id, version, opcode, level;
-    uint32_t layout; /* from events_add_layout() */
-    uint32_t unused; /* no padding, so that equal types are equal bytes */
+    uint32_t layout;     /* from events_add_layout() */
+    uint32_t bit_layout; /* of the whole record, from events_add_bit_layout() */
 } EventTypeKey;
 
 static inline EventTypeKey event_type_unknown(uint32_t source) {
     return (EventTypeKey){NULL_INT,       source,        .event_id = NONE, .version = NONE,
-                          .opcode = NONE, .level = NONE, .layout = NONE};
+                          .opcode = NONE, .level = NONE, .layout = NONE,   .bit_layout = NONE};
 }
 
 /* Each of these returns the same id for the same content. */
 uint32_t events_add_layout(Trace *trace, Layout layout);
+uint32_t events_add_bit_layout(Trace *trace, const BitField *fields, size_t count);
 uint32_t events_add_type(Trace *trace, const EventTypeKey *key);
 /* The ids are 16 bytes each, all zero or NULL for none. NONE if there is nothing. */
 uint32_t events_add_context(Trace *trace, const uint8_t *activity_id, const uint8_t *related_id, Str labels);

@@ -36,6 +36,10 @@
       "One of them has no wall time. Move the log with --clock-offset.") \
     H(OTHER_MACHINE, "other_machine", SEVERITY_WARNING, PART_COUNTERS, "the counter log has more cores than the trace", \
       "Check that they are of one run.") \
+    H(LOST_BEFORE_START, "lost_before_start", SEVERITY_INFO, 0, "events were lost before the trace starts", \
+      "It is a snapshot, or its oldest buffers were overwritten.") \
+    H(NO_PAIR_KEY, "no_pair_key", SEVERITY_WARNING, PART_SLICES, "events lack the field that --pair names", \
+      "They were left out. `weft events` shows their fields.") \
     H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines are not readings", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order.") \

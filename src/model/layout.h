@@ -25,9 +25,10 @@ typedef enum {
     FIELD_PORT, /* 16 bits, big-endian */
     FIELD_UTF8Z,
     FIELD_UTF16Z,
-    FIELD_STRUCT, /* its members follow; with no name, they count as the parent's */
-    FIELD_ARRAY,  /* its element follows */
-    FIELD_OPAQUE, /* of a type that we do not know, so that nothing from here on can be read */
+    FIELD_STRUCT,  /* its members follow; with no name, they count as the parent's */
+    FIELD_ARRAY,   /* its element follows */
+    FIELD_PADDING, /* up to a multiple of `size` bytes from the start */
+    FIELD_OPAQUE,  /* of a type that we do not know, so that nothing from here on can be read */
 } FieldKind;
 
 /* Where an array's length comes from. */

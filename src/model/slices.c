@@ -85,7 +85,7 @@ uint32_t slices_innermost(SliceBuilder *builder, uint32_t track) {
     return open->count > 0 ? open->at[open->count - 1] : NONE;
 }
 
-static void slice_repair(SliceBuilder *builder, uint32_t slice, int64_t ts) {
+void slices_repair(SliceBuilder *builder, uint32_t slice, int64_t ts) {
     slices_close(builder, slice, ts);
     builder->trace->slice.repaired[slice] = true;
     track_note(builder, builder->trace->slice.track_id[slice], HEALTH_UNCLOSED_BEGIN);
@@ -99,7 +99,7 @@ uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name)
     }
     ts = track_advance(builder, track, ts);
     for (; name && builder->trace->slice.name[slice] != name; slice = slices_innermost(builder, track))
-        slice_repair(builder, slice, ts);
+        slices_repair(builder, slice, ts);
     slices_close(builder, slice, ts);
     return slice;
 }
@@ -154,7 +154,7 @@ static uint32_t track_with_room(SliceBuilder *builder, Map *next_extra, uint32_t
 void slices_finish(SliceBuilder *builder) {
     for (uint32_t track = 0; track < builder->tracks.count; track++)
         for (uint32_t slice; (slice = slices_innermost(builder, track)) != NONE;)
-            slice_repair(builder, slice, builder->tracks.at[track].last_ts);
+            slices_repair(builder, slice, builder->tracks.at[track].last_ts);
     slices_sort(builder);
     SliceTable *slices = &builder->trace->slice;
     Map next_extra = {.arena = builder->arena};

@@ -43,6 +43,9 @@ uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name)
 /* Ends a slice that is known by an id of its own, and leaves those inside it open. */
 void slices_close(SliceBuilder *builder, uint32_t slice, int64_t ts);
 
+/* The same for one whose own end is missing. */
+void slices_repair(SliceBuilder *builder, uint32_t slice, int64_t ts);
+
 /* The innermost open slice of a track, or NONE. */
 uint32_t slices_innermost(SliceBuilder *builder, uint32_t track);
 

@@ -3,6 +3,7 @@
 
 #include "base/blob.h"
 #include "base/map.h"
+#include "model/bit_layout.h"
 #include "model/layout.h"
 #include "model/schema.h"
 
@@ -42,8 +43,10 @@ typedef struct {
     /* What lets a later pass over the input arrive at the same ids. */
     Lifetimes processes, threads, machine_threads;
     Map stack_nodes, module_rows;
-    Interner type_keys, layout_keys, context_keys;
+    Interner type_keys, layout_keys, bit_layout_keys, context_keys;
     VEC(Layout) layouts;
+    VEC(const BitField *) bit_layouts;
+    VEC(IntVec) packet_offsets;     /* by source, for its records with a bit layout; ascending */
     VEC(HealthCount) health_counts; /* by source, then kind */
     uint32_t by_time[TABLE_COUNT];  /* 1 + the column that a table is sorted by, or 0 */
 } Trace;

@@ -38,7 +38,7 @@ static Status look_up_field(void *argument) {
     if (query->payload_event != lookup->row) {
         uint32_t type = trace->event.type_id[lookup->row];
         query->payload_event = NONE;
-        payload_read(&query->payload, trace, type, payload_at(trace, type, trace->event.payload[lookup->row]));
+        payload_read_stored(&query->payload, trace, type, trace->event.payload[lookup->row]);
         query->payload_event = lookup->row;
     }
     lookup->result = payload_value(&query->payload, lookup->name);

@@ -5,6 +5,7 @@ from pathlib import Path
 
 
 import test_counters
+import test_ctf
 import test_etl
 import test_sched
 import windows_lz
@@ -61,6 +62,8 @@ def seeds():
     return {**{method.__name__: [b"\0\4" + method(trace)] for method in windows_lz.BY_KIND.values()},
             "etl": busy_etls(), "harvester": [test_counters.HARVESTER.encode()], "pcm": [test_counters.PCM.encode()],
             "perf-stat": [test_counters.PERF.encode(), json_line],
+            "ctf": [b"\0".join(test_ctf.kernel()), test_ctf.ctf2() + b"\0\x3f\xfe\x01",
+                    test_ctf.metadata(test_ctf.JOBS) + b"\0" + b"".join(test_ctf.jobs())],
             "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace))]}
 

@@ -33,7 +33,7 @@ static void print_event(Printer *printer, uint32_t row) {
     const EventContextTable *contexts = &trace->event_context;
     uint32_t type = events->type_id[row], context = events->context[row];
     bool text = printer->out->format == FORMAT_TEXT;
-    payload_read(&printer->payload, trace, type, payload_at(trace, type, events->payload[row]));
+    payload_read_stored(&printer->payload, trace, type, events->payload[row]);
     printer->fields.size = printer->name.size = 0;
     if (text)
         payload_write_text(&printer->payload, &printer->fields);

@@ -44,7 +44,8 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     COLUMN_SOURCE(C) \
     C(REF, utid, "The thread that was writing.", TABLE_THREAD) \
     COLUMN_CPU(C) \
-    C(COUNT, count, "Events lost.")
+    C(COUNT, count, "Events lost, if that is known.") \
+    C(COUNT, buffers, "Whole buffers lost, whose events are not in `count`.")
 
 #define PROCESS_COLUMNS(C) \
     C(ID, upid, "Our id, which stays distinct when a pid is reused.") \
@@ -77,7 +78,8 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     C(TEXT, path, "Its path on the traced machine.") \
     C(ADDRESS, base, "Where it is mapped.") \
     C(BYTES, size, "The size of the mapping.") \
-    C(TS, ts, "When it was loaded, if that was seen.")
+    C(TS, ts, "When it was loaded, if that was seen.") \
+    C(TEXT, build_id, "Its ELF build id, in hexadecimal.")
 
 #define EVENT_TYPE_COLUMNS(C) \
     COLUMN_ID(C) \
@@ -91,7 +93,8 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     C(U32, level, "From 1, critical, to 5, verbose.") \
     C(ADDRESS, keywords, "Its keyword bits.") \
     C(COUNT, count, "Events of this type.") \
-    C(U32, layout, NULL)
+    C(U32, layout, NULL) \
+    C(U32, bit_layout, NULL)
 
 /* `payload` is made by payload_ref(). */
 #define EVENT_COLUMNS(C) \

@@ -33,7 +33,7 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(DUR, self_dur, "Its length less its children's.") \
     C(REF, track_id, "The track.", TABLE_TRACK) \
     C(VIA, utid, "The thread that it started on.", .via = "track_id") \
-    C(TEXT, category, "`activity`, `benchmark`, `dpc`, `interrupt`, `gc` or `jit`.") \
+    C(TEXT, category, "`activity`, `method`, `pair`, `benchmark`, `syscall`, `dpc`, `interrupt`, `gc` or `jit`.") \
     C(TEXT, name, "Its name.") \
     C(U32, depth, "How many slices of its track it lies in.") \
     C(REF, parent_id, "The innermost of those.", TABLE_SLICE) \

@@ -1,0 +1,158 @@
+/* Without a key, pairs nest on their thread. With one, an end closes the latest begin of its process that has the same
+ * value, on any thread. */
+#include "analysis/pairs.h"
+
+#include "decode/payload.h"
+#include "model/threads.h"
+
+typedef struct {
+    uint32_t slice, hidden; /* the latter is the one that was open under the same key, or NONE */
+} Opened;
+
+typedef struct {
+    Pass *pass;
+    const EventPair *pair;
+    Str name;
+    Payload payload;
+    Text key;
+    Interner keys;
+    Map latest; /* into `opened`, by process and key */
+    VEC(Opened) opened;
+    int64_t last_ts;
+} Pairing;
+
+bool pairs_parse(Arena *arena, const char *text, EventPairVec *pairs) {
+    for (char *rest = arena_copy(arena, bytes_of(text)), *one; (one = strsep(&rest, ","));) {
+        const char *words[6] = {0};
+        size_t count = 0;
+        while (one && count < COUNT_OF(words))
+            if (!*(words[count++] = strsep(&one, ":"))) return false;
+        if (count < 2 || count > 5) return false;
+        *VEC_ADD(arena, pairs) = count < 4 ? (EventPair){.begin = words[0], .end = words[1], .key = words[2]}
+                                           : (EventPair){words[0], words[1], words[2], words[3], words[4]};
+    }
+    return true;
+}
+
+/* What the two names start with, if that is whole words; or else the first. */
+static Str pair_name(Trace *trace, const EventPair *pair) {
+    size_t size = 0;
+    while (pair->begin[size] && pair->begin[size] == pair->end[size]) size++;
+    while (size > 0 && !strchr("_./-", pair->begin[size]) && !(pair->begin[size] >= 'A' && pair->begin[size] <= 'Z'))
+        size--;
+    while (size > 0 && strchr("_./-", pair->begin[size - 1])) size--;
+    return strings_add(&trace->strings, (Bytes){(const uint8_t *)pair->begin, size ? size : strlen(pair->begin)});
+}
+
+static bool event_pair_names(const Trace *trace, uint32_t type, const char *provider, const char *name) {
+    return strcmp(trace_text(trace, trace->event_type.name[type]), name) == 0 &&
+           (!provider || strcmp(trace_text(trace, trace->event_type.provider[type]), provider) == 0);
+}
+
+static uint32_t track_of(const Pairing *self, const Event *event) {
+    Pass *pass = self->pass;
+    uint32_t upid = event->utid == NONE ? process_at(pass->trace, pass->source, NULL_INT, event->ts)
+                                        : thread_process(pass->trace, event->utid);
+    return slices_track(pass->slices, upid, event->utid, self->name);
+}
+
+/* NULL for an event that lacks the key. */
+static uint32_t *latest_at(Pairing *self, const Event *event) {
+    Trace *trace = self->pass->trace;
+    payload_read_stored(&self->payload, trace, event->type, payload_ref(trace, event));
+    const PayloadItem *item = payload_find(&self->payload, self->pair->key);
+    if (!item) {
+        health_note(trace, self->pass->source, HEALTH_NO_PAIR_KEY, 1, self->pair->key);
+        return NULL;
+    }
+    self->key.size = 0;
+    payload_write_json(item, &self->key);
+    return map_at(&self->latest, thread_process(trace, event->utid), intern_add(&self->keys, text_bytes(&self->key)));
+}
+
+static void on_begin(void *state, const Event *event) {
+    Pairing *self = state;
+    SliceBuilder *slices = self->pass->slices;
+    uint32_t *latest = self->pair->key ? latest_at(self, event) : NULL;
+    if (self->pair->key && !latest) return;
+    SliceLabel label = {trace_intern(self->pass->trace, "pair"), self->name, slices_args(slices, NONE, event)};
+    self->last_ts = event->ts;
+    if (!latest) {
+        slices_begin(slices, track_of(self, event), event->ts, label);
+        return;
+    }
+    Opened opened = {slices_complete(slices, track_of(self, event), event->ts, 0, label), *latest};
+    *latest = (uint32_t)self->opened.count;
+    *VEC_ADD(self->pass->arena, &self->opened) = opened;
+}
+
+static uint32_t close_by_key(Pairing *self, const Event *event) {
+    SliceTable *slices = &self->pass->trace->slice;
+    uint32_t *latest = latest_at(self, event);
+    if (latest && *latest == NONE) health_note(self->pass->trace, self->pass->source, HEALTH_UNMATCHED_END, 1, NULL);
+    if (!latest || *latest == NONE) return NONE;
+    Opened opened = self->opened.at[*latest];
+    self->opened.at[*latest].slice = NONE;
+    *latest = opened.hidden;
+    slices->dur[opened.slice] = MAX(event->ts - slices->ts[opened.slice], 0);
+    return opened.slice;
+}
+
+static void on_end(void *state, const Event *event) {
+    Pairing *self = state;
+    Pass *pass = self->pass;
+    self->last_ts = event->ts;
+    uint32_t slice = self->pair->key ? close_by_key(self, event)
+                                     : slices_end(pass->slices, track_of(self, event), event->ts, self->name);
+    if (slice != NONE)
+        pass->trace->slice.arg_set_id[slice] = slices_args(pass->slices, pass->trace->slice.arg_set_id[slice], event);
+}
+
+static void pairs_offer(void *state, uint32_t type) {
+    Pairing *self = state;
+    if (event_pair_names(self->pass->trace, type, self->pair->end_provider, self->pair->end))
+        pass_subscribe(self->pass, type, on_end, self);
+    if (event_pair_names(self->pass->trace, type, self->pair->begin_provider, self->pair->begin))
+        pass_subscribe(self->pass, type, on_begin, self);
+}
+
+static void pairs_finish(void *state) {
+    const Pairing *self = state;
+    Trace *trace = self->pass->trace;
+    for (size_t i = 0; i < self->opened.count; i++) {
+        uint32_t slice = self->opened.at[i].slice;
+        if (slice == NONE) continue;
+        trace->slice.dur[slice] = MAX(self->last_ts - trace->slice.ts[slice], 0);
+        trace->slice.repaired[slice] = true;
+        health_note(trace, self->pass->source, HEALTH_UNCLOSED_BEGIN, 1, NULL);
+    }
+}
+
+void pairs_listen(Pass *pass) {
+    for (size_t i = 0; i < pass->options->pairs.count && (pass->parts & PART_SLICES); i++) {
+        const EventPair *pair = &pass->options->pairs.at[i];
+        Pairing *self = ARENA_NEW(pass->arena, Pairing);
+        *self = (Pairing){pass,
+                          pair,
+                          pair_name(pass->trace, pair),
+                          .key.arena = pass->arena,
+                          .keys.arena = pass->arena,
+                          .latest.arena = pass->arena};
+        payload_init(&self->payload, pass->arena);
+        pass_listen(pass, (Listener){self, pairs_offer, pairs_finish});
+    }
+}
+
+Status pairs_check(const Trace *trace, const EventPairVec *pairs, Error *error) {
+    for (size_t i = 0; i < 2 * pairs->count; i++) {
+        const EventPair *pair = &pairs->at[i / 2];
+        const char *provider = i % 2 ? pair->end_provider : pair->begin_provider,
+                   *name = i % 2 ? pair->end : pair->begin;
+        uint32_t type = 0;
+        while (type < trace->event_type.table.count && !event_pair_names(trace, type, provider, name)) type++;
+        if (type == trace->event_type.table.count)
+            return error_set(error, STATUS_INPUT,
+                             "--pair: no event is named '%s'; `weft info` lists their providers and names", name);
+    }
+    return STATUS_OK;
+}

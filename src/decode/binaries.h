@@ -1,0 +1,13 @@
+/* Names for code addresses, from the ELF files of this machine. A module's file is sought under the symbol folder, by
+ * its whole path and by its name, and then at its own path. One whose build id differs from the trace's is not used. */
+#pragma once
+
+#include "model/trace.h"
+
+typedef struct Binaries Binaries;
+
+/* `folder` may be NULL. */
+Binaries *binaries_new(Arena *arena, const Trace *trace, const char *folder);
+
+/* For an address in a row of `module`. NULL if there is no name. It lives as long as the arena. */
+const char *binaries_name(Binaries *binaries, uint32_t module, uint64_t address);

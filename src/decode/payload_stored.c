@@ -1,0 +1,84 @@
+/* Payloads as tables refer to them, which may be records with a bit layout. */
+#include "decode/bit_walk.h"
+#include "decode/payload_items.h"
+
+typedef struct {
+    BitVisitor visitor;
+    Payload *payload;
+    const Trace *trace;
+    uint32_t type;
+    unsigned depth;
+} Filling;
+
+static void item_add(const Filling *filling, Str name, PayloadItem item) {
+    payload_item_add(filling->payload, name ? trace_text(filling->trace, name) : NULL, item);
+}
+
+static void on_number(BitVisitor *self, const BitField *field, Str name, uint64_t bits) {
+    const Filling *filling = (const Filling *)self;
+    PayloadItem item = {.address = field->flags & BITS_HEX, .value = value_uint(bits)};
+    if (field->kind == BITS_INT || field->kind == BITS_VARINT)
+        item.value = (Value){VALUE_INT, .integer = (int64_t)bits};
+    if (field->kind == BITS_BOOL) item = (PayloadItem){.boolean = true, .value = value_int(bits != 0)};
+    if (field->kind == BITS_REAL) {
+        const uint8_t *at = (const uint8_t *)&bits;
+        item = (PayloadItem){.single = field->bits == 32,
+                             .value = value_real(field->bits == 32 ? load_f32(at) : load_f64(at))};
+    }
+    for (const BitField *range = field + 1; range < field + field->span && !item.label; range++)
+        if (bit_range_holds(range, bits)) item.label = trace_text(filling->trace, range->name);
+    item_add(filling, name, item);
+}
+
+static void on_bytes(BitVisitor *self, const BitField *field, Str name, Bytes bytes) {
+    const Filling *filling = (const Filling *)self;
+    if (field->flags & BITS_EMBEDS) {
+        payload_add_fields(filling->payload, filling->trace, filling->type, bytes);
+        return;
+    }
+    bool text = field->kind != BITS_BLOB, utf16 = field->bits == 16 && !(field->flags & BITS_BIG_ENDIAN);
+    Value value = payload_string(filling->payload,
+                                 text && field->bits == 8 ? text_add_utf8
+                                 : text && utf16          ? text_add_utf16
+                                                          : text_add_hex,
+                                 bytes);
+    item_add(filling, name, (PayloadItem){.value = value});
+}
+
+/* The members of all scopes go side by side. */
+static uint32_t on_open(BitVisitor *self, const BitField *field, Str name) {
+    Filling *filling = (Filling *)self;
+    if (filling->depth++ == 0) return NONE;
+    item_add(filling, name, (PayloadItem){.shape = field->kind == BITS_ARRAY ? ITEM_ARRAY : ITEM_OBJECT});
+    return (uint32_t)filling->payload->items.count - 1;
+}
+
+static void on_close(BitVisitor *self, uint32_t opened) {
+    Filling *filling = (Filling *)self;
+    filling->depth--;
+    if (opened != NONE) payload_item_close(filling->payload, opened);
+}
+
+static void record_read(Payload *payload, const Trace *trace, uint32_t type, uint64_t bit) {
+    uint32_t source = trace->event_type.source_id[type];
+    const IntVec *packets = &trace->packet_offsets.at[source];
+    Bytes bytes = trace->blobs.at[source].bytes;
+    uint64_t offset = (uint64_t)packets->at[sort_lower_bound(packets->at, packets->count, (int64_t)(bit / 8 + 1)) - 1];
+    uint64_t slots[BIT_SLOT_COUNT] = {0};
+    Filling filling = {{on_number, on_bytes, on_open, on_close}, payload, trace, type};
+    BitWalk walk = {bytes.at + offset, 0, 8 * (bytes.size - offset), slots, &filling.visitor};
+    const BitField *field = trace->bit_layouts.at[trace->event_type.bit_layout[type]];
+    payload_begin(payload);
+    for (BitScope scope = 0; scope < SCOPE_COUNT; scope++, field += field->span) {
+        if (scope == SCOPE_EVENT_HEADER) walk.at = bit - 8 * offset;
+        if (!bit_walk(&walk, field)) break;
+    }
+    payload_end(payload);
+}
+
+void payload_read_stored(Payload *payload, const Trace *trace, uint32_t type, int64_t ref) {
+    if (trace->event_type.bit_layout[type] == NONE)
+        payload_read(payload, trace, type, payload_at(trace, type, ref));
+    else
+        record_read(payload, trace, type, (uint64_t)ref);
+}

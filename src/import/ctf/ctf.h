@@ -1,0 +1,10 @@
+/* The Common Trace Format, 1.8 and 2, as LTTng and others write it. A trace is a folder, which is bundled into one
+ * blob: its metadata, and then its streams. */
+#pragma once
+
+#include "decode/pass.h"
+
+void ctf_gather(Arena *arena, BlobVec *files);
+bool ctf_probe(Bytes bytes);
+bool ctf_joins(Bytes a, Bytes b);
+Status ctf_read(Pass *pass, Error *error);

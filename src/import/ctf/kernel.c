@@ -1,0 +1,172 @@
+/* Switches, wake-ups, system calls, interrupts and page faults of the Linux kernel. */
+#include "import/ctf/reader.h"
+#include "model/threads.h"
+
+/* The low bits have always meant the same. Above them a lone bit means preempted, and which ones mean dead has changed.
+ */
+static SchedState state_of(int64_t state, bool is_exiting) {
+    enum {
+        INTERRUPTIBLE = 1,
+        UNINTERRUPTIBLE = 2,
+        STOPPED = 4 | 8,
+        DEAD = 16 | 32 | 64,
+        DEAD_OR_IDLE = 128,
+        IDLE = 1026
+    };
+    if (state == NULL_INT || (state & INTERRUPTIBLE) || state == IDLE) return STATE_ASLEEP;
+    if (state & UNINTERRUPTIBLE) return STATE_BLOCKED;
+    if (state & STOPPED) return STATE_STOPPED;
+    if (state & (DEAD | DEAD_OR_IDLE)) return is_exiting ? STATE_EXITED : STATE_ASLEEP;
+    return STATE_READY;
+}
+
+static uint32_t call_track(Reader *reader, uint32_t utid) {
+    ThreadState *thread = reader_thread(reader, utid);
+    if (!thread->call_track_plus_1)
+        thread->call_track_plus_1 = 1 + slices_new_track(reader->pass->slices, reader->trace->thread.upid[utid], utid,
+                                                         trace_intern(reader->trace, "System calls"));
+    return thread->call_track_plus_1 - 1;
+}
+
+/* An end with no begin is usual, and no repair: the call was under way when tracing began, or is a new thread's
+ * `clone`. */
+static void slice_end(Reader *reader, uint32_t track, const Event *event, bool has_result) {
+    SliceBuilder *slices = reader->pass->slices;
+    uint32_t slice = slices_innermost(slices, track);
+    if (slice == NONE) return;
+    slices_close(slices, slice, event->ts);
+    if (has_result)
+        reader->trace->slice.arg_set_id[slice] = slices_args(slices, reader->trace->slice.arg_set_id[slice], event);
+}
+
+static void take_switch(Reader *reader, Stream *stream, const Event *event) {
+    enum { FROM_TID, FROM_NAME, FROM_STATE, TO_TID, TO_NAME };
+    Trace *trace = reader->trace;
+    Switch at = {event->ts, threads_find(reader, NULL_INT, stream_int(stream, FROM_TID), event->ts),
+                 threads_find(reader, NULL_INT, stream_int(stream, TO_TID), event->ts), .cpu = event->cpu};
+    if (at.from_utid == NONE || at.to_utid == NONE || at.cpu == NULL_U16) return;
+    threads_name(reader, at.from_utid, stream_text(stream, FROM_NAME));
+    threads_name(reader, at.to_utid, stream_text(stream, TO_NAME));
+    thread_seen(trace, at.from_utid, at.ts, at.ts);
+    thread_seen(trace, at.to_utid, at.ts, at.ts);
+    Core *core = reader_core(reader, at.cpu);
+    core->utid = at.to_utid;
+    core->interrupt_depth = 0;
+    const ThreadState *from = reader_thread(reader, at.from_utid);
+    at.from_state = (uint8_t)state_of(stream_int(stream, FROM_STATE), from->is_exiting);
+    if (at.from_state != STATE_READY) at.wait_reason = from->system_call;
+    if (at.from_state == STATE_EXITED) {
+        trace->thread.end_ts[at.from_utid] = MAX(trace->thread.end_ts[at.from_utid], at.ts);
+        if (from->call_track_plus_1) slice_end(reader, from->call_track_plus_1 - 1, event, false);
+    }
+    if (reader->pass->parts & PART_SCHED) sched_switch(&reader->sched, at);
+}
+
+/* A thread that an interrupt has merely interrupted is not the waker. */
+static void take_wake(Reader *reader, Stream *stream, const Event *event) {
+    enum { TID, NAME };
+    uint32_t utid = threads_find(reader, NULL_INT, stream_int(stream, TID), event->ts);
+    if (utid != NONE && !reader->trace->thread.name[utid]) threads_name(reader, utid, stream_text(stream, NAME));
+    bool by_interrupt = event->cpu != NULL_U16 && reader_core(reader, event->cpu)->interrupt_depth > 0;
+    if (reader->pass->parts & PART_SCHED)
+        sched_wake(&reader->sched, event->ts, utid, by_interrupt || event->utid == utid ? NONE : event->utid);
+}
+
+static void take_call_entry(Reader *reader, Stream *stream, const Event *event) {
+    if (event->utid == NONE) return;
+    Str name = reader_thread(reader, event->utid)->system_call = stream->class->label;
+    if (!(reader->pass->parts & PART_SLICES)) return;
+    SliceBuilder *slices = reader->pass->slices;
+    uint32_t track = call_track(reader, event->utid), unended = slices_innermost(slices, track);
+    if (unended != NONE) slices_repair(slices, unended, event->ts);
+    slices_begin(slices, track, event->ts,
+                 (SliceLabel){trace_intern(reader->trace, "syscall"), name, slices_args(slices, NONE, event)});
+}
+
+static void take_call_exit(Reader *reader, Stream *stream, const Event *event) {
+    (void)stream;
+    if (event->utid == NONE) return;
+    ThreadState *thread = reader_thread(reader, event->utid);
+    thread->system_call = STR_NULL;
+    if (thread->call_track_plus_1) slice_end(reader, thread->call_track_plus_1 - 1, event, true);
+}
+
+static const char *interrupt_name(Reader *reader, const Stream *stream) {
+    enum { NAME, VECTOR };
+    static const char *const soft_names[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                             "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+    uint64_t vector = (uint64_t)stream_int(stream, VECTOR);
+    Bytes name =
+        stream->class->label ? strings_bytes(&reader->trace->strings, stream->class->label) : stream_text(stream, NAME);
+    if (name.size > 0) return text_format(reader->arena, "IRQ %.*s", (int)name.size, name.at);
+    return vector < COUNT_OF(soft_names) ? text_format(reader->arena, "Soft IRQ %s", soft_names[vector]) : "IRQ";
+}
+
+static void take_interrupt_entry(Reader *reader, Stream *stream, const Event *event) {
+    Trace *trace = reader->trace;
+    if (event->cpu == NULL_U16) return;
+    uint32_t idle = threads_find(reader, 0, 0, event->ts);
+    Core *core = reader_core(reader, event->cpu);
+    core->interrupt_depth++;
+    if (!(reader->pass->parts & PART_SLICES)) return;
+    SliceBuilder *slices = reader->pass->slices;
+    if (!core->track_plus_1) {
+        Str name = trace_intern(trace, text_format(reader->arena, "CPU %d interrupts", event->cpu));
+        core->track_plus_1 = 1 + slices_new_track(slices, trace->thread.upid[idle], NONE, name);
+        trace->track.cpu[core->track_plus_1 - 1] = event->cpu;
+    }
+    Bytes handler = stream_text(stream, 0);
+    uint32_t *name = map_at(&reader->labels, event->type,
+                            handler.size ? strings_add(&trace->strings, handler) : (uint64_t)stream_int(stream, 1));
+    if (*name == NONE) *name = trace_intern(trace, interrupt_name(reader, stream));
+    slices_begin(slices, core->track_plus_1 - 1, event->ts,
+                 (SliceLabel){trace_intern(trace, "interrupt"), *name, slices_args(slices, NONE, event)});
+}
+
+static void take_interrupt_exit(Reader *reader, Stream *stream, const Event *event) {
+    (void)stream;
+    if (event->cpu == NULL_U16) return;
+    Core *core = reader_core(reader, event->cpu);
+    core->interrupt_depth -= core->interrupt_depth > 0;
+    if (core->track_plus_1) slice_end(reader, core->track_plus_1 - 1, event, true);
+}
+
+/* The event comes before the kernel knows whether it must read from disk. */
+static void take_fault(Reader *reader, Stream *stream, const Event *event) {
+    PageFaultTable *faults = &reader->trace->page_fault;
+    uint32_t row = page_fault_add(faults);
+    faults->ts[row] = event->ts;
+    faults->utid[row] = event->utid;
+    faults->cpu[row] = event->cpu;
+    faults->kind[row] = stream->class->label;
+    faults->address[row] = stream_int(stream, 0);
+}
+
+#define CALLS (PART_SLICES | PART_SCHED)
+
+const Meaning kernel_meanings[] = {{"sched_switch",
+                                    {"prev_tid|prev_pid", "prev_comm", "prev_state", "next_tid|next_pid", "next_comm"},
+                                    PARTS_READ,
+                                    take_switch},
+                                   {"sched_waking", {"tid|pid", "comm"}, PARTS_READ, take_wake},
+                                   {"sched_wakeup", {"tid|pid", "comm"}, PARTS_READ, take_wake},
+                                   {"sched_wakeup_new", {"tid|pid", "comm"}, PARTS_READ, take_wake},
+                                   {"syscall_entry_*", {0}, CALLS, take_call_entry},
+                                   {"compat_syscall_entry_*", {0}, CALLS, take_call_entry},
+                                   {"syscall_exit_*", {0}, CALLS, take_call_exit},
+                                   {"compat_syscall_exit_*", {0}, CALLS, take_call_exit},
+                                   {"exit_syscall", {0}, CALLS, take_call_exit},
+                                   {"sys_exit", {0}, CALLS, take_call_exit},
+                                   {"sys_*", {0}, CALLS, take_call_entry},
+                                   {"compat_sys_*", {0}, CALLS, take_call_entry},
+                                   {"irq_handler_entry", {"name"}, PARTS_READ, take_interrupt_entry},
+                                   {"irq_softirq_entry", {NULL, "vec"}, PARTS_READ, take_interrupt_entry},
+                                   {"softirq_entry", {NULL, "vec"}, PARTS_READ, take_interrupt_entry},
+                                   {"x86_irq_vectors_*_entry", {0}, PARTS_READ, take_interrupt_entry},
+                                   {"irq_handler_exit", {0}, PARTS_READ, take_interrupt_exit},
+                                   {"irq_softirq_exit", {0}, PARTS_READ, take_interrupt_exit},
+                                   {"softirq_exit", {0}, PARTS_READ, take_interrupt_exit},
+                                   {"x86_irq_vectors_*_exit", {0}, PARTS_READ, take_interrupt_exit},
+                                   {"x86_exceptions_page_fault_*", {"address"}, PART_IO, take_fault},
+                                   {"page_fault_*", {"address"}, PART_IO, take_fault},
+                                   {0}};

@@ -1,0 +1,163 @@
+/* Hops over the packets of each file, finds them again after damage, and counts what the tracer lost between them. */
+#include "model/scope.h"
+
+#include "base/sort.h"
+#include "import/ctf/reader.h"
+
+enum { RELEASE_BYTES = 4 << 20 };
+
+/* What a packet's context says. */
+typedef struct {
+    int64_t start_ts, end_ts;
+    uint64_t sequence, discarded;
+    uint32_t stream; /* of the tracer, which may be rotated through several files */
+    uint16_t cpu;
+    const Flat *flat;
+} Tally;
+
+typedef struct {
+    Reader *reader;
+    Source *source;
+    Interner streams;
+    VEC(Tally) tallies;
+} Survey;
+
+bool packet_enter(const StreamKind *kind, BitWalk *walk) {
+    walk->at = 0;
+    return bit_walk(walk, flat_scope(&kind->flat, SCOPE_PACKET_HEADER)) &&
+           bit_walk(walk, flat_scope(&kind->flat, SCOPE_PACKET_CONTEXT));
+}
+
+typedef enum { PACKET_WHOLE, PACKET_CUT, PACKET_CUT_IN_HEADER, PACKET_DAMAGED } PacketState;
+
+static PacketState packet_read(const Source *source, Bytes rest, uint64_t *slots, Packet *packet, size_t *size) {
+    BitWalk walk = {rest.at, 0, 8 * rest.size, slots};
+    const Flat *any = &source->kinds.at[0]->flat;
+    if (!bit_walk(&walk, flat_scope(any, SCOPE_PACKET_HEADER))) return PACKET_CUT_IN_HEADER;
+    if (any->role_bits[SLOT_MAGIC] == 32 && (uint32_t)slots[SLOT_MAGIC] != PACKET_MAGIC) return PACKET_DAMAGED;
+    StreamKind *kind = any->role_bits[SLOT_STREAM_CLASS] ? NULL : source->kinds.at[0];
+    for (size_t i = 0; i < source->kinds.count && !kind; i++)
+        if (source->kinds.at[i]->id == slots[SLOT_STREAM_CLASS]) kind = source->kinds.at[i];
+    if (!kind) return PACKET_DAMAGED;
+    if (!packet_enter(kind, &walk)) return PACKET_CUT_IN_HEADER;
+    const uint8_t *has = kind->flat.role_bits;
+    uint64_t content_bits = has[SLOT_CONTENT_BITS]  ? slots[SLOT_CONTENT_BITS]
+                            : has[SLOT_PACKET_BITS] ? slots[SLOT_PACKET_BITS]
+                                                    : walk.end;
+    uint64_t packet_bits = has[SLOT_PACKET_BITS] ? slots[SLOT_PACKET_BITS] : bit_align(content_bits, 7);
+    if (content_bits < walk.at || content_bits > packet_bits || packet_bits == 0 || packet_bits % 8)
+        return PACKET_DAMAGED;
+    *packet = (Packet){rest.at, MIN(content_bits, walk.end), kind, content_bits > walk.end};
+    *size = MIN(packet_bits / 8, rest.size);
+    return packet_bits > walk.end ? PACKET_CUT : PACKET_WHOLE;
+}
+
+/* How far after the start the next magic number is, or the size if there is none. */
+static size_t magic_find(const Source *source, Bytes rest) {
+    const Flat *any = &source->kinds.at[0]->flat;
+    const BitField *first = flat_scope(any, SCOPE_PACKET_HEADER) + 1;
+    if (any->role_bits[SLOT_MAGIC] != 32 || first->slot != SLOT_MAGIC) return rest.size;
+    uint32_t magic = first->flags & BITS_BIG_ENDIAN ? __builtin_bswap32(PACKET_MAGIC) : PACKET_MAGIC;
+    const uint8_t *found = memmem(rest.at + 1, rest.size - 1, &magic, sizeof magic);
+    return found ? (size_t)(found - rest.at) : rest.size;
+}
+
+static void packet_keep(Survey *survey, Stream *stream, Packet packet, const uint64_t *slots) {
+    Reader *reader = survey->reader;
+    *VEC_ADD(reader->arena, &stream->packets) = packet;
+    if (!(reader->pass->parts & PART_BASE)) return;
+    IntVec *offsets = VEC_AT(reader->trace->arena, &reader->trace->packet_offsets, survey->source->id);
+    *VEC_ADD(reader->trace->arena, offsets) = packet.at - survey->source->blob->bytes.at;
+    const uint8_t *has = packet.kind->flat.role_bits;
+    const uint64_t key[] = {packet.kind->id, has[SLOT_STREAM] ? slots[SLOT_STREAM]
+                                             : has[SLOT_CPU]  ? slots[SLOT_CPU]
+                                                              : reader->streams.count};
+    int64_t start_ts = kind_ts(packet.kind, slots[SLOT_CLOCK]),
+            end_ts = has[SLOT_PACKET_END] == 64 ? kind_ts(packet.kind, slots[SLOT_PACKET_END]) : 0;
+    uint16_t cpu = (uint16_t)(has[SLOT_CPU] ? MIN(slots[SLOT_CPU], NULL_U16) : NULL_U16);
+    *VEC_ADD(reader->arena, &survey->tallies) =
+        (Tally){start_ts,
+                MAX(start_ts, end_ts),
+                slots[SLOT_SEQUENCE],
+                slots[SLOT_DISCARDED],
+                intern_add(&survey->streams, (Bytes){(const uint8_t *)key, sizeof key}),
+                cpu,
+                &packet.kind->flat};
+    int64_t *cpu_count = &reader->trace->source.cpu_count[survey->source->id];
+    if (cpu != NULL_U16) *cpu_count = MAX(*cpu_count, cpu + 1);
+}
+
+static void file_survey(Survey *survey, const Blob *file) {
+    Reader *reader = survey->reader;
+    Source *source = survey->source;
+    Stream *stream = ARENA_NEW(reader->arena, Stream);
+    stream->file = file;
+    stream->source = source;
+    for (size_t offset = 0, released = 0, size = 0; offset < file->bytes.size; offset += size) {
+        Bytes rest = {file->bytes.at + offset, file->bytes.size - offset};
+        Packet packet;
+        PacketState state = packet_read(source, rest, stream->slots, &packet, &size);
+        if (state != PACKET_WHOLE) size = magic_find(source, rest);
+        if (state != PACKET_WHOLE && size < rest.size) state = PACKET_DAMAGED; /* its size is wrong, as more follows */
+        if (state <= PACKET_CUT) packet_keep(survey, stream, packet, stream->slots);
+        if (state == PACKET_DAMAGED && size == file->bytes.size && !ctf_probe(file->bytes) &&
+            source->kinds.at[0]->flat.role_bits[SLOT_MAGIC])
+            source_note(reader, source, HEALTH_SKIPPED_FILE, 1, file->name);
+        else if (state != PACKET_WHOLE)
+            source_note(reader, source, state == PACKET_DAMAGED ? HEALTH_DAMAGED : HEALTH_TRUNCATED, 1,
+                        text_format(reader->arena, "the packet at byte %zu of %s", offset, text_file_name(file->name)));
+        if (offset > released + RELEASE_BYTES) blob_release(file, 0, file->bytes.size), released = offset;
+    }
+    blob_release(file, 0, file->bytes.size);
+    if (stream->packets.count > 0) *VEC_ADD(reader->arena, &reader->streams) = stream;
+}
+
+/* How far a counter of some width has gone on. One that seems to have gone back has not moved. */
+static int64_t counter_step(uint64_t from, uint64_t to, unsigned bits) {
+    uint64_t mask = bits ? UINT64_MAX >> (64 - bits) : 0, step = (to - from) & mask;
+    return step > mask / 2 ? 0 : (int64_t)step;
+}
+
+static void loss_note(const Survey *survey, const Tally *tally, Span span, int64_t events, int64_t packets) {
+    if (events == 0 && packets == 0) return;
+    LossTable *losses = &survey->reader->trace->loss;
+    uint32_t row = loss_add(losses);
+    losses->ts[row] = span.start_ts;
+    losses->dur[row] = MAX(span.end_ts - span.start_ts, 0);
+    losses->source_id[row] = survey->source->id;
+    losses->cpu[row] = tally->cpu;
+    losses->count[row] = events ? events : NULL_INT;
+    losses->buffers[row] = packets;
+    source_note(survey->reader, survey->source, HEALTH_EVENTS_LOST, events, NULL);
+    source_note(survey->reader, survey->source, HEALTH_BUFFERS_LOST, packets, NULL);
+}
+
+/* Events that were discarded by a packet's end were so since the end of the one before. A stream that starts past its
+ * first packet is a snapshot, whose earlier losses are no part of the trace. */
+static void losses_count(Survey *survey) {
+    sort_records(survey->reader->arena, survey->tallies.at, survey->tallies.count, sizeof(Tally));
+    Tally *lasts = ARENA_ARRAY(survey->reader->arena, Tally, survey->streams.items.count);
+    for (size_t i = 0; i < survey->tallies.count; i++) {
+        Tally tally = survey->tallies.at[i], *last = &lasts[tally.stream];
+        const uint8_t *bits = tally.flat->role_bits;
+        int64_t events = counter_step(last->discarded, tally.discarded, bits[SLOT_DISCARDED]);
+        if (!last->flat && bits[SLOT_SEQUENCE] && tally.sequence > 0) {
+            source_note(survey->reader, survey->source, HEALTH_LOST_BEFORE_START, events, NULL);
+        } else {
+            int64_t packets =
+                last->flat ? MAX(counter_step(last->sequence, tally.sequence, bits[SLOT_SEQUENCE]) - 1, 0) : 0;
+            loss_note(survey, &tally,
+                      (Span){last->flat ? last->end_ts : tally.start_ts, events ? tally.end_ts : tally.start_ts},
+                      events, packets);
+        }
+        tally.discarded = last->discarded + (uint64_t)events;
+        *last = tally;
+    }
+}
+
+void packets_survey(Reader *reader, Source *source) {
+    Survey survey = {reader, source, {reader->arena}};
+    for (size_t i = 1; i < source->blob->member_count; i++) file_survey(&survey, &source->blob->members[i]);
+    if (survey.tallies.count > 0) losses_count(&survey);
+    arena_release(reader->arena, survey.tallies.at);
+}

@@ -1,0 +1,59 @@
+#include "import/ctf/program.h"
+
+enum { MOST_FUSED_ELEMENTS = 1 << 12, MOST_RUN_BITS = 1 << 30 };
+
+/* UINT64_MAX if it varies. */
+static uint64_t fixed_bits(const BitField *field) {
+    if (field->kind == BITS_VARUINT || field->kind == BITS_VARINT) return UINT64_MAX;
+    if (field->kind <= BITS_REAL) return field->bits;
+    if (field->from_slot || field->length > MOST_FUSED_ELEMENTS) return UINT64_MAX;
+    if (field->kind == BITS_TEXT || field->kind == BITS_BLOB) return 8 * field->length;
+    bool plain = field->kind == BITS_ARRAY && field[1].kind <= BITS_INT && !(field[1].bits & field[1].align_mask);
+    return plain ? field->length * field[1].bits : UINT64_MAX;
+}
+
+/* A run goes on while the place of each field in it is the same wherever it starts. */
+static void field_compile(Arena *arena, Program *program, BitField *field) {
+    static const BitField nothing = {.span = 1, .kind = BITS_STRUCT};
+    Step *step = &program->steps.at[program->steps.count - 1];
+    uint64_t bits = field->kind == BITS_STRUCT ? 0 : fixed_bits(field);
+    if (bits == UINT64_MAX) {
+        step->then = field;
+        *VEC_ADD(arena, &program->steps) = (Step){0};
+        return;
+    }
+    if ((field->align_mask > step->align_mask && (step->bits > 0 || step->capture_count > 0)) ||
+        step->bits > MOST_RUN_BITS) {
+        step->then = &nothing;
+        step = VEC_ADD(arena, &program->steps);
+        *step = (Step){0};
+    }
+    step->align_mask = MAX(step->align_mask, field->align_mask);
+    step->bits = (uint32_t)bit_align(step->bits, field->align_mask);
+    if (field->slot) *VEC_ADD(arena, &program->captures) = (Capture){step->bits, *field}, step->capture_count++;
+    step->bits += (uint32_t)bits;
+    if (field->kind != BITS_STRUCT) return;
+    EACH_CHILD(member, field) { field_compile(arena, program, member); }
+}
+
+Program program_compile(const Flat *flat) {
+    Program program = {0};
+    *VEC_ADD(flat->arena, &program.steps) = (Step){0};
+    for (BitScope scope = SCOPE_STREAM_CONTEXT; scope < SCOPE_COUNT; scope++)
+        field_compile(flat->arena, &program, flat_scope(flat, scope));
+    return program;
+}
+
+ShortHeader short_header_of(const Flat *flat) {
+    const BitField *header = flat_scope(flat, SCOPE_EVENT_HEADER), *end = header + header->span, *id = header + 1;
+    if (id == end || id->kind != BITS_UINT || id->slot != SLOT_EVENT_CLASS) return (ShortHeader){header};
+    const BitField *variant = id + id->span;
+    if (variant == end || variant + variant->span != end || variant->span < 4 || variant->kind != BITS_VARIANT ||
+        variant->from_slot != SLOT_EVENT_CLASS)
+        return (ShortHeader){header};
+    const BitField *range = variant + 1, *option = variant + 2, *stamp = variant + 3;
+    bool usual = variant->align_mask == 0 && range->kind == BITS_RANGE && option->kind == BITS_STRUCT &&
+                 option->span == 2 && stamp->kind == BITS_UINT && stamp->slot == SLOT_CLOCK &&
+                 stamp->align_mask == option->align_mask;
+    return (ShortHeader){header, usual ? id : NULL, range, stamp};
+}

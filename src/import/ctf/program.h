@@ -1,0 +1,69 @@
+/* Steps over an event and fills its slots, several times faster than a walk of its layout: fields of fixed size are
+ * fused into runs with one check of the bounds, and only those with a slot are loaded. */
+#pragma once
+
+#include "decode/bit_walk.h"
+#include "import/ctf/flatten.h"
+
+typedef struct {
+    uint32_t offset_bits;
+    BitField field;
+} Capture;
+
+/* A run, and then a field whose size varies. */
+typedef struct {
+    uint32_t align_mask, bits;
+    uint32_t capture_count;
+    const BitField *then; /* NULL in the last step */
+} Step;
+
+typedef struct {
+    VEC(Step) steps;
+    VEC(Capture) captures;
+} Program;
+
+/* For the scopes after the event header. The layout must not move afterwards. */
+Program program_compile(const Flat *flat);
+
+static inline bool program_run(const Program *program, BitWalk *walk) {
+    const Capture *capture = program->captures.at;
+    const uint8_t *packet = walk->packet;
+    uint64_t at = walk->at, end = walk->end, *slots = walk->slots;
+    for (const Step *step = program->steps.at;; step++) {
+        at = bit_align(at, step->align_mask);
+        if (UNLIKELY(at + step->bits > end)) return false;
+        for (uint32_t i = 0; i < step->capture_count; i++, capture++) {
+            uint64_t place = at + capture->offset_bits;
+            slots[capture->field.slot] =
+                capture->field.kind <= BITS_REAL ? bit_load(packet, place, &capture->field) : place;
+        }
+        walk->at = at + step->bits;
+        if (!step->then) return true;
+        if (!bit_walk(walk, step->then)) return false;
+        at = walk->at;
+    }
+}
+
+/* LTTng's event headers are an id, and then a short time stamp unless the id is an escape. `id` is NULL for others. */
+typedef struct {
+    const BitField *header, *id, *range, *stamp;
+} ShortHeader;
+
+ShortHeader short_header_of(const Flat *flat);
+
+/* Sets SLOT_EVENT_CLASS and the clock. */
+static inline bool header_read(const ShortHeader *usual, BitWalk *walk) {
+    if (LIKELY(usual->id)) {
+        uint64_t id_at = bit_align(walk->at, usual->header->align_mask),
+                 stamp_at = bit_align(id_at + usual->id->bits, usual->stamp->align_mask),
+                 end = stamp_at + usual->stamp->bits, id;
+        if (LIKELY(end <= walk->end && bit_range_holds(usual->range, id = bit_load(walk->packet, id_at, usual->id)))) {
+            walk->slots[SLOT_EVENT_CLASS] = id;
+            walk->slots[SLOT_CLOCK] = bit_clock_advance(
+                walk->slots[SLOT_CLOCK], bit_load(walk->packet, stamp_at, usual->stamp), usual->stamp->bits);
+            walk->at = end;
+            return true;
+        }
+    }
+    return bit_walk(walk, usual->header);
+}

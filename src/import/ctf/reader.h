@@ -1,0 +1,195 @@
+/* The state of one pass over the traces of a host. Their packets are listed first. Then all streams are merged by time:
+ * on the first pass once to learn threads and images, which a state dump tells only after their first events, and then
+ * on any pass to deliver the events. */
+#pragma once
+
+#include "decode/binaries.h"
+#include "import/ctf/ctf.h"
+#include "import/ctf/program.h"
+#include "model/clock.h"
+#include "model/sched.h"
+
+typedef struct Reader Reader;
+typedef struct Stream Stream;
+typedef struct Class Class;
+
+enum { MOST_ARGUMENTS = 6 };
+
+/* The event in hand of a stream. */
+typedef void Handler(Reader *reader, Stream *stream, const Event *event);
+
+/* What Weft makes of the events of a name. A module's list of these ends in a zeroed one. */
+typedef struct {
+    const char *name;                      /* without its provider; a `*` stands for any text, which is the label */
+    const char *arguments[MOST_ARGUMENTS]; /* fields of the payload; `a|b` for either */
+    Parts parts;                           /* for which `take` is called */
+    Handler *take, *learn;                 /* either may be NULL */
+} Meaning;
+
+extern const Meaning thread_meanings[], kernel_meanings[], block_meanings[], function_meanings[];
+
+typedef struct {
+    uint8_t slot;
+    bool of_thread;
+    Str name;
+} CounterContext;
+
+/* An event class, compiled when its first event is met. */
+struct Class {
+    Program program;
+    uint8_t tid_slot, pid_slot, payload_slot; /* 0 for none, and that slot holds nothing of use */
+    bool wanted, needs_thread;
+    uint32_t type;
+    int64_t count;
+    Handler *take, *learn;
+    const BitField *procname, *embedded, *arguments[MOST_ARGUMENTS];
+    Str label;
+    VEC(CounterContext) counters;
+    Flat flat;
+};
+
+typedef struct {
+    Metadata metadata;
+    uint32_t id;
+    const Blob *blob;
+    VEC(struct StreamKind *) kinds; /* by stream class */
+    bool is_kernel, is_readable;
+    int64_t pid; /* of a trace of one process, or NULL_INT */
+    unsigned pointer_size;
+} Source;
+
+/* A stream class, compiled. */
+typedef struct StreamKind {
+    Source *source;
+    uint64_t id;
+    Flat flat; /* up to the stream's context */
+    ShortHeader header;
+    Clock clock;       /* from ticks, less `offset_ticks`, to nanoseconds since the origin */
+    int64_t origin_ns; /* is added to that */
+    uint64_t offset_ticks;
+    Map declared;          /* event classes by id */
+    VEC(Class *) classes;  /* by a small id, for speed; NULL until met */
+    VEC(Class *) compiled; /* as `declared` numbers them */
+} StreamKind;
+
+typedef struct {
+    const uint8_t *at;
+    uint64_t content_bits;
+    StreamKind *kind;
+    bool is_cut;
+} Packet;
+
+/* A file, which is a run of events in time order. */
+struct Stream {
+    int64_t ts; /* these three are of the event in hand */
+    Class *class;
+    uint64_t event_at;
+    BitWalk walk;
+    StreamKind *kind;
+    int64_t floor_ts, ceiling_ts; /* between which the packet's next event must lie */
+    uint16_t cpu;
+    uint32_t utid; /* that `tid` and `pid` meant last time, or NONE */
+    uint64_t tid, pid;
+    uint8_t procname[16];
+    const Blob *file;
+    Source *source;
+    VEC(Packet) packets;
+    size_t next_packet;
+    uint64_t slots[BIT_SLOT_COUNT];
+};
+
+typedef struct {
+    uint32_t utid; /* that runs, or NONE */
+    uint32_t track_plus_1, interrupt_depth;
+} Core;
+
+typedef struct {
+    Str system_call; /* that it is in, or STR_NULL */
+    uint32_t call_track_plus_1, function_track_plus_1;
+    bool is_exiting;
+} ThreadState;
+
+/* A running total, and the stretch of it that has not been written yet. */
+typedef struct {
+    int64_t start_ts, last_ts;
+    uint64_t start_value, last_value;
+    uint32_t utid;
+    uint16_t cpu;
+    Str name;
+} Total;
+
+struct Reader {
+    Pass *pass;
+    Trace *trace;
+    Arena *arena;
+    Source *sources;
+    VEC(Stream *) streams;
+    bool is_learning;
+    int64_t offset_ns; /* from the origin to the trace's timeline */
+    int64_t kernel_end_ts;
+    VEC(Core) cores;
+    VEC(ThreadState) threads;
+    SchedBuilder sched;
+    Map labels;            /* names of interrupts and functions */
+    Map requests, devices; /* open block requests; names of disks */
+    Map total_indexes;
+    VEC(Total) totals;
+    Binaries *binaries;
+};
+
+/* classes.c. The first parses and checks the metadata, and raises as metadata_parse() does. */
+void source_describe(Reader *reader, Source *source);
+Class *class_compile(Reader *reader, StreamKind *kind, uint64_t id);
+/* Whether any event class needs the streams to be read for learning. */
+bool source_teaches(const Source *source);
+
+/* packets.c. Lists the packets of the source's streams, and notes what was lost between them. */
+void packets_survey(Reader *reader, Source *source);
+/* Reads a packet's header and context into the walk's slots. */
+bool packet_enter(const StreamKind *kind, BitWalk *walk);
+
+/* dotnet.c. Gives a type of the .NET runtime a Layout. */
+void dotnet_describe(Reader *reader, const Source *source, Class *class, EventTypeKey *type);
+
+/* threads.c */
+uint32_t threads_find(Reader *reader, int64_t pid, int64_t tid, int64_t ts);
+uint32_t threads_of_event(Reader *reader, Stream *stream);
+void threads_name(Reader *reader, uint32_t utid, Bytes name);
+void threads_finish(Reader *reader);
+
+/* counters.c */
+void counters_describe(Reader *reader, Class *class);
+void counters_take(Reader *reader, const Stream *stream, const Event *event);
+void counters_finish(Reader *reader);
+
+static inline int64_t kind_ts(const StreamKind *kind, uint64_t ticks) {
+    int64_t ns = clock_ts(&kind->clock, ticks + kind->offset_ticks) + kind->origin_ns;
+    return MIN(MAX(ns, 0), TS_LIMIT);
+}
+
+static inline void source_note(const Reader *reader, const Source *source, HealthKind kind, int64_t count,
+                               const char *detail) {
+    if (reader->pass->parts & PART_BASE) health_note(reader->trace, source->id, kind, count, detail);
+}
+
+static inline Core *reader_core(Reader *reader, uint16_t cpu) {
+    while (UNLIKELY(reader->cores.count <= cpu)) *VEC_ADD(reader->arena, &reader->cores) = (Core){NONE};
+    return &reader->cores.at[cpu];
+}
+
+static inline ThreadState *reader_thread(Reader *reader, uint32_t utid) {
+    return VEC_AT(reader->arena, &reader->threads, utid);
+}
+
+/* An argument of the event in hand; NULL_INT if it has none, or it is no integer. */
+static inline int64_t stream_int(const Stream *stream, unsigned argument) {
+    const BitField *field = stream->class->arguments[argument];
+    return field && field->kind <= BITS_BOOL ? (int64_t)stream->slots[field->slot] : NULL_INT;
+}
+
+/* The bytes of a field that has a slot: text, or an array of bytes. Empty for NULL or any other. */
+Bytes stream_bytes(const Stream *stream, const BitField *field);
+
+static inline Bytes stream_text(const Stream *stream, unsigned argument) {
+    return stream_bytes(stream, stream->class->arguments[argument]);
+}

@@ -1,0 +1,82 @@
+#include "import/ctf/stream.h"
+
+void stream_rewind(Stream *stream) {
+    memset(stream->slots, 0, sizeof stream->slots);
+    stream->walk = (BitWalk){.slots = stream->slots};
+    stream->next_packet = 0;
+    stream->utid = NONE;
+}
+
+/* Old tracers put events a little past their packet's end, or leave it 0. One that is far past it is damage. */
+static void packet_open(Stream *stream) {
+    const int64_t leeway_ns = 60LL * NS_PER_SECOND;
+    const Packet *packet = &stream->packets.at[stream->next_packet++];
+    const uint8_t *has = packet->kind->flat.role_bits;
+    uint64_t *slots = stream->slots;
+    stream->kind = packet->kind;
+    stream->walk = (BitWalk){packet->at, 0, packet->content_bits, slots};
+    slots[SLOT_EVENT_CLASS] = 0;
+    packet_enter(packet->kind, &stream->walk);
+    stream->cpu = (uint16_t)(has[SLOT_CPU] ? MIN(slots[SLOT_CPU], NULL_U16) : NULL_U16);
+    bool bounded = has[SLOT_PACKET_END] == 64 && slots[SLOT_PACKET_END] > slots[SLOT_CLOCK];
+    stream->floor_ts = 0;
+    stream->ceiling_ts = bounded ? kind_ts(packet->kind, slots[SLOT_PACKET_END]) + leeway_ns : TS_LIMIT;
+}
+
+/* Reads the packet's and the event's headers again, by the class's own layout, which keeps more of them. */
+static void headers_reread(Stream *stream) {
+    BitWalk again = stream->walk;
+    uint64_t clock = stream->slots[SLOT_CLOCK];
+    again.at = 0;
+    for (BitScope scope = 0; scope <= SCOPE_EVENT_HEADER; scope++) {
+        if (scope == SCOPE_EVENT_HEADER) again.at = stream->event_at;
+        bit_walk(&again, flat_scope(&stream->class->flat, scope));
+    }
+    stream->slots[SLOT_CLOCK] = clock;
+}
+
+/* NULL, or what is wrong with the event. */
+static const char *event_read(Reader *reader, Stream *stream) {
+    BitWalk *walk = &stream->walk;
+    stream->event_at = walk->at;
+    if (!header_read(&stream->kind->header, walk)) return "does not fit in its packet";
+    if (!(stream->class = class_compile(reader, stream->kind, stream->slots[SLOT_EVENT_CLASS])))
+        return "has an id that the metadata does not declare";
+    if (stream->class->flat.looks_back) headers_reread(stream);
+    if (!program_run(&stream->class->program, walk) || walk->at == stream->event_at)
+        return "does not fit in its packet";
+    int64_t ts = kind_ts(stream->kind, stream->slots[SLOT_CLOCK]);
+    if (ts > stream->ceiling_ts) return "is far later than its packet";
+    if (ts < stream->floor_ts && !reader->is_learning)
+        source_note(reader, stream->source, HEALTH_TIME_CLAMPED, 1, NULL);
+    stream->ts = stream->floor_ts = MAX(ts, stream->floor_ts);
+    return NULL;
+}
+
+/* An event has no length, so one that cannot be read costs the rest of its packet. */
+bool stream_next_slowly(Reader *reader, Stream *stream) {
+    for (BitWalk *walk = &stream->walk;; packet_open(stream)) {
+        if (walk->at < walk->end) {
+            const char *fault = event_read(reader, stream);
+            if (!fault) return true;
+            bool padding = walk->end - stream->event_at < 8;
+            if (!padding && !reader->is_learning && !stream->packets.at[stream->next_packet - 1].is_cut)
+                source_note(reader, stream->source, HEALTH_DAMAGED, 1,
+                            text_format(reader->arena, "the event at byte %zu of %s %s",
+                                        (size_t)(walk->packet - stream->file->bytes.at) + stream->event_at / 8,
+                                        text_file_name(stream->file->name), fault));
+        }
+        if (stream->next_packet == stream->packets.count) return false;
+    }
+}
+
+Bytes stream_bytes(const Stream *stream, const BitField *field) {
+    if (!field || field->kind < BITS_STRING || field->kind > BITS_ARRAY) return (Bytes){0};
+    if (field->kind == BITS_ARRAY && (field[1].kind > BITS_INT || field[1].bits != 8 || field[1].align_mask != 7))
+        return (Bytes){0};
+    uint64_t at = stream->slots[field->slot] / 8, size = stream->walk.at / 8 - at;
+    if (field->kind != BITS_STRING)
+        size = MIN(size, field->from_slot ? stream->slots[field->from_slot] : field->length);
+    const uint8_t *start = stream->walk.packet + at;
+    return (Bytes){start, field->kind <= BITS_TEXT ? strnlen((const char *)start, size) : size};
+}
