@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import zipfile
 from collections.abc import Callable
@@ -27,6 +28,8 @@ class Case:
     words: list[str]
     most_ratio: float | None = None
     most_mb: float | None = None
+    peer: list[str] | None = None
+    least_speedup: float = 0
 
 
 def full_load_mb(weft: str, trace: Path) -> float:
@@ -66,7 +69,22 @@ def etl(weft: str) -> tuple[Path, list[Case]]:
     return trace, [Case(["info"], 1, mb), Case(["cores"]), Case(["report"]), Case(FULL_LOAD, None, mb)]
 
 
-SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {"nettrace": nettrace, "etl": etl}
+def ctf(weft: str) -> tuple[Path, list[Case]]:
+    trace = CACHE / "big-ctf"
+    if not trace.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copytree(WORKLOADS / "lttng", folder, dirs_exist_ok=True)
+            user = []
+            if os.getuid() == 0:  # whose daemon would be the system's
+                shutil.chown(folder, "nobody")
+                user = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+            subprocess.run([*user, "./record.sh", "big", "big"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+            shutil.move(Path(folder, "big"), trace)
+    mb = full_load_mb(weft, trace)
+    return trace, [Case(["info"], 0.7, mb, ["babeltrace2", "-o", "dummy"], 20), Case(FULL_LOAD, None, mb)]
+
+
+SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {"nettrace": nettrace, "etl": etl, "ctf": ctf}
 
 
 def seconds(command: list[str]) -> float:
@@ -86,10 +104,12 @@ def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
     """The commands take turns, so that a slow spell of the machine falls on all alike."""
     if not cases:
         return True
-    commands = [["md5sum", str(trace)]] + [[weft, case.words[0], str(trace), *case.words[1:]] for case in cases]
+    files = [path for path in [trace, *sorted(trace.rglob("*"))] if path.is_file()]
+    commands = [["md5sum", *map(str, files)]] + [[weft, case.words[0], str(trace), *case.words[1:]] for case in cases]
+    size_mb = sum(path.stat().st_size for path in files) / 1e6
     rounds = [[seconds(command) for command in commands] for _ in range(ROUNDS)]
     hash_time, *times = [min(taken[i] for taken in rounds) for i in range(len(commands))]
-    print(f"\n{trace.name}: {trace.stat().st_size / 1e6:.0f} MB, md5sum {hash_time * 1e3:.0f} ms, best of {ROUNDS}")
+    print(f"\n{trace.name}: {size_mb:.0f} MB, md5sum {hash_time * 1e3:.0f} ms, best of {ROUNDS}")
     print(f"{'':40}{'ms':>7}{'x md5sum':>10}{'bar':>6}{'peak MB':>10}{'bar':>6}")
     all_met = True
     for case, command, best in zip(cases, commands[1:], times):
@@ -98,6 +118,11 @@ def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
         all_met &= met
         print(f"{' '.join(case.words):40}{best * 1e3:7.0f}{ratio:10.2f}{case.most_ratio or '':>6}{mb:10.0f}"
               f"{round(case.most_mb or 0) or '':>6}{'' if met else '  MISSED'}")
+        if case.peer:
+            speedup = seconds([*case.peer, str(trace)]) / best
+            all_met &= speedup >= case.least_speedup
+            print(f"  {speedup:.1f} times as fast as one run of {' '.join(case.peer)}; bar {case.least_speedup}"
+                  f"{'' if speedup >= case.least_speedup else '  MISSED'}")
     return all_met
 
 

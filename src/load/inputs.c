@@ -31,6 +31,8 @@ static const Format *format_of(const Blob *file, const Format *named, const Form
     return !file->member || named->probe(file->bytes) ? named : NULL;
 }
 
+static bool is_known(Bytes bytes) { return format_probe(bytes) != NULL; }
+
 Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, InputVec *inputs, Error *error) {
     BlobVec opened = {0}, files = {0};
     Status status = blob_open(arena, path, &request->read.progress, &opened, error);
@@ -40,7 +42,7 @@ Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, I
     const Format *gatherer = NULL;
     for (const Format *format = formats; format < formats + format_count; format++)
         if (format->gather && (!request->format || request->format == format))
-            (gatherer = format)->gather(arena, &files);
+            (gatherer = format)->gather(arena, &files, is_known);
     bool any = false;
     for (size_t i = 0; i < files.count; i++) {
         Input input = {files.at[i], format_of(&files.at[i], request->format, gatherer), NONE};

@@ -124,7 +124,8 @@ def test_integers_agree_with_babeltrace(tmp_path, name):
     subprocess.run(["tar", "--zstd", "-xf", found[0], "-C", tmp_path], check=True)
     text = subprocess.check_output(["babeltrace2", tmp_path], text=True, errors="replace")
     text = re.sub(r'"(?:[^"\\]|\\.)*"|(?:load|ratio) = \S+', "", text)
-    theirs = sorted(int(number, 0) % 2**32 for number in re.findall(r"= (0x[0-9A-F]+|-?\d+)\b", text))
+    theirs = sorted(int(re.sub(r"^0(?=\d)", "0o", number), 0) % 2**32
+                    for number in re.findall(r"= (0x[0-9A-F]+|-?\d+)\b", text))
     rows = json.loads(run("events", tmp_path, "--format", "json").stdout)["events"]
     assert theirs == sorted(leaf % 2**32 for row in rows for key, field in row["fields"].items()
                             for leaf in leaves(field) if isinstance(leaf, int) and key not in ("load", "ratio"))

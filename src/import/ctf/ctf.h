@@ -4,7 +4,7 @@
 
 #include "decode/pass.h"
 
-void ctf_gather(Arena *arena, BlobVec *files);
+void ctf_gather(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes));
 bool ctf_probe(Bytes bytes);
 bool ctf_joins(Bytes a, Bytes b);
 Status ctf_read(Pass *pass, Error *error);

@@ -2,7 +2,6 @@
  */
 #include "import/ctf/ctf.h"
 #include "import/ctf/metadata.h"
-#include "import/formats.h"
 
 static bool starts_with_magic(Bytes bytes, uint32_t magic) {
     return bytes.size >= 4 && (load_u32(bytes.at) == magic || __builtin_bswap32(load_u32(bytes.at)) == magic);
@@ -40,14 +39,14 @@ static void folder_add(Arena *arena, Folder *folder, const Blob *file) {
 
 static bool folder_is_trace(const Folder *folder) { return folder->is_trace && folder->metadata_plus_1; }
 
-static void folder_bundle(Arena *arena, const Folder *folder, BlobVec *found) {
+static void folder_bundle(Arena *arena, const Folder *folder, bool (*is_known)(Bytes bytes), BlobVec *found) {
     const Blob *metadata = &folder->files.at[folder->metadata_plus_1 - 1];
     BlobVec members = {0}, others = {0};
     *VEC_ADD(arena, &members) = *metadata;
     for (const Blob *file = folder->files.at; file < folder->files.at + folder->files.count; file++) {
-        const Format *format = file->bytes.size ? format_probe(file->bytes) : NULL;
+        bool foreign = file->bytes.size > 0 && is_known(file->bytes) && !ctf_probe(file->bytes);
         if (file != metadata && file->name[folder_of(file->name).size] != '.')
-            *VEC_ADD(arena, format && format->read != ctf_read ? &others : &members) = *file;
+            *VEC_ADD(arena, foreign ? &others : &members) = *file;
     }
     Bytes name = folder_of(metadata->name);
     name.size -= name.size > 1;
@@ -56,7 +55,7 @@ static void folder_bundle(Arena *arena, const Folder *folder, BlobVec *found) {
 }
 
 /* A trace's `index` folder only repeats its packet headers, and is dropped. */
-void ctf_gather(Arena *arena, BlobVec *files) {
+void ctf_gather(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes)) {
     Interner names = {.arena = arena};
     VEC(Folder) folders = {0};
     for (size_t i = 0; i < files->count; i++) {
@@ -74,7 +73,7 @@ void ctf_gather(Arena *arena, BlobVec *files) {
             if (!index || file->damage) *VEC_ADD(arena, &found) = *file;
         } else if (!folder->is_listed) {
             folder->is_listed = true;
-            folder_bundle(arena, folder, &found);
+            folder_bundle(arena, folder, is_known, &found);
         }
     }
     *files = found;
