@@ -159,6 +159,8 @@ static Class *class_new(Reader *reader, StreamKind *kind, const EventClass *decl
     class->wanted = pass_wants_type(reader->pass, class->type);
     class->program = program_compile(&class->flat);
     if (!(reader->pass->parts & PART_COUNTERS)) class->counters.count = 0;
+    class->is_only_counted = (reader->pass->parts & PART_BASE) && class->tid_slot && class->pid_slot &&
+                             !class->wanted && !class->take && class->counters.count == 0 && !kind->source->is_kernel;
     return class;
 }
 

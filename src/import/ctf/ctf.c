@@ -37,7 +37,28 @@ static void event_deliver(Reader *reader, Stream *stream, Event *event) {
     if (class->wanted) pass_deliver(reader->pass, event, 1);
 }
 
-static inline void event_take(Reader *reader, Stream *stream) {
+/* Most events are wanted by nobody, and are of the same thread as the last of their stream: all that they change is a
+ * count and some last times. False for any other. */
+static inline bool event_only_count(Reader *reader, const Stream *stream) {
+    Class *class = stream->class;
+    const uint64_t *slots = stream->slots;
+    if (!class->is_only_counted || reader->is_learning || stream->utid == NONE ||
+        slots[class->tid_slot] != stream->tid || slots[class->pid_slot] != stream->pid ||
+        (class->procname && memcmp(stream->walk.packet + slots[class->procname->slot] / 8, stream->procname,
+                                   sizeof stream->procname) != 0))
+        return false;
+    Trace *trace = reader->trace;
+    int64_t ts = stream->ts + reader->offset_ns, *source_ts = &trace->source.end_ts[stream->source->id],
+            *thread_ts = &trace->thread.last_ts[stream->utid],
+            *process_ts = &trace->process.last_ts[trace->thread.upid[stream->utid]];
+    class->count++;
+    *source_ts = MAX(*source_ts, ts);
+    *thread_ts = MAX(*thread_ts, ts);
+    *process_ts = MAX(*process_ts, ts);
+    return true;
+}
+
+static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream) {
     Class *class = stream->class;
     Event event = {stream->ts + reader->offset_ns,
                    .type = class->type,
@@ -89,7 +110,7 @@ static void streams_merge(Reader *reader) {
     clocks_start(reader, heap->ts);
     for (uint32_t taken = 1; count > 0; taken++) {
         Stream *stream = streams[heap->place];
-        event_take(reader, stream);
+        if (!event_only_count(reader, stream)) event_take(reader, stream);
         Lead lead = stream_next(reader, stream) ? (Lead){stream->ts, heap->place} : heap[--count];
         heap_sink(heap, count, 0, lead);
         if (LIKELY(taken % EVENTS_BETWEEN_RELEASES)) continue;

@@ -30,7 +30,14 @@ static void field_compile(Arena *arena, Program *program, BitField *field) {
     }
     step->align_mask = MAX(step->align_mask, field->align_mask);
     step->bits = (uint32_t)bit_align(step->bits, field->align_mask);
-    if (field->slot) *VEC_ADD(arena, &program->captures) = (Capture){step->bits, *field}, step->capture_count++;
+    bool is_i32 =
+        field->kind == BITS_INT && field->bits == 32 && field->align_mask >= 7 && !(field->flags & BITS_BIG_ENDIAN);
+    Capture capture = {step->bits,
+                       field->kind > BITS_REAL ? CAPTURE_PLACE
+                       : is_i32                ? CAPTURE_I32
+                                               : CAPTURE_ANY,
+                       *field};
+    if (field->slot) *VEC_ADD(arena, &program->captures) = capture, step->capture_count++;
     step->bits += (uint32_t)bits;
     if (field->kind != BITS_STRUCT) return;
     EACH_CHILD(member, field) { field_compile(arena, program, member); }

@@ -7,6 +7,7 @@
 
 typedef struct {
     uint32_t offset_bits;
+    enum { CAPTURE_PLACE, CAPTURE_I32, CAPTURE_ANY } how;
     BitField field;
 } Capture;
 
@@ -34,12 +35,21 @@ static inline bool program_run(const Program *program, BitWalk *walk) {
         if (UNLIKELY(at + step->bits > end)) return false;
         for (uint32_t i = 0; i < step->capture_count; i++, capture++) {
             uint64_t place = at + capture->offset_bits;
-            slots[capture->field.slot] =
-                capture->field.kind <= BITS_REAL ? bit_load(packet, place, &capture->field) : place;
+            slots[capture->field.slot] = capture->how == CAPTURE_PLACE ? place
+                                         : capture->how == CAPTURE_I32 ? (uint64_t)(int32_t)load_u32(packet + place / 8)
+                                                                       : bit_load(packet, place, &capture->field);
         }
         walk->at = at + step->bits;
         if (!step->then) return true;
-        if (!bit_walk(walk, step->then)) return false;
+        if (step->then->kind == BITS_STRING && step->then->bits == 8 && step->then->align_mask == 7 &&
+            walk->at % 8 == 0) {
+            const uint8_t *zero = memchr(packet + walk->at / 8, 0, (end - walk->at) / 8);
+            if (!zero) return false;
+            slots[step->then->slot] = walk->at;
+            walk->at = 8 * (uint64_t)(zero + 1 - packet);
+        } else if (!bit_walk(walk, step->then)) {
+            return false;
+        }
         at = walk->at;
     }
 }

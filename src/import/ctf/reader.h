@@ -38,7 +38,7 @@ typedef struct {
 struct Class {
     Program program;
     uint8_t tid_slot, pid_slot, payload_slot; /* 0 for none, and that slot holds nothing of use */
-    bool wanted, needs_thread;
+    bool wanted, needs_thread, is_only_counted;
     uint32_t type;
     int64_t count;
     Handler *take, *learn;
