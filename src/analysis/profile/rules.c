@@ -95,6 +95,7 @@ void rule_slow_slice(const Inquiry *inquiry, FindingVec *found) {
     size_t worst = SIZE_MAX;
     int64_t worst_excess = LEAST_EXCESS_NS - 1;
     for (size_t row = 0; row < names->row_count; row++) {
+        if (strcmp(sheet_text(names, row, "category"), "syscall") == 0) continue; /* a long one is mostly a sleep */
         int64_t max_dur = sheet_int(names, row, "max_dur"), p50_dur = sheet_int(names, row, "p50_dur");
         /* Among few, the longest lifts the 95th percentile itself, so the median has to stand in. */
         int64_t usual_dur = sheet_int(names, row, "count") >= 40 ? sheet_int(names, row, "p95_dur") : 2 * p50_dur;
