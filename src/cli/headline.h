@@ -31,4 +31,6 @@ const char *headline_end(Headline *headline);
 #define RECORD_WITH(keywords) \
     "To record them: dotnet-trace collect --clrevents " keywords \
     " --clreventlevel verbose, or on Windows PerfView collect"
-#define RECORD_SWITCHES "To record them: xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, or PerfView /threadTime"
+#define RECORD_SWITCHES \
+    "To record them: xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
+    "lttng enable-event --kernel 'sched_*'"

@@ -62,10 +62,15 @@ def test_a_damaged_or_cut_packet_costs_only_itself(save):
     assert (value(path, "select count(*) from event"), health(path)) == (1, {"truncated": 1})
 
 
+def test_a_stream_with_no_sound_packet_is_damage_and_a_note_is_not(save):
+    path = save(tarred(metadata=metadata(JOBS), stream=b"XX" + jobs()[0][2:], notes=b"of the slow run on Monday"))
+    assert health(path) == {"damaged": 1, "skipped_file": 1}
+
+
 def test_wrong_or_missing_metadata_is_told(save):
     wrong = tarred(metadata=metadata({"e": "nothing x;"}), stream=jobs()[0])
     assert "line 6: the type 'nothing' is not declared" in refusal("info", save(wrong), status=3)
-    assert "metadata is not missing" in refusal("info", save(tarred(stream=jobs()[0])), status=3)
+    assert "`metadata` of this CTF trace is missing" in refusal("info", save(tarred(stream=jobs()[0])), status=3)
 
 
 def ctf2():

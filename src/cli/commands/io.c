@@ -40,8 +40,9 @@ const Command command_io = {
     .options = OPTION_BIT(KIND),
     .parts = PART_IO,
     .headline = io_headline,
-    .missing = "The trace has no disk or file operations and no page faults. To record them: xperf -on "
-               "PROC_THREAD+LOADER+DISK_IO+DISK_IO_INIT+FILE_IO+FILE_IO_INIT+HARD_FAULTS",
+    .missing =
+        "The trace has no disk or file operations and no page faults. To record them: xperf -on "
+        "PROC_THREAD+LOADER+DISK_IO+DISK_IO_INIT+FILE_IO+FILE_IO_INIT+HARD_FAULTS, or lttng enable-event --kernel 'block_rq_*'",
     .sections = (const Section[]){{"summary", "The whole", io_stats_summary, NOT_IN_TEXT},
                                   {"kinds", "By kind", io_stats_kinds},
                                   {"processes", "By process", io_stats_processes, .text_rows = 5},

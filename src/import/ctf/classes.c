@@ -123,6 +123,7 @@ static void class_bind(Reader *reader, const Source *source, Class *class, const
     Flat *flat = &class->flat;
     class->tid_slot = capture_id(flat, "tid|vtid", "perf_tid");
     class->pid_slot = capture_id(flat, "pid|vpid", "perf_pid");
+    class->cpu_slot = capture_id(flat, NULL, "perf_cpu");
     class->payload_slot = flat_slot(flat, flat_scope(flat, SCOPE_PAYLOAD));
     class->procname = capture(flat, SCOPE_STREAM_CONTEXT, SCOPE_EVENT_CONTEXT, "procname");
     if (class->procname &&

@@ -60,6 +60,7 @@ static inline bool event_only_count(Reader *reader, const Stream *stream) {
 
 static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream) {
     Class *class = stream->class;
+    if (class->cpu_slot) stream->cpu = (uint16_t)MIN(stream->slots[class->cpu_slot], NULL_U16);
     Event event = {stream->ts + reader->offset_ns,
                    .type = class->type,
                    .utid = NONE,
@@ -132,10 +133,10 @@ static Status source_parse(void *argument) {
 static Status source_open(Reader *reader, Source *source, Error *error) {
     const Blob *blob = source->blob;
     if (blob->member_count == 0)
-        return error_set(error, STATUS_INPUT,
-                         "%s: is only a part of a CTF trace, which is a folder of streams and their "
-                         "`metadata`; name the folder, and check that the metadata is not missing from it",
-                         blob->name);
+        return error_set(
+            error, STATUS_INPUT,
+            "%s: the `metadata` of this CTF trace is missing, or its streams are; name the folder that has both",
+            blob->name);
     Error cause;
     Status status = guard_call(&cause, source_parse, &(Opening){reader, source});
     if (status == STATUS_MEMORY) guard_raise(status, cause.message);

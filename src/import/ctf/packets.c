@@ -87,6 +87,9 @@ static void packet_keep(Survey *survey, Stream *stream, Packet packet, const uin
     if (cpu != NULL_U16) *cpu_count = MAX(*cpu_count, cpu + 1);
 }
 
+/* Notes may lie beside the streams. */
+static bool is_text(Bytes bytes) { return !memchr(bytes.at, 0, bytes.size) && !ctf_probe(bytes); }
+
 static void file_survey(Survey *survey, const Blob *file) {
     Reader *reader = survey->reader;
     Source *source = survey->source;
@@ -100,8 +103,7 @@ static void file_survey(Survey *survey, const Blob *file) {
         if (state != PACKET_WHOLE) size = magic_find(source, rest);
         if (state != PACKET_WHOLE && size < rest.size) state = PACKET_DAMAGED; /* its size is wrong, as more follows */
         if (state <= PACKET_CUT) packet_keep(survey, stream, packet, stream->slots);
-        if (state == PACKET_DAMAGED && size == file->bytes.size && !ctf_probe(file->bytes) &&
-            source->kinds.at[0]->flat.role_bits[SLOT_MAGIC])
+        if (state == PACKET_DAMAGED && size == file->bytes.size && is_text(file->bytes))
             source_note(reader, source, HEALTH_SKIPPED_FILE, 1, file->name);
         else if (state != PACKET_WHOLE)
             source_note(reader, source, state == PACKET_DAMAGED ? HEALTH_DAMAGED : HEALTH_TRUNCATED, 1,

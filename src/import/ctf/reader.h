@@ -37,7 +37,7 @@ typedef struct {
 /* An event class, compiled when its first event is met. */
 struct Class {
     Program program;
-    uint8_t tid_slot, pid_slot, payload_slot; /* 0 for none, and that slot holds nothing of use */
+    uint8_t tid_slot, pid_slot, cpu_slot, payload_slot; /* 0 for none, and that slot holds nothing of use */
     bool wanted, needs_thread, is_only_counted;
     uint32_t type;
     int64_t count;

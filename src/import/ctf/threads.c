@@ -94,6 +94,7 @@ static void learn_exec(Reader *reader, Stream *stream, const Event *event) {
     Bytes path = stream_text(stream, PATH);
     if (utid == NONE || path.size == 0 || trace->process.pid[trace->thread.upid[utid]] != tid) return;
     uint32_t upid = trace->thread.upid[utid];
+    if (trace->process.first_ts[upid] == event->ts) trace->process.start_ts[upid] = event->ts;
     trace->process.cmdline[upid] = strings_add(&trace->strings, path);
     trace->process.name[upid] = trace_intern(trace, text_file_name(trace_text(trace, trace->process.cmdline[upid])));
 }
