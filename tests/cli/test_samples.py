@@ -5,11 +5,11 @@ import pytest
 
 from harness import BUILD, ROOT, corpus
 
-SAMPLES = [path for path in sorted(ROOT.glob("examples/*")) if path.suffix != ".md"]
+SAMPLES = [pytest.param(path, id=path.name) for path in sorted(ROOT.glob("examples/*")) if path.suffix != ".md"]
 SAMPLES += corpus("nettrace/*.gz") + corpus("etl/*.etl") + corpus("etl/*.zip") + corpus("counters/perf*.tsv")
 
 
-@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", SAMPLES)
 def test_sample(path):
     done = subprocess.run([BUILD / "tests/sample_check", path], capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
