@@ -48,6 +48,26 @@ Sheet *overview_findings(const Inquiry *inquiry) {
     return sheet_of_table(inquiry->arena, inquiry->trace, TABLE_FINDING, inquiry->limit);
 }
 
+Sheet *overview_losses(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"ts", UNIT_TS},
+                                          {"dur", UNIT_DUR},
+                                          {"source_id", UNIT_NONE, SHOW_DETAIL},
+                                          {"tid"},
+                                          {"cpu", .heading = "core"},
+                                          {"count", UNIT_COUNT, .heading = "events"},
+                                          {"buffers", UNIT_COUNT}};
+    const Trace *trace = inquiry->trace;
+    const LossTable *losses = &trace->loss;
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (uint32_t row = 0; row < losses->table.count; row++)
+        if (scope_has_source(&inquiry->scope, losses->source_id[row]) &&
+            scope_meets(&inquiry->scope, losses->ts[row], losses->dur[row]))
+            SHEET_ADD(sheet, value_int(losses->ts[row]), value_int(losses->dur[row]), value_id(losses->source_id[row]),
+                      thread_tid(trace, losses->utid[row]), cell_of(trace, TABLE_LOSS, "cpu", row),
+                      value_int(losses->count[row]), value_int(losses->buffers[row]));
+    return sheet;
+}
+
 Sheet *overview_processes(const Inquiry *inquiry) {
     static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
                                           {"runtime"},
@@ -113,10 +133,14 @@ const bool *overview_chosen_types(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
     const EventTypeTable *types = &trace->event_type;
     bool *chosen = ARENA_ARRAY(inquiry->arena, bool, types->table.count);
-    for (uint32_t type = 0; type < types->table.count; type++)
-        chosen[type] = inquiry_matches(inquiry->name, trace_text(trace, types->name[type])) &&
-                       (inquiry_matches(inquiry->provider, trace_text(trace, types->provider[type])) ||
-                        inquiry_matches(inquiry->provider, trace_text(trace, types->provider_guid[type])));
+    for (uint32_t type = 0; type < types->table.count; type++) {
+        const char *name = trace_text(trace, types->name[type]), *provider = trace_text(trace, types->provider[type]);
+        bool named = inquiry_matches(inquiry->name, name) ||
+                     (strchr(inquiry->name, ':') &&
+                      inquiry_matches(inquiry->name, text_format(inquiry->arena, "%s:%s", provider, name)));
+        chosen[type] = named && (inquiry_matches(inquiry->provider, provider) ||
+                                 inquiry_matches(inquiry->provider, trace_text(trace, types->provider_guid[type])));
+    }
     return chosen;
 }
 

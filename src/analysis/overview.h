@@ -5,7 +5,7 @@
 
 Analysis overview_trace; /* one row */
 Analysis overview_sources, overview_health, overview_processes, overview_threads, overview_modules, overview_events;
-Analysis overview_findings;
+Analysis overview_findings, overview_losses;
 
 /* Which event types the inquiry's `provider` and `name` choose, by type. */
 const bool *overview_chosen_types(const Inquiry *inquiry);

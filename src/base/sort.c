@@ -2,14 +2,10 @@
 
 #include <math.h>
 
+#include "base/heap.h"
 #include "base/vec.h"
 
 enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
-
-typedef struct {
-    int64_t key; /* of the item at `next` */
-    uint32_t next, end;
-} Run;
 
 typedef struct {
     uint64_t key;
@@ -26,33 +22,19 @@ bool sort_is_sorted(SortKeys keys) {
     return true;
 }
 
-static inline bool run_precedes(const Run *a, const Run *b) {
-    return a->key < b->key || (a->key == b->key && a->next < b->next);
-}
-
-static void heap_sink(Run *heap, size_t count, size_t at) {
-    Run run = heap[at];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        if (child + 1 < count && run_precedes(&heap[child + 1], &heap[child])) child++;
-        if (!run_precedes(&heap[child], &run)) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = run;
-}
-
-/* The heap is touched only when the lead passes to another run. */
-static void merge_runs(SortKeys keys, Run *heap, size_t count, uint32_t *order) {
-    for (size_t i = count / 2; i-- > 0;) heap_sink(heap, count, i);
+/* A run's rank is its next item, and its tag its end. The heap is touched only when the lead passes to another. */
+static void merge_runs(SortKeys keys, Lead *heap, size_t count, uint32_t *order) {
+    heap_order(heap, count);
     while (count > 0) {
-        Run lead = heap[0], rival = {INT64_MAX, NONE, NONE};
-        if (count > 1) rival = heap[count > 2 && run_precedes(&heap[2], &heap[1]) ? 2 : 1];
+        Lead lead = heap[0], rival = {INT64_MAX, NONE};
+        if (count > 1) rival = heap[count > 2 && lead_precedes(heap[2], heap[1]) ? 2 : 1];
         do {
-            *order++ = lead.next++;
-            if (lead.next == lead.end) break;
-            lead.key = key_at(keys, lead.next);
-        } while (run_precedes(&lead, &rival));
-        heap[0] = lead.next == lead.end ? heap[--count] : lead;
-        heap_sink(heap, count, 0);
+            *order++ = lead.rank++;
+            if (lead.rank == lead.tag) break;
+            lead.key = key_at(keys, lead.rank);
+        } while (lead_precedes(lead, rival));
+        if (lead.rank == lead.tag) lead = heap[--count];
+        heap_sink(heap, count, 0, lead);
     }
 }
 
@@ -81,11 +63,11 @@ static void sort_radix(Arena *scratch, SortKeys keys, uint32_t *order) {
 }
 
 void sort_order(Arena *scratch, SortKeys keys, uint32_t *order) {
-    VEC(Run) runs = {0};
+    VEC(Lead) runs = {0};
     size_t most_runs = keys.count / 64 + 256;
     for (uint32_t start = 0, end; start < keys.count && runs.count <= most_runs; start = end) {
         for (end = start + 1; end < keys.count && key_at(keys, end) >= key_at(keys, end - 1);) end++;
-        *VEC_ADD(scratch, &runs) = (Run){key_at(keys, start), start, end};
+        *VEC_ADD(scratch, &runs) = (Lead){key_at(keys, start), start, end};
     }
     if (runs.count <= most_runs)
         merge_runs(keys, runs.at, runs.count, order);

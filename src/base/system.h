@@ -22,5 +22,7 @@ size_t system_terminal_width(FILE *file);
 /* Whether two paths lead to one file. */
 bool system_same_file(const char *a, const char *b);
 
+bool system_is_folder(const char *path);
+
 /* Whether the path leads to a plain file, which can be opened without waiting. */
 bool system_is_file(const char *path);

@@ -30,7 +30,7 @@ const char *headline_end(Headline *headline);
 /* How to make the runtime record a kind of event. */
 #define RECORD_WITH(keywords) \
     "To record them: dotnet-trace collect --clrevents " keywords \
-    " --clreventlevel verbose, or on Windows PerfView collect"
+    " --clreventlevel verbose, PerfView collect, or lttng enable-event --userspace 'DotNETRuntime:*'"
 #define RECORD_SWITCHES \
     "To record them: xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
     "lttng enable-event --kernel 'sched_*'"

@@ -5,6 +5,7 @@
 
 #include "analysis/pairs.h"
 #include "base/spelling.h"
+#include "base/system.h"
 #include "base/units.h"
 
 #define OPTION_DECL(ID, ...) {__VA_ARGS__},
@@ -164,6 +165,8 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
         read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
         read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) && read_range(reader, &options->load.scope) &&
         read_offset(reader, &options->load.clock_offset_ns) && read_percent(reader, OPTION_MIN, &inquiry->min_share) &&
+        (!given[OPTION_SYMBOLS] || system_is_folder(given[OPTION_SYMBOLS]) ||
+         fail_value(reader, OPTION_SYMBOLS, "a folder that exists")) &&
         read_pairs(reader, arena, &options->load.read) && read_input_format(reader, arena, &options->load.format);
     options->format = (OutputFormat)format;
     options->load.read.jobs = (unsigned)jobs;

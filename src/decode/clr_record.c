@@ -27,7 +27,8 @@ BINDINGS(heap_stats, BIND_GENERATION(0), BIND_GENERATION(1), BIND_GENERATION(2),
 BINDINGS(list, BIND("Values", list.items));
 BINDINGS(generation, BIND("SizeBefore", generation.size_before), BIND("SizeAfter", generation.size_after));
 BINDINGS(global_history, BIND("NumHeaps", global_history.heap_count),
-         BIND("CondemnedGeneration", global_history.generation), BIND("GlobalMechanisms", global_history.mechanisms));
+         BIND("CondemnedGeneration", global_history.generation), BIND("GlobalMechanisms", global_history.mechanisms),
+         BIND("Reason", global_history.reason));
 BINDINGS(range, BIND("Generation", range.generation), BIND("RangeStart", range.start),
          BIND("RangeUsedLength", range.used), BIND("RangeReservedLength", range.reserved));
 BINDINGS(allocation, BIND("AllocationAmount", allocation.amount), BIND("AllocationAmount64", allocation.amount64),

@@ -41,7 +41,7 @@ typedef union {
         int64_t size_before, size_after;
     } generation;
     struct {
-        int64_t heap_count, generation, mechanisms;
+        int64_t heap_count, generation, mechanisms, reason;
     } global_history;
     struct {
         int64_t generation, start, used, reserved;

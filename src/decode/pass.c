@@ -45,11 +45,13 @@ void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail) {
     if (pass->parts & PART_BASE) health_note(pass->trace, pass->source, kind, count, detail);
 }
 
+void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts) {
+    IntVec *gaps = VEC_AT(pass->arena, &pass->gaps, utid);
+    *VEC_ADD(pass->arena, gaps) = from_ts;
+}
+
 void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count) {
-    if (utid != NONE) {
-        IntVec *gaps = VEC_AT(pass->arena, &pass->gaps, utid);
-        *VEC_ADD(pass->arena, gaps) = from_ts;
-    }
+    if (utid != NONE) pass_gap(pass, utid, from_ts);
     if (!(pass->parts & PART_BASE)) return;
     LossTable *losses = &pass->trace->loss;
     uint32_t row = loss_add(losses);

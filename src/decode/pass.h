@@ -75,6 +75,9 @@ void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail);
  */
 void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count);
 
+/* The same for a loss that is counted elsewhere, and may or may not be of this thread. */
+void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts);
+
 /* Whether the thread lost events between two of its own, so that they may not belong together. */
 bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts);
 

@@ -100,12 +100,14 @@ static void input_note(Trace *trace, const Input *input, uint32_t first_source) 
 /* One bad file in an archive or a folder does not spoil the others: it is noted under the first that loads. */
 static Status path_settle(Trace *trace, const Input *first, const Input *end, Error *error) {
     uint32_t source = NONE;
-    const char *failure = NULL;
+    const char *failure = NULL, *damage = NULL;
     for (const Input *input = first; input < end; input++) {
         source = MIN(source, input->source);
         if (!failure) failure = input->failure;
+        if (!damage) damage = input->blob.damage;
     }
-    if (source == NONE) return error_set(error, STATUS_INPUT, "%s", failure);
+    if (source == NONE)
+        return error_set(error, STATUS_INPUT, "%s%s%s", failure, damage ? ". Note that " : "", damage ? damage : "");
     for (const Input *input = first; input < end; input++) input_note(trace, input, source);
     return STATUS_OK;
 }

@@ -43,6 +43,8 @@
     H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines are not readings", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order.") \
+    H(MISSING_BINARY, "missing_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries were not found", \
+      "Their functions are shown as module+offset. --symbols DIR says where else to look.") \
     H(SKIPPED_BLOCK, "skipped_block", SEVERITY_INFO, 0, "blocks of an unknown kind were skipped", \
       "The format lets a writer add them.") \
     H(SKIPPED_FILE, "skipped_file", SEVERITY_INFO, 0, "files beside it are not traces", "They were skipped.") \

@@ -31,6 +31,15 @@ uint32_t slices_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str n
     return *track;
 }
 
+uint32_t slices_core_track(SliceBuilder *builder, uint32_t idle_upid, uint16_t cpu) {
+    uint32_t *track = map_at(&builder->named_tracks, NONE, pair_key(idle_upid, cpu));
+    if (*track != NONE) return *track;
+    Str name = trace_intern(builder->trace, text_format(builder->arena, "CPU %d interrupts", cpu));
+    *track = slices_new_track(builder, idle_upid, NONE, name);
+    builder->trace->track.cpu[*track] = cpu;
+    return *track;
+}
+
 uint32_t slices_args(SliceBuilder *builder, uint32_t earlier, const Event *event) {
     if (event->size == 0) return earlier;
     ArgSetTable *sets = &builder->trace->arg_set;

@@ -30,6 +30,9 @@ uint32_t slices_new_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, S
 /* The same, but one for each owner and name. */
 uint32_t slices_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
 
+/* The track of a core's interrupts, which belongs to the idle process. */
+uint32_t slices_core_track(SliceBuilder *builder, uint32_t idle_upid, uint16_t cpu);
+
 /* The event's fields as a set of arguments, after those of `earlier`, which may be NONE. */
 uint32_t slices_args(SliceBuilder *builder, uint32_t earlier, const Event *event);
 

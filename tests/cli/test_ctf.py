@@ -4,11 +4,12 @@ import re
 import shutil
 import struct
 import subprocess
+from collections import Counter
 
 import pytest
 
 from archives import tarred
-from harness import CORPUS, health, query, refusal, run, value
+from harness import CORPUS, corpus, health, pick, prose, query, refusal, run, tables, value
 
 U = {bits: f"integer {{ size = {bits}; }}" for bits in (8, 16, 32, 64)}
 HEAD = """/* CTF 1.8 */
@@ -20,9 +21,10 @@ stream { packet.context := struct { U32 content_size; U32 packet_size; U32 event
 JOBS = {"app:job_begin": "U16 _job; string _name;", "app:job_end": "U16 _job;"}
 
 
-def metadata(events, domain="ust"):
-    text = HEAD % domain + "".join(f'event {{ name = "{name}"; id = {i}; fields := struct {{ {fields} }}; }};\n'
-                                   for i, (name, fields) in enumerate(events.items()))
+def metadata(events, domain="ust", context=""):
+    text = HEAD.replace("_vtid;", "_vtid;" + context) % domain
+    text += "".join(f'event {{ name = "{name}"; id = {i}; fields := struct {{ {fields} }}; }};\n'
+                    for i, (name, fields) in enumerate(events.items()))
     return re.sub(r"\bU(\d+)", lambda match: U[int(match[1])], text).encode()
 
 
@@ -116,6 +118,69 @@ def test_dotnet_fields_may_be_aligned_as_on_arm(save):
     assert query(path, "select type, message from exception") == [("N.Ex", "why")]
 
 
+def test_a_name_may_have_its_provider(save):
+    path = save(tarred(metadata=metadata(JOBS), stream=b"".join(jobs())))
+    assert pick(tables("events", path, "--name", "app:*_end")["events"], "ts") == [(65000,), (65541,)]
+
+
+def test_members_that_lead_out_of_the_archive_are_only_names(save, tmp_path):
+    (tmp_path / "work").mkdir()
+    for folder in "../out", str(tmp_path / "out"):
+        path = save(tarred(**{f"{folder}/metadata": metadata(JOBS), f"{folder}/stream": jobs()[0]}))
+        done = run("query", path, "--sql", "select count(*) n from event", "--format", "csv", cwd=tmp_path / "work")
+        assert done.stdout == "n\n2\n"
+        assert sorted(found.name for found in tmp_path.rglob("*")) == ["input", "work"]
+
+
+def test_a_compilation_has_no_length_across_a_loss(save):
+    events = {"DotNETRuntime:MethodJittingStarted_V1": "U64 _MethodID;",
+              "DotNETRuntime:MethodLoadVerbose_V1": "U64 _MethodID; U32 _MethodFlags;"}
+    start, end = struct.pack("<Q", 1), struct.pack("<QI", 2, 8)
+    for discarded, durs in (0, [5, 70]), (2, [5, None]):
+        stream = packet((10, 0, 1, start), (15, 1, 1, end), (20, 0, 1, start), discarded=discarded)
+        path = save(tarred(metadata=metadata(events), stream=stream + packet((90, 1, 1, end), discarded=discarded)))
+        assert [dur for dur, in query(path, "select dur from jit")] == durs
+    assert pick(tables("info", path)["losses"], "cpu count") == [(0, 2)]
+    assert pick(tables("runtime", path)["longest"], "tid compilations max_jit_dur") == [(1, 2, 5)]
+
+
+@pytest.mark.parametrize("scope, totals", [("cpu", [(1, 30), (2, 5)]), ("thread", [(1, 35)])])
+def test_counter_contexts_are_each_threads_own(save, scope, totals):
+    readings = [(0, 1, 100), (10, 1, 130), (20, 2, 135)] + [(30, 1, 135)] * (scope == "thread")
+    stream = packet(*[(ts, 0, tid, struct.pack("<Q", total)) for ts, tid, total in readings])
+    path = save(tarred(metadata=metadata({"e": ""}, context=f"U64 _perf_{scope}_cycles;"), stream=stream))
+    assert query(path, "select tid, sum(value) from hw_counter join thread using (utid) group by tid") == totals
+
+
+def test_interrupts_nest_on_their_core_and_a_fork_makes_a_process(save):
+    events = {"irq_softirq_entry": "U8 vec;", "irq_softirq_exit": "", "irq_handler_entry": "string name;",
+              "irq_handler_exit": "", "sched_process_fork": "U8 parent_pid; U8 child_tid; U8 child_pid;",
+              "sched_process_exec": "U8 tid; string filename;"}
+    stream = packet((0, 0, 0, b"\3"), (2, 2, 0, b"eth0\0"), (5, 3, 0, b""), (10, 1, 0, b""), (20, 4, 0, b"\1\7\7"),
+                    (30, 5, 7, b"\7/bin/ls\0"))
+    path = save(tarred(metadata=metadata(events, "kernel"), stream=stream))
+    assert query(path, "select name, dur, self_dur from slice") == [("Soft IRQ NET_RX", 10, 7), ("IRQ eth0", 3, 3)]
+    assert query(path, "select name, start_ts from process where pid = 7") == [("ls", 20)]
+
+
+def test_functions_are_named_from_the_build_that_was_traced(save, tmp_path):
+    source = save(b'void draw(int n) __asm__("_ZN4game4drawEi"); void draw(int n) {}', "a.c")
+    subprocess.run(["cc", "-shared", "-Wl,--build-id=0xabcd1234", source, "-o", tmp_path / "game.so"], check=True)
+    offset = int(re.search(r"(\w+) T _ZN", subprocess.check_output(["nm", tmp_path / "game.so"], text=True))[1], 16)
+    events = {"lttng_ust_statedump:bin_info": "U32 _baddr; U32 _memsz; string _path;",
+              "lttng_ust_statedump:build_id": "U32 _baddr; U8 _build_id[4];",
+              "lttng_ust_cyg_profile_fast:func_entry": "U32 _addr;", "lttng_ust_cyg_profile_fast:func_exit": ""}
+    base = struct.pack("<I", 1 << 20)
+    for build, name in ("abcd1234", "game::draw(int)"), ("abcd9999", f"game.so+{offset:#x}"):
+        stream = packet((0, 0, 1, base * 2 + b"/elsewhere/game.so\0"), (1, 1, 1, base + bytes.fromhex(build)),
+                        (2, 2, 1, struct.pack("<I", (1 << 20) + offset)), (9, 3, 1, b""))
+        path = save(tarred(metadata=metadata(events), stream=stream))
+        assert query(path, "select name, dur from slice", "--symbols", tmp_path) == [(name, 7)]
+    assert "is not the build that was traced" in value(path, "select message from health", "--symbols", tmp_path)
+    assert "programs or libraries were not found" in prose("slices", path)
+    assert "a folder that exists" in refusal("slices", path, "--symbols", tmp_path / "no", status=2)
+
+
 def leaves(item):
     children = item.values() if isinstance(item, dict) else item if isinstance(item, list) else None
     return [item] if children is None else [leaf for child in children for leaf in leaves(child)]
@@ -134,3 +199,19 @@ def test_integers_agree_with_babeltrace(tmp_path, name):
     rows = json.loads(run("events", tmp_path, "--format", "json").stdout)["events"]
     assert theirs == sorted(leaf % 2**32 for row in rows for key, field in row["fields"].items()
                             for leaf in leaves(field) if isinstance(leaf, int) and key not in ("load", "ratio"))
+
+
+@pytest.mark.parametrize("path", corpus("ctf/rec-small.tar.zst") + corpus("ctf/kernel-simple.tar.zst"))
+def test_text_and_reals_agree_with_babeltrace(tmp_path, path):
+    if not shutil.which("babeltrace2"):
+        pytest.skip("it needs babeltrace2")
+    subprocess.run(["tar", "--zstd", "-xf", path, "-C", tmp_path], check=True)
+    text = subprocess.check_output(["babeltrace2", tmp_path], text=True)
+    ours = [leaf for row in tables("events", tmp_path)["events"] for leaf in leaves(row["fields"])]
+    theirs = [json.loads(quoted) for quoted in re.findall(r'= ("(?:[^"\\]|\\.)*")', text)]
+    texts = [leaf for leaf in ours if isinstance(leaf, str)]
+    # In place of an empty text, babeltrace 2.0 can print what an earlier event left in its buffer.
+    assert len(texts) == len(theirs) > 0 and set(Counter(texts) - Counter(theirs)) <= {""}
+    reals = [field for row in tables("events", tmp_path)["events"] for key, field in row["fields"].items()
+             if key in ("load", "ratio")]
+    assert sorted(reals) == pytest.approx(sorted(map(float, re.findall(r"(?:load|ratio) = ([^ ,]+)", text))), rel=1e-5)

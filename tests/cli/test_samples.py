@@ -3,13 +3,21 @@ import subprocess
 
 import pytest
 
+from archives import tarred
 from harness import BUILD, ROOT, corpus
 
 SAMPLES = [pytest.param(path, id=path.name) for path in sorted(ROOT.glob("examples/*")) if path.suffix != ".md"]
 SAMPLES += corpus("nettrace/*.gz") + corpus("etl/*.etl") + corpus("etl/*.zip") + corpus("counters/perf*.tsv")
+for name in "ctf2-*", "rec-cyg", "rec-dotnet31-discard", "kernel-simple", "kernel-big-endian", "perf-converted":
+    SAMPLES += corpus(f"ctf/{name}.tar.zst")
 
 
 @pytest.mark.parametrize("path", SAMPLES)
-def test_sample(path):
+def test_sample(path, tmp_path):
+    if path.name.endswith(".tar.zst"):
+        subprocess.run(["tar", "--zstd", "-xf", path, "-C", tmp_path], check=True)
+        files = sorted(tmp_path.rglob("*"), key=lambda file: (file.name != "metadata", file))  # a cut costs streams
+        path = tmp_path / "folder.tar"
+        path.write_bytes(tarred(**{str(file): file.read_bytes() for file in files if file.is_file()}))
     done = subprocess.run([BUILD / "tests/sample_check", path], capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr

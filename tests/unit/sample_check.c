@@ -73,6 +73,7 @@ int main(int count, char **words) {
         return 2;
     }
     int failed = 0;
+    if (text_ends_with(words[1], ".tar")) files = opened; /* a trace that is a folder */
     for (size_t i = 0; i < files.count; i++) {
         sample = files.at[i].bytes;
         if (files.count == 1 || format_probe(sample)) failed += cmocka_run_group_tests(tests, NULL, NULL);

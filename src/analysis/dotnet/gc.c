@@ -220,6 +220,8 @@ static void on_global_history(void *state, const ClrEvent *in) {
     thread_of(state, in)->described = collection;
     if (!collection) return;
     collection->past_middle = true;
+    if (!gcs->reason[collection->row])
+        gcs->reason[collection->row] = dotnet_enum_name(in->dotnet, reasons, COUNT_OF(reasons), history->reason);
     if (history->heap_count > 0) gcs->heap_count[collection->row] = (uint32_t)history->heap_count;
     if (history->mechanisms != NULL_INT)
         gcs->compacted[collection->row] = (history->mechanisms & MECHANISM_COMPACTION) != 0;

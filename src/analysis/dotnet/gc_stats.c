@@ -153,6 +153,15 @@ Sheet *gc_stats_generations(const Inquiry *inquiry) { return by_generation_and(i
 
 Sheet *gc_stats_reasons(const Inquiry *inquiry) { return by_generation_and(inquiry, "reason", TALLY_BY_SUM); }
 
+/* By collection and then generation: 1 + the row of `gc_generation`, or 0. */
+static const uint32_t *generation_rows(const Inquiry *inquiry) {
+    const GcGenerationTable *generations = &inquiry->trace->gc_generation;
+    uint32_t *rows = ARENA_ARRAY(inquiry->arena, uint32_t, (size_t)inquiry->trace->gc.table.count * GENERATION_COUNT);
+    for (uint32_t row = 0; row < generations->table.count; row++)
+        rows[(size_t)generations->gc_id[row] * GENERATION_COUNT + generations->generation[row]] = row + 1;
+    return rows;
+}
+
 #define SIZE_COLUMNS(name, heading) \
     {name "_before", UNIT_BYTES, SHOW_DETAIL, heading}, { name "_after", UNIT_BYTES, SHOW_DETAIL, "after" }
 #define SIZE_CELLS(generation) \
@@ -163,6 +172,7 @@ static Sheet *collections_sheet(const Inquiry *inquiry, IndexVec rows) {
     static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
                                           {"pid", UNIT_NONE, SHOW_SEVERAL},
                                           {"number", .heading = "#"},
+                                          {"tid", UNIT_NONE, SHOW_DETAIL},
                                           {"ts", UNIT_TS},
                                           {"dur", UNIT_DUR, SHOW_DETAIL},
                                           {"generation", .heading = "gen"},
@@ -185,21 +195,19 @@ static Sheet *collections_sheet(const Inquiry *inquiry, IndexVec rows) {
     const Trace *trace = inquiry->trace;
     const GcTable *gcs = &trace->gc;
     const GcGenerationTable *generations = &trace->gc_generation;
-    uint32_t *size_rows = ARENA_ARRAY(inquiry->arena, uint32_t, (size_t)gcs->table.count * GENERATION_COUNT);
-    for (uint32_t row = 0; row < generations->table.count; row++)
-        size_rows[(size_t)generations->gc_id[row] * GENERATION_COUNT + generations->generation[row]] = row + 1;
+    const uint32_t *size_rows = generation_rows(inquiry);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         const uint32_t *sizes = size_rows + (size_t)row * GENERATION_COUNT;
         SHEET_ADD(sheet, value_id(row), value_int(trace->process.pid[gcs->upid[row]]), value_int(gcs->number[row]),
-                  value_int(gcs->ts[row]), value_int(gcs->dur[row]), cell_of(trace, TABLE_GC, "generation", row),
-                  trace_str(trace, gcs->reason[row]), cell_of(trace, TABLE_GC, "kind", row),
-                  value_int(gcs->pause_dur[row]), value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]),
-                  value_int(gcs->size_before[row]), value_int(gcs->size_after[row]),
-                  value_int(gcs->promoted_bytes[row]), SIZE_CELLS(0), SIZE_CELLS(1), SIZE_CELLS(2), SIZE_CELLS(3),
-                  SIZE_CELLS(4), cell_of(trace, TABLE_GC, "compacted", row), value_int(gcs->complete[row]),
-                  value_int(!gcs->complete[row]));
+                  thread_tid(trace, gcs->utid[row]), value_int(gcs->ts[row]), value_int(gcs->dur[row]),
+                  cell_of(trace, TABLE_GC, "generation", row), trace_str(trace, gcs->reason[row]),
+                  cell_of(trace, TABLE_GC, "kind", row), value_int(gcs->pause_dur[row]),
+                  value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]), value_int(gcs->size_before[row]),
+                  value_int(gcs->size_after[row]), value_int(gcs->promoted_bytes[row]), SIZE_CELLS(0), SIZE_CELLS(1),
+                  SIZE_CELLS(2), SIZE_CELLS(3), SIZE_CELLS(4), cell_of(trace, TABLE_GC, "compacted", row),
+                  value_int(gcs->complete[row]), value_int(!gcs->complete[row]));
     }
     return sheet;
 }
@@ -223,6 +231,36 @@ Sheet *gc_stats_sizes(const Inquiry *inquiry) {
         Value values[COUNT_OF(picked)];
         for (size_t i = 0; i < count; i++) values[i] = sheet_row(all, row)[picked[i]];
         sheet_append(sheet, values, count);
+    }
+    return sheet;
+}
+
+Sheet *gc_stats_ranges(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                          {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                          {"tid"},
+                                          {"number", .heading = "#"},
+                                          {"generation", .heading = "gen"},
+                                          {"size_before", UNIT_BYTES, .heading = "used before"},
+                                          {"size_after", UNIT_BYTES, .heading = "after"},
+                                          {"reserved_before", UNIT_BYTES},
+                                          {"reserved_after", UNIT_BYTES, .heading = "after"},
+                                          {"promoted_bytes", UNIT_BYTES}};
+    const Trace *trace = inquiry->trace;
+    const GcTable *gcs = &trace->gc;
+    const GcGenerationTable *ranges = &trace->gc_generation;
+    IndexVec chosen = collections_chosen(inquiry);
+    const uint32_t *range_rows = generation_rows(inquiry);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < chosen.count * GENERATION_COUNT; i++) {
+        uint32_t gc = chosen.at[i / GENERATION_COUNT],
+                 row = range_rows[(size_t)gc * GENERATION_COUNT + i % GENERATION_COUNT] - 1;
+        if (row != NONE)
+            SHEET_ADD(sheet, value_id(gc), value_int(trace->process.pid[gcs->upid[gc]]),
+                      thread_tid(trace, gcs->utid[gc]), value_int(gcs->number[gc]), value_int(ranges->generation[row]),
+                      value_int(ranges->size_before[row]), value_int(ranges->size_after[row]),
+                      value_int(ranges->reserved_before[row]), value_int(ranges->reserved_after[row]),
+                      value_int(ranges->promoted_bytes[row]));
     }
     return sheet;
 }

@@ -5,4 +5,4 @@
 
 Analysis gc_stats_summary; /* a row a process; also needs PART_ALLOCATIONS */
 Analysis gc_stats_generations, gc_stats_reasons, gc_stats_collections, gc_stats_longest, gc_stats_intervals;
-Analysis gc_stats_sizes; /* the collections, with only the sizes of their generations */
+Analysis gc_stats_sizes, gc_stats_ranges; /* the collections, with only the sizes of their generations */

@@ -137,3 +137,41 @@ Sheet *runtime_stats_intervals(const Inquiry *inquiry) {
     }
     return sheet;
 }
+
+/* By thread. */
+static Group *work_of_threads(const Inquiry *inquiry, const uint32_t *utid, const int64_t *ts, const int64_t *dur,
+                              uint32_t count) {
+    Group *by_thread = ARENA_ARRAY(inquiry->arena, Group, inquiry->trace->thread.table.count);
+    IndexVec rows = rows_in_scope(inquiry, utid, ts, dur, count);
+    Tally tally = tally_new(inquiry->arena);
+    for (size_t i = 0; i < rows.count; i++) tally_add(&tally, utid[rows.at[i]], dur[rows.at[i]], rows.at[i]);
+    TALLY_EACH(group, tally) { by_thread[group->key] = *group; }
+    return by_thread;
+}
+
+Sheet *runtime_stats_longest(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {THREAD_CELLS_DECL,
+                                          {"collections", UNIT_COUNT},
+                                          {"max_gc_dur", UNIT_DUR, .heading = "longest"},
+                                          {"max_gc_number", .heading = "#"},
+                                          {"compilations", UNIT_COUNT},
+                                          {"max_jit_dur", UNIT_DUR, .heading = "longest"},
+                                          {"max_jit_method", UNIT_FUNCTION, .heading = "method"}};
+    const Trace *trace = inquiry->trace;
+    const Group *gcs = work_of_threads(inquiry, trace->gc.utid, trace->gc.ts, trace->gc.dur, trace->gc.table.count),
+                *jits =
+                    work_of_threads(inquiry, trace->jit.utid, trace->jit.ts, trace->jit.dur, trace->jit.table.count);
+    Runtime runtime = runtime_new(inquiry);
+    IndexVec utids = threads_ranked(inquiry, &runtime);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < utids.count; i++) {
+        const Group *gc = &gcs[utids.at[i]], *jit = &jits[utids.at[i]];
+        if (gc->count + jit->count > 0)
+            SHEET_ADD(sheet, THREAD_CELLS(trace, utids.at[i]), value_int(gc->count),
+                      value_int(gc->summed ? gc->max : NULL_INT),
+                      value_int(gc->summed ? trace->gc.number[gc->max_row] : NULL_INT), value_int(jit->count),
+                      value_int(jit->summed ? jit->max : NULL_INT),
+                      trace_str(trace, jit->summed ? trace->jit.method[jit->max_row] : STR_NULL));
+    }
+    return sheet;
+}

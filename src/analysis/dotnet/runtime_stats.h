@@ -10,3 +10,6 @@
 #include "analysis/inquiry.h"
 
 Analysis runtime_stats_threads, runtime_stats_intervals;
+
+/* How many collections and compilations each thread ran, and the longest of each. */
+Analysis runtime_stats_longest;

@@ -15,7 +15,8 @@ static void add_subject(const Inquiry *inquiry, Text *text, int64_t processes) {
         return;
     }
     if (processes != 1) {
-        text_addf(text, "%s processes", label_count(processes).text);
+        text_add(text, processes ? text_format(text->arena, "%s processes", label_count(processes).text)
+                                 : "events that name no process");
         return;
     }
     uint32_t upid = 0;

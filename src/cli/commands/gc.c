@@ -37,6 +37,7 @@ const Command command_gc = {
                           {"longest", "Longest pauses", gc_stats_longest, ONLY_LEADERS, .text_rows = 5},
                           {"collections", "Each collection", gc_stats_collections, MAIN_TABLE, .text_rows = 20},
                           {"sizes", "Each generation, before and after", gc_stats_sizes, .text_rows = 5},
+                          {"ranges", "Used and reserved", gc_stats_ranges, NOT_IN_TEXT},
                           {0}},
     .brief = {"GC", gc_stats_intervals, "pause_dur", gc_stats_reasons, "share", reason_label},
 };

@@ -29,6 +29,7 @@ const Command command_info = {
     .sections = (const Section[]){{"trace", "The whole", overview_trace, NOT_IN_TEXT},
                                   {"sources", "Sources", overview_sources},
                                   {"health", "Losses and repairs", overview_health, NOT_IN_TEXT},
+                                  {"losses", "When events were lost", overview_losses, .text_rows = 5},
                                   {"processes", "Processes", overview_processes, .text_rows = 100},
                                   {"threads", "Threads", overview_threads, NOT_IN_TEXT},
                                   {"modules", "Modules", overview_modules, .text_rows = 5},

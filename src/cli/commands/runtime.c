@@ -26,6 +26,7 @@ const Command command_runtime = {
     .headline = runtime_headline,
     .missing = "The trace has no collections and no compilations. " RECORD_WITH("gc+jit"),
     .sections = (const Section[]){{"threads", "By thread", runtime_stats_threads},
+                                  {"longest", "The longest of each thread", runtime_stats_longest},
                                   {"intervals", "Each thread in each interval", runtime_stats_intervals, MAIN_TABLE,
                                    .text_rows = 40},
                                   {0}},

@@ -8,6 +8,7 @@ static const char *slices_headline(const Inquiry *inquiry) {
     text_addf(&line.text, "%s took most: %s in ", sheet_text(line.summary, 0, "name"),
               headline_cell(&line, "total_dur"));
     headline_add_count(&line, "count", "slice");
+    if (strcmp(sheet_text(line.summary, 0, "category"), "syscall") == 0) text_add(&line.text, ", sleep included");
     text_addf(&line.text, "; median %s, longest %s", headline_cell(&line, "p50_dur"), headline_cell(&line, "max_dur"));
     return headline_end(&line);
 }
@@ -25,9 +26,8 @@ const Command command_slices = {
     .options = OPTION_BIT(NAME) | OPTION_BIT(CATEGORY),
     .parts = PART_SLICES,
     .headline = slices_headline,
-    .missing = "The trace has no activities, which are pairs of Start and Stop events; --category gc,jit shows the "
-               "runtime's own slices. To record them, add your EventSource and "
-               "System.Threading.Tasks.TplEventSource:0x80 to dotnet-trace's --providers.",
+    .missing =
+        "The trace has no slices. --pair BEGIN:END makes them of any two events, and --category gc,jit shows the .NET runtime's own. To record .NET activities, add your EventSource and System.Threading.Tasks.TplEventSource:0x80 to dotnet-trace's --providers.",
     .sections = (const Section[]){{"names", "By name", slice_stats_names, MAIN_TABLE, .text_rows = 25},
                                   {"longest", "Longest", slice_stats_longest, ONLY_LEADERS},
                                   {"intervals", "Under way, over time", slice_stats_intervals, AS_SPARKLINE,

@@ -1,25 +1,9 @@
 /* Opens the traces of a recording, and merges their streams by time. */
+#include "base/heap.h"
 #include "import/ctf/stream.h"
 #include "model/threads.h"
 
 enum { EVENTS_BETWEEN_RELEASES = 1 << 16 };
-
-/* A stream, in a heap by the time of its next event and then by its place among the files. */
-typedef struct {
-    int64_t ts;
-    size_t place;
-} Lead;
-
-static inline bool lead_precedes(Lead a, Lead b) { return a.ts < b.ts || (a.ts == b.ts && a.place < b.place); }
-
-static inline void heap_sink(Lead *heap, size_t count, size_t at, Lead lead) {
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && lead_precedes(heap[child + 1], heap[child]);
-        if (!lead_precedes(heap[child], lead)) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = lead;
-}
 
 static void event_deliver(Reader *reader, Stream *stream, Event *event) {
     const Class *class = stream->class;
@@ -52,6 +36,7 @@ static inline bool event_only_count(Reader *reader, const Stream *stream) {
             *thread_ts = &trace->thread.last_ts[stream->utid],
             *process_ts = &trace->process.last_ts[trace->thread.upid[stream->utid]];
     class->count++;
+    reader->threads.at[stream->utid].last_stream = stream;
     *source_ts = MAX(*source_ts, ts);
     *thread_ts = MAX(*thread_ts, ts);
     *process_ts = MAX(*process_ts, ts);
@@ -73,6 +58,7 @@ static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream)
         return;
     }
     event.utid = threads_of_event(reader, stream);
+    if (event.utid != NONE) reader_thread(reader, event.utid)->last_stream = stream;
     class->count++;
     if (stream->source->is_kernel) reader->kernel_end_ts = event.ts;
     if (reader->pass->parts & PART_BASE) {
@@ -102,17 +88,17 @@ static void streams_merge(Reader *reader) {
     Stream *const *streams = reader->streams.at;
     Lead *heap = ARENA_ARRAY(reader->arena, Lead, reader->streams.count + 1);
     size_t count = 0;
-    for (size_t i = 0; i < reader->streams.count; i++) {
+    for (uint32_t i = 0; i < reader->streams.count; i++) {
         stream_rewind(streams[i]);
         if (stream_next_slowly(reader, streams[i])) heap[count++] = (Lead){streams[i]->ts, i};
         blob_release(streams[i]->file, 0, streams[i]->file->bytes.size);
     }
-    for (size_t i = count / 2; i-- > 0;) heap_sink(heap, count, i, heap[i]);
-    clocks_start(reader, heap->ts);
+    heap_order(heap, count);
+    clocks_start(reader, heap->key);
     for (uint32_t taken = 1; count > 0; taken++) {
-        Stream *stream = streams[heap->place];
+        Stream *stream = streams[heap->rank];
         if (!event_only_count(reader, stream)) event_take(reader, stream);
-        Lead lead = stream_next(reader, stream) ? (Lead){stream->ts, heap->place} : heap[--count];
+        Lead lead = stream_next(reader, stream) ? (Lead){stream->ts, heap->rank} : heap[--count];
         heap_sink(heap, count, 0, lead);
         if (LIKELY(taken % EVENTS_BETWEEN_RELEASES)) continue;
         pass_release(reader->pass);
@@ -133,10 +119,11 @@ static Status source_parse(void *argument) {
 static Status source_open(Reader *reader, Source *source, Error *error) {
     const Blob *blob = source->blob;
     if (blob->member_count == 0)
-        return error_set(
-            error, STATUS_INPUT,
-            "%s: the `metadata` of this CTF trace is missing, or its streams are; name the folder that has both",
-            blob->name);
+        return error_set(error, STATUS_INPUT,
+                         ctf_is_stream(blob->bytes)
+                             ? "%s: the `metadata` of this CTF trace is missing; name the folder that has both"
+                             : "%s: is only the `metadata` of a CTF trace; name the folder that also has its streams",
+                         blob->name);
     Error cause;
     Status status = guard_call(&cause, source_parse, &(Opening){reader, source});
     if (status == STATUS_MEMORY) guard_raise(status, cause.message);

@@ -6,5 +6,6 @@
 
 void ctf_gather(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes));
 bool ctf_probe(Bytes bytes);
+bool ctf_is_stream(Bytes bytes); /* and not metadata */
 bool ctf_joins(Bytes a, Bytes b);
 Status ctf_read(Pass *pass, Error *error);

@@ -7,8 +7,10 @@ static bool starts_with_magic(Bytes bytes, uint32_t magic) {
     return bytes.size >= 4 && (load_u32(bytes.at) == magic || __builtin_bswap32(load_u32(bytes.at)) == magic);
 }
 
+bool ctf_is_stream(Bytes bytes) { return starts_with_magic(bytes, PACKET_MAGIC); }
+
 bool ctf_probe(Bytes bytes) {
-    return starts_with_magic(bytes, PACKET_MAGIC) || starts_with_magic(bytes, METADATA_MAGIC) ||
+    return ctf_is_stream(bytes) || starts_with_magic(bytes, METADATA_MAGIC) ||
            bytes_start_with(bytes, bytes_of("/* CTF 1.")) || bytes_start_with(bytes, bytes_of("\x1e{"));
 }
 

@@ -110,11 +110,7 @@ static void take_interrupt_entry(Reader *reader, Stream *stream, const Event *ev
     core->interrupt_depth++;
     if (!(reader->pass->parts & PART_SLICES)) return;
     SliceBuilder *slices = reader->pass->slices;
-    if (!core->track_plus_1) {
-        Str name = trace_intern(trace, text_format(reader->arena, "CPU %d interrupts", event->cpu));
-        core->track_plus_1 = 1 + slices_new_track(slices, trace->thread.upid[idle], NONE, name);
-        trace->track.cpu[core->track_plus_1 - 1] = event->cpu;
-    }
+    if (!core->track_plus_1) core->track_plus_1 = 1 + slices_core_track(slices, trace->thread.upid[idle], event->cpu);
     Bytes handler = stream_text(stream, 0);
     uint32_t *name = map_at(&reader->labels, event->type,
                             handler.size ? strings_add(&trace->strings, handler) : (uint64_t)stream_int(stream, 1));

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t sequence, discarded;
     uint32_t stream; /* of the tracer, which may be rotated through several files */
     uint16_t cpu;
+    bool follows_damage;
     const Flat *flat;
 } Tally;
 
@@ -20,6 +21,8 @@ typedef struct {
     Source *source;
     Interner streams;
     VEC(Tally) tallies;
+    uint64_t sequence, discarded; /* of the last packet */
+    bool damaged;                 /* since that */
 } Survey;
 
 bool packet_enter(const StreamKind *kind, BitWalk *walk) {
@@ -62,9 +65,30 @@ static size_t magic_find(const Source *source, Bytes rest) {
     return found ? (size_t)(found - rest.at) : rest.size;
 }
 
+/* How far a counter of some width has gone on. One that seems to have gone back has not moved. */
+static int64_t counter_step(uint64_t from, uint64_t to, unsigned bits) {
+    uint64_t mask = bits ? UINT64_MAX >> (64 - bits) : 0, step = (to - from) & mask;
+    return step > mask / 2 ? 0 : (int64_t)step;
+}
+
+/* A tracer discards events while its buffers are full, which is after the last event of the packet that counts them. */
+static void packet_append(Survey *survey, Stream *stream, Packet packet, const uint64_t *slots) {
+    const uint8_t *bits = packet.kind->flat.role_bits;
+    Packet *last = stream->packets.count ? &stream->packets.at[stream->packets.count - 1] : NULL;
+    if (last)
+        last->ends_in_loss |=
+            survey->damaged || counter_step(survey->sequence, slots[SLOT_SEQUENCE], bits[SLOT_SEQUENCE]) > 1;
+    if (last || !bits[SLOT_SEQUENCE] || slots[SLOT_SEQUENCE] == 0)
+        packet.ends_in_loss =
+            counter_step(last ? survey->discarded : 0, slots[SLOT_DISCARDED], bits[SLOT_DISCARDED]) > 0;
+    survey->sequence = slots[SLOT_SEQUENCE];
+    survey->discarded = slots[SLOT_DISCARDED];
+    *VEC_ADD(survey->reader->arena, &stream->packets) = packet;
+}
+
 static void packet_keep(Survey *survey, Stream *stream, Packet packet, const uint64_t *slots) {
     Reader *reader = survey->reader;
-    *VEC_ADD(reader->arena, &stream->packets) = packet;
+    packet_append(survey, stream, packet, slots);
     if (!(reader->pass->parts & PART_BASE)) return;
     IntVec *offsets = VEC_AT(reader->trace->arena, &reader->trace->packet_offsets, survey->source->id);
     *VEC_ADD(reader->trace->arena, offsets) = packet.at - survey->source->blob->bytes.at;
@@ -82,6 +106,7 @@ static void packet_keep(Survey *survey, Stream *stream, Packet packet, const uin
                 slots[SLOT_DISCARDED],
                 intern_add(&survey->streams, (Bytes){(const uint8_t *)key, sizeof key}),
                 cpu,
+                survey->damaged,
                 &packet.kind->flat};
     int64_t *cpu_count = &reader->trace->source.cpu_count[survey->source->id];
     if (cpu != NULL_U16) *cpu_count = MAX(*cpu_count, cpu + 1);
@@ -96,6 +121,7 @@ static void file_survey(Survey *survey, const Blob *file) {
     Stream *stream = ARENA_NEW(reader->arena, Stream);
     stream->file = file;
     stream->source = source;
+    survey->damaged = false;
     for (size_t offset = 0, released = 0, size = 0; offset < file->bytes.size; offset += size) {
         Bytes rest = {file->bytes.at + offset, file->bytes.size - offset};
         Packet packet;
@@ -103,6 +129,7 @@ static void file_survey(Survey *survey, const Blob *file) {
         if (state != PACKET_WHOLE) size = magic_find(source, rest);
         if (state != PACKET_WHOLE && size < rest.size) state = PACKET_DAMAGED; /* its size is wrong, as more follows */
         if (state <= PACKET_CUT) packet_keep(survey, stream, packet, stream->slots);
+        survey->damaged = state == PACKET_DAMAGED;
         if (state == PACKET_DAMAGED && size == file->bytes.size && is_text(file->bytes))
             source_note(reader, source, HEALTH_SKIPPED_FILE, 1, file->name);
         else if (state != PACKET_WHOLE)
@@ -112,12 +139,6 @@ static void file_survey(Survey *survey, const Blob *file) {
     }
     blob_release(file, 0, file->bytes.size);
     if (stream->packets.count > 0) *VEC_ADD(reader->arena, &reader->streams) = stream;
-}
-
-/* How far a counter of some width has gone on. One that seems to have gone back has not moved. */
-static int64_t counter_step(uint64_t from, uint64_t to, unsigned bits) {
-    uint64_t mask = bits ? UINT64_MAX >> (64 - bits) : 0, step = (to - from) & mask;
-    return step > mask / 2 ? 0 : (int64_t)step;
 }
 
 static void loss_note(const Survey *survey, const Tally *tally, Span span, int64_t events, int64_t packets) {
@@ -131,7 +152,7 @@ static void loss_note(const Survey *survey, const Tally *tally, Span span, int64
     losses->count[row] = events ? events : NULL_INT;
     losses->buffers[row] = packets;
     source_note(survey->reader, survey->source, HEALTH_EVENTS_LOST, events, NULL);
-    source_note(survey->reader, survey->source, HEALTH_BUFFERS_LOST, packets, NULL);
+    if (!tally->follows_damage) source_note(survey->reader, survey->source, HEALTH_BUFFERS_LOST, packets, NULL);
 }
 
 /* Events that were discarded by a packet's end were so since the end of the one before. A stream that starts past its

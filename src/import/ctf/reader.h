@@ -76,7 +76,7 @@ typedef struct {
     const uint8_t *at;
     uint64_t content_bits;
     StreamKind *kind;
-    bool is_cut;
+    bool is_cut, ends_in_loss;
 } Packet;
 
 /* A file, which is a run of events in time order. */
@@ -107,6 +107,7 @@ typedef struct {
     Str system_call; /* that it is in, or STR_NULL */
     uint32_t call_track_plus_1, function_track_plus_1;
     bool is_exiting;
+    const Stream *last_stream; /* that it wrote to */
 } ThreadState;
 
 /* A running total, and the stretch of it that has not been written yet. */

@@ -53,19 +53,29 @@ static const char *event_read(Reader *reader, Stream *stream) {
     return NULL;
 }
 
+/* What is missing may be of any thread that last wrote to this stream. */
+static void stream_lose(Reader *reader, const Stream *stream) {
+    for (uint32_t utid = 0; utid < reader->threads.count; utid++)
+        if (reader->threads.at[utid].last_stream == stream)
+            pass_gap(reader->pass, utid, stream->ts + reader->offset_ns);
+}
+
 /* An event has no length, so one that cannot be read costs the rest of its packet. */
 bool stream_next_slowly(Reader *reader, Stream *stream) {
     for (BitWalk *walk = &stream->walk;; packet_open(stream)) {
+        bool loses = stream->next_packet > 0 && stream->packets.at[stream->next_packet - 1].ends_in_loss;
         if (walk->at < walk->end) {
             const char *fault = event_read(reader, stream);
             if (!fault) return true;
             bool padding = walk->end - stream->event_at < 8;
+            loses |= !padding;
             if (!padding && !reader->is_learning && !stream->packets.at[stream->next_packet - 1].is_cut)
                 source_note(reader, stream->source, HEALTH_DAMAGED, 1,
                             text_format(reader->arena, "the event at byte %zu of %s %s",
                                         (size_t)(walk->packet - stream->file->bytes.at) + stream->event_at / 8,
                                         text_file_name(stream->file->name), fault));
         }
+        if (loses) stream_lose(reader, stream);
         if (stream->next_packet == stream->packets.count) return false;
     }
 }

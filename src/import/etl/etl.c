@@ -2,6 +2,7 @@
  * when its first record is due: that holds for a file that has wrapped around, and keeps damage to one buffer. */
 #include "import/etl/etl.h"
 
+#include "base/heap.h"
 #include "import/etl/reader.h"
 #include "model/threads.h"
 
@@ -89,35 +90,15 @@ static void early_records_learn(Reader *reader) {
     pass_release(pass);
 }
 
-/* An open buffer, in a heap by the time of its next record and then by its place in the files. */
-typedef struct {
-    uint64_t ticks;
-    uint32_t buffer;
-    Stream *stream;
-} Lead;
-
 typedef struct {
     Reader *reader;
-    VEC(Lead) heap;
-    VEC(Stream *) spare;
+    VEC(Lead) heap; /* the open buffers: the ticks of the next record, the buffer, and its stream */
+    VEC(Stream *) streams;
+    IndexVec spare_streams;
     Event batch[BATCH_EVENTS];
     size_t batch_count, done_count;
     uint64_t last_kernel_ticks; /* of the records that only a running kernel session writes */
 } Merge;
-
-static inline bool lead_precedes(const Lead *a, const Lead *b) {
-    return a->ticks < b->ticks || (a->ticks == b->ticks && a->buffer < b->buffer);
-}
-
-static inline void heap_sink(Lead *heap, size_t count, Lead lead) {
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && lead_precedes(&heap[child + 1], &heap[child]);
-        if (!lead_precedes(&heap[child], &lead)) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = lead;
-}
 
 static void buffer_open(Merge *merge, uint32_t index) {
     Reader *reader = merge->reader;
@@ -125,29 +106,29 @@ static void buffer_open(Merge *merge, uint32_t index) {
     const FileBuffer *buffer = &reader->buffers.at[index];
     Stream opened = stream_of(&reader->logfiles[buffer->file], buffer->file, &buffer->buffer);
     if (!stream_next(&opened)) return;
-    Lead lead = {opened.record.ticks, index,
-                 merge->spare.count ? merge->spare.at[--merge->spare.count] : ARENA_NEW(arena, Stream)};
-    *lead.stream = opened;
-    *VEC_ADD(arena, &merge->heap) = lead;
-    size_t at = merge->heap.count - 1;
-    for (; at > 0 && lead_precedes(&lead, &merge->heap.at[(at - 1) / 2]); at = (at - 1) / 2)
-        merge->heap.at[at] = merge->heap.at[(at - 1) / 2];
-    merge->heap.at[at] = lead;
+    Lead lead = {(int64_t)opened.record.ticks, index, (uint32_t)merge->streams.count};
+    if (merge->spare_streams.count > 0)
+        lead.tag = merge->spare_streams.at[--merge->spare_streams.count];
+    else
+        *VEC_ADD(arena, &merge->streams) = ARENA_NEW(arena, Stream);
+    *merge->streams.at[lead.tag] = opened;
+    VEC_RESERVE(arena, &merge->heap, merge->heap.count + 1);
+    heap_push(merge->heap.at, merge->heap.count++, lead);
 }
 
 static void buffer_close(Merge *merge, Lead lead) {
     Reader *reader = merge->reader;
     Pass *pass = reader->pass;
-    const FileBuffer *buffer = &reader->buffers.at[lead.buffer];
+    const FileBuffer *buffer = &reader->buffers.at[lead.rank];
     if (pass->parts & PART_BASE) {
         clock_cover(pass->trace, pass->source + buffer->file, clock_ts(&reader->clock, buffer->first_ticks));
-        clock_cover(pass->trace, pass->source + buffer->file, clock_ts(&reader->clock, lead.ticks));
+        clock_cover(pass->trace, pass->source + buffer->file, clock_ts(&reader->clock, (uint64_t)lead.key));
     }
     pass_deliver(pass, merge->batch, merge->batch_count);
     merge->batch_count = 0;
     blob_release_bytes(&pass->blob[buffer->file], buffer->buffer.header,
                        buffer->buffer.body.at + buffer->buffer.body.size);
-    *VEC_ADD(pass->arena, &merge->spare) = lead.stream;
+    *VEC_ADD(pass->arena, &merge->spare_streams) = lead.tag;
     progress_report(&pass->options->progress, "reading", ++merge->done_count, reader->buffers.count);
 }
 
@@ -230,16 +211,18 @@ static void merge_run(Merge *merge) {
     if (count == 0) return;
     sort_order(reader->pass->arena, (SortKeys){(const int64_t *)&buffers->first_ticks, sizeof *buffers, count}, order);
     for (uint32_t next = 0, taken_count = 0; next < count || merge->heap.count > 0;) {
-        if (next < count && (merge->heap.count == 0 || buffers[order[next]].first_ticks <= merge->heap.at->ticks)) {
+        if (next < count &&
+            (merge->heap.count == 0 || (int64_t)buffers[order[next]].first_ticks <= merge->heap.at->key)) {
             buffer_open(merge, order[next++]);
             continue;
         }
         Lead lead = *merge->heap.at;
-        record_take(merge, &lead.stream->record);
+        Stream *stream = merge->streams.at[lead.tag];
+        record_take(merge, &stream->record);
         bool more;
-        while ((more = stream_next(lead.stream))) {
-            lead.ticks = lead.stream->record.ticks;
-            if (!record_pass_over(merge, &lead.stream->record)) break;
+        while ((more = stream_next(stream))) {
+            lead.key = (int64_t)stream->record.ticks;
+            if (!record_pass_over(merge, &stream->record)) break;
         }
         /* All of the input, because the kernel may map 2 MiB around each byte that is read. */
         if (UNLIKELY(++taken_count % RECORDS_BETWEEN_RELEASES == 0)) pass_release(reader->pass);
@@ -247,7 +230,7 @@ static void merge_run(Merge *merge) {
             buffer_close(merge, lead);
             lead = merge->heap.at[--merge->heap.count];
         }
-        heap_sink(merge->heap.at, merge->heap.count, lead);
+        heap_sink(merge->heap.at, merge->heap.count, 0, lead);
     }
 }
 

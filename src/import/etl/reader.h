@@ -29,7 +29,7 @@ enum { MOST_COUNTERS = 7 };
 
 typedef struct {
     uint32_t utid_plus_1; /* that is running */
-    uint32_t track_plus_1;
+
     uint32_t last_compact_plus_1;
     uint32_t counter_count; /* at its last switch */
     int64_t switch_ts;

@@ -83,20 +83,10 @@ void samples_take_interrupt(Reader *reader, KernelEvent in) {
     Pass *pass = reader->pass;
     Trace *trace = pass->trace;
     if (!kernel_has(in.type, in.record, AT_ADDRESS)) return;
-    Core *core = reader_core(reader, in.record->cpu);
-    if (core->track_plus_1 == 0) {
-        uint32_t upid = process_at(trace, pass->source, 0, in.event->ts);
-        if (pass->parts & PART_SLICES) {
-            Str name = trace_intern(trace, text_format(pass->arena, "CPU %d interrupts", in.record->cpu));
-            core->track_plus_1 = 1 + slices_new_track(pass->slices, upid, NONE, name);
-            trace->track.cpu[core->track_plus_1 - 1] = in.record->cpu;
-        } else {
-            core->track_plus_1 = NONE;
-        }
-    }
+    uint32_t idle = process_at(trace, pass->source, 0, in.event->ts);
     if (!(pass->parts & PART_SLICES)) return;
     int64_t ts = event_start_ts(reader, in);
     SliceLabel label = {in.type->label,
                         routine_label(reader, event_field(in, AT_ADDRESS, 0), in.type->kind == KERNEL_INTERRUPT), NONE};
-    slices_complete(pass->slices, core->track_plus_1 - 1, ts, in.event->ts - ts, label);
+    slices_complete(pass->slices, slices_core_track(pass->slices, idle, in.record->cpu), ts, in.event->ts - ts, label);
 }
