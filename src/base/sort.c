@@ -5,7 +5,7 @@
 #include "base/heap.h"
 #include "base/vec.h"
 
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
+enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS, MOST_RANKS = 16 };
 
 typedef struct {
     uint64_t key;
@@ -99,6 +99,20 @@ void sort_records(Arena *scratch, void *records, size_t count, size_t size) {
 
 void sort_ints(Arena *scratch, int64_t *values, size_t count) { sort_records(scratch, values, count, sizeof *values); }
 
+Groups groups_of(Arena *arena, const uint32_t *keys, const uint32_t *rows, size_t count, size_t key_count) {
+    Groups groups = {ARENA_ARRAY(arena, uint32_t, count), ARENA_ARRAY(arena, uint32_t, key_count + 2)};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t key = keys[rows ? rows[i] : i];
+        if (key != NONE) groups.starts[key + 2]++;
+    }
+    for (size_t key = 2; key < key_count + 2; key++) groups.starts[key] += groups.starts[key - 1];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = rows ? rows[i] : (uint32_t)i;
+        if (keys[row] != NONE) groups.rows[groups.starts[keys[row] + 1]++] = row;
+    }
+    return groups;
+}
+
 size_t sort_lower_bound(const int64_t *values, size_t count, int64_t value) {
     size_t low = 0;
     while (low < count) {
@@ -111,9 +125,60 @@ size_t sort_lower_bound(const int64_t *values, size_t count, int64_t value) {
     return low;
 }
 
-int64_t sort_percentile(const int64_t *values, size_t count, double percent) {
+/* Where a percentile lies among ascending values. */
+typedef struct {
+    size_t below, above;
+    double fraction;
+} Position;
+
+static Position position_of(size_t count, double percent) {
     double position = percent * (double)(count - 1) / 100;
-    size_t below = (size_t)position;
-    if (below + 1 >= count) return values[count - 1];
-    return values[below] + llround((position - (double)below) * (double)(values[below + 1] - values[below]));
+    return (Position){(size_t)position, MIN((size_t)position + 1, count - 1), position - floor(position)};
+}
+
+static int64_t position_value(Position position, int64_t below, int64_t above) {
+    return below + llround(position.fraction * (double)(above - below));
+}
+
+int64_t sort_percentile(const int64_t *values, size_t count, double percent) {
+    Position position = position_of(count, percent);
+    return position_value(position, values[position.below], values[position.above]);
+}
+
+/* Keeps only the values whose leading digit is that of some wanted rank, and renumbers the ranks. Returns how many. */
+static size_t ranks_narrow(int64_t *values, size_t count, size_t *ranks, size_t rank_count) {
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (size_t i = 0; i < count; i++) least = MIN(least, values[i]), most = MAX(most, values[i]);
+    int shift = MAX(64 - RADIX_BITS - __builtin_clzll((uint64_t)(most - least) | 1), 0);
+    uint32_t sizes[RADIX] = {0};
+    bool wanted[RADIX] = {0};
+    for (size_t i = 0; i < count; i++) sizes[(uint64_t)(values[i] - least) >> shift]++;
+    size_t kept = 0, *olds = memcpy((size_t[MOST_RANKS]){0}, ranks, rank_count * sizeof *ranks);
+    for (size_t digit = 0, before = 0; digit < RADIX; before += sizes[digit++]) {
+        for (size_t k = 0; k < rank_count; k++)
+            if (olds[k] - before < sizes[digit]) wanted[digit] = true, ranks[k] = kept + olds[k] - before;
+        kept += wanted[digit] ? sizes[digit] : 0;
+    }
+    kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        values[kept] = values[i];
+        kept += wanted[(uint64_t)(values[i] - least) >> shift];
+    }
+    return kept;
+}
+
+void select_percentiles(Arena *scratch, int64_t *values, size_t count, const double *percents, size_t percent_count,
+                        int64_t *results) {
+    size_t ranks[MOST_RANKS];
+    for (size_t i = 0; i < percent_count; i++) {
+        Position position = position_of(count, percents[i]);
+        ranks[2 * i] = position.below;
+        ranks[2 * i + 1] = position.above;
+    }
+    size_t kept = count;
+    for (size_t before = SIZE_MAX; kept > RADIX && kept < before / 2;)
+        kept = ranks_narrow(values, before = kept, ranks, 2 * percent_count);
+    sort_ints(scratch, values, kept);
+    for (size_t i = 0; i < percent_count; i++)
+        results[i] = position_value(position_of(count, percents[i]), values[ranks[2 * i]], values[ranks[2 * i + 1]]);
 }

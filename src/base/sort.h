@@ -28,8 +28,20 @@ void sort_records(Arena *scratch, void *records, size_t count, size_t size);
 
 void sort_ints(Arena *scratch, int64_t *values, size_t count);
 
+/* Rows put together by a small key: those of key `k` are `rows[starts[k]]` up to `rows[starts[k + 1]]`. */
+typedef struct {
+    uint32_t *rows, *starts;
+} Groups;
+
+/* Of `count` rows, which are those from 0 if `rows` is NULL, in their order. One whose key is NONE is left out. */
+Groups groups_of(Arena *arena, const uint32_t *keys, const uint32_t *rows, size_t count, size_t key_count);
+
 /* The first position in ascending `values` that holds `value` or more. */
 size_t sort_lower_bound(const int64_t *values, size_t count, int64_t value);
 
 /* The percentile (0 to 100) of ascending values, interpolated between the two nearest and rounded. `count` > 0. */
 int64_t sort_percentile(const int64_t *values, size_t count, double percent);
+
+/* The same for values in any order, which it overwrites, in linear time. It takes at most 8 `percents`. */
+void select_percentiles(Arena *scratch, int64_t *values, size_t count, const double *percents, size_t percent_count,
+                        int64_t *results);

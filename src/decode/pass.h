@@ -20,6 +20,7 @@ typedef struct {
     Progress progress;
     const char *symbol_folder; /* may be NULL */
     EventPairVec pairs;
+    const char *frame_slice; /* may be NULL; see frames_finish() */
 } ReadOptions;
 
 typedef void EventHandler(void *state, const Event *event);

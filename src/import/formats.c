@@ -1,14 +1,18 @@
 #include "import/formats.h"
 
+#include "import/capture/capture.h"
 #include "import/counters/counters.h"
 #include "import/ctf/ctf.h"
 #include "import/etl/etl.h"
+#include "import/method_log/method_log.h"
 #include "import/nettrace/nettrace.h"
 
 const Format formats[] = {
     {"nettrace", nettrace_probe, nettrace_read},
     {"etl", etl_probe, etl_read, etl_joins, etl_expand},
     {"ctf", ctf_probe, ctf_read, ctf_joins, .gather = ctf_gather},
+    {"method-log", method_log_probe, method_log_read},
+    {"capture", capture_probe, capture_read},
     {"harvester", harvester_log_probe, harvester_log_read, .companion = true},
     {"pcm", pcm_probe, pcm_read, .companion = true},
     {"perf-stat", perf_stat_probe, perf_stat_read, .companion = true},

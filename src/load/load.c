@@ -4,11 +4,13 @@
 #include "analysis/dotnet/dotnet.h"
 #include "analysis/dotnet/runtime_slices.h"
 #include "analysis/findings.h"
+#include "analysis/frames/task_links.h"
 #include "analysis/harvester.h"
 #include "analysis/pairs.h"
 #include "analysis/profile/profile.h"
 #include "analysis/slice_stats.h"
 #include "load/inputs.h"
+#include "model/frames.h"
 
 /* One reading of all sources. */
 typedef struct {
@@ -41,17 +43,21 @@ static Status reading_pass(Reading *reading, uint32_t source, Error *error) {
     return status;
 }
 
-static void reading_finish(Reading *reading) {
+static Status reading_finish(Reading *reading, Error *error) {
     Trace *trace = reading->loader->trace;
+    Status status = STATUS_OK;
     trace_sort_by_time(trace, reading->parts & ~(Parts)PART_SLICES);
     if (reading->parts & PART_SLICES) {
         runtime_slices_add(&reading->slices);
         slices_finish(&reading->slices);
+        status = frames_finish(trace, reading->loader->request.read.frame_slice, error);
         trace_sort_by_time(trace, PART_SLICES);
     }
+    if (reading->parts & PART_TASKS) task_links_make(trace);
     trace->built |= reading->parts;
     health_tabulate(trace);
     arena_free(reading->arena);
+    return status;
 }
 
 static void source_enter(Loader *loader, Input *input, uint32_t recording) {
@@ -157,8 +163,8 @@ Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader
     if (status == STATUS_OK) status = pairs_check(loader->trace, &request->read.pairs, error);
     if (status != STATUS_OK) return status;
     sources_sum_up(loader);
-    reading_finish(reading);
-    status = scope_set(loader->trace, &request->scope, error);
+    status = reading_finish(reading, error);
+    if (status == STATUS_OK) status = scope_set(loader->trace, &request->scope, error);
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
 }
 
@@ -172,7 +178,8 @@ Status loader_require(Loader *loader, Parts parts, Error *error) {
                 trace->source.recording_id[source] == source ? reading_pass(reading, source, error) : STATUS_OK;
             if (status != STATUS_OK) return status;
         }
-        reading_finish(reading);
+        Status status = reading_finish(reading, error);
+        if (status != STATUS_OK) return status;
     }
     if (missing & PART_SLICE_SUMMARY) slice_stats_tabulate(trace);
     if (missing & PART_FUNCTION_SUMMARY) profile_tabulate(trace);

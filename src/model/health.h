@@ -17,13 +17,17 @@
     H(BAD_PAYLOAD, "bad_payload", SEVERITY_WARNING, PARTS_READ, "events are shorter than their layout", \
       "The missing fields are NULL.") \
     H(UNKNOWN_ID, "unknown_id", SEVERITY_WARNING, PARTS_READ, "references lead to nothing that the trace defines", \
-      "The events were kept without the type, thread or stack that they name.") \
+      "The records were kept without the type, name, thread or stack that they refer to.") \
     H(TIME_CLAMPED, "time_clamped", SEVERITY_WARNING, PARTS_READ, "times were impossible", \
       "Each was moved to the nearest possible time.") \
     H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART_SLICES, "slices end without having begun", \
       "They were ignored. Their begins came before the trace, were lost, or were on another thread.") \
     H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART_SLICES, "slices have no end", \
       "Each was closed with the slice around it, or at its track's last time, and is marked as repaired.") \
+    H(DROPPED_RECORD, "dropped_record", SEVERITY_WARNING, PARTS_READ, "records are of an unknown kind", \
+      "They were skipped. The file is damaged, or from a later writer.") \
+    H(MISSING_SECTION, "missing_section", SEVERITY_WARNING, PART_SLICES, "frames are counted in the header and left out of the file", \
+      "Engine frames were taken from the zones named BeginFrameTask.") \
     H(GC_INCOMPLETE, "gc_incomplete", SEVERITY_WARNING, PART_GC, "collections are missing or were seen only in part", \
       "Pause totals cover what was seen.") \
     H(UNDEFINED_STACK_KEY, "undefined_stack_key", SEVERITY_WARNING, PART_STACKS, "stacks are keys that the trace never defines", \

@@ -119,6 +119,18 @@ void sched_switch(SchedBuilder *builder, Switch at) {
     builder->stays.at[at.cpu] = stay + 1;
 }
 
+void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, bool runs) {
+    SchedThread *thread = thread_of(builder, utid);
+    uint8_t turn_plus_1 = 1 + (runs ? STATE_RUNNING : STATE_ASLEEP);
+    if (!thread || thread->turn_plus_1 == turn_plus_1) return;
+    if (thread->turn_plus_1) {
+        state_open(builder, thread, utid, thread->turn_ts, thread->turn_plus_1 - 1);
+        state_close(builder, thread, ts);
+    }
+    thread->turn_ts = ts;
+    thread->turn_plus_1 = turn_plus_1;
+}
+
 void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker_utid) {
     ts = time_advance(builder, ts);
     SchedThread *thread = thread_of(builder, utid);

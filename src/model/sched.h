@@ -19,6 +19,8 @@ typedef struct {
     uint32_t state_plus_1; /* its open row of `thread_state`, or 0 */
     uint32_t wait_plus_1;  /* the closed row before that, if it still lacks a home core */
     uint32_t cpu_plus_1;   /* where it runs or last ran, or 0 */
+    int64_t turn_ts;       /* of the last sched_turn() that changed anything */
+    uint8_t turn_plus_1;   /* the state since then, or 0 */
 } SchedThread;
 
 typedef struct {
@@ -38,6 +40,10 @@ typedef struct {
 } SchedBuilder;
 
 void sched_switch(SchedBuilder *builder, Switch at);
+
+/* For a source that tells no cores: a thread starts or stops running. Its state is known only between two of these,
+ * and sched_finish() is not needed. */
+void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, bool runs);
 
 /* Ends the thread's sleep. `waker_utid` may be NONE. */
 void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker_utid);

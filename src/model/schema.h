@@ -22,6 +22,7 @@ typedef enum {
     PART_SCHED = 1 << 10,
     PART_IO = 1 << 11,
     PART_COUNTERS = 1 << 12,
+    PART_TASKS = 1 << 13,
     /* The rest are made from other tables, not from the input. */
     PART_HEALTH = 1 << 16, /* all of it; each part adds its own rows as it is built */
     PART_SLICE_SUMMARY = 1 << 17,
@@ -83,8 +84,9 @@ typedef uint32_t Parts;
     T(core_counter, CoreCounter, CORE_COUNTER, PART_INTERVALS, \
       "A thread's share of a counter on a core in an interval. Use it as `core_counter(interval_ns)`.") \
     T(frame, Frame, FRAME, PART_SLICES, "A game frame.") \
-    T(task, Task, TASK, PART_SLICES, "An instance of a task.") \
-    T(task_edge, TaskEdge, TASK_EDGE, PART_SLICES, "A dependency between tasks.")
+    T(task, Task, TASK, PART_TASKS, "An instance of a task.") \
+    T(task_run, TaskRun, TASK_RUN, PART_TASKS, "A start of a task, which may run in several pieces.") \
+    T(task_edge, TaskEdge, TASK_EDGE, PART_TASKS, "A dependency between tasks.")
 // clang-format on
 
 #define TABLE_ID(name, Name, NAME, ...) TABLE_##NAME,

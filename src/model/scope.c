@@ -174,6 +174,7 @@ static const char *owner_column(TableId table) {
     switch (table) {
     case TABLE_GC_GENERATION: return "gc_id";
     case TABLE_EXCEPTION_HANDLER: return "exception_id";
+    case TABLE_TASK_EDGE: return "to_id";
     case TABLE_SLICE:
     case TABLE_COUNTER: return "track_id";
     default: return NULL;

@@ -5,8 +5,15 @@
 #include "model/events.h"
 
 typedef struct {
-    IndexVec open;   /* slices, outermost first */
-    int64_t last_ts; /* of any begin or end */
+    uint64_t key; /* that its end will name */
+    uint32_t slice;
+} OpenSlice;
+
+typedef struct {
+    VEC(OpenSlice) open; /* outermost first */
+    size_t counted;      /* of those, how many are in `open_counts` */
+    int64_t last_ts;     /* of any begin or end */
+    bool is_loose;       /* its nesting follows from times, and not just from the order of begins and ends */
 } TrackState;
 
 typedef struct {
@@ -14,7 +21,7 @@ typedef struct {
     Trace *trace;
     VEC(TrackState) tracks;
     Map named_tracks;
-    Map open_counts; /* by track and name, so that a stray end costs no search */
+    Map open_counts; /* by track and key, so that stray ends cost no search; filled only when one comes */
 } SliceBuilder;
 
 /* What a slice is, apart from its times. */
@@ -42,6 +49,13 @@ uint32_t slices_begin(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLa
 /* Closes the innermost open slice of that name (of any, for STR_NULL), and repairs those inside it. With none, the end
  * is counted and NONE returned. */
 uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name);
+
+/* The same two for ends that go by something other than the name. */
+uint32_t slices_begin_keyed(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label, uint64_t key);
+uint32_t slices_end_keyed(SliceBuilder *builder, uint32_t track, int64_t ts, uint64_t key);
+
+/* Counts an end that can close nothing. */
+void slices_stray_end(SliceBuilder *builder, uint32_t track, int64_t ts);
 
 /* Ends a slice that is known by an id of its own, and leaves those inside it open. */
 void slices_close(SliceBuilder *builder, uint32_t slice, int64_t ts);

@@ -24,7 +24,8 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     C(DUR, clock_offset, "What was added to its times to put them on the first source's clock.") \
     C(COUNT, event_count, "Events in it.") \
     C(DUR, utc_offset, "The traced machine's local time less UTC.") \
-    C(REF, recording_id, "The first of the sources that were recorded together, and share their processes.", TABLE_SOURCE)
+    C(REF, recording_id, "The first of the sources that were recorded together, and share their processes.", TABLE_SOURCE) \
+    C(TEXT, description, "What the recording says of itself.")
 
 #define TRACE_BOUNDS_COLUMNS(C) \
     C(TS, start_ts, "The start of the earliest source.") \

@@ -33,11 +33,11 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(DUR, self_dur, "Its length less its children's.") \
     C(REF, track_id, "The track.", TABLE_TRACK) \
     C(VIA, utid, "The thread that it started on.", .via = "track_id") \
-    C(TEXT, category, "`activity`, `method`, `pair`, `benchmark`, `syscall`, `dpc`, `interrupt`, `gc` or `jit`.") \
+    C(TEXT, category, "`zone`, `marker`, `activity`, `method`, `pair`, `benchmark`, `syscall`, `dpc`, `interrupt`, `gc` or `jit`.") \
     C(TEXT, name, "Its name.") \
     C(U32, depth, "How many slices of its track it lies in.") \
     C(REF, parent_id, "The innermost of those.", TABLE_SLICE) \
-    C(BOOL, repaired, "1 if its end was inferred, not recorded.") \
+    C(BOOL, repaired, "1 if its end was inferred, a time of it was moved, or its name or thread is not declared.") \
     C(REF, arg_set_id, "Its arguments, for `extract_arg`.", TABLE_ARG_SET)
 
 /* A payload whose fields are arguments. `earlier` links to the rest of the set. */
@@ -93,14 +93,28 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(TS, ts, "Its start.") \
     C(DUR, dur, "Its length.") \
     C(ENUM, kind, "Whose frame it is.", .labels = LABELS("engine", "graphic")) \
-    C(INT, number, "Its number.")
+    C(INT, number, "Its number; from 0 where the trace gives none.") \
+    COLUMN_UPID(C) \
+    C(REF, thread_id, NULL, TABLE_THREAD) \
+    C(REF, slice_id, "The slice that it is, or starts with.", TABLE_SLICE)
 
 #define TASK_COLUMNS(C) \
     COLUMN_ID(C) \
     C(TEXT, name, "The task's name.") \
-    C(TS, ts, "Its start.") \
-    C(DUR, dur, "Its length.") \
-    C(DUR, work_dur, "The part of that in which it ran.")
+    C(TS, ts, "Its first start or end; NULL if it was waited for and never ran.") \
+    C(DUR, dur, "Until its last.") \
+    C(DUR, work_dur, "The sum of the zones that it ran in.") \
+    C(DUR, wait_dur, "The part of `dur` outside those zones.") \
+    C(DUR, delay_dur, "From the end of `critical_id` to its start.") \
+    C(REF, critical_id, "The predecessor that ended last.", TABLE_TASK) \
+    C(REF, utid, "The thread that it started on.", TABLE_THREAD) \
+    COLUMN_UPID(C)
+
+#define TASK_RUN_COLUMNS(C) \
+    C(TS, ts, "When it started.") \
+    C(REF, task_id, "The instance.", TABLE_TASK) \
+    COLUMN_UTID(C) \
+    C(REF, slice_id, "The outermost zone of the thread at that time.", TABLE_SLICE)
 
 #define TASK_EDGE_COLUMNS(C) \
     C(REF, from_id, "The task that must end first.", TABLE_TASK) \

@@ -1,0 +1,82 @@
+/* The state of one pass over a capture. */
+#pragma once
+
+#include "base/sort.h"
+#include "decode/capture_file.h"
+#include "decode/pass.h"
+#include "model/scope.h"
+
+typedef struct {
+    Str text;
+    bool is_declared;
+} Name;
+
+/* Ids are arbitrary, so each gets a small number. */
+typedef struct {
+    Map numbers;
+    VEC(Name) names;
+} Names;
+
+/* A thread of the game. */
+typedef struct {
+    uint32_t utid;
+    uint32_t zone_track, marker_track; /* NONE until needed */
+    uint32_t next_of_os_thread;        /* another context of the same thread, or NONE */
+    Span seen;
+} Context;
+
+typedef struct {
+    Pass *pass;
+    Trace *trace;
+    Arena *arena;
+    CaptureFile file;
+    Clock clock;
+    uint32_t upid;
+    Names context_names, zone_names, task_names;
+    VEC(Context) contexts; /* by number */
+    Map os_threads;        /* to a context's number */
+    Span seen;             /* by records of no context */
+} Reader;
+
+/* names.c. An id that is not declared is named and noted at its first use. */
+void names_declare(Reader *reader);
+uint32_t names_add_unknown(Reader *reader, Names *names, uint32_t id);
+
+/* zones.c: zones, markers and frames. */
+void zones_read(Reader *reader);
+
+/* scheduling.c */
+void task_events_read(Reader *reader);
+void switches_read(Reader *reader);
+
+static inline uint32_t names_number(Reader *reader, Names *names, uint32_t id) {
+    uint32_t number = map_get(&names->numbers, 0, id);
+    return LIKELY(number != NONE) ? number : names_add_unknown(reader, names, id);
+}
+
+static inline void span_cover(Span *span, int64_t ts) {
+    *span = (Span){MIN(span->start_ts, ts), MAX(span->end_ts, ts)};
+}
+
+/* Notes a sign of a context at some time. NULL for CAPTURE_NO_CONTEXT. It holds until the next call. */
+static inline Context *reader_context(Reader *reader, uint32_t id, int64_t ts) {
+    uint32_t number = id == CAPTURE_NO_CONTEXT ? NONE : names_number(reader, &reader->context_names, id);
+    Context *context = number == NONE ? NULL : &reader->contexts.at[number];
+    span_cover(context ? &context->seen : &reader->seen, ts);
+    return context;
+}
+
+static inline int64_t reader_ts(const Reader *reader, uint64_t ticks) {
+    return capture_ts(&reader->file, &reader->clock, ticks);
+}
+
+/* A section that is the dump of a ring: its records in time order, and ties as in the file. */
+static inline const uint32_t *reader_order(const Reader *reader, CaptureSection section) {
+    uint32_t count = reader->file.sections[section].count, *order = ARENA_ARRAY(reader->arena, uint32_t, count);
+    int64_t *keys = arena_resize(reader->arena, NULL, count, sizeof *keys);
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = (int64_t)load_u64(capture_record(&reader->file, section, i)) ^ INT64_MIN;
+    sort_order(reader->arena, sort_keys(keys, count), order);
+    arena_release(reader->arena, keys);
+    return order;
+}

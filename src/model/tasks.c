@@ -1,0 +1,50 @@
+#include "model/tasks.h"
+
+/* NONE if there is none. */
+static uint32_t instance_of(TaskBuilder *builder, TaskKey task) {
+    return *VEC_AT(builder->arena, &builder->open_plus_1, task.number) - 1;
+}
+
+static uint32_t instance_open(TaskBuilder *builder, TaskKey task) {
+    TaskTable *tasks = &builder->trace->task;
+    uint32_t row = instance_of(builder, task);
+    if (row != NONE) return row;
+    row = task_add(tasks);
+    tasks->name[row] = task.name;
+    tasks->upid[row] = builder->upid;
+    builder->open_plus_1.at[task.number] = row + 1;
+    return row;
+}
+
+void tasks_end(TaskBuilder *builder, TaskKey task, int64_t ts) {
+    TaskTable *tasks = &builder->trace->task;
+    uint32_t row = instance_of(builder, task);
+    if (row == NONE) return;
+    tasks->ts[row] = int_or(tasks->ts[row], ts);
+    tasks->dur[row] = ts - tasks->ts[row];
+}
+
+void tasks_start(TaskBuilder *builder, TaskKey task, int64_t ts, uint32_t utid) {
+    Trace *trace = builder->trace;
+    uint32_t row = instance_open(builder, task), run = task_run_add(&trace->task_run);
+    tasks_end(builder, task, ts);
+    if (trace->task.utid[row] == NONE) trace->task.utid[row] = utid;
+    trace->task_run.ts[run] = ts;
+    trace->task_run.task_id[run] = row;
+    trace->task_run.utid[run] = utid;
+}
+
+void tasks_depend(TaskBuilder *builder, TaskKey from, TaskKey to) {
+    TaskEdgeTable *edges = &builder->trace->task_edge;
+    uint32_t from_row = instance_of(builder, from);
+    if (from_row == NONE) return;
+    uint32_t to_row = instance_open(builder, to), *edge = map_at(&builder->edges, from_row, to_row);
+    if (*edge != NONE) return;
+    *edge = task_edge_add(edges);
+    edges->from_id[*edge] = from_row;
+    edges->to_id[*edge] = to_row;
+}
+
+void tasks_close(TaskBuilder *builder, TaskKey task) {
+    *VEC_AT(builder->arena, &builder->open_plus_1, task.number) = 0;
+}
