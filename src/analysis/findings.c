@@ -19,6 +19,8 @@ const char *finding_subject(const Inquiry *inquiry, uint32_t upid) {
 
 const char *finding_threads(const Inquiry *inquiry, uint32_t upid) {
     if (inquiry->trace->process.table.count == 1) return "Threads";
+    if (inquiry->trace->process.pid[upid] == NULL_INT && !inquiry->trace->process.name[upid])
+        return "Threads whose processes the trace does not tell";
     return text_format(inquiry->arena, "Threads of %s", finding_subject(inquiry, upid));
 }
 

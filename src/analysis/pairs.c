@@ -1,5 +1,6 @@
 /* Without a key, pairs nest on their thread. With one, an end closes the latest begin of its process that has the same
- * value, on any thread. */
+ * value, on any thread; with none, that of the process which last used the value, as when an interrupt ends a request.
+ */
 #include "analysis/pairs.h"
 
 #include "decode/payload.h"
@@ -18,6 +19,7 @@ typedef struct {
     Interner keys;
     Map latest; /* into `opened`, by process and key */
     VEC(Opened) opened;
+    IndexVec last_upids; /* by key: of its latest begin */
     int64_t last_ts;
 } Pairing;
 
@@ -57,7 +59,7 @@ static uint32_t track_of(const Pairing *self, const Event *event) {
 }
 
 /* NULL for an event that lacks the key. */
-static uint32_t *latest_at(Pairing *self, const Event *event) {
+static uint32_t *latest_at(Pairing *self, const Event *event, bool begins) {
     Trace *trace = self->pass->trace;
     payload_read_stored(&self->payload, trace, event->type, payload_ref(trace, event));
     const PayloadItem *item = payload_find(&self->payload, self->pair->key);
@@ -67,13 +69,16 @@ static uint32_t *latest_at(Pairing *self, const Event *event) {
     }
     self->key.size = 0;
     payload_write_json(item, &self->key);
-    return map_at(&self->latest, thread_process(trace, event->utid), intern_add(&self->keys, text_bytes(&self->key)));
+    uint32_t key = intern_add(&self->keys, text_bytes(&self->key)), upid = thread_process(trace, event->utid);
+    uint32_t *last_upid = VEC_AT(self->pass->arena, &self->last_upids, key);
+    if (begins) *last_upid = upid;
+    return map_at(&self->latest, map_get(&self->latest, upid, key) == NONE ? *last_upid : upid, key);
 }
 
 static void on_begin(void *state, const Event *event) {
     Pairing *self = state;
     SliceBuilder *slices = self->pass->slices;
-    uint32_t *latest = self->pair->key ? latest_at(self, event) : NULL;
+    uint32_t *latest = self->pair->key ? latest_at(self, event, true) : NULL;
     if (self->pair->key && !latest) return;
     SliceLabel label = {trace_intern(self->pass->trace, "pair"), self->name, slices_args(slices, NONE, event)};
     self->last_ts = event->ts;
@@ -88,7 +93,7 @@ static void on_begin(void *state, const Event *event) {
 
 static uint32_t close_by_key(Pairing *self, const Event *event) {
     SliceTable *slices = &self->pass->trace->slice;
-    uint32_t *latest = latest_at(self, event);
+    uint32_t *latest = latest_at(self, event, false);
     if (latest && *latest == NONE) health_note(self->pass->trace, self->pass->source, HEALTH_UNMATCHED_END, 1, NULL);
     if (!latest || *latest == NONE) return NONE;
     Opened opened = self->opened.at[*latest];
@@ -104,6 +109,7 @@ static void on_end(void *state, const Event *event) {
     self->last_ts = event->ts;
     uint32_t slice = self->pair->key ? close_by_key(self, event)
                                      : slices_end(pass->slices, track_of(self, event), event->ts, self->name);
+    pass_doubt_slice(pass, slice);
     if (slice != NONE)
         pass->trace->slice.arg_set_id[slice] = slices_args(pass->slices, pass->trace->slice.arg_set_id[slice], event);
 }

@@ -50,6 +50,7 @@ void cell_add_text(Text *text, Value value, Unit unit, int64_t origin_ts) {
     switch (unit) {
     case UNIT_COUNT: text_add(text, label_count(value.integer).text); break;
     case UNIT_TS: text_add(text, label_seconds(value.integer - origin_ts, 6).text); break;
+    case UNIT_EXACT_TS: text_add(text, label_seconds(value.integer - origin_ts, 9).text); break;
     case UNIT_DUR: text_add(text, label_dur(value.integer).text); break;
     case UNIT_BYTES: text_add(text, label_bytes(value.integer).text); break;
     case UNIT_BYTES_PER_SECOND:

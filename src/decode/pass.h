@@ -82,6 +82,9 @@ void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts);
 /* Whether the thread lost events between two of its own, so that they may not belong together. */
 bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts);
 
+/* Marks a slice that has just ended as repaired, if its thread lost events meanwhile. `slice` may be NONE. */
+void pass_doubt_slice(Pass *pass, uint32_t slice);
+
 /* Takes all its files out of the resident set. */
 void pass_release(const Pass *pass);
 

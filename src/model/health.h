@@ -42,12 +42,14 @@
       "Check that they are of one run.") \
     H(LOST_BEFORE_START, "lost_before_start", SEVERITY_INFO, 0, "events were lost before the trace starts", \
       "It is a snapshot, or its oldest buffers were overwritten.") \
+    H(OPEN_AT_END, "open_at_end", SEVERITY_INFO, 0, "system calls or interrupts are under way when the trace ends", \
+      "Each lasts until the kernel's last event, and is marked as repaired.") \
     H(NO_PAIR_KEY, "no_pair_key", SEVERITY_WARNING, PART_SLICES, "events lack the field that --pair names", \
       "They were left out. `weft events` shows their fields.") \
     H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines are not readings", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order.") \
-    H(MISSING_BINARY, "missing_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries were not found", \
+    H(MISSING_BINARY, "missing_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries were not found, or are of another build", \
       "Their functions are shown as module+offset. --symbols DIR says where else to look.") \
     H(SKIPPED_BLOCK, "skipped_block", SEVERITY_INFO, 0, "blocks of an unknown kind were skipped", \
       "The format lets a writer add them.") \

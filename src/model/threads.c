@@ -107,6 +107,13 @@ Str thread_title(const Trace *trace, uint32_t utid) {
     return trace->thread.name[utid] ? trace->thread.name[utid] : trace->thread.role[utid];
 }
 
+const char *thread_label(Arena *arena, const Trace *trace, uint32_t utid) {
+    int64_t tid = trace->thread.tid[utid];
+    const char *title = trace_text(trace, thread_title(trace, utid));
+    if (tid == NULL_INT) return *title ? text_format(arena, "Thread %s", title) : "A thread of unknown id";
+    return text_format(arena, "Thread %" PRId64 "%s%s%s", tid, *title ? " (" : "", title, *title ? ")" : "");
+}
+
 const char *cmdline_next_word(Arena *arena, const char **cmdline) {
     const char *start = *cmdline + strspn(*cmdline, " ");
     bool quoted = *start == '"';

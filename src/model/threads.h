@@ -42,6 +42,8 @@ static inline uint32_t thread_process(const Trace *trace, uint32_t utid) {
 
 /* "name (pid)", or "pid N" with no name. */
 const char *process_label(Arena *arena, const Trace *trace, uint32_t upid);
+/* "Thread tid (title)", with whichever of the two it has. */
+const char *thread_label(Arena *arena, const Trace *trace, uint32_t utid);
 /* Its name, else its role, else STR_NULL. */
 Str thread_title(const Trace *trace, uint32_t utid);
 

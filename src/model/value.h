@@ -41,6 +41,7 @@ typedef enum {
     UNIT_STACK,    /* frames, or other long text, of which text shows the start */
     UNIT_PATH,     /* that text may shorten to its end */
     UNIT_AMOUNT,   /* a large count that is an estimate: 12.3M */
+    UNIT_EXACT_TS, /* a time that text shows to the nanosecond */
 } Unit;
 
 static inline Value value_null(void) { return (Value){VALUE_NULL}; }

@@ -48,10 +48,23 @@ def test_fields_a_wrapping_clock_and_losses(save):
 
 def test_pairs_go_by_key_or_by_thread(save):
     path = save(tarred(metadata=metadata(JOBS), stream=b"".join(jobs())))
-    sql = "select name, ts, dur from slice where not repaired"
-    assert query(path, sql, "--pair", "job_begin:job_end:job") == [("job", 10, 64990), ("job", 20, 65521)]
-    assert query(path, sql, "--pair", "app:job_begin:app:job_end") == [("job", 20, 65521)]
+    sql = "select name, ts, dur, repaired from slice"  # events are lost after 65000
+    assert query(path, sql, "--pair", "job_begin:job_end:job") == [("job", 10, 64990, 0), ("job", 20, 65521, 1)]
+    assert query(path, sql, "--pair", "app:job_begin:app:job_end") == [("job", 10, 65531, 1), ("job", 20, 65521, 1)]
     assert "no event is named 'nope'" in refusal("slices", path, "--pair", "job_begin:nope", status=3)
+
+
+def test_a_keyed_end_prefers_its_own_process_and_may_close_anothers(save):
+    stream = packet(*[(ts, id, pid, struct.pack("<IH", pid, 1) + b"\0" * (id == 0))
+                      for ts, id, pid in [(0, 0, 1), (10, 0, 2), (15, 1, 1), (40, 1, 3)]])
+    path = save(tarred(metadata=metadata(JOBS, context="U32 _vpid;"), stream=stream))
+    assert query(path, "select ts, dur from slice", "--pair", "job_begin:job_end:job") == [(0, 15), (10, 30)]
+
+
+def test_a_packet_that_is_out_of_step_with_its_neighbours_is_damage(save):
+    stream = b"".join(packet((ts, 1, 1, b"\1\0"), discarded=lost) for ts, lost in [(1, 0), (2, 1 << 30), (3, 2)])
+    path = save(tarred(metadata=metadata(JOBS), stream=stream))
+    assert (query(path, "select ts from event"), health(path)) == ([(1,), (3,)], {"damaged": 1, "events_lost": 2})
 
 
 def test_a_damaged_or_cut_packet_costs_only_itself(save):
@@ -65,8 +78,8 @@ def test_a_damaged_or_cut_packet_costs_only_itself(save):
 
 
 def test_a_stream_with_no_sound_packet_is_damage_and_a_note_is_not(save):
-    path = save(tarred(metadata=metadata(JOBS), stream=b"XX" + jobs()[0][2:], notes=b"of the slow run on Monday"))
-    assert health(path) == {"damaged": 1, "skipped_file": 1}
+    path = save(tarred(metadata=metadata(JOBS), stream=b"XX" + jobs()[0][2:], notes=b"of the slow run", a=b"hi"))
+    assert health(path) == {"damaged": 1, "skipped_file": 2}
 
 
 def test_wrong_or_missing_metadata_is_told(save):
@@ -111,6 +124,15 @@ def test_kernel_events(save):
     assert query(path, "select kind, address from page_fault") == [("user", 16)]
 
 
+def test_a_call_under_way_at_the_end_is_no_fault_and_a_disk_is_named_late(save):
+    events = {"syscall_entry_poll": "", "block_rq_issue": "U8 dev; U8 sector; U8 nr_sector;",
+              "lttng_statedump_block_device": "U8 dev; string diskname;"}
+    stream = packet((5, 0, 7, b""), (6, 1, 8, b"\1\2\3"), (90, 2, 8, b"\1sda\0"))
+    path = save(tarred(metadata=metadata(events, "kernel"), stream=stream))
+    assert query(path, "select name, dur, repaired from slice", "--strict") == [("poll", 85, 1)]
+    assert (value(path, "select path from io"), health(path)) == ("sda", {"open_at_end": 1})
+
+
 def test_dotnet_fields_may_be_aligned_as_on_arm(save):
     events = {"DotNETRuntime:ExceptionThrown_V1": "string _ExceptionType; integer { size = 32; align = 32; } _Code;"
                                                   "string _ExceptionMessage;"}
@@ -121,6 +143,7 @@ def test_dotnet_fields_may_be_aligned_as_on_arm(save):
 def test_a_name_may_have_its_provider(save):
     path = save(tarred(metadata=metadata(JOBS), stream=b"".join(jobs())))
     assert pick(tables("events", path, "--name", "app:*_end")["events"], "ts") == [(65000,), (65541,)]
+    assert "0.000064990s 2 app:job_end" in prose("events", path)
 
 
 def test_members_that_lead_out_of_the_archive_are_only_names(save, tmp_path):

@@ -84,7 +84,7 @@ static void on_thread_created(void *state, const ClrEvent *in) {
 static void on_own_work(void *state, const ClrEvent *in) {
     (void)state;
     Str *role = &in->dotnet->trace->thread.role[in->event->utid];
-    if (!*role)
+    if (!*role && in->dotnet->trace->thread.tid[in->event->utid] != NULL_INT)
         *role = trace_intern(in->dotnet->trace, in->kind == CLR_POOL_WORKER      ? "pool"
                                                 : in->kind == CLR_BACKGROUND_JIT ? "jit"
                                                                                  : "finalizer");

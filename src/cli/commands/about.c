@@ -31,7 +31,8 @@ static const char *describe(const Inquiry *inquiry) {
     const Sheet *whole = overview_trace(inquiry);
     bool narrowed = scope_is_narrowed(&inquiry->scope);
     Text text = {.arena = inquiry->arena};
-    text_addf(&text, "%s of ", label_dur(sheet_int(whole, 0, "dur")).text);
+    int64_t dur = sheet_int(whole, 0, "dur");
+    text_addf(&text, "%s of ", dur > 0 ? label_dur(dur).text : "An instant");
     add_subject(inquiry, &text, sheet_int(whole, 0, "processes"));
     if (sources->event_count[sources->table.count - 1] == NULL_INT ||
         recording_size(trace, 0) == sources->table.count) {

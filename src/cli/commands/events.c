@@ -4,15 +4,15 @@
 #include "decode/payload.h"
 
 static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
-                                      {"ts", UNIT_TS},
+                                      {"ts", UNIT_EXACT_TS},
                                       {"pid", UNIT_NONE, SHOW_SEVERAL},
                                       {"tid"},
                                       {"cpu", UNIT_NONE, SHOW_DETAIL},
-                                      {"provider"},
+                                      {"provider", UNIT_NONE, SHOW_DETAIL},
                                       {"event_id", UNIT_NONE, SHOW_DETAIL},
                                       {"version", UNIT_NONE, SHOW_DETAIL},
                                       {"opcode", UNIT_NONE, SHOW_DETAIL},
-                                      {"name"},
+                                      {"name", .heading = "event"},
                                       {"activity_id", UNIT_NONE, SHOW_DETAIL},
                                       {"related_activity_id", UNIT_NONE, SHOW_DETAIL},
                                       {"labels", UNIT_NONE, SHOW_DETAIL},
@@ -42,8 +42,12 @@ static void print_event(Printer *printer, uint32_t row) {
     Value fields = {VALUE_JSON, (uint32_t)printer->fields.size, .text = text_string(&printer->fields)};
     Value name = trace_str(trace, types->name[type]),
           labels = trace_str(trace, context == NONE ? STR_NULL : contexts->labels[context]);
-    if (text && name.size == 0 && types->event_id[type] != NONE) {
-        text_addf(&printer->name, "Event %u", types->event_id[type]);
+    Str provider = types->provider[type] ? types->provider[type] : types->provider_guid[type];
+    if (text) { /* as --name takes it, and as one would search for it */
+        text_addf(&printer->name, "%s%s%s", trace_text(trace, provider), provider ? ":" : "",
+                  name.size ? name.text : "");
+        if (name.size == 0 && types->event_id[type] != NONE)
+            text_addf(&printer->name, "Event %u", types->event_id[type]);
         name = value_text(text_string(&printer->name));
     }
     if (labels.kind == VALUE_TEXT) labels.kind = VALUE_JSON;
@@ -53,7 +57,7 @@ static void print_event(Printer *printer, uint32_t row) {
         thread_pid(trace, events->utid[row]),
         thread_tid(trace, events->utid[row]),
         value_id(events->cpu[row] == NULL_U16 ? NONE : events->cpu[row]),
-        trace_str(trace, types->provider[type] ? types->provider[type] : types->provider_guid[type]),
+        trace_str(trace, provider),
         value_id(types->event_id[type]),
         value_id(types->version[type]),
         value_id(types->opcode[type]),

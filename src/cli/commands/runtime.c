@@ -5,9 +5,8 @@ static const char *runtime_headline(const Inquiry *inquiry) {
     Inquiry first = inquiry_limited(inquiry, 1);
     Headline line = {inquiry, runtime_stats_threads(&first), .text.arena = inquiry->arena};
     if (line.summary->row_count == 0) return NULL;
-    const char *title = sheet_text(line.summary, 0, "thread");
-    text_addf(&line.text, "Thread %s%s%s%s gave the runtime most:", headline_cell(&line, "tid"), *title ? " (" : "",
-              title, *title ? ")" : "");
+    text_addf(&line.text, "%s gave the runtime most:",
+              thread_label(inquiry->arena, inquiry->trace, (uint32_t)headline_int(&line, "utid")));
     if (headline_int(&line, "gc_dur") != NULL_INT) text_addf(&line.text, " %s GC,", headline_cell(&line, "gc_share"));
     if (headline_int(&line, "jit_dur") != NULL_INT)
         text_addf(&line.text, " %s JIT,", headline_cell(&line, "jit_share"));

@@ -28,14 +28,12 @@ static void take_insert(Reader *reader, Stream *stream, const Event *event) {
 
 static void take_issue(Reader *reader, Stream *stream, const Event *event) {
     IoTable *operations = &reader->trace->io;
-    uint32_t *queued = request_at(reader, stream, false), row = io_add(operations),
-             name = map_get(&reader->devices, 0, (uint64_t)stream_int(stream, DEVICE));
+    uint32_t *queued = request_at(reader, stream, false), row = io_add(operations);
     operations->ts[row] = event->ts;
     operations->utid[row] = *queued != NONE ? *queued : event->utid;
     operations->kind[row] = trace_intern(reader->trace, kind_of(stream));
     operations->bytes[row] = (int64_t)(uint32_t)stream_int(stream, SECTOR_COUNT) * SECTOR_BYTES;
     operations->device[row] = (uint32_t)stream_int(stream, DEVICE);
-    operations->path[row] = name == NONE ? STR_NULL : name;
     *queued = NONE;
     *request_at(reader, stream, true) = row;
 }
@@ -50,7 +48,15 @@ static void take_complete(Reader *reader, Stream *stream, const Event *event) {
 static void take_device(Reader *reader, Stream *stream, const Event *event) {
     (void)event;
     Str name = strings_add(&reader->trace->strings, stream_text(stream, 1));
-    *map_at(&reader->devices, 0, (uint64_t)stream_int(stream, DEVICE)) = name;
+    *map_at(&reader->devices, 0, (uint32_t)stream_int(stream, DEVICE)) = name;
+}
+
+void block_finish(Reader *reader, uint32_t first_row) {
+    IoTable *operations = &reader->trace->io;
+    for (uint32_t row = first_row; row < operations->table.count; row++) {
+        uint32_t name = map_get(&reader->devices, 0, operations->device[row]);
+        if (name != NONE) operations->path[row] = name;
+    }
 }
 
 #define REQUEST {"dev", "sector", "nr_sector", "rwbs"}, PART_IO

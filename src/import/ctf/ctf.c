@@ -182,7 +182,10 @@ Status ctf_read(Pass *pass, Error *error) {
         reader.is_learning |= reader.sources[i].is_readable && source_teaches(&reader.sources[i]);
     if (reader.is_learning) streams_merge(&reader);
     reader.is_learning = false;
+    uint32_t first_io = pass->trace->io.table.count;
     streams_merge(&reader);
+    kernel_finish(&reader);
+    block_finish(&reader, first_io);
     counters_finish(&reader);
     if (pass->parts & PART_SCHED) sched_finish(&reader.sched, reader.kernel_end_ts);
     if (!(pass->parts & PART_BASE)) return STATUS_OK;

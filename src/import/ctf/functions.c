@@ -51,9 +51,9 @@ static void take_entry(Reader *reader, Stream *stream, const Event *event) {
 }
 
 static void take_exit(Reader *reader, Stream *stream, const Event *event) {
-    if (event->utid != NONE)
-        slices_end(reader->pass->slices, function_track(reader, event->utid), event->ts,
-                   event_function(reader, stream, event));
+    if (event->utid == NONE) return;
+    pass_doubt_slice(reader->pass, slices_end(reader->pass->slices, function_track(reader, event->utid), event->ts,
+                                              event_function(reader, stream, event)));
 }
 
 /* A dump may come after some functions, so it is learnt first where its events name their thread. */

@@ -35,6 +35,7 @@ static void slice_end(Reader *reader, uint32_t track, const Event *event, bool h
     uint32_t slice = slices_innermost(slices, track);
     if (slice == NONE) return;
     slices_close(slices, slice, event->ts);
+    pass_doubt_slice(reader->pass, slice);
     if (has_result)
         reader->trace->slice.arg_set_id[slice] = slices_args(slices, reader->trace->slice.arg_set_id[slice], event);
 }
@@ -136,6 +137,20 @@ static void take_fault(Reader *reader, Stream *stream, const Event *event) {
     faults->cpu[row] = event->cpu;
     faults->kind[row] = stream->class->label;
     faults->address[row] = stream_int(stream, 0);
+}
+
+static void track_finish(Reader *reader, uint32_t track_plus_1) {
+    for (uint32_t slice; track_plus_1 && (slice = slices_innermost(reader->pass->slices, track_plus_1 - 1)) != NONE;) {
+        slices_close(reader->pass->slices, slice, reader->kernel_end_ts);
+        reader->trace->slice.repaired[slice] = true;
+        health_note(reader->trace, reader->pass->source, HEALTH_OPEN_AT_END, 1, NULL);
+    }
+}
+
+void kernel_finish(Reader *reader) {
+    for (size_t utid = 0; utid < reader->threads.count; utid++)
+        track_finish(reader, reader->threads.at[utid].call_track_plus_1);
+    for (size_t cpu = 0; cpu < reader->cores.count; cpu++) track_finish(reader, reader->cores.at[cpu].track_plus_1);
 }
 
 #define CALLS (PART_SLICES | PART_SCHED)

@@ -21,8 +21,9 @@ typedef struct {
     Source *source;
     Interner streams;
     VEC(Tally) tallies;
-    uint64_t sequence, discarded; /* of the last packet */
-    bool damaged;                 /* since that */
+    uint64_t sequence, discarded, clock; /* of the last packet */
+    bool damaged;                        /* since that */
+    uint64_t next_slots[BIT_SLOT_COUNT];
 } Survey;
 
 bool packet_enter(const StreamKind *kind, BitWalk *walk) {
@@ -71,6 +72,31 @@ static int64_t counter_step(uint64_t from, uint64_t to, unsigned bits) {
     return step > mask / 2 ? 0 : (int64_t)step;
 }
 
+/* Whether a counter is out of step with the packets on both sides, which are in step with each other. */
+static bool counter_strays(uint64_t before, uint64_t value, uint64_t after, unsigned bits) {
+    uint64_t mask = bits ? UINT64_MAX >> (64 - bits) : 0, both_steps = (after - before) & mask;
+    return both_steps <= mask / 2 && ((value - before) & mask) > both_steps;
+}
+
+/* Nothing in a packet checks its header, but its neighbours do. `after` is the rest of the file. LTTng can leave
+ * the count of discarded events 0 in a packet that is exactly full. */
+static bool packet_strays(Survey *survey, const Stream *stream, const Packet *packet, Bytes after) {
+    const uint8_t *bits = packet->kind->flat.role_bits;
+    const uint64_t *slots = stream->slots, *next_slots = survey->next_slots;
+    Packet next;
+    size_t size;
+    bool ends_first =
+        bits[SLOT_PACKET_END] == 64 && slots[SLOT_PACKET_END] > 0 && slots[SLOT_CLOCK] > slots[SLOT_PACKET_END];
+    if (after.size == 0 || packet_read(survey->source, after, survey->next_slots, &next, &size) > PACKET_CUT ||
+        next.kind != packet->kind)
+        return ends_first;
+    return counter_strays(survey->clock, slots[SLOT_CLOCK], next_slots[SLOT_CLOCK],
+                          bits[SLOT_PACKET_END] == 64 ? 64 : 0) ||
+           counter_strays(survey->sequence, slots[SLOT_SEQUENCE], next_slots[SLOT_SEQUENCE], bits[SLOT_SEQUENCE]) ||
+           (slots[SLOT_DISCARDED] > 0 &&
+            counter_strays(survey->discarded, slots[SLOT_DISCARDED], next_slots[SLOT_DISCARDED], bits[SLOT_DISCARDED]));
+}
+
 /* A tracer discards events while its buffers are full, which is after the last event of the packet that counts them. */
 static void packet_append(Survey *survey, Stream *stream, Packet packet, const uint64_t *slots) {
     const uint8_t *bits = packet.kind->flat.role_bits;
@@ -83,6 +109,7 @@ static void packet_append(Survey *survey, Stream *stream, Packet packet, const u
             counter_step(last ? survey->discarded : 0, slots[SLOT_DISCARDED], bits[SLOT_DISCARDED]) > 0;
     survey->sequence = slots[SLOT_SEQUENCE];
     survey->discarded = slots[SLOT_DISCARDED];
+    survey->clock = slots[SLOT_CLOCK];
     *VEC_ADD(survey->reader->arena, &stream->packets) = packet;
 }
 
@@ -122,15 +149,18 @@ static void file_survey(Survey *survey, const Blob *file) {
     stream->file = file;
     stream->source = source;
     survey->damaged = false;
+    survey->sequence = survey->discarded = survey->clock = 0;
     for (size_t offset = 0, released = 0, size = 0; offset < file->bytes.size; offset += size) {
         Bytes rest = {file->bytes.at + offset, file->bytes.size - offset};
         Packet packet;
         PacketState state = packet_read(source, rest, stream->slots, &packet, &size);
         if (state != PACKET_WHOLE) size = magic_find(source, rest);
         if (state != PACKET_WHOLE && size < rest.size) state = PACKET_DAMAGED; /* its size is wrong, as more follows */
+        if (state == PACKET_WHOLE && packet_strays(survey, stream, &packet, (Bytes){rest.at + size, rest.size - size}))
+            state = PACKET_DAMAGED;
         if (state <= PACKET_CUT) packet_keep(survey, stream, packet, stream->slots);
         survey->damaged = state == PACKET_DAMAGED;
-        if (state == PACKET_DAMAGED && size == file->bytes.size && is_text(file->bytes))
+        if (state > PACKET_CUT && size == file->bytes.size && is_text(file->bytes))
             source_note(reader, source, HEALTH_SKIPPED_FILE, 1, file->name);
         else if (state != PACKET_WHOLE)
             source_note(reader, source, state == PACKET_DAMAGED ? HEALTH_DAMAGED : HEALTH_TRUNCATED, 1,

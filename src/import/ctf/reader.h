@@ -158,6 +158,12 @@ uint32_t threads_of_event(Reader *reader, Stream *stream);
 void threads_name(Reader *reader, uint32_t utid, Bytes name);
 void threads_finish(Reader *reader);
 
+/* kernel.c. Ends the system calls and interrupts that are still under way. */
+void kernel_finish(Reader *reader);
+
+/* block.c. Names the disks of the rows of `io` from this one on: the state dump may come after some. */
+void block_finish(Reader *reader, uint32_t first_row);
+
 /* counters.c */
 void counters_describe(Reader *reader, Class *class);
 void counters_take(Reader *reader, const Stream *stream, const Event *event);

@@ -37,7 +37,7 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(TEXT, name, "Its name.") \
     C(U32, depth, "How many slices of its track it lies in.") \
     C(REF, parent_id, "The innermost of those.", TABLE_SLICE) \
-    C(BOOL, repaired, "1 if its end was inferred, a time of it was moved, or its name or thread is not declared.") \
+    C(BOOL, repaired, "1 if its end was inferred or follows lost events, a time of it was moved, or its name or thread is not declared.") \
     C(REF, arg_set_id, "Its arguments, for `extract_arg`.", TABLE_ARG_SET)
 
 /* A payload whose fields are arguments. `earlier` links to the rest of the set. */
