@@ -3,14 +3,16 @@
 #include <inttypes.h>
 
 #include "analysis/dotnet/rules.h"
+#include "analysis/frames/rules.h"
 #include "analysis/profile/rules.h"
 #include "analysis/sched/rules.h"
 #include "analysis/tally.h"
 #include "model/health.h"
 
-static Rule *const rules[] = {rule_gc,          rule_jit,          rule_exceptions, rule_locks,
-                              rule_thread_pool, rule_hot_function, rule_slow_slice, rule_scheduling,
-                              rule_parallelism, rule_hard_faults,  rule_slow_disk,  rule_poor_ipc};
+static Rule *const rules[] = {
+    rule_gc,           rule_jit,         rule_exceptions, rule_locks,          rule_thread_pool,
+    rule_hot_function, rule_slices,      rule_hitches,    rule_critical_tasks, rule_scheduling,
+    rule_parallelism,  rule_hard_faults, rule_slow_disk,  rule_poor_ipc};
 
 const char *finding_subject(const Inquiry *inquiry, uint32_t upid) {
     return inquiry->trace->process.table.count == 1 ? "the process"
@@ -55,6 +57,9 @@ static const char *full_command(const Inquiry *inquiry, const Finding *finding) 
     text_addf(&command, "weft %s TRACE", finding->command);
     if (finding->upid != NONE && processes->table.count > 1 && processes->pid[finding->upid] != NULL_INT)
         text_addf(&command, " --process %" PRId64, processes->pid[finding->upid]);
+    else if (finding->upid != NONE && processes->table.count > 1 && processes->name[finding->upid])
+        text_add(&command, " --process"),
+            text_add_shell_word(&command, trace_text(inquiry->trace, processes->name[finding->upid]));
     if (finding->options) text_addf(&command, " %s", finding->options);
     return text_string(&command);
 }

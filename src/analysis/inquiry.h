@@ -6,7 +6,7 @@
 #include "model/sheet.h"
 #include "model/threads.h"
 
-typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_COUNT } Weigh;
+typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_COUNT } Weigh;
 
 /* Zero or NULL leaves a choice to the analysis. */
 typedef struct {
@@ -16,11 +16,14 @@ typedef struct {
     size_t limit; /* on rows; SIZE_MAX for none */
     int64_t interval_ns;
     const char *type;     /* of exceptions or allocations: a pattern, see inquiry_matches() */
-    const char *kind;     /* of samples or allocations */
+    const char *kind;     /* of samples, allocations or frames */
     const char *category; /* of slices */
     const char *name;     /* of slices or events: a pattern */
     const char *provider; /* of events: a pattern */
     const char *function; /* to centre a tree on: part of its name */
+    const char *task;     /* to follow the critical path into: an id, or a pattern */
+    int64_t frame_plus_1; /* the number of one frame to look at */
+    int64_t budget_ns;    /* for a frame */
     Weigh weigh;
     bool by_total;    /* order functions by total, not self */
     double min_share; /* leave out smaller branches of a tree */

@@ -3,18 +3,20 @@
 #include "base/sort.h"
 #include "base/units.h"
 
-static int64_t round_length(int64_t whole_dur) {
-    enum { MOST_ROUND_INTERVALS = 25 };
+int64_t round_step(int64_t whole, int most_steps) {
     static const int steps[] = {1, 2, 5};
     for (int64_t power = 1;; power *= 10)
         for (size_t i = 0; i < COUNT_OF(steps); i++)
-            if (whole_dur / MOST_ROUND_INTERVALS < power * steps[i]) return power * steps[i];
+            if (whole / most_steps < power * steps[i]) return power * steps[i];
 }
 
 Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns) {
+    enum { MOST_ROUND_INTERVALS = 25 };
     Span whole = scope_span(inquiry->trace);
     int64_t whole_dur = span_dur(whole), dur = inquiry->interval_ns;
-    if (dur == 0) dur = usual_ns > 0 && whole_dur / usual_ns < MOST_INTERVALS / 20 ? usual_ns : round_length(whole_dur);
+    if (dur == 0)
+        dur = usual_ns > 0 && whole_dur / usual_ns < MOST_INTERVALS / 20 ? usual_ns
+                                                                         : round_step(whole_dur, MOST_ROUND_INTERVALS);
     int64_t count = MAX(whole_dur / dur + (whole_dur % dur != 0), 1);
     if (count > MOST_INTERVALS)
         guard_raise(STATUS_USAGE,

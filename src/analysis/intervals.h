@@ -5,6 +5,9 @@
 
 enum { MOST_INTERVALS = 2000000 };
 
+/* The least of 1, 2, 5, 10, 20 and so on that passes `whole` in that many steps, which is 2 or more. */
+int64_t round_step(int64_t whole, int most_steps);
+
 /* They start at the start of the scope. The last is short, and also holds the scope's last instant. */
 typedef struct {
     Span whole;

@@ -1,88 +1,79 @@
 #include "analysis/slice_stats.h"
 
 #include "analysis/intervals.h"
+#include "analysis/slice_choice.h"
 #include "analysis/tally.h"
+#include "base/heap.h"
 #include "base/sort.h"
 #include "decode/args.h"
 
+enum { MIN_DUR, P50_DUR, P95_DUR, P99_DUR, MAX_DUR, PERCENTILE_COUNT };
+
 typedef struct {
-    Str name, category;
-    int64_t total_dur, self_dur, wall_dur;
+    int64_t count, total_dur, self_dur, wall_dur;
     int64_t covered_ts; /* the latest end so far */
-    uint32_t longest;
-    IntVec durs; /* ascending */
+    int64_t durs[PERCENTILE_COUNT];
+    uint32_t first, longest;
 } NameStats;
 
-typedef VEC(NameStats) NameStatsVec;
+typedef struct {
+    VEC(NameStats) all;
+    IndexVec order; /* greatest total first */
+} Names;
 
-static IndexVec slices_chosen(const Inquiry *inquiry, bool all_categories) {
-    const Trace *trace = inquiry->trace;
-    const SliceTable *slices = &trace->slice;
-    Matcher names = matcher_new(inquiry, inquiry->name), categories = matcher_new(inquiry, inquiry->category);
-    Str gc = strings_find(&trace->strings, bytes_of("gc")), jit = strings_find(&trace->strings, bytes_of("jit"));
-    IndexVec rows = {0};
-    for (uint32_t row = 0; row < slices->table.count; row++) {
-        uint32_t track = slices->track_id[row], utid = trace->track.utid[track];
-        bool owner_chosen = utid == NONE ? scope_has_process(&inquiry->scope, trace->track.upid[track])
-                                         : scope_has_thread(&inquiry->scope, utid);
-        if (owner_chosen && scope_meets(&inquiry->scope, slices->ts[row], slices->dur[row]) &&
-            matcher_has(&names, slices->name[row]) &&
-            (inquiry->category ? matcher_has(&categories, slices->category[row])
-                               : all_categories || !slices->category[row] ||
-                                     (slices->category[row] != gc && slices->category[row] != jit)))
-            *VEC_ADD(inquiry->arena, &rows) = row;
+/* Takes another pass over the slices, and so is done only for the names that will be shown. */
+static void percentiles_find(const Inquiry *inquiry, SliceChoice choice, Names *names) {
+    static const double percents[PERCENTILE_COUNT] = {0, 50, 95, 99, 100};
+    const SliceTable *slices = choice.slices;
+    size_t shown = MIN(names->order.count, inquiry->limit), total = 0;
+    Arena *scratch = arena_new(inquiry->arena);
+    int64_t **next = ARENA_ARRAY(scratch, int64_t *, inquiry->trace->strings.utf8.items.count + 1);
+    for (size_t i = 0; i < shown; i++) total += (size_t)names->all.at[names->order.at[i]].count;
+    int64_t *durs = arena_resize(scratch, NULL, total, sizeof *durs);
+    for (size_t i = 0; i < shown; durs += names->all.at[names->order.at[i++]].count)
+        next[slices->name[names->all.at[names->order.at[i]].first]] = durs;
+    for (uint32_t row = 0; row < slices->table.count; row++)
+        if (next[slices->name[row]] && slice_is_chosen(&choice, row)) *next[slices->name[row]]++ = slices->dur[row];
+    for (size_t i = 0; i < shown; i++) {
+        NameStats *stats = &names->all.at[names->order.at[i]];
+        select_percentiles(scratch, next[slices->name[stats->first]] - stats->count, (size_t)stats->count, percents,
+                           PERCENTILE_COUNT, stats->durs);
     }
-    return rows;
+    arena_free(scratch);
 }
 
-static const int64_t *self_durs_in_scope(const Inquiry *inquiry) {
-    const SliceTable *slices = &inquiry->trace->slice;
-    if (!scope_is_timed(&inquiry->scope)) return slices->self_dur;
-    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, slices->table.count);
-    for (uint32_t row = 0; row < slices->table.count; row++) {
-        durs[row] = scope_clip(&inquiry->scope, slices->ts[row], slices->dur[row]);
-        if (slices->parent_id[row] != NONE) durs[slices->parent_id[row]] -= durs[row];
-    }
-    return durs;
-}
-
-/* `order` gets their indexes, greatest total first. */
-static NameStatsVec stats_by_name(const Inquiry *inquiry, bool all_categories, IndexVec *order) {
+static Names names_of(const Inquiry *inquiry, bool all_categories) {
     Arena *arena = inquiry->arena;
-    const SliceTable *slices = &inquiry->trace->slice;
-    IndexVec rows = slices_chosen(inquiry, all_categories);
-    const int64_t *self_durs = self_durs_in_scope(inquiry);
-    NameStatsVec all = {0};
-    Map indexes = {.arena = arena};
-    for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = rows.at[i], *index = map_at(&indexes, 0, slices->name[row]);
-        int64_t ts = MAX(slices->ts[row], inquiry->scope.start_ts),
-                dur = scope_clip(&inquiry->scope, slices->ts[row], slices->dur[row]);
-        if (*index == NONE) {
-            *index = (uint32_t)all.count;
-            *VEC_ADD(arena, &all) =
-                (NameStats){slices->name[row], slices->category[row], .covered_ts = ts, .longest = row};
+    const SliceTable slices = inquiry->trace->slice;
+    SliceChoice choice = slice_choice_new(inquiry, all_categories);
+    const int64_t *self_durs = slices_self_in_scope(inquiry);
+    uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, inquiry->trace->strings.utf8.items.count + 1);
+    Names names = {0};
+    EACH_CHOSEN_SLICE(row, choice) {
+        uint32_t *index_plus_1 = &indexes_plus_1[slices.name[row]];
+        int64_t ts = MAX(slices.ts[row], choice.scope.start_ts),
+                dur = scope_clip(&choice.scope, slices.ts[row], slices.dur[row]);
+        if (UNLIKELY(*index_plus_1 == 0)) {
+            *VEC_ADD(arena, &names.all) = (NameStats){.covered_ts = ts, .first = row, .longest = row};
+            *index_plus_1 = (uint32_t)names.all.count;
         }
-        NameStats *stats = &all.at[*index];
+        NameStats *stats = &names.all.at[*index_plus_1 - 1];
+        stats->count++;
         stats->total_dur += dur;
         stats->self_dur += self_durs[row];
         stats->wall_dur += span_dur((Span){MAX(ts, stats->covered_ts), ts + dur});
         stats->covered_ts = MAX(stats->covered_ts, ts + dur);
-        if (slices->dur[row] > slices->dur[stats->longest]) stats->longest = row;
-        *VEC_ADD(arena, &stats->durs) = slices->dur[row];
+        if (UNLIKELY(slices.dur[row] > stats->durs[MAX_DUR]))
+            stats->durs[MAX_DUR] = slices.dur[row], stats->longest = row;
     }
-    int64_t *totals = ARENA_ARRAY(arena, int64_t, all.count);
-    for (uint32_t i = 0; i < all.count; i++) {
-        sort_ints(arena, all.at[i].durs.at, all.at[i].durs.count);
-        totals[i] = all.at[i].total_dur;
-        *VEC_ADD(arena, order) = i;
+    int64_t *totals = ARENA_ARRAY(arena, int64_t, names.all.count);
+    for (uint32_t i = 0; i < names.all.count; i++) {
+        totals[i] = names.all.at[i].total_dur;
+        *VEC_ADD(arena, &names.order) = i;
     }
-    rows_sort_descending(arena, order, totals);
-    return all;
-}
-
-static int64_t percentile(const NameStats *stats, double percent) {
-    return sort_percentile(stats->durs.at, stats->durs.count, percent);
+    rows_sort_descending(arena, &names.order, totals);
+    percentiles_find(inquiry, choice, &names);
+    return names;
 }
 
 Sheet *slice_stats_names(const Inquiry *inquiry) {
@@ -100,19 +91,41 @@ Sheet *slice_stats_names(const Inquiry *inquiry) {
                                           {"category", UNIT_NONE, SHOW_DETAIL},
                                           {"name"}};
     const Trace *trace = inquiry->trace;
-    IndexVec order = {0};
-    NameStatsVec all = stats_by_name(inquiry, false, &order);
+    Names names = names_of(inquiry, false);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    for (size_t i = 0; i < order.count; i++) {
-        const NameStats *stats = &all.at[order.at[i]];
-        SHEET_ADD(sheet, value_int((int64_t)stats->durs.count), value_int(stats->total_dur), value_int(stats->self_dur),
+    for (size_t i = 0; i < names.order.count; i++) {
+        const NameStats *stats = &names.all.at[names.order.at[i]];
+        SHEET_ADD(sheet, value_int(stats->count), value_int(stats->total_dur), value_int(stats->self_dur),
                   value_int(stats->wall_dur), value_ratio(stats->wall_dur, span_dur(scope_span(trace))),
-                  value_int(percentile(stats, 0)), value_int(percentile(stats, 50)), value_int(percentile(stats, 95)),
-                  value_int(percentile(stats, 99)), value_int(percentile(stats, 100)),
-                  value_int(trace->slice.ts[stats->longest]), trace_str(trace, stats->category),
-                  trace_str(trace, stats->name));
+                  value_int(stats->durs[MIN_DUR]), value_int(stats->durs[P50_DUR]), value_int(stats->durs[P95_DUR]),
+                  value_int(stats->durs[P99_DUR]), value_int(stats->durs[MAX_DUR]),
+                  value_int(trace->slice.ts[stats->longest]), trace_str(trace, trace->slice.category[stats->first]),
+                  trace_str(trace, trace->slice.name[stats->first]));
     }
     return sheet;
+}
+
+/* As many as the inquiry's limit, longest first. `*others` gets the number of the rest. */
+static IndexVec slices_longest(const Inquiry *inquiry, size_t *others) {
+    SliceChoice choice = slice_choice_new(inquiry, false);
+    const int64_t *durs = choice.slices->dur;
+    VEC(Lead) kept = {0}; /* a heap, in which the later of two equal ones leaves first */
+    size_t count = 0;
+    EACH_CHOSEN_SLICE(row, choice) {
+        if (count++ < inquiry->limit) {
+            VEC_RESERVE(inquiry->arena, &kept, count);
+            heap_push(kept.at, kept.count++, (Lead){durs[row], ~row});
+        } else if (kept.count > 0 && durs[row] > kept.at[0].key) {
+            heap_sink(kept.at, kept.count, 0, (Lead){durs[row], ~row});
+        }
+    }
+    IndexVec rows = {ARENA_ARRAY(inquiry->arena, uint32_t, kept.count), kept.count};
+    for (size_t left = kept.count; left-- > 0;) {
+        rows.at[left] = ~kept.at[0].rank;
+        heap_sink(kept.at, left, 0, kept.at[left]);
+    }
+    *others = count - rows.count;
+    return rows;
 }
 
 Sheet *slice_stats_longest(const Inquiry *inquiry) {
@@ -121,9 +134,8 @@ Sheet *slice_stats_longest(const Inquiry *inquiry) {
         {"repaired", UNIT_BOOL},        {"name"},        {"args"}};
     const Trace *trace = inquiry->trace;
     const SliceTable *slices = &trace->slice;
-    IndexVec rows = slices_chosen(inquiry, false);
-    rows_sort_descending(inquiry->arena, &rows, slices->dur);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    IndexVec rows = slices_longest(inquiry, &sheet->omitted);
     Payload payload;
     payload_init(&payload, inquiry->arena);
     for (size_t i = 0; i < rows.count; i++) {
@@ -140,17 +152,23 @@ Sheet *slice_stats_intervals(const Inquiry *inquiry) {
                                           {"count", UNIT_COUNT, .heading = "started"},
                                           {"wall_dur", UNIT_DUR, .heading = "under way"}};
     const SliceTable *slices = &inquiry->trace->slice;
-    IndexVec rows = slices_chosen(inquiry, false);
+    SliceChoice choice = slice_choice_new(inquiry, false);
     Intervals intervals = intervals_new(inquiry, 0);
-    int64_t *counts = ARENA_ARRAY(inquiry->arena, int64_t, intervals.count);
+    int64_t *counts = ARENA_ARRAY(inquiry->arena, int64_t, intervals.count), next_ts = INT64_MIN;
     Coverage covered = {0};
-    for (size_t i = 0; i < rows.count; i++) {
-        int64_t ts = slices->ts[rows.at[i]];
-        counts[intervals_index(&intervals, ts)] += ts >= intervals.whole.start_ts;
-        coverage_add(inquiry->arena, &covered, (Span){ts, ts + slices->dur[rows.at[i]]});
+    Span run = {INT64_MIN, INT64_MIN}; /* not yet in `covered` */
+    size_t index = 0;
+    EACH_CHOSEN_SLICE(row, choice) {
+        int64_t ts = slices->ts[row];
+        if (UNLIKELY(ts >= next_ts))
+            next_ts = intervals_span(&intervals, index = intervals_index(&intervals, ts)).end_ts;
+        counts[index] += ts >= intervals.whole.start_ts;
+        if (ts > run.end_ts) coverage_add(inquiry->arena, &covered, run), run.start_ts = ts;
+        run.end_ts = MAX(run.end_ts, ts + slices->dur[row]);
     }
+    coverage_add(inquiry->arena, &covered, run);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    for (size_t i = 0; i < intervals.count && rows.count > 0; i++) {
+    for (size_t i = 0; i < intervals.count && next_ts != INT64_MIN; i++) {
         Span span = intervals_span(&intervals, i);
         SHEET_ADD(sheet, INTERVAL_CELLS(span), value_int(counts[i]), value_int(coverage_within(&covered, span)));
     }
@@ -159,22 +177,21 @@ Sheet *slice_stats_intervals(const Inquiry *inquiry) {
 
 void slice_stats_tabulate(Trace *trace) {
     Inquiry inquiry = inquiry_new(arena_new(trace->arena), trace);
-    IndexVec order = {0};
-    NameStatsVec all = stats_by_name(&inquiry, true, &order);
+    Names names = names_of(&inquiry, true);
     SliceSummaryTable *rows = &trace->slice_summary;
-    for (size_t i = 0; i < order.count; i++) {
-        const NameStats *stats = &all.at[order.at[i]];
+    for (size_t i = 0; i < names.order.count; i++) {
+        const NameStats *stats = &names.all.at[names.order.at[i]];
         uint32_t row = slice_summary_add(rows);
-        rows->name[row] = stats->name;
-        rows->count[row] = (int64_t)stats->durs.count;
+        rows->name[row] = trace->slice.name[stats->first];
+        rows->count[row] = stats->count;
         rows->total_dur[row] = stats->total_dur;
         rows->self_dur[row] = stats->self_dur;
         rows->wall_dur[row] = stats->wall_dur;
-        rows->min_dur[row] = percentile(stats, 0);
-        rows->p50_dur[row] = percentile(stats, 50);
-        rows->p95_dur[row] = percentile(stats, 95);
-        rows->p99_dur[row] = percentile(stats, 99);
-        rows->max_dur[row] = percentile(stats, 100);
+        rows->min_dur[row] = stats->durs[MIN_DUR];
+        rows->p50_dur[row] = stats->durs[P50_DUR];
+        rows->p95_dur[row] = stats->durs[P95_DUR];
+        rows->p99_dur[row] = stats->durs[P99_DUR];
+        rows->max_dur[row] = stats->durs[MAX_DUR];
     }
     arena_free(inquiry.arena);
 }

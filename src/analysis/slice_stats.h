@@ -3,7 +3,7 @@
 
 #include "analysis/inquiry.h"
 
-/* Unless the inquiry names a category, these leave out `gc` and `jit`, which have commands of their own. */
+/* Unless the inquiry names a category, these leave out `gc`, `jit` and `marker`. */
 Analysis slice_stats_names, slice_stats_longest, slice_stats_intervals;
 
 /* Fills `slice_summary` from all slices in scope. */

@@ -45,6 +45,18 @@ void text_addf(Text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+void text_add_shell_word(Text *text, const char *word) {
+    bool plain =
+        *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%")];
+    text_add(text, plain ? " " : " '");
+    for (; *word; word++)
+        if (*word == '\'')
+            text_add(text, "'\\''");
+        else
+            text_add_char(text, *word);
+    text_add(text, plain ? "" : "'");
+}
+
 char *text_format(Arena *arena, const char *format, ...) {
     Text text = {.arena = arena};
     va_list arguments;

@@ -47,6 +47,8 @@ void text_add_file(Text *text, Bytes bytes);
 void text_add_json(Text *text, Bytes bytes);
 /* With control characters spelled out, so that they cannot break a line or drive a terminal. */
 void text_add_printable(Text *text, Bytes bytes);
+/* A space, and the word as a shell would need it. */
+void text_add_shell_word(Text *text, const char *word);
 
 char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 

@@ -68,7 +68,7 @@ struct Run {
 
 // clang-format off
 #define COMMANDS(C) \
-    C(report) C(info) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
+    C(report) C(info) C(frames) C(tasks) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
     C(slices) C(io) C(events) C(tables) C(query)
 // clang-format on
 

@@ -96,6 +96,15 @@ static bool read_limit(Reader reader, size_t *limit) {
     return true;
 }
 
+static bool read_frame(Reader reader, int64_t *frame_plus_1) {
+    const char *word = reader.options->given[OPTION_FRAME];
+    size_t number = 0;
+    if (!word) return true;
+    bool sound = strcmp(word, "0") == 0 || read_count(reader, OPTION_FRAME, UINT32_MAX, "a frame's number", &number);
+    *frame_plus_1 = (int64_t)number + 1;
+    return sound;
+}
+
 static bool read_length(Reader reader, OptionId id, int64_t *ns) {
     const char *word = reader.options->given[id];
     return !word || (parse_dur(bytes_of(word), ns) && *ns > 0) ||
@@ -153,7 +162,8 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
                          .category = given[OPTION_CATEGORY],
                          .name = given[OPTION_NAME],
                          .provider = given[OPTION_PROVIDER],
-                         .function = given[OPTION_FUNCTION]};
+                         .function = given[OPTION_FUNCTION],
+                         .task = given[OPTION_TASK]};
     options->load.scope =
         (ScopeRequest){given[OPTION_PROCESS], given[OPTION_THREAD], NULL_INT, NULL_INT, given[OPTION_WITHIN]};
     unsigned format = FORMAT_TEXT, weigh = WEIGH_SAMPLES, by_total = false;
@@ -163,6 +173,7 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
         read_choice(reader, OPTION_SORT, &by_total) && read_limit(reader, &inquiry->limit) &&
         read_count(reader, OPTION_JOBS, MOST_JOBS, "a number from 1 to 256", &jobs) &&
         read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
+        read_frame(reader, &inquiry->frame_plus_1) && read_length(reader, OPTION_BUDGET, &inquiry->budget_ns) &&
         read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) && read_range(reader, &options->load.scope) &&
         read_offset(reader, &options->load.clock_offset_ns) && read_percent(reader, OPTION_MIN, &inquiry->min_share) &&
         (!given[OPTION_SYMBOLS] || system_is_folder(given[OPTION_SYMBOLS]) ||
@@ -171,6 +182,7 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
     options->format = (OutputFormat)format;
     options->load.read.jobs = (unsigned)jobs;
     options->load.read.symbol_folder = given[OPTION_SYMBOLS];
+    options->load.read.frame_slice = given[OPTION_FRAME_SLICE];
     inquiry->weigh = (Weigh)weigh;
     inquiry->by_total = by_total;
     return sound ? STATUS_OK : STATUS_USAGE;

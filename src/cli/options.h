@@ -22,6 +22,7 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
     O(CLOCK_OFFSET, "clock-offset", 0, "DURATION", "Move every recording but the first by this much more, such as -1.5s") \
     O(SYMBOLS, "symbols", 0, "DIR", "Also look here for the traced programs and libraries, to name their functions") \
     O(PAIR, "pair", 0, "BEGIN:END[:KEY]", "Make slices of these two events, matched by the field KEY or else by thread") \
+    O(FRAME_SLICE, "frame-slice", 0, "NAME", "Make a frame of each slice with this name") \
     O(STRICT, "strict", 0, NULL, "Fail with status 3 if anything was lost or repaired") \
     O(OUTPUT, "output", 'o', "FILE", "Write the result to a file") \
     O(HELP, "help", 'h', NULL, "Show help") \
@@ -29,16 +30,19 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
     O(SQL_FILE, "sql-file", 0, "FILE", "The same from a file") \
     O(PROVIDER, "provider", 0, "PATTERN", "Only events of these providers, by name or GUID") \
     O(NAME, "name", 0, "PATTERN", "Only those with these names") \
-    O(CATEGORY, "category", 0, "PATTERN", "Only these categories; `gc` and `jit` are left out unless named") \
+    O(CATEGORY, "category", 0, "PATTERN", "Only these categories; `gc`, `jit` and `marker` are mostly left out unless named") \
     O(TYPE, "type", 0, "PATTERN", "Only these exception or object types") \
-    O(KIND, "kind", 0, "KIND", "Only this kind, such as managed or cpu samples, or tick or sampled allocations") \
-    O(WEIGHT, "weight", 0, "samples|bytes|throws|locks", "What to add up: samples, allocated bytes, throws or lock time") \
+    O(KIND, "kind", 0, "KIND", "Only this kind, such as managed or cpu samples, tick or sampled allocations, or graphic frames") \
+    O(WEIGHT, "weight", 0, "samples|bytes|throws|locks|slices", "What to add up: samples, allocated bytes, throws, lock time or time in slices") \
     O(SORT, "sort", 0, "self|total", "Which figure to order by") \
     O(FUNCTION, "function", 0, "NAME", "The callers and callees of one function; part of its name is enough") \
     O(BOTTOM_UP, "bottom-up", 0, NULL, "Start from the innermost frames") \
     O(HOT_PATH, "hot-path", 0, NULL, "Follow only the heaviest call at each level") \
     O(DEPTH, "depth", 0, "N", "The most levels") \
-    O(MIN, "min", 0, "PERCENT", "Leave out lighter branches; 0.5 for text unless told")
+    O(MIN, "min", 0, "PERCENT", "Leave out lighter branches; 0.5 for text unless told") \
+    O(BUDGET, "budget", 0, "DURATION", "The time that a frame may take; 16.7ms unless told") \
+    O(FRAME, "frame", 0, "N", "Only the frame with this number") \
+    O(TASK, "task", 0, "ID|NAME", "The critical path into this instance, or into the longest of this name")
 // clang-format on
 
 #define OPTION_ID(ID, ...) OPTION_##ID,

@@ -71,8 +71,10 @@ static Status scope_set_threads(Arena *scratch, Trace *trace, const char *wanted
         Str title = thread_title(trace, utid);
         if (listed <= MOST_LISTED)
             list_add(&list, &listed,
-                     text_format(scratch, "%" PRId64 "%s%s%s", trace->thread.tid[utid], title ? " (" : "",
-                                 trace_text(trace, title), title ? ")" : ""));
+                     trace->thread.tid[utid] == NULL_INT
+                         ? (title ? trace_text(trace, title) : "one of unknown id")
+                         : text_format(scratch, "%" PRId64 "%s%s%s", trace->thread.tid[utid], title ? " (" : "",
+                                       trace_text(trace, title), title ? ")" : ""));
     }
     trace->scope.has_thread = has;
     if (!wanted) return STATUS_OK;

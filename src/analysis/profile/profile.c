@@ -2,11 +2,14 @@
 
 #include "analysis/dotnet/allocation_stats.h"
 #include "analysis/intervals.h"
+#include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
+#include "analysis/slice_choice.h"
 #include "analysis/tally.h"
 
 Parts profile_parts(Weigh weigh) {
-    static const Parts parts[WEIGH_COUNT] = {PART_SAMPLES, PART_ALLOCATIONS, PART_EXCEPTIONS, PART_CONTENTION};
+    static const Parts parts[WEIGH_COUNT] = {PART_SAMPLES, PART_ALLOCATIONS, PART_EXCEPTIONS, PART_CONTENTION,
+                                             PART_SLICES};
     return parts[weigh];
 }
 
@@ -17,33 +20,10 @@ static inline void profile_add(Profile *profile, uint32_t stack, int64_t weight)
     profile->rows++;
 }
 
-static Str text_id(const Trace *trace, const char *text) { return strings_find(&trace->strings, bytes_of(text)); }
-
-/* Sets `*kind` if only one is taken. */
-static IndexVec samples_chosen(const Inquiry *inquiry, const char **kind) {
-    const SampleTable *samples = &inquiry->trace->sample;
-    IndexVec rows = rows_in_scope(inquiry, samples->utid, samples->ts, NULL, samples->table.count);
-    Str cpu = text_id(inquiry->trace, "cpu"), managed = text_id(inquiry->trace, "managed"),
-        external = text_id(inquiry->trace, "external");
-    Str best = STR_NULL;
-    for (size_t i = 0; i < rows.count && !inquiry->kind && !(cpu && best == cpu); i++) {
-        Str found = samples->kind[rows.at[i]];
-        if (found == cpu || (!best && found != managed && found != external)) best = found;
-    }
-    *kind = best ? trace_text(inquiry->trace, best) : inquiry->kind;
-    if (!*kind) return rows;
-    Str only = text_id(inquiry->trace, *kind);
-    size_t kept = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        if (samples->kind[rows.at[i]] == only) rows.at[kept++] = rows.at[i];
-    rows.count = kept;
-    return rows;
-}
-
 static void weigh_samples(const Inquiry *inquiry, Profile *profile) {
     const SampleTable *samples = &inquiry->trace->sample;
     IndexVec rows = samples_chosen(inquiry, &profile->kind);
-    Str managed = text_id(inquiry->trace, "managed");
+    Str managed = strings_find(&inquiry->trace->strings, bytes_of("managed"));
     if (!profile->kind) profile->managed = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->stack.table.count);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
@@ -62,10 +42,49 @@ Sheet *profile_sample_intervals(const Inquiry *inquiry) {
                            (SheetColumn){"weight", UNIT_COUNT});
 }
 
+/* A slice's stack is its name under those of the slices around it, and its weight is its self time. */
+static Profile profile_of_slices(const Inquiry *inquiry) {
+    Arena *arena = inquiry->arena, *scratch = arena_new(arena);
+    const SliceTable *slices = &inquiry->trace->slice;
+    SliceChoice choice = slice_choice_new(inquiry, false);
+    const int64_t *self_durs = slices_self_in_scope(inquiry);
+    StackTable *stacks = ARENA_NEW(arena, StackTable);
+    stacks->table = (Table){&table_decls[TABLE_STACK], arena};
+    uint32_t *stack_of = ARENA_ARRAY(scratch, uint32_t, slices->table.count);
+    Map children = {.arena = scratch};
+    IntVec self = {0};
+    Profile profile = {stacks, .unit = UNIT_DUR};
+    for (uint32_t row = 0; row < slices->table.count; row++) {
+        uint32_t parent = stack_of[row] = slices->parent_id[row] == NONE ? NONE : stack_of[slices->parent_id[row]];
+        if (!slice_is_chosen(&choice, row)) continue;
+        uint32_t *stack = map_at(&children, parent, slices->name[row]);
+        if (*stack == NONE) {
+            *stack = stack_add(stacks);
+            stacks->parent_id[*stack] = parent;
+            stacks->function[*stack] = slices->name[row];
+            *VEC_ADD(arena, &self) = 0;
+            profile.self = self.at;
+        }
+        profile_add(&profile, stack_of[row] = *stack, self_durs[row]);
+    }
+    arena_free(scratch);
+    return profile;
+}
+
+Weigh profile_usual_weigh(const Inquiry *inquiry) {
+    const char *kind;
+    if (inquiry->kind || samples_chosen(inquiry, &kind).count > 0) return WEIGH_SAMPLES;
+    SliceChoice choice = slice_choice_new(inquiry, false);
+    EACH_CHOSEN_SLICE(row, choice) { return WEIGH_SLICES; }
+    return WEIGH_SAMPLES;
+}
+
 Profile profile_new(const Inquiry *inquiry) {
     static const Unit units[WEIGH_COUNT] = {UNIT_COUNT, UNIT_BYTES, UNIT_COUNT, UNIT_DUR};
     const Trace *trace = inquiry->trace;
-    Profile profile = {ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count), .unit = units[inquiry->weigh]};
+    if (inquiry->weigh == WEIGH_SLICES) return profile_of_slices(inquiry);
+    Profile profile = {&trace->stack, ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count),
+                       .unit = units[inquiry->weigh]};
     if (inquiry->weigh == WEIGH_SAMPLES) weigh_samples(inquiry, &profile);
     if (inquiry->weigh == WEIGH_BYTES) {
         IndexVec rows = allocations_chosen(inquiry);
@@ -92,11 +111,11 @@ Profile profile_new(const Inquiry *inquiry) {
     return profile;
 }
 
-uint32_t *profile_function_ids(Arena *arena, const Trace *trace) {
-    uint32_t *ids = ARENA_ARRAY(arena, uint32_t, trace->stack.table.count);
+uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks) {
+    uint32_t *ids = ARENA_ARRAY(arena, uint32_t, stacks->table.count);
     Map firsts = {.arena = arena};
-    for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
-        uint32_t *first = map_at(&firsts, trace->stack.module[stack], trace->stack.function[stack]);
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        uint32_t *first = map_at(&firsts, stacks->module[stack], stacks->function[stack]);
         ids[stack] = *first = MIN(*first, stack);
     }
     return ids;
@@ -120,9 +139,10 @@ typedef struct {
 } Functions;
 
 /* A function's total takes each subtree of which it is the root, except those below another call of itself. */
-static void add_totals(Arena *arena, const Trace *trace, const uint32_t *ids, const int64_t *self, int64_t *totals) {
-    uint32_t count = trace->stack.table.count, *on_path = ARENA_ARRAY(arena, uint32_t, count);
-    const uint32_t *parents = trace->stack.parent_id;
+static void add_totals(Arena *arena, const StackTable *stacks, const uint32_t *ids, const int64_t *self,
+                       int64_t *totals) {
+    uint32_t count = stacks->table.count, *on_path = ARENA_ARRAY(arena, uint32_t, count);
+    const uint32_t *parents = stacks->parent_id;
     int64_t *subtree = ARENA_ARRAY(arena, int64_t, count);
     for (uint32_t stack = count; stack-- > 0;) {
         subtree[stack] += self[stack];
@@ -142,10 +162,10 @@ static void add_totals(Arena *arena, const Trace *trace, const uint32_t *ids, co
 
 static Functions functions_of(const Inquiry *inquiry, const Profile *profile) {
     Arena *arena = inquiry->arena;
-    uint32_t count = inquiry->trace->stack.table.count, *ids = profile_function_ids(arena, inquiry->trace);
+    uint32_t count = profile->stacks->table.count, *ids = profile_function_ids(arena, profile->stacks);
     Functions functions = {ARENA_ARRAY(arena, int64_t, count), ARENA_ARRAY(arena, int64_t, count),
                            ARENA_ARRAY(arena, int64_t, count)};
-    add_totals(arena, inquiry->trace, ids, profile->self, functions.total);
+    add_totals(arena, profile->stacks, ids, profile->self, functions.total);
     for (uint32_t stack = 0; stack < count; stack++) {
         functions.self[ids[stack]] += profile->self[stack];
         if (profile->managed) functions.managed[ids[stack]] += profile->managed[stack];
@@ -157,7 +177,7 @@ static Functions functions_of(const Inquiry *inquiry, const Profile *profile) {
 }
 
 Sheet *profile_summary(const Inquiry *inquiry) {
-    static const char *const weights[WEIGH_COUNT] = {"samples", "bytes", "throws", "locks"};
+    static const char *const weights[WEIGH_COUNT] = {"samples", "bytes", "throws", "locks", "slices"};
     Profile profile = profile_new(inquiry);
     const SheetColumn columns[] = {{"weight"},
                                    {"kind"},
@@ -166,16 +186,13 @@ Sheet *profile_summary(const Inquiry *inquiry) {
                                    {"total", profile.unit},
                                    {"managed", profile.unit},
                                    {"without_stack", profile.unit}};
-    const char *kind = profile.kind ? profile.kind : "managed";
-    const char *measures = inquiry_matches("managed,external", kind) ? "elapsed time"
-                           : inquiry_matches("cpu,idle", kind)       ? "CPU time"
-                                                                     : "a counter";
+    static const char *const measures[] = {"elapsed time", "CPU time", "a counter"};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
     if (profile.rows > 0)
         SHEET_ADD(sheet, value_text(weights[inquiry->weigh]), value_text(profile.kind),
-                  value_text(inquiry->weigh != WEIGH_SAMPLES ? NULL : measures), value_int(profile.rows),
-                  value_int(profile.total), value_int(profile.managed ? profile.managed_total : NULL_INT),
-                  value_int(profile.stackless));
+                  value_text(inquiry->weigh != WEIGH_SAMPLES ? NULL : measures[samples_measure(profile.kind)]),
+                  value_int(profile.rows), value_int(profile.total),
+                  value_int(profile.managed ? profile.managed_total : NULL_INT), value_int(profile.stackless));
     return sheet;
 }
 
@@ -195,8 +212,8 @@ Sheet *profile_functions(const Inquiry *inquiry) {
         uint32_t id = functions.order.at[i];
         SHEET_ADD(sheet, value_int(functions.self[id]), value_ratio(functions.self[id], profile.total),
                   value_int(profile.managed ? functions.managed[id] : NULL_INT), value_int(functions.total[id]),
-                  value_ratio(functions.total[id], profile.total), trace_str(trace, trace->stack.module[id]),
-                  trace_str(trace, trace->stack.function[id]));
+                  value_ratio(functions.total[id], profile.total), trace_str(trace, profile.stacks->module[id]),
+                  trace_str(trace, profile.stacks->function[id]));
     }
     return sheet;
 }
@@ -207,10 +224,13 @@ static Sheet *self_by(const Inquiry *inquiry, bool by_module) {
     const SheetColumn columns[] = {
         {"self", profile.unit}, {"self_share", UNIT_SHARE, .heading = "%"}, {by_module ? "module" : "name"}};
     Tally tally = tally_new(inquiry->arena);
-    for (uint32_t stack = 0; stack < trace->stack.table.count; stack++)
-        if (profile.self[stack])
-            tally_add(&tally, by_module ? trace->stack.module[stack] : site_label(trace, stack), profile.self[stack],
-                      stack);
+    for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++)
+        if (profile.self[stack] && !(by_module && inquiry->weigh == WEIGH_SLICES))
+            tally_add(&tally,
+                      by_module                        ? profile.stacks->module[stack]
+                      : inquiry->weigh == WEIGH_SLICES ? profile.stacks->function[stack]
+                                                       : site_label(trace, stack),
+                      profile.self[stack], stack);
     tally_sort(&tally, TALLY_BY_SUM);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     TALLY_EACH(group, tally) {
@@ -228,7 +248,7 @@ Sheet *profile_leaders(const Inquiry *inquiry) { return self_by(inquiry, false);
 
 void profile_tabulate(Trace *trace) {
     Inquiry inquiry = inquiry_new(arena_new(trace->arena), trace);
-    Profile counts = {ARENA_ARRAY(inquiry.arena, int64_t, trace->stack.table.count)};
+    Profile counts = {&trace->stack, ARENA_ARRAY(inquiry.arena, int64_t, trace->stack.table.count)};
     const SampleTable *samples = &trace->sample;
     for (uint32_t row = 0; row < samples->table.count; row++)
         if (scope_has(&inquiry.scope, samples->utid[row], samples->ts[row]))

@@ -1,11 +1,13 @@
-/* Weights on call stacks, from samples, allocations, throws or lock waits, and the functions that carry them. */
+/* Weights on call stacks, from samples, allocations, throws, lock waits or slices, and the functions that carry them.
+ */
 #pragma once
 
 #include "analysis/inquiry.h"
 
 typedef struct {
-    int64_t *self;    /* by stack */
-    int64_t *managed; /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
+    const StackTable *stacks; /* the trace's, or one made of the nesting of slices */
+    int64_t *self;            /* by stack */
+    int64_t *managed;         /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
     int64_t total, managed_total;
     int64_t stackless; /* the part of the total that has no stack */
     int64_t rows;
@@ -16,12 +18,13 @@ typedef struct {
 /* What the inquiry's `weigh` needs. */
 Parts profile_parts(Weigh weigh);
 
-/* Samples that measure different things are never added: unless `kind` is given, those of CPU time are taken if any,
- * then those of one counter, and then those of elapsed time. */
+/* What to add up when the user has not said: samples, unless there are none and there are slices. Needs both. */
+Weigh profile_usual_weigh(const Inquiry *inquiry);
+
 Profile profile_new(const Inquiry *inquiry);
 
 /* For each stack, the first one that has the same function and module: a function's number. */
-uint32_t *profile_function_ids(Arena *arena, const Trace *trace);
+uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks);
 
 /* Children of each node of a forest whose parents come before their children. Node `count` is the root of all. */
 typedef struct {

@@ -1,35 +1,10 @@
 #include "analysis/profile/rules.h"
 
+#include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/slice_stats.h"
 #include "analysis/tally.h"
-#include "base/sort.h"
 #include "base/units.h"
-
-/* The time that one sample like this one stands for: the median gap between two of its recording, on a core if it has
- * one and else on a thread. The mean would count the pauses, in which the sampler does not run. 0 if there are no two.
- */
-static int64_t sample_period(const Inquiry *inquiry, uint32_t like) {
-    enum { ENOUGH_GAPS = 20000 };
-    const Trace *trace = inquiry->trace;
-    const SampleTable *samples = &trace->sample;
-    uint32_t source = trace->process.source_id[thread_process(trace, samples->utid[like])];
-    Str idle = strings_find(&trace->strings, bytes_of("idle"));
-    bool by_core = samples->cpu[like] != NULL_U16;
-    Map last = {.arena = inquiry->arena};
-    IntVec gaps = {0};
-    for (uint32_t row = 0; row < samples->table.count && gaps.count < ENOUGH_GAPS; row++) {
-        uint32_t utid = samples->utid[row];
-        if (utid == NONE || trace->process.source_id[trace->thread.upid[utid]] != source ||
-            (by_core && samples->kind[row] != samples->kind[like] && samples->kind[row] != idle))
-            continue;
-        uint32_t *before = map_at(&last, 0, by_core ? samples->cpu[row] : utid);
-        if (*before != NONE) *VEC_ADD(inquiry->arena, &gaps) = samples->ts[row] - samples->ts[*before];
-        *before = row;
-    }
-    sort_ints(inquiry->arena, gaps.at, gaps.count);
-    return gaps.count ? sort_percentile(gaps.at, gaps.count, 50) : 0;
-}
 
 /* An idle pool thread spins for a while before it sleeps, which is not the program's work. */
 static bool is_idle_spin(const char *function) {
@@ -89,9 +64,8 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
 }
 
 /* The one slice that stands furthest above the others of its name. */
-void rule_slow_slice(const Inquiry *inquiry, FindingVec *found) {
+static void find_slow_slice(const Inquiry *inquiry, const Sheet *names, FindingVec *found) {
     enum { LEAST_COUNT = 10, LEAST_TIMES_P95 = 5, LEAST_EXCESS_NS = 100 * NS_PER_MS };
-    const Sheet *names = slice_stats_names(inquiry);
     size_t worst = SIZE_MAX;
     int64_t worst_excess = LEAST_EXCESS_NS - 1;
     for (size_t row = 0; row < names->row_count; row++) {
@@ -116,4 +90,34 @@ void rule_slow_slice(const Inquiry *inquiry, FindingVec *found) {
                                       label_seconds(from_ns + dur + NS_PER_MS, 3).text);
     *VEC_ADD(inquiry->arena, found) =
         (Finding){"slow_slice", SEVERITY_WARNING, NONE, worst_excess, {ts, ts + dur}, message, "report", options};
+}
+
+/* Only among the program's own code: the length of a system call or an activity is mostly waiting. */
+static void find_dominant_slice(const Inquiry *inquiry, const Sheet *names, FindingVec *found) {
+    const double least_share = 0.1;
+    size_t best = SIZE_MAX, candidates = 0;
+    int64_t all_dur = 0, best_dur = 0;
+    for (size_t row = 0; row < names->row_count; row++) {
+        if (inquiry_matches("syscall,interrupt,dpc,activity,benchmark", sheet_text(names, row, "category"))) continue;
+        int64_t self_dur = sheet_int(names, row, "self_dur");
+        if (self_dur > best_dur) best = row, best_dur = self_dur;
+        all_dur += self_dur;
+        candidates++;
+    }
+    if (candidates < 2 || best == SIZE_MAX || (double)best_dur < least_share * (double)all_dur) return;
+    int64_t count = sheet_int(names, best, "count");
+    Text message = {.arena = inquiry->arena};
+    text_addf(&message, "%s has the most self time: %s in %s slice%s, or %s of all",
+              function_short_name(inquiry->arena, sheet_text(names, best, "name")), label_dur(best_dur).text,
+              label_count(count).text, plural(count), label_share((double)best_dur / (double)all_dur).text);
+    finding_add_message(
+        found,
+        (Finding){"dominant_slice", SEVERITY_INFO, NONE, best_dur, .command = "tree", "--weight slices --bottom-up"},
+        &message);
+}
+
+void rule_slices(const Inquiry *inquiry, FindingVec *found) {
+    const Sheet *names = slice_stats_names(inquiry);
+    find_slow_slice(inquiry, names, found);
+    find_dominant_slice(inquiry, names, found);
 }

@@ -3,4 +3,4 @@
 
 #include "analysis/findings.h"
 
-Rule rule_hot_function, rule_slow_slice;
+Rule rule_hot_function, rule_slices;

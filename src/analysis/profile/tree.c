@@ -17,7 +17,8 @@ typedef struct {
 } Tree;
 
 static Tree tree_new(const Inquiry *inquiry) {
-    return (Tree){inquiry, profile_new(inquiry), profile_function_ids(inquiry->arena, inquiry->trace),
+    Profile profile = profile_new(inquiry);
+    return (Tree){inquiry, profile, profile_function_ids(inquiry->arena, profile.stacks),
                   .nodes.arena = inquiry->arena};
 }
 
@@ -36,7 +37,7 @@ static uint32_t tree_child(Tree *tree, uint32_t parent, uint32_t stack) {
 
 /* Adds the calls below each root: the outermost frames, or the outermost calls of one function. */
 static void tree_add_callees(Tree *tree, uint32_t function) {
-    const StackTable *stacks = &tree->inquiry->trace->stack;
+    const StackTable *stacks = tree->profile.stacks;
     uint32_t *node_of = ARENA_ARRAY(tree->inquiry->arena, uint32_t, stacks->table.count);
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         uint32_t parent = stacks->parent_id[stack] == NONE ? NONE : node_of[stacks->parent_id[stack]];
@@ -73,7 +74,7 @@ static void tree_add_callers(Tree *tree, ClimberVec climbers) {
         size_t kept = 0;
         for (size_t i = 0; i < climbers.count; i++) {
             Climber climber = climbers.at[i];
-            climber.stack = inquiry->trace->stack.parent_id[climber.stack];
+            climber.stack = tree->profile.stacks->parent_id[climber.stack];
             if (climber.stack != NONE &&
                 (double)tree->total.at[climber.node] >= inquiry->min_share * (double)tree->profile.total)
                 climbers.at[kept++] = climber;
@@ -103,8 +104,8 @@ static Sheet *tree_sheet(const Tree *tree, bool only_hot) {
         if ((double)total >= least || (row == 0 && total > 0)) {
             SHEET_ADD(sheet, value_id(row), value_id(parent == NONE ? NONE : row_of[parent]), value_int(depth),
                       value_int(total), value_ratio(total, tree->profile.total), value_int(tree->self.at[node]),
-                      value_int(hot), trace_str(trace, trace->stack.module[function]),
-                      trace_str(trace, trace->stack.function[function]));
+                      value_int(hot), trace_str(trace, tree->profile.stacks->module[function]),
+                      trace_str(trace, tree->profile.stacks->function[function]));
             row_of[node] = row++;
             if (++depth != inquiry->max_depth) next = family.first_child[node];
             depth -= next == NONE;
@@ -126,7 +127,7 @@ Sheet *tree_top_down(const Inquiry *inquiry) {
 Sheet *tree_bottom_up(const Inquiry *inquiry) {
     Tree tree = tree_new(inquiry);
     ClimberVec climbers = {0};
-    for (uint32_t stack = 0; stack < inquiry->trace->stack.table.count; stack++)
+    for (uint32_t stack = 0; stack < tree.profile.stacks->table.count; stack++)
         if (tree.profile.self[stack])
             *VEC_ADD(inquiry->arena, &climbers) = (Climber){stack, NONE, tree.profile.self[stack]};
     tree_add_callers(&tree, climbers);
@@ -145,7 +146,7 @@ static int name_match(const char *function, const char *wanted) {
 
 /* The weight of each stack and all that it calls. */
 static int64_t *subtree_weights(const Tree *tree) {
-    const StackTable *stacks = &tree->inquiry->trace->stack;
+    const StackTable *stacks = tree->profile.stacks;
     int64_t *weights = ARENA_ARRAY(tree->inquiry->arena, int64_t, stacks->table.count);
     for (uint32_t stack = stacks->table.count; stack-- > 0;) {
         weights[stack] += tree->profile.self[stack];
@@ -161,10 +162,12 @@ static uint32_t function_wanted(const Tree *tree, const int64_t *weights) {
     const Trace *trace = inquiry->trace;
     Tally matches = tally_new(inquiry->arena);
     int best = 1;
-    for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
-        int match = weights[stack] ? name_match(trace_text(trace, trace->stack.function[stack]), inquiry->function) : 0;
+    for (uint32_t stack = 0; stack < tree->profile.stacks->table.count; stack++) {
+        int match = weights[stack]
+                        ? name_match(trace_text(trace, tree->profile.stacks->function[stack]), inquiry->function)
+                        : 0;
         if (match > best) matches = tally_new(inquiry->arena), best = match;
-        if (match == best) tally_add(&matches, trace->stack.function[stack], weights[stack], stack);
+        if (match == best) tally_add(&matches, tree->profile.stacks->function[stack], weights[stack], stack);
     }
     if (matches.groups.count == 1) return tree->function_ids[matches.groups.at[0].max_row];
     if (tree->profile.rows == 0) return NONE;
@@ -194,8 +197,8 @@ Sheet *tree_hot_path(const Inquiry *inquiry) {
 }
 
 Sheet *tree_callers(const Inquiry *inquiry) {
-    const StackTable *stacks = &inquiry->trace->stack;
     Tree tree = tree_new(inquiry);
+    const StackTable *stacks = tree.profile.stacks;
     int64_t *weights = subtree_weights(&tree);
     uint32_t function = function_wanted(&tree, weights);
     bool *inside = ARENA_ARRAY(inquiry->arena, bool, stacks->table.count);

@@ -68,6 +68,8 @@ static Totals *totals_of(const Inquiry *inquiry, bool by_process, IndexVec *orde
     for (uint32_t id = 0; id < count; id++) {
         running[id] = all[id].running_dur;
         sort_ints(arena, all[id].delays.at, all[id].delays.count);
+        if (trace->sched.table.count == 0) /* switches that name no core tell none of these */
+            all[id].ready_dur = all[id].standby_dur = all[id].switches = all[id].migrations = NULL_INT;
         if (all[id].seen) *VEC_ADD(arena, order) = id;
     }
     rows_sort_descending(arena, order, running);

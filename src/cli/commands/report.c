@@ -3,6 +3,8 @@
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
 #include "analysis/dotnet/lock_stats.h"
+#include "analysis/frames/frame_stats.h"
+#include "analysis/frames/task_stats.h"
 #include "analysis/overview.h"
 #include "analysis/profile/profile.h"
 #include "analysis/sched/counter_stats.h"
@@ -18,33 +20,22 @@
 
 enum { MOST_FINDINGS = 5, TITLE_WIDTH = 12, SPARKLINE_WIDTH = 24, BAR_WIDTH = 10, SHARE_WIDTH = 7, LEADERS = 2 };
 
-static void add_shell_word(Text *text, const char *word) {
-    bool plain =
-        *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%")];
-    text_add(text, plain ? " " : " '");
-    for (; *word; word++)
-        if (*word == '\'')
-            text_add(text, "'\\''");
-        else
-            text_add_char(text, *word);
-    text_add(text, plain ? "" : "'");
-}
-
 /* A finding's command, ready to paste: with the inputs, and narrowed as this run is. */
 static const char *command_line(const Run *run, const char *command) {
     static const OptionId kept[] = {OPTION_PROCESS, OPTION_THREAD,       OPTION_TIME,
-                                    OPTION_WITHIN,  OPTION_CLOCK_OFFSET, OPTION_INPUT_FORMAT};
+                                    OPTION_WITHIN,  OPTION_CLOCK_OFFSET, OPTION_INPUT_FORMAT,
+                                    OPTION_PAIR,    OPTION_FRAME_SLICE,  OPTION_SYMBOLS};
     static const char placeholder[] = " TRACE";
     const char *inputs = strstr(command, placeholder);
     Text line = {.arena = run->arena};
     text_add_bytes(&line, (Bytes){(const uint8_t *)command, (size_t)(inputs - command)});
-    for (size_t i = 0; i < run->options.load.path_count; i++) add_shell_word(&line, run->options.load.paths[i]);
+    for (size_t i = 0; i < run->options.load.path_count; i++) text_add_shell_word(&line, run->options.load.paths[i]);
     text_add(&line, inputs + sizeof placeholder - 1);
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
         const char *option = text_format(run->arena, " --%s", option_decls[kept[i]].name);
         if (!run->options.given[kept[i]] || strstr(command, option)) continue;
         text_add(&line, option);
-        add_shell_word(&line, run->options.given[kept[i]]);
+        text_add_shell_word(&line, run->options.given[kept[i]]);
     }
     return text_string(&line);
 }
@@ -193,6 +184,8 @@ const Command command_report = {
                                   {"sources", "Sources", overview_sources},
                                   {"health", "Losses and repairs", overview_health},
                                   {"findings", "Findings", overview_findings, MAIN_TABLE},
+                                  {"frames", "Frame times", frame_stats_summary},
+                                  {"tasks", "The tasks that frames wait for most", task_stats_names, ONLY_LEADERS},
                                   {"cores", "Parallelism", parallelism_summary},
                                   {"io", "Disk or file operations", io_stats_summary},
                                   {"metrics", "IPC and misses", counter_stats_summary},

@@ -19,7 +19,7 @@ static const char *name_label(Arena *arena, const Sheet *names, size_t row) {
 
 const Command command_slices = {
     "slices",
-    "Timed regions, such as EventSource activities, by name",
+    "Timed regions, such as zones, calls and activities, by name",
     .about =
         "Self time leaves out the slices inside. Wall time is that in which at least one of the name was under way.",
     .example = "weft slices app.nettrace --name 'Request*'",

@@ -13,11 +13,17 @@ static const char *threads_headline(const Inquiry *inquiry) {
     Headline line = {inquiry, thread_stats_threads(&first), .text.arena = inquiry->arena};
     if (line.summary->row_count == 0) return NULL;
     const Trace *trace = inquiry->trace;
-    text_addf(&line.text, "Thread %s of %s ran most: %s, %s of the CPU time; it was ready for %s and waited for %s",
-              headline_cell(&line, "tid"),
-              process_label(inquiry->arena, trace, thread_process(trace, (uint32_t)headline_int(&line, "utid"))),
-              headline_cell(&line, "running_dur"), headline_cell(&line, "running_share"),
-              headline_cell(&line, "ready_dur"), headline_cell(&line, "wait_dur"));
+    uint32_t utid = (uint32_t)headline_int(&line, "utid");
+    text_addf(&line.text, "%s of %s ran most: %s, %s of the CPU time; ", thread_label(inquiry->arena, trace, utid),
+              process_label(inquiry->arena, trace, thread_process(trace, utid)), headline_cell(&line, "running_dur"),
+              headline_cell(&line, "running_share"));
+    if (trace->sched.table.count == 0) {
+        text_addf(&line.text, "it slept for %s. The trace does not tell sleep from waiting for a core",
+                  headline_cell(&line, "wait_dur"));
+        return headline_end(&line);
+    }
+    text_addf(&line.text, "it was ready for %s and waited for %s", headline_cell(&line, "ready_dur"),
+              headline_cell(&line, "wait_dur"));
     if (!has_wakeups(trace))
         text_add(
             &line.text,

@@ -45,7 +45,9 @@ static const char *tree_headline(const Inquiry *inquiry) {
     text_addf(&line.text, "%s and what it calls have %s, or %s of all %s%s%s; %s of that is its own",
               function_short_name(inquiry->arena, sheet_text(line.summary, 0, "function")),
               headline_cell(&line, "total"), headline_cell(&line, "total_share"),
-              inquiry->weigh == WEIGH_LOCKS ? "waiting for locks" : sheet_text(summary, 0, "weight"),
+              inquiry->weigh == WEIGH_LOCKS    ? "waiting for locks"
+              : inquiry->weigh == WEIGH_SLICES ? "time in slices"
+                                               : sheet_text(summary, 0, "weight"),
               *measures ? " of " : "", measures, headline_cell(&line, "self"));
     return headline_end(&line);
 }
@@ -61,6 +63,7 @@ const Command command_tree = {
     .parts = PART_STACKS,
     .prepare = tree_prepare,
     .headline = tree_headline,
+    .show = weights_show,
     .sections =
         (const Section[]){{"summary", "What was added up", profile_summary, NOT_IN_TEXT},
                           {"top_down", "Top-down", tree_top_down, MAIN_TABLE, TEXT_ROWS, .applies = wants_top_down},

@@ -3,8 +3,11 @@
 
 #include "cli/command.h"
 
-#define WEIGHT_OPTIONS (OPTION_BIT(WEIGHT) | OPTION_BIT(KIND) | OPTION_BIT(TYPE))
+#define WEIGHT_OPTIONS (OPTION_BIT(WEIGHT) | OPTION_BIT(CATEGORY) | OPTION_BIT(KIND) | OPTION_BIT(TYPE))
 
 Status weights_prepare(Run *run, Error *error);
 
 const char *weights_headline(const Inquiry *inquiry);
+
+/* Turns to slices if there are no samples, and no other weight was asked for. */
+Status weights_show(Run *run, Error *error);

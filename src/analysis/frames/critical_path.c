@@ -1,0 +1,130 @@
+#include "analysis/frames/critical_path.h"
+
+#include <stdlib.h>
+
+#include "analysis/frames/series.h"
+#include "analysis/frames/task_links.h"
+#include "base/sort.h"
+
+/* NONE for a name. */
+static uint32_t task_id_of(const char *wanted) {
+    if (!wanted) return NONE;
+    wanted += *wanted == '#';
+    return *wanted && !wanted[strspn(wanted, "0123456789")] ? (uint32_t)MIN(strtoull(wanted, NULL, 10), NONE - 1)
+                                                            : NONE;
+}
+
+IndexVec tasks_chosen(const Inquiry *inquiry) {
+    const Trace *trace = inquiry->trace;
+    const TaskTable *tasks = &trace->task;
+    RankedVec frames = inquiry->frame_plus_1 ? series_worst(inquiry) : (RankedVec){0};
+    if (inquiry->frame_plus_1 && frames.count == 0 && tasks->table.count > 0)
+        guard_raise(STATUS_INPUT, "there are no frames for --frame to choose from; --frame-slice NAME makes them");
+    Scope scope = inquiry->scope;
+    if (frames.count > 0) {
+        scope = inquiry_of_process(inquiry, trace->frame.upid[frames.at[0].row]).scope;
+        scope.start_ts = trace->frame.ts[frames.at[0].row];
+        scope.end_ts = frame_span(trace, frames.at[0].row).end_ts - 1;
+    }
+    uint32_t id = task_id_of(inquiry->task);
+    Matcher names = matcher_new(inquiry, inquiry->name), wanted = matcher_new(inquiry, inquiry->task);
+    IndexVec rows = {0};
+    for (uint32_t row = 0; row < tasks->table.count; row++)
+        if ((tasks->utid[row] == NONE ? scope_has_process(&scope, tasks->upid[row])
+                                      : scope_has_thread(&scope, tasks->utid[row])) &&
+            scope_meets(&scope, tasks->ts[row], tasks->dur[row]) && matcher_has(&names, tasks->name[row]) &&
+            (id == NONE ? matcher_has(&wanted, tasks->name[row]) : row == id))
+            *VEC_ADD(inquiry->arena, &rows) = row;
+    if (rows.count == 0 && inquiry->task && tasks->table.count > 0)
+        guard_raise(
+            STATUS_INPUT,
+            text_format(inquiry->arena, "no task matches '%s'; `weft tasks` lists their names and ids", inquiry->task));
+    return rows;
+}
+
+/* By frame: the task that ends last in it, or NONE. Where frames overlap, a task belongs to the latest to start. */
+static const uint32_t *last_tasks_of_frames(const Inquiry *inquiry) {
+    Arena *arena = inquiry->arena;
+    const Trace *trace = inquiry->trace;
+    const TaskTable *tasks = &trace->task;
+    SeriesVec leading = series_leading(inquiry);
+    struct {
+        IntVec starts;
+        const uint32_t *rows;
+    } *by_process = arena_alloc(arena, trace->process.table.count, sizeof *by_process);
+    for (size_t i = 0; i < leading.count; i++) {
+        const Series *series = &leading.at[i];
+        by_process[series->upid].rows = series->rows.at;
+        for (size_t k = 0; k < series->rows.count; k++)
+            *VEC_ADD(arena, &by_process[series->upid].starts) = trace->frame.ts[series->rows.at[k]];
+    }
+    uint32_t *lasts = ARENA_ARRAY(arena, uint32_t, trace->frame.table.count);
+    memset(lasts, 0xff, trace->frame.table.count * sizeof *lasts);
+    for (uint32_t task = 0; task < tasks->table.count; task++) {
+        int64_t end_ts = task_end_ts(tasks, task);
+        IntVec starts = by_process[tasks->upid[task]].starts;
+        size_t after = sort_lower_bound(starts.at, starts.count, end_ts);
+        uint32_t frame = after ? by_process[tasks->upid[task]].rows[after - 1] : NONE;
+        if (frame != NONE && end_ts <= frame_span(trace, frame).end_ts &&
+            (lasts[frame] == NONE || end_ts >= task_end_ts(tasks, lasts[frame])))
+            lasts[frame] = task;
+    }
+    return lasts;
+}
+
+/* Adds the tasks that end after `from_ts`, latest first. `taken` stops it at a cycle. */
+static void path_follow(const Inquiry *inquiry, uint32_t task, int64_t from_ts, bool *taken, IndexVec *path) {
+    const TaskTable *tasks = &inquiry->trace->task;
+    for (; task != NONE && !taken[task] && (path->count == 0 || task_end_ts(tasks, task) > from_ts);
+         task = tasks->critical_id[task]) {
+        taken[task] = true;
+        *VEC_ADD(inquiry->arena, path) = task;
+    }
+}
+
+static uint32_t task_wanted(const Inquiry *inquiry) {
+    const TaskTable *tasks = &inquiry->trace->task;
+    IndexVec rows = tasks_chosen(inquiry);
+    uint32_t best = NONE;
+    for (size_t i = 0; i < rows.count; i++)
+        if (best == NONE || (inquiry->task ? tasks->dur[rows.at[i]] > tasks->dur[best]
+                                           : task_end_ts(tasks, rows.at[i]) > task_end_ts(tasks, best)))
+            best = rows.at[i];
+    return best;
+}
+
+CriticalPath critical_path_find(const Inquiry *inquiry) {
+    const Trace *trace = inquiry->trace;
+    CriticalPath path = {.frame = NONE};
+    RankedVec worst = inquiry->task ? (RankedVec){0} : series_worst(inquiry);
+    const uint32_t *lasts = last_tasks_of_frames(inquiry);
+    for (size_t i = 0; i < worst.count && path.frame == NONE; i++)
+        if (lasts[worst.at[i].row] != NONE) path.frame = worst.at[i].row;
+    path_follow(inquiry, path.frame == NONE ? task_wanted(inquiry) : lasts[path.frame],
+                path.frame == NONE ? NULL_INT : trace->frame.ts[path.frame],
+                ARENA_ARRAY(inquiry->arena, bool, trace->task.table.count), &path.tasks);
+    for (size_t i = 0; i < path.tasks.count / 2; i++) {
+        uint32_t *later = &path.tasks.at[path.tasks.count - 1 - i], task = *later;
+        *later = path.tasks.at[i];
+        path.tasks.at[i] = task;
+    }
+    return path;
+}
+
+const uint32_t *critical_path_frames(const Inquiry *inquiry, int64_t *frame_count) {
+    const Trace *trace = inquiry->trace;
+    const uint32_t *lasts = last_tasks_of_frames(inquiry);
+    uint32_t *frames = ARENA_ARRAY(inquiry->arena, uint32_t, trace->task.table.count);
+    bool *taken = ARENA_ARRAY(inquiry->arena, bool, trace->task.table.count);
+    memset(frames, 0xff, trace->task.table.count * sizeof *frames);
+    IndexVec path = {0};
+    *frame_count = 0;
+    for (uint32_t frame = 0; frame < trace->frame.table.count; frame++) {
+        if (inquiry->frame_plus_1 && trace->frame.number[frame] != inquiry->frame_plus_1 - 1) continue;
+        path.count = 0;
+        path_follow(inquiry, lasts[frame], trace->frame.ts[frame], taken, &path);
+        for (size_t i = 0; i < path.count; i++) frames[path.at[i]] = frame;
+        *frame_count += path.count > 0;
+    }
+    return frames;
+}

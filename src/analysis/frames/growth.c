@@ -1,0 +1,130 @@
+#include "analysis/frames/growth.h"
+
+#include "analysis/intervals.h"
+#include "analysis/slice_choice.h"
+#include "analysis/tally.h"
+#include "base/sort.h"
+
+enum { WORST_FRAMES = 5 };
+
+typedef struct {
+    const Inquiry *inquiry;
+    Map indexes; /* by frame and name, into `times` */
+    VEC(NameTime) times;
+    Map parts; /* by frame, into `starts` */
+    IndexVec starts;
+} Ledger;
+
+static NameTime *ledger_at(Ledger *ledger, uint32_t frame, Str name) {
+    uint32_t *index = map_at(&ledger->indexes, frame, name);
+    if (*index == NONE) {
+        *index = (uint32_t)ledger->times.count;
+        *VEC_ADD(ledger->inquiry->arena, &ledger->times) = (NameTime){name};
+    }
+    return &ledger->times.at[*index];
+}
+
+static void ledger_add_frame(Ledger *ledger, uint32_t frame, SliceChoice *choice, IndexVec meeting) {
+    const Trace *trace = ledger->inquiry->trace;
+    const SliceTable *slices = &trace->slice;
+    Span span = frame_span(trace, frame);
+    for (size_t i = 0; i < meeting.count; i++) {
+        uint32_t row = meeting.at[i], parent = slices->parent_id[row];
+        int64_t dur = span_overlap(span, slices->ts[row], slices->dur[row]);
+        if (dur == 0 || trace->track.upid[slices->track_id[row]] != trace->frame.upid[frame]) continue;
+        if (parent != NONE && slice_is_chosen(choice, parent))
+            ledger_at(ledger, frame, slices->name[parent])->self_dur -= dur;
+        if (!slice_is_chosen(choice, row)) continue;
+        NameTime *time = ledger_at(ledger, frame, slices->name[row]);
+        time->count++;
+        time->dur += dur;
+        time->self_dur += dur;
+    }
+}
+
+static Ledger ledger_new(const Inquiry *inquiry, const RankedFrame *frames, size_t count) {
+    Arena *arena = inquiry->arena;
+    const Trace *trace = inquiry->trace;
+    Ledger ledger = {inquiry, .indexes.arena = arena, .parts.arena = arena};
+    int64_t *rows = ARENA_ARRAY(arena, int64_t, 2 * count);
+    for (size_t i = 0; i < count; i++) rows[2 * i] = frames[i].row, rows[2 * i + 1] = frames[i].median;
+    sort_ints(arena, rows, 2 * count);
+    Inquiry whole = *inquiry; /* a frame at the edge of the time range counts in full */
+    whole.scope.start_ts = INT64_MIN;
+    whole.scope.end_ts = INT64_MAX;
+    SliceChoice choice = slice_choice_new(&whole, true);
+    Spanning spanning = {trace->slice.ts, trace->slice.dur, trace->slice.table.count};
+    for (size_t i = 0; i < 2 * count; i++) {
+        if (i > 0 && rows[i] == rows[i - 1]) continue;
+        *map_at(&ledger.parts, 0, (uint64_t)rows[i]) = (uint32_t)ledger.starts.count;
+        *VEC_ADD(arena, &ledger.starts) = (uint32_t)ledger.times.count;
+        spanning_advance(arena, &spanning, frame_span(trace, (uint32_t)rows[i]));
+        ledger_add_frame(&ledger, (uint32_t)rows[i], &choice, spanning.rows);
+    }
+    *VEC_ADD(arena, &ledger.starts) = (uint32_t)ledger.times.count;
+    return ledger;
+}
+
+static GrowthVec growth_of_frame(const Ledger *ledger, RankedFrame frame) {
+    Arena *arena = ledger->inquiry->arena;
+    const uint32_t *start = &ledger->starts.at[map_get(&ledger->parts, 0, frame.row)];
+    GrowthVec found = {0}, ranked = {0};
+    IndexVec order = {0};
+    IntVec gains = {0};
+    for (uint32_t i = start[0]; i < start[1]; i++) {
+        uint32_t usual = map_get(&ledger->indexes, frame.median, ledger->times.at[i].name);
+        Growth growth = {ledger->times.at[i], usual == NONE ? (NameTime){0} : ledger->times.at[usual]};
+        if (growth.here.dur <= growth.usual.dur && growth_self_dur(&growth) <= 0) continue;
+        *VEC_ADD(arena, &order) = (uint32_t)found.count;
+        *VEC_ADD(arena, &gains) = growth_self_dur(&growth);
+        *VEC_ADD(arena, &found) = growth;
+    }
+    rows_sort_descending(arena, &order, gains.at);
+    for (size_t i = 0; i < found.count; i++) *VEC_ADD(arena, &ranked) = found.at[order.at[i]];
+    return ranked;
+}
+
+const GrowthVec *growth_find(const Inquiry *inquiry, const RankedFrame *frames, size_t count) {
+    Ledger ledger = ledger_new(inquiry, frames, count);
+    GrowthVec *all = ARENA_ARRAY(inquiry->arena, GrowthVec, count);
+    for (size_t i = 0; i < count; i++) all[i] = growth_of_frame(&ledger, frames[i]);
+    return all;
+}
+
+Sheet *growth_of_worst(const Inquiry *inquiry) {
+    enum { LEAST_ROWS_EACH = 3 };
+    static const SheetColumn columns[] = {{"frame_id", UNIT_NONE, SHOW_DETAIL},
+                                          {"number", .heading = "frame"},
+                                          {"median_frame_id", UNIT_NONE, SHOW_DETAIL},
+                                          {"extra_self_dur", UNIT_DUR},
+                                          {"extra_share", UNIT_SHARE, SHOW_DETAIL},
+                                          {"self_dur", UNIT_DUR},
+                                          {"median_self_dur", UNIT_DUR, .heading = "in median"},
+                                          {"total_dur", UNIT_DUR},
+                                          {"median_total_dur", UNIT_DUR, .heading = "in median"},
+                                          {"count", UNIT_COUNT},
+                                          {"median_count", UNIT_COUNT, .heading = "in median"},
+                                          {"name", UNIT_FUNCTION}};
+    const Trace *trace = inquiry->trace;
+    RankedVec worst = series_worst(inquiry);
+    size_t count = 0;
+    while (count < MIN(worst.count, WORST_FRAMES) &&
+           (inquiry->frame_plus_1 || trace->frame.dur[worst.at[count].row] > trace->frame.dur[worst.at[count].median]))
+        count++;
+    const GrowthVec *all = growth_find(inquiry, worst.at, count);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = worst.at[i].row;
+        size_t shown = MIN(all[i].count, MAX(inquiry->limit / count, LEAST_ROWS_EACH));
+        sheet->omitted += all[i].count - shown;
+        for (size_t k = 0; k < shown; k++) {
+            const Growth *growth = &all[i].at[k];
+            SHEET_ADD(sheet, value_id(row), value_int(trace->frame.number[row]), value_id(worst.at[i].median),
+                      value_int(growth_self_dur(growth)), value_ratio(growth_self_dur(growth), trace->frame.dur[row]),
+                      value_int(growth->here.self_dur), value_int(growth->usual.self_dur), value_int(growth->here.dur),
+                      value_int(growth->usual.dur), value_int(growth->here.count), value_int(growth->usual.count),
+                      trace_str(trace, growth->here.name));
+        }
+    }
+    return sheet;
+}

@@ -1,0 +1,6 @@
+/* Findings from frames and tasks. */
+#pragma once
+
+#include "analysis/findings.h"
+
+Rule rule_hitches, rule_critical_tasks;

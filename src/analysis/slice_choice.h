@@ -1,0 +1,34 @@
+/* Which slices an inquiry is about: by its scope, its name and its category. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+typedef struct {
+    const SliceTable *slices;
+    Scope scope;
+    const bool *has_track;
+    bool is_narrowed; /* by more than `left_out` */
+    Matcher names, categories;
+    Str left_out[3]; /* categories; NONE for none */
+} SliceChoice;
+
+/* Unless the inquiry names a category, `gc`, `jit` and `marker` are taken only with `all_categories`. */
+SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories);
+
+static inline bool slice_is_chosen(SliceChoice *choice, uint32_t row) {
+    const SliceTable *slices = choice->slices;
+    Str category = slices->category[row];
+    if (category == choice->left_out[0] || category == choice->left_out[1] || category == choice->left_out[2])
+        return false;
+    return !choice->is_narrowed ||
+           (choice->has_track[slices->track_id[row]] &&
+            scope_meets(&choice->scope, slices->ts[row], slices->dur[row]) &&
+            matcher_has(&choice->names, slices->name[row]) && matcher_has(&choice->categories, category));
+}
+
+#define EACH_CHOSEN_SLICE(row, choice) \
+    for (uint32_t row = 0; row < (choice).slices->table.count; row++) \
+        if (slice_is_chosen(&(choice), row))
+
+/* By slice: the part of its self time that is in scope. */
+const int64_t *slices_self_in_scope(const Inquiry *inquiry);
