@@ -1,6 +1,5 @@
 #include "base/blob.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "base/text.h"
 
 enum { COPY_BYTES = 256 << 10, MOST_FOLDER_DEPTH = 32 };
@@ -15,8 +15,6 @@ enum { COPY_BYTES = 256 << 10, MOST_FOLDER_DEPTH = 32 };
 static void close_file(void *file) { close(*(int *)file); }
 
 static void close_mapping(void *mapping) { munmap((void *)((Bytes *)mapping)->at, ((Bytes *)mapping)->size); }
-
-static void close_folder(void *folder) { closedir(folder); }
 
 static bool blob_map(Arena *arena, int file, uint64_t size_bytes, Blob *blob) {
     blob->bytes = (Bytes){0};
@@ -146,28 +144,6 @@ static Status open_file(Arena *arena, const char *path, const Progress *progress
     }
     arena_free(scratch);
     return status;
-}
-
-typedef VEC(const char *) PathVec;
-
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* The paths of a folder's visible entries, in byte order. False with errno set on failure. */
-static bool folder_list(Arena *arena, const char *path, PathVec *paths) {
-    void **folder = arena_defer(arena, close_folder);
-    if (!(*folder = opendir(path))) return false;
-    const char *slash = text_ends_with(path, "/") ? "" : "/";
-    for (const struct dirent *entry; (entry = readdir(*folder));) {
-        if (entry->d_name[0] == '.') continue;
-        const char *inner = text_format(arena, "%s%s%s", path, slash, entry->d_name);
-        *VEC_ADD(arena, paths) = inner;
-    }
-    closedir(*folder);
-    *folder = NULL;
-    if (paths->count > 0) qsort(paths->at, paths->count, sizeof *paths->at, compare_paths);
-    return true;
 }
 
 static Status open_path(Arena *arena, const char *path, unsigned depth, const Progress *progress, BlobVec *blobs,

@@ -21,6 +21,8 @@ int64_t system_now_ns(void) {
     return (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+void system_sleep(int64_t ns) { nanosleep(&(struct timespec){ns / NS_PER_SECOND, ns % NS_PER_SECOND}, NULL); }
+
 bool system_utc_to_ns(const int year_to_second[6], int64_t *ns) {
     const int *part = year_to_second;
     struct tm utc = {.tm_year = part[0] - 1900,

@@ -11,6 +11,8 @@ unsigned system_core_count(void);
 /* A monotonic clock. */
 int64_t system_now_ns(void);
 
+void system_sleep(int64_t ns);
+
 /* Nanoseconds since 1970 of a UTC date whose months and days count from 1. False if it is no date, or out of range. */
 bool system_utc_to_ns(const int year_to_second[6], int64_t *ns);
 

@@ -5,26 +5,9 @@
 
 #include "base/units.h"
 
-static void add_number(Text *text, Value value) {
-    if (value.kind == VALUE_INT) text_add_int(text, value.integer);
-    if (value.kind == VALUE_UINT) text_add_uint(text, (uint64_t)value.integer);
-    if (value.kind == VALUE_REAL) text_add_real(text, value.real, false);
-}
-
-void cell_add_json(Text *text, Value value) {
-    if (value.kind == VALUE_NULL || (value.kind == VALUE_REAL && !isfinite(value.real)))
-        text_add(text, "null");
-    else if (value.kind == VALUE_TEXT)
-        text_add_json(text, value_bytes(value));
-    else if (value.kind == VALUE_JSON)
-        text_add_bytes(text, value_bytes(value));
-    else
-        add_number(text, value);
-}
-
 void cell_add_csv(Text *text, Value value, bool terminal) {
     if (value.kind != VALUE_TEXT && value.kind != VALUE_JSON) {
-        add_number(text, value);
+        value_write_number(text, value);
         return;
     }
     /* Empty text is quoted, to tell it from NULL. */
@@ -61,6 +44,6 @@ void cell_add_text(Text *text, Value value, Unit unit, int64_t origin_ts) {
     case UNIT_SHARE: text_add(text, label_share(cell_number(value)).text); break;
     case UNIT_ADDRESS: text_addf(text, "0x%" PRIx64, (uint64_t)value.integer); break;
     case UNIT_BOOL: text_add(text, value.integer ? "yes" : ""); break;
-    default: add_number(text, value); break;
+    default: value_write_number(text, value); break;
     }
 }

@@ -1,10 +1,7 @@
-/* One value in each output format. */
+/* One value in CSV, or in text for people. */
 #pragma once
 
-#include "base/text.h"
-#include "model/value.h"
-
-void cell_add_json(Text *text, Value value);
+#include "model/value_text.h"
 
 /* Text that a spreadsheet would run as a formula gets a `'` before it. */
 void cell_add_csv(Text *text, Value value, bool terminal);

@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     const char *name, *summary;
     const char *about, *example; /* for --help */
+    const char *operands;        /* for --help, if they are not traces */
     OptionSet options;
     bool trace_optional;
     Parts parts;
@@ -49,6 +50,8 @@ typedef struct {
     Brief brief;
     /* NULL for run_show_sections(). */
     Status (*show)(Run *run, Error *error);
+    /* In place of all that, for one that loads traces and writes files by itself. `out` is standard output. */
+    Status (*drive)(Run *run, Error *error);
     bool shows_health; /* in text, so that it needs no warnings */
 } Command;
 
@@ -69,7 +72,7 @@ struct Run {
 // clang-format off
 #define COMMANDS(C) \
     C(report) C(info) C(frames) C(tasks) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
-    C(slices) C(io) C(events) C(tables) C(query)
+    C(slices) C(io) C(events) C(tables) C(query) C(export) C(merge) C(watch)
 // clang-format on
 
 #define COMMAND_DECLARE(name) extern const Command command_##name;
@@ -81,6 +84,13 @@ extern const Command *const commands[];
 
 /* Loads, shows and writes. */
 Status run_command(Run *run, Error *error);
+
+/* Sets `loader`, and warns. */
+Status run_load(Run *run, Error *error);
+
+/* Fails if the path, which may be NULL, leads to an input. Once they are loaded, that includes the files of a folder.
+ */
+Status run_check_output(const Run *run, const char *path, Error *error);
 
 /* Warns of the losses and repairs that bear on what has been built, each once. */
 void run_warn(Run *run);

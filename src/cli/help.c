@@ -63,7 +63,9 @@ void help_show(Output *out, const Command *command) {
     show_heading(out, "Usage");
     output_line(out, STYLE_PLAIN,
                 text_format(out->arena, "  weft %s %s [options]", command->name,
-                            command->trace_optional ? "[TRACE...]" : "TRACE..."));
+                            command->operands         ? command->operands
+                            : command->trace_optional ? "[TRACE...]"
+                                                      : "TRACE..."));
     show_heading(out, "Example");
     output_line(out, STYLE_PLAIN, text_format(out->arena, "  %s", command->example));
     if (command->sections) show_heading(out, "Tables, for --table and in JSON");

@@ -42,7 +42,9 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
     O(MIN, "min", 0, "PERCENT", "Leave out lighter branches; 0.5 for text unless told") \
     O(BUDGET, "budget", 0, "DURATION", "The time that a frame may take; 16.7ms unless told") \
     O(FRAME, "frame", 0, "N", "Only the frame with this number") \
-    O(TASK, "task", 0, "ID|NAME", "The critical path into this instance, or into the longest of this name")
+    O(TASK, "task", 0, "ID|NAME", "The critical path into this instance, or into the longest of this name") \
+    O(TO, "to", 0, "speedscope|chrome|perfetto|pprof|folded|capture", "The format to write") \
+    O(EACH, "each", 0, NULL, "Convert each input by itself, beside it or into the folder -o; to speedscope unless told")
 // clang-format on
 
 #define OPTION_ID(ID, ...) OPTION_##ID,

@@ -80,7 +80,7 @@ void output_row(Output *out, const Value *values) {
         text_add(&out->text, out->row_count ? ",\n    {" : "\n    {");
         for (size_t i = 0; i < out->column_count; i++) {
             text_add_bytes(&out->text, out->json_keys[i]);
-            cell_add_json(&out->text, values[i]);
+            value_write_json(&out->text, values[i]);
         }
         text_add_char(&out->text, '}');
     }

@@ -8,21 +8,38 @@
 #define COMMAND_ADDRESS(name) &command_##name,
 const Command *const commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
 
+/* Also by way of the archive that it is a member of. */
+static bool blob_is_in(Arena *arena, const Blob *blob, const char *path) {
+    for (const char *mark = blob->name; (mark = strchr(mark, '!')); mark++)
+        if (system_same_file(path, text_format(arena, "%.*s", (int)(mark - blob->name), blob->name))) return true;
+    return system_same_file(path, blob->name);
+}
+
+Status run_check_output(const Run *run, const char *path, Error *error) {
+    const LoadRequest *load = &run->options.load;
+    bool is_input = false;
+    if (!path || !system_is_file(path)) return STATUS_OK;
+    for (size_t i = 0; i < load->path_count; i++)
+        is_input |= system_same_file(path, strcmp(load->paths[i], "-") == 0 ? "/dev/stdin" : load->paths[i]);
+    for (size_t i = 0; run->loader && i < run->loader->trace->blobs.count; i++) {
+        const Blob *blob = &run->loader->trace->blobs.at[i];
+        is_input |= blob_is_in(run->arena, blob, path);
+        for (size_t k = 0; k < blob->member_count; k++) is_input |= blob_is_in(run->arena, &blob->members[k], path);
+    }
+    return is_input
+               ? error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", path)
+               : STATUS_OK;
+}
+
 static Status check_paths(const Run *run, Error *error) {
     const LoadRequest *load = &run->options.load;
-    const char *output = run->options.given[OPTION_OUTPUT];
     if (load->path_count == 0 && !run->command->trace_optional)
         return error_set(error, STATUS_USAGE, "%s needs a trace, as in `%s`", run->command->name,
                          run->command->example);
     size_t piped = 0;
-    for (size_t i = 0; i < load->path_count; i++) {
-        bool is_piped = strcmp(load->paths[i], "-") == 0;
-        piped += is_piped;
-        if (output && system_same_file(output, is_piped ? "/dev/stdin" : load->paths[i]))
-            return error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file",
-                             output);
-    }
-    return piped > 1 ? error_set(error, STATUS_USAGE, "standard input can be read only once") : STATUS_OK;
+    for (size_t i = 0; i < load->path_count; i++) piped += strcmp(load->paths[i], "-") == 0;
+    if (piped > 1) return error_set(error, STATUS_USAGE, "standard input can be read only once");
+    return run_check_output(run, run->options.given[OPTION_OUTPUT], error);
 }
 
 static const char *health_line(const Run *run, uint32_t row) {
@@ -48,12 +65,13 @@ void run_warn(Run *run) {
     }
 }
 
-static Status run_load(Run *run, Error *error) {
+Status run_load(Run *run, Error *error) {
     const Options *options = &run->options;
     bool strict = options->given[OPTION_STRICT];
     Status status =
         loader_open(run->arena, &options->load, run->parts | run->command->side_parts | (strict ? PART_HEALTH : 0),
                     &run->loader, error);
+    if (status == STATUS_OK) status = run_check_output(run, options->given[OPTION_OUTPUT], error);
     if (status != STATUS_OK) return status;
     const Trace *trace = run->loader->trace;
     for (uint32_t row = 0; strict && row < trace->health.table.count; row++)
@@ -74,10 +92,12 @@ Status run_command(Run *run, Error *error) {
     if (status == STATUS_OK) status = sections_check(run, error);
     if (status == STATUS_OK && command->prepare) status = command->prepare(run, error);
     Outfile *file = NULL;
-    if (status == STATUS_OK) status = outfile_open(run->arena, run->options.given[OPTION_OUTPUT], &file, error);
+    if (status == STATUS_OK)
+        status = outfile_open(run->arena, command->drive ? NULL : run->options.given[OPTION_OUTPUT], &file, error);
     if (status != STATUS_OK) return status;
     signals_remove_on_exit(file->temporary);
     run->out = output_new(run->arena, file, run->options.format, run->meter);
+    if (command->drive) return command->drive(run, error);
     if (run->options.load.path_count > 0 && (status = run_load(run, error)) != STATUS_OK) return status;
     run->inquiry = run->options.inquiry;
     run->inquiry.trace = run->loader ? run->loader->trace : trace_new(run->arena);

@@ -5,7 +5,7 @@
 
 static const char *volatile half_written;
 static Query *volatile interruptible;
-static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t interrupted, stop_is_success;
 
 static void on_signal(int number) {
     static const char shrank[] = "weft: an input was cut or became unreadable while it was being read; try a copy\n";
@@ -16,6 +16,7 @@ static void on_signal(int number) {
     }
     if (half_written) unlink(half_written);
     if (number == SIGBUS && write(STDERR_FILENO, shrank, sizeof shrank - 1) != 0) _exit(3);
+    if (stop_is_success) _exit(0);
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -38,4 +39,10 @@ bool signals_take_interrupt(void) {
     bool was = interrupted;
     interrupted = false;
     return was;
+}
+
+/* A shell starts a background job with Ctrl-C ignored, and may still send it to end the job. */
+void signals_stop_is_success(void) {
+    stop_is_success = true;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal}, NULL);
 }

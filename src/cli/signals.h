@@ -14,3 +14,6 @@ void signals_interrupt(Query *query);
 
 /* Whether that has happened since the last call. */
 bool signals_take_interrupt(void);
+
+/* From now on, being told to stop ends the program with status 0. */
+void signals_stop_is_success(void);

@@ -10,3 +10,7 @@ Value args_value(Payload *payload, const Trace *trace, uint32_t arg_set, const c
 
 /* All of them as one JSON object, in the payload's arena. */
 Value args_json(Payload *payload, const Trace *trace, uint32_t arg_set);
+
+/* Calls `visit` with each, which holds only for the call. */
+void args_each(Payload *payload, const Trace *trace, uint32_t arg_set,
+               void (*visit)(void *self, const PayloadItem *item), void *self);

@@ -26,6 +26,11 @@ Profile profile_new(const Inquiry *inquiry);
 /* For each stack, the first one that has the same function and module: a function's number. */
 uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks);
 
+/* Fills `path` with a stack and its callers, innermost first. */
+static inline void stack_path_of(Arena *arena, const StackTable *stacks, uint32_t stack, IndexVec *path) {
+    for (path->count = 0; stack != NONE; stack = stacks->parent_id[stack]) *VEC_ADD(arena, path) = stack;
+}
+
 /* Children of each node of a forest whose parents come before their children. Node `count` is the root of all. */
 typedef struct {
     uint32_t *first_child, *next_sibling;

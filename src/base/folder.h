@@ -1,0 +1,26 @@
+/* Folders, and the state of the files in them. */
+#pragma once
+
+#include "base/status.h"
+#include "base/vec.h"
+
+typedef struct {
+    int64_t size_bytes, changed_ns;
+    uint64_t inode;
+} FileStamp;
+
+typedef VEC(const char *) PathVec;
+
+/* The paths of a folder's visible entries, in byte order. False with errno set on failure. */
+bool folder_list(Arena *arena, const char *path, PathVec *paths);
+
+/* Unless it is there. Its parent must be. */
+Status folder_make(const char *folder, Error *error);
+
+/* False unless it is a plain file. */
+bool file_stamp(const char *path, FileStamp *stamp);
+
+typedef enum { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN } Writers;
+
+/* Whether any process has it open for writing. Only its owner can tell, and not on every file system. */
+Writers file_writers(const char *path);

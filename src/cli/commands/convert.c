@@ -1,0 +1,161 @@
+#include "cli/commands/convert.h"
+
+#include "base/system.h"
+#include "base/units.h"
+#include "cli/commands/weights.h"
+#include "cli/signals.h"
+#include "model/health.h"
+
+static const SheetColumn columns[] = {{"input"},           {"output"}, {"format"},  {"bytes"},   {"records_read"},
+                                      {"records_dropped"}, {"closed"}, {"written"}, {"left_out"}};
+
+Status convert_choose_format(Run *run, const ExportFormat *otherwise, const ExportFormat **format, Error *error) {
+    const char *const *given = run->options.given;
+    unsigned index;
+    if (given[OPTION_TO] &&
+        options_choose("to", option_decls[OPTION_TO].value_name, given[OPTION_TO], &index, error) != STATUS_OK)
+        return STATUS_USAGE;
+    *format = given[OPTION_TO] ? export_format_named(given[OPTION_TO]) : otherwise;
+    if ((given[OPTION_WEIGHT] || given[OPTION_CATEGORY]) && !(*format && (*format)->of_stacks))
+        return error_set(
+            error, STATUS_USAGE,
+            "--weight and --category are for speedscope, pprof and folded; the other formats take all that they can hold");
+    return weights_prepare(run, error);
+}
+
+/* Without the slashes after a folder's name. */
+static const char *path_trimmed(Arena *arena, const char *path) {
+    size_t size = strlen(path);
+    while (size > 1 && path[size - 1] == '/') size--;
+    return arena_copy(arena, (Bytes){(const uint8_t *)path, size});
+}
+
+static const char *name_of(Arena *arena, const char *path) {
+    char *name = arena_copy(arena, bytes_of(text_file_name(path_trimmed(arena, path))));
+    if (strcmp(name, "-") == 0 || name[strspn(name, ".")] == '\0') return "trace";
+    for (char *dot; !system_is_folder(path) && (dot = strrchr(name, '.')) && dot > name;) {
+        bool is_wrapper = inquiry_matches(".gz,.zst,.zip", dot);
+        *dot = '\0';
+        if (!is_wrapper) break;
+    }
+    return name;
+}
+
+const char *convert_output_path(Arena *arena, const char *input, const char *folder, const ExportFormat *format,
+                                unsigned attempt) {
+    const char *path = path_trimmed(arena, input), *file = text_file_name(path), *name = name_of(arena, input);
+    if (attempt == 1 && !text_ends_with(file, format->extensions[0]))
+        name = file;
+    else if (attempt > 0)
+        name = text_format(arena, "%s-%u", name, attempt + 1);
+    if (folder) return text_format(arena, "%s/%s%s", path_trimmed(arena, folder), name, format->extensions[0]);
+    return text_format(arena, "%.*s%s%s", (int)(file - path), path, name, format->extensions[0]);
+}
+
+static bool all_sources_are(const Trace *trace, const char *format) {
+    for (uint32_t source = 0; source < trace->source.table.count; source++)
+        if (strcmp(trace_text(trace, trace->source.format[source]), format) != 0) return false;
+    return true;
+}
+
+/* Those who convert method logs expect a file beside each, and nobody wants one on a terminal. */
+static const char *usual_output(const Run *run, Conversion conversion) {
+    bool beside = system_is_terminal(stdout) ||
+                  (conversion.format->write == speedscope_write && all_sources_are(run->loader->trace, "method-log") &&
+                   system_is_file(conversion.inputs[0]) && !text_starts_with(conversion.inputs[0], "/dev/"));
+    if (!beside) return "-";
+    const char *path = convert_output_path(run->arena, conversion.inputs[0], NULL, conversion.format, 0);
+    return system_same_file(path, conversion.inputs[0])
+               ? convert_output_path(run->arena, conversion.inputs[0], NULL, conversion.format, 1)
+               : path;
+}
+
+static void summary_show(Run *run, const Export *export, const char *output) {
+    const Trace *trace = export->trace;
+    Arena *arena = run->arena;
+    int64_t read = NULL_INT, closed = health_total(trace, &trace->scope, HEALTH_UNCLOSED_BEGIN),
+            dropped = health_total(trace, &trace->scope, HEALTH_UNMATCHED_END) +
+                      health_total(trace, &trace->scope, HEALTH_DROPPED_RECORD);
+    for (uint32_t source = 0; source < trace->source.table.count; source++)
+        int_accumulate(&read, trace->source.event_count[source]);
+    const char *written = subjects_list(arena, &export->written, ~0u), *left_out = export_left_out(export),
+               *name = export->sink->file->name;
+    if (left_out) meter_say(run->meter, arena, "note", text_format(arena, "%s leaves out %s", name, left_out));
+    for (size_t i = 0; i < export->notes.count; i++)
+        meter_say(run->meter, arena, "note", text_format(arena, "%s: %s", name, export->notes.at[i]));
+    Text line = {.arena = arena};
+    text_addf(&line, "Wrote %s (%s, %s): %s.", name, export->format->name,
+              label_bytes((int64_t) export->sink->size_bytes).text, written ? written : "nothing was recorded");
+    if (read != NULL_INT)
+        text_addf(&line, " %s record%s read, %s dropped, %s closed for want of an end.", label_count(read).text,
+                  plural(read), label_count(dropped).text, label_count(closed).text);
+    Output *out = run->out;
+    if (system_same_file(output, "/dev/stdout") || strcmp(output, "-") == 0) {
+        meter_say(run->meter, arena, NULL, text_string(&line));
+    } else if (out->format == FORMAT_TEXT) {
+        output_line(out, STYLE_PLAIN, text_string(&line));
+        output_flush(out);
+    } else {
+        if (!out->table_arena) output_table_begin(out, "exports", columns, COUNT_OF(columns));
+        output_row(out, (Value[COUNT_OF(columns)]){value_text(run->options.load.paths[0]), value_text(output),
+                                                   value_text(export->format->name),
+                                                   value_int((int64_t) export->sink->size_bytes), value_int(read),
+                                                   value_int(dropped), value_int(closed), value_text(written),
+                                                   value_text(left_out)});
+    }
+}
+
+typedef struct {
+    Run run;
+    Conversion conversion;
+    Error *error;
+} Work;
+
+static Status work_run(void *argument) {
+    Work *work = argument;
+    Run *run = &work->run;
+    Conversion conversion = work->conversion;
+    Status status = run_load(run, work->error);
+    if (status != STATUS_OK) return status;
+    Trace *trace = run->loader->trace;
+    if (!conversion.format && !all_sources_are(trace, "capture"))
+        return error_set(work->error, STATUS_USAGE, "the name %s tells no format; add --to %s", conversion.output,
+                         option_decls[OPTION_TO].value_name);
+    if (!conversion.format) conversion.format = export_format_named("capture");
+    const char *output = conversion.output ? conversion.output : usual_output(run, conversion);
+    Outfile *file;
+    if ((status = run_check_output(run, output, work->error)) != STATUS_OK ||
+        (status = outfile_open(run->arena, output, &file, work->error)) != STATUS_OK)
+        return status;
+    signals_remove_on_exit(file->temporary);
+    Export export = {conversion.format,
+                     trace,
+                     run->options.inquiry,
+                     run->options.given[OPTION_WEIGHT] || run->options.given[OPTION_CATEGORY],
+                     run->options.given[OPTION_FRAME_SLICE],
+                     name_of(run->arena, conversion.inputs[0]),
+                     sink_new(run->arena, file, conversion.format->gzipped || text_ends_with(output, ".gz"),
+                              &run->options.load.read.progress)};
+    export.inquiry.arena = run->arena;
+    export.inquiry.trace = trace;
+    export.inquiry.scope = trace->scope;
+    export_write(&export);
+    if ((status = outfile_commit(file, work->error)) == STATUS_OK) summary_show(run, &export, output);
+    return status;
+}
+
+Status convert(Run *run, Conversion conversion, Error *error) {
+    Work work = {*run, conversion, error};
+    work.run.arena = arena_new(run->arena);
+    work.run.options.load.paths = conversion.inputs;
+    work.run.options.load.path_count = conversion.input_count;
+    Status status = guard_call(error, work_run, &work);
+    signals_remove_on_exit(NULL);
+    arena_free(work.run.arena);
+    return status;
+}
+
+void convert_finish(Run *run) {
+    if (run->out->table_arena) output_table_end(run->out);
+    output_finish(run->out);
+}

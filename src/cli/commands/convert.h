@@ -1,0 +1,29 @@
+/* What `weft export`, `merge` and `watch` share: one conversion, the name of its output, and its summary. */
+#pragma once
+
+#include "cli/command.h"
+#include "export/export.h"
+
+#define CONVERT_OPTIONS \
+    (OPTION_BIT(TO) | OPTION_BIT(WEIGHT) | OPTION_BIT(KIND) | OPTION_BIT(TYPE) | OPTION_BIT(CATEGORY))
+
+typedef struct {
+    const char *const *inputs;
+    size_t input_count;
+    const ExportFormat *format; /* NULL for a capture, if all inputs are captures */
+    const char *output;         /* "-" for standard output; NULL for that or a file beside the input, as suits it */
+} Conversion;
+
+/* From --to, or else `otherwise`, which may be NULL. Checks the options that depend on it. */
+Status convert_choose_format(Run *run, const ExportFormat *otherwise, const ExportFormat **format, Error *error);
+
+/* Loads, writes and prints a summary, in memory of its own. Never raises. Call convert_finish() after the last. */
+Status convert(Run *run, Conversion conversion, Error *error);
+
+/* Ends the table of summaries, in CSV and JSON. */
+void convert_finish(Run *run);
+
+/* NAME of NAME.ext or NAME.ext.gz, with the format's extension, in `folder` or else beside the input. Later attempts
+ * give other names: first with the input's own extension, and then with a number. */
+const char *convert_output_path(Arena *arena, const char *input, const char *folder, const ExportFormat *format,
+                                unsigned attempt);

@@ -1,0 +1,93 @@
+/* Copies the records of a capture as they are, damage included, but for ids and ticks. */
+#include "export/capture/writer.h"
+
+typedef struct {
+    Writer *writer;
+    const Original *original;
+} Copy;
+
+static uint32_t id_of(Copy copy, IdSpace space, uint32_t id) {
+    return writer_id(copy.writer, space, copy.original->source, id);
+}
+
+static uint16_t context_of(Copy copy, uint16_t id) { return (uint16_t)id_of(copy, SPACE_CONTEXT, id); }
+
+static uint64_t ticks_of(Copy copy, uint64_t ticks) {
+    if (copy.writer->keeps_ticks) return ticks;
+    return writer_ticks(copy.writer, capture_ts(&copy.original->file, &copy.original->clock, ticks));
+}
+
+static void record_copy(Copy copy, CaptureSection section, const void *from) {
+    union {
+        CaptureContext context;
+        CaptureName name;
+        CaptureZone zone;
+        CaptureTask task;
+        CaptureMarker marker;
+        CaptureFrame frame;
+        CaptureSwitch at;
+    } to;
+    const CaptureFile *file = &copy.original->file;
+    size_t size = file->sections[section].record_bytes;
+    memcpy(&to, from, size);
+    switch (section) {
+    case CAPTURE_CONTEXTS:
+        to.context.name.id = id_of(copy, SPACE_CONTEXT, to.context.name.id);
+        to.context.os_thread = id_of(copy, SPACE_OS_THREAD, capture_os_thread(file, from));
+        size = sizeof to.context;
+        break;
+    case CAPTURE_ZONE_NAMES: to.name.id = id_of(copy, SPACE_ZONE, to.name.id); break;
+    case CAPTURE_TASK_NAMES: to.name.id = id_of(copy, SPACE_TASK, to.name.id); break;
+    case CAPTURE_ZONES:
+        to.zone = (CaptureZone){ticks_of(copy, to.zone.ticks), id_of(copy, SPACE_ZONE, to.zone.name), to.zone.kind,
+                                context_of(copy, to.zone.context)};
+        break;
+    case CAPTURE_TASKS:
+        to.task = (CaptureTask){ticks_of(copy, to.task.ticks), id_of(copy, SPACE_TASK, to.task.a),
+                                id_of(copy, SPACE_TASK, to.task.b), context_of(copy, to.task.context), to.task.kind};
+        break;
+    case CAPTURE_MARKERS:
+        to.marker.ticks = ticks_of(copy, to.marker.ticks);
+        to.marker.context = context_of(copy, to.marker.context);
+        break;
+    case CAPTURE_FRAMES:
+        to.frame = (CaptureFrame){ticks_of(copy, to.frame.ticks), ticks_of(copy, to.frame.end_ticks), to.frame.number,
+                                  id_of(copy, SPACE_CONTEXT, to.frame.context)};
+        break;
+    default:
+        to.at = (CaptureSwitch){ticks_of(copy, to.at.ticks), id_of(copy, SPACE_OS_THREAD, to.at.from),
+                                id_of(copy, SPACE_OS_THREAD, to.at.to)};
+    }
+    writer_put(copy.writer, section, &to, size);
+}
+
+/* The first tick that is at this time. */
+static uint64_t ticks_at(Copy copy, int64_t ts) {
+    const CaptureFile *file = &copy.original->file;
+    if (!copy.writer->keeps_ticks) return writer_ticks(copy.writer, ts);
+    return file->origin_ticks + (uint64_t)(((unsigned __int128)ts * file->hz + NS_PER_SECOND - 1) / NS_PER_SECOND);
+}
+
+/* Frames that a reader would work out from zones become records, since the zones of several inputs would be mixed. */
+static void frames_spell_out(Copy copy) {
+    const Trace *trace = copy.writer->export->trace;
+    const FrameTable *frames = &trace->frame;
+    for (uint32_t row = 0; row < frames->table.count; row++) {
+        if (frames->kind[row] != FRAME_ENGINE || trace->process.source_id[frames->upid[row]] != copy.original->source)
+            continue;
+        CaptureFrame frame = {ticks_at(copy, frames->ts[row]), ticks_at(copy, frames->ts[row] + frames->dur[row]),
+                              (uint32_t)frames->number[row], CAPTURE_NO_CONTEXT};
+        WRITER_PUT(copy.writer, CAPTURE_FRAMES, frame);
+    }
+}
+
+void original_write(Writer *writer, const Original *original, CaptureSection section) {
+    const Export *export = writer->export;
+    uint32_t count = original->file.sections[section].count;
+    if (section == CAPTURE_FRAMES && (export->own_frames || (count == 0 && export->trace->source.table.count > 1))) {
+        frames_spell_out((Copy){writer, original});
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        record_copy((Copy){writer, original}, section, capture_record(&original->file, section, i));
+}

@@ -1,0 +1,86 @@
+#include "export/export.h"
+
+#include <strings.h>
+
+#include "analysis/profile/profile.h"
+#include "analysis/profile/samples.h"
+
+const ExportFormat export_formats[] = {
+    {"speedscope", {".speedscope.json", ".speedscope"}, true, false, speedscope_write},
+    {"chrome", {".json"}, false, false, chrome_write},
+    {"perfetto", {".pftrace", ".perfetto-trace", ".perfetto"}, false, false, perfetto_write},
+    {"pprof", {".pprof", ".pb.gz"}, true, true, pprof_write},
+    {"folded", {".folded", ".collapsed"}, true, false, folded_write},
+    {"capture", {".capture"}, false, false, capture_write},
+};
+
+const size_t export_format_count = COUNT_OF(export_formats);
+
+const ExportFormat *export_format_named(const char *name) {
+    for (size_t i = 0; i < export_format_count; i++)
+        if (strcmp(export_formats[i].name, name) == 0) return &export_formats[i];
+    return NULL;
+}
+
+static bool has_extension(const char *path, size_t size, const char *extension) {
+    return size >= strlen(extension) && strncasecmp(path + size - strlen(extension), extension, strlen(extension)) == 0;
+}
+
+const ExportFormat *export_format_of_path(const char *path) {
+    size_t size = strlen(path), unpacked_size = text_ends_with(path, ".gz") ? size - 3 : size;
+    for (const ExportFormat *format = export_formats; format < export_formats + export_format_count; format++)
+        for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++)
+            if (has_extension(path, size, format->extensions[i]) ||
+                has_extension(path, unpacked_size, format->extensions[i]))
+                return format;
+    return NULL;
+}
+
+void export_note(Export *export, const char *note) { *VEC_ADD(export->inquiry.arena, &export->notes) = note; }
+
+const char *export_left_out(const Export *export) {
+    SubjectCounts left = export->held;
+    for (Subject subject = 0; subject < SUBJECT_COUNT; subject++) left.of[subject] -= export->written.of[subject];
+    return subjects_list(export->inquiry.arena, &left, ~0u);
+}
+
+static void export_require_any(const Export *export) {
+    const Trace *trace = export->trace;
+    Arena *arena = export->inquiry.arena;
+    bool is_empty = true;
+    for (uint32_t source = 0; source < trace->source.table.count; source++)
+        is_empty &= trace->source.event_count[source] == 0;
+    if (is_empty || subjects_list(arena, &export->written, ~0u)) return;
+    const char *held = export_left_out(export), *advice = "";
+    if (held)
+        advice = export->format->of_stacks ? "; try another --weight, or --to perfetto"
+                                           : "; try --to perfetto, or pprof with a --weight";
+    guard_raise(STATUS_INPUT,
+                text_format(arena, "%s: %s nothing to write as %s%s%s%s", trace_text(trace, trace->source.path[0]),
+                            scope_is_narrowed(&trace->scope) ? "that part of it has" : "has", export->format->name,
+                            held ? ", only " : "; --pair makes slices of plain events", held ? held : "", advice));
+}
+
+void export_take(Export *export, Subjects subjects) {
+    const char *kind;
+    for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        if (subjects >> subject & 1) export->written.of[subject] = export->held.of[subject];
+    if (subjects & SUBJECT_BIT(SAMPLES))
+        export->written.of[SUBJECT_SAMPLES] = (int64_t)samples_chosen(&export->inquiry, &kind).count;
+    export_require_any(export);
+}
+
+void export_take_weighed(Export *export, int64_t rows) {
+    static const Subject subjects[WEIGH_COUNT] = {SUBJECT_SAMPLES, SUBJECT_ALLOCATIONS, SUBJECT_EXCEPTIONS,
+                                                  SUBJECT_LOCK_WAITS, SUBJECT_SLICES};
+    export->written.of[subjects[export->inquiry.weigh]] = rows;
+    export_require_any(export);
+}
+
+void export_write(Export *export) {
+    export->held = subjects_count(export->inquiry.arena, export->trace);
+    if (export->format->of_stacks && !export->weigh_given)
+        export->inquiry.weigh = profile_usual_weigh(&export->inquiry);
+    export->format->write(export);
+    sink_finish(export->sink);
+}

@@ -1,0 +1,65 @@
+/* Writes the part of a trace that is in scope in another tool's format. A new format is a file and a line in export.c.
+ */
+#pragma once
+
+#include "export/sink.h"
+#include "export/subjects.h"
+
+typedef struct ExportFormat ExportFormat;
+
+typedef struct {
+    const ExportFormat *format;
+    Trace *trace;     /* with PARTS_ANALYSED; only its strings are added to */
+    Inquiry inquiry;  /* of that trace */
+    bool weigh_given; /* else a format of call stacks takes profile_usual_weigh() */
+    bool own_frames;  /* they were not made by the reader */
+    const char *name; /* of the document */
+    Sink *sink;
+
+    /* Results. */
+    SubjectCounts held, written;
+    VEC(const char *) notes; /* of whatever else was left out or changed */
+} Export;
+
+struct ExportFormat {
+    const char *name;
+    const char *extensions[3]; /* the usual one first */
+    bool of_stacks;            /* it takes a weight */
+    bool gzipped;              /* whatever its name */
+    void (*write)(Export *export);
+};
+
+extern const ExportFormat export_formats[];
+extern const size_t export_format_count;
+
+/* Each gives NULL if none matches. `.gz` may follow an extension. */
+const ExportFormat *export_format_named(const char *name);
+const ExportFormat *export_format_of_path(const char *path);
+
+/* Raises STATUS_INPUT, before any byte is written, if the trace has nothing for the format. */
+void export_write(Export *export);
+
+/* What was in scope and not written, or NULL. */
+const char *export_left_out(const Export *export);
+
+/* The rest is for writers. */
+void speedscope_write(Export *export);
+void chrome_write(Export *export);
+void perfetto_write(Export *export);
+void pprof_write(Export *export);
+void folded_write(Export *export);
+void capture_write(Export *export);
+
+/* Says, before writing, that these subjects will be. Raises if there is none of any, unless the trace is just empty. */
+void export_take(Export *export, Subjects subjects);
+
+/* The same for the subject that the inquiry weighs, of which `rows` were added up. */
+void export_take_weighed(Export *export, int64_t rows);
+
+void export_note(Export *export, const char *note);
+
+/* The time of the scope, to cut pieces to. */
+static inline Span export_window(const Export *export) {
+    const Scope *scope = &export->inquiry.scope;
+    return (Span){scope->start_ts, scope->end_ts + (scope->end_ts < INT64_MAX)};
+}

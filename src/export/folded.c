@@ -1,0 +1,36 @@
+/* Folded stacks, as flame graph scripts read them: `outer;inner weight`, a line for each stack. */
+#include "analysis/profile/profile.h"
+#include "export/export.h"
+
+/* The format has no escapes, so what would end a frame or a line is replaced. */
+static void name_write(Text *text, Bytes name) {
+    size_t start = text->size;
+    text_add_printable(text, name.size ? name : bytes_of("[no name]"));
+    for (char *at = text->at + start; (at = memchr(at, ';', (size_t)(text->at + text->size - at)));) *at = ':';
+}
+
+static void weight_write(Sink *sink, int64_t weight) {
+    text_add_char(&sink->text, ' ');
+    text_add_int(&sink->text, weight);
+    text_add_char(&sink->text, '\n');
+    sink_pause(sink);
+}
+
+void folded_write(Export *export) {
+    Text *text = &export->sink->text;
+    Profile profile = profile_new(&export->inquiry);
+    export_take_weighed(export, profile.rows);
+    IndexVec path = {0};
+    for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++) {
+        if (profile.self[stack] <= 0) continue;
+        stack_path_of(text->arena, profile.stacks, stack, &path);
+        for (size_t i = path.count; i-- > 0;) {
+            name_write(text, strings_bytes(&export->trace->strings, profile.stacks->function[path.at[i]]));
+            if (i > 0) text_add_char(text, ';');
+        }
+        weight_write(export->sink, profile.self[stack]);
+    }
+    if (profile.stackless <= 0) return;
+    text_add(text, "[no stack]");
+    weight_write(export->sink, profile.stackless);
+}

@@ -1,0 +1,90 @@
+#include "export/gauges.h"
+
+#include <inttypes.h>
+
+#include "base/sort.h"
+
+typedef struct {
+    Export *export;
+    GaugeVec all;
+    Map indexes; /* by process and name */
+    Text name;
+} Finder;
+
+static void point_add(Finder *finder, uint32_t upid, Str name, int64_t ts, double value) {
+    Arena *arena = finder->export->inquiry.arena;
+    if (!isfinite(value)) return;
+    uint32_t *index = map_at(&finder->indexes, upid, name);
+    if (*index == NONE) {
+        *index = (uint32_t)finder->all.count;
+        *VEC_ADD(arena, &finder->all) = (Gauge){upid, name};
+    }
+    Span window = export_window(finder->export);
+    Gauge *gauge = &finder->all.at[*index];
+    *VEC_ADD(arena, &gauge->points) = (GaugePoint){MIN(MAX(ts, window.start_ts), window.end_ts), value};
+}
+
+static void add_counter(Finder *finder, uint32_t row) {
+    const Trace *trace = finder->export->trace;
+    uint32_t track = trace->counter.track_id[row];
+    point_add(finder, trace->track.upid[track], trace->track.name[track], trace->counter.ts[row],
+              trace->counter.value[row]);
+}
+
+/* An amount is drawn as a rate, since intervals differ in length. */
+static void add_hw_counter(Finder *finder, uint32_t row) {
+    Trace *trace = finder->export->trace;
+    const HwCounterTable *counters = &trace->hw_counter;
+    Text *name = &finder->name;
+    uint32_t utid = counters->utid[row];
+    bool is_rate = counters->additive[row] && counters->dur[row] > 0;
+    name->size = 0;
+    text_add(name, trace_text(trace, counters->name[row]));
+    if (counters->unit[row]) text_addf(name, " (%s)", trace_text(trace, counters->unit[row]));
+    text_addf(name, "%s, %s", is_rate ? " a second" : "", cell_of(trace, TABLE_HW_COUNTER, "scope", row).text);
+    if (utid != NONE)
+        text_addf(name, " %" PRId64, int_or(trace->thread.tid[utid], 0));
+    else if (counters->place[row])
+        text_addf(name, " %s", trace_text(trace, counters->place[row]));
+    else if (counters->cpu[row] != NULL_U16)
+        text_addf(name, " %d", counters->cpu[row]);
+    point_add(finder, thread_process(trace, utid), strings_add(&trace->strings, text_bytes(name)), counters->ts[row],
+              counters->value[row] * (is_rate ? 1e9 / (double)counters->dur[row] : 1));
+}
+
+static void add_collection(Finder *finder, uint32_t row) {
+    Trace *trace = finder->export->trace;
+    const GcTable *gcs = &trace->gc;
+    Str name = trace_intern(trace, "GC heap (bytes)");
+    if (gcs->size_before[row] != NULL_INT)
+        point_add(finder, gcs->upid[row], name, gcs->ts[row], (double)gcs->size_before[row]);
+    if (gcs->size_after[row] != NULL_INT)
+        point_add(finder, gcs->upid[row], name, gcs->ts[row] + int_or(gcs->dur[row], 0), (double)gcs->size_after[row]);
+}
+
+static void add_pool_change(Finder *finder, uint32_t row) {
+    Trace *trace = finder->export->trace;
+    const ThreadPoolTable *changes = &trace->thread_pool;
+    if (changes->workers[row] != NULL_INT)
+        point_add(finder, changes->upid[row], trace_intern(trace, "Thread pool workers"), changes->ts[row],
+                  (double)changes->workers[row]);
+}
+
+GaugeVec gauges_find(Export *export) {
+    static void (*const adders[TABLE_COUNT])(Finder *, uint32_t) = {[TABLE_COUNTER] = add_counter,
+                                                                    [TABLE_HW_COUNTER] = add_hw_counter,
+                                                                    [TABLE_GC] = add_collection,
+                                                                    [TABLE_THREAD_POOL] = add_pool_change};
+    Arena *arena = export->inquiry.arena;
+    Finder finder = {export, .indexes.arena = arena, .name.arena = arena};
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        if (!adders[id]) continue;
+        const Table *table = trace_table(export->trace, id);
+        const RowScope *scope = row_scope_new(arena, export->trace, table);
+        for (uint32_t row = 0; row < table->count; row++)
+            if (row_scope_has(scope, row)) adders[id](&finder, row);
+    }
+    for (size_t i = 0; i < finder.all.count; i++)
+        sort_records(arena, finder.all.at[i].points.at, finder.all.at[i].points.count, sizeof(GaugePoint));
+    return finder.all;
+}

@@ -1,0 +1,19 @@
+/* All that a timeline can draw as a line: counters, hardware counters, the .NET heap and its thread pool. */
+#pragma once
+
+#include "export/export.h"
+
+typedef struct {
+    int64_t ts;
+    double value; /* finite; it holds until the next */
+} GaugePoint;
+
+typedef struct {
+    uint32_t upid; /* NONE for the machine's */
+    Str name;
+    VEC(GaugePoint) points; /* in time order */
+} Gauge;
+
+typedef VEC(Gauge) GaugeVec;
+
+GaugeVec gauges_find(Export *export);

@@ -1,0 +1,177 @@
+/* Goes through the pieces of a lane. */
+#include "analysis/profile/samples.h"
+#include "base/units.h"
+#include "decode/args.h"
+#include "export/lanes.h"
+
+Walker *walker_new(Export *export) {
+    Walker *walker = ARENA_NEW(export->inquiry.arena, Walker);
+    walker->export = export;
+    walker->json.arena = export->inquiry.arena;
+    payload_init(&walker->payload, export->inquiry.arena);
+    return walker;
+}
+
+static inline Piece piece_new(Span window, int64_t ts, int64_t dur, Str name, Str category, uint32_t row) {
+    Span span = span_clip((Span){ts, ts + int_or(dur, 0)}, window);
+    return (Piece){span.start_ts, MAX(span.start_ts, span.end_ts), name, category, row};
+}
+
+static inline void piece_open(Walker *walker, LaneVisitor visitor, Piece piece) {
+    *VEC_ADD(walker->json.arena, &walker->open) = piece;
+    visitor.open(visitor.self, &piece);
+    sink_pause(walker->export->sink);
+}
+
+/* Closes all but the outermost `kept`. `end_ts` is for those that have none. */
+static inline void pieces_close(Walker *walker, LaneVisitor visitor, size_t kept, int64_t end_ts) {
+    while (walker->open.count > kept) {
+        Piece *piece = &walker->open.at[--walker->open.count];
+        piece->end_ts = int_or(piece->end_ts, end_ts);
+        if (visitor.close) visitor.close(visitor.self, piece);
+    }
+}
+
+static void slices_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
+    const SliceTable *slices = &walker->export->trace->slice;
+    Span window = export_window(walker->export);
+    for (size_t i = 0; i < lane->rows.count; i++) {
+        uint32_t row = lane->rows.at[i];
+        size_t kept = walker->open.count;
+        while (kept > 0 && slices->depth[walker->open.at[kept - 1].row] >= slices->depth[row]) kept--;
+        while (kept > 0 && walker->open.at[kept - 1].end_ts < MIN(slices->ts[row] + slices->dur[row], window.end_ts))
+            kept--; /* --category may skip levels */
+        pieces_close(walker, visitor, kept, 0);
+        piece_open(walker, visitor,
+                   piece_new(window, slices->ts[row], slices->dur[row], slices->name[row], slices->category[row], row));
+    }
+    pieces_close(walker, visitor, 0, 0);
+}
+
+static int64_t period_of(Walker *walker, const Lane *lane) {
+    int64_t *period_plus_1 =
+        VEC_AT(walker->json.arena, &walker->periods_plus_1, walker->export->trace->process.source_id[lane->upid]);
+    if (*period_plus_1 == 0) *period_plus_1 = 1 + sample_period(&walker->export->inquiry, lane->rows.at[0]);
+    return *period_plus_1 > 1 ? *period_plus_1 - 1 : NS_PER_MS;
+}
+
+static void stack_enter(Walker *walker, LaneVisitor visitor, uint32_t stack, int64_t ts, Str category) {
+    const StackTable *stacks = &walker->export->trace->stack;
+    walker->path.count = 0;
+    for (; stack != NONE &&
+           (walker->depths[stack] >= walker->open.count || walker->open.at[walker->depths[stack]].row != stack);
+         stack = stacks->parent_id[stack])
+        *VEC_ADD(walker->json.arena, &walker->path) = stack;
+    pieces_close(walker, visitor, stack == NONE ? 0 : walker->depths[stack] + 1, ts);
+    for (size_t i = walker->path.count; i-- > 0;)
+        piece_open(walker, visitor,
+                   (Piece){ts, NULL_INT, stacks->function[walker->path.at[i]], category, walker->path.at[i]});
+}
+
+/* A sample lasts until its thread's next, unless the gap is too long for that: then it lasts one period. A thread that
+ * is sampled whether it runs or not misses samples only while the sampler is held up, which may be for many periods. */
+static void samples_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
+    enum { MOST_ELAPSED_PERIODS = 200 };
+    Trace *trace = walker->export->trace;
+    const SampleTable *samples = &trace->sample;
+    if (!walker->depths) {
+        walker->depths = ARENA_ARRAY(walker->json.arena, uint32_t, trace->stack.table.count);
+        for (uint32_t stack = 0; stack < trace->stack.table.count; stack++)
+            if (trace->stack.parent_id[stack] != NONE)
+                walker->depths[stack] = walker->depths[trace->stack.parent_id[stack]] + 1;
+    }
+    bool elapsed = samples_measure(trace_text(trace, samples->kind[lane->rows.at[0]])) == MEASURE_ELAPSED;
+    int64_t period = MIN(period_of(walker, lane), NS_PER_SECOND),
+            most_gap = elapsed ? MOST_ELAPSED_PERIODS * period : period + period / 2;
+    Str category = trace_intern(trace, "sample");
+    for (size_t i = 0; i < lane->rows.count; i++) {
+        int64_t ts = samples->ts[lane->rows.at[i]];
+        stack_enter(walker, visitor, samples->stack_id[lane->rows.at[i]], ts, category);
+        if (i + 1 == lane->rows.count || samples->ts[lane->rows.at[i + 1]] - ts > most_gap)
+            pieces_close(walker, visitor, 0, MIN(ts + period, export_window(walker->export).end_ts));
+    }
+}
+
+static Str row_name(Walker *walker, Subject subject, uint32_t row) {
+    static const char *const states[] = {"Running", "Ready", "Standby", "Asleep", "Blocked", "Stopped", "Exited"};
+    Trace *trace = walker->export->trace;
+    switch (subject) {
+    case SUBJECT_EXCEPTIONS:
+        return trace->exception.type[row] ? trace->exception.type[row] : trace_intern(trace, "Exception");
+    case SUBJECT_LOCK_WAITS: return trace_intern(trace, "Lock wait");
+    case SUBJECT_FRAMES:
+        return trace_intern(trace, trace->frame.kind[row] == FRAME_ENGINE ? "Engine frame" : "Graphic frame");
+    case SUBJECT_TASKS: return trace->task.name[row];
+    case SUBJECT_STATES: return trace_intern(trace, states[trace->thread_state.state[row]]);
+    case SUBJECT_IO: return trace->io.kind[row];
+    default: break;
+    }
+    uint32_t utid = trace->sched.utid[row];
+    Str name = trace->thread.name[utid] ? trace->thread.name[utid] : trace->process.name[trace->thread.upid[utid]];
+    return name ? name : trace_intern(trace, "Thread");
+}
+
+static void rows_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
+    Trace *trace = walker->export->trace;
+    const Table *table = trace_table(trace, subject_table(lane->subject));
+    const int64_t *ts = table_cells(table, table_find_column(table->decl, "ts")),
+                  *dur = table_cells(table, table_find_column(table->decl, "dur"));
+    Str category = trace_intern(trace, table->decl->name);
+    for (size_t i = 0; i < lane->rows.count; i++) {
+        uint32_t row = lane->rows.at[i];
+        piece_open(walker, visitor,
+                   piece_new(export_window(walker->export), ts[row], dur[row], row_name(walker, lane->subject, row),
+                             category, row));
+        pieces_close(walker, visitor, 0, 0);
+    }
+}
+
+void lane_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
+    TableId table = subject_table(lane->subject);
+    (table == TABLE_SLICE ? slices_walk : table == TABLE_SAMPLE ? samples_walk : rows_walk)(walker, lane, visitor);
+}
+
+typedef struct {
+    Text *json;
+    DetailVisitor *visit;
+    void *self;
+} ArgRelay;
+
+static void arg_relay(void *context, const PayloadItem *item) {
+    const ArgRelay *relay = context;
+    Value value = item->value;
+    if (item->shape != ITEM_VALUE) {
+        relay->json->size = 0;
+        payload_write_json(item, relay->json);
+        value = (Value){VALUE_JSON, (uint32_t)relay->json->size, .text = text_string(relay->json)};
+    }
+    if (value.kind != VALUE_NULL) relay->visit(relay->self, item->name, value);
+}
+
+static void columns_visit(const Trace *trace, TableId id, uint32_t row, DetailVisitor *visit, void *self) {
+    static const char *const names[TABLE_COUNT][4] = {[TABLE_EXCEPTION] = {"message", "caught"},
+                                                      [TABLE_CONTENTION] = {"lock"},
+                                                      [TABLE_FRAME] = {"number"},
+                                                      [TABLE_TASK] = {"id", "work_dur", "wait_dur", "delay_dur"},
+                                                      [TABLE_THREAD_STATE] = {"cpu", "wait_reason"},
+                                                      [TABLE_IO] = {"bytes", "path"},
+                                                      [TABLE_THREAD] = {"tid"}};
+    for (size_t i = 0; i < COUNT_OF(names[id]) && names[id][i]; i++) {
+        Value value = cell_of(trace, id, names[id][i], row);
+        if (value.kind != VALUE_NULL) visit(self, names[id][i], value);
+    }
+}
+
+void piece_details(Walker *walker, const Lane *lane, const Piece *piece, DetailVisitor *visit, void *self) {
+    const Trace *trace = walker->export->trace;
+    TableId table = subject_table(lane->subject);
+    if (table == TABLE_SLICE) {
+        if (trace->slice.repaired[piece->row]) visit(self, "weft.repaired", value_int(true));
+        args_each(&walker->payload, trace, trace->slice.arg_set_id[piece->row], arg_relay,
+                  &(ArgRelay){&walker->json, visit, self});
+    } else if (table == TABLE_SCHED) {
+        columns_visit(trace, TABLE_THREAD, trace->sched.utid[piece->row], visit, self);
+    } else {
+        columns_visit(trace, table, piece->row, visit, self);
+    }
+}

@@ -1,0 +1,152 @@
+/* Finds the lanes. lane_walk.c goes through one. */
+#include "export/lanes.h"
+
+#include "analysis/profile/samples.h"
+#include "analysis/slice_choice.h"
+#include "base/heap.h"
+#include "base/sort.h"
+#include "model/sched.h"
+
+static IndexVec group_rows(Groups groups, uint32_t key) {
+    return (IndexVec){groups.rows + groups.starts[key], groups.starts[key + 1] - groups.starts[key]};
+}
+
+static LaneVec lanes_of_tracks(Export *export) {
+    Arena *arena = export->inquiry.arena;
+    const Trace *trace = export->trace;
+    SliceChoice choice = slice_choice_new(&export->inquiry, true);
+    IndexVec rows = {0};
+    VEC_RESERVE(arena, &rows, trace->slice.table.count);
+    EACH_CHOSEN_SLICE(row, choice) { rows.at[rows.count++] = row; }
+    Groups groups = groups_of(arena, trace->slice.track_id, rows.at, rows.count, trace->track.table.count);
+    arena_release(arena, rows.at);
+    LaneVec lanes = {0};
+    for (uint32_t track = 0; track < trace->track.table.count; track++) {
+        Lane lane = {SUBJECT_SLICES, trace->track.upid[track], trace->track.utid[track], trace->track.name[track],
+                     .rows = group_rows(groups, track)};
+        if (lane.rows.count > 0) lane.subject = subject_of_category(trace, trace->slice.category[lane.rows.at[0]]);
+        if (lane.rows.count > 0 || (!choice.is_narrowed && lane.utid != NONE)) *VEC_ADD(arena, &lanes) = lane;
+    }
+    return lanes;
+}
+
+static void lanes_add_samples(Export *export, LaneVec *lanes) {
+    Arena *arena = export->inquiry.arena;
+    Trace *trace = export->trace;
+    const char *kind;
+    IndexVec rows = samples_chosen(&export->inquiry, &kind);
+    Groups groups = groups_of(arena, trace->sample.utid, rows.at, rows.count, trace->thread.table.count);
+    int64_t unplaced = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        unplaced += trace->sample.utid[rows.at[i]] == NONE || trace->sample.stack_id[rows.at[i]] == NONE;
+    export->written.of[SUBJECT_SAMPLES] -= unplaced;
+    arena_release(arena, rows.at);
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        if (group_rows(groups, utid).count > 0)
+            *VEC_ADD(arena, lanes) = (Lane){SUBJECT_SAMPLES, trace->thread.upid[utid], utid,
+                                            trace_intern(trace, "Samples"), .rows = group_rows(groups, utid)};
+}
+
+/* The lane that a row would like to be on, and a key for it. False for a row that is not drawn. */
+static bool row_home(const Trace *trace, Subject subject, uint32_t row, Lane *home, uint64_t *key) {
+    const uint32_t *const threads[SUBJECT_COUNT] = {[SUBJECT_EXCEPTIONS] = trace->exception.utid,
+                                                    [SUBJECT_LOCK_WAITS] = trace->contention.utid,
+                                                    [SUBJECT_TASKS] = trace->task.utid,
+                                                    [SUBJECT_STATES] = trace->thread_state.utid,
+                                                    [SUBJECT_IO] = trace->io.utid};
+    uint32_t utid = threads[subject] ? threads[subject][row] : NONE, variety = 0;
+    *home = (Lane){subject, thread_process(trace, utid), utid};
+    if (subject == SUBJECT_TASKS) home->upid = trace->task.upid[row];
+    if (subject == SUBJECT_FRAMES) home->upid = trace->frame.upid[row], variety = trace->frame.kind[row];
+    *key = pair_key(home->upid, utid == NONE ? NONE - variety : utid);
+    if (subject == SUBJECT_STAYS) {
+        utid = trace->sched.utid[row];
+        if (utid == NONE || thread_is_idle(trace, utid) || stay_known_dur(&trace->sched, row) == 0) return false;
+        *key = pair_key(trace->process.source_id[trace->thread.upid[utid]], trace->sched.cpu[row]);
+    }
+    return subject == SUBJECT_TASKS ? trace->task.ts[row] != NULL_INT
+                                    : subject != SUBJECT_STATES || trace->thread_state.dur[row] > 0;
+}
+
+static Str home_name(Export *export, Subject subject, uint32_t row) {
+    static const char *const names[SUBJECT_COUNT] = {
+        [SUBJECT_EXCEPTIONS] = "Exceptions", [SUBJECT_LOCK_WAITS] = "Lock waits", [SUBJECT_FRAMES] = "Frames",
+        [SUBJECT_TASKS] = "Tasks",           [SUBJECT_STATES] = "State",          [SUBJECT_IO] = "I/O"};
+    Trace *trace = export->trace;
+    if (subject == SUBJECT_STAYS)
+        return trace_intern(trace, text_format(export->inquiry.arena, "CPU %d", trace->sched.cpu[row]));
+    return trace_intern(trace, subject == SUBJECT_FRAMES && trace->frame.kind[row] == FRAME_GRAPHIC ? "Graphic frames"
+                                                                                                    : names[subject]);
+}
+
+/* A row goes on the lane of its home that has been free the longest, or on a new one if none is free. */
+static void lanes_add_rows(Export *export, Subject subject, LaneVec *lanes) {
+    Arena *arena = export->inquiry.arena;
+    const Table *table = trace_table(export->trace, subject_table(subject));
+    const int64_t *ts = table_cells(table, table_find_column(table->decl, "ts")),
+                  *dur = table_cells(table, table_find_column(table->decl, "dur"));
+    const RowScope *scope = row_scope_new(arena, export->trace, table);
+    Map homes = {.arena = arena};
+    typedef VEC(Lead) Heap; /* of lanes, by their ends */
+    VEC(Heap) heaps = {0};
+    for (uint32_t row = 0; row < table->count; row++) {
+        Lane home;
+        uint64_t key;
+        if (!row_scope_has(scope, row) || !row_home(export->trace, subject, row, &home, &key)) continue;
+        uint32_t *index = map_at(&homes, 0, key);
+        *index = MIN(*index, (uint32_t)heaps.count);
+        Heap *heap = VEC_AT(arena, &heaps, *index);
+        Lead lead = {ts[row] + int_or(dur[row], 0), (uint32_t)lanes->count};
+        if (heap->count > 0 && heap->at[0].key <= ts[row]) {
+            lead.rank = heap->at[0].rank;
+            heap_sink(heap->at, heap->count, 0, lead);
+        } else {
+            home.name = home_name(export, subject, row);
+            *VEC_ADD(arena, lanes) = home;
+            VEC_RESERVE(arena, heap, heap->count + 1);
+            heap_push(heap->at, heap->count++, lead);
+        }
+        *VEC_ADD(arena, &lanes->at[lead.rank].rows) = row;
+    }
+}
+
+LaneVec lanes_find(Export *export, Subjects subjects) {
+    Arena *arena = export->inquiry.arena;
+    LaneVec lanes = {0}, tracks = subjects & LANES_OF_TRACKS ? lanes_of_tracks(export) : (LaneVec){0};
+    for (Subject subject = 0; subject < SUBJECT_COUNT; subject++) {
+        if (!(subjects >> subject & 1)) continue;
+        for (size_t i = 0; i < tracks.count; i++)
+            if (tracks.at[i].subject == subject) *VEC_ADD(arena, &lanes) = tracks.at[i];
+        if (subject == SUBJECT_SAMPLES)
+            lanes_add_samples(export, &lanes);
+        else if (subject_table(subject) != TABLE_SLICE)
+            lanes_add_rows(export, subject, &lanes);
+    }
+    bool *led = ARENA_ARRAY(arena, bool, export->trace->thread.table.count);
+    for (size_t i = 0; i < lanes.count; i++) {
+        Lane *lane = &lanes.at[i];
+        if (lane->utid == NONE || lane->subject > SUBJECT_SAMPLES) continue;
+        lane->leads = !led[lane->utid];
+        led[lane->utid] = true;
+    }
+    return lanes;
+}
+
+int64_t lanes_start_ts(const Export *export, LaneVec lanes) {
+    int64_t start_ts = export->trace->trace_bounds.start_ts[0];
+    for (size_t i = 0; i < lanes.count; i++)
+        if (lanes.at[i].rows.count > 0)
+            start_ts =
+                MIN(start_ts,
+                    cell_of(export->trace, subject_table(lanes.at[i].subject), "ts", lanes.at[i].rows.at[0]).integer);
+    return MAX(start_ts, export->inquiry.scope.start_ts);
+}
+
+const char *lane_title(const Export *export, const Lane *lane) {
+    const Trace *trace = export->trace;
+    Arena *arena = export->inquiry.arena;
+    if (lane->utid == NONE) return trace_text(trace, lane->name);
+    const char *thread = trace->thread.name[lane->utid] ? trace_text(trace, trace->thread.name[lane->utid])
+                                                        : thread_label(arena, trace, lane->utid);
+    return lane->leads ? thread : text_format(arena, "%s: %s", thread, trace_text(trace, lane->name));
+}

@@ -1,0 +1,61 @@
+/* The trace as lanes of nested pieces, which is what every timeline format wants. A lane is a track of slices, a
+ * thread's samples as a flame chart, or rows of another table that do not overlap. */
+#pragma once
+
+#include "decode/payload.h"
+#include "export/export.h"
+
+typedef struct {
+    Subject subject;
+    uint32_t upid, utid; /* NONE for a lane of the machine; of no one thread */
+    Str name;
+    bool leads;    /* the first of its thread, which stands for the thread itself */
+    IndexVec rows; /* of the subject's table, in time order */
+} Lane;
+
+typedef VEC(Lane) LaneVec;
+
+#define LANES_OF_TRACKS (SUBJECT_BIT(SLICES) | SUBJECT_BIT(MARKERS) | SUBJECT_BIT(GC) | SUBJECT_BIT(JIT))
+#define LANES_OF_WORK \
+    (LANES_OF_TRACKS | SUBJECT_BIT(SAMPLES) | SUBJECT_BIT(EXCEPTIONS) | SUBJECT_BIT(LOCK_WAITS) | SUBJECT_BIT(IO))
+
+/* Of these subjects, in their order. Only a track of slices may be empty, and only if the time is not narrowed. */
+LaneVec lanes_find(Export *export, Subjects subjects);
+
+/* The start of the scope, or of an earlier piece: an operation may have begun before the recording. */
+int64_t lanes_start_ts(const Export *export, LaneVec lanes);
+
+/* The thread's name for one that leads; else that and its own. */
+const char *lane_title(const Export *export, const Lane *lane);
+
+typedef struct {
+    int64_t ts, end_ts; /* cut to the scope; the end of a sampled frame is NULL_INT until it is closed */
+    Str name, category;
+    uint32_t row; /* for a sampled frame, of `stack` */
+} Piece;
+
+typedef struct {
+    void *self;
+    void (*open)(void *self, const Piece *piece);
+    void (*close)(void *self, const Piece *piece); /* may be NULL */
+} LaneVisitor;
+
+/* Ready for use after walker_new(), for any number of lanes. */
+typedef struct {
+    Export *export;
+    VEC(Piece) open;
+    IndexVec path;
+    uint32_t *depths;      /* by stack; NULL until samples are walked */
+    IntVec periods_plus_1; /* by source */
+    Payload payload;
+    Text json;
+} Walker;
+
+Walker *walker_new(Export *export);
+
+/* Opens and closes are balanced, and in time order. */
+void lane_walk(Walker *walker, const Lane *lane, LaneVisitor visitor);
+
+/* Gives the details of a piece: a slice's arguments, or the other columns of a row. None is NULL. */
+typedef void DetailVisitor(void *self, const char *name, Value value);
+void piece_details(Walker *walker, const Lane *lane, const Piece *piece, DetailVisitor *visit, void *self);

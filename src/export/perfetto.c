@@ -1,0 +1,187 @@
+/* Perfetto's protobuf trace: track events on one sequence, with interned names. Field numbers are those of
+ * perfetto_trace.proto. */
+#include "export/perfetto_sched.h"
+#include "export/protobuf.h"
+
+enum {
+    PACKET_TS = 8,
+    PACKET_SEQUENCE = 10,
+    PACKET_EVENT = 11,
+    PACKET_INTERNED = 12,
+    PACKET_FLAGS = 13,
+    PACKET_TRACK = 60
+};
+enum { STATE_CLEARED = 1, NEEDS_STATE = 2 };
+enum { INTERNED_CATEGORY = 1, INTERNED_NAME = 2 };
+enum { ENTRY_ID = 1, ENTRY_TEXT = 2 };
+enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_THREAD = 4, TRACK_PARENT = 5, TRACK_COUNTER = 8 };
+enum { OWNER_PID = 1, OWNER_TID = 2, THREAD_NAME = 5, PROCESS_NAME = 6 };
+enum {
+    EVENT_CATEGORY = 3,
+    EVENT_DETAIL = 4,
+    EVENT_TYPE = 9,
+    EVENT_NAME = 10,
+    EVENT_TRACK = 11,
+    EVENT_VALUE = 44,
+    EVENT_FLOW = 47,
+    EVENT_FLOW_END = 48
+};
+enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
+enum { DETAIL_UINT = 3, DETAIL_INT = 4, DETAIL_REAL = 5, DETAIL_TEXT = 6, DETAIL_JSON = 9, DETAIL_NAME = 10 };
+
+typedef struct {
+    Export *export;
+    Timeline timeline;
+    Text *out;
+    VEC(uint8_t) interned;                  /* by string: a bit for each field that it is in */
+    uint64_t *process_uuids, *thread_uuids; /* by upid + 1, and by utid; 0 until described */
+    uint64_t last_uuid;
+    const Lane *lane;
+    uint64_t track;
+    size_t packet, body; /* open messages */
+} Writer;
+
+static void packet_begin(Writer *writer, unsigned flags) {
+    writer->packet = proto_begin(writer->out, PERFETTO_PACKET);
+    proto_uint(writer->out, PACKET_SEQUENCE, 1);
+    if (flags) proto_uint(writer->out, PACKET_FLAGS, flags);
+}
+
+static void packet_end(Writer *writer) {
+    proto_end(writer->out, writer->body);
+    proto_end(writer->out, writer->packet);
+    sink_pause(writer->export->sink);
+}
+
+static uint64_t track_begin(Writer *writer) {
+    packet_begin(writer, 0);
+    writer->body = proto_begin(writer->out, PACKET_TRACK);
+    proto_uint(writer->out, TRACK_UUID, ++writer->last_uuid);
+    return writer->last_uuid;
+}
+
+static uint64_t process_track(Writer *writer, uint32_t upid) {
+    uint64_t *uuid = &writer->process_uuids[upid + 1];
+    if (*uuid) return *uuid;
+    *uuid = track_begin(writer);
+    size_t start = proto_begin(writer->out, TRACK_PROCESS);
+    proto_uint(writer->out, OWNER_PID, ids_pid(&writer->timeline.ids, upid));
+    proto_bytes(writer->out, PROCESS_NAME, bytes_of(timeline_process_name(writer->export, upid)));
+    proto_end(writer->out, start);
+    packet_end(writer);
+    return *uuid;
+}
+
+static uint64_t thread_track(Writer *writer, uint32_t utid) {
+    const Trace *trace = writer->export->trace;
+    uint64_t *uuid = &writer->thread_uuids[utid];
+    if (*uuid) return *uuid;
+    process_track(writer, trace->thread.upid[utid]);
+    *uuid = track_begin(writer);
+    size_t start = proto_begin(writer->out, TRACK_THREAD);
+    proto_uint(writer->out, OWNER_PID, writer->timeline.ids.pids[trace->thread.upid[utid]]);
+    proto_uint(writer->out, OWNER_TID, writer->timeline.ids.tids[utid]);
+    if (thread_title(trace, utid))
+        proto_bytes(writer->out, THREAD_NAME, strings_bytes(&trace->strings, thread_title(trace, utid)));
+    proto_end(writer->out, start);
+    packet_end(writer);
+    return *uuid;
+}
+
+static uint64_t child_track(Writer *writer, uint64_t parent, Str name, bool is_counter) {
+    uint64_t uuid = track_begin(writer);
+    proto_uint(writer->out, TRACK_PARENT, parent);
+    proto_bytes(writer->out, TRACK_NAME, strings_bytes(&writer->export->trace->strings, name));
+    if (is_counter) proto_bytes(writer->out, TRACK_COUNTER, (Bytes){0});
+    packet_end(writer);
+    return uuid;
+}
+
+/* Its id is its number + 1, as 0 is none. */
+static void string_intern(Writer *writer, unsigned field, Str str) {
+    uint8_t *interned = VEC_AT(writer->out->arena, &writer->interned, str);
+    if (*interned >> field & 1) return;
+    *interned |= (uint8_t)(1 << field);
+    packet_begin(writer, NEEDS_STATE);
+    writer->body = proto_begin(writer->out, PACKET_INTERNED);
+    size_t start = proto_begin(writer->out, field);
+    proto_uint(writer->out, ENTRY_ID, str + 1);
+    proto_bytes(writer->out, ENTRY_TEXT, strings_bytes(&writer->export->trace->strings, str));
+    proto_end(writer->out, start);
+    packet_end(writer);
+}
+
+static void event_begin(Writer *writer, unsigned type, int64_t ts) {
+    packet_begin(writer, NEEDS_STATE);
+    proto_uint(writer->out, PACKET_TS, (uint64_t)(ts - writer->timeline.origin_ts));
+    writer->body = proto_begin(writer->out, PACKET_EVENT);
+    proto_uint(writer->out, EVENT_TYPE, type);
+    proto_uint(writer->out, EVENT_TRACK, writer->track);
+}
+
+static void detail_write(void *self, const char *name, Value value) {
+    Text *out = ((Writer *)self)->out;
+    size_t start = proto_begin(out, EVENT_DETAIL);
+    proto_bytes(out, DETAIL_NAME, bytes_of(name));
+    if (value.kind == VALUE_REAL)
+        proto_fixed64(out, DETAIL_REAL, &value.real);
+    else if (value.kind == VALUE_INT || value.kind == VALUE_UINT)
+        proto_uint(out, value.kind == VALUE_INT ? DETAIL_INT : DETAIL_UINT, (uint64_t)value.integer);
+    else
+        proto_bytes(out, value.kind == VALUE_TEXT ? DETAIL_TEXT : DETAIL_JSON, value_bytes(value));
+    proto_end(out, start);
+}
+
+static void arrow_write(void *self, uint64_t number, bool leaves) {
+    proto_fixed64(((Writer *)self)->out, leaves ? EVENT_FLOW : EVENT_FLOW_END, &number);
+}
+
+static void piece_open(void *self, const Piece *piece) {
+    Writer *writer = self;
+    string_intern(writer, INTERNED_CATEGORY, piece->category);
+    string_intern(writer, INTERNED_NAME, piece->name);
+    event_begin(writer, writer->lane->subject == SUBJECT_MARKERS ? TYPE_INSTANT : TYPE_BEGIN, piece->ts);
+    proto_uint(writer->out, EVENT_CATEGORY, piece->category + 1);
+    proto_uint(writer->out, EVENT_NAME, piece->name + 1);
+    piece_details(writer->timeline.walker, writer->lane, piece, detail_write, writer);
+    timeline_arrows(&writer->timeline, writer->lane, piece, arrow_write, writer);
+    packet_end(writer);
+}
+
+static void piece_close(void *self, const Piece *piece) {
+    event_begin(self, TYPE_END, piece->end_ts);
+    packet_end(self);
+}
+
+static void lane_write(Writer *writer, const Lane *lane) {
+    uint64_t owner = lane->utid == NONE ? process_track(writer, lane->upid) : thread_track(writer, lane->utid);
+    writer->lane = lane;
+    writer->track = lane->leads ? owner : child_track(writer, owner, lane->name, false);
+    lane_walk(writer->timeline.walker, lane,
+              (LaneVisitor){writer, piece_open, lane->subject == SUBJECT_MARKERS ? NULL : piece_close});
+}
+
+static void gauge_write(Writer *writer, const Gauge *gauge) {
+    writer->track = child_track(writer, process_track(writer, gauge->upid), gauge->name, true);
+    for (size_t i = 0; i < gauge->points.count; i++) {
+        event_begin(writer, TYPE_COUNTER, gauge->points.at[i].ts);
+        proto_fixed64(writer->out, EVENT_VALUE, &gauge->points.at[i].value);
+        packet_end(writer);
+    }
+}
+
+void perfetto_write(Export *export) {
+    Arena *arena = export->inquiry.arena;
+    const Trace *trace = export->trace;
+    bool has_cores = export->held.of[SUBJECT_STAYS] > 0;
+    Writer writer = {export, timeline_new(export, has_cores ? SUBJECT_BIT(STAYS) | SUBJECT_BIT(STATES) : 0, INT64_MAX),
+                     &export->sink->text, .process_uuids = ARENA_ARRAY(arena, uint64_t, trace->process.table.count + 1),
+                     .thread_uuids = ARENA_ARRAY(arena, uint64_t, trace->thread.table.count)};
+    packet_begin(&writer, STATE_CLEARED);
+    proto_end(writer.out, writer.packet);
+    for (uint32_t utid = 0; has_cores && utid < trace->thread.table.count; utid++)
+        if (scope_has_thread(&trace->scope, utid) && !thread_is_idle(trace, utid)) thread_track(&writer, utid);
+    for (size_t i = 0; i < writer.timeline.lanes.count; i++) lane_write(&writer, &writer.timeline.lanes.at[i]);
+    for (size_t i = 0; i < writer.timeline.gauges.count; i++) gauge_write(&writer, &writer.timeline.gauges.at[i]);
+    if (has_cores) perfetto_sched_write(export, &writer.timeline);
+}

@@ -1,0 +1,148 @@
+/* speedscope's own JSON: a profile of events for each lane, or one of weighed stacks for what has no place in time. The
+ * frames come last, once they are known. */
+#include "analysis/profile/profile.h"
+#include "base/units.h"
+#include "export/lanes.h"
+
+typedef struct {
+    Export *export;
+    Text *text;
+    int64_t origin_ts, last_ts;
+    IndexVec frames_plus_1; /* by string */
+    VEC(Str) frames;
+    bool has_profiles, has_events;
+    char time[32]; /* `last_ts` as it was written: many events share one */
+    size_t time_size;
+} Writer;
+
+static inline uint32_t frame_of(Writer *writer, Str name) {
+    uint32_t *frame_plus_1 = VEC_AT(writer->text->arena, &writer->frames_plus_1, name);
+    if (UNLIKELY(*frame_plus_1 == 0)) {
+        *VEC_ADD(writer->text->arena, &writer->frames) = name;
+        *frame_plus_1 = (uint32_t)writer->frames.count;
+    }
+    return *frame_plus_1 - 1;
+}
+
+static void time_write(Writer *writer, int64_t ts) {
+    Text *text = writer->text;
+    if (ts == writer->last_ts) {
+        text_add_bytes(text, (Bytes){(const uint8_t *)writer->time, writer->time_size});
+        return;
+    }
+    size_t start = text->size;
+    sink_add_time(writer->export->sink, (uint64_t)(ts - writer->origin_ts), NS_PER_MS);
+    memcpy(writer->time, text->at + start, writer->time_size = text->size - start);
+    writer->last_ts = ts;
+}
+
+static inline void event_write(Writer *writer, Bytes opening, Str name, int64_t ts) {
+    Text *text = writer->text;
+    if (writer->has_events) text_add_char(text, ',');
+    writer->has_events = true;
+    text_add_bytes(text, opening);
+    text_add_uint(text, frame_of(writer, name));
+    text_add_bytes(text, bytes_of(",\"at\":"));
+    time_write(writer, ts);
+    text_add_char(text, '}');
+}
+
+static void piece_open(void *self, const Piece *piece) {
+    event_write(self, bytes_of("\n{\"type\":\"O\",\"frame\":"), piece->name, piece->ts);
+}
+
+static void piece_close(void *self, const Piece *piece) {
+    event_write(self, bytes_of("\n{\"type\":\"C\",\"frame\":"), piece->name, piece->end_ts);
+}
+
+static void profile_begin(Writer *writer, const char *type, const char *name, const char *unit) {
+    text_addf(writer->text, "%s\n{\"type\":\"%s\",\"unit\":\"%s\",\"name\":", writer->has_profiles ? "," : "", type,
+              unit);
+    text_add_json(writer->text, bytes_of(name));
+    writer->has_profiles = true;
+}
+
+static void lane_write(Writer *writer, Walker *walker, const Lane *lane) {
+    const Export *export = writer->export;
+    const Trace *trace = export->trace;
+    Arena *arena = export->inquiry.arena;
+    const char *title =
+        lane->subject == SUBJECT_SAMPLES ? thread_label(arena, trace, lane->utid) : lane_title(export, lane);
+    if (trace->process.table.count > 1)
+        title = text_format(arena, "%s: %s", process_label(arena, trace, lane->upid), title);
+    profile_begin(writer, "evented", title, "milliseconds");
+    text_add(writer->text, ",\"startValue\":");
+    time_write(writer, MAX(writer->origin_ts, export->inquiry.scope.start_ts));
+    text_add(writer->text, ",\"events\":[");
+    writer->has_events = false;
+    lane_walk(walker, lane, (LaneVisitor){writer, piece_open, piece_close});
+    text_add(writer->text, "\n],\"endValue\":");
+    time_write(writer, MAX(writer->last_ts,
+                           lane->utid == NONE ? NULL_INT
+                                              : MIN(trace->thread.last_ts[lane->utid], export_window(export).end_ts)));
+    text_add_char(writer->text, '}');
+}
+
+static void lanes_write(Writer *writer, Subjects subjects) {
+    Export *export = writer->export;
+    export_take(export, subjects);
+    LaneVec lanes = lanes_find(export, subjects);
+    Walker *walker = walker_new(export);
+    writer->origin_ts = MIN(lanes_start_ts(export, lanes), export->trace->trace_bounds.start_ts[0]);
+    for (size_t i = 0; i < lanes.count; i++) lane_write(writer, walker, &lanes.at[i]);
+}
+
+static void stacks_write(Writer *writer) {
+    Export *export = writer->export;
+    Text *text = writer->text;
+    Profile profile = profile_new(&export->inquiry);
+    const StackTable *stacks = profile.stacks;
+    export_take_weighed(export, profile.rows);
+    profile_begin(writer, "sampled", export->name,
+                  profile.unit == UNIT_BYTES ? "bytes"
+                  : profile.unit == UNIT_DUR ? "nanoseconds"
+                                             : "none");
+    text_add(text, ",\"startValue\":0,\"endValue\":");
+    text_add_int(text, profile.total);
+    text_add(text, ",\"samples\":[\n[]");
+    IndexVec path = {0};
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        if (profile.self[stack] <= 0) continue;
+        stack_path_of(text->arena, stacks, stack, &path);
+        for (size_t i = path.count; i-- > 0;) {
+            text_add(text, i + 1 == path.count ? ",\n[" : ",");
+            text_add_uint(text, frame_of(writer, stacks->function[path.at[i]]));
+        }
+        text_add_char(text, ']');
+        sink_pause(export->sink);
+    }
+    text_add(text, "\n],\"weights\":[");
+    text_add_int(text, MAX(profile.stackless, 0));
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++)
+        if (profile.self[stack] > 0) text_add_char(text, ','), text_add_int(text, profile.self[stack]);
+    text_add(text, "]}");
+}
+
+void speedscope_write(Export *export) {
+    Writer writer = {export, &export->sink->text, .last_ts = NULL_INT};
+    Text *text = writer.text;
+    Weigh weigh = export->inquiry.weigh;
+    text_add(text,
+             "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"weft\",\"name\":");
+    text_add_json(text, bytes_of(export->name));
+    text_add(text, ",\"profiles\":[");
+    if (weigh == WEIGH_SAMPLES && (export->weigh_given || export->held.of[SUBJECT_SAMPLES] > 0))
+        lanes_write(&writer, SUBJECT_BIT(SAMPLES));
+    else if (weigh == WEIGH_SAMPLES || weigh == WEIGH_SLICES)
+        lanes_write(&writer, LANES_OF_TRACKS & ~SUBJECT_BIT(MARKERS));
+    else
+        stacks_write(&writer);
+    text_add(text, "\n],\"shared\":{\"frames\":[");
+    for (size_t i = 0; i < writer.frames.count; i++) {
+        text_add(text, i ? ",\n{\"name\":" : "\n{\"name\":");
+        text_add_json(text, strings_bytes(&export->trace->strings, writer.frames.at[i]));
+        text_add_char(text, '}');
+        sink_pause(export->sink);
+    }
+    text_add(text, "\n]}}\n");
+}

@@ -1,0 +1,77 @@
+#include "export/timeline.h"
+
+#include <inttypes.h>
+
+/* Only those with both ends in scope. */
+static Arrows arrows_of(const Export *export, const Table *table, const uint32_t *from, const uint32_t *to,
+                        uint32_t count) {
+    Arena *arena = export->inquiry.arena;
+    const RowScope *scope = row_scope_new(arena, export->trace, table);
+    const int64_t *ts = table_cells(table, table_find_column(table->decl, "ts"));
+    Arrows arrows = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (!row_scope_has(scope, from[i]) || !row_scope_has(scope, to[i]) || ts[from[i]] == NULL_INT ||
+            ts[to[i]] == NULL_INT)
+            continue;
+        *VEC_ADD(arena, &arrows.from) = from[i];
+        *VEC_ADD(arena, &arrows.to) = to[i];
+    }
+    if (arrows.from.count == 0) return arrows;
+    arrows.leaving = groups_of(arena, arrows.from.at, NULL, arrows.from.count, table->count);
+    arrows.reaching = groups_of(arena, arrows.to.at, NULL, arrows.to.count, table->count);
+    return arrows;
+}
+
+/* A counter log may start before the trace that it goes with. */
+static Span timeline_span(const Export *export, const Timeline *timeline) {
+    const Trace *trace = export->trace;
+    Span span = {trace->trace_bounds.start_ts[0], trace->trace_bounds.end_ts[0]};
+    for (size_t i = 0; i < timeline->gauges.count; i++)
+        span.start_ts = MIN(span.start_ts, timeline->gauges.at[i].points.at[0].ts);
+    span.start_ts = MIN(span.start_ts, lanes_start_ts(export, timeline->lanes));
+    return span;
+}
+
+Timeline timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts) {
+    const Subjects lanes =
+        LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(STATES) | SUBJECT_BIT(STAYS);
+    const Trace *trace = export->trace;
+    export_take(export, lanes | SUBJECT_BIT(DEPENDENCIES) | SUBJECT_BIT(FLOWS) | SUBJECT_BIT(READINGS));
+    Timeline timeline = {
+        lanes_find(export, lanes & ~drawn_otherwise),
+        gauges_find(export),
+        arrows_of(export, &trace->slice.table, trace->flow.slice_out, trace->flow.slice_in, trace->flow.table.count),
+        arrows_of(export, &trace->task.table, trace->task_edge.from_id, trace->task_edge.to_id,
+                  trace->task_edge.table.count),
+        ids_new(export->inquiry.arena, trace),
+        walker_new(export)};
+    export->written.of[SUBJECT_FLOWS] = (int64_t)timeline.flows.from.count;
+    export->written.of[SUBJECT_DEPENDENCIES] = (int64_t)timeline.dependencies.from.count;
+    Span span = timeline_span(export, &timeline);
+    if (span.start_ts >= 0 && span.end_ts <= most_ts) return timeline;
+    timeline.origin_ts = span.start_ts;
+    export_note(export, text_format(export->inquiry.arena,
+                                    "times count from %" PRId64
+                                    " ns on the trace's clock, so that the format holds them exactly",
+                                    span.start_ts));
+    return timeline;
+}
+
+void timeline_arrows(const Timeline *timeline, const Lane *lane, const Piece *piece,
+                     void (*visit)(void *self, uint64_t number, bool leaves), void *self) {
+    bool of_tasks = lane->subject == SUBJECT_TASKS;
+    const Arrows *arrows = of_tasks ? &timeline->dependencies : &timeline->flows;
+    if (arrows->from.count == 0 || (!of_tasks && subject_table(lane->subject) != TABLE_SLICE)) return;
+    for (int leaves = false; leaves <= true; leaves++) {
+        Groups ends = leaves ? arrows->leaving : arrows->reaching;
+        for (uint32_t i = ends.starts[piece->row]; i < ends.starts[piece->row + 1]; i++)
+            visit(self, 1 + ends.rows[i] + (of_tasks ? timeline->flows.from.count : 0), leaves);
+    }
+}
+
+const char *timeline_process_name(const Export *export, uint32_t upid) {
+    const Trace *trace = export->trace;
+    if (upid == NONE) return "Machine";
+    return trace->process.name[upid] ? trace_text(trace, trace->process.name[upid])
+                                     : process_label(export->inquiry.arena, trace, upid);
+}

@@ -1,0 +1,32 @@
+/* What the Chrome and Perfetto formats both show: lanes, gauges, and arrows between pieces. */
+#pragma once
+
+#include "base/sort.h"
+#include "export/gauges.h"
+#include "export/ids.h"
+#include "export/lanes.h"
+
+/* An arrow's number is its place here. */
+typedef struct {
+    IndexVec from, to; /* rows of one table */
+    Groups leaving, reaching;
+} Arrows;
+
+typedef struct {
+    LaneVec lanes;
+    GaugeVec gauges;
+    Arrows flows, dependencies;
+    Ids ids;
+    Walker *walker;
+    int64_t origin_ts; /* to take off every time */
+} Timeline;
+
+/* Takes all that it has a place for, and makes lanes of all but `drawn_otherwise`. Times are moved to start at 0 if any
+ * would be negative or past `most_ts`. */
+Timeline timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts);
+
+/* Calls `visit` for each arrow that reaches or leaves the piece, with a number above 0. */
+void timeline_arrows(const Timeline *timeline, const Lane *lane, const Piece *piece,
+                     void (*visit)(void *self, uint64_t number, bool leaves), void *self);
+
+const char *timeline_process_name(const Export *export, uint32_t upid);
