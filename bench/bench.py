@@ -54,7 +54,8 @@ def nettrace(weft: str) -> tuple[Path, list[Case]]:
         subprocess.run([WORKLOADS / "dotnet/record.sh", "big", CACHE / "recording", "1210"], env=env, check=True)
         (CACHE / "recording.nettrace").rename(trace)
     mb = full_load_mb(weft, trace)
-    return trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, mb), Case(FULL_LOAD, None, mb)]
+    return trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, mb),
+                   Case(["export", "--to", "speedscope"], 2, mb), Case(FULL_LOAD, None, mb)]
 
 
 def etl(weft: str) -> tuple[Path, list[Case]]:
@@ -84,7 +85,18 @@ def ctf(weft: str) -> tuple[Path, list[Case]]:
     return trace, [Case(["info"], 0.7, mb, ["babeltrace2", "-o", "dummy"], 20), Case(FULL_LOAD, None, mb)]
 
 
-SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {"nettrace": nettrace, "etl": etl, "ctf": ctf}
+def capture(weft: str) -> tuple[Path, list[Case]]:
+    trace = CACHE / "big.capture"
+    if not trace.exists():
+        subprocess.run([sys.executable, WORKLOADS / "capture/make_capture.py", CACHE / "making", "--frames", "50000"],
+                       check=True, stdout=subprocess.DEVNULL)
+        (CACHE / "making").rename(trace)
+    mb = full_load_mb(weft, trace)
+    return trace, [Case(["slices"], 1.5, mb), Case(["frames"]), Case(["report"]), Case(["export", "--to", "perfetto"])]
+
+
+SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {
+    "nettrace": nettrace, "etl": etl, "ctf": ctf, "capture": capture}
 
 
 def seconds(command: list[str]) -> float:

@@ -83,4 +83,7 @@ void export_write(Export *export) {
         export->inquiry.weigh = profile_usual_weigh(&export->inquiry);
     export->format->write(export);
     sink_finish(export->sink);
+    int64_t samples = export->written.of[SUBJECT_SAMPLES];
+    if (samples > 0 && samples < export->held.of[SUBJECT_SAMPLES])
+        export_note(export, "the samples left out are of another --kind, such as idle, or have no call stack");
 }
