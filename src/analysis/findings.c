@@ -89,7 +89,7 @@ void findings_tabulate(Trace *trace) {
     IndexVec order = {0};
     int64_t *stakes = ARENA_ARRAY(inquiry.arena, int64_t, found.count);
     for (uint32_t i = 0; i < found.count; i++) {
-        stakes[i] = found.at[i].stake_dur;
+        stakes[i] = found.at[i].stake_dur + (found.at[i].comes_last ? INT64_MIN : 0);
         *VEC_ADD(inquiry.arena, &order) = i;
     }
     rows_sort_descending(inquiry.arena, &order, stakes);

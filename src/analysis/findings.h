@@ -13,6 +13,7 @@ typedef struct {
     Span focus; /* its worst instance; empty if it has none */
     const char *message;
     const char *command, *options; /* that dig further, such as "top" and "--weight bytes"; options may be NULL */
+    bool comes_last;               /* it sums up the whole run, and would outrank any one problem in it */
 } Finding;
 
 typedef VEC(Finding) FindingVec;

@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "exports")
 
 
 @pytest.fixture

@@ -3,14 +3,16 @@ import gzip
 import sys
 from pathlib import Path
 
-
+import test_capture
 import test_counters
 import test_ctf
 import test_etl
+import test_frames
 import test_sched
 import windows_lz
 from archives import tarred, zipped, zstd
 from harness import CORPUS
+from method_log import method_log
 from nettrace import Nettrace
 
 
@@ -64,6 +66,8 @@ def seeds():
             "perf-stat": [test_counters.PERF.encode(), json_line],
             "ctf": [b"\0".join(test_ctf.kernel()), test_ctf.ctf2() + b"\0\x3f\xfe\x01",
                     test_ctf.metadata(test_ctf.JOBS) + b"\0" + b"".join(test_ctf.jobs())],
+            "capture": [bytes(test_capture.whole(version)) for version in (1, 2, 5)] + [bytes(test_frames.game())],
+            "method-log": [method_log((1, 1, 0, "A"), (2, 2, 1, "B"), (1, 3, 2, "C"), (1, 1, 5), (2, -1, 6))],
             "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace))]}
 

@@ -8,6 +8,7 @@ from harness import BUILD, ROOT, corpus
 
 SAMPLES = [pytest.param(path, id=path.name) for path in sorted(ROOT.glob("examples/*")) if path.suffix != ".md"]
 SAMPLES += corpus("nettrace/*.gz") + corpus("etl/*.etl") + corpus("etl/*.zip") + corpus("counters/perf*.tsv")
+SAMPLES += corpus("capture/v[15]*.capture") + corpus("method-log/[er][qo]*.bin")
 for name in "ctf2-*", "rec-cyg", "rec-dotnet31-discard", "kernel-simple", "kernel-big-endian", "perf-converted":
     SAMPLES += corpus(f"ctf/{name}.tar.zst")
 

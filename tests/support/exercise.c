@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "cli/sections.h"
+#include "export/export.h"
 #include "model/health.h"
 
 typedef struct {
@@ -52,6 +53,24 @@ static void show_all(Work *work, Loader *loader, OutputFormat format) {
     }
 }
 
+static Status export_run(void *export) {
+    export_write(export);
+    return STATUS_OK;
+}
+
+static void export_all(Work *work, Trace *trace) {
+    for (size_t i = 0; i < export_format_count; i++) {
+        Arena *arena = arena_new(work->arena);
+        Outfile *nowhere;
+        if (outfile_open(arena, "/dev/null", &nowhere, &work->error) != STATUS_OK) abort();
+        Export export = {&export_formats[i], trace, inquiry_new(arena, trace), .name = "",
+                         sink_new(arena, nowhere, false, &(Progress){0})};
+        Status status = guard_call(&work->error, export_run, &export);
+        if (status != STATUS_OK && status != STATUS_INPUT) abort();
+        arena_free(arena);
+    }
+}
+
 static Status work_run(void *argument) {
     Work *work = argument;
     Loader *loader;
@@ -65,6 +84,7 @@ static Status work_run(void *argument) {
         if (table_decls[id].help)
             output_sheet(out, "", sheet_of_table(work->arena, trace, id, work->exercise->brief ? 200 : SIZE_MAX), NULL);
     output_finish(out);
+    if (work->exercise->exports) export_all(work, loader->trace);
     work->outcome.events = trace->event.table.count;
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
         work->outcome.losses +=

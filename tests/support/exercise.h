@@ -8,6 +8,7 @@ typedef struct {
     ReadOptions read;
     bool part_by_part; /* a pass for each part, not one for all */
     bool brief;        /* only the first rows of each output */
+    bool exports;      /* also in every output format */
 } Exercise;
 
 typedef struct {

@@ -80,6 +80,22 @@ static void a_percentile_lies_between_its_neighbours(void **state) {
     assert_int_equal(sort_percentile(values, 4, 100), 100);
 }
 
+static void selecting_percentiles_agrees_with_sorting(void **state) {
+    const double percents[] = {0, 50, 95, 99.9, 100};
+    uint64_t seed = 5;
+    for (unsigned round = 0; round < 40; round++) {
+        size_t count = 1 + random_below(&seed, round % 2 ? 30000 : 50);
+        int64_t *values = ARENA_ARRAY(*state, int64_t, count), *sorted = ARENA_ARRAY(*state, int64_t, count),
+                found[COUNT_OF(percents)];
+        for (size_t i = 0; i < count; i++)
+            sorted[i] = values[i] = (int64_t)(random_next(&seed) >> (round % 3 ? 1 + random_below(&seed, 62) : 60));
+        sort_ints(*state, sorted, count);
+        select_percentiles(*state, values, count, percents, COUNT_OF(percents), found);
+        for (size_t i = 0; i < COUNT_OF(percents); i++)
+            assert_int_equal(found[i], sort_percentile(sorted, count, percents[i]));
+    }
+}
+
 static void labels_have_three_digits_and_roll_over(void **state) {
     (void)state;
     assert_string_equal(label_dur(999).text, "999 ns");
@@ -178,6 +194,7 @@ int main(void) {
         TEST(utf16_ends_at_a_zero_unit_and_not_at_two_zero_bytes),
         TEST(sorting_is_stable_for_runs_and_for_noise),
         TEST(a_percentile_lies_between_its_neighbours),
+        TEST(selecting_percentiles_agrees_with_sorting),
         TEST(labels_have_three_digits_and_roll_over),
         TEST(a_length_is_read_exactly_or_not_at_all),
         TEST(broken_and_dangerous_text_is_made_safe),

@@ -15,7 +15,7 @@ static size_t cut_count(void) { return MIN(MAX(BUDGET_BYTES / sample.size, LEAST
 
 static void it_is_known_by_its_content(void **state) {
     (void)state;
-    whole = exercise_run(&(Exercise){.read.jobs = 1}, sample);
+    whole = exercise_run(&(Exercise){.read.jobs = 1, .exports = true}, sample);
     assert_int_equal(whole.status, STATUS_OK);
 }
 

@@ -66,6 +66,7 @@ void rule_critical_tasks(const Inquiry *inquiry, FindingVec *found) {
         stake_dur = MAX(stake_dur, sheet_int(names, row, "critical_dur"));
     }
     if (message.size > 0)
-        finding_add_message(found, (Finding){"critical_tasks", SEVERITY_INFO, NONE, stake_dur, .command = "tasks"},
-                            &message);
+        finding_add_message(
+            found, (Finding){"critical_tasks", SEVERITY_INFO, NONE, stake_dur, .command = "tasks", .comes_last = true},
+            &message);
 }

@@ -110,10 +110,10 @@ static void find_dominant_slice(const Inquiry *inquiry, const Sheet *names, Find
     text_addf(&message, "%s has the most self time: %s in %s slice%s, or %s of all",
               function_short_name(inquiry->arena, sheet_text(names, best, "name")), label_dur(best_dur).text,
               label_count(count).text, plural(count), label_share((double)best_dur / (double)all_dur).text);
-    finding_add_message(
-        found,
-        (Finding){"dominant_slice", SEVERITY_INFO, NONE, best_dur, .command = "tree", "--weight slices --bottom-up"},
-        &message);
+    finding_add_message(found,
+                        (Finding){"dominant_slice", SEVERITY_INFO, NONE, best_dur, .command = "tree",
+                                  "--weight slices --bottom-up", true},
+                        &message);
 }
 
 void rule_slices(const Inquiry *inquiry, FindingVec *found) {

@@ -1,0 +1,81 @@
+"""Where exports go: names, several inputs, failures, and a watched folder."""
+import gzip
+import os
+import resource
+import signal
+import subprocess
+import time
+
+from harness import EXAMPLE, WEFT, refusal, run
+from method_log import method_log
+from test_ctf import JOBS, jobs, metadata
+
+LOG = method_log((1, 1, 0, "A"), (1, 1, 5))
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_the_extension_decides_unless_told(save, tmp_path):
+    run("export", save(LOG), "-o", tmp_path / "a.folded.gz")
+    run("export", save(LOG), "-o", tmp_path / "b.json", "--to", "folded")
+    assert gzip.decompress((tmp_path / "a.folded.gz").read_bytes()) == (tmp_path / "b.json").read_bytes() == b"A 5\n"
+    assert "export needs --to" in refusal("export", save(LOG), "-o", tmp_path / "c.txt", status=2)
+    assert "--weight" in refusal("export", save(LOG), "--to", "chrome", "--weight", "bytes", status=2)
+
+
+def test_each_goes_on_past_a_bad_input_and_gives_no_name_twice(save, tmp_path):
+    inputs = [save(LOG, "a.bin"), save(b"junk", "b.bin"), save(gzip.compress(LOG), "a.log.gz")]
+    done = run("export", *inputs, "--each", "--to", "folded", "-o", tmp_path / "out", status=3)
+    assert "b.bin: is in no format" in done.stderr and "1 of 3 inputs" in done.stderr
+    assert names(tmp_path / "out") == ["a.folded", "a.log.gz.folded"]
+    run("export", inputs[0], "--each")
+    assert (tmp_path / "a.speedscope.json").exists()
+
+
+def test_an_input_is_never_overwritten(save, tmp_path):
+    path = save(LOG, "a.capture")
+    assert "would be overwritten" in refusal("export", path, "-o", path, status=2)
+    assert "would be overwritten" in refusal("export", tmp_path, "-o", path, status=2)
+    run("export", path, "--each", "--to", "capture")
+    assert (path.read_bytes(), names(tmp_path)) == (LOG, ["a-2.capture", "a.capture"])
+    (tmp_path / "ctf").mkdir()
+    save(metadata(JOBS), "ctf/metadata")
+    assert "would be overwritten" in refusal("info", tmp_path / "ctf", "-o", save(jobs()[0], "ctf/stream"), status=2)
+
+
+def test_a_full_disk_leaves_the_older_file(save, tmp_path):
+    older = save(b"older", "out.json")
+    assert "cannot be written" in refusal("export", save(gzip.decompress(EXAMPLE.read_bytes())), "-o", older, status=3,
+                                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999)))
+    assert (older.read_bytes(), names(tmp_path)) == (b"older", ["input", "out.json"])
+
+
+def wait_for(path):
+    for _ in range(600):
+        if path.exists():
+            return path.read_bytes()
+        time.sleep(0.05)
+    raise AssertionError(f"{path} never came")
+
+
+def test_watch_waits_for_the_writer_skips_what_is_done_and_stops_cleanly(save, tmp_path):
+    save(LOG, "done.bin")
+    save(b"kept", "done.folded")
+    save(b"notes", "a.txt")
+    with open(tmp_path / "a.bin", "wb", buffering=0) as slow:
+        slow.write(LOG[:-33])
+        watch = subprocess.Popen([WEFT, "watch", "--to", "folded"], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                                 env={**os.environ, "MTGPROFILER_DATADIR": str(tmp_path)})
+        try:
+            save(LOG, "z.bin")
+            assert wait_for(tmp_path / "z.folded") == b"A 5\n" and not (tmp_path / "a.folded").exists()
+            slow.write(LOG[-33:])
+            slow.close()
+            assert wait_for(tmp_path / "a.folded") == b"A 5\n"
+        finally:
+            watch.send_signal(signal.SIGINT)
+            watch.communicate(timeout=60)
+    assert (watch.returncode, (tmp_path / "done.folded").read_bytes()) == (0, b"kept")
+    assert "is not a folder" in refusal("watch", tmp_path / "none", status=3)
