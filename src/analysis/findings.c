@@ -11,7 +11,7 @@
 
 static Rule *const rules[] = {
     rule_gc,           rule_jit,         rule_exceptions, rule_locks,          rule_thread_pool,
-    rule_hot_function, rule_slices,      rule_hitches,    rule_critical_tasks, rule_scheduling,
+    rule_hot_function, rule_slices,      rule_frames,     rule_critical_tasks, rule_scheduling,
     rule_parallelism,  rule_hard_faults, rule_slow_disk,  rule_poor_ipc};
 
 const char *finding_subject(const Inquiry *inquiry, uint32_t upid) {

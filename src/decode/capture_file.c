@@ -1,6 +1,7 @@
 #include "decode/capture_file.h"
 
 #include "base/cursor.h"
+#include "base/sort.h"
 
 const CaptureSection capture_count_order[CAPTURE_SECTION_COUNT] = {
     CAPTURE_CONTEXTS, CAPTURE_ZONE_NAMES, CAPTURE_TASK_NAMES, CAPTURE_ZONES,
@@ -54,4 +55,13 @@ const char *capture_parse(Bytes bytes, CaptureFile *file) {
     }
     file->origin_ticks = origin_ticks(file);
     return NULL;
+}
+
+const uint32_t *capture_order(Arena *arena, const CaptureFile *file, CaptureSection section) {
+    uint32_t count = file->sections[section].count, *order = ARENA_ARRAY(arena, uint32_t, count);
+    int64_t *keys = arena_resize(arena, NULL, count, sizeof *keys);
+    for (uint32_t i = 0; i < count; i++) keys[i] = (int64_t)load_u64(capture_record(file, section, i)) ^ INT64_MIN;
+    sort_order(arena, sort_keys(keys, count), order);
+    arena_release(arena, keys);
+    return order;
 }

@@ -91,6 +91,9 @@ extern const CaptureSection capture_count_order[CAPTURE_SECTION_COUNT];
 /* NULL, or what is wrong with the header. Counts are cut down to what the bytes hold. */
 const char *capture_parse(Bytes bytes, CaptureFile *file);
 
+/* For a section that is the dump of a ring: its records in time order, and ties as in the file. */
+const uint32_t *capture_order(Arena *arena, const CaptureFile *file, CaptureSection section);
+
 static inline const void *capture_record(const CaptureFile *file, CaptureSection section, size_t index) {
     return file->sections[section].at + index * file->sections[section].record_bytes;
 }

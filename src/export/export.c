@@ -4,6 +4,8 @@
 
 #include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
+#include "analysis/slice_choice.h"
+#include "base/units.h"
 
 const ExportFormat export_formats[] = {
     {"speedscope", {".speedscope.json", ".speedscope"}, true, false, speedscope_write},
@@ -11,7 +13,7 @@ const ExportFormat export_formats[] = {
     {"perfetto", {".pftrace", ".perfetto-trace", ".perfetto"}, false, false, perfetto_write},
     {"pprof", {".pprof", ".pb.gz"}, true, true, pprof_write},
     {"folded", {".folded", ".collapsed"}, true, false, folded_write},
-    {"capture", {".capture"}, false, false, capture_write},
+    {"capture", {".capture"}, false, false, capture_write, .is_recorded = true},
 };
 
 const size_t export_format_count = COUNT_OF(export_formats);
@@ -51,20 +53,34 @@ static void export_require_any(const Export *export) {
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         is_empty &= trace->source.event_count[source] == 0;
     if (is_empty || subjects_list(arena, &export->written, ~0u)) return;
+    const Subjects weighable = SUBJECT_BIT(SLICES) | SUBJECT_BIT(SAMPLES) | SUBJECT_BIT(ALLOCATIONS) |
+                               SUBJECT_BIT(EXCEPTIONS) | SUBJECT_BIT(LOCK_WAITS);
     const char *held = export_left_out(export), *advice = "";
     if (held)
-        advice = export->format->of_stacks ? "; try another --weight, or --to perfetto"
-                                           : "; try --to perfetto, or pprof with a --weight";
-    guard_raise(STATUS_INPUT,
-                text_format(arena, "%s: %s nothing to write as %s%s%s%s", trace_text(trace, trace->source.path[0]),
-                            scope_is_narrowed(&trace->scope) ? "that part of it has" : "has", export->format->name,
-                            held ? ", only " : "; --pair makes slices of plain events", held ? held : "", advice));
+        advice = subjects_list(arena, &export->held, weighable) ? "; try pprof with another --weight, or --to perfetto"
+                                                                : "; try --to perfetto";
+    guard_raise(
+        STATUS_INPUT,
+        text_format(arena, "%s: %s nothing to write as %s%s%s%s", trace_text(trace, trace->source.path[0]),
+                    scope_is_narrowed(&trace->scope) || export->inquiry.category ? "that part of it has" : "has",
+                    export->format->name, held ? "; the trace has " : "; --pair makes slices of plain events",
+                    held ? held : "", advice));
+}
+
+static void slices_take(Export *export, Subjects subjects) {
+    SliceChoice choice = slice_choice_new(&export->inquiry, true);
+    export->written = (SubjectCounts){0};
+    EACH_CHOSEN_SLICE(row, choice) {
+        Subject subject = subject_of_category(export->trace, choice.slices->category[row]);
+        export->written.of[subject] += subjects >> subject & 1;
+    }
 }
 
 void export_take(Export *export, Subjects subjects) {
     const char *kind;
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
         if (subjects >> subject & 1) export->written.of[subject] = export->held.of[subject];
+    if (export->inquiry.category) slices_take(export, subjects);
     if (subjects & SUBJECT_BIT(SAMPLES))
         export->written.of[SUBJECT_SAMPLES] = (int64_t)samples_chosen(&export->inquiry, &kind).count;
     export_require_any(export);
@@ -74,7 +90,20 @@ void export_take_weighed(Export *export, int64_t rows) {
     static const Subject subjects[WEIGH_COUNT] = {SUBJECT_SAMPLES, SUBJECT_ALLOCATIONS, SUBJECT_EXCEPTIONS,
                                                   SUBJECT_LOCK_WAITS, SUBJECT_SLICES};
     export->written.of[subjects[export->inquiry.weigh]] = rows;
+    if (export->inquiry.category) slices_take(export, ~0u);
     export_require_any(export);
+}
+
+static void note_if_far_apart(Export *export) {
+    enum { MOST_TIMES_LONGER = 100, USUAL_SECONDS = 3600 };
+    const Trace *trace = export->trace;
+    int64_t whole_dur = span_dur(scope_span(trace)), recorded_dur = 0;
+    for (uint32_t source = 0; source < trace->source.table.count; source++)
+        recorded_dur += trace->source.end_ts[source] - trace->source.start_ts[source];
+    if (whole_dur / NS_PER_SECOND > USUAL_SECONDS && whole_dur / MOST_TIMES_LONGER > recorded_dur)
+        export_note(export,
+                    text_format(export->inquiry.arena, "the inputs lie %s apart; --clock-offset moves the later ones",
+                                label_dur(whole_dur).text));
 }
 
 void export_write(Export *export) {
@@ -83,6 +112,7 @@ void export_write(Export *export) {
         export->inquiry.weigh = profile_usual_weigh(&export->inquiry);
     export->format->write(export);
     sink_finish(export->sink);
+    note_if_far_apart(export);
     int64_t samples = export->written.of[SUBJECT_SAMPLES];
     if (samples > 0 && samples < export->held.of[SUBJECT_SAMPLES])
         export_note(export, "the samples left out are of another --kind, such as idle, or have no call stack");

@@ -27,6 +27,7 @@ struct ExportFormat {
     bool of_stacks;            /* it takes a weight */
     bool gzipped;              /* whatever its name */
     void (*write)(Export *export);
+    bool is_recorded; /* a file of this format may well be an original */
 };
 
 extern const ExportFormat export_formats[];

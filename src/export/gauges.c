@@ -11,23 +11,25 @@ typedef struct {
     Text name;
 } Finder;
 
-static void point_add(Finder *finder, uint32_t upid, Str name, int64_t ts, double value) {
+/* `dur` is 0 for a level that holds until the next. */
+static void point_add(Finder *finder, uint32_t upid, Str name, int64_t ts, int64_t dur, double value) {
     Arena *arena = finder->export->inquiry.arena;
     if (!isfinite(value)) return;
     uint32_t *index = map_at(&finder->indexes, upid, name);
     if (*index == NONE) {
         *index = (uint32_t)finder->all.count;
-        *VEC_ADD(arena, &finder->all) = (Gauge){upid, name};
+        *VEC_ADD(arena, &finder->all) = (Gauge){upid, name, .end_ts = NULL_INT};
     }
     Span window = export_window(finder->export);
     Gauge *gauge = &finder->all.at[*index];
     *VEC_ADD(arena, &gauge->points) = (GaugePoint){MIN(MAX(ts, window.start_ts), window.end_ts), value};
+    if (dur > 0) gauge->end_ts = MIN(ts + dur, window.end_ts);
 }
 
 static void add_counter(Finder *finder, uint32_t row) {
     const Trace *trace = finder->export->trace;
     uint32_t track = trace->counter.track_id[row];
-    point_add(finder, trace->track.upid[track], trace->track.name[track], trace->counter.ts[row],
+    point_add(finder, trace->track.upid[track], trace->track.name[track], trace->counter.ts[row], 0,
               trace->counter.value[row]);
 }
 
@@ -49,7 +51,7 @@ static void add_hw_counter(Finder *finder, uint32_t row) {
     else if (counters->cpu[row] != NULL_U16)
         text_addf(name, " %d", counters->cpu[row]);
     point_add(finder, thread_process(trace, utid), strings_add(&trace->strings, text_bytes(name)), counters->ts[row],
-              counters->value[row] * (is_rate ? 1e9 / (double)counters->dur[row] : 1));
+              counters->dur[row], counters->value[row] * (is_rate ? 1e9 / (double)counters->dur[row] : 1));
 }
 
 static void add_collection(Finder *finder, uint32_t row) {
@@ -57,16 +59,17 @@ static void add_collection(Finder *finder, uint32_t row) {
     const GcTable *gcs = &trace->gc;
     Str name = trace_intern(trace, "GC heap (bytes)");
     if (gcs->size_before[row] != NULL_INT)
-        point_add(finder, gcs->upid[row], name, gcs->ts[row], (double)gcs->size_before[row]);
+        point_add(finder, gcs->upid[row], name, gcs->ts[row], 0, (double)gcs->size_before[row]);
     if (gcs->size_after[row] != NULL_INT)
-        point_add(finder, gcs->upid[row], name, gcs->ts[row] + int_or(gcs->dur[row], 0), (double)gcs->size_after[row]);
+        point_add(finder, gcs->upid[row], name, gcs->ts[row] + int_or(gcs->dur[row], 0), 0,
+                  (double)gcs->size_after[row]);
 }
 
 static void add_pool_change(Finder *finder, uint32_t row) {
     Trace *trace = finder->export->trace;
     const ThreadPoolTable *changes = &trace->thread_pool;
     if (changes->workers[row] != NULL_INT)
-        point_add(finder, changes->upid[row], trace_intern(trace, "Thread pool workers"), changes->ts[row],
+        point_add(finder, changes->upid[row], trace_intern(trace, "Thread pool workers"), changes->ts[row], 0,
                   (double)changes->workers[row]);
 }
 
@@ -84,7 +87,10 @@ GaugeVec gauges_find(Export *export) {
         for (uint32_t row = 0; row < table->count; row++)
             if (row_scope_has(scope, row)) adders[id](&finder, row);
     }
-    for (size_t i = 0; i < finder.all.count; i++)
-        sort_records(arena, finder.all.at[i].points.at, finder.all.at[i].points.count, sizeof(GaugePoint));
+    for (Gauge *gauge = finder.all.at; gauge && gauge < finder.all.at + finder.all.count; gauge++) {
+        sort_records(arena, gauge->points.at, gauge->points.count, sizeof(GaugePoint));
+        GaugePoint last = gauge->points.at[gauge->points.count - 1];
+        if (gauge->end_ts > last.ts) *VEC_ADD(arena, &gauge->points) = (GaugePoint){gauge->end_ts, last.value};
+    }
     return finder.all;
 }

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t upid; /* NONE for the machine's */
     Str name;
     VEC(GaugePoint) points; /* in time order */
+    int64_t end_ts;         /* of the last reading, if that is of an interval */
 } Gauge;
 
 typedef VEC(Gauge) GaugeVec;

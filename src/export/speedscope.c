@@ -83,13 +83,24 @@ static void lane_write(Writer *writer, Walker *walker, const Lane *lane) {
     text_add_char(writer->text, '}');
 }
 
+/* A recording with samples gives only those, so that each of its threads is one profile. */
 static void lanes_write(Writer *writer, Subjects subjects) {
     Export *export = writer->export;
     export_take(export, subjects);
     LaneVec lanes = lanes_find(export, subjects);
     Walker *walker = walker_new(export);
     writer->origin_ts = MIN(lanes_start_ts(export, lanes), export->trace->trace_bounds.start_ts[0]);
-    for (size_t i = 0; i < lanes.count; i++) lane_write(writer, walker, &lanes.at[i]);
+    const uint32_t *sources = export->trace->process.source_id;
+    bool *is_sampled = ARENA_ARRAY(writer->text->arena, bool, export->trace->source.table.count);
+    for (size_t i = 0; i < lanes.count; i++)
+        is_sampled[sources[lanes.at[i].upid]] |= lanes.at[i].subject == SUBJECT_SAMPLES;
+    for (size_t i = 0; i < lanes.count; i++) {
+        const Lane *lane = &lanes.at[i];
+        if (lane->subject == SUBJECT_SAMPLES || !is_sampled[sources[lane->upid]])
+            lane_write(writer, walker, lane);
+        else
+            export->written.of[lane->subject] -= (int64_t)lane->rows.count;
+    }
 }
 
 static void stacks_write(Writer *writer) {
@@ -131,10 +142,11 @@ void speedscope_write(Export *export) {
              "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"weft\",\"name\":");
     text_add_json(text, bytes_of(export->name));
     text_add(text, ",\"profiles\":[");
-    if (weigh == WEIGH_SAMPLES && (export->weigh_given || export->held.of[SUBJECT_SAMPLES] > 0))
-        lanes_write(&writer, SUBJECT_BIT(SAMPLES));
-    else if (weigh == WEIGH_SAMPLES || weigh == WEIGH_SLICES)
-        lanes_write(&writer, LANES_OF_TRACKS & ~SUBJECT_BIT(MARKERS));
+    const Subjects tracks = LANES_OF_TRACKS & ~SUBJECT_BIT(MARKERS);
+    if (weigh == WEIGH_SAMPLES)
+        lanes_write(&writer, SUBJECT_BIT(SAMPLES) | (export->weigh_given || export->inquiry.kind ? 0 : tracks));
+    else if (weigh == WEIGH_SLICES)
+        lanes_write(&writer, tracks);
     else
         stacks_write(&writer);
     text_add(text, "\n],\"shared\":{\"frames\":[");

@@ -17,7 +17,7 @@
     H(BAD_PAYLOAD, "bad_payload", SEVERITY_WARNING, PARTS_READ, "events are shorter than their layout", \
       "The missing fields are NULL.") \
     H(UNKNOWN_ID, "unknown_id", SEVERITY_WARNING, PARTS_READ, "references lead to nothing that the trace defines", \
-      "The records were kept without the type, name, thread or stack that they refer to.") \
+      "The records were kept without the type, name, thread or stack that they refer to; a capture names it `unknown` and its id.") \
     H(TIME_CLAMPED, "time_clamped", SEVERITY_WARNING, PARTS_READ, "times were impossible", \
       "Each was moved to the nearest possible time.") \
     H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART_SLICES, "slices end without having begun", \

@@ -30,8 +30,8 @@ def test_each_goes_on_past_a_bad_input_and_gives_no_name_twice(save, tmp_path):
     done = run("export", *inputs, "--each", "--to", "folded", "-o", tmp_path / "out", status=3)
     assert "b.bin: is in no format" in done.stderr and "1 of 3 inputs" in done.stderr
     assert names(tmp_path / "out") == ["a.folded", "a.log.gz.folded"]
-    run("export", inputs[0], "--each")
-    assert (tmp_path / "a.speedscope.json").exists()
+    run("export", inputs[0], save(LOG, "c.bin"))  # method logs need no options
+    assert [name for name in names(tmp_path) if name.endswith(".json")] == ["a.speedscope.json", "c.speedscope.json"]
 
 
 def test_an_input_is_never_overwritten(save, tmp_path):
@@ -39,7 +39,8 @@ def test_an_input_is_never_overwritten(save, tmp_path):
     assert "would be overwritten" in refusal("export", path, "-o", path, status=2)
     assert "would be overwritten" in refusal("export", tmp_path, "-o", path, status=2)
     run("export", path, "--each", "--to", "capture")
-    assert (path.read_bytes(), names(tmp_path)) == (LOG, ["a-2.capture", "a.capture"])
+    run("export", save(LOG, "a.bin"), "--each", "--to", "capture")
+    assert (path.read_bytes(), names(tmp_path)) == (LOG, ["a-2.capture", "a.bin", "a.bin.capture", "a.capture"])
     (tmp_path / "ctf").mkdir()
     save(metadata(JOBS), "ctf/metadata")
     assert "would be overwritten" in refusal("info", tmp_path / "ctf", "-o", save(jobs()[0], "ctf/stream"), status=2)
@@ -58,6 +59,17 @@ def wait_for(path):
             return path.read_bytes()
         time.sleep(0.05)
     raise AssertionError(f"{path} never came")
+
+
+def test_watch_leaves_a_recording_of_the_same_name_alone(save, tmp_path):
+    recording = save(b"older", "a.capture")
+    save(LOG, "a.bin")
+    with subprocess.Popen([WEFT, "watch", tmp_path, "--to", "capture"], stdout=subprocess.PIPE) as watch:
+        try:
+            wait_for(tmp_path / "a.bin.capture")
+        finally:
+            watch.terminate()
+    assert recording.read_bytes() == b"older"
 
 
 def test_watch_waits_for_the_writer_skips_what_is_done_and_stops_cleanly(save, tmp_path):

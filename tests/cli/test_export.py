@@ -97,7 +97,8 @@ def test_a_cut_of_a_capture_keeps_its_tasks_frames_and_sleep(save, export):
     assert query(out, "select kind, ts, dur from frame") == [("engine", 15, 65), ("graphic", 70, 10)]
     assert query(out, "select state, ts, dur from thread_state") == [("S", 40, 40)]
     assert (value(out, "select count(*) from slice where category = 'marker'"), health(out)) == (2, {})
-    out = export(save(test_capture.whole()), "capture", "--thread", "Worker")
+    done = run("export", save(test_capture.whole()), "-o", out, "--thread", "Worker")
+    assert "leaves out 2 frames, 2 task edges" in done.stderr
     assert query(out, "select name from thread") == [("Worker",)]
 
 
@@ -144,6 +145,15 @@ def test_samples_are_a_profile_for_each_thread_and_the_rest_is_reported(save, tm
     assert "leaves out 1 GC slice, 1 compilation, 1 exception, 1 allocation" in done.stderr
 
 
+def test_a_category_is_told_truly_and_each_input_gives_its_own_profiles(save, tmp_path):
+    path, out = save(dotnet()), tmp_path / "a.speedscope.json"
+    for name in out, tmp_path / "a.folded":
+        assert "): 1 GC slice. " in run("export", path, "--category", "gc", "-o", name).stdout
+        assert "nothing to write" in refusal("export", path, "--category", "none", "-o", name, status=3)
+    run("merge", path, save(method_log((1, 1, 0, "Call"), (1, 1, 9)), "log"), "-o", out)
+    assert list(exports.speedscope(out)) == ["log: Main Thread", "pid 100: Thread 1", "pid 100: Thread 2"]
+
+
 def test_stacks_take_any_weight(save, export):
     right = {("N.A()", "N.B()"): 2, ("N.A()", "N.C()"): 1, ("N.A()",): 1, ("N.B()",): 1}
     assert exports.folded(export(save(dotnet()), "folded")) == right
@@ -179,7 +189,8 @@ def test_scheduling_and_counters_go_on_timelines(save, export):
     events = exports.chrome(export(save(test_sched.small()), "json", "--thread", 1))["X"]
     assert [(e["ts"] * 1000, e["dur"] * 1000) for e in events if e["cat"] == "sched"] == [(10, 20), (55, 25)]
     log = save(b'{"interval": 0.5, "cpu": "0", "counter-value": "5", "event": "cycles"}\n')
-    assert exports.perfetto(export(log, "pftrace"))["readings"] == [("cycles a second, cpu 0", 0, 10)]
+    assert exports.perfetto(export(log, "pftrace"))["readings"] == [("cycles a second, cpu 0", ts, 10)
+                                                                    for ts in (0, 5 * 10**8)]
 
 
 def test_any_name_yields_valid_output(save, export):
@@ -192,6 +203,11 @@ def test_any_name_yields_valid_output(save, export):
     assert [(len(stack), weight) for stack, weight in exports.folded(export(path, "folded")).items()] == [
         (1, 1), (2, 1), (2, 1)]
     assert query(export(path, "capture"), "select name from slice") == [(name,), ("",), ("é" * 30,)]
+
+
+@pytest.mark.parametrize("extension", ["speedscope.json", "json", "pftrace", "pprof", "folded", "capture"])
+def test_output_is_the_same_for_any_number_of_threads(export, extension):
+    assert export(EXAMPLE, extension, "-j1").read_bytes() == export(EXAMPLE, extension, "-j7").read_bytes()
 
 
 @pytest.fixture(scope="session")

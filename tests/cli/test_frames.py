@@ -98,8 +98,23 @@ def test_findings_lead_with_the_hitch(save):
                                              ("dominant_slice", 48 * MS)]
     assert "Frame 103, at 0.027s, took 40.0 ms against a median of 9.00 ms; in it Solve grew by 31.0 ms" \
         in found[0]["message"]
-    assert "Physics is on the critical path of 80.0% of frames" in found[1]["message"]
+    assert "wait for Physics (on the critical path of 80.0% of them, 51.0 ms in all)" in found[1]["message"]
     assert "hitch" not in run("report", save(game()), "--time", "..26ms").stdout
+
+
+def test_steady_slowness_and_a_freeze_between_frames_are_findings(save):
+    t = Capture(hz=1000)
+    for number, begin in enumerate([0, 50, 100, 650, 700]):
+        t.frame(begin, begin + 50, number)
+    assert pick(tables("report", save(t))["findings"], "rule stake_dur") == [("frame_gap", 500 * MS),
+                                                                             ("slow_frames", 75 * MS)]
+
+
+def test_a_task_belongs_to_each_thread_that_ran_a_piece(save):
+    t = Capture()
+    t.task(0, 10, "A")
+    t.task(20, 30, "A", then=["Never"], thread="W")
+    assert pick(tables("tasks", save(t), "--thread", "W")["instances"], "name") == [("A",)]
 
 
 def test_top_and_tree_weigh_slices_by_self_time(save):

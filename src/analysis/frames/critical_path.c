@@ -14,6 +14,20 @@ static uint32_t task_id_of(const char *wanted) {
                                                             : NONE;
 }
 
+/* By task: whether any piece of it ran on a thread in scope. One that ran on none goes by its whole process. */
+static const bool *tasks_of_threads(const Inquiry *inquiry, const Scope *scope) {
+    const Trace *trace = inquiry->trace;
+    bool *has = ARENA_ARRAY(inquiry->arena, bool, trace->task.table.count),
+         *is_partly = ARENA_ARRAY(inquiry->arena, bool, trace->process.table.count);
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        is_partly[trace->thread.upid[utid]] |= !scope_has_thread(scope, utid);
+    for (uint32_t task = 0; task < trace->task.table.count; task++)
+        has[task] = scope_has_process(scope, trace->task.upid[task]) && !is_partly[trace->task.upid[task]];
+    for (uint32_t run = 0; run < trace->task_run.table.count; run++)
+        has[trace->task_run.task_id[run]] |= scope_has_thread(scope, trace->task_run.utid[run]);
+    return has;
+}
+
 IndexVec tasks_chosen(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
     const TaskTable *tasks = &trace->task;
@@ -26,14 +40,13 @@ IndexVec tasks_chosen(const Inquiry *inquiry) {
         scope.start_ts = trace->frame.ts[frames.at[0].row];
         scope.end_ts = frame_span(trace, frames.at[0].row).end_ts - 1;
     }
+    const bool *on_threads = tasks_of_threads(inquiry, &scope);
     uint32_t id = task_id_of(inquiry->task);
     Matcher names = matcher_new(inquiry, inquiry->name), wanted = matcher_new(inquiry, inquiry->task);
     IndexVec rows = {0};
     for (uint32_t row = 0; row < tasks->table.count; row++)
-        if ((tasks->utid[row] == NONE ? scope_has_process(&scope, tasks->upid[row])
-                                      : scope_has_thread(&scope, tasks->utid[row])) &&
-            scope_meets(&scope, tasks->ts[row], tasks->dur[row]) && matcher_has(&names, tasks->name[row]) &&
-            (id == NONE ? matcher_has(&wanted, tasks->name[row]) : row == id))
+        if (on_threads[row] && scope_meets(&scope, tasks->ts[row], tasks->dur[row]) &&
+            matcher_has(&names, tasks->name[row]) && (id == NONE ? matcher_has(&wanted, tasks->name[row]) : row == id))
             *VEC_ADD(inquiry->arena, &rows) = row;
     if (rows.count == 0 && inquiry->task && tasks->table.count > 0)
         guard_raise(

@@ -21,6 +21,7 @@ static Rates rates_of(const Inquiry *inquiry, const Series *series) {
         periods[i] = i + 1 < count ? frames->ts[series->rows.at[i + 1]] - frames->ts[row] : frames->dur[row] + gap_dur;
         gap_dur = MAX(periods[i] - frames->dur[row], 0);
         all_dur += periods[i];
+        periods[i] = MAX(periods[i], frames->dur[row]); /* where frames overlap */
     }
     sort_ints(inquiry->arena, periods, count);
     for (size_t i = count - slow_count; i < count; i++) slow_dur += periods[i];

@@ -5,6 +5,7 @@
 #include "analysis/frames/growth.h"
 #include "analysis/frames/task_stats.h"
 #include "analysis/profile/sites.h"
+#include "base/sort.h"
 
 static bool is_hitch(int64_t dur, int64_t median_dur) {
     return (dur / 2 >= median_dur && dur - median_dur >= 8LL * NS_PER_MS) ||
@@ -22,32 +23,83 @@ static void add_growth(const Inquiry *inquiry, RankedFrame frame, int64_t excess
     if (named == 0) text_add(message, "; no one zone explains it");
 }
 
-void rule_hitches(const Inquiry *inquiry, FindingVec *found) {
-    enum { LEAST_FRAMES = 3 };
+static void add_frames(const Inquiry *inquiry, const Series *series, int64_t count, Text *message) {
+    text_addf(message, "%s of %s frames", label_count(count).text, label_count((int64_t)series->rows.count).text);
+    if (inquiry->trace->process.table.count > 1) text_addf(message, " in %s", finding_subject(inquiry, series->upid));
+}
+
+static void find_hitches(const Inquiry *inquiry, const Series *series, FindingVec *found) {
     const FrameTable *frames = &inquiry->trace->frame;
+    const uint32_t *longest = series->longest.at, worst = longest[0];
+    int64_t median_dur = frames->dur[series->median], count = 0, stake_dur = 0;
+    for (; (size_t)count < series->longest.count && is_hitch(frames->dur[longest[count]], median_dur); count++)
+        stake_dur += frames->dur[longest[count]] - median_dur;
+    if (count == 0) return;
+    Text message = {.arena = inquiry->arena};
+    add_frames(inquiry, series, count, &message);
+    text_addf(&message, " hitched. Frame %" PRId64 ", at %s, took %s against a median of %s", frames->number[worst],
+              finding_time(inquiry, frames->ts[worst]).text, label_dur(frames->dur[worst]).text,
+              label_dur(median_dur).text);
+    add_growth(inquiry, (RankedFrame){worst, series->median}, frames->dur[worst] - median_dur, &message);
+    finding_add_message(found,
+                        (Finding){"hitch", SEVERITY_WARNING, series->upid, stake_dur, frame_span(inquiry->trace, worst),
+                                  .command = "frames",
+                                  text_format(inquiry->arena, "--frame %" PRId64, frames->number[worst])},
+                        &message);
+}
+
+/* The report knows no budget, so it allows for a game that aims at 30 frames a second. */
+static void find_slow_frames(const Inquiry *inquiry, const Series *series, FindingVec *found) {
+    enum { SLOW_NS = 35 * NS_PER_MS };
+    const FrameTable *frames = &inquiry->trace->frame;
+    int64_t count = 0, stake_dur = 0;
+    if (frames->dur[series->median] <= SLOW_NS) return;
+    for (; (size_t)count < series->longest.count && frames->dur[series->longest.at[count]] > SLOW_NS; count++)
+        stake_dur += frames->dur[series->longest.at[count]] - SLOW_NS;
+    Text message = {.arena = inquiry->arena};
+    add_frames(inquiry, series, count, &message);
+    text_addf(&message, " are too slow for 30 a second; the median takes %s",
+              label_dur(frames->dur[series->median]).text);
+    finding_add_message(found,
+                        (Finding){"slow_frames", SEVERITY_WARNING, series->upid, stake_dur,
+                                  frame_span(inquiry->trace, series->longest.at[0]), .command = "frames"},
+                        &message);
+}
+
+/* A freeze that no frame holds. */
+static void find_gap(const Inquiry *inquiry, const Series *series, FindingVec *found) {
+    const FrameTable *frames = &inquiry->trace->frame;
+    size_t count = series->rows.count - 1;
+    int64_t *gaps = ARENA_ARRAY(inquiry->arena, int64_t, count), covered_ts = INT64_MIN, usual_dur,
+            median_dur = frames->dur[series->median];
+    Span widest = {0};
+    uint32_t before = NONE;
+    for (size_t i = 0; i < count; i++) {
+        covered_ts = MAX(covered_ts, frame_span(inquiry->trace, series->rows.at[i]).end_ts);
+        Span gap = {covered_ts, frames->ts[series->rows.at[i + 1]]};
+        if ((gaps[i] = span_dur(gap)) > span_dur(widest)) widest = gap, before = series->rows.at[i];
+    }
+    select_percentiles(inquiry->arena, gaps, count, &(double){50}, 1, &usual_dur);
+    if (before == NONE || !is_hitch(median_dur + span_dur(widest), median_dur + usual_dur)) return;
+    Text message = {.arena = inquiry->arena};
+    text_addf(&message, "No frame was under way for %s after frame %" PRId64 ", at %s",
+              label_dur(span_dur(widest)).text, frames->number[before], finding_time(inquiry, widest.start_ts).text);
+    const char *options = text_format(inquiry->arena, "--time %s..%s", finding_time(inquiry, widest.start_ts).text,
+                                      finding_time(inquiry, widest.end_ts + NS_PER_MS).text);
+    finding_add_message(found,
+                        (Finding){"frame_gap", SEVERITY_WARNING, series->upid, span_dur(widest) - usual_dur, widest,
+                                  .command = "slices", options},
+                        &message);
+}
+
+void rule_frames(const Inquiry *inquiry, FindingVec *found) {
+    enum { LEAST_FRAMES = 3 };
     SeriesVec leading = series_leading(inquiry);
     for (size_t i = 0; i < leading.count; i++) {
-        const Series *series = &leading.at[i];
-        int64_t median_dur = frames->dur[series->median], count = 0, stake_dur = 0;
-        for (; (size_t)count < series->longest.count && is_hitch(frames->dur[series->longest.at[count]], median_dur);
-             count++)
-            stake_dur += frames->dur[series->longest.at[count]] - median_dur;
-        if (count == 0 || series->rows.count < LEAST_FRAMES) continue;
-        uint32_t worst = series->longest.at[0];
-        Text message = {.arena = inquiry->arena};
-        text_addf(&message, "%s of %s frames hitched", label_count(count).text,
-                  label_count((int64_t)series->rows.count).text);
-        if (inquiry->trace->process.table.count > 1)
-            text_addf(&message, " in %s", finding_subject(inquiry, series->upid));
-        text_addf(&message, ". Frame %" PRId64 ", at %s, took %s against a median of %s", frames->number[worst],
-                  finding_time(inquiry, frames->ts[worst]).text, label_dur(frames->dur[worst]).text,
-                  label_dur(median_dur).text);
-        add_growth(inquiry, (RankedFrame){worst, series->median}, frames->dur[worst] - median_dur, &message);
-        finding_add_message(found,
-                            (Finding){"hitch", SEVERITY_WARNING, series->upid, stake_dur,
-                                      frame_span(inquiry->trace, worst), .command = "frames",
-                                      text_format(inquiry->arena, "--frame %" PRId64, frames->number[worst])},
-                            &message);
+        if (leading.at[i].rows.count < LEAST_FRAMES) continue;
+        find_hitches(inquiry, &leading.at[i], found);
+        find_slow_frames(inquiry, &leading.at[i], found);
+        find_gap(inquiry, &leading.at[i], found);
     }
 }
 
@@ -60,7 +112,9 @@ void rule_critical_tasks(const Inquiry *inquiry, FindingVec *found) {
     for (size_t row = 0, named = 0; row < names->row_count && named < MOST_NAMED; row++) {
         double share = sheet_real(names, row, "critical_share");
         if (share < least_share_of_frames || sheet_int(names, row, "critical_frames") < LEAST_FRAMES) continue;
-        text_addf(&message, named++ ? "; %s of %s, for %s" : "%s is on the critical path of %s of frames, for %s",
+        text_addf(&message,
+                  named++ ? ", and for %s (%s, %s)"
+                          : "Frames usually wait for %s (on the critical path of %s of them, %s in all)",
                   sheet_text(names, row, "name"), label_share(share).text,
                   label_dur(sheet_int(names, row, "critical_dur")).text);
         stake_dur = MAX(stake_dur, sheet_int(names, row, "critical_dur"));

@@ -3,4 +3,4 @@
 
 #include "analysis/findings.h"
 
-Rule rule_hitches, rule_critical_tasks;
+Rule rule_frames, rule_critical_tasks;

@@ -95,16 +95,15 @@ static void find_slow_slice(const Inquiry *inquiry, const Sheet *names, FindingV
 /* Only among the program's own code: the length of a system call or an activity is mostly waiting. */
 static void find_dominant_slice(const Inquiry *inquiry, const Sheet *names, FindingVec *found) {
     const double least_share = 0.1;
-    size_t best = SIZE_MAX, candidates = 0;
+    size_t best = SIZE_MAX;
     int64_t all_dur = 0, best_dur = 0;
     for (size_t row = 0; row < names->row_count; row++) {
         if (inquiry_matches("syscall,interrupt,dpc,activity,benchmark", sheet_text(names, row, "category"))) continue;
         int64_t self_dur = sheet_int(names, row, "self_dur");
         if (self_dur > best_dur) best = row, best_dur = self_dur;
         all_dur += self_dur;
-        candidates++;
     }
-    if (candidates < 2 || best == SIZE_MAX || (double)best_dur < least_share * (double)all_dur) return;
+    if (best == SIZE_MAX || (double)best_dur < least_share * (double)all_dur) return;
     int64_t count = sheet_int(names, best, "count");
     Text message = {.arena = inquiry->arena};
     text_addf(&message, "%s has the most self time: %s in %s slice%s, or %s of all",

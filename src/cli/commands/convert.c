@@ -58,18 +58,6 @@ static bool all_sources_are(const Trace *trace, const char *format) {
     return true;
 }
 
-/* Those who convert method logs expect a file beside each, and nobody wants one on a terminal. */
-static const char *usual_output(const Run *run, Conversion conversion) {
-    bool beside = system_is_terminal(stdout) ||
-                  (conversion.format->write == speedscope_write && all_sources_are(run->loader->trace, "method-log") &&
-                   system_is_file(conversion.inputs[0]) && !text_starts_with(conversion.inputs[0], "/dev/"));
-    if (!beside) return "-";
-    const char *path = convert_output_path(run->arena, conversion.inputs[0], NULL, conversion.format, 0);
-    return system_same_file(path, conversion.inputs[0])
-               ? convert_output_path(run->arena, conversion.inputs[0], NULL, conversion.format, 1)
-               : path;
-}
-
 static void summary_show(Run *run, const Export *export, const char *output) {
     const Trace *trace = export->trace;
     Arena *arena = run->arena;
@@ -122,7 +110,7 @@ static Status work_run(void *argument) {
         return error_set(work->error, STATUS_USAGE, "the name %s tells no format; add --to %s", conversion.output,
                          option_decls[OPTION_TO].value_name);
     if (!conversion.format) conversion.format = export_format_named("capture");
-    const char *output = conversion.output ? conversion.output : usual_output(run, conversion);
+    const char *output = conversion.output;
     Outfile *file;
     if ((status = run_check_output(run, output, work->error)) != STATUS_OK ||
         (status = outfile_open(run->arena, output, &file, work->error)) != STATUS_OK)

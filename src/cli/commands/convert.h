@@ -11,7 +11,7 @@ typedef struct {
     const char *const *inputs;
     size_t input_count;
     const ExportFormat *format; /* NULL for a capture, if all inputs are captures */
-    const char *output;         /* "-" for standard output; NULL for that or a file beside the input, as suits it */
+    const char *output;         /* "-" for standard output */
 } Conversion;
 
 /* From --to, or else `otherwise`, which may be NULL. Checks the options that depend on it. */

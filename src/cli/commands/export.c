@@ -8,6 +8,30 @@ static bool is_input(const LoadRequest *load, const char *path) {
     return false;
 }
 
+static const char *free_output(const Run *run, const char *input, const ExportFormat *format, const Interner *taken) {
+    for (unsigned attempt = 0;; attempt++) {
+        const char *output = convert_output_path(run->arena, input, run->options.given[OPTION_OUTPUT], format, attempt);
+        bool may_be_original = attempt == 0 && format->is_recorded && system_is_file(output);
+        if (intern_find(taken, bytes_of(output)) == NONE && !is_input(&run->options.load, output) && !may_be_original)
+            return output;
+    }
+}
+
+/* Those who convert method logs expect speedscope, in a file beside each. */
+static bool has_method_log(const Run *run) {
+    const LoadRequest *load = &run->options.load;
+    bool found = false;
+    for (size_t i = 0; i < load->path_count && !found; i++) {
+        Arena *scratch = arena_new(run->arena);
+        BlobVec files = {0};
+        found = system_is_file(load->paths[i]) && !text_starts_with(load->paths[i], "/dev/") &&
+                blob_open(scratch, load->paths[i], &(Progress){0}, &files, &(Error){0}) == STATUS_OK &&
+                format_named("method-log")->probe(files.at[0].bytes);
+        arena_free(scratch);
+    }
+    return found;
+}
+
 static Status export_each(Run *run, const ExportFormat *format, Error *error) {
     const LoadRequest *load = &run->options.load;
     const char *folder = run->options.given[OPTION_OUTPUT];
@@ -16,14 +40,12 @@ static Status export_each(Run *run, const ExportFormat *format, Error *error) {
     Interner outputs = {.arena = run->arena};
     size_t failed = 0;
     for (size_t i = 0; i < load->path_count; i++) {
-        const char *output;
-        unsigned attempt = 0;
-        do output = convert_output_path(run->arena, load->paths[i], folder, format, attempt++);
-        while (intern_find(&outputs, bytes_of(output)) != NONE || is_input(load, output));
+        const char *output = free_output(run, load->paths[i], format, &outputs);
         if (convert(run, (Conversion){&load->paths[i], 1, format, output}, error) == STATUS_OK) {
             intern_add(&outputs, bytes_of(output));
             continue;
         }
+        if (load->path_count == 1) return error->status;
         bool named = strstr(error->message, load->paths[i]);
         meter_say(run->meter, run->arena, named ? NULL : load->paths[i], error->message);
         failed++;
@@ -35,7 +57,10 @@ static Status export_each(Run *run, const ExportFormat *format, Error *error) {
 static Status export_drive(Run *run, Error *error) {
     const LoadRequest *load = &run->options.load;
     const char *output = run->options.given[OPTION_OUTPUT];
-    bool each = run->options.given[OPTION_EACH], merges = run->command == &command_merge;
+    const char *to = run->options.given[OPTION_TO];
+    bool merges = run->command == &command_merge,
+         each = run->options.given[OPTION_EACH] ||
+                (!output && (!to || strcmp(to, export_formats->name) == 0) && has_method_log(run));
     const ExportFormat *format;
     if (merges && !output) return error_set(error, STATUS_USAGE, "merge needs -o, as in `%s`", run->command->example);
     Status status = convert_choose_format(run,
@@ -49,10 +74,15 @@ static Status export_drive(Run *run, Error *error) {
             error, STATUS_USAGE,
             "export needs --to %s, or -o with a name that ends in .speedscope.json, .json, .pftrace, .pprof, .folded or .capture",
             option_decls[OPTION_TO].value_name);
-    if (!each && format && output && system_is_folder(output))
-        output = convert_output_path(run->arena, load->paths[0], output, format, 0);
-    status = each ? export_each(run, format, error)
-                  : convert(run, (Conversion){load->paths, load->path_count, format, output}, error);
+    if (each || (!output && system_is_terminal(stdout))) {
+        status = export_each(run, format, error);
+    } else {
+        if (format && output && (system_is_folder(output) || text_ends_with(output, "/"))) {
+            if (folder_make(output, error) != STATUS_OK) return STATUS_OUTPUT;
+            output = free_output(run, load->paths[0], format, &(Interner){run->arena});
+        }
+        status = convert(run, (Conversion){load->paths, load->path_count, format, output ? output : "-"}, error);
+    }
     convert_finish(run);
     return status;
 }
@@ -61,7 +91,7 @@ const Command command_export = {
     "export",
     "Convert a trace for another viewer, or cut it down",
     .about =
-        "Without --to, the extension of -o decides, and .gz after it compresses. Without -o, the result goes to standard output, or beside the input if that is a terminal; speedscope from a method log always goes beside it. Slices are clipped at the edges of --time. What the format cannot hold is reported.",
+        "Without --to, the extension of -o decides, and .gz after it compresses. Without -o, the result goes to standard output; if that is a terminal, --each is taken as given, and so it is for speedscope from method logs. Slices are clipped at the edges of --time. What the format cannot hold is reported.",
     .example = "weft export app.nettrace -o app.speedscope.json",
     .options = CONVERT_OPTIONS | OPTION_BIT(EACH),
     .parts = PARTS_ANALYSED,

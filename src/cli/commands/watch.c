@@ -22,12 +22,14 @@ typedef struct {
 typedef struct {
     Run *run;
     const ExportFormat *format;
+    bool writes_beside;
     Interner paths, outputs;
     VEC(Watched) files; /* as `paths` numbers them */
 } Watch;
 
 static bool is_output(const Watch *watch, const char *path) {
-    return text_ends_with(path, ".part") || text_ends_with(path, watch->format->extensions[0]);
+    return text_ends_with(path, ".part") ||
+           (watch->writes_beside && text_ends_with(path, watch->format->extensions[0]));
 }
 
 typedef struct {
@@ -52,6 +54,8 @@ static Status file_convert(Watch *watch, Arena *scratch, const char *path, Watch
         const char *output =
             convert_output_path(run->arena, path, run->options.given[OPTION_OUTPUT], watch->format, attempt);
         size_t taken = watch->outputs.items.count;
+        if (watch->writes_beside && watch->format->is_recorded && attempt == 0)
+            continue; /* one of that name may yet come */
         if (intern_add(&watch->outputs, bytes_of(output)) == taken) file->output = output;
     }
     FileStamp converted;
@@ -90,6 +94,7 @@ static Status watch_drive(Run *run, Error *error) {
     if (status != STATUS_OK) return status;
     if (!system_is_folder(folder)) return error_set(error, STATUS_INPUT, "%s: is not a folder; check the path", folder);
     if (into && folder_make(into, error) != STATUS_OK) return STATUS_OUTPUT;
+    watch.writes_beside = !into || system_same_file(into, folder);
     signals_stop_is_success();
     meter_say(
         run->meter, run->arena, NULL,

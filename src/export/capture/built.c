@@ -21,6 +21,7 @@ struct Built {
     Map named;
     VEC(Str) zone_names;
     bool *has_task;
+    uint32_t *first_runs_plus_1; /* by task */
     IndexVec states;
     uint16_t context; /* of the lane in hand */
     int64_t cut_names;
@@ -46,9 +47,43 @@ static uint16_t context_id(Built *built, uint32_t context) {
     return (uint16_t)writer_id(built->writer, SPACE_CONTEXT, NONE, MIN(context, CAPTURE_NO_CONTEXT));
 }
 
+static uint16_t context_id_of_thread(Built *built, uint32_t utid) {
+    return context_id(built, utid == NONE ? NONE : built->thread_contexts_plus_1[utid] - 1);
+}
+
 static uint64_t ticks_in_scope(const Built *built, int64_t ts) {
     Span window = export_window(built->writer->export);
     return writer_ticks(built->writer, MIN(MAX(ts, window.start_ts), window.end_ts));
+}
+
+/* A task that never ran is known only by an edge to it, and a graphic frame only by its zone. */
+static void tasks_and_frames_choose(Built *built) {
+    const Trace *trace = built->trace;
+    const TaskTable *tasks = &trace->task;
+    const TaskRunTable *runs = &trace->task_run;
+    int64_t *written = built->writer->export->written.of;
+    const RowScope *scope = row_scope_new(built->arena, trace, &tasks->table);
+    built->has_task = ARENA_ARRAY(built->arena, bool, tasks->table.count);
+    built->first_runs_plus_1 = ARENA_ARRAY(built->arena, uint32_t, tasks->table.count);
+    for (uint32_t run = runs->table.count; run-- > 0;) built->first_runs_plus_1[runs->task_id[run]] = run + 1;
+    for (uint32_t task = 0; task < tasks->table.count; task++)
+        built->has_task[task] =
+            built->first_runs_plus_1[task] && is_built(built, tasks->upid[task]) && row_scope_has(scope, task);
+    for (uint32_t edge = 0; edge < trace->task_edge.table.count; edge++) {
+        uint32_t from = trace->task_edge.from_id[edge], to = trace->task_edge.to_id[edge];
+        if (!is_built(built, tasks->upid[to]) || !row_scope_has(scope, to)) continue;
+        if (built->has_task[from] && built->first_runs_plus_1[from])
+            built->has_task[to] = true;
+        else
+            written[SUBJECT_DEPENDENCIES]--;
+    }
+    for (uint32_t task = 0; task < tasks->table.count; task++)
+        written[SUBJECT_TASKS] -=
+            !built->has_task[task] && is_built(built, tasks->upid[task]) && row_scope_has(scope, task);
+    scope = row_scope_new(built->arena, trace, &trace->frame.table);
+    for (uint32_t row = 0; row < trace->frame.table.count; row++)
+        written[SUBJECT_FRAMES] -= trace->frame.kind[row] == FRAME_GRAPHIC && row_scope_has(scope, row) &&
+                                   !scope_has_thread(&trace->scope, trace->frame.thread_id[row]);
 }
 
 Built *built_new(Writer *writer) {
@@ -77,10 +112,7 @@ Built *built_new(Writer *writer) {
         context_of_thread(built, states->utid[rows.at[i]]);
         *VEC_ADD(arena, &built->states) = rows.at[i];
     }
-    const RowScope *scope = row_scope_new(arena, trace, &trace->task.table);
-    built->has_task = ARENA_ARRAY(arena, bool, trace->task.table.count);
-    for (uint32_t task = 0; task < trace->task.table.count; task++)
-        built->has_task[task] = is_built(built, trace->task.upid[task]) && row_scope_has(scope, task);
+    tasks_and_frames_choose(built);
     return built;
 }
 
@@ -143,11 +175,12 @@ static uint32_t task_id(Built *built, uint32_t task) {
 
 static void task_event_write(Built *built, uint16_t kind, int64_t ts, uint32_t a, uint32_t b, uint32_t utid) {
     CaptureTask event = {ticks_in_scope(built, ts), task_id(built, a), task_id(built, b),
-                         context_id(built, utid == NONE ? NONE : built->thread_contexts_plus_1[utid] - 1), kind};
+                         context_id_of_thread(built, utid), kind};
     WRITER_PUT(built->writer, CAPTURE_TASKS, event);
 }
 
-/* A reader sorts them by time, and keeps this order for ties. */
+/* A reader sorts them by time, and keeps this order for ties. An edge comes as early as it can, since it opens the
+ * task that waits, whose first sign may be an end. */
 static void task_events_write(Built *built) {
     const TaskTable *tasks = &built->trace->task;
     const TaskRunTable *runs = &built->trace->task_run;
@@ -155,13 +188,17 @@ static void task_events_write(Built *built) {
     for (uint32_t run = 0; run < runs->table.count; run++)
         if (built->has_task[runs->task_id[run]])
             task_event_write(built, TASK_START, runs->ts[run], runs->task_id[run], NONE, runs->utid[run]);
-    for (uint32_t task = 0; task < tasks->table.count; task++)
-        if (built->has_task[task] && tasks->ts[task] != NULL_INT)
-            task_event_write(built, TASK_END, task_end_ts(tasks, task), task, NONE, tasks->utid[task]);
     for (uint32_t edge = 0; edge < edges->table.count; edge++) {
-        uint32_t from = edges->from_id[edge];
-        if (built->has_task[from] && built->has_task[edges->to_id[edge]] && tasks->ts[from] != NULL_INT)
-            task_event_write(built, TASK_GATE, task_end_ts(tasks, from), from, edges->to_id[edge], tasks->utid[from]);
+        uint32_t from = edges->from_id[edge], run = built->first_runs_plus_1[from] - 1;
+        if (built->has_task[from] && built->has_task[edges->to_id[edge]] && run != NONE)
+            task_event_write(built, TASK_GATE, runs->ts[run], from, edges->to_id[edge], runs->utid[run]);
+    }
+    for (uint32_t task = 0; task < tasks->table.count; task++) {
+        uint32_t run = built->first_runs_plus_1[task] - 1;
+        if (!built->has_task[task] || tasks->ts[task] == NULL_INT) continue;
+        if (run == NONE || tasks->ts[task] < runs->ts[run])
+            task_event_write(built, TASK_END, tasks->ts[task], task, NONE, NONE);
+        task_event_write(built, TASK_END, task_end_ts(tasks, task), task, NONE, tasks->utid[task]);
     }
 }
 
@@ -187,7 +224,7 @@ static void frames_write(Built *built) {
             continue;
         CaptureFrame frame = {ticks_in_scope(built, frames->ts[row]),
                               ticks_in_scope(built, frames->ts[row] + frames->dur[row]), (uint32_t)frames->number[row],
-                              CAPTURE_NO_CONTEXT};
+                              context_id_of_thread(built, frames->thread_id[row])};
         WRITER_PUT(built->writer, CAPTURE_FRAMES, frame);
     }
 }

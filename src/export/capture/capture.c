@@ -74,6 +74,16 @@ static void header_write(const Writer *writer) {
     }
 }
 
+static void note_if_frames_mix(Export *export) {
+    const FrameTable *frames = &export->trace->frame;
+    unsigned turns = 0;
+    for (uint32_t row = 1; row < frames->table.count; row++) turns += frames->upid[row] != frames->upid[row - 1];
+    if (turns >= export->trace->process.table.count)
+        export_note(
+            export,
+            "the inputs overlap in time, so `weft frames` and `weft tasks` will mix their frames; --clock-offset can put one after the other");
+}
+
 static void section_write(Writer *writer, CaptureSection section) {
     for (size_t i = 0; i < writer->originals.count; i++) original_write(writer, &writer->originals.at[i], section);
     if (writer->built) built_write(writer->built, section);
@@ -97,6 +107,7 @@ void capture_write(Export *export) {
         if (section != CAPTURE_ZONE_NAMES) section_write(&writer, section);
     section_write(&writer, CAPTURE_ZONE_NAMES);
     if (writer.counts[CAPTURE_CONTEXTS] >= CAPTURE_NO_CONTEXT) raise_too_many_contexts();
+    note_if_frames_mix(export);
     header_write(&writer);
     writer.is_counting = false;
     for (CaptureSection section = 0; section < CAPTURE_SECTION_COUNT; section++) section_write(&writer, section);

@@ -68,15 +68,35 @@ static uint64_t ticks_at(Copy copy, int64_t ts) {
     return file->origin_ticks + (uint64_t)(((unsigned __int128)ts * file->hz + NS_PER_SECOND - 1) / NS_PER_SECOND);
 }
 
+/* By utid: the id of its context + 1, or 0. The reader makes a thread of each id, in the order of their declarations.
+ */
+static const uint32_t *contexts_of_threads(Copy copy) {
+    const Trace *trace = copy.writer->export->trace;
+    const CaptureFile *file = &copy.original->file;
+    Map seen = {copy.writer->export->inquiry.arena};
+    uint32_t *ids_plus_1 = ARENA_ARRAY(seen.arena, uint32_t, trace->thread.table.count), utid = 0;
+    while (utid < trace->thread.table.count &&
+           trace->process.source_id[trace->thread.upid[utid]] != copy.original->source)
+        utid++;
+    for (uint32_t i = 0; i < file->sections[CAPTURE_CONTEXTS].count; i++) {
+        uint32_t id = ((const CaptureName *)capture_record(file, CAPTURE_CONTEXTS, i))->id,
+                 *first = map_at(&seen, 0, id);
+        if (*first == NONE) ids_plus_1[ *first = utid++] = id_of(copy, SPACE_CONTEXT, id) + 1;
+    }
+    return ids_plus_1;
+}
+
 /* Frames that a reader would work out from zones become records, since the zones of several inputs would be mixed. */
 static void frames_spell_out(Copy copy) {
     const Trace *trace = copy.writer->export->trace;
     const FrameTable *frames = &trace->frame;
+    const uint32_t *contexts_plus_1 = contexts_of_threads(copy);
     for (uint32_t row = 0; row < frames->table.count; row++) {
         if (frames->kind[row] != FRAME_ENGINE || trace->process.source_id[frames->upid[row]] != copy.original->source)
             continue;
+        uint32_t utid = frames->thread_id[row], context = utid == NONE ? NONE : contexts_plus_1[utid] - 1;
         CaptureFrame frame = {ticks_at(copy, frames->ts[row]), ticks_at(copy, frames->ts[row] + frames->dur[row]),
-                              (uint32_t)frames->number[row], CAPTURE_NO_CONTEXT};
+                              (uint32_t)frames->number[row], context == NONE ? CAPTURE_NO_CONTEXT : context};
         WRITER_PUT(copy.writer, CAPTURE_FRAMES, frame);
     }
 }
@@ -88,6 +108,10 @@ void original_write(Writer *writer, const Original *original, CaptureSection sec
         frames_spell_out((Copy){writer, original});
         return;
     }
+    /* Rescaling can make ties, which a reader would leave in the order of the ring. */
+    bool is_ring = section == CAPTURE_TASKS || section == CAPTURE_MARKERS || section == CAPTURE_SWITCHES;
+    const uint32_t *order =
+        is_ring && !writer->keeps_ticks ? capture_order(export->inquiry.arena, &original->file, section) : NULL;
     for (uint32_t i = 0; i < count; i++)
-        record_copy((Copy){writer, original}, section, capture_record(&original->file, section, i));
+        record_copy((Copy){writer, original}, section, capture_record(&original->file, section, order ? order[i] : i));
 }

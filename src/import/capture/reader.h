@@ -69,14 +69,3 @@ static inline Context *reader_context(Reader *reader, uint32_t id, int64_t ts) {
 static inline int64_t reader_ts(const Reader *reader, uint64_t ticks) {
     return capture_ts(&reader->file, &reader->clock, ticks);
 }
-
-/* A section that is the dump of a ring: its records in time order, and ties as in the file. */
-static inline const uint32_t *reader_order(const Reader *reader, CaptureSection section) {
-    uint32_t count = reader->file.sections[section].count, *order = ARENA_ARRAY(reader->arena, uint32_t, count);
-    int64_t *keys = arena_resize(reader->arena, NULL, count, sizeof *keys);
-    for (uint32_t i = 0; i < count; i++)
-        keys[i] = (int64_t)load_u64(capture_record(&reader->file, section, i)) ^ INT64_MIN;
-    sort_order(reader->arena, sort_keys(keys, count), order);
-    arena_release(reader->arena, keys);
-    return order;
-}

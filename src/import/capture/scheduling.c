@@ -41,7 +41,7 @@ void task_events_read(Reader *reader) {
     for (uint32_t i = 0; i < count; i++) task_event_survey(reader, &events[i]);
     if (!(reader->pass->parts & PART_TASKS)) return;
     TaskBuilder tasks = {reader->arena, reader->trace, reader->upid, {reader->arena}};
-    const uint32_t *order = reader_order(reader, CAPTURE_TASKS);
+    const uint32_t *order = capture_order(reader->arena, &reader->file, CAPTURE_TASKS);
     for (uint32_t i = 0; i < count; i++) task_event_take(reader, &tasks, &events[order[i]]);
 }
 
@@ -57,7 +57,7 @@ void switches_read(Reader *reader) {
     const CaptureSwitch *switches = capture_record(&reader->file, CAPTURE_SWITCHES, 0);
     SchedBuilder builder = {reader->arena, reader->trace, reader->pass->source},
                  *sched = reader->pass->parts & PART_SCHED ? &builder : NULL;
-    const uint32_t *order = sched ? reader_order(reader, CAPTURE_SWITCHES) : NULL;
+    const uint32_t *order = sched ? capture_order(reader->arena, &reader->file, CAPTURE_SWITCHES) : NULL;
     for (uint32_t i = 0; i < reader->file.sections[CAPTURE_SWITCHES].count; i++) {
         CaptureSwitch at = switches[order ? order[i] : i];
         if (at.from == at.to) continue;

@@ -108,7 +108,7 @@ void zones_read(Reader *reader) {
                    trace_intern(trace, "GPUFrame"),
                    trace_intern(trace, "Frame"),
                    trace_intern(trace, "GPU"),
-                   reader_order(reader, CAPTURE_MARKERS),
+                   capture_order(reader->arena, &reader->file, CAPTURE_MARKERS),
                    .global_track = NONE};
     const CaptureZone *records = capture_record(&reader->file, CAPTURE_ZONES, 0);
     uint32_t count = reader->file.sections[CAPTURE_ZONES].count;

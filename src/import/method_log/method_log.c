@@ -81,7 +81,7 @@ static void log_sum_up(const Reader *reader, uint32_t first_utid, int64_t count,
     if (trace->thread.table.count == first_utid + 1)
         trace->thread.name[first_utid] = trace_intern(trace, "Main Thread");
     pass_note(pass, HEALTH_TRUNCATED, left_bytes > 0,
-              text_format(pass->arena, "the record at byte %zu", pass->blob->bytes.size - left_bytes));
+              text_format(pass->arena, "it ends inside the record at byte %zu", pass->blob->bytes.size - left_bytes));
 }
 
 Status method_log_read(Pass *pass, Error *error) {
