@@ -6,10 +6,10 @@
 #include "cli/sections.h"
 
 Status weights_prepare(Run *run, Error *error) {
-    const char *const missing[WEIGH_COUNT] = {
-        "The trace has no samples; --weight picks something else to add up. To record them: dotnet-trace collect "
-        "--providers Microsoft-DotNETCore-SampleProfiler, or on Windows PerfView collect",
-        command_allocs.missing, command_exceptions.missing, command_locks.missing, command_slices.missing};
+    const char *no_samples =
+        "The trace has no samples; --weight picks something else to add up. To record them: perf record -g, dotnet-trace collect --providers Microsoft-DotNETCore-SampleProfiler, or on Windows PerfView collect";
+    const char *const missing[WEIGH_COUNT] = {no_samples, command_allocs.missing, command_exceptions.missing,
+                                              command_locks.missing, command_slices.missing};
     Inquiry *inquiry = &run->options.inquiry;
     if (inquiry->category && !run->options.given[OPTION_WEIGHT]) inquiry->weigh = WEIGH_SLICES;
     run->parts |= profile_parts(inquiry->weigh);
