@@ -15,6 +15,7 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 CACHE = Path(os.environ.get("WEFT_BENCH_DIR") or Path.home() / ".cache/weft").resolve()
@@ -30,11 +31,16 @@ class Case:
     most_mb: float | None = None
     peer: list[str] | None = None
     least_speedup: float = 0
+    is_right: Callable[[], bool] | None = None  # whether the answer agrees with an independent one
+
+
+def rows(weft: str, *words: str | Path) -> list[dict[str, Any]]:
+    tables = json.loads(subprocess.check_output([weft, *words, "--format", "json"], stderr=subprocess.DEVNULL))
+    return list(tables.popitem()[1])
 
 
 def full_load_mb(weft: str, trace: Path) -> float:
-    about = json.loads(subprocess.check_output([weft, "info", trace, "--table", "trace", "--format", "json"]))
-    return 32 + 40 * int(about["trace"][0]["events"]) / 1e6
+    return 32 + 40 * int(rows(weft, "info", trace, "--table", "trace")[0]["events"]) / 1e6
 
 
 def dotnet_folder() -> Path:
@@ -95,8 +101,74 @@ def capture(weft: str) -> tuple[Path, list[Case]]:
     return trace, [Case(["slices"], 1.5, mb), Case(["frames"]), Case(["report"]), Case(["export", "--to", "perfetto"])]
 
 
+def compiled(source: str, *flags: str) -> Path:
+    program = CACHE / Path(source).stem
+    subprocess.run(["cc", "-D_GNU_SOURCE", *flags, WORKLOADS / source, "-o", program], check=True)
+    return program
+
+
+def chrome(weft: str) -> tuple[Path, list[Case]]:
+    trace, totals = CACHE / "big.json", CACHE / "big.json.tsv"
+    if not trace.exists():
+        generator = compiled("chrome-json/make_chrome_json.c", "-O2")
+        with open(CACHE / "making", "wb") as out, open(totals, "wb") as err:
+            subprocess.run([generator, "500"], stdout=out, stderr=err, check=True)
+        (CACHE / "making").rename(trace)
+
+    def has_totals() -> bool:
+        right = dict(line.split("\t") for line in totals.read_text().splitlines())
+        names = rows(weft, "slices", trace, "--table", "names", "--limit", "all")
+        return (sum(name["total_dur"] for name in names) == int(right["total_dur_ns"])
+                and sum(name["count"] for name in names) == int(right["slices_with_duration"]) + int(right["instants"])
+                and all(f"{names[i]['total_dur']} {names[i]['name']}" == right[f"top{i + 1}"] for i in range(3)))
+
+    return trace, [Case(["info"]), Case(["slices"], 0.9, 300, is_right=has_totals), Case(["report"])]
+
+
+def perfetto(_weft: str) -> tuple[Path, list[Case]]:
+    trace, making = CACHE / "big.pftrace", CACHE / "making.pftrace"
+    if not trace.exists():
+        print(f"Recording {trace}; this takes a minute.", flush=True)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+            browser = subprocess.Popen(
+                ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+                 "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-port=0", f"--user-data-dir={profile}",
+                 "--trace-startup", "--trace-startup-format=proto", "--trace-startup-duration=30",
+                 f"--trace-startup-file={making}", f"{(WORKLOADS / 'chromium/index.html').as_uri()}#heavy"],
+                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            deadline = time.monotonic() + 180
+            while not making.exists() and browser.poll() is None and time.monotonic() < deadline:
+                time.sleep(1)
+            browser.terminate()
+            browser.wait()
+        making.rename(trace)
+    return trace, [Case(["info"]), Case(["slices"], 3, 2 * trace.stat().st_size / 1e6), Case(["report"])]
+
+
+def perf(weft: str) -> tuple[Path, list[Case]]:
+    trace = CACHE / "big.perf.data"
+    if not trace.exists():
+        workers = compiled("perf/workers.c", "-O1", "-g", "-fno-omit-frame-pointer", "-pthread")
+        subprocess.run(["perf", "record", "-q", "-N", "-m", "2048", "-e", "cpu-clock/period=25000/", "-e",
+                        "page-faults/period=1/", "-g", "--switch-events", "--sample-cpu", "-o", CACHE / "making",
+                        workers, "4000"], check=True)
+        (CACHE / "making").rename(trace)
+
+    def agrees_with_perf() -> bool:
+        report = subprocess.check_output(["perf", "report", "--stdio", "-q", "--no-children", "-g", "none", "--sort",
+                                          "symbol", "-i", trace], text=True, stderr=subprocess.DEVNULL)
+        theirs = [line.split() for line in report.splitlines() if line.strip()][:5]
+        ours = rows(weft, "top", trace, "--table", "functions", "--limit", "5")
+        return len(ours) == 5 and all(
+            row["function"] == words[2] and abs(100 * row["self_share"] - float(words[0].rstrip("%"))) <= 0.01
+            for row, words in zip(ours, theirs))
+
+    return trace, [Case(["top"], 1, None, ["perf", "report", "--stdio", "-i"], is_right=agrees_with_perf),
+                   Case(["threads"]), Case(["report"])]
+
+
 SUITES: dict[str, Callable[[str], tuple[Path, list[Case]]]] = {
-    "nettrace": nettrace, "etl": etl, "ctf": ctf, "capture": capture}
+    suite.__name__: suite for suite in [nettrace, etl, ctf, capture, chrome, perfetto, perf]}
 
 
 def seconds(command: list[str]) -> float:
@@ -133,8 +205,13 @@ def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
         if case.peer:
             speedup = seconds([*case.peer, str(trace)]) / best
             all_met &= speedup >= case.least_speedup
-            print(f"  {speedup:.1f} times as fast as one run of {' '.join(case.peer)}; bar {case.least_speedup}"
+            print(f"  {speedup:.1f} times as fast as one run of {' '.join(case.peer)}"
+                  f"{f'; bar {case.least_speedup}' if case.least_speedup else ''}"
                   f"{'' if speedup >= case.least_speedup else '  MISSED'}")
+        if case.is_right:
+            is_right = case.is_right()
+            all_met &= is_right
+            print(f"  its answer {'agrees' if is_right else 'DISAGREES'} with the independent one")
     return all_met
 
 

@@ -14,9 +14,11 @@ SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories) {
                           scope_is_narrowed(scope) || inquiry->name || inquiry->category,
                           matcher_new(inquiry, inquiry->name),
                           matcher_new(inquiry, inquiry->category)};
+    const bool are_ours[] = {trace->gc_pause.table.count + trace->gc.table.count > 0, trace->jit.table.count > 0,
+                             true}; /* a trace may use these names too */
     for (size_t i = 0; i < COUNT_OF(apart); i++) {
         Str category = strings_find(&trace->strings, bytes_of(apart[i]));
-        choice.left_out[i] = category && !all_categories && !inquiry->category ? category : NONE;
+        choice.left_out[i] = category && are_ours[i] && !all_categories && !inquiry->category ? category : NONE;
     }
     return choice;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -102,6 +103,30 @@ void spool_write(Spool *spool, Bytes bytes) {
 
 void spool_map(const Spool *spool, Arena *arena, Blob *blob) {
     if (!blob_map(arena, spool->file, spool->size_bytes, blob)) raise_spool_failure("map");
+}
+
+static void close_recoder(void *recoder) { iconv_close(recoder); }
+
+bool blob_recode(Arena *arena, Blob *blob) {
+    if (blob->bytes.size < 2 || (load_u16(blob->bytes.at) != 0xfeff && load_u16(blob->bytes.at) != 0xfffe))
+        return false;
+    Arena *scratch = arena_new(arena);
+    Spool *spool = spool_open(scratch);
+    void **handle = arena_defer(scratch, close_recoder);
+    iconv_t recoder = iconv_open("UTF-8//IGNORE", "UTF-16");
+    if ((intptr_t)recoder == -1) guard_raise(STATUS_INPUT, "this system cannot convert UTF-16; save the file as UTF-8");
+    *handle = recoder;
+    char *in = (char *)blob->bytes.at, *buffer = arena_resize(scratch, NULL, COPY_BYTES, 1);
+    for (size_t left = blob->bytes.size, before = SIZE_MAX; left > 0 && left < before;) {
+        char *out = buffer;
+        before = left;
+        iconv(recoder, &in, &left, &out, &(size_t){COPY_BYTES});
+        spool_write(spool, (Bytes){(const uint8_t *)buffer, (size_t)(out - buffer)});
+    }
+    blob_release(blob, 0, blob->bytes.size);
+    spool_map(spool, arena, blob);
+    arena_free(scratch);
+    return true;
 }
 
 /* False with errno set if reading fails. */

@@ -29,6 +29,9 @@ Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count);
 /* Without the gaps between a bundle's members. */
 uint64_t blob_size(const Blob *blob);
 
+/* Replaces text that starts with the byte order mark of UTF-16 with its UTF-8. False for any other bytes. */
+bool blob_recode(Arena *arena, Blob *blob);
+
 /* Takes a range that has been read out of the resident set. It stays readable. */
 void blob_release(const Blob *blob, uint64_t from, uint64_t to);
 

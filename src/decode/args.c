@@ -6,10 +6,10 @@ static void args_read(Payload *payload, const Trace *trace, uint32_t set) {
 }
 
 Value args_value(Payload *payload, const Trace *trace, uint32_t arg_set, const char *key) {
-    static const char prefix[] = "args.";
-    if (text_starts_with(key, prefix)) key += sizeof prefix - 1;
+    const char *bare = text_starts_with(key, "args.") || text_starts_with(key, "debug.") ? strchr(key, '.') + 1 : key;
     for (; arg_set != NONE; arg_set = trace->arg_set.earlier[arg_set]) {
         args_read(payload, trace, arg_set);
+        if (payload_find(payload, bare)) return payload_value(payload, bare);
         if (payload_find(payload, key)) return payload_value(payload, key);
     }
     return value_null();

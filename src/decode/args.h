@@ -4,8 +4,8 @@
 
 #include "decode/payload.h"
 
-/* `key` is a path as for payload_find(), with or without `args.` before it. The value holds until `payload` is used
- * again. */
+/* `key` is a path as for payload_find(), with or without `args.` or `debug.` before it. The value holds until `payload`
+ * is used again. */
 Value args_value(Payload *payload, const Trace *trace, uint32_t arg_set, const char *key);
 
 /* All of them as one JSON object, in the payload's arena. */

@@ -1,5 +1,7 @@
 #include "decode/pass.h"
 
+#include "model/threads.h"
+
 Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,
                SliceBuilder *slices) {
     Pass *pass = ARENA_NEW(arena, Pass);
@@ -75,6 +77,15 @@ void pass_doubt_slice(Pass *pass, uint32_t slice) {
     if (slice != NONE && pass_lost_between(pass, pass->trace->track.utid[slices->track_id[slice]], slices->ts[slice],
                                            slices->ts[slice] + slices->dur[slice]))
         slices->repaired[slice] = true;
+}
+
+void pass_bound(Pass *pass, Span seen) {
+    if (!(pass->parts & PART_BASE)) return;
+    if (seen.start_ts <= seen.end_ts) {
+        pass->trace->source.start_ts[pass->source] = seen.start_ts;
+        pass->trace->source.end_ts[pass->source] = seen.end_ts;
+    }
+    threads_settle(pass->trace, pass->source);
 }
 
 void pass_release(const Pass *pass) {

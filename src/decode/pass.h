@@ -5,6 +5,7 @@
 
 #include "decode/symbols.h"
 #include "model/health.h"
+#include "model/scope.h"
 #include "model/slices.h"
 
 /* Two events that begin and end a slice. The providers and the key may be NULL. */
@@ -84,6 +85,9 @@ bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t
 
 /* Marks a slice that has just ended as repaired, if its thread lost events meanwhile. `slice` may be NONE. */
 void pass_doubt_slice(Pass *pass, uint32_t slice);
+
+/* On the first pass, sets the source's bounds to the times that were seen, and calls threads_settle(). */
+void pass_bound(Pass *pass, Span seen);
 
 /* Takes all its files out of the resident set. */
 void pass_release(const Pass *pass);

@@ -18,7 +18,7 @@ typedef struct {
 } Walk;
 
 void payload_init(Payload *payload, Arena *arena) {
-    *payload = (Payload){.arena = arena, .strings.arena = arena, .composed.arena = arena};
+    *payload = (Payload){.arena = arena, .strings.arena = arena, .composed.arena = arena, .names.arena = arena};
 }
 
 uint32_t payload_item_add(Payload *payload, const char *name, PayloadItem item) {
@@ -43,6 +43,13 @@ Value payload_string(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes) 
     size_t start = payload->strings.size;
     add(&payload->strings, bytes);
     return string_since(payload, start);
+}
+
+const char *payload_name(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes) {
+    payload->composed.size = 0;
+    add(&payload->composed, bytes);
+    uint32_t id = intern_add(&payload->names, text_bytes(&payload->composed));
+    return (const char *)payload->names.items.at[id].at;
 }
 
 static PayloadItem read_real(const Field *field, Cursor *c) {
@@ -156,6 +163,9 @@ static void read_field(Walk *walk, const Field *field, const char *name, Cursor 
     walk->steps_left--;
     if (field->kind == FIELD_ARRAY) {
         read_array(walk, field, name, c);
+    } else if (field->kind == FIELD_SEEK) {
+        *c = cursor_of(walk->whole);
+        cursor_skip(c, field->length);
     } else if (field->kind == FIELD_STRUCT) {
         uint32_t object = name && !*name ? NONE : payload_item_add(payload, name, (PayloadItem){.shape = ITEM_OBJECT});
         read_members(walk, field + 1, field + field->span, c);
@@ -190,6 +200,12 @@ static bool read_all(Walk *walk, Layout layout) {
 
 void payload_add_fields(Payload *payload, const Trace *trace, uint32_t type, Bytes bytes) {
     Layout layout = events_layout(trace, type);
+    switch (layout.count ? layout.fields->kind : FIELD_OPAQUE) {
+    case FIELD_JSON: payload_add_json(payload, bytes); return;
+    case FIELD_WORDS: payload_add_words(payload, bytes); return;
+    case FIELD_TRACK_EVENT: payload_add_track_event(payload, trace, trace->event_type.source_id[type], bytes); return;
+    default: break;
+    }
     Walk walk = {
         .payload = payload, .trace = trace, .whole = bytes, .first_item = payload->items.count, .loose_bool_size = 4};
     if (!read_all(&walk, layout) && walk.met_loose_bool) {

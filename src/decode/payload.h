@@ -23,6 +23,7 @@ typedef struct {
     Arena *arena;
     VEC(PayloadItem) items; /* the first is the object that holds the rest */
     Text strings, composed;
+    Interner names; /* that are not the trace's */
 } Payload;
 
 void payload_init(Payload *payload, Arena *arena);

@@ -16,3 +16,18 @@ Value payload_string(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes);
 
 /* Adds the fields that the type's Layout finds in the bytes. */
 void payload_add_fields(Payload *payload, const Trace *trace, uint32_t type, Bytes bytes);
+
+/* A name that holds as long as the payload does. */
+const char *payload_name(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes);
+
+/* payload_json.c. The members of an object; any other value is the field `value`. */
+void payload_add_json(Payload *payload, Bytes json);
+/* One value. Past a depth that no real one reaches, it stays text. */
+void payload_add_json_value(Payload *payload, const char *name, Bytes json, unsigned depth);
+enum { PAYLOAD_MOST_DEPTH = 100 };
+
+/* payload_words.c */
+void payload_add_words(Payload *payload, Bytes text);
+
+/* payload_track_event.c */
+void payload_add_track_event(Payload *payload, const Trace *trace, uint32_t source, Bytes packet);

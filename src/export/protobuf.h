@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/text.h"
+#include "decode/protobuf.h"
 
-enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, MOST_VARINT_BYTES = 10 };
+enum { MOST_VARINT_BYTES = 10 };
 
 static inline size_t varint_store(char *at, uint64_t value) {
     size_t size = 0;

@@ -1,21 +1,31 @@
 #include "import/formats.h"
 
 #include "import/capture/capture.h"
+#include "import/chrome/chrome.h"
 #include "import/counters/counters.h"
 #include "import/ctf/ctf.h"
 #include "import/etl/etl.h"
+#include "import/ftrace/ftrace.h"
 #include "import/method_log/method_log.h"
 #include "import/nettrace/nettrace.h"
+#include "import/profiles/profiles.h"
 
+/* Those that are hardest to mistake come first. */
 const Format formats[] = {
     {"nettrace", nettrace_probe, nettrace_read},
     {"etl", etl_probe, etl_read, etl_joins, etl_expand},
     {"ctf", ctf_probe, ctf_read, ctf_joins, .gather = ctf_gather},
     {"method-log", method_log_probe, method_log_read},
     {"capture", capture_probe, capture_read},
+    {"chrome", chrome_probe, chrome_read},
+    {"speedscope", speedscope_probe, speedscope_read},
+    {"cpuprofile", cpuprofile_probe, cpuprofile_read},
+    {"pprof", pprof_probe, pprof_read},
+    {"ftrace", ftrace_probe, ftrace_read},
     {"harvester", harvester_log_probe, harvester_log_read, .companion = true},
     {"pcm", pcm_probe, pcm_read, .companion = true},
     {"perf-stat", perf_stat_probe, perf_stat_read, .companion = true},
+    {"folded", folded_probe, folded_read},
 };
 
 const size_t format_count = COUNT_OF(formats);

@@ -1,5 +1,6 @@
 #include "load/inputs.h"
 
+#include "base/lines.h"
 #include "base/units.h"
 #include "base/unpack.h"
 
@@ -17,6 +18,12 @@ static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files
     if (first->bytes.size == 0)
         return error_set(error, STATUS_INPUT, "%s: is empty; check that the recording ran and was stopped",
                          first->name);
+    Bytes text = bytes_trim(bytes_without_bom(first->bytes));
+    if (bytes_start_with(text, bytes_of("{")) || bytes_start_with(text, bytes_of("[")))
+        return error_set(
+            error, STATUS_INPUT,
+            "%s: looks like JSON, but not like a trace: expected an array of events with \"ph\", or an object with \"traceEvents\" (Chrome), \"profiles\" (speedscope) or \"nodes\" (V8)",
+            first->name);
     return error_set(error, STATUS_INPUT,
                      "%s: is in no format that Weft knows (%s); check that it is the trace itself, and whole from its "
                      "first byte",
@@ -45,6 +52,7 @@ Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, I
             (gatherer = format)->gather(arena, &files, is_known);
     bool any = false;
     for (size_t i = 0; i < files.count; i++) {
+        if (files.at[i].member_count == 0) blob_recode(arena, &files.at[i]);
         Input input = {files.at[i], format_of(&files.at[i], request->format, gatherer), NONE};
         if (input.format && input.format->expand) input.format->expand(arena, &input.blob, &request->read);
         *VEC_ADD(arena, inputs) = input;

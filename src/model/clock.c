@@ -52,3 +52,7 @@ void clock_cover(Trace *trace, uint32_t source, int64_t ts) {
     }
     sources->end_ts[source] = MAX(sources->end_ts[source], ts);
 }
+
+int64_t clock_start_unbounded(Trace *trace, uint32_t source, const char *kind) {
+    return clock_start(trace, source, kind, NS_PER_SECOND, 0, NULL_INT).offset_ns;
+}

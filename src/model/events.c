@@ -41,6 +41,13 @@ uint32_t events_add_type(Trace *trace, const EventTypeKey *key) {
     return type;
 }
 
+uint32_t events_add_args_type(Trace *trace, uint32_t source, FieldKind kind) {
+    EventTypeKey key = event_type_unknown(source);
+    key.name = trace_intern(trace, "arguments");
+    key.layout = events_add_layout(trace, (Layout){&(Field){.span = 1, .kind = (uint8_t)kind}, 1});
+    return events_add_type(trace, &key);
+}
+
 EventTypeKey events_type_key(const Trace *trace, uint32_t type) {
     EventTypeKey key;
     memcpy(&key, trace->type_keys.items.at[type].at, sizeof key);

@@ -48,6 +48,9 @@ uint32_t events_add_type(Trace *trace, const EventTypeKey *key);
 /* The ids are 16 bytes each, all zero or NULL for none. NONE if there is nothing. */
 uint32_t events_add_context(Trace *trace, const uint8_t *activity_id, const uint8_t *related_id, Str labels);
 
+/* A type that only says how a source's slices have their arguments: FIELD_JSON or FIELD_TRACK_EVENT. */
+uint32_t events_add_args_type(Trace *trace, uint32_t source, FieldKind kind);
+
 EventTypeKey events_type_key(const Trace *trace, uint32_t type);
 
 /* Empty where the payload is not described. */

@@ -24,6 +24,7 @@
       "They were ignored. Their begins came before the trace, were lost, or were on another thread.") \
     H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART_SLICES, "slices have no end", \
       "Each was closed with the slice around it, or at its track's last time, and is marked as repaired.") \
+    H(BAD_EVENT, "bad_event", SEVERITY_WARNING, PARTS_READ, "events have no phase or no time", "They were skipped.") \
     H(DROPPED_RECORD, "dropped_record", SEVERITY_WARNING, PARTS_READ, "records are of an unknown kind", \
       "They were skipped. The file is damaged, or from a later writer.") \
     H(MISSING_SECTION, "missing_section", SEVERITY_WARNING, PART_SLICES, "frames are counted in the header and left out of the file", \
@@ -46,7 +47,7 @@
       "Each lasts until the kernel's last event, and is marked as repaired.") \
     H(NO_PAIR_KEY, "no_pair_key", SEVERITY_WARNING, PART_SLICES, "events lack the field that --pair names", \
       "They were left out. `weft events` shows their fields.") \
-    H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines are not readings", "They were skipped.") \
+    H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines could not be understood", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order.") \
     H(MISSING_BINARY, "missing_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries were not found, or are of another build", \

@@ -29,6 +29,11 @@ typedef enum {
     FIELD_ARRAY,   /* its element follows */
     FIELD_PADDING, /* up to a multiple of `size` bytes from the start */
     FIELD_OPAQUE,  /* of a type that we do not know, so that nothing from here on can be read */
+    FIELD_SEEK,    /* goes to the byte `length` */
+    /* Each of these describes itself, and is the only field of its layout. */
+    FIELD_JSON,
+    FIELD_WORDS,       /* `name=value name=value` */
+    FIELD_TRACK_EVENT, /* a packet of a Perfetto trace */
 } FieldKind;
 
 /* Where an array's length comes from. */

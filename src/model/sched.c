@@ -110,6 +110,8 @@ void sched_switch(SchedBuilder *builder, Switch at) {
     if (stay != NONE && (!chained || stays->contradicted[stay])) blind_spot_add(builder, stay, at.ts);
     thread_leave(builder, &at, chained && !stays->contradicted[stay]);
     bool migrated = thread_arrive(builder, &at);
+    builder->stays.at[at.cpu] = 0;
+    if (builder->sees_some && at.to_utid == NONE) return;
     stay = sched_add(stays);
     stays->ts[stay] = at.ts;
     stays->cpu[stay] = at.cpu;

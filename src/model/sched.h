@@ -32,6 +32,7 @@ typedef struct {
     Arena *arena;
     Trace *trace;
     uint32_t source;
+    bool sees_some; /* only some threads: a core is nobody's after a switch to NONE, and that breaks no chain */
     IndexVec stays; /* by core: 1 + its open row of `sched`, or 0 */
     VEC(SchedThread) threads;
     VEC(BlindSpot) blind_spots; /* in which some core's switches are missing */

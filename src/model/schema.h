@@ -58,6 +58,7 @@ typedef uint32_t Parts;
     T(counter_track, CounterTrack, COUNTER_TRACK, PART_SLICES, "A track of readings.") \
     T(slice, Slice, SLICE, PART_SLICES, "A timed region.") \
     T(arg_set, ArgSet, ARG_SET, PART_SLICES, NULL) \
+    T(definition, Definition, DEFINITION, PART_SLICES, NULL) \
     T(slice_summary, SliceSummary, SLICE_SUMMARY, PART_SLICE_SUMMARY, "The slices of one name.") \
     T(flow, Flow, FLOW, PART_SLICES, "An arrow between slices.") \
     T(counter, Counter, COUNTER, PART_SLICES, "A reading of a counter.") \

@@ -60,6 +60,15 @@ typedef struct {
 
 static inline int64_t span_dur(Span span) { return MAX(span.end_ts - span.start_ts, 0); }
 
+/* That covers nothing yet. */
+#define SPAN_UNSEEN ((Span){INT64_MAX, INT64_MIN})
+
+static inline void span_cover(Span *span, int64_t ts) {
+    *span = (Span){MIN(span->start_ts, ts), MAX(span->end_ts, ts)};
+}
+
+static inline Span span_join(Span a, Span b) { return (Span){MIN(a.start_ts, b.start_ts), MAX(a.end_ts, b.end_ts)}; }
+
 static inline Span span_clip(Span span, Span to) {
     return (Span){MAX(span.start_ts, to.start_ts), MIN(span.end_ts, to.end_ts)};
 }

@@ -1,5 +1,8 @@
 #include "model/slices.h"
 
+#include "model/async.h"
+#include "model/edges.h"
+#include "model/flows.h"
 #include "model/health.h"
 #include "model/nesting.h"
 
@@ -18,7 +21,7 @@ uint32_t slices_new_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, S
         uint32_t row = thread_track_add(&trace->thread_track);
         trace->thread_track.id[row] = track;
     }
-    VEC_AT(builder->arena, &builder->tracks, track)->last_ts = INT64_MIN;
+    *VEC_AT(builder->arena, &builder->tracks, track) = (TrackState){.last_ts = INT64_MIN, .end_ts = INT64_MIN};
     return track;
 }
 
@@ -35,6 +38,21 @@ uint32_t slices_core_track(SliceBuilder *builder, uint32_t idle_upid, uint16_t c
     *track = slices_new_track(builder, idle_upid, NONE, name);
     builder->trace->track.cpu[*track] = cpu;
     return *track;
+}
+
+uint32_t slices_counter_track(SliceBuilder *builder, uint32_t upid, Str name) {
+    uint32_t *track = map_at(&builder->named_tracks, name, pair_key(upid, NONE - 1));
+    if (*track != NONE) return *track;
+    uint32_t row = counter_track_add(&builder->trace->counter_track);
+    return builder->trace->counter_track.id[row] = *track = slices_new_track(builder, upid, NONE, name);
+}
+
+void slices_count(SliceBuilder *builder, uint32_t track, int64_t ts, double value) {
+    CounterTable *counters = &builder->trace->counter;
+    uint32_t row = counter_add(counters);
+    counters->ts[row] = ts;
+    counters->track_id[row] = track;
+    counters->value[row] = value;
 }
 
 uint32_t slices_args(SliceBuilder *builder, uint32_t earlier, const Event *event) {
@@ -73,20 +91,39 @@ uint32_t slices_complete(SliceBuilder *builder, uint32_t track, int64_t ts, int6
     uint32_t slice = slice_new(slices, track, ts, label);
     slices->dur[slice] = MAX(dur, 0);
     slices->repaired[slice] = false;
-    builder->tracks.at[track].is_loose = true;
+    TrackState *state = &builder->tracks.at[track];
+    state->is_loose = true;
+    state->end_ts = MAX(state->end_ts, ts + slices->dur[slice]);
     return slice;
+}
+
+uint32_t slices_endless(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label) {
+    return *VEC_ADD(builder->arena, &builder->endless) = slices_complete(builder, track, ts, 0, label);
+}
+
+static inline void slice_open(SliceBuilder *builder, TrackState *state, uint32_t slice, uint64_t key) {
+    SliceTable *slices = &builder->trace->slice;
+    size_t depth = state->open.count;
+    slices->depth[slice] = (uint32_t)depth;
+    slices->parent_id[slice] = depth ? state->open.at[depth - 1].slice : NONE;
+    slices->self_dur[slice] = 0;
+    *VEC_ADD(builder->arena, &state->open) = (OpenSlice){key, slice};
+}
+
+void slices_reopen(SliceBuilder *builder, uint32_t slice, uint64_t key) {
+    SliceTable *slices = &builder->trace->slice;
+    TrackState *state = &builder->tracks.at[slices->track_id[slice]];
+    slices->dur[slice] = NULL_INT;
+    state->last_ts = MAX(state->last_ts, slices->ts[slice]);
+    slice_open(builder, state, slice, key);
 }
 
 uint32_t slices_begin_keyed(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label, uint64_t key) {
     SliceTable *slices = &builder->trace->slice;
     TrackState *state = &builder->tracks.at[track];
     uint32_t slice = slice_new(slices, track, track_advance(builder, track, ts), label);
-    size_t depth = state->open.count;
-    slices->depth[slice] = (uint32_t)depth;
-    slices->parent_id[slice] = depth ? state->open.at[depth - 1].slice : NONE;
-    slices->self_dur[slice] = 0;
     slices->repaired[slice] = ts < state->last_ts;
-    *VEC_ADD(builder->arena, &state->open) = (OpenSlice){key, slice};
+    slice_open(builder, state, slice, key);
     return slice;
 }
 
@@ -166,8 +203,22 @@ uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name)
 }
 
 void slices_finish(SliceBuilder *builder) {
-    for (uint32_t track = 0; track < builder->tracks.count; track++)
+    SliceTable *slices = &builder->trace->slice;
+    edges_finish(builder);
+    async_finish(builder);
+    for (uint32_t track = 0; track < builder->tracks.count; track++) {
+        TrackState *state = &builder->tracks.at[track];
+        state->end_ts = MAX(state->end_ts, state->last_ts);
         for (uint32_t slice; (slice = slices_innermost(builder, track)) != NONE;)
-            slices_repair(builder, slice, builder->tracks.at[track].last_ts);
+            slices_repair(builder, slice, state->end_ts);
+    }
+    for (size_t i = 0; i < builder->endless.count; i++) {
+        uint32_t slice = builder->endless.at[i];
+        slices->dur[slice] = builder->tracks.at[slices->track_id[slice]].end_ts - slices->ts[slice];
+        slices->repaired[slice] = true;
+        track_note(builder, slices->track_id[slice], HEALTH_UNCLOSED_BEGIN);
+    }
+    flows_link_slices(builder);
     nesting_settle(builder);
+    flows_link_times(builder);
 }

@@ -9,11 +9,47 @@ typedef struct {
     uint32_t slice;
 } OpenSlice;
 
+/* A begin or an end that waits to be put in time order. See edges.h. */
+typedef struct {
+    int64_t ts;
+    uint32_t slice; /* that it begins; NONE for an end */
+    Str name;
+    uint32_t arg_set; /* of an end */
+} Edge;
+
+/* What a slice is, apart from its times. */
+typedef struct {
+    Str category, name;
+    uint32_t arg_set;
+} SliceLabel;
+
+typedef enum { ASYNC_BEGIN, ASYNC_END, ASYNC_INSTANT } AsyncPhase;
+
+/* See async.h. */
+typedef struct {
+    int64_t ts;
+    uint64_t id;
+    uint32_t upid;
+    SliceLabel label;
+    AsyncPhase phase;
+} AsyncEdge;
+
+/* See flows.h. */
+typedef struct {
+    int64_t ts;
+    uint64_t id;
+    uint32_t slice, track; /* the latter if the former is NONE */
+    uint8_t roles;
+} FlowPoint;
+
 typedef struct {
     VEC(OpenSlice) open; /* outermost first */
     size_t counted;      /* of those, how many are in `open_counts` */
     int64_t last_ts;     /* of any begin or end */
     bool is_loose;       /* its nesting follows from times, and not just from the order of begins and ends */
+    VEC(Edge) edges;
+    int64_t end_ts; /* the latest time of anything on it */
+    bool steps_back, is_tangled, names_ends;
 } TrackState;
 
 typedef struct {
@@ -22,13 +58,10 @@ typedef struct {
     VEC(TrackState) tracks;
     Map named_tracks;
     Map open_counts; /* by track and key, so that stray ends cost no search; filled only when one comes */
+    VEC(AsyncEdge) async_edges;
+    VEC(FlowPoint) flow_points;
+    IndexVec endless; /* slices */
 } SliceBuilder;
-
-/* What a slice is, apart from its times. */
-typedef struct {
-    Str category, name;
-    uint32_t arg_set;
-} SliceLabel;
 
 void slices_init(SliceBuilder *builder, Arena *arena, Trace *trace);
 
@@ -40,11 +73,17 @@ uint32_t slices_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str n
 /* The track of a core's interrupts, which belongs to the idle process. */
 uint32_t slices_core_track(SliceBuilder *builder, uint32_t idle_upid, uint16_t cpu);
 
+/* The one track of readings with this owner and name. */
+uint32_t slices_counter_track(SliceBuilder *builder, uint32_t upid, Str name);
+void slices_count(SliceBuilder *builder, uint32_t track, int64_t ts, double value);
+
 /* The event's fields as a set of arguments, after those of `earlier`, which may be NONE. */
 uint32_t slices_args(SliceBuilder *builder, uint32_t earlier, const Event *event);
 
-/* Each of these three returns the slice's row, which holds until slices_finish(). */
+/* Each of these returns the slice's row, which holds until slices_finish(). */
 uint32_t slices_complete(SliceBuilder *builder, uint32_t track, int64_t ts, int64_t dur, SliceLabel label);
+/* One whose writer says that it never ended. */
+uint32_t slices_endless(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label);
 uint32_t slices_begin(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label);
 /* Closes the innermost open slice of that name (of any, for STR_NULL), and repairs those inside it. With none, the end
  * is counted and NONE returned. */
@@ -53,6 +92,16 @@ uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name)
 /* The same two for ends that go by something other than the name. */
 uint32_t slices_begin_keyed(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label, uint64_t key);
 uint32_t slices_end_keyed(SliceBuilder *builder, uint32_t track, int64_t ts, uint64_t key);
+
+/* Adds the arguments of a slice's end, which may be NONE, to those of its begin. */
+static inline void slices_add_args(SliceBuilder *builder, uint32_t slice, uint32_t arg_set) {
+    if (arg_set == NONE || slice == NONE) return;
+    builder->trace->arg_set.earlier[arg_set] = builder->trace->slice.arg_set_id[slice];
+    builder->trace->slice.arg_set_id[slice] = arg_set;
+}
+
+/* Opens again a slice that has its row. */
+void slices_reopen(SliceBuilder *builder, uint32_t slice, uint64_t key);
 
 /* Counts an end that can close nothing. */
 void slices_stray_end(SliceBuilder *builder, uint32_t track, int64_t ts);

@@ -94,6 +94,40 @@ void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts)
     trace->process.last_ts[upid] = MAX(trace->process.last_ts[upid], last_ts);
 }
 
+uint32_t process_unseen(Trace *trace, uint32_t source, int64_t pid) {
+    uint32_t upid = process_at(trace, source, pid, INT64_MAX);
+    if (trace->process.last_ts[upid] == INT64_MAX) trace->process.last_ts[upid] = NULL_INT;
+    return upid;
+}
+
+uint32_t thread_unseen(Trace *trace, uint32_t upid, int64_t tid) {
+    uint32_t utid = thread_at(trace, upid, tid, INT64_MAX);
+    if (trace->thread.last_ts[utid] == INT64_MAX) trace->thread.last_ts[utid] = NULL_INT;
+    return utid;
+}
+
+void threads_settle(Trace *trace, uint32_t source) {
+    int64_t start_ts = trace->source.start_ts[source];
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
+        if (trace->process.last_ts[upid] == NULL_INT)
+            trace->process.first_ts[upid] = trace->process.last_ts[upid] = start_ts;
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        if (trace->thread.last_ts[utid] == NULL_INT)
+            trace->thread.first_ts[utid] = trace->thread.last_ts[utid] =
+                trace->process.first_ts[trace->thread.upid[utid]];
+}
+
+void processes_name_by_threads(Trace *trace, uint32_t source) {
+    for (int any = false; any <= true; any++)
+        for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) {
+            uint32_t upid = trace->thread.upid[utid];
+            int64_t pid = trace->process.pid[upid];
+            if (trace->process.source_id[upid] == source && !trace->process.name[upid] && pid != NULL_INT &&
+                (any || trace->thread.tid[utid] == pid))
+                trace->process.name[upid] = trace->thread.name[utid];
+        }
+}
+
 const char *process_label(Arena *arena, const Trace *trace, uint32_t upid) {
     int64_t pid = trace->process.pid[upid];
     Str name = trace->process.name[upid];

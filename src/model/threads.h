@@ -36,9 +36,18 @@ static inline bool thread_is_idle(const Trace *trace, uint32_t utid) {
 /* Widens `first_ts` and `last_ts` of the thread and of its process. */
 void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts);
 
+/* For a reader that makes threads before it knows their times: `first_ts` and `last_ts` are to be widened from nothing.
+ * threads_settle() then gives those that were never seen the source's start. */
+uint32_t thread_unseen(Trace *trace, uint32_t upid, int64_t tid);
+uint32_t process_unseen(Trace *trace, uint32_t source, int64_t pid);
+void threads_settle(Trace *trace, uint32_t source);
+
 static inline uint32_t thread_process(const Trace *trace, uint32_t utid) {
     return utid == NONE ? NONE : trace->thread.upid[utid];
 }
+
+/* Names each process of a source that has no name after its main thread, or else its first. */
+void processes_name_by_threads(Trace *trace, uint32_t source);
 
 /* "name (pid)", or "pid N" with no name. */
 const char *process_label(Arena *arena, const Trace *trace, uint32_t upid);

@@ -54,10 +54,6 @@ static inline uint32_t names_number(Reader *reader, Names *names, uint32_t id) {
     return LIKELY(number != NONE) ? number : names_add_unknown(reader, names, id);
 }
 
-static inline void span_cover(Span *span, int64_t ts) {
-    *span = (Span){MIN(span->start_ts, ts), MAX(span->end_ts, ts)};
-}
-
 /* Notes a sign of a context at some time. NULL for CAPTURE_NO_CONTEXT. It holds until the next call. */
 static inline Context *reader_context(Reader *reader, uint32_t id, int64_t ts) {
     uint32_t number = id == CAPTURE_NO_CONTEXT ? NONE : names_number(reader, &reader->context_names, id);

@@ -184,12 +184,12 @@ Status ctf_read(Pass *pass, Error *error) {
     reader.is_learning = false;
     uint32_t first_io = pass->trace->io.table.count;
     streams_merge(&reader);
-    kernel_finish(&reader);
+    kernel_slices_finish(&reader);
     block_finish(&reader, first_io);
     counters_finish(&reader);
     if (pass->parts & PART_SCHED) sched_finish(&reader.sched, reader.kernel_end_ts);
     if (!(pass->parts & PART_BASE)) return STATUS_OK;
-    threads_finish(&reader);
+    processes_name_by_threads(pass->trace, pass->source);
     for (uint32_t i = 0; i < pass->source_count; i++)
         if (reader.sources[i].is_readable) source_sum_up(&reader, &reader.sources[i]);
     return STATUS_OK;

@@ -1,5 +1,6 @@
 /* Finds the traces among the files of a folder or an archive: each is a file named `metadata` and the files beside it.
  */
+#include "base/lines.h"
 #include "import/ctf/ctf.h"
 #include "import/ctf/metadata.h"
 
@@ -12,10 +13,6 @@ bool ctf_is_stream(Bytes bytes) { return starts_with_magic(bytes, PACKET_MAGIC);
 bool ctf_probe(Bytes bytes) {
     return ctf_is_stream(bytes) || starts_with_magic(bytes, METADATA_MAGIC) ||
            bytes_start_with(bytes, bytes_of("/* CTF 1.")) || bytes_start_with(bytes, bytes_of("\x1e{"));
-}
-
-static const uint8_t *find_text(Bytes bytes, const char *text) {
-    return bytes.size ? memmem(bytes.at, bytes.size, text, strlen(text)) : NULL;
 }
 
 /* With its last separator, which inside an archive may be the `!`. */
@@ -33,7 +30,7 @@ typedef struct {
 static void folder_add(Arena *arena, Folder *folder, const Blob *file) {
     if (strcmp(file->name + folder_of(file->name).size, "metadata") == 0) {
         folder->metadata_plus_1 = (uint32_t)folder->files.count + 1;
-        folder->is_trace |= find_text(file->bytes, "byte_order") || find_text(file->bytes, "\"preamble\"");
+        folder->is_trace |= bytes_find(file->bytes, "byte_order") || bytes_find(file->bytes, "\"preamble\"");
     }
     folder->is_trace |= ctf_probe(file->bytes);
     *VEC_ADD(arena, &folder->files) = *file;
@@ -85,7 +82,7 @@ void ctf_gather(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes)) {
 static Bytes host_of(Bytes bytes) {
     enum { SOUGHT_BYTES = 4 << 10 };
     bytes.size = MIN(bytes.size, SOUGHT_BYTES);
-    const uint8_t *key = find_text(bytes, "hostname"), *end = bytes.at + bytes.size;
+    const uint8_t *key = bytes_find(bytes, "hostname"), *end = bytes.at + bytes.size;
     if (!key) return (Bytes){0};
     const uint8_t *name = key + strlen("hostname");
     while (name < end && strchr("\" \t=:", *name)) name++;

@@ -1,24 +1,7 @@
 /* Switches, wake-ups, system calls, interrupts and page faults of the Linux kernel. */
+#include "decode/linux_kernel.h"
 #include "import/ctf/reader.h"
 #include "model/threads.h"
-
-/* The low bits have always meant the same. Above them a lone bit means preempted, and which ones mean dead has changed.
- */
-static SchedState state_of(int64_t state, bool is_exiting) {
-    enum {
-        INTERRUPTIBLE = 1,
-        UNINTERRUPTIBLE = 2,
-        STOPPED = 4 | 8,
-        DEAD = 16 | 32 | 64,
-        DEAD_OR_IDLE = 128,
-        IDLE = 1026
-    };
-    if (state == NULL_INT || (state & INTERRUPTIBLE) || state == IDLE) return STATE_ASLEEP;
-    if (state & UNINTERRUPTIBLE) return STATE_BLOCKED;
-    if (state & STOPPED) return STATE_STOPPED;
-    if (state & (DEAD | DEAD_OR_IDLE)) return is_exiting ? STATE_EXITED : STATE_ASLEEP;
-    return STATE_READY;
-}
 
 static uint32_t call_track(Reader *reader, uint32_t utid) {
     ThreadState *thread = reader_thread(reader, utid);
@@ -54,7 +37,7 @@ static void take_switch(Reader *reader, Stream *stream, const Event *event) {
     core->utid = at.to_utid;
     core->interrupt_depth = 0;
     const ThreadState *from = reader_thread(reader, at.from_utid);
-    at.from_state = (uint8_t)state_of(stream_int(stream, FROM_STATE), from->is_exiting);
+    at.from_state = (uint8_t)kernel_state_of(stream_int(stream, FROM_STATE), from->is_exiting);
     if (at.from_state != STATE_READY) at.wait_reason = from->system_call;
     if (at.from_state == STATE_EXITED) {
         trace->thread.end_ts[at.from_utid] = MAX(trace->thread.end_ts[at.from_utid], at.ts);
@@ -147,7 +130,7 @@ static void track_finish(Reader *reader, uint32_t track_plus_1) {
     }
 }
 
-void kernel_finish(Reader *reader) {
+void kernel_slices_finish(Reader *reader) {
     for (size_t utid = 0; utid < reader->threads.count; utid++)
         track_finish(reader, reader->threads.at[utid].call_track_plus_1);
     for (size_t cpu = 0; cpu < reader->cores.count; cpu++) track_finish(reader, reader->cores.at[cpu].track_plus_1);

@@ -156,10 +156,9 @@ void dotnet_describe(Reader *reader, const Source *source, Class *class, EventTy
 uint32_t threads_find(Reader *reader, int64_t pid, int64_t tid, int64_t ts);
 uint32_t threads_of_event(Reader *reader, Stream *stream);
 void threads_name(Reader *reader, uint32_t utid, Bytes name);
-void threads_finish(Reader *reader);
 
 /* kernel.c. Ends the system calls and interrupts that are still under way. */
-void kernel_finish(Reader *reader);
+void kernel_slices_finish(Reader *reader);
 
 /* block.c. Names the disks of the rows of `io` from this one on: the state dump may come after some. */
 void block_finish(Reader *reader, uint32_t first_row);

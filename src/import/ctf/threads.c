@@ -126,16 +126,3 @@ const Meaning thread_meanings[] = {
     {"sched_process_exec", {"tid|pid", "filename"}, .learn = learn_exec},
     {"sched_process_exit", {"tid|pid", "comm"}, PARTS_READ, take_exit, learn_exit},
     {0}};
-
-/* A process that nothing else has named takes the name of its main thread, or else of its first. */
-void threads_finish(Reader *reader) {
-    Trace *trace = reader->trace;
-    for (int any = false; any <= true; any++)
-        for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) {
-            uint32_t upid = trace->thread.upid[utid];
-            int64_t pid = trace->process.pid[upid];
-            if (trace->process.source_id[upid] == reader->pass->source && !trace->process.name[upid] &&
-                pid != NULL_INT && (any || trace->thread.tid[utid] == pid))
-                trace->process.name[upid] = trace->thread.name[utid];
-        }
-}

@@ -33,7 +33,7 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(DUR, self_dur, "Its length less its children's.") \
     C(REF, track_id, "The track.", TABLE_TRACK) \
     C(VIA, utid, "The thread that it started on.", .via = "track_id") \
-    C(TEXT, category, "`zone`, `marker`, `activity`, `method`, `pair`, `benchmark`, `syscall`, `dpc`, `interrupt`, `gc` or `jit`.") \
+    C(TEXT, category, "The trace's own, or `zone`, `marker`, `activity`, `method`, `pair`, `benchmark`, `syscall`, `dpc`, `interrupt`, `gc` or `jit`.") \
     C(TEXT, name, "Its name.") \
     C(U32, depth, "How many slices of its track it lies in.") \
     C(REF, parent_id, "The innermost of those.", TABLE_SLICE) \
@@ -45,6 +45,12 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     C(REF, type, NULL, TABLE_EVENT_TYPE) \
     C(INT, payload, NULL) \
     C(REF, earlier, NULL, TABLE_ARG_SET)
+
+/* See definitions.h. */
+#define DEFINITION_COLUMNS(C) \
+    C(INT, offset, NULL) \
+    C(TEXT, text, NULL) \
+    C(REF, earlier, NULL, TABLE_DEFINITION)
 
 #define SLICE_SUMMARY_COLUMNS(C) \
     C(TEXT, name, "The slices' name.") \
@@ -72,8 +78,8 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     COLUMN_UTID(C) \
     COLUMN_CPU(C) \
     C(TEXT, kind, "`managed` or `external` (native code, or waiting) for elapsed time; `cpu` or " \
-      "`idle` for CPU time; else the hardware counter that took it.") \
-    C(COUNT, weight, "What it counts for.") \
+      "`idle` for CPU time; else the event or counter that took it, or `count` in folded stacks.") \
+    C(COUNT, weight, "What it counts for: perf's period, or the count of a folded stack.") \
     COLUMN_STACK(C)
 
 #define STACK_COLUMNS(C) \

@@ -1,0 +1,122 @@
+#include "decode/ftrace_text.h"
+
+#include "base/number.h"
+#include "model/clock.h"
+
+/* `task-tid (pid)`. A task's name may have any of those characters. */
+static bool task_parse(Bytes text, FtraceLine *line) {
+    text = bytes_trim(text);
+    line->pid = NULL_INT;
+    const uint8_t *open = bytes_cut_suffix(&text, ")") ? memrchr(text.at, '(', text.size) : NULL;
+    if (open) {
+        line->pid = parse_scaled(bytes_trim(bytes_between(open + 1, text.at + text.size)), 0);
+        text = bytes_trim(bytes_between(text.at, open));
+    }
+    const uint8_t *dash = text.size ? memrchr(text.at, '-', text.size) : NULL;
+    int64_t tid = dash ? parse_scaled(bytes_between(dash + 1, text.at + text.size), 0) : NULL_INT;
+    if (tid < 0 || tid > INT32_MAX) return false;
+    line->tid = (int32_t)tid;
+    line->task = bytes_between(text.at, dash);
+    return true;
+}
+
+/* A clock that has no decimal point counts something other than seconds, and is taken as it is. */
+static bool rest_parse(Bytes rest, FtraceLine *line) {
+    Bytes word = word_take(&rest);
+    line->in_interrupt = false;
+    if (!bytes_cut_suffix(&word, ":")) {
+        line->in_interrupt = word.size >= 4 && strchr("hHsZz", word.at[2]);
+        word = word_take(&rest);
+        if (!bytes_cut_suffix(&word, ":")) return false;
+    }
+    line->ts = parse_scaled(word, bytes_find(word, ".") ? 9 : 0);
+    line->name = word_take(&rest);
+    if (!bytes_cut_suffix(&line->name, ":")) { /* the function tracer and system calls print no name */
+        rest = bytes_between(line->name.at, rest.at + rest.size);
+        line->name = bytes_find(rest, " <-") ? bytes_of("function") : bytes_split(&line->name, '(');
+    }
+    line->text = bytes_trim(rest);
+    return line->ts != NULL_INT && line->name.size > 0;
+}
+
+bool ftrace_line_parse(Bytes text, FtraceLine *line) {
+    enum { MOST_TASK_BYTES = 200, MOST_CPU_DIGITS = 4 };
+    for (size_t at = 1; at < MIN(text.size, MOST_TASK_BYTES); at++) {
+        if (text.at[at] != '[' || text.at[at - 1] > ' ') continue;
+        size_t end = at + 1;
+        for (line->cpu = 0; end < text.size && end <= at + MOST_CPU_DIGITS && is_digit(text.at[end]); end++)
+            line->cpu = (uint16_t)(line->cpu * 10 + text.at[end] - '0');
+        if (end > at + 1 && end < text.size && text.at[end] == ']' && task_parse((Bytes){text.at, at}, line) &&
+            rest_parse(bytes_after(text, end + 1), line))
+            return true;
+    }
+    return false;
+}
+
+/* Old kernels print a marker under the name `0`, and trace-cmd under `print`, after the function that wrote it. */
+static bool marker_text(const FtraceLine *line, Bytes *text) {
+    *text = line->text;
+    if (bytes_are(line->name, "print")) bytes_split(text, ' ');
+    return bytes_are(line->name, "tracing_mark_write") || bytes_are(line->name, "0") || bytes_are(line->name, "print");
+}
+
+static void line_take(Kernel *kernel, PrintedEvents *printed, const FtraceLine *line) {
+    KernelEvent in = {line->ts, line->tid, .cpu = line->cpu};
+    KernelTask *task = kernel_task(kernel, line->tid);
+    if (line->pid > 0) task->pid = line->pid;
+    if (!task->name && !bytes_start_with(line->task, bytes_of("<"))) kernel_name_task(kernel, line->tid, line->task);
+    if (printed) printed_events_add(printed, in, (Bytes){0}, line->name, line->text, NONE);
+    Bytes marker;
+    if (line->in_interrupt) in.tid = NO_TID; /* the thread that it interrupted woke nobody */
+    if (marker_text(line, &marker))
+        kernel_add_marker(kernel, line->ts, line->tid, marker);
+    else
+        kernel_add_printed(kernel, in, line->name, line->text);
+}
+
+/* `CPU:1 [LOST 20 EVENTS]` from the kernel, and `CPU:1 [20 EVENTS DROPPED]` from trace-cmd. */
+static bool loss_take(Kernel *kernel, Bytes text, int64_t ts) {
+    text = bytes_trim(text);
+    if (!bytes_skip(&text, "CPU:") || !bytes_find(text, "EVENTS")) return false;
+    bytes_split(&text, '[');
+    bytes_skip(&text, "LOST ");
+    int64_t count = MAX(parse_scaled(word_take(&text), 0), 1);
+    if (ts == NULL_INT)
+        pass_note(kernel->pass, HEALTH_LOST_BEFORE_START, count, NULL);
+    else
+        pass_lose(kernel->pass, NONE, ts, ts, count);
+    return true;
+}
+
+static bool is_remark(Bytes text) {
+    static const char *const starts[] = {"#", "cpus=", "version =", "TRACE:", "capturing trace", "CPU "};
+    text = bytes_trim(text);
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (bytes_start_with(text, bytes_of(starts[i]))) return true;
+    return text.size == 0;
+}
+
+FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text, int64_t offset_ns) {
+    enum { LINES_BETWEEN_RELEASES = 1 << 16 };
+    Pass *pass = kernel->pass;
+    FtraceCounts counts = {0};
+    int64_t last_ts = NULL_INT;
+    Lines lines = lines_of(text);
+    for (Bytes raw; lines_next(&lines, &raw);) {
+        FtraceLine line;
+        bytes_cut_suffix(&raw, "\\n\\"); /* old systrace pages hold the text as a JavaScript string */
+        if (!ftrace_line_parse(raw, &line)) {
+            bool is_stray = !is_remark(raw) && !loss_take(kernel, raw, last_ts);
+            counts.skipped += is_stray && !lines.unended;
+            counts.is_cut = is_stray && lines.unended;
+            continue;
+        }
+        bool is_timeless = line.ts == 0 && last_ts != NULL_INT && bytes_find(line.text, "trace_event_clock_sync");
+        last_ts = line.ts = is_timeless ? last_ts : clock_shift(line.ts, offset_ns);
+        line_take(kernel, printed, &line);
+        if (++counts.events % LINES_BETWEEN_RELEASES || !printed) continue;
+        blob_release_bytes(pass->blob, text.at, raw.at);
+        progress_report(&pass->options->progress, "reading", text.size - lines.rest.size, text.size);
+    }
+    return counts;
+}

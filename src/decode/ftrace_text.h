@@ -1,0 +1,24 @@
+/* The lines of ftrace, as the kernel, trace-cmd and atrace print them. They make a file of their own, or lie inside
+ * another. */
+#pragma once
+
+#include "decode/printed_events.h"
+
+typedef struct {
+    Bytes task, name, text;
+    int64_t ts, pid; /* the latter may be NULL_INT */
+    int32_t tid;
+    uint16_t cpu;
+    bool in_interrupt;
+} FtraceLine;
+
+/* `task-tid (pid) [cpu] flags seconds: name: text`, where the pid and the flags may be left out. */
+bool ftrace_line_parse(Bytes text, FtraceLine *line);
+
+typedef struct {
+    int64_t events, skipped;
+    bool is_cut;
+} FtraceCounts;
+
+/* `printed` is NULL for text that does not lie in the source as it is. */
+FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text, int64_t offset_ns);

@@ -1,0 +1,82 @@
+/* What the Linux kernel tells of a machine, whether ftrace, Perfetto or perf brought it. Events come a core at a time,
+ * and a thread's process is often told late, so they are kept until kernel_finish() takes them in time order. */
+#pragma once
+
+#include "base/lines.h"
+#include "decode/pass.h"
+#include "model/sched.h"
+#include "model/scope.h"
+
+typedef enum {
+    KERNEL_SWITCH, /* from `tid`, which leaves in `state`, to `other` */
+    KERNEL_LEAVE,  /* these two are for a trace that sees only some threads */
+    KERNEL_ARRIVE,
+    KERNEL_WAKE, /* of `other` by `tid` */
+    KERNEL_EXIT,
+    KERNEL_READING, /* of the process `other`; of the machine for 0 */
+    KERNEL_BEGIN,   /* a thread's slice */
+    KERNEL_END,
+    KERNEL_INSTANT,
+    KERNEL_ASYNC_BEGIN, /* a slice of the process `other` */
+    KERNEL_ASYNC_END,
+} KernelEventKind;
+
+/* As the `tid` of a switch: the thread that the core's last switch brought. */
+enum { NO_TID = -1 };
+
+typedef struct {
+    int64_t ts;
+    int32_t tid, other;
+    uint8_t kind, state;
+    uint16_t cpu;
+    Str name;
+    double value; /* of a reading; the cookie of an asynchronous slice */
+} KernelEvent;
+
+typedef struct {
+    int64_t pid; /* NULL_INT if not known */
+    Str name;
+    bool is_exiting;
+} KernelTask;
+
+typedef struct {
+    Pass *pass;
+    VEC(KernelEvent) events;
+    Map task_indexes; /* by tid */
+    VEC(KernelTask) tasks;
+    Map core_names;
+    Span seen;
+    bool sees_some; /* it has KERNEL_LEAVE or KERNEL_ARRIVE, and then switches are not taken */
+} Kernel;
+
+Kernel *kernel_new(Pass *pass);
+
+/* What is known of a tid. It holds until the next call. */
+KernelTask *kernel_task(Kernel *kernel, int64_t tid);
+void kernel_name_task(Kernel *kernel, int64_t tid, Bytes name);
+
+/* Once processes are known. NONE for a negative tid. */
+uint32_t kernel_thread(Kernel *kernel, int64_t tid, int64_t ts);
+
+static inline void kernel_add(Kernel *kernel, KernelEvent event) {
+    *VEC_ADD(kernel->pass->arena, &kernel->events) = event;
+    kernel->sees_some |= event.kind == KERNEL_LEAVE || event.kind == KERNEL_ARRIVE;
+    span_cover(&kernel->seen, event.ts);
+}
+
+/* A reading such as "CPU 2 frequency (kHz)". */
+void kernel_add_core_reading(Kernel *kernel, int64_t ts, int64_t cpu, const char *what, double value);
+void kernel_add_frequency(Kernel *kernel, int64_t ts, int64_t cpu, int64_t khz);
+void kernel_add_idle(Kernel *kernel, int64_t ts, int64_t cpu, int64_t state);
+
+/* What a program wrote to `trace_marker`. False unless it is in one of atrace's forms. */
+bool kernel_add_marker(Kernel *kernel, int64_t ts, int32_t tid, Bytes text);
+
+/* An event as the kernel or trace-cmd prints it. `in` has its time, core and thread. */
+void kernel_add_printed(Kernel *kernel, KernelEvent in, Bytes name, Bytes text);
+
+/* The state in which a thread leaves a core, from the kernel's bits. */
+SchedState kernel_state_of(int64_t bits, bool is_exiting);
+
+/* Also names the source's threads and processes. */
+void kernel_finish(Kernel *kernel);

@@ -1,0 +1,130 @@
+/* Kernel events and markers from their text. */
+#include "base/number.h"
+#include "decode/linux_kernel.h"
+#include "decode/words.h"
+
+static int32_t id_of(Bytes text) {
+    int64_t id = parse_scaled(bytes_trim(text), 0);
+    return id < 0 || id > INT32_MAX ? NO_TID : (int32_t)id;
+}
+
+/* A name may itself have `|`, so the number after it is taken from the end. Android may put a category after that. */
+static double last_number(Bytes *text) {
+    for (int tries = 0; tries < 2; tries++) {
+        const uint8_t *bar = text->size ? memrchr(text->at, '|', text->size) : NULL;
+        if (!bar) break;
+        double number = parse_real(bytes_between(bar + 1, text->at + text->size));
+        *text = bytes_between(text->at, bar);
+        if (!isnan(number)) return number;
+    }
+    return NAN;
+}
+
+bool kernel_add_marker(Kernel *kernel, int64_t ts, int32_t tid, Bytes text) {
+    static const char letters[] = "CBEISFGHN";
+    static const uint8_t kinds[] = {KERNEL_READING,     KERNEL_BEGIN,       KERNEL_END,
+                                    KERNEL_INSTANT,     KERNEL_ASYNC_BEGIN, KERNEL_ASYNC_END,
+                                    KERNEL_ASYNC_BEGIN, KERNEL_ASYNC_END,   KERNEL_INSTANT};
+    text = bytes_trim(text);
+    Bytes form = bytes_split(&text, '|');
+    const char *letter = form.size == 1 ? memchr(letters, form.at[0], sizeof letters - 1) : NULL;
+    if (!letter) return false;
+    KernelEvent event = {ts, tid, id_of(bytes_split(&text, '|')), kinds[letter - letters], .cpu = NULL_U16};
+    if (event.kind == KERNEL_READING || event.kind >= KERNEL_ASYNC_BEGIN) event.value = last_number(&text);
+    if (event.kind != KERNEL_END && (event.other == NO_TID || isnan(event.value))) return false;
+    if (strchr("GHN", *letter)) text = bytes_split(&text, '|'); /* these name a track, and only that is at both ends */
+    if (event.kind != KERNEL_END) event.name = strings_add(&kernel->pass->trace->strings, text);
+    if (event.kind == KERNEL_BEGIN && event.other > 0 && kernel_task(kernel, tid)->pid == NULL_INT)
+        kernel_task(kernel, tid)->pid = event.other;
+    kernel_add(kernel, event);
+    return true;
+}
+
+static SchedState state_of_text(Kernel *kernel, int32_t tid, Bytes text) {
+    if (text.size == 0 || is_digit(text.at[0]))
+        return kernel_state_of(parse_scaled(text, 0), kernel_task(kernel, tid)->is_exiting);
+    switch (text.at[0]) {
+    case 'R': return STATE_READY;
+    case 'D': return bytes_find(text, "N") ? STATE_ASLEEP : STATE_BLOCKED;
+    case 'T':
+    case 't': return STATE_STOPPED;
+    case 'X':
+    case 'x':
+    case 'Z': return STATE_EXITED;
+    default: return STATE_ASLEEP;
+    }
+}
+
+/* trace-cmd's `name:tid [priority]`, and what follows it. */
+static Bytes short_thread_take(Bytes text, Bytes *name, Bytes *tid) {
+    const uint8_t *bracket = text.size ? memrchr(text.at, '[', text.size) : NULL,
+                  *colon = bracket ? memrchr(text.at, ':', (size_t)(bracket - text.at)) : NULL;
+    if (!colon) return (Bytes){0};
+    *name = bytes_trim(bytes_between(text.at, colon));
+    *tid = bytes_between(colon + 1, bracket);
+    Bytes rest = bytes_between(bracket, text.at + text.size);
+    bytes_split(&rest, ']');
+    return bytes_trim(rest);
+}
+
+static void switch_add(Kernel *kernel, KernelEvent event, Bytes text) {
+    enum { FROM_NAME, FROM_TID, STATE, TO_NAME, TO_TID, FIELD_COUNT };
+    static const char *const names[] = {"prev_comm", "prev_pid", "prev_state", "next_comm", "next_pid"};
+    Bytes fields[FIELD_COUNT];
+    words_pick(text, names, fields, FIELD_COUNT);
+    const uint8_t *arrow = fields[TO_TID].size ? NULL : bytes_find(text, " ==> ");
+    if (arrow) {
+        fields[STATE] = short_thread_take(bytes_between(text.at, arrow), &fields[FROM_NAME], &fields[FROM_TID]);
+        short_thread_take(bytes_between(arrow + strlen(" ==> "), text.at + text.size), &fields[TO_NAME],
+                          &fields[TO_TID]);
+    }
+    event.tid = id_of(fields[FROM_TID]);
+    event.other = id_of(fields[TO_TID]);
+    if (event.tid == NO_TID || event.other == NO_TID) {
+        pass_note(kernel->pass, HEALTH_BAD_PAYLOAD, 1, NULL);
+        return;
+    }
+    event.kind = KERNEL_SWITCH;
+    event.state = (uint8_t)state_of_text(kernel, event.tid, fields[STATE]);
+    kernel_name_task(kernel, event.tid, fields[FROM_NAME]);
+    kernel_name_task(kernel, event.other, fields[TO_NAME]);
+    kernel_add(kernel, event);
+}
+
+void kernel_add_printed(Kernel *kernel, KernelEvent in, Bytes name, Bytes text) {
+    enum { NAME, TID, STATE, CPU, LEAST, MOST, FLAGS, FIELD_COUNT };
+    enum { CLONE_THREAD_FLAG = 0x10000 };
+    static const char *const names[] = {"comm", "pid", "state", "cpu_id", "min", "max", "clone_flags"};
+    Bytes fields[FIELD_COUNT];
+    if (bytes_are(name, "sched_switch")) {
+        switch_add(kernel, in, text);
+        return;
+    }
+    if (!bytes_start_with(name, bytes_of("sched_")) && !bytes_start_with(name, bytes_of("cpu_")) &&
+        !bytes_are(name, "task_newtask"))
+        return;
+    words_pick(text, names, fields, FIELD_COUNT);
+    int64_t cpu = parse_scaled(fields[CPU], 0);
+    uint64_t flags;
+    if (bytes_are(name, "sched_waking") || bytes_are(name, "sched_wakeup") || bytes_are(name, "sched_wakeup_new")) {
+        if (fields[TID].size == 0) short_thread_take(text, &fields[NAME], &fields[TID]);
+        in.kind = KERNEL_WAKE;
+        in.other = id_of(fields[TID]);
+        kernel_name_task(kernel, in.other, fields[NAME]);
+        kernel_add(kernel, in);
+    } else if (bytes_are(name, "sched_process_exit")) {
+        in.kind = KERNEL_EXIT;
+        kernel_task(kernel, in.tid = id_of(fields[TID]))->is_exiting = true;
+        kernel_add(kernel, in);
+    } else if (bytes_are(name, "task_newtask") && parse_hex(fields[FLAGS], &flags)) {
+        int64_t pid = flags & CLONE_THREAD_FLAG ? kernel_task(kernel, in.tid)->pid : id_of(fields[TID]);
+        if (pid > 0) kernel_task(kernel, id_of(fields[TID]))->pid = pid;
+    } else if (bytes_are(name, "cpu_frequency")) {
+        kernel_add_frequency(kernel, in.ts, cpu, parse_scaled(fields[STATE], 0));
+    } else if (bytes_are(name, "cpu_idle")) {
+        kernel_add_idle(kernel, in.ts, cpu, parse_scaled(fields[STATE], 0));
+    } else if (bytes_are(name, "cpu_frequency_limits")) {
+        kernel_add_core_reading(kernel, in.ts, cpu, "least frequency (kHz)", parse_real(fields[LEAST]));
+        kernel_add_core_reading(kernel, in.ts, cpu, "greatest frequency (kHz)", parse_real(fields[MOST]));
+    }
+}

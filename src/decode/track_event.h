@@ -1,0 +1,28 @@
+/* The numbers in perfetto_trace.proto that both its reader and the decoder of its arguments need. */
+#pragma once
+
+#include "base/map.h"
+#include "decode/protobuf.h"
+
+enum { PACKET_SEQUENCE = 10, PACKET_TRACK_EVENT = 11 };
+enum { EVENT_ANNOTATION = 4, EVENT_TASK = 5, EVENT_LOCATION = 34 };
+
+/* The fields of InternedData. */
+typedef enum {
+    INTERNED_CATEGORY = 1,
+    INTERNED_NAME = 2,
+    INTERNED_ANNOTATION_NAME = 3,
+    INTERNED_LOCATION = 4,
+    INTERNED_FUNCTION = 5,
+    INTERNED_FRAME = 6,
+    INTERNED_STACK = 7,
+    INTERNED_BUILD_ID = 16,
+    INTERNED_PATH = 17,
+    INTERNED_MAPPING = 19,
+    INTERNED_ANNOTATION_TEXT = 29,
+} Interned;
+
+/* For definitions.h. */
+static inline uint64_t interned_key(uint32_t sequence, Interned kind, uint64_t id) {
+    return (pair_key(sequence, 0) ^ id) * 32 + kind;
+}

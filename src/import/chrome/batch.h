@@ -1,0 +1,36 @@
+/* Parses a stretch of events, with no access to the model. This is the hottest code of the reader. */
+#pragma once
+
+#include "decode/json.h"
+
+/* The members that nearly every event has. Whoever needs the others goes through `text` again. */
+typedef struct {
+    int64_t ts, dur, pid, tid; /* NULL_INT if absent, or no number */
+    const uint8_t *text, *args;
+    uint32_t args_size;      /* 0 if there are none */
+    uint32_t name, category; /* into the batch's `texts`, or NONE */
+    char phase;              /* 0 if absent */
+    bool has_more;           /* a member that bears on a slice, or an id that is text */
+} RawEvent;
+
+typedef enum {
+    STOP_AT_LIMIT,
+    STOP_AT_CLOSE, /* of the array */
+    STOP_AT_END,   /* of the text, between events */
+    STOP_AT_CUT,   /* of the text, inside one */
+    STOP_AT_FAULT,
+} Stop;
+
+/* Ready for use once the arena of `texts` is set, and used again and again. */
+typedef struct {
+    Interner texts; /* as they stand in the JSON */
+    VEC(RawEvent) events;
+    const uint8_t *start, *next; /* of the first event; of the one after the last, or what stopped it */
+    Stop stop;
+} Batch;
+
+/* Parses the events from the position of `json` that start before `limit`. */
+void batch_parse(Batch *batch, Json json, const uint8_t *limit);
+
+/* The first place before `limit` that looks like the start of an event that follows another, or else NULL. */
+const uint8_t *batch_find_start(Json json, const uint8_t *limit);

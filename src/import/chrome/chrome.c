@@ -1,0 +1,196 @@
+/* Finds the events in the text, and has all cores parse them. A core cannot know where an event starts in its stretch,
+ * so it guesses. A guess counts only if the stretch before ended at that very byte; else it is parsed again in turn. */
+#include "import/chrome/chrome.h"
+
+#include "base/pipeline.h"
+#include "decode/ftrace_text.h"
+#include "import/chrome/reader.h"
+#include "model/clock.h"
+#include "model/threads.h"
+
+enum { UNIT_BYTES_TUNED = 256 << 10, MOST_GUESSED_BYTES = 4 << 20, RELEASE_BYTES = 4 << 20 };
+
+typedef struct {
+    Batch batch;
+    IndexVec strs;
+} Parser;
+
+typedef struct {
+    Reader *reader;
+    Json whole; /* from the first event on */
+    size_t unit_bytes;
+    const uint8_t *released;
+    Stop stop;
+} Run;
+
+typedef enum { SHAPE_NONE, SHAPE_EVENT, SHAPE_WHOLE } Shape;
+
+static Shape object_shape(Json json) {
+    bool has_frames = false, has_samples = false;
+    json.at++;
+    for (Bytes name; json_next_member(&json, &name); json_take(&json)) {
+        if (bytes_are(name, "ph")) return SHAPE_EVENT;
+        has_frames |= bytes_are(name, "stackFrames");
+        has_samples |= bytes_are(name, "samples");
+        if (bytes_are(name, "traceEvents") || bytes_are(name, "systemTraceEvents") || (has_frames && has_samples))
+            return SHAPE_WHOLE;
+    }
+    return SHAPE_NONE;
+}
+
+bool chrome_probe(Bytes bytes) {
+    enum { TRIED_EVENTS = 8 };
+    Json json = json_of(bytes_without_bom(bytes));
+    if (json_peek(&json) == '{') return object_shape(json) != SHAPE_NONE;
+    if (json_peek(&json) != '[' || !json_enter(&json, '[')) return false;
+    if (!json_next_element(&json)) return json_peek(&json) == 0;
+    for (int i = 0; i < TRIED_EVENTS && json_next_element(&json) && json_peek(&json) == '{'; i++, json_take(&json))
+        if (object_shape(json) == SHAPE_EVENT) return true;
+    return false;
+}
+
+static const uint8_t *unit_start(const Run *run, size_t unit) {
+    return run->whole.at + MIN(unit * run->unit_bytes, (size_t)(run->whole.end - run->whole.at));
+}
+
+static void unit_guess(const void *context, Worker *worker, size_t unit) {
+    const Run *run = context;
+    Batch *batch = &((Parser *)worker->state)->batch;
+    const uint8_t *limit = unit_start(run, unit + 1);
+    Json json = run->whole;
+    json.at = unit_start(run, unit);
+    json.end = limit + MIN(json.end - limit, MOST_GUESSED_BYTES);
+    batch->texts.arena = worker->arena;
+    batch->start = json.at = unit == 0 ? json.at : batch_find_start(json, limit);
+    if (json.at) batch_parse(batch, json, limit);
+}
+
+/* After a fault, reading goes on at the next thing that looks like an event. */
+static void fault_skip(Run *run) {
+    Reader *reader = run->reader;
+    Json *json = &reader->json;
+    const uint8_t *fault = json->at++, *next = batch_find_start(*json, json->end);
+    bool is_cut = !next && run->stop == STOP_AT_CUT;
+    pass_note(reader->pass, is_cut ? HEALTH_TRUNCATED : HEALTH_DAMAGED, 1,
+              text_format(reader->pass->arena, "%s at byte %td",
+                          is_cut ? "it ends inside the event" : "what should be an event",
+                          fault - reader->pass->blob->bytes.at));
+    json->at = next ? next : json->end;
+    run->stop = next ? STOP_AT_LIMIT : STOP_AT_CUT;
+}
+
+static void unit_take(void *context, Worker *worker, size_t unit) {
+    Run *run = context;
+    Reader *reader = run->reader;
+    Parser *parser = worker->state;
+    const uint8_t *limit = unit_start(run, unit + 1);
+    if (run->stop == STOP_AT_LIMIT && parser->batch.start == reader->json.at) {
+        events_take(reader, &parser->batch, &parser->strs);
+        reader->json.at = parser->batch.next;
+    }
+    while (run->stop == STOP_AT_LIMIT && reader->json.at < limit) {
+        batch_parse(&parser->batch, reader->json, limit);
+        events_take(reader, &parser->batch, &parser->strs);
+        reader->json.at = parser->batch.next;
+        run->stop = parser->batch.stop;
+        if (run->stop >= STOP_AT_CUT) fault_skip(run);
+    }
+    if (limit - run->released < RELEASE_BYTES) return;
+    const Blob *blob = reader->pass->blob;
+    blob_release_bytes(blob, run->released, limit);
+    run->released = limit;
+    progress_report(&reader->pass->options->progress, "reading", (uint64_t)(limit - blob->bytes.at), blob->bytes.size);
+}
+
+/* From the first event to the end of the array, if it has one. Returns whether it has. */
+static bool events_read(Reader *reader) {
+    const ReadOptions *options = reader->pass->options;
+    json_peek_item(&reader->json);
+    Run run = {reader, reader->json, options->unit_bytes ? MAX(options->unit_bytes, 64) : UNIT_BYTES_TUNED,
+               reader->json.at};
+    size_t size = (size_t)(run.whole.end - run.whole.at);
+    pipeline_run(reader->pass->arena, &(Pipeline){(size + run.unit_bytes - 1) / run.unit_bytes, options->jobs,
+                                                  sizeof(Parser), &run, unit_guess, unit_take});
+    if (run.stop == STOP_AT_CLOSE) reader->json.at++;
+    return run.stop == STOP_AT_CLOSE;
+}
+
+static void whole_read(Reader *reader) {
+    Json *json = &reader->json;
+    json->at++;
+    for (Bytes name; json_next_member(json, &name);) {
+        if (bytes_are(name, "traceEvents")) {
+            if (json_enter(json, '[') && !events_read(reader)) return;
+            continue;
+        }
+        json_peek(json);
+        const uint8_t *start = json->at;
+        json_take(json);
+        Bytes value = bytes_between(start, json->at);
+        if (bytes_are(name, "samples")) reader->samples = value;
+        if (bytes_are(name, "stackFrames")) reader->stack_frames = value;
+        if (bytes_are(name, "systemTraceEvents")) reader->system_events = value;
+    }
+    if (json->failed)
+        pass_note(reader->pass, json->at == json->end ? HEALTH_TRUNCATED : HEALTH_DAMAGED, 1, "after its events");
+}
+
+/* Files that were put one after another are read as one, up to a number that bounds the guessing. */
+static void documents_read(Reader *reader) {
+    enum { MOST_DOCUMENTS = 100 };
+    Json *json = &reader->json;
+    for (int i = 0; !json->failed && json_peek_item(json); i++) {
+        Shape shape = *json->at == '{' ? object_shape(*json) : SHAPE_NONE;
+        if (i == MOST_DOCUMENTS || (shape == SHAPE_NONE && *json->at != '[')) {
+            pass_note(reader->pass, HEALTH_SKIPPED_LINE, *json->at != '}', "there is other text after the trace");
+            return;
+        }
+        if (shape == SHAPE_WHOLE) {
+            whole_read(reader);
+        } else {
+            json->at += shape == SHAPE_NONE;
+            events_read(reader);
+        }
+    }
+}
+
+static void system_events_read(Reader *reader) {
+    Text text = {.arena = reader->pass->arena};
+    if (bytes_start_with(reader->system_events, bytes_of("\"")))
+        text_add_unescaped(&text, json_bare(reader->system_events));
+    reader->event_count += ftrace_text_read(reader->kernel, NULL, text_bytes(&text), reader->offset_ns).events;
+    kernel_finish(reader->kernel);
+    arena_release(text.arena, text.at);
+}
+
+Status chrome_read(Pass *pass, Error *error) {
+    Trace *trace = pass->trace;
+    Arena *arena = pass->arena;
+    if (!chrome_probe(pass->blob->bytes))
+        return error_set(
+            error, STATUS_INPUT,
+            "%s: is not a Chrome trace: expected a JSON array of events with \"ph\", or an object with \"traceEvents\"",
+            pass->blob->name);
+    Reader reader = {pass,
+                     trace,
+                     json_of(bytes_without_bom(pass->blob->bytes)),
+                     clock_start_unbounded(trace, pass->source, "its own"),
+                     events_add_args_type(trace, pass->source, FIELD_JSON),
+                     kernel_new(pass),
+                     {arena},
+                     .seen = SPAN_UNSEEN,
+                     .scratch.arena = arena,
+                     .name.arena = arena,
+                     .profile_indexes.arena = arena};
+    documents_read(&reader);
+    for (size_t i = 0; i < reader.owners.count; i++) {
+        Owner owner = reader.owners.at[i];
+        thread_seen(trace, owner.utid, owner.seen.start_ts, owner.seen.end_ts);
+        reader.seen = span_join(reader.seen, owner.seen);
+    }
+    samples_finish(&reader);
+    system_events_read(&reader);
+    pass_bound(pass, span_join(reader.seen, reader.kernel->seen));
+    if (pass->parts & PART_BASE) trace->source.event_count[pass->source] = reader.event_count;
+    return STATUS_OK;
+}

@@ -1,0 +1,58 @@
+#include "import/ftrace/ftrace.h"
+
+#include <strings.h>
+
+#include "decode/ftrace_text.h"
+#include "model/clock.h"
+#include "model/threads.h"
+
+static bool is_page(Bytes bytes) {
+    bytes = bytes_trim(bytes_without_bom((Bytes){bytes.at, MIN(bytes.size, 256)}));
+    return bytes.size > 9 && (strncasecmp((const char *)bytes.at, "<!doctype", 9) == 0 ||
+                              strncasecmp((const char *)bytes.at, "<html", 5) == 0);
+}
+
+/* A page has the whole of a viewer before its data. */
+static Bytes text_of(Bytes bytes) {
+    static const char *const marks[] = {"class=\"trace-data\"", "linuxPerfData", "# tracer: "};
+    if (!is_page(bytes)) return bytes;
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const uint8_t *mark = bytes_find(bytes, marks[i]);
+        if (mark) return bytes_between(mark, bytes.at + bytes.size);
+    }
+    return (Bytes){0};
+}
+
+bool ftrace_probe(Bytes bytes) {
+    enum { PROBE_BYTES = 64 << 10 };
+    Lines lines = lines_of(is_page(bytes) ? text_of(bytes) : (Bytes){bytes.at, MIN(bytes.size, PROBE_BYTES)});
+    FtraceLine line;
+    for (Bytes text; lines_next(&lines, &text) && !memchr(text.at, 0, text.size);)
+        if (bytes_start_with(text, bytes_of("# tracer: ")) || ftrace_line_parse(text, &line)) return true;
+    return false;
+}
+
+Status ftrace_read(Pass *pass, Error *error) {
+    Trace *trace = pass->trace;
+    Bytes bytes = pass->blob->bytes;
+    Lines lines = lines_of(text_of(bytes));
+    bool any = false;
+    for (Bytes text; !any && lines_next(&lines, &text);) any = ftrace_line_parse(text, &(FtraceLine){0});
+    if (!any)
+        return error_set(
+            error, STATUS_INPUT,
+            "%s: has no line of the form `task-tid [cpu] seconds: event: ...`; enable some events, and leave out the latency and graph formats",
+            pass->blob->name);
+    Kernel *kernel = kernel_new(pass);
+    PrintedEvents printed = {kernel, {pass->arena}};
+    FtraceCounts counts =
+        ftrace_text_read(kernel, &printed, text_of(bytes), clock_start_unbounded(trace, pass->source, "kernel"));
+    pass_note(pass, HEALTH_SKIPPED_LINE, is_page(bytes) ? 0 : counts.skipped, NULL);
+    pass_note(pass, HEALTH_TRUNCATED, counts.is_cut && !is_page(bytes), "its last line is not whole");
+    printed_events_deliver(&printed);
+    kernel_finish(kernel);
+    processes_name_by_threads(trace, pass->source);
+    pass_bound(pass, kernel->seen);
+    trace->source.os[pass->source] = trace_intern(trace, "Linux");
+    return STATUS_OK;
+}

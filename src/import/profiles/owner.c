@@ -1,0 +1,16 @@
+/* The process and threads of a profile, which names none. */
+#include "import/profiles/profiles.h"
+#include "model/threads.h"
+
+uint32_t profile_thread(Pass *pass, int64_t number) {
+    Trace *trace = pass->trace;
+    uint32_t upid = process_unseen(trace, pass->source, NULL_INT), utid = thread_unseen(trace, upid, number);
+    trace->process.name[upid] = trace_intern(trace, text_file_name(pass->blob->name));
+    trace->thread.tid[utid] = NULL_INT;
+    return utid;
+}
+
+void profile_sum_up(Pass *pass, Span seen, int64_t record_count) {
+    pass_bound(pass, seen);
+    if (pass->parts & PART_BASE) pass->trace->source.event_count[pass->source] = record_count;
+}

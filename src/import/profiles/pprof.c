@@ -1,0 +1,187 @@
+/* pprof's profile.proto. Its samples have no times, and a value of each of several types: each type is a `kind`. */
+#include <inttypes.h>
+
+#include "base/lines.h"
+#include "decode/protobuf.h"
+#include "import/profiles/profiles.h"
+#include "model/clock.h"
+
+enum {
+    TYPE = 1,
+    SAMPLE,
+    MAPPING,
+    LOCATION,
+    FUNCTION,
+    STRING,
+    WALL_NS = 9,
+    DUR,
+    PERIOD_TYPE,
+    PERIOD,
+    COMMENT,
+    DEFAULT_TYPE,
+    LAST_FIELD = 15
+};
+enum { ID = 1, TYPE_NAME = 1, TYPE_UNIT, SAMPLE_LOCATION = 1, SAMPLE_VALUE };
+enum {
+    MAPPING_START = 2,
+    MAPPING_OFFSET = 4,
+    MAPPING_FILE,
+    LOCATION_MAPPING = 2,
+    LOCATION_ADDRESS,
+    LOCATION_LINE,
+    LINE_FUNCTION = 1,
+    FUNCTION_NAME = 2,
+    FUNCTION_FILE = 4
+};
+enum { MOST_TYPES = 32 };
+
+typedef struct {
+    Pass *pass;
+    VEC(Bytes) strings, messages, types;
+    Map indexes;           /* by field and id, into `messages` */
+    Map steps;             /* by stack and location: the stack below */
+    Str kinds[MOST_TYPES]; /* STR_NULL for a type that is not taken */
+    size_t first_type;
+    IntVec locations;
+    VEC(StackFrame) inlined;
+} Reader;
+
+/* It has no magic number, but its string table must start with an empty one. */
+bool pprof_probe(Bytes bytes) {
+    bool has_type = false, has_strings = false;
+    Cursor in = cursor_of(bytes);
+    for (ProtoField field; !(has_type && has_strings) && proto_next(&in, &field);) {
+        bool is_message = field.number <= STRING || field.number == PERIOD_TYPE;
+        if (field.number > LAST_FIELD ||
+            (field.number != COMMENT && field.wire != (is_message ? WIRE_BYTES : WIRE_VARINT)))
+            return false;
+        if (field.number == STRING && !has_strings && field.bytes.size > 0) return false;
+        if (field.number == TYPE && field.bytes.size > 16) return false;
+        has_type |= field.number == TYPE;
+        has_strings |= field.number == STRING;
+    }
+    return has_type && has_strings;
+}
+
+static Bytes string_of(const Reader *reader, uint64_t index) {
+    return index < reader->strings.count ? reader->strings.at[index] : (Bytes){0};
+}
+
+static void message_pick(const Reader *reader, uint32_t kind, uint64_t id, ProtoField *fields, size_t count) {
+    uint32_t index = map_get(&reader->indexes, kind, id);
+    proto_pick(index == NONE ? (Bytes){0} : reader->messages.at[index], fields, count);
+}
+
+static Str file_name_of(const Reader *reader, uint64_t index) {
+    Trace *trace = reader->pass->trace;
+    Bytes path = string_of(reader, index);
+    return path.size ? trace_intern(trace, text_file_name(trace_text(trace, strings_add(&trace->strings, path))))
+                     : STR_NULL;
+}
+
+/* A location has a line for each function that was inlined there, innermost first. */
+static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
+    Trace *trace = reader->pass->trace;
+    uint32_t index = map_get(&reader->indexes, LOCATION, id);
+    ProtoField location[LOCATION_LINE], mapping[MAPPING_FILE + 1], line[LINE_FUNCTION + 1], function[FUNCTION_FILE + 1];
+    message_pick(reader, LOCATION, id, location, COUNT_OF(location));
+    message_pick(reader, MAPPING, location[LOCATION_MAPPING].value, mapping, COUNT_OF(mapping));
+    Str module = file_name_of(reader, mapping[MAPPING_FILE].value);
+    reader->inlined.count = 0;
+    PROTO_EACH(field, index == NONE ? (Bytes){0} : reader->messages.at[index]) {
+        if (field.number != LOCATION_LINE) continue;
+        proto_pick(field.bytes, line, COUNT_OF(line));
+        message_pick(reader, FUNCTION, line[LINE_FUNCTION].value, function, COUNT_OF(function));
+        StackFrame frame = {strings_add(&trace->strings, string_of(reader, function[FUNCTION_NAME].value)),
+                            module ? module : file_name_of(reader, function[FUNCTION_FILE].value)};
+        *VEC_ADD(reader->pass->arena, &reader->inlined) = frame;
+    }
+    for (size_t i = reader->inlined.count; i-- > 0;) stack = stack_intern(trace, stack, reader->inlined.at[i]);
+    if (reader->inlined.count > 0) return stack;
+    uint64_t address =
+        location[LOCATION_ADDRESS].value - (module ? mapping[MAPPING_START].value - mapping[MAPPING_OFFSET].value : 0);
+    return stack_intern(
+        trace, stack,
+        (StackFrame){trace_intern(trace, text_format(reader->pass->arena, "%s%s0x%" PRIx64, trace_text(trace, module),
+                                                     module ? "+" : "", address)),
+                     module});
+}
+
+static void sample_take(Reader *reader, Bytes message, Sample sample) {
+    Pass *pass = reader->pass;
+    int64_t values[MOST_TYPES] = {0};
+    size_t count = reader->locations.count = 0;
+    PROTO_EACH(field, message) {
+        for (uint64_t number; field.number <= SAMPLE_VALUE && proto_next_repeated(&field, WIRE_VARINT, &number);)
+            if (field.number == SAMPLE_LOCATION)
+                *VEC_ADD(pass->arena, &reader->locations) = (int64_t)number;
+            else if (count < MOST_TYPES)
+                values[count++] = (int64_t)number;
+    }
+    for (size_t i = reader->locations.count; i-- > 0;) {
+        uint32_t *below = map_at(&reader->steps, sample.stack, (uint64_t)reader->locations.at[i]);
+        sample.stack = *below =
+            *below == NONE ? location_push(reader, sample.stack, (uint64_t)reader->locations.at[i]) : *below;
+    }
+    for (size_t i = 0; i < count && (pass->parts & PART_SAMPLES); i++) {
+        size_t type = (i + reader->first_type) % count;
+        sample.kind = reader->kinds[type];
+        sample.weight = values[type];
+        if (sample.kind && sample.weight > 0) samples_add(pass->trace, sample);
+    }
+}
+
+/* The kind that comes first is the one that commands take. A count of samples beside their time is all that is kept, as
+ * the one follows from the other. */
+static void kinds_choose(Reader *reader, uint64_t usual) {
+    Trace *trace = reader->pass->trace;
+    size_t count = MIN(reader->types.count, MOST_TYPES);
+    reader->first_type = count - 1;
+    for (size_t i = 0; i < count; i++) {
+        ProtoField type[TYPE_UNIT + 1];
+        proto_pick(reader->types.at[i], type, COUNT_OF(type));
+        Bytes name = string_of(reader, type[TYPE_NAME].value), unit = string_of(reader, type[TYPE_UNIT].value);
+        const char *suffix = bytes_are(unit, "nanoseconds") ? (bytes_are(name, "cpu") ? "-clock" : "-time")
+                             : bytes_are(unit, "bytes") && !bytes_find(name, "space") ? "-bytes"
+                                                                                      : "";
+        reader->kinds[i] = trace_intern(
+            trace, bytes_are(name, "samples") ? "count"
+                                              : text_format(reader->pass->arena, "%.*s%s", (int)MIN(name.size, 200),
+                                                            name.size ? (const char *)name.at : "", suffix));
+        if (usual && type[TYPE_NAME].value == usual) reader->first_type = i;
+        if (count == 2 && i == 1 && bytes_are(unit, "nanoseconds") && reader->kinds[0] == trace_intern(trace, "count"))
+            reader->kinds[i] = STR_NULL;
+    }
+}
+
+Status pprof_read(Pass *pass, Error *error) {
+    Trace *trace = pass->trace;
+    Arena *arena = pass->arena;
+    if (!pprof_probe(pass->blob->bytes))
+        return error_set(error, STATUS_INPUT, "%s: is not a pprof profile, or is cut short before its names",
+                         pass->blob->name);
+    Reader reader = {pass, .indexes.arena = arena, .steps.arena = arena};
+    ProtoField scalars[LAST_FIELD + 1] = {0}, id[ID + 1];
+    Cursor in = cursor_of(pass->blob->bytes);
+    int64_t count = 0;
+    for (ProtoField field; proto_next(&in, &field);) {
+        if (field.number <= LAST_FIELD) scalars[field.number] = field;
+        if (field.number == TYPE) *VEC_ADD(arena, &reader.types) = field.bytes;
+        if (field.number == STRING) *VEC_ADD(arena, &reader.strings) = field.bytes;
+        count += field.number == SAMPLE;
+        if (field.number < MAPPING || field.number > FUNCTION) continue;
+        proto_pick(field.bytes, id, COUNT_OF(id));
+        *map_at(&reader.indexes, field.number, id[ID].value) = (uint32_t)reader.messages.count;
+        *VEC_ADD(arena, &reader.messages) = field.bytes;
+    }
+    pass_note(pass, HEALTH_TRUNCATED, in.failed, NULL);
+    kinds_choose(&reader, scalars[DEFAULT_TYPE].value);
+    int64_t ts = clock_start_unbounded(trace, pass->source, CLOCK_NONE), wall_ns = (int64_t)scalars[WALL_NS].value;
+    Sample sample = {ts, .utid = profile_thread(pass, 0), NONE, .cpu = NULL_U16};
+    PROTO_EACH(field, pass->parts & PARTS_WITH_STACKS ? pass->blob->bytes : (Bytes){0}) {
+        if (field.number == SAMPLE) sample_take(&reader, field.bytes, sample);
+    }
+    profile_sum_up(pass, (Span){ts, clock_shift(MAX((int64_t)scalars[DUR].value, 0), ts)}, count);
+    if (wall_ns > 0 && wall_ns < TS_LIMIT) trace->source.wall_start_ts[pass->source] = wall_ns;
+    return STATUS_OK;
+}

@@ -1,0 +1,11 @@
+/* Texts that a source numbers as it goes, and may number anew. A payload that is decoded later finds the one that held
+ * where it lies. */
+#pragma once
+
+#include "model/trace.h"
+
+/* In the order of the source. Repeating it on a later pass does nothing. */
+void definitions_add(Trace *trace, uint32_t source, uint64_t key, const uint8_t *at, Str text);
+
+/* The last that was defined before `at`, or STR_NULL. */
+Str definitions_find(const Trace *trace, uint32_t source, uint64_t key, const uint8_t *at);
