@@ -73,7 +73,7 @@ static void finding_store(Trace *trace, const Inquiry *inquiry, const Finding *f
     rows->severity[row] = (uint8_t)finding->severity;
     rows->upid[row] = finding->upid;
     rows->stake_dur[row] = finding->stake_dur;
-    if (run_dur > 0) rows->share[row] = (double)finding->stake_dur / (double)run_dur;
+    if (run_dur > 0 && finding->stake_dur != NULL_INT) rows->share[row] = (double)finding->stake_dur / (double)run_dur;
     if (span_dur(finding->focus) > 0) {
         rows->focus_ts[row] = finding->focus.start_ts;
         rows->focus_dur[row] = span_dur(finding->focus);
@@ -89,7 +89,7 @@ void findings_tabulate(Trace *trace) {
     IndexVec order = {0};
     int64_t *stakes = ARENA_ARRAY(inquiry.arena, int64_t, found.count);
     for (uint32_t i = 0; i < found.count; i++) {
-        stakes[i] = found.at[i].stake_dur + (found.at[i].comes_last ? INT64_MIN : 0);
+        stakes[i] = int_or(found.at[i].stake_dur, 0) + (found.at[i].comes_last ? INT64_MIN : 0);
         *VEC_ADD(inquiry.arena, &order) = i;
     }
     rows_sort_descending(inquiry.arena, &order, stakes);

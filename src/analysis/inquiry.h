@@ -17,6 +17,7 @@ typedef struct {
     int64_t interval_ns;
     const char *type;     /* of exceptions or allocations: a pattern, see inquiry_matches() */
     const char *kind;     /* of samples, allocations or frames */
+    const char *event;    /* the same, of samples alone */
     const char *category; /* of slices */
     const char *name;     /* of slices or events: a pattern */
     const char *provider; /* of events: a pattern */

@@ -101,6 +101,10 @@ void spool_write(Spool *spool, Bytes bytes) {
     spool->size_bytes += bytes.size;
 }
 
+void spool_mend(Spool *spool, uint64_t offset, Bytes bytes) {
+    if (pwrite(spool->file, bytes.at, bytes.size, (off_t)offset) != (ssize_t)bytes.size) raise_spool_failure("write");
+}
+
 void spool_map(const Spool *spool, Arena *arena, Blob *blob) {
     if (!blob_map(arena, spool->file, spool->size_bytes, blob)) raise_spool_failure("map");
 }

@@ -47,5 +47,8 @@ typedef struct {
 /* The spool is closed when `scratch` is freed. Failure to make or write it raises: no input can be read without it. */
 Spool *spool_open(Arena *scratch);
 void spool_write(Spool *spool, Bytes bytes);
+/* Writes over bytes that are there. */
+void spool_mend(Spool *spool, uint64_t offset, Bytes bytes);
+
 /* Points the blob at what was written, for the life of `arena`. */
 void spool_map(const Spool *spool, Arena *arena, Blob *blob);

@@ -38,6 +38,19 @@ Status folder_make(const char *folder, Error *error) {
     return error_set(error, STATUS_OUTPUT, "%s: cannot be made as a folder: %s", folder, strerror(errno));
 }
 
+static void close_file(void *file) { fclose(file); }
+
+Bytes file_read(Arena *arena, const char *path) {
+    enum { STEP_BYTES = 1 << 16 };
+    Text text = {.arena = arena};
+    void **file = arena_defer(arena, close_file);
+    if (!system_is_file(path) || !(*file = fopen(path, "rbe"))) return (Bytes){0};
+    for (size_t size; (size = fread(text_reserve(&text, STEP_BYTES), 1, STEP_BYTES, *file)) > 0;) text.size += size;
+    fclose(*file);
+    *file = NULL;
+    return text_bytes(&text);
+}
+
 bool file_stamp(const char *path, FileStamp *stamp) {
     struct stat about;
     if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return false;

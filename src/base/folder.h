@@ -17,6 +17,9 @@ bool folder_list(Arena *arena, const char *path, PathVec *paths);
 /* Unless it is there. Its parent must be. */
 Status folder_make(const char *folder, Error *error);
 
+/* All of a plain file, which may be one of the kernel's that has no size. Empty if it cannot be read. */
+Bytes file_read(Arena *arena, const char *path);
+
 /* False unless it is a plain file. */
 bool file_stamp(const char *path, FileStamp *stamp);
 

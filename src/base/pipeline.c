@@ -79,3 +79,16 @@ void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
     arena_free(arena);
     if (shared.error.status != STATUS_OK) guard_raise(shared.error.status, shared.error.message);
 }
+
+static void chore_run(const void *context, Worker *worker, size_t unit) {
+    const Chore *chore = (const Chore *)context + unit;
+    (void)worker;
+    chore->run(chore->argument);
+}
+
+static void chore_end(void *context, Worker *worker, size_t unit) { (void)context, (void)worker, (void)unit; }
+
+void pipeline_both(Arena *scratch, unsigned jobs, Chore first, Chore second) {
+    Chore chores[] = {first, second};
+    pipeline_run(scratch, &(Pipeline){COUNT_OF(chores), jobs, 0, chores, chore_run, chore_end});
+}

@@ -21,3 +21,11 @@ typedef struct {
 
 /* If any thread raises, all stop, and it is raised again here. */
 void pipeline_run(Arena *scratch, const Pipeline *pipeline);
+
+typedef struct {
+    void (*run)(void *argument);
+    void *argument;
+} Chore;
+
+/* Does two things that share no arena, at once if `jobs` allows. */
+void pipeline_both(Arena *scratch, unsigned jobs, Chore first, Chore second);

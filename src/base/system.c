@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -52,6 +53,15 @@ bool system_same_file(const char *a, const char *b) {
 bool system_is_file(const char *path) {
     struct stat about;
     return stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
+MachineNames system_names(void) {
+    struct utsname given;
+    MachineNames names = {0};
+    if (uname(&given) != 0) return names;
+    snprintf(names.host, sizeof names.host, "%s", given.nodename);
+    snprintf(names.release, sizeof names.release, "%s", given.release);
+    return names;
 }
 
 bool system_is_folder(const char *path) {

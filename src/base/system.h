@@ -24,6 +24,13 @@ size_t system_terminal_width(FILE *file);
 /* Whether two paths lead to one file. */
 bool system_same_file(const char *a, const char *b);
 
+/* Of this machine, as uname() gives them. */
+typedef struct {
+    char host[72], release[72];
+} MachineNames;
+
+MachineNames system_names(void);
+
 bool system_is_folder(const char *path);
 
 /* Whether the path leads to a plain file, which can be opened without waiting. */

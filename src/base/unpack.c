@@ -6,12 +6,9 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/text.h"
+#include "base/inflater.h"
 
 enum { STEP_BYTES = 256 << 10, RELEASE_BYTES = 4 << 20, MOST_DEPTH = 8 };
-
-/* Traces shrink up to about 50 times. An input may unpack to this many times its size, or to the floor. */
-enum { MOST_EXPANSION = 2000, EXPANSION_FLOOR_BYTES = 1 << 30 };
 
 typedef struct {
     Arena *arena;

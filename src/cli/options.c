@@ -159,6 +159,7 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
     *inquiry = (Inquiry){arena,
                          .type = given[OPTION_TYPE],
                          .kind = given[OPTION_KIND],
+                         .event = given[OPTION_EVENT],
                          .category = given[OPTION_CATEGORY],
                          .name = given[OPTION_NAME],
                          .provider = given[OPTION_PROVIDER],

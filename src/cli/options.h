@@ -33,6 +33,7 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
     O(CATEGORY, "category", 0, "PATTERN", "Only these categories; `gc`, `jit` and `marker` are mostly left out unless named") \
     O(TYPE, "type", 0, "PATTERN", "Only these exception or object types") \
     O(KIND, "kind", 0, "KIND", "Only this kind, such as managed or cpu samples, tick or sampled allocations, or for `frames` graphic") \
+    O(EVENT, "event", 0, "NAME", "The samples of this perf event or profile type; time or cycles unless told") \
     O(WEIGHT, "weight", 0, "samples|bytes|throws|locks|slices", "What to add up: samples, allocated bytes, throws, lock time or time in slices") \
     O(SORT, "sort", 0, "self|total", "Which figure to order by") \
     O(FUNCTION, "function", 0, "NAME", "The callers and callees of one function; part of its name is enough") \

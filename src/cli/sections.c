@@ -101,8 +101,8 @@ static void show_caveats(Run *run) {
 }
 
 static void show_missing(Run *run) {
-    static const OptionId narrowing[] = {OPTION_PROCESS, OPTION_THREAD, OPTION_TIME,     OPTION_WITHIN,  OPTION_TYPE,
-                                         OPTION_KIND,    OPTION_NAME,   OPTION_CATEGORY, OPTION_PROVIDER};
+    static const OptionId narrowing[] = {OPTION_PROCESS, OPTION_THREAD, OPTION_TIME,     OPTION_WITHIN,   OPTION_TYPE,
+                                         OPTION_KIND,    OPTION_NAME,   OPTION_CATEGORY, OPTION_PROVIDER, OPTION_EVENT};
     Text given = {.arena = run->arena};
     for (size_t i = 0; i < COUNT_OF(narrowing); i++)
         if (run->options.given[narrowing[i]])

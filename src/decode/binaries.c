@@ -1,34 +1,38 @@
 #include "decode/binaries.h"
 
 #include <elfutils/libdwfl.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "model/health.h"
+#include "decode/function_list.h"
 
-typedef struct {
-    bool is_sought;
-    Dwfl_Module *found; /* or NULL */
-} Binary;
-
-struct Binaries {
-    Arena *arena;
-    Trace *trace;
-    const char *folder;
-    VEC(Binary) modules;
-    Map missing_paths;
-    void **demangled;
+struct Binary {
+    Binaries *all;
+    Str path;
+    Dwfl_Module *module;
+    VEC(GElf_Phdr) segments;
+    FunctionList functions;
+    bool is_listed, has_gaps;
 };
 
-Binaries *binaries_new(Arena *arena, Trace *trace, const char *folder) {
-    Binaries *binaries = ARENA_NEW(arena, Binaries);
-    *binaries = (Binaries){arena, trace, folder, .missing_paths.arena = arena, .demangled = arena_defer(arena, free)};
+struct Binaries {
+    Pass *pass;
+    bool is_foreign;
+    Map indexes; /* by path and build id */
+    VEC(Binary *) files;
+    Map frame_indexes; /* by file and address */
+    VEC(Dwarf_Frame *) frames;
+};
+
+Binaries *binaries_new(Pass *pass, bool is_foreign) {
+    Binaries *binaries = ARENA_NEW(pass->arena, Binaries);
+    *binaries = (Binaries){pass, is_foreign, {pass->arena}, .frame_indexes.arena = pass->arena};
     return binaries;
 }
 
 static void close_session(void *session) { dwfl_end(session); }
 
+/* Old versions of perf pad a short id with zeros. */
 static bool build_id_agrees(Arena *arena, Dwfl_Module *module, const char *wanted) {
     const unsigned char *bytes;
     GElf_Addr address;
@@ -36,47 +40,128 @@ static bool build_id_agrees(Arena *arena, Dwfl_Module *module, const char *wante
     int size = dwfl_module_build_id(module, &bytes, &address);
     Text id = {.arena = arena};
     if (size > 0) text_add_hex(&id, (Bytes){bytes, (size_t)size});
-    return !*wanted || strcmp(text_string(&id), wanted) == 0;
+    return !*wanted || (size > 0 && text_starts_with(wanted, text_string(&id)) &&
+                        strspn(wanted + id.size, "0") == strlen(wanted + id.size));
 }
 
 /* Separate debug files are found by build id, on this machine only. */
-static Dwfl_Module *binary_open(const Binaries *binaries, uint32_t row, const char *path) {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
-    const ModuleTable *modules = &binaries->trace->module;
-    void **session = arena_defer(binaries->arena, close_session);
+static Dwfl_Module *module_open(Arena *arena, const char *path) {
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address};
+    void **session = arena_defer(arena, close_session);
     if (!(*session = dwfl_begin(&callbacks))) return NULL;
-    Dwfl_Module *module = dwfl_report_elf(*session, path, path, -1, (GElf_Addr)modules->base[row], false);
+    Dwfl_Module *module = dwfl_report_elf(*session, path, path, -1, 0, true);
     dwfl_report_end(*session, NULL, NULL);
-    return module && build_id_agrees(binaries->arena, module, trace_text(binaries->trace, modules->build_id[row]))
-               ? module
-               : NULL;
+    return module;
 }
 
-static Dwfl_Module *binary_seek(Binaries *binaries, uint32_t module) {
-    Trace *trace = binaries->trace;
-    const char *path = trace_text(trace, trace->module.path[module]), *folder = binaries->folder;
-    const char *const places[] = {folder ? text_format(binaries->arena, "%s/%s", folder, path) : path,
-                                  folder ? text_format(binaries->arena, "%s/%s", folder, text_file_name(path)) : path,
-                                  path};
-    const char *detail = path;
-    for (size_t i = folder ? 0 : 2; i < COUNT_OF(places); i++) {
-        if (!system_is_file(places[i])) continue;
-        Dwfl_Module *found = binary_open(binaries, module, places[i]);
-        if (found) return found;
-        detail = text_format(binaries->arena, "%s is not the build that was traced", places[i]);
+static Binary *binary_new(Binaries *binaries, Str path, Dwfl_Module *module) {
+    Arena *arena = binaries->pass->arena;
+    Binary *binary = ARENA_NEW(arena, Binary);
+    *binary = (Binary){binaries, path, module};
+    Elf *elf = dwfl_module_getelf(module, &(GElf_Addr){0});
+    GElf_Phdr segment;
+    for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD) *VEC_ADD(arena, &binary->segments) = segment;
+    elf_cntl(elf, ELF_C_FDREAD);
+    return binary;
+}
+
+static Binary *binary_seek(Binaries *binaries, Str path_id, const char *id) {
+    Pass *pass = binaries->pass;
+    Arena *arena = pass->arena;
+    const char *path = trace_text(pass->trace, path_id), *folder = pass->options->symbol_folder, *home = getenv("HOME"),
+               *by_id = strlen(id) > 2 ? text_format(arena, ".build-id/%.2s/%s", id, id + 2) : NULL;
+    bool is_trusted = *id || !binaries->is_foreign;
+    const char *const places[] = {folder && by_id ? text_format(arena, "%s/%s/elf", folder, by_id) : NULL,
+                                  folder ? text_format(arena, "%s/%s", folder, path) : NULL,
+                                  folder ? text_format(arena, "%s/%s", folder, text_file_name(path)) : NULL,
+                                  folder && by_id ? text_format(arena, "%s/%s.debug", folder, by_id) : NULL,
+                                  is_trusted ? path : NULL,
+                                  home && by_id ? text_format(arena, "%s/.debug/%s/elf", home, by_id) : NULL,
+                                  home && by_id ? text_format(arena, "%s/.debug/%s/vdso", home, by_id) : NULL};
+    const char *why = text_format(
+        arena, is_trusted ? "%s is not on this machine" : "%s ran on another machine and has no build id", path);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (!places[i] || !system_is_file(places[i])) continue;
+        Dwfl_Module *module = module_open(arena, places[i]);
+        if (module && build_id_agrees(arena, module, id)) return binary_new(binaries, path_id, module);
+        why = text_format(arena, module ? "%s is not the build that was traced" : "%s cannot be read as an ELF file",
+                          places[i]);
     }
-    uint32_t *noted = map_at(&binaries->missing_paths, 0, trace->module.path[module]);
-    health_note(trace, trace->process.source_id[trace->module.upid[module]], HEALTH_MISSING_BINARY, *noted == NONE,
-                detail);
-    *noted = module;
+    health_note_once(pass->trace, pass->source, HEALTH_MISSING_BINARY, path_id, why);
     return NULL;
 }
 
-const char *binaries_name(Binaries *binaries, uint32_t module, uint64_t address) {
-    Binary *binary = VEC_AT(binaries->arena, &binaries->modules, module);
-    if (!binary->is_sought) *binary = (Binary){true, binary_seek(binaries, module)};
-    const char *name = binary->found ? dwfl_module_addrname(binary->found, address) : NULL;
-    free(*binaries->demangled);
-    *binaries->demangled = name ? cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) : NULL;
-    return *binaries->demangled ? *binaries->demangled : name;
+Binary *binaries_find(Binaries *binaries, Str path, Str build_id) {
+    uint32_t *index = map_at(&binaries->indexes, path, build_id);
+    if (*index == NONE) {
+        Binary *found = binary_seek(binaries, path, trace_text(binaries->pass->trace, build_id));
+        *index = (uint32_t)binaries->files.count;
+        *VEC_ADD(binaries->pass->arena, &binaries->files) = found;
+    }
+    return binaries->files.at[*index];
+}
+
+uint64_t binary_address_in_file(const Binary *binary, uint64_t offset) {
+    for (size_t i = 0; i < binary->segments.count; i++) {
+        const GElf_Phdr *segment = &binary->segments.at[i];
+        if (offset - segment->p_offset < segment->p_filesz) return offset - segment->p_offset + segment->p_vaddr;
+    }
+    return binary_address_in_image(binary, offset); /* a debug file keeps its segments, but not their contents */
+}
+
+uint64_t binary_address_in_image(const Binary *binary, uint64_t offset) {
+    return offset + (binary->segments.count ? binary->segments.at->p_vaddr - binary->segments.at->p_offset : 0);
+}
+
+/* libdw's own lookup goes through every symbol each time. */
+static void functions_list(Binary *binary) {
+    Arena *arena = binary->all->pass->arena;
+    for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(binary->module, i, &symbol, &address, NULL, NULL, NULL);
+        if (!name || !*name || symbol.st_shndx == SHN_UNDEF) continue;
+        int type = GELF_ST_TYPE(symbol.st_info), binding = GELF_ST_BIND(symbol.st_info);
+        bool is_label = type == STT_NOTYPE && *name != '$' && *name != '.' && symbol.st_shndx != SHN_ABS;
+        if (type != STT_FUNC && type != STT_GNU_IFUNC && !(is_label && binding != STB_LOCAL)) continue;
+        *VEC_ADD(arena, &binary->functions) = (ListedFunction){function_key(address), symbol.st_size, bytes_of(name),
+                                                               binding == STB_WEAK    ? BINDS_WEAKLY
+                                                               : binding == STB_LOCAL ? BINDS_LOCALLY
+                                                                                      : BINDS_GLOBALLY};
+    }
+    function_list_seal(arena, &binary->functions);
+    binary->is_listed = true;
+}
+
+Bytes binary_name(Binary *binary, uint64_t address) {
+    enum { MOST_UNSIZED_BYTES = 256 }; /* what follows `_init` is the stubs for calls into libraries */
+    Pass *pass = binary->all->pass;
+    if (!binary->is_listed) functions_list(binary);
+    const ListedFunction *found = function_list_find(&binary->functions, address);
+    if (found && (found->size || (!bytes_equal(found->name, bytes_of("_init")) &&
+                                  (uint64_t)(function_key(address) - found->key) < MOST_UNSIZED_BYTES)))
+        return found->name;
+    if (!binary->has_gaps)
+        health_note_once(pass->trace, pass->source, HEALTH_STRIPPED_BINARY, binary->path,
+                         trace_text(pass->trace, binary->path));
+    binary->has_gaps = true;
+    return (Bytes){0};
+}
+
+Dwarf_Frame *binary_frame(Binary *binary, uint64_t address) {
+    Binaries *all = binary->all;
+    uint32_t *index = map_at(&all->frame_indexes, binary->path, address ^ (uintptr_t)binary << 16);
+    if (*index != NONE) return all->frames.at[*index];
+    void **held = arena_defer(all->pass->arena, free);
+    Dwarf_Frame *frame = NULL;
+    for (int is_debug = false; is_debug <= true && !frame; is_debug++) {
+        Dwarf_Addr bias;
+        Dwarf_CFI *rules = (is_debug ? dwfl_module_dwarf_cfi : dwfl_module_eh_cfi)(binary->module, &bias);
+        if (!rules || dwarf_cfi_addrframe(rules, address - bias, &frame) != 0) frame = NULL;
+    }
+    *held = frame;
+    *index = (uint32_t)all->frames.count;
+    return *VEC_ADD(all->pass->arena, &all->frames) = frame;
 }

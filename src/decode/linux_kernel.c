@@ -28,6 +28,12 @@ void kernel_name_task(Kernel *kernel, int64_t tid, Bytes name) {
     if (!bytes_equal(name, strings_bytes(strings, task->name))) task->name = strings_add(strings, name);
 }
 
+void kernel_clone_task(Kernel *kernel, int64_t parent_tid, int64_t tid, uint64_t flags) {
+    enum { CLONES_THREAD = 0x10000 };
+    int64_t pid = flags & CLONES_THREAD ? kernel_task(kernel, parent_tid)->pid : tid;
+    if (pid > 0) kernel_task(kernel, tid)->pid = pid;
+}
+
 static uint32_t kernel_process(Kernel *kernel, int64_t pid, int64_t ts) {
     Trace *trace = kernel->pass->trace;
     uint32_t upid = process_at(trace, kernel->pass->source, pid, ts);
@@ -38,9 +44,10 @@ static uint32_t kernel_process(Kernel *kernel, int64_t pid, int64_t ts) {
 uint32_t kernel_thread(Kernel *kernel, int64_t tid, int64_t ts) {
     if (tid < 0) return NONE;
     Trace *trace = kernel->pass->trace;
-    KernelTask task = *kernel_task(kernel, tid);
-    uint32_t utid = thread_at(trace, kernel_process(kernel, tid == 0 ? 0 : task.pid, ts), tid, ts);
-    if (!trace->thread.name[utid]) trace->thread.name[utid] = task.name;
+    uint32_t utid = kernel->knows_lifetimes ? machine_thread_find(trace, kernel->pass->source, tid, ts) : NONE;
+    if (utid == NONE)
+        utid = thread_at(trace, kernel_process(kernel, tid == 0 ? 0 : kernel_task(kernel, tid)->pid, ts), tid, ts);
+    if (!trace->thread.name[utid] && tid > 0) trace->thread.name[utid] = kernel_task(kernel, tid)->name;
     thread_seen(trace, utid, ts, ts);
     return utid;
 }
@@ -57,6 +64,11 @@ void kernel_add_frequency(Kernel *kernel, int64_t ts, int64_t cpu, int64_t khz) 
     if (khz != NULL_INT) kernel_add_core_reading(kernel, ts, cpu, "frequency (kHz)", (double)khz);
 }
 
+void kernel_add_limits(Kernel *kernel, int64_t ts, int64_t cpu, double least_khz, double most_khz) {
+    kernel_add_core_reading(kernel, ts, cpu, "least frequency (kHz)", least_khz);
+    kernel_add_core_reading(kernel, ts, cpu, "greatest frequency (kHz)", most_khz);
+}
+
 /* The kernel prints the -1 of a core that wakes as an unsigned number. */
 void kernel_add_idle(Kernel *kernel, int64_t ts, int64_t cpu, int64_t state) {
     if (state != NULL_INT) kernel_add_core_reading(kernel, ts, cpu, "idle state", (int32_t)state);
@@ -64,7 +76,7 @@ void kernel_add_idle(Kernel *kernel, int64_t ts, int64_t cpu, int64_t state) {
 
 /* The low bits have always meant the same. Above them a lone bit means preempted, and which ones mean dead has changed.
  */
-SchedState kernel_state_of(int64_t bits, bool is_exiting) {
+uint8_t kernel_state_of(int64_t bits) {
     enum {
         INTERRUPTIBLE = 1,
         UNINTERRUPTIBLE = 2,
@@ -76,7 +88,7 @@ SchedState kernel_state_of(int64_t bits, bool is_exiting) {
     if (bits == NULL_INT || (bits & INTERRUPTIBLE) || bits == IDLE) return STATE_ASLEEP;
     if (bits & UNINTERRUPTIBLE) return STATE_BLOCKED;
     if (bits & STOPPED) return STATE_STOPPED;
-    if (bits & (DEAD | DEAD_OR_IDLE)) return is_exiting ? STATE_EXITED : STATE_ASLEEP;
+    if (bits & (DEAD | DEAD_OR_IDLE)) return STATE_EXITED_IF_EXITING;
     return STATE_READY;
 }
 
@@ -84,6 +96,7 @@ typedef struct {
     Kernel *kernel;
     SchedBuilder sched;
     IndexVec running_plus_1; /* by core */
+    VEC(bool) is_exiting;    /* by thread */
     Str category;
 } Replay;
 
@@ -105,6 +118,10 @@ static void switch_take(Replay *replay, const KernelEvent *event, uint32_t utid)
                                               : utid,
                  to_utid, .cpu = event->cpu, event->state};
     *running_plus_1 = to_utid + 1;
+    if (at.from_state == STATE_EXITED_IF_EXITING)
+        at.from_state = at.from_utid != NONE && *VEC_AT(kernel->pass->arena, &replay->is_exiting, at.from_utid)
+                            ? STATE_EXITED
+                            : STATE_ASLEEP;
     if (at.from_state == STATE_EXITED && at.from_utid != NONE) kernel->pass->trace->thread.end_ts[at.from_utid] = at.ts;
     if (wanted) sched_switch(&replay->sched, at);
 }
@@ -113,6 +130,7 @@ static void switch_take(Replay *replay, const KernelEvent *event, uint32_t utid)
 static void exit_take(Replay *replay, const KernelEvent *event, uint32_t utid) {
     Trace *trace = replay->kernel->pass->trace;
     uint32_t upid = trace->thread.upid[utid];
+    *VEC_AT(replay->kernel->pass->arena, &replay->is_exiting, utid) = true;
     trace->thread.end_ts[utid] = MAX(trace->thread.end_ts[utid], event->ts);
     if (trace->process.pid[upid] == event->tid)
         trace->process.end_ts[upid] = MAX(trace->process.end_ts[upid], event->ts);
@@ -148,13 +166,16 @@ void kernel_finish(Kernel *kernel) {
     sort_records(pass->arena, kernel->events.at, kernel->events.count, sizeof(KernelEvent));
     for (size_t i = 0; i < kernel->events.count; i++) {
         const KernelEvent *event = &kernel->events.at[i];
-        uint32_t utid = kernel_thread(kernel, event->tid, event->ts);
+        uint32_t utid = event->tid == RUNNING_TID ? *VEC_AT(pass->arena, &replay.running_plus_1, event->cpu) - 1
+                                                  : kernel_thread(kernel, event->tid, event->ts);
         if (event->kind <= KERNEL_ARRIVE) {
             switch_take(&replay, event, utid);
         } else if (event->kind == KERNEL_WAKE) {
             uint32_t woken = kernel_thread(kernel, event->other, event->ts);
             if (pass->parts & PART_SCHED)
                 sched_wake(&replay.sched, event->ts, woken, utid == woken || thread_is_idle(trace, utid) ? NONE : utid);
+        } else if (event->kind == KERNEL_GAP) {
+            *VEC_AT(pass->arena, &replay.running_plus_1, event->cpu) = 0;
         } else if (event->kind == KERNEL_EXIT) {
             if (utid != NONE) exit_take(&replay, event, utid);
         } else {

@@ -7,12 +7,16 @@
 #include "model/sched.h"
 #include "model/scope.h"
 
+/* The most that Linux can be built for. */
+enum { MOST_CPUS = 8192 };
+
 typedef enum {
     KERNEL_SWITCH, /* from `tid`, which leaves in `state`, to `other` */
     KERNEL_LEAVE,  /* these two are for a trace that sees only some threads */
     KERNEL_ARRIVE,
     KERNEL_WAKE, /* of `other` by `tid` */
     KERNEL_EXIT,
+    KERNEL_GAP,     /* events of this core were lost */
     KERNEL_READING, /* of the process `other`; of the machine for 0 */
     KERNEL_BEGIN,   /* a thread's slice */
     KERNEL_END,
@@ -21,8 +25,8 @@ typedef enum {
     KERNEL_ASYNC_END,
 } KernelEventKind;
 
-/* As the `tid` of a switch: the thread that the core's last switch brought. */
-enum { NO_TID = -1 };
+/* The second, and either in a switch, is the thread that the core's last switch brought. */
+enum { NO_TID = -1, RUNNING_TID = -2 };
 
 typedef struct {
     int64_t ts;
@@ -36,7 +40,6 @@ typedef struct {
 typedef struct {
     int64_t pid; /* NULL_INT if not known */
     Str name;
-    bool is_exiting;
 } KernelTask;
 
 typedef struct {
@@ -46,7 +49,8 @@ typedef struct {
     VEC(KernelTask) tasks;
     Map core_names;
     Span seen;
-    bool sees_some; /* it has KERNEL_LEAVE or KERNEL_ARRIVE, and then switches are not taken */
+    bool knows_lifetimes; /* its reader has told them to machine_thread_add() */
+    bool sees_some;       /* it has KERNEL_LEAVE or KERNEL_ARRIVE, and then switches are not taken */
 } Kernel;
 
 Kernel *kernel_new(Pass *pass);
@@ -54,6 +58,9 @@ Kernel *kernel_new(Pass *pass);
 /* What is known of a tid. It holds until the next call. */
 KernelTask *kernel_task(Kernel *kernel, int64_t tid);
 void kernel_name_task(Kernel *kernel, int64_t tid, Bytes name);
+
+/* Gives a new task its process, by the flags of clone(). */
+void kernel_clone_task(Kernel *kernel, int64_t parent_tid, int64_t tid, uint64_t flags);
 
 /* Once processes are known. NONE for a negative tid. */
 uint32_t kernel_thread(Kernel *kernel, int64_t tid, int64_t ts);
@@ -68,6 +75,11 @@ static inline void kernel_add(Kernel *kernel, KernelEvent event) {
 void kernel_add_core_reading(Kernel *kernel, int64_t ts, int64_t cpu, const char *what, double value);
 void kernel_add_frequency(Kernel *kernel, int64_t ts, int64_t cpu, int64_t khz);
 void kernel_add_idle(Kernel *kernel, int64_t ts, int64_t cpu, int64_t state);
+void kernel_add_limits(Kernel *kernel, int64_t ts, int64_t cpu, double least_khz, double most_khz);
+
+static inline void kernel_add_exit(Kernel *kernel, KernelEvent in, int32_t tid) {
+    kernel_add(kernel, (KernelEvent){in.ts, tid, 0, KERNEL_EXIT, .cpu = in.cpu});
+}
 
 /* What a program wrote to `trace_marker`. False unless it is in one of atrace's forms. */
 bool kernel_add_marker(Kernel *kernel, int64_t ts, int32_t tid, Bytes text);
@@ -75,8 +87,10 @@ bool kernel_add_marker(Kernel *kernel, int64_t ts, int32_t tid, Bytes text);
 /* An event as the kernel or trace-cmd prints it. `in` has its time, core and thread. */
 void kernel_add_printed(Kernel *kernel, KernelEvent in, Bytes name, Bytes text);
 
-/* The state in which a thread leaves a core, from the kernel's bits. */
-SchedState kernel_state_of(int64_t bits, bool is_exiting);
+/* The state in which a thread leaves a core, from the kernel's bits. Some mean dead in one version and idle in
+ * another: they give STATE_EXITED_IF_EXITING, which kernel_finish() settles. */
+enum { STATE_EXITED_IF_EXITING = STATE_EXITED + 1 };
+uint8_t kernel_state_of(int64_t bits);
 
 /* Also names the source's threads and processes. */
 void kernel_finish(Kernel *kernel);

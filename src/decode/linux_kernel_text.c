@@ -40,9 +40,8 @@ bool kernel_add_marker(Kernel *kernel, int64_t ts, int32_t tid, Bytes text) {
     return true;
 }
 
-static SchedState state_of_text(Kernel *kernel, int32_t tid, Bytes text) {
-    if (text.size == 0 || is_digit(text.at[0]))
-        return kernel_state_of(parse_scaled(text, 0), kernel_task(kernel, tid)->is_exiting);
+static uint8_t state_of_text(Bytes text) {
+    if (text.size == 0 || is_digit(text.at[0])) return kernel_state_of(parse_scaled(text, 0));
     switch (text.at[0]) {
     case 'R': return STATE_READY;
     case 'D': return bytes_find(text, "N") ? STATE_ASLEEP : STATE_BLOCKED;
@@ -85,7 +84,7 @@ static void switch_add(Kernel *kernel, KernelEvent event, Bytes text) {
         return;
     }
     event.kind = KERNEL_SWITCH;
-    event.state = (uint8_t)state_of_text(kernel, event.tid, fields[STATE]);
+    event.state = state_of_text(fields[STATE]);
     kernel_name_task(kernel, event.tid, fields[FROM_NAME]);
     kernel_name_task(kernel, event.other, fields[TO_NAME]);
     kernel_add(kernel, event);
@@ -93,7 +92,6 @@ static void switch_add(Kernel *kernel, KernelEvent event, Bytes text) {
 
 void kernel_add_printed(Kernel *kernel, KernelEvent in, Bytes name, Bytes text) {
     enum { NAME, TID, STATE, CPU, LEAST, MOST, FLAGS, FIELD_COUNT };
-    enum { CLONE_THREAD_FLAG = 0x10000 };
     static const char *const names[] = {"comm", "pid", "state", "cpu_id", "min", "max", "clone_flags"};
     Bytes fields[FIELD_COUNT];
     if (bytes_are(name, "sched_switch")) {
@@ -113,18 +111,14 @@ void kernel_add_printed(Kernel *kernel, KernelEvent in, Bytes name, Bytes text) 
         kernel_name_task(kernel, in.other, fields[NAME]);
         kernel_add(kernel, in);
     } else if (bytes_are(name, "sched_process_exit")) {
-        in.kind = KERNEL_EXIT;
-        kernel_task(kernel, in.tid = id_of(fields[TID]))->is_exiting = true;
-        kernel_add(kernel, in);
+        kernel_add_exit(kernel, in, id_of(fields[TID]));
     } else if (bytes_are(name, "task_newtask") && parse_hex(fields[FLAGS], &flags)) {
-        int64_t pid = flags & CLONE_THREAD_FLAG ? kernel_task(kernel, in.tid)->pid : id_of(fields[TID]);
-        if (pid > 0) kernel_task(kernel, id_of(fields[TID]))->pid = pid;
+        kernel_clone_task(kernel, in.tid, id_of(fields[TID]), flags);
     } else if (bytes_are(name, "cpu_frequency")) {
         kernel_add_frequency(kernel, in.ts, cpu, parse_scaled(fields[STATE], 0));
     } else if (bytes_are(name, "cpu_idle")) {
         kernel_add_idle(kernel, in.ts, cpu, parse_scaled(fields[STATE], 0));
     } else if (bytes_are(name, "cpu_frequency_limits")) {
-        kernel_add_core_reading(kernel, in.ts, cpu, "least frequency (kHz)", parse_real(fields[LEAST]));
-        kernel_add_core_reading(kernel, in.ts, cpu, "greatest frequency (kHz)", parse_real(fields[MOST]));
+        kernel_add_limits(kernel, in.ts, cpu, parse_real(fields[LEAST]), parse_real(fields[MOST]));
     }
 }

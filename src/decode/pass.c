@@ -82,6 +82,8 @@ void pass_doubt_slice(Pass *pass, uint32_t slice) {
 void pass_bound(Pass *pass, Span seen) {
     if (!(pass->parts & PART_BASE)) return;
     if (seen.start_ts <= seen.end_ts) {
+        int64_t *wall_ts = &pass->trace->source.wall_start_ts[pass->source];
+        if (*wall_ts != NULL_INT) *wall_ts += seen.start_ts - pass->trace->source.start_ts[pass->source];
         pass->trace->source.start_ts[pass->source] = seen.start_ts;
         pass->trace->source.end_ts[pass->source] = seen.end_ts;
     }
@@ -92,13 +94,22 @@ void pass_release(const Pass *pass) {
     for (uint32_t i = 0; i < pass->source_count; i++) blob_release(&pass->blob[i], 0, pass->blob[i].bytes.size);
 }
 
-void pass_finish(Pass *pass) {
+static void listeners_finish(Pass *pass) {
     for (size_t i = 0; i < pass->listeners.count; i++)
         if (pass->listeners.at[i].finish) pass->listeners.at[i].finish(pass->listeners.at[i].self);
-    if (pass->stacks.raw.count > 0) {
-        symbols_seal(&pass->symbols);
-        stacks_finish(&pass->stacks, symbols_name, &pass->symbols);
-    }
+    pass->listeners.count = 0;
+}
+
+void pass_name_stacks(Pass *pass, FrameNamer *name, void *context) {
+    listeners_finish(pass);
+    if (pass->stacks.raw.count > 0) stacks_finish(&pass->stacks, name, context);
+    pass->stacks.raw.count = 0;
+}
+
+void pass_finish(Pass *pass) {
+    listeners_finish(pass);
+    if (pass->stacks.raw.count > 0) symbols_seal(&pass->symbols);
+    pass_name_stacks(pass, symbols_name, &pass->symbols);
     if (pass->parts & PART_STACKS)
         health_note(pass->trace, pass->source, HEALTH_UNNAMED_FRAMES, pass->symbols.unnamed, NULL);
     pass_release(pass);

@@ -89,6 +89,9 @@ void pass_doubt_slice(Pass *pass, uint32_t slice);
 /* On the first pass, sets the source's bounds to the times that were seen, and calls threads_settle(). */
 void pass_bound(Pass *pass, Span seen);
 
+/* For a reader that names addresses itself, and not through `symbols`. After the last event. */
+void pass_name_stacks(Pass *pass, FrameNamer *name, void *context);
+
 /* Takes all its files out of the resident set. */
 void pass_release(const Pass *pass);
 

@@ -165,7 +165,7 @@ static void read_field(Walk *walk, const Field *field, const char *name, Cursor 
         read_array(walk, field, name, c);
     } else if (field->kind == FIELD_SEEK) {
         *c = cursor_of(walk->whole);
-        cursor_skip(c, field->length);
+        cursor_skip(c, MIN(field->length, c->left));
     } else if (field->kind == FIELD_STRUCT) {
         uint32_t object = name && !*name ? NONE : payload_item_add(payload, name, (PayloadItem){.shape = ITEM_OBJECT});
         read_members(walk, field + 1, field + field->span, c);

@@ -13,7 +13,7 @@ typedef struct {
 } Context;
 
 static Str interned(const Context *context, Interned kind, uint64_t id) {
-    return definitions_find(context->trace, context->source, interned_key(context->sequence, kind, id), context->end);
+    return definitions_text(context->trace, context->source, interned_key(context->sequence, kind, id), context->end);
 }
 
 static PayloadItem text_item(const Context *context, Interned kind, uint64_t id) {

@@ -54,3 +54,23 @@ static inline bool proto_next_repeated(ProtoField *field, uint32_t wire, uint64_
 }
 
 static inline double proto_real(ProtoField field) { return load_f64((const uint8_t *)&field.value); }
+
+/* All the numbers of one repeated field, wherever they lie in the message. */
+typedef struct {
+    Cursor in;
+    uint32_t number, wire;
+    ProtoField field;
+} ProtoRepeated;
+
+static inline ProtoRepeated proto_repeated(Bytes message, uint32_t number, uint32_t wire) {
+    return (ProtoRepeated){cursor_of(message), number, wire, {.wire = WIRE_BYTES}};
+}
+
+/* Leaves `*value` as it is at the end. */
+static inline bool proto_repeated_next(ProtoRepeated *all, uint64_t *value) {
+    uint64_t next;
+    while (all->field.number != all->number || !proto_next_repeated(&all->field, all->wire, &next))
+        if (!proto_next(&all->in, &all->field)) return false;
+    *value = next;
+    return true;
+}

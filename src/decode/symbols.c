@@ -48,7 +48,7 @@ static bool symbol_is_better(const Symbol *a, const Symbol *b, int64_t ts) {
     return rank_a != rank_b ? rank_a > rank_b : imaxabs(a->ts - ts) < imaxabs(b->ts - ts);
 }
 
-static Symbol *ranges_find(const SymbolRanges *ranges, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
+Symbol *symbols_find(const SymbolRanges *ranges, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
     size_t after = 0;
     for (size_t high = ranges->items.count; after < high;) {
         size_t middle = after + (high - after) / 2;
@@ -72,22 +72,18 @@ static Symbol *ranges_find(const SymbolRanges *ranges, uint32_t upid, int64_t ts
 }
 
 static StackFrame symbols_look_up(Symbols *symbols, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
-    Symbol *function = ranges_find(&symbols->functions, upid, ts, address, varies);
+    Symbol *function = symbols_find(&symbols->functions, upid, ts, address, varies);
     if (function && function->namer) {
         function->frame = function->namer->name(function->namer, function);
         function->namer = NULL;
     }
     StackFrame frame = function ? function->frame : (StackFrame){0};
-    const Symbol *image = frame.module ? NULL : ranges_find(&symbols->images, upid, ts, address, varies);
+    const Symbol *image = frame.module ? NULL : symbols_find(&symbols->images, upid, ts, address, varies);
     if (!image && !function && symbols->kernel_upid != NONE)
-        image = ranges_find(&symbols->images, symbols->kernel_upid, ts, address, varies);
+        image = symbols_find(&symbols->images, symbols->kernel_upid, ts, address, varies);
     if (image) frame.module = image->frame.module;
     if (frame.function) return frame;
-    char *name = image ? text_format(symbols->arena, "%s+0x%" PRIx64, trace_text(symbols->trace, frame.module),
-                                     address - image->start)
-                       : text_format(symbols->arena, "0x%" PRIx64, address);
-    frame.function = trace_intern(symbols->trace, name);
-    arena_release(symbols->arena, name);
+    frame.function = address_label(symbols->trace, frame.module, address - (image ? image->start : 0));
     symbols->unnamed += !image;
     return frame;
 }

@@ -19,6 +19,7 @@ struct Symbol {
     StackFrame frame;
     const SymbolNamer *namer; /* fills in `frame` on first use; may be NULL */
     Bytes payload;            /* for the namer */
+    uint32_t tag;             /* for whoever added it */
 };
 
 typedef struct {
@@ -45,6 +46,9 @@ void symbols_add_function(Symbols *symbols, Symbol symbol);
 void symbols_add_image(Symbols *symbols, Symbol symbol);
 
 void symbols_seal(Symbols *symbols);
+
+/* The best of `functions` or `images` for an address, or NULL. Sets `*varies` as a FrameNamer does. */
+Symbol *symbols_find(const SymbolRanges *ranges, uint32_t upid, int64_t ts, uint64_t address, bool *varies);
 
 /* A FrameNamer over Symbols. */
 StackFrame symbols_name(void *symbols, uint32_t upid, int64_t ts, uint64_t address, bool *varies);

@@ -57,8 +57,11 @@ static void export_require_any(const Export *export) {
                                SUBJECT_BIT(EXCEPTIONS) | SUBJECT_BIT(LOCK_WAITS);
     const char *held = export_left_out(export), *advice = "";
     if (held)
-        advice = subjects_list(arena, &export->held, weighable) ? "; try pprof with another --weight, or --to perfetto"
-                                                                : "; try --to perfetto";
+        advice = subjects_list(arena, &export->held, weighable)
+                     ? export->held.of[SUBJECT_SAMPLES] > 0 && !export->format->of_stacks
+                           ? "; try --to speedscope, pprof or folded"
+                           : "; try pprof with another --weight, or --to perfetto"
+                     : "; try --to perfetto";
     guard_raise(
         STATUS_INPUT,
         text_format(arena, "%s: %s nothing to write as %s%s%s%s", trace_text(trace, trace->source.path[0]),
@@ -76,13 +79,22 @@ static void slices_take(Export *export, Subjects subjects) {
     }
 }
 
-void export_take(Export *export, Subjects subjects) {
+IndexVec samples_on_timeline(const Export *export) {
     const char *kind;
+    IndexVec rows = samples_chosen(&export->inquiry, &kind);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        if (sample_is_timed(export->trace, rows.at[i])) rows.at[kept++] = rows.at[i];
+    rows.count = kept;
+    return rows;
+}
+
+void export_take(Export *export, Subjects subjects) {
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
         if (subjects >> subject & 1) export->written.of[subject] = export->held.of[subject];
     if (export->inquiry.category) slices_take(export, subjects);
     if (subjects & SUBJECT_BIT(SAMPLES))
-        export->written.of[SUBJECT_SAMPLES] = (int64_t)samples_chosen(&export->inquiry, &kind).count;
+        export->written.of[SUBJECT_SAMPLES] = (int64_t)samples_on_timeline(export).count;
     export_require_any(export);
 }
 
@@ -115,5 +127,6 @@ void export_write(Export *export) {
     note_if_far_apart(export);
     int64_t samples = export->written.of[SUBJECT_SAMPLES];
     if (samples > 0 && samples < export->held.of[SUBJECT_SAMPLES])
-        export_note(export, "the samples left out are of another --kind, such as idle, or have no call stack");
+        export_note(export,
+                    "the samples left out are of another --kind or --event, such as idle, or have no call stack");
 }

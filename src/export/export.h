@@ -64,3 +64,6 @@ static inline Span export_window(const Export *export) {
     const Scope *scope = &export->inquiry.scope;
     return (Span){scope->start_ts, scope->end_ts + (scope->end_ts < INT64_MAX)};
 }
+
+/* Rows of `sample`: those that are chosen, but for any that have no time. */
+IndexVec samples_on_timeline(const Export *export);

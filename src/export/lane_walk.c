@@ -80,7 +80,7 @@ static void samples_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) 
             if (trace->stack.parent_id[stack] != NONE)
                 walker->depths[stack] = walker->depths[trace->stack.parent_id[stack]] + 1;
     }
-    bool elapsed = samples_measure(trace_text(trace, samples->kind[lane->rows.at[0]])) == MEASURE_ELAPSED;
+    bool elapsed = sample_meaning(trace_text(trace, samples->kind[lane->rows.at[0]])).measure == MEASURE_ELAPSED;
     int64_t period = MIN(period_of(walker, lane), NS_PER_SECOND),
             most_gap = elapsed ? MOST_ELAPSED_PERIODS * period : period + period / 2;
     Str category = trace_intern(trace, "sample");

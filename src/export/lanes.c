@@ -33,8 +33,7 @@ static LaneVec lanes_of_tracks(Export *export) {
 static void lanes_add_samples(Export *export, LaneVec *lanes) {
     Arena *arena = export->inquiry.arena;
     Trace *trace = export->trace;
-    const char *kind;
-    IndexVec rows = samples_chosen(&export->inquiry, &kind);
+    IndexVec rows = samples_on_timeline(export);
     Groups groups = groups_of(arena, trace->sample.utid, rows.at, rows.count, trace->thread.table.count);
     int64_t unplaced = 0;
     for (size_t i = 0; i < rows.count; i++)

@@ -1,6 +1,7 @@
 /* pprof's profile.proto. A function has one location, with the same id, and its module is its file name. */
 #include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
+#include "base/lines.h"
 #include "export/export.h"
 #include "export/protobuf.h"
 
@@ -46,14 +47,21 @@ static void types_write(Writer *writer) {
                                                       {"delay", "nanoseconds"},
                                                       {"wall", "nanoseconds"}};
     const Inquiry *inquiry = &writer->export->inquiry;
-    Measure measure = samples_measure(writer->profile.kind);
+    SampleMeaning meaning = sample_meaning(writer->profile.kind);
+    Measure measure = meaning.measure;
     bool of_samples = inquiry->weigh == WEIGH_SAMPLES && writer->profile.rows > 0;
-    type_write(writer, PROFILE_TYPE,
-               of_samples && measure == MEASURE_COUNTER ? writer->profile.kind : types[inquiry->weigh][0],
-               types[inquiry->weigh][1]);
+    if (of_samples && meaning.unit != UNIT_COUNT) {
+        Bytes name = measure == MEASURE_CPU ? bytes_of("cpu") : sample_kind_base(writer->profile.kind);
+        if (!bytes_cut_suffix(&name, "-time")) bytes_cut_suffix(&name, "-bytes");
+        type_write(writer, PROFILE_TYPE, arena_copy(inquiry->arena, name),
+                   meaning.unit == UNIT_DUR     ? "nanoseconds"
+                   : meaning.unit == UNIT_BYTES ? "bytes"
+                                                : "count");
+        return;
+    }
+    type_write(writer, PROFILE_TYPE, types[inquiry->weigh][0], types[inquiry->weigh][1]);
     const char *kind;
-    if (of_samples && measure != MEASURE_COUNTER)
-        writer->period_ns = sample_period(inquiry, samples_chosen(inquiry, &kind).at[0]);
+    if (of_samples) writer->period_ns = sample_period(inquiry, samples_chosen(inquiry, &kind).at[0]);
     if (writer->period_ns == 0) return;
     type_write(writer, PROFILE_TYPE, measure == MEASURE_CPU ? "cpu" : "wall", "nanoseconds");
     type_write(writer, PROFILE_PERIOD_TYPE, measure == MEASURE_CPU ? "cpu" : "wall", "nanoseconds");

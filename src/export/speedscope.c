@@ -1,6 +1,7 @@
 /* speedscope's own JSON: a profile of events for each lane, or one of weighed stacks for what has no place in time. The
  * frames come last, once they are known. */
 #include "analysis/profile/profile.h"
+#include "analysis/profile/samples.h"
 #include "base/units.h"
 #include "export/lanes.h"
 
@@ -134,6 +135,17 @@ static void stacks_write(Writer *writer) {
     text_add(text, "]}");
 }
 
+/* Misses, faults and bytes are better shown by their weights than by when they came. */
+static bool samples_are_times(const Export *export) {
+    const char *kind;
+    IndexVec rows = samples_chosen(&export->inquiry, &kind);
+    SampleMeaning meaning = sample_meaning(kind);
+    bool are_times = rows.count == 0 || (sample_is_timed(export->trace, rows.at[0]) &&
+                                         (meaning.follows_cpu || meaning.measure != MEASURE_COUNTER));
+    arena_release(export->inquiry.arena, rows.at);
+    return are_times;
+}
+
 void speedscope_write(Export *export) {
     Writer writer = {export, &export->sink->text, .last_ts = NULL_INT};
     Text *text = writer.text;
@@ -143,8 +155,9 @@ void speedscope_write(Export *export) {
     text_add_json(text, bytes_of(export->name));
     text_add(text, ",\"profiles\":[");
     const Subjects tracks = LANES_OF_TRACKS & ~SUBJECT_BIT(MARKERS);
-    if (weigh == WEIGH_SAMPLES)
-        lanes_write(&writer, SUBJECT_BIT(SAMPLES) | (export->weigh_given || export->inquiry.kind ? 0 : tracks));
+    if (weigh == WEIGH_SAMPLES && samples_are_times(export))
+        lanes_write(&writer, SUBJECT_BIT(SAMPLES) |
+                                 (export->weigh_given || export->inquiry.kind || export->inquiry.event ? 0 : tracks));
     else if (weigh == WEIGH_SLICES)
         lanes_write(&writer, tracks);
     else

@@ -8,6 +8,8 @@
 #include "import/ftrace/ftrace.h"
 #include "import/method_log/method_log.h"
 #include "import/nettrace/nettrace.h"
+#include "import/perf/perf.h"
+#include "import/perfetto/perfetto.h"
 #include "import/profiles/profiles.h"
 
 /* Those that are hardest to mistake come first. */
@@ -17,11 +19,14 @@ const Format formats[] = {
     {"ctf", ctf_probe, ctf_read, ctf_joins, .gather = ctf_gather},
     {"method-log", method_log_probe, method_log_read},
     {"capture", capture_probe, capture_read},
+    {"perf", perf_probe, perf_read, .expand = perf_expand},
     {"chrome", chrome_probe, chrome_read},
     {"speedscope", speedscope_probe, speedscope_read},
     {"cpuprofile", cpuprofile_probe, cpuprofile_read},
     {"pprof", pprof_probe, pprof_read},
+    {"perfetto", perfetto_probe, perfetto_read, .expand = perfetto_expand},
     {"ftrace", ftrace_probe, ftrace_read},
+    {"perf-script", perf_script_probe, perf_script_read},
     {"harvester", harvester_log_probe, harvester_log_read, .companion = true},
     {"pcm", pcm_probe, pcm_read, .companion = true},
     {"perf-stat", perf_stat_probe, perf_stat_read, .companion = true},

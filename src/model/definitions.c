@@ -12,7 +12,7 @@ void definitions_add(Trace *trace, uint32_t source, uint64_t key, const uint8_t 
     *latest = row;
 }
 
-Str definitions_find(const Trace *trace, uint32_t source, uint64_t key, const uint8_t *at) {
+Str definitions_text(const Trace *trace, uint32_t source, uint64_t key, const uint8_t *at) {
     uint32_t row = map_get(&trace->latest_definitions, source, key);
     while (row != NONE && trace->definition.offset[row] > at - trace->blobs.at[source].bytes.at)
         row = trace->definition.earlier[row];

@@ -8,4 +8,4 @@
 void definitions_add(Trace *trace, uint32_t source, uint64_t key, const uint8_t *at, Str text);
 
 /* The last that was defined before `at`, or STR_NULL. */
-Str definitions_find(const Trace *trace, uint32_t source, uint64_t key, const uint8_t *at);
+Str definitions_text(const Trace *trace, uint32_t source, uint64_t key, const uint8_t *at);

@@ -24,7 +24,7 @@ void flows_link_slices(SliceBuilder *builder) {
     points_link(builder, false);
     size_t kept = 0;
     for (size_t i = 0; i < builder->flow_points.count; i++)
-        if (builder->flow_points.at[i].slice == NONE) builder->flow_points.at[kept++] = builder->flow_points.at[i];
+        if (builder->flow_points.at[i].track != NONE) builder->flow_points.at[kept++] = builder->flow_points.at[i];
     builder->flow_points.count = kept;
     if (kept == 0) arena_release(builder->arena, builder->flow_points.at);
 }

@@ -1,5 +1,6 @@
 /* Arrows. The points with one id are joined in time order, from each that leaves to the next ones that arrive. A point
- * names its slice, or else a track on which it is sought once slices are nested; the two kinds are never joined. */
+ * names its slice, or else a track on which it is sought once slices are nested; the two kinds are never joined.
+ * One with neither is dropped. */
 #pragma once
 
 #include "model/slices.h"

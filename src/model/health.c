@@ -15,6 +15,18 @@ void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, 
     noted->count = kind == HEALTH_TRUNCATED ? 1 : noted->count + count; /* a file has only one end */
 }
 
+void health_note_once(Trace *trace, uint32_t source, HealthKind kind, Str subject, const char *detail) {
+    enum { MOST_DETAILS = 3 };
+    uint32_t *is_noted = map_at(&trace->noted_subjects, source, pair_key(kind, subject));
+    if (*is_noted != NONE) return;
+    *is_noted = true;
+    health_note(trace, source, kind, 1, detail);
+    HealthCount *noted = &trace->health_counts.at[(size_t)source * HEALTH_KIND_COUNT + kind];
+    if (noted->count > 1 && noted->count <= MOST_DETAILS + 1)
+        noted->detail = trace_intern(trace, text_format(trace->arena, "%s; %s", trace_text(trace, noted->detail),
+                                                        noted->count <= MOST_DETAILS ? detail : "and more"));
+}
+
 int64_t health_count(const Trace *trace, uint32_t source, HealthKind kind) {
     size_t index = (size_t)source * HEALTH_KIND_COUNT + kind;
     return index < trace->health_counts.count ? trace->health_counts.at[index].count : 0;
@@ -38,6 +50,7 @@ bool health_hides(const Trace *trace, const Scope *scope, Parts parts) {
 bool health_bears_on(const Trace *trace, const Scope *scope, HealthKind kind, Parts parts) {
     enum { USUAL_UNNAMED = 20 }; /* a whole .NET trace has a few, in the runtime's stubs */
     int64_t count = health_total(trace, scope, kind);
+    if (kind == HEALTH_STRIPPED_BINARY) return false; /* nearly every profile has one */
     if (kind == HEALTH_UNNAMED_FRAMES && count < USUAL_UNNAMED && health_total(trace, scope, HEALTH_TRUNCATED) == 0)
         return false;
     return count > 0 && (health_decls[kind].affects & parts);

@@ -49,11 +49,15 @@
       "They were left out. `weft events` shows their fields.") \
     H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines could not be understood", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
-      "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order.") \
+      "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order; under perf, a JIT must write a perf-PID.map.") \
     H(MISSING_BINARY, "missing_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries were not found, or are of another build", \
       "Their functions are shown as module+offset. --symbols DIR says where else to look.") \
+    H(STRIPPED_BINARY, "stripped_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries lack names for some of their code", \
+      "That is shown as module+offset. Install their debug symbols, or give --symbols DIR.") \
     H(SKIPPED_BLOCK, "skipped_block", SEVERITY_INFO, 0, "blocks of an unknown kind were skipped", \
       "The format lets a writer add them.") \
+    H(UNKNOWN_PACKET, "unknown_packet", SEVERITY_INFO, 0, "packets are of kinds that Weft does not read", "They were skipped.") \
+    H(UNKNOWN_EVENT, "unknown_event", SEVERITY_INFO, 0, "kernel events are of kinds that Weft does not read", "They were skipped.") \
     H(SKIPPED_FILE, "skipped_file", SEVERITY_INFO, 0, "files beside it are not traces", "They were skipped.") \
     H(UNREADABLE_FILE, "unreadable_file", SEVERITY_LOSS, PARTS_READ, "files beside it could not be read", \
       "The rest were loaded.")
@@ -74,6 +78,9 @@ extern const HealthDecl health_decls[HEALTH_KIND_COUNT];
 
 /* `detail` may be NULL; that of the first note of a kind is kept. */
 void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, const char *detail);
+
+/* Counts each subject once, whichever pass meets it, and keeps the details of the first few. */
+void health_note_once(Trace *trace, uint32_t source, HealthKind kind, Str subject, const char *detail);
 
 int64_t health_count(const Trace *trace, uint32_t source, HealthKind kind);
 

@@ -29,7 +29,7 @@ typedef enum {
     FIELD_ARRAY,   /* its element follows */
     FIELD_PADDING, /* up to a multiple of `size` bytes from the start */
     FIELD_OPAQUE,  /* of a type that we do not know, so that nothing from here on can be read */
-    FIELD_SEEK,    /* goes to the byte `length` */
+    FIELD_SEEK,    /* goes to the byte `length`, or to the end */
     /* Each of these describes itself, and is the only field of its layout. */
     FIELD_JSON,
     FIELD_WORDS,       /* `name=value name=value` */

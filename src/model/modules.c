@@ -23,5 +23,6 @@ void modules_note(Trace *trace, Module module) {
     rows->path[row] = module.path;
     rows->base[row] = module.base;
     rows->size[row] = module.size;
+    rows->build_id[row] = module.build_id;
     rows->ts[row] = int_or(rows->ts[row], module.ts);
 }

@@ -7,6 +7,7 @@ typedef struct {
     uint32_t upid;
     Str path;
     int64_t base, size, ts; /* NULL_INT where not known */
+    Str build_id;
 } Module;
 
 /* Adds a row, unless the process has one of that name that this only repeats or completes. */

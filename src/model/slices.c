@@ -40,11 +40,17 @@ uint32_t slices_core_track(SliceBuilder *builder, uint32_t idle_upid, uint16_t c
     return *track;
 }
 
+uint32_t slices_new_counter_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name) {
+    uint32_t row = counter_track_add(&builder->trace->counter_track),
+             track = builder->trace->counter_track.id[row] = slices_new_track(builder, upid, NONE, name);
+    builder->trace->track.utid[track] = utid;
+    return track;
+}
+
 uint32_t slices_counter_track(SliceBuilder *builder, uint32_t upid, Str name) {
     uint32_t *track = map_at(&builder->named_tracks, name, pair_key(upid, NONE - 1));
-    if (*track != NONE) return *track;
-    uint32_t row = counter_track_add(&builder->trace->counter_track);
-    return builder->trace->counter_track.id[row] = *track = slices_new_track(builder, upid, NONE, name);
+    if (*track == NONE) *track = slices_new_counter_track(builder, upid, NONE, name);
+    return *track;
 }
 
 void slices_count(SliceBuilder *builder, uint32_t track, int64_t ts, double value) {

@@ -73,7 +73,10 @@ uint32_t slices_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str n
 /* The track of a core's interrupts, which belongs to the idle process. */
 uint32_t slices_core_track(SliceBuilder *builder, uint32_t idle_upid, uint16_t cpu);
 
-/* The one track of readings with this owner and name. */
+/* A new track of readings. `utid` may be NONE. */
+uint32_t slices_new_counter_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
+
+/* The one with this process and name. */
 uint32_t slices_counter_track(SliceBuilder *builder, uint32_t upid, Str name);
 void slices_count(SliceBuilder *builder, uint32_t track, int64_t ts, double value);
 

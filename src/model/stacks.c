@@ -1,5 +1,8 @@
 #include "model/stacks.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 /* A whole stack that comes again this soon is taken to be the same code. */
 enum { SAME_CODE_NS = 10000000 };
 
@@ -65,4 +68,10 @@ void stack_write(const Trace *trace, uint32_t stack, const char *separator, size
         if (i > 0) text_add(text, separator);
         text_add(text, trace_text(trace, trace->stack.function[stack]));
     }
+}
+
+Str address_label(Trace *trace, Str module, uint64_t offset) {
+    char label[320];
+    snprintf(label, sizeof label, "%.255s%s0x%" PRIx64, trace_text(trace, module), module ? "+" : "", offset);
+    return trace_intern(trace, label);
 }

@@ -35,6 +35,9 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context);
 /* The row of `stack` for a frame under `parent`, which may be NONE. A parent's row comes before its children's. */
 uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame);
 
+/* `module+0xoffset`, or the bare address with no module. */
+Str address_label(Trace *trace, Str module, uint64_t offset);
+
 /* The functions from `stack` outwards, at most `most_frames` of them, with `separator` between. */
 void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text);
 

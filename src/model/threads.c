@@ -86,12 +86,15 @@ uint32_t machine_thread_add(Trace *trace, uint32_t upid, int64_t tid, int64_t ts
     return utid;
 }
 
-void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts) {
-    uint32_t upid = trace->thread.upid[utid];
-    trace->thread.first_ts[utid] = MIN(trace->thread.first_ts[utid], first_ts);
-    trace->thread.last_ts[utid] = MAX(trace->thread.last_ts[utid], last_ts);
+void process_seen(Trace *trace, uint32_t upid, int64_t first_ts, int64_t last_ts) {
     trace->process.first_ts[upid] = MIN(trace->process.first_ts[upid], first_ts);
     trace->process.last_ts[upid] = MAX(trace->process.last_ts[upid], last_ts);
+}
+
+void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts) {
+    trace->thread.first_ts[utid] = MIN(trace->thread.first_ts[utid], first_ts);
+    trace->thread.last_ts[utid] = MAX(trace->thread.last_ts[utid], last_ts);
+    process_seen(trace, trace->thread.upid[utid], first_ts, last_ts);
 }
 
 uint32_t process_unseen(Trace *trace, uint32_t source, int64_t pid) {

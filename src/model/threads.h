@@ -33,7 +33,8 @@ static inline bool thread_is_idle(const Trace *trace, uint32_t utid) {
     return utid != NONE && trace->thread.tid[utid] == 0;
 }
 
-/* Widens `first_ts` and `last_ts` of the thread and of its process. */
+/* Widen `first_ts` and `last_ts`; the second, of the thread and of its process. */
+void process_seen(Trace *trace, uint32_t upid, int64_t first_ts, int64_t last_ts);
 void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts);
 
 /* For a reader that makes threads before it knows their times: `first_ts` and `last_ts` are to be widened from nothing.

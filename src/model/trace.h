@@ -42,7 +42,7 @@ typedef struct {
 
     /* What lets a later pass over the input arrive at the same ids. */
     Lifetimes processes, threads, machine_threads;
-    Map stack_nodes, module_rows, latest_definitions;
+    Map stack_nodes, module_rows, latest_definitions, noted_subjects;
     Interner type_keys, layout_keys, bit_layout_keys, context_keys;
     VEC(Layout) layouts;
     VEC(const BitField *) bit_layouts;

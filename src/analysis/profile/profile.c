@@ -24,6 +24,7 @@ static void weigh_samples(const Inquiry *inquiry, Profile *profile) {
     const SampleTable *samples = &inquiry->trace->sample;
     IndexVec rows = samples_chosen(inquiry, &profile->kind);
     Str managed = strings_find(&inquiry->trace->strings, bytes_of("managed"));
+    profile->unit = sample_meaning(profile->kind).unit;
     if (!profile->kind) profile->managed = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->stack.table.count);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
@@ -72,8 +73,7 @@ static Profile profile_of_slices(const Inquiry *inquiry) {
 }
 
 Weigh profile_usual_weigh(const Inquiry *inquiry) {
-    const char *kind;
-    if (inquiry->kind || samples_chosen(inquiry, &kind).count > 0) return WEIGH_SAMPLES;
+    if (inquiry->kind || inquiry->event || sample_kinds(inquiry).count > 0) return WEIGH_SAMPLES;
     SliceChoice choice = slice_choice_new(inquiry, false);
     EACH_CHOSEN_SLICE(row, choice) { return WEIGH_SLICES; }
     return WEIGH_SAMPLES;
@@ -186,11 +186,11 @@ Sheet *profile_summary(const Inquiry *inquiry) {
                                    {"total", profile.unit},
                                    {"managed", profile.unit},
                                    {"without_stack", profile.unit}};
-    static const char *const measures[] = {"elapsed time", "CPU time", "a counter"};
+    static const char *const measures[] = {"elapsed time", "CPU time", "a counter", NULL};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
     if (profile.rows > 0)
         SHEET_ADD(sheet, value_text(weights[inquiry->weigh]), value_text(profile.kind),
-                  value_text(inquiry->weigh != WEIGH_SAMPLES ? NULL : measures[samples_measure(profile.kind)]),
+                  value_text(inquiry->weigh != WEIGH_SAMPLES ? NULL : measures[sample_meaning(profile.kind).measure]),
                   value_int(profile.rows), value_int(profile.total),
                   value_int(profile.managed ? profile.managed_total : NULL_INT), value_int(profile.stackless));
     return sheet;
@@ -250,9 +250,10 @@ void profile_tabulate(Trace *trace) {
     Inquiry inquiry = inquiry_new(arena_new(trace->arena), trace);
     Profile counts = {&trace->stack, ARENA_ARRAY(inquiry.arena, int64_t, trace->stack.table.count)};
     const SampleTable *samples = &trace->sample;
+    Str counted = strings_find(&trace->strings, bytes_of("count")); /* such a row stands for many samples */
     for (uint32_t row = 0; row < samples->table.count; row++)
         if (scope_has(&inquiry.scope, samples->utid[row], samples->ts[row]))
-            profile_add(&counts, samples->stack_id[row], 1);
+            profile_add(&counts, samples->stack_id[row], samples->kind[row] == counted ? samples->weight[row] : 1);
     Functions functions = functions_of(&inquiry, &counts);
     FunctionSummaryTable *rows = &trace->function_summary;
     for (size_t i = 0; i < functions.order.count; i++) {

@@ -11,27 +11,37 @@ static bool is_idle_spin(const char *function) {
     return text_starts_with(function, "System.Threading.LowLevelSpinWaiter.");
 }
 
-/* Samples in running code, by process and site_label(). `running` gets their number by process. */
+/* Samples in running code, by process and site_label(). `running` gets their weight by process. */
 static Tally running_tally(const Inquiry *inquiry, int64_t *running) {
     const Trace *trace = inquiry->trace;
     const SampleTable *samples = &trace->sample;
-    Str managed = strings_find(&trace->strings, bytes_of("managed")),
-        cpu = strings_find(&trace->strings, bytes_of("cpu"));
+    const char *kind;
+    IndexVec rows = samples_chosen(inquiry, &kind);
+    Str managed = strings_find(&trace->strings, bytes_of("managed"));
+    SampleMeaning meaning = sample_meaning(kind);
+    bool takes_all = kind && strcmp(kind, "idle") != 0 && (meaning.follows_cpu || meaning.measure != MEASURE_COUNTER);
     Tally stacks = tally_new(inquiry->arena), sites = tally_new(inquiry->arena);
-    for (uint32_t row = 0; row < samples->table.count; row++) {
-        uint32_t upid = thread_process(trace, samples->utid[row]);
-        if ((samples->kind[row] != managed && samples->kind[row] != cpu) || upid == NONE ||
-            !scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]))
-            continue;
-        running[upid]++;
-        if (samples->stack_id[row] != NONE) tally_add(&stacks, pair_key(upid, samples->stack_id[row]), 1, row);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i], upid = thread_process(trace, samples->utid[row]);
+        if ((!takes_all && samples->kind[row] != managed) || upid == NONE || trace->process.pid[upid] == 0) continue;
+        running[upid] += samples->weight[row];
+        if (samples->stack_id[row] != NONE)
+            tally_add(&stacks, pair_key(upid, samples->stack_id[row]), samples->weight[row], row);
     }
+    arena_release(inquiry->arena, rows.at);
     TALLY_EACH(group, stacks) {
         Str label = site_label(trace, key_low(group->key));
         if (!is_idle_spin(trace_text(trace, label))) tally_merge(&sites, pair_key(key_high(group->key), label), group);
     }
-    tally_sort(&sites, TALLY_BY_COUNT);
+    tally_sort(&sites, TALLY_BY_SUM);
     return sites;
+}
+
+/* NULL_INT for a profile that counts, and keeps no times. */
+static int64_t stake_of(const Inquiry *inquiry, const Group *group, Unit unit) {
+    if (unit == UNIT_DUR) return group->sum;
+    if (!sample_is_timed(inquiry->trace, group->max_row)) return NULL_INT;
+    return (unit == UNIT_COUNT ? group->sum : group->count) * sample_period(inquiry, group->max_row);
 }
 
 void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
@@ -44,22 +54,38 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
         uint32_t upid = key_high(group->key);
         int64_t all = running[upid];
         running[upid] = 0; /* only its hottest */
-        if (all == 0 || group->count < LEAST_SAMPLES || (double)group->count < least_share_of_samples * (double)all)
-            continue;
-        int64_t stake_dur = group->count * sample_period(inquiry, group->max_row);
-        if (!finding_matters(inquiry, stake_dur, span_dur(scope_process_span(trace, upid)), least_share_of_run))
-            continue;
+        if (all <= 0) continue;
         const char *kind = trace_text(trace, trace->sample.kind[group->max_row]);
-        Text message = {.arena = inquiry->arena};
-        text_addf(&message, "%s is the hottest code in %s: %s of %s samples %s, or about %s",
+        SampleMeaning meaning = sample_meaning(kind);
+        bool is_timed = sample_is_timed(trace, group->max_row);
+        double share = (double)group->sum / (double)all;
+        if (is_timed && ((meaning.unit == UNIT_COUNT ? group->sum : group->count) < LEAST_SAMPLES ||
+                         share < least_share_of_samples))
+            continue;
+        int64_t stake_dur = stake_of(inquiry, group, meaning.unit);
+        if (is_timed &&
+            !finding_matters(inquiry, stake_dur, span_dur(scope_process_span(trace, upid)), least_share_of_run))
+            continue;
+        Text message = {.arena = inquiry->arena}, options = {.arena = inquiry->arena};
+        text_addf(&message, "%s is the hottest code in %s: %s of ",
                   function_short_name(inquiry->arena, trace_text(trace, key_low(group->key))),
-                  finding_subject(inquiry, upid), label_share((double)group->count / (double)all).text,
-                  label_count(all).text, strcmp(kind, "managed") == 0 ? "in managed code" : "on a CPU",
-                  label_dur(stake_dur).text);
-        finding_add_message(found,
-                            (Finding){"hot_function", SEVERITY_INFO, upid, stake_dur, .command = "tree",
-                                      text_format(inquiry->arena, "--kind %s --bottom-up", kind)},
-                            &message);
+                  finding_subject(inquiry, upid), label_share(share).text);
+        if (meaning.unit == UNIT_COUNT)
+            text_addf(&message, "%s samples%s", label_count(all).text,
+                      strcmp(kind, "managed") == 0 ? " in managed code"
+                      : meaning.follows_cpu        ? " on a CPU"
+                                                   : "");
+        else
+            text_addf(&message, "its %s",
+                      meaning.measure == MEASURE_CPU ? "CPU time"
+                      : meaning.follows_cpu          ? "cycles"
+                                                     : "time");
+        if (stake_dur != NULL_INT) text_addf(&message, ", or about %s", label_dur(stake_dur).text);
+        if (inquiry_matches("managed,cpu", kind)) text_addf(&options, "--kind %s ", kind);
+        text_add(&options, "--bottom-up");
+        finding_add_message(
+            found, (Finding){"hot_function", SEVERITY_INFO, upid, stake_dur, .command = "tree", text_string(&options)},
+            &message);
     }
 }
 

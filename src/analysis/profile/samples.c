@@ -1,32 +1,82 @@
 #include "analysis/profile/samples.h"
 
+#include "base/lines.h"
 #include "base/sort.h"
+#include "model/clock.h"
 
-static Str text_id(const Trace *trace, const char *text) { return strings_find(&trace->strings, bytes_of(text)); }
+Bytes sample_kind_base(const char *kind) {
+    Bytes rest = bytes_of(kind), first = bytes_split(&rest, '/'), second = bytes_split(&rest, '/');
+    second = bytes_split(&second, ',');
+    Bytes name =
+              second.size > 0 && !bytes_find(second, "=") &&
+                      (bytes_start_with(first, bytes_of("cpu_")) || bytes_are(first, "cpu") || bytes_find(first, "pmu"))
+                  ? second
+                  : first,
+          modifiers = name;
+    Bytes base = bytes_split(&modifiers, ':');
+    for (size_t i = 0; i < modifiers.size; i++)
+        if (!strchr("ukhIGHpPSDWeb", modifiers.at[i])) return name; /* a tracepoint's system and name */
+    return base;
+}
+
+SampleMeaning sample_meaning(const char *kind) {
+    if (!kind || inquiry_matches("managed,external", kind)) return (SampleMeaning){MEASURE_ELAPSED, UNIT_COUNT};
+    if (inquiry_matches("cpu,idle", kind)) return (SampleMeaning){MEASURE_CPU, UNIT_COUNT, true};
+    Bytes base = sample_kind_base(kind);
+    if (bytes_are(base, "count")) return (SampleMeaning){MEASURE_UNKNOWN, UNIT_COUNT};
+    if (bytes_are(base, "cpu-clock") || bytes_are(base, "task-clock"))
+        return (SampleMeaning){MEASURE_CPU, UNIT_DUR, true};
+    if (bytes_are(base, "time") || bytes_cut_suffix(&base, "-time")) return (SampleMeaning){MEASURE_ELAPSED, UNIT_DUR};
+    if (bytes_cut_suffix(&base, "space") || bytes_cut_suffix(&base, "bytes"))
+        return (SampleMeaning){MEASURE_COUNTER, UNIT_BYTES};
+    return (SampleMeaning){MEASURE_COUNTER, UNIT_AMOUNT, bytes_are(base, "cycles") || bytes_are(base, "cpu-cycles")};
+}
+
+IndexVec sample_kinds(const Inquiry *inquiry) {
+    const SampleTable *samples = &inquiry->trace->sample;
+    bool *is_listed = ARENA_ARRAY(inquiry->arena, bool, inquiry->trace->strings.utf8.items.count + 1);
+    IndexVec kinds = {0};
+    for (uint32_t row = 0; row < samples->table.count; row++) {
+        if (is_listed[samples->kind[row]] || !scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]))
+            continue;
+        is_listed[samples->kind[row]] = true;
+        *VEC_ADD(inquiry->arena, &kinds) = samples->kind[row];
+    }
+    return kinds;
+}
+
+/* 0 for one that is not to be taken by itself. */
+static int kind_rank(const char *kind, const char *asked) {
+    if (asked) return strcmp(kind, asked) == 0 ? 2 : bytes_equal(sample_kind_base(kind), bytes_of(asked));
+    SampleMeaning meaning = sample_meaning(kind);
+    if (meaning.measure == MEASURE_ELAPSED && meaning.unit == UNIT_COUNT) return 0;
+    if (strcmp(kind, "idle") == 0) return 1;
+    return strcmp(kind, "cpu") == 0 ? 5 : meaning.measure == MEASURE_CPU ? 4 : meaning.follows_cpu ? 3 : 2;
+}
 
 IndexVec samples_chosen(const Inquiry *inquiry, const char **kind) {
     const SampleTable *samples = &inquiry->trace->sample;
-    IndexVec rows = rows_in_scope(inquiry, samples->utid, samples->ts, NULL, samples->table.count);
-    Str cpu = text_id(inquiry->trace, "cpu"), managed = text_id(inquiry->trace, "managed"),
-        external = text_id(inquiry->trace, "external");
+    const char *asked = inquiry->kind ? inquiry->kind : inquiry->event;
+    IndexVec kinds = sample_kinds(inquiry), rows = {0};
     Str best = STR_NULL;
-    for (size_t i = 0; i < rows.count && !inquiry->kind && !(cpu && best == cpu); i++) {
-        Str found = samples->kind[rows.at[i]];
-        if (found == cpu || (!best && found != managed && found != external)) best = found;
+    for (int i = 0, best_rank = 0; i < (int)kinds.count; i++) {
+        int rank = kind_rank(trace_text(inquiry->trace, kinds.at[i]), asked);
+        if (rank > best_rank) best = kinds.at[i], best_rank = rank;
     }
-    *kind = best ? trace_text(inquiry->trace, best) : inquiry->kind;
-    if (!*kind) return rows;
-    Str only = text_id(inquiry->trace, *kind);
-    size_t kept = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        if (samples->kind[rows.at[i]] == only) rows.at[kept++] = rows.at[i];
-    rows.count = kept;
+    *kind = best ? trace_text(inquiry->trace, best) : asked;
+    VEC_RESERVE(inquiry->arena, &rows, samples->table.count);
+    for (uint32_t row = 0; row < samples->table.count; row++) {
+        rows.at[rows.count] = row;
+        rows.count +=
+            (!*kind || samples->kind[row] == best) && scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]);
+    }
     return rows;
 }
 
-Measure samples_measure(const char *kind) {
-    if (!kind || inquiry_matches("managed,external", kind)) return MEASURE_ELAPSED;
-    return inquiry_matches("cpu,idle", kind) ? MEASURE_CPU : MEASURE_COUNTER;
+bool sample_is_timed(const Trace *trace, uint32_t row) {
+    uint32_t upid = thread_process(trace, trace->sample.utid[row]);
+    return upid == NONE ||
+           strcmp(trace_text(trace, trace->source.clock[trace->process.source_id[upid]]), CLOCK_NONE) != 0;
 }
 
 int64_t sample_period(const Inquiry *inquiry, uint32_t like) {
@@ -36,13 +86,14 @@ int64_t sample_period(const Inquiry *inquiry, uint32_t like) {
     if (samples->utid[like] == NONE) return 0;
     uint32_t source = trace->process.source_id[thread_process(trace, samples->utid[like])];
     Str idle = strings_find(&trace->strings, bytes_of("idle"));
-    bool by_core = samples->cpu[like] != NULL_U16;
+    bool by_core = samples->cpu[like] != NULL_U16,
+         mixes = inquiry_matches("managed,external", trace_text(trace, samples->kind[like]));
     Map last = {.arena = inquiry->arena};
     IntVec gaps = {0};
     for (uint32_t row = 0; row < samples->table.count && gaps.count < ENOUGH_GAPS; row++) {
         uint32_t utid = samples->utid[row];
         if (utid == NONE || trace->process.source_id[trace->thread.upid[utid]] != source ||
-            (by_core && samples->kind[row] != samples->kind[like] && samples->kind[row] != idle))
+            (!mixes && samples->kind[row] != samples->kind[like] && samples->kind[row] != idle))
             continue;
         uint32_t *before = map_at(&last, 0, by_core ? samples->cpu[row] : utid);
         if (*before != NONE) *VEC_ADD(inquiry->arena, &gaps) = samples->ts[row] - samples->ts[*before];

@@ -3,14 +3,30 @@
 
 #include "analysis/inquiry.h"
 
-/* Samples that measure different things are never added: unless the inquiry has a `kind`, those of CPU time are taken
- * if any, then those of one counter, and then those of elapsed time. Sets `*kind` if only one is taken. */
+/* Samples that measure different things are never added. Unless the inquiry has a `kind` or an `event`, those of CPU
+ * time are taken if any, then those of cycles, then those of another counter, and then those of elapsed time. Sets
+ * `*kind` if only one is taken. */
 IndexVec samples_chosen(const Inquiry *inquiry, const char **kind);
 
-typedef enum { MEASURE_ELAPSED, MEASURE_CPU, MEASURE_COUNTER } Measure;
+/* The kinds in scope, in order of first sight. */
+IndexVec sample_kinds(const Inquiry *inquiry);
+
+/* perf's name for an event without its unit and modifiers: `cycles` for `cpu_core/cycles:ppp/`. */
+Bytes sample_kind_base(const char *kind);
+
+typedef enum { MEASURE_ELAPSED, MEASURE_CPU, MEASURE_COUNTER, MEASURE_UNKNOWN } Measure;
+
+typedef struct {
+    Measure measure;
+    Unit unit;        /* of weights; UNIT_COUNT where they count samples */
+    bool follows_cpu; /* it is CPU time, or as good */
+} SampleMeaning;
 
 /* Of a kind that samples_chosen() gave. */
-Measure samples_measure(const char *kind);
+SampleMeaning sample_meaning(const char *kind);
+
+/* False for a profile that keeps no times. */
+bool sample_is_timed(const Trace *trace, uint32_t row);
 
 /* The time that one sample like this one stands for: the median gap between two of its recording, on a core if it has
  * one and else on a thread. The mean would count the pauses, in which the sampler does not run. 0 if there are no two.

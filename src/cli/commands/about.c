@@ -2,6 +2,7 @@
 
 #include "analysis/overview.h"
 #include "base/units.h"
+#include "model/clock.h"
 #include "model/health.h"
 
 static void add_count(Text *text, int64_t count, const char *noun, const char *ending) {
@@ -32,7 +33,8 @@ static const char *describe(const Inquiry *inquiry) {
     bool narrowed = scope_is_narrowed(&inquiry->scope);
     Text text = {.arena = inquiry->arena};
     int64_t dur = sheet_int(whole, 0, "dur");
-    text_addf(&text, "%s of ", dur > 0 ? label_dur(dur).text : "An instant");
+    bool is_timed = strcmp(trace_text(trace, sources->clock[0]), CLOCK_NONE) != 0;
+    text_addf(&text, "%s of ", dur > 0 ? label_dur(dur).text : is_timed ? "An instant" : "A profile");
     add_subject(inquiry, &text, sheet_int(whole, 0, "processes"));
     if (sources->event_count[sources->table.count - 1] == NULL_INT ||
         recording_size(trace, 0) == sources->table.count) {
@@ -60,7 +62,9 @@ static void show_health(Run *run) {
         for (size_t other = 0; other < health->row_count && first == row; other++)
             if (sheet_text(health, other, "name") == sheet_text(health, row, "name")) first = MIN(first, other), same++;
         bool info = strcmp(sheet_text(health, row, "severity"), "info") == 0;
-        if (first != row || (info && reporting)) continue; /* the report has more to say */
+        bool hides_names = strcmp(sheet_text(health, row, "name"), health_decls[HEALTH_MISSING_BINARY].name) == 0 ||
+                           strcmp(sheet_text(health, row, "name"), health_decls[HEALTH_STRIPPED_BINARY].name) == 0;
+        if (first != row || (info && reporting && !hides_names)) continue; /* the report has more to say */
         Text line = {.arena = run->arena};
         if (trace->source.table.count > 1)
             text_add(&line, text_file_name(trace_text(trace, trace->source.path[sheet_int(health, row, "source_id")])));

@@ -5,7 +5,8 @@
 #include "export/export.h"
 
 #define CONVERT_OPTIONS \
-    (OPTION_BIT(TO) | OPTION_BIT(WEIGHT) | OPTION_BIT(KIND) | OPTION_BIT(TYPE) | OPTION_BIT(CATEGORY))
+    (OPTION_BIT(TO) | OPTION_BIT(WEIGHT) | OPTION_BIT(KIND) | OPTION_BIT(EVENT) | OPTION_BIT(TYPE) | \
+     OPTION_BIT(CATEGORY))
 
 typedef struct {
     const char *const *inputs;

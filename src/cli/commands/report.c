@@ -15,7 +15,9 @@
 #include "cli/cell.h"
 #include "cli/chart.h"
 #include "cli/commands/about.h"
+#include "cli/commands/weights.h"
 #include "cli/sections.h"
+#include "model/clock.h"
 #include "model/health.h"
 
 enum { MOST_FINDINGS = 5, TITLE_WIDTH = 12, SPARKLINE_WIDTH = 24, BAR_WIDTH = 10, SHARE_WIDTH = 7, LEADERS = 2 };
@@ -48,6 +50,9 @@ static void show_verdict(Run *run, bool anything) {
         output_paragraph(
             run->out, STYLE_PLAIN, 0,
             "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.");
+    else if (strcmp(trace_text(trace, trace->source.clock[0]), CLOCK_NONE) == 0 && trace->source.table.count == 1)
+        output_paragraph(run->out, STYLE_PLAIN, 0,
+                         "A profile keeps no times, so it can only say which code weighs most.");
     else if (health_hides(trace, &run->inquiry.scope, PARTS_READ))
         output_paragraph(run->out, STYLE_PLAIN, 0, "No problem stands out in what is left of the trace.");
     else
@@ -143,6 +148,8 @@ static Inquiry inquiry_for(const Run *run, const Command *command) {
 }
 
 static Status report_show(Run *run, Error *error) {
+    Status status = weights_check_event(&run->inquiry, error);
+    if (status != STATUS_OK) return status;
     if (!run_wants_prose(run)) return sections_show(run, error);
     struct Subject {
         const Command *command;
@@ -179,6 +186,7 @@ const Command command_report = {
     .about = "Findings are ranked by the time at stake, and each comes with the command that digs further. Under each "
              "subject, the left chart is its course over the run, and the bars are its leading shares.",
     .example = "weft report app.nettrace",
+    .options = OPTION_BIT(EVENT),
     .parts = PART_FINDINGS,
     .sections = (const Section[]){{"trace", "The whole", overview_trace},
                                   {"sources", "Sources", overview_sources},

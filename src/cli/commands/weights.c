@@ -18,15 +18,41 @@ Status weights_prepare(Run *run, Error *error) {
         return error_set(error, STATUS_USAGE, "--type needs --weight bytes or --weight throws");
     if (inquiry->category && inquiry->weigh != WEIGH_SLICES)
         return error_set(error, STATUS_USAGE, "--category needs --weight slices");
+    if (inquiry->event && (inquiry->weigh != WEIGH_SAMPLES || inquiry->kind))
+        return error_set(error, STATUS_USAGE, "--event picks samples, so it cannot go with --kind or another --weight");
     if (!inquiry->kind) return STATUS_OK;
     if (inquiry->weigh == WEIGH_SAMPLES) return STATUS_OK;
     if (inquiry->weigh == WEIGH_BYTES) return command_allocs.prepare(run, error);
     return error_set(error, STATUS_USAGE, "--kind needs --weight samples or --weight bytes");
 }
 
-Status weights_show(Run *run, Error *error) {
+/* "a, b, c", or "" if there is none. */
+static const char *kinds_but(const Inquiry *inquiry, const char *taken) {
+    enum { MOST_LISTED = 8 };
+    IndexVec kinds = sample_kinds(inquiry);
+    Text list = {.arena = inquiry->arena};
+    for (size_t i = 0; i < MIN(kinds.count, MOST_LISTED); i++) {
+        const char *kind = trace_text(inquiry->trace, kinds.at[i]);
+        if (!taken || (strcmp(kind, taken) != 0 && !inquiry_matches("managed,external,idle", kind)))
+            text_addf(&list, "%s%s", list.size ? ", " : "", kind);
+    }
+    text_add(&list, kinds.count > MOST_LISTED ? " and more" : "");
+    return text_string(&list);
+}
+
+Status weights_check_event(const Inquiry *inquiry, Error *error) {
+    Inquiry whole = *inquiry;
+    whole.scope = (Scope){INT64_MIN, INT64_MAX};
     const char *kind;
-    if (!run->options.given[OPTION_WEIGHT] && samples_chosen(&run->inquiry, &kind).count == 0) {
+    if (!inquiry->event || samples_chosen(&whole, &kind).count > 0) return STATUS_OK;
+    const char *known = kinds_but(&whole, NULL);
+    return error_set(error, STATUS_USAGE, "no samples are of the event '%s'; the trace has %s", inquiry->event,
+                     *known ? known : "no samples");
+}
+
+Status weights_show(Run *run, Error *error) {
+    if (weights_check_event(&run->inquiry, error) != STATUS_OK) return error->status;
+    if (!run->options.given[OPTION_WEIGHT] && sample_kinds(&run->inquiry).count == 0) {
         Status status = loader_require(run->loader, PART_SLICES, error);
         if (status != STATUS_OK) return status;
         if (!run->inquiry.category) run->inquiry.weigh = profile_usual_weigh(&run->inquiry);
@@ -42,6 +68,23 @@ static const Sheet *hottest_of(const Inquiry *inquiry, const char *kind) {
     return profile_leaders(&first);
 }
 
+/* What follows the total. */
+static void samples_describe(Headline *line, const char *kind) {
+    SampleMeaning meaning = sample_meaning(kind);
+    const char *measures = sheet_text(line->summary, 0, "measures");
+    int64_t count = headline_int(line, "count");
+    if (meaning.measure == MEASURE_UNKNOWN) {
+        text_add(&line->text, " samples");
+    } else if (meaning.unit == UNIT_COUNT || (meaning.unit == UNIT_AMOUNT && count == headline_int(line, "total"))) {
+        if (kind && strcmp(kind, "cpu") != 0) text_addf(&line->text, " %s", kind);
+        text_add(&line->text, " samples");
+        if (meaning.unit == UNIT_COUNT) text_addf(&line->text, " of %s", measures);
+    } else {
+        text_addf(&line->text, " %s%s, in %s sample%s", meaning.unit == UNIT_AMOUNT ? "" : "of ",
+                  meaning.measure == MEASURE_CPU ? measures : kind, label_count(count).text, plural(count));
+    }
+}
+
 const char *weights_headline(const Inquiry *inquiry) {
     static const char *const nouns[WEIGH_COUNT] = {"samples", "allocated", "throws", "waited for locks",
                                                    "spent in slices"};
@@ -55,9 +98,10 @@ const char *weights_headline(const Inquiry *inquiry) {
     else if (inquiry->weigh != WEIGH_SLICES)
         text_add(&line.text, "There are no call stacks for the ");
     text_add(&line.text, headline_cell(&line, "total"));
-    if (inquiry->weigh == WEIGH_SAMPLES && *kind && strcmp(kind, "cpu") != 0) text_addf(&line.text, " %s", kind);
-    text_addf(&line.text, " %s", nouns[inquiry->weigh]);
-    if (inquiry->weigh == WEIGH_SAMPLES) text_addf(&line.text, " of %s", sheet_text(line.summary, 0, "measures"));
+    if (inquiry->weigh == WEIGH_SAMPLES)
+        samples_describe(&line, *kind ? kind : NULL);
+    else
+        text_addf(&line.text, " %s", nouns[inquiry->weigh]);
     if (headline_int(&line, "managed") != NULL_INT) text_add(&line.text, ", waiting included");
     if (top->row_count > 0 && headline_int(&line, "without_stack") > 0)
         text_addf(&line.text, "; no call stack for %s", headline_cell(&line, "without_stack"));
@@ -67,5 +111,7 @@ const char *weights_headline(const Inquiry *inquiry) {
     if (busiest && busiest->row_count > 0)
         text_addf(&line.text, ". Of the %s in managed code (--kind managed), %s has %s", label_count(managed).text,
                   sheet_text(busiest, 0, "name"), label_share(sheet_real(busiest, 0, "self_share")).text);
+    const char *others = inquiry->weigh == WEIGH_SAMPLES && *kind && !inquiry->kind ? kinds_but(inquiry, kind) : "";
+    if (*others) text_addf(&line.text, ". There is also --event %s", others);
     return headline_end(&line);
 }

@@ -3,9 +3,13 @@
 
 #include "cli/command.h"
 
-#define WEIGHT_OPTIONS (OPTION_BIT(WEIGHT) | OPTION_BIT(CATEGORY) | OPTION_BIT(KIND) | OPTION_BIT(TYPE))
+#define WEIGHT_OPTIONS \
+    (OPTION_BIT(WEIGHT) | OPTION_BIT(CATEGORY) | OPTION_BIT(KIND) | OPTION_BIT(EVENT) | OPTION_BIT(TYPE))
 
 Status weights_prepare(Run *run, Error *error);
+
+/* Fails, and lists what there is, if the trace has no samples of the event that was asked for. */
+Status weights_check_event(const Inquiry *inquiry, Error *error);
 
 const char *weights_headline(const Inquiry *inquiry);
 

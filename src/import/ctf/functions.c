@@ -1,6 +1,7 @@
 /* Function traces from `-finstrument-functions`, and the images that name their addresses. */
 #include <inttypes.h>
 
+#include "decode/demangle.h"
 #include "import/ctf/reader.h"
 #include "model/modules.h"
 #include "model/threads.h"
@@ -19,13 +20,13 @@ static Str function_name(Reader *reader, uint32_t upid, uint64_t address) {
     uint32_t *name = map_at(&reader->labels, ~upid - 2, address);
     if (*name != NONE) return *name;
     uint32_t image = image_at(trace, upid, address);
-    if (image == NONE) return *name = trace_intern(trace, text_format(reader->arena, "0x%" PRIx64, address));
-    if (!reader->binaries) reader->binaries = binaries_new(reader->arena, trace, reader->pass->options->symbol_folder);
-    const char *found = binaries_name(reader->binaries, image, address);
-    return *name = trace_intern(trace, found ? found
-                                             : text_format(reader->arena, "%s+0x%" PRIx64,
-                                                           trace_text(trace, trace->module.name[image]),
-                                                           address - (uint64_t)trace->module.base[image]));
+    if (image == NONE) return *name = address_label(trace, STR_NULL, address);
+    if (!reader->binaries) reader->binaries = binaries_new(reader->pass, false);
+    uint64_t offset = address - (uint64_t)trace->module.base[image];
+    Binary *binary = binaries_find(reader->binaries, trace->module.path[image], trace->module.build_id[image]);
+    Bytes found = binary ? binary_name(binary, binary_address_in_image(binary, offset)) : (Bytes){0};
+    return *name = found.size ? demangle(&trace->strings, found, true)
+                              : address_label(trace, trace->module.name[image], offset);
 }
 
 static uint32_t function_track(Reader *reader, uint32_t utid) {

@@ -37,7 +37,8 @@ static void take_switch(Reader *reader, Stream *stream, const Event *event) {
     core->utid = at.to_utid;
     core->interrupt_depth = 0;
     const ThreadState *from = reader_thread(reader, at.from_utid);
-    at.from_state = (uint8_t)kernel_state_of(stream_int(stream, FROM_STATE), from->is_exiting);
+    at.from_state = kernel_state_of(stream_int(stream, FROM_STATE));
+    if (at.from_state == STATE_EXITED_IF_EXITING) at.from_state = from->is_exiting ? STATE_EXITED : STATE_ASLEEP;
     if (at.from_state != STATE_READY) at.wait_reason = from->system_call;
     if (at.from_state == STATE_EXITED) {
         trace->thread.end_ts[at.from_utid] = MAX(trace->thread.end_ts[at.from_utid], at.ts);

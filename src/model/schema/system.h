@@ -55,8 +55,8 @@ typedef enum {
     C(DUR, dur, "How long a hard one kept the thread waiting.") \
     COLUMN_UTID(C) \
     COLUMN_CPU(C) \
-    C(TEXT, kind, "`hard`, `soft`, `demand_zero`, `copy_on_write`, `guard_page` or `access_violation`; from LTTng, " \
-      "which does not know, `user` or `kernel`.") \
+    C(TEXT, kind, "`hard`, `soft`, `demand_zero`, `copy_on_write`, `guard_page` or `access_violation`; from LTTng and perf, " \
+      "which mostly do not know, `user` or `kernel`.") \
     C(ADDRESS, address, "The address that was touched.") \
     C(BYTES, bytes, "What a hard one read.") \
     C(TEXT, path, "The file that it read.") \

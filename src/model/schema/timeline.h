@@ -78,7 +78,7 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     COLUMN_UTID(C) \
     COLUMN_CPU(C) \
     C(TEXT, kind, "`managed` or `external` (native code, or waiting) for elapsed time; `cpu` or " \
-      "`idle` for CPU time; else the event or counter that took it, or `count` in folded stacks.") \
+      "`idle` for CPU time; else the event or counter that took it, a pprof type, or `count` in folded stacks.") \
     C(COUNT, weight, "What it counts for: perf's period, or the count of a folded stack.") \
     COLUMN_STACK(C)
 

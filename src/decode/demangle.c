@@ -1,0 +1,32 @@
+#include "decode/demangle.h"
+
+#include <libiberty/demangle.h>
+
+/* The library recurses, and a few bytes of a name can stand for many. */
+enum { MOST_MANGLED_BYTES = 2048, MOST_PLAIN_BYTES = 16384 };
+
+typedef struct {
+    uint8_t at[MOST_PLAIN_BYTES];
+    size_t size;
+} Plain;
+
+static void plain_add(const char *text, size_t size, void *self) {
+    Plain *plain = self;
+    size = MIN(size, sizeof plain->at - plain->size);
+    memcpy(plain->at + plain->size, text, size);
+    plain->size += size;
+}
+
+Str demangle(Strings *strings, Bytes name, bool with_parameters) {
+    char mangled[MOST_MANGLED_BYTES];
+    if (name.size < 3 || name.size >= sizeof mangled || name.at[0] != '_' || (name.at[1] != 'Z' && name.at[1] != 'R'))
+        return strings_add(strings, name);
+    memcpy(mangled, name.at, name.size);
+    mangled[name.size] = '\0';
+    int options = with_parameters ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS;
+    Plain plain;
+    plain.size = 0;
+    bool is_known = rust_demangle_callback(mangled, options, plain_add, &plain); /* its older names are C++'s too */
+    if (!is_known) plain.size = 0, is_known = cplus_demangle_v3_callback(mangled, options, plain_add, &plain);
+    return strings_add(strings, is_known ? (Bytes){plain.at, plain.size} : name);
+}

@@ -1,0 +1,53 @@
+#include "decode/kernel_symbols.h"
+
+#include <stdlib.h>
+
+#include "base/cursor.h"
+#include "base/folder.h"
+#include "base/lines.h"
+#include "base/number.h"
+#include "base/text.h"
+
+static const char *running_build_id(Arena *arena) {
+    enum { BUILD_ID_NOTE = 3 };
+    Text id = {.arena = arena};
+    for (Cursor notes = cursor_of(file_read(arena, "/sys/kernel/notes")); notes.left > 0 && id.size == 0;) {
+        size_t name_size = cursor_u32(&notes), size = cursor_u32(&notes), type = cursor_u32(&notes);
+        Bytes name = cursor_bytes(&notes, (name_size + 3) & ~(size_t)3), body = cursor_bytes(&notes, size);
+        cursor_skip(&notes, -size & 3);
+        if (type == BUILD_ID_NOTE && bytes_start_with(name, bytes_of("GNU"))) text_add_hex(&id, body);
+    }
+    return text_string(&id);
+}
+
+/* `address type name`. The kernel shows those whom it does not trust zeros. */
+static bool list_read(KernelSymbols *self, const char *path) {
+    Lines lines = lines_of(file_read(self->arena, path));
+    for (Bytes line; lines_next(&lines, &line);) {
+        uint64_t address;
+        if (!parse_hex(word_take(&line), &address) || address == 0) continue;
+        Bytes type = word_take(&line), name = word_take(&line);
+        if (self->anchor_address && bytes_are(name, self->anchor)) self->shift = address - self->anchor_address;
+        if (type.size == 1 && name.size > 0 && strchr("tTwW", type.at[0]) && name.at[0] != '$')
+            *VEC_ADD(self->arena, &self->functions) = (ListedFunction){function_key(address), 0, name,
+                                                                       type.at[0] == 'T'   ? BINDS_GLOBALLY
+                                                                       : type.at[0] == 't' ? BINDS_LOCALLY
+                                                                                           : BINDS_WEAKLY};
+    }
+    function_list_seal(self->arena, &self->functions);
+    return self->functions.count > 0;
+}
+
+void kernel_symbols_load(void *symbols) {
+    KernelSymbols *self = symbols;
+    const char *home = getenv("HOME"), *id = self->build_id;
+    if (self->is_loaded) return;
+    self->is_loaded = true;
+    if (self->folder && list_read(self, text_format(self->arena, "%s/kallsyms", self->folder))) return;
+    if (home && *id && list_read(self, text_format(self->arena, "%s/.debug/[kernel.kallsyms]/%s/kallsyms", home, id)))
+        return;
+    if (*id ? strcmp(id, running_build_id(self->arena)) != 0 : !self->is_local)
+        self->problem = "the traced kernel is not the one that runs here, so copy its /proc/kallsyms";
+    else if (!list_read(self, "/proc/kallsyms"))
+        self->problem = "/proc/kallsyms hides the kernel's addresses from this user";
+}

@@ -1,0 +1,27 @@
+/* From a thread's registers and a copy of the top of its stack to the addresses of its callers, by the call frame
+ * information of its binaries. Where there is none, as in code from a JIT, it follows the frame pointer. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "base/bytes.h"
+
+enum { UNWIND_REGISTERS = 32 };
+
+/* By DWARF's numbers, for a 64-bit machine. */
+typedef struct {
+    unsigned stack_pointer, frame_pointer;
+    uint64_t code_mask; /* the bits of a return address that are no signature */
+} UnwindMachine;
+
+typedef struct {
+    const UnwindMachine *machine;
+    uint64_t pc, registers[UNWIND_REGISTERS];
+    Bytes stack; /* from the stack pointer up */
+    /* Returns false if there is no code at the address, and else gives its rules or NULL. */
+    bool (*find)(void *context, uint64_t address, Dwarf_Frame **rules);
+    void *context;
+} Unwinding;
+
+/* Innermost first. A caller's address lies inside its call. Returns how many. */
+size_t unwind(const Unwinding *start, uint64_t *addresses, size_t most);

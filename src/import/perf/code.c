@@ -1,0 +1,188 @@
+/* What lay at a code address: a mapped file, a JIT's method or the kernel. */
+#include <inttypes.h>
+
+#include "base/folder.h"
+#include "base/lines.h"
+#include "base/number.h"
+#include "base/system.h"
+#include "decode/demangle.h"
+#include "import/perf/reader.h"
+#include "model/clock.h"
+#include "model/modules.h"
+
+static const char kernel_name[] = "[kernel.kallsyms]";
+
+static Str build_id_of(const Reader *reader, Str path) {
+    uint32_t id = map_get(&reader->build_ids, 0, path);
+    return id == NONE ? STR_NULL : id;
+}
+
+static bool path_is_file(Bytes path) {
+    static const char *const nameless[] = {"//anon", "/dev/zero", "/anon_hugepage", "/memfd:", "/SYSV"};
+    for (size_t i = 0; i < COUNT_OF(nameless); i++)
+        if (bytes_start_with(path, bytes_of(nameless[i]))) return false;
+    return bytes_start_with(path, bytes_of("/")) || bytes_are(path, "[vdso]");
+}
+
+void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
+    enum { IDS_BYTES = 8, IDENTITY_BYTES = 24, ID_AT = 4, MOST_ID_BYTES = 20, RIGHTS_BYTES = 8 };
+    Trace *trace = reader->trace;
+    Arena *arena = reader->pass->arena;
+    const Record *record = &change->record;
+    Cursor in = cursor_of(record->body);
+    cursor_skip(&in, IDS_BYTES);
+    uint64_t start = cursor_u64(&in), size = cursor_u64(&in), offset = cursor_u64(&in);
+    Bytes identity = record->type == RECORD_MMAP2 ? cursor_bytes(&in, IDENTITY_BYTES + RIGHTS_BYTES) : (Bytes){0},
+          path = cursor_utf8z(&in);
+    if (in.failed || (record->misc & MISC_FIRST)) return; /* data, not code */
+    if (upid == KERNEL_UPID && bytes_skip(&path, kernel_name)) {
+        reader->kernel_symbols.anchor = arena_copy(arena, path);
+        reader->kernel_symbols.anchor_address = offset;
+        if (offset > start && offset - start < size)
+            size -= offset - start, start = offset; /* old versions start it at 0 */
+        path = bytes_of(kernel_name);
+    }
+    bytes_cut_suffix(&path, " (deleted)");
+    Mapping mapping = {strings_add(&trace->strings, path), .offset = offset, .is_file = path_is_file(path)};
+    mapping.build_id = build_id_of(reader, mapping.path);
+    if (identity.size > 0 && (record->misc & MISC_SECOND)) {
+        Text hex = {.arena = arena};
+        text_add_hex(&hex, (Bytes){identity.at + ID_AT, MIN(identity.at[0], MOST_ID_BYTES)});
+        mapping.build_id = strings_add(&trace->strings, text_bytes(&hex));
+    }
+    if (upid == KERNEL_UPID) start = kernel_address(start);
+    Str module = mapping.is_file || upid == KERNEL_UPID
+                     ? trace_intern(trace, text_file_name(trace_text(trace, mapping.path)))
+                     : STR_NULL;
+    symbols_add_image(&reader->code, (Symbol){start, start + MIN(size, ~start), MAX(change->stamp.ts, -TS_LIMIT), upid,
+                                              .frame.module = module, .tag = (uint32_t)reader->mappings.count});
+    *VEC_ADD(arena, &reader->mappings) = mapping;
+    if (mapping.is_file && upid != KERNEL_UPID && (reader->pass->parts & PART_BASE))
+        modules_note(trace, (Module){upid, mapping.path, (int64_t)start, (int64_t)(size & INT64_MAX), change->stamp.ts,
+                                     mapping.build_id});
+}
+
+/* `start size name`. A later line for an address replaces an earlier one. */
+static bool jit_map_read(Reader *reader, uint32_t upid, const char *folder) {
+    Arena *arena = reader->pass->arena;
+    const char *name = text_format(arena, "perf-%" PRId64 ".map", reader->trace->process.pid[upid]);
+    Lines lines = lines_of(file_read(arena, text_format(arena, "%s/%s", folder, name)));
+    Str module = lines.rest.size ? trace_intern(reader->trace, name) : STR_NULL;
+    for (Bytes line; lines_next(&lines, &line);) {
+        uint64_t start, size;
+        if (parse_hex(word_take(&line), &start) && parse_hex(word_take(&line), &size))
+            symbols_add_function(&reader->code, (Symbol){start, start + size, (int64_t)lines.number, upid,
+                                                         .frame.module = module, .payload = bytes_trim(line)});
+    }
+    return module;
+}
+
+static const UnwindMachine x86_64 = {7, 6, UINT64_MAX}, arm64 = {31, 29, ((uint64_t)1 << 48) - 1};
+
+void code_seal(Reader *reader) {
+    Pass *pass = reader->pass;
+    Trace *trace = reader->trace;
+    MachineNames here = system_names();
+    bool same_host = !reader->host || strcmp(reader->host, here.host) == 0,
+         same_release = !reader->release || strcmp(reader->release, here.release) == 0;
+    const char *folder = pass->options->symbol_folder, *arch = trace_text(trace, trace->source.arch[pass->source]);
+    reader->binaries = binaries_new(pass, !same_host && !same_release); /* a container has a host name of its own */
+    reader->machine = strcmp(arch, "aarch64") == 0 || strcmp(arch, "arm64") == 0 ? &arm64
+                      : strcmp(arch, "x86_64") == 0 || !*arch                    ? &x86_64
+                                                                                 : NULL;
+    KernelSymbols *kernel = &reader->kernel_symbols;
+    kernel->arena = arena_new(pass->arena);
+    kernel->folder = folder;
+    kernel->build_id = trace_text(trace, build_id_of(reader, trace_intern(trace, kernel_name)));
+    kernel->is_local = reader->release && same_release && same_host;
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
+        if (trace->process.source_id[upid] == pass->source && trace->process.pid[upid] > 0 &&
+            !(folder && jit_map_read(reader, upid, folder)) && same_host)
+            jit_map_read(reader, upid, "/tmp");
+    symbols_seal(&reader->code);
+}
+
+/* A child has what its parent had at the fork, until it runs another program. */
+static const Symbol *image_find(const Reader *reader, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
+    enum { MOST_ANCESTORS = 64 };
+    const Symbol *later = NULL;
+    for (int i = 0; i < MOST_ANCESTORS; i++) {
+        const Symbol *image = symbols_find(&reader->code.images, upid, ts, address, varies);
+        if (image && image->ts <= ts) return image;
+        if (!later) later = image;
+        Heritage heritage = upid < reader->heritages.count ? reader->heritages.at[upid] : (Heritage){0};
+        if (!heritage.parent_plus_1) break;
+        *varies |= heritage.exec_ts != INT64_MAX || later;
+        if (ts >= heritage.exec_ts) break;
+        upid = heritage.parent_plus_1 - 1;
+        ts = heritage.fork_ts;
+    }
+    return later;
+}
+
+static Binary *binary_of(Reader *reader, const Symbol *image) {
+    Mapping *mapping = &reader->mappings.at[image->tag];
+    if (mapping->is_file && !mapping->is_sought)
+        mapping->binary = binaries_find(reader->binaries, mapping->path, mapping->build_id);
+    mapping->is_sought = true;
+    return mapping->binary;
+}
+
+static uint64_t offset_in_file(const Reader *reader, const Symbol *image, uint64_t address) {
+    return address - image->start + reader->mappings.at[image->tag].offset;
+}
+
+bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, Dwarf_Frame **rules) {
+    const Symbol *image = image_find(reader, upid, ts, address, &(bool){false});
+    Binary *binary = image ? binary_of(reader, image) : NULL;
+    *rules =
+        binary ? binary_frame(binary, binary_address_in_file(binary, offset_in_file(reader, image, address))) : NULL;
+    return image;
+}
+
+/* Modules move by themselves, so after another boot only the kernel proper can be named. */
+static StackFrame kernel_frame(Reader *reader, int64_t ts, uint64_t address) {
+    Trace *trace = reader->trace;
+    KernelSymbols *symbols = &reader->kernel_symbols;
+    const Symbol *image = symbols_find(&reader->code.images, KERNEL_UPID, ts, address, &(bool){false});
+    Str kernel = trace_intern(trace, kernel_name), module = image ? image->frame.module : kernel;
+    uint64_t plain = address >> 32 == kernel_address(0) >> 32 ? (uint32_t)address : address;
+    kernel_symbols_load(symbols);
+    if (symbols->problem)
+        health_note_once(trace, reader->pass->source, HEALTH_MISSING_BINARY, kernel, symbols->problem);
+    const ListedFunction *found = symbols->shift == 0 || (image && module == kernel)
+                                      ? function_list_find(&symbols->functions, plain + symbols->shift)
+                                      : NULL;
+    return (StackFrame){found ? demangle(&trace->strings, found->name, false)
+                              : address_label(trace, image ? module : STR_NULL, image ? address - image->start : plain),
+                        module};
+}
+
+static StackFrame user_frame(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
+    Trace *trace = reader->trace;
+    const Symbol *image = image_find(reader, upid, ts, address, varies);
+    Binary *binary = image ? binary_of(reader, image) : NULL;
+    Str module = image ? image->frame.module : STR_NULL;
+    uint64_t offset = module ? offset_in_file(reader, image, address) : address;
+    const Symbol *method =
+        binary ? NULL : symbols_find(&reader->code.functions, upid, TS_LIMIT, address, &(bool){false});
+    if (method)
+        return (StackFrame){demangle(&trace->strings, method->payload, false), module ? module : method->frame.module};
+    Bytes name = binary ? binary_name(binary, binary_address_in_file(binary, offset)) : (Bytes){0};
+    reader->pass->symbols.unnamed += !module;
+    return (StackFrame){name.size ? demangle(&trace->strings, name, false) : address_label(trace, module, offset),
+                        module};
+}
+
+StackFrame code_name(void *context, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
+    Reader *reader = context;
+    bool in_kernel = address == kernel_address(address), this_varies = false;
+    uint32_t space = in_kernel ? KERNEL_UPID : upid, index = map_get(&reader->frame_indexes, space, address);
+    if (index != NONE) return reader->frames.at[index];
+    StackFrame frame =
+        in_kernel ? kernel_frame(reader, ts, address) : user_frame(reader, upid, ts, address, &this_varies);
+    *varies |= this_varies;
+    if (this_varies) return frame;
+    *map_at(&reader->frame_indexes, space, address) = (uint32_t)reader->frames.count;
+    return *VEC_ADD(reader->pass->arena, &reader->frames) = frame;
+}

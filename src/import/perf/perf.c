@@ -1,0 +1,131 @@
+/* A first walk finds the processes and their maps, and a second reads the samples. Addresses are named last, each
+ * once. */
+#include "import/perf/perf.h"
+
+#include "base/pipeline.h"
+#include "import/perf/reader.h"
+#include "model/threads.h"
+
+static void survey(Reader *reader) {
+    RecordWalk walk = record_walk(reader->pass->blob, reader->sections.data);
+    for (Record record; record_walk_next(&walk, &record);) {
+        switch (record.type) {
+        case RECORD_SAMPLE: break;
+        case RECORD_MMAP:
+        case RECORD_MMAP2:
+        case RECORD_COMM:
+        case RECORD_FORK:
+        case RECORD_EXIT: *VEC_ADD(reader->pass->arena, &reader->changes) = (Change){.record = record}; break;
+        default:
+            if (record.type >= RECORD_ATTRIBUTES) header_take_record(reader, &record);
+        }
+    }
+    pass_note(reader->pass, HEALTH_DAMAGED, walk.damaged, NULL);
+    pass_note(reader->pass, HEALTH_TRUNCATED, walk.is_cut, "its last record is not whole");
+    pass_note(reader->pass, HEALTH_UNREADABLE_FILE, reader->is_folder_part,
+              "`perf record --threads` keeps its samples in them, so join them with `perf inject` first");
+}
+
+/* A recording of whole cores tells each switch twice: as the one thread leaves, and as the other comes. */
+static void switch_take(Reader *reader, const Record *record, Stamp stamp) {
+    bool leaves = record->misc & MISC_FIRST, is_wanted = reader->pass->parts & PART_SCHED;
+    KernelEvent event = {stamp.ts,
+                         MAX(stamp.tid, NO_TID),
+                         0,
+                         leaves ? KERNEL_LEAVE : KERNEL_ARRIVE,
+                         record->misc & MISC_SECOND ? STATE_READY : STATE_EXITED_IF_EXITING,
+                         stamp.cpu};
+    if (record->type == RECORD_CORE_SWITCH) {
+        Cursor in = cursor_of(record->body);
+        Stamp other = stamp;
+        other.pid = (int32_t)cursor_u32(&in);
+        other.tid = (int32_t)cursor_u32(&in);
+        thread_of(reader, other);
+        event.kind = KERNEL_SWITCH;
+        event.other = MAX(other.tid, NO_TID);
+        is_wanted &= leaves && !reader->has_switch_events;
+    }
+    if (is_wanted) kernel_add(reader->kernel, event);
+}
+
+/* perf ends a recording with the sum of what each event lost, which has no time and may repeat what the kernel told. */
+static void loss_take(Reader *reader, const Record *record, Stamp stamp) {
+    Cursor in = cursor_of(record->body);
+    cursor_skip(&in, record->type == RECORD_LOST ? 8 : 0);
+    int64_t count = (int64_t)(cursor_u64(&in) & UINT32_MAX);
+    if (count == 0 || (record->misc & MISC_THIRD)) return; /* those were filtered out on purpose */
+    if (stamp.ts != NULL_INT)
+        pass_lose(reader->pass, NONE, stamp.ts, stamp.ts, count);
+    else if (record->type == RECORD_LOST || reader->trace->loss.table.count == reader->first_loss)
+        pass_note(reader->pass, HEALTH_EVENTS_LOST, count, NULL);
+}
+
+static void record_take_other(Reader *reader, const Record *record) {
+    Stamp stamp = record_stamp(reader, record);
+    bool is_timed = stamp.ts != NULL_INT;
+    if (is_timed) span_cover(&reader->seen, stamp.ts);
+    record_row_add(reader, record, stamp, is_timed ? thread_of(reader, stamp) : NONE);
+    if (record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES) loss_take(reader, record, stamp);
+    if ((record->type == RECORD_SWITCH || record->type == RECORD_CORE_SWITCH) && is_timed)
+        switch_take(reader, record, stamp);
+}
+
+static void records_read(void *self) {
+    Reader *reader = self;
+    const Pass *pass = reader->pass;
+    RecordWalk walk = record_walk(pass->blob, reader->sections.data);
+    const uint8_t *reported = walk.released;
+    for (Record record; record_walk_next(&walk, &record);) {
+        if (LIKELY(record.type == RECORD_SAMPLE))
+            sample_take(reader, &record);
+        else if (record.type < RECORD_ATTRIBUTES)
+            record_take_other(reader, &record);
+        if (UNLIKELY(walk.released != reported))
+            progress_report(&pass->options->progress, "reading",
+                            (uint64_t)((reported = walk.released) - pass->blob->bytes.at), pass->blob->bytes.size);
+    }
+}
+
+/* The kernel takes as long to list its symbols as tens of megabytes take to read. */
+static bool kernel_is_worth_reading_ahead(const Reader *reader) {
+    enum { LARGE_BYTES = 4 << 20 };
+    bool sees_kernel = false;
+    for (size_t i = 0; i < reader->events.count; i++) sees_kernel |= reader->events.at[i].sees_kernel;
+    return sees_kernel && reader->sections.data.size > LARGE_BYTES;
+}
+
+Status perf_read(Pass *pass, Error *error) {
+    Arena *arena = pass->arena;
+    Reader reader = {pass,
+                     pass->trace,
+                     kernel_new(pass),
+                     .event_indexes.arena = arena,
+                     .build_ids.arena = arena,
+                     .reference_wall_ns = NULL_INT,
+                     .frame_indexes.arena = arena,
+                     .addresses = ARENA_ARRAY(arena, uint64_t, MOST_FRAMES),
+                     .count_indexes.arena = arena,
+                     .first_loss = pass->trace->loss.table.count,
+                     .seen = SPAN_UNSEEN};
+    Status status = header_read(&reader, error);
+    if (status != STATUS_OK) return status;
+    bool has_stacks = pass->parts & PARTS_WITH_STACKS;
+    reader.kernel->knows_lifetimes = true;
+    symbols_init(&reader.code, arena, pass->trace);
+    survey(&reader);
+    header_finish(&reader);
+    changes_replay(&reader);
+    if (has_stacks) code_seal(&reader);
+    if (has_stacks && kernel_is_worth_reading_ahead(&reader))
+        pipeline_both(arena, pass->options->jobs, (Chore){records_read, &reader},
+                      (Chore){kernel_symbols_load, &reader.kernel_symbols});
+    else
+        records_read(&reader);
+    reader.kernel->seen = span_join(reader.kernel->seen, reader.seen);
+    kernel_finish(reader.kernel);
+    processes_name_by_threads(pass->trace, pass->source);
+    pass_bound(pass, reader.kernel->seen);
+    rows_deliver(&reader);
+    pass_name_stacks(pass, code_name, &reader);
+    return STATUS_OK;
+}

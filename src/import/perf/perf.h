@@ -1,0 +1,11 @@
+/* What Linux perf writes: perf.data, as a file or a pipe, and the text of `perf script`. */
+#pragma once
+
+#include "decode/pass.h"
+
+bool perf_probe(Bytes bytes);
+Status perf_read(Pass *pass, Error *error);
+void perf_expand(Arena *arena, Blob *blob, const ReadOptions *options);
+
+bool perf_script_probe(Bytes bytes);
+Status perf_script_read(Pass *pass, Error *error);

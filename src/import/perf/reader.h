@@ -1,0 +1,154 @@
+/* The state of one pass over perf.data. */
+#pragma once
+
+#include "decode/binaries.h"
+#include "decode/kernel_symbols.h"
+#include "decode/linux_kernel.h"
+#include "decode/unwind.h"
+#include "import/perf/records.h"
+
+/* What a sample has, as bits of `sample_type`. */
+enum {
+    HAS_IP = 1,
+    HAS_TID = 2,
+    HAS_TIME = 4,
+    HAS_ADDRESS = 8,
+    HAS_COUNTS = 0x10,
+    HAS_CHAIN = 0x20,
+    HAS_ID = 0x40,
+    HAS_CPU = 0x80,
+    HAS_PERIOD = 0x100,
+    HAS_STREAM = 0x200,
+    HAS_RAW = 0x400,
+    HAS_BRANCHES = 0x800,
+    HAS_REGISTERS = 0x1000,
+    HAS_STACK = 0x2000,
+    HAS_IDENTIFIER = 0x10000,
+};
+
+enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT };
+
+/* The `config` of a software event. */
+enum { CPU_CLOCK, TASK_CLOCK, ALL_FAULTS, MINOR_FAULTS = 5, MAJOR_FAULTS };
+
+/* The bits of a record's `misc`. */
+enum { MODE_MASK = 7, MODE_KERNEL = 1, MISC_FIRST = 1 << 13, MISC_SECOND = 1 << 14, MISC_THIRD = 1 << 15 };
+
+typedef struct Tracepoint Tracepoint;
+
+/* One of the events that were asked for. */
+typedef struct {
+    uint32_t type;
+    uint64_t config, period, sample_type, read_format, branch_type, register_mask;
+    bool has_fixed_period, tags_all_records, sees_kernel, is_inherited;
+    Str name;
+    uint32_t event_type;          /* NONE until it has a sample */
+    bool is_wanted;               /* as rows of `event` */
+    const Tracepoint *tracepoint; /* may be NULL */
+    bool is_cpu_time;             /* it goes into `sampled_dur` */
+    bool tells_faults;            /* each of its samples is a row of `page_fault` */
+} Attributes;
+
+/* When, where and in whom a record happened. */
+typedef struct {
+    int64_t ts; /* NULL_INT for one that perf made up, of how things stood at the start */
+    int32_t pid, tid;
+    uint16_t cpu;
+} Stamp;
+
+/* A record that must be taken in time order. */
+typedef struct {
+    int64_t key;
+    Stamp stamp;
+    Record record;
+} Change;
+
+typedef struct {
+    Str path, build_id;
+    uint64_t offset; /* in the file */
+    Binary *binary;
+    bool is_file, is_sought;
+} Mapping;
+
+/* Whose mappings a process has, apart from its own. */
+typedef struct {
+    uint32_t parent_plus_1;
+    int64_t fork_ts, exec_ts; /* the latter is INT64_MAX if it has not happened */
+} Heritage;
+
+typedef struct {
+    Pass *pass;
+    Trace *trace;
+    Kernel *kernel;
+    Sections sections;
+    int64_t offset_ns;
+
+    VEC(Attributes) events;
+    Map event_indexes; /* by the ids of their streams */
+    Map build_ids;     /* by path */
+    Bytes tracing_data;
+    const char *host, *release;
+    uint64_t reference_ns; /* a time of its clock, and the wall time then or NULL_INT */
+    int64_t reference_wall_ns;
+    bool is_folder_part, has_switch_events;
+
+    VEC(Change) changes;
+    VEC(Mapping) mappings; /* by the `tag` of an image */
+    VEC(Heritage) heritages;
+    Symbols code; /* images of processes and of KERNEL_UPID, and functions from JIT compilers */
+    Binaries *binaries;
+    KernelSymbols kernel_symbols;
+    Map frame_indexes; /* by process and address, where time makes no difference */
+    VEC(StackFrame) frames;
+    const UnwindMachine *machine; /* NULL if its stacks cannot be unwound */
+
+    size_t id_at;        /* in a sample that has no identifier */
+    uint64_t *addresses; /* MOST_FRAMES */
+    Map count_indexes;   /* by stream */
+    IntVec last_counts;
+    uint32_t record_types[RECORD_ATTRIBUTES]; /* 1 + a row of `event_type` */
+    VEC(Event) rows;
+    uint32_t first_loss; /* its first row of `loss` */
+    Span seen;
+} Reader;
+
+/* A record has room for 8192 addresses, and unwinding may add to them. */
+enum { KERNEL_UPID = INT32_MAX, MOST_FRAMES = 8192 + 1024 };
+
+/* A 32-bit kernel's addresses are told from a program's as a 64-bit one's are. */
+static inline uint64_t kernel_address(uint64_t address) { return address | (uint64_t)1 << 63; }
+
+/* header.c. The first fails before it adds anything. */
+Status header_read(Reader *reader, Error *error);
+void header_take_record(Reader *reader, const Record *record);
+void header_finish(Reader *reader);
+
+/* The first if the id is not known. */
+static inline Attributes *attributes_of(const Reader *reader, uint64_t id) {
+    uint32_t index = reader->events.count > 1 ? map_get(&reader->event_indexes, 0, id) : 0;
+    return &reader->events.at[index == NONE ? 0 : index];
+}
+
+/* tracepoints.c */
+void tracepoints_describe(Reader *reader);
+uint32_t tracepoint_layout(const Tracepoint *tracepoint);
+void tracepoint_take(Reader *reader, const Tracepoint *tracepoint, Stamp stamp, Bytes raw);
+
+/* tasks.c. The stamp is that of a record which is no sample. */
+Stamp record_stamp(const Reader *reader, const Record *record);
+void changes_replay(Reader *reader);
+uint32_t thread_of(Reader *reader, Stamp stamp);
+
+/* code.c */
+void mapping_take(Reader *reader, const Change *change, uint32_t upid);
+void code_seal(Reader *reader);
+bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, Dwarf_Frame **rules);
+FrameNamer code_name;
+
+/* samples.c */
+void sample_take(Reader *reader, const Record *record);
+
+/* rows.c */
+uint32_t sample_type_add(Reader *reader, const Attributes *event);
+void record_row_add(Reader *reader, const Record *record, Stamp stamp, uint32_t utid);
+void rows_deliver(Reader *reader);

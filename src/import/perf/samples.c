@@ -1,0 +1,197 @@
+/* A sample record, which has whichever fields its event asked for. This is the hottest code of the reader. */
+#include "import/perf/reader.h"
+#include "model/clock.h"
+#include "model/threads.h"
+
+enum { COUNTS_ENABLED = 1, COUNTS_RUNNING = 2, COUNTS_ID = 4, COUNTS_GROUP = 8, COUNTS_LOST = 16 };
+
+typedef struct {
+    Stamp stamp;
+    uint64_t ip, address, id, period;
+    Bytes fixed, counts, chain, raw, registers, stack;
+    bool in_kernel;
+} Parsed;
+
+static inline size_t words_of(uint64_t bits) { return 8 * (size_t)__builtin_popcountll(bits); }
+
+static inline Bytes array_take(Cursor *in, size_t item_bytes) {
+    uint64_t count = cursor_u64(in);
+    return cursor_bytes(in, MIN(count, UINT16_MAX + 1) * item_bytes);
+}
+
+static Bytes counts_take(Cursor *in, uint64_t format) {
+    const uint8_t *start = in->at;
+    uint64_t count = format & COUNTS_GROUP ? cursor_u64(in) : 1;
+    cursor_skip(in, words_of(format & (COUNTS_ENABLED | COUNTS_RUNNING)) +
+                        MIN(count, UINT16_MAX) * (8 + words_of(format & (COUNTS_ID | COUNTS_LOST))));
+    return (Bytes){start, (size_t)(in->at - start)};
+}
+
+static void rest_parse(const Attributes *event, Cursor *in, Parsed *sample) {
+    enum { BRANCH_BYTES = 24, BRANCH_HAS_INDEX = 1 << 17, BRANCH_HAS_COUNTS = 1 << 19, ABI_64 = 2 };
+    uint64_t has = event->sample_type;
+    if (has & HAS_RAW) sample->raw = cursor_bytes(in, cursor_u32(in));
+    if (has & HAS_BRANCHES) {
+        array_take(in, BRANCH_BYTES + (event->branch_type & BRANCH_HAS_COUNTS ? 8 : 0));
+        cursor_skip(in, event->branch_type & BRANCH_HAS_INDEX ? 8 : 0);
+    }
+    uint64_t abi = has & HAS_REGISTERS ? cursor_u64(in) : 0;
+    Bytes registers = cursor_bytes(in, abi ? words_of(event->register_mask) : 0);
+    if (abi == ABI_64) sample->registers = registers;
+    if (has & HAS_STACK) sample->stack = array_take(in, 1);
+    uint64_t filled = sample->stack.size ? cursor_u64(in) : 0;
+    sample->stack.size = MIN(sample->stack.size, filled);
+}
+
+/* Without an identifier in front, all events have their id in one place. NULL if the sample is not whole. */
+static inline Attributes *sample_parse(const Reader *reader, const Record *record, Parsed *sample) {
+    Attributes *event = reader->events.at;
+    Cursor in = cursor_of(record->body);
+    if (event->sample_type & (HAS_IDENTIFIER | HAS_ID)) {
+        size_t id_at = event->sample_type & HAS_IDENTIFIER ? 0 : reader->id_at;
+        if (UNLIKELY(id_at + 8 > in.left)) return NULL;
+        event = attributes_of(reader, sample->id = load_u64(in.at + id_at));
+    }
+    uint64_t has = event->sample_type;
+    if (has & HAS_IDENTIFIER) cursor_skip(&in, 8);
+    if (has & HAS_IP) sample->ip = cursor_u64(&in);
+    if (has & HAS_TID) sample->stamp.pid = (int32_t)cursor_u32(&in), sample->stamp.tid = (int32_t)cursor_u32(&in);
+    sample->stamp.ts = clock_shift(has & HAS_TIME ? (int64_t)cursor_u64(&in) : 0, reader->offset_ns);
+    if (has & HAS_ADDRESS) sample->address = cursor_u64(&in);
+    if (has & HAS_ID) cursor_skip(&in, 8);
+    if (has & HAS_STREAM) cursor_skip(&in, 8);
+    uint32_t cpu = has & HAS_CPU ? (uint32_t)cursor_u64(&in) : NONE;
+    if (cpu < MOST_CPUS) sample->stamp.cpu = (uint16_t)cpu;
+    sample->period = has & HAS_PERIOD ? cursor_u64(&in) : event->has_fixed_period ? event->period : 1;
+    sample->fixed = (Bytes){record->body.at, record->body.size - in.left};
+    if (UNLIKELY(has & HAS_COUNTS)) sample->counts = counts_take(&in, event->read_format);
+    if (has & HAS_CHAIN) sample->chain = array_take(&in, 8);
+    if (UNLIKELY(has & (HAS_RAW | HAS_STACK))) rest_parse(event, &in, sample);
+    sample->in_kernel = (record->misc & MODE_MASK) == MODE_KERNEL;
+    return UNLIKELY(in.failed) ? NULL : event;
+}
+
+typedef struct {
+    Reader *reader;
+    uint32_t upid;
+    int64_t ts;
+} Moment;
+
+static bool rules_find(void *context, uint64_t address, Dwarf_Frame **rules) {
+    const Moment *moment = context;
+    return code_rules(moment->reader, moment->upid, moment->ts, address, rules);
+}
+
+static size_t user_stack_unwind(Moment moment, uint64_t mask, const Parsed *sample, uint64_t *addresses, size_t most) {
+    enum { PC = 32, UNUSED, X86_STACK_POINTER = 7 };
+    /* DWARF's number for each of perf's; on Arm they are the same. */
+    static const uint8_t x86[] = {0,      3,      2,      1,      4, 5, 6,  7,  PC, UNUSED, UNUSED, UNUSED,
+                                  UNUSED, UNUSED, UNUSED, UNUSED, 8, 9, 10, 11, 12, 13,     14,     15};
+    Unwinding start = {moment.reader->machine, .stack = sample->stack, rules_find, &moment};
+    Cursor values = cursor_of(sample->registers);
+    for (; mask; mask &= mask - 1) {
+        unsigned bit = (unsigned)__builtin_ctzll(mask), number = start.machine->stack_pointer != X86_STACK_POINTER ? bit
+                                                                 : bit < COUNT_OF(x86) ? x86[bit]
+                                                                                       : UNUSED;
+        uint64_t value = cursor_u64(&values);
+        if (number <= PC) *(number == PC ? &start.pc : &start.registers[number]) = value;
+    }
+    return unwind(&start, addresses, most);
+}
+
+/* A chain has marks in it that say whose addresses follow. */
+static inline uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *sample, uint32_t upid) {
+    const uint64_t first_mark = (uint64_t)-4095, kernel_mark = (uint64_t)-128;
+    uint64_t *addresses = reader->addresses, tag = sample->in_kernel ? kernel_address(0) : 0;
+    bool unwinds = sample->registers.size > 0 && sample->stack.size > 0 && reader->machine;
+    size_t count = 0;
+    for (size_t at = 0; at < sample->chain.size; at += 8) {
+        uint64_t address = load_u64(sample->chain.at + at);
+        if (address >= first_mark)
+            tag = address == kernel_mark ? kernel_address(0) : 0;
+        else if (address && (tag || !unwinds))
+            addresses[count++] = address | tag;
+    }
+    if (count == 0 && sample->ip && (sample->in_kernel || !unwinds))
+        addresses[count++] = sample->in_kernel ? kernel_address(sample->ip) : sample->ip;
+    if (UNLIKELY(unwinds))
+        count += user_stack_unwind((Moment){reader, upid, sample->stamp.ts}, event->register_mask, sample,
+                                   addresses + count, MOST_FRAMES - count);
+    return stacks_add(&reader->pass->stacks, upid, sample->stamp.ts, addresses, count);
+}
+
+static inline void row_add(Reader *reader, const Attributes *event, Sample row, uint64_t weight) {
+    Parts parts = reader->pass->parts;
+    row.kind = event->name;
+    row.weight = (int64_t)(weight & INT64_MAX);
+    if (parts & PART_SAMPLES) samples_add(reader->trace, row);
+    if (event->is_cpu_time && row.utid != NONE && (parts & PART_BASE))
+        int_accumulate(&reader->trace->thread.sampled_dur[row.utid], row.weight);
+}
+
+/* Each event of a group that has counted since its last reading gets a sample, weighed by that much. */
+static void counts_add(Reader *reader, const Attributes *leader, const Parsed *sample, Sample row) {
+    uint64_t format = leader->read_format;
+    bool is_group = format & COUNTS_GROUP;
+    size_t time_bytes = words_of(format & (COUNTS_ENABLED | COUNTS_RUNNING));
+    Cursor in = cursor_of(sample->counts);
+    cursor_skip(&in, is_group ? 8 + time_bytes : 0);
+    while (in.left > 0) {
+        int64_t count = (int64_t)cursor_u64(&in);
+        cursor_skip(&in, is_group ? 0 : time_bytes);
+        uint64_t id = format & COUNTS_ID ? cursor_u64(&in) : sample->id;
+        cursor_skip(&in, words_of(format & COUNTS_LOST));
+        uint32_t *index = map_at(&reader->count_indexes, leader->is_inherited ? row.utid : 0, id);
+        if (*index == NONE) *index = (uint32_t)reader->last_counts.count;
+        int64_t *last = VEC_AT(reader->pass->arena, &reader->last_counts, *index);
+        if (count > *last) row_add(reader, attributes_of(reader, id), row, (uint64_t)(count - *last));
+        *last = count;
+    }
+}
+
+static void fault_add(Reader *reader, const Attributes *event, const Parsed *sample, Sample row) {
+    PageFaultTable *faults = &reader->trace->page_fault;
+    uint32_t fault = page_fault_add(faults);
+    faults->ts[fault] = row.ts;
+    faults->utid[fault] = row.utid;
+    faults->cpu[fault] = row.cpu;
+    faults->stack_id[fault] = row.stack;
+    faults->kind[fault] = trace_intern(reader->trace, event->config == MAJOR_FAULTS   ? "hard"
+                                                      : event->config == MINOR_FAULTS ? "soft"
+                                                      : sample->in_kernel             ? "kernel"
+                                                                                      : "user");
+    if (event->sample_type & HAS_ADDRESS) faults->address[fault] = (int64_t)sample->address;
+}
+
+void sample_take(Reader *reader, const Record *record) {
+    Pass *pass = reader->pass;
+    Parsed sample = {{0, NO_TID, NO_TID, NULL_U16}};
+    Attributes *event = sample_parse(reader, record, &sample);
+    if (UNLIKELY(!event)) {
+        pass_note(pass, HEALTH_DAMAGED, 1, "a sample is shorter than its event says");
+        return;
+    }
+    Sample row = {sample.stamp.ts, .utid = thread_of(reader, sample.stamp), NONE, .cpu = sample.stamp.cpu};
+    span_cover(&reader->seen, row.ts);
+    if (pass->parts & PARTS_WITH_STACKS)
+        row.stack = stack_of(reader, event, &sample, thread_process(reader->trace, row.utid));
+    if (UNLIKELY(sample.counts.size > 0))
+        counts_add(reader, event, &sample, row);
+    else
+        row_add(reader, event, row, sample.period);
+    if (event->tells_faults && (pass->parts & PART_IO)) fault_add(reader, event, &sample, row);
+    if (event->tracepoint) tracepoint_take(reader, event->tracepoint, sample.stamp, sample.raw);
+    if (UNLIKELY(event->event_type == NONE))
+        event->event_type = sample_type_add(reader, event), event->is_wanted = pass_wants_type(pass, event->event_type);
+    reader->trace->event_type.count[event->event_type] += pass->parts & PART_BASE;
+    Bytes payload = event->tracepoint ? sample.raw : sample.fixed;
+    if (event->is_wanted)
+        *VEC_ADD(pass->arena, &reader->rows) = (Event){row.ts,
+                                                       payload.at ? payload.at : record->body.at,
+                                                       (uint32_t)payload.size,
+                                                       event->event_type,
+                                                       row.utid,
+                                                       NONE,
+                                                       row.stack,
+                                                       row.cpu};
+}

@@ -1,0 +1,130 @@
+/* Forks, names, maps and exits. Each core has its own buffer, so they are put in time order before any sample is read.
+ */
+#include "base/lines.h"
+#include "base/sort.h"
+#include "import/perf/reader.h"
+#include "model/clock.h"
+#include "model/threads.h"
+
+static size_t bytes_of_fields(uint64_t sample_type, uint64_t fields) {
+    return 8 * (size_t)__builtin_popcountll(sample_type & fields);
+}
+
+Stamp record_stamp(const Reader *reader, const Record *record) {
+    Stamp stamp = {NULL_INT, NO_TID, NO_TID, NULL_U16};
+    const Attributes *event = reader->events.at;
+    const uint8_t *end = record->body.at + record->body.size;
+    if (!event->tags_all_records) return stamp;
+    if ((event->sample_type & HAS_IDENTIFIER) && record->body.size >= 8)
+        event = attributes_of(reader, load_u64(end - 8));
+    uint64_t has = event->sample_type;
+    size_t size = bytes_of_fields(has, HAS_TID | HAS_TIME | HAS_ID | HAS_STREAM | HAS_CPU | HAS_IDENTIFIER);
+    if (size > record->body.size) return stamp;
+    Cursor in = cursor_of((Bytes){end - size, size});
+    if (has & HAS_TID) stamp.pid = (int32_t)cursor_u32(&in), stamp.tid = (int32_t)cursor_u32(&in);
+    uint64_t ns = has & HAS_TIME ? cursor_u64(&in) : 0;
+    if (ns - 1 < TS_LIMIT) stamp.ts = clock_shift((int64_t)ns, reader->offset_ns);
+    cursor_skip(&in, bytes_of_fields(has, HAS_ID | HAS_STREAM));
+    uint32_t cpu = has & HAS_CPU ? cursor_u32(&in) : NONE;
+    if (cpu < MOST_CPUS) stamp.cpu = (uint16_t)cpu;
+    return stamp;
+}
+
+static uint32_t thread_make(Reader *reader, Stamp stamp, bool starts) {
+    Trace *trace = reader->trace;
+    uint32_t source = reader->pass->source;
+    bool is_timed = stamp.ts != NULL_INT;
+    int64_t pid = stamp.pid < 0 ? NULL_INT : stamp.pid;
+    uint32_t upid = !is_timed
+                        ? process_unseen(trace, source, pid)
+                        : (starts && stamp.pid == stamp.tid ? process_begin : process_at)(trace, source, pid, stamp.ts),
+             utid = machine_thread_add(trace, upid, stamp.tid, is_timed ? stamp.ts : INT64_MAX);
+    if (!is_timed) trace->thread.last_ts[utid] = NULL_INT;
+    if (pid == 0) trace->process.name[upid] = trace_intern(trace, "Idle");
+    return utid;
+}
+
+uint32_t thread_of(Reader *reader, Stamp stamp) {
+    if (stamp.tid < 0) return NONE;
+    uint32_t utid = machine_thread_find(reader->trace, reader->pass->source, stamp.tid, stamp.ts);
+    if (UNLIKELY(utid == NONE)) utid = thread_make(reader, stamp, false);
+    if (stamp.ts != NULL_INT && (reader->pass->parts & PART_BASE)) thread_seen(reader->trace, utid, stamp.ts, stamp.ts);
+    return utid;
+}
+
+static Heritage *heritage_of(Reader *reader, uint32_t upid) {
+    return VEC_AT(reader->pass->arena, &reader->heritages, upid);
+}
+
+static void thread_name(Reader *reader, uint32_t utid, Str name) {
+    Trace *trace = reader->trace;
+    uint32_t upid = trace->thread.upid[utid];
+    if (!(reader->pass->parts & PART_BASE) || !name || thread_is_idle(trace, utid)) return;
+    trace->thread.name[utid] = name;
+    if (trace->thread.tid[utid] == trace->process.pid[upid]) trace->process.name[upid] = name;
+}
+
+static void fork_take(Reader *reader, Stamp child, Stamp parent) {
+    Trace *trace = reader->trace;
+    bool is_first = reader->pass->parts & PART_BASE;
+    if (child.tid <= 0) return;
+    uint32_t from = child.ts == NULL_INT || parent.tid <= 0 ? NONE : thread_of(reader, parent),
+             utid = machine_thread_find(trace, reader->pass->source, child.tid, child.ts);
+    if (is_first && child.ts != NULL_INT && (utid == NONE || trace->thread.end_ts[utid] != NULL_INT))
+        thread_make(reader, child, true);
+    utid = thread_of(reader, child);
+    if (from == NONE) return;
+    if (is_first) trace->thread.start_ts[utid] = child.ts;
+    if (!trace->thread.name[utid]) thread_name(reader, utid, trace->thread.name[from]);
+    uint32_t upid = trace->thread.upid[utid], parent_upid = trace->thread.upid[from];
+    if (upid == parent_upid) return;
+    trace->process.parent_upid[upid] = parent_upid;
+    *heritage_of(reader, upid) = (Heritage){parent_upid + 1, child.ts, INT64_MAX};
+}
+
+static void exit_take(Reader *reader, Stamp stamp) {
+    Trace *trace = reader->trace;
+    uint32_t utid = stamp.tid <= 0 || stamp.ts == NULL_INT ? NONE : thread_of(reader, stamp);
+    if (utid == NONE) return;
+    kernel_add_exit(reader->kernel, (KernelEvent){stamp.ts, .cpu = stamp.cpu}, stamp.tid);
+    if (!(reader->pass->parts & PART_BASE)) return;
+    trace->thread.end_ts[utid] = stamp.ts;
+    if (stamp.tid == stamp.pid) trace->process.end_ts[trace->thread.upid[utid]] = stamp.ts;
+}
+
+static void change_take(Reader *reader, const Change *change) {
+    Cursor in = cursor_of(change->record.body);
+    Stamp stamp = change->stamp, parent = stamp;
+    stamp.pid = (int32_t)cursor_u32(&in);
+    if (change->record.type == RECORD_FORK || change->record.type == RECORD_EXIT) {
+        parent.pid = (int32_t)cursor_u32(&in);
+        stamp.tid = (int32_t)cursor_u32(&in);
+        parent.tid = (int32_t)cursor_u32(&in);
+        if (change->record.type == RECORD_FORK)
+            fork_take(reader, stamp, parent);
+        else
+            exit_take(reader, stamp);
+        return;
+    }
+    stamp.tid = (int32_t)cursor_u32(&in);
+    uint32_t utid = stamp.pid < 0 ? NONE : thread_of(reader, stamp), upid = thread_process(reader->trace, utid);
+    if (change->record.type != RECORD_COMM) {
+        if (utid != NONE || stamp.pid < 0) mapping_take(reader, change, utid == NONE ? KERNEL_UPID : upid);
+    } else if (utid != NONE) {
+        thread_name(reader, utid, strings_add(&reader->trace->strings, cursor_utf8z(&in)));
+        Heritage *heritage = heritage_of(reader, upid);
+        if ((change->record.misc & MISC_FIRST) && stamp.ts != NULL_INT)
+            heritage->exec_ts = MIN(heritage->exec_ts, stamp.ts);
+    }
+}
+
+void changes_replay(Reader *reader) {
+    for (size_t i = 0; i < reader->changes.count; i++) {
+        Change *change = &reader->changes.at[i];
+        change->stamp = record_stamp(reader, &change->record);
+        change->key = change->stamp.ts;
+    }
+    sort_records(reader->pass->arena, reader->changes.at, reader->changes.count, sizeof(Change));
+    for (size_t i = 0; i < reader->changes.count; i++) change_take(reader, &reader->changes.at[i]);
+    arena_release(reader->pass->arena, reader->changes.at);
+}

@@ -1,0 +1,180 @@
+/* Tracepoints: their formats, which perf copies from tracefs, and what the scheduler's say. */
+#include "base/lines.h"
+#include "base/number.h"
+#include "import/perf/reader.h"
+
+typedef enum { MEANS_NOTHING, MEANS_SWITCH, MEANS_WAKE, MEANS_EXIT, MEANS_FREQUENCY, MEANS_IDLE } Meaning;
+
+enum { FLAGS, FROM_NAME, FROM_TID, FROM_STATE, TO_NAME, TO_TID, NAME, TID, STATE, CPU, ROLE_COUNT };
+
+typedef struct {
+    uint32_t offset, size;
+    bool is_signed, is_elsewhere; /* the latter: it holds the offset and size of its value */
+} Place;
+
+struct Tracepoint {
+    Meaning meaning;
+    uint32_t layout;
+    Place places[ROLE_COUNT];
+};
+
+static uint32_t number_after(Bytes line, const char *label) {
+    const uint8_t *at = bytes_find(line, label);
+    Bytes rest = at ? bytes_after(line, (size_t)(at - line.at) + strlen(label)) : (Bytes){0};
+    int64_t number = parse_scaled(bytes_trim(bytes_split(&rest, ';')), 0);
+    return number < 0 || number > UINT32_MAX ? 0 : (uint32_t)number;
+}
+
+static bool is_word_size(uint32_t size) { return size == 1 || size == 2 || size == 4 || size == 8; }
+
+static void field_add(LayoutBuilder *builder, Str name, Bytes type, Place place, uint32_t count) {
+    bool is_text = bytes_find(type, "char") && !bytes_find(type, "unsigned");
+    layout_add(builder, (Field){.kind = FIELD_SEEK, .length = place.offset});
+    if (count == 0 && !place.is_elsewhere && is_word_size(place.size)) {
+        layout_add(builder, (Field){name,
+                                    .kind = bytes_find(type, "*") ? FIELD_POINTER
+                                            : place.is_signed     ? FIELD_INT
+                                                                  : FIELD_UINT,
+                                    (uint8_t)place.size});
+        return;
+    }
+    uint32_t size = count > 0 && !place.is_elsewhere && is_word_size(place.size / count) ? place.size / count : 1;
+    LengthKind length = !place.is_elsewhere             ? LENGTH_FIXED
+                        : bytes_find(type, "__rel_loc") ? LENGTH_RELATIVE
+                                                        : LENGTH_ABSOLUTE;
+    uint32_t array =
+        layout_add(builder, (Field){name, .length = place.size / size, FIELD_ARRAY, .length_kind = (uint8_t)length});
+    layout_add(builder, (Field){.kind = size > 1  ? (place.is_signed ? FIELD_INT : FIELD_UINT)
+                                        : is_text ? FIELD_CHAR
+                                                  : FIELD_BYTE,
+                                (uint8_t)size});
+    layout_close(builder, array);
+}
+
+/* `field:char comm[16]; offset:8; size:16; signed:0;` */
+static void field_parse(Reader *reader, Tracepoint *tracepoint, LayoutBuilder *builder, Bytes line) {
+    static const char *const roles[ROLE_COUNT] = {"common_flags", "prev_comm", "prev_pid", "prev_state", "next_comm",
+                                                  "next_pid",     "comm",      "pid",      "state",      "cpu_id"};
+    Bytes type = bytes_split(&line, ';'), length = word_take_last(&type), name = bytes_split(&length, '[');
+    Place place = {number_after(line, "offset:"), number_after(line, "size:"), number_after(line, "signed:"),
+                   bytes_find(type, "_loc ")};
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        if (bytes_are(name, roles[role])) tracepoint->places[role] = place;
+    int64_t count = bytes_cut_suffix(&length, "]") ? parse_scaled(length, 0) : 0;
+    if (!bytes_start_with(name, bytes_of("common_")))
+        field_add(builder, strings_add(&reader->trace->strings, name), type, place,
+                  count < 0 ? place.size : (uint32_t)count);
+}
+
+static Meaning meaning_of(Bytes name) {
+    if (bytes_are(name, "sched_switch")) return MEANS_SWITCH;
+    if (bytes_are(name, "sched_waking") || bytes_are(name, "sched_wakeup") || bytes_are(name, "sched_wakeup_new"))
+        return MEANS_WAKE;
+    if (bytes_are(name, "sched_process_exit")) return MEANS_EXIT;
+    return bytes_are(name, "cpu_frequency") ? MEANS_FREQUENCY
+           : bytes_are(name, "cpu_idle")    ? MEANS_IDLE
+                                            : MEANS_NOTHING;
+}
+
+static void format_parse(Reader *reader, Bytes system, Bytes format) {
+    Arena *arena = reader->pass->arena;
+    Tracepoint *tracepoint = ARENA_NEW(arena, Tracepoint);
+    LayoutBuilder builder = {arena};
+    Bytes name = {0};
+    int64_t id = NULL_INT;
+    Lines lines = lines_of(format);
+    for (Bytes line; lines_next(&lines, &line);) {
+        line = bytes_trim(line);
+        if (bytes_skip(&line, "name: "))
+            name = line;
+        else if (bytes_skip(&line, "ID: "))
+            id = parse_scaled(line, 0);
+        else if (bytes_skip(&line, "field:"))
+            field_parse(reader, tracepoint, &builder, line);
+    }
+    layout_add(&builder, (Field){.kind = FIELD_SEEK, .length = UINT32_MAX});
+    tracepoint->layout = events_add_layout(reader->trace, layout_built(&builder));
+    tracepoint->meaning = meaning_of(name);
+    for (Attributes *event = reader->events.at; event < reader->events.at + reader->events.count; event++) {
+        if (event->type != TYPE_TRACEPOINT || (int64_t)event->config != id || name.size == 0) continue;
+        event->tracepoint = tracepoint;
+        reader->has_switch_events |= tracepoint->meaning == MEANS_SWITCH;
+        if (!event->name)
+            event->name = trace_intern(reader->trace,
+                                       text_format(arena, "%s:%s", arena_copy(arena, system), arena_copy(arena, name)));
+    }
+}
+
+static void formats_take(Reader *reader, Bytes system, Cursor *in) {
+    for (uint32_t count = cursor_u32(in); count > 0 && !in->failed; count--)
+        format_parse(reader, system, cursor_bytes(in, cursor_u64(in)));
+}
+
+void tracepoints_describe(Reader *reader) {
+    enum { MAGIC_BYTES = 10, MACHINE_BYTES = 6, HEADER_FILES = 2 };
+    Cursor in = cursor_of(reader->tracing_data);
+    cursor_skip(&in, MAGIC_BYTES);
+    cursor_utf8z(&in);
+    cursor_skip(&in, MACHINE_BYTES);
+    for (int i = 0; i < HEADER_FILES; i++) {
+        cursor_utf8z(&in);
+        cursor_skip(&in, cursor_u64(&in));
+    }
+    formats_take(reader, bytes_of("ftrace"), &in);
+    for (uint32_t systems = cursor_u32(&in); systems > 0 && !in.failed; systems--) {
+        Bytes system = cursor_utf8z(&in);
+        formats_take(reader, system, &in);
+    }
+}
+
+uint32_t tracepoint_layout(const Tracepoint *tracepoint) { return tracepoint->layout; }
+
+static Bytes bytes_at(Bytes raw, size_t offset, size_t size) {
+    Cursor in = cursor_of(raw);
+    cursor_skip(&in, offset);
+    return cursor_bytes(&in, size);
+}
+
+static int64_t int_at(Bytes raw, Place place) {
+    Bytes bytes = bytes_at(raw, place.offset, place.size);
+    return is_word_size((uint32_t)bytes.size) ? (int64_t)load_uint(bytes.at, bytes.size) : NULL_INT;
+}
+
+static Bytes text_at(Bytes raw, Place place) {
+    uint64_t where = (uint64_t)int_at(raw, place);
+    Bytes bytes = place.is_elsewhere ? bytes_at(raw, where & 0xffff, where >> 16 & 0xffff)
+                                     : bytes_at(raw, place.offset, place.size);
+    return bytes_split(&bytes, '\0');
+}
+
+void tracepoint_take(Reader *reader, const Tracepoint *tracepoint, Stamp stamp, Bytes raw) {
+    enum { IN_INTERRUPT = 0x08 | 0x10 | 0x40 };
+    Kernel *kernel = reader->kernel;
+    const Place *places = tracepoint->places;
+    KernelEvent event = {stamp.ts, stamp.tid < 0 ? NO_TID : stamp.tid, .cpu = stamp.cpu};
+    int64_t tid = int_at(raw, places[tracepoint->meaning == MEANS_SWITCH ? TO_TID : TID]);
+    event.other = tid < 0 || tid > INT32_MAX ? NO_TID : (int32_t)tid;
+    switch (tracepoint->meaning) {
+    case MEANS_SWITCH:
+        if (event.other == NO_TID) return;
+        event.kind = KERNEL_SWITCH;
+        event.tid = (int32_t)(int_at(raw, places[FROM_TID]) & INT32_MAX);
+        event.state = kernel_state_of(int_at(raw, places[FROM_STATE]));
+        kernel_name_task(kernel, event.tid, text_at(raw, places[FROM_NAME]));
+        kernel_name_task(kernel, event.other, text_at(raw, places[TO_NAME]));
+        kernel_add(kernel, event);
+        break;
+    case MEANS_WAKE:
+        event.kind = KERNEL_WAKE;
+        if (int_at(raw, places[FLAGS]) & IN_INTERRUPT) event.tid = NO_TID;
+        kernel_name_task(kernel, event.other, text_at(raw, places[NAME]));
+        kernel_add(kernel, event);
+        break;
+    case MEANS_EXIT: kernel_add_exit(kernel, event, event.other); break;
+    case MEANS_FREQUENCY:
+        kernel_add_frequency(kernel, stamp.ts, int_at(raw, places[CPU]), int_at(raw, places[STATE]));
+        break;
+    case MEANS_IDLE: kernel_add_idle(kernel, stamp.ts, int_at(raw, places[CPU]), int_at(raw, places[STATE])); break;
+    case MEANS_NOTHING: break;
+    }
+}

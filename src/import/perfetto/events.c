@@ -1,0 +1,248 @@
+/* From track events to slices, flows and readings. */
+#include "base/units.h"
+#include "decode/trace_event.h"
+#include "import/perfetto/reader.h"
+#include "model/edges.h"
+#include "model/flows.h"
+#include "model/threads.h"
+
+enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
+
+/* The fields of TrackEvent. */
+enum {
+    STEP_US = 1,
+    CATEGORY_ID = 3,
+    LEGACY = 6,
+    TYPE = 9,
+    NAME_ID,
+    TRACK,
+    MORE_VALUES,
+    TIME_US = 16,
+    CATEGORY = 22,
+    NAME,
+    VALUE = 30,
+    MORE_TRACKS,
+    OLD_FLOW = 36,
+    OLD_FLOW_END = 42,
+    REAL_VALUE = 44,
+    MORE_REAL_TRACKS,
+    MORE_REAL_VALUES,
+    FLOW,
+    FLOW_END,
+};
+
+typedef struct {
+    uint64_t type, uuid;
+    int64_t ts;
+    double value;
+    SliceLabel label;
+    Bytes legacy;
+    bool has_uuid, has_args, has_more_values, has_own_counters;
+} TrackEvent;
+
+static void category_add(Reader *reader, Str *category, Str more) {
+    Strings *strings = &reader->trace->strings;
+    enum { MOST_BYTES = 1024 };
+    if (LIKELY(!*category)) {
+        *category = more;
+    } else if (strings_bytes(strings, *category).size < MOST_BYTES) {
+        reader->name.size = 0;
+        text_addf(&reader->name, "%s,%s", strings_text(strings, *category), strings_text(strings, more));
+        *category = strings_add(strings, text_bytes(&reader->name));
+    }
+}
+
+static Str text_of(Reader *reader, Interned kind, uint64_t id) {
+    Str text = sequence_text(reader->sequence, kind, id);
+    if (UNLIKELY(!text)) pass_note(reader->pass, HEALTH_UNKNOWN_ID, 1, NULL);
+    return text;
+}
+
+/* Flows go to the builder at once, and get their slice when there is one. */
+static inline void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
+    Sequence *sequence = reader->sequence;
+    bool wanted = reader->pass->parts & PART_SLICES;
+    Cursor in = cursor_of(body);
+    uint64_t id;
+    for (ProtoField field; proto_next(&in, &field);) {
+        switch (field.number) {
+        case TYPE: event->type = field.value; break;
+        case TRACK: event->uuid = field.value, event->has_uuid = true; break;
+        case NAME_ID: event->label.name = text_of(reader, INTERNED_NAME, field.value); break;
+        case NAME: event->label.name = strings_add(&reader->trace->strings, field.bytes); break;
+        case CATEGORY:
+            category_add(reader, &event->label.category, strings_add(&reader->trace->strings, field.bytes));
+            break;
+        case CATEGORY_ID:
+            while (wanted && proto_next_repeated(&field, WIRE_VARINT, &id))
+                category_add(reader, &event->label.category, sequence_text(sequence, INTERNED_CATEGORY, id));
+            break;
+        case EVENT_ANNOTATION:
+        case EVENT_TASK:
+        case EVENT_LOCATION: event->has_args = true; break;
+        case VALUE: event->value = (double)(int64_t)field.value; break;
+        case REAL_VALUE: event->value = proto_real(field); break;
+        case MORE_VALUES:
+        case MORE_REAL_VALUES: event->has_more_values = true; break;
+        case MORE_TRACKS:
+        case MORE_REAL_TRACKS: event->has_own_counters = true; break;
+        case LEGACY: event->legacy = field.bytes; break;
+        case STEP_US:
+            event->ts =
+                clocks_global_ts(reader, CLOCK_ID_MONOTONIC, sequence->step_ns += (int64_t)field.value * NS_PER_US);
+            break;
+        case TIME_US: event->ts = clocks_global_ts(reader, CLOCK_ID_MONOTONIC, (int64_t)field.value * NS_PER_US); break;
+        case FLOW:
+        case FLOW_END:
+        case OLD_FLOW:
+        case OLD_FLOW_END:
+            while (wanted && proto_next_repeated(&field, field.number >= FLOW ? WIRE_FIXED64 : WIRE_VARINT, &id))
+                flows_add(reader->pass->slices,
+                          (FlowPoint){0, id, NONE, NONE,
+                                      FLOW_ARRIVES | (field.number == FLOW || field.number == OLD_FLOW ? FLOW_LEAVES
+                                                                                                       : FLOW_ENDS)});
+            break;
+        default: break;
+        }
+    }
+    if (UNLIKELY(in.failed)) pass_note(reader->pass, HEALTH_BAD_PAYLOAD, 1, NULL);
+}
+
+static void reading_take(Reader *reader, uint32_t index, int64_t ts, double value, Str name) {
+    Track *track = &reader->tracks.at[index];
+    uint64_t run = pair_key(reader->sequence->id, reader->sequence->clears);
+    if (track->row == NONE) track->is_counter = true;
+    if (!track->is_counter || !(reader->pass->parts & PART_SLICES)) return;
+    track->sum = value + (track->adds_up && track->summed_in == run ? track->sum : 0);
+    track->summed_in = run;
+    slices_count(reader->pass->slices, track->row == NONE ? track_place(reader, track, name) : track->row, ts,
+                 track->sum * track->scale);
+}
+
+/* A thread's own clock is read at nearly every event of Chrome's, and would take more memory than the slices. */
+static void more_readings_take(Reader *reader, Bytes body, const TrackEvent *event) {
+    for (int is_real = false; is_real <= true; is_real++) {
+        ProtoRepeated uuids = proto_repeated(event->has_own_counters ? body : reader->sequence->event_defaults,
+                                             is_real ? MORE_REAL_TRACKS : MORE_TRACKS, WIRE_VARINT),
+                      values = proto_repeated(body, is_real ? MORE_REAL_VALUES : MORE_VALUES,
+                                              is_real ? WIRE_FIXED64 : WIRE_VARINT);
+        for (uint64_t uuid, bits; proto_repeated_next(&uuids, &uuid) && proto_repeated_next(&values, &bits);) {
+            uint32_t track = track_of_uuid(reader, uuid);
+            if (!reader->tracks.at[track].is_thread_clock)
+                reading_take(reader, track, event->ts,
+                             is_real ? load_f64((const uint8_t *)&bits) : (double)(int64_t)bits, STR_NULL);
+        }
+    }
+}
+
+/* Chrome's older events, which have the phases of its JSON. Returns the track, which it may change. */
+static uint32_t legacy_parse(Reader *reader, const TrackEvent *event, uint32_t track, TraceEvent *old) {
+    enum {
+        OLD_NAME_ID = 1,
+        PHASE,
+        DUR_US,
+        ID = 6,
+        ID_SCOPE,
+        BIND_ID,
+        LOCAL_ID = 10,
+        GLOBAL_ID,
+        BINDS_TO_ENCLOSING,
+        DIRECTION,
+        SCOPE,
+        PID = 18,
+        TID
+    };
+    Trace *trace = reader->trace;
+    ProtoField fields[TID + 1];
+    proto_pick(event->legacy, fields, COUNT_OF(fields));
+    int64_t dur_us = (int64_t)fields[DUR_US].value;
+    *old = (TraceEvent){
+        (char)fields[PHASE].value,
+        "tgpt"[fields[SCOPE].value & 3],
+        event -> ts,
+        fields[DUR_US].number &&dur_us >= 0 ? MIN(dur_us, (TS_LIMIT - event->ts) / NS_PER_US) * NS_PER_US : NULL_INT,
+        .label = event->label,
+        id_combine(strings_add(&trace->strings, fields[ID_SCOPE].bytes),
+                   fields[ID].value | fields[LOCAL_ID].value | fields[GLOBAL_ID].value),
+        fields[BIND_ID].value,
+        fields[LOCAL_ID].number != 0,
+        (fields[DIRECTION].value & 1 ? FLOW_ARRIVES : 0) | (fields[DIRECTION].value & 2 ? FLOW_LEAVES : 0),
+        fields[BINDS_TO_ENCLOSING].value != 0};
+    if (fields[OLD_NAME_ID].number) old->label.name = text_of(reader, INTERNED_NAME, fields[OLD_NAME_ID].value);
+    if (!fields[TID].number || (int32_t)fields[TID].value < 0) return track;
+    uint32_t upid = fields[PID].number ? process_unseen(trace, reader->pass->source, (int32_t)fields[PID].value)
+                                       : reader->tracks.at[track].upid;
+    return track_of_thread(reader, thread_unseen(trace, upid, (int32_t)fields[TID].value));
+}
+
+static inline uint32_t event_track(Reader *reader, const TrackEvent *event) {
+    Sequence *sequence = reader->sequence;
+    if (event->has_uuid) return track_of_uuid(reader, event->uuid);
+    if (UNLIKELY(sequence->track == NONE))
+        sequence->track = !sequence->track_uuid && sequence->utid != NONE ? track_of_thread(reader, sequence->utid)
+                                                                          : track_of_uuid(reader, sequence->track_uuid);
+    return sequence->track;
+}
+
+/* Returns the slice that its flows belong to, or NONE. */
+static inline uint32_t slice_take(Reader *reader, const Packet *packet, TrackEvent *event, Track *track,
+                                  TraceEvent *old) {
+    SliceBuilder *slices = reader->pass->slices;
+    if (track->is_counter) return NONE;
+    uint32_t row = LIKELY(track->row != NONE) ? track->row : track_place(reader, track, event->label.name),
+             slice = NONE;
+    if (event->has_args)
+        event->label.arg_set = slices_args(slices, NONE,
+                                           &(Event){.payload = packet->whole.at,
+                                                    (uint32_t)MIN(packet->whole.size, PAYLOAD_MOST_BYTES),
+                                                    reader->args_type});
+    if (event->type == TYPE_BEGIN) {
+        slice = edges_begin(slices, row, event->ts, event->label);
+    } else if (event->type == TYPE_INSTANT) {
+        slice = edges_instant(slices, row, event->ts, event->label);
+    } else if (event->type == TYPE_END) {
+        slice = slices_innermost(slices, row);
+        edges_end(slices, row, event->ts, STR_NULL, event->label.arg_set);
+    } else if (old) {
+        old->upid = track->upid;
+        old->track = row;
+        old->label.arg_set = event->label.arg_set;
+        return trace_event_take(slices, old);
+    }
+    if (old && old->flow_roles) flows_add(slices, (FlowPoint){0, old->bind_id, NONE, NONE, old->flow_roles});
+    return slice;
+}
+
+void track_event_take(Reader *reader, const Packet *packet, int64_t ts) {
+    Pass *pass = reader->pass;
+    SliceBuilder *slices = pass->slices;
+    size_t first_flow = slices->flow_points.count;
+    TrackEvent event = {.ts = ts, .label.arg_set = NONE};
+    event_parse(reader, packet->body, &event);
+    reader->event_count++;
+    if (UNLIKELY(event.ts == NULL_INT)) {
+        pass_note(pass, HEALTH_BAD_EVENT, 1, NULL);
+        slices->flow_points.count = first_flow;
+        return;
+    }
+    uint32_t index = event_track(reader, &event), slice = NONE;
+    TraceEvent old;
+    int64_t end_ts = event.ts;
+    if (UNLIKELY(event.legacy.size > 0)) {
+        index = legacy_parse(reader, &event, index, &old);
+        event.label = old.label;
+        end_ts += MAX(old.dur, 0);
+    }
+    Track *track = &reader->tracks.at[index];
+    track->seen = span_join(track->seen, (Span){event.ts, end_ts});
+    if (event.type == TYPE_COUNTER)
+        reading_take(reader, index, event.ts, event.value, event.label.name);
+    else if (pass->parts & PART_SLICES)
+        slice = slice_take(reader, packet, &event, track, event.legacy.size > 0 ? &old : NULL);
+    for (size_t i = first_flow; i < slices->flow_points.count; i++) {
+        FlowPoint *point = &slices->flow_points.at[i];
+        if (point->track == NONE) point->ts = event.ts, point->slice = slice;
+    }
+    if (event.has_more_values && UNLIKELY(event.has_own_counters || reader->sequence->has_counters))
+        more_readings_take(reader, packet->body, &event);
+}

@@ -1,0 +1,8 @@
+/* Perfetto's protobuf: a row of packets, as perfetto_trace.proto defines them. */
+#pragma once
+
+#include "decode/pass.h"
+
+bool perfetto_probe(Bytes bytes);
+Status perfetto_read(Pass *pass, Error *error);
+void perfetto_expand(Arena *arena, Blob *blob, const ReadOptions *options);

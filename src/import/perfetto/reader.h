@@ -1,0 +1,151 @@
+/* The state of one pass over a Perfetto trace. */
+#pragma once
+
+#include "decode/binaries.h"
+#include "decode/linux_kernel.h"
+#include "import/perfetto/packets.h"
+#include "model/clock.h"
+
+enum { CLOCK_ID_WALL = 1, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_RAW = 5, CLOCK_ID_BOOT = 6 };
+
+/* These ids are each sequence's own. */
+enum { FIRST_OWN_CLOCK = 64, OWN_CLOCKS = 64 };
+
+typedef struct {
+    int64_t ns, offset_ns; /* from this reading on, what to add to get the trace's clock */
+} ClockLink;
+
+typedef VEC(ClockLink) ClockLinkVec;
+
+typedef struct {
+    uint64_t ticks, tick_ns; /* the former is the last reading of one that counts in steps */
+    int64_t offset_ns;
+    bool counts_steps;
+} OwnClock;
+
+/* The packets of one writer, which may lean on those before them. */
+typedef struct {
+    uint32_t id;
+    Map interned; /* by kind and id: a Str, or for what is a message, an index into `messages` */
+    Map stacks;   /* by id: a row of `stack` */
+    VEC(Bytes) messages;
+    VEC(OwnClock) clocks;
+    uint32_t clock;
+    uint64_t track_uuid;
+    uint32_t track;       /* of that uuid; NONE until it is needed */
+    Bytes event_defaults; /* a TrackEventDefaults */
+    bool has_counters;    /* whether those name any that is kept */
+    uint32_t clears;      /* so far */
+    uint32_t utid;        /* from a thread descriptor, or NONE */
+    int64_t step_ns;      /* what an event's step in microseconds adds to */
+    Str sample_kind;
+    int64_t last_ts; /* NULL_INT before the first */
+    bool is_broken;  /* its state was lost, and has not been cleared since */
+} Sequence;
+
+/* What a descriptor says. */
+typedef struct {
+    uint64_t parent_uuid;
+    Str name;
+    uint32_t upid, utid; /* NONE if it has none of its own */
+    uint32_t row;        /* of `track`; NONE until it is needed */
+    Span seen;
+    bool is_owned; /* it has taken its owner from its ancestors */
+    bool is_thread, is_counter, is_thread_clock, adds_up;
+    double scale, sum;
+    uint64_t summed_in; /* the sequence, and its `clears` */
+} Track;
+
+/* A frame of Android's that has not ended. */
+typedef struct {
+    int64_t ts, number;
+    uint32_t upid;
+    bool is_actual;
+} OpenFrame;
+
+typedef struct {
+    Pass *pass;
+    Trace *trace;
+    Kernel *kernel;
+    Binaries *binaries;
+    uint32_t args_type;
+
+    uint32_t clock; /* the trace's; 0 until a snapshot names one */
+    VEC(Bytes) snapshots;
+    Map link_indexes; /* by clock */
+    VEC(ClockLinkVec) links;
+    int64_t offset_ns;
+
+    Map sequence_indexes;
+    VEC(Sequence *) sequences;
+    Sequence *sequence; /* of the packet being read */
+    Map track_indexes;  /* by uuid */
+    VEC(Track) tracks;
+    Map frame_indexes; /* by cookie */
+    VEC(OpenFrame) frames;
+    Text name;
+    VEC(Bytes) names; /* of the threads in a bundle */
+    Span seen;
+    int64_t event_count, unknown_events;
+} Reader;
+
+/* clocks.c. clocks_link() takes `snapshots`, and starts the source's clock. */
+void clocks_link(Reader *reader);
+void clocks_take_own(Reader *reader, Bytes snapshot);
+int64_t clocks_global_ts(const Reader *reader, uint32_t clock, int64_t ns);
+
+/* Call it once for each packet that has a time. */
+static inline int64_t clocks_packet_ts(Reader *reader, const Packet *packet) {
+    Sequence *sequence = reader->sequence;
+    uint32_t id = packet->clock ? packet->clock : sequence->clock;
+    if (id - FIRST_OWN_CLOCK >= sequence->clocks.count) return clocks_global_ts(reader, id, (int64_t)packet->ticks);
+    OwnClock *clock = &sequence->clocks.at[id - FIRST_OWN_CLOCK];
+    clock->ticks = packet->ticks + (clock->counts_steps ? clock->ticks : 0);
+    return clock_shift((int64_t)(clock->ticks * clock->tick_ns) + clock->offset_ns, reader->offset_ns);
+}
+
+/* sequences.c. sequence_enter() sets `sequence`, and takes the packet's state. False if the packet needs state that
+ * was lost. */
+bool sequence_enter(Reader *reader, const Packet *packet);
+
+static inline Str sequence_text(const Sequence *sequence, Interned kind, uint64_t id) {
+    uint32_t text = map_get(&sequence->interned, kind, id);
+    return text == NONE ? STR_NULL : text;
+}
+
+static inline Bytes sequence_message(const Sequence *sequence, Interned kind, uint64_t id) {
+    uint32_t index = map_get(&sequence->interned, kind, id);
+    return index == NONE ? (Bytes){0} : sequence->messages.at[index];
+}
+
+/* tracks.c. The first three take descriptors, and return a upid, a utid and nothing. */
+uint32_t process_describe(Reader *reader, Bytes descriptor);
+uint32_t thread_describe(Reader *reader, Bytes descriptor);
+void track_describe(Reader *reader, Bytes descriptor);
+
+/* An index into `tracks`, of one that has an owner. One that nothing describes belongs to no known process. */
+uint32_t track_of_uuid(Reader *reader, uint64_t uuid);
+uint32_t track_of_thread(Reader *reader, uint32_t utid);
+
+/* Makes its row. If it has no name it takes this one. */
+uint32_t track_place(Reader *reader, Track *track, Str name);
+
+void tracks_finish(Reader *reader);
+
+/* events.c. `ts` is NULL_INT if the packet has no time. */
+void track_event_take(Reader *reader, const Packet *packet, int64_t ts);
+
+/* ftrace.c */
+void ftrace_bundle_take(Reader *reader, Bytes bundle);
+
+/* system.c */
+void process_tree_take(Reader *reader, Bytes tree);
+void system_info_take(Reader *reader, Bytes info);
+void process_stats_take(Reader *reader, Bytes stats, int64_t ts);
+void system_stats_take(Reader *reader, Bytes stats, int64_t ts);
+void frame_event_take(Reader *reader, Bytes event, int64_t ts);
+
+/* samples.c */
+Str sample_kind_of(Reader *reader, Bytes defaults);
+void perf_sample_take(Reader *reader, Bytes sample, int64_t ts);
+void streamed_samples_take(Reader *reader, Bytes samples);
