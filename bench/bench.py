@@ -36,7 +36,7 @@ class Case:
 
 def rows(weft: str, *words: str | Path) -> list[dict[str, Any]]:
     tables = json.loads(subprocess.check_output([weft, *words, "--format", "json"], stderr=subprocess.DEVNULL))
-    return list(tables.popitem()[1])
+    return list(next(iter(tables.values())))
 
 
 def full_load_mb(weft: str, trace: Path) -> float:
@@ -133,7 +133,7 @@ def perfetto(_weft: str) -> tuple[Path, list[Case]]:
             browser = subprocess.Popen(
                 ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
                  "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-port=0", f"--user-data-dir={profile}",
-                 "--trace-startup", "--trace-startup-format=proto", "--trace-startup-duration=30",
+                 "--trace-startup", "--trace-startup-format=proto", "--trace-startup-duration=18",
                  f"--trace-startup-file={making}", f"{(WORKLOADS / 'chromium/index.html').as_uri()}#heavy"],
                 stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             deadline = time.monotonic() + 180
@@ -151,7 +151,7 @@ def perf(weft: str) -> tuple[Path, list[Case]]:
         workers = compiled("perf/workers.c", "-O1", "-g", "-fno-omit-frame-pointer", "-pthread")
         subprocess.run(["perf", "record", "-q", "-N", "-m", "2048", "-e", "cpu-clock/period=25000/", "-e",
                         "page-faults/period=1/", "-g", "--switch-events", "--sample-cpu", "-o", CACHE / "making",
-                        workers, "4000"], check=True)
+                        workers, "5400"], check=True)
         (CACHE / "making").rename(trace)
 
     def agrees_with_perf() -> bool:

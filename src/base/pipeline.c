@@ -47,6 +47,7 @@ static Status job_work(void *argument) {
     const Pipeline *pipeline = job->shared->pipeline;
     for (size_t unit; (unit = atomic_fetch_add(&job->shared->next_unit, 1)) < pipeline->unit_count;) {
         pipeline->produce(pipeline->context, &job->worker, unit);
+        if (!pipeline->consume) continue;
         if (!turn_await(job->shared, unit)) break;
         pipeline->consume(pipeline->context, &job->worker, unit);
         turn_pass(job->shared, NULL);
@@ -80,15 +81,18 @@ void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
     if (shared.error.status != STATUS_OK) guard_raise(shared.error.status, shared.error.message);
 }
 
+typedef struct {
+    void (*run)(void *context, size_t index);
+    void *context;
+} Chore;
+
 static void chore_run(const void *context, Worker *worker, size_t unit) {
-    const Chore *chore = (const Chore *)context + unit;
+    const Chore *chore = context;
     (void)worker;
-    chore->run(chore->argument);
+    chore->run(chore->context, unit);
 }
 
-static void chore_end(void *context, Worker *worker, size_t unit) { (void)context, (void)worker, (void)unit; }
-
-void pipeline_both(Arena *scratch, unsigned jobs, Chore first, Chore second) {
-    Chore chores[] = {first, second};
-    pipeline_run(scratch, &(Pipeline){COUNT_OF(chores), jobs, 0, chores, chore_run, chore_end});
+void pipeline_each(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t index),
+                   void *context) {
+    pipeline_run(scratch, &(Pipeline){count, jobs, 0, &(Chore){run, context}, chore_run});
 }

@@ -16,16 +16,12 @@ typedef struct {
     size_t state_size;
     void *context;
     void (*produce)(const void *context, Worker *worker, size_t unit);
-    void (*consume)(void *context, Worker *worker, size_t unit);
+    void (*consume)(void *context, Worker *worker, size_t unit); /* may be NULL */
 } Pipeline;
 
 /* If any thread raises, all stop, and it is raised again here. */
 void pipeline_run(Arena *scratch, const Pipeline *pipeline);
 
-typedef struct {
-    void (*run)(void *argument);
-    void *argument;
-} Chore;
-
-/* Does two things that share no arena, at once if `jobs` allows. */
-void pipeline_both(Arena *scratch, unsigned jobs, Chore first, Chore second);
+/* Calls `run` for each index below `count`, in no order, on up to `jobs` threads. No two calls may share an arena. */
+void pipeline_each(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t index),
+                   void *context);

@@ -3,14 +3,10 @@
 #include <math.h>
 
 #include "base/heap.h"
+#include "base/pipeline.h"
 #include "base/vec.h"
 
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS, MOST_RANKS = 16 };
-
-typedef struct {
-    uint64_t key;
-    uint32_t index;
-} Keyed;
+enum { MOST_RANKS = 16 };
 
 static inline int64_t key_at(SortKeys keys, size_t index) {
     return *(const int64_t *)(const void *)((const char *)keys.first + index * keys.stride);
@@ -38,31 +34,82 @@ static void merge_runs(SortKeys keys, Lead *heap, size_t count, uint32_t *order)
     }
 }
 
-static void sort_radix(Arena *scratch, SortKeys keys, uint32_t *order) {
-    int64_t least = INT64_MAX;
-    for (uint32_t i = 0; i < keys.count; i++) least = MIN(least, key_at(keys, i));
-    Keyed *both = arena_resize(scratch, NULL, (size_t)keys.count * 2, sizeof *both), *from = both;
-    Keyed *to = both + keys.count;
-    uint64_t used_bits = 0;
-    for (uint32_t i = 0; i < keys.count; i++) {
-        from[i] = (Keyed){(uint64_t)key_at(keys, i) - (uint64_t)least, i};
-        used_bits |= from[i].key;
+enum { FEW_ITEMS = 32, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, MANY_ITEMS = 1 << 17 };
+
+static inline unsigned bits_in(uint64_t value) { return value ? 64 - (unsigned)__builtin_clzll(value) : 0; }
+
+static void words_insert(uint64_t *words, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        uint64_t word = words[i];
+        size_t at = i;
+        for (; at > 0 && words[at - 1] > word; at--) words[at] = words[at - 1];
+        words[at] = word;
     }
-    for (unsigned shift = 0; shift < 64; shift += RADIX_BITS) {
-        if ((used_bits >> shift) % RADIX == 0) continue;
-        uint32_t starts[RADIX + 1] = {0};
-        for (uint32_t i = 0; i < keys.count; i++) starts[(from[i].key >> shift) % RADIX + 1]++;
-        for (unsigned digit = 1; digit < RADIX; digit++) starts[digit] += starts[digit - 1];
-        for (uint32_t i = 0; i < keys.count; i++) to[starts[(from[i].key >> shift) % RADIX]++] = from[i];
-        Keyed *sorted = to;
-        to = from;
-        from = sorted;
+}
+
+/* Moves the words to `to`, in order of their highest bits that differ. Fills `ends`, and returns how many it has. */
+static size_t words_deal(const uint64_t *from, uint64_t *to, size_t count, uint32_t *ends) {
+    uint64_t least = UINT64_MAX, most = 0;
+    for (size_t i = 0; i < count; i++) least = MIN(least, from[i]), most = MAX(most, from[i]);
+    unsigned bits = MIN(bits_in(count), DIGIT_BITS), shift = MAX(bits_in(most - least), bits) - bits;
+    size_t digits = ((most - least) >> shift) + 1;
+    memset(ends, 0, (digits + 1) * sizeof *ends);
+    for (size_t i = 0; i < count; i++) ends[((from[i] - least) >> shift) + 1]++;
+    for (size_t digit = 1; digit < digits; digit++) ends[digit] += ends[digit - 1];
+    for (size_t i = 0; i < count; i++) to[ends[(from[i] - least) >> shift]++] = from[i];
+    return digits;
+}
+
+/* The words are distinct. Each level takes at least five of their bits. */
+static void words_sort(uint64_t *words, uint64_t *spare, size_t count) {
+    if (count > FEW_ITEMS) {
+        uint32_t ends[DIGITS + 1];
+        size_t digits = words_deal(words, spare, count, ends);
+        for (size_t digit = 0, start = 0; digit < digits; start = ends[digit++])
+            if (ends[digit] - start > FEW_ITEMS) words_sort(spare + start, words + start, ends[digit] - start);
+        memcpy(words, spare, count * sizeof *words);
     }
-    for (uint32_t i = 0; i < keys.count; i++) order[i] = from[i].index;
+    words_insert(words, count);
+}
+
+typedef struct {
+    uint64_t *words, *spare, index_mask;
+    uint32_t *order, ends[DIGITS + 1];
+} Piles;
+
+static void pile_sort(void *context, size_t pile) {
+    const Piles *piles = context;
+    size_t start = pile ? piles->ends[pile - 1] : 0, end = piles->ends[pile];
+    words_sort(piles->words + start, piles->spare + start, end - start);
+    for (size_t i = start; i < end; i++) piles->order[i] = (uint32_t)(piles->words[i] & piles->index_mask);
+}
+
+/* A key and its index go into one word. If that leaves no room for the key's last bits, those decide afterwards. */
+static void sort_radix(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order) {
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (uint32_t i = 0; i < keys.count; i++) least = MIN(least, key_at(keys, i)), most = MAX(most, key_at(keys, i));
+    unsigned index_bits = bits_in(keys.count),
+             dropped = MAX(bits_in((uint64_t)most - (uint64_t)least) + index_bits, 64) - 64;
+    uint64_t *both = arena_resize(scratch, NULL, (size_t)keys.count * 2, sizeof *both);
+    Piles piles = {both, both + keys.count, ((uint64_t)1 << index_bits) - 1, order};
+    for (uint32_t i = 0; i < keys.count; i++)
+        piles.spare[i] = ((uint64_t)key_at(keys, i) - (uint64_t)least) >> dropped << index_bits | i;
+    size_t pile_count = words_deal(piles.spare, piles.words, keys.count, piles.ends);
+    pipeline_each(scratch, keys.count < MANY_ITEMS ? 1 : jobs, pile_count, pile_sort, &piles);
+    for (size_t start = 0, end; dropped && start < keys.count; start = end) {
+        for (end = start + 1; end < keys.count && both[end] >> index_bits == both[start] >> index_bits;) end++;
+        if (end - start == 1) continue;
+        for (size_t i = start; i < end; i++)
+            both[i] = (((uint64_t)key_at(keys, order[i]) - (uint64_t)least) & (((uint64_t)1 << dropped) - 1))
+                          << index_bits |
+                      order[i];
+        words_sort(both + start, piles.spare, end - start);
+        for (size_t i = start; i < end; i++) order[i] = (uint32_t)(both[i] & piles.index_mask);
+    }
     arena_release(scratch, both);
 }
 
-void sort_order(Arena *scratch, SortKeys keys, uint32_t *order) {
+void sort_order_on(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order) {
     VEC(Lead) runs = {0};
     size_t most_runs = keys.count / 64 + 256;
     for (uint32_t start = 0, end; start < keys.count && runs.count <= most_runs; start = end) {
@@ -72,7 +119,7 @@ void sort_order(Arena *scratch, SortKeys keys, uint32_t *order) {
     if (runs.count <= most_runs)
         merge_runs(keys, runs.at, runs.count, order);
     else
-        sort_radix(scratch, keys, order);
+        sort_radix(scratch, jobs, keys, order);
     arena_release(scratch, runs.at);
 }
 
@@ -89,6 +136,10 @@ void sort_indexes(Arena *scratch, const int64_t *keys, uint32_t *items, size_t c
 
 void sort_records(Arena *scratch, void *records, size_t count, size_t size) {
     if (sort_is_sorted((SortKeys){records, size, (uint32_t)count})) return;
+    if (count == 2) { /* the commonest of all that are out of order */
+        for (char *at = records, *end = at + size, first; at < end; at++) first = *at, *at = at[size], at[size] = first;
+        return;
+    }
     Arena *arena = arena_new(scratch);
     char *copy = memcpy(arena_resize(arena, NULL, count, size), records, count * size);
     uint32_t *order = ARENA_ARRAY(arena, uint32_t, count);
@@ -149,12 +200,12 @@ int64_t sort_percentile(const int64_t *values, size_t count, double percent) {
 static size_t ranks_narrow(int64_t *values, size_t count, size_t *ranks, size_t rank_count) {
     int64_t least = INT64_MAX, most = INT64_MIN;
     for (size_t i = 0; i < count; i++) least = MIN(least, values[i]), most = MAX(most, values[i]);
-    int shift = MAX(64 - RADIX_BITS - __builtin_clzll((uint64_t)(most - least) | 1), 0);
-    uint32_t sizes[RADIX] = {0};
-    bool wanted[RADIX] = {0};
+    int shift = MAX(64 - DIGIT_BITS - __builtin_clzll((uint64_t)(most - least) | 1), 0);
+    uint32_t sizes[DIGITS] = {0};
+    bool wanted[DIGITS] = {0};
     for (size_t i = 0; i < count; i++) sizes[(uint64_t)(values[i] - least) >> shift]++;
     size_t kept = 0, *olds = memcpy((size_t[MOST_RANKS]){0}, ranks, rank_count * sizeof *ranks);
-    for (size_t digit = 0, before = 0; digit < RADIX; before += sizes[digit++]) {
+    for (size_t digit = 0, before = 0; digit < DIGITS; before += sizes[digit++]) {
         for (size_t k = 0; k < rank_count; k++)
             if (olds[k] - before < sizes[digit]) wanted[digit] = true, ranks[k] = kept + olds[k] - before;
         kept += wanted[digit] ? sizes[digit] : 0;
@@ -176,7 +227,7 @@ void select_percentiles(Arena *scratch, int64_t *values, size_t count, const dou
         ranks[2 * i + 1] = position.above;
     }
     size_t kept = count;
-    for (size_t before = SIZE_MAX; kept > RADIX && kept < before / 2;)
+    for (size_t before = SIZE_MAX; kept > DIGITS && kept < before / 2;)
         kept = ranks_narrow(values, before = kept, ranks, 2 * percent_count);
     sort_ints(scratch, values, kept);
     for (size_t i = 0; i < percent_count; i++)

@@ -18,7 +18,11 @@ static inline SortKeys sort_keys(const int64_t *keys, size_t count) {
 bool sort_is_sorted(SortKeys keys);
 
 /* Fills `order` with the items' indexes, smallest key first and ties in their first order. */
-void sort_order(Arena *scratch, SortKeys keys, uint32_t *order);
+void sort_order_on(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order);
+
+static inline void sort_order(Arena *scratch, SortKeys keys, uint32_t *order) {
+    sort_order_on(scratch, 1, keys, order);
+}
 
 /* Sorts `items`, which are indexes into `keys`, keeping their order on ties. Sort by the last key first for several. */
 void sort_indexes(Arena *scratch, const int64_t *keys, uint32_t *items, size_t count);

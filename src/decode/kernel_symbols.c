@@ -38,8 +38,7 @@ static bool list_read(KernelSymbols *self, const char *path) {
     return self->functions.count > 0;
 }
 
-void kernel_symbols_load(void *symbols) {
-    KernelSymbols *self = symbols;
+void kernel_symbols_load(KernelSymbols *self) {
     const char *home = getenv("HOME"), *id = self->build_id;
     if (self->is_loaded) return;
     self->is_loaded = true;

@@ -18,5 +18,5 @@ typedef struct {
     const char *problem; /* why there are no functions */
 } KernelSymbols;
 
-/* Takes a KernelSymbols, and does nothing the second time. */
-void kernel_symbols_load(void *symbols);
+/* Does nothing the second time. */
+void kernel_symbols_load(KernelSymbols *self);

@@ -156,6 +156,7 @@ static void sources_sum_up(const Loader *loader) {
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **opened, Error *error) {
     Loader *loader = *opened = ARENA_NEW(arena, Loader);
     *loader = (Loader){trace_new(arena), *request};
+    loader->trace->jobs = request->read.jobs;
     loader->trace->later_offset_ns = request->clock_offset_ns;
     Reading *reading =
         reading_new(loader, parts_closure(parts | (request->scope.within ? PART_SLICES : 0)) & PARTS_READ);

@@ -2,12 +2,13 @@
 
 #include "base/sort.h"
 
-static void points_link(SliceBuilder *builder, bool of_tracks) {
+/* `order` is NULL for the points of tracks, which are in order. */
+static void points_link(SliceBuilder *builder, const uint32_t *order) {
     Trace *trace = builder->trace;
     Map leaving = {arena_new(builder->arena)};
     for (size_t i = 0; i < builder->flow_points.count; i++) {
-        const FlowPoint *point = &builder->flow_points.at[i];
-        if (point->slice == NONE || (point->track != NONE) != of_tracks) continue;
+        const FlowPoint *point = &builder->flow_points.at[order ? order[i] : i];
+        if (point->slice == NONE) continue;
         uint32_t *from = map_at(&leaving, trace->track.source[trace->slice.track_id[point->slice]], point->id);
         if ((point->roles & FLOW_ARRIVES) && *from != NONE) {
             uint32_t row = flow_add(&trace->flow);
@@ -20,12 +21,18 @@ static void points_link(SliceBuilder *builder, bool of_tracks) {
 }
 
 void flows_link_slices(SliceBuilder *builder) {
-    sort_records(builder->arena, builder->flow_points.at, builder->flow_points.count, sizeof(FlowPoint));
-    points_link(builder, false);
+    size_t count = builder->flow_points.count;
+    if (count == 0) return;
+    uint32_t *order = arena_resize(builder->arena, NULL, count, sizeof *order);
+    sort_order_on(builder->arena, builder->trace->jobs,
+                  (SortKeys){&builder->flow_points.at->ts, sizeof(FlowPoint), (uint32_t)count}, order);
+    points_link(builder, order);
+    arena_release(builder->arena, order);
     size_t kept = 0;
     for (size_t i = 0; i < builder->flow_points.count; i++)
         if (builder->flow_points.at[i].track != NONE) builder->flow_points.at[kept++] = builder->flow_points.at[i];
     builder->flow_points.count = kept;
+    sort_records(builder->arena, builder->flow_points.at, kept, sizeof(FlowPoint));
     if (kept == 0) arena_release(builder->arena, builder->flow_points.at);
 }
 
@@ -49,5 +56,5 @@ void flows_link_times(SliceBuilder *builder) {
         for (; row > 0 && slices->ts[row - 1] >= point->ts; row--) next_plus_1[slices->track_id[row - 1]] = row;
         if (point->roles & FLOW_AT_NEXT) point->slice = next_plus_1[point->track] - 1;
     }
-    points_link(builder, true);
+    points_link(builder, NULL);
 }

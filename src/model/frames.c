@@ -21,7 +21,7 @@ static void engine_frames_drop(Trace *trace, Arena *scratch) {
     uint32_t *order = ARENA_ARRAY(scratch, uint32_t, frames->table.count), kept = 0;
     for (uint32_t row = 0; row < frames->table.count; row++)
         if (frames->kind[row] != FRAME_ENGINE) order[kept++] = row;
-    table_reorder(&frames->table, scratch, order);
+    table_reorder(&frames->table, 1, order, 0);
     frames->table.count = kept;
 }
 

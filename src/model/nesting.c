@@ -10,48 +10,61 @@ static inline bool slice_is_loose(const SliceBuilder *builder, uint32_t slice) {
 }
 
 /* Of loose slices that start together, the longer comes first. Returns whether that moves any. */
-static bool ties_order(SliceBuilder *builder, uint32_t *order, uint32_t count, int64_t *shortness) {
+static bool ties_order(SliceBuilder *builder, uint32_t *order, uint32_t count, IntVec *keyed) {
     int64_t last = INT64_MIN;
     bool ordered = true;
+    VEC_RESERVE(builder->arena, keyed, 2 * (size_t)count);
+    struct Tie {
+        int64_t shortness, slice;
+    } *ties = (struct Tie *)keyed->at;
     for (uint32_t i = 0; i < count; i++) {
         bool loose = slice_is_loose(builder, order[i]);
-        shortness[order[i]] = loose ? -builder->trace->slice.dur[order[i]] : INT64_MIN;
-        ordered &= !loose || shortness[order[i]] >= last;
-        if (loose) last = shortness[order[i]];
+        ties[i] = (struct Tie){loose ? -builder->trace->slice.dur[order[i]] : INT64_MIN, order[i]};
+        ordered &= !loose || ties[i].shortness >= last;
+        if (loose) last = ties[i].shortness;
     }
-    if (!ordered) sort_indexes(builder->arena, shortness, order, count);
-    return !ordered;
-}
-
-static void slices_sort(SliceBuilder *builder) {
-    const SliceTable *slices = &builder->trace->slice;
-    uint32_t count = slices->table.count, *order = ARENA_ARRAY(builder->arena, uint32_t, count);
-    int64_t *shortness = ARENA_ARRAY(builder->arena, int64_t, count);
-    bool moved = false;
-    sort_order(builder->arena, sort_keys(slices->ts, count), order);
-    for (uint32_t start = 0, end; start < count; start = end) {
-        for (end = start; end < count && slices->ts[order[end]] == slices->ts[order[start]]; end++)
-            moved |= order[end] != end;
-        if (end - start > 1) moved |= ties_order(builder, order + start, end - start, shortness);
-    }
-    if (moved) trace_reorder(builder->trace, TABLE_SLICE, order);
-}
-
-/* Drops the slices that end before this one starts, and tells whether it lies wholly inside the rest. */
-static bool track_fits(const SliceTable *slices, TrackState *track, uint32_t slice) {
-    for (; track->open.count > 0; track->open.count--) {
-        uint32_t outer = track->open.at[track->open.count - 1].slice;
-        int64_t end_ts = slices->ts[outer] + slices->dur[outer];
-        if (end_ts > slices->ts[slice]) return slices->ts[slice] + slices->dur[slice] <= end_ts;
-    }
+    if (ordered) return false;
+    sort_records(builder->arena, ties, count, sizeof *ties);
+    for (uint32_t i = 0; i < count; i++) order[i] = (uint32_t)ties[i].slice;
     return true;
 }
 
-/* The slice's own track if it fits there, or else one of that track's extra ones, which are tried in a ring. */
-static uint32_t track_with_room(SliceBuilder *builder, Map *next_extra, uint32_t slice) {
+static uint64_t column_bit(const char *name) {
+    return (uint64_t)1 << table_find_column(&table_decls[TABLE_SLICE], name);
+}
+
+/* If all tracks are loose, what follows from nesting need not be moved. */
+static void slices_sort(SliceBuilder *builder, bool all_loose) {
+    Trace *trace = builder->trace;
+    const int64_t *ts = trace->slice.ts;
+    uint32_t count = trace->slice.table.count, *order = arena_resize(builder->arena, NULL, count, sizeof *order);
+    IntVec ties = {0};
+    bool moved = false;
+    sort_order_on(builder->arena, trace->jobs, sort_keys(ts, count), order);
+    for (uint32_t start = 0, end; start < count; start = end) {
+        for (end = start; end < count && ts[order[end]] == ts[order[start]]; end++) moved |= order[end] != end;
+        if (end - start > 1) moved |= ties_order(builder, order + start, end - start, &ties);
+    }
+    if (moved)
+        trace_reorder(trace, TABLE_SLICE, order,
+                      all_loose ? column_bit("self_dur") | column_bit("depth") | column_bit("parent_id") : 0);
+    arena_release(builder->arena, order);
+}
+
+/* Drops the slices that end before this one starts, and tells whether it lies wholly inside the rest. Here the key of
+ * an open slice is its end. */
+static inline bool track_fits(const SliceTable *slices, TrackState *track, uint32_t slice) {
+    int64_t ts = slices->ts[slice];
+    size_t depth = track->open.count;
+    while (depth > 0 && (int64_t)track->open.at[depth - 1].key <= ts) depth--;
+    track->open.count = depth;
+    return depth == 0 || ts + slices->dur[slice] <= (int64_t)track->open.at[depth - 1].key;
+}
+
+/* The extra tracks of the slice's own are tried in a ring. */
+static uint32_t extra_track_with_room(SliceBuilder *builder, Map *next_extra, uint32_t slice) {
     Trace *trace = builder->trace;
     uint32_t home = trace->slice.track_id[slice];
-    if (track_fits(&trace->slice, &builder->tracks.at[home], slice)) return home;
     uint32_t first = map_get(next_extra, 0, home), track = first;
     for (unsigned tries = 0; track != NONE && tries < MOST_TRIED_TRACKS; tries++) {
         TrackState *state = &builder->tracks.at[track];
@@ -70,18 +83,24 @@ static uint32_t track_with_room(SliceBuilder *builder, Map *next_extra, uint32_t
 
 void nesting_settle(SliceBuilder *builder) {
     SliceTable *slices = &builder->trace->slice;
-    bool any_loose = false;
+    bool any_loose = false, all_loose = true;
     for (size_t track = 0; track < builder->tracks.count; track++) any_loose |= builder->tracks.at[track].is_loose;
-    if (any_loose || !sort_is_sorted(sort_keys(slices->ts, slices->table.count))) slices_sort(builder);
+    for (uint32_t slice = 0; all_loose && slice < slices->table.count; slice++)
+        all_loose = slice_is_loose(builder, slice);
+    if (any_loose || !sort_is_sorted(sort_keys(slices->ts, slices->table.count))) slices_sort(builder, all_loose);
     Map next_extra = {.arena = builder->arena};
     for (uint32_t slice = 0; any_loose && slice < slices->table.count; slice++) {
-        if (!slice_is_loose(builder, slice)) continue;
-        uint32_t track = slices->track_id[slice] = track_with_room(builder, &next_extra, slice);
-        TrackState *state = &builder->tracks.at[track];
-        uint32_t parent = slices->parent_id[slice] = slices_innermost(builder, track);
-        slices->depth[slice] = (uint32_t)state->open.count;
-        slices->self_dur[slice] = slices->dur[slice];
-        if (parent != NONE) slices->self_dur[parent] -= slices->dur[slice];
-        *VEC_ADD(builder->arena, &state->open) = (OpenSlice){.slice = slice};
+        TrackState *state = &builder->tracks.at[slices->track_id[slice]];
+        if (!state->is_loose) continue;
+        if (UNLIKELY(!track_fits(slices, state, slice))) {
+            slices->track_id[slice] = extra_track_with_room(builder, &next_extra, slice);
+            state = &builder->tracks.at[slices->track_id[slice]];
+        }
+        size_t depth = state->open.count;
+        uint32_t parent = slices->parent_id[slice] = depth ? state->open.at[depth - 1].slice : NONE;
+        int64_t dur = slices->self_dur[slice] = slices->dur[slice];
+        slices->depth[slice] = (uint32_t)depth;
+        if (parent != NONE) slices->self_dur[parent] -= dur;
+        *VEC_ADD(builder->arena, &state->open) = (OpenSlice){(uint64_t)(slices->ts[slice] + dur), slice};
     }
 }

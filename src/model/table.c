@@ -1,5 +1,7 @@
 #include "model/table.h"
 
+#include "base/pipeline.h"
+
 static size_t store_size(Store store) {
     static const uint8_t sizes[] = {[STORE_I64] = 8, [STORE_U32] = 4,  [STORE_REF] = 4, [STORE_U16] = 2,
                                     [STORE_U8] = 1,  [STORE_ENUM] = 1, [STORE_STR] = 4, [STORE_F64] = 8};
@@ -35,19 +37,40 @@ static inline void cells_gather(char *to, const char *from, size_t size, const u
     for (size_t i = 0; i < count; i++) memcpy(to + i * size, from + order[i] * size, size);
 }
 
-void table_reorder(Table *table, Arena *scratch, const uint32_t *order) {
-    if (table->count == 0) return;
-    char *moved = arena_resize(scratch, NULL, table->count, sizeof(int64_t));
-    for (uint32_t column = 0; column < table->decl->column_count; column++) {
-        char *cells = table_cells(table, column);
-        size_t size = store_size(table->decl->columns[column].store);
-        switch (size) { /* a constant size makes each copy one instruction */
-        case 0: continue;
-        case 8: cells_gather(moved, cells, 8, order, table->count); break;
-        case 4: cells_gather(moved, cells, 4, order, table->count); break;
-        default: cells_gather(moved, cells, size, order, table->count); break;
-        }
-        memcpy(cells, moved, table->count * size);
+typedef struct {
+    char *to;
+    const char *from;
+    size_t size, count;
+    const uint32_t *order;
+} Gathering;
+
+enum { GATHERED_ROWS = 1 << 17 };
+
+static void part_gather(void *context, size_t part) {
+    const Gathering *all = context;
+    size_t start = part * GATHERED_ROWS, count = MIN(all->count - start, GATHERED_ROWS);
+    char *to = all->to + start * all->size;
+    switch (all->size) { /* a constant size makes each copy one instruction */
+    case 8: cells_gather(to, all->from, 8, all->order + start, count); break;
+    case 4: cells_gather(to, all->from, 4, all->order + start, count); break;
+    case 2: cells_gather(to, all->from, 2, all->order + start, count); break;
+    default: cells_gather(to, all->from, 1, all->order + start, count); break;
     }
-    arena_release(scratch, moved);
+}
+
+/* A column is gathered into the block that the last one of its size has left. */
+void table_reorder(Table *table, unsigned jobs, const uint32_t *order, uint64_t skipped_columns) {
+    for (size_t size = sizeof(int64_t); size > 0 && table->count > 0; size /= 2) {
+        char *spare = NULL;
+        for (uint32_t column = 0; column < table->decl->column_count; column++) {
+            if (store_size(table->decl->columns[column].store) != size || (skipped_columns >> column & 1)) continue;
+            char *cells = table_cells(table, column);
+            Gathering all = {arena_resize(table->arena, spare, table->capacity, size), cells, size, table->count,
+                             order};
+            pipeline_each(table->arena, jobs, (all.count + GATHERED_ROWS - 1) / GATHERED_ROWS, part_gather, &all);
+            table_set_cells(table, column, all.to);
+            spare = cells;
+        }
+        arena_release(table->arena, spare);
+    }
 }

@@ -107,5 +107,6 @@ static inline const char *column_type_name(const ColumnDecl *decl) {
 /* NONE if there is no such column. */
 uint32_t table_find_column(const TableDecl *decl, const char *name);
 
-/* Moves each row `order[i]` to `i`. What refers to the rows is the caller's to mend. */
-void table_reorder(Table *table, Arena *scratch, const uint32_t *order);
+/* Moves each row `order[i]` to `i`. What refers to the rows is the caller's to mend. Columns move, but
+ * for those whose bits are set in `skipped_columns`, which are left as they are. */
+void table_reorder(Table *table, unsigned jobs, const uint32_t *order, uint64_t skipped_columns);

@@ -44,23 +44,26 @@ Value column_value(const Column *column, uint32_t row) {
     return column->decl->store == STORE_ENUM ? value_text(column->decl->labels[raw]) : value_int(raw);
 }
 
-void trace_reorder(Trace *trace, TableId id, const uint32_t *order) {
-    Arena *scratch = arena_new(trace->arena);
+void trace_reorder(Trace *trace, TableId id, const uint32_t *order, uint64_t skipped_columns) {
     Table *moved = table_in(trace, id);
-    table_reorder(moved, scratch, order);
-    uint32_t *new_row = ARENA_ARRAY(scratch, uint32_t, moved->count);
-    for (uint32_t row = 0; row < moved->count; row++) new_row[order[row]] = row;
+    table_reorder(moved, trace->jobs, order, skipped_columns);
+    uint32_t *new_row = NULL;
     for (TableId other = 0; other < TABLE_COUNT; other++) {
         const Table *table = table_in(trace, other);
-        for (uint32_t column = 0; column < table->decl->column_count; column++) {
+        for (uint32_t column = 0; column < table->decl->column_count && table->count > 0; column++) {
             const ColumnDecl *decl = &table->decl->columns[column];
-            if (decl->store != STORE_REF || decl->target != (int)id) continue;
+            if (decl->store != STORE_REF || decl->target != (int)id || (other == id && (skipped_columns >> column & 1)))
+                continue;
+            if (!new_row) {
+                new_row = arena_resize(trace->arena, NULL, moved->count, sizeof *new_row);
+                for (uint32_t row = 0; row < moved->count; row++) new_row[order[row]] = row;
+            }
             uint32_t *refs = table_cells(table, column);
             for (uint32_t row = 0; row < table->count; row++)
                 if (refs[row] != NONE) refs[row] = new_row[refs[row]];
         }
     }
-    arena_free(scratch);
+    arena_release(trace->arena, new_row);
 }
 
 void trace_sort_by_time(Trace *trace, Parts parts) {
@@ -73,8 +76,8 @@ void trace_sort_by_time(Trace *trace, Parts parts) {
         if (sort_is_sorted(keys)) continue;
         Arena *scratch = arena_new(trace->arena);
         uint32_t *order = ARENA_ARRAY(scratch, uint32_t, table->count);
-        sort_order(scratch, keys, order);
-        trace_reorder(trace, id, order);
+        sort_order_on(scratch, trace->jobs, keys, order);
+        trace_reorder(trace, id, order, 0);
         arena_free(scratch);
     }
 }

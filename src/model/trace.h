@@ -36,6 +36,7 @@ typedef struct {
     Strings strings;
     TABLES(TABLE_MEMBER)
     Parts built;
+    unsigned jobs; /* threads that work on it may use; 0 for one a core */
     Scope scope;
     int64_t later_offset_ns; /* that the user adds to every recording but the first */
     BlobVec blobs;           /* by source */
@@ -99,8 +100,8 @@ static inline int64_t column_raw(const Column *column, uint32_t row) {
 
 Value column_value(const Column *column, uint32_t row);
 
-/* Moves each row `order[i]` to `i`, and mends every column that refers to the table. */
-void trace_reorder(Trace *trace, TableId id, const uint32_t *order);
+/* Moves each row `order[i]` to `i`, as table_reorder() does, and mends every other column that refers to the table. */
+void trace_reorder(Trace *trace, TableId id, const uint32_t *order, uint64_t skipped_columns);
 
 /* Puts each table of these parts that has a `ts` in time order, keeping the order of ties. */
 void trace_sort_by_time(Trace *trace, Parts parts);

@@ -15,25 +15,29 @@ Parts profile_parts(Weigh weigh) {
 
 static inline void profile_add(Profile *profile, uint32_t stack, int64_t weight) {
     weight = int_or(weight, 0);
-    *(stack == NONE ? &profile->stackless : &profile->self[stack]) += weight;
+    if (stack == NONE)
+        profile->stackless += weight;
+    else
+        profile->self[stack] += weight;
     profile->total += weight;
     profile->rows++;
 }
 
-static void weigh_samples(const Inquiry *inquiry, Profile *profile) {
-    const SampleTable *samples = &inquiry->trace->sample;
-    IndexVec rows = samples_chosen(inquiry, &profile->kind);
-    Str managed = strings_find(&inquiry->trace->strings, bytes_of("managed"));
-    profile->unit = sample_meaning(profile->kind).unit;
-    if (!profile->kind) profile->managed = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->stack.table.count);
-    for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = rows.at[i];
-        profile_add(profile, samples->stack_id[row], samples->weight[row]);
-        if (!profile->managed || samples->kind[row] != managed) continue;
-        profile->managed_total += samples->weight[row];
-        if (samples->stack_id[row] != NONE) profile->managed[samples->stack_id[row]] += samples->weight[row];
+static Profile weigh_samples(const Inquiry *inquiry, Profile profile) {
+    const SampleTable samples = inquiry->trace->sample;
+    const Scope scope = inquiry->scope;
+    const char *kind;
+    Str taken = samples_kind(inquiry, &kind), managed = strings_find(&inquiry->trace->strings, bytes_of("managed"));
+    profile.unit = sample_meaning(profile.kind = kind).unit;
+    if (!kind) profile.managed = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->stack.table.count);
+    for (uint32_t row = 0; row < samples.table.count; row++) {
+        if (!sample_is_chosen(&samples, &scope, taken, row)) continue;
+        profile_add(&profile, samples.stack_id[row], samples.weight[row]);
+        if (kind || samples.kind[row] != managed) continue;
+        profile.managed_total += samples.weight[row];
+        if (samples.stack_id[row] != NONE) profile.managed[samples.stack_id[row]] += samples.weight[row];
     }
-    arena_release(inquiry->arena, rows.at);
+    return profile;
 }
 
 Sheet *profile_sample_intervals(const Inquiry *inquiry) {
@@ -85,7 +89,7 @@ Profile profile_new(const Inquiry *inquiry) {
     if (inquiry->weigh == WEIGH_SLICES) return profile_of_slices(inquiry);
     Profile profile = {&trace->stack, ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count),
                        .unit = units[inquiry->weigh]};
-    if (inquiry->weigh == WEIGH_SAMPLES) weigh_samples(inquiry, &profile);
+    if (inquiry->weigh == WEIGH_SAMPLES) return weigh_samples(inquiry, profile);
     if (inquiry->weigh == WEIGH_BYTES) {
         IndexVec rows = allocations_chosen(inquiry);
         for (size_t i = 0; i < rows.count; i++)
@@ -103,7 +107,7 @@ Profile profile_new(const Inquiry *inquiry) {
             scope_meets(&inquiry->scope, waits->ts[row], waits->dur[row]))
             profile_add(&profile, waits->stack_id[row], scope_clip(&inquiry->scope, waits->ts[row], waits->dur[row]));
     /* Parents come first, so a weight moves once. */
-    for (uint32_t stack = 0; inquiry->weigh != WEIGH_SAMPLES && stack < trace->stack.table.count; stack++) {
+    for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
         int64_t weight = profile.self[stack];
         profile.self[stack] = 0;
         if (weight) profile.self[site_of_call(trace, stack)] += weight;

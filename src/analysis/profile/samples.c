@@ -36,11 +36,12 @@ IndexVec sample_kinds(const Inquiry *inquiry) {
     const SampleTable *samples = &inquiry->trace->sample;
     bool *is_listed = ARENA_ARRAY(inquiry->arena, bool, inquiry->trace->strings.utf8.items.count + 1);
     IndexVec kinds = {0};
-    for (uint32_t row = 0; row < samples->table.count; row++) {
-        if (is_listed[samples->kind[row]] || !scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]))
+    const Str *column = samples->kind;
+    for (uint32_t row = 0, count = samples->table.count; row < count; row++) {
+        if (LIKELY(is_listed[column[row]]) || !scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]))
             continue;
-        is_listed[samples->kind[row]] = true;
-        *VEC_ADD(inquiry->arena, &kinds) = samples->kind[row];
+        is_listed[column[row]] = true;
+        *VEC_ADD(inquiry->arena, &kinds) = column[row];
     }
     return kinds;
 }
@@ -54,21 +55,26 @@ static int kind_rank(const char *kind, const char *asked) {
     return strcmp(kind, "cpu") == 0 ? 5 : meaning.measure == MEASURE_CPU ? 4 : meaning.follows_cpu ? 3 : 2;
 }
 
-IndexVec samples_chosen(const Inquiry *inquiry, const char **kind) {
-    const SampleTable *samples = &inquiry->trace->sample;
+Str samples_kind(const Inquiry *inquiry, const char **kind) {
     const char *asked = inquiry->kind ? inquiry->kind : inquiry->event;
-    IndexVec kinds = sample_kinds(inquiry), rows = {0};
+    IndexVec kinds = sample_kinds(inquiry);
     Str best = STR_NULL;
     for (int i = 0, best_rank = 0; i < (int)kinds.count; i++) {
         int rank = kind_rank(trace_text(inquiry->trace, kinds.at[i]), asked);
         if (rank > best_rank) best = kinds.at[i], best_rank = rank;
     }
     *kind = best ? trace_text(inquiry->trace, best) : asked;
-    VEC_RESERVE(inquiry->arena, &rows, samples->table.count);
-    for (uint32_t row = 0; row < samples->table.count; row++) {
+    return *kind ? best : NONE;
+}
+
+IndexVec samples_chosen(const Inquiry *inquiry, const char **kind) {
+    const SampleTable samples = inquiry->trace->sample;
+    Str taken = samples_kind(inquiry, kind);
+    IndexVec rows = {0};
+    VEC_RESERVE(inquiry->arena, &rows, samples.table.count);
+    for (uint32_t row = 0; row < samples.table.count; row++) {
         rows.at[rows.count] = row;
-        rows.count +=
-            (!*kind || samples->kind[row] == best) && scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]);
+        rows.count += sample_is_chosen(&samples, &inquiry->scope, taken, row);
     }
     return rows;
 }

@@ -2,11 +2,20 @@
 #pragma once
 
 #include "analysis/inquiry.h"
+#include "model/scope.h"
 
 /* Samples that measure different things are never added. Unless the inquiry has a `kind` or an `event`, those of CPU
  * time are taken if any, then those of cycles, then those of another counter, and then those of elapsed time. Sets
  * `*kind` if only one is taken. */
 IndexVec samples_chosen(const Inquiry *inquiry, const char **kind);
+
+/* The same in two steps, with no list. The first gives NONE if all kinds are taken. */
+Str samples_kind(const Inquiry *inquiry, const char **kind);
+
+static inline bool sample_is_chosen(const SampleTable *samples, const Scope *scope, Str kind, uint32_t row) {
+    return (samples->kind[row] == kind || kind == NONE) &&
+           (!scope_is_narrowed(scope) || scope_has(scope, samples->utid[row], samples->ts[row]));
+}
 
 /* The kinds in scope, in order of first sight. */
 IndexVec sample_kinds(const Inquiry *inquiry);

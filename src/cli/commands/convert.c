@@ -127,7 +127,7 @@ static Status work_run(void *argument) {
     export.inquiry.arena = run->arena;
     export.inquiry.trace = trace;
     export.inquiry.scope = trace->scope;
-    if (weights_check_event(&export.inquiry, error) != STATUS_OK) return error->status;
+    if ((status = weights_check_event(&export.inquiry, work->error)) != STATUS_OK) return status;
     export_write(&export);
     if ((status = outfile_commit(file, work->error)) == STATUS_OK) summary_show(run, &export, output);
     return status;

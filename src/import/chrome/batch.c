@@ -4,98 +4,145 @@
 
 enum { NS_DECIMALS = 3 };
 
-/* The first bytes of a member, as a little-endian number. */
-#define KEY2(a, b) ('"' | (uint64_t)(a) << 8 | (uint64_t)(b) << 16)
-#define KEY3(a, b, c) (KEY2(a, b) | (uint64_t)(c) << 24)
-#define KEY4(a, b, c, d) (KEY3(a, b, c) | (uint64_t)(d) << 32)
-
-static inline uint64_t key_of(Bytes name) {
-    uint64_t key = '"';
-    for (size_t i = 0; i < name.size && name.size <= 4; i++) key |= (uint64_t)name.at[i] << (8 * i + 8);
-    return key;
-}
-
-/* Takes a name of up to four bytes that its colon follows at once, as it nearly always does, without a search. */
-static inline bool member_next(Json *json, uint64_t *key, Bytes *name) {
-    enum { NEEDED_BYTES = 16 };
-    const uint8_t *at = json->at;
-    if (LIKELY(json->end - at > NEEDED_BYTES)) {
-        at += *at == ',';
-        at += *at == ' ';
-        uint64_t word = load_u64(at), flipped = (word >> 8) ^ 0x2222222222222222u,
-                 quotes = (flipped - 0x0101010101010101u) & ~flipped & 0x8080808080u;
-        size_t size = (size_t)__builtin_ctzll(quotes | 1ULL << 47) / 8;
-        if (LIKELY(*at == '"' && quotes && at[size + 2] == ':' && at[size] != '\\')) {
-            *key = word & ~(UINT64_MAX << (8 * size + 8));
-            *name = (Bytes){at + 1, size};
-            json->at = at + size + 3;
-            return true;
-        }
-    }
-    if (!json_next_member(json, name)) return false;
-    *key = key_of(*name);
-    return true;
-}
-
-/* Plain numbers of up to fifteen digits and three decimals are read as they are passed. */
-static inline int64_t number_take(Json *json, int decimals) {
-    enum { NEEDED_BYTES = 24, MOST_DIGITS = 15 };
-    json_peek(json);
-    const uint8_t *at = json->at;
-    if (LIKELY(json->end - at > NEEDED_BYTES && is_digit(*at))) {
-        int64_t value = 0;
-        for (const uint8_t *most = at + MOST_DIGITS; at < most && is_digit(*at); at++) value = value * 10 + (*at - '0');
-        bool fraction = decimals > 0 && *at == '.';
-        at += fraction;
-        for (int i = 0; i < decimals; i++) value = value * 10 + (fraction && is_digit(*at) ? *at++ - '0' : 0);
-        if (LIKELY(*at == ',' || *at == '}')) {
-            json->at = at;
-            return value;
-        }
-    }
-    return json_to_scaled(json_take(json), decimals);
-}
-
-static inline int64_t id_take(Json *json, RawEvent *event) {
-    json_peek(json);
-    event->has_more |= json->at == json->end || !is_digit(*json->at);
-    int64_t id = number_take(json, 0);
-    event->has_more |= id == INT64_MAX;
+static int64_t id_take(Json *json, RawEvent *event) {
+    Bytes value = json_take(json);
+    int64_t id = json_to_scaled(value, 0);
+    event->has_more |= value.size == 0 || !is_digit(value.at[0]) || id == INT64_MAX;
     return id;
 }
 
-static inline uint32_t text_take(Batch *batch, Json *json) {
+static uint32_t text_take(Batch *batch, Json *json) {
     Bytes value = json_take(json);
     return value.size ? intern_add(&batch->texts, value) : NONE;
 }
 
-static inline char phase_take(Json *json) {
-    if (LIKELY(json->end - json->at > 3 && json->at[0] == '"' && json->at[2] == '"' && json->at[1] > '"' &&
-               json->at[1] != '\\'))
-        return (char)(json->at += 3)[-2];
-    Bytes value = json_bare(json_take(json));
-    return (char)(value.size ? value.at[0] : 0);
+static inline void args_keep(RawEvent *event, Bytes args) {
+    event->args = args.at;
+    event->args_size = args.size > 2 && args.at[0] != 'n' ? (uint32_t)MIN(args.size, UINT32_MAX) : 0;
+}
+
+/* Any member, however it is written. */
+static __attribute__((noinline)) void member_parse(Batch *batch, Json *json, Bytes name, RawEvent *event) {
+    if (bytes_are(name, "ph")) {
+        Bytes value = json_bare(json_take(json));
+        event->phase = (char)(value.size ? value.at[0] : 0);
+    } else if (bytes_are(name, "ts") || bytes_are(name, "dur")) {
+        *(name.size == 2 ? &event->ts : &event->dur) = json_to_scaled(json_take(json), NS_DECIMALS);
+    } else if (bytes_are(name, "pid") || bytes_are(name, "tid")) {
+        *(name.at[0] == 'p' ? &event->pid : &event->tid) = id_take(json, event);
+    } else if (bytes_are(name, "cat") || bytes_are(name, "name")) {
+        *(name.size == 3 ? &event->category : &event->name) = text_take(batch, json);
+    } else if (bytes_are(name, "args")) {
+        args_keep(event, json_take(json));
+    } else {
+        event->has_more |= bytes_are(name, "bind_id");
+        json_take(json);
+    }
+}
+
+/* What follows takes members as nearly all writers write them. Each function may look this far ahead, and returns the
+ * byte after what it took, or NULL if that is not plain. They move by constants and by branches, which the processor
+ * can run ahead of, and not by computed lengths. */
+enum { PLAIN_BYTES = 64 };
+
+static inline const uint8_t *plain_name(const uint8_t *at, const char *quoted) {
+    size_t size = strlen(quoted);
+    if (memcmp(at, quoted, size) != 0) return NULL;
+    if (UNLIKELY(at[size] == ' ')) {
+        __asm__ volatile(""); /* keeps it a branch */
+        return at + size + 1;
+    }
+    return at + size;
+}
+
+static inline const uint8_t *plain_number(const uint8_t *at, bool is_time, int64_t *number) {
+    enum { MOST_DIGITS = 16 };
+    const uint8_t *start = at;
+    uint64_t value = 0;
+    for (; at < start + MOST_DIGITS && is_digit(*at); at++) value = value * 10 + (*at - '0');
+    if (is_time && *at == '.' && is_digit(at[1]) && is_digit(at[2]) && is_digit(at[3])) {
+        value = value * 1000 + (uint64_t)(at[1] * 100 + at[2] * 10 + at[3] - 111 * '0');
+        at += 1 + NS_DECIMALS;
+    } else if (is_time) {
+        bool has_fraction = *at == '.';
+        at += has_fraction;
+        for (int i = 0; i < NS_DECIMALS; i++) value = value * 10 + (has_fraction && is_digit(*at) ? *at++ - '0' : 0);
+    }
+    if (UNLIKELY(!is_digit(*start) || value > INT64_MAX || (*at != ',' && *at != '}'))) return NULL;
+    *number = (int64_t)value;
+    return at;
+}
+
+/* A short text is its own key in a cache, so that neither hashing nor comparing depends on its length. */
+static inline const uint8_t *plain_text(Batch *batch, const Json *json, const uint8_t *at, uint32_t *text) {
+    static const uint64_t masks[2 * SHORT_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    const uint8_t *after = *at == '"' ? json->scanner->string_end(at + 1, json->end) : NULL;
+    if (UNLIKELY(!after)) return NULL;
+    size_t size = (size_t)(after - at);
+    if (size > sizeof(ShortText)) {
+        *text = intern_add(&batch->texts, (Bytes){at, size});
+        return after;
+    }
+    const uint8_t *mask = (const uint8_t *)masks + sizeof(ShortText) - size;
+    uint64_t a = load_u64(at) & load_u64(mask), b = load_u64(at + 8) & load_u64(mask + 8),
+             c = load_u64(at + 16) & load_u64(mask + 16), d = load_u64(at + 24) & load_u64(mask + 24);
+    size_t slot = (a * 0x9e3779b97f4a7c15u + b * 0xc2b2ae3d27d4eb4fu + (c ^ d << 3) * 0x165667b19e3779f9u) >>
+                  (64 - SHORT_TEXT_BITS);
+    uint64_t *known = batch->short_texts[slot];
+    if (UNLIKELY((known[0] ^ a) | (known[1] ^ b) | (known[2] ^ c) | (known[3] ^ d))) {
+        batch->short_ids[slot] = intern_add(&batch->texts, (Bytes){at, size});
+        known[0] = a, known[1] = b, known[2] = c, known[3] = d;
+    }
+    *text = batch->short_ids[slot];
+    return after;
+}
+
+static inline const uint8_t *plain_member(Batch *batch, const Json *json, const uint8_t *at, RawEvent *event) {
+    const uint8_t *value;
+    int64_t unused;
+    if ((value = plain_name(at, "\"ph\":"))) {
+        if (value[0] != '"' || value[1] <= '"' || value[1] == '\\' || value[2] != '"') return NULL;
+        event->phase = (char)value[1];
+        return value + 3;
+    }
+    if ((value = plain_name(at, "\"pid\":"))) return plain_number(value, false, &event->pid);
+    if ((value = plain_name(at, "\"tid\":"))) return plain_number(value, false, &event->tid);
+    if ((value = plain_name(at, "\"ts\":"))) return plain_number(value, true, &event->ts);
+    if ((value = plain_name(at, "\"cat\":"))) return plain_text(batch, json, value, &event->category);
+    if ((value = plain_name(at, "\"name\":"))) return plain_text(batch, json, value, &event->name);
+    if ((value = plain_name(at, "\"dur\":"))) return plain_number(value, true, &event->dur);
+    if ((value = plain_name(at, "\"args\":"))) {
+        const uint8_t *after = *value == '{' ? json->scanner->container_end(value + 1, json->end) : NULL;
+        if (after) args_keep(event, bytes_between(value, after));
+        return after;
+    }
+    return (value = plain_name(at, "\"tts\":")) || (value = plain_name(at, "\"tdur\":"))
+               ? plain_number(value, true, &unused)
+               : NULL;
 }
 
 /* From after its opening brace. */
 static inline void event_parse(Batch *batch, Json *json, RawEvent *event) {
-    uint64_t key;
-    for (Bytes name; !json->failed && member_next(json, &key, &name);) {
-        switch (key) {
-        case KEY2('p', 'h'): event->phase = phase_take(json); break;
-        case KEY2('t', 's'): event->ts = number_take(json, NS_DECIMALS); break;
-        case KEY3('d', 'u', 'r'): event->dur = number_take(json, NS_DECIMALS); break;
-        case KEY3('p', 'i', 'd'): event->pid = id_take(json, event); break;
-        case KEY3('t', 'i', 'd'): event->tid = id_take(json, event); break;
-        case KEY3('c', 'a', 't'): event->category = text_take(batch, json); break;
-        case KEY4('n', 'a', 'm', 'e'): event->name = text_take(batch, json); break;
-        case KEY4('a', 'r', 'g', 's'): {
-            Bytes args = json_take(json);
-            event->args = args.at;
-            event->args_size = args.size > 2 && !bytes_are(args, "null") ? (uint32_t)MIN(args.size, UINT32_MAX) : 0;
-            break;
+    for (const uint8_t *at = json->at, *const end = json->end;;) {
+        const uint8_t *after = LIKELY(end - at > PLAIN_BYTES) ? plain_member(batch, json, at, event) : NULL;
+        if (UNLIKELY(!after)) {
+            Bytes name;
+            json->at = at;
+            if (!json_next_member(json, &name)) return;
+            member_parse(batch, json, name, event);
+            if (json->failed) return;
+            after = json->at;
         }
-        default: event->has_more |= bytes_are(name, "bind_id"); json_take(json);
+        if (UNLIKELY(end - after < 2)) {
+            at = after;
+        } else if (*after == '}') {
+            json->at = after + 1;
+            return;
+        } else if (LIKELY(after[0] == ',' && after[1] == '"')) {
+            __asm__ volatile("");
+            at = after + 1;
+        } else {
+            at = after + (after[0] == ',' && after[1] == ' ' ? 2 : 0);
         }
     }
 }
@@ -117,6 +164,10 @@ static Stop events_parse(Batch *batch, Json *json, const uint8_t *limit) {
 }
 
 void batch_parse(Batch *batch, Json json, const uint8_t *limit) {
+    if (!batch->short_texts) {
+        batch->short_texts = ARENA_ARRAY(batch->texts.arena, ShortText, 1 << SHORT_TEXT_BITS);
+        batch->short_ids = ARENA_ARRAY(batch->texts.arena, uint32_t, 1 << SHORT_TEXT_BITS);
+    }
     batch->events.count = 0;
     batch->start = json.at;
     batch->stop = events_parse(batch, &json, limit);

@@ -21,9 +21,15 @@ typedef enum {
     STOP_AT_FAULT,
 } Stop;
 
+enum { SHORT_WORDS = 4, SHORT_TEXT_BITS = 13 };
+
+typedef uint64_t ShortText[SHORT_WORDS];
+
 /* Ready for use once the arena of `texts` is set, and used again and again. */
 typedef struct {
-    Interner texts; /* as they stand in the JSON */
+    Interner texts;         /* as they stand in the JSON */
+    ShortText *short_texts; /* a cache of those, and their numbers */
+    uint32_t *short_ids;
     VEC(RawEvent) events;
     const uint8_t *start, *next; /* of the first event; of the one after the last, or what stopped it */
     Stop stop;

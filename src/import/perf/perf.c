@@ -70,8 +70,7 @@ static void record_take_other(Reader *reader, const Record *record) {
         switch_take(reader, record, stamp);
 }
 
-static void records_read(void *self) {
-    Reader *reader = self;
+static void records_read(Reader *reader) {
     const Pass *pass = reader->pass;
     RecordWalk walk = record_walk(pass->blob, reader->sections.data);
     const uint8_t *reported = walk.released;
@@ -92,6 +91,13 @@ static bool kernel_is_worth_reading_ahead(const Reader *reader) {
     bool sees_kernel = false;
     for (size_t i = 0; i < reader->events.count; i++) sees_kernel |= reader->events.at[i].sees_kernel;
     return sees_kernel && reader->sections.data.size > LARGE_BYTES;
+}
+
+static void half_read(void *reader, size_t half) {
+    if (half == 0)
+        records_read(reader);
+    else
+        kernel_symbols_load(&((Reader *)reader)->kernel_symbols);
 }
 
 Status perf_read(Pass *pass, Error *error) {
@@ -116,11 +122,8 @@ Status perf_read(Pass *pass, Error *error) {
     header_finish(&reader);
     changes_replay(&reader);
     if (has_stacks) code_seal(&reader);
-    if (has_stacks && kernel_is_worth_reading_ahead(&reader))
-        pipeline_both(arena, pass->options->jobs, (Chore){records_read, &reader},
-                      (Chore){kernel_symbols_load, &reader.kernel_symbols});
-    else
-        records_read(&reader);
+    pipeline_each(arena, pass->options->jobs, has_stacks && kernel_is_worth_reading_ahead(&reader) ? 2 : 1, half_read,
+                  &reader);
     reader.kernel->seen = span_join(reader.kernel->seen, reader.seen);
     kernel_finish(reader.kernel);
     processes_name_by_threads(pass->trace, pass->source);

@@ -41,25 +41,90 @@ typedef struct {
 } TrackEvent;
 
 static void category_add(Reader *reader, Str *category, Str more) {
-    Strings *strings = &reader->trace->strings;
     enum { MOST_BYTES = 1024 };
-    if (LIKELY(!*category)) {
-        *category = more;
-    } else if (strings_bytes(strings, *category).size < MOST_BYTES) {
+    Strings *strings = &reader->trace->strings;
+    uint32_t *joined = *category ? map_at(&reader->joined_categories, *category, more) : &more;
+    if (*joined == NONE && strings_bytes(strings, *category).size < MOST_BYTES) {
         reader->name.size = 0;
         text_addf(&reader->name, "%s,%s", strings_text(strings, *category), strings_text(strings, more));
-        *category = strings_add(strings, text_bytes(&reader->name));
+        *joined = strings_add(strings, text_bytes(&reader->name));
     }
+    if (*joined != NONE) *category = *joined;
 }
 
-static Str text_of(Reader *reader, Interned kind, uint64_t id) {
+static inline Str text_of(Reader *reader, Interned kind, uint64_t id) {
     Str text = sequence_text(reader->sequence, kind, id);
     if (UNLIKELY(!text)) pass_note(reader->pass, HEALTH_UNKNOWN_ID, 1, NULL);
     return text;
 }
 
-/* Flows go to the builder at once, and get their slice when there is one. */
-static inline void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
+static inline uint8_t flow_roles_of(uint32_t field) {
+    return FLOW_ARRIVES | (field == FLOW || field == OLD_FLOW ? FLOW_LEAVES : FLOW_ENDS);
+}
+
+void track_event_skim(Bytes event, Skim *skim) {
+    *skim = (Skim){0};
+    Cursor in = cursor_of(event);
+    for (ProtoField field; proto_next(&in, &field);) {
+        bool is_small = field.value - 1 < UINT32_MAX;
+        switch (field.number) {
+        case TYPE: skim->type = (uint8_t)MIN(field.value, UINT8_MAX); break;
+        case MORE_VALUES: skim->has_more_values = true; break;
+        case EVENT_ANNOTATION:
+        case EVENT_TASK:
+        case EVENT_LOCATION: skim->has_args = true; break;
+        case TRACK:
+            if (!(skim->uuid = field.value)) return;
+            break;
+        case NAME_ID:
+            if (!is_small) return;
+            skim->name = (uint32_t)field.value;
+            break;
+        case CATEGORY_ID:
+            if (!is_small || skim->categories[1]) return;
+            skim->categories[skim->categories[0] != 0] = (uint32_t)field.value;
+            break;
+        case FLOW:
+        case FLOW_END:
+            if (skim->flow_roles || field.wire != WIRE_FIXED64) return;
+            skim->flow = field.value;
+            skim->flow_roles = flow_roles_of(field.number);
+            break;
+        case STEP_US:
+        case LEGACY:
+        case TIME_US:
+        case CATEGORY:
+        case NAME:
+        case VALUE:
+        case MORE_TRACKS:
+        case OLD_FLOW:
+        case OLD_FLOW_END:
+        case REAL_VALUE:
+        case MORE_REAL_TRACKS:
+        case MORE_REAL_VALUES: return;
+        default: break;
+        }
+    }
+    skim->is_all = !in.failed;
+}
+
+/* In these two, flows go to the builder at once, and get their slice when there is one. */
+static inline void event_from_skim(Reader *reader, const Skim *skim, TrackEvent *event) {
+    event->type = skim->type;
+    event->has_uuid = (event->uuid = skim->uuid) != 0;
+    event->has_args = skim->has_args;
+    event->has_more_values = skim->has_more_values;
+    if (skim->name) event->label.name = text_of(reader, INTERNED_NAME, skim->name);
+    if (!(reader->pass->parts & PART_SLICES)) return;
+    if (skim->categories[0])
+        event->label.category = sequence_text(reader->sequence, INTERNED_CATEGORY, skim->categories[0]);
+    if (skim->categories[1])
+        category_add(reader, &event->label.category,
+                     sequence_text(reader->sequence, INTERNED_CATEGORY, skim->categories[1]));
+    if (skim->flow_roles) flows_add(reader->pass->slices, (FlowPoint){0, skim->flow, NONE, NONE, skim->flow_roles});
+}
+
+static __attribute__((noinline)) void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
     Sequence *sequence = reader->sequence;
     bool wanted = reader->pass->parts & PART_SLICES;
     Cursor in = cursor_of(body);
@@ -97,10 +162,7 @@ static inline void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
         case OLD_FLOW:
         case OLD_FLOW_END:
             while (wanted && proto_next_repeated(&field, field.number >= FLOW ? WIRE_FIXED64 : WIRE_VARINT, &id))
-                flows_add(reader->pass->slices,
-                          (FlowPoint){0, id, NONE, NONE,
-                                      FLOW_ARRIVES | (field.number == FLOW || field.number == OLD_FLOW ? FLOW_LEAVES
-                                                                                                       : FLOW_ENDS)});
+                flows_add(reader->pass->slices, (FlowPoint){0, id, NONE, NONE, flow_roles_of(field.number)});
             break;
         default: break;
         }
@@ -213,12 +275,15 @@ static inline uint32_t slice_take(Reader *reader, const Packet *packet, TrackEve
     return slice;
 }
 
-void track_event_take(Reader *reader, const Packet *packet, int64_t ts) {
+void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, int64_t ts) {
     Pass *pass = reader->pass;
     SliceBuilder *slices = pass->slices;
     size_t first_flow = slices->flow_points.count;
     TrackEvent event = {.ts = ts, .label.arg_set = NONE};
-    event_parse(reader, packet->body, &event);
+    if (LIKELY(skim->is_all))
+        event_from_skim(reader, skim, &event);
+    else
+        event_parse(reader, packet->body, &event);
     reader->event_count++;
     if (UNLIKELY(event.ts == NULL_INT)) {
         pass_note(pass, HEALTH_BAD_EVENT, 1, NULL);

@@ -35,6 +35,7 @@ bool packet_walk_slowly(PacketWalk *walk, Bytes *packet) {
     while (cursor_skip(&walk->in, 1) && !packets_start_at(walk->in)) {
     }
     walk->is_cut = walk->in.left == 0;
+    walk->resumed = walk->in.at;
     walk->damaged += !walk->is_cut;
     return packet_take(&walk->in, packet);
 }

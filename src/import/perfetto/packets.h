@@ -59,7 +59,7 @@ static inline bool packet_is_read(uint32_t kind) {
 }
 
 /* False if it is not well formed. */
-static inline bool packet_parse(Bytes whole, Packet *packet) {
+static inline __attribute__((always_inline)) bool packet_parse(Bytes whole, Packet *packet) {
     enum { TICKS = 8, FLAGS = 13, CLEARED = 41, DROPPED = 42, CLOCK = 58, FIRST = 87 };
     *packet = (Packet){whole};
     Cursor in = cursor_of(whole);
@@ -87,7 +87,8 @@ typedef struct {
     const Blob *blob;
     Cursor in;
     size_t released_bytes;
-    int64_t damaged; /* stretches that were stepped over */
+    int64_t damaged;        /* stretches that were stepped over */
+    const uint8_t *resumed; /* after the last of them */
     bool is_cut;
 } PacketWalk;
 

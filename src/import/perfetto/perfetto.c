@@ -1,8 +1,11 @@
-/* Clocks, tracks and processes may be described after their use, so a first walk gathers those, and a second reads. */
+/* Clocks, tracks and processes may be described after their use, so a first walk gathers those, and a second reads.
+ * In that, all cores parse packets, and one at a time takes them in order. */
 #include "import/perfetto/perfetto.h"
 
 #include <inttypes.h>
 
+#include "base/lines.h"
+#include "base/pipeline.h"
 #include "base/units.h"
 #include "import/perfetto/reader.h"
 #include "model/threads.h"
@@ -36,19 +39,39 @@ static void losses_note(Reader *reader, Bytes stats) {
     }
 }
 
+/* Most packets are a few numbers and then an event, and need not be parsed to see that. */
+static inline bool packet_starts_as_event(Bytes packet) {
+    enum { EVENT_TAG = PACKET_TRACK_EVENT << 3 | WIRE_BYTES, LONG_OR_NO_NUMBER = 0x87 };
+    for (const uint8_t *at = packet.at, *end = at + packet.size; end - at >= 8;) {
+        if (*at & LONG_OR_NO_NUMBER) return *at == EVENT_TAG;
+        at += 1 + (unsigned)__builtin_ctzll((~load_u64(at) & 0x8080808080808000u) | 1ULL << 63) / 8;
+        if (at[-1] >= 0x80) break;
+    }
+    return false;
+}
+
+/* Also cuts the file into units of whole packets. */
 static void survey(Reader *reader) {
-    enum { MOST_LISTED_KINDS = 12 };
+    enum { MOST_LISTED_KINDS = 12, UNIT_BYTES_TUNED = 128 << 10 };
     Pass *pass = reader->pass;
     PacketWalk walk = packet_walk(pass->blob);
     Map listed = {pass->arena};
     Text kinds = {pass->arena};
     Bytes last_stats = {0};
-    int64_t unknown = 0;
+    int64_t unknown = 0, damaged = 0;
+    size_t unit_bytes = pass->options->unit_bytes ? pass->options->unit_bytes : UNIT_BYTES_TUNED;
+    const uint8_t *unit_start = walk.in.at, *unit_end = unit_start, *last_end = unit_start;
     for (Bytes whole; packet_walk_next(&walk, &whole);) {
         Packet packet;
-        if (!packet_parse(whole, &packet)) continue;
+        if (UNLIKELY(unit_end < walk.in.at || walk.damaged != damaged)) {
+            *VEC_ADD(pass->arena, &reader->units) = bytes_between(unit_start, last_end);
+            unit_start = walk.damaged != damaged ? walk.resumed : last_end;
+            unit_end = unit_start + MIN(unit_bytes, (size_t)(walk.in.at - unit_start) + walk.in.left);
+            damaged = walk.damaged;
+        }
+        last_end = walk.in.at;
+        if (LIKELY(packet_starts_as_event(whole)) || !packet_parse(whole, &packet)) continue;
         switch (packet.kind) {
-        case PACKET_TRACK_EVENT: break;
         case PACKET_CLOCKS: *VEC_ADD(pass->arena, &reader->snapshots) = packet.body; break;
         case PACKET_TRACK: track_describe(reader, packet.body); break;
         case PACKET_PROCESS: process_describe(reader, packet.body); break;
@@ -63,6 +86,9 @@ static void survey(Reader *reader) {
             text_addf(&kinds, "%s%" PRIu32, kinds.size ? ", " : "TracePacket's field ", packet.kind);
         }
     }
+    *VEC_ADD(pass->arena, &reader->units) = bytes_between(unit_start, last_end);
+    pass_note(pass, HEALTH_DAMAGED, walk.damaged, NULL);
+    pass_note(pass, HEALTH_TRUNCATED, walk.is_cut, "its last packet is not whole");
     pass_note(pass, HEALTH_UNKNOWN_PACKET, unknown, text_string(&kinds));
     losses_note(reader, last_stats);
 }
@@ -93,32 +119,52 @@ static void packet_take(Reader *reader, const Packet *packet, int64_t ts) {
     }
 }
 
-static void packets_read(Reader *reader) {
+typedef struct {
+    Packet packet; /* `whole` points nowhere if it is damaged */
+    Skim skim;
+} Parsed;
+
+typedef VEC(Parsed) ParsedVec;
+
+static void unit_parse(const void *context, Worker *worker, size_t unit) {
+    const Reader *reader = context;
+    ParsedVec *all = worker->state;
+    all->count = 0;
+    for (Cursor in = cursor_of(reader->units.at[unit]); cursor_skip(&in, 1);) {
+        Parsed *parsed = VEC_ADD(worker->arena, all);
+        if (UNLIKELY(!packet_parse(cursor_bytes(&in, cursor_varuint(&in)), &parsed->packet)))
+            parsed->packet.whole.at = NULL;
+        else if (parsed->packet.kind == PACKET_TRACK_EVENT)
+            track_event_skim(parsed->packet.body, &parsed->skim);
+    }
+}
+
+static void unit_take(void *context, Worker *worker, size_t unit) {
+    enum { UNITS_BETWEEN_RELEASES = 32 };
+    Reader *reader = context;
     Pass *pass = reader->pass;
-    PacketWalk walk = packet_walk(pass->blob);
-    size_t reported_bytes = 0;
-    for (Bytes whole; packet_walk_next(&walk, &whole);) {
-        Packet packet;
-        if (UNLIKELY(!packet_parse(whole, &packet))) {
-            walk.damaged++;
+    const ParsedVec *all = worker->state;
+    for (size_t i = 0; i < all->count; i++) {
+        const Packet *packet = &all->at[i].packet;
+        if (UNLIKELY(!packet->whole.at)) {
+            pass_note(pass, HEALTH_DAMAGED, 1, NULL);
             continue;
         }
-        bool is_plain = reader->sequence && reader->sequence->id == packet.sequence && !reader->sequence->is_broken &&
-                        !(packet.flags & (STATE_CLEARED | FOLLOWS_LOSS | HAS_STATE));
-        if (UNLIKELY(!is_plain) && !sequence_enter(reader, &packet)) continue;
-        if (UNLIKELY(packet.kind == PACKET_CLOCKS)) clocks_take_own(reader, packet.body);
-        int64_t ts = packet.flags &HAS_TIME ? reader->sequence->last_ts = clocks_packet_ts(reader, &packet) : NULL_INT;
-        if (LIKELY(packet.kind == PACKET_TRACK_EVENT))
-            track_event_take(reader, &packet, ts);
+        bool is_plain = reader->sequence && reader->sequence->id == packet->sequence && !reader->sequence->is_broken &&
+                        !(packet->flags & (STATE_CLEARED | FOLLOWS_LOSS | HAS_STATE));
+        if (UNLIKELY(!is_plain) && !sequence_enter(reader, packet)) continue;
+        if (UNLIKELY(packet->kind == PACKET_CLOCKS)) clocks_take_own(reader, packet->body);
+        int64_t ts = packet->flags &HAS_TIME ? reader->sequence->last_ts = clocks_packet_ts(reader, packet) : NULL_INT;
+        if (LIKELY(packet->kind == PACKET_TRACK_EVENT))
+            track_event_take(reader, packet, &all->at[i].skim, ts);
         else
-            packet_take(reader, &packet, ts);
-        if (UNLIKELY(walk.released_bytes != reported_bytes))
-            progress_report(&pass->options->progress, "reading", reported_bytes = walk.released_bytes,
-                            pass->blob->bytes.size);
+            packet_take(reader, packet, ts);
     }
-    pass_note(pass, HEALTH_DAMAGED, walk.damaged, NULL);
-    pass_note(pass, HEALTH_TRUNCATED, walk.is_cut, "its last packet is not whole");
-    pass_note(pass, HEALTH_UNKNOWN_EVENT, reader->unknown_events, NULL);
+    if (unit % UNITS_BETWEEN_RELEASES || unit == 0) return;
+    const uint8_t *done = reader->units.at[unit].at;
+    blob_release_bytes(pass->blob, reader->units.at[unit - UNITS_BETWEEN_RELEASES].at, done);
+    progress_report(&pass->options->progress, "reading", (uint64_t)(done - pass->blob->bytes.at),
+                    pass->blob->bytes.size);
 }
 
 Status perfetto_read(Pass *pass, Error *error) {
@@ -135,11 +181,15 @@ Status perfetto_read(Pass *pass, Error *error) {
                      .sequence_indexes.arena = arena,
                      .track_indexes.arena = arena,
                      .frame_indexes.arena = arena,
+                     .joined_categories.arena = arena,
                      .name.arena = arena,
                      .seen = SPAN_UNSEEN};
     survey(&reader);
     clocks_link(&reader);
-    packets_read(&reader);
+    pass_release(pass);
+    pipeline_run(
+        arena, &(Pipeline){reader.units.count, pass->options->jobs, sizeof(ParsedVec), &reader, unit_parse, unit_take});
+    pass_note(pass, HEALTH_UNKNOWN_EVENT, reader.unknown_events, NULL);
     tracks_finish(&reader);
     kernel_finish(reader.kernel);
     processes_name_by_threads(trace, pass->source);

@@ -69,6 +69,7 @@ typedef struct {
     Kernel *kernel;
     Binaries *binaries;
     uint32_t args_type;
+    VEC(Bytes) units;
 
     uint32_t clock; /* the trace's; 0 until a snapshot names one */
     VEC(Bytes) snapshots;
@@ -83,6 +84,7 @@ typedef struct {
     VEC(Track) tracks;
     Map frame_indexes; /* by cookie */
     VEC(OpenFrame) frames;
+    Map joined_categories;
     Text name;
     VEC(Bytes) names; /* of the threads in a bundle */
     Span seen;
@@ -132,8 +134,18 @@ uint32_t track_place(Reader *reader, Track *track, Str name);
 
 void tracks_finish(Reader *reader);
 
+/* The few numbers that most events consist of, which can be found on any core. Absent ones are 0. */
+typedef struct {
+    uint64_t uuid, flow;
+    uint32_t name, categories[2];
+    uint8_t type, flow_roles;
+    bool has_args, has_more_values;
+    bool is_all; /* that the event has for us */
+} Skim;
+
 /* events.c. `ts` is NULL_INT if the packet has no time. */
-void track_event_take(Reader *reader, const Packet *packet, int64_t ts);
+void track_event_skim(Bytes event, Skim *skim);
+void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, int64_t ts);
 
 /* ftrace.c */
 void ftrace_bundle_take(Reader *reader, Bytes bundle);
