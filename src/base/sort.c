@@ -72,41 +72,86 @@ static void words_sort(uint64_t *words, uint64_t *spare, size_t count) {
     words_insert(words, count);
 }
 
+/* A key and its index go into one word, and the words are dealt into piles that fit in a core's cache. */
+enum { PARTS = 4 };
+
 typedef struct {
-    uint64_t *words, *spare, index_mask;
-    uint32_t *order, ends[DIGITS + 1];
+    SortKeys keys;
+    int64_t leasts[PARTS], mosts[PARTS];
+    unsigned index_bits, pile_shift, dropped_bits; /* the last: of the key's low end, for which there is no room */
+    uint32_t (*ends)[DIGITS];                      /* by part and pile */
+    uint64_t *words;
+    uint32_t *order;
 } Piles;
 
-static void pile_sort(void *context, size_t pile) {
-    const Piles *piles = context;
-    size_t start = pile ? piles->ends[pile - 1] : 0, end = piles->ends[pile];
-    words_sort(piles->words + start, piles->spare + start, end - start);
-    for (size_t i = start; i < end; i++) piles->order[i] = (uint32_t)(piles->words[i] & piles->index_mask);
+static inline size_t part_start(const Piles *piles, size_t part) { return piles->keys.count * part / PARTS; }
+static inline uint64_t rise_at(const Piles *piles, size_t i) {
+    return (uint64_t)key_at(piles->keys, i) - (uint64_t)piles->leasts[0];
 }
 
-/* A key and its index go into one word. If that leaves no room for the key's last bits, those decide afterwards. */
-static void sort_radix(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order) {
+static void part_bound(void *context, size_t part) {
+    Piles *piles = context;
     int64_t least = INT64_MAX, most = INT64_MIN;
-    for (uint32_t i = 0; i < keys.count; i++) least = MIN(least, key_at(keys, i)), most = MAX(most, key_at(keys, i));
-    unsigned index_bits = bits_in(keys.count),
-             dropped = MAX(bits_in((uint64_t)most - (uint64_t)least) + index_bits, 64) - 64;
-    uint64_t *both = arena_resize(scratch, NULL, (size_t)keys.count * 2, sizeof *both);
-    Piles piles = {both, both + keys.count, ((uint64_t)1 << index_bits) - 1, order};
-    for (uint32_t i = 0; i < keys.count; i++)
-        piles.spare[i] = ((uint64_t)key_at(keys, i) - (uint64_t)least) >> dropped << index_bits | i;
-    size_t pile_count = words_deal(piles.spare, piles.words, keys.count, piles.ends);
-    pipeline_each(scratch, keys.count < MANY_ITEMS ? 1 : jobs, pile_count, pile_sort, &piles);
-    for (size_t start = 0, end; dropped && start < keys.count; start = end) {
-        for (end = start + 1; end < keys.count && both[end] >> index_bits == both[start] >> index_bits;) end++;
-        if (end - start == 1) continue;
-        for (size_t i = start; i < end; i++)
-            both[i] = (((uint64_t)key_at(keys, order[i]) - (uint64_t)least) & (((uint64_t)1 << dropped) - 1))
-                          << index_bits |
-                      order[i];
-        words_sort(both + start, piles.spare, end - start);
-        for (size_t i = start; i < end; i++) order[i] = (uint32_t)(both[i] & piles.index_mask);
+    for (size_t i = part_start(piles, part), end = part_start(piles, part + 1); i < end; i++)
+        least = MIN(least, key_at(piles->keys, i)), most = MAX(most, key_at(piles->keys, i));
+    piles->leasts[part] = least;
+    piles->mosts[part] = most;
+}
+
+static void part_count(void *context, size_t part) {
+    const Piles piles = *(Piles *)context;
+    for (size_t i = part_start(&piles, part), end = part_start(&piles, part + 1); i < end; i++)
+        piles.ends[part][rise_at(&piles, i) >> piles.pile_shift]++;
+}
+
+static void part_deal(void *context, size_t part) {
+    const Piles piles = *(Piles *)context;
+    uint64_t in_pile = ((uint64_t)1 << piles.pile_shift) - 1;
+    for (size_t i = part_start(&piles, part), end = part_start(&piles, part + 1); i < end; i++) {
+        uint64_t rise = rise_at(&piles, i);
+        piles.words[piles.ends[part][rise >> piles.pile_shift]++] =
+            (rise & in_pile) >> piles.dropped_bits << piles.index_bits | i;
     }
-    arena_release(scratch, both);
+}
+
+static void pile_sort(const void *context, Worker *worker, size_t pile) {
+    const Piles *piles = context;
+    size_t first = pile ? piles->ends[PARTS - 1][pile - 1] : 0, count = piles->ends[PARTS - 1][pile] - first;
+    uint64_t *words = piles->words + first, index_mask = ((uint64_t)1 << piles->index_bits) - 1,
+             *spare = *(uint64_t **)worker->state =
+                 arena_resize(worker->arena, *(uint64_t **)worker->state, count, sizeof *spare);
+    words_sort(words, spare, count);
+    for (size_t start = 0, end; piles->dropped_bits && start < count; start = end) {
+        for (end = start + 1; end < count && (words[end] ^ words[start]) <= index_mask;) end++;
+        for (size_t i = start; i < end && end - start > 1; i++)
+            words[i] = rise_at(piles, words[i] & index_mask) << (64 - piles->dropped_bits) | (words[i] & index_mask);
+        words_sort(words + start, spare, end - start);
+    }
+    for (size_t i = 0; i < count; i++) piles->order[first + i] = (uint32_t)(words[i] & index_mask);
+}
+
+static void sort_radix(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order) {
+    Arena *arena = arena_new(scratch);
+    Piles piles = {keys, .index_bits = bits_in(keys.count), .ends = arena_alloc(arena, PARTS, sizeof *piles.ends),
+                   arena_resize(arena, NULL, keys.count, sizeof *piles.words), order};
+    if (keys.count < MANY_ITEMS) jobs = 1;
+    pipeline_each(arena, jobs, PARTS, part_bound, &piles);
+    for (size_t part = 1; part < PARTS; part++)
+        piles.leasts[0] = MIN(piles.leasts[0], piles.leasts[part]),
+        piles.mosts[0] = MAX(piles.mosts[0], piles.mosts[part]);
+    unsigned bits = bits_in((uint64_t)piles.mosts[0] - (uint64_t)piles.leasts[0]);
+    piles.pile_shift = MAX(bits, DIGIT_BITS) - DIGIT_BITS;
+    piles.dropped_bits = MAX(piles.pile_shift + piles.index_bits, 64) - 64;
+    pipeline_each(arena, jobs, PARTS, part_count, &piles);
+    for (uint32_t pile = 0, start = 0; pile < DIGITS; pile++)
+        for (size_t part = 0; part < PARTS; part++) {
+            uint32_t size = piles.ends[part][pile];
+            piles.ends[part][pile] = start;
+            start += size;
+        }
+    pipeline_each(arena, jobs, PARTS, part_deal, &piles);
+    pipeline_run(arena, &(Pipeline){DIGITS, jobs, sizeof(uint64_t *), &piles, pile_sort});
+    arena_free(arena);
 }
 
 void sort_order_on(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order) {

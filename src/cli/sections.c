@@ -1,6 +1,7 @@
 #include "cli/sections.h"
 
 #include "analysis/overview.h"
+#include "base/pipeline.h"
 #include "base/units.h"
 #include "cli/cell.h"
 #include "cli/chart.h"
@@ -53,10 +54,19 @@ static void show_title(Run *run, const Section *section) {
     output_line(run->out, STYLE_STRONG, section->title);
 }
 
-static void show_sparkline(Run *run, const Section *section) {
+static bool is_sparkline(const Run *run, const Section *section) {
+    return (section->flags & AS_SPARKLINE) && !run->options.given[OPTION_INTERVAL];
+}
+
+static Inquiry sparkline_inquiry(const Run *run, Arena *arena) {
+    Inquiry inquiry = run->inquiry;
+    inquiry.arena = arena;
+    return chart_inquiry(&inquiry, MIN(SPARKLINE_WIDTH, output_prose_width(run->out) / 2));
+}
+
+static void show_sparkline(Run *run, const Section *section, const Sheet *sheet) {
     Output *out = run->out;
-    Inquiry inquiry = chart_inquiry(&run->inquiry, MIN(SPARKLINE_WIDTH, output_prose_width(out) / 2));
-    const Sheet *sheet = section->analysis(&inquiry);
+    Inquiry inquiry = sparkline_inquiry(run, run->arena);
     if (sheet->row_count == 0) return;
     size_t row = chart_peak_row(sheet, section->chart), column = sheet_column(sheet, section->chart);
     if (cell_number(sheet_row(sheet, row)[column]) <= 0) return;
@@ -69,23 +79,64 @@ static void show_sparkline(Run *run, const Section *section) {
     output_line(out, STYLE_FAINT, "  --interval gives a table");
 }
 
-void sections_show_text(Run *run) {
-    bool stepped = run->options.given[OPTION_INTERVAL];
-    EACH_SECTION(section, run->command) {
-        if ((section->flags & NOT_IN_TEXT) || !section_applies(run, section)) continue;
-        if ((section->flags & AS_SPARKLINE) && !stepped) {
-            show_sparkline(run, section);
-            continue;
-        }
-        Arena *arena = arena_new(run->arena);
+/* The parts of a page of text only read the trace, so they are worked out on all cores. */
+typedef struct {
+    const Section *section; /* NULL for the headline */
+    Arena *arena;
+    const Sheet *sheet;
+} PagePart;
+
+typedef struct {
+    const Run *run;
+    VEC(PagePart) parts;
+    const char *headline;
+} Page;
+
+static void part_work_out(void *context, size_t index) {
+    Page *page = context;
+    PagePart *part = &page->parts.at[index];
+    const Section *section = part->section;
+    Inquiry inquiry = page->run->inquiry;
+    inquiry.arena = part->arena;
+    if (!section) {
+        page->headline = page->run->command->headline(&inquiry);
+    } else if (is_sparkline(page->run, section)) {
+        inquiry = sparkline_inquiry(page->run, part->arena);
+        part->sheet = section->analysis(&inquiry);
+    } else {
         size_t usual_rows = section->flags & AS_SPARKLINE ? ALONE_TEXT_ROWS : USUAL_TEXT_ROWS;
-        const Sheet *sheet = section_sheet(run, section, arena, section->text_rows ? section->text_rows : usual_rows);
-        if (sheet->row_count > 0) {
-            show_title(run, section);
-            show_sheet(run, section, sheet);
-        }
-        arena_free(arena);
+        part->sheet =
+            section_sheet(page->run, section, part->arena, section->text_rows ? section->text_rows : usual_rows);
     }
+}
+
+static Page page_work_out(const Run *run, bool with_headline) {
+    Page page = {run};
+    if (with_headline) *VEC_ADD(run->arena, &page.parts) = (PagePart){NULL, arena_new(run->arena)};
+    EACH_SECTION(section, run->command) {
+        if (!(section->flags & NOT_IN_TEXT) && section_applies(run, section))
+            *VEC_ADD(run->arena, &page.parts) = (PagePart){section, arena_new(run->arena)};
+    }
+    pipeline_each(run->arena, run->inquiry.trace->jobs, page.parts.count, part_work_out, &page);
+    return page;
+}
+
+static void page_show(Run *run, const Page *page) {
+    for (size_t i = 0; i < page->parts.count; i++) {
+        const PagePart *part = &page->parts.at[i];
+        if (part->section && is_sparkline(run, part->section)) {
+            show_sparkline(run, part->section, part->sheet);
+        } else if (part->section && part->sheet->row_count > 0) {
+            show_title(run, part->section);
+            show_sheet(run, part->section, part->sheet);
+        }
+        arena_free(part->arena);
+    }
+}
+
+void sections_show_text(Run *run) {
+    Page page = page_work_out(run, false);
+    page_show(run, &page);
 }
 
 /* What was lost or repaired, right under the figures that it bears on. */
@@ -114,14 +165,15 @@ static void show_missing(Run *run) {
 }
 
 static void show_prose(Run *run) {
-    const char *headline = run->command->headline(&run->inquiry);
+    Page page = page_work_out(run, true);
+    const char *headline = page.headline;
     if (headline)
         output_paragraph(run->out, STYLE_STRONG, 0, headline);
     else
         show_missing(run);
     show_caveats(run);
     if (headline && run->command->picture) run->command->picture(run);
-    if (headline) sections_show_text(run);
+    if (headline) page_show(run, &page);
 }
 
 static void show_main(Run *run) {

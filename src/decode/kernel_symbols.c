@@ -27,7 +27,8 @@ static bool list_read(KernelSymbols *self, const char *path) {
         uint64_t address;
         if (!parse_hex(word_take(&line), &address) || address == 0) continue;
         Bytes type = word_take(&line), name = word_take(&line);
-        if (self->anchor_address && bytes_are(name, self->anchor)) self->shift = address - self->anchor_address;
+        if (bytes_are(name, "_text")) self->text = address;
+        if (bytes_are(name, "_stext")) self->stext = address;
         if (type.size == 1 && name.size > 0 && strchr("tTwW", type.at[0]) && name.at[0] != '$')
             *VEC_ADD(self->arena, &self->functions) = (ListedFunction){function_key(address), 0, name,
                                                                        type.at[0] == 'T'   ? BINDS_GLOBALLY

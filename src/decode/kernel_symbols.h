@@ -10,10 +10,8 @@ typedef struct {
     const char *folder;   /* may be NULL */
     const char *build_id; /* in hexadecimal; "" if not known */
     bool is_local;        /* the trace is of this machine and release, which must do if there is no id */
-    const char *anchor;   /* a symbol, and where it was in the trace: the kernel moves at each boot */
-    uint64_t anchor_address;
     FunctionList functions;
-    uint64_t shift; /* from the trace's addresses to the list's */
+    uint64_t text, stext; /* the addresses of `_text` and `_stext`, or 0 */
     bool is_loaded;
     const char *problem; /* why there are no functions */
 } KernelSymbols;

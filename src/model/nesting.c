@@ -36,18 +36,19 @@ static uint64_t column_bit(const char *name) {
 /* If all tracks are loose, what follows from nesting need not be moved. */
 static void slices_sort(SliceBuilder *builder, bool all_loose) {
     Trace *trace = builder->trace;
-    const int64_t *ts = trace->slice.ts;
     uint32_t count = trace->slice.table.count, *order = arena_resize(builder->arena, NULL, count, sizeof *order);
+    bool moved = !sort_is_sorted(sort_keys(trace->slice.ts, count));
+    sort_order_on(builder->arena, trace->jobs, sort_keys(trace->slice.ts, count), order);
+    if (moved)
+        table_reorder(&trace->slice.table, trace->jobs, order, ~column_bit("ts")); /* so that ties lie together */
+    const int64_t *ts = trace->slice.ts;
     IntVec ties = {0};
-    bool moved = false;
-    sort_order_on(builder->arena, trace->jobs, sort_keys(ts, count), order);
     for (uint32_t start = 0, end; start < count; start = end) {
-        for (end = start; end < count && ts[order[end]] == ts[order[start]]; end++) moved |= order[end] != end;
+        for (end = start + 1; end < count && ts[end] == ts[start];) end++;
         if (end - start > 1) moved |= ties_order(builder, order + start, end - start, &ties);
     }
-    if (moved)
-        trace_reorder(trace, TABLE_SLICE, order,
-                      all_loose ? column_bit("self_dur") | column_bit("depth") | column_bit("parent_id") : 0);
+    uint64_t derived = column_bit("self_dur") | column_bit("depth") | column_bit("parent_id");
+    if (moved) trace_reorder(trace, TABLE_SLICE, order, column_bit("ts") | (all_loose ? derived : 0));
     arena_release(builder->arena, order);
 }
 
@@ -84,9 +85,12 @@ static uint32_t extra_track_with_room(SliceBuilder *builder, Map *next_extra, ui
 void nesting_settle(SliceBuilder *builder) {
     SliceTable *slices = &builder->trace->slice;
     bool any_loose = false, all_loose = true;
-    for (size_t track = 0; track < builder->tracks.count; track++) any_loose |= builder->tracks.at[track].is_loose;
-    for (uint32_t slice = 0; all_loose && slice < slices->table.count; slice++)
-        all_loose = slice_is_loose(builder, slice);
+    for (size_t track = 0; track < builder->tracks.count; track++) {
+        const TrackState *state = &builder->tracks.at[track];
+        any_loose |= state->is_loose;
+        all_loose &= state->is_loose || state->last_ts == INT64_MIN;
+    }
+
     if (any_loose || !sort_is_sorted(sort_keys(slices->ts, slices->table.count))) slices_sort(builder, all_loose);
     Map next_extra = {.arena = builder->arena};
     for (uint32_t slice = 0; any_loose && slice < slices->table.count; slice++) {

@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A whole stack that comes again this soon is taken to be the same code. */
-enum { SAME_CODE_NS = 10000000 };
-
 void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace) {
     *builder = (StackBuilder){.arena = arena, .trace = trace, .addresses.arena = arena};
     for (TableId id = 0; id < TABLE_COUNT; id++) builder->first_rows[id] = trace_table(trace, id)->count;
@@ -14,12 +11,8 @@ void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace) {
 uint32_t stacks_add(StackBuilder *builder, uint32_t upid, int64_t ts, const uint64_t *addresses, size_t count) {
     if (count == 0) return NONE;
     uint32_t list = intern_add(&builder->addresses, (Bytes){(const uint8_t *)addresses, count * sizeof *addresses});
-    uint32_t *latest = VEC_AT(builder->arena, &builder->latest_plus_1, list);
-    const RawStack *known = *latest ? &builder->raw.at[*latest - 1] : NULL;
-    if (known && known->upid == upid && (uint64_t)(ts - known->ts) < SAME_CODE_NS) return *latest - 1;
-    *VEC_ADD(builder->arena, &builder->raw) = (RawStack){ts, upid, list};
-    *latest = (uint32_t)builder->raw.count;
-    return *latest - 1;
+    (void)VEC_AT(builder->arena, &builder->latest_plus_1, list);
+    return stacks_add_listed(builder, upid, ts, list);
 }
 
 uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame) {

@@ -27,6 +27,17 @@ void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace);
 /* `addresses` are innermost first. NONE if there are none. */
 uint32_t stacks_add(StackBuilder *builder, uint32_t upid, int64_t ts, const uint64_t *addresses, size_t count);
 
+/* The same for the `addresses` of an earlier one. */
+static inline uint32_t stacks_add_listed(StackBuilder *builder, uint32_t upid, int64_t ts, uint32_t list) {
+    enum { SAME_CODE_NS = 10000000 }; /* a whole stack that comes again this soon is taken to be the same code */
+    uint32_t *latest = &builder->latest_plus_1.at[list];
+    const RawStack *known = *latest ? &builder->raw.at[*latest - 1] : NULL;
+    if (known && known->upid == upid && (uint64_t)(ts - known->ts) < SAME_CODE_NS) return *latest - 1;
+    *VEC_ADD(builder->arena, &builder->raw) = (RawStack){ts, upid, list};
+    *latest = (uint32_t)builder->raw.count;
+    return *latest - 1;
+}
+
 /* Names an address. Sets `*varies` if it has another name at another time. */
 typedef StackFrame FrameNamer(void *context, uint32_t upid, int64_t ts, uint64_t address, bool *varies);
 

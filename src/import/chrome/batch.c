@@ -154,6 +154,8 @@ static Stop events_parse(Batch *batch, Json *json, const uint8_t *limit) {
         if (first == 0) return STOP_AT_END;
         if (json->at >= limit) return STOP_AT_LIMIT;
         if (first != '{') return first == ']' ? STOP_AT_CLOSE : STOP_AT_FAULT;
+        __builtin_prefetch(json->at + MIN(json->end - json->at, 1024));
+        __builtin_prefetch(json->at + MIN(json->end - json->at, 1088));
         RawEvent *event = VEC_ADD(batch->texts.arena, &batch->events);
         *event = (RawEvent){NULL_INT, NULL_INT, NULL_INT, NULL_INT, json->at++, .name = NONE, NONE};
         event_parse(batch, json, event);

@@ -36,8 +36,8 @@ void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
           path = cursor_utf8z(&in);
     if (in.failed || (record->misc & MISC_FIRST)) return; /* data, not code */
     if (upid == KERNEL_UPID && bytes_skip(&path, kernel_name)) {
-        reader->kernel_symbols.anchor = arena_copy(arena, path);
-        reader->kernel_symbols.anchor_address = offset;
+        reader->kernel_anchor = path;
+        reader->kernel_anchor_address = offset;
         if (offset > start && offset - start < size)
             size -= offset - start, start = offset; /* old versions start it at 0 */
         path = bytes_of(kernel_name);
@@ -79,6 +79,15 @@ static bool jit_map_read(Reader *reader, uint32_t upid, const char *folder) {
 
 static const UnwindMachine x86_64 = {7, 6, UINT64_MAX}, arm64 = {31, 29, ((uint64_t)1 << 48) - 1};
 
+void kernel_identify(Reader *reader) {
+    MachineNames here = system_names();
+    reader->kernel_symbols =
+        (KernelSymbols){arena_new(reader->pass->arena), reader->pass->options->symbol_folder,
+                        trace_text(reader->trace, build_id_of(reader, trace_intern(reader->trace, kernel_name))),
+                        reader->release && reader->host && strcmp(reader->release, here.release) == 0 &&
+                            strcmp(reader->host, here.host) == 0};
+}
+
 void code_seal(Reader *reader) {
     Pass *pass = reader->pass;
     Trace *trace = reader->trace;
@@ -90,11 +99,6 @@ void code_seal(Reader *reader) {
     reader->machine = strcmp(arch, "aarch64") == 0 || strcmp(arch, "arm64") == 0 ? &arm64
                       : strcmp(arch, "x86_64") == 0 || !*arch                    ? &x86_64
                                                                                  : NULL;
-    KernelSymbols *kernel = &reader->kernel_symbols;
-    kernel->arena = arena_new(pass->arena);
-    kernel->folder = folder;
-    kernel->build_id = trace_text(trace, build_id_of(reader, trace_intern(trace, kernel_name)));
-    kernel->is_local = reader->release && same_release && same_host;
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
         if (trace->process.source_id[upid] == pass->source && trace->process.pid[upid] > 0 &&
             !(folder && jit_map_read(reader, upid, folder)) && same_host)
@@ -150,9 +154,10 @@ static StackFrame kernel_frame(Reader *reader, int64_t ts, uint64_t address) {
     kernel_symbols_load(symbols);
     if (symbols->problem)
         health_note_once(trace, reader->pass->source, HEALTH_MISSING_BINARY, kernel, symbols->problem);
-    const ListedFunction *found = symbols->shift == 0 || (image && module == kernel)
-                                      ? function_list_find(&symbols->functions, plain + symbols->shift)
-                                      : NULL;
+    uint64_t anchor = bytes_are(reader->kernel_anchor, "_stext") ? symbols->stext : symbols->text,
+             shift = anchor && reader->kernel_anchor_address ? anchor - reader->kernel_anchor_address : 0;
+    const ListedFunction *found =
+        shift == 0 || (image && module == kernel) ? function_list_find(&symbols->functions, plain + shift) : NULL;
     return (StackFrame){found ? demangle(&trace->strings, found->name, false)
                               : address_label(trace, image ? module : STR_NULL, image ? address - image->start : plain),
                         module};

@@ -6,9 +6,17 @@
 #include "import/perf/reader.h"
 #include "model/threads.h"
 
+/* Also cuts the data into units of whole records. */
 static void survey(Reader *reader) {
+    enum { UNIT_BYTES_TUNED = 256 << 10 };
+    size_t unit_bytes = reader->pass->options->unit_bytes ? reader->pass->options->unit_bytes : UNIT_BYTES_TUNED;
     RecordWalk walk = record_walk(reader->pass->blob, reader->sections.data);
+    Bytes unit = {walk.in.at};
     for (Record record; record_walk_next(&walk, &record);) {
+        const uint8_t *start = record.body.at - RECORD_HEADER_BYTES;
+        if (UNLIKELY(unit.size >= unit_bytes || start != unit.at + unit.size))
+            *VEC_ADD(reader->pass->arena, &reader->units) = unit, unit.at = start;
+        unit.size = (size_t)(walk.in.at - unit.at);
         switch (record.type) {
         case RECORD_SAMPLE: break;
         case RECORD_MMAP:
@@ -20,6 +28,8 @@ static void survey(Reader *reader) {
             if (record.type >= RECORD_ATTRIBUTES) header_take_record(reader, &record);
         }
     }
+    *VEC_ADD(reader->pass->arena, &reader->units) = unit;
+    pass_release(reader->pass);
     pass_note(reader->pass, HEALTH_DAMAGED, walk.damaged, NULL);
     pass_note(reader->pass, HEALTH_TRUNCATED, walk.is_cut, "its last record is not whole");
     pass_note(reader->pass, HEALTH_UNREADABLE_FILE, reader->is_folder_part,
@@ -70,19 +80,47 @@ static void record_take_other(Reader *reader, const Record *record) {
         switch_take(reader, record, stamp);
 }
 
-static void records_read(Reader *reader) {
-    const Pass *pass = reader->pass;
-    RecordWalk walk = record_walk(pass->blob, reader->sections.data);
-    const uint8_t *reported = walk.released;
-    for (Record record; record_walk_next(&walk, &record);) {
-        if (LIKELY(record.type == RECORD_SAMPLE))
-            sample_take(reader, &record);
-        else if (record.type < RECORD_ATTRIBUTES)
-            record_take_other(reader, &record);
-        if (UNLIKELY(walk.released != reported))
-            progress_report(&pass->options->progress, "reading",
-                            (uint64_t)((reported = walk.released) - pass->blob->bytes.at), pass->blob->bytes.size);
+static void unit_skim(const void *context, Worker *worker, size_t unit) {
+    const Reader *reader = context;
+    Batch *batch = worker->state;
+    batch->chains.arena = worker->arena;
+    batch->skims.count = 0;
+    Cursor in = cursor_of(reader->units.at[unit]);
+    for (Record record; record_take(&in, &record);) {
+        if (record.type >= RECORD_ATTRIBUTES) continue;
+        __builtin_prefetch(in.at + MIN(in.left, 2048));
+        Skim *skim = VEC_ADD(worker->arena, &batch->skims);
+        skim->record = record.body.at - RECORD_HEADER_BYTES;
+        if (record.type == RECORD_SAMPLE) sample_skim(reader, batch, &record, skim);
     }
+}
+
+static void unit_take(void *context, Worker *worker, size_t unit) {
+    enum { UNITS_BETWEEN_RELEASES = 16 };
+    Reader *reader = context;
+    const Blob *blob = reader->pass->blob;
+    Batch *batch = worker->state;
+    for (size_t i = 0; i < batch->skims.count; i++) {
+        Record record = record_at(batch->skims.at[i].record);
+        if (LIKELY(record.type == RECORD_SAMPLE))
+            skim_take(reader, batch, &batch->skims.at[i]);
+        else
+            record_take_other(reader, &record);
+    }
+    if (unit % UNITS_BETWEEN_RELEASES || unit == 0) return;
+    blob_release_bytes(blob, reader->units.at[unit - UNITS_BETWEEN_RELEASES].at, reader->units.at[unit].at);
+    progress_report(&reader->pass->options->progress, "reading", (uint64_t)(reader->units.at[unit].at - blob->bytes.at),
+                    blob->bytes.size);
+}
+
+static void records_read(Reader *reader) {
+    Pass *pass = reader->pass;
+    survey(reader);
+    header_finish(reader);
+    changes_replay(reader);
+    if (pass->parts & PARTS_WITH_STACKS) code_seal(reader);
+    pipeline_run(pass->arena,
+                 &(Pipeline){reader->units.count, pass->options->jobs, sizeof(Batch), reader, unit_skim, unit_take});
 }
 
 /* The kernel takes as long to list its symbols as tens of megabytes take to read. */
@@ -90,7 +128,7 @@ static bool kernel_is_worth_reading_ahead(const Reader *reader) {
     enum { LARGE_BYTES = 4 << 20 };
     bool sees_kernel = false;
     for (size_t i = 0; i < reader->events.count; i++) sees_kernel |= reader->events.at[i].sees_kernel;
-    return sees_kernel && reader->sections.data.size > LARGE_BYTES;
+    return sees_kernel && reader->sections.data.size > LARGE_BYTES && (reader->pass->parts & PARTS_WITH_STACKS);
 }
 
 static void half_read(void *reader, size_t half) {
@@ -111,24 +149,22 @@ Status perf_read(Pass *pass, Error *error) {
                      .frame_indexes.arena = arena,
                      .addresses = ARENA_ARRAY(arena, uint64_t, MOST_FRAMES),
                      .count_indexes.arena = arena,
+                     .last_utid = NONE,
                      .first_loss = pass->trace->loss.table.count,
                      .seen = SPAN_UNSEEN};
     Status status = header_read(&reader, error);
     if (status != STATUS_OK) return status;
-    bool has_stacks = pass->parts & PARTS_WITH_STACKS;
     reader.kernel->knows_lifetimes = true;
     symbols_init(&reader.code, arena, pass->trace);
-    survey(&reader);
-    header_finish(&reader);
-    changes_replay(&reader);
-    if (has_stacks) code_seal(&reader);
-    pipeline_each(arena, pass->options->jobs, has_stacks && kernel_is_worth_reading_ahead(&reader) ? 2 : 1, half_read,
-                  &reader);
+    bool reads_ahead = kernel_is_worth_reading_ahead(&reader);
+    if (reads_ahead) kernel_identify(&reader);
+    pipeline_each(arena, pass->options->jobs, reads_ahead ? 2 : 1, half_read, &reader);
     reader.kernel->seen = span_join(reader.kernel->seen, reader.seen);
     kernel_finish(reader.kernel);
     processes_name_by_threads(pass->trace, pass->source);
     pass_bound(pass, reader.kernel->seen);
     rows_deliver(&reader);
+    if (!reads_ahead) kernel_identify(&reader);
     pass_name_stacks(pass, code_name, &reader);
     return STATUS_OK;
 }

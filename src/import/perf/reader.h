@@ -92,12 +92,15 @@ typedef struct {
     int64_t reference_wall_ns;
     bool is_folder_part, has_switch_events;
 
+    VEC(Bytes) units; /* of whole records */
     VEC(Change) changes;
     VEC(Mapping) mappings; /* by the `tag` of an image */
     VEC(Heritage) heritages;
     Symbols code; /* images of processes and of KERNEL_UPID, and functions from JIT compilers */
     Binaries *binaries;
     KernelSymbols kernel_symbols;
+    Bytes kernel_anchor; /* a symbol, and where it was: the kernel moves at each boot */
+    uint64_t kernel_anchor_address;
     Map frame_indexes; /* by process and address, where time makes no difference */
     VEC(StackFrame) frames;
     const UnwindMachine *machine; /* NULL if its stacks cannot be unwound */
@@ -108,6 +111,7 @@ typedef struct {
     IntVec last_counts;
     uint32_t record_types[RECORD_ATTRIBUTES]; /* 1 + a row of `event_type` */
     VEC(Event) rows;
+    uint32_t last_utid;  /* of a skim; NONE unless it is the only thread to have had its tid */
     uint32_t first_loss; /* its first row of `loss` */
     Span seen;
 } Reader;
@@ -142,11 +146,30 @@ uint32_t thread_of(Reader *reader, Stamp stamp);
 /* code.c */
 void mapping_take(Reader *reader, const Change *change, uint32_t upid);
 void code_seal(Reader *reader);
+void kernel_identify(Reader *reader); /* sets up `kernel_symbols` */
 bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, Dwarf_Frame **rules);
 FrameNamer code_name;
 
+/* What most samples come to, which can be found on any core. */
+typedef struct {
+    Stamp stamp;
+    uint64_t weight;
+    Attributes *event; /* NULL if the record needs sample_take() */
+    uint32_t chain;    /* into `chains`; NONE if stacks are not wanted */
+    const uint8_t *record;
+} Skim;
+
+/* A core's own. Ready for use once the arena of `chains` is set. */
+typedef struct {
+    VEC(Skim) skims;
+    Interner chains;       /* as they stand in records */
+    IndexVec lists_plus_1; /* by chain: its list in the pass's `stacks`; 0 until it is needed */
+} Batch;
+
 /* samples.c */
-void sample_take(Reader *reader, const Record *record);
+void sample_skim(const Reader *reader, Batch *batch, const Record *record, Skim *skim);
+void skim_take(Reader *reader, Batch *batch, const Skim *skim);
+uint32_t sample_take(Reader *reader, const Record *record); /* returns what stacks_add() did */
 
 /* rows.c */
 uint32_t sample_type_add(Reader *reader, const Attributes *event);

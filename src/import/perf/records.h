@@ -70,6 +70,12 @@ static inline bool record_take(Cursor *in, Record *record) {
     return true;
 }
 
+/* Of one of the kernel's, which is known to be whole. */
+static inline Record record_at(const uint8_t *at) {
+    return (Record){
+        load_u32(at), load_u16(at + 4), {at + RECORD_HEADER_BYTES, (size_t)load_u16(at + 6) - RECORD_HEADER_BYTES}};
+}
+
 /* It gives back the memory of what it has passed. */
 typedef struct {
     const Blob *blob;

@@ -8,9 +8,14 @@ enum { COUNTS_ENABLED = 1, COUNTS_RUNNING = 2, COUNTS_ID = 4, COUNTS_GROUP = 8, 
 typedef struct {
     Stamp stamp;
     uint64_t ip, address, id, period;
-    Bytes fixed, counts, chain, raw, registers, stack;
+    Bytes fixed, chain;
     bool in_kernel;
 } Parsed;
+
+/* What few samples have. */
+typedef struct {
+    Bytes counts, raw, registers, stack;
+} Extras;
 
 static inline size_t words_of(uint64_t bits) { return 8 * (size_t)__builtin_popcountll(bits); }
 
@@ -27,7 +32,7 @@ static Bytes counts_take(Cursor *in, uint64_t format) {
     return (Bytes){start, (size_t)(in->at - start)};
 }
 
-static void rest_parse(const Attributes *event, Cursor *in, Parsed *sample) {
+static void rest_parse(const Attributes *event, Cursor *in, Extras *sample) {
     enum { BRANCH_BYTES = 24, BRANCH_HAS_INDEX = 1 << 17, BRANCH_HAS_COUNTS = 1 << 19, ABI_64 = 2 };
     uint64_t has = event->sample_type;
     if (has & HAS_RAW) sample->raw = cursor_bytes(in, cursor_u32(in));
@@ -43,8 +48,11 @@ static void rest_parse(const Attributes *event, Cursor *in, Parsed *sample) {
     sample->stack.size = MIN(sample->stack.size, filled);
 }
 
-/* Without an identifier in front, all events have their id in one place. NULL if the sample is not whole. */
-static inline Attributes *sample_parse(const Reader *reader, const Record *record, Parsed *sample) {
+/* Without an identifier in front, all events have their id in one place. NULL if the sample is not whole, or has extras
+ * and there is no place for them. */
+static inline __attribute__((always_inline)) Attributes *sample_parse(const Reader *reader, const Record *record,
+                                                                      Parsed *sample, Extras *extras) {
+    *sample = (Parsed){{0, NO_TID, NO_TID, NULL_U16}};
     Attributes *event = reader->events.at;
     Cursor in = cursor_of(record->body);
     if (event->sample_type & (HAS_IDENTIFIER | HAS_ID)) {
@@ -53,6 +61,7 @@ static inline Attributes *sample_parse(const Reader *reader, const Record *recor
         event = attributes_of(reader, sample->id = load_u64(in.at + id_at));
     }
     uint64_t has = event->sample_type;
+    if (!extras && (has & (HAS_COUNTS | HAS_RAW | HAS_STACK))) return NULL;
     if (has & HAS_IDENTIFIER) cursor_skip(&in, 8);
     if (has & HAS_IP) sample->ip = cursor_u64(&in);
     if (has & HAS_TID) sample->stamp.pid = (int32_t)cursor_u32(&in), sample->stamp.tid = (int32_t)cursor_u32(&in);
@@ -64,9 +73,9 @@ static inline Attributes *sample_parse(const Reader *reader, const Record *recor
     if (cpu < MOST_CPUS) sample->stamp.cpu = (uint16_t)cpu;
     sample->period = has & HAS_PERIOD ? cursor_u64(&in) : event->has_fixed_period ? event->period : 1;
     sample->fixed = (Bytes){record->body.at, record->body.size - in.left};
-    if (UNLIKELY(has & HAS_COUNTS)) sample->counts = counts_take(&in, event->read_format);
+    if (extras && (has & HAS_COUNTS)) extras->counts = counts_take(&in, event->read_format);
     if (has & HAS_CHAIN) sample->chain = array_take(&in, 8);
-    if (UNLIKELY(has & (HAS_RAW | HAS_STACK))) rest_parse(event, &in, sample);
+    if (extras && (has & (HAS_RAW | HAS_STACK))) rest_parse(event, &in, extras);
     sample->in_kernel = (record->misc & MODE_MASK) == MODE_KERNEL;
     return UNLIKELY(in.failed) ? NULL : event;
 }
@@ -82,7 +91,7 @@ static bool rules_find(void *context, uint64_t address, Dwarf_Frame **rules) {
     return code_rules(moment->reader, moment->upid, moment->ts, address, rules);
 }
 
-static size_t user_stack_unwind(Moment moment, uint64_t mask, const Parsed *sample, uint64_t *addresses, size_t most) {
+static size_t user_stack_unwind(Moment moment, uint64_t mask, const Extras *sample, uint64_t *addresses, size_t most) {
     enum { PC = 32, UNUSED, X86_STACK_POINTER = 7 };
     /* DWARF's number for each of perf's; on Arm they are the same. */
     static const uint8_t x86[] = {0,      3,      2,      1,      4, 5, 6,  7,  PC, UNUSED, UNUSED, UNUSED,
@@ -100,24 +109,34 @@ static size_t user_stack_unwind(Moment moment, uint64_t mask, const Parsed *samp
 }
 
 /* A chain has marks in it that say whose addresses follow. */
-static inline uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *sample, uint32_t upid) {
-    const uint64_t first_mark = (uint64_t)-4095, kernel_mark = (uint64_t)-128;
+#define FIRST_MARK ((uint64_t)-4095)
+#define KERNEL_MARK ((uint64_t)-128)
+
+/* Fills the reader's `addresses`, and returns how many. */
+static size_t addresses_list(Reader *reader, const Parsed *sample, bool of_user) {
+
     uint64_t *addresses = reader->addresses, tag = sample->in_kernel ? kernel_address(0) : 0;
-    bool unwinds = sample->registers.size > 0 && sample->stack.size > 0 && reader->machine;
     size_t count = 0;
     for (size_t at = 0; at < sample->chain.size; at += 8) {
         uint64_t address = load_u64(sample->chain.at + at);
-        if (address >= first_mark)
-            tag = address == kernel_mark ? kernel_address(0) : 0;
-        else if (address && (tag || !unwinds))
+        if (address >= FIRST_MARK)
+            tag = address == KERNEL_MARK ? kernel_address(0) : 0;
+        else if (address && (tag || of_user))
             addresses[count++] = address | tag;
     }
-    if (count == 0 && sample->ip && (sample->in_kernel || !unwinds))
+    if (count == 0 && sample->ip && (sample->in_kernel || of_user))
         addresses[count++] = sample->in_kernel ? kernel_address(sample->ip) : sample->ip;
-    if (UNLIKELY(unwinds))
-        count += user_stack_unwind((Moment){reader, upid, sample->stamp.ts}, event->register_mask, sample,
-                                   addresses + count, MOST_FRAMES - count);
-    return stacks_add(&reader->pass->stacks, upid, sample->stamp.ts, addresses, count);
+    return count;
+}
+
+static uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *sample, const Extras *extras,
+                         uint32_t upid) {
+    bool unwinds = extras->registers.size > 0 && extras->stack.size > 0 && reader->machine;
+    size_t count = addresses_list(reader, sample, !unwinds);
+    if (unwinds)
+        count += user_stack_unwind((Moment){reader, upid, sample->stamp.ts}, event->register_mask, extras,
+                                   reader->addresses + count, MOST_FRAMES - count);
+    return stacks_add(&reader->pass->stacks, upid, sample->stamp.ts, reader->addresses, count);
 }
 
 static inline void row_add(Reader *reader, const Attributes *event, Sample row, uint64_t weight) {
@@ -130,11 +149,11 @@ static inline void row_add(Reader *reader, const Attributes *event, Sample row, 
 }
 
 /* Each event of a group that has counted since its last reading gets a sample, weighed by that much. */
-static void counts_add(Reader *reader, const Attributes *leader, const Parsed *sample, Sample row) {
+static void counts_add(Reader *reader, const Attributes *leader, const Parsed *sample, Bytes counts, Sample row) {
     uint64_t format = leader->read_format;
     bool is_group = format & COUNTS_GROUP;
     size_t time_bytes = words_of(format & (COUNTS_ENABLED | COUNTS_RUNNING));
-    Cursor in = cursor_of(sample->counts);
+    Cursor in = cursor_of(counts);
     cursor_skip(&in, is_group ? 8 + time_bytes : 0);
     while (in.left > 0) {
         int64_t count = (int64_t)cursor_u64(&in);
@@ -163,28 +182,29 @@ static void fault_add(Reader *reader, const Attributes *event, const Parsed *sam
     if (event->sample_type & HAS_ADDRESS) faults->address[fault] = (int64_t)sample->address;
 }
 
-void sample_take(Reader *reader, const Record *record) {
+uint32_t sample_take(Reader *reader, const Record *record) {
     Pass *pass = reader->pass;
-    Parsed sample = {{0, NO_TID, NO_TID, NULL_U16}};
-    Attributes *event = sample_parse(reader, record, &sample);
+    Parsed sample;
+    Extras extras = {0};
+    Attributes *event = sample_parse(reader, record, &sample, &extras);
     if (UNLIKELY(!event)) {
         pass_note(pass, HEALTH_DAMAGED, 1, "a sample is shorter than its event says");
-        return;
+        return NONE;
     }
     Sample row = {sample.stamp.ts, .utid = thread_of(reader, sample.stamp), NONE, .cpu = sample.stamp.cpu};
     span_cover(&reader->seen, row.ts);
     if (pass->parts & PARTS_WITH_STACKS)
-        row.stack = stack_of(reader, event, &sample, thread_process(reader->trace, row.utid));
-    if (UNLIKELY(sample.counts.size > 0))
-        counts_add(reader, event, &sample, row);
+        row.stack = stack_of(reader, event, &sample, &extras, thread_process(reader->trace, row.utid));
+    if (extras.counts.size > 0)
+        counts_add(reader, event, &sample, extras.counts, row);
     else
         row_add(reader, event, row, sample.period);
     if (event->tells_faults && (pass->parts & PART_IO)) fault_add(reader, event, &sample, row);
-    if (event->tracepoint) tracepoint_take(reader, event->tracepoint, sample.stamp, sample.raw);
+    if (event->tracepoint) tracepoint_take(reader, event->tracepoint, sample.stamp, extras.raw);
     if (UNLIKELY(event->event_type == NONE))
         event->event_type = sample_type_add(reader, event), event->is_wanted = pass_wants_type(pass, event->event_type);
     reader->trace->event_type.count[event->event_type] += pass->parts & PART_BASE;
-    Bytes payload = event->tracepoint ? sample.raw : sample.fixed;
+    Bytes payload = event->tracepoint ? extras.raw : sample.fixed;
     if (event->is_wanted)
         *VEC_ADD(pass->arena, &reader->rows) = (Event){row.ts,
                                                        payload.at ? payload.at : record->body.at,
@@ -194,4 +214,55 @@ void sample_take(Reader *reader, const Record *record) {
                                                        NONE,
                                                        row.stack,
                                                        row.cpu};
+    return row.stack;
+}
+
+/* A chain of several addresses says all of a stack; with none, the sample's own address does. */
+void sample_skim(const Reader *reader, Batch *batch, const Record *record, Skim *skim) {
+    Parsed sample;
+    skim->event = sample_parse(reader, record, &sample, NULL);
+    skim->stamp = sample.stamp;
+    skim->weight = sample.period;
+    skim->chain = NONE;
+    if (!skim->event || !(reader->pass->parts & PARTS_WITH_STACKS)) return;
+    uint64_t own = sample.in_kernel ? kernel_address(sample.ip) : sample.ip;
+    if (sample.chain.size == sizeof own ||
+        (sample.chain.size && load_u64(sample.chain.at + sample.chain.size - sizeof own) - 1 >= FIRST_MARK - 1))
+        skim->event = NULL; /* it may have no address */
+    skim->chain =
+        intern_add(&batch->chains, sample.chain.size ? sample.chain : (Bytes){(const uint8_t *)&own, sizeof own});
+}
+
+static inline uint32_t skim_thread(Reader *reader, const Skim *skim) {
+    Trace *trace = reader->trace;
+    uint32_t utid = reader->last_utid;
+    if (LIKELY(utid != NONE && trace->thread.tid[utid] == skim->stamp.tid)) {
+        if (skim->stamp.ts > trace->thread.last_ts[utid] || skim->stamp.ts < trace->thread.first_ts[utid])
+            thread_seen(trace, utid, skim->stamp.ts, skim->stamp.ts);
+        return utid;
+    }
+    utid = thread_of(reader, skim->stamp);
+    if (utid != NONE && machine_thread_is_only(trace, utid)) reader->last_utid = utid;
+    return utid;
+}
+
+/* The first of each event and of each chain goes the long way. */
+void skim_take(Reader *reader, Batch *batch, const Skim *skim) {
+    Pass *pass = reader->pass;
+    const Attributes *event = skim->event;
+    uint32_t *list_plus_1 =
+        event && skim->chain != NONE ? VEC_AT(batch->chains.arena, &batch->lists_plus_1, skim->chain) : NULL;
+    if (UNLIKELY(!event || event->event_type == NONE || event->is_wanted || (list_plus_1 && *list_plus_1 == 0) ||
+                 (event->tells_faults && (pass->parts & PART_IO)))) {
+        Record record = record_at(skim->record);
+        uint32_t stack = sample_take(reader, &record);
+        if (list_plus_1 && stack != NONE) *list_plus_1 = 1 + pass->stacks.raw.at[stack].addresses;
+        return;
+    }
+    Sample row = {skim->stamp.ts, .utid = skim_thread(reader, skim), NONE, .cpu = skim->stamp.cpu};
+    span_cover(&reader->seen, row.ts);
+    if (list_plus_1)
+        row.stack = stacks_add_listed(&pass->stacks, thread_process(reader->trace, row.utid), row.ts, *list_plus_1 - 1);
+    row_add(reader, event, row, skim->weight);
+    reader->trace->event_type.count[event->event_type] += pass->parts & PART_BASE;
 }
