@@ -1,6 +1,7 @@
 #include "base/pipeline.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "base/status.h"
@@ -14,8 +15,8 @@ typedef struct {
     atomic_size_t next_unit;
     pthread_mutex_t mutex;
     pthread_cond_t turn_passed;
-    size_t turn; /* the unit to consume next */
-    Error error; /* the first that was raised */
+    atomic_size_t turn; /* the unit to consume next */
+    Error error;        /* the first that was raised */
 } Shared;
 
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
 
 /* False if another thread has failed. */
 static bool turn_await(Shared *shared, size_t unit) {
+    enum { MOST_YIELDS = 500 }; /* waking a sleeping core can take as long as consuming a unit */
+    for (int i = 0; i < MOST_YIELDS && shared->turn + 1 == unit; i++) sched_yield();
     pthread_mutex_lock(&shared->mutex);
     while (shared->turn != unit && shared->error.status == STATUS_OK)
         pthread_cond_wait(&shared->turn_passed, &shared->mutex);

@@ -24,7 +24,7 @@ const Format formats[] = {
     {"speedscope", speedscope_probe, speedscope_read},
     {"cpuprofile", cpuprofile_probe, cpuprofile_read},
     {"pprof", pprof_probe, pprof_read},
-    {"perfetto", perfetto_probe, perfetto_read, .expand = perfetto_expand},
+    {"perfetto", perfetto_probe, perfetto_read},
     {"ftrace", ftrace_probe, ftrace_read},
     {"perf-script", perf_script_probe, perf_script_read},
     {"harvester", harvester_log_probe, harvester_log_read, .companion = true},

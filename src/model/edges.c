@@ -50,11 +50,11 @@ static void paired_close(SliceBuilder *builder, TrackState *state, size_t depth)
 
 /* Turns the slices that were paired before a track became tangled back into edges, in their first order. A slice that
  * came with its length has no depth yet. */
-static void paired_undo(SliceBuilder *builder) {
+static void paired_undo(SliceBuilder *builder, const bool *is_tangled) {
     const SliceTable *slices = &builder->trace->slice;
     for (uint32_t slice = 0; slice < slices->table.count; slice++) {
+        if (!is_tangled[slices->track_id[slice]] || slices->depth[slice] == NONE) continue;
         TrackState *state = &builder->tracks.at[slices->track_id[slice]];
-        if (!state->is_tangled || slices->depth[slice] == NONE) continue;
         paired_close(builder, state, slices->depth[slice]);
         *VEC_ADD(builder->arena, &state->open) = (OpenSlice){.slice = slice};
         *VEC_ADD(builder->arena, &state->edges) = (Edge){slices->ts[slice], slice, slices->name[slice]};
@@ -113,15 +113,15 @@ static void track_untangle(SliceBuilder *builder, uint32_t track, size_t late) {
 
 void edges_finish(SliceBuilder *builder) {
     size_t *kept = ARENA_ARRAY(builder->arena, size_t, builder->tracks.count);
-    bool any_tangled = false;
+    bool any_tangled = false, *is_tangled = ARENA_ARRAY(builder->arena, bool, builder->tracks.count);
     for (uint32_t track = 0; track < builder->tracks.count; track++) {
         TrackState *state = &builder->tracks.at[track];
-        any_tangled |= state->is_tangled |= state->steps_back && state->open.count > 0;
+        any_tangled |= is_tangled[track] = state->is_tangled |= state->steps_back && state->open.count > 0;
         kept[track] = state->edges.count;
         if (state->is_tangled) state->open.count = 0;
         for (size_t i = 0; i < kept[track] && !state->is_tangled; i++) slices_stray_end(builder, track, state->last_ts);
     }
-    if (any_tangled) paired_undo(builder);
+    if (any_tangled) paired_undo(builder, is_tangled);
     for (uint32_t track = 0; track < builder->tracks.count; track++)
         if (builder->tracks.at[track].is_tangled) track_untangle(builder, track, kept[track]);
 }

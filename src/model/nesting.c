@@ -84,18 +84,18 @@ static uint32_t extra_track_with_room(SliceBuilder *builder, Map *next_extra, ui
 
 void nesting_settle(SliceBuilder *builder) {
     SliceTable *slices = &builder->trace->slice;
-    bool any_loose = false, all_loose = true;
+    bool any_loose = false, all_loose = true, *is_loose = ARENA_ARRAY(builder->arena, bool, builder->tracks.count);
     for (size_t track = 0; track < builder->tracks.count; track++) {
         const TrackState *state = &builder->tracks.at[track];
-        any_loose |= state->is_loose;
+        any_loose |= is_loose[track] = state->is_loose;
         all_loose &= state->is_loose || state->last_ts == INT64_MIN;
     }
 
     if (any_loose || !sort_is_sorted(sort_keys(slices->ts, slices->table.count))) slices_sort(builder, all_loose);
     Map next_extra = {.arena = builder->arena};
     for (uint32_t slice = 0; any_loose && slice < slices->table.count; slice++) {
+        if (!is_loose[slices->track_id[slice]]) continue;
         TrackState *state = &builder->tracks.at[slices->track_id[slice]];
-        if (!state->is_loose) continue;
         if (UNLIKELY(!track_fits(slices, state, slice))) {
             slices->track_id[slice] = extra_track_with_room(builder, &next_extra, slice);
             state = &builder->tracks.at[slices->track_id[slice]];

@@ -69,7 +69,6 @@ void track_event_skim(Bytes event, Skim *skim) {
         bool is_small = field.value - 1 < UINT32_MAX;
         switch (field.number) {
         case TYPE: skim->type = (uint8_t)MIN(field.value, UINT8_MAX); break;
-        case MORE_VALUES: skim->has_more_values = true; break;
         case EVENT_ANNOTATION:
         case EVENT_TASK:
         case EVENT_LOCATION: skim->has_args = true; break;
@@ -105,26 +104,11 @@ void track_event_skim(Bytes event, Skim *skim) {
         default: break;
         }
     }
-    skim->is_all = !in.failed;
+    skim->is_all = !in.failed && skim->type != TYPE_COUNTER;
 }
 
-/* In these two, flows go to the builder at once, and get their slice when there is one. */
-static inline void event_from_skim(Reader *reader, const Skim *skim, TrackEvent *event) {
-    event->type = skim->type;
-    event->has_uuid = (event->uuid = skim->uuid) != 0;
-    event->has_args = skim->has_args;
-    event->has_more_values = skim->has_more_values;
-    if (skim->name) event->label.name = text_of(reader, INTERNED_NAME, skim->name);
-    if (!(reader->pass->parts & PART_SLICES)) return;
-    if (skim->categories[0])
-        event->label.category = sequence_text(reader->sequence, INTERNED_CATEGORY, skim->categories[0]);
-    if (skim->categories[1])
-        category_add(reader, &event->label.category,
-                     sequence_text(reader->sequence, INTERNED_CATEGORY, skim->categories[1]));
-    if (skim->flow_roles) flows_add(reader->pass->slices, (FlowPoint){0, skim->flow, NONE, NONE, skim->flow_roles});
-}
-
-static __attribute__((noinline)) void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
+/* Flows go to the builder at once, and get their slice when there is one. */
+static void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
     Sequence *sequence = reader->sequence;
     bool wanted = reader->pass->parts & PART_SLICES;
     Cursor in = cursor_of(body);
@@ -237,60 +221,57 @@ static uint32_t legacy_parse(Reader *reader, const TrackEvent *event, uint32_t t
     return track_of_thread(reader, thread_unseen(trace, upid, (int32_t)fields[TID].value));
 }
 
-static inline uint32_t event_track(Reader *reader, const TrackEvent *event) {
+static inline uint32_t usual_track(Reader *reader) {
     Sequence *sequence = reader->sequence;
-    if (event->has_uuid) return track_of_uuid(reader, event->uuid);
     if (UNLIKELY(sequence->track == NONE))
         sequence->track = !sequence->track_uuid && sequence->utid != NONE ? track_of_thread(reader, sequence->utid)
                                                                           : track_of_uuid(reader, sequence->track_uuid);
     return sequence->track;
 }
 
-/* Returns the slice that its flows belong to, or NONE. */
-static inline uint32_t slice_take(Reader *reader, const Packet *packet, TrackEvent *event, Track *track,
-                                  TraceEvent *old) {
+static inline uint32_t args_of(Reader *reader, const Packet *packet) {
+    return slices_args(reader->pass->slices, NONE,
+                       &(Event){.payload = packet->whole.at,
+                                (uint32_t)MIN(packet->whole.size, PAYLOAD_MOST_BYTES),
+                                reader->args_type});
+}
+
+/* These two return the slice that its flows belong to, or NONE. */
+static inline uint32_t edge_take(SliceBuilder *slices, uint64_t type, uint32_t row, int64_t ts, SliceLabel label) {
+    if (type == TYPE_BEGIN) return edges_begin(slices, row, ts, label);
+    if (type != TYPE_END) return type == TYPE_INSTANT ? edges_instant(slices, row, ts, label) : NONE;
+    uint32_t slice = slices_innermost(slices, row);
+    edges_end(slices, row, ts, STR_NULL, label.arg_set);
+    return slice;
+}
+
+static uint32_t slice_take(Reader *reader, const Packet *packet, TrackEvent *event, Track *track, TraceEvent *old) {
     SliceBuilder *slices = reader->pass->slices;
     if (track->is_counter) return NONE;
-    uint32_t row = LIKELY(track->row != NONE) ? track->row : track_place(reader, track, event->label.name),
-             slice = NONE;
-    if (event->has_args)
-        event->label.arg_set = slices_args(slices, NONE,
-                                           &(Event){.payload = packet->whole.at,
-                                                    (uint32_t)MIN(packet->whole.size, PAYLOAD_MOST_BYTES),
-                                                    reader->args_type});
-    if (event->type == TYPE_BEGIN) {
-        slice = edges_begin(slices, row, event->ts, event->label);
-    } else if (event->type == TYPE_INSTANT) {
-        slice = edges_instant(slices, row, event->ts, event->label);
-    } else if (event->type == TYPE_END) {
-        slice = slices_innermost(slices, row);
-        edges_end(slices, row, event->ts, STR_NULL, event->label.arg_set);
-    } else if (old) {
+    uint32_t row = track->row != NONE ? track->row : track_place(reader, track, event->label.name);
+    if (event->has_args) event->label.arg_set = args_of(reader, packet);
+    if (old && event->type == 0) {
         old->upid = track->upid;
         old->track = row;
         old->label.arg_set = event->label.arg_set;
         return trace_event_take(slices, old);
     }
     if (old && old->flow_roles) flows_add(slices, (FlowPoint){0, old->bind_id, NONE, NONE, old->flow_roles});
-    return slice;
+    return edge_take(slices, event->type, row, event->ts, event->label);
 }
 
-void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, int64_t ts) {
+static __attribute__((noinline)) void whole_event_take(Reader *reader, const Packet *packet, int64_t ts) {
     Pass *pass = reader->pass;
     SliceBuilder *slices = pass->slices;
     size_t first_flow = slices->flow_points.count;
     TrackEvent event = {.ts = ts, .label.arg_set = NONE};
-    if (LIKELY(skim->is_all))
-        event_from_skim(reader, skim, &event);
-    else
-        event_parse(reader, packet->body, &event);
-    reader->event_count++;
+    event_parse(reader, packet->body, &event);
     if (UNLIKELY(event.ts == NULL_INT)) {
         pass_note(pass, HEALTH_BAD_EVENT, 1, NULL);
         slices->flow_points.count = first_flow;
         return;
     }
-    uint32_t index = event_track(reader, &event), slice = NONE;
+    uint32_t index = event.has_uuid ? track_of_uuid(reader, event.uuid) : usual_track(reader), slice = NONE;
     TraceEvent old;
     int64_t end_ts = event.ts;
     if (UNLIKELY(event.legacy.size > 0)) {
@@ -310,4 +291,26 @@ void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, in
     }
     if (event.has_more_values && UNLIKELY(event.has_own_counters || reader->sequence->has_counters))
         more_readings_take(reader, packet->body, &event);
+}
+
+void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, int64_t ts) {
+    const Sequence *sequence = reader->sequence;
+    reader->event_count++;
+    if (UNLIKELY(!skim->is_all || ts == NULL_INT || sequence->has_counters)) {
+        whole_event_take(reader, packet, ts);
+        return;
+    }
+    uint32_t index = skim->uuid ? track_of_uuid(reader, skim->uuid) : usual_track(reader);
+    Track *track = &reader->tracks.at[index];
+    span_cover(&track->seen, ts);
+    SliceLabel label = {STR_NULL, skim->name ? text_of(reader, INTERNED_NAME, skim->name) : STR_NULL, NONE};
+    if (!(reader->pass->parts & PART_SLICES) || track->is_counter) return;
+    if (skim->categories[0]) label.category = sequence_text(sequence, INTERNED_CATEGORY, skim->categories[0]);
+    if (skim->categories[1])
+        category_add(reader, &label.category, sequence_text(sequence, INTERNED_CATEGORY, skim->categories[1]));
+    if (skim->has_args) label.arg_set = args_of(reader, packet);
+    uint32_t slice =
+        edge_take(reader->pass->slices, skim->type,
+                  LIKELY(track->row != NONE) ? track->row : track_place(reader, track, label.name), ts, label);
+    if (skim->flow_roles) flows_add(reader->pass->slices, (FlowPoint){ts, skim->flow, slice, NONE, skim->flow_roles});
 }

@@ -56,19 +56,6 @@ bool perfetto_probe(Bytes bytes) {
     return is_likely;
 }
 
-/* Looking into every packet would cost as much as reading the file. One that holds others is large, or comes early. */
-static bool has_compressed(const Blob *blob) {
-    enum { EARLY_PACKETS = 1000, LARGE_BYTES = 128 };
-    PacketWalk walk = packet_walk(blob);
-    Packet packet;
-    size_t count = 0;
-    for (Bytes whole; packet_walk_next(&walk, &whole); count++)
-        if ((count < EARLY_PACKETS || whole.size >= LARGE_BYTES) && packet_parse(whole, &packet) &&
-            (packet.kind == PACKET_ZLIB || packet.kind == PACKET_ZSTD))
-            return true;
-    return false;
-}
-
 static size_t whole_packets_size(Bytes bytes) {
     size_t size = 0;
     Cursor in = cursor_of(bytes);
@@ -76,8 +63,8 @@ static size_t whole_packets_size(Bytes bytes) {
     return size;
 }
 
-void perfetto_expand(Arena *arena, Blob *blob, const ReadOptions *options) {
-    if (!has_compressed(blob)) return;
+int64_t packets_expand(Arena *arena, Blob *blob, const Progress *progress) {
+    int64_t damaged = 0;
     Arena *scratch = arena_new(arena);
     Inflater *inflater = inflater_new(scratch, blob);
     Spool *spool = spool_open(scratch);
@@ -87,19 +74,20 @@ void perfetto_expand(Arena *arena, Blob *blob, const ReadOptions *options) {
     for (Bytes whole; packet_walk_next(&walk, &whole); last_end = walk.in.at) {
         Packet packet;
         if (!packet_parse(whole, &packet) || (packet.kind != PACKET_ZLIB && packet.kind != PACKET_ZSTD)) continue;
+        bool skipped = walk.resumed > last_end;
         spool_write(spool, (Bytes){copied, (size_t)(last_end - copied)});
         copied = walk.in.at;
         plain.size = 0;
         bool is_whole =
             (packet.kind == PACKET_ZLIB ? inflater_add_zlib : inflater_add_zstd)(inflater, packet.body, &plain);
         size_t size = whole_packets_size(text_bytes(&plain));
-        if ((!is_whole || size < plain.size || walk.damaged) && !blob->damage)
-            blob->damage = "some compressed packets are damaged";
+        damaged += !is_whole || size < plain.size || skipped;
         spool_write(spool, (Bytes){(const uint8_t *)plain.at, size});
-        progress_report(&options->progress, "unpacking", blob->bytes.size - walk.in.left, blob->bytes.size);
+        progress_report(progress, "unpacking", blob->bytes.size - walk.in.left, blob->bytes.size);
     }
     spool_write(spool, (Bytes){copied, (size_t)(blob->bytes.at + blob->bytes.size - copied)});
     blob_release(blob, 0, blob->bytes.size);
     spool_map(spool, arena, blob);
     arena_free(scratch);
+    return damaged;
 }

@@ -92,7 +92,9 @@ typedef struct {
     bool is_cut;
 } PacketWalk;
 
-static inline PacketWalk packet_walk(const Blob *blob) { return (PacketWalk){blob, cursor_of(blob->bytes)}; }
+static inline PacketWalk packet_walk(const Blob *blob) {
+    return (PacketWalk){blob, cursor_of(blob->bytes), .resumed = blob->bytes.at};
+}
 
 bool packet_walk_slowly(PacketWalk *walk, Bytes *packet);
 
@@ -108,3 +110,6 @@ static inline bool packet_walk_next(PacketWalk *walk, Bytes *packet) {
     walk->in.left -= 2 + packet->size;
     return true;
 }
+
+/* Replaces the compressed packets of a file with what they hold. Returns how many were damaged. */
+int64_t packets_expand(Arena *arena, Blob *blob, const Progress *progress);

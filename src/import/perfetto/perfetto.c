@@ -50,8 +50,9 @@ static inline bool packet_starts_as_event(Bytes packet) {
     return false;
 }
 
-/* Also cuts the file into units of whole packets. */
-static void survey(Reader *reader) {
+/* Also cuts the file into units of whole packets. If `may_expand`, it gives up at one that is compressed. */
+static bool survey(Reader *reader, bool may_expand) {
+    reader->units.count = reader->snapshots.count = 0;
     enum { MOST_LISTED_KINDS = 12, UNIT_BYTES_TUNED = 128 << 10 };
     Pass *pass = reader->pass;
     PacketWalk walk = packet_walk(pass->blob);
@@ -71,6 +72,7 @@ static void survey(Reader *reader) {
         }
         last_end = walk.in.at;
         if (LIKELY(packet_starts_as_event(whole)) || !packet_parse(whole, &packet)) continue;
+        if (may_expand && (packet.kind == PACKET_ZLIB || packet.kind == PACKET_ZSTD)) return false;
         switch (packet.kind) {
         case PACKET_CLOCKS: *VEC_ADD(pass->arena, &reader->snapshots) = packet.body; break;
         case PACKET_TRACK: track_describe(reader, packet.body); break;
@@ -91,6 +93,7 @@ static void survey(Reader *reader) {
     pass_note(pass, HEALTH_TRUNCATED, walk.is_cut, "its last packet is not whole");
     pass_note(pass, HEALTH_UNKNOWN_PACKET, unknown, text_string(&kinds));
     losses_note(reader, last_stats);
+    return true;
 }
 
 /* Old writers describe their thread on its own sequence, with the time that their steps start from. */
@@ -184,7 +187,13 @@ Status perfetto_read(Pass *pass, Error *error) {
                      .joined_categories.arena = arena,
                      .name.arena = arena,
                      .seen = SPAN_UNSEEN};
-    survey(&reader);
+    if (!survey(&reader, pass->parts & PART_BASE)) { /* to learn this beforehand would take one more walk */
+        pass_note(pass, HEALTH_DAMAGED,
+                  packets_expand(trace->arena, &trace->blobs.at[pass->source], &pass->options->progress),
+                  "in compressed packets");
+        trace->source.size[pass->source] = (int64_t)pass->blob->bytes.size;
+        survey(&reader, false);
+    }
     clocks_link(&reader);
     pass_release(pass);
     pipeline_run(

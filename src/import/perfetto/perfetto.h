@@ -5,4 +5,3 @@
 
 bool perfetto_probe(Bytes bytes);
 Status perfetto_read(Pass *pass, Error *error);
-void perfetto_expand(Arena *arena, Blob *blob, const ReadOptions *options);

@@ -139,7 +139,7 @@ typedef struct {
     uint64_t uuid, flow;
     uint32_t name, categories[2];
     uint8_t type, flow_roles;
-    bool has_args, has_more_values;
+    bool has_args;
     bool is_all; /* that the event has for us */
 } Skim;
 
