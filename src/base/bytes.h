@@ -7,8 +7,15 @@
 #include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* Each argument is worked out once, under a name of its own so that they can nest. */
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)
+#define PICK(a, beats, b, number) PICK_NUMBERED(a, beats, b, number)
+#define PICK_NUMBERED(a, beats, b, number) \
+    __extension__({ \
+        __typeof__((a) + (b)) left_##number = (a), right_##number = (b); \
+        left_##number beats right_##number ? left_##number : right_##number; \
+    })
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

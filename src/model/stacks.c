@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace) {
-    *builder = (StackBuilder){.arena = arena, .trace = trace, .addresses.arena = arena};
+    enum { USUAL_SAME_CODE_NS = 10000000 };
+    *builder =
+        (StackBuilder){.arena = arena, .trace = trace, .same_code_ns = USUAL_SAME_CODE_NS, .addresses.arena = arena};
     for (TableId id = 0; id < TABLE_COUNT; id++) builder->first_rows[id] = trace_table(trace, id)->count;
 }
 

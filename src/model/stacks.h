@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Trace *trace;
+    uint64_t same_code_ns; /* a whole stack that comes again sooner than this is taken to be the same code */
     Interner addresses;
     VEC(RawStack) raw;
     IndexVec latest_plus_1;           /* by list of addresses: into `raw` */
@@ -29,10 +30,9 @@ uint32_t stacks_add(StackBuilder *builder, uint32_t upid, int64_t ts, const uint
 
 /* The same for the `addresses` of an earlier one. */
 static inline uint32_t stacks_add_listed(StackBuilder *builder, uint32_t upid, int64_t ts, uint32_t list) {
-    enum { SAME_CODE_NS = 10000000 }; /* a whole stack that comes again this soon is taken to be the same code */
     uint32_t *latest = &builder->latest_plus_1.at[list];
     const RawStack *known = *latest ? &builder->raw.at[*latest - 1] : NULL;
-    if (known && known->upid == upid && (uint64_t)(ts - known->ts) < SAME_CODE_NS) return *latest - 1;
+    if (known && known->upid == upid && (uint64_t)(ts - known->ts) < builder->same_code_ns) return *latest - 1;
     *VEC_ADD(builder->arena, &builder->raw) = (RawStack){ts, upid, list};
     *latest = (uint32_t)builder->raw.count;
     return *latest - 1;

@@ -1,13 +1,21 @@
 """Writes small inputs for each fuzz target to start from: seeds.py FOLDER"""
 import gzip
+import json
 import sys
+import zlib
 from pathlib import Path
 
 import test_capture
+import test_chrome
 import test_counters
 import test_ctf
 import test_etl
 import test_frames
+import test_ftrace
+import test_perf
+import test_perf_script
+import test_perfetto
+import test_profiles
 import test_sched
 import windows_lz
 from archives import tarred, zipped, zstd
@@ -68,6 +76,13 @@ def seeds():
                     test_ctf.metadata(test_ctf.JOBS) + b"\0" + b"".join(test_ctf.jobs())],
             "capture": [bytes(test_capture.whole(version)) for version in (1, 2, 5)] + [bytes(test_frames.game())],
             "method-log": [method_log((1, 1, 0, "A"), (2, 2, 1, "B"), (1, 3, 2, "C"), (1, 1, 5), (2, -1, 6))],
+            "chrome": [test_chrome.EVERYTHING.encode(), json.dumps(test_chrome.SAMPLED).encode()],
+            "perfetto": [test_perfetto.busy(), test_perfetto.system(), test_perfetto.sampled(),
+                         test_perfetto.packet(f50=zlib.compress(test_perfetto.busy()))],
+            "perf": [bytes(perf) for perf in test_perf.seeds()], "perf-script": [test_perf_script.SCRIPT.encode()],
+            "ftrace": [test_ftrace.KERNEL.encode(), test_ftrace.TRACE_CMD.encode()],
+            "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
+            "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
             "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace))]}
 

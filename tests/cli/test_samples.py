@@ -1,4 +1,5 @@
 """Every sample file: in tiny chunks, cut short and damaged. The checks are in unit/sample_check.c."""
+import re
 import subprocess
 
 import pytest
@@ -11,6 +12,12 @@ SAMPLES += corpus("nettrace/*.gz") + corpus("etl/*.etl") + corpus("etl/*.zip") +
 SAMPLES += corpus("capture/v[15]*.capture") + corpus("method-log/[er][qo]*.bin")
 for name in "ctf2-*", "rec-cyg", "rec-dotnet31-discard", "kernel-simple", "kernel-big-endian", "perf-converted":
     SAMPLES += corpus(f"ctf/{name}.tar.zst")
+for pattern in ("chrome/catapult-[afn]*.json", "chrome/devtools-66*", "chrome/cmake*", "perfetto/android-memory*",
+                "perfetto/android-compact*", "perf/workers-[dtz]*", "perf/group-read*", "perf/quipper-piped*",
+                "perf/quipper-ctx*", "perf/forks*", "ftrace/atrace-small*", "ftrace/trace-cmd-default*",
+                "profiles/*.pprof", "profiles/node-20*", "profiles/*ed.speedscope.json", "profiles/vertx*"):
+    SAMPLES += corpus(pattern)
+UNMARKED = re.compile(r"json|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\.tsv")
 
 
 @pytest.mark.parametrize("path", SAMPLES)
@@ -20,5 +27,6 @@ def test_sample(path, tmp_path):
         files = sorted(tmp_path.rglob("*"), key=lambda file: (file.name != "metadata", file))  # a cut costs streams
         path = tmp_path / "folder.tar"
         path.write_bytes(tarred(**{str(file): file.read_bytes() for file in files if file.is_file()}))
-    done = subprocess.run([BUILD / "tests/sample_check", path], capture_output=True, text=True, timeout=600)
+    words = [BUILD / "tests/sample_check", path] + ["unmarked"] * bool(UNMARKED.search(path.name))
+    done = subprocess.run(words, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -85,7 +85,8 @@ static Status work_run(void *argument) {
             output_sheet(out, "", sheet_of_table(work->arena, trace, id, work->exercise->brief ? 200 : SIZE_MAX), NULL);
     output_finish(out);
     if (work->exercise->exports) export_all(work, loader->trace);
-    work->outcome.events = trace->event.table.count;
+    for (uint32_t source = 0; source < trace->source.table.count; source++)
+        work->outcome.events += int_or(trace->source.event_count[source], 0);
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
         work->outcome.losses +=
             health_decls[kind].severity == SEVERITY_LOSS ? health_total(trace, &trace->scope, kind) : 0;

@@ -71,6 +71,18 @@ static void sorting_is_stable_for_runs_and_for_noise(void **state) {
     }
 }
 
+static void sorting_on_threads_copes_with_keys_that_are_both_far_apart_and_crowded(void **state) {
+    enum { COUNT = 200000 };
+    uint64_t seed = 3;
+    int64_t *keys = ARENA_ARRAY(*state, int64_t, COUNT);
+    uint32_t *order = ARENA_ARRAY(*state, uint32_t, COUNT);
+    for (size_t i = 0; i < COUNT; i++) keys[i] = (int64_t)(random_next(&seed) << 1) >> random_below(&seed, 64);
+    sort_order_on(*state, 3, sort_keys(keys, COUNT), order);
+    for (size_t i = 1; i < COUNT; i++)
+        assert_true(keys[order[i - 1]] < keys[order[i]] ||
+                    (keys[order[i - 1]] == keys[order[i]] && order[i - 1] < order[i]));
+}
+
 static void a_percentile_lies_between_its_neighbours(void **state) {
     (void)state;
     const int64_t values[] = {10, 20, 30, 100};
@@ -193,6 +205,7 @@ int main(void) {
         TEST(both_varuint_readers_read_what_was_written),
         TEST(utf16_ends_at_a_zero_unit_and_not_at_two_zero_bytes),
         TEST(sorting_is_stable_for_runs_and_for_noise),
+        TEST(sorting_on_threads_copes_with_keys_that_are_both_far_apart_and_crowded),
         TEST(a_percentile_lies_between_its_neighbours),
         TEST(selecting_percentiles_agrees_with_sorting),
         TEST(labels_have_three_digits_and_roll_over),

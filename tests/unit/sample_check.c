@@ -1,4 +1,5 @@
-/* What every sample file goes through: `sample_check FILE`. The file's name never reaches the readers. */
+/* What every sample file goes through: `sample_check FILE [unmarked]`, where the last says that the
+ * format has nothing to mark its end, so that a cut may go unnoticed. The file's name never reaches the readers. */
 #include <stdio.h>
 
 #include "base/unpack.h"
@@ -10,6 +11,7 @@ enum { BUDGET_BYTES = 12 << 20, MOST_CUTS = 60, LEAST_CUTS = 2 };
 
 static Bytes sample;
 static Outcome whole;
+static bool is_unmarked;
 
 static size_t cut_count(void) { return MIN(MAX(BUDGET_BYTES / sample.size, LEAST_CUTS), MOST_CUTS); }
 
@@ -42,7 +44,7 @@ static void a_cut_keeps_what_came_before_it_and_is_told(void **state) {
             continue;
         }
         assert_in_range(cut.events, events, whole.events);
-        assert_true(cut.losses > 0 || cut.events == whole.events);
+        assert_true(is_unmarked || cut.losses > 0 || cut.events == whole.events);
         events = cut.events;
     }
 }
@@ -67,12 +69,13 @@ int main(int count, char **words) {
     Arena *arena = arena_new(NULL);
     BlobVec opened = {0}, files = {0};
     Error error = {.message = "usage: sample_check FILE"};
-    if (count != 2 || blob_open(arena, words[1], &(Progress){0}, &opened, &error) != STATUS_OK ||
+    if (count < 2 || blob_open(arena, words[1], &(Progress){0}, &opened, &error) != STATUS_OK ||
         unpack(arena, opened.at[0], &(Progress){0}, &files, &error) != STATUS_OK) {
         fprintf(stderr, "%s\n", error.message);
         return 2;
     }
     int failed = 0;
+    is_unmarked = count > 2;
     if (text_ends_with(words[1], ".tar")) files = opened; /* a trace that is a folder */
     for (size_t i = 0; i < files.count; i++) {
         sample = files.at[i].bytes;

@@ -66,9 +66,10 @@ static void find_slow_frames(const Inquiry *inquiry, const Series *series, Findi
                         &message);
 }
 
-/* A freeze that no frame holds. */
+/* A freeze that no frame holds. Graphic frames may be drawn only when something changes. */
 static void find_gap(const Inquiry *inquiry, const Series *series, FindingVec *found) {
     const FrameTable *frames = &inquiry->trace->frame;
+    if (frames->kind[series->median] == FRAME_GRAPHIC) return;
     size_t count = series->rows.count - 1;
     int64_t *gaps = ARENA_ARRAY(inquiry->arena, int64_t, count), covered_ts = INT64_MIN, usual_dur,
             median_dur = frames->dur[series->median];

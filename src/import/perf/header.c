@@ -53,7 +53,7 @@ static void build_id_take(Reader *reader, const Record *record) {
     Strings *strings = &reader->trace->strings;
     const uint8_t *id = record->body.at + ID_AT;
     Text hex = {.arena = reader->pass->arena};
-    text_add_hex(&hex, (Bytes){id, record->misc & MISC_THIRD ? MIN(id[MOST_ID_BYTES], MOST_ID_BYTES) : MOST_ID_BYTES});
+    text_add_hex(&hex, (Bytes){id, MIN(record->misc & MISC_THIRD ? id[MOST_ID_BYTES] : SIZE_MAX, MOST_ID_BYTES)});
     Str path = strings_add(strings, until_nul(bytes_after(record->body, PATH_AT)));
     *map_at(&reader->build_ids, 0, path) = strings_add(strings, text_bytes(&hex));
 }

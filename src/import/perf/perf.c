@@ -155,6 +155,7 @@ Status perf_read(Pass *pass, Error *error) {
     Status status = header_read(&reader, error);
     if (status != STATUS_OK) return status;
     reader.kernel->knows_lifetimes = true;
+    pass->stacks.same_code_ns = 1; /* see code_epoch() */
     symbols_init(&reader.code, arena, pass->trace);
     bool reads_ahead = kernel_is_worth_reading_ahead(&reader);
     if (reads_ahead) kernel_identify(&reader);

@@ -1,6 +1,7 @@
 /* The state of one pass over perf.data. */
 #pragma once
 
+#include "base/sort.h"
 #include "decode/binaries.h"
 #include "decode/kernel_symbols.h"
 #include "decode/linux_kernel.h"
@@ -70,10 +71,11 @@ typedef struct {
     bool is_file, is_sought;
 } Mapping;
 
-/* Whose mappings a process has, apart from its own. */
+/* Whose mappings a process has, apart from its own, and when they changed. */
 typedef struct {
     uint32_t parent_plus_1;
     int64_t fork_ts, exec_ts; /* the latter is INT64_MAX if it has not happened */
+    IntVec changes;
 } Heritage;
 
 typedef struct {
@@ -142,6 +144,15 @@ void tracepoint_take(Reader *reader, const Tracepoint *tracepoint, Stamp stamp, 
 Stamp record_stamp(const Reader *reader, const Record *record);
 void changes_replay(Reader *reader);
 uint32_t thread_of(Reader *reader, Stamp stamp);
+
+/* The time since which the process has had the mappings that it has at `ts`, and so the time to name its stacks by. */
+static inline int64_t code_epoch(const Reader *reader, uint32_t upid, int64_t ts) {
+    const IntVec *changes = upid < reader->heritages.count ? &reader->heritages.at[upid].changes : NULL;
+    if (!changes || changes->count == 0) return 0;
+    if (LIKELY(ts >= changes->at[changes->count - 1])) return changes->at[changes->count - 1];
+    size_t later = sort_lower_bound(changes->at, changes->count, ts + 1);
+    return later ? changes->at[later - 1] : changes->at[0] - 1;
+}
 
 /* code.c */
 void mapping_take(Reader *reader, const Change *change, uint32_t upid);

@@ -136,7 +136,8 @@ static uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *
     if (unwinds)
         count += user_stack_unwind((Moment){reader, upid, sample->stamp.ts}, event->register_mask, extras,
                                    reader->addresses + count, MOST_FRAMES - count);
-    return stacks_add(&reader->pass->stacks, upid, sample->stamp.ts, reader->addresses, count);
+    return stacks_add(&reader->pass->stacks, upid, code_epoch(reader, upid, sample->stamp.ts), reader->addresses,
+                      count);
 }
 
 static inline void row_add(Reader *reader, const Attributes *event, Sample row, uint64_t weight) {
@@ -261,8 +262,9 @@ void skim_take(Reader *reader, Batch *batch, const Skim *skim) {
     }
     Sample row = {skim->stamp.ts, .utid = skim_thread(reader, skim), NONE, .cpu = skim->stamp.cpu};
     span_cover(&reader->seen, row.ts);
+    uint32_t upid = thread_process(reader->trace, row.utid);
     if (list_plus_1)
-        row.stack = stacks_add_listed(&pass->stacks, thread_process(reader->trace, row.utid), row.ts, *list_plus_1 - 1);
+        row.stack = stacks_add_listed(&pass->stacks, upid, code_epoch(reader, upid, row.ts), *list_plus_1 - 1);
     row_add(reader, event, row, skim->weight);
     reader->trace->event_type.count[event->event_type] += pass->parts & PART_BASE;
 }

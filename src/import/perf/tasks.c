@@ -79,7 +79,8 @@ static void fork_take(Reader *reader, Stamp child, Stamp parent) {
     uint32_t upid = trace->thread.upid[utid], parent_upid = trace->thread.upid[from];
     if (upid == parent_upid) return;
     trace->process.parent_upid[upid] = parent_upid;
-    *heritage_of(reader, upid) = (Heritage){parent_upid + 1, child.ts, INT64_MAX};
+    Heritage *heritage = heritage_of(reader, upid);
+    *heritage = (Heritage){parent_upid + 1, child.ts, INT64_MAX, heritage->changes};
 }
 
 static void exit_take(Reader *reader, Stamp stamp) {
@@ -108,6 +109,9 @@ static void change_take(Reader *reader, const Change *change) {
     }
     stamp.tid = (int32_t)cursor_u32(&in);
     uint32_t utid = stamp.pid < 0 ? NONE : thread_of(reader, stamp), upid = thread_process(reader->trace, utid);
+    bool changes_code = change->record.type != RECORD_COMM || (change->record.misc & MISC_FIRST);
+    IntVec *changes = utid != NONE && changes_code ? &heritage_of(reader, upid)->changes : NULL;
+    if (changes) *VEC_ADD(reader->pass->arena, changes) = MAX(stamp.ts, -TS_LIMIT);
     if (change->record.type != RECORD_COMM) {
         if (utid != NONE || stamp.pid < 0) mapping_take(reader, change, utid == NONE ? KERNEL_UPID : upid);
     } else if (utid != NONE) {

@@ -5,6 +5,7 @@
 #include "decode/linux_kernel.h"
 #include "import/perfetto/packets.h"
 #include "model/clock.h"
+#include "model/frames.h"
 
 enum { CLOCK_ID_WALL = 1, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_RAW = 5, CLOCK_ID_BOOT = 6 };
 
@@ -56,13 +57,6 @@ typedef struct {
     uint64_t summed_in; /* the sequence, and its `clears` */
 } Track;
 
-/* A frame of Android's that has not ended. */
-typedef struct {
-    int64_t ts, number;
-    uint32_t upid;
-    bool is_actual;
-} OpenFrame;
-
 typedef struct {
     Pass *pass;
     Trace *trace;
@@ -83,7 +77,7 @@ typedef struct {
     Map track_indexes;  /* by uuid */
     VEC(Track) tracks;
     Map frame_indexes; /* by cookie */
-    VEC(OpenFrame) frames;
+    VEC(Frame) frames;
     Map joined_categories;
     Text name;
     VEC(Bytes) names; /* of the threads in a bundle */

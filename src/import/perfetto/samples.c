@@ -64,7 +64,7 @@ static StackFrame frame_of(Reader *reader, uint64_t id) {
           name = interned_bytes(sequence, INTERNED_FUNCTION, fields[FUNCTION].value);
     Str path = mapping_path(reader, mapping),
         module = path ? trace_intern(trace, text_file_name(trace_text(trace, path))) : STR_NULL;
-    if (name.size == 0 && path) {
+    if (name.size == 0 && path && trace_text(trace, path)[1] != '[') {
         proto_pick(mapping, of_mapping, COUNT_OF(of_mapping));
         reader->name.size = 0;
         text_add_hex(&reader->name, interned_bytes(sequence, INTERNED_BUILD_ID, of_mapping[BUILD_ID].value));

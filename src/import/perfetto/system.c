@@ -3,8 +3,6 @@
 
 #include "base/lines.h"
 #include "import/perfetto/reader.h"
-#include "model/async.h"
-#include "model/frames.h"
 #include "model/threads.h"
 
 static void process_take(Reader *reader, Bytes message) {
@@ -134,39 +132,34 @@ void system_stats_take(Reader *reader, Bytes stats, int64_t ts) {
         if (khz > 0) kernel_add_frequency(reader->kernel, ts, (int64_t)cpu, (int64_t)khz);
 }
 
-static void frame_end(Reader *reader, OpenFrame frame, uint64_t cookie, int64_t ts) {
-    SliceLabel label = {trace_intern(reader->trace, "frame"),
-                        trace_intern(reader->trace, frame.is_actual ? "Actual frame" : "Expected frame"), NONE};
-    ts = MAX(ts, frame.ts);
-    async_add(reader->pass->slices, (AsyncEdge){frame.ts, ~cookie, frame.upid, label, ASYNC_BEGIN});
-    async_add(reader->pass->slices, (AsyncEdge){ts, ~cookie, frame.upid, label, ASYNC_END});
-    if (frame.is_actual)
-        frames_add(reader->trace,
-                   (Frame){frame.ts, ts - frame.ts, frame.number, FRAME_GRAPHIC, frame.upid, NONE, NONE});
-}
-
-/* SurfaceFlinger tells when each frame, its own and each application's, was meant to run and when it did. */
+/* SurfaceFlinger tells when each frame began and ended, its own and each application's. It also tells when they were
+ * meant to, which is not kept. */
 void frame_event_take(Reader *reader, Bytes event, int64_t ts) {
-    enum { EXPECTED_DISPLAY = 1, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, END };
+    enum { OF_DISPLAY = 2, OF_SURFACE = 4, END };
     enum { COOKIE = 1, NUMBER, DISPLAY_PID, SURFACE_PID };
     PROTO_EACH(field, event) {
         ProtoField fields[SURFACE_PID + 1];
-        if (field.number > END) continue;
+        if (field.number != OF_DISPLAY && field.number != OF_SURFACE && field.number != END) continue;
         proto_pick(field.bytes, fields, COUNT_OF(fields));
-        span_cover(&reader->seen, ts);
         uint32_t *index = map_at(&reader->frame_indexes, 0, fields[COOKIE].value);
-        if (field.number == END) {
-            if (*index != NONE && (reader->pass->parts & PART_SLICES))
-                frame_end(reader, reader->frames.at[*index], fields[COOKIE].value, ts);
+        if (field.number != END) {
+            int32_t pid = (int32_t)fields[field.number == OF_DISPLAY ? DISPLAY_PID : SURFACE_PID].value;
+            *index = (uint32_t)reader->frames.count;
+            *VEC_ADD(reader->pass->arena, &reader->frames) =
+                (Frame){ts,
+                        0,
+                        (int64_t)(fields[NUMBER].value & INT64_MAX),
+                        FRAME_GRAPHIC,
+                        process_unseen(reader->trace, reader->pass->source, pid),
+                        NONE,
+                        NONE};
+        } else if (*index != NONE) {
+            Frame frame = reader->frames.at[*index];
+            frame.dur = MAX(ts - frame.ts, 0);
             *index = NONE;
-            continue;
+            reader->seen = span_join(reader->seen, (Span){frame.ts, frame.ts + frame.dur});
+            process_seen(reader->trace, frame.upid, frame.ts, frame.ts + frame.dur);
+            if (reader->pass->parts & PART_SLICES) frames_add(reader->trace, frame);
         }
-        uint32_t upid =
-            process_unseen(reader->trace, reader->pass->source,
-                           (int32_t)fields[field.number <= ACTUAL_DISPLAY ? DISPLAY_PID : SURFACE_PID].value);
-        process_seen(reader->trace, upid, ts, ts);
-        *index = (uint32_t)reader->frames.count;
-        *VEC_ADD(reader->pass->arena, &reader->frames) = (OpenFrame){
-            ts, (int64_t)fields[NUMBER].value, upid, field.number == ACTUAL_DISPLAY || field.number == ACTUAL_SURFACE};
     }
 }

@@ -1,0 +1,53 @@
+"""ftrace text, as the kernel, trace-cmd and atrace print it."""
+import pytest
+
+from harness import health, query, refusal
+
+SWITCH = "sched_switch: prev_comm={} prev_pid={} prev_prio=120 prev_state={} ==> next_comm={} next_pid={} next_prio=1"
+KERNEL = f"""# tracer: nop
+#
+  <idle>-0     (-----) [001] d..2  1.000010: {SWITCH.format("swapper/1", 0, "R", "my app-1", 8)}
+my app-1-8     (    7) [001] ...1  1.000020: tracing_mark_write: B|7|draw|it
+my app-1-8     (    7) [001] ...1  1.000025: tracing_mark_write: C|7|depth|3
+my app-1-8     (    7) [001] ...1  1.000030: tracing_mark_write: E|7
+my app-1-8     (    7) [001] d..2  1.000040: {SWITCH.format("my app-1", 8, "D", "swapper/1", 0)}
+  <idle>-0     (-----) [001] d..2  1.000041: cpu_idle: state=1 cpu_id=1
+   waker-9     (    7) [000] d..2  1.000050: sched_waking: comm=my app-1 pid=8 prio=120 target_cpu=001
+  <idle>-0     (-----) [001] d..2  1.000055: cpu_frequency: state=800000 cpu_id=1
+  <idle>-0     (-----) [001] d..2  1.000060: {SWITCH.format("swapper/1", 0, "R", "my app-1", 8)}
+"""
+TRACE_CMD = """cpus=2
+  <idle>-0 [001] 1.000010: sched_switch: swapper/1:0 [120] R ==> my app-1:8 [120]
+my app-1-8 [001] 1.000020: print: tracing_mark_write: B|7|draw|it
+my app-1-8 [001] 1.000025: print: tracing_mark_write: C|7|depth|3
+my app-1-8 [001] 1.000030: print: tracing_mark_write: E|7
+my app-1-8 [001] 1.000040: sched_switch: my app-1:8 [120] D ==> swapper/1:0 [120]
+  <idle>-0 [001] 1.000041: cpu_idle: state=1 cpu_id=1
+   waker-9 [000] 1.000050: sched_waking: my app-1:8 [120] CPU:001
+  <idle>-0 [001] 1.000055: cpu_frequency: state=800000 cpu_id=1
+  <idle>-0 [001] 1.000060: sched_switch: swapper/1:0 [120] R ==> my app-1:8 [120]
+"""
+PAGE = f'<!DOCTYPE html>\n<script>var a = 1;</script>\n<script class="trace-data">\n{KERNEL}</script></html>'
+
+
+@pytest.mark.parametrize("content", [
+    KERNEL.encode(), TRACE_CMD.encode(), PAGE.encode(), ("capturing trace... done\nTRACE:\n" + KERNEL).encode(),
+    KERNEL.replace("\n", "\r\r\n").encode(), KERNEL.encode("utf-16"), "\n".join(KERNEL.split("\n")[::-1]).encode()],
+    ids=len)
+def test_every_form_gives_the_same(save, content):
+    path = save(content)
+    assert query(path, "select t.name, state, dur, w.name from thread_state s join thread t using (utid) left join "
+                       "thread w on w.utid = waker_utid where dur") == [
+        ("my app-1", "Running", 30000, None), ("my app-1", "D", 10000, None), ("my app-1", "R", 10000, "waker")]
+    assert query(path, "select s.name, dur, pid from slice s join thread using (utid) join process using (upid)") == [
+        ("draw|it", 10000, 7)]
+    assert query(path, "select name, value from counter join counter_track t on t.id = track_id") == [
+        ("depth", 3), ("CPU 1 idle state", 1), ("CPU 1 frequency (kHz)", 800000)]
+    assert query(path, "select field(id, 'state') from event where name = 'cpu_frequency'") == [(800000,)]
+    assert health(path) == {}
+
+
+def test_losses_and_stray_lines_are_told(save):
+    assert health(save((KERNEL + "CPU:1 [LOST 20 EVENTS]\nwhat?\n  <idle>-0  [00").encode())) == {
+        "events_lost": 20, "skipped_line": 1, "truncated": 1}
+    assert "enable some events" in refusal("info", save(b"# tracer: nop\n#\n"), status=3)

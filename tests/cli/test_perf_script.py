@@ -1,0 +1,44 @@
+"""The text of `perf script`."""
+import pytest
+
+from harness import ROOT, health, pick, query, tables
+
+SCRIPT = """# ========
+# captured on : some day
+my app 2 10/11 [001] 5.000001: 250 cycles:ppp:
+\tffffffff81000010 schedule+0x10 ([kernel.kallsyms])
+\t            1234 std::map<int, int>::at(int const&) const+0x4 (/opt/my (old) app (deleted))
+\t            1200 _Z4betav (/opt/app)
+\t            ff00 [unknown] (/lib/libc.so.6)
+
+my app 2 10/11 [001] 5.000002: PERF_RECORD_SWITCH IN
+my app 2 10/11 [001] 5.000003: 1 page-faults: 7f00 [unknown] (//anon)             4010 add+0x2 (/opt/app)
+my app 2 10/11 [001] 5.000005: PERF_RECORD_SWITCH OUT preempt
+   other 10/12 [000] 5.000006: sched:sched_waking: comm=x pid=13 prio=120 target_cpu=000
+"""
+SAMPLES = "select ts, tid, cpu, kind, weight, function from sample join thread using (utid) left join stack s " \
+          "on s.id = stack_id"
+
+
+@pytest.mark.parametrize("content", [SCRIPT.encode(), SCRIPT.replace("\n", "\r\n").encode("utf-16"),
+                                     SCRIPT.replace("\t", "        ").rstrip().encode("utf-8-sig")], ids=len)
+def test_samples_stacks_and_switches(save, content):
+    path = save(content)
+    assert query(path, SAMPLES) == [(5_000_001_000, 11, 1, "cycles:ppp", 250, "schedule"),
+                                    (5_000_003_000, 11, 1, "page-faults", 1, "add"),
+                                    (5_000_006_000, 12, 0, "sched:sched_waking", 1, None)]
+    assert query(path, "select function, module from stack limit 3") == [
+        ("libc.so.6+0xff00", "libc.so.6"), ("beta", "app"), ("std::map<int, int>::at(int const&) const", "my (old) app")]
+    assert query(path, "select name, pid, dur, end_state from sched join thread using (utid) join (select upid, pid "
+                       "from process) using (upid)") == [("my app 2", 10, 3000, "R")]
+    assert health(path) == {}
+
+
+def test_lines_with_no_time_or_period(save):
+    path = save(b"java 7 cpu-clock:\n\t10 f (a)\n\t20 g (a)\n\njava 7 cpu-clock:\n\t20 g (a)\n")
+    assert pick(tables("top", path)["functions"], "function self_share total_share") == [("g", .5, 1), ("f", .5, .5)]
+
+
+def test_the_example_has_the_counts_that_grep_finds():
+    path = ROOT / "examples/workers.perf-script.txt.gz"
+    assert query(path, "select kind, count(*) from sample group by 1") == [("cpu-clock", 1947), ("page-faults", 131)]
