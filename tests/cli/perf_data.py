@@ -67,8 +67,9 @@ class Perf:
             return data
         packed = zstd(data[:77]) + zstd(data[77:])  # a record goes on in the next frame, and a frame in the next piece
         pieces = [packed[at:at + 50] for at in range(0, len(packed), 50)]
-        return b"".join(record(81, piece) if self.layout == "zstd" else record(83, pack("<Q", len(piece)) + padded(piece))
-                        for piece in pieces)
+        if self.layout == "zstd":
+            return b"".join(record(81, piece) for piece in pieces)
+        return b"".join(record(83, pack("<Q", len(piece)) + padded(piece)) for piece in pieces)
 
     def __bytes__(self):
         features = {**self.features, 12: pack("<II", len(self.events), 96) + b"".join(
@@ -86,5 +87,5 @@ class Perf:
         for _, body in sorted(features.items()):
             table, bodies = table + pack("<QQ", at + len(bodies), len(body)), bodies + body
         header = pack("<8s6Q16xQ24x", b"PERFILE2", 104, 112, 104 + 8 * count, len(entries), data_at,
-                             len(data) * is_finished, sum(1 << number for number in features))
+                      len(data) * is_finished, sum(1 << number for number in features))
         return header + pack(f"<{count}Q", *range(1, count + 1)) + entries + data + (table + bodies) * is_finished

@@ -101,7 +101,8 @@ def test_overlapping_slices_keep_their_lengths(trace):
 
 
 ASYNC = [event("b", "load", 1, id="0x1", cat="c"), event("b", "part", 2, id=1, cat="c", tid=3),
-         event("b", "load", 3, id=2, cat="c"), event("e", "part", 4, id=1, cat="c"), event("n", "tick", 5, id=1, cat="c"),
+         event("b", "load", 3, id=2, cat="c"), event("e", "part", 4, id=1, cat="c"),
+         event("n", "tick", 5, id=1, cat="c"),
          event("e", "load", 6, id=1, cat="c"), event("e", "load", 9, id=2, cat="c"),
          event("S", "old", 10, id="x"), event("F", "old", 12, id="x", pid=5)]
 FLOWS = [event("X", "send", 20, 5), event("s", "f", 21, id=7), event("X", "relay", 30, 5, tid=3),

@@ -179,8 +179,8 @@ def program(request, tmp_path):
     if platform.machine() != "x86_64":
         pytest.skip("the program is for x86-64")
     path = tmp_path / "program"
-    subprocess.run(["gcc", "-xc", "-", "-O2", "-fomit-frame-pointer", "-fPIE", request.param, "-Wl,--build-id=0xabcd1234",
-                    "-o", path], input=PROGRAM.encode(), check=True)
+    subprocess.run(["gcc", "-xc", "-", "-O2", "-fomit-frame-pointer", "-fPIE", request.param,
+                    "-Wl,--build-id=0xabcd1234", "-o", path], input=PROGRAM.encode(), check=True)
     registers, stack, *maps = subprocess.check_output([path], text=True).splitlines()
     registers, stack = list(map(int, registers.split())), bytes.fromhex(stack)
     p = Perf()

@@ -28,7 +28,8 @@ def test_samples_stacks_and_switches(save, content):
                                     (5_000_003_000, 11, 1, "page-faults", 1, "add"),
                                     (5_000_006_000, 12, 0, "sched:sched_waking", 1, None)]
     assert query(path, "select function, module from stack limit 3") == [
-        ("libc.so.6+0xff00", "libc.so.6"), ("beta", "app"), ("std::map<int, int>::at(int const&) const", "my (old) app")]
+        ("libc.so.6+0xff00", "libc.so.6"), ("beta", "app"),
+        ("std::map<int, int>::at(int const&) const", "my (old) app")]
     assert query(path, "select name, pid, dur, end_state from sched join thread using (utid) join (select upid, pid "
                        "from process) using (upid)") == [("my app 2", 10, 3000, "R")]
     assert health(path) == {}

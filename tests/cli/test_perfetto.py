@@ -53,7 +53,8 @@ def test_interning_clocks_arguments_flows_and_counters(save):
     assert (query(path, SLICES), health(path)) == (BUSY_SLICES, {})
     assert query(path, "select category, t.name, p.name, extract_arg(arg_set_id, 'debug.size'), extract_arg("
                        "arg_set_id, 'debug.o.k') from slice join thread t using (utid) join process p using (upid) "
-                       "where depth = 0") == [("a,b", "first", "app", -3, "v"), (None, "described late", "app", None, None)]
+                       "where depth = 0") == [
+        ("a,b", "first", "app", -3, "v"), (None, "described late", "app", None, None)]
     assert query(path, "select slice_out, slice_in from flow") == [(0, 2)]
     assert query(path, "select name, value from counter join counter_track t on t.id = track_id") == [
         ("queue", 20), ("queue", 25)]
@@ -112,7 +113,7 @@ def test_kernel_bundles_processes_and_frames(save):
                        "order by ts") == [
         (100, 50, 0, 7, "D"), (160, 60, 1, 8, "S"), (250, 50, 0, 7, None)]
     assert query(path, "select ts, dur, t.tid, w.tid from thread_state s join thread t using (utid) join thread w on "
-                       "w.utid = waker_utid") == [(140, 20, 8, 7), (200, 50, 7, 8)]
+                       "w.utid = waker_utid order by ts") == [(140, 20, 8, 7), (200, 50, 7, 8)]
     assert query(path, "select s.name, dur, t.name, p.name, cmdline from slice s join thread t using (utid) join "
                        "process p using (upid)") == [("step", 10, "helper", "work", "/bin/work -v")]
     assert query(path, "select name, value from counter join counter_track t on t.id = track_id") == [

@@ -30,12 +30,13 @@ def test_a_profile_with_no_times_says_so_and_has_no_timeline(save):
     assert "try --to speedscope" in refusal("export", path, "--to", "chrome", status=3)
 
 
-SPEEDSCOPE = {"$schema": "https://www.speedscope.app/file-format-schema.json",
-              "shared": {"frames": [{"name": "a"}, {"name": "b"}]}, "profiles": [
+PROFILES = [
     {"type": "evented", "name": "calls", "unit": "milliseconds", "startValue": 0, "endValue": 9, "events": [
         {"type": kind, "frame": frame, "at": at} for kind, frame, at in zip("OOCC", (0, 1, 1, 0), (1, 2.5, 4, 9))]},
     {"type": "sampled", "name": "taken", "unit": "microseconds", "startValue": 0, "endValue": 5,
-     "samples": [[0, 1], [0]], "weights": [2, 3]}]}
+     "samples": [[0, 1], [0]], "weights": [2, 3]}]
+SPEEDSCOPE = {"$schema": "https://www.speedscope.app/file-format-schema.json",
+              "shared": {"frames": [{"name": "a"}, {"name": "b"}]}, "profiles": PROFILES}
 
 
 def test_speedscope(save):
