@@ -29,6 +29,7 @@ typedef struct {
     bool by_total;    /* order functions by total, not self */
     double min_share; /* leave out smaller branches of a tree */
     size_t max_depth;
+    const void *state; /* what a command has worked out once for all its tables, or NULL */
 } Inquiry;
 
 typedef Sheet *Analysis(const Inquiry *inquiry);

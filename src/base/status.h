@@ -9,6 +9,7 @@ typedef enum {
     STATUS_INPUT,  /* the input cannot be used */
     STATUS_OUTPUT, /* the output cannot be written */
     STATUS_MEMORY, /* memory or row ids ran out */
+    STATUS_FAILED, /* a check was made, and did not pass */
 } Status;
 
 typedef struct {

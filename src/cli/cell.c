@@ -47,3 +47,14 @@ void cell_add_text(Text *text, Value value, Unit unit, int64_t origin_ts) {
     default: value_write_number(text, value); break;
     }
 }
+
+void cell_add_in_row(Text *text, const SheetColumn *columns, const Value *row, size_t column, int64_t origin_ts) {
+    Unit unit = columns[column].unit;
+    if (row[column].kind == VALUE_NULL || (unit != UNIT_OF_ROW && !columns[column].is_change)) {
+        cell_add_text(text, row[column], unit, origin_ts);
+        return;
+    }
+    for (size_t i = 0; unit == UNIT_OF_ROW; i++)
+        if (strcmp(columns[i].name, "unit") == 0) unit = unit_named(row[i].text);
+    text_add(text, label_in_unit(cell_number(row[column]), unit, columns[column].is_change).text);
+}

@@ -37,7 +37,9 @@ typedef struct {
     const char *about, *example; /* for --help */
     const char *operands;        /* for --help, if they are not traces */
     OptionSet options;
+    const char *more_formats; /* such as "|junit", or NULL */
     bool trace_optional;
+    bool loads_itself; /* each trace by itself, with run_load_one(), in `show` */
     Parts parts;
     Parts side_parts; /* also loaded, for a detail that their repairs do not bear on */
                       /* May check the options, fill in defaults, and add to `run->parts`. */
@@ -66,13 +68,14 @@ struct Run {
     Output *out;
     const char *missing; /* in place of the command's, or NULL */
     void *state;         /* the command's own */
+    Error verdict;       /* to end with, once the output is written */
     uint32_t warned;     /* kinds of health */
 };
 
 // clang-format off
 #define COMMANDS(C) \
-    C(report) C(info) C(frames) C(tasks) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
-    C(slices) C(io) C(events) C(tables) C(query) C(export) C(merge) C(watch)
+    C(report) C(why) C(info) C(frames) C(tasks) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
+    C(slices) C(io) C(diff) C(baseline) C(check) C(events) C(tables) C(query) C(export) C(merge) C(watch)
 // clang-format on
 
 #define COMMAND_DECLARE(name) extern const Command command_##name;
@@ -87,6 +90,9 @@ Status run_command(Run *run, Error *error);
 
 /* Sets `loader`, and warns. */
 Status run_load(Run *run, Error *error);
+
+/* Loads one input into `one`, a run with an arena of its own, for the caller to free. */
+Status run_load_one(const Run *run, const char *const *path, Parts parts, Run *one, Error *error);
 
 /* Fails if the path, which may be NULL, leads to an input. Once they are loaded, that includes the files of a folder.
  */

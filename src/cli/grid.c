@@ -84,7 +84,7 @@ static void add_cell_text(Grid *grid, const GridColumn *column, const Value *val
     else if (values[column->column].kind == VALUE_NULL)
         text_add(&grid->text, out->null_text);
     else
-        cell_add_text(&grid->text, values[column->column], out->columns[column->column].unit, out->origin_ts);
+        cell_add_in_row(&grid->text, out->columns, values, column->column, out->origin_ts);
 }
 
 void grid_add(Grid *grid, const Value *values) {

@@ -32,5 +32,5 @@ const char *headline_end(Headline *headline);
     "To record them: dotnet-trace collect --clrevents " keywords \
     " --clreventlevel verbose, PerfView collect, or lttng enable-event --userspace 'DotNETRuntime:*'"
 #define RECORD_SWITCHES \
-    "To record them: xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
+    "To record them: perf record --switch-events --sample-cpu, xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
     "lttng enable-event --kernel 'sched_*'"

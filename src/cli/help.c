@@ -48,7 +48,8 @@ static void show_overview(Output *out) {
         show_entry(out, COMMAND_WIDTH, (*command)->name, (*command)->summary);
     show_options(out, "Options", SHARED_OPTIONS);
     show_heading(out, "Exit status");
-    output_line(out, STYLE_PLAIN, "  0 done, also with repairs; 2 wrong usage; 3 input or output that cannot be used");
+    output_line(out, STYLE_PLAIN,
+                "  0 done, also with repairs; 1 a check failed; 2 wrong usage; 3 input or output that cannot be used");
     show_heading(out, "Example");
     output_line(out, STYLE_PLAIN, "  weft report app.nettrace");
     output_line(out, STYLE_PLAIN, "  weft gc --help");
@@ -76,5 +77,8 @@ void help_show(Output *out, const Command *command) {
         if (section->flags & MAIN_TABLE) mark = " (else the table of CSV)";
     }
     show_options(out, "Options", command->options);
+    if (command->more_formats)
+        show_entry(out, OPTION_WIDTH, text_format(out->arena, "--format %s", command->more_formats + 1),
+                   "Beside the usual formats");
     show_options(out, "Shared options", SHARED_OPTIONS & ~(command->sections ? 0 : OPTION_BIT(TABLE)));
 }

@@ -6,7 +6,7 @@
 #include "cli/help.h"
 #include "cli/signals.h"
 
-enum { EXIT_USAGE = 2, EXIT_UNUSABLE = 3 };
+enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_UNUSABLE = 3 };
 
 typedef struct {
     char **words; /* after the program's name */
@@ -74,10 +74,11 @@ int main(int count, char **words) {
     meter_clear(&meter);
     signals_remove_on_exit(NULL);
     arena_free(self.run.arena);
-    if (status == STATUS_OK) return EXIT_SUCCESS;
+    if (status == STATUS_OK || (status == STATUS_FAILED && !*self.error.message))
+        return status == STATUS_OK ? EXIT_SUCCESS : EXIT_FAILED;
     Error second;
     self.run.arena = NULL;
     if (guard_call(&second, main_complain, &self) != STATUS_OK) fputs("weft: out of memory\n", stderr);
     arena_free(self.run.arena);
-    return status == STATUS_USAGE ? EXIT_USAGE : EXIT_UNUSABLE;
+    return status == STATUS_FAILED ? EXIT_FAILED : status == STATUS_USAGE ? EXIT_USAGE : EXIT_UNUSABLE;
 }

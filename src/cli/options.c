@@ -45,7 +45,9 @@ static Status take_option(Arena *arena, const char *command, OptionSet allowed, 
     if (value && !decl->value_name) return error_set(error, STATUS_USAGE, "--%s takes no value", decl->name);
     if (!value && decl->value_name && !(value = *++*words))
         return error_set(error, STATUS_USAGE, "--%s needs a value: %s", decl->name, decl->value_name);
-    if (value && options->given[id] && strcmp(value, options->given[id]) != 0)
+    if (REPEATED_OPTIONS >> id & 1)
+        *VEC_ADD(arena, &options->repeated) = (OptionUse){id, value};
+    else if (value && options->given[id] && strcmp(value, options->given[id]) != 0)
         return error_set(error, STATUS_USAGE, "--%s is given twice, and takes one value", decl->name);
     options->given[id] = value ? value : "";
     return STATUS_OK;
@@ -151,7 +153,7 @@ static bool read_input_format(Reader reader, Arena *arena, const Format **format
     return !word || *format || fail_value(reader, OPTION_INPUT_FORMAT, format_names(arena));
 }
 
-static Status read_values(Arena *arena, Options *options, Error *error) {
+Status options_read(Arena *arena, Options *options, Error *error) {
     enum { MOST_JOBS = 256 };
     const char *const *given = options->given;
     Reader reader = {options, error};
@@ -161,7 +163,7 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
                          .kind = given[OPTION_KIND],
                          .event = given[OPTION_EVENT],
                          .category = given[OPTION_CATEGORY],
-                         .name = given[OPTION_NAME],
+                         .name = given[OPTION_SLICE] ? given[OPTION_SLICE] : given[OPTION_NAME],
                          .provider = given[OPTION_PROVIDER],
                          .function = given[OPTION_FUNCTION],
                          .task = given[OPTION_TASK]};
@@ -169,9 +171,11 @@ static Status read_values(Arena *arena, Options *options, Error *error) {
         (ScopeRequest){given[OPTION_PROCESS], given[OPTION_THREAD], NULL_INT, NULL_INT, given[OPTION_WITHIN]};
     unsigned format = FORMAT_TEXT, weigh = WEIGH_SAMPLES, by_total = false;
     size_t jobs = 0;
+    if (given[OPTION_FORMAT])
+        options_choose("format", ALL_FORMATS, given[OPTION_FORMAT], &format, error); /* its command checks it */
     bool sound =
-        read_choice(reader, OPTION_FORMAT, &format) && read_choice(reader, OPTION_WEIGHT, &weigh) &&
-        read_choice(reader, OPTION_SORT, &by_total) && read_limit(reader, &inquiry->limit) &&
+        read_choice(reader, OPTION_WEIGHT, &weigh) && read_choice(reader, OPTION_SORT, &by_total) &&
+        read_limit(reader, &inquiry->limit) &&
         read_count(reader, OPTION_JOBS, MOST_JOBS, "a number from 1 to 256", &jobs) &&
         read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
         read_frame(reader, &inquiry->frame_plus_1) && read_length(reader, OPTION_BUDGET, &inquiry->budget_ns) &&
@@ -204,5 +208,5 @@ Status options_parse(Arena *arena, const char *command, OptionSet own, char *con
     }
     options->load.paths = paths.at;
     options->load.path_count = paths.count;
-    return options->given[OPTION_HELP] ? STATUS_OK : read_values(arena, options, error);
+    return options->given[OPTION_HELP] ? STATUS_OK : options_read(arena, options, error);
 }

@@ -4,7 +4,10 @@
 #include "analysis/inquiry.h"
 #include "load/load.h"
 
-typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
+typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_JUNIT, FORMAT_FOLDED } OutputFormat;
+
+/* The last three are only for the commands that write them themselves. */
+#define ALL_FORMATS "text|csv|json|markdown|junit|folded"
 
 /* Id, name, short name, what its value is called (NULL for a switch), help. The shared ones come first. */
 // clang-format off
@@ -43,7 +46,13 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } OutputFormat;
     O(MIN, "min", 0, "PERCENT", "Leave out lighter branches; 0.5 for text unless told") \
     O(BUDGET, "budget", 0, "DURATION", "The time that a frame may take; 16.7ms unless told") \
     O(FRAME, "frame", 0, "N", "Only the frame with this number") \
+    O(SLICE, "slice", 0, "NAME", "The slowest slice with this name, which may have wildcards") \
     O(TASK, "task", 0, "ID|NAME", "The critical path into this instance, or into the longest of this name") \
+    O(BASELINE, "baseline", 0, "FILE", "The baseline to hold the runs against") \
+    O(TEST, "name", 0, "TEST", "The name of the test") \
+    O(METRIC, "metric", 0, "NAME=SQL", "Add a metric: one SELECT that gives one number. NAME:higher says that more is better. May be repeated") \
+    O(TOLERANCE, "tolerance", 0, "NAME=VALUE", "For a metric, or `modules`: a share such as 5%, an amount, `off` or `auto`. NAME may have wildcards. May be repeated") \
+    O(NORMALIZE, "normalize", 0, NULL, "Scale the second run to the length of the first") \
     O(TO, "to", 0, "speedscope|chrome|perfetto|pprof|folded|capture", "The format to write") \
     O(EACH, "each", 0, NULL, "Convert each input by itself, beside it or into the folder -o; to speedscope unless told")
 // clang-format on
@@ -64,7 +73,15 @@ typedef struct {
 
 extern const OptionDecl option_decls[OPTION_COUNT];
 
+#define REPEATED_OPTIONS (OPTION_BIT(METRIC) | OPTION_BIT(TOLERANCE))
+
 typedef struct {
+    OptionId id;
+    const char *value;
+} OptionUse;
+
+typedef struct {
+    VEC(OptionUse) repeated;
     const char *given[OPTION_COUNT]; /* as typed; "" for a switch; NULL if absent */
     OutputFormat format;
     LoadRequest load;
@@ -74,6 +91,9 @@ typedef struct {
 /* Reads the words after the command. `own` is what the command takes beside the shared options. */
 Status options_parse(Arena *arena, const char *command, OptionSet own, char *const *words, Options *options,
                      Error *error);
+
+/* Reads the values again, after `given` has been changed. */
+Status options_read(Arena *arena, Options *options, Error *error);
 
 /* Finds a word among choices written `a|b|c`. */
 Status options_choose(const char *option, const char *choices, const char *word, unsigned *index, Error *error);

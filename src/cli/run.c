@@ -39,7 +39,7 @@ static Status check_paths(const Run *run, Error *error) {
     size_t piped = 0;
     for (size_t i = 0; i < load->path_count; i++) piped += strcmp(load->paths[i], "-") == 0;
     if (piped > 1) return error_set(error, STATUS_USAGE, "standard input can be read only once");
-    return run_check_output(run, run->options.given[OPTION_OUTPUT], error);
+    return run->command->loads_itself ? STATUS_OK : run_check_output(run, run->options.given[OPTION_OUTPUT], error);
 }
 
 static const char *health_line(const Run *run, uint32_t row) {
@@ -84,11 +84,42 @@ Status run_load(Run *run, Error *error) {
     return STATUS_OK;
 }
 
+static void inquiry_begin(Run *run) {
+    run->inquiry = run->options.inquiry;
+    run->inquiry.arena = run->arena;
+    run->inquiry.trace = run->loader ? run->loader->trace : trace_new(run->arena);
+    run->inquiry.scope = run->inquiry.trace->scope;
+    run->inquiry.limit = run->inquiry.limit ? run->inquiry.limit : SIZE_MAX;
+}
+
+/* An error that does not name the input is made to. */
+Status run_load_one(const Run *run, const char *const *path, Parts parts, Run *one, Error *error) {
+    *one = *run;
+    one->arena = arena_new(run->arena);
+    one->parts = parts;
+    one->options.load.paths = path;
+    one->options.load.path_count = 1;
+    Status status = run_load(one, error);
+    if (status == STATUS_OK) inquiry_begin(one);
+    if (status == STATUS_OK || strstr(error->message, *path)) return status;
+    return error_set(error, status, "%s: %s", *path, arena_copy(one->arena, bytes_of(error->message)));
+}
+
+static Status check_format(const Run *run, Error *error) {
+    const char *format = run->options.given[OPTION_FORMAT], *more = run->command->more_formats;
+    return format ? options_choose(
+                        "format",
+                        text_format(run->arena, "%s%s", option_decls[OPTION_FORMAT].value_name, more ? more : ""),
+                        format, &(unsigned){0}, error)
+                  : STATUS_OK;
+}
+
 Status run_command(Run *run, Error *error) {
     const Command *command = run->command;
     run->parts = command->parts;
     run->options.load.read.progress = meter_start(run->meter);
-    Status status = check_paths(run, error);
+    Status status = check_format(run, error);
+    if (status == STATUS_OK) status = check_paths(run, error);
     if (status == STATUS_OK) status = sections_check(run, error);
     if (status == STATUS_OK && command->prepare) status = command->prepare(run, error);
     Outfile *file = NULL;
@@ -98,12 +129,12 @@ Status run_command(Run *run, Error *error) {
     signals_remove_on_exit(file->temporary);
     run->out = output_new(run->arena, file, run->options.format, run->meter);
     if (command->drive) return command->drive(run, error);
-    if (run->options.load.path_count > 0 && (status = run_load(run, error)) != STATUS_OK) return status;
-    run->inquiry = run->options.inquiry;
-    run->inquiry.trace = run->loader ? run->loader->trace : trace_new(run->arena);
-    run->inquiry.scope = run->inquiry.trace->scope;
-    run->inquiry.limit = run->inquiry.limit ? run->inquiry.limit : SIZE_MAX;
+    if (run->options.load.path_count > 0 && !command->loads_itself && (status = run_load(run, error)) != STATUS_OK)
+        return status;
+    inquiry_begin(run);
     status = (command->show ? command->show : sections_show)(run, error);
     output_finish(run->out);
-    return status == STATUS_OK ? outfile_commit(file, error) : status;
+    if (status == STATUS_OK) status = outfile_commit(file, error);
+    if (status == STATUS_OK) *error = run->verdict;
+    return status == STATUS_OK ? error->status : status;
 }

@@ -3,6 +3,7 @@
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
 
+#include "base/folder.h"
 #include "base/system.h"
 #include "decode/function_list.h"
 
@@ -67,6 +68,11 @@ static Binary *binary_new(Binaries *binaries, Str path, Dwfl_Module *module) {
     return binary;
 }
 
+static bool is_newer(const char *path, const char *other) {
+    FileStamp a, b;
+    return file_stamp(path, &a) && file_stamp(other, &b) && a.changed_ns > b.changed_ns;
+}
+
 static Binary *binary_seek(Binaries *binaries, Str path_id, const char *id) {
     Pass *pass = binaries->pass;
     Arena *arena = pass->arena;
@@ -80,10 +86,17 @@ static Binary *binary_seek(Binaries *binaries, Str path_id, const char *id) {
                                   is_trusted ? path : NULL,
                                   home && by_id ? text_format(arena, "%s/.debug/%s/elf", home, by_id) : NULL,
                                   home && by_id ? text_format(arena, "%s/.debug/%s/vdso", home, by_id) : NULL};
-    const char *why = text_format(
-        arena, is_trusted ? "%s is not on this machine" : "%s ran on another machine and has no build id", path);
+    const char *why = text_format(arena,
+                                  *path == '[' ? "%s is not in perf's cache"
+                                  : is_trusted ? "%s is not on this machine"
+                                               : "%s ran on another machine and has no build id",
+                                  path);
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (!places[i] || !system_is_file(places[i])) continue;
+        if (!*id && places[i] == path && is_newer(path, pass->blob->name)) {
+            why = text_format(arena, "%s has no build id in the trace, and has changed since that was saved", path);
+            continue;
+        }
         Dwfl_Module *module = module_open(arena, places[i]);
         if (module && build_id_agrees(arena, module, id)) return binary_new(binaries, path_id, module);
         why = text_format(arena, module ? "%s is not the build that was traced" : "%s cannot be read as an ELF file",

@@ -88,6 +88,13 @@ static bool loss_take(Kernel *kernel, Bytes text, int64_t ts) {
     return true;
 }
 
+/* `# entries-in-buffer/entries-written: 10/5000` */
+static void overwritten_note(Kernel *kernel, Bytes text) {
+    if (!bytes_skip(&text, "# entries-in-buffer/entries-written: ")) return;
+    int64_t kept = parse_scaled(bytes_split(&text, '/'), 0), written = parse_scaled(word_take(&text), 0);
+    if (kept >= 0 && written > kept) pass_note(kernel->pass, HEALTH_LOST_BEFORE_START, written - kept, NULL);
+}
+
 static bool is_remark(Bytes text) {
     static const char *const starts[] = {"#", "cpus=", "version =", "TRACE:", "capturing trace", "CPU "};
     text = bytes_trim(text);
@@ -106,6 +113,7 @@ FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text
         FtraceLine line;
         bytes_cut_suffix(&raw, "\\n\\"); /* old systrace pages hold the text as a JavaScript string */
         if (!ftrace_line_parse(raw, &line)) {
+            overwritten_note(kernel, raw);
             bool is_stray = !is_remark(raw) && !loss_take(kernel, raw, last_ts);
             counts.skipped += is_stray && !lines.unended;
             counts.is_cut = is_stray && lines.unended;

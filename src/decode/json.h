@@ -32,6 +32,13 @@ static inline uint8_t json_peek_item(Json *json) {
     return next;
 }
 
+/* Steps over a byte order mark, which files that were joined have inside. */
+static inline bool json_skip_mark(Json *json) {
+    const uint8_t *start = json->at;
+    json->at = bytes_without_bom(bytes_between(json->at, json->end)).at;
+    return json->at != start;
+}
+
 /* The text of the next value; empty on failure. */
 static inline Bytes json_take(Json *json) {
     uint8_t first = json->failed ? 0 : json_peek(json);

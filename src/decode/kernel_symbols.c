@@ -47,7 +47,8 @@ void kernel_symbols_load(KernelSymbols *self) {
     if (home && *id && list_read(self, text_format(self->arena, "%s/.debug/[kernel.kallsyms]/%s/kallsyms", home, id)))
         return;
     if (*id ? strcmp(id, running_build_id(self->arena)) != 0 : !self->is_local)
-        self->problem = "the traced kernel is not the one that runs here, so copy its /proc/kallsyms";
+        self->problem = *id ? "the traced kernel is not the one that runs here, so copy its /proc/kallsyms"
+                            : "the traced kernel is not known to be the one that runs here, so copy its /proc/kallsyms";
     else if (!list_read(self, "/proc/kallsyms"))
         self->problem = "/proc/kallsyms hides the kernel's addresses from this user";
 }

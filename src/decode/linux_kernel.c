@@ -81,14 +81,14 @@ uint8_t kernel_state_of(int64_t bits) {
         INTERRUPTIBLE = 1,
         UNINTERRUPTIBLE = 2,
         STOPPED = 4 | 8,
-        DEAD = 16 | 32 | 64,
-        DEAD_OR_IDLE = 128,
+        DEAD = 16 | 32,
+        DEAD_OR_IDLE = 64 | 128,
         IDLE = 1026
     };
     if (bits == NULL_INT || (bits & INTERRUPTIBLE) || bits == IDLE) return STATE_ASLEEP;
     if (bits & UNINTERRUPTIBLE) return STATE_BLOCKED;
     if (bits & STOPPED) return STATE_STOPPED;
-    if (bits & (DEAD | DEAD_OR_IDLE)) return STATE_EXITED_IF_EXITING;
+    if (bits & (DEAD | DEAD_OR_IDLE)) return bits & DEAD ? STATE_EXITED : STATE_EXITED_IF_EXITING;
     return STATE_READY;
 }
 
@@ -107,7 +107,11 @@ static void switch_take(Replay *replay, const KernelEvent *event, uint32_t utid)
                        : event->kind == KERNEL_ARRIVE ? utid
                                                       : NONE;
     if (event->cpu == NULL_U16) {
-        if (wanted && !is_whole) sched_turn(&replay->sched, event->ts, utid, to_utid != NONE);
+        if (wanted && !is_whole)
+            sched_turn(&replay->sched, event->ts, utid,
+                       to_utid != NONE               ? STATE_RUNNING
+                       : event->state == STATE_READY ? STATE_READY
+                                                     : STATE_ASLEEP);
         return;
     }
     if (is_whole && kernel->sees_some) return;

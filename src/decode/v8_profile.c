@@ -1,5 +1,7 @@
 #include "decode/v8_profile.h"
 
+#include <inttypes.h>
+
 #include "model/clock.h"
 #include "model/threads.h"
 
@@ -40,26 +42,29 @@ static uint32_t node_of(V8Profile *profile, Bytes id) {
     return call_tree_node(&profile->tree, (uint64_t)json_to_scaled(id, 0));
 }
 
-/* A function's module is the name of its script. */
-static StackFrame frame_of(V8Profile *profile, Bytes name, Bytes url) {
+/* A function's module is the name of its script, and one with no name goes by its line there. */
+static StackFrame frame_of(V8Profile *profile, Bytes name, Bytes url, int64_t line) {
     Trace *trace = profile->tree.pass->trace;
     if (bytes_are(name, "\"(root)\"")) return (StackFrame){0};
     Str script = json_intern(&trace->strings, &profile->scratch, url);
     const char *file = text_file_name(trace_text(trace, script));
-    return (StackFrame){json_bare(name).size ? json_intern(&trace->strings, &profile->scratch, name)
-                                             : trace_intern(trace, "(anonymous)"),
-                        *file ? trace_intern(trace, file) : STR_NULL};
+    return (StackFrame){
+        json_bare(name).size
+            ? json_intern(&trace->strings, &profile->scratch, name)
+            : trace_intern(trace, *file && line > 0 ? text_format(profile->scratch.arena, "(anonymous):%" PRId64, line)
+                                                    : "(anonymous)"),
+        *file ? trace_intern(trace, file) : STR_NULL};
 }
 
 static void node_add(V8Profile *profile, Bytes text) {
     enum { ID, PARENT, CHILDREN, FRAME, FIELD_COUNT };
-    static const char *const names[] = {"id", "parent", "children", "callFrame", "functionName", "url"};
-    Bytes fields[FIELD_COUNT], frame[2];
+    static const char *const names[] = {"id", "parent", "children", "callFrame", "functionName", "url", "lineNumber"};
+    Bytes fields[FIELD_COUNT], frame[3];
     json_pick(text, names, fields, FIELD_COUNT);
     json_pick(fields[FRAME], names + FIELD_COUNT, frame, COUNT_OF(frame));
     uint32_t node = node_of(profile, fields[ID]),
              parent = fields[PARENT].size ? node_of(profile, fields[PARENT]) : NONE;
-    profile->tree.nodes.at[node].frame = frame_of(profile, frame[0], frame[1]);
+    profile->tree.nodes.at[node].frame = frame_of(profile, frame[0], frame[1], json_to_scaled(frame[2], 0) + 1);
     if (parent != NONE) profile->tree.nodes.at[node].parent = parent;
     JSON_EACH_ELEMENT(id, fields[CHILDREN]) {
         uint32_t child = node_of(profile, id);
@@ -87,7 +92,7 @@ static void head_add(V8Profile *profile, Bytes text) {
         Open *top = &open.at[open.count - 1];
         starts = false;
         if (!json_next_member(&json, &name)) {
-            tree->nodes.at[top->node].frame = frame_of(profile, top->name, top->url);
+            tree->nodes.at[top->node].frame = frame_of(profile, top->name, top->url, 0);
             starts = --open.count > 0 && json_next_element(&json) && json_enter(&json, '{');
         } else if (bytes_are(name, "children")) {
             starts = json_enter(&json, '[') && json_next_element(&json) && json_enter(&json, '{');

@@ -1,13 +1,7 @@
 /* Folded stacks, as flame graph scripts read them: `outer;inner weight`, a line for each stack. */
 #include "analysis/profile/profile.h"
+#include "analysis/profile/sites.h"
 #include "export/export.h"
-
-/* The format has no escapes, so what would end a frame or a line is replaced. */
-static void name_write(Text *text, Bytes name) {
-    size_t start = text->size;
-    text_add_printable(text, name.size ? name : bytes_of("[no name]"));
-    for (char *at = text->at + start; (at = memchr(at, ';', (size_t)(text->at + text->size - at)));) *at = ':';
-}
 
 static void weight_write(Sink *sink, int64_t weight) {
     text_add_char(&sink->text, ' ');
@@ -25,7 +19,7 @@ void folded_write(Export *export) {
         if (profile.self[stack] <= 0) continue;
         stack_path_of(text->arena, profile.stacks, stack, &path);
         for (size_t i = path.count; i-- > 0;) {
-            name_write(text, strings_bytes(&export->trace->strings, profile.stacks->function[path.at[i]]));
+            folded_name_write(text, strings_bytes(&export->trace->strings, profile.stacks->function[path.at[i]]));
             if (i > 0) text_add_char(text, ';');
         }
         weight_write(export->sink, profile.self[stack]);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "decode/args.h"
 #include "export/lanes.h"
+#include "model/clock.h"
 
 Walker *walker_new(Export *export) {
     Walker *walker = ARENA_NEW(export->inquiry.arena, Walker);
@@ -80,12 +81,15 @@ static void samples_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) 
             if (trace->stack.parent_id[stack] != NONE)
                 walker->depths[stack] = walker->depths[trace->stack.parent_id[stack]] + 1;
     }
-    bool elapsed = sample_meaning(trace_text(trace, samples->kind[lane->rows.at[0]])).measure == MEASURE_ELAPSED;
+    SampleMeaning meaning = sample_meaning(trace_text(trace, samples->kind[lane->rows.at[0]]));
+    bool elapsed = meaning.measure == MEASURE_ELAPSED;
     int64_t period = MIN(period_of(walker, lane), NS_PER_SECOND),
             most_gap = elapsed ? MOST_ELAPSED_PERIODS * period : period + period / 2;
     Str category = trace_intern(trace, "sample");
     for (size_t i = 0; i < lane->rows.count; i++) {
         int64_t ts = samples->ts[lane->rows.at[i]];
+        if (elapsed && meaning.unit == UNIT_DUR)
+            most_gap = period = MIN(samples->weight[lane->rows.at[i]], TS_LIMIT - ts);
         stack_enter(walker, visitor, samples->stack_id[lane->rows.at[i]], ts, category);
         if (i + 1 == lane->rows.count || samples->ts[lane->rows.at[i + 1]] - ts > most_gap)
             pieces_close(walker, visitor, 0, MIN(ts + period, export_window(walker->export).end_ts));

@@ -52,6 +52,7 @@ static void types_write(Writer *writer) {
     bool of_samples = inquiry->weigh == WEIGH_SAMPLES && writer->profile.rows > 0;
     if (of_samples && meaning.unit != UNIT_COUNT) {
         Bytes name = measure == MEASURE_CPU ? bytes_of("cpu") : sample_kind_base(writer->profile.kind);
+        if (bytes_are(name, "time")) name = bytes_of("wall");
         if (!bytes_cut_suffix(&name, "-time")) bytes_cut_suffix(&name, "-bytes");
         type_write(writer, PROFILE_TYPE, arena_copy(inquiry->arena, name),
                    meaning.unit == UNIT_DUR     ? "nanoseconds"

@@ -11,12 +11,32 @@ static uint64_t ticks_within(uint64_t hz, int64_t ns) {
     return ticks > UINT64_MAX ? UINT64_MAX : (uint64_t)ticks;
 }
 
-static int64_t offset_to_first(const SourceTable *sources, uint32_t source, int64_t start_ns) {
-    if (sources->wall_start_ts[0] == NULL_INT || sources->wall_start_ts[source] == NULL_INT) return 0;
+/* Two recorders that run together on one machine share its monotonic clock, whatever its wall clock does meanwhile. */
+static bool shares_monotonic_clock(const Trace *trace, uint32_t source, int64_t start_ns) {
+    const int64_t most_apart_ns = 60LL * NS_PER_SECOND;
+    const SourceTable *sources = &trace->source;
+    return sources->clock[source] == sources->clock[0] &&
+           strcmp(trace_text(trace, sources->clock[0]), "monotonic") == 0 &&
+           sources->format[source] != sources->format[0] && start_ns > sources->start_ts[0] - most_apart_ns &&
+           start_ns < sources->end_ts[0] + most_apart_ns;
+}
+
+/* Sets the source's `alignment`. */
+static int64_t offset_to_first(Trace *trace, uint32_t source, int64_t start_ns) {
+    SourceTable *sources = &trace->source;
+    bool is_same_kind = sources->clock[source] == sources->clock[0];
+    const char *kind = trace_text(trace, sources->clock[0]);
+    bool is_machines = strcmp(kind, "monotonic") == 0 || strcmp(kind, "kernel") == 0 || strcmp(kind, "since boot") == 0;
+    sources->alignment[source] = is_same_kind && is_machines ? ALIGNED_BY_CLOCK : ALIGNED_BY_NOTHING;
+    if (shares_monotonic_clock(trace, source, start_ns) || sources->wall_start_ts[0] == NULL_INT ||
+        sources->wall_start_ts[source] == NULL_INT)
+        return 0;
     __int128 start_ts = (__int128)sources->start_ts[0] + sources->wall_start_ts[source] - sources->wall_start_ts[0];
     __int128 offset = start_ts - start_ns;
     if (offset > TS_LIMIT || offset < -TS_LIMIT || start_ts > TS_LIMIT) return 0;
-    return sources->clock[source] == sources->clock[0] && llabs((int64_t)offset) < SAME_CLOCK_NS ? 0 : (int64_t)offset;
+    bool agrees = is_same_kind && llabs((int64_t)offset) < SAME_CLOCK_NS;
+    sources->alignment[source] = agrees ? ALIGNED_BY_CLOCK : ALIGNED_BY_WALL;
+    return agrees ? 0 : (int64_t)offset;
 }
 
 Clock clock_of_rate(uint64_t hz) {
@@ -33,7 +53,7 @@ Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, 
         sources->wall_start_ts[source] = wall_ns;
         uint32_t recording = MIN(sources->recording_id[source], source);
         int64_t offset = recording < source ? sources->clock_offset[recording]
-                         : source > 0       ? offset_to_first(sources, source, start_ns) + trace->later_offset_ns
+                         : source > 0       ? offset_to_first(trace, source, start_ns) + trace->later_offset_ns
                                             : 0;
         sources->clock_offset[source] = MAX(MIN(offset, TS_LIMIT - start_ns), -TS_LIMIT);
         sources->start_ts[source] = sources->end_ts[source] = start_ns + sources->clock_offset[source];

@@ -16,7 +16,7 @@ void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, 
 }
 
 void health_note_once(Trace *trace, uint32_t source, HealthKind kind, Str subject, const char *detail) {
-    enum { MOST_DETAILS = 3 };
+    enum { MOST_DETAILS = 5 };
     uint32_t *is_noted = map_at(&trace->noted_subjects, source, pair_key(kind, subject));
     if (*is_noted != NONE) return;
     *is_noted = true;

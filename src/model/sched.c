@@ -121,9 +121,9 @@ void sched_switch(SchedBuilder *builder, Switch at) {
     builder->stays.at[at.cpu] = stay + 1;
 }
 
-void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, bool runs) {
+void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state) {
     SchedThread *thread = thread_of(builder, utid);
-    uint8_t turn_plus_1 = 1 + (runs ? STATE_RUNNING : STATE_ASLEEP);
+    uint8_t turn_plus_1 = (uint8_t)(1 + state);
     if (!thread || thread->turn_plus_1 == turn_plus_1) return;
     if (thread->turn_plus_1) {
         state_open(builder, thread, utid, thread->turn_ts, thread->turn_plus_1 - 1);

@@ -42,9 +42,9 @@ typedef struct {
 
 void sched_switch(SchedBuilder *builder, Switch at);
 
-/* For a source that tells no cores: a thread starts or stops running. Its state is known only between two of these,
+/* For a source that tells no cores: a thread changes its state. That is known only between two of these,
  * and sched_finish() is not needed. */
-void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, bool runs);
+void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state);
 
 /* Ends the thread's sleep. `waker_utid` may be NONE. */
 void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker_utid);

@@ -30,6 +30,7 @@ typedef enum {
     PART_FINDINGS = 1 << 19,
     PART_INTERVALS = 1 << 20, /* tables that are made for each length of interval, and are not in the trace */
 
+    PART_WHY = 1 << 21, /* the same for each slice */
     PARTS_READ = PART_HEALTH - 1,
     /* For any of these an importer adds every stack of the source, so that stack ids do not depend on what was asked.
      */
@@ -85,6 +86,7 @@ typedef uint32_t Parts;
     T(core_counter, CoreCounter, CORE_COUNTER, PART_INTERVALS, \
       "A thread's share of a counter on a core in an interval. Use it as `core_counter(interval_ns)`.") \
     T(frame, Frame, FRAME, PART_SLICES, "A game frame.") \
+    T(why, Why, WHY, PART_WHY, "A share of a slice's time. Use it as `why(slice_id)`.") \
     T(task, Task, TASK, PART_TASKS, "An instance of a task.") \
     T(task_run, TaskRun, TASK_RUN, PART_TASKS, "A start of a task, which may run in several pieces.") \
     T(task_edge, TaskEdge, TASK_EDGE, PART_TASKS, "A dependency between tasks.")

@@ -21,7 +21,7 @@ static size_t stem_size(const char *name) {
     return program ? size - 4 : size;
 }
 
-static bool program_matches(const char *wanted, const char *name) {
+bool program_names_match(const char *wanted, const char *name) {
     return *name && stem_size(wanted) == stem_size(name) && strncasecmp(wanted, name, stem_size(name)) == 0;
 }
 
@@ -29,8 +29,8 @@ static bool program_matches(const char *wanted, const char *name) {
 static bool process_matches(Arena *scratch, const Trace *trace, uint32_t upid, const char *wanted) {
     const char *cmdline = trace_text(trace, trace->process.cmdline[upid]);
     return id_matches(wanted, trace->process.pid[upid]) ||
-           program_matches(wanted, trace_text(trace, trace->process.name[upid])) ||
-           program_matches(wanted, text_file_name(cmdline_next_word(scratch, &cmdline)));
+           program_names_match(wanted, trace_text(trace, trace->process.name[upid])) ||
+           program_names_match(wanted, text_file_name(cmdline_next_word(scratch, &cmdline)));
 }
 
 static bool thread_matches(const Trace *trace, uint32_t utid, const char *wanted) {

@@ -14,6 +14,9 @@ typedef struct {
 /* Needs PART_BASE. A request that matches nothing fails, and the message lists what there is. */
 Status scope_set(Trace *trace, const ScopeRequest *request, Error *error);
 
+/* In any letter case, with or without `.exe` or `.dll`. */
+bool program_names_match(const char *wanted, const char *name);
+
 static inline bool scope_is_timed(const Scope *scope) {
     return scope->start_ts != INT64_MIN || scope->end_ts != INT64_MAX;
 }

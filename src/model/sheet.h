@@ -15,6 +15,7 @@ typedef struct {
     Unit unit;
     Show show;
     const char *heading; /* in text; NULL to make it from the name */
+    bool is_change;      /* text shows its sign */
 } SheetColumn;
 
 typedef struct {

@@ -42,6 +42,7 @@ typedef enum {
     UNIT_PATH,     /* that text may shorten to its end */
     UNIT_AMOUNT,   /* a large count that is an estimate: 12.3M */
     UNIT_EXACT_TS, /* a time that text shows to the nanosecond */
+    UNIT_OF_ROW,   /* whichever the row's column `unit` names */
 } Unit;
 
 static inline Value value_null(void) { return (Value){VALUE_NULL}; }

@@ -7,7 +7,7 @@ static bool table_is_chosen(const Inquiry *inquiry, TableId id) {
 }
 
 static int64_t count_rows(const Inquiry *inquiry, TableId id) {
-    if (!(inquiry->trace->built & table_decls[id].part & ~(Parts)PART_INTERVALS)) return NULL_INT;
+    if (!(inquiry->trace->built & table_decls[id].part & ~(Parts)(PART_INTERVALS | PART_WHY))) return NULL_INT;
     const RowScope *scope = row_scope_new(inquiry->arena, inquiry->trace, trace_table(inquiry->trace, id));
     int64_t rows = 0;
     for (uint32_t row = 0; row < trace_table(inquiry->trace, id)->count; row++) rows += row_scope_has(scope, row);
@@ -24,7 +24,7 @@ Sheet *catalog_tables(const Inquiry *inquiry) {
     return sheet;
 }
 
-static const char *unit_name(Unit unit) {
+static const char *base_unit_name(Unit unit) {
     return unit == UNIT_TS || unit == UNIT_DUR ? "ns" : unit == UNIT_BYTES ? "bytes" : NULL;
 }
 
@@ -41,7 +41,7 @@ Sheet *catalog_columns(const Inquiry *inquiry) {
             bool refers = stored->store == STORE_REF && table_decls[stored->target].help;
             if (own->help)
                 SHEET_ADD(sheet, value_text(table->decl->name), value_text(own->name),
-                          value_text(column_type_name(stored)), value_text(unit_name(stored->unit)),
+                          value_text(column_type_name(stored)), value_text(base_unit_name(stored->unit)),
                           value_text(refers ? table_decls[stored->target].name : NULL), value_text(own->help));
         }
     }

@@ -29,7 +29,7 @@ static int note_use(void *self, int action, const char *first, const char *secon
     Query *query = self;
     for (size_t i = 0; action == SQLITE_FUNCTION && i < sql_function_count; i++)
         if (strcasecmp(second, sql_functions[i].name) == 0) query->wanted |= sql_functions[i].needs;
-    return SQLITE_OK;
+    return query->only_reads && (action == SQLITE_PRAGMA || action == SQLITE_ATTACH) ? SQLITE_DENY : SQLITE_OK;
 }
 
 static int note_progress(void *self) {
@@ -156,6 +156,34 @@ Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *er
         if (status == STATUS_OK && *statement) status = statement_run(query, arena, *statement, sink, error);
         arena_free(arena);
     }
+    return status;
+}
+
+static Status number_take(Query *query, sqlite3_stmt *statement, double *number, Error *error) {
+    int result = sqlite3_step(statement), type = result == SQLITE_ROW ? sqlite3_column_type(statement, 0) : SQLITE_NULL;
+    *number = type == SQLITE_NULL ? NAN : sqlite3_column_double(statement, 0);
+    if (result == SQLITE_ROW) result = sqlite3_step(statement);
+    if (result != SQLITE_ROW && result != SQLITE_DONE) return fail_statement(query, error);
+    if (result == SQLITE_ROW)
+        return error_set(error, STATUS_USAGE, "SQL: it gives several rows, and must give one number");
+    return type == SQLITE_TEXT || type == SQLITE_BLOB || isinf(*number)
+               ? error_set(error, STATUS_USAGE, "SQL: what it gives is not a number")
+               : STATUS_OK;
+}
+
+Status query_number(Query *query, const char *sql, double *number, Error *error) {
+    Arena *arena = arena_new(query->arena);
+    void **statement = arena_defer(arena, close_statement), **next = arena_defer(arena, close_statement);
+    query->raised.status = STATUS_OK;
+    query->only_reads = true;
+    Status status = statement_prepare(query, &sql, statement, error);
+    bool is_alone = status == STATUS_OK && statement_prepare(query, &sql, next, error) == STATUS_OK && !*next;
+    if (status == STATUS_OK &&
+        (!is_alone || !*statement || !sqlite3_stmt_readonly(*statement) || sqlite3_column_count(*statement) != 1))
+        status = error_set(error, STATUS_USAGE, "SQL: it must be one SELECT, of one column");
+    if (status == STATUS_OK) status = number_take(query, *statement, number, error);
+    query->only_reads = false;
+    arena_free(arena);
     return status;
 }
 

@@ -25,6 +25,9 @@ Parts query_parts(Arena *scratch, const char *sql);
 /* Runs the statements in turn. A mistake in one is STATUS_USAGE. */
 Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *error);
 
+/* Runs one statement that only reads, and gives one number; NaN for NULL or no row. Anything else is STATUS_USAGE. */
+Status query_number(Query *query, const char *sql, double *number, Error *error);
+
 /* Ends the statement that is running with an error. Safe in a signal handler. */
 void query_interrupt(Query *query);
 

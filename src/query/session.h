@@ -12,6 +12,7 @@ struct Query {
     const Trace *trace;
     sqlite3 *db;
     Parts wanted; /* by the statement that was last prepared */
+    bool only_reads;
     Error raised; /* by a callback of the statement that is running */
 
     Payload payload; /* of `payload_event`, so that several fields of a row are decoded once */

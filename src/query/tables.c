@@ -3,10 +3,11 @@
 #include <strings.h>
 
 #include "analysis/sched/core_counters.h"
+#include "analysis/why/why.h"
 #include "query/scan.h"
 #include "query/session.h"
 
-enum { MOST_CONDITIONS = 12, MOST_COLUMNS = 64, GUESSED_ROWS = 1000000 };
+enum { MOST_CONDITIONS = 12, MOST_COLUMNS = 64 };
 
 /* One for each table, for the life of the session. */
 typedef struct {
@@ -18,7 +19,8 @@ typedef struct {
     Arena *arena;                  /* of the scanners */
     Map scanner_indexes;           /* by argument; a plain table has one, under 0 */
     VEC(Scanner *) scanners;
-    Parts built; /* when they were made */
+    Explainer *explainer; /* in the same arena, or NULL */
+    Parts built;          /* when they were made */
 } VirtualTable;
 
 typedef struct {
@@ -28,13 +30,37 @@ typedef struct {
     int64_t argument;
 } VirtualCursor;
 
-/* A table that is made for each length of interval is a function of that. */
-static const Table *(*const makers[TABLE_COUNT])(const Inquiry *) = {
-    [TABLE_CORE_INTERVAL] = cores_tabulate, [TABLE_CORE_COUNTER] = core_counters_tabulate};
+static const Table *intervals_make(VirtualTable *self, int64_t interval_ns) {
+    if (interval_ns <= 0)
+        guard_raise(STATUS_USAGE,
+                    text_format(self->arena, "SQL: the interval of %s must be a whole number of nanoseconds above 0",
+                                table_decls[self->id].name));
+    Inquiry inquiry = inquiry_new(self->arena, self->query->trace);
+    inquiry.interval_ns = interval_ns;
+    return (self->id == TABLE_CORE_INTERVAL ? cores_tabulate : core_counters_tabulate)(&inquiry);
+}
+
+/* It is empty for an id that no slice has. */
+static const Table *why_make(VirtualTable *self, int64_t slice) {
+    Trace *trace = self->query->loader->trace;
+    if (!self->explainer) self->explainer = explainer_new(self->arena, trace);
+    return why_tabulate(self->explainer, self->arena, &trace->strings,
+                        slice >= 0 && slice < trace->slice.table.count ? (uint32_t)slice : NONE);
+}
+
+/* The tables that are functions of a number. */
+static const struct {
+    const Table *(*make)(VirtualTable *self, int64_t argument);
+    const char *parameter, *needs, *example;
+    double guessed_rows;
+} makers[TABLE_COUNT] = {
+    [TABLE_CORE_INTERVAL] = {intervals_make, "interval_ns", "an interval in nanoseconds", "50000000", 1e6},
+    [TABLE_CORE_COUNTER] = {intervals_make, "interval_ns", "an interval in nanoseconds", "50000000", 1e6},
+    [TABLE_WHY] = {why_make, "slice_id", "the id of a slice", "42", 10}};
 
 static uint32_t time_column(const VirtualTable *self) {
-    return makers[self->id] ? table_find_column(&table_decls[self->id], "ts")
-                            : self->query->trace->by_time[self->id] - 1;
+    return makers[self->id].make ? table_find_column(&table_decls[self->id], "ts")
+                                 : self->query->trace->by_time[self->id] - 1;
 }
 
 typedef enum { ACCESS_NONE, ACCESS_ROWS, ACCESS_TIMES, ACCESS_MATCH } Access;
@@ -66,7 +92,8 @@ static int table_connect(sqlite3 *db, void *table, int count, const char *const 
         self->columns[shown++] = (uint8_t)column;
         self->parameter_column = (int)shown;
     }
-    sqlite3_str_appendall(schema, makers[self->id] ? ", interval_ns integer hidden)" : ")");
+    if (makers[self->id].make) sqlite3_str_appendf(schema, ", %s integer hidden", makers[self->id].parameter);
+    sqlite3_str_appendall(schema, ")");
     char *text = sqlite3_str_finish(schema);
     int result = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
     sqlite3_free(text);
@@ -110,7 +137,8 @@ static int argument_plan(VirtualTable *self, sqlite3_index_info *info) {
     }
     if (given) return SQLITE_CONSTRAINT;
     const char *name = table_decls[self->id].name;
-    self->base.zErrMsg = sqlite3_mprintf("%s needs an interval in nanoseconds, as in %s(50000000)", name, name);
+    self->base.zErrMsg =
+        sqlite3_mprintf("%s needs %s, as in %s(%s)", name, makers[self->id].needs, name, makers[self->id].example);
     return SQLITE_ERROR;
 }
 
@@ -118,10 +146,11 @@ static int argument_plan(VirtualTable *self, sqlite3_index_info *info) {
 static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     VirtualTable *self = (VirtualTable *)vtab;
     self->query->wanted |= table_decls[self->id].part;
-    bool function = makers[self->id];
+    bool function = makers[self->id].make;
     int result = function ? argument_plan(self, info) : SQLITE_OK;
     if (result != SQLITE_OK) return result;
-    double rows = function ? GUESSED_ROWS : trace_table(self->query->trace, self->id)->count + 2.0, kept = rows;
+    double rows = function ? makers[self->id].guessed_rows : trace_table(self->query->trace, self->id)->count + 2.0,
+           kept = rows;
     char plan[2 * MOST_CONDITIONS + 1] = {0};
     for (int used = 0; used < MOST_CONDITIONS; used++) {
         int best = -1;
@@ -154,20 +183,17 @@ static Status scanner_find(void *argument) {
     if (!self->arena || self->built != trace->built) {
         arena_free(self->arena);
         self->arena = NULL;
+        self->explainer = NULL;
         self->scanner_indexes = (Map){self->arena = arena_new(self->query->arena)};
         memset(&self->scanners, 0, sizeof self->scanners);
         self->built = trace->built;
     }
-    if (makers[self->id] && cursor->argument <= 0)
-        guard_raise(STATUS_USAGE,
-                    text_format(self->arena, "SQL: the interval of %s must be a whole number of nanoseconds above 0",
-                                table_decls[self->id].name));
     if (map_get(&self->scanner_indexes, 0, (uint64_t)cursor->argument) == NONE) {
-        Inquiry inquiry = inquiry_new(self->arena, trace);
-        inquiry.interval_ns = cursor->argument;
         Scanner *scanner = ARENA_NEW(self->arena, Scanner);
         scanner_init(scanner, self->arena, trace,
-                     makers[self->id] ? makers[self->id](&inquiry) : trace_table(trace, self->id), time_column(self));
+                     makers[self->id].make ? makers[self->id].make(self, cursor->argument)
+                                           : trace_table(trace, self->id),
+                     time_column(self));
         *VEC_ADD(self->arena, &self->scanners) = scanner;
         *map_at(&self->scanner_indexes, 0, (uint64_t)cursor->argument) = (uint32_t)self->scanners.count - 1;
     }
@@ -233,12 +259,12 @@ static int cursor_filter(sqlite3_vtab_cursor *base, int backwards, const char *p
     VirtualTable *self = (VirtualTable *)base->pVtab;
     VirtualCursor *cursor = (VirtualCursor *)base;
     Scan *scan = &cursor->scan;
-    if (makers[self->id]) {
+    if (makers[self->id].make) {
         Span exact = condition_range(SQLITE_INDEX_CONSTRAINT_EQ, *values++);
-        cursor->argument = exact.start_ts == exact.end_ts ? exact.start_ts : 0;
+        cursor->argument = exact.start_ts == exact.end_ts ? exact.start_ts : -1;
         count--;
     }
-    if ((makers[self->id] || !scan->scanner) && session_guard(self->query, scanner_find, cursor) != SQLITE_OK)
+    if ((makers[self->id].make || !scan->scanner) && session_guard(self->query, scanner_find, cursor) != SQLITE_OK)
         return SQLITE_ERROR;
     *scan = scan_new(scan->scanner, backwards);
     for (int i = 0; i < count; i++, plan += 2) {

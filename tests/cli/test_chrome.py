@@ -32,7 +32,9 @@ ARRAY = "[" + ",\n".join(LINES) + "]"
     ARRAY.replace("2}", "2,}").encode(), "\n".join(LINES).encode(), ARRAY.replace("\n", "\r\n").encode("utf-8-sig"),
     ARRAY.encode("utf-16"), ("\ufeff" + ARRAY).encode("utf-16-be"), json.dumps(CLEAN[::-1]).encode(),
     json.dumps([{name: str(v) if name != "args" else v for name, v in one.items()} for one in CLEAN]).encode(),
-    ARRAY.replace("2.5", "25e-1").encode(), (json.dumps(CLEAN[:2]) + json.dumps(CLEAN[2:])).encode()],
+    ARRAY.replace("2.5", "25e-1").encode(), (json.dumps(CLEAN[:2]) + json.dumps(CLEAN[2:])).encode(),
+    b"".join((line + "\n").encode("utf-16") for line in LINES),
+    json.dumps(CLEAN[:2]).encode("utf-8-sig") + json.dumps(CLEAN[2:]).encode("utf-8-sig")],
     ids=lambda content: str(len(content)))
 def test_every_way_to_save_a_trace_gives_the_same(save, content):
     path = save(content)
@@ -49,7 +51,21 @@ def test_garbage_between_events_is_stepped_over(save):
     assert (query(path, SLICES), health(path)) == (CLEAN_SLICES, {"damaged": 1})
 
 
-@pytest.mark.parametrize("text", ['{"name": "x"}', "[1, 2]", '[{"a": 1}]'])
+@pytest.mark.parametrize("text, noted", [
+    ("starting\n" + "\n".join(LINES), "skipped_line"), (f"// note\n{ARRAY}", "skipped_line"),
+    (f"{json.dumps(CLEAN[:2])}\nrun 2\n{json.dumps(CLEAN[2:])}", "skipped_line"),
+    ('"ts": 5},\n' + ARRAY[1:], "damaged"), ('[{"name": "C:\\dir\\", "ph": "i"},\n' + ARRAY[1:], "damaged")])
+def test_other_text_before_or_between_events_is_told(save, text, noted):
+    path = save(text.encode())
+    assert (query(path, SLICES), health(path)) == (CLEAN_SLICES, {noted: 1})
+
+
+def test_rounding_leaves_a_child_inside_its_parent(trace):
+    path = trace(event("X", "a", 1.0004, 2.0004), event("X", "b", 2.0006, 1.0002))
+    assert query(path, "select ts, dur, depth from slice") == [(1000, 2001, 0), (2001, 1000, 1)]
+
+
+@pytest.mark.parametrize("text", ['{"name": "x"}', "[1, 2]", '[{"a": 1}]', '[{"name": "lake", "ph": 7.1}]'])
 def test_json_that_is_no_trace_says_what_was_expected(save, text):
     assert "traceEvents" in refusal("info", save(text.encode()), status=3)
 

@@ -51,3 +51,8 @@ def test_losses_and_stray_lines_are_told(save):
     assert health(save((KERNEL + "CPU:1 [LOST 20 EVENTS]\nwhat?\n  <idle>-0  [00").encode())) == {
         "events_lost": 20, "skipped_line": 1, "truncated": 1}
     assert "enable some events" in refusal("info", save(b"# tracer: nop\n#\n"), status=3)
+
+
+def test_overwritten_events_are_counted(save):
+    path = save(KERNEL.replace("#\n", "# entries-in-buffer/entries-written: 9/5000   #P:2\n").encode())
+    assert health(path) == {"lost_before_start": 4991}

@@ -1,4 +1,5 @@
 """perf.data: built records, and programs that are compiled here for their symbols."""
+import os
 import platform
 import re
 import shutil
@@ -147,7 +148,7 @@ def test_kernel_and_jit_names_come_from_the_symbol_folder(save, tmp_path):
     names = "select function from stack"
     assert query(save(p), names, "--symbols", tmp_path) == [("void [App] Program::Main(int)",), ("schedule",)]
     assert query(save(p), names) == [("0x7010",), ("[kernel.kallsyms]+0x108",)]
-    assert "not the one that runs here" in prose("report", save(p))
+    assert "copy its /proc/kallsyms" in prose("report", save(p))
 
 
 PROGRAM = r"""
@@ -208,6 +209,22 @@ def test_another_build_is_not_used_and_a_moved_one_is_found(save, program, tmp_p
     (tmp_path / "elsewhere").mkdir()
     shutil.move(path, tmp_path / "elsewhere")
     assert value(save(p), LEAVES, "--symbols", tmp_path / "elsewhere") == "dump"
+
+
+def test_with_no_build_id_a_file_that_is_newer_than_the_trace_is_not_used(save, program):
+    path, p = program
+    trace = save(p)
+    assert value(trace, LEAVES) == "dump"
+    os.utime(path, (0, trace.stat().st_mtime + 10))
+    assert "has changed since" in prose("report", trace)
+
+
+def test_of_two_alike_events_the_one_with_more_samples_is_taken(save):
+    p = Perf()
+    kernel, user = p.event("cpu-clock:k"), p.event("cpu-clock:u")
+    for ts, event in enumerate([kernel, user, user], 1):
+        p.sample(ts, 5, [1], event)
+    assert pick(tables("top", save(p))["summary"], "kind") == [("cpu-clock:u",)]
 
 
 def seeds():

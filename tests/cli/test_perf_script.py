@@ -43,3 +43,11 @@ def test_lines_with_no_time_or_period(save):
 def test_the_example_has_the_counts_that_grep_finds():
     path = ROOT / "examples/workers.perf-script.txt.gz"
     assert query(path, "select kind, count(*) from sample group by 1") == [("cpu-clock", 1947), ("page-faults", 131)]
+
+
+@pytest.mark.parametrize("head, row", [
+    ("a 7 [001] K  2.5: 9 cycles:", (7, 1, "cycles", 9)), ("a [001] 2.5: 9 cycles:", (None, 1, "cycles", 9)),
+    ("a 7 2.5: cpu-clock:pppH:", (7, None, "cpu", 1)), ("a 7 2.5: 9", (7, None, "events", 9))])
+def test_other_choices_of_fields(save, head, row):
+    assert query(save(f"{head}\n\t10 f (a)\n".encode()), "select tid, cpu, kind, weight, ts from sample left join "
+                 "thread using (utid)") == [(*row, 2_500_000_000)]

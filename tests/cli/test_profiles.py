@@ -115,3 +115,13 @@ def test_weights_come_back(tmp_path, to, trace, words):
 
 def test_cpu_time_comes_back_from_pprof_as_time(tmp_path):
     assert "mix has 67.5% of 487 ms of CPU time" in prose("top", exported(tmp_path, SCRIPT, "pprof"))
+
+
+def test_a_sample_that_is_a_time_lasts_for_it_in_an_export(tmp_path, save):
+    back = exported(tmp_path, save(json.dumps({**SPEEDSCOPE, "profiles": PROFILES[1:]}).encode()), "speedscope")
+    assert top(back) == [("a", 3000, 5000), ("b", 2000, 2000)]
+
+
+def test_folded_stacks_may_nest_late_or_have_two_counts(save):
+    assert len(top(save(("".join(f"one frame {i}x 1\n" for i in range(100)) + "a;b 1\n").encode()))) == 102
+    assert top(save(b"a;b 10 3\na 5 4\n")) == [("a", 4, 7), ("b", 3, 3)]

@@ -17,7 +17,7 @@ for pattern in ("chrome/catapult-[afn]*.json", "chrome/devtools-66*", "chrome/cm
                 "perf/quipper-ctx*", "perf/forks*", "ftrace/atrace-small*", "ftrace/trace-cmd-default*",
                 "profiles/*.pprof", "profiles/node-20*", "profiles/*ed.speedscope.json", "profiles/vertx*"):
     SAMPLES += corpus(pattern)
-UNMARKED = re.compile(r"json|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\.tsv")
+UNMARKED = re.compile(r"json|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\.tsv|\.bin")
 
 
 @pytest.mark.parametrize("path", SAMPLES)

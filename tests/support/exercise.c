@@ -33,6 +33,7 @@ static void show_all(Work *work, Loader *loader, OutputFormat format) {
     Meter meter = {.quiet = true};
     Outfile file = {work->printed, "memory"};
     for (const Command *const *command = commands; *command; command++) {
+        if ((*command)->loads_itself) continue;
         if (!(*command)->headline && !(*command)->shows_health && *command != &command_events) continue;
         Arena *arena = arena_new(work->arena);
         Run run = {arena,

@@ -57,7 +57,7 @@ static Profile profile_of_slices(const Inquiry *inquiry) {
     stacks->table = (Table){&table_decls[TABLE_STACK], arena};
     uint32_t *stack_of = ARENA_ARRAY(scratch, uint32_t, slices->table.count);
     Map children = {.arena = scratch};
-    IntVec self = {0};
+    IntVec self = {0}, counts = {0};
     Profile profile = {stacks, .unit = UNIT_DUR};
     for (uint32_t row = 0; row < slices->table.count; row++) {
         uint32_t parent = stack_of[row] = slices->parent_id[row] == NONE ? NONE : stack_of[slices->parent_id[row]];
@@ -67,9 +67,11 @@ static Profile profile_of_slices(const Inquiry *inquiry) {
             *stack = stack_add(stacks);
             stacks->parent_id[*stack] = parent;
             stacks->function[*stack] = slices->name[row];
-            *VEC_ADD(arena, &self) = 0;
+            *VEC_ADD(arena, &self) = *VEC_ADD(arena, &counts) = 0;
             profile.self = self.at;
+            profile.counts = counts.at;
         }
+        profile.counts[*stack]++;
         profile_add(&profile, stack_of[row] = *stack, self_durs[row]);
     }
     arena_free(scratch);
@@ -142,9 +144,8 @@ typedef struct {
     IndexVec order; /* of those with any weight */
 } Functions;
 
-/* A function's total takes each subtree of which it is the root, except those below another call of itself. */
-static void add_totals(Arena *arena, const StackTable *stacks, const uint32_t *ids, const int64_t *self,
-                       int64_t *totals) {
+void profile_add_totals(Arena *arena, const StackTable *stacks, const uint32_t *ids, const int64_t *self,
+                        int64_t *totals) {
     uint32_t count = stacks->table.count, *on_path = ARENA_ARRAY(arena, uint32_t, count);
     const uint32_t *parents = stacks->parent_id;
     int64_t *subtree = ARENA_ARRAY(arena, int64_t, count);
@@ -169,7 +170,7 @@ static Functions functions_of(const Inquiry *inquiry, const Profile *profile) {
     uint32_t count = profile->stacks->table.count, *ids = profile_function_ids(arena, profile->stacks);
     Functions functions = {ARENA_ARRAY(arena, int64_t, count), ARENA_ARRAY(arena, int64_t, count),
                            ARENA_ARRAY(arena, int64_t, count)};
-    add_totals(arena, profile->stacks, ids, profile->self, functions.total);
+    profile_add_totals(arena, profile->stacks, ids, profile->self, functions.total);
     for (uint32_t stack = 0; stack < count; stack++) {
         functions.self[ids[stack]] += profile->self[stack];
         if (profile->managed) functions.managed[ids[stack]] += profile->managed[stack];
@@ -239,6 +240,7 @@ static Sheet *self_by(const Inquiry *inquiry, bool by_module) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     TALLY_EACH(group, tally) {
         Str name = key_low(group->key);
+        if (by_module && !name && tally.groups.count == 1) break;
         SHEET_ADD(sheet, value_int(group->sum), value_ratio(group->sum, profile.total),
                   by_module ? trace_str(trace, name)
                             : value_text(function_short_name(inquiry->arena, trace_text(trace, name))));

@@ -7,6 +7,7 @@
 typedef struct {
     const StackTable *stacks; /* the trace's, or one made of the nesting of slices */
     int64_t *self;            /* by stack */
+    int64_t *counts;          /* of slices, by stack; else NULL */
     int64_t *managed;         /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
     int64_t total, managed_total;
     int64_t stackless; /* the part of the total that has no stack */
@@ -25,6 +26,11 @@ Profile profile_new(const Inquiry *inquiry);
 
 /* For each stack, the first one that has the same function and module: a function's number. */
 uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks);
+
+/* Adds to each function's total, by its number, every subtree of which it is the root, except those below another call
+ * of itself. */
+void profile_add_totals(Arena *arena, const StackTable *stacks, const uint32_t *ids, const int64_t *self,
+                        int64_t *totals);
 
 /* Fills `path` with a stack and its callers, innermost first. */
 static inline void stack_path_of(Arena *arena, const StackTable *stacks, uint32_t stack, IndexVec *path) {

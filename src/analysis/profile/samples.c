@@ -55,13 +55,23 @@ static int kind_rank(const char *kind, const char *asked) {
     return strcmp(kind, "cpu") == 0 ? 5 : meaning.measure == MEASURE_CPU ? 4 : meaning.follows_cpu ? 3 : 2;
 }
 
+static size_t kind_count(const Inquiry *inquiry, Str kind) {
+    const SampleTable *samples = &inquiry->trace->sample;
+    size_t count = 0;
+    for (uint32_t row = 0; row < samples->table.count; row++)
+        count += sample_is_chosen(samples, &inquiry->scope, kind, row);
+    return count;
+}
+
 Str samples_kind(const Inquiry *inquiry, const char **kind) {
     const char *asked = inquiry->kind ? inquiry->kind : inquiry->event;
     IndexVec kinds = sample_kinds(inquiry);
     Str best = STR_NULL;
     for (int i = 0, best_rank = 0; i < (int)kinds.count; i++) {
         int rank = kind_rank(trace_text(inquiry->trace, kinds.at[i]), asked);
-        if (rank > best_rank) best = kinds.at[i], best_rank = rank;
+        bool is_alike = best && rank == best_rank && (asked || rank > 2);
+        if (rank > best_rank || (is_alike && kind_count(inquiry, kinds.at[i]) > kind_count(inquiry, best)))
+            best = kinds.at[i], best_rank = rank;
     }
     *kind = best ? trace_text(inquiry->trace, best) : asked;
     return *kind ? best : NONE;

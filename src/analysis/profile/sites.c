@@ -67,3 +67,9 @@ Value stack_path(const Inquiry *inquiry, uint32_t stack) {
     arena_free(scratch);
     return value_text(text_string(&path));
 }
+
+void folded_name_write(Text *text, Bytes name) {
+    size_t start = text->size;
+    text_add_printable(text, name.size ? name : bytes_of("[no name]"));
+    for (char *at = text->at + start; (at = memchr(at, ';', (size_t)(text->at + text->size - at)));) *at = ':';
+}

@@ -49,22 +49,32 @@ static const char *describe(const Inquiry *inquiry) {
     return text_string(&text);
 }
 
+/* The kinds of information that even a report tells. The first two mean that the trace is not quite whole. */
+static const HealthKind worth_telling[] = {HEALTH_SKIPPED_LINE, HEALTH_LOST_BEFORE_START, HEALTH_MISSING_BINARY,
+                                           HEALTH_STRIPPED_BINARY};
+
+static bool is_among(const char *name, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(name, health_decls[worth_telling[i]].name) == 0) return true;
+    return false;
+}
+
 /* A line for each kind, however many sources have it. */
 static void show_health(Run *run) {
     const Trace *trace = run->inquiry.trace;
     const Sheet *health = overview_health(&run->inquiry);
     bool whole = true, reporting = trace->built & PART_HEALTH;
     for (size_t row = 0; row < health->row_count; row++)
-        whole &= strcmp(sheet_text(health, row, "severity"), "info") == 0;
+        whole &=
+            strcmp(sheet_text(health, row, "severity"), "info") == 0 && !is_among(sheet_text(health, row, "name"), 2);
     if (whole && reporting) output_line(run->out, STYLE_GOOD, "The trace is whole: nothing was lost or repaired.");
     for (size_t row = 0; row < health->row_count; row++) {
         size_t first = row, same = 0;
         for (size_t other = 0; other < health->row_count && first == row; other++)
             if (sheet_text(health, other, "name") == sheet_text(health, row, "name")) first = MIN(first, other), same++;
         bool info = strcmp(sheet_text(health, row, "severity"), "info") == 0;
-        bool hides_names = strcmp(sheet_text(health, row, "name"), health_decls[HEALTH_MISSING_BINARY].name) == 0 ||
-                           strcmp(sheet_text(health, row, "name"), health_decls[HEALTH_STRIPPED_BINARY].name) == 0;
-        if (first != row || (info && reporting && !hides_names)) continue; /* the report has more to say */
+        if (first != row || (info && reporting && !is_among(sheet_text(health, row, "name"), COUNT_OF(worth_telling))))
+            continue; /* the report has more to say */
         Text line = {.arena = run->arena};
         if (trace->source.table.count > 1)
             text_add(&line, text_file_name(trace_text(trace, trace->source.path[sheet_int(health, row, "source_id")])));

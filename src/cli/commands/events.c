@@ -80,7 +80,9 @@ static void explain_no_match(Run *run) {
     bool other = spelling.best && !inquiry_matches(typed, spelling.best);
     meter_say(run->meter, run->arena, NULL,
               other ? text_format(run->arena, "no event matches; did you mean '%s'?", spelling.best)
-                    : "no event matches; `weft info` lists their providers and names");
+              : trace->event.table.count == 0
+                  ? "this trace has no plain events; `weft tables` shows what its records became"
+                  : "no event matches; `weft info` lists their providers and names");
 }
 
 static Status events_show(Run *run, Error *error) {

@@ -16,6 +16,7 @@
 #include "cli/chart.h"
 #include "cli/commands/about.h"
 #include "cli/commands/weights.h"
+#include "cli/commands/why.h"
 #include "cli/sections.h"
 #include "model/clock.h"
 #include "model/health.h"
@@ -49,7 +50,9 @@ static void show_verdict(Run *run, bool anything) {
     if (!anything)
         output_paragraph(
             run->out, STYLE_PLAIN, 0,
-            "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.");
+            trace->counter.table.count > 0
+                ? "There is nothing here to judge by but readings of counters. They are in the table `counter`, and `weft export --to perfetto` keeps them."
+                : "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.");
     else if (strcmp(trace_text(trace, trace->source.clock[0]), CLOCK_NONE) == 0 && trace->source.table.count == 1)
         output_paragraph(run->out, STYLE_PLAIN, 0,
                          "A profile keeps no times, so it can only say which code weighs most.");
@@ -127,7 +130,7 @@ static void show_brief(Run *run, const Inquiry *inquiry, const Command *command,
     const Sheet *course = brief->over_time(&stepped), *leaders = brief->leaders(&few);
     double peak =
         course->row_count ? cell_number(sheet_value(course, chart_peak_row(course, brief->amount), brief->amount)) : 0;
-    if (course->row_count == 0) return;
+    if (course->row_count == 0 || span_dur(scope_span(inquiry->trace)) == 0) return;
     output_pad(out, TITLE_WIDTH);
     chart_add_sparkline(out, course, brief->amount, 0, course->row_count, peak);
     output_pad(out, SPARKLINE_WIDTH - course->row_count);
@@ -147,6 +150,16 @@ static Inquiry inquiry_for(const Run *run, const Command *command) {
     return inquiry;
 }
 
+/* Of the worst frame or the longest slice, unless the trace knows nothing of it that `weft slices` would not say. */
+static void show_why(Run *run) {
+    const Why *why = why_find(&run->inquiry, false);
+    if (!why || why->durs[CAUSE_UNKNOWN] == span_dur(why->stretch.span)) return;
+    output_line(run->out, STYLE_PLAIN, "");
+    output_add(run->out, STYLE_STRONG, "Why");
+    output_pad(run->out, TITLE_WIDTH - strlen("Why"));
+    output_paragraph(run->out, STYLE_PLAIN, TITLE_WIDTH, why_sentence(&run->inquiry, why));
+}
+
 static Status report_show(Run *run, Error *error) {
     Status status = weights_check_event(&run->inquiry, error);
     if (status != STATUS_OK) return status;
@@ -164,11 +177,12 @@ static Status report_show(Run *run, Error *error) {
         subject.headline = (*command)->headline(&subject.inquiry);
         if (subject.headline)
             *VEC_ADD(run->arena, &subjects) = subject;
-        else
+        else if (*command != &command_top || profile_usual_weigh(&run->inquiry) != WEIGH_SLICES)
             text_addf(&absent, "%s%s", absent.size ? ", " : "", (*command)->name);
     }
     about_show(run);
     show_findings(run, subjects.count > 0);
+    show_why(run);
     for (size_t i = 0; i < subjects.count; i++)
         show_brief(run, &subjects.at[i].inquiry, subjects.at[i].command, subjects.at[i].headline);
     if (absent.size > 0 && !scope_is_narrowed(&run->inquiry.scope)) {
@@ -192,6 +206,8 @@ const Command command_report = {
                                   {"sources", "Sources", overview_sources},
                                   {"health", "Losses and repairs", overview_health},
                                   {"findings", "Findings", overview_findings, MAIN_TABLE},
+                                  {"why_subject", "The worst frame, or else the longest slice", why_subject},
+                                  {"why", "Where its time went", why_details, ONLY_LEADERS},
                                   {"frames", "Frame times", frame_stats_summary},
                                   {"tasks", "The tasks that frames wait for most", task_stats_names, ONLY_LEADERS},
                                   {"cores", "Parallelism", parallelism_summary},

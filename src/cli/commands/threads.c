@@ -17,7 +17,7 @@ static const char *threads_headline(const Inquiry *inquiry) {
     text_addf(&line.text, "%s of %s ran most: %s, %s of the CPU time; ", thread_label(inquiry->arena, trace, utid),
               process_label(inquiry->arena, trace, thread_process(trace, utid)), headline_cell(&line, "running_dur"),
               headline_cell(&line, "running_share"));
-    if (trace->sched.table.count == 0) {
+    if (trace->sched.table.count == 0 && headline_int(&line, "ready_dur") <= 0) {
         text_addf(&line.text, "it slept for %s. The trace does not tell sleep from waiting for a core",
                   headline_cell(&line, "wait_dur"));
         return headline_end(&line);
@@ -27,7 +27,7 @@ static const char *threads_headline(const Inquiry *inquiry) {
     if (!has_wakeups(trace))
         text_add(
             &line.text,
-            ". The trace has no wake-ups (xperf's DISPATCHER), so ready time is only that after a preemption, and the rest counts as waiting");
+            ". The trace has no wake-ups (sched_waking, or xperf's DISPATCHER), so ready time is only that after a preemption, and the rest counts as waiting");
     return headline_end(&line);
 }
 

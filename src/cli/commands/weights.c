@@ -74,7 +74,7 @@ static void samples_describe(Headline *line, const char *kind) {
     const char *measures = sheet_text(line->summary, 0, "measures");
     int64_t count = headline_int(line, "count");
     if (meaning.measure == MEASURE_UNKNOWN) {
-        text_add(&line->text, " samples");
+        text_addf(&line->text, " sample%s", plural(headline_int(line, "total")));
     } else if (meaning.unit == UNIT_COUNT || (meaning.unit == UNIT_AMOUNT && count == headline_int(line, "total"))) {
         if (kind && strcmp(kind, "cpu") != 0) text_addf(&line->text, " %s", kind);
         text_add(&line->text, " samples");

@@ -49,7 +49,7 @@ static void os_thread_turn(Reader *reader, SchedBuilder *sched, uint32_t os_thre
     for (uint32_t number = map_get(&reader->os_threads, 0, os_thread); number != NONE;
          number = reader->contexts.at[number].next_of_os_thread) {
         span_cover(&reader->contexts.at[number].seen, ts);
-        if (sched) sched_turn(sched, ts, reader->contexts.at[number].utid, runs);
+        if (sched) sched_turn(sched, ts, reader->contexts.at[number].utid, runs ? STATE_RUNNING : STATE_ASLEEP);
     }
 }
 

@@ -11,6 +11,14 @@ static int64_t id_take(Json *json, RawEvent *event) {
     return id;
 }
 
+/* A slice's end is rounded as a whole, or one that ends with its parent could stick out of it. */
+static void time_take(Bytes value, int64_t *ns, RawEvent *event) {
+    enum { FINER = 1000 };
+    int64_t finer = json_to_scaled(value, 2 * NS_DECIMALS);
+    *ns = json_to_scaled(value, NS_DECIMALS);
+    if (finer > -INT64_MAX && finer < INT64_MAX) event->end_rest = (int16_t)(event->end_rest + finer - *ns * FINER);
+}
+
 static uint32_t text_take(Batch *batch, Json *json) {
     Bytes value = json_take(json);
     return value.size ? intern_add(&batch->texts, value) : NONE;
@@ -27,7 +35,7 @@ static __attribute__((noinline)) void member_parse(Batch *batch, Json *json, Byt
         Bytes value = json_bare(json_take(json));
         event->phase = (char)(value.size ? value.at[0] : 0);
     } else if (bytes_are(name, "ts") || bytes_are(name, "dur")) {
-        *(name.size == 2 ? &event->ts : &event->dur) = json_to_scaled(json_take(json), NS_DECIMALS);
+        time_take(json_take(json), name.size == 2 ? &event->ts : &event->dur, event);
     } else if (bytes_are(name, "pid") || bytes_are(name, "tid")) {
         *(name.at[0] == 'p' ? &event->pid : &event->tid) = id_take(json, event);
     } else if (bytes_are(name, "cat") || bytes_are(name, "name")) {
@@ -153,6 +161,7 @@ static Stop events_parse(Batch *batch, Json *json, const uint8_t *limit) {
         batch->next = json->at;
         if (first == 0) return STOP_AT_END;
         if (json->at >= limit) return STOP_AT_LIMIT;
+        if (UNLIKELY(first == 0xef) && json_skip_mark(json)) continue;
         if (first != '{') return first == ']' ? STOP_AT_CLOSE : STOP_AT_FAULT;
         __builtin_prefetch(json->at + MIN(json->end - json->at, 1024));
         __builtin_prefetch(json->at + MIN(json->end - json->at, 1088));
@@ -183,7 +192,7 @@ const uint8_t *batch_find_start(Json json, const uint8_t *limit) {
         while (before > first && at - before < MOST_LOOKED_BACK && (before[-1] <= ' ' || before[-1] == ',')) before--;
         if (before > first && before[-1] != '}' && !memchr(before, '\n', (size_t)(at - before))) continue;
         Bytes start = {at, MIN((size_t)(json.end - at), MOST_LOOKED_AHEAD)};
-        if (json_member(start, "ph").size > 0) return at;
+        if (is_phase(json_member(start, "ph"))) return at;
     }
     return NULL;
 }

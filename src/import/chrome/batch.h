@@ -9,6 +9,7 @@ typedef struct {
     const uint8_t *text, *args;
     uint32_t args_size;      /* 0 if there are none */
     uint32_t name, category; /* into the batch's `texts`, or NONE */
+    int16_t end_rest;        /* thousandths of a nanosecond that rounding took off `ts` and `dur` */
     char phase;              /* 0 if absent */
     bool has_more;           /* a member that bears on a slice, or an id that is text */
 } RawEvent;
@@ -37,6 +38,8 @@ typedef struct {
 
 /* Parses the events from the position of `json` that start before `limit`. */
 void batch_parse(Batch *batch, Json json, const uint8_t *limit);
+
+static inline bool is_phase(Bytes value) { return value.size >= 3 && value.size <= 4 && value.at[0] == '"'; }
 
 /* The first place before `limit` that looks like the start of an event that follows another, or else NULL. */
 const uint8_t *batch_find_start(Json json, const uint8_t *limit);

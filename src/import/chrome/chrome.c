@@ -2,6 +2,8 @@
  * so it guesses. A guess counts only if the stretch before ended at that very byte; else it is parsed again in turn. */
 #include "import/chrome/chrome.h"
 
+#include <stdatomic.h>
+
 #include "base/pipeline.h"
 #include "decode/ftrace_text.h"
 #include "import/chrome/reader.h"
@@ -21,6 +23,7 @@ typedef struct {
     size_t unit_bytes;
     const uint8_t *released;
     Stop stop;
+    atomic_bool is_over; /* so that no more is guessed */
 } Run;
 
 typedef enum { SHAPE_NONE, SHAPE_EVENT, SHAPE_WHOLE } Shape;
@@ -29,7 +32,7 @@ static Shape object_shape(Json json) {
     bool has_frames = false, has_samples = false;
     json.at++;
     for (Bytes name; json_next_member(&json, &name); json_take(&json)) {
-        if (bytes_are(name, "ph")) return SHAPE_EVENT;
+        if (bytes_are(name, "ph")) return is_phase(json_take(&json)) ? SHAPE_EVENT : SHAPE_NONE;
         has_frames |= bytes_are(name, "stackFrames");
         has_samples |= bytes_are(name, "samples");
         if (bytes_are(name, "traceEvents") || bytes_are(name, "systemTraceEvents") || (has_frames && has_samples))
@@ -38,7 +41,7 @@ static Shape object_shape(Json json) {
     return SHAPE_NONE;
 }
 
-bool chrome_probe(Bytes bytes) {
+static bool starts_well(Bytes bytes) {
     enum { TRIED_EVENTS = 8 };
     Json json = json_of(bytes_without_bom(bytes));
     if (json_peek(&json) == '{') return object_shape(json) != SHAPE_NONE;
@@ -49,6 +52,19 @@ bool chrome_probe(Bytes bytes) {
     return false;
 }
 
+/* Text with events in it, after a line of a log or a start that is damaged. A page's events are for ftrace's reader. */
+static const uint8_t *late_start(Bytes bytes) {
+    enum { SOUGHT_BYTES = 64 << 10, EVENT_BYTES = 4096 };
+    Bytes start = bytes_trim(bytes_without_bom((Bytes){bytes.at, MIN(bytes.size, SOUGHT_BYTES)}));
+    if (start.size == 0 || start.at[0] == '<' || memchr(start.at, 0, start.size)) return NULL;
+    const uint8_t *event = batch_find_start(json_of(start), start.at + start.size);
+    return event && json_member((Bytes){event, MIN((size_t)(start.at + start.size - event), EVENT_BYTES)}, "ts").size
+               ? event
+               : NULL;
+}
+
+bool chrome_probe(Bytes bytes) { return starts_well(bytes) || late_start(bytes); }
+
 static const uint8_t *unit_start(const Run *run, size_t unit) {
     return run->whole.at + MIN(unit * run->unit_bytes, (size_t)(run->whole.end - run->whole.at));
 }
@@ -57,6 +73,7 @@ static void unit_guess(const void *context, Worker *worker, size_t unit) {
     const Run *run = context;
     Batch *batch = &((Parser *)worker->state)->batch;
     const uint8_t *limit = unit_start(run, unit + 1);
+    if (run->is_over) return;
     Json json = run->whole;
     json.at = unit_start(run, unit);
     json.end = limit + MIN(json.end - limit, MOST_GUESSED_BYTES);
@@ -95,7 +112,7 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
         run->stop = parser->batch.stop;
         if (run->stop >= STOP_AT_CUT) fault_skip(run);
     }
-    if (limit - run->released < RELEASE_BYTES) return;
+    if ((run->is_over = run->stop != STOP_AT_LIMIT) || limit - run->released < RELEASE_BYTES) return;
     const Blob *blob = reader->pass->blob;
     blob_release_bytes(blob, run->released, limit);
     run->released = limit;
@@ -135,17 +152,37 @@ static void whole_read(Reader *reader) {
         pass_note(reader->pass, json->at == json->end ? HEALTH_TRUNCATED : HEALTH_DAMAGED, 1, "after its events");
 }
 
+/* Goes on to the next line that starts a document, or the next event. What lies between counts as damage if it has a
+ * piece of one. */
+static void text_skip(Reader *reader) {
+    Json *json = &reader->json;
+    const uint8_t *start = json->at++, *next = batch_find_start(*json, json->end);
+    Bytes text = bytes_between(start, next ? next : json->end);
+    for (Lines lines = lines_of(text); lines_next(&lines, &(Bytes){0}) && lines.rest.size > 0 && lines.number < 100;)
+        if (starts_well(bytes_between(lines.rest.at, json->end))) {
+            text = bytes_between(start, next = lines.rest.at);
+            break;
+        }
+    bool is_damage = bytes_find(text, "\"ph\"") || bytes_find(text, "\"ts\"") || (next && bytes_find(text, "}"));
+    pass_note(reader->pass, is_damage ? HEALTH_DAMAGED : HEALTH_SKIPPED_LINE, is_damage || *start != '}',
+              text_format(reader->pass->arena, "the text at byte %td", start - reader->pass->blob->bytes.at));
+    json->at = next ? next : json->end;
+}
+
 /* Files that were put one after another are read as one, up to a number that bounds the guessing. */
 static void documents_read(Reader *reader) {
-    enum { MOST_DOCUMENTS = 100 };
+    enum { MOST_DOCUMENTS = 1000 };
     Json *json = &reader->json;
     for (int i = 0; !json->failed && json_peek_item(json); i++) {
+        if (json_skip_mark(json)) continue;
         Shape shape = *json->at == '{' ? object_shape(*json) : SHAPE_NONE;
-        if (i == MOST_DOCUMENTS || (shape == SHAPE_NONE && *json->at != '[')) {
-            pass_note(reader->pass, HEALTH_SKIPPED_LINE, *json->at != '}', "there is other text after the trace");
+        if (i >= MOST_DOCUMENTS) {
+            pass_note(reader->pass, HEALTH_DAMAGED, 1, "it is in more than 1,000 pieces");
             return;
         }
-        if (shape == SHAPE_WHOLE) {
+        if (shape == SHAPE_NONE && *json->at != '[') {
+            text_skip(reader);
+        } else if (shape == SHAPE_WHOLE) {
             whole_read(reader);
         } else {
             json->at += shape == SHAPE_NONE;

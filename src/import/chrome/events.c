@@ -137,7 +137,8 @@ static inline void event_take(Reader *reader, const RawEvent *raw, SliceLabel la
     Owner *owner = owner_of(reader, raw);
     TraceEvent event = {raw->phase, .ts = clock_shift(raw->ts, reader->offset_ns), NULL_INT, owner->upid,
                         .label = label};
-    if (raw->phase == 'X' && raw->dur >= 0) event.dur = MIN(raw->dur, TS_LIMIT - event.ts);
+    if (raw->phase == 'X' && raw->dur >= 0)
+        event.dur = MAX(MIN(raw->dur, TS_LIMIT - event.ts - 1) + (raw->end_rest >= 500) - (raw->end_rest < -500), 0);
     if (UNLIKELY(raw->ts > TS_LIMIT || raw->ts < -TS_LIMIT))
         pass_note(pass, HEALTH_TIME_CLAMPED, 1, "`ts` counts microseconds");
     owner->seen = (Span){MIN(owner->seen.start_ts, event.ts), MAX(owner->seen.end_ts, event.ts + MAX(event.dur, 0))};

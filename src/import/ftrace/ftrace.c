@@ -49,6 +49,10 @@ Status ftrace_read(Pass *pass, Error *error) {
         ftrace_text_read(kernel, &printed, text_of(bytes), clock_start_unbounded(trace, pass->source, "kernel"));
     pass_note(pass, HEALTH_SKIPPED_LINE, is_page(bytes) ? 0 : counts.skipped, NULL);
     pass_note(pass, HEALTH_TRUNCATED, counts.is_cut && !is_page(bytes), "its last line is not whole");
+    const uint8_t *json = is_page(bytes) ? bytes_find(text_of(bytes), "\"traceEvents\"") : NULL;
+    Bytes rest = json ? bytes_between(json, bytes.at + bytes.size) : (Bytes){0};
+    pass_note(pass, HEALTH_UNREADABLE_FILE, bytes_find(rest, "\"X\"") || bytes_find(rest, "\"B\""),
+              "the page also holds slices in JSON, which are read only from a file of their own");
     printed_events_deliver(&printed);
     kernel_finish(kernel);
     processes_name_by_threads(trace, pass->source);

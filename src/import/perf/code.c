@@ -47,7 +47,7 @@ void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
     mapping.build_id = build_id_of(reader, mapping.path);
     if (identity.size > 0 && (record->misc & MISC_SECOND)) {
         Text hex = {.arena = arena};
-        text_add_hex(&hex, (Bytes){identity.at + ID_AT, MIN(identity.at[0], MOST_ID_BYTES)});
+        text_add_hex(&hex, (Bytes){identity.at + ID_AT, MIN((size_t)identity.at[0], MOST_ID_BYTES)});
         mapping.build_id = strings_add(&trace->strings, text_bytes(&hex));
     }
     if (upid == KERNEL_UPID) start = kernel_address(start);

@@ -36,10 +36,19 @@ static Cursor section_take(const Reader *reader, Cursor *in) {
 }
 
 static void attributes_add(Reader *reader, Bytes given, Cursor ids) {
-    enum { INHERITED = 1 << 1, HIDES_KERNEL = 1 << 5, BY_FREQUENCY = 1 << 10, TAGS_ALL = 1 << 18 };
+    enum {
+        INHERITED = 1 << 1,
+        HIDES_KERNEL = 1 << 5,
+        BY_FREQUENCY = 1 << 10,
+        TAGS_ALL = 1 << 18,
+        NAMES_CLOCK = 1 << 25
+    };
+    static const char *const clocks[] = {"wall", "monotonic", [4] = "monotonic, raw", [7] = "since boot"};
     uint8_t bytes[96] = {0}; /* later versions append */
     memcpy(bytes, given.at, MIN(given.size, sizeof bytes));
     uint64_t flags = load_u64(bytes + 40);
+    uint32_t clock = load_u32(bytes + 92);
+    if ((flags & NAMES_CLOCK) && clock < COUNT_OF(clocks)) reader->clock = clocks[clock];
     while (ids.left >= 8) *map_at(&reader->event_indexes, 0, cursor_u64(&ids)) = (uint32_t)reader->events.count;
     *VEC_ADD(reader->pass->arena, &reader->events) =
         (Attributes){load_u32(bytes),      load_u64(bytes + 8),     load_u64(bytes + 16), load_u64(bytes + 24),
@@ -109,7 +118,7 @@ static void feature_take(Reader *reader, uint64_t feature, Cursor in) {
         cursor_u64(&in);
         uint64_t wall_ns = cursor_u64(&in);
         reader->reference_ns = cursor_u64(&in);
-        if (!in.failed && wall_ns < TS_LIMIT) reader->reference_wall_ns = (int64_t)wall_ns;
+        if (!in.failed && wall_ns - 1 < TS_LIMIT) reader->reference_wall_ns = (int64_t)wall_ns;
         break;
     }
     default: break;
@@ -224,9 +233,9 @@ void header_finish(Reader *reader) {
     bool has_wall = reader->reference_wall_ns != NULL_INT, has_time = false;
     for (size_t i = 0; i < reader->events.count; i++) has_time |= (reader->events.at[i].sample_type & HAS_TIME) != 0;
     reader->offset_ns = clock_start(trace, source,
-                                    !has_time  ? CLOCK_NONE
-                                    : has_wall ? "monotonic"
-                                               : "kernel",
+                                    !has_time       ? CLOCK_NONE
+                                    : reader->clock ? reader->clock
+                                                    : "kernel",
                                     NS_PER_SECOND, has_wall ? reader->reference_ns : 0, reader->reference_wall_ns)
                             .offset_ns;
 }

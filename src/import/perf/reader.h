@@ -89,8 +89,8 @@ typedef struct {
     Map event_indexes; /* by the ids of their streams */
     Map build_ids;     /* by path */
     Bytes tracing_data;
-    const char *host, *release;
-    uint64_t reference_ns; /* a time of its clock, and the wall time then or NULL_INT */
+    const char *host, *release, *clock; /* each may be NULL */
+    uint64_t reference_ns;              /* a time of its clock, and the wall time then or NULL_INT */
     int64_t reference_wall_ns;
     bool is_folder_part, has_switch_events;
 

@@ -33,7 +33,8 @@ bool perf_script_probe(Bytes bytes) {
             stray++;
             continue;
         }
-        if (head.ts != NULL_INT && head.event.size > 0 && (head.period != NULL_INT || head.cpu != NULL_INT))
+        if (head.ts != NULL_INT && head.event.size > 0 && head.tid != NULL_INT &&
+            (head.period != NULL_INT || head.cpu != NULL_INT))
             return true;
         return (script_frame_find(head.text, &frame) && frame.file.size > 0) ||
                (lines_next(&lines, &line) && line.size > 0 && line.at[0] <= ' ' && script_frame_parse(line, &frame));
@@ -41,13 +42,15 @@ bool perf_script_probe(Bytes bytes) {
     return false;
 }
 
+/* perf prints an offset in the file for the frames of a stack, and else the address itself. */
 static StackFrame frame_of(Reader *reader, const ScriptFrame *frame) {
     Trace *trace = reader->trace;
     Str module = frame->file.size
                      ? trace_intern(trace, text_file_name(trace_text(trace, strings_add(&trace->strings, frame->file))))
                      : STR_NULL;
-    return (StackFrame){frame->function.size ? demangle(&trace->strings, frame->function, false)
-                                             : address_label(trace, module, frame->address),
+    return (StackFrame){frame->function.size
+                            ? demangle(&trace->strings, frame->function, false)
+                            : address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address),
                         module};
 }
 
@@ -98,6 +101,11 @@ static void record_take(Reader *reader, KernelEvent in, Bytes name, Bytes text) 
         kernel_add_exit(kernel, in, number_after(text, ":"));
     } else if (bytes_are(name, "FORK") && number_after(text, "(") > 0) {
         kernel_task(kernel, number_after(text, ":"))->pid = number_after(text, "(");
+        bytes_split(&text, ')');
+        kernel_task(kernel, in.tid)->pid = MAX(number_after(text, "("), 0);
+    } else if (bytes_are(name, "COMM") && memrchr(text.at, ':', text.size)) {
+        Bytes ids = bytes_between(memrchr(text.at, ':', text.size), text.at + text.size);
+        if (number_after(ids, ":") > 0) kernel_task(kernel, number_after(ids, "/"))->pid = number_after(ids, ":");
     } else if (bytes_are(name, "LOST")) {
         pass_lose(reader->pass, NONE, in.ts, in.ts, MAX(number_after(text, "lost"), 1));
     }
@@ -115,7 +123,7 @@ static Bytes system_take(Bytes *name) {
 
 static void head_take(Reader *reader, const ScriptHead *head) {
     Trace *trace = reader->trace;
-    Bytes name = head->event.size ? head->event : bytes_of("count");
+    Bytes name = head->event.size ? head->event : bytes_of(head->period == NULL_INT ? "count" : "events");
     bool is_record = bytes_skip(&name, "PERF_RECORD_");
     if (is_record && head->ts == 0) return; /* perf made it up */
     KernelEvent in = {clock_shift(int_or(head->ts, 0), reader->offset_ns), id_of(head->tid),
@@ -124,6 +132,9 @@ static void head_take(Reader *reader, const ScriptHead *head) {
     if (!bytes_start_with(head->task, bytes_of(":"))) kernel_name_task(reader->kernel, in.tid, head->task);
     Sample sample = {in.ts, MAX(int_or(head->period, 1), 0),    (uint32_t)in.tid,
                      NONE,  strings_add(&trace->strings, name), in.cpu};
+    if (head->period == NULL_INT &&
+        (bytes_start_with(name, bytes_of("cpu-clock")) || bytes_start_with(name, bytes_of("task-clock"))))
+        sample.kind = trace_intern(trace, "cpu"); /* its weight is no time */
     Bytes system = is_record ? (Bytes){0} : system_take(&name);
     ScriptFrame frame;
     if (reader->stack.count == 0 && !is_record && !system.size && script_frame_find(head->text, &frame))

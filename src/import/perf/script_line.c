@@ -12,15 +12,19 @@ static int64_t whole_number(Bytes word) {
 
 /* From the end, since a task's name may have spaces and digits. */
 static bool owner_parse(Bytes text, ScriptHead *head) {
-    Bytes word = word_take_last(&text);
+    Bytes before = text, word = word_take_last(&text);
+    bool is_mode = text.size > 0 && word.size <= 4 && head->ts != NULL_INT; /* from `-F +misc` */
+    for (size_t i = 0; i < word.size; i++) is_mode &= strchr("KUHGgMESp", word.at[i]) != NULL;
+    if (is_mode) before = text, word = word_take_last(&text);
     if (bytes_skip(&word, "[") && bytes_cut_suffix(&word, "]")) {
         head->cpu = whole_number(word);
+        before = text;
         word = word_take_last(&text);
     }
     if (bytes_find(word, "/")) head->pid = whole_number(bytes_split(&word, '/'));
     head->tid = whole_number(word);
-    head->task = bytes_trim(text);
-    return head->tid != NULL_INT;
+    head->task = bytes_trim(head->tid == NULL_INT ? before : text);
+    return head->tid != NULL_INT || head->ts != NULL_INT;
 }
 
 static bool event_parse(Bytes rest, ScriptHead *head) {
@@ -89,6 +93,9 @@ bool script_frame_parse(Bytes line, ScriptFrame *frame) {
 
 /* perf pads the address to 16 places, and a data address with its own name and file may come before it. */
 bool script_frame_find(Bytes text, ScriptFrame *frame) {
+    const uint8_t *instruction =
+        bytes_find(text, " ilen: ") ? bytes_find(text, " ilen: ") : bytes_find(text, " insn: ");
+    if (instruction) text = bytes_between(text.at, instruction);
     Bytes start = {0};
     bool may_start = true;
     uint64_t number;

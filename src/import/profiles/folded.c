@@ -4,6 +4,9 @@
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
 
+/* So that sums do not overflow. */
+#define MOST_COUNT (INT64_MAX >> 12)
+
 static bool is_remark(Bytes line) {
     line = bytes_trim(line);
     return line.size == 0 || line.at[0] == '#' || bytes_start_with(line, bytes_of("//"));
@@ -18,12 +21,12 @@ static int64_t count_take(Bytes *line) {
 
 /* Much text has a line that ends in a number, so most must; and all, if no stack has two frames. */
 bool folded_probe(Bytes bytes) {
-    enum { PROBE_BYTES = 1 << 20, TRIED_LINES = 50 };
+    enum { PROBE_BYTES = 1 << 20, TRIED_LINES = 2000 };
     Lines lines = lines_of((Bytes){bytes.at, MIN(bytes.size, PROBE_BYTES)});
     int good = 0, bad = 0;
     bool nests = false, is_terse = true;
     for (Bytes line; good + bad < TRIED_LINES && lines_next(&lines, &line);) {
-        if (memchr(line.at, 0, line.size)) return false;
+        if (memchr(line.at, 0, line.size) || (good == 0 && bytes_find(line, ";;"))) return false;
         if (is_remark(line)) continue;
         bool counts = count_take(&line) >= 0;
         good += counts;
@@ -32,6 +35,19 @@ bool folded_probe(Bytes bytes) {
         is_terse &= !bytes_find(line, " ") || bytes_find(line, "(") || bytes_find(line, "[");
     }
     return good > 0 && (nests ? good >= bad : bad == 0 && is_terse);
+}
+
+static bool two_counts_take(Bytes *line) {
+    int64_t after = count_take(line), before = after < 0 ? after : count_take(line);
+    return before >= 0;
+}
+
+/* The stacks of a differential flame graph have a count before and a count after. */
+static bool has_two_counts(Bytes text) {
+    Lines lines = lines_of(text);
+    for (Bytes line; lines_next(&lines, &line);)
+        if (!is_remark(line) && !two_counts_take(&line)) return false;
+    return lines.number > 1;
 }
 
 Status folded_read(Pass *pass, Error *error) {
@@ -44,6 +60,7 @@ Status folded_read(Pass *pass, Error *error) {
     Sample sample = {clock_start_unbounded(trace, pass->source, CLOCK_NONE), .utid = profile_thread(pass, 0),
                      .kind = trace_intern(trace, "count"), NULL_U16};
     int64_t count = 0;
+    bool is_differential = has_two_counts(pass->blob->bytes);
     lines = lines_of(pass->blob->bytes);
     for (Bytes line; lines_next(&lines, &line);) {
         if (is_remark(line)) continue;
@@ -55,6 +72,8 @@ Status folded_read(Pass *pass, Error *error) {
             continue;
         }
         count++;
+        if (is_differential) count_take(&line);
+        sample.weight = MIN(sample.weight, MOST_COUNT);
         if (bytes_are(line, "[no stack]")) line.size = 0;
         for (sample.stack = NONE; line.size > 0 && (pass->parts & PARTS_WITH_STACKS);)
             sample.stack =

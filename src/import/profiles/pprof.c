@@ -127,8 +127,8 @@ static void sample_take(Reader *reader, Bytes message, Sample sample) {
     }
 }
 
-/* The kind that comes first is the one that commands take. A count of samples beside their time is all that is kept, as
- * the one follows from the other. */
+/* The kind that comes first is the one that commands take. A count of samples beside their time is not kept, as the
+ * one follows from the other. */
 static void kinds_choose(Reader *reader, uint64_t usual) {
     Trace *trace = reader->pass->trace;
     size_t count = MIN(reader->types.count, MOST_TYPES);
@@ -146,7 +146,7 @@ static void kinds_choose(Reader *reader, uint64_t usual) {
                                                             name.size ? (const char *)name.at : "", suffix));
         if (usual && type[TYPE_NAME].value == usual) reader->first_type = i;
         if (count == 2 && i == 1 && bytes_are(unit, "nanoseconds") && reader->kinds[0] == trace_intern(trace, "count"))
-            reader->kinds[i] = STR_NULL;
+            reader->kinds[0] = STR_NULL;
     }
 }
 

@@ -4,6 +4,7 @@
 #include "model/schema/common.h"
 
 typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
+typedef enum { ALIGNED_BY_CLOCK, ALIGNED_BY_WALL, ALIGNED_BY_NOTHING } Alignment;
 #define SEVERITY_LABELS "info", "warning", "loss"
 
 // clang-format off
@@ -22,6 +23,8 @@ typedef enum { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_LOSS } Severity;
     C(INT, wall_start_ts, "Wall-clock time at `start_ts`, in nanoseconds since 1970 UTC.") \
     C(TEXT, clock, "The kind of clock that stamped it.") \
     C(DUR, clock_offset, "What was added to its times to put them on the first source's clock.") \
+    C(ENUM, alignment, "How that was found: `clock` if the two share one, `wall` by their wall times, or `none` if nothing " \
+      "links them. NULL for the first recording.", .labels = LABELS("clock", "wall", "none")) \
     C(COUNT, event_count, "Events in it.") \
     C(DUR, utc_offset, "The traced machine's local time less UTC.") \
     C(REF, recording_id, "The first of the sources that were recorded together, and share their processes.", TABLE_SOURCE) \

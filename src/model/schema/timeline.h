@@ -5,6 +5,19 @@
 
 typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
 
+typedef enum {
+    CAUSE_RUNNING,
+    CAUSE_RUNNABLE,
+    CAUSE_BLOCKED,
+    CAUSE_GC,
+    CAUSE_JIT,
+    CAUSE_LOCK,
+    CAUSE_IO,
+    CAUSE_UNKNOWN,
+    CAUSE_COUNT
+} Cause;
+#define CAUSE_NAMES "running", "runnable", "blocked", "gc", "jit", "lock", "io", "unknown"
+
 // clang-format off
 #define TRACK_COLUMNS(C) \
     COLUMN_ID(C) \
@@ -103,6 +116,12 @@ typedef enum { FRAME_ENGINE, FRAME_GRAPHIC } FrameKind;
     COLUMN_UPID(C) \
     C(REF, thread_id, NULL, TABLE_THREAD) \
     C(REF, slice_id, "The slice that it is, or starts with.", TABLE_SLICE)
+
+#define WHY_COLUMNS(C) \
+    C(ENUM, cause, "`running`, `runnable`, `blocked`, `gc`, `jit`, `lock`, `io` or `unknown`.", .labels = LABELS(CAUSE_NAMES)) \
+    C(TEXT, detail, "In what, or because of whom.") \
+    C(DUR, dur, "The shares of a slice add up to exactly its length.") \
+    C(REF, other_utid, "The thread that had the core, held the lock or ended the wait.", TABLE_THREAD)
 
 #define TASK_COLUMNS(C) \
     COLUMN_ID(C) \

@@ -1,0 +1,236 @@
+#include "analysis/compare/changes.h"
+
+#include "analysis/profile/profile.h"
+#include "analysis/profile/sites.h"
+#include "base/sort.h"
+#include "model/value_text.h"
+
+/* A smaller effect is within what two runs of one program differ by. */
+static const double LEAST_EFFECT = 0.02;
+
+static const char *const topic_names[TOPIC_COUNT] = {"function", "slice",  "allocation", "exception",
+                                                     "method",   "module", "metric"};
+
+static const char *name_of(const Contrast *contrast, Str name) { return strings_text(&contrast->strings, name); }
+
+#define CHANGE_CELLS_DECL(before, after, change, share, unit) \
+    {before, unit}, {after, unit}, {change, unit, .is_change = true}, { share, UNIT_SHARE, .heading = "%", true }
+#define CHANGE_CELLS(amounts, unit) \
+    value_in_unit((amounts)[BEFORE], unit), value_in_unit((amounts)[AFTER], unit), \
+        value_in_unit((amounts)[AFTER] - (amounts)[BEFORE], unit), \
+        value_in_unit(((amounts)[AFTER] - (amounts)[BEFORE]) / (amounts)[BEFORE], UNIT_RATE)
+
+Sheet *changes_runs(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {
+        {"side"},  {"path"}, {"os"}, {"arch"}, {"dur", UNIT_DUR}, {"scale", UNIT_RATE}, {"lost_events", UNIT_COUNT},
+        {"losses"}};
+    const Contrast *contrast = inquiry->state;
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, SIDES);
+    for (int side = BEFORE; side < SIDES; side++) {
+        const Measurement *run = &contrast->runs[side];
+        SHEET_ADD(sheet, value_text(side == BEFORE ? "before" : "after"), value_text(run->path), value_text(run->os),
+                  value_text(run->arch), value_int(contrast->durs[side]),
+                  value_real(side == BEFORE ? 1 : contrast->scale), value_int(run->lost_events),
+                  value_text(run->losses));
+    }
+    return sheet;
+}
+
+/* The last few callers, outermost first; NULL if there are none. */
+static const char *callers_text(Arena *arena, const Contrast *contrast, TopicId id, const Item *item) {
+    enum { MOST_FRAMES = 5 };
+    const StackTable *paths = &contrast->topics[id].paths;
+    uint32_t path = contrast_path(contrast, id, item);
+    IndexVec frames = {0};
+    for (path = path == NONE ? NONE : paths->parent_id[path]; path != NONE && frames.count < MOST_FRAMES;
+         path = paths->parent_id[path])
+        if (frames.count == 0 || paths->function[frames.at[frames.count - 1]] != paths->function[path])
+            *VEC_ADD(arena, &frames) = path;
+    Text text = {.arena = arena};
+    text_add(&text, path == NONE ? "" : "… > ");
+    for (size_t i = frames.count; i-- > 0;)
+        text_addf(&text, "%s%s", function_short_name(arena, name_of(contrast, paths->function[frames.at[i]])),
+                  i ? " > " : "");
+    return frames.count ? text_string(&text) : NULL;
+}
+
+typedef struct {
+    int64_t key;
+    TopicId topic;
+    const Item *item;
+} Change;
+
+typedef VEC(Change) ChangeVec;
+
+static ChangeVec changes_rank(Arena *arena, const Contrast *contrast) {
+    ChangeVec changes = {0};
+    for (TopicId id = 0; id < TOPIC_COUNT; id++)
+        for (size_t i = 0; i < contrast->topics[id].items.count; i++) {
+            const Item *item = &contrast->topics[id].items.at[i];
+            if (item->effect >= LEAST_EFFECT)
+                *VEC_ADD(arena, &changes) = (Change){-llround(fmin(item->effect, 1) * 1e9), id, item};
+        }
+    sort_records(arena, changes.at, changes.count, sizeof(Change));
+    return changes;
+}
+
+Sheet *changes_leading(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"unit", UNIT_NONE, SHOW_DETAIL},
+                                          CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
+                                          {"effect", UNIT_SHARE, SHOW_DETAIL},
+                                          {"topic"},
+                                          {"name", UNIT_FUNCTION},
+                                          {"path", UNIT_NONE, SHOW_DETAIL}};
+    const Contrast *contrast = inquiry->state;
+    ChangeVec changes = changes_rank(inquiry->arena, contrast);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < changes.count; i++) {
+        const Item *item = changes.at[i].item;
+        SHEET_ADD(sheet, value_text(unit_name(item->unit)), CHANGE_CELLS(item->self, item->unit),
+                  value_real(item->effect), value_text(topic_names[changes.at[i].topic]),
+                  value_text(name_of(contrast, item->name)),
+                  value_text(callers_text(inquiry->arena, contrast, changes.at[i].topic, item)));
+    }
+    return sheet;
+}
+
+Sheet *changes_metrics(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"unit", UNIT_NONE, SHOW_DETAIL},
+                                          CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
+                                          {"metric"}};
+    const Contrast *contrast = inquiry->state;
+    const Topic *topic = &contrast->topics[TOPIC_METRIC];
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
+        SHEET_ADD(sheet, value_text(unit_name(item->unit)), CHANGE_CELLS(item->self, item->unit),
+                  value_text(name_of(contrast, item->name)));
+    return sheet;
+}
+
+static bool item_is_same(const Item *item) {
+    return item_change(item) == 0 && item->total[BEFORE] == item->total[AFTER] &&
+           item->counts[BEFORE] == item->counts[AFTER];
+}
+
+static Sheet *nested_sheet(const Inquiry *inquiry, TopicId id) {
+    const Contrast *contrast = inquiry->state;
+    const Topic *topic = &contrast->topics[id];
+    Unit unit = topic->units[BEFORE];
+    const SheetColumn columns[] = {
+        {"unit", UNIT_NONE, SHOW_DETAIL},
+        CHANGE_CELLS_DECL("self_before", "self_after", "self_change", "self_change_share", unit),
+        {"total_before", unit, SHOW_DETAIL},
+        {"total_after", unit, SHOW_DETAIL},
+        {"total_change", unit, .is_change = true},
+        {"total_change_share", UNIT_SHARE, .heading = "%", true},
+        {"count_before", UNIT_COUNT, SHOW_DETAIL},
+        {"count_after", UNIT_COUNT, SHOW_DETAIL},
+        {id == TOPIC_SLICE ? "name" : "function", UNIT_FUNCTION}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
+        if (!item_is_same(item))
+            SHEET_ADD(sheet, value_text(unit_name(unit)), CHANGE_CELLS(item->self, unit),
+                      CHANGE_CELLS(item->total, unit),
+                      value_in_unit(id == TOPIC_SLICE ? item->counts[BEFORE] : NAN, UNIT_COUNT),
+                      value_in_unit(id == TOPIC_SLICE ? item->counts[AFTER] : NAN, UNIT_COUNT),
+                      value_text(name_of(contrast, item->name)));
+    return sheet;
+}
+
+Sheet *changes_functions(const Inquiry *inquiry) { return nested_sheet(inquiry, TOPIC_FUNCTION); }
+Sheet *changes_slices(const Inquiry *inquiry) { return nested_sheet(inquiry, TOPIC_SLICE); }
+
+static Sheet *flat_sheet(const Inquiry *inquiry, TopicId id, Unit unit, const char *noun) {
+    const SheetColumn columns[] = {CHANGE_CELLS_DECL("before", "after", "change", "change_share", unit),
+                                   {"count_before", UNIT_COUNT, SHOW_DETAIL},
+                                   {"count_after", UNIT_COUNT, SHOW_DETAIL},
+                                   {noun, id == TOPIC_METHOD ? UNIT_FUNCTION : UNIT_NONE}};
+    const Contrast *contrast = inquiry->state;
+    const Topic *topic = &contrast->topics[id];
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
+        if (!item_is_same(item))
+            SHEET_ADD(sheet, CHANGE_CELLS(item->self, unit), value_in_unit(item->counts[BEFORE], UNIT_COUNT),
+                      value_in_unit(item->counts[AFTER], UNIT_COUNT), value_text(name_of(contrast, item->name)));
+    return sheet;
+}
+
+Sheet *changes_allocations(const Inquiry *inquiry) { return flat_sheet(inquiry, TOPIC_ALLOCATION, UNIT_BYTES, "type"); }
+Sheet *changes_exceptions(const Inquiry *inquiry) { return flat_sheet(inquiry, TOPIC_EXCEPTION, UNIT_COUNT, "type"); }
+Sheet *changes_methods(const Inquiry *inquiry) { return flat_sheet(inquiry, TOPIC_METHOD, UNIT_DUR, "method"); }
+
+Sheet *changes_modules(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {{"change"}, {"module"}};
+    const Contrast *contrast = inquiry->state;
+    const Topic *topic = &contrast->topics[TOPIC_MODULE];
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
+        SHEET_ADD(sheet, value_text(item_change(item) > 0 ? "new" : "gone"), value_text(name_of(contrast, item->name)));
+    return sheet;
+}
+
+static void change_describe(const Contrast *contrast, Change change, Text *text) {
+    static const char *const subjects[TOPIC_COUNT] = {
+        "The self time of ", "The self time of ", "Allocation of ", "Throws of ", "The time to compile ", "", ""};
+    const Item *item = change.item;
+    const char *name = name_of(contrast, item->name);
+    double amount = item_change(item);
+    if (change.topic == TOPIC_MODULE) {
+        text_addf(text, "The module %s is %s", name, amount > 0 ? "newly loaded" : "no longer loaded");
+        return;
+    }
+    bool is_typed = change.topic == TOPIC_ALLOCATION || change.topic == TOPIC_EXCEPTION;
+    text_addf(text, "%s%s %s by %s, from %s to %s",
+              change.topic == TOPIC_FUNCTION && item->unit != UNIT_DUR ? "The own weight of " : subjects[change.topic],
+              is_typed ? name : function_short_name(text->arena, name), amount > 0 ? "rose" : "fell",
+              label_in_unit(fabs(amount), item->unit, false).text,
+              label_in_unit(item->self[BEFORE], item->unit, false).text,
+              label_in_unit(item->self[AFTER], item->unit, false).text);
+    if (item->self[BEFORE] > 0)
+        text_addf(text, " (%s)", label_in_unit(amount / item->self[BEFORE], UNIT_SHARE, true).text);
+    const char *callers = callers_text(text->arena, contrast, change.topic, item);
+    if (callers) text_addf(text, ", mostly under %s", callers);
+}
+
+const char *changes_sentence(const Inquiry *inquiry) {
+    const Contrast *contrast = inquiry->state;
+    ChangeVec changes = changes_rank(inquiry->arena, contrast);
+    Text text = {.arena = inquiry->arena};
+    bool has_names = false, is_same = true;
+    for (TopicId id = 0; id < TOPIC_COUNT; id++) {
+        const Topic *topic = &contrast->topics[id];
+        has_names |= id < TOPIC_MODULE && topic->paths.table.count > 0;
+        for (size_t i = 0; i < topic->items.count; i++) is_same &= item_is_same(&topic->items.at[i]);
+    }
+    if (!contrast->has_common && (has_names || !topic_is_shared(&contrast->topics[TOPIC_METRIC])))
+        text_addf(
+            &text,
+            "The two traces have nothing in common%s: no function, slice, type or method can be compared. Check that they are of one program, recorded in one way",
+            topic_is_shared(&contrast->topics[TOPIC_METRIC]) ? " but their totals" : "");
+    else if (changes.count > 0)
+        change_describe(contrast, changes.at[0], &text);
+    else
+        text_add(&text,
+                 is_same ? "Nothing changed" : "Nothing changed by more than two runs of one program usually do");
+    text_add_char(&text, '.');
+    return text_string(&text);
+}
+
+bool changes_write_folded(const Contrast *contrast, Text *text) {
+    const Topic *topic =
+        &contrast->topics[topic_is_shared(&contrast->topics[TOPIC_FUNCTION]) ? TOPIC_FUNCTION : TOPIC_SLICE];
+    IndexVec frames = {0};
+    for (uint32_t path = 0; path < topic->paths.table.count && topic_is_shared(topic); path++) {
+        if (topic->self[BEFORE].at[path] <= 0 && topic->self[AFTER].at[path] <= 0) continue;
+        stack_path_of(text->arena, &topic->paths, path, &frames);
+        for (size_t i = frames.count; i-- > 0;) {
+            folded_name_write(text, strings_bytes(&contrast->strings, topic->paths.function[frames.at[i]]));
+            text_add_char(text, i ? ';' : ' ');
+        }
+        text_add_int(text, topic->self[BEFORE].at[path]);
+        text_add_char(text, ' ');
+        value_write_number(text, value_in_unit((double)topic->self[AFTER].at[path] * contrast->scale, UNIT_COUNT));
+        text_add_char(text, '\n');
+    }
+    return topic_is_shared(topic);
+}

@@ -1,0 +1,15 @@
+/* What changed between two runs, as tables and in words. The analyses take a Contrast in the inquiry's `state`. */
+#pragma once
+
+#include "analysis/compare/contrast.h"
+
+Analysis changes_runs;    /* a row for each of the two */
+Analysis changes_leading; /* those of all topics that stand out from noise, greatest effect first */
+Analysis changes_metrics, changes_functions, changes_slices, changes_allocations, changes_exceptions, changes_methods,
+    changes_modules;
+
+/* The greatest change, and where it lies. */
+const char *changes_sentence(const Inquiry *inquiry);
+
+/* `outer;inner before after`, a line for each path of functions, or else of slices. False if there are neither. */
+bool changes_write_folded(const Contrast *contrast, Text *text);

@@ -1,0 +1,161 @@
+/* From amounts on paths to items, and how much each one's change matters. */
+#include "analysis/compare/contrast.h"
+
+#include <stdlib.h>
+
+#include "analysis/profile/profile.h"
+
+/* Of its size, what an unchanged item may differ by between two runs, apart from the chance in sampling. */
+static const double USUAL_DRIFT = 0.05;
+
+/* What a change of the whole of a topic counts for. A slice holds the functions that explain it; a throw or a
+ * compilation costs little; a metric only sums up other changes. */
+static const double topic_weights[TOPIC_COUNT] = {1, 0.8, 1, 0.5, 0.05, 0.3, 0.1};
+
+static double side_scale(const Contrast *contrast, TopicId topic, int side) {
+    return side == AFTER && topic != TOPIC_METHOD ? contrast->scale : 1;
+}
+
+static void effects_find(Topic *topic, TopicId id, double scale) {
+    double wholes[SIDES] = {0};
+    for (size_t i = 0; i < topic->items.count; i++)
+        for (int side = BEFORE; side < SIDES; side++) wholes[side] += topic->items.at[i].self[side];
+    double whole = fmax(wholes[BEFORE], wholes[AFTER]);
+    for (size_t i = 0; i < topic->items.count && whole > 0; i++) {
+        Item *item = &topic->items.at[i];
+        double chance = 3 * sqrt(fabs(item->self[BEFORE] * topic->row_weights[BEFORE] +
+                                      item->self[AFTER] * topic->row_weights[AFTER] * scale)),
+               drift = USUAL_DRIFT * fmin(item->self[BEFORE], item->self[AFTER]);
+        item->effect = topic_weights[id] * fmax(fabs(item_change(item)) - chance - drift, 0) / whole;
+    }
+}
+
+static void items_gather(Contrast *contrast, TopicId id) {
+    Topic *topic = &contrast->topics[id];
+    Arena *scratch = arena_new(contrast->arena);
+    uint32_t count = topic->paths.table.count, *firsts = profile_function_ids(scratch, &topic->paths),
+             *indexes_plus_1 = ARENA_ARRAY(scratch, uint32_t, count);
+    for (int side = BEFORE; side < SIDES; side++) {
+        int64_t *totals = ARENA_ARRAY(scratch, int64_t, count);
+        profile_add_totals(scratch, &topic->paths, firsts, topic->self[side].at, totals);
+        double scale = side_scale(contrast, id, side);
+        for (uint32_t path = 0; path < count; path++) {
+            if (id > TOPIC_SLICE && topic->counts[BEFORE].at[path] + topic->counts[AFTER].at[path] == 0)
+                continue; /* a caller */
+            uint32_t *index_plus_1 = &indexes_plus_1[firsts[path]];
+            if (*index_plus_1 == 0) {
+                *VEC_ADD(contrast->arena, &topic->items) = (Item){topic->paths.function[path], topic->units[side]};
+                *index_plus_1 = (uint32_t)topic->items.count;
+            }
+            Item *item = &topic->items.at[*index_plus_1 - 1];
+            item->self[side] += (double)topic->self[side].at[path] * scale;
+            item->counts[side] += (double)topic->counts[side].at[path] * scale;
+            item->total[side] = (double)totals[firsts[path]] * scale;
+        }
+    }
+    for (size_t i = 0; i < topic->items.count; i++) {
+        const Item *item = &topic->items.at[i];
+        contrast->has_common |= (item->total[BEFORE] > 0 || item->counts[BEFORE] > 0) &&
+                                (item->total[AFTER] > 0 || item->counts[AFTER] > 0) &&
+                                strings_text(&contrast->strings, item->name)[0] != '[';
+    }
+    effects_find(topic, id, contrast->scale);
+    arena_free(scratch);
+}
+
+static void modules_gather(Contrast *contrast) {
+    Topic *topic = &contrast->topics[TOPIC_MODULE];
+    for (int side = BEFORE; side < SIDES; side++) topic->is_recorded[side] = contrast->runs[side].modules.count > 0;
+    for (int side = AFTER; side >= BEFORE && topic_is_shared(topic); side--) {
+        NameVec modules = contrast->runs[side].modules;
+        for (size_t i = 0; i < modules.count; i++) {
+            if (names_have(contrast->runs[!side].modules, modules.at[i])) continue;
+            *VEC_ADD(contrast->arena, &topic->items) =
+                (Item){strings_add_text(&contrast->strings, modules.at[i]),
+                       UNIT_COUNT,
+                       {side == BEFORE, side == AFTER},
+                       .effect = topic_weights[TOPIC_MODULE] / (side == AFTER ? 1 : 2)};
+        }
+    }
+}
+
+static void metrics_gather(Contrast *contrast) {
+    Topic *topic = &contrast->topics[TOPIC_METRIC];
+    for (size_t i = 0; i < contrast->runs[BEFORE].readings.count; i++) {
+        const Reading *before = &contrast->runs[BEFORE].readings.at[i],
+                      *after = measurement_reading(&contrast->runs[AFTER], before->name);
+        if (!after || (before->is_silent && after->is_silent)) continue;
+        const MetricDecl *decl = metric_decl(before->name);
+        Item item = {strings_add_text(&contrast->strings, before->name),
+                     decl->unit,
+                     {before->value, after->value * (decl->adds_up ? contrast->scale : 1)}};
+        double most = fmax(item.self[BEFORE], item.self[AFTER]);
+        if (most > 0)
+            item.effect = topic_weights[TOPIC_METRIC] *
+                          fmax(fabs(item_change(&item)) - decl->floor - USUAL_DRIFT * most, 0) / most;
+        *VEC_ADD(contrast->arena, &topic->items) = item;
+        topic->is_recorded[BEFORE] = topic->is_recorded[AFTER] = true;
+    }
+}
+
+static int order_of(double a, double b) { return (a < b) - (a > b); }
+
+static int item_compare(const void *first, const void *second) {
+    const Item *a = first, *b = second;
+    int order = order_of(fabs(item_change(a)), fabs(item_change(b)));
+    if (order == 0)
+        order = order_of(fabs(a->total[AFTER] - a->total[BEFORE]), fabs(b->total[AFTER] - b->total[BEFORE]));
+    return order ? order : order_of(b->name, a->name);
+}
+
+static int item_compare_effects(const void *first, const void *second) {
+    const Item *a = first, *b = second;
+    return a->effect != b->effect ? order_of(a->effect, b->effect) : order_of(b->name, a->name);
+}
+
+/* Profiles that keep no times are scaled by their whole weight. */
+static double scale_of(const Contrast *contrast) {
+    const Topic *functions = &contrast->topics[TOPIC_FUNCTION];
+    double sizes[SIDES] = {(double)contrast->durs[BEFORE], (double)contrast->durs[AFTER]};
+    for (int side = BEFORE; side < SIDES && (contrast->durs[BEFORE] == 0 || contrast->durs[AFTER] == 0); side++) {
+        sizes[side] = 0;
+        for (size_t path = 0; path < functions->self[side].count; path++)
+            sizes[side] += (double)functions->self[side].at[path];
+    }
+    return sizes[BEFORE] > 0 && sizes[AFTER] > 0 ? sizes[BEFORE] / sizes[AFTER] : 1;
+}
+
+void contrast_settle(Contrast *contrast, bool normalize) {
+    Topic *functions = &contrast->topics[TOPIC_FUNCTION];
+    contrast->scale = normalize ? scale_of(contrast) : 1;
+    if (functions->is_recorded[BEFORE] != functions->is_recorded[AFTER])
+        contrast->problem = "only one of them has such samples";
+    else if (topic_is_shared(functions) && (functions->units[BEFORE] != functions->units[AFTER] ||
+                                            strcmp(functions->kinds[BEFORE], functions->kinds[AFTER]) != 0))
+        contrast->problem = "their samples measure different things";
+    if (contrast->problem) functions->is_recorded[AFTER] = false;
+    for (TopicId id = 0; id < TOPIC_MODULE; id++)
+        if (topic_is_shared(&contrast->topics[id])) items_gather(contrast, id);
+    modules_gather(contrast);
+    metrics_gather(contrast);
+    for (TopicId id = 0; id < TOPIC_COUNT; id++) {
+        Topic *topic = &contrast->topics[id];
+        if (topic->items.count > 0)
+            qsort(topic->items.at, topic->items.count, sizeof(Item),
+                  id >= TOPIC_MODULE ? item_compare_effects : item_compare);
+    }
+}
+
+uint32_t contrast_path(const Contrast *contrast, TopicId id, const Item *item) {
+    const Topic *topic = &contrast->topics[id];
+    uint32_t best = NONE;
+    double best_change = 0;
+    for (uint32_t path = 0; path < topic->paths.table.count; path++) {
+        if (topic->paths.function[path] != item->name) continue;
+        double change = ((double)topic->self[AFTER].at[path] * side_scale(contrast, id, AFTER) -
+                         (double)topic->self[BEFORE].at[path]) *
+                        (item_change(item) < 0 ? -1 : 1);
+        if (change > best_change) best = path, best_change = change;
+    }
+    return best;
+}

@@ -1,0 +1,65 @@
+/* Two runs side by side. Each is taken in by itself, by the names of things, so that only one trace is open at a time.
+ */
+#pragma once
+
+#include "analysis/compare/metrics.h"
+
+typedef enum {
+    TOPIC_FUNCTION,
+    TOPIC_SLICE,
+    TOPIC_ALLOCATION,
+    TOPIC_EXCEPTION,
+    TOPIC_METHOD,
+    TOPIC_MODULE,
+    TOPIC_METRIC,
+    TOPIC_COUNT
+} TopicId;
+
+enum { BEFORE, AFTER, SIDES };
+
+/* Something with a name. */
+typedef struct {
+    Str name;
+    Unit unit;
+    double self[SIDES], total[SIDES], counts[SIDES];
+    double effect; /* its change beyond noise, as a share of its topic, and weighed against other topics */
+} Item;
+
+/* Amounts on call paths. A type or a method is the last frame of its path. */
+typedef struct {
+    StackTable paths; /* in the contrast's strings */
+    Map children;
+    IntVec self[SIDES], counts[SIDES]; /* by path */
+    Unit units[SIDES];
+    const char *kinds[SIDES]; /* of samples */
+    bool is_recorded[SIDES];
+    double row_weights[SIDES]; /* of one sample; 0 if amounts are exact */
+    VEC(Item) items;           /* greatest change first */
+} Topic;
+
+typedef struct {
+    Arena *arena;
+    Strings strings;
+    Measurement runs[SIDES];
+    int64_t durs[SIDES];
+    Topic topics[TOPIC_COUNT];
+    double scale;        /* by which what adds up in the second run is multiplied */
+    bool has_common;     /* some function, slice, type or method is in both */
+    const char *problem; /* why functions cannot be compared, or NULL */
+} Contrast;
+
+Contrast *contrast_new(Arena *arena);
+
+/* Needs PARTS_MEASURED. The inquiry's `weigh`, `kind` and `event` choose what functions are weighed by. */
+void contrast_take(Contrast *contrast, int side, const Inquiry *inquiry, bool weigh_given);
+
+/* With `normalize`, the second run is scaled to the length of the first. */
+void contrast_settle(Contrast *contrast, bool normalize);
+
+static inline bool topic_is_shared(const Topic *topic) {
+    return topic->is_recorded[BEFORE] && topic->is_recorded[AFTER];
+}
+static inline double item_change(const Item *item) { return item->self[AFTER] - item->self[BEFORE]; }
+
+/* The path ending in this item on which it changed most, or NONE. */
+uint32_t contrast_path(const Contrast *contrast, TopicId topic, const Item *item);

@@ -1,0 +1,43 @@
+/* The figures by which runs are compared, each from one trace's scope. docs/gate.md defines them. */
+#pragma once
+
+#include "analysis/inquiry.h"
+
+typedef struct {
+    const char *name;
+    Unit unit;
+    double floor; /* a change that is too small to matter, whatever the spread */
+    bool adds_up; /* it grows with the length of a run */
+} MetricDecl;
+
+/* NULL for one that the user defines. */
+const MetricDecl *metric_decl(const char *name);
+
+typedef struct {
+    const char *name;
+    double value;
+    bool is_silent; /* it is 0 because its events are absent, which may mean that they were not recorded */
+} Reading;
+
+typedef VEC(Reading) ReadingVec;
+typedef VEC(const char *) NameVec;
+
+/* All of it lies in the arena, and outlives the trace. */
+typedef struct {
+    const char *path, *os, *arch; /* the last two are "unknown" if the trace does not say */
+    int64_t lost_events;
+    const char *losses; /* in words; NULL if there are none */
+    ReadingVec readings;
+    NameVec modules; /* file names, sorted */
+} Measurement;
+
+#define PARTS_MEASURED (PARTS_ANALYSED & ~(Parts)(PART_COUNTERS | PART_TASKS))
+
+Measurement measure_run(Arena *arena, const Inquiry *inquiry);
+
+/* NULL if there is none. */
+const Reading *measurement_reading(const Measurement *measurement, const char *name);
+
+/* Sorts names and drops repeats, in any letter case. */
+void names_settle(NameVec *names);
+bool names_have(NameVec settled, const char *name);

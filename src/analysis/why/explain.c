@@ -1,0 +1,255 @@
+#include "analysis/why/explain.h"
+
+#include "analysis/profile/sites.h"
+#include "analysis/tally.h"
+#include "analysis/why/split.h"
+#include "model/sched.h"
+#include "model/threads.h"
+
+Explainer *explainer_new(Arena *arena, const Trace *trace) {
+    Explainer *explainer = ARENA_NEW(arena, Explainer);
+    *explainer = (Explainer){{inquiry_new(arena, trace), {arena}}, {arena}};
+    explainer->history.inquiry.scope = (Scope){INT64_MIN, INT64_MAX};
+    return explainer;
+}
+
+Stretch stretch_of_slice(const Trace *trace, uint32_t slice) {
+    uint32_t track = trace->slice.track_id[slice];
+    return (Stretch){trace->track.upid[track],
+                     trace->track.utid[track],
+                     {trace->slice.ts[slice], trace->slice.ts[slice] + trace->slice.dur[slice]}};
+}
+
+/* Of the first twin that has any, and up to the end of the last: what follows a wait says who ended it. */
+static IndexVec states_of(const Split *split) {
+    const ThreadStateTable *states = &split->trace->thread_state;
+    History *history = &split->explainer->history;
+    for (size_t i = 0; i < split->twins.count; i++) {
+        IndexVec rows = history_of_thread(history, split->arena, TABLE_THREAD_STATE, split->twins.at[i], split->span);
+        if (rows.count == 0) continue;
+        uint32_t first = rows.at[0], last = rows.at[rows.count - 1];
+        Span reach = {states->ts[first], MAX(split->span.end_ts, states->ts[last] + int_or(states->dur[last], 0))};
+        return history_of_thread(history, split->arena, TABLE_THREAD_STATE, split->twins.at[i], reach);
+    }
+    return (IndexVec){0};
+}
+
+static bool lasts_through(int64_t ts, int64_t dur, Span span) {
+    return dur != NULL_INT && ts < span.start_ts && ts + dur > span.end_ts;
+}
+
+/* A collection does not hold up a thread that waits for something else from before it until after it. */
+static bool waits_through(Split *split, bool has_states, Span pause) {
+    const Trace *trace = split->trace;
+    IndexVec locks = split_rows(split, TABLE_CONTENTION, pause), states = split_rows(split, TABLE_THREAD_STATE, pause);
+    for (size_t i = 0; i < locks.count; i++)
+        if (lasts_through(trace->contention.ts[locks.at[i]], trace->contention.dur[locks.at[i]], pause)) return true;
+    for (size_t i = 0; i < states.count; i++)
+        if (trace->thread_state.state[states.at[i]] >= STATE_ASLEEP &&
+            lasts_through(trace->thread_state.ts[states.at[i]], trace->thread_state.dur[states.at[i]], pause))
+            return true;
+    return !has_states && places_show_waiting(split, pause);
+}
+
+static void collections_claim(Split *split, uint32_t upid, bool has_states) {
+    const GcPauseTable *pauses = &split->trace->gc_pause;
+    for (size_t i = 1; i < split->twins.count && split->trace->process.pid[upid] == NULL_INT; i++)
+        upid = split->trace->thread.upid[split->twins.at[i]];
+    IndexVec rows = history_of_pauses(&split->explainer->history, split->arena, upid, split->span);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        int64_t ts = pauses->ts[row], dur = int_or(pauses->dur[row], 0);
+        Reason reason = reason_of(CAUSE_GC, SAID_OF_COLLECTION, STR_NULL);
+        reason.row = pauses->gc_id[row];
+        if (!waits_through(split, has_states, (Span){ts, ts + dur})) split_mark(split, ts, dur, reason);
+    }
+    split_claim(split, &split->unclaimed, NULL);
+}
+
+/* A thread that was preempted queues for the core that it lost, and one that was woken for the core that it gets. */
+static void ready_claim(Split *split, IndexVec rows) {
+    const Trace *trace = split->trace;
+    const ThreadStateTable *states = &trace->thread_state;
+    Reason reason = reason_of(CAUSE_RUNNABLE, SAID_IN, STR_NULL);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        if (!state_is_ready(states->state[row]) || states->dur[row] == NULL_INT) continue;
+        bool was_preempted = i > 0 && states->state[rows.at[i - 1]] == STATE_RUNNING;
+        Span rest = span_clip((Span){states->ts[row], states->ts[row] + states->dur[row]}, split->span);
+        IndexVec stays = history_of_core(&split->explainer->history, split->arena, states->utid[row],
+                                         was_preempted ? states->cpu[rows.at[i - 1]] : states->home_cpu[row], rest);
+        for (size_t k = 0; k < stays.count; k++) {
+            uint32_t stay = stays.at[k];
+            Span held = span_clip(
+                (Span){trace->sched.ts[stay], trace->sched.ts[stay] + stay_known_dur(&trace->sched, stay)}, rest);
+            if (span_dur(held) == 0) continue;
+            split_mark(split, rest.start_ts, held.start_ts - rest.start_ts, reason);
+            Reason by_holder = reason;
+            by_holder.other = trace->sched.utid[stay];
+            split_mark(split, held.start_ts, span_dur(held), by_holder);
+            rest.start_ts = held.end_ts;
+        }
+        split_mark(split, rest.start_ts, span_dur(rest), reason);
+    }
+    split_claim(split, &split->unclaimed, NULL);
+}
+
+static void locks_claim(Split *split) {
+    const ContentionTable *waits = &split->trace->contention;
+    IndexVec rows = split_rows(split, TABLE_CONTENTION, split->span);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        Reason reason = reason_of(CAUSE_LOCK, SAID_IN,
+                                  site_function(split->trace, site_in_own_code(split->trace, waits->stack_id[row])));
+        reason.other = waits->owner_utid[row];
+        split_mark(split, waits->ts[row], waits->dur[row], reason);
+    }
+    split_claim(split, &split->unclaimed, NULL);
+}
+
+static void compilations_claim(Split *split) {
+    const JitTable *methods = &split->trace->jit;
+    IndexVec rows = split_rows(split, TABLE_JIT, split->span);
+    for (size_t i = 0; i < rows.count; i++)
+        split_mark(split, methods->ts[rows.at[i]], methods->dur[rows.at[i]],
+                   reason_of(CAUSE_JIT, SAID_IN, methods->method[rows.at[i]]));
+    split_claim(split, &split->unclaimed, NULL);
+}
+
+static void running_claim(Split *split, IndexVec rows) {
+    const ThreadStateTable *states = &split->trace->thread_state;
+    for (size_t i = 0; i < rows.count; i++)
+        if (states->state[rows.at[i]] == STATE_RUNNING)
+            split_mark(split, states->ts[rows.at[i]], states->dur[rows.at[i]], (Reason){0});
+    SpanVec running = {0};
+    split_claim(split, &split->unclaimed, &running);
+    places_book_running(split, running);
+}
+
+static void operations_claim(Split *split) {
+    const Trace *trace = split->trace;
+    IndexVec faults = split_rows(split, TABLE_PAGE_FAULT, split->span),
+             operations = split_rows(split, TABLE_IO, split->span);
+    Reason reason = reason_of(CAUSE_IO, SAID_OF_OPERATION, STR_NULL);
+    for (size_t i = 0; i < faults.count; i++) {
+        reason.row = trace->page_fault.path[faults.at[i]];
+        split_mark(split, trace->page_fault.ts[faults.at[i]], trace->page_fault.dur[faults.at[i]], reason);
+    }
+    for (size_t i = 0; i < operations.count; i++) {
+        reason.place = trace->io.kind[operations.at[i]];
+        reason.row = trace->io.path[operations.at[i]];
+        split_mark(split, trace->io.ts[operations.at[i]], trace->io.dur[operations.at[i]], reason);
+    }
+    split_claim(split, &split->unclaimed, NULL);
+}
+
+static void waits_claim(Split *split, IndexVec rows) {
+    const ThreadStateTable *states = &split->trace->thread_state;
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        uint8_t state = states->state[row];
+        if (state < STATE_ASLEEP || states->dur[row] == NULL_INT) continue;
+        Reason reason = reason_of(state == STATE_BLOCKED ? CAUSE_IO : CAUSE_BLOCKED,
+                                  state == STATE_BLOCKED   ? SAID_OF_DISK_WAIT
+                                  : state == STATE_STOPPED ? SAID_OF_STOP
+                                                           : SAID_IN,
+                                  states->wait_reason[row]);
+        if (i + 1 < rows.count) reason.other = states->waker_utid[rows.at[i + 1]];
+        split_mark(split, states->ts[row], states->dur[row],
+                   places_of_wait(split, reason, (Span){states->ts[row], states->ts[row] + states->dur[row]}));
+    }
+    split_claim(split, &split->unclaimed, NULL);
+}
+
+/* Reasons that read alike are one share. */
+static ShareVec shares_gather(Split *split, Arena *arena) {
+    Interner texts = {split->arena};
+    ShareVec merged = {0}, sorted = {0};
+    for (size_t i = 0; i < split->shares.count; i++) {
+        Reason reason;
+        memcpy(&reason, split->reasons.items.at[i].at, sizeof reason);
+        Share share = split->shares.at[i];
+        share.detail = reason_text(split, reason);
+        uint32_t index = intern_add(&texts, bytes_of(text_format(split->arena, "%d%s", share.cause, share.detail)));
+        Share *same = VEC_AT(split->arena, &merged, index);
+        share.dur += same->dur;
+        if (span_dur(same->longest) > span_dur(share.longest)) share.longest = same->longest;
+        *same = share;
+    }
+    IndexVec order = {0};
+    int64_t *durs = ARENA_ARRAY(split->arena, int64_t, merged.count);
+    for (uint32_t i = 0; i < merged.count; i++) durs[i] = merged.at[i].dur, *VEC_ADD(split->arena, &order) = i;
+    rows_sort_descending(split->arena, &order, durs);
+    for (size_t i = 0; i < order.count; i++) {
+        Share *share = VEC_ADD(arena, &sorted);
+        *share = merged.at[order.at[i]];
+        share->detail = arena_copy(arena, bytes_of(share->detail));
+        share->own_size = strlen(share->detail);
+    }
+    return sorted;
+}
+
+ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
+    Arena *scratch = arena_new(arena);
+    Split split = {explainer,
+                   scratch,
+                   explainer->history.inquiry.trace,
+                   stretch.span,
+                   history_twins(&explainer->history, scratch, stretch.utid),
+                   .reasons.arena = scratch};
+    if (span_dur(stretch.span) > 0) *VEC_ADD(scratch, &split.unclaimed) = stretch.span;
+    IndexVec states = states_of(&split);
+    collections_claim(&split, stretch.upid, states.count > 0);
+    ready_claim(&split, states);
+    locks_claim(&split);
+    compilations_claim(&split);
+    running_claim(&split, states);
+    operations_claim(&split);
+    waits_claim(&split, states);
+    places_book_rest(&split);
+    ShareVec shares = shares_gather(&split, arena);
+    arena_free(scratch);
+    return shares;
+}
+
+/* The greatest share of the greatest cause, which gets the time of all that cause. */
+static Share leading_share(ShareVec shares) {
+    int64_t durs[CAUSE_COUNT] = {0};
+    for (size_t i = 0; i < shares.count; i++) durs[shares.at[i].cause] += shares.at[i].dur;
+    size_t best = 0;
+    for (size_t i = 1; i < shares.count; i++)
+        if (durs[shares.at[i].cause] > durs[shares.at[best].cause]) best = i;
+    Share share = shares.at[best];
+    share.dur = durs[share.cause];
+    return share;
+}
+
+LinkVec explain_chain(Explainer *explainer, Arena *arena, const Share *first) {
+    enum { MOST_LINKS = 8 };
+    const Trace *trace = explainer->history.inquiry.trace;
+    LinkVec chain = {0};
+    for (Share share = *first; chain.count < MOST_LINKS && share.cause != CAUSE_RUNNABLE && share.other_utid != NONE &&
+                               span_dur(share.longest) > 0;) {
+        Link link = {share.other_utid, share.longest};
+        for (size_t i = 0; i < chain.count; i++)
+            if (chain.at[i].utid == link.utid && span_dur(chain.at[i].span) == span_dur(link.span)) return chain;
+        share = link.share =
+            leading_share(explain(explainer, arena, (Stretch){trace->thread.upid[link.utid], link.utid, link.span}));
+        *VEC_ADD(arena, &chain) = link;
+    }
+    return chain;
+}
+
+ShareVec explain_with_chains(Explainer *explainer, Arena *arena, Stretch stretch) {
+    enum { MOST_CHAINS = 5 };
+    ShareVec shares = explain(explainer, arena, stretch);
+    for (size_t i = 0, told = 0; i < shares.count && told < MOST_CHAINS; i++) {
+        LinkVec chain = explain_chain(explainer, arena, &shares.at[i]);
+        told += chain.count > 0;
+        for (size_t k = 0; k < chain.count && (chain.at[k].share.cause != CAUSE_UNKNOWN || *chain.at[k].share.detail);
+             k++)
+            shares.at[i].detail =
+                text_format(arena, "%s, which was %s", shares.at[i].detail, share_phrase(arena, &chain.at[k].share));
+    }
+    return shares;
+}

@@ -1,0 +1,59 @@
+/* Splits a stretch of a thread's time into causes that add up to it exactly. docs/why.md gives the rules. */
+#pragma once
+
+#include "analysis/why/history.h"
+
+typedef struct {
+    Cause cause;
+    const char *detail; /* may be "" */
+    size_t own_size;    /* of that, without a chain */
+    int64_t dur;
+    uint32_t other_utid; /* that had the core, held the lock or ended the wait; or NONE */
+    Span longest;        /* of its stretches; empty for an estimate */
+} Share;
+
+typedef VEC(Share) ShareVec;
+
+/* It keeps what it has looked up, so that a second question costs only its own rows. */
+typedef struct {
+    History history;
+    Map periods; /* by source and kind of sample: into `period_durs` */
+    IntVec period_durs;
+} Explainer;
+
+/* Needs PART_WHY. It looks at the whole trace, whatever its scope. */
+Explainer *explainer_new(Arena *arena, const Trace *trace);
+
+typedef struct {
+    uint32_t upid, utid; /* the latter may be NONE */
+    Span span;
+} Stretch;
+
+Stretch stretch_of_slice(const Trace *trace, uint32_t slice);
+
+/* Greatest first. */
+ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch);
+
+/* What another thread mostly did during the longest wait for it. */
+typedef struct {
+    uint32_t utid;
+    Span span;
+    Share share;
+} Link;
+
+typedef VEC(Link) LinkVec;
+
+/* Empty unless the share is a wait for a known thread. It goes on for as long as that one mostly waited too. */
+LinkVec explain_chain(Explainer *explainer, Arena *arena, const Share *share);
+
+/* The same as explain(), with the chains of the greatest waits told in their details. */
+ShareVec explain_with_chains(Explainer *explainer, Arena *arena, Stretch stretch);
+
+/* "loader (30)" */
+const char *explainer_thread_name(Explainer *explainer, Arena *arena, uint32_t utid);
+
+/* "running in f", "waiting for a lock held by loader (30)" */
+const char *share_phrase(Arena *arena, const Share *share);
+
+const char *cause_name(Cause cause);
+const char *cause_phrase(Cause cause); /* the same with no detail */

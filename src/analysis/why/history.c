@@ -1,0 +1,121 @@
+#include "analysis/why/history.h"
+
+#include "analysis/slice_choice.h"
+#include "model/threads.h"
+
+enum { BLOCK_ROWS = 64 };
+
+struct RowList {
+    IndexVec rows;
+    IntVec reaches;          /* the latest end in each block of rows */
+    const int64_t *ts, *dur; /* the latter may be NULL */
+};
+
+static bool processes_are_twins(const Trace *trace, uint32_t a, uint32_t b) {
+    const ProcessTable *processes = &trace->process;
+    if (processes->source_id[a] == processes->source_id[b]) return a == b;
+    return (processes->pid[a] == processes->pid[b] || processes->pid[a] == NULL_INT || processes->pid[b] == NULL_INT) &&
+           span_dur(span_clip(recording_span(trace, processes->source_id[a]),
+                              recording_span(trace, processes->source_id[b]))) > 0;
+}
+
+IndexVec history_twins(History *history, Arena *arena, uint32_t utid) {
+    const Trace *trace = history->inquiry.trace;
+    const ThreadTable *threads = &trace->thread;
+    IndexVec twins = {0};
+    if (utid == NONE) return twins;
+    *VEC_ADD(arena, &twins) = utid;
+    for (uint32_t other = 0; trace->source.table.count > 1 && threads->tid[utid] > 0 && other < threads->table.count;
+         other++)
+        if (threads->tid[other] == threads->tid[utid] && threads->upid[other] != threads->upid[utid] &&
+            processes_are_twins(trace, threads->upid[other], threads->upid[utid]))
+            *VEC_ADD(arena, &twins) = other;
+    return twins;
+}
+
+static const void *cells_of(const Table *table, const char *name) {
+    uint32_t column = table_find_column(table->decl, name);
+    return column == NONE ? NULL : table_cells(table, column);
+}
+
+static inline int64_t row_end(const RowList *list, uint32_t row) {
+    return list->ts[row] + (list->dur ? int_or(list->dur[row], 0) : 0);
+}
+
+static inline void list_add(History *history, RowList *list, uint32_t row) {
+    Arena *arena = history->inquiry.arena;
+    if (list->rows.count % BLOCK_ROWS == 0) *VEC_ADD(arena, &list->reaches) = INT64_MIN;
+    int64_t *reach = &list->reaches.at[list->rows.count / BLOCK_ROWS];
+    *reach = MAX(*reach, row_end(list, row));
+    *VEC_ADD(arena, &list->rows) = row;
+}
+
+/* Returns whether it is new, and so has to be filled. */
+static bool list_find(History *history, TableId id, uint64_t key, RowList **list) {
+    uint32_t *index = map_at(&history->indexes, id, key);
+    if (*index != NONE) {
+        *list = history->lists.at[*index];
+        return false;
+    }
+    const Table *table = trace_table(history->inquiry.trace, id);
+    *index = (uint32_t)history->lists.count;
+    *VEC_ADD(history->inquiry.arena, &history->lists) = *list = ARENA_NEW(history->inquiry.arena, RowList);
+    **list = (RowList){.ts = cells_of(table, "ts"), cells_of(table, "dur")};
+    return true;
+}
+
+static IndexVec list_search(const RowList *list, Arena *arena, Span span) {
+    IndexVec found = {0};
+    for (size_t block = 0; block < list->reaches.count; block++) {
+        if (list->reaches.at[block] < span.start_ts) continue;
+        for (size_t i = block * BLOCK_ROWS; i < MIN((block + 1) * BLOCK_ROWS, list->rows.count); i++) {
+            uint32_t row = list->rows.at[i];
+            if (list->ts[row] > span.end_ts) return found;
+            if (row_end(list, row) >= span.start_ts) *VEC_ADD(arena, &found) = row;
+        }
+    }
+    return found;
+}
+
+IndexVec history_of_thread(History *history, Arena *arena, TableId id, uint32_t utid, Span span) {
+    const Trace *trace = history->inquiry.trace;
+    const Table *table = trace_table(trace, id);
+    RowList *list;
+    if (!list_find(history, id, utid, &list)) return list_search(list, arena, span);
+    if (id == TABLE_SLICE) {
+        SliceChoice choice = slice_choice_new(&history->inquiry, false);
+        for (uint32_t row = 0; row < table->count; row++)
+            if (trace->track.utid[trace->slice.track_id[row]] == utid && slice_is_chosen(&choice, row))
+                list_add(history, list, row);
+    } else {
+        const uint32_t *owners = cells_of(table, "utid");
+        for (uint32_t row = 0; row < table->count; row++)
+            if (owners[row] == utid) list_add(history, list, row);
+    }
+    return list_search(list, arena, span);
+}
+
+IndexVec history_of_core(History *history, Arena *arena, uint32_t utid, uint16_t cpu, Span span) {
+    const Trace *trace = history->inquiry.trace;
+    const SchedTable *stays = &trace->sched;
+    uint32_t source = trace->process.source_id[trace->thread.upid[utid]];
+    RowList *list;
+    if (list_find(history, TABLE_SCHED, pair_key(source, cpu), &list))
+        for (uint32_t row = 0; row < stays->table.count; row++)
+            if (stays->cpu[row] == cpu && stays->utid[row] != NONE && !stays->contradicted[row] &&
+                trace->process.source_id[trace->thread.upid[stays->utid[row]]] == source)
+                list_add(history, list, row);
+    return list_search(list, arena, span);
+}
+
+IndexVec history_of_pauses(History *history, Arena *arena, uint32_t upid, Span span) {
+    const Trace *trace = history->inquiry.trace;
+    const GcPauseTable *pauses = &trace->gc_pause;
+    RowList *list;
+    if (list_find(history, TABLE_GC_PAUSE, upid, &list))
+        for (uint32_t row = 0; row < pauses->table.count; row++)
+            if (pauses->upid[row] == upid || (trace->process.pid[upid] == trace->process.pid[pauses->upid[row]] &&
+                                              processes_are_twins(trace, upid, pauses->upid[row])))
+                list_add(history, list, row);
+    return list_search(list, arena, span);
+}

@@ -1,0 +1,28 @@
+/* What one thread or core did around some time, from any of the sources that saw it. Each list of rows is made when it
+ * is first needed, by one pass over its table. */
+#pragma once
+
+#include "analysis/inquiry.h"
+#include "model/scope.h"
+
+typedef struct RowList RowList;
+
+/* Ready for use once `inquiry` and the arena of `indexes` are set. Valid until the tables change. */
+typedef struct {
+    Inquiry inquiry; /* of the whole trace */
+    Map indexes;     /* by table and thread or core */
+    VEC(RowList *) lists;
+} History;
+
+/* The thread, and those of other recordings of the same time that have its ids. */
+IndexVec history_twins(History *history, Arena *arena, uint32_t utid);
+
+/* The rows of `thread_state`, `sample`, `slice`, `contention`, `jit`, `io` or `page_fault` that meet the span, in time
+ * order. Slices are the program's own. */
+IndexVec history_of_thread(History *history, Arena *arena, TableId table, uint32_t utid, Span span);
+
+/* The same of `sched`, for a core of the thread's recording. */
+IndexVec history_of_core(History *history, Arena *arena, uint32_t utid, uint16_t cpu, Span span);
+
+/* The same of `gc_pause`, for a process in any recording. */
+IndexVec history_of_pauses(History *history, Arena *arena, uint32_t upid, Span span);

@@ -1,0 +1,151 @@
+/* Chooses what to explain. */
+#include <strings.h>
+
+#include "analysis/frames/series.h"
+#include "analysis/slice_choice.h"
+#include "analysis/tally.h"
+#include "analysis/why/why.h"
+#include "base/spelling.h"
+#include "model/threads.h"
+
+/* A frame that names no thread is taken for its process's main one. */
+static Stretch stretch_of_frame(const Trace *trace, uint32_t frame) {
+    Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame], frame_span(trace, frame)};
+    if (stretch.utid == NONE && trace->frame.slice_id[frame] != NONE)
+        stretch.utid = stretch_of_slice(trace, trace->frame.slice_id[frame]).utid;
+    for (uint32_t utid = 0; utid < trace->thread.table.count && stretch.utid == NONE; utid++)
+        if (trace->thread.upid[utid] == stretch.upid &&
+            strcmp(trace_text(trace, trace->thread.role[utid]), "main") == 0)
+            stretch.utid = utid;
+    return stretch;
+}
+
+static bool frame_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
+    const Trace *trace = inquiry->trace;
+    RankedVec worst = series_worst(inquiry);
+    if (worst.count == 0 && inquiry->frame_plus_1)
+        guard_raise(STATUS_INPUT, "the trace has no frames; --frame-slice NAME makes them of any slice");
+    if (worst.count == 0) return false;
+    uint32_t row = worst.at[0].row;
+    *why = (Why){why->explainer,
+                 "frame",
+                 STR_NULL,
+                 trace->frame.number[row],
+                 trace->frame.slice_id[row],
+                 stretch_of_frame(trace, row)};
+    for (uint32_t other = 0; other < trace->frame.table.count; other++)
+        why->instances += trace->frame.upid[other] == trace->frame.upid[row] &&
+                          trace->frame.kind[other] == trace->frame.kind[row] &&
+                          scope_meets(&inquiry->scope, trace->frame.ts[other], trace->frame.dur[other]);
+    *median = stretch_of_frame(trace, worst.at[0].median);
+    const GrowthVec *grown = growth_find(inquiry, worst.at, 1);
+    if (grown->count > 0) why->grown = grown->at[0];
+    return true;
+}
+
+static _Noreturn void fail_no_slice(const Inquiry *inquiry) {
+    const SliceTable *slices = &inquiry->trace->slice;
+    bool *is_offered = ARENA_ARRAY(inquiry->arena, bool, inquiry->trace->strings.utf8.items.count + 1);
+    Spelling spelling = spelling_new(inquiry->name);
+    for (uint32_t row = 0; row < slices->table.count; row++) {
+        if (!is_offered[slices->name[row]]) spelling_offer(&spelling, trace_text(inquiry->trace, slices->name[row]));
+        is_offered[slices->name[row]] = true;
+    }
+    bool is_slip = spelling.best && strcasecmp(spelling.best, inquiry->name) != 0;
+    guard_raise(STATUS_INPUT,
+                text_format(inquiry->arena, "no slice%s is named '%s'; %s",
+                            scope_is_narrowed(&inquiry->scope) ? " in that part of the trace" : "", inquiry->name,
+                            is_slip ? text_format(inquiry->arena, "did you mean '%s'?", spelling.best)
+                                    : "`weft slices` lists them"));
+}
+
+/* Unless it is asked for, one that has no thread, that never ended or that is the kernel's says little. */
+static uint32_t slice_longest(const Inquiry *inquiry) {
+    const Trace *trace = inquiry->trace;
+    const SliceTable *slices = &trace->slice;
+    SliceChoice choice = slice_choice_new(inquiry, inquiry->name != NULL);
+    Str system_call = strings_find(&trace->strings, bytes_of("syscall"));
+    uint32_t best[2] = {NONE, NONE};
+    int64_t best_durs[2] = {-1, -1};
+    for (uint32_t row = 0; row < slices->table.count; row++) {
+        if (slices->dur[row] <= best_durs[true] || !slice_is_chosen(&choice, row)) continue;
+        bool tells = !slices->repaired[row] &&
+                     (inquiry->name || (trace->track.utid[slices->track_id[row]] != NONE && slices->dur[row] > 0 &&
+                                        (!system_call || slices->category[row] != system_call)));
+        if (slices->dur[row] > best_durs[tells]) best[tells] = row, best_durs[tells] = slices->dur[row];
+    }
+    return best[true] != NONE ? best[true] : best[false];
+}
+
+static bool slice_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
+    const Trace *trace = inquiry->trace;
+    uint32_t slice = slice_longest(inquiry);
+    if (slice == NONE && inquiry->name) fail_no_slice(inquiry);
+    if (slice == NONE) return false;
+    *why = (Why){why->explainer, "slice", trace->slice.name[slice], NULL_INT, slice, stretch_of_slice(trace, slice)};
+    SliceChoice choice = slice_choice_new(inquiry, true);
+    IndexVec alike = {0};
+    for (uint32_t row = 0; row < trace->slice.table.count; row++)
+        if (trace->slice.name[row] == why->name && slice_is_chosen(&choice, row))
+            *VEC_ADD(inquiry->arena, &alike) = row;
+    rows_sort_descending(inquiry->arena, &alike, trace->slice.dur);
+    why->instances = (int64_t)alike.count;
+    *median = stretch_of_slice(trace, alike.at[alike.count / 2]);
+    return true;
+}
+
+/* The same id in several recordings is one thread. */
+static bool range_choose(const Inquiry *inquiry, Why *why) {
+    const Trace *trace = inquiry->trace;
+    const ThreadTable *threads = &trace->thread;
+    uint32_t utid = NONE;
+    Span life = SPAN_UNSEEN;
+    for (uint32_t other = 0; other < threads->table.count; other++) {
+        if (!scope_has_thread(&inquiry->scope, other)) continue;
+        if (utid != NONE && threads->tid[other] != threads->tid[utid])
+            guard_raise(STATUS_USAGE,
+                        text_format(inquiry->arena, "--thread matches several, such as %s and %s; give one id",
+                                    explainer_thread_name(why->explainer, inquiry->arena, utid),
+                                    explainer_thread_name(why->explainer, inquiry->arena, other)));
+        if (utid == NONE ||
+            (threads->last_ts[utid] < inquiry->scope.start_ts && threads->first_ts[other] <= inquiry->scope.end_ts))
+            utid = other;
+        life = span_join(life, (Span){threads->first_ts[other], threads->last_ts[other]});
+    }
+    if (utid == NONE) return false;
+    *why =
+        (Why){why->explainer, "range",
+              STR_NULL,       NULL_INT,
+              NONE,           {threads->upid[utid], utid, scope_is_timed(&inquiry->scope) ? scope_span(trace) : life},
+              .instances = 1};
+    return true;
+}
+
+static void durs_add(int64_t *durs, ShareVec shares) {
+    for (size_t i = 0; i < shares.count; i++) durs[shares.at[i].cause] += shares.at[i].dur;
+}
+
+const Why *why_find(const Inquiry *inquiry, bool of_range) {
+    Why *why = ARENA_NEW(inquiry->arena, Why);
+    why->explainer = explainer_new(inquiry->arena, inquiry->trace);
+    Stretch median = {0};
+    bool is_found = inquiry->name ? slice_choose(inquiry, why, &median)
+                    : of_range && !inquiry->frame_plus_1
+                        ? range_choose(inquiry, why)
+                        : frame_choose(inquiry, why, &median) || slice_choose(inquiry, why, &median);
+    if (!is_found) return NULL;
+    durs_add(why->durs, why->shares = explain_with_chains(why->explainer, inquiry->arena, why->stretch));
+    for (size_t i = 0; i < why->shares.count && why->chain.count == 0; i++)
+        why->chain = explain_chain(why->explainer, inquiry->arena, &why->shares.at[i]);
+    History *history = &why->explainer->history;
+    IndexVec twins = history_twins(history, inquiry->arena, why->stretch.utid);
+    for (size_t i = 0; i < twins.count; i++)
+        why->has_states |=
+            history_of_thread(history, inquiry->arena, TABLE_THREAD_STATE, twins.at[i], why->stretch.span).count > 0;
+    why->median_dur = why->instances > 1 ? span_dur(median.span) : NULL_INT;
+    if (why->instances > 1)
+        durs_add(why->median_durs, why->median_shares = explain(why->explainer, inquiry->arena, median));
+    return why;
+}
+
+const Why *why_of(const Inquiry *inquiry) { return inquiry->state ? inquiry->state : why_find(inquiry, false); }

@@ -1,0 +1,156 @@
+#include "analysis/compare/tolerance.h"
+#include "base/lines.h"
+#include "base/system.h"
+#include "cli/commands/gate.h"
+#include "cli/signals.h"
+#include "model/value_text.h"
+
+static Status metric_define(Run *run, Baseline *baseline, const char *given, Error *error) {
+    Bytes sql = bytes_of(given), name = bytes_trim(bytes_split(&sql, '='));
+    Metric metric = {.higher_is_better = bytes_cut_suffix(&name, ":higher")};
+    bytes_cut_suffix(&name, ":lower");
+    metric.name = arena_copy(run->arena, name);
+    metric.sql = arena_copy(run->arena, sql);
+    metric.unit = text_ends_with(metric.name, "_dur")     ? UNIT_DUR
+                  : text_ends_with(metric.name, "_bytes") ? UNIT_BYTES
+                                                          : UNIT_RATE;
+    if (name.size == 0 || sql.size == 0 || strpbrk(metric.name, " \t\n:*?,") || !text_is_utf8(name))
+        return error_set(error, STATUS_USAGE,
+                         "--metric takes NAME=SQL, such as 'draws=select count(*) from slice', not '%s'", given);
+    if (metric_decl(metric.name) || strcmp(metric.name, "modules") == 0)
+        return error_set(error, STATUS_USAGE, "--metric: %s is one of Weft's own; give yours another name",
+                         metric.name);
+    return baseline_define(baseline, metric, "--metric", error);
+}
+
+/* Earlier baselines come first, since they say what to measure. Sets `is_taken` for them. */
+static Status earlier_take(Run *run, Baseline *baseline, bool *is_taken, Error *error) {
+    const LoadRequest *load = &run->options.load;
+    VEC(Baseline) earlier = {0};
+    Status status = STATUS_OK;
+    for (size_t i = 0; i < load->path_count && status == STATUS_OK; i++) {
+        Bytes file;
+        if (!system_is_file(load->paths[i]) ||
+            (status = gate_read_file(run, load->paths[i], &file, error)) != STATUS_OK ||
+            !(is_taken[i] = baseline_probe(file) && !format_probe(file)))
+            continue;
+        Baseline *one = VEC_AT(run->arena, &earlier, i);
+        one->arena = run->arena;
+        status = baseline_read(one, file, load->paths[i], error);
+        if (status == STATUS_OK) status = gate_adopt_settings(run, one, load->paths[i], error);
+        if (status == STATUS_OK) status = baseline_take_over(baseline, one, load->paths[i], error);
+    }
+    gate_keep_settings(run, baseline);
+    for (size_t i = 0; i < earlier.count && status == STATUS_OK; i++)
+        for (size_t k = 0; k < baseline->settings.count && is_taken[i]; k++)
+            if (!baseline_setting(&earlier.at[i], baseline->settings.at[k].name))
+                return error_set(error, STATUS_INPUT, "%s: its runs were measured with no --%s, not with %s",
+                                 load->paths[i], baseline->settings.at[k].name, baseline->settings.at[k].value);
+    return status;
+}
+
+static Status traces_take(Run *run, Baseline *baseline, const bool *is_taken, Error *error) {
+    const LoadRequest *load = &run->options.load;
+    for (size_t i = 0; i < load->path_count; i++) {
+        Measurement measurement;
+        if (is_taken[i]) continue;
+        Status status = gate_measure(run, &load->paths[i], baseline, &measurement, error);
+        if (status == STATUS_OK) status = baseline_add_run(baseline, &measurement, error);
+        if (status != STATUS_OK) return status;
+    }
+    return STATUS_OK;
+}
+
+static Status metrics_check(Run *run, const Baseline *baseline, Error *error) {
+    if (baseline->metrics.count == 0 && baseline->modules.count == 0)
+        return error_set(
+            error, STATUS_INPUT,
+            "the runs have nothing that Weft measures by itself; add a metric, such as --metric 'work_dur=select sum(self_dur) from slice', or --frame-slice NAME");
+    for (size_t i = 0; i < baseline->metrics.count; i++) {
+        const Metric *metric = &baseline->metrics.at[i];
+        size_t known = 0;
+        for (size_t k = 0; k < metric->values.count; k++) known += isnan(metric->values.at[k]) ? 0 : 1;
+        if (known == 0)
+            return error_set(
+                error, STATUS_INPUT,
+                "the metric %s has a value in no run; it needs a trace in which its SQL gives a number, and total() gives 0 for no rows",
+                metric->name);
+        if (known < baseline->runs.count)
+            meter_say(
+                run->meter, run->arena, "warning",
+                text_format(run->arena,
+                            "%s is in only %zu of %zu runs, and a check needs it in each; were they recorded alike?",
+                            metric->name, known, baseline->runs.count));
+    }
+    if (baseline->runs.count < LEAST_RUNS)
+        meter_say(run->meter, run->arena, "warning",
+                  text_format(run->arena,
+                              "only %zu run%s: with fewer than three, tolerances are guesses. Ten is a good number.",
+                              baseline->runs.count, plural((int64_t)baseline->runs.count)));
+    return STATUS_OK;
+}
+
+static Status baseline_make(Run *run, Baseline *baseline, Error *error) {
+    bool *is_taken = ARENA_ARRAY(run->arena, bool, run->options.load.path_count);
+    Status status = earlier_take(run, baseline, is_taken, error);
+    if (status == STATUS_OK && (!baseline->name || !*baseline->name))
+        return error_set(error, STATUS_USAGE, "baseline needs the name of its test, as in --name startup");
+    for (size_t i = 0; i < run->options.repeated.count && status == STATUS_OK; i++)
+        if (run->options.repeated.at[i].id == OPTION_METRIC)
+            status = metric_define(run, baseline, run->options.repeated.at[i].value, error);
+    if (status == STATUS_OK) status = traces_take(run, baseline, is_taken, error);
+    if (status == STATUS_OK) status = gate_override(run, baseline, error);
+    if (status == STATUS_OK) status = metrics_check(run, baseline, error);
+    if (status == STATUS_OK) baseline_settle(baseline);
+    return status;
+}
+
+static void summary_show(Run *run, const Baseline *baseline, const char *path) {
+    static const SheetColumn columns[] = {{"metric"},
+                                          {"unit", UNIT_NONE, SHOW_DETAIL},
+                                          {"mean", UNIT_OF_ROW},
+                                          {"tolerance", UNIT_OF_ROW},
+                                          {"tolerance_share", UNIT_SHARE, .heading = "%"}};
+    Sheet *sheet = SHEET_NEW(run->arena, columns, SIZE_MAX);
+    for (size_t i = 0; i < baseline->metrics.count; i++) {
+        const Metric *metric = &baseline->metrics.at[i];
+        SHEET_ADD(sheet, value_text(metric->name), value_text(unit_name(metric->unit)),
+                  value_in_unit(metric->mean, metric->unit), value_in_unit(metric_tolerance(metric), metric->unit),
+                  value_in_unit(metric_tolerance(metric) / fabs(metric->mean), UNIT_RATE));
+    }
+    if (run->options.format == FORMAT_TEXT)
+        output_paragraph(run->out, STYLE_STRONG, 0,
+                         text_format(run->arena, "Wrote %s: %zu run%s of %s, with %zu metric%s and %zu module%s.", path,
+                                     baseline->runs.count, plural((int64_t)baseline->runs.count), baseline->name,
+                                     baseline->metrics.count, plural((int64_t)baseline->metrics.count),
+                                     baseline->modules.count, plural((int64_t)baseline->modules.count)));
+    if (sheet->row_count > 0 || run->options.format != FORMAT_TEXT) output_sheet(run->out, "metrics", sheet, NULL);
+    output_finish(run->out);
+}
+
+static Status baseline_drive(Run *run, Error *error) {
+    Baseline baseline = {run->arena, run->options.given[OPTION_TEST]};
+    const char *path = run->options.given[OPTION_OUTPUT];
+    Outfile *file;
+    Status status = baseline_make(run, &baseline, error);
+    if (status != STATUS_OK || (status = outfile_open(run->arena, path, &file, error)) != STATUS_OK) return status;
+    signals_remove_on_exit(file->temporary);
+    Text text = {.arena = run->arena};
+    baseline_write(&baseline, &text);
+    outfile_write(file, text_bytes(&text));
+    bool is_file = file->temporary;
+    if ((status = outfile_commit(file, error)) == STATUS_OK && is_file) summary_show(run, &baseline, path);
+    return status;
+}
+
+const Command command_baseline = {
+    "baseline",
+    "Measure several runs of a test, for `weft check`",
+    .about =
+        "Each RUN is a trace, measured by itself, or an earlier baseline, whose runs are taken over; -o may name that same file. Options that narrow the runs, such as --process, are stored for the check.",
+    .example = "weft baseline run*.nettrace --name startup --process app -o startup.json",
+    .operands = "RUN...",
+    .options = OPTION_BIT(TEST) | OPTION_BIT(METRIC) | OPTION_BIT(TOLERANCE),
+    .loads_itself = true,
+    .drive = baseline_drive,
+};

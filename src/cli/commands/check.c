@@ -1,0 +1,70 @@
+#include "analysis/compare/verdicts.h"
+#include "base/system.h"
+#include "cli/commands/gate.h"
+#include "cli/sections.h"
+#include "cli/verdict_formats.h"
+
+static Status check_prepare(Run *run, Error *error) {
+    const char *path = run->options.given[OPTION_BASELINE], *output = run->options.given[OPTION_OUTPUT];
+    if (!path) return error_set(error, STATUS_USAGE, "check needs --baseline FILE; `weft baseline` makes one");
+    if (output && system_same_file(output, path))
+        return error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", output);
+    Baseline *baseline = run->state = ARENA_NEW(run->arena, Baseline);
+    baseline->arena = run->arena;
+    Bytes file;
+    Status status = gate_read_file(run, path, &file, error);
+    if (status == STATUS_OK) status = baseline_read(baseline, file, path, error);
+    if (status == STATUS_OK) status = gate_adopt_settings(run, baseline, path, error);
+    if (status == STATUS_OK) status = gate_override(run, baseline, error);
+    return status == STATUS_OK ? run_check_output(run, output, error) : status;
+}
+
+static const char *check_headline(const Inquiry *inquiry) { return judgement_sentence(inquiry->arena, inquiry->state); }
+
+static void notes_show(Run *run) {
+    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
+    const Sheet *notes = verdicts_notes(&all);
+    for (size_t row = 0; row < notes->row_count; row++)
+        output_paragraph(run->out, STYLE_WARNING, 0, sheet_text(notes, row, "note"));
+}
+
+static Status check_show(Run *run, Error *error) {
+    const Baseline *baseline = run->state;
+    const LoadRequest *load = &run->options.load;
+    Measurement *runs = ARENA_ARRAY(run->arena, Measurement, load->path_count);
+    for (size_t i = 0; i < load->path_count; i++) {
+        Status status = gate_measure(run, &load->paths[i], baseline, &runs[i], error);
+        if (status == STATUS_OK) status = baseline_agree(baseline, run->options.given[OPTION_TEST], &runs[i], error);
+        if (status != STATUS_OK) return status;
+    }
+    const Judgement *judgement = run->inquiry.state = judge(run->arena, baseline, runs, load->path_count);
+    bool is_shown = run_wants_prose(run) && !run->options.given[OPTION_OUTPUT];
+    if (judgement->worst <= VERDICT_NEW)
+        error_set(&run->verdict, judgement->worst == VERDICT_MISSING ? STATUS_INPUT : STATUS_FAILED, "%s",
+                  is_shown && judgement->worst != VERDICT_MISSING ? "" : judgement_sentence(run->arena, judgement));
+    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
+    if (run->options.format <= FORMAT_JSON) return sections_show(run, error);
+    (run->options.format == FORMAT_MARKDOWN ? verdicts_write_markdown : verdicts_write_junit)(&all, &run->out->text);
+    return STATUS_OK;
+}
+
+const Command command_check = {
+    "check",
+    "Hold new runs against a baseline, and fail if they got worse",
+    .about =
+        "The status is 1 for a regression or a module that the baseline never loaded, 3 if the runs cannot be judged, and else 0. Several runs are averaged.",
+    .example = "weft check new.nettrace --baseline startup.json --format markdown",
+    .operands = "RUN...",
+    .options = OPTION_BIT(BASELINE) | OPTION_BIT(TEST) | OPTION_BIT(TOLERANCE),
+    .more_formats = "|markdown|junit",
+    .loads_itself = true,
+    .prepare = check_prepare,
+    .headline = check_headline,
+    .picture = notes_show,
+    .sections = (const Section[]){{"summary", "The result", verdicts_summary, NOT_IN_TEXT},
+                                  {"metrics", "Metrics", verdicts_metrics, MAIN_TABLE, .text_rows = 200},
+                                  {"modules", "Modules that came or went", verdicts_modules, .text_rows = 40},
+                                  {"notes", "Lost events, and other doubts", verdicts_notes, NOT_IN_TEXT},
+                                  {0}},
+    .show = check_show,
+};

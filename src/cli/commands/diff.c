@@ -1,0 +1,78 @@
+#include "analysis/compare/changes.h"
+#include "cli/commands/weights.h"
+#include "cli/sections.h"
+#include "model/value_text.h"
+
+static Status diff_prepare(Run *run, Error *error) {
+    if (run->options.load.path_count != SIDES)
+        return error_set(
+            error, STATUS_USAGE,
+            "diff takes two traces, the one before and the one after; put the files of one run in a folder");
+    Status status = run_check_output(run, run->options.given[OPTION_OUTPUT], error);
+    return status == STATUS_OK ? weights_prepare(run, error) : status;
+}
+
+static void notes_show(Run *run) {
+    const Contrast *contrast = run->inquiry.state;
+    Arena *arena = run->arena;
+    if (contrast->problem)
+        output_paragraph(run->out, STYLE_WARNING, 0,
+                         text_format(arena, "Functions are not compared: %s.", contrast->problem));
+    for (int side = BEFORE; side < SIDES; side++)
+        if (contrast->runs[side].losses)
+            output_paragraph(run->out, STYLE_WARNING, 0,
+                             text_format(arena, "In %s, %s.", contrast->runs[side].path, contrast->runs[side].losses));
+    if (contrast->durs[BEFORE] == 0 || contrast->durs[AFTER] == 0) return;
+    double ratio = (double)contrast->durs[AFTER] / (double)contrast->durs[BEFORE];
+    output_paragraph(run->out, STYLE_FAINT, 0,
+                     text_format(arena, "The runs are %s and %s long%s.", label_dur(contrast->durs[BEFORE]).text,
+                                 label_dur(contrast->durs[AFTER]).text,
+                                 run->options.given[OPTION_NORMALIZE]
+                                     ? ", and the second's sums are scaled to the first's length"
+                                 : ratio > 1.25 || ratio < 0.8 ? "; if they did not do the same work, add --normalize"
+                                                               : ""));
+}
+
+static Status diff_show(Run *run, Error *error) {
+    Contrast *contrast = contrast_new(run->arena);
+    for (int side = BEFORE; side < SIDES; side++) {
+        Run one;
+        Status status = run_load_one(run, &run->options.load.paths[side], PARTS_MEASURED, &one, error);
+        if (status != STATUS_OK || (status = weights_check_event(&one.inquiry, error)) != STATUS_OK) return status;
+        contrast_take(contrast, side, &one.inquiry, run->options.given[OPTION_WEIGHT]);
+        arena_free(one.arena);
+    }
+    contrast_settle(contrast, run->options.given[OPTION_NORMALIZE]);
+    run->inquiry.state = contrast;
+    if (run->options.format != FORMAT_FOLDED) return sections_show(run, error);
+    if (changes_write_folded(contrast, &run->out->text)) return STATUS_OK;
+    return error_set(error, STATUS_INPUT, "the two traces have no stacks to compare: %s",
+                     contrast->problem ? contrast->problem : "they need samples, or slices");
+}
+
+const Command command_diff = {
+    "diff",
+    "What changed between two runs",
+    .about =
+        "Things are matched by name. The first table ranks the changes of all kinds that stand out from noise, each by its share of its own kind. "
+        "Functions are weighed as in `weft top`, but by managed samples where there are any. --format folded is for differential flame graphs.",
+    .example = "weft diff before.nettrace after.nettrace --normalize",
+    .operands = "BEFORE AFTER",
+    .options = WEIGHT_OPTIONS | OPTION_BIT(NORMALIZE),
+    .more_formats = "|folded",
+    .loads_itself = true,
+    .prepare = diff_prepare,
+    .headline = changes_sentence,
+    .picture = notes_show,
+    .sections = (const Section[]){{"runs", "The two runs", changes_runs, NOT_IN_TEXT},
+                                  {"changes", "Largest effects", changes_leading, MAIN_TABLE, .text_rows = 8},
+                                  {"metrics", "Metrics", changes_metrics, .text_rows = 20},
+                                  {"functions", "Functions", changes_functions, .text_rows = 8},
+                                  {"slices", "Slices", changes_slices, .text_rows = 8},
+                                  {"allocations", "Allocated types", changes_allocations, .text_rows = 5},
+                                  {"exceptions", "Exceptions", changes_exceptions, .text_rows = 5},
+                                  {"methods", "Compiled methods", changes_methods, .text_rows = 5},
+                                  {"modules", "Modules", changes_modules},
+                                  {0}},
+    .show = diff_show,
+};

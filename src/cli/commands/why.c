@@ -1,0 +1,141 @@
+#include "cli/commands/why.h"
+
+#include <inttypes.h>
+
+#include "analysis/profile/sites.h"
+#include "base/units.h"
+#include "cli/sections.h"
+#include "model/value_text.h"
+
+static Status why_prepare(Run *run, Error *error) {
+    if (run->options.given[OPTION_SLICE] && run->options.given[OPTION_FRAME])
+        return error_set(error, STATUS_USAGE, "give --slice or --frame, not both");
+    return STATUS_OK;
+}
+
+static void subject_add(const Inquiry *inquiry, const Why *why, Text *text) {
+    const Trace *trace = inquiry->trace;
+    Span span = why->stretch.span;
+    int64_t origin_ts = trace->trace_bounds.start_ts[0];
+    const char *thread =
+        why->stretch.utid == NONE ? "" : explainer_thread_name(why->explainer, inquiry->arena, why->stretch.utid);
+    if (strcmp(why->what, "range") == 0) {
+        text_addf(text, "From %s, %s spent %s", label_seconds(span.start_ts - origin_ts, 3).text, thread,
+                  label_dur(span_dur(span)).text);
+        return;
+    }
+    if (why->number != NULL_INT)
+        text_addf(text, "Frame %" PRId64, why->number);
+    else
+        text_add(text, why->name ? function_short_name(inquiry->arena, trace_text(trace, why->name))
+                                 : "A slice with no name");
+    text_addf(text, ", at %s%s%s, took %s", label_seconds(span.start_ts - origin_ts, 3).text, *thread ? " on " : "",
+              thread, label_dur(span_dur(span)).text);
+    if (why->instances > 1) text_addf(text, " against a median of %s", label_dur(why->median_dur).text);
+}
+
+/* Where there is a median, what counts is what grew. A cause is told by its greatest detail. */
+const char *why_sentence(const Inquiry *inquiry, const Why *why) {
+    enum { MOST_CAUSES = 3, MOST_WEIGHED = 200 };
+    Text text = {.arena = inquiry->arena};
+    subject_add(inquiry, why, &text);
+    int64_t whole_dur = span_dur(why->stretch.span), extras[CAUSE_COUNT];
+    bool by_growth = why->instances > 1 && whole_dur - why->median_dur > whole_dur / 5;
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        extras[cause] = why->durs[cause] - (by_growth ? why->median_durs[cause] : 0);
+    for (int told = 0; told < MOST_CAUSES; told++) {
+        Cause cause = 0;
+        for (Cause other = 1; other < CAUSE_COUNT; other++) cause = extras[other] > extras[cause] ? other : cause;
+        if (extras[cause] <= (told ? whole_dur / 10 : 0)) break;
+        extras[cause] = 0;
+        const Share *best = NULL;
+        int64_t best_dur = INT64_MIN;
+        for (size_t i = 0, weighed = 0; i < why->shares.count && weighed < MOST_WEIGHED; i++) {
+            if (why->shares.at[i].cause != cause) continue;
+            int64_t dur = why->shares.at[i].dur - (by_growth ? why_median_share_dur(why, &why->shares.at[i]) : 0);
+            if (dur > best_dur) best = &why->shares.at[i], best_dur = dur;
+            weighed++;
+        }
+        if (!best) break;
+        text_addf(&text, "%s%s", told ? "; " : ": ", label_dur(why->durs[cause]).text);
+        if (best->dur >= why->durs[cause] - why->durs[cause] / 20)
+            text_addf(&text, " %s", share_phrase(inquiry->arena, best));
+        else
+            text_addf(&text, " %s, %s of it %s%s", cause_phrase(cause), label_dur(best->dur).text,
+                      cause == CAUSE_GC || cause == CAUSE_JIT ? "for " : "",
+                      *best->detail ? best->detail : "in no known place");
+    }
+    int64_t unexplained_dur = why->chain.count ? 0 : why->durs[CAUSE_BLOCKED] + why->durs[CAUSE_UNKNOWN];
+    if (by_growth && unexplained_dur > whole_dur / 2 && growth_self_dur(&why->grown) > whole_dur / 5)
+        text_addf(&text, ". Over all threads, %s grew most, by %s",
+                  function_short_name(inquiry->arena, trace_text(inquiry->trace, why->grown.here.name)),
+                  label_dur(growth_self_dur(&why->grown)).text);
+    text_add_char(&text, '.');
+    return text_string(&text);
+}
+
+static const char *why_headline(const Inquiry *inquiry) {
+    return inquiry->state ? why_sentence(inquiry, inquiry->state) : NULL;
+}
+
+static void clocks_show(Run *run) {
+    static const char *const methods[][2] = {
+        {"clock", "shares its kind of clock with the first trace, so its times were taken as they are"},
+        {"wall", "was aligned with the first trace by wall time, which may be a few milliseconds out"},
+        {"none",
+         "has no clock or wall time in common with the first trace, so its times were taken as they are. For perf, record with -k monotonic"}};
+    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
+    const Sheet *clocks = why_clocks(&all);
+    for (size_t row = 0; row < clocks->row_count; row++) {
+        Text line = {.arena = run->arena};
+        for (size_t i = 0; i < COUNT_OF(methods); i++)
+            if (strcmp(sheet_text(clocks, row, "alignment"), methods[i][0]) == 0)
+                text_addf(&line, "%s (clock: %s) %s.", sheet_text(clocks, row, "path"),
+                          sheet_text(clocks, row, "clock"), methods[i][1]);
+        if (run->options.load.clock_offset_ns)
+            text_addf(&line, " --clock-offset moved it by %s.",
+                      label_in_unit((double)run->options.load.clock_offset_ns, UNIT_DUR, true).text);
+        bool overlaps = sheet_int(clocks, row, "overlaps");
+        text_add(&line, overlaps ? " Threads were matched by id."
+                                 : " The two do not overlap: check that they are of one run, or give --clock-offset.");
+        output_paragraph(run->out, overlaps ? STYLE_FAINT : STYLE_WARNING, 0, text_string(&line));
+    }
+}
+
+static Status why_show(Run *run, Error *error) {
+    bool has_thread = run->options.given[OPTION_THREAD];
+    const Why *why = why_find(&run->inquiry, has_thread && scope_is_timed(&run->inquiry.scope));
+    run->inquiry.state = why = why || !has_thread ? why : why_find(&run->inquiry, true);
+    Status status = sections_show(run, error);
+    if (!why || !run_wants_prose(run)) return status;
+    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
+    const Sheet *advice = why_advice(&all);
+    if (advice->row_count > 0 || why_clocks(&all)->row_count > 0) output_line(run->out, STYLE_PLAIN, "");
+    for (size_t row = 0; row < advice->row_count; row++)
+        output_paragraph(run->out, STYLE_FAINT, 0, sheet_text(advice, row, "advice"));
+    clocks_show(run);
+    return status;
+}
+
+const Command command_why = {
+    "why",
+    "Why one frame, slice or stretch of a thread took so long",
+    .about =
+        "It takes the slowest slice of a name, a frame, or with --thread and --time that range; else the worst frame, or else the longest slice. "
+        "The causes add up to its length exactly. Several traces of one run are joined by thread id.",
+    .example = "weft why app.nettrace perf.data --slice Request",
+    .options = OPTION_BIT(SLICE) | OPTION_BIT(FRAME),
+    .parts = PART_WHY,
+    .prepare = why_prepare,
+    .headline = why_headline,
+    .missing =
+        "The trace has no frames or slices. Name a thread and a time instead, as in --thread main --time 1s..2s.",
+    .sections = (const Section[]){{"subject", "What is explained", why_subject, NOT_IN_TEXT},
+                                  {"causes", "Causes", why_causes, .chart = "dur"},
+                                  {"details", "In detail", why_details, MAIN_TABLE, .text_rows = 12},
+                                  {"chain", "What the threads that it waited for were doing", why_chain},
+                                  {"advice", "What to record, to learn more", why_advice, NOT_IN_TEXT},
+                                  {"clocks", "How later traces were aligned with the first", why_clocks, NOT_IN_TEXT},
+                                  {0}},
+    .show = why_show,
+};

@@ -1,0 +1,7 @@
+/* What `weft report` takes from `weft why`. */
+#pragma once
+
+#include "analysis/why/why.h"
+
+/* The answer, in a sentence or two. */
+const char *why_sentence(const Inquiry *inquiry, const Why *why);

@@ -1,0 +1,109 @@
+#include "cli/verdict_formats.h"
+
+#include <ctype.h>
+
+#include "analysis/compare/verdicts.h"
+#include "cli/cell.h"
+
+/* Each of `special` becomes a numbered reference, which both XML and Markdown show as the character itself. */
+static void escaped_add(Text *text, const char *plain, const char *special) {
+    Text printable = {.arena = text->arena};
+    text_add_printable(&printable, bytes_of(plain));
+    for (const char *at = text_string(&printable); *at; at++)
+        if (strncmp(at, "\xef\xbf\xbe", 3) == 0 || strncmp(at, "\xef\xbf\xbf", 3) == 0) /* which XML forbids */
+            text_add_char(text, '?'), at += 2;
+        else if (strchr(special, *at) &&
+                 !(*at == '_' && at > printable.at && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1])))
+            text_addf(text, "&#%d;", *at);
+        else
+            text_add_char(text, *at);
+}
+
+static void markdown_add(Text *text, const char *plain) { escaped_add(text, plain, "\\`*_[]<>&|~#@!$"); }
+static void xml_add(Text *text, const char *plain) { escaped_add(text, plain, "<>&\"'"); }
+
+static void markdown_table_add(Text *text, const Sheet *sheet) {
+    if (sheet->row_count == 0) return;
+    Text rule = {.arena = text->arena}, cell = {.arena = text->arena};
+    text_add_char(text, '\n');
+    for (const SheetColumn *column = sheet->columns; column < sheet->columns + sheet->column_count; column++) {
+        if (column->show == SHOW_DETAIL) continue;
+        text_addf(text, "| %s ", column->heading ? column->heading : column->name);
+        text_add(&rule, column->unit == UNIT_NONE ? "| --- " : "| ---: ");
+    }
+    text_addf(text, "|\n%s|\n", text_string(&rule));
+    for (size_t row = 0; row < sheet->row_count; row++) {
+        bool is_bad = inquiry_matches("missing,regressed,new", sheet_text(sheet, row, "verdict"));
+        for (size_t column = 0; column < sheet->column_count; column++) {
+            if (sheet->columns[column].show == SHOW_DETAIL) continue;
+            const char *stress = is_bad && strcmp(sheet->columns[column].name, "verdict") == 0 ? "**" : "";
+            cell.size = 0;
+            cell_add_in_row(&cell, sheet->columns, sheet_row(sheet, row), column, 0);
+            text_addf(text, "| %s", stress);
+            markdown_add(text, text_string(&cell));
+            text_addf(text, "%s ", stress);
+        }
+        text_add(text, "|\n");
+    }
+}
+
+void verdicts_write_markdown(const Inquiry *inquiry, Text *text) {
+    const Sheet *notes = verdicts_notes(inquiry);
+    text_add(text, "**Performance:** ");
+    markdown_add(text, judgement_sentence(inquiry->arena, inquiry->state));
+    text_add_char(text, '\n');
+    markdown_table_add(text, verdicts_metrics(inquiry));
+    markdown_table_add(text, verdicts_modules(inquiry));
+    for (size_t row = 0; row < notes->row_count; row++) {
+        text_add(text, row ? "- " : "\n- ");
+        markdown_add(text, sheet_text(notes, row, "note"));
+        text_add_char(text, '\n');
+    }
+}
+
+typedef struct {
+    Text cases;
+    const char *test;
+    size_t count, counts[VERDICT_COUNT];
+} Suite;
+
+static void case_add(Suite *suite, const char *name, Verdict verdict, const char *message) {
+    Text *text = &suite->cases;
+    const char *element = verdict == VERDICT_MISSING     ? "error"
+                          : verdict <= VERDICT_NEW       ? "failure"
+                          : verdict == VERDICT_NOT_GATED ? "skipped"
+                                                         : NULL;
+    suite->count++;
+    suite->counts[verdict]++;
+    text_add(text, "    <testcase classname=\"");
+    xml_add(text, suite->test);
+    text_add(text, "\" name=\"");
+    xml_add(text, name);
+    text_addf(text, "\">\n      <%s%s", element ? element : "system-out>", element ? " message=\"" : "");
+    xml_add(text, message);
+    text_addf(text, "%s\n    </testcase>\n", element ? "\"/>" : "</system-out>");
+}
+
+void verdicts_write_junit(const Inquiry *inquiry, Text *text) {
+    const Judgement *judgement = inquiry->state;
+    Suite suite = {{inquiry->arena}, judgement->baseline->name};
+    for (size_t i = 0; i < judgement->metrics.count; i++)
+        case_add(&suite, judgement->metrics.at[i].name, judgement->metrics.at[i].verdict,
+                 judged_clause(inquiry->arena, &judgement->metrics.at[i], false));
+    Text modules = {.arena = inquiry->arena};
+    for (size_t i = 0; i < judgement->modules.count; i++)
+        text_addf(&modules, "%s%s", i ? "; " : "", judged_clause(inquiry->arena, &judgement->modules.at[i], true));
+    if (judgement->gates_modules)
+        case_add(&suite, "modules", modules.size ? judgement->modules.at->verdict : VERDICT_OK,
+                 modules.size ? text_string(&modules) : "the same were loaded");
+    text_add(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"");
+    xml_add(text, suite.test);
+    text_addf(text, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s    <system-out>",
+              suite.count, suite.counts[VERDICT_REGRESSED] + suite.counts[VERDICT_NEW], suite.counts[VERDICT_MISSING],
+              suite.counts[VERDICT_NOT_GATED], text_string(&suite.cases));
+    xml_add(text, judgement_sentence(inquiry->arena, judgement));
+    const Sheet *notes = verdicts_notes(inquiry);
+    for (size_t row = 0; row < notes->row_count; row++)
+        text_add_char(text, '\n'), xml_add(text, sheet_text(notes, row, "note"));
+    text_add(text, "</system-out>\n  </testsuite>\n</testsuites>\n");
+}
