@@ -30,3 +30,20 @@ Str demangle(Strings *strings, Bytes name, bool with_parameters) {
     if (!is_known) plain.size = 0, is_known = cplus_demangle_v3_callback(mangled, options, plain_add, &plain);
     return strings_add(strings, is_known ? (Bytes){plain.at, plain.size} : name);
 }
+
+StackFrame demangle_frame(Strings *strings, Bytes name, Str module) {
+    const uint8_t *colons = name.size ? memmem(name.at, name.size, "::", 2) : NULL,
+                  *open = colons ? memmem(name.at, (size_t)(colons - name.at), " [", 2) : NULL,
+                  *close = open ? memmem(open, (size_t)(colons - open), "] ", 2) : NULL,
+                  *last = close ? memrchr(colons, ')', (size_t)(name.at + name.size - colons)) : NULL;
+    if (!last || close == open + 2 || memchr(name.at, '(', (size_t)(colons - name.at)) ||
+        !strchr(")]", name.at[name.size - 1]))
+        return (StackFrame){demangle(strings, name, false), module};
+    Plain plain;
+    plain.size = 0;
+    plain_add((const char *)close + 2, (size_t)(colons - close - 2), &plain);
+    plain_add(".", 1, &plain);
+    plain_add((const char *)colons + 2, (size_t)(last - colons - 1), &plain);
+    return (StackFrame){strings_add(strings, (Bytes){plain.at, plain.size}),
+                        strings_add(strings, (Bytes){open + 2, (size_t)(close - open - 2)})};
+}

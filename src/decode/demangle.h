@@ -1,7 +1,11 @@
-/* The names of C++ and Rust functions as they were written. */
+/* The names of C++, Rust and .NET functions as they were written. */
 #pragma once
 
-#include "model/strings.h"
+#include "model/stacks.h"
 
 /* Any other name is kept as it is. */
 Str demangle(Strings *strings, Bytes name, bool with_parameters);
+
+/* The same for a profiler's symbol. One from .NET's map, `void [App] Program::Main(int32)[Tier1]`, becomes what the
+ * runtime's events call it: `Program.Main(int32)` in `App`. */
+StackFrame demangle_frame(Strings *strings, Bytes name, Str module);

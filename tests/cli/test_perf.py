@@ -138,7 +138,7 @@ def test_what_cannot_be_read_is_refused(save):
 def test_kernel_and_jit_names_come_from_the_symbol_folder(save, tmp_path):
     (tmp_path / "kallsyms").write_text("ffffffff82000000 T _text\nffffffff82000100 T schedule\n"
                                        "ffffffff82000200 t other\n")
-    (tmp_path / "perf-5.map").write_text("7000 40 stale\n0x7000 0x40 void [App] Program::Main(int)\n")
+    (tmp_path / "perf-5.map").write_text("7000 40 stale\n0x7000 0x40 uint8[] [App] Program::Main(int)[Tier1]\n")
     p = Perf()
     p.event("cpu-clock", has=CHAIN)
     p.features[3] = p.features[4] = string("elsewhere")
@@ -146,7 +146,7 @@ def test_kernel_and_jit_names_come_from_the_symbol_folder(save, tmp_path):
     p.map(1, 5, 0x7000, 0x1000, "//anon")
     p.sample(2, 5, [IN_KERNEL, 0xffffffff81000108, IN_USER, 0x7010])
     names = "select function from stack"
-    assert query(save(p), names, "--symbols", tmp_path) == [("void [App] Program::Main(int)",), ("schedule",)]
+    assert query(save(p), names, "--symbols", tmp_path) == [("Program.Main(int)",), ("schedule",)]
     assert query(save(p), names) == [("0x7010",), ("[kernel.kallsyms]+0x108",)]
     assert "copy its /proc/kallsyms" in prose("report", save(p))
 

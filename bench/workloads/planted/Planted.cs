@@ -22,8 +22,8 @@ static class Service
     static object last;
     static double sum;
 
-    [MethodImpl(Apart)] static void Parse(int steps) { for (int i = 0; i < steps; i++) sum += Math.Sqrt(i + sum % 3); }
-    [MethodImpl(Apart)] static void Price(int steps) { for (int i = 0; i < steps; i++) sum += Math.Sqrt(i + sum % 5); }
+    [MethodImpl(Apart)] static void Parse(int steps) { for (int i = 0; i < steps; i++) sum += Math.Sqrt(i + sum); }
+    [MethodImpl(Apart)] static void Price(int steps) { for (int i = 0; i < steps; i++) sum += Math.Sqrt(i * 2 + sum); }
     [MethodImpl(Apart)] static void Render(int count) { for (int i = 0; i < count; i++) last = new byte[1000]; }
     [MethodImpl(Apart)] static void Audit(int count) { for (int i = 0; i < count; i++) last = new long[125]; }
     [MethodImpl(Apart)] static void Big() => last = System.Numerics.BigInteger.Pow(3, 100);
@@ -38,8 +38,6 @@ static class Service
     {
         if (fault == "gc") GC.Collect();
         if (fault == "sleep") Thread.Sleep(200);
-        if (fault == "neighbour") Process.Start("timeout", new[] { "0.3", "md5sum", "/dev/zero" });
-        if (fault == "neighbour") Price(4_000_000);
         if (fault != "lock") return;
         using var held = new ManualResetEventSlim();
         new Thread(() => { lock (gate) { held.Set(); Flush(); } }) { Name = "flusher" }.Start();
@@ -51,12 +49,15 @@ static class Service
     {
         string fault = arguments[0];
         for (int i = 0; fault == "gc" && i < 3_000_000; i++) kept.Add(new[] { new object() });
+        if (fault == "gc") GC.Collect();
         if (fault == "module") Big();
         for (int number = 0; number < 60; number++)
         {
+            if (number == 40 && fault == "neighbour")
+                Process.Start("sh", new[] { "-c", "for i in 1 2 3; do timeout 0.3 md5sum /dev/zero & done" }).WaitForExit();
             Events.Log.RequestStart(number);
-            Parse(300_000);
-            Price(fault == "slower" ? 600_000 : 200_000);
+            Parse(1_500_000);
+            Price(fault == "slower" ? 3_000_000 : 1_000_000);
             Render(1000);
             if (fault == "allocation") Audit(500);
             if (number == 40) Stall(fault);

@@ -169,6 +169,20 @@ Sheet *changes_modules(const Inquiry *inquiry) {
     return sheet;
 }
 
+/* One module seldom comes alone, and the trace does not say which brought the others. */
+static void modules_describe(const Contrast *contrast, const Item *first, Text *text) {
+    enum { MOST_NAMED = 3 };
+    const Topic *topic = &contrast->topics[TOPIC_MODULE];
+    size_t count = 1;
+    while (first + count < topic->items.at + topic->items.count && item_change(&first[count]) == item_change(first))
+        count++;
+    text_addf(text, "The module%s ", plural((int64_t)count));
+    for (size_t i = 0; i < MIN(count, (size_t)MOST_NAMED); i++)
+        text_addf(text, "%s%s", i == 0 ? "" : i + 1 == count ? " and " : ", ", name_of(contrast, first[i].name));
+    if (count > MOST_NAMED) text_addf(text, " and %zu more", count - MOST_NAMED);
+    text_addf(text, " %s %s loaded", count > 1 ? "are" : "is", item_change(first) > 0 ? "newly" : "no longer");
+}
+
 static void change_describe(const Contrast *contrast, Change change, Text *text) {
     static const char *const subjects[TOPIC_COUNT] = {
         "The self time of ", "The self time of ", "Allocation of ", "Throws of ", "The time to compile ", "", ""};
@@ -176,7 +190,7 @@ static void change_describe(const Contrast *contrast, Change change, Text *text)
     const char *name = name_of(contrast, item->name);
     double amount = item_change(item);
     if (change.topic == TOPIC_MODULE) {
-        text_addf(text, "The module %s is %s", name, amount > 0 ? "newly loaded" : "no longer loaded");
+        modules_describe(contrast, item, text);
         return;
     }
     bool is_typed = change.topic == TOPIC_ALLOCATION || change.topic == TOPIC_EXCEPTION;

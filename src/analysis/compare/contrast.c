@@ -8,9 +8,9 @@
 /* Of its size, what an unchanged item may differ by between two runs, apart from the chance in sampling. */
 static const double USUAL_DRIFT = 0.05;
 
-/* What a change of the whole of a topic counts for. A slice holds the functions that explain it; a throw or a
- * compilation costs little; a metric only sums up other changes. */
-static const double topic_weights[TOPIC_COUNT] = {1, 0.8, 1, 0.5, 0.05, 0.3, 0.1};
+/* What a change of the whole of a topic counts for. A slice holds the functions that explain it; a throw, a
+ * compilation or a module costs little; a metric only sums up other changes. */
+static const double topic_weights[TOPIC_COUNT] = {1, 0.5, 1, 0.5, 0.05, 0.12, 0.1};
 
 static double side_scale(const Contrast *contrast, TopicId topic, int side) {
     return side == AFTER && topic != TOPIC_METHOD ? contrast->scale : 1;

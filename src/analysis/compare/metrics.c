@@ -183,11 +183,14 @@ bool names_have(NameVec settled, const char *name) {
     return settled.count > 0 && bsearch(&name, settled.at, settled.count, sizeof name, name_compare);
 }
 
+/* A JIT makes files that are named for the process, which no two runs share. */
 static void modules_measure(Gauging gauging) {
+    static const char of_one_run[] = "jit-*.dump,jitted-*.so,perf-*.map";
     const Trace *trace = gauging.inquiry->trace;
     for (uint32_t row = 0; row < trace->module.table.count; row++) {
         Bytes name = strings_bytes(&trace->strings, trace->module.name[row]);
-        if (name.size > 0 && scope_has_process(&gauging.inquiry->scope, trace->module.upid[row]))
+        if (name.size > 0 && scope_has_process(&gauging.inquiry->scope, trace->module.upid[row]) &&
+            !inquiry_matches(of_one_run, trace_text(trace, trace->module.name[row])))
             *VEC_ADD(gauging.arena, &gauging.result->modules) = arena_copy(gauging.arena, name);
     }
     names_settle(&gauging.result->modules);

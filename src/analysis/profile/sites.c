@@ -31,10 +31,15 @@ Str site_label(const Trace *trace, uint32_t stack) {
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack) {
     static const char *const libraries[] = {"System.",       "Microsoft.", "Interop", "Internal.",
                                             "dynamicClass.", "mscorlib",   "0x"};
+    static const char *const systems[] = {"[kernel",    "[vdso",     "ld-",        "libc.",     "libc-",
+                                          "libm.",      "libm-",     "libpthread", "libstdc++", "libgcc_s",
+                                          "libcoreclr", "libclrjit", "libSystem."};
     for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame]) {
-        const char *function = trace_text(trace, trace->stack.function[frame]);
+        const char *function = trace_text(trace, trace->stack.function[frame]),
+                   *module = trace_text(trace, trace->stack.module[frame]);
         if (!starts_with_any(function, libraries, COUNT_OF(libraries)) && !strstr(function, "+0x") &&
-            !starts_with_any(trace_text(trace, trace->stack.module[frame]), libraries, COUNT_OF(libraries)))
+            !starts_with_any(module, libraries, COUNT_OF(libraries)) &&
+            !starts_with_any(module, systems, COUNT_OF(systems)))
             return frame;
     }
     return stack;

@@ -12,7 +12,7 @@ Str site_label(const Trace *trace, uint32_t stack);
 /* The innermost frame that is not the runtime's machinery for throwing, locking or allocating. NONE for NONE. */
 uint32_t site_of_call(const Trace *trace, uint32_t stack);
 
-/* The innermost named frame outside the .NET libraries, or else the innermost. NONE for NONE. */
+/* The innermost named frame outside the libraries of .NET and of the system, or else the innermost. NONE for NONE. */
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack);
 
 static inline Str site_function(const Trace *trace, uint32_t stack) {

@@ -171,8 +171,7 @@ static StackFrame user_frame(Reader *reader, uint32_t upid, int64_t ts, uint64_t
     uint64_t offset = module ? offset_in_file(reader, image, address) : address;
     const Symbol *method =
         binary ? NULL : symbols_find(&reader->code.functions, upid, TS_LIMIT, address, &(bool){false});
-    if (method)
-        return (StackFrame){demangle(&trace->strings, method->payload, false), module ? module : method->frame.module};
+    if (method) return demangle_frame(&trace->strings, method->payload, module ? module : method->frame.module);
     Bytes name = binary ? binary_name(binary, binary_address_in_file(binary, offset)) : (Bytes){0};
     reader->pass->symbols.unnamed += !module;
     return (StackFrame){name.size ? demangle(&trace->strings, name, false) : address_label(trace, module, offset),

@@ -48,10 +48,8 @@ static StackFrame frame_of(Reader *reader, const ScriptFrame *frame) {
     Str module = frame->file.size
                      ? trace_intern(trace, text_file_name(trace_text(trace, strings_add(&trace->strings, frame->file))))
                      : STR_NULL;
-    return (StackFrame){frame->function.size
-                            ? demangle(&trace->strings, frame->function, false)
-                            : address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address),
-                        module};
+    if (frame->function.size) return demangle_frame(&trace->strings, frame->function, module);
+    return (StackFrame){address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address), module};
 }
 
 /* Takes the lines of a stack, which have an indent and end at an empty line. Some may be places in the source. */
