@@ -36,6 +36,7 @@ function(add_fuzzer name source)
 endfunction()
 
 add_fuzzer(any trace_fuzz.c FUZZ_FORMAT=NULL)
+add_fuzzer(baseline baseline_fuzz.c)
 add_fuzzer(ctf ctf_fuzz.c FUZZ_FORMAT=NULL)
 foreach(method xpress xpress_huffman lznt1)
   add_fuzzer(${method} decompress_fuzz.c FUZZ_DECOMPRESS=${method}_decompress)

@@ -55,6 +55,9 @@ class Nettrace:
                    version=1, name="ProcessInfo",
                    fields=[(STRING, "CommandLine"), (STRING, "OSInformation"), (STRING, "ArchInformation")])
 
+    def module(self, ts, module_id, path):
+        self.event(ts, 152, struct.pack("<QQII", module_id, 0, 0, 0) + text(path) + text("") + b"\0\0", version=1)
+
     def suspend(self, begin, end, reason=1, tid=1):
         self.event(begin, 9, struct.pack("<IIH", reason, 0, 0), version=1, tid=tid)
         self.event(end, 8, b"\0\0", version=1, tid=tid)

@@ -12,6 +12,7 @@ import test_ctf
 import test_etl
 import test_frames
 import test_ftrace
+import test_gate
 import test_perf
 import test_perf_script
 import test_perfetto
@@ -83,6 +84,7 @@ def seeds():
             "ftrace": [test_ftrace.KERNEL.encode(), test_ftrace.TRACE_CMD.encode()],
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
+            "baseline": [test_gate.STORED.read_bytes()],
             "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace))]}
 

@@ -70,7 +70,7 @@ def test_every_declared_table_can_be_read_and_has_its_columns():
     schema = tables("tables")
     for table in schema["tables"]:
         columns = [column["name"] for column in schema["columns"] if column["table"] == table["name"]]
-        name = table["name"] + ("(1000000)" if "interval_ns" in table["help"] else "(0)" * ("slice_id" in table["help"]))
+        name = table["name"] + "(1000000)" * ("interval_ns" in table["help"]) + "(0)" * ("slice_id" in table["help"])
         header = run("query", EXAMPLE, "--sql", f"select * from {name} limit 1", "--format", "csv").stdout
         assert header.splitlines()[0].split(",") == columns
 

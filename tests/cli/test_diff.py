@@ -1,0 +1,79 @@
+"""`weft diff`."""
+import json
+
+from harness import pick, prose, refusal, run, tables
+from nettrace import Nettrace
+from test_chrome import event
+
+MB, MS = 10**6, 10**6
+BEFORE = b"main;parse 500\nmain;price;sum 300\nmain;log;sum 100\nmain;old 100\n"
+AFTER = b"main;new 50\nmain;log;sum 100\nmain;price;sum 900\nmain;parse 500\n"
+
+
+def test_functions_are_matched_by_name_and_the_path_is_told(save):
+    pair = save(BEFORE, "a"), save(AFTER, "b")
+    assert prose("diff", *pair).startswith(
+        "The own weight of sum rose by 600, from 400 to 1,000 (+150%), mostly under main > price.")
+    assert pick(tables("diff", *pair)["functions"], "function self_change self_change_share total_change") == [
+        ("sum", 600, 1.5, 600), ("old", -100, -1, -100), ("new", 50, None, 50), ("price", 0, None, 600),
+        ("main", 0, None, 550)]
+    assert sorted(run("diff", *pair, "--format", "folded").stdout.splitlines()) == [
+        "main;log;sum 100 100", "main;new 0 50", "main;old 100 0", "main;parse 500 500", "main;price;sum 300 900"]
+
+
+def requests(count, query_us=60):
+    return json.dumps([one for i in range(count) for one in (
+        event("X", "request", 1000 * i, 1000), event("X", "query", 1000 * i, query_us))]).encode()
+
+
+def test_slices_and_runs_of_unequal_length(save):
+    short, long, slow = save(requests(2), "a"), save(requests(6), "b"), save(requests(6, 560), "c")
+    assert pick(tables("diff", short, long)["slices"], "name self_change count_before count_after") == [
+        ("request", 3760000, 2, 6), ("query", 240000, 2, 6)]
+    assert "add --normalize" in prose("diff", short, long)
+    assert prose("diff", short, long, "--normalize").startswith("Nothing changed")
+    assert set(pick(tables("diff", short, slow, "--normalize")["slices"], "name self_change total_change")) == {
+        ("query", MS, MS), ("request", -MS, 0)}
+
+
+def service(audits=0, throws=0, modules=(), methods=()):
+    t = Nettrace()
+    t.process("dotnet app.dll")
+    for number, name in enumerate(["app.dll", *modules]):
+        t.module(1, number + 1, name)
+    for i, method in enumerate([*methods, "N.App.Main"]):
+        t.jit_start(10 + 10 * i, method, 1)
+        t.jit_end(15 + 10 * i, method, 1)
+    for i in range(100 + audits):
+        t.tick(100 + i, *(("N.Row", MB, False, ["N.App.Main"]) if i < 100 else
+                          ("N.Entry", MB, False, ["N.App.Main", "N.App.Audit"])))
+    for i in range(throws):
+        t.throw(500 + i, "N.Oops", stack=["N.App.Main"])
+    t.sample(1000, ["N.App.Main"])
+    return t
+
+
+def test_what_the_runtime_did(save):
+    before = save(service(), "a")
+    after = save(service(80, 2, ["Xml.dll"], ["N.App.Audit"]), "b")
+    assert prose("diff", before, after).startswith(
+        "Allocation of N.Entry rose by 80.0 MB, from 0 to 80.0 MB, mostly under App.Main > App.Audit.")
+    found = tables("diff", before, after)
+    assert pick(found["allocations"], "type before after") == [("N.Entry", 0, 80 * MB)]
+    assert pick(found["exceptions"], "type before after") == [("N.Oops", 0, 2)]
+    assert pick(found["methods"], "method before after") == [("N.App.Audit()", 0, 5)]
+    assert pick(found["modules"], "change module") == [("new", "Xml.dll")]
+    assert ("allocated_bytes", 80 * MB, 0.8) in pick(found["metrics"], "metric change change_share")
+    assert prose("diff", before, save(service(modules=["A.dll", "B.dll"]), "c")).startswith(
+        "The modules A.dll and B.dll are newly loaded.")
+
+
+def test_chance_in_sampling_is_no_change(save):
+    assert prose("diff", save(b"a 100\nb 100\n", "a"), save(b"a 115\nb 90\n", "b")).startswith(
+        "Nothing changed by more than two runs of one program usually do.")
+
+
+def test_traces_with_nothing_in_common(save):
+    for other in b"other;thing 5\n", requests(1):
+        assert prose("diff", save(BEFORE, "a"), save(other, "b")).startswith("The two traces have nothing in common")
+    assert "two traces" in refusal("diff", save(BEFORE), status=2)
