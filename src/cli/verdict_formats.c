@@ -84,6 +84,15 @@ static void case_add(Suite *suite, const char *name, Verdict verdict, const char
     text_addf(text, "%s\n    </testcase>\n", element ? "\"/>" : "</system-out>");
 }
 
+static void suite_write(Suite *suite, const char *remarks_xml, Text *text) {
+    text_add(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"");
+    xml_add(text, suite->test);
+    text_addf(text, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s", suite->count,
+              suite->counts[VERDICT_REGRESSED] + suite->counts[VERDICT_NEW], suite->counts[VERDICT_MISSING],
+              suite->counts[VERDICT_NOT_GATED], text_string(&suite->cases));
+    text_addf(text, "    <system-out>%s</system-out>\n  </testsuite>\n</testsuites>\n", remarks_xml);
+}
+
 void verdicts_write_junit(const Inquiry *inquiry, Text *text) {
     const Judgement *judgement = inquiry->state;
     Suite suite = {{inquiry->arena}, judgement->baseline->name};
@@ -96,14 +105,22 @@ void verdicts_write_junit(const Inquiry *inquiry, Text *text) {
     if (judgement->gates_modules)
         case_add(&suite, "modules", modules.size ? judgement->modules.at->verdict : VERDICT_OK,
                  modules.size ? text_string(&modules) : "the same were loaded");
-    text_add(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"");
-    xml_add(text, suite.test);
-    text_addf(text, "\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n%s    <system-out>",
-              suite.count, suite.counts[VERDICT_REGRESSED] + suite.counts[VERDICT_NEW], suite.counts[VERDICT_MISSING],
-              suite.counts[VERDICT_NOT_GATED], text_string(&suite.cases));
-    xml_add(text, judgement_sentence(inquiry->arena, judgement));
+    Text remarks = {.arena = inquiry->arena};
+    xml_add(&remarks, judgement_sentence(inquiry->arena, judgement));
     const Sheet *notes = verdicts_notes(inquiry);
     for (size_t row = 0; row < notes->row_count; row++)
-        text_add_char(text, '\n'), xml_add(text, sheet_text(notes, row, "note"));
-    text_add(text, "</system-out>\n  </testsuite>\n</testsuites>\n");
+        text_add_char(&remarks, '\n'), xml_add(&remarks, sheet_text(notes, row, "note"));
+    suite_write(&suite, text_string(&remarks), text);
+}
+
+void refusal_write_markdown(const char *test, const char *cause, Text *text) {
+    text_add(text, "**Performance:** ");
+    markdown_add(text, text_format(text->arena, "%s cannot be judged: %s", test, cause));
+    text_add_char(text, '\n');
+}
+
+void refusal_write_junit(const char *test, const char *cause, Text *text) {
+    Suite suite = {{text->arena}, test};
+    case_add(&suite, "trace", VERDICT_MISSING, cause);
+    suite_write(&suite, "", text);
 }

@@ -162,12 +162,33 @@ static void marker_take(Replay *replay, const KernelEvent *event, uint32_t utid)
                                                .track = trace_event_track(slices, utid), label});
 }
 
+/* A thread that is traced by itself was running when its recording began, if the first that it does is leave. */
+static void first_arrivals_add(Kernel *kernel) {
+    const ThreadTable *threads = &kernel->pass->trace->thread;
+    VEC(bool) has_turned = {0};
+    size_t count = kernel->events.count;
+    for (size_t i = 0; i < count; i++) {
+        KernelEvent event = kernel->events.at[i];
+        if (event.tid <= 0 || (event.kind != KERNEL_LEAVE && event.kind != KERNEL_ARRIVE && event.kind != KERNEL_EXIT))
+            continue;
+        uint32_t utid = kernel_thread(kernel, event.tid, event.ts);
+        bool *turned = VEC_AT(kernel->pass->arena, &has_turned, utid);
+        if (!*turned && event.kind != KERNEL_ARRIVE && threads->start_ts[utid] == NULL_INT &&
+            threads->first_ts[utid] < event.ts)
+            kernel_add(kernel, (KernelEvent){threads->first_ts[utid], event.tid, 0, KERNEL_ARRIVE, .cpu = event.cpu});
+        *turned = true;
+    }
+    if (kernel->events.count > count)
+        sort_records(kernel->pass->arena, kernel->events.at, kernel->events.count, sizeof(KernelEvent));
+}
+
 void kernel_finish(Kernel *kernel) {
     Pass *pass = kernel->pass;
     Trace *trace = pass->trace;
     Replay replay = {
         kernel, {pass->arena, trace, pass->source, kernel->sees_some}, .category = trace_intern(trace, "atrace")};
     sort_records(pass->arena, kernel->events.at, kernel->events.count, sizeof(KernelEvent));
+    if (kernel->sees_some && (pass->parts & PART_SCHED)) first_arrivals_add(kernel);
     for (size_t i = 0; i < kernel->events.count; i++) {
         const KernelEvent *event = &kernel->events.at[i];
         uint32_t utid = event->tid == RUNNING_TID ? *VEC_AT(pass->arena, &replay.running_plus_1, event->cpu) - 1

@@ -25,10 +25,10 @@ class Perf:
     def __init__(self, layout="file"):
         self.layout, self.events, self.records, self.features = layout, [], [], {6: string("x86_64")}
 
-    def event(self, name, kind=1, config=0, has=0, period=1000, read_format=0, registers=0, clock=None):
+    def event(self, name, kind=1, config=0, has=0, period=1000, read_format=0, registers=0, clock=None, switches=False):
         """Returns its id."""
         attributes = pack("<IIQQQQQ32xQ4xi", kind, 96, config, period, USUAL | has, read_format,
-                          1 << 18 | (clock is not None) << 25, registers, clock or 0)
+                          1 << 18 | (clock is not None) << 25 | switches << 26, registers, clock or 0)
         self.events.append((name, attributes, USUAL | has))
         return len(self.events)
 

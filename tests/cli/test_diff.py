@@ -76,4 +76,12 @@ def test_chance_in_sampling_is_no_change(save):
 def test_traces_with_nothing_in_common(save):
     for other in b"other;thing 5\n", requests(1):
         assert prose("diff", save(BEFORE, "a"), save(other, "b")).startswith("The two traces have nothing in common")
+    assert "recorded in different ways (folded, and chrome)" in prose("diff", save(BEFORE, "a"), save(requests(1), "b"))
     assert "two traces" in refusal("diff", save(BEFORE), status=2)
+
+
+def test_work_that_moves_between_callers_ranks_by_total(save):
+    pair = save(b"main;a;leaf 1000\nmain;b;leaf 3000\n", "a"), save(b"main;a;leaf 3500\nmain;b;leaf 500\n", "b")
+    assert set(pick(tables("diff", *pair)["changes"], "name amount change")) == {("a", "total", 2500),
+                                                                                 ("b", "total", -2500)}
+    assert "The total weight of a rose by 2,500, from 1,000 to 3,500 (+250%), mostly under main" in prose("diff", *pair)

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from archives import zipped
 from etl import end_at, machine
 from harness import BUILD, ROOT, pick, prose, refusal, run
 from nettrace import Nettrace
@@ -161,6 +162,18 @@ def test_lost_events_are_stated(make, save):
     for form in "text", "markdown", "junit":
         assert re.search(r"lost.*7.*may be too low", prose("check", lossy, "--baseline", base, "--format", form))
     run("check", lossy, "--baseline", base, "--strict", status=3)
+    strict = run("check", lossy, "--baseline", base, "--strict", "--format", "junit", status=3).stdout
+    assert "lost" in ElementTree.fromstring(strict).find("*/testcase/error").get("message")
+
+
+def test_a_check_is_narrowed_only_as_its_baseline_was(make, save):
+    assert "with no --time" in refusal("check", save(app()), "--baseline", make([app()]), "--time", "0..1s", status=3)
+
+
+def test_runs_in_one_archive_are_warned_of(save):
+    later = Nettrace(second=30)
+    later.tick(1, "N.T", 5)
+    assert "added up as one run" in run("baseline", save(zipped(a=bytes(app()), b=bytes(later))), "--name", "n").stderr
 
 
 def test_markdown_and_junit_keep_text_as_text(make, save):

@@ -17,7 +17,7 @@ from harness import EXAMPLE, WEFT, prose, refusal, run, tables
 from nettrace import Nettrace
 
 COMMANDS = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").stdout, re.M)
-REPORTS = [name for name in COMMANDS if name not in ("query", "export", "merge", "watch")]
+REPORTS = [name for name in COMMANDS if name not in "query export merge watch diff baseline check view".split()]
 NASTY = '=cmd|"x",\n\x1b[31m\u202e\ud800'
 
 
@@ -100,6 +100,7 @@ def test_text_from_a_trace_stays_text(save):
     path = save(t)
     for command in REPORTS:
         assert not re.search("[\x1b\u202e]", run(command, path).stdout)
+    assert not re.search("[\x1b\u202e]", run("diff", EXAMPLE, path, "--limit", "all").stdout)
     assert not re.search("[\x1b\u202e]", refusal("gc", path, "--process", "none", status=3))
     clean = NASTY.replace("\ud800", "\ufffd")
     assert tables("exceptions", path)["throws"][0]["message"] == clean

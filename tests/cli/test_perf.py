@@ -237,3 +237,14 @@ def seeds():
 
 def test_code_with_no_rules_is_unwound_by_its_frame_pointer(save):
     assert query(save(seeds()[-1]), "select function from stack") == [("0x102f",), ("0x101f",), ("0x1010",)]
+
+
+@pytest.mark.parametrize("turns, running", [([], 90), ([(40, "out"), (70, "in")], 60)])
+def test_a_program_runs_from_its_start_until_its_first_switch(save, turns, running):
+    p = Perf()
+    p.event("cpu-clock", switches=True)
+    p.name(10, 5, 5, "app", is_exec=True)
+    for ts, way in turns:
+        p.switch(ts, 5, way)
+    p.family("exit", 100, 5, 5, 4)
+    assert query(save(p), "select min(ts), sum(dur) from thread_state where state = 'Running'") == [(10, running)]

@@ -49,11 +49,11 @@ def test_the_slowest_instance_is_split_and_set_beside_the_median(save):
     assert "Job, at 0.100s on main (5), took 100 ms against a median of 12.0 ms" in prose("report", trace)
 
 
-def scheduler(clock=1, shift=0):
+def scheduler(clock=1, shift=0, name="app"):
     """Thread 5 of `service` sleeps for its lock, and loses its core to `hog` from 186 to 196 ms."""
     p = Perf()
     p.event("cpu-clock", clock=clock)
-    p.name(shift, 5, 5, "app")
+    p.name(shift, 5, 5, name)
     p.name(shift, 9, 9, "hog")
     for ms, tid, way in ((1, 5, "in"), (141, 5, "out"), (169, 5, "in"), (186, 5, "preempted"), (186, 9, "in"),
                          (196, 9, "out"), (196, 5, "in"), (320, 5, "out")):
@@ -71,6 +71,8 @@ def test_a_runtime_and_a_scheduler_explain_one_job_together(save):
         assert pick(found["causes"], "cause dur") == JOINED
         assert ("runnable", "behind hog (9)") in pick(found["details"], "cause detail")
         assert pick(found["clocks"], "clock alignment clock_offset") == [("monotonic", "clock", 0)]
+    assert pick(tables("why", runtime, save(scheduler(name="dotnet"), "c"), "--process", "app")["causes"],
+                "cause dur") == JOINED
     assert "shares its kind of clock with the first trace" in prose("why", runtime, system)
 
 

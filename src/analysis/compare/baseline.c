@@ -45,8 +45,9 @@ Status baseline_define(Baseline *baseline, Metric metric, const char *where, Err
 
 static Status fact_agree(const char *what, const char *ours, const char *theirs, const char *path, Error *error) {
     if (!ours || !theirs || strcasecmp(ours, theirs) == 0) return STATUS_OK;
-    return error_set(error, STATUS_INPUT, "%s: its %s is '%s', but the baseline's is '%s'; keep a baseline for each",
-                     path, what, theirs, ours);
+    return error_set(
+        error, STATUS_INPUT, "%s: its %s is '%s', but the baseline's is '%s'; %s", path, what, theirs, ours,
+        strcmp(theirs, "unknown") == 0 ? "a trace that was cut short may not say" : "keep a baseline for each");
 }
 
 Status baseline_agree(const Baseline *baseline, const char *name, const Measurement *run, Error *error) {

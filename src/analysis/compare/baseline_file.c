@@ -69,7 +69,8 @@ static bool tolerance_read(const Reader *reader, const json_t *object, Metric *m
         return true;
     }
     return (json_is_string(value) && tolerance_parse(json_string_value(value), metric->unit, &metric->tolerance)) ||
-           fail_key(reader, object, "tolerance", "a number from 0 up, a share such as \"5%\", \"auto\" or \"off\"");
+           fail_key(reader, object, "tolerance",
+                    "a number from 0 up, a share such as \"5%\", for a time one such as \"2ms\", \"auto\" or \"off\"");
 }
 
 static bool values_read(const Reader *reader, const json_t *object, Metric *metric) {

@@ -5,9 +5,6 @@
 #include "base/sort.h"
 #include "model/value_text.h"
 
-/* A smaller effect is within what two runs of one program differ by. */
-static const double LEAST_EFFECT = 0.02;
-
 static const char *const topic_names[TOPIC_COUNT] = {"function", "slice",  "allocation", "exception",
                                                      "method",   "module", "metric"};
 
@@ -40,7 +37,7 @@ Sheet *changes_runs(const Inquiry *inquiry) {
 static const char *callers_text(Arena *arena, const Contrast *contrast, TopicId id, const Item *item) {
     enum { MOST_FRAMES = 5 };
     const StackTable *paths = &contrast->topics[id].paths;
-    uint32_t path = contrast_path(contrast, id, item);
+    uint32_t path = contrast_path(arena, contrast, id, item);
     IndexVec frames = {0};
     for (path = path == NONE ? NONE : paths->parent_id[path]; path != NONE && frames.count < MOST_FRAMES;
          path = paths->parent_id[path])
@@ -79,6 +76,7 @@ Sheet *changes_leading(const Inquiry *inquiry) {
                                           CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
                                           {"effect", UNIT_SHARE, SHOW_DETAIL},
                                           {"topic"},
+                                          {"amount"},
                                           {"name", UNIT_FUNCTION},
                                           {"path", UNIT_NONE, SHOW_DETAIL}};
     const Contrast *contrast = inquiry->state;
@@ -86,8 +84,11 @@ Sheet *changes_leading(const Inquiry *inquiry) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < changes.count; i++) {
         const Item *item = changes.at[i].item;
-        SHEET_ADD(sheet, value_text(unit_name(item->unit)), CHANGE_CELLS(item->self, item->unit),
+        SHEET_ADD(sheet, value_text(unit_name(item->unit)), CHANGE_CELLS(item_amounts(item), item->unit),
                   value_real(item->effect), value_text(topic_names[changes.at[i].topic]),
+                  value_text(changes.at[i].topic > TOPIC_SLICE ? NULL
+                             : item->by_total                  ? "total"
+                                                               : "self"),
                   value_text(name_of(contrast, item->name)),
                   value_text(callers_text(inquiry->arena, contrast, changes.at[i].topic, item)));
     }
@@ -188,20 +189,21 @@ static void change_describe(const Contrast *contrast, Change change, Text *text)
         "The self time of ", "The self time of ", "Allocation of ", "Throws of ", "The time to compile ", "", ""};
     const Item *item = change.item;
     const char *name = name_of(contrast, item->name);
-    double amount = item_change(item);
+    const double amount = item_change(item), *amounts = item_amounts(item);
     if (change.topic == TOPIC_MODULE) {
         modules_describe(contrast, item, text);
         return;
     }
     bool is_typed = change.topic == TOPIC_ALLOCATION || change.topic == TOPIC_EXCEPTION;
     text_addf(text, "%s%s %s by %s, from %s to %s",
-              change.topic == TOPIC_FUNCTION && item->unit != UNIT_DUR ? "The own weight of " : subjects[change.topic],
+              item->by_total ? (item->unit == UNIT_DUR ? "The total time of " : "The total weight of ")
+              : change.topic == TOPIC_FUNCTION && item->unit != UNIT_DUR ? "The own weight of "
+                                                                         : subjects[change.topic],
               is_typed ? name : function_short_name(text->arena, name), amount > 0 ? "rose" : "fell",
               label_in_unit(fabs(amount), item->unit, false).text,
-              label_in_unit(item->self[BEFORE], item->unit, false).text,
-              label_in_unit(item->self[AFTER], item->unit, false).text);
-    if (item->self[BEFORE] > 0)
-        text_addf(text, " (%s)", label_in_unit(amount / item->self[BEFORE], UNIT_SHARE, true).text);
+              label_in_unit(amounts[BEFORE], item->unit, false).text,
+              label_in_unit(amounts[AFTER], item->unit, false).text);
+    if (amounts[BEFORE] > 0) text_addf(text, " (%s)", label_in_unit(amount / amounts[BEFORE], UNIT_SHARE, true).text);
     const char *callers = callers_text(text->arena, contrast, change.topic, item);
     if (callers) text_addf(text, ", mostly under %s", callers);
 }

@@ -16,17 +16,30 @@ static double side_scale(const Contrast *contrast, TopicId topic, int side) {
     return side == AFTER && topic != TOPIC_METHOD ? contrast->scale : 1;
 }
 
+static double change_beyond_noise(const Topic *topic, const double *amounts, double scale) {
+    double chance =
+        3 *
+        sqrt(fabs(amounts[BEFORE] * topic->row_weights[BEFORE] + amounts[AFTER] * topic->row_weights[AFTER] * scale));
+    return fabs(amounts[AFTER] - amounts[BEFORE]) - chance - USUAL_DRIFT * fmin(amounts[BEFORE], amounts[AFTER]);
+}
+
+/* A total counts only as far as the changes of all own amounts cannot explain it, or every caller would rank. */
 static void effects_find(Topic *topic, TopicId id, double scale) {
-    double wholes[SIDES] = {0};
-    for (size_t i = 0; i < topic->items.count; i++)
-        for (int side = BEFORE; side < SIDES; side++) wholes[side] += topic->items.at[i].self[side];
+    double wholes[SIDES] = {0}, explained[2] = {0}; /* falls, and rises */
+    for (size_t i = 0; i < topic->items.count; i++) {
+        const Item *item = &topic->items.at[i];
+        for (int side = BEFORE; side < SIDES; side++) wholes[side] += item->self[side];
+        if (change_beyond_noise(topic, item->self, scale) > 0)
+            explained[item_change(item) > 0] += fabs(item_change(item));
+    }
     double whole = fmax(wholes[BEFORE], wholes[AFTER]);
     for (size_t i = 0; i < topic->items.count && whole > 0; i++) {
         Item *item = &topic->items.at[i];
-        double chance = 3 * sqrt(fabs(item->self[BEFORE] * topic->row_weights[BEFORE] +
-                                      item->self[AFTER] * topic->row_weights[AFTER] * scale)),
-               drift = USUAL_DRIFT * fmin(item->self[BEFORE], item->self[AFTER]);
-        item->effect = topic_weights[id] * fmax(fabs(item_change(item)) - chance - drift, 0) / whole;
+        double own = fmax(change_beyond_noise(topic, item->self, scale), 0),
+               moved =
+                   change_beyond_noise(topic, item->total, scale) - explained[item->total[AFTER] > item->total[BEFORE]];
+        item->by_total = id <= TOPIC_SLICE && moved > own && topic_weights[id] * moved / whole >= LEAST_EFFECT;
+        item->effect = topic_weights[id] * (item->by_total ? moved : own) / whole;
     }
 }
 
@@ -65,7 +78,8 @@ static void items_gather(Contrast *contrast, TopicId id) {
 
 static void modules_gather(Contrast *contrast) {
     Topic *topic = &contrast->topics[TOPIC_MODULE];
-    for (int side = BEFORE; side < SIDES; side++) topic->is_recorded[side] = contrast->runs[side].modules.count > 0;
+    for (int side = BEFORE; side < SIDES; side++)
+        topic->is_recorded[side] = contrast->runs[side].modules.count > 0 && contrast_is_alike(contrast);
     for (int side = AFTER; side >= BEFORE && topic_is_shared(topic); side--) {
         NameVec modules = contrast->runs[side].modules;
         for (size_t i = 0; i < modules.count; i++) {
@@ -146,16 +160,19 @@ void contrast_settle(Contrast *contrast, bool normalize) {
     }
 }
 
-uint32_t contrast_path(const Contrast *contrast, TopicId id, const Item *item) {
+uint32_t contrast_path(Arena *scratch, const Contrast *contrast, TopicId id, const Item *item) {
     const Topic *topic = &contrast->topics[id];
-    uint32_t best = NONE;
-    double best_change = 0;
-    for (uint32_t path = 0; path < topic->paths.table.count; path++) {
-        if (topic->paths.function[path] != item->name) continue;
-        double change = ((double)topic->self[AFTER].at[path] * side_scale(contrast, id, AFTER) -
-                         (double)topic->self[BEFORE].at[path]) *
-                        (item_change(item) < 0 ? -1 : 1);
-        if (change > best_change) best = path, best_change = change;
+    uint32_t best = NONE, count = topic->paths.table.count;
+    double *changes = ARENA_ARRAY(scratch, double, count);
+    for (uint32_t path = count; path-- > 0;) {
+        changes[path] += ((double)topic->self[AFTER].at[path] * side_scale(contrast, id, AFTER) -
+                          (double)topic->self[BEFORE].at[path]) *
+                         (item_change(item) < 0 ? -1 : 1);
+        if (item->by_total && topic->paths.parent_id[path] != NONE)
+            changes[topic->paths.parent_id[path]] += changes[path];
+        if (topic->paths.function[path] == item->name && changes[path] > 0 &&
+            (best == NONE || changes[path] >= changes[best]))
+            best = path;
     }
     return best;
 }

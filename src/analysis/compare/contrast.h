@@ -17,12 +17,16 @@ typedef enum {
 
 enum { BEFORE, AFTER, SIDES };
 
+/* A smaller effect is within what two runs of one program differ by. */
+#define LEAST_EFFECT 0.02
+
 /* Something with a name. */
 typedef struct {
     Str name;
     Unit unit;
     double self[SIDES], total[SIDES], counts[SIDES];
     double effect; /* its change beyond noise, as a share of its topic, and weighed against other topics */
+    bool by_total; /* that change is of its total: work has moved between its callees' callers */
 } Item;
 
 /* Amounts on call paths. A type or a method is the last frame of its path. */
@@ -56,10 +60,15 @@ void contrast_take(Contrast *contrast, int side, const Inquiry *inquiry, bool we
 /* With `normalize`, the second run is scaled to the length of the first. */
 void contrast_settle(Contrast *contrast, bool normalize);
 
+/* Recorders differ in which modules they see. */
+static inline bool contrast_is_alike(const Contrast *contrast) {
+    return strcmp(contrast->runs[BEFORE].formats, contrast->runs[AFTER].formats) == 0;
+}
 static inline bool topic_is_shared(const Topic *topic) {
     return topic->is_recorded[BEFORE] && topic->is_recorded[AFTER];
 }
-static inline double item_change(const Item *item) { return item->self[AFTER] - item->self[BEFORE]; }
+static inline const double *item_amounts(const Item *item) { return item->by_total ? item->total : item->self; }
+static inline double item_change(const Item *item) { return item_amounts(item)[AFTER] - item_amounts(item)[BEFORE]; }
 
 /* The path ending in this item on which it changed most, or NONE. */
-uint32_t contrast_path(const Contrast *contrast, TopicId topic, const Item *item);
+uint32_t contrast_path(Arena *scratch, const Contrast *contrast, TopicId topic, const Item *item);

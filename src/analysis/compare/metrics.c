@@ -213,6 +213,24 @@ static void machine_measure(Gauging gauging) {
     gauging.result->arch = fact_of(gauging.arena, trace, trace->source.arch);
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
         if (inquiry_matches(spellings[i][1], gauging.result->arch)) gauging.result->arch = spellings[i][0];
+    if (strcmp(gauging.result->arch, "unknown") == 0 && trace->source.pointer_size[0] > 0)
+        gauging.result->arch = trace->source.pointer_size[0] == 4 ? "32-bit" : "64-bit";
+}
+
+static void sources_measure(Gauging gauging) {
+    const Trace *trace = gauging.inquiry->trace;
+    const SourceTable *sources = &trace->source;
+    NameVec formats = {0};
+    for (uint32_t source = 0; source < sources->table.count; source++) {
+        *VEC_ADD(gauging.inquiry->arena, &formats) = trace_text(trace, sources->format[source]);
+        gauging.result->is_sequence |=
+            source > 0 && sources->recording_id[source] == source && sources->format[source] == sources->format[0] &&
+            span_dur(span_clip(recording_span(trace, 0), recording_span(trace, source))) == 0;
+    }
+    names_settle(&formats);
+    Text text = {.arena = gauging.arena};
+    for (size_t i = 0; i < formats.count; i++) text_addf(&text, "%s%s", i ? " + " : "", formats.at[i]);
+    gauging.result->formats = text_string(&text);
 }
 
 static void losses_measure(Gauging gauging) {
@@ -232,6 +250,7 @@ Measurement measure_run(Arena *arena, const Inquiry *inquiry) {
     Measurement result = {fact_of(arena, inquiry->trace, inquiry->trace->source.path)};
     Gauging gauging = {arena, &all, &result};
     machine_measure(gauging);
+    sources_measure(gauging);
     losses_measure(gauging);
     runtime_measure(gauging);
     system_measure(gauging);

@@ -28,7 +28,9 @@ typedef struct {
     int64_t lost_events;
     const char *losses; /* in words; NULL if there are none */
     ReadingVec readings;
-    NameVec modules; /* file names, sorted */
+    NameVec modules;     /* file names, sorted */
+    const char *formats; /* of its sources, such as "nettrace + perf" */
+    bool is_sequence;    /* it has recordings of one format that follow each other, and so may be several runs */
 } Measurement;
 
 #define PARTS_MEASURED (PARTS_ANALYSED & ~(Parts)(PART_COUNTERS | PART_TASKS))

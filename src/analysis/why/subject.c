@@ -74,7 +74,7 @@ static uint32_t slice_longest(const Inquiry *inquiry) {
                                         (!system_call || slices->category[row] != system_call)));
         if (slices->dur[row] > best_durs[tells]) best[tells] = row, best_durs[tells] = slices->dur[row];
     }
-    return best[true] != NONE ? best[true] : best[false];
+    return best[true] != NONE ? best[true] : inquiry->name || best_durs[false] > 0 ? best[false] : NONE;
 }
 
 static bool slice_choose(const Inquiry *inquiry, Why *why, Stretch *median) {

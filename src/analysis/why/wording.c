@@ -13,7 +13,7 @@ const char *cause_name(Cause cause) {
 const char *cause_phrase(Cause cause) {
     static const char *const phrases[CAUSE_COUNT] = {
         "running",   "ready to run",      "blocked",         "stopped for collections",
-        "compiling", "waiting for locks", "waiting for I/O", "running or waiting"};
+        "compiling", "waiting for locks", "waiting for I/O", "of unknown cause"};
     return phrases[cause];
 }
 

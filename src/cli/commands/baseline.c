@@ -42,10 +42,7 @@ static Status earlier_take(Run *run, Baseline *baseline, bool *is_taken, Error *
     }
     gate_keep_settings(run, baseline);
     for (size_t i = 0; i < earlier.count && status == STATUS_OK; i++)
-        for (size_t k = 0; k < baseline->settings.count && is_taken[i]; k++)
-            if (!baseline_setting(&earlier.at[i], baseline->settings.at[k].name))
-                return error_set(error, STATUS_INPUT, "%s: its runs were measured with no --%s, not with %s",
-                                 load->paths[i], baseline->settings.at[k].name, baseline->settings.at[k].value);
+        if (is_taken[i]) status = gate_match_settings(run, &earlier.at[i], load->paths[i], error);
     return status;
 }
 

@@ -15,6 +15,7 @@ static Status check_prepare(Run *run, Error *error) {
     Status status = gate_read_file(run, path, &file, error);
     if (status == STATUS_OK) status = baseline_read(baseline, file, path, error);
     if (status == STATUS_OK) status = gate_adopt_settings(run, baseline, path, error);
+    if (status == STATUS_OK) status = gate_match_settings(run, baseline, path, error);
     if (status == STATUS_OK) status = gate_override(run, baseline, error);
     return status == STATUS_OK ? run_check_output(run, output, error) : status;
 }
@@ -28,6 +29,16 @@ static void notes_show(Run *run) {
         output_paragraph(run->out, STYLE_WARNING, 0, sheet_text(notes, row, "note"));
 }
 
+/* A CI server shows the file, and must not be left with none, or with an older one. */
+static Status refusal_show(Run *run, const Error *error) {
+    if (error->status != STATUS_INPUT || run->options.format <= FORMAT_JSON) return error->status;
+    const Baseline *baseline = run->state;
+    (run->options.format == FORMAT_MARKDOWN ? refusal_write_markdown
+                                            : refusal_write_junit)(baseline->name, error->message, &run->out->text);
+    run->verdict = *error;
+    return STATUS_OK;
+}
+
 static Status check_show(Run *run, Error *error) {
     const Baseline *baseline = run->state;
     const LoadRequest *load = &run->options.load;
@@ -35,7 +46,7 @@ static Status check_show(Run *run, Error *error) {
     for (size_t i = 0; i < load->path_count; i++) {
         Status status = gate_measure(run, &load->paths[i], baseline, &runs[i], error);
         if (status == STATUS_OK) status = baseline_agree(baseline, run->options.given[OPTION_TEST], &runs[i], error);
-        if (status != STATUS_OK) return status;
+        if (status != STATUS_OK) return refusal_show(run, error);
     }
     const Judgement *judgement = run->inquiry.state = judge(run->arena, baseline, runs, load->path_count);
     bool is_shown = run_wants_prose(run) && !run->options.given[OPTION_OUTPUT];

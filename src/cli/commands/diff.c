@@ -15,6 +15,11 @@ static Status diff_prepare(Run *run, Error *error) {
 static void notes_show(Run *run) {
     const Contrast *contrast = run->inquiry.state;
     Arena *arena = run->arena;
+    if (!contrast_is_alike(contrast))
+        output_paragraph(
+            run->out, STYLE_WARNING, 0,
+            text_format(arena, "They were recorded in different ways (%s, and %s), which may be all that changed.",
+                        contrast->runs[BEFORE].formats, contrast->runs[AFTER].formats));
     if (contrast->problem)
         output_paragraph(run->out, STYLE_WARNING, 0,
                          text_format(arena, "Functions are not compared: %s.", contrast->problem));
@@ -55,7 +60,7 @@ const Command command_diff = {
     "What changed between two runs",
     .about =
         "Things are matched by name. The first table ranks the changes of all kinds that stand out from noise, each by its share of its own kind. "
-        "Functions are weighed as in `weft top`, but by managed samples where there are any. --format folded is for differential flame graphs.",
+        "Functions are weighed as in `weft top`, but of samples of elapsed time only those in managed code count. --format folded is for differential flame graphs.",
     .example = "weft diff before.nettrace after.nettrace --normalize",
     .operands = "BEFORE AFTER",
     .options = WEIGHT_OPTIONS | OPTION_BIT(NORMALIZE),

@@ -44,6 +44,16 @@ Status gate_adopt_settings(Run *run, const Baseline *baseline, const char *path,
                      arena_copy(run->arena, bytes_of(error->message)));
 }
 
+Status gate_match_settings(const Run *run, const Baseline *baseline, const char *path, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const char *name = option_decls[settings[i]].name, *given = run->options.given[settings[i]];
+        if (given && !baseline_setting(baseline, name))
+            return error_set(error, STATUS_INPUT, "%s: its runs were measured with no --%s, not with %s", path, name,
+                             given);
+    }
+    return STATUS_OK;
+}
+
 void gate_keep_settings(const Run *run, Baseline *baseline) {
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (run->options.given[settings[i]])
@@ -115,6 +125,13 @@ Status gate_measure(Run *run, const char *const *path, const Baseline *baseline,
     Status status = run_load_one(run, path, parts, &one, error);
     if (status == STATUS_OK) {
         *measurement = measure_run(run->arena, &one.inquiry);
+        if (measurement->is_sequence)
+            meter_say(
+                run->meter, run->arena, "warning",
+                text_format(
+                    run->arena,
+                    "%s holds recordings that follow each other, and they are added up as one run. If each is a run, name the files.",
+                    *path));
         status = metrics_query(&one, run->arena, baseline, measurement, error);
     }
     arena_free(one.arena);

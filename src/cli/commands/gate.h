@@ -10,6 +10,9 @@ Status gate_read_file(Run *run, const char *path, Bytes *bytes, Error *error);
 /* Takes over the options that narrowed a baseline's runs. Fails if the run has others. */
 Status gate_adopt_settings(Run *run, const Baseline *baseline, const char *path, Error *error);
 
+/* Fails if the run has one that the baseline lacks. */
+Status gate_match_settings(const Run *run, const Baseline *baseline, const char *path, Error *error);
+
 /* Stores the run's. */
 void gate_keep_settings(const Run *run, Baseline *baseline);
 

@@ -150,10 +150,13 @@ static Inquiry inquiry_for(const Run *run, const Command *command) {
     return inquiry;
 }
 
-/* Of the worst frame or the longest slice, unless the trace knows nothing of it that `weft slices` would not say. */
+/* Of the worst frame or the longest slice, unless the trace knows nothing of it that `weft slices` would not say. The
+ * longest system call is mostly an idle wait. */
 static void show_why(Run *run) {
     const Why *why = why_find(&run->inquiry, false);
     if (!why || why->durs[CAUSE_UNKNOWN] == span_dur(why->stretch.span)) return;
+    const Trace *trace = run->inquiry.trace;
+    if (why->number == NULL_INT && strcmp(trace_text(trace, trace->slice.category[why->slice]), "syscall") == 0) return;
     output_line(run->out, STYLE_PLAIN, "");
     output_add(run->out, STYLE_STRONG, "Why");
     output_pad(run->out, TITLE_WIDTH - strlen("Why"));
@@ -186,7 +189,6 @@ static Status report_show(Run *run, Error *error) {
     for (size_t i = 0; i < subjects.count; i++)
         show_brief(run, &subjects.at[i].inquiry, subjects.at[i].command, subjects.at[i].headline);
     if (absent.size > 0 && !scope_is_narrowed(&run->inquiry.scope)) {
-        output_line(run->out, STYLE_PLAIN, "");
         output_paragraph(run->out, STYLE_FAINT, 0,
                          text_format(run->arena, "Nothing for %s: run one of these commands to see how to record it.",
                                      text_string(&absent)));

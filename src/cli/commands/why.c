@@ -34,6 +34,22 @@ static void subject_add(const Inquiry *inquiry, const Why *why, Text *text) {
     if (why->instances > 1) text_addf(text, " against a median of %s", label_dur(why->median_dur).text);
 }
 
+/* Workers of one name are one neighbour. */
+static Share rivals_alike(const Inquiry *inquiry, const Why *why, const Share *first) {
+    const Str *names = inquiry->trace->thread.name;
+    Share all = *first;
+    size_t count = 1;
+    for (const Share *share = why->shares.at; share < why->shares.at + why->shares.count; share++)
+        if (share != first && share->cause == CAUSE_RUNNABLE && share->other_utid != NONE &&
+            first->other_utid != NONE && names[first->other_utid] &&
+            names[share->other_utid] == names[first->other_utid])
+            all.dur += share->dur, count++;
+    if (count > 1)
+        all.detail = text_format(inquiry->arena, "behind %zu threads named %s", count,
+                                 trace_text(inquiry->trace, names[first->other_utid]));
+    return all;
+}
+
 /* Where there is a median, what counts is what grew. A cause is told by its greatest detail. */
 const char *why_sentence(const Inquiry *inquiry, const Why *why) {
     enum { MOST_CAUSES = 3, MOST_WEIGHED = 200 };
@@ -57,6 +73,8 @@ const char *why_sentence(const Inquiry *inquiry, const Why *why) {
             weighed++;
         }
         if (!best) break;
+        Share rivals = cause == CAUSE_RUNNABLE ? rivals_alike(inquiry, why, best) : *best;
+        best = &rivals;
         text_addf(&text, "%s%s", told ? "; " : ": ", label_dur(why->durs[cause]).text);
         if (best->dur >= why->durs[cause] - why->durs[cause] / 20)
             text_addf(&text, " %s", share_phrase(inquiry->arena, best));
@@ -106,6 +124,9 @@ static Status why_show(Run *run, Error *error) {
     bool has_thread = run->options.given[OPTION_THREAD];
     const Why *why = why_find(&run->inquiry, has_thread && scope_is_timed(&run->inquiry.scope));
     run->inquiry.state = why = why || !has_thread ? why : why_find(&run->inquiry, true);
+    if (!why && run->options.given[OPTION_TIME])
+        return error_set(error, STATUS_USAGE,
+                         "that time has no frames or slices; add --thread to say whose time to explain");
     Status status = sections_show(run, error);
     if (!why || !run_wants_prose(run)) return status;
     Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);

@@ -41,12 +41,14 @@ static void attributes_add(Reader *reader, Bytes given, Cursor ids) {
         HIDES_KERNEL = 1 << 5,
         BY_FREQUENCY = 1 << 10,
         TAGS_ALL = 1 << 18,
-        NAMES_CLOCK = 1 << 25
+        NAMES_CLOCK = 1 << 25,
+        TELLS_SWITCHES = 1 << 26
     };
     static const char *const clocks[] = {"wall", "monotonic", [4] = "monotonic, raw", [7] = "since boot"};
     uint8_t bytes[96] = {0}; /* later versions append */
     memcpy(bytes, given.at, MIN(given.size, sizeof bytes));
     uint64_t flags = load_u64(bytes + 40);
+    reader->asks_switches |= (flags & TELLS_SWITCHES) != 0;
     uint32_t clock = load_u32(bytes + 92);
     if ((flags & NAMES_CLOCK) && clock < COUNT_OF(clocks)) reader->clock = clocks[clock];
     while (ids.left >= 8) *map_at(&reader->event_indexes, 0, cursor_u64(&ids)) = (uint32_t)reader->events.count;

@@ -51,6 +51,7 @@ static void switch_take(Reader *reader, const Record *record, Stamp stamp) {
         other.pid = (int32_t)cursor_u32(&in);
         other.tid = (int32_t)cursor_u32(&in);
         thread_of(reader, other);
+        reader->sees_cores = true;
         event.kind = KERNEL_SWITCH;
         event.other = MAX(other.tid, NO_TID);
         is_wanted &= leaves && !reader->has_switch_events;
@@ -161,6 +162,7 @@ Status perf_read(Pass *pass, Error *error) {
     if (reads_ahead) kernel_identify(&reader);
     pipeline_each(arena, pass->options->jobs, reads_ahead ? 2 : 1, half_read, &reader);
     reader.kernel->seen = span_join(reader.kernel->seen, reader.seen);
+    reader.kernel->sees_some |= reader.asks_switches && !reader.sees_cores && !reader.has_switch_events;
     kernel_finish(reader.kernel);
     processes_name_by_threads(pass->trace, pass->source);
     pass_bound(pass, reader.kernel->seen);

@@ -93,6 +93,7 @@ typedef struct {
     uint64_t reference_ns;              /* a time of its clock, and the wall time then or NULL_INT */
     int64_t reference_wall_ns;
     bool is_folder_part, has_switch_events;
+    bool asks_switches, sees_cores; /* switch records were asked for; some were of whole cores */
 
     VEC(Bytes) units; /* of whole records */
     VEC(Change) changes;
