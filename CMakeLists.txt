@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(weft VERSION 0.1.0 LANGUAGES C)
 
 option(WEFT_TESTS "Build the tests" ON)
+option(WEFT_VIEWER "Build the browser viewer; needs Node, npm and libmicrohttpd" ON)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 option(WEFT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(WEFT_FUZZ "Build the libFuzzer targets; needs clang, and implies WEFT_SANITIZE" OFF)
@@ -40,7 +41,9 @@ find_library(IBERTY iberty REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources})
+file(GLOB viewer_sources CONFIGURE_DEPENDS src/server/*.c src/cli/view_routes.c)
+list(REMOVE_ITEM library_sources ${cli_sources} ${viewer_sources})
+list(REMOVE_ITEM cli_sources ${viewer_sources})
 
 add_library(libweft STATIC ${library_sources})
 set_target_properties(libweft PROPERTIES OUTPUT_NAME weft)
@@ -50,6 +53,14 @@ target_link_libraries(libweft PUBLIC PkgConfig::LIBS ${UNISTRING} ${IBERTY} Thre
 list(FILTER cli_sources EXCLUDE REGEX "/main[.]c$")
 add_library(cli STATIC ${cli_sources})
 target_link_libraries(cli PUBLIC libweft PkgConfig::EDIT)
+
+if(WEFT_VIEWER)
+  add_subdirectory(web)
+  pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd)
+  target_sources(cli PRIVATE ${viewer_sources})
+  target_compile_definitions(cli PRIVATE WEFT_VIEWER)
+  target_link_libraries(cli PUBLIC web PkgConfig::HTTP)
+endif()
 
 add_executable(weft src/cli/main.c)
 target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")

@@ -6,7 +6,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all demo test bench docs clean
 
 all:
-	@scripts/packages build
+	@scripts/packages build viewer
 	cmake -S . -B $(BUILD) -DWEFT_TESTS=OFF
 	cmake --build $(BUILD) -j $(JOBS)
 
@@ -14,7 +14,7 @@ demo: all
 	$(BUILD)/weft report examples/net10-workstation.nettrace.gz
 
 test:
-	@scripts/packages build test
+	@scripts/packages build viewer test
 	cmake -S . -B $(BUILD) -DWEFT_TESTS=ON
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure

@@ -15,16 +15,17 @@ typedef struct {
     Scope scope;
     size_t limit; /* on rows; SIZE_MAX for none */
     int64_t interval_ns;
-    const char *type;     /* of exceptions or allocations: a pattern, see inquiry_matches() */
-    const char *kind;     /* of samples, allocations or frames */
-    const char *event;    /* the same, of samples alone */
-    const char *category; /* of slices */
-    const char *name;     /* of slices or events: a pattern */
-    const char *provider; /* of events: a pattern */
-    const char *function; /* to centre a tree on: part of its name */
-    const char *task;     /* to follow the critical path into: an id, or a pattern */
-    int64_t frame_plus_1; /* the number of one frame to look at */
-    int64_t budget_ns;    /* for a frame */
+    const char *type;      /* of exceptions or allocations: a pattern, see inquiry_matches() */
+    const char *kind;      /* of samples, allocations or frames */
+    const char *event;     /* the same, of samples alone */
+    const char *category;  /* of slices */
+    const char *name;      /* of slices or events: a pattern */
+    const char *provider;  /* of events: a pattern */
+    const char *function;  /* to centre a tree on: part of its name */
+    const char *task;      /* to follow the critical path into: an id, or a pattern */
+    int64_t frame_plus_1;  /* the number of one frame to look at */
+    uint32_t slice_plus_1; /* the id of one slice to explain */
+    int64_t budget_ns;     /* for a frame */
     Weigh weigh;
     bool by_total;    /* order functions by total, not self */
     double min_share; /* leave out smaller branches of a tree */

@@ -1,6 +1,9 @@
 #include "base/system.h"
 
+#include <fcntl.h>
 #include <sched.h>
+#include <spawn.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -67,4 +70,22 @@ MachineNames system_names(void) {
 bool system_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* The browser gets a session of its own, so that Ctrl-C here does not close it. */
+bool system_open_url(const char *url) {
+    const char *browser = getenv("BROWSER");
+    if (!browser && !getenv("DISPLAY") && !getenv("WAYLAND_DISPLAY")) return false;
+    char *const words[] = {(char *)(browser ? browser : "xdg-open"), (char *)url, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    for (int file = 0; file <= STDERR_FILENO; file++)
+        posix_spawn_file_actions_addopen(&actions, file, "/dev/null", O_RDWR, 0);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    int failure = posix_spawnp(NULL, words[0], &actions, &attributes, words, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure == 0;
 }

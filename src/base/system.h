@@ -35,3 +35,6 @@ bool system_is_folder(const char *path);
 
 /* Whether the path leads to a plain file, which can be opened without waiting. */
 bool system_is_file(const char *path);
+
+/* Asks the desktop to, and does not wait. False if there is none. */
+bool system_open_url(const char *url);

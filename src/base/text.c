@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -206,4 +207,17 @@ const char *text_file_name(const char *path) {
     for (; *path; path++)
         if (*path == '/' || *path == '\\') name = path + 1;
     return name;
+}
+
+void text_add_markup(Text *text, const char *plain, const char *special) {
+    Text printable = {.arena = text->arena};
+    text_add_printable(&printable, bytes_of(plain));
+    for (const char *at = text_string(&printable); *at; at++)
+        if (strncmp(at, "\xef\xbf\xbe", 3) == 0 || strncmp(at, "\xef\xbf\xbf", 3) == 0) /* which XML forbids */
+            text_add_char(text, '?'), at += 2;
+        else if (strchr(special, *at) &&
+                 !(*at == '_' && at > printable.at && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1])))
+            text_addf(text, "&#%d;", *at);
+        else
+            text_add_char(text, *at);
 }

@@ -1,7 +1,7 @@
 #include "cli/chart.h"
 
 #include "base/units.h"
-#include "cli/cell.h"
+#include "model/cell.h"
 
 /* Anything above nothing shows. */
 static size_t steps_of(double share, size_t steps) {

@@ -74,7 +74,7 @@ struct Run {
 
 // clang-format off
 #define COMMANDS(C) \
-    C(report) C(why) C(info) C(frames) C(tasks) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
+    C(report) C(view) C(why) C(info) C(frames) C(tasks) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
     C(slices) C(io) C(diff) C(baseline) C(check) C(events) C(tables) C(query) C(export) C(merge) C(watch)
 // clang-format on
 

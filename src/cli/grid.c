@@ -1,8 +1,8 @@
 #include "cli/grid.h"
 
 #include "analysis/profile/sites.h"
-#include "cli/cell.h"
 #include "cli/chart.h"
+#include "model/cell.h"
 
 enum { BATCH_ROWS = 2000, GAP = 2, BAR_WIDTH = 24, LEAST_TEXT_WIDTH = 16, STACK_WIDTH = 100, MOST_INDENT = 48 };
 
@@ -29,16 +29,6 @@ struct Grid {
     bool started; /* the headings are out */
 };
 
-/* `pause_dur` is "pause": the unit shows in each cell. */
-static const char *heading_of(Arena *arena, const SheetColumn *column) {
-    if (column->heading) return column->heading;
-    if (strcmp(column->name, "ts") == 0) return "at";
-    char *heading = arena_copy(arena, bytes_of(column->name)), *last = strrchr(heading, '_');
-    if (last && (strcmp(last, "_dur") == 0 || strcmp(last, "_bytes") == 0)) *last = '\0';
-    for (char *at = heading; (at = strchr(at, '_'));) *at = ' ';
-    return heading;
-}
-
 Grid *grid_new(Output *out) {
     Arena *arena = out->table_arena;
     Grid *grid = ARENA_NEW(arena, Grid);
@@ -49,7 +39,7 @@ Grid *grid_new(Output *out) {
         if (show == SHOW_INDENT) grid->indent_column = i;
         if (show != SHOW_ALWAYS && !(show == SHOW_SEVERAL && out->several_processes)) continue;
         Text heading = {.arena = arena};
-        text_add_printable(&heading, bytes_of(heading_of(arena, &out->columns[i])));
+        text_add_printable(&heading, bytes_of(column_heading(arena, &out->columns[i])));
         *VEC_ADD(arena, &grid->columns) = (GridColumn){i, text_string(&heading), text_width(text_bytes(&heading))};
     }
     return grid;

@@ -1,7 +1,7 @@
 #include "cli/headline.h"
 
-#include "cli/cell.h"
 #include "cli/chart.h"
+#include "model/cell.h"
 
 bool headline_begin(Headline *headline, const Inquiry *inquiry, Analysis *summary, const char *column) {
     Inquiry whole = inquiry_limited(inquiry, SIZE_MAX);

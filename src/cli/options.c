@@ -170,13 +170,14 @@ Status options_read(Arena *arena, Options *options, Error *error) {
     options->load.scope =
         (ScopeRequest){given[OPTION_PROCESS], given[OPTION_THREAD], NULL_INT, NULL_INT, given[OPTION_WITHIN]};
     unsigned format = FORMAT_TEXT, weigh = WEIGH_SAMPLES, by_total = false;
-    size_t jobs = 0;
+    size_t jobs = 0, port = 0;
     if (given[OPTION_FORMAT])
         options_choose("format", ALL_FORMATS, given[OPTION_FORMAT], &format, error); /* its command checks it */
     bool sound =
         read_choice(reader, OPTION_WEIGHT, &weigh) && read_choice(reader, OPTION_SORT, &by_total) &&
         read_limit(reader, &inquiry->limit) &&
         read_count(reader, OPTION_JOBS, MOST_JOBS, "a number from 1 to 256", &jobs) &&
+        read_count(reader, OPTION_PORT, UINT16_MAX, "a number from 1 to 65535", &port) &&
         read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
         read_frame(reader, &inquiry->frame_plus_1) && read_length(reader, OPTION_BUDGET, &inquiry->budget_ns) &&
         read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) && read_range(reader, &options->load.scope) &&
@@ -185,6 +186,7 @@ Status options_read(Arena *arena, Options *options, Error *error) {
          fail_value(reader, OPTION_SYMBOLS, "a folder that exists")) &&
         read_pairs(reader, arena, &options->load.read) && read_input_format(reader, arena, &options->load.format);
     options->format = (OutputFormat)format;
+    options->port = (uint16_t)port;
     options->load.read.jobs = (unsigned)jobs;
     options->load.read.symbol_folder = given[OPTION_SYMBOLS];
     options->load.read.frame_slice = given[OPTION_FRAME_SLICE];

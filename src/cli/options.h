@@ -4,10 +4,18 @@
 #include "analysis/inquiry.h"
 #include "load/load.h"
 
-typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_JUNIT, FORMAT_FOLDED } OutputFormat;
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_MARKDOWN,
+    FORMAT_JUNIT,
+    FORMAT_FOLDED,
+    FORMAT_HTML
+} OutputFormat;
 
-/* The last three are only for the commands that write them themselves. */
-#define ALL_FORMATS "text|csv|json|markdown|junit|folded"
+/* Those after JSON are only for the commands that write them themselves. */
+#define ALL_FORMATS "text|csv|json|markdown|junit|folded|html"
 
 /* Id, name, short name, what its value is called (NULL for a switch), help. The shared ones come first. */
 // clang-format off
@@ -53,6 +61,9 @@ typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_JUN
     O(METRIC, "metric", 0, "NAME=SQL", "Add a metric: one SELECT that gives one number. NAME:higher says that more is better. May be repeated") \
     O(TOLERANCE, "tolerance", 0, "NAME=VALUE", "For a metric, or `modules`: a share such as 5%, an amount, `off` or `auto`. NAME may have wildcards. May be repeated") \
     O(NORMALIZE, "normalize", 0, NULL, "Scale the second run to the length of the first") \
+    O(PORT, "port", 0, "N", "The port to serve on; a free one unless told") \
+    O(NO_OPEN, "no-open", 0, NULL, "Only print the address") \
+    O(AGAINST, "against", 0, "TRACE", "An earlier run to compare with") \
     O(TO, "to", 0, "speedscope|chrome|perfetto|pprof|folded|capture", "The format to write") \
     O(EACH, "each", 0, NULL, "Convert each input by itself, beside it or into the folder -o; to speedscope unless told")
 // clang-format on
@@ -84,6 +95,7 @@ typedef struct {
     VEC(OptionUse) repeated;
     const char *given[OPTION_COUNT]; /* as typed; "" for a switch; NULL if absent */
     OutputFormat format;
+    uint16_t port;
     LoadRequest load;
     Inquiry inquiry; /* with no trace yet; `limit` is 0 unless given */
 } Options;

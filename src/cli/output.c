@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "cli/cell.h"
 #include "cli/grid.h"
+#include "model/cell.h"
 
 enum { FLUSH_BYTES = 64 << 10 };
 
@@ -70,12 +70,7 @@ void output_row(Output *out, const Value *values) {
     if (out->format == FORMAT_TEXT) {
         grid_add(out->grid, values);
     } else if (out->format == FORMAT_CSV) {
-        /* Readers skip an empty line, so a lone NULL is quoted. */
-        if (out->column_count == 1 && values[0].kind == VALUE_NULL) text_add(&out->text, "\"\"");
-        for (size_t i = 0; i < out->column_count; i++) {
-            cell_add_csv(&out->text, values[i], out->terminal);
-            text_add_char(&out->text, i + 1 < out->column_count ? ',' : '\n');
-        }
+        row_add_csv(&out->text, values, out->column_count, out->terminal);
     } else {
         text_add(&out->text, out->row_count ? ",\n    {" : "\n    {");
         for (size_t i = 0; i < out->column_count; i++) {

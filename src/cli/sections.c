@@ -3,8 +3,8 @@
 #include "analysis/overview.h"
 #include "base/pipeline.h"
 #include "base/units.h"
-#include "cli/cell.h"
 #include "cli/chart.h"
+#include "model/cell.h"
 #include "model/health.h"
 
 enum { USUAL_TEXT_ROWS = 10, ALONE_TEXT_ROWS = 40, SPARKLINE_WIDTH = 60 };

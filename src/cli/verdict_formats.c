@@ -1,26 +1,10 @@
 #include "cli/verdict_formats.h"
 
-#include <ctype.h>
-
 #include "analysis/compare/verdicts.h"
-#include "cli/cell.h"
+#include "model/cell.h"
 
-/* Each of `special` becomes a numbered reference, which both XML and Markdown show as the character itself. */
-static void escaped_add(Text *text, const char *plain, const char *special) {
-    Text printable = {.arena = text->arena};
-    text_add_printable(&printable, bytes_of(plain));
-    for (const char *at = text_string(&printable); *at; at++)
-        if (strncmp(at, "\xef\xbf\xbe", 3) == 0 || strncmp(at, "\xef\xbf\xbf", 3) == 0) /* which XML forbids */
-            text_add_char(text, '?'), at += 2;
-        else if (strchr(special, *at) &&
-                 !(*at == '_' && at > printable.at && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1])))
-            text_addf(text, "&#%d;", *at);
-        else
-            text_add_char(text, *at);
-}
-
-static void markdown_add(Text *text, const char *plain) { escaped_add(text, plain, "\\`*_[]<>&|~#@!$"); }
-static void xml_add(Text *text, const char *plain) { escaped_add(text, plain, "<>&\"'"); }
+static void markdown_add(Text *text, const char *plain) { text_add_markup(text, plain, "\\`*_[]<>&|~#@!$"); }
+static void xml_add(Text *text, const char *plain) { text_add_markup(text, plain, "<>&\"'"); }
 
 static void markdown_table_add(Text *text, const Sheet *sheet) {
     if (sheet->row_count == 0) return;

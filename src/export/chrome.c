@@ -5,7 +5,7 @@
 
 typedef struct {
     Export *export;
-    Timeline timeline;
+    ExportTimeline timeline;
     Text *text;
     VEC(Bytes) quoted; /* by string */
     bool *named;       /* by upid + 1 */
@@ -126,7 +126,7 @@ static void gauge_write(Writer *writer, const Gauge *gauge) {
 void chrome_write(Export *export) {
     const int64_t most_exact_ts = 1LL << 50; /* as microseconds in a double */
     Arena *arena = export->inquiry.arena;
-    Writer writer = {export, timeline_new(export, 0, most_exact_ts), &export->sink->text,
+    Writer writer = {export, export_timeline_new(export, 0, most_exact_ts), &export->sink->text,
                      .named = ARENA_ARRAY(arena, bool, export->trace->process.table.count + 1), .owner.arena = arena};
     text_add(writer.text, "{\"traceEvents\":[");
     for (size_t i = 0; i < writer.timeline.lanes.count; i++) lane_write(&writer, &writer.timeline.lanes.at[i]);

@@ -31,7 +31,7 @@ enum { DETAIL_UINT = 3, DETAIL_INT = 4, DETAIL_REAL = 5, DETAIL_TEXT = 6, DETAIL
 
 typedef struct {
     Export *export;
-    Timeline timeline;
+    ExportTimeline timeline;
     Text *out;
     VEC(uint8_t) interned;                  /* by string: a bit for each field that it is in */
     uint64_t *process_uuids, *thread_uuids; /* by upid + 1, and by utid; 0 until described */
@@ -174,7 +174,8 @@ void perfetto_write(Export *export) {
     Arena *arena = export->inquiry.arena;
     const Trace *trace = export->trace;
     bool has_cores = export->held.of[SUBJECT_STAYS] > 0;
-    Writer writer = {export, timeline_new(export, has_cores ? SUBJECT_BIT(STAYS) | SUBJECT_BIT(STATES) : 0, INT64_MAX),
+    Writer writer = {export,
+                     export_timeline_new(export, has_cores ? SUBJECT_BIT(STAYS) | SUBJECT_BIT(STATES) : 0, INT64_MAX),
                      &export->sink->text, .process_uuids = ARENA_ARRAY(arena, uint64_t, trace->process.table.count + 1),
                      .thread_uuids = ARENA_ARRAY(arena, uint64_t, trace->thread.table.count)};
     packet_begin(&writer, STATE_CLEARED);

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Export *export;
-    const Timeline *timeline;
+    const ExportTimeline *timeline;
     Text *out;
     uint32_t *first_cpus; /* by source: the cores of several machines are numbered on */
     VEC(Core) cores;
@@ -115,7 +115,7 @@ static void wakeups_write(Writer *writer) {
     }
 }
 
-void perfetto_sched_write(Export *export, const Timeline *timeline) {
+void perfetto_sched_write(Export *export, const ExportTimeline *timeline) {
     const Trace *trace = export->trace;
     Writer writer = {export, timeline, &export->sink->text,
                      ARENA_ARRAY(export->inquiry.arena, uint32_t, trace->source.table.count + 1)};

@@ -5,4 +5,4 @@
 
 enum { PERFETTO_PACKET = 1 }; /* the field of a trace */
 
-void perfetto_sched_write(Export *export, const Timeline *timeline);
+void perfetto_sched_write(Export *export, const ExportTimeline *timeline);

@@ -23,7 +23,7 @@ static Arrows arrows_of(const Export *export, const Table *table, const uint32_t
 }
 
 /* A counter log may start before the trace that it goes with. */
-static Span timeline_span(const Export *export, const Timeline *timeline) {
+static Span timeline_span(const Export *export, const ExportTimeline *timeline) {
     const Trace *trace = export->trace;
     Span span = {trace->trace_bounds.start_ts[0], trace->trace_bounds.end_ts[0]};
     for (size_t i = 0; i < timeline->gauges.count; i++)
@@ -32,12 +32,12 @@ static Span timeline_span(const Export *export, const Timeline *timeline) {
     return span;
 }
 
-Timeline timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts) {
+ExportTimeline export_timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts) {
     const Subjects lanes =
         LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(STATES) | SUBJECT_BIT(STAYS);
     const Trace *trace = export->trace;
     export_take(export, lanes | SUBJECT_BIT(DEPENDENCIES) | SUBJECT_BIT(FLOWS) | SUBJECT_BIT(READINGS));
-    Timeline timeline = {
+    ExportTimeline timeline = {
         lanes_find(export, lanes & ~drawn_otherwise),
         gauges_find(export),
         arrows_of(export, &trace->slice.table, trace->flow.slice_out, trace->flow.slice_in, trace->flow.table.count),
@@ -57,7 +57,7 @@ Timeline timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts)
     return timeline;
 }
 
-void timeline_arrows(const Timeline *timeline, const Lane *lane, const Piece *piece,
+void timeline_arrows(const ExportTimeline *timeline, const Lane *lane, const Piece *piece,
                      void (*visit)(void *self, uint64_t number, bool leaves), void *self) {
     bool of_tasks = lane->subject == SUBJECT_TASKS;
     const Arrows *arrows = of_tasks ? &timeline->dependencies : &timeline->flows;

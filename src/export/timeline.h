@@ -19,14 +19,14 @@ typedef struct {
     Ids ids;
     Walker *walker;
     int64_t origin_ts; /* to take off every time */
-} Timeline;
+} ExportTimeline;
 
 /* Takes all that it has a place for, and makes lanes of all but `drawn_otherwise`. Times are moved to start at 0 if any
  * would be negative or past `most_ts`. */
-Timeline timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts);
+ExportTimeline export_timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts);
 
 /* Calls `visit` for each arrow that reaches or leaves the piece, with a number above 0. */
-void timeline_arrows(const Timeline *timeline, const Lane *lane, const Piece *piece,
+void timeline_arrows(const ExportTimeline *timeline, const Lane *lane, const Piece *piece,
                      void (*visit)(void *self, uint64_t number, bool leaves), void *self);
 
 const char *timeline_process_name(const Export *export, uint32_t upid);

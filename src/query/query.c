@@ -33,8 +33,9 @@ static int note_use(void *self, int action, const char *first, const char *secon
 }
 
 static int note_progress(void *self) {
-    progress_report(&((Query *)self)->loader->request.read.progress, "querying", 0, 0);
-    return 0;
+    const Query *query = self;
+    progress_report(&query->loader->request.read.progress, "querying", 0, 0);
+    return query->is_over && query->is_over(query->context);
 }
 
 static void close_db(void *db) { sqlite3_close(db); }
@@ -153,6 +154,8 @@ Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *er
         void **statement = arena_defer(arena, close_statement);
         query->raised.status = STATUS_OK;
         status = statement_prepare(query, &sql, statement, error);
+        if (status == STATUS_OK && *statement && query->only_reads && !sqlite3_stmt_readonly(*statement))
+            status = error_set(error, STATUS_USAGE, "SQL: only SELECT may be run here; WITH stands in for a view");
         if (status == STATUS_OK && *statement) status = statement_run(query, arena, *statement, sink, error);
         arena_free(arena);
     }
@@ -185,6 +188,15 @@ Status query_number(Query *query, const char *sql, double *number, Error *error)
     query->only_reads = false;
     arena_free(arena);
     return status;
+}
+
+void query_confine(Query *query, bool (*is_over)(void *context), void *context) {
+    enum { MOST_VALUE_BYTES = 16 << 20, STEPS_BETWEEN_CHECKS = 200 };
+    query->only_reads = true;
+    query->is_over = is_over;
+    query->context = context;
+    sqlite3_limit(query->db, SQLITE_LIMIT_LENGTH, MOST_VALUE_BYTES);
+    sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, note_progress, query);
 }
 
 void query_interrupt(Query *query) { sqlite3_interrupt(query->db); }

@@ -28,6 +28,9 @@ Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *er
 /* Runs one statement that only reads, and gives one number; NaN for NULL or no row. Anything else is STATUS_USAGE. */
 Status query_number(Query *query, const char *sql, double *number, Error *error);
 
+/* From now on statements may only read, and make no huge value. They are ended once `is_over` says so. */
+void query_confine(Query *query, bool (*is_over)(void *context), void *context);
+
 /* Ends the statement that is running with an error. Safe in a signal handler. */
 void query_interrupt(Query *query);
 

@@ -13,6 +13,8 @@ struct Query {
     sqlite3 *db;
     Parts wanted; /* by the statement that was last prepared */
     bool only_reads;
+    bool (*is_over)(void *context); /* may be NULL */
+    void *context;
     Error raised; /* by a callback of the statement that is running */
 
     Payload payload; /* of `payload_event`, so that several fields of a row are decoded once */

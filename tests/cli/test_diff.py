@@ -84,4 +84,4 @@ def test_work_that_moves_between_callers_ranks_by_total(save):
     pair = save(b"main;a;leaf 1000\nmain;b;leaf 3000\n", "a"), save(b"main;a;leaf 3500\nmain;b;leaf 500\n", "b")
     assert set(pick(tables("diff", *pair)["changes"], "name amount change")) == {("a", "total", 2500),
                                                                                  ("b", "total", -2500)}
-    assert "The total weight of a rose by 2,500, from 1,000 to 3,500 (+250%), mostly under main" in prose("diff", *pair)
+    assert "total weight of b fell by 2,500, from 3,000 to 500 (-83.3%), mostly under main" in prose("diff", *pair)

@@ -2,6 +2,7 @@
 
 #include "analysis/profile/profile.h"
 #include "analysis/profile/sites.h"
+#include "analysis/tally.h"
 #include "base/sort.h"
 #include "model/value_text.h"
 
@@ -232,9 +233,50 @@ const char *changes_sentence(const Inquiry *inquiry) {
     return text_string(&text);
 }
 
+static const Topic *topic_of_stacks(const Contrast *contrast) {
+    return &contrast->topics[topic_is_shared(&contrast->topics[TOPIC_FUNCTION]) ? TOPIC_FUNCTION : TOPIC_SLICE];
+}
+
+Sheet *changes_tree(const Inquiry *inquiry) {
+    const Contrast *contrast = inquiry->state;
+    const Topic *topic = topic_of_stacks(contrast);
+    Unit unit = topic->units[BEFORE];
+    const SheetColumn columns[] = {{"depth", UNIT_NONE, SHOW_INDENT},
+                                   CHANGE_CELLS_DECL("before", "after", "change", "change_share", unit),
+                                   {"function", UNIT_FUNCTION}};
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    uint32_t count = topic_is_shared(topic) ? topic->paths.table.count : 0;
+    const uint32_t *parents = topic->paths.parent_id;
+    double(*totals)[SIDES] = arena_alloc(inquiry->arena, count + 1, sizeof *totals); /* the last is of all */
+    int64_t *sums = ARENA_ARRAY(inquiry->arena, int64_t, count);
+    IndexVec order = {0};
+    for (uint32_t path = count; path-- > 0;) {
+        for (int side = BEFORE; side < SIDES; side++) {
+            totals[path][side] += (double)topic->self[side].at[path] * (side == AFTER ? contrast->scale : 1);
+            totals[MIN(parents[path], count)][side] += totals[path][side];
+        }
+        sums[path] = (int64_t)fmin(totals[path][BEFORE] + totals[path][AFTER], 0x1p62);
+        *VEC_ADD(inquiry->arena, &order) = path;
+    }
+    rows_sort_descending(inquiry->arena, &order, sums);
+    Family family = family_of(inquiry->arena, parents, order.at, count);
+    double least = fmax(inquiry->min_share * (totals[count][BEFORE] + totals[count][AFTER]), 1);
+    for (uint32_t path = family.first_child[count], depth = 0; path != NONE;) {
+        bool is_shown = (double)sums[path] >= least;
+        if (is_shown)
+            SHEET_ADD(sheet, value_int(depth), CHANGE_CELLS(totals[path], unit),
+                      value_text(name_of(contrast, topic->paths.function[path])));
+        uint32_t next = is_shown ? family.first_child[path] : NONE;
+        depth += next != NONE;
+        while (next == NONE && path != NONE && (next = family.next_sibling[path]) == NONE)
+            path = parents[path], depth--;
+        path = next;
+    }
+    return sheet;
+}
+
 bool changes_write_folded(const Contrast *contrast, Text *text) {
-    const Topic *topic =
-        &contrast->topics[topic_is_shared(&contrast->topics[TOPIC_FUNCTION]) ? TOPIC_FUNCTION : TOPIC_SLICE];
+    const Topic *topic = topic_of_stacks(contrast);
     IndexVec frames = {0};
     for (uint32_t path = 0; path < topic->paths.table.count && topic_is_shared(topic); path++) {
         if (topic->self[BEFORE].at[path] <= 0 && topic->self[AFTER].at[path] <= 0) continue;

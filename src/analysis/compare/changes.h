@@ -13,3 +13,7 @@ const char *changes_sentence(const Inquiry *inquiry);
 
 /* `outer;inner before after`, a line for each path of functions, or else of slices. False if there are neither. */
 bool changes_write_folded(const Contrast *contrast, Text *text);
+
+/* Call paths, depth first, with their totals on both sides; without those that are under `min_share` of the two
+ * together. */
+Analysis changes_tree;

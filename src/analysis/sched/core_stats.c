@@ -3,7 +3,7 @@
 #include "analysis/sched/cores.h"
 
 typedef struct {
-    int64_t durs[OWNER_COUNT], switches, migrations;
+    int64_t durs[OWNER_COUNT], switches, migrations, ready_dur, page_faults;
 } Split;
 
 typedef struct {
@@ -18,7 +18,11 @@ static void split_add_lane(const Inquiry *inquiry, CoreCells in, size_t *next, S
         const CoreCell *cell = &in.cells[*next];
         Owner owner = owner_of(inquiry, cell->utid);
         split->durs[owner] += cell->running_dur;
-        if (owner == OWNER_PROCESS) split->switches += cell->switches, split->migrations += cell->migrations;
+        if (owner != OWNER_PROCESS) continue;
+        split->switches += cell->switches;
+        split->migrations += cell->migrations;
+        split->ready_dur += cell->ready_dur;
+        split->page_faults += cell->page_faults;
     }
 }
 
@@ -85,14 +89,16 @@ static void add_split(void *context, CoreCells in) {
         Split split = {0};
         split_add_lane(visit->inquiry, in, &next, &split);
         SHEET_ADD(visit->sheet, INTERVAL_CELLS(in.span), LANE_CELLS(in.lanes, lane),
-                  SPLIT_CELLS(visit->inquiry, split, span_dur(in.span)));
+                  SPLIT_CELLS(visit->inquiry, split, span_dur(in.span)), value_int(split.ready_dur),
+                  value_int(visit->inquiry->trace->page_fault.table.count ? split.page_faults : NULL_INT));
     }
 }
 
 Sheet *core_stats_split(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {INTERVAL_CELLS_DECL, LANE_CELLS_DECL, SPLIT_CELLS_DECL};
+    static const SheetColumn columns[] = {
+        INTERVAL_CELLS_DECL, LANE_CELLS_DECL, SPLIT_CELLS_DECL, {"ready_dur", UNIT_DUR}, {"page_faults", UNIT_COUNT}};
     return sweep_into(&(Visit){inquiry, SHEET_NEW(inquiry->arena, columns, inquiry->limit)}, usual_intervals(inquiry),
-                      false, add_split);
+                      true, add_split);
 }
 
 static void add_interval(void *context, CoreCells in) {

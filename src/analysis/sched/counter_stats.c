@@ -50,7 +50,7 @@ typedef struct {
     double per_cycle[ROLE_COUNT];
 } Metrics;
 
-typedef enum { BY_NOTHING, BY_THREAD, BY_INTERVAL, BY_THREAD_AND_INTERVAL } Grouping;
+typedef enum { BY_NOTHING, BY_THREAD, BY_INTERVAL, BY_CORE_AND_INTERVAL, BY_THREAD_AND_INTERVAL } Grouping;
 
 typedef struct {
     const CoreCounterTable *shares;
@@ -110,11 +110,12 @@ static Grouped metrics_group(const Inquiry *asked, Grouping by) {
         Role role = role_of(&roles, shares->scope[row], shares->name[row]);
         if (row == 0 || shares->ts[row] != shares->ts[row - 1])
             interval++, scopes[ROLE_CYCLES] = cycles_index(&cycle_rows, &roles, shares, row, scopes[ROLE_CYCLES]);
-        if (role == ROLE_COUNT || (per_thread && shares->scope[row] > COUNTED_CPU) ||
-            (by == BY_THREAD && utid == NONE) || (role < ROLE_MEMORY_READ && !scope_has_thread(&inquiry.scope, utid)))
+        if (role == ROLE_COUNT || ((per_thread || by > BY_INTERVAL) && shares->scope[row] > COUNTED_CPU) ||
+            (by == BY_CORE_AND_INTERVAL && shares->cpu[row] == NULL_U16) || (by == BY_THREAD && utid == NONE) ||
+            (role < ROLE_MEMORY_READ && !scope_has_thread(&inquiry.scope, utid)))
             continue;
         scopes[role] = shares->scope[row];
-        uint64_t key = pair_key(per_thread ? utid : 0, by == BY_THREAD_AND_INTERVAL ? shares->cpu[row] : 0);
+        uint64_t key = pair_key(per_thread ? utid : 0, by > BY_INTERVAL ? shares->cpu[row] : 0);
         Metrics *metrics =
             metrics_at(inquiry.arena, &grouped, map_at(&indexes, by >= BY_INTERVAL ? interval : 0, key), row);
         bool scaled_up = by < BY_INTERVAL && shares->scope[row] != COUNTED_THREAD && shares->coverage[row] > 0;
@@ -228,6 +229,18 @@ Sheet *counter_stats_thread_intervals(const Inquiry *inquiry) {
         uint16_t cpu = grouped.shares->cpu[metrics->row];
         SHEET_ADD(sheet, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)), value_id(cpu == NULL_U16 ? NONE : cpu),
                   NAMED_THREAD_CELLS(inquiry->trace, grouped.shares->utid[metrics->row]), METRIC_CELLS(metrics));
+    }
+    return sheet;
+}
+
+Sheet *counter_stats_core_intervals(const Inquiry *inquiry) {
+    static const SheetColumn columns[] = {INTERVAL_CELLS_DECL, {"cpu", .heading = "core"}, METRIC_CELLS_DECL};
+    Grouped grouped = metrics_group(inquiry, BY_CORE_AND_INTERVAL);
+    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    for (size_t i = 0; i < grouped.groups.count; i++) {
+        const Metrics *metrics = &grouped.groups.at[i];
+        SHEET_ADD(sheet, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)),
+                  value_int(grouped.shares->cpu[metrics->row]), METRIC_CELLS(metrics));
     }
     return sheet;
 }

@@ -7,4 +7,4 @@
 
 Analysis counter_stats_totals;  /* each counter as it was read, by name and scope */
 Analysis counter_stats_summary; /* one row, if the trace has any of the counters that these are made from */
-Analysis counter_stats_threads, counter_stats_intervals, counter_stats_thread_intervals;
+Analysis counter_stats_threads, counter_stats_intervals, counter_stats_core_intervals, counter_stats_thread_intervals;

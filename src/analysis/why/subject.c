@@ -79,14 +79,14 @@ static uint32_t slice_longest(const Inquiry *inquiry) {
 
 static bool slice_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
     const Trace *trace = inquiry->trace;
-    uint32_t slice = slice_longest(inquiry);
+    uint32_t slice = inquiry->slice_plus_1 ? inquiry->slice_plus_1 - 1 : slice_longest(inquiry);
     if (slice == NONE && inquiry->name) fail_no_slice(inquiry);
     if (slice == NONE) return false;
     *why = (Why){why->explainer, "slice", trace->slice.name[slice], NULL_INT, slice, stretch_of_slice(trace, slice)};
     SliceChoice choice = slice_choice_new(inquiry, true);
     IndexVec alike = {0};
     for (uint32_t row = 0; row < trace->slice.table.count; row++)
-        if (trace->slice.name[row] == why->name && slice_is_chosen(&choice, row))
+        if (trace->slice.name[row] == why->name && (row == slice || slice_is_chosen(&choice, row)))
             *VEC_ADD(inquiry->arena, &alike) = row;
     rows_sort_descending(inquiry->arena, &alike, trace->slice.dur);
     why->instances = (int64_t)alike.count;
@@ -129,7 +129,7 @@ const Why *why_find(const Inquiry *inquiry, bool of_range) {
     Why *why = ARENA_NEW(inquiry->arena, Why);
     why->explainer = explainer_new(inquiry->arena, inquiry->trace);
     Stretch median = {0};
-    bool is_found = inquiry->name ? slice_choose(inquiry, why, &median)
+    bool is_found = inquiry->name || inquiry->slice_plus_1 ? slice_choose(inquiry, why, &median)
                     : of_range && !inquiry->frame_plus_1
                         ? range_choose(inquiry, why)
                         : frame_choose(inquiry, why, &median) || slice_choose(inquiry, why, &median);

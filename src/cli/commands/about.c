@@ -26,7 +26,7 @@ static void add_subject(const Inquiry *inquiry, Text *text, int64_t processes) {
     if (trace->process.runtime[upid]) text_addf(text, " on %s", trace_text(trace, trace->process.runtime[upid]));
 }
 
-static const char *describe(const Inquiry *inquiry) {
+const char *about_sentence(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
     const SourceTable *sources = &trace->source;
     const Sheet *whole = overview_trace(inquiry);
@@ -90,6 +90,6 @@ void about_show(Run *run) {
     output_add(run->out, STYLE_STRONG, trace_text(trace, trace->source.path[0]));
     uint32_t others = trace->source.table.count - 1;
     output_line(run->out, STYLE_PLAIN, others ? text_format(run->arena, " and %u more", others) : "");
-    output_paragraph(run->out, STYLE_PLAIN, 0, describe(&run->inquiry));
+    output_paragraph(run->out, STYLE_PLAIN, 0, about_sentence(&run->inquiry));
     show_health(run);
 }

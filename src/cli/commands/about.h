@@ -4,3 +4,6 @@
 #include "cli/command.h"
 
 void about_show(Run *run);
+
+/* Its length, subject, machine and size. */
+const char *about_sentence(const Inquiry *inquiry);

@@ -81,6 +81,7 @@ const Command command_cores = {
             {"metrics", "IPC, misses and their estimated share of the cycles", counter_stats_summary},
             {"thread_metrics", "The same by thread", counter_stats_threads},
             {"interval_metrics", "The same by interval", counter_stats_intervals, .text_rows = 25},
+            {"split_metrics", "The same by core and interval", counter_stats_core_intervals, NOT_IN_TEXT},
             {"core_metrics", "The same by thread, core and interval", counter_stats_thread_intervals,
              MAIN_TABLE | NOT_IN_TEXT},
             {0}},

@@ -55,6 +55,12 @@ static Status diff_show(Run *run, Error *error) {
                      contrast->problem ? contrast->problem : "they need samples, or slices");
 }
 
+/* So that only --table gives it. */
+static bool never(const Options *options) {
+    (void)options;
+    return false;
+}
+
 const Command command_diff = {
     "diff",
     "What changed between two runs",
@@ -63,7 +69,7 @@ const Command command_diff = {
         "Functions are weighed as in `weft top`, but of samples of elapsed time only those in managed code count. --format folded is for differential flame graphs.",
     .example = "weft diff before.nettrace after.nettrace --normalize",
     .operands = "BEFORE AFTER",
-    .options = WEIGHT_OPTIONS | OPTION_BIT(NORMALIZE),
+    .options = WEIGHT_OPTIONS | OPTION_BIT(NORMALIZE) | OPTION_BIT(MIN),
     .more_formats = "|folded",
     .loads_itself = true,
     .prepare = diff_prepare,
@@ -78,6 +84,7 @@ const Command command_diff = {
                                   {"exceptions", "Exceptions", changes_exceptions, .text_rows = 5},
                                   {"methods", "Compiled methods", changes_methods, .text_rows = 5},
                                   {"modules", "Modules", changes_modules},
+                                  {"tree", "Call paths", changes_tree, NOT_IN_TEXT, .applies = never},
                                   {0}},
     .show = diff_show,
 };

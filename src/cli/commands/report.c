@@ -12,13 +12,13 @@
 #include "analysis/sched/parallelism.h"
 #include "analysis/slice_stats.h"
 #include "base/units.h"
-#include "cli/cell.h"
 #include "cli/chart.h"
 #include "cli/commands/about.h"
 #include "cli/commands/weights.h"
 #include "cli/commands/why.h"
+#include "cli/digest.h"
 #include "cli/sections.h"
-#include "model/clock.h"
+#include "model/cell.h"
 #include "model/health.h"
 
 enum { MOST_FINDINGS = 5, TITLE_WIDTH = 12, SPARKLINE_WIDTH = 24, BAR_WIDTH = 10, SHARE_WIDTH = 7, LEADERS = 2 };
@@ -43,36 +43,13 @@ static const char *command_line(const Run *run, const char *command) {
     return text_string(&line);
 }
 
-static void show_verdict(Run *run, bool anything) {
-    const Trace *trace = run->inquiry.trace;
-    for (uint32_t row = 0; row < trace->finding.table.count; row++)
-        if (trace->finding.severity[row] != SEVERITY_INFO) return;
-    if (!anything)
-        output_paragraph(
-            run->out, STYLE_PLAIN, 0,
-            trace->counter.table.count > 0
-                ? "There is nothing here to judge by but readings of counters. They are in the table `counter`, and `weft export --to perfetto` keeps them."
-                : "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.");
-    else if (strcmp(trace_text(trace, trace->source.clock[0]), CLOCK_NONE) == 0 && trace->source.table.count == 1)
-        output_paragraph(run->out, STYLE_PLAIN, 0,
-                         "A profile keeps no times, so it can only say which code weighs most.");
-    else if (health_hides(trace, &run->inquiry.scope, PARTS_READ))
-        output_paragraph(run->out, STYLE_PLAIN, 0, "No problem stands out in what is left of the trace.");
-    else
-        output_paragraph(
-            run->out, STYLE_GOOD, 0,
-            text_format(run->arena,
-                        "This looks healthy: nothing that was recorded costs enough time to be a problem.%s",
-                        trace->finding.table.count ? " Its time goes here:" : ""));
-}
-
-static void show_findings(Run *run, bool anything) {
+static void show_findings(Run *run, const Digest *digest) {
     const Trace *trace = run->inquiry.trace;
     const FindingTable *findings = &trace->finding;
     size_t shown = MIN(findings->table.count, run->options.given[OPTION_LIMIT] ? run->inquiry.limit : MOST_FINDINGS);
     output_line(run->out, STYLE_PLAIN, "");
     output_line(run->out, STYLE_STRONG, "Findings");
-    show_verdict(run, anything);
+    if (digest->verdict) output_paragraph(run->out, digest->is_healthy ? STYLE_GOOD : STYLE_PLAIN, 0, digest->verdict);
     for (uint32_t row = 0; row < shown; row++) {
         const char *number = text_format(run->arena, "%u. ", row + 1);
         output_add(run->out, findings->severity[row] == SEVERITY_INFO ? STYLE_STRONG : STYLE_WARNING, number);
@@ -97,10 +74,10 @@ static const char *caveat_tag(const Run *run, Parts parts) {
     return text_string(&tag);
 }
 
-static void show_leader(Run *run, const Brief *brief, const Sheet *leaders, size_t row) {
+static void show_leader(Run *run, const Sheet *leaders, size_t row) {
     enum { LABEL_COLUMN = TITLE_WIDTH + SPARKLINE_WIDTH + 2 + BAR_WIDTH + SHARE_WIDTH + 1, LEAST_LABEL_WIDTH = 16 };
     Output *out = run->out;
-    double share = row < leaders->row_count ? sheet_real(leaders, row, brief->share) : 0;
+    double share = row < leaders->row_count ? sheet_real(leaders, row, "share") : 0;
     if (share > 0) {
         Text bar = {.arena = run->arena}, label = {.arena = run->arena};
         chart_add_bar(&bar, share, BAR_WIDTH);
@@ -108,8 +85,7 @@ static void show_leader(Run *run, const Brief *brief, const Sheet *leaders, size
         output_add(out, STYLE_ACCENT, text_string(&bar));
         output_pad(out, BAR_WIDTH - text_width(text_bytes(&bar)));
         text_addf(&out->text, "%*s ", SHARE_WIDTH, label_share(share).text);
-        text_add_printable(&label, bytes_of(brief->label(run->arena, leaders, row)));
-        if (label.size == 0) text_add(&label, "unknown");
+        text_add_printable(&label, bytes_of(sheet_text(leaders, row, "label")));
         size_t room = MAX(output_prose_width(out), LABEL_COLUMN + LEAST_LABEL_WIDTH) - LABEL_COLUMN;
         bool fits = text_width(text_bytes(&label)) <= room;
         text_add_bytes(&out->text, text_prefix(text_bytes(&label), room - !fits));
@@ -118,91 +94,68 @@ static void show_leader(Run *run, const Brief *brief, const Sheet *leaders, size
     text_add_char(&out->text, '\n');
 }
 
-static void show_brief(Run *run, const Inquiry *inquiry, const Command *command, const char *headline) {
+static void show_brief(Run *run, const DigestSubject *subject) {
     Output *out = run->out;
+    const Inquiry *inquiry = &subject->inquiry;
+    const Command *command = subject->command;
     const Brief *brief = &command->brief;
     output_line(out, STYLE_PLAIN, "");
     output_add(out, STYLE_STRONG, brief->title);
     output_pad(out, TITLE_WIDTH - strlen(brief->title));
     const char *tag = caveat_tag(run, command->parts);
-    output_paragraph(out, STYLE_PLAIN, TITLE_WIDTH, text_format(run->arena, "%s%s", headline, tag));
-    Inquiry stepped = chart_inquiry(inquiry, SPARKLINE_WIDTH), few = inquiry_limited(inquiry, LEADERS);
-    const Sheet *course = brief->over_time(&stepped), *leaders = brief->leaders(&few);
+    output_paragraph(out, STYLE_PLAIN, TITLE_WIDTH, text_format(run->arena, "%s%s", subject->headline, tag));
+    const Sheet *course = digest_course(subject, SPARKLINE_WIDTH), *leaders = digest_leaders(subject, LEADERS);
     double peak =
         course->row_count ? cell_number(sheet_value(course, chart_peak_row(course, brief->amount), brief->amount)) : 0;
     if (course->row_count == 0 || span_dur(scope_span(inquiry->trace)) == 0) return;
     output_pad(out, TITLE_WIDTH);
     chart_add_sparkline(out, course, brief->amount, 0, course->row_count, peak);
     output_pad(out, SPARKLINE_WIDTH - course->row_count);
-    show_leader(run, brief, leaders, 0);
+    show_leader(run, leaders, 0);
     output_pad(out, TITLE_WIDTH);
     chart_add_axis(out, scope_span(inquiry->trace), SPARKLINE_WIDTH);
-    show_leader(run, brief, leaders, 1);
+    show_leader(run, leaders, 1);
 }
 
-/* Elapsed-time samples are mostly of threads that wait, so the report goes by those in managed code if there are any.
- */
-static Inquiry inquiry_for(const Run *run, const Command *command) {
-    Inquiry inquiry = run->inquiry;
-    if (command != &command_top) return inquiry;
-    const Sheet *summary = profile_summary(&inquiry);
-    if (summary->row_count > 0 && sheet_int(summary, 0, "managed") > 0) inquiry.kind = "managed";
-    return inquiry;
-}
-
-/* Of the worst frame or the longest slice, unless the trace knows nothing of it that `weft slices` would not say. The
- * longest system call is mostly an idle wait. */
-static void show_why(Run *run) {
-    const Why *why = why_find(&run->inquiry, false);
-    if (!why || why->durs[CAUSE_UNKNOWN] == span_dur(why->stretch.span)) return;
-    const Trace *trace = run->inquiry.trace;
-    if (why->number == NULL_INT && strcmp(trace_text(trace, trace->slice.category[why->slice]), "syscall") == 0) return;
+static void show_why(Run *run, const char *sentence) {
     output_line(run->out, STYLE_PLAIN, "");
     output_add(run->out, STYLE_STRONG, "Why");
     output_pad(run->out, TITLE_WIDTH - strlen("Why"));
-    output_paragraph(run->out, STYLE_PLAIN, TITLE_WIDTH, why_sentence(&run->inquiry, why));
+    output_paragraph(run->out, STYLE_PLAIN, TITLE_WIDTH, sentence);
 }
 
 static Status report_show(Run *run, Error *error) {
     Status status = weights_check_event(&run->inquiry, error);
     if (status != STATUS_OK) return status;
-    if (!run_wants_prose(run)) return sections_show(run, error);
-    struct Subject {
-        const Command *command;
-        Inquiry inquiry;
-        const char *headline;
-    };
-    VEC(struct Subject) subjects = {0};
-    Text absent = {.arena = run->arena};
-    for (const Command *const *command = commands; *command; command++) {
-        if (!(*command)->brief.title) continue;
-        struct Subject subject = {*command, inquiry_for(run, *command)};
-        subject.headline = (*command)->headline(&subject.inquiry);
-        if (subject.headline)
-            *VEC_ADD(run->arena, &subjects) = subject;
-        else if (*command != &command_top || profile_usual_weigh(&run->inquiry) != WEIGH_SLICES)
-            text_addf(&absent, "%s%s", absent.size ? ", " : "", (*command)->name);
+    if (run->options.format == FORMAT_HTML) {
+        report_write_html(&run->inquiry, &run->out->text);
+        return STATUS_OK;
     }
+    if (!run_wants_prose(run)) return sections_show(run, error);
+    Digest digest = digest_new(&run->inquiry);
     about_show(run);
-    show_findings(run, subjects.count > 0);
-    show_why(run);
-    for (size_t i = 0; i < subjects.count; i++)
-        show_brief(run, &subjects.at[i].inquiry, subjects.at[i].command, subjects.at[i].headline);
-    if (absent.size > 0 && !scope_is_narrowed(&run->inquiry.scope)) {
+    show_findings(run, &digest);
+    if (digest.why) show_why(run, digest.why);
+    for (size_t i = 0; i < digest.subjects.count; i++) show_brief(run, &digest.subjects.at[i]);
+    Text absent = {.arena = run->arena};
+    for (size_t i = 0; i < digest.absent.count; i++)
+        text_addf(&absent, "%s%s", i ? ", " : "", digest.absent.at[i]->name);
+    if (absent.size > 0 && !scope_is_narrowed(&run->inquiry.scope))
         output_paragraph(run->out, STYLE_FAINT, 0,
                          text_format(run->arena, "Nothing for %s: run one of these commands to see how to record it.",
                                      text_string(&absent)));
-    }
     return STATUS_OK;
 }
 
 const Command command_report = {
     "report",
     "What the trace is, what matters most in it, and a few lines on each subject",
-    .about = "Findings are ranked by the time at stake, and each comes with the command that digs further. Under each "
-             "subject, the left chart is its course over the run, and the bars are its leading shares.",
+    .about =
+        "Findings are ranked by the time at stake, and each comes with the command that digs further. Under each "
+        "subject, the left chart is its course over the run, and the bars are its leading shares. --format html gives one page, with a flame graph.",
     .example = "weft report app.nettrace",
     .options = OPTION_BIT(EVENT),
+    .more_formats = "|html",
     .parts = PART_FINDINGS,
     .sections = (const Section[]){{"trace", "The whole", overview_trace},
                                   {"sources", "Sources", overview_sources},

@@ -1,4 +1,4 @@
-#include "cli/cell.h"
+#include "model/cell.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -57,4 +57,22 @@ void cell_add_in_row(Text *text, const SheetColumn *columns, const Value *row, s
     for (size_t i = 0; unit == UNIT_OF_ROW; i++)
         if (strcmp(columns[i].name, "unit") == 0) unit = unit_named(row[i].text);
     text_add(text, label_in_unit(cell_number(row[column]), unit, columns[column].is_change).text);
+}
+
+/* Readers skip an empty line, so a lone NULL is quoted. */
+void row_add_csv(Text *text, const Value *values, size_t count, bool terminal) {
+    if (count == 1 && values[0].kind == VALUE_NULL) text_add(text, "\"\"");
+    for (size_t i = 0; i < count; i++) {
+        cell_add_csv(text, values[i], terminal);
+        text_add_char(text, i + 1 < count ? ',' : '\n');
+    }
+}
+
+const char *column_heading(Arena *arena, const SheetColumn *column) {
+    if (column->heading) return column->heading;
+    if (strcmp(column->name, "ts") == 0) return "at";
+    char *heading = arena_copy(arena, bytes_of(column->name)), *last = strrchr(heading, '_');
+    if (last && (strcmp(last, "_dur") == 0 || strcmp(last, "_bytes") == 0)) *last = '\0';
+    for (char *at = heading; (at = strchr(at, '_'));) *at = ' ';
+    return heading;
 }

@@ -16,3 +16,8 @@ void cell_add_in_row(Text *text, const SheetColumn *columns, const Value *row, s
 static inline double cell_number(Value value) {
     return value.kind == VALUE_REAL ? value.real : value.kind == VALUE_INT ? (double)value.integer : 0;
 }
+
+void row_add_csv(Text *text, const Value *values, size_t count, bool terminal);
+
+/* `pause_dur` is "pause": the unit shows in each cell. */
+const char *column_heading(Arena *arena, const SheetColumn *column);

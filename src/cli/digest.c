@@ -1,0 +1,81 @@
+#include "cli/digest.h"
+
+#include "analysis/profile/profile.h"
+#include "cli/chart.h"
+#include "cli/commands/why.h"
+#include "model/clock.h"
+#include "model/health.h"
+
+Inquiry digest_code_inquiry(const Inquiry *whole) {
+    Inquiry inquiry = *whole;
+    const Sheet *summary = profile_summary(&inquiry);
+    if (summary->row_count > 0 && sheet_int(summary, 0, "managed") > 0) inquiry.kind = "managed";
+    return inquiry;
+}
+
+static void verdict_find(const Inquiry *inquiry, Digest *digest) {
+    const Trace *trace = inquiry->trace;
+    for (uint32_t row = 0; row < trace->finding.table.count; row++)
+        if (trace->finding.severity[row] != SEVERITY_INFO) return;
+    if (digest->subjects.count == 0) {
+        digest->verdict =
+            trace->counter.table.count > 0
+                ? "There is nothing here to judge by but readings of counters. They are in the table `counter`, and `weft export --to perfetto` keeps them."
+                : "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.";
+    } else if (strcmp(trace_text(trace, trace->source.clock[0]), CLOCK_NONE) == 0 && trace->source.table.count == 1) {
+        digest->verdict = "A profile keeps no times, so it can only say which code weighs most.";
+    } else if (health_hides(trace, &inquiry->scope, PARTS_READ)) {
+        digest->verdict = "No problem stands out in what is left of the trace.";
+    } else {
+        digest->is_healthy = true;
+        digest->verdict = text_format(
+            inquiry->arena, "This looks healthy: nothing that was recorded costs enough time to be a problem.%s",
+            trace->finding.table.count ? " Its time goes here:" : "");
+    }
+}
+
+/* None if the trace knows nothing of it that `weft slices` would not say. The longest system call is an idle wait. */
+static void why_take(const Inquiry *inquiry, Digest *digest) {
+    const Trace *trace = inquiry->trace;
+    const Why *why = why_find(inquiry, false);
+    if (!why || why->durs[CAUSE_UNKNOWN] == span_dur(why->stretch.span)) return;
+    if (why->number == NULL_INT && strcmp(trace_text(trace, trace->slice.category[why->slice]), "syscall") == 0) return;
+    digest->why = why_sentence(inquiry, why);
+    digest->why_span = why->stretch.span;
+}
+
+Digest digest_new(const Inquiry *inquiry) {
+    Digest digest = {0};
+    for (const Command *const *command = commands; *command; command++) {
+        if (!(*command)->brief.title) continue;
+        DigestSubject subject = {*command, *command == &command_top ? digest_code_inquiry(inquiry) : *inquiry};
+        subject.headline = (*command)->headline(&subject.inquiry);
+        if (subject.headline)
+            *VEC_ADD(inquiry->arena, &digest.subjects) = subject;
+        else if (*command != &command_top || profile_usual_weigh(inquiry) != WEIGH_SLICES)
+            *VEC_ADD(inquiry->arena, &digest.absent) = *command;
+    }
+    verdict_find(inquiry, &digest);
+    why_take(inquiry, &digest);
+    return digest;
+}
+
+const Sheet *digest_course(const DigestSubject *subject, size_t steps) {
+    Inquiry stepped = chart_inquiry(&subject->inquiry, steps);
+    return subject->command->brief.over_time(&stepped);
+}
+
+const Sheet *digest_leaders(const DigestSubject *subject, size_t count) {
+    static const SheetColumn columns[] = {{"share", UNIT_SHARE}, {"label"}};
+    const Brief *brief = &subject->command->brief;
+    Inquiry few = inquiry_limited(&subject->inquiry, count);
+    const Sheet *leaders = brief->leaders(&few);
+    Sheet *sheet = SHEET_NEW(few.arena, columns, count);
+    for (size_t row = 0; row < leaders->row_count; row++) {
+        const char *label = brief->label(few.arena, leaders, row);
+        if (sheet_real(leaders, row, brief->share) > 0)
+            SHEET_ADD(sheet, value_real(sheet_real(leaders, row, brief->share)),
+                      value_text(*label ? label : "unknown"));
+    }
+    return sheet;
+}

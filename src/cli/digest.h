@@ -1,0 +1,34 @@
+/* What a report holds beside its findings, for the terminal, the HTML page and the viewer alike. */
+#pragma once
+
+#include "cli/command.h"
+
+typedef struct {
+    const Command *command; /* one with a brief */
+    Inquiry inquiry;
+    const char *headline;
+} DigestSubject;
+
+typedef struct {
+    VEC(DigestSubject) subjects;
+    VEC(const Command *) absent; /* those that the trace has nothing for */
+    const char *verdict;         /* in place of a warning among the findings, or NULL */
+    bool is_healthy;
+    const char *why; /* of the worst frame or the longest slice, or NULL */
+    Span why_span;
+} Digest;
+
+/* Needs PART_FINDINGS. */
+Digest digest_new(const Inquiry *inquiry);
+
+/* Its course over time, in `steps` rows or just under. */
+const Sheet *digest_course(const DigestSubject *subject, size_t steps);
+
+/* Its leading shares, as `label` and `share`. */
+const Sheet *digest_leaders(const DigestSubject *subject, size_t count);
+
+/* The samples that say most: of those of elapsed time, which are mostly of threads that wait, the managed ones. */
+Inquiry digest_code_inquiry(const Inquiry *inquiry);
+
+/* html_report.c: one page that needs no other file and runs no script. */
+void report_write_html(const Inquiry *inquiry, Text *text);

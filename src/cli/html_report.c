@@ -1,0 +1,133 @@
+/* The report as one page of HTML and CSS, so that it can be mailed. */
+#include "analysis/overview.h"
+#include "analysis/profile/profile.h"
+#include "analysis/profile/sites.h"
+#include "analysis/profile/tree.h"
+#include "base/units.h"
+#include "cli/chart.h"
+#include "cli/commands/about.h"
+#include "cli/commands/weights.h"
+#include "cli/digest.h"
+#include "model/cell.h"
+
+static const char head[] =
+    "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
+    "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "<meta name=viewport content=\"width=device-width\">\n<style>\n"
+    ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2230;--faint:#5d6778;--line:#dde1e8;--accent:#3563e9;--warn:#b45309;--tone:78%}\n"
+    "@media(prefers-color-scheme:dark){:root{--page:#12151b;--card:#1a1e26;--ink:#e4e8ef;--faint:#98a2b3;--line:#2e3440;--accent:#7da2ff;--warn:#f5b053;--tone:33%}}\n"
+    "body{font:14px/1.5 system-ui,sans-serif;background:var(--page);color:var(--ink);max-width:1100px;margin:auto;padding:24px;overflow-wrap:anywhere}\n"
+    "h1{font-size:20px;margin:0}h2{font-size:14px;margin:0}p{margin:4px 0 8px}ol{margin:4px 0;padding-left:20px}li{margin:6px 0}\n"
+    "section{background:var(--card);border:1px solid var(--line);border-radius:8px;padding:14px 16px;margin-top:14px}\n"
+    "main{display:grid;grid-template-columns:repeat(auto-fill,minmax(320px,1fr));column-gap:14px}\n"
+    "code,small{color:var(--faint);font-size:12px}code{display:block}.warning{color:var(--warn)}\n"
+    "svg{width:100%;height:64px;display:block;fill:var(--accent);border-bottom:1px solid var(--line)}\n"
+    "small{display:flex;justify-content:space-between;margin-bottom:6px}b{display:inline-block;width:4em}\n"
+    ".flame{position:relative}.flame div{position:absolute;height:17px;font-size:11px;line-height:17px;text-indent:3px;"
+    "white-space:nowrap;overflow:hidden;text-overflow:ellipsis;box-shadow:inset -1px 0 var(--card)}\n</style>\n";
+
+static void html_add(Text *text, const char *before, const char *plain, const char *after) {
+    text_add(text, before);
+    text_add_markup(text, plain, "<>&\"'");
+    text_add(text, after);
+}
+
+static void findings_add(const Inquiry *inquiry, const Digest *digest, Text *text) {
+    const Sheet *findings = overview_findings(inquiry);
+    text_add(text, "<section><h2>Findings</h2>\n");
+    if (digest->verdict) html_add(text, "<p>", digest->verdict, "</p>\n");
+    text_add(text, "<ol>\n");
+    for (size_t row = 0; row < findings->row_count; row++) {
+        html_add(text, "<li>", sheet_text(findings, row, "message"), "");
+        html_add(text, "<code>", sheet_text(findings, row, "command"), "</code></li>\n");
+    }
+    text_add(text, "</ol>\n");
+    if (digest->why) html_add(text, "<p>", digest->why, "</p>\n");
+    text_add(text, "</section>\n");
+}
+
+static void course_add(const DigestSubject *subject, Text *text) {
+    enum { STEPS = 100 };
+    const char *amount = subject->command->brief.amount;
+    const Sheet *course = digest_course(subject, STEPS);
+    int64_t dur = span_dur(scope_span(subject->inquiry.trace));
+    Value peak = course->row_count ? sheet_value(course, chart_peak_row(course, amount), amount) : value_null();
+    if (dur == 0 || cell_number(peak) <= 0) return;
+    text_addf(text, "<svg role=img aria-label=\"Over time\" viewBox=\"0 0 %zu 1\" preserveAspectRatio=none><path d=\"",
+              course->row_count);
+    for (size_t row = 0; row < course->row_count; row++)
+        text_addf(text, "M%zu 1v-%.3f h.8V1z", row,
+                  MAX(cell_number(sheet_value(course, row, amount)), 0) / cell_number(peak));
+    text_add(text, "\"/></svg>\n<small><span>0</span><span>peak ");
+    cell_add_text(text, peak, course->columns[sheet_column(course, amount)].unit, 0);
+    text_addf(text, " in a step of %s</span><span>%s</span></small>\n", label_dur(sheet_int(course, 0, "dur")).text,
+              label_dur(dur).text);
+}
+
+static void subject_add(const DigestSubject *subject, Text *text) {
+    enum { LEADERS = 4 };
+    const Sheet *leaders = digest_leaders(subject, LEADERS);
+    html_add(text, "<section><h2>", subject->command->brief.title, "</h2>\n");
+    html_add(text, "<p>", subject->headline, "</p>\n");
+    course_add(subject, text);
+    for (size_t row = 0; row < leaders->row_count; row++) {
+        html_add(text, "<div><b>", label_share(sheet_real(leaders, row, "share")).text, "</b>");
+        html_add(text, "", sheet_text(leaders, row, "label"), "</div>\n");
+    }
+    text_add(text, "</section>\n");
+}
+
+/* FNV-1a, as in the viewer. */
+static unsigned hue_of(const char *name) {
+    uint32_t hash = 2166136261u;
+    for (; *name; name++) hash = (hash ^ (uint8_t)*name) * 16777619u;
+    return hash % 360;
+}
+
+static void flame_add(const Inquiry *whole, Text *text) {
+    enum { ROW_PX = 18, MOST_DEPTH = 100 };
+    Inquiry inquiry = digest_code_inquiry(whole);
+    inquiry.weigh = profile_usual_weigh(&inquiry);
+    inquiry.min_share = 0.002;
+    inquiry.max_depth = MOST_DEPTH;
+    const Sheet *tree = tree_top_down(&inquiry);
+    if (tree->row_count == 0) return;
+    double lefts[MOST_DEPTH + 1] = {0}; /* where the next node of each depth starts */
+    int64_t deepest = 0;
+    Text nodes = {.arena = inquiry.arena};
+    for (size_t row = 0; row < tree->row_count; row++) {
+        int64_t depth = sheet_int(tree, row, "depth");
+        double share = sheet_real(tree, row, "total_share");
+        const char *name = sheet_text(tree, row, "function");
+        text_addf(&nodes, "<div style=\"left:%.2f%%;width:%.2f%%;top:%dpx;background:hsl(%u 50%% var(--tone))\"",
+                  100 * lefts[depth], 100 * share, (int)depth * ROW_PX, hue_of(name));
+        html_add(&nodes, " title=\"", text_format(inquiry.arena, "%s: %s", name, label_share(share).text), "\">");
+        html_add(&nodes, "", share > 0.02 ? function_short_name(inquiry.arena, name) : "", "</div>\n");
+        lefts[depth + 1] = lefts[depth];
+        lefts[depth] += share;
+        deepest = MAX(deepest, depth);
+    }
+    html_add(text, "<section><h2>Flame graph</h2>\n<p>", weights_headline(&inquiry), "</p>\n");
+    text_addf(text, "<div class=flame style=\"height:%dpx\">\n%s</div></section>\n", (int)(deepest + 1) * ROW_PX,
+              text_string(&nodes));
+}
+
+void report_write_html(const Inquiry *given, Text *text) {
+    Inquiry inquiry = inquiry_limited(given, SIZE_MAX);
+    const char *name = text_file_name(trace_text(inquiry.trace, inquiry.trace->source.path[0]));
+    const Sheet *health = overview_health(&inquiry);
+    Digest digest = digest_new(&inquiry);
+    text_add(text, head);
+    html_add(text, "<title>", name, " · Weft</title>\n");
+    html_add(text, "<h1>", name, "</h1>\n");
+    html_add(text, "<p>", about_sentence(&inquiry), "</p>\n");
+    for (size_t row = 0; row < health->row_count; row++)
+        if (strcmp(sheet_text(health, row, "severity"), "info") != 0)
+            html_add(text, "<p class=warning>", sheet_text(health, row, "message"), "</p>\n");
+    findings_add(&inquiry, &digest, text);
+    text_add(text, "<main>\n");
+    for (size_t i = 0; i < digest.subjects.count; i++) subject_add(&digest.subjects.at[i], text);
+    text_add(text, "</main>\n");
+    flame_add(&inquiry, text);
+    text_add(text, "</html>\n");
+}

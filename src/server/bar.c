@@ -1,0 +1,108 @@
+/* All that is known of one bar of the timeline. */
+#include "base/sort.h"
+#include "decode/args.h"
+#include "model/cell.h"
+#include "server/viewer.h"
+
+typedef struct {
+    const Trace *trace;
+    Text *text;
+    size_t count;
+} Fields;
+
+static void field_write(Fields *fields, const char *name, Value value, Unit unit) {
+    Text shown = {.arena = fields->text->arena};
+    cell_add_text(&shown, value, unit, fields->trace->trace_bounds.start_ts[0]);
+    if (shown.size == 0) return;
+    text_add(fields->text, fields->count++ ? ",[" : "[");
+    text_add_json(fields->text, bytes_of(name));
+    text_add_char(fields->text, ',');
+    text_add_json(fields->text, text_bytes(&shown));
+    text_add_char(fields->text, ']');
+}
+
+/* Its public columns, with threads by name, but for its times and the ids of other rows. */
+static void row_write(Fields *fields, TableId id, uint32_t row) {
+    const Trace *trace = fields->trace;
+    const TableDecl *table = &table_decls[id];
+    for (const ColumnDecl *column = table->columns; row != NONE && column < table->columns + table->column_count;
+         column++) {
+        if (!column->help || inquiry_matches("ts,dur,name,upid,depth,*_id", column->name)) continue;
+        Value value = cell_of(trace, id, column->name, row);
+        if (value.kind == VALUE_INT && text_ends_with(column->name, "utid")) {
+            uint32_t utid = (uint32_t)value.integer;
+            const char *label =
+                text_format(fields->text->arena, "%s of %s", thread_label(fields->text->arena, trace, utid),
+                            process_label(fields->text->arena, trace, trace->thread.upid[utid]));
+            field_write(fields,
+                        column->name[0] == 'u'
+                            ? "thread"
+                            : text_format(fields->text->arena, "%.*s", (int)strcspn(column->name, "_"), column->name),
+                        value_text(label), UNIT_NONE);
+        } else {
+            field_write(fields, column->name, value, column->unit);
+        }
+    }
+}
+
+/* The runtime's slices stand for rows that tell more. */
+static void origin_write(Fields *fields, const TimelineTrack *track, uint32_t slice) {
+    const Trace *trace = fields->trace;
+    int64_t ts = trace->slice.ts[slice];
+    if (strcmp(track->kind, "jit") == 0)
+        for (size_t row = sort_lower_bound(trace->jit.ts, trace->jit.table.count, ts);
+             row < trace->jit.table.count && trace->jit.ts[row] == ts; row++)
+            if (trace->jit.utid[row] == track->utid) row_write(fields, TABLE_JIT, (uint32_t)row);
+    for (uint32_t row = 0; strcmp(track->kind, "gc") == 0 && row < trace->gc.table.count; row++)
+        if (trace->gc.upid[row] == track->upid && (trace->gc.pause_ts[row] == ts || trace->gc.ts[row] == ts))
+            row_write(fields, TABLE_GC, row);
+    if (fields->count == 0) row_write(fields, TABLE_SLICE, slice);
+}
+
+static void frames_write(const Trace *trace, TableId table, uint32_t row, Text *text) {
+    enum { MOST_FRAMES = 500 };
+    Value own = table != TABLE_STACK && table_find_column(&table_decls[table], "stack_id") != NONE
+                    ? cell_of(trace, table, "stack_id", row)
+                    : value_null();
+    uint32_t stack = table == TABLE_STACK ? row : own.kind == VALUE_INT ? (uint32_t)own.integer : NONE;
+    for (size_t i = 0; stack != NONE && i < MOST_FRAMES; i++, stack = trace->stack.parent_id[stack]) {
+        text_add(text, i ? "," : "");
+        text_add_json(text, bytes_of(trace_text(trace, trace->stack.function[stack])));
+    }
+}
+
+Status route_bar(Request *request, Error *error) {
+    (void)error;
+    const Timeline *timeline = viewer_timeline(request);
+    const Trace *trace = timeline->trace;
+    Place place = request_place(request, timeline);
+    const TimelineTrack *track = &timeline->tracks.at[place.track];
+    const Bar *bar = timeline_bar(timeline, place);
+    Text *text = &request->reply;
+    Fields fields = {trace, text};
+    text_add(text, "{\"place\":");
+    place_write(timeline, place, text);
+    text_add(text, ",\"fields\":[");
+    if (track->table == TABLE_COUNTER)
+        field_write(&fields, "value", value_real(bar->value), UNIT_NONE);
+    else if (track->table == TABLE_SLICE)
+        origin_write(&fields, track, bar->row);
+    else if (track->table == TABLE_GC_PAUSE)
+        row_write(&fields, TABLE_GC, trace->gc_pause.gc_id[bar->row]);
+    else
+        row_write(&fields, track->table, bar->row);
+    text_add(text, "],\"stack\":[");
+    frames_write(trace, track->table, bar->row, text);
+    text_add(text, "],\"arrows\":");
+    arrows_write_of(request, timeline, place, text);
+    if (track->table == TABLE_FRAME) text_addf(text, ",\"frame\":%lld", (long long)trace->frame.number[bar->row]);
+    if (track->table == TABLE_SLICE) {
+        Payload payload;
+        payload_init(&payload, request->arena);
+        Value args = args_json(&payload, trace, trace->slice.arg_set_id[bar->row]);
+        text_addf(text, ",\"slice_id\":%u,\"args\":", bar->row);
+        text_add_json(text, args.kind == VALUE_NULL ? bytes_of("{}") : value_bytes(args));
+    }
+    text_add_char(text, '}');
+    return STATUS_OK;
+}

@@ -1,0 +1,189 @@
+#include "server/timeline.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/frames/critical_path.h"
+#include "export/gauges.h"
+#include "export/lanes.h"
+
+typedef struct {
+    Arena *arena;
+    Trace *trace;
+    Timeline *timeline;
+    Map indexes; /* of tracks, by owner, subject and name */
+    TimelineTrack *track;
+    size_t depth;
+} Builder;
+
+static TimelineTrack *track_begin(Builder *builder, TimelineTrack track) {
+    TimelineTrack *added = VEC_ADD(builder->arena, &builder->timeline->tracks);
+    *added = track;
+    return builder->track = added;
+}
+
+static void bar_add(Builder *builder, Bar bar) {
+    Level *level = VEC_AT(builder->arena, &builder->track->levels, builder->depth);
+    *VEC_ADD(builder->arena, &level->bars) = bar;
+}
+
+static void piece_open(void *self, const Piece *piece) {
+    (void)piece;
+    ((Builder *)self)->depth++;
+}
+
+static void piece_close(void *self, const Piece *piece) {
+    Builder *builder = self;
+    Trace *trace = builder->trace;
+    Str name = piece->name;
+    if (builder->track->table == TABLE_FRAME) {
+        char label[32];
+        snprintf(label, sizeof label, "Frame %" PRId64, trace->frame.number[piece->row]);
+        name = trace_intern(trace, label);
+    }
+    builder->depth--;
+    bar_add(builder, (Bar){piece->ts, MAX(piece->ts, piece->end_ts), {{piece->row, name}}});
+}
+
+/* Lanes of one owner and name are stacked into one track. */
+static void lane_add(Builder *builder, Walker *walker, const Lane *lane) {
+    static const char *const kinds[SUBJECT_COUNT] = {
+        [SUBJECT_SLICES] = "slices",    [SUBJECT_SAMPLES] = "samples",
+        [SUBJECT_MARKERS] = "markers",  [SUBJECT_GC] = "gc",
+        [SUBJECT_JIT] = "jit",          [SUBJECT_EXCEPTIONS] = "exceptions",
+        [SUBJECT_LOCK_WAITS] = "locks", [SUBJECT_FRAMES] = "frames",
+        [SUBJECT_TASKS] = "tasks",      [SUBJECT_STATES] = "states",
+        [SUBJECT_STAYS] = "core",       [SUBJECT_IO] = "io"};
+    Timeline *timeline = builder->timeline;
+    TableId table = lane->subject == SUBJECT_SAMPLES ? TABLE_STACK : subject_table(lane->subject);
+    uint32_t *index =
+        map_at(&builder->indexes, lane->name,
+               pair_key(2 * lane->subject + (lane->utid == NONE), lane->utid == NONE ? lane->upid : lane->utid));
+    if (*index == NONE) {
+        *index = (uint32_t)timeline->tracks.count;
+        track_begin(builder, (TimelineTrack){kinds[lane->subject], table, lane->upid, lane->utid, lane->name});
+    }
+    *map_at(&timeline->homes, table,
+            table == TABLE_SLICE ? builder->trace->slice.track_id[lane->rows.at[0]] : lane->utid) = *index;
+    builder->track = &timeline->tracks.at[*index];
+    builder->depth = builder->track->levels.count;
+    lane_walk(walker, lane, (LaneVisitor){builder, piece_open, piece_close});
+}
+
+static void phases_add(Builder *builder, Arena *scratch) {
+    Trace *trace = builder->trace;
+    const GcPauseTable *pauses = &trace->gc_pause;
+    const Str names[] = {trace_intern(trace, "Suspend"), trace_intern(trace, "Collect"),
+                         trace_intern(trace, "Restart")};
+    uint32_t *tracks_plus_1 = ARENA_ARRAY(scratch, uint32_t, trace->process.table.count);
+    builder->depth = 0;
+    for (uint32_t row = 0; row < pauses->table.count; row++) {
+        uint32_t upid = pauses->upid[row];
+        int64_t ts = pauses->ts[row], end_ts = ts + int_or(pauses->dur[row], 0);
+        if (upid == NONE || !scope_has_process(&trace->scope, upid) || !scope_meets(&trace->scope, ts, end_ts - ts))
+            continue;
+        if (!tracks_plus_1[upid]) {
+            track_begin(builder,
+                        (TimelineTrack){"phases", TABLE_GC_PAUSE, upid, NONE, trace_intern(trace, "GC phases")});
+            tracks_plus_1[upid] = (uint32_t)builder->timeline->tracks.count;
+        }
+        builder->track = &builder->timeline->tracks.at[tracks_plus_1[upid] - 1];
+        const int64_t edges[] = {ts, ts + int_or(pauses->suspend_dur[row], 0),
+                                 end_ts - int_or(pauses->restart_dur[row], 0), end_ts};
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (edges[i + 1] > edges[i]) bar_add(builder, (Bar){edges[i], edges[i + 1], {{row, names[i]}}});
+    }
+}
+
+static void gauge_add(Builder *builder, const Gauge *gauge) {
+    TimelineTrack *track =
+        track_begin(builder, (TimelineTrack){"counter", TABLE_COUNTER, gauge->upid, NONE, gauge->name});
+    builder->depth = 0;
+    for (size_t i = 0; i < gauge->points.count; i++) {
+        GaugePoint point = gauge->points.at[i];
+        int64_t end_ts = i + 1 < gauge->points.count ? gauge->points.at[i + 1].ts
+                                                     : int_or(gauge->end_ts, builder->timeline->span.end_ts);
+        bar_add(builder, (Bar){point.ts, MAX(point.ts, end_ts), .value = point.value});
+        track->least = fmin(track->least, point.value);
+        track->most = fmax(track->most, point.value);
+    }
+}
+
+static void track_seal(Builder *builder, TimelineTrack *track) {
+    Timeline *timeline = builder->timeline;
+    double steps_per_ns = ACTIVITY_STEPS / ((double)span_dur(timeline->span) + 1);
+    for (size_t depth = 0; depth < track->levels.count; depth++) {
+        Level *level = &track->levels.at[depth];
+        level->is_counter = track->table == TABLE_COUNTER;
+        level->faint_name = track->table == TABLE_THREAD_STATE ? trace_intern(builder->trace, "Asleep") : STR_NULL;
+        level_seal(builder->arena, level);
+        track->bar_count += level->bars.count;
+        for (size_t i = 0; i < level->bars.count; i++) {
+            double step = (double)(level->bars.at[i].ts - timeline->span.start_ts) * steps_per_ns;
+            if (step >= 0 && step < ACTIVITY_STEPS) timeline->activity[(size_t)step]++;
+        }
+    }
+}
+
+const Timeline *timeline_new(Arena *arena, Trace *trace) {
+    Arena *scratch = arena_new(arena);
+    Timeline *timeline = ARENA_NEW(arena, Timeline);
+    *timeline = (Timeline){trace, scope_span(trace), .homes.arena = arena};
+    Builder builder = {arena, trace, timeline, {scratch}};
+    Export export = {.trace = trace, .inquiry = inquiry_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
+    Walker *walker = walker_new(&export);
+    LaneVec lanes = lanes_find(&export, LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(STATES) |
+                                            SUBJECT_BIT(STAYS));
+    for (size_t i = 0; i < lanes.count; i++)
+        if (lanes.at[i].rows.count > 0) lane_add(&builder, walker, &lanes.at[i]);
+    phases_add(&builder, scratch);
+    GaugeVec gauges = gauges_find(&export);
+    for (size_t i = 0; i < gauges.count; i++) gauge_add(&builder, &gauges.at[i]);
+    for (size_t i = 0; i < timeline->tracks.count; i++) track_seal(&builder, &timeline->tracks.at[i]);
+    arena_free(scratch);
+    Inquiry lasting = inquiry_new(arena, trace);
+    timeline->critical_frames = critical_path_frames(&lasting, &(int64_t){0});
+    return timeline;
+}
+
+static Place place_of_row(const Timeline *timeline, TableId table, uint32_t home, int64_t ts, uint32_t row) {
+    uint32_t track = map_get(&timeline->homes, table, home);
+    ts = MAX(ts, timeline->trace->scope.start_ts);
+    for (uint32_t depth = 0; track != NONE && depth < timeline->tracks.at[track].levels.count; depth++) {
+        const Level *level = &timeline->tracks.at[track].levels.at[depth];
+        for (uint32_t i = level_find(level, ts); i < level->bars.count && level->bars.at[i].ts == ts; i++)
+            if (level->bars.at[i].row == row) return (Place){track, depth, i};
+    }
+    return NO_PLACE;
+}
+
+Place timeline_of_slice(const Timeline *timeline, uint32_t slice) {
+    const SliceTable *slices = &timeline->trace->slice;
+    return place_of_row(timeline, TABLE_SLICE, slices->track_id[slice], slices->ts[slice], slice);
+}
+
+Place timeline_of_task(const Timeline *timeline, uint32_t task) {
+    const TaskTable *tasks = &timeline->trace->task;
+    return place_of_row(timeline, TABLE_TASK, tasks->utid[task], tasks->ts[task], task);
+}
+
+Place timeline_of_state(const Timeline *timeline, uint32_t utid, int64_t ts) {
+    uint32_t track = map_get(&timeline->homes, TABLE_THREAD_STATE, utid);
+    if (track == NONE) return NO_PLACE;
+    const Level *level = timeline->tracks.at[track].levels.at;
+    uint32_t after = level_find(level, ts + 1);
+    return after > 0 && level->bars.at[after - 1].end_ts >= ts ? (Place){track, 0, after - 1} : NO_PLACE;
+}
+
+void place_write(const Timeline *timeline, Place place, Text *text) {
+    if (place.track == NONE) {
+        text_add(text, "null");
+        return;
+    }
+    const Bar *bar = timeline_bar(timeline, place);
+    const TimelineTrack *track = &timeline->tracks.at[place.track];
+    text_addf(text, "{\"track\":%u,\"depth\":%u,\"index\":%u,\"ts\":\"%" PRId64 "\",\"dur\":\"%" PRId64 "\",\"name\":",
+              place.track, place.depth, place.index, bar->ts, bar->end_ts - bar->ts);
+    text_add_json(text, bytes_of(trace_text(timeline->trace, track->table == TABLE_COUNTER ? track->name : bar->name)));
+    text_add_char(text, '}');
+}

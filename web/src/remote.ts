@@ -1,0 +1,45 @@
+import { useEffect, useState } from "preact/hooks";
+import { type Answer, askJson, messageOf, type Parameters, route } from "./api";
+
+export type Remote<T> =
+  | { readonly state: "loading"; readonly previous?: T }
+  | { readonly state: "ready"; readonly value: T }
+  | { readonly state: "failed"; readonly message: string };
+
+/** What there is to draw: while loading, the answer before. */
+export function latest<T>(remote: Remote<T>): T | undefined {
+  return remote.state === "ready" ? remote.value : remote.state === "loading" ? remote.previous : undefined;
+}
+
+/** Asks whenever the URL has stayed the same for `delayMs`, and aborts the request before. No URL gives no value. */
+export function useRemote<T>(url: string | undefined, delayMs = 0): Remote<T> {
+  const [settled, setSettled] = useState<{ url?: string; remote: Remote<T> }>({ remote: { state: "loading" } });
+  useEffect(() => {
+    if (url === undefined) return undefined;
+    const control = new AbortController();
+    const settle = (remote: Remote<T>): void => {
+      if (!control.signal.aborted) setSettled({ url, remote });
+    };
+    const timer = setTimeout(() => {
+      askJson<T>(url, { signal: control.signal }).then(
+        (value) => settle({ state: "ready", value }),
+        (error) => settle({ state: "failed", message: messageOf(error) }),
+      );
+    }, delayMs);
+    return () => {
+      clearTimeout(timer);
+      control.abort();
+    };
+  }, [url, delayMs]);
+  if (url === undefined) return { state: "loading" };
+  return settled.url === url ? settled.remote : { state: "loading", previous: latest(settled.remote) };
+}
+
+/** Tables of one of the terminal's commands. The name `headline` asks for its sentence. */
+export function useCommand<Name extends string>(
+  command: string,
+  tables: readonly Name[],
+  parameters: Parameters = {},
+): Remote<Answer<Name>> {
+  return useRemote(route("run", { command, tables: tables.join(), ...parameters }));
+}

@@ -1,0 +1,273 @@
+/** Draws the tracks, and what lies over them. All places are in CSS pixels of the canvas. */
+import type { Arrow, Bar } from "../api";
+import { colourOfName, type Palette, tint } from "../colour";
+import { formatAmount, shortName } from "../format";
+import { fillLabel, type Size } from "../parts/canvas";
+import {
+  type Layout,
+  levelBox,
+  type LevelBox,
+  levelsBetween,
+  type Row,
+  rowsBetween,
+  rowY,
+  type Track,
+  type Tracks,
+} from "./layout";
+import {
+  FLAG_BITS,
+  IS_CRITICAL,
+  IS_REPAIRED,
+  IS_SEVERAL,
+  LEFT,
+  NAME,
+  RIGHT,
+  type Tile,
+  tileTransform,
+  VALUE,
+  WORDS_PER_ITEM,
+} from "./tile";
+import { ticks, timeToCssPx, type Viewport } from "./viewport";
+
+export interface Scene extends Size {
+  readonly all: Tracks;
+  readonly layout: Layout;
+  readonly scrollCssPx: number;
+  readonly view: Viewport;
+  readonly originNs: bigint;
+  readonly tile: Tile | undefined;
+  readonly palette: Palette;
+  readonly dark: boolean;
+  /** In lower case. Bars whose names lack it fade. */
+  readonly find: string;
+  readonly selected: Bar | undefined;
+  readonly arrows: readonly Arrow[];
+  readonly range: Viewport | undefined;
+  /** Empty for all. */
+  readonly rangeUtids: ReadonlySet<number>;
+}
+
+type Context = CanvasRenderingContext2D;
+
+const STATE_COLOURS: Readonly<Partial<Record<string, string>>> = {
+  Running: "#3fa45b",
+  Ready: "#e0b030",
+  Standby: "#e0b030",
+  Blocked: "#e5703a",
+  Stopped: "#9a6fe0",
+};
+const KIND_HUES: Readonly<Partial<Record<Track["kind"], number>>> = {
+  gc: 28,
+  jit: 275,
+  exceptions: 355,
+  locks: 330,
+  frames: 220,
+  io: 190,
+};
+
+function colourOf(scene: Scene, kind: Track["kind"], name: string): string {
+  if (scene.find && !name.toLowerCase().includes(scene.find)) return scene.palette.band;
+  if (kind === "states") return STATE_COLOURS[name] ?? scene.palette.line;
+  if (kind === "phases") return tint(name === "Collect" ? 28 : 55, scene.dark, 0.9);
+  const hue = KIND_HUES[kind];
+  return hue === undefined ? colourOfName(name, scene.dark) : tint(hue, scene.dark, 0.85);
+}
+
+function xOf(scene: Scene, ns: bigint | string): number {
+  return Math.min(Math.max(timeToCssPx(scene.view, scene.widthCssPx, BigInt(ns)), -1e5), 1e5);
+}
+
+function paintHatch(context: Context, left: number, right: number, box: LevelBox): void {
+  context.beginPath();
+  for (let x = Math.max(right - 28, left); x + 4 <= right; x += 4) {
+    context.moveTo(x, box.y + box.height - 1);
+    context.lineTo(x + 4, box.y);
+  }
+  context.stroke();
+}
+
+function paintInstant(context: Context, x: number, box: LevelBox): void {
+  context.beginPath();
+  context.moveTo(x, box.y + 1);
+  context.lineTo(x + 4, box.y + box.height - 2);
+  context.lineTo(x - 4, box.y + box.height - 2);
+  context.fill();
+}
+
+function paintBars(context: Context, scene: Scene, tile: Tile, box: LevelBox, colours: string[]): void {
+  const { kind } = scene.all.tracks[box.track];
+  const { shift, scale } = tileTransform(tile, scene.view, scene.widthCssPx);
+  const [first, end] = tile.ranges.get(`${box.track}.${box.depth}`) ?? [0, 0];
+  const { floats, words } = tile;
+  let filled = "";
+  context.strokeStyle = scene.palette.bad;
+  for (let at = first; at < end; at += WORDS_PER_ITEM) {
+    const word = words[at + NAME];
+    const left = Math.max(shift + scale * floats[at + LEFT], -2);
+    let right = Math.min(shift + scale * floats[at + RIGHT], scene.widthCssPx + 2);
+    if (right < left) continue;
+    const name = word >>> FLAG_BITS;
+    const colour = (colours[name] ??= colourOf(scene, kind, tile.names[name]));
+    if (colour !== filled) context.fillStyle = filled = colour;
+    if (floats[at + VALUE] === 0 && !(word & IS_SEVERAL)) {
+      paintInstant(context, left, box);
+      continue;
+    }
+    const width = right - left;
+    if (width < 3) {
+      right = Math.max(Math.ceil(right), Math.floor(left) + 1);
+      context.fillRect(Math.floor(left), box.y, right - Math.floor(left), box.height - 1);
+    } else {
+      context.fillRect(left, box.y, width - 0.5, box.height - 1);
+    }
+    if (word & IS_REPAIRED) paintHatch(context, Math.min(left, right - 4), right, box);
+    if (word & IS_CRITICAL && width >= 3) {
+      context.fillStyle = filled = scene.palette.bad;
+      context.fillRect(left, box.y + box.height - 3, width - 0.5, 2);
+    }
+    if (width > 26 && box.height > 12) {
+      context.fillStyle = filled = colour === scene.palette.band ? scene.palette.faint : scene.palette.ink;
+      fillLabel(context, shortName(tile.names[name]), Math.max(left, 0), right, box.y + box.height / 2);
+    }
+  }
+}
+
+function paintCounter(context: Context, scene: Scene, tile: Tile, box: LevelBox): void {
+  const { least, most } = scene.all.tracks[box.track];
+  const { shift, scale } = tileTransform(tile, scene.view, scene.widthCssPx);
+  const [first, end] = tile.ranges.get(`${box.track}.0`) ?? [0, 0];
+  const y = (value: number): number =>
+    box.y + box.height - 1 - ((value - least) / (most - least || 1)) * (box.height - 3);
+  if (first === end) return;
+  const line = new Path2D();
+  for (let at = first; at < end; at += WORDS_PER_ITEM) {
+    line.lineTo(shift + scale * tile.floats[at + LEFT], y(tile.floats[at + VALUE]));
+    line.lineTo(shift + scale * tile.floats[at + RIGHT], y(tile.floats[at + VALUE]));
+  }
+  const area = new Path2D(line);
+  area.lineTo(shift + scale * tile.floats[end - WORDS_PER_ITEM + RIGHT], y(0));
+  area.lineTo(shift + scale * tile.floats[first + LEFT], y(0));
+  context.fillStyle = scene.palette.wash;
+  context.fill(area);
+  context.strokeStyle = scene.palette.accent;
+  context.stroke(line);
+  context.fillStyle = scene.palette.faint;
+  context.fillText(formatAmount(most, ""), 4, box.y + 6);
+}
+
+function paintRow(context: Context, scene: Scene, row: Row, colours: Map<string, string[]>): void {
+  const { palette, widthCssPx, tile } = scene;
+  const y = rowY(row, scene.scrollCssPx);
+  context.fillStyle = row.block ? palette.page : palette.band;
+  if (row.pinned || !row.block) context.fillRect(0, y, widthCssPx, row.height);
+  context.fillStyle = palette.line;
+  context.fillRect(0, y + row.height - 1, widthCssPx, 1);
+  if (!tile) return;
+  for (const box of levelsBetween(row, scene.scrollCssPx, 0, scene.heightCssPx)) {
+    const { kind } = scene.all.tracks[box.track];
+    const known = colours.get(kind) ?? [];
+    colours.set(kind, known);
+    if (kind === "counter") paintCounter(context, scene, tile, box);
+    else paintBars(context, scene, tile, box, known);
+  }
+}
+
+/** Engine frames get a line and graphic ones a dashed line, where they are far enough apart to tell. */
+function paintFrameEdges(context: Context, scene: Scene, tile: Tile): boolean {
+  const { shift, scale } = tileTransform(tile, scene.view, scene.widthCssPx);
+  let any = false;
+  context.strokeStyle = `${scene.palette.faint}90`;
+  for (const [level, [first, end]] of tile.ranges) {
+    const track = scene.all.tracks[parseInt(level)];
+    if (track.kind !== "frames" || (end - first) / WORDS_PER_ITEM > tile.widthPx / 30) continue;
+    context.setLineDash(track.name === "Frames" ? [] : [3, 4]);
+    context.beginPath();
+    for (let at = first; at < end; at += WORDS_PER_ITEM) {
+      const x = Math.round(shift + scale * tile.floats[at + LEFT]) + 0.5;
+      context.moveTo(x, 0);
+      context.lineTo(x, scene.heightCssPx);
+      any = true;
+    }
+    context.stroke();
+  }
+  context.setLineDash([]);
+  return any;
+}
+
+function paintArrow(context: Context, scene: Scene, arrow: Arrow): void {
+  const [from, to] = [arrow.from, arrow.to].map((bar) =>
+    levelBox(scene.layout, scene.scrollCssPx, bar.track, bar.depth),
+  );
+  if (!from || !to) return;
+  const [x0, y0, x1, y1] = [
+    xOf(scene, arrow.from_ts),
+    from.y + from.height / 2,
+    xOf(scene, arrow.to_ts),
+    to.y + to.height / 2,
+  ];
+  if (x1 < 0 || x0 > scene.widthCssPx) return;
+  const bend = Math.min(Math.max(Math.abs(x1 - x0) / 2, 14), 80);
+  const isOwn = [arrow.from, arrow.to].some(
+    (bar) =>
+      bar.track === scene.selected?.track && bar.depth === scene.selected.depth && bar.index === scene.selected.index,
+  );
+  context.strokeStyle = context.fillStyle = arrow.critical
+    ? scene.palette.bad
+    : isOwn
+      ? scene.palette.ink
+      : `${scene.palette.faint}a0`;
+  context.lineWidth = arrow.critical || isOwn ? 1.6 : 1;
+  context.beginPath();
+  context.moveTo(x0, y0);
+  context.bezierCurveTo(x0 + bend, y0, x1 - bend - 4, y1, x1 - 4, y1);
+  context.stroke();
+  context.fill(new Path2D(`M${x1} ${y1}l-6 -3.500v7z`));
+  context.lineWidth = 1;
+}
+
+function paintRange(context: Context, scene: Scene, range: Viewport, rows: readonly Row[]): void {
+  const [left, right] = [xOf(scene, range.startNs), xOf(scene, range.startNs + range.spanNs)];
+  context.fillStyle = scene.palette.wash;
+  if (scene.rangeUtids.size === 0) context.fillRect(left, 0, right - left, scene.heightCssPx);
+  for (const row of rows) {
+    if (row.block && scene.rangeUtids.has(row.block.utid))
+      context.fillRect(left, rowY(row, scene.scrollCssPx), right - left, row.height);
+  }
+  context.fillStyle = scene.palette.accent;
+  for (const x of [left, right]) context.fillRect(Math.round(x), 0, 1, scene.heightCssPx);
+}
+
+function paintSelected(context: Context, scene: Scene, bar: Bar): void {
+  const box = levelBox(scene.layout, scene.scrollCssPx, bar.track, bar.depth);
+  if (!box) return;
+  const [left, right] = [xOf(scene, bar.ts), xOf(scene, BigInt(bar.ts) + BigInt(bar.dur))];
+  const spare = right - left < 4 ? 4 : 0;
+  context.strokeStyle = scene.palette.ink;
+  context.lineWidth = 2;
+  context.strokeRect(left - spare, box.y, right - left + 2 * spare, box.height - 1);
+  context.lineWidth = 1;
+}
+
+export function paintScene(context: Context, scene: Scene): void {
+  const rows = rowsBetween(scene.layout, scene.scrollCssPx, 0, scene.heightCssPx);
+  const colours = new Map<string, string[]>();
+  if (!scene.tile || !paintFrameEdges(context, scene, scene.tile)) {
+    context.fillStyle = scene.palette.band;
+    for (const ns of ticks(scene.view, scene.widthCssPx, scene.originNs).timesNs)
+      context.fillRect(Math.round(xOf(scene, ns)), 0, 1, scene.heightCssPx);
+  }
+  for (const row of rows) paintRow(context, scene, row, colours);
+  context.beginPath();
+  for (const { ts, dur } of scene.all.losses)
+    context.rect(
+      xOf(scene, ts),
+      0,
+      Math.max(xOf(scene, BigInt(ts) + BigInt(dur)) - xOf(scene, ts), 1),
+      scene.heightCssPx,
+    );
+  context.fillStyle = scene.palette.badWash;
+  context.fill();
+  if (scene.range) paintRange(context, scene, scene.range, rows);
+  for (const arrow of scene.arrows) paintArrow(context, scene, arrow);
+  if (scene.selected) paintSelected(context, scene, scene.selected);
+}

@@ -1,0 +1,142 @@
+/** The first screen: what `weft report` says, with links. */
+import type { JSX } from "preact";
+import { route } from "../api";
+import { formatShare } from "../format";
+import { ColumnChart } from "../parts/chart";
+import { Await, Card } from "../parts/notice";
+import { useRemote } from "../remote";
+import { type Session, showTime } from "../session";
+import { integerOf, type Row, rowsOf, type Table } from "../table";
+import { viewOfCommand } from "./views";
+
+interface Subject {
+  readonly command: string;
+  readonly title: string;
+  readonly headline: string;
+  readonly amount: string;
+  readonly course: Table;
+  readonly leaders: Table;
+}
+
+interface Digest {
+  readonly about: string;
+  readonly verdict: string;
+  readonly why: string;
+  readonly why_ts: string;
+  readonly why_dur: string;
+  readonly health: Table;
+  readonly findings: Table;
+  readonly subjects: readonly Subject[];
+  readonly absent: readonly { readonly title: string; readonly advice: string }[];
+}
+
+function Health({ table }: { readonly table: Table }): JSX.Element {
+  const rows = rowsOf(table);
+  const lines = (wanted: (row: Row) => boolean, style: string): JSX.Element[] =>
+    rows
+      .filter(wanted)
+      .slice(0, 20)
+      .map((row, i) => (
+        <p key={i} class={style}>
+          {row.message}
+        </p>
+      ));
+  const [faults, notes] = [
+    lines((row) => row.severity !== "info", "warning"),
+    lines((row) => row.severity === "info", "faint"),
+  ];
+  return (
+    <div aria-label="Health">
+      {faults.length > 0 ? faults : <p class="good">Nothing was lost or repaired.</p>}
+      {notes.length > 0 && (
+        <details>
+          <summary>Notes on reading it ({notes.length})</summary>
+          {notes}
+        </details>
+      )}
+    </div>
+  );
+}
+
+function Finding({ session, row }: { readonly session: Session; readonly row: Row }): JSX.Element {
+  const [ts, dur] = [integerOf(row.focus_ts), integerOf(row.focus_dur)];
+  const view = viewOfCommand(session.trace, String(row.command).split(" ")[1]);
+  const weight = /--weight (\w+)/.exec(String(row.command))?.[1] ?? "";
+  const follow = (): void =>
+    ts !== undefined && session.trace.tracks > 0 ? showTime(session, ts, dur ?? 0n) : session.go({ view, weight });
+  return (
+    <li class={String(row.severity)}>
+      <button onClick={follow}>
+        <span>{row.message}</span>
+        <code>{row.command}</code>
+      </button>
+    </li>
+  );
+}
+
+function SubjectCard({ session, subject }: { readonly session: Session; readonly subject: Subject }): JSX.Element {
+  const heading = subject.course.columns.find(({ name }) => name === subject.amount)?.heading ?? "";
+  return (
+    <Card
+      title={
+        <button class="link" onClick={() => session.go({ view: viewOfCommand(session.trace, subject.command) })}>
+          {subject.title}
+        </button>
+      }
+    >
+      <p class="headline">{subject.headline}</p>
+      <ColumnChart session={session} table={subject.course} column={subject.amount} label={heading} />
+      <ul class="leaders">
+        {rowsOf(subject.leaders).map(({ share, label }, i) => (
+          <li key={i} title={String(label)} style={{ "--share": `${100 * Math.min(Number(share), 1)}%` }}>
+            <span>{label}</span>
+            <b>{formatShare(Number(share))}</b>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+export function Overview({ session }: { readonly session: Session }): JSX.Element {
+  return (
+    <Await remote={useRemote<Digest>(route("overview"))}>
+      {(digest) => (
+        <div class="page">
+          <div class="wide">
+            <h1>{digest.about}</h1>
+            <Health table={digest.health} />
+          </div>
+          <Card title="Findings" wide>
+            {digest.verdict && <p>{digest.verdict}</p>}
+            <ol class="findings">
+              {rowsOf(digest.findings).map((row, i) => (
+                <Finding key={i} session={session} row={row} />
+              ))}
+              {digest.why && (
+                <Finding
+                  session={session}
+                  row={{
+                    severity: "why",
+                    message: digest.why,
+                    command: "weft why TRACE",
+                    focus_ts: digest.why_ts,
+                    focus_dur: digest.why_dur,
+                  }}
+                />
+              )}
+            </ol>
+          </Card>
+          {digest.subjects.map((subject) => (
+            <SubjectCard key={subject.command} session={session} subject={subject} />
+          ))}
+          {digest.absent.length > 0 && (
+            <Card title="Not in this trace" wide>
+              <dl class="absent">{digest.absent.map(({ title, advice }) => [<dt>{title}</dt>, <dd>{advice}</dd>])}</dl>
+            </Card>
+          )}
+        </div>
+      )}
+    </Await>
+  );
+}
