@@ -43,6 +43,13 @@ def full_load_mb(weft: str, trace: Path) -> float:
     return 32 + 40 * int(rows(weft, "info", trace, "--table", "trace")[0]["events"]) / 1e6
 
 
+def comparisons(weft: str, trace: Path) -> list[Case]:
+    """Against the trace itself, so that `diff` loads it twice."""
+    baseline = CACHE / "baseline.json"
+    rows(weft, "baseline", trace, "--name", "bench", "-o", baseline)
+    return [Case(["why"]), Case(["check", "--baseline", str(baseline)]), Case(["diff", str(trace)])]
+
+
 def dotnet_folder() -> Path:
     folder = CACHE / "dotnet"
     if not (folder / "lib/dotnet/dotnet").exists():
@@ -61,7 +68,7 @@ def nettrace(weft: str) -> tuple[Path, list[Case]]:
         (CACHE / "recording.nettrace").rename(trace)
     mb = full_load_mb(weft, trace)
     return trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, mb),
-                   Case(["export", "--to", "speedscope"], 2, mb), Case(FULL_LOAD, None, mb)]
+                   Case(["export", "--to", "speedscope"], 2, mb), Case(FULL_LOAD, None, mb), *comparisons(weft, trace)]
 
 
 def etl(weft: str) -> tuple[Path, list[Case]]:
@@ -107,13 +114,18 @@ def compiled(source: str, *flags: str) -> Path:
     return program
 
 
-def chrome(weft: str) -> tuple[Path, list[Case]]:
-    trace, totals = CACHE / "big.json", CACHE / "big.json.tsv"
+def chrome_json(name: str, megabytes: int) -> Path:
+    trace = CACHE / name
     if not trace.exists():
         generator = compiled("chrome-json/make_chrome_json.c", "-O2")
-        with open(CACHE / "making", "wb") as out, open(totals, "wb") as err:
-            subprocess.run([generator, "500"], stdout=out, stderr=err, check=True)
+        with open(CACHE / "making", "wb") as out, open(f"{trace}.tsv", "wb") as err:
+            subprocess.run([generator, str(megabytes)], stdout=out, stderr=err, check=True)
         (CACHE / "making").rename(trace)
+    return trace
+
+
+def chrome(weft: str) -> tuple[Path, list[Case]]:
+    trace, totals = chrome_json("big.json", 500), CACHE / "big.json.tsv"
 
     def has_totals() -> bool:
         right = dict(line.split("\t") for line in totals.read_text().splitlines())
@@ -200,7 +212,8 @@ def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
         ratio, mb = best / hash_time, peak_mb(command)
         met = ratio <= (case.most_ratio or ratio) and mb <= (case.most_mb or mb)
         all_met &= met
-        print(f"{' '.join(case.words):40}{best * 1e3:7.0f}{ratio:10.2f}{case.most_ratio or '':>6}{mb:10.0f}"
+        label = " ".join(case.words).replace(f"{CACHE}/", "")
+        print(f"{label:40}{best * 1e3:7.0f}{ratio:10.2f}{case.most_ratio or '':>6}{mb:10.0f}"
               f"{round(case.most_mb or 0) or '':>6}{'' if met else '  MISSED'}")
         if case.peer:
             speedup = seconds([*case.peer, str(trace)]) / best
@@ -215,11 +228,21 @@ def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
     return all_met
 
 
+def viewer(weft: str) -> bool:
+    script = WORKLOADS.parents[1] / "web/bench.js"
+    traces = [chrome_json("big.json", 500), chrome_json("tenth.json", 50)]
+    sys.stdout.flush()
+    return subprocess.run(["node", script, *traces],
+                          env={**os.environ, "WEFT_BUILD": str(Path(weft).resolve().parent)}).returncode == 0
+
+
 def main(weft: str, *names: str) -> int:
-    if not set(names) <= set(SUITES):
-        sys.exit(f"The suites are: {' '.join(SUITES)}")
+    known = [*SUITES, "viewer"]
+    if not set(names) <= set(known):
+        sys.exit(f"The suites are: {' '.join(known)}")
     CACHE.mkdir(parents=True, exist_ok=True)
-    return 0 if all([measure(weft, *SUITES[name](weft)) for name in names or SUITES]) else 1
+    met = [viewer(weft) if name == "viewer" else measure(weft, *SUITES[name](weft)) for name in names or known]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

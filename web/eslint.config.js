@@ -1,7 +1,8 @@
 import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
-const inTests = "console URL process setTimeout document performance requestAnimationFrame getComputedStyle".split(" ");
+const inTests =
+  "Buffer console URL process setTimeout document performance requestAnimationFrame getComputedStyle".split(" ");
 
 export default typescript.config(
   js.configs.recommended,

@@ -27,8 +27,9 @@ typedef struct {
     uint32_t slice_plus_1; /* the id of one slice to explain */
     int64_t budget_ns;     /* for a frame */
     Weigh weigh;
-    bool by_total;    /* order functions by total, not self */
-    double min_share; /* leave out smaller branches of a tree */
+    bool only_threads; /* leave out the slices of their processes that are on no thread */
+    bool by_total;     /* order functions by total, not self */
+    double min_share;  /* leave out smaller branches of a tree */
     size_t max_depth;
     const void *state; /* what a command has worked out once for all its tables, or NULL */
 } Inquiry;

@@ -6,8 +6,9 @@ SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories) {
     const Scope *scope = &inquiry->scope;
     bool *has_track = ARENA_ARRAY(inquiry->arena, bool, trace->track.table.count);
     for (uint32_t track = 0; track < trace->track.table.count; track++)
-        has_track[track] = trace->track.utid[track] == NONE ? scope_has_process(scope, trace->track.upid[track])
-                                                            : scope_has_thread(scope, trace->track.utid[track]);
+        has_track[track] = trace->track.utid[track] == NONE
+                               ? !inquiry->only_threads && scope_has_process(scope, trace->track.upid[track])
+                               : scope_has_thread(scope, trace->track.utid[track]);
     SliceChoice choice = {&trace->slice,
                           *scope,
                           has_track,

@@ -77,7 +77,7 @@ static void subject_add(const DigestSubject *subject, Text *text) {
     text_add(text, "</section>\n");
 }
 
-/* FNV-1a, as in the viewer. */
+/* FNV-1a, so that a name has one colour in every report. */
 static unsigned hue_of(const char *name) {
     uint32_t hash = 2166136261u;
     for (; *name; name++) hash = (hash ^ (uint8_t)*name) * 16777619u;

@@ -144,6 +144,7 @@ Status route_run(Request *request, Error *error) {
     Status status = run_prepare(request, &run, error);
     if (status != STATUS_OK) return status;
     run.inquiry = inquiry_of_run(&run, trace_narrowed(request, viewer->loader->trace));
+    run.inquiry.only_threads = request_text(request, "utids");
     state_find(request, viewer, &run);
     const char *names = request_text(request, "tables"), *headline = NULL;
     Text *text = &request->reply;

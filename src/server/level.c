@@ -31,8 +31,10 @@ static inline Bundle bundle_at(const Level *level, const Tiers *tiers, size_t ti
 }
 
 static inline void bundle_join(Bundle *bundle, Bundle next) {
-    if (next.weight > bundle->weight)
-        bundle->heaviest = next.heaviest, bundle->name = next.name, bundle->weight = next.weight;
+    const Bundle *heavier = next.weight > bundle->weight ? &next : bundle;
+    bundle->heaviest = heavier->heaviest;
+    bundle->name = heavier->name;
+    bundle->weight = heavier->weight;
     bundle->end_ts = MAX(bundle->end_ts, next.end_ts);
     bundle->is_several = true;
 }
@@ -57,32 +59,54 @@ typedef struct {
     Tiers tiers;
     Span window;
     int64_t grain_ns;
+    int64_t origin_ts; /* the edge of a grain before the window */
+    double grains_per_ns;
     int64_t open_until_ts; /* the last one found takes short ones that start before this */
     Arena *arena;
     BundleVec *found;
 } Reduction;
 
-/* Grains are counted from time 0 and not from the window, so that panning does not make bundles flicker. */
+static inline void bundle_take(Reduction *self, const Bundle *bundle, bool is_short) {
+    BundleVec *found = self->found;
+    if (is_short && bundle->ts < self->open_until_ts) {
+        bundle_join(&found->at[found->count - 1], *bundle);
+        return;
+    }
+    *VEC_ADD(self->arena, found) = *bundle;
+    self->open_until_ts =
+        is_short ? self->origin_ts +
+                       (1 + (int64_t)((double)(bundle->ts - self->origin_ts) * self->grains_per_ns)) * self->grain_ns
+                 : INT64_MIN;
+}
+
 static void tier_reduce(Reduction *self, size_t tier, size_t first) {
-    for (size_t i = first; i < MIN(first + FAN, self->tiers.counts[tier]); i++) {
-        Bundle bundle = bundle_at(self->level, &self->tiers, tier, i);
-        if (bundle.end_ts < self->window.start_ts) continue;
-        if (bundle.ts > self->window.end_ts) return;
-        bool is_short = bundle.end_ts - bundle.ts <= self->grain_ns;
-        if (!is_short && tier > 0) {
-            tier_reduce(self, tier - 1, i * FAN);
-        } else if (is_short && bundle.ts < self->open_until_ts) {
-            bundle_join(&self->found->at[self->found->count - 1], bundle);
-        } else {
-            *VEC_ADD(self->arena, self->found) = bundle;
-            int64_t into_ns = bundle.ts % self->grain_ns;
-            self->open_until_ts = is_short ? bundle.ts - into_ns + (into_ns < 0 ? 0 : self->grain_ns) : INT64_MIN;
+    size_t end = MIN(first + FAN, self->tiers.counts[tier]);
+    if (tier == 0) {
+        for (size_t i = first; i < end; i++) {
+            Bundle bar = bundle_at(self->level, &self->tiers, 0, i);
+            if (bar.end_ts >= self->window.start_ts && bar.ts <= self->window.end_ts)
+                bundle_take(self, &bar, bar.end_ts - bar.ts <= self->grain_ns);
         }
+        return;
+    }
+    const Bundle *bundles = self->level->bundles + self->tiers.starts[tier];
+    __builtin_prefetch(bundles + first + 2 * FAN);
+    __builtin_prefetch(bundles + first + 2 * FAN + 2);
+    for (size_t i = first; i < end && bundles[i].ts <= self->window.end_ts; i++) {
+        if (bundles[i].end_ts < self->window.start_ts) continue;
+        if (bundles[i].end_ts - bundles[i].ts <= self->grain_ns) {
+            bundle_take(self, &bundles[i], true);
+            continue;
+        }
+        tier_reduce(self, tier - 1, i * FAN);
     }
 }
 
+/* Grains are counted from time 0 and not from the window, so that panning does not make bundles flicker. */
 void level_reduce(const Level *level, Span window, int64_t grain_ns, Arena *arena, BundleVec *found) {
-    Reduction reduction = {level, tiers_of(level), window, grain_ns, INT64_MIN, arena, found};
+    Reduction reduction = {
+        level,     tiers_of(level), window, grain_ns, (window.start_ts / grain_ns - 2) * grain_ns, 1 / (double)grain_ns,
+        INT64_MIN, arena,           found};
     tier_reduce(&reduction, reduction.tiers.top, 0);
 }
 

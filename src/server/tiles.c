@@ -6,6 +6,9 @@
 
 enum { MOST_WIDTH = 8192, MOST_LEVELS = 1024, MOST_LOSSES = 5000 };
 
+/* Narrower bars could not be told apart or pointed at, and cost four times as much to send and to draw. */
+enum { GRAIN_PIXELS = 4 };
+
 static void owners_write(const Timeline *timeline, Text *text) {
     const Trace *trace = timeline->trace;
     bool *has_process = ARENA_ARRAY(text->arena, bool, trace->process.table.count),
@@ -43,11 +46,11 @@ Status route_tracks(Request *request, Error *error) {
     text_add(text, "{\"tracks\":[");
     for (size_t i = 0; i < timeline->tracks.count; i++) {
         const TimelineTrack *track = &timeline->tracks.at[i];
-        text_addf(
-            text,
-            "%s{\"kind\":\"%s\",\"upid\":%d,\"utid\":%d,\"depth\":%zu,\"bars\":%zu,\"least\":%.9g,\"most\":%.9g,\"name\":",
-            i ? "," : "", track->kind, (int32_t)track->upid, (int32_t)track->utid, track->levels.count,
-            track->bar_count, track->least, track->most);
+        text_addf(text,
+                  "%s{\"kind\":\"%s\",\"upid\":%d,\"utid\":%d,\"depth\":%zu,\"bars\":%zu,\"running\":%" PRId64
+                  ",\"least\":%.9g,\"most\":%.9g,\"name\":",
+                  i ? "," : "", track->kind, (int32_t)track->upid, (int32_t)track->utid, track->levels.count,
+                  track->bar_count, track->running_dur, track->least, track->most);
         text_add_json(text, bytes_of(trace_text(timeline->trace, track->name)));
         text_add_char(text, '}');
     }
@@ -75,14 +78,14 @@ typedef struct {
 typedef struct {
     const Timeline *timeline;
     Span window;
-    double width;
+    double width, pixels_per_ns;
     Map name_indexes;
     IndexVec names;
-    VEC(Item) items;
+    Text *reply;
 } Tiler;
 
 static float pixel_of(const Tiler *tiler, int64_t ts) {
-    double pixel = (double)(ts - tiler->window.start_ts) * tiler->width / (double)span_dur(tiler->window);
+    double pixel = (double)(ts - tiler->window.start_ts) * tiler->pixels_per_ns;
     return (float)MIN(MAX(pixel, -4 * tiler->width), 5 * tiler->width);
 }
 
@@ -90,37 +93,42 @@ static void item_add(Tiler *tiler, const TimelineTrack *track, const Level *leve
     Arena *arena = tiler->name_indexes.arena;
     uint32_t *name = map_at(&tiler->name_indexes, 0, bundle.name), flags = bundle.is_several;
     if (*name == NONE) *name = (uint32_t)tiler->names.count, *VEC_ADD(arena, &tiler->names) = bundle.name;
-    if (!bundle.is_several && track->table == TABLE_SLICE &&
+    if (track->has_repairs && !bundle.is_several &&
         tiler->timeline->trace->slice.repaired[level->bars.at[bundle.heaviest].row])
         flags |= IS_REPAIRED;
     if (!bundle.is_several && track->table == TABLE_TASK &&
         tiler->timeline->critical_frames[level->bars.at[bundle.heaviest].row] != NONE)
         flags |= IS_CRITICAL;
-    *VEC_ADD(arena, &tiler->items) =
-        (Item){pixel_of(tiler, bundle.ts), pixel_of(tiler, bundle.end_ts),
-               level->is_counter || bundle.is_several ? bundle.weight : (float)(bundle.end_ts - bundle.ts),
-               bundle.heaviest, *name << FLAG_BITS | flags};
+    Item item = {pixel_of(tiler, bundle.ts), pixel_of(tiler, bundle.end_ts),
+                 level->is_counter || bundle.is_several ? bundle.weight : (float)(bundle.end_ts - bundle.ts),
+                 bundle.heaviest, *name << FLAG_BITS | flags};
+    memcpy(tiler->reply->at + tiler->reply->size, &item, sizeof item);
+    tiler->reply->size += sizeof item;
 }
 
-/* The reply is the number of items of each level asked for, then the items, and then their names as a JSON array. */
+/* The reply has for each level the number of its items and then those, and last their names as a JSON array. */
 Status route_tiles(Request *request, Error *error) {
     const Timeline *timeline = viewer_timeline(request);
     int64_t width = request_int(request, "width", 1, MOST_WIDTH);
-    Tiler tiler = {timeline, request_window(request), (double)width, {request->arena}};
-    Text *text = &request->reply;
+    Span window = request_window(request);
+    Tiler tiler = {timeline, window, (double)width, (double)width / (double)span_dur(window), {request->arena}};
+    Text *text = tiler.reply = &request->reply;
     BundleVec found = {0};
+    size_t level_count = 0;
     for (const char *list = request_text(request, "levels"); list && *list;) {
-        if (text->size == MOST_LEVELS * sizeof(uint32_t))
+        if (level_count++ == MOST_LEVELS)
             return error_set(error, STATUS_USAGE, "ask for at most %d levels", MOST_LEVELS);
         const TimelineTrack *track =
             &timeline->tracks.at[request_list_take(&list, (int64_t)timeline->tracks.count - 1)];
         const Level *level = &track->levels.at[request_list_take(&list, (int64_t)track->levels.count - 1)];
         found.count = 0;
-        level_reduce(level, tiler.window, MAX(span_dur(tiler.window) / width, 1), request->arena, &found);
-        for (size_t i = 0; i < found.count; i++) item_add(&tiler, track, level, found.at[i]);
+        level_reduce(level, tiler.window,
+                     MAX(span_dur(tiler.window) / MAX(level->is_counter ? width : width / GRAIN_PIXELS, 1), 1),
+                     request->arena, &found);
         text_add_bytes(text, (Bytes){(const uint8_t *)&(uint32_t){(uint32_t)found.count}, sizeof(uint32_t)});
+        text_reserve(text, found.count * sizeof(Item));
+        for (size_t i = 0; i < found.count; i++) item_add(&tiler, track, level, found.at[i]);
     }
-    text_add_bytes(text, (Bytes){(const uint8_t *)tiler.items.at, tiler.items.count * sizeof(Item)});
     text_add_char(text, '[');
     for (size_t i = 0; i < tiler.names.count; i++) {
         text_add(text, i ? "," : "");

@@ -4,14 +4,21 @@
 #include <math.h>
 
 #include "analysis/frames/critical_path.h"
+#include "analysis/slice_choice.h"
 #include "export/gauges.h"
 #include "export/lanes.h"
+
+/* Where the slices of one of the trace's tracks go. */
+typedef struct {
+    uint32_t track, first_depth, deepest;
+} Seat;
 
 typedef struct {
     Arena *arena;
     Trace *trace;
     Timeline *timeline;
     Map indexes; /* of tracks, by owner, subject and name */
+    Seat *seats;
     TimelineTrack *track;
     size_t depth;
 } Builder;
@@ -41,6 +48,8 @@ static void piece_close(void *self, const Piece *piece) {
         snprintf(label, sizeof label, "Frame %" PRId64, trace->frame.number[piece->row]);
         name = trace_intern(trace, label);
     }
+    if (builder->track->table == TABLE_THREAD_STATE && trace->thread_state.state[piece->row] == STATE_RUNNING)
+        builder->track->running_dur += piece->end_ts - piece->ts;
     builder->depth--;
     bar_add(builder, (Bar){piece->ts, MAX(piece->ts, piece->end_ts), {{piece->row, name}}});
 }
@@ -67,7 +76,34 @@ static void lane_add(Builder *builder, Walker *walker, const Lane *lane) {
             table == TABLE_SLICE ? builder->trace->slice.track_id[lane->rows.at[0]] : lane->utid) = *index;
     builder->track = &timeline->tracks.at[*index];
     builder->depth = builder->track->levels.count;
-    lane_walk(walker, lane, (LaneVisitor){builder, piece_open, piece_close});
+    if (table != TABLE_SLICE) {
+        lane_walk(walker, lane, (LaneVisitor){builder, piece_open, piece_close});
+        return;
+    }
+    uint32_t own = builder->trace->slice.track_id[lane->rows.at[0]];
+    builder->seats[own].track = *index;
+    builder->seats[own].first_depth = (uint32_t)builder->depth;
+    (void)VEC_AT(builder->arena, &builder->track->levels, builder->depth + builder->seats[own].deepest);
+}
+
+static void seats_measure(Builder *builder, SliceChoice choice) {
+    EACH_CHOSEN_SLICE(row, choice) {
+        Seat *seat = &builder->seats[choice.slices->track_id[row]];
+        seat->deepest = MAX(seat->deepest, choice.slices->depth[row]);
+    }
+}
+
+/* In the order of the table: to walk each lane by itself would take four times as long. */
+static void slices_add(Builder *builder, SliceChoice choice, Span window) {
+    const SliceTable *slices = choice.slices;
+    EACH_CHOSEN_SLICE(row, choice) {
+        Seat seat = builder->seats[slices->track_id[row]];
+        Span span = span_clip((Span){slices->ts[row], slices->ts[row] + slices->dur[row]}, window);
+        builder->track = &builder->timeline->tracks.at[seat.track];
+        builder->track->has_repairs |= slices->repaired[row];
+        builder->depth = seat.first_depth + slices->depth[row];
+        bar_add(builder, (Bar){span.start_ts, MAX(span.start_ts, span.end_ts), {{row, slices->name[row]}}});
+    }
 }
 
 static void phases_add(Builder *builder, Arena *scratch) {
@@ -129,13 +165,16 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     Arena *scratch = arena_new(arena);
     Timeline *timeline = ARENA_NEW(arena, Timeline);
     *timeline = (Timeline){trace, scope_span(trace), .homes.arena = arena};
-    Builder builder = {arena, trace, timeline, {scratch}};
+    Builder builder = {arena, trace, timeline, {scratch}, ARENA_ARRAY(scratch, Seat, trace->track.table.count)};
     Export export = {.trace = trace, .inquiry = inquiry_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
     Walker *walker = walker_new(&export);
     LaneVec lanes = lanes_find(&export, LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(STATES) |
                                             SUBJECT_BIT(STAYS));
+    SliceChoice choice = slice_choice_new(&export.inquiry, true);
+    seats_measure(&builder, choice);
     for (size_t i = 0; i < lanes.count; i++)
         if (lanes.at[i].rows.count > 0) lane_add(&builder, walker, &lanes.at[i]);
+    slices_add(&builder, choice, export_window(&export));
     phases_add(&builder, scratch);
     GaugeVec gauges = gauges_find(&export);
     for (size_t i = 0; i < gauges.count; i++) gauge_add(&builder, &gauges.at[i]);

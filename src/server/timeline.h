@@ -12,7 +12,9 @@ typedef struct {
     Str name;
     VEC(Level) levels;
     size_t bar_count;
-    double least, most; /* of a counter */
+    bool has_repairs;
+    int64_t running_dur; /* of a track of states */
+    double least, most;  /* of a counter */
 } TimelineTrack;
 
 enum { ACTIVITY_STEPS = 512 };

@@ -36,19 +36,19 @@ export function paletteOf(dark: boolean): Palette {
 
 /** A fill that `ink` can be read on. `strength` runs from 0 for grey to 1. */
 export function tint(hue: number, dark: boolean, strength = 0.55): string {
-  return dark ? `hsl(${hue} ${strength * 68}% 35%)` : `hsl(${hue} ${strength * 100}% 77%)`;
+  return dark ? `oklch(0.52 ${strength * 0.18} ${hue})` : `oklch(0.83 ${strength * 0.15} ${hue})`;
 }
 
-/** FNV-1a of the name alone, so that it is the same in every run. */
+/** FNV-1a of the name alone, so that it is the same in every run. Few colours are quicker to draw. */
 export function colourOfName(name: string, dark: boolean): string {
   let hash = 2166136261;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 16777619);
-  return tint((hash >>> 0) % 360, dark);
+  return tint(6 * ((hash >>> 0) % 60), dark);
 }
 
 /** Red for what grew and blue for what shrank, by a change from -1 to 1. */
 export function colourOfChange(change: number, dark: boolean): string {
-  return tint(change > 0 ? 2 : 215, dark, Math.sqrt(Math.min(Math.abs(change), 1)));
+  return tint(change > 0 ? 25 : 255, dark, Math.sqrt(Math.min(Math.abs(change), 1)));
 }
 
 /** From 0 to 1, growing in contrast with the page. */

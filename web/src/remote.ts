@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { type Answer, askJson, messageOf, type Parameters, route } from "./api";
 
 export type Remote<T> =
@@ -14,18 +14,19 @@ export function latest<T>(remote: Remote<T>): T | undefined {
 /** Asks whenever the URL has stayed the same for `delayMs`, and aborts the request before. No URL gives no value. */
 export function useRemote<T>(url: string | undefined, delayMs = 0): Remote<T> {
   const [settled, setSettled] = useState<{ url?: string; remote: Remote<T> }>({ remote: { state: "loading" } });
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (url === undefined) return undefined;
     const control = new AbortController();
     const settle = (remote: Remote<T>): void => {
       if (!control.signal.aborted) setSettled({ url, remote });
     };
-    const timer = setTimeout(() => {
+    const send = (): void => {
       askJson<T>(url, { signal: control.signal }).then(
         (value) => settle({ state: "ready", value }),
         (error) => settle({ state: "failed", message: messageOf(error) }),
       );
-    }, delayMs);
+    };
+    const timer = delayMs > 0 ? setTimeout(send, delayMs) : void send();
     return () => {
       clearTimeout(timer);
       control.abort();

@@ -48,7 +48,7 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
   const x = (weight: number): number =>
     Math.min(Math.max(((weight - shown.left) / shown.weight) * widthCssPx, 0), widthCssPx);
   const deepest = nodes.reduce(
-    (most, node) => (x(node.left + node.weight) - x(node.left) >= 1 ? Math.max(most, node.depth) : most),
+    (most, node) => (x(node.left + node.weight) - x(node.left) >= 3 ? Math.max(most, node.depth) : most),
     0,
   );
 

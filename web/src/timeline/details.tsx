@@ -79,7 +79,9 @@ function argumentsOf(json: string): [string, string][] {
 }
 
 function Fields({ fields }: { readonly fields: readonly (readonly [string, string])[] }): JSX.Element {
-  return <dl>{fields.map(([name, text]) => [<dt>{name}</dt>, <dd>{text}</dd>])}</dl>;
+  return (
+    <dl class={fields.length > 8 ? "many" : ""}>{fields.map(([name, text]) => [<dt>{name}</dt>, <dd>{text}</dd>])}</dl>
+  );
 }
 
 export function BarPanel({
@@ -172,7 +174,7 @@ export function RangePanel({ session, range }: { readonly session: Session; read
           {count === 0 ? "all threads" : count === 1 ? "1 thread" : `${count} threads`}
         </span>{" "}
         {weightsOf(session.trace).length > 0 && (
-          <button class="link" onClick={() => session.go({ view: "profile", node: "", function: "" })}>
+          <button class="link minor" onClick={() => session.go({ view: "profile", node: "", function: "" })}>
             Open in Profile
           </button>
         )}

@@ -30,6 +30,8 @@ export interface Track {
   readonly utid: number;
   readonly depth: number;
   readonly bars: number;
+  /** Nanoseconds on a core, for a track of states. */
+  readonly running: number;
   readonly least: number;
   readonly most: number;
 }
@@ -49,7 +51,7 @@ export interface Block {
   readonly tid: string;
   readonly utid: number;
   readonly tracks: number[];
-  bars: number;
+  work: number;
   startsClosed: boolean;
 }
 
@@ -58,7 +60,7 @@ export interface Group {
   readonly key: string;
   readonly title: string;
   readonly blocks: Block[];
-  bars: number;
+  work: number;
   startsClosed: boolean;
 }
 
@@ -98,15 +100,16 @@ function blockOf(all: Tracks, index: number): Block {
     tid: thread?.tid ?? "",
     utid,
     tracks: [],
-    bars: 0,
+    work: 0,
     startsClosed: false,
   };
 }
 
-/** The busiest process comes first. Threads that did little come last in theirs, and start closed. */
+/** The busiest process comes first, by time on a core or else by bars. Threads that did little come last in theirs, and start closed. */
 export function groupsOf(all: Tracks): Group[] {
   const groups = new Map<number, Group>();
   const blocks = new Map<string, Block>();
+  const knowsRunning = all.tracks.some((track) => track.kind === "core");
   const rank = (index: number): number => KINDS.indexOf(all.tracks[index].kind);
   const byName = new Intl.Collator("en", { numeric: true }).compare;
   const order = all.tracks
@@ -119,12 +122,13 @@ export function groupsOf(all: Tracks): Group[] {
           : all.tracks[a].utid - all.tracks[b].utid),
     );
   for (const index of order) {
-    const { upid, bars } = all.tracks[index];
+    const { upid, bars, running } = all.tracks[index];
+    const work = knowsRunning ? running : bars;
     const group = groups.get(upid) ?? {
       key: `p${upid}`,
       title: upid < 0 ? "Machine" : all.processes[upid],
       blocks: [],
-      bars: 0,
+      work: 0,
       startsClosed: false,
     };
     const fresh = blockOf(all, index);
@@ -133,14 +137,14 @@ export function groupsOf(all: Tracks): Group[] {
     groups.set(upid, group);
     blocks.set(block.key, block);
     block.tracks.push(index);
-    block.bars += bars;
-    group.bars += upid < 0 ? Infinity : bars;
+    block.work += work;
+    group.work += upid < 0 ? Infinity : work;
   }
   let opened = 0;
   return [...groups.values()]
-    .sort((a, b) => b.bars - a.bars)
+    .sort((a, b) => b.work - a.work)
     .map((group, index) => {
-      const most = group.blocks.reduce((bars, block) => Math.max(bars, block.utid < 0 ? 0 : block.bars), 0);
+      const most = group.blocks.reduce((work, block) => Math.max(work, block.utid < 0 ? 0 : block.work), 0);
       const standing = (block: Block): number =>
         block.utid < 0
           ? all.tracks[block.tracks[0]].kind === "slices"
@@ -148,7 +152,7 @@ export function groupsOf(all: Tracks): Group[] {
             : 0
           : all.threads[block.utid].main
             ? 1
-            : block.bars * 50 >= most
+            : block.work * 50 >= most
               ? 2
               : 4;
       group.blocks.sort((a, b) => standing(a) - standing(b) || a.utid - b.utid);

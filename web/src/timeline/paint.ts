@@ -57,18 +57,18 @@ const STATE_COLOURS: Readonly<Partial<Record<string, string>>> = {
   Stopped: "#9a6fe0",
 };
 const KIND_HUES: Readonly<Partial<Record<Track["kind"], number>>> = {
-  gc: 28,
-  jit: 275,
-  exceptions: 355,
-  locks: 330,
-  frames: 220,
-  io: 190,
+  gc: 60,
+  jit: 305,
+  exceptions: 20,
+  locks: 350,
+  frames: 260,
+  io: 200,
 };
 
 function colourOf(scene: Scene, kind: Track["kind"], name: string): string {
   if (scene.find && !name.toLowerCase().includes(scene.find)) return scene.palette.band;
   if (kind === "states") return STATE_COLOURS[name] ?? scene.palette.line;
-  if (kind === "phases") return tint(name === "Collect" ? 28 : 55, scene.dark, 0.9);
+  if (kind === "phases") return tint(name === "Collect" ? 60 : 100, scene.dark, 0.9);
   const hue = KIND_HUES[kind];
   return hue === undefined ? colourOfName(name, scene.dark) : tint(hue, scene.dark, 0.85);
 }
@@ -87,46 +87,72 @@ function paintHatch(context: Context, left: number, right: number, box: LevelBox
 }
 
 function paintInstant(context: Context, x: number, box: LevelBox): void {
+  const y = box.y + box.height / 2;
   context.beginPath();
-  context.moveTo(x, box.y + 1);
-  context.lineTo(x + 4, box.y + box.height - 2);
-  context.lineTo(x - 4, box.y + box.height - 2);
+  context.moveTo(x, y - 5);
+  context.lineTo(x + 3, y);
+  context.lineTo(x, y + 5);
+  context.lineTo(x - 3, y);
   context.fill();
 }
 
-function paintBars(context: Context, scene: Scene, tile: Tile, box: LevelBox, colours: string[]): void {
+/** A change of colour costs more than a rectangle, so the thin ones of a row are drawn together, a colour at a time. */
+interface Brush {
+  readonly colour: string;
+  /** Left, top, width and height of each. */
+  readonly thin: number[];
+}
+
+interface Brushes {
+  readonly byColour: Map<string, Brush>;
+  /** By the kind of track, and then by the tile's names. */
+  readonly byName: Partial<Record<string, Brush[]>>;
+}
+
+function brushOf(brushes: Brushes, colour: string): Brush {
+  const brush = brushes.byColour.get(colour) ?? { colour, thin: [] };
+  brushes.byColour.set(colour, brush);
+  return brush;
+}
+
+function paintThin(context: Context, brushes: Brushes): void {
+  for (const { colour, thin } of brushes.byColour.values()) {
+    if (thin.length > 0) context.fillStyle = colour;
+    for (let i = 0; i < thin.length; i += 4) context.fillRect(thin[i], thin[i + 1], thin[i + 2], thin[i + 3]);
+    thin.length = 0;
+  }
+}
+
+function paintBars(context: Context, scene: Scene, tile: Tile, box: LevelBox, brushes: Brushes): void {
   const { kind } = scene.all.tracks[box.track];
   const { shift, scale } = tileTransform(tile, scene.view, scene.widthCssPx);
   const [first, end] = tile.ranges.get(`${box.track}.${box.depth}`) ?? [0, 0];
   const { floats, words } = tile;
-  let filled = "";
+  const known = (brushes.byName[kind] ??= new Array<Brush>(tile.names.length));
   context.strokeStyle = scene.palette.bad;
   for (let at = first; at < end; at += WORDS_PER_ITEM) {
     const word = words[at + NAME];
     const left = Math.max(shift + scale * floats[at + LEFT], -2);
-    let right = Math.min(shift + scale * floats[at + RIGHT], scene.widthCssPx + 2);
-    if (right < left) continue;
-    const name = word >>> FLAG_BITS;
-    const colour = (colours[name] ??= colourOf(scene, kind, tile.names[name]));
-    if (colour !== filled) context.fillStyle = filled = colour;
-    if (floats[at + VALUE] === 0 && !(word & IS_SEVERAL)) {
+    const right = Math.min(shift + scale * floats[at + RIGHT], scene.widthCssPx + 2);
+    const [width, name] = [right - left, word >>> FLAG_BITS];
+    if (width < 0) continue;
+    const { colour, thin } = (known[name] ??= brushOf(brushes, colourOf(scene, kind, tile.names[name])));
+    if (floats[at + VALUE] === 0 && !(word & IS_SEVERAL) && kind !== "samples") {
+      context.fillStyle = colour;
       paintInstant(context, left, box);
-      continue;
-    }
-    const width = right - left;
-    if (width < 3) {
-      right = Math.max(Math.ceil(right), Math.floor(left) + 1);
-      context.fillRect(Math.floor(left), box.y, right - Math.floor(left), box.height - 1);
+    } else if (width < 3 || word & IS_SEVERAL) {
+      thin.push(Math.floor(left), box.y, Math.max(Math.ceil(right) - Math.floor(left), 1), box.height - 1);
     } else {
+      context.fillStyle = colour;
       context.fillRect(left, box.y, width - 0.5, box.height - 1);
     }
     if (word & IS_REPAIRED) paintHatch(context, Math.min(left, right - 4), right, box);
     if (word & IS_CRITICAL && width >= 3) {
-      context.fillStyle = filled = scene.palette.bad;
+      context.fillStyle = scene.palette.bad;
       context.fillRect(left, box.y + box.height - 3, width - 0.5, 2);
     }
-    if (width > 26 && box.height > 12) {
-      context.fillStyle = filled = colour === scene.palette.band ? scene.palette.faint : scene.palette.ink;
+    if (width > 26 && box.height > 12 && !(word & IS_SEVERAL)) {
+      context.fillStyle = colour === scene.palette.band ? scene.palette.faint : scene.palette.ink;
       fillLabel(context, shortName(tile.names[name]), Math.max(left, 0), right, box.y + box.height / 2);
     }
   }
@@ -155,7 +181,7 @@ function paintCounter(context: Context, scene: Scene, tile: Tile, box: LevelBox)
   context.fillText(formatAmount(most, ""), 4, box.y + 6);
 }
 
-function paintRow(context: Context, scene: Scene, row: Row, colours: Map<string, string[]>): void {
+function paintRow(context: Context, scene: Scene, row: Row, brushes: Brushes): void {
   const { palette, widthCssPx, tile } = scene;
   const y = rowY(row, scene.scrollCssPx);
   context.fillStyle = row.block ? palette.page : palette.band;
@@ -165,11 +191,10 @@ function paintRow(context: Context, scene: Scene, row: Row, colours: Map<string,
   if (!tile) return;
   for (const box of levelsBetween(row, scene.scrollCssPx, 0, scene.heightCssPx)) {
     const { kind } = scene.all.tracks[box.track];
-    const known = colours.get(kind) ?? [];
-    colours.set(kind, known);
     if (kind === "counter") paintCounter(context, scene, tile, box);
-    else paintBars(context, scene, tile, box, known);
+    else paintBars(context, scene, tile, box, brushes);
   }
+  paintThin(context, brushes);
 }
 
 /** Engine frames get a line and graphic ones a dashed line, where they are far enough apart to tell. */
@@ -179,7 +204,7 @@ function paintFrameEdges(context: Context, scene: Scene, tile: Tile): boolean {
   context.strokeStyle = `${scene.palette.faint}90`;
   for (const [level, [first, end]] of tile.ranges) {
     const track = scene.all.tracks[parseInt(level)];
-    if (track.kind !== "frames" || (end - first) / WORDS_PER_ITEM > tile.widthPx / 30) continue;
+    if (track.kind !== "frames" || (end - first) / WORDS_PER_ITEM > tile.widthPx / 40) continue;
     context.setLineDash(track.name === "Frames" ? [] : [3, 4]);
     context.beginPath();
     for (let at = first; at < end; at += WORDS_PER_ITEM) {
@@ -250,13 +275,13 @@ function paintSelected(context: Context, scene: Scene, bar: Bar): void {
 
 export function paintScene(context: Context, scene: Scene): void {
   const rows = rowsBetween(scene.layout, scene.scrollCssPx, 0, scene.heightCssPx);
-  const colours = new Map<string, string[]>();
+  const brushes: Brushes = { byColour: new Map(), byName: {} };
   if (!scene.tile || !paintFrameEdges(context, scene, scene.tile)) {
     context.fillStyle = scene.palette.band;
     for (const ns of ticks(scene.view, scene.widthCssPx, scene.originNs).timesNs)
       context.fillRect(Math.round(xOf(scene, ns)), 0, 1, scene.heightCssPx);
   }
-  for (const row of rows) paintRow(context, scene, row, colours);
+  for (const row of rows) paintRow(context, scene, row, brushes);
   context.beginPath();
   for (const { ts, dur } of scene.all.losses)
     context.rect(

@@ -90,7 +90,7 @@ export function FrameChart(props: Props & { readonly track: number }): JSX.Eleme
   const { session, widthCssPx, track } = props;
   const [tip, setTip] = useState<TipText>();
   const level = `${track}.0`;
-  const tile = useTile({ view: session.whole, widthPx: Math.round(widthCssPx / 2), levels: [level] }, session.complain);
+  const tile = useTile({ view: session.whole, widthPx: widthCssPx, levels: [level] }, session.complain);
   const [first, end] = tile?.ranges.get(level) ?? [0, 0];
   const starts = Array.from({ length: (end - first) / WORDS_PER_ITEM }, (_, i) => first + i * WORDS_PER_ITEM);
   const durs = starts.map((at) => tile?.floats[at + VALUE] ?? 0).sort((a, b) => a - b);

@@ -31,8 +31,10 @@ export interface Item {
 
 export function tileOf(request: TileRequest, bytes: ArrayBuffer): Tile {
   const words = new Uint32Array(bytes, 0, bytes.byteLength >> 2);
-  let end = request.levels.length;
-  const ranges = new Map(request.levels.map((level, i) => [level, [end, (end += words[i] * WORDS_PER_ITEM)] as const]));
+  let end = 0;
+  const ranges = new Map(
+    request.levels.map((level) => [level, [end + 1, (end += 1 + words[end] * WORDS_PER_ITEM)] as const]),
+  );
   const names = JSON.parse(new TextDecoder().decode(new Uint8Array(bytes, 4 * end))) as string[];
   return { ...request, ranges, words, floats: new Float32Array(bytes, 0, end), names };
 }

@@ -158,7 +158,7 @@ function CellCard({ session, stepNs }: Pick<MapProps, "session" | "stepNs">): JS
   const title = [
     `CPU ${cpu} at ${formatTime(span.startNs - session.originNs, stepNs)} `,
     session.trace.tracks > 0 && (
-      <button class="link" onClick={() => showRange(session, span.startNs, stepNs)}>
+      <button class="link minor" onClick={() => showRange(session, span.startNs, stepNs)}>
         Show on the timeline
       </button>
     ),
@@ -172,7 +172,6 @@ function CellCard({ session, stepNs }: Pick<MapProps, "session" | "stepNs">): JS
               table={tableFiltered(tables.threads, isOwn)}
               label="Threads of the cell"
               columns={[
-                "owner",
                 "process",
                 "tid",
                 "thread",

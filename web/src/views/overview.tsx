@@ -1,7 +1,7 @@
 /** The first screen: what `weft report` says, with links. */
 import type { JSX } from "preact";
 import { route } from "../api";
-import { formatShare } from "../format";
+import { formatDur, formatShare } from "../format";
 import { ColumnChart } from "../parts/chart";
 import { Await, Card } from "../parts/notice";
 import { useRemote } from "../remote";
@@ -85,7 +85,12 @@ function SubjectCard({ session, subject }: { readonly session: Session; readonly
       }
     >
       <p class="headline">{subject.headline}</p>
-      <ColumnChart session={session} table={subject.course} column={subject.amount} label={heading} />
+      <ColumnChart
+        session={session}
+        table={subject.course}
+        column={subject.amount}
+        label={`${heading} in each ${formatDur(Number(rowsOf(subject.course).at(0)?.dur))}`}
+      />
       <ul class="leaders">
         {rowsOf(subject.leaders).map(({ share, label }, i) => (
           <li key={i} title={String(label)} style={{ "--share": `${100 * Math.min(Number(share), 1)}%` }}>
