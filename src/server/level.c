@@ -1,7 +1,6 @@
 #include "server/level.h"
 
 #include <float.h>
-#include <math.h>
 
 enum { FAN = 4, MOST_TIERS = 17, FAINTNESS = 64 };
 
@@ -19,15 +18,17 @@ static Tiers tiers_of(const Level *level) {
     return tiers;
 }
 
+static inline float bar_weight(const Level *level, const Bar *bar) {
+    if (level->is_counter) return (float)MAX(MIN(bar->value, FLT_MAX), -FLT_MAX);
+    float dur = (float)(bar->end_ts - bar->ts);
+    return level->faint_name && bar->name == level->faint_name ? dur / FAINTNESS : dur;
+}
+
 static inline Bundle bundle_at(const Level *level, const Tiers *tiers, size_t tier, size_t index) {
     if (tier > 0) return level->bundles[tiers->starts[tier] + index];
     const Bar *bar = &level->bars.at[index];
-    if (level->is_counter)
-        return (Bundle){bar->ts, bar->end_ts, (uint32_t)index, STR_NULL,
-                        (float)fmax(fmin(bar->value, FLT_MAX), -FLT_MAX)};
-    float dur = (float)(bar->end_ts - bar->ts);
-    return (Bundle){bar->ts, bar->end_ts, (uint32_t)index, bar->name,
-                    bar->name && bar->name == level->faint_name ? dur / FAINTNESS : dur};
+    return (Bundle){bar->ts, bar->end_ts, (uint32_t)index, level->is_counter ? STR_NULL : bar->name,
+                    bar_weight(level, bar)};
 }
 
 static inline void bundle_join(Bundle *bundle, Bundle next) {
@@ -66,39 +67,52 @@ typedef struct {
     BundleVec *found;
 } Reduction;
 
-static inline void bundle_take(Reduction *self, const Bundle *bundle, bool is_short) {
-    BundleVec *found = self->found;
-    if (is_short && bundle->ts < self->open_until_ts) {
-        bundle_join(&found->at[found->count - 1], *bundle);
+/* Field by field: a copy of a whole bundle that was just put together would wait for each of its stores. */
+static inline void bundle_take(Reduction *self, int64_t ts, int64_t end_ts, uint32_t heaviest, Str name, float weight,
+                               bool is_several) {
+    bool is_short = end_ts - ts <= self->grain_ns;
+    if (is_short && ts < self->open_until_ts) {
+        Bundle *last = &self->found->at[self->found->count - 1];
+        uint32_t mask = 0 - (uint32_t)(weight > last->weight); /* no branch could be foreseen */
+        last->heaviest ^= (last->heaviest ^ heaviest) & mask;
+        last->name ^= (last->name ^ name) & mask;
+        last->weight = MAX(weight, last->weight);
+        last->end_ts = end_ts;
+        last->is_several = true;
         return;
     }
-    *VEC_ADD(self->arena, found) = *bundle;
+    Bundle *added = VEC_ADD(self->arena, self->found);
+    added->ts = ts, added->end_ts = end_ts, added->heaviest = heaviest, added->name = name, added->weight = weight,
+    added->is_several = is_several;
     self->open_until_ts =
-        is_short ? self->origin_ts +
-                       (1 + (int64_t)((double)(bundle->ts - self->origin_ts) * self->grains_per_ns)) * self->grain_ns
-                 : INT64_MIN;
+        is_short
+            ? self->origin_ts + (1 + (int64_t)((double)(ts - self->origin_ts) * self->grains_per_ns)) * self->grain_ns
+            : INT64_MIN;
+}
+
+static inline void bars_reduce(Reduction *self, size_t first) {
+    for (size_t i = first; i < MIN(first + FAN, self->level->bars.count); i++) {
+        const Bar *bar = &self->level->bars.at[i];
+        if (bar->end_ts >= self->window.start_ts && bar->ts <= self->window.end_ts)
+            bundle_take(self, bar->ts, bar->end_ts, (uint32_t)i, self->level->is_counter ? STR_NULL : bar->name,
+                        bar_weight(self->level, bar), false);
+    }
 }
 
 static void tier_reduce(Reduction *self, size_t tier, size_t first) {
-    size_t end = MIN(first + FAN, self->tiers.counts[tier]);
-    if (tier == 0) {
-        for (size_t i = first; i < end; i++) {
-            Bundle bar = bundle_at(self->level, &self->tiers, 0, i);
-            if (bar.end_ts >= self->window.start_ts && bar.ts <= self->window.end_ts)
-                bundle_take(self, &bar, bar.end_ts - bar.ts <= self->grain_ns);
-        }
-        return;
-    }
     const Bundle *bundles = self->level->bundles + self->tiers.starts[tier];
-    __builtin_prefetch(bundles + first + 2 * FAN);
-    __builtin_prefetch(bundles + first + 2 * FAN + 2);
-    for (size_t i = first; i < end && bundles[i].ts <= self->window.end_ts; i++) {
-        if (bundles[i].end_ts < self->window.start_ts) continue;
-        if (bundles[i].end_ts - bundles[i].ts <= self->grain_ns) {
-            bundle_take(self, &bundles[i], true);
-            continue;
-        }
-        tier_reduce(self, tier - 1, i * FAN);
+    for (size_t i = first; i < MIN(first + FAN, self->tiers.counts[tier]) && bundles[i].ts <= self->window.end_ts;
+         i++) {
+        const Bundle *bundle = &bundles[i];
+        __builtin_prefetch(bundle + 3 * FAN);
+        if (bundle->end_ts < self->window.start_ts) continue;
+        if (bundle->end_ts - bundle->ts <= self->grain_ns)
+            bundle_take(self, bundle->ts, bundle->end_ts, bundle->heaviest, bundle->name, bundle->weight,
+                        bundle->is_several);
+        else if (tier > 1)
+            tier_reduce(self, tier - 1, i * FAN);
+        else
+            bars_reduce(self, i * FAN);
     }
 }
 
@@ -107,7 +121,10 @@ void level_reduce(const Level *level, Span window, int64_t grain_ns, Arena *aren
     Reduction reduction = {
         level,     tiers_of(level), window, grain_ns, (window.start_ts / grain_ns - 2) * grain_ns, 1 / (double)grain_ns,
         INT64_MIN, arena,           found};
-    tier_reduce(&reduction, reduction.tiers.top, 0);
+    if (reduction.tiers.top > 0)
+        tier_reduce(&reduction, reduction.tiers.top, 0);
+    else
+        bars_reduce(&reduction, 0);
 }
 
 uint32_t level_find(const Level *level, int64_t ts) {

@@ -10,7 +10,8 @@
 
 /* Where the slices of one of the trace's tracks go. */
 typedef struct {
-    uint32_t track, first_depth, deepest;
+    uint32_t track, first_depth;
+    IndexVec counts; /* by depth */
 } Seat;
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     Timeline *timeline;
     Map indexes; /* of tracks, by owner, subject and name */
     Seat *seats;
+    Bar *room; /* for the slices of all levels, since one large block has cheaper pages than many small ones */
     TimelineTrack *track;
     size_t depth;
 } Builder;
@@ -83,13 +85,18 @@ static void lane_add(Builder *builder, Walker *walker, const Lane *lane) {
     uint32_t own = builder->trace->slice.track_id[lane->rows.at[0]];
     builder->seats[own].track = *index;
     builder->seats[own].first_depth = (uint32_t)builder->depth;
-    (void)VEC_AT(builder->arena, &builder->track->levels, builder->depth + builder->seats[own].deepest);
+    for (size_t i = 0; i < builder->seats[own].counts.count; i++) {
+        Level *level = VEC_AT(builder->arena, &builder->track->levels, builder->depth + i);
+        level->bars.at = builder->room;
+        builder->room += builder->seats[own].counts.at[i];
+    }
 }
 
-static void seats_measure(Builder *builder, SliceChoice choice) {
+static void seats_measure(Builder *builder, SliceChoice choice, Arena *scratch) {
+    builder->room = arena_resize(builder->arena, NULL, choice.slices->table.count, sizeof(Bar));
     EACH_CHOSEN_SLICE(row, choice) {
         Seat *seat = &builder->seats[choice.slices->track_id[row]];
-        seat->deepest = MAX(seat->deepest, choice.slices->depth[row]);
+        ++*VEC_AT(scratch, &seat->counts, choice.slices->depth[row]);
     }
 }
 
@@ -97,12 +104,13 @@ static void seats_measure(Builder *builder, SliceChoice choice) {
 static void slices_add(Builder *builder, SliceChoice choice, Span window) {
     const SliceTable *slices = choice.slices;
     EACH_CHOSEN_SLICE(row, choice) {
-        Seat seat = builder->seats[slices->track_id[row]];
+        const Seat *seat = &builder->seats[slices->track_id[row]];
         Span span = span_clip((Span){slices->ts[row], slices->ts[row] + slices->dur[row]}, window);
-        builder->track = &builder->timeline->tracks.at[seat.track];
-        builder->track->has_repairs |= slices->repaired[row];
-        builder->depth = seat.first_depth + slices->depth[row];
-        bar_add(builder, (Bar){span.start_ts, MAX(span.start_ts, span.end_ts), {{row, slices->name[row]}}});
+        TimelineTrack *track = &builder->timeline->tracks.at[seat->track];
+        Level *level = &track->levels.at[seat->first_depth + slices->depth[row]];
+        track->has_repairs |= slices->repaired[row];
+        level->bars.at[level->bars.count++] =
+            (Bar){span.start_ts, MAX(span.start_ts, span.end_ts), {{row, slices->name[row]}}};
     }
 }
 
@@ -154,9 +162,9 @@ static void track_seal(Builder *builder, TimelineTrack *track) {
         level->faint_name = track->table == TABLE_THREAD_STATE ? trace_intern(builder->trace, "Asleep") : STR_NULL;
         level_seal(builder->arena, level);
         track->bar_count += level->bars.count;
-        for (size_t i = 0; i < level->bars.count; i++) {
+        for (size_t i = 0, stride = 1 + level->bars.count / (2 * ACTIVITY_STEPS); i < level->bars.count; i += stride) {
             double step = (double)(level->bars.at[i].ts - timeline->span.start_ts) * steps_per_ns;
-            if (step >= 0 && step < ACTIVITY_STEPS) timeline->activity[(size_t)step]++;
+            if (step >= 0 && step < ACTIVITY_STEPS) timeline->activity[(size_t)step] += (uint32_t)stride;
         }
     }
 }
@@ -171,7 +179,7 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     LaneVec lanes = lanes_find(&export, LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(STATES) |
                                             SUBJECT_BIT(STAYS));
     SliceChoice choice = slice_choice_new(&export.inquiry, true);
-    seats_measure(&builder, choice);
+    seats_measure(&builder, choice, scratch);
     for (size_t i = 0; i < lanes.count; i++)
         if (lanes.at[i].rows.count > 0) lane_add(&builder, walker, &lanes.at[i]);
     slices_add(&builder, choice, export_window(&export));

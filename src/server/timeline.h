@@ -24,7 +24,7 @@ typedef struct {
     Span span;
     VEC(TimelineTrack) tracks;
     Map homes;                         /* (table, the id of a track or thread) to one of those */
-    uint32_t activity[ACTIVITY_STEPS]; /* bars that start in each step of the span */
+    uint32_t activity[ACTIVITY_STEPS]; /* about how many bars start in each step of the span */
     const uint32_t *critical_frames;   /* see critical_path_frames() */
 } Timeline;
 
