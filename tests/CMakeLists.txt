@@ -6,6 +6,9 @@ target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC cli PkgConfig::CMOCKA)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+if(NOT WEFT_VIEWER)
+  list(FILTER unit_tests EXCLUDE REGEX "/level_test[.]c$")
+endif()
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
@@ -22,6 +25,13 @@ foreach(half "samples" "not samples")
   add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider -k ${half} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+
+if(WEFT_VIEWER)
+  foreach(name geometry timeline views)
+    add_test(NAME web_${name} COMMAND ${NODE} ${PROJECT_SOURCE_DIR}/web/tests/${name}.test.js)
+    set_tests_properties(web_${name} PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR}")
+  endforeach()
+endif()
 
 # Without WEFT_FUZZ these are only compiled, so that they stay in step with the code.
 function(add_fuzzer name source)

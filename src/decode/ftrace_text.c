@@ -74,18 +74,33 @@ static void line_take(Kernel *kernel, PrintedEvents *printed, const FtraceLine *
         kernel_add_printed(kernel, in, line->name, line->text);
 }
 
+/* Each core has its own buffer, so a loss lasts from one of its lines to its next. */
+typedef struct {
+    int64_t last_ts, lost;
+    bool is_seen;
+} CoreText;
+
+typedef VEC(CoreText) CoreTextVec;
+
 /* `CPU:1 [LOST 20 EVENTS]` from the kernel, and `CPU:1 [20 EVENTS DROPPED]` from trace-cmd. */
-static bool loss_take(Kernel *kernel, Bytes text, int64_t ts) {
+static bool loss_take(Kernel *kernel, CoreTextVec *cores, Bytes text, int64_t ts) {
     text = bytes_trim(text);
     if (!bytes_skip(&text, "CPU:") || !bytes_find(text, "EVENTS")) return false;
-    bytes_split(&text, '[');
+    int64_t cpu = parse_scaled(bytes_trim(bytes_split(&text, '[')), 0);
     bytes_skip(&text, "LOST ");
     int64_t count = MAX(parse_scaled(word_take(&text), 0), 1);
     if (ts == NULL_INT)
         pass_note(kernel->pass, HEALTH_LOST_BEFORE_START, count, NULL);
+    else if (cpu >= 0 && cpu < (int64_t)cores->count && cores->at[cpu].is_seen)
+        cores->at[cpu].lost += MIN(count, UINT32_MAX);
     else
         pass_lose(kernel->pass, NONE, ts, ts, count);
     return true;
+}
+
+static void core_advance(Kernel *kernel, CoreText *core, int64_t ts) {
+    if (core->lost > 0) pass_lose(kernel->pass, NONE, MIN(core->last_ts, ts), ts, core->lost);
+    *core = (CoreText){ts, 0, true};
 }
 
 /* `# entries-in-buffer/entries-written: 10/5000` */
@@ -107,6 +122,7 @@ FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text
     enum { LINES_BETWEEN_RELEASES = 1 << 16 };
     Pass *pass = kernel->pass;
     FtraceCounts counts = {0};
+    CoreTextVec cores = {0};
     int64_t last_ts = NULL_INT;
     Lines lines = lines_of(text);
     for (Bytes raw; lines_next(&lines, &raw);) {
@@ -114,17 +130,19 @@ FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text
         bytes_cut_suffix(&raw, "\\n\\"); /* old systrace pages hold the text as a JavaScript string */
         if (!ftrace_line_parse(raw, &line)) {
             overwritten_note(kernel, raw);
-            bool is_stray = !is_remark(raw) && !loss_take(kernel, raw, last_ts);
+            bool is_stray = !is_remark(raw) && !loss_take(kernel, &cores, raw, last_ts);
             counts.skipped += is_stray && !lines.unended;
             counts.is_cut = is_stray && lines.unended;
             continue;
         }
         bool is_timeless = line.ts == 0 && last_ts != NULL_INT && bytes_find(line.text, "trace_event_clock_sync");
         last_ts = line.ts = is_timeless ? last_ts : clock_shift(line.ts, offset_ns);
+        if (line.cpu >= 0 && line.cpu < MOST_CPUS) core_advance(kernel, VEC_AT(pass->arena, &cores, line.cpu), line.ts);
         line_take(kernel, printed, &line);
         if (++counts.events % LINES_BETWEEN_RELEASES || !printed) continue;
         blob_release_bytes(pass->blob, text.at, raw.at);
         progress_report(&pass->options->progress, "reading", text.size - lines.rest.size, text.size);
     }
+    for (size_t cpu = 0; cpu < cores.count; cpu++) core_advance(kernel, &cores.at[cpu], last_ts);
     return counts;
 }

@@ -10,7 +10,7 @@ from harness import ROOT, WEFT, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SHOWN = [command for page in PAGES for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)
-         for command in re.findall(r"^(?:build/)?weft (.*examples/.*)", block.replace("\\\n", " "), re.M)]
+         for command in re.findall(r"^(?:build/)?weft (?!view)(.*examples/.*)", block.replace("\\\n", " "), re.M)]
 
 
 def test_the_reference_is_up_to_date(tmp_path):

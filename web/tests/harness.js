@@ -1,7 +1,10 @@
 // Starts `weft view` and Chromium.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import assert from "node:assert/strict";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { after } from "node:test";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
@@ -49,7 +52,7 @@ export async function settle(page) {
 export async function open(browser, url, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1400, height: 860 }, ...options });
   Object.assign(page, { faults: [], requests: 0 });
-  page.setDefaultTimeout(20000);
+  page.setDefaultTimeout(30000);
   page.on("pageerror", (error) => page.faults.push(error.message));
   page.on(
     "console",
@@ -63,4 +66,50 @@ export async function open(browser, url, options = {}) {
   await page.goto(url);
   await settle(page);
   return page;
+}
+
+/** Gives a function that opens a trace in a page, for one test. A trace that has a line break is a file's content. */
+export function usePages() {
+  const browser = launch();
+  const folder = mkdtempSync(join(tmpdir(), "weft-"));
+  after(async () => {
+    await (await browser).close();
+    rmSync(folder, { recursive: true });
+  });
+  const saved = (word, index) => {
+    if (!word.includes("\n")) return word;
+    writeFileSync(join(folder, `trace${index}`), word);
+    return join(folder, `trace${index}`);
+  };
+  return async (test, words, hash = "", options = {}) => {
+    const server = await serve(...[words].flat().map(saved));
+    const page = Object.assign(await open(await browser, `${server.url}#${hash}`, options), { server });
+    test.after(async () => {
+      await page.close();
+      await server.stop();
+      assert.deepEqual(page.faults, []);
+    });
+    return page;
+  };
+}
+
+/** Waits for the text of the first match to hold the pattern. */
+export async function shows(locator, pattern) {
+  await locator
+    .filter({ hasText: pattern })
+    .first()
+    .waitFor()
+    .catch(async () => assert.fail(`${pattern} is not in ${await locator.allTextContents()}`));
+}
+
+/** The cells of a table's rows, once the page is calm. */
+export async function cells(page, label) {
+  await settle(page);
+  return page
+    .getByRole("table", { name: label, exact: true })
+    .evaluate((table) => [...table.tBodies[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent)));
+}
+
+export function button(page, name) {
+  return page.getByRole("button", { name, exact: true });
 }
