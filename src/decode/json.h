@@ -57,7 +57,7 @@ static inline Bytes json_take(Json *json) {
 
 /* Goes into the next value if it starts with this bracket, and else steps over it. */
 static inline bool json_enter(Json *json, char bracket) {
-    if (json->failed || json_peek(json) != bracket) {
+    if (json->failed || json_peek(json) != (uint8_t)bracket) {
         json_take(json);
         return false;
     }

@@ -27,17 +27,20 @@ static inline float bar_weight(const Level *level, const Bar *bar) {
 static inline Bundle bundle_at(const Level *level, const Tiers *tiers, size_t tier, size_t index) {
     if (tier > 0) return level->bundles[tiers->starts[tier] + index];
     const Bar *bar = &level->bars.at[index];
-    return (Bundle){bar->ts, bar->end_ts, (uint32_t)index, level->is_counter ? STR_NULL : bar->name,
-                    bar_weight(level, bar)};
+    return (Bundle){
+        bar->ts, bar->end_ts, (uint32_t)index, level->is_counter ? STR_NULL : bar->name, bar_weight(level, bar), -1};
 }
 
+/* One bar's weight is its length, or little if it is faint. */
+static inline float busy_of(float busy_ns, float weight) { return busy_ns < 0 ? MAX(weight, 0) : busy_ns; }
+
 static inline void bundle_join(Bundle *bundle, Bundle next) {
+    bundle->busy_ns = busy_of(bundle->busy_ns, bundle->weight) + busy_of(next.busy_ns, next.weight);
     const Bundle *heavier = next.weight > bundle->weight ? &next : bundle;
     bundle->heaviest = heavier->heaviest;
     bundle->name = heavier->name;
     bundle->weight = heavier->weight;
     bundle->end_ts = MAX(bundle->end_ts, next.end_ts);
-    bundle->is_several = true;
 }
 
 void level_seal(Arena *arena, Level *level) {
@@ -69,21 +72,21 @@ typedef struct {
 
 /* Field by field: a copy of a whole bundle that was just put together would wait for each of its stores. */
 static inline void bundle_take(Reduction *self, int64_t ts, int64_t end_ts, uint32_t heaviest, Str name, float weight,
-                               bool is_several) {
+                               float busy_ns) {
     bool is_short = end_ts - ts <= self->grain_ns;
     if (is_short && ts < self->open_until_ts) {
         Bundle *last = &self->found->at[self->found->count - 1];
         uint32_t mask = 0 - (uint32_t)(weight > last->weight); /* no branch could be foreseen */
         last->heaviest ^= (last->heaviest ^ heaviest) & mask;
         last->name ^= (last->name ^ name) & mask;
+        last->busy_ns = busy_of(last->busy_ns, last->weight) + busy_of(busy_ns, weight);
         last->weight = MAX(weight, last->weight);
         last->end_ts = end_ts;
-        last->is_several = true;
         return;
     }
     Bundle *added = VEC_ADD(self->arena, self->found);
     added->ts = ts, added->end_ts = end_ts, added->heaviest = heaviest, added->name = name, added->weight = weight,
-    added->is_several = is_several;
+    added->busy_ns = busy_ns;
     self->open_until_ts =
         is_short
             ? self->origin_ts + (1 + (int64_t)((double)(ts - self->origin_ts) * self->grains_per_ns)) * self->grain_ns
@@ -95,7 +98,7 @@ static inline void bars_reduce(Reduction *self, size_t first) {
         const Bar *bar = &self->level->bars.at[i];
         if (bar->end_ts >= self->window.start_ts && bar->ts <= self->window.end_ts)
             bundle_take(self, bar->ts, bar->end_ts, (uint32_t)i, self->level->is_counter ? STR_NULL : bar->name,
-                        bar_weight(self->level, bar), false);
+                        bar_weight(self->level, bar), -1);
     }
 }
 
@@ -108,7 +111,7 @@ static void tier_reduce(Reduction *self, size_t tier, size_t first) {
         if (bundle->end_ts < self->window.start_ts) continue;
         if (bundle->end_ts - bundle->ts <= self->grain_ns)
             bundle_take(self, bundle->ts, bundle->end_ts, bundle->heaviest, bundle->name, bundle->weight,
-                        bundle->is_several);
+                        bundle->busy_ns);
         else if (tier > 1)
             tier_reduce(self, tier - 1, i * FAN);
         else

@@ -22,7 +22,7 @@ typedef struct {
     uint32_t heaviest;
     Str name;
     float weight;
-    bool is_several;
+    float busy_ns; /* the sum of their lengths; negative for one bar by itself */
 } Bundle;
 
 typedef struct {
@@ -33,6 +33,8 @@ typedef struct {
 } Level;
 
 typedef VEC(Bundle) BundleVec;
+
+static inline bool bundle_is_several(const Bundle *bundle) { return bundle->busy_ns >= 0; }
 
 /* Once all bars are in. */
 void level_seal(Arena *arena, Level *level);

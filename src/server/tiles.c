@@ -66,8 +66,9 @@ Status route_tracks(Request *request, Error *error) {
     return STATUS_OK;
 }
 
-/* The low bits of `name`; the rest is an index into the reply's names. */
-enum { IS_SEVERAL = 1, IS_REPAIRED = 2, IS_CRITICAL = 4, FLAG_BITS = 3 };
+/* The low bits of `name`, with how much of its time a bundle fills, in eighths less one; the rest is an index into the
+ * reply's names. */
+enum { IS_SEVERAL = 1, IS_REPAIRED = 2, IS_CRITICAL = 4, BUSY_SHIFT = 3, MOST_BUSY = 7, FLAG_BITS = 6 };
 
 /* Its edges are in pixels from the window's start. `value` is a counter's reading, or else a length. */
 typedef struct {
@@ -91,17 +92,21 @@ static float pixel_of(const Tiler *tiler, int64_t ts) {
 
 static void item_add(Tiler *tiler, const TimelineTrack *track, const Level *level, Bundle bundle) {
     Arena *arena = tiler->name_indexes.arena;
-    uint32_t *name = map_at(&tiler->name_indexes, 0, bundle.name), flags = bundle.is_several;
+    bool is_several = bundle_is_several(&bundle);
+    uint32_t *name = map_at(&tiler->name_indexes, 0, bundle.name), flags = is_several;
     if (*name == NONE) *name = (uint32_t)tiler->names.count, *VEC_ADD(arena, &tiler->names) = bundle.name;
-    if (track->has_repairs && !bundle.is_several &&
+    if (track->has_repairs && !is_several &&
         tiler->timeline->trace->slice.repaired[level->bars.at[bundle.heaviest].row])
         flags |= IS_REPAIRED;
-    if (!bundle.is_several && track->table == TABLE_TASK &&
+    if (!is_several && track->table == TABLE_TASK &&
         tiler->timeline->critical_frames[level->bars.at[bundle.heaviest].row] != NONE)
         flags |= IS_CRITICAL;
+    if (is_several)
+        flags |= (uint32_t)MIN((MOST_BUSY + 1) * bundle.busy_ns / (float)(MAX(bundle.end_ts - bundle.ts, 1)), MOST_BUSY)
+                 << BUSY_SHIFT;
     Item item = {pixel_of(tiler, bundle.ts), pixel_of(tiler, bundle.end_ts),
-                 level->is_counter || bundle.is_several ? bundle.weight : (float)(bundle.end_ts - bundle.ts),
-                 bundle.heaviest, *name << FLAG_BITS | flags};
+                 level->is_counter || is_several ? bundle.weight : (float)(bundle.end_ts - bundle.ts), bundle.heaviest,
+                 *name << FLAG_BITS | flags};
     memcpy(tiler->reply->at + tiler->reply->size, &item, sizeof item);
     tiler->reply->size += sizeof item;
 }

@@ -29,15 +29,15 @@ static void a_reduction_is_small_and_hides_nothing(void **state) {
                  is_long = bar->end_ts - bar->ts > grain_ns;
             for (size_t i = 0; i < found.count; i++) {
                 const Bundle *bundle = &found.at[i];
-                is_covered |=
-                    bundle->ts <= bar->ts && bundle->end_ts >= bar->end_ts &&
-                    bundle->weight >= (float)(bar->end_ts - bar->ts) &&
-                    (!is_long || (!bundle->is_several && bundle->heaviest == bar->row && bundle->name == bar->name));
+                is_covered |= bundle->ts <= bar->ts && bundle->end_ts >= bar->end_ts &&
+                              bundle->weight >= (float)(bar->end_ts - bar->ts) &&
+                              (!is_long || (!bundle_is_several(bundle) && bundle->heaviest == bar->row &&
+                                            bundle->name == bar->name));
             }
             assert_true(is_covered);
         }
         for (size_t i = 0; i < found.count; i++)
-            assert_true(!found.at[i].is_several || found.at[i].end_ts - found.at[i].ts <= 3 * grain_ns);
+            assert_true(!bundle_is_several(&found.at[i]) || found.at[i].end_ts - found.at[i].ts <= 3 * grain_ns);
     }
 }
 

@@ -112,7 +112,8 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
         run->stop = parser->batch.stop;
         if (run->stop >= STOP_AT_CUT) fault_skip(run);
     }
-    if ((run->is_over = run->stop != STOP_AT_LIMIT) || limit - run->released < RELEASE_BYTES) return;
+    run->is_over = run->stop != STOP_AT_LIMIT;
+    if (run->stop != STOP_AT_LIMIT || limit - run->released < RELEASE_BYTES) return;
     const Blob *blob = reader->pass->blob;
     blob_release_bytes(blob, run->released, limit);
     run->released = limit;

@@ -51,7 +51,7 @@ function Links({
               {shortName(bar.name)}
             </button>{" "}
             <span class="faint">
-              {formatDur(BigInt(bar.dur))}
+              {bar.dur !== "0" && formatDur(BigInt(bar.dur))}
               {arrow.critical && ", critical"}
             </span>
           </li>

@@ -20,7 +20,7 @@ const HEIGHTS = {
 };
 const KINDS = Object.keys(HEIGHTS);
 const [GROUP_CSS_PX, LEAST_CSS_PX, PAD_CSS_PX] = [26, 22, 3];
-export const USUAL_DEPTH = 64;
+export const USUAL_DEPTH = 32;
 
 export interface Track {
   readonly kind: keyof typeof HEIGHTS;
@@ -155,7 +155,9 @@ export function groupsOf(all: Tracks): Group[] {
             : block.work * 50 >= most
               ? 2
               : 4;
-      group.blocks.sort((a, b) => standing(a) - standing(b) || a.utid - b.utid);
+      group.blocks.sort(
+        (a, b) => standing(a) - standing(b) || (knowsRunning && a.utid >= 0 ? b.work - a.work : 0) || a.utid - b.utid,
+      );
       for (const block of group.blocks) block.startsClosed = standing(block) > 2 && group.blocks.length > 8;
       opened += group.blocks.length;
       return { ...group, startsClosed: index > 1 && opened > 60 };

@@ -15,6 +15,7 @@ import {
   type Tracks,
 } from "./layout";
 import {
+  BUSY_SHIFT,
   FLAG_BITS,
   IS_CRITICAL,
   IS_REPAIRED,
@@ -141,7 +142,15 @@ function paintBars(context: Context, scene: Scene, tile: Tile, box: LevelBox, br
       context.fillStyle = colour;
       paintInstant(context, left, box);
     } else if (width < 3 || word & IS_SEVERAL) {
-      thin.push(Math.floor(left), box.y, Math.max(Math.ceil(right) - Math.floor(left), 1), box.height - 1);
+      // A mostly idle core or thread would otherwise look busy from afar.
+      const isGauge = word & IS_SEVERAL && (kind === "core" || (kind === "states" && tile.names[name] !== "Asleep"));
+      const height = isGauge ? Math.ceil(((box.height - 1) * (((word >>> BUSY_SHIFT) & 7) + 1)) / 8) : box.height - 1;
+      thin.push(
+        Math.floor(left),
+        box.y + box.height - 1 - height,
+        Math.max(Math.ceil(right) - Math.floor(left), 1),
+        height,
+      );
     } else {
       context.fillStyle = colour;
       context.fillRect(left, box.y, width - 0.5, box.height - 1);
@@ -240,7 +249,7 @@ function paintArrow(context: Context, scene: Scene, arrow: Arrow): void {
     ? scene.palette.bad
     : isOwn
       ? scene.palette.ink
-      : `${scene.palette.faint}a0`;
+      : `${scene.palette.faint}70`;
   context.lineWidth = arrow.critical || isOwn ? 1.6 : 1;
   context.beginPath();
   context.moveTo(x0, y0);

@@ -3,7 +3,7 @@ import { timeToCssPx, type Viewport } from "./viewport";
 
 export const WORDS_PER_ITEM = 5;
 export const [LEFT, RIGHT, VALUE, INDEX, NAME] = [0, 1, 2, 3, 4];
-export const [IS_SEVERAL, IS_REPAIRED, IS_CRITICAL, FLAG_BITS] = [1, 2, 4, 3];
+export const [IS_SEVERAL, IS_REPAIRED, IS_CRITICAL, BUSY_SHIFT, FLAG_BITS] = [1, 2, 4, 3, 6];
 
 export interface TileRequest {
   readonly view: Viewport;
