@@ -32,7 +32,7 @@ bool folded_probe(Bytes bytes) {
         good += counts;
         bad += !counts && !lines.unended;
         nests |= counts && bytes_find(line, ";");
-        is_terse &= !bytes_find(line, " ") || bytes_find(line, "(") || bytes_find(line, "[");
+        is_terse &= !bytes_find(line, " ") || strchr(")]", line.at[line.size - 1]);
     }
     return good > 0 && (nests ? good >= bad : bad == 0 && is_terse);
 }
