@@ -30,6 +30,8 @@ typedef struct {
     Analysis *leaders;
     const char *share; /* their column for a bar */
     const char *(*label)(Arena *arena, const Sheet *leaders, size_t row);
+    Analysis *processes; /* if the headline is of one process: the table that it is chosen from, or else NULL */
+    const char *by;      /* the column of which it has most */
 } Brief;
 
 typedef struct {

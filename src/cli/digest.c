@@ -44,12 +44,24 @@ static void why_take(const Inquiry *inquiry, Digest *digest) {
     digest->why_span = why->stretch.span;
 }
 
+/* So that its chart and leaders are of the process that its headline names. */
+static void subject_narrow(DigestSubject *subject) {
+    const Brief *brief = &subject->command->brief;
+    Inquiry all = inquiry_limited(&subject->inquiry, SIZE_MAX);
+    const Sheet *processes = brief->processes && all.trace->process.table.count > 1 ? brief->processes(&all) : NULL;
+    subject->upid = processes && processes->row_count
+                        ? (uint32_t)int_or(sheet_int(processes, chart_peak_row(processes, brief->by), "upid"), NONE)
+                        : NONE;
+    if (subject->upid != NONE) subject->inquiry = inquiry_of_process(&subject->inquiry, subject->upid);
+}
+
 Digest digest_new(const Inquiry *inquiry) {
     Digest digest = {0};
     for (const Command *const *command = commands; *command; command++) {
         if (!(*command)->brief.title) continue;
         DigestSubject subject = {*command, *command == &command_top ? digest_code_inquiry(inquiry) : *inquiry};
         subject.headline = (*command)->headline(&subject.inquiry);
+        subject_narrow(&subject);
         if (subject.headline)
             *VEC_ADD(inquiry->arena, &digest.subjects) = subject;
         else if (*command != &command_top || profile_usual_weigh(inquiry) != WEIGH_SLICES)

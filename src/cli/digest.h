@@ -7,6 +7,7 @@ typedef struct {
     const Command *command; /* one with a brief */
     Inquiry inquiry;
     const char *headline;
+    uint32_t upid; /* the one process that it is about, or NONE */
 } DigestSubject;
 
 typedef struct {

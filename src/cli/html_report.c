@@ -14,8 +14,8 @@ static const char head[] =
     "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
     "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
     "<meta name=viewport content=\"width=device-width\">\n<style>\n"
-    ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2230;--faint:#5d6778;--line:#dde1e8;--accent:#3563e9;--warn:#b45309;--tone:78%}\n"
-    "@media(prefers-color-scheme:dark){:root{--page:#12151b;--card:#1a1e26;--ink:#e4e8ef;--faint:#98a2b3;--line:#2e3440;--accent:#7da2ff;--warn:#f5b053;--tone:33%}}\n"
+    ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2230;--faint:#5d6778;--line:#dde1e8;--accent:#3563e9;--warn:#b45309;--tone:.83 .08}\n"
+    "@media(prefers-color-scheme:dark){:root{--page:#12151b;--card:#1a1e26;--ink:#e4e8ef;--faint:#98a2b3;--line:#2e3440;--accent:#7da2ff;--warn:#f5b053;--tone:.52 .1}}\n"
     "body{font:14px/1.5 system-ui,sans-serif;background:var(--page);color:var(--ink);max-width:1100px;margin:auto;padding:24px;overflow-wrap:anywhere}\n"
     "h1{font-size:20px;margin:0}h2{font-size:14px;margin:0}p{margin:4px 0 8px}ol{margin:4px 0;padding-left:20px}li{margin:6px 0}\n"
     "section{background:var(--card);border:1px solid var(--line);border-radius:8px;padding:14px 16px;margin-top:14px}\n"
@@ -23,6 +23,7 @@ static const char head[] =
     "code,small{color:var(--faint);font-size:12px}code{display:block}.warning{color:var(--warn)}\n"
     "svg{width:100%;height:64px;display:block;fill:var(--accent);border-bottom:1px solid var(--line)}\n"
     "small{display:flex;justify-content:space-between;margin-bottom:6px}b{display:inline-block;width:4em}\n"
+    "main section>div{white-space:nowrap;overflow:hidden;text-overflow:ellipsis}\n"
     ".flame{position:relative}.flame div{position:absolute;height:17px;font-size:11px;line-height:17px;text-indent:3px;"
     "white-space:nowrap;overflow:hidden;text-overflow:ellipsis;box-shadow:inset -1px 0 var(--card)}\n</style>\n";
 
@@ -77,11 +78,11 @@ static void subject_add(const DigestSubject *subject, Text *text) {
     text_add(text, "</section>\n");
 }
 
-/* FNV-1a, so that a name has one colour in every report. */
+/* FNV-1a, as in web/src/colour.ts. */
 static unsigned hue_of(const char *name) {
     uint32_t hash = 2166136261u;
     for (; *name; name++) hash = (hash ^ (uint8_t)*name) * 16777619u;
-    return hash % 360;
+    return 6 * (hash % 60);
 }
 
 static void flame_add(const Inquiry *whole, Text *text) {
@@ -99,7 +100,7 @@ static void flame_add(const Inquiry *whole, Text *text) {
         int64_t depth = sheet_int(tree, row, "depth");
         double share = sheet_real(tree, row, "total_share");
         const char *name = sheet_text(tree, row, "function");
-        text_addf(&nodes, "<div style=\"left:%.2f%%;width:%.2f%%;top:%dpx;background:hsl(%u 50%% var(--tone))\"",
+        text_addf(&nodes, "<div style=\"left:%.2f%%;width:%.2f%%;top:%dpx;background:oklch(var(--tone) %u)\"",
                   100 * lefts[depth], 100 * share, (int)depth * ROW_PX, hue_of(name));
         html_add(&nodes, " title=\"", text_format(inquiry.arena, "%s: %s", name, label_share(share).text), "\">");
         html_add(&nodes, "", share > 0.02 ? function_short_name(inquiry.arena, name) : "", "</div>\n");

@@ -40,6 +40,8 @@ Status route_overview(Request *request, Error *error) {
         const DigestSubject *subject = &digest.subjects.at[i];
         text_field_write(text, i ? ",{" : "{", "command", subject->command->name);
         text_field_write(text, ",", "title", subject->command->brief.title);
+        text_field_write(text, ",", "upid",
+                         subject->upid == NONE ? "" : text_format(request->arena, "%u", subject->upid));
         text_field_write(text, ",", "headline", subject->headline);
         text_field_write(text, ",", "amount", subject->command->brief.amount);
         table_field_write(text, ",", "course", digest_course(subject, STEPS), trace);

@@ -1,4 +1,6 @@
 /* All that is known of one bar of the timeline. */
+#include <math.h>
+
 #include "base/sort.h"
 #include "decode/args.h"
 #include "model/cell.h"
@@ -84,7 +86,8 @@ Status route_bar(Request *request, Error *error) {
     place_write(timeline, place, text);
     text_add(text, ",\"fields\":[");
     if (track->table == TABLE_COUNTER)
-        field_write(&fields, "value", value_real(bar->value), UNIT_NONE);
+        field_write(&fields, "value", value_real(bar->value),
+                    fabs(bar->value) >= 1000 && fabs(bar->value) < 1e18 ? UNIT_RATE : UNIT_NONE);
     else if (track->table == TABLE_SLICE)
         origin_write(&fields, track, bar->row);
     else if (track->table == TABLE_GC_PAUSE)

@@ -38,7 +38,7 @@ uint32_t request_list_take(const char **list, int64_t most) {
     char *end;
     int64_t number = strtoll(*list, &end, 10);
     if (end == *list || number < 0 || number > most)
-        guard_raise(STATUS_USAGE, "a list has an item that is no number in range");
+        guard_raise(STATUS_USAGE, "the address names a bar or a thread that this trace does not have");
     *list = end + (*end != '\0');
     return (uint32_t)number;
 }

@@ -106,3 +106,12 @@ def test_the_cause_of_collections_comes_from_every_thread(save):
     t = heavy_gc()
     t.tick(1, "Innocent", 1, large=True, tid=2)
     assert "System.Byte[] from Cache.Fill" in prose("report", save(t), "--thread", 2)
+
+
+def test_a_subject_is_charted_for_the_process_that_it_names(save):
+    busy, other = Nettrace(pid=1), Nettrace(pid=2)
+    for number in range(3):
+        busy.collection(1000 * number, 1000 * number + 500, number + 1)
+    other.collection(100, 900, 1, generation=2)
+    text = prose("report", save(busy, "a"), save(other, "b"))
+    assert "100% gen 0 AllocSmall" in text and "gen 2 AllocSmall" not in text

@@ -117,7 +117,8 @@ def test_a_tile_has_long_bars_whole_and_short_ones_bundled(view, save):
         event("X", "tiny", epoch_us + 602 + i, 1) for i in range(30)]).encode()))
     body = viewer.ask("/api/tiles", start=epoch_us * 1000, end=(epoch_us + 1000) * 1000, width=40, levels="0.0").body
     # 121 is the second name, filled to the top, and several.
-    assert struct.unpack_from("<I" + "3f2I" * 2, body) == pytest.approx((2, 0, 20, 500000, 0, 0, 24, 25.28, 2000, 1, 121))
+    assert struct.unpack_from("<I" + "3f2I" * 2, body) == pytest.approx(
+        (2, 0, 20, 500000, 0, 0, 24, 25.28, 2000, 1, 121))
     assert json.loads(body[44:]) == ["long", "tall"]
     assert viewer.get("bar", place="0.0.1")["place"]["ts"] == str((epoch_us + 600) * 1000)
     assert viewer.get("sql", "select max(ts), 7 from slice")["rows"] == [[str((epoch_us + 631) * 1000), 7]]

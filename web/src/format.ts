@@ -15,6 +15,7 @@ export function formatDur(ns: number | bigint): string {
 }
 
 export function formatShare(share: number): string {
+  if (share > 0 && share < 0.0005) return "<0.1%";
   return `${(100 * share).toFixed(Math.abs(share) >= 0.9995 || share === 0 ? 0 : 1)}%`;
 }
 

@@ -91,7 +91,7 @@ test("a dragged range is measured, on the threads that it crossed", async (t) =>
   await drag(page, tracks(page), [0.5, Y.outer], [0.75, Y.inner]);
   await shows(panel(page).locator("h2"), /^25.0 ms from 0.050000s, 1 thread/);
   assert.deepEqual(
-    (await cells(page, "Slices in the range")).map((row) => [row[1], row[2], row[5]]),
+    (await cells(page, "Slices in the range")).map((row) => [row[1], row[2], row[3]]),
     [
       ["25.0 ms", "15.0 ms", "outer"],
       ["10.0 ms", "10.0 ms", "inner"],

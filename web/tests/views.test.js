@@ -114,7 +114,7 @@ test("a cell of the heat map lists its threads, or its counters", async (t) => {
   await map.click({ position: { x: 60, y: 40 } });
   await shows(page.getByRole("tooltip"), "750 µsCPU 1 at 0.000s");
   assert.deepEqual(
-    (await cells(page, "Threads of the cell")).map((row) => row.slice(1, 3)),
+    (await cells(page, "Threads of the cell")).map((row) => row.slice(2, 4)),
     [
       ["t5", "250 µs"],
       ["t6", "750 µs"],
@@ -167,7 +167,7 @@ test("the theme follows the system, and can be changed", async (t) => {
 
 test("a wrong token, a bad address and a stopped server are told", async (t) => {
   const page = await view(t, DOTNET, "view=timeline&place=999.0.0&window=x&depths=t0:x");
-  await shows(page.getByRole("alert"), "no number in range");
+  await shows(page.getByRole("alert"), "this trace does not have");
   const { url } = page.server;
   await page.goto(url.replace(/token=.*/, "token=0"));
   await shows(page.getByRole("alert"), "open the whole address");

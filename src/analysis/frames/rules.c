@@ -110,9 +110,11 @@ void rule_critical_tasks(const Inquiry *inquiry, FindingVec *found) {
     const Sheet *names = task_stats_names(inquiry);
     Text message = {.arena = inquiry->arena};
     int64_t stake_dur = 0;
+    Inquiry first = inquiry_limited(inquiry, 1);
     for (size_t row = 0, named = 0; row < names->row_count && named < MOST_NAMED; row++) {
         double share = sheet_real(names, row, "critical_share");
         if (share < least_share_of_frames || sheet_int(names, row, "critical_frames") < LEAST_FRAMES) continue;
+        if (named == 0) first.name = sheet_text(names, row, "name");
         text_addf(&message,
                   named++ ? ", and for %s (%s, %s)"
                           : "Frames usually wait for %s (on the critical path of %s of them, %s in all)",
@@ -121,7 +123,9 @@ void rule_critical_tasks(const Inquiry *inquiry, FindingVec *found) {
         stake_dur = MAX(stake_dur, sheet_int(names, row, "critical_dur"));
     }
     if (message.size > 0)
-        finding_add_message(
-            found, (Finding){"critical_tasks", SEVERITY_INFO, NONE, stake_dur, .command = "tasks", .comes_last = true},
-            &message);
+        finding_add_message(found,
+                            (Finding){"critical_tasks", SEVERITY_INFO, NONE, stake_dur,
+                                      finding_focus(task_stats_longest(&first), "dur"), .command = "tasks",
+                                      .comes_last = true},
+                            &message);
 }

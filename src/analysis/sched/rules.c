@@ -117,6 +117,16 @@ void rule_parallelism(const Inquiry *inquiry, FindingVec *found) {
                         &message);
 }
 
+static Span slowest_fault(const Inquiry *inquiry, uint32_t upid) {
+    const PageFaultTable *faults = &inquiry->trace->page_fault;
+    Span slowest = {0};
+    for (uint32_t row = 0; row < faults->table.count; row++)
+        if (faults->dur[row] > span_dur(slowest) && thread_process(inquiry->trace, faults->utid[row]) == upid &&
+            scope_has(&inquiry->scope, faults->utid[row], faults->ts[row]))
+            slowest = (Span){faults->ts[row], faults->ts[row] + faults->dur[row]};
+    return slowest;
+}
+
 void rule_hard_faults(const Inquiry *inquiry, FindingVec *found) {
     Inquiry hard = *inquiry;
     hard.kind = "hard";
@@ -133,7 +143,9 @@ void rule_hard_faults(const Inquiry *inquiry, FindingVec *found) {
         if (*sheet_text(faults, row, "path"))
             text_addf(&message, "; the slowest took %s, in %s", label_dur(sheet_int(faults, row, "max_dur")).text,
                       text_file_name(sheet_text(faults, row, "path")));
-        finding_add_message(found, (Finding){"hard_faults", SEVERITY_WARNING, (uint32_t)upid, dur, .command = "io"},
+        finding_add_message(found,
+                            (Finding){"hard_faults", SEVERITY_WARNING, (uint32_t)upid, dur,
+                                      slowest_fault(inquiry, (uint32_t)upid), .command = "io"},
                             &message);
     }
 }

@@ -42,5 +42,6 @@ const Command command_allocs = {
                                   {"intervals", "Allocated, over time", allocation_stats_intervals, AS_SPARKLINE,
                                    .chart = "bytes"},
                                   {0}},
-    .brief = {"Allocation", allocation_stats_intervals, "bytes", allocation_stats_types, "share", type_label},
+    .brief = {"Allocation", allocation_stats_intervals, "bytes", allocation_stats_types, "share", type_label,
+              allocation_stats_summary, "bytes"},
 };

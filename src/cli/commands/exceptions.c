@@ -36,5 +36,6 @@ const Command command_exceptions = {
                           {"throws", "Each throw, and the time of its handlers", exception_stats_throws, MAIN_TABLE},
                           {"handlers", "Each filter, finally and catch", exception_stats_handlers, NOT_IN_TEXT},
                           {0}},
-    .brief = {"Exceptions", exception_stats_intervals, "count", exception_stats_types, "share", type_label},
+    .brief = {"Exceptions", exception_stats_intervals, "count", exception_stats_types, "share", type_label,
+              exception_stats_summary, "throws"},
 };

@@ -39,5 +39,6 @@ const Command command_gc = {
                           {"sizes", "Each generation, before and after", gc_stats_sizes, .text_rows = 5},
                           {"ranges", "Used and reserved", gc_stats_ranges, NOT_IN_TEXT},
                           {0}},
-    .brief = {"GC", gc_stats_intervals, "pause_dur", gc_stats_reasons, "share", reason_label},
+    .brief = {"GC", gc_stats_intervals, "pause_dur", gc_stats_reasons, "share", reason_label, gc_stats_summary,
+              "pause_dur"},
 };

@@ -37,5 +37,6 @@ const Command command_jit = {
                           {"slowest", "Slowest", jit_stats_slowest, ONLY_LEADERS},
                           {"compilations", "Each compilation", jit_stats_compilations, MAIN_TABLE},
                           {0}},
-    .brief = {"JIT", jit_stats_intervals, "self_dur", jit_stats_modules, "share", module_label},
+    .brief = {"JIT", jit_stats_intervals, "self_dur", jit_stats_modules, "share", module_label, jit_stats_summary,
+              "self_dur"},
 };

@@ -39,5 +39,6 @@ const Command command_locks = {
                           {"intervals", "Waiting, over time", lock_stats_intervals, AS_SPARKLINE, .chart = "wait_dur"},
                           {"waits", "Each wait, longest first", lock_stats_longest, .text_rows = 5},
                           {0}},
-    .brief = {"Locks", lock_stats_intervals, "wait_dur", lock_stats_sites, "share", waiter_label},
+    .brief = {"Locks", lock_stats_intervals, "wait_dur", lock_stats_sites, "share", waiter_label, lock_stats_summary,
+              "wait_dur"},
 };

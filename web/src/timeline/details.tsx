@@ -174,7 +174,10 @@ export function RangePanel({ session, range }: { readonly session: Session; read
           {count === 0 ? "all threads" : count === 1 ? "1 thread" : `${count} threads`}
         </span>{" "}
         {weightsOf(session.trace).length > 0 && (
-          <button class="link minor" onClick={() => session.go({ view: "profile", node: "", function: "" })}>
+          <button
+            class="link minor"
+            onClick={() => session.go({ view: "profile", weight: weight.weight, upid: "", node: "", function: "" })}
+          >
             Open in Profile
           </button>
         )}
@@ -187,7 +190,7 @@ export function RangePanel({ session, range }: { readonly session: Session; read
                 table={tables.names}
                 label="Slices in the range"
                 rows={6}
-                columns={["count", "total_dur", "self_dur", "p50_dur", "max_dur", "name"]}
+                columns={["count", "total_dur", "self_dur", "name"]}
                 onRow={(row) => showTime(session, integerOf(row.max_ts) ?? 0n, integerOf(row.max_dur) ?? 0n)}
               />
             )}
@@ -210,7 +213,7 @@ export function RangePanel({ session, range }: { readonly session: Session; read
         </section>
         <section class="grow">
           <Await remote={top}>
-            {({ headline }) => <p>{headline || "There are no samples or slices in this range."}</p>}
+            {({ headline }) => <p>{headline || `There are no ${weight.weight} in this range.`}</p>}
           </Await>
           <Await remote={tree}>
             {({ tables }) =>

@@ -48,7 +48,13 @@ function Controls({
       >
         {row.pinned ? "Unpin" : "Pin"}
       </button>
-      <button aria-label={`Hide ${name}`} onClick={() => session.go({ hidden: listToggled(state.hidden, block.key) })}>
+      <button
+        aria-label={`Hide ${name}`}
+        onClick={() => {
+          session.go({ hidden: listToggled(state.hidden, block.key) });
+          document.querySelector<HTMLElement>(".screen canvas")?.focus();
+        }}
+      >
         Hide
       </button>
     </span>

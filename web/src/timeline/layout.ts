@@ -145,9 +145,11 @@ export function groupsOf(all: Tracks): Group[] {
     .sort((a, b) => b.work - a.work)
     .map((group, index) => {
       const most = group.blocks.reduce((work, block) => Math.max(work, block.utid < 0 ? 0 : block.work), 0);
+      const kindOf = (block: Block): string => all.tracks[block.tracks[0]].kind;
+      const counters = group.blocks.filter((block) => kindOf(block) === "counter").length;
       const standing = (block: Block): number =>
         block.utid < 0
-          ? all.tracks[block.tracks[0]].kind === "slices"
+          ? kindOf(block) === "slices" || (kindOf(block) === "counter" && counters > 3)
             ? 3
             : 0
           : all.threads[block.utid].main

@@ -108,6 +108,8 @@ interface Brushes {
   readonly byColour: Map<string, Brush>;
   /** By the kind of track, and then by the tile's names. */
   readonly byName: Partial<Record<string, Brush[]>>;
+  /** Stretches of small bars of one name, which share a label. */
+  readonly runs: { name: string; left: number; right: number; y: number; isFaded: boolean }[];
 }
 
 function brushOf(brushes: Brushes, colour: string): Brush {
@@ -116,11 +118,15 @@ function brushOf(brushes: Brushes, colour: string): Brush {
   return brush;
 }
 
-function paintThin(context: Context, brushes: Brushes): void {
+function paintThin(context: Context, { palette }: Scene, brushes: Brushes): void {
   for (const { colour, thin } of brushes.byColour.values()) {
     if (thin.length > 0) context.fillStyle = colour;
     for (let i = 0; i < thin.length; i += 4) context.fillRect(thin[i], thin[i + 1], thin[i + 2], thin[i + 3]);
     thin.length = 0;
+  }
+  for (const { name, left, right, y, isFaded } of brushes.runs.splice(0)) {
+    context.fillStyle = isFaded ? palette.faint : palette.ink;
+    fillLabel(context, shortName(name), Math.max(left, 0), right, y);
   }
 }
 
@@ -130,6 +136,18 @@ function paintBars(context: Context, scene: Scene, tile: Tile, box: LevelBox, br
   const [first, end] = tile.ranges.get(`${box.track}.${box.depth}`) ?? [0, 0];
   const { floats, words } = tile;
   const known = (brushes.byName[kind] ??= new Array<Brush>(tile.names.length));
+  let [runName, runLeft, runRight] = [-1, 0, 0];
+  const endRun = (): void => {
+    if (runRight - runLeft < 60 || box.height <= 12 || kind === "core") return;
+    const isFaded = known[runName].colour === scene.palette.band;
+    brushes.runs.push({
+      name: tile.names[runName],
+      left: runLeft,
+      right: runRight,
+      y: box.y + box.height / 2,
+      isFaded,
+    });
+  };
   context.strokeStyle = scene.palette.bad;
   for (let at = first; at < end; at += WORDS_PER_ITEM) {
     const word = words[at + NAME];
@@ -155,6 +173,11 @@ function paintBars(context: Context, scene: Scene, tile: Tile, box: LevelBox, br
       context.fillStyle = colour;
       context.fillRect(left, box.y, width - 0.5, box.height - 1);
     }
+    if (name !== runName || left - runRight > 4 || width > 26) {
+      endRun();
+      [runName, runLeft] = [name, width > 26 ? right : left];
+    }
+    runRight = right;
     if (word & IS_REPAIRED) paintHatch(context, Math.min(left, right - 4), right, box);
     if (word & IS_CRITICAL && width >= 3) {
       context.fillStyle = scene.palette.bad;
@@ -165,6 +188,7 @@ function paintBars(context: Context, scene: Scene, tile: Tile, box: LevelBox, br
       fillLabel(context, shortName(tile.names[name]), Math.max(left, 0), right, box.y + box.height / 2);
     }
   }
+  endRun();
 }
 
 function paintCounter(context: Context, scene: Scene, tile: Tile, box: LevelBox): void {
@@ -186,8 +210,11 @@ function paintCounter(context: Context, scene: Scene, tile: Tile, box: LevelBox)
   context.fill(area);
   context.strokeStyle = scene.palette.accent;
   context.stroke(line);
+  const label = least < 0 ? `${formatAmount(least, "")} to ${formatAmount(most, "")}` : formatAmount(most, "");
+  context.fillStyle = `${scene.palette.page}d0`;
+  context.fillRect(0, box.y, context.measureText(label).width + 8, 13);
   context.fillStyle = scene.palette.faint;
-  context.fillText(formatAmount(most, ""), 4, box.y + 6);
+  context.fillText(label, 4, box.y + 7);
 }
 
 function paintRow(context: Context, scene: Scene, row: Row, brushes: Brushes): void {
@@ -203,23 +230,29 @@ function paintRow(context: Context, scene: Scene, row: Row, brushes: Brushes): v
     if (kind === "counter") paintCounter(context, scene, tile, box);
     else paintBars(context, scene, tile, box, brushes);
   }
-  paintThin(context, brushes);
+  paintThin(context, scene, brushes);
 }
 
-/** Engine frames get a line and graphic ones a dashed line, where they are far enough apart to tell. */
-function paintFrameEdges(context: Context, scene: Scene, tile: Tile): boolean {
+/** In its own process, an engine frame gets a line and a graphic one a dashed line, where they are far enough apart to tell. */
+function paintFrameEdges(context: Context, scene: Scene, tile: Tile, rows: readonly Row[]): boolean {
   const { shift, scale } = tileTransform(tile, scene.view, scene.widthCssPx);
   let any = false;
   context.strokeStyle = `${scene.palette.faint}90`;
   for (const [level, [first, end]] of tile.ranges) {
     const track = scene.all.tracks[parseInt(level)];
     if (track.kind !== "frames" || (end - first) / WORDS_PER_ITEM > tile.widthPx / 40) continue;
+    const own = rows.filter((row) => !row.pinned && row.group.key === `p${track.upid}`);
+    if (own.length === 0) continue;
+    const [top, bottom] = [
+      rowY(own[0], scene.scrollCssPx),
+      rowY(own[own.length - 1], scene.scrollCssPx) + own[own.length - 1].height,
+    ];
     context.setLineDash(track.name === "Frames" ? [] : [3, 4]);
     context.beginPath();
     for (let at = first; at < end; at += WORDS_PER_ITEM) {
       const x = Math.round(shift + scale * tile.floats[at + LEFT]) + 0.5;
-      context.moveTo(x, 0);
-      context.lineTo(x, scene.heightCssPx);
+      context.moveTo(x, top);
+      context.lineTo(x, bottom);
       any = true;
     }
     context.stroke();
@@ -284,8 +317,8 @@ function paintSelected(context: Context, scene: Scene, bar: Bar): void {
 
 export function paintScene(context: Context, scene: Scene): void {
   const rows = rowsBetween(scene.layout, scene.scrollCssPx, 0, scene.heightCssPx);
-  const brushes: Brushes = { byColour: new Map(), byName: {} };
-  if (!scene.tile || !paintFrameEdges(context, scene, scene.tile)) {
+  const brushes: Brushes = { byColour: new Map(), byName: {}, runs: [] };
+  if (!scene.tile || !paintFrameEdges(context, scene, scene.tile, rows)) {
     context.fillStyle = scene.palette.band;
     for (const ns of ticks(scene.view, scene.widthCssPx, scene.originNs).timesNs)
       context.fillRect(Math.round(xOf(scene, ns)), 0, 1, scene.heightCssPx);

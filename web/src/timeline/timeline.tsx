@@ -73,6 +73,7 @@ function tipOf(scene: Scene, event: MouseEvent): TipText | undefined {
     hit.flags & IS_REPAIRED && "repaired",
     hit.flags & IS_CRITICAL && "on a frame's critical path",
     isLost && "events were lost here",
+    track.utid >= 0 && track.kind !== "slices" && `in ${track.name}`,
   ];
   return tipAt(event, hit.name || "No name", notes.filter(Boolean).join(", "));
 }
@@ -153,6 +154,7 @@ function Loaded({ session, all }: { readonly session: Session; readonly all: Tra
   };
   const scene: Scene = { ...setting, tile: useTile(tileRequest(setting, frameTracks), session.complain) };
   useKeys({ session, scene, anchor });
+  useEffect(() => setTip(undefined), [state.window]);
 
   useEffect(() => {
     if (place && !levelBox(layout, 0, place.track, place.depth))
@@ -238,7 +240,14 @@ function Loaded({ session, all }: { readonly session: Session; readonly all: Tra
       <Minimap {...strip} />
       {frameTracks.length > 0 && <FrameChart {...strip} track={frameTracks[0]} />}
       <Ruler {...strip} range={scene.range} onDraft={(next) => setDraft(next && { range: next, utids: "" })} />
-      <div class="scroller" ref={scroller} onScroll={(event) => setScroll(Math.round(event.currentTarget.scrollTop))}>
+      <div
+        class="scroller"
+        ref={scroller}
+        onScroll={(event) => {
+          setScroll(Math.round(event.currentTarget.scrollTop));
+          setTip(undefined);
+        }}
+      >
         <div style={{ height: Math.max(layout.height, size.heightCssPx) }}>
           <div class="screen" style={{ height: size.heightCssPx }}>
             <Canvas
@@ -268,7 +277,11 @@ function Loaded({ session, all }: { readonly session: Session; readonly all: Tra
                 runtime={row.block && shares.get(row.block.utid)}
               />
             ))}
-            {layout.rows.length === 0 && <p class="nothing faint">No thread matches.</p>}
+            {layout.height === layout.pinnedHeight && state.filter && (
+              <p class="nothing faint" style={{ top: layout.height }}>
+                No thread matches.
+              </p>
+            )}
           </div>
         </div>
       </div>

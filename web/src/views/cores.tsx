@@ -42,7 +42,13 @@ function HeatMap(props: MapProps): JSX.Element {
   const { widthCssPx } = useSize(holder);
   const [tip, setTip] = useState<TipText>();
   const cells = useMemo(
-    () => new Map(rowsOf(table).map((row) => [cellOf(row, props), row[measure]])),
+    () =>
+      new Map(
+        rowsOf(table).map((row) => [
+          cellOf(row, props),
+          2 * Number(row.unknown_dur) > Number(row.dur) ? null : row[measure],
+        ]),
+      ),
     [table, measure],
   );
   const lanes = useMemo(
@@ -77,6 +83,8 @@ function HeatMap(props: MapProps): JSX.Element {
         context.fillStyle = colourOfHeat(Number(value) / (peak || 1), dark);
         if (typeof value === "number")
           context.fillRect(x(step), row * rowCssPx, x(step + 1) - x(step) - 1, rowCssPx - 1);
+        context.fillStyle = palette.faint;
+        if (value === null) context.fillRect((x(step) + x(step + 1)) / 2 - 1, (row + 0.5) * rowCssPx - 1, 1, 1);
       }
     });
     const axis = ticks(whole, mapCssPx, session.originNs);
@@ -97,10 +105,10 @@ function HeatMap(props: MapProps): JSX.Element {
   const describe = (event: MouseEvent): void => {
     const [value, [step, cpu]] = [cells.get(under(event)), under(event).split(".")];
     setTip(
-      typeof value === "number"
+      value !== undefined
         ? tipAt(
             event,
-            amount(value),
+            typeof value === "number" ? amount(value) : "Not known",
             `CPU ${cpu} at ${formatTime(whole.startNs - session.originNs + BigInt(step) * stepNs, stepNs)}`,
           )
         : undefined,
@@ -136,7 +144,7 @@ function HeatMap(props: MapProps): JSX.Element {
             background: `linear-gradient(90deg, ${[0, 0.25, 0.5, 0.75, 1].map((heat) => colourOfHeat(heat, dark)).join()})`,
           }}
         />{" "}
-        {amount(peak)} in each {formatDur(stepNs)}. Choose a cell to list its threads.
+        {amount(peak)} in each {formatDur(stepNs)}. A dot is not known. Choose a cell to list its threads.
       </p>
       <Tip tip={tip} />
     </div>
@@ -172,6 +180,7 @@ function CellCard({ session, stepNs }: Pick<MapProps, "session" | "stepNs">): JS
               table={tableFiltered(tables.threads, isOwn)}
               label="Threads of the cell"
               columns={[
+                "owner",
                 "process",
                 "tid",
                 "thread",

@@ -7,7 +7,7 @@ import { Grid, rowJump } from "../parts/grid";
 import { Await, Card } from "../parts/notice";
 import { useCommand } from "../remote";
 import type { Session } from "../session";
-import { integerOf, rowsOf, type Table } from "../table";
+import { integerOf, type Row, rowsOf, type Table } from "../table";
 import { roundStep } from "../timeline/viewport";
 
 const GENERATIONS = { gen2: "gen 2", loh: "large", poh: "pinned", gen1: "gen 1", gen0: "gen 0" };
@@ -48,7 +48,11 @@ function Topic<Name extends string>({
     <Card title={title} wide={wide}>
       <Await remote={answer}>
         {({ headline, missing, tables: found }) =>
-          headline ? [<p>{headline}</p>, children(found)] : <p class="faint">{missing}</p>
+          headline ? (
+            [<p>{headline}</p>, children(found)]
+          ) : (
+            <p class="faint">{missing.replace("The trace has", "This process has")}</p>
+          )
         }
       </Await>
     </Card>
@@ -145,8 +149,11 @@ export function Dotnet({ session }: { readonly session: Session }): JSX.Element 
       {({ tables }) => {
         const others =
           info.state === "ready" ? rowsOf(info.value.tables.processes).filter((row) => row.runtime !== null) : [];
-        const processes = [...new Map([...rowsOf(tables.processes), ...others].map((row) => [String(row.upid), row]))];
-        const upid = session.state.upid || (processes.at(0)?.[0] ?? "");
+        const amount = (row: Row): number =>
+          Number(row.collections ?? row.compilations ?? row.throws ?? row.bytes ?? row.waits);
+        const busiest = rowsOf(tables.processes).sort((a, b) => amount(b) - amount(a));
+        const processes = [...new Map([...busiest, ...others].map((row) => [String(row.upid), row]))];
+        const upid = (processes.find(([value]) => value === session.state.upid) ?? processes.at(0))?.[0] ?? "";
         return (
           <div class="page halves">
             {processes.length > 1 && (

@@ -12,6 +12,7 @@ import { viewOfCommand } from "./views";
 interface Subject {
   readonly command: string;
   readonly title: string;
+  readonly upid: string;
   readonly headline: string;
   readonly amount: string;
   readonly course: Table;
@@ -29,6 +30,9 @@ interface Digest {
   readonly subjects: readonly Subject[];
   readonly absent: readonly { readonly title: string; readonly advice: string }[];
 }
+
+/** A link shows what its text is about, whatever was chosen before. */
+const FRESH = { range: "", place: "", utids: "", node: "", function: "", weight: "", upward: "", upid: "" };
 
 function Health({ table }: { readonly table: Table }): JSX.Element {
   const rows = rowsOf(table);
@@ -62,8 +66,12 @@ function Finding({ session, row }: { readonly session: Session; readonly row: Ro
   const [ts, dur] = [integerOf(row.focus_ts), integerOf(row.focus_dur)];
   const view = viewOfCommand(session.trace, String(row.command).split(" ")[1]);
   const weight = /--weight (\w+)/.exec(String(row.command))?.[1] ?? "";
+  const upward = String(row.command).includes("--bottom-up") ? "1" : "";
+  const upid = (session.trace.counts.process ?? 0) > 1 ? String(row.upid ?? "") : "";
   const follow = (): void =>
-    ts !== undefined && session.trace.tracks > 0 ? showTime(session, ts, dur ?? 0n) : session.go({ view, weight });
+    ts !== undefined && session.trace.tracks > 0
+      ? showTime(session, ts, dur ?? 0n)
+      : session.go({ ...FRESH, view, weight, upward, upid });
   return (
     <li class={String(row.severity)}>
       <button onClick={follow}>
@@ -79,7 +87,17 @@ function SubjectCard({ session, subject }: { readonly session: Session; readonly
   return (
     <Card
       title={
-        <button class="link" onClick={() => session.go({ view: viewOfCommand(session.trace, subject.command) })}>
+        <button
+          class="link"
+          onClick={() =>
+            session.go({
+              ...FRESH,
+              view: viewOfCommand(session.trace, subject.command),
+              upid: subject.upid,
+              weight: subject.command === "slices" ? "slices" : "",
+            })
+          }
+        >
           {subject.title}
         </button>
       }

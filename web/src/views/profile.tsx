@@ -5,46 +5,12 @@ import { formatDur, formatTime, shortName } from "../format";
 import { Flame, FLAME_LIMITS } from "../parts/flame";
 import { Grid } from "../parts/grid";
 import { Await, Card, Choice } from "../parts/notice";
-import { latest, useCommand } from "../remote";
+import { useCommand } from "../remote";
 import type { Session } from "../session";
-import { listOf, listToggled } from "../state";
-import { type Row, rowsOf, tableFiltered } from "../table";
+import { type Row, tableFiltered } from "../table";
 import { viewportOfKey, windowParameters } from "../timeline/viewport";
+import { ThreadPicker } from "./thread_picker";
 import { weightParameters, weightsOf } from "./weights";
-
-function ThreadPicker({ session }: { readonly session: Session }): JSX.Element | null {
-  const { utids } = session.state;
-  const chosen = listOf(utids);
-  const table = latest(useCommand("info", ["threads"], { plain: 1, limit: 2000 }))?.tables.threads;
-  if (!table || table.rows.length < 2) return null;
-  return (
-    <details class="picker">
-      <summary>
-        {chosen.length === 0 ? "All threads" : `${chosen.length} of ${table.rows.length + table.omitted} threads`}
-      </summary>
-      <div>
-        <button class="link" onClick={() => session.go({ utids: "", node: "" })}>
-          All threads
-        </button>
-        {rowsOf(table).map(({ utid, pid, tid, thread }) => (
-          <label key={utid}>
-            <input
-              type="checkbox"
-              checked={chosen.includes(String(utid))}
-              onChange={() => session.go({ utids: listToggled(utids, String(utid)), node: "", function: "" })}
-            />{" "}
-            {thread ?? "Thread"}{" "}
-            <span class="faint">
-              {tid}
-              {(session.trace.counts.process ?? 0) > 1 && pid !== null && ` of ${pid}`}
-            </span>
-          </label>
-        ))}
-        {table.omitted > 0 && <p class="faint">For the others, drag across them on the timeline.</p>}
-      </div>
-    </details>
-  );
-}
 
 function Relatives({
   session,
@@ -88,7 +54,7 @@ export function Profile({ session }: { readonly session: Session }): JSX.Element
   const weights = weightsOf(session.trace);
   const [weight] = weights.find(([value]) => value === state.weight) ?? weights[0];
   const range = viewportOfKey(state.range);
-  const parameters = { ...weightParameters(weight), ...windowParameters(range), utids: state.utids };
+  const parameters = { ...weightParameters(weight), ...windowParameters(range), utids: state.utids, upid: state.upid };
   const top = useCommand("top", ["headline", "functions"], { ...parameters, sort: state.sort, limit: 2000 });
   const tree = useCommand("tree", [state.upward ? "bottom_up" : "top_down"], { ...parameters, ...FLAME_LIMITS });
   return (
