@@ -41,7 +41,8 @@ typedef struct {
     OptionSet options;
     const char *more_formats; /* such as "|junit", or NULL */
     bool trace_optional;
-    bool loads_itself; /* each trace by itself, with run_load_one(), in `show` */
+    bool takes_command; /* its operands are a program and its arguments */
+    bool loads_itself;  /* each trace by itself, with run_load_one(), in `show` */
     Parts parts;
     Parts side_parts; /* also loaded, for a detail that their repairs do not bear on */
                       /* May check the options, fill in defaults, and add to `run->parts`. */
@@ -71,12 +72,13 @@ struct Run {
     const char *missing; /* in place of the command's, or NULL */
     void *state;         /* the command's own */
     Error verdict;       /* to end with, once the output is written */
-    uint32_t warned;     /* kinds of health */
+    int exit_status;     /* of a recorded command, which is then Weft's own */
+    uint64_t warned;     /* kinds of health */
 };
 
 // clang-format off
 #define COMMANDS(C) \
-    C(report) C(view) C(why) C(info) C(frames) C(tasks) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
+    C(record) C(report) C(view) C(why) C(info) C(frames) C(tasks) C(cores) C(threads) C(gc) C(allocs) C(jit) C(exceptions) C(locks) C(runtime) C(top) C(tree) \
     C(slices) C(io) C(diff) C(baseline) C(check) C(events) C(tables) C(query) C(export) C(merge) C(watch)
 // clang-format on
 

@@ -63,10 +63,11 @@ void help_show(Output *out, const Command *command) {
     output_paragraph(out, STYLE_PLAIN, 0, text_format(out->arena, "%s. %s", command->summary, command->about));
     show_heading(out, "Usage");
     output_line(out, STYLE_PLAIN,
-                text_format(out->arena, "  weft %s %s [options]", command->name,
+                text_format(out->arena, "  weft %s %s%s", command->name,
                             command->operands         ? command->operands
                             : command->trace_optional ? "[TRACE...]"
-                                                      : "TRACE..."));
+                                                      : "TRACE...",
+                            command->takes_command ? "" : " [options]"));
     show_heading(out, "Example");
     output_line(out, STYLE_PLAIN, text_format(out->arena, "  %s", command->example));
     if (command->sections) show_heading(out, "Tables, for --table and in JSON");

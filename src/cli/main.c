@@ -53,7 +53,8 @@ static Status main_work(void *argument) {
     if (help && !*++words) return show_help(self, NULL);
     Status status = find_command(words[0], &run->command, &self->error);
     if (status == STATUS_OK && !help)
-        status = options_parse(run->arena, words[0], run->command->options, words + 1, &run->options, &self->error);
+        status = options_parse(run->arena, words[0], run->command->options, run->command->takes_command, words + 1,
+                               &run->options, &self->error);
     if (status != STATUS_OK) return status;
     return help || run->options.given[OPTION_HELP] ? show_help(self, run->command) : run_command(run, &self->error);
 }
@@ -75,10 +76,11 @@ int main(int count, char **words) {
     signals_remove_on_exit(NULL);
     arena_free(self.run.arena);
     if (status == STATUS_OK || (status == STATUS_FAILED && !*self.error.message))
-        return status == STATUS_OK ? EXIT_SUCCESS : EXIT_FAILED;
+        return status == STATUS_OK ? self.run.exit_status : EXIT_FAILED;
     Error second;
     self.run.arena = NULL;
     if (guard_call(&second, main_complain, &self) != STATUS_OK) fputs("weft: out of memory\n", stderr);
     arena_free(self.run.arena);
+    if (self.run.exit_status) return self.run.exit_status;
     return status == STATUS_FAILED ? EXIT_FAILED : status == STATUS_USAGE ? EXIT_USAGE : EXIT_UNUSABLE;
 }

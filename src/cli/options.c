@@ -113,6 +113,16 @@ static bool read_length(Reader reader, OptionId id, int64_t *ns) {
            fail_value(reader, id, "a length with a unit, such as 50ms or 1.5s");
 }
 
+bool options_read_count(const Options *options, OptionId id, size_t most, size_t *count, Error *error) {
+    char wanted[64];
+    snprintf(wanted, sizeof wanted, "a number from 1 to %zu", most);
+    return read_count((Reader){options, error}, id, most, wanted, count);
+}
+
+bool options_read_length(const Options *options, OptionId id, int64_t *ns, Error *error) {
+    return read_length((Reader){options, error}, id, ns);
+}
+
 static bool read_offset(Reader reader, int64_t *ns) {
     const char *word = reader.options->given[OPTION_CLOCK_OFFSET];
     if (!word) return true;
@@ -175,9 +185,8 @@ Status options_read(Arena *arena, Options *options, Error *error) {
         options_choose("format", ALL_FORMATS, given[OPTION_FORMAT], &format, error); /* its command checks it */
     bool sound =
         read_choice(reader, OPTION_WEIGHT, &weigh) && read_choice(reader, OPTION_SORT, &by_total) &&
-        read_limit(reader, &inquiry->limit) &&
-        read_count(reader, OPTION_JOBS, MOST_JOBS, "a number from 1 to 256", &jobs) &&
-        read_count(reader, OPTION_PORT, UINT16_MAX, "a number from 1 to 65535", &port) &&
+        read_limit(reader, &inquiry->limit) && options_read_count(options, OPTION_JOBS, MOST_JOBS, &jobs, error) &&
+        options_read_count(options, OPTION_PORT, UINT16_MAX, &port, error) &&
         read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
         read_frame(reader, &inquiry->frame_plus_1) && read_length(reader, OPTION_BUDGET, &inquiry->budget_ns) &&
         read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) && read_range(reader, &options->load.scope) &&
@@ -195,13 +204,14 @@ Status options_read(Arena *arena, Options *options, Error *error) {
     return sound ? STATUS_OK : STATUS_USAGE;
 }
 
-Status options_parse(Arena *arena, const char *command, OptionSet own, char *const *words, Options *options,
-                     Error *error) {
+Status options_parse(Arena *arena, const char *command, OptionSet own, bool takes_command, char *const *words,
+                     Options *options, Error *error) {
     VEC(const char *) paths = {0};
     *options = (Options){0};
     for (bool only_paths = false; *words && !options->given[OPTION_HELP]; words++) {
         if (only_paths || (*words)[0] != '-' || (*words)[1] == '\0') {
             *VEC_ADD(arena, &paths) = *words;
+            only_paths |= takes_command;
         } else if (strcmp(*words, "--") == 0) {
             only_paths = true;
         } else if (take_option(arena, command, own | SHARED_OPTIONS, &words, options, error) != STATUS_OK) {

@@ -65,7 +65,15 @@ typedef enum {
     O(NO_OPEN, "no-open", 0, NULL, "Only print the address") \
     O(AGAINST, "against", 0, "TRACE", "An earlier run to compare with") \
     O(TO, "to", 0, "speedscope|chrome|perfetto|pprof|folded|capture", "The format to write") \
-    O(EACH, "each", 0, NULL, "Convert each input by itself, beside it or into the folder -o; to speedscope unless told")
+    O(EACH, "each", 0, NULL, "Convert each input by itself, beside it or into the folder -o; to speedscope unless told") \
+    O(PID, "pid", 'p', "PID", "Attach to this running process, until it ends or Ctrl-C") \
+    O(DURATION, "duration", 0, "DURATION", "Stop after this long, such as 30s; a command is then sent SIGTERM") \
+    O(RUNS, "runs", 0, "N", "Record this many runs, each into a numbered file, for `weft baseline`") \
+    O(PROFILE, "profile", 0, "cpu|gc|alloc|all", "Which .NET events to take; cpu unless told") \
+    O(PROVIDERS, "providers", 0, "LIST", "More .NET providers, as NAME[:KEYWORDS[:LEVEL[:KEY=VALUE]]] with commas between") \
+    O(RATE, "rate", 0, "HZ", "CPU samples a second for each running thread; 499 unless told") \
+    O(BUFFER, "buffer", 0, "SIZE", "The kernel's buffer for each core, such as 16M; 4M unless told, or as much as may be locked") \
+    O(VIEW, "view", 0, NULL, "Open the viewer after the report")
 // clang-format on
 
 #define OPTION_ID(ID, ...) OPTION_##ID,
@@ -100,12 +108,18 @@ typedef struct {
     Inquiry inquiry; /* with no trace yet; `limit` is 0 unless given */
 } Options;
 
-/* Reads the words after the command. `own` is what the command takes beside the shared options. */
-Status options_parse(Arena *arena, const char *command, OptionSet own, char *const *words, Options *options,
-                     Error *error);
+/* Reads the words after the command. `own` is what the command takes beside the shared options. If it `takes_command`,
+ * options end at the first other word. */
+Status options_parse(Arena *arena, const char *command, OptionSet own, bool takes_command, char *const *words,
+                     Options *options, Error *error);
 
 /* Reads the values again, after `given` has been changed. */
 Status options_read(Arena *arena, Options *options, Error *error);
+
+/* For the options of one command. Each leaves its result alone if the option is absent, and else fills it or the error.
+ */
+bool options_read_count(const Options *options, OptionId id, size_t most, size_t *count, Error *error);
+bool options_read_length(const Options *options, OptionId id, int64_t *ns, Error *error);
 
 /* Finds a word among choices written `a|b|c`. */
 Status options_choose(const char *option, const char *choices, const char *word, unsigned *index, Error *error);

@@ -33,6 +33,7 @@ Status run_check_output(const Run *run, const char *path, Error *error) {
 
 static Status check_paths(const Run *run, Error *error) {
     const LoadRequest *load = &run->options.load;
+    if (run->command->takes_command) return STATUS_OK;
     if (load->path_count == 0 && !run->command->trace_optional)
         return error_set(error, STATUS_USAGE, "%s needs a trace, as in `%s`", run->command->name,
                          run->command->example);
@@ -60,7 +61,7 @@ void run_warn(Run *run) {
                 !scope_has_source(&trace->scope, trace->health.source_id[row]))
                 continue;
             meter_say(run->meter, run->arena, "warning", health_line(run, row));
-            run->warned |= 1u << kind;
+            run->warned |= (uint64_t)1 << kind;
         }
     }
 }

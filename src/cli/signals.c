@@ -5,7 +5,7 @@
 
 static const char *volatile half_written;
 static Query *volatile interruptible;
-static volatile sig_atomic_t interrupted, stop_is_success;
+static volatile sig_atomic_t interrupted, stop_status_plus_1;
 
 static void on_signal(int number) {
     static const char shrank[] = "weft: an input was cut or became unreadable while it was being read; try a copy\n";
@@ -16,10 +16,13 @@ static void on_signal(int number) {
     }
     if (half_written) unlink(half_written);
     if (number == SIGBUS && write(STDERR_FILENO, shrank, sizeof shrank - 1) != 0) _exit(3);
-    if (stop_is_success) _exit(0);
+    if (stop_status_plus_1) _exit(stop_status_plus_1 - 1);
     signal(number, SIG_DFL);
     raise(number);
 }
+
+/* So that a limit on file size is an error like a full disk. Ignoring it would pass on to a recorded command. */
+static void on_file_too_large(int number) { signal(number, on_file_too_large); }
 
 void signals_catch(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGBUS};
@@ -28,7 +31,7 @@ void signals_catch(void) {
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
     }
-    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
+    if (signal(SIGXFSZ, on_file_too_large) == SIG_IGN) signal(SIGXFSZ, SIG_IGN);
 }
 
 void signals_remove_on_exit(const char *path) { half_written = path; }
@@ -42,7 +45,7 @@ bool signals_take_interrupt(void) {
 }
 
 /* A shell starts a background job with Ctrl-C ignored, and may still send it to end the job. */
-void signals_stop_is_success(void) {
-    stop_is_success = true;
+void signals_stop_with(int exit_status) {
+    stop_status_plus_1 = exit_status + 1;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal}, NULL);
 }

@@ -15,5 +15,5 @@ void signals_interrupt(Query *query);
 /* Whether that has happened since the last call. */
 bool signals_take_interrupt(void);
 
-/* From now on, being told to stop ends the program with status 0. */
-void signals_stop_is_success(void);
+/* From now on, being told to stop ends the program with this status. */
+void signals_stop_with(int exit_status);

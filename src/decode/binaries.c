@@ -4,13 +4,15 @@
 #include <stdlib.h>
 
 #include "base/folder.h"
+#include "base/lines.h"
+#include "base/number.h"
 #include "base/system.h"
-#include "decode/function_list.h"
+#include "decode/manifest.h"
 
 struct Binary {
     Binaries *all;
     Str path;
-    Dwfl_Module *module;
+    Dwfl_Module *module; /* NULL if only its stored names are there */
     VEC(GElf_Phdr) segments;
     FunctionList functions;
     bool is_listed, has_gaps;
@@ -31,18 +33,33 @@ Binaries *binaries_new(Pass *pass, bool is_foreign) {
     return binaries;
 }
 
+bool path_is_file(Bytes path) {
+    static const char *const nameless[] = {"//anon", "/dev/zero", "/anon_hugepage", "/memfd:", "/SYSV"};
+    for (size_t i = 0; i < COUNT_OF(nameless); i++)
+        if (bytes_start_with(path, bytes_of(nameless[i]))) return false;
+    return bytes_start_with(path, bytes_of("/")) || bytes_are(path, "[vdso]");
+}
+
+bool path_is_binary(Bytes path) { return path_is_file(path) && !bytes_cut_suffix(&path, ".dll"); }
+
 static void close_session(void *session) { dwfl_end(session); }
 
-/* Old versions of perf pad a short id with zeros. */
-static bool build_id_agrees(Arena *arena, Dwfl_Module *module, const char *wanted) {
+static const char *build_id_of(Arena *arena, Dwfl_Module *module) {
     const unsigned char *bytes;
     GElf_Addr address;
     dwfl_module_getelf(module, &address);
     int size = dwfl_module_build_id(module, &bytes, &address);
     Text id = {.arena = arena};
     if (size > 0) text_add_hex(&id, (Bytes){bytes, (size_t)size});
-    return !*wanted || (size > 0 && text_starts_with(wanted, text_string(&id)) &&
-                        strspn(wanted + id.size, "0") == strlen(wanted + id.size));
+    return text_string(&id);
+}
+
+/* Old versions of perf pad a short id with zeros. */
+static bool build_id_agrees(Arena *arena, Dwfl_Module *module, const char *wanted) {
+    const char *id = build_id_of(arena, module);
+    size_t size = strlen(id);
+    return !*wanted ||
+           (size > 0 && text_starts_with(wanted, id) && strspn(wanted + size, "0") == strlen(wanted + size));
 }
 
 /* Separate debug files are found by build id, on this machine only. */
@@ -68,6 +85,21 @@ static Binary *binary_new(Binaries *binaries, Str path, Dwfl_Module *module) {
     return binary;
 }
 
+/* `offset size name`, by the place in the file, which then serves as the address. */
+static Binary *binary_of_stored(Binaries *binaries, Str path, Bytes names) {
+    Arena *arena = binaries->pass->arena;
+    Binary *binary = ARENA_NEW(arena, Binary);
+    *binary = (Binary){binaries, path, .is_listed = true};
+    Lines lines = lines_of(names);
+    for (Bytes line; lines_next(&lines, &line);) {
+        uint64_t offset, size;
+        if (parse_hex(word_take(&line), &offset) && parse_hex(word_take(&line), &size))
+            *VEC_ADD(arena, &binary->functions) = (ListedFunction){function_key(offset), size, bytes_trim(line)};
+    }
+    function_list_seal(arena, &binary->functions);
+    return binary;
+}
+
 static bool is_newer(const char *path, const char *other) {
     FileStamp a, b;
     return file_stamp(path, &a) && file_stamp(other, &b) && a.changed_ns > b.changed_ns;
@@ -78,7 +110,9 @@ static Binary *binary_seek(Binaries *binaries, Str path_id, const char *id) {
     Arena *arena = pass->arena;
     const char *path = trace_text(pass->trace, path_id), *folder = pass->options->symbol_folder, *home = getenv("HOME"),
                *by_id = strlen(id) > 2 ? text_format(arena, ".build-id/%.2s/%s", id, id + 2) : NULL;
-    bool is_trusted = *id || !binaries->is_foreign;
+    const SideFile *stored = trace_side_file(pass->trace, pass->source, stored_names_of_file(arena, path, id));
+    bool is_trusted = !stored && (*id || !binaries->is_foreign);
+    if (stored) home = NULL;
     const char *const places[] = {folder && by_id ? text_format(arena, "%s/%s/elf", folder, by_id) : NULL,
                                   folder ? text_format(arena, "%s/%s", folder, path) : NULL,
                                   folder ? text_format(arena, "%s/%s", folder, text_file_name(path)) : NULL,
@@ -102,6 +136,7 @@ static Binary *binary_seek(Binaries *binaries, Str path_id, const char *id) {
         why = text_format(arena, module ? "%s is not the build that was traced" : "%s cannot be read as an ELF file",
                           places[i]);
     }
+    if (stored) return binary_of_stored(binaries, path_id, stored->bytes);
     health_note_once(pass->trace, pass->source, HEALTH_MISSING_BINARY, path_id, why);
     return NULL;
 }
@@ -148,19 +183,26 @@ static void functions_list(Binary *binary) {
     binary->is_listed = true;
 }
 
-Bytes binary_name(Binary *binary, uint64_t address) {
+const char *binary_build_id(const Binary *binary) { return build_id_of(binary->all->pass->arena, binary->module); }
+
+const ListedFunction *binary_function(Binary *binary, uint64_t address) {
     enum { MOST_UNSIZED_BYTES = 256 }; /* what follows `_init` is the stubs for calls into libraries */
     Pass *pass = binary->all->pass;
     if (!binary->is_listed) functions_list(binary);
     const ListedFunction *found = function_list_find(&binary->functions, address);
     if (found && (found->size || (!bytes_equal(found->name, bytes_of("_init")) &&
                                   (uint64_t)(function_key(address) - found->key) < MOST_UNSIZED_BYTES)))
-        return found->name;
+        return found;
     if (!binary->has_gaps)
         health_note_once(pass->trace, pass->source, HEALTH_STRIPPED_BINARY, binary->path,
                          trace_text(pass->trace, binary->path));
     binary->has_gaps = true;
-    return (Bytes){0};
+    return NULL;
+}
+
+Bytes binary_name(Binary *binary, uint64_t address) {
+    const ListedFunction *found = binary_function(binary, address);
+    return found ? found->name : (Bytes){0};
 }
 
 Dwarf_Frame *binary_frame(Binary *binary, uint64_t address) {
@@ -169,7 +211,7 @@ Dwarf_Frame *binary_frame(Binary *binary, uint64_t address) {
     if (*index != NONE) return all->frames.at[*index];
     void **held = arena_defer(all->pass->arena, free);
     Dwarf_Frame *frame = NULL;
-    for (int is_debug = false; is_debug <= true && !frame; is_debug++) {
+    for (int is_debug = false; is_debug <= true && !frame && binary->module; is_debug++) {
         Dwarf_Addr bias;
         Dwarf_CFI *rules = (is_debug ? dwfl_module_dwarf_cfi : dwfl_module_eh_cfi)(binary->module, &bias);
         if (!rules || dwarf_cfi_addrframe(rules, address - bias, &frame) != 0) frame = NULL;

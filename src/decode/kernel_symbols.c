@@ -21,8 +21,8 @@ static const char *running_build_id(Arena *arena) {
 }
 
 /* `address type name`. The kernel shows those whom it does not trust zeros. */
-static bool list_read(KernelSymbols *self, const char *path) {
-    Lines lines = lines_of(file_read(self->arena, path));
+static bool list_take(KernelSymbols *self, Bytes text) {
+    Lines lines = lines_of(text);
     for (Bytes line; lines_next(&lines, &line);) {
         uint64_t address;
         if (!parse_hex(word_take(&line), &address) || address == 0) continue;
@@ -39,11 +39,18 @@ static bool list_read(KernelSymbols *self, const char *path) {
     return self->functions.count > 0;
 }
 
+static bool list_read(KernelSymbols *self, const char *path) { return list_take(self, file_read(self->arena, path)); }
+
 void kernel_symbols_load(KernelSymbols *self) {
     const char *home = getenv("HOME"), *id = self->build_id;
     if (self->is_loaded) return;
     self->is_loaded = true;
     if (self->folder && list_read(self, text_format(self->arena, "%s/kallsyms", self->folder))) return;
+    if (self->stored) {
+        if (!list_take(self, *self->stored))
+            self->problem = "/proc/kallsyms hid the kernel's addresses while it was recorded";
+        return;
+    }
     if (home && *id && list_read(self, text_format(self->arena, "%s/.debug/[kernel.kallsyms]/%s/kallsyms", home, id)))
         return;
     if (*id ? strcmp(id, running_build_id(self->arena)) != 0 : !self->is_local)

@@ -1,5 +1,5 @@
-/* The functions of a Linux kernel, from a copy of /proc/kallsyms under the symbol folder or in perf's cache, or from
- * the running kernel if it is the one that was traced. */
+/* The functions of a Linux kernel, from a copy of /proc/kallsyms under the symbol folder, in the recording or in perf's
+ * cache, or from the running kernel if it is the one that was traced. */
 #pragma once
 
 #include "decode/function_list.h"
@@ -10,6 +10,7 @@ typedef struct {
     const char *folder;   /* may be NULL */
     const char *build_id; /* in hexadecimal; "" if not known */
     bool is_local;        /* the trace is of this machine and release, which must do if there is no id */
+    const Bytes *stored;  /* the list that came with the recording, or NULL */
     FunctionList functions;
     uint64_t text, stext; /* the addresses of `_text` and `_stext`, or 0 */
     bool is_loaded;

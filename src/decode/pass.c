@@ -5,8 +5,7 @@
 Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,
                SliceBuilder *slices) {
     Pass *pass = ARENA_NEW(arena, Pass);
-    *pass = (Pass){arena, trace,   source,          recording_size(trace, source), &trace->blobs.at[source],
-                   parts, options, .slices = slices};
+    *pass = (Pass){arena, trace, source, 1, &trace->blobs.at[source], parts, options, .slices = slices};
     stacks_init(&pass->stacks, arena, trace);
     symbols_init(&pass->symbols, arena, trace);
     return pass;

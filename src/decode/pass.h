@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     Arena *arena; /* freed after the pass */
     Trace *trace;
-    uint32_t source, source_count; /* the files of one recording; processes belong to the first */
+    uint32_t source, source_count; /* the files that are read together */
     const Blob *blob;              /* of each of those */
     Parts parts;                   /* to build now; PART_BASE marks the first pass */
     const ReadOptions *options;

@@ -2,6 +2,29 @@
 
 #include <dwarf.h>
 
+#include "base/cursor.h"
+
+static const UnwindMachine x86_64 = {7, 6, UINT64_MAX, 0xf0c8}, arm64 = {31, 29, ((uint64_t)1 << 48) - 1, 0xfff80000};
+
+const UnwindMachine *unwind_machine(const char *arch) {
+    if (strcmp(arch, "aarch64") == 0 || strcmp(arch, "arm64") == 0) return &arm64;
+    return strcmp(arch, "x86_64") == 0 || !*arch ? &x86_64 : NULL;
+}
+
+void unwinding_set_registers(Unwinding *start, uint64_t mask, Bytes words) {
+    enum { PC = UNWIND_REGISTERS, UNUSED };
+    /* DWARF's number for each of Linux's; on Arm they are the same. */
+    static const uint8_t x86[] = {0,      3,      2,      1,      4, 5, 6,  7,  PC, UNUSED, UNUSED, UNUSED,
+                                  UNUSED, UNUSED, UNUSED, UNUSED, 8, 9, 10, 11, 12, 13,     14,     15};
+    for (Cursor values = cursor_of(words); mask; mask &= mask - 1) {
+        unsigned bit = (unsigned)__builtin_ctzll(mask), number = start->machine != &x86_64 ? bit
+                                                                 : bit < COUNT_OF(x86)     ? x86[bit]
+                                                                                           : UNUSED;
+        uint64_t value = cursor_u64(&values);
+        if (number <= PC) *(number == PC ? &start->pc : &start->registers[number]) = value;
+    }
+}
+
 typedef struct {
     const Unwinding *start;
     uint64_t pc, registers[UNWIND_REGISTERS];
@@ -17,8 +40,8 @@ static bool stack_load(const Step *step, uint64_t address, uint64_t *value) {
 }
 
 static uint64_t register_of(const Step *step, uint64_t number) {
-    enum { X86_PC = 16, X86_STACK_POINTER = 7 };
-    if (number == X86_PC && step->start->machine->stack_pointer == X86_STACK_POINTER) return step->pc;
+    enum { X86_PC = 16 };
+    if (number == X86_PC && step->start->machine == &x86_64) return step->pc;
     return number < UNWIND_REGISTERS ? step->registers[number] : 0;
 }
 
@@ -83,6 +106,7 @@ static bool step_by_rules(Step *step, Dwarf_Frame *rules, bool *is_signal) {
     Step caller = *step;
     caller.registers[step->start->machine->stack_pointer] = step->base;
     for (int number = 0; number < UNWIND_REGISTERS; number++) {
+        if (number != link && !*is_signal && !(step->start->machine->kept >> number & 1)) continue;
         if (dwarf_frame_register(rules, number, room, &ops, &count) != 0) return false;
         bool is_known =
             count == 0 ? ops == NULL : expression_evaluate(step, ops, count, true, &caller.registers[number]);

@@ -12,7 +12,11 @@ enum { UNWIND_REGISTERS = 32 };
 typedef struct {
     unsigned stack_pointer, frame_pointer;
     uint64_t code_mask; /* the bits of a return address that are no signature */
+    uint32_t kept;      /* a bit for each register that a call leaves as it was */
 } UnwindMachine;
+
+/* By the name that uname() gives it. NULL if its stacks cannot be unwound. */
+const UnwindMachine *unwind_machine(const char *arch);
 
 typedef struct {
     const UnwindMachine *machine;
@@ -22,6 +26,9 @@ typedef struct {
     bool (*find)(void *context, uint64_t address, Dwarf_Frame **rules);
     void *context;
 } Unwinding;
+
+/* Takes the registers as Linux puts them in a sample: a word for each bit of the mask. */
+void unwinding_set_registers(Unwinding *start, uint64_t mask, Bytes words);
 
 /* Innermost first. A caller's address lies inside its call. Returns how many. */
 size_t unwind(const Unwinding *start, uint64_t *addresses, size_t most);

@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/units.h"
 #include "base/unpack.h"
+#include "load/recordings.h"
 
 static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files, Error *error) {
     const Blob *first = files->count > 0 ? &files->at[0] : NULL;
@@ -50,13 +51,15 @@ Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, I
     for (const Format *format = formats; format < formats + format_count; format++)
         if (format->gather && (!request->format || request->format == format))
             (gatherer = format)->gather(arena, &files, is_known);
-    bool any = false;
+    size_t first = inputs->count;
     for (size_t i = 0; i < files.count; i++) {
         if (files.at[i].member_count == 0) blob_recode(arena, &files.at[i]);
         Input input = {files.at[i], format_of(&files.at[i], request->format, gatherer), NONE};
         if (input.format && input.format->expand) input.format->expand(arena, &input.blob, &request->read);
         *VEC_ADD(arena, inputs) = input;
-        any |= input.format != NULL;
     }
+    if (files.count > 0) manifests_read(arena, inputs, first);
+    bool any = false;
+    for (size_t i = first; i < inputs->count; i++) any |= inputs->at[i].format != NULL;
     return any ? STATUS_OK : fail_no_trace(arena, path, &files, error);
 }

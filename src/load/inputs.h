@@ -3,11 +3,22 @@
 
 #include "load/load.h"
 
+/* See recordings.h. */
+typedef struct {
+    IndexVec parts; /* inputs, in the order in which to read them */
+    SideFileVec side_files;
+    VEC(const char *) missing, not_recorded;
+    Bytes command;
+    int64_t pid; /* may be NULL_INT */
+} Manifest;
+
 typedef struct {
     Blob blob;
-    const Format *format; /* NULL for a file that is no trace */
-    uint32_t source;      /* NONE until it has been read */
-    const char *failure;  /* why it could not be, or NULL */
+    const Format *format;         /* NULL for a file that is no trace */
+    uint32_t source;              /* NONE until it has been read */
+    const char *failure;          /* why it could not be, or NULL */
+    const Manifest *manifest;     /* that it holds, or NULL */
+    bool is_listed, is_side_file; /* by a manifest; as something that helps to read a trace */
 } Input;
 
 typedef VEC(Input) InputVec;

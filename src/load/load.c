@@ -9,7 +9,7 @@
 #include "analysis/pairs.h"
 #include "analysis/profile/profile.h"
 #include "analysis/slice_stats.h"
-#include "load/inputs.h"
+#include "load/recordings.h"
 #include "model/frames.h"
 
 /* One reading of all sources. */
@@ -28,17 +28,20 @@ static Reading *reading_new(Loader *loader, Parts parts) {
     return reading;
 }
 
-/* Reads the recording that starts with this source. */
+/* Reads a source, and those that are read with it. */
 static Status reading_pass(Reading *reading, uint32_t source, Error *error) {
     Loader *loader = reading->loader;
     Arena *arena = arena_new(reading->arena);
     Pass *pass = pass_new(arena, loader->trace, source, reading->parts, &loader->request.read, &reading->slices);
+    pass->source_count = loader->pass_sizes.at[source];
+    reading->slices.source = source;
     dotnet_listen(pass);
     activities_listen(pass);
     harvester_listen(pass);
     pairs_listen(pass);
     Status status = loader->formats.at[source]->read(pass, error);
     if (status == STATUS_OK) pass_finish(pass);
+    reading->slices.source = NONE;
     arena_free(arena);
     return status;
 }
@@ -65,29 +68,44 @@ static void source_enter(Loader *loader, Input *input, uint32_t recording) {
     uint32_t source = input->source = source_add(&trace->source);
     *VEC_AT(trace->arena, &trace->blobs, source) = input->blob;
     *VEC_AT(trace->arena, &loader->formats, source) = input->format;
+    *VEC_AT(trace->arena, &loader->pass_sizes, source) = 0;
     trace->source.recording_id[source] = recording;
     trace->source.path[source] = trace_intern(trace, input->blob.name);
     trace->source.format[source] = trace_intern(trace, input->format->name);
     trace->source.size[source] = (int64_t)blob_size(&input->blob);
 }
 
-/* Reads an input, together with the later ones that are of the same recording. A reader fails before it adds anything,
- * so one that cannot be read leaves no mark. */
-static void recording_open(Reading *reading, InputVec *inputs, size_t first, Error *error) {
+/* Reads an input as part of a recording, together with the later ones that it joins. A reader fails before it adds
+ * anything, so one that cannot be read leaves no mark. */
+static void input_open(Reading *reading, InputVec *inputs, size_t index, uint32_t recording, Error *error) {
     Trace *trace = reading->loader->trace;
-    Input *leader = &inputs->at[first];
-    uint32_t recording = trace->source.table.count;
+    Input *leader = &inputs->at[index];
+    uint32_t first = trace->source.table.count;
+    if (!leader->format || leader->source != NONE || leader->failure) return;
     source_enter(reading->loader, leader, recording);
-    for (uint32_t member = recording; leader->format->joins && member < trace->source.table.count; member++)
+    for (uint32_t member = first; leader->format->joins && member < trace->source.table.count; member++)
         for (Input *other = leader + 1; other < inputs->at + inputs->count; other++)
             if (other->format == leader->format && other->source == NONE && !other->failure &&
                 leader->format->joins(trace->blobs.at[member].bytes, other->blob.bytes))
                 source_enter(reading->loader, other, recording);
-    if (reading_pass(reading, recording, error) == STATUS_OK) return;
-    trace->source.table.count = recording;
+    reading->loader->pass_sizes.at[first] = trace->source.table.count - first;
+    if (reading_pass(reading, first, error) == STATUS_OK) return;
+    trace->source.table.count = first;
     const char *failure = arena_copy(reading->arena, bytes_of(error->message));
     for (Input *input = leader; input < inputs->at + inputs->count; input++)
-        if (input->source != NONE && input->source >= recording) input->source = NONE, input->failure = failure;
+        if (input->source != NONE && input->source >= first) input->source = NONE, input->failure = failure;
+}
+
+static void manifest_open(Reading *reading, InputVec *inputs, const Manifest *manifest, Error *error) {
+    Trace *trace = reading->loader->trace;
+    uint32_t recording = trace->source.table.count;
+    *VEC_AT(trace->arena, &trace->side_files, recording) = manifest->side_files;
+    for (size_t i = 0; i < manifest->parts.count; i++)
+        input_open(reading, inputs, manifest->parts.at[i], recording, error);
+    if (trace->source.table.count > recording)
+        manifest_apply(trace, manifest, recording);
+    else
+        trace->side_files.count = recording;
 }
 
 static void input_note(Trace *trace, const Input *input, uint32_t first_source) {
@@ -98,7 +116,10 @@ static void input_note(Trace *trace, const Input *input, uint32_t first_source) 
     } else if (input->failure || damage) {
         health_note(trace, first_source, HEALTH_UNREADABLE_FILE, 1,
                     input->failure ? input->failure : text_format(trace->arena, "%s: %s", input->blob.name, damage));
-    } else {
+    } else if (input->is_listed && !input->is_side_file) {
+        health_note(trace, first_source, HEALTH_UNREADABLE_FILE, 1,
+                    text_format(trace->arena, "%s: is no trace", input->blob.name));
+    } else if (!input->is_side_file) {
         health_note(trace, first_source, HEALTH_SKIPPED_FILE, 1, input->blob.name);
     }
 }
@@ -130,9 +151,10 @@ static Status inputs_open(Reading *reading, Error *error) {
     }
     for (int companions = false; companions <= true && status == STATUS_OK; companions++)
         for (size_t i = 0; i < inputs.count; i++)
-            if (inputs.at[i].format && inputs.at[i].source == NONE && !inputs.at[i].failure &&
-                inputs.at[i].format->companion == companions)
-                recording_open(reading, &inputs, i, error);
+            if (inputs.at[i].manifest && !companions)
+                manifest_open(reading, &inputs, inputs.at[i].manifest, error);
+            else if (inputs.at[i].format && !inputs.at[i].is_listed && inputs.at[i].format->companion == companions)
+                input_open(reading, &inputs, i, trace->source.table.count, error);
     for (size_t i = 0; i < request->path_count && status == STATUS_OK; i++)
         status = path_settle(trace, inputs.at + ends[i], inputs.at + ends[i + 1], error);
     return status;
@@ -175,8 +197,7 @@ Status loader_require(Loader *loader, Parts parts, Error *error) {
     if (missing & PARTS_READ) {
         Reading *reading = reading_new(loader, missing & PARTS_READ);
         for (uint32_t source = 0; source < trace->source.table.count; source++) {
-            Status status =
-                trace->source.recording_id[source] == source ? reading_pass(reading, source, error) : STATUS_OK;
+            Status status = loader->pass_sizes.at[source] > 0 ? reading_pass(reading, source, error) : STATUS_OK;
             if (status != STATUS_OK) return status;
         }
         Status status = reading_finish(reading, error);

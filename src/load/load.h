@@ -17,6 +17,7 @@ typedef struct {
     Trace *trace;
     LoadRequest request;
     VEC(const Format *) formats; /* by source */
+    IndexVec pass_sizes;         /* by source: how many are read together from it on; 0 for the later of those */
 } Loader;
 
 /* Reads the inputs once, building `parts` on the way. All of it lives as long as the arena. These two raise when memory

@@ -51,7 +51,7 @@ Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, 
         int64_t start_ns = clock_ts(&clock, start_ticks);
         sources->clock[source] = trace_intern(trace, kind);
         sources->wall_start_ts[source] = wall_ns;
-        uint32_t recording = MIN(sources->recording_id[source], source);
+        uint32_t recording = recording_of(trace, source);
         int64_t offset = recording < source ? sources->clock_offset[recording]
                          : source > 0       ? offset_to_first(trace, source, start_ns) + trace->later_offset_ns
                                             : 0;

@@ -58,6 +58,7 @@
       "The format lets a writer add them.") \
     H(UNKNOWN_PACKET, "unknown_packet", SEVERITY_INFO, 0, "packets are of kinds that Weft does not read", "They were skipped.") \
     H(UNKNOWN_EVENT, "unknown_event", SEVERITY_INFO, 0, "kernel events are of kinds that Weft does not read", "They were skipped.") \
+    H(NOT_RECORDED, "not_recorded", SEVERITY_INFO, 0, "recorders were not available", "The others went on.") \
     H(SKIPPED_FILE, "skipped_file", SEVERITY_INFO, 0, "files beside it are not traces", "They were skipped.") \
     H(UNREADABLE_FILE, "unreadable_file", SEVERITY_LOSS, PARTS_READ, "files beside it could not be read", \
       "The rest were loaded.")

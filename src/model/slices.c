@@ -7,7 +7,8 @@
 #include "model/nesting.h"
 
 void slices_init(SliceBuilder *builder, Arena *arena, Trace *trace) {
-    *builder = (SliceBuilder){.arena = arena, .trace = trace, .named_tracks.arena = arena, .open_counts.arena = arena};
+    *builder = (SliceBuilder){
+        .arena = arena, .trace = trace, .source = NONE, .named_tracks.arena = arena, .open_counts.arena = arena};
 }
 
 uint32_t slices_new_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name) {
@@ -16,7 +17,7 @@ uint32_t slices_new_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, S
     trace->track.name[track] = name;
     trace->track.utid[track] = utid;
     trace->track.upid[track] = upid;
-    trace->track.source[track] = trace->process.source_id[upid];
+    trace->track.source[track] = builder->source != NONE ? builder->source : trace->process.source_id[upid];
     if (utid != NONE) {
         uint32_t row = thread_track_add(&trace->thread_track);
         trace->thread_track.id[row] = track;

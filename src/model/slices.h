@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Trace *trace;
+    uint32_t source; /* that is being read, or NONE */
     VEC(TrackState) tracks;
     Map named_tracks;
     Map open_counts; /* by track and key, so that stray ends cost no search; filled only when one comes */

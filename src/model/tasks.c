@@ -16,6 +16,8 @@ static uint32_t instance_open(TaskBuilder *builder, TaskKey task) {
     return row;
 }
 
+void tasks_open(TaskBuilder *builder, TaskKey task) { instance_open(builder, task); }
+
 void tasks_end(TaskBuilder *builder, TaskKey task, int64_t ts) {
     TaskTable *tasks = &builder->trace->task;
     uint32_t row = instance_of(builder, task);

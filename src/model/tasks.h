@@ -18,7 +18,10 @@ typedef struct {
     IndexVec open_plus_1; /* by task */
 } TaskBuilder;
 
-/* Opens an instance if none is open. `utid` may be NONE. */
+/* Opens an instance if none is open. */
+void tasks_open(TaskBuilder *builder, TaskKey task);
+
+/* The same, and it starts to run. `utid` may be NONE. */
 void tasks_start(TaskBuilder *builder, TaskKey task, int64_t ts, uint32_t utid);
 
 /* Extends the open instance, if any, which stays open. */

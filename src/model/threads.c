@@ -25,6 +25,7 @@ static void lifetime_link(Arena *arena, Lifetimes *lifetimes, uint32_t scope, in
 static uint32_t process_new(Trace *trace, uint32_t source, int64_t pid, int64_t ts, uint32_t earlier) {
     ProcessTable *processes = &trace->process;
     uint32_t upid = process_add(processes);
+    source = recording_of(trace, source);
     processes->source_id[upid] = source;
     processes->pid[upid] = pid;
     processes->first_ts[upid] = processes->last_ts[upid] = ts;
@@ -33,7 +34,7 @@ static uint32_t process_new(Trace *trace, uint32_t source, int64_t pid, int64_t 
 }
 
 uint32_t process_find(Trace *trace, uint32_t source, int64_t pid, int64_t ts) {
-    return lifetime_find(&trace->processes, trace->process.first_ts, source, pid, ts);
+    return lifetime_find(&trace->processes, trace->process.first_ts, recording_of(trace, source), pid, ts);
 }
 
 uint32_t process_at(Trace *trace, uint32_t source, int64_t pid, int64_t ts) {
@@ -72,7 +73,9 @@ uint32_t thread_at(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
 
 uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
     uint32_t utid = thread_at(trace, upid, tid, ts);
-    return trace->thread.first_ts[utid] < ts ? thread_new(trace, upid, tid, ts, utid) : utid;
+    return trace->thread.first_ts[utid] < ts && trace->thread.start_ts[utid] == NULL_INT
+               ? thread_new(trace, upid, tid, ts, utid)
+               : utid;
 }
 
 uint32_t machine_thread_find(Trace *trace, uint32_t source, int64_t tid, int64_t ts) {

@@ -1,5 +1,6 @@
 /* Processes and threads. The operating system reuses ids, so an id is looked up with a time, and each lifetime is a
- * row. Every call gives the same answer when a later pass over the input repeats it. */
+ * row. The sources of one recording share them. Every call gives the same answer when a later pass over the input
+ * repeats it. */
 #pragma once
 
 #include "model/trace.h"
@@ -16,7 +17,7 @@ uint32_t process_begin(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
 uint32_t thread_at(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 /* The same, but NONE if the tid is new. */
 uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
-/* A new thread that takes over a tid at `ts`. */
+/* A new thread that takes over a tid at `ts`, unless another part of the recording tells when threads start. */
 uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 
 /* A kernel names a thread by its tid alone. This finds it among those that machine_thread_add() made in a recording. */

@@ -81,3 +81,11 @@ void trace_sort_by_time(Trace *trace, Parts parts) {
         arena_free(scratch);
     }
 }
+
+const SideFile *trace_side_file(const Trace *trace, uint32_t source, const char *name) {
+    uint32_t recording = recording_of(trace, source);
+    SideFileVec files = recording < trace->side_files.count ? trace->side_files.at[recording] : (SideFileVec){0};
+    for (size_t i = 0; i < files.count; i++)
+        if (strcmp(files.at[i].name, name) == 0) return &files.at[i];
+    return NULL;
+}

@@ -30,6 +30,14 @@ typedef struct {
     Str detail; /* about the first time */
 } HealthCount;
 
+/* A file that came with a recording, and is no trace. */
+typedef struct {
+    const char *name;
+    Bytes bytes;
+} SideFile;
+
+typedef VEC(SideFile) SideFileVec;
+
 #define TABLE_MEMBER(name, Name, ...) Name##Table name;
 typedef struct {
     Arena *arena;
@@ -38,8 +46,9 @@ typedef struct {
     Parts built;
     unsigned jobs; /* threads that work on it may use; 0 for one a core */
     Scope scope;
-    int64_t later_offset_ns; /* that the user adds to every recording but the first */
-    BlobVec blobs;           /* by source */
+    int64_t later_offset_ns;     /* that the user adds to every recording but the first */
+    BlobVec blobs;               /* by source */
+    VEC(SideFileVec) side_files; /* by recording */
 
     /* What lets a later pass over the input arrive at the same ids. */
     Lifetimes processes, threads, machine_threads;
@@ -70,6 +79,14 @@ static inline uint32_t recording_size(const Trace *trace, uint32_t source) {
     while (end < trace->source.table.count && trace->source.recording_id[end] == source) end++;
     return end - source;
 }
+
+/* The first source of the recording that this one is of. */
+static inline uint32_t recording_of(const Trace *trace, uint32_t source) {
+    return source < trace->source.table.count ? MIN(trace->source.recording_id[source], source) : source;
+}
+
+/* NULL if the source's recording has none of that name. */
+const SideFile *trace_side_file(const Trace *trace, uint32_t source, const char *name);
 
 /* A way to any column's values, with its lookups done once. Valid until the table changes. */
 typedef struct {

@@ -19,6 +19,8 @@ static bool is_named(const char *name, const char *stem, const char *extension) 
     return strncasecmp(name, stem, size) == 0 && (!name[size] || strcasecmp(name + size, extension) == 0);
 }
 
+static bool is_host(const char *name) { return is_named(name, "dotnet", ".exe") || is_named(name, "corerun", ".exe"); }
+
 static bool is_assembly(const char *word) {
     size_t size = strlen(word);
     return size > 4 && (strcasecmp(word + size - 4, ".dll") == 0 || strcasecmp(word + size - 4, ".exe") == 0);
@@ -28,7 +30,7 @@ static bool is_assembly(const char *word) {
  * paths with spaces, which is why the assembly may be any later word. */
 static Str program_name(Dotnet *dotnet, const char *cmdline) {
     const char *name = text_file_name(cmdline_next_word(dotnet->arena, &cmdline));
-    bool hosted = is_named(name, "dotnet", ".exe") || is_named(name, "corerun", ".exe");
+    bool hosted = is_host(name);
     while (hosted && *cmdline) {
         const char *word = cmdline_next_word(dotnet->arena, &cmdline);
         if (is_assembly(word)) name = text_file_name(word), hosted = false;
@@ -41,7 +43,7 @@ static void set_cmdline(const ClrEvent *in, ClrText text) {
     Trace *trace = in->dotnet->trace;
     if (text.bytes.size == 0 || trace->process.cmdline[in->upid]) return;
     Str cmdline = trace->process.cmdline[in->upid] = clr_intern(trace, text);
-    if (!trace->process.name[in->upid])
+    if (!trace->process.name[in->upid] || is_host(trace_text(trace, trace->process.name[in->upid])))
         trace->process.name[in->upid] = program_name(in->dotnet, trace_text(trace, cmdline));
 }
 

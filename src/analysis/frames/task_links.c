@@ -3,6 +3,18 @@
 #include "base/sort.h"
 #include "model/scope.h"
 
+/* Among the slices before `end`, a zone that starts with the run and has its task's name; or NONE. */
+static uint32_t own_zone(const Trace *trace, uint32_t run, uint32_t end) {
+    enum { MOST_AT_ONCE = 64 };
+    const SliceTable *slices = &trace->slice;
+    const TaskRunTable *runs = &trace->task_run;
+    for (uint32_t row = end; row-- > 0 && end - row <= MOST_AT_ONCE && slices->ts[row] == runs->ts[run];)
+        if (slices->name[row] == trace->task.name[runs->task_id[run]] &&
+            trace->track.utid[slices->track_id[row]] == runs->utid[run])
+            return row;
+    return NONE;
+}
+
 /* Where one zone ends as the next starts, a run belongs to the next. */
 static void runs_link(Trace *trace, Arena *scratch) {
     const SliceTable *slices = &trace->slice;
@@ -15,7 +27,9 @@ static void runs_link(Trace *trace, Arena *scratch) {
             if (slices->depth[next] == 0 && slices->category[next] == zone && utid != NONE)
                 latest_plus_1[utid] = next + 1;
         }
-        uint32_t slice = runs->utid[run] == NONE ? NONE : latest_plus_1[runs->utid[run]] - 1;
+        if (runs->utid[run] == NONE) continue;
+        uint32_t slice = own_zone(trace, run, next);
+        if (slice == NONE) slice = latest_plus_1[runs->utid[run]] - 1;
         if (slice != NONE && slices->ts[slice] + slices->dur[slice] >= runs->ts[run]) runs->slice_id[run] = slice;
     }
 }

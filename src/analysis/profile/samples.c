@@ -101,15 +101,18 @@ int64_t sample_period(const Inquiry *inquiry, uint32_t like) {
     const SampleTable *samples = &trace->sample;
     if (samples->utid[like] == NONE) return 0;
     uint32_t source = trace->process.source_id[thread_process(trace, samples->utid[like])];
-    Str idle = strings_find(&trace->strings, bytes_of("idle"));
-    bool by_core = samples->cpu[like] != NULL_U16,
-         mixes = inquiry_matches("managed,external", trace_text(trace, samples->kind[like]));
+    Str kind = samples->kind[like], managed = strings_find(&trace->strings, bytes_of("managed")),
+        external = strings_find(&trace->strings, bytes_of("external")),
+        other = kind == managed    ? external
+                : kind == external ? managed
+                                   : strings_find(&trace->strings, bytes_of("idle"));
+    bool by_core = samples->cpu[like] != NULL_U16;
     Map last = {.arena = inquiry->arena};
     IntVec gaps = {0};
     for (uint32_t row = 0; row < samples->table.count && gaps.count < ENOUGH_GAPS; row++) {
         uint32_t utid = samples->utid[row];
         if (utid == NONE || trace->process.source_id[trace->thread.upid[utid]] != source ||
-            (!mixes && samples->kind[row] != samples->kind[like] && samples->kind[row] != idle))
+            (samples->kind[row] != kind && samples->kind[row] != other))
             continue;
         uint32_t *before = map_at(&last, 0, by_core ? samples->cpu[row] : utid);
         if (*before != NONE) *VEC_ADD(inquiry->arena, &gaps) = samples->ts[row] - samples->ts[*before];

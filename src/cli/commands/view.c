@@ -29,7 +29,7 @@ static Status view_drive(Run *run, Error *error) {
                      run->options.port};
     if ((status = http_start(arena_new(run->arena), &server, error)) != STATUS_OK) return status;
     const char *url = text_format(run->arena, "http://127.0.0.1:%u/?token=%s", server.port, server.token);
-    signals_stop_is_success();
+    signals_stop_with(run->exit_status);
     meter_clear(run->meter);
     output_line(run->out, STYLE_PLAIN, url);
     output_flush(run->out);

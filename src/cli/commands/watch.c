@@ -95,7 +95,7 @@ static Status watch_drive(Run *run, Error *error) {
     if (!system_is_folder(folder)) return error_set(error, STATUS_INPUT, "%s: is not a folder; check the path", folder);
     if (into && folder_make(into, error) != STATUS_OK) return STATUS_OUTPUT;
     watch.writes_beside = !into || system_same_file(into, folder);
-    signals_stop_is_success();
+    signals_stop_with(run->exit_status);
     meter_say(
         run->meter, run->arena, NULL,
         text_format(run->arena, "watching %s for traces to convert to %s; Ctrl-C stops", folder, watch.format->name));

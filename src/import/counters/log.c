@@ -122,6 +122,11 @@ static int64_t log_align(const Log *log, Span own, const char **method) {
     const SourceTable *sources = &pass->trace->source;
     Span first = recording_span(pass->trace, 0);
     int64_t extra = pass->trace->later_offset_ns, offset = first.start_ts - own.start_ts + extra;
+    uint32_t recording = recording_of(pass->trace, pass->source);
+    if (recording < pass->source) {
+        *method = "with its recording";
+        return MAX(MIN(sources->start_ts[recording] - own.start_ts, TS_LIMIT - own.end_ts), -TS_LIMIT);
+    }
     if (sources->wall_start_ts[0] != NULL_INT && (log->clock != LOG_SINCE_START || log->start_local_ns != NULL_INT)) {
         int64_t zone = int_or(sources->utc_offset[0], 0);
         *method = sources->utc_offset[0] == NULL_INT ? "by wall time, taken to be UTC" : "by wall time";

@@ -1,11 +1,10 @@
 /* What lay at a code address: a mapped file, a JIT's method or the kernel. */
-#include <inttypes.h>
-
 #include "base/folder.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/system.h"
 #include "decode/demangle.h"
+#include "decode/manifest.h"
 #include "import/perf/reader.h"
 #include "model/clock.h"
 #include "model/modules.h"
@@ -15,13 +14,6 @@ static const char kernel_name[] = "[kernel.kallsyms]";
 static Str build_id_of(const Reader *reader, Str path) {
     uint32_t id = map_get(&reader->build_ids, 0, path);
     return id == NONE ? STR_NULL : id;
-}
-
-static bool path_is_file(Bytes path) {
-    static const char *const nameless[] = {"//anon", "/dev/zero", "/anon_hugepage", "/memfd:", "/SYSV"};
-    for (size_t i = 0; i < COUNT_OF(nameless); i++)
-        if (bytes_start_with(path, bytes_of(nameless[i]))) return false;
-    return bytes_start_with(path, bytes_of("/")) || bytes_are(path, "[vdso]");
 }
 
 void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
@@ -63,10 +55,15 @@ void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
 }
 
 /* `start size name`. A later line for an address replaces an earlier one. */
-static bool jit_map_read(Reader *reader, uint32_t upid, const char *folder) {
-    Arena *arena = reader->pass->arena;
-    const char *name = text_format(arena, "perf-%" PRId64 ".map", reader->trace->process.pid[upid]);
-    Lines lines = lines_of(file_read(arena, text_format(arena, "%s/%s", folder, name)));
+static void jit_map_read(Reader *reader, uint32_t upid, bool same_host) {
+    Pass *pass = reader->pass;
+    const char *member = stored_names_of_process(pass->arena, reader->trace->process.pid[upid]),
+               *name = text_file_name(member), *folder = pass->options->symbol_folder;
+    const SideFile *stored = trace_side_file(reader->trace, pass->source, member);
+    Bytes map = folder ? file_read(pass->arena, text_format(pass->arena, "%s/%s", folder, name)) : (Bytes){0};
+    if (map.size == 0 && (stored || same_host))
+        map = stored ? stored->bytes : file_read(pass->arena, text_format(pass->arena, "/tmp/%s", name));
+    Lines lines = lines_of(map);
     Str module = lines.rest.size ? trace_intern(reader->trace, name) : STR_NULL;
     for (Bytes line; lines_next(&lines, &line);) {
         uint64_t start, size;
@@ -74,10 +71,7 @@ static bool jit_map_read(Reader *reader, uint32_t upid, const char *folder) {
             symbols_add_function(&reader->code, (Symbol){start, start + size, (int64_t)lines.number, upid,
                                                          .frame.module = module, .payload = bytes_trim(line)});
     }
-    return module;
 }
-
-static const UnwindMachine x86_64 = {7, 6, UINT64_MAX}, arm64 = {31, 29, ((uint64_t)1 << 48) - 1};
 
 void kernel_identify(Reader *reader) {
     MachineNames here = system_names();
@@ -86,6 +80,8 @@ void kernel_identify(Reader *reader) {
                         trace_text(reader->trace, build_id_of(reader, trace_intern(reader->trace, kernel_name))),
                         reader->release && reader->host && strcmp(reader->release, here.release) == 0 &&
                             strcmp(reader->host, here.host) == 0};
+    const SideFile *stored = trace_side_file(reader->trace, reader->pass->source, STORED_KERNEL_NAMES);
+    reader->kernel_symbols.stored = stored ? &stored->bytes : NULL;
 }
 
 void code_seal(Reader *reader) {
@@ -94,15 +90,11 @@ void code_seal(Reader *reader) {
     MachineNames here = system_names();
     bool same_host = !reader->host || strcmp(reader->host, here.host) == 0,
          same_release = !reader->release || strcmp(reader->release, here.release) == 0;
-    const char *folder = pass->options->symbol_folder, *arch = trace_text(trace, trace->source.arch[pass->source]);
     reader->binaries = binaries_new(pass, !same_host && !same_release); /* a container has a host name of its own */
-    reader->machine = strcmp(arch, "aarch64") == 0 || strcmp(arch, "arm64") == 0 ? &arm64
-                      : strcmp(arch, "x86_64") == 0 || !*arch                    ? &x86_64
-                                                                                 : NULL;
+    reader->machine = unwind_machine(trace_text(trace, trace->source.arch[pass->source]));
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
-        if (trace->process.source_id[upid] == pass->source && trace->process.pid[upid] > 0 &&
-            !(folder && jit_map_read(reader, upid, folder)) && same_host)
-            jit_map_read(reader, upid, "/tmp");
+        if (trace->process.source_id[upid] == pass->source && trace->process.pid[upid] > 0)
+            jit_map_read(reader, upid, same_host);
     symbols_seal(&reader->code);
 }
 
@@ -126,7 +118,7 @@ static const Symbol *image_find(const Reader *reader, uint32_t upid, int64_t ts,
 
 static Binary *binary_of(Reader *reader, const Symbol *image) {
     Mapping *mapping = &reader->mappings.at[image->tag];
-    if (mapping->is_file && !mapping->is_sought)
+    if (!mapping->is_sought && path_is_binary(strings_bytes(&reader->trace->strings, mapping->path)))
         mapping->binary = binaries_find(reader->binaries, mapping->path, mapping->build_id);
     mapping->is_sought = true;
     return mapping->binary;

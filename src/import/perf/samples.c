@@ -92,19 +92,8 @@ static bool rules_find(void *context, uint64_t address, Dwarf_Frame **rules) {
 }
 
 static size_t user_stack_unwind(Moment moment, uint64_t mask, const Extras *sample, uint64_t *addresses, size_t most) {
-    enum { PC = 32, UNUSED, X86_STACK_POINTER = 7 };
-    /* DWARF's number for each of perf's; on Arm they are the same. */
-    static const uint8_t x86[] = {0,      3,      2,      1,      4, 5, 6,  7,  PC, UNUSED, UNUSED, UNUSED,
-                                  UNUSED, UNUSED, UNUSED, UNUSED, 8, 9, 10, 11, 12, 13,     14,     15};
     Unwinding start = {moment.reader->machine, .stack = sample->stack, rules_find, &moment};
-    Cursor values = cursor_of(sample->registers);
-    for (; mask; mask &= mask - 1) {
-        unsigned bit = (unsigned)__builtin_ctzll(mask), number = start.machine->stack_pointer != X86_STACK_POINTER ? bit
-                                                                 : bit < COUNT_OF(x86) ? x86[bit]
-                                                                                       : UNUSED;
-        uint64_t value = cursor_u64(&values);
-        if (number <= PC) *(number == PC ? &start.pc : &start.registers[number]) = value;
-    }
+    unwinding_set_registers(&start, mask, sample->registers);
     return unwind(&start, addresses, most);
 }
 
@@ -114,7 +103,6 @@ static size_t user_stack_unwind(Moment moment, uint64_t mask, const Extras *samp
 
 /* Fills the reader's `addresses`, and returns how many. */
 static size_t addresses_list(Reader *reader, const Parsed *sample, bool of_user) {
-
     uint64_t *addresses = reader->addresses, tag = sample->in_kernel ? kernel_address(0) : 0;
     size_t count = 0;
     for (size_t at = 0; at < sample->chain.size; at += 8) {

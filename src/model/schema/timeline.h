@@ -139,7 +139,7 @@ typedef enum {
     C(TS, ts, "When it started.") \
     C(REF, task_id, "The instance.", TABLE_TASK) \
     COLUMN_UTID(C) \
-    C(REF, slice_id, "The outermost zone of the thread at that time.", TABLE_SLICE)
+    C(REF, slice_id, "The zone of the task's name that starts with it, or else the thread's outermost at that time.", TABLE_SLICE)
 
 #define TASK_EDGE_COLUMNS(C) \
     C(REF, from_id, "The task that must end first.", TABLE_TASK) \

@@ -1,0 +1,203 @@
+#include "record/archive.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/outfile.h"
+#include "base/system.h"
+#include "decode/manifest.h"
+
+static int entry_remove(const char *path, const struct stat *about, int kind, struct FTW *place) {
+    (void)about, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+/* Children of the command may live on and add files, so the folder is first taken from under them. */
+static void folder_remove(void *folder) {
+    char moved[PATH_MAX + 8];
+    snprintf(moved, sizeof moved, "%s.done", (const char *)folder);
+    nftw(rename(folder, moved) == 0 ? moved : folder, entry_remove, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+Status folder_open(Session *session, Error *error) {
+    const char *given = getenv("TMPDIR"), *parent = given && *given ? given : "/tmp";
+    char whole[PATH_MAX]; /* the command may change its folder */
+    char *folder = text_format(session->arena, "%s/weft-XXXXXX", realpath(parent, whole) ? whole : parent);
+    void **handle = arena_defer(session->arena, folder_remove);
+    if (!mkdtemp(folder))
+        return error_set(error, STATUS_OUTPUT, "%s: cannot hold temporary files: %s; set TMPDIR to another folder",
+                         parent, strerror(errno));
+    session->folder = *handle = folder;
+    return folder_make(session_path(session, STORED_FOLDER), error);
+}
+
+typedef struct {
+    const Session *session;
+    pid_t pid;
+    int ends[2];
+    Error error;
+} Insurer;
+
+static Status insurer_save(void *argument) {
+    Insurer *insurer = argument;
+    return archive_save(insurer->session, &(bool){false}, &insurer->error);
+}
+
+static void insurer_dismiss(void *handle) {
+    Insurer *insurer = handle;
+    kill(insurer->pid, SIGKILL);
+    waitpid(insurer->pid, NULL, 0);
+    close(insurer->ends[1]);
+}
+
+/* It has a session of its own, so that what kills the whole group spares it. */
+void folder_insure(Session *session) {
+    Insurer *insurer = ARENA_NEW(session->arena, Insurer);
+    void **handle = arena_defer(session->arena, insurer_dismiss);
+    insurer->session = session;
+    if (pipe2(insurer->ends, O_CLOEXEC) != 0) return;
+    if ((insurer->pid = fork()) == 0) {
+        char nothing;
+        setsid();
+        close(insurer->ends[1]);
+        if (read(insurer->ends[0], &nothing, 1) == 0) guard_call(&insurer->error, insurer_save, insurer);
+        folder_remove((char *)session->folder);
+        _exit(0);
+    }
+    close(insurer->ends[0]);
+    if (insurer->pid > 0)
+        *handle = insurer;
+    else
+        close(insurer->ends[1]);
+}
+
+/* The part that knows every process and thread is read first, and the counters, which know none, last. */
+static int part_rank(const char *name) {
+    return strcmp(name, PERF_MEMBER) == 0 ? 0 : strcmp(name, COUNTERS_MEMBER) == 0 ? 2 : 1;
+}
+
+static PathVec members_list(Arena *arena, const Session *session, bool of_symbols) {
+    PathVec paths = {0}, members = {0};
+    folder_list(arena, text_format(arena, "%s/%s", session->folder, of_symbols ? STORED_FOLDER : ""), &paths);
+    for (int rank = 0; rank <= 2; rank++)
+        for (size_t i = 0; i < paths.count; i++) {
+            const char *member = paths.at[i] + strlen(session->folder) + 1;
+            FileStamp stamp;
+            if (part_rank(member) == rank && file_stamp(paths.at[i], &stamp) && (of_symbols || stamp.size_bytes > 0))
+                *VEC_ADD(arena, &members) = member;
+        }
+    return members;
+}
+
+static void manifest_add_list(Text *text, const char *key, const char *const *items, size_t count) {
+    text_addf(text, ",\n  \"%s\": [", key);
+    for (size_t i = 0; i < count; i++) {
+        Text item = {.arena = text->arena};
+        text_add_utf8(&item, bytes_of(items[i]));
+        text_add(text, i ? ",\n    " : "\n    ");
+        text_add_json(text, text_bytes(&item));
+    }
+    text_add(text, count ? "\n  ]" : "]");
+}
+
+static Bytes manifest_make(Arena *arena, const Session *session, PathVec parts, PathVec symbols) {
+    const char *const *command = session->request->command;
+    size_t words = 0;
+    while (command && command[words]) words++;
+    Text text = {.arena = arena};
+    text_addf(&text, "{\n  \"" MANIFEST_VERSION_KEY "\": %d", MANIFEST_VERSION);
+    if (command) manifest_add_list(&text, "command", command, words);
+    if (session->pid > 0) text_addf(&text, ",\n  \"pid\": %d", session->pid);
+    if (session->exit_status >= 0) text_addf(&text, ",\n  \"exit_status\": %d", session->exit_status);
+    manifest_add_list(&text, "parts", parts.at, parts.count);
+    manifest_add_list(&text, "symbols", symbols.at, symbols.count);
+    manifest_add_list(&text, "not_recorded", session->not_recorded.at, session->not_recorded.count);
+    text_add(&text, "\n}\n");
+    return text_bytes(&text);
+}
+
+static void archive_close(void *archive) { archive_write_free(archive); }
+static void entry_close(void *entry) { archive_entry_free(entry); }
+
+static bool archive_choose(struct archive *archive, const char *path) {
+    bool is_gzip = text_ends_with(path, ".tar.gz") || text_ends_with(path, ".tgz"),
+         is_zstd = text_ends_with(path, ".tar.zst");
+    if (!is_gzip && !is_zstd && !text_ends_with(path, ".tar"))
+        return archive_write_set_format_zip(archive) == ARCHIVE_OK &&
+               archive_write_set_options(archive, "zip:compression-level=1") == ARCHIVE_OK;
+    return archive_write_set_format_pax_restricted(archive) == ARCHIVE_OK &&
+           (!is_gzip || archive_write_add_filter_gzip(archive) == ARCHIVE_OK) &&
+           (!is_zstd || archive_write_add_filter_zstd(archive) == ARCHIVE_OK);
+}
+
+static bool member_begin(Arena *arena, struct archive *archive, const char *name, int64_t size) {
+    void **entry = arena_defer(arena, entry_close);
+    if (!(*entry = archive_entry_new())) guard_raise(STATUS_MEMORY, "out of memory");
+    archive_entry_set_pathname(*entry, name);
+    archive_entry_set_size(*entry, size);
+    archive_entry_set_mode(*entry, AE_IFREG | 0644);
+    archive_entry_set_mtime(*entry, time(NULL), 0);
+    return archive_write_header(archive, *entry) >= ARCHIVE_WARN;
+}
+
+/* A file that still grows is taken as far as it had come. */
+static bool member_copy(Arena *arena, struct archive *archive, const char *folder, const char *name) {
+    enum { STEP_BYTES = 1 << 18 };
+    Arena *scratch = arena_new(arena);
+    int *file = descriptor_new(scratch);
+    char *buffer = arena_resize(scratch, NULL, STEP_BYTES, 1);
+    struct stat about = {0};
+    *file = open(text_format(scratch, "%s/%s", folder, name), O_RDONLY | O_CLOEXEC);
+    bool is_sound = member_begin(scratch, archive, name, fstat(*file, &about) == 0 ? about.st_size : 0);
+    for (ssize_t left = about.st_size, size;
+         is_sound && (size = read(*file, buffer, (size_t)MIN(left, STEP_BYTES))) > 0; left -= size)
+        is_sound = archive_write_data(archive, buffer, (size_t)size) == size;
+    arena_free(scratch);
+    return is_sound;
+}
+
+static Status archive_write(Arena *arena, const Session *session, PathVec parts, Error *error) {
+    const char *path = session->request->path;
+    PathVec symbols = members_list(arena, session, true);
+    Bytes manifest = manifest_make(arena, session, parts, symbols);
+    Outfile *out;
+    Status status = outfile_open(arena, path, &out, error);
+    if (status != STATUS_OK) return status;
+    void **archive = arena_defer(arena, archive_close);
+    if (!(*archive = archive_write_new())) guard_raise(STATUS_MEMORY, "out of memory");
+    bool is_sound = archive_choose(*archive, path) &&
+                    archive_write_open_fd(*archive, fileno(out->file)) == ARCHIVE_OK &&
+                    member_begin(arena, *archive, MANIFEST_FILE, (int64_t)manifest.size) &&
+                    archive_write_data(*archive, manifest.at, manifest.size) > 0;
+    for (size_t i = 0; i < symbols.count && is_sound; i++)
+        is_sound = member_copy(arena, *archive, session->folder, symbols.at[i]);
+    for (size_t i = 0; i < parts.count && is_sound; i++)
+        is_sound = member_copy(arena, *archive, session->folder, parts.at[i]);
+    if (is_sound && archive_write_close(*archive) == ARCHIVE_OK) {
+        if (session->request->old_path && system_is_file(path)) rename(path, session->request->old_path);
+        return outfile_commit(out, error);
+    }
+    int failure = archive_errno(*archive);
+    return error_set(error, STATUS_OUTPUT, "%s: cannot be written: %s", path,
+                     failure > 0 ? strerror(failure) : archive_error_string(*archive));
+}
+
+Status archive_save(const Session *session, bool *is_written, Error *error) {
+    Arena *arena = arena_new(session->arena);
+    PathVec parts = members_list(arena, session, false);
+    Status status = parts.count > 0 ? archive_write(arena, session, parts, error) : STATUS_OK;
+    *is_written = parts.count > 0 && status == STATUS_OK;
+    arena_free(arena);
+    return status;
+}

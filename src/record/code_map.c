@@ -1,0 +1,189 @@
+#include "record/code_map.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+
+#include "base/cursor.h"
+#include "base/lines.h"
+#include "base/system.h"
+
+Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
+    Trace *trace = trace_new(arena);
+    ReadOptions *options = ARENA_NEW(arena, ReadOptions);
+    options->symbol_folder = symbol_folder;
+    uint32_t source = source_add(&trace->source);
+    trace->source.recording_id[source] = source;
+    *VEC_AT(arena, &trace->blobs, source) = blob;
+    return pass_new(arena, trace, source, parts, options, NULL);
+}
+
+CodeMap *code_map_new(Arena *arena, const Session *session) {
+    CodeMap *code = ARENA_NEW(arena, CodeMap);
+    Pass *pass = lone_pass_new(arena, (Blob){""}, 0, session->request->symbol_folder);
+    *code = (CodeMap){arena,
+                      session,
+                      pass,
+                      binaries_new(pass, false),
+                      .file_indexes.arena = arena,
+                      .process_indexes.arena = arena,
+                      .tids.arena = arena,
+                      .seen.arena = arena};
+    return code;
+}
+
+CodeProcess *code_map_process(CodeMap *code, int32_t pid) {
+    uint32_t *index = map_at(&code->process_indexes, 0, (uint32_t)pid);
+    if (*index == NONE) *index = (uint32_t)code->processes.count;
+    CodeProcess *process = VEC_AT(code->arena, &code->processes, *index);
+    process->pid = pid;
+    return process;
+}
+
+/* How many ranges end at or before the address. */
+static size_t ranges_before(const CodeProcess *process, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = process->ranges.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (process->ranges.at[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* It takes the place of whatever it covers. */
+static void range_add(CodeMap *code, CodeProcess *process, CodeRange range) {
+    VEC_RESERVE(code->arena, &process->ranges, process->ranges.count + 2);
+    CodeRange *at = process->ranges.at, pieces[3];
+    size_t first = ranges_before(process, range.start), end = first, count = 0;
+    while (end < process->ranges.count && at[end].start < range.end) end++;
+    if (first < end && at[first].start < range.start) pieces[count] = at[first], pieces[count++].end = range.start;
+    pieces[count++] = range;
+    if (first < end && at[end - 1].end > range.end)
+        pieces[count++] = (CodeRange){range.end, at[end - 1].end, at[end - 1].offset + (range.end - at[end - 1].start),
+                                      at[end - 1].file};
+    memmove(at + first + count, at + end, (process->ranges.count - end) * sizeof *at);
+    memcpy(at + first, pieces, count * sizeof *at);
+    process->ranges.count += count - (end - first);
+}
+
+static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool has_build_id) {
+    enum { IDENTITY_BYTES = 32, ID_AT = 4 };
+    Trace *trace = code->pass->trace;
+    uint64_t start = cursor_u64(&in), size = cursor_u64(&in), offset = cursor_u64(&in);
+    Bytes identity = cursor_bytes(&in, IDENTITY_BYTES), path = cursor_utf8z(&in);
+    bytes_cut_suffix(&path, " (deleted)");
+    char hex[2 * IDENTITY_BYTES] = "";
+    for (size_t i = 0; has_build_id && i < identity.at[0]; i++)
+        snprintf(hex + 2 * i, 3, "%02x", identity.at[ID_AT + i]);
+    Str path_id = strings_add(&trace->strings, path), build_id = trace_intern(trace, hex);
+    uint32_t *file = map_at(&code->file_indexes, path_id, build_id);
+    if (*file == NONE) {
+        *file = (uint32_t)code->files.count;
+        *VEC_ADD(code->arena, &code->files) =
+            (CodeFile){trace_text(trace, path_id), trace_text(trace, build_id), process->pid};
+    }
+    range_add(code, process, (CodeRange){start, start + size, offset, *file});
+}
+
+static void thread_note(CodeMap *code, CodeProcess *process, uint32_t tid, bool lives) {
+    uint32_t *known = map_at(&code->tids, 0, tid);
+    process->threads += lives - (*known != NONE);
+    *known = lives ? 0 : NONE;
+    if (process->threads > 0 || !process->ranges.at) return;
+    arena_release(code->arena, process->ranges.at);
+    memset(&process->ranges, 0, sizeof process->ranges);
+}
+
+static void fork_take(CodeMap *code, int32_t pid, int32_t parent_pid, uint32_t tid) {
+    CodeProcess parent = *code_map_process(code, parent_pid), *process = code_map_process(code, pid);
+    thread_note(code, process, tid, true);
+    if (pid == parent_pid || parent.ranges.count == 0) return;
+    memcpy(VEC_RESERVE(code->arena, &process->ranges, parent.ranges.count), parent.ranges.at,
+           parent.ranges.count * sizeof(CodeRange));
+    process->ranges.count = parent.ranges.count;
+}
+
+void code_map_take(CodeMap *code, const struct perf_event_header *record) {
+    Cursor in = cursor_of((Bytes){(const uint8_t *)(record + 1), record->size - sizeof *record});
+    int32_t pid = (int32_t)cursor_u32(&in);
+    uint32_t second = cursor_u32(&in);
+    if (record->type == PERF_RECORD_MMAP2) {
+        mapping_take(code, code_map_process(code, pid), in, record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID);
+    } else if (record->type == PERF_RECORD_COMM) {
+        CodeProcess *process = code_map_process(code, pid);
+        thread_note(code, process, second, true);
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC) process->ranges.count = 0;
+    } else if (record->type == PERF_RECORD_FORK) {
+        fork_take(code, pid, (int32_t)second, cursor_u32(&in));
+    } else if (record->type == PERF_RECORD_EXIT) {
+        thread_note(code, code_map_process(code, pid), cursor_u32(&in), false);
+    }
+}
+
+/* The kernel gives every process of one kind the same, so this one's serves. */
+static Binary *vdso_open(CodeMap *code) {
+    const char *path = text_format(code->arena, "%s/.vdso", code->session->folder);
+    const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
+    FILE *file = image && image->e_ident[EI_CLASS] == ELFCLASS64 ? fopen(path, "we") : NULL;
+    if (!file) return NULL;
+    fwrite(image, 1, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize, file);
+    fclose(file);
+    return binaries_find(code->binaries, trace_intern(code->pass->trace, path), STR_NULL);
+}
+
+/* A process in a container has files of its own. */
+static Binary *binary_open(CodeMap *code, int32_t pid, const char *path, const char *build_id) {
+    Trace *trace = code->pass->trace;
+    if (!path_is_binary(bytes_of(path))) return NULL;
+    if (*path == '[') return vdso_open(code);
+    const char *its_own = text_format(code->arena, "/proc/%" PRId32 "/root%s", pid, path);
+    if (system_is_file(its_own) && !system_same_file(its_own, path)) path = its_own;
+    return binaries_find(code->binaries, trace_intern(trace, path),
+                         *build_id ? trace_intern(trace, build_id) : STR_NULL);
+}
+
+const char *code_map_build_id(CodeMap *code, int32_t pid, const char *path) {
+    const Binary *binary = *path == '/' ? binary_open(code, pid, path, "") : NULL;
+    return binary ? binary_build_id(binary) : "";
+}
+
+/* NULL if there is no code at the address. */
+static CodeFile *file_at(CodeMap *code, const CodeProcess *process, uint64_t address, uint64_t *offset) {
+    size_t index = ranges_before(process, address);
+    if (index == process->ranges.count || process->ranges.at[index].start > address) return NULL;
+    const CodeRange *range = &process->ranges.at[index];
+    CodeFile *file = &code->files.at[range->file];
+    if (!file->is_sought) file->binary = binary_open(code, file->pid, file->path, file->build_id);
+    file->is_sought = true;
+    *offset = address - range->start + range->offset;
+    return file;
+}
+
+bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, Dwarf_Frame **rules) {
+    uint64_t offset;
+    const CodeFile *file = file_at(code, process, address, &offset);
+    if (rules)
+        *rules = file && file->binary ? binary_frame(file->binary, binary_address_in_file(file->binary, offset)) : NULL;
+    return file;
+}
+
+void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t ns) {
+    uint64_t offset;
+    CodeFile *file = process ? file_at(code, process, address, &offset) : NULL;
+    bool is_in_binary = file && file->binary;
+    uint32_t owner = is_in_binary ? 2 * (uint32_t)(file - code->files.at) + 2
+                     : process    ? 2 * (uint32_t)process->pid + 1
+                                  : 0,
+             *seen = map_at(&code->seen, owner, is_in_binary ? offset : address);
+    if (*seen != NONE) return;
+    *seen = true;
+    if (is_in_binary)
+        *VEC_ADD(code->arena, &file->offsets) = (int64_t)offset;
+    else if (process)
+        *VEC_ADD(code->arena, &process->made) = (Sighting){ns, address};
+    else
+        *VEC_ADD(code->arena, &code->kernel) = (int64_t)address;
+}

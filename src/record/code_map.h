@@ -1,0 +1,68 @@
+/* What code each recorded process has at this moment, and which addresses have been seen. It belongs to one thread at
+ * a time. */
+#pragma once
+
+#include "decode/binaries.h"
+#include "record/perf_events.h"
+
+typedef struct {
+    const char *path, *build_id; /* as the records have them */
+    int32_t pid;                 /* of the first to map it */
+    bool is_sought;
+    Binary *binary; /* NULL for code that was made at run time */
+    IntVec offsets; /* that were seen */
+} CodeFile;
+
+typedef struct {
+    uint64_t start, end, offset;
+    uint32_t file;
+} CodeRange;
+
+typedef struct {
+    int64_t ns;
+    uint64_t address;
+} Sighting;
+
+typedef struct {
+    int32_t pid, threads;
+    VEC(CodeRange) ranges; /* by address */
+    VEC(Sighting) made;    /* addresses that no binary holds */
+} CodeProcess;
+
+typedef struct {
+    Arena *arena;
+    const Session *session;
+    Pass *pass; /* of no trace: what `binaries` needs */
+    Binaries *binaries;
+    VEC(CodeFile) files;
+    VEC(CodeProcess) processes;
+    IntVec kernel; /* addresses that were seen */
+    Map file_indexes, process_indexes, tids, seen;
+} CodeMap;
+
+/* A pass over one file, outside any load. */
+Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder);
+
+CodeMap *code_map_new(Arena *arena, const Session *session);
+
+/* Any record but a sample. */
+void code_map_take(CodeMap *code, const struct perf_event_header *record);
+
+static inline bool code_map_has_thread(const CodeMap *code, int32_t tid) {
+    return map_get(&code->tids, 0, (uint32_t)tid) != NONE;
+}
+
+/* It holds until the next call of either. */
+CodeProcess *code_map_process(CodeMap *code, int32_t pid);
+
+/* False if there is no code at the address. Else gives its unwinding rules, or NULL. `rules` may be NULL. */
+bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, Dwarf_Frame **rules);
+
+/* Notes that an address needs a name. `process` is NULL for the kernel. */
+void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t ns);
+
+/* In hexadecimal; "" if the file has none, or cannot be read. */
+const char *code_map_build_id(CodeMap *code, int32_t pid, const char *path);
+
+/* Writes the names of all that was seen to the session's folder. */
+void names_store(CodeMap *code);

@@ -1,0 +1,202 @@
+#include "record/perf_events.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/lines.h"
+#include "base/units.h"
+
+#if defined(__x86_64__)
+static const uint64_t register_mask = 0xff01ff; /* the general ones and the instruction pointer */
+#elif defined(__aarch64__)
+static const uint64_t register_mask = 0x1ffffffff;
+#else
+static const uint64_t register_mask = 0;
+#endif
+
+enum { STACK_BYTES = 16 << 10, LEAST_RING_BYTES = 32 << 10 };
+
+static PerfEvent event_of(const Session *session, const char *name, EventRole role, uint32_t type, uint64_t config) {
+    PerfEvent event = {name, role, perf_attributes(session, type, config)};
+    event.attributes.sample_type =
+        PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+    event.attributes.sample_period = 1;
+    event.attributes.sample_id_all = true;
+    return event;
+}
+
+/* Counts of lost records came with Linux 6.0, and build ids with 5.12. */
+static int clock_add(Session *session, PerfEvents *events) {
+    PerfEvent event = event_of(session, "cpu-clock", EVENT_CLOCK, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    PerfAttributes *attributes = &event.attributes;
+    attributes->sample_period = NS_PER_SECOND / session->request->rate_hz;
+    attributes->sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+                               (register_mask ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0);
+    attributes->sample_regs_user = register_mask;
+    attributes->sample_stack_user = register_mask ? STACK_BYTES : 0;
+    attributes->mmap = attributes->mmap2 = attributes->build_id = attributes->comm = attributes->comm_exec = true;
+    attributes->task = attributes->context_switch = true;
+    attributes->read_format = PERF_FORMAT_LOST;
+    int failure = perf_try(session, attributes);
+    if (failure == EINVAL) attributes->read_format = 0, failure = perf_try(session, attributes);
+    if (failure == EINVAL) attributes->build_id = false, failure = perf_try(session, attributes);
+    if (!failure) *VEC_ADD(session->arena, &events->all) = event;
+    return failure;
+}
+
+static void event_add(Session *session, PerfEvents *events, PerfEvent event, uint64_t more) {
+    event.attributes.sample_type |= more;
+    event.attributes.read_format = events->all.at->attributes.read_format;
+    if (perf_try(session, &event.attributes) == 0 && (event.role != EVENT_WAKE || !event.attributes.exclude_kernel))
+        *VEC_ADD(session->arena, &events->all) = event;
+}
+
+static uint64_t number_after(Arena *arena, Bytes text, const char *label) {
+    const char *found = strstr(arena_copy(arena, text), label);
+    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+static void wakes_add(Session *session, PerfEvents *events) {
+    static const char *const folders[] = {"/sys/kernel/tracing/events", "/sys/kernel/debug/tracing/events"};
+    static const char *const names[] = {"sched_waking", "sched_wakeup_new"};
+    Arena *arena = session->arena;
+    size_t before = events->all.count;
+    for (size_t i = 0; i < COUNT_OF(folders) && !events->tracefs; i++)
+        for (size_t k = 0; k < COUNT_OF(names); k++) {
+            Bytes format = file_read(arena, text_format(arena, "%s/sched/%s/format", folders[i], names[k]));
+            PerfEvent event = event_of(session, text_format(arena, "sched:%s", names[k]), EVENT_WAKE,
+                                       PERF_TYPE_TRACEPOINT, number_after(arena, format, "\nID: "));
+            event.format = format;
+            event.tid_at = number_after(arena, format, " pid;\toffset:");
+            if (event.tid_at > 0) event_add(session, events, event, PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD);
+            if (events->all.count > before) events->tracefs = folders[i];
+        }
+    if (!events->tracefs)
+        session_lack(session, "no wake-ups: the scheduler's tracepoints are not open to this user; %s",
+                     geteuid() == 0 ? "`mount -t tracefs nodev /sys/kernel/tracing` may open them"
+                                    : "record as root to see who woke each thread");
+}
+
+static void rings_unmap(void *handle) {
+    PerfEvents *events = handle;
+    for (Ring *ring = events->rings.at; ring < events->rings.at + events->rings.count; ring++) {
+        if (ring->page) munmap(ring->page, ring->mapped_bytes);
+        ring->page = NULL;
+    }
+}
+
+/* A user may lock only so much memory, and all cores should get the same. The kernel wakes a reader at half. */
+static bool rings_map(const Session *session, PerfEvents *events) {
+    enum { USUAL_BYTES = 4 << 20, USUAL_TOTAL_BYTES = 128 << 20 };
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), asked = session->request->buffer_bytes,
+           least = MAX(page, (size_t)LEAST_RING_BYTES), size = least;
+    while (2 * size <= (asked ? asked : MIN((size_t)USUAL_BYTES, USUAL_TOTAL_BYTES / events->rings.count))) size *= 2;
+    *arena_defer(session->arena, rings_unmap) = events;
+    for (; size >= least; size /= 2) {
+        size_t mapped = 0;
+        for (; mapped < events->rings.count; mapped++) {
+            Ring *ring = &events->rings.at[mapped];
+            void *memory =
+                mmap(NULL, ring->mapped_bytes = page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->descriptor, 0);
+            if (memory == MAP_FAILED) break;
+            ring->page = memory;
+        }
+        if (mapped == events->rings.count) return true;
+        rings_unmap(events);
+    }
+    return false;
+}
+
+/* -1 on failure. */
+static int stream_open(Arena *arena, PerfEvents *events, PerfEvent *event, int64_t tid, int cpu) {
+    int descriptor = perf_open(arena, &event->attributes, tid, cpu);
+    uint64_t id;
+    if (descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0) return -1;
+    *VEC_ADD(arena, &event->descriptors) = descriptor;
+    *VEC_ADD(arena, &event->ids) = id;
+    *map_at(&events->by_id, 0, id) = (uint32_t)(event - events->all.at);
+    return descriptor;
+}
+
+/* Events that children inherit need a buffer for each core. Returns what is wrong, or NULL. */
+static const char *streams_open(Session *session, PerfEvents *events) {
+    Arena *arena = session->arena;
+    for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
+        int descriptor = stream_open(arena, events, events->all.at, session->pid, cpu);
+        if (descriptor >= 0) *VEC_ADD(arena, &events->rings) = (Ring){cpu, descriptor};
+        if (descriptor < 0 && errno != ENODEV) return perf_remedy(arena, errno); /* ENODEV: the core is offline */
+    }
+    if (events->rings.count == 0) return perf_remedy(arena, ENODEV);
+    if (!rings_map(session, events)) return "there is no memory to lock for their buffers; raise `ulimit -l`";
+    IntVec tids = process_threads(arena, session->pid);
+    for (size_t i = 0; i < tids.count; i++)
+        for (PerfEvent *event = events->all.at + (i == 0); event < events->all.at + events->all.count; event++)
+            for (const Ring *ring = events->rings.at; ring < events->rings.at + events->rings.count; ring++) {
+                int descriptor = stream_open(arena, events, event, tids.at[i], ring->cpu);
+                if ((descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0) &&
+                    errno != ESRCH)
+                    return perf_remedy(arena, errno);
+            }
+    return NULL;
+}
+
+static void events_tell(const PerfEvents *events, unsigned long request) {
+    for (const PerfEvent *event = events->all.at; event < events->all.at + events->all.count; event++)
+        for (size_t i = 0; i < event->descriptors.count; i++) ioctl(event->descriptors.at[i], request, 0);
+}
+
+bool perf_events_open(Session *session, PerfEvents *events) {
+    *events = (PerfEvents){.by_id.arena = session->arena};
+    int failure = clock_add(session, events);
+    const char *problem = failure ? perf_remedy(session->arena, failure) : NULL;
+    if (!problem) {
+        event_add(session, events,
+                  event_of(session, "minor-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN),
+                  PERF_SAMPLE_ADDR);
+        event_add(session, events,
+                  event_of(session, "major-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ),
+                  PERF_SAMPLE_ADDR);
+        wakes_add(session, events);
+        problem = streams_open(session, events);
+    }
+    if (problem) {
+        session_lack(session, "no CPU samples, switches, faults or hardware counters: %s", problem);
+        return false;
+    }
+    if (events->all.at->attributes.exclude_kernel)
+        session_lack(session,
+                     "no samples of time in the kernel: `sudo sysctl kernel.perf_event_paranoid=1` allows them");
+    if (session_is_attached(session)) events_tell(events, PERF_EVENT_IOC_ENABLE);
+    return true;
+}
+
+void perf_events_stop(const PerfEvents *events) { events_tell(events, PERF_EVENT_IOC_DISABLE); }
+
+uint64_t perf_events_lost(const PerfEvents *events) {
+    uint64_t lost = 0, count_and_lost[2];
+    for (const PerfEvent *event = events->all.at; event < events->all.at + events->all.count; event++)
+        for (size_t i = 0; i < event->descriptors.count; i++)
+            if (read(event->descriptors.at[i], count_and_lost, sizeof count_and_lost) == sizeof count_and_lost)
+                lost += count_and_lost[1];
+    return lost;
+}
+
+void ring_drain(const Ring *ring, int64_t until_ns, Text *to) {
+    struct perf_event_mmap_page *page = ring->page;
+    const char *data = (const char *)page + page->data_offset;
+    uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), tail = page->data_tail;
+    while (tail < head) {
+        size_t at = tail & (page->data_size - 1), size = ((const struct perf_event_header *)(data + at))->size,
+               before_wrap = MIN(size, page->data_size - at);
+        char *copy = text_reserve(to, size);
+        memcpy(copy, data + at, before_wrap);
+        memcpy(copy + before_wrap, data, size - before_wrap);
+        if (record_ns((const struct perf_event_header *)copy) > until_ns) break;
+        to->size += size;
+        tail += size;
+    }
+    __atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,60 @@
+/* The events that the sampler asks for, and the kernel's buffers for them. */
+#pragma once
+
+#include "base/map.h"
+#include "record/perf_open.h"
+
+typedef enum { EVENT_CLOCK, EVENT_FAULT, EVENT_WAKE } EventRole;
+
+typedef struct {
+    const char *name;
+    EventRole role;
+    PerfAttributes attributes;
+    Bytes format;  /* of a tracepoint */
+    size_t tid_at; /* in its data: whom it wakes */
+    VEC(int) descriptors;
+    VEC(uint64_t) ids;
+} PerfEvent;
+
+typedef struct {
+    int cpu, descriptor;
+    struct perf_event_mmap_page *page; /* NULL unless mapped */
+    size_t mapped_bytes;
+} Ring;
+
+typedef struct {
+    VEC(PerfEvent) all;
+    VEC(Ring) rings;
+    Map by_id;           /* indexes into `all` */
+    const char *tracefs; /* its `events` folder; NULL without tracepoints */
+} PerfEvents;
+
+/* Every sample starts so, and every other record ends so. */
+typedef struct {
+    struct perf_event_header header;
+    uint64_t id, ip;
+    int32_t pid, tid;
+    int64_t ns;
+} SampleHead;
+
+typedef struct {
+    int32_t pid, tid;
+    int64_t ns;
+    uint64_t cpu, id;
+} RecordTail;
+
+static inline int64_t record_ns(const struct perf_event_header *record) {
+    return record->type == PERF_RECORD_SAMPLE ? ((const SampleHead *)record)->ns
+                                              : ((const RecordTail *)((const char *)record + record->size))[-1].ns;
+}
+
+/* False, once that has been told, if there are to be no samples. An attached session is recorded from here on. */
+bool perf_events_open(Session *session, PerfEvents *events);
+
+void perf_events_stop(const PerfEvents *events);
+
+/* How many records the kernel has had no room for; 0 if it is too old to say. */
+uint64_t perf_events_lost(const PerfEvents *events);
+
+/* Moves the records up to a time to the end of `to`. */
+void ring_drain(const Ring *ring, int64_t until_ns, Text *to);

@@ -1,0 +1,161 @@
+#include "record/record.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/lines.h"
+#include "base/outfile.h"
+#include "base/system.h"
+#include "base/units.h"
+#include "record/archive.h"
+#include "record/child.h"
+#include "record/counters.h"
+#include "record/dotnet.h"
+#include "record/sampler.h"
+
+typedef struct {
+    Session session;
+    RecordResult *result;
+    Child *child;
+    Sampler *sampler; /* each of these three may be NULL */
+    Counters *counters;
+    DotnetLink *dotnet;
+    PollVec waits;
+    struct rlimit files_before;
+    bool is_out_of_time;
+} Recording;
+
+enum { WAIT_SIGNALS, WAIT_DOTNET };
+
+static bool process_lives(Arena *arena, int32_t pid) {
+    enum { STATE = 3, THREADS = 20 };
+    Arena *scratch = arena_new(arena);
+    Bytes state = process_stat(scratch, pid, STATE);
+    bool lives = state.size > 0 && (!strchr("ZX", state.at[0]) || !bytes_are(process_stat(scratch, pid, THREADS), "1"));
+    arena_free(scratch);
+    return lives;
+}
+
+static Status process_check(Arena *arena, int32_t pid, Error *error) {
+    struct stat about;
+    if (!process_lives(arena, pid) || stat(text_format(arena, "/proc/%" PRId32, pid), &about) != 0)
+        return error_set(error, STATUS_INPUT, "there is no running process %" PRId32, pid);
+    const char *group = strstr(arena_copy(arena, process_file(arena, pid, "status")), "\nTgid:");
+    long leader = group ? strtol(group + strlen("\nTgid:"), NULL, 10) : pid;
+    if (leader != pid)
+        return error_set(error, STATUS_INPUT, "%" PRId32 " is a thread; its process is --pid %ld", pid, leader);
+    if (geteuid() != 0 && about.st_uid != geteuid())
+        return error_set(error, STATUS_INPUT, "process %" PRId32 " belongs to another user; record as that user", pid);
+    return STATUS_OK;
+}
+
+/* Before the command runs, so that no run is wasted. */
+static Status output_check(Arena *arena, const char *path, Error *error) {
+    if (!system_is_file(path) && !system_is_folder(path) && access(path, W_OK) == 0) return STATUS_OK; /* a pipe, say */
+    Arena *scratch = arena_new(arena);
+    Status status = outfile_open(scratch, path, &(Outfile *){NULL}, error);
+    arena_free(scratch);
+    return status;
+}
+
+static void file_limit_restore(void *limit) { setrlimit(RLIMIT_NOFILE, limit); }
+
+/* Each thread needs a descriptor for each core and event. The command keeps the limit that it had. */
+static void file_limit_raise(Recording *self) {
+    if (getrlimit(RLIMIT_NOFILE, &self->files_before) != 0) return;
+    *arena_defer(self->session.arena, file_limit_restore) = &self->files_before;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){self->files_before.rlim_max, self->files_before.rlim_max});
+}
+
+static Status recording_start(Recording *self, Error *error) {
+    Session *session = &self->session;
+    const RecordRequest *request = session->request;
+    Arena *arena = session->arena;
+    self->child = child_new(arena);
+    Status status = folder_open(session, error);
+    if (status != STATUS_OK) return status;
+    folder_insure(session);
+    if (request->command) {
+        PathVec settings = {0};
+        dotnet_settings_add(session, &settings);
+        const char *zones = text_format(arena, "WEFT_RECORD_DIR=%s", session->folder);
+        *VEC_ADD(arena, &settings) = zones;
+        if ((status = child_fork(self->child, arena, request->command, settings, error)) != STATUS_OK) return status;
+        session->pid = self->child->pid;
+    } else {
+        self->dotnet = dotnet_attach(session);
+    }
+    file_limit_raise(self);
+    *VEC_AT(arena, &self->waits, WAIT_SIGNALS) = (struct pollfd){*self->child->signals, POLLIN};
+    *VEC_AT(arena, &self->waits, WAIT_DOTNET) = (struct pollfd){self->dotnet ? *self->dotnet->stream : -1, POLLIN};
+    self->sampler = sampler_open(session, &self->waits);
+    self->counters = self->sampler ? counters_open(session) : NULL;
+    if (!request->command && !self->sampler && !self->dotnet)
+        return error_set(error, STATUS_INPUT, "no recorder can attach to process %" PRId32, session->pid);
+    if (self->counters) counters_start(self->counters);
+    return request->command ? child_release(self->child, request->command[0], error) : STATUS_OK;
+}
+
+static void recorders_serve(Recording *self, int64_t most_ns) {
+    struct pollfd *waits = self->waits.at;
+    ppoll(waits, self->waits.count, &(struct timespec){0, MAX(most_ns, 0)}, NULL);
+    if (waits[WAIT_DOTNET].revents) dotnet_drain(self->dotnet), waits[WAIT_DOTNET].fd = *self->dotnet->stream;
+    for (size_t i = WAIT_DOTNET + 1; i < self->waits.count; i++)
+        if (waits[i].revents & ~POLLIN) waits[i].fd = -1; /* its own thread has ended */
+    if (self->sampler) sampler_drain(self->sampler);
+}
+
+/* When its time is up, a command is asked to end, and after a while made to. */
+static void recording_follow(Recording *self) {
+    enum { TICK_NS = 100 * NS_PER_MS, GRACE_S = 10 };
+    const Session *session = &self->session;
+    int64_t now_ns = system_now_ns(), tick_ns = now_ns + TICK_NS,
+            end_ns = session->request->dur ? now_ns + MIN(session->request->dur, INT64_MAX / 2) : INT64_MAX;
+    for (;;) {
+        recorders_serve(self, MIN(tick_ns, end_ns) - now_ns);
+        now_ns = system_now_ns();
+        self->result->was_interrupted |= child_take_signals(self->child);
+        if (session_is_attached(session) ? self->result->was_interrupted || now_ns >= end_ns ||
+                                               (now_ns >= tick_ns && !process_lives(session->arena, session->pid))
+                                         : self->child->pid == 0)
+            return;
+        if (now_ns >= end_ns) {
+            kill(self->child->pid, self->is_out_of_time ? SIGKILL : SIGTERM);
+            self->is_out_of_time = true;
+            end_ns = now_ns + (int64_t)GRACE_S * NS_PER_SECOND;
+        }
+        if (now_ns < tick_ns) continue;
+        if (self->counters) counters_read(self->counters);
+        tick_ns = now_ns + TICK_NS;
+    }
+}
+
+static Status recording_finish(Recording *self, Error *error) {
+    if (self->counters) counters_read(self->counters);
+    if (self->sampler) sampler_stop(self->sampler);
+    if (self->dotnet) dotnet_detach(self->dotnet);
+    if (self->sampler) sampler_finish(self->sampler);
+    if (!session_is_attached(&self->session)) self->session.exit_status = self->child->exit_status;
+    return archive_save(&self->session, &self->result->is_written, error);
+}
+
+Status record_run(Arena *arena, const RecordRequest *request, RecordResult *result, Error *error) {
+    Arena *own = arena_new(arena);
+    Recording *self = ARENA_NEW(arena, Recording);
+    *result = (RecordResult){0};
+    *self = (Recording){{own, request, .pid = request->pid, .exit_status = -1}, result};
+    Status status = request->command ? STATUS_OK : process_check(own, request->pid, error);
+    if (status == STATUS_OK) status = output_check(own, request->path, error);
+    if (status == STATUS_OK) status = recording_start(self, error);
+    if (status == STATUS_OK) {
+        request->started(request->context);
+        recording_follow(self);
+        status = recording_finish(self, error);
+    }
+    result->exit_status = self->child && !self->is_out_of_time ? self->child->exit_status : 0;
+    arena_free(own);
+    return status;
+}

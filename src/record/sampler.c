@@ -1,0 +1,127 @@
+#include "record/sampler.h"
+
+#include <pthread.h>
+
+#include "base/system.h"
+#include "record/rewrite.h"
+
+struct Sampler {
+    Session *session;
+    PerfEvents events;
+    Rewriter rewriter;
+    pthread_t worker;
+    bool has_worker;
+    Error failure; /* of the worker */
+    Text working;
+
+    pthread_mutex_t lock; /* of the rest */
+    pthread_cond_t changed;
+    Text waiting;
+    bool is_ending;
+};
+
+static Status worker_work(void *argument) {
+    Sampler *sampler = argument;
+    if (session_is_attached(sampler->session)) rewrite_existing(&sampler->rewriter, sampler->session->pid);
+    for (bool is_last = false; !is_last;) {
+        Text empty = sampler->working;
+        empty.size = 0;
+        pthread_mutex_lock(&sampler->lock);
+        while (sampler->waiting.size == 0 && !sampler->is_ending) pthread_cond_wait(&sampler->changed, &sampler->lock);
+        sampler->working = sampler->waiting;
+        sampler->waiting = empty;
+        is_last = sampler->is_ending;
+        pthread_mutex_unlock(&sampler->lock);
+        rewrite_round(&sampler->rewriter, text_bytes(&sampler->working));
+    }
+    return STATUS_OK;
+}
+
+static void *worker_run(void *argument) {
+    Sampler *sampler = argument;
+    sampler->failure.status = guard_call(&sampler->failure, worker_work, sampler);
+    return NULL;
+}
+
+static void worker_join(void *handle) {
+    Sampler *sampler = handle;
+    if (!sampler->has_worker) return;
+    pthread_mutex_lock(&sampler->lock);
+    sampler->is_ending = true;
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+    pthread_join(sampler->worker, NULL);
+    sampler->has_worker = false;
+}
+
+static void arena_close(void *arena) { arena_free(arena); }
+
+/* A child arena would be freed before the worker is joined. */
+static Arena *arena_beside(Arena *owner) {
+    void **handle = arena_defer(owner, arena_close);
+    return *handle = arena_new(NULL);
+}
+
+Sampler *sampler_open(Session *session, PollVec *waits) {
+    Arena *arena = session->arena;
+    Sampler *sampler = ARENA_NEW(arena, Sampler);
+    *sampler = (Sampler){session, .working.arena = arena_beside(arena), .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER, .waiting.arena = arena_beside(arena)};
+    if (!perf_events_open(session, &sampler->events)) return NULL;
+    sampler->rewriter =
+        (Rewriter){code_map_new(arena_beside(arena), session), perf_file_open(session, &sampler->events)};
+    for (size_t i = 0; i < sampler->events.rings.count; i++)
+        *VEC_ADD(arena, waits) = (struct pollfd){sampler->events.rings.at[i].descriptor, POLLIN};
+    *arena_defer(arena, worker_join) = sampler;
+    if (!(sampler->has_worker = pthread_create(&sampler->worker, NULL, worker_run, sampler) == 0))
+        guard_raise(STATUS_MEMORY, "cannot start a thread");
+    return sampler;
+}
+
+static Status rings_drain(Sampler *sampler, int64_t until_ns) {
+    for (size_t i = 0; i < sampler->events.rings.count; i++)
+        ring_drain(&sampler->events.rings.at[i], until_ns, &sampler->waiting);
+    return STATUS_OK;
+}
+
+/* A record is written before anything that follows from it happens, so all that came before this time is there. If the
+ * worker is far behind, the kernel's buffers are left to overflow, which it counts. */
+static Status round_take(void *argument) {
+    enum { MOST_WAITING_BYTES = 256 << 20 };
+    Sampler *sampler = argument;
+    return sampler->waiting.size < MOST_WAITING_BYTES ? rings_drain(sampler, system_now_ns()) : STATUS_OK;
+}
+
+static Status rest_take(void *sampler) { return rings_drain(sampler, INT64_MAX); }
+
+/* Running out of memory must not leave the lock held. */
+static void worker_feed(Sampler *sampler, Status (*take)(void *sampler)) {
+    Error error;
+    pthread_mutex_lock(&sampler->lock);
+    Status status = guard_call(&error, take, sampler);
+    if (sampler->waiting.size > 0) pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+    if (status != STATUS_OK) guard_raise(status, error.message);
+}
+
+void sampler_drain(Sampler *sampler) { worker_feed(sampler, round_take); }
+
+void sampler_stop(Sampler *sampler) {
+    perf_events_stop(&sampler->events);
+    worker_feed(sampler, rest_take);
+}
+
+void sampler_finish(Sampler *sampler) {
+    Rewriter *rewriter = &sampler->rewriter;
+    worker_join(sampler);
+    if (sampler->failure.status != STATUS_OK) {
+        session_lack(sampler->session, "no further CPU samples: %s", sampler->failure.message);
+        return;
+    }
+    rewrite_losses(rewriter, perf_events_lost(&sampler->events));
+    perf_file_close(&rewriter->file);
+    if (rewriter->file.failure)
+        session_lack(sampler->session, "no further CPU samples: %s: %s; set TMPDIR to another folder",
+                     sampler->session->folder, strerror(rewriter->file.failure));
+    names_store(rewriter->code);
+}

@@ -1,0 +1,24 @@
+/* CPU samples, switches, page faults and wake-ups, through perf_event_open, to a perf.data file.
+ *
+ * The caller's thread empties the kernel's buffers. A second thread puts the records in time order and unwinds each
+ * sample's copy of its stack to a list of addresses, so that programs need no frame pointers and the file stays small.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "record/session.h"
+
+typedef struct Sampler Sampler;
+typedef VEC(struct pollfd) PollVec;
+
+/* NULL if the kernel allows none of it. Adds what to wait for to `waits`. */
+Sampler *sampler_open(Session *session, PollVec *waits);
+
+void sampler_drain(Sampler *sampler);
+
+/* Takes what is left, and records nothing further. */
+void sampler_stop(Sampler *sampler);
+
+/* Once every recorder has stopped: completes the file, and stores the names of the addresses in it. */
+void sampler_finish(Sampler *sampler);

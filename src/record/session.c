@@ -1,0 +1,71 @@
+#include "record/session.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/lines.h"
+
+void session_lack(Session *session, const char *format, ...) {
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    const char *kept = arena_copy(session->arena, bytes_of(line));
+    *VEC_ADD(session->arena, &session->not_recorded) = kept;
+    session->request->warn(session->request->context, line);
+}
+
+const char *session_path(const Session *session, const char *member) {
+    return text_format(session->arena, "%s/%s", session->folder, member);
+}
+
+void descriptor_close(int *descriptor) {
+    if (*descriptor >= 0) close(*descriptor);
+    *descriptor = -1;
+}
+
+static void descriptor_drop(void *descriptor) { descriptor_close(descriptor); }
+
+int *descriptor_new(Arena *arena) {
+    int *descriptor = ARENA_NEW(arena, int);
+    *descriptor = -1;
+    return *arena_defer(arena, descriptor_drop) = descriptor;
+}
+
+Bytes process_file(Arena *arena, int32_t pid, const char *name) {
+    return file_read(arena, text_format(arena, "/proc/%" PRId32 "/%s", pid, name));
+}
+
+/* The second field is a name in parentheses, which may hold anything. */
+Bytes process_stat(Arena *arena, int32_t pid, unsigned field) {
+    Bytes line = process_file(arena, pid, "stat");
+    const uint8_t *close = line.size ? memrchr(line.at, ')', line.size) : NULL;
+    Bytes rest = close ? bytes_between(close + 1, line.at + line.size) : (Bytes){0};
+    for (; field > 3; field--) word_take(&rest);
+    return word_take(&rest);
+}
+
+IntVec process_threads(Arena *arena, int32_t pid) {
+    PathVec paths = {0};
+    IntVec tids = {0};
+    folder_list(arena, text_format(arena, "/proc/%" PRId32 "/task", pid), &paths);
+    *VEC_ADD(arena, &tids) = pid;
+    for (size_t i = 0; i < paths.count; i++) {
+        int64_t tid = strtoll(text_file_name(paths.at[i]), NULL, 10);
+        if (tid != pid) *VEC_ADD(arena, &tids) = tid;
+    }
+    return tids;
+}
+
+const char *kernel_setting(Arena *arena, const char *name) {
+    return arena_copy(arena, bytes_trim(file_read(arena, text_format(arena, "/proc/sys/kernel/%s", name))));
+}
+
+const char *record_process_name(Arena *arena, int32_t pid) {
+    Bytes name = bytes_trim(process_file(arena, pid, "comm"));
+    return name.size ? arena_copy(arena, name) : NULL;
+}

@@ -1,0 +1,38 @@
+/* What the recorders of one run share. */
+#pragma once
+
+#include "base/folder.h"
+#include "base/text.h"
+#include "record/record.h"
+
+typedef struct {
+    Arena *arena;
+    const RecordRequest *request;
+    const char *folder; /* private; what is left in it goes into the archive */
+    int32_t pid;
+    PathVec not_recorded;
+    int exit_status; /* -1 until it is known */
+} Session;
+
+static inline bool session_is_attached(const Session *session) { return !session->request->command; }
+
+/* Tells the user, and keeps the line for the manifest. */
+void session_lack(Session *session, const char *format, ...) PRINTF_LIKE(2);
+
+const char *session_path(const Session *session, const char *member);
+
+/* A place for a file descriptor, -1 at first, that is closed with the arena. */
+int *descriptor_new(Arena *arena);
+void descriptor_close(int *descriptor);
+
+/* A file under /proc/PID; empty if it cannot be read. */
+Bytes process_file(Arena *arena, int32_t pid, const char *name);
+
+/* A field of /proc/PID/stat from the third on, by its number in proc(5). Empty if the process is gone. */
+Bytes process_stat(Arena *arena, int32_t pid, unsigned field);
+
+/* Its threads' ids, the main one first. */
+IntVec process_threads(Arena *arena, int32_t pid);
+
+/* The value of a setting under /proc/sys, or "". */
+const char *kernel_setting(Arena *arena, const char *name);
