@@ -7,6 +7,7 @@ Inputs are made once and kept in $WEFT_BENCH_DIR, or else in ~/.cache/weft. Exit
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,9 +18,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-WORKLOADS = Path(__file__).resolve().parent / "workloads"
+ROOT = Path(__file__).resolve().parents[1]
+WORKLOADS = ROOT / "bench/workloads"
 CACHE = Path(os.environ.get("WEFT_BENCH_DIR") or Path.home() / ".cache/weft").resolve()
-CORPUS = Path(os.environ.get("WEFT_CORPUS") or WORKLOADS.parents[2] / "shared/corpus")
+CORPUS = Path(os.environ.get("WEFT_CORPUS") or ROOT.parent / "shared/corpus")
 ROUNDS = 5
 FULL_LOAD = ["query", "--sql", "select max(ts) from event"]
 
@@ -50,21 +52,17 @@ def comparisons(weft: str, trace: Path) -> list[Case]:
     return [Case(["why"]), Case(["check", "--baseline", str(baseline)]), Case(["diff", str(trace)])]
 
 
-def dotnet_folder() -> Path:
-    folder = CACHE / "dotnet"
-    if not (folder / "lib/dotnet/dotnet").exists():
-        if not shutil.which("micromamba"):
-            sys.exit("The .NET input is recorded with conda-forge's dotnet-sdk. Install micromamba first.")
-        subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "dotnet-sdk=10"], check=True)
-    return folder / "lib/dotnet"
+def with_dotnet() -> dict[str, str]:
+    folder = subprocess.check_output([ROOT / "scripts/dotnet"], text=True).strip()
+    return {**os.environ, "PATH": f"{folder}:{os.environ['PATH']}", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
 
 
 def nettrace(weft: str) -> tuple[Path, list[Case]]:
     trace = CACHE / "big.nettrace"
     if not trace.exists():
         print(f"Recording {trace}; this takes a minute or two.", flush=True)
-        env = {**os.environ, "PATH": f"{dotnet_folder()}:{os.environ['PATH']}"}
-        subprocess.run([WORKLOADS / "dotnet/record.sh", "big", CACHE / "recording", "1210"], env=env, check=True)
+        subprocess.run([WORKLOADS / "dotnet/record.sh", "big", CACHE / "recording", "1210"], env=with_dotnet(),
+                       check=True)
         (CACHE / "recording.nettrace").rename(trace)
     mb = full_load_mb(weft, trace)
     return trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, mb),
@@ -229,19 +227,48 @@ def measure(weft: str, trace: Path, cases: list[Case]) -> bool:
 
 
 def viewer(weft: str) -> bool:
-    script = WORKLOADS.parents[1] / "web/bench.js"
+    script = ROOT / "web/bench.js"
     traces = [chrome_json("big.json", 500), chrome_json("tenth.json", 50)]
     sys.stdout.flush()
     return subprocess.run(["node", script, *traces],
                           env={**os.environ, "WEFT_BUILD": str(Path(weft).resolve().parent)}).returncode == 0
 
 
+def slowdown(weft: str, command: list[str]) -> float:
+    """In percent, by the program's own clock: the median over pairs of runs."""
+    env = with_dotnet()
+
+    def taken(*before: str) -> float:
+        return float(subprocess.check_output([*before, *command], env=env, stderr=subprocess.DEVNULL).split()[0])
+    return statistics.median(100 * (taken(weft, "record", "-o", f"{CACHE}/spin.zip", "--") / taken() - 1)
+                             for _ in range(2 * ROUNDS - 1))
+
+
+def record(weft: str) -> bool:
+    subprocess.run([WORKLOADS / "dotnet/compile.sh", WORKLOADS / "record/Spin.cs", CACHE / "Spin.dll"],
+                   env=with_dotnet(), check=True)
+    programs = {"C": [str(compiled("record/spin.c", "-O2", "-pthread"))], ".NET": ["dotnet", f"{CACHE}/Spin.dll"]}
+    figures = [(f"% slower: {name} on {label}", slowdown(weft, [*command, str(threads)]), 3)
+               for name, command in programs.items()
+               for label, threads in [("one core", 1), ("all cores", len(os.sched_getaffinity(0)))]]
+    zone_cost = compiled("record/zone_cost.c", "-O2", "-pthread", f"-I{ROOT}/include")
+    off, ring, stream = map(float, subprocess.check_output([zone_cost, CACHE / "cost.zones"]).split())
+    (CACHE / "cost.zones").unlink()
+    figures += [("ns for a zone while off", off, 1), ("ns beyond its clock reads, to a ring", ring, 5),
+                ("ns beyond its clock reads, to a stream", stream, 5)]
+    print(f"\n{'recording':40}{'figure':>7}{'bar':>6}")
+    for label, figure, bar in figures:
+        print(f"{label:40}{figure:7.2f}{bar:6}{'' if figure <= bar else '  MISSED'}")
+    return all(figure <= bar for _, figure, bar in figures)
+
+
 def main(weft: str, *names: str) -> int:
-    known = [*SUITES, "viewer"]
+    others = {"viewer": viewer, "record": record}
+    known = [*SUITES, *others]
     if not set(names) <= set(known):
         sys.exit(f"The suites are: {' '.join(known)}")
     CACHE.mkdir(parents=True, exist_ok=True)
-    met = [viewer(weft) if name == "viewer" else measure(weft, *SUITES[name](weft)) for name in names or known]
+    met = [others[name](weft) if name in others else measure(weft, *SUITES[name](weft)) for name in names or known]
     return 0 if all(met) else 1
 
 

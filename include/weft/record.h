@@ -120,7 +120,10 @@ enum {
 enum {
     WEFT_NAME_BITS_ = 15,
     WEFT_NAMES_ = 1 << WEFT_NAME_BITS_,
-    WEFT_TIME_SHIFT_ = 4 + WEFT_NAME_BITS_,
+    WEFT_NANOS_AT_ = 4 + WEFT_NAME_BITS_,
+    WEFT_SECONDS_AT_ = WEFT_NANOS_AT_ + 30,
+    WEFT_WALL_ = 0,
+    WEFT_MONOTONIC_ = 1, /* the clock that perf and .NET also use */
     WEFT_TEXT_WORDS_ = 1 + 1000 / 8,
     WEFT_CHUNK_MARK_ = 0x4b4e4843,
     WEFT_HELPED_BYTES_ = 32 << 10, /* a chunk from this size up is made ready ahead */
@@ -152,7 +155,7 @@ typedef struct WeftBuffer_ {
 
 typedef struct {
     uint32_t session, is_mapped;
-    uint64_t *words, used, room, start_ns, sequence, name[4];
+    uint64_t used, room, start_s, sequence, name[4];
     WeftChunk_ *chunk;
     WeftBuffer_ *buffer;
 } WeftThread_;
@@ -190,8 +193,7 @@ WEFT_HOT_ int weft_on_(void) {
     return __builtin_expect(__atomic_load_n(&weft_all_.session, __ATOMIC_RELAXED) != 0, 0) != 0;
 }
 
-/* Clock 0 is the wall's, and 1 is CLOCK_MONOTONIC, which perf and .NET also use. */
-WEFT_HOT_ uint64_t weft_now_(int clock) {
+static inline uint64_t weft_now_(int clock) {
     struct timespec now;
     weft_clock_gettime_(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
@@ -221,8 +223,8 @@ static inline void weft_header_fill_(WeftHeader_ *header, size_t size) {
     header->version = 1;
     header->header_bytes = (uint32_t)size;
     header->pid = (uint32_t)getpid();
-    header->now_ns = weft_now_(1);
-    header->wall_ns = weft_now_(0);
+    header->now_ns = weft_now_(WEFT_MONOTONIC_);
+    header->wall_ns = weft_now_(WEFT_WALL_);
     snprintf(header->program, sizeof header->program, "%s", weft_program_);
 }
 
@@ -379,7 +381,7 @@ static inline WeftBuffer_ *weft_buffer_take_(void) {
 static inline void weft_chunk_drop_(WeftThread_ *self) {
     if (self->is_mapped) weft_chunk_unmap_(self->chunk);
     self->chunk = NULL;
-    self->session = 0;
+    self->room = self->session = 0;
 }
 
 WEFT_COLD_ void weft_thread_exit_(void *buffer) {
@@ -393,8 +395,9 @@ static inline void weft_chunk_name_(WeftThread_ *self) {
     for (int i = 0; i < 4; i++) WEFT_SET_(self->chunk->name[i], self->name[i]);
 }
 
-/* Gives this thread an empty chunk, or returns 0. A dump knows that a chunk was reused by its `start_ns`. */
-WEFT_COLD_ int weft_chunk_next_(uint64_t now_ns) {
+/* Gives this thread an empty chunk. Returns its session, or 0. A dump knows that a chunk was reused by its `start_ns`.
+ */
+WEFT_COLD_ uint32_t weft_chunk_next_(void) {
     WeftThread_ *self = &weft_own_;
     int saved_errno = errno;
     if (weft_all_.folder[0] && !WEFT_GET_(weft_all_.header)) weft_file_open_given_();
@@ -408,11 +411,13 @@ WEFT_COLD_ int weft_chunk_next_(uint64_t now_ns) {
     }
     WeftChunk_ *chunk = self->chunk;
     self->session = chunk ? session : 0;
+    self->room = 0;
     if (chunk) {
-        self->words = (uint64_t *)(chunk + 1);
+        uint64_t now_ns = weft_now_(WEFT_MONOTONIC_);
+        self->start_s = now_ns / 1000000000u;
         self->room = (chunk->size_bytes - sizeof *chunk) / sizeof(uint64_t);
         WEFT_SET_(chunk->used, self->used = 0);
-        WEFT_SET_(chunk->start_ns, self->start_ns = now_ns);
+        WEFT_SET_(chunk->start_ns, now_ns);
         WEFT_SET_(chunk->tid, (uint32_t)weft_syscall_(SYS_gettid));
         WEFT_SET_(chunk->sequence, self->sequence++);
         weft_chunk_name_(self);
@@ -422,25 +427,32 @@ WEFT_COLD_ int weft_chunk_next_(uint64_t now_ns) {
     }
     weft_leave_();
     errno = saved_errno;
-    return chunk != NULL;
+    return self->session;
 }
 
-/* Writes a record. Returns the session that has it, or 0. */
+/* Writes a record. Returns the session that has it, or 0. The processor can overlap nothing with the steps from a clock
+ * read to its store, so all else comes before, and seconds are not multiplied out. */
 WEFT_HOT_ uint32_t weft_put_(uint32_t kind, uint32_t name, const uint64_t *more, size_t count) {
     WeftThread_ *self = &weft_own_;
-    uint64_t now_ns = weft_now_(1);
-    uint32_t session = __atomic_load_n(&weft_all_.session, __ATOMIC_RELAXED);
-    if (__builtin_expect(!session || session != self->session || self->used + count >= self->room ||
-                             (now_ns - self->start_ns) >> (64 - WEFT_TIME_SHIFT_),
-                         0) &&
-        !weft_chunk_next_(now_ns))
-        return 0;
-    uint64_t *at = self->words + self->used, used = self->used += 1 + count;
-    WeftChunk_ *chunk = self->chunk;
-    WEFT_SET_(at[0], (now_ns - self->start_ns) << WEFT_TIME_SHIFT_ | name << 4 | kind);
-    for (size_t i = 0; i < count; i++) WEFT_SET_(at[1 + i], more[i]);
-    WEFT_SET_(chunk->used, used);
-    return self->session;
+    for (;;) {
+        uint32_t session = self->session;
+        uint64_t used = self->used, start_s = self->start_s, word = name << 4 | kind;
+        if (__builtin_expect(session == WEFT_GET_(weft_all_.session) && used + count < self->room, 1)) {
+            WeftChunk_ *chunk = self->chunk;
+            uint64_t *at = (uint64_t *)(chunk + 1) + used;
+            struct timespec now;
+            self->used = used += 1 + count;
+            for (size_t i = 0; i < count; i++) WEFT_SET_(at[1 + i], more[i]);
+            weft_clock_gettime_(WEFT_MONOTONIC_, &now);
+            uint64_t seconds = (uint64_t)now.tv_sec - start_s;
+            if (__builtin_expect(seconds < 1 << (64 - WEFT_SECONDS_AT_), 1)) {
+                WEFT_SET_(at[0], seconds << WEFT_SECONDS_AT_ | (uint64_t)now.tv_nsec << WEFT_NANOS_AT_ | word);
+                WEFT_SET_(chunk->used, used);
+                return session;
+            }
+        }
+        if (!weft_chunk_next_()) return 0;
+    }
 }
 
 /* Copies whole characters, with zeros after them. Returns how many bytes. */

@@ -29,8 +29,8 @@ const char *headline_end(Headline *headline);
 
 /* How to make the runtime record a kind of event. */
 #define RECORD_WITH(keywords) \
-    "To record them: dotnet-trace collect --clrevents " keywords \
+    "To record them: weft record, dotnet-trace collect --clrevents " keywords \
     " --clreventlevel verbose, PerfView collect, or lttng enable-event --userspace 'DotNETRuntime:*'"
 #define RECORD_SWITCHES \
-    "To record them: perf record --switch-events --sample-cpu, xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
+    "To record them: weft record, perf record --switch-events --sample-cpu, xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
     "lttng enable-event --kernel 'sched_*'"

@@ -71,7 +71,7 @@ typedef enum {
     O(RUNS, "runs", 0, "N", "Record this many runs, each into a numbered file, for `weft baseline`") \
     O(PROFILE, "profile", 0, "cpu|gc|alloc|all", "Which .NET events to take; cpu unless told") \
     O(PROVIDERS, "providers", 0, "LIST", "More .NET providers, as NAME[:KEYWORDS[:LEVEL[:KEY=VALUE]]] with commas between") \
-    O(RATE, "rate", 0, "HZ", "CPU samples a second for each running thread; 499 unless told") \
+    O(RATE, "rate", 0, "HZ", "CPU samples a second for each running thread; 401 unless told") \
     O(BUFFER, "buffer", 0, "SIZE", "The kernel's buffer for each core, such as 16M; 4M unless told, or as much as may be locked") \
     O(VIEW, "view", 0, NULL, "Open the viewer after the report")
 // clang-format on

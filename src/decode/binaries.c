@@ -163,6 +163,26 @@ uint64_t binary_address_in_image(const Binary *binary, uint64_t offset) {
     return offset + (binary->segments.count ? binary->segments.at->p_vaddr - binary->segments.at->p_offset : 0);
 }
 
+/* Linkers leave the stubs for calls into libraries without symbols, and often the entry point. */
+static void unlisted_add(Binary *binary) {
+    Arena *arena = binary->all->pass->arena;
+    Elf *elf = dwfl_module_getelf(binary->module, &(GElf_Addr){0});
+    GElf_Ehdr header;
+    GElf_Shdr about;
+    size_t names;
+    if (!elf || !gelf_getehdr(elf, &header) || elf_getshdrstrndx(elf, &names) != 0) return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &about);) {
+        const char *name = elf_strptr(elf, names, about.sh_name);
+        /* Older linkers give a library the start of its code as an entry point. */
+        if (header.e_entry > about.sh_addr && header.e_entry - about.sh_addr < about.sh_size &&
+            (about.sh_flags & SHF_EXECINSTR))
+            *VEC_ADD(arena, &binary->functions) = (ListedFunction){function_key(header.e_entry), 0, bytes_of("_start")};
+        if (name && text_starts_with(name, ".plt"))
+            *VEC_ADD(arena, &binary->functions) =
+                (ListedFunction){function_key(about.sh_addr), about.sh_size, bytes_of("@plt")};
+    }
+}
+
 /* libdw's own lookup goes through every symbol each time. */
 static void functions_list(Binary *binary) {
     Arena *arena = binary->all->pass->arena;
@@ -179,6 +199,7 @@ static void functions_list(Binary *binary) {
                                                                : binding == STB_LOCAL ? BINDS_LOCALLY
                                                                                       : BINDS_GLOBALLY};
     }
+    unlisted_add(binary);
     function_list_seal(arena, &binary->functions);
     binary->is_listed = true;
 }
@@ -186,16 +207,14 @@ static void functions_list(Binary *binary) {
 const char *binary_build_id(const Binary *binary) { return build_id_of(binary->all->pass->arena, binary->module); }
 
 const ListedFunction *binary_function(Binary *binary, uint64_t address) {
-    enum { MOST_UNSIZED_BYTES = 256 }; /* what follows `_init` is the stubs for calls into libraries */
+    enum { MOST_UNSIZED_BYTES = 256 };
     Pass *pass = binary->all->pass;
     if (!binary->is_listed) functions_list(binary);
     const ListedFunction *found = function_list_find(&binary->functions, address);
-    if (found && (found->size || (!bytes_equal(found->name, bytes_of("_init")) &&
-                                  (uint64_t)(function_key(address) - found->key) < MOST_UNSIZED_BYTES)))
-        return found;
+    if (found && (found->size || (uint64_t)(function_key(address) - found->key) < MOST_UNSIZED_BYTES)) return found;
     if (!binary->has_gaps)
         health_note_once(pass->trace, pass->source, HEALTH_STRIPPED_BINARY, binary->path,
-                         trace_text(pass->trace, binary->path));
+                         text_file_name(trace_text(pass->trace, binary->path)));
     binary->has_gaps = true;
     return NULL;
 }

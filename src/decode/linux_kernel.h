@@ -48,6 +48,7 @@ typedef struct {
     Map task_indexes; /* by tid */
     VEC(KernelTask) tasks;
     Map core_names;
+    IndexVec sampled_cpus_plus_1; /* by thread: a core that it was seen to run on */
     Span seen;
     bool knows_lifetimes; /* its reader has told them to machine_thread_add() */
     bool sees_some;       /* it has KERNEL_LEAVE or KERNEL_ARRIVE, and then switches are not taken */
@@ -69,6 +70,10 @@ static inline void kernel_add(Kernel *kernel, KernelEvent event) {
     *VEC_ADD(kernel->pass->arena, &kernel->events) = event;
     kernel->sees_some |= event.kind == KERNEL_LEAVE || event.kind == KERNEL_ARRIVE;
     span_cover(&kernel->seen, event.ts);
+}
+
+static inline void kernel_see_running(Kernel *kernel, uint32_t utid, uint16_t cpu) {
+    if (utid != NONE && cpu != NULL_U16) *VEC_AT(kernel->pass->arena, &kernel->sampled_cpus_plus_1, utid) = cpu + 1u;
 }
 
 /* A reading such as "CPU 2 frequency (kHz)". */

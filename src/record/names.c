@@ -46,6 +46,7 @@ static void kernel_names_store(CodeMap *code, Arena *scratch) {
     Text text = {.arena = scratch};
     const ListedFunction *last = NULL;
     kernel_symbols_load(&symbols);
+    if (symbols.stext) text_addf(&text, "%016" PRIx64 " T _stext\n", symbols.stext);
     sort_ints(scratch, code->kernel.at, code->kernel.count);
     for (size_t i = 0; i < code->kernel.count; i++) {
         const ListedFunction *function = function_list_find(&symbols.functions, (uint64_t)code->kernel.at[i]);

@@ -184,19 +184,27 @@ uint64_t perf_events_lost(const PerfEvents *events) {
     return lost;
 }
 
+static void ring_copy(const struct perf_event_mmap_page *page, uint64_t from, char *to, size_t size) {
+    const char *data = (const char *)page + page->data_offset;
+    size_t at = from & (page->data_size - 1), before_wrap = MIN(size, page->data_size - at);
+    memcpy(to, data + at, before_wrap);
+    memcpy(to + before_wrap, data, size - before_wrap);
+}
+
+/* Only a sample with a stack is larger than one. It ends with how much of that was filled, which is often little. */
 void ring_drain(const Ring *ring, int64_t until_ns, Text *to) {
     struct perf_event_mmap_page *page = ring->page;
-    const char *data = (const char *)page + page->data_offset;
-    uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), tail = page->data_tail;
-    while (tail < head) {
-        size_t at = tail & (page->data_size - 1), size = ((const struct perf_event_header *)(data + at))->size,
-               before_wrap = MIN(size, page->data_size - at);
-        char *copy = text_reserve(to, size);
-        memcpy(copy, data + at, before_wrap);
-        memcpy(copy + before_wrap, data, size - before_wrap);
+    uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE), tail = page->data_tail, last_word;
+    for (struct perf_event_header header; tail < head; tail += header.size) {
+        ring_copy(page, tail, (char *)&header, sizeof header);
+        char *copy = text_reserve(to, header.size);
+        size_t before_last = header.size - sizeof last_word;
+        ring_copy(page, tail + before_last, (char *)&last_word, sizeof last_word);
+        size_t unfilled = header.size > STACK_BYTES && last_word < STACK_BYTES ? STACK_BYTES - last_word : 0;
+        ring_copy(page, tail, copy, before_last - unfilled);
+        memcpy(copy + before_last, &last_word, sizeof last_word);
         if (record_ns((const struct perf_event_header *)copy) > until_ns) break;
-        to->size += size;
-        tail += size;
+        to->size += header.size;
     }
     __atomic_store_n(&page->data_tail, tail, __ATOMIC_RELEASE);
 }

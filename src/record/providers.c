@@ -5,6 +5,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "record/dotnet.h"
+#include "record/perf_open.h"
 
 static const char *const profiles[] = {
     /* GC 0x1, loader 0x8, JIT 0x10, contention 0x4000, exceptions 0x8000; allocation ticks come with level 5 */
@@ -59,9 +60,13 @@ Status providers_choose(Arena *arena, DotnetProfile profile, const char *text, P
 }
 
 /* Each managed sample stops every thread, which at the runtime's own rate of one a millisecond costs a tenth or more.
- */
+ * Few are needed beside the kernel's. */
+static int sample_ms(const Session *session) {
+    PerfAttributes clock = perf_attributes(session, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    return session->request->profile == PROFILE_ALL ? 1 : perf_try(session, &clock) == 0 ? 100 : 15;
+}
+
 void dotnet_settings_add(const Session *session, PathVec *settings) {
-    enum { SAMPLE_MS = 20 };
     Arena *arena = session->arena;
     Text config = {.arena = arena};
     for (size_t i = 0; i < session->request->providers.count; i++) {
@@ -75,7 +80,6 @@ void dotnet_settings_add(const Session *session, PathVec *settings) {
                                text_format(arena, "DOTNET_EventPipeConfig=%s", text_string(&config)),
                                text_format(arena, "DOTNET_EventPipeOutputPath=%s",
                                            session_path(session, NETTRACE_PREFIX "{pid}" NETTRACE_SUFFIX)),
-                               text_format(arena, "DOTNET_EventPipeThreadSamplingRate=%x",
-                                           session->request->profile == PROFILE_ALL ? 1 : SAMPLE_MS)};
+                               text_format(arena, "DOTNET_EventPipeThreadSamplingRate=%x", sample_ms(session))};
     for (size_t i = 0; i < COUNT_OF(all); i++) *VEC_ADD(arena, settings) = all[i];
 }

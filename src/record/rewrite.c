@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
@@ -173,6 +174,20 @@ static void mapping_make(Rewriter *rewriter, int32_t pid, Bytes line) {
                 (struct perf_event_header){PERF_RECORD_MMAP2,
                                            PERF_RECORD_MISC_USER | (map.id_bytes ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0)},
                 (RecordTail){pid, pid}, (Bytes){(const uint8_t *)&map, sizeof map}, path);
+}
+
+void rewrite_kernel(Rewriter *rewriter) {
+    enum { MOST_LINES = 2000 }; /* it is near the top, and the whole list is slow to make */
+    FILE *list = rewriter->file.events->all.at->attributes.exclude_kernel ? NULL : fopen("/proc/kallsyms", "re");
+    uint64_t start = 0;
+    char line[1024];
+    for (int i = 0; list && !start && i < MOST_LINES && fgets(line, sizeof line, list); i++)
+        if (text_ends_with(line, " _stext\n")) start = strtoull(line, NULL, 16);
+    if (list) fclose(list);
+    const uint64_t map[] = {UINT32_MAX, start, ~start, start};
+    if (start)
+        record_make(rewriter, (struct perf_event_header){PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL}, (RecordTail){0},
+                    (Bytes){(const uint8_t *)map, sizeof map}, bytes_of("[kernel.kallsyms]_stext"));
 }
 
 void rewrite_existing(Rewriter *rewriter, int32_t pid) {

@@ -20,6 +20,9 @@ typedef struct {
 /* Takes records in any order, which are later than all before them. */
 void rewrite_round(Rewriter *rewriter, Bytes records);
 
+/* Makes up the record of where the kernel lies, without which perf names nothing in it. */
+void rewrite_kernel(Rewriter *rewriter);
+
 /* Makes up records for the threads and code that an attached process already has. */
 void rewrite_existing(Rewriter *rewriter, int32_t pid);
 

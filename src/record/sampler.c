@@ -22,6 +22,7 @@ struct Sampler {
 
 static Status worker_work(void *argument) {
     Sampler *sampler = argument;
+    rewrite_kernel(&sampler->rewriter);
     if (session_is_attached(sampler->session)) rewrite_existing(&sampler->rewriter, sampler->session->pid);
     for (bool is_last = false; !is_last;) {
         Text empty = sampler->working;

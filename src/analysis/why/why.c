@@ -143,7 +143,7 @@ Sheet *why_advice(const Inquiry *inquiry) {
                 why->has_states
                     ? "The thread's switches are missing for some of this time: the recording had not begun, had ended, or lost them."
                     : "The trace has none of this thread's switches, so it cannot tell for sure when it ran, queued for a core or slept. Record them beside it: "
-                      "perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."));
+                      "`weft record`, perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."));
     if (why->has_states && dur_without_other(why, CAUSE_BLOCKED) >= least_dur && !trace_has_wakers(trace))
         SHEET_ADD(
             sheet, value_text("blocked"),

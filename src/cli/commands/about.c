@@ -87,8 +87,10 @@ static void show_health(Run *run) {
 
 void about_show(Run *run) {
     const Trace *trace = run->inquiry.trace;
-    output_add(run->out, STYLE_STRONG, trace_text(trace, trace->source.path[0]));
-    uint32_t others = trace->source.table.count - 1;
+    const char *path = trace_text(trace, trace->source.path[0]), *member = strrchr(path, '!');
+    bool is_archive = member && trace->side_files.count > 0 && recording_size(trace, 0) == trace->source.table.count;
+    output_add(run->out, STYLE_STRONG, is_archive ? text_format(run->arena, "%.*s", (int)(member - path), path) : path);
+    uint32_t others = is_archive ? 0 : trace->source.table.count - 1;
     output_line(run->out, STYLE_PLAIN, others ? text_format(run->arena, " and %u more", others) : "");
     output_paragraph(run->out, STYLE_PLAIN, 0, about_sentence(&run->inquiry));
     show_health(run);

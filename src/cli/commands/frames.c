@@ -68,7 +68,8 @@ const Command command_frames = {
     .parts = PART_SLICES,
     .prepare = frames_prepare,
     .headline = frames_headline,
-    .missing = "The trace has no frames. --frame-slice NAME makes them of any slice that `weft slices` lists.",
+    .missing =
+        "The trace has no frames. --frame-slice NAME makes them of any slice that `weft slices` lists, and a program can mark them with weft/record.h.",
     .sections =
         (const Section[]){{"summary", "Frame times", frame_stats_summary, .applies = wants_all},
                           {"histogram", "Histogram", frame_stats_histogram, .text_rows = 80, "count", wants_all},

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 
-enum { USUAL_RATE_HZ = 499, MOST_RATE_HZ = 20000, MOST_RUNS = 10000 };
+enum { USUAL_RATE_HZ = 401, MOST_RATE_HZ = 20000, MOST_RUNS = 10000 };
 
 typedef struct {
     Run *run;

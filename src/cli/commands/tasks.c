@@ -55,7 +55,8 @@ const Command command_tasks = {
     .options = OPTION_BIT(TASK) | OPTION_BIT(FRAME) | OPTION_BIT(NAME),
     .parts = PART_TASKS,
     .headline = tasks_headline,
-    .missing = "The trace has no tasks. Engine captures hold them from version 2.",
+    .missing =
+        "The trace has no tasks. Engine captures hold them from version 2, and a program can mark them with weft/record.h.",
     .sections = (const Section[]){{"critical_path", "Critical path", task_stats_path, .text_rows = 25},
                                   {"names", "By name", task_stats_names, .text_rows = 15},
                                   {"longest", "Longest instances", task_stats_longest, ONLY_LEADERS},

@@ -7,7 +7,7 @@
 
 Status weights_prepare(Run *run, Error *error) {
     const char *no_samples =
-        "The trace has no samples; --weight picks something else to add up. To record them: perf record -g, dotnet-trace collect --providers Microsoft-DotNETCore-SampleProfiler, or on Windows PerfView collect";
+        "The trace has no samples; --weight picks something else to add up. To record them: weft record, perf record -g, dotnet-trace collect --providers Microsoft-DotNETCore-SampleProfiler, or on Windows PerfView collect";
     const char *const missing[WEIGH_COUNT] = {no_samples, command_allocs.missing, command_exceptions.missing,
                                               command_locks.missing, command_slices.missing};
     Inquiry *inquiry = &run->options.inquiry;

@@ -182,6 +182,7 @@ uint32_t sample_take(Reader *reader, const Record *record) {
     }
     Sample row = {sample.stamp.ts, .utid = thread_of(reader, sample.stamp), NONE, .cpu = sample.stamp.cpu};
     span_cover(&reader->seen, row.ts);
+    kernel_see_running(reader->kernel, row.utid, row.cpu);
     if (pass->parts & PARTS_WITH_STACKS)
         row.stack = stack_of(reader, event, &sample, &extras, thread_process(reader->trace, row.utid));
     if (extras.counts.size > 0)
@@ -231,6 +232,7 @@ static inline uint32_t skim_thread(Reader *reader, const Skim *skim) {
         return utid;
     }
     utid = thread_of(reader, skim->stamp);
+    kernel_see_running(reader->kernel, utid, skim->stamp.cpu);
     if (utid != NONE && machine_thread_is_only(trace, utid)) reader->last_utid = utid;
     return utid;
 }

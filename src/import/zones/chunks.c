@@ -19,6 +19,7 @@ static bool chunk_take(Arena *arena, ZoneFile *file, Cursor *from) {
     ZoneChunk chunk = {.tid = cursor_u32(&in)};
     cursor_skip(&in, sizeof(uint32_t));
     chunk.start_ns = (int64_t)MIN(cursor_u64(&in), (uint64_t)TS_LIMIT);
+    chunk.second_ns = (uint64_t)(chunk.start_ns - chunk.start_ns % NS_PER_SECOND);
     chunk.sequence = cursor_u64(&in);
     uint64_t used = cursor_u64(&in);
     chunk.thread_name = label_take(&in);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/units.h"
 #include "base/vec.h"
 
 #define ZONE_FILE_MAGIC "WEFTZONE"
@@ -21,7 +22,8 @@ typedef enum {
 
 typedef struct {
     int64_t start_ns;
-    uint32_t tid; /* 0 for one that holds only names */
+    uint64_t second_ns; /* that, rounded down to a second */
+    uint32_t tid;       /* 0 for one that holds only names */
     uint32_t utid;
     uint64_t sequence; /* among its thread's */
     Bytes thread_name, records;
@@ -42,7 +44,7 @@ bool zone_file_parse(Arena *arena, Bytes bytes, ZoneFile *file);
 typedef struct {
     ZoneKind kind;
     uint32_t name;
-    uint64_t after_ns; /* the start of its chunk */
+    uint64_t after_ns; /* the whole second in which its chunk starts */
     uint64_t first, second;
     Bytes text;
 } ZoneRecord;
@@ -51,7 +53,8 @@ typedef struct {
 static inline bool zone_record_take(Cursor *in, ZoneRecord *record) {
     if (in->left == 0) return false;
     uint64_t word = cursor_u64(in);
-    *record = (ZoneRecord){word & 15, word >> 4 & (ZONE_NAME_COUNT - 1), word >> 19};
+    *record = (ZoneRecord){word & 15, word >> 4 & (ZONE_NAME_COUNT - 1),
+                           (word >> 49) * NS_PER_SECOND + (word >> 19 & ((1 << 30) - 1))};
     switch (record->kind) {
     case ZONE_BEGIN:
     case ZONE_END:

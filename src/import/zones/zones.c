@@ -48,7 +48,7 @@ typedef struct {
 bool zone_file_probe(Bytes bytes) { return bytes_start_with(bytes, bytes_of(ZONE_FILE_MAGIC)); }
 
 static int64_t record_ts(const Reader *reader, const ZoneChunk *chunk, const ZoneRecord *record) {
-    return clock_ts(&reader->clock, (uint64_t)chunk->start_ns + record->after_ns);
+    return clock_ts(&reader->clock, chunk->second_ns + record->after_ns);
 }
 
 /* A count of chunks that starts again is a new thread with an old id. */
