@@ -19,6 +19,10 @@ endforeach()
 add_executable(sample_check unit/sample_check.c)
 target_link_libraries(sample_check PRIVATE support)
 
+# The tests compile these themselves, in several ways. This is for the warnings and the linter.
+add_library(programs OBJECT programs/zones.c programs/other_kernel.c ../examples/game.c)
+target_include_directories(programs PRIVATE ../include)
+
 # Two halves, so that two cores are used.
 foreach(half "samples" "not samples")
   string(REPLACE " " "_" name "cli_${half}")

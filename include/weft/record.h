@@ -588,13 +588,18 @@ static __attribute__((constructor)) void weft_prepare_(void) {
     weft_session_begin_();
 }
 
-static inline int weft_record_stream(const char *path) {
+/* Writing over a file would crash whoever has it mapped. */
+static inline void weft_old_file_remove_(const char *path) {
     struct stat old;
+    if (stat(path, &old) == 0 && S_ISREG(old.st_mode)) unlink(path);
+}
+
+static inline int weft_record_stream(const char *path) {
     weft_prepare_();
     if (weft_all_.folder[0]) return 0;
     weft_lock_();
     if (WEFT_GET_(weft_all_.session)) return weft_unlock_(EBUSY);
-    if (stat(path, &old) == 0 && S_ISREG(old.st_mode)) unlink(path); /* cutting it would crash whoever has it mapped */
+    weft_old_file_remove_(path);
     int failure = weft_file_open_(path);
     if (!failure) weft_session_begin_();
     return weft_unlock_(failure);
@@ -669,6 +674,7 @@ static inline int weft_record_dump(const char *path) {
     uint32_t session = WEFT_GET_(weft_all_.session);
     if (!session || weft_all_.header) return weft_unlock_(EINVAL);
     char *copies = (char *)malloc((size_t)WEFT_RING_CHUNKS_ * weft_all_.ring_chunk_bytes);
+    weft_old_file_remove_(path);
     FILE *file = copies ? fopen(path, "we") : NULL;
     int failure = file ? 0 : errno;
     if (file) {

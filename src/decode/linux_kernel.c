@@ -163,7 +163,7 @@ static void marker_take(Replay *replay, const KernelEvent *event, uint32_t utid)
 }
 
 /* A thread that is traced by itself was running when its recording began, if the first that it does is leave, or if it
- * is sampled and never switches. */
+ * was there already, is sampled and never switches. */
 static void first_arrivals_add(Kernel *kernel) {
     const ThreadTable *threads = &kernel->pass->trace->thread;
     VEC(bool) has_turned = {0};
@@ -180,7 +180,7 @@ static void first_arrivals_add(Kernel *kernel) {
         *turned = true;
     }
     for (uint32_t utid = 0; utid < kernel->sampled_cpus_plus_1.count; utid++)
-        if (kernel->sampled_cpus_plus_1.at[utid] && threads->tid[utid] > 0 &&
+        if (kernel->sampled_cpus_plus_1.at[utid] && threads->tid[utid] > 0 && threads->start_ts[utid] == NULL_INT &&
             !*VEC_AT(kernel->pass->arena, &has_turned, utid))
             kernel_add(kernel, (KernelEvent){threads->first_ts[utid], (int32_t)threads->tid[utid], 0, KERNEL_ARRIVE,
                                              .cpu = (uint16_t)(kernel->sampled_cpus_plus_1.at[utid] - 1)});

@@ -112,12 +112,9 @@ static void manifest_add_list(Text *text, const char *key, const char *const *it
 }
 
 static Bytes manifest_make(Arena *arena, const Session *session, PathVec parts, PathVec symbols) {
-    const char *const *command = session->request->command;
-    size_t words = 0;
-    while (command && command[words]) words++;
     Text text = {.arena = arena};
     text_addf(&text, "{\n  \"" MANIFEST_VERSION_KEY "\": %d", MANIFEST_VERSION);
-    if (command) manifest_add_list(&text, "command", command, words);
+    manifest_add_list(&text, "command", session->command.at, session->command.count);
     if (session->pid > 0) text_addf(&text, ",\n  \"pid\": %d", session->pid);
     if (session->exit_status >= 0) text_addf(&text, ",\n  \"exit_status\": %d", session->exit_status);
     manifest_add_list(&text, "parts", parts.at, parts.count);

@@ -70,10 +70,21 @@ static void file_limit_raise(Recording *self) {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){self->files_before.rlim_max, self->files_before.rlim_max});
 }
 
+static PathVec command_of(Arena *arena, const RecordRequest *request) {
+    PathVec words = {0};
+    for (const char *const *word = request->command; word && *word; word++) *VEC_ADD(arena, &words) = *word;
+    for (Bytes rest = request->command ? (Bytes){0} : process_file(arena, request->pid, "cmdline"); rest.size > 0;) {
+        const char *word = arena_copy(arena, bytes_split(&rest, '\0'));
+        *VEC_ADD(arena, &words) = word;
+    }
+    return words;
+}
+
 static Status recording_start(Recording *self, Error *error) {
     Session *session = &self->session;
     const RecordRequest *request = session->request;
     Arena *arena = session->arena;
+    session->command = command_of(arena, request);
     self->child = child_new(arena);
     Status status = folder_open(session, error);
     if (status != STATUS_OK) return status;

@@ -10,7 +10,7 @@ typedef struct {
     const RecordRequest *request;
     const char *folder; /* private; what is left in it goes into the archive */
     int32_t pid;        /* 0, which the kernel takes for this process, until the command has one */
-    PathVec not_recorded;
+    PathVec command, not_recorded;
     int exit_status; /* -1 until it is known */
 } Session;
 

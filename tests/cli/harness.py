@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build"))
 WEFT = BUILD / "weft"
+HAS_VIEWER = "WEFT_VIEWER:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 EXAMPLE = ROOT / "examples/net10-workstation.nettrace.gz"
 CORPUS = Path(os.environ.get("WEFT_CORPUS", ROOT.parent / "shared/corpus"))
 

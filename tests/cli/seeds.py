@@ -17,7 +17,9 @@ import test_perf
 import test_perf_script
 import test_perfetto
 import test_profiles
+import test_record
 import test_sched
+import test_zones
 import windows_lz
 from archives import tarred, zipped, zstd
 from harness import CORPUS
@@ -84,9 +86,11 @@ def seeds():
             "ftrace": [test_ftrace.KERNEL.encode(), test_ftrace.TRACE_CMD.encode()],
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
+            "zones": [test_zones.everything()],
             "baseline": [test_gate.STORED.read_bytes()],
             "nettrace": [trace] + starts("nettrace/*.gz"),
-            "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace))]}
+            "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace)),
+                    test_record.recording()]}
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from harness import EXAMPLE, WEFT, prose, refusal, run, tables
 from nettrace import Nettrace
 
 COMMANDS = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").stdout, re.M)
-REPORTS = [name for name in COMMANDS if name not in "query export merge watch diff baseline check view".split()]
+REPORTS = [name for name in COMMANDS if name not in "query export merge watch diff baseline check view record".split()]
 NASTY = '=cmd|"x",\n\x1b[31m\u202e\ud800'
 
 

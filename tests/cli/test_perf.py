@@ -248,3 +248,12 @@ def test_a_program_runs_from_its_start_until_its_first_switch(save, turns, runni
         p.switch(ts, 5, way)
     p.family("exit", 100, 5, 5, 4)
     assert query(save(p), "select min(ts), sum(dur) from thread_state where state = 'Running'") == [(10, running)]
+
+
+def test_a_thread_that_never_switches_was_running(save):
+    p = Perf()
+    p.event("cpu-clock", switches=True)
+    p.name(10, 5, 5, "app")
+    p.sample(30, 5, [0x1020], cpu=1)
+    p.sample(70, 5, [0x1020], cpu=1)
+    assert query(save(p), "select ts, dur, cpu from sched") == [(10, 60, 1)]

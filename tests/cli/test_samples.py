@@ -7,7 +7,8 @@ import pytest
 from archives import tarred
 from harness import BUILD, ROOT, corpus
 
-SAMPLES = [pytest.param(path, id=path.name) for path in sorted(ROOT.glob("examples/*")) if path.suffix != ".md"]
+OURS = sorted([*ROOT.glob("examples/*"), *ROOT.glob("tests/stored/*.zst")])
+SAMPLES = [pytest.param(path, id=path.name) for path in OURS if path.is_file() and path.suffix not in (".md", ".c")]
 SAMPLES += corpus("nettrace/*.gz") + corpus("etl/*.etl") + corpus("etl/*.zip") + corpus("counters/perf*.tsv")
 SAMPLES += corpus("capture/v[15]*.capture") + corpus("method-log/[er][qo]*.bin")
 for name in "ctf2-*", "rec-cyg", "rec-dotnet31-discard", "kernel-simple", "kernel-big-endian", "perf-converted":
@@ -22,7 +23,7 @@ UNMARKED = re.compile(r"json|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\
 
 @pytest.mark.parametrize("path", SAMPLES)
 def test_sample(path, tmp_path):
-    if path.name.endswith(".tar.zst"):
+    if path.parent.name == "ctf":
         subprocess.run(["tar", "--zstd", "-xf", path, "-C", tmp_path], check=True)
         files = sorted(tmp_path.rglob("*"), key=lambda file: (file.name != "metadata", file))  # a cut costs streams
         path = tmp_path / "folder.tar"

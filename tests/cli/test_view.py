@@ -13,13 +13,12 @@ from urllib.parse import urlencode, urlparse
 
 import pytest
 
-from harness import BUILD, EXAMPLE, ROOT, WEFT, refusal, run, tables
+from harness import EXAMPLE, HAS_VIEWER, ROOT, WEFT, refusal, run, tables
 from nettrace import Nettrace
 from test_chrome import event
 from test_frames import game
 from test_why import relay
 
-HAS_VIEWER = "WEFT_VIEWER:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 FOREVER = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
 
 

@@ -1,0 +1,43 @@
+"""Compiles the programs that tests run and record."""
+import functools
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT
+
+FOLDER = tempfile.TemporaryDirectory()
+os.chmod(FOLDER.name, 0o755)  # some tests run them as another user
+
+
+@functools.cache
+def compiled(source, *flags, compiler="cc"):
+    program = Path(tempfile.mkdtemp(dir=FOLDER.name), Path(source).stem)
+    program.parent.chmod(0o755)
+    subprocess.run([compiler, "-O2", "-g", "-pthread", "-I", ROOT / "include", *flags, ROOT / source, "-o", program],
+                   check=True)
+    return program
+
+
+def game():
+    return compiled("examples/game.c")
+
+
+def workers():
+    return compiled("bench/workloads/perf/workers.c", "-D_GNU_SOURCE")
+
+
+@functools.cache
+def dotnet_workload():
+    """The command that runs bench/workloads/dotnet, and its environment."""
+    found = subprocess.run([ROOT / "scripts/dotnet", "--installed"], capture_output=True, text=True)
+    if found.returncode:
+        pytest.skip("no .NET SDK; scripts/dotnet installs one")
+    environment = {**os.environ, "PATH": found.stdout.strip() + os.pathsep + os.environ["PATH"],
+                   "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    sources, program = ROOT / "bench/workloads/dotnet", Path(FOLDER.name, "Workload.dll")
+    subprocess.run([sources / "compile.sh", sources / "Workload.cs", program], env=environment, check=True)
+    return ["dotnet", program], environment

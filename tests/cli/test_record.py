@@ -1,0 +1,413 @@
+"""weft record, on programs that these tests start."""
+import errno
+import json
+import os
+import pty
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+
+from archives import tarred
+from harness import HAS_VIEWER, ROOT, WEFT, health, pick, prose, query, refusal, run, tables, value
+from programs import compiled, dotnet_workload, game, workers
+from test_zones import check_game, everything
+
+ROUNDS = 300
+SPIN = "import os, time\nprint(os.getpid(), flush=True)\nwhile True: time.sleep(0.001)"
+
+
+def record(out, *words, **options):
+    return run("record", "-o", out, *words, **options)
+
+
+def members(trace):
+    return {name: zipfile.ZipFile(trace).read(name) for name in zipfile.ZipFile(trace).namelist()}
+
+
+@pytest.fixture(scope="module")
+def perf(tmp_path_factory):
+    said = record(tmp_path_factory.mktemp("probe") / "out", "--", "true").stderr
+    if "no CPU samples" in said:
+        pytest.skip(said.splitlines()[0])
+
+
+def on_other_kernel(kind):
+    library = compiled("tests/programs/other_kernel.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
+    return {**os.environ, "LD_PRELOAD": str(library), "OTHER_KERNEL": str(kind)}
+
+
+@contextmanager
+def started(*words, **options):
+    """Whatever happens, nothing of its process group lives on."""
+    process = subprocess.Popen(list(map(str, words)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                               start_new_session=True, **options)
+    try:
+        yield process
+    finally:
+        try:
+            os.killpg(process.pid, signal.SIGKILL)
+        except ProcessLookupError:
+            pass
+        process.communicate()
+
+
+def until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("waited a minute")
+
+
+# Native programs
+
+@pytest.fixture(scope="module")
+def worked(perf, tmp_path_factory):
+    """The program is gone before anything is read, as it would be on another machine."""
+    folder = tmp_path_factory.mktemp("workers")
+    shutil.copy(workers(), folder)
+    done = run("record", "--buffer", "16M", "--", "./workers", ROUNDS, cwd=folder)
+    assert "wrote workers.weft.zip" in done.stderr and "mix" in done.stdout
+    (folder / "workers").unlink()
+    return folder / "workers.weft.zip"
+
+
+def test_hot_functions_and_their_callers(worked):
+    assert tables("top", worked)["functions"][0]["function"] == "mix"
+    stacks = run("export", worked, "--to", "folded", "--thread", "compute").stdout
+    depths = {line.count("descend") for line in stacks.splitlines() if "compute;descend" in line and ";mix " in line}
+    assert depths <= set(range(1, 13)) and len(depths) > 6
+    assert "sort_numbers" in run("export", worked, "--to", "folded", "--thread", "sorter").stdout
+
+
+def test_threads_and_the_child_are_followed(worked):
+    assert query(worked, "select t.name, p.name process from thread t join process p using (upid) where tid > 0 "
+                         "order by 1") == [(name, "workers") for name in
+                                           "compute faulter ping pong sorter workers workers".split()]
+    assert value(worked, "select cmdline from process where pid > 0 order by pid limit 1") == f"./workers {ROUNDS}"
+    assert not {"events_lost", "truncated", "damaged"} & set(health(worked))
+
+
+def test_switches_say_whether_a_thread_blocked_or_was_preempted(worked):
+    ends = {(name, state): count for name, state, count in query(
+        worked, "select name, end_state, count(*) from sched join thread using (utid) group by 1, 2")}
+    assert ROUNDS <= ends["sorter", "S"] < ROUNDS + 50  # one sleep a round
+    assert ends.get(("compute", "S"), 0) < 10
+
+
+def test_faults(worked):
+    faults = value(worked, "select count(*) from page_fault join thread using (utid) where name = 'faulter'")
+    assert 32 * ROUNDS <= faults < 32 * ROUNDS + 20
+
+
+def test_cores_balance(worked):
+    rows = query(worked, "select max(dur), sum(running_dur) from core_interval(10000000) group by ts, cpu")
+    assert len(rows) > 10 and all(dur == running for dur, running in rows)
+    assert tables("cores", worked)
+
+
+def test_the_archive_holds_native_files(worked):
+    parts = members(worked)
+    manifest = json.loads(parts.pop("recording.json"))
+    assert (manifest["weft_recording"], manifest["command"], manifest["exit_status"]) == (1, ["./workers", "300"], 0)
+    assert sorted(manifest["parts"] + manifest["symbols"]) == sorted(parts) and parts["perf.data"][:8] == b"PERFILE2"
+
+
+@pytest.mark.parametrize("name", ["out.tar", "out.tar.gz", "out.tar.zst"])
+def test_the_extension_chooses_the_archive(tmp_path, name):
+    record(tmp_path / name, "--", compiled("tests/programs/zones.c"), "fork", "unused")
+    assert b"recording.json\n" in subprocess.check_output(["tar", "-tf", tmp_path / name])
+    assert value(tmp_path / name, "select count(distinct upid) from slice s join thread using (utid) "
+                                  "where s.name = 'inner'") == 2
+
+
+def test_the_hitch_is_found_and_explained(perf, tmp_path):
+    trace = tmp_path / "out"
+    assert "load_texture" in record(trace, "--", game()).stdout
+    check_game(trace)
+    hitch = value(trace, "select id from slice where name = 'load_texture'")
+    assert value(trace, f"select sum(dur) from why({hitch}) where cause = 'blocked'") >= 119e6
+    answer = prose("why", trace, "--frame", "70")
+    assert "blocked in wait_for_jobs" in answer and "load_texture" in answer
+    # One clock: the worker's samples in simulate() lie inside its zones.
+    inside, total = query(trace, "select sum(exists (select 1 from slice z where z.name = 'physics' and "
+                                 "z.utid = s.utid and s.ts between z.ts and z.ts + z.dur)), count(*) from sample s "
+                                 "where stack_id in (select a.id from stack a join stack b on b.id = a.parent_id "
+                                 "where a.function = 'compute_for' and b.function = 'simulate')")[0]
+    assert inside == total > 20
+
+
+def test_wake_ups_where_tracepoints_are_open(perf, tmp_path):
+    mount = "[ -d /sys/kernel/tracing/events ] || mount -t tracefs nodev /sys/kernel/tracing"
+    if subprocess.run(["unshare", "-m", "sh", "-c", mount], capture_output=True).returncode or os.geteuid():
+        pytest.skip("tracepoints need root and a mount namespace")
+    subprocess.run(["unshare", "-m", "sh", "-c", mount + '; exec "$@"', "-", WEFT, "record", "-o", tmp_path / "out",
+                    "--", workers(), "50"], check=True, capture_output=True)
+    wakers = dict(query(tmp_path / "out", "select w.name, count(*) from thread_state s join thread t using (utid) "
+                                          "join thread w on w.utid = waker_utid where t.name = 'pong' group by 1"))
+    assert 20 < wakers["ping"] <= 200
+
+
+def test_overflow_is_counted(perf, tmp_path):
+    stop_recorder = 'kill -STOP $PPID; "$0" 100; kill -CONT $PPID'
+    done = record(tmp_path / "out", "--buffer", "32K", "--", "sh", "-c", stop_recorder, workers())
+    assert health(tmp_path / "out")["events_lost"] > 2000 and "lost" in done.stdout  # of 3,200 faults, for a start
+
+
+def test_attaching(perf, tmp_path):
+    with started(workers(), 100000) as program:
+        until(lambda: len(os.listdir(f"/proc/{program.pid}/task")) == 6)
+        assert "for 500 ms" in run("record", "--pid", program.pid, "--duration", "0.5s", cwd=tmp_path).stderr
+        assert program.poll() is None
+    trace = tmp_path / "workers.weft.zip"
+    assert tables("top", trace, "--thread", "compute")["functions"][0]["function"] == "mix"
+    assert query(trace, "select pid, cmdline like '%workers 100000' from process where pid > 0") == [(program.pid, 1)]
+
+
+def test_it_needs_no_root(perf):
+    if os.geteuid() or int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("not root, or the kernel allows no user to record")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        weft = shutil.copy(WEFT, folder)
+        options = {"user": 65534, "group": 65534, "cwd": folder, "capture_output": True, "text": True}
+        done = subprocess.run([weft, "record", "--", workers(), "100"], **options)
+        assert done.returncode == 0 and "record as root to see who woke" in done.stderr
+        assert tables("top", Path(folder, "workers.weft.zip"))["functions"][0]["function"] == "mix"
+        done = subprocess.run([weft, "record", "--pid", str(os.getpid())], **options)
+        assert done.returncode == 3 and "belongs to another user" in done.stderr
+
+
+# Recorders that are not there
+
+def test_hardware_counters(perf, tmp_path):
+    done = record(tmp_path / "out", "--", workers(), 200, env=on_other_kernel("counters"))
+    assert "no hardware counters for cache-misses, dTLB-load-misses, iTLB-load-misses" in done.stderr
+    counts = dict(query(tmp_path / "out", "select name, sum(value) from hw_counter group by 1"))
+    running = value(tmp_path / "out", "select sum(dur) from thread_state where state = 'Running'")
+    assert counts == pytest.approx({"cycles": running, "instructions": running}, rel=0.2)  # both count ns here
+
+
+@pytest.mark.parametrize("kind, words", [(errno.EPERM, "no CPU samples"), (errno.ENOSYS, "record outside the sandbox"),
+                                         ("bare", "turn on its virtual PMU")])
+def test_a_missing_recorder_is_one_line_and_the_others_go_on(request, tmp_path, kind, words):
+    if kind == "bare":
+        request.getfixturevalue("perf")
+    done = record(tmp_path / "out", "--", compiled("tests/programs/zones.c"), "threads", "unused",
+                  env=on_other_kernel(kind))
+    assert len([line for line in done.stderr.splitlines() if words in line and ";" in line]) == 1
+    assert value(tmp_path / "out", "select count from slice_summary where name = 'outer'") == 80001
+    assert "not_recorded" in health(tmp_path / "out")
+
+
+def test_with_no_recorder_the_command_still_runs(tmp_path):
+    done = record(tmp_path / "out", "--", "sh", "-c", "echo ran; exit 4", env=on_other_kernel(errno.EPERM), status=4)
+    assert done.stdout == "ran\n" and "nothing was recorded" in done.stderr and not list(tmp_path.iterdir())
+
+
+# The command
+
+def test_arguments_and_streams_reach_the_command_untouched(tmp_path):
+    words = ["a b", "", "$HOME", "*", "--help", "-o"]
+    echo = "import sys; print(sys.argv[1:], sys.stdin.read()); sys.exit(7)"
+    done = record(tmp_path / "out", "--", sys.executable, "-c", echo, *words, stdin=b"typed", status=7)
+    assert done.stdout.startswith(f"{words} typed\n")
+
+
+def test_the_command_has_the_signal_state_and_descriptors_that_it_would_have_had(tmp_path):
+    command = ["sh", "-c", "ls /proc/self/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status; ulimit -n"]
+    alone = subprocess.run(command, input=b"", capture_output=True).stdout.decode()
+    assert record(tmp_path / "out", "--", *command).stdout.startswith(alone)
+
+
+def test_a_command_that_cannot_start(tmp_path, save):
+    assert "no such program in PATH" in refusal("record", "--", "no-such-program", status=127, cwd=tmp_path)
+    assert "Permission denied" in refusal("record", "--", save(b"text"), status=127, cwd=tmp_path)
+    assert os.listdir(tmp_path) == ["input"]
+
+
+@pytest.mark.parametrize("words, status, message", [
+    ([], 2, "needs a command or --pid"), (["--pid", "5", "--", "true"], 2, "not both"),
+    (["--pid", str(2**31 - 1)], 3, "no running process"), (["--profile", "fast", "--", "true"], 2, "cpu"),
+    (["--providers", "A:zz", "--", "true"], 2, "hexadecimal"), (["--buffer", "7", "--", "true"], 2, "512K"),
+    (["-o", "no/such/folder", "--", "touch", "ran"], 3, "No such file")])
+def test_wrong_requests_run_nothing(tmp_path, words, status, message):
+    assert message in refusal("record", *words, status=status, cwd=tmp_path) and not os.listdir(tmp_path)
+
+
+def test_a_crash_leaves_a_trace(tmp_path):
+    record(tmp_path / "out", "--", compiled("tests/programs/zones.c"), "kill", "unused", status=128 + signal.SIGKILL)
+    assert value(tmp_path / "out", "select count from slice_summary where name = 'outer'") == 20001
+
+
+COUNT_SIGNALS = """import signal, sys, time
+seen = []
+signal.signal(int(sys.argv[1]), lambda *_: seen.append(1))
+print(sys.stdin.isatty(), flush=True)
+while not seen: time.sleep(0.01)
+time.sleep(0.3)
+sys.exit(40 + len(seen))"""
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
+def test_a_signal_reaches_the_command_once(perf, tmp_path, send, number):
+    command = sys.executable, "-c", COUNT_SIGNALS, int(number)
+    with started(WEFT, "record", "-o", tmp_path / "out", "--", *command) as weft:
+        weft.stdout.readline()
+        send(weft.pid, number)
+        assert weft.communicate()[0] and weft.returncode == 41
+    assert value(tmp_path / "out", "select count(*) from sched") > 0
+
+
+def test_ctrl_c_on_a_terminal(perf, tmp_path):
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.execv(WEFT, ["weft", "record", "-o", tmp_path / "out", "--", sys.executable, "-c", COUNT_SIGNALS, "2"])
+    with os.fdopen(terminal, "r+b", 0) as screen:
+        while not (line := screen.readline()).startswith((b"True", b"False")):
+            continue
+        screen.write(b"\3")
+        with pytest.raises(OSError):  # the end of a terminal's output
+            while screen.read(4096):
+                continue
+    assert line.startswith(b"True") and os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 41
+    assert value(tmp_path / "out", "select count(*) from sched") > 0
+
+
+def test_killing_the_recorder_leaves_a_trace_and_nothing_else(perf, tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    with started(WEFT, "record", "-o", tmp_path / "out", "--", workers(), 100000,
+                 env={**os.environ, "TMPDIR": str(temporary)}):
+        until(lambda: any(path.stat().st_size > 100000 for path in temporary.glob("*/perf.data")))
+        [folder] = temporary.iterdir()
+        assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    until(lambda: not os.listdir(temporary))
+    assert value(tmp_path / "out", "select count(*) from sample") > 10
+
+
+def test_a_duration_stops_the_command(perf, tmp_path):
+    pid = int(record(tmp_path / "out", "--duration", "1s", "--", sys.executable, "-c", SPIN).stdout.split()[0])
+    assert not Path(f"/proc/{pid}").exists()
+    assert query(tmp_path / "out", "select pid from process where pid > 0") == [(pid,)]
+
+
+def test_an_earlier_recording_is_kept_and_temporary_files_are_not(perf, tmp_path):
+    for _ in range(2):
+        run("record", "--", "true", cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)})
+    assert sorted(os.listdir(tmp_path)) == ["true.weft.zip", "true.weft.zip.old"]
+
+
+def test_runs_are_ready_for_a_baseline(perf, tmp_path):
+    advice = run("record", "--runs", 3, "--", workers(), 20, cwd=tmp_path).stderr.split("to gate on them: weft ")[1]
+    run(*advice.splitlines()[0].split(), cwd=tmp_path)
+    faults = json.loads((tmp_path / "baseline.json").read_text())["metrics"]["page_faults"]["values"]
+    assert len(faults) == 3 and min(faults) > 20 * 32
+    run("record", "--runs", 3, "--", "false", cwd=tmp_path, status=1)
+    assert [path.name for path in tmp_path.glob("false*")] == ["false-1.weft.zip"]
+
+
+@pytest.mark.skipif(not HAS_VIEWER, reason="built without the viewer")
+def test_view(tmp_path):
+    with started(WEFT, "record", "-o", tmp_path / "out", "--view", "--no-open", "--", game()) as weft:
+        url = next(line for line in weft.stdout if line.startswith("http://127.0.0.1"))
+        assert urlopen(url).status == 200
+        weft.terminate()
+        assert weft.wait() == 0
+
+
+# .NET
+
+def record_dotnet(trace, *words, rounds=10, through=()):
+    """Returns what the program counted itself."""
+    command, environment = dotnet_workload()
+    lines = record(trace, *words, "--", *through, *command, rounds, env=environment).stdout.splitlines()
+    return {line.split("\t")[0]: int(line.split("\t")[1]) for line in lines if "\t" in line}
+
+
+@pytest.fixture(scope="module")
+def managed(tmp_path_factory):
+    trace = tmp_path_factory.mktemp("dotnet") / "out"
+    return trace, record_dotnet(trace, through=["sh", "-c", '"$@"; true', "-"])
+
+
+def test_a_dotnet_child_agrees_with_its_own_counts(managed):
+    trace, own = managed
+    assert [value(trace, f"select count(*) from gc where generation = {n}") for n in range(3)] == [
+        own[f"gc.gen{n}"] for n in range(3)]
+    own["exception.Workload.AppleException"] -= own["eh.rethrows"]  # the runtime logs no event for those
+    assert dict(query(trace, "select 'exception.' || type, count(*) from exception group by 1")) == {
+        key: count for key, count in own.items() if key.startswith("exception.")}
+    assert value(trace, "select count(*) from contention") >= own["lock.handovers"] == 10
+    assert value(trace, "select count(*) from jit where method like '%HotLoop%'") > 0
+    assert value(trace, "select sum(bytes) from allocation") == pytest.approx(own["alloc.bytes"], rel=0.05)
+    assert value(trace, f"select count(*) from process where pid = {own['pid']}") == 1
+
+
+def test_jitted_frames_in_native_stacks_have_names(perf, managed):
+    trace, _ = managed
+    hottest = dict(pick(tables("top", trace)["functions"], "function self"))
+    hot, warm = (sum(n for name, n in hottest.items() if f"Program.{loop}Loop" in name) for loop in ("Hot", "Warm"))
+    assert hot > warm > 0 and tables("top", trace)["summary"][0]["kind"] == "cpu-clock"
+
+
+@pytest.mark.parametrize("profile, has", [("gc", ["gc"]), ("alloc", ["gc", "jit", "allocation"]),
+                                          ("all", ["gc", "jit", "allocation", "exception", "contention"])])
+def test_profiles(tmp_path, profile, has):
+    record_dotnet(tmp_path / "out", "--profile", profile, rounds=2)
+    assert [table for table in ("gc", "jit", "allocation", "exception", "contention")
+            if value(tmp_path / "out", f"select count(*) from {table}")] == has
+
+
+def test_providers(tmp_path):
+    record_dotnet(tmp_path / "out", "--providers", "Workload-Events:*:Informational", rounds=3)
+    counts = dict(query(tmp_path / "out", "select name, count(*) from event "
+                                          "where provider = 'Workload-Events' group by 1"))
+    assert counts["RoundStart"] == 3 and "Item" not in counts  # that is verbose
+
+
+def test_attaching_to_dotnet(tmp_path):
+    command, environment = dotnet_workload()
+    with started(*command, 100000, env={**environment, "TMPDIR": str(tmp_path)}) as program:
+        until(lambda: list(tmp_path.glob("dotnet-diagnostic-*")))
+        record(tmp_path / "out", "--pid", program.pid, "--duration", "1.5s")
+        assert program.poll() is None
+    assert ("Workload.AppleException",) in query(tmp_path / "out", "select distinct type from exception")
+    assert "Program.HotLoop" in tables("top", tmp_path / "out")["functions"][0]["function"]
+    assert "truncated" not in health(tmp_path / "out")
+
+
+# Reading a recording
+
+def recording(parts=("a.zones",), version=1):
+    return tarred(**{"recording.json": json.dumps({"weft_recording": version, "command": ["./app", "a b"], "pid": 7,
+                                                   "parts": parts, "not_recorded": ["no wake-ups"]}).encode(),
+                     "a.zones": everything()})
+
+
+def test_a_manifest_names_the_command_and_what_is_missing(save):
+    trace = save(recording(["a.zones", "perf.data"]))
+    assert value(trace, "select cmdline from process") == "./app 'a b'"
+    assert health(trace) == {"unreadable_file": 1, "not_recorded": 1}
+
+
+def test_parts_under_a_later_manifest_are_still_read(save):
+    trace = save(recording(version=2))
+    assert value(trace, "select count(*) from slice") == 4 and "version 2" in value(trace, "select message from health")
+
+
+def test_the_stored_sample_opens_whole():
+    trace = ROOT / "tests/stored/recording-1.tar.zst"
+    check_game(trace)
+    assert tables("top", trace)["functions"][0]["function"] == "compute_for"
+    assert set(health(trace)) <= {"not_recorded"} and value(trace, "select count(*) from sched") > 600
