@@ -19,7 +19,7 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 
 # Sums of a damaged file's numbers may wrap, and must do so harmlessly.
 add_compile_options(-fwrapv -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE WEFT_VERSION="${PROJECT_VERSION}")
 if(WEFT_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -63,7 +63,6 @@ if(WEFT_VIEWER)
 endif()
 
 add_executable(weft src/cli/main.c)
-target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(weft PRIVATE cli)
 
 if(WEFT_TESTS)

@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench docs clean
+.PHONY: all demo test test-spark bench docs clean
 
 all:
 	@scripts/packages build viewer
@@ -19,6 +19,11 @@ test:
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	@grep -h "^SKIPPED" $(BUILD)/Testing/Temporary/LastTest.log || true
+
+test-spark: all
+	@scripts/packages test
+	scripts/conda duckdb && scripts/conda spark-submit
+	WEFT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -p no:cacheprovider tests/spark
 
 bench: all
 	@scripts/packages bench

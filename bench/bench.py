@@ -53,7 +53,7 @@ def comparisons(weft: str, trace: Path) -> list[Case]:
 
 
 def with_dotnet() -> dict[str, str]:
-    folder = subprocess.check_output([ROOT / "scripts/dotnet"], text=True).strip()
+    folder = subprocess.check_output([ROOT / "scripts/conda", "dotnet"], text=True).strip()
     return {**os.environ, "PATH": f"{folder}:{os.environ['PATH']}", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
 
 

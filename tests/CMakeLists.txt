@@ -1,7 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 
-add_library(support STATIC support/exercise.c)
+add_library(support STATIC support/exercise.c support/lies.c)
 target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC cli PkgConfig::CMOCKA)
 
@@ -51,6 +51,7 @@ endfunction()
 
 add_fuzzer(any trace_fuzz.c FUZZ_FORMAT=NULL)
 add_fuzzer(baseline baseline_fuzz.c)
+add_fuzzer(weft saved_fuzz.c)
 add_fuzzer(ctf ctf_fuzz.c FUZZ_FORMAT=NULL)
 foreach(method xpress xpress_huffman lznt1)
   add_fuzzer(${method} decompress_fuzz.c FUZZ_DECOMPRESS=${method}_decompress)

@@ -12,7 +12,10 @@
  * compiles anywhere.
  *
  * A `name` is known by its address, so it must stay as it is while the program runs, as a string literal does. About
- * 30,000 fit. A `text` is copied. Any thread may use all of this, but no signal handler. */
+ * 30,000 fit. A `text` is copied. Any thread may use all of this, but no signal handler.
+ *
+ * If libraries that use this are loaded by dlopen(), link the program with -rdynamic, so that they share its recording,
+ * and them with -Wl,-z,nodelete, so that their names stay. */
 #ifndef WEFT_RECORD_H
 #define WEFT_RECORD_H
 

@@ -20,6 +20,7 @@ typedef struct Block {
     alignas(max_align_t) struct Block *previous;
     struct Block *next;
     size_t size_bytes; /* with this header */
+    Paged *spill;      /* NULL unless it lies in a file */
 } Block;
 
 typedef struct Deferred {
@@ -34,6 +35,8 @@ struct Arena {
     Deferred *deferred;
     uint8_t *free_at;
     size_t free_bytes;
+    Budget *budget;
+    bool owns_budget;
 };
 
 static _Noreturn void raise_exhausted(void) { guard_raise(STATUS_MEMORY, "out of memory"); }
@@ -55,26 +58,51 @@ static size_t block_rounded(size_t size_bytes) {
     return block_is_mapped(size_bytes) ? (size_bytes + unit - 1) & ~(unit - 1) : size_bytes;
 }
 
-static void block_free(Block *block) {
-    if (block_is_mapped(block->size_bytes))
-        munmap(block, block->size_bytes);
-    else
-        free(block);
+static size_t booked_bytes(const Block *block) {
+    return block && block_is_mapped(block->size_bytes) ? block->size_bytes : 0;
 }
 
-/* NULL if there is no memory, and then `old` is untouched. */
-static Block *block_reallocate(Block *old, size_t size_bytes) {
-    if (!block_is_mapped(size_bytes)) return realloc(old, size_bytes);
-    bool was_mapped = old && block_is_mapped(old->size_bytes);
-    void *mapped = was_mapped ? mremap(old, old->size_bytes, size_bytes, MREMAP_MAYMOVE)
-                              : mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) return NULL;
+static void block_free(Budget *budget, Block *block) {
+    if (block->spill) {
+        spill_free(block->spill);
+    } else if (block_is_mapped(block->size_bytes)) {
+        budget_book(budget, block->size_bytes, 0);
+        munmap(block, block->size_bytes);
+    } else {
+        free(block);
+    }
+}
+
+static Block *block_map(Budget *budget, Block *old, size_t size_bytes) {
+    size_t old_bytes = booked_bytes(old);
+    void *mapped = old_bytes ? mremap(old, old_bytes, size_bytes, MREMAP_MAYMOVE)
+                             : mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) budget_book(budget, size_bytes, old_bytes), raise_exhausted();
     if (block_is_huge(size_bytes)) madvise(mapped, size_bytes, MADV_HUGEPAGE);
-    if (old && !was_mapped) {
+    if (old && !old_bytes) {
         memcpy(mapped, old, old->size_bytes);
         free(old);
     }
     return mapped;
+}
+
+/* Sets `spill`. If it raises, `old` is untouched. */
+static Block *block_reallocate(Budget *budget, Block *old, size_t size_bytes) {
+    Paged *spill = old ? old->spill : NULL;
+    Block *fresh = NULL;
+    if (!block_is_mapped(size_bytes)) {
+        if (!(fresh = realloc(old, size_bytes))) raise_exhausted();
+    } else if (spill) {
+        spill_grow(spill, size_bytes);
+    } else if (budget_book(budget, booked_bytes(old), size_bytes)) {
+        fresh = block_map(budget, old, size_bytes);
+    } else {
+        spill = spill_new(budget, (Bytes){(const uint8_t *)old, old ? old->size_bytes : 0}, size_bytes);
+        if (old) block_free(budget, old);
+    }
+    if (!fresh) fresh = spill->at;
+    fresh->spill = spill;
+    return fresh;
 }
 
 void *arena_resize(Arena *arena, void *block, size_t count, size_t size) {
@@ -83,20 +111,18 @@ void *arena_resize(Arena *arena, void *block, size_t count, size_t size) {
     if (old && old->size_bytes >= size_bytes) return block;
     size_bytes = block_rounded(size_bytes);
     Block *previous = old ? old->previous : &arena->blocks, *next = previous->next == old ? old->next : previous->next;
-    Block *fresh = block_reallocate(old, size_bytes);
-    if (!fresh) raise_exhausted();
-    *fresh = (Block){.previous = previous, .next = next, .size_bytes = size_bytes};
+    Block *fresh = block_reallocate(arena->budget, old, size_bytes);
+    *fresh = (Block){previous, next, size_bytes, fresh->spill};
     previous->next = next->previous = fresh;
     return fresh + 1;
 }
 
 void arena_release(Arena *arena, void *block) {
-    (void)arena;
     if (!block) return;
     Block *header = (Block *)block - 1;
     header->previous->next = header->next;
     header->next->previous = header->previous;
-    block_free(header);
+    block_free(arena->budget, header);
 }
 
 static void *arena_take(Arena *arena, size_t size_bytes, size_t alignment) {
@@ -139,12 +165,27 @@ Arena *arena_new(Arena *parent) {
     arena->blocks.previous = arena->blocks.next = &arena->blocks;
     if (parent) {
         arena->parent = parent;
+        arena->budget = parent->budget;
         arena->next = parent->first_child;
         if (arena->next) arena->next->previous = arena;
         parent->first_child = arena;
     }
     return arena;
 }
+
+Arena *arena_new_budgeted(void) {
+    Arena *arena = arena_new(NULL);
+    if (!(arena->owns_budget = (arena->budget = budget_new()) != NULL)) free(arena), raise_exhausted();
+    return arena;
+}
+
+Arena *arena_new_beside(const Arena *other) {
+    Arena *arena = arena_new(NULL);
+    arena->budget = other->budget;
+    return arena;
+}
+
+Budget *arena_budget(const Arena *arena) { return arena->budget; }
 
 static void arena_free_contents(Arena *arena) {
     for (Arena *child = arena->first_child, *next; child; child = next) {
@@ -155,8 +196,9 @@ static void arena_free_contents(Arena *arena) {
         if (deferred->handle) deferred->close(deferred->handle);
     for (Block *block = arena->blocks.next, *next; block != &arena->blocks; block = next) {
         next = block->next;
-        block_free(block);
+        block_free(arena->budget, block);
     }
+    if (arena->owns_budget) budget_free(arena->budget);
     free(arena);
 }
 

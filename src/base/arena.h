@@ -2,13 +2,20 @@
  * and frees them all at once. One thread uses an arena at a time. Allocation never fails: it raises (see status.h). */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/budget.h"
 
 typedef struct Arena Arena;
 
 /* `parent` may be NULL. A child may be freed before its parent. */
 Arena *arena_new(Arena *parent) __attribute__((returns_nonnull));
 void arena_free(Arena *arena);
+
+/* One with no parent, which shares a budget with all below it. */
+Arena *arena_new_budgeted(void) __attribute__((returns_nonnull));
+/* One with no parent, for another thread, within the budget of one that outlives it. */
+Arena *arena_new_beside(const Arena *other) __attribute__((returns_nonnull));
+/* NULL if it has none. */
+Budget *arena_budget(const Arena *arena);
 
 /* Zeroed, and aligned for any type. */
 void *arena_alloc(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));

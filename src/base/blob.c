@@ -9,46 +9,52 @@
 #include <unistd.h>
 
 #include "base/folder.h"
+#include "base/temporary.h"
 #include "base/text.h"
 
 enum { COPY_BYTES = 256 << 10, MOST_FOLDER_DEPTH = 32 };
 
 static void close_file(void *file) { close(*(int *)file); }
 
-static void close_mapping(void *mapping) { munmap((void *)((Bytes *)mapping)->at, ((Bytes *)mapping)->size); }
+static void close_mapping(void *mapping) {
+    budget_unwatch(mapping);
+    munmap(((Paged *)mapping)->at, ((Paged *)mapping)->size_bytes);
+}
 
 static bool blob_map(Arena *arena, int file, uint64_t size_bytes, Blob *blob) {
     blob->bytes = (Bytes){0};
     blob->mapping = NULL;
     blob->mapped = size_bytes > 0;
     if (size_bytes == 0) return true;
-    Bytes *mapping = ARENA_NEW(arena, Bytes);
+    Paged *mapping = ARENA_NEW(arena, Paged);
     void **handle = arena_defer(arena, close_mapping);
     void *at = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, file, 0);
     if (at == MAP_FAILED) return false;
-    blob->bytes = *mapping = (Bytes){at, size_bytes};
-    *handle = blob->mapping = mapping;
+    blob->bytes = (Bytes){at, size_bytes};
+    *mapping = (Paged){at, size_bytes};
+    budget_watch(arena_budget(arena), *handle = blob->mapping = mapping);
     return true;
 }
 
 Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
     size_t page_mask = (size_t)sysconf(_SC_PAGESIZE) - 1, size = page_mask + 1;
     for (size_t i = 0; i < count; i++) size += (files[i].bytes.size + page_mask) & ~page_mask;
-    Bytes *mapping = ARENA_NEW(arena, Bytes);
+    Paged *mapping = ARENA_NEW(arena, Paged);
     void **handle = arena_defer(arena, close_mapping);
     uint8_t *at = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (at == MAP_FAILED) guard_raise(STATUS_MEMORY, "out of memory");
-    *mapping = (Bytes){at, size};
-    *handle = mapping;
+    *mapping = (Paged){at, size};
+    budget_watch(arena_budget(arena), *handle = mapping);
     Blob bundle = {
-        name, *mapping, .mapped = true, .member = true, .mapping = mapping, .members = files, .member_count = count};
+        name, {at, size}, .mapped = true, .member = true, .mapping = mapping, .members = files, .member_count = count};
     for (Blob *file = files; file < files + count; file++) {
         size_t taken = (file->bytes.size + page_mask) & ~page_mask;
         if (!bundle.damage) bundle.damage = file->damage;
         if (!file->mapping) continue;
+        budget_unwatch(file->mapping);
         if (mremap((void *)file->bytes.at, taken, taken, MREMAP_MAYMOVE | MREMAP_FIXED, at) == MAP_FAILED)
             guard_raise(STATUS_MEMORY, "out of memory");
-        file->mapping->size = 0;
+        file->mapping->size_bytes = 0;
         file->bytes.at = at;
         at += taken;
     }
@@ -69,44 +75,26 @@ void blob_release(const Blob *blob, uint64_t from, uint64_t to) {
     if (from < to) madvise((void *)(blob->bytes.at + from), to - from, MADV_DONTNEED);
 }
 
-static const char *temporary_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
-static _Noreturn void raise_spool_failure(const char *doing) {
-    Error error;
-    error_set(&error, STATUS_INPUT, "cannot %s a temporary file in %s: %s; set TMPDIR to a folder with room", doing,
-              temporary_folder(), strerror(errno));
-    guard_raise(error.status, error.message);
-}
-
 Spool *spool_open(Arena *scratch) {
     Spool *spool = ARENA_NEW(scratch, Spool);
     void **handle = arena_defer(scratch, close_file);
-    char *path = text_format(scratch, "%s/weft-XXXXXX", temporary_folder());
-    spool->file = mkostemp(path, O_CLOEXEC);
-    if (spool->file < 0) raise_spool_failure("make");
-    unlink(path);
+    spool->file = temporary_open();
     *handle = &spool->file;
     return spool;
 }
 
 void spool_write(Spool *spool, Bytes bytes) {
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t written = write(spool->file, bytes.at + done, bytes.size - done);
-        if (written < 0 && errno != EINTR) raise_spool_failure("write");
-        done += (size_t)MAX(written, 0);
-    }
+    if (!temporary_write(spool->file, bytes)) temporary_raise("write", errno);
     spool->size_bytes += bytes.size;
 }
 
 void spool_mend(Spool *spool, uint64_t offset, Bytes bytes) {
-    if (pwrite(spool->file, bytes.at, bytes.size, (off_t)offset) != (ssize_t)bytes.size) raise_spool_failure("write");
+    if (pwrite(spool->file, bytes.at, bytes.size, (off_t)offset) != (ssize_t)bytes.size)
+        temporary_raise("write", errno);
 }
 
 void spool_map(const Spool *spool, Arena *arena, Blob *blob) {
-    if (!blob_map(arena, spool->file, spool->size_bytes, blob)) raise_spool_failure("map");
+    if (!blob_map(arena, spool->file, spool->size_bytes, blob)) temporary_raise("map", errno);
 }
 
 static void close_recoder(void *recoder) { iconv_close(recoder); }

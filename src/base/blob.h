@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "base/seals.h"
 #include "base/status.h"
 #include "base/vec.h"
 
@@ -12,9 +13,10 @@ typedef struct Blob {
     bool mapped;                /* false for bytes that the caller holds in memory */
     bool member;                /* found in an archive or a folder, not named by the user */
     const char *damage;         /* why the archive or compressed stream around it ended early, or NULL */
-    Bytes *mapping;             /* that its arena will unmap, or NULL */
+    Paged *mapping;             /* that its arena will unmap, or NULL */
     const struct Blob *members; /* of a bundle */
     size_t member_count;
+    const Seals *seals; /* NULL unless it is what a .weft file kept of a source */
 } Blob;
 
 typedef VEC(Blob) BlobVec;

@@ -34,8 +34,9 @@ bool folder_list(Arena *arena, const char *path, PathVec *paths) {
 }
 
 Status folder_make(const char *folder, Error *error) {
-    if (system_is_folder(folder) || mkdir(folder, 0777) == 0) return STATUS_OK;
-    return error_set(error, STATUS_OUTPUT, "%s: cannot be made as a folder: %s", folder, strerror(errno));
+    int failure = mkdir(folder, 0777) == 0 ? 0 : errno;
+    if (!failure || system_is_folder(folder)) return STATUS_OK;
+    return error_set(error, STATUS_OUTPUT, "%s: cannot be made as a folder: %s", folder, strerror(failure));
 }
 
 static void close_file(void *file) { fclose(file); }

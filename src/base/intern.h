@@ -17,5 +17,11 @@ typedef struct {
 
 uint32_t intern_add(Interner *interner, Bytes bytes);
 
+/* The same with no copy: the bytes must have a NUL after them, and last as long as the interner. */
+uint32_t intern_borrow(Interner *interner, Bytes bytes);
+
+/* Room for this many in all. */
+void intern_reserve(Interner *interner, size_t count);
+
 /* NONE if absent. */
 uint32_t intern_find(const Interner *interner, Bytes bytes);

@@ -34,7 +34,10 @@ Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *err
     } else if (!exists || access(path, W_OK) == 0) {
         char resolved[PATH_MAX]; /* a link is written through, not replaced */
         outfile->target = arena_copy(arena, bytes_of(realpath(path, resolved) ? resolved : path));
-        const char *temporary = text_format(arena, "%s.%ld.part", outfile->target, (long)getpid());
+        const char *slash = strrchr(outfile->target, '/'), *name = slash ? slash + 1 : outfile->target;
+        const char *temporary = /* hidden, so that nothing takes it for a finished file */
+            text_format(arena, "%.*s.%.200s.%ld.part", (int)(name - outfile->target), outfile->target, name,
+                        (long)getpid());
         outfile->file = fopen(temporary, "wxe");
         if (outfile->file) outfile->temporary = temporary;
         if (outfile->file && exists) fchmod(fileno(outfile->file), about.st_mode & 0777);

@@ -1,10 +1,12 @@
 #include "base/system.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -17,6 +19,49 @@ unsigned system_core_count(void) {
     long count =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
     return (unsigned)MAX(count, 1);
+}
+
+/* The first bytes of a small file, or "". */
+static char *text_read(const char *path, char *text, size_t room) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = file < 0 ? 0 : read(file, text, room - 1);
+    if (file >= 0) close(file);
+    text[MAX(size, 0)] = '\0';
+    return text;
+}
+
+/* Over a group and those above it. In a container only the topmost of them may be there. */
+static size_t group_limit(const char *root, char *group, const char *file) {
+    size_t least = SIZE_MAX;
+    for (char *slash = group + strlen(group); slash; slash = strrchr(group, '/')) {
+        char path[PATH_MAX], text[32];
+        *slash = '\0';
+        snprintf(path, sizeof path, "%s%s/%s", root, group, file);
+        size_t limit = strtoull(text_read(path, text, sizeof text), NULL, 10);
+        if (limit > 0) least = MIN(least, limit);
+    }
+    return least;
+}
+
+size_t system_memory_bytes(void) {
+    size_t least = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    struct rlimit data;
+    if (getrlimit(RLIMIT_DATA, &data) == 0) least = MIN(least, data.rlim_cur);
+    char text[4096];
+    for (char *rest = text_read("/proc/self/cgroup", text, sizeof text), *line; (line = strsep(&rest, "\n"));) {
+        char *old = strstr(line, ":memory:");
+        size_t limit = old ? group_limit("/sys/fs/cgroup/memory", old + strlen(":memory:"), "memory.limit_in_bytes")
+                       : strncmp(line, "0::", 3) == 0 ? group_limit("/sys/fs/cgroup", line + 3, "memory.max")
+                                                      : SIZE_MAX;
+        least = MIN(least, limit);
+    }
+    return least;
+}
+
+size_t system_resident_bytes(void) {
+    char text[128];
+    const char *second = strchr(text_read("/proc/self/statm", text, sizeof text), ' ');
+    return second ? strtoull(second, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
 int64_t system_now_ns(void) {

@@ -8,6 +8,12 @@
 /* Cores that this process may run on; at least 1. */
 unsigned system_core_count(void);
 
+/* The least of the machine's memory, the limits of the process's control groups, and its limit on data. */
+size_t system_memory_bytes(void);
+
+/* Of this process; 0 if that is not known. */
+size_t system_resident_bytes(void);
+
 /* A monotonic clock. */
 int64_t system_now_ns(void);
 

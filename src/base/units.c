@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/lines.h"
+#include "base/number.h"
 #include "base/status.h"
 
 static PRINTF_LIKE(1) Label label_format(const char *format, ...) {
@@ -121,4 +123,15 @@ bool parse_dur(Bytes text, int64_t *ns) {
         return total < INT64_MAX / 2 && (units[i].ns != 0 || number == 0);
     }
     return false;
+}
+
+bool parse_size(Bytes text, size_t *size_bytes) {
+    static const char letters[] = "kmgt";
+    bool is_decimal = !bytes_cut_suffix(&text, "iB") && (bytes_cut_suffix(&text, "B") || bytes_cut_suffix(&text, "b"));
+    const char *letter = text.size ? memchr(letters, text.at[--text.size] | 0x20, strlen(letters)) : NULL;
+    int64_t thousandths = parse_scaled(bytes_trim(text), 3);
+    if (!letter || thousandths <= 0 || thousandths > INT64_MAX >> 10 * (letter - letters + 1)) return false;
+    for (ptrdiff_t i = 0; i <= letter - letters; i++) thousandths *= is_decimal ? 1000 : 1024;
+    *size_bytes = (size_t)thousandths / 1000;
+    return true;
 }

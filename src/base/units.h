@@ -26,3 +26,6 @@ const char *plural(int64_t count);
 
 /* Reads a number and a unit (ns, us, ms, s, m, h), exactly. Only 0 needs no unit. */
 bool parse_dur(Bytes text, int64_t *ns);
+
+/* Reads a number above 0 and a unit. K, M, G and T, or KiB and so on, go by 1,024, and kB, MB, GB and TB by 1,000. */
+bool parse_size(Bytes text, size_t *size_bytes);

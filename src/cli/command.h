@@ -66,7 +66,8 @@ struct Run {
     Options options;
     Meter *meter;
     Parts parts;
-    Loader *loader; /* NULL if no trace was named */
+    bool loads_itself; /* this time, although its command usually does not */
+    Loader *loader;    /* NULL if no trace was named */
     Inquiry inquiry;
     Output *out;
     const char *missing; /* in place of the command's, or NULL */

@@ -24,7 +24,8 @@ static void verdict_find(const Inquiry *inquiry, Digest *digest) {
                 : "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.";
     } else if (strcmp(trace_text(trace, trace->source.clock[0]), CLOCK_NONE) == 0 && trace->source.table.count == 1) {
         digest->verdict = "A profile keeps no times, so it can only say which code weighs most.";
-    } else if (health_hides(trace, &inquiry->scope, PARTS_READ)) {
+    } else if (health_hides(trace, &inquiry->scope, PARTS_READ) ||
+               health_total(trace, &inquiry->scope, HEALTH_COMMAND_FAILED) > 0) {
         digest->verdict = "No problem stands out in what is left of the trace.";
     } else {
         digest->is_healthy = true;

@@ -42,7 +42,7 @@ static Status find_command(const char *name, const Command **found, Error *error
 static Status main_work(void *argument) {
     Main *self = argument;
     Run *run = &self->run;
-    run->arena = arena_new(NULL);
+    run->arena = arena_new_budgeted();
     char **words = self->words;
     if (!words[0])
         return error_set(
@@ -56,6 +56,7 @@ static Status main_work(void *argument) {
         status = options_parse(run->arena, words[0], run->command->options, run->command->takes_command, words + 1,
                                &run->options, &self->error);
     if (status != STATUS_OK) return status;
+    budget_set(arena_budget(run->arena), run->options.memory_bytes ? run->options.memory_bytes : budget_usual_bytes());
     return help || run->options.given[OPTION_HELP] ? show_help(self, run->command) : run_command(run, &self->error);
 }
 

@@ -1,7 +1,6 @@
 #include "cli/meter.h"
 
 #include "base/system.h"
-#include "base/text.h"
 #include "base/units.h"
 
 enum { REDRAW_NS = 100 * NS_PER_MS };
@@ -28,9 +27,16 @@ void meter_clear(Meter *meter) {
 }
 
 void meter_say(Meter *meter, Arena *scratch, const char *kind, const char *message) {
-    if (meter->quiet) return;
+    Text own = {.arena = scratch}, *line = meter->held ? meter->held : &own;
+    text_add(line, "weft: ");
+    if (kind) text_add_printable(line, bytes_of(kind)), text_add(line, ": ");
+    text_add_printable(line, bytes_of(message));
+    text_add_char(line, '\n');
+    meter_pass_on(meter, &own);
+}
+
+void meter_pass_on(Meter *meter, Text *held) {
+    if (meter->quiet || held->size == 0) return;
     meter_clear(meter);
-    Text line = {.arena = scratch};
-    text_add_printable(&line, bytes_of(message));
-    fprintf(stderr, "weft: %s%s%s\n", kind ? kind : "", kind ? ": " : "", text_string(&line));
+    fputs(text_string(held), stderr);
 }

@@ -123,6 +123,11 @@ bool options_read_length(const Options *options, OptionId id, int64_t *ns, Error
     return read_length((Reader){options, error}, id, ns);
 }
 
+bool options_read_size(const Options *options, OptionId id, size_t *size_bytes, Error *error) {
+    return !options->given[id] || parse_size(bytes_of(options->given[id]), size_bytes) ||
+           fail_value((Reader){options, error}, id, "a size with a unit, such as 512K, 16M or 1.5G");
+}
+
 static bool read_offset(Reader reader, int64_t *ns) {
     const char *word = reader.options->given[OPTION_CLOCK_OFFSET];
     if (!word) return true;
@@ -186,6 +191,7 @@ Status options_read(Arena *arena, Options *options, Error *error) {
     bool sound =
         read_choice(reader, OPTION_WEIGHT, &weigh) && read_choice(reader, OPTION_SORT, &by_total) &&
         read_limit(reader, &inquiry->limit) && options_read_count(options, OPTION_JOBS, MOST_JOBS, &jobs, error) &&
+        options_read_size(options, OPTION_MEMORY, &options->memory_bytes, error) &&
         options_read_count(options, OPTION_PORT, UINT16_MAX, &port, error) &&
         read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
         read_frame(reader, &inquiry->frame_plus_1) && read_length(reader, OPTION_BUDGET, &inquiry->budget_ns) &&

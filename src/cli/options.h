@@ -29,6 +29,7 @@ typedef enum {
     O(INTERVAL, "interval", 0, "DURATION", "The step of tables over time, such as 50ms") \
     O(LIMIT, "limit", 0, "N|all", "The most rows in a table; text shows a few unless told") \
     O(JOBS, "jobs", 'j', "N", "Threads to read with; one for each core unless told") \
+    O(MEMORY, "memory", 0, "SIZE", "The most memory to take, such as 1G; the rest goes to $TMPDIR. Three quarters of what there is unless told") \
     O(INPUT_FORMAT, "input-format", 0, "NAME", "Read as this format instead of going by content") \
     O(CLOCK_OFFSET, "clock-offset", 0, "DURATION", "Move every recording but the first by this much more, such as -1.5s") \
     O(SYMBOLS, "symbols", 0, "DIR", "Also look here for the traced programs and libraries, to name their functions") \
@@ -64,8 +65,8 @@ typedef enum {
     O(PORT, "port", 0, "N", "The port to serve on; a free one unless told") \
     O(NO_OPEN, "no-open", 0, NULL, "Only print the address") \
     O(AGAINST, "against", 0, "TRACE", "An earlier run to compare with") \
-    O(TO, "to", 0, "speedscope|chrome|perfetto|pprof|folded|capture", "The format to write") \
-    O(EACH, "each", 0, NULL, "Convert each input by itself, beside it or into the folder -o; to speedscope unless told") \
+    O(TO, "to", 0, "speedscope|chrome|perfetto|pprof|folded|capture|weft|parquet", "The format to write") \
+    O(EACH, "each", 0, NULL, "Take each input by itself, and not all as one trace") \
     O(PID, "pid", 'p', "PID", "Attach to this running process, until it ends or Ctrl-C") \
     O(DURATION, "duration", 0, "DURATION", "Stop after this long, such as 30s; a command is then sent SIGTERM") \
     O(RUNS, "runs", 0, "N", "Record this many runs, each into a numbered file, for `weft baseline`") \
@@ -104,6 +105,7 @@ typedef struct {
     const char *given[OPTION_COUNT]; /* as typed; "" for a switch; NULL if absent */
     OutputFormat format;
     uint16_t port;
+    size_t memory_bytes; /* 0 unless given */
     LoadRequest load;
     Inquiry inquiry; /* with no trace yet; `limit` is 0 unless given */
 } Options;
@@ -120,6 +122,7 @@ Status options_read(Arena *arena, Options *options, Error *error);
  */
 bool options_read_count(const Options *options, OptionId id, size_t most, size_t *count, Error *error);
 bool options_read_length(const Options *options, OptionId id, int64_t *ns, Error *error);
+bool options_read_size(const Options *options, OptionId id, size_t *size_bytes, Error *error);
 
 /* Finds a word among choices written `a|b|c`. */
 Status options_choose(const char *option, const char *choices, const char *word, unsigned *index, Error *error);

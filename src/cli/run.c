@@ -130,7 +130,8 @@ Status run_command(Run *run, Error *error) {
     signals_remove_on_exit(file->temporary);
     run->out = output_new(run->arena, file, run->options.format, run->meter);
     if (command->drive) return command->drive(run, error);
-    if (run->options.load.path_count > 0 && !command->loads_itself && (status = run_load(run, error)) != STATUS_OK)
+    if (run->options.load.path_count > 0 && !command->loads_itself && !run->loads_itself &&
+        (status = run_load(run, error)) != STATUS_OK)
         return status;
     inquiry_begin(run);
     status = (command->show ? command->show : sections_show)(run, error);

@@ -23,7 +23,7 @@ Status sections_check(const Run *run, Error *error) {
     unsigned index;
     if (!table) return STATUS_OK;
     if (!run->command->sections)
-        return error_set(error, STATUS_USAGE, "%s has only one table; leave out --table", run->command->name);
+        return error_set(error, STATUS_USAGE, "%s has no tables to choose from; leave out --table", run->command->name);
     return options_choose("table", sections_names(run->arena, run->command), table, &index, error);
 }
 

@@ -49,3 +49,7 @@ void signals_stop_with(int exit_status) {
     stop_status_plus_1 = exit_status + 1;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal}, NULL);
 }
+
+void signals_pass_on_ctrl_c(void) {
+    if (getsid(0) != getpid()) raise(SIGINT);
+}

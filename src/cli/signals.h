@@ -17,3 +17,6 @@ bool signals_take_interrupt(void);
 
 /* From now on, being told to stop ends the program with this status. */
 void signals_stop_with(int exit_status);
+
+/* Dies of SIGINT if a shell may be waiting, since only that stops its loop or script. */
+void signals_pass_on_ctrl_c(void);

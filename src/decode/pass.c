@@ -49,6 +49,10 @@ void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail) {
 void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts) {
     IntVec *gaps = VEC_AT(pass->arena, &pass->gaps, utid);
     *VEC_ADD(pass->arena, gaps) = from_ts;
+    if (!(pass->parts & PART_EVENTS)) return;
+    uint32_t row = gap_add(&pass->trace->gap);
+    pass->trace->gap.ts[row] = from_ts;
+    pass->trace->gap.utid[row] = utid;
 }
 
 void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count) {

@@ -59,26 +59,25 @@ static void on_close(BitVisitor *self, uint32_t opened) {
     if (opened != NONE) payload_item_close(filling->payload, opened);
 }
 
-static void record_read(Payload *payload, const Trace *trace, uint32_t type, uint64_t bit) {
-    uint32_t source = trace->event_type.source_id[type];
-    const IntVec *packets = &trace->packet_offsets.at[source];
-    Bytes bytes = trace->blobs.at[source].bytes;
-    uint64_t offset = (uint64_t)packets->at[sort_lower_bound(packets->at, packets->count, (int64_t)(bit / 8 + 1)) - 1];
+static void record_read(Payload *payload, const Trace *trace, uint32_t type, Bytes packet, uint64_t bit) {
     uint64_t slots[BIT_SLOT_COUNT] = {0};
     Filling filling = {{on_number, on_bytes, on_open, on_close}, payload, trace, type};
-    BitWalk walk = {bytes.at + offset, 0, 8 * (bytes.size - offset), slots, &filling.visitor};
-    const BitField *field = trace->bit_layouts.at[trace->event_type.bit_layout[type]];
+    BitWalk walk = {packet.at, 0, 8 * packet.size, slots, &filling.visitor};
+    const BitField *field = trace->bit_layouts.at[trace->event_type.bit_layout[type]].fields;
     payload_begin(payload);
     for (BitScope scope = 0; scope < SCOPE_COUNT; scope++, field += field->span) {
-        if (scope == SCOPE_EVENT_HEADER) walk.at = bit - 8 * offset;
+        if (scope == SCOPE_EVENT_HEADER) walk.at = bit;
         if (!bit_walk(&walk, field)) break;
     }
     payload_end(payload);
 }
 
 void payload_read_stored(Payload *payload, const Trace *trace, uint32_t type, int64_t ref) {
+    const Blob *source = &trace->blobs.at[trace->event_type.source_id[type]];
+    Bytes bytes = payload_at(trace, type, ref);
+    seals_check(source->seals, bytes);
     if (trace->event_type.bit_layout[type] == NONE)
-        payload_read(payload, trace, type, payload_at(trace, type, ref));
+        payload_read(payload, trace, type, bytes);
     else
-        record_read(payload, trace, type, (uint64_t)ref);
+        record_read(payload, trace, type, bytes, (uint64_t)ref - 8 * (uint64_t)(bytes.at - source->bytes.at));
 }

@@ -14,6 +14,14 @@ const ExportFormat export_formats[] = {
     {"pprof", {".pprof", ".pb.gz"}, true, true, pprof_write},
     {"folded", {".folded", ".collapsed"}, true, false, folded_write},
     {"capture", {".capture"}, false, false, capture_write, .is_recorded = true},
+    {"weft", {".weft"}, false, false, saved_write, .more_parts = PART_EVENTS, .is_whole = true},
+    {"parquet",
+     {".parquet"},
+     false,
+     false,
+     parquet_write,
+     .more_parts = PART_EVENTS | PART_SLICE_SUMMARY | PART_FUNCTION_SUMMARY | PART_FINDINGS,
+     .is_folder = true},
 };
 
 const size_t export_format_count = COUNT_OF(export_formats);

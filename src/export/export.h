@@ -15,8 +15,11 @@ typedef struct {
     bool own_frames;  /* they were not made by the reader */
     const char *name; /* of the document */
     Sink *sink;
+    const char *folder;                       /* for a format that is one; the sink then only counts the bytes */
+    void (*note_temporary)(const char *path); /* of each file in it, while that is half written */
 
     /* Results. */
+    const char *trace_id; /* in a data set; else NULL */
     SubjectCounts held, written;
     VEC(const char *) notes; /* of whatever else was left out or changed */
 } Export;
@@ -28,6 +31,9 @@ struct ExportFormat {
     bool gzipped;              /* whatever its name */
     void (*write)(Export *export);
     bool is_recorded; /* a file of this format may well be an original */
+    Parts more_parts; /* that it needs */
+    bool is_folder;   /* that many traces can share */
+    bool is_whole;    /* it cannot be narrowed */
 };
 
 extern const ExportFormat export_formats[];
@@ -50,6 +56,8 @@ void perfetto_write(Export *export);
 void pprof_write(Export *export);
 void folded_write(Export *export);
 void capture_write(Export *export);
+void saved_write(Export *export);
+void parquet_write(Export *export);
 
 /* Says, before writing, that these subjects will be. Raises if there is none of any, unless the trace is just empty. */
 void export_take(Export *export, Subjects subjects);

@@ -34,6 +34,17 @@ static void sink_deflate(Sink *sink, int flush) {
     } while (sink->gzip->avail_out == 0);
 }
 
+void sink_add(Sink *sink, Bytes bytes) {
+    enum { WORTH_A_CALL_BYTES = 64 << 10 };
+    if (sink->gzip || bytes.size < WORTH_A_CALL_BYTES) {
+        text_add_bytes(&sink->text, bytes);
+        sink_pause(sink);
+    } else {
+        sink_flush(sink);
+        sink_write(sink, bytes);
+    }
+}
+
 void sink_flush(Sink *sink) {
     if (sink->gzip)
         sink_deflate(sink, Z_NO_FLUSH);

@@ -15,6 +15,9 @@ typedef struct {
 
 Sink *sink_new(Arena *arena, Outfile *file, bool gzip, const Progress *progress);
 
+/* Any number of bytes. */
+void sink_add(Sink *sink, Bytes bytes);
+
 void sink_flush(Sink *sink);
 void sink_finish(Sink *sink);
 

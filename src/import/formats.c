@@ -11,10 +11,12 @@
 #include "import/perf/perf.h"
 #include "import/perfetto/perfetto.h"
 #include "import/profiles/profiles.h"
+#include "import/saved/saved.h"
 #include "import/zones/zones.h"
 
 /* Those that are hardest to mistake come first. */
 const Format formats[] = {
+    {"weft", saved_probe},
     {"nettrace", nettrace_probe, nettrace_read},
     {"zones", zone_file_probe, zone_file_read},
     {"etl", etl_probe, etl_read, etl_joins, etl_expand},

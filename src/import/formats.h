@@ -7,7 +7,8 @@ typedef struct {
     const char *name;
     /* Whether the bytes look like this format, in any version. Looks only at the start. */
     bool (*probe)(Bytes bytes);
-    /* Fails only if nothing can be read, with a message that names the blob. Damage is noted in `health`. */
+    /* Fails only if nothing can be read, with a message that names the blob. Damage is noted in `health`.
+     * NULL for a .weft file, which is not read in passes. */
     Status (*read)(Pass *pass, Error *error);
     /* Whether two files are parts of one recording, to be read in one pass. May be NULL. */
     bool (*joins)(Bytes a, Bytes b);

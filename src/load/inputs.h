@@ -9,7 +9,8 @@ typedef struct {
     SideFileVec side_files;
     VEC(const char *) missing, not_recorded;
     Bytes command;
-    int64_t pid; /* may be NULL_INT */
+    const char *failure; /* how the command ended, if not well; or NULL */
+    int64_t pid;         /* may be NULL_INT */
 } Manifest;
 
 typedef struct {

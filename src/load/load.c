@@ -10,6 +10,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/slice_stats.h"
 #include "load/recordings.h"
+#include "load/saved_inputs.h"
 #include "model/frames.h"
 
 /* One reading of all sources. */
@@ -75,6 +76,20 @@ static void source_enter(Loader *loader, Input *input, uint32_t recording) {
     trace->source.size[source] = (int64_t)blob_size(&input->blob);
 }
 
+static void saved_input_open(Reading *reading, Input *input, Error *error) {
+    Loader *loader = reading->loader;
+    Trace *trace = loader->trace;
+    uint32_t first = trace->source.table.count;
+    if (saved_input_add(&reading->slices, &input->blob, &loader->request.read, error) == STATUS_OK)
+        input->source = first;
+    else
+        input->failure = arena_copy(reading->arena, bytes_of(error->message));
+    for (uint32_t source = first; source < trace->source.table.count; source++) {
+        const Format *format = format_named(trace_text(trace, trace->source.format[source]));
+        *VEC_AT(trace->arena, &loader->formats, source) = format ? format : input->format;
+    }
+}
+
 /* Reads an input as part of a recording, together with the later ones that it joins. A reader fails before it adds
  * anything, so one that cannot be read leaves no mark. */
 static void input_open(Reading *reading, InputVec *inputs, size_t index, uint32_t recording, Error *error) {
@@ -82,6 +97,10 @@ static void input_open(Reading *reading, InputVec *inputs, size_t index, uint32_
     Input *leader = &inputs->at[index];
     uint32_t first = trace->source.table.count;
     if (!leader->format || leader->source != NONE || leader->failure) return;
+    if (!leader->format->read) {
+        saved_input_open(reading, leader, error);
+        return;
+    }
     source_enter(reading->loader, leader, recording);
     for (uint32_t member = first; leader->format->joins && member < trace->source.table.count; member++)
         for (Input *other = leader + 1; other < inputs->at + inputs->count; other++)
@@ -139,24 +158,18 @@ static Status path_settle(Trace *trace, const Input *first, const Input *end, Er
     return STATUS_OK;
 }
 
-static Status inputs_open(Reading *reading, Error *error) {
-    const LoadRequest *request = &reading->loader->request;
+/* `ends` has the number of inputs that come before each path, and then of all. */
+static Status inputs_read(Reading *reading, InputVec *inputs, const size_t *ends, Error *error) {
     Trace *trace = reading->loader->trace;
-    InputVec inputs = {0};
-    size_t *ends = ARENA_ARRAY(reading->arena, size_t, request->path_count + 1);
+    for (int companions = false; companions <= true; companions++)
+        for (size_t i = 0; i < inputs->count; i++)
+            if (inputs->at[i].manifest && !companions)
+                manifest_open(reading, inputs, inputs->at[i].manifest, error);
+            else if (inputs->at[i].format && !inputs->at[i].is_listed && inputs->at[i].format->companion == companions)
+                input_open(reading, inputs, i, trace->source.table.count, error);
     Status status = STATUS_OK;
-    for (size_t i = 0; i < request->path_count && status == STATUS_OK; i++) {
-        status = inputs_find(trace->arena, request->paths[i], request, &inputs, error);
-        ends[i + 1] = inputs.count;
-    }
-    for (int companions = false; companions <= true && status == STATUS_OK; companions++)
-        for (size_t i = 0; i < inputs.count; i++)
-            if (inputs.at[i].manifest && !companions)
-                manifest_open(reading, &inputs, inputs.at[i].manifest, error);
-            else if (inputs.at[i].format && !inputs.at[i].is_listed && inputs.at[i].format->companion == companions)
-                input_open(reading, &inputs, i, trace->source.table.count, error);
-    for (size_t i = 0; i < request->path_count && status == STATUS_OK; i++)
-        status = path_settle(trace, inputs.at + ends[i], inputs.at + ends[i + 1], error);
+    for (size_t i = 0; i < reading->loader->request.path_count && status == STATUS_OK; i++)
+        status = path_settle(trace, inputs->at + ends[i], inputs->at + ends[i + 1], error);
     return status;
 }
 
@@ -165,7 +178,8 @@ static void sources_sum_up(const Loader *loader) {
     Trace *trace = loader->trace;
     SourceTable *sources = &trace->source;
     for (uint32_t type = 0; type < trace->event_type.table.count; type++)
-        int_accumulate(&sources->event_count[trace->event_type.source_id[type]], trace->event_type.count[type]);
+        if (!source_is_saved(trace, trace->event_type.source_id[type]))
+            int_accumulate(&sources->event_count[trace->event_type.source_id[type]], trace->event_type.count[type]);
     Span whole = {INT64_MAX, INT64_MIN};
     for (uint32_t source = 0; source < sources->table.count; source++)
         if (loader->formats.at[source]->companion == loader->formats.at[0]->companion)
@@ -175,18 +189,57 @@ static void sources_sum_up(const Loader *loader) {
     trace->trace_bounds.end_ts[row] = whole.end_ts;
 }
 
+static Status sources_read(Loader *loader, InputVec *inputs, const size_t *ends, Parts parts, Error *error) {
+    Reading *reading = reading_new(loader, parts);
+    Status status = inputs_read(reading, inputs, ends, error);
+    if (status == STATUS_OK) status = pairs_check(loader->trace, &loader->request.read.pairs, error);
+    if (status != STATUS_OK) return status;
+    sources_sum_up(loader);
+    return reading_finish(reading, error);
+}
+
+static Status saved_parts_map(Loader *loader, Parts parts, Error *error) {
+    Trace *trace = loader->trace;
+    saved_require(loader->saved, parts);
+    trace->built |= parts;
+    health_tabulate(trace);
+    if (!(parts & PART_SLICES) || !loader->request.read.frame_slice) return STATUS_OK;
+    Status status = frames_finish(trace, loader->request.read.frame_slice, error);
+    trace_sort_by_time(trace, PART_SLICES);
+    return status;
+}
+
+static Status inputs_open(Loader *loader, Parts parts, Error *error) {
+    const LoadRequest *request = &loader->request;
+    Trace *trace = loader->trace;
+    InputVec inputs = {0};
+    size_t *ends = ARENA_ARRAY(trace->arena, size_t, request->path_count + 1), saved_count = 0;
+    for (size_t i = 0; i < request->path_count; i++) {
+        Status status = inputs_find(trace->arena, request->paths[i], request, &inputs, error);
+        if (status != STATUS_OK) return status;
+        ends[i + 1] = inputs.count;
+    }
+    for (size_t i = 0; i < inputs.count; i++) saved_count += inputs.at[i].format && !inputs.at[i].format->read;
+    if (saved_count == inputs.count && request->read.symbol_folder)
+        return error_set(error, STATUS_USAGE,
+                         "a .weft file keeps the names that it was saved with; give --symbols when saving it");
+    /* Saved rows that are copied come all at once, and so then do those of the other inputs. */
+    if (saved_count == 0 || inputs.count > 1 || request->read.pairs.count > 0)
+        return sources_read(loader, &inputs, ends, saved_count ? PARTS_READ : parts, error);
+    if (request->clock_offset_ns)
+        return error_set(error, STATUS_USAGE,
+                         "a .weft file keeps the times that it was saved with; give --clock-offset when saving it");
+    loader->saved = saved_open(trace, &inputs.at[0].blob);
+    return saved_parts_map(loader, parts, error);
+}
+
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **opened, Error *error) {
     Loader *loader = *opened = ARENA_NEW(arena, Loader);
     *loader = (Loader){trace_new(arena), *request};
     loader->trace->jobs = request->read.jobs;
     loader->trace->later_offset_ns = request->clock_offset_ns;
-    Reading *reading =
-        reading_new(loader, parts_closure(parts | (request->scope.within ? PART_SLICES : 0)) & PARTS_READ);
-    Status status = inputs_open(reading, error);
-    if (status == STATUS_OK) status = pairs_check(loader->trace, &request->read.pairs, error);
-    if (status != STATUS_OK) return status;
-    sources_sum_up(loader);
-    status = reading_finish(reading, error);
+    Status status =
+        inputs_open(loader, parts_closure(parts | (request->scope.within ? PART_SLICES : 0)) & PARTS_READ, error);
     if (status == STATUS_OK) status = scope_set(loader->trace, &request->scope, error);
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
 }
@@ -194,7 +247,10 @@ Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader
 Status loader_require(Loader *loader, Parts parts, Error *error) {
     Trace *trace = loader->trace;
     Parts missing = parts_closure(parts) & ~trace->built;
-    if (missing & PARTS_READ) {
+    if ((missing & PARTS_READ) && loader->saved) {
+        Status status = saved_parts_map(loader, missing & PARTS_READ, error);
+        if (status != STATUS_OK) return status;
+    } else if (missing & PARTS_READ) {
         Reading *reading = reading_new(loader, missing & PARTS_READ);
         for (uint32_t source = 0; source < trace->source.table.count; source++) {
             Status status = loader->pass_sizes.at[source] > 0 ? reading_pass(reading, source, error) : STATUS_OK;

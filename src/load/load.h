@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/formats.h"
+#include "import/saved/saved.h"
 #include "model/scope.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     Trace *trace;
     LoadRequest request;
     VEC(const Format *) formats; /* by source */
+    Saved *saved;                /* if the tables lie in the one input; else NULL */
     IndexVec pass_sizes;         /* by source: how many are read together from it on; 0 for the later of those */
 } Loader;
 

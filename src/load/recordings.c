@@ -56,6 +56,11 @@ static Manifest *manifest_of(Finder *finder, const json_t *root, const char *pre
         text_add_shell_word(&command, text_of(arena, item));
     }
     manifest->command = bytes_trim(text_bytes(&command));
+    int64_t status = json_integer_value(json_object_get(root, "exit_status"));
+    const char *signal = text_of(arena, json_object_get(root, "signal"));
+    if (status)
+        manifest->failure = *signal ? text_format(arena, "it was ended by %s", signal)
+                                    : text_format(arena, "it exited with status %" PRId64, status);
     manifest->pid = json_is_integer(pid) ? json_integer_value(pid) : NULL_INT;
     return manifest;
 }
@@ -107,6 +112,7 @@ void manifest_apply(Trace *trace, const Manifest *manifest, uint32_t recording) 
     for (size_t i = 0; i < manifest->not_recorded.count; i++)
         health_note_once(trace, recording, HEALTH_NOT_RECORDED, trace_intern(trace, manifest->not_recorded.at[i]),
                          manifest->not_recorded.at[i]);
+    health_note(trace, recording, HEALTH_COMMAND_FAILED, manifest->failure != NULL, manifest->failure);
     uint32_t upid = process_find(trace, recording, manifest->pid, trace->source.start_ts[recording]);
     if (upid != NONE && manifest->command.size && !trace->process.cmdline[upid])
         trace->process.cmdline[upid] = strings_add(&trace->strings, manifest->command);

@@ -1,5 +1,6 @@
 /* The layout of a record whose fields may have any width, alignment and byte order, as CTF's do. Like a Layout it is
- * plain data: a tree flattened in the order in which it is read. decode/bit_walk.h reads by it. */
+ * plain data: a tree flattened in the order in which it is read. decode/bit_walk.h reads by it, and
+ * .weft files store it as it is, so only add to it. */
 #pragma once
 
 #include "model/strings.h"
@@ -56,6 +57,11 @@ typedef enum {
     SCOPE_PAYLOAD,
     SCOPE_COUNT,
 } BitScope;
+
+typedef struct {
+    const BitField *fields;
+    uint32_t count;
+} BitLayout;
 
 static inline bool bit_range_holds(const BitField *range, uint64_t value) {
     return value - range->length <= range->reach;

@@ -63,6 +63,16 @@ Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, 
     return clock;
 }
 
+int64_t clock_adopt(Trace *trace, uint32_t first_source) {
+    SourceTable *sources = &trace->source;
+    if (first_source == 0) return 0;
+    int64_t offset_ns =
+        clock_shift(offset_to_first(trace, first_source, sources->start_ts[first_source]), trace->later_offset_ns);
+    for (uint32_t source = first_source; source < sources->table.count; source++)
+        sources->clock_offset[source] = clock_shift(sources->clock_offset[source], offset_ns);
+    return offset_ns;
+}
+
 void clock_cover(Trace *trace, uint32_t source, int64_t ts) {
     SourceTable *sources = &trace->source;
     if (ts < sources->start_ts[source]) {

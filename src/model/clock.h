@@ -23,6 +23,10 @@ Clock clock_of_rate(uint64_t hz);
  * > 0. `wall_ns` is the wall time at `start_ticks`, or NULL_INT. */
 Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, uint64_t start_ticks, int64_t wall_ns);
 
+/* For the sources from this one on, which already share a timeline of their own: returns what to add to their times,
+ * and adds it to their `clock_offset`. */
+int64_t clock_adopt(Trace *trace, uint32_t first_source);
+
 /* Rounds down. Ticks past `most_ticks` are clamped. */
 static inline int64_t clock_ts(const Clock *clock, uint64_t ticks) {
     ticks = MIN(ticks, clock->most_ticks);

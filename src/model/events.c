@@ -13,11 +13,13 @@ uint32_t events_add_layout(Trace *trace, Layout layout) {
     return id;
 }
 
-uint32_t events_add_bit_layout(Trace *trace, const BitField *fields, size_t count) {
-    uint32_t id = intern_add(&trace->bit_layout_keys, (Bytes){(const uint8_t *)fields, count * sizeof *fields});
-    if (id == trace->bit_layouts.count)
-        *VEC_ADD(trace->arena, &trace->bit_layouts) =
-            memcpy(ARENA_ARRAY(trace->arena, BitField, count), fields, count * sizeof *fields);
+uint32_t events_add_bit_layout(Trace *trace, BitLayout layout) {
+    size_t size = layout.count * sizeof(BitField);
+    uint32_t id = intern_add(&trace->bit_layout_keys, (Bytes){(const uint8_t *)layout.fields, size});
+    if (id == trace->bit_layouts.count) {
+        layout.fields = memcpy(ARENA_ARRAY(trace->arena, BitField, layout.count), layout.fields, size);
+        *VEC_ADD(trace->arena, &trace->bit_layouts) = layout;
+    }
     return id;
 }
 
@@ -49,9 +51,11 @@ uint32_t events_add_args_type(Trace *trace, uint32_t source, FieldKind kind) {
 }
 
 EventTypeKey events_type_key(const Trace *trace, uint32_t type) {
-    EventTypeKey key;
-    memcpy(&key, trace->type_keys.items.at[type].at, sizeof key);
-    return key;
+    const EventTypeTable *types = &trace->event_type;
+    return (EventTypeKey){types->keywords[type],      types->source_id[type], types->provider[type],
+                          types->provider_guid[type], types->name[type],      types->event_id[type],
+                          types->version[type],       types->opcode[type],    types->level[type],
+                          types->layout[type],        types->bit_layout[type]};
 }
 
 uint32_t events_add_context(Trace *trace, const uint8_t *activity_id, const uint8_t *related_id, Str labels) {
@@ -62,9 +66,10 @@ uint32_t events_add_context(Trace *trace, const uint8_t *activity_id, const uint
     if (related_id) memcpy(key + sizeof labels + GUID_BYTES, related_id, GUID_BYTES);
     if (memcmp(key, nothing, sizeof key) == 0) return NONE;
     EventContextTable *contexts = &trace->event_context;
-    uint32_t context = intern_add(&trace->context_keys, (Bytes){key, sizeof key});
-    if (context < contexts->table.count) return context;
-    event_context_add(contexts);
+    uint32_t id = intern_add(&trace->context_keys, (Bytes){key, sizeof key});
+    if (id < trace->context_rows.count) return trace->context_rows.at[id];
+    uint32_t context = event_context_add(contexts);
+    *VEC_ADD(trace->arena, &trace->context_rows) = context;
     contexts->activity_id[context] = strings_add_guid(&trace->strings, activity_id);
     contexts->related_activity_id[context] = strings_add_guid(&trace->strings, related_id);
     contexts->labels[context] = labels;
@@ -78,12 +83,20 @@ static inline const uint8_t *source_bytes(const Trace *trace, uint32_t type) {
 int64_t payload_ref(const Trace *trace, const Event *event) {
     if (trace->event_type.bit_layout[event->type] != NONE)
         return 8 * (event->payload - source_bytes(trace, event->type)) - event->lead_bits;
-    if (event->size == 0) return 0;
-    return (int64_t)((uint64_t)(event->payload - source_bytes(trace, event->type)) << 24 | event->size);
+    return event->size ? payload_ref_of((uint64_t)(event->payload - source_bytes(trace, event->type)), event->size) : 0;
 }
 
 Bytes payload_at(const Trace *trace, uint32_t type, int64_t ref) {
-    return (Bytes){source_bytes(trace, type) + ((uint64_t)ref >> 24), (uint64_t)ref & PAYLOAD_MOST_BYTES};
+    uint32_t source = trace->event_type.source_id[type];
+    Bytes all = trace->blobs.at[source].bytes;
+    uint64_t start = (uint64_t)ref >> 24, end = start + ((uint64_t)ref & PAYLOAD_MOST_BYTES);
+    if (trace->event_type.bit_layout[type] != NONE) {
+        const IntVec *packets = &trace->packet_offsets.at[source];
+        size_t next = sort_lower_bound(packets->at, packets->count, ref / 8 + 1);
+        start = next > 0 ? (uint64_t)packets->at[next - 1] : UINT64_MAX;
+        end = next < packets->count ? (uint64_t)packets->at[next] : all.size;
+    }
+    return start <= end && end <= all.size ? (Bytes){all.at + start, end - start} : (Bytes){all.at, 0};
 }
 
 void events_record(Trace *trace, const Event *events, size_t count) {
@@ -99,4 +112,19 @@ void events_record(Trace *trace, const Event *events, size_t count) {
         rows.payload[row] = payload_ref(trace, &events[i]);
     }
     trace->event.table.count += (uint32_t)count;
+}
+
+Event events_recall(const Trace *trace, uint32_t row) {
+    const EventTable *rows = &trace->event;
+    uint32_t type = rows->type_id[row];
+    Bytes bytes = payload_at(trace, type, rows->payload[row]);
+    Event event = {rows->ts[row], bytes.at,        (uint32_t)MIN(bytes.size, PAYLOAD_MOST_BYTES),
+                   type,          rows->utid[row], rows->context[row],
+                   NONE,          rows->cpu[row]};
+    if (trace->event_type.bit_layout[type] != NONE && bytes.size > 0) {
+        event.payload = source_bytes(trace, type) + MIN((uint64_t)rows->payload[row] / 8,
+                                                        blob_size(&trace->blobs.at[trace->event_type.source_id[type]]));
+        event.lead_bits = (int16_t) - (rows->payload[row] % 8);
+    }
+    return event;
 }

@@ -43,7 +43,7 @@ static inline EventTypeKey event_type_unknown(uint32_t source) {
 
 /* Each of these returns the same id for the same content. */
 uint32_t events_add_layout(Trace *trace, Layout layout);
-uint32_t events_add_bit_layout(Trace *trace, const BitField *fields, size_t count);
+uint32_t events_add_bit_layout(Trace *trace, BitLayout layout);
 uint32_t events_add_type(Trace *trace, const EventTypeKey *key);
 /* The ids are 16 bytes each, all zero or NULL for none. NONE if there is nothing. */
 uint32_t events_add_context(Trace *trace, const uint8_t *activity_id, const uint8_t *related_id, Str labels);
@@ -59,8 +59,15 @@ static inline Layout events_layout(const Trace *trace, uint32_t type) {
     return layout == NONE ? (Layout){0} : trace->layouts.at[layout];
 }
 
+static inline int64_t payload_ref_of(uint64_t offset, size_t size) { return size ? (int64_t)(offset << 24 | size) : 0; }
+
 int64_t payload_ref(const Trace *trace, const Event *event);
+
+/* With a bit layout, the whole packet that the record is in. Empty for a reference that leads out of the source. */
 Bytes payload_at(const Trace *trace, uint32_t type, int64_t ref);
 
 /* Appends rows to the `event` table. */
 void events_record(Trace *trace, const Event *events, size_t count);
+
+/* A row of it as it was handed over, but with no stack. */
+Event events_recall(const Trace *trace, uint32_t row);

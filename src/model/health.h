@@ -39,6 +39,8 @@
       "Check that they are of one run.") \
     H(START_ASSUMED, "start_assumed", SEVERITY_INFO, PART_COUNTERS, "the counter log is taken to start with the trace", \
       "One of them has no wall time. Move the log with --clock-offset.") \
+    H(COMMAND_FAILED, "command_failed", SEVERITY_INFO, 0, "the recorded command did not finish well", \
+      "The trace shows what came before that.") \
     H(OTHER_MACHINE, "other_machine", SEVERITY_WARNING, PART_COUNTERS, "the counter log has more cores than the trace", \
       "Check that they are of one run.") \
     H(LOST_BEFORE_START, "lost_before_start", SEVERITY_INFO, 0, "events were lost before the trace starts", \

@@ -54,6 +54,7 @@ typedef uint32_t Parts;
     T(event_type, EventType, EVENT_TYPE, PART_BASE, "A kind of event in a source.") \
     T(event, Event, EVENT, PART_EVENTS, "A record of the input, known or not. `field(id, 'Name')` decodes a field.") \
     T(event_context, EventContext, EVENT_CONTEXT, PART_EVENTS, NULL) \
+    T(gap, Gap, GAP, PART_EVENTS, NULL) \
     T(track, Track, TRACK, PART_SLICES, "A lane of slices or of readings.") \
     T(thread_track, ThreadTrack, THREAD_TRACK, PART_SLICES, "A track that belongs to a thread.") \
     T(counter_track, CounterTrack, COUNTER_TRACK, PART_SLICES, "A track of readings.") \

@@ -2,7 +2,7 @@
 
 #include "base/pipeline.h"
 
-static size_t store_size(Store store) {
+size_t store_size(Store store) {
     static const uint8_t sizes[] = {[STORE_I64] = 8, [STORE_U32] = 4,  [STORE_REF] = 4, [STORE_U16] = 2,
                                     [STORE_U8] = 1,  [STORE_ENUM] = 1, [STORE_STR] = 4, [STORE_F64] = 8};
     return sizes[store];
@@ -12,9 +12,39 @@ static void table_set_cells(Table *table, uint32_t column, void *cells) {
     memcpy((char *)(table + 1) + column * sizeof cells, &cells, sizeof cells);
 }
 
+static void *nulls_new(Arena *arena, Store store, uint32_t count) {
+    void *cells = arena_alloc(arena, count, store_size(store));
+    if (store != STORE_STR) memset(cells, 0xff, count * store_size(store)); /* which is also a NaN */
+    for (uint32_t row = 0; store == STORE_I64 && row < count; row++) ((int64_t *)cells)[row] = NULL_INT;
+    return cells;
+}
+
+void table_borrow(Table *table, const void *const *columns, uint32_t count) {
+    for (uint32_t column = 0; column < table->decl->column_count; column++) {
+        Store store = table->decl->columns[column].store;
+        if (store_size(store))
+            table_set_cells(table, column,
+                            columns[column] ? (void *)columns[column] : nulls_new(table->arena, store, count));
+    }
+    table->count = table->capacity = count;
+    table->is_borrowed = true;
+}
+
+static void table_own(Table *table) {
+    for (uint32_t column = 0; column < table->decl->column_count && table->is_borrowed; column++) {
+        size_t size = store_size(table->decl->columns[column].store);
+        if (size)
+            table_set_cells(table, column,
+                            memcpy(arena_resize(table->arena, NULL, table->count, size), table_cells(table, column),
+                                   table->count * size));
+    }
+    table->is_borrowed = false;
+}
+
 void table_reserve(Table *table, size_t more) {
-    const size_t most_rows = NONE - 2;
+    const size_t most_rows = TABLE_MOST_ROWS;
     if (more <= table->capacity - table->count) return;
+    table_own(table);
     if (more > most_rows - table->count)
         guard_raise(STATUS_MEMORY, text_format(table->arena, "table %s would pass %zu rows; split the trace",
                                                table->decl->name, most_rows));
@@ -60,6 +90,7 @@ static void part_gather(void *context, size_t part) {
 
 /* A column is gathered into the block that the last one of its size has left. */
 void table_reorder(Table *table, unsigned jobs, const uint32_t *order, uint64_t skipped_columns) {
+    table_own(table);
     for (size_t size = sizeof(int64_t); size > 0 && table->count > 0; size /= 2) {
         char *spare = NULL;
         for (uint32_t column = 0; column < table->decl->column_count; column++) {

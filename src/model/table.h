@@ -46,7 +46,13 @@ typedef struct {
     const TableDecl *decl;
     Arena *arena;
     uint32_t count, capacity;
+    bool is_borrowed; /* its cells lie in a file, and are copied before it is added to or reordered */
 } Table;
+
+#define TABLE_MOST_ROWS (NONE - 2)
+
+/* Of a cell; 0 for a column that stores nothing. */
+size_t store_size(Store store);
 
 /* The kinds of column that a declaration can name: C type, store, unit and NULL. */
 #define KIND_ID(M, ...) M(uint8_t, STORE_ROW, UNIT_NONE, 0, __VA_ARGS__)
@@ -89,6 +95,9 @@ typedef struct {
 
 /* Room for `more` rows. Columns may move. */
 void table_reserve(Table *table, size_t more);
+
+/* Makes an empty table read these arrays, by column, in place. A column whose array is NULL is all NULL. */
+void table_borrow(Table *table, const void *const *columns, uint32_t count);
 
 /* The array of a column; NULL if it stores nothing. */
 static inline void *table_cells(const Table *table, uint32_t column) {

@@ -78,6 +78,13 @@ uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
                : utid;
 }
 
+void threads_index(Trace *trace, uint32_t first_utid) {
+    const ThreadTable *threads = &trace->thread;
+    for (uint32_t utid = first_utid; utid < threads->table.count; utid++)
+        lifetime_link(trace->arena, &trace->threads, threads->upid[utid], threads->tid[utid],
+                      thread_find(trace, threads->upid[utid], threads->tid[utid], threads->first_ts[utid]), utid);
+}
+
 uint32_t machine_thread_find(Trace *trace, uint32_t source, int64_t tid, int64_t ts) {
     return lifetime_find(&trace->machine_threads, trace->thread.first_ts, source, tid, ts);
 }

@@ -20,6 +20,9 @@ uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 /* A new thread that takes over a tid at `ts`, unless another part of the recording tells when threads start. */
 uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 
+/* Lets thread_find() find rows that came some other way. */
+void threads_index(Trace *trace, uint32_t first_utid);
+
 /* A kernel names a thread by its tid alone. This finds it among those that machine_thread_add() made in a recording. */
 uint32_t machine_thread_find(Trace *trace, uint32_t source, int64_t tid, int64_t ts);
 /* A new thread that takes over the tid on its machine at `ts`. A later pass must find it, not add it again. */

@@ -5,15 +5,15 @@
 #define TABLE_OFFSET(name, ...) offsetof(Trace, name),
 static const size_t table_offsets[TABLE_COUNT] = {TABLES(TABLE_OFFSET)};
 
-static Table *table_in(Trace *trace, TableId id) { return (Table *)(void *)((char *)trace + table_offsets[id]); }
+Table *trace_table_to_change(Trace *trace, TableId id) { return (Table *)(void *)((char *)trace + table_offsets[id]); }
 
-const Table *trace_table(const Trace *trace, TableId id) { return table_in((Trace *)trace, id); }
+const Table *trace_table(const Trace *trace, TableId id) { return trace_table_to_change((Trace *)trace, id); }
 
 Trace *trace_new(Arena *arena) {
     Trace *trace = ARENA_NEW(arena, Trace);
     trace->arena = arena;
     strings_init(&trace->strings, arena);
-    for (TableId id = 0; id < TABLE_COUNT; id++) *table_in(trace, id) = (Table){&table_decls[id], arena};
+    for (TableId id = 0; id < TABLE_COUNT; id++) *trace_table_to_change(trace, id) = (Table){&table_decls[id], arena};
     trace->scope = (Scope){.start_ts = INT64_MIN, .end_ts = INT64_MAX};
     trace->processes.last_found.arena = trace->threads.last_found.arena = trace->stack_nodes.arena = arena;
     trace->machine_threads.last_found.arena = trace->module_rows.arena = trace->latest_definitions.arena = arena;
@@ -45,11 +45,11 @@ Value column_value(const Column *column, uint32_t row) {
 }
 
 void trace_reorder(Trace *trace, TableId id, const uint32_t *order, uint64_t skipped_columns) {
-    Table *moved = table_in(trace, id);
+    Table *moved = trace_table_to_change(trace, id);
     table_reorder(moved, trace->jobs, order, skipped_columns);
     uint32_t *new_row = NULL;
     for (TableId other = 0; other < TABLE_COUNT; other++) {
-        const Table *table = table_in(trace, other);
+        const Table *table = trace_table_to_change(trace, other);
         for (uint32_t column = 0; column < table->decl->column_count && table->count > 0; column++) {
             const ColumnDecl *decl = &table->decl->columns[column];
             if (decl->store != STORE_REF || decl->target != (int)id || (other == id && (skipped_columns >> column & 1)))
@@ -66,12 +66,17 @@ void trace_reorder(Trace *trace, TableId id, const uint32_t *order, uint64_t ski
     arena_release(trace->arena, new_row);
 }
 
+void trace_note_sorted(Trace *trace, Parts parts) {
+    for (TableId id = 0; id < TABLE_COUNT; id++)
+        if (table_decls[id].part & parts) trace->by_time[id] = table_find_column(&table_decls[id], "ts") + 1;
+}
+
 void trace_sort_by_time(Trace *trace, Parts parts) {
+    trace_note_sorted(trace, parts);
     for (TableId id = 0; id < TABLE_COUNT; id++) {
-        const Table *table = table_in(trace, id);
-        uint32_t column = table_find_column(table->decl, "ts");
+        const Table *table = trace_table(trace, id);
+        uint32_t column = trace->by_time[id] - 1;
         if (!(table->decl->part & parts) || column == NONE) continue;
-        trace->by_time[id] = column + 1;
         SortKeys keys = sort_keys(table_cells(table, column), table->count);
         if (sort_is_sorted(keys)) continue;
         Arena *scratch = arena_new(trace->arena);

@@ -54,8 +54,9 @@ typedef struct {
     Lifetimes processes, threads, machine_threads;
     Map stack_nodes, module_rows, latest_definitions, noted_subjects;
     Interner type_keys, layout_keys, bit_layout_keys, context_keys;
+    IndexVec context_rows; /* by key */
     VEC(Layout) layouts;
-    VEC(const BitField *) bit_layouts;
+    VEC(BitLayout) bit_layouts;
     VEC(IntVec) packet_offsets;     /* by source, for its records with a bit layout; ascending */
     VEC(HealthCount) health_counts; /* by source, then kind */
     uint32_t by_time[TABLE_COUNT];  /* 1 + the column that a table is sorted by, or 0 */
@@ -66,6 +67,7 @@ typedef struct {
 Trace *trace_new(Arena *arena);
 
 const Table *trace_table(const Trace *trace, TableId id);
+Table *trace_table_to_change(Trace *trace, TableId id);
 
 static inline const char *trace_text(const Trace *trace, Str str) { return strings_text(&trace->strings, str); }
 static inline Value trace_str(const Trace *trace, Str str) {
@@ -84,6 +86,9 @@ static inline uint32_t recording_size(const Trace *trace, uint32_t source) {
 static inline uint32_t recording_of(const Trace *trace, uint32_t source) {
     return source < trace->source.table.count ? MIN(trace->source.recording_id[source], source) : source;
 }
+
+/* Whether it came from a .weft file, so that its tables are finished, and only its payloads are left of it. */
+static inline bool source_is_saved(const Trace *trace, uint32_t source) { return trace->blobs.at[source].seals; }
 
 /* NULL if the source's recording has none of that name. */
 const SideFile *trace_side_file(const Trace *trace, uint32_t source, const char *name);
@@ -122,3 +127,6 @@ void trace_reorder(Trace *trace, TableId id, const uint32_t *order, uint64_t ski
 
 /* Puts each table of these parts that has a `ts` in time order, keeping the order of ties. */
 void trace_sort_by_time(Trace *trace, Parts parts);
+
+/* For those that are known to be. */
+void trace_note_sorted(Trace *trace, Parts parts);

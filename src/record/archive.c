@@ -117,6 +117,7 @@ static Bytes manifest_make(Arena *arena, const Session *session, PathVec parts, 
     manifest_add_list(&text, "command", session->command.at, session->command.count);
     if (session->pid > 0) text_addf(&text, ",\n  \"pid\": %d", session->pid);
     if (session->exit_status >= 0) text_addf(&text, ",\n  \"exit_status\": %d", session->exit_status);
+    if (session->end_signal) text_addf(&text, ",\n  \"signal\": \"%s\"", signal_name(arena, session->end_signal));
     manifest_add_list(&text, "parts", parts.at, parts.count);
     manifest_add_list(&text, "symbols", symbols.at, symbols.count);
     manifest_add_list(&text, "not_recorded", session->not_recorded.at, session->not_recorded.count);

@@ -28,7 +28,8 @@ static void child_free(void *handle) {
 }
 
 Child *child_new(Arena *arena) {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD, SIGPIPE};
+    static const int numbers[] = {SIGINT,  SIGTERM,  SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD,   SIGPIPE,
+                                  SIGABRT, SIGWINCH, SIGURG,  SIGIO,   SIGPWR,  SIGPROF, SIGVTALRM, SIGXCPU};
     Child *child = ARENA_NEW(arena, Child);
     child->signals = descriptor_new(arena);
     void **handle = arena_defer(arena, child_free);
@@ -36,6 +37,7 @@ Child *child_new(Arena *arena) {
     struct sigaction hang_up;
     sigemptyset(&held);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) sigaddset(&held, numbers[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++) sigaddset(&held, number);
     if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) sigaddset(&held, SIGHUP);
     if ((*child->signals = signalfd(-1, &held, SFD_NONBLOCK | SFD_CLOEXEC)) < 0)
         guard_raise(STATUS_MEMORY, text_format(arena, "cannot wait for signals: %s", strerror(errno)));
@@ -117,12 +119,14 @@ bool child_take_signals(Child *child) {
     for (struct signalfd_siginfo taken; read(*child->signals, &taken, sizeof taken) > 0;) {
         int number = (int)taken.ssi_signo;
         if (number == SIGCHLD || number == SIGPIPE) continue;
+        child->had_ctrl_c |= number == SIGINT && taken.ssi_code == SI_KERNEL;
         asks_stop |= number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
         if (child->pid > 0 && !group_has_had(child, number)) kill(child->pid, number);
     }
     int status;
     if (child->pid > 0 && waitpid(child->pid, &status, WNOHANG) == child->pid) {
         child->exit_status = WIFSIGNALED(status) ? BY_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+        child->end_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         child->pid = 0;
     }
     return asks_stop;

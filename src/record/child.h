@@ -12,6 +12,8 @@ typedef struct {
     pid_t pid, witness; /* 0 if there is none, or no longer */
     int *line, *witness_line;
     int exit_status;
+    int end_signal; /* or 0 */
+    bool had_ctrl_c;
 } Child;
 
 /* From now until the arena is freed, signals wait for child_take_signals(). */

@@ -43,6 +43,7 @@ static int clock_add(Session *session, PerfEvents *events) {
     int failure = perf_try(session, attributes);
     if (failure == EINVAL) attributes->read_format = 0, failure = perf_try(session, attributes);
     if (failure == EINVAL) attributes->build_id = false, failure = perf_try(session, attributes);
+    if (attributes->exclude_kernel) event.name = "cpu-clock:u";
     if (!failure) *VEC_ADD(session->arena, &events->all) = event;
     return failure;
 }
@@ -91,7 +92,7 @@ static void rings_unmap(void *handle) {
 /* A user may lock only so much memory, and all cores should get the same. The kernel wakes a reader at half. */
 static bool rings_map(const Session *session, PerfEvents *events) {
     enum { USUAL_BYTES = 4 << 20, USUAL_TOTAL_BYTES = 128 << 20 };
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), asked = session->request->buffer_bytes,
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), asked = MIN(session->request->buffer_bytes, (size_t)1 << 30),
            least = MAX(page, (size_t)LEAST_RING_BYTES), size = least;
     while (2 * size <= (asked ? asked : MIN((size_t)USUAL_BYTES, USUAL_TOTAL_BYTES / events->rings.count))) size *= 2;
     *arena_defer(session->arena, rings_unmap) = events;

@@ -149,7 +149,11 @@ static Status recording_finish(Recording *self, Error *error) {
     if (self->sampler) sampler_stop(self->sampler);
     if (self->dotnet) dotnet_detach(self->dotnet);
     if (self->sampler) sampler_finish(self->sampler);
-    if (!session_is_attached(&self->session)) self->session.exit_status = self->child->exit_status;
+    if (!session_is_attached(&self->session) && !self->is_out_of_time) {
+        self->session.exit_status = self->child->exit_status;
+        self->result->end_signal = self->session.end_signal = self->child->end_signal;
+        self->result->had_ctrl_c = self->child->had_ctrl_c;
+    }
     return archive_save(&self->session, &self->result->is_written, error);
 }
 

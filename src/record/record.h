@@ -36,6 +36,8 @@ enum { EXIT_NOT_STARTED = 127 };
 
 typedef struct {
     int exit_status; /* of the command, as a shell gives it; 0 if attached, or if it was stopped for the time */
+    int end_signal;  /* that ended the command, or 0 */
+    bool had_ctrl_c;
     bool is_written; /* false if no recorder had anything */
     bool was_interrupted;
 } RecordResult;
@@ -43,6 +45,9 @@ typedef struct {
 /* The providers of a profile, with those in `text` added or in their place. That is in dotnet-trace's syntax, or NULL.
  */
 Status providers_choose(Arena *arena, DotnetProfile profile, const char *text, ProviderVec *providers, Error *error);
+
+/* Such as SIGSEGV. */
+const char *signal_name(Arena *arena, int number);
 
 /* The program of a running process, or NULL if there is none. */
 const char *record_process_name(Arena *arena, int32_t pid);

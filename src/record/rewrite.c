@@ -190,15 +190,21 @@ void rewrite_kernel(Rewriter *rewriter) {
                     (Bytes){(const uint8_t *)map, sizeof map}, bytes_of("[kernel.kallsyms]_stext"));
 }
 
+static void name_make(Rewriter *rewriter, int32_t pid, int32_t tid, int64_t ns) {
+    Arena *arena = rewriter->code->arena;
+    const int32_t ids[] = {pid, tid};
+    Bytes name = bytes_trim(process_file(arena, pid, text_format(arena, "task/%" PRId32 "/comm", tid)));
+    if (name.size > 0 || ns == 0)
+        record_make(rewriter, (struct perf_event_header){PERF_RECORD_COMM}, (RecordTail){pid, tid, ns},
+                    (Bytes){(const uint8_t *)ids, sizeof ids}, name.size ? name : bytes_of("?"));
+}
+
+void rewrite_moment(Rewriter *rewriter, int32_t pid, int64_t ns) { name_make(rewriter, pid, pid, ns); }
+
 void rewrite_existing(Rewriter *rewriter, int32_t pid) {
     Arena *arena = rewriter->code->arena;
     IntVec tids = process_threads(arena, pid);
-    for (size_t i = 0; i < tids.count; i++) {
-        const int32_t ids[] = {pid, (int32_t)tids.at[i]};
-        Bytes name = bytes_trim(process_file(arena, pid, text_format(arena, "task/%" PRId32 "/comm", ids[1])));
-        record_make(rewriter, (struct perf_event_header){PERF_RECORD_COMM}, (RecordTail){pid, ids[1]},
-                    (Bytes){(const uint8_t *)ids, sizeof ids}, name.size ? name : bytes_of("?"));
-    }
+    for (size_t i = 0; i < tids.count; i++) name_make(rewriter, pid, (int32_t)tids.at[i], 0);
     Lines lines = lines_of(process_file(arena, pid, "maps"));
     for (Bytes line; lines_next(&lines, &line);) mapping_make(rewriter, pid, line);
 }

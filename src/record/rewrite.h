@@ -28,3 +28,6 @@ void rewrite_existing(Rewriter *rewriter, int32_t pid);
 
 /* Adds what the kernel lost so late that it could not tell. */
 void rewrite_losses(Rewriter *rewriter, uint64_t total);
+
+/* Says that a process was being recorded at this time, so that one which never runs still has a length. */
+void rewrite_moment(Rewriter *rewriter, int32_t pid, int64_t ns);

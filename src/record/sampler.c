@@ -9,6 +9,7 @@ struct Sampler {
     Session *session;
     PerfEvents events;
     Rewriter rewriter;
+    int64_t start_ns, stop_ns;
     pthread_t worker;
     bool has_worker;
     Error failure; /* of the worker */
@@ -23,7 +24,10 @@ struct Sampler {
 static Status worker_work(void *argument) {
     Sampler *sampler = argument;
     rewrite_kernel(&sampler->rewriter);
-    if (session_is_attached(sampler->session)) rewrite_existing(&sampler->rewriter, sampler->session->pid);
+    if (session_is_attached(sampler->session)) {
+        rewrite_existing(&sampler->rewriter, sampler->session->pid);
+        rewrite_moment(&sampler->rewriter, sampler->session->pid, sampler->start_ns);
+    }
     for (bool is_last = false; !is_last;) {
         Text empty = sampler->working;
         empty.size = 0;
@@ -69,6 +73,7 @@ Sampler *sampler_open(Session *session, PollVec *waits) {
     *sampler = (Sampler){session, .working.arena = arena_beside(arena), .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER, .waiting.arena = arena_beside(arena)};
     if (!perf_events_open(session, &sampler->events)) return NULL;
+    sampler->start_ns = system_now_ns();
     sampler->rewriter =
         (Rewriter){code_map_new(arena_beside(arena), session), perf_file_open(session, &sampler->events)};
     for (size_t i = 0; i < sampler->events.rings.count; i++)
@@ -109,6 +114,7 @@ void sampler_drain(Sampler *sampler) { worker_feed(sampler, round_take); }
 
 void sampler_stop(Sampler *sampler) {
     perf_events_stop(&sampler->events);
+    sampler->stop_ns = system_now_ns();
     worker_feed(sampler, rest_take);
 }
 
@@ -119,6 +125,7 @@ void sampler_finish(Sampler *sampler) {
         session_lack(sampler->session, "no further CPU samples: %s", sampler->failure.message);
         return;
     }
+    if (session_is_attached(sampler->session)) rewrite_moment(rewriter, sampler->session->pid, sampler->stop_ns);
     rewrite_losses(rewriter, perf_events_lost(&sampler->events));
     perf_file_close(&rewriter->file);
     if (rewriter->file.failure)

@@ -69,3 +69,8 @@ const char *record_process_name(Arena *arena, int32_t pid) {
     Bytes name = bytes_trim(process_file(arena, pid, "comm"));
     return name.size ? arena_copy(arena, name) : NULL;
 }
+
+const char *signal_name(Arena *arena, int number) {
+    return sigabbrev_np(number) ? text_format(arena, "SIG%s", sigabbrev_np(number))
+                                : text_format(arena, "signal %d", number);
+}

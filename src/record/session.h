@@ -12,6 +12,7 @@ typedef struct {
     int32_t pid;        /* 0, which the kernel takes for this process, until the command has one */
     PathVec command, not_recorded;
     int exit_status; /* -1 until it is known */
+    int end_signal;  /* or 0 */
 } Session;
 
 static inline bool session_is_attached(const Session *session) { return !session->request->command; }

@@ -11,6 +11,7 @@
 enum { MOST_BODY_BYTES = 1 << 20, MOST_CONNECTIONS = 128, IDLE_SECONDS = 300, MOST_HEAD_BYTES = 256 << 10 };
 
 typedef struct {
+    const Server *server;
     Request request;
     const Route *route;
     unsigned code; /* 0 while all is well */
@@ -93,7 +94,7 @@ static void exchange_guard(Exchange *exchange, Status (*work)(void *exchange)) {
 
 static Status exchange_open(void *self) {
     Request *request = &((Exchange *)self)->request;
-    request->body.arena = request->reply.arena = request->arena = arena_new(NULL);
+    request->body.arena = request->reply.arena = request->arena = arena_new_beside(((Exchange *)self)->server->arena);
     return STATUS_OK;
 }
 
@@ -143,6 +144,7 @@ static enum MHD_Result on_request(void *self, struct MHD_Connection *connection,
     if (!exchange) {
         if (!(exchange = *state = calloc(1, sizeof *exchange))) return MHD_NO;
         exchange->request = (Request){.context = server->context, connection};
+        exchange->server = server;
         exchange_route(server, exchange, method, path);
         exchange_guard(exchange, exchange_open);
         return MHD_YES;
@@ -171,6 +173,7 @@ Status http_start(Arena *arena, Server *server, Error *error) {
     uint8_t secret[sizeof server->token / 2];
     if (getrandom(secret, sizeof secret, 0) != sizeof secret)
         return error_set(error, STATUS_OUTPUT, "cannot make a token: %s", strerror(errno));
+    server->arena = arena;
     Text token = {.arena = arena};
     text_add_hex(&token, (Bytes){secret, sizeof secret});
     memcpy(server->token, text_string(&token), sizeof server->token);

@@ -25,6 +25,7 @@ typedef struct {
     void *context;
     uint16_t port; /* 0 for any that is free; http_start() fills it in */
     char token[33];
+    const Arena *arena; /* whose budget the requests share */
 } Server;
 
 /* It serves until the arena is freed. */

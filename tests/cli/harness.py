@@ -9,7 +9,9 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build"))
 WEFT = BUILD / "weft"
-HAS_VIEWER = "WEFT_VIEWER:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+SETTINGS = (BUILD / "CMakeCache.txt").read_text()
+HAS_VIEWER = "WEFT_VIEWER:BOOL=ON" in SETTINGS
+IS_SANITIZED = "WEFT_FUZZ:BOOL=ON" in SETTINGS or "WEFT_SANITIZE:BOOL=ON" in SETTINGS
 EXAMPLE = ROOT / "examples/net10-workstation.nettrace.gz"
 CORPUS = Path(os.environ.get("WEFT_CORPUS", ROOT.parent / "shared/corpus"))
 

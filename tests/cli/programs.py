@@ -31,12 +31,18 @@ def workers():
 
 
 @functools.cache
+def from_conda(program):
+    """Its folder."""
+    found = subprocess.run([ROOT / "scripts/conda", program, "--installed"], capture_output=True, text=True)
+    if found.returncode:
+        pytest.skip(f"no {program}; `scripts/conda {program}` installs it")
+    return Path(found.stdout.strip())
+
+
+@functools.cache
 def dotnet_workload():
     """The command that runs bench/workloads/dotnet, and its environment."""
-    found = subprocess.run([ROOT / "scripts/dotnet", "--installed"], capture_output=True, text=True)
-    if found.returncode:
-        pytest.skip("no .NET SDK; scripts/dotnet installs one")
-    environment = {**os.environ, "PATH": found.stdout.strip() + os.pathsep + os.environ["PATH"],
+    environment = {**os.environ, "PATH": f"{from_conda('dotnet')}:{os.environ['PATH']}",
                    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
     sources, program = ROOT / "bench/workloads/dotnet", Path(FOLDER.name, "Workload.dll")
     subprocess.run([sources / "compile.sh", sources / "Workload.cs", program], env=environment, check=True)

@@ -1,6 +1,7 @@
 """Writes small inputs for each fuzz target to start from: seeds.py FOLDER"""
 import gzip
 import json
+import subprocess
 import sys
 import zlib
 from pathlib import Path
@@ -22,7 +23,7 @@ import test_sched
 import test_zones
 import windows_lz
 from archives import tarred, zipped, zstd
-from harness import CORPUS
+from harness import CORPUS, WEFT
 from method_log import method_log
 from nettrace import Nettrace
 
@@ -93,8 +94,20 @@ def seeds():
                     test_record.recording()]}
 
 
+def saved(traces):
+    """As .weft files, with a CTF trace, which is several files, and two formats that go together."""
+    kernel, jobs = test_ctf.kernel(), test_ctf.jobs()
+    inputs = [tarred(metadata=kernel[0], **{f"s{i}": stream for i, stream in enumerate(kernel[1:])}),
+              tarred(metadata=test_ctf.metadata(test_ctf.JOBS), stream=b"".join(jobs)),
+              tarred(trace=traces["etl"][0], log=traces["harvester"][0])]
+    inputs += [content for contents in traces.values() for content in contents[:4]]
+    return [subprocess.run([WEFT, "export", "-", "--to", "weft"], input=content, capture_output=True).stdout
+            for content in inputs]
+
+
 if __name__ == "__main__":
-    for target, inputs in seeds().items():
+    traces = seeds()
+    for target, inputs in {**traces, "weft": [file for file in saved(traces) if file]}.items():
         folder = Path(sys.argv[1], target)
         folder.mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs):

@@ -174,6 +174,12 @@ def test_attaching(perf, tmp_path):
     assert query(trace, "select pid, cmdline like '%workers 100000' from process where pid > 0") == [(program.pid, 1)]
 
 
+def test_a_process_that_never_runs_still_has_a_length(perf, tmp_path):
+    with started("sleep", 100) as program:
+        record(tmp_path / "out", "--pid", program.pid, "--duration", "200ms")
+    assert value(tmp_path / "out", "select end_ts - start_ts from trace_bounds") >= 200e6
+
+
 def test_it_needs_no_root(perf):
     if os.geteuid() or int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
         pytest.skip("not root, or the kernel allows no user to record")
@@ -246,7 +252,8 @@ def test_wrong_requests_run_nothing(tmp_path, words, status, message):
 
 
 def test_a_crash_leaves_a_trace(tmp_path):
-    record(tmp_path / "out", "--", compiled("tests/programs/zones.c"), "kill", "unused", status=128 + signal.SIGKILL)
+    done = record(tmp_path / "out", "--", compiled("tests/programs/zones.c"), "kill", "unused", status=128 + 9)
+    assert "ended by SIGKILL" in done.stderr and "ended by SIGKILL" in done.stdout and "healthy" not in done.stdout
     assert value(tmp_path / "out", "select count from slice_summary where name = 'outer'") == 20001
 
 
@@ -260,7 +267,7 @@ sys.exit(40 + len(seen))"""
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGRTMIN])
 def test_a_signal_reaches_the_command_once(perf, tmp_path, send, number):
     command = sys.executable, "-c", COUNT_SIGNALS, int(number)
     with started(WEFT, "record", "-o", tmp_path / "out", "--", *command) as weft:
@@ -270,6 +277,13 @@ def test_a_signal_reaches_the_command_once(perf, tmp_path, send, number):
     assert value(tmp_path / "out", "select count(*) from sched") > 0
 
 
+def press_ctrl_c(screen):
+    screen.write(b"\3")
+    with pytest.raises(OSError):  # the end of a terminal's output
+        while screen.read(4096):
+            continue
+
+
 def test_ctrl_c_on_a_terminal(perf, tmp_path):
     pid, terminal = pty.fork()
     if pid == 0:
@@ -277,12 +291,21 @@ def test_ctrl_c_on_a_terminal(perf, tmp_path):
     with os.fdopen(terminal, "r+b", 0) as screen:
         while not (line := screen.readline()).startswith((b"True", b"False")):
             continue
-        screen.write(b"\3")
-        with pytest.raises(OSError):  # the end of a terminal's output
-            while screen.read(4096):
-                continue
+        press_ctrl_c(screen)
     assert line.startswith(b"True") and os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 41
     assert value(tmp_path / "out", "select count(*) from sched") > 0
+
+
+def test_ctrl_c_stops_a_loop_around_it(perf, tmp_path):
+    pid, terminal = pty.fork()
+    if pid == 0:
+        loop = 'for i in 1 2; do "$0" record -o "$1" -- sh -c "echo ready; exec sleep 3"; done; exit 9'
+        os.execvp("bash", ["bash", "-c", loop, WEFT, tmp_path / "out"])
+    with os.fdopen(terminal, "r+b", 0) as screen:
+        while not screen.readline().startswith(b"ready"):
+            continue
+        press_ctrl_c(screen)
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGINT and (tmp_path / "out").exists()
 
 
 def test_killing_the_recorder_leaves_a_trace_and_nothing_else(perf, tmp_path):

@@ -4,8 +4,15 @@
 #include "support/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    Exercise exercise = {FUZZ_FORMAT, {.jobs = 1, .unit_bytes = size % 2 ? 256 : 0}, .brief = true, .exports = true};
-    Status status = exercise_run(&exercise, (Bytes){bytes, size}).status;
-    if (status != STATUS_OK && status != STATUS_INPUT) abort();
+    Text saved = {arena_new(NULL)};
+    Exercise exercise = {
+        FUZZ_FORMAT, {.jobs = 1, .unit_bytes = size % 2 ? 256 : 0}, .brief = true, .exports = true, .saved = &saved};
+    Outcome outcome = exercise_run(&exercise, (Bytes){bytes, size});
+    if (outcome.status != STATUS_OK && outcome.status != STATUS_INPUT) abort();
+    /* Whatever a reader builds must open again. */
+    if (outcome.status == STATUS_OK && saved.size > 0 &&
+        exercise_run(&(Exercise){.read.jobs = 1, .brief = true}, text_bytes(&saved)).data_digest != outcome.data_digest)
+        abort();
+    arena_free(saved.arena);
     return 0;
 }

@@ -7,13 +7,15 @@
 
 #include "cli/sections.h"
 #include "export/export.h"
+#include "export/parquet/table_file.h"
 #include "model/health.h"
 
 typedef struct {
     const Exercise *exercise;
-    const char *path;
+    const char *paths[2];
     Arena *arena;
     FILE *printed;
+    XXH3_state_t *digest;
     Outcome outcome;
     Error error;
 } Work;
@@ -21,8 +23,8 @@ typedef struct {
 static Status load_all(Work *work, Loader **loader) {
     const Exercise *exercise = work->exercise;
     const Parts all = PARTS_READ | PART_HEALTH | PART_SLICE_SUMMARY | PART_FUNCTION_SUMMARY | PART_FINDINGS;
-    LoadRequest request = {&work->path, 1, exercise->format ? format_named(exercise->format) : NULL, exercise->read,
-                           .scope = {.from_ns = NULL_INT, .to_ns = NULL_INT}};
+    LoadRequest request = {work->paths, 1 + exercise->twice, exercise->format ? format_named(exercise->format) : NULL,
+                           exercise->read, .scope = {.from_ns = NULL_INT, .to_ns = NULL_INT}};
     Status status = loader_open(work->arena, &request, exercise->part_by_part ? 0 : all, loader, &work->error);
     for (Parts part = 1; part != 0 && status == STATUS_OK; part <<= 1)
         status = loader_require(*loader, part & all, &work->error);
@@ -41,7 +43,7 @@ static void show_all(Work *work, Loader *loader, OutputFormat format) {
                    {.format = format},
                    &meter,
                    (*command)->parts,
-                   loader,
+                   .loader = loader,
                    inquiry_new(arena, loader->trace),
                    output_new(arena, &file, format, &meter),
                    .missing = "nothing"};
@@ -61,6 +63,7 @@ static Status export_run(void *export) {
 
 static void export_all(Work *work, Trace *trace) {
     for (size_t i = 0; i < export_format_count; i++) {
+        if (export_formats[i].is_folder) continue;
         Arena *arena = arena_new(work->arena);
         Outfile *nowhere;
         if (outfile_open(arena, "/dev/null", &nowhere, &work->error) != STATUS_OK) abort();
@@ -72,20 +75,45 @@ static void export_all(Work *work, Trace *trace) {
     }
 }
 
+static void tables_encode(Work *work, const Trace *trace) {
+    Outfile *nowhere;
+    if (outfile_open(work->arena, "/dev/null", &nowhere, &work->error) != STATUS_OK) abort();
+    Sink *sink = sink_new(work->arena, nowhere, false, &(Progress){0});
+    for (TableId id = 0; id < TABLE_COUNT; id++)
+        if (trace_table(trace, id)->count > 0)
+            table_file_write(work->arena, sink, trace, id, "", NULL, trace_table(trace, id)->count);
+}
+
+static ssize_t text_write(void *text, const char *bytes, size_t size) {
+    text_add_bytes(text, (Bytes){(const uint8_t *)bytes, size});
+    return (ssize_t)size;
+}
+
+static void save(Work *work, Trace *trace) {
+    Outfile file = {fopencookie(work->exercise->saved, "w", (cookie_io_functions_t){.write = text_write}), "memory"};
+    Export export = {export_format_named("weft"), trace, inquiry_new(work->arena, trace), .name = "",
+                     sink_new(work->arena, &file, false, &(Progress){0})};
+    if (guard_call(&work->error, export_run, &export) != STATUS_OK && !source_is_saved(trace, 0))
+        fputs(work->error.message, stderr), abort();
+    fclose(file.file);
+}
+
 static Status work_run(void *argument) {
     Work *work = argument;
     Loader *loader;
     Status status = load_all(work, &loader);
     if (status != STATUS_OK) return status;
     const Trace *trace = loader->trace;
-    show_all(work, loader, FORMAT_TEXT);
     show_all(work, loader, FORMAT_JSON);
     Output *out = output_new(work->arena, &(Outfile){work->printed, "memory"}, FORMAT_CSV, &(Meter){0});
     for (TableId id = 0; id < TABLE_COUNT; id++)
         if (table_decls[id].help)
             output_sheet(out, "", sheet_of_table(work->arena, trace, id, work->exercise->brief ? 200 : SIZE_MAX), NULL);
     output_finish(out);
-    if (work->exercise->exports) export_all(work, loader->trace);
+    work->outcome.data_digest = XXH3_64bits_digest(work->digest);
+    show_all(work, loader, FORMAT_TEXT);
+    if (work->exercise->saved) save(work, loader->trace);
+    if (work->exercise->exports) export_all(work, loader->trace), tables_encode(work, trace);
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         work->outcome.events += int_or(trace->source.event_count[source], 0);
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
@@ -104,9 +132,9 @@ Outcome exercise_run(const Exercise *exercise, Bytes bytes) {
     if (file < 0 || (bytes.size > 0 && write(file, bytes.at, bytes.size) != (ssize_t)bytes.size)) abort();
     XXH3_state_t *digest = XXH3_createState();
     XXH3_64bits_reset(digest);
-    Work work = {exercise, .arena = arena_new(NULL),
+    Work work = {exercise, .arena = arena_new(NULL), .digest = digest,
                  .printed = fopencookie(digest, "w", (cookie_io_functions_t){.write = digest_write})};
-    work.path = text_format(work.arena, "/proc/self/fd/%d", file);
+    work.paths[0] = work.paths[1] = text_format(work.arena, "/proc/self/fd/%d", file);
     work.outcome.status = guard_call(&work.error, work_run, &work);
     fclose(work.printed);
     work.outcome.digest = XXH3_64bits_digest(digest);

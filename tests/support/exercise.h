@@ -9,11 +9,14 @@ typedef struct {
     bool part_by_part; /* a pass for each part, not one for all */
     bool brief;        /* only the first rows of each output */
     bool exports;      /* also in every output format */
+    bool twice;        /* as two inputs */
+    Text *saved;       /* gets it as a .weft file; may be NULL */
 } Exercise;
 
 typedef struct {
     Status status;
-    uint64_t digest; /* of all that was printed */
+    uint64_t digest;      /* of all that was printed */
+    uint64_t data_digest; /* of the CSV and JSON alone */
     int64_t events, losses;
 } Outcome;
 

@@ -5,6 +5,7 @@
 #include "base/unpack.h"
 #include "support/check.h"
 #include "support/exercise.h"
+#include "support/lies.h"
 
 /* Large samples get fewer cuts, so that each takes about as long. */
 enum { BUDGET_BYTES = 12 << 20, MOST_CUTS = 60, LEAST_CUTS = 2 };
@@ -29,6 +30,21 @@ static void tiny_chunks_on_many_threads_give_the_same(void **state) {
 static void a_pass_for_each_table_gives_the_same(void **state) {
     (void)state;
     assert_int_equal(exercise_run(&(Exercise){.part_by_part = true}, sample).digest, whole.digest);
+}
+
+static void a_saved_model_gives_the_same_and_its_lies_are_survived(void **state) {
+    Text saved = {*state};
+    exercise_run(&(Exercise){.brief = true, .saved = &saved}, sample);
+    assert_int_equal(exercise_run(&(Exercise){.part_by_part = true}, text_bytes(&saved)).data_digest,
+                     whole.data_digest);
+    uint64_t seed = sample.size;
+    uint8_t *copy = ARENA_ARRAY(*state, uint8_t, saved.size);
+    for (size_t i = 0; i < cut_count() / 4; i++) {
+        saved_drop_checksums(memcpy(copy, saved.at, saved.size), saved.size);
+        saved_tell_lie(copy, saved.size, &seed);
+        Status status = exercise_run(&(Exercise){.brief = true, .twice = i % 4 == 0}, (Bytes){copy, saved.size}).status;
+        assert_true(status == STATUS_OK || status == STATUS_INPUT);
+    }
 }
 
 static void a_cut_keeps_what_came_before_it_and_is_told(void **state) {
@@ -65,7 +81,9 @@ int main(int count, char **words) {
     const struct CMUnitTest tests[] = {TEST(it_is_known_by_its_content),
                                        TEST(tiny_chunks_on_many_threads_give_the_same),
                                        TEST(a_pass_for_each_table_gives_the_same),
-                                       TEST(a_cut_keeps_what_came_before_it_and_is_told), TEST(damage_is_survived)};
+                                       TEST(a_saved_model_gives_the_same_and_its_lies_are_survived),
+                                       TEST(a_cut_keeps_what_came_before_it_and_is_told),
+                                       TEST(damage_is_survived)};
     Arena *arena = arena_new(NULL);
     BlobVec opened = {0}, files = {0};
     Error error = {.message = "usage: sample_check FILE"};

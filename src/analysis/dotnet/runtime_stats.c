@@ -27,9 +27,9 @@ typedef struct {
 } Split;
 
 static void runtime_note(Arena *arena, Runtime *runtime, uint32_t utid, int64_t ts, int64_t dur, bool gc) {
+    if (dur == NULL_INT || utid == NONE) return;
     Thread *thread = &runtime->threads[utid];
     Process *process = &runtime->processes[thread_process(runtime->trace, utid)];
-    if (dur == NULL_INT) return;
     *(gc ? &process->has_gc : &process->has_jit) = true;
     if (gc) *VEC_ADD(arena, &thread->gc_spans) = (Span){ts, ts + dur};
     *VEC_ADD(arena, &thread->busy_spans) = (Span){ts, ts + dur};
@@ -145,7 +145,9 @@ static Group *work_of_threads(const Inquiry *inquiry, const uint32_t *utid, cons
     IndexVec rows = rows_in_scope(inquiry, utid, ts, dur, count);
     Tally tally = tally_new(inquiry->arena);
     for (size_t i = 0; i < rows.count; i++) tally_add(&tally, utid[rows.at[i]], dur[rows.at[i]], rows.at[i]);
-    TALLY_EACH(group, tally) { by_thread[group->key] = *group; }
+    TALLY_EACH(group, tally) {
+        if (group->key != NONE) by_thread[group->key] = *group;
+    }
     return by_thread;
 }
 

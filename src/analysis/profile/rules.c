@@ -44,6 +44,19 @@ static int64_t stake_of(const Inquiry *inquiry, const Group *group, Unit unit) {
     return (unit == UNIT_COUNT ? group->sum : group->count) * sample_period(inquiry, group->max_row);
 }
 
+/* Switches tell how long it ran in all. */
+static void unsampled_add(const Inquiry *inquiry, uint32_t upid, int64_t sampled_dur, Text *message) {
+    const ThreadStateTable *states = &inquiry->trace->thread_state;
+    int64_t dur = 0;
+    for (uint32_t row = 0; row < states->table.count; row++)
+        if (states->state[row] == STATE_RUNNING && thread_process(inquiry->trace, states->utid[row]) == upid &&
+            scope_has_thread(&inquiry->scope, states->utid[row]))
+            dur += int_or(scope_clip(&inquiry->scope, states->ts[row], states->dur[row]), 0);
+    if (dur - sampled_dur > dur / 5)
+        text_addf(message, "; but %s of the %s that it ran was in the kernel, which was not sampled",
+                  label_share(1 - (double)sampled_dur / (double)dur).text, label_dur(dur).text);
+}
+
 void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
     enum { LEAST_SAMPLES = 20 };
     const double least_share_of_samples = 0.2, least_share_of_run = 0.05;
@@ -67,7 +80,9 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
             !finding_matters(inquiry, stake_dur, span_dur(scope_process_span(trace, upid)), least_share_of_run))
             continue;
         Text message = {.arena = inquiry->arena}, options = {.arena = inquiry->arena};
-        text_addf(&message, "%s is the hottest code in %s: %s of ",
+        uint32_t stack = trace->sample.stack_id[group->max_row];
+        text_addf(&message, "%s%s is the hottest code in %s: %s of ",
+                  trace->stack.function[stack] == key_low(group->key) ? "" : "Unnamed code of ",
                   function_short_name(inquiry->arena, trace_text(trace, key_low(group->key))),
                   finding_subject(inquiry, upid), label_share(share).text);
         if (meaning.unit == UNIT_COUNT)
@@ -80,7 +95,9 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
                       meaning.measure == MEASURE_CPU ? "CPU time"
                       : meaning.follows_cpu          ? "cycles"
                                                      : "time");
+        if (sample_kind_hides_kernel(kind)) text_add(&message, " outside the kernel");
         if (stake_dur != NULL_INT) text_addf(&message, ", or about %s", label_dur(stake_dur).text);
+        if (sample_kind_hides_kernel(kind) && meaning.unit == UNIT_DUR) unsampled_add(inquiry, upid, all, &message);
         if (inquiry_matches("managed,cpu", kind)) text_addf(&options, "--kind %s ", kind);
         text_add(&options, "--bottom-up");
         finding_add_message(

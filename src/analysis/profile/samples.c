@@ -19,6 +19,13 @@ Bytes sample_kind_base(const char *kind) {
     return base;
 }
 
+bool sample_kind_hides_kernel(const char *kind) {
+    Bytes base = sample_kind_base(kind);
+    const char *after = (const char *)base.at + base.size,
+               *modifiers = strrchr(after, '/') ? strrchr(after, '/') : after;
+    return strchr(modifiers, 'u') && !strchr(modifiers, 'k');
+}
+
 SampleMeaning sample_meaning(const char *kind) {
     if (!kind || inquiry_matches("managed,external", kind)) return (SampleMeaning){MEASURE_ELAPSED, UNIT_COUNT};
     if (inquiry_matches("cpu,idle", kind)) return (SampleMeaning){MEASURE_CPU, UNIT_COUNT, true};

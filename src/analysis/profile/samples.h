@@ -41,3 +41,6 @@ bool sample_is_timed(const Trace *trace, uint32_t row);
  * one and else on a thread. The mean would count the pauses, in which the sampler does not run. 0 if there are no two.
  */
 int64_t sample_period(const Inquiry *inquiry, uint32_t like);
+
+/* As `cycles:u` does. */
+bool sample_kind_hides_kernel(const char *kind);

@@ -45,7 +45,21 @@ uint32_t site_in_own_code(const Trace *trace, uint32_t stack) {
     return stack;
 }
 
+static const char *templates_elided(Arena *arena, const char *function) {
+    enum { LONG_NAME_BYTES = 60 };
+    if (strlen(function) < LONG_NAME_BYTES) return function;
+    Text name = {.arena = arena};
+    int depth = 0;
+    for (const char *at = function; *at && depth >= 0; at++) {
+        depth -= *at == '>';
+        if (depth == 0) text_add_char(&name, *at);
+        if (*at == '<' && depth++ == 0) text_add(&name, "…");
+    }
+    return depth == 0 ? text_string(&name) : function;
+}
+
 const char *function_short_name(Arena *arena, const char *function) {
+    if (strstr(function, "::")) return templates_elided(arena, function);
     if (!strchr(function, '(')) return function; /* not a .NET name: its dots may be a file's */
     Text name = {.arena = arena};
     size_t type_start = 0, method_start = 0, depth = 0;

@@ -60,12 +60,12 @@ static Levels levels_of(const Inquiry *inquiry) {
     int64_t counts[EDGE_KIND_COUNT] = {0}, last_ts = whole.start_ts;
     uint32_t busy_ids = 0; /* all of them, combined so that one alone is itself */
     for (const Edge *edge = edges.at; edge < edges.at + edges.count; last_ts = edge++->ts) {
-        int64_t dur = edge->ts - last_ts, busy = counts[EDGE_BUSY];
+        int64_t dur = edge->ts - last_ts, busy = MIN(counts[EDGE_BUSY], lanes.count);
         if (dur > 0) {
             int64_t known = busy + counts[EDGE_OTHER] + counts[EDGE_IDLE];
             *(busy == 0 && 2 * known < lanes.count ? &levels.unknown_dur : &levels.level_durs[busy]) += dur;
             levels.known_dur += known * dur;
-            if (busy == 1) levels.alone_durs[busy_ids] += dur;
+            if (counts[EDGE_BUSY] == 1) levels.alone_durs[busy_ids] += dur;
             bool starves = counts[EDGE_IDLE] > 0 && counts[EDGE_READY] > 0;
             levels.starved_dur += starves ? dur : 0;
             starved = (Span){starves ? starved.start_ts : edge->ts, edge->ts};

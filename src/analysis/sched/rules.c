@@ -24,8 +24,9 @@ static void find_starved(const Inquiry *inquiry, const Sheet *processes, size_t 
     const Sheet *delays = thread_stats_delays(&first);
     Finding finding = {"starved_threads", SEVERITY_WARNING, upid, ready_dur, .command = "threads"};
     Text message = {.arena = inquiry->arena};
-    text_addf(&message, "%s were ready but had no core for %s, %s of the run", finding_threads(inquiry, upid),
-              label_dur(ready_dur).text, label_share((double)ready_dur / (double)MAX(run_dur, 1)).text);
+    text_addf(&message, "%s were ready but had no core for %s in all, during %s %s", finding_threads(inquiry, upid),
+              label_dur(ready_dur).text, inquiry->trace->process.table.count > 1 ? "its" : "a run of",
+              label_dur(run_dur).text);
     if (delays->row_count > 0) {
         finding.focus = finding_focus(delays, "dur");
         text_addf(&message, "; thread %" PRId64 " waited %s at %s", sheet_int(delays, 0, "tid"),

@@ -51,7 +51,7 @@ const char *about_sentence(const Inquiry *inquiry) {
 
 /* The kinds of information that even a report tells. The first two mean that the trace is not quite whole. */
 static const HealthKind worth_telling[] = {HEALTH_SKIPPED_LINE, HEALTH_LOST_BEFORE_START, HEALTH_MISSING_BINARY,
-                                           HEALTH_STRIPPED_BINARY};
+                                           HEALTH_STRIPPED_BINARY, HEALTH_COMMAND_FAILED};
 
 static bool is_among(const char *name, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -88,7 +88,10 @@ static void show_health(Run *run) {
 void about_show(Run *run) {
     const Trace *trace = run->inquiry.trace;
     const char *path = trace_text(trace, trace->source.path[0]), *member = strrchr(path, '!');
-    bool is_archive = member && trace->side_files.count > 0 && recording_size(trace, 0) == trace->source.table.count;
+    bool is_archive = member && (trace->side_files.count > 0 || source_is_saved(trace, 0)) &&
+                      recording_size(trace, 0) == trace->source.table.count;
+    if (source_is_saved(trace, 0))
+        output_add(run->out, STYLE_PLAIN, text_format(run->arena, "%s, saved from ", trace->blobs.at[0].name));
     output_add(run->out, STYLE_STRONG, is_archive ? text_format(run->arena, "%.*s", (int)(member - path), path) : path);
     uint32_t others = is_archive ? 0 : trace->source.table.count - 1;
     output_line(run->out, STYLE_PLAIN, others ? text_format(run->arena, " and %u more", others) : "");

@@ -6,8 +6,8 @@
 #include "cli/signals.h"
 #include "model/health.h"
 
-static const SheetColumn columns[] = {{"input"},           {"output"}, {"format"},  {"bytes"},   {"records_read"},
-                                      {"records_dropped"}, {"closed"}, {"written"}, {"left_out"}};
+static const SheetColumn columns[] = {{"input"},           {"output"}, {"format"},  {"bytes"},    {"records_read"},
+                                      {"records_dropped"}, {"closed"}, {"written"}, {"left_out"}, {"trace_id"}};
 
 Status convert_choose_format(Run *run, const ExportFormat *otherwise, const ExportFormat **format, Error *error) {
     const char *const *given = run->options.given;
@@ -20,6 +20,11 @@ Status convert_choose_format(Run *run, const ExportFormat *otherwise, const Expo
         return error_set(
             error, STATUS_USAGE,
             "--weight and --category are for speedscope, pprof and folded; the other formats take all that they can hold");
+    if (*format && (*format)->is_whole &&
+        (given[OPTION_PROCESS] || given[OPTION_THREAD] || given[OPTION_TIME] || given[OPTION_WITHIN]))
+        return error_set(error, STATUS_USAGE,
+                         "a .weft file holds the whole trace; narrow it when you open it, or cut with --to perfetto");
+    if (*format) run->parts |= (*format)->more_parts;
     return weights_prepare(run, error);
 }
 
@@ -44,6 +49,7 @@ static const char *name_of(Arena *arena, const char *path) {
 const char *convert_output_path(Arena *arena, const char *input, const char *folder, const ExportFormat *format,
                                 unsigned attempt) {
     const char *path = path_trimmed(arena, input), *file = text_file_name(path), *name = name_of(arena, input);
+    if (folder && format->is_folder) return path_trimmed(arena, folder);
     if (attempt == 1 && !text_ends_with(file, format->extensions[0]))
         name = file;
     else if (attempt > 0)
@@ -67,13 +73,17 @@ static void summary_show(Run *run, const Export *export, const char *output) {
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         int_accumulate(&read, trace->source.event_count[source]);
     const char *written = subjects_list(arena, &export->written, ~0u), *left_out = export_left_out(export),
-               *name = export->sink->file->name;
+               *name = export->folder ? export->folder : export->sink->file->name;
     if (left_out) meter_say(run->meter, arena, "note", text_format(arena, "%s leaves out %s", name, left_out));
     for (size_t i = 0; i < export->notes.count; i++)
         meter_say(run->meter, arena, "note", text_format(arena, "%s: %s", name, export->notes.at[i]));
     Text line = {.arena = arena};
     text_addf(&line, "Wrote %s (%s, %s): %s.", name, export->format->name,
-              label_bytes((int64_t) export->sink->size_bytes).text, written ? written : "nothing was recorded");
+              label_bytes((int64_t) export->sink->size_bytes).text,
+              written                      ? written
+              : export->format->more_parts ? "its tables"
+                                           : "nothing was recorded");
+    if (export->trace_id) text_addf(&line, " Its trace_id is %s.", export->trace_id);
     if (read != NULL_INT)
         text_addf(&line, " %s record%s read, %s dropped, %s closed for want of an end.", label_count(read).text,
                   plural(read), label_count(dropped).text, label_count(closed).text);
@@ -89,7 +99,7 @@ static void summary_show(Run *run, const Export *export, const char *output) {
                                                    value_text(export->format->name),
                                                    value_int((int64_t) export->sink->size_bytes), value_int(read),
                                                    value_int(dropped), value_int(closed), value_text(written),
-                                                   value_text(left_out)});
+                                                   value_text(left_out), value_text(export->trace_id)});
     }
 }
 
@@ -111,9 +121,10 @@ static Status work_run(void *argument) {
                          option_decls[OPTION_TO].value_name);
     if (!conversion.format) conversion.format = export_format_named("capture");
     const char *output = conversion.output;
+    bool is_folder = conversion.format->is_folder;
     Outfile *file;
     if ((status = run_check_output(run, output, work->error)) != STATUS_OK ||
-        (status = outfile_open(run->arena, output, &file, work->error)) != STATUS_OK)
+        (status = outfile_open(run->arena, is_folder ? NULL : output, &file, work->error)) != STATUS_OK)
         return status;
     signals_remove_on_exit(file->temporary);
     Export export = {conversion.format,
@@ -122,8 +133,11 @@ static Status work_run(void *argument) {
                      run->options.given[OPTION_WEIGHT] || run->options.given[OPTION_CATEGORY],
                      run->options.given[OPTION_FRAME_SLICE],
                      name_of(run->arena, conversion.inputs[0]),
-                     sink_new(run->arena, file, conversion.format->gzipped || text_ends_with(output, ".gz"),
-                              &run->options.load.read.progress)};
+                     sink_new(run->arena, file,
+                              !is_folder && (conversion.format->gzipped || text_ends_with(output, ".gz")),
+                              &run->options.load.read.progress),
+                     is_folder ? output : NULL,
+                     signals_remove_on_exit};
     export.inquiry.arena = run->arena;
     export.inquiry.trace = trace;
     export.inquiry.scope = trace->scope;

@@ -12,6 +12,7 @@ static const char *free_output(const Run *run, const char *input, const ExportFo
     for (unsigned attempt = 0;; attempt++) {
         const char *output = convert_output_path(run->arena, input, run->options.given[OPTION_OUTPUT], format, attempt);
         bool may_be_original = attempt == 0 && format->is_recorded && system_is_file(output);
+        if (format->is_folder) return output;
         if (intern_find(taken, bytes_of(output)) == NONE && !is_input(&run->options.load, output) && !may_be_original)
             return output;
     }
@@ -72,8 +73,10 @@ static Status export_drive(Run *run, Error *error) {
     if (!format && !merges)
         return error_set(
             error, STATUS_USAGE,
-            "export needs --to %s, or -o with a name that ends in .speedscope.json, .json, .pftrace, .pprof, .folded or .capture",
+            "export needs --to %s, or -o with a name that ends in .speedscope.json, .json, .pftrace, .pprof, .folded, .capture or .weft",
             option_decls[OPTION_TO].value_name);
+    if (format && format->is_folder && (!output || strcmp(output, "-") == 0))
+        return error_set(error, STATUS_USAGE, "%s goes to a folder; name one with -o", format->name);
     if (each || (!output && system_is_terminal(stdout))) {
         status = export_each(run, format, error);
     } else {
@@ -91,7 +94,7 @@ const Command command_export = {
     "export",
     "Convert a trace for another viewer, or cut it down",
     .about =
-        "Without --to, the extension of -o decides, and .gz after it compresses. Without -o, the result goes to standard output; if that is a terminal, --each is taken as given, and so it is for speedscope from method logs. Slices are clipped at the edges of --time. What the format cannot hold is reported.",
+        "Without --to, the extension of -o decides, and .gz after it compresses. Without -o, the result goes to standard output; if that is a terminal, --each is taken as given, and so it is for speedscope from method logs. --each writes beside each input or into the folder -o, as speedscope unless told. Parquet goes to a folder, which many traces can share. Slices are clipped at the edges of --time. What the format cannot hold is reported.",
     .example = "weft export app.nettrace -o app.speedscope.json",
     .options = CONVERT_OPTIONS | OPTION_BIT(EACH),
     .parts = PARTS_ANALYSED,

@@ -26,7 +26,7 @@ static void heat_add(void *context, CoreCells in) {
         for (; next < in.count && in.cells[next].lane == lane; next++)
             durs[owner_of(heat->inquiry, in.cells[next].utid)] += in.cells[next].running_dur;
         double busy = (double)durs[OWNER_PROCESS] / (double)dur;
-        uint8_t shade = busy < 0.05 ? 0 : (uint8_t)MIN(1 + (int)(busy * 4), 4);
+        uint8_t shade = busy < 0.05 ? 0 : (uint8_t)MIN(1 + busy * 4, 4);
         if (shade == 0 && durs[OWNER_OTHER] >= dur / 4 + 1) shade = SHADE_OTHER;
         if (shade == 0 && durs[OWNER_UNKNOWN] > dur / 2) shade = SHADE_UNKNOWN;
         *VEC_ADD(heat->inquiry->arena, &heat->shades) = shade;

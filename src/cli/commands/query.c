@@ -1,4 +1,5 @@
 #include "base/system.h"
+#include "cli/commands/query_each.h"
 #include "cli/commands/shell.h"
 #include "cli/commands/statements.h"
 
@@ -30,11 +31,15 @@ static Status query_prepare(Run *run, Error *error) {
     run->state = (void *)sql;
     Status status =
         !sql && (path || !system_is_terminal(stdin)) ? read_script(run, path ? path : "-", error) : STATUS_OK;
+    run->loads_itself = run->options.given[OPTION_EACH];
+    if (status == STATUS_OK && run->loads_itself && !run->state)
+        return error_set(error, STATUS_USAGE, "--each needs --sql or --sql-file");
     if (run->state) run->parts |= query_parts(run->arena, run->state);
     return status;
 }
 
 static Status query_show(Run *run, Error *error) {
+    if (run->loads_itself) return query_each(run, run->state, error);
     Query *query = query_new(run->arena, run->loader);
     return run->state ? statements_run(run, query, run->state, error) : shell_run(run, query, error);
 }
@@ -42,11 +47,12 @@ static Status query_show(Run *run, Error *error) {
 const Command command_query = {
     "query",
     "SQL over the trace, or a shell for it",
-    .about = "The dialect is SQLite's, and `weft tables` lists what there is. Times are in nanoseconds. With neither "
-             "--sql nor --sql-file, statements come from standard input; on a terminal that is a shell with history "
-             "and completion.",
+    .about =
+        "The dialect is SQLite's, and `weft tables` lists what there is. Times are in nanoseconds. With neither "
+        "--sql nor --sql-file, statements come from standard input; on a terminal that is a shell with history "
+        "and completion. With --each, the traces are queried one by one on all cores, and the column `trace` says which a row is of; one that cannot be read is reported, and the status is then 3.",
     .example = "weft query app.nettrace --sql 'select reason, percentile(pause_dur, 95) from gc group by 1'",
-    .options = OPTION_BIT(SQL) | OPTION_BIT(SQL_FILE),
+    .options = OPTION_BIT(SQL) | OPTION_BIT(SQL_FILE) | OPTION_BIT(EACH),
     .prepare = query_prepare,
     .show = query_show,
 };

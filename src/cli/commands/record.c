@@ -1,11 +1,12 @@
 #include "record/record.h"
 
+#include <signal.h>
+
 #include "base/folder.h"
-#include "base/lines.h"
-#include "base/number.h"
 #include "base/system.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/signals.h"
 
 enum { USUAL_RATE_HZ = 401, MOST_RATE_HZ = 20000, MOST_RUNS = 10000 };
 
@@ -41,19 +42,6 @@ static void on_start(void *context) {
     say(self, text_format(self->run->arena, "recording process %d %s%s", self->request.pid,
                           self->request.dur ? "for " : "until it ends or Ctrl-C",
                           self->request.dur ? label_dur(self->request.dur).text : ""));
-}
-
-static Status size_read(const char *word, size_t *size, Error *error) {
-    Bytes number = bytes_of(word);
-    bytes_cut_suffix(&number, "B");
-    int shift = bytes_cut_suffix(&number, "K") || bytes_cut_suffix(&number, "k") ? 10
-                : bytes_cut_suffix(&number, "M")                                 ? 20
-                                                                                 : 0;
-    int64_t count = parse_scaled(number, 0);
-    if (shift == 0 || count <= 0 || count > 1 << (30 - shift))
-        return error_set(error, STATUS_USAGE, "--buffer takes a size up to 1024M, such as 512K or 16M, not '%s'", word);
-    *size = (size_t)count << shift;
-    return STATUS_OK;
 }
 
 /* Under the `dotnet` host, a run is named after its application. */
@@ -92,7 +80,7 @@ static Status request_read(Recorder *self, Error *error) {
         !options_read_count(options, OPTION_RATE, MOST_RATE_HZ, &rate_hz, error) ||
         !options_read_count(options, OPTION_RUNS, MOST_RUNS, &self->runs, error) ||
         !options_read_length(options, OPTION_DURATION, &request->dur, error) ||
-        (given[OPTION_BUFFER] && size_read(given[OPTION_BUFFER], &request->buffer_bytes, error) != STATUS_OK) ||
+        !options_read_size(options, OPTION_BUFFER, &request->buffer_bytes, error) ||
         (given[OPTION_PROFILE] && options_choose("profile", option_decls[OPTION_PROFILE].value_name,
                                                  given[OPTION_PROFILE], &profile, error) != STATUS_OK))
         return STATUS_USAGE;
@@ -130,12 +118,15 @@ static Status run_record(Recorder *self, RecordResult *result, Error *error) {
     return status;
 }
 
-static void results_tell(const Recorder *self) {
+static void results_tell(const Recorder *self, const RecordResult *result) {
     Arena *arena = self->run->arena;
     const char *last = self->paths.at[self->paths.count - 1];
     FileStamp stamp = {0};
     Text line = {.arena = arena};
-    if (self->run->exit_status) text_addf(&line, "the command ended with status %d; ", self->run->exit_status);
+    if (result->end_signal)
+        text_addf(&line, "the command was ended by %s; ", signal_name(arena, result->end_signal));
+    else if (self->run->exit_status)
+        text_addf(&line, "the command ended with status %d; ", self->run->exit_status);
     if (self->paths.count == 1) {
         text_addf(&line, "wrote %s", last);
         if (file_stamp(last, &stamp)) text_addf(&line, " (%s)", label_bytes(stamp.size_bytes).text);
@@ -167,16 +158,18 @@ static Status record_drive(Run *run, Error *error) {
     Recorder *self = ARENA_NEW(run->arena, Recorder);
     *self = (Recorder){run, {.warn = on_warning, .started = on_start, .context = self}, .runs = 1};
     Status status = request_read(self, error);
+    RecordResult result = {0};
     for (bool goes_on = true; status == STATUS_OK && goes_on && self->paths.count < self->runs;) {
-        RecordResult result;
         status = run_record(self, &result, error);
         goes_on = result.is_written && result.exit_status == 0 && !result.was_interrupted;
     }
     if (status != STATUS_OK || self->paths.count == 0) return status;
-    results_tell(self);
+    results_tell(self, &result);
     if (!system_is_file(self->paths.at[self->paths.count - 1])) return STATUS_OK;
     status = result_show(self, &command_report, error);
-    return status == STATUS_OK && run->options.given[OPTION_VIEW] ? result_show(self, &command_view, error) : status;
+    if (status == STATUS_OK && run->options.given[OPTION_VIEW]) return result_show(self, &command_view, error);
+    if (status == STATUS_OK && result.had_ctrl_c && result.end_signal == SIGINT) signals_pass_on_ctrl_c();
+    return status;
 }
 
 const Command command_record = {

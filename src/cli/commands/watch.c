@@ -56,7 +56,7 @@ static Status file_convert(Watch *watch, Arena *scratch, const char *path, Watch
         size_t taken = watch->outputs.items.count;
         if (watch->writes_beside && watch->format->is_recorded && attempt == 0)
             continue; /* one of that name may yet come */
-        if (intern_add(&watch->outputs, bytes_of(output)) == taken) file->output = output;
+        if (intern_add(&watch->outputs, bytes_of(output)) == taken || watch->format->is_folder) file->output = output;
     }
     FileStamp converted;
     if (!file->has_changed && file_stamp(file->output, &converted) && converted.changed_ns >= file->stamp.changed_ns)

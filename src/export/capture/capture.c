@@ -35,7 +35,7 @@ static void originals_find(Writer *writer) {
     writer->keeps_ticks = true;
     for (uint32_t source = 0; source < trace->source.table.count; source++) {
         Original original = {source};
-        writer->is_copied[source] = !scope_is_narrowed(&trace->scope) &&
+        writer->is_copied[source] = !scope_is_narrowed(&trace->scope) && !source_is_saved(trace, source) &&
                                     strcmp(trace_text(trace, trace->source.format[source]), "capture") == 0 &&
                                     !capture_parse(trace->blobs.at[source].bytes, &original.file);
         writer->keeps_ticks &= writer->is_copied[source];

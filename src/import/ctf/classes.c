@@ -155,7 +155,8 @@ static Class *class_new(Reader *reader, StreamKind *kind, const EventClass *decl
     type.event_id = (uint32_t)MIN(declared->id, NONE);
     dotnet_describe(reader, kind->source, class, &type);
     flat_rename_contexts(&class->flat);
-    type.bit_layout = events_add_bit_layout(trace, class->flat.fields.at, class->flat.fields.count);
+    type.bit_layout =
+        events_add_bit_layout(trace, (BitLayout){class->flat.fields.at, (uint32_t) class->flat.fields.count});
     class->type = pass_add_type(reader->pass, &type);
     class->wanted = pass_wants_type(reader->pass, class->type);
     class->program = program_compile(&class->flat);

@@ -126,6 +126,11 @@ typedef enum { ALIGNED_BY_CLOCK, ALIGNED_BY_WALL, ALIGNED_BY_NOTHING } Alignment
     C(TEXT, related_activity_id, NULL) \
     C(TEXT, labels, NULL)
 
+/* A time from which some of a thread's events may be missing. */
+#define GAP_COLUMNS(C) \
+    C(TS, ts, NULL) \
+    C(REF, utid, NULL, TABLE_THREAD)
+
 #define FINDING_COLUMNS(C) \
     C(INT, rank, "From 1, by the time at stake.") \
     C(TEXT, rule, "The rule that made it.") \

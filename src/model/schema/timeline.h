@@ -61,6 +61,8 @@ typedef enum {
 
 /* See definitions.h. */
 #define DEFINITION_COLUMNS(C) \
+    C(REF, source, NULL, TABLE_SOURCE) \
+    C(INT, key, NULL) \
     C(INT, offset, NULL) \
     C(TEXT, text, NULL) \
     C(REF, earlier, NULL, TABLE_DEFINITION)

@@ -1,0 +1,40 @@
+/* A cap on the resident memory of a family of arenas. Up to about half of it, their large blocks are plain memory;
+ * beyond that they lie in unlinked temporary files. Once files and memory together could pass the cap, a thread looks
+ * at the process's resident size every few milliseconds, and takes the pages of the files out of it. Any thread may use
+ * this. */
+#pragma once
+
+#include "base/bytes.h"
+
+typedef struct Budget Budget;
+
+/* A mapping whose pages can be dropped at any time, because a file has them. */
+typedef struct Paged {
+    void *at;
+    size_t size_bytes;
+    Budget *budget; /* NULL unless it is watched */
+    struct Paged *previous, *next;
+    int file; /* of a spilled block */
+} Paged;
+
+/* With no cap yet. NULL if there is no memory. */
+Budget *budget_new(void);
+void budget_free(Budget *budget);
+
+void budget_set(Budget *budget, size_t cap_bytes);
+
+/* What it is safe to take of the machine, of the process's control groups and of its limits. */
+size_t budget_usual_bytes(void);
+
+/* Books plain memory for a block that goes from one size to another. False, with nothing booked, if the block belongs
+ * in a file; never for one that shrinks. `budget` may be NULL in all of the rest. */
+bool budget_book(Budget *budget, size_t old_bytes, size_t new_bytes);
+
+void budget_watch(Budget *budget, Paged *paged);
+/* Before the mapping is moved or unmapped. Does nothing if it is not watched. */
+void budget_unwatch(Paged *paged);
+
+/* A block in a file, which starts with `first` and is zero after that. These two raise if the disk is full. */
+Paged *spill_new(Budget *budget, Bytes first, size_t size_bytes);
+void spill_grow(Paged *spill, size_t size_bytes);
+void spill_free(Paged *spill);

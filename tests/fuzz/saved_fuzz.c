@@ -1,0 +1,22 @@
+/* A .weft file, by itself or beside a copy. Most changes are to one cell, since the rest of the file is rigid. */
+#include <stdlib.h>
+
+#include "support/exercise.h"
+#include "support/lies.h"
+
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t most);
+
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigned choice) {
+    if (choice % 16 == 0) return LLVMFuzzerMutate(bytes, size, most);
+    saved_drop_checksums(bytes, size);
+    saved_tell_lie(bytes, size, &(uint64_t){choice});
+    return size;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    Exercise exercise = {
+        "weft", {.jobs = 1}, .brief = true, .exports = true, .twice = seal_of((Bytes){bytes, size}) % 4 == 0};
+    Status status = exercise_run(&exercise, (Bytes){bytes, size}).status;
+    if (status != STATUS_OK && status != STATUS_INPUT) abort();
+    return 0;
+}
