@@ -68,7 +68,8 @@ def test_slices_and_frames_can_be_made_later(saved, save):
     for source, pair in (jobs, "job_begin:job_end:job"), (EXAMPLE, "GCSuspendEEBegin:GCRestartEEEnd"):
         sql = "select ts, dur, utid, name, repaired from slice where category = 'pair'"
         assert query(saved(source), sql, "--pair", pair) == query(source, sql, "--pair", pair) != []
-    assert tables("frames", saved(EXAMPLE), "--frame-slice", "Round") == tables("frames", EXAMPLE, "--frame-slice", "Round")
+    later, at_once = (tables("frames", path, "--frame-slice", "Round") for path in (saved(EXAMPLE), EXAMPLE))
+    assert {**later, "health": None} == {**at_once, "health": None}  # the saved one has the notes of every table
 
 
 @pytest.mark.parametrize("option", [["--symbols", "."], ["--clock-offset", "1s"]])
