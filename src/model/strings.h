@@ -25,6 +25,9 @@ static inline Str strings_add_text(Strings *strings, const char *text) {
     return text ? strings_add(strings, bytes_of(text)) : STR_NULL;
 }
 
+/* One more than the highest Str. */
+static inline size_t strings_count(const Strings *strings) { return strings->utf8.items.count + 1; }
+
 /* STR_NULL if the trace has no such text. */
 static inline Str strings_find(const Strings *strings, Bytes utf8) { return intern_find(&strings->utf8, utf8) + 1; }
 

@@ -2,12 +2,6 @@
 
 #include "base/pipeline.h"
 
-size_t store_size(Store store) {
-    static const uint8_t sizes[] = {[STORE_I64] = 8, [STORE_U32] = 4,  [STORE_REF] = 4, [STORE_U16] = 2,
-                                    [STORE_U8] = 1,  [STORE_ENUM] = 1, [STORE_STR] = 4, [STORE_F64] = 8};
-    return sizes[store];
-}
-
 static void table_set_cells(Table *table, uint32_t column, void *cells) {
     memcpy((char *)(table + 1) + column * sizeof cells, &cells, sizeof cells);
 }

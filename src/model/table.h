@@ -52,7 +52,11 @@ typedef struct {
 #define TABLE_MOST_ROWS (NONE - 2)
 
 /* Of a cell; 0 for a column that stores nothing. */
-size_t store_size(Store store);
+static inline size_t store_size(Store store) {
+    static const uint8_t sizes[] = {[STORE_I64] = 8, [STORE_U32] = 4,  [STORE_REF] = 4, [STORE_U16] = 2,
+                                    [STORE_U8] = 1,  [STORE_ENUM] = 1, [STORE_STR] = 4, [STORE_F64] = 8};
+    return sizes[store];
+}
 
 /* The kinds of column that a declaration can name: C type, store, unit and NULL. */
 #define KIND_ID(M, ...) M(uint8_t, STORE_ROW, UNIT_NONE, 0, __VA_ARGS__)

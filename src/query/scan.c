@@ -28,10 +28,8 @@ void scan_narrow_times(Scan *scan, int64_t least_ts, int64_t most_ts) {
     scan_narrow_rows(scan, (int64_t)sort_lower_bound(times, count, least_ts), (int64_t)end - 1);
 }
 
-void scan_match(Scan *scan, uint32_t column, int64_t raw) {
-    if (scan->match_count == SCAN_MOST_MATCHES) return;
-    scan->matches[scan->match_count].column = column;
-    scan->matches[scan->match_count++].raw = raw;
+void scan_match(Scan *scan, Match match) {
+    if (scan->match_count < SCAN_MOST_MATCHES) scan->matches[scan->match_count++] = match;
 }
 
 static uint32_t *index_build(const Scanner *scanner, const Column *column) {
@@ -59,13 +57,15 @@ static uint32_t index_find(const Column *column, const uint32_t *order, uint32_t
 }
 
 void scan_start(Scan *scan) {
-    if (scan->match_count == 0 || scan->end - scan->first <= FEW_ROWS) return;
+    const Match *match = scan->matches, *end = match + scan->match_count;
+    while (match < end && match->least != match->most) match++;
+    if (match == end || scan->end - scan->first <= FEW_ROWS) return;
     Scanner *scanner = scan->scanner;
-    const Column *column = &scanner->columns[scan->matches[0].column];
-    ColumnIndex *index = &scanner->indexes[scan->matches[0].column];
+    const Column *column = &scanner->columns[match->column];
+    ColumnIndex *index = &scanner->indexes[match->column];
     if (!index->order && index->searches++ < SEARCHES_BEFORE_INDEX) return;
     if (!index->order) index->order = index_build(scanner, column);
     scan->order = index->order;
-    scan->first = index_find(column, index->order, scanner->table->count, scan->matches[0].raw, scan->first);
-    scan->end = index_find(column, index->order, scanner->table->count, scan->matches[0].raw, scan->end);
+    scan->first = index_find(column, index->order, scanner->table->count, match->least, scan->first);
+    scan->end = index_find(column, index->order, scanner->table->count, match->least, scan->end);
 }

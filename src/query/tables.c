@@ -1,10 +1,10 @@
-/* Each table as an SQLite virtual table. Conditions are handed to a Scan, and SQLite still checks them, so a scan may
- * return too much where a value is of an odd type, but never too little. */
+/* Each table as an SQLite virtual table: plans what a scan can do of a statement, and runs that. */
 #include <strings.h>
 
 #include "analysis/sched/core_counters.h"
 #include "analysis/why/why.h"
-#include "query/scan.h"
+#include "query/conditions.h"
+#include "query/grouping.h"
 #include "query/session.h"
 
 enum { MOST_CONDITIONS = 12, MOST_COLUMNS = 64 };
@@ -28,7 +28,21 @@ typedef struct {
     Scan scan;
     uint32_t row;
     int64_t argument;
+    Arena *arena; /* of the present scan, if it needs one; only SQLite knows when to free it */
 } VirtualCursor;
+
+/* A plan is a string of pairs: an operator or one of these, and 2 + SQLite's number for the column. */
+enum { STEP_GROUP_UP = 'U', STEP_GROUP_DOWN = 'V' };
+
+typedef struct {
+    char text[2 * (MOST_CONDITIONS + MOST_GROUP_KEYS) + 1];
+    size_t count;
+} Plan;
+
+static void plan_add(Plan *plan, int step, int sql_column) {
+    plan->text[2 * plan->count] = (char)step;
+    plan->text[2 * plan->count++ + 1] = (char)(sql_column + 2);
+}
 
 static const Table *intervals_make(VirtualTable *self, int64_t interval_ns) {
     if (interval_ns <= 0)
@@ -113,14 +127,34 @@ static double condition_share(const VirtualTable *self, sqlite3_index_info *info
     Access access = access_of(self, condition->iColumn);
     int op = condition->op;
     if (!condition->usable || access == ACCESS_NONE) return 1;
-    if (op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE || op == SQLITE_INDEX_CONSTRAINT_LT ||
-        op == SQLITE_INDEX_CONSTRAINT_LE)
-        return access == ACCESS_MATCH ? 1 : 0.125;
+    if (op_is_range(op)) return access == ACCESS_MATCH ? 1 : 0.125;
     if (op != SQLITE_INDEX_CONSTRAINT_EQ || strcasecmp(sqlite3_vtab_collation(info, index), "BINARY") != 0) return 1;
     if (access != ACCESS_MATCH) return 1 / rows;
     const ColumnDecl *decl = decl_of(self, self->columns[condition->iColumn]);
     if (decl->store == STORE_REF) return 1.0 / (trace_table(self->query->trace, (TableId)decl->target)->count + 2);
     return decl->store == STORE_I64 ? 0.01 : decl->store == STORE_STR || decl->store == STORE_U32 ? 0.05 : 0.25;
+}
+
+/* Whether a scan, which must still visit every row for it, can keep some of them from SQLite. */
+static bool condition_sifts(const VirtualTable *self, const struct sqlite3_index_constraint *condition) {
+    if (!condition->usable || access_of(self, condition->iColumn) != ACCESS_MATCH) return false;
+    Store store = decl_of(self, self->columns[condition->iColumn])->store;
+    return store == STORE_STR ? op_is_pattern(condition->op) : store != STORE_ENUM && op_is_range(condition->op);
+}
+
+static void order_plan(const VirtualTable *self, sqlite3_index_info *info, Plan *plan) {
+    Access first = info->nOrderBy == 1 ? access_of(self, info->aOrderBy[0].iColumn) : ACCESS_NONE;
+    if (first == ACCESS_ROWS || first == ACCESS_TIMES) {
+        info->orderByConsumed = true;
+        info->idxNum = info->aOrderBy[0].desc;
+        return;
+    }
+    if (info->nOrderBy == 0 || info->nOrderBy > MOST_GROUP_KEYS || sqlite3_vtab_distinct(info) != 1) return;
+    for (int i = 0; i < info->nOrderBy; i++)
+        if (info->aOrderBy[i].iColumn < 0 || access_of(self, info->aOrderBy[i].iColumn) == ACCESS_NONE) return;
+    for (int i = 0; i < info->nOrderBy; i++)
+        plan_add(plan, info->aOrderBy[i].desc ? STEP_GROUP_DOWN : STEP_GROUP_UP, info->aOrderBy[i].iColumn);
+    info->orderByConsumed = true;
 }
 
 /* A function's argument is the first value that the cursor gets. */
@@ -142,7 +176,7 @@ static int argument_plan(VirtualTable *self, sqlite3_index_info *info) {
     return SQLITE_ERROR;
 }
 
-/* The plan lists the conditions, narrowest first, as pairs of an operator and 2 + the column. */
+/* The plan lists the conditions, narrowest first, and then the keys to group by. */
 static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     VirtualTable *self = (VirtualTable *)vtab;
     self->query->wanted |= table_decls[self->id].part;
@@ -151,33 +185,31 @@ static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     if (result != SQLITE_OK) return result;
     double rows = function ? makers[self->id].guessed_rows : trace_table(self->query->trace, self->id)->count + 2.0,
            kept = rows;
-    char plan[2 * MOST_CONDITIONS + 1] = {0};
-    for (int used = 0; used < MOST_CONDITIONS; used++) {
+    Plan plan = {0};
+    while (plan.count < MOST_CONDITIONS) {
         int best = -1;
         double best_share = 1;
         for (int i = 0; i < info->nConstraint; i++) {
-            double share = info->aConstraintUsage[i].argvIndex ? 1 : condition_share(self, info, i, rows);
-            if (share < best_share) best = i, best_share = share;
+            if (info->aConstraintUsage[i].argvIndex) continue;
+            double share = condition_share(self, info, i, rows);
+            if (share < best_share || (best < 0 && condition_sifts(self, &info->aConstraint[i])))
+                best = i, best_share = share;
         }
         if (best < 0) break;
-        info->aConstraintUsage[best].argvIndex = used + 1 + function;
-        plan[2 * (size_t)used] = (char)info->aConstraint[best].op;
-        plan[2 * (size_t)used + 1] = (char)(info->aConstraint[best].iColumn + 2);
+        plan_add(&plan, info->aConstraint[best].op, info->aConstraint[best].iColumn);
+        info->aConstraintUsage[best].argvIndex = (int)plan.count + function;
         kept *= best_share;
     }
-    Access order = info->nOrderBy == 1 ? access_of(self, info->aOrderBy[0].iColumn) : ACCESS_NONE;
-    info->orderByConsumed = order == ACCESS_ROWS || order == ACCESS_TIMES;
-    info->idxNum = info->orderByConsumed && info->aOrderBy[0].desc;
+    order_plan(self, info, &plan);
     info->estimatedRows = (sqlite3_int64)kept + 1;
     info->estimatedCost = kept + 1;
-    info->idxStr = sqlite3_mprintf("%s", plan);
+    info->idxStr = sqlite3_mprintf("%s", plan.text);
     info->needToFreeIdxStr = true;
     return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 /* Points the cursor's scan at the scanner for its argument. */
-static Status scanner_find(void *argument) {
-    VirtualCursor *cursor = argument;
+static void scanner_find(VirtualCursor *cursor) {
     VirtualTable *self = (VirtualTable *)cursor->base.pVtab;
     const Trace *trace = self->query->trace;
     if (!self->arena || self->built != trace->built) {
@@ -198,7 +230,6 @@ static Status scanner_find(void *argument) {
         *map_at(&self->scanner_indexes, 0, (uint64_t)cursor->argument) = (uint32_t)self->scanners.count - 1;
     }
     cursor->scan.scanner = self->scanners.at[map_get(&self->scanner_indexes, 0, (uint64_t)cursor->argument)];
-    return STATUS_OK;
 }
 
 static int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
@@ -209,43 +240,9 @@ static int cursor_open(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor) {
 }
 
 static int cursor_close(sqlite3_vtab_cursor *cursor) {
+    arena_free(((VirtualCursor *)cursor)->arena);
     sqlite3_free(cursor);
     return SQLITE_OK;
-}
-
-/* The integers that can meet a condition. Text, which is greater than any number, narrows nothing. */
-static Span condition_range(int op, sqlite3_value *value) {
-    const double exact_below = 0x1p62;
-    Span range = {INT64_MIN, INT64_MAX};
-    int type = sqlite3_value_numeric_type(value);
-    double real = sqlite3_value_double(value);
-    if (type != SQLITE_INTEGER && !(type == SQLITE_FLOAT && fabs(real) < exact_below)) return range;
-    if (op != SQLITE_INDEX_CONSTRAINT_LT && op != SQLITE_INDEX_CONSTRAINT_LE)
-        range.start_ts = type == SQLITE_INTEGER ? sqlite3_value_int64(value) : (int64_t)ceil(real);
-    if (op != SQLITE_INDEX_CONSTRAINT_GT && op != SQLITE_INDEX_CONSTRAINT_GE)
-        range.end_ts = type == SQLITE_INTEGER ? sqlite3_value_int64(value) : (int64_t)floor(real);
-    return range;
-}
-
-static void condition_match(Scan *scan, uint32_t index, sqlite3_value *value) {
-    const Column *column = &scan->scanner->columns[index];
-    Store store = column->decl->store;
-    if (store != STORE_STR && store != STORE_ENUM) {
-        Span range = condition_range(SQLITE_INDEX_CONSTRAINT_EQ, value);
-        if (range.start_ts >= range.end_ts) scan_match(scan, index, range.start_ts);
-        return;
-    }
-    if (sqlite3_value_type(value) != SQLITE_TEXT) return;
-    Bytes text = {sqlite3_value_text(value), (size_t)sqlite3_value_bytes(value)};
-    int64_t raw = store == STORE_STR ? strings_find(column->strings, text) : 0;
-    while (store == STORE_ENUM && column->decl->labels[raw] && !bytes_equal(text, bytes_of(column->decl->labels[raw])))
-        raw++;
-    scan_match(scan, index, raw);
-}
-
-static Status start_scan(void *scan) {
-    scan_start(scan);
-    return STATUS_OK;
 }
 
 static int cursor_next(sqlite3_vtab_cursor *base) {
@@ -254,33 +251,56 @@ static int cursor_next(sqlite3_vtab_cursor *base) {
     return SQLITE_OK;
 }
 
-static int cursor_filter(sqlite3_vtab_cursor *base, int backwards, const char *plan, int count,
-                         sqlite3_value **values) {
-    VirtualTable *self = (VirtualTable *)base->pVtab;
-    VirtualCursor *cursor = (VirtualCursor *)base;
+typedef struct {
+    VirtualCursor *cursor;
+    const char *plan;
+    sqlite3_value **values;
+    bool backwards;
+} Filter;
+
+static Status filter_apply(void *argument) {
+    Filter filter = *(Filter *)argument;
+    VirtualCursor *cursor = filter.cursor;
+    const VirtualTable *self = (const VirtualTable *)cursor->base.pVtab;
     Scan *scan = &cursor->scan;
     if (makers[self->id].make) {
-        Span exact = condition_range(SQLITE_INDEX_CONSTRAINT_EQ, *values++);
+        Span exact = condition_range(SQLITE_INDEX_CONSTRAINT_EQ, *filter.values++);
         cursor->argument = exact.start_ts == exact.end_ts ? exact.start_ts : -1;
-        count--;
     }
-    if ((makers[self->id].make || !scan->scanner) && session_guard(self->query, scanner_find, cursor) != SQLITE_OK)
-        return SQLITE_ERROR;
-    *scan = scan_new(scan->scanner, backwards);
-    for (int i = 0; i < count; i++, plan += 2) {
-        int op = (unsigned char)plan[0], sql_column = plan[1] - 2;
+    if (makers[self->id].make || !scan->scanner) scanner_find(cursor);
+    *scan = scan_new(scan->scanner, filter.backwards);
+    arena_free(cursor->arena);
+    cursor->arena = NULL;
+    GroupKey keys[MOST_GROUP_KEYS];
+    size_t key_count = 0;
+    for (const char *step = filter.plan; *step; step += 2) {
+        int op = (unsigned char)step[0], sql_column = step[1] - 2;
+        bool is_key = op == STEP_GROUP_UP || op == STEP_GROUP_DOWN;
+        if (!cursor->arena && (is_key || op_is_pattern(op))) cursor->arena = arena_new_beside(self->query->arena);
         Access access = access_of(self, sql_column);
-        if (sqlite3_value_type(values[i]) == SQLITE_NULL) {
+        sqlite3_value *value = is_key ? NULL : *filter.values++;
+        if (is_key) {
+            keys[key_count++] = (GroupKey){self->columns[sql_column], op == STEP_GROUP_DOWN};
+        } else if (sqlite3_value_type(value) == SQLITE_NULL) {
             scan->end = scan->first;
         } else if (access == ACCESS_MATCH) {
-            condition_match(scan, self->columns[sql_column], values[i]);
+            condition_match(scan, cursor->arena, self->columns[sql_column], op, value);
         } else {
-            Span range = condition_range(op, values[i]);
+            Span range = condition_range(op, value);
             (access == ACCESS_ROWS ? scan_narrow_rows : scan_narrow_times)(scan, range.start_ts, range.end_ts);
         }
     }
-    if (scan->match_count > 0 && session_guard(self->query, start_scan, scan) != SQLITE_OK) return SQLITE_ERROR;
-    return cursor_next(base);
+    scan_start(scan);
+    if (key_count > 0) scan_group(scan, cursor->arena, keys, key_count);
+    return STATUS_OK;
+}
+
+static int cursor_filter(sqlite3_vtab_cursor *base, int backwards, const char *plan, int count,
+                         sqlite3_value **values) {
+    (void)count;
+    Filter filter = {(VirtualCursor *)base, plan, values, backwards};
+    int result = session_guard(((VirtualTable *)base->pVtab)->query, filter_apply, &filter);
+    return result == SQLITE_OK ? cursor_next(base) : result;
 }
 
 static int cursor_at_end(sqlite3_vtab_cursor *base) { return ((VirtualCursor *)base)->row == NONE; }
@@ -288,11 +308,13 @@ static int cursor_at_end(sqlite3_vtab_cursor *base) { return ((VirtualCursor *)b
 static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int sql_column) {
     const VirtualTable *self = (const VirtualTable *)base->pVtab;
     const VirtualCursor *cursor = (const VirtualCursor *)base;
-    session_result(context,
-                   sql_column == self->parameter_column
-                       ? value_int(cursor->argument)
-                       : column_value(&cursor->scan.scanner->columns[self->columns[sql_column]], cursor->row),
-                   true);
+    if (sql_column == self->parameter_column) {
+        sqlite3_result_int64(context, cursor->argument);
+        return SQLITE_OK;
+    }
+    const Column *column = &cursor->scan.scanner->columns[self->columns[sql_column]];
+    scan_prefetch(&cursor->scan, column);
+    session_result(context, column_value(column, cursor->row), true);
     return SQLITE_OK;
 }
 

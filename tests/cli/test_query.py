@@ -37,6 +37,39 @@ def test_pushed_down_conditions_agree_with_a_plain_sqlite_table():
         assert ours == plain, case
 
 
+def agreeing(table, statements):
+    """Each statement's rows, after checking that SQLite gives the same from a table of its own."""
+    script = f"create table copy as select * from {table};"
+    script += "".join(sql.format(name) + ";" for sql in statements for name in (table, "copy"))
+    results = list(tables("query", EXAMPLE, "--sql", script).values())
+    for sql, ours, plain in zip(statements, results[::2], results[1::2], strict=True):
+        assert ours == plain, sql
+    return results[::2]
+
+
+@pytest.mark.parametrize("table, keys", [("event", ["name", "provider", "utid", "stack_id", "cpu", "activity_id"]),
+                                         ("slice", ["name", "category", "dur", "parent_id", "repaired", "utid"]),
+                                         ("gc", ["reason", "kind", "generation", "pause_dur"])])
+def test_groups_and_their_order_agree_with_a_plain_sqlite_table(table, keys):
+    rng = random.Random(2)
+    statements = []
+    for _ in range(40):
+        chosen = rng.sample(keys, rng.randint(1, 3))
+        by = ", ".join(chosen)
+        where = rng.choice(["1", "id % 3", "id > 5", "id < 0", "id in (1, 7, 3)"])
+        order = ", ".join(key + rng.choice(["", " desc", " nulls last"]) for key in chosen)
+        statements.append(f"select {by}, count(*), sum(id) from {{}} where {where} group by {by} order by {order}")
+    statements.append(f"select {keys[0]}, count(*) from {{}} group by 1")
+    assert sum(len(rows) > 1 for rows in agreeing(table, statements)) > 20
+
+
+def test_patterns_agree_with_a_plain_sqlite_table():
+    patterns = ["like 'gc%'", "like '%Tick'", "like 'G_Start'", "glob 'GC*'", "glob 'gc*'", "glob '[EM]*'", "like ''",
+                "like null", "like 5", "not like 'gc%'", "like 'GCxStart' escape 'x'", "like x'4743' || '%'"]
+    results = agreeing("event", [f"select count(*) n, total(id) from {{}} where name {p}" for p in patterns])
+    assert sum(rows[0]["n"] > 0 for rows in results) == 8
+
+
 @pytest.mark.parametrize("on", ["b.id = a.id + 1", "b.ts between a.ts and a.ts + 1000", "b.stack_id = a.id",
                                 "b.utid = a.utid and b.ts > a.ts and b.ts < a.ts + 1000"])
 def test_a_join_is_pushed_down_and_right(on):
