@@ -27,7 +27,7 @@ test-spark: all
 
 bench: all
 	@scripts/packages bench
-	python3 bench/bench.py $(BUILD)/weft $(ONLY)
+	python3 -B bench/bench.py $(BUILD)/weft $(ONLY)
 
 docs: all
 	python3 scripts/reference.py $(BUILD)/weft

@@ -23,7 +23,8 @@ def export(folder, *words):
     return [row["trace_id"] for row in tables("export", *words, "--to", "parquet", "-o", folder)["exports"]]
 
 
-@pytest.mark.parametrize("words", [[EXAMPLE], [EXAMPLE, "--time", "1s..1.2s"], [GAME], ["kernel", ROOT / "examples/pcm.csv"]])
+@pytest.mark.parametrize("words", [[EXAMPLE], [EXAMPLE, "--time", "1s..1.2s"], [GAME],
+                                   ["kernel", ROOT / "examples/pcm.csv"]])
 def test_every_table_has_the_rows_of_sql(tmp_path, save, words):
     words = [save(test_sched.small()) if word == "kernel" else word for word in words]
     [trace_id] = export(tmp_path / "set", *words)
@@ -37,7 +38,8 @@ def test_every_table_has_the_rows_of_sql(tmp_path, save, words):
 def test_columns_are_typed_encoded_and_compressed(tmp_path):
     export(tmp_path, EXAMPLE)
     types = dict(pick(duck("from (describe from 'gc/*.parquet')", tmp_path), "column_name column_type"))
-    assert [types[name] for name in ("trace_id", "ts", "generation", "kind")] == ["VARCHAR", "BIGINT", "INTEGER", "VARCHAR"]
+    assert [types[name] for name in ("trace_id", "ts", "generation", "kind")] == [
+        "VARCHAR", "BIGINT", "INTEGER", "VARCHAR"]
     assert duck("select column_type from (describe select value from 'counter/*.parquet')", tmp_path) == [
         {"column_type": "DOUBLE"}]
     chunks = {row["path_in_schema"]: row for row in duck("from parquet_metadata('sample/*.parquet')", tmp_path)}

@@ -55,7 +55,8 @@ def test_other_choices_of_fields(save, head, row):
 
 def test_a_finding_tells_what_its_share_is_of(save):
     method = "geo::Mat<" + "std::pair<int, int>, " * 3 + "4>::operator()"
-    lines = [f"app 5/5 [000] 1.{i:03}000: 1000000 cpu-clock:u:\n\t 1020 {method}+0x4 (/bin/app)\n\n" for i in range(100)]
+    lines = [f"app 5/5 [000] 1.{i:03}000: 1000000 cpu-clock:u:\n\t 1020 {method}+0x4 (/bin/app)\n\n"
+             for i in range(100)]
     [finding] = tables("report", save("".join(lines).encode()))["findings"]
     assert finding["message"].startswith(
         "geo::Mat<…>::operator() is the hottest code in the process: 100% of its CPU time outside the kernel")

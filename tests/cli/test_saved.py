@@ -17,7 +17,8 @@ from saved_file import saved_file, sections_of
 GAME = ROOT / "examples/game.capture.gz"
 STORED = ROOT / "tests/stored/model-1.weft.zst"
 EVENTS = [{"ph": "X", "name": "outer", "pid": 1, "tid": 2, "ts": 10, "dur": 5, "args": {"k": {"deep": [1, "é"]}}},
-          {"ph": "X", "name": "inner", "pid": 1, "tid": 2, "ts": 11, "dur": 2}, {"ph": "E", "pid": 1, "tid": 2, "ts": 20}]
+          {"ph": "X", "name": "inner", "pid": 1, "tid": 2, "ts": 11, "dur": 2},
+          {"ph": "E", "pid": 1, "tid": 2, "ts": 20}]
 SLICES = "select ts, dur, self_dur, name, depth, extract_arg(arg_set_id, 'args.k.deep[1]') from slice"
 NESTED = [(10000, 5000, 3000, "outer", 0, "é"), (11000, 2000, 2000, "inner", 1, None)]
 
@@ -46,7 +47,8 @@ def test_it_stands_alone(small):
 
 
 def test_it_goes_through_pipes_and_compression(small, save):
-    piped = run("export", small, "--to", "weft", "-o", small.parent / "again.weft.gz") and small.parent / "again.weft.gz"
+    piped = small.parent / "again.weft.gz"
+    run("export", small, "--to", "weft", "-o", piped)
     assert query(piped, SLICES) == NESTED
     assert "inner" in run("slices", "-", stdin=gzip.decompress(piped.read_bytes())).stdout
 
@@ -136,13 +138,15 @@ def test_the_stored_sample_opens_whole():
     """It was merged from EVENTS and a small trace of each other kind that has tables or payloads of its own."""
     sections = sections_of(subprocess.check_output(["zstd", "-dc", STORED]))
     strings = [None, *sections["@strings.items"].decode().split("\0")]
-    columns = [(row["table"], row["name"]) for row in tables("tables")["columns"] if f"{row['table']}.{row['name']}" in sections]
+    columns = [(row["table"], row["name"]) for row in tables("tables")["columns"]
+               if f"{row['table']}.{row['name']}" in sections]
     results = tables("query", STORED, "--sql", "".join(f"select {column} c from {table};" for table, column in columns))
     assert len(columns) > 200
     for (table, column), rows in zip(columns, results.values()):
         cells, shown = sections[f"{table}.{column}"], [row["c"] for row in rows]
         kinds = {type(cell) for cell in shown}
-        code = {1: "B", 2: "H", 4: "I", 8: "d" if float in kinds or column in ("value", "coverage") else "q"}[len(cells) // len(rows)]
+        is_real = float in kinds or column in ("value", "coverage")
+        code = {1: "B", 2: "H", 4: "I", 8: "d" if is_real else "q"}[len(cells) // len(rows)]
         for cell, (stored,) in zip(shown, struct.iter_unpack("<" + code, cells), strict=True):
             if cell is not None and (code, type(cell)) != ("B", str):
                 assert cell == (strings[stored] if type(cell) is str else stored), (table, column)

@@ -21,7 +21,8 @@ def trace_of(number):
 def test_each_trace_is_queried_by_itself_and_in_order(save, jobs):
     paths = [str(save(trace_of(i), f"t{i}")) for i in range(600)]
     rows = tables("query", "--each", *paths, "-j", jobs, "--sql",
-                  "create view v as select * from slice; select name, count(*) n, sum(dur) / 1e3 us from v group by 1")["rows"]
+                  "create view v as select * from slice; "
+                  "select name, count(*) n, sum(dur) / 1e3 us from v group by 1")["rows"]
     assert pick(rows, "trace name n us") == [(paths[i], f"é{i}", i % 7, i % 7) for i in range(600) if i % 7]
 
 
@@ -33,7 +34,8 @@ def test_a_bad_trace_is_reported_and_the_rest_go_on(save, tmp_path):
     assert len(lines) == 4 and all(str(paths[i]) in line for i, line in zip([0, 2, 3], lines)) and "2 of 4" in lines[3]
 
 
-@pytest.mark.parametrize("sql, words", [("select nope from slice", "no such column"), ("select 1; select 2", "exactly one")])
+@pytest.mark.parametrize("sql, words", [("select nope from slice", "no such column"),
+                                        ("select 1; select 2", "exactly one")])
 def test_wrong_sql_is_said_once(save, sql, words):
     assert words in refusal("query", "--each", save(trace_of(1), "a"), save(trace_of(2), "b"), "--sql", sql, status=2)
 
@@ -48,7 +50,8 @@ def large(tmp_path_factory):
     """About 200 MB of JSON, and what its generator counted."""
     path = tmp_path_factory.mktemp("large") / "trace"
     with open(path, "wb") as out:
-        done = subprocess.run([compiled("bench/workloads/chrome-json/make_chrome_json.c"), "20" if IS_SANITIZED else "200"],
+        done = subprocess.run([compiled("bench/workloads/chrome-json/make_chrome_json.c"),
+                               "20" if IS_SANITIZED else "200"],
                               stdout=out, stderr=subprocess.PIPE, text=True, check=True)
     yield path, dict(line.split("\t") for line in done.stderr.splitlines())
     path.unlink()
@@ -75,9 +78,11 @@ def test_a_limit_on_the_process_is_the_usual_cap(large):
 def test_a_full_disk_is_a_clear_error(large, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-    assert "set TMPDIR to a folder with room" in refusal("slices", large[0], "--memory", "1M", status=3, preexec_fn=limit)
+    message = refusal("slices", large[0], "--memory", "1M", status=3, preexec_fn=limit)
+    assert "set TMPDIR to a folder with room" in message
     for to in "weft", "parquet":
-        done = subprocess.run([WEFT, "export", large[0], "--to", to, "-o", tmp_path / to], preexec_fn=limit, capture_output=True)
+        done = subprocess.run([WEFT, "export", large[0], "--to", to, "-o", tmp_path / to], preexec_fn=limit,
+                              capture_output=True)
         assert done.returncode == 3 and b"cannot be written: File too large" in done.stderr
     assert not (tmp_path / "weft").exists() and not list(tmp_path.glob("parquet/source/*")) + list(tmp_path.rglob(".*"))
 

@@ -30,7 +30,8 @@ def fleet_make(folder):
     """Returns the paths of the bad ones."""
     chance = random.Random(1)
     others = [content for name, contents in seeds.seeds().items() for content in contents[:1]
-              if name in "etl capture method-log chrome perfetto perf perf-script ftrace speedscope pprof zones".split()]
+              if name in "etl capture method-log chrome perfetto perf perf-script ftrace speedscope pprof "
+                         "zones".split()]
     folder.mkdir()
     for i in range(150):
         (folder / f"service {i}").write_bytes(gzip.compress(service(chance)) if i % 2 else service(chance))
@@ -48,9 +49,11 @@ def fleet_make(folder):
 def submit(traces, out):
     spark = from_conda("spark-submit")
     [home] = spark.parent.glob("lib/python3.??/site-packages/pyspark")
-    environment = {**os.environ, "PATH": f"{spark}:{os.environ['PATH']}", "SPARK_HOME": home, "SPARK_SCALA_VERSION": "2.13",
-                   "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost", "PYSPARK_PYTHON": spark / "python"}
-    settings = "spark.ui.enabled=false", "spark.sql.shuffle.partitions=4", "spark.scheduler.minRegisteredResourcesRatio=1", "spark.cores.max=2"
+    environment = {**os.environ, "PATH": f"{spark}:{os.environ['PATH']}", "SPARK_HOME": home,
+                   "SPARK_SCALA_VERSION": "2.13", "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost",
+                   "PYSPARK_PYTHON": spark / "python"}
+    settings = ("spark.ui.enabled=false", "spark.sql.shuffle.partitions=4",
+                "spark.scheduler.minRegisteredResourcesRatio=1", "spark.cores.max=2")
     subprocess.run([spark / "spark-submit", "--master", "local-cluster[2,1,1024]", "--files", WEFT,
                     *(f"--conf={setting}" for setting in settings), ROOT / "examples/spark/fleet.py", traces, out],
                    env=environment, cwd=out.parent, check=True, timeout=900)
