@@ -30,7 +30,7 @@ int perf_try(const Session *session, PerfAttributes *attributes) {
     int failure = perf_open(scratch, attributes, session->pid, -1) < 0 ? errno : 0;
     arena_free(scratch);
     if ((failure != EACCES && failure != EPERM) || attributes->exclude_kernel) return failure;
-    attributes->exclude_kernel = true;
+    attributes->exclude_kernel = attributes->exclude_callchain_kernel = true; /* new kernels want both */
     return perf_try(session, attributes);
 }
 
