@@ -54,12 +54,16 @@ void source_describe(Reader *reader, Source *source) {
         const EventClass *event = &metadata->events.at[i];
         uint32_t stream = event->has_stream_id ? map_get(&by_id, 0, event->stream_id) : 0;
         if (stream == NONE) continue;
-        *map_at(&source->kinds.at[stream]->declared, 0, event->id) = i;
+        StreamKind *kind = source->kinds.at[stream];
+        *map_at(&kind->declared, 0, event->id) = i;
+        if (event->id < MOST_SMALL_ID) kind->class_count = MAX(kind->class_count, event->id + 1);
         if (!(reader->pass->parts & PART_BASE)) continue;
         Arena *scratch = arena_new(reader->arena); /* so that a mistake is told now, and compiling later cannot fail */
-        class_flatten(scratch, source->kinds.at[stream], event);
+        class_flatten(scratch, kind, event);
         arena_free(scratch);
     }
+    for (size_t i = 0; i < source->kinds.count; i++)
+        source->kinds.at[i]->classes = ARENA_ARRAY(reader->arena, _Atomic(Class *), source->kinds.at[i]->class_count);
     const char *pid = metadata_setting(metadata, "vpid");
     source->pid = *pid ? strtoll(pid, NULL, 10) : NULL_INT;
     source->is_kernel = strcmp(metadata_setting(metadata, "domain"), "kernel") == 0;
@@ -161,8 +165,8 @@ static Class *class_new(Reader *reader, StreamKind *kind, const EventClass *decl
     class->wanted = pass_wants_type(reader->pass, class->type);
     class->program = program_compile(&class->flat);
     if (!(reader->pass->parts & PART_COUNTERS)) class->counters.count = 0;
-    class->is_only_counted = (reader->pass->parts & PART_BASE) && class->tid_slot && class->pid_slot &&
-                             !class->wanted && !class->take && class->counters.count == 0 && !kind->source->is_kernel;
+    class->can_be_plain = class->tid_slot && class->pid_slot && !class->cpu_slot && !class->take && !class->learn &&
+                          class->counters.count == 0;
     return class;
 }
 
@@ -171,6 +175,6 @@ Class *class_compile(Reader *reader, StreamKind *kind, uint64_t id) {
     if (index == NONE) return NULL;
     Class **class = VEC_AT(reader->arena, &kind->compiled, index);
     if (!*class) *class = class_new(reader, kind, &kind->source->metadata.events.at[index]);
-    if (id < MOST_SMALL_ID && !(*class)->flat.looks_back) *VEC_AT(reader->arena, &kind->classes, id) = *class;
+    if (id < kind->class_count && !(*class)->flat.looks_back) kind->classes[id] = *class;
     return *class;
 }

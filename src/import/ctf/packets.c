@@ -110,6 +110,7 @@ static void packet_append(Survey *survey, Stream *stream, Packet packet, const u
     survey->sequence = slots[SLOT_SEQUENCE];
     survey->discarded = slots[SLOT_DISCARDED];
     survey->clock = slots[SLOT_CLOCK];
+    packet.start_ts = kind_ts(packet.kind, slots[SLOT_CLOCK]);
     *VEC_ADD(survey->reader->arena, &stream->packets) = packet;
 }
 

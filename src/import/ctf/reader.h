@@ -3,6 +3,8 @@
  * on any pass to deliver the events. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "decode/binaries.h"
 #include "import/ctf/ctf.h"
 #include "import/ctf/program.h"
@@ -38,9 +40,8 @@ typedef struct {
 struct Class {
     Program program;
     uint8_t tid_slot, pid_slot, cpu_slot, payload_slot; /* 0 for none, and that slot holds nothing of use */
-    bool wanted, needs_thread, is_only_counted;
+    bool wanted, needs_thread, can_be_plain;            /* see skim.h */
     uint32_t type;
-    int64_t count;
     Handler *take, *learn;
     const BitField *procname, *embedded, *arguments[MOST_ARGUMENTS];
     Str label;
@@ -67,8 +68,9 @@ typedef struct StreamKind {
     Clock clock;       /* from ticks, less `offset_ticks`, to nanoseconds since the origin */
     int64_t origin_ns; /* is added to that */
     uint64_t offset_ticks;
-    Map declared;          /* event classes by id */
-    VEC(Class *) classes;  /* by a small id, for speed; NULL until met */
+    Map declared;              /* event classes by id */
+    _Atomic(Class *) *classes; /* by a small id, for speed and for other cores; NULL until met */
+    size_t class_count;
     VEC(Class *) compiled; /* as `declared` numbers them */
 } StreamKind;
 
@@ -77,6 +79,7 @@ typedef struct {
     uint64_t content_bits;
     StreamKind *kind;
     bool is_cut, ends_in_loss;
+    int64_t start_ts;
 } Packet;
 
 /* A file, which is a run of events in time order. */
@@ -92,6 +95,7 @@ struct Stream {
     uint64_t tid, pid;
     uint8_t procname[16];
     const Blob *file;
+    const uint8_t *released; /* up to here */
     Source *source;
     VEC(Packet) packets;
     size_t next_packet;
@@ -148,6 +152,9 @@ bool source_teaches(const Source *source);
 void packets_survey(Reader *reader, Source *source);
 /* Reads a packet's header and context into the walk's slots. */
 bool packet_enter(const StreamKind *kind, BitWalk *walk);
+
+/* merge.c */
+void streams_merge(Reader *reader);
 
 /* dotnet.c. Gives a type of the .NET runtime a Layout. */
 void dotnet_describe(Reader *reader, const Source *source, Class *class, EventTypeKey *type);

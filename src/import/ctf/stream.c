@@ -5,12 +5,12 @@ void stream_rewind(Stream *stream) {
     stream->walk = (BitWalk){.slots = stream->slots};
     stream->next_packet = 0;
     stream->utid = NONE;
+    stream->released = stream->file->bytes.at;
 }
 
 /* Old tracers put events a little past their packet's end, or leave it 0. One that is far past it is damage. */
-static void packet_open(Stream *stream) {
+void stream_enter(Stream *stream, const Packet *packet) {
     const int64_t leeway_ns = 60LL * NS_PER_SECOND;
-    const Packet *packet = &stream->packets.at[stream->next_packet++];
     const uint8_t *has = packet->kind->flat.role_bits;
     uint64_t *slots = stream->slots;
     stream->kind = packet->kind;
@@ -62,7 +62,7 @@ static void stream_lose(Reader *reader, const Stream *stream) {
 
 /* An event has no length, so one that cannot be read costs the rest of its packet. */
 bool stream_next_slowly(Reader *reader, Stream *stream) {
-    for (BitWalk *walk = &stream->walk;; packet_open(stream)) {
+    for (BitWalk *walk = &stream->walk;; stream_enter(stream, &stream->packets.at[stream->next_packet++])) {
         bool loses = stream->next_packet > 0 && stream->packets.at[stream->next_packet - 1].ends_in_loss;
         if (walk->at < walk->end) {
             const char *fault = event_read(reader, stream);
