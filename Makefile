@@ -2,16 +2,26 @@
 BUILD ?= build
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 MAKEFLAGS += --no-print-directory
+PREFIX ?= /usr/local
+PYTEST = PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs -p no:cacheprovider
 
-.PHONY: all demo test test-spark bench docs clean
+.PHONY: all demo install package test test-install test-threads test-spark fuzz bench docs clean
 
 all:
 	@scripts/packages build viewer
-	cmake -S . -B $(BUILD) -DWEFT_TESTS=OFF
+	cmake -S . -B $(BUILD) -DWEFT_TESTS=OFF -DCMAKE_INSTALL_PREFIX="$(PREFIX)"
 	cmake --build $(BUILD) -j $(JOBS)
 
 demo: all
 	$(BUILD)/weft report examples/net10-workstation.nettrace.gz
+
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD)
+
+package: override PREFIX = /usr
+package: all
+	@scripts/packages package
+	cd $(BUILD) && cpack
 
 test:
 	@scripts/packages build viewer test
@@ -20,10 +30,25 @@ test:
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	@grep -h "^SKIPPED" $(BUILD)/Testing/Temporary/LastTest.log || true
 
+test-install:
+	@scripts/packages build viewer test package install
+	$(PYTEST) tests/install
+
+test-threads:
+	@scripts/packages build viewer test lint
+	CC=clang cmake -S . -B build-threads -DWEFT_SANITIZE_THREADS=ON
+	cmake --build build-threads -j $(JOBS)
+	WEFT_BUILD=$(abspath build-threads) TSAN_OPTIONS=halt_on_error=1 \
+	    $(PYTEST) $(addprefix tests/cli/test_,samples.py view.py scale.py library.py)
+
+fuzz:
+	@scripts/packages build viewer test lint
+	scripts/fuzz all -max_total_time=900
+
 test-spark: all
 	@scripts/packages test
 	scripts/conda duckdb && scripts/conda spark-submit
-	WEFT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -p no:cacheprovider tests/spark
+	WEFT_BUILD=$(abspath $(BUILD)) $(PYTEST) tests/spark
 
 bench: all
 	@scripts/packages bench

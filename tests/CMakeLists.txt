@@ -3,7 +3,7 @@ find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 
 add_library(support STATIC support/exercise.c support/lies.c)
 target_include_directories(support PUBLIC .)
-target_link_libraries(support PUBLIC cli PkgConfig::CMOCKA)
+target_link_libraries(support PUBLIC weft_cli PkgConfig::CMOCKA)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 if(NOT WEFT_VIEWER)

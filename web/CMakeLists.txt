@@ -10,5 +10,5 @@ file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS src/*)
 add_custom_command(OUTPUT page.c DEPENDS ${installed} ${page_sources} embed.js
   COMMAND ${NODE} embed.js ${CMAKE_CURRENT_BINARY_DIR}/page.c WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_library(web STATIC page.c)
-target_include_directories(web PRIVATE ../src)
+add_library(weft_web STATIC page.c)
+target_include_directories(weft_web PRIVATE ../src)

@@ -15,15 +15,15 @@ Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns) {
     Span whole = scope_span(inquiry->trace);
     int64_t whole_dur = span_dur(whole), dur = inquiry->interval_ns;
     if (dur == 0)
-        dur = usual_ns > 0 && whole_dur / usual_ns < MOST_INTERVALS / 20 ? usual_ns
-                                                                         : round_step(whole_dur, MOST_ROUND_INTERVALS);
+        dur = usual_ns > 0 && whole_dur / usual_ns < LIMIT_INTERVALS / 20 ? usual_ns
+                                                                          : round_step(whole_dur, MOST_ROUND_INTERVALS);
     int64_t count = MAX(whole_dur / dur + (whole_dur % dur != 0), 1);
-    if (count > MOST_INTERVALS)
+    if (count > LIMIT_INTERVALS)
         guard_raise(STATUS_USAGE,
                     text_format(inquiry->arena,
                                 "intervals of %s would number %s, and the most is %s; use a longer "
                                 "--interval, or narrow --time",
-                                label_dur(dur).text, label_count(count).text, label_count(MOST_INTERVALS).text));
+                                label_dur(dur).text, label_count(count).text, label_count(LIMIT_INTERVALS).text));
     return (Intervals){whole, dur, (size_t)count};
 }
 

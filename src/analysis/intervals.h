@@ -3,8 +3,6 @@
 
 #include "analysis/inquiry.h"
 
-enum { MOST_INTERVALS = 2000000 };
-
 /* The least of 1, 2, 5, 10, 20 and so on that passes `whole` in that many steps, which is 2 or more. */
 int64_t round_step(int64_t whole, int most_steps);
 
@@ -16,7 +14,7 @@ typedef struct {
 } Intervals;
 
 /* Of the length asked for; else of `usual_ns`, if that is not 0 and not too fine; else of a round length that gives
- * about twenty. Raises STATUS_USAGE if those asked for would be more than MOST_INTERVALS. */
+ * about twenty. Raises STATUS_USAGE if those asked for would be more than LIMIT_INTERVALS. */
 Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns);
 
 static inline size_t intervals_index(const Intervals *intervals, int64_t ts) {

@@ -12,7 +12,7 @@
 #include "base/temporary.h"
 #include "base/text.h"
 
-enum { COPY_BYTES = 256 << 10, MOST_FOLDER_DEPTH = 32 };
+enum { COPY_BYTES = 256 << 10 };
 
 static void close_file(void *file) { close(*(int *)file); }
 
@@ -34,6 +34,12 @@ static bool blob_map(Arena *arena, int file, uint64_t size_bytes, Blob *blob) {
     *mapping = (Paged){at, size_bytes};
     budget_watch(arena_budget(arena), *handle = blob->mapping = mapping);
     return true;
+}
+
+Blob blob_of_memory(Arena *arena, const char *name, Bytes bytes) {
+    if ((uintptr_t)bytes.at % sizeof(uint64_t))
+        bytes.at = memcpy(arena_resize(arena, NULL, bytes.size, 1), bytes.at, bytes.size);
+    return (Blob){name, bytes};
 }
 
 Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
@@ -169,7 +175,7 @@ static Status open_path(Arena *arena, const char *path, unsigned depth, const Pr
     bool piped = strcmp(path, "-") == 0, known = !piped && stat(path, &about) == 0;
     if (known && S_ISDIR(about.st_mode)) {
         /* A link to a folder could lead in a circle. */
-        if (depth > MOST_FOLDER_DEPTH || (depth > 0 && lstat(path, &about) == 0 && S_ISLNK(about.st_mode)))
+        if (depth > LIMIT_FOLDER_DEPTH || (depth > 0 && lstat(path, &about) == 0 && S_ISLNK(about.st_mode)))
             return STATUS_OK;
         PathVec paths = {0};
         Status status = folder_list(arena, path, &paths) ? STATUS_OK : fail_unreadable(error, path);

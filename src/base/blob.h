@@ -2,6 +2,7 @@
  * temporary file in $TMPDIR, so that readers have one kind of input and can come back to it later. */
 #pragma once
 
+#include "base/limits.h"
 #include "base/progress.h"
 #include "base/seals.h"
 #include "base/status.h"
@@ -23,6 +24,9 @@ typedef VEC(Blob) BlobVec;
 
 /* Adds the file at `path`, standard input for "-", or all the files below a folder, by name. */
 Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
+
+/* Reads the bytes in place, unless they are not aligned as a file's are. */
+Blob blob_of_memory(Arena *arena, const char *name, Bytes bytes);
 
 /* Moves mapped files next to each other, so that one offset finds any of their bytes. Nothing is copied. From then on
  * they can be read only as the bundle's members. */

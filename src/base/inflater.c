@@ -4,7 +4,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-enum { STEP_BYTES = 64 << 10, MOST_PIECE_BYTES = 256 << 20 };
+enum { STEP_BYTES = 64 << 10 };
 
 struct Inflater {
     uint64_t budget_bytes;
@@ -21,7 +21,7 @@ static void inflater_close(void *handle) {
 Inflater *inflater_new(Arena *arena, const Blob *blob) {
     Inflater *inflater = ARENA_NEW(arena, Inflater);
     *arena_defer(arena, inflater_close) = inflater;
-    inflater->budget_bytes = MAX(blob->bytes.size * MOST_EXPANSION, EXPANSION_FLOOR_BYTES);
+    inflater->budget_bytes = limit_unpacked_bytes(blob->bytes.size);
     inflater->zstd = ZSTD_createDStream();
     if (!inflater->zstd || inflateInit2(&inflater->zlib, MAX_WBITS + 32) != Z_OK)
         guard_raise(STATUS_MEMORY, "out of memory");
@@ -31,7 +31,7 @@ Inflater *inflater_new(Arena *arena, const Blob *blob) {
 static bool step_keep(Inflater *inflater, Text *plain, size_t size) {
     plain->size += size;
     inflater->budget_bytes -= MIN(size, inflater->budget_bytes);
-    return inflater->budget_bytes > 0 && plain->size < MOST_PIECE_BYTES;
+    return inflater->budget_bytes > 0 && plain->size < LIMIT_PIECE_BYTES;
 }
 
 bool inflater_add_zlib(Inflater *inflater, Bytes packed, Text *plain) {

@@ -4,9 +4,6 @@
 #include "base/blob.h"
 #include "base/text.h"
 
-/* Traces shrink up to about 50 times. An input may unpack to this many times its size, or to the floor. */
-enum { MOST_EXPANSION = 2000, EXPANSION_FLOOR_BYTES = 1 << 30 };
-
 typedef struct Inflater Inflater;
 
 Inflater *inflater_new(Arena *arena, const Blob *blob);

@@ -37,7 +37,7 @@ Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *err
         const char *slash = strrchr(outfile->target, '/'), *name = slash ? slash + 1 : outfile->target;
         const char *temporary = /* hidden, so that nothing takes it for a finished file */
             text_format(arena, "%.*s.%.200s.%ld.part", (int)(name - outfile->target), outfile->target, name,
-                        (long)getpid());
+                        (long)gettid());
         outfile->file = fopen(temporary, "wxe");
         if (outfile->file) outfile->temporary = temporary;
         if (outfile->file && exists) fchmod(fileno(outfile->file), about.st_mode & 0777);

@@ -1,5 +1,6 @@
 #include "base/pipeline.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -12,6 +13,7 @@ enum { MOST_DEFAULT_JOBS = 8 };
 
 typedef struct {
     const Pipeline *pipeline;
+    locale_t locale; /* the caller's */
     atomic_size_t next_unit;
     pthread_mutex_t mutex;
     pthread_cond_t turn_passed;
@@ -61,7 +63,10 @@ static Status job_work(void *argument) {
 static void *job_run(void *argument) {
     Job *job = argument;
     Error error;
-    if (guard_call(&error, job_work, job) != STATUS_OK) turn_pass(job->shared, &error);
+    uselocale(job->shared->locale);
+    if (guard_call(&error, job_work, job) == STATUS_OK) return NULL;
+    job->shared->next_unit = job->shared->pipeline->unit_count;
+    turn_pass(job->shared, &error);
     return NULL;
 }
 
@@ -69,7 +74,8 @@ void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
     size_t count = pipeline->jobs ? pipeline->jobs : MIN(system_core_count(), MOST_DEFAULT_JOBS);
     count = MAX(MIN(count, pipeline->unit_count), 1);
     Arena *arena = arena_new(scratch);
-    Shared shared = {.pipeline = pipeline, .mutex = PTHREAD_MUTEX_INITIALIZER, .turn_passed = PTHREAD_COND_INITIALIZER};
+    Shared shared = {pipeline, uselocale(NULL), .mutex = PTHREAD_MUTEX_INITIALIZER,
+                     .turn_passed = PTHREAD_COND_INITIALIZER};
     Job *jobs = ARENA_ARRAY(arena, Job, count);
     for (size_t i = 0; i < count; i++) {
         Arena *own = arena_new(arena);

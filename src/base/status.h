@@ -10,6 +10,7 @@ typedef enum {
     STATUS_OUTPUT, /* the output cannot be written */
     STATUS_MEMORY, /* memory or row ids ran out */
     STATUS_FAILED, /* a check was made, and did not pass */
+    STATUS_CANCELLED,
 } Status;
 
 typedef struct {

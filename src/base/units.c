@@ -1,9 +1,11 @@
 #include "base/units.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/lines.h"
@@ -128,10 +130,16 @@ bool parse_dur(Bytes text, int64_t *ns) {
 bool parse_size(Bytes text, size_t *size_bytes) {
     static const char letters[] = "kmgt";
     bool is_decimal = !bytes_cut_suffix(&text, "iB") && (bytes_cut_suffix(&text, "B") || bytes_cut_suffix(&text, "b"));
-    const char *letter = text.size ? memchr(letters, text.at[--text.size] | 0x20, strlen(letters)) : NULL;
+    const char *letter = text.size ? strchr(letters, text.at[--text.size] | 0x20) : NULL;
     int64_t thousandths = parse_scaled(bytes_trim(text), 3);
     if (!letter || thousandths <= 0 || thousandths > INT64_MAX >> 10 * (letter - letters + 1)) return false;
     for (ptrdiff_t i = 0; i <= letter - letters; i++) thousandths *= is_decimal ? 1000 : 1024;
     *size_bytes = (size_t)thousandths / 1000;
     return true;
+}
+
+bool parse_count(const char *word, size_t most, size_t *count) {
+    errno = 0;
+    *count = strtoull(word, NULL, 10);
+    return word[strspn(word, "0123456789")] == '\0' && errno == 0 && *count > 0 && *count <= most;
 }

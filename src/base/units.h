@@ -29,3 +29,7 @@ bool parse_dur(Bytes text, int64_t *ns);
 
 /* Reads a number above 0 and a unit. K, M, G and T, or KiB and so on, go by 1,024, and kB, MB, GB and TB by 1,000. */
 bool parse_size(Bytes text, size_t *size_bytes);
+#define SIZE_WANTED "a size with a unit, such as 512K, 16M or 1.5G"
+
+/* Plain digits, from 1 to `most`. */
+bool parse_count(const char *word, size_t most, size_t *count);

@@ -8,7 +8,7 @@
 
 #include "base/inflater.h"
 
-enum { STEP_BYTES = 256 << 10, RELEASE_BYTES = 4 << 20, MOST_DEPTH = 8 };
+enum { STEP_BYTES = 256 << 10, RELEASE_BYTES = 4 << 20 };
 
 typedef struct {
     Arena *arena;
@@ -36,7 +36,7 @@ static void reading_keep(Reading *reading, Spool *spool, Bytes bytes, uint64_t o
         guard_raise(STATUS_INPUT, text_format(reading->scratch,
                                               "%s: unpacks to over %d times its size; if it is a real trace, unpack "
                                               "it yourself first",
-                                              reading->packed->name, MOST_EXPANSION));
+                                              reading->packed->name, LIMIT_EXPANSION));
     unpacker->budget_bytes -= bytes.size;
     spool_write(spool, bytes);
     if (offset > reading->released + RELEASE_BYTES) {
@@ -172,9 +172,9 @@ static Status unpack_blob(Unpacker *unpacker, Blob blob, unsigned depth) {
         *VEC_ADD(unpacker->arena, unpacker->files) = blob;
         return STATUS_OK;
     }
-    if (depth == MOST_DEPTH)
+    if (depth == LIMIT_ARCHIVE_DEPTH)
         return error_set(unpacker->error, STATUS_INPUT, "%s: archives nest more than %d deep; unpack it yourself first",
-                         blob.name, MOST_DEPTH);
+                         blob.name, LIMIT_ARCHIVE_DEPTH);
     Reading reading = {.unpacker = unpacker, .packed = &blob, .scratch = arena_new(unpacker->arena)};
     reading.buffer = arena_resize(reading.scratch, NULL, STEP_BYTES, 1);
     Status status = stream ? unpack_stream(&reading, depth) : unpack_archive(&reading, depth);
@@ -184,6 +184,6 @@ static Status unpack_blob(Unpacker *unpacker, Blob blob, unsigned depth) {
 }
 
 Status unpack(Arena *arena, Blob blob, const Progress *progress, BlobVec *files, Error *error) {
-    Unpacker unpacker = {arena, progress, files, error, MAX(blob.bytes.size * MOST_EXPANSION, EXPANSION_FLOOR_BYTES)};
+    Unpacker unpacker = {arena, progress, files, error, limit_unpacked_bytes(blob.bytes.size)};
     return unpack_blob(&unpacker, blob, 0);
 }

@@ -4,6 +4,32 @@
 
 enum { COMMAND_WIDTH = 14, OPTION_WIDTH = 26 };
 
+const char *help_traces(Arena *arena) {
+    return text_format(arena,
+                       "A TRACE is a file, a folder, an archive (gzip, zstd, zip, tar) or - for standard "
+                       "input. Its format is found from its content: %s. Several load as one.",
+                       format_names(arena));
+}
+
+const char *help_usage(Arena *arena, const Command *command) {
+    return text_format(arena, "weft %s %s%s", command->name,
+                       command->operands         ? command->operands
+                       : command->trace_optional ? "[TRACE...]"
+                                                 : "TRACE...",
+                       command->takes_command ? "" : " [options]");
+}
+
+const char *help_option(Arena *arena, const OptionDecl *decl) {
+    Text term = {.arena = arena};
+    if (decl->short_name) text_addf(&term, "-%c, ", decl->short_name);
+    text_addf(&term, "--%s%s%s", decl->name, decl->value_name ? " " : "", decl->value_name ? decl->value_name : "");
+    return text_string(&term);
+}
+
+OptionSet help_shared_options(const Command *command) {
+    return SHARED_OPTIONS & ~(command->sections ? 0 : OPTION_BIT(TABLE));
+}
+
 static void show_entry(Output *out, size_t width, const char *term, const char *help) {
     size_t used = 2 + strlen(term);
     output_pad(out, 2);
@@ -23,14 +49,9 @@ static void show_options(Output *out, const char *heading, OptionSet set) {
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
         const OptionDecl *decl = &option_decls[id];
         if (!(set >> id & 1)) continue;
-        Text term = {.arena = out->arena};
-        if (decl->short_name) text_addf(&term, "-%c, ", decl->short_name);
-        text_addf(&term, "--%s%s%s", decl->name, decl->value_name ? " " : "", decl->value_name ? decl->value_name : "");
-        show_entry(out, OPTION_WIDTH, text_string(&term), decl->help);
+        show_entry(out, OPTION_WIDTH, help_option(out->arena, decl), decl->help);
     }
-    if (set & (OPTION_BIT(NAME) | OPTION_BIT(TYPE)))
-        show_entry(out, OPTION_WIDTH, "PATTERN",
-                   "Any letter case, with * and ? as wildcards and commas between alternatives");
+    if (set & (OPTION_BIT(NAME) | OPTION_BIT(TYPE))) show_entry(out, OPTION_WIDTH, "PATTERN", HELP_PATTERN);
 }
 
 static void show_overview(Output *out) {
@@ -38,18 +59,13 @@ static void show_overview(Output *out) {
     show_heading(out, "Usage");
     output_line(out, STYLE_PLAIN, "  weft COMMAND TRACE... [options]");
     output_pad(out, 2);
-    output_paragraph(out, STYLE_PLAIN, 2,
-                     text_format(out->arena,
-                                 "A TRACE is a file, a folder, an archive (gzip, zstd, zip, tar) or - for standard "
-                                 "input. Its format is found from its content: %s. Several load as one.",
-                                 format_names(out->arena)));
+    output_paragraph(out, STYLE_PLAIN, 2, help_traces(out->arena));
     show_heading(out, "Commands");
     for (const Command *const *command = commands; *command; command++)
         show_entry(out, COMMAND_WIDTH, (*command)->name, (*command)->summary);
     show_options(out, "Options", SHARED_OPTIONS);
     show_heading(out, "Exit status");
-    output_line(out, STYLE_PLAIN,
-                "  0 done, also with repairs; 1 a check failed; 2 wrong usage; 3 input or output that cannot be used");
+    output_line(out, STYLE_PLAIN, "  " HELP_STATUSES);
     show_heading(out, "Example");
     output_line(out, STYLE_PLAIN, "  weft report app.nettrace");
     output_line(out, STYLE_PLAIN, "  weft gc --help");
@@ -62,12 +78,7 @@ void help_show(Output *out, const Command *command) {
     }
     output_paragraph(out, STYLE_PLAIN, 0, text_format(out->arena, "%s. %s", command->summary, command->about));
     show_heading(out, "Usage");
-    output_line(out, STYLE_PLAIN,
-                text_format(out->arena, "  weft %s %s%s", command->name,
-                            command->operands         ? command->operands
-                            : command->trace_optional ? "[TRACE...]"
-                                                      : "TRACE...",
-                            command->takes_command ? "" : " [options]"));
+    output_line(out, STYLE_PLAIN, text_format(out->arena, "  %s", help_usage(out->arena, command)));
     show_heading(out, "Example");
     output_line(out, STYLE_PLAIN, text_format(out->arena, "  %s", command->example));
     if (command->sections) show_heading(out, "Tables, for --table and in JSON");
@@ -81,5 +92,5 @@ void help_show(Output *out, const Command *command) {
     if (command->more_formats)
         show_entry(out, OPTION_WIDTH, text_format(out->arena, "--format %s", command->more_formats + 1),
                    "Beside the usual formats");
-    show_options(out, "Shared options", SHARED_OPTIONS & ~(command->sections ? 0 : OPTION_BIT(TABLE)));
+    show_options(out, "Shared options", help_shared_options(command));
 }

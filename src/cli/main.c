@@ -56,7 +56,7 @@ static Status main_work(void *argument) {
         status = options_parse(run->arena, words[0], run->command->options, run->command->takes_command, words + 1,
                                &run->options, &self->error);
     if (status != STATUS_OK) return status;
-    budget_set(arena_budget(run->arena), run->options.memory_bytes ? run->options.memory_bytes : budget_usual_bytes());
+    budget_set(arena_budget(run->arena), request_memory_bytes(&run->options.load));
     return help || run->options.given[OPTION_HELP] ? show_help(self, run->command) : run_command(run, &self->error);
 }
 

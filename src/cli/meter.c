@@ -5,14 +5,15 @@
 
 enum { REDRAW_NS = 100 * NS_PER_MS };
 
-void meter_report(void *context, const char *doing, uint64_t done, uint64_t total) {
+bool meter_report(void *context, const char *doing, uint64_t done, uint64_t total) {
     Meter *meter = context;
     int64_t now_ns = system_now_ns();
-    if (!meter->terminal || now_ns < meter->due_ns) return;
+    if (!meter->terminal || now_ns < meter->due_ns) return true;
     meter->due_ns = now_ns + REDRAW_NS;
     meter->shown = true;
     Label amount = total ? label_share((double)done / (double)total) : label_bytes((int64_t)done);
     fprintf(stderr, "\r%c %s %s\033[K", "|/-\\"[meter->turns++ % 4], doing, done ? amount.text : "");
+    return true;
 }
 
 Progress meter_start(Meter *meter) {

@@ -15,7 +15,7 @@ typedef struct {
 /* Reports nothing unless standard error is a terminal. */
 Progress meter_start(Meter *meter);
 
-void meter_report(void *meter, const char *doing, uint64_t done, uint64_t total);
+bool meter_report(void *meter, const char *doing, uint64_t done, uint64_t total);
 
 /* Takes the line away, before anything else is printed, and waits a second before it comes back. */
 void meter_clear(Meter *meter);

@@ -1,11 +1,9 @@
 #include "cli/options.h"
 
-#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/pairs.h"
 #include "base/spelling.h"
-#include "base/system.h"
 #include "base/units.h"
 
 #define OPTION_DECL(ID, ...) {__VA_ARGS__},
@@ -83,11 +81,7 @@ static bool read_choice(Reader reader, OptionId id, unsigned *index) {
 
 static bool read_count(Reader reader, OptionId id, size_t most, const char *wanted, size_t *count) {
     const char *word = reader.options->given[id];
-    if (!word) return true;
-    errno = 0;
-    *count = strtoull(word, NULL, 10);
-    bool sound = word[strspn(word, "0123456789")] == '\0' && errno == 0 && *count > 0 && *count <= most;
-    return sound || fail_value(reader, id, wanted);
+    return !word || parse_count(word, most, count) || fail_value(reader, id, wanted);
 }
 
 static bool read_limit(Reader reader, size_t *limit) {
@@ -125,32 +119,7 @@ bool options_read_length(const Options *options, OptionId id, int64_t *ns, Error
 
 bool options_read_size(const Options *options, OptionId id, size_t *size_bytes, Error *error) {
     return !options->given[id] || parse_size(bytes_of(options->given[id]), size_bytes) ||
-           fail_value((Reader){options, error}, id, "a size with a unit, such as 512K, 16M or 1.5G");
-}
-
-static bool read_offset(Reader reader, int64_t *ns) {
-    const char *word = reader.options->given[OPTION_CLOCK_OFFSET];
-    if (!word) return true;
-    if (!parse_dur(bytes_of(word + (*word == '-' || *word == '+')), ns))
-        return fail_value(reader, OPTION_CLOCK_OFFSET, "a length with a unit, such as 250ms or -2h");
-    *ns = *word == '-' ? -*ns : *ns;
-    return true;
-}
-
-static bool read_pairs(Reader reader, Arena *arena, ReadOptions *read) {
-    const char *word = reader.options->given[OPTION_PAIR];
-    return !word || pairs_parse(arena, word, &read->pairs) ||
-           fail_value(reader, OPTION_PAIR, "two event names and perhaps a field, such as job_begin:job_end:id");
-}
-
-static bool read_range(Reader reader, ScopeRequest *scope) {
-    const char *word = reader.options->given[OPTION_TIME], *dots = word ? strstr(word, "..") : NULL;
-    if (!word) return true;
-    if (!dots || (dots > word && !parse_dur((Bytes){(const uint8_t *)word, (size_t)(dots - word)}, &scope->from_ns)) ||
-        (dots[2] && !parse_dur(bytes_of(dots + 2), &scope->to_ns)))
-        return fail_value(reader, OPTION_TIME, "two times with units, such as 1.5s..2s or 200ms..");
-    return scope->to_ns == NULL_INT || scope->to_ns > MAX(scope->from_ns, 0) ||
-           fail_value(reader, OPTION_TIME, "a range that ends after it starts");
+           fail_value((Reader){options, error}, id, SIZE_WANTED);
 }
 
 static bool read_percent(Reader reader, OptionId id, double *share) {
@@ -162,14 +131,17 @@ static bool read_percent(Reader reader, OptionId id, double *share) {
            fail_value(reader, id, "a percentage from 0 to 100");
 }
 
-static bool read_input_format(Reader reader, Arena *arena, const Format **format) {
-    const char *word = reader.options->given[OPTION_INPUT_FORMAT];
-    if (word) *format = format_named(word);
-    return !word || *format || fail_value(reader, OPTION_INPUT_FORMAT, format_names(arena));
+static bool read_request(Reader reader, Arena *arena, LoadRequest *request) {
+    const char *const *given = reader.options->given;
+    *request = (LoadRequest){request->paths, request->path_count, .scope = request_new().scope};
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        if (given[id] && request_has_setting(option_decls[id].name) &&
+            request_set(arena, request, option_decls[id].name, given[id], reader.error) != STATUS_OK)
+            return false;
+    return true;
 }
 
 Status options_read(Arena *arena, Options *options, Error *error) {
-    enum { MOST_JOBS = 256 };
     const char *const *given = options->given;
     Reader reader = {options, error};
     Inquiry *inquiry = &options->inquiry;
@@ -182,29 +154,19 @@ Status options_read(Arena *arena, Options *options, Error *error) {
                          .provider = given[OPTION_PROVIDER],
                          .function = given[OPTION_FUNCTION],
                          .task = given[OPTION_TASK]};
-    options->load.scope =
-        (ScopeRequest){given[OPTION_PROCESS], given[OPTION_THREAD], NULL_INT, NULL_INT, given[OPTION_WITHIN]};
     unsigned format = FORMAT_TEXT, weigh = WEIGH_SAMPLES, by_total = false;
-    size_t jobs = 0, port = 0;
+    size_t port = 0;
     if (given[OPTION_FORMAT])
         options_choose("format", ALL_FORMATS, given[OPTION_FORMAT], &format, error); /* its command checks it */
     bool sound =
         read_choice(reader, OPTION_WEIGHT, &weigh) && read_choice(reader, OPTION_SORT, &by_total) &&
-        read_limit(reader, &inquiry->limit) && options_read_count(options, OPTION_JOBS, MOST_JOBS, &jobs, error) &&
-        options_read_size(options, OPTION_MEMORY, &options->memory_bytes, error) &&
-        options_read_count(options, OPTION_PORT, UINT16_MAX, &port, error) &&
+        read_limit(reader, &inquiry->limit) && options_read_count(options, OPTION_PORT, UINT16_MAX, &port, error) &&
         read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
         read_frame(reader, &inquiry->frame_plus_1) && read_length(reader, OPTION_BUDGET, &inquiry->budget_ns) &&
-        read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) && read_range(reader, &options->load.scope) &&
-        read_offset(reader, &options->load.clock_offset_ns) && read_percent(reader, OPTION_MIN, &inquiry->min_share) &&
-        (!given[OPTION_SYMBOLS] || system_is_folder(given[OPTION_SYMBOLS]) ||
-         fail_value(reader, OPTION_SYMBOLS, "a folder that exists")) &&
-        read_pairs(reader, arena, &options->load.read) && read_input_format(reader, arena, &options->load.format);
+        read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) &&
+        read_percent(reader, OPTION_MIN, &inquiry->min_share) && read_request(reader, arena, &options->load);
     options->format = (OutputFormat)format;
     options->port = (uint16_t)port;
-    options->load.read.jobs = (unsigned)jobs;
-    options->load.read.symbol_folder = given[OPTION_SYMBOLS];
-    options->load.read.frame_slice = given[OPTION_FRAME_SLICE];
     inquiry->weigh = (Weigh)weigh;
     inquiry->by_total = by_total;
     return sound ? STATUS_OK : STATUS_USAGE;

@@ -105,7 +105,6 @@ typedef struct {
     const char *given[OPTION_COUNT]; /* as typed; "" for a switch; NULL if absent */
     OutputFormat format;
     uint16_t port;
-    size_t memory_bytes; /* 0 unless given */
     LoadRequest load;
     Inquiry inquiry; /* with no trace yet; `limit` is 0 unless given */
 } Options;

@@ -8,24 +8,13 @@
 #define COMMAND_ADDRESS(name) &command_##name,
 const Command *const commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
 
-/* Also by way of the archive that it is a member of. */
-static bool blob_is_in(Arena *arena, const Blob *blob, const char *path) {
-    for (const char *mark = blob->name; (mark = strchr(mark, '!')); mark++)
-        if (system_same_file(path, text_format(arena, "%.*s", (int)(mark - blob->name), blob->name))) return true;
-    return system_same_file(path, blob->name);
-}
-
 Status run_check_output(const Run *run, const char *path, Error *error) {
     const LoadRequest *load = &run->options.load;
     bool is_input = false;
     if (!path || !system_is_file(path)) return STATUS_OK;
     for (size_t i = 0; i < load->path_count; i++)
         is_input |= system_same_file(path, strcmp(load->paths[i], "-") == 0 ? "/dev/stdin" : load->paths[i]);
-    for (size_t i = 0; run->loader && i < run->loader->trace->blobs.count; i++) {
-        const Blob *blob = &run->loader->trace->blobs.at[i];
-        is_input |= blob_is_in(run->arena, blob, path);
-        for (size_t k = 0; k < blob->member_count; k++) is_input |= blob_is_in(run->arena, &blob->members[k], path);
-    }
+    is_input |= run->loader && loader_has_input(run->arena, run->loader, path);
     return is_input
                ? error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", path)
                : STATUS_OK;

@@ -64,7 +64,7 @@ static bool walk_bytes(BitWalk *walk, const BitField *field, Str name) {
     return true;
 }
 
-/* Layouts are at most BIT_MOST_DEPTH deep, which bounds this recursion. */
+/* Layouts are at most LIMIT_TYPE_DEPTH deep, which bounds this recursion. */
 static bool walk_field(BitWalk *walk, const BitField *field, Str name);
 
 static bool walk_elements(BitWalk *walk, const BitField *array) {

@@ -137,7 +137,7 @@ FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text
         }
         bool is_timeless = line.ts == 0 && last_ts != NULL_INT && bytes_find(line.text, "trace_event_clock_sync");
         last_ts = line.ts = is_timeless ? last_ts : clock_shift(line.ts, offset_ns);
-        if (line.cpu < MOST_CPUS) core_advance(kernel, VEC_AT(pass->arena, &cores, line.cpu), line.ts);
+        if (line.cpu < LIMIT_CORES) core_advance(kernel, VEC_AT(pass->arena, &cores, line.cpu), line.ts);
         line_take(kernel, printed, &line);
         if (++counts.events % LINES_BETWEEN_RELEASES || !printed) continue;
         blob_release_bytes(pass->blob, text.at, raw.at);

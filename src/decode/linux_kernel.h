@@ -8,7 +8,6 @@
 #include "model/scope.h"
 
 /* The most that Linux can be built for. */
-enum { MOST_CPUS = 8192 };
 
 typedef enum {
     KERNEL_SWITCH, /* from `tid`, which leaves in `state`, to `other` */

@@ -96,7 +96,7 @@ static PayloadItem read_scalar(Walk *walk, const Field *field, Cursor *c) {
     }
 }
 
-/* Layouts are at most LAYOUT_MOST_DEPTH deep, which bounds this recursion. */
+/* Layouts are at most LIMIT_TYPE_DEPTH deep, which bounds this recursion. */
 static void read_field(Walk *walk, const Field *field, const char *name, Cursor *c);
 
 static void read_members(Walk *walk, const Field *first, const Field *end, Cursor *c) {

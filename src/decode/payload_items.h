@@ -24,7 +24,6 @@ const char *payload_name(Payload *payload, void (*add)(Text *, Bytes), Bytes byt
 void payload_add_json(Payload *payload, Bytes json);
 /* One value. Past a depth that no real one reaches, it stays text. */
 void payload_add_json_value(Payload *payload, const char *name, Bytes json, unsigned depth);
-enum { PAYLOAD_MOST_DEPTH = 100 };
 
 /* payload_words.c */
 void payload_add_words(Payload *payload, Bytes text);

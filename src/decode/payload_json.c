@@ -28,7 +28,7 @@ static void members_add(Payload *payload, Bytes json, unsigned depth) {
 void payload_add_json_value(Payload *payload, const char *name, Bytes json, unsigned depth) {
     json = bytes_trim(json);
     if (json.size == 0) return;
-    if ((json.at[0] | 0x20) != '{' || depth >= PAYLOAD_MOST_DEPTH) {
+    if ((json.at[0] | 0x20) != '{' || depth >= LIMIT_ARGUMENT_DEPTH) {
         payload_item_add(payload, name, scalar_of(payload, json));
         return;
     }

@@ -44,7 +44,7 @@ static void annotation_add(const Context *context, Bytes message, unsigned depth
     unsigned inner = fields[MEMBER].number ? MEMBER : fields[ELEMENT].number;
     if (fields[JSON].number) {
         payload_add_json_value(payload, name, fields[JSON].bytes, depth);
-    } else if (!inner || depth >= PAYLOAD_MOST_DEPTH) {
+    } else if (!inner || depth >= LIMIT_ARGUMENT_DEPTH) {
         payload_item_add(payload, name, scalar_of(context, fields));
     } else {
         uint32_t item =

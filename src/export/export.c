@@ -138,3 +138,17 @@ void export_write(Export *export) {
         export_note(export,
                     "the samples left out are of another --kind or --event, such as idle, or have no call stack");
 }
+
+Status export_to_path(Export *export, const char *path, const Progress *progress, Error *error) {
+    Arena *arena = export->inquiry.arena;
+    bool is_folder = export->format->is_folder;
+    Outfile *file;
+    Status status = outfile_open(arena, is_folder ? NULL : path, &file, error);
+    if (status != STATUS_OK) return status;
+    if (export->note_temporary) export->note_temporary(file->temporary);
+    export->sink =
+        sink_new(arena, file, !is_folder && (export->format->gzipped || text_ends_with(path, ".gz")), progress);
+    export->folder = is_folder ? path : NULL;
+    export_write(export);
+    return outfile_commit(file, error);
+}

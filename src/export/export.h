@@ -16,7 +16,7 @@ typedef struct {
     const char *name; /* of the document */
     Sink *sink;
     const char *folder;                       /* for a format that is one; the sink then only counts the bytes */
-    void (*note_temporary)(const char *path); /* of each file in it, while that is half written */
+    void (*note_temporary)(const char *path); /* of each file, while that is half written; may be NULL */
 
     /* Results. */
     const char *trace_id; /* in a data set; else NULL */
@@ -45,6 +45,9 @@ const ExportFormat *export_format_of_path(const char *path);
 
 /* Raises STATUS_INPUT, before any byte is written, if the trace has nothing for the format. */
 void export_write(Export *export);
+
+/* The same into a file, which appears only when it is whole, or into a folder. Sets `sink` and `folder`. */
+Status export_to_path(Export *export, const char *path, const Progress *progress, Error *error);
 
 /* What was in scope and not written, or NULL. */
 const char *export_left_out(const Export *export);

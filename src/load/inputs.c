@@ -1,6 +1,7 @@
 #include "load/inputs.h"
 
 #include "base/lines.h"
+#include "base/system.h"
 #include "base/units.h"
 #include "base/unpack.h"
 #include "load/recordings.h"
@@ -41,9 +42,14 @@ static const Format *format_of(const Blob *file, const Format *named, const Form
 
 static bool is_known(Bytes bytes) { return format_probe(bytes) != NULL; }
 
-Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, InputVec *inputs, Error *error) {
+Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, InputVec *inputs, Error *error) {
+    const char *path = request->paths[index];
     BlobVec opened = {0}, files = {0};
-    Status status = blob_open(arena, path, &request->read.progress, &opened, error);
+    Status status = STATUS_OK;
+    if (request->held && request->held[index].at)
+        *VEC_ADD(arena, &opened) = blob_of_memory(arena, path, request->held[index]);
+    else
+        status = blob_open(arena, path, &request->read.progress, &opened, error);
     for (size_t i = 0; i < opened.count && status == STATUS_OK; i++)
         status = unpack(arena, opened.at[i], &request->read.progress, &files, error);
     if (status != STATUS_OK) return status;
@@ -62,4 +68,19 @@ Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, I
     bool any = false;
     for (size_t i = first; i < inputs->count; i++) any |= inputs->at[i].format != NULL;
     return any ? STATUS_OK : fail_no_trace(arena, path, &files, error);
+}
+
+static bool blob_is_in(Arena *scratch, const Blob *blob, const char *path) {
+    for (const char *mark = blob->name; (mark = strchr(mark, '!')); mark++)
+        if (system_same_file(path, text_format(scratch, "%.*s", (int)(mark - blob->name), blob->name))) return true;
+    for (size_t i = 0; i < blob->member_count; i++)
+        if (blob_is_in(scratch, &blob->members[i], path)) return true;
+    return system_same_file(path, blob->name);
+}
+
+bool loader_has_input(Arena *scratch, const Loader *loader, const char *path) {
+    const BlobVec *blobs = &loader->trace->blobs;
+    for (size_t i = 0; i < blobs->count; i++)
+        if (blob_is_in(scratch, &blobs->at[i], path)) return true;
+    return false;
 }

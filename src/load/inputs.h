@@ -25,4 +25,4 @@ typedef struct {
 typedef VEC(Input) InputVec;
 
 /* Fails unless at least one input has a format. */
-Status inputs_find(Arena *arena, const char *path, const LoadRequest *request, InputVec *inputs, Error *error);
+Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, InputVec *inputs, Error *error);

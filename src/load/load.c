@@ -215,7 +215,7 @@ static Status inputs_open(Loader *loader, Parts parts, Error *error) {
     InputVec inputs = {0};
     size_t *ends = ARENA_ARRAY(trace->arena, size_t, request->path_count + 1), saved_count = 0;
     for (size_t i = 0; i < request->path_count; i++) {
-        Status status = inputs_find(trace->arena, request->paths[i], request, &inputs, error);
+        Status status = inputs_find(trace->arena, request, i, &inputs, error);
         if (status != STATUS_OK) return status;
         ends[i + 1] = inputs.count;
     }
@@ -244,9 +244,16 @@ Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
 }
 
-Status loader_require(Loader *loader, Parts parts, Error *error) {
+typedef struct {
+    Loader *loader;
+    Parts missing;
+} Demand;
+
+static Status demand_meet(void *argument) {
+    Loader *loader = ((Demand *)argument)->loader;
+    Parts missing = ((Demand *)argument)->missing;
     Trace *trace = loader->trace;
-    Parts missing = parts_closure(parts) & ~trace->built;
+    Error *error = &loader->failure;
     if ((missing & PARTS_READ) && loader->saved) {
         Status status = saved_parts_map(loader, missing & PARTS_READ, error);
         if (status != STATUS_OK) return status;
@@ -264,4 +271,13 @@ Status loader_require(Loader *loader, Parts parts, Error *error) {
     if (missing & PART_FINDINGS) findings_tabulate(trace);
     trace->built |= missing;
     return STATUS_OK;
+}
+
+Status loader_require(Loader *loader, Parts parts, Error *error) {
+    Error *failure = &loader->failure;
+    if (failure->status == STATUS_OK)
+        failure->status =
+            guard_call(failure, demand_meet, &(Demand){loader, parts_closure(parts) & ~loader->trace->built});
+    if (failure->status != STATUS_OK) *error = *failure;
+    return failure->status;
 }

@@ -1,18 +1,8 @@
 /* From paths to a trace. Tables are built when they are first asked for, by another pass over the input if need be. */
 #pragma once
 
-#include "import/formats.h"
 #include "import/saved/saved.h"
-#include "model/scope.h"
-
-typedef struct {
-    const char *const *paths; /* files, folders or "-" */
-    size_t path_count;
-    const Format *format; /* NULL to find it from content */
-    ReadOptions read;
-    ScopeRequest scope;
-    int64_t clock_offset_ns; /* added to every recording but the first */
-} LoadRequest;
+#include "load/request.h"
 
 typedef struct {
     Trace *trace;
@@ -20,11 +10,15 @@ typedef struct {
     VEC(const Format *) formats; /* by source */
     Saved *saved;                /* if the tables lie in the one input; else NULL */
     IndexVec pass_sizes;         /* by source: how many are read together from it on; 0 for the later of those */
+    Error failure;               /* that left some tables half built */
 } Loader;
 
-/* Reads the inputs once, building `parts` on the way. All of it lives as long as the arena. These two raise when memory
- * runs out, and the trace is then of no further use. */
+/* Reads the inputs once, building `parts` on the way. All of it lives as long as the arena. May raise. */
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **loader, Error *error);
 
-/* Builds whichever of the parts are missing. Rows that exist keep their ids, but columns may move. */
+/* Builds whichever of the parts are missing. Rows that exist keep their ids, but columns may move. After a
+ * failure the trace is of no further use, and every call fails alike. */
 Status loader_require(Loader *loader, Parts parts, Error *error);
+
+/* Whether the path leads to a file that was read, or to the archive that one was in. */
+bool loader_has_input(Arena *scratch, const Loader *loader, const char *path);

@@ -3,9 +3,10 @@
  * .weft files store it as it is, so only add to it. */
 #pragma once
 
+#include "base/limits.h"
 #include "model/strings.h"
 
-enum { BIT_SLOT_COUNT = 256, BIT_MOST_DEPTH = 32 };
+enum { BIT_SLOT_COUNT = 256 };
 
 /* A value that is put in this slot replaces only as many low bits as it has, and carries if they have wrapped. */
 enum { BIT_SLOT_CLOCK = 1 };

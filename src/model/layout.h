@@ -3,9 +3,10 @@
  * it. */
 #pragma once
 
+#include "base/limits.h"
 #include "model/strings.h"
 
-enum { LAYOUT_MOST_DEPTH = 32, LAYOUT_COUNT_SLOTS = 16 };
+enum { LAYOUT_COUNT_SLOTS = 16 };
 
 typedef enum {
     FIELD_INT,        /* of `size` bytes */

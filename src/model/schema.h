@@ -101,5 +101,10 @@ TABLES(TABLE_DEFINE)
 
 extern const TableDecl table_decls[TABLE_COUNT];
 
+/* Whether it is public, and takes no argument. */
+static inline bool table_is_plain(const TableDecl *decl) {
+    return decl->help && !(decl->part & (PART_INTERVALS | PART_WHY));
+}
+
 /* The parts together with all that they are made from. */
 Parts parts_closure(Parts parts);

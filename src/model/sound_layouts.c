@@ -22,7 +22,7 @@ static bool field_is_sound(const Field *field) {
 
 static bool fields_are_sound(const Field *field, size_t count, unsigned depth, const Bounds *bounds) {
     for (const Field *end = field + count; field < end; field += field->span)
-        if (depth > 2 * LAYOUT_MOST_DEPTH || field->span == 0 || field->span > end - field ||
+        if (depth > 2 * LIMIT_TYPE_DEPTH || field->span == 0 || field->span > end - field ||
             field->name > bounds->string_count || !field_is_sound(field) ||
             !fields_are_sound(field + 1, field->span - 1, depth + 1, bounds))
             return false;
@@ -49,7 +49,7 @@ static bool bit_field_is_sound(const BitField *field) {
 
 static bool bit_fields_are_sound(const BitField *field, size_t count, unsigned depth, const Bounds *bounds) {
     for (const BitField *end = field + count; field < end; field += field->span)
-        if (depth > 2 * BIT_MOST_DEPTH || field->span == 0 || field->span > end - field ||
+        if (depth > 2 * LIMIT_TYPE_DEPTH || field->span == 0 || field->span > end - field ||
             field->name > bounds->string_count || !bit_field_is_sound(field) ||
             !bit_fields_are_sound(field + 1, field->span - 1, depth + 1, bounds))
             return false;

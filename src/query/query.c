@@ -32,10 +32,15 @@ static int note_use(void *self, int action, const char *first, const char *secon
     return query->only_reads && (action == SQLITE_PRAGMA || action == SQLITE_ATTACH) ? SQLITE_DENY : SQLITE_OK;
 }
 
+static Status progress_tell(void *query) {
+    progress_report(&((const Query *)query)->loader->request.read.progress, "querying", 0, 0);
+    return STATUS_OK;
+}
+
 static int note_progress(void *self) {
-    const Query *query = self;
-    progress_report(&query->loader->request.read.progress, "querying", 0, 0);
-    return query->is_over && query->is_over(query->context);
+    Query *query = self;
+    return session_guard(query, progress_tell, query) != SQLITE_OK ||
+           (query->is_over && query->is_over(query->context));
 }
 
 static void close_db(void *db) { sqlite3_close(db); }

@@ -1,8 +1,6 @@
 #include "support/exercise.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "cli/sections.h"
@@ -12,7 +10,7 @@
 
 typedef struct {
     const Exercise *exercise;
-    const char *paths[2];
+    Bytes bytes;
     Arena *arena;
     FILE *printed;
     XXH3_state_t *digest;
@@ -23,8 +21,13 @@ typedef struct {
 static Status load_all(Work *work, Loader **loader) {
     const Exercise *exercise = work->exercise;
     const Parts all = PARTS_READ | PART_HEALTH | PART_SLICE_SUMMARY | PART_FUNCTION_SUMMARY | PART_FINDINGS;
-    LoadRequest request = {work->paths, 1 + exercise->twice, exercise->format ? format_named(exercise->format) : NULL,
-                           exercise->read, .scope = {.from_ns = NULL_INT, .to_ns = NULL_INT}};
+    static const char *const names[] = {"input", "input"};
+    LoadRequest request = request_new();
+    request.paths = names;
+    request.path_count = 1 + exercise->twice;
+    request.held = (Bytes[]){work->bytes, work->bytes};
+    request.format = exercise->format ? format_named(exercise->format) : NULL;
+    request.read = exercise->read;
     Status status = loader_open(work->arena, &request, exercise->part_by_part ? 0 : all, loader, &work->error);
     for (Parts part = 1; part != 0 && status == STATUS_OK; part <<= 1)
         status = loader_require(*loader, part & all, &work->error);
@@ -128,18 +131,20 @@ static ssize_t digest_write(void *state, const char *bytes, size_t size) {
 }
 
 Outcome exercise_run(const Exercise *exercise, Bytes bytes) {
-    int file = memfd_create("trace", 0);
-    if (file < 0 || (bytes.size > 0 && write(file, bytes.at, bytes.size) != (ssize_t)bytes.size)) abort();
+    uint8_t *copy = malloc(MAX(bytes.size, 1)); /* of the exact size, so that a read past its end is seen */
+    if (bytes.size > 0) memcpy(copy, bytes.at, bytes.size);
     XXH3_state_t *digest = XXH3_createState();
     XXH3_64bits_reset(digest);
-    Work work = {exercise, .arena = arena_new(NULL), .digest = digest,
+    Work work = {exercise,
+                 {copy, bytes.size},
+                 .arena = arena_new(NULL),
+                 .digest = digest,
                  .printed = fopencookie(digest, "w", (cookie_io_functions_t){.write = digest_write})};
-    work.paths[0] = work.paths[1] = text_format(work.arena, "/proc/self/fd/%d", file);
     work.outcome.status = guard_call(&work.error, work_run, &work);
     fclose(work.printed);
     work.outcome.digest = XXH3_64bits_digest(digest);
     XXH3_freeState(digest);
     arena_free(work.arena);
-    close(file);
+    free(copy);
     return work.outcome;
 }

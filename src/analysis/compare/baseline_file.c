@@ -7,11 +7,11 @@
 #include "base/lines.h"
 #include "model/value_text.h"
 
-enum { VERSION = 1, MOST_FILE_BYTES = 16 << 20 };
+enum { VERSION = 1 };
 
 #define FORMAT "weft-baseline"
 
-bool baseline_probe(Bytes file) { return file.size < MOST_FILE_BYTES && bytes_find(file, "\"" FORMAT "\""); }
+bool baseline_probe(Bytes file) { return file.size < LIMIT_BASELINE_BYTES && bytes_find(file, "\"" FORMAT "\""); }
 
 typedef struct {
     Baseline *baseline;
@@ -164,7 +164,7 @@ static bool root_read(Reader *reader, json_t *root) {
 static void json_close(void *root) { json_decref(root); }
 
 Status baseline_read(Baseline *baseline, Bytes file, const char *path, Error *error) {
-    if (file.size >= MOST_FILE_BYTES)
+    if (file.size >= LIMIT_BASELINE_BYTES)
         return error_set(error, STATUS_INPUT, "%s: is too large to be a baseline; `weft baseline` makes one of traces",
                          path);
     Text text = {.arena = baseline->arena};

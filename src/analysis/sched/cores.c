@@ -6,7 +6,7 @@ Lanes lanes_of(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
     uint32_t source_count = trace->source.table.count, *counts = ARENA_ARRAY(inquiry->arena, uint32_t, source_count);
     for (uint32_t row = 0; row < trace->sched.table.count; row++) {
-        if (trace->sched.utid[row] == NONE || trace->sched.cpu[row] >= MOST_CORES) continue;
+        if (trace->sched.utid[row] == NONE || trace->sched.cpu[row] >= LIMIT_CORES) continue;
         uint32_t *count = &counts[trace->process.source_id[trace->thread.upid[trace->sched.utid[row]]]];
         *count = MAX(*count, trace->sched.cpu[row] + 1u);
     }
@@ -14,7 +14,8 @@ Lanes lanes_of(const Inquiry *inquiry) {
     for (uint32_t source = 0; source < source_count; source++) {
         int64_t claimed = trace->source.cpu_count[source];
         if (!scope_has_source(&inquiry->scope, source)) counts[source] = 0;
-        if (counts[source] > 0 && claimed > counts[source] && claimed <= MOST_CORES) counts[source] = (uint32_t)claimed;
+        if (counts[source] > 0 && claimed > counts[source] && claimed <= LIMIT_CORES)
+            counts[source] = (uint32_t)claimed;
         lanes.first[source] = counts[source] ? lanes.count : NONE;
         lanes.count += counts[source];
     }

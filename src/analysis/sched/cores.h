@@ -4,7 +4,7 @@
 #include "analysis/intervals.h"
 #include "model/sched.h"
 
-enum { USUAL_CORE_INTERVAL_NS = 50000000, MOST_CORES = 4096 };
+enum { USUAL_CORE_INTERVAL_NS = 50000000 };
 
 /* The cores of every recording that has switches, numbered through. */
 typedef struct {

@@ -121,29 +121,20 @@ static Status work_run(void *argument) {
                          option_decls[OPTION_TO].value_name);
     if (!conversion.format) conversion.format = export_format_named("capture");
     const char *output = conversion.output;
-    bool is_folder = conversion.format->is_folder;
-    Outfile *file;
-    if ((status = run_check_output(run, output, work->error)) != STATUS_OK ||
-        (status = outfile_open(run->arena, is_folder ? NULL : output, &file, work->error)) != STATUS_OK)
-        return status;
-    signals_remove_on_exit(file->temporary);
+    if ((status = run_check_output(run, output, work->error)) != STATUS_OK) return status;
     Export export = {conversion.format,
                      trace,
                      run->options.inquiry,
                      run->options.given[OPTION_WEIGHT] || run->options.given[OPTION_CATEGORY],
                      run->options.given[OPTION_FRAME_SLICE],
                      name_of(run->arena, conversion.inputs[0]),
-                     sink_new(run->arena, file,
-                              !is_folder && (conversion.format->gzipped || text_ends_with(output, ".gz")),
-                              &run->options.load.read.progress),
-                     is_folder ? output : NULL,
-                     signals_remove_on_exit};
+                     .note_temporary = signals_remove_on_exit};
     export.inquiry.arena = run->arena;
     export.inquiry.trace = trace;
     export.inquiry.scope = trace->scope;
     if ((status = weights_check_event(&export.inquiry, work->error)) != STATUS_OK) return status;
-    export_write(&export);
-    if ((status = outfile_commit(file, work->error)) == STATUS_OK) summary_show(run, &export, output);
+    status = export_to_path(&export, output, &run->options.load.read.progress, work->error);
+    if (status == STATUS_OK) summary_show(run, &export, output);
     return status;
 }
 

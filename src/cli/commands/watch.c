@@ -41,7 +41,9 @@ typedef struct {
 
 static Status probe_run(void *argument) {
     const Probe *probe = argument;
-    return inputs_find(probe->arena, probe->path, probe->request, &(InputVec){0}, probe->error);
+    LoadRequest request = *probe->request;
+    request.paths = &probe->path;
+    return inputs_find(probe->arena, &request, 0, &(InputVec){0}, probe->error);
 }
 
 static Status file_convert(Watch *watch, Arena *scratch, const char *path, Watched *file, Error *error) {

@@ -31,7 +31,8 @@ static void file_write(Export *export, Arena *arena, const char *path, TableId i
     Outfile *file;
     Error error;
     if (outfile_open(arena, path, &file, &error) != STATUS_OK) guard_raise(error.status, error.message);
-    export->note_temporary(arena_copy(export->inquiry.arena, bytes_of(file->temporary ? file->temporary : "")));
+    if (export->note_temporary && file->temporary)
+        export->note_temporary(arena_copy(export->inquiry.arena, bytes_of(file->temporary)));
     Sink *sink = sink_new(arena, file, false, export->sink->progress);
     table_file_write(arena, sink, export->trace, id, export->trace_id, rows, count);
     if (outfile_commit(file, &error) != STATUS_OK) guard_raise(error.status, error.message);
@@ -60,7 +61,7 @@ void parquet_write(Export *export) {
     export->trace_id = trace_identify(export->inquiry.arena, export->trace);
     export->written = export->held;
     for (TableId id = TABLE_COUNT; id-- > 0;) {
-        if (!table_decls[id].help || (table_decls[id].part & (PART_INTERVALS | PART_WHY))) continue;
+        if (!table_is_plain(&table_decls[id])) continue;
         Arena *arena = arena_new(export->inquiry.arena);
         table_export(export, arena, id);
         arena_free(arena);

@@ -172,12 +172,11 @@ static void text_skip(Reader *reader) {
 
 /* Files that were put one after another are read as one, up to a number that bounds the guessing. */
 static void documents_read(Reader *reader) {
-    enum { MOST_DOCUMENTS = 1000 };
     Json *json = &reader->json;
     for (int i = 0; !json->failed && json_peek_item(json); i++) {
         if (json_skip_mark(json)) continue;
         Shape shape = *json->at == '{' ? object_shape(*json) : SHAPE_NONE;
-        if (i >= MOST_DOCUMENTS) {
+        if (i >= LIMIT_JSON_DOCUMENTS) {
             pass_note(reader->pass, HEALTH_DAMAGED, 1, "it is in more than 1,000 pieces");
             return;
         }

@@ -1,7 +1,5 @@
 #include "import/ctf/flatten.h"
 
-enum { MOST_FIELDS = 1 << 16 };
-
 /* The structs, arrays and variants that are being added, innermost first. Their spans are still 0. */
 typedef struct Open {
     uint32_t field;
@@ -103,7 +101,8 @@ static Slot role_of(const Flat *flat, const char *name, const Type *type, unsign
 }
 
 static void range_add(Flat *flat, Range range, bool labelled, size_t line) {
-    if (flat->fields.count >= MOST_FIELDS) metadata_fail(line, "an event has over %d fields and labels", MOST_FIELDS);
+    if (flat->fields.count >= LIMIT_TYPE_FIELDS)
+        metadata_fail(line, "an event has over %d fields and labels", LIMIT_TYPE_FIELDS);
     field_add(flat,
               (BitField){range.low, range.high - range.low,
                          labelled ? trace_intern(flat->trace, range.label) : STR_NULL, 1, .kind = BITS_RANGE},
@@ -122,9 +121,9 @@ static void option_ranges_add(Flat *flat, const Member *option, const Type *sele
 
 static void type_add(Flat *flat, const char *declared, const Type *type, const Open *outer) {
     unsigned depth = outer ? outer->depth + 1 : 0;
-    if (depth >= BIT_MOST_DEPTH) metadata_fail(type->line, "types nest too deeply");
-    if (flat->fields.count >= MOST_FIELDS)
-        metadata_fail(type->line, "an event has over %d fields and labels", MOST_FIELDS);
+    if (depth >= LIMIT_TYPE_DEPTH) metadata_fail(type->line, "types nest too deeply");
+    if (flat->fields.count >= LIMIT_TYPE_FIELDS)
+        metadata_fail(type->line, "an event has over %d fields and labels", LIMIT_TYPE_FIELDS);
     const char *name = declared ? declared + (flat->metadata->version == 1 && *declared == '_') : NULL;
     bool big = type->order == ORDER_NATIVE ? flat->metadata->big_endian : type->order == ORDER_BIG;
     Slot role = role_of(flat, name, type, depth);

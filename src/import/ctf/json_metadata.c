@@ -145,7 +145,7 @@ static BitKind kind_of(const Parser *parser, const char *name) {
 
 static const Type *type_of(Parser *parser, const json_t *object, unsigned depth) {
     if (!object) return NULL;
-    if (depth > BIT_MOST_DEPTH) metadata_fail(parser->line, "types nest too deeply");
+    if (depth > LIMIT_TYPE_DEPTH) metadata_fail(parser->line, "types nest too deeply");
     if (json_is_string(object)) {
         uint32_t alias = intern_find(&parser->alias_names, bytes_of(json_string_value(object)));
         if (alias == NONE) metadata_fail(parser->line, "the type '%s' is not declared", json_string_value(object));

@@ -3,7 +3,7 @@
 
 #include "import/ctf/tsdl_lexer.h"
 
-enum { MOST_NESTING = 2 * BIT_MOST_DEPTH };
+enum { MOST_NESTING = 2 * LIMIT_TYPE_DEPTH };
 
 typedef struct {
     uint32_t name, hidden; /* the latter is the alias that it shadows, or NONE */

@@ -57,7 +57,7 @@ static void add_property(Info *info, uint32_t number, unsigned depth) {
 
 static void add_properties(Info *info, uint32_t first, uint32_t count, unsigned depth) {
     for (uint32_t number = first; number - first < count; number++) {
-        if (number >= info->count || depth + 3 >= LAYOUT_MOST_DEPTH || info->layout.fields.count >= MOST_FIELDS) {
+        if (number >= info->count || depth + 3 >= LIMIT_TYPE_DEPTH || info->layout.fields.count >= MOST_FIELDS) {
             layout_add(&info->layout, (Field){.kind = FIELD_OPAQUE});
             return;
         }

@@ -8,7 +8,6 @@
 enum { USUAL_UNIT_BYTES = 1 << 20, RELEASE_BYTES = 4 << 20 };
 
 /* A real file grows about 10 times. One that would pass this and the floor is not trusted any further. */
-enum { MOST_EXPANSION = 500, EXPANSION_FLOOR_BYTES = 64 << 20 };
 
 typedef struct {
     const Blob *packed;
@@ -63,7 +62,7 @@ static void unit_consume(void *context, Worker *worker, size_t unit) {
 static bool expansion_plan(Expansion *expansion, Arena *arena, const Logfile *logfile, size_t unit_bytes) {
     const Blob *packed = expansion->packed;
     BufferWalk walk = logfile_buffers(logfile, packed->bytes);
-    size_t budget = MAX(packed->bytes.size * MOST_EXPANSION, EXPANSION_FLOOR_BYTES), bytes = 0, released = 0;
+    size_t budget = limit_unpacked_bytes(packed->bytes.size), bytes = 0, released = 0;
     bool any = false;
     for (Buffer buffer; (any || logfile->compressed || expansion->buffers.count < 2) && buffer_next(&walk, &buffer);) {
         if (buffer.filled_bytes > budget) buffer = (Buffer){buffer.header, .state = BUFFER_DAMAGED};

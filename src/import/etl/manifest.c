@@ -102,7 +102,7 @@ static Field array_of(Trace *trace, LayoutBuilder *layout, const char *amount) {
 static const Element *add_fields(Trace *trace, LayoutBuilder *layout, const Element *element, const Element *end,
                                  unsigned pointer_size, unsigned depth) {
     while (element < end && (element->kind == ELEMENT_DATA || element->kind == ELEMENT_STRUCT) &&
-           depth + 3 < LAYOUT_MOST_DEPTH) {
+           depth + 3 < LIMIT_TYPE_DEPTH) {
         const Element *field = element++;
         uint32_t first = (uint32_t)layout->fields.count;
         if (field->count) layout_add(layout, array_of(trace, layout, field->count));

@@ -31,7 +31,7 @@ static void read_field(Schema *schema, unsigned depth) {
     uint32_t length = shape == FIXED_ARRAY || shape == CUSTOM ? cursor_u16(c) : 0,
              first = (uint32_t)layout->fields.count;
     if (shape == CUSTOM) cursor_skip(c, length);
-    if (depth + 3 >= LAYOUT_MOST_DEPTH) cursor_fail(c);
+    if (depth + 3 >= LIMIT_TYPE_DEPTH) cursor_fail(c);
     if (c->failed) return;
     bool array = shape == FIXED_ARRAY || shape == COUNTED_ARRAY;
     if (array)

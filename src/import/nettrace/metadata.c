@@ -56,7 +56,7 @@ static uint32_t read_type(Reader *reader, Cursor *c, unsigned depth) {
     LayoutBuilder *layout = &reader->layout;
     uint32_t code = reader->form == LIST_FORMAT_6 ? cursor_u8(c) : cursor_u32(c), index;
     bool array = code == CODE_ARRAY || code == CODE_FIXED_ARRAY || code == CODE_RELATIVE || code == CODE_ABSOLUTE;
-    if (depth >= LAYOUT_MOST_DEPTH) cursor_fail(c);
+    if (depth >= LIMIT_TYPE_DEPTH) cursor_fail(c);
     if (c->failed) return layout_add(layout, (Field){.kind = FIELD_OPAQUE});
     if (code == CODE_OBJECT) {
         index = layout_add(layout, (Field){.kind = FIELD_STRUCT});

@@ -113,7 +113,7 @@ static void feature_take(Reader *reader, uint64_t feature, Cursor in) {
     case FEATURE_CPUS: {
         cursor_u32(&in);
         uint32_t online = cursor_u32(&in);
-        if (online - 1 < MOST_CPUS) sources->cpu_count[source] = MAX(sources->cpu_count[source], online);
+        if (online - 1 < LIMIT_CORES) sources->cpu_count[source] = MAX(sources->cpu_count[source], online);
         break;
     }
     case FEATURE_CLOCK: {

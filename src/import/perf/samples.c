@@ -70,7 +70,7 @@ static inline __attribute__((always_inline)) Attributes *sample_parse(const Read
     if (has & HAS_ID) cursor_skip(&in, 8);
     if (has & HAS_STREAM) cursor_skip(&in, 8);
     uint32_t cpu = has & HAS_CPU ? (uint32_t)cursor_u64(&in) : NONE;
-    if (cpu < MOST_CPUS) sample->stamp.cpu = (uint16_t)cpu;
+    if (cpu < LIMIT_CORES) sample->stamp.cpu = (uint16_t)cpu;
     sample->period = has & HAS_PERIOD ? cursor_u64(&in) : event->has_fixed_period ? event->period : 1;
     sample->fixed = (Bytes){record->body.at, record->body.size - in.left};
     if (extras && (has & HAS_COUNTS)) extras->counts = counts_take(&in, event->read_format);

@@ -125,7 +125,7 @@ static void head_take(Reader *reader, const ScriptHead *head) {
     bool is_record = bytes_skip(&name, "PERF_RECORD_");
     if (is_record && head->ts == 0) return; /* perf made it up */
     KernelEvent in = {clock_shift(int_or(head->ts, 0), reader->offset_ns), id_of(head->tid),
-                      .cpu = head->cpu >= 0 && head->cpu < MOST_CPUS ? (uint16_t)head->cpu : NULL_U16};
+                      .cpu = head->cpu >= 0 && head->cpu < LIMIT_CORES ? (uint16_t)head->cpu : NULL_U16};
     if (head->pid > 0) kernel_task(reader->kernel, in.tid)->pid = head->pid;
     if (!bytes_start_with(head->task, bytes_of(":"))) kernel_name_task(reader->kernel, in.tid, head->task);
     Sample sample = {in.ts, MAX(int_or(head->period, 1), 0),    (uint32_t)in.tid,

@@ -26,7 +26,7 @@ Stamp record_stamp(const Reader *reader, const Record *record) {
     if (ns - 1 < TS_LIMIT) stamp.ts = clock_shift((int64_t)ns, reader->offset_ns);
     cursor_skip(&in, bytes_of_fields(has, HAS_ID | HAS_STREAM));
     uint32_t cpu = has & HAS_CPU ? cursor_u32(&in) : NONE;
-    if (cpu < MOST_CPUS) stamp.cpu = (uint16_t)cpu;
+    if (cpu < LIMIT_CORES) stamp.cpu = (uint16_t)cpu;
     return stamp;
 }
 

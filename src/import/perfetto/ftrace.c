@@ -124,7 +124,7 @@ void ftrace_bundle_take(Reader *reader, Bytes message) {
     enum { CPU = 1, EVENT, LOST, COMPACT, CLOCK, OWN_NS, BOOT_NS, LAST_READ_NS = 9, LAST_END_NS, CLOCK_IS_RAW = 4 };
     ProtoField fields[LAST_END_NS + 1];
     proto_pick(message, fields, COUNT_OF(fields));
-    if (fields[CPU].value >= MOST_CPUS) {
+    if (fields[CPU].value >= LIMIT_CORES) {
         pass_note(reader->pass, HEALTH_DAMAGED, 1, "a bundle of kernel events names no real core");
         return;
     }

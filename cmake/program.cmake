@@ -1,0 +1,28 @@
+# The program with its viewer, and the man page and completions that are made from its table of commands.
+pkg_check_modules(WEFT_EDIT REQUIRED IMPORTED_TARGET libedit)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB viewer_sources CONFIGURE_DEPENDS src/server/*.c src/cli/view_routes.c)
+list(REMOVE_ITEM cli_sources ${viewer_sources} ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+add_library(weft_cli STATIC ${cli_sources})
+target_link_libraries(weft_cli PUBLIC weft_core PkgConfig::WEFT_EDIT)
+
+if(WEFT_VIEWER)
+  add_subdirectory(web)
+  pkg_check_modules(WEFT_HTTP REQUIRED IMPORTED_TARGET libmicrohttpd)
+  target_sources(weft_cli PRIVATE ${viewer_sources})
+  target_compile_definitions(weft_cli PRIVATE WEFT_VIEWER)
+  target_link_libraries(weft_cli PUBLIC weft_web PkgConfig::WEFT_HTTP)
+endif()
+
+add_executable(weft src/cli/main.c)
+target_link_libraries(weft PRIVATE weft_cli)
+
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  file(GLOB manual_sources CONFIGURE_DEPENDS src/manual/*.c)
+  add_executable(weft_write_manual ${manual_sources})
+  target_link_libraries(weft_write_manual PRIVATE weft_cli)
+  set(manual_files manual/weft.1 manual/weft.bash manual/_weft manual/weft.fish)
+  add_custom_command(OUTPUT ${manual_files} DEPENDS weft_write_manual COMMAND weft_write_manual manual)
+  add_custom_target(weft_manual ALL DEPENDS ${manual_files})
+endif()

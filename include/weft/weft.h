@@ -1,0 +1,145 @@
+/* Weft as a library: load performance traces, read their tables in place, run SQL over them, and export them.
+ *
+ *     weft_trace *trace = weft_trace_new();
+ *     weft_add_path(trace, "app.nettrace");
+ *     if (weft_load(trace) != WEFT_OK || weft_query(trace, "select * from finding", print_row, NULL) != WEFT_OK)
+ *         fprintf(stderr, "%s\n", weft_message(trace));
+ *     weft_trace_free(trace);
+ *
+ * One thread at a time may use a trace and its columns; separate traces may be used from separate threads. The library
+ * prints nothing, installs no signal handler, and gives the same results in any locale. Text is UTF-8, and times are
+ * nanoseconds. A callback must return normally, and may call only those functions that take a `const` trace or column.
+ * Later versions add to this header, and change nothing in it. */
+#ifndef WEFT_WEFT_H
+#define WEFT_WEFT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEFT_API __attribute__((visibility("default")))
+
+/* Of the library that is running, such as "1.2.3". */
+WEFT_API const char *weft_version(void);
+
+/* How a call went. Damage that can be read around is no error: it is a row of the table `health`. */
+typedef enum {
+    WEFT_OK = 0,
+    WEFT_ERROR_USAGE = 1,  /* a wrong option, name or statement, or a call out of turn */
+    WEFT_ERROR_INPUT = 2,  /* an input cannot be used, or has nothing for the request */
+    WEFT_ERROR_OUTPUT = 3, /* a file cannot be written */
+    WEFT_ERROR_MEMORY = 4, /* memory ran out */
+    WEFT_CANCELLED = 5     /* by the progress callback */
+} weft_status;
+
+/* ---- Loading ---- */
+
+/* One or more inputs, loaded as one. After WEFT_ERROR_MEMORY, or any failure while tables were being built, it is
+ * spoilt: every later call fails in the same way, so it is enough to check the last one. */
+typedef struct weft_trace weft_trace;
+
+/* With no inputs yet. NULL if there is no memory; every function takes that as a spoilt trace. */
+WEFT_API weft_trace *weft_trace_new(void);
+
+/* Frees the trace, with its columns and all of its text. */
+WEFT_API void weft_trace_free(weft_trace *trace);
+
+/* Why the last call failed, in one line; "" if it did not. Valid until the next call. It may quote the input, control
+ * characters included. */
+WEFT_API const char *weft_message(const weft_trace *trace);
+
+/* Adds a file, a folder or an archive; "-" is standard input. Its format is found from its content. A file is mapped,
+ * so cutting it short before the trace is freed raises SIGBUS; read a file that may shrink into memory instead. */
+WEFT_API weft_status weft_add_path(weft_trace *trace, const char *path);
+
+/* Adds the bytes of a file or an archive, under a name for messages and for the table `source`. They are read in place,
+ * and must stay as they are until the trace is freed. */
+WEFT_API weft_status weft_add_memory(weft_trace *trace, const char *name, const void *bytes, size_t size);
+
+/* Sets an option before loading, with the name and the value that it has on the command line, such as "time" and
+ * "1s..2s". They are: process, thread, time, within, jobs, memory, input-format, clock-offset, symbols, pair and
+ * frame-slice. The first four narrow queries and exports, but not columns. */
+WEFT_API weft_status weft_set_option(weft_trace *trace, const char *name, const char *value);
+
+/* Told of long work now and then, on any thread but on one at a time. `doing` is a word such as "reading", and `total`
+ * is 0 where it is not known. Returns whether to go on; false ends the call with WEFT_CANCELLED. */
+typedef bool weft_progress_callback(void *context, const char *doing, uint64_t done, uint64_t total);
+
+/* For all later calls. `callback` may be NULL. */
+WEFT_API void weft_set_progress(weft_trace *trace, weft_progress_callback *callback, void *context);
+
+/* Reads the inputs, once for each trace. Most tables are built later, by the first call that needs them. */
+WEFT_API weft_status weft_load(weft_trace *trace);
+
+/* ---- Tables and columns ---- */
+
+/* What a value is. */
+typedef enum { WEFT_NULL = 0, WEFT_INTEGER = 1, WEFT_REAL = 2, WEFT_TEXT = 3 } weft_type;
+
+/* One cell. The members that its type does not name are zero. */
+typedef struct {
+    weft_type type;
+    int64_t integer;
+    double real;
+    const char *text; /* with a NUL after it */
+    size_t text_size; /* in bytes */
+} weft_value;
+
+/* The name of a table, counting from 0; NULL past the last. Every trace has the same tables, as `weft tables` describes
+ * them. Those that take an argument, such as `why`, are for SQL only and are not listed. */
+WEFT_API const char *weft_table_name(size_t index);
+
+/* The name of one of a table's columns, counting from 0; NULL past the last, or if there is no such table. */
+WEFT_API const char *weft_column_name(const char *table, size_t index);
+
+/* A column of a trace. It, its cells and its text are valid until the trace is freed. */
+typedef struct weft_column weft_column;
+
+/* Sets `*column`, to NULL on failure. So that no column moves later, the first call builds every table that is read
+ * from the inputs. */
+WEFT_API weft_status weft_column_open(weft_trace *trace, const char *table, const char *name,
+                                      const weft_column **column);
+
+/* The number of rows in its table. */
+WEFT_API size_t weft_column_rows(const weft_column *column);
+
+/* One cell of any column, as SQL would give it; WEFT_NULL past the last row. Text is not copied. */
+WEFT_API weft_value weft_column_value(const weft_column *column, size_t row);
+
+/* How cells lie in memory, and which stands for NULL. A column may be stored in another way in a later version. */
+typedef enum {
+    WEFT_CELLS_NONE = 0,    /* they are not stored: a row's own id, or a value of a row in another table */
+    WEFT_CELLS_INT64 = 1,   /* int64_t; INT64_MIN */
+    WEFT_CELLS_UINT32 = 2,  /* uint32_t; UINT32_MAX */
+    WEFT_CELLS_UINT16 = 3,  /* uint16_t; UINT16_MAX */
+    WEFT_CELLS_UINT8 = 4,   /* uint8_t; UINT8_MAX */
+    WEFT_CELLS_DOUBLE = 5,  /* double; NaN */
+    WEFT_CELLS_TEXT_ID = 6, /* uint32_t, equal for equal text anywhere in the trace; 0 */
+    WEFT_CELLS_LABEL_ID = 7 /* uint8_t, equal for equal text in the column; UINT8_MAX */
+} weft_cells;
+
+/* The column's own array, with no copy made. It is NULL for WEFT_CELLS_NONE, and may be for a table with no rows. */
+WEFT_API const void *weft_column_cells(const weft_column *column, weft_cells *kind);
+
+/* ---- SQL and export ---- */
+
+/* Takes a row of a result, which is valid only during the call. Returns whether it wants the rest of that result. */
+typedef bool weft_row_callback(void *context, size_t count, const char *const *names, const weft_value *values);
+
+/* Runs statements in SQLite's dialect, as `weft query` does. Views and tables that they create last as long as the
+ * trace. `callback` may be NULL. */
+WEFT_API weft_status weft_query(weft_trace *trace, const char *sql, weft_row_callback *callback, void *context);
+
+/* Writes the trace as `weft export` does. `format` is speedscope, chrome, perfetto, pprof, folded, capture, weft or
+ * parquet, or NULL to go by the path's extension. The file appears only when it is whole. */
+WEFT_API weft_status weft_export(weft_trace *trace, const char *format, const char *path);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,96 @@
+#include "api/handle.h"
+
+#include <stdlib.h>
+
+const char *weft_version(void) { return WEFT_VERSION; }
+
+static bool progress_pass_on(void *context, const char *doing, uint64_t done, uint64_t total) {
+    const weft_trace *trace = context;
+    if (!trace->on_progress) return true;
+    uselocale(trace->caller_locale);
+    bool goes_on = trace->on_progress(trace->progress_context, doing, done, total);
+    uselocale(trace->own_locale);
+    return goes_on;
+}
+
+static Status handle_init(void *argument) {
+    weft_trace *trace = argument;
+    trace->arena = arena_new_budgeted();
+    trace->request = request_new();
+    trace->request.read.progress = (Progress){progress_pass_on, trace};
+    /* Archives convert the names of their members to it. */
+    trace->own_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    return trace->own_locale ? STATUS_OK : STATUS_MEMORY;
+}
+
+weft_trace *weft_trace_new(void) {
+    weft_trace *trace = calloc(1, sizeof *trace);
+    if (!trace || guard_call(&trace->error, handle_init, trace) == STATUS_OK) return trace;
+    weft_trace_free(trace);
+    return NULL;
+}
+
+void weft_trace_free(weft_trace *trace) {
+    if (!trace) return;
+    arena_free(trace->arena);
+    if (trace->own_locale) freelocale(trace->own_locale);
+    free(trace);
+}
+
+const char *weft_message(const weft_trace *trace) { return trace ? trace->error.message : "out of memory"; }
+
+void weft_set_progress(weft_trace *trace, weft_progress_callback *callback, void *context) {
+    if (trace) trace->on_progress = callback, trace->progress_context = context;
+}
+
+static weft_status status_publish(Status status) {
+    static const weft_status statuses[] = {[STATUS_OK] = WEFT_OK,
+                                           [STATUS_USAGE] = WEFT_ERROR_USAGE,
+                                           [STATUS_INPUT] = WEFT_ERROR_INPUT,
+                                           [STATUS_OUTPUT] = WEFT_ERROR_OUTPUT,
+                                           [STATUS_MEMORY] = WEFT_ERROR_MEMORY,
+                                           [STATUS_FAILED] = WEFT_ERROR_INPUT,
+                                           [STATUS_CANCELLED] = WEFT_CANCELLED};
+    return statuses[status];
+}
+
+typedef struct {
+    weft_trace *trace;
+    Status (*work)(weft_trace *trace, void *argument);
+    void *argument;
+} Call;
+
+static Status call_run(void *argument) {
+    const Call *call = argument;
+    call->trace->scratch = arena_new(call->trace->arena);
+    return call->work(call->trace, call->argument);
+}
+
+weft_status handle_call(weft_trace *trace, Turn turn, Status (*work)(weft_trace *trace, void *argument),
+                        void *argument) {
+    if (!trace) return WEFT_ERROR_MEMORY;
+    if (trace->scratch) return WEFT_ERROR_USAGE; /* from a callback; the message is the outer call's to set */
+    Error *error = &trace->error;
+    if (trace->is_spoilt) return status_publish(error->status);
+    if ((turn == AFTER_LOAD) != (trace->loader != NULL))
+        return status_publish(error_set(error, STATUS_USAGE, "%s",
+                                        trace->loader ? "the trace is loaded already" : "call weft_load() first"));
+    trace->caller_locale = uselocale(trace->own_locale);
+    error->status = guard_call(error, call_run, &(Call){trace, work, argument});
+    uselocale(trace->caller_locale);
+    arena_free(trace->scratch);
+    trace->scratch = NULL;
+    if (error->status == STATUS_OK) error->message[0] = '\0';
+    trace->is_spoilt |= error->status == STATUS_MEMORY || (trace->loader && trace->loader->failure.status != STATUS_OK);
+    return status_publish(error->status);
+}
+
+weft_value value_publish(Value value) {
+    switch (value.kind) {
+    case VALUE_NULL: return (weft_value){WEFT_NULL};
+    case VALUE_INT:
+    case VALUE_UINT: return (weft_value){WEFT_INTEGER, .integer = value.integer};
+    case VALUE_REAL: return (weft_value){WEFT_REAL, .real = value.real};
+    default: return (weft_value){WEFT_TEXT, .text = value.text, .text_size = value.size};
+    }
+}

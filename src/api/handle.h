@@ -1,0 +1,36 @@
+/* What stands behind weft/weft.h: the state of a trace, and the one way in for every call that can fail. */
+#pragma once
+
+#include <locale.h>
+
+#include "query/query.h"
+#include "weft/weft.h"
+
+struct weft_column {
+    Column column;
+    uint32_t row_count;
+};
+
+struct weft_trace {
+    Arena *arena;
+    Arena *scratch; /* of the call that is under way; else NULL */
+    LoadRequest request;
+    VEC(const char *) paths;
+    VEC(Bytes) held;
+    Loader *loader; /* once it is loaded */
+    Query *query;   /* once it is asked */
+    weft_column *columns[TABLE_COUNT];
+    weft_progress_callback *on_progress;
+    void *progress_context;
+    locale_t own_locale, caller_locale; /* callbacks run in the caller's */
+    bool is_spoilt;
+    Error error;
+};
+
+typedef enum { BEFORE_LOAD, AFTER_LOAD } Turn;
+
+/* Runs `work` under a guard, in the library's own locale, unless the trace is spoilt or the call is out of turn. */
+weft_status handle_call(weft_trace *trace, Turn turn, Status (*work)(weft_trace *trace, void *argument),
+                        void *argument);
+
+weft_value value_publish(Value value);

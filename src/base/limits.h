@@ -1,0 +1,26 @@
+/* Every limit on what Weft takes in. Each is far above real use; docs/limits.md says what happens past it. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum {
+    LIMIT_ARCHIVE_DEPTH = 8,
+    LIMIT_FOLDER_DEPTH = 32,
+    LIMIT_EXPANSION = 2000, /* times a file's size; traces shrink up to about 50 times */
+    LIMIT_EXPANSION_FLOOR_BYTES = 128 << 20,
+    LIMIT_PIECE_BYTES = 256 << 20, /* of a compressed piece inside a trace, unpacked */
+    LIMIT_TEXT_BYTES = 16 << 20,   /* of a name, a path or a message */
+    LIMIT_ARGUMENT_DEPTH = 100,    /* of JSON or protobuf that is taken apart into fields */
+    LIMIT_TYPE_DEPTH = 32,         /* of the types that metadata declares */
+    LIMIT_TYPE_FIELDS = 1 << 16,   /* of a CTF event, with the labels of its enums */
+    LIMIT_JSON_DOCUMENTS = 1000,   /* one after another in a Chrome trace */
+    LIMIT_CORES = 8192,
+    LIMIT_INTERVALS = 2000000,
+    LIMIT_JOBS = 256,
+    LIMIT_BASELINE_BYTES = 16 << 20,
+};
+
+/* How much a file may unpack to. */
+static inline uint64_t limit_unpacked_bytes(uint64_t packed_bytes) {
+    return MAX(packed_bytes * LIMIT_EXPANSION, (uint64_t)LIMIT_EXPANSION_FLOOR_BYTES);
+}

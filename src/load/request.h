@@ -1,0 +1,26 @@
+/* What to load and how, and the settings by which both the command line and the library say so. */
+#pragma once
+
+#include "import/formats.h"
+#include "model/scope.h"
+
+typedef struct {
+    const char *const *paths; /* files, folders or "-" */
+    size_t path_count;
+    const Bytes *held;    /* NULL, or by path: unless its `at` is NULL, the input itself, which the path only names */
+    const Format *format; /* NULL to find it from content */
+    ReadOptions read;
+    ScopeRequest scope;
+    int64_t clock_offset_ns; /* added to every recording but the first */
+    size_t memory_bytes;     /* for whoever owns the arena's budget; 0 unless set */
+} LoadRequest;
+
+static inline LoadRequest request_new(void) { return (LoadRequest){.scope = {.from_ns = NULL_INT, .to_ns = NULL_INT}}; }
+
+/* The names are those of the options, without `--`. */
+bool request_has_setting(const char *name);
+
+/* `word` must outlive the request. A wrong name or word is STATUS_USAGE, and changes nothing. */
+Status request_set(Arena *arena, LoadRequest *request, const char *name, const char *word, Error *error);
+
+size_t request_memory_bytes(const LoadRequest *request);

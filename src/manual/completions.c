@@ -1,0 +1,125 @@
+/* Completions for bash, zsh and fish. */
+#include "manual/manual.h"
+
+#define EACH_COMMAND(command) for (const Command *const *each = commands, *command; (command = *each); each++)
+#define EACH_OPTION(id, command) \
+    for (OptionId id = 0; id < OPTION_COUNT; id++) \
+        if (((command)->options | help_shared_options(command)) >> id & 1)
+
+/* What an option's value can be: words with spaces between, a file, a folder, or else anything. */
+typedef struct {
+    const char *words;
+    bool is_file, is_folder;
+} Values;
+
+static Values values_of(Arena *arena, const Command *command, OptionId id) {
+    const char *name = option_decls[id].value_name;
+    if (!name) return (Values){0};
+    Text words = {.arena = arena};
+    if (strchr(name, '|') && name[strspn(name, "abcdefghijklmnopqrstuvwxyz|")] == '\0') text_addf(&words, "|%s", name);
+    if (id == OPTION_FORMAT && command->more_formats) text_add(&words, command->more_formats);
+    for (size_t i = 0; id == OPTION_INPUT_FORMAT && i < format_count; i++) text_addf(&words, "|%s", formats[i].name);
+    for (const Section *section = command->sections; id == OPTION_TABLE && section->name; section++)
+        text_addf(&words, "|%s", section->name);
+    for (size_t i = 0; i < words.size; i++)
+        if (words.at[i] == '|') words.at[i] = ' ';
+    return (Values){words.size ? text_string(&words) + 1 : NULL,
+                    strcmp(name, "FILE") == 0 || strcmp(name, "TRACE") == 0, strcmp(name, "DIR") == 0};
+}
+
+/* For between single quotes, with a backslash before each of `special`. */
+static const char *quoted(Arena *arena, const char *words, const char *special) {
+    Text text = {.arena = arena};
+    for (const char *at = words; *at; at++)
+        text_addf(&text, *at == '\'' ? "'\\%c'" : strchr(special, *at) ? "\\%c" : "%c", *at);
+    return text_string(&text);
+}
+
+static void bash_command_add(Text *text, const Command *command) {
+    text_addf(text, "    %s)\n        options='", command->name);
+    EACH_OPTION(id, command) text_addf(text, " --%s", option_decls[id].name);
+    text_add(text, "'\n        case $before in\n");
+    EACH_OPTION(id, command) {
+        const OptionDecl *decl = &option_decls[id];
+        Values values = values_of(text->arena, command, id);
+        if (!decl->value_name || values.is_file) continue;
+        text_addf(text, "        --%s", decl->name);
+        if (decl->short_name) text_addf(text, " | -%c", decl->short_name);
+        text_addf(text, ") offer=(%s -W '%s') ;;\n", values.is_folder ? "-d" : "", values.words ? values.words : "");
+    }
+    text_add(text, "        esac ;;\n");
+}
+
+void bash_write(Text *text) {
+    text_add(text, "# shellcheck shell=bash\n_weft() {\n"
+                   "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} options='' offer=()\n"
+                   "    [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}\n"
+                   "    [[ $word != = ]] || word=\n"
+                   "    case ${COMP_WORDS[1]} in\n");
+    EACH_COMMAND(command) bash_command_add(text, command);
+    text_add(
+        text,
+        "    esac\n    if [[ $COMP_CWORD == 1 || $before == help ]]; then\n        offer=(-W 'help --help --version");
+    EACH_COMMAND(command) text_addf(text, " %s", command->name);
+    text_add(text,
+             "')\n    elif [[ ${#offer[@]} == 0 && $word == -* ]]; then\n        offer=(-W \"$options\")\n    fi\n"
+             "    COMPREPLY=()\n"
+             "    [[ ${#offer[@]} != 0 ]] || return 0\n"
+             "    compopt +o default 2>/dev/null\n"
+             "    [[ ${offer[0]} != -d ]] || compopt -o filenames 2>/dev/null\n"
+             "    mapfile -t COMPREPLY < <(compgen \"${offer[@]}\" -- \"$word\")\n"
+             "}\ncomplete -o default -F _weft weft\n");
+}
+
+static void zsh_command_add(Text *text, const Command *command) {
+    Arena *arena = text->arena;
+    text_addf(text, "%s)\n    _arguments -S", command->name);
+    EACH_OPTION(id, command) {
+        const OptionDecl *decl = &option_decls[id];
+        Values values = values_of(arena, command, id);
+        Text rest = {.arena = arena};
+        text_addf(&rest, "[%s]", quoted(arena, decl->help, "[]\\"));
+        if (decl->value_name)
+            text_addf(&rest, ":%s:%s", quoted(arena, decl->value_name, ":"),
+                      values.words       ? text_format(arena, "(%s)", values.words)
+                      : values.is_file   ? "_files"
+                      : values.is_folder ? "_files -/"
+                                         : " ");
+        text_addf(text, " \\\n        '%s--%s%s%s'", REPEATED_OPTIONS >> id & 1 ? "*" : "", decl->name,
+                  decl->value_name ? "=" : "", text_string(&rest));
+        if (decl->short_name)
+            text_addf(text, " \\\n        '-%c%s%s'", decl->short_name, decl->value_name ? "+" : "",
+                      text_string(&rest));
+    }
+    text_addf(text, " \\\n        '%s' ;;\n", command->takes_command ? "*::command:_normal" : "*:trace:_files");
+}
+
+void zsh_write(Text *text) {
+    text_add(text, "#compdef weft\nif [[ $CURRENT == 2 || $words[2] == help ]]; then\n    local -a names=(\n");
+    EACH_COMMAND(command)
+    text_addf(text, "        '%s:%s'\n", command->name, quoted(text->arena, command->summary, ""));
+    text_add(text,
+             "    )\n    _describe command names\n    return\nfi\nshift words\n(( CURRENT-- ))\ncase $words[1] in\n");
+    EACH_COMMAND(command) zsh_command_add(text, command);
+    text_add(text, "esac\n");
+}
+
+void fish_write(Text *text) {
+    Arena *arena = text->arena;
+    text_add(text,
+             "function __weft_runs\n    set -l words (commandline -opc)\n    test \"$words[2]\" = $argv[1]\nend\n");
+    EACH_COMMAND(command) {
+        text_addf(text, "complete -c weft -n '__fish_use_subcommand; or __weft_runs help' -f -a %s -d '%s'\n",
+                  command->name, quoted(arena, command->summary, "\\"));
+        EACH_OPTION(id, command) {
+            const OptionDecl *decl = &option_decls[id];
+            Values values = values_of(arena, command, id);
+            text_addf(text, "complete -c weft -n '__weft_runs %s' -l %s", command->name, decl->name);
+            if (decl->short_name) text_addf(text, " -s %c", decl->short_name);
+            if (decl->value_name) text_add(text, values.is_file ? " -r" : " -x");
+            if (values.words || values.is_folder)
+                text_addf(text, " -a '%s'", values.words ? values.words : "(__fish_complete_directories)");
+            text_addf(text, " -d '%s'\n", quoted(arena, decl->help, "\\"));
+        }
+    }
+}
