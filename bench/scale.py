@@ -1,6 +1,7 @@
 """How Weft scales: with cores, with the size and shape of a trace, and under a cap on memory."""
 import json
 import os
+import shlex
 import subprocess
 import urllib.parse
 import urllib.request
@@ -25,6 +26,7 @@ def command_for(weft: str, trace: Path, words: list[str]) -> Command:
 
 
 def cores(weft: str) -> bool:
+    """The last column is what the machine gives two runs that share nothing, each on its own core."""
     least, ours = 1.7, sorted(os.sched_getaffinity(0))
     if len(ours) < 2:
         print("\nThe cores suite is skipped: there is only one.")
@@ -32,14 +34,16 @@ def cores(weft: str) -> bool:
     cases = [(inputs.chrome_json(), ["info"]), (inputs.chrome_json(), ["slices"]), (inputs.nettrace(), ["gc"]),
              (inputs.nettrace(), ["report"]), (inputs.nettrace(), FULL_LOAD), (inputs.ctf(), ["info"]),
              (inputs.ctf(), FULL_LOAD)]
-    print(f"\n{'two cores against one':56}{'ms':>7}{'ms':>7}{'times':>7}{'bar':>6}")
+    print(f"\n{'two cores against one':56}{'ms':>7}{'ms':>7}{'times':>7}{'bar':>6}{'machine':>9}")
     all_met = True
     for trace, words in cases:
-        one, two = best_seconds([["taskset", "-c", ",".join(map(str, ours[:count])), *command_for(weft, trace, words)]
-                                 for count in (1, 2)])
+        first, second, both = (["taskset", "-c", chosen, *command_for(weft, trace, words)]
+                               for chosen in (f"{ours[0]}", f"{ours[1]}", f"{ours[0]},{ours[1]}"))
+        side_by_side = ["sh", "-c", f"{shlex.join(first)} & {shlex.join(second)}; wait"]
+        one, two, apart = best_seconds([first, both, side_by_side], 11)
         all_met &= one / two >= least
         print(f"{trace.name + ' ' + ' '.join(words):56}{one * 1e3:7.0f}{two * 1e3:7.0f}{one / two:7.2f}{least:6}"
-              f"{verdict(one / two >= least)}")
+              f"{2 * one / apart:9.2f}{verdict(one / two >= least)}")
     return all_met
 
 

@@ -7,6 +7,7 @@
 #include "analysis/profile/rules.h"
 #include "analysis/sched/rules.h"
 #include "analysis/tally.h"
+#include "base/pipeline.h"
 #include "model/health.h"
 
 static Rule *const rules[] = {
@@ -82,10 +83,24 @@ static void finding_store(Trace *trace, const Inquiry *inquiry, const Finding *f
     rows->command[row] = trace_intern(trace, full_command(inquiry, finding));
 }
 
+typedef struct {
+    Inquiry inquiry;
+    FindingVec found;
+} Trial;
+
+static void rule_try(void *trials, size_t rule) {
+    Trial *trial = (Trial *)trials + rule;
+    rules[rule](&trial->inquiry, &trial->found);
+}
+
 void findings_tabulate(Trace *trace) {
     Inquiry inquiry = inquiry_new(arena_new(trace->arena), trace);
     FindingVec found = {0};
-    for (size_t i = 0; i < COUNT_OF(rules); i++) rules[i](&inquiry, &found);
+    Trial trials[COUNT_OF(rules)];
+    for (size_t i = 0; i < COUNT_OF(rules); i++) trials[i] = (Trial){inquiry_new(arena_new(inquiry.arena), trace)};
+    pipeline_each(inquiry.arena, trace->jobs, COUNT_OF(rules), rule_try, trials);
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        for (size_t k = 0; k < trials[i].found.count; k++) *VEC_ADD(inquiry.arena, &found) = trials[i].found.at[k];
     IndexVec order = {0};
     int64_t *stakes = ARENA_ARRAY(inquiry.arena, int64_t, found.count);
     for (uint32_t i = 0; i < found.count; i++) {

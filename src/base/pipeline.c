@@ -9,7 +9,7 @@
 #include "base/system.h"
 
 /* Consuming is serial, so more threads than this only hold more memory. */
-enum { MOST_DEFAULT_JOBS = 8 };
+enum { MOST_DEFAULT_JOBS = 8, MOST_FORESEEN = 64 };
 
 typedef struct {
     const Pipeline *pipeline;
@@ -25,7 +25,15 @@ typedef struct {
     Shared *shared;
     Worker worker;
     pthread_t thread;
+    Bytes foreseen[MOST_FORESEEN];
+    size_t foreseen_count;
 } Job;
+
+static _Thread_local Job *consumer; /* if this thread is one just now */
+
+void pipeline_foresee(Bytes memory) {
+    if (consumer && consumer->foreseen_count < MOST_FORESEEN) consumer->foreseen[consumer->foreseen_count++] = memory;
+}
 
 /* False if another thread has failed. */
 static bool turn_await(Shared *shared, size_t unit) {
@@ -54,8 +62,11 @@ static Status job_work(void *argument) {
         pipeline->produce(pipeline->context, &job->worker, unit);
         if (!pipeline->consume) continue;
         if (!turn_await(job->shared, unit)) break;
+        consumer = job;
         pipeline->consume(pipeline->context, &job->worker, unit);
+        consumer = NULL;
         turn_pass(job->shared, NULL);
+        while (job->foreseen_count > 0) system_supply_pages(job->foreseen[--job->foreseen_count], true);
     }
     return STATUS_OK;
 }
@@ -64,7 +75,10 @@ static void *job_run(void *argument) {
     Job *job = argument;
     Error error;
     uselocale(job->shared->locale);
-    if (guard_call(&error, job_work, job) == STATUS_OK) return NULL;
+    Job *outer = consumer;
+    Status status = guard_call(&error, job_work, job);
+    consumer = outer;
+    if (status == STATUS_OK) return NULL;
     job->shared->next_unit = job->shared->pipeline->unit_count;
     turn_pass(job->shared, &error);
     return NULL;

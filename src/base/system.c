@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -62,6 +63,12 @@ size_t system_resident_bytes(void) {
     char text[128];
     const char *second = strchr(text_read("/proc/self/statm", text, sizeof text), ' ');
     return second ? strtoull(second, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
+void system_supply_pages(Bytes memory, bool for_writing) {
+    size_t into_page = (uintptr_t)memory.at % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((void *)(memory.at - into_page), memory.size + into_page,
+            for_writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
 }
 
 int64_t system_now_ns(void) {

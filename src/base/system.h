@@ -14,6 +14,9 @@ size_t system_memory_bytes(void);
 /* Of this process; 0 if that is not known. */
 size_t system_resident_bytes(void);
 
+/* Has the pages of this memory made or mapped now, all at once, if the system can. Their content stays as it is. */
+void system_supply_pages(Bytes memory, bool for_writing);
+
 /* A monotonic clock. */
 int64_t system_now_ns(void);
 

@@ -1,6 +1,7 @@
 #include "cli/digest.h"
 
 #include "analysis/profile/profile.h"
+#include "base/pipeline.h"
 #include "cli/chart.h"
 #include "cli/commands/why.h"
 #include "model/clock.h"
@@ -56,29 +57,7 @@ static void subject_narrow(DigestSubject *subject) {
     if (subject->upid != NONE) subject->inquiry = inquiry_of_process(&subject->inquiry, subject->upid);
 }
 
-Digest digest_new(const Inquiry *inquiry) {
-    Digest digest = {0};
-    for (const Command *const *command = commands; *command; command++) {
-        if (!(*command)->brief.title) continue;
-        DigestSubject subject = {*command, *command == &command_top ? digest_code_inquiry(inquiry) : *inquiry};
-        subject.headline = (*command)->headline(&subject.inquiry);
-        subject_narrow(&subject);
-        if (subject.headline)
-            *VEC_ADD(inquiry->arena, &digest.subjects) = subject;
-        else if (*command != &command_top || profile_usual_weigh(inquiry) != WEIGH_SLICES)
-            *VEC_ADD(inquiry->arena, &digest.absent) = *command;
-    }
-    verdict_find(inquiry, &digest);
-    why_take(inquiry, &digest);
-    return digest;
-}
-
-const Sheet *digest_course(const DigestSubject *subject, size_t steps) {
-    Inquiry stepped = chart_inquiry(&subject->inquiry, steps);
-    return subject->command->brief.over_time(&stepped);
-}
-
-const Sheet *digest_leaders(const DigestSubject *subject, size_t count) {
+static const Sheet *leaders_find(const DigestSubject *subject, size_t count) {
     static const SheetColumn columns[] = {{"share", UNIT_SHARE}, {"label"}};
     const Brief *brief = &subject->command->brief;
     Inquiry few = inquiry_limited(&subject->inquiry, count);
@@ -91,4 +70,47 @@ const Sheet *digest_leaders(const DigestSubject *subject, size_t count) {
                       value_text(*label ? label : "unknown"));
     }
     return sheet;
+}
+
+/* The parts only read the trace, so they are worked out on all cores. The first has no command, and is the why. */
+typedef struct {
+    Digest digest;
+    VEC(DigestSubject) parts;
+    size_t steps, leader_count;
+} Work;
+
+static void part_work_out(void *context, size_t index) {
+    Work *work = context;
+    DigestSubject *subject = &work->parts.at[index];
+    if (!subject->command) {
+        why_take(&subject->inquiry, &work->digest);
+        return;
+    }
+    if (subject->command == &command_top) subject->inquiry = digest_code_inquiry(&subject->inquiry);
+    if (!(subject->headline = subject->command->headline(&subject->inquiry))) return;
+    subject_narrow(subject);
+    Inquiry stepped = chart_inquiry(&subject->inquiry, work->steps);
+    subject->course = subject->command->brief.over_time(&stepped);
+    subject->leaders = leaders_find(subject, work->leader_count);
+}
+
+static void part_add(Work *work, const Inquiry *inquiry, const Command *command) {
+    DigestSubject *subject = VEC_ADD(inquiry->arena, &work->parts);
+    *subject = (DigestSubject){command, *inquiry};
+    subject->inquiry.arena = arena_new(inquiry->arena);
+}
+
+Digest digest_new(const Inquiry *inquiry, size_t steps, size_t leader_count) {
+    Work work = {.steps = steps, .leader_count = leader_count};
+    part_add(&work, inquiry, NULL);
+    for (const Command *const *command = commands; *command; command++)
+        if ((*command)->brief.title) part_add(&work, inquiry, *command);
+    pipeline_each(inquiry->arena, inquiry->trace->jobs, work.parts.count, part_work_out, &work);
+    for (const DigestSubject *subject = work.parts.at + 1; subject < work.parts.at + work.parts.count; subject++)
+        if (subject->headline)
+            *VEC_ADD(inquiry->arena, &work.digest.subjects) = *subject;
+        else if (subject->command != &command_top || profile_usual_weigh(inquiry) != WEIGH_SLICES)
+            *VEC_ADD(inquiry->arena, &work.digest.absent) = subject->command;
+    verdict_find(inquiry, &work.digest);
+    return work.digest;
 }

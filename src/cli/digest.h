@@ -7,7 +7,9 @@ typedef struct {
     const Command *command; /* one with a brief */
     Inquiry inquiry;
     const char *headline;
-    uint32_t upid; /* the one process that it is about, or NONE */
+    uint32_t upid;        /* the one process that it is about, or NONE */
+    const Sheet *course;  /* over time */
+    const Sheet *leaders; /* its leading shares, as `label` and `share` */
 } DigestSubject;
 
 typedef struct {
@@ -19,14 +21,8 @@ typedef struct {
     Span why_span;
 } Digest;
 
-/* Needs PART_FINDINGS. */
-Digest digest_new(const Inquiry *inquiry);
-
-/* Its course over time, in `steps` rows or just under. */
-const Sheet *digest_course(const DigestSubject *subject, size_t steps);
-
-/* Its leading shares, as `label` and `share`. */
-const Sheet *digest_leaders(const DigestSubject *subject, size_t count);
+/* Needs PART_FINDINGS. A course has `steps` rows, or just under. */
+Digest digest_new(const Inquiry *inquiry, size_t steps, size_t leader_count);
 
 /* The samples that say most: of those of elapsed time, which are mostly of threads that wait, the managed ones. */
 Inquiry digest_code_inquiry(const Inquiry *inquiry);

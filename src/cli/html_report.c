@@ -33,6 +33,8 @@ static void html_add(Text *text, const char *before, const char *plain, const ch
     text_add(text, after);
 }
 
+enum { STEPS = 100, LEADERS = 4 };
+
 static void findings_add(const Inquiry *inquiry, const Digest *digest, Text *text) {
     const Sheet *findings = overview_findings(inquiry);
     text_add(text, "<section><h2>Findings</h2>\n");
@@ -48,9 +50,8 @@ static void findings_add(const Inquiry *inquiry, const Digest *digest, Text *tex
 }
 
 static void course_add(const DigestSubject *subject, Text *text) {
-    enum { STEPS = 100 };
     const char *amount = subject->command->brief.amount;
-    const Sheet *course = digest_course(subject, STEPS);
+    const Sheet *course = subject->course;
     int64_t dur = span_dur(scope_span(subject->inquiry.trace));
     Value peak = course->row_count ? sheet_value(course, chart_peak_row(course, amount), amount) : value_null();
     if (dur == 0 || cell_number(peak) <= 0) return;
@@ -66,8 +67,7 @@ static void course_add(const DigestSubject *subject, Text *text) {
 }
 
 static void subject_add(const DigestSubject *subject, Text *text) {
-    enum { LEADERS = 4 };
-    const Sheet *leaders = digest_leaders(subject, LEADERS);
+    const Sheet *leaders = subject->leaders;
     html_add(text, "<section><h2>", subject->command->brief.title, "</h2>\n");
     html_add(text, "<p>", subject->headline, "</p>\n");
     course_add(subject, text);
@@ -117,7 +117,7 @@ void report_write_html(const Inquiry *given, Text *text) {
     Inquiry inquiry = inquiry_limited(given, SIZE_MAX);
     const char *name = text_file_name(trace_text(inquiry.trace, inquiry.trace->source.path[0]));
     const Sheet *health = overview_health(&inquiry);
-    Digest digest = digest_new(&inquiry);
+    Digest digest = digest_new(&inquiry, STEPS, LEADERS);
     text_add(text, head);
     html_add(text, "<title>", name, " · Weft</title>\n");
     html_add(text, "<h1>", name, "</h1>\n");

@@ -26,7 +26,7 @@ Status route_overview(Request *request, Error *error) {
     enum { STEPS = 100, LEADERS = 3 };
     const Trace *trace = viewer_timeline(request)->trace;
     Inquiry inquiry = inquiry_new(request->arena, trace);
-    Digest digest = digest_new(&inquiry);
+    Digest digest = digest_new(&inquiry, STEPS, LEADERS);
     Text *text = &request->reply;
     text_field_write(text, "{", "about", about_sentence(&inquiry));
     text_field_write(text, ",", "verdict", digest.verdict);
@@ -44,8 +44,8 @@ Status route_overview(Request *request, Error *error) {
                          subject->upid == NONE ? "" : text_format(request->arena, "%u", subject->upid));
         text_field_write(text, ",", "headline", subject->headline);
         text_field_write(text, ",", "amount", subject->command->brief.amount);
-        table_field_write(text, ",", "course", digest_course(subject, STEPS), trace);
-        table_field_write(text, ",", "leaders", digest_leaders(subject, LEADERS), trace);
+        table_field_write(text, ",", "course", subject->course, trace);
+        table_field_write(text, ",", "leaders", subject->leaders, trace);
         text_add_char(text, '}');
     }
     text_add(text, "],\"absent\":[");

@@ -20,7 +20,7 @@ void table_borrow(Table *table, const void *const *columns, uint32_t count) {
             table_set_cells(table, column,
                             columns[column] ? (void *)columns[column] : nulls_new(table->arena, store, count));
     }
-    table->count = table->capacity = count;
+    table->count = table->capacity = table->allocated = count;
     table->is_borrowed = true;
 }
 
@@ -35,20 +35,32 @@ static void table_own(Table *table) {
     table->is_borrowed = false;
 }
 
-void table_reserve(Table *table, size_t more) {
+static void table_grow(Table *table, size_t rows) {
     const size_t most_rows = TABLE_MOST_ROWS;
-    if (more <= table->capacity - table->count) return;
     table_own(table);
-    if (more > most_rows - table->count)
+    if (rows > most_rows)
         guard_raise(STATUS_MEMORY, text_format(table->arena, "table %s would pass %zu rows; split the trace",
                                                table->decl->name, most_rows));
-    size_t capacity = MIN(MAX(table->count + more, (size_t)table->capacity * 2 + 16), most_rows);
+    rows = MIN(MAX(rows, (size_t)table->allocated * 2 + 16), most_rows);
     for (uint32_t column = 0; column < table->decl->column_count; column++) {
         size_t size = store_size(table->decl->columns[column].store);
-        if (size)
-            table_set_cells(table, column, arena_resize(table->arena, table_cells(table, column), capacity, size));
+        if (size) table_set_cells(table, column, arena_resize(table->arena, table_cells(table, column), rows, size));
     }
-    table->capacity = (uint32_t)capacity;
+    table->allocated = (uint32_t)rows;
+}
+
+void table_reserve(Table *table, size_t more) {
+    enum { STEP_ROWS = 1 << 16, AHEAD_ROWS = 1 << 17, LARGE_ROWS = 1 << 19 };
+    if (more <= table->capacity - table->count) return;
+    size_t rows = table->count + MIN(more, (size_t)NONE), before = table->capacity;
+    if (rows > table->allocated) table_grow(table, rows);
+    table->capacity = (uint32_t)MIN(rows + STEP_ROWS, table->allocated);
+    size_t first = before + AHEAD_ROWS, end = MIN((size_t)table->capacity + AHEAD_ROWS, table->allocated);
+    for (uint32_t column = 0; column < table->decl->column_count && rows > LARGE_ROWS && first < end; column++) {
+        size_t size = store_size(table->decl->columns[column].store);
+        if (size)
+            pipeline_foresee((Bytes){(const uint8_t *)table_cells(table, column) + first * size, (end - first) * size});
+    }
 }
 
 uint32_t table_find_column(const TableDecl *decl, const char *name) {
@@ -90,7 +102,7 @@ void table_reorder(Table *table, unsigned jobs, const uint32_t *order, uint64_t 
         for (uint32_t column = 0; column < table->decl->column_count; column++) {
             if (store_size(table->decl->columns[column].store) != size || (skipped_columns >> column & 1)) continue;
             char *cells = table_cells(table, column);
-            Gathering all = {arena_resize(table->arena, spare, table->capacity, size), cells, size, table->count,
+            Gathering all = {arena_resize(table->arena, spare, table->allocated, size), cells, size, table->count,
                              order};
             pipeline_each(table->arena, jobs, (all.count + GATHERED_ROWS - 1) / GATHERED_ROWS, part_gather, &all);
             table_set_cells(table, column, all.to);

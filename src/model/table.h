@@ -46,7 +46,8 @@ typedef struct {
     const TableDecl *decl;
     Arena *arena;
     uint32_t count, capacity;
-    bool is_borrowed; /* its cells lie in a file, and are copied before it is added to or reordered */
+    uint32_t allocated; /* a large table's capacity rises to this in steps, so that it can foresee its pages */
+    bool is_borrowed;   /* its cells lie in a file, and are copied before it is added to or reordered */
 } Table;
 
 #define TABLE_MOST_ROWS (NONE - 2)

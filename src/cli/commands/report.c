@@ -104,7 +104,7 @@ static void show_brief(Run *run, const DigestSubject *subject) {
     output_pad(out, TITLE_WIDTH - strlen(brief->title));
     const char *tag = caveat_tag(run, command->parts);
     output_paragraph(out, STYLE_PLAIN, TITLE_WIDTH, text_format(run->arena, "%s%s", subject->headline, tag));
-    const Sheet *course = digest_course(subject, SPARKLINE_WIDTH), *leaders = digest_leaders(subject, LEADERS);
+    const Sheet *course = subject->course, *leaders = subject->leaders;
     double peak =
         course->row_count ? cell_number(sheet_value(course, chart_peak_row(course, brief->amount), brief->amount)) : 0;
     if (course->row_count == 0 || span_dur(scope_span(inquiry->trace)) == 0) return;
@@ -132,7 +132,7 @@ static Status report_show(Run *run, Error *error) {
         return STATUS_OK;
     }
     if (!run_wants_prose(run)) return sections_show(run, error);
-    Digest digest = digest_new(&run->inquiry);
+    Digest digest = digest_new(&run->inquiry, SPARKLINE_WIDTH, LEADERS);
     about_show(run);
     show_findings(run, &digest);
     if (digest.why) show_why(run, digest.why);

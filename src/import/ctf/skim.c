@@ -1,7 +1,7 @@
 #include "import/ctf/skim.h"
 
 /* The marks of a packet are held all at once. */
-enum { MOST_PACKET_BYTES = 64 << 20 };
+enum { MOST_PACKET_BYTES = 64 << 20, PREFETCH_BYTES = 1024 };
 
 typedef struct {
     uint64_t tid, pid, name[2];
@@ -29,6 +29,7 @@ void skim_packet(Skim *skim, const Reader *reader, PacketPlace place) {
     Run *run = NULL;
     for (uint64_t clock = stream.slots[SLOT_CLOCK]; stream_next_quickly(&stream); clock = stream.slots[SLOT_CLOCK]) {
         const Class *class = stream.class;
+        __builtin_prefetch(packet->at + MIN(stream.walk.at + 8L * PREFETCH_BYTES, stream.walk.end) / 8);
         Writer writer = writer_of(&stream);
         if (UNLIKELY(!class->can_be_plain || !follows_plain || writer.tid != last.tid || writer.pid != last.pid ||
                      writer.name[0] != last.name[0] || writer.name[1] != last.name[1])) {

@@ -1,9 +1,11 @@
 /* Finds the blocks of a file, reading of each only what later blocks depend on. Every whole block is kept. */
 #include <stdio.h>
 
+#include "base/pipeline.h"
+#include "base/system.h"
 #include "import/nettrace/row.h"
 
-enum { RELEASE_BYTES = 8 << 20 };
+enum { STRETCH_BYTES = 4 << 20 };
 
 typedef enum { FRAME_BLOCK, FRAME_END, FRAME_ANOTHER, FRAME_CUT, FRAME_DAMAGED } Framing;
 
@@ -97,29 +99,53 @@ static void note_cut(File *file, size_t whole_bytes) {
     pass_note(pass, HEALTH_TRUNCATED, 1, detail);
 }
 
-void file_index(File *file, Cursor c) {
-    for (size_t released = 0;;) {
-        const uint8_t *start = c.at;
-        Block block;
-        Framing framing = file->version >= 6 ? next_block(&c, &block) : next_object(file, &c, &block);
-        if (framing == FRAME_ANOTHER)
-            pass_note(file->pass, HEALTH_DAMAGED, 1,
-                      text_format(file->pass->arena, "a second trace starts at byte %s; give each as a file of its own",
-                                  label_count((int64_t)offset_of(file, start) + 1).text));
-        if (framing == FRAME_END || framing == FRAME_ANOTHER) break;
-        if (framing == FRAME_BLOCK) {
-            take_block(file, block);
-        } else if (file->version < 6 && find_object_after(file, start, &c)) {
-            file_note_damage(file, start);
-        } else {
-            note_cut(file, offset_of(file, start));
-            break;
-        }
-        if (offset_of(file, c.at) > released + RELEASE_BYTES) {
-            blob_release(file->pass->blob, released, offset_of(file, c.at));
-            released = offset_of(file, c.at);
-        }
+/* False after the last block. */
+static bool block_index(File *file, Cursor *c) {
+    const uint8_t *start = c->at;
+    Block block;
+    Framing framing = file->version >= 6 ? next_block(c, &block) : next_object(file, c, &block);
+    if (framing == FRAME_ANOTHER)
+        pass_note(file->pass, HEALTH_DAMAGED, 1,
+                  text_format(file->pass->arena, "a second trace starts at byte %s; give each as a file of its own",
+                              label_count((int64_t)offset_of(file, start) + 1).text));
+    if (framing == FRAME_END || framing == FRAME_ANOTHER) return false;
+    if (framing == FRAME_BLOCK) {
+        take_block(file, block);
+    } else if (file->version < 6 && find_object_after(file, start, c)) {
+        file_note_damage(file, start);
+    } else {
+        note_cut(file, offset_of(file, start));
+        return false;
     }
+    return true;
+}
+
+/* Hopping over the blocks is mostly mapping pages and dropping them again, which all cores can share. */
+typedef struct {
+    File *file;
+    Cursor c;
+    bool is_over;
+} Hop;
+
+static void stretch_map(const void *context, Worker *worker, size_t unit) {
+    const File *file = ((const Hop *)context)->file;
+    size_t start = unit * STRETCH_BYTES, *last_end = worker->state;
+    if (*last_end) blob_release(file->pass->blob, *last_end - STRETCH_BYTES, *last_end);
+    system_supply_pages((Bytes){file->bytes.at + start, MIN(file->bytes.size - start, STRETCH_BYTES)}, false);
+    *last_end = start + STRETCH_BYTES;
+}
+
+static void stretch_index(void *context, Worker *worker, size_t unit) {
+    (void)worker;
+    Hop *hop = context;
+    while (!hop->is_over && offset_of(hop->file, hop->c.at) / STRETCH_BYTES <= unit)
+        hop->is_over = !block_index(hop->file, &hop->c);
+}
+
+void file_index(File *file, Cursor c) {
+    pipeline_run(file->pass->arena, &(Pipeline){file->bytes.size / STRETCH_BYTES + 1, file->pass->options->jobs,
+                                                sizeof(size_t), &(Hop){file, c}, stretch_map, stretch_index});
+    pass_release(file->pass);
     definitions_seal(file->pass->arena, &file->type_ids);
     definitions_seal(file->pass->arena, &file->thread_ids);
     definitions_seal(file->pass->arena, &file->label_ids);
