@@ -3,6 +3,7 @@ import json
 import os
 import shlex
 import subprocess
+import time
 import urllib.parse
 import urllib.request
 from collections.abc import Iterator
@@ -61,6 +62,13 @@ def pairs() -> Iterator[list[Path]]:
         yield traces
 
 
+def cost_of(command: Command) -> tuple[float, float]:
+    """Seconds and megabytes."""
+    began = time.perf_counter()
+    mb = peak_mb(command)
+    return time.perf_counter() - began, mb
+
+
 def growth(weft: str) -> bool:
     """Shows the command that grows most, and all that miss. One that refuses a trace is left out."""
     most = 11
@@ -70,12 +78,17 @@ def growth(weft: str) -> bool:
         tenfold, lines = 10 * size_mb(traces[0]) / size_mb(traces[1]), []
         for words in COMMANDS:
             commands = [command_for(weft, trace, words) for trace in traces]
-            if subprocess.run(commands[0], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode == 3:
+            try:
+                (small, small_mb), (large, large_mb) = map(cost_of, commands)
+            except subprocess.CalledProcessError as failure:
+                if failure.returncode != 3:
+                    raise
                 continue
-            small, large = best_seconds(commands, 3)
-            time, memory = tenfold * large / small, tenfold * peak_mb(commands[1]) / peak_mb(commands[0])
+            if tenfold * large / small > most - 1:
+                small, large = map(min, (small, large), best_seconds(commands, 3))
+            times, memory = tenfold * large / small, tenfold * large_mb / small_mb
             label = f"{traces[1].name} {' '.join(words[:3])}"[:59]
-            lines.append((max(time, memory), f"{label:60}{large * 1e3:7.0f}{time:8.1f}{memory:10.1f}{most:6}"))
+            lines.append((max(times, memory), f"{label:60}{large * 1e3:7.0f}{times:8.1f}{memory:10.1f}{most:6}"))
         for worst, line in [entry for entry in lines if entry[0] > most] or [max(lines)]:
             all_met &= worst <= most
             print(line + verdict(worst <= most), flush=True)
@@ -88,8 +101,8 @@ def start(weft: str) -> bool:
                 "report on the example": [weft, "report", str(ROOT / "examples/net10-workstation.nettrace.gz")]}
     times = best_seconds(list(commands.values()))
     print(f"\n{'starting':40}{'ms':>7}{'bar':>6}")
-    for label, time in zip(commands, times):
-        print(f"{label:40}{time * 1e3:7.0f}{most_ms:6}{verdict(time * 1e3 <= most_ms)}")
+    for label, took in zip(commands, times):
+        print(f"{label:40}{took * 1e3:7.0f}{most_ms:6}{verdict(took * 1e3 <= most_ms)}")
     return max(times) * 1e3 <= most_ms
 
 

@@ -73,8 +73,9 @@ static inline uint32_t scan_next(Scan *scan) {
     return NONE;
 }
 
-/* Rows that come through an index lie far apart, so a column that is read is asked for some rows ahead. */
-static inline void scan_prefetch(const Scan *scan, const Column *column) {
+/* Rows that come through an index lie far apart, so a column that is read is asked for some rows ahead. Unless
+ * this is inlined at once, gcc takes it for a function with no effect and drops it. */
+static inline __attribute__((always_inline)) void scan_prefetch(const Scan *scan, const Column *column) {
     enum { ROWS_AHEAD = 12 };
     if (!scan->order || scan->end - scan->first <= ROWS_AHEAD) return;
     size_t row = scan->order[scan->first + ROWS_AHEAD];

@@ -259,7 +259,7 @@ Sheet *changes_tree(const Inquiry *inquiry) {
         *VEC_ADD(inquiry->arena, &order) = path;
     }
     rows_sort_descending(inquiry->arena, &order, sums);
-    Family family = family_of(inquiry->arena, parents, order.at, count);
+    Family family = family_of(inquiry->arena, parents, &order, count);
     double least = fmax(inquiry->min_share * (totals[count][BEFORE] + totals[count][AFTER]), 1);
     for (uint32_t path = family.first_child[count], depth = 0; path != NONE;) {
         bool is_shown = (double)sums[path] >= least;

@@ -78,6 +78,15 @@ static Profile profile_of_slices(const Inquiry *inquiry) {
     return profile;
 }
 
+/* The same with no stacks. */
+static Profile slices_total(const Inquiry *inquiry) {
+    SliceChoice choice = slice_choice_new(inquiry, false);
+    const int64_t *self_durs = slices_self_in_scope(inquiry);
+    Profile profile = {.unit = UNIT_DUR};
+    EACH_CHOSEN_SLICE(row, choice) { profile.total += int_or(self_durs[row], 0), profile.rows++; }
+    return profile;
+}
+
 Weigh profile_usual_weigh(const Inquiry *inquiry) {
     if (inquiry->kind || inquiry->event || sample_kinds(inquiry).count > 0) return WEIGH_SAMPLES;
     SliceChoice choice = slice_choice_new(inquiry, false);
@@ -127,11 +136,11 @@ uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks) {
     return ids;
 }
 
-Family family_of(Arena *arena, const uint32_t *parents, const uint32_t *order, uint32_t count) {
+Family family_of(Arena *arena, const uint32_t *parents, const IndexVec *order, uint32_t count) {
     Family family = {ARENA_ARRAY(arena, uint32_t, (size_t)count + 1), ARENA_ARRAY(arena, uint32_t, count)};
     memset(family.first_child, 0xff, ((size_t)count + 1) * sizeof(uint32_t));
-    for (uint32_t i = count; i-- > 0;) {
-        uint32_t node = order ? order[i] : i, parent = MIN(parents[node], count);
+    for (size_t i = order ? order->count : count; i-- > 0;) {
+        uint32_t node = order ? order->at[i] : (uint32_t)i, parent = MIN(parents[node], count);
         family.next_sibling[node] = family.first_child[parent];
         family.first_child[parent] = node;
     }
@@ -183,7 +192,7 @@ static Functions functions_of(const Inquiry *inquiry, const Profile *profile) {
 
 Sheet *profile_summary(const Inquiry *inquiry) {
     static const char *const weights[WEIGH_COUNT] = {"samples", "bytes", "throws", "locks", "slices"};
-    Profile profile = profile_new(inquiry);
+    Profile profile = inquiry->weigh == WEIGH_SLICES ? slices_total(inquiry) : profile_new(inquiry);
     const SheetColumn columns[] = {{"weight"},
                                    {"kind"},
                                    {"measures"},
@@ -228,20 +237,23 @@ static Sheet *self_by(const Inquiry *inquiry, bool by_module) {
     Profile profile = profile_new(inquiry);
     const SheetColumn columns[] = {
         {"self", profile.unit}, {"self_share", UNIT_SHARE, .heading = "%"}, {by_module ? "module" : "name"}};
-    Tally tally = tally_new(inquiry->arena);
-    for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++)
-        if (profile.self[stack] && !(by_module && inquiry->weigh == WEIGH_SLICES))
-            tally_add(&tally,
-                      by_module                        ? profile.stacks->module[stack]
-                      : inquiry->weigh == WEIGH_SLICES ? profile.stacks->function[stack]
-                                                       : site_label(trace, stack),
-                      profile.self[stack], stack);
-    tally_sort(&tally, TALLY_BY_SUM);
+    int64_t *sums = ARENA_ARRAY(inquiry->arena, int64_t, strings_count(&trace->strings));
+    bool *is_listed = ARENA_ARRAY(inquiry->arena, bool, strings_count(&trace->strings));
+    IndexVec names = {0};
+    for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++) {
+        if (!profile.self[stack] || (by_module && inquiry->weigh == WEIGH_SLICES)) continue;
+        Str name = by_module                        ? profile.stacks->module[stack]
+                   : inquiry->weigh == WEIGH_SLICES ? profile.stacks->function[stack]
+                                                    : site_label(trace, stack);
+        if (!is_listed[name]) is_listed[name] = true, *VEC_ADD(inquiry->arena, &names) = name;
+        sums[name] += profile.self[stack];
+    }
+    rows_sort_descending(inquiry->arena, &names, sums);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    TALLY_EACH(group, tally) {
-        Str name = key_low(group->key);
-        if (by_module && !name && tally.groups.count == 1) break;
-        SHEET_ADD(sheet, value_int(group->sum), value_ratio(group->sum, profile.total),
+    for (size_t i = 0; i < names.count; i++) {
+        Str name = names.at[i];
+        if (by_module && !name && names.count == 1) break;
+        SHEET_ADD(sheet, value_int(sums[name]), value_ratio(sums[name], profile.total),
                   by_module ? trace_str(trace, name)
                             : value_text(function_short_name(inquiry->arena, trace_text(trace, name))));
     }

@@ -43,7 +43,7 @@ typedef struct {
 } Family;
 
 /* Children are listed in the order in which they stand in `order`, or by number if that is NULL. */
-Family family_of(Arena *arena, const uint32_t *parents, const uint32_t *order, uint32_t count);
+Family family_of(Arena *arena, const uint32_t *parents, const IndexVec *order, uint32_t count);
 
 Analysis profile_summary; /* one row */
 Analysis profile_functions, profile_modules;

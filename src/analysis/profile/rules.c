@@ -1,5 +1,6 @@
 #include "analysis/profile/rules.h"
 
+#include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/slice_stats.h"
@@ -33,7 +34,7 @@ static Tally running_tally(const Inquiry *inquiry, int64_t *running) {
         Str label = site_label(trace, key_low(group->key));
         if (!is_idle_spin(trace_text(trace, label))) tally_merge(&sites, pair_key(key_high(group->key), label), group);
     }
-    tally_sort(&sites, TALLY_BY_SUM);
+    arena_release(inquiry->arena, stacks.groups.at);
     return sites;
 }
 
@@ -63,11 +64,15 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
     const Trace *trace = inquiry->trace;
     int64_t *running = ARENA_ARRAY(inquiry->arena, int64_t, trace->process.table.count);
     Tally sites = running_tally(inquiry, running);
+    const Group **hottest = ARENA_ARRAY(inquiry->arena, const Group *, trace->process.table.count);
     TALLY_EACH(group, sites) {
-        uint32_t upid = key_high(group->key);
+        const Group **best = &hottest[key_high(group->key)];
+        if (!*best || group->sum > (*best)->sum) *best = group;
+    }
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
+        const Group *group = hottest[upid];
         int64_t all = running[upid];
-        running[upid] = 0; /* only its hottest */
-        if (all <= 0) continue;
+        if (!group || all <= 0) continue;
         const char *kind = trace_text(trace, trace->sample.kind[group->max_row]);
         SampleMeaning meaning = sample_meaning(kind);
         bool is_timed = sample_is_timed(trace, group->max_row);
@@ -139,13 +144,17 @@ static void find_slow_slice(const Inquiry *inquiry, const Sheet *names, FindingV
 static void find_dominant_slice(const Inquiry *inquiry, const Sheet *names, FindingVec *found) {
     const double least_share = 0.1;
     size_t best = SIZE_MAX;
-    int64_t all_dur = 0, best_dur = 0;
+    int64_t best_dur = 0, all_dur = 0;
     for (size_t row = 0; row < names->row_count; row++) {
-        if (inquiry_matches("syscall,interrupt,dpc,activity,benchmark", sheet_text(names, row, "category"))) continue;
         int64_t self_dur = sheet_int(names, row, "self_dur");
-        if (self_dur > best_dur) best = row, best_dur = self_dur;
-        all_dur += self_dur;
+        if (inquiry_matches("syscall,interrupt,dpc,activity,benchmark", sheet_text(names, row, "category")))
+            all_dur -= self_dur;
+        else if (self_dur > best_dur)
+            best = row, best_dur = self_dur;
     }
+    Inquiry weighed = *inquiry;
+    weighed.weigh = WEIGH_SLICES;
+    if (best != SIZE_MAX) all_dur += sheet_int(profile_summary(&weighed), 0, "total");
     if (best == SIZE_MAX || (double)best_dur < least_share * (double)all_dur) return;
     int64_t count = sheet_int(names, best, "count");
     Text message = {.arena = inquiry->arena};
@@ -159,7 +168,9 @@ static void find_dominant_slice(const Inquiry *inquiry, const Sheet *names, Find
 }
 
 void rule_slices(const Inquiry *inquiry, FindingVec *found) {
-    const Sheet *names = slice_stats_names(inquiry);
+    enum { MOST_NAMES = 10000 }; /* those of least total time cannot matter */
+    Inquiry leading = inquiry_limited(inquiry, MOST_NAMES);
+    const Sheet *names = slice_stats_names(&leading);
     find_slow_slice(inquiry, names, found);
     find_dominant_slice(inquiry, names, found);
 }

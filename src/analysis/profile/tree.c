@@ -22,16 +22,18 @@ static Tree tree_new(const Inquiry *inquiry) {
                   .nodes.arena = inquiry->arena};
 }
 
-static uint32_t tree_child(Tree *tree, uint32_t parent, uint32_t stack) {
+static uint32_t tree_node_add(Tree *tree, uint32_t parent, uint32_t stack) {
     Arena *arena = tree->inquiry->arena;
+    *VEC_ADD(arena, &tree->parent) = parent;
+    *VEC_ADD(arena, &tree->function) = tree->function_ids[stack];
+    *VEC_ADD(arena, &tree->self) = 0;
+    *VEC_ADD(arena, &tree->total) = 0;
+    return (uint32_t)tree->parent.count - 1;
+}
+
+static uint32_t tree_child(Tree *tree, uint32_t parent, uint32_t stack) {
     uint32_t *node = map_at(&tree->nodes, parent, tree->function_ids[stack]);
-    if (*node == NONE) {
-        *node = (uint32_t)tree->parent.count;
-        *VEC_ADD(arena, &tree->parent) = parent;
-        *VEC_ADD(arena, &tree->function) = tree->function_ids[stack];
-        *VEC_ADD(arena, &tree->self) = 0;
-        *VEC_ADD(arena, &tree->total) = 0;
-    }
+    if (*node == NONE) *node = tree_node_add(tree, parent, stack);
     return *node;
 }
 
@@ -42,7 +44,9 @@ static void tree_add_callees(Tree *tree, uint32_t function) {
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         uint32_t parent = stacks->parent_id[stack] == NONE ? NONE : node_of[stacks->parent_id[stack]];
         bool inside = parent != NONE || function == NONE || tree->function_ids[stack] == function;
-        uint32_t node = node_of[stack] = inside ? tree_child(tree, parent, stack) : NONE;
+        uint32_t node = node_of[stack] = !inside            ? NONE
+                                         : function == NONE ? tree_node_add(tree, parent, stack) /* stacks are a tree */
+                                                            : tree_child(tree, parent, stack);
         if (inside) tree->self.at[node] += tree->profile.self[stack];
     }
     for (size_t node = tree->parent.count; node-- > 0;) {
@@ -93,10 +97,12 @@ static Sheet *tree_sheet(const Tree *tree, bool only_hot) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     uint32_t count = (uint32_t)tree->parent.count, *row_of = ARENA_ARRAY(inquiry->arena, uint32_t, count);
     IndexVec order = {0};
-    for (uint32_t node = 0; node < count; node++) *VEC_ADD(inquiry->arena, &order) = node;
-    rows_sort_descending(inquiry->arena, &order, tree->total.at);
-    Family family = family_of(inquiry->arena, tree->parent.at, order.at, count);
     double least = MAX(inquiry->min_share * (double)tree->profile.total, 1);
+    for (uint32_t node = 0; node < count; node++)
+        if ((double)tree->total.at[node] >= least || tree->parent.at[node] == NONE)
+            *VEC_ADD(inquiry->arena, &order) = node;
+    rows_sort_descending(inquiry->arena, &order, tree->total.at);
+    Family family = family_of(inquiry->arena, tree->parent.at, &order, count);
     bool hot = true; /* until the walk first turns back */
     for (uint32_t node = family.first_child[count], depth = 0, row = 0; node != NONE && (hot || !only_hot);) {
         int64_t total = tree->total.at[node];

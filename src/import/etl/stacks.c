@@ -153,11 +153,27 @@ static void owners_resolve(Stacks *stacks, Arena *scratch) {
     }
 }
 
+/* Keeps only those that have an owner, in the order of `by_owner`. */
+static void pieces_compact(Stacks *stacks, Arena *scratch) {
+    const StackPiece *all = stacks->pieces.at;
+    uint32_t *places = ARENA_ARRAY(scratch, uint32_t, stacks->pieces.count), count = 0;
+    for (size_t i = 0; i < stacks->pieces.count; i++)
+        places[stacks->by_owner[i]] = all[stacks->by_owner[i]].kind <= PIECE_CLR ? count++ : NONE;
+    StackPiece *kept = arena_resize(stacks->pass->arena, NULL, count, sizeof *kept);
+    for (size_t i = 0; i < stacks->pieces.count; i++) {
+        if (places[i] == NONE) continue;
+        kept[places[i]] = all[i];
+        if (all[i].link != NONE) kept[places[i]].link = places[all[i].link];
+    }
+    arena_release(stacks->pass->arena, stacks->pieces.at);
+    stacks->pieces = (StackPieceVec){kept, count, count};
+}
+
 void stacks_join(Stacks *stacks) {
     Pass *pass = stacks->pass;
     if (stacks->pieces.count == 0) return;
     Arena *scratch = arena_new(pass->arena);
-    stacks->by_owner = ARENA_ARRAY(pass->arena, uint32_t, stacks->pieces.count);
+    stacks->by_owner = ARENA_ARRAY(scratch, uint32_t, stacks->pieces.count);
     order_by(stacks, &stacks->pieces.at->ticks);
     int64_t undefined = keys_resolve(stacks, scratch);
     if (pass->parts & PART_STACKS) health_note(pass->trace, pass->source, HEALTH_UNDEFINED_STACK_KEY, undefined, NULL);
@@ -165,6 +181,7 @@ void stacks_join(Stacks *stacks) {
     for (StackPiece *piece = stacks->pieces.at; piece < stacks->pieces.at + stacks->pieces.count; piece++)
         if (piece->kind > PIECE_CLR) piece->owner_ticks = 0;
     order_by(stacks, &stacks->pieces.at->owner_ticks);
+    pieces_compact(stacks, scratch);
     arena_free(scratch);
 }
 
@@ -178,13 +195,10 @@ static void add_frames(Stacks *stacks, const StackPiece *piece) {
 static void find_pieces(Stacks *stacks, const Record *record, uint32_t tid, const StackPiece *found[PIECE_CLR + 1]) {
     const StackPiece *pieces = stacks->pieces.at;
     size_t count = stacks->pieces.count;
-    while (stacks->next < count && (int64_t)pieces[stacks->by_owner[stacks->next]].owner_ticks < (int64_t)record->ticks)
-        stacks->next++;
-    for (size_t i = stacks->next;
-         i < MIN(count, stacks->next + 1024) && pieces[stacks->by_owner[i]].owner_ticks == record->ticks; i++) {
-        const StackPiece *piece = &pieces[stacks->by_owner[i]];
-        if (piece->kind <= PIECE_CLR && piece->tid == tid && (tid != 0 || piece->cpu == record->cpu) &&
-            !found[piece->kind])
+    while (stacks->next < count && (int64_t)pieces[stacks->next].owner_ticks < (int64_t)record->ticks) stacks->next++;
+    for (size_t i = stacks->next; i < MIN(count, stacks->next + 1024) && pieces[i].owner_ticks == record->ticks; i++) {
+        const StackPiece *piece = &pieces[i];
+        if (piece->tid == tid && (tid != 0 || piece->cpu == record->cpu) && !found[piece->kind])
             found[piece->kind] = piece;
     }
     const StackPiece *kernel = found[PIECE_KERNEL];

@@ -36,7 +36,7 @@ void stack_pieces_rebase(StackPieceVec *pieces, size_t first, uint64_t zero_tick
 typedef struct {
     Pass *pass;
     StackPieceVec pieces;
-    uint32_t *by_owner; /* the pieces in order of their events' times */
+    uint32_t *by_owner; /* an order of the pieces while they are joined; they then lie by their events' times */
     size_t next;        /* in that order */
     VEC(uint64_t) addresses;
 } Stacks;
