@@ -40,6 +40,11 @@ void budget_free(Budget *budget) {
 
 void budget_set(Budget *budget, size_t cap_bytes) { budget->cap_bytes = cap_bytes; }
 
+size_t budget_scatter_bytes(const Budget *budget, size_t block_bytes) {
+    enum { MOST_PASSES = 32 };
+    return MAX(budget ? budget->cap_bytes / 8 : block_bytes, block_bytes / MOST_PASSES) + 1;
+}
+
 size_t budget_usual_bytes(void) { return system_memory_bytes() / 4 * 3; }
 
 /* A block that grows is mostly a column, which is written once; a new one is mostly for an analysis to work in. */

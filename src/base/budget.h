@@ -23,6 +23,10 @@ void budget_free(Budget *budget);
 
 void budget_set(Budget *budget, size_t cap_bytes);
 
+/* How much of a block to write at a time, if that is in no order: more would have its pages dropped and fetched again
+ * and again. `budget` may be NULL. */
+size_t budget_scatter_bytes(const Budget *budget, size_t block_bytes);
+
 /* What it is safe to take of the machine, of the process's control groups and of its limits. */
 size_t budget_usual_bytes(void);
 

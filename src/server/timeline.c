@@ -100,14 +100,16 @@ static void seats_measure(Builder *builder, SliceChoice choice, Arena *scratch) 
     }
 }
 
-/* In the order of the table: to walk each lane by itself would take four times as long. */
-static void slices_add(Builder *builder, SliceChoice choice, Span window) {
+/* In the order of the table: to walk each lane by itself would take four times as long. Fills the levels that
+ * start in a stretch of the room. */
+static void slices_add(Builder *builder, SliceChoice choice, Span window, const Bar *first, size_t count) {
     const SliceTable *slices = choice.slices;
     EACH_CHOSEN_SLICE(row, choice) {
         const Seat *seat = &builder->seats[slices->track_id[row]];
-        Span span = span_clip((Span){slices->ts[row], slices->ts[row] + slices->dur[row]}, window);
         TimelineTrack *track = &builder->timeline->tracks.at[seat->track];
         Level *level = &track->levels.at[seat->first_depth + slices->depth[row]];
+        if ((size_t)(level->bars.at - first) >= count) continue;
+        Span span = span_clip((Span){slices->ts[row], slices->ts[row] + slices->dur[row]}, window);
         track->has_repairs |= slices->repaired[row];
         level->bars.at[level->bars.count++] =
             (Bar){span.start_ts, MAX(span.start_ts, span.end_ts), {{row, slices->name[row]}}};
@@ -180,9 +182,13 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
                                             SUBJECT_BIT(STAYS));
     SliceChoice choice = slice_choice_new(&export.inquiry, true);
     seats_measure(&builder, choice, scratch);
+    const Bar *room = builder.room;
     for (size_t i = 0; i < lanes.count; i++)
         if (lanes.at[i].rows.count > 0) lane_add(&builder, walker, &lanes.at[i]);
-    slices_add(&builder, choice, export_window(&export));
+    size_t used = (size_t)(builder.room - room),
+           stretch = budget_scatter_bytes(arena_budget(arena), used * sizeof(Bar)) / sizeof(Bar) + 1;
+    for (size_t first = 0; first < used; first += stretch)
+        slices_add(&builder, choice, export_window(&export), room + first, stretch);
     phases_add(&builder, scratch);
     GaugeVec gauges = gauges_find(&export);
     for (size_t i = 0; i < gauges.count; i++) gauge_add(&builder, &gauges.at[i]);
