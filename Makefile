@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 MAKEFLAGS += --no-print-directory
 PREFIX ?= /usr/local
-PYTEST = PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs -p no:cacheprovider
+PYTEST = PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs --tb=short -p no:cacheprovider
 
 .PHONY: all demo install package test test-install test-threads test-spark fuzz bench docs clean
 

@@ -19,6 +19,14 @@ endforeach()
 add_executable(sample_check unit/sample_check.c)
 target_link_libraries(sample_check PRIVATE support)
 
+# These know only the public header.
+foreach(source programs/library_check.c programs/starve.c ../examples/longest.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE weft::static PkgConfig::CMOCKA)
+endforeach()
+target_link_options(starve PRIVATE LINKER:--wrap=mmap,--wrap=mremap)
+
 # The tests compile these themselves, in several ways. This is for the warnings and the linter.
 add_library(programs OBJECT programs/zones.c programs/other_kernel.c ../examples/game.c)
 target_include_directories(programs PRIVATE ../include)

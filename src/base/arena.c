@@ -39,11 +39,9 @@ struct Arena {
     bool owns_budget;
 };
 
-static _Noreturn void raise_exhausted(void) { guard_raise(STATUS_MEMORY, "out of memory"); }
-
 static size_t product(size_t count, size_t size) {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) raise_exhausted();
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) guard_raise_exhausted();
     return bytes;
 }
 
@@ -77,7 +75,7 @@ static Block *block_map(Budget *budget, Block *old, size_t size_bytes) {
     size_t old_bytes = booked_bytes(old);
     void *mapped = old_bytes ? mremap(old, old_bytes, size_bytes, MREMAP_MAYMOVE)
                              : mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) budget_book(budget, size_bytes, old_bytes), raise_exhausted();
+    if (mapped == MAP_FAILED) budget_book(budget, size_bytes, old_bytes), guard_raise_exhausted();
     if (block_is_huge(size_bytes)) madvise(mapped, size_bytes, MADV_HUGEPAGE);
     if (old && !old_bytes) {
         memcpy(mapped, old, old->size_bytes);
@@ -91,7 +89,7 @@ static Block *block_reallocate(Budget *budget, Block *old, size_t size_bytes) {
     Paged *spill = old ? old->spill : NULL;
     Block *fresh = NULL;
     if (!block_is_mapped(size_bytes)) {
-        if (!(fresh = realloc(old, size_bytes))) raise_exhausted();
+        if (!(fresh = realloc(old, size_bytes))) guard_raise_exhausted();
     } else if (spill) {
         spill_grow(spill, size_bytes);
     } else if (budget_book(budget, booked_bytes(old), size_bytes)) {
@@ -161,7 +159,7 @@ void **arena_defer(Arena *arena, void (*close)(void *handle)) {
 
 Arena *arena_new(Arena *parent) {
     Arena *arena = calloc(1, sizeof *arena);
-    if (!arena) raise_exhausted();
+    if (!arena) guard_raise_exhausted();
     arena->blocks.previous = arena->blocks.next = &arena->blocks;
     if (parent) {
         arena->parent = parent;
@@ -175,7 +173,7 @@ Arena *arena_new(Arena *parent) {
 
 Arena *arena_new_budgeted(void) {
     Arena *arena = arena_new(NULL);
-    if (!(arena->owns_budget = (arena->budget = budget_new()) != NULL)) free(arena), raise_exhausted();
+    if (!(arena->owns_budget = (arena->budget = budget_new()) != NULL)) free(arena), guard_raise_exhausted();
     return arena;
 }
 

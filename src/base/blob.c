@@ -48,7 +48,7 @@ Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
     Paged *mapping = ARENA_NEW(arena, Paged);
     void **handle = arena_defer(arena, close_mapping);
     uint8_t *at = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (at == MAP_FAILED) guard_raise(STATUS_MEMORY, "out of memory");
+    if (at == MAP_FAILED) guard_raise_exhausted();
     *mapping = (Paged){at, size};
     budget_watch(arena_budget(arena), *handle = mapping);
     Blob bundle = {
@@ -59,7 +59,7 @@ Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
         if (!file->mapping) continue;
         budget_unwatch(file->mapping);
         if (mremap((void *)file->bytes.at, taken, taken, MREMAP_MAYMOVE | MREMAP_FIXED, at) == MAP_FAILED)
-            guard_raise(STATUS_MEMORY, "out of memory");
+            guard_raise_exhausted();
         file->mapping->size_bytes = 0;
         file->bytes.at = at;
         at += taken;

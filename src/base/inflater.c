@@ -3,6 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { STEP_BYTES = 64 << 10 };
 
@@ -23,8 +24,7 @@ Inflater *inflater_new(Arena *arena, const Blob *blob) {
     *arena_defer(arena, inflater_close) = inflater;
     inflater->budget_bytes = limit_unpacked_bytes(blob->bytes.size);
     inflater->zstd = ZSTD_createDStream();
-    if (!inflater->zstd || inflateInit2(&inflater->zlib, MAX_WBITS + 32) != Z_OK)
-        guard_raise(STATUS_MEMORY, "out of memory");
+    if (!inflater->zstd || inflateInit2(&inflater->zlib, MAX_WBITS + 32) != Z_OK) guard_raise_exhausted();
     return inflater;
 }
 
@@ -43,6 +43,7 @@ bool inflater_add_zlib(Inflater *inflater, Bytes packed, Text *plain) {
         stream->next_out = (uint8_t *)text_reserve(plain, STEP_BYTES);
         stream->avail_out = STEP_BYTES;
         int result = inflate(stream, Z_NO_FLUSH);
+        if (result == Z_MEM_ERROR) guard_raise_exhausted();
         if (!step_keep(inflater, plain, STEP_BYTES - stream->avail_out) || result != Z_OK)
             return result == Z_STREAM_END;
     }
@@ -52,6 +53,7 @@ bool inflater_add_zstd(Inflater *inflater, Bytes packed, Text *plain) {
     for (ZSTD_inBuffer in = {packed.at, packed.size, 0};;) {
         ZSTD_outBuffer out = {text_reserve(plain, STEP_BYTES), STEP_BYTES, 0};
         size_t result = ZSTD_decompressStream(inflater->zstd, &out, &in);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) guard_raise_exhausted();
         if (!step_keep(inflater, plain, out.pos) || ZSTD_isError(result)) break;
         if (in.pos == in.size && out.pos < out.size) return true;
     }

@@ -16,6 +16,7 @@ enum {
     LIMIT_JSON_DOCUMENTS = 1000,   /* one after another in a Chrome trace */
     LIMIT_CORES = 8192,
     LIMIT_INTERVALS = 2000000,
+    LIMIT_CORE_INTERVALS = 250000, /* of all cores together, where none are asked for */
     LIMIT_JOBS = 256,
     LIMIT_BASELINE_BYTES = 16 << 20,
 };

@@ -38,3 +38,5 @@ _Noreturn void guard_raise(Status status, const char *message) {
     error_set(innermost->error, status, "%s", message);
     longjmp(innermost->jump, 1);
 }
+
+_Noreturn void guard_raise_exhausted(void) { guard_raise(STATUS_MEMORY, "out of memory"); }

@@ -15,7 +15,7 @@ static const char *temporary_folder(void) {
 }
 
 _Noreturn void temporary_raise(const char *doing, int failure) {
-    if (failure == ENOMEM) guard_raise(STATUS_MEMORY, "out of memory");
+    if (failure == ENOMEM) guard_raise_exhausted();
     Error error;
     error_set(&error, STATUS_INPUT, "cannot %s a temporary file in %s: %s; set TMPDIR to a folder with room", doing,
               temporary_folder(), strerror(failure));

@@ -3,8 +3,10 @@
 #define ZLIB_CONST
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/inflater.h"
 
@@ -69,7 +71,7 @@ static const char *read_gzip(Reading *reading, Spool *spool) {
     Bytes packed = reading->packed->bytes;
     z_stream *stream = ARENA_NEW(reading->scratch, z_stream);
     void **handle = arena_defer(reading->scratch, close_gzip);
-    if (inflateInit2(stream, MAX_WBITS + 16) != Z_OK) guard_raise(STATUS_MEMORY, "out of memory");
+    if (inflateInit2(stream, MAX_WBITS + 16) != Z_OK) guard_raise_exhausted();
     *handle = stream;
     for (size_t offset = 0;;) {
         stream->next_in = packed.at + offset;
@@ -77,6 +79,7 @@ static const char *read_gzip(Reading *reading, Spool *spool) {
         stream->next_out = reading->buffer;
         stream->avail_out = STEP_BYTES;
         int result = inflate(stream, Z_NO_FLUSH);
+        if (result == Z_MEM_ERROR) guard_raise_exhausted();
         offset = (size_t)(stream->next_in - packed.at);
         reading_keep(reading, spool, (Bytes){reading->buffer, STEP_BYTES - stream->avail_out}, offset);
         if (result == Z_STREAM_END) {
@@ -90,13 +93,14 @@ static const char *read_gzip(Reading *reading, Spool *spool) {
 
 static const char *read_zstd(Reading *reading, Spool *spool) {
     void **stream = arena_defer(reading->scratch, close_zstd);
-    if (!(*stream = ZSTD_createDStream())) guard_raise(STATUS_MEMORY, "out of memory");
+    if (!(*stream = ZSTD_createDStream())) guard_raise_exhausted();
     ZSTD_DCtx_setParameter(*stream, ZSTD_d_windowLogMax, 31); /* for `zstd --long` */
     ZSTD_inBuffer in = {reading->packed->bytes.at, reading->packed->bytes.size, 0};
     for (;;) {
         ZSTD_outBuffer out = {reading->buffer, STEP_BYTES, 0};
         size_t result = ZSTD_decompressStream(*stream, &out, &in);
         reading_keep(reading, spool, (Bytes){reading->buffer, out.pos}, in.pos);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) guard_raise_exhausted();
         if (ZSTD_isError(result)) return "the zstd stream is damaged";
         if (in.pos == in.size && result == 0) return NULL;
         if (in.pos == in.size && out.pos < out.size) return "the zstd stream is cut short";
@@ -113,6 +117,7 @@ static Status unpack_stream(Reading *reading, unsigned depth) {
 }
 
 static const char *archive_damage(Reading *reading, struct archive *archive) {
+    if (archive_errno(archive) == ENOMEM) guard_raise_exhausted();
     const char *cause = archive_error_string(archive);
     return text_format(reading->unpacker->arena, "the archive cannot be read whole (%s)", cause ? cause : "damaged");
 }
@@ -123,17 +128,21 @@ static Status unpack_member(Reading *reading, struct archive *archive, struct ar
     Blob member = {.name = text_format(arena, "%s!%s", reading->packed->name, name ? name : "?"), .member = true};
     Spool *spool = spool_open(scratch);
     /* Block by block: archive_read_data() returns nothing of a read that meets the cut. */
-    const void *block;
-    size_t size;
-    la_int64_t offset;
+    const void *block = NULL;
+    size_t size = 0;
+    la_int64_t offset = 0;
     int result;
-    while ((result = archive_read_data_block(archive, &block, &size, &offset)) == ARCHIVE_OK) {
+    while ((result = archive_read_data_block(archive, &block, &size, &offset)) == ARCHIVE_OK ||
+           result == ARCHIVE_WARN) {
+        if (result == ARCHIVE_WARN) member.damage = archive_damage(reading, archive); /* such as a wrong checksum */
+        if (result == ARCHIVE_WARN && size == 0) break;
         uint64_t read_bytes = (uint64_t)archive_filter_bytes(archive, 0);
         while (offset > 0 && spool->size_bytes < (uint64_t)offset) { /* a hole in a sparse member */
             size_t hole_bytes = MIN((uint64_t)offset - spool->size_bytes, STEP_BYTES);
             reading_keep(reading, spool, (Bytes){memset(reading->buffer, 0, hole_bytes), hole_bytes}, read_bytes);
         }
         reading_keep(reading, spool, (Bytes){block, size}, read_bytes);
+        size = 0;
     }
     if (result != ARCHIVE_EOF) member.damage = archive_damage(reading, archive);
     spool_map(spool, arena, &member);
@@ -144,12 +153,10 @@ static Status unpack_member(Reading *reading, struct archive *archive, struct ar
 static Status unpack_archive(Reading *reading, unsigned depth) {
     Unpacker *unpacker = reading->unpacker;
     void **archive = arena_defer(reading->scratch, close_archive);
-    if (!(*archive = archive_read_new())) guard_raise(STATUS_MEMORY, "out of memory");
-    if (is_zip(reading->packed->bytes))
-        archive_read_support_format_zip(*archive);
-    else
-        archive_read_support_format_tar(*archive);
+    if (!(*archive = archive_read_new())) guard_raise_exhausted();
     Bytes packed = reading->packed->bytes;
+    if ((is_zip(packed) ? archive_read_support_format_zip : archive_read_support_format_tar)(*archive) != ARCHIVE_OK)
+        guard_raise_exhausted();
     int result = archive_read_open_memory2(*archive, packed.at, packed.size, STEP_BYTES);
     while (result >= ARCHIVE_WARN && result != ARCHIVE_EOF) {
         struct archive_entry *entry;

@@ -23,6 +23,13 @@ static Status show_help(Main *self, const Command *command) {
     return STATUS_OK;
 }
 
+static Status show_version(Main *self) {
+    Outfile *file;
+    outfile_open(self->run.arena, NULL, &file, &self->error);
+    outfile_write(file, bytes_of("weft " WEFT_VERSION "\n"));
+    return STATUS_OK;
+}
+
 static Status find_command(const char *name, const Command **found, Error *error) {
     Spelling spelling = spelling_new(name);
     for (const Command *const *command = commands; *command; command++) {
@@ -48,7 +55,7 @@ static Status main_work(void *argument) {
         return error_set(
             &self->error, STATUS_USAGE,
             "name a command and a trace, as in `weft report app.nettrace`; `weft --help` lists the commands");
-    if (strcmp(words[0], "--version") == 0) return puts("weft " WEFT_VERSION) < 0 ? STATUS_OUTPUT : STATUS_OK;
+    if (strcmp(words[0], "--version") == 0) return show_version(self);
     bool help = strcmp(words[0], "help") == 0 || strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0;
     if (help && !*++words) return show_help(self, NULL);
     Status status = find_command(words[0], &run->command, &self->error);
@@ -76,6 +83,7 @@ int main(int count, char **words) {
     meter_clear(&meter);
     signals_remove_on_exit(NULL);
     arena_free(self.run.arena);
+    if (status == STATUS_OUTPUT) signals_end_if_unheard();
     if (status == STATUS_OK || (status == STATUS_FAILED && !*self.error.message))
         return status == STATUS_OK ? self.run.exit_status : EXIT_FAILED;
     Error second;

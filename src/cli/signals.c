@@ -1,5 +1,6 @@
 #include "cli/signals.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -52,4 +53,11 @@ void signals_stop_with(int exit_status) {
 
 void signals_pass_on_ctrl_c(void) {
     if (getsid(0) != getpid()) raise(SIGINT);
+}
+
+void signals_end_if_unheard(void) {
+    struct pollfd output = {.fd = STDOUT_FILENO};
+    if (poll(&output, 1, 0) != 1 || !(output.revents & POLLERR)) return;
+    signal(SIGPIPE, SIG_DFL);
+    raise(SIGPIPE);
 }

@@ -20,3 +20,6 @@ void signals_stop_with(int exit_status);
 
 /* Dies of SIGINT if a shell may be waiting, since only that stops its loop or script. */
 void signals_pass_on_ctrl_c(void);
+
+/* Ends quietly, by SIGPIPE, if nothing reads standard output any more; also where that signal was ignored. */
+void signals_end_if_unheard(void);

@@ -197,7 +197,7 @@ void saved_write(Export *export) {
                                               export->trace->blobs.at[0].name, fault));
     Writer writer = {arena, export->trace, export->sink, excerpts_choose(arena, export->trace)};
     void **handle = arena_defer(arena, checksum_close);
-    if (!(*handle = writer.checksum = XXH3_createState())) guard_raise(STATUS_MEMORY, "out of memory");
+    if (!(*handle = writer.checksum = XXH3_createState())) guard_raise_exhausted();
     export->written = export->held;
     put(&writer, &(SavedHeader){SAVED_MAGIC, SAVED_VERSION}, sizeof(SavedHeader));
     strings_write(&writer);

@@ -12,7 +12,7 @@ Sink *sink_new(Arena *arena, Outfile *file, bool gzip, const Progress *progress)
     if (!gzip) return sink;
     void **handle = arena_defer(arena, close_gzip);
     if (deflateInit2(sink->gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        guard_raise(STATUS_MEMORY, "out of memory");
+        guard_raise_exhausted();
     *handle = sink->gzip;
     return sink;
 }

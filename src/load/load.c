@@ -29,6 +29,31 @@ static Reading *reading_new(Loader *loader, Parts parts) {
     return reading;
 }
 
+typedef struct {
+    const Format *format;
+    Pass *pass;
+    Error *error;
+    Status status;
+} Attempt;
+
+static Status attempt_run(void *argument) {
+    Attempt *attempt = argument;
+    progress_report(&attempt->pass->options->progress, "reading", 0, blob_size(attempt->pass->blob));
+    attempt->status = attempt->format->read(attempt->pass, attempt->error);
+    if (attempt->status == STATUS_OK) pass_finish(attempt->pass);
+    return STATUS_OK;
+}
+
+/* A builder that meets a limit does not know the file. */
+static Status format_read(const Format *format, Pass *pass, Error *error) {
+    Attempt attempt = {format, pass, error};
+    Error raised;
+    if (guard_call(&raised, attempt_run, &attempt) == STATUS_OK) return attempt.status;
+    if (raised.status != STATUS_INPUT || strstr(raised.message, pass->blob->name))
+        guard_raise(raised.status, raised.message);
+    guard_raise(raised.status, text_format(pass->arena, "%s: %s", pass->blob->name, raised.message));
+}
+
 /* Reads a source, and those that are read with it. */
 static Status reading_pass(Reading *reading, uint32_t source, Error *error) {
     Loader *loader = reading->loader;
@@ -40,8 +65,7 @@ static Status reading_pass(Reading *reading, uint32_t source, Error *error) {
     activities_listen(pass);
     harvester_listen(pass);
     pairs_listen(pass);
-    Status status = loader->formats.at[source]->read(pass, error);
-    if (status == STATUS_OK) pass_finish(pass);
+    Status status = format_read(loader->formats.at[source], pass, error);
     reading->slices.source = NONE;
     arena_free(arena);
     return status;

@@ -95,6 +95,10 @@ static int64_t time_advance(SchedBuilder *builder, int64_t ts) {
 
 void sched_switch(SchedBuilder *builder, Switch at) {
     if (at.cpu == NULL_U16) return;
+    if (UNLIKELY(at.cpu >= LIMIT_CORES)) {
+        health_note(builder->trace, builder->source, HEALTH_DAMAGED, 1, "a switch names a core past the limit");
+        return;
+    }
     SchedTable *stays = &builder->trace->sched;
     at.ts = time_advance(builder, at.ts);
     if (at.from_state == STATE_RUNNING) at.from_state = STATE_READY;

@@ -56,7 +56,7 @@ Query *query_new(Arena *arena, Loader *loader) {
     int result = sqlite3_open_v2("", &query->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     *handle = query->db;
     if (result != SQLITE_OK || tables_register(query) != SQLITE_OK || functions_register(query) != SQLITE_OK)
-        guard_raise(STATUS_MEMORY, "out of memory");
+        guard_raise_exhausted();
     sqlite3_limit(query->db, SQLITE_LIMIT_ATTACHED, 0); /* a query reads the trace, and touches no other file */
     sqlite3_set_authorizer(query->db, note_use, query);
     if (loader) sqlite3_progress_handler(query->db, STEPS_BETWEEN_REPORTS, note_progress, query);

@@ -141,7 +141,7 @@ static bool archive_choose(struct archive *archive, const char *path) {
 
 static bool member_begin(Arena *arena, struct archive *archive, const char *name, int64_t size) {
     void **entry = arena_defer(arena, entry_close);
-    if (!(*entry = archive_entry_new())) guard_raise(STATUS_MEMORY, "out of memory");
+    if (!(*entry = archive_entry_new())) guard_raise_exhausted();
     archive_entry_set_pathname(*entry, name);
     archive_entry_set_size(*entry, size);
     archive_entry_set_mode(*entry, AE_IFREG | 0644);
@@ -173,7 +173,7 @@ static Status archive_write(Arena *arena, const Session *session, PathVec parts,
     Status status = outfile_open(arena, path, &out, error);
     if (status != STATUS_OK) return status;
     void **archive = arena_defer(arena, archive_close);
-    if (!(*archive = archive_write_new())) guard_raise(STATUS_MEMORY, "out of memory");
+    if (!(*archive = archive_write_new())) guard_raise_exhausted();
     bool is_sound = archive_choose(*archive, path) &&
                     archive_write_open_fd(*archive, fileno(out->file)) == ARCHIVE_OK &&
                     member_begin(arena, *archive, MANIFEST_FILE, (int64_t)manifest.size) &&

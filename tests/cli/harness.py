@@ -11,7 +11,7 @@ BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build"))
 WEFT = BUILD / "weft"
 SETTINGS = (BUILD / "CMakeCache.txt").read_text()
 HAS_VIEWER = "WEFT_VIEWER:BOOL=ON" in SETTINGS
-IS_SANITIZED = "WEFT_FUZZ:BOOL=ON" in SETTINGS or "WEFT_SANITIZE:BOOL=ON" in SETTINGS
+IS_SANITIZED = any(f"WEFT_{option}:BOOL=ON" in SETTINGS for option in ("FUZZ", "SANITIZE", "SANITIZE_THREADS"))
 EXAMPLE = ROOT / "examples/net10-workstation.nettrace.gz"
 CORPUS = Path(os.environ.get("WEFT_CORPUS", ROOT.parent / "shared/corpus"))
 

@@ -238,3 +238,31 @@ def test_text_and_reals_agree_with_babeltrace(tmp_path, path):
     reals = [field for row in tables("events", tmp_path)["events"] for key, field in row["fields"].items()
              if key in ("load", "ratio")]
     assert sorted(reals) == pytest.approx(sorted(map(float, re.findall(r"(?:load|ratio) = ([^ ,]+)", text))), rel=1e-5)
+
+
+def busy_cores(count):
+    """Metadata as LTTng's, two streams, and each event as (ts, cpu, tid, job). A thread has a core for 37 events."""
+    text = metadata({"app:job": "U16 _job; string _name;"}, context=" U32 _vpid;").replace(
+        b"packet.context := struct {", b"packet.context := struct { %s timestamp_begin; %s timestamp_end;" %
+        ((b"integer { size = 64; align = 8; }",) * 2))
+    events = [(10 + 3 * i, i * i % 7 % 2, 1 + i * i % 7 % 2 + 2 * (i // 37 % 2), i) for i in range(count)]
+    streams = [b"", b""]
+    for cpu in 0, 1:
+        own = [event for event in events if event[1] == cpu]
+        for part in (own[first:first + 50] for first in range(0, len(own), 50)):
+            body = b"".join(struct.pack("<BHIIH", 0, ts % 65536, tid, 9, job) + b"x" * (job % 3) + b"\0"
+                            for ts, _, tid, job in part)
+            streams[cpu] += struct.pack("<I2Q4I", 0xc1fc1fc1, part[0][0], part[-1][0], *[8 * (36 + len(body))] * 2, 0,
+                                        cpu) + body
+    return text, streams, events
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_packets_that_other_cores_decode_are_merged_in_order(save, jobs):
+    text, streams, events = busy_cores(60000)
+    path = save(tarred(metadata=text, a=streams[0], b=streams[1]))
+    assert query(path, "select e.ts - (select min(ts) - 10 from event), e.cpu, tid, field(e.id, 'job') from event e "
+                 "join thread using (utid) order by e.id", "-j", jobs) == events
+    assert query(path, "select tid, last_ts - first_ts from thread order by 1", "-j", jobs) == [
+        (tid, max(times) - min(times)) for tid in range(1, 5) for times in [[e[0] for e in events if e[2] == tid]]]
+    assert query(path, "select sum(count) from event_type", "-j", jobs) == [(60000,)]

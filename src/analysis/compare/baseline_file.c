@@ -236,6 +236,6 @@ void baseline_write(const Baseline *baseline, Text *text) {
                                                  "trace", text_json(arena, baseline->runs.at[i].trace)));
     if (failed ||
         json_dump_callback(*root, piece_write, text, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_REAL_PRECISION(15)) != 0)
-        guard_raise(STATUS_MEMORY, "out of memory");
+        guard_raise_exhausted();
     text_add_char(text, '\n');
 }

@@ -7,7 +7,7 @@
 static inline Intervals core_counters_intervals(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
     bool alone = trace->sched.table.count == 0 && trace->hw_counter.table.count > 0;
-    return intervals_new(inquiry, MAX(USUAL_CORE_INTERVAL_NS, alone ? trace->hw_counter.dur[0] : 0));
+    return intervals_new(inquiry, MAX(cores_usual_interval(inquiry), alone ? trace->hw_counter.dur[0] : 0));
 }
 
 /* The `core_counter` table, in the inquiry's arena. A counter that was not observed in an interval has no row there. */

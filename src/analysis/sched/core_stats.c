@@ -45,7 +45,9 @@ static Sheet *sweep_into(Visit *visit, Intervals intervals, bool everything, voi
     return visit->sheet;
 }
 
-static Intervals usual_intervals(const Inquiry *inquiry) { return intervals_new(inquiry, USUAL_CORE_INTERVAL_NS); }
+static Intervals usual_intervals(const Inquiry *inquiry) {
+    return intervals_new(inquiry, cores_usual_interval(inquiry));
+}
 
 /* Own time, so that an interrupt inside a DPC counts once. NULL if the trace has none. */
 static const int64_t *interrupt_durs(const Inquiry *inquiry) {

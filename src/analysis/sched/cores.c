@@ -1,6 +1,7 @@
 #include "analysis/sched/cores.h"
 
 #include "base/sort.h"
+#include "base/units.h"
 
 Lanes lanes_of(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
@@ -25,6 +26,11 @@ Lanes lanes_of(const Inquiry *inquiry) {
         for (uint32_t cpu = 0; cpu < counts[source]; cpu++)
             lanes.source[lanes.first[source] + cpu] = source, lanes.cpu[lanes.first[source] + cpu] = (uint16_t)cpu;
     return lanes;
+}
+
+int64_t cores_usual_interval(const Inquiry *inquiry) {
+    int most = MAX(LIMIT_CORE_INTERVALS / (int)MAX(lanes_of(inquiry).count, 1), 1);
+    return MAX(50L * NS_PER_MS, round_step(span_dur(scope_span(inquiry->trace)), most));
 }
 
 typedef struct {
@@ -145,6 +151,6 @@ const Table *cores_tabulate(const Inquiry *inquiry) {
     CoreIntervalTable *rows = ARENA_NEW(inquiry->arena, CoreIntervalTable);
     rows->table = (Table){&table_decls[TABLE_CORE_INTERVAL], inquiry->arena};
     if (inquiry->trace->sched.table.count > 0)
-        cores_sweep(inquiry, intervals_new(inquiry, USUAL_CORE_INTERVAL_NS), true, cells_store, rows);
+        cores_sweep(inquiry, intervals_new(inquiry, cores_usual_interval(inquiry)), true, cells_store, rows);
     return &rows->table;
 }

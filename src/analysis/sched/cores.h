@@ -4,7 +4,8 @@
 #include "analysis/intervals.h"
 #include "model/sched.h"
 
-enum { USUAL_CORE_INTERVAL_NS = 50000000 };
+/* 50 ms, unless that would make too many for all cores together. */
+int64_t cores_usual_interval(const Inquiry *inquiry);
 
 /* The cores of every recording that has switches, numbered through. */
 typedef struct {

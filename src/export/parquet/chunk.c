@@ -98,7 +98,7 @@ static void page_pack(Chunk *chunk, const Text *page, int kind, size_t count, in
            size = *chunk->packer ? ZSTD_compressCCtx(*chunk->packer, text_reserve(&chunk->packed, room), room, page->at,
                                                      page->size, LEVEL)
                                  : SIZE_MAX;
-    if (ZSTD_isError(size)) guard_raise(STATUS_MEMORY, "out of memory");
+    if (ZSTD_isError(size)) guard_raise_exhausted();
     size_t start = chunk->pages.size;
     Thrift header = {&chunk->pages};
     thrift_i32(&header, 1, kind);

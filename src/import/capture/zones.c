@@ -1,9 +1,11 @@
 /* Zones, markers and frames. Markers are put among the zones as time passes them, so that in a file whose zones are in
  * time order the slices need no sorting. */
+#include "base/pipeline.h"
+#include "base/system.h"
 #include "import/capture/reader.h"
 #include "model/frames.h"
 
-enum { ZONES_BETWEEN_RELEASES = 1 << 18 };
+enum { UNIT_ZONES = 1 << 17 };
 
 typedef struct {
     Reader *reader;
@@ -97,6 +99,36 @@ static void frames_between_starts(const Zones *zones) {
                                           reader->trace->track.utid[slices->track_id[starts[i]]], starts[i]});
 }
 
+static Bytes unit_bytes(const CaptureFile *file, size_t unit) {
+    size_t first = unit * UNIT_ZONES, count = MIN(file->sections[CAPTURE_ZONES].count - first, UNIT_ZONES);
+    return (Bytes){capture_record(file, CAPTURE_ZONES, (uint32_t)first), count * sizeof(CaptureZone)};
+}
+
+/* Zones must be taken in turn. What another core can do meanwhile is to see to the pages. */
+static void unit_map(const void *context, Worker *worker, size_t unit) {
+    const Reader *reader = ((const Zones *)context)->reader;
+    Bytes *held = worker->state;
+    if (held->at) blob_release_bytes(reader->pass->blob, held->at, held->at + held->size);
+    system_supply_pages(*held = unit_bytes(&reader->file, unit), false);
+}
+
+static void unit_take(void *context, Worker *worker, size_t unit) {
+    Zones *zones = context;
+    Pass *pass = zones->reader->pass;
+    Bytes held = *(Bytes *)worker->state;
+    for (const CaptureZone *zone = (const CaptureZone *)held.at, *end = zone + held.size / sizeof *zone; zone < end;
+         zone++) {
+        if (UNLIKELY(zone->kind > ZONE_STOP)) {
+            pass_note(pass, HEALTH_DROPPED_RECORD, 1, NULL);
+            continue;
+        }
+        if (UNLIKELY(zone->ticks >= zones->marker_ticks)) markers_take_until(zones, zone->ticks);
+        zone_take(zones, *zone);
+    }
+    progress_report(&pass->options->progress, "reading", unit * UNIT_ZONES,
+                    zones->reader->file.sections[CAPTURE_ZONES].count);
+}
+
 void zones_read(Reader *reader) {
     Pass *pass = reader->pass;
     Trace *trace = reader->trace;
@@ -110,20 +142,9 @@ void zones_read(Reader *reader) {
                    trace_intern(trace, "GPU"),
                    capture_order(reader->arena, &reader->file, CAPTURE_MARKERS),
                    .global_track = NONE};
-    const CaptureZone *records = capture_record(&reader->file, CAPTURE_ZONES, 0);
-    uint32_t count = reader->file.sections[CAPTURE_ZONES].count;
-    if (zones.slices) table_reserve(&trace->slice.table, count / 2 + reader->file.sections[CAPTURE_MARKERS].count);
-    for (uint32_t i = 0; i < count; i++) {
-        if (UNLIKELY(records[i].kind > ZONE_STOP)) {
-            pass_note(pass, HEALTH_DROPPED_RECORD, 1, NULL);
-            continue;
-        }
-        if (UNLIKELY(records[i].ticks >= zones.marker_ticks)) markers_take_until(&zones, records[i].ticks);
-        zone_take(&zones, records[i]);
-        if (LIKELY((i + 1) % ZONES_BETWEEN_RELEASES)) continue;
-        blob_release_bytes(pass->blob, (const uint8_t *)records, (const uint8_t *)&records[i]);
-        progress_report(&pass->options->progress, "reading", i, count);
-    }
+    size_t unit_count = ((size_t)reader->file.sections[CAPTURE_ZONES].count + UNIT_ZONES - 1) / UNIT_ZONES;
+    pipeline_run(reader->arena,
+                 &(Pipeline){unit_count, pass->options->jobs, sizeof(Bytes), &zones, unit_map, unit_take});
     markers_take_until(&zones, UINT64_MAX);
     frame_records_read(&zones);
     if (reader->file.sections[CAPTURE_FRAMES].count == 0) frames_between_starts(&zones);

@@ -79,7 +79,7 @@ static void on_end(void *self, const char *tag) { on_start(self, tag, NULL); }
 
 const Manifest *manifest_parse(Arena *arena, Bytes xml) {
     Parse parse = {arena, ARENA_NEW(arena, Manifest), XML_ParserCreate("UTF-8")};
-    if (!parse.parser) guard_raise(STATUS_MEMORY, "out of memory");
+    if (!parse.parser) guard_raise_exhausted();
     XML_SetUserData(parse.parser, &parse);
     XML_SetElementHandler(parse.parser, on_start, on_end);
     XML_Parse(parse.parser, (const char *)xml.at, (int)MIN(xml.size, INT32_MAX), true);

@@ -1,0 +1,154 @@
+"""Weft as a stranger gets it: from a git URL, as a package, and through CMake and pkg-config. Each clone and build
+folder is gone before what came of it is run."""
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+GAME = "share/doc/weft/examples/game.capture.gz"
+JOBS = str(os.cpu_count())
+PROJECT = """cmake_minimum_required(VERSION 3.21)
+project(longest C)
+%s
+foreach(kind weft static)
+  add_executable(with_${kind} longest.c)
+  target_link_libraries(with_${kind} PRIVATE weft::${kind})
+endforeach()
+"""
+
+
+def output(*words, cwd="/", **environment):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "GIT_", "WEFT"))}
+    done = subprocess.run(list(map(str, words)), cwd=cwd, env={**inherited, **environment}, capture_output=True,
+                          text=True, timeout=1800)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    """A repository of the working tree as it is now."""
+    folder = tmp_path_factory.mktemp("origin") / "weft.git"
+    output("git", "init", "-q", "--bare", "-b", "main", folder)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "--git-dir", folder, "--work-tree", ROOT]
+    output(*git, "add", "-A", cwd=ROOT)
+    output(*git, "commit", "-qm", "All", cwd=ROOT)
+    return folder.as_uri()
+
+
+@pytest.fixture(scope="module")
+def made(url, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("made")
+    clone = folder / "a clone"
+    output("git", "clone", "-q", url, clone)
+    output("make", "install", "PREFIX=/opt/weft", f"DESTDIR={folder}/staged", cwd=clone, CC="gcc")
+    output("make", "package", cwd=clone)
+    [package] = clone.glob("build/weft_*.deb")
+    shutil.move(package, folder / "weft.deb")
+    shutil.rmtree(clone)
+    output("dpkg-deb", "-x", folder / "weft.deb", folder / "unpacked")
+    return folder
+
+
+@pytest.fixture(params=["staged/opt/weft", "unpacked/usr"])
+def prefix(made, request):
+    return made / request.param
+
+
+def test_it_reports_and_serves_its_viewer(prefix):
+    assert "Findings" in output(prefix / "bin/weft", "report", prefix / GAME)
+    with subprocess.Popen([prefix / "bin/weft", "view", "--no-open", prefix / GAME], stdout=subprocess.PIPE) as server:
+        said = server.stdout.readline()
+        server.terminate()
+    assert b"http://127.0.0.1:" in said
+
+
+def test_the_package_depends_on_what_it_links_to(made):
+    depends = {entry.split()[0] for entry in output("dpkg-deb", "-f", made / "weft.deb", "Depends").split(",")}
+    linked = output("readelf", "-d", made / "unpacked/usr/bin/weft", *made.glob("unpacked/usr/lib/*/libweft.so.0"))
+    owners = {output("dpkg-query", "-S", f"*/{name}").partition(":")[0] for name in re.findall(r"NEEDED.*\[(.*)]", linked)
+              if not name.startswith(("libc.", "libm.", "ld-"))}
+    assert depends == owners | {"libc6"}
+
+
+def assert_finds_the_longest(program, trace, **environment):
+    assert re.search(r"^The longest of \d+ slices is", output(program, trace, **environment), re.M)
+
+
+def test_pkg_config(prefix, tmp_path):
+    [file] = prefix.glob("lib/**/pkgconfig/weft.pc")
+    for options, library in ([], "-lweft"), (["--static"], "-l:libweft.a"):
+        flags = output("pkg-config", "--cflags", "--libs", *options, "weft", PKG_CONFIG_PATH=str(file.parent))
+        output("cc", ROOT / "examples/longest.c", *shlex.split(flags.replace("-lweft", library)), "-o", tmp_path / "longest")
+        assert_finds_the_longest(tmp_path / "longest", prefix / GAME, LD_LIBRARY_PATH="" if options else str(file.parents[1]))
+    output("cc", prefix / "share/doc/weft/examples/game.c", "-I", prefix / "include", "-pthread", "-o", tmp_path / "game")
+
+
+def project_check(folder, lines, *options):
+    (folder / "CMakeLists.txt").write_text(PROJECT % lines)
+    shutil.copy(ROOT / "examples/longest.c", folder)
+    output("cmake", "-S", folder, "-B", folder / "build", *options)
+    output("cmake", "--build", folder / "build", "-j", JOBS)
+    for kind in "weft", "static":
+        assert_finds_the_longest(folder / f"build/with_{kind}", ROOT / "examples/game.capture.gz")
+
+
+def test_find_package(prefix, tmp_path):
+    project_check(tmp_path, "find_package(weft 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+def test_fetch_content_with_clang(url, tmp_path):
+    project_check(tmp_path, f"include(FetchContent)\nFetchContent_Declare(weft GIT_REPOSITORY {url} GIT_TAG main)\n"
+                  "FetchContent_MakeAvailable(weft)", "-DCMAKE_C_COMPILER=clang", "-DWEFT_WERROR=ON")
+
+
+def test_the_man_page_has_all_that_the_help_has(prefix):
+    page = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", prefix / "share/man/man1/weft.1"],
+                          capture_output=True, text=True)
+    assert page.stderr == ""
+    reference = (ROOT / "docs/commands.md").read_text()
+    for term in re.findall(r"^  (weft \w+|--[\w-]+)", reference, re.M):
+        assert term in page.stdout
+
+
+COMPLETIONS = [("weft exc", {"exceptions"}), ("weft top --we", {"--weight"}), ("weft gc --we", set()),
+               ("weft export --to p", {"perfetto", "pprof", "parquet"}), ("weft check --format j", {"json", "junit"}),
+               ("weft gc --table col", {"collections"})]
+
+
+@pytest.mark.parametrize("line, offers", COMPLETIONS)
+def test_bash_completes(prefix, line, offers):
+    script = f'. "$0"; COMP_WORDS=({line}); COMP_CWORD={line.count(" ")}; _weft; echo "${{COMPREPLY[@]}}"'
+    assert set(output("bash", "-c", script, prefix / "share/bash-completion/completions/weft").split()) == offers
+
+
+@pytest.mark.parametrize("line, offers", COMPLETIONS[:2] + COMPLETIONS[3:])
+def test_fish_completes(prefix, tmp_path, line, offers):
+    said = output("fish", "-c", f"source {prefix}/share/fish/vendor_completions.d/weft.fish; complete -C '{line}'",
+                  HOME=str(tmp_path), PATH=f"{prefix}/bin:{os.environ['PATH']}")
+    assert {entry.split()[0] for entry in said.splitlines()} == offers
+
+
+@pytest.mark.parametrize("line, offers", [case for case in COMPLETIONS if len(case[1]) == 1])
+def test_zsh_completes(prefix, tmp_path, line, offers):
+    """In a terminal: Tab, and then `echo` in front of the line."""
+    [file] = prefix.glob("share/zsh/*/_weft")
+    script = f"""zmodload zsh/zpty; zpty z zsh -f
+        zpty -w z 'bindkey -e; fpath+={file.parent}; autoload compinit; compinit -u -D; echo re""ady'; zpty -r z said '*ready*'
+        zpty -w z $'{line}\\t\\C-aecho be""gin \\C-e e""nd'; zpty -r z said '*begin*end*'; zpty -d z; print -r $said"""
+    completed = re.search("begin (.*) end", output("timeout", "60", "zsh", "-fc", script, HOME=str(tmp_path), TERM="xterm"))
+    assert {completed[1].split()[-1].rstrip("=")} == offers
+
+
+def test_what_depends_on_the_processor_compiles_for_arm64(tmp_path):
+    sources = [path for path in ROOT.glob("src/**/*.c") if re.search("__x86_64__|__aarch64__|_REG_", path.read_text())]
+    assert ROOT / "src/decode/json_scan.c" in sources
+    for source in *sources, ROOT / "examples/game.c":
+        output("aarch64-linux-gnu-gcc", "-std=c17", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
+               "-Wno-missing-field-initializers", "-I", ROOT / "src", "-I", ROOT / "include", "-idirafter", "/usr/include",
+               "-c", source, "-o", tmp_path / "object.o")
