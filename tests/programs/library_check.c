@@ -147,7 +147,7 @@ static void progress_can_cancel(void **state) {
     assert_string_equal(doing, "reading");
     weft_trace_free(trace);
     trace = loaded(NULL, NULL);
-    assert_int_equal(asked(trace, "select count(*) from slice").integer, 3);
+    assert_int_equal(weft_export(trace, "chrome", "/dev/null"), WEFT_OK); /* builds the tables */
     weft_set_progress(trace, refuse, (void *)&doing);
     const char *endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n";
     assert_int_equal(weft_query(trace, endless, NULL, NULL), WEFT_CANCELLED);
