@@ -16,4 +16,6 @@ def data_frame(trace: str, sql: str) -> pandas.DataFrame:
 
 if __name__ == "__main__":
     slices = data_frame(sys.argv[1], "select ts, dur, name from slice")
-    print(slices.groupby("name")["dur"].agg(["count", "sum", "max"]).nlargest(5, "sum") if len(slices) else "No slices.")
+    if slices.empty:
+        sys.exit("The trace has no slices.")
+    print(slices.groupby("name")["dur"].agg(["count", "sum", "max"]).nlargest(5, "sum"))

@@ -11,9 +11,3 @@ void map_grow(Map *map) {
     arena_release(map->arena, map->slots);
     *map = grown;
 }
-
-Map map_copy(Arena *arena, const Map *map) {
-    Map copy = {arena, arena_resize(arena, NULL, map->capacity, sizeof(MapSlot)), map->count, map->capacity};
-    if (map->capacity > 0) memcpy(copy.slots, map->slots, map->capacity * sizeof(MapSlot));
-    return copy;
-}

@@ -18,8 +18,6 @@ typedef struct {
 
 void map_grow(Map *map);
 
-Map map_copy(Arena *arena, const Map *map);
-
 static inline void map_clear(Map *map) {
     if (map->count > 0) memset(map->slots, 0, map->capacity * sizeof *map->slots);
     map->count = 0;

@@ -8,7 +8,7 @@ import pytest
 
 from harness import ROOT, WEFT, run
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SHOWN = [command for page in PAGES for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)
          for command in re.findall(r"^(?:build/)?weft (?!view)(.*examples/.*)", block.replace("\\\n", " "), re.M)]
 
@@ -22,6 +22,12 @@ def test_the_reference_is_up_to_date(tmp_path):
 @pytest.mark.parametrize("command", SHOWN)
 def test_a_command_in_the_docs_gives_an_answer(command):
     assert run(*shlex.split(command, comments=True), cwd=ROOT).stdout.count("\n") >= 2
+
+
+def test_the_readme_shows_real_output():
+    shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    report = run("report", "examples/net10-workstation.nettrace.gz", cwd=ROOT).stdout
+    assert all(part in report for part in shown.split("…\n"))
 
 
 def test_the_docs_show_commands_and_their_links_lead_somewhere():

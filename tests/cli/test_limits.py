@@ -135,8 +135,8 @@ def test_any_path_works_in_any_locale(tmp_path, name, locale):
     (tmp_path / name).write_bytes(zipped(**{"члены/a b": SMALL}))
     options = {"cwd": tmp_path, "env": {**os.environ, "LC_ALL": locale}}
     run("export", "--to", "weft", f"--output={name}.out", "--", name, **options)
-    rows = json.loads(run("query", "--format=json", "--sql=select path from source", "--", f"{name}.out", **options).stdout)
-    assert rows["rows"] == [{"path": os.fsencode(name).decode(errors="replace") + "!члены/a b"}]
+    said = run("query", "--format=json", "--sql=select path from source", "--", f"{name}.out", **options).stdout
+    assert json.loads(said)["rows"] == [{"path": os.fsencode(name).decode(errors="replace") + "!члены/a b"}]
 
 
 def test_the_manual_has_every_limit():

@@ -35,7 +35,8 @@ def url(tmp_path_factory):
     """A repository of the working tree as it is now."""
     folder = tmp_path_factory.mktemp("origin") / "weft.git"
     output("git", "init", "-q", "--bare", "-b", "main", folder)
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "--git-dir", folder, "--work-tree", ROOT]
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid",
+           "--git-dir", folder, "--work-tree", ROOT]
     output(*git, "add", "-A", cwd=ROOT)
     output(*git, "commit", "-qm", "All", cwd=ROOT)
     return folder.as_uri()
@@ -71,8 +72,8 @@ def test_it_reports_and_serves_its_viewer(prefix):
 def test_the_package_depends_on_what_it_links_to(made):
     depends = {entry.split()[0] for entry in output("dpkg-deb", "-f", made / "weft.deb", "Depends").split(",")}
     linked = output("readelf", "-d", made / "unpacked/usr/bin/weft", *made.glob("unpacked/usr/lib/*/libweft.so.0"))
-    owners = {output("dpkg-query", "-S", f"*/{name}").partition(":")[0] for name in re.findall(r"NEEDED.*\[(.*)]", linked)
-              if not name.startswith(("libc.", "libm.", "ld-"))}
+    owners = {output("dpkg-query", "-S", f"*/{name}").partition(":")[0]
+              for name in re.findall(r"NEEDED.*\[(.*)]", linked) if not name.startswith(("libc.", "libm.", "ld-"))}
     assert depends == owners | {"libc6"}
 
 
@@ -82,11 +83,12 @@ def assert_finds_the_longest(program, trace, **environment):
 
 def test_pkg_config(prefix, tmp_path):
     [file] = prefix.glob("lib/**/pkgconfig/weft.pc")
+    program = tmp_path / "program"
     for options, library in ([], "-lweft"), (["--static"], "-l:libweft.a"):
         flags = output("pkg-config", "--cflags", "--libs", *options, "weft", PKG_CONFIG_PATH=str(file.parent))
-        output("cc", ROOT / "examples/longest.c", *shlex.split(flags.replace("-lweft", library)), "-o", tmp_path / "longest")
-        assert_finds_the_longest(tmp_path / "longest", prefix / GAME, LD_LIBRARY_PATH="" if options else str(file.parents[1]))
-    output("cc", prefix / "share/doc/weft/examples/game.c", "-I", prefix / "include", "-pthread", "-o", tmp_path / "game")
+        output("cc", ROOT / "examples/longest.c", *shlex.split(flags.replace("-lweft", library)), "-o", program)
+        assert_finds_the_longest(program, prefix / GAME, LD_LIBRARY_PATH="" if options else str(file.parents[1]))
+    output("cc", prefix / "share/doc/weft/examples/game.c", "-I", prefix / "include", "-pthread", "-o", program)
 
 
 def project_check(folder, lines, *options):
@@ -139,9 +141,11 @@ def test_zsh_completes(prefix, tmp_path, line, offers):
     """In a terminal: Tab, and then `echo` in front of the line."""
     [file] = prefix.glob("share/zsh/*/_weft")
     script = f"""zmodload zsh/zpty; zpty z zsh -f
-        zpty -w z 'bindkey -e; fpath+={file.parent}; autoload compinit; compinit -u -D; echo re""ady'; zpty -r z said '*ready*'
+        zpty -w z 'bindkey -e; fpath+={file.parent}; autoload compinit; compinit -u -D; echo re""ady'
+        zpty -r z said '*ready*'
         zpty -w z $'{line}\\t\\C-aecho be""gin \\C-e e""nd'; zpty -r z said '*begin*end*'; zpty -d z; print -r $said"""
-    completed = re.search("begin (.*) end", output("timeout", "60", "zsh", "-fc", script, HOME=str(tmp_path), TERM="xterm"))
+    said = output("timeout", "60", "zsh", "-fc", script, HOME=str(tmp_path), TERM="xterm")
+    completed = re.search("begin (.*) end", said)
     assert {completed[1].split()[-1].rstrip("=")} == offers
 
 
@@ -150,5 +154,5 @@ def test_what_depends_on_the_processor_compiles_for_arm64(tmp_path):
     assert ROOT / "src/decode/json_scan.c" in sources
     for source in *sources, ROOT / "examples/game.c":
         output("aarch64-linux-gnu-gcc", "-std=c17", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
-               "-Wno-missing-field-initializers", "-I", ROOT / "src", "-I", ROOT / "include", "-idirafter", "/usr/include",
-               "-c", source, "-o", tmp_path / "object.o")
+               "-Wno-missing-field-initializers", "-I", ROOT / "src", "-I", ROOT / "include",
+               "-idirafter", "/usr/include", "-c", source, "-o", tmp_path / "object.o")

@@ -1,16 +1,9 @@
 /* Zones, markers and frames. Markers are put among the zones as time passes them, so that in a file whose zones are in
  * time order the slices need no sorting. */
-#include "base/pipeline.h"
 #include "import/capture/reader.h"
 #include "model/frames.h"
 
-enum { UNIT_ZONES = 1 << 14, UNITS_BETWEEN_RELEASES = 16 };
-
-/* What any core can work out of a zone's record. A number is NONE if its id is not declared. */
-typedef struct {
-    int64_t ts;
-    uint32_t name, context;
-} Lookup;
+enum { ZONES_BETWEEN_RELEASES = 1 << 18 };
 
 typedef struct {
     Reader *reader;
@@ -21,7 +14,6 @@ typedef struct {
     uint64_t marker_ticks; /* of that one */
     IndexVec frame_starts; /* slices */
     int64_t graphic_count;
-    Map declared_names, declared_contexts; /* copies that stay as they are, for other cores */
 } Zones;
 
 static void marker_take(Zones *zones, const CaptureMarker *marker) {
@@ -63,19 +55,18 @@ static inline void zone_start(Zones *zones, const Context *context, Name context
                                           FRAME_GRAPHIC, reader->upid, context->utid, slice});
 }
 
-static inline void zone_take(Zones *zones, const CaptureZone *zone, Lookup found) {
+static inline void zone_take(Zones *zones, CaptureZone zone) {
     Reader *reader = zones->reader;
-    int64_t ts = found.ts;
-    uint32_t name = LIKELY(found.name != NONE) ? found.name : names_number(reader, &reader->zone_names, zone->name),
-             number = LIKELY(found.context != NONE) ? found.context
-                                                    : names_number(reader, &reader->context_names, zone->context);
+    int64_t ts = reader_ts(reader, zone.ticks);
+    uint32_t name = names_number(reader, &reader->zone_names, zone.name),
+             number = names_number(reader, &reader->context_names, zone.context);
     Context *context = &reader->contexts.at[number];
     span_cover(&context->seen, ts);
     if (!zones->slices) return;
     if (UNLIKELY(context->zone_track == NONE))
         context->zone_track =
             slices_new_track(zones->slices, reader->upid, context->utid, trace_intern(reader->trace, "Zones"));
-    if (zone->kind == ZONE_START)
+    if (zone.kind == ZONE_START)
         zone_start(zones, context, reader->context_names.names.at[number], name, ts);
     else
         slices_end_keyed(zones->slices, context->zone_track, ts, name);
@@ -106,41 +97,6 @@ static void frames_between_starts(const Zones *zones) {
                                           reader->trace->track.utid[slices->track_id[starts[i]]], starts[i]});
 }
 
-static size_t unit_size(const CaptureFile *file, size_t unit) {
-    return MIN(file->sections[CAPTURE_ZONES].count - unit * UNIT_ZONES, UNIT_ZONES);
-}
-
-static void unit_look_up(const void *context, Worker *worker, size_t unit) {
-    const Zones zones = *(const Zones *)context;
-    const CaptureFile *file = &zones.reader->file;
-    const Clock clock = zones.reader->clock;
-    const CaptureZone *first = capture_record(file, CAPTURE_ZONES, 0), *records = first + unit * UNIT_ZONES;
-    Lookup *found = worker->state;
-    for (size_t i = 0, count = unit_size(file, unit); i < count; i++)
-        found[i] =
-            (Lookup){capture_ts(file, &clock, records[i].ticks), map_get(&zones.declared_names, 0, records[i].name),
-                     map_get(&zones.declared_contexts, 0, records[i].context)};
-    if (unit > 0 && unit % UNITS_BETWEEN_RELEASES == 0)
-        blob_release_bytes(zones.reader->pass->blob, (const uint8_t *)first, (const uint8_t *)(records - UNIT_ZONES));
-}
-
-static void unit_take(void *context, Worker *worker, size_t unit) {
-    Zones *zones = context;
-    const CaptureFile *file = &zones->reader->file;
-    Pass *pass = zones->reader->pass;
-    const CaptureZone *records = capture_record(file, CAPTURE_ZONES, (uint32_t)(unit * UNIT_ZONES));
-    const Lookup *found = worker->state;
-    for (size_t i = 0, count = unit_size(file, unit); i < count; i++) {
-        if (UNLIKELY(records[i].kind > ZONE_STOP)) {
-            pass_note(pass, HEALTH_DROPPED_RECORD, 1, NULL);
-            continue;
-        }
-        if (UNLIKELY(records[i].ticks >= zones->marker_ticks)) markers_take_until(zones, records[i].ticks);
-        zone_take(zones, &records[i], found[i]);
-    }
-    progress_report(&pass->options->progress, "reading", unit * UNIT_ZONES, file->sections[CAPTURE_ZONES].count);
-}
-
 void zones_read(Reader *reader) {
     Pass *pass = reader->pass;
     Trace *trace = reader->trace;
@@ -153,12 +109,21 @@ void zones_read(Reader *reader) {
                    trace_intern(trace, "Frame"),
                    trace_intern(trace, "GPU"),
                    capture_order(reader->arena, &reader->file, CAPTURE_MARKERS),
-                   .global_track = NONE,
-                   .declared_names = map_copy(reader->arena, &reader->zone_names.numbers),
-                   .declared_contexts = map_copy(reader->arena, &reader->context_names.numbers)};
-    size_t unit_count = ((size_t)reader->file.sections[CAPTURE_ZONES].count + UNIT_ZONES - 1) / UNIT_ZONES;
-    pipeline_run(reader->arena, &(Pipeline){unit_count, pass->options->jobs, UNIT_ZONES * sizeof(Lookup), &zones,
-                                            unit_look_up, unit_take});
+                   .global_track = NONE};
+    const CaptureZone *records = capture_record(&reader->file, CAPTURE_ZONES, 0);
+    uint32_t count = reader->file.sections[CAPTURE_ZONES].count;
+    if (zones.slices) table_reserve(&trace->slice.table, count / 2 + reader->file.sections[CAPTURE_MARKERS].count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (UNLIKELY(records[i].kind > ZONE_STOP)) {
+            pass_note(pass, HEALTH_DROPPED_RECORD, 1, NULL);
+            continue;
+        }
+        if (UNLIKELY(records[i].ticks >= zones.marker_ticks)) markers_take_until(&zones, records[i].ticks);
+        zone_take(&zones, records[i]);
+        if (LIKELY((i + 1) % ZONES_BETWEEN_RELEASES)) continue;
+        blob_release_bytes(pass->blob, (const uint8_t *)records, (const uint8_t *)&records[i]);
+        progress_report(&pass->options->progress, "reading", i, count);
+    }
     markers_take_until(&zones, UINT64_MAX);
     frame_records_read(&zones);
     if (reader->file.sections[CAPTURE_FRAMES].count == 0) frames_between_starts(&zones);
