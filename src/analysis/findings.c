@@ -62,6 +62,13 @@ static const char *full_command(const Inquiry *inquiry, const Finding *finding) 
         text_add(&command, " --process"),
             text_add_shell_word(&command, trace_text(inquiry->trace, processes->name[finding->upid]));
     if (finding->options) text_addf(&command, " %s", finding->options);
+    for (size_t i = 0; i < inquiry->trace->settings.count; i++) {
+        LoadSetting setting = inquiry->trace->settings.at[i];
+        const char *option = text_format(inquiry->arena, " --%s ", setting.name);
+        if (strstr(text_string(&command), option)) continue;
+        text_addf(&command, " --%s", setting.name);
+        text_add_shell_word(&command, setting.word);
+    }
     return text_string(&command);
 }
 

@@ -158,16 +158,18 @@ static Status unpack_archive(Reading *reading, unsigned depth) {
     if ((is_zip(packed) ? archive_read_support_format_zip : archive_read_support_format_tar)(*archive) != ARCHIVE_OK)
         guard_raise_exhausted();
     int result = archive_read_open_memory2(*archive, packed.at, packed.size, STEP_BYTES);
+    const char *damage = NULL;
     while (result >= ARCHIVE_WARN && result != ARCHIVE_EOF) {
         struct archive_entry *entry;
         result = archive_read_next_header(*archive, &entry);
-        if (result != ARCHIVE_OK && result != ARCHIVE_WARN) break;
-        if (archive_entry_filetype(entry) != AE_IFREG) continue;
+        if (result == ARCHIVE_RETRY && !damage)
+            damage = archive_damage(reading, *archive); /* it finds the next header */
+        if ((result != ARCHIVE_OK && result != ARCHIVE_WARN) || archive_entry_filetype(entry) != AE_IFREG) continue;
         Status status = unpack_member(reading, *archive, entry, depth);
         if (status != STATUS_OK) return status;
     }
     /* Members may be missing, which is told through an empty file that stands for the rest. */
-    const char *damage = result == ARCHIVE_EOF ? reading->packed->damage : archive_damage(reading, *archive);
+    if (!damage) damage = result == ARCHIVE_EOF ? reading->packed->damage : archive_damage(reading, *archive);
     if (damage)
         *VEC_ADD(unpacker->arena, unpacker->files) = (Blob){reading->packed->name, .member = true, .damage = damage};
     return STATUS_OK;

@@ -23,7 +23,7 @@ static void verdict_find(const Inquiry *inquiry, Digest *digest) {
             trace->counter.table.count > 0
                 ? "There is nothing here to judge by but readings of counters. They are in the table `counter`, and `weft export --to perfetto` keeps them."
                 : "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.";
-    } else if (strcmp(trace_text(trace, trace->source.clock[0]), CLOCK_NONE) == 0 && trace->source.table.count == 1) {
+    } else if (!trace_is_timed(trace)) {
         digest->verdict = "A profile keeps no times, so it can only say which code weighs most.";
     } else if (health_hides(trace, &inquiry->scope, PARTS_READ) ||
                health_total(trace, &inquiry->scope, HEALTH_COMMAND_FAILED) > 0) {
@@ -90,7 +90,9 @@ static void part_work_out(void *context, size_t index) {
     if (!(subject->headline = subject->command->headline(&subject->inquiry))) return;
     subject_narrow(subject);
     Inquiry stepped = chart_inquiry(&subject->inquiry, work->steps);
-    subject->course = subject->command->brief.over_time(&stepped);
+    Sheet *course = subject->command->brief.over_time(&stepped);
+    if (!trace_is_timed(stepped.trace)) course->row_count = 0;
+    subject->course = course;
     subject->leaders = leaders_find(subject, work->leader_count);
 }
 

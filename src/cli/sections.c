@@ -151,17 +151,15 @@ static void show_caveats(Run *run) {
     }
 }
 
-static void show_missing(Run *run) {
+static const char *missing_text(const Run *run) {
     static const OptionId narrowing[] = {OPTION_PROCESS, OPTION_THREAD, OPTION_TIME,     OPTION_WITHIN,   OPTION_TYPE,
                                          OPTION_KIND,    OPTION_NAME,   OPTION_CATEGORY, OPTION_PROVIDER, OPTION_EVENT};
     Text given = {.arena = run->arena};
     for (size_t i = 0; i < COUNT_OF(narrowing); i++)
         if (run->options.given[narrowing[i]])
             text_addf(&given, " --%s %s", option_decls[narrowing[i]].name, run->options.given[narrowing[i]]);
-    if (given.size > 0)
-        output_paragraph(run->out, STYLE_PLAIN, 0, text_format(run->arena, "Nothing matches%s", text_string(&given)));
-    else
-        output_paragraph(run->out, STYLE_PLAIN, 0, run->missing ? run->missing : run->command->missing);
+    if (given.size > 0) return text_format(run->arena, "Nothing matches%s", text_string(&given));
+    return run->missing ? run->missing : run->command->missing;
 }
 
 static void show_prose(Run *run) {
@@ -170,7 +168,7 @@ static void show_prose(Run *run) {
     if (headline)
         output_paragraph(run->out, STYLE_STRONG, 0, headline);
     else
-        show_missing(run);
+        output_paragraph(run->out, STYLE_PLAIN, 0, missing_text(run));
     show_caveats(run);
     if (headline && run->command->picture) run->command->picture(run);
     if (headline) page_show(run, &page);
@@ -186,6 +184,8 @@ static void show_main(Run *run) {
         if (!sheet || next->row_count > 0) chosen = section, sheet = next;
     }
     if (chosen) show_sheet(run, chosen, sheet);
+    if (chosen && sheet->row_count == 0 && run->command->headline && !run->command->headline(&run->inquiry))
+        meter_say(run->meter, run->arena, "note", missing_text(run));
 }
 
 Status sections_show(Run *run, Error *error) {

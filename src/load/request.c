@@ -92,6 +92,10 @@ Status request_set(Arena *arena, LoadRequest *request, const char *name, const c
     const char *wanted = set(arena, &changed, word);
     if (wanted) return error_set(error, STATUS_USAGE, "--%s takes %s, not '%s'", name, wanted, word);
     *request = changed;
+    size_t index = 0;
+    while (index < request->settings.count && strcmp(request->settings.at[index].name, name) != 0) index++;
+    if (set != set_jobs && set != set_memory)
+        *VEC_AT(arena, &request->settings, index) = (LoadSetting){arena_copy(arena, bytes_of(name)), word};
     return STATUS_OK;
 }
 

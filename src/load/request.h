@@ -13,6 +13,7 @@ typedef struct {
     ScopeRequest scope;
     int64_t clock_offset_ns; /* added to every recording but the first */
     size_t memory_bytes;     /* for whoever owns the arena's budget; 0 unless set */
+    LoadSettingVec settings;
 } LoadRequest;
 
 static inline LoadRequest request_new(void) { return (LoadRequest){.scope = {.from_ns = NULL_INT, .to_ns = NULL_INT}}; }

@@ -86,3 +86,9 @@ void clock_cover(Trace *trace, uint32_t source, int64_t ts) {
 int64_t clock_start_unbounded(Trace *trace, uint32_t source, const char *kind) {
     return clock_start(trace, source, kind, NS_PER_SECOND, 0, NULL_INT).offset_ns;
 }
+
+bool trace_is_timed(const Trace *trace) {
+    for (uint32_t source = 0; source < trace->source.table.count; source++)
+        if (strcmp(trace_text(trace, trace->source.clock[source]), CLOCK_NONE) != 0) return true;
+    return false;
+}

@@ -49,3 +49,6 @@ int64_t clock_start_unbounded(Trace *trace, uint32_t source, const char *kind);
 static inline int64_t clock_shift(int64_t ns, int64_t offset_ns) {
     return MIN(MAX(MIN(MAX(ns, -TS_LIMIT), TS_LIMIT) + offset_ns, -TS_LIMIT), TS_LIMIT);
 }
+
+/* False if it has only profiles that keep no times. */
+bool trace_is_timed(const Trace *trace);

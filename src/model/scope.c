@@ -1,5 +1,7 @@
 #include "model/scope.h"
 
+#include "model/clock.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -135,6 +137,9 @@ static Status scope_set_slice(Arena *scratch, Trace *trace, const char *wanted, 
 
 Status scope_set(Trace *trace, const ScopeRequest *request, Error *error) {
     int64_t start_ts = trace->trace_bounds.start_ts[0], dur = trace->trace_bounds.end_ts[0] - start_ts;
+    if ((request->from_ns != NULL_INT || request->to_ns != NULL_INT) && !trace_is_timed(trace))
+        return error_set(error, STATUS_INPUT, "%s: is a profile, which keeps no times; leave out --time",
+                         trace_text(trace, trace->source.path[0]));
     if (request->from_ns > dur)
         return error_set(error, STATUS_INPUT, "the time range starts at %s, but the trace is only %s long",
                          label_dur(request->from_ns).text, label_dur(dur).text);

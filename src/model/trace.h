@@ -38,6 +38,13 @@ typedef struct {
 
 typedef VEC(SideFile) SideFileVec;
 
+/* An option that the trace was loaded with, and that changes what is found in it. */
+typedef struct {
+    const char *name, *word;
+} LoadSetting;
+
+typedef VEC(LoadSetting) LoadSettingVec;
+
 #define TABLE_MEMBER(name, Name, ...) Name##Table name;
 typedef struct {
     Arena *arena;
@@ -46,6 +53,7 @@ typedef struct {
     Parts built;
     unsigned jobs; /* threads that work on it may use; 0 for one a core */
     Scope scope;
+    LoadSettingVec settings;
     int64_t later_offset_ns;     /* that the user adds to every recording but the first */
     BlobVec blobs;               /* by source */
     VEC(SideFileVec) side_files; /* by recording */

@@ -16,7 +16,8 @@ void session_result(sqlite3_context *context, Value value, bool lasting) {
     case VALUE_INT: sqlite3_result_int64(context, value.integer); break;
     case VALUE_REAL: sqlite3_result_double(context, value.real); break;
     case VALUE_UINT: /* SQLite has no such integer, and a real would round it */
-        sqlite3_result_text(context, sqlite3_mprintf("%llu", (unsigned long long)value.integer), -1, sqlite3_free);
+        sqlite3_result_text(context, sqlite3_snprintf(32, (char[32]){0}, "%llu", (unsigned long long)value.integer), -1,
+                            SQLITE_TRANSIENT);
         break;
     default: sqlite3_result_text(context, value.text, (int)value.size, lasting ? SQLITE_STATIC : SQLITE_TRANSIENT);
     }
@@ -91,10 +92,13 @@ static Status fail_statement(const Query *query, Error *error) {
     if (query->raised.status != STATUS_OK) return error_set(error, query->raised.status, "%s", query->raised.message);
     const char *message = sqlite3_errmsg(query->db), *meant = name_like(message);
     int code = sqlite3_errcode(query->db);
-    Status status = code == SQLITE_NOMEM ? STATUS_MEMORY : code == SQLITE_FULL ? STATUS_OUTPUT : STATUS_USAGE;
+    bool is_of_disk = code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+    Status status = code == SQLITE_NOMEM ? STATUS_MEMORY : is_of_disk ? STATUS_OUTPUT : STATUS_USAGE;
     if (meant) return error_set(error, status, "SQL: %s; did you mean '%s'?", message, meant);
     return error_set(error, status, "SQL: %s%s", message,
-                     text_starts_with(message, "no such ") ? "; `weft tables` lists what there is" : "");
+                     is_of_disk                              ? "; set TMPDIR to a folder with room"
+                     : text_starts_with(message, "no such ") ? "; `weft tables` lists what there is"
+                                                             : "");
 }
 
 /* Prepares it again once its tables are built, since the plan depends on their sizes. */
@@ -103,6 +107,7 @@ static Status statement_prepare(Query *query, const char **sql, void **handle, E
         sqlite3_stmt *statement;
         const char *rest;
         query->wanted = 0;
+        query->has_stepped = false;
         if (sqlite3_prepare_v2(query->db, *sql, -1, &statement, &rest) != SQLITE_OK)
             return fail_statement(query, error);
         if (!(query->wanted & ~query->trace->built)) {
@@ -124,6 +129,7 @@ static Value value_of_column(sqlite3_stmt *statement, int column, Text *hex) {
     const void *at =
         type == SQLITE_TEXT ? sqlite3_column_text(statement, column) : sqlite3_column_blob(statement, column);
     Bytes bytes = {at, (size_t)sqlite3_column_bytes(statement, column)};
+    if (!at && sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM) guard_raise_exhausted();
     if (type == SQLITE_TEXT) return value_of_bytes(bytes);
     hex->size = 0;
     text_add_hex(hex, bytes);
@@ -132,6 +138,7 @@ static Value value_of_column(sqlite3_stmt *statement, int column, Text *hex) {
 
 /* The sink hears of a result only once its first step has worked, so that most errors come with no output. */
 static Status statement_run(Query *query, Arena *arena, sqlite3_stmt *statement, const QuerySink *sink, Error *error) {
+    query->has_stepped = true;
     int result = sqlite3_step(statement), count = sqlite3_column_count(statement);
     if (result != SQLITE_ROW && result != SQLITE_DONE) return fail_statement(query, error);
     if (count == 0) return STATUS_OK;
@@ -140,7 +147,8 @@ static Status statement_run(Query *query, Arena *arena, sqlite3_stmt *statement,
     Text *buffers = ARENA_ARRAY(arena, Text, (size_t)count);
     for (int i = 0; i < count; i++) {
         const char *name = sqlite3_column_name(statement, i);
-        columns[i].name = columns[i].heading = arena_copy(arena, bytes_of(name ? name : "?"));
+        if (!name) guard_raise_exhausted();
+        columns[i].name = columns[i].heading = arena_copy(arena, bytes_of(name));
         buffers[i].arena = arena;
     }
     sink->begin(sink->context, columns, (size_t)count);
@@ -203,6 +211,8 @@ void query_confine(Query *query, bool (*is_over)(void *context), void *context) 
     sqlite3_limit(query->db, SQLITE_LIMIT_LENGTH, MOST_VALUE_BYTES);
     sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, note_progress, query);
 }
+
+bool query_failed_on_data(const Query *query) { return query->has_stepped; }
 
 void query_interrupt(Query *query) { sqlite3_interrupt(query->db); }
 

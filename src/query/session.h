@@ -11,7 +11,8 @@ struct Query {
     Loader *loader;
     const Trace *trace;
     sqlite3 *db;
-    Parts wanted; /* by the statement that was last prepared */
+    Parts wanted;     /* by the statement that was last prepared */
+    bool has_stepped; /* the last statement */
     bool only_reads;
     bool (*is_over)(void *context); /* may be NULL */
     void *context;

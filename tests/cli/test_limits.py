@@ -142,3 +142,24 @@ def test_any_path_works_in_any_locale(tmp_path, name, locale):
 def test_the_manual_has_every_limit():
     declared = set(re.findall(r"^    (LIMIT_\w+)", (ROOT / "src/base/limits.h").read_text(), re.M))
     assert set(re.findall(r"LIMIT_\w+", (ROOT / "docs/limits.md").read_text())) == declared
+
+
+def test_members_after_a_damaged_header_of_a_tar_file_are_read(save):
+    content = bytearray(tarred(a=SMALL, b=SMALL, c=SMALL))
+    content[content.index(b"b" + bytes(99))] ^= 1
+    assert query(save(content), "select substr(path, -1) from source") == [("a",), ("c",)]
+    assert "cannot be read whole" in refused("info", save(content), "--strict")
+
+
+def test_a_wrong_checksum_in_a_zip_file_loses_nothing(save):
+    content = bytearray(zipped(a=SMALL))
+    for offset in 14, content.index(b"PK\1\2") + 16:
+        content[offset] ^= 1
+    assert query(save(content), "select name from slice") == [("a",)]
+    assert "CRC" in refused("info", save(content), "--strict")
+
+
+def test_no_room_for_what_sql_sorts_is_not_a_wrong_statement():
+    sql = "with recursive n(i) as (select 1 union all select i + 1 from n limit 1e6) select i from n order by -i"
+    assert "TMPDIR" in refusal("query", ROOT / "examples/calls.bin", "--sql", sql, status=3,
+                               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))

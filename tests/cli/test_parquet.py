@@ -68,3 +68,8 @@ def test_traces_add_up_and_none_twice(tmp_path):
 def test_it_needs_a_folder(save):
     assert "-o" in refusal("export", GAME, "--to", "parquet", status=2)
     assert "cannot be made as a folder" in run("export", GAME, "--to", "parquet", "-o", save(b""), status=3).stderr
+
+
+def test_a_part_of_a_trace_does_not_replace_the_whole(tmp_path):
+    whole = export(tmp_path, EXAMPLE)
+    assert whole == export(tmp_path, EXAMPLE, "-j", 1) != export(tmp_path, EXAMPLE, "--time", "1s..")

@@ -55,7 +55,7 @@ def test_events_are_never_added_together(save):
     assert pick(tables("top", path)["summary"], "kind count total") == [("cpu-clock", 3, 600)]
     assert pick(tables("top", path, "--event", "page-faults")["summary"], "count total") == [(1, 1)]
     assert "600 ns of CPU time, in 3 samples. There is also --event page-faults/period=1/" in prose("top", path)
-    assert "has cpu-clock, page-faults" in refusal("top", path, "--event", "cycles", status=2)
+    assert "has cpu-clock, page-faults" in refusal("top", path, "--event", "cycles", status=3)
 
 
 def test_cycles_come_before_other_counters(save):

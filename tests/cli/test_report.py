@@ -1,8 +1,9 @@
 """`weft report` and its findings."""
+import json
 import shlex
 import struct
 
-from harness import EXAMPLE, pick, prose, run, tables
+from harness import EXAMPLE, pick, prose, refusal, run, tables
 from nettrace import Nettrace
 
 MS = 10**6
@@ -115,3 +116,29 @@ def test_a_subject_is_charted_for_the_process_that_it_names(save):
     other.collection(100, 900, 1, generation=2)
     text = prose("report", save(busy, "a"), save(other, "b"))
     assert "100% gen 0 AllocSmall" in text and "gen 2 AllocSmall" not in text
+
+
+def test_a_name_that_is_words_keeps_its_brackets(save):
+    name = "[render] Load [level 2] (cold)"
+    trace = save(json.dumps([{"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": 0, "dur": 900000}]).encode())
+    assert prose("top", trace).startswith(f"{name} has 100%") and prose("why", trace).startswith(name)
+
+
+def test_a_finding_s_command_has_the_options_of_the_report_in_any_format(tmp_path):
+    commands = [row["command"] for row in tables("report", EXAMPLE, "--time", "1s..2s", "-j", "1")["findings"]]
+    assert commands and all(command.count("--time") == 1 and "--jobs" not in command for command in commands)
+    assert "--bottom-up --time 1s..2s</code>" in run("report", EXAMPLE, "--time", "1s..2s", "--format", "html").stdout
+    (tmp_path / "-a").symlink_to(EXAMPLE)
+    assert "weft gc ./-a\n" in run("report", "--", "-a", cwd=tmp_path).stdout
+
+
+def test_a_profile_has_no_times_and_one_hottest_function(save):
+    profile = save(b"a;b;c 5\na;b 5\n")
+    assert "keeps no times" in refusal("top", profile, "--time", "0..1ms", status=3)
+    report = prose("report", profile)
+    assert "1. b is the hottest" in report and "Code b has 50" in report
+
+
+def test_an_empty_table_comes_with_a_note_on_how_to_record(save):
+    done = run("gc", save(b"a;b 5\n"), "--format", "csv")
+    assert done.stdout.count("\n") == 1 and "no collections" in done.stderr

@@ -90,3 +90,10 @@ def test_a_full_disk_is_a_clear_error(large, tmp_path):
 @pytest.mark.parametrize("size", ["1", "G", "0M", "-1G", "1X", "9e30T"])
 def test_a_size_needs_a_unit(save, size):
     assert "such as" in refusal("info", save(trace_of(1)), f"--memory={size}", status=2)
+
+
+def test_sql_that_fails_on_the_first_trace_s_data_goes_on_to_the_others(save):
+    paths = [save(json.dumps([{"ph": "X", "name": name, "ts": 1, "dur": 1}]).encode(), file)
+             for file, name in [("odd", "plain"), ("good", "[7]")]]
+    done = run("query", "--each", *paths, "--sql", "select name ->> 0 n from slice", "--format", "csv", status=3)
+    assert done.stdout == f"trace,n\n{paths[1]},7\n" and f"{paths[0]}: SQL: malformed JSON" in done.stderr

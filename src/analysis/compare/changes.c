@@ -219,7 +219,11 @@ const char *changes_sentence(const Inquiry *inquiry) {
         has_names |= id < TOPIC_MODULE && topic->paths.table.count > 0;
         for (size_t i = 0; i < topic->items.count; i++) is_same &= item_is_same(&topic->items.at[i]);
     }
-    if (!contrast->has_common && (has_names || !topic_is_shared(&contrast->topics[TOPIC_METRIC])))
+    if (!contrast->has_common && !has_names && contrast->topics[TOPIC_METRIC].items.count == 0)
+        text_add(
+            &text,
+            "Neither trace has anything that is compared: functions, slices, types, methods or totals such as CPU time");
+    else if (!contrast->has_common && (has_names || !topic_is_shared(&contrast->topics[TOPIC_METRIC])))
         text_addf(
             &text,
             "The two traces have nothing in common%s: no function, slice, type or method can be compared. Check that they are of one program, recorded in one way",

@@ -64,10 +64,13 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
     const Trace *trace = inquiry->trace;
     int64_t *running = ARENA_ARRAY(inquiry->arena, int64_t, trace->process.table.count);
     Tally sites = running_tally(inquiry, running);
+    const uint32_t *stack_ids = trace->sample.stack_id; /* break ties, as in `weft top` */
     const Group **hottest = ARENA_ARRAY(inquiry->arena, const Group *, trace->process.table.count);
     TALLY_EACH(group, sites) {
         const Group **best = &hottest[key_high(group->key)];
-        if (!*best || group->sum > (*best)->sum) *best = group;
+        if (!*best || group->sum > (*best)->sum ||
+            (group->sum == (*best)->sum && stack_ids[group->max_row] < stack_ids[(*best)->max_row]))
+            *best = group;
     }
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
         const Group *group = hottest[upid];

@@ -64,6 +64,7 @@ const char *function_short_name(Arena *arena, const char *function) {
     Text name = {.arena = arena};
     size_t type_start = 0, method_start = 0, depth = 0;
     for (const char *at = function; *at && (*at != '(' || depth > 0); at++) {
+        if (*at == ' ' && depth == 0) return function; /* words, whose brackets are part of them */
         if (*at == '[') depth++;
         if (depth == 0) text_add_char(&name, *at);
         if (*at == ']' && depth > 0) depth--;

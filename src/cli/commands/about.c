@@ -33,8 +33,7 @@ const char *about_sentence(const Inquiry *inquiry) {
     bool narrowed = scope_is_narrowed(&inquiry->scope);
     Text text = {.arena = inquiry->arena};
     int64_t dur = sheet_int(whole, 0, "dur");
-    bool is_timed = strcmp(trace_text(trace, sources->clock[0]), CLOCK_NONE) != 0;
-    text_addf(&text, "%s of ", dur > 0 ? label_dur(dur).text : is_timed ? "An instant" : "A profile");
+    text_addf(&text, "%s of ", dur > 0 ? label_dur(dur).text : trace_is_timed(trace) ? "An instant" : "A profile");
     add_subject(inquiry, &text, sheet_int(whole, 0, "processes"));
     if (sources->event_count[sources->table.count - 1] == NULL_INT ||
         recording_size(trace, 0) == sources->table.count) {

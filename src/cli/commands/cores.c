@@ -65,7 +65,7 @@ const Command command_cores = {
     .headline = cores_headline,
     .picture = heat_map_show,
     .missing =
-        "The trace has no context switches and no counter with a value; a virtual machine often has none to give. " RECORD_SWITCHES,
+        "The trace has no context switches and no hardware counter with a value (virtual machines often hide those). " RECORD_SWITCHES,
     .sections =
         (const Section[]){
             {"cores", "By core", core_stats_cores, .text_rows = 64},

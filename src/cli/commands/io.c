@@ -41,7 +41,7 @@ const Command command_io = {
     .parts = PART_IO,
     .headline = io_headline,
     .missing =
-        "The trace has no disk or file operations and no page faults. To record them: weft record (faults only), xperf -on "
+        "The trace has no disk or file operations and no page faults, unless as samples for `weft top --event page-faults`. To record them: weft record (faults only), xperf -on "
         "PROC_THREAD+LOADER+DISK_IO+DISK_IO_INIT+FILE_IO+FILE_IO_INIT+HARD_FAULTS, or lttng enable-event --kernel 'block_rq_*'",
     .sections = (const Section[]){{"summary", "The whole", io_stats_summary, NOT_IN_TEXT},
                                   {"kinds", "By kind", io_stats_kinds},

@@ -69,9 +69,10 @@ static Status trace_ask(void *argument) {
     Run one;
     Status status =
         run_load_one(&asking->run, &whole->options.load.paths[asking->index], whole->parts, &one, &asking->error);
-    if (status == STATUS_OK)
-        status = query_run(query_new(one.arena, one.loader), asking->survey->sql,
-                           &(QuerySink){answer, on_begin, on_row, on_end}, &asking->error);
+    if (status != STATUS_OK) return status;
+    Query *query = query_new(one.arena, one.loader);
+    status = query_run(query, asking->survey->sql, &(QuerySink){answer, on_begin, on_row, on_end}, &asking->error);
+    if (status == STATUS_USAGE && query_failed_on_data(query)) return STATUS_INPUT;
     if (status == STATUS_OK && answer->result_count != 1)
         return error_set(&asking->error, STATUS_USAGE, "SQL: with --each, exactly one statement must give rows");
     return status;

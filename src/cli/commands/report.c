@@ -23,23 +23,17 @@
 
 enum { MOST_FINDINGS = 5, TITLE_WIDTH = 12, SPARKLINE_WIDTH = 24, BAR_WIDTH = 10, SHARE_WIDTH = 7, LEADERS = 2 };
 
-/* A finding's command, ready to paste: with the inputs, and narrowed as this run is. */
+/* A finding's command with the inputs, ready to paste. */
 static const char *command_line(const Run *run, const char *command) {
-    static const OptionId kept[] = {OPTION_PROCESS, OPTION_THREAD,       OPTION_TIME,
-                                    OPTION_WITHIN,  OPTION_CLOCK_OFFSET, OPTION_INPUT_FORMAT,
-                                    OPTION_PAIR,    OPTION_FRAME_SLICE,  OPTION_SYMBOLS};
     static const char placeholder[] = " TRACE";
     const char *inputs = strstr(command, placeholder);
     Text line = {.arena = run->arena};
     text_add_bytes(&line, (Bytes){(const uint8_t *)command, (size_t)(inputs - command)});
-    for (size_t i = 0; i < run->options.load.path_count; i++) text_add_shell_word(&line, run->options.load.paths[i]);
-    text_add(&line, inputs + sizeof placeholder - 1);
-    for (size_t i = 0; i < COUNT_OF(kept); i++) {
-        const char *option = text_format(run->arena, " --%s", option_decls[kept[i]].name);
-        if (!run->options.given[kept[i]] || strstr(command, option)) continue;
-        text_add(&line, option);
-        text_add_shell_word(&line, run->options.given[kept[i]]);
+    for (size_t i = 0; i < run->options.load.path_count; i++) {
+        const char *path = run->options.load.paths[i];
+        text_add_shell_word(&line, path[0] == '-' && path[1] ? text_format(run->arena, "./%s", path) : path);
     }
+    text_add(&line, inputs + sizeof placeholder - 1);
     return text_string(&line);
 }
 

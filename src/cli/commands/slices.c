@@ -27,7 +27,7 @@ const Command command_slices = {
     .parts = PART_SLICES,
     .headline = slices_headline,
     .missing =
-        "The trace has no slices. --pair BEGIN:END makes them of any two events, and --category gc,jit shows the .NET runtime's own. To record .NET activities, add your EventSource and System.Threading.Tasks.TplEventSource:0x80 to dotnet-trace's --providers.",
+        "The trace has no slices. If it has events, --pair BEGIN:END makes slices of any two, and --category gc,jit shows the .NET runtime's own. To record .NET activities, add your EventSource and System.Threading.Tasks.TplEventSource:0x80 to dotnet-trace's --providers.",
     .sections = (const Section[]){{"names", "By name", slice_stats_names, MAIN_TABLE, .text_rows = 25},
                                   {"longest", "Longest", slice_stats_longest, ONLY_LEADERS},
                                   {"intervals", "Under way, over time", slice_stats_intervals, AS_SPARKLINE,

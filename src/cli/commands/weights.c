@@ -46,7 +46,7 @@ Status weights_check_event(const Inquiry *inquiry, Error *error) {
     const char *kind;
     if (!inquiry->event || samples_chosen(&whole, &kind).count > 0) return STATUS_OK;
     const char *known = kinds_but(&whole, NULL);
-    return error_set(error, STATUS_USAGE, "no samples are of the event '%s'; the trace has %s", inquiry->event,
+    return error_set(error, STATUS_INPUT, "no samples are of the event '%s'; the trace has %s", inquiry->event,
                      *known ? known : "no samples");
 }
 

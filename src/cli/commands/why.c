@@ -150,7 +150,7 @@ const Command command_why = {
     .prepare = why_prepare,
     .headline = why_headline,
     .missing =
-        "The trace has no frames or slices. Name a thread and a time instead, as in --thread main --time 1s..2s.",
+        "The trace has no frames or slices. If it has a timeline of samples or switches, name a time and a thread of `weft info` instead, as in --thread 1234 --time 1s..2s.",
     .sections = (const Section[]){{"subject", "What is explained", why_subject, NOT_IN_TEXT},
                                   {"causes", "Causes", why_causes, .chart = "dur"},
                                   {"details", "In detail", why_details, MAIN_TABLE, .text_rows = 12},

@@ -12,7 +12,7 @@ static uint64_t hash_on(uint64_t hash, Bytes bytes) {
     return seal_of((Bytes){(const uint8_t *)(const uint64_t[]){hash, seal_of(bytes)}, 2 * sizeof hash});
 }
 
-/* From the name, without its folder, and the bytes of each source. */
+/* From the name, without its folder, and the bytes of each source, and from how it is narrowed. */
 static const char *trace_identify(Arena *arena, const Trace *trace) {
     enum { STEP_BYTES = 4 << 20 };
     uint64_t hash = 0;
@@ -24,6 +24,9 @@ static const char *trace_identify(Arena *arena, const Trace *trace) {
             blob_release(blob, at, at + STEP_BYTES);
         }
     }
+    for (size_t i = 0; i < trace->settings.count; i++)
+        if (inquiry_matches("process,thread,time,within", trace->settings.at[i].name))
+            hash = hash_on(hash_on(hash, bytes_of(trace->settings.at[i].name)), bytes_of(trace->settings.at[i].word));
     return text_format(arena, "%016" PRIx64, hash);
 }
 

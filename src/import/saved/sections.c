@@ -28,10 +28,10 @@ static SavedTrailer trailer_read(Arena *arena, const Blob *blob) {
     if (!bytes_start_with(file, bytes_of(SAVED_MAGIC)))
         guard_raise(STATUS_INPUT, text_format(arena, "%s: does not start as a .weft file does", blob->name));
     if (header.version != SAVED_VERSION)
-        guard_raise(STATUS_INPUT, text_format(arena,
-                                              "%s: is a .weft file of version %" PRIu32
-                                              ", and this Weft reads version %d; use a newer Weft",
-                                              blob->name, header.version, SAVED_VERSION));
+        guard_raise(STATUS_INPUT,
+                    text_format(arena, "%s: is a .weft file of version %" PRIu32 ", and this Weft reads version %d; %s",
+                                blob->name, header.version, SAVED_VERSION,
+                                header.version ? "use a newer Weft" : "it is damaged, so save it again"));
     if (memcmp(trailer.magic, SAVED_MAGIC, sizeof trailer.magic) != 0)
         guard_raise(STATUS_INPUT,
                     text_format(arena, "%s: is cut short, or has something after its end; copy the whole file again",
