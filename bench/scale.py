@@ -85,7 +85,7 @@ def growth(weft: str) -> bool:
                     raise
                 continue
             if tenfold * large / small > most - 1:
-                small, large = map(min, (small, large), best_seconds(commands, 3))
+                small, large = best_seconds(commands, 3)
             times, memory = tenfold * large / small, tenfold * large_mb / small_mb
             label = f"{traces[1].name} {' '.join(words[:3])}"[:59]
             lines.append((max(times, memory), f"{label:60}{large * 1e3:7.0f}{times:8.1f}{memory:10.1f}{most:6}"))
@@ -106,8 +106,9 @@ def start(weft: str) -> bool:
     return max(times) * 1e3 <= most_ms
 
 
-def viewer_peak_mb(command: Command) -> float:
-    """After it has served what the overview and a screen of the timeline need."""
+def viewer_cost(command: Command) -> tuple[float, float]:
+    """Seconds and megabytes, until it has served what the overview and a screen of the timeline need."""
+    began = time.perf_counter()
     with subprocess.Popen([*command, "--no-open"], stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
@@ -122,14 +123,21 @@ def viewer_peak_mb(command: Command) -> float:
             levels = [f"{i}.{depth}" for i, track in enumerate(tracks["tracks"]) for depth in range(track["depth"])]
             get(f"tiles?start={whole['start_ts']}&end={whole['end_ts']}&width=1600&levels={','.join(levels[:100])}")
             status = Path(f"/proc/{server.pid}/status").read_text().split()
-            return int(status[status.index("VmHWM:") + 1]) * 1024 / 1e6
+            return time.perf_counter() - began, int(status[status.index("VmHWM:") + 1]) * 1024 / 1e6
         finally:
             server.terminate()
 
 
+def capped_row(label: str, seconds: float, expected_seconds: float, mb: float) -> bool:
+    times, most_times, most_mb = seconds / expected_seconds, 2, 2**30 / 1e6
+    is_met = times <= most_times and mb <= most_mb
+    print(f"{label:40}{seconds:7.1f}{times:12.2f}{most_times:6}{mb:10.0f}{most_mb:6.0f}{verdict(is_met)}", flush=True)
+    return is_met
+
+
 def capped(weft: str) -> bool:
     """Needs 25 GB of disk. The time for each byte is held against that of a small trace with no cap."""
-    cap, most_mb, most_times = ["--memory", "1G"], 2**30 / 1e6, 2
+    cap = ["--memory", "1G"]
     json_trace, ctf_trace = inputs.chrome_json("huge.json", 5000), inputs.ctf("huge-ctf", 3_600_000)
     totals = ["query", "--sql", "select sum(dur) n from slice"]
     cases = [(inputs.chrome_json(), json_trace, totals, int(inputs.chrome_totals(json_trace)["total_dur_ns"])),
@@ -140,15 +148,13 @@ def capped(weft: str) -> bool:
         for words in ["report"], counting:
             command = command_for(weft, large, words) + cap
             free, held = best_seconds([command_for(weft, small, words), command], 2)
-            times, mb = held / size_mb(large) / (free / size_mb(small)), peak_mb(command)
-            all_met &= (is_met := times <= most_times and mb <= most_mb)
-            print(f"{large.name + ' ' + words[0]:40}{held:7.1f}{times:12.2f}{most_times:6}{mb:10.0f}{most_mb:6.0f}"
-                  f"{verdict(is_met)}", flush=True)
-        mb = viewer_peak_mb([weft, "view", str(large), *cap])
-        print(f"{large.name + ' view':65}{mb:10.0f}{most_mb:6.0f}{verdict(mb <= most_mb)}")
+            expected = free * size_mb(large) / size_mb(small)
+            all_met &= capped_row(f"{large.name} {words[0]}", held, expected, peak_mb(command))
+        (free, _), (held, mb) = viewer_cost([weft, "view", str(small)]), viewer_cost([weft, "view", str(large), *cap])
+        all_met &= capped_row(f"{large.name} view", held, free * size_mb(large) / size_mb(small), mb)
         report = command_for(weft, large, ["report"])
         total = rows(weft, *command_for(weft, large, counting)[1:], *cap)[0]["n"]
         is_right = total == right and subprocess.check_output(report + cap) == subprocess.check_output(report)
         print(f"  its total and its report {'agree' if is_right else 'DISAGREE'} with the generator, and with no cap")
-        all_met &= is_right and mb <= most_mb
+        all_met &= is_right
     return all_met
