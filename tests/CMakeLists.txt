@@ -31,12 +31,15 @@ target_link_options(starve PRIVATE LINKER:--wrap=mmap,--wrap=mremap)
 add_library(programs OBJECT programs/zones.c programs/other_kernel.c ../examples/game.c)
 target_include_directories(programs PRIVATE ../include)
 
-# Two halves, so that two cores are used.
-foreach(half "samples" "not samples")
-  string(REPLACE " " "_" name "cli_${half}")
-  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider -k ${half} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+# In parts, so that several cores are used.
+function(add_cli_tests name choice)
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider -k ${choice} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
-endforeach()
+endfunction()
+
+add_cli_tests(cli "not test_samples.py")
+add_cli_tests(cli_dotnet_samples "test_samples.py and (nettrace or etl)")
+add_cli_tests(cli_other_samples "test_samples.py and not (nettrace or etl)")
 
 if(WEFT_VIEWER)
   foreach(name geometry timeline views)

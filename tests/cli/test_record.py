@@ -101,7 +101,7 @@ def test_threads_and_the_child_are_followed(worked):
 def test_switches_say_whether_a_thread_blocked_or_was_preempted(worked):
     ends = {(name, state): count for name, state, count in query(
         worked, "select name, end_state, count(*) from sched join thread using (utid) group by 1, 2")}
-    assert ROUNDS <= ends["sorter", "S"] < ROUNDS + 50  # one sleep a round
+    assert ROUNDS - 50 < ends["sorter", "S"] < ROUNDS + 50  # one sleep a round, unless it is over before it starts
     assert ends.get(("compute", "S"), 0) < 10
 
 

@@ -78,8 +78,9 @@ def test_a_limit_on_the_process_is_the_usual_cap(large):
 def test_a_full_disk_is_a_clear_error(large, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
-    message = refusal("slices", large[0], "--memory", "1M", status=3, preexec_fn=limit)
-    assert "set TMPDIR to a folder with room" in message
+    if not IS_SANITIZED:  # whose columns of this size are on the heap
+        message = refusal("slices", large[0], "--memory", "1M", status=3, preexec_fn=limit)
+        assert "set TMPDIR to a folder with room" in message
     for to in "weft", "parquet":
         done = subprocess.run([WEFT, "export", large[0], "--to", to, "-o", tmp_path / to], preexec_fn=limit,
                               capture_output=True)
