@@ -2,8 +2,6 @@
 
 #include <locale.h>
 #include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 
 #include "base/status.h"
 #include "base/system.h"
@@ -11,19 +9,29 @@
 /* Consuming is serial, so more threads than this only hold more memory. */
 enum { MOST_DEFAULT_JOBS = 8, MOST_FORESEEN = 64 };
 
+/* With these, a thread whose unit must wait for its turn can go on to another. */
+enum { SPARE_SLOTS = 2 };
+
+typedef struct {
+    Worker worker;
+    size_t unit;
+    enum { SLOT_FREE, SLOT_BUSY, SLOT_PRODUCED } stage;
+} Slot;
+
 typedef struct {
     const Pipeline *pipeline;
     locale_t locale; /* the caller's */
-    atomic_size_t next_unit;
-    pthread_mutex_t mutex;
-    pthread_cond_t turn_passed;
-    atomic_size_t turn; /* the unit to consume next */
-    Error error;        /* the first that was raised */
+    Slot *slots;
+    size_t slot_count;
+    pthread_mutex_t mutex; /* of the rest, and of the slots' units and stages */
+    pthread_cond_t slot_freed;
+    size_t next_unit, turn; /* to produce; to consume */
+    Error error;            /* the first that was raised */
 } Shared;
 
 typedef struct {
     Shared *shared;
-    Worker worker;
+    size_t slot; /* that it has, or had last */
     pthread_t thread;
     Bytes foreseen[MOST_FORESEEN];
     size_t foreseen_count;
@@ -35,66 +43,87 @@ void pipeline_foresee(Bytes memory) {
     if (consumer && consumer->foreseen_count < MOST_FORESEEN) consumer->foreseen[consumer->foreseen_count++] = memory;
 }
 
-/* False if another thread has failed. */
-static bool turn_await(Shared *shared, size_t unit) {
-    enum { MOST_YIELDS = 500 }; /* waking a sleeping core can take as long as consuming a unit */
-    for (int i = 0; i < MOST_YIELDS && shared->turn + 1 == unit; i++) sched_yield();
-    pthread_mutex_lock(&shared->mutex);
-    while (shared->turn != unit && shared->error.status == STATUS_OK)
-        pthread_cond_wait(&shared->turn_passed, &shared->mutex);
-    bool go_on = shared->error.status == STATUS_OK;
-    pthread_mutex_unlock(&shared->mutex);
-    return go_on;
+/* One to consume, or else one to produce in; its own comes first, for the cache. NULL if there is neither. */
+static Slot *slot_find(const Job *job) {
+    const Shared *shared = job->shared;
+    Slot *free_slot = NULL;
+    for (size_t i = 0; i < shared->slot_count; i++) {
+        Slot *slot = &shared->slots[(job->slot + i) % shared->slot_count];
+        if (slot->stage == SLOT_PRODUCED && slot->unit == shared->turn) return slot;
+        if (slot->stage == SLOT_FREE && !free_slot) free_slot = slot;
+    }
+    return shared->next_unit < shared->pipeline->unit_count ? free_slot : NULL;
 }
 
-static void turn_pass(Shared *shared, const Error *error) {
+/* NULL once the rest can be left to threads that are at work, or one has failed. */
+static Slot *slot_take(Job *job, bool *is_produced) {
+    Shared *shared = job->shared;
+    Slot *slot = NULL;
     pthread_mutex_lock(&shared->mutex);
-    shared->turn++;
-    if (error && shared->error.status == STATUS_OK) shared->error = *error;
+    while (shared->error.status == STATUS_OK && !(slot = slot_find(job)) &&
+           shared->next_unit < shared->pipeline->unit_count)
+        pthread_cond_wait(&shared->slot_freed, &shared->mutex);
+    if (slot) {
+        if (!(*is_produced = slot->stage == SLOT_PRODUCED)) slot->unit = shared->next_unit++;
+        slot->stage = SLOT_BUSY;
+        job->slot = (size_t)(slot - shared->slots);
+    }
     pthread_mutex_unlock(&shared->mutex);
-    pthread_cond_broadcast(&shared->turn_passed);
+    return slot;
+}
+
+static void slot_leave(Shared *shared, Slot *slot, bool is_done) {
+    pthread_mutex_lock(&shared->mutex);
+    slot->stage = is_done ? SLOT_FREE : SLOT_PRODUCED;
+    shared->turn += is_done;
+    pthread_mutex_unlock(&shared->mutex);
+    if (is_done) pthread_cond_broadcast(&shared->slot_freed);
 }
 
 static Status job_work(void *argument) {
-    Job *job = argument;
+    Job *job = argument, *outer = consumer;
     const Pipeline *pipeline = job->shared->pipeline;
-    for (size_t unit; (unit = atomic_fetch_add(&job->shared->next_unit, 1)) < pipeline->unit_count;) {
-        pipeline->produce(pipeline->context, &job->worker, unit);
-        if (!pipeline->consume) continue;
-        if (!turn_await(job->shared, unit)) break;
-        consumer = job;
-        pipeline->consume(pipeline->context, &job->worker, unit);
-        consumer = NULL;
-        turn_pass(job->shared, NULL);
+    bool is_produced = false;
+    for (Slot *slot; (slot = slot_take(job, &is_produced));) {
+        consumer = is_produced ? job : outer;
+        if (is_produced)
+            pipeline->consume(pipeline->context, &slot->worker, slot->unit);
+        else
+            pipeline->produce(pipeline->context, &slot->worker, slot->unit);
+        slot_leave(job->shared, slot, is_produced || !pipeline->consume);
         while (job->foreseen_count > 0) system_supply_pages(job->foreseen[--job->foreseen_count], true);
     }
     return STATUS_OK;
 }
 
 static void *job_run(void *argument) {
-    Job *job = argument;
+    Job *job = argument, *outer = consumer;
+    Shared *shared = job->shared;
     Error error;
-    uselocale(job->shared->locale);
-    Job *outer = consumer;
+    uselocale(shared->locale);
     Status status = guard_call(&error, job_work, job);
     consumer = outer;
     if (status == STATUS_OK) return NULL;
-    job->shared->next_unit = job->shared->pipeline->unit_count;
-    turn_pass(job->shared, &error);
+    pthread_mutex_lock(&shared->mutex);
+    if (shared->error.status == STATUS_OK) shared->error = error;
+    pthread_mutex_unlock(&shared->mutex);
+    pthread_cond_broadcast(&shared->slot_freed);
     return NULL;
 }
 
 void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
     size_t count = pipeline->jobs ? pipeline->jobs : MIN(system_core_count(), MOST_DEFAULT_JOBS);
     count = MAX(MIN(count, pipeline->unit_count), 1);
+    size_t slot_count = count > 1 && pipeline->consume ? count + SPARE_SLOTS : count;
     Arena *arena = arena_new(scratch);
-    Shared shared = {pipeline, uselocale(NULL), .mutex = PTHREAD_MUTEX_INITIALIZER,
-                     .turn_passed = PTHREAD_COND_INITIALIZER};
-    Job *jobs = ARENA_ARRAY(arena, Job, count);
-    for (size_t i = 0; i < count; i++) {
+    Shared shared = {pipeline,   uselocale(NULL),           ARENA_ARRAY(arena, Slot, slot_count),
+                     slot_count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    for (size_t i = 0; i < slot_count; i++) {
         Arena *own = arena_new(arena);
-        jobs[i] = (Job){.shared = &shared, .worker = {own, arena_alloc(own, 1, pipeline->state_size)}};
+        shared.slots[i].worker = (Worker){own, arena_alloc(own, 1, pipeline->state_size)};
     }
+    Job *jobs = ARENA_ARRAY(arena, Job, count);
+    for (size_t i = 0; i < count; i++) jobs[i].shared = &shared, jobs[i].slot = i;
     /* The caller is the first job, so the work gets done even if no thread can be started. */
     size_t started = 1;
     while (started < count && pthread_create(&jobs[started].thread, NULL, job_run, &jobs[started]) == 0) started++;

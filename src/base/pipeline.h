@@ -1,12 +1,13 @@
 /* Work in units that are produced on all cores and consumed one at a time, in order, so that the result does not depend
- * on the number of threads. The thread that produced a unit consumes it, while the data is still in its cache, and
- * holds one unit at a time: memory is bounded by the thread count. */
+ * on the number of threads. Mostly the thread that produced a unit consumes it, while the data is still in its cache.
+ * Only a few more units are held than there are threads, which bounds the memory. */
 #pragma once
 
 #include "base/arena.h"
 
+/* Holds one unit at a time, from producing it to consuming it. */
 typedef struct {
-    Arena *arena; /* this thread's own */
+    Arena *arena; /* its own */
     void *state;  /* `state_size` bytes, zeroed at first and kept from unit to unit */
 } Worker;
 

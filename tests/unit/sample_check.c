@@ -92,6 +92,9 @@ int main(int count, char **words) {
         fprintf(stderr, "%s\n", error.message);
         return 2;
     }
+#ifdef WEFT_SANITIZE_THREADS
+    cmocka_set_skip_filter("a_*"); /* slow, and no more parallel than the rest */
+#endif
     int failed = 0;
     is_unmarked = count > 2;
     if (text_ends_with(words[1], ".tar")) files = opened; /* a trace that is a folder */
