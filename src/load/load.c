@@ -259,7 +259,7 @@ static Status inputs_open(Loader *loader, Parts parts, Error *error) {
 
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **opened, Error *error) {
     Loader *loader = *opened = ARENA_NEW(arena, Loader);
-    *loader = (Loader){trace_new(arena), *request};
+    *loader = (Loader){trace_new(arena_new(arena)), *request}; /* its own, since other threads may build on it */
     loader->trace->settings = request->settings;
     loader->trace->jobs = request->read.jobs;
     loader->trace->later_offset_ns = request->clock_offset_ns;
