@@ -27,8 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     member_add(archive, "metadata", (Bytes){bytes, text_size});
     member_add(archive, "stream", (Bytes){zero + 1, size - text_size - 1});
     archive_write_free(archive);
-    Status status =
-        exercise_run(&(Exercise){.read.jobs = 1, .brief = true, .exports = true}, (Bytes){tar, used}).status;
+    Exercise exercise = exercise_for_fuzzing(NULL, (Bytes){bytes, size});
+    Status status = exercise_run(&exercise, (Bytes){tar, used}).status;
     free(tar);
     if (status != STATUS_OK && status != STATUS_INPUT) abort();
     return 0;

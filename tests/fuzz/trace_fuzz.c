@@ -5,8 +5,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Text saved = {arena_new(NULL)};
-    Exercise exercise = {
-        FUZZ_FORMAT, {.jobs = 1, .unit_bytes = size % 2 ? 256 : 0}, .brief = true, .exports = true, .saved = &saved};
+    Exercise exercise = exercise_for_fuzzing(FUZZ_FORMAT, (Bytes){bytes, size});
+    exercise.read.unit_bytes = size % 2 ? 256 : 0;
+    exercise.saved = &saved;
     Outcome outcome = exercise_run(&exercise, (Bytes){bytes, size});
     if (outcome.status != STATUS_OK && outcome.status != STATUS_INPUT) abort();
     /* Whatever a reader builds must open again. */

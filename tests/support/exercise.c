@@ -105,7 +105,7 @@ static Status work_run(void *argument) {
     Work *work = argument;
     Loader *loader;
     Status status = load_all(work, &loader);
-    if (status != STATUS_OK) return status;
+    if (status != STATUS_OK || work->exercise->silent) return status;
     const Trace *trace = loader->trace;
     show_all(work, loader, FORMAT_JSON);
     Output *out = output_new(work->arena, &(Outfile){work->printed, "memory"}, FORMAT_CSV, &(Meter){0});
@@ -147,4 +147,9 @@ Outcome exercise_run(const Exercise *exercise, Bytes bytes) {
     arena_free(work.arena);
     free(copy);
     return work.outcome;
+}
+
+Exercise exercise_for_fuzzing(const char *format, Bytes bytes) {
+    bool silent = XXH3_64bits(bytes.at, bytes.size) % 16 != 0;
+    return (Exercise){format, {.jobs = 1}, .silent = silent, .brief = true, .exports = true};
 }

@@ -7,6 +7,7 @@ typedef struct {
     const char *format; /* NULL to go by content */
     ReadOptions read;
     bool part_by_part; /* a pass for each part, not one for all */
+    bool silent;       /* no output at all: it is only read and analysed */
     bool brief;        /* only the first rows of each output */
     bool exports;      /* also in every output format */
     bool twice;        /* as two inputs */
@@ -21,3 +22,7 @@ typedef struct {
 } Outcome;
 
 Outcome exercise_run(const Exercise *exercise, Bytes bytes);
+
+/* For a fuzz target, on one core. Printing and exporting cost ten times what reading and analysing do, so one input in
+ * sixteen, chosen by its checksum, goes on to them. */
+Exercise exercise_for_fuzzing(const char *format, Bytes bytes);
