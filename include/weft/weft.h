@@ -52,9 +52,13 @@ WEFT_API void weft_trace_free(weft_trace *trace);
  * characters included. */
 WEFT_API const char *weft_message(const weft_trace *trace);
 
-/* Adds a file, a folder or an archive; "-" is standard input. Its format is found from its content. A file is mapped,
- * so cutting it short before the trace is freed raises SIGBUS; read a file that may shrink into memory instead. */
+/* Adds a file, a folder or an archive; "-" is standard input. Its format is found from its content. weft_load() copies
+ * each file to $TMPDIR, so the trace does not depend on what becomes of the file afterwards. */
 WEFT_API weft_status weft_add_path(weft_trace *trace, const char *path);
+
+/* Before loading: has files mapped where they lie, which saves the time and the space of a copy. They must then stay as
+ * they are until the trace is freed: reading one that has been cut short raises SIGBUS. */
+WEFT_API void weft_set_in_place(weft_trace *trace, bool in_place);
 
 /* Adds the bytes of a file or an archive, under a name for messages and for the table `source`. They are read in place,
  * and must stay as they are until the trace is freed. */

@@ -17,6 +17,7 @@ static Status handle_init(void *argument) {
     weft_trace *trace = argument;
     trace->arena = arena_new_budgeted();
     trace->request = request_new();
+    trace->request.copies_files = true;
     trace->request.read.progress = (Progress){progress_pass_on, trace};
     /* Archives convert the names of their members to it. */
     trace->own_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);

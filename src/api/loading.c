@@ -25,6 +25,10 @@ weft_status weft_add_memory(weft_trace *trace, const char *name, const void *byt
     return handle_call(trace, BEFORE_LOAD, input_add, &(Addition){name, size ? (Bytes){bytes, size} : bytes_of("")});
 }
 
+void weft_set_in_place(weft_trace *trace, bool in_place) {
+    if (trace) trace->request.copies_files = !in_place;
+}
+
 static Status option_set(weft_trace *trace, void *argument) {
     const char *const *name_and_value = argument;
     if (!name_and_value[0] || !name_and_value[1])

@@ -127,26 +127,37 @@ bool blob_recode(Arena *arena, Blob *blob) {
     return true;
 }
 
-/* False with errno set if reading fails. */
-static bool blob_copy(Arena *arena, Arena *scratch, int file, const Progress *progress, Blob *blob) {
-    Spool *spool = spool_open(scratch);
-    uint8_t *buffer = arena_resize(scratch, NULL, COPY_BYTES, 1);
-    for (ssize_t size; (size = read(file, buffer, COPY_BYTES)) != 0;) {
-        if (size < 0 && errno != EINTR) return false;
-        spool_write(spool, (Bytes){buffer, (size_t)MAX(size, 0)});
-        progress_report(progress, "receiving", spool->size_bytes, 0);
-    }
-    spool_map(spool, arena, blob);
-    return true;
-}
+typedef struct {
+    Arena *arena;
+    const Progress *progress;
+    bool copies;
+    BlobVec *blobs;
+    Error *error;
+} Opening;
 
 static Status fail_unreadable(Error *error, const char *name) {
     const char *advice = errno == ENOENT ? "check the path" : errno == EACCES ? "check its permissions" : "try a copy";
     return error_set(error, STATUS_INPUT, "%s: cannot be read: %s; %s", name, strerror(errno), advice);
 }
 
-static Status open_file(Arena *arena, const char *path, const Progress *progress, Blob *blob, Error *error) {
-    Arena *scratch = arena_new(arena);
+/* `size_bytes` is 0 where it is not known. */
+static Status copy_file(const Opening *opening, Arena *scratch, int file, uint64_t size_bytes, Blob *blob) {
+    Spool *spool = spool_open(scratch);
+    uint8_t *buffer = arena_resize(scratch, NULL, COPY_BYTES, 1);
+    for (ssize_t size; (size = read(file, buffer, COPY_BYTES)) != 0;) {
+        if (size < 0 && errno != EINTR) return fail_unreadable(opening->error, blob->name);
+        spool_write(spool, (Bytes){buffer, (size_t)MAX(size, 0)});
+        progress_report(opening->progress, size_bytes ? "copying" : "receiving", spool->size_bytes, size_bytes);
+    }
+    struct stat about;
+    if (size_bytes > 0 && fstat(file, &about) == 0 && (uint64_t)about.st_size < size_bytes)
+        return error_set(opening->error, STATUS_INPUT, "%s: was cut while it was being read; try a copy", blob->name);
+    spool_map(spool, opening->arena, blob);
+    return STATUS_OK;
+}
+
+static Status open_file(const Opening *opening, const char *path, Blob *blob) {
+    Arena *scratch = arena_new(opening->arena);
     int *file = ARENA_NEW(scratch, int);
     void **handle = arena_defer(scratch, close_file);
     *file = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
@@ -154,23 +165,22 @@ static Status open_file(Arena *arena, const char *path, const Progress *progress
     struct stat about;
     Status status = STATUS_OK;
     if (*file < 0 || fstat(*file, &about) != 0) {
-        status = fail_unreadable(error, blob->name);
+        status = fail_unreadable(opening->error, blob->name);
     } else if (S_ISCHR(about.st_mode) && (isatty(*file) || read(*file, &(char){0}, 1) != 0)) {
         /* A terminal would wait, and a device may never end. */
-        status = error_set(error, STATUS_INPUT, "%s: is a terminal or a device; name a trace file, or pipe one in",
-                           blob->name);
+        status = error_set(opening->error, STATUS_INPUT,
+                           "%s: is a terminal or a device; name a trace file, or pipe one in", blob->name);
     } else {
-        bool whole_file = S_ISREG(about.st_mode) && about.st_size > 0 && lseek(*file, 0, SEEK_CUR) == 0;
-        if (!(whole_file && blob_map(arena, *file, (uint64_t)about.st_size, blob)) &&
-            !blob_copy(arena, scratch, *file, progress, blob))
-            status = fail_unreadable(error, blob->name);
+        uint64_t size_bytes = S_ISREG(about.st_mode) && lseek(*file, 0, SEEK_CUR) == 0 ? (uint64_t)about.st_size : 0;
+        if (opening->copies || size_bytes == 0 || !blob_map(opening->arena, *file, size_bytes, blob))
+            status = copy_file(opening, scratch, *file, size_bytes, blob);
     }
     arena_free(scratch);
     return status;
 }
 
-static Status open_path(Arena *arena, const char *path, unsigned depth, const Progress *progress, BlobVec *blobs,
-                        Error *error) {
+static Status open_path(const Opening *opening, const char *path, unsigned depth) {
+    Arena *arena = opening->arena;
     struct stat about;
     bool piped = strcmp(path, "-") == 0, known = !piped && stat(path, &about) == 0;
     if (known && S_ISDIR(about.st_mode)) {
@@ -178,18 +188,22 @@ static Status open_path(Arena *arena, const char *path, unsigned depth, const Pr
         if (depth > LIMIT_FOLDER_DEPTH || (depth > 0 && lstat(path, &about) == 0 && S_ISLNK(about.st_mode)))
             return STATUS_OK;
         PathVec paths = {0};
-        Status status = folder_list(arena, path, &paths) ? STATUS_OK : fail_unreadable(error, path);
+        Status status = folder_list(arena, path, &paths) ? STATUS_OK : fail_unreadable(opening->error, path);
         for (size_t i = 0; i < paths.count && status == STATUS_OK; i++)
-            status = open_path(arena, paths.at[i], depth + 1, progress, blobs, error);
+            status = open_path(opening, paths.at[i], depth + 1);
         return status;
     }
     if (depth > 0 && !(known && S_ISREG(about.st_mode))) return STATUS_OK;
     Blob blob = {.name = piped ? "standard input" : arena_copy(arena, bytes_of(path)), .member = depth > 0};
-    Status status = open_file(arena, piped ? NULL : path, progress, &blob, error);
-    if (status == STATUS_OK) *VEC_ADD(arena, blobs) = blob;
+    Status status = open_file(opening, piped ? NULL : path, &blob);
+    if (status == STATUS_OK) *VEC_ADD(arena, opening->blobs) = blob;
     return status;
 }
 
 Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
-    return open_path(arena, path, 0, progress, blobs, error);
+    return open_path(&(Opening){arena, progress, .copies = false, blobs, error}, path, 0);
+}
+
+Status blob_open_copies(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
+    return open_path(&(Opening){arena, progress, .copies = true, blobs, error}, path, 0);
 }

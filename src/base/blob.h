@@ -25,6 +25,9 @@ typedef VEC(Blob) BlobVec;
 /* Adds the file at `path`, standard input for "-", or all the files below a folder, by name. */
 Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
 
+/* The same, but spools every file, so that nobody can cut it short under its readers, which would be SIGBUS. */
+Status blob_open_copies(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
+
 /* Reads the bytes in place, unless they are not aligned as a file's are. */
 Blob blob_of_memory(Arena *arena, const char *name, Bytes bytes);
 

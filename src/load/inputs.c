@@ -48,6 +48,8 @@ Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, Input
     Status status = STATUS_OK;
     if (request->held && request->held[index].at)
         *VEC_ADD(arena, &opened) = blob_of_memory(arena, path, request->held[index]);
+    else if (request->copies_files)
+        status = blob_open_copies(arena, path, &request->read.progress, &opened, error);
     else
         status = blob_open(arena, path, &request->read.progress, &opened, error);
     for (size_t i = 0; i < opened.count && status == STATUS_OK; i++)

@@ -9,6 +9,7 @@ typedef struct {
     size_t path_count;
     const Bytes *held;    /* NULL, or by path: unless its `at` is NULL, the input itself, which the path only names */
     const Format *format; /* NULL to find it from content */
+    bool copies_files;    /* for a process that does not catch SIGBUS */
     ReadOptions read;
     ScopeRequest scope;
     int64_t clock_offset_ns; /* added to every recording but the first */

@@ -13,8 +13,8 @@ from harness import BUILD, IS_SANITIZED, ROOT
 
 # A symbol that has been released stays for good.
 SYMBOLS = {"WEFT_0.1": """weft_add_memory weft_add_path weft_column_cells weft_column_name weft_column_open
-    weft_column_rows weft_column_value weft_export weft_load weft_message weft_query weft_set_option weft_set_progress
-    weft_table_name weft_trace_free weft_trace_new weft_version"""}
+    weft_column_rows weft_column_value weft_export weft_load weft_message weft_query weft_set_in_place weft_set_option
+    weft_set_progress weft_table_name weft_trace_free weft_trace_new weft_version"""}
 SLICES = json.dumps([{"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": 1_700_000_000_000_000 + 10 * i, "dur": dur}
                      for i, (name, dur) in enumerate([("a", 2), ("b", 5), ("a", 4)])]).encode()
 

@@ -157,6 +157,49 @@ static void progress_can_cancel(void **state) {
     weft_trace_free(trace);
 }
 
+static bool cut_file(void *path, const char *doing, uint64_t done, uint64_t total) {
+    (void)doing, (void)done, (void)total;
+    return truncate(path, 0) == 0;
+}
+
+static void a_file_that_shrinks_does_no_harm(void **state) {
+    (void)state;
+    weft_trace *trace = loaded(NULL, NULL), *during = weft_trace_new(), *after = weft_trace_new();
+    weft_export(trace, "chrome", "during");
+    weft_add_path(during, "during");
+    weft_set_progress(during, cut_file, "during");
+    assert_int_equal(weft_load(during), WEFT_ERROR_INPUT);
+    assert_non_null(strstr(weft_message(during), "during: was cut"));
+    weft_export(trace, "weft", "after");
+    weft_add_path(after, "after");
+    assert_int_equal(weft_load(after), WEFT_OK);
+    assert_int_equal(truncate("after", 0), 0);
+    assert_int_equal(asked(after, "select sum(dur) from slice").integer, 10500);
+    weft_trace_free(trace);
+    weft_trace_free(during);
+    weft_trace_free(after);
+}
+
+static bool refuse_copy(void *context, const char *doing, uint64_t done, uint64_t total) {
+    (void)context, (void)done, (void)total;
+    return strcmp(doing, "copying") != 0;
+}
+
+static void a_file_can_be_read_in_place(void **state) {
+    (void)state;
+    weft_trace *trace = loaded(NULL, NULL);
+    weft_export(trace, "chrome", "placed");
+    weft_trace_free(trace);
+    for (int in_place = 0; in_place < 2; in_place++) {
+        trace = weft_trace_new();
+        weft_add_path(trace, "placed");
+        weft_set_progress(trace, refuse_copy, NULL);
+        weft_set_in_place(trace, in_place);
+        assert_int_equal(weft_load(trace), in_place ? WEFT_OK : WEFT_CANCELLED);
+        weft_trace_free(trace);
+    }
+}
+
 static void *count_often(void *total) {
     for (int i = 0; i < 20; i++) {
         weft_trace *trace = weft_trace_new();
@@ -197,6 +240,8 @@ int main(int count, char **words) {
                                        cmocka_unit_test(a_saved_model_opens_from_memory_at_any_address),
                                        cmocka_unit_test(a_mistake_is_a_status_and_a_message),
                                        cmocka_unit_test(progress_can_cancel),
+                                       cmocka_unit_test(a_file_that_shrinks_does_no_harm),
+                                       cmocka_unit_test(a_file_can_be_read_in_place),
                                        cmocka_unit_test(separate_traces_work_on_separate_threads),
                                        cmocka_unit_test(numbers_have_points_in_any_locale)};
     if (count < 2 || chdir(words[1]) != 0 || (count > 2 && !setlocale(LC_ALL, words[2]))) return 2;
