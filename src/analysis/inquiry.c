@@ -1,7 +1,5 @@
 #include "analysis/inquiry.h"
 
-#include <ctype.h>
-
 #include "base/sort.h"
 
 Inquiry inquiry_of_process(const Inquiry *inquiry, uint32_t upid) {
@@ -37,40 +35,11 @@ Inquiry inquiry_of_all_threads(const Inquiry *inquiry) {
     return widened;
 }
 
-/* Not fnmatch(), because brackets are ordinary in the names of types. */
-static bool wildcard_matches(const char *pattern, const char *pattern_end, const char *text) {
-    const char *after_star = NULL, *retry = NULL;
-    while (*text) {
-        if (pattern < pattern_end && *pattern == '*') {
-            after_star = ++pattern;
-            retry = text;
-        } else if (pattern < pattern_end &&
-                   (*pattern == '?' || tolower((unsigned char)*pattern) == tolower((unsigned char)*text))) {
-            pattern++, text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++retry;
-        } else {
-            return false;
-        }
-    }
-    while (pattern < pattern_end && *pattern == '*') pattern++;
-    return pattern == pattern_end;
-}
-
-bool inquiry_matches(const char *pattern, const char *text) {
-    /* Whole first: the name of a generic type has commas of its own. */
-    if (!pattern || wildcard_matches(pattern, pattern + strlen(pattern), text)) return true;
-    for (const char *end; *(end = pattern + strcspn(pattern, ",")); pattern = end + 1)
-        if (wildcard_matches(pattern, end, text)) return true;
-    return wildcard_matches(pattern, pattern + strlen(pattern), text);
-}
-
 bool matcher_test(Matcher *matcher, Str str) {
     uint32_t *answer = map_at(&matcher->answers, 0, str);
     if (*answer != NONE) return *answer;
     const char *text = trace_text(matcher->inquiry->trace, str), *last_dot = memrchr(text, '.', strcspn(text, "[(<"));
-    *answer = inquiry_matches(matcher->pattern, text) || (last_dot && inquiry_matches(matcher->pattern, last_dot + 1));
+    *answer = pattern_matches(matcher->pattern, text) || (last_dot && pattern_matches(matcher->pattern, last_dot + 1));
     return *answer;
 }
 

@@ -2,6 +2,7 @@
  * render. */
 #pragma once
 
+#include "base/pattern.h"
 #include "model/scope.h"
 #include "model/sheet.h"
 #include "model/threads.h"
@@ -15,7 +16,7 @@ typedef struct {
     Scope scope;
     size_t limit; /* on rows; SIZE_MAX for none */
     int64_t interval_ns;
-    const char *type;      /* of exceptions or allocations: a pattern, see inquiry_matches() */
+    const char *type;      /* of exceptions or allocations: a pattern, see pattern_matches() */
     const char *kind;      /* of samples, allocations or frames */
     const char *event;     /* the same, of samples alone */
     const char *category;  /* of slices */
@@ -55,10 +56,7 @@ Inquiry inquiry_of_thread(const Inquiry *inquiry, uint32_t utid);
 /* The same about every thread of its processes: for what one thread does to them all. */
 Inquiry inquiry_of_all_threads(const Inquiry *inquiry);
 
-/* In any letter case, with `*` and `?` as wildcards and `,` between alternatives. A NULL pattern matches all. */
-bool inquiry_matches(const char *pattern, const char *text);
-
-/* The same for a trace's strings, remembering each answer. A type also matches without its namespace. */
+/* pattern_matches() for a trace's strings, remembering each answer. A type also matches without its namespace. */
 typedef struct {
     const Inquiry *inquiry;
     const char *pattern;

@@ -135,11 +135,11 @@ const bool *overview_chosen_types(const Inquiry *inquiry) {
     bool *chosen = ARENA_ARRAY(inquiry->arena, bool, types->table.count);
     for (uint32_t type = 0; type < types->table.count; type++) {
         const char *name = trace_text(trace, types->name[type]), *provider = trace_text(trace, types->provider[type]);
-        bool named = inquiry_matches(inquiry->name, name) ||
+        bool named = pattern_matches(inquiry->name, name) ||
                      (strchr(inquiry->name, ':') &&
-                      inquiry_matches(inquiry->name, text_format(inquiry->arena, "%s:%s", provider, name)));
-        chosen[type] = named && (inquiry_matches(inquiry->provider, provider) ||
-                                 inquiry_matches(inquiry->provider, trace_text(trace, types->provider_guid[type])));
+                      pattern_matches(inquiry->name, text_format(inquiry->arena, "%s:%s", provider, name)));
+        chosen[type] = named && (pattern_matches(inquiry->provider, provider) ||
+                                 pattern_matches(inquiry->provider, trace_text(trace, types->provider_guid[type])));
     }
     return chosen;
 }

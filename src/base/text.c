@@ -46,18 +46,6 @@ void text_addf(Text *text, const char *format, ...) {
     va_end(arguments);
 }
 
-void text_add_shell_word(Text *text, const char *word) {
-    bool plain =
-        *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%")];
-    text_add(text, plain ? " " : " '");
-    for (; *word; word++)
-        if (*word == '\'')
-            text_add(text, "'\\''");
-        else
-            text_add_char(text, *word);
-    text_add(text, plain ? "" : "'");
-}
-
 char *text_format(Arena *arena, const char *format, ...) {
     Text text = {.arena = arena};
     va_list arguments;
@@ -154,15 +142,18 @@ static bool is_control(ucs4_t point) {
            (point >= 0x2066 && point <= 0x2069);
 }
 
-static void text_add_escaped(Text *text, Bytes bytes, bool json) {
+typedef enum { AS_JSON, AS_ONE_LINE, AS_LINES } Escaping;
+
+static void text_add_escaped(Text *text, Bytes bytes, Escaping escaping) {
     while (bytes.size > 0) {
         ucs4_t point = next_code_point(&bytes);
-        if (point == '\n' || point == '\r' || point == '\t') {
+        bool is_layout = point == '\n' || point == '\r' || point == '\t';
+        if (is_layout && escaping != AS_LINES) {
             text_add(text, point == '\n' ? "\\n" : point == '\r' ? "\\r" : "\\t");
-        } else if (is_control(point)) {
+        } else if (is_control(point) && !is_layout) {
             text_addf(text, "\\u%04x", point);
         } else {
-            if (json && (point == '"' || point == '\\')) text_add_char(text, '\\');
+            if (escaping == AS_JSON && (point == '"' || point == '\\')) text_add_char(text, '\\');
             text_add_code_point(text, point);
         }
     }
@@ -170,11 +161,35 @@ static void text_add_escaped(Text *text, Bytes bytes, bool json) {
 
 void text_add_json(Text *text, Bytes bytes) {
     text_add_char(text, '"');
-    text_add_escaped(text, bytes, true);
+    text_add_escaped(text, bytes, AS_JSON);
     text_add_char(text, '"');
 }
 
-void text_add_printable(Text *text, Bytes bytes) { text_add_escaped(text, bytes, false); }
+void text_add_printable(Text *text, Bytes bytes) { text_add_escaped(text, bytes, AS_ONE_LINE); }
+
+void text_add_printable_lines(Text *text, Bytes bytes) { text_add_escaped(text, bytes, AS_LINES); }
+
+static bool text_is_printable(Bytes bytes) {
+    if (!text_is_utf8(bytes)) return false;
+    while (bytes.size > 0)
+        if (is_control(next_code_point(&bytes))) return false;
+    return true;
+}
+
+void text_add_shell_word(Text *text, const char *word) {
+    bool plain =
+        *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%")];
+    bool spelled = !text_is_printable(bytes_of(word));
+    text_add(text, plain ? " " : spelled ? " $'" : " '");
+    for (const uint8_t *at = (const uint8_t *)word; *at; at++)
+        if (spelled && (*at < ' ' || *at > '~' || *at == '\'' || *at == '\\'))
+            text_addf(text, "\\%03o", *at);
+        else if (*at == '\'')
+            text_add(text, "'\\''");
+        else
+            text_add_char(text, (char)*at);
+    text_add(text, plain ? "" : "'");
+}
 
 bool text_is_utf8(Bytes bytes) { return bytes.size == 0 || !u8_check(bytes.at, bytes.size); }
 

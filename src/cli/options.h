@@ -25,7 +25,7 @@ typedef enum {
     O(PROCESS, "process", 0, "NAME|PID", "Only this process") \
     O(THREAD, "thread", 0, "NAME|TID", "Only this thread; a role such as `pool` also serves") \
     O(TIME, "time", 0, "FROM..TO", "Only this time from the trace's start, such as 1.5s..2s; either end may be left out") \
-    O(WITHIN, "within", 0, "NAME", "Only the time of the first slice with this name") \
+    O(WITHIN, "within", 0, "NAME", "Only the time of the first slice with this name, which may have wildcards") \
     O(INTERVAL, "interval", 0, "DURATION", "The step of tables over time, such as 50ms") \
     O(LIMIT, "limit", 0, "N|all", "The most rows in a table; text shows a few unless told") \
     O(JOBS, "jobs", 'j', "N", "Threads to read with; one for each core unless told") \
@@ -34,7 +34,7 @@ typedef enum {
     O(CLOCK_OFFSET, "clock-offset", 0, "DURATION", "Move every recording but the first by this much more, such as -1.5s") \
     O(SYMBOLS, "symbols", 0, "DIR", "Also look here for the traced programs and libraries, to name their functions") \
     O(PAIR, "pair", 0, "BEGIN:END[:KEY]", "Make slices of these two events, matched by the field KEY or else by thread") \
-    O(FRAME_SLICE, "frame-slice", 0, "NAME", "Make a frame of each slice with this name") \
+    O(FRAME_SLICE, "frame-slice", 0, "NAME", "Make a frame of each slice with this name, which may have wildcards") \
     O(STRICT, "strict", 0, NULL, "Fail with status 3 if anything was lost or repaired") \
     O(OUTPUT, "output", 'o', "FILE", "Write the result to a file") \
     O(HELP, "help", 'h', NULL, "Show help") \
@@ -44,7 +44,7 @@ typedef enum {
     O(NAME, "name", 0, "PATTERN", "Only those with these names") \
     O(CATEGORY, "category", 0, "PATTERN", "Only these categories; `gc`, `jit` and `marker` are mostly left out unless named") \
     O(TYPE, "type", 0, "PATTERN", "Only these exception or object types") \
-    O(KIND, "kind", 0, "KIND", "Only this kind, such as managed or cpu samples, tick or sampled allocations, or for `frames` graphic") \
+    O(KIND, "kind", 0, "KIND", "Only this kind, such as managed or cpu samples, tick or sampled allocations, graphic frames or disk_* operations") \
     O(EVENT, "event", 0, "NAME", "The samples of this perf event or profile type; time or cycles unless told") \
     O(WEIGHT, "weight", 0, "samples|bytes|throws|locks|slices", "What to add up: samples, allocated bytes, throws, lock time or time in slices") \
     O(SORT, "sort", 0, "self|total", "Which figure to order by") \

@@ -17,7 +17,7 @@ static void markdown_table_add(Text *text, const Sheet *sheet) {
     }
     text_addf(text, "|\n%s|\n", text_string(&rule));
     for (size_t row = 0; row < sheet->row_count; row++) {
-        bool is_bad = inquiry_matches("missing,regressed,new", sheet_text(sheet, row, "verdict"));
+        bool is_bad = pattern_matches("missing,regressed,new", sheet_text(sheet, row, "verdict"));
         for (size_t column = 0; column < sheet->column_count; column++) {
             if (sheet->columns[column].show == SHOW_DETAIL) continue;
             const char *stress = is_bad && strcmp(sheet->columns[column].name, "verdict") == 0 ? "**" : "";

@@ -17,7 +17,7 @@ void cell_add_csv(Text *text, Value value, bool terminal) {
     for (Bytes rest = value_bytes(value); rest.size > 0;) {
         const uint8_t *quote = memchr(rest.at, '"', rest.size);
         size_t size = quote ? (size_t)(quote - rest.at) + 1 : rest.size;
-        (terminal ? text_add_printable : text_add_utf8)(text, (Bytes){rest.at, size});
+        (terminal ? text_add_printable : text_add_printable_lines)(text, (Bytes){rest.at, size});
         if (quote) text_add_char(text, '"');
         rest = (Bytes){rest.at + size, rest.size - size};
     }

@@ -1,7 +1,6 @@
 #include "model/frames.h"
 
-#include <strings.h>
-
+#include "base/pattern.h"
 #include "base/spelling.h"
 
 void frames_add(Trace *trace, Frame frame) {
@@ -25,7 +24,7 @@ static void engine_frames_drop(Trace *trace, Arena *scratch) {
     frames->table.count = kept;
 }
 
-/* The rows of the outermost slices of the name. */
+/* The rows of the outermost slices that match. */
 static IndexVec slices_named(const Trace *trace, Arena *scratch, Spelling *spelling) {
     enum { UNSEEN, OTHER, WANTED };
     const SliceTable *slices = &trace->slice;
@@ -36,7 +35,7 @@ static IndexVec slices_named(const Trace *trace, Arena *scratch, Spelling *spell
         uint8_t *name = &names[slices->name[row]];
         if (*name == UNSEEN) {
             const char *text = trace_text(trace, slices->name[row]);
-            *name = strcasecmp(text, spelling->typed) == 0 ? WANTED : OTHER;
+            *name = pattern_matches(spelling->typed, text) ? WANTED : OTHER;
             if (rows.count == 0) spelling_offer(spelling, text);
         }
         bool below = slices->parent_id[row] != NONE && inside[slices->parent_id[row]];

@@ -12,6 +12,6 @@ typedef struct {
 
 void frames_add(Trace *trace, Frame frame);
 
-/* Once slices are finished. If `slice_name` is not NULL, the outermost slices of that name, in any letter case, become
+/* Once slices are finished. If `slice_name` is not NULL, the outermost slices that match that pattern become
  * the only engine frames; an instant then lasts until the next one. Fails if there is none. */
 Status frames_finish(Trace *trace, const char *slice_name, Error *error);

@@ -1,11 +1,10 @@
 #include "model/scope.h"
 
-#include "model/clock.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/pattern.h"
 #include "model/clock.h"
 #include "model/threads.h"
 
@@ -119,7 +118,7 @@ static Status scope_set_slice(Arena *scratch, Trace *trace, const char *wanted, 
     for (uint32_t row = 0; row < slices->table.count; row++) {
         if (map_get(&seen, 0, slices->name[row]) != NONE || !scope_has_time(&trace->scope, slices->ts[row])) continue;
         const char *name = trace_text(trace, slices->name[row]), *category = trace_text(trace, slices->category[row]);
-        if (strcasecmp(name, wanted) != 0) {
+        if (!pattern_matches(wanted, name)) {
             *map_at(&seen, 0, slices->name[row]) = row;
             if (strcmp(category, "jit") != 0 && listed < MOST_LISTED) list_add(&list, &listed, name);
             continue;

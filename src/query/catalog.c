@@ -3,7 +3,7 @@
 #include "query/functions.h"
 
 static bool table_is_chosen(const Inquiry *inquiry, TableId id) {
-    return table_decls[id].help && inquiry_matches(inquiry->name, table_decls[id].name);
+    return table_decls[id].help && pattern_matches(inquiry->name, table_decls[id].name);
 }
 
 static int64_t count_rows(const Inquiry *inquiry, TableId id) {
@@ -52,7 +52,7 @@ Sheet *catalog_functions(const Inquiry *inquiry) {
     static const SheetColumn columns[] = {{"name"}, {"arguments"}, {"help", .heading = "gives"}};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (const SqlFunction *function = sql_functions; function < sql_functions + sql_function_count; function++)
-        if (inquiry_matches(inquiry->name, function->name))
+        if (pattern_matches(inquiry->name, function->name))
             SHEET_ADD(sheet, value_text(function->name), value_text(function->arguments), value_text(function->help));
     return sheet;
 }

@@ -29,7 +29,7 @@ static void row_write(Fields *fields, TableId id, uint32_t row) {
     const TableDecl *table = &table_decls[id];
     for (const ColumnDecl *column = table->columns; row != NONE && column < table->columns + table->column_count;
          column++) {
-        if (!column->help || inquiry_matches("ts,dur,name,id,upid,depth,*_id,pause_ts", column->name)) continue;
+        if (!column->help || pattern_matches("ts,dur,name,id,upid,depth,*_id,pause_ts", column->name)) continue;
         Value value = cell_of(trace, id, column->name, row);
         if (value.kind == VALUE_INT && text_ends_with(column->name, "utid")) {
             uint32_t utid = (uint32_t)value.integer;

@@ -13,7 +13,7 @@ import time
 
 import pytest
 
-from harness import EXAMPLE, WEFT, prose, refusal, run, tables
+from harness import BUILD, EXAMPLE, WEFT, prose, query, refusal, run, tables
 from nettrace import Nettrace
 
 COMMANDS = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").stdout, re.M)
@@ -99,13 +99,31 @@ def test_text_from_a_trace_stays_text(save):
     t.own(7, NASTY.replace("\ud800", "") + "Start")
     path = save(t)
     for command in REPORTS:
-        assert not re.search("[\x1b\u202e]", run(command, path).stdout)
+        for form in ("text", "csv", "json"):
+            assert not re.search("[\x1b\u202e]", run(command, path, "--format", form).stdout)
     assert not re.search("[\x1b\u202e]", run("diff", EXAMPLE, path, "--limit", "all").stdout)
     assert not re.search("[\x1b\u202e]", refusal("gc", path, "--process", "none", status=3))
     clean = NASTY.replace("\ud800", "\ufffd")
     assert tables("exceptions", path)["throws"][0]["message"] == clean
     [row] = csv.DictReader(io.StringIO(run("exceptions", path, "--format", "csv").stdout))
-    assert row["message"] == "'" + clean
+    assert row["message"] == "'" + clean.replace("\x1b", "\\u001b").replace("\u202e", "\\u202e")
+
+
+@pytest.mark.parametrize("name", ["it's", "a\x1b[0m\\'b", os.fsdecode(b"latin \xe9")])
+def test_a_suggested_command_runs_as_it_is_shown(tmp_path, name):
+    (tmp_path / name).write_bytes(EXAMPLE.read_bytes())
+    command = re.search(r"^ +(weft .*)$", run("report", name, cwd=tmp_path).stdout, re.M)[1]
+    subprocess.run(["bash", "-c", f"{BUILD}/{command}"], cwd=tmp_path, check=True, capture_output=True)
+
+
+def test_slices_are_chosen_by_pattern_everywhere(save):
+    path = save(json.dumps([{"ph": "X", "name": f"Tick {i}", "ts": 10 * i, "dur": i} for i in (1, 2, 3)]).encode())
+    assert query(path, "select dur from frame", "--frame-slice", "tick *") == [(1000,), (2000,), (3000,)]
+    assert query(path, "select name from slice", "--within", "*2,*3") == [("Tick 2",)]
+
+
+def test_a_kind_of_sample_that_is_not_there_is_told_from_those_that_are():
+    assert re.search("kind 'cpu'; the trace has .*managed", refusal("top", EXAMPLE, "--kind", "cpu", status=3))
 
 
 def test_text_is_aligned_by_width_with_human_units(save):

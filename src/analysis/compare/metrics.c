@@ -63,7 +63,7 @@ static bool has_runtime(const Inquiry *inquiry) {
     const EventTypeTable *types = &inquiry->trace->event_type;
     for (uint32_t type = 0; type < types->table.count; type++)
         if (types->count[type] > 0 && scope_has_source(&inquiry->scope, types->source_id[type]) &&
-            inquiry_matches("*DotNETRuntime", trace_text(inquiry->trace, types->provider[type])))
+            pattern_matches("*DotNETRuntime", trace_text(inquiry->trace, types->provider[type])))
             return true;
     return false;
 }
@@ -190,7 +190,7 @@ static void modules_measure(Gauging gauging) {
     for (uint32_t row = 0; row < trace->module.table.count; row++) {
         Bytes name = strings_bytes(&trace->strings, trace->module.name[row]);
         if (name.size > 0 && scope_has_process(&gauging.inquiry->scope, trace->module.upid[row]) &&
-            !inquiry_matches(of_one_run, trace_text(trace, trace->module.name[row])))
+            !pattern_matches(of_one_run, trace_text(trace, trace->module.name[row])))
             *VEC_ADD(gauging.arena, &gauging.result->modules) = arena_copy(gauging.arena, name);
     }
     names_settle(&gauging.result->modules);
@@ -212,7 +212,7 @@ static void machine_measure(Gauging gauging) {
     gauging.result->os = arena_copy(gauging.arena, bytes_split(&os, ' '));
     gauging.result->arch = fact_of(gauging.arena, trace, trace->source.arch);
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (inquiry_matches(spellings[i][1], gauging.result->arch)) gauging.result->arch = spellings[i][0];
+        if (pattern_matches(spellings[i][1], gauging.result->arch)) gauging.result->arch = spellings[i][0];
     if (strcmp(gauging.result->arch, "unknown") == 0 && trace->source.pointer_size[0] > 0)
         gauging.result->arch = trace->source.pointer_size[0] == 4 ? "32-bit" : "64-bit";
 }

@@ -40,7 +40,7 @@ static Judged metric_judge(const Judgement *judgement, const Metric *metric) {
 
 static bool baseline_has_module(const Baseline *baseline, const char *name) {
     for (size_t i = 0; i < baseline->modules.count; i++)
-        if (strpbrk(baseline->modules.at[i], "*?") && inquiry_matches(baseline->modules.at[i], name)) return true;
+        if (strpbrk(baseline->modules.at[i], "*?") && pattern_matches(baseline->modules.at[i], name)) return true;
     return names_have(baseline->modules, name);
 }
 

@@ -26,8 +26,8 @@ static void series_add_kind(const Inquiry *inquiry, FrameKind kind, SeriesVec *a
 
 static SeriesVec series_find(const Inquiry *inquiry, bool every_kind) {
     SeriesVec all = {0};
-    if (inquiry_matches(inquiry->kind, "engine")) series_add_kind(inquiry, FRAME_ENGINE, &all);
-    if (inquiry_matches(inquiry->kind, "graphic") && (every_kind || all.count == 0))
+    if (pattern_matches(inquiry->kind, "engine")) series_add_kind(inquiry, FRAME_ENGINE, &all);
+    if (pattern_matches(inquiry->kind, "graphic") && (every_kind || all.count == 0))
         series_add_kind(inquiry, FRAME_GRAPHIC, &all);
     for (size_t i = 0; i < all.count; i++) {
         rows_sort_descending(inquiry->arena, &all.at[i].longest, inquiry->trace->frame.dur);

@@ -106,7 +106,7 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
         if (sample_kind_hides_kernel(kind)) text_add(&message, " outside the kernel");
         if (stake_dur != NULL_INT) text_addf(&message, ", or about %s", label_dur(stake_dur).text);
         if (sample_kind_hides_kernel(kind) && meaning.unit == UNIT_DUR) unsampled_add(inquiry, upid, all, &message);
-        if (inquiry_matches("managed,cpu", kind)) text_addf(&options, "--kind %s ", kind);
+        if (pattern_matches("managed,cpu", kind)) text_addf(&options, "--kind %s ", kind);
         text_add(&options, "--bottom-up");
         finding_add_message(
             found, (Finding){"hot_function", SEVERITY_INFO, upid, stake_dur, .command = "tree", text_string(&options)},
@@ -150,7 +150,7 @@ static void find_dominant_slice(const Inquiry *inquiry, const Sheet *names, Find
     int64_t best_dur = 0, all_dur = 0;
     for (size_t row = 0; row < names->row_count; row++) {
         int64_t self_dur = sheet_int(names, row, "self_dur");
-        if (inquiry_matches("syscall,interrupt,dpc,activity,benchmark", sheet_text(names, row, "category")))
+        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", sheet_text(names, row, "category")))
             all_dur -= self_dur;
         else if (self_dur > best_dur)
             best = row, best_dur = self_dur;

@@ -27,8 +27,8 @@ bool sample_kind_hides_kernel(const char *kind) {
 }
 
 SampleMeaning sample_meaning(const char *kind) {
-    if (!kind || inquiry_matches("managed,external", kind)) return (SampleMeaning){MEASURE_ELAPSED, UNIT_COUNT};
-    if (inquiry_matches("cpu,idle", kind)) return (SampleMeaning){MEASURE_CPU, UNIT_COUNT, true};
+    if (!kind || pattern_matches("managed,external", kind)) return (SampleMeaning){MEASURE_ELAPSED, UNIT_COUNT};
+    if (pattern_matches("cpu,idle", kind)) return (SampleMeaning){MEASURE_CPU, UNIT_COUNT, true};
     Bytes base = sample_kind_base(kind);
     if (bytes_are(base, "count")) return (SampleMeaning){MEASURE_UNKNOWN, UNIT_COUNT};
     if (bytes_are(base, "cpu-clock") || bytes_are(base, "task-clock"))

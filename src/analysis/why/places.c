@@ -156,7 +156,7 @@ static bool sample_is_outside(const Trace *trace, uint32_t row) {
 /* Outside managed code a thread may run or wait. It is taken to wait only in a function that is named for that. */
 static bool stack_waits(const Trace *trace, uint32_t stack) {
     static const char *const names = "*wait*,*sleep*,*.join(*,*poll*,*select(*,*futex*,*accept(*,*receive(*";
-    return stack != NONE && inquiry_matches(names, trace_text(trace, trace->stack.function[stack]));
+    return stack != NONE && pattern_matches(names, trace_text(trace, trace->stack.function[stack]));
 }
 
 bool places_show_waiting(Split *split, Span span) {

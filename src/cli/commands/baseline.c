@@ -62,7 +62,7 @@ static Status metrics_check(Run *run, const Baseline *baseline, Error *error) {
     if (baseline->metrics.count == 0 && baseline->modules.count == 0)
         return error_set(
             error, STATUS_INPUT,
-            "the runs have nothing that Weft measures by itself; add a metric, such as --metric 'work_dur=select sum(self_dur) from slice', or --frame-slice NAME");
+            "the runs have nothing that Weft measures by itself; add a metric over a table in which `weft tables TRACE` shows rows, such as --metric 'work_dur=select sum(self_dur) from slice', or make frames of slices with --frame-slice NAME");
     for (size_t i = 0; i < baseline->metrics.count; i++) {
         const Metric *metric = &baseline->metrics.at[i];
         size_t known = 0;

@@ -39,7 +39,7 @@ static const char *name_of(Arena *arena, const char *path) {
     char *name = arena_copy(arena, bytes_of(text_file_name(path_trimmed(arena, path))));
     if (strcmp(name, "-") == 0 || name[strspn(name, ".")] == '\0') return "trace";
     for (char *dot; !system_is_folder(path) && (dot = strrchr(name, '.')) && dot > name;) {
-        bool is_wrapper = inquiry_matches(".gz,.zst,.zip", dot);
+        bool is_wrapper = pattern_matches(".gz,.zst,.zip", dot);
         *dot = '\0';
         if (!is_wrapper) break;
     }
@@ -132,7 +132,7 @@ static Status work_run(void *argument) {
     export.inquiry.arena = run->arena;
     export.inquiry.trace = trace;
     export.inquiry.scope = trace->scope;
-    if ((status = weights_check_event(&export.inquiry, work->error)) != STATUS_OK) return status;
+    if ((status = weights_check_kind(&export.inquiry, work->error)) != STATUS_OK) return status;
     status = export_to_path(&export, output, &run->options.load.read.progress, work->error);
     if (status == STATUS_OK) summary_show(run, &export, output);
     return status;

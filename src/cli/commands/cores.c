@@ -56,7 +56,7 @@ const Command command_cores = {
     "cores",
     "What each core did in each interval, with hardware counters if given",
     .about =
-        "On each core, running time adds up to exactly the interval, which in tables is 50 ms unless told. With --process, it is split into "
+        "On each core, running time adds up to exactly the interval, which in tables is 50 ms unless told, or longer for a very long trace. With --process, it is split into "
         "that process, others and idle. A counter log beside the trace is shared among threads by their time on each core; "
         "--table core_metrics has those rows.",
     .example = "weft cores app.etl counters.csv --process app.exe --interval 50ms",

@@ -43,7 +43,7 @@ static Status diff_show(Run *run, Error *error) {
     for (int side = BEFORE; side < SIDES; side++) {
         Run one;
         Status status = run_load_one(run, &run->options.load.paths[side], PARTS_MEASURED, &one, error);
-        if (status != STATUS_OK || (status = weights_check_event(&one.inquiry, error)) != STATUS_OK) return status;
+        if (status != STATUS_OK || (status = weights_check_kind(&one.inquiry, error)) != STATUS_OK) return status;
         contrast_take(contrast, side, &one.inquiry, run->options.given[OPTION_WEIGHT]);
         arena_free(one.arena);
     }

@@ -77,7 +77,7 @@ static void explain_no_match(Run *run) {
     for (uint32_t type = 0; typed && type < trace->event_type.table.count; type++)
         spelling_offer(&spelling, trace_text(trace, (run->inquiry.name ? trace->event_type.name
                                                                        : trace->event_type.provider)[type]));
-    bool other = spelling.best && !inquiry_matches(typed, spelling.best);
+    bool other = spelling.best && !pattern_matches(typed, spelling.best);
     meter_say(run->meter, run->arena, NULL,
               other ? text_format(run->arena, "no event matches; did you mean '%s'?", spelling.best)
               : trace->event.table.count == 0

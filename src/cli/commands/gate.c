@@ -75,7 +75,7 @@ static Status tolerance_apply(const Run *run, Baseline *baseline, const char *gi
     for (size_t i = 0; i < baseline->metrics.count; i++) {
         Metric *metric = &baseline->metrics.at[i];
         text_addf(&names, "%s, ", metric->name);
-        if (!inquiry_matches(pattern, metric->name)) continue;
+        if (!pattern_matches(pattern, metric->name)) continue;
         any = true;
         if (!tolerance_parse(value, metric->unit, &metric->tolerance))
             return error_set(

@@ -119,7 +119,7 @@ static void show_why(Run *run, const char *sentence) {
 }
 
 static Status report_show(Run *run, Error *error) {
-    Status status = weights_check_event(&run->inquiry, error);
+    Status status = weights_check_kind(&run->inquiry, error);
     if (status != STATUS_OK) return status;
     if (run->options.format == FORMAT_HTML) {
         report_write_html(&run->inquiry, &run->out->text);

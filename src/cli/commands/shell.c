@@ -86,7 +86,7 @@ static bool read_line(Text *pending) {
     } else if (!line) {
         fputc('\n', stderr);
         return false;
-    } else if (pending->size == 0 && *line && inquiry_matches("help,quit,exit", line)) {
+    } else if (pending->size == 0 && *line && pattern_matches("help,quit,exit", line)) {
         text_addf(pending, ".%s", line);
     } else if (pending->size > 0 || line[strspn(line, " \t")]) {
         text_addf(pending, "%s%s", pending->size ? "\n" : "", line);

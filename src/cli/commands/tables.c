@@ -6,7 +6,7 @@ enum { NAME_WIDTH = 24, TYPE_WIDTH = 16 };
 static Status tables_prepare(Run *run, Error *error) {
     const char *pattern = run->options.inquiry.name;
     for (TableId id = 0; id < TABLE_COUNT; id++)
-        if (table_decls[id].help && inquiry_matches(pattern, table_decls[id].name)) run->parts |= table_decls[id].part;
+        if (table_decls[id].help && pattern_matches(pattern, table_decls[id].name)) run->parts |= table_decls[id].part;
     Inquiry functions = inquiry_limited(&run->options.inquiry, 1);
     if (run->parts || catalog_functions(&functions)->row_count > 0) return STATUS_OK;
     return error_set(error, STATUS_USAGE, "no table matches '%s'; `weft tables` lists them", pattern);

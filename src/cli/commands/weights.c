@@ -33,25 +33,25 @@ static const char *kinds_but(const Inquiry *inquiry, const char *taken) {
     Text list = {.arena = inquiry->arena};
     for (size_t i = 0; i < MIN(kinds.count, MOST_LISTED); i++) {
         const char *kind = trace_text(inquiry->trace, kinds.at[i]);
-        if (!taken || (strcmp(kind, taken) != 0 && !inquiry_matches("managed,external,idle", kind)))
+        if (!taken || (strcmp(kind, taken) != 0 && !pattern_matches("managed,external,idle", kind)))
             text_addf(&list, "%s%s", list.size ? ", " : "", kind);
     }
     text_add(&list, kinds.count > MOST_LISTED ? " and more" : "");
     return text_string(&list);
 }
 
-Status weights_check_event(const Inquiry *inquiry, Error *error) {
+Status weights_check_kind(const Inquiry *inquiry, Error *error) {
     Inquiry whole = *inquiry;
     whole.scope = (Scope){INT64_MIN, INT64_MAX};
-    const char *kind;
-    if (!inquiry->event || samples_chosen(&whole, &kind).count > 0) return STATUS_OK;
+    const char *kind, *asked = inquiry->event ? inquiry->event : inquiry->weigh == WEIGH_SAMPLES ? inquiry->kind : NULL;
+    if (!asked || samples_chosen(&whole, &kind).count > 0) return STATUS_OK;
     const char *known = kinds_but(&whole, NULL);
-    return error_set(error, STATUS_INPUT, "no samples are of the event '%s'; the trace has %s", inquiry->event,
-                     *known ? known : "no samples");
+    return error_set(error, STATUS_INPUT, "no samples are of the %s '%s'; the trace has %s",
+                     inquiry->event ? "event" : "kind", asked, *known ? known : "no samples");
 }
 
 Status weights_show(Run *run, Error *error) {
-    if (weights_check_event(&run->inquiry, error) != STATUS_OK) return error->status;
+    if (weights_check_kind(&run->inquiry, error) != STATUS_OK) return error->status;
     if (!run->options.given[OPTION_WEIGHT] && sample_kinds(&run->inquiry).count == 0) {
         Status status = loader_require(run->loader, PART_SLICES, error);
         if (status != STATUS_OK) return status;

@@ -8,8 +8,8 @@
 
 Status weights_prepare(Run *run, Error *error);
 
-/* Fails, and lists what there is, if the trace has no samples of the event that was asked for. */
-Status weights_check_event(const Inquiry *inquiry, Error *error);
+/* Fails, and lists what there is, if the trace has no samples of the event or the kind that was asked for. */
+Status weights_check_kind(const Inquiry *inquiry, Error *error);
 
 const char *weights_headline(const Inquiry *inquiry);
 

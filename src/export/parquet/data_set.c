@@ -25,7 +25,7 @@ static const char *trace_identify(Arena *arena, const Trace *trace) {
         }
     }
     for (size_t i = 0; i < trace->settings.count; i++)
-        if (inquiry_matches("process,thread,time,within", trace->settings.at[i].name))
+        if (pattern_matches("process,thread,time,within", trace->settings.at[i].name))
             hash = hash_on(hash_on(hash, bytes_of(trace->settings.at[i].name)), bytes_of(trace->settings.at[i].word));
     return text_format(arena, "%016" PRIx64, hash);
 }
