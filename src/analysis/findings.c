@@ -37,6 +37,11 @@ Label finding_time(const Inquiry *inquiry, int64_t ts) {
     return label_seconds(ts - inquiry->trace->trace_bounds.start_ts[0], 3);
 }
 
+const char *finding_time_option(const Inquiry *inquiry, Span span) {
+    return text_format(inquiry->arena, "--time %s..%s", finding_time(inquiry, span.start_ts).text,
+                       finding_time(inquiry, span.end_ts + NS_PER_MS).text);
+}
+
 Span finding_focus(const Sheet *sheet, const char *dur) {
     int64_t ts = sheet_int(sheet, 0, "ts");
     return (Span){ts, ts + int_or(sheet_int(sheet, 0, dur), 0)};
@@ -108,13 +113,10 @@ void findings_tabulate(Trace *trace) {
     pipeline_each(inquiry.arena, trace->jobs, COUNT_OF(rules), rule_try, trials);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         for (size_t k = 0; k < trials[i].found.count; k++) *VEC_ADD(inquiry.arena, &found) = trials[i].found.at[k];
-    IndexVec order = {0};
     int64_t *stakes = ARENA_ARRAY(inquiry.arena, int64_t, found.count);
-    for (uint32_t i = 0; i < found.count; i++) {
+    for (uint32_t i = 0; i < found.count; i++)
         stakes[i] = int_or(found.at[i].stake_dur, 0) + (found.at[i].comes_last ? INT64_MIN : 0);
-        *VEC_ADD(inquiry.arena, &order) = i;
-    }
-    rows_sort_descending(inquiry.arena, &order, stakes);
+    IndexVec order = order_descending(inquiry.arena, stakes, found.count);
     for (size_t i = 0; i < order.count; i++) finding_store(trace, &inquiry, &found.at[order.at[i]]);
     arena_free(inquiry.arena);
 }

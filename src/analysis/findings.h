@@ -35,6 +35,9 @@ bool finding_matters(const Inquiry *inquiry, int64_t stake_dur, int64_t run_dur,
 /* From the trace's start. */
 Label finding_time(const Inquiry *inquiry, int64_t ts);
 
+/* `--time FROM..TO` that holds the span. */
+const char *finding_time_option(const Inquiry *inquiry, Span span);
+
 /* The span of a sheet's first row, from its `ts` and that column. */
 Span finding_focus(const Sheet *sheet, const char *dur);
 

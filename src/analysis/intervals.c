@@ -15,8 +15,9 @@ Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns) {
     Span whole = scope_span(inquiry->trace);
     int64_t whole_dur = span_dur(whole), dur = inquiry->interval_ns;
     if (dur == 0)
-        dur = usual_ns > 0 && whole_dur / usual_ns < LIMIT_INTERVALS / 20 ? usual_ns
-                                                                          : round_step(whole_dur, MOST_ROUND_INTERVALS);
+        dur = usual_ns > 0 && whole_dur / usual_ns <= LIMIT_USUAL_INTERVALS
+                  ? usual_ns
+                  : round_step(whole_dur, MOST_ROUND_INTERVALS);
     int64_t count = MAX(whole_dur / dur + (whole_dur % dur != 0), 1);
     if (count > LIMIT_INTERVALS)
         guard_raise(STATUS_USAGE,
@@ -36,9 +37,10 @@ Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, 
     IndexVec under_way = {0};
     for (size_t index = 0, next = 0; index < intervals.count && rows.count > 0; index++) {
         Span span = intervals_span(&intervals, index);
-        size_t first = next, kept = 0;
+        size_t kept = 0;
+        int64_t count = 0;
         for (; next < rows.count && (ts[rows.at[next]] < span.end_ts || index + 1 == intervals.count); next++)
-            *VEC_ADD(inquiry->arena, &under_way) = rows.at[next];
+            *VEC_ADD(inquiry->arena, &under_way) = rows.at[next], count += ts[rows.at[next]] >= span.start_ts;
         int64_t sum = under_way.count ? NULL_INT : 0;
         for (size_t i = 0; i < under_way.count; i++) {
             uint32_t row = under_way.at[i];
@@ -47,7 +49,6 @@ Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, 
             if (lasts && ts[row] + amounts[row] > span.end_ts) under_way.at[kept++] = row;
         }
         under_way.count = kept;
-        int64_t count = (int64_t)(next - first);
         SHEET_ADD(sheet, value_int(span.start_ts), value_int(span_dur(span)), value_int(count),
                   value_per_second(count, span_dur(span)), value_int(sum));
     }

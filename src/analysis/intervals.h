@@ -21,6 +21,11 @@ static inline size_t intervals_index(const Intervals *intervals, int64_t ts) {
     return MIN((size_t)(MAX(ts - intervals->whole.start_ts, 0) / intervals->dur), intervals->count - 1);
 }
 
+/* Adds one to the count of the interval in which something starts, if it starts in any. */
+static inline void intervals_count(const Intervals *intervals, int64_t *counts, int64_t ts) {
+    counts[intervals_index(intervals, ts)] += ts >= intervals->whole.start_ts;
+}
+
 static inline Span intervals_span(const Intervals *intervals, size_t index) {
     int64_t start_ts = intervals->whole.start_ts + (int64_t)index * intervals->dur;
     return (Span){start_ts, start_ts + MIN(intervals->dur, intervals->whole.end_ts - start_ts)};

@@ -27,7 +27,7 @@ static void percentiles_find(const Inquiry *inquiry, SliceChoice choice, Names *
     const SliceTable *slices = choice.slices;
     size_t shown = MIN(names->order.count, inquiry->limit), total = 0;
     Arena *scratch = arena_new(inquiry->arena);
-    int64_t **next = ARENA_ARRAY(scratch, int64_t *, inquiry->trace->strings.utf8.items.count + 1);
+    int64_t **next = ARENA_ARRAY(scratch, int64_t *, strings_count(&inquiry->trace->strings));
     for (size_t i = 0; i < shown; i++) total += (size_t)names->all.at[names->order.at[i]].count;
     int64_t *durs = arena_resize(scratch, NULL, total, sizeof *durs);
     for (size_t i = 0; i < shown; durs += names->all.at[names->order.at[i++]].count)
@@ -47,7 +47,7 @@ static Names names_of(const Inquiry *inquiry, bool all_categories) {
     const SliceTable slices = inquiry->trace->slice;
     SliceChoice choice = slice_choice_new(inquiry, all_categories);
     const int64_t *self_durs = slices_self_in_scope(inquiry);
-    uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, inquiry->trace->strings.utf8.items.count + 1);
+    uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, strings_count(&inquiry->trace->strings));
     Names names = {0};
     EACH_CHOSEN_SLICE(row, choice) {
         uint32_t *index_plus_1 = &indexes_plus_1[slices.name[row]];
@@ -67,11 +67,8 @@ static Names names_of(const Inquiry *inquiry, bool all_categories) {
             stats->durs[MAX_DUR] = slices.dur[row], stats->longest = row;
     }
     int64_t *totals = ARENA_ARRAY(arena, int64_t, names.all.count);
-    for (uint32_t i = 0; i < names.all.count; i++) {
-        totals[i] = names.all.at[i].total_dur;
-        *VEC_ADD(arena, &names.order) = i;
-    }
-    rows_sort_descending(arena, &names.order, totals);
+    for (uint32_t i = 0; i < names.all.count; i++) totals[i] = names.all.at[i].total_dur;
+    names.order = order_descending(arena, totals, names.all.count);
     percentiles_find(inquiry, choice, &names);
     return names;
 }

@@ -46,3 +46,14 @@ void rows_sort_descending(Arena *scratch, IndexVec *rows, const int64_t *amounts
     for (size_t i = 0; i < rows->count; i++) rows->at[i] = order[i];
     arena_free(arena);
 }
+
+IndexVec order_descending(Arena *arena, const int64_t *amounts, size_t count) {
+    IndexVec order = {0};
+    for (uint32_t i = 0; i < count; i++) *VEC_ADD(arena, &order) = i;
+    rows_sort_descending(arena, &order, amounts);
+    return order;
+}
+
+Value value_percentile(IntVec sorted, double percent) {
+    return sorted.count ? value_int(sort_percentile(sorted.at, sorted.count, percent)) : value_null();
+}

@@ -60,3 +60,9 @@ static inline uint32_t key_low(uint64_t key) { return (uint32_t)key; }
 
 /* Orders `rows` by `amounts[row]`, greatest first and NULL last. */
 void rows_sort_descending(Arena *scratch, IndexVec *rows, const int64_t *amounts);
+
+/* The numbers below `count`, in that order. */
+IndexVec order_descending(Arena *arena, const int64_t *amounts, size_t count);
+
+/* NULL if there are none. */
+Value value_percentile(IntVec sorted, double percent);

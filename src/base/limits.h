@@ -16,7 +16,8 @@ enum {
     LIMIT_JSON_DOCUMENTS = 1000,   /* one after another in a Chrome trace */
     LIMIT_CORES = 8192,
     LIMIT_INTERVALS = 2000000,
-    LIMIT_CORE_INTERVALS = 250000, /* of all cores together, where none are asked for */
+    LIMIT_USUAL_INTERVALS = 250000,  /* of all cores together, where none are asked for */
+    LIMIT_INTERVALS_A_RECORD = 1000, /* the same, of all cores, threads and counters, for each switch or reading */
     LIMIT_JOBS = 256,
     LIMIT_BASELINE_BYTES = 16 << 20,
 };

@@ -1,6 +1,6 @@
 #include "cli/grid.h"
 
-#include "analysis/profile/sites.h"
+#include "analysis/profile/names.h"
 #include "cli/chart.h"
 #include "model/cell.h"
 

@@ -1,7 +1,7 @@
 /* The report as one page of HTML and CSS, so that it can be mailed. */
 #include "analysis/overview.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
-#include "analysis/profile/sites.h"
 #include "analysis/profile/tree.h"
 #include "base/units.h"
 #include "cli/chart.h"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/clock.h"
+#include "model/samples.h"
 #include "model/threads.h"
 
 enum { NODE_NEW, NODE_ON_PATH, NODE_DONE };

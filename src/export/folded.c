@@ -1,6 +1,6 @@
 /* Folded stacks, as flame graph scripts read them: `outer;inner weight`, a line for each stack. */
+#include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
-#include "analysis/profile/sites.h"
 #include "export/export.h"
 
 static void weight_write(Sink *sink, int64_t weight) {

@@ -118,8 +118,7 @@ static Str row_name(Walker *walker, Subject subject, uint32_t row) {
 static void rows_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
     Trace *trace = walker->export->trace;
     const Table *table = trace_table(trace, subject_table(lane->subject));
-    const int64_t *ts = table_cells(table, table_find_column(table->decl, "ts")),
-                  *dur = table_cells(table, table_find_column(table->decl, "dur"));
+    const int64_t *ts = table_cells_named(table, "ts"), *dur = table_cells_named(table, "dur");
     Str category = trace_intern(trace, table->decl->name);
     for (size_t i = 0; i < lane->rows.count; i++) {
         uint32_t row = lane->rows.at[i];

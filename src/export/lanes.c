@@ -82,8 +82,7 @@ static Str home_name(Export *export, Subject subject, uint32_t row) {
 static void lanes_add_rows(Export *export, Subject subject, LaneVec *lanes) {
     Arena *arena = export->inquiry.arena;
     const Table *table = trace_table(export->trace, subject_table(subject));
-    const int64_t *ts = table_cells(table, table_find_column(table->decl, "ts")),
-                  *dur = table_cells(table, table_find_column(table->decl, "dur"));
+    const int64_t *ts = table_cells_named(table, "ts"), *dur = table_cells_named(table, "dur");
     const RowScope *scope = row_scope_new(arena, export->trace, table);
     Map homes = {.arena = arena};
     typedef VEC(Lead) Heap; /* of lanes, by their ends */

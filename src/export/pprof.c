@@ -1,4 +1,5 @@
 /* pprof's profile.proto. A function has one location, with the same id, and its module is its file name. */
+#include "analysis/perf_names.h"
 #include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
 #include "base/lines.h"
@@ -51,7 +52,7 @@ static void types_write(Writer *writer) {
     Measure measure = meaning.measure;
     bool of_samples = inquiry->weigh == WEIGH_SAMPLES && writer->profile.rows > 0;
     if (of_samples && meaning.unit != UNIT_COUNT) {
-        Bytes name = measure == MEASURE_CPU ? bytes_of("cpu") : sample_kind_base(writer->profile.kind);
+        Bytes name = measure == MEASURE_CPU ? bytes_of("cpu") : perf_name_base(writer->profile.kind);
         if (bytes_are(name, "time")) name = bytes_of("wall");
         if (!bytes_cut_suffix(&name, "-time")) bytes_cut_suffix(&name, "-bytes");
         type_write(writer, PROFILE_TYPE, arena_copy(inquiry->arena, name),

@@ -7,7 +7,7 @@ static Arrows arrows_of(const Export *export, const Table *table, const uint32_t
                         uint32_t count) {
     Arena *arena = export->inquiry.arena;
     const RowScope *scope = row_scope_new(arena, export->trace, table);
-    const int64_t *ts = table_cells(table, table_find_column(table->decl, "ts"));
+    const int64_t *ts = table_cells_named(table, "ts");
     Arrows arrows = {0};
     for (uint32_t i = 0; i < count; i++) {
         if (!row_scope_has(scope, from[i]) || !row_scope_has(scope, to[i]) || ts[from[i]] == NULL_INT ||

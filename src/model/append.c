@@ -115,8 +115,8 @@ static void sources_append(const Appending *self) {
 void trace_append(SliceBuilder *builder, const Trace *from) {
     Trace *to = builder->trace;
     Appending self = {arena_new(builder->arena), to, from};
-    self.strs = ARENA_ARRAY(self.arena, Str, from->strings.utf8.items.count + 1);
-    for (Str str = 1; str <= from->strings.utf8.items.count; str++)
+    self.strs = ARENA_ARRAY(self.arena, Str, strings_count(&from->strings));
+    for (Str str = 1; str < strings_count(&from->strings); str++)
         self.strs[str] = strings_add(&to->strings, strings_bytes(&from->strings, str));
     for (TableId id = 0; id < TABLE_COUNT; id++) self.firsts[id] = trace_table(to, id)->count;
     self.rows[TABLE_STACK] = stacks_append(&self);

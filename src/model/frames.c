@@ -28,7 +28,7 @@ static void engine_frames_drop(Trace *trace, Arena *scratch) {
 static IndexVec slices_named(const Trace *trace, Arena *scratch, Spelling *spelling) {
     enum { UNSEEN, OTHER, WANTED };
     const SliceTable *slices = &trace->slice;
-    uint8_t *names = ARENA_ARRAY(scratch, uint8_t, trace->strings.utf8.items.count + 1);
+    uint8_t *names = ARENA_ARRAY(scratch, uint8_t, strings_count(&trace->strings));
     bool *inside = ARENA_ARRAY(scratch, bool, slices->table.count);
     IndexVec rows = {0};
     for (uint32_t row = 0; row < slices->table.count; row++) {

@@ -54,9 +54,8 @@ static void twins_add(Arena *scratch, const Trace *trace, bool *has) {
         if (has[upid] && processes->pid[upid] != NULL_INT) *map_at(&chosen, 0, (uint64_t)processes->pid[upid]) = upid;
     for (uint32_t upid = 0; upid < processes->table.count; upid++) {
         uint32_t twin = map_get(&chosen, 0, (uint64_t)processes->pid[upid]), source = processes->source_id[upid];
-        has[upid] |=
-            twin != NONE && trace->source.format[processes->source_id[twin]] != trace->source.format[source] &&
-            span_dur(span_clip(recording_span(trace, processes->source_id[twin]), recording_span(trace, source))) > 0;
+        has[upid] |= twin != NONE && trace->source.format[processes->source_id[twin]] != trace->source.format[source] &&
+                     recordings_overlap(trace, processes->source_id[twin], source);
     }
 }
 
@@ -110,11 +109,19 @@ const bool *scope_sources_of(Arena *arena, const Trace *trace, const bool *has_p
     return has;
 }
 
+static bool scope_has_track(const Trace *trace, uint32_t track) {
+    uint32_t utid = trace->track.utid[track];
+    return utid == NONE ? scope_has_process(&trace->scope, trace->track.upid[track])
+                        : scope_has_thread(&trace->scope, utid);
+}
+
+/* One of the chosen threads comes before any other. */
 static Status scope_set_slice(Arena *scratch, Trace *trace, const char *wanted, Error *error) {
     const SliceTable *slices = &trace->slice;
     Map seen = {.arena = scratch};
     Text list = {.arena = scratch};
     size_t listed = 0;
+    uint32_t found = NONE;
     for (uint32_t row = 0; row < slices->table.count; row++) {
         if (map_get(&seen, 0, slices->name[row]) != NONE || !scope_has_time(&trace->scope, slices->ts[row])) continue;
         const char *name = trace_text(trace, slices->name[row]), *category = trace_text(trace, slices->category[row]);
@@ -123,8 +130,13 @@ static Status scope_set_slice(Arena *scratch, Trace *trace, const char *wanted, 
             if (strcmp(category, "jit") != 0 && listed < MOST_LISTED) list_add(&list, &listed, name);
             continue;
         }
-        trace->scope.start_ts = slices->ts[row];
-        trace->scope.end_ts = MIN(trace->scope.end_ts, slices->ts[row] + MAX(slices->dur[row] - 1, 0));
+        bool is_chosen = scope_has_track(trace, slices->track_id[row]);
+        if (is_chosen || found == NONE) found = row;
+        if (is_chosen) break;
+    }
+    if (found != NONE) {
+        trace->scope.start_ts = slices->ts[found];
+        trace->scope.end_ts = MIN(trace->scope.end_ts, slices->ts[found] + MAX(slices->dur[found] - 1, 0));
         return STATUS_OK;
     }
     return error_set(
@@ -157,20 +169,19 @@ Status scope_set(Trace *trace, const ScopeRequest *request, Error *error) {
 
 Span scope_span(const Trace *trace) {
     Span whole = {trace->trace_bounds.start_ts[0], trace->trace_bounds.end_ts[0]};
-    Span chosen = {INT64_MAX, INT64_MIN};
+    Span chosen = SPAN_UNSEEN;
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         if (scope_has_source(&trace->scope, source) &&
             (trace->source.event_count[source] != NULL_INT || trace->source.event_count[0] == NULL_INT))
-            chosen = (Span){MIN(chosen.start_ts, trace->source.start_ts[source]),
-                            MAX(chosen.end_ts, trace->source.end_ts[source])};
+            chosen = span_join(chosen, (Span){trace->source.start_ts[source], trace->source.end_ts[source]});
     if (trace->scope.has_source && chosen.start_ts <= chosen.end_ts) whole = span_clip(whole, chosen);
     return span_clip(whole, (Span){trace->scope.start_ts, MIN(trace->scope.end_ts, TS_LIMIT) + 1});
 }
 
 Span recording_span(const Trace *trace, uint32_t source) {
-    Span span = {INT64_MAX, INT64_MIN};
+    Span span = SPAN_UNSEEN;
     for (uint32_t file = source, end = source + recording_size(trace, source); file < end; file++)
-        span = (Span){MIN(span.start_ts, trace->source.start_ts[file]), MAX(span.end_ts, trace->source.end_ts[file])};
+        span = span_join(span, (Span){trace->source.start_ts[file], trace->source.end_ts[file]});
     return span;
 }
 

@@ -83,6 +83,10 @@ static inline int64_t span_overlap(Span span, int64_t ts, int64_t dur) {
 /* From the first record to the last of the recording that starts with this source. */
 Span recording_span(const Trace *trace, uint32_t source);
 
+static inline bool recordings_overlap(const Trace *trace, uint32_t a, uint32_t b) {
+    return span_dur(span_clip(recording_span(trace, a), recording_span(trace, b))) > 0;
+}
+
 /* The time in scope of the whole trace, or of one process: its "run". */
 Span scope_span(const Trace *trace);
 Span scope_process_span(const Trace *trace, uint32_t upid);

@@ -51,21 +51,3 @@ Str address_label(Trace *trace, Str module, uint64_t offset);
 
 /* The functions from `stack` outwards, at most `most_frames` of them, with `separator` between. */
 void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text);
-
-typedef struct {
-    int64_t ts, weight;
-    uint32_t utid, stack;
-    Str kind;
-    uint16_t cpu;
-} Sample;
-
-static inline void samples_add(Trace *trace, Sample sample) {
-    SampleTable *samples = &trace->sample;
-    uint32_t row = sample_add(samples);
-    samples->ts[row] = sample.ts;
-    samples->utid[row] = sample.utid;
-    samples->cpu[row] = sample.cpu;
-    samples->kind[row] = sample.kind;
-    samples->weight[row] = sample.weight;
-    samples->stack_id[row] = sample.stack;
-}

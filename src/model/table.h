@@ -124,3 +124,9 @@ uint32_t table_find_column(const TableDecl *decl, const char *name);
 /* Moves each row `order[i]` to `i`. What refers to the rows is the caller's to mend. Columns move, but
  * for those whose bits are set in `skipped_columns`, which are left as they are. */
 void table_reorder(Table *table, unsigned jobs, const uint32_t *order, uint64_t skipped_columns);
+
+/* NULL if the table has no such column. */
+static inline void *table_cells_named(const Table *table, const char *name) {
+    uint32_t column = table_find_column(table->decl, name);
+    return column == NONE ? NULL : table_cells(table, column);
+}

@@ -39,7 +39,7 @@ Status route_search(Request *request, Error *error) {
     search.from.place = request_text(request, "place") ? request_place(request, timeline) : NO_PLACE;
     search.from.ts = search.from.place.track != NONE ? timeline_bar(timeline, search.from.place)->ts
                                                      : request_int(request, "start", -TS_LIMIT, TS_LIMIT) - 1;
-    uint8_t *answers = ARENA_ARRAY(request->arena, uint8_t, timeline->trace->strings.utf8.items.count + 1);
+    uint8_t *answers = ARENA_ARRAY(request->arena, uint8_t, strings_count(&timeline->trace->strings));
     for (uint32_t track = 0; track < timeline->tracks.count; track++)
         for (uint32_t depth = 0; depth < timeline->tracks.at[track].levels.count; depth++) {
             const Level *level = &timeline->tracks.at[track].levels.at[depth];

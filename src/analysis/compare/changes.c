@@ -1,7 +1,7 @@
 #include "analysis/compare/changes.h"
 
+#include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
-#include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "base/sort.h"
 #include "model/value_text.h"
@@ -38,7 +38,7 @@ Sheet *changes_runs(const Inquiry *inquiry) {
 static const char *callers_text(Arena *arena, const Contrast *contrast, TopicId id, const Item *item) {
     enum { MOST_FRAMES = 5 };
     const StackTable *paths = &contrast->topics[id].paths;
-    uint32_t path = contrast_path(arena, contrast, id, item);
+    uint32_t path = item->path_plus_1 - 1;
     IndexVec frames = {0};
     for (path = path == NONE ? NONE : paths->parent_id[path]; path != NONE && frames.count < MOST_FRAMES;
          path = paths->parent_id[path])

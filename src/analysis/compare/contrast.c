@@ -43,6 +43,24 @@ static void effects_find(Topic *topic, TopicId id, double scale) {
     }
 }
 
+/* `indexes_plus_1` has the item of each function. */
+static void paths_choose(Arena *scratch, Contrast *contrast, TopicId id, const uint32_t *functions,
+                         const uint32_t *indexes_plus_1) {
+    Topic *topic = &contrast->topics[id];
+    uint32_t count = topic->paths.table.count;
+    double *below = ARENA_ARRAY(scratch, double, count), *greatest = ARENA_ARRAY(scratch, double, topic->items.count);
+    for (uint32_t path = count; path-- > 0;) {
+        double own = (double)topic->self[AFTER].at[path] * side_scale(contrast, id, AFTER) -
+                     (double)topic->self[BEFORE].at[path];
+        if (topic->paths.parent_id[path] != NONE) below[topic->paths.parent_id[path]] += below[path] + own;
+        uint32_t index = indexes_plus_1[functions[path]] - 1;
+        if (index == NONE) continue;
+        Item *item = &topic->items.at[index];
+        double change = (item->by_total ? own + below[path] : own) * (item_change(item) < 0 ? -1 : 1);
+        if (change > 0 && change >= greatest[index]) greatest[index] = change, item->path_plus_1 = path + 1;
+    }
+}
+
 static void items_gather(Contrast *contrast, TopicId id) {
     Topic *topic = &contrast->topics[id];
     Arena *scratch = arena_new(contrast->arena);
@@ -73,6 +91,7 @@ static void items_gather(Contrast *contrast, TopicId id) {
                                 strings_text(&contrast->strings, item->name)[0] != '[';
     }
     effects_find(topic, id, contrast->scale);
+    paths_choose(scratch, contrast, id, firsts, indexes_plus_1);
     arena_free(scratch);
 }
 
@@ -158,21 +177,4 @@ void contrast_settle(Contrast *contrast, bool normalize) {
             qsort(topic->items.at, topic->items.count, sizeof(Item),
                   id >= TOPIC_MODULE ? item_compare_effects : item_compare);
     }
-}
-
-uint32_t contrast_path(Arena *scratch, const Contrast *contrast, TopicId id, const Item *item) {
-    const Topic *topic = &contrast->topics[id];
-    uint32_t best = NONE, count = topic->paths.table.count;
-    double *changes = ARENA_ARRAY(scratch, double, count);
-    for (uint32_t path = count; path-- > 0;) {
-        changes[path] += ((double)topic->self[AFTER].at[path] * side_scale(contrast, id, AFTER) -
-                          (double)topic->self[BEFORE].at[path]) *
-                         (item_change(item) < 0 ? -1 : 1);
-        if (item->by_total && topic->paths.parent_id[path] != NONE)
-            changes[topic->paths.parent_id[path]] += changes[path];
-        if (topic->paths.function[path] == item->name && changes[path] > 0 &&
-            (best == NONE || changes[path] >= changes[best]))
-            best = path;
-    }
-    return best;
 }

@@ -25,8 +25,9 @@ typedef struct {
     Str name;
     Unit unit;
     double self[SIDES], total[SIDES], counts[SIDES];
-    double effect; /* its change beyond noise, as a share of its topic, and weighed against other topics */
-    bool by_total; /* that change is of its total: work has moved between its callees' callers */
+    double effect;        /* its change beyond noise, as a share of its topic, and weighed against other topics */
+    bool by_total;        /* that change is of its total: work has moved between its callees' callers */
+    uint32_t path_plus_1; /* the path that ends in it on which it changed most */
 } Item;
 
 /* Amounts on call paths. A type or a method is the last frame of its path. */
@@ -69,6 +70,3 @@ static inline bool topic_is_shared(const Topic *topic) {
 }
 static inline const double *item_amounts(const Item *item) { return item->by_total ? item->total : item->self; }
 static inline double item_change(const Item *item) { return item_amounts(item)[AFTER] - item_amounts(item)[BEFORE]; }
-
-/* The path ending in this item on which it changed most, or NONE. */
-uint32_t contrast_path(Arena *scratch, const Contrast *contrast, TopicId topic, const Item *item);

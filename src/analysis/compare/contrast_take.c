@@ -1,6 +1,9 @@
 /* From one trace's tables to amounts on named paths. */
 #include "analysis/compare/contrast.h"
 #include "analysis/dotnet/allocation_stats.h"
+#include "analysis/dotnet/exception_stats.h"
+#include "analysis/dotnet/jit_stats.h"
+#include "analysis/perf_names.h"
 #include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
@@ -86,7 +89,7 @@ static void functions_take(Contrast *contrast, int side, Inquiry inquiry, bool w
         taker_new(contrast, TOPIC_FUNCTION, side, &inquiry, profile.stacks, period > 0 ? UNIT_DUR : profile.unit);
     profile_take(&taker, &profile, MAX(period, 1));
     taker.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && period == 0 && inquiry.weigh == WEIGH_SAMPLES
-                                   ? arena_copy(contrast->arena, sample_kind_base(profile.kind))
+                                   ? arena_copy(contrast->arena, perf_name_base(profile.kind))
                                    : "";
     if (inquiry.weigh <= WEIGH_BYTES)
         taker.topic->row_weights[side] =
@@ -126,15 +129,16 @@ static void runtime_take(Contrast *contrast, int side, const Inquiry *inquiry) {
     taker = taker_new(contrast, TOPIC_EXCEPTION, side, inquiry, &trace->stack, UNIT_COUNT);
     taker.topic->is_recorded[side] = measurement_reading(&contrast->runs[side], "exceptions");
     taker.topic->row_weights[side] = 1;
-    rows = rows_in_scope(inquiry, trace->exception.utid, trace->exception.ts, NULL, trace->exception.table.count);
+    rows = throws_chosen(inquiry);
     for (size_t i = 0; i < rows.count; i++)
         typed_add(&taker, &known, trace->exception.stack_id[rows.at[i]], trace->exception.type[rows.at[i]], 1);
 
     map_clear(&known);
     taker = taker_new(contrast, TOPIC_METHOD, side, inquiry, &trace->stack, UNIT_DUR);
-    rows = rows_in_scope(inquiry, trace->jit.utid, trace->jit.ts, NULL, trace->jit.table.count);
+    rows = compilations_chosen(inquiry);
+    const int64_t *self_durs = compilations_self_durs(inquiry, rows);
     for (size_t i = 0; i < rows.count; i++)
-        typed_add(&taker, &known, NONE, trace->jit.method[rows.at[i]], trace->jit.self_dur[rows.at[i]]);
+        typed_add(&taker, &known, NONE, trace->jit.method[rows.at[i]], self_durs[rows.at[i]]);
 }
 
 Contrast *contrast_new(Arena *arena) {

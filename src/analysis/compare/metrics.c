@@ -223,9 +223,9 @@ static void sources_measure(Gauging gauging) {
     NameVec formats = {0};
     for (uint32_t source = 0; source < sources->table.count; source++) {
         *VEC_ADD(gauging.inquiry->arena, &formats) = trace_text(trace, sources->format[source]);
-        gauging.result->is_sequence |=
-            source > 0 && sources->recording_id[source] == source && sources->format[source] == sources->format[0] &&
-            span_dur(span_clip(recording_span(trace, 0), recording_span(trace, source))) == 0;
+        gauging.result->is_sequence |= source > 0 && sources->recording_id[source] == source &&
+                                       sources->format[source] == sources->format[0] &&
+                                       !recordings_overlap(trace, 0, source);
     }
     names_settle(&formats);
     Text text = {.arena = gauging.arena};

@@ -3,7 +3,7 @@
 #include "analysis/compare/tolerance.h"
 #include "model/value_text.h"
 
-const char *verdict_name(Verdict verdict) {
+static const char *verdict_name(Verdict verdict) {
     static const char *const names[VERDICT_COUNT] = {"missing", "regressed", "new",      "improved",
                                                      "gone",    "ok",        "not gated"};
     return names[verdict];

@@ -15,8 +15,6 @@ typedef enum {
     VERDICT_COUNT
 } Verdict;
 
-const char *verdict_name(Verdict verdict);
-
 typedef struct {
     const char *name;
     Verdict verdict;
@@ -37,7 +35,7 @@ typedef struct {
 /* A metric's value is the mean of the runs, and each must have it. */
 const Judgement *judge(Arena *arena, const Baseline *baseline, const Measurement *runs, size_t run_count);
 
-/* One clause, such as "gc_count rose from 12 to 20 (+66.7%; its tolerance is 1)". */
+/* One clause, such as "gc_count rose from 12 to 20 (+66.7%)". */
 const char *judged_clause(Arena *arena, const Judged *judged, bool is_module);
 
 /* The whole, in a sentence. */

@@ -1,6 +1,7 @@
 #include "analysis/dotnet/allocation_stats.h"
 
 #include "analysis/intervals.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 

@@ -1,13 +1,14 @@
 #include "analysis/dotnet/exception_stats.h"
 
 #include "analysis/intervals.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "base/units.h"
 
 enum { UNCAUGHT };
 
-static IndexVec throws_chosen(const Inquiry *inquiry) {
+IndexVec throws_chosen(const Inquiry *inquiry) {
     const ExceptionTable *throws = &inquiry->trace->exception;
     IndexVec rows = rows_in_scope(inquiry, throws->utid, throws->ts, throws->dispatch_dur, throws->table.count);
     rows_keep_matching(inquiry, &rows, throws->type, inquiry->type);

@@ -3,6 +3,8 @@
 
 #include "analysis/inquiry.h"
 
+IndexVec throws_chosen(const Inquiry *inquiry);
+
 Analysis exception_stats_summary; /* a row a process */
 Analysis exception_stats_types, exception_stats_sites, exception_stats_throws, exception_stats_handlers;
 Analysis exception_stats_intervals; /* of a second, unless asked otherwise */

@@ -31,7 +31,6 @@ typedef struct {
     int64_t count, by_generation[3], background, pause_dur, peak_size, heap_count, grown_bytes, last_size;
     bool server, compared; /* `grown_bytes` has had two collections to compare */
     IntVec pauses;
-    Coverage paused;
 } Process;
 
 static void process_add_collection(Arena *arena, Process *process, const GcTable *gcs, uint32_t row,
@@ -50,11 +49,6 @@ static void process_add_collection(Arena *arena, Process *process, const GcTable
         process->compared = true;
     }
     process->last_size = gcs->size_after[row];
-}
-
-static Value pause_percentile(const Process *process, double percent) {
-    return process->pauses.count ? value_int(sort_percentile(process->pauses.at, process->pauses.count, percent))
-                                 : value_null();
 }
 
 Sheet *gc_stats_summary(const Inquiry *inquiry) {
@@ -89,7 +83,6 @@ Sheet *gc_stats_summary(const Inquiry *inquiry) {
     for (uint32_t row = 0; row < pauses->table.count; row++) {
         Process *process = &processes[pauses->upid[row]];
         uint32_t gc = pauses->gc_id[row];
-        coverage_add(arena, &process->paused, (Span){pauses->ts[row], pauses->ts[row] + pauses->dur[row]});
         /* Server GC can shrink to one heap, but still collects on threads of its own. */
         process->server |= gc != NONE && trace->gc.kind[gc] == GC_BLOCKING && trace->gc.complete[gc] &&
                            pauses->ts[row] == trace->gc.pause_ts[gc] && trace->gc.utid[gc] != pauses->utid[row];
@@ -111,9 +104,9 @@ Sheet *gc_stats_summary(const Inquiry *inquiry) {
                   value_int(process->heap_count), value_int(process->count), value_int(process->by_generation[0]),
                   value_int(process->by_generation[1]), value_int(process->by_generation[2]),
                   value_int(process->background), value_int(span_dur(run)), value_int(process->pause_dur),
-                  value_ratio(process->pauses.count ? coverage_within(&process->paused, run) : NULL_INT, span_dur(run)),
-                  pause_percentile(process, 50), pause_percentile(process, 95), pause_percentile(process, 99),
-                  pause_percentile(process, 100), value_int(process->peak_size), value_int(bytes),
+                  value_ratio(process->pause_dur, span_dur(run)), value_percentile(process->pauses, 50),
+                  value_percentile(process->pauses, 95), value_percentile(process->pauses, 99),
+                  value_percentile(process->pauses, 100), value_int(process->peak_size), value_int(bytes),
                   value_per_second(bytes, span_dur(run)));
     }
     return sheet;
@@ -281,10 +274,10 @@ Sheet *gc_stats_intervals(const Inquiry *inquiry) {
     Intervals intervals = intervals_new(inquiry, 0);
     IndexVec rows = collections_chosen(inquiry);
     int64_t *counts = ARENA_ARRAY(inquiry->arena, int64_t, intervals.count);
-    for (size_t i = 0; i < rows.count; i++) counts[intervals_index(&intervals, inquiry->trace->gc.ts[rows.at[i]])]++;
+    for (size_t i = 0; i < rows.count; i++) intervals_count(&intervals, counts, inquiry->trace->gc.ts[rows.at[i]]);
     Coverage paused = {0};
     for (uint32_t row = 0; row < pauses->table.count; row++)
-        if (scope_has_process(&inquiry->scope, pauses->upid[row]))
+        if (pauses->gc_id[row] != NONE && scope_has_process(&inquiry->scope, pauses->upid[row]))
             coverage_add(inquiry->arena, &paused, (Span){pauses->ts[row], pauses->ts[row] + pauses->dur[row]});
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < intervals.count && rows.count > 0; i++) {

@@ -5,19 +5,53 @@
 
 enum { IL_SIZE, NATIVE_SIZE, FOREGROUND_DUR, TOTAL_DUR };
 
-static IndexVec compilations_chosen(const Inquiry *inquiry) {
+IndexVec compilations_chosen(const Inquiry *inquiry) {
     const JitTable *jit = &inquiry->trace->jit;
     return rows_in_scope(inquiry, jit->utid, jit->ts, jit->dur, jit->table.count);
+}
+
+/* By row, for those given: the compilation that it lies in, or NONE. */
+static const uint32_t *parents_find(const Inquiry *inquiry, IndexVec rows) {
+    const JitTable *jit = &inquiry->trace->jit;
+    uint32_t *parents = ARENA_ARRAY(inquiry->arena, uint32_t, jit->table.count);
+    Map latest = {.arena = inquiry->arena};
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        parents[row] = NONE;
+        if (jit->dur[row] == NULL_INT) continue;
+        uint32_t *last = map_at(&latest, 0, jit->utid[row]), *link = last;
+        while (*last != NONE && jit->ts[*last] + jit->dur[*last] <= jit->ts[row]) *last = parents[*last];
+        /* Of those that start together, the inner one has the earlier row. */
+        while (*link != NONE && jit->ts[*link] == jit->ts[row]) link = &parents[*link];
+        parents[row] = *link;
+        *link = row;
+    }
+    return parents;
+}
+
+const int64_t *compilations_self_durs(const Inquiry *inquiry, IndexVec rows) {
+    const JitTable *jit = &inquiry->trace->jit;
+    if (!scope_is_timed(&inquiry->scope)) return jit->self_dur;
+    const uint32_t *parents = parents_find(inquiry, rows);
+    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, jit->table.count);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        int64_t dur = scope_clip(&inquiry->scope, jit->ts[row], jit->dur[row]);
+        durs[row] += dur;
+        if (parents[row] != NONE) durs[parents[row]] -= dur;
+    }
+    return durs;
 }
 
 /* By the values of a column, or by process if it is NULL. */
 static Tally compilations_tally(const Inquiry *inquiry, const Str *column) {
     const JitTable *jit = &inquiry->trace->jit;
     IndexVec rows = compilations_chosen(inquiry);
+    const int64_t *self_durs = compilations_self_durs(inquiry, rows);
     Tally tally = tally_new(inquiry->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], key = column ? column[row] : thread_process(inquiry->trace, jit->utid[row]);
-        int64_t dur = scope_clip(&inquiry->scope, jit->ts[row], jit->dur[row]), self_dur = MIN(jit->self_dur[row], dur);
+        int64_t dur = scope_clip(&inquiry->scope, jit->ts[row], jit->dur[row]), self_dur = self_durs[row];
         Group *group = tally_add(&tally, key, self_dur, row);
         int_accumulate(&group->extra[IL_SIZE], jit->il_size[row]);
         int_accumulate(&group->extra[NATIVE_SIZE], jit->native_size[row]);
@@ -112,6 +146,11 @@ Sheet *jit_stats_slowest(const Inquiry *inquiry) {
 
 Sheet *jit_stats_intervals(const Inquiry *inquiry) {
     const JitTable *jit = &inquiry->trace->jit;
-    return intervals_sheet(inquiry, 0, compilations_chosen(inquiry), jit->ts, jit->self_dur,
+    IndexVec rows = compilations_chosen(inquiry);
+    const uint32_t *parents = parents_find(inquiry, rows);
+    int64_t *outer_durs = ARENA_ARRAY(inquiry->arena, int64_t, jit->table.count);
+    for (size_t i = 0; i < rows.count; i++)
+        if (parents[rows.at[i]] == NONE) outer_durs[rows.at[i]] = jit->dur[rows.at[i]];
+    return intervals_sheet(inquiry, 0, rows, jit->ts, outer_durs,
                            (SheetColumn){"self_dur", UNIT_DUR, .heading = "time"});
 }

@@ -1,10 +1,11 @@
 #include "analysis/dotnet/lock_stats.h"
 
 #include "analysis/intervals.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 
-static IndexVec waits_chosen(const Inquiry *inquiry) {
+IndexVec lock_waits_chosen(const Inquiry *inquiry) {
     const ContentionTable *waits = &inquiry->trace->contention;
     return rows_in_scope(inquiry, waits->utid, waits->ts, waits->dur, waits->table.count);
 }
@@ -13,7 +14,7 @@ typedef enum { BY_PROCESS, BY_LOCK, BY_STACK, BY_OWNER } Grouping;
 
 static Tally waits_tally(const Inquiry *inquiry, Grouping by) {
     const ContentionTable *waits = &inquiry->trace->contention;
-    IndexVec rows = waits_chosen(inquiry);
+    IndexVec rows = lock_waits_chosen(inquiry);
     Tally tally = tally_new(inquiry->arena);
     Map first_waits = {.arena =
                            inquiry->arena}; /* numbers each lock, since an address means nothing outside its process */
@@ -118,7 +119,7 @@ Sheet *lock_stats_longest(const Inquiry *inquiry) {
         {"lock", UNIT_ADDRESS}, {"owner_tid", .heading = "owner"},      {"own_code", UNIT_FUNCTION, .heading = "in"}};
     const Trace *trace = inquiry->trace;
     const ContentionTable *waits = &trace->contention;
-    IndexVec rows = waits_chosen(inquiry);
+    IndexVec rows = lock_waits_chosen(inquiry);
     rows_sort_descending(inquiry->arena, &rows, waits->dur);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < rows.count; i++) {
@@ -154,6 +155,6 @@ Sheet *lock_stats_holds(const Inquiry *inquiry) {
 
 Sheet *lock_stats_intervals(const Inquiry *inquiry) {
     const ContentionTable *waits = &inquiry->trace->contention;
-    return intervals_sheet(inquiry, 0, waits_chosen(inquiry), waits->ts, waits->dur,
+    return intervals_sheet(inquiry, 0, lock_waits_chosen(inquiry), waits->ts, waits->dur,
                            (SheetColumn){"wait_dur", UNIT_DUR, .heading = "waited"});
 }

@@ -3,6 +3,8 @@
 
 #include "analysis/inquiry.h"
 
+IndexVec lock_waits_chosen(const Inquiry *inquiry);
+
 Analysis lock_stats_summary; /* a row a process */
 Analysis lock_stats_locks, lock_stats_sites, lock_stats_stacks, lock_stats_owners, lock_stats_longest,
     lock_stats_intervals;

@@ -14,12 +14,9 @@ typedef struct {
     VEC(ThreadRole) roles; /* told by another thread, perhaps before their own first event */
 } State;
 
-static bool is_named(const char *name, const char *stem, const char *extension) {
-    size_t size = strlen(stem);
-    return strncasecmp(name, stem, size) == 0 && (!name[size] || strcasecmp(name + size, extension) == 0);
+static bool is_host(const char *name) {
+    return program_names_match("dotnet", name) || program_names_match("corerun", name);
 }
-
-static bool is_host(const char *name) { return is_named(name, "dotnet", ".exe") || is_named(name, "corerun", ".exe"); }
 
 static bool is_assembly(const char *word) {
     size_t size = strlen(word);

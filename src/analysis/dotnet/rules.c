@@ -5,6 +5,7 @@
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
 #include "analysis/dotnet/lock_stats.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "base/units.h"

@@ -1,6 +1,8 @@
 /* The sample profiler. Each round samples every managed thread, running or not, so these measure elapsed time. */
 #include "analysis/dotnet/part.h"
 
+#include "model/samples.h"
+
 typedef struct {
     Str managed, external;
 } State;
@@ -10,13 +12,8 @@ static void on_sample(void *self, const ClrEvent *in) {
     State *state = self;
     Trace *trace = in->dotnet->trace;
     if (!state->managed) *state = (State){trace_intern(trace, "managed"), trace_intern(trace, "external")};
-    SampleTable *samples = &trace->sample;
-    uint32_t row = sample_add(samples);
-    samples->ts[row] = in->event->ts;
-    samples->utid[row] = in->event->utid;
-    samples->kind[row] = in->record.sample.type == SAMPLE_MANAGED ? state->managed : state->external;
-    samples->weight[row] = 1;
-    samples->stack_id[row] = in->event->stack;
+    Str kind = in->record.sample.type == SAMPLE_MANAGED ? state->managed : state->external;
+    samples_add(trace, (Sample){in->event->ts, 1, in->event->utid, in->event->stack, kind, NULL_U16});
 }
 
 const DotnetPart dotnet_samples = {PART_SAMPLES, PART_SAMPLES, sizeof(State), {[CLR_SAMPLE] = on_sample}};

@@ -110,13 +110,15 @@ Sheet *frame_stats_intervals(const Inquiry *inquiry) {
     int64_t *counts = ARENA_ARRAY(inquiry->arena, int64_t, intervals.count),
             *longest = ARENA_ARRAY(inquiry->arena, int64_t, intervals.count);
     for (size_t i = 0; i < worst.count; i++) {
-        size_t index = intervals_index(&intervals, frames->ts[worst.at[i].row]);
-        if (counts[index]++ == 0) longest[index] = frames->dur[worst.at[i].row];
+        uint32_t row = worst.at[i].row;
+        size_t index = intervals_index(&intervals, frames->ts[row]);
+        longest[index] = MAX(longest[index], frames->dur[row]);
+        intervals_count(&intervals, counts, frames->ts[row]);
     }
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < intervals.count && worst.count > 0; i++)
         SHEET_ADD(sheet, INTERVAL_CELLS(intervals_span(&intervals, i)), value_int(counts[i]),
-                  value_int(counts[i] ? longest[i] : NULL_INT));
+                  value_int(counts[i] || longest[i] ? longest[i] : NULL_INT));
     return sheet;
 }
 

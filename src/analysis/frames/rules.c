@@ -4,7 +4,7 @@
 
 #include "analysis/frames/growth.h"
 #include "analysis/frames/task_stats.h"
-#include "analysis/profile/sites.h"
+#include "analysis/profile/names.h"
 #include "base/sort.h"
 
 static bool is_hitch(int64_t dur, int64_t median_dur) {
@@ -13,8 +13,7 @@ static bool is_hitch(int64_t dur, int64_t median_dur) {
 }
 
 /* Names up to two that each explain a fifth of the excess. */
-static void add_growth(const Inquiry *inquiry, RankedFrame frame, int64_t excess_dur, Text *message) {
-    const GrowthVec *grown = growth_find(inquiry, &frame, 1);
+static void add_growth(const Inquiry *inquiry, const GrowthVec *grown, int64_t excess_dur, Text *message) {
     size_t named = 0;
     for (; named < MIN(grown->count, 2) && growth_self_dur(&grown->at[named]) >= excess_dur / 5; named++)
         text_addf(message, named ? " and %s by %s" : "; in it %s grew by %s",
@@ -28,19 +27,18 @@ static void add_frames(const Inquiry *inquiry, const Series *series, int64_t cou
     if (inquiry->trace->process.table.count > 1) text_addf(message, " in %s", finding_subject(inquiry, series->upid));
 }
 
-static void find_hitches(const Inquiry *inquiry, const Series *series, FindingVec *found) {
+static void find_hitches(const Inquiry *inquiry, const Series *series, const GrowthVec *grown, FindingVec *found) {
     const FrameTable *frames = &inquiry->trace->frame;
     const uint32_t *longest = series->longest.at, worst = longest[0];
     int64_t median_dur = frames->dur[series->median], count = 0, stake_dur = 0;
     for (; (size_t)count < series->longest.count && is_hitch(frames->dur[longest[count]], median_dur); count++)
         stake_dur += frames->dur[longest[count]] - median_dur;
-    if (count == 0) return;
     Text message = {.arena = inquiry->arena};
     add_frames(inquiry, series, count, &message);
     text_addf(&message, " hitched. Frame %" PRId64 ", at %s, took %s against a median of %s", frames->number[worst],
               finding_time(inquiry, frames->ts[worst]).text, label_dur(frames->dur[worst]).text,
               label_dur(median_dur).text);
-    add_growth(inquiry, (RankedFrame){worst, series->median}, frames->dur[worst] - median_dur, &message);
+    add_growth(inquiry, grown, frames->dur[worst] - median_dur, &message);
     finding_add_message(found,
                         (Finding){"hitch", SEVERITY_WARNING, series->upid, stake_dur, frame_span(inquiry->trace, worst),
                                   .command = "frames",
@@ -85,20 +83,27 @@ static void find_gap(const Inquiry *inquiry, const Series *series, FindingVec *f
     Text message = {.arena = inquiry->arena};
     text_addf(&message, "No frame was under way for %s after frame %" PRId64 ", at %s",
               label_dur(span_dur(widest)).text, frames->number[before], finding_time(inquiry, widest.start_ts).text);
-    const char *options = text_format(inquiry->arena, "--time %s..%s", finding_time(inquiry, widest.start_ts).text,
-                                      finding_time(inquiry, widest.end_ts + NS_PER_MS).text);
     finding_add_message(found,
                         (Finding){"frame_gap", SEVERITY_WARNING, series->upid, span_dur(widest) - usual_dur, widest,
-                                  .command = "slices", options},
+                                  .command = "slices", finding_time_option(inquiry, widest)},
                         &message);
 }
 
 void rule_frames(const Inquiry *inquiry, FindingVec *found) {
     enum { LEAST_FRAMES = 3 };
     SeriesVec leading = series_leading(inquiry);
+    const int64_t *durs = inquiry->trace->frame.dur;
+    RankedVec hitches = {0};
     for (size_t i = 0; i < leading.count; i++) {
+        RankedFrame worst = {leading.at[i].longest.at[0], leading.at[i].median};
+        if (leading.at[i].rows.count >= LEAST_FRAMES && is_hitch(durs[worst.row], durs[worst.median]))
+            *VEC_ADD(inquiry->arena, &hitches) = worst;
+    }
+    const GrowthVec *grown = hitches.count ? growth_find(inquiry, hitches.at, hitches.count) : NULL;
+    for (size_t i = 0, next = 0; i < leading.count; i++) {
         if (leading.at[i].rows.count < LEAST_FRAMES) continue;
-        find_hitches(inquiry, &leading.at[i], found);
+        if (next < hitches.count && hitches.at[next].row == leading.at[i].longest.at[0])
+            find_hitches(inquiry, &leading.at[i], &grown[next++], found);
         find_slow_frames(inquiry, &leading.at[i], found);
         find_gap(inquiry, &leading.at[i], found);
     }

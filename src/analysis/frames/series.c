@@ -15,7 +15,7 @@ static void series_add_kind(const Inquiry *inquiry, FrameKind kind, SeriesVec *a
             !scope_meets(&inquiry->scope, frames->ts[row], frames->dur[row]))
             continue;
         if (indexes_plus_1[upid] == 0) {
-            *VEC_ADD(arena, all) = (Series){upid, kind};
+            *VEC_ADD(arena, all) = (Series){upid};
             indexes_plus_1[upid] = (uint32_t)all->count;
         }
         Series *series = &all->at[indexes_plus_1[upid] - 1];

@@ -5,7 +5,6 @@
 
 typedef struct {
     uint32_t upid;
-    FrameKind kind;
     IndexVec rows;    /* in time order; never empty */
     IndexVec longest; /* the same, longest first */
     uint32_t median;  /* the row of the middle one by length; of two, the shorter */

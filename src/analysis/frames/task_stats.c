@@ -19,7 +19,7 @@ Sheet *task_stats_names(const Inquiry *inquiry) {
                                           {"critical_share", UNIT_SHARE, .heading = "of frames"},
                                           {"name"}};
     const TaskTable *tasks = &inquiry->trace->task;
-    IndexVec rows = tasks_chosen(inquiry), order = {0};
+    IndexVec rows = tasks_chosen(inquiry);
     int64_t frame_count;
     const uint32_t *frames = critical_path_frames(inquiry, &frame_count);
     Map counted = {.arena = inquiry->arena};
@@ -37,11 +37,8 @@ Sheet *task_stats_names(const Inquiry *inquiry) {
     }
     tally_sort(&tally, TALLY_BY_SUM);
     int64_t *critical_durs = ARENA_ARRAY(inquiry->arena, int64_t, tally.groups.count);
-    for (uint32_t i = 0; i < tally.groups.count; i++) {
-        critical_durs[i] = tally.groups.at[i].extra[CRITICAL_DUR];
-        *VEC_ADD(inquiry->arena, &order) = i;
-    }
-    rows_sort_descending(inquiry->arena, &order, critical_durs);
+    for (uint32_t i = 0; i < tally.groups.count; i++) critical_durs[i] = tally.groups.at[i].extra[CRITICAL_DUR];
+    IndexVec order = order_descending(inquiry->arena, critical_durs, tally.groups.count);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < order.count; i++) {
         const Group *group = &tally.groups.at[order.at[i]];

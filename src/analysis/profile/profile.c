@@ -1,7 +1,10 @@
 #include "analysis/profile/profile.h"
 
 #include "analysis/dotnet/allocation_stats.h"
+#include "analysis/dotnet/exception_stats.h"
+#include "analysis/dotnet/lock_stats.h"
 #include "analysis/intervals.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/slice_choice.h"
@@ -101,22 +104,23 @@ Profile profile_new(const Inquiry *inquiry) {
     Profile profile = {&trace->stack, ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count),
                        .unit = units[inquiry->weigh]};
     if (inquiry->weigh == WEIGH_SAMPLES) return weigh_samples(inquiry, profile);
-    if (inquiry->weigh == WEIGH_BYTES) {
-        IndexVec rows = allocations_chosen(inquiry);
-        for (size_t i = 0; i < rows.count; i++)
-            profile_add(&profile, trace->allocation.stack_id[rows.at[i]], trace->allocation.bytes[rows.at[i]]);
-        if (rows.count > 0) profile.kind = cell_of(trace, TABLE_ALLOCATION, "kind", rows.at[0]).text;
-    }
-    Matcher types = matcher_new(inquiry, inquiry->type);
-    const ExceptionTable *throws = &trace->exception;
-    for (uint32_t row = 0; inquiry->weigh == WEIGH_THROWS && row < throws->table.count; row++)
-        if (scope_has(&inquiry->scope, throws->utid[row], throws->ts[row]) && matcher_has(&types, throws->type[row]))
-            profile_add(&profile, throws->stack_id[row], 1);
+    const AllocationTable *allocations = &trace->allocation;
     const ContentionTable *waits = &trace->contention;
-    for (uint32_t row = 0; inquiry->weigh == WEIGH_LOCKS && row < waits->table.count; row++)
-        if (scope_has_thread(&inquiry->scope, waits->utid[row]) &&
-            scope_meets(&inquiry->scope, waits->ts[row], waits->dur[row]))
+    IndexVec rows = inquiry->weigh == WEIGH_BYTES    ? allocations_chosen(inquiry)
+                    : inquiry->weigh == WEIGH_THROWS ? throws_chosen(inquiry)
+                                                     : lock_waits_chosen(inquiry);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        if (inquiry->weigh == WEIGH_BYTES)
+            profile_add(&profile, allocations->stack_id[row], allocations->bytes[row]);
+        else if (inquiry->weigh == WEIGH_THROWS)
+            profile_add(&profile, trace->exception.stack_id[row], 1);
+        else
             profile_add(&profile, waits->stack_id[row], scope_clip(&inquiry->scope, waits->ts[row], waits->dur[row]));
+    }
+    if (inquiry->weigh == WEIGH_BYTES && rows.count > 0)
+        profile.kind = cell_of(trace, TABLE_ALLOCATION, "kind", rows.at[0]).text;
+    arena_release(inquiry->arena, rows.at);
     /* Parents come first, so a weight moves once. */
     for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
         int64_t weight = profile.self[stack];

@@ -1,5 +1,7 @@
 #include "analysis/profile/rules.h"
 
+#include "analysis/perf_names.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
@@ -103,9 +105,9 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
                       meaning.measure == MEASURE_CPU ? "CPU time"
                       : meaning.follows_cpu          ? "cycles"
                                                      : "time");
-        if (sample_kind_hides_kernel(kind)) text_add(&message, " outside the kernel");
+        if (perf_name_is_only(kind, 'u')) text_add(&message, " outside the kernel");
         if (stake_dur != NULL_INT) text_addf(&message, ", or about %s", label_dur(stake_dur).text);
-        if (sample_kind_hides_kernel(kind) && meaning.unit == UNIT_DUR) unsampled_add(inquiry, upid, all, &message);
+        if (perf_name_is_only(kind, 'u') && meaning.unit == UNIT_DUR) unsampled_add(inquiry, upid, all, &message);
         if (pattern_matches("managed,cpu", kind)) text_addf(&options, "--kind %s ", kind);
         text_add(&options, "--bottom-up");
         finding_add_message(
@@ -132,13 +134,11 @@ static void find_slow_slice(const Inquiry *inquiry, const Sheet *names, FindingV
     }
     if (worst == SIZE_MAX) return;
     int64_t ts = sheet_int(names, worst, "max_ts"), dur = sheet_int(names, worst, "max_dur");
-    int64_t from_ns = ts - inquiry->trace->trace_bounds.start_ts[0];
     const char *message = text_format(inquiry->arena, "One %s, at %s, took %s; the median of its %s is %s.",
-                                      sheet_text(names, worst, "name"), label_seconds(from_ns, 3).text,
+                                      sheet_text(names, worst, "name"), finding_time(inquiry, ts).text,
                                       label_dur(dur).text, label_count(sheet_int(names, worst, "count")).text,
                                       label_dur(sheet_int(names, worst, "p50_dur")).text);
-    const char *options = text_format(inquiry->arena, "--time %s..%s", label_seconds(from_ns, 3).text,
-                                      label_seconds(from_ns + dur + NS_PER_MS, 3).text);
+    const char *options = finding_time_option(inquiry, (Span){ts, ts + dur});
     *VEC_ADD(inquiry->arena, found) =
         (Finding){"slow_slice", SEVERITY_WARNING, NONE, worst_excess, {ts, ts + dur}, message, "report", options};
 }

@@ -1,35 +1,14 @@
 #include "analysis/profile/samples.h"
 
+#include "analysis/perf_names.h"
 #include "base/lines.h"
 #include "base/sort.h"
 #include "model/clock.h"
 
-Bytes sample_kind_base(const char *kind) {
-    Bytes rest = bytes_of(kind), first = bytes_split(&rest, '/'), second = bytes_split(&rest, '/');
-    second = bytes_split(&second, ',');
-    Bytes name =
-              second.size > 0 && !bytes_find(second, "=") &&
-                      (bytes_start_with(first, bytes_of("cpu_")) || bytes_are(first, "cpu") || bytes_find(first, "pmu"))
-                  ? second
-                  : first,
-          modifiers = name;
-    Bytes base = bytes_split(&modifiers, ':');
-    for (size_t i = 0; i < modifiers.size; i++)
-        if (!strchr("ukhIGHpPSDWeb", modifiers.at[i])) return name; /* a tracepoint's system and name */
-    return base;
-}
-
-bool sample_kind_hides_kernel(const char *kind) {
-    Bytes base = sample_kind_base(kind);
-    const char *after = (const char *)base.at + base.size,
-               *modifiers = strrchr(after, '/') ? strrchr(after, '/') : after;
-    return strchr(modifiers, 'u') && !strchr(modifiers, 'k');
-}
-
 SampleMeaning sample_meaning(const char *kind) {
     if (!kind || pattern_matches("managed,external", kind)) return (SampleMeaning){MEASURE_ELAPSED, UNIT_COUNT};
     if (pattern_matches("cpu,idle", kind)) return (SampleMeaning){MEASURE_CPU, UNIT_COUNT, true};
-    Bytes base = sample_kind_base(kind);
+    Bytes base = perf_name_base(kind);
     if (bytes_are(base, "count")) return (SampleMeaning){MEASURE_UNKNOWN, UNIT_COUNT};
     if (bytes_are(base, "cpu-clock") || bytes_are(base, "task-clock"))
         return (SampleMeaning){MEASURE_CPU, UNIT_DUR, true};
@@ -41,7 +20,7 @@ SampleMeaning sample_meaning(const char *kind) {
 
 IndexVec sample_kinds(const Inquiry *inquiry) {
     const SampleTable *samples = &inquiry->trace->sample;
-    bool *is_listed = ARENA_ARRAY(inquiry->arena, bool, inquiry->trace->strings.utf8.items.count + 1);
+    bool *is_listed = ARENA_ARRAY(inquiry->arena, bool, strings_count(&inquiry->trace->strings));
     IndexVec kinds = {0};
     const Str *column = samples->kind;
     for (uint32_t row = 0, count = samples->table.count; row < count; row++) {
@@ -55,7 +34,7 @@ IndexVec sample_kinds(const Inquiry *inquiry) {
 
 /* 0 for one that is not to be taken by itself. */
 static int kind_rank(const char *kind, const char *asked) {
-    if (asked) return strcmp(kind, asked) == 0 ? 2 : bytes_equal(sample_kind_base(kind), bytes_of(asked));
+    if (asked) return strcmp(kind, asked) == 0 ? 2 : bytes_equal(perf_name_base(kind), bytes_of(asked));
     SampleMeaning meaning = sample_meaning(kind);
     if (meaning.measure == MEASURE_ELAPSED && meaning.unit == UNIT_COUNT) return 0;
     if (strcmp(kind, "idle") == 0) return 1;

@@ -20,9 +20,6 @@ static inline bool sample_is_chosen(const SampleTable *samples, const Scope *sco
 /* The kinds in scope, in order of first sight. */
 IndexVec sample_kinds(const Inquiry *inquiry);
 
-/* perf's name for an event without its unit and modifiers: `cycles` for `cpu_core/cycles:ppp/`. */
-Bytes sample_kind_base(const char *kind);
-
 typedef enum { MEASURE_ELAPSED, MEASURE_CPU, MEASURE_COUNTER, MEASURE_UNKNOWN } Measure;
 
 typedef struct {
@@ -41,6 +38,3 @@ bool sample_is_timed(const Trace *trace, uint32_t row);
  * one and else on a thread. The mean would count the pauses, in which the sampler does not run. 0 if there are no two.
  */
 int64_t sample_period(const Inquiry *inquiry, uint32_t like);
-
-/* As `cycles:u` does. */
-bool sample_kind_hides_kernel(const char *kind);

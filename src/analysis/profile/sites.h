@@ -18,12 +18,3 @@ uint32_t site_in_own_code(const Trace *trace, uint32_t stack);
 static inline Str site_function(const Trace *trace, uint32_t stack) {
     return stack == NONE ? STR_NULL : trace->stack.function[stack];
 }
-
-/* `Type.Method` of `Namespace.Type.Method(args)`. */
-const char *function_short_name(Arena *arena, const char *function);
-
-/* The stack from `stack` outwards on one line, by short names. */
-Value stack_path(const Inquiry *inquiry, uint32_t stack);
-
-/* A frame of a folded stack. The format has no escapes, so what would end a frame or a line is replaced. */
-void folded_name_write(Text *text, Bytes name);

@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "analysis/profile/profile.h"
-#include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 
 /* Parents come before their children. */

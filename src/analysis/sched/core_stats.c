@@ -120,11 +120,12 @@ Sheet *core_stats_intervals(const Inquiry *inquiry) {
 static void add_thread(Visit *visit, CoreCells in, const CoreCell *cell, Owner owner) {
     static const char *const owners[OWNER_COUNT] = {"process", "other", "idle", "unknown"};
     const Trace *trace = visit->inquiry->trace;
+    bool has_faults = trace->page_fault.table.count > 0;
     SHEET_ADD(visit->sheet, INTERVAL_CELLS(in.span), LANE_CELLS(in.lanes, cell->lane), value_text(owners[owner]),
               NAMED_THREAD_CELLS(trace, cell->utid), value_int(cell->running_dur), value_int(cell->ready_dur),
               value_int(cell->standby_dur), value_int(cell->wait_dur), value_int(cell->switches),
-              value_int(cell->migrations), value_int(cell->hard_faults),
-              value_int(cell->page_faults - cell->hard_faults));
+              value_int(cell->migrations), value_int(has_faults ? cell->hard_faults : NULL_INT),
+              value_int(has_faults ? cell->page_faults - cell->hard_faults : NULL_INT));
 }
 
 static void cell_merge(CoreCell *sum, const CoreCell *cell) {

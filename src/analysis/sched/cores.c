@@ -28,9 +28,24 @@ Lanes lanes_of(const Inquiry *inquiry) {
     return lanes;
 }
 
+/* How many of the rows are under way at a time, on average. */
+static double rows_at_a_time(const int64_t *ts, const int64_t *dur, uint32_t count, Span span) {
+    double sum = 0;
+    for (uint32_t row = 0; row < count; row++) sum += (double)span_overlap(span, ts[row], int_or(dur[row], 0));
+    return sum / (double)MAX(span_dur(span), 1);
+}
+
 int64_t cores_usual_interval(const Inquiry *inquiry) {
-    int most = MAX(LIMIT_CORE_INTERVALS / (int)MAX(lanes_of(inquiry).count, 1), 1);
-    return MAX(50L * NS_PER_MS, round_step(span_dur(scope_span(inquiry->trace)), most));
+    enum { USUAL_NS = 50 * NS_PER_MS, FREE_RECORDS = 20 };
+    const ThreadStateTable *states = &inquiry->trace->thread_state;
+    const HwCounterTable *readings = &inquiry->trace->hw_counter;
+    Span span = scope_span(inquiry->trace);
+    double cores = MAX(lanes_of(inquiry).count, 1), most = LIMIT_USUAL_INTERVALS / cores;
+    double records = (double)FREE_RECORDS + inquiry->trace->sched.table.count + readings->table.count;
+    double rows = cores + rows_at_a_time(states->ts, states->dur, states->table.count, span) +
+                  rows_at_a_time(readings->ts, readings->dur, readings->table.count, span);
+    most = fmin(most, records * LIMIT_INTERVALS_A_RECORD / rows);
+    return MAX(USUAL_NS, round_step(span_dur(span), (int)fmax(most, 2)));
 }
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "analysis/sched/counter_roles.h"
 
+#include "analysis/perf_names.h"
+
 #include <strings.h>
 
 /* The best first. */
@@ -26,17 +28,9 @@ typedef struct {
     unsigned rank; /* the least wins */
 } Candidate;
 
-/* `cpu_core/cycles/u` and `cycles:u` are `cycles`, in user mode only. */
-static const char *bare_name(Arena *arena, const char *name, bool *one_mode) {
-    const char *slash = strchr(name, '/'), *start = slash ? slash + 1 : name;
-    size_t size = strcspn(start, slash ? "/" : ":");
-    *one_mode = !strchr(start + size, 'u') != !strchr(start + size, 'k');
-    return arena_copy(arena, (Bytes){(const uint8_t *)start, size});
-}
-
 static Candidate candidate_of(const Inquiry *inquiry, Counted scope, Str name) {
-    bool one_mode;
-    const char *bare = bare_name(inquiry->arena, trace_text(inquiry->trace, name), &one_mode);
+    const char *text = trace_text(inquiry->trace, name), *bare = arena_copy(inquiry->arena, perf_name_base(text));
+    bool one_mode = perf_name_is_only(text, 'u') || perf_name_is_only(text, 'k');
     for (Role role = 0; role < ROLE_COUNT; role++) {
         unsigned place = 0;
         for (const char *at = role_names[role]; *at; place++) {

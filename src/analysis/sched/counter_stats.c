@@ -192,13 +192,10 @@ Sheet *counter_stats_summary(const Inquiry *inquiry) {
 Sheet *counter_stats_threads(const Inquiry *inquiry) {
     static const SheetColumn columns[] = {NAMED_THREAD_CELLS_DECL, METRIC_CELLS_DECL};
     Grouped grouped = metrics_group(inquiry, BY_THREAD);
-    IndexVec order = {0};
     int64_t *cycles = ARENA_ARRAY(inquiry->arena, int64_t, grouped.groups.count);
-    for (uint32_t i = 0; i < grouped.groups.count; i++) {
+    for (uint32_t i = 0; i < grouped.groups.count; i++)
         cycles[i] = value_rounded(grouped.groups.at[i].amounts[ROLE_CYCLES]).integer;
-        *VEC_ADD(inquiry->arena, &order) = i;
-    }
-    rows_sort_descending(inquiry->arena, &order, cycles);
+    IndexVec order = order_descending(inquiry->arena, cycles, grouped.groups.count);
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < order.count; i++) {
         const Metrics *metrics = &grouped.groups.at[order.at[i]];

@@ -76,11 +76,6 @@ static Totals *totals_of(const Inquiry *inquiry, bool by_process, IndexVec *orde
     return all;
 }
 
-static Value delay_at(const Totals *totals, double percent) {
-    return totals->delays.count ? value_int(sort_percentile(totals->delays.at, totals->delays.count, percent))
-                                : value_null();
-}
-
 #define TOTALS_CELLS_DECL \
     {"running_dur", UNIT_DUR}, {"running_share", UNIT_SHARE, SHOW_DETAIL}, {"ready_dur", UNIT_DUR}, \
         {"standby_dur", UNIT_DUR}, {"wait_dur", UNIT_DUR, .heading = "waiting"}, {"switches", UNIT_COUNT}, \
@@ -92,8 +87,9 @@ static Value delay_at(const Totals *totals, double percent) {
 #define TOTALS_CELLS(totals, busy_dur) \
     value_int((totals)->running_dur), value_ratio((totals)->running_dur, busy_dur), value_int((totals)->ready_dur), \
         value_int((totals)->standby_dur), value_int((totals)->wait_dur), value_int((totals)->switches), \
-        value_int((totals)->migrations), value_int((int64_t)(totals)->delays.count), delay_at(totals, 50), \
-        delay_at(totals, 95), delay_at(totals, 99), delay_at(totals, 100)
+        value_int((totals)->migrations), value_int((int64_t)(totals)->delays.count), \
+        value_percentile((totals)->delays, 50), value_percentile((totals)->delays, 95), \
+        value_percentile((totals)->delays, 99), value_percentile((totals)->delays, 100)
 
 static int64_t running_sum(const Totals *all, IndexVec order) {
     int64_t sum = 0;

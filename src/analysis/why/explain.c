@@ -176,10 +176,9 @@ static ShareVec shares_gather(Split *split, Arena *arena) {
         if (span_dur(same->longest) > span_dur(share.longest)) share.longest = same->longest;
         *same = share;
     }
-    IndexVec order = {0};
     int64_t *durs = ARENA_ARRAY(split->arena, int64_t, merged.count);
-    for (uint32_t i = 0; i < merged.count; i++) durs[i] = merged.at[i].dur, *VEC_ADD(split->arena, &order) = i;
-    rows_sort_descending(split->arena, &order, durs);
+    for (uint32_t i = 0; i < merged.count; i++) durs[i] = merged.at[i].dur;
+    IndexVec order = order_descending(split->arena, durs, merged.count);
     for (size_t i = 0; i < order.count; i++) {
         Share *share = VEC_ADD(arena, &sorted);
         *share = merged.at[order.at[i]];

@@ -15,8 +15,7 @@ static bool processes_are_twins(const Trace *trace, uint32_t a, uint32_t b) {
     const ProcessTable *processes = &trace->process;
     if (processes->source_id[a] == processes->source_id[b]) return a == b;
     return (processes->pid[a] == processes->pid[b] || processes->pid[a] == NULL_INT || processes->pid[b] == NULL_INT) &&
-           span_dur(span_clip(recording_span(trace, processes->source_id[a]),
-                              recording_span(trace, processes->source_id[b]))) > 0;
+           recordings_overlap(trace, processes->source_id[a], processes->source_id[b]);
 }
 
 IndexVec history_twins(History *history, Arena *arena, uint32_t utid) {
@@ -31,11 +30,6 @@ IndexVec history_twins(History *history, Arena *arena, uint32_t utid) {
             processes_are_twins(trace, threads->upid[other], threads->upid[utid]))
             *VEC_ADD(arena, &twins) = other;
     return twins;
-}
-
-static const void *cells_of(const Table *table, const char *name) {
-    uint32_t column = table_find_column(table->decl, name);
-    return column == NONE ? NULL : table_cells(table, column);
 }
 
 static inline int64_t row_end(const RowList *list, uint32_t row) {
@@ -60,7 +54,7 @@ static bool list_find(History *history, TableId id, uint64_t key, RowList **list
     const Table *table = trace_table(history->inquiry.trace, id);
     *index = (uint32_t)history->lists.count;
     *VEC_ADD(history->inquiry.arena, &history->lists) = *list = ARENA_NEW(history->inquiry.arena, RowList);
-    **list = (RowList){.ts = cells_of(table, "ts"), cells_of(table, "dur")};
+    **list = (RowList){.ts = table_cells_named(table, "ts"), table_cells_named(table, "dur")};
     return true;
 }
 
@@ -88,7 +82,7 @@ IndexVec history_of_thread(History *history, Arena *arena, TableId id, uint32_t 
             if (trace->track.utid[trace->slice.track_id[row]] == utid && slice_is_chosen(&choice, row))
                 list_add(history, list, row);
     } else {
-        const uint32_t *owners = cells_of(table, "utid");
+        const uint32_t *owners = table_cells_named(table, "utid");
         for (uint32_t row = 0; row < table->count; row++)
             if (owners[row] == utid) list_add(history, list, row);
     }

@@ -44,7 +44,6 @@ IndexVec split_rows(const Split *split, TableId table, Span span) {
         for (size_t k = 0; k < rows.count; k++) *VEC_ADD(split->arena, &all) = rows.at[k];
     }
     const Table *rows = trace_table(split->trace, table);
-    if (all.count > 1)
-        sort_indexes(split->arena, table_cells(rows, table_find_column(rows->decl, "ts")), all.at, all.count);
+    if (all.count > 1) sort_indexes(split->arena, table_cells_named(rows, "ts"), all.at, all.count);
     return all;
 }

@@ -45,7 +45,7 @@ static bool frame_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
 
 static _Noreturn void fail_no_slice(const Inquiry *inquiry) {
     const SliceTable *slices = &inquiry->trace->slice;
-    bool *is_offered = ARENA_ARRAY(inquiry->arena, bool, inquiry->trace->strings.utf8.items.count + 1);
+    bool *is_offered = ARENA_ARRAY(inquiry->arena, bool, strings_count(&inquiry->trace->strings));
     Spelling spelling = spelling_new(inquiry->name);
     for (uint32_t row = 0; row < slices->table.count; row++) {
         if (!is_offered[slices->name[row]]) spelling_offer(&spelling, trace_text(inquiry->trace, slices->name[row]));
@@ -125,6 +125,22 @@ static void durs_add(int64_t *durs, ShareVec shares) {
     for (size_t i = 0; i < shares.count; i++) durs[shares.at[i].cause] += shares.at[i].dur;
 }
 
+/* Chains are left out of the match. */
+static const int64_t *shares_match(Arena *arena, ShareVec shares, ShareVec usual) {
+    Interner details = {.arena = arena};
+    Map indexes = {.arena = arena};
+    for (size_t i = usual.count; i-- > 0;)
+        *map_at(&indexes, usual.at[i].cause, intern_add(&details, bytes_of(usual.at[i].detail))) = (uint32_t)i;
+    int64_t *durs = ARENA_ARRAY(arena, int64_t, shares.count);
+    for (size_t i = 0; i < shares.count; i++) {
+        const Share *share = &shares.at[i];
+        uint32_t index = map_get(&indexes, share->cause,
+                                 intern_find(&details, (Bytes){(const uint8_t *)share->detail, share->own_size}));
+        if (index != NONE) durs[i] = usual.at[index].dur;
+    }
+    return durs;
+}
+
 const Why *why_find(const Inquiry *inquiry, bool of_range) {
     Why *why = ARENA_NEW(inquiry->arena, Why);
     why->explainer = explainer_new(inquiry->arena, inquiry->trace);
@@ -143,8 +159,9 @@ const Why *why_find(const Inquiry *inquiry, bool of_range) {
         why->has_states |=
             history_of_thread(history, inquiry->arena, TABLE_THREAD_STATE, twins.at[i], why->stretch.span).count > 0;
     why->median_dur = why->instances > 1 ? span_dur(median.span) : NULL_INT;
-    if (why->instances > 1)
-        durs_add(why->median_durs, why->median_shares = explain(why->explainer, inquiry->arena, median));
+    ShareVec usual = why->instances > 1 ? explain(why->explainer, inquiry->arena, median) : (ShareVec){0};
+    durs_add(why->median_durs, usual);
+    why->median_share_durs = shares_match(inquiry->arena, why->shares, usual);
     return why;
 }
 

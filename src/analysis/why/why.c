@@ -49,17 +49,6 @@ Sheet *why_causes(const Inquiry *inquiry) {
     return sheet;
 }
 
-/* Chains are left out of the match. */
-int64_t why_median_share_dur(const Why *why, const Share *share) {
-    for (size_t i = 0; i < why->median_shares.count; i++) {
-        const Share *usual = &why->median_shares.at[i];
-        if (usual->cause == share->cause && strlen(usual->detail) == share->own_size &&
-            strncmp(usual->detail, share->detail, share->own_size) == 0)
-            return usual->dur;
-    }
-    return 0;
-}
-
 Sheet *why_details(const Inquiry *inquiry) {
     static const SheetColumn columns[] = {
         TIME_CELLS_DECL, {"other_utid", UNIT_NONE, SHOW_DETAIL}, {"cause"}, {"detail"}};
@@ -67,8 +56,7 @@ Sheet *why_details(const Inquiry *inquiry) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; why && i < why->shares.count; i++) {
         const Share *share = &why->shares.at[i];
-        int64_t usual_dur = sheet->row_count < sheet->limit ? why_median_share_dur(why, share) : 0;
-        SHEET_ADD(sheet, TIME_CELLS(why, share->dur, usual_dur), value_id(share->other_utid),
+        SHEET_ADD(sheet, TIME_CELLS(why, share->dur, why->median_share_durs[i]), value_id(share->other_utid),
                   value_text(cause_name(share->cause)), value_text(*share->detail ? share->detail : NULL));
     }
     return sheet;
@@ -108,8 +96,7 @@ Sheet *why_clocks(const Inquiry *inquiry) {
         if (sources->alignment[source] != NULL_U8)
             SHEET_ADD(sheet, value_id(source), trace_str(trace, sources->path[source]),
                       trace_str(trace, sources->clock[source]), cell_of(trace, TABLE_SOURCE, "alignment", source),
-                      value_int(sources->clock_offset[source]),
-                      value_int(span_dur(span_clip(recording_span(trace, 0), recording_span(trace, source))) > 0));
+                      value_int(sources->clock_offset[source]), value_int(recordings_overlap(trace, 0, source)));
     return sheet;
 }
 

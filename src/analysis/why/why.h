@@ -17,7 +17,7 @@ typedef struct {
     Growth grown;       /* in a frame: the slices, on any thread, that gained most self time; else zeroed */
     int64_t instances;  /* of its kind in scope, itself included */
     int64_t median_dur; /* NULL_INT if it is the only one */
-    ShareVec median_shares;
+    const int64_t *median_share_durs; /* for each share: how much of the median one had the same cause and detail */
     int64_t durs[CAUSE_COUNT], median_durs[CAUSE_COUNT];
 } Why;
 
@@ -25,9 +25,6 @@ typedef struct {
  * if `of_range`; else the worst frame, else the longest slice. NULL if there is none. Raises STATUS_INPUT if what is
  * named is not there. Needs PART_WHY. */
 const Why *why_find(const Inquiry *inquiry, bool of_range);
-
-/* How much of the median one had the same cause and detail. */
-int64_t why_median_share_dur(const Why *why, const Share *share);
 
 /* These take the Why in the inquiry's `state`, or else find one. */
 const Why *why_of(const Inquiry *inquiry);

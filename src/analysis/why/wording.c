@@ -1,7 +1,7 @@
 /* Causes in words. A detail reads well after its cause's name, and a phrase after "was". */
 #include <inttypes.h>
 
-#include "analysis/profile/sites.h"
+#include "analysis/profile/names.h"
 #include "analysis/why/split.h"
 #include "model/threads.h"
 

@@ -2,7 +2,7 @@
 
 #include "analysis/frames/frame_stats.h"
 #include "analysis/frames/growth.h"
-#include "analysis/profile/sites.h"
+#include "analysis/profile/names.h"
 #include "cli/headline.h"
 
 static Status frames_prepare(Run *run, Error *error) {

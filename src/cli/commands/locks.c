@@ -1,5 +1,5 @@
 #include "analysis/dotnet/lock_stats.h"
-#include "analysis/profile/sites.h"
+#include "analysis/profile/names.h"
 #include "cli/headline.h"
 
 static const char *locks_headline(const Inquiry *inquiry) {

@@ -1,6 +1,6 @@
 #include "analysis/profile/tree.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
-#include "analysis/profile/sites.h"
 #include "cli/commands/weights.h"
 #include "cli/headline.h"
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile/sites.h"
+#include "analysis/profile/names.h"
 #include "base/units.h"
 #include "cli/sections.h"
 #include "model/value_text.h"
@@ -68,7 +68,7 @@ const char *why_sentence(const Inquiry *inquiry, const Why *why) {
         int64_t best_dur = INT64_MIN;
         for (size_t i = 0, weighed = 0; i < why->shares.count && weighed < MOST_WEIGHED; i++) {
             if (why->shares.at[i].cause != cause) continue;
-            int64_t dur = why->shares.at[i].dur - (by_growth ? why_median_share_dur(why, &why->shares.at[i]) : 0);
+            int64_t dur = why->shares.at[i].dur - (by_growth ? why->median_share_durs[i] : 0);
             if (dur > best_dur) best = &why->shares.at[i], best_dur = dur;
             weighed++;
         }

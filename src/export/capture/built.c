@@ -1,6 +1,6 @@
 /* Makes a capture's records from the model. A lane is a context, and each instance of a task has an id of its own. */
 #include "analysis/frames/task_links.h"
-#include "analysis/profile/sites.h"
+#include "analysis/profile/names.h"
 #include "export/capture/writer.h"
 #include "export/ids.h"
 

@@ -1,4 +1,5 @@
 /* The samples in a Chrome trace: V8's profiles, and the members `samples` and `stackFrames`. */
+#include "model/samples.h"
 #include "import/chrome/reader.h"
 #include "model/clock.h"
 #include "model/threads.h"

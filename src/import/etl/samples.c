@@ -1,4 +1,5 @@
 /* What a core was busy with: timer and counter samples, DPCs and interrupts. */
+#include "model/samples.h"
 #include "import/etl/reader.h"
 #include "model/threads.h"
 
@@ -55,13 +56,8 @@ void samples_take(Reader *reader, KernelEvent in) {
     if (timer && (pass->parts & PART_BASE)) sample_count(reader, utid, count);
     if (!(pass->parts & PART_SAMPLES)) return;
     bool idle = timer && thread_is_idle(trace, utid) && !(event_field(in, AT_FLAGS, 0) & IN_DPC_OR_INTERRUPT);
-    uint32_t row = sample_add(&trace->sample);
-    trace->sample.ts[row] = in.event->ts;
-    trace->sample.utid[row] = utid;
-    trace->sample.cpu[row] = in.record->cpu;
-    trace->sample.kind[row] = sample_kind(reader, event_field(in, AT_SOURCE, NONE), idle);
-    trace->sample.weight[row] = count;
-    trace->sample.stack_id[row] = in.event->stack;
+    Str kind = sample_kind(reader, event_field(in, AT_SOURCE, NONE), idle);
+    samples_add(trace, (Sample){in.event->ts, count, utid, in.event->stack, kind, in.record->cpu});
 }
 
 /* "DPC ndis.sys", or just "DPC" for a routine in no known driver. */

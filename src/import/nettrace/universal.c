@@ -3,6 +3,7 @@
 #include "decode/payload.h"
 #include "import/nettrace/batch.h"
 #include "model/modules.h"
+#include "model/samples.h"
 #include "model/threads.h"
 
 typedef struct {
@@ -81,14 +82,8 @@ static void on_symbol(void *state, const Event *event) {
 static void on_sample(void *state, const Event *event) {
     Universal *self = state;
     universal_read(self, event);
-    SampleTable *samples = &self->pass->trace->sample;
-    uint32_t row = sample_add(samples);
-    samples->ts[row] = event->ts;
-    samples->utid[row] = event->utid;
-    samples->cpu[row] = event->cpu;
-    samples->kind[row] = self->cpu;
-    samples->weight[row] = (int64_t)MIN(number_field(self, "Value", 1), INT64_MAX);
-    samples->stack_id[row] = event->stack;
+    int64_t weight = (int64_t)MIN(number_field(self, "Value", 1), INT64_MAX);
+    samples_add(self->pass->trace, (Sample){event->ts, weight, event->utid, event->stack, self->cpu, event->cpu});
 }
 
 static void universal_offer(void *state, uint32_t type) {

@@ -1,4 +1,5 @@
 /* A sample record, which has whichever fields its event asked for. This is the hottest code of the reader. */
+#include "model/samples.h"
 #include "import/perf/reader.h"
 #include "model/clock.h"
 #include "model/threads.h"

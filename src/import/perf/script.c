@@ -6,6 +6,7 @@
 #include "import/perf/perf.h"
 #include "import/perf/script_line.h"
 #include "model/clock.h"
+#include "model/samples.h"
 #include "model/threads.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* Stack samples, from traced_perf and from Chrome's own profiler. */
+#include "model/samples.h"
 #include "base/units.h"
 #include "decode/demangle.h"
 #include "import/perfetto/reader.h"

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
+#include "model/samples.h"
 
 /* So that sums do not overflow. */
 #define MOST_COUNT (INT64_MAX >> 12)

@@ -5,6 +5,7 @@
 #include "decode/protobuf.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
+#include "model/samples.h"
 
 enum {
     TYPE = 1,

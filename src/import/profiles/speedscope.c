@@ -3,6 +3,7 @@
 #include "decode/trace_event.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
+#include "model/samples.h"
 #include "model/threads.h"
 
 enum { TYPE, NAME, UNIT, START, EVENTS, SAMPLES, WEIGHTS, FIELD_COUNT };
