@@ -17,6 +17,7 @@ demo: all
 
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install $(BUILD)
+	@cp $(BUILD)/install_manifest.txt $(BUILD)/installed.txt # which packaging does not overwrite
 
 package: override PREFIX = /usr
 package: all

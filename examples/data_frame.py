@@ -15,6 +15,8 @@ def data_frame(trace: str, sql: str) -> pandas.DataFrame:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     slices = data_frame(sys.argv[1], "select ts, dur, name from slice")
     if slices.empty:
         sys.exit("The trace has no slices.")

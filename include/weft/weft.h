@@ -66,7 +66,8 @@ WEFT_API weft_status weft_add_memory(weft_trace *trace, const char *name, const 
 
 /* Sets an option before loading, with the name and the value that it has on the command line, such as "time" and
  * "1s..2s". They are: process, thread, time, within, jobs, memory, input-format, clock-offset, symbols, pair and
- * frame-slice. The first four narrow queries and exports, but not columns. */
+ * frame-slice. The first four narrow queries and exports. Columns keep every row, but the summaries `finding`,
+ * `slice_summary` and `function_summary` are of that part. */
 WEFT_API weft_status weft_set_option(weft_trace *trace, const char *name, const char *value);
 
 /* Told of long work now and then, on any thread but on one at a time. `doing` is a word such as "reading", and `total`
@@ -138,8 +139,9 @@ typedef bool weft_row_callback(void *context, size_t count, const char *const *n
  * trace. `callback` may be NULL. */
 WEFT_API weft_status weft_query(weft_trace *trace, const char *sql, weft_row_callback *callback, void *context);
 
-/* Writes the trace as `weft export` does. `format` is speedscope, chrome, perfetto, pprof, folded, capture, weft or
- * parquet, or NULL to go by the path's extension. The file appears only when it is whole. */
+/* Writes the trace as `weft export` does with none of its own options: call stacks are weighed by samples, or else
+ * by slices, and what the format cannot hold is left out. `format` is speedscope, chrome, perfetto, pprof, folded,
+ * capture, weft or parquet, or NULL to go by the path's extension. The file appears only when it is whole. */
 WEFT_API weft_status weft_export(weft_trace *trace, const char *format, const char *path);
 
 #ifdef __cplusplus

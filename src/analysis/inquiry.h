@@ -41,6 +41,14 @@ static inline Inquiry inquiry_new(Arena *arena, const Trace *trace) {
     return (Inquiry){.arena = arena, .trace = trace, .scope = trace->scope, .limit = SIZE_MAX};
 }
 
+/* The same choices, put to a trace. */
+static inline Inquiry inquiry_on(Inquiry choices, Arena *arena, const Trace *trace) {
+    choices.arena = arena;
+    choices.trace = trace;
+    choices.scope = trace->scope;
+    return choices;
+}
+
 static inline Inquiry inquiry_limited(const Inquiry *inquiry, size_t limit) {
     Inquiry limited = *inquiry;
     limited.limit = limit;

@@ -9,8 +9,9 @@ static Status trace_export(weft_trace *handle, void *argument) {
     if (!path) return error_set(error, STATUS_USAGE, "an export needs a path");
     const ExportFormat *format = name ? export_format_named(name) : export_format_of_path(path);
     if (!format)
-        return error_set(error, STATUS_USAGE, name ? "there is no format '%s'" : "the name %s tells no format",
-                         name ? name : path);
+        return error_set(error, STATUS_USAGE,
+                         name ? "there is no format '%s'; use %s" : "the name %s tells no format; end it in %s",
+                         name ? name : path, export_formats_list(handle->scratch, !name));
     if (format->is_whole && scope_is_narrowed(&trace->scope))
         return error_set(error, STATUS_USAGE, "a .weft file holds the whole trace; narrow it when you open it");
     if (loader_has_input(handle->scratch, handle->loader, path))

@@ -29,14 +29,11 @@ static bool result_row(void *context, const Value *values) {
     return wants_more;
 }
 
-static void result_end(void *context) { (void)context; }
-
 static Status sql_run(weft_trace *trace, void *argument) {
     Asking *asking = argument;
     if (!asking->sql) return error_set(&trace->error, STATUS_USAGE, "the SQL is NULL");
     if (!trace->query) trace->query = query_new(trace->arena, trace->loader);
-    return query_run(trace->query, asking->sql, &(QuerySink){asking, result_begin, result_row, result_end},
-                     &trace->error);
+    return query_run(trace->query, asking->sql, &(QuerySink){asking, result_begin, result_row}, &trace->error);
 }
 
 weft_status weft_query(weft_trace *trace, const char *sql, weft_row_callback *callback, void *context) {

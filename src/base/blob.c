@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/folder.h"
+#include "base/system.h"
 #include "base/temporary.h"
 #include "base/text.h"
 
@@ -179,6 +180,11 @@ static Status open_file(const Opening *opening, const char *path, Blob *blob) {
     return status;
 }
 
+Status blob_fail_too_many(const char *name, Error *error) {
+    return error_set(error, STATUS_INPUT, "%s: one input may hold at most %d files; name only the traces", name,
+                     LIMIT_FILES);
+}
+
 static Status open_path(const Opening *opening, const char *path, unsigned depth) {
     Arena *arena = opening->arena;
     struct stat about;
@@ -194,6 +200,7 @@ static Status open_path(const Opening *opening, const char *path, unsigned depth
         return status;
     }
     if (depth > 0 && !(known && S_ISREG(about.st_mode))) return STATUS_OK;
+    if (opening->blobs->count >= LIMIT_FILES) return blob_fail_too_many(path, opening->error);
     Blob blob = {.name = piped ? "standard input" : arena_copy(arena, bytes_of(path)), .member = depth > 0};
     Status status = open_file(opening, piped ? NULL : path, &blob);
     if (status == STATUS_OK) *VEC_ADD(arena, opening->blobs) = blob;
@@ -206,4 +213,15 @@ Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobV
 
 Status blob_open_copies(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
     return open_path(&(Opening){arena, progress, .copies = true, blobs, error}, path, 0);
+}
+
+Status blob_open_text(Arena *arena, const char *path, Blob *blob, Error *error) {
+    if (system_is_folder(path) && strcmp(path, "-") != 0)
+        return error_set(error, STATUS_INPUT, "%s: is a folder, and not a file", path);
+    BlobVec files = {0};
+    Status status = blob_open(arena, path, &(Progress){0}, &files, error);
+    if (status != STATUS_OK) return status;
+    *blob = files.at[0];
+    if (blob->bytes.size <= LIMIT_BASELINE_BYTES) blob_recode(arena, blob);
+    return STATUS_OK;
 }

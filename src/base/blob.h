@@ -28,6 +28,12 @@ Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobV
 /* The same, but spools every file, so that nobody can cut it short under its readers, which would be SIGBUS. */
 Status blob_open_copies(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
 
+/* For the file that passes LIMIT_FILES. */
+Status blob_fail_too_many(const char *name, Error *error);
+
+/* One file and no folder. If it is small, and in UTF-16, it is recoded. */
+Status blob_open_text(Arena *arena, const char *path, Blob *blob, Error *error);
+
 /* Reads the bytes in place, unless they are not aligned as a file's are. */
 Blob blob_of_memory(Arena *arena, const char *name, Bytes bytes);
 

@@ -6,6 +6,7 @@
 enum {
     LIMIT_ARCHIVE_DEPTH = 8,
     LIMIT_FOLDER_DEPTH = 32,
+    LIMIT_FILES = 50000,    /* in one input; each is mapped, and Linux allows a process 65,530 mappings */
     LIMIT_EXPANSION = 2000, /* times a file's size; traces shrink up to about 50 times */
     LIMIT_EXPANSION_FLOOR_BYTES = 128 << 20,
     LIMIT_PIECE_BYTES = 256 << 20, /* of a compressed piece inside a trace, unpacked */
@@ -13,11 +14,20 @@ enum {
     LIMIT_ARGUMENT_DEPTH = 100,    /* of JSON or protobuf that is taken apart into fields */
     LIMIT_TYPE_DEPTH = 32,         /* of the types that metadata declares */
     LIMIT_TYPE_FIELDS = 1 << 16,   /* of a CTF event, with the labels of its enums */
-    LIMIT_JSON_DOCUMENTS = 1000,   /* one after another in a Chrome trace */
+    LIMIT_THREAD_CONTEXTS = 32,    /* of a capture, on one thread of the system */
+    LIMIT_FIELDS_A_BYTE = 16,      /* of all its events together, for each byte of metadata */
+    LIMIT_EMPTY_FIELDS = 256,      /* of a CTF event: those that take no bits */
+    LIMIT_ETL_FIELDS = 4096,
+    LIMIT_ETL_FRAMES = 1024,     /* of the kernel or user part of a stack; Windows takes 192 */
+    LIMIT_PREFIX_BYTES = 256,    /* of a name that many counters' names start with */
+    LIMIT_REREADS = 32,          /* of a whole Chrome trace, after events that never close */
+    LIMIT_INLINED = 128,         /* functions at one address of a pprof profile */
+    LIMIT_JSON_DOCUMENTS = 1000, /* one after another in a Chrome trace */
     LIMIT_CORES = 8192,
     LIMIT_INTERVALS = 2000000,
     LIMIT_USUAL_INTERVALS = 250000,  /* of all cores together, where none are asked for */
     LIMIT_INTERVALS_A_RECORD = 1000, /* the same, of all cores, threads and counters, for each switch or reading */
+    LIMIT_METRIC_STEPS = 5000,       /* of SQLite, for each row of the trace */
     LIMIT_JOBS = 256,
     LIMIT_BASELINE_BYTES = 16 << 20,
 };

@@ -23,6 +23,15 @@ static inline void map_clear(Map *map) {
     map->count = 0;
 }
 
+/* The same, but a large map is dropped, so that clearing often costs no more than filling. */
+static inline void map_forget(Map *map) {
+    if (map->capacity > 4 * map->count + 256) {
+        arena_release(map->arena, map->slots);
+        *map = (Map){map->arena};
+    }
+    map_clear(map);
+}
+
 static inline uint64_t pair_key(uint32_t high, uint32_t low) { return (uint64_t)high << 32 | low; }
 
 static inline MapSlot *map_probe(const Map *map, uint32_t scope, uint64_t key) {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "base/text.h"
 
 static Status fail_unwritable(const Outfile *outfile, Error *error) {
@@ -22,7 +23,7 @@ static void outfile_discard(void *handle) {
 Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *error) {
     Outfile *outfile = *opened = ARENA_NEW(arena, Outfile);
     *arena_defer(arena, outfile_discard) = outfile;
-    if (!path || strcmp(path, "-") == 0) {
+    if (!path || strcmp(path, "-") == 0 || (text_starts_with(path, "/dev/") && system_same_file(path, "/dev/stdout"))) {
         *outfile = (Outfile){.file = stdout, .name = "standard output"};
         return STATUS_OK;
     }

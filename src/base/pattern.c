@@ -12,7 +12,9 @@ static bool wildcard_matches(const char *pattern, const char *pattern_end, const
             retry = text;
         } else if (pattern < pattern_end &&
                    (*pattern == '?' || tolower((unsigned char)*pattern) == tolower((unsigned char)*text))) {
-            pattern++, text++;
+            bool is_any = *pattern++ == '?';
+            do text++;
+            while (is_any && (*text & 0xc0) == 0x80); /* the rest of a character */
         } else if (after_star) {
             pattern = after_star;
             text = ++retry;

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     size_t unit_count;
-    unsigned jobs; /* 0: one for each core */
+    unsigned jobs; /* 0: one for each core, up to eight */
     size_t state_size;
     void *context;
     void (*produce)(const void *context, Worker *worker, size_t unit);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     jmp_buf jump;
@@ -18,6 +19,15 @@ Status error_set(Error *error, Status status, const char *format, ...) {
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     return error->status = status;
+}
+
+Status error_name(Error *error, const char *name) {
+    size_t size = strlen(name);
+    if (size > 0 && strncmp(error->message, name, size) == 0 &&
+        (name[size - 1] == '/' || strspn(error->message + size, ":!/") > 0))
+        return error->status;
+    Error plain = *error;
+    return error_set(error, plain.status, "%s: %s", name, plain.message);
 }
 
 Status guard_call(Error *error, Status (*work)(void *argument), void *argument) {

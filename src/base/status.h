@@ -21,6 +21,9 @@ typedef struct {
 /* Fills in the error and returns `status`. */
 Status error_set(Error *error, Status status, const char *format, ...) PRINTF_LIKE(3);
 
+/* Puts `name: ` before the message, unless it starts with that file, or with one inside it. Returns its status. */
+Status error_name(Error *error, const char *name);
+
 /* Exhaustion can strike in any allocation, so it unwinds to the nearest guard instead of being checked by every caller.
  * Nothing leaks, because all memory and every handle belongs to an arena that outlives the guard.
  * Returns what `work` returns, or the status that it raised. */

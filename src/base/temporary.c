@@ -9,7 +9,7 @@
 
 #include "base/status.h"
 
-static const char *temporary_folder(void) {
+const char *temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
 }

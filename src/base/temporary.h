@@ -3,6 +3,8 @@
 
 #include "base/bytes.h"
 
+const char *temporary_folder(void);
+
 /* A descriptor. Raises on failure. */
 int temporary_open(void);
 

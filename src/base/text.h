@@ -36,6 +36,12 @@ void text_add_hex(Text *text, Bytes bytes);
 /* From the 16 bytes of a Windows GUID. */
 void text_add_guid(Text *text, const uint8_t *guid);
 
+/* The low bytes of a number, of which there are at most eight, least first. */
+static inline void text_add_le(Text *text, uint64_t value, size_t size) {
+    memcpy(text_reserve(text, sizeof value), &value, sizeof value);
+    text->size += size;
+}
+
 /* Invalid sequences become U+FFFD. */
 void text_add_utf8(Text *text, Bytes bytes);
 void text_add_utf16(Text *text, Bytes bytes);

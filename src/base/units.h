@@ -5,6 +5,10 @@
 
 enum { NS_PER_US = 1000, NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
 
+#define NS_PER_MINUTE (60LL * NS_PER_SECOND)
+#define NS_PER_HOUR (60 * NS_PER_MINUTE)
+#define NS_PER_DAY (24 * NS_PER_HOUR)
+
 /* Returned by value, so `label_dur(x).text` can be passed straight to printf. */
 typedef struct {
     char text[48];

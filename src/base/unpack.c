@@ -165,6 +165,7 @@ static Status unpack_archive(Reading *reading, unsigned depth) {
         if (result == ARCHIVE_RETRY && !damage)
             damage = archive_damage(reading, *archive); /* it finds the next header */
         if ((result != ARCHIVE_OK && result != ARCHIVE_WARN) || archive_entry_filetype(entry) != AE_IFREG) continue;
+        if (unpacker->files->count >= LIMIT_FILES) return blob_fail_too_many(reading->packed->name, unpacker->error);
         Status status = unpack_member(reading, *archive, entry, depth);
         if (status != STATUS_OK) return status;
     }

@@ -30,8 +30,9 @@ typedef struct {
     Analysis *leaders;
     const char *share; /* their column for a bar */
     const char *(*label)(Arena *arena, const Sheet *leaders, size_t row);
-    Analysis *processes; /* if the headline is of one process: the table that it is chosen from, or else NULL */
-    const char *by;      /* the column of which it has most */
+    Analysis *processes;      /* if the headline is of one process: the table that it is chosen from, or else NULL */
+    const char *by;           /* the column of which it has most */
+    const char *label_column; /* in place of `label` */
 } Brief;
 
 typedef struct {
@@ -45,7 +46,8 @@ typedef struct {
     bool loads_itself;  /* each trace by itself, with run_load_one(), in `show` */
     Parts parts;
     Parts side_parts; /* also loaded, for a detail that their repairs do not bear on */
-                      /* May check the options, fill in defaults, and add to `run->parts`. */
+
+    /* May check the options, fill in defaults, and add to `run->parts`. */
     Status (*prepare)(Run *run, Error *error);
     /* NULL if the trace has nothing for the command; `missing` then says so, and how to record it. */
     const char *(*headline)(const Inquiry *inquiry);
@@ -99,8 +101,10 @@ Status run_load(Run *run, Error *error);
 /* Loads one input into `one`, a run with an arena of its own, for the caller to free. */
 Status run_load_one(const Run *run, const char *const *path, Parts parts, Run *one, Error *error);
 
-/* Fails if the path, which may be NULL, leads to an input. Once they are loaded, that includes the files of a folder.
- */
+/* Once the inputs are loaded, that includes the files of a folder. */
+bool run_has_input(const Run *run, const char *path);
+
+/* Fails if the path, which may be NULL, leads to an input. */
 Status run_check_output(const Run *run, const char *path, Error *error);
 
 /* Warns of the losses and repairs that bear on what has been built, each once. */

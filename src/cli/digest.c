@@ -64,7 +64,8 @@ static const Sheet *leaders_find(const DigestSubject *subject, size_t count) {
     const Sheet *leaders = brief->leaders(&few);
     Sheet *sheet = SHEET_NEW(few.arena, columns, count);
     for (size_t row = 0; row < leaders->row_count; row++) {
-        const char *label = brief->label(few.arena, leaders, row);
+        const char *label =
+            brief->label ? brief->label(few.arena, leaders, row) : sheet_text(leaders, row, brief->label_column);
         if (sheet_real(leaders, row, brief->share) > 0)
             SHEET_ADD(sheet, value_real(sheet_real(leaders, row, brief->share)),
                       value_text(*label ? label : "unknown"));

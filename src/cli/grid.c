@@ -6,6 +6,9 @@
 
 enum { BATCH_ROWS = 2000, GAP = 2, BAR_WIDTH = 24, LEAST_TEXT_WIDTH = 16, STACK_WIDTH = 100, MOST_INDENT = 48 };
 
+/* Where nothing is cut, a longer cell pushes the rest of its row along, and does not widen every row. */
+enum { MOST_WIDTH = 500 };
+
 typedef struct {
     size_t column; /* of the table */
     const char *heading;
@@ -55,6 +58,7 @@ static bool column_is_blank(const Sheet *sheet, size_t column) {
 
 void grid_prepare(Grid *grid, const Sheet *sheet, const char *bars) {
     size_t kept = 0;
+    /* A blank `type` stays, to show that the trace does not name types. */
     for (size_t i = 0; i < grid->columns.count; i++)
         if (!column_is_blank(sheet, grid->columns.at[i].column) ||
             strcmp(sheet->columns[grid->columns.at[i].column].name, "type") == 0)
@@ -93,7 +97,7 @@ void grid_add(Grid *grid, const Value *values) {
         *VEC_ADD(grid->text.arena, &grid->cells) = cell;
         ValueKind kind = column->column == SIZE_MAX ? VALUE_TEXT : values[column->column].kind;
         column->numeric |= !grid->started && kind != VALUE_NULL && kind != VALUE_TEXT && kind != VALUE_JSON;
-        column->full_width = MAX(column->full_width, cell.indent + cell.width);
+        column->full_width = MAX(column->full_width, MIN(cell.indent + cell.width, MOST_WIDTH));
     }
     if (grid->cells.count / MAX(grid->columns.count, 1) >= grid->batch_rows) grid_flush(grid);
 }
@@ -134,6 +138,7 @@ static size_t write_cell(Grid *grid, const GridColumn *column, const char *text,
     if (column->hidden) return owed;
     cell.indent = MIN(cell.indent, column->width - MIN(column->width, MIN(cell.width, LEAST_TEXT_WIDTH)));
     size_t room = column->width - cell.indent;
+    if (out->width == 0 && unit_of(grid, column) != UNIT_STACK) room = MAX(room, cell.width);
     if (cell.width > room && unit_of(grid, column) == UNIT_FUNCTION) {
         text = function_short_name(grid->text.arena, text);
         cell.width = text_width(bytes_of(text));
@@ -179,5 +184,5 @@ void grid_flush(Grid *grid) {
     if (hidden > 0)
         output_line(grid->out, STYLE_FAINT,
                     text_format(grid->text.arena, "… and %zu more column%s in a wider terminal or a pipe", hidden,
-                                hidden == 1 ? "" : "s"));
+                                plural((int64_t)hidden)));
 }

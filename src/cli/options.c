@@ -133,7 +133,8 @@ static bool read_percent(Reader reader, OptionId id, double *share) {
 
 static bool read_request(Reader reader, Arena *arena, LoadRequest *request) {
     const char *const *given = reader.options->given;
-    *request = (LoadRequest){request->paths, request->path_count, .scope = request_new().scope};
+    *request = (LoadRequest){request->paths, request->path_count, .read.progress = request->read.progress,
+                             .scope = request_new().scope};
     for (OptionId id = 0; id < OPTION_COUNT; id++)
         if (given[id] && request_has_setting(option_decls[id].name) &&
             request_set(arena, request, option_decls[id].name, given[id], reader.error) != STATUS_OK)

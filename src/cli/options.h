@@ -28,7 +28,7 @@ typedef enum {
     O(WITHIN, "within", 0, "NAME", "Only the time of the first slice with this name, which may have wildcards") \
     O(INTERVAL, "interval", 0, "DURATION", "The step of tables over time, such as 50ms") \
     O(LIMIT, "limit", 0, "N|all", "The most rows in a table; text shows a few unless told") \
-    O(JOBS, "jobs", 'j', "N", "Threads to read with; one for each core unless told") \
+    O(JOBS, "jobs", 'j', "N", "Threads to read with; one for each core, up to 8, unless told") \
     O(MEMORY, "memory", 0, "SIZE", "The most memory to take, such as 1G; the rest goes to $TMPDIR. Three quarters of what there is unless told") \
     O(INPUT_FORMAT, "input-format", 0, "NAME", "Read as this format instead of going by content") \
     O(CLOCK_OFFSET, "clock-offset", 0, "DURATION", "Move every recording but the first by this much more, such as -1.5s") \
@@ -48,7 +48,7 @@ typedef enum {
     O(EVENT, "event", 0, "NAME", "The samples of this perf event or profile type; time or cycles unless told") \
     O(WEIGHT, "weight", 0, "samples|bytes|throws|locks|slices", "What to add up: samples, allocated bytes, throws, lock time or time in slices") \
     O(SORT, "sort", 0, "self|total", "Which figure to order by") \
-    O(FUNCTION, "function", 0, "NAME", "The callers and callees of one function; part of its name is enough") \
+    O(FUNCTION, "function", 0, "NAME", "The callers and callees of one function; part of its name is enough, and may have wildcards") \
     O(BOTTOM_UP, "bottom-up", 0, NULL, "Start from the innermost frames") \
     O(HOT_PATH, "hot-path", 0, NULL, "Follow only the heaviest call at each level") \
     O(DEPTH, "depth", 0, "N", "The most levels") \
@@ -62,8 +62,8 @@ typedef enum {
     O(METRIC, "metric", 0, "NAME=SQL", "Add a metric: one SELECT that gives one number. NAME:higher says that more is better. May be repeated") \
     O(TOLERANCE, "tolerance", 0, "NAME=VALUE", "For a metric, or `modules`: a share such as 5%, an amount, `off` or `auto`. NAME may have wildcards. May be repeated") \
     O(NORMALIZE, "normalize", 0, NULL, "Scale the second run to the length of the first") \
-    O(PORT, "port", 0, "N", "The port to serve on; a free one unless told") \
-    O(NO_OPEN, "no-open", 0, NULL, "Only print the address") \
+    O(PORT, "port", 0, "N", "The port that the viewer serves on; a free one unless told") \
+    O(NO_OPEN, "no-open", 0, NULL, "Only print the viewer's address") \
     O(AGAINST, "against", 0, "TRACE", "An earlier run to compare with") \
     O(TO, "to", 0, "speedscope|chrome|perfetto|pprof|folded|capture|weft|parquet", "The format to write") \
     O(EACH, "each", 0, NULL, "Take each input by itself, and not all as one trace") \

@@ -128,8 +128,8 @@ void output_pad(Output *out, size_t columns) {
 }
 
 /* How much of the text goes on a line. A number stays with its unit, and a word that is too long stays whole. */
-static size_t line_size(const char *text, size_t room) {
-    size_t fitting = text_prefix(bytes_of(text), room).size;
+static size_t line_size(const char *text, const char *end, size_t room) {
+    size_t fitting = text_prefix((Bytes){(const uint8_t *)text, (size_t)(end - text)}, room).size;
     if (text[fitting] == '\0') return fitting;
     for (size_t at = fitting; at > 0; at--)
         if (text[at] == ' ' && !(strchr("0123456789", text[at - 1]) && strcspn(text + at + 1, " ,.;:)/") <= 3))
@@ -140,8 +140,8 @@ static size_t line_size(const char *text, size_t room) {
 void output_paragraph(Output *out, Style style, size_t indent, const char *text) {
     enum { LEAST_ROOM = 30 };
     size_t room = MAX(output_prose_width(out), indent + LEAST_ROOM) - indent;
-    for (;;) {
-        size_t size = line_size(text, room);
+    for (const char *end = text + strlen(text);;) {
+        size_t size = line_size(text, end, room);
         output_add_bytes(out, style, (Bytes){(const uint8_t *)text, size});
         text_add_char(&out->text, '\n');
         text += size + strspn(text + size, " ");

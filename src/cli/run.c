@@ -8,14 +8,18 @@
 #define COMMAND_ADDRESS(name) &command_##name,
 const Command *const commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
 
-Status run_check_output(const Run *run, const char *path, Error *error) {
+bool run_has_input(const Run *run, const char *path) {
     const LoadRequest *load = &run->options.load;
-    bool is_input = false;
-    if (!path || !system_is_file(path)) return STATUS_OK;
+    const char *const others[] = {run->options.given[OPTION_SQL_FILE], run->options.given[OPTION_BASELINE]};
+    bool is_input = run->loader && loader_has_input(run->arena, run->loader, path);
     for (size_t i = 0; i < load->path_count; i++)
         is_input |= system_same_file(path, strcmp(load->paths[i], "-") == 0 ? "/dev/stdin" : load->paths[i]);
-    is_input |= run->loader && loader_has_input(run->arena, run->loader, path);
-    return is_input
+    for (size_t i = 0; i < COUNT_OF(others); i++) is_input |= others[i] && system_same_file(path, others[i]);
+    return is_input;
+}
+
+Status run_check_output(const Run *run, const char *path, Error *error) {
+    return path && system_is_file(path) && run_has_input(run, path)
                ? error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", path)
                : STATUS_OK;
 }
@@ -75,10 +79,8 @@ Status run_load(Run *run, Error *error) {
 }
 
 static void inquiry_begin(Run *run) {
-    run->inquiry = run->options.inquiry;
-    run->inquiry.arena = run->arena;
-    run->inquiry.trace = run->loader ? run->loader->trace : trace_new(run->arena);
-    run->inquiry.scope = run->inquiry.trace->scope;
+    run->inquiry =
+        inquiry_on(run->options.inquiry, run->arena, run->loader ? run->loader->trace : trace_new(run->arena));
     run->inquiry.limit = run->inquiry.limit ? run->inquiry.limit : SIZE_MAX;
 }
 
@@ -91,8 +93,7 @@ Status run_load_one(const Run *run, const char *const *path, Parts parts, Run *o
     one->options.load.path_count = 1;
     Status status = run_load(one, error);
     if (status == STATUS_OK) inquiry_begin(one);
-    if (status == STATUS_OK || strstr(error->message, *path)) return status;
-    return error_set(error, status, "%s: %s", *path, arena_copy(one->arena, bytes_of(error->message)));
+    return status == STATUS_OK ? status : error_name(error, *path);
 }
 
 static Status check_format(const Run *run, Error *error) {

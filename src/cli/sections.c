@@ -151,6 +151,14 @@ static void show_caveats(Run *run) {
     }
 }
 
+static bool whole_has_any(const Run *run) {
+    Trace whole = *run->inquiry.trace;
+    whole.scope = (Scope){INT64_MIN, INT64_MAX};
+    Inquiry inquiry = inquiry_new(run->arena, &whole);
+    inquiry.weigh = run->inquiry.weigh;
+    return run->command->headline(&inquiry);
+}
+
 static const char *missing_text(const Run *run) {
     static const OptionId narrowing[] = {OPTION_PROCESS, OPTION_THREAD, OPTION_TIME,     OPTION_WITHIN,   OPTION_TYPE,
                                          OPTION_KIND,    OPTION_NAME,   OPTION_CATEGORY, OPTION_PROVIDER, OPTION_EVENT};
@@ -158,7 +166,10 @@ static const char *missing_text(const Run *run) {
     for (size_t i = 0; i < COUNT_OF(narrowing); i++)
         if (run->options.given[narrowing[i]])
             text_addf(&given, " --%s %s", option_decls[narrowing[i]].name, run->options.given[narrowing[i]]);
-    if (given.size > 0) return text_format(run->arena, "Nothing matches%s", text_string(&given));
+    /* These two can choose what the command leaves out by itself. */
+    bool widens = run->options.given[OPTION_CATEGORY] || run->options.given[OPTION_KIND];
+    if (given.size > 0 && (widens || whole_has_any(run)))
+        return text_format(run->arena, "Nothing matches%s", text_string(&given));
     return run->missing ? run->missing : run->command->missing;
 }
 

@@ -110,9 +110,7 @@ static const Trace *trace_narrowed(const Request *request, const Trace *whole) {
 
 static Inquiry inquiry_of_run(const Run *run, const Trace *trace) {
     enum { USUAL_ROWS = 1000 };
-    Inquiry inquiry = run->options.inquiry;
-    inquiry.trace = trace;
-    inquiry.scope = trace->scope;
+    Inquiry inquiry = inquiry_on(run->options.inquiry, run->arena, trace);
     inquiry.limit = inquiry.limit ? inquiry.limit : USUAL_ROWS;
     return inquiry;
 }

@@ -1,6 +1,7 @@
 #include "decode/demangle.h"
 
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 
 /* The library recurses, and a few bytes of a name can stand for many. */
 enum { MOST_MANGLED_BYTES = 2048, MOST_PLAIN_BYTES = 16384 };
@@ -8,13 +9,26 @@ enum { MOST_MANGLED_BYTES = 2048, MOST_PLAIN_BYTES = 16384 };
 typedef struct {
     uint8_t at[MOST_PLAIN_BYTES];
     size_t size;
+    jmp_buf *when_full; /* may be NULL */
 } Plain;
 
 static void plain_add(const char *text, size_t size, void *self) {
     Plain *plain = self;
+    if (size > sizeof plain->at - plain->size && plain->when_full) longjmp(*plain->when_full, 1);
     size = MIN(size, sizeof plain->at - plain->size);
     memcpy(plain->at + plain->size, text, size);
     plain->size += size;
+}
+
+/* False too if it would not fit: the library, which holds nothing but its stack, is then left at once. */
+static bool plain_find(Plain *plain, const char *mangled, int options) {
+    jmp_buf when_full;
+    if (setjmp(when_full)) return false;
+    plain->when_full = &when_full;
+    plain->size = 0;
+    if (rust_demangle_callback(mangled, options, plain_add, plain)) return true; /* its older names are C++'s too */
+    plain->size = 0;
+    return cplus_demangle_v3_callback(mangled, options, plain_add, plain);
 }
 
 Str demangle(Strings *strings, Bytes name, bool with_parameters) {
@@ -25,9 +39,7 @@ Str demangle(Strings *strings, Bytes name, bool with_parameters) {
     mangled[name.size] = '\0';
     int options = with_parameters ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS;
     Plain plain;
-    plain.size = 0;
-    bool is_known = rust_demangle_callback(mangled, options, plain_add, &plain); /* its older names are C++'s too */
-    if (!is_known) plain.size = 0, is_known = cplus_demangle_v3_callback(mangled, options, plain_add, &plain);
+    bool is_known = plain_find(&plain, mangled, options);
     return strings_add(strings, is_known ? (Bytes){plain.at, plain.size} : name);
 }
 
@@ -40,7 +52,7 @@ StackFrame demangle_frame(Strings *strings, Bytes name, Str module) {
         !strchr(")]", name.at[name.size - 1]))
         return (StackFrame){demangle(strings, name, false), module};
     Plain plain;
-    plain.size = 0;
+    plain.size = 0, plain.when_full = NULL;
     plain_add((const char *)close + 2, (size_t)(colons - close - 2), &plain);
     plain_add(".", 1, &plain);
     plain_add((const char *)colons + 2, (size_t)(last - colons - 1), &plain);

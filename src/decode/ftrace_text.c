@@ -139,9 +139,7 @@ FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text
         last_ts = line.ts = is_timeless ? last_ts : clock_shift(line.ts, offset_ns);
         if (line.cpu < LIMIT_CORES) core_advance(kernel, VEC_AT(pass->arena, &cores, line.cpu), line.ts);
         line_take(kernel, printed, &line);
-        if (++counts.events % LINES_BETWEEN_RELEASES || !printed) continue;
-        blob_release_bytes(pass->blob, text.at, raw.at);
-        progress_report(&pass->options->progress, "reading", text.size - lines.rest.size, text.size);
+        if (++counts.events % LINES_BETWEEN_RELEASES == 0 && printed) pass_advance(pass, text.at, raw.at);
     }
     for (size_t cpu = 0; cpu < cores.count; cpu++) core_advance(kernel, &cores.at[cpu], last_ts);
     return counts;

@@ -188,6 +188,13 @@ static void first_arrivals_add(Kernel *kernel) {
         sort_records(kernel->pass->arena, kernel->events.at, kernel->events.count, sizeof(KernelEvent));
 }
 
+void kernel_add_switch_record(Kernel *kernel, KernelEvent in, bool leaves, bool is_preempted, const int32_t *other) {
+    uint8_t kind = other ? KERNEL_SWITCH : leaves ? KERNEL_LEAVE : KERNEL_ARRIVE;
+    if (leaves || !other)
+        kernel_add(kernel, (KernelEvent){in.ts, in.tid, other ? *other : 0, kind,
+                                         is_preempted ? STATE_READY : STATE_EXITED_IF_EXITING, in.cpu, .value = 1});
+}
+
 void kernel_finish(Kernel *kernel) {
     Pass *pass = kernel->pass;
     Trace *trace = pass->trace;
@@ -197,6 +204,7 @@ void kernel_finish(Kernel *kernel) {
     if (kernel->sees_some && (pass->parts & PART_SCHED)) first_arrivals_add(kernel);
     for (size_t i = 0; i < kernel->events.count; i++) {
         const KernelEvent *event = &kernel->events.at[i];
+        if (event->kind == KERNEL_SWITCH && event->value != 0 && kernel->has_switch_events) continue;
         uint32_t utid = event->tid == RUNNING_TID ? *VEC_AT(pass->arena, &replay.running_plus_1, event->cpu) - 1
                                                   : kernel_thread(kernel, event->tid, event->ts);
         if (event->kind <= KERNEL_ARRIVE) {
@@ -218,4 +226,10 @@ void kernel_finish(Kernel *kernel) {
     if (replay.running_plus_1.count > 0) *cpu_count = MAX(*cpu_count, (int64_t)replay.running_plus_1.count);
     if (kernel->events.count > 0) processes_name_by_threads(trace, pass->source);
     arena_release(pass->arena, kernel->events.at);
+}
+
+void kernel_close(Kernel *kernel) {
+    kernel_finish(kernel);
+    processes_name_by_threads(kernel->pass->trace, kernel->pass->source);
+    pass_bound(kernel->pass, kernel->seen);
 }

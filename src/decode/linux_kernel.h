@@ -7,8 +7,6 @@
 #include "model/sched.h"
 #include "model/scope.h"
 
-/* The most that Linux can be built for. */
-
 typedef enum {
     KERNEL_SWITCH, /* from `tid`, which leaves in `state`, to `other` */
     KERNEL_LEAVE,  /* these two are for a trace that sees only some threads */
@@ -33,7 +31,7 @@ typedef struct {
     uint8_t kind, state;
     uint16_t cpu;
     Str name;
-    double value; /* of a reading; the cookie of an asynchronous slice */
+    double value; /* of a reading; the cookie of an asynchronous slice; 1 for a switch that only perf's record tells */
 } KernelEvent;
 
 typedef struct {
@@ -49,8 +47,9 @@ typedef struct {
     Map core_names;
     IndexVec sampled_cpus_plus_1; /* by thread: a core that it was seen to run on */
     Span seen;
-    bool knows_lifetimes; /* its reader has told them to machine_thread_add() */
-    bool sees_some;       /* it has KERNEL_LEAVE or KERNEL_ARRIVE, and then switches are not taken */
+    bool knows_lifetimes;   /* its reader has told them to machine_thread_add() */
+    bool has_switch_events; /* from the tracepoint, which perf's own records would repeat */
+    bool sees_some;         /* it has KERNEL_LEAVE or KERNEL_ARRIVE, and then switches are not taken */
 } Kernel;
 
 Kernel *kernel_new(Pass *pass);
@@ -75,6 +74,40 @@ static inline void kernel_see_running(Kernel *kernel, uint32_t utid, uint16_t cp
     if (utid != NONE && cpu != NULL_U16) *VEC_AT(kernel->pass->arena, &kernel->sampled_cpus_plus_1, utid) = cpu + 1u;
 }
 
+/* The tracepoints that mean something here. */
+typedef enum {
+    MEANS_NOTHING,
+    MEANS_SWITCH,
+    MEANS_WAKE,
+    MEANS_EXIT,
+    MEANS_CLONE,
+    MEANS_FREQUENCY,
+    MEANS_LIMITS,
+    MEANS_IDLE
+} KernelMeaning;
+
+KernelMeaning kernel_meaning(Bytes name);
+
+/* In a tracepoint's common flags. A wake-up from an interrupt is not the doing of the thread that was running. */
+enum { KERNEL_IN_INTERRUPT = 0x08 | 0x10 | 0x40 };
+
+static inline int32_t kernel_tid(int64_t id) { return id < 0 || id > INT32_MAX ? NO_TID : (int32_t)id; }
+
+/* In these, `in` has the time, the core and the thread that does it. */
+static inline void kernel_add_switch(Kernel *kernel, KernelEvent in, uint8_t state, int32_t to_tid, Bytes to_name) {
+    kernel_name_task(kernel, to_tid, to_name);
+    kernel->has_switch_events = true;
+    kernel_add(kernel, (KernelEvent){in.ts, in.tid, to_tid, KERNEL_SWITCH, state, in.cpu});
+}
+
+static inline void kernel_add_wake(Kernel *kernel, KernelEvent in, int32_t tid, Bytes name) {
+    kernel_name_task(kernel, tid, name);
+    kernel_add(kernel, (KernelEvent){in.ts, in.tid, tid, KERNEL_WAKE, .cpu = in.cpu});
+}
+
+/* perf's record of a thread that leaves or arrives. One of a whole core also has the `other` thread; else NULL. */
+void kernel_add_switch_record(Kernel *kernel, KernelEvent in, bool leaves, bool is_preempted, const int32_t *other);
+
 /* A reading such as "CPU 2 frequency (kHz)". */
 void kernel_add_core_reading(Kernel *kernel, int64_t ts, int64_t cpu, const char *what, double value);
 void kernel_add_frequency(Kernel *kernel, int64_t ts, int64_t cpu, int64_t khz);
@@ -98,3 +131,6 @@ uint8_t kernel_state_of(int64_t bits);
 
 /* Also names the source's threads and processes. */
 void kernel_finish(Kernel *kernel);
+
+/* The same, for a source that has nothing to add: its bounds are then set. */
+void kernel_close(Kernel *kernel);

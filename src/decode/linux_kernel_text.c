@@ -3,10 +3,7 @@
 #include "decode/linux_kernel.h"
 #include "decode/words.h"
 
-static int32_t id_of(Bytes text) {
-    int64_t id = parse_scaled(bytes_trim(text), 0);
-    return id < 0 || id > INT32_MAX ? NO_TID : (int32_t)id;
-}
+static int32_t id_of(Bytes text) { return kernel_tid(parse_scaled(bytes_trim(text), 0)); }
 
 /* A name may itself have `|`, so the number after it is taken from the end. Android may put a category after that. */
 static double last_number(Bytes *text) {
@@ -32,7 +29,8 @@ bool kernel_add_marker(Kernel *kernel, int64_t ts, int32_t tid, Bytes text) {
     KernelEvent event = {ts, tid, id_of(bytes_split(&text, '|')), kinds[letter - letters], .cpu = NULL_U16};
     if (event.kind == KERNEL_READING || event.kind >= KERNEL_ASYNC_BEGIN) event.value = last_number(&text);
     if (event.kind != KERNEL_END && (event.other == NO_TID || isnan(event.value))) return false;
-    if (strchr("GHN", *letter)) text = bytes_split(&text, '|'); /* these name a track, and only that is at both ends */
+    Bytes track = strchr("GHN", *letter) ? bytes_split(&text, '|') : text;
+    if (*letter != 'N' || text.size == 0) text = track; /* only the track's name is at both ends of a slice */
     if (event.kind != KERNEL_END) event.name = strings_add(&kernel->pass->trace->strings, text);
     if (event.kind == KERNEL_BEGIN && event.other > 0 && kernel_task(kernel, tid)->pid == NULL_INT)
         kernel_task(kernel, tid)->pid = event.other;
@@ -83,42 +81,43 @@ static void switch_add(Kernel *kernel, KernelEvent event, Bytes text) {
         pass_note(kernel->pass, HEALTH_BAD_PAYLOAD, 1, NULL);
         return;
     }
-    event.kind = KERNEL_SWITCH;
-    event.state = state_of_text(fields[STATE]);
     kernel_name_task(kernel, event.tid, fields[FROM_NAME]);
-    kernel_name_task(kernel, event.other, fields[TO_NAME]);
-    kernel_add(kernel, event);
+    kernel_add_switch(kernel, event, state_of_text(fields[STATE]), event.other, fields[TO_NAME]);
+}
+
+KernelMeaning kernel_meaning(Bytes name) {
+    if (bytes_are(name, "sched_switch")) return MEANS_SWITCH;
+    if (bytes_are(name, "sched_waking") || bytes_are(name, "sched_wakeup") || bytes_are(name, "sched_wakeup_new"))
+        return MEANS_WAKE;
+    if (bytes_are(name, "sched_process_exit")) return MEANS_EXIT;
+    if (bytes_are(name, "task_newtask")) return MEANS_CLONE;
+    if (bytes_are(name, "cpu_frequency")) return MEANS_FREQUENCY;
+    if (bytes_are(name, "cpu_frequency_limits")) return MEANS_LIMITS;
+    return bytes_are(name, "cpu_idle") ? MEANS_IDLE : MEANS_NOTHING;
 }
 
 void kernel_add_printed(Kernel *kernel, KernelEvent in, Bytes name, Bytes text) {
     enum { NAME, TID, STATE, CPU, LEAST, MOST, FLAGS, FIELD_COUNT };
     static const char *const names[] = {"comm", "pid", "state", "cpu_id", "min", "max", "clone_flags"};
     Bytes fields[FIELD_COUNT];
-    if (bytes_are(name, "sched_switch")) {
-        switch_add(kernel, in, text);
-        return;
-    }
-    if (!bytes_start_with(name, bytes_of("sched_")) && !bytes_start_with(name, bytes_of("cpu_")) &&
-        !bytes_are(name, "task_newtask"))
-        return;
+    KernelMeaning meaning = kernel_meaning(name);
+    if (meaning == MEANS_SWITCH) switch_add(kernel, in, text);
+    if (meaning <= MEANS_SWITCH) return;
     words_pick(text, names, fields, FIELD_COUNT);
     int64_t cpu = parse_scaled(fields[CPU], 0);
     uint64_t flags;
-    if (bytes_are(name, "sched_waking") || bytes_are(name, "sched_wakeup") || bytes_are(name, "sched_wakeup_new")) {
+    if (meaning == MEANS_WAKE) {
         if (fields[TID].size == 0) short_thread_take(text, &fields[NAME], &fields[TID]);
-        in.kind = KERNEL_WAKE;
-        in.other = id_of(fields[TID]);
-        kernel_name_task(kernel, in.other, fields[NAME]);
-        kernel_add(kernel, in);
-    } else if (bytes_are(name, "sched_process_exit")) {
+        kernel_add_wake(kernel, in, id_of(fields[TID]), fields[NAME]);
+    } else if (meaning == MEANS_EXIT) {
         kernel_add_exit(kernel, in, id_of(fields[TID]));
-    } else if (bytes_are(name, "task_newtask") && parse_hex(fields[FLAGS], &flags)) {
+    } else if (meaning == MEANS_CLONE && parse_hex(fields[FLAGS], &flags)) {
         kernel_clone_task(kernel, in.tid, id_of(fields[TID]), flags);
-    } else if (bytes_are(name, "cpu_frequency")) {
+    } else if (meaning == MEANS_FREQUENCY) {
         kernel_add_frequency(kernel, in.ts, cpu, parse_scaled(fields[STATE], 0));
-    } else if (bytes_are(name, "cpu_idle")) {
+    } else if (meaning == MEANS_IDLE) {
         kernel_add_idle(kernel, in.ts, cpu, parse_scaled(fields[STATE], 0));
-    } else if (bytes_are(name, "cpu_frequency_limits")) {
+    } else if (meaning == MEANS_LIMITS) {
         kernel_add_limits(kernel, in.ts, cpu, parse_real(fields[LEAST]), parse_real(fields[MOST]));
     }
 }

@@ -1,5 +1,6 @@
 #include "decode/pass.h"
 
+#include "base/units.h"
 #include "model/threads.h"
 
 Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,
@@ -42,8 +43,29 @@ void pass_deliver(Pass *pass, const Event *events, size_t count) {
             to->handle(to->state, &events[i]);
 }
 
+void pass_note_in(const Pass *pass, uint32_t source, HealthKind kind, int64_t count, const char *detail) {
+    if (pass->parts & PART_BASE) health_note(pass->trace, source, kind, count, detail);
+}
+
 void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail) {
-    if (pass->parts & PART_BASE) health_note(pass->trace, pass->source, kind, count, detail);
+    pass_note_in(pass, pass->source, kind, count, detail);
+}
+
+void pass_note_damage(const Pass *pass, uint32_t source, int64_t offset) {
+    bool is_first =
+        (pass->parts & PART_BASE) && offset != NULL_INT && health_count(pass->trace, source, HEALTH_DAMAGED) == 0;
+    pass_note_in(pass, source, HEALTH_DAMAGED, 1,
+                 is_first ? text_format(pass->arena, "the first is at byte %s", label_count(offset).text) : NULL);
+}
+
+void pass_advance(const Pass *pass, const uint8_t *from, const uint8_t *to) {
+    blob_release_bytes(pass->blob, from, to);
+    progress_report(&pass->options->progress, "reading", (uint64_t)(to - pass->blob->bytes.at), pass->blob->bytes.size);
+}
+
+void pass_sum_up(Pass *pass, Span seen, int64_t record_count) {
+    pass_bound(pass, seen);
+    if (pass->parts & PART_BASE) pass->trace->source.event_count[pass->source] = record_count;
 }
 
 void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts) {
@@ -59,10 +81,7 @@ void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_
     if (utid != NONE) pass_gap(pass, utid, from_ts);
     if (!(pass->parts & PART_BASE)) return;
     LossTable *losses = &pass->trace->loss;
-    uint32_t row = loss_add(losses);
-    losses->ts[row] = from_ts;
-    losses->dur[row] = to_ts - from_ts;
-    losses->source_id[row] = pass->source;
+    uint32_t row = health_add_loss(pass->trace, pass->source, from_ts, to_ts);
     losses->utid[row] = utid;
     losses->count[row] = count;
     pass_note(pass, HEALTH_EVENTS_LOST, count, NULL);

@@ -16,13 +16,17 @@ typedef struct {
 typedef VEC(EventPair) EventPairVec;
 
 typedef struct {
-    unsigned jobs;     /* 0: one for each core */
+    unsigned jobs;     /* as for a Pipeline */
     size_t unit_bytes; /* how much a thread decodes at a time; 0 for the tuned size */
     Progress progress;
     const char *symbol_folder; /* may be NULL */
     EventPairVec pairs;
     const char *frame_slice; /* may be NULL; see frames_finish() */
 } ReadOptions;
+
+static inline size_t read_unit_bytes(const ReadOptions *options, size_t tuned_bytes) {
+    return options->unit_bytes ? options->unit_bytes : tuned_bytes;
+}
 
 typedef void EventHandler(void *state, const Event *event);
 
@@ -73,6 +77,15 @@ void pass_deliver(Pass *pass, const Event *events, size_t count);
 /* Notes in `health` what any pass would find, on the first one only. */
 void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail);
 
+/* The same for any of the sources that are read together. */
+void pass_note_in(const Pass *pass, uint32_t source, HealthKind kind, int64_t count, const char *detail);
+
+/* One damaged stretch. `offset` is NULL_INT if it would not lead to a place in the user's file. */
+void pass_note_damage(const Pass *pass, uint32_t source, int64_t offset);
+
+/* Lets go of a part of the file that has been read, and reports progress. */
+void pass_advance(const Pass *pass, const uint8_t *from, const uint8_t *to);
+
 /* Says that events of a thread, which may be NONE, were lost between two times. Call it before delivering later ones.
  */
 void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count);
@@ -88,6 +101,9 @@ void pass_doubt_slice(Pass *pass, uint32_t slice);
 
 /* On the first pass, sets the source's bounds to the times that were seen, and calls threads_settle(). */
 void pass_bound(Pass *pass, Span seen);
+
+/* The same for a source whose records are not rows of `event`. */
+void pass_sum_up(Pass *pass, Span seen, int64_t record_count);
 
 /* For a reader that names addresses itself, and not through `symbols`. After the last event. */
 void pass_name_stacks(Pass *pass, FrameNamer *name, void *context);

@@ -9,11 +9,11 @@
 
 const ExportFormat export_formats[] = {
     {"speedscope", {".speedscope.json", ".speedscope"}, true, false, speedscope_write},
-    {"chrome", {".json"}, false, false, chrome_write},
-    {"perfetto", {".pftrace", ".perfetto-trace", ".perfetto"}, false, false, perfetto_write},
-    {"pprof", {".pprof", ".pb.gz"}, true, true, pprof_write},
+    {"chrome", {".json"}, false, false, chrome_write, .is_recorded = true},
+    {"perfetto", {".pftrace", ".perfetto-trace", ".perfetto"}, false, false, perfetto_write, .is_recorded = true},
+    {"pprof", {".pprof", ".pb.gz"}, true, true, pprof_write, .is_recorded = true},
     {"folded", {".folded", ".collapsed"}, true, false, folded_write},
-    {"capture", {".capture"}, false, false, capture_write, .is_recorded = true},
+    {"capture", {".capture"}, false, false, capture_write, .is_recorded = true, .is_watched_for = true},
     {"weft", {".weft"}, false, false, saved_write, .more_parts = PART_EVENTS, .is_whole = true},
     {"parquet",
      {".parquet"},
@@ -37,13 +37,24 @@ static bool has_extension(const char *path, size_t size, const char *extension) 
 }
 
 const ExportFormat *export_format_of_path(const char *path) {
-    size_t size = strlen(path), unpacked_size = text_ends_with(path, ".gz") ? size - 3 : size;
+    size_t size = strlen(path), unpacked_size = has_extension(path, size, ".gz") ? size - 3 : size;
     for (const ExportFormat *format = export_formats; format < export_formats + export_format_count; format++)
         for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++)
             if (has_extension(path, size, format->extensions[i]) ||
                 has_extension(path, unpacked_size, format->extensions[i]))
                 return format;
     return NULL;
+}
+
+const char *export_formats_list(Arena *arena, bool by_extension) {
+    Text list = {.arena = arena};
+    for (size_t i = 0; i < export_format_count; i++)
+        text_addf(&list, "%s%s",
+                  i == 0                        ? ""
+                  : i + 1 < export_format_count ? ", "
+                                                : " or ",
+                  by_extension ? export_formats[i].extensions[0] : export_formats[i].name);
+    return text_string(&list);
 }
 
 void export_note(Export *export, const char *note) { *VEC_ADD(export->inquiry.arena, &export->notes) = note; }
@@ -146,8 +157,8 @@ Status export_to_path(Export *export, const char *path, const Progress *progress
     Status status = outfile_open(arena, is_folder ? NULL : path, &file, error);
     if (status != STATUS_OK) return status;
     if (export->note_temporary) export->note_temporary(file->temporary);
-    export->sink =
-        sink_new(arena, file, !is_folder && (export->format->gzipped || text_ends_with(path, ".gz")), progress);
+    export->sink = sink_new(
+        arena, file, !is_folder && (export->format->gzipped || has_extension(path, strlen(path), ".gz")), progress);
     export->folder = is_folder ? path : NULL;
     export_write(export);
     return outfile_commit(file, error);

@@ -1,5 +1,5 @@
-/* Writes the part of a trace that is in scope in another tool's format. A new format is a file and a line in export.c.
- */
+/* Writes the part of a trace that is in scope in another tool's format. A new format is a file, a line in export.c
+ * and a word in the option --to. */
 #pragma once
 
 #include "export/sink.h"
@@ -30,10 +30,11 @@ struct ExportFormat {
     bool of_stacks;            /* it takes a weight */
     bool gzipped;              /* whatever its name */
     void (*write)(Export *export);
-    bool is_recorded; /* a file of this format may well be an original */
-    Parts more_parts; /* that it needs */
-    bool is_folder;   /* that many traces can share */
-    bool is_whole;    /* it cannot be narrowed */
+    bool is_recorded;    /* a file of this format may well be an original */
+    bool is_watched_for; /* and may yet come into a folder that is watched */
+    Parts more_parts;    /* that it needs */
+    bool is_folder;      /* that many traces can share */
+    bool is_whole;       /* it cannot be narrowed */
 };
 
 extern const ExportFormat export_formats[];
@@ -42,6 +43,9 @@ extern const size_t export_format_count;
 /* Each gives NULL if none matches. `.gz` may follow an extension. */
 const ExportFormat *export_format_named(const char *name);
 const ExportFormat *export_format_of_path(const char *path);
+
+/* "a, b or c". */
+const char *export_formats_list(Arena *arena, bool by_extension);
 
 /* Raises STATUS_INPUT, before any byte is written, if the trace has nothing for the format. */
 void export_write(Export *export);

@@ -111,7 +111,7 @@ static Str row_name(Walker *walker, Subject subject, uint32_t row) {
     default: break;
     }
     uint32_t utid = trace->sched.utid[row];
-    Str name = trace->thread.name[utid] ? trace->thread.name[utid] : trace->process.name[trace->thread.upid[utid]];
+    Str name = thread_command(trace, utid);
     return name ? name : trace_intern(trace, "Thread");
 }
 

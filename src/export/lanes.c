@@ -11,6 +11,17 @@ static IndexVec group_rows(Groups groups, uint32_t key) {
     return (IndexVec){groups.rows + groups.starts[key], groups.starts[key + 1] - groups.starts[key]};
 }
 
+/* A trace may use the names of our categories for slices of its own, among others. */
+static Subject subject_of_rows(const Trace *trace, IndexVec rows) {
+    const SliceTable *slices = &trace->slice;
+    Subject subject = rows.count ? subject_of_category(trace, slices->category[rows.at[0]]) : SUBJECT_SLICES;
+    for (size_t i = 0; i < rows.count && subject != SUBJECT_SLICES; i++)
+        if (slices->category[rows.at[i]] != slices->category[rows.at[0]] ||
+            (subject == SUBJECT_MARKERS && slices->dur[rows.at[i]] > 0))
+            subject = SUBJECT_SLICES;
+    return subject;
+}
+
 static LaneVec lanes_of_tracks(Export *export) {
     Arena *arena = export->inquiry.arena;
     const Trace *trace = export->trace;
@@ -24,7 +35,7 @@ static LaneVec lanes_of_tracks(Export *export) {
     for (uint32_t track = 0; track < trace->track.table.count; track++) {
         Lane lane = {SUBJECT_SLICES, trace->track.upid[track], trace->track.utid[track], trace->track.name[track],
                      .rows = group_rows(groups, track)};
-        if (lane.rows.count > 0) lane.subject = subject_of_category(trace, trace->slice.category[lane.rows.at[0]]);
+        lane.subject = subject_of_rows(trace, lane.rows);
         if (lane.rows.count > 0 || (!choice.is_narrowed && lane.utid != NONE)) *VEC_ADD(arena, &lanes) = lane;
     }
     return lanes;

@@ -51,9 +51,7 @@ static void event_end(Writer *writer) {
 /* Its name, id and priority are three fields in a row. */
 static void thread_write(const Writer *writer, unsigned field, uint32_t utid) {
     const Trace *trace = writer->export->trace;
-    Str name = utid == NONE               ? STR_NULL
-               : trace->thread.name[utid] ? trace->thread.name[utid]
-                                          : trace->process.name[trace->thread.upid[utid]];
+    Str name = utid == NONE ? STR_NULL : thread_command(trace, utid);
     proto_bytes(writer->out, field, utid == NONE ? bytes_of("swapper") : strings_bytes(&trace->strings, name));
     proto_uint(writer->out, field + 1, tid_of(writer, utid));
     proto_uint(writer->out, field + 2, USUAL_PRIORITY);

@@ -16,20 +16,13 @@ Subject subject_of_category(const Trace *trace, Str category) {
     return strcmp(text, "gc") == 0 ? SUBJECT_GC : strcmp(text, "jit") == 0 ? SUBJECT_JIT : SUBJECT_SLICES;
 }
 
-static int64_t rows_count(Arena *scratch, const Trace *trace, TableId id) {
-    const Table *table = trace_table(trace, id);
-    const RowScope *scope = row_scope_new(scratch, trace, table);
-    int64_t count = scope ? 0 : table->count;
-    for (uint32_t row = 0; scope && row < table->count; row++) count += row_scope_has(scope, row);
-    return count;
-}
-
 SubjectCounts subjects_count(Arena *scratch, const Trace *trace) {
     SubjectCounts counts = {0};
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
-        if (decls[subject].table != TABLE_SLICE) counts.of[subject] = rows_count(scratch, trace, decls[subject].table);
+        if (decls[subject].table != TABLE_SLICE)
+            counts.of[subject] = row_scope_count(scratch, trace, decls[subject].table);
     counts.of[SUBJECT_READINGS] +=
-        rows_count(scratch, trace, TABLE_HW_COUNTER) + rows_count(scratch, trace, TABLE_THREAD_POOL);
+        row_scope_count(scratch, trace, TABLE_HW_COUNTER) + row_scope_count(scratch, trace, TABLE_THREAD_POOL);
     const RowScope *scope = row_scope_new(scratch, trace, &trace->slice.table);
     Str category = STR_NULL;
     Subject subject = SUBJECT_SLICES;

@@ -33,8 +33,7 @@ static Span timeline_span(const Export *export, const ExportTimeline *timeline) 
 }
 
 ExportTimeline export_timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts) {
-    const Subjects lanes =
-        LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(STATES) | SUBJECT_BIT(STAYS);
+    const Subjects lanes = LANES_ALL;
     const Trace *trace = export->trace;
     export_take(export, lanes | SUBJECT_BIT(DEPENDENCIES) | SUBJECT_BIT(FLOWS) | SUBJECT_BIT(READINGS));
     ExportTimeline timeline = {

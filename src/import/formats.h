@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    /* Whether the bytes look like this format, in any version. Looks only at the start. */
+    /* Whether the bytes look like this format, in any version. Most tell from the first few. */
     bool (*probe)(Bytes bytes);
     /* Fails only if nothing can be read, with a message that names the blob. Damage is noted in `health`.
      * NULL for a .weft file, which is not read in passes. */

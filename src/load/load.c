@@ -49,9 +49,8 @@ static Status format_read(const Format *format, Pass *pass, Error *error) {
     Attempt attempt = {format, pass, error};
     Error raised;
     if (guard_call(&raised, attempt_run, &attempt) == STATUS_OK) return attempt.status;
-    if (raised.status != STATUS_INPUT || strstr(raised.message, pass->blob->name))
-        guard_raise(raised.status, raised.message);
-    guard_raise(raised.status, text_format(pass->arena, "%s: %s", pass->blob->name, raised.message));
+    if (raised.status == STATUS_INPUT) error_name(&raised, pass->blob->name);
+    guard_raise(raised.status, raised.message);
 }
 
 /* Reads a source, and those that are read with it. */
@@ -204,10 +203,10 @@ static void sources_sum_up(const Loader *loader) {
     for (uint32_t type = 0; type < trace->event_type.table.count; type++)
         if (!source_is_saved(trace, trace->event_type.source_id[type]))
             int_accumulate(&sources->event_count[trace->event_type.source_id[type]], trace->event_type.count[type]);
-    Span whole = {INT64_MAX, INT64_MIN};
+    Span whole = SPAN_UNSEEN;
     for (uint32_t source = 0; source < sources->table.count; source++)
         if (loader->formats.at[source]->companion == loader->formats.at[0]->companion)
-            whole = (Span){MIN(whole.start_ts, sources->start_ts[source]), MAX(whole.end_ts, sources->end_ts[source])};
+            whole = span_join(whole, (Span){sources->start_ts[source], sources->end_ts[source]});
     uint32_t row = trace_bounds_add(&trace->trace_bounds);
     trace->trace_bounds.start_ts[row] = whole.start_ts;
     trace->trace_bounds.end_ts[row] = whole.end_ts;

@@ -1,10 +1,10 @@
 #include "load/recordings.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 #include "base/intern.h"
 #include "base/lines.h"
+#include "decode/json_tree.h"
 #include "decode/manifest.h"
 #include "model/threads.h"
 
@@ -14,8 +14,6 @@ typedef struct {
     Interner names;
     IndexVec by_name; /* inputs */
 } Finder;
-
-static void json_close(void *json) { json_decref(json); }
 
 static const char *text_of(Arena *arena, const json_t *value) {
     return json_is_string(value) ? arena_copy(arena, bytes_of(json_string_value(value))) : "";
@@ -70,7 +68,7 @@ static void manifest_read(Finder *finder, Input *input, const char *prefix) {
     Text text = {.arena = scratch};
     text_add_file(&text, input->blob.bytes);
     json_error_t fault;
-    void **root = arena_defer(scratch, json_close);
+    void **root = json_tree_hold(scratch);
     *root = json_loadb(text_string(&text), text.size, 0, &fault);
     int64_t version = json_integer_value(json_object_get(*root, MANIFEST_VERSION_KEY));
     input->format = NULL;

@@ -25,4 +25,9 @@ bool request_has_setting(const char *name);
 /* `word` must outlive the request. A wrong name or word is STATUS_USAGE, and changes nothing. */
 Status request_set(Arena *arena, LoadRequest *request, const char *name, const char *word, Error *error);
 
+static inline bool request_is_narrowed(const LoadRequest *request) {
+    const ScopeRequest *scope = &request->scope;
+    return scope->process || scope->thread || scope->within || scope->from_ns != NULL_INT || scope->to_ns != NULL_INT;
+}
+
 size_t request_memory_bytes(const LoadRequest *request);

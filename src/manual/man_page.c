@@ -48,7 +48,7 @@ void man_page_write(Text *text) {
              ".SH SYNOPSIS\n.B weft\n.I COMMAND TRACE...\n.RI [ options ]\n"
              ".SH DESCRIPTION\nStart with\n.BR \"weft report\" ,\nwhich says what matters most and where to dig.\n");
     line_add(text, ".PP\n", help_traces(text->arena));
-    text_add(text, ".SH OPTIONS\nEvery command takes these.\n");
+    text_add(text, ".SH OPTIONS\nEvery command takes these, and \\-\\-table if it lists tables.\n");
     options_add(text, SHARED_OPTIONS);
     entry_add(text, "PATTERN", HELP_PATTERN);
     text_add(text, ".SH COMMANDS\n");
@@ -57,5 +57,7 @@ void man_page_write(Text *text) {
     text_add(text, ".SH ENVIRONMENT\n");
     entry_add(text, "TMPDIR", "Where unpacked input goes, and tables that do not fit in memory");
     entry_add(text, "NO_COLOR", "Turns colour off");
+    entry_add(text, "MTGPROFILER_DATADIR",
+              "Where a game engine writes its captures: the folder of `weft watch`, unless told");
     line_add(text, ".SH SEE ALSO\n", "`weft tables` for SQL, and the guides in share/doc/weft.");
 }

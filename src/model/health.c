@@ -27,6 +27,14 @@ void health_note_once(Trace *trace, uint32_t source, HealthKind kind, Str subjec
                                                         noted->count <= MOST_DETAILS ? detail : "and more"));
 }
 
+uint32_t health_add_loss(Trace *trace, uint32_t source, int64_t from_ts, int64_t to_ts) {
+    uint32_t row = loss_add(&trace->loss);
+    trace->loss.ts[row] = from_ts;
+    trace->loss.dur[row] = MAX(to_ts - from_ts, 0);
+    trace->loss.source_id[row] = source;
+    return row;
+}
+
 int64_t health_count(const Trace *trace, uint32_t source, HealthKind kind) {
     size_t index = (size_t)source * HEALTH_KIND_COUNT + kind;
     return index < trace->health_counts.count ? trace->health_counts.at[index].count : 0;

@@ -49,6 +49,10 @@
       "Each lasts until the kernel's last event, and is marked as repaired.") \
     H(NO_PAIR_KEY, "no_pair_key", SEVERITY_WARNING, PART_SLICES, "events lack the field that --pair names", \
       "They were left out. `weft events` shows their fields.") \
+    H(THROTTLED, "throttled", SEVERITY_INFO, PART_SAMPLES, "sampling was paused by the kernel", \
+      "Code that ran then has too few samples. Record at a lower rate, or raise kernel.perf_event_max_sample_rate.") \
+    H(NEGATIVE_WEIGHT, "negative_weight", SEVERITY_WARNING, PART_SAMPLES, "weights are below zero", \
+      "They were left out. If this is the difference of two profiles, give those to `weft diff`.") \
     H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines could not be understood", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order; under perf, a JIT must write a perf-PID.map.") \
@@ -84,6 +88,9 @@ void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, 
 
 /* Counts each subject once, whichever pass meets it, and keeps the details of the first few. */
 void health_note_once(Trace *trace, uint32_t source, HealthKind kind, Str subject, const char *detail);
+
+/* A stretch in which events were lost, with no thread, core or count yet. Returns its row of `loss`. */
+uint32_t health_add_loss(Trace *trace, uint32_t source, int64_t from_ts, int64_t to_ts);
 
 int64_t health_count(const Trace *trace, uint32_t source, HealthKind kind);
 

@@ -256,3 +256,11 @@ bool row_scope_has(const RowScope *rows, uint32_t row) {
         return scope_has_thread(rows->scope, utid);
     return !rows->upid.decl || scope_has_process(rows->scope, id_in(&rows->upid, row));
 }
+
+int64_t row_scope_count(Arena *scratch, const Trace *trace, TableId id) {
+    const Table *table = trace_table(trace, id);
+    const RowScope *scope = row_scope_new(scratch, trace, table);
+    int64_t count = scope ? 0 : table->count;
+    for (uint32_t row = 0; scope && row < table->count; row++) count += row_scope_has(scope, row);
+    return count;
+}

@@ -97,3 +97,5 @@ typedef struct RowScope RowScope;
 /* NULL if all its rows are. Valid until the table changes. */
 const RowScope *row_scope_new(Arena *arena, const Trace *trace, const Table *table);
 bool row_scope_has(const RowScope *scope, uint32_t row);
+
+int64_t row_scope_count(Arena *scratch, const Trace *trace, TableId id);

@@ -229,3 +229,9 @@ void slices_finish(SliceBuilder *builder) {
     nesting_settle(builder);
     flows_link_times(builder);
 }
+
+uint32_t slices_instant(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label) {
+    uint32_t slice = slices_begin(builder, track, ts, label);
+    slices_close(builder, slice, ts);
+    return slice;
+}

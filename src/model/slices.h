@@ -85,6 +85,7 @@ void slices_count(SliceBuilder *builder, uint32_t track, int64_t ts, double valu
 uint32_t slices_args(SliceBuilder *builder, uint32_t earlier, const Event *event);
 
 /* Each of these returns the slice's row, which holds until slices_finish(). */
+uint32_t slices_instant(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label);
 uint32_t slices_complete(SliceBuilder *builder, uint32_t track, int64_t ts, int64_t dur, SliceLabel label);
 /* One whose writer says that it never ended. */
 uint32_t slices_endless(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label);

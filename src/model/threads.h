@@ -61,5 +61,10 @@ const char *thread_label(Arena *arena, const Trace *trace, uint32_t utid);
 /* Its name, else its role, else STR_NULL. */
 Str thread_title(const Trace *trace, uint32_t utid);
 
+/* Its name, else its process's, as a kernel's scheduler would show it. */
+static inline Str thread_command(const Trace *trace, uint32_t utid) {
+    return trace->thread.name[utid] ? trace->thread.name[utid] : trace->process.name[trace->thread.upid[utid]];
+}
+
 /* Takes the first word, which may be in double quotes, off a command line. "" at its end. */
 const char *cmdline_next_word(Arena *arena, const char **cmdline);

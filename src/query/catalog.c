@@ -8,10 +8,7 @@ static bool table_is_chosen(const Inquiry *inquiry, TableId id) {
 
 static int64_t count_rows(const Inquiry *inquiry, TableId id) {
     if (!(inquiry->trace->built & table_decls[id].part & ~(Parts)(PART_INTERVALS | PART_WHY))) return NULL_INT;
-    const RowScope *scope = row_scope_new(inquiry->arena, inquiry->trace, trace_table(inquiry->trace, id));
-    int64_t rows = 0;
-    for (uint32_t row = 0; row < trace_table(inquiry->trace, id)->count; row++) rows += row_scope_has(scope, row);
-    return rows;
+    return row_scope_count(inquiry->arena, inquiry->trace, id);
 }
 
 Sheet *catalog_tables(const Inquiry *inquiry) {

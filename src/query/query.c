@@ -30,6 +30,7 @@ static int note_use(void *self, int action, const char *first, const char *secon
     Query *query = self;
     for (size_t i = 0; action == SQLITE_FUNCTION && i < sql_function_count; i++)
         if (strcasecmp(second, sql_functions[i].name) == 0) query->wanted |= sql_functions[i].needs;
+    if (action == SQLITE_PRAGMA && !query->loader) return SQLITE_IGNORE; /* some take effect as they are prepared */
     return query->only_reads && (action == SQLITE_PRAGMA || action == SQLITE_ATTACH) ? SQLITE_DENY : SQLITE_OK;
 }
 
@@ -156,7 +157,7 @@ static Status statement_run(Query *query, Arena *arena, sqlite3_stmt *statement,
         for (int i = 0; i < count; i++) values[i] = value_of_column(statement, i, &buffers[i]);
         result = sink->row(sink->context, values) ? sqlite3_step(statement) : SQLITE_DONE;
     }
-    sink->end(sink->context);
+    if (sink->end) sink->end(sink->context);
     return result == SQLITE_DONE ? STATUS_OK : fail_statement(query, error);
 }
 
@@ -204,12 +205,12 @@ Status query_number(Query *query, const char *sql, double *number, Error *error)
 }
 
 void query_confine(Query *query, bool (*is_over)(void *context), void *context) {
-    enum { MOST_VALUE_BYTES = 16 << 20, STEPS_BETWEEN_CHECKS = 200 };
+    enum { MOST_VALUE_BYTES = 16 << 20 };
     query->only_reads = true;
     query->is_over = is_over;
     query->context = context;
     sqlite3_limit(query->db, SQLITE_LIMIT_LENGTH, MOST_VALUE_BYTES);
-    sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, note_progress, query);
+    sqlite3_progress_handler(query->db, QUERY_STEPS_BETWEEN_CHECKS, note_progress, query);
 }
 
 bool query_failed_on_data(const Query *query) { return query->has_stepped; }

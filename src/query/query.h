@@ -11,7 +11,7 @@ typedef struct {
     void *context;
     void (*begin)(void *context, const SheetColumn *columns, size_t count);
     bool (*row)(void *context, const Value *values); /* false to have no more */
-    void (*end)(void *context);
+    void (*end)(void *context);                      /* may be NULL */
 } QuerySink;
 
 /* A session: views and tables that its statements create last until the arena is freed. `loader` may be NULL for one
@@ -30,6 +30,8 @@ bool query_failed_on_data(const Query *query);
 
 /* Runs one statement that only reads, and gives one number; NaN for NULL or no row. Anything else is STATUS_USAGE. */
 Status query_number(Query *query, const char *sql, double *number, Error *error);
+
+enum { QUERY_STEPS_BETWEEN_CHECKS = 200 };
 
 /* From now on statements may only read, and make no huge value. They are ended once `is_over` says so. */
 void query_confine(Query *query, bool (*is_over)(void *context), void *context);

@@ -70,15 +70,15 @@ static void range_add(CodeMap *code, CodeProcess *process, CodeRange range) {
 }
 
 static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool has_build_id) {
-    enum { IDENTITY_BYTES = 32, ID_AT = 4 };
+    enum { IDENTITY_BYTES = 32, ID_AT = 4, MOST_ID_BYTES = 20 };
     Trace *trace = code->pass->trace;
     uint64_t start = cursor_u64(&in), size = cursor_u64(&in), offset = cursor_u64(&in);
     Bytes identity = cursor_bytes(&in, IDENTITY_BYTES), path = cursor_utf8z(&in);
     bytes_cut_suffix(&path, " (deleted)");
-    char hex[2 * IDENTITY_BYTES] = "";
-    for (size_t i = 0; has_build_id && i < identity.at[0]; i++)
-        snprintf(hex + 2 * i, 3, "%02x", identity.at[ID_AT + i]);
-    Str path_id = strings_add(&trace->strings, path), build_id = trace_intern(trace, hex);
+    Text hex = {.arena = arena_new(code->pass->arena)};
+    if (has_build_id) text_add_hex(&hex, (Bytes){identity.at + ID_AT, MIN((size_t)identity.at[0], MOST_ID_BYTES)});
+    Str path_id = strings_add(&trace->strings, path), build_id = trace_intern(trace, text_string(&hex));
+    arena_free(hex.arena);
     uint32_t *file = map_at(&code->file_indexes, path_id, build_id);
     if (*file == NONE) {
         *file = (uint32_t)code->files.count;

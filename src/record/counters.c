@@ -1,5 +1,6 @@
 #include "record/counters.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -53,9 +54,16 @@ Counters *counters_open(Session *session) {
             continue;
         }
         Counter counter = {text_format(arena, "%s%s", kinds[i].name, attributes.exclude_kernel ? ":u" : "")};
-        for (size_t k = 0; k < tids.count; k++)
-            *VEC_ADD(arena, &counter.events) = perf_open(arena, &attributes, tids.at[k], -1);
-        *VEC_ADD(arena, &counters->all) = counter;
+        int failure = 0;
+        for (size_t k = 0; k < tids.count && !failure; k++) {
+            int event = perf_open(arena, &attributes, tids.at[k], -1);
+            if (event < 0 && errno != ESRCH) failure = errno;
+            *VEC_ADD(arena, &counter.events) = event;
+        }
+        if (failure)
+            session_lack(session, "no count of %s: %s", kinds[i].name, perf_remedy(arena, failure));
+        else
+            *VEC_ADD(arena, &counters->all) = counter;
     }
     if (missing.size > 0)
         session_lack(

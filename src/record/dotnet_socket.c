@@ -23,16 +23,12 @@ static Text message_begin(Arena *arena, uint8_t command) {
     return message;
 }
 
-static void message_add_uint(Text *message, uint64_t value, size_t size) {
-    text_add_bytes(message, (Bytes){(const uint8_t *)&value, size});
-}
-
 /* Its length in units, with the zero that ends it; or only a length of 0. */
 static void message_add_text(Text *message, const char *text) {
     size_t count = strlen(text) + 1;
     uint16_t *room = ARENA_ARRAY(message->arena, uint16_t, count);
     if (!*text || !u8_to_u16((const uint8_t *)text, count, room, &count)) count = 0;
-    message_add_uint(message, count, 4);
+    text_add_le(message, count, 4);
     text_add_bytes(message, (Bytes){(const uint8_t *)room, 2 * count});
 }
 
@@ -81,13 +77,13 @@ static Text collect_message(const Session *session) {
     enum { BUFFER_MB = 256, NETTRACE = 1 };
     const ProviderVec *providers = &session->request->providers;
     Text message = message_begin(session->arena, COLLECT_TRACING_2);
-    message_add_uint(&message, BUFFER_MB, 4);
-    message_add_uint(&message, NETTRACE, 4);
-    message_add_uint(&message, true, 1); /* names at the end */
-    message_add_uint(&message, providers->count, 4);
+    text_add_le(&message, BUFFER_MB, 4);
+    text_add_le(&message, NETTRACE, 4);
+    text_add_le(&message, true, 1); /* names at the end */
+    text_add_le(&message, providers->count, 4);
     for (const Provider *provider = providers->at; provider < providers->at + providers->count; provider++) {
-        message_add_uint(&message, provider->keywords, 8);
-        message_add_uint(&message, provider->level, 4);
+        text_add_le(&message, provider->keywords, 8);
+        text_add_le(&message, provider->level, 4);
         message_add_text(&message, provider->name);
         message_add_text(&message, provider->arguments);
     }
@@ -135,9 +131,16 @@ void dotnet_drain(DotnetLink *link) {
 }
 
 void dotnet_detach(DotnetLink *link) {
+    enum { ENDING_MS = 1000 }; /* a runtime that exits removes its socket before it closes the stream */
     Text message = message_begin(link->session->arena, STOP_TRACING);
-    message_add_uint(&message, link->id, 8);
-    if (*link->stream >= 0) message_send(link, &message, descriptor_new(link->session->arena));
+    text_add_le(&message, link->id, 8);
+    int *line = descriptor_new(link->session->arena);
+    if (*link->stream >= 0 && !message_send(link, &message, line) &&
+        poll(&(struct pollfd){*link->stream, POLLRDHUP}, 1, ENDING_MS) == 0) {
+        session_lack(link->session,
+                     "no names from the end of the .NET trace: its runtime can no longer be asked to stop");
+        descriptor_close(link->stream);
+    }
     while (*link->stream >= 0 && poll(&(struct pollfd){*link->stream, POLLIN}, 1, PATIENCE_S * 1000) > 0)
         dotnet_drain(link);
 }

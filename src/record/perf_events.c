@@ -51,7 +51,10 @@ static int clock_add(Session *session, PerfEvents *events) {
 static void event_add(Session *session, PerfEvents *events, PerfEvent event, uint64_t more) {
     event.attributes.sample_type |= more;
     event.attributes.read_format = events->all.at->attributes.read_format;
-    if (perf_try(session, &event.attributes) == 0 && (event.role != EVENT_WAKE || !event.attributes.exclude_kernel))
+    int failure = perf_try(session, &event.attributes);
+    if (failure && event.role == EVENT_FAULT)
+        session_lack(session, "no %s: %s", event.name, perf_remedy(session->arena, failure));
+    if (!failure && (event.role != EVENT_WAKE || !event.attributes.exclude_kernel))
         *VEC_ADD(session->arena, &events->all) = event;
 }
 
@@ -90,13 +93,13 @@ static void rings_unmap(void *handle) {
 }
 
 /* A user may lock only so much memory, and all cores should get the same. The kernel wakes a reader at half. */
-static bool rings_map(const Session *session, PerfEvents *events) {
+static bool rings_map(Session *session, PerfEvents *events) {
     enum { USUAL_BYTES = 4 << 20, USUAL_TOTAL_BYTES = 128 << 20 };
     size_t page = (size_t)sysconf(_SC_PAGESIZE), asked = MIN(session->request->buffer_bytes, (size_t)1 << 30),
            least = MAX(page, (size_t)LEAST_RING_BYTES), size = least;
     while (2 * size <= (asked ? asked : MIN((size_t)USUAL_BYTES, USUAL_TOTAL_BYTES / events->rings.count))) size *= 2;
     *arena_defer(session->arena, rings_unmap) = events;
-    for (; size >= least; size /= 2) {
+    for (size_t wanted = size; size >= least; size /= 2) {
         size_t mapped = 0;
         for (; mapped < events->rings.count; mapped++) {
             Ring *ring = &events->rings.at[mapped];
@@ -105,6 +108,9 @@ static bool rings_map(const Session *session, PerfEvents *events) {
             if (memory == MAP_FAILED) break;
             ring->page = memory;
         }
+        if (mapped == events->rings.count && asked && size < wanted)
+            session_lack(session, "no buffers of %s, but of %s: raise `ulimit -l`, or kernel.perf_event_mlock_kb",
+                         label_bytes((int64_t)wanted).text, label_bytes((int64_t)size).text);
         if (mapped == events->rings.count) return true;
         rings_unmap(events);
     }
@@ -125,14 +131,15 @@ static int stream_open(Arena *arena, PerfEvents *events, PerfEvent *event, int64
 /* Events that children inherit need a buffer for each core. Returns what is wrong, or NULL. */
 static const char *streams_open(Session *session, PerfEvents *events) {
     Arena *arena = session->arena;
+    /* First, or a thread that is born meanwhile would both inherit events and get its own. */
+    IntVec tids = process_threads(arena, session->pid);
     for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
-        int descriptor = stream_open(arena, events, events->all.at, session->pid, cpu);
+        int descriptor = stream_open(arena, events, events->all.at, tids.at[0], cpu);
         if (descriptor >= 0) *VEC_ADD(arena, &events->rings) = (Ring){cpu, descriptor};
         if (descriptor < 0 && errno != ENODEV) return perf_remedy(arena, errno); /* ENODEV: the core is offline */
     }
     if (events->rings.count == 0) return perf_remedy(arena, ENODEV);
     if (!rings_map(session, events)) return "there is no memory to lock for their buffers; raise `ulimit -l`";
-    IntVec tids = process_threads(arena, session->pid);
     for (size_t i = 0; i < tids.count; i++)
         for (PerfEvent *event = events->all.at + (i == 0); event < events->all.at + events->all.count; event++)
             for (const Ring *ring = events->rings.at; ring < events->rings.at + events->rings.count; ring++) {

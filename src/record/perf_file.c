@@ -7,19 +7,16 @@
 
 #include "base/system.h"
 #include "base/units.h"
+#include "decode/perf_file.h"
 #include "record/archive.h"
 
-enum { HEADER_BYTES = 104, ATTRIBUTE_BYTES = PERF_ATTR_SIZE_VER5, SECTION_BYTES = 16 };
-
-static void add_uint(Text *text, uint64_t value, size_t size) {
-    text_add_bytes(text, (Bytes){(const uint8_t *)&value, size});
-}
+enum { ATTRIBUTE_BYTES = PERF_ATTR_SIZE_VER5 };
 
 static void add_string(Text *text, const char *string) {
     size_t size = strlen(string), padding = 8 - size % 8;
-    add_uint(text, size + padding, 4);
+    text_add_le(text, size + padding, 4);
     text_add(text, string);
-    add_uint(text, 0, padding);
+    text_add_le(text, 0, padding);
 }
 
 static void add_ended(Text *text, const char *string) {
@@ -27,7 +24,7 @@ static void add_ended(Text *text, const char *string) {
 }
 
 static void add_sized(Text *text, Bytes bytes) {
-    add_uint(text, bytes.size, 8);
+    text_add_le(text, bytes.size, 8);
     text_add_bytes(text, bytes);
 }
 
@@ -49,16 +46,16 @@ static void file_write(PerfFile *file, const void *bytes, size_t size) {
 
 static void header_write(PerfFile *file, uint64_t features) {
     const uint64_t entry_bytes = ATTRIBUTE_BYTES + SECTION_BYTES;
-    const uint64_t header[HEADER_BYTES / 8] = {load_u64((const uint8_t *)"PERFILE2"),
-                                               HEADER_BYTES,
-                                               entry_bytes,
-                                               file->attributes_at,
-                                               file->events->all.count * entry_bytes,
-                                               file->data_at,
-                                               file->data_bytes,
-                                               0,
-                                               0,
-                                               features};
+    const uint64_t header[FILE_HEADER_BYTES / 8] = {load_u64((const uint8_t *)"PERFILE2"),
+                                                    FILE_HEADER_BYTES,
+                                                    entry_bytes,
+                                                    file->attributes_at,
+                                                    file->events->all.count * entry_bytes,
+                                                    file->data_at,
+                                                    file->data_bytes,
+                                                    0,
+                                                    0,
+                                                    features};
     if (!file->failure && fseek(*file->file, 0, SEEK_SET) != 0) file->failure = errno;
     file_write(file, header, sizeof header);
 }
@@ -71,11 +68,11 @@ PerfFile perf_file_open(const Session *session, const PerfEvents *events) {
     Text ids = {.arena = session->arena}, entries = {.arena = session->arena};
     for (const PerfEvent *event = events->all.at; event < events->all.at + events->all.count; event++) {
         add_attributes(&entries, event);
-        add_uint(&entries, HEADER_BYTES + ids.size, 8);
-        add_uint(&entries, event->ids.count * sizeof(uint64_t), 8);
+        text_add_le(&entries, FILE_HEADER_BYTES + ids.size, 8);
+        text_add_le(&entries, event->ids.count * sizeof(uint64_t), 8);
         add_ids(&ids, event);
     }
-    file.attributes_at = HEADER_BYTES + ids.size;
+    file.attributes_at = FILE_HEADER_BYTES + ids.size;
     file.data_at = file.attributes_at + entries.size;
     header_write(&file, 0);
     file_write(&file, ids.at, ids.size);
@@ -98,31 +95,31 @@ void perf_file_end_round(PerfFile *file) {
 static void add_tracing_data(Text *text, const PerfEvents *events) {
     static const char *const headers[] = {"header_page", "header_event"};
     add_ended(text, "\x17\x08\x44tracing0.6");
-    add_uint(text, false, 1); /* big-endian */
-    add_uint(text, sizeof(long), 1);
-    add_uint(text, (uint64_t)sysconf(_SC_PAGESIZE), 4);
+    text_add_le(text, false, 1); /* big-endian */
+    text_add_le(text, sizeof(long), 1);
+    text_add_le(text, (uint64_t)sysconf(_SC_PAGESIZE), 4);
     for (size_t i = 0; i < COUNT_OF(headers); i++) {
         add_ended(text, headers[i]);
         add_sized(text, file_read(text->arena, text_format(text->arena, "%s/%s", events->tracefs, headers[i])));
     }
     size_t count = 0;
     for (size_t i = 0; i < events->all.count; i++) count += events->all.at[i].format.size > 0;
-    add_uint(text, 0, 4); /* of ftrace's own */
-    add_uint(text, 1, 4); /* systems */
+    text_add_le(text, 0, 4); /* of ftrace's own */
+    text_add_le(text, 1, 4); /* systems */
     add_ended(text, "sched");
-    add_uint(text, count, 4);
+    text_add_le(text, count, 4);
     for (size_t i = 0; i < events->all.count; i++)
         if (events->all.at[i].format.size > 0) add_sized(text, events->all.at[i].format);
-    add_uint(text, 0, 8); /* no kernel symbols, no printk formats */
-    add_uint(text, 0, 8); /* no saved names */
+    text_add_le(text, 0, 8); /* no kernel symbols, no printk formats */
+    text_add_le(text, 0, 8); /* no saved names */
 }
 
 static void add_event_names(Text *text, const PerfEvents *events) {
-    add_uint(text, events->all.count, 4);
-    add_uint(text, ATTRIBUTE_BYTES, 4);
+    text_add_le(text, events->all.count, 4);
+    text_add_le(text, ATTRIBUTE_BYTES, 4);
     for (const PerfEvent *event = events->all.at; event < events->all.at + events->all.count; event++) {
         add_attributes(text, event);
-        add_uint(text, event->ids.count, 4);
+        text_add_le(text, event->ids.count, 4);
         add_string(text, event->name);
         add_ids(text, event);
     }
@@ -131,40 +128,40 @@ static void add_event_names(Text *text, const PerfEvents *events) {
 static void add_command(Text *text, const char *const *command) {
     size_t count = 0;
     while (command[count]) count++;
-    add_uint(text, count, 4);
+    text_add_le(text, count, 4);
     for (size_t i = 0; i < count; i++) add_string(text, command[i]);
 }
 
 static void add_clock(Text *text) {
     struct timespec wall;
     clock_gettime(CLOCK_REALTIME, &wall);
-    add_uint(text, 1, 4); /* its version */
-    add_uint(text, CLOCK_MONOTONIC, 4);
-    add_uint(text, (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec, 8);
-    add_uint(text, (uint64_t)system_now_ns(), 8);
+    text_add_le(text, 1, 4); /* its version */
+    text_add_le(text, CLOCK_MONOTONIC, 4);
+    text_add_le(text, (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec, 8);
+    text_add_le(text, (uint64_t)system_now_ns(), 8);
 }
 
 void perf_file_close(PerfFile *file) {
-    enum { TRACING_DATA = 1, HOST = 3, RELEASE, ARCH = 6, CPUS, COMMAND = 11, EVENT_NAMES, CLOCK = 29, FEATURES };
+    enum { FEATURES = FEATURE_CLOCK + 1 };
     Arena *arena = file->session->arena;
     Text features[FEATURES], table = {.arena = arena};
     struct utsname machine = {0};
     uname(&machine);
     for (size_t i = 0; i < FEATURES; i++) features[i] = (Text){.arena = arena};
-    if (file->events->tracefs) add_tracing_data(&features[TRACING_DATA], file->events);
-    add_string(&features[HOST], machine.nodename);
-    add_string(&features[RELEASE], machine.release);
-    add_string(&features[ARCH], machine.machine);
-    add_uint(&features[CPUS], (uint64_t)sysconf(_SC_NPROCESSORS_CONF), 4);
-    add_uint(&features[CPUS], (uint64_t)sysconf(_SC_NPROCESSORS_ONLN), 4);
-    if (file->session->request->command) add_command(&features[COMMAND], file->session->request->command);
-    add_event_names(&features[EVENT_NAMES], file->events);
-    add_clock(&features[CLOCK]);
+    if (file->events->tracefs) add_tracing_data(&features[FEATURE_TRACING_DATA], file->events);
+    add_string(&features[FEATURE_HOST], machine.nodename);
+    add_string(&features[FEATURE_RELEASE], machine.release);
+    add_string(&features[FEATURE_ARCH], machine.machine);
+    text_add_le(&features[FEATURE_CPUS], (uint64_t)sysconf(_SC_NPROCESSORS_CONF), 4);
+    text_add_le(&features[FEATURE_CPUS], (uint64_t)sysconf(_SC_NPROCESSORS_ONLN), 4);
+    if (file->session->request->command) add_command(&features[FEATURE_COMMAND], file->session->request->command);
+    add_event_names(&features[FEATURE_EVENT_NAMES], file->events);
+    add_clock(&features[FEATURE_CLOCK]);
     uint64_t bits = 0;
     for (size_t i = 0; i < FEATURES; i++) bits |= (uint64_t)(features[i].size > 0) << i;
     uint64_t offset = file->data_at + file->data_bytes + SECTION_BYTES * (uint64_t)__builtin_popcountll(bits);
     for (size_t i = 0; i < FEATURES; offset += features[i++].size)
-        if (features[i].size > 0) add_uint(&table, offset, 8), add_uint(&table, features[i].size, 8);
+        if (features[i].size > 0) text_add_le(&table, offset, 8), text_add_le(&table, features[i].size, 8);
     file_write(file, table.at, table.size);
     for (size_t i = 0; i < FEATURES; i++)
         if (features[i].size > 0) file_write(file, features[i].at, features[i].size);

@@ -27,11 +27,20 @@ int perf_open(Arena *arena, const PerfAttributes *attributes, int64_t tid, int c
 
 int perf_try(const Session *session, PerfAttributes *attributes) {
     Arena *scratch = arena_new(session->arena);
-    int failure = perf_open(scratch, attributes, session->pid, -1) < 0 ? errno : 0;
+    int failure = perf_open(scratch, attributes, process_threads(scratch, session->pid).at[0], -1) < 0 ? errno : 0;
     arena_free(scratch);
     if ((failure != EACCES && failure != EPERM) || attributes->exclude_kernel) return failure;
     attributes->exclude_kernel = attributes->exclude_callchain_kernel = true; /* new kernels want both */
     return perf_try(session, attributes);
+}
+
+static bool may_watch_itself(Arena *arena) {
+    Arena *scratch = arena_new(arena);
+    PerfAttributes clock = {PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER5, PERF_COUNT_SW_CPU_CLOCK, .disabled = true,
+                            .exclude_kernel = true};
+    bool may = perf_open(scratch, &clock, 0, -1) >= 0;
+    arena_free(scratch);
+    return may;
 }
 
 const char *perf_remedy(Arena *arena, int failure) {
@@ -40,8 +49,11 @@ const char *perf_remedy(Arena *arena, int failure) {
     if (is_refused && strtol(level, NULL, 10) > 2)
         return text_format(
             arena, "kernel.perf_event_paranoid is %s; `sudo sysctl kernel.perf_event_paranoid=2` allows them", level);
+    if (is_refused && may_watch_itself(arena))
+        return "the process does not let others trace it, as after setuid; record as root";
     if (is_refused)
         return "perf_event_open is not permitted, as in most containers; start the container with --cap-add PERFMON";
+    if (failure == ESRCH) return "the process has ended";
     if (failure == ENOSYS) return "this kernel or sandbox has no perf_event_open; record outside the sandbox";
     if (failure == EMFILE) return "they need a file for each thread and core; raise `ulimit -n`";
     return text_format(arena, "perf_event_open fails (%s); it needs Linux 4.17 or later", strerror(failure));

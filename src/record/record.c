@@ -15,6 +15,7 @@
 #include "record/counters.h"
 #include "record/dotnet.h"
 #include "record/sampler.h"
+#include "record/workplace.h"
 
 typedef struct {
     Session session;

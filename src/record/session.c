@@ -50,14 +50,16 @@ Bytes process_stat(Arena *arena, int32_t pid, unsigned field) {
 }
 
 IntVec process_threads(Arena *arena, int32_t pid) {
+    enum { STATE = 3 };
     PathVec paths = {0};
     IntVec tids = {0};
     folder_list(arena, text_format(arena, "/proc/%" PRId32 "/task", pid), &paths);
-    *VEC_ADD(arena, &tids) = pid;
+    if (!bytes_are(process_stat(arena, pid, STATE), "Z")) *VEC_ADD(arena, &tids) = pid;
     for (size_t i = 0; i < paths.count; i++) {
         int64_t tid = strtoll(text_file_name(paths.at[i]), NULL, 10);
         if (tid != pid) *VEC_ADD(arena, &tids) = tid;
     }
+    if (tids.count == 0) *VEC_ADD(arena, &tids) = pid;
     return tids;
 }
 

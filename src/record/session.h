@@ -32,7 +32,7 @@ Bytes process_file(Arena *arena, int32_t pid, const char *name);
 /* A field of /proc/PID/stat from the third on, by its number in proc(5). Empty if the process is gone. */
 Bytes process_stat(Arena *arena, int32_t pid, unsigned field);
 
-/* Its threads' ids, the main one first. */
+/* Its threads' ids, the main one first unless it has ended. Never empty. */
 IntVec process_threads(Arena *arena, int32_t pid);
 
 /* The value of a setting under /proc/sys, or "". */

@@ -49,8 +49,6 @@ static bool on_row(void *context, const Value *values) {
     return true;
 }
 
-static void on_end(void *context) { (void)context; }
-
 /* Others go on meanwhile, unless a table must be built, or why() adds to the trace's strings. */
 static Status trace_hold_for(Request *request, const char *sql, Error *error) {
     Parts parts = query_parts(request->arena, sql);
@@ -78,7 +76,7 @@ Status route_sql(Request *request, Error *error) {
     asking.deadline_ns = system_now_ns() + asking.limit_ns;
     Query *query = query_new(arena_new(request->arena), asking.viewer->loader);
     query_confine(query, asking_is_over, &asking);
-    status = query_run(query, sql, &(QuerySink){&asking, on_begin, on_row, on_end}, error);
+    status = query_run(query, sql, &(QuerySink){&asking, on_begin, on_row}, error);
     if (status != STATUS_OK && asking.viewer->cancelled_id == asking.id)
         return error_set(error, STATUS_USAGE, "the query was cancelled");
     if (status != STATUS_OK && asking_is_over(&asking))

@@ -178,8 +178,7 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     Builder builder = {arena, trace, timeline, {scratch}, ARENA_ARRAY(scratch, Seat, trace->track.table.count)};
     Export export = {.trace = trace, .inquiry = inquiry_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
     Walker *walker = walker_new(&export);
-    LaneVec lanes = lanes_find(&export, LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(STATES) |
-                                            SUBJECT_BIT(STAYS));
+    LaneVec lanes = lanes_find(&export, LANES_ALL);
     SliceChoice choice = slice_choice_new(&export.inquiry, true);
     seats_measure(&builder, choice, scratch);
     const Bar *room = builder.room;

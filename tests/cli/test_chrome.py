@@ -174,3 +174,35 @@ def test_samples_profile_chunks_and_kernel_text_share_their_threads(save):
 def test_frames_come_from_any_slice(trace):
     path = trace(*[event("X", "draw", 20000 * i, 50000 if i == 5 else 10000) for i in range(6)])
     assert "frame 5" in run("frames", path, "--frame-slice", "draw").stdout
+
+
+def test_ids_with_fractions_stay_apart(trace):
+    path = trace(*(event(ph, "request", ts, cat="c", id=id) for ph, ts, id in
+                   [("b", 0, "1000.1"), ("b", 10, "1000.2"), ("e", 20, "1000.1"), ("e", 100, "1000.2")]))
+    assert query(path, "select dur from slice") == [(20000,), (90000,)]
+
+
+def test_a_later_profile_may_have_the_id_of_an_earlier(trace):
+    def profile(us):
+        chunk = {"cpuProfile": {"nodes": [node(1, f"f{us}")], "samples": [1]}, "timeDeltas": [1]}
+        return [event("P", "Profile", us, id="0x1", args={"data": {"startTime": us}}),
+                event("P", "ProfileChunk", us, id="0x1", args={"data": chunk})]
+    assert query(trace(*profile(1000), *profile(5000)), "select ts, stack_text(stack_id) from sample") == [
+        (1_001_000, "f1000"), (5_001_000, "f5000")]
+
+
+def test_each_of_several_documents_keeps_its_samples(save):
+    path = save("\n".join(json.dumps({"traceEvents": [event("X", "a", us, 1)], "stackFrames": {"1": {"name": f"f{us}"}},
+                                      "samples": [{"ts": us, "tid": 2, "sf": 1}]}) for us in (1, 9)).encode())
+    assert query(path, "select ts, stack_text(stack_id) from sample") == [(1000, "f1"), (9000, "f9")]
+
+
+def test_within_takes_a_slice_of_the_chosen_process_first(trace):
+    path = trace(event("X", "load", 0, 10), event("X", "load", 100, 10, 7, 7), event("X", "work", 102, 5, 7, 7))
+    assert query(path, "select name from slice", "--process", 7, "--within", "load") == [("load",), ("work",)]
+
+
+def test_a_thread_may_start_with_a_slice_in_the_category_of_markers(trace):
+    path = trace(event("X", "m", 0, 1, cat="marker"), event("X", "work", 10, 500, cat="app"))
+    events = json.loads(run("export", path, "--to", "chrome").stdout)["traceEvents"]
+    assert [(one["name"], one["dur"]) for one in events if one["ph"] == "X"] == [("m", 1), ("work", 500)]

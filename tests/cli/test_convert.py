@@ -91,3 +91,27 @@ def test_watch_waits_for_the_writer_skips_what_is_done_and_stops_cleanly(save, t
             watch.communicate(timeout=60)
     assert (watch.returncode, (tmp_path / "done.folded").read_bytes()) == (0, b"kept")
     assert "is not a folder" in refusal("watch", tmp_path / "none", status=3)
+
+
+def test_a_name_that_is_made_up_does_not_take_an_original_s_place(save, tmp_path):
+    original = save(b"original", "a.json")
+    os.utime(original, (1, 1))
+    run("export", save(LOG, "a.bin"), "--each", "--to", "chrome")
+    (tmp_path / "a.bin.json").unlink()
+    with subprocess.Popen([WEFT, "watch", tmp_path, "--to", "chrome"], stdout=subprocess.PIPE) as watch:
+        try:
+            wait_for(tmp_path / "a.bin.json")
+        finally:
+            watch.terminate()
+    assert original.read_bytes() == b"original"
+
+
+def test_standard_output_by_its_path_is_added_to(save):
+    log = save(b"before\n", "log")
+    with open(log, "ab") as output:
+        subprocess.run([WEFT, "export", save(LOG), "--to", "folded", "-o", "/dev/stdout"], stdout=output, check=True)
+    assert log.read_bytes() == b"before\nA 5\n"
+
+
+def test_a_whole_format_takes_no_kind(tmp_path):
+    assert "every kind" in refusal("export", EXAMPLE, "-o", tmp_path / "a.weft", "--kind", "managed", status=2)

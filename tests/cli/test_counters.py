@@ -4,6 +4,7 @@ import struct
 
 import pytest
 
+from capture import Capture
 from etl import end_at, machine
 from harness import ROOT, health, pick, prose, query, refusal, tables, value
 
@@ -202,3 +203,19 @@ def test_counters_with_no_value_are_not_healthy(save):
     log = save(b"0.100000000,<not supported>,,cycles,0,100.00,,\n")
     assert "nothing here to judge by" in prose("report", log)
     assert "virtual machine" in prose("cores", log)
+
+
+@pytest.mark.parametrize("name", ["cpu_core/cycles:u/", "cycles/period=9/", "cpu/cycles,period=9/k", "cycles/percore/"])
+def test_cycles_in_any_spelling(save, name):
+    log = f"1.000000000;100;;{name};1000;100.00;;\n1.000000000;250;;instructions;1000;100.00;;\n"
+    assert "IPC was 2.5" in prose("cores", save(log.encode()))
+
+
+def test_a_thread_s_counter_finds_its_context_in_a_capture(save):
+    t = Capture()
+    for name, tid in ("Main", 4242), ("Audio", 4243):
+        t.zone(0, 2 * 10**9, "z", thread=name)
+        t.os_threads[name] = tid
+    log = save(b"1.000000000,game-4242,100,,cycles,1000,100.00,,\n1.000000000,init-1,7,,cycles,1000,100.00,,\n", "log")
+    assert query(save(t), "select t.name, value from hw_counter join thread t using (utid) order by 2", log) == [
+        ("init", 7), ("Main", 100)]

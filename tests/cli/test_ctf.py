@@ -266,3 +266,15 @@ def test_packets_that_other_cores_decode_are_merged_in_order(save, jobs):
     assert query(path, "select tid, last_ts - first_ts from thread order by 1", "-j", jobs) == [
         (tid, max(times) - min(times)) for tid in range(1, 5) for times in [[e[0] for e in events if e[2] == tid]]]
     assert query(path, "select sum(count) from event_type", "-j", jobs) == [(60000,)]
+
+
+def test_a_function_is_of_the_library_that_lay_there_then(save):
+    text = b"""/* CTF 1.8 */ typealias integer { size = 64; } := u64; trace { byte_order = le; };
+        stream { event.header := struct { u64 id, timestamp; }; event.context := struct { u64 _vtid, _vpid; }; };
+        event { name = "lttng_ust_dl:dlopen"; id = 0; fields := struct { u64 _baddr, _memsz; string _path; }; };
+        event { name = "lttng_ust_cyg_profile:func_entry"; id = 1; fields := struct { u64 _addr; }; };
+        event { name = "lttng_ust_cyg_profile:func_exit"; id = 2; fields := struct { u64 _addr; }; };"""
+    stream = b"".join(struct.pack("<6Q8s10Q", 0, ts, 5, 5, 0x1000, 0x1000, path, 1, ts + 1, 5, 5, 0x1100,
+                                  2, ts + 2, 5, 5, 0x1100) for ts, path in [(1, b"/x/a.so"), (5, b"/x/b.so")])
+    assert query(save(tarred(metadata=text, stream=stream)), "select name from slice") == [
+        ("a.so+0x100",), ("b.so+0x100",)]

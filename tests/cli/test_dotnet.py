@@ -196,3 +196,42 @@ def test_a_throw_whose_catch_may_be_lost_is_not_called_uncaught(save):
     path = save(t)
     assert pick(tables("exceptions", path)["throws"], "caught caught_in") == [(1, "N.A.Main(int32)"), (None, None)]
     assert pick(tables("top", path, "--weight", "throws")["functions"], "function self") == [("N.A.Risky()", 1)]
+
+
+def test_a_nested_compilation_counts_once_in_any_time(save):
+    t = Nettrace()
+    t.own(0, "First")
+    t.jit_start(100, "A.B.Outer", 1)
+    t.jit_start(200, "A.B.Inner", 1)
+    t.jit_end(800, "A.B.Inner", 1)
+    t.jit_end(1100, "A.B.Outer", 1)
+    assert pick(tables("jit", save(t), "--time", "150ns..700ns")["processes"], "self_dur") == [(550,)]
+    assert pick(tables("jit", save(t), "--interval", "400ns")["intervals"], "self_dur") == [(300,), (400,), (300,)]
+
+
+def test_a_throw_that_began_earlier_is_in_the_totals_and_in_no_interval(save):
+    t = Nettrace()
+    t.own(0, "First")
+    t.throw(100, "E", stack=["A.B.C"])
+    t.handler("catch", 500, 600)
+    words = save(t), "--time", "300ns..550ns"
+    assert pick(tables("exceptions", *words)["intervals"], "count") == [(0,)]
+    assert pick(tables("top", *words, "--weight", "throws")["functions"], "function self") == [("A.B.C()", 1)]
+
+
+def test_the_paused_share_is_of_the_pause_total(save):
+    t = Nettrace()
+    t.own(0, "First")
+    t.suspend(100, 110)
+    t.restart(490, 500)
+    t.collection(600, 700, 1)
+    t.own(1000, "Last")
+    assert pick(tables("gc", save(t))["processes"], "pause_dur paused_share") == [(100, 0.1)]
+
+
+def test_narrowing_does_not_hide_what_is_not_recorded(save):
+    t = Nettrace()
+    t.collection(600, 700, 1)
+    t.own(1000, "Last")
+    assert "no context switches" in prose("threads", save(t), "--time", "0ns..300ns")
+    assert prose("gc", save(t), "--time", "200ns..300ns") == "Nothing matches --time 200ns..300ns"

@@ -313,3 +313,15 @@ def test_within_narrows_any_command_to_a_slice(save):
     assert pick(tables("locks", path, "--within", "benchmark")["processes"], "waits wait_share") == [(2, 0.3)]
     assert query(path, "select min(ts), max(ts) from event", "--within", "Benchmark") == [(100, 181)]
     assert "the trace has benchmark" in refusal("locks", path, "--within", "warmup", status=3)
+
+
+def test_an_impossible_time_in_compact_switches_does_not_stretch_the_trace(save):
+    t = machine(zero=10**15)
+    t.kernel(20, 5, 37, struct.pack("<Q16I16x2I", 5, *[1] * 16, *[2 | 5 << 15] * 2))
+    end_at(t, 1000)
+    assert value(save(t), "select end_ts - start_ts from trace_bounds") == 1000
+    assert health(save(t))["time_clamped"] == 2
+
+
+def test_an_impossible_count_of_cores_is_not_believed(save):
+    assert value(save(machine(cores=2**32 - 1)), "select cpu_count from source") is None

@@ -56,3 +56,8 @@ def test_losses_and_stray_lines_are_told(save):
 def test_overwritten_events_are_counted(save):
     path = save(KERNEL.replace("#\n", "# entries-in-buffer/entries-written: 9/5000   #P:2\n").encode())
     assert health(path) == {"lost_before_start": 4991}
+
+
+def test_an_instant_on_a_track_keeps_its_name(save):
+    path = save(b"# tracer: nop\n a-7 (7) [000] .... 2.1: tracing_mark_write: N|7|track|name\n")
+    assert query(path, "select name from slice") == [("name",)]

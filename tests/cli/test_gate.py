@@ -232,3 +232,9 @@ def test_the_recipe_in_the_docs(save, tmp_path):
                               env={"PATH": f"{tmp_path}:{BUILD}:{os.environ['PATH']}"}).returncode
     assert [gate(app(), "accept"), gate(app(101)), gate(app(lost=1)), gate(app(120))] == [0, 0, 3, 1]
     assert "allocated_bytes rose from 100 MB to 120 MB" in (tmp_path / "gate.md").read_text()
+
+
+def test_a_bad_baseline_does_not_leave_an_old_result(save):
+    result = save(b"old", "result.xml")
+    run("check", save(app()), "--baseline", save(b"{", "bad.json"), "--format", "junit", "-o", result, status=3)
+    assert "bad.json" in ElementTree.parse(result).find(".//error").get("message")

@@ -122,6 +122,15 @@ def test_slices_are_chosen_by_pattern_everywhere(save):
     assert query(path, "select name from slice", "--within", "*2,*3") == [("Tick 2",)]
 
 
+def test_a_question_mark_is_one_character(save):
+    path = save(json.dumps([{"ph": "X", "name": name, "ts": 0, "dur": 1} for name in ("café", "cafés")]).encode())
+    assert [row["name"] for row in tables("slices", path, "--name", "caf?")["names"]] == ["café"]
+
+
+def test_a_function_may_have_wildcards():
+    assert "HotLoop" in prose("tree", EXAMPLE, "--function", "hot*p")
+
+
 def test_a_kind_of_sample_that_is_not_there_is_told_from_those_that_are():
     assert re.search("kind 'cpu'; the trace has .*managed", refusal("top", EXAMPLE, "--kind", "cpu", status=3))
 

@@ -257,3 +257,11 @@ def test_a_thread_that_never_switches_was_running(save):
     p.sample(30, 5, [0x1020], cpu=1)
     p.sample(70, 5, [0x1020], cpu=1)
     assert query(save(p), "select ts, dur, cpu from sched") == [(10, 60, 1)]
+
+
+def test_throttling_is_told(save):
+    t = Perf()
+    t.event("cpu-clock")
+    t.sample(10, 1, [4096])
+    t.side(5, pack("<QQQ", 11, 1, 1), 11, 1, 1)
+    assert health(save(t))["throttled"] == 1

@@ -60,3 +60,12 @@ def test_a_finding_tells_what_its_share_is_of(save):
     [finding] = tables("report", save("".join(lines).encode()))["findings"]
     assert finding["message"].startswith(
         "geo::Mat<…>::operator() is the hottest code in the process: 100% of its CPU time outside the kernel")
+
+
+def test_a_switch_that_is_told_twice_counts_once(save):
+    text = "".join(f"p {a} [000] {second}.000000: sched:sched_switch: prev_comm=p prev_pid={a} prev_prio=120 "
+                   f"prev_state=S ==> next_comm=p next_pid={b} next_prio=120\n"
+                   f"p {a} [000] {second}.000001: PERF_RECORD_SWITCH_CPU_WIDE OUT  next pid/tid:  {b}/{b}\n"
+                   for second, a, b in [(1, 10, 11), (2, 11, 10), (3, 10, 11)])
+    assert query(save(text.encode()), "select tid from sched join thread using (utid) order by ts") == [
+        (11,), (10,), (11,)]

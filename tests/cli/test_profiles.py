@@ -125,3 +125,9 @@ def test_a_sample_that_is_a_time_lasts_for_it_in_an_export(tmp_path, save):
 def test_folded_stacks_may_nest_late_or_have_two_counts(save):
     assert len(top(save(("".join(f"one frame {i}x 1\n" for i in range(100)) + "a;b 1\n").encode()))) == 102
     assert top(save(b"a;b 10 3\na 5 4\n")) == [("a", 4, 7), ("b", 3, 3)]
+
+
+def test_negative_weights_are_told(save):
+    path = save(m(f1=m(f1=1, f2=2), f2=[m(f1=packed(1), f2=weight) for weight in (5, -7)], f4=m(f1=1, f4=m(f1=1)),
+                  f5=m(f1=1, f2=3), f6=["", "samples", "count", "f"]))
+    assert (query(path, "select weight from sample"), health(path)) == ([(5,)], {"negative_weight": 1})

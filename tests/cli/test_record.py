@@ -90,6 +90,15 @@ def test_hot_functions_and_their_callers(worked):
     assert "sort_numbers" in run("export", worked, "--to", "folded", "--thread", "sorter").stdout
 
 
+def test_a_process_whose_main_thread_has_ended_can_be_attached_to(perf, tmp_path):
+    script = ("import ctypes, threading\ndef spin():\n    while True: pass\n"
+              "threading.Thread(target=spin).start()\nctypes.CDLL(None).pthread_exit(None)")
+    with started(sys.executable, "-c", script) as process:
+        until(lambda: ") Z " in Path(f"/proc/{process.pid}/stat").read_text())
+        record(tmp_path / "out", "--pid", process.pid, "--duration", "300ms")
+    assert value(tmp_path / "out", "select count(*) from sample") > 0
+
+
 def test_threads_and_the_child_are_followed(worked):
     assert query(worked, "select t.name, p.name process from thread t join process p using (upid) where tid > 0 "
                          "order by 1") == [(name, "workers") for name in

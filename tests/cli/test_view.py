@@ -142,6 +142,7 @@ def test_arrows_of_tasks_and_wake_ups(view, save):
 
 def test_sql_only_reads_and_can_be_stopped(view, tmp_path):
     viewer = view(EXAMPLE)
+    viewer.refusal("sql", "pragma hard_heap_limit = 1")
     for sql in (f"attach '{tmp_path}/made' as a", f"vacuum into '{tmp_path}/made'", "create table t(a)", "pragma x",
                 "delete from gc", "select load_extension('x')", "select zeroblob(1e9)", "selec", ""):
         viewer.refusal("sql", sql)

@@ -1,10 +1,10 @@
 /* A baseline as JSON, for people to read, edit and keep in git. */
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "analysis/compare/baseline.h"
 #include "analysis/compare/tolerance.h"
 #include "base/lines.h"
+#include "decode/json_tree.h"
 #include "model/value_text.h"
 
 enum { VERSION = 1 };
@@ -161,8 +161,6 @@ static bool root_read(Reader *reader, json_t *root) {
     return true;
 }
 
-static void json_close(void *root) { json_decref(root); }
-
 Status baseline_read(Baseline *baseline, Bytes file, const char *path, Error *error) {
     if (file.size >= LIMIT_BASELINE_BYTES)
         return error_set(error, STATUS_INPUT, "%s: is too large to be a baseline; `weft baseline` makes one of traces",
@@ -171,7 +169,7 @@ Status baseline_read(Baseline *baseline, Bytes file, const char *path, Error *er
     text_add_file(&text, file);
     Reader reader = {baseline, bytes_of(text_string(&text)), path, error};
     json_error_t fault;
-    void **root = arena_defer(baseline->arena, json_close);
+    void **root = json_tree_hold(baseline->arena);
     if ((*root = json_loadb(text.at, text.size, JSON_REJECT_DUPLICATES, &fault)))
         return root_read(&reader, *root) ? STATUS_OK : STATUS_INPUT;
     return error_set(error, STATUS_INPUT, "%s: line %d: %s; %s", path, MAX(fault.line, 1), fault.text,
@@ -212,7 +210,7 @@ static int piece_write(const char *piece, size_t size, void *text) {
 
 void baseline_write(const Baseline *baseline, Text *text) {
     Arena *arena = text->arena;
-    void **root = arena_defer(arena, json_close);
+    void **root = json_tree_hold(arena);
     json_t *metrics = json_object(), *settings = json_object(), *runs = json_array(),
            *modules = baseline->ignores_modules ? json_string("off") : json_array();
     double lost_events = 0;

@@ -23,7 +23,7 @@ static void on_module(void *state, const ClrEvent *in) {
     (void)state;
     Trace *trace = in->dotnet->trace;
     Str path = clr_intern(trace, in->record.module.path);
-    Str name = trace_intern(trace, text_file_name(trace_text(trace, path)));
+    Str name = path_file_name(trace, path);
     uint32_t *known = map_at(&in->dotnet->module_names, in->upid, (uint64_t)in->record.module.id);
     if (!path || *known == name) return;
     *known = name;

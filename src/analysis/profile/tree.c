@@ -166,11 +166,14 @@ static uint32_t function_wanted(const Tree *tree, const int64_t *weights) {
     const Inquiry *inquiry = tree->inquiry;
     const Trace *trace = inquiry->trace;
     Tally matches = tally_new(inquiry->arena);
+    const char *anywhere =
+        strpbrk(inquiry->function, "*?") ? text_format(inquiry->arena, "*%s*", inquiry->function) : NULL;
     int best = 1;
     for (uint32_t stack = 0; stack < tree->profile.stacks->table.count; stack++) {
-        int match = weights[stack]
-                        ? name_match(trace_text(trace, tree->profile.stacks->function[stack]), inquiry->function)
-                        : 0;
+        if (!weights[stack]) continue;
+        const char *function = trace_text(trace, tree->profile.stacks->function[stack]);
+        int match = name_match(function, inquiry->function);
+        if (match == 0 && anywhere) match = pattern_matches(anywhere, function);
         if (match > best) matches = tally_new(inquiry->arena), best = match;
         if (match == best) tally_add(&matches, tree->profile.stacks->function[stack], weights[stack], stack);
     }

@@ -13,11 +13,6 @@ static const char *allocs_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static const char *type_label(Arena *arena, const Sheet *types, size_t row) {
-    (void)arena;
-    return sheet_text(types, row, "type");
-}
-
 static Status allocs_prepare(Run *run, Error *error) {
     unsigned index;
     const char *kind = run->options.given[OPTION_KIND];
@@ -42,6 +37,6 @@ const Command command_allocs = {
                                   {"intervals", "Allocated, over time", allocation_stats_intervals, AS_SPARKLINE,
                                    .chart = "bytes"},
                                   {0}},
-    .brief = {"Allocation", allocation_stats_intervals, "bytes", allocation_stats_types, "share", type_label,
-              allocation_stats_summary, "bytes"},
+    .brief = {"Allocation", allocation_stats_intervals, "bytes", allocation_stats_types, "share", NULL,
+              allocation_stats_summary, "bytes", .label_column = "type"},
 };

@@ -29,14 +29,14 @@ static Status earlier_take(Run *run, Baseline *baseline, bool *is_taken, Error *
     VEC(Baseline) earlier = {0};
     Status status = STATUS_OK;
     for (size_t i = 0; i < load->path_count && status == STATUS_OK; i++) {
-        Bytes file;
+        Blob file;
         if (!system_is_file(load->paths[i]) ||
-            (status = gate_read_file(run, load->paths[i], &file, error)) != STATUS_OK ||
-            !(is_taken[i] = baseline_probe(file) && !format_probe(file)))
+            (status = blob_open_text(run->arena, load->paths[i], &file, error)) != STATUS_OK ||
+            !(is_taken[i] = baseline_probe(file.bytes) && !format_probe(file.bytes)))
             continue;
         Baseline *one = VEC_AT(run->arena, &earlier, i);
         one->arena = run->arena;
-        status = baseline_read(one, file, load->paths[i], error);
+        status = baseline_read(one, file.bytes, load->paths[i], error);
         if (status == STATUS_OK) status = gate_adopt_settings(run, one, load->paths[i], error);
         if (status == STATUS_OK) status = baseline_take_over(baseline, one, load->paths[i], error);
     }

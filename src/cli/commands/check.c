@@ -1,5 +1,4 @@
 #include "analysis/compare/verdicts.h"
-#include "base/system.h"
 #include "cli/commands/gate.h"
 #include "cli/sections.h"
 #include "cli/verdict_formats.h"
@@ -7,17 +6,19 @@
 static Status check_prepare(Run *run, Error *error) {
     const char *path = run->options.given[OPTION_BASELINE], *output = run->options.given[OPTION_OUTPUT];
     if (!path) return error_set(error, STATUS_USAGE, "check needs --baseline FILE; `weft baseline` makes one");
-    if (output && system_same_file(output, path))
-        return error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", output);
+    if (run_check_output(run, output, error) != STATUS_OK) return error->status;
     Baseline *baseline = run->state = ARENA_NEW(run->arena, Baseline);
     baseline->arena = run->arena;
-    Bytes file;
-    Status status = gate_read_file(run, path, &file, error);
-    if (status == STATUS_OK) status = baseline_read(baseline, file, path, error);
+    Blob file;
+    Status status = blob_open_text(run->arena, path, &file, error);
+    if (status == STATUS_OK) status = baseline_read(baseline, file.bytes, path, error);
     if (status == STATUS_OK) status = gate_adopt_settings(run, baseline, path, error);
     if (status == STATUS_OK) status = gate_match_settings(run, baseline, path, error);
     if (status == STATUS_OK) status = gate_override(run, baseline, error);
-    return status == STATUS_OK ? run_check_output(run, output, error) : status;
+    if (status != STATUS_INPUT || run->options.format <= FORMAT_JSON) return status;
+    if (!baseline->name) baseline->name = path;
+    run->verdict = *error; /* for refusal_show(), once there is a file to write */
+    return STATUS_OK;
 }
 
 static const char *check_headline(const Inquiry *inquiry) { return judgement_sentence(inquiry->arena, inquiry->state); }
@@ -42,6 +43,7 @@ static Status refusal_show(Run *run, const Error *error) {
 static Status check_show(Run *run, Error *error) {
     const Baseline *baseline = run->state;
     const LoadRequest *load = &run->options.load;
+    if (run->verdict.status != STATUS_OK) return refusal_show(run, &run->verdict);
     Measurement *runs = ARENA_ARRAY(run->arena, Measurement, load->path_count);
     for (size_t i = 0; i < load->path_count; i++) {
         Status status = gate_measure(run, &load->paths[i], baseline, &runs[i], error);

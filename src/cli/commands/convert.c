@@ -20,10 +20,12 @@ Status convert_choose_format(Run *run, const ExportFormat *otherwise, const Expo
         return error_set(
             error, STATUS_USAGE,
             "--weight and --category are for speedscope, pprof and folded; the other formats take all that they can hold");
-    if (*format && (*format)->is_whole &&
-        (given[OPTION_PROCESS] || given[OPTION_THREAD] || given[OPTION_TIME] || given[OPTION_WITHIN]))
+    if (*format && (*format)->is_whole && request_is_narrowed(&run->options.load))
         return error_set(error, STATUS_USAGE,
                          "a .weft file holds the whole trace; narrow it when you open it, or cut with --to perfetto");
+    if (*format && (*format)->more_parts && (given[OPTION_KIND] || given[OPTION_EVENT]))
+        return error_set(error, STATUS_USAGE, "--to %s keeps every kind of sample; leave out --kind and --event",
+                         (*format)->name);
     if (*format) run->parts |= (*format)->more_parts;
     return weights_prepare(run, error);
 }
@@ -124,14 +126,11 @@ static Status work_run(void *argument) {
     if ((status = run_check_output(run, output, work->error)) != STATUS_OK) return status;
     Export export = {conversion.format,
                      trace,
-                     run->options.inquiry,
+                     inquiry_on(run->options.inquiry, run->arena, trace),
                      run->options.given[OPTION_WEIGHT] || run->options.given[OPTION_CATEGORY],
                      run->options.given[OPTION_FRAME_SLICE],
                      name_of(run->arena, conversion.inputs[0]),
                      .note_temporary = signals_remove_on_exit};
-    export.inquiry.arena = run->arena;
-    export.inquiry.trace = trace;
-    export.inquiry.scope = trace->scope;
     if ((status = weights_check_kind(&export.inquiry, work->error)) != STATUS_OK) return status;
     status = export_to_path(&export, output, &run->options.load.read.progress, work->error);
     if (status == STATUS_OK) summary_show(run, &export, output);

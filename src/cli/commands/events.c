@@ -78,11 +78,12 @@ static void explain_no_match(Run *run) {
         spelling_offer(&spelling, trace_text(trace, (run->inquiry.name ? trace->event_type.name
                                                                        : trace->event_type.provider)[type]));
     bool other = spelling.best && !pattern_matches(typed, spelling.best);
-    meter_say(run->meter, run->arena, NULL,
-              other ? text_format(run->arena, "no event matches; did you mean '%s'?", spelling.best)
-              : trace->event.table.count == 0
-                  ? "this trace has no plain events; `weft tables` shows what its records became"
-                  : "no event matches; `weft info` lists their providers and names");
+    meter_say(
+        run->meter, run->arena, NULL,
+        other ? text_format(run->arena, "no event matches; did you mean '%s'?", spelling.best)
+        : trace->event.table.count == 0
+            ? "this trace has no plain events; its records became rows for `weft slices`, `weft top` or others, as `weft tables TRACE` shows"
+            : "no event matches; `weft info` lists their providers and names");
 }
 
 static Status events_show(Run *run, Error *error) {

@@ -13,11 +13,6 @@ static const char *exceptions_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static const char *type_label(Arena *arena, const Sheet *types, size_t row) {
-    (void)arena;
-    return sheet_text(types, row, "type");
-}
-
 const Command command_exceptions = {
     "exceptions",
     "Throws, where they came from and what they cost",
@@ -36,6 +31,6 @@ const Command command_exceptions = {
                           {"throws", "Each throw, and the time of its handlers", exception_stats_throws, MAIN_TABLE},
                           {"handlers", "Each filter, finally and catch", exception_stats_handlers, NOT_IN_TEXT},
                           {0}},
-    .brief = {"Exceptions", exception_stats_intervals, "count", exception_stats_types, "share", type_label,
-              exception_stats_summary, "throws"},
+    .brief = {"Exceptions", exception_stats_intervals, "count", exception_stats_types, "share", NULL,
+              exception_stats_summary, "throws", .label_column = "type"},
 };

@@ -2,18 +2,12 @@
 #include "base/system.h"
 #include "cli/commands/convert.h"
 
-static bool is_input(const LoadRequest *load, const char *path) {
-    for (size_t i = 0; i < load->path_count; i++)
-        if (system_same_file(path, load->paths[i])) return true;
-    return false;
-}
-
 static const char *free_output(const Run *run, const char *input, const ExportFormat *format, const Interner *taken) {
     for (unsigned attempt = 0;; attempt++) {
         const char *output = convert_output_path(run->arena, input, run->options.given[OPTION_OUTPUT], format, attempt);
         bool may_be_original = attempt == 0 && format->is_recorded && system_is_file(output);
         if (format->is_folder) return output;
-        if (intern_find(taken, bytes_of(output)) == NONE && !is_input(&run->options.load, output) && !may_be_original)
+        if (intern_find(taken, bytes_of(output)) == NONE && !run_has_input(run, output) && !may_be_original)
             return output;
     }
 }
@@ -47,8 +41,8 @@ static Status export_each(Run *run, const ExportFormat *format, Error *error) {
             continue;
         }
         if (load->path_count == 1) return error->status;
-        bool named = strstr(error->message, load->paths[i]);
-        meter_say(run->meter, run->arena, named ? NULL : load->paths[i], error->message);
+        error_name(error, load->paths[i]);
+        meter_say(run->meter, run->arena, NULL, error->message);
         failed++;
     }
     return failed ? error_set(error, STATUS_INPUT, "%zu of %zu inputs could not be converted", failed, load->path_count)
@@ -71,10 +65,8 @@ static Status export_drive(Run *run, Error *error) {
                                           &format, error);
     if (status != STATUS_OK) return status;
     if (!format && !merges)
-        return error_set(
-            error, STATUS_USAGE,
-            "export needs --to %s, or -o with a name that ends in .speedscope.json, .json, .pftrace, .pprof, .folded, .capture or .weft",
-            option_decls[OPTION_TO].value_name);
+        return error_set(error, STATUS_USAGE, "export needs --to %s, or -o with a name that ends in %s",
+                         option_decls[OPTION_TO].value_name, export_formats_list(run->arena, true));
     if (format && format->is_folder && (!output || strcmp(output, "-") == 0))
         return error_set(error, STATUS_USAGE, "%s goes to a folder; name one with -o", format->name);
     if (each || (!output && system_is_terminal(stdout))) {

@@ -10,17 +10,6 @@
 static const OptionId settings[] = {OPTION_FRAME_SLICE, OPTION_PAIR, OPTION_PROCESS,
                                     OPTION_THREAD,      OPTION_TIME, OPTION_WITHIN};
 
-Status gate_read_file(Run *run, const char *path, Bytes *bytes, Error *error) {
-    BlobVec files = {0};
-    Status status = blob_open(run->arena, path, &(Progress){0}, &files, error);
-    if (status != STATUS_OK) return status;
-    if (files.count != 1 || files.at[0].member)
-        return error_set(error, STATUS_INPUT, "%s: is a folder, and not a baseline", path);
-    if (files.at->bytes.size < 16 << 20) blob_recode(run->arena, files.at);
-    *bytes = files.at->bytes;
-    return STATUS_OK;
-}
-
 static bool settings_agree(OptionId id, const char *a, const char *b) {
     return a && b ? (id == OPTION_PROCESS ? program_names_match(a, b) : strcasecmp(a, b) == 0) : a == b;
 }
@@ -96,6 +85,15 @@ Status gate_override(const Run *run, Baseline *baseline, Error *error) {
     return status;
 }
 
+static bool steps_are_spent(void *steps) { return (*(int64_t *)steps -= QUERY_STEPS_BETWEEN_CHECKS) < 0; }
+
+static int64_t steps_allowed(const Trace *trace) {
+    enum { FREE_ROWS = 20000 };
+    int64_t rows = FREE_ROWS;
+    for (TableId id = 0; id < TABLE_COUNT; id++) rows += trace_table(trace, id)->count;
+    return rows * LIMIT_METRIC_STEPS;
+}
+
 /* SQL from a file is input, and not usage. */
 static Status metrics_query(Run *one, Arena *arena, const Baseline *baseline, Measurement *measurement, Error *error) {
     Query *query = NULL;
@@ -104,7 +102,11 @@ static Status metrics_query(Run *one, Arena *arena, const Baseline *baseline, Me
         if (!metric->sql) continue;
         if (!query) query = query_new(one->arena, one->loader);
         double value;
+        int64_t steps = steps_allowed(one->loader->trace);
+        query_confine(query, steps_are_spent, &steps);
         Status status = query_number(query, metric->sql, &value, error);
+        if (steps < 0 && status == STATUS_USAGE)
+            error_set(error, status, "its SQL takes far too many steps for a trace of this size; does it ever end?");
         bool is_typed = false;
         for (size_t k = 0; k < one->options.repeated.count; k++)
             is_typed |= text_ends_with(one->options.repeated.at[k].value, metric->sql);

@@ -4,9 +4,6 @@
 #include "analysis/compare/baseline.h"
 #include "cli/command.h"
 
-/* Fails unless it is one file that can be read. */
-Status gate_read_file(Run *run, const char *path, Bytes *bytes, Error *error);
-
 /* Takes over the options that narrowed a baseline's runs. Fails if the run has others. */
 Status gate_adopt_settings(Run *run, const Baseline *baseline, const char *path, Error *error);
 

@@ -4,9 +4,7 @@
 
 static Status info_prepare(Run *run, Error *error) {
     (void)error;
-    const char *const *given = run->options.given;
-    if (given[OPTION_PROCESS] || given[OPTION_THREAD] || given[OPTION_TIME] || given[OPTION_WITHIN])
-        run->parts |= PART_EVENTS;
+    if (request_is_narrowed(&run->options.load)) run->parts |= PART_EVENTS;
     return STATUS_OK;
 }
 

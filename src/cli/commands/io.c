@@ -20,7 +20,8 @@ static const char *io_headline(const Inquiry *inquiry) {
                        text_format(inquiry->arena, "%s operation", sheet_text(line.summary, 0, "of")));
     text_addf(&line.text, " moved %s", label_bytes(int_or(headline_int(&line, "bytes"), 0)).text);
     if (headline_int(&line, "busy_dur") != NULL_INT)
-        text_addf(&line.text, " and were under way for %s, %s of the run; slowest %s", headline_cell(&line, "busy_dur"),
+        text_addf(&line.text, " and %s under way for %s, %s of the run; slowest %s",
+                  headline_int(&line, "operations") == 1 ? "was" : "were", headline_cell(&line, "busy_dur"),
                   headline_cell(&line, "busy_share"), headline_cell(&line, "max_dur"));
     return headline_end(&line);
 }

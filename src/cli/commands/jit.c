@@ -15,11 +15,6 @@ static const char *jit_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static const char *module_label(Arena *arena, const Sheet *modules, size_t row) {
-    (void)arena;
-    return sheet_text(modules, row, "module");
-}
-
 const Command command_jit = {
     "jit",
     "Compilations, by tier, module and method",
@@ -37,6 +32,6 @@ const Command command_jit = {
                           {"slowest", "Slowest", jit_stats_slowest, ONLY_LEADERS},
                           {"compilations", "Each compilation", jit_stats_compilations, MAIN_TABLE},
                           {0}},
-    .brief = {"JIT", jit_stats_intervals, "self_dur", jit_stats_modules, "share", module_label, jit_stats_summary,
-              "self_dur"},
+    .brief = {"JIT", jit_stats_intervals, "self_dur", jit_stats_modules, "share", NULL, jit_stats_summary, "self_dur",
+              .label_column = "module"},
 };

@@ -1,3 +1,4 @@
+#include "base/lines.h"
 #include "base/system.h"
 #include "cli/commands/query_each.h"
 #include "cli/commands/shell.h"
@@ -8,20 +9,14 @@ static Status read_script(Run *run, const char *path, Error *error) {
         if (strcmp(path, "-") == 0 && strcmp(run->options.load.paths[i], "-") == 0)
             return error_set(error, STATUS_USAGE,
                              "the trace takes standard input, so the SQL needs --sql or --sql-file");
-    const char *output = run->options.given[OPTION_OUTPUT];
-    if (output && system_same_file(output, path))
-        return error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", output);
-    BlobVec files = {0};
-    Status status = blob_open(run->arena, path, &(Progress){0}, &files, error);
+    Blob file;
+    Status status = blob_open_text(run->arena, path, &file, error);
     if (status != STATUS_OK) return status;
-    if (files.count != 1 || files.at[0].member)
-        return error_set(error, STATUS_INPUT, "%s: is a folder; --sql-file takes one file", path);
     Text sql = {.arena = run->arena};
-    text_add_file(&sql, files.at[0].bytes);
+    text_add_utf8(&sql, bytes_without_bom(file.bytes));
     run->state = (void *)text_string(&sql);
     if (strlen(run->state) == sql.size) return STATUS_OK;
-    return error_set(error, STATUS_INPUT, "%s: holds zero bytes, and so is not SQL; save it as UTF-8",
-                     files.at[0].name);
+    return error_set(error, STATUS_INPUT, "%s: holds zero bytes, and so is not SQL; save it as UTF-8", file.name);
 }
 
 /* Leaves the SQL in `state`, or NULL for the shell. */

@@ -53,8 +53,6 @@ static bool on_row(void *context, const Value *values) {
     return answer->result_count == 1 && --answer->most_rows > 0;
 }
 
-static void on_end(void *context) { (void)context; }
-
 typedef struct {
     const Survey *survey;
     size_t index;
@@ -71,7 +69,7 @@ static Status trace_ask(void *argument) {
         run_load_one(&asking->run, &whole->options.load.paths[asking->index], whole->parts, &one, &asking->error);
     if (status != STATUS_OK) return status;
     Query *query = query_new(one.arena, one.loader);
-    status = query_run(query, asking->survey->sql, &(QuerySink){answer, on_begin, on_row, on_end}, &asking->error);
+    status = query_run(query, asking->survey->sql, &(QuerySink){answer, on_begin, on_row}, &asking->error);
     if (status == STATUS_USAGE && query_failed_on_data(query)) return STATUS_INPUT;
     if (status == STATUS_OK && answer->result_count != 1)
         return error_set(&asking->error, STATUS_USAGE, "SQL: with --each, exactly one statement must give rows");
@@ -119,6 +117,14 @@ static void answer_print(Survey *survey, const char *path, Answer *answer) {
         }
 }
 
+static void failure_say(Survey *survey, const char *path, const Answer *answer) {
+    Error error;
+    error_set(&error, answer->status, "%s", answer->failure);
+    error_name(&error, path);
+    meter_say(survey->run->meter, answer->arena, NULL, error.message);
+    survey->failures++;
+}
+
 /* SQL that is wrong for the first trace that loads is taken to be wrong for all. */
 static Status round_print(Survey *survey, Error *error) {
     Run *run = survey->run;
@@ -131,8 +137,7 @@ static Status round_print(Survey *survey, Error *error) {
         if (answer->status == STATUS_OK)
             answer_print(survey, path, answer);
         else
-            meter_say(run->meter, answer->arena, strstr(answer->failure, path) ? NULL : path, answer->failure),
-                survey->failures++;
+            failure_say(survey, path, answer);
     }
     return STATUS_OK;
 }

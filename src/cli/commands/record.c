@@ -148,7 +148,7 @@ static Status result_show(const Recorder *self, const Command *command, Error *e
     *shown =
         (Run){self->run->arena, command, self->run->options, self->run->meter, .exit_status = self->run->exit_status};
     shown->options.given[OPTION_OUTPUT] = NULL;
-    if (command == &command_view) shown->options.given[OPTION_FORMAT] = shown->options.given[OPTION_TABLE] = NULL;
+    if (command == &command_view) shown->options.given[OPTION_FORMAT] = NULL;
     shown->options.load.paths = &self->paths.at[self->paths.count - 1];
     shown->options.load.path_count = 1;
     return run_command(shown, error);

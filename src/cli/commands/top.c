@@ -2,11 +2,6 @@
 
 #include "cli/commands/weights.h"
 
-static const char *function_label(Arena *arena, const Sheet *functions, size_t row) {
-    (void)arena;
-    return sheet_text(functions, row, "name");
-}
-
 const Command command_top = {
     "top",
     "The hottest functions",
@@ -23,5 +18,5 @@ const Command command_top = {
                                   {"modules", "Modules", profile_modules, .text_rows = 8},
                                   {"functions", "Functions", profile_functions, MAIN_TABLE, .text_rows = 25},
                                   {0}},
-    .brief = {"Code", profile_sample_intervals, "count", profile_leaders, "self_share", function_label},
+    .brief = {"Code", profile_sample_intervals, "count", profile_leaders, "self_share", .label_column = "name"},
 };

@@ -46,6 +46,14 @@ static Status probe_run(void *argument) {
     return inputs_find(probe->arena, &request, 0, &(InputVec){0}, probe->error);
 }
 
+/* A newer file does no harm: it is taken for the output, and left alone. */
+static bool may_be_original(const Watch *watch, const Watched *file, const char *output) {
+    FileStamp there;
+    if (!watch->writes_beside || !watch->format->is_recorded) return false;
+    return watch->format->is_watched_for ||
+           (file_stamp(output, &there) && (file->has_changed || there.changed_ns < file->stamp.changed_ns));
+}
+
 static Status file_convert(Watch *watch, Arena *scratch, const char *path, Watched *file, Error *error) {
     Run *run = watch->run;
     Arena *arena = arena_new(scratch);
@@ -56,8 +64,7 @@ static Status file_convert(Watch *watch, Arena *scratch, const char *path, Watch
         const char *output =
             convert_output_path(run->arena, path, run->options.given[OPTION_OUTPUT], watch->format, attempt);
         size_t taken = watch->outputs.items.count;
-        if (watch->writes_beside && watch->format->is_recorded && attempt == 0)
-            continue; /* one of that name may yet come */
+        if (attempt == 0 && may_be_original(watch, file, output)) continue;
         if (intern_add(&watch->outputs, bytes_of(output)) == taken || watch->format->is_folder) file->output = output;
     }
     FileStamp converted;

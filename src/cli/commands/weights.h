@@ -1,4 +1,4 @@
-/* What `weft top` and `weft tree` share: the choice of weight, and the sentence about it. */
+/* What the commands that add up call stacks share. */
 #pragma once
 
 #include "cli/command.h"

@@ -78,7 +78,7 @@ static void note_if_frames_mix(Export *export) {
     const FrameTable *frames = &export->trace->frame;
     unsigned turns = 0;
     for (uint32_t row = 1; row < frames->table.count; row++) turns += frames->upid[row] != frames->upid[row - 1];
-    if (turns >= export->trace->process.table.count)
+    if (turns > 0 && turns >= export->trace->process.table.count)
         export_note(
             export,
             "the inputs overlap in time, so `weft frames` and `weft tasks` will mix their frames; --clock-offset can put one after the other");

@@ -13,11 +13,6 @@ ParquetType parquet_type_of(const Column *column) {
                                                      : PARQUET_INT64;
 }
 
-static void add_uint(Text *text, uint64_t value, size_t size) {
-    memcpy(text_reserve(text, sizeof value), &value, sizeof value);
-    text->size += size;
-}
-
 /* A real is given as its bits. */
 static int64_t cell_of(const Column *column, uint32_t row) {
     if (column->decl->store != STORE_F64) return column_raw(column, row);
@@ -30,7 +25,7 @@ static void presence_add(Chunk *chunk, const Column *column, const uint32_t *row
     Text *page = &chunk->page;
     size_t groups = (chunk->count + 7) / 8, kept = 0;
     page->size = 0;
-    add_uint(page, 0, sizeof(uint32_t));
+    text_add_le(page, 0, sizeof(uint32_t));
     proto_add_varint(page, groups << 1 | 1);
     uint8_t *bits = memset(text_reserve(page, groups), 0, groups);
     int64_t *values = VEC_RESERVE(chunk->arena, &chunk->values, chunk->count), least = INT64_MAX, most = INT64_MIN;
@@ -69,21 +64,21 @@ static bool dictionary_make(Chunk *chunk, size_t most) {
 static void indexes_add(Chunk *chunk) {
     size_t width = 1, count = chunk->values.count, groups = (count + 7) / 8;
     while ((chunk->entries.count - 1) >> 8 * width) width++;
-    add_uint(&chunk->page, 8 * width, 1);
+    text_add_le(&chunk->page, 8 * width, 1);
     proto_add_varint(&chunk->page, groups << 1 | 1);
-    for (size_t i = 0; i < 8 * groups; i++) add_uint(&chunk->page, i < count ? chunk->indexes.at[i] : 0, width);
+    for (size_t i = 0; i < 8 * groups; i++) text_add_le(&chunk->page, i < count ? chunk->indexes.at[i] : 0, width);
 }
 
 static void plain_add(Text *page, const Column *column, IntVec values) {
     ParquetType type = parquet_type_of(column);
     for (const int64_t *value = values.at; value < values.at + values.count; value++) {
         if (type != PARQUET_TEXT) {
-            add_uint(page, (uint64_t)*value, type == PARQUET_INT32 ? 4 : 8);
+            text_add_le(page, (uint64_t)*value, type == PARQUET_INT32 ? 4 : 8);
             continue;
         }
         Bytes text =
             column->decl->labels ? bytes_of(column->decl->labels[*value]) : strings_bytes(column->strings, (Str)*value);
-        add_uint(page, text.size, sizeof(uint32_t));
+        text_add_le(page, text.size, sizeof(uint32_t));
         text_add_bytes(page, text);
     }
 }

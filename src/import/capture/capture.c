@@ -34,10 +34,7 @@ static void capture_sum_up(Reader *reader) {
     const Pass *pass = reader->pass;
     const CaptureFile *file = &reader->file;
     Span whole = reader->seen;
-    for (size_t i = 0; i < reader->contexts.count; i++) {
-        Span seen = reader->contexts.at[i].seen;
-        whole = (Span){MIN(whole.start_ts, seen.start_ts), MAX(whole.end_ts, seen.end_ts)};
-    }
+    for (size_t i = 0; i < reader->contexts.count; i++) whole = span_join(whole, reader->contexts.at[i].seen);
     if (whole.start_ts > whole.end_ts) whole.start_ts = whole.end_ts = reader_ts(reader, 0);
     for (size_t i = 0; i < reader->contexts.count; i++) {
         Context context = reader->contexts.at[i];
@@ -58,7 +55,7 @@ static void capture_sum_up(Reader *reader) {
 }
 
 Status capture_read(Pass *pass, Error *error) {
-    Reader reader = {pass, pass->trace, pass->arena, .os_threads.arena = pass->arena, .seen = {INT64_MAX, INT64_MIN}};
+    Reader reader = {pass, pass->trace, pass->arena, .os_threads.arena = pass->arena, .seen = SPAN_UNSEEN};
     const CaptureFile *file = &reader.file;
     size_t size = pass->blob->bytes.size;
     const char *fault = capture_parse(pass->blob->bytes, &reader.file);

@@ -4,16 +4,20 @@
 #include "import/capture/reader.h"
 #include "model/threads.h"
 
-/* Its thread is looked up by the context's number, since several contexts may have one id of the system's, or none. */
+/* Several contexts may have one id of the system's, or none. Only the first is found by it; the key of another is no
+ * id. */
 static void context_add(Reader *reader, Str name, uint32_t os_thread) {
     Trace *trace = reader->trace;
-    uint32_t number = (uint32_t)reader->contexts.count,
-             utid = thread_at(trace, reader->upid, number, reader_ts(reader, 0));
+    uint32_t number = (uint32_t)reader->contexts.count, *sharers = map_at(&reader->os_threads, 1, os_thread);
+    *sharers = *sharers == NONE ? 1 : *sharers + 1;
+    bool is_crowded = *sharers > LIMIT_THREAD_CONTEXTS;
+    int64_t key = os_thread && *sharers == 1 ? (int64_t)os_thread : -2 - (int64_t)number;
+    uint32_t utid = thread_at(trace, reader->upid, key, reader_ts(reader, 0));
     Context *context = VEC_ADD(reader->arena, &reader->contexts);
-    *context = (Context){utid, NONE, NONE, NONE, {INT64_MAX, INT64_MIN}};
+    *context = (Context){utid, NONE, NONE, NONE, SPAN_UNSEEN};
     trace->thread.tid[utid] = os_thread ? os_thread : NULL_INT;
     trace->thread.name[utid] = *trace_text(trace, name) ? name : STR_NULL;
-    if (os_thread == 0) return;
+    if (os_thread == 0 || is_crowded) return;
     uint32_t *first = map_at(&reader->os_threads, 0, os_thread);
     context->next_of_os_thread = *first;
     *first = number;

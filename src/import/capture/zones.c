@@ -26,8 +26,7 @@ static void marker_take(Zones *zones, const CaptureMarker *marker) {
         *track = slices_new_track(zones->slices, reader->upid, context ? context->utid : NONE,
                                   trace_intern(reader->trace, "Markers"));
     Str text = strings_add(&reader->trace->strings, capture_text(marker->text, sizeof marker->text));
-    uint32_t slice = slices_begin(zones->slices, *track, ts, (SliceLabel){zones->marker, text, NONE});
-    slices_close(zones->slices, slice, ts);
+    uint32_t slice = slices_instant(zones->slices, *track, ts, (SliceLabel){zones->marker, text, NONE});
     reader->trace->slice.repaired[slice] =
         context && !reader->context_names.names.at[context - reader->contexts.at].is_declared;
 }

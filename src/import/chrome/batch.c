@@ -182,6 +182,7 @@ void batch_parse(Batch *batch, Json json, const uint8_t *limit) {
     batch->events.count = 0;
     batch->start = json.at;
     batch->stop = events_parse(batch, &json, limit);
+    batch->reached = json.at;
 }
 
 const uint8_t *batch_find_start(Json json, const uint8_t *limit) {

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t *short_ids;
     VEC(RawEvent) events;
     const uint8_t *start, *next; /* of the first event; of the one after the last, or what stopped it */
+    const uint8_t *reached;      /* by the search for the end of that */
     Stop stop;
 } Batch;
 

@@ -82,12 +82,14 @@ static void unit_guess(const void *context, Worker *worker, size_t unit) {
     if (json.at) batch_parse(batch, json, limit);
 }
 
-/* After a fault, reading goes on at the next thing that looks like an event. */
-static void fault_skip(Run *run) {
+/* After a fault, reading goes on at the next thing that looks like an event, which may have been gone over already. */
+static void fault_skip(Run *run, const uint8_t *reached) {
     Reader *reader = run->reader;
     Json *json = &reader->json;
     const uint8_t *fault = json->at++, *next = batch_find_start(*json, json->end);
     bool is_cut = !next && run->stop == STOP_AT_CUT;
+    reader->reread_bytes += next && reached > next ? (size_t)(reached - next) : 0;
+    if (reader->reread_bytes / LIMIT_REREADS > reader->pass->blob->bytes.size) next = NULL;
     pass_note(reader->pass, is_cut ? HEALTH_TRUNCATED : HEALTH_DAMAGED, 1,
               text_format(reader->pass->arena, "%s at byte %td",
                           is_cut ? "it ends inside the event" : "what should be an event",
@@ -110,22 +112,19 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
         events_take(reader, &parser->batch, &parser->strs);
         reader->json.at = parser->batch.next;
         run->stop = parser->batch.stop;
-        if (run->stop >= STOP_AT_CUT) fault_skip(run);
+        if (run->stop >= STOP_AT_CUT) fault_skip(run, parser->batch.reached);
     }
     run->is_over = run->stop != STOP_AT_LIMIT;
     if (run->stop != STOP_AT_LIMIT || limit - run->released < RELEASE_BYTES) return;
-    const Blob *blob = reader->pass->blob;
-    blob_release_bytes(blob, run->released, limit);
+    pass_advance(reader->pass, run->released, limit);
     run->released = limit;
-    progress_report(&reader->pass->options->progress, "reading", (uint64_t)(limit - blob->bytes.at), blob->bytes.size);
 }
 
 /* From the first event to the end of the array, if it has one. Returns whether it has. */
 static bool events_read(Reader *reader) {
     const ReadOptions *options = reader->pass->options;
     json_peek_item(&reader->json);
-    Run run = {reader, reader->json, options->unit_bytes ? MAX(options->unit_bytes, 64) : UNIT_BYTES_TUNED,
-               reader->json.at};
+    Run run = {reader, reader->json, MAX(read_unit_bytes(options, UNIT_BYTES_TUNED), 64), reader->json.at};
     size_t size = (size_t)(run.whole.end - run.whole.at);
     pipeline_run(reader->pass->arena, &(Pipeline){(size + run.unit_bytes - 1) / run.unit_bytes, options->jobs,
                                                   sizeof(Parser), &run, unit_guess, unit_take});
@@ -135,6 +134,8 @@ static bool events_read(Reader *reader) {
 
 static void whole_read(Reader *reader) {
     Json *json = &reader->json;
+    Extras *extras = VEC_ADD(reader->pass->arena, &reader->extras);
+    *extras = (Extras){0};
     json->at++;
     for (Bytes name; json_next_member(json, &name);) {
         if (bytes_are(name, "traceEvents")) {
@@ -145,9 +146,9 @@ static void whole_read(Reader *reader) {
         const uint8_t *start = json->at;
         json_take(json);
         Bytes value = bytes_between(start, json->at);
-        if (bytes_are(name, "samples")) reader->samples = value;
-        if (bytes_are(name, "stackFrames")) reader->stack_frames = value;
-        if (bytes_are(name, "systemTraceEvents")) reader->system_events = value;
+        if (bytes_are(name, "samples")) extras->samples = value;
+        if (bytes_are(name, "stackFrames")) extras->stack_frames = value;
+        if (bytes_are(name, "systemTraceEvents")) extras->system_events = value;
     }
     if (json->failed)
         pass_note(reader->pass, json->at == json->end ? HEALTH_TRUNCATED : HEALTH_DAMAGED, 1, "after its events");
@@ -193,9 +194,13 @@ static void documents_read(Reader *reader) {
 
 static void system_events_read(Reader *reader) {
     Text text = {.arena = reader->pass->arena};
-    if (bytes_start_with(reader->system_events, bytes_of("\"")))
-        text_add_unescaped(&text, json_bare(reader->system_events));
-    reader->event_count += ftrace_text_read(reader->kernel, NULL, text_bytes(&text), reader->offset_ns).events;
+    for (size_t i = 0; i < reader->extras.count; i++) {
+        Bytes events = reader->extras.at[i].system_events;
+        if (!bytes_start_with(events, bytes_of("\""))) continue;
+        text.size = 0;
+        text_add_unescaped(&text, json_bare(events));
+        reader->event_count += ftrace_text_read(reader->kernel, NULL, text_bytes(&text), reader->offset_ns).events;
+    }
     kernel_finish(reader->kernel);
     arena_release(text.arena, text.at);
 }
@@ -227,7 +232,6 @@ Status chrome_read(Pass *pass, Error *error) {
     }
     samples_finish(&reader);
     system_events_read(&reader);
-    pass_bound(pass, span_join(reader.seen, reader.kernel->seen));
-    if (pass->parts & PART_BASE) trace->source.event_count[pass->source] = reader.event_count;
+    pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;
 }

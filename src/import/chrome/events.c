@@ -8,12 +8,22 @@
 
 static bool id_is_text(int64_t id) { return id != NULL_INT && id <= NULL_INT + UINT32_MAX; }
 
+/* `7.0` is 7, but `7.1` and `7.10` are two texts. */
+static bool is_whole(Bytes number) {
+    bool is_fraction = false;
+    for (size_t i = 0; i < number.size; i++) {
+        if (number.at[i] == 'e' || (is_fraction && number.at[i] != '0')) return false;
+        is_fraction |= number.at[i] == '.';
+    }
+    return true;
+}
+
 uint64_t reader_id(Reader *reader, Bytes value) {
     enum { MOST_DIGITS = 18 };
     Bytes bare = json_bare(value);
     uint64_t id;
     if (bytes_start_with(bare, bytes_of("0x")) && parse_hex(bare, &id)) return id;
-    int64_t number = bare.size <= MOST_DIGITS + 1 && !bytes_find(bare, "e") ? parse_scaled(bare, 0) : NULL_INT;
+    int64_t number = bare.size <= MOST_DIGITS + 1 && is_whole(bare) ? parse_scaled(bare, 0) : NULL_INT;
     return (uint64_t)(number == NULL_INT || number == INT64_MAX ? NULL_INT + reader_intern(reader, value) : number);
 }
 
@@ -84,13 +94,14 @@ static void metadata_take(Reader *reader, const RawEvent *raw, Bytes name) {
 static void counter_take(Reader *reader, const RawEvent *raw, const TraceEvent *event) {
     SliceBuilder *slices = reader->pass->slices;
     Bytes id = json_bare(json_member(event_text(reader, raw), "id"));
+    Bytes prefix = strings_bytes(&reader->trace->strings, event->label.name);
     Text *name = &reader->name;
     JSON_EACH_MEMBER(series, value, ((Bytes){raw->args, raw->args_size})) {
         double reading = json_to_real(value);
         if (!isfinite(reading)) continue;
         name->size = 0;
-        text_add(name, trace_text(reader->trace, event->label.name));
-        if (id.size > 0) text_addf(name, "[%.*s]", (int)id.size, id.at);
+        text_add_bytes(name, (Bytes){prefix.at, MIN(prefix.size, LIMIT_PREFIX_BYTES)});
+        if (id.size > 0) text_addf(name, "[%.*s]", (int)MIN(id.size, LIMIT_PREFIX_BYTES), id.at);
         if (name->size > 0) text_add_char(name, ' ');
         text_add_unescaped(name, series);
         slices_count(slices,

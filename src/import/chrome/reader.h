@@ -12,6 +12,11 @@ typedef struct {
     Span seen;
 } Owner;
 
+/* The members of a document beside its events. */
+typedef struct {
+    Bytes samples, stack_frames, system_events;
+} Extras;
+
 typedef struct {
     Pass *pass;
     Trace *trace;
@@ -27,7 +32,8 @@ typedef struct {
     Text scratch, name;
     Map profile_indexes;
     VEC(V8Profile *) profiles;
-    Bytes samples, stack_frames, system_events; /* members of the whole */
+    VEC(Extras) extras; /* by document */
+    size_t reread_bytes;
 } Reader;
 
 /* events.c. `strs` has the trace's string + 1 for each of the batch's texts, or 0 until it is needed. */

@@ -11,16 +11,19 @@ void profile_event_take(Reader *reader, const Owner *owner, Bytes name, Bytes id
     if (!is_whole && !bytes_are(name, "Profile") && !bytes_are(name, "ProfileChunk")) return;
     uint32_t *index =
         map_at(&reader->profile_indexes, owner->upid, is_whole ? ~reader->profiles.count : reader_id(reader, id));
-    if (*index == NONE) {
+    bool starts = bytes_are(name, "Profile");
+    if (*index == NONE || (starts && map_get(&reader->profile_indexes, NONE, *index) != NONE)) {
         *index = (uint32_t)reader->profiles.count;
         *VEC_ADD(pass->arena, &reader->profiles) = v8_profile_new(pass, owner->utid);
     }
     V8Profile *profile = reader->profiles.at[*index];
     Bytes data = json_member(args, "data");
-    if (!bytes_are(name, "Profile")) {
+    if (!starts) {
         v8_profile_add(profile, json_member(data, "cpuProfile"), json_member(data, "timeDeltas"));
         return;
     }
+    uint32_t started = *index; /* its id is free for the next */
+    *map_at(&reader->profile_indexes, NONE, started) = true;
     int64_t before_ns = profile->ns; /* of the chunks that came first, which counted from 0 */
     v8_profile_add(profile, data, (Bytes){0});
     profile->utid = owner->utid;
@@ -29,10 +32,10 @@ void profile_event_take(Reader *reader, const Owner *owner, Bytes name, Bytes id
     if (profile->times.count > 0) profile->ns = clock_shift(profile->ns, before_ns);
 }
 
-static void frames_read(Reader *reader, CallTree *tree) {
+static void frames_read(Reader *reader, CallTree *tree, Bytes frames) {
     enum { NAME, CATEGORY, PARENT, FIELD_COUNT };
     static const char *const names[] = {"name", "category", "parent"};
-    JSON_EACH_MEMBER(id, frame, reader->stack_frames) {
+    JSON_EACH_MEMBER(id, frame, frames) {
         Bytes fields[FIELD_COUNT];
         json_pick(frame, names, fields, FIELD_COUNT);
         uint32_t node = call_tree_node(tree, reader_id(reader, id)),
@@ -72,7 +75,10 @@ static void sample_take(Reader *reader, CallTree *tree, Bytes text) {
 void samples_finish(Reader *reader) {
     for (size_t i = 0; i < reader->profiles.count; i++)
         v8_profile_finish(reader->profiles.at[i], reader->offset_ns, &reader->seen);
-    CallTree tree = {reader->pass, {reader->pass->arena}};
-    if (reader->samples.size > 0) frames_read(reader, &tree);
-    JSON_EACH_ELEMENT(sample, reader->samples) { sample_take(reader, &tree, sample); }
+    for (size_t i = 0; i < reader->extras.count; i++) {
+        Extras extras = reader->extras.at[i];
+        CallTree tree = {reader->pass, {reader->pass->arena}};
+        if (extras.samples.size > 0) frames_read(reader, &tree, extras.stack_frames);
+        JSON_EACH_ELEMENT(sample, extras.samples) { sample_take(reader, &tree, sample); }
+    }
 }

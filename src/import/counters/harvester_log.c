@@ -81,9 +81,8 @@ static Status line_read(Reader *reader) {
     for (size_t i = FIRST_VALUE; i < count; i++, line.count++)
         if (!log_number(log_field(log, i), VEC_ADD(arena, &reader->values)))
             return log_reject(log, "field %zu is '%s', which is not a number", i + 1, log_field(log, i));
-    const int64_t day_ns = 24LL * 3600 * NS_PER_SECOND;
     int64_t last_ns = reader->lines.count ? reader->lines.at[reader->lines.count - 1].end_ns : 0;
-    line.end_ns += (last_ns - line.end_ns + day_ns / 2) / day_ns * day_ns;
+    line.end_ns += (last_ns - line.end_ns + NS_PER_DAY / 2) / NS_PER_DAY * NS_PER_DAY;
     *VEC_ADD(arena, &reader->lines) = line;
     return STATUS_OK;
 }

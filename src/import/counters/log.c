@@ -6,11 +6,9 @@
 #include <strings.h>
 
 #include "model/clock.h"
+#include "model/readings.h"
 #include "model/scope.h"
 #include "model/threads.h"
-
-#define NS_PER_HOUR (3600LL * NS_PER_SECOND)
-#define NS_PER_DAY (24 * NS_PER_HOUR)
 
 static char *decode(Arena *arena, Bytes bytes) {
     Text text = {.arena = arena};
@@ -97,9 +95,9 @@ Status log_reject(Log *log, const char *format, ...) {
 }
 
 static Span log_span(const Log *log) {
-    Span span = {INT64_MAX, INT64_MIN};
+    Span span = SPAN_UNSEEN;
     for (const Reading *reading = log->readings.at; reading < log->readings.at + log->readings.count; reading++)
-        span = (Span){MIN(span.start_ts, reading->end_ns - int_or(reading->dur, 0)), MAX(span.end_ts, reading->end_ns)};
+        span = span_join(span, (Span){reading->end_ns - int_or(reading->dur, 0), reading->end_ns});
     return span;
 }
 
@@ -199,19 +197,13 @@ Status log_close(Log *log) {
         int64_t ts = reading->end_ns - int_or(reading->dur, 0) + pass->trace->source.clock_offset[pass->source];
         uint32_t utid = reading->tid == NULL_INT ? NONE : reading_thread(pass, reading, ts);
         if (!(pass->parts & PART_COUNTERS)) continue;
-        uint32_t row = hw_counter_add(rows);
-        rows->ts[row] = ts;
-        rows->dur[row] = reading->dur;
-        rows->scope[row] = (uint8_t)reading->scope;
+        uint32_t row = readings_add(
+            pass->trace, pass->source,
+            (CounterStep){ts, reading->dur, reading->name, reading->value, reading->scope, reading->cpu, utid});
         rows->place[row] = utid == NONE ? reading->place : STR_NULL;
-        rows->cpu[row] = reading->cpu;
-        rows->utid[row] = utid;
-        rows->name[row] = reading->name;
-        rows->value[row] = reading->value;
         rows->unit[row] = reading->unit;
         rows->additive[row] = !reading->level;
         rows->coverage[row] = reading->coverage;
-        rows->source_id[row] = pass->source;
     }
     return STATUS_OK;
 }

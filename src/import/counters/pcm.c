@@ -36,6 +36,7 @@ typedef struct {
     bool has_last_separator;
     VEC(const char *) groups;
     VEC(Place) places;
+    Map place_indexes;
     VEC(Meaning) meanings; /* by column */
     size_t ticks_column;
     VEC(double) values;
@@ -80,12 +81,10 @@ static Reading place_named(Reader *reader, const char *group, const char **rest)
 }
 
 static size_t place_find(Reader *reader, Reading at) {
-    for (size_t i = reader->places.count; i-- > 0;) {
-        const Reading *known = &reader->places.at[i].at;
-        if (known->scope == at.scope && known->cpu == at.cpu && known->place == at.place) return i;
-    }
+    uint32_t *index = map_at(&reader->place_indexes, at.scope, pair_key(at.cpu, at.place));
+    if (*index != NONE) return *index;
     *VEC_ADD(reader->log.pass->arena, &reader->places) = (Place){at};
-    return reader->places.count - 1;
+    return *index = (uint32_t)reader->places.count - 1;
 }
 
 static void meaning_set(Reader *reader, Meaning *meaning) {
@@ -129,8 +128,11 @@ static void header_read(Reader *reader, size_t count) {
     Arena *arena = log->pass->arena;
     const char *group = "System", *rest;
     reader->meanings.count = reader->places.count = reader->ticks_column = 0;
+    reader->place_indexes.arena = arena;
+    map_forget(&reader->place_indexes);
     for (size_t column = 0; column < count; column++) {
-        if (column < reader->groups.count && *reader->groups.at[column]) group = reader->groups.at[column];
+        if (column < reader->groups.count && *reader->groups.at[column])
+            group = text_format(arena, "%.*s", LIMIT_PREFIX_BYTES, reader->groups.at[column]);
         const char *name = log_field(log, column);
         bool swapped = number_after(name, "SKT", &rest) >= 0 && !*rest;
         Meaning meaning = {place_find(reader, place_named(reader, swapped ? name : group, &rest))};

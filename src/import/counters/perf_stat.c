@@ -1,11 +1,11 @@
 /* `perf stat -I`, with `-x SEP` or `-j`: a line for each interval, scope and event. Values are already scaled up for
  * the time in which the counter did not have the hardware. */
-#include <jansson.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "base/system.h"
 #include "base/units.h"
+#include "decode/json_tree.h"
 #include "import/counters/counters.h"
 #include "import/counters/log.h"
 
@@ -119,8 +119,13 @@ static Status separated_read(Reader *reader) {
     line.value = log_field(log, next++);
     line.unit = log_field(log, next++);
     line.event = log_field(log, next++);
-    while (slash_count(line.event) % 2 && next < log->fields.count)
-        line.event = text_format(reader->scratch, "%s%c%s", line.event, reader->separator, log_field(log, next++));
+    Text event = {.arena = reader->scratch};
+    text_add(&event, line.event);
+    for (size_t slashes = slash_count(line.event); slashes % 2 && next < log->fields.count; next++) {
+        text_addf(&event, "%c%s", reader->separator, log_field(log, next));
+        slashes += slash_count(log_field(log, next));
+    }
+    line.event = text_string(&event);
     if (*log_field(log, next) && !is_value(log_field(log, next))) /* a cgroup */
         line.event = text_format(reader->scratch, "%s %s", line.event, log_field(log, next++));
     if (text_ends_with(log_field(log, next), "%")) next++; /* the variance over runs */
@@ -139,13 +144,11 @@ static const char *json_text(Reader *reader, const char *key) {
     return json_is_string(value) ? json_string_value(value) : "";
 }
 
-static void close_json(void *json) { json_decref(json); }
-
 static Status json_read(Reader *reader) {
     static const char *const scopes[] = {"thread", "core", "die", "socket", "node"};
     Log *log = &reader->log;
     json_error_t fault;
-    reader->json = arena_defer(reader->scratch, close_json);
+    reader->json = json_tree_hold(reader->scratch);
     if (!(*reader->json = json_loads(log->line, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &fault)))
         return log_reject(log, "is not JSON (%s); mend or remove the line, or record with LC_ALL=C", fault.text);
     Line line = {json_text(reader, "interval"),      "",

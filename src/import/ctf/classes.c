@@ -40,13 +40,22 @@ static Flat class_flatten(Arena *arena, const StreamKind *kind, const EventClass
     return flat;
 }
 
+/* Named types let a few bytes stand for many fields. */
+static void fields_spend(int64_t *left, const Flat *flat) {
+    if ((*left -= (int64_t)flat->fields.count) < 0)
+        guard_raise(STATUS_INPUT, text_format(flat->arena, "its events have over %d fields for each byte of it",
+                                              LIMIT_FIELDS_A_BYTE));
+}
+
 void source_describe(Reader *reader, Source *source) {
     Metadata *metadata = &source->metadata;
     metadata->arena = reader->arena;
     metadata_parse(metadata, source->blob->members->bytes);
+    int64_t fields_left = 4L * LIMIT_TYPE_FIELDS + LIMIT_FIELDS_A_BYTE * (int64_t)source->blob->members->bytes.size;
     Map by_id = {.arena = reader->arena};
     for (uint32_t i = 0; i < metadata->streams.count; i++) {
         StreamKind *kind = kind_compile(reader, source, &metadata->streams.at[i]);
+        fields_spend(&fields_left, &kind->flat);
         *VEC_ADD(reader->arena, &source->kinds) = kind;
         *map_at(&by_id, 0, kind->id) = i;
     }
@@ -59,7 +68,8 @@ void source_describe(Reader *reader, Source *source) {
         if (event->id < MOST_SMALL_ID) kind->class_count = MAX(kind->class_count, event->id + 1);
         if (!(reader->pass->parts & PART_BASE)) continue;
         Arena *scratch = arena_new(reader->arena); /* so that a mistake is told now, and compiling later cannot fail */
-        class_flatten(scratch, kind, event);
+        Flat flat = class_flatten(scratch, kind, event);
+        fields_spend(&fields_left, &flat);
         arena_free(scratch);
     }
     for (size_t i = 0; i < source->kinds.count; i++)

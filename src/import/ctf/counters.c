@@ -2,6 +2,8 @@
  * thread has run there, so either way a difference is that thread's own. */
 #include "import/ctf/reader.h"
 
+#include "model/readings.h"
+
 enum { LEAST_ROW_NS = NS_PER_MS };
 
 void counters_describe(Reader *reader, Class *class) {
@@ -21,19 +23,11 @@ void counters_describe(Reader *reader, Class *class) {
 }
 
 static void total_flush(Reader *reader, Total *total) {
-    if (total->last_value > total->start_value && total->last_ts >= total->start_ts) {
-        HwCounterTable *rows = &reader->trace->hw_counter;
-        uint32_t row = hw_counter_add(rows);
-        rows->ts[row] = total->start_ts;
-        rows->dur[row] = total->last_ts - total->start_ts;
-        rows->scope[row] = COUNTED_THREAD;
-        rows->cpu[row] = total->cpu;
-        rows->utid[row] = total->utid;
-        rows->name[row] = total->name;
-        rows->value[row] = (double)(total->last_value - total->start_value);
-        rows->additive[row] = true;
-        rows->source_id[row] = reader->pass->source;
-    }
+    if (total->last_value > total->start_value && total->last_ts >= total->start_ts)
+        readings_add(reader->trace, reader->pass->source,
+                     (CounterStep){total->start_ts, total->last_ts - total->start_ts, total->name,
+                                   (double)(total->last_value - total->start_value), COUNTED_THREAD, total->cpu,
+                                   total->utid});
     total->start_ts = total->last_ts;
     total->start_value = total->last_value;
 }

@@ -55,7 +55,7 @@ static Status sources_open(Reader *reader, Error *error) {
     }
     for (uint32_t i = 0; i < pass->source_count && any; i++) {
         if (failures[i])
-            source_note(reader, &reader->sources[i], HEALTH_UNREADABLE_FILE, 1, failures[i]);
+            pass_note_in(reader->pass, reader->sources[i].id, HEALTH_UNREADABLE_FILE, 1, failures[i]);
         else
             packets_survey(reader, &reader->sources[i]);
     }
@@ -66,6 +66,7 @@ Status ctf_read(Pass *pass, Error *error) {
     Arena *arena = pass->arena;
     Reader reader = {pass, pass->trace, arena, ARENA_ARRAY(arena, Source, pass->source_count),
                      .sched = {arena, pass->trace, pass->source}};
+    reader.function_names.arena = arena;
     reader.labels.arena = reader.requests.arena = reader.devices.arena = reader.total_indexes.arena = arena;
     Status status = sources_open(&reader, error);
     if (status != STATUS_OK) return status;

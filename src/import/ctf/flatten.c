@@ -124,6 +124,11 @@ static void type_add(Flat *flat, const char *declared, const Type *type, const O
     if (depth >= LIMIT_TYPE_DEPTH) metadata_fail(type->line, "types nest too deeply");
     if (flat->fields.count >= LIMIT_TYPE_FIELDS)
         metadata_fail(type->line, "an event has over %d fields and labels", LIMIT_TYPE_FIELDS);
+    bool is_empty = type->kind == BITS_STRUCT ? type->members.count == 0
+                                              : type->kind >= BITS_TEXT && type->kind <= BITS_ARRAY &&
+                                                    type->length == 0 && type->path.names.count == 0;
+    if ((flat->empty_count += is_empty) > LIMIT_EMPTY_FIELDS)
+        metadata_fail(type->line, "an event has over %d empty fields", LIMIT_EMPTY_FIELDS);
     const char *name = declared ? declared + (flat->metadata->version == 1 && *declared == '_') : NULL;
     bool big = type->order == ORDER_NATIVE ? flat->metadata->big_endian : type->order == ORDER_BIG;
     Slot role = role_of(flat, name, type, depth);
@@ -171,12 +176,17 @@ BitField *flat_member(const Flat *flat, BitScope scope, const char *name) {
 }
 
 void flat_rename_contexts(Flat *flat) {
+    Map last_scopes = {.arena = arena_new(flat->arena)}; /* by name */
+    for (BitScope scope = SCOPE_STREAM_CONTEXT; scope < SCOPE_COUNT; scope++) {
+        EACH_CHILD(member, flat_scope(flat, scope)) { *map_at(&last_scopes, 0, member->name) = scope; }
+    }
     for (BitScope scope = SCOPE_PACKET_CONTEXT; scope < SCOPE_PAYLOAD; scope++) {
         EACH_CHILD(member, flat_scope(flat, scope)) {
-            for (BitScope later = MAX(scope + 1, SCOPE_STREAM_CONTEXT); later < SCOPE_COUNT; later++)
-                if (member_named(flat, later, member->name))
-                    member->name = trace_intern(
-                        flat->trace, text_format(flat->arena, "context.%s", trace_text(flat->trace, member->name)));
+            uint32_t last = map_get(&last_scopes, 0, member->name);
+            if (last != NONE && last > scope)
+                member->name = trace_intern(
+                    flat->trace, text_format(flat->arena, "context.%s", trace_text(flat->trace, member->name)));
         }
     }
+    arena_free(last_scopes.arena);
 }

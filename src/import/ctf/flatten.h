@@ -17,7 +17,7 @@ typedef struct {
     VEC(Origin) origins; /* by field */
     uint32_t roots[SCOPE_COUNT];
     BitScope scope_count;
-    unsigned slot_count;
+    unsigned slot_count, empty_count;
     uint8_t role_bits[SLOT_FIRST_FREE]; /* the width of the field with each role; 0 if there is none */
     const char *clock;                  /* that a time stamp is mapped to */
     bool looks_back;                    /* a field after the event header needs one that is not after it */

@@ -1,8 +1,8 @@
 /* The metadata of CTF 2: JSON objects, each led by a record separator. An error names the line where its object starts.
  */
-#include <jansson.h>
 #include <stdlib.h>
 
+#include "decode/json_tree.h"
 #include "import/ctf/metadata.h"
 
 typedef struct {
@@ -241,12 +241,10 @@ static void fragment_copy(Text *copy, const char *at, const char *end) {
     }
 }
 
-static void close_json(void *object) { json_decref(object); }
-
 void json_metadata_parse(Metadata *metadata, const char *text) {
     Parser parser = {metadata, metadata->arena, 1, {metadata->arena}};
     Text copy = {.arena = metadata->arena};
-    void **held = arena_defer(metadata->arena, close_json);
+    void **held = json_tree_hold(metadata->arena);
     for (const char *end; *text; text = end + (*end != '\0')) {
         end = strchrnul(text, '\x1e');
         if (text + strspn(text, " \t\r\n") < end) {

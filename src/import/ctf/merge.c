@@ -140,8 +140,7 @@ static void units_plan(Merge *merge, Arena *arena) {
         }
     }
     sort_records(arena, merge->places.at, merge->places.count, sizeof(PacketPlace));
-    uint64_t most_bytes = reader->pass->options->unit_bytes ? reader->pass->options->unit_bytes : SKIM_BYTES,
-             bytes = most_bytes;
+    uint64_t most_bytes = read_unit_bytes(reader->pass->options, SKIM_BYTES), bytes = most_bytes;
     for (size_t i = 0; i < merge->places.count; i++) {
         if (bytes >= most_bytes) *VEC_ADD(arena, &merge->unit_starts) = i, bytes = 0;
         bytes +=

@@ -162,10 +162,11 @@ static void file_survey(Survey *survey, const Blob *file) {
         if (state <= PACKET_CUT) packet_keep(survey, stream, packet, stream->slots);
         survey->damaged = state == PACKET_DAMAGED;
         if (state > PACKET_CUT && size == file->bytes.size && is_text(file->bytes))
-            source_note(reader, source, HEALTH_SKIPPED_FILE, 1, file->name);
+            pass_note_in(reader->pass, source->id, HEALTH_SKIPPED_FILE, 1, file->name);
         else if (state != PACKET_WHOLE)
-            source_note(reader, source, state == PACKET_DAMAGED ? HEALTH_DAMAGED : HEALTH_TRUNCATED, 1,
-                        text_format(reader->arena, "the packet at byte %zu of %s", offset, text_file_name(file->name)));
+            pass_note_in(
+                reader->pass, source->id, state == PACKET_DAMAGED ? HEALTH_DAMAGED : HEALTH_TRUNCATED, 1,
+                text_format(reader->arena, "the packet at byte %zu of %s", offset, text_file_name(file->name)));
         if (offset > released + RELEASE_BYTES) blob_release(file, 0, file->bytes.size), released = offset;
     }
     blob_release(file, 0, file->bytes.size);
@@ -175,15 +176,13 @@ static void file_survey(Survey *survey, const Blob *file) {
 static void loss_note(const Survey *survey, const Tally *tally, Span span, int64_t events, int64_t packets) {
     if (events == 0 && packets == 0) return;
     LossTable *losses = &survey->reader->trace->loss;
-    uint32_t row = loss_add(losses);
-    losses->ts[row] = span.start_ts;
-    losses->dur[row] = MAX(span.end_ts - span.start_ts, 0);
-    losses->source_id[row] = survey->source->id;
+    uint32_t row = health_add_loss(survey->reader->trace, survey->source->id, span.start_ts, span.end_ts);
     losses->cpu[row] = tally->cpu;
     losses->count[row] = events ? events : NULL_INT;
     losses->buffers[row] = packets;
-    source_note(survey->reader, survey->source, HEALTH_EVENTS_LOST, events, NULL);
-    if (!tally->follows_damage) source_note(survey->reader, survey->source, HEALTH_BUFFERS_LOST, packets, NULL);
+    pass_note_in(survey->reader->pass, survey->source->id, HEALTH_EVENTS_LOST, events, NULL);
+    if (!tally->follows_damage)
+        pass_note_in(survey->reader->pass, survey->source->id, HEALTH_BUFFERS_LOST, packets, NULL);
 }
 
 /* Events that were discarded by a packet's end were so since the end of the one before. A stream that starts past its
@@ -196,7 +195,7 @@ static void losses_count(Survey *survey) {
         const uint8_t *bits = tally.flat->role_bits;
         int64_t events = counter_step(last->discarded, tally.discarded, bits[SLOT_DISCARDED]);
         if (!last->flat && bits[SLOT_SEQUENCE] && tally.sequence > 0) {
-            source_note(survey->reader, survey->source, HEALTH_LOST_BEFORE_START, events, NULL);
+            pass_note_in(survey->reader->pass, survey->source->id, HEALTH_LOST_BEFORE_START, events, NULL);
         } else {
             int64_t packets =
                 last->flat ? MAX(counter_step(last->sequence, tally.sequence, bits[SLOT_SEQUENCE]) - 1, 0) : 0;

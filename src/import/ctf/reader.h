@@ -65,7 +65,7 @@ typedef struct StreamKind {
     uint64_t id;
     Flat flat; /* up to the stream's context */
     ShortHeader header;
-    Clock clock;       /* from ticks, less `offset_ticks`, to nanoseconds since the origin */
+    Clock clock;       /* from ticks, plus `offset_ticks`, to nanoseconds since the origin */
     int64_t origin_ns; /* is added to that */
     uint64_t offset_ticks;
     Map declared;              /* event classes by id */
@@ -135,7 +135,8 @@ struct Reader {
     VEC(Core) cores;
     VEC(ThreadState) threads;
     SchedBuilder sched;
-    Map labels;            /* names of interrupts and functions */
+    Map labels;            /* names of interrupts */
+    Map function_names;    /* by process and address */
     Map requests, devices; /* open block requests; names of disks */
     Map total_indexes;
     VEC(Total) totals;
@@ -178,11 +179,6 @@ void counters_finish(Reader *reader);
 static inline int64_t kind_ts(const StreamKind *kind, uint64_t ticks) {
     int64_t ns = clock_ts(&kind->clock, ticks + kind->offset_ticks) + kind->origin_ns;
     return MIN(MAX(ns, 0), TS_LIMIT);
-}
-
-static inline void source_note(const Reader *reader, const Source *source, HealthKind kind, int64_t count,
-                               const char *detail) {
-    if (reader->pass->parts & PART_BASE) health_note(reader->trace, source->id, kind, count, detail);
 }
 
 static inline Core *reader_core(Reader *reader, uint16_t cpu) {

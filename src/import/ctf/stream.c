@@ -48,7 +48,7 @@ static const char *event_read(Reader *reader, Stream *stream) {
     int64_t ts = kind_ts(stream->kind, stream->slots[SLOT_CLOCK]);
     if (ts > stream->ceiling_ts) return "is far later than its packet";
     if (ts < stream->floor_ts && !reader->is_learning)
-        source_note(reader, stream->source, HEALTH_TIME_CLAMPED, 1, NULL);
+        pass_note_in(reader->pass, stream->source->id, HEALTH_TIME_CLAMPED, 1, NULL);
     stream->ts = stream->floor_ts = MAX(ts, stream->floor_ts);
     return NULL;
 }
@@ -70,10 +70,10 @@ bool stream_next_slowly(Reader *reader, Stream *stream) {
             bool padding = walk->end - stream->event_at < 8;
             loses |= !padding;
             if (!padding && !reader->is_learning && !stream->packets.at[stream->next_packet - 1].is_cut)
-                source_note(reader, stream->source, HEALTH_DAMAGED, 1,
-                            text_format(reader->arena, "the event at byte %zu of %s %s",
-                                        (size_t)(walk->packet - stream->file->bytes.at) + stream->event_at / 8,
-                                        text_file_name(stream->file->name), fault));
+                pass_note_in(reader->pass, stream->source->id, HEALTH_DAMAGED, 1,
+                             text_format(reader->arena, "the event at byte %zu of %s %s",
+                                         (size_t)(walk->packet - stream->file->bytes.at) + stream->event_at / 8,
+                                         text_file_name(stream->file->name), fault));
         }
         if (loses) stream_lose(reader, stream);
         if (stream->next_packet == stream->packets.count) return false;

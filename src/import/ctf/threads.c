@@ -1,6 +1,7 @@
 /* Whose an event is, and what the kernel tells of processes and threads. */
 #include "model/threads.h"
 #include "import/ctf/reader.h"
+#include "model/modules.h"
 
 /* `pid` may be NULL_INT. In a container, ids may clash with the machine's, and then go by their process. */
 uint32_t threads_find(Reader *reader, int64_t pid, int64_t tid, int64_t ts) {
@@ -96,7 +97,7 @@ static void learn_exec(Reader *reader, Stream *stream, const Event *event) {
     uint32_t upid = trace->thread.upid[utid];
     if (trace->process.first_ts[upid] == event->ts) trace->process.start_ts[upid] = event->ts;
     trace->process.cmdline[upid] = strings_add(&trace->strings, path);
-    trace->process.name[upid] = trace_intern(trace, text_file_name(trace_text(trace, trace->process.cmdline[upid])));
+    trace->process.name[upid] = path_file_name(trace, trace->process.cmdline[upid]);
 }
 
 /* It goes on to run for a little. */

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+#include "base/number.h"
 
-static bool is_word_part(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || is_digit(c); }
+static bool is_word_part(char c) {
+    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || is_digit((uint8_t)c);
+}
 
 static const char *skip_blanks(Lexer *lexer, const char *at) {
     for (;; at++) {
@@ -62,7 +64,10 @@ void lexer_next(Lexer *lexer) {
         return;
     }
     while (is_word_part(*end)) end++;
-    lexer->kind = !*start ? TOKEN_END : is_digit(*start) ? TOKEN_NUMBER : end > start ? TOKEN_WORD : TOKEN_MARK;
+    lexer->kind = !*start                     ? TOKEN_END
+                  : is_digit((uint8_t)*start) ? TOKEN_NUMBER
+                  : end > start               ? TOKEN_WORD
+                                              : TOKEN_MARK;
     if (lexer->kind == TOKEN_NUMBER) lexer->number = strtoull(start, NULL, 0);
     if (lexer->kind == TOKEN_MARK) end += text_starts_with(start, "...") ? 3 : text_starts_with(start, ":=") ? 2 : 1;
     lexer->text = (Bytes){(const uint8_t *)start, (size_t)(end - start)};

@@ -3,7 +3,7 @@
 #include "import/etl/schemas.h"
 
 enum { PROVIDER_AT = 52, TASK_AT = 68, OPCODE_AT = 72, COUNT_AT = 100, TOP_COUNT_AT = 104, PROPERTIES_AT = 112 };
-enum { PROPERTY_BYTES = 24, MOST_FIELDS = 4096 };
+enum { PROPERTY_BYTES = 24 };
 enum { IS_STRUCT = 1, LENGTH_FROM_PROPERTY = 2, COUNT_FROM_PROPERTY = 4, COUNT_IS_FIXED = 0x20 };
 
 typedef struct {
@@ -57,7 +57,7 @@ static void add_property(Info *info, uint32_t number, unsigned depth) {
 
 static void add_properties(Info *info, uint32_t first, uint32_t count, unsigned depth) {
     for (uint32_t number = first; number - first < count; number++) {
-        if (number >= info->count || depth + 3 >= LIMIT_TYPE_DEPTH || info->layout.fields.count >= MOST_FIELDS) {
+        if (number >= info->count || depth + 3 >= LIMIT_TYPE_DEPTH || info->layout.fields.count >= LIMIT_ETL_FIELDS) {
             layout_add(&info->layout, (Field){.kind = FIELD_OPAQUE});
             return;
         }

@@ -7,8 +7,6 @@
 
 enum { USUAL_UNIT_BYTES = 1 << 20, RELEASE_BYTES = 4 << 20 };
 
-/* A real file grows about 10 times. One that would pass this and the floor is not trusted any further. */
-
 typedef struct {
     const Blob *packed;
     const Progress *progress;
@@ -89,7 +87,7 @@ void etl_expand(Arena *arena, Blob *blob, const ReadOptions *options) {
                            kind == LZNT1            ? lznt1_decompress
                            : kind == XPRESS_HUFFMAN ? xpress_huffman_decompress
                                                     : xpress_decompress};
-    if (expansion_plan(&expansion, scratch, &logfile, options->unit_bytes ? options->unit_bytes : USUAL_UNIT_BYTES)) {
+    if (expansion_plan(&expansion, scratch, &logfile, read_unit_bytes(options, USUAL_UNIT_BYTES))) {
         expansion.spool = spool_open(scratch);
         pipeline_run(scratch, &(Pipeline){expansion.unit_ends.count, options->jobs, sizeof(Text), &expansion,
                                           unit_produce, unit_consume});

@@ -3,7 +3,7 @@
 
 #include "model/layout.h"
 
-enum { IN_UTF16 = 1, IN_ANSI = 2, IN_U8 = 4, IN_U16 = 6, IN_BINARY = 14, IN_STRUCT = 24, IN_COUNTED_BINARY = 25 };
+enum { IN_UTF16 = 1, IN_ANSI = 2, IN_BINARY = 14, IN_STRUCT = 24, IN_COUNTED_BINARY = 25 };
 
 /* Adds a field of that type, and returns its index. Binary and strings have the length of `sized`, an array, if that is
  * not NULL. A type that is not known is FIELD_OPAQUE. */

@@ -31,7 +31,7 @@ typedef enum {
     KERNEL_KIND_COUNT,
 } KernelKind;
 
-enum { OPCODE_BEGIN = 1, OPCODE_END = 2, OPCODE_RUNDOWN_BEGIN = 3, OPCODE_RUNDOWN_END = 4 };
+enum { OPCODE_BEGIN = 1, OPCODE_END = 2, OPCODE_RUNDOWN_END = 4 };
 
 /* The fields that the reader uses, whatever each event and version calls them. */
 typedef enum {

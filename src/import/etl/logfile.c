@@ -9,7 +9,6 @@
 #include "import/etl/record.h"
 
 #define FILETIME_OF_1970 116444736000000000u
-#define NS_PER_MINUTE (60LL * NS_PER_SECOND)
 
 enum { ZONE_BYTES = 172, FILETIME_HZ = 10000000 };
 
@@ -27,15 +26,14 @@ static int64_t filetime_to_ns(uint64_t filetime) {
 
 /* When a rule such as "the second Sunday of March, at 2:00" falls in a year, in local time. Week 5 is the last. */
 static int64_t rule_time(const uint8_t *rule, int year) {
-    const int64_t day_ns = 24 * 60 * NS_PER_MINUTE;
     int month = load_u16(rule + 2), weekday = load_u16(rule + 4) % 7, week = MIN(load_u16(rule + 6), 5);
     int64_t first_ns, next_ns;
     if (!system_utc_to_ns((int[]){year, month, 1, 0, 0, 0}, &first_ns) ||
         !system_utc_to_ns((int[]){year + month / 12, month % 12 + 1, 1, 0, 0, 0}, &next_ns))
         return NULL_INT;
-    int64_t first_weekday = (first_ns / day_ns + 4) % 7; /* 1970 began on a Thursday */
-    int64_t ns = first_ns + ((weekday - first_weekday + 7) % 7 + 7 * (week - 1)) * day_ns;
-    return (ns >= next_ns ? ns - 7 * day_ns : ns) +
+    int64_t first_weekday = (first_ns / NS_PER_DAY + 4) % 7; /* 1970 began on a Thursday */
+    int64_t ns = first_ns + ((weekday - first_weekday + 7) % 7 + 7 * (week - 1)) * NS_PER_DAY;
+    return (ns >= next_ns ? ns - 7 * NS_PER_DAY : ns) +
            (load_u16(rule + 8) % 24 * 60 + load_u16(rule + 10) % 60) * NS_PER_MINUTE;
 }
 
@@ -85,7 +83,7 @@ const char *logfile_read(Bytes file, Logfile *logfile) {
                          .os_major = at[4],
                          .os_minor = at[5],
                          .os_build = load_u32(at + 8) & 0xfffffff,
-                         .cpu_count = load_u32(at + 12),
+                         .cpu_count = load_u32(at + 12) <= LIMIT_CORES ? load_u32(at + 12) : 0,
                          .circular = load_u32(at + 32) & MODE_CIRCULAR,
                          .compressed = load_u32(at + 32) & MODE_COMPRESSED,
                          .buffers_written = load_u32(at + 36),

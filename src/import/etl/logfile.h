@@ -21,3 +21,10 @@ const char *logfile_read(Bytes file, Logfile *logfile);
 static inline BufferWalk logfile_buffers(const Logfile *logfile, Bytes file) {
     return (BufferWalk){file, logfile->buffer_bytes};
 }
+
+/* Whether a time lies so far outside the recording that it cannot be true. */
+static inline bool logfile_rules_out(const Logfile *logfile, uint64_t ticks) {
+    enum { MOST_SECONDS_OUTSIDE = 7 * 24 * 3600 };
+    uint64_t margin = MOST_SECONDS_OUTSIDE * logfile->hz;
+    return ticks + margin < logfile->start_ticks || (logfile->end_ticks && ticks > logfile->end_ticks + margin);
+}

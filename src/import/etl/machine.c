@@ -120,7 +120,7 @@ void machine_take_image(Reader *reader, KernelEvent in) {
     if (pass->parts & PART_BASE)
         modules_note(trace, (Module){upid, path, (int64_t)base, (int64_t)size, opcode == OPCODE_LOAD ? ts : NULL_INT});
     if (!(pass->parts & (PARTS_WITH_STACKS | PART_SLICES))) return;
-    Str name = trace_intern(trace, text_file_name(trace_text(trace, path)));
+    Str name = path_file_name(trace, path);
     symbols_add_image(
         &pass->symbols,
         (Symbol){base, base + size, ts, upid, opcode == OPCODE_END || opcode == OPCODE_RUNDOWN_END, {.module = name}});

@@ -77,11 +77,18 @@ static void on_start(void *self, const char *tag, const char **attributes) {
 
 static void on_end(void *self, const char *tag) { on_start(self, tag, NULL); }
 
+/* No manifest has one, and its entities would let a few bytes stand for many. */
+static void on_doctype(void *self, const char *name, const char *system_id, const char *public_id, int has_subset) {
+    (void)name, (void)system_id, (void)public_id;
+    if (has_subset) XML_StopParser(((Parse *)self)->parser, false);
+}
+
 const Manifest *manifest_parse(Arena *arena, Bytes xml) {
     Parse parse = {arena, ARENA_NEW(arena, Manifest), XML_ParserCreate("UTF-8")};
     if (!parse.parser) guard_raise_exhausted();
     XML_SetUserData(parse.parser, &parse);
     XML_SetElementHandler(parse.parser, on_start, on_end);
+    XML_SetStartDoctypeDeclHandler(parse.parser, on_doctype);
     XML_Parse(parse.parser, (const char *)xml.at, (int)MIN(xml.size, INT32_MAX), true);
     XML_ParserFree(parse.parser);
     if (parse.error.status != STATUS_OK) guard_raise(parse.error.status, parse.error.message);
@@ -102,7 +109,7 @@ static Field array_of(Trace *trace, LayoutBuilder *layout, const char *amount) {
 static const Element *add_fields(Trace *trace, LayoutBuilder *layout, const Element *element, const Element *end,
                                  unsigned pointer_size, unsigned depth) {
     while (element < end && (element->kind == ELEMENT_DATA || element->kind == ELEMENT_STRUCT) &&
-           depth + 3 < LIMIT_TYPE_DEPTH) {
+           depth + 3 < LIMIT_TYPE_DEPTH && layout->fields.count < LIMIT_ETL_FIELDS) {
         const Element *field = element++;
         uint32_t first = (uint32_t)layout->fields.count;
         if (field->count) layout_add(layout, array_of(trace, layout, field->count));

@@ -1,8 +1,6 @@
-/* The state of one pass over the files of a recording. A pass goes through them twice:
- *
- *   the survey  reads the buffers on all cores, in any order, and picks out what later records depend on wherever it
- * lies: schemas, processes, threads, images, file names and the pieces of stacks; the merge   reads every record in
- * time order. */
+/* The state of one pass over the files of a recording. A pass goes through them twice. The survey reads the buffers on
+ * all cores, in any order, and picks out what later records depend on wherever it lies: schemas, processes, threads,
+ * images, file names and the pieces of stacks. The merge then reads every record in time order. */
 #pragma once
 
 #include "import/etl/stacks.h"

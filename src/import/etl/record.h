@@ -8,14 +8,7 @@ typedef enum { RECORD_KERNEL, RECORD_CLASSIC, RECORD_EVENT, RECORD_WPP } RecordS
 #define HOOK(group, opcode) ((group) << 8 | (opcode))
 
 /* Where the rest of a header lies. */
-enum {
-    GUID_AT = 24,
-    CLASSIC_LEVEL_AT = 5,
-    EVENT_FLAGS_AT = 4,
-    EVENT_LEVEL_AT = 44,
-    EVENT_KEYWORDS_AT = 48,
-    EVENT_ACTIVITY_AT = 64
-};
+enum { GUID_AT = 24, EVENT_FLAGS_AT = 4, EVENT_LEVEL_AT = 44, EVENT_KEYWORDS_AT = 48, EVENT_ACTIVITY_AT = 64 };
 
 enum { ITEM_RELATED_ID = 1, ITEM_STACK_32 = 5, ITEM_STACK_64 = 6, ITEM_SCHEMA = 11, ITEM_TRAITS = 12 };
 

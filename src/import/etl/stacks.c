@@ -17,7 +17,7 @@ static const uint8_t clr_private_guid[16] = GUID_BYTES(0x763fd754, 0x7086, 0x4df
 
 static void piece_set_frames(StackPiece *piece, Bytes frames) {
     piece->frames = frames.at;
-    piece->frame_count = (uint16_t)(frames.size / piece->pointer_size);
+    piece->frame_count = (uint16_t)MIN(frames.size / piece->pointer_size, LIMIT_ETL_FRAMES);
 }
 
 static uint64_t piece_frame(const StackPiece *piece, size_t index) {

@@ -19,33 +19,24 @@ typedef struct {
     int64_t clamped;
 } Findings;
 
-static void note(const Reader *reader, uint16_t file, HealthKind kind, int64_t count, const char *detail) {
-    const Pass *pass = reader->pass;
-    if (pass->parts & PART_BASE) health_note(pass->trace, pass->source + file, kind, count, detail);
-}
-
 static void note_damage(const Reader *reader, uint16_t file, const uint8_t *at) {
     const Pass *pass = reader->pass;
-    bool first =
-        health_count(pass->trace, pass->source + file, HEALTH_DAMAGED) == 0 && !reader->logfiles[file].compressed;
-    note(reader, file, HEALTH_DAMAGED, 1,
-         first ? text_format(pass->arena, "the first is at byte %s", label_count(at - pass->blob[file].bytes.at).text)
-               : NULL);
+    pass_note_damage(pass, pass->source + file,
+                     reader->logfiles[file].compressed ? NULL_INT : at - pass->blob[file].bytes.at);
 }
 
 static void index_file(Survey *survey, uint16_t file) {
     Reader *reader = survey->reader;
     Pass *pass = reader->pass;
     const Logfile *logfile = &reader->logfiles[file];
-    size_t unit_bytes = pass->options->unit_bytes ? pass->options->unit_bytes : USUAL_UNIT_BYTES, bytes = 0,
-           released = 0, count = 0;
+    size_t unit_bytes = read_unit_bytes(pass->options, USUAL_UNIT_BYTES), bytes = 0, released = 0, count = 0;
     bool damaged = false;
     BufferWalk walk = logfile_buffers(logfile, pass->blob[file].bytes);
     for (Buffer buffer; buffer_next(&walk, &buffer); count++) {
-        if (buffer.compressed || buffer.cpu >= MAX(logfile->cpu_count, 4096))
-            buffer.state = BUFFER_DAMAGED, buffer.body.size = 0;
+        if (buffer.compressed || buffer.cpu >= LIMIT_CORES) buffer.state = BUFFER_DAMAGED, buffer.body.size = 0;
         if (buffer.state == BUFFER_DAMAGED) note_damage(reader, file, buffer.header), damaged = true;
-        if (buffer.state == BUFFER_CUT) note(reader, file, HEALTH_TRUNCATED, 1, "it ends inside a buffer");
+        if (buffer.state == BUFFER_CUT)
+            pass_note_in(reader->pass, reader->pass->source + file, HEALTH_TRUNCATED, 1, "it ends inside a buffer");
         if (walk.offset > released + RELEASE_BYTES)
             blob_release(&pass->blob[file], released, walk.offset), released = walk.offset;
         if (buffer.body.size == 0) continue;
@@ -55,10 +46,10 @@ static void index_file(Survey *survey, uint16_t file) {
     }
     if (bytes > 0) *VEC_ADD(pass->arena, &survey->unit_ends) = (uint32_t)reader->buffers.count;
     if (count < logfile->buffers_written && !logfile->circular && !damaged)
-        note(reader, file, HEALTH_TRUNCATED, 1,
-             text_format(pass->arena, "it has %zu of its %u buffers", count, logfile->buffers_written));
-    note(reader, file, HEALTH_EVENTS_LOST, logfile->events_lost, NULL);
-    note(reader, file, HEALTH_BUFFERS_LOST, logfile->buffers_lost, NULL);
+        pass_note_in(reader->pass, reader->pass->source + file, HEALTH_TRUNCATED, 1,
+                     text_format(pass->arena, "it has %zu of its %u buffers", count, logfile->buffers_written));
+    pass_note_in(reader->pass, reader->pass->source + file, HEALTH_EVENTS_LOST, logfile->events_lost, NULL);
+    pass_note_in(reader->pass, reader->pass->source + file, HEALTH_BUFFERS_LOST, logfile->buffers_lost, NULL);
 }
 
 static bool record_is_early(const Survey *survey, const Record *record) {
@@ -109,7 +100,7 @@ static void unit_consume(void *context, Worker *worker, size_t unit) {
     for (size_t i = 0; i < found->early.count; i++) *VEC_ADD(arena, &reader->early) = found->early.at[i];
     for (size_t i = 0; i < found->pieces.count; i++) *VEC_ADD(arena, &reader->stacks.pieces) = found->pieces.at[i];
     for (size_t i = 0; i < found->damaged.count; i++) note_damage(reader, file, found->damaged.at[i]);
-    note(reader, file, HEALTH_TIME_CLAMPED, found->clamped, NULL);
+    pass_note_in(reader->pass, reader->pass->source + file, HEALTH_TIME_CLAMPED, found->clamped, NULL);
     progress_report(&reader->pass->options->progress, "surveying", unit + 1, survey->unit_ends.count);
 }
 

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "import/etl/reader.h"
+#include "model/readings.h"
 
 enum { WINDOWS_RUNNING = 2, WINDOWS_STANDBY = 3, WINDOWS_TERMINATED = 4, WINDOWS_WAITING = 5 };
 
@@ -100,6 +101,8 @@ void switches_learn_compact(Reader *reader, KernelEvent in) {
         if (c.failed) break;
         ticks += kind == LITE ? bits >> 15 : (uint32_t)bits >> 2;
         CompactSwitch packet = {MIN(ticks, in.record->ticks), 0, NONE, in.record->cpu, WINDOWS_RUNNING};
+        if (logfile_rules_out(logfile, packet.ticks))
+            packet.ticks = in.record->ticks, pass_note(reader->pass, HEALTH_TIME_CLAMPED, 1, NULL);
         if (kind >= LITE) {
             unsigned why = (kind == LITE ? bits >> 9 : bits >> 36) & 63;
             packet.from_tid = load_u32(tids.at + ((kind == LITE ? bits >> 2 : bits >> 32) & 15) * sizeof(uint32_t));
@@ -156,7 +159,6 @@ void switches_catch_up(Reader *reader, uint64_t ticks) {
 /* They are running totals of the core, so the step from one switch to the next is the thread's own. */
 static void counters_take(Reader *reader, KernelEvent in, uint32_t utid) {
     Pass *pass = reader->pass;
-    HwCounterTable *rows = &pass->trace->hw_counter;
     Core *core = reader_core(reader, in.record->cpu);
     uint32_t count = (uint32_t)(in.record->extra.size / sizeof(uint64_t));
     for (uint32_t i = 0; i < count; i++) {
@@ -165,16 +167,9 @@ static void counters_take(Reader *reader, KernelEvent in, uint32_t utid) {
         if (count != core->counter_count || core->utid_plus_1 != utid + 1 || total < before) continue;
         if (!reader->counter_names[i])
             reader->counter_names[i] = trace_intern(pass->trace, text_format(pass->arena, "counter_%u", i));
-        uint32_t row = hw_counter_add(rows);
-        rows->ts[row] = core->switch_ts;
-        rows->dur[row] = in.event->ts - core->switch_ts;
-        rows->scope[row] = COUNTED_THREAD;
-        rows->cpu[row] = in.record->cpu;
-        rows->utid[row] = utid;
-        rows->name[row] = reader->counter_names[i];
-        rows->value[row] = (double)(total - before);
-        rows->additive[row] = true;
-        rows->source_id[row] = pass->source + in.record->file;
+        readings_add(pass->trace, pass->source + in.record->file,
+                     (CounterStep){core->switch_ts, in.event->ts - core->switch_ts, reader->counter_names[i],
+                                   (double)(total - before), COUNTED_THREAD, in.record->cpu, utid});
     }
     core->counter_count = count;
     core->switch_ts = in.event->ts;

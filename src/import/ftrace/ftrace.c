@@ -54,9 +54,7 @@ Status ftrace_read(Pass *pass, Error *error) {
     pass_note(pass, HEALTH_UNREADABLE_FILE, bytes_find(rest, "\"X\"") || bytes_find(rest, "\"B\""),
               "the page also holds slices in JSON, which are read only from a file of their own");
     printed_events_deliver(&printed);
-    kernel_finish(kernel);
-    processes_name_by_threads(trace, pass->source);
-    pass_bound(pass, kernel->seen);
+    kernel_close(kernel);
     trace->source.os[pass->source] = trace_intern(trace, "Linux");
     return STATUS_OK;
 }

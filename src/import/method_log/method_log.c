@@ -22,7 +22,7 @@ typedef struct {
     int64_t zero_reading;
     uint32_t upid;
     Str category;
-    Map tracks; /* by thread */
+    Str track_name;
 } Reader;
 
 bool method_log_probe(Bytes bytes) { return bytes_start_with(bytes, bytes_of("MTG!")); }
@@ -51,16 +51,15 @@ static void record_take(Reader *reader, const Record *record) {
     uint32_t utid = thread_at(trace, reader->upid, record->thread, ts);
     thread_seen(trace, utid, ts, ts);
     if (!(pass->parts & PART_SLICES)) return;
-    uint32_t *track = map_at(&reader->tracks, 0, utid);
-    if (*track == NONE) *track = slices_new_track(pass->slices, reader->upid, utid, trace_intern(trace, "Methods"));
+    uint32_t track = slices_track(pass->slices, reader->upid, utid, reader->track_name);
     if (record->kind == KIND_ENTRY)
-        slices_begin_keyed(pass->slices, *track, ts,
+        slices_begin_keyed(pass->slices, track, ts,
                            (SliceLabel){reader->category, strings_add(&trace->strings, record->name), NONE},
                            (uint64_t)record->call);
     else if (record->call == NO_CALL)
-        slices_stray_end(pass->slices, *track, ts);
+        slices_stray_end(pass->slices, track, ts);
     else
-        slices_end_keyed(pass->slices, *track, ts, (uint64_t)record->call);
+        slices_end_keyed(pass->slices, track, ts, (uint64_t)record->call);
 }
 
 /* The header has the time of `reading` in steps of 100 ns since the year 1. */
@@ -101,7 +100,7 @@ Status method_log_read(Pass *pass, Error *error) {
         return error_set(error, STATUS_INPUT, "%s: the frequency of this method log's clock is not positive", name);
 
     Reader reader = {pass, .zero_reading = reading, .category = trace_intern(trace, "method"),
-                     .tracks.arena = pass->arena};
+                     .track_name = trace_intern(pass->trace, "Methods")};
     Record record;
     int64_t count = 0;
     for (Cursor in = records; record_next(pass, &in, ++count, &record);)

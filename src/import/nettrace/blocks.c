@@ -12,10 +12,7 @@ typedef enum { FRAME_BLOCK, FRAME_END, FRAME_ANOTHER, FRAME_CUT, FRAME_DAMAGED }
 static size_t offset_of(const File *file, const uint8_t *at) { return (size_t)(at - file->bytes.at); }
 
 void file_note_damage(File *file, const uint8_t *at) {
-    Label offset = label_count((int64_t)offset_of(file, at));
-    char detail[sizeof offset.text + 32];
-    snprintf(detail, sizeof detail, "the first is at byte %s", offset.text);
-    pass_note(file->pass, HEALTH_DAMAGED, 1, detail);
+    pass_note_damage(file->pass, file->pass->source, (int64_t)offset_of(file, at));
 }
 
 static BlockKind kind_named(Bytes name) {

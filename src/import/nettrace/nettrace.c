@@ -34,7 +34,7 @@ static void plan_batches(Reader *reader) {
     const File *file = &reader->file;
     Pass *pass = file->pass;
     ReadPlan *plan = &reader->plan;
-    size_t most_bytes = pass->options->unit_bytes ? pass->options->unit_bytes : BATCH_BYTES, bytes = 0;
+    size_t most_bytes = read_unit_bytes(pass->options, BATCH_BYTES), bytes = 0;
     for (uint32_t block = 0, first = 0; block < file->blocks.count; block++) {
         bytes += file->blocks.at[block].body.size;
         if (bytes < most_bytes && file->blocks.at[block].kind != BLOCK_SEQUENCE_POINT && block + 1 < file->blocks.count)
@@ -107,8 +107,11 @@ static uint32_t stack_resolve(Reader *reader, const StackUse *use, uint32_t upid
         return NONE;
     }
     if (definition->upid != upid) {
+        definition->stack = definition->upid == NONE || definition->stack == NONE
+                                ? stack_of_bytes(reader, definition->addresses, upid, use->ticks)
+                                : stacks_add_listed(&pass->stacks, upid, clock_ts(&reader->file.clock, use->ticks),
+                                                    pass->stacks.raw.at[definition->stack].addresses);
         definition->upid = upid;
-        definition->stack = stack_of_bytes(reader, definition->addresses, upid, use->ticks);
     }
     return definition->stack;
 }

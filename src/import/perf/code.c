@@ -43,9 +43,7 @@ void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
         mapping.build_id = strings_add(&trace->strings, text_bytes(&hex));
     }
     if (upid == KERNEL_UPID) start = kernel_address(start);
-    Str module = mapping.is_file || upid == KERNEL_UPID
-                     ? trace_intern(trace, text_file_name(trace_text(trace, mapping.path)))
-                     : STR_NULL;
+    Str module = mapping.is_file || upid == KERNEL_UPID ? path_file_name(trace, mapping.path) : STR_NULL;
     symbols_add_image(&reader->code, (Symbol){start, start + MIN(size, ~start), MAX(change->stamp.ts, -TS_LIMIT), upid,
                                               .frame.module = module, .tag = (uint32_t)reader->mappings.count});
     *VEC_ADD(arena, &reader->mappings) = mapping;

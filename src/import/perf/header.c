@@ -7,21 +7,7 @@
 #include "import/perf/reader.h"
 #include "model/clock.h"
 
-enum {
-    FEATURE_TRACING_DATA = 1,
-    FEATURE_BUILD_IDS,
-    FEATURE_HOST,
-    FEATURE_RELEASE,
-    FEATURE_ARCH = 6,
-    FEATURE_CPUS,
-    FEATURE_COMMAND = 11,
-    FEATURE_EVENT_NAMES,
-    FEATURE_FOLDER = 24,
-    FEATURE_CLOCK = 29,
-    FEATURE_COUNT = 256,
-};
-
-enum { LEAST_ATTRIBUTE_BYTES = 64, SECTION_BYTES = 16 };
+enum { LEAST_ATTRIBUTE_BYTES = 64 };
 
 static Bytes until_nul(Bytes bytes) { return bytes_split(&bytes, '\0'); }
 static Bytes string_take(Cursor *in) { return until_nul(cursor_bytes(in, cursor_u32(in))); }

@@ -9,7 +9,7 @@
 /* Also cuts the data into units of whole records. */
 static void survey(Reader *reader) {
     enum { UNIT_BYTES_TUNED = 256 << 10 };
-    size_t unit_bytes = reader->pass->options->unit_bytes ? reader->pass->options->unit_bytes : UNIT_BYTES_TUNED;
+    size_t unit_bytes = read_unit_bytes(reader->pass->options, UNIT_BYTES_TUNED);
     RecordWalk walk = record_walk(reader->pass->blob, reader->sections.data);
     Bytes unit = {walk.in.at};
     for (Record record; record_walk_next(&walk, &record);) {
@@ -38,25 +38,19 @@ static void survey(Reader *reader) {
 
 /* A recording of whole cores tells each switch twice: as the one thread leaves, and as the other comes. */
 static void switch_take(Reader *reader, const Record *record, Stamp stamp) {
-    bool leaves = record->misc & MISC_FIRST, is_wanted = reader->pass->parts & PART_SCHED;
-    KernelEvent event = {stamp.ts,
-                         MAX(stamp.tid, NO_TID),
-                         0,
-                         leaves ? KERNEL_LEAVE : KERNEL_ARRIVE,
-                         record->misc & MISC_SECOND ? STATE_READY : STATE_EXITED_IF_EXITING,
-                         stamp.cpu};
-    if (record->type == RECORD_CORE_SWITCH) {
+    bool is_of_core = record->type == RECORD_CORE_SWITCH;
+    Stamp other = stamp;
+    if (is_of_core) {
         Cursor in = cursor_of(record->body);
-        Stamp other = stamp;
         other.pid = (int32_t)cursor_u32(&in);
         other.tid = (int32_t)cursor_u32(&in);
         thread_of(reader, other);
         reader->sees_cores = true;
-        event.kind = KERNEL_SWITCH;
-        event.other = MAX(other.tid, NO_TID);
-        is_wanted &= leaves && !reader->has_switch_events;
     }
-    if (is_wanted) kernel_add(reader->kernel, event);
+    if ((reader->pass->parts & PART_SCHED) && !(is_of_core && reader->has_switch_events))
+        kernel_add_switch_record(reader->kernel, (KernelEvent){stamp.ts, kernel_tid(stamp.tid), .cpu = stamp.cpu},
+                                 record->misc & MISC_FIRST, record->misc & MISC_SECOND,
+                                 is_of_core ? &(int32_t){kernel_tid(other.tid)} : NULL);
 }
 
 /* perf ends a recording with the sum of what each event lost, which has no time and may repeat what the kernel told. */
@@ -76,6 +70,7 @@ static void record_take_other(Reader *reader, const Record *record) {
     bool is_timed = stamp.ts != NULL_INT;
     if (is_timed) span_cover(&reader->seen, stamp.ts);
     record_row_add(reader, record, stamp, is_timed ? thread_of(reader, stamp) : NONE);
+    if (record->type == RECORD_THROTTLE) pass_note(reader->pass, HEALTH_THROTTLED, 1, NULL);
     if (record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES) loss_take(reader, record, stamp);
     if ((record->type == RECORD_SWITCH || record->type == RECORD_CORE_SWITCH) && is_timed)
         switch_take(reader, record, stamp);
@@ -99,7 +94,6 @@ static void unit_skim(const void *context, Worker *worker, size_t unit) {
 static void unit_take(void *context, Worker *worker, size_t unit) {
     enum { UNITS_BETWEEN_RELEASES = 16 };
     Reader *reader = context;
-    const Blob *blob = reader->pass->blob;
     Batch *batch = worker->state;
     for (size_t i = 0; i < batch->skims.count; i++) {
         Record record = record_at(batch->skims.at[i].record);
@@ -109,9 +103,7 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
             record_take_other(reader, &record);
     }
     if (unit % UNITS_BETWEEN_RELEASES || unit == 0) return;
-    blob_release_bytes(blob, reader->units.at[unit - UNITS_BETWEEN_RELEASES].at, reader->units.at[unit].at);
-    progress_report(&reader->pass->options->progress, "reading", (uint64_t)(reader->units.at[unit].at - blob->bytes.at),
-                    blob->bytes.size);
+    pass_advance(reader->pass, reader->units.at[unit - UNITS_BETWEEN_RELEASES].at, reader->units.at[unit].at);
 }
 
 static void records_read(Reader *reader) {
@@ -163,9 +155,7 @@ Status perf_read(Pass *pass, Error *error) {
     pipeline_each(arena, pass->options->jobs, reads_ahead ? 2 : 1, half_read, &reader);
     reader.kernel->seen = span_join(reader.kernel->seen, reader.seen);
     reader.kernel->sees_some |= reader.asks_switches && !reader.sees_cores && !reader.has_switch_events;
-    kernel_finish(reader.kernel);
-    processes_name_by_threads(pass->trace, pass->source);
-    pass_bound(pass, reader.kernel->seen);
+    kernel_close(reader.kernel);
     rows_deliver(&reader);
     if (!reads_ahead) kernel_identify(&reader);
     pass_name_stacks(pass, code_name, &reader);

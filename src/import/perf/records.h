@@ -3,6 +3,7 @@
 
 #include "base/blob.h"
 #include "base/cursor.h"
+#include "decode/perf_file.h"
 
 /* The kernel's, and from 64 perf's own. */
 enum {
@@ -10,6 +11,7 @@ enum {
     RECORD_LOST,
     RECORD_COMM,
     RECORD_EXIT,
+    RECORD_THROTTLE,
     RECORD_FORK = 7,
     RECORD_SAMPLE = 9,
     RECORD_MMAP2,
@@ -27,13 +29,7 @@ enum {
     RECORD_TYPES = 128,
 };
 
-enum {
-    RECORD_HEADER_BYTES = 8,
-    PIPE_HEADER_BYTES = 16,
-    DATA_SECTION_AT = 40,
-    FEATURE_BITS_AT = 72,
-    FILE_HEADER_BYTES = 104
-};
+enum { RECORD_HEADER_BYTES = 8, PIPE_HEADER_BYTES = 16, DATA_SECTION_AT = 40, FEATURE_BITS_AT = 72 };
 
 typedef struct {
     uint32_t type;

@@ -6,6 +6,7 @@
 #include "import/perf/perf.h"
 #include "import/perf/script_line.h"
 #include "model/clock.h"
+#include "model/modules.h"
 #include "model/samples.h"
 #include "model/threads.h"
 
@@ -46,9 +47,7 @@ bool perf_script_probe(Bytes bytes) {
 /* perf prints an offset in the file for the frames of a stack, and else the address itself. */
 static StackFrame frame_of(Reader *reader, const ScriptFrame *frame) {
     Trace *trace = reader->trace;
-    Str module = frame->file.size
-                     ? trace_intern(trace, text_file_name(trace_text(trace, strings_add(&trace->strings, frame->file))))
-                     : STR_NULL;
+    Str module = frame->file.size ? path_file_name(trace, strings_add(&trace->strings, frame->file)) : STR_NULL;
     if (frame->function.size) return demangle_frame(&trace->strings, frame->function, module);
     return (StackFrame){address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address), module};
 }
@@ -74,28 +73,23 @@ static void frames_take(Reader *reader, Lines *lines) {
     }
 }
 
-static int32_t id_of(int64_t id) { return id < 0 || id > INT32_MAX ? NO_TID : (int32_t)id; }
-
 static int32_t number_after(Bytes text, const char *label) {
     const uint8_t *at = bytes_find(text, label);
     Bytes rest = bytes_trim(at ? bytes_between(at + strlen(label), text.at + text.size) : (Bytes){0});
     size_t size = 0;
     while (size < rest.size && is_digit(rest.at[size])) size++;
-    return id_of(parse_scaled((Bytes){rest.at, size}, 0));
+    return kernel_tid(parse_scaled((Bytes){rest.at, size}, 0));
 }
 
 static void record_take(Reader *reader, KernelEvent in, Bytes name, Bytes text) {
     Kernel *kernel = reader->kernel;
     bool leaves = bytes_start_with(text, bytes_of("OUT"));
-    in.state = bytes_find(text, "preempt") ? STATE_READY : STATE_EXITED_IF_EXITING;
+    bool is_preempted = bytes_find(text, "preempt");
     if (bytes_are(name, "SWITCH")) {
-        in.kind = leaves ? KERNEL_LEAVE : KERNEL_ARRIVE;
-        kernel_add(kernel, in);
-    } else if (bytes_are(name, "SWITCH_CPU_WIDE") && leaves) {
+        kernel_add_switch_record(kernel, in, leaves, is_preempted, NULL);
+    } else if (bytes_are(name, "SWITCH_CPU_WIDE")) {
         bytes_split(&text, ':');
-        in.kind = KERNEL_SWITCH;
-        in.other = number_after(text, "/");
-        kernel_add(kernel, in);
+        kernel_add_switch_record(kernel, in, leaves, is_preempted, &(int32_t){number_after(text, "/")});
     } else if (bytes_are(name, "EXIT")) {
         kernel_add_exit(kernel, in, number_after(text, ":"));
     } else if (bytes_are(name, "FORK") && number_after(text, "(") > 0) {
@@ -125,7 +119,7 @@ static void head_take(Reader *reader, const ScriptHead *head) {
     Bytes name = head->event.size ? head->event : bytes_of(head->period == NULL_INT ? "count" : "events");
     bool is_record = bytes_skip(&name, "PERF_RECORD_");
     if (is_record && head->ts == 0) return; /* perf made it up */
-    KernelEvent in = {clock_shift(int_or(head->ts, 0), reader->offset_ns), id_of(head->tid),
+    KernelEvent in = {clock_shift(int_or(head->ts, 0), reader->offset_ns), kernel_tid(head->tid),
                       .cpu = head->cpu >= 0 && head->cpu < LIMIT_CORES ? (uint16_t)head->cpu : NULL_U16};
     if (head->pid > 0) kernel_task(reader->kernel, in.tid)->pid = head->pid;
     if (!bytes_start_with(head->task, bytes_of(":"))) kernel_name_task(reader->kernel, in.tid, head->task);
@@ -177,16 +171,12 @@ Status perf_script_read(Pass *pass, Error *error) {
         }
         frames_take(&reader, &lines);
         head_take(&reader, &head);
-        if (++count % HEADS_BETWEEN_RELEASES) continue;
-        blob_release_bytes(pass->blob, text.at, line.at);
-        progress_report(&pass->options->progress, "reading", text.size - lines.rest.size, text.size);
+        if (++count % HEADS_BETWEEN_RELEASES == 0) pass_advance(pass, text.at, line.at);
     }
     printed_events_deliver(&reader.printed);
     for (uint32_t row = first_sample; row < trace->sample.table.count; row++) /* it has held a tid until now */
         trace->sample.utid[row] = kernel_thread(kernel, (int32_t)trace->sample.utid[row], trace->sample.ts[row]);
-    kernel_finish(kernel);
-    processes_name_by_threads(trace, pass->source);
-    pass_bound(pass, kernel->seen);
+    kernel_close(kernel);
     trace->source.os[pass->source] = trace_intern(trace, "Linux");
     return STATUS_OK;
 }

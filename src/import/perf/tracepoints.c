@@ -3,9 +3,7 @@
 #include "base/number.h"
 #include "import/perf/reader.h"
 
-typedef enum { MEANS_NOTHING, MEANS_SWITCH, MEANS_WAKE, MEANS_EXIT, MEANS_FREQUENCY, MEANS_IDLE } Meaning;
-
-enum { FLAGS, FROM_NAME, FROM_TID, FROM_STATE, TO_NAME, TO_TID, NAME, TID, STATE, CPU, ROLE_COUNT };
+enum { FLAGS, FROM_NAME, FROM_TID, FROM_STATE, TO_NAME, TO_TID, NAME, TID, STATE, CPU, LEAST, MOST, ROLE_COUNT };
 
 typedef struct {
     uint32_t offset, size;
@@ -13,7 +11,7 @@ typedef struct {
 } Place;
 
 struct Tracepoint {
-    Meaning meaning;
+    KernelMeaning meaning;
     uint32_t layout;
     Place places[ROLE_COUNT];
 };
@@ -53,8 +51,9 @@ static void field_add(LayoutBuilder *builder, Str name, Bytes type, Place place,
 
 /* `field:char comm[16]; offset:8; size:16; signed:0;` */
 static void field_parse(Reader *reader, Tracepoint *tracepoint, LayoutBuilder *builder, Bytes line) {
-    static const char *const roles[ROLE_COUNT] = {"common_flags", "prev_comm", "prev_pid", "prev_state", "next_comm",
-                                                  "next_pid",     "comm",      "pid",      "state",      "cpu_id"};
+    static const char *const roles[ROLE_COUNT] = {"common_flags", "prev_comm", "prev_pid", "prev_state",
+                                                  "next_comm",    "next_pid",  "comm",     "pid",
+                                                  "state",        "cpu_id",    "min_freq", "max_freq"};
     Bytes type = bytes_split(&line, ';'), length = word_take_last(&type), name = bytes_split(&length, '[');
     Place place = {number_after(line, "offset:"), number_after(line, "size:"), number_after(line, "signed:"),
                    bytes_find(type, "_loc ")};
@@ -64,16 +63,6 @@ static void field_parse(Reader *reader, Tracepoint *tracepoint, LayoutBuilder *b
     if (!bytes_start_with(name, bytes_of("common_")))
         field_add(builder, strings_add(&reader->trace->strings, name), type, place,
                   count < 0 ? place.size : (uint32_t)count);
-}
-
-static Meaning meaning_of(Bytes name) {
-    if (bytes_are(name, "sched_switch")) return MEANS_SWITCH;
-    if (bytes_are(name, "sched_waking") || bytes_are(name, "sched_wakeup") || bytes_are(name, "sched_wakeup_new"))
-        return MEANS_WAKE;
-    if (bytes_are(name, "sched_process_exit")) return MEANS_EXIT;
-    return bytes_are(name, "cpu_frequency") ? MEANS_FREQUENCY
-           : bytes_are(name, "cpu_idle")    ? MEANS_IDLE
-                                            : MEANS_NOTHING;
 }
 
 static void format_parse(Reader *reader, Bytes system, Bytes format) {
@@ -94,7 +83,7 @@ static void format_parse(Reader *reader, Bytes system, Bytes format) {
     }
     layout_add(&builder, (Field){.kind = FIELD_SEEK, .length = UINT32_MAX});
     tracepoint->layout = events_add_layout(reader->trace, layout_built(&builder));
-    tracepoint->meaning = meaning_of(name);
+    tracepoint->meaning = kernel_meaning(name);
     for (Attributes *event = reader->events.at; event < reader->events.at + reader->events.count; event++) {
         if (event->type != TYPE_TRACEPOINT || (int64_t)event->config != id || name.size == 0) continue;
         event->tracepoint = tracepoint;
@@ -148,33 +137,32 @@ static Bytes text_at(Bytes raw, Place place) {
 }
 
 void tracepoint_take(Reader *reader, const Tracepoint *tracepoint, Stamp stamp, Bytes raw) {
-    enum { IN_INTERRUPT = 0x08 | 0x10 | 0x40 };
     Kernel *kernel = reader->kernel;
     const Place *places = tracepoint->places;
     KernelEvent event = {stamp.ts, stamp.tid < 0 ? NO_TID : stamp.tid, .cpu = stamp.cpu};
-    int64_t tid = int_at(raw, places[tracepoint->meaning == MEANS_SWITCH ? TO_TID : TID]);
-    event.other = tid < 0 || tid > INT32_MAX ? NO_TID : (int32_t)tid;
+    int32_t tid = kernel_tid(int_at(raw, places[tracepoint->meaning == MEANS_SWITCH ? TO_TID : TID]));
     switch (tracepoint->meaning) {
     case MEANS_SWITCH:
-        if (event.other == NO_TID) return;
-        event.kind = KERNEL_SWITCH;
+        if (tid == NO_TID) return;
         event.tid = (int32_t)(int_at(raw, places[FROM_TID]) & INT32_MAX);
-        event.state = kernel_state_of(int_at(raw, places[FROM_STATE]));
         kernel_name_task(kernel, event.tid, text_at(raw, places[FROM_NAME]));
-        kernel_name_task(kernel, event.other, text_at(raw, places[TO_NAME]));
-        kernel_add(kernel, event);
+        kernel_add_switch(kernel, event, kernel_state_of(int_at(raw, places[FROM_STATE])), tid,
+                          text_at(raw, places[TO_NAME]));
         break;
     case MEANS_WAKE:
-        event.kind = KERNEL_WAKE;
-        if (int_at(raw, places[FLAGS]) & IN_INTERRUPT) event.tid = NO_TID;
-        kernel_name_task(kernel, event.other, text_at(raw, places[NAME]));
-        kernel_add(kernel, event);
+        if (int_at(raw, places[FLAGS]) & KERNEL_IN_INTERRUPT) event.tid = NO_TID;
+        kernel_add_wake(kernel, event, tid, text_at(raw, places[NAME]));
         break;
-    case MEANS_EXIT: kernel_add_exit(kernel, event, event.other); break;
+    case MEANS_EXIT: kernel_add_exit(kernel, event, tid); break;
+    case MEANS_LIMITS:
+        kernel_add_limits(kernel, stamp.ts, int_at(raw, places[CPU]), (double)int_at(raw, places[LEAST]),
+                          (double)int_at(raw, places[MOST]));
+        break;
     case MEANS_FREQUENCY:
         kernel_add_frequency(kernel, stamp.ts, int_at(raw, places[CPU]), int_at(raw, places[STATE]));
         break;
     case MEANS_IDLE: kernel_add_idle(kernel, stamp.ts, int_at(raw, places[CPU]), int_at(raw, places[STATE])); break;
+    case MEANS_CLONE: /* its own records tell of new threads */
     case MEANS_NOTHING: break;
     }
 }

@@ -19,8 +19,6 @@ enum {
     EXIT = 238
 };
 
-enum { IN_INTERRUPT = 0x08 | 0x10 | 0x40 };
-
 typedef struct {
     Reader *reader;
     uint32_t clock;
@@ -37,32 +35,17 @@ static KernelEvent event_at(Bundle *bundle, uint64_t ticks, int32_t tid) {
     return event;
 }
 
-static void switch_add(Kernel *kernel, KernelEvent event, uint64_t state, uint64_t to_tid, Bytes to_name) {
-    event.kind = KERNEL_SWITCH;
-    event.other = (int32_t)to_tid;
-    event.state = kernel_state_of((int64_t)state);
-    kernel_name_task(kernel, event.other, to_name);
-    kernel_add(kernel, event);
-}
-
-static void wake_add(Kernel *kernel, KernelEvent event, uint64_t tid, Bytes name) {
-    event.kind = KERNEL_WAKE;
-    event.other = (int32_t)tid;
-    kernel_name_task(kernel, event.other, name);
-    kernel_add(kernel, event);
-}
-
 /* `of` holds the fields of the event's own message, by number. */
 static bool event_understand(Kernel *kernel, KernelEvent event, uint32_t kind, const ProtoField *of) {
     switch (kind) {
     case PRINT: kernel_add_marker(kernel, event.ts, event.tid, of[2].bytes); break;
     case SWITCH:
         kernel_name_task(kernel, event.tid = (int32_t)of[2].value, of[1].bytes);
-        switch_add(kernel, event, of[4].value, of[6].value, of[5].bytes);
+        kernel_add_switch(kernel, event, kernel_state_of((int64_t)of[4].value), (int32_t)of[6].value, of[5].bytes);
         break;
     case WAKEUP:
     case WAKING:
-    case WAKEUP_NEW: wake_add(kernel, event, of[2].value, of[1].bytes); break;
+    case WAKEUP_NEW: kernel_add_wake(kernel, event, (int32_t)of[2].value, of[1].bytes); break;
     case FREQUENCY: kernel_add_frequency(kernel, event.ts, (int64_t)of[2].value, (int64_t)of[1].value); break;
     case IDLE: kernel_add_idle(kernel, event.ts, (int64_t)of[2].value, (int64_t)of[1].value); break;
     case FREQUENCY_LIMITS:
@@ -90,7 +73,7 @@ static void event_take(Bundle *bundle, Bytes message) {
     }
     proto_pick(body.bytes, of, COUNT_OF(of));
     KernelEvent event = event_at(bundle, numbers[TICKS], (int32_t)numbers[TID]);
-    if (numbers[FLAGS] & IN_INTERRUPT) event.tid = NO_TID;
+    if (numbers[FLAGS] & KERNEL_IN_INTERRUPT) event.tid = NO_TID;
     bundle->reader->unknown_events += !event_understand(bundle->reader->kernel, event, body.number, of);
 }
 
@@ -111,12 +94,13 @@ static void compact_take(Bundle *bundle, Bytes compact) {
              proto_repeated_next(&columns[wakes ? WOKEN_TID : TO_TID], &tid);) {
             proto_repeated_next(&columns[wakes ? WOKEN_NAME : TO_NAME], &name);
             proto_repeated_next(&columns[wakes ? WAKE_FLAGS : STATE], &bits);
-            KernelEvent event = event_at(bundle, ticks += step, wakes && !(bits & IN_INTERRUPT) ? RUNNING_TID : NO_TID);
+            KernelEvent event =
+                event_at(bundle, ticks += step, wakes && !(bits & KERNEL_IN_INTERRUPT) ? RUNNING_TID : NO_TID);
             Bytes text = name < reader->names.count ? reader->names.at[name] : (Bytes){0};
             if (wakes)
-                wake_add(reader->kernel, event, tid, text);
+                kernel_add_wake(reader->kernel, event, (int32_t)tid, text);
             else
-                switch_add(reader->kernel, event, bits, tid, text);
+                kernel_add_switch(reader->kernel, event, kernel_state_of((int64_t)bits), (int32_t)tid, text);
         }
 }
 

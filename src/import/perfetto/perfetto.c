@@ -60,7 +60,7 @@ static bool survey(Reader *reader, bool may_expand) {
     Text kinds = {pass->arena};
     Bytes last_stats = {0};
     int64_t unknown = 0, damaged = 0;
-    size_t unit_bytes = pass->options->unit_bytes ? pass->options->unit_bytes : UNIT_BYTES_TUNED;
+    size_t unit_bytes = read_unit_bytes(pass->options, UNIT_BYTES_TUNED);
     const uint8_t *unit_start = walk.in.at, *unit_end = unit_start, *last_end = unit_start;
     for (Bytes whole; packet_walk_next(&walk, &whole);) {
         Packet packet;
@@ -164,10 +164,7 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
             packet_take(reader, packet, ts);
     }
     if (unit % UNITS_BETWEEN_RELEASES || unit == 0) return;
-    const uint8_t *done = reader->units.at[unit].at;
-    blob_release_bytes(pass->blob, reader->units.at[unit - UNITS_BETWEEN_RELEASES].at, done);
-    progress_report(&pass->options->progress, "reading", (uint64_t)(done - pass->blob->bytes.at),
-                    pass->blob->bytes.size);
+    pass_advance(pass, reader->units.at[unit - UNITS_BETWEEN_RELEASES].at, reader->units.at[unit].at);
 }
 
 Status perfetto_read(Pass *pass, Error *error) {
@@ -202,7 +199,6 @@ Status perfetto_read(Pass *pass, Error *error) {
     tracks_finish(&reader);
     kernel_finish(reader.kernel);
     processes_name_by_threads(trace, pass->source);
-    pass_bound(pass, span_join(reader.seen, reader.kernel->seen));
-    if (pass->parts & PART_BASE) trace->source.event_count[pass->source] = reader.event_count;
+    pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;
 }

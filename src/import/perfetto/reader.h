@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     uint32_t id;
     Map interned; /* by kind and id: a Str, or for what is a message, an index into `messages` */
-    Map stacks;   /* by id: a row of `stack` */
+    Map stacks;   /* by id: the rows of `stack`, and the names that they were made of */
     VEC(Bytes) messages;
     VEC(OwnClock) clocks;
     uint32_t clock;

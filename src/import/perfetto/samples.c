@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "decode/demangle.h"
 #include "import/perfetto/reader.h"
+#include "model/modules.h"
 #include "model/threads.h"
 
 /* Time and cycles both measure CPU time. */
@@ -41,8 +42,13 @@ static Bytes interned_bytes(const Sequence *sequence, Interned kind, uint64_t id
     return fields[TEXT].bytes;
 }
 
-static Str mapping_path(Reader *reader, Bytes mapping) {
+/* What a sequence remembers by id. */
+enum { KNOWN_STACK, KNOWN_PATH, KNOWN_FUNCTION, KNOWN_MODULE };
+
+static Str mapping_path(Reader *reader, uint64_t mapping_id, Bytes mapping) {
     enum { PATH_PART = 7, MOST_BYTES = 4096 };
+    uint32_t *known = map_at(&reader->sequence->stacks, KNOWN_PATH, mapping_id);
+    if (*known != NONE) return *known;
     Text *path = &reader->name;
     path->size = 0;
     ProtoRepeated parts = proto_repeated(mapping, PATH_PART, WIRE_VARINT);
@@ -51,11 +57,11 @@ static Str mapping_path(Reader *reader, Bytes mapping) {
         if (part.size > 0 && part.at[0] != '/') text_add_char(path, '/');
         text_add_bytes(path, part);
     }
-    return path->size ? strings_add(&reader->trace->strings, text_bytes(path)) : STR_NULL;
+    return *known = path->size ? strings_add(&reader->trace->strings, text_bytes(path)) : STR_NULL;
 }
 
 /* A frame that the device could not name may be in a file here. */
-static StackFrame frame_of(Reader *reader, uint64_t id) {
+static StackFrame frame_name(Reader *reader, uint64_t id) {
     enum { FUNCTION = 2, MAPPING, ADDRESS, BUILD_ID = 2 };
     Trace *trace = reader->trace;
     const Sequence *sequence = reader->sequence;
@@ -63,8 +69,7 @@ static StackFrame frame_of(Reader *reader, uint64_t id) {
     proto_pick(sequence_message(sequence, INTERNED_FRAME, id), fields, COUNT_OF(fields));
     Bytes mapping = sequence_message(sequence, INTERNED_MAPPING, fields[MAPPING].value),
           name = interned_bytes(sequence, INTERNED_FUNCTION, fields[FUNCTION].value);
-    Str path = mapping_path(reader, mapping),
-        module = path ? trace_intern(trace, text_file_name(trace_text(trace, path))) : STR_NULL;
+    Str path = mapping_path(reader, fields[MAPPING].value, mapping), module = path_file_name(trace, path);
     if (name.size == 0 && path && trace_text(trace, path)[1] != '[') {
         proto_pick(mapping, of_mapping, COUNT_OF(of_mapping));
         reader->name.size = 0;
@@ -79,6 +84,16 @@ static StackFrame frame_of(Reader *reader, uint64_t id) {
                         module};
 }
 
+static StackFrame frame_of(Reader *reader, uint64_t id) {
+    Map *known = &reader->sequence->stacks;
+    StackFrame frame = {map_get(known, KNOWN_FUNCTION, id), map_get(known, KNOWN_MODULE, id)};
+    if (frame.function != NONE) return frame;
+    frame = frame_name(reader, id);
+    *map_at(known, KNOWN_FUNCTION, id) = frame.function;
+    *map_at(known, KNOWN_MODULE, id) = frame.module;
+    return frame;
+}
+
 static void sample_add_with_stack(Reader *reader, Sample sample, uint64_t stack_id) {
     enum { FRAME = 2 };
     Sequence *sequence = reader->sequence;
@@ -86,12 +101,13 @@ static void sample_add_with_stack(Reader *reader, Sample sample, uint64_t stack_
     if (sample.utid != NONE) thread_seen(reader->trace, sample.utid, sample.ts, sample.ts);
     reader->event_count++;
     if (!(reader->pass->parts & PARTS_WITH_STACKS)) return;
-    uint32_t *stack = map_at(&sequence->stacks, 0, stack_id);
-    ProtoRepeated frames = proto_repeated(
-        *stack == NONE ? sequence_message(sequence, INTERNED_STACK, stack_id) : (Bytes){0}, FRAME, WIRE_VARINT);
-    for (uint64_t id; proto_repeated_next(&frames, &id);)
-        *stack = stack_intern(reader->trace, *stack, frame_of(reader, id));
-    sample.stack = *stack;
+    sample.stack = map_get(&sequence->stacks, KNOWN_STACK, stack_id);
+    if (sample.stack == NONE) {
+        ProtoRepeated frames = proto_repeated(sequence_message(sequence, INTERNED_STACK, stack_id), FRAME, WIRE_VARINT);
+        for (uint64_t id; proto_repeated_next(&frames, &id);)
+            sample.stack = stack_intern(reader->trace, sample.stack, frame_of(reader, id));
+        *map_at(&sequence->stacks, KNOWN_STACK, stack_id) = sample.stack;
+    }
     if (reader->pass->parts & PART_SAMPLES) samples_add(reader->trace, sample);
 }
 

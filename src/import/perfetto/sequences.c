@@ -79,15 +79,6 @@ static void sequence_find(Reader *reader, uint32_t id) {
     reader->sequence = reader->sequences.at[*index];
 }
 
-/* A large map is dropped, so that clearing often costs no more than filling. */
-static void map_forget(Map *map) {
-    if (map->capacity > 4 * map->count + 256) {
-        arena_release(map->arena, map->slots);
-        *map = (Map){map->arena};
-    }
-    map_clear(map);
-}
-
 bool sequence_enter(Reader *reader, const Packet *packet) {
     if (!reader->sequence || reader->sequence->id != packet->sequence) sequence_find(reader, packet->sequence);
     Sequence *sequence = reader->sequence;

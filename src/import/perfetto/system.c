@@ -3,6 +3,7 @@
 
 #include "base/lines.h"
 #include "import/perfetto/reader.h"
+#include "model/modules.h"
 #include "model/threads.h"
 
 static void process_take(Reader *reader, Bytes message) {
@@ -23,8 +24,7 @@ static void process_take(Reader *reader, Bytes message) {
             Str first = strings_add(&trace->strings, field.bytes.at[0] == '/'
                                                          ? word_take(&(Bytes){field.bytes.at, field.bytes.size})
                                                          : field.bytes);
-            trace->process.name[upid] =
-                field.bytes.at[0] == '/' ? trace_intern(trace, text_file_name(trace_text(trace, first))) : first;
+            trace->process.name[upid] = field.bytes.at[0] == '/' ? path_file_name(trace, first) : first;
         }
         if (line->size > 0) text_add_char(line, ' ');
         text_add_bytes(line, field.bytes);

@@ -23,6 +23,6 @@ Status cpuprofile_read(Pass *pass, Error *error) {
     Span seen = SPAN_UNSEEN;
     pass_note(pass, HEALTH_TRUNCATED, !v8_profile_add(profile, bytes_without_bom(pass->blob->bytes), (Bytes){0}), NULL);
     v8_profile_finish(profile, offset_ns, &seen);
-    profile_sum_up(pass, seen, (int64_t)profile->nodes.count);
+    pass_sum_up(pass, seen, (int64_t)profile->nodes.count);
     return STATUS_OK;
 }

@@ -81,6 +81,6 @@ Status folded_read(Pass *pass, Error *error) {
                 stack_intern(trace, sample.stack, (StackFrame){strings_add(&trace->strings, bytes_split(&line, ';'))});
         if (pass->parts & PART_SAMPLES) samples_add(trace, sample);
     }
-    profile_sum_up(pass, SPAN_UNSEEN, count);
+    pass_sum_up(pass, SPAN_UNSEEN, count);
     return STATUS_OK;
 }

@@ -9,8 +9,3 @@ uint32_t profile_thread(Pass *pass, int64_t number) {
     trace->thread.tid[utid] = NULL_INT;
     return utid;
 }
-
-void profile_sum_up(Pass *pass, Span seen, int64_t record_count) {
-    pass_bound(pass, seen);
-    if (pass->parts & PART_BASE) pass->trace->source.event_count[pass->source] = record_count;
-}

@@ -5,6 +5,7 @@
 #include "decode/protobuf.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
+#include "model/modules.h"
 #include "model/samples.h"
 
 enum {
@@ -76,8 +77,7 @@ static void message_pick(const Reader *reader, uint32_t kind, uint64_t id, Proto
 static Str file_name_of(const Reader *reader, uint64_t index) {
     Trace *trace = reader->pass->trace;
     Bytes path = string_of(reader, index);
-    return path.size ? trace_intern(trace, text_file_name(trace_text(trace, strings_add(&trace->strings, path))))
-                     : STR_NULL;
+    return path.size ? path_file_name(trace, strings_add(&trace->strings, path)) : STR_NULL;
 }
 
 /* A location has a line for each function that was inlined there, innermost first. */
@@ -91,6 +91,7 @@ static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
     reader->inlined.count = 0;
     PROTO_EACH(field, index == NONE ? (Bytes){0} : reader->messages.at[index]) {
         if (field.number != LOCATION_LINE) continue;
+        if (reader->inlined.count == LIMIT_INLINED) break;
         proto_pick(field.bytes, line, COUNT_OF(line));
         message_pick(reader, FUNCTION, line[LINE_FUNCTION].value, function, COUNT_OF(function));
         StackFrame frame = {strings_add(&trace->strings, string_of(reader, function[FUNCTION_NAME].value)),
@@ -120,6 +121,7 @@ static void sample_take(Reader *reader, Bytes message, Sample sample) {
         sample.stack = *below =
             *below == NONE ? location_push(reader, sample.stack, (uint64_t)reader->locations.at[i]) : *below;
     }
+    for (size_t i = 0; i < count; i++) pass_note(pass, HEALTH_NEGATIVE_WEIGHT, values[i] < 0 && reader->kinds[i], NULL);
     for (size_t i = 0; i < count && (pass->parts & PART_SAMPLES); i++) {
         size_t type = (i + reader->first_type) % count;
         sample.kind = reader->kinds[type];
@@ -178,7 +180,7 @@ Status pprof_read(Pass *pass, Error *error) {
     PROTO_EACH(field, pass->parts & PARTS_WITH_STACKS ? pass->blob->bytes : (Bytes){0}) {
         if (field.number == SAMPLE) sample_take(&reader, field.bytes, sample);
     }
-    profile_sum_up(pass, (Span){ts, clock_shift(MAX((int64_t)scalars[DUR].value, 0), ts)}, count);
+    pass_sum_up(pass, (Span){ts, clock_shift(MAX((int64_t)scalars[DUR].value, 0), ts)}, count);
     if (wall_ns > 0 && wall_ns < TS_LIMIT) trace->source.wall_start_ts[pass->source] = wall_ns;
     return STATUS_OK;
 }

@@ -17,4 +17,3 @@ Status pprof_read(Pass *pass, Error *error);
 
 /* owner.c. A thread with no id, of the file's process; `number` tells several apart. */
 uint32_t profile_thread(Pass *pass, int64_t number);
-void profile_sum_up(Pass *pass, Span seen, int64_t record_count);

@@ -3,6 +3,7 @@
 #include "decode/trace_event.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
+#include "model/modules.h"
 #include "model/samples.h"
 #include "model/threads.h"
 
@@ -112,8 +113,7 @@ static void frames_read(Reader *reader, Bytes shared) {
         Str name = json_intern(&trace->strings, &reader->scratch, fields[0]),
             file = json_intern(&trace->strings, &reader->scratch, fields[1]);
         *VEC_ADD(reader->pass->arena, &reader->frames) =
-            (StackFrame){name ? name : trace_intern(trace, ""),
-                         file ? trace_intern(trace, text_file_name(trace_text(trace, file))) : STR_NULL};
+            (StackFrame){name ? name : trace_intern(trace, ""), path_file_name(trace, file)};
     }
 }
 
@@ -140,6 +140,6 @@ Status speedscope_read(Pass *pass, Error *error) {
         (fields[EVENTS].size ? events_read : samples_read)(&reader, utid, fields);
     }
     if (reader.seen.start_ts == reader.seen.end_ts) trace->source.clock[pass->source] = trace_intern(trace, CLOCK_NONE);
-    profile_sum_up(pass, reader.seen, reader.count);
+    pass_sum_up(pass, reader.seen, reader.count);
     return STATUS_OK;
 }

@@ -138,7 +138,7 @@ static void frame_end(Reader *reader, Thread *thread, int64_t ts) {
 static void marker_add(Reader *reader, uint32_t utid, int64_t ts, Bytes text) {
     uint32_t track = track_of(reader, &reader->threads.at[utid].marker_track_plus_1, utid, "Markers");
     SliceLabel label = {reader->marker, strings_add(&reader->trace->strings, text), NONE};
-    slices_close(reader->slices, slices_begin(reader->slices, track, ts, label), ts);
+    slices_instant(reader->slices, track, ts, label);
 }
 
 static void chunk_read(Reader *reader, const ZoneChunk *chunk) {

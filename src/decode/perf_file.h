@@ -1,0 +1,18 @@
+/* The frame of perf.data, for its reader and for the recorder. */
+#pragma once
+
+enum { FILE_HEADER_BYTES = 104, SECTION_BYTES = 16 };
+
+enum {
+    FEATURE_TRACING_DATA = 1,
+    FEATURE_BUILD_IDS,
+    FEATURE_HOST,
+    FEATURE_RELEASE,
+    FEATURE_ARCH = 6,
+    FEATURE_CPUS,
+    FEATURE_COMMAND = 11,
+    FEATURE_EVENT_NAMES,
+    FEATURE_FOLDER = 24,
+    FEATURE_CLOCK = 29,
+    FEATURE_COUNT = 256,
+};
