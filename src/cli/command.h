@@ -41,6 +41,9 @@ typedef struct {
     const char *operands;        /* for --help, if they are not traces */
     OptionSet options;
     const char *more_formats; /* such as "|junit", or NULL */
+    struct {
+        const char *value_name, *help;
+    } kind; /* what --kind takes, if not a kind of sample */
     bool trace_optional;
     bool takes_command; /* its operands are a program and its arguments */
     bool loads_itself;  /* each trace by itself, with run_load_one(), in `show` */
@@ -91,6 +94,12 @@ COMMANDS(COMMAND_DECLARE)
 
 /* In the order of the help and of the report. Ends in NULL. */
 extern const Command *const commands[];
+
+/* As this command takes it. `command` may be NULL. */
+OptionDecl command_option(const Command *command, OptionId id);
+
+/* Fails if the command has a fixed choice of kinds, and --kind is none of them. */
+Status command_check_kind(const Command *command, const Options *options, Error *error);
 
 /* Loads, shows and writes. */
 Status run_command(Run *run, Error *error);

@@ -27,7 +27,8 @@ const char *help_option(Arena *arena, const OptionDecl *decl) {
 }
 
 OptionSet help_shared_options(const Command *command) {
-    return SHARED_OPTIONS & ~(command->sections ? 0 : OPTION_BIT(TABLE));
+    return SHARED_OPTIONS & ~(command->sections ? 0 : OPTION_BIT(TABLE)) &
+           ~(command->options & OPTION_BIT(TO) ? OPTION_BIT(LIMIT) | OPTION_BIT(INTERVAL) : 0);
 }
 
 static void show_entry(Output *out, size_t width, const char *term, const char *help) {
@@ -44,14 +45,16 @@ static void show_heading(Output *out, const char *heading) {
     output_line(out, STYLE_STRONG, heading);
 }
 
-static void show_options(Output *out, const char *heading, OptionSet set) {
+static void show_options(Output *out, const char *heading, const Command *command, OptionSet set) {
+    bool has_pattern = false;
     if (set) show_heading(out, heading);
     for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        const OptionDecl *decl = &option_decls[id];
+        OptionDecl decl = command_option(command, id);
         if (!(set >> id & 1)) continue;
-        show_entry(out, OPTION_WIDTH, help_option(out->arena, decl), decl->help);
+        show_entry(out, OPTION_WIDTH, help_option(out->arena, &decl), decl.help);
+        has_pattern |= decl.value_name && strcmp(decl.value_name, "PATTERN") == 0;
     }
-    if (set & (OPTION_BIT(NAME) | OPTION_BIT(TYPE))) show_entry(out, OPTION_WIDTH, "PATTERN", HELP_PATTERN);
+    if (has_pattern) show_entry(out, OPTION_WIDTH, "PATTERN", HELP_PATTERN);
 }
 
 static void show_overview(Output *out) {
@@ -63,7 +66,7 @@ static void show_overview(Output *out) {
     show_heading(out, "Commands");
     for (const Command *const *command = commands; *command; command++)
         show_entry(out, COMMAND_WIDTH, (*command)->name, (*command)->summary);
-    show_options(out, "Options", SHARED_OPTIONS);
+    show_options(out, "Options", NULL, SHARED_OPTIONS);
     show_heading(out, "Exit status");
     output_line(out, STYLE_PLAIN, "  " HELP_STATUSES);
     show_heading(out, "Example");
@@ -88,9 +91,9 @@ void help_show(Output *out, const Command *command) {
                    text_format(out->arena, "%s%s", section->title, section->flags & MAIN_TABLE ? mark : ""));
         if (section->flags & MAIN_TABLE) mark = " (else the table of CSV)";
     }
-    show_options(out, "Options", command->options);
+    show_options(out, "Options", command, command->options);
     if (command->more_formats)
         show_entry(out, OPTION_WIDTH, text_format(out->arena, "--format %s", command->more_formats + 1),
                    "Beside the usual formats");
-    show_options(out, "Shared options", help_shared_options(command));
+    show_options(out, "Shared options", command, help_shared_options(command));
 }

@@ -44,7 +44,7 @@ typedef enum {
     O(NAME, "name", 0, "PATTERN", "Only those with these names") \
     O(CATEGORY, "category", 0, "PATTERN", "Only these categories; `gc`, `jit` and `marker` are mostly left out unless named") \
     O(TYPE, "type", 0, "PATTERN", "Only these exception or object types") \
-    O(KIND, "kind", 0, "KIND", "Only this kind, such as managed or cpu samples, tick or sampled allocations, graphic frames or disk_* operations") \
+    O(KIND, "kind", 0, "KIND", "Only this kind of sample, such as managed or cpu; with --weight bytes, of allocation") \
     O(EVENT, "event", 0, "NAME", "The samples of this perf event or profile type; time or cycles unless told") \
     O(WEIGHT, "weight", 0, "samples|bytes|throws|locks|slices", "What to add up: samples, allocated bytes, throws, lock time or time in slices") \
     O(SORT, "sort", 0, "self|total", "Which figure to order by") \

@@ -8,6 +8,18 @@
 #define COMMAND_ADDRESS(name) &command_##name,
 const Command *const commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
 
+OptionDecl command_option(const Command *command, OptionId id) {
+    OptionDecl decl = option_decls[id];
+    if (id == OPTION_KIND && command && command->kind.help)
+        decl.value_name = command->kind.value_name, decl.help = command->kind.help;
+    return decl;
+}
+
+Status command_check_kind(const Command *command, const Options *options, Error *error) {
+    const char *kind = options->given[OPTION_KIND], *choices = command_option(command, OPTION_KIND).value_name;
+    return kind && strchr(choices, '|') ? options_choose("kind", choices, kind, &(unsigned){0}, error) : STATUS_OK;
+}
+
 bool run_has_input(const Run *run, const char *path) {
     const LoadRequest *load = &run->options.load;
     const char *const others[] = {run->options.given[OPTION_SQL_FILE], run->options.given[OPTION_BASELINE]};
@@ -112,6 +124,7 @@ Status run_command(Run *run, Error *error) {
     Status status = check_format(run, error);
     if (status == STATUS_OK) status = check_paths(run, error);
     if (status == STATUS_OK) status = sections_check(run, error);
+    if (status == STATUS_OK) status = command_check_kind(command, &run->options, error);
     if (status == STATUS_OK && command->prepare) status = command->prepare(run, error);
     Outfile *file = NULL;
     if (status == STATUS_OK)

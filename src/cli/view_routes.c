@@ -77,6 +77,7 @@ static Status run_prepare(const Request *request, Run *run, Error *error) {
     run->options.given[OPTION_FORMAT] = "json";
     run->options.load.path_count = run->command == &command_diff ? SIDES : 1;
     Status status = options_read(run->arena, &run->options, error);
+    if (status == STATUS_OK) status = command_check_kind(run->command, &run->options, error);
     return status == STATUS_OK && run->command->prepare ? run->command->prepare(run, error) : status;
 }
 

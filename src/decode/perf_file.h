@@ -1,6 +1,8 @@
 /* The frame of perf.data, for its reader and for the recorder. */
 #pragma once
 
+#include "base/cursor.h"
+
 enum { FILE_HEADER_BYTES = 104, SECTION_BYTES = 16 };
 
 enum {
@@ -16,3 +18,12 @@ enum {
     FEATURE_CLOCK = 29,
     FEATURE_COUNT = 256,
 };
+
+typedef struct {
+    uint64_t start, size, offset;
+    Bytes build_id; /* empty if the record has none */
+    Bytes path;
+} PerfMapping;
+
+/* What follows the pid and the tid in an MMAP record, or in its second form, MMAP2. */
+PerfMapping perf_mapping_read(Cursor *in, bool is_second_form, bool has_build_id);

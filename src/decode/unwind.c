@@ -7,8 +7,8 @@
 static const UnwindMachine x86_64 = {7, 6, UINT64_MAX, 0xf0c8}, arm64 = {31, 29, ((uint64_t)1 << 48) - 1, 0xfff80000};
 
 const UnwindMachine *unwind_machine(const char *arch) {
-    if (strcmp(arch, "aarch64") == 0 || strcmp(arch, "arm64") == 0) return &arm64;
-    return strcmp(arch, "x86_64") == 0 || !*arch ? &x86_64 : NULL;
+    if (strcmp(arch, "arm64") == 0) return &arm64;
+    return strcmp(arch, "x64") == 0 || !*arch ? &x86_64 : NULL;
 }
 
 void unwinding_set_registers(Unwinding *start, uint64_t mask, Bytes words) {

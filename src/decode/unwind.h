@@ -15,7 +15,7 @@ typedef struct {
     uint32_t kept;      /* a bit for each register that a call leaves as it was */
 } UnwindMachine;
 
-/* By the name that uname() gives it. NULL if its stacks cannot be unwound. */
+/* By its arch_name(). NULL if its stacks cannot be unwound. */
 const UnwindMachine *unwind_machine(const char *arch);
 
 typedef struct {

@@ -13,7 +13,7 @@ typedef struct {
 } Values;
 
 static Values values_of(Arena *arena, const Command *command, OptionId id) {
-    const char *name = option_decls[id].value_name;
+    const char *name = command_option(command, id).value_name;
     if (!name) return (Values){0};
     Text words = {.arena = arena};
     if (strchr(name, '|') && name[strspn(name, "abcdefghijklmnopqrstuvwxyz|")] == '\0') text_addf(&words, "|%s", name);
@@ -40,11 +40,11 @@ static void bash_command_add(Text *text, const Command *command) {
     EACH_OPTION(id, command) text_addf(text, " --%s", option_decls[id].name);
     text_add(text, "'\n        case $before in\n");
     EACH_OPTION(id, command) {
-        const OptionDecl *decl = &option_decls[id];
+        OptionDecl decl = command_option(command, id);
         Values values = values_of(text->arena, command, id);
-        if (!decl->value_name || values.is_file) continue;
-        text_addf(text, "        --%s", decl->name);
-        if (decl->short_name) text_addf(text, " | -%c", decl->short_name);
+        if (!decl.value_name || values.is_file) continue;
+        text_addf(text, "        --%s", decl.name);
+        if (decl.short_name) text_addf(text, " | -%c", decl.short_name);
         text_addf(text, ") offer=(%s -W '%s') ;;\n", values.is_folder ? "-d" : "", values.words ? values.words : "");
     }
     text_add(text, "        esac ;;\n");
@@ -75,21 +75,20 @@ static void zsh_command_add(Text *text, const Command *command) {
     Arena *arena = text->arena;
     text_addf(text, "%s)\n    _arguments -S", command->name);
     EACH_OPTION(id, command) {
-        const OptionDecl *decl = &option_decls[id];
+        OptionDecl decl = command_option(command, id);
         Values values = values_of(arena, command, id);
         Text rest = {.arena = arena};
-        text_addf(&rest, "[%s]", quoted(arena, decl->help, "[]\\"));
-        if (decl->value_name)
-            text_addf(&rest, ":%s:%s", quoted(arena, decl->value_name, ":"),
+        text_addf(&rest, "[%s]", quoted(arena, decl.help, "[]\\"));
+        if (decl.value_name)
+            text_addf(&rest, ":%s:%s", quoted(arena, decl.value_name, ":"),
                       values.words       ? text_format(arena, "(%s)", values.words)
                       : values.is_file   ? "_files"
                       : values.is_folder ? "_files -/"
                                          : " ");
-        text_addf(text, " \\\n        '%s--%s%s%s'", REPEATED_OPTIONS >> id & 1 ? "*" : "", decl->name,
-                  decl->value_name ? "=" : "", text_string(&rest));
-        if (decl->short_name)
-            text_addf(text, " \\\n        '-%c%s%s'", decl->short_name, decl->value_name ? "+" : "",
-                      text_string(&rest));
+        text_addf(text, " \\\n        '%s--%s%s%s'", REPEATED_OPTIONS >> id & 1 ? "*" : "", decl.name,
+                  decl.value_name ? "=" : "", text_string(&rest));
+        if (decl.short_name)
+            text_addf(text, " \\\n        '-%c%s%s'", decl.short_name, decl.value_name ? "+" : "", text_string(&rest));
     }
     text_addf(text, " \\\n        '%s' ;;\n", command->takes_command ? "*::command:_normal" : "*:trace:_files");
 }
@@ -112,14 +111,14 @@ void fish_write(Text *text) {
         text_addf(text, "complete -c weft -n '__fish_use_subcommand; or __weft_runs help' -f -a %s -d '%s'\n",
                   command->name, quoted(arena, command->summary, "\\"));
         EACH_OPTION(id, command) {
-            const OptionDecl *decl = &option_decls[id];
+            OptionDecl decl = command_option(command, id);
             Values values = values_of(arena, command, id);
-            text_addf(text, "complete -c weft -n '__weft_runs %s' -l %s", command->name, decl->name);
-            if (decl->short_name) text_addf(text, " -s %c", decl->short_name);
-            if (decl->value_name) text_add(text, values.is_file ? " -r" : " -x");
+            text_addf(text, "complete -c weft -n '__weft_runs %s' -l %s", command->name, decl.name);
+            if (decl.short_name) text_addf(text, " -s %c", decl.short_name);
+            if (decl.value_name) text_add(text, values.is_file ? " -r" : " -x");
             if (values.words || values.is_folder)
                 text_addf(text, " -a '%s'", values.words ? values.words : "(__fish_complete_directories)");
-            text_addf(text, " -d '%s'\n", quoted(arena, decl->help, "\\"));
+            text_addf(text, " -d '%s'\n", quoted(arena, decl.help, "\\"));
         }
     }
 }

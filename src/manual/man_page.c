@@ -22,9 +22,11 @@ static void entry_add(Text *text, const char *term, const char *help) {
     line_add(text, "", help);
 }
 
-static void options_add(Text *text, OptionSet set) {
-    for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (set >> id & 1) entry_add(text, help_option(text->arena, &option_decls[id]), option_decls[id].help);
+static void options_add(Text *text, const Command *command, OptionSet set) {
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        OptionDecl decl = command_option(command, id);
+        if (set >> id & 1) entry_add(text, help_option(text->arena, &decl), decl.help);
+    }
 }
 
 static void command_add(Text *text, const Command *command) {
@@ -36,7 +38,7 @@ static void command_add(Text *text, const Command *command) {
     for (const Section *section = command->sections; section && section->name; section++)
         text_addf(&tables, "%s%s", tables.size ? ", " : "Tables: ", section->name);
     if (tables.size) line_add(text, ".PP\n", text_string(&tables));
-    options_add(text, command->options);
+    options_add(text, command, command->options);
     if (command->more_formats)
         entry_add(text, text_format(arena, "--format %s", command->more_formats + 1), "Beside the usual formats");
 }
@@ -49,7 +51,7 @@ void man_page_write(Text *text) {
              ".SH DESCRIPTION\nStart with\n.BR \"weft report\" ,\nwhich says what matters most and where to dig.\n");
     line_add(text, ".PP\n", help_traces(text->arena));
     text_add(text, ".SH OPTIONS\nEvery command takes these, and \\-\\-table if it lists tables.\n");
-    options_add(text, SHARED_OPTIONS);
+    options_add(text, NULL, SHARED_OPTIONS);
     entry_add(text, "PATTERN", HELP_PATTERN);
     text_add(text, ".SH COMMANDS\n");
     for (const Command *const *command = commands; *command; command++) command_add(text, *command);

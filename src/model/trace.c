@@ -1,5 +1,6 @@
 #include "model/trace.h"
 
+#include "base/pattern.h"
 #include "base/sort.h"
 
 #define TABLE_OFFSET(name, ...) offsetof(Trace, name),
@@ -85,6 +86,14 @@ void trace_sort_by_time(Trace *trace, Parts parts) {
         trace_reorder(trace, id, order, 0);
         arena_free(scratch);
     }
+}
+
+const char *arch_name(const char *spelled) {
+    static const char *const spellings[][2] = {
+        {"x64", "x64,x86_64,amd64"}, {"x86", "x86,i?86"}, {"arm64", "arm64,aarch64"}};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (pattern_matches(spellings[i][1], spelled)) return spellings[i][0];
+    return spelled;
 }
 
 const SideFile *trace_side_file(const Trace *trace, uint32_t source, const char *name) {

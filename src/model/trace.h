@@ -98,6 +98,13 @@ static inline uint32_t recording_of(const Trace *trace, uint32_t source) {
 /* Whether it came from a .weft file, so that its tables are finished, and only its payloads are left of it. */
 static inline bool source_is_saved(const Trace *trace, uint32_t source) { return trace->blobs.at[source].seals; }
 
+/* Recorders spell one architecture in several ways; the common ones become `x64`, `x86` and `arm64`. */
+const char *arch_name(const char *spelled);
+
+static inline void source_set_arch(Trace *trace, uint32_t source, Str spelled) {
+    if (spelled) trace->source.arch[source] = trace_intern(trace, arch_name(trace_text(trace, spelled)));
+}
+
 /* NULL if the source's recording has none of that name. */
 const SideFile *trace_side_file(const Trace *trace, uint32_t source, const char *name);
 

@@ -5,8 +5,8 @@
 #include <sys/auxv.h>
 
 #include "base/cursor.h"
-#include "base/lines.h"
 #include "base/system.h"
+#include "decode/perf_file.h"
 
 Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
     Trace *trace = trace_new(arena);
@@ -70,14 +70,11 @@ static void range_add(CodeMap *code, CodeProcess *process, CodeRange range) {
 }
 
 static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool has_build_id) {
-    enum { IDENTITY_BYTES = 32, ID_AT = 4, MOST_ID_BYTES = 20 };
     Trace *trace = code->pass->trace;
-    uint64_t start = cursor_u64(&in), size = cursor_u64(&in), offset = cursor_u64(&in);
-    Bytes identity = cursor_bytes(&in, IDENTITY_BYTES), path = cursor_utf8z(&in);
-    bytes_cut_suffix(&path, " (deleted)");
+    PerfMapping mapping = perf_mapping_read(&in, true, has_build_id);
     Text hex = {.arena = arena_new(code->pass->arena)};
-    if (has_build_id) text_add_hex(&hex, (Bytes){identity.at + ID_AT, MIN((size_t)identity.at[0], MOST_ID_BYTES)});
-    Str path_id = strings_add(&trace->strings, path), build_id = trace_intern(trace, text_string(&hex));
+    text_add_hex(&hex, mapping.build_id);
+    Str path_id = strings_add(&trace->strings, mapping.path), build_id = trace_intern(trace, text_string(&hex));
     arena_free(hex.arena);
     uint32_t *file = map_at(&code->file_indexes, path_id, build_id);
     if (*file == NONE) {
@@ -85,7 +82,7 @@ static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool ha
         *VEC_ADD(code->arena, &code->files) =
             (CodeFile){trace_text(trace, path_id), trace_text(trace, build_id), process->pid};
     }
-    range_add(code, process, (CodeRange){start, start + size, offset, *file});
+    range_add(code, process, (CodeRange){mapping.start, mapping.start + mapping.size, mapping.offset, *file});
 }
 
 static void thread_note(CodeMap *code, CodeProcess *process, uint32_t tid, bool lives) {

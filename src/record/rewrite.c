@@ -120,7 +120,7 @@ void rewrite_round(Rewriter *rewriter, Bytes records) {
     } Timed;
     struct utsname names = {0};
     uname(&names);
-    Round round = {rewriter, unwind_machine(names.machine)};
+    Round round = {rewriter, unwind_machine(arch_name(names.machine))};
     Arena *scratch = arena_new(rewriter->code->arena);
     VEC(Timed) order = {0};
     for (size_t at = 0; at < records.size;) {

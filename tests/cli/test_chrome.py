@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness import health, query, refusal, run, value
+from harness import health, prose, query, refusal, run, value
 
 SLICES = "select name, ts, dur, depth, repaired from slice"
 
@@ -206,3 +206,9 @@ def test_a_thread_may_start_with_a_slice_in_the_category_of_markers(trace):
     path = trace(event("X", "m", 0, 1, cat="marker"), event("X", "work", 10, 500, cat="app"))
     events = json.loads(run("export", path, "--to", "chrome").stdout)["traceEvents"]
     assert [(one["name"], one["dur"]) for one in events if one["ph"] == "X"] == [("m", 1), ("work", 500)]
+
+
+def test_the_sums_of_clang_are_not_where_the_time_went(trace):
+    path = trace(event("X", "Compile", 5, 100), event("X", "Parse", 10, 80), event("X", "Total Compile", 0, 100, tid=3),
+                 event("X", "Total Parse", 0, 80, tid=4))
+    assert "Parse has the most self time: 80.0 µs in 1 slice, or 80.0% of all" in prose("report", path)

@@ -203,3 +203,15 @@ def test_the_shell_completes_remembers_and_goes_on_after_an_error(tmp_path):
     with Terminal("query", EXAMPLE, HOME=str(tmp_path)) as shell:
         shell.read("weft> ")
         shell.type("\x10\x10\n", until="1020")
+
+
+@pytest.mark.parametrize("command, kinds", [("allocs", "tick|sampled|object"), ("frames", "engine|graphic")])
+def test_help_and_refusal_name_the_same_kinds(command, kinds):
+    assert f"--kind {kinds}" in prose(command, "--help")
+    assert f"--kind takes {kinds}, not 'cpu'" in refusal(command, EXAMPLE, "--kind", "cpu", status=2)
+
+
+def test_export_says_that_a_limit_does_not_cut():
+    limited = run("export", EXAMPLE, "--to", "folded", "--limit", 1)
+    assert limited.stdout == run("export", EXAMPLE, "--to", "folded").stdout
+    assert "--limit and --interval do not change what is written" in limited.stderr

@@ -265,3 +265,11 @@ def test_throttling_is_told(save):
     t.sample(10, 1, [4096])
     t.side(5, pack("<QQQ", 11, 1, 1), 11, 1, 1)
     assert health(save(t))["throttled"] == 1
+
+
+@pytest.mark.parametrize("spelled, arch, width", [("x86_64", "x64", 8), ("i686", "x86", 4), ("aarch64", "arm64", 8),
+                                                  ("riscv64", "riscv64", 8)])
+def test_an_architecture_has_one_name_in_every_format(save, spelled, arch, width):
+    perf = seeds()[0]
+    perf.features[6] = string(spelled)
+    assert query(save(perf), "select arch, pointer_size from source") == [(arch, width)]

@@ -118,7 +118,8 @@ def test_the_man_page_has_all_that_the_help_has(prefix):
         assert term in page.stdout
 
 
-COMPLETIONS = [("weft exc", {"exceptions"}), ("weft top --we", {"--weight"}), ("weft gc --we", set()),
+COMPLETIONS = [("weft frames --kind ", {"engine", "graphic"}),
+               ("weft exc", {"exceptions"}), ("weft top --we", {"--weight"}), ("weft gc --we", set()),
                ("weft export --to p", {"perfetto", "pprof", "parquet"}), ("weft check --format j", {"json", "junit"}),
                ("weft gc --table col", {"collections"})]
 

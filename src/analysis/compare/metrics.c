@@ -203,16 +203,12 @@ static const char *fact_of(Arena *arena, const Trace *trace, const Str *column) 
     return "unknown";
 }
 
-/* Recorders spell one architecture in several ways, and a system's version changes with each update. */
+/* Without the system's version, which changes with each update. */
 static void machine_measure(Gauging gauging) {
-    static const char *const spellings[][2] = {
-        {"x64", "x64,x86_64,amd64"}, {"x86", "x86,i?86"}, {"arm64", "arm64,aarch64"}};
     const Trace *trace = gauging.inquiry->trace;
     Bytes os = bytes_of(fact_of(gauging.arena, trace, trace->source.os));
     gauging.result->os = arena_copy(gauging.arena, bytes_split(&os, ' '));
     gauging.result->arch = fact_of(gauging.arena, trace, trace->source.arch);
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (pattern_matches(spellings[i][1], gauging.result->arch)) gauging.result->arch = spellings[i][0];
     if (strcmp(gauging.result->arch, "unknown") == 0 && trace->source.pointer_size[0] > 0)
         gauging.result->arch = trace->source.pointer_size[0] == 4 ? "32-bit" : "64-bit";
 }

@@ -50,7 +50,7 @@ static void on_process_info(void *state, const ClrEvent *in) {
     uint32_t source = in->dotnet->pass->source;
     set_cmdline(in, in->record.process.cmdline);
     if (!trace->source.os[source]) trace->source.os[source] = clr_intern(trace, in->record.process.os);
-    if (!trace->source.arch[source]) trace->source.arch[source] = clr_intern(trace, in->record.process.arch);
+    if (!trace->source.arch[source]) source_set_arch(trace, source, clr_intern(trace, in->record.process.arch));
 }
 
 static void on_runtime_info(void *state, const ClrEvent *in) {

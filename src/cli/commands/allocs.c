@@ -13,12 +13,6 @@ static const char *allocs_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static Status allocs_prepare(Run *run, Error *error) {
-    unsigned index;
-    const char *kind = run->options.given[OPTION_KIND];
-    return kind ? options_choose("kind", "tick|sampled|object", kind, &index, error) : STATUS_OK;
-}
-
 const Command command_allocs = {
     "allocs",
     "Allocated bytes, by type, thread and call stack",
@@ -26,8 +20,8 @@ const Command command_allocs = {
              "close, and small shares are rough.",
     .example = "weft allocs app.nettrace --type 'System.Byte[]'",
     .options = OPTION_BIT(TYPE) | OPTION_BIT(KIND),
+    .kind = {"tick|sampled|object", "Only this kind of record; the first of these that a process has unless told"},
     .parts = PART_ALLOCATIONS | PART_STACKS,
-    .prepare = allocs_prepare,
     .headline = allocs_headline,
     .missing = "The trace has no allocation events. " RECORD_WITH("gc+stack"),
     .sections = (const Section[]){{"processes", "By process", allocation_stats_summary},

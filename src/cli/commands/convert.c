@@ -26,6 +26,10 @@ Status convert_choose_format(Run *run, const ExportFormat *otherwise, const Expo
     if (*format && (*format)->more_parts && (given[OPTION_KIND] || given[OPTION_EVENT]))
         return error_set(error, STATUS_USAGE, "--to %s keeps every kind of sample; leave out --kind and --event",
                          (*format)->name);
+    if (given[OPTION_LIMIT] || given[OPTION_INTERVAL])
+        meter_say(
+            run->meter, run->arena, "note",
+            "--limit and --interval do not change what is written; --time, --process and --thread cut a trace down");
     if (*format) run->parts |= (*format)->more_parts;
     return weights_prepare(run, error);
 }

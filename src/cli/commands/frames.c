@@ -5,12 +5,6 @@
 #include "analysis/profile/names.h"
 #include "cli/headline.h"
 
-static Status frames_prepare(Run *run, Error *error) {
-    const char *kind = run->options.inquiry.kind;
-    unsigned index;
-    return kind ? options_choose("kind", "engine|graphic", kind, &index, error) : STATUS_OK;
-}
-
 static void add_worst(Headline *line, const char *opening) {
     const Inquiry *inquiry = line->inquiry;
     Inquiry first = inquiry_limited(inquiry, 1);
@@ -65,8 +59,8 @@ const Command command_frames = {
         "hundredth. A frame is compared with the median one, over all threads of its process.",
     .example = "weft frames game.capture --budget 8.3ms",
     .options = OPTION_BIT(BUDGET) | OPTION_BIT(FRAME) | OPTION_BIT(KIND) | OPTION_BIT(NAME) | OPTION_BIT(CATEGORY),
+    .kind = {"engine|graphic", "Only this kind of frame; engine unless there are none"},
     .parts = PART_SLICES,
-    .prepare = frames_prepare,
     .headline = frames_headline,
     .missing =
         "The trace has no frames. --frame-slice NAME makes them of any slice that `weft slices` lists, and a program can mark them with weft/record.h.",

@@ -39,6 +39,7 @@ const Command command_io = {
         "unless --kind says otherwise.",
     .example = "weft io app.etl.zip --kind 'file_*'",
     .options = OPTION_BIT(KIND),
+    .kind = {"PATTERN", "Only these kinds of operation or fault, such as disk_*, file_read or hard"},
     .parts = PART_IO,
     .headline = io_headline,
     .missing =

@@ -22,7 +22,7 @@ Status weights_prepare(Run *run, Error *error) {
         return error_set(error, STATUS_USAGE, "--event picks samples, so it cannot go with --kind or another --weight");
     if (!inquiry->kind) return STATUS_OK;
     if (inquiry->weigh == WEIGH_SAMPLES) return STATUS_OK;
-    if (inquiry->weigh == WEIGH_BYTES) return command_allocs.prepare(run, error);
+    if (inquiry->weigh == WEIGH_BYTES) return command_check_kind(&command_allocs, &run->options, error);
     return error_set(error, STATUS_USAGE, "--kind needs --weight samples or --weight bytes");
 }
 

@@ -17,15 +17,15 @@ static Str build_id_of(const Reader *reader, Str path) {
 }
 
 void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
-    enum { IDS_BYTES = 8, IDENTITY_BYTES = 24, ID_AT = 4, MOST_ID_BYTES = 20, RIGHTS_BYTES = 8 };
+    enum { IDS_BYTES = 8 };
     Trace *trace = reader->trace;
     Arena *arena = reader->pass->arena;
     const Record *record = &change->record;
     Cursor in = cursor_of(record->body);
     cursor_skip(&in, IDS_BYTES);
-    uint64_t start = cursor_u64(&in), size = cursor_u64(&in), offset = cursor_u64(&in);
-    Bytes identity = record->type == RECORD_MMAP2 ? cursor_bytes(&in, IDENTITY_BYTES + RIGHTS_BYTES) : (Bytes){0},
-          path = cursor_utf8z(&in);
+    PerfMapping read = perf_mapping_read(&in, record->type == RECORD_MMAP2, record->misc & MISC_SECOND);
+    uint64_t start = read.start, size = read.size, offset = read.offset;
+    Bytes path = read.path;
     if (in.failed || (record->misc & MISC_FIRST)) return; /* data, not code */
     if (upid == KERNEL_UPID && bytes_skip(&path, kernel_name)) {
         reader->kernel_anchor = path;
@@ -34,12 +34,11 @@ void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
             size -= offset - start, start = offset; /* old versions start it at 0 */
         path = bytes_of(kernel_name);
     }
-    bytes_cut_suffix(&path, " (deleted)");
     Mapping mapping = {strings_add(&trace->strings, path), .offset = offset, .is_file = path_is_file(path)};
     mapping.build_id = build_id_of(reader, mapping.path);
-    if (identity.size > 0 && (record->misc & MISC_SECOND)) {
+    if (read.build_id.size > 0) {
         Text hex = {.arena = arena};
-        text_add_hex(&hex, (Bytes){identity.at + ID_AT, MIN((size_t)identity.at[0], MOST_ID_BYTES)});
+        text_add_hex(&hex, read.build_id);
         mapping.build_id = strings_add(&trace->strings, text_bytes(&hex));
     }
     if (upid == KERNEL_UPID) start = kernel_address(start);

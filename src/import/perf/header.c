@@ -92,7 +92,9 @@ static void feature_take(Reader *reader, uint64_t feature, Cursor in) {
     case FEATURE_BUILD_IDS: build_ids_take(reader, in); break;
     case FEATURE_HOST: reader->host = arena_copy(reader->pass->arena, string_take(&in)); break;
     case FEATURE_RELEASE: reader->release = arena_copy(reader->pass->arena, string_take(&in)); break;
-    case FEATURE_ARCH: sources->arch[source] = strings_add(&reader->trace->strings, string_take(&in)); break;
+    case FEATURE_ARCH:
+        source_set_arch(reader->trace, source, strings_add(&reader->trace->strings, string_take(&in)));
+        break;
     case FEATURE_COMMAND: sources->description[source] = command_of(reader, in); break;
     case FEATURE_EVENT_NAMES: event_names_take(reader, in); break;
     case FEATURE_FOLDER: reader->is_folder_part = true; break;

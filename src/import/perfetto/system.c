@@ -56,7 +56,7 @@ void system_info_take(Reader *reader, Bytes info) {
     if (names[OS].number)
         sources->os[source] =
             strings_add(strings, fields[ANDROID_BUILD].number ? bytes_of("Android") : names[OS].bytes);
-    if (names[MACHINE].number) sources->arch[source] = strings_add(strings, names[MACHINE].bytes);
+    if (names[MACHINE].number) source_set_arch(reader->trace, source, strings_add(strings, names[MACHINE].bytes));
     if (fields[ANDROID_BUILD].number) sources->description[source] = strings_add(strings, fields[ANDROID_BUILD].bytes);
     if (fields[CPU_COUNT].value - 1 < LIMIT_CORES)
         sources->cpu_count[source] = MAX(sources->cpu_count[source], (int64_t)fields[CPU_COUNT].value);

@@ -15,7 +15,7 @@ typedef enum { ALIGNED_BY_CLOCK, ALIGNED_BY_WALL, ALIGNED_BY_NOTHING } Alignment
     C(INT, format_version, "The version of that format. EventPipe 5 says 4 in its header, and is known by its tags.") \
     C(BYTES, size, "Bytes, unpacked.") \
     C(TEXT, os, "The traced machine's operating system.") \
-    C(TEXT, arch, "The traced machine's architecture.") \
+    C(TEXT, arch, "The traced machine's architecture: `x64`, `x86`, `arm64`, or another as the trace spells it.") \
     C(INT, pointer_size, "Bytes in a pointer.") \
     C(INT, cpu_count, "Logical cores.") \
     C(TS, start_ts, "When recording began.") \
