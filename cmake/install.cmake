@@ -16,7 +16,7 @@ install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/
 
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs examples include TYPE DOC PATTERN __pycache__ EXCLUDE) # the manual links to the headers
 if(WEFT_PROGRAM)
   install(TARGETS weft)
 endif()

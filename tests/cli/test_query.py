@@ -126,3 +126,8 @@ def test_scripts_views_and_repeated_names(save):
 ])
 def test_a_wrong_statement_is_wrong_usage(save, sql, message):
     assert message in refusal("query", save(Nettrace()), "--sql", sql, status=2)
+
+
+@pytest.mark.parametrize("sql, is_noted", [("", True), ("-- select 1", True), ("select 1 where 0", False)])
+def test_sql_that_asks_nothing_is_noted(sql, is_noted):
+    assert ("no statement that gives rows" in run("query", EXAMPLE, "--sql", sql).stderr) == is_noted

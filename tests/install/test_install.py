@@ -2,7 +2,6 @@
 folder is gone before what came of it is run."""
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -51,6 +50,7 @@ def made(url, tmp_path_factory):
     output("make", "package", cwd=clone)
     [package] = clone.glob("build/weft_*.deb")
     shutil.move(package, folder / "weft.deb")
+    shutil.move(clone / "build/installed.txt", folder)
     shutil.rmtree(clone)
     output("dpkg-deb", "-x", folder / "weft.deb", folder / "unpacked")
     return folder
@@ -69,6 +69,18 @@ def test_it_reports_and_serves_its_viewer(prefix):
     assert b"http://127.0.0.1:" in said
 
 
+def test_the_list_of_installed_files_is_whole(made):
+    staged = made / "staged"
+    assert set((made / "installed.txt").read_text().splitlines()) == {
+        f"/{path.relative_to(staged)}" for path in staged.rglob("*") if not path.is_dir()}
+
+
+def test_the_links_of_the_installed_manual_lead_somewhere(prefix):
+    links = [page.parent / target for page in prefix.glob("share/doc/weft/**/*.md")
+             for target in re.findall(r"]\((?!http)([^)#]+)", page.read_text())]
+    assert links and [link for link in links if not link.exists()] == []
+
+
 def test_the_package_depends_on_what_it_links_to(made):
     depends = {entry.split()[0] for entry in output("dpkg-deb", "-f", made / "weft.deb", "Depends").split(",")}
     linked = output("readelf", "-d", made / "unpacked/usr/bin/weft", *made.glob("unpacked/usr/lib/*/libweft.so.0"))
@@ -84,10 +96,11 @@ def assert_finds_the_longest(program, trace, **environment):
 def test_pkg_config(prefix, tmp_path):
     [file] = prefix.glob("lib/**/pkgconfig/weft.pc")
     program = tmp_path / "program"
-    for options, library in ([], "-lweft"), (["--static"], "-l:libweft.a"):
-        flags = output("pkg-config", "--cflags", "--libs", *options, "weft", PKG_CONFIG_PATH=str(file.parent))
-        output("cc", ROOT / "examples/longest.c", *shlex.split(flags.replace("-lweft", library)), "-o", program)
-        assert_finds_the_longest(program, prefix / GAME, LD_LIBRARY_PATH="" if options else str(file.parents[1]))
+    shutil.copy(ROOT / "examples/longest.c", tmp_path / "app.c")
+    shared, static = re.findall("`(cc app.c .*?)`", (ROOT / "docs/library.md").read_text())
+    for command, libraries in (shared, str(file.parents[1])), (static, ""):
+        output("sh", "-c", f"{command} -o program", cwd=tmp_path, PKG_CONFIG_PATH=str(file.parent))
+        assert_finds_the_longest(program, prefix / GAME, LD_LIBRARY_PATH=libraries)
     output("cc", prefix / "share/doc/weft/examples/game.c", "-I", prefix / "include", "-pthread", "-o", program)
 
 
@@ -118,10 +131,9 @@ def test_the_man_page_has_all_that_the_help_has(prefix):
         assert term in page.stdout
 
 
-COMPLETIONS = [("weft frames --kind ", {"engine", "graphic"}),
-               ("weft exc", {"exceptions"}), ("weft top --we", {"--weight"}), ("weft gc --we", set()),
+COMPLETIONS = [("weft exc", {"exceptions"}), ("weft top --we", {"--weight"}), ("weft gc --we", set()),
                ("weft export --to p", {"perfetto", "pprof", "parquet"}), ("weft check --format j", {"json", "junit"}),
-               ("weft gc --table col", {"collections"})]
+               ("weft gc --table col", {"collections"}), ("weft frames --kind ", {"engine", "graphic"})]
 
 
 @pytest.mark.parametrize("line, offers", COMPLETIONS)

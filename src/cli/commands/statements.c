@@ -23,6 +23,8 @@ Status statements_run(Run *run, Query *query, const char *sql, Error *error) {
     out->null_text = "NULL";
     out->width = 0; /* a value that was asked for is not cut */
     Status status = query_run(query, sql, &(QuerySink){run, on_begin, on_row, on_end}, error);
+    if (status == STATUS_OK && out->table_count == 0 && run->state)
+        meter_say(run->meter, run->arena, "note", "the SQL has no statement that gives rows");
     if (status == STATUS_OK && out->format == FORMAT_JSON && out->table_count == 0) {
         on_begin(run, NULL, 0);
         on_end(run);
