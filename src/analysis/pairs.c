@@ -18,6 +18,7 @@ typedef struct {
     Text key;
     Interner keys;
     Map latest; /* into `opened`, by process and key */
+    Map idle_tracks;
     VEC(Opened) opened;
     IndexVec last_upids; /* by key: of its latest begin */
     int64_t last_ts;
@@ -51,11 +52,16 @@ static bool event_pair_names(const Trace *trace, uint32_t type, const char *prov
            (!provider || strcmp(trace_text(trace, trace->event_type.provider[type]), provider) == 0);
 }
 
-static uint32_t track_of(const Pairing *self, const Event *event) {
+/* The idle thread is another on each core. */
+static uint32_t track_of(Pairing *self, const Event *event) {
     Pass *pass = self->pass;
     uint32_t upid = event->utid == NONE ? process_at(pass->trace, pass->source, NULL_INT, event->ts)
                                         : thread_process(pass->trace, event->utid);
-    return slices_track(pass->slices, upid, event->utid, self->name);
+    if (event->utid == NONE || event->cpu == NULL_U16 || !thread_is_idle(pass->trace, event->utid))
+        return slices_track(pass->slices, upid, event->utid, self->name);
+    uint32_t *track = map_at(&self->idle_tracks, event->utid, event->cpu);
+    if (*track == NONE) *track = slices_new_track(pass->slices, upid, event->utid, self->name);
+    return *track;
 }
 
 /* NULL for an event that lacks the key. */
@@ -143,7 +149,8 @@ void pairs_listen(Pass *pass) {
                           pair_name(pass->trace, pair),
                           .key.arena = pass->arena,
                           .keys.arena = pass->arena,
-                          .latest.arena = pass->arena};
+                          .latest.arena = pass->arena,
+                          .idle_tracks.arena = pass->arena};
         payload_init(&self->payload, pass->arena);
         pass_listen(pass, (Listener){self, pairs_offer, pairs_finish});
     }

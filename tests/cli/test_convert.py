@@ -115,3 +115,28 @@ def test_standard_output_by_its_path_is_added_to(save):
 
 def test_a_whole_format_takes_no_kind(tmp_path):
     assert "every kind" in refusal("export", EXAMPLE, "-o", tmp_path / "a.weft", "--kind", "managed", status=2)
+
+
+def test_a_numbered_name_does_not_take_an_original_s_place(save, tmp_path):
+    run("export", save(LOG, "log.bin"), "-o", tmp_path / "run.json")
+    original = save(b"original", "run-2.json")
+    run("export", tmp_path / "run.json", "--each", "--to", "chrome")
+    assert original.read_bytes() == b"original" and (tmp_path / "run-3.json").exists()
+
+
+def test_watch_keeps_the_longer_name_that_it_once_gave(save, tmp_path):
+    for name in "a.folded", "a.log.folded":
+        os.utime(save(b"old", name), (1, 1))
+    save(LOG, "a.log")
+    save(LOG, "z.log")
+    with subprocess.Popen([WEFT, "watch", tmp_path, "--to", "folded"], stdout=subprocess.PIPE) as watch:
+        try:
+            wait_for(tmp_path / "z.folded")
+        finally:
+            watch.terminate()
+    assert [(tmp_path / name).read_bytes() for name in ("a.folded", "a.log.folded")] == [b"old", b"A 5\n"]
+
+
+def test_folded_names_are_not_blank_and_start_no_comment(save):
+    log = method_log((1, 1, 0, "#1"), (1, 1, 5), (1, 2, 10, "//2"), (1, 2, 15), (1, 3, 20, " "), (1, 3, 25))
+    assert run("export", save(log), "--to", "folded").stdout.splitlines() == ["\\#1 5", "\\//2 5", "[no name] 5"]

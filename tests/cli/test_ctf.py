@@ -278,3 +278,49 @@ def test_a_function_is_of_the_library_that_lay_there_then(save):
                                   2, ts + 2, 5, 5, 0x1100) for ts, path in [(1, b"/x/a.so"), (5, b"/x/b.so")])
     assert query(save(tarred(metadata=text, stream=stream)), "select name from slice") == [
         ("a.so+0x100",), ("b.so+0x100",)]
+
+
+def timed_metadata(*contexts):
+    """As LTTng's: a channel for each context, and packets that are numbered and tell their times."""
+    text = "/* CTF 1.8 */ trace { byte_order = le; packet.header := struct { U32 magic; U32 stream_id; }; };"
+    for id, context in enumerate(contexts):
+        text += """stream { id = %d; event.header := struct { U32 timestamp; };
+            event.context := struct { U32 _vtid; %s };
+            packet.context := struct { U64 timestamp_begin; U64 timestamp_end; U32 content_size; U32 packet_size;
+                                       U64 packet_seq_num; U64 events_discarded; }; };
+            event { name = "e"; stream_id = %d; };""" % (id, context, id)
+    return re.sub(r"\bU(\d+)", lambda match: U[int(match[1])], text).encode()
+
+
+def timed_packet(number, events=None, channel=0, **wrong):
+    start = 1000 + 100 * number
+    body = b"".join(struct.pack("<II", ts, 1) + context for ts, context in events or [(start + 1, b"")])
+    bits = 8 * (48 + len(body))
+    fields = {"start": start, "end": start + 99, "content": bits, "size": bits, "number": number, "lost": 0, **wrong}
+    return struct.pack("<IIQQIIQQ", 0xc1fc1fc1, channel, *fields.values()) + body
+
+
+@pytest.mark.parametrize("packets, times", [
+    ([timed_packet(0), timed_packet(1), timed_packet(2, start=0)], [1001, 1101]),
+    ([timed_packet(0), timed_packet(1), timed_packet(2, lost=1 << 39)], [1001, 1101]),
+    ([timed_packet(0), timed_packet(1, size=2 * 8 * 56), timed_packet(2), timed_packet(3)], [1001, 1201, 1301]),
+    ([timed_packet(0, [(1001, b""), (0, b"")]), timed_packet(1)], [1001, 1101])])
+def test_damage_is_not_taken_for_losses_or_for_time(save, packets, times):
+    path = save(tarred(metadata=timed_metadata(""), stream=b"".join(packets)))
+    assert (query(path, "select ts from event"), health(path)) == ([(ts,) for ts in times], {"damaged": 1})
+
+
+def test_a_counter_on_two_channels_counts_once(save):
+    def channel(id, times, base):
+        return timed_packet(0, [(ts, struct.pack("<Q", base + 10 * ts)) for ts in times], id)
+    path = save(tarred(metadata=timed_metadata(*["U64 _perf_thread_cycles;"] * 2), a=channel(0, [1001, 1030], 50000),
+                       b=channel(1, [1010, 1020, 1090], 0)))
+    assert value(path, "select sum(value) from hw_counter") == 800
+
+
+def test_the_idle_thread_pairs_on_each_core_by_itself(save):
+    def core(cpu, *times):
+        whole = packet(*[(ts, id, 0, b"") for id, ts in enumerate(times)])
+        return whole[:16] + struct.pack("<I", cpu) + whole[20:]
+    path = save(tarred(metadata=metadata({"t_in": "", "t_out": ""}, "kernel"), a=core(0, 0, 10), b=core(1, 5, 30)))
+    assert query(path, "select ts, dur, depth from slice", "--pair", "t_in:t_out") == [(0, 10, 0), (5, 25, 0)]

@@ -131,3 +131,12 @@ def test_top_and_tree_weigh_slices_by_self_time(save):
     assert pick(found["names"], "name count total_dur wall_dur p50_dur") == [
         ("A", 2, 110, 100, 55), ("B", 1, 40, 40, 40)]
     assert pick(found["longest"], "dur") == [(100,), (40,)]
+
+
+def test_a_critical_path_is_no_shorter_than_a_step_that_ran_around_another(save):
+    c = Capture()
+    c.frame(0, 20 * MS, 0)
+    c.task(3 * MS, 4 * MS, "Q", thread="W")
+    c.task(5 * MS, 9 * MS, "R", then=["Q"])
+    c.task(10 * MS, 12 * MS, "Q", thread="W")
+    assert "R → Q, 9.00 ms in all" in prose("tasks", save(c))

@@ -1,5 +1,7 @@
 #include "analysis/profile/names.h"
 
+#include "base/lines.h"
+
 static const char *templates_elided(Arena *arena, const char *function) {
     enum { LONG_NAME_BYTES = 60 };
     if (strlen(function) < LONG_NAME_BYTES) return function;
@@ -45,6 +47,8 @@ Value stack_path(const Inquiry *inquiry, uint32_t stack) {
 
 void folded_name_write(Text *text, Bytes name) {
     size_t start = text->size;
-    text_add_printable(text, name.size ? name : bytes_of("[no name]"));
+    Bytes bare = bytes_trim(name);
+    if (bytes_skip(&bare, "#") || bytes_skip(&bare, "//")) text_add_char(text, '\\'); /* or it would start a remark */
+    text_add_printable(text, bytes_trim(name).size ? name : bytes_of("[no name]"));
     for (char *at = text->at + start; (at = memchr(at, ';', (size_t)(text->at + text->size - at)));) *at = ':';
 }

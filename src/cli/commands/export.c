@@ -5,7 +5,8 @@
 static const char *free_output(const Run *run, const char *input, const ExportFormat *format, const Interner *taken) {
     for (unsigned attempt = 0;; attempt++) {
         const char *output = convert_output_path(run->arena, input, run->options.given[OPTION_OUTPUT], format, attempt);
-        bool may_be_original = attempt == 0 && format->is_recorded && system_is_file(output);
+        bool has_input_name = attempt == 1 && !text_ends_with(input, format->extensions[0]);
+        bool may_be_original = !has_input_name && format->is_recorded && system_is_file(output);
         if (format->is_folder) return output;
         if (intern_find(taken, bytes_of(output)) == NONE && !run_has_input(run, output) && !may_be_original)
             return output;

@@ -9,16 +9,19 @@ static void add_chain(const Trace *trace, IndexVec path, Text *text) {
     enum { MOST_NAMED = 6 };
     const TaskTable *tasks = &trace->task;
     uint32_t longest = path.at[0], last = path.at[path.count - 1];
+    int64_t start_ts = tasks->ts[last], end_ts = start_ts; /* a step may have run in pieces around another */
     if (path.count > MOST_NAMED) text_addf(text, "%s more → ", label_count((int64_t)path.count - MOST_NAMED).text);
     for (size_t i = 0; i < path.count; i++) {
         if (tasks->dur[path.at[i]] > tasks->dur[longest]) longest = path.at[i];
+        if (tasks->ts[path.at[i]] != NULL_INT)
+            start_ts = MIN(start_ts, tasks->ts[path.at[i]]), end_ts = MAX(end_ts, task_end_ts(tasks, path.at[i]));
         if (i + MOST_NAMED >= path.count)
             text_addf(text, "%s%s", trace_text(trace, tasks->name[path.at[i]]), i + 1 < path.count ? " → " : "");
     }
     if (tasks->ts[last] == NULL_INT)
         text_add(text, ", which never ran");
     else
-        text_addf(text, ", %s in all", label_dur(MAX(task_end_ts(tasks, last) - tasks->ts[path.at[0]], 0)).text);
+        text_addf(text, ", %s in all", label_dur(end_ts - start_ts).text);
     if (path.count > 1)
         text_addf(text, "; %s is its longest step, at %s", trace_text(trace, tasks->name[longest]),
                   label_dur(tasks->dur[longest]).text);

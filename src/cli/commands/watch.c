@@ -60,9 +60,12 @@ static Status file_convert(Watch *watch, Arena *scratch, const char *path, Watch
     Status status = guard_call(error, probe_run, &(Probe){arena, path, &run->options.load, error});
     arena_free(arena);
     if (status != STATUS_OK) return status;
-    for (unsigned attempt = 0; !file->output; attempt++) {
-        const char *output =
-            convert_output_path(run->arena, path, run->options.given[OPTION_OUTPUT], watch->format, attempt);
+    const char *folder = run->options.given[OPTION_OUTPUT];
+    /* A file that once had to yield the plain name keeps the longer one. */
+    for (unsigned attempt = system_is_file(convert_output_path(scratch, path, folder, watch->format, 1)) &&
+                            !text_ends_with(path, watch->format->extensions[0]);
+         !file->output; attempt++) {
+        const char *output = convert_output_path(run->arena, path, folder, watch->format, attempt);
         size_t taken = watch->outputs.items.count;
         if (attempt == 0 && may_be_original(watch, file, output)) continue;
         if (intern_add(&watch->outputs, bytes_of(output)) == taken || watch->format->is_folder) file->output = output;

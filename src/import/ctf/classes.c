@@ -56,6 +56,7 @@ void source_describe(Reader *reader, Source *source) {
     for (uint32_t i = 0; i < metadata->streams.count; i++) {
         StreamKind *kind = kind_compile(reader, source, &metadata->streams.at[i]);
         fields_spend(&fields_left, &kind->flat);
+        kind->number = reader->kind_count++;
         *VEC_ADD(reader->arena, &source->kinds) = kind;
         *map_at(&by_id, 0, kind->id) = i;
     }

@@ -1,6 +1,7 @@
 /* Hops over the packets of each file, finds them again after damage, and counts what the tracer lost between them. */
 #include "model/scope.h"
 
+#include "base/lines.h"
 #include "base/sort.h"
 #include "import/ctf/reader.h"
 
@@ -78,6 +79,21 @@ static bool counter_strays(uint64_t before, uint64_t value, uint64_t after, unsi
     return both_steps <= mask / 2 && ((value - before) & mask) > both_steps;
 }
 
+/* With no packet after it to go by: it ends before it starts, starts before the last one, or counts billions more of
+ * something, at over one a nanosecond. */
+static bool packet_is_absurd(const Survey *survey, const Stream *stream, const StreamKind *kind) {
+    const uint8_t *bits = kind->flat.role_bits;
+    const uint64_t *slots = stream->slots;
+    if (bits[SLOT_PACKET_END] != 64) return false;
+    if (slots[SLOT_PACKET_END] > 0 && slots[SLOT_CLOCK] > slots[SLOT_PACKET_END]) return true;
+    if (stream->packets.count == 0) return false;
+    int64_t most =
+        MAX(kind_ts(kind, MAX(slots[SLOT_CLOCK], slots[SLOT_PACKET_END])) - kind_ts(kind, survey->clock), INT32_MAX);
+    return slots[SLOT_CLOCK] < survey->clock ||
+           counter_step(survey->sequence, slots[SLOT_SEQUENCE], bits[SLOT_SEQUENCE]) > most ||
+           counter_step(survey->discarded, slots[SLOT_DISCARDED], bits[SLOT_DISCARDED]) > most;
+}
+
 /* Nothing in a packet checks its header, but its neighbours do. `after` is the rest of the file. LTTng can leave
  * the count of discarded events 0 in a packet that is exactly full. */
 static bool packet_strays(Survey *survey, const Stream *stream, const Packet *packet, Bytes after) {
@@ -85,16 +101,29 @@ static bool packet_strays(Survey *survey, const Stream *stream, const Packet *pa
     const uint64_t *slots = stream->slots, *next_slots = survey->next_slots;
     Packet next;
     size_t size;
-    bool ends_first =
-        bits[SLOT_PACKET_END] == 64 && slots[SLOT_PACKET_END] > 0 && slots[SLOT_CLOCK] > slots[SLOT_PACKET_END];
     if (after.size == 0 || packet_read(survey->source, after, survey->next_slots, &next, &size) > PACKET_CUT ||
         next.kind != packet->kind)
-        return ends_first;
+        return packet_is_absurd(survey, stream, packet->kind);
     return counter_strays(survey->clock, slots[SLOT_CLOCK], next_slots[SLOT_CLOCK],
                           bits[SLOT_PACKET_END] == 64 ? 64 : 0) ||
            counter_strays(survey->sequence, slots[SLOT_SEQUENCE], next_slots[SLOT_SEQUENCE], bits[SLOT_SEQUENCE]) ||
            (slots[SLOT_DISCARDED] > 0 &&
             counter_strays(survey->discarded, slots[SLOT_DISCARDED], next_slots[SLOT_DISCARDED], bits[SLOT_DISCARDED]));
+}
+
+static bool is_followed_at(Survey *survey, const Stream *stream, Bytes rest, size_t offset) {
+    return offset < rest.size &&
+           packet_read(survey->source, bytes_after(rest, offset), survey->next_slots, &(Packet){0}, &(size_t){0}) <=
+               PACKET_CUT &&
+           survey->next_slots[SLOT_SEQUENCE] == stream->slots[SLOT_SEQUENCE] + 1;
+}
+
+/* Less than `size` if the next packet by number lies in what this one calls its padding. */
+static size_t packet_true_size(Survey *survey, const Stream *stream, const Packet *packet, Bytes rest, size_t size) {
+    size_t last_byte = (packet->content_bits - 1) / 8;
+    if (!packet->kind->flat.role_bits[SLOT_SEQUENCE] || is_followed_at(survey, stream, rest, size)) return size;
+    size_t found = last_byte + magic_find(survey->source, (Bytes){rest.at + last_byte, size - last_byte});
+    return is_followed_at(survey, stream, rest, found) ? found : size;
 }
 
 /* A tracer discards events while its buffers are full, which is after the last event of the packet that counts them. */
@@ -111,6 +140,8 @@ static void packet_append(Survey *survey, Stream *stream, Packet packet, const u
     survey->discarded = slots[SLOT_DISCARDED];
     survey->clock = slots[SLOT_CLOCK];
     packet.start_ts = kind_ts(packet.kind, slots[SLOT_CLOCK]);
+    packet.next_start_ts = TS_LIMIT;
+    if (last) last->next_start_ts = packet.start_ts;
     *VEC_ADD(survey->reader->arena, &stream->packets) = packet;
 }
 
@@ -155,8 +186,9 @@ static void file_survey(Survey *survey, const Blob *file) {
         Bytes rest = {file->bytes.at + offset, file->bytes.size - offset};
         Packet packet;
         PacketState state = packet_read(source, rest, stream->slots, &packet, &size);
-        if (state != PACKET_WHOLE) size = magic_find(source, rest);
-        if (state != PACKET_WHOLE && size < rest.size) state = PACKET_DAMAGED; /* its size is wrong, as more follows */
+        size_t said_size = state == PACKET_WHOLE ? size : rest.size;
+        size = state == PACKET_WHOLE ? packet_true_size(survey, stream, &packet, rest, size) : magic_find(source, rest);
+        if (size < said_size) state = PACKET_DAMAGED; /* its size is wrong, as more follows */
         if (state == PACKET_WHOLE && packet_strays(survey, stream, &packet, (Bytes){rest.at + size, rest.size - size}))
             state = PACKET_DAMAGED;
         if (state <= PACKET_CUT) packet_keep(survey, stream, packet, stream->slots);

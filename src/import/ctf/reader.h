@@ -9,6 +9,7 @@
 #include "import/ctf/ctf.h"
 #include "import/ctf/program.h"
 #include "model/clock.h"
+#include "model/readings.h"
 #include "model/sched.h"
 
 typedef struct Reader Reader;
@@ -72,6 +73,7 @@ typedef struct StreamKind {
     _Atomic(Class *) *classes; /* by a small id, for speed and for other cores; NULL until met */
     size_t class_count;
     VEC(Class *) compiled; /* as `declared` numbers them */
+    uint32_t number;       /* among those of all sources */
 } StreamKind;
 
 typedef struct {
@@ -79,7 +81,7 @@ typedef struct {
     uint64_t content_bits;
     StreamKind *kind;
     bool is_cut, ends_in_loss;
-    int64_t start_ts;
+    int64_t start_ts, next_start_ts; /* the latter is TS_LIMIT for a file's last */
 } Packet;
 
 /* A file, which is a run of events in time order. */
@@ -121,7 +123,14 @@ typedef struct {
     uint32_t utid;
     uint16_t cpu;
     Str name;
+    uint64_t owner; /* its thread or its core */
+    double sum;     /* of its steps */
 } Total;
+
+typedef struct {
+    CounterStep step;
+    uint32_t total;
+} TotalStep;
 
 struct Reader {
     Pass *pass;
@@ -140,6 +149,8 @@ struct Reader {
     Map requests, devices; /* open block requests; names of disks */
     Map total_indexes;
     VEC(Total) totals;
+    VEC(TotalStep) steps;
+    uint32_t kind_count;
     Binaries *binaries;
 };
 

@@ -8,9 +8,10 @@ void stream_rewind(Stream *stream) {
     stream->released = stream->file->bytes.at;
 }
 
-/* Old tracers put events a little past their packet's end, or leave it 0. One that is far past it is damage. */
+/* Old tracers put events a little past their packet's end, or leave it 0. One that is far past it, or well into the
+ * next packet, is damage. */
 void stream_enter(Stream *stream, const Packet *packet) {
-    const int64_t leeway_ns = 60LL * NS_PER_SECOND;
+    const int64_t leeway_ns = 60LL * NS_PER_SECOND, overlap_ns = 50LL * NS_PER_MS;
     const uint8_t *has = packet->kind->flat.role_bits;
     uint64_t *slots = stream->slots;
     stream->kind = packet->kind;
@@ -20,7 +21,8 @@ void stream_enter(Stream *stream, const Packet *packet) {
     stream->cpu = (uint16_t)(has[SLOT_CPU] ? MIN(slots[SLOT_CPU], NULL_U16) : NULL_U16);
     bool bounded = has[SLOT_PACKET_END] == 64 && slots[SLOT_PACKET_END] > slots[SLOT_CLOCK];
     stream->floor_ts = 0;
-    stream->ceiling_ts = bounded ? kind_ts(packet->kind, slots[SLOT_PACKET_END]) + leeway_ns : TS_LIMIT;
+    int64_t end_ts = kind_ts(packet->kind, slots[SLOT_PACKET_END]);
+    stream->ceiling_ts = bounded ? MIN(end_ts + leeway_ns, MAX(end_ts, packet->next_start_ts) + overlap_ns) : TS_LIMIT;
 }
 
 /* Reads the packet's and the event's headers again, by the class's own layout, which keeps more of them. */
