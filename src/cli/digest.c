@@ -14,6 +14,16 @@ Inquiry digest_code_inquiry(const Inquiry *whole) {
     return inquiry;
 }
 
+const char *digest_with_caveats(const Inquiry *inquiry, const char *sentence, Parts parts) {
+    Text tag = {.arena = inquiry->arena};
+    for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
+        if (health_bears_on(inquiry->trace, &inquiry->scope, kind, parts))
+            text_addf(&tag, "%s%s", tag.size ? ", " : "", health_decls[kind].name);
+    for (size_t i = 0; i < tag.size; i++)
+        if (tag.at[i] == '_') tag.at[i] = ' ';
+    return sentence && tag.size ? text_format(inquiry->arena, "%s [%s]", sentence, text_string(&tag)) : sentence;
+}
+
 static void verdict_find(const Inquiry *inquiry, Digest *digest) {
     const Trace *trace = inquiry->trace;
     for (uint32_t row = 0; row < trace->finding.table.count; row++)
@@ -89,6 +99,7 @@ static void part_work_out(void *context, size_t index) {
     }
     if (subject->command == &command_top) subject->inquiry = digest_code_inquiry(&subject->inquiry);
     if (!(subject->headline = subject->command->headline(&subject->inquiry))) return;
+    subject->headline = digest_with_caveats(&subject->inquiry, subject->headline, subject->command->parts);
     subject_narrow(subject);
     Inquiry stepped = chart_inquiry(&subject->inquiry, work->steps);
     Sheet *course = subject->command->brief.over_time(&stepped);

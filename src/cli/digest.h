@@ -27,5 +27,8 @@ Digest digest_new(const Inquiry *inquiry, size_t steps, size_t leader_count);
 /* The samples that say most: of those of elapsed time, which are mostly of threads that wait, the managed ones. */
 Inquiry digest_code_inquiry(const Inquiry *inquiry);
 
+/* With " [events lost]" after it, if a loss or repair bears on the parts. NULL stays NULL. */
+const char *digest_with_caveats(const Inquiry *inquiry, const char *sentence, Parts parts);
+
 /* html_report.c: one page that needs no other file and runs no script. */
-void report_write_html(const Inquiry *inquiry, Text *text);
+void report_write_html(const Inquiry *inquiry, const char *name, Text *text);

@@ -113,9 +113,8 @@ static void flame_add(const Inquiry *whole, Text *text) {
               text_string(&nodes));
 }
 
-void report_write_html(const Inquiry *given, Text *text) {
+void report_write_html(const Inquiry *given, const char *name, Text *text) {
     Inquiry inquiry = inquiry_limited(given, SIZE_MAX);
-    const char *name = text_file_name(trace_text(inquiry.trace, inquiry.trace->source.path[0]));
     const Sheet *health = overview_health(&inquiry);
     Digest digest = digest_new(&inquiry, STEPS, LEADERS);
     text_add(text, head);
@@ -123,7 +122,7 @@ void report_write_html(const Inquiry *given, Text *text) {
     html_add(text, "<h1>", name, "</h1>\n");
     html_add(text, "<p>", about_sentence(&inquiry), "</p>\n");
     for (size_t row = 0; row < health->row_count; row++)
-        if (strcmp(sheet_text(health, row, "severity"), "info") != 0)
+        if (strcmp(sheet_text(health, row, "severity"), "info") != 0 || about_tells(sheet_text(health, row, "name")))
             html_add(text, "<p class=warning>", sheet_text(health, row, "message"), "</p>\n");
     findings_add(&inquiry, &digest, text);
     text_add(text, "<main>\n");

@@ -33,7 +33,12 @@ Status route_overview(Request *request, Error *error) {
     text_field_write(text, ",", "why", digest.why);
     text_addf(text, ",\"why_ts\":\"%lld\",\"why_dur\":\"%lld\"", (long long)digest.why_span.start_ts,
               (long long)span_dur(digest.why_span));
-    table_field_write(text, ",", "health", overview_health(&inquiry), trace);
+    const Sheet *health = overview_health(&inquiry);
+    table_field_write(text, ",", "health", health, trace);
+    text_add(text, ",\"told\":[");
+    for (size_t row = 0; row < health->row_count; row++)
+        text_addf(text, "%s%s", row ? "," : "", about_tells(sheet_text(health, row, "name")) ? "true" : "false");
+    text_add_char(text, ']');
     table_field_write(text, ",", "findings", overview_findings(&inquiry), trace);
     text_add(text, ",\"subjects\":[");
     for (size_t i = 0; i < digest.subjects.count; i++) {
@@ -165,7 +170,9 @@ Status route_run(Request *request, Error *error) {
             table_field_write(text, count++ ? "," : "", name, section->analysis(&run.inquiry),
                               request_text(request, "plain") ? NULL : run.inquiry.trace);
     }
-    if (wants_headline) headline = run.command->headline(&run.inquiry);
+    if (wants_headline)
+        headline =
+            digest_with_caveats(&run.inquiry, run.command->headline(&run.inquiry), run.command->parts | run.parts);
     text_field_write(text, "},", "headline", headline);
     text_field_write(text, ",", "missing",
                      !wants_headline || headline ? NULL

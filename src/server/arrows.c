@@ -104,7 +104,7 @@ static void task_arrows_write(Quiver *quiver, Arena *arena, uint32_t task) {
     for (uint32_t row = 0; row < edges->table.count && quiver->count < MOST_ARROWS; row++)
         if (edges->from_id[row] == task || edges->to_id[row] == task)
             dependency_write(quiver, edges->from_id[row], edges->to_id[row],
-                             trace->task.critical_id[task] == edges->from_id[row]);
+                             trace->task.critical_id[edges->to_id[row]] == edges->from_id[row]);
     Inquiry inquiry = inquiry_new(arena, trace);
     inquiry.task = text_format(arena, "%u", task);
     IndexVec path = critical_path_find(&inquiry).tasks;

@@ -71,6 +71,13 @@ Status route_locate(Request *request, Error *error) {
     const Timeline *timeline = viewer_timeline(request);
     int64_t ts = request_int(request, "ts", -TS_LIMIT, TS_LIMIT), dur = request_int(request, "dur", 0, INT64_MAX),
             utid = request_text(request, "utid") ? request_int(request, "utid", 0, NONE - 1) : -1;
+    if (request_text(request, "gc_id")) {
+        const GcPauseTable *pauses = &timeline->trace->gc_pause;
+        int64_t id = request_int(request, "gc_id", 0, NONE - 1), longest = -1;
+        for (uint32_t row = 0; row < pauses->table.count; row++)
+            if (pauses->gc_id[row] == id && pauses->dur[row] > longest)
+                ts = pauses->ts[row], dur = longest = pauses->dur[row];
+    }
     Place best = NO_PLACE;
     int best_score = 0;
     for (uint32_t index = 0; index < timeline->tracks.count; index++) {

@@ -8,9 +8,9 @@
 /* The build makes these from web/. */
 extern const Bytes web_index_html, web_app_js, web_app_css, web_icon_svg;
 
-Viewer *viewer_new(Arena *arena, Loader *loader, const Trace *against) {
+Viewer *viewer_new(Arena *arena, Loader *loader, const Trace *against, const char *name) {
     Viewer *viewer = ARENA_NEW(arena, Viewer);
-    *viewer = (Viewer){loader, against, timeline_new(arena, loader->trace), PTHREAD_RWLOCK_INITIALIZER, -1};
+    *viewer = (Viewer){loader, against, timeline_new(arena, loader->trace), name, PTHREAD_RWLOCK_INITIALIZER, -1};
     loader->request.read.progress = (Progress){0};
     return viewer;
 }
@@ -60,6 +60,8 @@ Status route_trace(Request *request, Error *error) {
     Text *text = &request->reply;
     text_add(text, "{\"path\":");
     text_add_json(text, bytes_of(trace_text(trace, trace->source.path[0])));
+    text_add(text, ",\"name\":");
+    text_add_json(text, bytes_of(viewer->name));
     text_add(text, ",\"against\":");
     text_add_json(text, bytes_of(viewer->against ? trace_text(viewer->against, viewer->against->source.path[0]) : ""));
     text_addf(text,

@@ -12,12 +12,13 @@ typedef struct {
     Loader *loader;
     const Trace *against; /* or NULL */
     const Timeline *timeline;
+    const char *name; /* for the page's title */
     pthread_rwlock_t lock;
     _Atomic int64_t cancelled_id; /* of the last statement that the user gave up on */
 } Viewer;
 
 /* The trace has PART_FINDINGS. */
-Viewer *viewer_new(Arena *arena, Loader *loader, const Trace *against);
+Viewer *viewer_new(Arena *arena, Loader *loader, const Trace *against, const char *name);
 
 /* Holds the trace until the arena is freed: for reading beside others, or `alone` for adding to it. */
 Viewer *viewer_hold(const Request *request, Arena *arena, bool alone);

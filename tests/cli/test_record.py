@@ -443,3 +443,15 @@ def test_the_stored_sample_opens_whole():
     check_game(trace)
     assert tables("top", trace)["functions"][0]["function"] == "compute_for"
     assert set(health(trace)) <= {"not_recorded"} and value(trace, "select count(*) from sched") > 600
+
+
+def test_the_recording_does_not_replace_the_program(save, tmp_path):
+    program = save(b"#!/bin/sh\n", "app")
+    program.chmod(0o755)
+    assert "would be overwritten" in run("record", "-o", program, "--", program, status=2).stderr
+    assert "NAME.weft.zip" in run("record", "-o", tmp_path / "a.weft", "--", program, status=2).stderr
+
+
+def test_the_html_report_tells_of_a_failed_command(perf, tmp_path):
+    run("record", "-o", tmp_path / "a.zip", "--", "sh", "-c", "exit 7", status=7)
+    assert "did not finish well" in run("report", tmp_path / "a.zip", "--format", "html").stdout

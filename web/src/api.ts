@@ -5,6 +5,7 @@ export type Parameters = Readonly<Record<string, string | number | bigint | unde
 
 export interface TraceInfo {
   readonly path: string;
+  readonly name: string;
   readonly against: string;
   readonly origin_ts: string;
   readonly start_ts: string;

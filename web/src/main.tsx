@@ -50,7 +50,7 @@ function App({ trace }: { readonly trace: TraceInfo }): JSX.Element {
   const dark = state.theme ? state.theme === "dark" : systemDark;
   const views = viewsOf(trace);
   const view = views.find((one) => one === state.view) ?? "overview";
-  const name = trace.path.split("/").at(-1) ?? "";
+  const { name } = trace;
   const session = {
     ...navigator,
     trace,
@@ -59,7 +59,7 @@ function App({ trace }: { readonly trace: TraceInfo }): JSX.Element {
     originNs: BigInt(trace.origin_ts),
     whole: between(BigInt(trace.start_ts), BigInt(trace.end_ts)),
   };
-  const show = (next: View): void => navigator.go({ view: next === "overview" ? "" : next, node: "" });
+  const show = (next: View): void => navigator.go({ view: next === "overview" ? "" : next, node: "", topic: "" });
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = dark ? "dark" : "light";
     document.title = `${name} · ${VIEW_TITLES[view]} · Weft`;

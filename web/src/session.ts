@@ -30,7 +30,8 @@ export function useNavigation(): { state: State; navigator: Navigator; complaint
   useEffect(() => {
     const restore = (): void => {
       clearTimeout(current.timer);
-      setState((current.state = stateOfHash(location.hash)));
+      const restored = stateOfHash(location.hash);
+      setState((current.state = { ...restored, theme: current.state.theme || restored.theme }));
     };
     addEventListener("popstate", restore);
     return () => removeEventListener("popstate", restore);
@@ -73,6 +74,14 @@ export function showRange(session: Session, startNs: bigint, spanNs: bigint): vo
     range: spanNs > 0n ? viewportKey({ startNs, spanNs }) : "",
     utids: "",
   });
+}
+
+/** Selects a collection's longest pause. */
+export function showCollection(session: Session, id: bigint, ts: bigint, dur: bigint): void {
+  askJson<Bar | null>(route("locate", { ts, dur, gc_id: id })).then(
+    (bar) => (bar ? showBar(session, bar) : showRange(session, ts, dur)),
+    session.complain,
+  );
 }
 
 /** Selects the bar that starts then, or else the range. */

@@ -27,6 +27,8 @@ const EMPTY = {
   node: "",
   normalize: "",
   upid: "",
+  /** The command whose card comes first among those of the runtime. */
+  topic: "",
   colour: "",
   cell: "",
   sql: "",

@@ -179,3 +179,33 @@ test("a wrong token, a bad address and a stopped server are told", async (t) => 
   await page.keyboard.press("3");
   await shows(page.locator("main"), "Weft is not answering");
 });
+
+test("a link puts its card first, and a collection's row selects its pause", async (t) => {
+  const page = await view(t, DOTNET);
+  await button(page, "JIT").click();
+  await settle(page);
+  assert.ok((await page.getByRole("heading", { name: "JIT" }).boundingBox()).y < 150);
+  await page.getByRole("table", { name: "Longest pauses" }).locator("tbody tr").first().click();
+  await shows(page.getByLabel("Selection", { exact: true }), /GC gen 2.*length21.9 ms/);
+});
+
+test("a loss stands beside the figures that it bears on", async (t) => {
+  const page = await view(t, '[{"ph":"B","name":"open","ts":0},{"ph":"X","name":"a","ts":1,"dur":5}]\n');
+  await shows(page.locator(".headline"), "[unclosed begin]");
+  await button(page, "Profile").click();
+  await shows(page.locator("main"), "[unclosed begin]");
+});
+
+test("typed SQL and the theme outlast moving about, and columns of one name sort apart", async (t) => {
+  const page = await view(t, BEFORE, "view=sql");
+  const [editor, sql] = [page.getByRole("textbox", { name: "SQL" }), "select 5 a, 1 a union all select 4, 2"];
+  await editor.fill(sql);
+  await button(page, "Profile").click();
+  await button(page, "Dark").click();
+  await page.goBack();
+  assert.equal(await editor.inputValue(), sql);
+  await button(page, "Light").waitFor();
+  await button(page, "Run").click();
+  await button(page, "a").last().click();
+  assert.deepEqual((await cells(page, "Result"))[0], ["4", "2"]);
+});

@@ -58,6 +58,8 @@ static bool is_among(const char *name, size_t count) {
     return false;
 }
 
+bool about_tells(const char *name) { return is_among(name, COUNT_OF(worth_telling)); }
+
 /* A line for each kind, however many sources have it. */
 static void show_health(Run *run) {
     const Trace *trace = run->inquiry.trace;
@@ -72,7 +74,7 @@ static void show_health(Run *run) {
         for (size_t other = 0; other < health->row_count && first == row; other++)
             if (sheet_text(health, other, "name") == sheet_text(health, row, "name")) first = MIN(first, other), same++;
         bool info = strcmp(sheet_text(health, row, "severity"), "info") == 0;
-        if (first != row || (info && reporting && !is_among(sheet_text(health, row, "name"), COUNT_OF(worth_telling))))
+        if (first != row || (info && reporting && !about_tells(sheet_text(health, row, "name"))))
             continue; /* the report has more to say */
         Text line = {.arena = run->arena};
         if (trace->source.table.count > 1)
@@ -82,6 +84,14 @@ static void show_health(Run *run) {
         output_add(run->out, STYLE_WARNING, info ? "" : "! ");
         output_paragraph(run->out, info ? STYLE_FAINT : STYLE_WARNING, info ? 0 : 2, text_string(&line));
     }
+}
+
+const char *about_name(const Run *run) {
+    const LoadRequest *load = &run->options.load;
+    Bytes path = bytes_of(strcmp(load->paths[0], "-") == 0 ? "standard input" : load->paths[0]);
+    while (path.size > 1 && path.at[path.size - 1] == '/') path.size--;
+    const char *name = text_file_name(arena_copy(run->arena, path));
+    return load->path_count > 1 ? text_format(run->arena, "%s and %zu more", name, load->path_count - 1) : name;
 }
 
 void about_show(Run *run) {

@@ -94,6 +94,10 @@ static Status request_read(Recorder *self, Error *error) {
         return error_set(error, STATUS_USAGE, "record writes to a file: standard output is the command's");
     const char **command = ARENA_ARRAY(run->arena, const char *, options->load.path_count + 1);
     for (size_t i = 0; i < options->load.path_count; i++) command[i] = options->load.paths[i];
+    if (run_check_output(run, given[OPTION_OUTPUT], error) != STATUS_OK) return STATUS_USAGE;
+    if (given[OPTION_OUTPUT] && text_ends_with(given[OPTION_OUTPUT], ".weft"))
+        return error_set(error, STATUS_USAGE,
+                         "a recording is an archive; name it NAME.weft.zip. `weft export` makes a .weft file of it");
     request->command = pid ? NULL : command;
     request->pid = (int32_t)pid;
     request->rate_hz = (uint32_t)rate_hz;

@@ -19,7 +19,6 @@
 #include "cli/digest.h"
 #include "cli/sections.h"
 #include "model/cell.h"
-#include "model/health.h"
 
 enum { MOST_FINDINGS = 5, TITLE_WIDTH = 12, SPARKLINE_WIDTH = 24, BAR_WIDTH = 10, SHARE_WIDTH = 7, LEADERS = 2 };
 
@@ -56,18 +55,6 @@ static void show_findings(Run *run, const Digest *digest) {
                     text_format(run->arena, "… and %zu more; --limit all", findings->table.count - shown));
 }
 
-/* " [events lost]" if a loss or repair bears on the parts, or else "". */
-static const char *caveat_tag(const Run *run, Parts parts) {
-    Text tag = {.arena = run->arena};
-    for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
-        if (health_bears_on(run->inquiry.trace, &run->inquiry.scope, kind, parts))
-            text_addf(&tag, "%s%s", tag.size ? ", " : " [", health_decls[kind].name);
-    for (size_t i = 0; i < tag.size; i++)
-        if (tag.at[i] == '_') tag.at[i] = ' ';
-    text_add(&tag, tag.size ? "]" : "");
-    return text_string(&tag);
-}
-
 static void show_leader(Run *run, const Sheet *leaders, size_t row) {
     enum { LABEL_COLUMN = TITLE_WIDTH + SPARKLINE_WIDTH + 2 + BAR_WIDTH + SHARE_WIDTH + 1, LEAST_LABEL_WIDTH = 16 };
     Output *out = run->out;
@@ -96,8 +83,7 @@ static void show_brief(Run *run, const DigestSubject *subject) {
     output_line(out, STYLE_PLAIN, "");
     output_add(out, STYLE_STRONG, brief->title);
     output_pad(out, TITLE_WIDTH - strlen(brief->title));
-    const char *tag = caveat_tag(run, command->parts);
-    output_paragraph(out, STYLE_PLAIN, TITLE_WIDTH, text_format(run->arena, "%s%s", subject->headline, tag));
+    output_paragraph(out, STYLE_PLAIN, TITLE_WIDTH, subject->headline);
     const Sheet *course = subject->course, *leaders = subject->leaders;
     double peak =
         course->row_count ? cell_number(sheet_value(course, chart_peak_row(course, brief->amount), brief->amount)) : 0;
@@ -122,7 +108,7 @@ static Status report_show(Run *run, Error *error) {
     Status status = weights_check_kind(&run->inquiry, error);
     if (status != STATUS_OK) return status;
     if (run->options.format == FORMAT_HTML) {
-        report_write_html(&run->inquiry, &run->out->text);
+        report_write_html(&run->inquiry, about_name(run), &run->out->text);
         return STATUS_OK;
     }
     if (!run_wants_prose(run)) return sections_show(run, error);

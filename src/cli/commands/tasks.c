@@ -44,7 +44,7 @@ static const char *tasks_headline(const Inquiry *inquiry) {
 }
 
 static const char *name_label(Arena *arena, const Sheet *names, size_t row) {
-    return text_format(arena, "of frames wait for %s", sheet_text(names, row, "name"));
+    return text_format(arena, "frames that wait for %s", sheet_text(names, row, "name"));
 }
 
 const Command command_tasks = {

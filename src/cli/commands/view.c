@@ -4,6 +4,7 @@
 #include "cli/signals.h"
 #ifdef WEFT_VIEWER
 #include "analysis/compare/metrics.h"
+#include "cli/commands/about.h"
 #include "cli/view_routes.h"
 
 static const Route routes[] = {{"GET", "/", route_page, true},         {"GET", "/app.js", route_script, true},
@@ -25,8 +26,8 @@ static Status view_drive(Run *run, Error *error) {
     if (status == STATUS_OK && given[OPTION_AGAINST])
         status = run_load_one(run, &given[OPTION_AGAINST], PARTS_MEASURED, &against, error);
     if (status != STATUS_OK) return status;
-    Server server = {routes, COUNT_OF(routes), viewer_new(run->arena, run->loader, against.inquiry.trace),
-                     run->options.port};
+    Server server = {routes, COUNT_OF(routes),
+                     viewer_new(run->arena, run->loader, against.inquiry.trace, about_name(run)), run->options.port};
     if ((status = http_start(arena_new(run->arena), &server, error)) != STATUS_OK) return status;
     const char *url = text_format(run->arena, "http://127.0.0.1:%u/?token=%s", server.port, server.token);
     signals_stop_with(run->exit_status);

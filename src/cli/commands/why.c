@@ -101,7 +101,7 @@ static void clocks_show(Run *run) {
         {"clock", "shares its kind of clock with the first trace, so its times were taken as they are"},
         {"wall", "was aligned with the first trace by wall time, which may be a few milliseconds out"},
         {"none",
-         "has no clock or wall time in common with the first trace, so its times were taken as they are. For perf, record with -k monotonic"}};
+         "has no clock or wall time in common with the first trace, so its times were taken as they are. Both need a monotonic clock, which perf has with -k monotonic"}};
     Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
     const Sheet *clocks = why_clocks(&all);
     for (size_t row = 0; row < clocks->row_count; row++) {

@@ -47,7 +47,7 @@ function cellOf(table: Table, row: number, column: number, isNumeric: boolean): 
 }
 
 export function Grid({ table, label, rows = 10, columns, onRow, onSort }: Props): JSX.Element | null {
-  const [sort, setSort] = useState<{ name: string; sign: number }>();
+  const [sort, setSort] = useState<{ name: string; index: number; sign: number }>();
   const [more, setMore] = useState(0);
   const shown = useMemo(
     () =>
@@ -66,9 +66,8 @@ export function Grid({ table, label, rows = 10, columns, onRow, onSort }: Props)
   );
   const order = useMemo(() => {
     const indexes = table.rows.map((_, index) => index);
-    const column = table.columns.findIndex(({ name }) => name === sort?.name);
-    return sort && column >= 0
-      ? indexes.sort((a, b) => sort.sign * compareCells(table.rows[a][column], table.rows[b][column]))
+    return sort && table.columns.at(sort.index)?.name === sort.name
+      ? indexes.sort((a, b) => sort.sign * compareCells(table.rows[a][sort.index], table.rows[b][sort.index]))
       : indexes;
   }, [table, sort]);
   if (table.rows.length === 0) return null;
@@ -82,12 +81,18 @@ export function Grid({ table, label, rows = 10, columns, onRow, onSort }: Props)
               <th
                 key={index}
                 class={isNumeric ? "number" : ""}
-                aria-sort={sort?.name !== name ? "none" : sort.sign > 0 ? "ascending" : "descending"}
+                aria-sort={
+                  sort?.name !== name || sort.index !== index ? "none" : sort.sign > 0 ? "ascending" : "descending"
+                }
               >
                 <button
                   title={name}
                   onClick={() => {
-                    setSort({ name, sign: sort?.name === name ? -sort.sign : isNumeric ? -1 : 1 });
+                    setSort({
+                      name,
+                      index,
+                      sign: sort?.name === name && sort.index === index ? -sort.sign : isNumeric ? -1 : 1,
+                    });
                     onSort?.(name);
                   }}
                 >

@@ -29,14 +29,17 @@ export function Await<T>({
 export function Card({
   title,
   wide,
+  first,
   children,
 }: {
   readonly title: ComponentChildren;
   readonly wide?: boolean;
+  /** Before the others of its page, and wide. */
+  readonly first?: boolean;
   readonly children: ComponentChildren;
 }): JSX.Element {
   return (
-    <section class={wide ? "card wide" : "card"}>
+    <section class={first || wide ? "card wide" : "card"} style={first ? { order: -1 } : {}}>
       <h2>{title}</h2>
       {children}
     </section>

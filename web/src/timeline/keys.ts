@@ -50,7 +50,7 @@ function command({ session, scene }: KeyContext, key: string): boolean {
       utids: "",
     });
   else if (key === "0") session.go({ window: "" });
-  else if (key === "Escape") session.go({ place: "", range: "", find: "" });
+  else if (key === "Escape") session.go({ place: "", range: "", find: "", ...(range && { utids: "" }) });
   else if (key === "/") document.querySelector<HTMLElement>("#find")?.focus();
   else return false;
   return true;

@@ -46,7 +46,7 @@ function HeatMap(props: MapProps): JSX.Element {
       new Map(
         rowsOf(table).map((row) => [
           cellOf(row, props),
-          2 * Number(row.unknown_dur) > Number(row.dur) ? null : row[measure],
+          Number(row.unknown_dur) >= Number(row.dur) ? null : row[measure],
         ]),
       ),
     [table, measure],
@@ -144,7 +144,8 @@ function HeatMap(props: MapProps): JSX.Element {
             background: `linear-gradient(90deg, ${[0, 0.25, 0.5, 0.75, 1].map((heat) => colourOfHeat(heat, dark)).join()})`,
           }}
         />{" "}
-        {amount(peak)} in each {formatDur(stepNs)}. A dot is not known. Choose a cell to list its threads.
+        {amount(peak)} in each {formatDur(stepNs)}. Only time that is known counts, and a dot has none. Choose a cell to
+        list its threads.
       </p>
       <Tip tip={tip} />
     </div>

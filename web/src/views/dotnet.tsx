@@ -6,7 +6,7 @@ import { Chart, ColumnChart, type Point } from "../parts/chart";
 import { Grid, rowJump } from "../parts/grid";
 import { Await, Card } from "../parts/notice";
 import { useCommand } from "../remote";
-import type { Session } from "../session";
+import { type Session, showCollection } from "../session";
 import { integerOf, type Row, rowsOf, type Table } from "../table";
 import { roundStep } from "../timeline/viewport";
 
@@ -32,6 +32,8 @@ interface TopicProps<Name extends string> {
   readonly tables: readonly Name[];
   readonly parameters: Parameters;
   readonly wide?: boolean;
+  /** The command that a link came for. */
+  readonly chosen: string;
   readonly children: (tables: Answer<Name>["tables"]) => ComponentChildren;
 }
 
@@ -41,11 +43,12 @@ function Topic<Name extends string>({
   tables,
   parameters,
   wide,
+  chosen,
   children,
 }: TopicProps<Name>): JSX.Element {
   const answer = useCommand(command, ["headline" as Name, ...tables], parameters);
   return (
-    <Card title={title} wide={wide}>
+    <Card title={title} wide={wide} first={chosen === command}>
       <Await remote={answer}>
         {({ headline, missing, tables: found }) =>
           headline ? (
@@ -62,12 +65,14 @@ function Topic<Name extends string>({
 function Topics({ session, upid }: { readonly session: Session; readonly upid: string }): JSX.Element {
   const stepNs = roundStep(session.whole.spanNs, 160);
   const parameters = { upid, interval: `${stepNs}ns` };
+  const { topic } = session.state;
   const each = `in each ${formatDur(stepNs)}`;
   return (
     <>
       <Topic
         title="Heap and pauses"
         command="gc"
+        chosen={topic}
         tables={["collections", "intervals", "longest", "reasons"]}
         parameters={{ ...parameters, limit: 10000 }}
         wide
@@ -91,25 +96,33 @@ function Topics({ session, upid }: { readonly session: Session; readonly upid: s
                 label="Longest pauses"
                 rows={5}
                 columns={["number", "ts", "generation", "reason", "kind", "pause_dur", "size_after"]}
-                onRow={rowJump(session, longest)}
+                onRow={({ id, ts, dur }) =>
+                  showCollection(session, integerOf(id) ?? 0n, integerOf(ts) ?? 0n, integerOf(dur) ?? 0n)
+                }
               />
             </section>
           </div>
         )}
       </Topic>
-      <Topic title="Allocation" command="allocs" tables={["intervals", "types"]} parameters={parameters}>
+      <Topic title="Allocation" command="allocs" chosen={topic} tables={["intervals", "types"]} parameters={parameters}>
         {({ intervals, types }) => [
           <ColumnChart session={session} label={`Allocated ${each}`} table={intervals} column="bytes" />,
           <Grid table={types} label="Allocated types" rows={6} />,
         ]}
       </Topic>
-      <Topic title="Exceptions" command="exceptions" tables={["intervals", "types"]} parameters={parameters}>
+      <Topic
+        title="Exceptions"
+        command="exceptions"
+        chosen={topic}
+        tables={["intervals", "types"]}
+        parameters={parameters}
+      >
         {({ intervals, types }) => [
           <ColumnChart session={session} label="Throws a second" table={intervals} column="per_second" />,
           <Grid table={types} label="Exception types" rows={6} columns={["count", "share", "dispatch_dur", "type"]} />,
         ]}
       </Topic>
-      <Topic title="JIT" command="jit" tables={["intervals", "slowest"]} parameters={parameters}>
+      <Topic title="JIT" command="jit" chosen={topic} tables={["intervals", "slowest"]} parameters={parameters}>
         {({ intervals, slowest }) => [
           <ColumnChart session={session} label={`Compiling ${each}`} table={intervals} column="self_dur" />,
           <Grid
@@ -121,7 +134,7 @@ function Topics({ session, upid }: { readonly session: Session; readonly upid: s
           />,
         ]}
       </Topic>
-      <Topic title="Locks" command="locks" tables={["intervals", "sites"]} parameters={parameters}>
+      <Topic title="Locks" command="locks" chosen={topic} tables={["intervals", "sites"]} parameters={parameters}>
         {({ intervals, sites }) => [
           <ColumnChart session={session} label={`Waited ${each}`} table={intervals} column="wait_dur" />,
           <Grid table={sites} label="Where threads waited" rows={6} />,
@@ -157,7 +170,7 @@ export function Dotnet({ session }: { readonly session: Session }): JSX.Element 
         return (
           <div class="page halves">
             {processes.length > 1 && (
-              <label class="toolbar wide">
+              <label class="toolbar wide" style={{ order: -2 }}>
                 Process
                 <select value={upid} onChange={(event) => session.go({ upid: event.currentTarget.value })}>
                   {processes.map(([value, row]) => (

@@ -26,6 +26,8 @@ interface Digest {
   readonly why_ts: string;
   readonly why_dur: string;
   readonly health: Table;
+  /** By row of that: whether it is shown although it is only information. */
+  readonly told: readonly boolean[];
   readonly findings: Table;
   readonly subjects: readonly Subject[];
   readonly absent: readonly { readonly title: string; readonly advice: string }[];
@@ -34,9 +36,9 @@ interface Digest {
 /** A link shows what its text is about, whatever was chosen before. */
 const FRESH = { range: "", place: "", utids: "", node: "", function: "", weight: "", upward: "", upid: "" };
 
-function Health({ table }: { readonly table: Table }): JSX.Element {
-  const rows = rowsOf(table);
-  const lines = (wanted: (row: Row) => boolean, style: string): JSX.Element[] =>
+function Health({ health, told }: Pick<Digest, "health" | "told">): JSX.Element {
+  const rows = rowsOf(health);
+  const lines = (wanted: (row: Row, index: number) => boolean, style: string): JSX.Element[] =>
     rows
       .filter(wanted)
       .slice(0, 20)
@@ -46,8 +48,8 @@ function Health({ table }: { readonly table: Table }): JSX.Element {
         </p>
       ));
   const [faults, notes] = [
-    lines((row) => row.severity !== "info", "warning"),
-    lines((row) => row.severity === "info", "faint"),
+    lines((row, i) => row.severity !== "info" || told[i], "warning"),
+    lines((row, i) => row.severity === "info" && !told[i], "faint"),
   ];
   return (
     <div aria-label="Health">
@@ -64,14 +66,15 @@ function Health({ table }: { readonly table: Table }): JSX.Element {
 
 function Finding({ session, row }: { readonly session: Session; readonly row: Row }): JSX.Element {
   const [ts, dur] = [integerOf(row.focus_ts), integerOf(row.focus_dur)];
-  const view = viewOfCommand(session.trace, String(row.command).split(" ")[1]);
+  const topic = String(row.command).split(" ")[1];
+  const view = viewOfCommand(session.trace, topic);
   const weight = /--weight (\w+)/.exec(String(row.command))?.[1] ?? "";
   const upward = String(row.command).includes("--bottom-up") ? "1" : "";
   const upid = (session.trace.counts.process ?? 0) > 1 ? String(row.upid ?? "") : "";
   const follow = (): void =>
     ts !== undefined && session.trace.tracks > 0
       ? showTime(session, ts, dur ?? 0n)
-      : session.go({ ...FRESH, view, weight, upward, upid });
+      : session.go({ ...FRESH, view, weight, upward, upid, topic });
   return (
     <li class={String(row.severity)}>
       <button onClick={follow}>
@@ -94,6 +97,7 @@ function SubjectCard({ session, subject }: { readonly session: Session; readonly
               ...FRESH,
               view: viewOfCommand(session.trace, subject.command),
               upid: subject.upid,
+              topic: subject.command,
               weight: subject.command === "slices" ? "slices" : "",
             })
           }
@@ -128,7 +132,7 @@ export function Overview({ session }: { readonly session: Session }): JSX.Elemen
         <div class="page">
           <div class="wide">
             <h1>{digest.about}</h1>
-            <Health table={digest.health} />
+            <Health health={digest.health} told={digest.told} />
           </div>
           <Card title="Findings" wide>
             {digest.verdict && <p>{digest.verdict}</p>}

@@ -66,10 +66,14 @@ function Schema({
   );
 }
 
+/** What is typed outlasts a visit to another view. */
+let typed = { asked: "", text: "" };
+
 export function Sql({ session }: { readonly session: Session }): JSX.Element {
   const asked = session.state.sql || exampleOf(session);
   const editor = useRef<HTMLTextAreaElement>(null);
-  const [text, setText] = useState(asked);
+  const opening = typed.asked === asked ? typed.text : asked;
+  const [text, setText] = useState(opening);
   const [round, setRound] = useState(0);
   const [result, setResult] = useState<Remote<Table>>({ state: "loading" });
   const running = useRef(0);
@@ -84,7 +88,7 @@ export function Sql({ session }: { readonly session: Session }): JSX.Element {
       if (isWanted) setResult(remote);
       isWanted = false;
     };
-    setText(asked);
+    setText(opening);
     setResult({ state: "loading" });
     askJson<Table>(route("sql", { id }), { method: "POST", body: asked }).then(
       (value) => settle({ state: "ready", value }),
@@ -95,7 +99,9 @@ export function Sql({ session }: { readonly session: Session }): JSX.Element {
       isWanted = false;
     };
   }, [asked, round]);
+  const edit = (next: string): void => setText((typed = { asked, text: next }).text);
   const run = (): void => {
+    typed = { asked: text, text };
     session.go({ sql: text });
     setRound(round + 1);
   };
@@ -110,7 +116,7 @@ export function Sql({ session }: { readonly session: Session }): JSX.Element {
     if (!editor.current) return;
     editor.current.setRangeText(word, editor.current.selectionStart, editor.current.selectionEnd, "end");
     editor.current.focus();
-    setText(editor.current.value);
+    edit(editor.current.value);
   };
   return (
     <div class="sql">
@@ -122,7 +128,7 @@ export function Sql({ session }: { readonly session: Session }): JSX.Element {
           rows={7}
           spellcheck={false}
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onInput={(event) => edit(event.currentTarget.value)}
           onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run()}
         />
         <div class="toolbar">
