@@ -19,6 +19,17 @@ Bytes perf_name_base(const char *name) {
     return base;
 }
 
+Bytes perf_name_usual(const char *name) {
+    static const char *const forms[][2] = {{"cs", "context-switches"},
+                                           {"faults", "page-faults"},
+                                           {"migrations", "cpu-migrations"},
+                                           {"cpu-cycles", "cycles"}};
+    Bytes base = perf_name_base(name);
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (bytes_are(base, forms[i][0])) return bytes_of(forms[i][1]);
+    return base;
+}
+
 bool perf_name_is_only(const char *name, char mode) {
     Bytes base = perf_name_base(name), after = bytes_of((const char *)base.at + base.size);
     const char *last_slash = strrchr((const char *)after.at, '/');

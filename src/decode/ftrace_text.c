@@ -20,12 +20,13 @@ static bool task_parse(Bytes text, FtraceLine *line) {
     return true;
 }
 
-/* A clock that has no decimal point counts something other than seconds, and is taken as it is. */
+/* A clock that has no decimal point counts something other than seconds, and is taken as it is. PREEMPT_RT puts one
+ * more flag before that of an interrupt. */
 static bool rest_parse(Bytes rest, FtraceLine *line) {
     Bytes word = word_take(&rest);
     line->in_interrupt = false;
     if (!bytes_cut_suffix(&word, ":")) {
-        line->in_interrupt = word.size >= 4 && strchr("hHsZz", word.at[2]);
+        line->in_interrupt = word.size >= 4 && (strchr("hHsZz", word.at[2]) || strchr("hHsZz", word.at[3]));
         word = word_take(&rest);
         if (!bytes_cut_suffix(&word, ":")) return false;
     }
@@ -118,6 +119,27 @@ static bool is_remark(Bytes text) {
     return text.size == 0;
 }
 
+/* A last line may just lack its ending. One that stops inside a thread's id lacks the priority after that. */
+static bool stops_early(const FtraceLine *line) {
+    KernelMeaning meaning = kernel_meaning(line->name);
+    return meaning == MEANS_SWITCH
+               ? bytes_find(line->text, "prev_pid=") && !bytes_find(line->text, " next_prio")
+               : meaning == MEANS_WAKE && bytes_find(line->text, "comm=") && !bytes_find(line->text, " prio");
+}
+
+int64_t ftrace_text_parent_offset(Bytes text) {
+    static const char mark[] = "trace_event_clock_sync: parent_ts=";
+    const uint8_t *found = bytes_find(text, mark), *start = found;
+    if (!found) return 0;
+    while (start > text.at && start[-1] != '\n') start--;
+    Bytes rest = bytes_between(found + sizeof mark - 1, text.at + text.size);
+    int64_t parent_ts = parse_scaled(word_take(&rest), 9);
+    FtraceLine line;
+    bool tells = parent_ts > 0 && parent_ts < TS_LIMIT && ftrace_line_parse(bytes_between(start, rest.at), &line) &&
+                 line.ts > 0 && line.ts < TS_LIMIT;
+    return tells ? parent_ts - line.ts : 0;
+}
+
 FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text, int64_t offset_ns) {
     enum { LINES_BETWEEN_RELEASES = 1 << 16 };
     Pass *pass = kernel->pass;
@@ -128,7 +150,7 @@ FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text
     for (Bytes raw; lines_next(&lines, &raw);) {
         FtraceLine line;
         bytes_cut_suffix(&raw, "\\n\\"); /* old systrace pages hold the text as a JavaScript string */
-        if (!ftrace_line_parse(raw, &line)) {
+        if (!ftrace_line_parse(raw, &line) || (lines.unended && stops_early(&line))) {
             overwritten_note(kernel, raw);
             bool is_stray = !is_remark(raw) && !loss_take(kernel, &cores, raw, last_ts);
             counts.skipped += is_stray && !lines.unended;

@@ -22,3 +22,6 @@ typedef struct {
 
 /* `printed` is NULL for text that does not lie in the source as it is. */
 FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text, int64_t offset_ns);
+
+/* What takes its times to the clock of the program that wrote a `trace_event_clock_sync` marker; 0 with none. */
+int64_t ftrace_text_parent_offset(Bytes text);

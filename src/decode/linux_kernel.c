@@ -57,7 +57,7 @@ void kernel_add_core_reading(Kernel *kernel, int64_t ts, int64_t cpu, const char
     if (cpu < 0 || cpu >= NULL_U16) return;
     uint32_t *name = map_at(&kernel->core_names, (uint32_t)cpu, (uintptr_t)what);
     if (*name == NONE) *name = trace_intern(pass->trace, text_format(pass->arena, "CPU %" PRId64 " %s", cpu, what));
-    kernel_add(kernel, (KernelEvent){ts, NO_TID, 0, KERNEL_READING, .cpu = NULL_U16, *name, value});
+    kernel_add(kernel, (KernelEvent){ts, NO_TID, 0, KERNEL_READING, .cpu = NULL_U16, *name, .value = value});
 }
 
 void kernel_add_frequency(Kernel *kernel, int64_t ts, int64_t cpu, int64_t khz) {
@@ -154,9 +154,8 @@ static void marker_take(Replay *replay, const KernelEvent *event, uint32_t utid)
     if (event->kind == KERNEL_READING)
         slices_count(slices, slices_counter_track(slices, upid, event->name), event->ts, event->value);
     else if (of_process)
-        async_add(slices, (AsyncEdge){event->ts,
-                                      id_combine(load_u64((const uint8_t *)&event->value), pair_key(upid, event->name)),
-                                      upid, label, event->kind == KERNEL_ASYNC_BEGIN ? ASYNC_BEGIN : ASYNC_END});
+        async_add(slices, (AsyncEdge){event->ts, id_combine(event->id, upid), upid, label,
+                                      event->kind == KERNEL_ASYNC_BEGIN ? ASYNC_BEGIN : ASYNC_END});
     else
         trace_event_take(slices, &(TraceEvent){"BEi"[event->kind - KERNEL_BEGIN], .ts = event->ts,
                                                .track = trace_event_track(slices, utid), label});

@@ -31,7 +31,10 @@ typedef struct {
     uint8_t kind, state;
     uint16_t cpu;
     Str name;
-    double value; /* of a reading; the cookie of an asynchronous slice; 1 for a switch that only perf's record tells */
+    union {
+        double value; /* of a reading; 1 for a switch that only perf's record tells */
+        uint64_t id;  /* of an asynchronous slice, within its process */
+    };
 } KernelEvent;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* Kernel events and markers from their text. */
 #include "base/number.h"
 #include "decode/linux_kernel.h"
+#include "decode/trace_event.h"
 #include "decode/words.h"
 
 static int32_t id_of(Bytes text) { return kernel_tid(parse_scaled(bytes_trim(text), 0)); }
@@ -30,8 +31,10 @@ bool kernel_add_marker(Kernel *kernel, int64_t ts, int32_t tid, Bytes text) {
     if (event.kind == KERNEL_READING || event.kind >= KERNEL_ASYNC_BEGIN) event.value = last_number(&text);
     if (event.kind != KERNEL_END && (event.other == NO_TID || isnan(event.value))) return false;
     Bytes track = strchr("GHN", *letter) ? bytes_split(&text, '|') : text;
-    if (*letter != 'N' || text.size == 0) text = track; /* only the track's name is at both ends of a slice */
-    if (event.kind != KERNEL_END) event.name = strings_add(&kernel->pass->trace->strings, text);
+    Strings *strings = &kernel->pass->trace->strings;
+    if (event.kind != KERNEL_END && *letter != 'H') event.name = strings_add(strings, text.size ? text : track);
+    if (event.kind >= KERNEL_ASYNC_BEGIN) /* both ends have the cookie, and the track or else the name */
+        event.id = id_combine(event.id, strings_add(strings, track));
     if (event.kind == KERNEL_BEGIN && event.other > 0 && kernel_task(kernel, tid)->pid == NULL_INT)
         kernel_task(kernel, tid)->pid = event.other;
     kernel_add(kernel, event);

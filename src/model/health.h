@@ -53,6 +53,8 @@
       "Code that ran then has too few samples. Record at a lower rate, or raise kernel.perf_event_max_sample_rate.") \
     H(NEGATIVE_WEIGHT, "negative_weight", SEVERITY_WARNING, PART_SAMPLES, "weights are below zero", \
       "They were left out. If this is the difference of two profiles, give those to `weft diff`.") \
+    H(ROUNDED_WEIGHT, "rounded_weight", SEVERITY_WARNING, PART_SAMPLES, "weights were rounded to whole numbers", \
+      "Small shares may be far out. Multiply the weights in the file by 1,000.") \
     H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines could not be understood", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order; under perf, a JIT must write a perf-PID.map.") \

@@ -61,6 +61,8 @@ typedef struct {
     int64_t start_ts, end_ts;
 } Span;
 
+typedef VEC(Span) SpanVec;
+
 static inline int64_t span_dur(Span span) { return MAX(span.end_ts - span.start_ts, 0); }
 
 /* That covers nothing yet. */

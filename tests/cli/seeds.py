@@ -78,6 +78,7 @@ def seeds():
             "perf-stat": [test_counters.PERF.encode(), json_line],
             "ctf": [b"\0".join(test_ctf.kernel()), test_ctf.ctf2() + b"\0\x3f\xfe\x01",
                     test_ctf.metadata(test_ctf.JOBS) + b"\0" + b"".join(test_ctf.jobs()),
+                    test_ctf.timed_metadata("") + b"\0" + b"".join(map(test_ctf.timed_packet, range(4))),
                     test_ctf.busy_cores(200)[0] + b"\0" + test_ctf.busy_cores(200)[1][0]],
             "capture": [bytes(test_capture.whole(version)) for version in (1, 2, 5)] + [bytes(test_frames.game())],
             "method-log": [method_log((1, 1, 0, "A"), (2, 2, 1, "B"), (1, 3, 2, "C"), (1, 1, 5), (2, -1, 6))],

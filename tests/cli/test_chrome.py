@@ -212,3 +212,21 @@ def test_the_sums_of_clang_are_not_where_the_time_went(trace):
     path = trace(event("X", "Compile", 5, 100), event("X", "Parse", 10, 80), event("X", "Total Compile", 0, 100, tid=3),
                  event("X", "Total Parse", 0, 80, tid=4))
     assert "Parse has the most self time: 80.0 µs in 1 slice, or 80.0% of all" in prose("report", path)
+
+
+def test_a_null_costs_no_event(trace):
+    assert query(trace(CLEAN[1], None, CLEAN[3]), "select name from slice") == [("inner é",), ("mark",)]
+
+
+def test_samples_as_events(save):
+    whole = {"traceEvents": [event("P", "cpu", 3, sf=2), event("P", "cpu", 4, sf=1)],
+             "stackFrames": {"1": {"name": "main"}, "2": {"name": "f", "parent": "1"}}}
+    assert query(save(json.dumps(whole).encode()), "select ts, function from sample join stack s on s.id = stack_id") \
+        == [(3000, "f"), (4000, "main")]
+
+
+def test_kernel_events_are_moved_by_their_clock_sync(save):
+    marks = ["trace_event_clock_sync: parent_ts=40.0", "B|1|kernel", "E|1"]
+    text = "".join(f"a-2 [000] {100 + i}.0: tracing_mark_write: {mark}\n" for i, mark in enumerate(marks))
+    path = save(json.dumps({"traceEvents": [event("X", "own", 40e6, 1)], "systemTraceEvents": text}).encode())
+    assert query(path, "select name, ts / 1e9 from slice") == [("own", 40), ("kernel", 41)]

@@ -70,7 +70,7 @@ def test_what_the_runtime_did(save):
 
 def test_chance_in_sampling_is_no_change(save):
     assert prose("diff", save(b"a 100\nb 100\n", "a"), save(b"a 115\nb 90\n", "b")).startswith(
-        "Nothing changed by more than two runs of one program usually do.")
+        "Nothing changed by more than noise, or a few percent of the whole.")
 
 
 def test_traces_with_nothing_in_common(save):
@@ -85,3 +85,15 @@ def test_work_that_moves_between_callers_ranks_by_total(save):
     assert set(pick(tables("diff", *pair)["changes"], "name amount change")) == {("a", "total", 2500),
                                                                                  ("b", "total", -2500)}
     assert "total weight of b fell by 2,500, from 3,000 to 500 (-83.3%), mostly under main" in prose("diff", *pair)
+
+
+def test_threads_that_wait_in_slices_do_not_hide_a_change(save):
+    def game(dur):
+        return json.dumps([event("X", "Update", 100 * i, dur) for i in range(10)] +
+                          [event("X", "Wait", 0, 1000, tid=tid) for tid in range(3, 20)]).encode()
+    assert prose("diff", save(game(30), "a"), save(game(60), "b")).startswith("The self time of Update rose by 300 µs")
+
+
+def test_a_change_on_many_paths_is_not_put_on_one(save):
+    pair = [save("".join(f"main;c{i};hash {count}\n" for i in range(4)).encode(), str(count)) for count in (500, 900)]
+    assert "on several paths: 25.0% of it under main > c" in prose("diff", *pair)

@@ -61,3 +61,29 @@ def test_overwritten_events_are_counted(save):
 def test_an_instant_on_a_track_keeps_its_name(save):
     path = save(b"# tracer: nop\n a-7 (7) [000] .... 2.1: tracing_mark_write: N|7|track|name\n")
     assert query(path, "select name from slice") == [("name",)]
+
+
+def test_a_last_line_that_stops_inside_an_id_makes_no_thread(save):
+    whole = KERNEL + "  <idle>-0 [000] d..2  1.000070: " + SWITCH.format("swapper/0", 0, "R", "hog", 2345)
+    assert health(save(whole.encode())) == {}
+    path = save(whole[:whole.rindex("45 ")].encode())
+    assert (query(path, "select tid from thread where name = 'hog'"), health(path)) == ([], {"truncated": 1})
+
+
+@pytest.mark.parametrize("flags", ["d.h2.", "d..h2.."])
+def test_an_interrupt_is_nobody_s_wake_up(save, flags):
+    path = save(KERNEL.replace("[000] d..2", f"[000] {flags}").encode())
+    assert query(path, "select waker_utid from thread_state where state = 'R'") == [(None,)]
+
+
+def test_slices_on_a_named_track_keep_their_own_names(save):
+    marks = ["G|7|Net|GET /a|1", "G|7|Net|GET /b|2", "H|7|Net|1", "H|7|Net|GET /b|2"]
+    path = save("".join(f"a-7 [000] {i + 1}.0: tracing_mark_write: {mark}\n" for i, mark in enumerate(marks)).encode())
+    assert query(path, "select name, dur / 1e9 from slice") == [("GET /a", 2), ("GET /b", 2)]
+
+
+def test_a_page_s_list_of_processes(save):
+    dump = ("PROCESS DUMP\nUSER PID PPID VSZ RSS WCHAN PC S NAME COMM\nu0 7 1 20 10 0 0 S com.my.app app\n"
+            "USER PID TID CMD\nu0 7 9 waker\n</script>\n")
+    path = save(PAGE.replace("(    7)", "").replace("# tracer", dump + "# tracer").encode())
+    assert query(path, "select p.name from thread join process p using (upid) where tid = 9") == [("com.my.app",)]

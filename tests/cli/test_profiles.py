@@ -131,3 +131,19 @@ def test_negative_weights_are_told(save):
     path = save(m(f1=m(f1=1, f2=2), f2=[m(f1=packed(1), f2=weight) for weight in (5, -7)], f4=m(f1=1, f4=m(f1=1)),
                   f5=m(f1=1, f2=3), f6=["", "samples", "count", "f"]))
     assert (query(path, "select weight from sample"), health(path)) == ([(5,)], {"negative_weight": 1})
+
+
+def test_rounding_that_matters_is_told(save):
+    assert health(save(b"a;b 0.4\na;c 1000.4\na;d 2.0\n")) == {"rounded_weight": 1}
+
+
+def test_a_profile_of_the_heap_is_not_taken_for_one_of_the_cpu(save):
+    heap = {"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": []}, "samples": []}
+    assert "not like a trace" in refusal("top", save(json.dumps(heap).encode()), status=3)
+
+
+def test_the_default_type_of_pprof_leads_even_if_it_starts_at_zero(save):
+    names = [b"", b"objects", b"count", b"wall", b"microseconds"]
+    path = save(m(f1=m(f1=1, f2=2)) + m(f1=m(f1=3, f2=4)) + m(f2=m(f2=packed(5, 0))) + m(f2=m(f2=packed(1, 7))) +
+                b"".join(m(f6=name) for name in names))
+    assert pick(tables("top", path)["summary"], "kind total") == [("wall-time", 7000)]

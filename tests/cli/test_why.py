@@ -10,6 +10,7 @@ from nettrace import Nettrace
 from perf_data import Perf
 from test_chrome import event
 from test_frames import game
+from test_ftrace import SWITCH
 
 MS = 10**6
 
@@ -159,3 +160,24 @@ def test_causes_add_up_whatever_overlaps(save, seed):
 def test_causes_add_up_in_real_traces(trace):
     [(count, wrong)] = query(trace, WRONG_SUMS)
     assert count > 0 and wrong == 0
+
+
+def test_a_waker_is_explained_over_all_the_waits_for_it(save):
+    """Thread 1 waits for thread 2 three times: twice for 9 ms while that runs, and for 10 ms while it is in state D."""
+    def line(ms, tid, text):
+        return f"t-{tid} [00{tid}] 1.{ms:03}000: {text}\n"
+
+    def turn(ms, tid, state=None):
+        ends = ("t", tid, state, "idle", 0) if state else ("idle", 0, "R", "t", tid)
+        return line(ms, tid, SWITCH.format(*ends))
+    text = turn(0, 1) + turn(0, 2) + line(0, 1, "tracing_mark_write: B|1|job")
+    for start, end in (0, 9), (9, 18), (18, 28):
+        text += turn(start, 1, "S") + (turn(start, 2, "D") + turn(end, 2) if end == 28 else "")
+        text += line(end, 2, "sched_waking: comm=t pid=1 prio=1") + turn(end, 1)
+    path = save((text + line(28, 1, "tracing_mark_write: E|1")).encode())
+    assert pick(tables("why", path)["chain"], "dur share cause") == [(28 * MS, pytest.approx(18 / 28, 1e-4), "running")]
+
+
+def test_the_median_is_the_same_as_in_slices(save):
+    path = save(json.dumps([event("X", "a", 100 * i, dur) for i, dur in enumerate([10, 20, 30, 90])]).encode())
+    assert tables("why", path)["subject"][0]["median_dur"] == tables("slices", path)["names"][0]["p50_dur"] == 25000

@@ -206,7 +206,11 @@ static void change_describe(const Contrast *contrast, Change change, Text *text)
               label_in_unit(amounts[AFTER], item->unit, false).text);
     if (amounts[BEFORE] > 0) text_addf(text, " (%s)", label_in_unit(amount / amounts[BEFORE], UNIT_SHARE, true).text);
     const char *callers = callers_text(text->arena, contrast, change.topic, item);
-    if (callers) text_addf(text, ", mostly under %s", callers);
+    double share = item->path_change / fabs(amount);
+    if (callers && share > 0.5)
+        text_addf(text, ", mostly under %s", callers);
+    else if (callers)
+        text_addf(text, ", on several paths: %s of it under %s", label_share(share).text, callers);
 }
 
 const char *changes_sentence(const Inquiry *inquiry) {
@@ -232,7 +236,7 @@ const char *changes_sentence(const Inquiry *inquiry) {
         change_describe(contrast, changes.at[0], &text);
     else
         text_add(&text,
-                 is_same ? "Nothing changed" : "Nothing changed by more than two runs of one program usually do");
+                 is_same ? "Nothing changed" : "Nothing changed by more than noise, or a few percent of the whole");
     text_add_char(&text, '.');
     return text_string(&text);
 }

@@ -23,8 +23,17 @@ static double change_beyond_noise(const Topic *topic, const double *amounts, dou
     return fabs(amounts[AFTER] - amounts[BEFORE]) - chance - USUAL_DRIFT * fmin(amounts[BEFORE], amounts[AFTER]);
 }
 
+/* Threads that wait inside slices swell the whole. So a slice that comes often, and has changed by half, is set against
+ * the length of the run if that is less. */
+static double whole_for(const Item *item, double whole, double run_dur) {
+    enum { OFTEN = 10 };
+    bool is_sure = fmin(item->counts[BEFORE], item->counts[AFTER]) >= OFTEN &&
+                   fmax(item->self[BEFORE], item->self[AFTER]) >= 1.5 * fmin(item->self[BEFORE], item->self[AFTER]);
+    return is_sure && run_dur > 0 ? fmin(whole, run_dur) : whole;
+}
+
 /* A total counts only as far as the changes of all own amounts cannot explain it, or every caller would rank. */
-static void effects_find(Topic *topic, TopicId id, double scale) {
+static void effects_find(Topic *topic, TopicId id, double scale, double run_dur) {
     double wholes[SIDES] = {0}, explained[2] = {0}; /* falls, and rises */
     for (size_t i = 0; i < topic->items.count; i++) {
         const Item *item = &topic->items.at[i];
@@ -39,7 +48,7 @@ static void effects_find(Topic *topic, TopicId id, double scale) {
                moved =
                    change_beyond_noise(topic, item->total, scale) - explained[item->total[AFTER] > item->total[BEFORE]];
         item->by_total = id <= TOPIC_SLICE && moved > own && topic_weights[id] * moved / whole >= LEAST_EFFECT;
-        item->effect = topic_weights[id] * (item->by_total ? moved : own) / whole;
+        item->effect = topic_weights[id] * (item->by_total ? moved / whole : own / whole_for(item, whole, run_dur));
     }
 }
 
@@ -48,7 +57,7 @@ static void paths_choose(Arena *scratch, Contrast *contrast, TopicId id, const u
                          const uint32_t *indexes_plus_1) {
     Topic *topic = &contrast->topics[id];
     uint32_t count = topic->paths.table.count;
-    double *below = ARENA_ARRAY(scratch, double, count), *greatest = ARENA_ARRAY(scratch, double, topic->items.count);
+    double *below = ARENA_ARRAY(scratch, double, count);
     for (uint32_t path = count; path-- > 0;) {
         double own = (double)topic->self[AFTER].at[path] * side_scale(contrast, id, AFTER) -
                      (double)topic->self[BEFORE].at[path];
@@ -57,7 +66,7 @@ static void paths_choose(Arena *scratch, Contrast *contrast, TopicId id, const u
         if (index == NONE) continue;
         Item *item = &topic->items.at[index];
         double change = (item->by_total ? own + below[path] : own) * (item_change(item) < 0 ? -1 : 1);
-        if (change > 0 && change >= greatest[index]) greatest[index] = change, item->path_plus_1 = path + 1;
+        if (change > 0 && change >= item->path_change) item->path_change = change, item->path_plus_1 = path + 1;
     }
 }
 
@@ -90,7 +99,8 @@ static void items_gather(Contrast *contrast, TopicId id) {
                                 (item->total[AFTER] > 0 || item->counts[AFTER] > 0) &&
                                 strings_text(&contrast->strings, item->name)[0] != '[';
     }
-    effects_find(topic, id, contrast->scale);
+    double run_dur = fmax((double)contrast->durs[BEFORE], (double)contrast->durs[AFTER] * contrast->scale);
+    effects_find(topic, id, contrast->scale, id == TOPIC_SLICE ? run_dur : 0);
     paths_choose(scratch, contrast, id, firsts, indexes_plus_1);
     arena_free(scratch);
 }

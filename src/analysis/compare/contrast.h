@@ -17,7 +17,7 @@ typedef enum {
 
 enum { BEFORE, AFTER, SIDES };
 
-/* A smaller effect is within what two runs of one program differ by. */
+/* A smaller effect is not told from what two runs of one program differ by. */
 #define LEAST_EFFECT 0.02
 
 /* Something with a name. */
@@ -28,6 +28,7 @@ typedef struct {
     double effect;        /* its change beyond noise, as a share of its topic, and weighed against other topics */
     bool by_total;        /* that change is of its total: work has moved between its callees' callers */
     uint32_t path_plus_1; /* the path that ends in it on which it changed most */
+    double path_change;   /* by how much, without its sign */
 } Item;
 
 /* Amounts on call paths. A type or a method is the last frame of its path. */

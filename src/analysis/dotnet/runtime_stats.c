@@ -4,8 +4,6 @@
 #include "analysis/tally.h"
 #include "base/sort.h"
 
-typedef VEC(Span) SpanVec;
-
 typedef struct {
     SpanVec gc_spans, busy_spans;
     Coverage gc, busy; /* busy is GC or JIT */

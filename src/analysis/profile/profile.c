@@ -214,16 +214,26 @@ Sheet *profile_summary(const Inquiry *inquiry) {
     return sheet;
 }
 
+/* A .NET function's name says where it is from. */
+static bool modules_tell(const Inquiry *inquiry, const StackTable *stacks, IndexVec order) {
+    const ProcessTable *processes = &inquiry->trace->process;
+    bool differ = false;
+    for (size_t i = 1; i < MIN(order.count, inquiry->limit); i++)
+        differ |= stacks->module[order.at[i]] != stacks->module[order.at[0]];
+    return differ && processes->table.count > 0 && !processes->runtime[0];
+}
+
 Sheet *profile_functions(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
     Profile profile = profile_new(inquiry);
     Functions functions = functions_of(inquiry, &profile);
+    Show module_show = modules_tell(inquiry, profile.stacks, functions.order) ? SHOW_ALWAYS : SHOW_SEVERAL;
     const SheetColumn columns[] = {{"self", profile.unit},
                                    {"self_share", UNIT_SHARE, .heading = "%"},
                                    {"self_managed", profile.unit, .heading = "managed"},
                                    {"total", profile.unit},
                                    {"total_share", UNIT_SHARE, .heading = "%"},
-                                   {"module", UNIT_NONE, SHOW_SEVERAL},
+                                   {"module", UNIT_NONE, module_show},
                                    {"function", UNIT_FUNCTION}};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < functions.order.count; i++) {

@@ -8,14 +8,14 @@
 SampleMeaning sample_meaning(const char *kind) {
     if (!kind || pattern_matches("managed,external", kind)) return (SampleMeaning){MEASURE_ELAPSED, UNIT_COUNT};
     if (pattern_matches("cpu,idle", kind)) return (SampleMeaning){MEASURE_CPU, UNIT_COUNT, true};
-    Bytes base = perf_name_base(kind);
+    Bytes base = perf_name_usual(kind);
     if (bytes_are(base, "count")) return (SampleMeaning){MEASURE_UNKNOWN, UNIT_COUNT};
     if (bytes_are(base, "cpu-clock") || bytes_are(base, "task-clock"))
         return (SampleMeaning){MEASURE_CPU, UNIT_DUR, true};
     if (bytes_are(base, "time") || bytes_cut_suffix(&base, "-time")) return (SampleMeaning){MEASURE_ELAPSED, UNIT_DUR};
     if (bytes_cut_suffix(&base, "space") || bytes_cut_suffix(&base, "bytes"))
         return (SampleMeaning){MEASURE_COUNTER, UNIT_BYTES};
-    return (SampleMeaning){MEASURE_COUNTER, UNIT_AMOUNT, bytes_are(base, "cycles") || bytes_are(base, "cpu-cycles")};
+    return (SampleMeaning){MEASURE_COUNTER, UNIT_AMOUNT, bytes_are(base, "cycles")};
 }
 
 IndexVec sample_kinds(const Inquiry *inquiry) {
@@ -34,7 +34,10 @@ IndexVec sample_kinds(const Inquiry *inquiry) {
 
 /* 0 for one that is not to be taken by itself. */
 static int kind_rank(const char *kind, const char *asked) {
-    if (asked) return strcmp(kind, asked) == 0 ? 2 : bytes_equal(perf_name_base(kind), bytes_of(asked));
+    if (asked)
+        return strcmp(kind, asked) == 0
+                   ? 2
+                   : bytes_are(perf_name_base(kind), asked) || bytes_are(perf_name_usual(kind), asked);
     SampleMeaning meaning = sample_meaning(kind);
     if (meaning.measure == MEASURE_ELAPSED && meaning.unit == UNIT_COUNT) return 0;
     if (strcmp(kind, "idle") == 0) return 1;

@@ -3,6 +3,7 @@
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "analysis/why/split.h"
+#include "base/sort.h"
 #include "model/sched.h"
 #include "model/threads.h"
 
@@ -173,7 +174,9 @@ static ShareVec shares_gather(Split *split, Arena *arena) {
         uint32_t index = intern_add(&texts, bytes_of(text_format(split->arena, "%d%s", share.cause, share.detail)));
         Share *same = VEC_AT(split->arena, &merged, index);
         share.dur += same->dur;
-        if (span_dur(same->longest) > span_dur(share.longest)) share.longest = same->longest;
+        SpanVec waits = same->waits;
+        for (size_t k = 0; k < share.waits.count; k++) *VEC_ADD(arena, &waits) = share.waits.at[k];
+        share.waits = waits;
         *same = share;
     }
     int64_t *durs = ARENA_ARRAY(split->arena, int64_t, merged.count);
@@ -184,11 +187,13 @@ static ShareVec shares_gather(Split *split, Arena *arena) {
         *share = merged.at[order.at[i]];
         share->detail = arena_copy(arena, bytes_of(share->detail));
         share->own_size = strlen(share->detail);
+        sort_records(split->arena, share->waits.at, share->waits.count, sizeof(Span));
     }
     return sorted;
 }
 
-ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
+/* Only those parts of the stretch, which are in time order. */
+static ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretch, const Span *parts, size_t count) {
     Arena *scratch = arena_new(arena);
     Split split = {explainer,
                    scratch,
@@ -196,7 +201,8 @@ ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
                    stretch.span,
                    history_twins(&explainer->history, scratch, stretch.utid),
                    .reasons.arena = scratch};
-    if (span_dur(stretch.span) > 0) *VEC_ADD(scratch, &split.unclaimed) = stretch.span;
+    for (size_t i = 0; i < count; i++)
+        if (span_dur(parts[i]) > 0) *VEC_ADD(scratch, &split.unclaimed) = parts[i];
     IndexVec states = states_of(&split);
     collections_claim(&split, stretch.upid, states.count > 0);
     ready_claim(&split, states);
@@ -209,6 +215,10 @@ ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
     ShareVec shares = shares_gather(&split, arena);
     arena_free(scratch);
     return shares;
+}
+
+ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
+    return explain_parts(explainer, arena, stretch, &stretch.span, 1);
 }
 
 /* The greatest share of the greatest cause, which gets the time of all that cause. */
@@ -227,13 +237,14 @@ LinkVec explain_chain(Explainer *explainer, Arena *arena, const Share *first) {
     enum { MOST_LINKS = 8 };
     const Trace *trace = explainer->history.inquiry.trace;
     LinkVec chain = {0};
-    for (Share share = *first; chain.count < MOST_LINKS && share.cause != CAUSE_RUNNABLE && share.other_utid != NONE &&
-                               span_dur(share.longest) > 0;) {
-        Link link = {share.other_utid, share.longest};
+    for (Share share = *first; chain.count < MOST_LINKS && share.waits.count > 0;) {
+        SpanVec waits = share.waits;
+        Link link = {share.other_utid, waits.at[0].start_ts};
+        for (size_t i = 0; i < waits.count; i++) link.dur += span_dur(waits.at[i]);
         for (size_t i = 0; i < chain.count; i++)
-            if (chain.at[i].utid == link.utid && span_dur(chain.at[i].span) == span_dur(link.span)) return chain;
-        share = link.share =
-            leading_share(explain(explainer, arena, (Stretch){trace->thread.upid[link.utid], link.utid, link.span}));
+            if (chain.at[i].utid == link.utid && chain.at[i].dur == link.dur) return chain;
+        Stretch stretch = {trace->thread.upid[link.utid], link.utid, {link.ts, waits.at[waits.count - 1].end_ts}};
+        share = link.share = leading_share(explain_parts(explainer, arena, stretch, waits.at, waits.count));
         *VEC_ADD(arena, &chain) = link;
     }
     return chain;

@@ -9,7 +9,7 @@ typedef struct {
     size_t own_size;    /* of that, without a chain */
     int64_t dur;
     uint32_t other_utid; /* that had the core, held the lock or ended the wait; or NONE */
-    Span longest;        /* of its stretches; empty for an estimate */
+    SpanVec waits;       /* for that thread, in time order; none for a core */
 } Share;
 
 typedef VEC(Share) ShareVec;
@@ -34,10 +34,10 @@ Stretch stretch_of_slice(const Trace *trace, uint32_t slice);
 /* Greatest first. */
 ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch);
 
-/* What another thread mostly did during the longest wait for it. */
+/* What another thread mostly did during the waits for it. */
 typedef struct {
     uint32_t utid;
-    Span span;
+    int64_t ts, dur; /* of the first, and of all together */
     Share share;
 } Link;
 

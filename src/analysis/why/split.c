@@ -8,7 +8,8 @@ void split_book(Split *split, Reason reason, int64_t dur, Span stretch) {
     Share *share = VEC_AT(split->arena, &split->shares, index);
     if (share->dur == 0) *share = (Share){reason.cause, .other_utid = reason.other};
     share->dur += dur;
-    if (span_dur(stretch) > span_dur(share->longest)) share->longest = stretch;
+    if (reason.other != NONE && reason.cause != CAUSE_RUNNABLE && span_dur(stretch) > 0)
+        *VEC_ADD(split->arena, &share->waits) = stretch;
 }
 
 void split_claim(Split *split, SpanVec *from, SpanVec *taken) {

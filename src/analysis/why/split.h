@@ -34,8 +34,6 @@ typedef struct {
 } Mark;
 
 typedef VEC(Mark) MarkVec;
-typedef VEC(Span) SpanVec;
-
 typedef struct {
     Explainer *explainer;
     Arena *arena;

@@ -5,6 +5,7 @@
 #include "analysis/slice_choice.h"
 #include "analysis/tally.h"
 #include "analysis/why/why.h"
+#include "base/sort.h"
 #include "base/spelling.h"
 #include "model/threads.h"
 
@@ -20,6 +21,15 @@ static Stretch stretch_of_frame(const Trace *trace, uint32_t frame) {
     return stretch;
 }
 
+/* Leaves the rows longest first. The median is that of `weft slices` and `weft frames`. */
+static void instances_take(const Inquiry *inquiry, Why *why, IndexVec *rows, const int64_t *durs) {
+    rows_sort_descending(inquiry->arena, rows, durs);
+    why->instances = (int64_t)rows->count;
+    if (rows->count > 1)
+        why->median_dur =
+            sort_percentile((int64_t[]){durs[rows->at[rows->count / 2]], durs[rows->at[(rows->count - 1) / 2]]}, 2, 50);
+}
+
 static bool frame_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
     const Trace *trace = inquiry->trace;
     RankedVec worst = series_worst(inquiry);
@@ -33,10 +43,12 @@ static bool frame_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
                  trace->frame.number[row],
                  trace->frame.slice_id[row],
                  stretch_of_frame(trace, row)};
+    IndexVec alike = {0};
     for (uint32_t other = 0; other < trace->frame.table.count; other++)
-        why->instances += trace->frame.upid[other] == trace->frame.upid[row] &&
-                          trace->frame.kind[other] == trace->frame.kind[row] &&
-                          scope_meets(&inquiry->scope, trace->frame.ts[other], trace->frame.dur[other]);
+        if (trace->frame.upid[other] == trace->frame.upid[row] && trace->frame.kind[other] == trace->frame.kind[row] &&
+            scope_meets(&inquiry->scope, trace->frame.ts[other], trace->frame.dur[other]))
+            *VEC_ADD(inquiry->arena, &alike) = other;
+    instances_take(inquiry, why, &alike, trace->frame.dur);
     *median = stretch_of_frame(trace, worst.at[0].median);
     const GrowthVec *grown = growth_find(inquiry, worst.at, 1);
     if (grown->count > 0) why->grown = grown->at[0];
@@ -88,8 +100,7 @@ static bool slice_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
     for (uint32_t row = 0; row < trace->slice.table.count; row++)
         if (trace->slice.name[row] == why->name && (row == slice || slice_is_chosen(&choice, row)))
             *VEC_ADD(inquiry->arena, &alike) = row;
-    rows_sort_descending(inquiry->arena, &alike, trace->slice.dur);
-    why->instances = (int64_t)alike.count;
+    instances_take(inquiry, why, &alike, trace->slice.dur);
     *median = stretch_of_slice(trace, alike.at[alike.count / 2]);
     return true;
 }
@@ -158,7 +169,7 @@ const Why *why_find(const Inquiry *inquiry, bool of_range) {
     for (size_t i = 0; i < twins.count; i++)
         why->has_states |=
             history_of_thread(history, inquiry->arena, TABLE_THREAD_STATE, twins.at[i], why->stretch.span).count > 0;
-    why->median_dur = why->instances > 1 ? span_dur(median.span) : NULL_INT;
+    if (why->instances <= 1) why->median_dur = NULL_INT;
     ShareVec usual = why->instances > 1 ? explain(why->explainer, inquiry->arena, median) : (ShareVec){0};
     durs_add(why->median_durs, usual);
     why->median_share_durs = shares_match(inquiry->arena, why->shares, usual);

@@ -74,9 +74,9 @@ Sheet *why_chain(const Inquiry *inquiry) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; why && i < why->chain.count; i++) {
         const Link *link = &why->chain.at[i];
-        SHEET_ADD(sheet, value_int((int64_t)i + 1), THREAD_CELLS(inquiry->trace, link->utid),
-                  value_int(link->span.start_ts), value_int(span_dur(link->span)),
-                  value_ratio(link->share.dur, span_dur(link->span)), value_text(cause_name(link->share.cause)),
+        SHEET_ADD(sheet, value_int((int64_t)i + 1), THREAD_CELLS(inquiry->trace, link->utid), value_int(link->ts),
+                  value_int(link->dur), value_ratio(link->share.dur, link->dur),
+                  value_text(cause_name(link->share.cause)),
                   value_text(*link->share.detail ? link->share.detail : NULL));
     }
     return sheet;

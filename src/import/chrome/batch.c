@@ -191,7 +191,9 @@ const uint8_t *batch_find_start(Json json, const uint8_t *limit) {
     for (const uint8_t *at = first; at < limit && (at = memchr(at, '{', (size_t)(limit - at))); at++) {
         const uint8_t *before = at;
         while (before > first && at - before < MOST_LOOKED_BACK && (before[-1] <= ' ' || before[-1] == ',')) before--;
-        if (before > first && before[-1] != '}' && !memchr(before, '\n', (size_t)(at - before))) continue;
+        bool follows_null = before - first >= 3 && memcmp(before - 3, "ull", 3) == 0;
+        if (before > first && before[-1] != '}' && !follows_null && !memchr(before, '\n', (size_t)(at - before)))
+            continue;
         Bytes start = {at, MIN((size_t)(json.end - at), MOST_LOOKED_AHEAD)};
         if (is_phase(json_member(start, "ph"))) return at;
     }

@@ -199,7 +199,8 @@ static void system_events_read(Reader *reader) {
         if (!bytes_start_with(events, bytes_of("\""))) continue;
         text.size = 0;
         text_add_unescaped(&text, json_bare(events));
-        reader->event_count += ftrace_text_read(reader->kernel, NULL, text_bytes(&text), reader->offset_ns).events;
+        int64_t offset_ns = clock_shift(ftrace_text_parent_offset(text_bytes(&text)), reader->offset_ns);
+        reader->event_count += ftrace_text_read(reader->kernel, NULL, text_bytes(&text), offset_ns).events;
     }
     kernel_finish(reader->kernel);
     arena_release(text.arena, text.at);

@@ -132,7 +132,9 @@ static void more_read(Reader *reader, const RawEvent *raw, TraceEvent *event) {
 static __attribute__((noinline)) bool rare_take(Reader *reader, const RawEvent *raw, const Owner *owner,
                                                 TraceEvent *event) {
     Bytes name = strings_bytes(&reader->trace->strings, event->label.name);
-    if (raw->phase == 'P' || bytes_are(name, "CpuProfile"))
+    if (raw->phase == 'P' && json_member(event_text(reader, raw), "sf").size > 0)
+        *VEC_ADD(reader->pass->arena, &reader->sample_events) = event_text(reader, raw);
+    else if (raw->phase == 'P' || bytes_are(name, "CpuProfile"))
         profile_event_take(reader, owner, name, json_member(event_text(reader, raw), "id"),
                            (Bytes){raw->args, raw->args_size});
     if (!(reader->pass->parts & PART_SLICES) || raw->phase == 'P') return false;

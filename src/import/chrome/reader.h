@@ -32,7 +32,8 @@ typedef struct {
     Text scratch, name;
     Map profile_indexes;
     VEC(V8Profile *) profiles;
-    VEC(Extras) extras; /* by document */
+    VEC(Bytes) sample_events; /* which wait for the stack frames */
+    VEC(Extras) extras;       /* by document */
     size_t reread_bytes;
 } Reader;
 

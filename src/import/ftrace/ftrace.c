@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/number.h"
 #include "decode/ftrace_text.h"
 #include "model/clock.h"
 #include "model/threads.h"
@@ -32,6 +33,28 @@ bool ftrace_probe(Bytes bytes) {
     return false;
 }
 
+/* A page may have what `ps` printed: `USER PID ... NAME COMM` for processes, and `USER PID TID CMD` for threads.
+ * Returns the names of processes, by pid. */
+static Map process_dump_read(Kernel *kernel, Bytes page) {
+    Map names = {kernel->pass->arena};
+    const uint8_t *start = bytes_find(page, "\nPROCESS DUMP");
+    Lines lines = lines_of(start ? bytes_between(start, page.at + page.size) : (Bytes){0});
+    bool of_threads = false;
+    for (Bytes line; lines_next(&lines, &line) && !bytes_find(line, "</script>");) {
+        if (bytes_are(word_take(&line), "USER")) of_threads = bytes_find(line, "TID");
+        int32_t pid = kernel_tid(parse_scaled(word_take(&line), 0)),
+                tid = kernel_tid(parse_scaled(word_take(&line), 0));
+        if (pid <= 0 || tid < 0) continue;
+        if (of_threads) {
+            kernel_task(kernel, tid)->pid = pid;
+            continue;
+        }
+        for (Bytes state; (state = word_take(&line)).size > 0 && (state.size > 1 || is_digit(state.at[0]));) continue;
+        *map_at(&names, 0, (uint64_t)pid) = strings_add(&kernel->pass->trace->strings, word_take(&line));
+    }
+    return names;
+}
+
 Status ftrace_read(Pass *pass, Error *error) {
     Trace *trace = pass->trace;
     Bytes bytes = pass->blob->bytes;
@@ -44,6 +67,7 @@ Status ftrace_read(Pass *pass, Error *error) {
             "%s: has no line of the form `task-tid [cpu] seconds: event: ...`; enable some events, and leave out the latency and graph formats",
             pass->blob->name);
     Kernel *kernel = kernel_new(pass);
+    Map names = process_dump_read(kernel, is_page(bytes) ? text_of(bytes) : (Bytes){0});
     PrintedEvents printed = {kernel, {pass->arena}};
     FtraceCounts counts =
         ftrace_text_read(kernel, &printed, text_of(bytes), clock_start_unbounded(trace, pass->source, "kernel"));
@@ -55,6 +79,11 @@ Status ftrace_read(Pass *pass, Error *error) {
               "the page also holds slices in JSON, which are read only from a file of their own");
     printed_events_deliver(&printed);
     kernel_close(kernel);
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
+        Str name = map_get(&names, 0, (uint64_t)trace->process.pid[upid]);
+        if (trace->process.source_id[upid] == pass->source && name != NONE && *trace_text(trace, name))
+            trace->process.name[upid] = name;
+    }
     trace->source.os[pass->source] = trace_intern(trace, "Linux");
     return STATUS_OK;
 }

@@ -64,7 +64,7 @@ void system_info_take(Reader *reader, Bytes info) {
 
 static void reading_add(Reader *reader, int64_t ts, int32_t pid, const char *name, double value) {
     kernel_add(reader->kernel, (KernelEvent){ts, NO_TID, pid, KERNEL_READING, .cpu = NULL_U16,
-                                             trace_intern(reader->trace, name), value});
+                                             trace_intern(reader->trace, name), .value = value});
 }
 
 void process_stats_take(Reader *reader, Bytes stats, int64_t ts) {

@@ -7,16 +7,18 @@ bool cpuprofile_probe(Bytes bytes) {
     enum { PROBE_BYTES = 4096 };
     Json json = json_of(bytes_without_bom(bytes));
     if (json_peek(&json) != '{' || !json_enter(&json, '{')) return false;
-    for (Bytes name; json_next_member(&json, &name); json_take(&json))
-        if (bytes_are(name, "nodes") || bytes_are(name, "head"))
-            return bytes_find((Bytes){json.at, MIN((size_t)(json.end - json.at), PROBE_BYTES)}, "\"functionName\"");
+    for (Bytes name; json_next_member(&json, &name); json_take(&json)) {
+        Bytes start = {json.at, MIN((size_t)(json.end - json.at), PROBE_BYTES)};
+        if (bytes_are(name, "nodes") || bytes_are(name, "head")) /* a profile of the heap has sizes */
+            return bytes_find(start, "\"functionName\"") && !bytes_find(start, "\"selfSize\"");
+    }
     return false;
 }
 
 Status cpuprofile_read(Pass *pass, Error *error) {
     if (!cpuprofile_probe(pass->blob->bytes))
         return error_set(error, STATUS_INPUT,
-                         "%s: is not a V8 profile: expected a JSON object with \"nodes\" or \"head\"",
+                         "%s: is not a V8 profile of the CPU: expected a JSON object with \"nodes\" or \"head\"",
                          pass->blob->name);
     int64_t offset_ns = clock_start_unbounded(pass->trace, pass->source, "its own");
     V8Profile *profile = v8_profile_new(pass, profile_thread(pass, 0));

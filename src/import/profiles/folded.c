@@ -65,6 +65,7 @@ Status folded_read(Pass *pass, Error *error) {
     lines = lines_of(pass->blob->bytes);
     for (Bytes line; lines_next(&lines, &line);) {
         if (is_remark(line)) continue;
+        Bytes whole = line;
         if ((sample.weight = count_take(&line)) < 0) {
             pass_note(pass, HEALTH_SKIPPED_LINE, 1,
                       health_count(trace, pass->source, HEALTH_SKIPPED_LINE)
@@ -73,6 +74,7 @@ Status folded_read(Pass *pass, Error *error) {
             continue;
         }
         count++;
+        weight_note_rounding(pass, parse_scaled(word_take_last(&whole), 3));
         if (is_differential) count_take(&line);
         sample.weight = MIN(sample.weight, MOST_COUNT);
         if (bytes_are(line, "[no stack]")) line.size = 0;

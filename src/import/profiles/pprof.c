@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/lines.h"
+#include "base/number.h"
 #include "decode/protobuf.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
@@ -40,9 +41,10 @@ enum { MOST_TYPES = 32 };
 typedef struct {
     Pass *pass;
     VEC(Bytes) strings, messages, types;
-    Map indexes;           /* by field and id, into `messages` */
-    Map steps;             /* by stack and location: the stack below */
-    Str kinds[MOST_TYPES]; /* STR_NULL for a type that is not taken */
+    Map indexes;                /* by field and id, into `messages` */
+    Map steps;                  /* by stack and location: the stack below */
+    Str kinds[MOST_TYPES];      /* STR_NULL for a type that is not taken */
+    int64_t scales[MOST_TYPES]; /* that make nanoseconds of a time */
     size_t first_type;
     IntVec locations;
     VEC(StackFrame) inlined;
@@ -105,7 +107,7 @@ static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
     return stack_intern(trace, stack, (StackFrame){address_label(trace, module, address), module});
 }
 
-static void sample_take(Reader *reader, Bytes message, Sample sample) {
+static void sample_take(Reader *reader, Bytes message, Sample sample, bool of_first_type) {
     Pass *pass = reader->pass;
     int64_t values[MOST_TYPES] = {0};
     size_t count = reader->locations.count = 0;
@@ -121,12 +123,13 @@ static void sample_take(Reader *reader, Bytes message, Sample sample) {
         sample.stack = *below =
             *below == NONE ? location_push(reader, sample.stack, (uint64_t)reader->locations.at[i]) : *below;
     }
-    for (size_t i = 0; i < count; i++) pass_note(pass, HEALTH_NEGATIVE_WEIGHT, values[i] < 0 && reader->kinds[i], NULL);
-    for (size_t i = 0; i < count && (pass->parts & PART_SAMPLES); i++) {
-        size_t type = (i + reader->first_type) % count;
+    for (size_t type = 0; type < count; type++) {
+        if (!reader->kinds[type] || (type == reader->first_type) != of_first_type) continue;
+        pass_note(pass, HEALTH_NEGATIVE_WEIGHT, values[type] < 0, NULL);
+        if (values[type] <= 0 || !(pass->parts & PART_SAMPLES)) continue;
         sample.kind = reader->kinds[type];
-        sample.weight = values[type];
-        if (sample.kind && sample.weight > 0) samples_add(pass->trace, sample);
+        sample.weight = MIN(values[type], INT64_MAX / reader->scales[type]) * reader->scales[type];
+        samples_add(pass->trace, sample);
     }
 }
 
@@ -140,7 +143,9 @@ static void kinds_choose(Reader *reader, uint64_t usual) {
         ProtoField type[TYPE_UNIT + 1];
         proto_pick(reader->types.at[i], type, COUNT_OF(type));
         Bytes name = string_of(reader, type[TYPE_NAME].value), unit = string_of(reader, type[TYPE_UNIT].value);
-        const char *suffix = bytes_are(unit, "nanoseconds") ? (bytes_are(name, "cpu") ? "-clock" : "-time")
+        int decimals = time_unit_decimals(unit);
+        reader->scales[i] = parse_scaled(bytes_of("1"), MAX(decimals, 0));
+        const char *suffix = decimals >= 0 ? (bytes_are(name, "cpu") ? "-clock" : "-time")
                              : bytes_are(unit, "bytes") && !bytes_find(name, "space") ? "-bytes"
                                                                                       : "";
         reader->kinds[i] = trace_intern(
@@ -148,7 +153,7 @@ static void kinds_choose(Reader *reader, uint64_t usual) {
                                               : text_format(reader->pass->arena, "%.*s%s", (int)MIN(name.size, 200),
                                                             name.size ? (const char *)name.at : "", suffix));
         if (usual && type[TYPE_NAME].value == usual) reader->first_type = i;
-        if (count == 2 && i == 1 && bytes_are(unit, "nanoseconds") && reader->kinds[0] == trace_intern(trace, "count"))
+        if (count == 2 && i == 1 && decimals >= 0 && reader->kinds[0] == trace_intern(trace, "count"))
             reader->kinds[0] = STR_NULL;
     }
 }
@@ -177,8 +182,10 @@ Status pprof_read(Pass *pass, Error *error) {
     kinds_choose(&reader, scalars[DEFAULT_TYPE].value);
     int64_t ts = clock_start_unbounded(trace, pass->source, CLOCK_NONE), wall_ns = (int64_t)scalars[WALL_NS].value;
     Sample sample = {ts, .utid = profile_thread(pass, 0), NONE, .cpu = NULL_U16};
-    PROTO_EACH(field, pass->parts & PARTS_WITH_STACKS ? pass->blob->bytes : (Bytes){0}) {
-        if (field.number == SAMPLE) sample_take(&reader, field.bytes, sample);
+    for (int round = 0; round < 2 && (pass->parts & PARTS_WITH_STACKS); round++) {
+        PROTO_EACH(field, pass->blob->bytes) {
+            if (field.number == SAMPLE) sample_take(&reader, field.bytes, sample, round == 0);
+        }
     }
     pass_sum_up(pass, (Span){ts, clock_shift(MAX((int64_t)scalars[DUR].value, 0), ts)}, count);
     if (wall_ns > 0 && wall_ns < TS_LIMIT) trace->source.wall_start_ts[pass->source] = wall_ns;

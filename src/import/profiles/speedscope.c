@@ -32,14 +32,6 @@ bool speedscope_probe(Bytes bytes) {
     return has_profiles && bytes_find(bytes, "\"startValue\"");
 }
 
-/* How far to move the point to get nanoseconds; negative for what is not time. */
-static int unit_decimals(Bytes unit) {
-    static const char *const names[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
-    for (int i = 0; i < (int)COUNT_OF(names); i++)
-        if (bytes_are(json_bare(unit), names[i])) return 3 * i;
-    return -1;
-}
-
 static StackFrame frame_of(Reader *reader, Bytes index) {
     uint64_t number = (uint64_t)json_to_scaled(index, 0);
     if (number < reader->frames.count) return reader->frames.at[number];
@@ -58,7 +50,7 @@ static void time_see(Reader *reader, uint32_t utid, int64_t ts) {
 static void events_read(Reader *reader, uint32_t utid, const Bytes *profile) {
     static const char *const names[] = {"type", "frame", "at"};
     Pass *pass = reader->pass;
-    int decimals = MAX(unit_decimals(profile[UNIT]), 0);
+    int decimals = MAX(time_unit_decimals(json_bare(profile[UNIT])), 0);
     uint32_t track = pass->parts & PART_SLICES ? trace_event_track(pass->slices, utid) : NONE;
     Str category = trace_intern(pass->trace, "method");
     JSON_EACH_ELEMENT(event, profile[EVENTS]) {
@@ -81,7 +73,7 @@ static void events_read(Reader *reader, uint32_t utid, const Bytes *profile) {
 /* Samples whose weights are times lie end to end. */
 static void samples_read(Reader *reader, uint32_t utid, const Bytes *profile) {
     Pass *pass = reader->pass;
-    int decimals = unit_decimals(profile[UNIT]);
+    int decimals = time_unit_decimals(json_bare(profile[UNIT]));
     const char *kind = decimals >= 0 ? "time" : bytes_are(profile[UNIT], "\"bytes\"") ? "bytes" : "count";
     Sample sample = {
         clock_shift(decimals < 0 ? 0 : int_or(json_to_scaled(profile[START], decimals), 0), reader->offset_ns),
@@ -91,7 +83,9 @@ static void samples_read(Reader *reader, uint32_t utid, const Bytes *profile) {
     time_see(reader, utid, sample.ts);
     JSON_EACH_ELEMENT(frames, profile[SAMPLES]) {
         weighed = weighed && json_next_element(&weights);
-        sample.weight = MAX(weighed ? json_to_scaled(json_take(&weights), MAX(decimals, 0)) : 1, 0);
+        Bytes weight = weighed ? json_take(&weights) : bytes_of("1");
+        sample.weight = MAX(json_to_scaled(weight, weighed ? MAX(decimals, 0) : 0), 0);
+        if (decimals < 0) weight_note_rounding(pass, json_to_scaled(weight, 3));
         sample.stack = NONE;
         JSON_EACH_ELEMENT(index, frames) {
             StackFrame frame = frame_of(reader, index);
