@@ -9,8 +9,10 @@
 enum { PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* A block of MAPPED_BYTES or more has pages of its own: it grows without a copy, and leaves no hole in the heap. Under
- * the address sanitizer every allocation is a block on the heap, so that overruns are seen. */
+ * the address sanitizer every allocation is a block on the heap, with a moat between it and its header, so that
+ * overruns are seen at both ends. */
 #ifdef WEFT_SANITIZE
+#include <sanitizer/asan_interface.h>
 enum { CHUNK_BYTES = 0, MAPPED_BYTES = 16 << 20 };
 #else
 enum { CHUNK_BYTES = 32 << 10, MAPPED_BYTES = 64 << 10 };
@@ -21,7 +23,18 @@ typedef struct Block {
     struct Block *next;
     size_t size_bytes; /* with this header */
     Paged *spill;      /* NULL unless it lies in a file */
+#ifdef WEFT_SANITIZE
+    uint8_t moat[64];
+#endif
 } Block;
+
+static void block_guard(Block *block, bool is_guarded) {
+    (void)block, (void)is_guarded;
+#ifdef WEFT_SANITIZE
+    if (block && is_guarded) ASAN_POISON_MEMORY_REGION(block->moat, sizeof block->moat);
+    if (block && !is_guarded) ASAN_UNPOISON_MEMORY_REGION(block->moat, sizeof block->moat);
+#endif
+}
 
 typedef struct Deferred {
     struct Deferred *next;
@@ -61,6 +74,7 @@ static size_t booked_bytes(const Block *block) {
 }
 
 static void block_free(Budget *budget, Block *block) {
+    block_guard(block, false);
     if (block->spill) {
         spill_free(block->spill);
     } else if (block_is_mapped(block->size_bytes)) {
@@ -109,8 +123,10 @@ void *arena_resize(Arena *arena, void *block, size_t count, size_t size) {
     if (old && old->size_bytes >= size_bytes) return block;
     size_bytes = block_rounded(size_bytes);
     Block *previous = old ? old->previous : &arena->blocks, *next = previous->next == old ? old->next : previous->next;
+    block_guard(old, false);
     Block *fresh = block_reallocate(arena->budget, old, size_bytes);
     *fresh = (Block){previous, next, size_bytes, fresh->spill};
+    block_guard(fresh, true);
     previous->next = next->previous = fresh;
     return fresh + 1;
 }

@@ -63,7 +63,10 @@ typedef struct {
 
 typedef VEC(Span) SpanVec;
 
-static inline int64_t span_dur(Span span) { return MAX(span.end_ts - span.start_ts, 0); }
+/* 0 if it ends before it starts, however long before. */
+static inline int64_t span_dur(Span span) {
+    return span.end_ts > span.start_ts ? MAX(span.end_ts - span.start_ts, 0) : 0;
+}
 
 /* That covers nothing yet. */
 #define SPAN_UNSEEN ((Span){INT64_MAX, INT64_MIN})

@@ -13,6 +13,7 @@ import test_sched
 from archives import tarred
 from harness import EXAMPLE, ROOT, health, prose, query, refusal, run, tables, value
 from saved_file import saved_file, sections_of
+from test_ftrace import KERNEL
 
 GAME = ROOT / "examples/game.capture.gz"
 STORED = ROOT / "tests/stored/model-1.weft.zst"
@@ -154,3 +155,10 @@ def test_the_stored_sample_opens_whole():
     assert ("message",) in query(STORED, "select field(id, 'ExceptionMessage') from event")
     assert value(STORED, "select count(field(id, 'next_tid')) = count(*) from event where name = 'sched_switch'") == 1
     assert value(STORED, "select name from slice where extract_arg(arg_set_id, 'debug.size') = -3") == "outer"
+
+
+def test_a_length_that_passes_the_end_of_time_counts_for_nothing(save, tmp_path):
+    run("export", save(KERNEL.encode()), "-o", tmp_path / "kernel.weft")
+    sections = sections_of((tmp_path / "kernel.weft").read_bytes())
+    sections["sched.dur"] = struct.pack("<q", 2**63 - 1) * (len(sections["sched.dur"]) // 8)
+    assert tables("cores", save(saved_file(sections)))["summary"][0]["busy_dur"] == 0
