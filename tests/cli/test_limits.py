@@ -22,7 +22,9 @@ COMMANDS = re.findall(r"^## (?!record|view|watch|merge|check|baseline|diff|query
 
 def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (100, 100) if IS_SANITIZED else (10, 10))
-    if not IS_SANITIZED:
+    if IS_SANITIZED:  # it reserves more address space than any limit allows
+        os.environ["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":hard_rss_limit_mb=2000"
+    else:
         resource.setrlimit(resource.RLIMIT_DATA, (400 << 20, 400 << 20))
 
 
