@@ -55,7 +55,9 @@
       "They were left out. If this is the difference of two profiles, give those to `weft diff`.") \
     H(ROUNDED_WEIGHT, "rounded_weight", SEVERITY_WARNING, PART_SAMPLES, "weights were rounded to whole numbers", \
       "Small shares may be far out. Multiply the weights in the file by 1,000.") \
-    H(SKIPPED_LINE, "skipped_line", SEVERITY_INFO, 0, "lines could not be understood", "They were skipped.") \
+    H(SKIPPED_LINE, "skipped_line", SEVERITY_LOSS, PARTS_READ, "lines could not be understood", \
+      "They were skipped, so counts and totals are lower bounds.") \
+    H(SKIPPED_TEXT, "skipped_text", SEVERITY_INFO, 0, "lines around the data hold none", "They were skipped.") \
     H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order; under perf, a JIT must write a perf-PID.map.") \
     H(MISSING_BINARY, "missing_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries were not found, or are of another build", \

@@ -48,9 +48,9 @@ const char *about_sentence(const Inquiry *inquiry) {
     return text_string(&text);
 }
 
-/* The kinds of information that even a report tells. The first two mean that the trace is not quite whole. */
-static const HealthKind worth_telling[] = {HEALTH_SKIPPED_LINE, HEALTH_LOST_BEFORE_START, HEALTH_MISSING_BINARY,
-                                           HEALTH_STRIPPED_BINARY, HEALTH_COMMAND_FAILED};
+/* The kinds of information that even a report tells. The first means that the trace is not quite whole. */
+static const HealthKind worth_telling[] = {HEALTH_LOST_BEFORE_START, HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY,
+                                           HEALTH_COMMAND_FAILED};
 
 static bool is_among(const char *name, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -67,7 +67,7 @@ static void show_health(Run *run) {
     bool whole = true, reporting = trace->built & PART_HEALTH;
     for (size_t row = 0; row < health->row_count; row++)
         whole &=
-            strcmp(sheet_text(health, row, "severity"), "info") == 0 && !is_among(sheet_text(health, row, "name"), 2);
+            strcmp(sheet_text(health, row, "severity"), "info") == 0 && !is_among(sheet_text(health, row, "name"), 1);
     if (whole && reporting) output_line(run->out, STYLE_GOOD, "The trace is whole: nothing was lost or repaired.");
     for (size_t row = 0; row < health->row_count; row++) {
         size_t first = row, same = 0;
