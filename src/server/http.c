@@ -8,13 +8,18 @@
 #include <strings.h>
 #include <sys/random.h>
 
+#include "server/peer.h"
+
+#define LAUNCH_PATH "/launch"
+
 enum { MOST_BODY_BYTES = 1 << 20, MOST_CONNECTIONS = 128, IDLE_SECONDS = 300, MOST_HEAD_BYTES = 256 << 10 };
 
 typedef struct {
-    const Server *server;
+    Server *server;
     Request request;
     const Route *route;
-    unsigned code; /* 0 while all is well */
+    const char *location; /* to send the browser on to; else NULL */
+    unsigned code;        /* 0 while all is well */
     Error error;
     Bytes upload;
 } Exchange;
@@ -57,11 +62,10 @@ static bool host_is_loopback(const char *host) {
 }
 
 /* It takes as long wherever they differ. */
-static bool token_matches(const Server *server, const char *given) {
-    size_t size = sizeof server->token - 1;
-    unsigned difference = !given || strlen(given) != size;
-    for (size_t i = 0, count = difference ? 0 : size; i < count; i++)
-        difference |= (unsigned char)(given[i] ^ server->token[i]);
+static bool secret_matches(const char *secret, const char *given) {
+    unsigned difference = !given || strlen(given) != SECRET_DIGITS;
+    for (size_t i = 0, count = difference ? 0 : SECRET_DIGITS; i < count; i++)
+        difference |= (unsigned char)(given[i] ^ secret[i]);
     return difference == 0;
 }
 
@@ -70,8 +74,30 @@ static void exchange_refuse(Exchange *exchange, unsigned code, const char *messa
     error_set(&exchange->error, STATUS_USAGE, "%s", message);
 }
 
+/* The code alone proves nothing, as another user may have read it and come first. Such a try does not use it up. */
+static Status launch_answer(Request *request, Error *error) {
+    (void)error;
+    Exchange *exchange = (Exchange *)((char *)request - offsetof(Exchange, request));
+    Server *server = exchange->server;
+    const void *client = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    if (secret_matches(server->launch_code, request_text(request, "code")) &&
+        peer_is_own_user(request->arena, client, server->port) && atomic_exchange(&server->awaits_launch, false))
+        exchange->location = text_format(request->arena, "/?token=%s", server->token);
+    else
+        exchange_refuse(exchange, MHD_HTTP_FORBIDDEN,
+                        "this address works once, for the user who ran `weft view`; open the one that it printed");
+    return STATUS_OK;
+}
+
+const char *http_launch_url(Arena *arena, Server *server) {
+    server->awaits_launch = true;
+    return text_format(arena, "http://127.0.0.1:%u" LAUNCH_PATH "?code=%s", server->port, server->launch_code);
+}
+
 static void exchange_route(const Server *server, Exchange *exchange, const char *method, const char *path) {
+    static const Route launch = {"GET", LAUNCH_PATH, launch_answer, true};
     const Request *request = &exchange->request;
+    if (strcmp(launch.path, path) == 0) exchange->route = &launch;
     for (size_t i = 0; i < server->route_count; i++)
         if (strcmp(server->routes[i].path, path) == 0) exchange->route = &server->routes[i];
     if (!host_is_loopback(MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, "Host")))
@@ -80,7 +106,7 @@ static void exchange_route(const Server *server, Exchange *exchange, const char 
         exchange_refuse(exchange, MHD_HTTP_NOT_FOUND, "there is no such route");
     else if (strcmp(method, exchange->route->method) != 0)
         exchange_refuse(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "this route takes another method");
-    else if (!exchange->route->is_public && !token_matches(server, request_text(request, "token")))
+    else if (!exchange->route->is_public && !secret_matches(server->token, request_text(request, "token")))
         exchange_refuse(exchange, MHD_HTTP_FORBIDDEN,
                         "the token is missing or wrong; open the whole address that `weft view` printed");
 }
@@ -129,8 +155,9 @@ static enum MHD_Result exchange_send(Exchange *exchange) {
                             : request->reply_type ? request->reply_type
                                                   : "application/json");
     for (size_t i = 0; i < COUNT_OF(headers); i++) MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    enum MHD_Result result =
-        MHD_queue_response(request->connection, exchange->code ? exchange->code : MHD_HTTP_OK, response);
+    if (exchange->location) MHD_add_response_header(response, MHD_HTTP_HEADER_LOCATION, exchange->location);
+    unsigned code = exchange->code ? exchange->code : exchange->location ? MHD_HTTP_SEE_OTHER : MHD_HTTP_OK;
+    enum MHD_Result result = MHD_queue_response(request->connection, code, response);
     MHD_destroy_response(response);
     return result;
 }
@@ -139,7 +166,7 @@ static enum MHD_Result exchange_send(Exchange *exchange) {
 static enum MHD_Result on_request(void *self, struct MHD_Connection *connection, const char *path, const char *method,
                                   const char *version, const char *upload, size_t *upload_size, void **state) {
     (void)version;
-    const Server *server = self;
+    Server *server = self;
     Exchange *exchange = *state;
     if (!exchange) {
         if (!(exchange = *state = calloc(1, sizeof *exchange))) return MHD_NO;
@@ -169,14 +196,19 @@ static void on_end(void *self, struct MHD_Connection *connection, void **state, 
 
 static void daemon_stop(void *daemon) { MHD_stop_daemon(daemon); }
 
+static bool secret_make(Arena *arena, char *secret) {
+    uint8_t bytes[SECRET_DIGITS / 2];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes) return false;
+    Text digits = {.arena = arena};
+    text_add_hex(&digits, (Bytes){bytes, sizeof bytes});
+    memcpy(secret, text_string(&digits), SECRET_DIGITS + 1);
+    return true;
+}
+
 Status http_start(Arena *arena, Server *server, Error *error) {
-    uint8_t secret[sizeof server->token / 2];
-    if (getrandom(secret, sizeof secret, 0) != sizeof secret)
+    if (!secret_make(arena, server->token) || !secret_make(arena, server->launch_code))
         return error_set(error, STATUS_OUTPUT, "cannot make a token: %s", strerror(errno));
     server->arena = arena;
-    Text token = {.arena = arena};
-    text_add_hex(&token, (Bytes){secret, sizeof secret});
-    memcpy(server->token, text_string(&token), sizeof server->token);
     struct sockaddr_in address = {AF_INET, htons(server->port), {htonl(INADDR_LOOPBACK)}};
     void **daemon = arena_defer(arena, daemon_stop);
     *daemon = MHD_start_daemon(

@@ -1,7 +1,11 @@
 /* HTTP on the loopback address. Each connection has a thread, and each request an arena. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/text.h"
+
+enum { SECRET_DIGITS = 32 };
 
 typedef struct {
     Arena *arena;
@@ -24,12 +28,17 @@ typedef struct {
     size_t route_count;
     void *context;
     uint16_t port; /* 0 for any that is free; http_start() fills it in */
-    char token[33];
+    char token[SECRET_DIGITS + 1], launch_code[SECRET_DIGITS + 1];
+    atomic_bool awaits_launch;
     const Arena *arena; /* whose budget the requests share */
 } Server;
 
 /* It serves until the arena is freed. */
 Status http_start(Arena *arena, Server *server, Error *error);
+
+/* An address for a browser's command line, which other users can read. It holds no token, and leads to the page once,
+ * and only on a connection that this user has made. */
+const char *http_launch_url(Arena *arena, Server *server);
 
 /* NULL if it is absent. */
 const char *request_text(const Request *request, const char *name);

@@ -1,5 +1,6 @@
 """The viewer's server, and the HTML report. The page itself is tested in web/tests."""
 import json
+import os
 import random
 import re
 import socket
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlparse
+from urllib.request import urlopen
 
 import pytest
 
@@ -89,13 +91,35 @@ def test_a_port_may_be_given_and_a_taken_one_is_an_error(view):
     assert "give another --port" in refusal("view", EXAMPLE, "--port", port, status=3)
 
 
-def test_the_browser_is_given_the_address(view, save, tmp_path):
-    browser = save(b'#!/bin/sh\necho "$1" > "$0.new" && /bin/mv "$0.new" "$0.url"\n', "browser")
+@pytest.fixture
+def launched(view, save, tmp_path):
+    """A viewer, and all the arguments that its browser was given."""
+    browser = save(b'#!/bin/sh\necho "$@" > "$0.new" && /bin/mv "$0.new" "$0.url"\n', "browser")
     browser.chmod(0o755)
     viewer = view(EXAMPLE, opens=True, env={"BROWSER": browser})
     for _ in range(600):
         time.sleep(0 if (tmp_path / "browser.url").exists() else 0.05)
-    assert (tmp_path / "browser.url").read_text().strip() == viewer.url
+    return viewer, (tmp_path / "browser.url").read_text().strip()
+
+
+def test_the_browser_is_given_an_address_that_has_no_token_and_works_once(launched):
+    viewer, url = launched
+    code = url.partition("code=")[2]
+    assert viewer.token not in url and viewer.ask("/api/trace", token=code).status == 403
+    assert viewer.ask("/launch", code="0" * 32).status == 403
+    assert urlopen(url).url == viewer.url
+    assert viewer.ask("/launch", code=code).status == 403
+
+
+def test_another_user_can_neither_use_the_browser_s_address_nor_spoil_it(launched):
+    if os.geteuid():
+        pytest.skip("it takes root to be another user")
+    viewer, url = launched
+    fetch = ["bash", "-c", r'exec 3<>"/dev/tcp/$0"; printf "GET $1 HTTP/1.0\r\nHost: localhost\r\n\r\n" >&3; cat <&3',
+             viewer.address.replace(":", "/"), url.partition(viewer.address)[2]]
+    answer = subprocess.check_output(fetch, user=65534, text=True)
+    assert " 403 " in answer and viewer.token not in answer
+    assert f"Location: /?token={viewer.token}" in subprocess.check_output(fetch, text=True)
 
 
 @pytest.mark.parametrize("command, table, words, parameters", [

@@ -35,7 +35,7 @@ static Status view_drive(Run *run, Error *error) {
     output_line(run->out, STYLE_PLAIN, url);
     output_flush(run->out);
     fflush(stdout);
-    bool is_opened = !given[OPTION_NO_OPEN] && system_open_url(url);
+    bool is_opened = !given[OPTION_NO_OPEN] && system_open_url(http_launch_url(run->arena, &server));
     meter_say(run->meter, run->arena, NULL,
               is_opened ? "serving until Ctrl-C" : "open that address in a browser; serving until Ctrl-C");
     for (;;) system_sleep(NS_PER_SECOND * 3600LL);
