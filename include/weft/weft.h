@@ -9,7 +9,8 @@
  * One thread at a time may use a trace and its columns; separate traces may be used from separate threads. The library
  * prints nothing, installs no signal handler, and gives the same results in any locale. Text is UTF-8, and times are
  * nanoseconds. A callback must return normally, and may call only those functions that take a `const` trace or column.
- * Later versions add to this header, and change nothing in it. */
+ * A NULL argument never crashes: unless a declaration gives it a meaning, a call that has a status returns
+ * WEFT_ERROR_USAGE, and a NULL column has no rows. Later versions add to this header, and change nothing in it. */
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
@@ -127,7 +128,8 @@ typedef enum {
     WEFT_CELLS_LABEL_ID = 7 /* uint8_t, equal for equal text in the column; UINT8_MAX */
 } weft_cells;
 
-/* The column's own array, with no copy made. It is NULL for WEFT_CELLS_NONE, and may be for a table with no rows. */
+/* The column's own array, with no copy made. It is NULL for WEFT_CELLS_NONE, and may be for a table with no rows.
+ * `kind` may be NULL. */
 WEFT_API const void *weft_column_cells(const weft_column *column, weft_cells *kind);
 
 /* ---- SQL and export ---- */

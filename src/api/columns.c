@@ -27,6 +27,7 @@ typedef struct {
 
 static Status column_open(weft_trace *trace, void *argument) {
     const Opening *opening = argument;
+    if (!opening->column) return error_set(&trace->error, STATUS_USAGE, "the place for the column is NULL");
     const TableDecl *decl = table_named(opening->table);
     uint32_t index = decl && opening->name ? table_find_column(decl, opening->name) : NONE;
     if (index == NONE || !decl->columns[index].help)
@@ -43,7 +44,7 @@ static Status column_open(weft_trace *trace, void *argument) {
 }
 
 weft_status weft_column_open(weft_trace *trace, const char *table, const char *name, const weft_column **column) {
-    *column = NULL;
+    if (column) *column = NULL;
     return handle_call(trace, AFTER_LOAD, column_open, &(Opening){table, name, column});
 }
 
@@ -58,6 +59,7 @@ const void *weft_column_cells(const weft_column *column, weft_cells *kind) {
         [STORE_I64] = WEFT_CELLS_INT64,   [STORE_U32] = WEFT_CELLS_UINT32, [STORE_REF] = WEFT_CELLS_UINT32,
         [STORE_U16] = WEFT_CELLS_UINT16,  [STORE_U8] = WEFT_CELLS_UINT8,   [STORE_ENUM] = WEFT_CELLS_LABEL_ID,
         [STORE_STR] = WEFT_CELLS_TEXT_ID, [STORE_F64] = WEFT_CELLS_DOUBLE};
-    *kind = column && !column->column.via ? kinds[column->column.decl->store] : WEFT_CELLS_NONE;
-    return *kind == WEFT_CELLS_NONE ? NULL : column->column.cells;
+    weft_cells stored = column && !column->column.via ? kinds[column->column.decl->store] : WEFT_CELLS_NONE;
+    if (kind) *kind = stored;
+    return stored == WEFT_CELLS_NONE ? NULL : column->column.cells;
 }

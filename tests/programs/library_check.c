@@ -131,6 +131,44 @@ static void a_mistake_is_a_status_and_a_message(void **state) {
     assert_int_equal(weft_load(NULL), WEFT_ERROR_MEMORY);
 }
 
+static void any_argument_may_be_null(void **state) {
+    (void)state;
+    const weft_column *column;
+    weft_cells kind = WEFT_CELLS_DOUBLE;
+    weft_trace *trace = weft_trace_new();
+    assert_int_equal(weft_add_path(trace, NULL), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_add_memory(trace, NULL, "x", 1), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_add_memory(trace, "name", NULL, 1), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_set_option(trace, NULL, "1"), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_set_option(trace, "jobs", NULL), WEFT_ERROR_USAGE);
+    weft_trace_free(trace);
+
+    trace = loaded(NULL, NULL);
+    weft_set_progress(trace, NULL, NULL);
+    assert_int_equal(weft_column_open(trace, "slice", "dur", NULL), WEFT_ERROR_USAGE);
+    assert_non_null(strstr(weft_message(trace), "NULL"));
+    assert_int_equal(weft_column_open(trace, NULL, "dur", &column), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_column_open(trace, "slice", NULL, &column), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_query(trace, NULL, NULL, NULL), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_export(trace, "chrome", NULL), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_export(trace, NULL, NULL), WEFT_ERROR_USAGE);
+    assert_int_equal(weft_column_open(trace, "slice", "dur", &column), WEFT_OK);
+    assert_non_null(weft_column_cells(column, NULL));
+    weft_trace_free(trace);
+
+    assert_true(weft_column_rows(NULL) == 0 && weft_column_value(NULL, 0).type == WEFT_NULL);
+    assert_true(!weft_column_cells(NULL, NULL) && !weft_column_cells(NULL, &kind) && kind == WEFT_CELLS_NONE);
+    assert_null(weft_column_name(NULL, 0));
+    weft_set_in_place(NULL, true);
+    weft_set_progress(NULL, NULL, NULL);
+    weft_trace_free(NULL);
+    assert_non_null(weft_message(NULL));
+    const weft_status statuses[] = {weft_add_path(NULL, NULL),          weft_add_memory(NULL, NULL, NULL, 0),
+                                    weft_set_option(NULL, NULL, NULL),  weft_column_open(NULL, NULL, NULL, NULL),
+                                    weft_query(NULL, NULL, NULL, NULL), weft_export(NULL, NULL, NULL)};
+    for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++) assert_int_equal(statuses[i], WEFT_ERROR_MEMORY);
+}
+
 static bool refuse(void *doings, const char *doing, uint64_t done, uint64_t total) {
     (void)done, (void)total;
     *(const char **)doings = doing;
@@ -243,6 +281,7 @@ int main(int count, char **words) {
                                        cmocka_unit_test(a_file_that_shrinks_does_no_harm),
                                        cmocka_unit_test(a_file_can_be_read_in_place),
                                        cmocka_unit_test(separate_traces_work_on_separate_threads),
+                                       cmocka_unit_test(any_argument_may_be_null),
                                        cmocka_unit_test(numbers_have_points_in_any_locale)};
     if (count < 2 || chdir(words[1]) != 0 || (count > 2 && !setlocale(LC_ALL, words[2]))) return 2;
     return cmocka_run_group_tests(tests, NULL, NULL);
