@@ -142,11 +142,12 @@ static const char *streams_open(Session *session, PerfEvents *events) {
     if (!rings_map(session, events)) return "there is no memory to lock for their buffers; raise `ulimit -l`";
     for (size_t i = 0; i < tids.count; i++)
         for (PerfEvent *event = events->all.at + (i == 0); event < events->all.at + events->all.count; event++)
-            for (const Ring *ring = events->rings.at; ring < events->rings.at + events->rings.count; ring++) {
+            for (Ring *ring = events->rings.at; ring < events->rings.at + events->rings.count; ring++) {
                 int descriptor = stream_open(arena, events, event, tids.at[i], ring->cpu);
                 if ((descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0) &&
                     errno != ESRCH)
                     return perf_remedy(arena, errno);
+                if (descriptor >= 0 && event->role == EVENT_CLOCK) *VEC_ADD(arena, &ring->writers) = descriptor;
             }
     return NULL;
 }

@@ -20,6 +20,7 @@ typedef struct {
     int cpu, descriptor;
     struct perf_event_mmap_page *page; /* NULL unless mapped */
     size_t mapped_bytes;
+    VEC(int) writers; /* the clock events of other threads that write to it */
 } Ring;
 
 typedef struct {
@@ -55,6 +56,11 @@ void perf_events_stop(const PerfEvents *events);
 
 /* How many records the kernel has had no room for; 0 if it is too old to say. */
 uint64_t perf_events_lost(const PerfEvents *events);
+
+/* Another descriptor to wait on, for when the last has hung up; -1 if there is none. */
+static inline int ring_take_writer(Ring *ring) {
+    return ring->writers.count ? ring->writers.at[--ring->writers.count] : -1;
+}
 
 /* Moves the records up to a time to the end of `to`. */
 void ring_drain(const Ring *ring, int64_t until_ns, Text *to);

@@ -115,9 +115,7 @@ static void recorders_serve(Recording *self, int64_t most_ns) {
     struct pollfd *waits = self->waits.at;
     ppoll(waits, self->waits.count, &(struct timespec){0, MAX(most_ns, 0)}, NULL);
     if (waits[WAIT_DOTNET].revents) dotnet_drain(self->dotnet), waits[WAIT_DOTNET].fd = *self->dotnet->stream;
-    for (size_t i = WAIT_DOTNET + 1; i < self->waits.count; i++)
-        if (waits[i].revents & ~POLLIN) waits[i].fd = -1; /* its own thread has ended */
-    if (self->sampler) sampler_drain(self->sampler);
+    if (self->sampler) sampler_drain(self->sampler, waits + WAIT_DOTNET + 1);
 }
 
 /* When its time is up, a command is asked to end, and after a while made to. */

@@ -110,7 +110,13 @@ static void worker_feed(Sampler *sampler, Status (*take)(void *sampler)) {
     if (status != STATUS_OK) guard_raise(status, error.message);
 }
 
-void sampler_drain(Sampler *sampler) { worker_feed(sampler, round_take); }
+/* An event hangs up when its thread ends, though others go on filling its ring. Any of those tells when it is half
+ * full. */
+void sampler_drain(Sampler *sampler, struct pollfd *waits) {
+    for (size_t i = 0; i < sampler->events.rings.count; i++)
+        if (waits[i].revents & ~POLLIN) waits[i].fd = ring_take_writer(&sampler->events.rings.at[i]);
+    worker_feed(sampler, round_take);
+}
 
 void sampler_stop(Sampler *sampler) {
     perf_events_stop(&sampler->events);

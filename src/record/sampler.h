@@ -15,7 +15,8 @@ typedef VEC(struct pollfd) PollVec;
 /* NULL if the kernel allows none of it. Adds what to wait for to `waits`. */
 Sampler *sampler_open(Session *session, PollVec *waits);
 
-void sampler_drain(Sampler *sampler);
+/* `waits` are those that sampler_open() added, after a poll. */
+void sampler_drain(Sampler *sampler, struct pollfd *waits);
 
 /* Takes what is left, and records nothing further. */
 void sampler_stop(Sampler *sampler);
