@@ -185,21 +185,26 @@ Status blob_fail_too_many(const char *name, Error *error) {
                      LIMIT_FILES);
 }
 
+/* Adds an empty blob for an entry of a folder that is not opened, so that it can be told of. `damage` may be NULL. */
+static Status pass_over(const Opening *opening, const char *path, const char *damage) {
+    *VEC_ADD(opening->arena, opening->blobs) = (Blob){path, .member = true, .damage = damage};
+    return STATUS_OK;
+}
+
 static Status open_path(const Opening *opening, const char *path, unsigned depth) {
     Arena *arena = opening->arena;
     struct stat about;
     bool piped = strcmp(path, "-") == 0, known = !piped && stat(path, &about) == 0;
     if (known && S_ISDIR(about.st_mode)) {
-        /* A link to a folder could lead in a circle. */
-        if (depth > LIMIT_FOLDER_DEPTH || (depth > 0 && lstat(path, &about) == 0 && S_ISLNK(about.st_mode)))
-            return STATUS_OK;
+        if (depth > LIMIT_FOLDER_DEPTH) return pass_over(opening, path, "folders nest too deep to be searched");
+        if (depth > 0 && file_is_link(path)) return pass_over(opening, path, NULL); /* it could lead in a circle */
         PathVec paths = {0};
         Status status = folder_list(arena, path, &paths) ? STATUS_OK : fail_unreadable(opening->error, path);
         for (size_t i = 0; i < paths.count && status == STATUS_OK; i++)
             status = open_path(opening, paths.at[i], depth + 1);
         return status;
     }
-    if (depth > 0 && !(known && S_ISREG(about.st_mode))) return STATUS_OK;
+    if (depth > 0 && !(known && S_ISREG(about.st_mode))) return pass_over(opening, path, NULL);
     if (opening->blobs->count >= LIMIT_FILES) return blob_fail_too_many(path, opening->error);
     Blob blob = {.name = piped ? "standard input" : arena_copy(arena, bytes_of(path)), .member = depth > 0};
     Status status = open_file(opening, piped ? NULL : path, &blob);

@@ -18,6 +18,9 @@ typedef struct Blob {
     const struct Blob *members; /* of a bundle */
     size_t member_count;
     const Seals *seals; /* NULL unless it is what a .weft file kept of a source */
+    bool is_refused;    /* `damage` names a kind of packing that Weft cannot undo */
+    unsigned wrappings; /* how many archives and compressed streams were around it */
+    const char *link;   /* where it leads, if it is a link in an archive; else NULL */
 } Blob;
 
 typedef VEC(Blob) BlobVec;

@@ -59,6 +59,11 @@ bool file_stamp(const char *path, FileStamp *stamp) {
     return true;
 }
 
+bool file_is_link(const char *path) {
+    struct stat about;
+    return lstat(path, &about) == 0 && S_ISLNK(about.st_mode);
+}
+
 /* The kernel grants a lease for reading only while there is no writer. If one comes in that instant, the signal is
  * one that does nothing. */
 Writers file_writers(const char *path) {

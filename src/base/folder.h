@@ -23,6 +23,9 @@ Bytes file_read(Arena *arena, const char *path);
 /* False unless it is a plain file. */
 bool file_stamp(const char *path, FileStamp *stamp);
 
+/* Whether the path itself is a symbolic link. */
+bool file_is_link(const char *path);
+
 typedef enum { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN } Writers;
 
 /* Whether any process has it open for writing. Only its owner can tell, and not on every file system. */

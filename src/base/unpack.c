@@ -8,7 +8,9 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "base/inflater.h"
+#include "base/container.h"
+#include "base/pattern.h"
+#include "base/text.h"
 
 enum { STEP_BYTES = 256 << 10, RELEASE_BYTES = 4 << 20 };
 
@@ -24,12 +26,13 @@ typedef struct {
 typedef struct {
     Unpacker *unpacker;
     const Blob *packed;
+    const Container *container;
     Arena *scratch;
     uint8_t *buffer; /* STEP_BYTES */
     uint64_t released;
 } Reading;
 
-static Status unpack_blob(Unpacker *unpacker, Blob blob, unsigned depth);
+static Status unpack_blob(Unpacker *unpacker, Blob blob);
 
 /* Keeps unpacked bytes, which bring the reading to `offset` in the container. */
 static void reading_keep(Reading *reading, Spool *spool, Bytes bytes, uint64_t offset) {
@@ -48,25 +51,12 @@ static void reading_keep(Reading *reading, Spool *spool, Bytes bytes, uint64_t o
     progress_report(unpacker->progress, "unpacking", offset, reading->packed->bytes.size);
 }
 
-static bool is_gzip(Bytes bytes) { return bytes_start_with(bytes, bytes_of("\x1f\x8b\x08")); }
-
-static bool is_zstd(Bytes bytes) {
-    return bytes.size >= 4 && (load_u32(bytes.at) == ZSTD_MAGICNUMBER ||
-                               (load_u32(bytes.at) & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START);
-}
-
-static bool is_zip(Bytes bytes) {
-    return bytes_start_with(bytes, bytes_of("PK\3\4")) || bytes_start_with(bytes, bytes_of("PK\5\6"));
-}
-
-static bool is_tar(Bytes bytes) { return bytes.size >= 512 && memcmp(bytes.at + 257, "ustar", 5) == 0; }
-
 static void close_gzip(void *stream) { inflateEnd(stream); }
 static void close_zstd(void *stream) { ZSTD_freeDStream(stream); }
 static void close_archive(void *archive) { archive_read_free(archive); }
 
-/* The two stream formats are read directly, because libarchive drops the last buffer of one that is cut short.
- * Each returns the damage, or NULL. */
+/* The two commonest stream formats are read directly, because libarchive drops the last 64 KiB of one that is cut
+ * short. Each of the three readers returns the damage, or NULL. */
 static const char *read_gzip(Reading *reading, Spool *spool) {
     Bytes packed = reading->packed->bytes;
     z_stream *stream = ARENA_NEW(reading->scratch, z_stream);
@@ -83,7 +73,7 @@ static const char *read_gzip(Reading *reading, Spool *spool) {
         offset = (size_t)(stream->next_in - packed.at);
         reading_keep(reading, spool, (Bytes){reading->buffer, STEP_BYTES - stream->avail_out}, offset);
         if (result == Z_STREAM_END) {
-            if (!is_gzip((Bytes){packed.at + offset, packed.size - offset})) return NULL;
+            if (container_of((Bytes){packed.at + offset, packed.size - offset}) != reading->container) return NULL;
             inflateReset(stream);
         } else if (result != Z_OK) {
             return result == Z_BUF_ERROR ? "the gzip stream is cut short" : "the gzip stream is damaged";
@@ -107,36 +97,30 @@ static const char *read_zstd(Reading *reading, Spool *spool) {
     }
 }
 
-static Status unpack_stream(Reading *reading, unsigned depth) {
-    Spool *spool = spool_open(reading->scratch);
-    const char *damage = is_gzip(reading->packed->bytes) ? read_gzip(reading, spool) : read_zstd(reading, spool);
-    Blob inner = *reading->packed;
-    if (!inner.damage) inner.damage = damage;
-    spool_map(spool, reading->unpacker->arena, &inner);
-    return unpack_blob(reading->unpacker, inner, depth + 1);
+static struct archive *archive_new(Reading *reading) {
+    void **archive = arena_defer(reading->scratch, close_archive);
+    if (!(*archive = archive_read_new())) guard_raise_exhausted();
+    return *archive;
 }
 
-static const char *archive_damage(Reading *reading, struct archive *archive) {
+static const char *archive_cause(struct archive *archive) {
     if (archive_errno(archive) == ENOMEM) guard_raise_exhausted();
-    const char *cause = archive_error_string(archive);
-    return text_format(reading->unpacker->arena, "the archive cannot be read whole (%s)", cause ? cause : "damaged");
+    return archive_error_string(archive) ? archive_error_string(archive) : "it is damaged or cut short";
 }
 
-static Status unpack_member(Reading *reading, struct archive *archive, struct archive_entry *entry, unsigned depth) {
-    Arena *arena = reading->unpacker->arena, *scratch = arena_new(reading->scratch);
-    const char *name = archive_entry_pathname(entry);
-    Blob member = {.name = text_format(arena, "%s!%s", reading->packed->name, name ? name : "?"), .member = true};
-    Spool *spool = spool_open(scratch);
-    /* Block by block: archive_read_data() returns nothing of a read that meets the cut. */
+/* Spools the data of the entry that the archive is at, block by block, because archive_read_data() returns nothing of
+ * a read that meets a cut. False if some is missing or fails its checksum. */
+static bool entry_spool(Reading *reading, struct archive *archive, Spool *spool) {
     const void *block = NULL;
     size_t size = 0;
     la_int64_t offset = 0;
     int result;
+    bool is_sound = true;
     while ((result = archive_read_data_block(archive, &block, &size, &offset)) == ARCHIVE_OK ||
            result == ARCHIVE_WARN) {
-        if (result == ARCHIVE_WARN) member.damage = archive_damage(reading, archive); /* such as a wrong checksum */
+        is_sound &= result == ARCHIVE_OK;
         if (result == ARCHIVE_WARN && size == 0) break;
-        uint64_t read_bytes = (uint64_t)archive_filter_bytes(archive, 0);
+        uint64_t read_bytes = (uint64_t)archive_filter_bytes(archive, -1);
         while (offset > 0 && spool->size_bytes < (uint64_t)offset) { /* a hole in a sparse member */
             size_t hole_bytes = MIN((uint64_t)offset - spool->size_bytes, STEP_BYTES);
             reading_keep(reading, spool, (Bytes){memset(reading->buffer, 0, hole_bytes), hole_bytes}, read_bytes);
@@ -144,50 +128,111 @@ static Status unpack_member(Reading *reading, struct archive *archive, struct ar
         reading_keep(reading, spool, (Bytes){block, size}, read_bytes);
         size = 0;
     }
-    if (result != ARCHIVE_EOF) member.damage = archive_damage(reading, archive);
-    spool_map(spool, arena, &member);
-    arena_free(scratch);
-    return unpack_blob(reading->unpacker, member, depth + 1);
+    return is_sound && result == ARCHIVE_EOF;
 }
 
-static Status unpack_archive(Reading *reading, unsigned depth) {
-    Unpacker *unpacker = reading->unpacker;
-    void **archive = arena_defer(reading->scratch, close_archive);
-    if (!(*archive = archive_read_new())) guard_raise_exhausted();
+static const char *read_filter(Reading *reading, Spool *spool) {
+    Arena *arena = reading->unpacker->arena;
+    const char *name = reading->container->name;
+    struct archive *archive = archive_new(reading);
+    struct archive_entry *entry;
     Bytes packed = reading->packed->bytes;
-    if ((is_zip(packed) ? archive_read_support_format_zip : archive_read_support_format_tar)(*archive) != ARCHIVE_OK)
-        guard_raise_exhausted();
-    int result = archive_read_open_memory2(*archive, packed.at, packed.size, STEP_BYTES);
-    const char *damage = NULL;
+    /* Any other result means that libarchive would run a program in place of a library that it was built without. */
+    if (archive_read_append_filter(archive, reading->container->filter_code) != ARCHIVE_OK)
+        return text_format(arena, "this system's libarchive does not read %s", name);
+    if (archive_read_support_format_raw(archive) != ARCHIVE_OK) guard_raise_exhausted();
+    if (archive_read_open_memory2(archive, packed.at, packed.size, STEP_BYTES) == ARCHIVE_OK &&
+        archive_read_next_header(archive, &entry) == ARCHIVE_OK && entry_spool(reading, archive, spool))
+        return NULL;
+    bool is_cut = pattern_matches("*truncated*,*no progress*", archive_cause(archive)) ||
+                  (spool->size_bytes == 0 && archive_filter_bytes(archive, -1) >= (la_int64_t)packed.size);
+    return text_format(arena, "the %s stream is %s", name, is_cut ? "cut short" : "damaged");
+}
+
+static Status unpack_stream(Reading *reading) {
+    Spool *spool = spool_open(reading->scratch);
+    ContainerKind kind = reading->container->kind;
+    const char *damage = kind == CONTAINER_GZIP   ? read_gzip(reading, spool)
+                         : kind == CONTAINER_ZSTD ? read_zstd(reading, spool)
+                                                  : read_filter(reading, spool);
+    Blob inner = *reading->packed;
+    inner.wrappings++;
+    if (!inner.damage) inner.damage = damage;
+    spool_map(spool, reading->unpacker->arena, &inner);
+    return unpack_blob(reading->unpacker, inner);
+}
+
+/* Gives the blob the reason for which the archive has just failed. libarchive tells a method that it lacks from damage
+ * only in words. */
+static void archive_blame(const Reading *reading, struct archive *archive, bool is_encrypted, Blob *blob) {
+    Arena *arena = reading->unpacker->arena;
+    const char *name = reading->container->name, *cause = archive_cause(archive);
+    is_encrypted |= pattern_matches("*encrypt*", cause);
+    blob->is_refused = is_encrypted || pattern_matches("*unsupported*,*not supported*,*codec*", cause);
+    if (is_encrypted)
+        blob->damage = text_format(arena, "an encrypted %s cannot be unpacked", name);
+    else if (pattern_matches("*method (9*", cause))
+        blob->damage = "a zip that is compressed with Deflate64 cannot be unpacked";
+    else if (blob->is_refused)
+        blob->damage = text_format(arena, "a %s of this kind cannot be unpacked (%s)", name, cause);
+    else
+        blob->damage = text_format(arena, "the %s archive cannot be read whole (%s)", name, cause);
+}
+
+static Status unpack_member(Reading *reading, struct archive *archive, struct archive_entry *entry) {
+    Arena *arena = reading->unpacker->arena;
+    const char *name = archive_entry_pathname(entry),
+               *link = archive_entry_symlink(entry) ? archive_entry_symlink(entry) : archive_entry_hardlink(entry);
+    if (!link && archive_entry_filetype(entry) != AE_IFREG) return STATUS_OK;
+    if (reading->unpacker->files->count >= LIMIT_FILES)
+        return blob_fail_too_many(reading->packed->name, reading->unpacker->error);
+    Blob member = {.name = text_format(arena, "%s!%s", reading->packed->name, name ? name : "?"),
+                   .member = true,
+                   .wrappings = reading->packed->wrappings + 1,
+                   .link = link ? arena_copy(arena, bytes_of(link)) : NULL};
+    Arena *scratch = arena_new(reading->scratch);
+    Spool *spool = spool_open(scratch);
+    if (!entry_spool(reading, archive, spool))
+        archive_blame(reading, archive, archive_entry_is_encrypted(entry), &member);
+    spool_map(spool, arena, &member);
+    arena_free(scratch);
+    return unpack_blob(reading->unpacker, member);
+}
+
+static Status unpack_archive(Reading *reading) {
+    struct archive *archive = archive_new(reading);
+    Bytes packed = reading->packed->bytes;
+    if (reading->container->support_format(archive) != ARCHIVE_OK) guard_raise_exhausted();
+    int result = archive_read_open_memory2(archive, packed.at, packed.size, STEP_BYTES);
+    /* Members may be missing, which is told through an empty file that stands for the rest. */
+    Blob rest = {reading->packed->name, .member = true};
     while (result >= ARCHIVE_WARN && result != ARCHIVE_EOF) {
         struct archive_entry *entry;
-        result = archive_read_next_header(*archive, &entry);
-        if (result == ARCHIVE_RETRY && !damage)
-            damage = archive_damage(reading, *archive); /* it finds the next header */
-        if ((result != ARCHIVE_OK && result != ARCHIVE_WARN) || archive_entry_filetype(entry) != AE_IFREG) continue;
-        if (unpacker->files->count >= LIMIT_FILES) return blob_fail_too_many(reading->packed->name, unpacker->error);
-        Status status = unpack_member(reading, *archive, entry, depth);
+        result = archive_read_next_header(archive, &entry);
+        if (result == ARCHIVE_RETRY && !rest.damage) archive_blame(reading, archive, false, &rest); /* and goes on */
+        if (result != ARCHIVE_OK && result != ARCHIVE_WARN) continue;
+        Status status = unpack_member(reading, archive, entry);
         if (status != STATUS_OK) return status;
     }
-    /* Members may be missing, which is told through an empty file that stands for the rest. */
-    if (!damage) damage = result == ARCHIVE_EOF ? reading->packed->damage : archive_damage(reading, *archive);
-    if (damage)
-        *VEC_ADD(unpacker->arena, unpacker->files) = (Blob){reading->packed->name, .member = true, .damage = damage};
+    if (!rest.damage) rest.damage = reading->packed->damage;
+    if (!rest.damage && result != ARCHIVE_EOF) archive_blame(reading, archive, false, &rest);
+    if (rest.damage) *VEC_ADD(reading->unpacker->arena, reading->unpacker->files) = rest;
     return STATUS_OK;
 }
 
-static Status unpack_blob(Unpacker *unpacker, Blob blob, unsigned depth) {
-    bool stream = is_gzip(blob.bytes) || is_zstd(blob.bytes);
-    if (!stream && !is_zip(blob.bytes) && !is_tar(blob.bytes)) {
+static Status unpack_blob(Unpacker *unpacker, Blob blob) {
+    const Container *container = container_of(blob.bytes);
+    if (container && container->kind == CONTAINER_REFUSED) blob = blob_refused(unpacker->arena, &blob, container->name);
+    if (!container || container->kind == CONTAINER_REFUSED) {
         *VEC_ADD(unpacker->arena, unpacker->files) = blob;
         return STATUS_OK;
     }
-    if (depth == LIMIT_ARCHIVE_DEPTH)
+    if (blob.wrappings == LIMIT_ARCHIVE_DEPTH)
         return error_set(unpacker->error, STATUS_INPUT, "%s: archives nest more than %d deep; unpack it yourself first",
                          blob.name, LIMIT_ARCHIVE_DEPTH);
-    Reading reading = {.unpacker = unpacker, .packed = &blob, .scratch = arena_new(unpacker->arena)};
+    Reading reading = {unpacker, &blob, container, arena_new(unpacker->arena)};
     reading.buffer = arena_resize(reading.scratch, NULL, STEP_BYTES, 1);
-    Status status = stream ? unpack_stream(&reading, depth) : unpack_archive(&reading, depth);
+    Status status = container->kind == CONTAINER_ARCHIVE ? unpack_archive(&reading) : unpack_stream(&reading);
     blob_release(&blob, 0, blob.bytes.size);
     arena_free(reading.scratch);
     return status;
@@ -195,5 +240,10 @@ static Status unpack_blob(Unpacker *unpacker, Blob blob, unsigned depth) {
 
 Status unpack(Arena *arena, Blob blob, const Progress *progress, BlobVec *files, Error *error) {
     Unpacker unpacker = {arena, progress, files, error, limit_unpacked_bytes(blob.bytes.size)};
-    return unpack_blob(&unpacker, blob, 0);
+    return unpack_blob(&unpacker, blob);
+}
+
+Blob blob_refused(Arena *arena, const Blob *packed, const char *kind) {
+    return (Blob){packed->name, .member = packed->member, .damage = text_format(arena, "%s cannot be unpacked", kind),
+                  .is_refused = true};
 }

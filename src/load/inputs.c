@@ -1,13 +1,19 @@
 #include "load/inputs.h"
 
 #include "base/lines.h"
+#include "base/pattern.h"
 #include "base/system.h"
 #include "base/units.h"
 #include "base/unpack.h"
+#include "load/notes.h"
 #include "load/recordings.h"
 
 static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files, Error *error) {
     const Blob *first = files->count > 0 ? &files->at[0] : NULL;
+    for (size_t i = 0; i < files->count; i++)
+        if (files->at[i].is_refused)
+            return error_set(error, STATUS_INPUT, "%s: %s; unpack it yourself first", files->at[i].name,
+                             files->at[i].damage);
     for (size_t i = 0; i < files->count; i++)
         if (files->at[i].damage)
             return error_set(error, STATUS_INPUT, "%s: %s, and no trace comes before that; copy the file again",
@@ -40,6 +46,16 @@ static const Format *format_of(const Blob *file, const Format *named, const Form
     return !file->member || named->probe(file->bytes) ? named : NULL;
 }
 
+/* For the kinds of packing that no first bytes tell. NULL for any other file. */
+static const char *packing_by_name(const Blob *file) {
+    static const char *const kinds[][2] = {{"*.br", "a Brotli stream"},
+                                           {"*.gpg,*.pgp", "a file encrypted by PGP"},
+                                           {"*.z0?,*.zip.0??,*.7z.0??", "a part of a split archive"}};
+    for (size_t i = 0; i < COUNT_OF(kinds) && file->bytes.size > 0; i++)
+        if (pattern_matches(kinds[i][0], file->name)) return kinds[i][1];
+    return NULL;
+}
+
 static bool is_known(Bytes bytes) { return format_probe(bytes) != NULL; }
 
 Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, InputVec *inputs, Error *error) {
@@ -63,6 +79,9 @@ Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, Input
     for (size_t i = 0; i < files.count; i++) {
         if (files.at[i].member_count == 0) blob_recode(arena, &files.at[i]);
         Input input = {files.at[i], format_of(&files.at[i], request->format, gatherer), NONE};
+        if (input.blob.member && !request->format && input_is_note(&input)) input.format = NULL;
+        const char *packing = input.format || input.blob.wrappings > 0 ? NULL : packing_by_name(&input.blob);
+        if (packing) input.blob = files.at[i] = blob_refused(arena, &input.blob, packing);
         if (input.format && input.format->expand) input.format->expand(arena, &input.blob, &request->read);
         *VEC_ADD(arena, inputs) = input;
     }

@@ -150,19 +150,23 @@ static void manifest_open(Reading *reading, InputVec *inputs, const Manifest *ma
         trace->side_files.count = recording;
 }
 
+static void file_note(Trace *trace, uint32_t source, HealthKind kind, const char *detail) {
+    health_note_once(trace, source, kind, trace_intern(trace, detail), detail);
+}
+
 static void input_note(Trace *trace, const Input *input, uint32_t first_source) {
-    const char *damage = input->blob.damage;
+    const char *name = input->blob.name, *damage = input->blob.damage;
     if (input->source != NONE) {
-        bool cut = damage && (strstr(damage, "cut short") || health_count(trace, input->source, HEALTH_TRUNCATED) > 0);
+        bool cut = damage && !text_ends_with(damage, "stream is damaged") &&
+                   (strstr(damage, "cut short") || health_count(trace, input->source, HEALTH_TRUNCATED) > 0);
         health_note(trace, input->source, cut ? HEALTH_TRUNCATED : HEALTH_DAMAGED, damage != NULL, damage);
-    } else if (input->failure || damage) {
-        health_note(trace, first_source, HEALTH_UNREADABLE_FILE, 1,
-                    input->failure ? input->failure : text_format(trace->arena, "%s: %s", input->blob.name, damage));
-    } else if (input->is_listed && !input->is_side_file) {
-        health_note(trace, first_source, HEALTH_UNREADABLE_FILE, 1,
-                    text_format(trace->arena, "%s: is no trace", input->blob.name));
+    } else if (input->failure) {
+        file_note(trace, first_source, HEALTH_UNREADABLE_FILE, input->failure);
+    } else if (damage || (input->is_listed && !input->is_side_file)) {
+        file_note(trace, first_source, HEALTH_UNREADABLE_FILE,
+                  text_format(trace->arena, "%s: %s", name, damage ? damage : "is no trace"));
     } else if (!input->is_side_file) {
-        health_note(trace, first_source, HEALTH_SKIPPED_FILE, 1, input->blob.name);
+        health_note(trace, first_source, HEALTH_SKIPPED_FILE, 1, name);
     }
 }
 

@@ -1,6 +1,8 @@
 """Writes small inputs for each fuzz target to start from: seeds.py FOLDER"""
+import bz2
 import gzip
 import json
+import lzma
 import subprocess
 import sys
 import zlib
@@ -22,7 +24,7 @@ import test_record
 import test_sched
 import test_zones
 import windows_lz
-from archives import tarred, zipped, zstd
+from archives import lz4, seven_zipped, tarred, zipped, zstd
 from harness import CORPUS, WEFT
 from method_log import method_log
 from nettrace import Nettrace
@@ -93,6 +95,8 @@ def seeds():
             "baseline": [test_gate.STORED.read_bytes()],
             "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace)),
+                    lzma.compress(trace), bz2.compress(trace), lz4(trace), seven_zipped(a=trace),
+                    tarred(a=trace, b=trace, c=b"a;b 1\n"),
                     test_record.recording()]}
 
 

@@ -1,9 +1,14 @@
 """Where bytes come from, and what happens when they are bad."""
+import bz2
 import gzip
+import io
+import lzma
+import random
+import zipfile
 
 import pytest
 
-from archives import tarred, zipped, zstd
+from archives import lz4, packed_by, seven_zipped, tarred, zipped, zstd
 from harness import EXAMPLE, health, query, refusal, run, value
 from nettrace import Nettrace, opening
 
@@ -25,6 +30,13 @@ WRAPPERS = {
     "plain": bytes, "gzip": gzip.compress, "zstd": zstd, "zip": lambda b: zipped(t=b), "tar": lambda b: tarred(t=b),
     "nested": lambda b: zstd(tarred(inner=zipped(notes=b"hello", t=gzip.compress(b)))),
     "two gzip members": lambda b: gzip.compress(b[:1000]) + gzip.compress(b[1000:]),
+    "xz": lambda b: lzma.compress(b, preset=0), "bzip2": lambda b: bz2.compress(b, 1), "lz4": lz4,
+    "7z": lambda b: seven_zipped(notes=b"hello", t=b), "lzma": lambda b: lzma.compress(b, lzma.FORMAT_ALONE, preset=0),
+    "tar.xz": lambda b: lzma.compress(tarred(t=b), preset=0),
+    "nested anew": lambda b: bz2.compress(seven_zipped(t=lz4(lzma.compress(b, preset=0)))),
+    "two xz streams": lambda b: lzma.compress(b[:1000]) + lzma.compress(b[1000:], preset=0),
+    "two bzip2 streams": lambda b: bz2.compress(b[:1000]) + bz2.compress(b[1000:]),
+    "two lz4 frames": lambda b: lz4(b[:1000]) + lz4(b[1000:]),
 }
 
 
@@ -35,12 +47,63 @@ def test_any_wrapping_from_a_file_or_a_pipe(save, wrapper):
     assert run("query", "-", "--sql", COUNT, stdin=packed).stdout.split()[-1] == str(EVENTS)
 
 
-@pytest.mark.parametrize("wrapper", ["plain", "gzip", "zstd", "zip", "tar"])
+@pytest.mark.parametrize("wrapper", ["plain", "gzip", "zstd", "zip", "tar", "xz", "bzip2", "lz4", "tar.xz"])
 def test_a_cut_wrapping_keeps_the_start(save, wrapper):
     packed = WRAPPERS[wrapper](PLAIN)
     path = save(packed[:len(packed) * 2 // 3])
     assert EVENTS // 3 < value(path, COUNT) < EVENTS
     assert health(path)["truncated"] == 1
+
+
+@pytest.mark.parametrize("wrapper", ["xz", "bzip2", "lz4"])
+def test_a_damaged_stream_is_never_taken_for_whole(save, wrapper):
+    packed = bytearray(WRAPPERS[wrapper](PLAIN))
+    packed[len(packed) * 9 // 10] ^= 0x10
+    assert f"the {wrapper} stream is damaged" in run("info", save(packed), "--format", "csv").stderr
+
+
+@pytest.mark.parametrize("wrapper", ["bzip2", "7z"])
+def test_what_unpacks_to_far_too_much_is_refused(save, wrapper):
+    zeros = bytes(1 << 20)
+    packed = bz2.compress(zeros) * 129 if wrapper == "bzip2" else packed_by("7zz a -t7z -mx1 ARCHIVE", t=zeros * 129)
+    assert "unpacks to over 2000 times" in refusal("info", save(packed), status=3)
+
+
+NOISE = random.Random(1).randbytes(500).hex().encode()
+SEALED = {
+    "an encrypted zip": lambda b: packed_by("7zz a -tzip -psecret ARCHIVE", t=b),
+    "an encrypted zip cannot": lambda b: packed_by("7zz a -tzip -mem=AES256 -psecret ARCHIVE", t=b),
+    "Deflate64": lambda b: packed_by("7zz a -tzip -mm=Deflate64 ARCHIVE", t=b + NOISE),
+    "an encrypted 7z": lambda b: packed_by("7zz a -t7z -psecret ARCHIVE", t=b),
+    "an encrypted 7z cannot": lambda b: packed_by("7zz a -t7z -psecret -mhe ARCHIVE", t=b),
+    "the 7z archive cannot be read whole": lambda b: seven_zipped(t=b)[:-20],
+    "the rar archive cannot be read whole": lambda b: b"Rar!\x1a\x07\1\0" + NOISE,
+    "an lzop stream": lambda b: b"\x89LZO\0\r\n\x1a\n" + b,
+    "the xz stream is cut short": lambda b: lzma.compress(b)[:40],
+}
+
+
+@pytest.mark.parametrize("cause", SEALED)
+def test_what_cannot_be_unpacked_is_named_alone_and_beside_a_trace(save, tmp_path, cause):
+    content = SEALED[cause](bytes(small(2)))
+    assert cause in refusal("info", save(content, "sealed"), status=3)
+    good = save(small(1), "good")
+    for path in tmp_path, save(tarred(good=good.read_bytes(), sealed=content), ".both"):
+        assert health(path) == {"unreadable_file": 1}
+        assert cause in run("gc", path).stderr and cause in refusal("gc", path, "--strict", status=3)
+
+
+def test_each_file_that_cannot_be_unpacked_is_named(save, tmp_path):
+    save(small(), "a"), save(b"Salted__12345678", "b"), save(b"\x1b\x01\x02", "c.json.br")
+    warning = run("gc", tmp_path).stderr
+    assert "b: a file encrypted by OpenSSL" in warning and "c.json.br: a Brotli stream" in warning
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_of_another_method(save, method):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", method) as archive:
+        archive.writestr("t", bytes(small()))
+    assert value(save(out.getvalue()), COUNT, "--strict") == 4
 
 
 def test_several_inputs_share_the_first_one_s_clock(save):

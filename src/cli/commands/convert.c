@@ -1,5 +1,6 @@
 #include "cli/commands/convert.h"
 
+#include "base/container.h"
 #include "base/system.h"
 #include "base/units.h"
 #include "cli/commands/weights.h"
@@ -45,7 +46,7 @@ static const char *name_of(Arena *arena, const char *path) {
     char *name = arena_copy(arena, bytes_of(text_file_name(path_trimmed(arena, path))));
     if (strcmp(name, "-") == 0 || name[strspn(name, ".")] == '\0') return "trace";
     for (char *dot; !system_is_folder(path) && (dot = strrchr(name, '.')) && dot > name;) {
-        bool is_wrapper = pattern_matches(".gz,.zst,.zip", dot);
+        bool is_wrapper = container_has_extension(dot);
         *dot = '\0';
         if (!is_wrapper) break;
     }
