@@ -20,6 +20,21 @@ static void outfile_discard(void *handle) {
     if (outfile->temporary) unlink(outfile->temporary);
 }
 
+/* A link is written through and not replaced, whether or not its target is there yet. NULL, with errno set, if links
+ * lead in a circle. */
+static const char *link_target(Arena *arena, const char *path) {
+    enum { MOST_LINKS = 40 };
+    for (int followed = 0; followed <= MOST_LINKS; followed++) {
+        char target[PATH_MAX];
+        ssize_t size = readlink(path, target, sizeof target);
+        if (size <= 0) return path;
+        const char *slash = target[0] == '/' ? NULL : strrchr(path, '/');
+        path = text_format(arena, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path, (int)size, target);
+    }
+    errno = ELOOP;
+    return NULL;
+}
+
 Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *error) {
     Outfile *outfile = *opened = ARENA_NEW(arena, Outfile);
     *arena_defer(arena, outfile_discard) = outfile;
@@ -33,8 +48,7 @@ Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *err
     if (exists && !S_ISREG(about.st_mode)) {
         outfile->file = fopen(path, "we");
     } else if (!exists || access(path, W_OK) == 0) {
-        char resolved[PATH_MAX]; /* a link is written through, not replaced */
-        outfile->target = arena_copy(arena, bytes_of(realpath(path, resolved) ? resolved : path));
+        if (!(outfile->target = link_target(arena, path))) return fail_unwritable(outfile, error);
         const char *slash = strrchr(outfile->target, '/'), *name = slash ? slash + 1 : outfile->target;
         const char *temporary = /* hidden, so that nothing takes it for a finished file */
             text_format(arena, "%.*s.%.200s.%ld.part", (int)(name - outfile->target), outfile->target, name,

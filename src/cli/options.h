@@ -36,7 +36,7 @@ typedef enum {
     O(PAIR, "pair", 0, "BEGIN:END[:KEY]", "Make slices of these two events, matched by the field KEY or else by thread") \
     O(FRAME_SLICE, "frame-slice", 0, "NAME", "Make a frame of each slice with this name, which may have wildcards") \
     O(STRICT, "strict", 0, NULL, "Fail with status 3 if anything was lost or repaired") \
-    O(OUTPUT, "output", 'o', "FILE", "Write the result to a file") \
+    O(OUTPUT, "output", 'o', "FILE", "Write the result to a file, in the format that its extension names") \
     O(HELP, "help", 'h', NULL, "Show help") \
     O(SQL, "sql", 0, "TEXT", "The statements to run") \
     O(SQL_FILE, "sql-file", 0, "FILE", "The same from a file") \

@@ -1,6 +1,9 @@
 /* What every command goes through. */
+#include <assert.h>
+
 #include "base/system.h"
 #include "cli/command.h"
+#include "cli/output_format.h"
 #include "cli/sections.h"
 #include "cli/signals.h"
 #include "model/health.h"
@@ -54,6 +57,14 @@ static const char *health_line(const Run *run, uint32_t row) {
                        trace_text(trace, trace->health.message[row]));
 }
 
+/* A file that could not be read is noted under another, and may have held any process. */
+static bool health_is_in_scope(const Trace *trace, uint32_t row) {
+    return scope_has_source(&trace->scope, trace->health.source_id[row]) ||
+           strcmp(trace_text(trace, trace->health.name[row]), health_decls[HEALTH_UNREADABLE_FILE].name) == 0;
+}
+
+static_assert(HEALTH_KIND_COUNT <= 64, "Run.warned has a bit for each kind");
+
 void run_warn(Run *run) {
     const Trace *trace = run->loader->trace;
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
@@ -62,8 +73,7 @@ void run_warn(Run *run) {
             (run->warned >> kind & 1))
             continue;
         for (uint32_t row = 0; row < trace->health.table.count; row++) {
-            if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0 ||
-                !scope_has_source(&trace->scope, trace->health.source_id[row]))
+            if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0 || !health_is_in_scope(trace, row))
                 continue;
             meter_say(run->meter, run->arena, "warning", health_line(run, row));
             run->warned |= (uint64_t)1 << kind;
@@ -81,12 +91,11 @@ Status run_load(Run *run, Error *error) {
     if (status != STATUS_OK) return status;
     const Trace *trace = run->loader->trace;
     for (uint32_t row = 0; strict && row < trace->health.table.count; row++)
-        if (trace->health.severity[row] != SEVERITY_INFO &&
-            scope_has_source(&trace->scope, trace->health.source_id[row]))
+        if (trace->health.severity[row] != SEVERITY_INFO && health_is_in_scope(trace, row))
             return error_set(error, STATUS_INPUT, "%s Leave out --strict to use what is there.", health_line(run, row));
     run->out->origin_ts = trace->trace_bounds.start_ts[0];
     run->out->several_processes = trace->process.table.count > 1;
-    if (!(run->command->shows_health && run_wants_prose(run))) run_warn(run);
+    if (!(run->command->shows_health && run_wants_prose(run) && run->out->file->file == stdout)) run_warn(run);
     return STATUS_OK;
 }
 
@@ -108,20 +117,11 @@ Status run_load_one(const Run *run, const char *const *path, Parts parts, Run *o
     return status == STATUS_OK ? status : error_name(error, *path);
 }
 
-static Status check_format(const Run *run, Error *error) {
-    const char *format = run->options.given[OPTION_FORMAT], *more = run->command->more_formats;
-    return format ? options_choose(
-                        "format",
-                        text_format(run->arena, "%s%s", option_decls[OPTION_FORMAT].value_name, more ? more : ""),
-                        format, &(unsigned){0}, error)
-                  : STATUS_OK;
-}
-
 Status run_command(Run *run, Error *error) {
     const Command *command = run->command;
     run->parts = command->parts;
     run->options.load.read.progress = meter_start(run->meter);
-    Status status = check_format(run, error);
+    Status status = run_choose_format(run, error);
     if (status == STATUS_OK) status = check_paths(run, error);
     if (status == STATUS_OK) status = sections_check(run, error);
     if (status == STATUS_OK) status = command_check_kind(command, &run->options, error);

@@ -168,6 +168,62 @@ def test_output_goes_to_a_file_whole_or_not_at_all(save, tmp_path):
     assert len(json.loads(out.read_text())["collections"]) == 39
 
 
+@pytest.fixture(scope="module")
+def baseline(tmp_path_factory):
+    path = tmp_path_factory.mktemp("gate") / "baseline.json"
+    run("baseline", EXAMPLE, "--name", "example", "-o", path)
+    return path
+
+
+def words_of(command, trace, baseline):
+    """What a command needs to run on a trace."""
+    return [command, trace, *{"query": ["--sql", "select 1"], "diff": [trace], "check": ["--baseline", baseline],
+                              "baseline": ["--name", "x"]}.get(command, [])]
+
+
+@pytest.mark.parametrize("command, name, form", [
+    *[(command, "out.json", "json") for command in [*REPORTS, "query", "diff", "check"]],
+    ("report", "out.html", "html"), ("report", "OUT.HTM", "html"), ("top", "out.csv", "csv"),
+    ("check", "out.md", "markdown"), ("check", "out.xml", "junit"), ("diff", "out.folded", "folded"),
+    ("gc", "out.txt", "text"), ("gc", "out.log", "text"), ("gc", "run.1", "text"), ("gc", "json", "text")])
+def test_the_extension_of_the_output_names_its_format(tmp_path, baseline, command, name, form):
+    words = words_of(command, EXAMPLE, baseline)
+    run(*words, "-o", tmp_path / name)
+    assert (tmp_path / name).read_text() == run(*words, "--format", form).stdout
+
+
+def test_a_format_that_is_given_wins_over_the_extension(tmp_path):
+    run("gc", EXAMPLE, "--format", "json", "-o", tmp_path / "out.html")
+    assert len(json.loads((tmp_path / "out.html").read_text())["collections"]) == 39
+
+
+@pytest.mark.parametrize("command, name, message", [
+    ("top", "out.html", "top cannot write .html; it writes .txt, .csv, .json"),
+    ("report", "out.md", "it writes .txt, .csv, .json, .html"), ("gc", "out.svg", "cannot write .svg"),
+    ("query", "out.json.gz", "cannot write .gz"), ("top", "out.pprof", "weft export"),
+    ("top", "out.speedscope.json", "weft export"), ("baseline", "out.csv", "is JSON"),
+    ("merge", "out.html", "cannot be written as .html"), ("export", "out.html", "export needs --to")])
+def test_an_extension_that_would_mislead_is_refused(tmp_path, command, name, message):
+    assert message in refusal(*words_of(command, EXAMPLE, None), "-o", tmp_path / name, status=2)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_is_not_named_for_a_compression_that_it_lacks(tmp_path):
+    assert "only as .gz" in refusal("export", EXAMPLE, "--to", "chrome", "-o", tmp_path / "a.json.xz", status=2)
+
+
+@pytest.mark.parametrize("command", ["gc", "export"])
+def test_output_goes_through_links_to_a_file_that_is_not_there_yet(tmp_path, command):
+    (tmp_path / "kept").mkdir()
+    (tmp_path / "out.json").symlink_to("kept/next")
+    (tmp_path / "kept/next").symlink_to("target")
+    run(command, EXAMPLE, "-o", tmp_path / "out.json")
+    assert (tmp_path / "out.json").is_symlink() and (tmp_path / "kept/next").is_symlink()
+    assert json.loads((tmp_path / "kept/target").read_text())
+    (tmp_path / "circle.json").symlink_to("circle.json")
+    assert "symbolic links" in refusal(command, EXAMPLE, "-o", tmp_path / "circle.json", status=3)
+
+
 def test_a_terminal_gets_colour_and_tables_that_fit():
     with Terminal("top", EXAMPLE) as terminal:
         assert "\x1b[1m" in terminal.read()

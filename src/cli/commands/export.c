@@ -1,6 +1,10 @@
+#include <strings.h>
+
+#include "base/container.h"
 #include "base/folder.h"
 #include "base/system.h"
 #include "cli/commands/convert.h"
+#include "cli/output_format.h"
 
 static const char *free_output(const Run *run, const char *input, const ExportFormat *format, const Interner *taken) {
     for (unsigned attempt = 0;; attempt++) {
@@ -50,6 +54,17 @@ static Status export_each(Run *run, const ExportFormat *format, Error *error) {
                   : STATUS_OK;
 }
 
+/* `format` is NULL if neither --to nor the name tells one. */
+static Status check_name(const char *output, const ExportFormat *format, Error *error) {
+    const char *extension = output_extension(output);
+    if (container_has_extension(extension) && strcasecmp(extension, ".gz") != 0)
+        return error_set(error, STATUS_USAGE, "%s: an export can be compressed only as .gz", output);
+    if (!format && output_names_format(output))
+        return error_set(error, STATUS_USAGE, "%s: a trace cannot be written as %s; give -o another name, or add --to",
+                         output, extension);
+    return STATUS_OK;
+}
+
 static Status export_drive(Run *run, Error *error) {
     const LoadRequest *load = &run->options.load;
     const char *output = run->options.given[OPTION_OUTPUT];
@@ -68,6 +83,8 @@ static Status export_drive(Run *run, Error *error) {
     if (!format && !merges)
         return error_set(error, STATUS_USAGE, "export needs --to %s, or -o with a name that ends in %s",
                          option_decls[OPTION_TO].value_name, export_formats_list(run->arena, true));
+    if (output && !each && !system_is_folder(output) && (status = check_name(output, format, error)) != STATUS_OK)
+        return status;
     if (format && format->is_folder && (!output || strcmp(output, "-") == 0))
         return error_set(error, STATUS_USAGE, "%s goes to a folder; name one with -o", format->name);
     if (each || (!output && system_is_terminal(stdout))) {
