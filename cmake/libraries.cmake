@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(WEFT_LIBS REQUIRED IMPORTED_TARGET sqlite3 libarchive zlib libzstd libxxhash expat jansson libdw)
+pkg_check_modules(WEFT_LIBS REQUIRED IMPORTED_TARGET sqlite3 libarchive zlib libzstd libxxhash expat jansson libdw libseccomp)
 find_library(WEFT_UNISTRING unistring REQUIRED)
 find_library(WEFT_IBERTY iberty REQUIRED)
 

@@ -57,18 +57,20 @@ bool ftrace_line_parse(Bytes text, FtraceLine *line) {
 /* Old kernels print a marker under the name `0`, and trace-cmd under `print`, after the function that wrote it. */
 static bool marker_text(const FtraceLine *line, Bytes *text) {
     *text = line->text;
-    if (bytes_are(line->name, "print")) bytes_split(text, ' ');
-    return bytes_are(line->name, "tracing_mark_write") || bytes_are(line->name, "0") || bytes_are(line->name, "print");
+    if (!bytes_are(line->name, "print") && !bytes_are(line->name, "bprint") && !bytes_are(line->name, "bputs"))
+        return bytes_are(line->name, "0");
+    if (text->size > 1 && text->at[1] != '|') word_take(text);
+    *text = bytes_trim(*text);
+    bytes_skip(text, "buf=");
+    return true;
 }
 
 static void line_take(Kernel *kernel, PrintedEvents *printed, const FtraceLine *line) {
-    KernelEvent in = {line->ts, line->tid, .cpu = line->cpu};
-    KernelTask *task = kernel_task(kernel, line->tid);
-    if (line->pid > 0) task->pid = line->pid;
-    if (!task->name && !bytes_start_with(line->task, bytes_of("<"))) kernel_name_task(kernel, line->tid, line->task);
+    KernelEvent in = {line->ts, line->tid, .state = line->in_interrupt, .cpu = line->cpu};
+    kernel_see_task(kernel, line->ts, line->tid, line->pid,
+                    bytes_start_with(line->task, bytes_of("<")) ? (Bytes){0} : line->task, SEEN_LATER);
     if (printed) printed_events_add(printed, in, (Bytes){0}, line->name, line->text, NONE);
     Bytes marker;
-    if (line->in_interrupt) in.tid = NO_TID; /* the thread that it interrupted woke nobody */
     if (marker_text(line, &marker))
         kernel_add_marker(kernel, line->ts, line->tid, marker);
     else

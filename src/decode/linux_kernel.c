@@ -1,9 +1,9 @@
 #include "decode/linux_kernel.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
-#include "decode/trace_event.h"
-#include "model/async.h"
+#include "decode/linux_kernel_slices.h"
 #include "model/threads.h"
 
 Kernel *kernel_new(Pass *pass) {
@@ -12,49 +12,39 @@ Kernel *kernel_new(Pass *pass) {
     return kernel;
 }
 
-KernelTask *kernel_task(Kernel *kernel, int64_t tid) {
-    uint32_t *index = map_at(&kernel->task_indexes, 0, (uint64_t)tid);
-    if (*index == NONE) {
-        *index = (uint32_t)kernel->tasks.count;
-        *VEC_ADD(kernel->pass->arena, &kernel->tasks) = (KernelTask){NULL_INT};
-    }
-    return &kernel->tasks.at[*index];
+void kernel_add_blocker(Kernel *kernel, KernelEvent in, int32_t tid, Bytes function, bool is_io) {
+    if (function.size == 0 && !is_io) return;
+    Str name = strings_add(&kernel->pass->trace->strings, function.size ? function : bytes_of("I/O"));
+    kernel_add(kernel, (KernelEvent){in.ts, NO_TID, tid, KERNEL_BLOCKER, .cpu = NULL_U16, name});
 }
 
-void kernel_name_task(Kernel *kernel, int64_t tid, Bytes name) {
-    Strings *strings = &kernel->pass->trace->strings;
-    if (tid <= 0 || name.size == 0 || !(kernel->pass->parts & PART_BASE)) return;
-    KernelTask *task = kernel_task(kernel, tid);
-    if (!bytes_equal(name, strings_bytes(strings, task->name))) task->name = strings_add(strings, name);
+/* Two texts as one name, cut to a length that no kernel's reaches. */
+static Str name_join(Kernel *kernel, Bytes first, const char *joint, Bytes second) {
+    enum { MOST_BYTES = 200 };
+    char name[2 * MOST_BYTES + 2];
+    snprintf(name, sizeof name, "%.*s%s%.*s", (int)MIN(first.size, MOST_BYTES),
+             first.size ? (const char *)first.at : "", first.size && second.size ? joint : "",
+             (int)MIN(second.size, MOST_BYTES), second.size ? (const char *)second.at : "");
+    return trace_intern(kernel->pass->trace, name);
 }
 
-void kernel_clone_task(Kernel *kernel, int64_t parent_tid, int64_t tid, uint64_t flags) {
-    enum { CLONES_THREAD = 0x10000 };
-    int64_t pid = flags & CLONES_THREAD ? kernel_task(kernel, parent_tid)->pid : tid;
-    if (pid > 0) kernel_task(kernel, tid)->pid = pid;
+void kernel_add_reading(Kernel *kernel, KernelEvent in, Bytes subject, const char *what, double value) {
+    if (!isnan(value))
+        kernel_add(kernel,
+                   (KernelEvent){in.ts, in.other >= 0 ? NO_TID : in.tid, in.other, KERNEL_READING, .cpu = NULL_U16,
+                                 name_join(kernel, subject, " ", bytes_of(what)), .value = value});
 }
 
-static uint32_t kernel_process(Kernel *kernel, int64_t pid, int64_t ts) {
-    Trace *trace = kernel->pass->trace;
-    uint32_t upid = process_at(trace, kernel->pass->source, pid, ts);
-    if (pid == 0 && !trace->process.name[upid]) trace->process.name[upid] = trace_intern(trace, "Idle");
-    return upid;
-}
-
-uint32_t kernel_thread(Kernel *kernel, int64_t tid, int64_t ts) {
-    if (tid < 0) return NONE;
-    Trace *trace = kernel->pass->trace;
-    uint32_t utid = kernel->knows_lifetimes ? machine_thread_find(trace, kernel->pass->source, tid, ts) : NONE;
-    if (utid == NONE)
-        utid = thread_at(trace, kernel_process(kernel, tid == 0 ? 0 : kernel_task(kernel, tid)->pid, ts), tid, ts);
-    if (!trace->thread.name[utid] && tid > 0) trace->thread.name[utid] = kernel_task(kernel, tid)->name;
-    thread_seen(trace, utid, ts, ts);
-    return utid;
+void kernel_add_call(Kernel *kernel, KernelEvent in, bool exits, Bytes name, int64_t number) {
+    kernel->has_named_calls |= name.size > 0;
+    kernel_add(kernel, (KernelEvent){in.ts, in.tid, name.size ? 0 : kernel_tid(number),
+                                     exits ? KERNEL_CALL_EXIT : KERNEL_CALL_ENTER, .cpu = NULL_U16,
+                                     name.size ? name_join(kernel, bytes_of("sys"), "_", name) : STR_NULL});
 }
 
 void kernel_add_core_reading(Kernel *kernel, int64_t ts, int64_t cpu, const char *what, double value) {
     Pass *pass = kernel->pass;
-    if (cpu < 0 || cpu >= NULL_U16) return;
+    if (cpu < 0 || cpu >= NULL_U16 || isnan(value)) return;
     uint32_t *name = map_at(&kernel->core_names, (uint32_t)cpu, (uintptr_t)what);
     if (*name == NONE) *name = trace_intern(pass->trace, text_format(pass->arena, "CPU %" PRId64 " %s", cpu, what));
     kernel_add(kernel, (KernelEvent){ts, NO_TID, 0, KERNEL_READING, .cpu = NULL_U16, *name, .value = value});
@@ -62,6 +52,12 @@ void kernel_add_core_reading(Kernel *kernel, int64_t ts, int64_t cpu, const char
 
 void kernel_add_frequency(Kernel *kernel, int64_t ts, int64_t cpu, int64_t khz) {
     if (khz != NULL_INT) kernel_add_core_reading(kernel, ts, cpu, "frequency (kHz)", (double)khz);
+}
+
+void kernel_add_gpu_frequency(Kernel *kernel, int64_t ts, int64_t gpu, double khz) {
+    char name[32];
+    snprintf(name, sizeof name, "GPU %" PRId64, gpu);
+    kernel_add_reading(kernel, (KernelEvent){ts}, bytes_of(name), "frequency (kHz)", khz);
 }
 
 void kernel_add_limits(Kernel *kernel, int64_t ts, int64_t cpu, double least_khz, double most_khz) {
@@ -97,8 +93,22 @@ typedef struct {
     SchedBuilder sched;
     IndexVec running_plus_1; /* by core */
     VEC(bool) is_exiting;    /* by thread */
-    Str category;
+    VEC(bool) has_no_leader; /* by process */
+    KernelSlices slices;
 } Replay;
+
+/* A process may outlive its leader. */
+static void thread_end(Replay *replay, uint32_t utid, int64_t ts) {
+    Trace *trace = replay->kernel->pass->trace;
+    uint32_t upid = trace->thread.upid[utid];
+    bool *is_exiting = VEC_AT(replay->kernel->pass->arena, &replay->is_exiting, utid);
+    bool *has_no_leader = VEC_AT(replay->kernel->pass->arena, &replay->has_no_leader, upid);
+    *has_no_leader |= trace->process.pid[upid] == trace->thread.tid[utid];
+    if (*has_no_leader && !*is_exiting) trace->process.end_ts[upid] = MAX(trace->process.end_ts[upid], ts);
+    *is_exiting = true;
+    trace->thread.end_ts[utid] = MAX(trace->thread.end_ts[utid], ts);
+    kernel_slices_exit(&replay->slices, utid, ts);
+}
 
 static void switch_take(Replay *replay, const KernelEvent *event, uint32_t utid) {
     Kernel *kernel = replay->kernel;
@@ -126,39 +136,81 @@ static void switch_take(Replay *replay, const KernelEvent *event, uint32_t utid)
         at.from_state = at.from_utid != NONE && *VEC_AT(kernel->pass->arena, &replay->is_exiting, at.from_utid)
                             ? STATE_EXITED
                             : STATE_ASLEEP;
-    if (at.from_state == STATE_EXITED && at.from_utid != NONE) kernel->pass->trace->thread.end_ts[at.from_utid] = at.ts;
+    if (at.from_state == STATE_EXITED && at.from_utid != NONE) thread_end(replay, at.from_utid, at.ts);
+    if (at.from_state != STATE_READY) at.wait_reason = kernel_slices_call(&replay->slices, at.from_utid);
     if (wanted) sched_switch(&replay->sched, at);
 }
 
 /* A thread that is traced by itself is not seen to leave its core for the last time. */
 static void exit_take(Replay *replay, const KernelEvent *event, uint32_t utid) {
-    Trace *trace = replay->kernel->pass->trace;
-    uint32_t upid = trace->thread.upid[utid];
-    *VEC_AT(replay->kernel->pass->arena, &replay->is_exiting, utid) = true;
-    trace->thread.end_ts[utid] = MAX(trace->thread.end_ts[utid], event->ts);
-    if (trace->process.pid[upid] == event->tid)
-        trace->process.end_ts[upid] = MAX(trace->process.end_ts[upid], event->ts);
+    thread_end(replay, utid, event->ts);
     if (replay->kernel->sees_some &&
         (event->cpu == NULL_U16 ||
          *VEC_AT(replay->kernel->pass->arena, &replay->running_plus_1, event->cpu) == utid + 1))
         switch_take(replay, &(KernelEvent){event->ts, event->tid, 0, KERNEL_LEAVE, STATE_EXITED, event->cpu}, utid);
 }
 
-static void marker_take(Replay *replay, const KernelEvent *event, uint32_t utid) {
+static void state_take(Replay *replay, const KernelEvent *event, uint32_t utid) {
+    if (utid == NONE) return;
     Pass *pass = replay->kernel->pass;
-    bool of_process = event->kind == KERNEL_READING || event->kind >= KERNEL_ASYNC_BEGIN;
-    uint32_t upid = of_process ? kernel_process(replay->kernel, event->other, event->ts) : NONE;
-    if (!(pass->parts & PART_SLICES) || (!of_process && utid == NONE)) return;
-    SliceBuilder *slices = pass->slices;
-    SliceLabel label = {replay->category, event->name, NONE};
-    if (event->kind == KERNEL_READING)
-        slices_count(slices, slices_counter_track(slices, upid, event->name), event->ts, event->value);
-    else if (of_process)
-        async_add(slices, (AsyncEdge){event->ts, id_combine(event->id, upid), upid, label,
-                                      event->kind == KERNEL_ASYNC_BEGIN ? ASYNC_BEGIN : ASYNC_END});
-    else
-        trace_event_take(slices, &(TraceEvent){"BEi"[event->kind - KERNEL_BEGIN], .ts = event->ts,
-                                               .track = trace_event_track(slices, utid), label});
+    if (event->state == STATE_EXITED) thread_end(replay, utid, event->ts);
+    (void)VEC_AT(pass->arena, &replay->running_plus_1, event->cpu); /* it counts the cores */
+    replay->sched.sees_some = true;
+    if (pass->parts & PART_SCHED) sched_set_state(&replay->sched, event->ts, utid, event->state, event->cpu);
+}
+
+static void wake_take(Replay *replay, const KernelEvent *event, uint32_t waker) {
+    Pass *pass = replay->kernel->pass;
+    uint32_t woken = kernel_thread(replay->kernel, event->other, event->ts);
+    if (pass->parts & PART_SCHED)
+        sched_wake(&replay->sched, event->ts, woken,
+                   waker == woken || thread_is_idle(pass->trace, waker) ? NONE : waker);
+}
+
+static void event_take(Replay *replay, const KernelEvent *event) {
+    Kernel *kernel = replay->kernel;
+    Pass *pass = kernel->pass;
+    if (event->kind == KERNEL_TASK || event->kind == KERNEL_PROCESS ||
+        (event->kind == KERNEL_SWITCH && event->value != 0 && kernel->has_switch_events))
+        return;
+    uint32_t utid = event->tid == RUNNING_TID ? *VEC_AT(pass->arena, &replay->running_plus_1, event->cpu) - 1
+                                              : kernel_thread(kernel, event->tid, event->ts);
+    switch (event->kind) {
+    case KERNEL_SWITCH:
+    case KERNEL_LEAVE:
+    case KERNEL_ARRIVE: switch_take(replay, event, utid); break;
+    case KERNEL_STATE: state_take(replay, event, utid); break;
+    case KERNEL_WAKE: wake_take(replay, event, utid); break;
+    case KERNEL_BLOCKER:
+        utid = kernel_thread(kernel, event->other, event->ts);
+        if (pass->parts & PART_SCHED) sched_explain_wait(&replay->sched, utid, event->name);
+        break;
+    case KERNEL_GAP: *VEC_AT(pass->arena, &replay->running_plus_1, event->cpu) = 0; break;
+    case KERNEL_BIRTH:
+        if (kernel->has_switch_events && event->state <= BIRTH_OF_PROCESS) wake_take(replay, event, utid);
+        break;
+    case KERNEL_EXEC: break;
+    case KERNEL_EXIT:
+    case KERNEL_FREE:
+        if (utid != NONE) exit_take(replay, event, utid);
+        break;
+    default: kernel_slices_take(&replay->slices, event, utid);
+    }
+}
+
+/* A buffer that may not be overwritten stops when it is full, and nothing says so. The sign is a core that has about
+ * the most records, and then is silent for far longer than ever before. */
+static void full_buffers_stop(Replay *replay) {
+    enum { LEAST_RECORDS = 1000, GAPS_OF_SILENCE = 4 };
+    const Kernel *kernel = replay->kernel;
+    int64_t most = 0;
+    for (size_t cpu = 0; cpu < kernel->cores.count; cpu++) most = MAX(most, kernel->cores.at[cpu].count);
+    for (size_t cpu = 0; cpu < kernel->cores.count; cpu++) {
+        const KernelCore *core = &kernel->cores.at[cpu];
+        if (core->count >= MAX(most / 2, LEAST_RECORDS) &&
+            (kernel->seen.end_ts - core->last_ts) / GAPS_OF_SILENCE > core->longest_gap)
+            sched_stop_core(&replay->sched, (uint16_t)cpu, kernel->seen.end_ts);
+    }
 }
 
 /* A thread that is traced by itself was running when its recording began, if the first that it does is leave, or if it
@@ -198,28 +250,12 @@ void kernel_finish(Kernel *kernel) {
     Pass *pass = kernel->pass;
     Trace *trace = pass->trace;
     Replay replay = {
-        kernel, {pass->arena, trace, pass->source, kernel->sees_some}, .category = trace_intern(trace, "atrace")};
-    sort_records(pass->arena, kernel->events.at, kernel->events.count, sizeof(KernelEvent));
+        kernel, {pass->arena, trace, pass->source, kernel->sees_some}, .slices = kernel_slices_new(kernel)};
+    kernel_resolve_tasks(kernel);
     if (kernel->sees_some && (pass->parts & PART_SCHED)) first_arrivals_add(kernel);
-    for (size_t i = 0; i < kernel->events.count; i++) {
-        const KernelEvent *event = &kernel->events.at[i];
-        if (event->kind == KERNEL_SWITCH && event->value != 0 && kernel->has_switch_events) continue;
-        uint32_t utid = event->tid == RUNNING_TID ? *VEC_AT(pass->arena, &replay.running_plus_1, event->cpu) - 1
-                                                  : kernel_thread(kernel, event->tid, event->ts);
-        if (event->kind <= KERNEL_ARRIVE) {
-            switch_take(&replay, event, utid);
-        } else if (event->kind == KERNEL_WAKE) {
-            uint32_t woken = kernel_thread(kernel, event->other, event->ts);
-            if (pass->parts & PART_SCHED)
-                sched_wake(&replay.sched, event->ts, woken, utid == woken || thread_is_idle(trace, utid) ? NONE : utid);
-        } else if (event->kind == KERNEL_GAP) {
-            *VEC_AT(pass->arena, &replay.running_plus_1, event->cpu) = 0;
-        } else if (event->kind == KERNEL_EXIT) {
-            if (utid != NONE) exit_take(&replay, event, utid);
-        } else {
-            marker_take(&replay, event, utid);
-        }
-    }
+    for (size_t i = 0; i < kernel->events.count; i++) event_take(&replay, &kernel->events.at[i]);
+    kernel_slices_close_open(&replay.slices);
+    full_buffers_stop(&replay);
     if (replay.sched.switches > 0) sched_finish(&replay.sched, kernel->seen.end_ts);
     int64_t *cpu_count = &trace->source.cpu_count[pass->source];
     if (replay.running_plus_1.count > 0) *cpu_count = MAX(*cpu_count, (int64_t)replay.running_plus_1.count);

@@ -21,6 +21,7 @@ void printed_events_add(PrintedEvents *printed, KernelEvent in, Bytes provider, 
 
 void printed_events_deliver(PrintedEvents *printed) {
     Pass *pass = printed->kernel->pass;
+    kernel_resolve_tasks(printed->kernel);
     sort_records(pass->arena, printed->events.at, printed->events.count, sizeof(Event));
     for (size_t i = 0; i < printed->events.count; i++) {
         Event *event = &printed->events.at[i];

@@ -1,6 +1,7 @@
 #include "model/sched.h"
 
 #include "base/sort.h"
+#include "base/units.h"
 #include "model/health.h"
 #include "model/threads.h"
 
@@ -57,6 +58,19 @@ static void stay_contradict(SchedBuilder *builder, const SchedThread *thread) {
     builder->trace->sched.contradicted[stay] = true;
 }
 
+/* A thread can be woken between deciding to sleep and leaving its core. Such a wake-up may also just cancel the sleep,
+ * so it counts only for a wait that no other wake-up ends. */
+enum { MOST_EARLY_WAKE_NS = NS_PER_MS };
+
+static void early_wake_take(SchedBuilder *builder, const SchedThread *thread) {
+    ThreadStateTable *states = &builder->trace->thread_state;
+    uint32_t row = thread->state_plus_1 - 1;
+    if (!thread->is_woken || row == NONE || states->state[row] <= STATE_STANDBY) return;
+    states->state[row] = STATE_READY;
+    states->wait_reason[row] = STR_NULL;
+    states->waker_utid[row] = thread->waker_utid;
+}
+
 static void thread_leave(SchedBuilder *builder, const Switch *at, bool chained) {
     SchedThread *thread = thread_of(builder, at->from_utid);
     if (!thread) return;
@@ -65,8 +79,10 @@ static void thread_leave(SchedBuilder *builder, const Switch *at, bool chained) 
         state_close(builder, thread, at->ts);
     else
         stay_contradict(builder, thread);
-    *thread = (SchedThread){.cpu_plus_1 = at->cpu + 1u};
-    if (at->from_state == STATE_EXITED) return;
+    bool is_woken =
+        thread->is_woken && at->ts - thread->wake_ts <= MOST_EARLY_WAKE_NS && at->from_state > STATE_STANDBY;
+    *thread = (SchedThread){.cpu_plus_1 = at->cpu + 1u, .is_woken = is_woken, .waker_utid = thread->waker_utid};
+    if (at->from_state == STATE_EXITED || at->from_state == NULL_U8) return;
     uint32_t row = state_open(builder, thread, at->from_utid, at->ts, at->from_state);
     builder->trace->thread_state.wait_reason[row] = at->wait_reason;
 }
@@ -77,6 +93,7 @@ static bool thread_arrive(SchedBuilder *builder, const Switch *at) {
     if (!thread) return false;
     ThreadStateTable *states = &builder->trace->thread_state;
     stay_contradict(builder, thread);
+    early_wake_take(builder, thread);
     if (thread->state_plus_1) states->home_cpu[thread->state_plus_1 - 1] = at->cpu;
     if (thread->wait_plus_1) states->home_cpu[thread->wait_plus_1 - 1] = at->cpu;
     state_close(builder, thread, at->ts);
@@ -140,11 +157,62 @@ void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState sta
 void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker_utid) {
     ts = time_advance(builder, ts);
     SchedThread *thread = thread_of(builder, utid);
-    if (!thread || state_of(builder, thread) <= STATE_STANDBY) return;
+    if (!thread) return;
+    uint8_t state = state_of(builder, thread);
+    if (state == STATE_RUNNING || state == NULL_U8) {
+        thread->is_woken = !builder->sees_some; /* there, the wake-up that does end the wait may be unseen */
+        thread->wake_ts = ts;
+        thread->waker_utid = waker_utid;
+    }
+    if (state <= STATE_STANDBY) return;
     thread->wait_plus_1 = thread->state_plus_1;
     state_close(builder, thread, ts);
     uint32_t row = state_open(builder, thread, utid, ts, STATE_READY);
     builder->trace->thread_state.waker_utid[row] = waker_utid;
+}
+
+void sched_explain_wait(SchedBuilder *builder, uint32_t utid, Str reason) {
+    const SchedThread *thread = thread_of(builder, utid);
+    if (!thread) return;
+    uint32_t row = (state_of(builder, thread) > STATE_STANDBY ? thread->state_plus_1 : thread->wait_plus_1) - 1;
+    if (row != NONE) builder->trace->thread_state.wait_reason[row] = reason;
+}
+
+static uint32_t core_thread(SchedBuilder *builder, uint16_t cpu) {
+    uint32_t stay = *VEC_AT(builder->arena, &builder->stays, cpu) - 1;
+    return stay == NONE ? NONE : builder->trace->sched.utid[stay];
+}
+
+void sched_set_state(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state, uint16_t cpu) {
+    SchedTable *stays = &builder->trace->sched;
+    SchedThread *thread = thread_of(builder, utid);
+    if (thread && state != STATE_RUNNING && state_of(builder, thread) == STATE_RUNNING)
+        cpu = (uint16_t)(thread->cpu_plus_1 - 1);
+    uint32_t running = core_thread(builder, cpu), stay = builder->stays.at[cpu] - 1;
+    if (state == STATE_RUNNING) {
+        if (running == utid) return;
+        sched_switch(builder, (Switch){ts, running, utid, .cpu = cpu, NULL_U8});
+        if ((thread = thread_of(builder, running))) thread->stay_plus_1 = stay + 1;
+    } else if (running == utid) {
+        sched_switch(builder, (Switch){ts, utid, NONE, .cpu = cpu, state});
+    } else if (thread && state_of(builder, thread) != state) {
+        ts = time_advance(builder, ts);
+        stay = thread->stay_plus_1 - 1; /* the next thread's arrival may be told first */
+        if (stay != NONE && stays->ts[stay] + int_or(stays->dur[stay], 0) == ts) stays->end_state[stay] = state;
+        thread->stay_plus_1 = 0;
+        thread->wait_plus_1 = thread->state_plus_1;
+        state_close(builder, thread, ts);
+        if (state != STATE_EXITED) state_open(builder, thread, utid, ts, state);
+    }
+}
+
+void sched_stop_core(SchedBuilder *builder, uint16_t cpu, int64_t end_ts) {
+    uint32_t stay = cpu < builder->stays.count ? builder->stays.at[cpu] - 1 : NONE;
+    if (stay == NONE) return;
+    SchedThread *thread = thread_of(builder, builder->trace->sched.utid[stay]);
+    if (thread && !builder->trace->sched.contradicted[stay]) thread->state_plus_1 = 0;
+    blind_spot_add(builder, stay, end_ts);
+    builder->stays.at[cpu] = 0;
 }
 
 /* In a trace that was cut down to some processes, those that were kept have all their switches. */

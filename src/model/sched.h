@@ -12,7 +12,7 @@ typedef struct {
     uint32_t from_utid, to_utid; /* NONE if not known */
     Str wait_reason;             /* of the one that leaves */
     uint16_t cpu;
-    uint8_t from_state; /* a SchedState */
+    uint8_t from_state; /* a SchedState, or NULL_U8 if not known */
 } Switch;
 
 typedef struct {
@@ -21,6 +21,10 @@ typedef struct {
     uint32_t cpu_plus_1;   /* where it runs or last ran, or 0 */
     int64_t turn_ts;       /* of the last sched_turn() that changed anything */
     uint8_t turn_plus_1;   /* the state since then, or 0 */
+    bool is_woken;         /* before it left its core: at `wake_ts`, by `waker_utid` */
+    uint32_t waker_utid;
+    int64_t wake_ts;
+    uint32_t stay_plus_1; /* the row of `sched` that it left in a state not yet told, or 0 */
 } SchedThread;
 
 typedef struct {
@@ -46,8 +50,17 @@ void sched_switch(SchedBuilder *builder, Switch at);
  * and sched_finish() is not needed. */
 void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state);
 
-/* Ends the thread's sleep. `waker_utid` may be NONE. */
+/* For a source that tells of one thread at a time, on a core under LIMIT_CORES. Requires `sees_some`. */
+void sched_set_state(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state, uint16_t cpu);
+
+/* Ends the thread's sleep, or the one that it is just about to begin. `waker_utid` may be NONE. */
 void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker_utid);
+
+/* Gives the thread's wait its reason, up to the time when it runs again. */
+void sched_explain_wait(SchedBuilder *builder, uint32_t utid, Str reason);
+
+/* Before sched_finish(), for a core whose recording stopped early: nothing is known of it after its last switch. */
+void sched_stop_core(SchedBuilder *builder, uint16_t cpu, int64_t end_ts);
 
 /* Closes what is open at `end_ts`, the last time at which a switch would have been recorded. In a source that is cut
  * short, each core is known only up to its last switch. */

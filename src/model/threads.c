@@ -22,6 +22,23 @@ static void lifetime_link(Arena *arena, Lifetimes *lifetimes, uint32_t scope, in
     *map_at(&lifetimes->last_found, scope, (uint64_t)id) = row;
 }
 
+/* The lifetime whose first sign is within `span`, or NONE. `*near` is then the one that a new one would lie next to. */
+static uint32_t lifetime_within(Lifetimes *lifetimes, const int64_t *first_ts, uint32_t scope, int64_t id, Span span,
+                                int64_t ts, uint32_t *near) {
+    uint32_t row = *near = lifetime_find(lifetimes, first_ts, scope, id, ts);
+    if (row != NONE && first_ts[row] < span.start_ts) row = lifetimes->links.at[row].later;
+    return row != NONE && first_ts[row] <= span.end_ts ? row : NONE;
+}
+
+/* For a new lifetime that was linked after the first of its chain, and is earlier. */
+static void lifetime_put_first(Lifetimes *lifetimes, uint32_t row) {
+    LifetimeLinks *links = lifetimes->links.at;
+    uint32_t first = links[row].earlier, next = links[row].later;
+    links[first] = (LifetimeLinks){row, next};
+    links[row] = (LifetimeLinks){NONE, first};
+    if (next != NONE) links[next].earlier = first;
+}
+
 static uint32_t process_new(Trace *trace, uint32_t source, int64_t pid, int64_t ts, uint32_t earlier) {
     ProcessTable *processes = &trace->process;
     uint32_t upid = process_add(processes);
@@ -40,6 +57,15 @@ uint32_t process_find(Trace *trace, uint32_t source, int64_t pid, int64_t ts) {
 uint32_t process_at(Trace *trace, uint32_t source, int64_t pid, int64_t ts) {
     uint32_t upid = process_find(trace, source, pid, ts);
     return upid != NONE ? upid : process_new(trace, source, pid, ts, NONE);
+}
+
+uint32_t process_within(Trace *trace, uint32_t source, int64_t pid, Span span, int64_t ts) {
+    uint32_t near, upid = lifetime_within(&trace->processes, trace->process.first_ts, recording_of(trace, source), pid,
+                                          span, ts, &near);
+    if (upid != NONE) return upid;
+    upid = process_new(trace, source, pid, ts, near);
+    if (near != NONE && ts < trace->process.first_ts[near]) lifetime_put_first(&trace->processes, upid);
+    return upid;
 }
 
 uint32_t process_begin(Trace *trace, uint32_t source, int64_t pid, int64_t ts) {
@@ -69,6 +95,14 @@ uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
 uint32_t thread_at(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
     uint32_t utid = thread_find(trace, upid, tid, ts);
     return utid != NONE ? utid : thread_new(trace, upid, tid, ts, NONE);
+}
+
+uint32_t thread_within(Trace *trace, uint32_t upid, int64_t tid, Span span, int64_t ts) {
+    uint32_t near, utid = lifetime_within(&trace->threads, trace->thread.first_ts, upid, tid, span, ts, &near);
+    if (utid != NONE) return utid;
+    utid = thread_new(trace, upid, tid, ts, near);
+    if (near != NONE && ts < trace->thread.first_ts[near]) lifetime_put_first(&trace->threads, utid);
+    return utid;
 }
 
 uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {

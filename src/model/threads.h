@@ -3,7 +3,7 @@
  * repeats it. */
 #pragma once
 
-#include "model/trace.h"
+#include "model/scope.h"
 
 /* The process that had this pid at `ts`, made if the pid is new. `pid` may be NULL_INT. */
 uint32_t process_at(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
@@ -19,6 +19,11 @@ uint32_t thread_at(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 /* A new thread that takes over a tid at `ts`, unless another part of the recording tells when threads start. */
 uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
+
+/* For a reader that knows the `span` in which an id has one meaning, and asks in any order. Each returns the row whose
+ * first sign is in the span, and makes it at `ts`, which is in the span too, if there is none. */
+uint32_t process_within(Trace *trace, uint32_t source, int64_t pid, Span span, int64_t ts);
+uint32_t thread_within(Trace *trace, uint32_t upid, int64_t tid, Span span, int64_t ts);
 
 /* Lets thread_find() find rows that came some other way. */
 void threads_index(Trace *trace, uint32_t first_utid);

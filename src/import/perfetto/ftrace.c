@@ -52,8 +52,7 @@ static bool event_understand(Kernel *kernel, KernelEvent event, uint32_t kind, c
         kernel_add_limits(kernel, event.ts, (int64_t)of[3].value, (double)of[1].value, (double)of[2].value);
         break;
     case NEW_TASK:
-        kernel_name_task(kernel, (int32_t)of[1].value, of[2].bytes);
-        kernel_clone_task(kernel, event.tid, (int32_t)of[1].value, of[3].value);
+        kernel_add_birth(kernel, event, (int32_t)of[1].value, of[2].bytes, kernel_birth_of(of[3].value));
         break;
     case RENAME: kernel_name_task(kernel, (int32_t)of[1].value, of[3].bytes); break;
     case EXIT: kernel_add_exit(kernel, event, (int32_t)of[2].value); break;
