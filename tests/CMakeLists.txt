@@ -62,6 +62,7 @@ endfunction()
 
 add_fuzzer(any trace_fuzz.c FUZZ_FORMAT=NULL)
 add_fuzzer(baseline baseline_fuzz.c)
+add_fuzzer(pe pe_fuzz.c)
 add_fuzzer(weft saved_fuzz.c)
 add_fuzzer(ctf ctf_fuzz.c FUZZ_FORMAT=NULL)
 foreach(method xpress xpress_huffman lznt1)

@@ -24,6 +24,7 @@ typedef enum {
     CLR_METHOD_LOAD,
     CLR_METHOD_PRESENT, /* in a rundown at the start */
     CLR_METHOD_PAST,    /* unloaded, or in a rundown at the end */
+    CLR_METHOD_ENTRY,   /* precompiled, and about to be used */
     CLR_MODULE_LOAD,
     CLR_MODULE_PRESENT,
     CLR_RUNTIME_INFO,

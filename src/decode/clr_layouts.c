@@ -147,7 +147,7 @@ const ClrEventDecl clr_decls[] = {
      {"id MethodID, id ModuleID, u64 JitHotCodeRequestSize, u64 JitRODataRequestSize, "
       "u64 AllocatedSizeForJitCode, u32 JitAllocFlag, " CID}},
     {RUNTIME, 160, "R2RGetEntryPointStart", CLR_OTHER, {"id MethodID, " CID}},
-    {RUNTIME, 159, "R2RGetEntryPoint", CLR_OTHER, {"id MethodID, " METHOD_NAMES ", id EntryPoint, " CID}},
+    {RUNTIME, 159, "R2RGetEntryPoint", CLR_METHOD_ENTRY, {"id MethodID, " METHOD_NAMES ", id EntryPoint, " CID}},
     {RUNTIME, 190, "MethodILToNativeMap", CLR_OTHER, {IL_MAP}},
     {RUNTIME, 280, "TieredCompilationSettings", CLR_OTHER, {CID ", u32 Flags"}},
     {RUNTIME, 281, "TieredCompilationPause", CLR_OTHER, {CID}},

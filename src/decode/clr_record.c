@@ -37,9 +37,10 @@ BINDINGS(allocation, BIND("AllocationAmount", allocation.amount), BIND("Allocati
 BINDINGS(object, BIND("TypeID", allocation.type_id), BIND("TotalSizeForTypeSample", allocation.amount));
 BINDINGS(type_item, BIND("TypeID", allocation.type_id), BIND("Name", allocation.type));
 BINDINGS(method, BIND("MethodID", method.id), BIND("ModuleID", method.module_id),
-         BIND("MethodStartAddress", method.address), BIND("MethodSize", method.size), BIND("MethodFlags", method.flags),
-         BIND("MethodILSize", method.il_size), BIND("ReJITID", method.rejit_id), BIND("MethodNamespace", method.type),
-         BIND("MethodName", method.name), BIND("MethodSignature", method.signature));
+         BIND("MethodStartAddress", method.address), BIND("EntryPoint", method.address),
+         BIND("MethodSize", method.size), BIND("MethodFlags", method.flags), BIND("MethodILSize", method.il_size),
+         BIND("ReJITID", method.rejit_id), BIND("MethodNamespace", method.type), BIND("MethodName", method.name),
+         BIND("MethodSignature", method.signature));
 BINDINGS(module, BIND("ModuleID", module.id), BIND("ModuleILPath", module.path));
 BINDINGS(runtime, BIND("Sku", runtime.sku), BIND("BclMajorVersion", runtime.major),
          BIND("BclMinorVersion", runtime.minor), BIND("BclBuildNumber", runtime.build),
@@ -74,6 +75,7 @@ static const Binding *const bindings_by_kind[CLR_KIND_COUNT] = {
     [CLR_METHOD_LOAD] = method,
     [CLR_METHOD_PRESENT] = method,
     [CLR_METHOD_PAST] = method,
+    [CLR_METHOD_ENTRY] = method,
     [CLR_MODULE_LOAD] = module,
     [CLR_MODULE_PRESENT] = module,
     [CLR_RUNTIME_INFO] = runtime,

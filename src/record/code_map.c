@@ -82,6 +82,7 @@ static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool ha
         *VEC_ADD(code->arena, &code->files) =
             (CodeFile){trace_text(trace, path_id), trace_text(trace, build_id), process->pid};
     }
+    process->is_dotnet |= text_ends_with(trace_text(trace, path_id), "/libcoreclr.so");
     range_add(code, process, (CodeRange){mapping.start, mapping.start + mapping.size, mapping.offset, *file});
 }
 
@@ -136,7 +137,8 @@ static Binary *binary_open(CodeMap *code, int32_t pid, const char *path, const c
     Trace *trace = code->pass->trace;
     if (!path_is_binary(bytes_of(path))) return NULL;
     if (*path == '[') return vdso_open(code);
-    const char *its_own = text_format(code->arena, "/proc/%" PRId32 "/root%s", pid, path);
+    const char *its_own =
+        text_format(code->arena, "/proc/%" PRId32 "/root%s", process_live_thread(code->arena, pid), path);
     if (system_is_file(its_own) && !system_same_file(its_own, path)) path = its_own;
     return binaries_find(code->binaries, trace_intern(trace, path),
                          *build_id ? trace_intern(trace, build_id) : STR_NULL);
@@ -168,7 +170,7 @@ bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, 
 }
 
 void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t ns) {
-    uint64_t offset;
+    uint64_t offset = 0;
     CodeFile *file = process ? file_at(code, process, address, &offset) : NULL;
     bool is_in_binary = file && file->binary;
     uint32_t owner = is_in_binary ? 2 * (uint32_t)(file - code->files.at) + 2
@@ -180,7 +182,8 @@ void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t
     if (is_in_binary)
         *VEC_ADD(code->arena, &file->offsets) = (int64_t)offset;
     else if (process)
-        *VEC_ADD(code->arena, &process->made) = (Sighting){ns, address};
+        *VEC_ADD(code->arena, &process->made) =
+            (Sighting){ns, address, file ? (uint32_t)(file - code->files.at) : NONE, offset};
     else
         *VEC_ADD(code->arena, &code->kernel) = (int64_t)address;
 }

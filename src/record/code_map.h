@@ -11,6 +11,7 @@ typedef struct {
     bool is_sought;
     Binary *binary; /* NULL for code that was made at run time */
     IntVec offsets; /* that were seen */
+    Bytes image;    /* of an assembly, once it has been needed */
 } CodeFile;
 
 typedef struct {
@@ -21,10 +22,13 @@ typedef struct {
 typedef struct {
     int64_t ns;
     uint64_t address;
+    uint32_t file; /* that was mapped there, or NONE */
+    uint64_t offset;
 } Sighting;
 
 typedef struct {
     int32_t pid, threads;
+    bool is_dotnet;
     VEC(CodeRange) ranges; /* by address */
     VEC(Sighting) made;    /* addresses that no binary holds */
 } CodeProcess;

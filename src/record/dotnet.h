@@ -1,4 +1,4 @@
-/* EventPipe: switched on through the environment of a command, or through the diagnostics socket of a process. */
+/* Which events a .NET runtime is asked for, and how a command's runtimes are told. */
 #pragma once
 
 #include "record/session.h"
@@ -6,21 +6,22 @@
 #define NETTRACE_PREFIX "dotnet-"
 #define NETTRACE_SUFFIX ".nettrace"
 
-/* Adds NAME=VALUE for each variable. */
-void dotnet_settings_add(const Session *session, PathVec *settings);
+static inline const char *dotnet_trace_path(Arena *arena, const Session *session, int32_t pid) {
+    return text_format(arena, "%s/" NETTRACE_PREFIX "%d" NETTRACE_SUFFIX, session->folder, pid);
+}
 
-typedef struct {
-    Session *session;
-    const char *socket_path;
-    int *stream, *file; /* the first is -1 once it has ended */
-    uint64_t id;
-} DotnetLink;
+/* Those of the request, with what this machine and this kind of recording call for. */
+ProviderVec providers_complete(const Session *session);
 
-/* NULL unless the process is .NET and listens. */
-DotnetLink *dotnet_attach(Session *session);
+/* Whether they name each method as it is compiled, and not only at the trace's end. */
+bool providers_name_compiled_code(ProviderVec providers);
 
-/* Call when `stream` is readable. */
-void dotnet_drain(DotnetLink *link);
+/* A command's runtimes write their own files if the environment can say all that is wanted, since nothing then waits
+ * for this process. Else they are to call at a port. Fails if a provider can reach them in neither way. */
+Status dotnet_choose_port(Session *session, bool *needs_port, Error *error);
 
-/* Waits for the names of methods, which the runtime sends last. */
-void dotnet_detach(DotnetLink *link);
+/* Adds NAME=VALUE for each variable, and replaces none that the user has set. `port_path` may be NULL. */
+void dotnet_settings_add(Session *session, const char *port_path, PathVec *settings);
+
+/* The map of compiled code that a process's runtime may have written. */
+const char *dotnet_map_path(Arena *arena, const Session *session, int32_t pid);

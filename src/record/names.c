@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "decode/kernel_symbols.h"
 #include "decode/manifest.h"
+#include "decode/pe_functions.h"
 #include "import/formats.h"
 #include "model/threads.h"
 #include "record/code_map.h"
@@ -65,11 +66,20 @@ static const char *method_label(Arena *arena, const Trace *trace, StackFrame fra
     return text_format(arena, "? [%s] %.*s::%s", trace_text(trace, frame.module), (int)(dot - name), name, dot + 1);
 }
 
+/* Of a precompiled method only the entry may be known. The code after it is its own function, and then those of its
+ * exception handlers; but after the trace's last event it may be a method whose entry was not written in time. */
+static bool entry_holds(CodeMap *code, const Symbol *method, const Sighting *seen, int64_t last_event_ns) {
+    CodeFile *file = seen->file == NONE ? NULL : &code->files.at[seen->file];
+    if (!file || !text_ends_with(file->path, ".dll")) return false;
+    if (!file->image.at) file->image = file_read(code->arena, file->path);
+    int64_t offset = pe_offset_in_function(file->image, seen->offset);
+    return offset >= 0 && ((uint64_t)offset == seen->address - method->start || seen->ns <= last_event_ns);
+}
+
 /* From the process's own EventPipe file, if it has one. */
-static void methods_add(const CodeMap *code, const CodeProcess *process, Text *text) {
+static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
     Arena *arena = text->arena;
-    const char *path =
-        text_format(arena, "%s/" NETTRACE_PREFIX "%" PRId32 NETTRACE_SUFFIX, code->session->folder, process->pid);
+    const char *path = dotnet_trace_path(arena, code->session, process->pid);
     BlobVec blobs = {0};
     Error ignored;
     if (!system_is_file(path) || blob_open(arena, path, &(Progress){0}, &blobs, &ignored) != STATUS_OK) return;
@@ -82,18 +92,22 @@ static void methods_add(const CodeMap *code, const CodeProcess *process, Text *t
     Map written = {arena};
     for (const Sighting *seen = process->made.at; seen < process->made.at + process->made.count; seen++) {
         const Symbol *method = symbols_find(&pass->symbols.functions, 0, seen->ns, seen->address, &(bool){false});
-        if (!method || *map_at(&written, 0, method->start) != NONE) continue;
-        *map_at(&written, 0, method->start) = true;
+        bool is_entry = method && method->tag == DOTNET_END_UNKNOWN;
+        if (!method || (is_entry && !entry_holds(code, method, seen, pass->trace->source.end_ts[pass->source])))
+            continue;
+        uint64_t start = is_entry ? seen->address : method->start, size = is_entry ? 1 : method->end - start;
+        if (*map_at(&written, 0, start) != NONE) continue;
+        *map_at(&written, 0, start) = true;
         StackFrame frame = symbols_name(&pass->symbols, 0, seen->ns, seen->address, &(bool){false});
-        line_add(text, method->start, method->end - method->start, bytes_of(method_label(arena, pass->trace, frame)));
+        line_add(text, start, size, bytes_of(method_label(arena, pass->trace, frame)));
     }
 }
 
-/* Other JIT compilers, and .NET for its stubs, can be told to write a map to /tmp. */
+/* Other JIT compilers, and .NET for its stubs, can be told to write a map. */
 static void process_names_store(CodeMap *code, Arena *scratch, const CodeProcess *process) {
     const char *member = stored_names_of_process(scratch, process->pid);
     Text text = {.arena = scratch};
-    text_add_bytes(&text, file_read(scratch, text_format(scratch, "/tmp/%s", text_file_name(member))));
+    text_add_bytes(&text, file_read(scratch, dotnet_map_path(scratch, code->session, process->pid)));
     if (text.size > 0) text_add_char(&text, '\n');
     methods_add(code, process, &text);
     member_write(code, member, &text);

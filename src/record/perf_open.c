@@ -27,7 +27,7 @@ int perf_open(Arena *arena, const PerfAttributes *attributes, int64_t tid, int c
 
 int perf_try(const Session *session, PerfAttributes *attributes) {
     Arena *scratch = arena_new(session->arena);
-    int failure = perf_open(scratch, attributes, process_threads(scratch, session->pid).at[0], -1) < 0 ? errno : 0;
+    int failure = perf_open(scratch, attributes, process_live_thread(scratch, session->pid), -1) < 0 ? errno : 0;
     arena_free(scratch);
     if ((failure != EACCES && failure != EPERM) || attributes->exclude_kernel) return failure;
     attributes->exclude_kernel = attributes->exclude_callchain_kernel = true; /* new kernels want both */

@@ -1,20 +1,23 @@
 /* Which events a .NET program is asked for. */
-#include <inttypes.h>
 #include <strings.h>
 
 #include "base/lines.h"
 #include "base/number.h"
 #include "record/dotnet.h"
-#include "record/perf_open.h"
+
+#define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
+#define SAMPLER_PROVIDER "Microsoft-DotNETCore-SampleProfiler"
+
+enum { VERBOSE = 5 };
 
 static const char *const profiles[] = {
     /* GC 0x1, loader 0x8, JIT 0x10, contention 0x4000, exceptions 0x8000; allocation ticks come with level 5 */
-    [PROFILE_CPU] = "Microsoft-Windows-DotNETRuntime:0xC019:5,Microsoft-DotNETCore-SampleProfiler:0:5",
-    [PROFILE_GC] = "Microsoft-Windows-DotNETRuntime:0x1:4",
+    [PROFILE_CPU] = RUNTIME_PROVIDER ":0xC019:5",
+    [PROFILE_GC] = RUNTIME_PROVIDER ":0x1:4",
     /* the unbiased allocation samples of .NET 10 are 0x80000000000 */
-    [PROFILE_ALLOC] = "Microsoft-Windows-DotNETRuntime:0x80000000019:5",
+    [PROFILE_ALLOC] = RUNTIME_PROVIDER ":0x80000000019:5",
     /* also the thread pool 0x10000, tiered compilation 0x1000000000 and wait handles 0x40000000000 */
-    [PROFILE_ALL] = "Microsoft-Windows-DotNETRuntime:0xC100001C019:5,Microsoft-DotNETCore-SampleProfiler:0:5"};
+    [PROFILE_ALL] = RUNTIME_PROVIDER ":0xC100001C019:5"};
 
 static bool level_parse(const char *word, uint32_t *level) {
     static const char *const names[] = {"LogAlways", "Critical", "Error", "Warning", "Informational", "Verbose"};
@@ -28,7 +31,7 @@ static Status provider_parse(Arena *arena, Bytes text, Provider *provider, Error
     const char *whole = arena_copy(arena, text), *name = arena_copy(arena, bytes_trim(bytes_split(&text, ':')));
     Bytes keywords = bytes_trim(bytes_split(&text, ':'));
     const char *level = arena_copy(arena, bytes_trim(bytes_split(&text, ':')));
-    *provider = (Provider){name, arena_copy(arena, text), UINT64_MAX, 5};
+    *provider = (Provider){name, arena_copy(arena, text), UINT64_MAX, VERBOSE};
     if (!*name)
         return error_set(
             error, STATUS_USAGE,
@@ -42,12 +45,27 @@ static Status provider_parse(Arena *arena, Bytes text, Provider *provider, Error
     return STATUS_OK;
 }
 
+/* Takes off what comes before the first comma that is not between double quotes. */
+static Bytes provider_take(Bytes *rest) {
+    size_t size = 0;
+    for (bool is_quoted = false; size < rest->size && (is_quoted || rest->at[size] != ','); size++)
+        is_quoted ^= rest->at[size] == '"';
+    Bytes text = {rest->at, size};
+    *rest = bytes_after(*rest, MIN(size + 1, rest->size));
+    return text;
+}
+
+static size_t provider_place(ProviderVec providers, const char *name) {
+    size_t place = 0;
+    while (place < providers.count && strcasecmp(providers.at[place].name, name) != 0) place++;
+    return place;
+}
+
 static Status providers_add(Arena *arena, const char *text, ProviderVec *providers, Error *error) {
     for (Bytes rest = bytes_of(text); rest.size > 0;) {
         Provider provider;
-        if (provider_parse(arena, bytes_split(&rest, ','), &provider, error) != STATUS_OK) return STATUS_USAGE;
-        size_t place = 0;
-        while (place < providers->count && strcasecmp(providers->at[place].name, provider.name) != 0) place++;
+        if (provider_parse(arena, provider_take(&rest), &provider, error) != STATUS_OK) return STATUS_USAGE;
+        size_t place = provider_place(*providers, provider.name);
         if (place < providers->count) provider.name = providers->at[place].name;
         *VEC_AT(arena, providers, place) = provider;
     }
@@ -59,27 +77,25 @@ Status providers_choose(Arena *arena, DotnetProfile profile, const char *text, P
     return text ? providers_add(arena, text, providers, error) : STATUS_OK;
 }
 
-/* Each managed sample stops every thread, which at the runtime's own rate of one a millisecond costs a tenth or more.
- * Few are needed beside the kernel's. */
-static int sample_ms(const Session *session) {
-    PerfAttributes clock = perf_attributes(session, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-    return session->request->profile == PROFILE_ALL ? 1 : perf_try(session, &clock) == 0 ? 100 : 15;
+/* The runtime's sampler stops every thread for each sample, and some versions take one each millisecond whatever they
+ * are told. A runtime that a signal ends does not list its methods, so a command's are to tell of precompiled ones as
+ * they come into use. */
+ProviderVec providers_complete(const Session *session) {
+    const uint64_t loader = 0x8, precompiled_entries = 0x2000000000;
+    const RecordRequest *request = session->request;
+    ProviderVec providers = {0};
+    for (size_t i = 0; i < request->providers.count; i++)
+        *VEC_ADD(session->arena, &providers) = request->providers.at[i];
+    if (!session_is_attached(session))
+        providers.at[provider_place(providers, RUNTIME_PROVIDER)].keywords |= loader | precompiled_entries;
+    bool wants_samples = request->profile == PROFILE_CPU || request->profile == PROFILE_ALL;
+    if (wants_samples && !session->kernel_samples && provider_place(providers, SAMPLER_PROVIDER) == providers.count)
+        *VEC_ADD(session->arena, &providers) = (Provider){SAMPLER_PROVIDER, "", 0, VERBOSE};
+    return providers;
 }
 
-void dotnet_settings_add(const Session *session, PathVec *settings) {
-    Arena *arena = session->arena;
-    Text config = {.arena = arena};
-    for (size_t i = 0; i < session->request->providers.count; i++) {
-        Provider provider = session->request->providers.at[i];
-        text_addf(&config, "%s%s:0x%" PRIx64 ":%" PRIu32 "%s%s", i ? "," : "", provider.name, provider.keywords,
-                  provider.level, *provider.arguments ? ":" : "", provider.arguments);
-    }
-    const char *const all[] = {"DOTNET_EnableEventPipe=1",
-                               "DOTNET_EventPipeOutputStreaming=1",
-                               "DOTNET_EventPipeRundown=1",
-                               text_format(arena, "DOTNET_EventPipeConfig=%s", text_string(&config)),
-                               text_format(arena, "DOTNET_EventPipeOutputPath=%s",
-                                           session_path(session, NETTRACE_PREFIX "{pid}" NETTRACE_SUFFIX)),
-                               text_format(arena, "DOTNET_EventPipeThreadSamplingRate=%x", sample_ms(session))};
-    for (size_t i = 0; i < COUNT_OF(all); i++) *VEC_ADD(arena, settings) = all[i];
+bool providers_name_compiled_code(ProviderVec providers) {
+    enum { JIT = 0x10 };
+    const Provider *runtime = &providers.at[provider_place(providers, RUNTIME_PROVIDER)];
+    return (runtime->keywords & JIT) && runtime->level == VERBOSE;
 }

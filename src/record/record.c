@@ -14,6 +14,8 @@
 #include "record/child.h"
 #include "record/counters.h"
 #include "record/dotnet.h"
+#include "record/dotnet_port.h"
+#include "record/perf_open.h"
 #include "record/sampler.h"
 #include "record/workplace.h"
 
@@ -23,10 +25,10 @@ typedef struct {
     Child *child;
     Sampler *sampler; /* each of these three may be NULL */
     Counters *counters;
-    DotnetLink *dotnet;
+    DotnetTraces *dotnet;
     PollVec waits;
     struct rlimit files_before;
-    bool is_out_of_time;
+    bool is_out_of_time, is_stopped;
 } Recording;
 
 enum { WAIT_SIGNALS, WAIT_DOTNET };
@@ -74,7 +76,8 @@ static void file_limit_raise(Recording *self) {
 static PathVec command_of(Arena *arena, const RecordRequest *request) {
     PathVec words = {0};
     for (const char *const *word = request->command; word && *word; word++) *VEC_ADD(arena, &words) = *word;
-    for (Bytes rest = request->command ? (Bytes){0} : process_file(arena, request->pid, "cmdline"); rest.size > 0;) {
+    if (request->command) return words;
+    for (Bytes rest = process_file(arena, process_live_thread(arena, request->pid), "cmdline"); rest.size > 0;) {
         const char *word = arena_copy(arena, bytes_split(&rest, '\0'));
         *VEC_ADD(arena, &words) = word;
     }
@@ -86,23 +89,32 @@ static Status recording_start(Recording *self, Error *error) {
     const RecordRequest *request = session->request;
     Arena *arena = session->arena;
     session->command = command_of(arena, request);
-    self->child = child_new(arena);
-    Status status = folder_open(session, error);
+    PerfAttributes clock = perf_attributes(session, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    session->kernel_samples = perf_try(session, &clock) == 0;
+    session->providers = providers_complete(session);
+    bool needs_port = false;
+    DotnetPort *port = NULL;
+    Status status = request->command ? dotnet_choose_port(session, &needs_port, error) : STATUS_OK;
+    if (status == STATUS_OK && needs_port) status = dotnet_port_open(session, &port, error);
     if (status != STATUS_OK) return status;
+    self->child = child_new(arena);
+    if ((status = folder_open(session, error)) != STATUS_OK) return status;
     folder_insure(session);
     if (request->command) {
         PathVec settings = {0};
-        dotnet_settings_add(session, &settings);
+        dotnet_settings_add(session, port ? port->path : NULL, &settings);
+        self->dotnet = port ? port->traces : NULL;
         const char *zones = text_format(arena, "WEFT_RECORD_DIR=%s", session->folder);
         *VEC_ADD(arena, &settings) = zones;
         if ((status = child_fork(self->child, arena, request->command, settings, error)) != STATUS_OK) return status;
         session->pid = self->child->pid;
     } else {
-        self->dotnet = dotnet_attach(session);
+        self->dotnet = dotnet_traces_attach(session);
     }
     file_limit_raise(self);
     *VEC_AT(arena, &self->waits, WAIT_SIGNALS) = (struct pollfd){*self->child->signals, POLLIN};
-    *VEC_AT(arena, &self->waits, WAIT_DOTNET) = (struct pollfd){self->dotnet ? *self->dotnet->stream : -1, POLLIN};
+    *VEC_AT(arena, &self->waits, WAIT_DOTNET) =
+        (struct pollfd){self->dotnet ? dotnet_traces_descriptor(self->dotnet) : -1, POLLIN};
     self->sampler = sampler_open(session, &self->waits);
     self->counters = self->sampler ? counters_open(session) : NULL;
     if (!request->command && !self->sampler && !self->dotnet)
@@ -114,11 +126,18 @@ static Status recording_start(Recording *self, Error *error) {
 static void recorders_serve(Recording *self, int64_t most_ns) {
     struct pollfd *waits = self->waits.at;
     ppoll(waits, self->waits.count, &(struct timespec){0, MAX(most_ns, 0)}, NULL);
-    if (waits[WAIT_DOTNET].revents) dotnet_drain(self->dotnet), waits[WAIT_DOTNET].fd = *self->dotnet->stream;
+    if (waits[WAIT_DOTNET].revents) dotnet_traces_serve(self->dotnet, 0);
     if (self->sampler) sampler_drain(self->sampler, waits + WAIT_DOTNET + 1);
 }
 
-/* When its time is up, a command is asked to end, and after a while made to. */
+static void recorders_stop(Recording *self) {
+    if (self->counters && !self->is_stopped) counters_read(self->counters);
+    if (self->sampler && !self->is_stopped) sampler_stop(self->sampler);
+    if (self->dotnet) dotnet_traces_stop(self->dotnet);
+    self->is_stopped = true;
+}
+
+/* When its time is up, a command is asked to end, and after a while made to. .NET would not end its trace first. */
 static void recording_follow(Recording *self) {
     enum { TICK_NS = 100 * NS_PER_MS, GRACE_S = 10 };
     const Session *session = &self->session;
@@ -133,20 +152,19 @@ static void recording_follow(Recording *self) {
                                          : self->child->pid == 0)
             return;
         if (now_ns >= end_ns) {
+            if (self->dotnet && dotnet_traces_are_under_way(self->dotnet)) recorders_stop(self);
             kill(self->child->pid, self->is_out_of_time ? SIGKILL : SIGTERM);
             self->is_out_of_time = true;
-            end_ns = now_ns + (int64_t)GRACE_S * NS_PER_SECOND;
+            end_ns = system_now_ns() + (int64_t)GRACE_S * NS_PER_SECOND;
         }
         if (now_ns < tick_ns) continue;
-        if (self->counters) counters_read(self->counters);
+        if (self->counters && !self->is_stopped) counters_read(self->counters);
         tick_ns = now_ns + TICK_NS;
     }
 }
 
 static Status recording_finish(Recording *self, Error *error) {
-    if (self->counters) counters_read(self->counters);
-    if (self->sampler) sampler_stop(self->sampler);
-    if (self->dotnet) dotnet_detach(self->dotnet);
+    recorders_stop(self);
     if (self->sampler) sampler_finish(self->sampler);
     if (!session_is_attached(&self->session) && !self->is_out_of_time) {
         self->session.exit_status = self->child->exit_status;

@@ -205,7 +205,7 @@ void rewrite_existing(Rewriter *rewriter, int32_t pid) {
     Arena *arena = rewriter->code->arena;
     IntVec tids = process_threads(arena, pid);
     for (size_t i = 0; i < tids.count; i++) name_make(rewriter, pid, (int32_t)tids.at[i], 0);
-    Lines lines = lines_of(process_file(arena, pid, "maps"));
+    Lines lines = lines_of(process_file(arena, process_live_thread(arena, pid), "maps"));
     for (Bytes line; lines_next(&lines, &line);) mapping_make(rewriter, pid, line);
 }
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/system.h"
+#include "record/dotnet.h"
 #include "record/rewrite.h"
 
 struct Sampler {
@@ -124,6 +125,20 @@ void sampler_stop(Sampler *sampler) {
     worker_feed(sampler, rest_take);
 }
 
+/* Why the attached process has no trace has been told. */
+static void untraced_runtimes_tell(Session *session, const CodeMap *code) {
+    size_t count = 0;
+    for (const CodeProcess *process = code->processes.at; process < code->processes.at + code->processes.count;
+         process++)
+        count += process->is_dotnet && !(session_is_attached(session) && process->pid == session->pid) &&
+                 !system_is_file(dotnet_trace_path(session->arena, session, process->pid));
+    if (count > 0)
+        session_lack(session, "no .NET events of %zu of the processes: %s", count,
+                     session_is_attached(session)
+                         ? "--pid traces one runtime; start the program under `weft record --` for all"
+                         : "they lost the DOTNET_ variables, became another user, or have diagnostics turned off");
+}
+
 void sampler_finish(Sampler *sampler) {
     Rewriter *rewriter = &sampler->rewriter;
     worker_join(sampler);
@@ -138,4 +153,5 @@ void sampler_finish(Sampler *sampler) {
         session_lack(sampler->session, "no further CPU samples: %s: %s; set TMPDIR to another folder",
                      sampler->session->folder, strerror(rewriter->file.failure));
     names_store(rewriter->code);
+    untraced_runtimes_tell(sampler->session, rewriter->code);
 }

@@ -63,6 +63,8 @@ IntVec process_threads(Arena *arena, int32_t pid) {
     return tids;
 }
 
+int32_t process_live_thread(Arena *arena, int32_t pid) { return (int32_t)process_threads(arena, pid).at[0]; }
+
 const char *kernel_setting(Arena *arena, const char *name) {
     return arena_copy(arena, bytes_trim(file_read(arena, text_format(arena, "/proc/sys/kernel/%s", name))));
 }

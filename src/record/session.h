@@ -11,8 +11,10 @@ typedef struct {
     const char *folder; /* private; what is left in it goes into the archive */
     int32_t pid;        /* 0, which the kernel takes for this process, until the command has one */
     PathVec command, not_recorded;
-    int exit_status; /* -1 until it is known */
-    int end_signal;  /* or 0 */
+    bool kernel_samples;   /* the kernel allows them */
+    ProviderVec providers; /* that .NET is asked for */
+    int exit_status;       /* -1 until it is known */
+    int end_signal;        /* or 0 */
 } Session;
 
 static inline bool session_is_attached(const Session *session) { return !session->request->command; }
@@ -34,6 +36,9 @@ Bytes process_stat(Arena *arena, int32_t pid, unsigned field);
 
 /* Its threads' ids, the main one first unless it has ended. Never empty. */
 IntVec process_threads(Arena *arena, int32_t pid);
+
+/* The id to read a process's maps, environment and root under: /proc has none for a main thread that has ended. */
+int32_t process_live_thread(Arena *arena, int32_t pid);
 
 /* The value of a setting under /proc/sys, or "". */
 const char *kernel_setting(Arena *arena, const char *name);

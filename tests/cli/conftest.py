@@ -2,6 +2,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "exports")
 
+from harness import run  # noqa: E402
+
 
 @pytest.fixture
 def save(tmp_path):
@@ -11,3 +13,11 @@ def save(tmp_path):
         path.write_bytes(bytes(content))
         return path
     return write
+
+
+@pytest.fixture(scope="session")
+def perf(tmp_path_factory):
+    """Skips the test where the kernel gives `weft record` no samples."""
+    said = run("record", "-o", tmp_path_factory.mktemp("probe") / "out", "--", "true").stderr
+    if "no CPU samples" in said:
+        pytest.skip(said.splitlines()[0])

@@ -40,10 +40,14 @@ def from_conda(program):
 
 
 @functools.cache
-def dotnet_workload():
-    """The command that runs bench/workloads/dotnet, and its environment."""
+def dotnet_program(source):
+    """The command that runs it, and its environment."""
     environment = {**os.environ, "PATH": f"{from_conda('dotnet')}:{os.environ['PATH']}",
                    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
-    sources, program = ROOT / "bench/workloads/dotnet", Path(FOLDER.name, "Workload.dll")
-    subprocess.run([sources / "compile.sh", sources / "Workload.cs", program], env=environment, check=True)
+    program = Path(FOLDER.name, Path(source).stem + ".dll")
+    subprocess.run([ROOT / "bench/workloads/dotnet/compile.sh", ROOT / source, program], env=environment, check=True)
     return ["dotnet", program], environment
+
+
+def dotnet_workload():
+    return dotnet_program("bench/workloads/dotnet/Workload.cs")

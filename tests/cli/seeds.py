@@ -4,6 +4,7 @@ import gzip
 import json
 import lzma
 import subprocess
+import struct
 import sys
 import zlib
 from pathlib import Path
@@ -72,6 +73,13 @@ def busy_etls():
     return found + [path.read_bytes()[:16000] for path in sorted(CORPUS.glob("etl/*.etl"))]
 
 
+def pe_image():
+    """One section, which starts with a table of one function, and then a place in that function."""
+    headers = struct.pack("<60xI4sHH12xH2xH134xII", 64, b"PE", 0x8664, 1, 144, 0x20b, 0x1000, 12)
+    start = len(headers) + 40
+    return headers + struct.pack("<12xIII16x3IH", 0x1000, 0x100, start, 0x1010, 0x1020, 0, start + 20)
+
+
 def seeds():
     trace = busy_nettrace()
     json_line = b'{"interval": 1.5, "cpu": "0", "counter-value": "5", "event": "cycles"}\n'
@@ -91,7 +99,7 @@ def seeds():
             "ftrace": [test_ftrace.KERNEL.encode(), test_ftrace.TRACE_CMD.encode()],
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
-            "zones": [test_zones.everything()],
+            "zones": [test_zones.everything()], "pe": [pe_image()],
             "baseline": [test_gate.STORED.read_bytes()],
             "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace)),

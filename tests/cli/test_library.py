@@ -52,7 +52,7 @@ def test_the_header_stands_alone(compiler):
 
 def starved_inputs():
     inputs = {name: contents[0] for name, contents in seeds.seeds().items()
-              if name not in ("baseline", "ctf") and not name.startswith(("xpress", "lznt1"))}
+              if name not in ("baseline", "ctf", "pe") and not name.startswith(("xpress", "lznt1"))}
     text, stream = seeds.test_ctf.kernel()
     return {**inputs, "zstd": seeds.seeds()["any"][1], "ctf": tarred(metadata=text, stream=stream),
             "weft": (ROOT / "tests/stored/model-1.weft.zst").read_bytes()}

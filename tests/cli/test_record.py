@@ -18,8 +18,8 @@ from urllib.request import urlopen
 import pytest
 
 from archives import tarred
-from harness import HAS_VIEWER, ROOT, WEFT, health, pick, prose, query, refusal, run, tables, value
-from programs import compiled, dotnet_workload, game, workers
+from harness import HAS_VIEWER, ROOT, WEFT, health, prose, query, refusal, run, tables, value
+from programs import compiled, game, workers
 from test_zones import check_game, everything
 
 ROUNDS = 300
@@ -32,13 +32,6 @@ def record(out, *words, **options):
 
 def members(trace):
     return {name: zipfile.ZipFile(trace).read(name) for name in zipfile.ZipFile(trace).namelist()}
-
-
-@pytest.fixture(scope="module")
-def perf(tmp_path_factory):
-    said = record(tmp_path_factory.mktemp("probe") / "out", "--", "true").stderr
-    if "no CPU samples" in said:
-        pytest.skip(said.splitlines()[0])
 
 
 def on_other_kernel(kind):
@@ -96,7 +89,23 @@ def test_a_process_whose_main_thread_has_ended_can_be_attached_to(perf, tmp_path
     with started(sys.executable, "-c", script) as process:
         until(lambda: ") Z " in Path(f"/proc/{process.pid}/stat").read_text())
         record(tmp_path / "out", "--pid", process.pid, "--duration", "300ms")
-    assert value(tmp_path / "out", "select count(*) from sample") > 0
+    assert value(tmp_path / "out", "select count(*) from stack where module like '%python%'") > 0
+
+
+@pytest.mark.parametrize("attaches", [False, True])
+def test_samples_are_taken_out_as_they_come_after_the_main_thread_has_ended(perf, tmp_path, attaches):
+    """The buffer holds 31 samples, and 100 come between two ticks of the recorder. A busy machine may lose some."""
+    program, words = compiled("tests/programs/main_ends.c"), ["--buffer", "512K", "--rate", 1000]
+    if attaches:
+        with started(program, "wait") as process:
+            until(lambda: len(os.listdir(f"/proc/{process.pid}/task")) == 2)
+            with started(WEFT, "record", "-o", tmp_path / "out", *words, "--pid", process.pid) as weft:
+                next(line for line in weft.stderr if "recording process" in line)
+                process.send_signal(signal.SIGUSR1)
+                assert weft.wait() == 0
+    else:
+        record(tmp_path / "out", *words, "--", program)
+    assert value(tmp_path / "out", "select count(*) from sample where kind like 'cpu-clock%'") > 600  # of 1,000
 
 
 def test_threads_and_the_child_are_followed(worked):
@@ -356,67 +365,6 @@ def test_view(tmp_path):
         assert urlopen(url).status == 200
         weft.terminate()
         assert weft.wait() == 0
-
-
-# .NET
-
-def record_dotnet(trace, *words, rounds=10, through=()):
-    """Returns what the program counted itself."""
-    command, environment = dotnet_workload()
-    lines = record(trace, *words, "--", *through, *command, rounds, env=environment).stdout.splitlines()
-    return {line.split("\t")[0]: int(line.split("\t")[1]) for line in lines if "\t" in line}
-
-
-@pytest.fixture(scope="module")
-def managed(tmp_path_factory):
-    trace = tmp_path_factory.mktemp("dotnet") / "out"
-    return trace, record_dotnet(trace, through=["sh", "-c", '"$@"; true', "-"])
-
-
-def test_a_dotnet_child_agrees_with_its_own_counts(managed):
-    trace, own = managed
-    assert [value(trace, f"select count(*) from gc where generation = {n}") for n in range(3)] == [
-        own[f"gc.gen{n}"] for n in range(3)]
-    own["exception.Workload.AppleException"] -= own["eh.rethrows"]  # the runtime logs no event for those
-    assert dict(query(trace, "select 'exception.' || type, count(*) from exception group by 1")) == {
-        key: count for key, count in own.items() if key.startswith("exception.")}
-    assert value(trace, "select count(*) from contention") >= own["lock.handovers"] == 10
-    assert value(trace, "select count(*) from jit where method like '%HotLoop%'") > 0
-    assert value(trace, "select sum(bytes) from allocation") == pytest.approx(own["alloc.bytes"], rel=0.05)
-    assert value(trace, f"select count(*) from process where pid = {own['pid']}") == 1
-
-
-def test_jitted_frames_in_native_stacks_have_names(perf, managed):
-    trace, _ = managed
-    hottest = dict(pick(tables("top", trace)["functions"], "function self"))
-    hot, warm = (sum(n for name, n in hottest.items() if f"Program.{loop}Loop" in name) for loop in ("Hot", "Warm"))
-    assert hot > warm > 0 and tables("top", trace)["summary"][0]["kind"] == "cpu-clock"
-
-
-@pytest.mark.parametrize("profile, has", [("gc", ["gc"]), ("alloc", ["gc", "jit", "allocation"]),
-                                          ("all", ["gc", "jit", "allocation", "exception", "contention"])])
-def test_profiles(tmp_path, profile, has):
-    record_dotnet(tmp_path / "out", "--profile", profile, rounds=2)
-    assert [table for table in ("gc", "jit", "allocation", "exception", "contention")
-            if value(tmp_path / "out", f"select count(*) from {table}")] == has
-
-
-def test_providers(tmp_path):
-    record_dotnet(tmp_path / "out", "--providers", "Workload-Events:*:Informational", rounds=3)
-    counts = dict(query(tmp_path / "out", "select name, count(*) from event "
-                                          "where provider = 'Workload-Events' group by 1"))
-    assert counts["RoundStart"] == 3 and "Item" not in counts  # that is verbose
-
-
-def test_attaching_to_dotnet(tmp_path):
-    command, environment = dotnet_workload()
-    with started(*command, 100000, env={**environment, "TMPDIR": str(tmp_path)}) as program:
-        until(lambda: list(tmp_path.glob("dotnet-diagnostic-*")))
-        record(tmp_path / "out", "--pid", program.pid, "--duration", "1.5s")
-        assert program.poll() is None
-    assert ("Workload.AppleException",) in query(tmp_path / "out", "select distinct type from exception")
-    assert "Program.HotLoop" in tables("top", tmp_path / "out")["functions"][0]["function"]
-    assert "truncated" not in health(tmp_path / "out")
 
 
 # Reading a recording

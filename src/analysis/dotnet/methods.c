@@ -1,5 +1,12 @@
 /* Names for code: modules, and the address range of each method, from loads, unloads and rundowns. */
+#include "analysis/dotnet/dotnet.h"
 #include "analysis/dotnet/part.h"
+#include "base/lines.h"
+#include "base/number.h"
+#include "base/sort.h"
+#include "decode/demangle.h"
+#include "decode/manifest.h"
+#include "model/clock.h"
 #include "model/modules.h"
 
 Str dotnet_method_name(Dotnet *dotnet, const ClrMethod *method) {
@@ -46,6 +53,9 @@ typedef struct MethodNamer {
 
 typedef struct {
     VEC(MethodNamer *) namers; /* by event type */
+    VEC(Symbol) entries;       /* of precompiled methods, with no end yet */
+    Map seen_starting;         /* processes that were traced from their runtime's start */
+    bool has_loads;
 } State;
 
 static StackFrame method_frame(const SymbolNamer *self, const Symbol *symbol) {
@@ -56,27 +66,92 @@ static StackFrame method_frame(const SymbolNamer *self, const Symbol *symbol) {
                         dotnet_module_name(namer->dotnet, symbol->upid, record.method.module_id)};
 }
 
-static void on_method(void *self, const ClrEvent *in) {
-    const ClrMethod *method = &in->record.method;
-    if (method->size == NULL_INT || !method->type.bytes.at) return;
+static const SymbolNamer *namer_of(State *state, const ClrEvent *in) {
     Dotnet *dotnet = in->dotnet;
-    MethodNamer **namer = VEC_AT(dotnet->arena, &((State *)self)->namers, in->event->type);
+    MethodNamer **namer = VEC_AT(dotnet->arena, &state->namers, in->event->type);
     if (!*namer) {
         *namer = ARENA_NEW(dotnet->arena, MethodNamer);
         **namer = (MethodNamer){{method_frame}, dotnet, in->plan};
     }
-    symbols_add_function(&dotnet->pass->symbols, (Symbol){.start = (uint64_t)method->address,
-                                                          .end = (uint64_t)method->address + (uint64_t)method->size,
-                                                          .ts = in->event->ts,
-                                                          .upid = in->upid,
-                                                          .until = in->kind == CLR_METHOD_PAST,
-                                                          .namer = &(*namer)->namer,
-                                                          .payload = event_payload(in->event)});
+    return &(*namer)->namer;
+}
+
+static void on_method(void *self, const ClrEvent *in) {
+    const ClrMethod *method = &in->record.method;
+    if (method->size == NULL_INT || !method->type.bytes.at) return;
+    ((State *)self)->has_loads |= in->kind == CLR_METHOD_LOAD;
+    symbols_add_function(&in->dotnet->pass->symbols, (Symbol){.start = (uint64_t)method->address,
+                                                              .end = (uint64_t)method->address + (uint64_t)method->size,
+                                                              .ts = in->event->ts,
+                                                              .upid = in->upid,
+                                                              .until = in->kind == CLR_METHOD_PAST,
+                                                              .namer = namer_of(self, in),
+                                                              .payload = event_payload(in->event)});
+}
+
+static void on_module_load(void *self, const ClrEvent *in) {
+    State *state = self;
+    Trace *trace = in->dotnet->trace;
+    state->seen_starting.arena = in->dotnet->arena;
+    if (text_ends_with(trace_text(trace, clr_intern(trace, in->record.module.path)), "System.Private.CoreLib.dll"))
+        *map_at(&state->seen_starting, 0, in->upid) = true;
+}
+
+/* It ranks below any range that was announced with its size. */
+static void on_entry(void *self, const ClrEvent *in) {
+    State *state = self;
+    const ClrMethod *method = &in->record.method;
+    if (method->address <= 0 || !method->type.bytes.at || map_get(&state->seen_starting, 0, in->upid) == NONE) return;
+    Symbol entry = {(uint64_t)method->address,    .ts = TS_LIMIT,           in->upid,          .until = true,
+                    .namer = namer_of(state, in), event_payload(in->event), DOTNET_END_UNKNOWN};
+    *VEC_ADD(in->dotnet->arena, &state->entries) = entry;
+}
+
+/* Each precompiled method that has run has told its entry, so a frame belongs to the nearest entry below it. */
+static void entries_add(State *state, Dotnet *dotnet) {
+    enum { MOST_METHOD_BYTES = 32 << 10 };
+    sort_records(dotnet->arena, state->entries.at, state->entries.count, sizeof(Symbol));
+    Map next_entries = {dotnet->arena}; /* by process */
+    for (size_t i = state->entries.count; i-- > 0;) {
+        Symbol entry = state->entries.at[i];
+        uint32_t *next = map_at(&next_entries, 0, entry.upid);
+        entry.end = MIN(entry.start + MOST_METHOD_BYTES, *next == NONE ? UINT64_MAX : state->entries.at[*next].start);
+        *next = (uint32_t)i;
+        symbols_add_function(&dotnet->pass->symbols, entry);
+    }
+}
+
+/* Where no events tell of compiled methods, `weft record` keeps the runtime's own map: lines of `start size name`. */
+static void stored_map_add(Dotnet *dotnet, uint32_t upid) {
+    Trace *trace = dotnet->trace;
+    const SideFile *map =
+        trace_side_file(trace, dotnet->pass->source, stored_names_of_process(dotnet->arena, trace->process.pid[upid]));
+    Lines lines = lines_of(map ? map->bytes : (Bytes){0});
+    uint64_t start, size;
+    for (Bytes line; lines_next(&lines, &line);)
+        if (parse_hex(word_take(&line), &start) && parse_hex(word_take(&line), &size))
+            symbols_add_function(&dotnet->pass->symbols,
+                                 (Symbol){start, start + size, TS_LIMIT, upid, .until = true,
+                                          demangle_frame(&trace->strings, bytes_trim(line), STR_NULL)});
+}
+
+/* A trace that is cut short lacks the rundown, which names all methods. */
+static void methods_finish(void *self, Dotnet *dotnet) {
+    State *state = self;
+    uint32_t source = dotnet->pass->source;
+    if (!health_count(dotnet->trace, source, HEALTH_TRUNCATED)) return;
+    if (!health_count(dotnet->trace, source, HEALTH_EVENTS_LOST)) entries_add(state, dotnet);
+    for (uint32_t upid = 0; !state->has_loads && upid < dotnet->trace->process.table.count; upid++)
+        if (map_get(&state->seen_starting, 0, upid) != NONE) stored_map_add(dotnet, upid);
 }
 
 /* Adds nothing to `health`: .NET 5 leaves null names out of these events, and the range is still good. */
-const DotnetPart dotnet_methods = {
-    PARTS_WITH_STACKS,
-    0,
-    sizeof(State),
-    {[CLR_METHOD_LOAD] = on_method, [CLR_METHOD_PRESENT] = on_method, [CLR_METHOD_PAST] = on_method}};
+const DotnetPart dotnet_methods = {PARTS_WITH_STACKS,
+                                   0,
+                                   sizeof(State),
+                                   {[CLR_METHOD_LOAD] = on_method,
+                                    [CLR_METHOD_PRESENT] = on_method,
+                                    [CLR_METHOD_PAST] = on_method,
+                                    [CLR_METHOD_ENTRY] = on_entry,
+                                    [CLR_MODULE_LOAD] = on_module_load},
+                                   methods_finish};
