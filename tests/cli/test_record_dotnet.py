@@ -100,7 +100,7 @@ def test_without_the_kernel_s_samples_the_runtime_takes_them(tmp_path):
 def check_names(trace):
     """All but its first frame are the runtime's, which stay precompiled without tiering. A stub has no name."""
     total, named, in_library = query(trace, """
-        select count(*), sum(text like '%BigInteger%'), sum(text like '%.dll+0x%')
+        select count(*), sum(text like '%System.%'), sum(text like '%.dll+0x%')
         from (select stack_text(stack_id) text from sample where kind like 'cpu-clock%')
         where text like '%Endless.Main%'""")[0]
     assert total > 20 and named > total / 2 and in_library < total / 10
@@ -119,7 +119,7 @@ def test_ctrl_c_to_the_whole_group_keeps_the_names(perf, tmp_path, profile, thro
         assert weft.wait() == 128 + signal.SIGINT
     check_names(trace)
     if profile == "cpu":
-        assert "BigInteger.Parse" in value(trace, "select stack_text(stack_id) from exception limit 1")
+        assert "System.Number.Throw" in value(trace, "select stack_text(stack_id) from exception limit 1")
     assert not [name for name in os.listdir(temporary) if name.startswith(("weft", "perf"))]
 
 
