@@ -18,8 +18,12 @@ static Status trace_export(weft_trace *handle, void *argument) {
         return error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten", path);
     Status status = loader_require(handle->loader, PARTS_ANALYSED | format->more_parts, error);
     if (status != STATUS_OK) return status;
-    Export export = {format, trace, inquiry_new(handle->scratch, trace), .own_frames = handle->request.read.frame_slice,
-                     .name = text_file_name(handle->paths.at[0])};
+    Export export = {format,
+                     trace,
+                     inquiry_new(handle->scratch, trace),
+                     .own_frames = handle->request.read.frame_slice,
+                     .name = text_file_name(handle->paths.at[0]),
+                     loader_origin(handle->scratch, handle->loader)};
     return export_to_path(&export, path, &handle->request.read.progress, error);
 }
 

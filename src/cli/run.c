@@ -69,13 +69,12 @@ void run_warn(Run *run) {
     const Trace *trace = run->loader->trace;
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
         const HealthDecl *decl = &health_decls[kind];
-        if (decl->severity == SEVERITY_INFO || !(decl->affects & (parts_closure(run->parts) | PART_BASE)) ||
-            (run->warned >> kind & 1))
-            continue;
+        bool warns = decl->severity != SEVERITY_INFO && (decl->affects & (parts_closure(run->parts) | PART_BASE));
+        if ((!warns && kind != HEALTH_DUPLICATE_FILE) || (run->warned >> kind & 1)) continue;
         for (uint32_t row = 0; row < trace->health.table.count; row++) {
             if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0 || !health_is_in_scope(trace, row))
                 continue;
-            meter_say(run->meter, run->arena, "warning", health_line(run, row));
+            meter_say(run->meter, run->arena, warns ? "warning" : "note", health_line(run, row));
             run->warned |= (uint64_t)1 << kind;
         }
     }

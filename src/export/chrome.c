@@ -131,5 +131,6 @@ void chrome_write(Export *export) {
     text_add(writer.text, "{\"traceEvents\":[");
     for (size_t i = 0; i < writer.timeline.lanes.count; i++) lane_write(&writer, &writer.timeline.lanes.at[i]);
     for (size_t i = 0; i < writer.timeline.gauges.count; i++) gauge_write(&writer, &writer.timeline.gauges.at[i]);
-    text_add(writer.text, "\n],\"displayTimeUnit\":\"ns\"}\n");
+    text_add(writer.text, "\n],\"displayTimeUnit\":\"ns\",");
+    text_addf(writer.text, "\"otherData\":{\"origin\":\"%s\"}}\n", export_stamp(export, true));
 }

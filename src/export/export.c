@@ -1,6 +1,7 @@
 #include "export/export.h"
 
 #include <strings.h>
+#include <zlib.h>
 
 #include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
@@ -58,6 +59,19 @@ const char *export_formats_list(Arena *arena, bool by_extension) {
 }
 
 void export_note(Export *export, const char *note) { *VEC_ADD(export->inquiry.arena, &export->notes) = note; }
+
+static uint64_t sink_plain_size(const Sink *sink) {
+    return (sink->gzip ? sink->gzip->total_in : sink->size_bytes) + sink->text.size;
+}
+
+const char *export_stamp(const Export *export, bool at_end) {
+    const Inquiry *inquiry = &export->inquiry;
+    Origin origin = export->origin;
+    origin.generation += !export->format->is_whole;
+    origin.is_partial = scope_is_narrowed(&export->trace->scope) || export->weigh_given || inquiry->kind ||
+                        inquiry->event || inquiry->type;
+    return origin_stamp(inquiry->arena, &origin, at_end ? sink_plain_size(export->sink) : 0);
+}
 
 const char *export_left_out(const Export *export) {
     SubjectCounts left = export->held;

@@ -4,6 +4,7 @@
 
 #include "export/sink.h"
 #include "export/subjects.h"
+#include "load/origin.h"
 
 typedef struct ExportFormat ExportFormat;
 
@@ -14,6 +15,7 @@ typedef struct {
     bool weigh_given; /* else a format of call stacks takes profile_usual_weigh() */
     bool own_frames;  /* they were not made by the reader */
     const char *name; /* of the document */
+    Origin origin;    /* of the trace */
     Sink *sink;
     const char *folder;                       /* for a format that is one; the sink then only counts the bytes */
     void (*note_temporary)(const char *path); /* of each file, while that is half written; may be NULL */
@@ -71,6 +73,10 @@ void export_take(Export *export, Subjects subjects);
 
 /* The same for the subject that the inquiry weighs, of which `rows` were added up. */
 void export_take_weighed(Export *export, int64_t rows);
+
+/* The text by which Weft knows the file for a conversion. If it goes `at_end`, it must be the last that is written, but
+ * for a few bytes of framing. */
+const char *export_stamp(const Export *export, bool at_end);
 
 void export_note(Export *export, const char *note);
 

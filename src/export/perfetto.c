@@ -185,4 +185,5 @@ void perfetto_write(Export *export) {
     for (size_t i = 0; i < writer.timeline.lanes.count; i++) lane_write(&writer, &writer.timeline.lanes.at[i]);
     for (size_t i = 0; i < writer.timeline.gauges.count; i++) gauge_write(&writer, &writer.timeline.gauges.at[i]);
     if (has_cores) perfetto_sched_write(export, &writer.timeline);
+    string_intern(&writer, INTERNED_NAME, trace_intern(export->trace, export_stamp(export, true)));
 }

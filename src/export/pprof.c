@@ -138,4 +138,5 @@ void pprof_write(Export *export) {
         proto_bytes(writer.out, PROFILE_STRING, writer.strings.items.at[i]);
         sink_pause(export->sink);
     }
+    proto_bytes(writer.out, PROFILE_STRING, bytes_of(export_stamp(export, true)));
 }

@@ -200,6 +200,7 @@ void saved_write(Export *export) {
     if (!(*handle = writer.checksum = XXH3_createState())) guard_raise_exhausted();
     export->written = export->held;
     put(&writer, &(SavedHeader){SAVED_MAGIC, SAVED_VERSION}, sizeof(SavedHeader));
+    trace_intern(export->trace, export_stamp(export, false));
     strings_write(&writer);
     layouts_write(&writer);
     notes_write(&writer);

@@ -169,5 +169,5 @@ void speedscope_write(Export *export) {
         text_add_char(text, '}');
         sink_pause(export->sink);
     }
-    text_add(text, "\n]}}\n");
+    text_addf(text, "\n]},\"origin\":\"%s\"}\n", export_stamp(export, true));
 }

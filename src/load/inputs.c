@@ -100,8 +100,12 @@ static bool blob_is_in(Arena *scratch, const Blob *blob, const char *path) {
 }
 
 bool loader_has_input(Arena *scratch, const Loader *loader, const char *path) {
-    const BlobVec *blobs = &loader->trace->blobs;
-    for (size_t i = 0; i < blobs->count; i++)
-        if (blob_is_in(scratch, &blobs->at[i], path)) return true;
+    for (const Input *input = loader->inputs.at; input < loader->inputs.at + loader->inputs.count; input++)
+        if ((input->source != NONE || input->same_as) && blob_is_in(scratch, &input->blob, path)) return true;
     return false;
+}
+
+const char *input_file_name(const Input *input) {
+    const char *name = text_file_name(input->blob.name), *archive_end = strrchr(name, '!');
+    return archive_end && input->blob.member ? archive_end + 1 : name;
 }

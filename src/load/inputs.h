@@ -13,16 +13,24 @@ typedef struct {
     int64_t pid;         /* may be NULL_INT */
 } Manifest;
 
-typedef struct {
+typedef struct Input {
     Blob blob;
     const Format *format;         /* NULL for a file that is no trace */
     uint32_t source;              /* NONE until it has been read */
     const char *failure;          /* why it could not be, or NULL */
     const Manifest *manifest;     /* that it holds, or NULL */
     bool is_listed, is_side_file; /* by a manifest; as something that helps to read a trace */
+    const char *same_as;          /* the name of the input that is read in place of this duplicate, or NULL */
+    uint64_t hash;                /* 0 until input_fingerprint() is asked */
 } Input;
 
-typedef VEC(Input) InputVec;
+static inline void input_drop(Input *duplicate, const Input *kept) {
+    duplicate->format = NULL;
+    duplicate->same_as = kept->blob.name;
+}
+
+/* Without the folders and the archives that it is in. */
+const char *input_file_name(const Input *input);
 
 /* Fails unless at least one input has a format. */
 Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, InputVec *inputs, Error *error);

@@ -9,6 +9,7 @@
 #include "analysis/pairs.h"
 #include "analysis/profile/profile.h"
 #include "analysis/slice_stats.h"
+#include "load/duplicates.h"
 #include "load/recordings.h"
 #include "load/saved_inputs.h"
 #include "model/frames.h"
@@ -160,6 +161,9 @@ static void input_note(Trace *trace, const Input *input, uint32_t first_source) 
         bool cut = damage && !text_ends_with(damage, "stream is damaged") &&
                    (strstr(damage, "cut short") || health_count(trace, input->source, HEALTH_TRUNCATED) > 0);
         health_note(trace, input->source, cut ? HEALTH_TRUNCATED : HEALTH_DAMAGED, damage != NULL, damage);
+    } else if (input->same_as) {
+        file_note(trace, first_source, HEALTH_DUPLICATE_FILE,
+                  text_format(trace->arena, "%s repeats %s", name, input->same_as));
     } else if (input->failure) {
         file_note(trace, first_source, HEALTH_UNREADABLE_FILE, input->failure);
     } else if (damage || (input->is_listed && !input->is_side_file)) {
@@ -236,40 +240,60 @@ static Status saved_parts_map(Loader *loader, Parts parts, Error *error) {
     return status;
 }
 
-static Status inputs_open(Loader *loader, Parts parts, Error *error) {
+static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error *error) {
     const LoadRequest *request = &loader->request;
     Trace *trace = loader->trace;
-    InputVec inputs = {0};
-    size_t *ends = ARENA_ARRAY(trace->arena, size_t, request->path_count + 1), saved_count = 0;
-    for (size_t i = 0; i < request->path_count; i++) {
-        Status status = inputs_find(trace->arena, request, i, &inputs, error);
-        if (status != STATUS_OK) return status;
-        ends[i + 1] = inputs.count;
-    }
-    for (size_t i = 0; i < inputs.count; i++) saved_count += inputs.at[i].format && !inputs.at[i].format->read;
-    if (saved_count == inputs.count && request->read.symbol_folder)
+    InputVec *inputs = &loader->inputs;
+    size_t saved_count = 0;
+    for (size_t i = 0; i < inputs->count; i++) saved_count += inputs->at[i].format && !inputs->at[i].format->read;
+    if (saved_count == inputs->count && request->read.symbol_folder)
         return error_set(error, STATUS_USAGE,
                          "a .weft file keeps the names that it was saved with; give --symbols when saving it");
     /* Saved rows that are copied come all at once, and so then do those of the other inputs. */
-    if (saved_count == 0 || inputs.count > 1 || request->read.pairs.count > 0)
-        return sources_read(loader, &inputs, ends, saved_count ? PARTS_READ : parts, error);
+    if (saved_count == 0 || inputs->count > 1 || request->read.pairs.count > 0)
+        return sources_read(loader, inputs, ends, saved_count ? PARTS_READ : parts, error);
     if (request->clock_offset_ns)
         return error_set(error, STATUS_USAGE,
                          "a .weft file keeps the times that it was saved with; give --clock-offset when saving it");
-    loader->saved = saved_open(trace, &inputs.at[0].blob);
+    inputs->at[0].source = 0;
+    loader->saved = saved_open(trace, &inputs->at[0].blob);
     return saved_parts_map(loader, parts, error);
 }
 
-Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **opened, Error *error) {
-    Loader *loader = *opened = ARENA_NEW(arena, Loader);
+static Loader *loader_new(Arena *arena, const LoadRequest *request) {
+    Loader *loader = ARENA_NEW(arena, Loader);
     *loader = (Loader){trace_new(arena_new(arena)), *request}; /* its own, since other threads may build on it */
     loader->trace->settings = request->settings;
     loader->trace->jobs = request->read.jobs;
     loader->trace->later_offset_ns = request->clock_offset_ns;
+    return loader;
+}
+
+static Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error *error) {
+    const LoadRequest *request = &loader->request;
     Status status =
-        inputs_open(loader, parts_closure(parts | (request->scope.within ? PART_SLICES : 0)) & PARTS_READ, error);
+        inputs_open(loader, ends, parts_closure(parts | (request->scope.within ? PART_SLICES : 0)) & PARTS_READ, error);
     if (status == STATUS_OK) status = scope_set(loader->trace, &request->scope, error);
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
+}
+
+Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **opened, Error *error) {
+    Loader *loader = *opened = loader_new(arena, request);
+    size_t *ends = ARENA_ARRAY(arena, size_t, request->path_count + 1);
+    for (size_t i = 0; i < request->path_count; i++) {
+        Status status = inputs_find(loader->trace->arena, request, i, &loader->inputs, error);
+        if (status != STATUS_OK) return status;
+        duplicates_drop(arena, request, &loader->inputs, ends[i]);
+        ends[i + 1] = loader->inputs.count;
+    }
+    return loader_load(loader, ends, parts, error);
+}
+
+Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inputs, Parts parts, Loader **opened,
+                          Error *error) {
+    *opened = loader_new(arena, request);
+    (*opened)->inputs = inputs;
+    return loader_load(*opened, (const size_t[]){0, inputs.count}, parts, error);
 }
 
 typedef struct {

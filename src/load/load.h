@@ -4,6 +4,8 @@
 #include "import/saved/saved.h"
 #include "load/request.h"
 
+typedef VEC(struct Input) InputVec; /* see inputs.h */
+
 typedef struct {
     Trace *trace;
     LoadRequest request;
@@ -11,14 +13,19 @@ typedef struct {
     Saved *saved;                /* if the tables lie in the one input; else NULL */
     IndexVec pass_sizes;         /* by source: how many are read together from it on; 0 for the later of those */
     Error failure;               /* that left some tables half built */
+    InputVec inputs;             /* every file that the paths lead to */
 } Loader;
 
 /* Reads the inputs once, building `parts` on the way. All of it lives as long as the arena. May raise. */
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **loader, Error *error);
 
+/* The same for inputs that have been found already, which stand for the request's one path. */
+Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inputs, Parts parts, Loader **loader,
+                          Error *error);
+
 /* Builds whichever of the parts are missing. Rows that exist keep their ids, but columns may move. After a
  * failure the trace is of no further use, and every call fails alike. */
 Status loader_require(Loader *loader, Parts parts, Error *error);
 
-/* Whether the path leads to a file that was read, or to the archive that one was in. */
+/* Whether the path leads to a file that was read or is a duplicate of one, or to the archive that one was in. */
 bool loader_has_input(Arena *scratch, const Loader *loader, const char *path);

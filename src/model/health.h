@@ -70,6 +70,8 @@
     H(UNKNOWN_EVENT, "unknown_event", SEVERITY_INFO, 0, "kernel events are of kinds that Weft does not read", "They were skipped.") \
     H(NOT_RECORDED, "not_recorded", SEVERITY_INFO, 0, "recorders were not available", "The others went on.") \
     H(SKIPPED_FILE, "skipped_file", SEVERITY_INFO, 0, "files beside it are not traces", "They were skipped.") \
+    H(DUPLICATE_FILE, "duplicate_file", SEVERITY_INFO, 0, "files beside it hold the same trace again", \
+      "Each trace was loaded once. A file that you name is always loaded.") \
     H(UNREADABLE_FILE, "unreadable_file", SEVERITY_LOSS, PARTS_READ, "files beside it could not be read", \
       "The rest were loaded.")
 // clang-format on

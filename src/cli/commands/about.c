@@ -50,7 +50,7 @@ const char *about_sentence(const Inquiry *inquiry) {
 
 /* The kinds of information that even a report tells. The first means that the trace is not quite whole. */
 static const HealthKind worth_telling[] = {HEALTH_LOST_BEFORE_START, HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY,
-                                           HEALTH_COMMAND_FAILED};
+                                           HEALTH_COMMAND_FAILED, HEALTH_DUPLICATE_FILE};
 
 static bool is_among(const char *name, size_t count) {
     for (size_t i = 0; i < count; i++)

@@ -135,6 +135,7 @@ static Status work_run(void *argument) {
                      run->options.given[OPTION_WEIGHT] || run->options.given[OPTION_CATEGORY],
                      run->options.given[OPTION_FRAME_SLICE],
                      name_of(run->arena, conversion.inputs[0]),
+                     loader_origin(run->arena, run->loader),
                      .note_temporary = signals_remove_on_exit};
     if ((status = weights_check_kind(&export.inquiry, work->error)) != STATUS_OK) return status;
     status = export_to_path(&export, output, &run->options.load.read.progress, work->error);

@@ -66,6 +66,9 @@ static void header_write(const Writer *writer) {
     uint8_t description[CAPTURE_DESCRIPTION_BYTES] = {0};
     field_fill(description, sizeof description,
                about.size || writer->originals.count ? text_bytes(&about) : bytes_of(export->name));
+    Bytes stamp = bytes_of(export_stamp(export, false)); /* after the NUL, where readers do not look */
+    if (capture_text(description, sizeof description).size + stamp.size < sizeof description)
+        memcpy(description + sizeof description - stamp.size, stamp.at, stamp.size);
     text_add_bytes(text, (Bytes){description, sizeof description});
     for (size_t i = 0; i < CAPTURE_SECTION_COUNT; i++) {
         if (writer->counts[capture_count_order[i]] > UINT32_MAX)

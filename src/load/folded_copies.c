@@ -1,0 +1,152 @@
+#include "load/folded_copies.h"
+
+#include "analysis/profile/names.h"
+#include "analysis/profile/profile.h"
+#include "base/lines.h"
+#include "base/map.h"
+#include "base/number.h"
+#include "load/recordings.h"
+
+enum { MOST_TRIED_BLINDLY = 16 };
+
+/* A digest is the sum over the lines of a hash of the stack times its weight, so it is the same for any order of lines,
+ * and that of several traces is the sum of theirs. 0 is none. */
+static uint64_t line_digest(Bytes stack, int64_t weight) { return (seal_of(stack) | 1) * (uint64_t)weight; }
+
+static uint64_t text_digest(Bytes text) {
+    uint64_t digest = 0;
+    Lines lines = lines_of(text);
+    for (Bytes line; lines_next(&lines, &line);) {
+        Bytes count = word_take_last(&line);
+        if (count.size == 0) continue;
+        if (line.size == 0 || !is_digit(count.at[0])) return 0;
+        digest += line_digest((Bytes){line.at, line.size - 1}, parse_scaled(count, 0));
+    }
+    return digest;
+}
+
+static uint64_t profile_digest(const Inquiry *inquiry) {
+    Profile profile = profile_new(inquiry);
+    uint64_t digest = line_digest(bytes_of("[no stack]"), MAX(profile.stackless, 0));
+    Text line = {.arena = inquiry->arena};
+    IndexVec path = {0};
+    for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++) {
+        if (profile.self[stack] <= 0) continue;
+        line.size = 0;
+        stack_path_of(line.arena, profile.stacks, stack, &path);
+        for (size_t i = path.count; i-- > 0; text_add_char(&line, ';'))
+            folded_name_write(&line, strings_bytes(&inquiry->trace->strings, profile.stacks->function[path.at[i]]));
+        line.size--;
+        digest += line_digest(text_bytes(&line), profile.self[stack]);
+    }
+    return digest;
+}
+
+/* The inputs that came from one entry of the folder or archive, such as the files of a recording. */
+typedef struct {
+    Input *first, *trace; /* the latter is the first that has a format */
+    size_t count;
+    uint64_t digests[WEIGH_COUNT];
+} Entry;
+
+typedef struct {
+    Arena *arena;
+    const LoadRequest *request;
+    Entry *entry;
+} Trial;
+
+static Status entry_digest(void *argument) {
+    const Trial *trial = argument;
+    InputVec inputs = {0};
+    for (const Input *input = trial->entry->first; input < trial->entry->first + trial->entry->count; input++)
+        *VEC_ADD(trial->arena, &inputs) = (Input){input->blob, input->format, NONE};
+    manifests_read(trial->arena, &inputs, 0);
+    LoadRequest request = request_new();
+    request.path_count = 1;
+    request.read = (ReadOptions){.jobs = trial->request->read.jobs,
+                                 .progress = trial->request->read.progress,
+                                 .symbol_folder = trial->request->read.symbol_folder};
+    Loader *loader;
+    Error error;
+    if (loader_open_inputs(trial->arena, &request, inputs, PARTS_ANALYSED, &loader, &error) != STATUS_OK)
+        return error.status;
+    Inquiry inquiry = inquiry_new(trial->arena, loader->trace);
+    for (inquiry.weigh = 0; inquiry.weigh < WEIGH_COUNT; inquiry.weigh++)
+        trial->entry->digests[inquiry.weigh] = profile_digest(&inquiry);
+    return STATUS_OK;
+}
+
+/* A trace that cannot be read has no digests, and is told of when it is loaded for good. */
+static void entry_try(Arena *scratch, const LoadRequest *request, Entry *entry) {
+    Arena *arena = arena_new(scratch);
+    Error error;
+    if (guard_call(&error, entry_digest, &(Trial){arena, request, entry}) == STATUS_CANCELLED)
+        guard_raise(STATUS_CANCELLED, error.message);
+    arena_free(arena);
+}
+
+static bool is_folded(const Input *input) { return input->format == format_named("folded"); }
+
+/* Its name, up to the archive that it is in, other than one which holds every input. */
+static Bytes entry_name(const Input *input, size_t shared_size) {
+    const char *name = input->blob.name;
+    return (Bytes){(const uint8_t *)name, shared_size + strcspn(name + shared_size, "!")};
+}
+
+static size_t shared_prefix_size(const Input *first, const Input *end) {
+    size_t size = strlen(first->blob.name);
+    for (const Input *input = first; input < end; input++)
+        for (size_t i = 0; i < size; i++)
+            if (input->blob.name[i] != first->blob.name[i]) size = i;
+    return size;
+}
+
+static Bytes stem_of(Bytes name) {
+    const uint8_t *end = name.at + name.size, *start = end;
+    while (start > name.at && start[-1] != '/' && start[-1] != '!') start--;
+    Bytes file = bytes_between(start, end);
+    return bytes_split(&file, '.');
+}
+
+typedef VEC(Entry) EntryVec;
+
+static EntryVec entries_of(Arena *arena, Input *first, const Input *end, size_t shared_size) {
+    EntryVec entries = {0};
+    for (Entry entry = {first}; entry.first < end; entry = (Entry){entry.first + entry.count}) {
+        for (Input *input = entry.first;
+             input < end && bytes_equal(entry_name(input, shared_size), entry_name(entry.first, shared_size));
+             input++, entry.count++)
+            if (!entry.trace && input->format && !input->format->companion) entry.trace = input;
+        if (entry.trace && !is_folded(entry.trace)) *VEC_ADD(arena, &entries) = entry;
+    }
+    return entries;
+}
+
+void folded_copies_drop(Arena *scratch, const LoadRequest *request, InputVec *inputs, size_t first) {
+    Input *start = inputs->at + first, *end = inputs->at + inputs->count;
+    Interner stems = {.arena = scratch};
+    for (const Input *input = start; input < end; input++)
+        if (is_folded(input)) intern_add(&stems, stem_of(bytes_of(input->blob.name)));
+    if (stems.items.count == 0) return;
+    size_t shared_size = shared_prefix_size(start, end);
+    EntryVec entries = entries_of(scratch, start, end, shared_size);
+    Map originals = {.arena = scratch}; /* entries by digest */
+    uint64_t totals[WEIGH_COUNT] = {0};
+    for (uint32_t i = 0; i < entries.count; i++) {
+        Entry *entry = &entries.at[i];
+        if (entries.count <= MOST_TRIED_BLINDLY ||
+            intern_find(&stems, stem_of(entry_name(entry->first, shared_size))) != NONE)
+            entry_try(scratch, request, entry);
+        for (Weigh weigh = 0; weigh < WEIGH_COUNT; weigh++) {
+            *map_at(&originals, 0, entry->digests[weigh]) = i;
+            totals[weigh] += entry->digests[weigh];
+        }
+    }
+    for (Weigh weigh = 0; weigh < WEIGH_COUNT && entries.count > 1; weigh++)
+        if (map_get(&originals, 0, totals[weigh]) == NONE) *map_at(&originals, 0, totals[weigh]) = 0;
+    for (Input *input = start; input < end && entries.count > 0; input++) {
+        uint64_t digest = is_folded(input) ? text_digest(input->blob.bytes) : 0;
+        uint32_t entry = digest ? map_get(&originals, 0, digest) : NONE;
+        if (entry != NONE && entries.at[entry].trace != input) input_drop(input, entries.at[entry].trace);
+    }
+}
