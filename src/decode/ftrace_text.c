@@ -1,10 +1,11 @@
 #include "decode/ftrace_text.h"
 
 #include "base/number.h"
+#include "decode/ftrace_text_graph.h"
 #include "model/clock.h"
 
-/* `task-tid (pid)`. A task's name may have any of those characters. */
-static bool task_parse(Bytes text, FtraceLine *line) {
+/* A task's name may have any character. `perf script` prints the tid of a thread that has ended as a word, `-1`. */
+bool ftrace_task_parse(Bytes text, FtraceLine *line) {
     text = bytes_trim(text);
     line->pid = NULL_INT;
     const uint8_t *open = bytes_cut_suffix(&text, ")") ? memrchr(text.at, '(', text.size) : NULL;
@@ -14,25 +15,33 @@ static bool task_parse(Bytes text, FtraceLine *line) {
     }
     const uint8_t *dash = text.size ? memrchr(text.at, '-', text.size) : NULL;
     int64_t tid = dash ? parse_scaled(bytes_between(dash + 1, text.at + text.size), 0) : NULL_INT;
-    if (tid < 0 || tid > INT32_MAX) return false;
+    if (tid < 0 || tid > INT32_MAX || (tid == 1 && dash > text.at && (dash[-1] <= ' ' || dash[-1] == '/')))
+        return false;
     line->tid = (int32_t)tid;
     line->task = bytes_between(text.at, dash);
     return true;
 }
 
+/* There are four flags, or more in newer kernels, and the time may follow them with no space. */
+static Bytes flags_take(Bytes *rest) {
+    enum { LEAST_FLAGS = 4 };
+    Bytes after = *rest, word = word_take(&after);
+    if (word.size == 0 || (is_digit(word.at[0]) && bytes_find(word, ":"))) return (Bytes){0};
+    size_t size = bytes_find(word, ":") ? MIN(LEAST_FLAGS, word.size) : word.size;
+    while (size < word.size && !is_digit(word.at[size])) size++;
+    *rest = bytes_between(word.at + size, rest->at + rest->size);
+    return (Bytes){word.at, size};
+}
+
 /* A clock that has no decimal point counts something other than seconds, and is taken as it is. PREEMPT_RT puts one
  * more flag before that of an interrupt. */
 static bool rest_parse(Bytes rest, FtraceLine *line) {
-    Bytes word = word_take(&rest);
-    line->in_interrupt = false;
-    if (!bytes_cut_suffix(&word, ":")) {
-        line->in_interrupt = word.size >= 4 && (strchr("hHsZz", word.at[2]) || strchr("hHsZz", word.at[3]));
-        word = word_take(&rest);
-        if (!bytes_cut_suffix(&word, ":")) return false;
-    }
-    line->ts = parse_scaled(word, bytes_find(word, ".") ? 9 : 0);
+    Bytes flags = flags_take(&rest), time = bytes_trim(bytes_split(&rest, ':'));
+    line->in_interrupt = flags.size >= 4 && (strchr("hHsZz", flags.at[2]) || strchr("hHsZz", flags.at[3]));
+    line->ts = parse_scaled(time, bytes_find(time, ".") ? 9 : 0);
     line->name = word_take(&rest);
-    if (!bytes_cut_suffix(&line->name, ":")) { /* the function tracer and system calls print no name */
+    /* The function tracer and system calls print no name. */
+    if (!bytes_cut_suffix(&line->name, ":") || memchr(line->name.at, '(', line->name.size)) {
         rest = bytes_between(line->name.at, rest.at + rest.size);
         line->name = bytes_find(rest, " <-") ? bytes_of("function") : bytes_split(&line->name, '(');
     }
@@ -47,7 +56,7 @@ bool ftrace_line_parse(Bytes text, FtraceLine *line) {
         size_t end = at + 1;
         for (line->cpu = 0; end < text.size && end <= at + MOST_CPU_DIGITS && is_digit(text.at[end]); end++)
             line->cpu = (uint16_t)(line->cpu * 10 + text.at[end] - '0');
-        if (end > at + 1 && end < text.size && text.at[end] == ']' && task_parse((Bytes){text.at, at}, line) &&
+        if (end > at + 1 && end < text.size && text.at[end] == ']' && ftrace_task_parse((Bytes){text.at, at}, line) &&
             rest_parse(bytes_after(text, end + 1), line))
             return true;
     }
@@ -65,10 +74,14 @@ static bool marker_text(const FtraceLine *line, Bytes *text) {
     return true;
 }
 
+void ftrace_task_see(Kernel *kernel, int64_t ts, const FtraceLine *line) {
+    kernel_see_task(kernel, ts, line->tid, line->pid,
+                    bytes_start_with(line->task, bytes_of("<")) ? (Bytes){0} : line->task, SEEN_LATER);
+}
+
 static void line_take(Kernel *kernel, PrintedEvents *printed, const FtraceLine *line) {
     KernelEvent in = {line->ts, line->tid, .state = line->in_interrupt, .cpu = line->cpu};
-    kernel_see_task(kernel, line->ts, line->tid, line->pid,
-                    bytes_start_with(line->task, bytes_of("<")) ? (Bytes){0} : line->task, SEEN_LATER);
+    ftrace_task_see(kernel, line->ts, line);
     if (printed) printed_events_add(printed, in, (Bytes){0}, line->name, line->text, NONE);
     Bytes marker;
     if (marker_text(line, &marker))
@@ -113,12 +126,23 @@ static void overwritten_note(Kernel *kernel, Bytes text) {
     if (kept >= 0 && written > kept) pass_note(kernel->pass, HEALTH_LOST_BEFORE_START, written - kept, NULL);
 }
 
+/* What the tracers themselves print around events. */
 static bool is_remark(Bytes text) {
-    static const char *const starts[] = {"#", "cpus=", "version =", "TRACE:", "capturing trace", "CPU "};
-    text = bytes_trim(text);
+    static const char *const starts[] = {"#", "cpus=", "version =", "TRACE:", "capturing trace", "CPU ", "-----"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (bytes_start_with(text, bytes_of(starts[i]))) return true;
     return text.size == 0;
+}
+
+/* The frames under a `<stack trace>` line, which is itself a row of `event`. */
+static bool is_frame(Bytes text) { return bytes_start_with(text, bytes_of("=> ")); }
+
+/* Whether a line has any piece of an event: a time, a field or a marker. */
+static bool may_hold_data(Bytes text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (text.at[i] == '=' || text.at[i] == '|' || (i > 0 && text.at[i] == ':' && is_digit(text.at[i - 1])))
+            return true;
+    return false;
 }
 
 /* A last line may just lack its ending. One that stops inside a thread's id lacks the priority after that. */
@@ -142,29 +166,65 @@ int64_t ftrace_text_parent_offset(Bytes text) {
     return tells ? parent_ts - line.ts : 0;
 }
 
-FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text, int64_t offset_ns) {
+typedef struct {
+    Kernel *kernel;
+    PrintedEvents *printed;
+    FunctionGraph graph;
+    CoreTextVec cores;
+    int64_t last_ts, count;
+} Reader;
+
+static void stray_take(Reader *reader, Bytes text, bool is_unended) {
+    Pass *pass = reader->kernel->pass;
+    overwritten_note(reader->kernel, text);
+    text = bytes_trim(text);
+    if (is_remark(text) || loss_take(reader->kernel, &reader->cores, text, reader->last_ts)) return;
+    if (is_frame(text) || (reader->count == 0 && !may_hold_data(text)))
+        pass_note(pass, HEALTH_SKIPPED_TEXT, 1, is_frame(text) ? "the frames of stack traces are not read" : NULL);
+    else if (is_unended)
+        pass_note(pass, HEALTH_TRUNCATED, 1, "its last line is not whole");
+    else
+        pass_note(pass, HEALTH_SKIPPED_LINE, 1, NULL);
+}
+
+/* False if it turns out to be no event. */
+static bool event_take(Reader *reader, FtraceLine *line, int64_t offset_ns) {
+    Kernel *kernel = reader->kernel;
+    bool is_timed = line->ts != NULL_INT;
+    if (line->ts == 0 && reader->last_ts != NULL_INT && bytes_find(line->text, "trace_event_clock_sync"))
+        line->ts = reader->last_ts;
+    else if (is_timed)
+        line->ts = clock_shift(line->ts, offset_ns);
+    if (bytes_start_with(line->name, bytes_of("funcgraph_")) && !graph_take(&reader->graph, line)) return false;
+    if (line->name.size == 0 || bytes_are(line->name, "funcgraph_switch")) return true;
+    if (line->ts == NULL_INT) {
+        pass_note(kernel->pass, HEALTH_BAD_EVENT, 1, "a function graph needs the option funcgraph-abstime for them");
+        return true;
+    }
+    reader->last_ts = line->ts;
+    if (line->cpu < LIMIT_CORES) {
+        core_advance(kernel, VEC_AT(kernel->pass->arena, &reader->cores, line->cpu), line->ts);
+        kernel_see_core(kernel, line->cpu, line->ts);
+    }
+    line_take(kernel, reader->printed, line);
+    reader->count++;
+    return true;
+}
+
+int64_t ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text, int64_t offset_ns) {
     enum { LINES_BETWEEN_RELEASES = 1 << 16 };
-    Pass *pass = kernel->pass;
-    FtraceCounts counts = {0};
-    CoreTextVec cores = {0};
-    int64_t last_ts = NULL_INT;
+    Reader reader = {kernel, printed, {kernel, offset_ns, {kernel->pass->arena}}, .last_ts = NULL_INT};
     Lines lines = lines_of(text);
     for (Bytes raw; lines_next(&lines, &raw);) {
         FtraceLine line;
         bytes_cut_suffix(&raw, "\\n\\"); /* old systrace pages hold the text as a JavaScript string */
-        if (!ftrace_line_parse(raw, &line) || (lines.unended && stops_early(&line))) {
-            overwritten_note(kernel, raw);
-            bool is_stray = !is_remark(raw) && !loss_take(kernel, &cores, raw, last_ts);
-            counts.skipped += is_stray && !lines.unended;
-            counts.is_cut = is_stray && lines.unended;
-            continue;
-        }
-        bool is_timeless = line.ts == 0 && last_ts != NULL_INT && bytes_find(line.text, "trace_event_clock_sync");
-        last_ts = line.ts = is_timeless ? last_ts : clock_shift(line.ts, offset_ns);
-        if (line.cpu < LIMIT_CORES) core_advance(kernel, VEC_AT(pass->arena, &cores, line.cpu), line.ts);
-        line_take(kernel, printed, &line);
-        if (++counts.events % LINES_BETWEEN_RELEASES == 0 && printed) pass_advance(pass, text.at, raw.at);
+        bool is_event =
+            ftrace_line_parse(raw, &line) || (!bytes_start_with(raw, bytes_of("#")) && graph_line_parse(raw, &line));
+        if (!is_event || (lines.unended && stops_early(&line)) || !event_take(&reader, &line, offset_ns))
+            stray_take(&reader, raw, lines.unended);
+        if (lines.number % LINES_BETWEEN_RELEASES == 0 && printed) pass_advance(kernel->pass, text.at, raw.at);
     }
-    for (size_t cpu = 0; cpu < cores.count; cpu++) core_advance(kernel, &cores.at[cpu], last_ts);
-    return counts;
+    for (size_t cpu = 0; cpu < reader.cores.count; cpu++) core_advance(kernel, &reader.cores.at[cpu], reader.last_ts);
+    graph_finish(&reader.graph);
+    return reader.count;
 }

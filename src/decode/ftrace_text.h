@@ -15,13 +15,15 @@ typedef struct {
 /* `task-tid (pid) [cpu] flags seconds: name: text`, where the pid and the flags may be left out. */
 bool ftrace_line_parse(Bytes text, FtraceLine *line);
 
-typedef struct {
-    int64_t events, skipped;
-    bool is_cut;
-} FtraceCounts;
+/* `task-tid`, with or without ` (pid)`. */
+bool ftrace_task_parse(Bytes text, FtraceLine *line);
 
-/* `printed` is NULL for text that does not lie in the source as it is. */
-FtraceCounts ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text, int64_t offset_ns);
+/* Tells the kernel what ftrace_task_parse() found. */
+void ftrace_task_see(Kernel *kernel, int64_t ts, const FtraceLine *line);
+
+/* Returns the count of events, and notes in `health` what it skips. `printed` is NULL for text that does not lie in the
+ * source as it is. */
+int64_t ftrace_text_read(Kernel *kernel, PrintedEvents *printed, Bytes text, int64_t offset_ns);
 
 /* What takes its times to the clock of the program that wrote a `trace_event_clock_sync` marker; 0 with none. */
 int64_t ftrace_text_parent_offset(Bytes text);

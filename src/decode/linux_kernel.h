@@ -122,8 +122,8 @@ void kernel_see_task(Kernel *kernel, int64_t ts, int32_t tid, int64_t pid, Bytes
 /* A row in a list of processes. The parent may be 0, and the texts STR_NULL. */
 void kernel_describe_process(Kernel *kernel, int64_t ts, int32_t pid, int32_t parent_pid, Str name, Str cmdline);
 
-/* What stands for a tid or pid of 64 bits in all other calls. */
-int32_t kernel_narrow_id(Kernel *kernel, int64_t id);
+/* For another kernel, whose ids have 64 bits and whose pids are no tids: what stands for an id in all other calls. */
+int32_t kernel_narrow_id(Kernel *kernel, int64_t id, bool is_pid);
 
 /* Works out which thread each tid means at each time, and puts `events` in time order. Call it after the last event;
  * kernel_finish() and printed_events_deliver() do. */

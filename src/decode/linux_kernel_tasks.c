@@ -91,9 +91,9 @@ void kernel_add_exit(Kernel *kernel, KernelEvent in, int32_t tid) {
 
 enum { FIRST_ALIAS = 1 << 30 };
 
-int32_t kernel_narrow_id(Kernel *kernel, int64_t id) {
-    if (id < FIRST_ALIAS) return kernel_tid(id);
-    uint32_t *index = map_at(&kernel->task_indexes, 1, (uint64_t)id);
+int32_t kernel_narrow_id(Kernel *kernel, int64_t id, bool is_pid) {
+    if (id < (is_pid ? 1 : FIRST_ALIAS)) return kernel_tid(id);
+    uint32_t *index = map_at(&kernel->task_indexes, 1 + is_pid, (uint64_t)id);
     if (*index == NONE) {
         *index = (uint32_t)kernel->wide_ids.count;
         *VEC_ADD(kernel->pass->arena, &kernel->wide_ids) = id;

@@ -200,7 +200,7 @@ static void system_events_read(Reader *reader) {
         text.size = 0;
         text_add_unescaped(&text, json_bare(events));
         int64_t offset_ns = clock_shift(ftrace_text_parent_offset(text_bytes(&text)), reader->offset_ns);
-        reader->event_count += ftrace_text_read(reader->kernel, NULL, text_bytes(&text), offset_ns).events;
+        reader->event_count += ftrace_text_read(reader->kernel, NULL, text_bytes(&text), offset_ns);
     }
     kernel_finish(reader->kernel);
     arena_release(text.arena, text.at);

@@ -2,8 +2,9 @@
 
 #include <strings.h>
 
+#include "base/inflater.h"
 #include "base/number.h"
-#include "decode/ftrace_text.h"
+#include "decode/ftrace_text_graph.h"
 #include "model/clock.h"
 #include "model/threads.h"
 
@@ -24,12 +25,73 @@ static Bytes text_of(Bytes bytes) {
     return (Bytes){0};
 }
 
+/* Takes off the next stretch of ftrace's lines. In a page, each reaches from its header or first event to the end of
+ * its script, or of its JavaScript string. Empty at the end. */
+static Bytes stretch_take(Bytes *rest) {
+    Lines lines = lines_of(*rest);
+    const uint8_t *start = NULL, *end = rest->at + rest->size;
+    for (Bytes line; lines_next(&lines, &line);) {
+        bool is_event = ftrace_line_parse(line, &(FtraceLine){0});
+        if (!start && (is_event || bytes_start_with(bytes_trim(line), bytes_of("# tracer: ")))) start = line.at;
+        const uint8_t *tag = bytes_find(line, "</script>");
+        if (!start || (!tag && (is_event || !bytes_cut_suffix(&line, "\";")))) continue;
+        end = is_event ? tag : line.at;
+        break;
+    }
+    *rest = lines.rest;
+    return start ? bytes_between(start, end) : (Bytes){0};
+}
+
+/* What `atrace -z` writes after its banner: a zlib stream. Empty if this is not that. */
+static Bytes packed_text(Bytes bytes, bool *has_returns) {
+    enum { MOST_BANNER_BYTES = 1024, DEFLATE = 0x78, HEADER_CHECK = 31 };
+    const uint8_t *mark = bytes_find((Bytes){bytes.at, MIN(bytes.size, MOST_BANNER_BYTES)}, "TRACE:");
+    Bytes rest = mark ? bytes_between(mark + strlen("TRACE:"), bytes.at + bytes.size) : (Bytes){0};
+    *has_returns = bytes_skip(&rest, "\r");
+    bool is_packed = bytes_skip(&rest, "\n") && rest.size > 2 && rest.at[0] == DEFLATE &&
+                     (rest.at[0] << 8 | rest.at[1]) % HEADER_CHECK == 0 && !(rest.at[1] & ' ');
+    return is_packed ? rest : (Bytes){0};
+}
+
+void ftrace_expand(Arena *arena, Blob *blob, const ReadOptions *options) {
+    (void)options;
+    bool has_returns;
+    Bytes packed = packed_text(blob->bytes, &has_returns);
+    if (packed.size == 0) return;
+    Arena *scratch = arena_new(arena);
+    Text mended = {.arena = scratch}, plain = {.arena = scratch};
+    /* `adb shell` may have put a CR before every LF, in the stream too. */
+    for (size_t i = 0; has_returns && i < packed.size; i++)
+        if (packed.at[i] != '\r' || i + 1 == packed.size || packed.at[i + 1] != '\n')
+            text_add_char(&mended, (char)packed.at[i]);
+    if (!inflater_add_zlib(inflater_new(scratch, blob), has_returns ? text_bytes(&mended) : packed, &plain) &&
+        !blob->damage)
+        blob->damage = "its compressed text is cut short or damaged";
+    Spool *spool = spool_open(scratch);
+    spool_write(spool, text_bytes(&plain));
+    spool_map(spool, arena, blob);
+    arena_free(scratch);
+}
+
+static bool line_parse(Bytes text, FtraceLine *line) {
+    return ftrace_line_parse(text, line) || (graph_line_parse(text, line) && line->name.size > 0);
+}
+
+/* `perf script` can print a line of the same shape, if a task's name ends in a number. There, a period or an event such
+ * as `sched:sched_switch` follows the time. */
+static bool line_is_typical(Bytes text) {
+    FtraceLine line;
+    if (!ftrace_line_parse(text, &line)) return graph_line_parse(text, &line) && bytes_find(text, " us ");
+    return !bytes_find(line.name, ":") && !bytes_find(line.name, "-") && !bytes_find(line.name, "PERF_RECORD") &&
+           (!is_digit(line.name.at[0]) || bytes_are(line.name, "0"));
+}
+
 bool ftrace_probe(Bytes bytes) {
     enum { PROBE_BYTES = 64 << 10 };
+    if (packed_text(bytes, &(bool){0}).size > 0) return true;
     Lines lines = lines_of(is_page(bytes) ? text_of(bytes) : (Bytes){bytes.at, MIN(bytes.size, PROBE_BYTES)});
-    FtraceLine line;
     for (Bytes text; lines_next(&lines, &text) && !memchr(text.at, 0, text.size);)
-        if (bytes_start_with(text, bytes_of("# tracer: ")) || ftrace_line_parse(text, &line)) return true;
+        if (bytes_start_with(text, bytes_of("# tracer: ")) || line_is_typical(text)) return true;
     return false;
 }
 
@@ -60,19 +122,21 @@ Status ftrace_read(Pass *pass, Error *error) {
     Bytes bytes = pass->blob->bytes;
     Lines lines = lines_of(text_of(bytes));
     bool any = false;
-    for (Bytes text; !any && lines_next(&lines, &text);) any = ftrace_line_parse(text, &(FtraceLine){0});
+    FtraceLine first;
+    for (Bytes text; !any && lines_next(&lines, &text);) any = line_parse(text, &first);
     if (!any)
         return error_set(
             error, STATUS_INPUT,
-            "%s: has no line of the form `task-tid [cpu] seconds: event: ...`; enable some events, and leave out the latency and graph formats",
+            "%s: has no line of the form `task-tid [cpu] seconds: event: ...`; enable some events, and turn off the latency format",
             pass->blob->name);
     Kernel *kernel = kernel_new(pass);
     Map names = process_dump_read(kernel, is_page(bytes) ? text_of(bytes) : (Bytes){0});
     PrintedEvents printed = {kernel, {pass->arena}};
-    FtraceCounts counts =
-        ftrace_text_read(kernel, &printed, text_of(bytes), clock_start_unbounded(trace, pass->source, "kernel"));
-    pass_note(pass, HEALTH_SKIPPED_LINE, is_page(bytes) ? 0 : counts.skipped, NULL);
-    pass_note(pass, HEALTH_TRUNCATED, counts.is_cut && !is_page(bytes), "its last line is not whole");
+    int64_t offset_ns =
+        clock_start_unbounded(trace, pass->source, first.ts == NULL_INT ? "its calls end to end" : "kernel");
+    if (!is_page(bytes)) ftrace_text_read(kernel, &printed, bytes, offset_ns);
+    for (Bytes page = is_page(bytes) ? text_of(bytes) : (Bytes){0}; page.size > 0;)
+        ftrace_text_read(kernel, &printed, stretch_take(&page), offset_ns);
     const uint8_t *json = is_page(bytes) ? bytes_find(text_of(bytes), "\"traceEvents\"") : NULL;
     Bytes rest = json ? bytes_between(json, bytes.at + bytes.size) : (Bytes){0};
     pass_note(pass, HEALTH_UNREADABLE_FILE, bytes_find(rest, "\"X\"") || bytes_find(rest, "\"B\""),

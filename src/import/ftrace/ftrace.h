@@ -4,4 +4,5 @@
 #include "decode/pass.h"
 
 bool ftrace_probe(Bytes bytes);
+void ftrace_expand(Arena *arena, Blob *blob, const ReadOptions *options);
 Status ftrace_read(Pass *pass, Error *error);

@@ -1,24 +1,6 @@
 /* A core's bundle of kernel events. */
 #include "import/perfetto/reader.h"
 
-/* The fields of FtraceEvent. */
-enum {
-    TICKS = 1,
-    TID,
-    PRINT,
-    SWITCH,
-    FLAGS,
-    FREQUENCY = 11,
-    FREQUENCY_LIMITS,
-    IDLE,
-    WAKEUP = 17,
-    WAKING = 20,
-    WAKEUP_NEW = 114,
-    NEW_TASK = 235,
-    RENAME,
-    EXIT = 238
-};
-
 typedef struct {
     Reader *reader;
     uint32_t clock;
@@ -31,49 +13,24 @@ static KernelEvent event_at(Bundle *bundle, uint64_t ticks, int32_t tid) {
     KernelEvent event = {clocks_global_ts(bundle->reader, bundle->clock, (int64_t)ticks + bundle->offset_ns), tid,
                          .cpu = bundle->cpu};
     bundle->first_ts = MIN(bundle->first_ts, event.ts);
+    kernel_see_core(bundle->reader->kernel, bundle->cpu, event.ts);
     bundle->reader->event_count++;
     return event;
 }
 
-/* `of` holds the fields of the event's own message, by number. */
-static bool event_understand(Kernel *kernel, KernelEvent event, uint32_t kind, const ProtoField *of) {
-    switch (kind) {
-    case PRINT: kernel_add_marker(kernel, event.ts, event.tid, of[2].bytes); break;
-    case SWITCH:
-        kernel_name_task(kernel, event.tid = (int32_t)of[2].value, of[1].bytes);
-        kernel_add_switch(kernel, event, kernel_state_of((int64_t)of[4].value), (int32_t)of[6].value, of[5].bytes);
-        break;
-    case WAKEUP:
-    case WAKING:
-    case WAKEUP_NEW: kernel_add_wake(kernel, event, (int32_t)of[2].value, of[1].bytes); break;
-    case FREQUENCY: kernel_add_frequency(kernel, event.ts, (int64_t)of[2].value, (int64_t)of[1].value); break;
-    case IDLE: kernel_add_idle(kernel, event.ts, (int64_t)of[2].value, (int64_t)of[1].value); break;
-    case FREQUENCY_LIMITS:
-        kernel_add_limits(kernel, event.ts, (int64_t)of[3].value, (double)of[1].value, (double)of[2].value);
-        break;
-    case NEW_TASK:
-        kernel_add_birth(kernel, event, (int32_t)of[1].value, of[2].bytes, kernel_birth_of(of[3].value));
-        break;
-    case RENAME: kernel_name_task(kernel, (int32_t)of[1].value, of[3].bytes); break;
-    case EXIT: kernel_add_exit(kernel, event, (int32_t)of[2].value); break;
-    default: return false;
-    }
-    return true;
-}
-
 static void event_take(Bundle *bundle, Bytes message) {
+    enum { TICKS = 1, TID, FLAGS = 5 };
     uint64_t numbers[FLAGS + 1] = {0};
-    ProtoField body = {0}, of[8];
+    ProtoField body = {0};
     PROTO_EACH(field, message) {
         if (field.wire == WIRE_BYTES)
             body = field;
         else if (field.number <= FLAGS)
             numbers[field.number] = field.value;
     }
-    proto_pick(body.bytes, of, COUNT_OF(of));
-    KernelEvent event = event_at(bundle, numbers[TICKS], (int32_t)numbers[TID]);
-    if (numbers[FLAGS] & KERNEL_IN_INTERRUPT) event.tid = NO_TID;
-    bundle->reader->unknown_events += !event_understand(bundle->reader->kernel, event, body.number, of);
+    KernelEvent event = event_at(bundle, numbers[TICKS], kernel_tid((int32_t)numbers[TID]));
+    event.state = (numbers[FLAGS] & KERNEL_IN_INTERRUPT) != 0;
+    bundle->reader->unknown_events += !tracepoint_event_take(bundle->reader, event, body);
 }
 
 /* A column for each field, with times as steps. The thread that leaves, or that wakes another, is the one on the core.
@@ -104,8 +61,9 @@ static void compact_take(Bundle *bundle, Bytes compact) {
 }
 
 void ftrace_bundle_take(Reader *reader, Bytes message) {
-    enum { CPU = 1, EVENT, LOST, COMPACT, CLOCK, OWN_NS, BOOT_NS, LAST_READ_NS = 9, LAST_END_NS, CLOCK_IS_RAW = 4 };
-    ProtoField fields[LAST_END_NS + 1];
+    enum { CPU = 1, EVENT, LOST, COMPACT, CLOCK, OWN_NS, BOOT_NS, ERROR, LAST_READ_NS, LAST_END_NS, DESCRIPTOR };
+    enum { CLOCK_IS_RAW = 4 };
+    ProtoField fields[DESCRIPTOR + 1];
     proto_pick(message, fields, COUNT_OF(fields));
     if (fields[CPU].value >= LIMIT_CORES) {
         pass_note(reader->pass, HEALTH_DAMAGED, 1, "a bundle of kernel events names no real core");
@@ -114,7 +72,12 @@ void ftrace_bundle_take(Reader *reader, Bytes message) {
     bool is_raw = fields[CLOCK].value == CLOCK_IS_RAW && !fields[BOOT_NS].number;
     Bundle bundle = {reader, is_raw ? CLOCK_ID_RAW : CLOCK_ID_BOOT,
                      (int64_t)(fields[BOOT_NS].value - fields[OWN_NS].value), (uint16_t)fields[CPU].value, INT64_MAX};
+    PROTO_EACH(field, fields[DESCRIPTOR].number ? message : (Bytes){0}) {
+        if (field.number == DESCRIPTOR) tracepoint_describe(reader, field.bytes);
+    }
     PROTO_EACH(field, message) {
+        if (field.number == ERROR)
+            pass_note(reader->pass, HEALTH_DAMAGED, 1, "the recorder could not parse the kernel's buffer");
         if (field.number == EVENT) event_take(&bundle, field.bytes);
         if (field.number == COMPACT) compact_take(&bundle, field.bytes);
     }

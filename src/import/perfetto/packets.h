@@ -22,6 +22,11 @@ enum {
     PACKET_TRACK = 60,
     PACKET_SAMPLE = 66,
     PACKET_FRAME = 76,
+    PACKET_TASK_STATE = 117,
+    PACKET_CPU_FREQUENCY = 118,
+    PACKET_TASK_RENAME = 120,
+    PACKET_TASK_TREE = 122,
+    PACKET_GPU_FREQUENCY = 129,
     PACKET_ZSTD = 133,
 };
 
@@ -53,6 +58,11 @@ static inline bool packet_is_read(uint32_t kind) {
     case PACKET_STREAMED_SAMPLES:
     case PACKET_TRACK:
     case PACKET_SAMPLE:
+    case PACKET_TASK_STATE:
+    case PACKET_CPU_FREQUENCY:
+    case PACKET_TASK_RENAME:
+    case PACKET_TASK_TREE:
+    case PACKET_GPU_FREQUENCY:
     case PACKET_FRAME: return true;
     default: return false;
     }

@@ -77,7 +77,6 @@ static bool survey(Reader *reader, bool may_expand) {
         case PACKET_CLOCKS: *VEC_ADD(pass->arena, &reader->snapshots) = packet.body; break;
         case PACKET_TRACK: track_describe(reader, packet.body); break;
         case PACKET_PROCESS: process_describe(reader, packet.body); break;
-        case PACKET_PROCESS_TREE: process_tree_take(reader, packet.body); break;
         case PACKET_SYSTEM_INFO: system_info_take(reader, packet.body); break;
         case PACKET_TRACE_STATS: last_stats = packet.body; break;
         default:
@@ -111,14 +110,10 @@ static void packet_take(Reader *reader, const Packet *packet, int64_t ts) {
     case PACKET_FTRACE: ftrace_bundle_take(reader, packet->body); return;
     case PACKET_THREAD: thread_enter(reader, packet->body); return;
     case PACKET_STREAMED_SAMPLES: streamed_samples_take(reader, packet->body); return;
-    default: break;
-    }
-    switch (ts == NULL_INT ? 0 : packet->kind) {
-    case PACKET_SAMPLE: perf_sample_take(reader, packet->body, ts); break;
-    case PACKET_PROCESS_STATS: process_stats_take(reader, packet->body, ts), reader->event_count++; break;
-    case PACKET_SYSTEM_STATS: system_stats_take(reader, packet->body, ts), reader->event_count++; break;
-    case PACKET_FRAME: frame_event_take(reader, packet->body, ts), reader->event_count++; break;
-    default: break;
+    case PACKET_SAMPLE:
+        if (ts != NULL_INT) perf_sample_take(reader, packet->body, ts);
+        return;
+    default: system_packet_take(reader, packet, ts);
     }
 }
 
@@ -181,6 +176,7 @@ Status perfetto_read(Pass *pass, Error *error) {
                      .sequence_indexes.arena = arena,
                      .track_indexes.arena = arena,
                      .frame_indexes.arena = arena,
+                     .tracepoint_indexes.arena = arena,
                      .joined_categories.arena = arena,
                      .name.arena = arena,
                      .seen = SPAN_UNSEEN};
@@ -197,7 +193,7 @@ Status perfetto_read(Pass *pass, Error *error) {
         arena, &(Pipeline){reader.units.count, pass->options->jobs, sizeof(ParsedVec), &reader, unit_parse, unit_take});
     pass_note(pass, HEALTH_UNKNOWN_EVENT, reader.unknown_events, NULL);
     tracks_finish(&reader);
-    kernel_finish(reader.kernel);
+    system_finish(&reader);
     processes_name_by_threads(trace, pass->source);
     pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;

@@ -76,8 +76,10 @@ typedef struct {
     Sequence *sequence; /* of the packet being read */
     Map track_indexes;  /* by uuid */
     VEC(Track) tracks;
-    Map frame_indexes; /* by cookie */
-    VEC(Frame) frames;
+    Map frame_indexes;      /* by cookie */
+    VEC(Frame) frames;      /* with a pid in place of `upid` */
+    Map tracepoint_indexes; /* by field of FtraceEvent */
+    VEC(Bytes) tracepoints; /* the descriptors of those that the trace defines */
     Map joined_categories;
     Text name;
     VEC(Bytes) names; /* of the threads in a bundle */
@@ -144,12 +146,23 @@ void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, in
 /* ftrace.c */
 void ftrace_bundle_take(Reader *reader, Bytes bundle);
 
-/* system.c */
-void process_tree_take(Reader *reader, Bytes tree);
+/* tracepoints.c. tracepoint_event_take() takes the field of an FtraceEvent that is its own message, and returns false
+ * if that means nothing here. tracepoint_describe() takes a GenericEventDescriptor. */
+bool tracepoint_event_take(Reader *reader, KernelEvent event, ProtoField body);
+void tracepoint_describe(Reader *reader, Bytes descriptor);
+
+/* generic_kernel.c */
+void generic_kernel_take(Reader *reader, const Packet *packet, int64_t ts);
+
+/* system.c. system_packet_take() passes over kinds that are not its own, and `ts` may be NULL_INT. */
 void system_info_take(Reader *reader, Bytes info);
-void process_stats_take(Reader *reader, Bytes stats, int64_t ts);
-void system_stats_take(Reader *reader, Bytes stats, int64_t ts);
-void frame_event_take(Reader *reader, Bytes event, int64_t ts);
+void system_packet_take(Reader *reader, const Packet *packet, int64_t ts);
+
+/* A process's name from the first word of its command line; STR_NULL if that is empty. */
+Str program_name(Trace *trace, Bytes word);
+
+/* Includes kernel_finish(). */
+void system_finish(Reader *reader);
 
 /* samples.c */
 Str sample_kind_of(Reader *reader, Bytes defaults);

@@ -22,6 +22,7 @@ static void interned_take(Reader *reader, const Packet *packet, ProtoField entry
     switch (entry.number) {
     case INTERNED_CATEGORY:
     case INTERNED_NAME:
+    case INTERNED_KERNEL_SYMBOL:
         *map_at(&sequence->interned, entry.number, fields[ID].value) = strings_add(strings, fields[TEXT].bytes);
         break;
     case INTERNED_ANNOTATION_NAME:

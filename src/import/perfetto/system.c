@@ -1,47 +1,52 @@
 /* What the probes of a system recording poll: processes, memory, and Android's frames. */
-#include <stdio.h>
-
 #include "base/lines.h"
 #include "import/perfetto/reader.h"
 #include "model/modules.h"
 #include "model/threads.h"
 
-static void process_take(Reader *reader, Bytes message) {
-    enum { PID = 1, PARENT, WORD };
+Str program_name(Trace *trace, Bytes word) {
+    Str name = word.size ? strings_add(&trace->strings, word) : STR_NULL;
+    return word.size && word.at[0] == '/' ? path_file_name(trace, name) : name;
+}
+
+/* The name of a kernel's worker ends in the queue that it served last, as in `kworker/0:2-events`. */
+static Bytes without_queue(Bytes name) {
+    return bytes_start_with(name, bytes_of("kworker/")) ? bytes_split(&name, '-') : name;
+}
+
+/* A program that rewrites its command line may leave it as one word with spaces. */
+static void process_take(Reader *reader, Bytes message, int64_t ts) {
+    enum { PID = 1, PARENT, WORD, WORD_IS_THREAD_NAME = 9 };
     Trace *trace = reader->trace;
-    ProtoField fields[WORD];
+    ProtoField fields[WORD_IS_THREAD_NAME + 1];
     proto_pick(message, fields, COUNT_OF(fields));
-    int32_t pid = (int32_t)fields[PID].value, parent = (int32_t)fields[PARENT].value;
-    uint32_t upid = process_unseen(trace, reader->pass->source, pid),
-             parent_upid = parent > 0 ? process_unseen(trace, reader->pass->source, parent) : NONE;
-    kernel_task(reader->kernel, pid)->pid = pid;
-    trace->process.parent_upid[upid] = parent_upid;
     Text *line = &reader->name;
+    Bytes first = {0};
     line->size = 0;
     PROTO_EACH(field, message) {
         if (field.number != WORD) continue;
-        if (line->size == 0 && field.bytes.size > 0) {
-            Str first = strings_add(&trace->strings, field.bytes.at[0] == '/'
-                                                         ? word_take(&(Bytes){field.bytes.at, field.bytes.size})
-                                                         : field.bytes);
-            trace->process.name[upid] = field.bytes.at[0] == '/' ? path_file_name(trace, first) : first;
-        }
         if (line->size > 0) text_add_char(line, ' ');
-        text_add_bytes(line, field.bytes);
+        if (line->size == 0) first = without_queue(field.bytes);
+        text_add_bytes(line, without_queue(field.bytes));
     }
-    if (line->size > 0) trace->process.cmdline[upid] = strings_add(&trace->strings, bytes_trim(text_bytes(line)));
+    int32_t pid = (int32_t)fields[PID].value;
+    if (fields[WORD_IS_THREAD_NAME].value)
+        kernel_see_task(reader->kernel, ts, pid, pid, first, SEEN_LISTED);
+    else if (first.size == line->size)
+        first = word_take(&first);
+    kernel_describe_process(reader->kernel, ts, pid, (int32_t)fields[PARENT].value, program_name(trace, first),
+                            line->size ? strings_add(&trace->strings, bytes_trim(text_bytes(line))) : STR_NULL);
 }
 
-void process_tree_take(Reader *reader, Bytes tree) {
+static void process_tree_take(Reader *reader, Bytes tree, int64_t ts) {
     enum { PROCESS = 1, THREAD, TID = 1, NAME, PID };
     PROTO_EACH(field, tree) {
         ProtoField fields[PID + 1];
-        if (field.number == PROCESS) process_take(reader, field.bytes);
+        if (field.number == PROCESS) process_take(reader, field.bytes, ts);
         if (field.number != THREAD) continue;
         proto_pick(field.bytes, fields, COUNT_OF(fields));
-        if ((int32_t)fields[PID].value > 0)
-            kernel_task(reader->kernel, (int32_t)fields[TID].value)->pid = (int32_t)fields[PID].value;
-        kernel_name_task(reader->kernel, (int32_t)fields[TID].value, fields[NAME].bytes);
+        kernel_see_task(reader->kernel, ts, (int32_t)fields[TID].value, (int32_t)fields[PID].value,
+                        without_queue(fields[NAME].bytes), SEEN_LISTED);
     }
 }
 
@@ -62,12 +67,7 @@ void system_info_take(Reader *reader, Bytes info) {
         sources->cpu_count[source] = MAX(sources->cpu_count[source], (int64_t)fields[CPU_COUNT].value);
 }
 
-static void reading_add(Reader *reader, int64_t ts, int32_t pid, const char *name, double value) {
-    kernel_add(reader->kernel, (KernelEvent){ts, NO_TID, pid, KERNEL_READING, .cpu = NULL_U16,
-                                             trace_intern(reader->trace, name), .value = value});
-}
-
-void process_stats_take(Reader *reader, Bytes stats, int64_t ts) {
+static void process_stats_take(Reader *reader, Bytes stats, int64_t ts) {
     enum { PROCESS = 1, PID = 1, OOM_SCORE = 10 };
     static const char *const names[] = {
         [2] = "Virtual memory (bytes)", "Resident memory (bytes)",        "Resident anonymous memory (bytes)",
@@ -78,12 +78,12 @@ void process_stats_take(Reader *reader, Bytes stats, int64_t ts) {
         proto_pick(process.number == PROCESS ? process.bytes : (Bytes){0}, fields, COUNT_OF(fields));
         for (size_t i = PID + 1; i < COUNT_OF(names); i++)
             if (fields[i].number)
-                reading_add(reader, ts, (int32_t)fields[PID].value, names[i],
-                            (double)(int64_t)fields[i].value * (i == OOM_SCORE ? 1 : 1024));
+                kernel_add_reading(reader->kernel, (KernelEvent){ts, NO_TID, (int32_t)fields[PID].value}, (Bytes){0},
+                                   names[i], (double)(int64_t)fields[i].value * (i == OOM_SCORE ? 1 : 1024));
     }
 }
 
-void system_stats_take(Reader *reader, Bytes stats, int64_t ts) {
+static void system_stats_take(Reader *reader, Bytes stats, int64_t ts) {
     enum { MEMORY = 1, FREQUENCY = 11, KEY = 1, KB };
     static const char *const names[] = {NULL,
                                         "MemTotal",
@@ -121,11 +121,10 @@ void system_stats_take(Reader *reader, Bytes stats, int64_t ts) {
                                         "CmaFree"};
     PROTO_EACH(field, stats) {
         ProtoField fields[KB + 1];
-        char name[40];
         proto_pick(field.number == MEMORY ? field.bytes : (Bytes){0}, fields, COUNT_OF(fields));
         if (fields[KEY].value - 1 >= COUNT_OF(names) - 1) continue;
-        snprintf(name, sizeof name, "%s (bytes)", names[fields[KEY].value]);
-        reading_add(reader, ts, 0, name, (double)fields[KB].value * 1024);
+        kernel_add_reading(reader->kernel, (KernelEvent){ts}, bytes_of(names[fields[KEY].value]), "(bytes)",
+                           (double)fields[KB].value * 1024);
     }
     ProtoRepeated frequencies = proto_repeated(stats, FREQUENCY, WIRE_VARINT);
     for (uint64_t khz, cpu = 0; proto_repeated_next(&frequencies, &khz); cpu++)
@@ -134,7 +133,7 @@ void system_stats_take(Reader *reader, Bytes stats, int64_t ts) {
 
 /* SurfaceFlinger tells when each frame began and ended, its own and each application's. It also tells when they were
  * meant to, which is not kept. */
-void frame_event_take(Reader *reader, Bytes event, int64_t ts) {
+static void frame_event_take(Reader *reader, Bytes event, int64_t ts) {
     enum { OF_DISPLAY = 2, OF_SURFACE = 4, END };
     enum { COOKIE = 1, NUMBER, DISPLAY_PID, SURFACE_PID };
     PROTO_EACH(field, event) {
@@ -145,21 +144,43 @@ void frame_event_take(Reader *reader, Bytes event, int64_t ts) {
         if (field.number != END) {
             int32_t pid = (int32_t)fields[field.number == OF_DISPLAY ? DISPLAY_PID : SURFACE_PID].value;
             *index = (uint32_t)reader->frames.count;
-            *VEC_ADD(reader->pass->arena, &reader->frames) =
-                (Frame){ts,
-                        0,
-                        (int64_t)(fields[NUMBER].value & INT64_MAX),
-                        FRAME_GRAPHIC,
-                        process_unseen(reader->trace, reader->pass->source, pid),
-                        NONE,
-                        NONE};
+            *VEC_ADD(reader->pass->arena, &reader->frames) = (Frame){
+                ts, NULL_INT, (int64_t)(fields[NUMBER].value & INT64_MAX), FRAME_GRAPHIC, (uint32_t)pid, NONE, NONE};
         } else if (*index != NONE) {
-            Frame frame = reader->frames.at[*index];
-            frame.dur = MAX(ts - frame.ts, 0);
+            Frame *frame = &reader->frames.at[*index];
+            frame->dur = MAX(ts - frame->ts, 0);
             *index = NONE;
-            reader->seen = span_join(reader->seen, (Span){frame.ts, frame.ts + frame.dur});
-            process_seen(reader->trace, frame.upid, frame.ts, frame.ts + frame.dur);
-            if (reader->pass->parts & PART_SLICES) frames_add(reader->trace, frame);
+            reader->seen = span_join(reader->seen, (Span){frame->ts, frame->ts + frame->dur});
         }
     }
+}
+
+void system_packet_take(Reader *reader, const Packet *packet, int64_t ts) {
+    /* A list with no time of its own was made after the events before it. */
+    int64_t list_ts = int_or(ts, MAX(reader->kernel->seen.end_ts, -TS_LIMIT));
+    if (packet->kind == PACKET_PROCESS_TREE) process_tree_take(reader, packet->body, list_ts);
+    if (packet->kind == PACKET_TASK_TREE) generic_kernel_take(reader, packet, list_ts);
+    switch (ts == NULL_INT ? 0 : packet->kind) {
+    case PACKET_PROCESS_STATS: process_stats_take(reader, packet->body, ts); break;
+    case PACKET_SYSTEM_STATS: system_stats_take(reader, packet->body, ts); break;
+    case PACKET_FRAME: frame_event_take(reader, packet->body, ts); break;
+    case PACKET_TASK_STATE:
+    case PACKET_TASK_RENAME:
+    case PACKET_CPU_FREQUENCY:
+    case PACKET_GPU_FREQUENCY: generic_kernel_take(reader, packet, ts); break;
+    default: return;
+    }
+    reader->event_count++;
+}
+
+void system_finish(Reader *reader) {
+    kernel_resolve_tasks(reader->kernel);
+    for (size_t i = 0; i < reader->frames.count; i++) {
+        Frame frame = reader->frames.at[i];
+        if (frame.dur == NULL_INT) continue;
+        frame.upid = kernel_process(reader->kernel, (int32_t)frame.upid, frame.ts);
+        process_seen(reader->trace, frame.upid, frame.ts, frame.ts + frame.dur);
+        if (reader->pass->parts & PART_SLICES) frames_add(reader->trace, frame);
+    }
+    kernel_finish(reader->kernel);
 }
