@@ -45,11 +45,15 @@ Value payload_string(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes) 
     return string_since(payload, start);
 }
 
+const char *payload_keep(Payload *payload, Bytes text) {
+    uint32_t id = intern_add(&payload->names, text);
+    return (const char *)payload->names.items.at[id].at;
+}
+
 const char *payload_name(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes) {
     payload->composed.size = 0;
     add(&payload->composed, bytes);
-    uint32_t id = intern_add(&payload->names, text_bytes(&payload->composed));
-    return (const char *)payload->names.items.at[id].at;
+    return payload_keep(payload, text_bytes(&payload->composed));
 }
 
 static PayloadItem read_real(const Field *field, Cursor *c) {

@@ -13,9 +13,10 @@ typedef struct {
     uint32_t span; /* items that it takes: itself and all below it */
     bool address;  /* an integer that reads best in hexadecimal */
     bool boolean;
-    bool single; /* a real that was a float */
+    bool single;        /* a real that was a float */
+    uint8_t spare_bits; /* at the top of an `address` that is narrower than 64, which only repeat its sign */
     Value value;
-    const char *label; /* of an integer, or NULL */
+    const char *label; /* all the labels of an integer, joined by `|`; or NULL */
 } PayloadItem;
 
 /* Ready for use once the arena is set by payload_init(). Reading again invalidates what was read. */

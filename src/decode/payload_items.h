@@ -17,7 +17,9 @@ Value payload_string(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes);
 /* Adds the fields that the type's Layout finds in the bytes. */
 void payload_add_fields(Payload *payload, const Trace *trace, uint32_t type, Bytes bytes);
 
-/* A name that holds as long as the payload does. */
+/* A copy that holds as long as the payload does. */
+const char *payload_keep(Payload *payload, Bytes text);
+/* The same, of a name that `add` must first decode. */
 const char *payload_name(Payload *payload, void (*add)(Text *, Bytes), Bytes bytes);
 
 /* payload_json.c. The members of an object; any other value is the field `value`. */

@@ -14,6 +14,42 @@ static void item_add(const Filling *filling, Str name, PayloadItem item) {
     payload_item_add(filling->payload, name ? trace_text(filling->trace, name) : NULL, item);
 }
 
+static bool range_is_one_bit(const BitField *range) {
+    return range->reach == 0 && __builtin_popcountll(range->length) == 1;
+}
+
+/* CTF 1.8 has no type for flags, so LTTng declares an enumeration of them. One that counts would have a label for 3. */
+static bool is_set_of_flags(const BitField *field, uint64_t value) {
+    enum { LEAST_FLAGS = 3 };
+    uint64_t flags = 0;
+    for (const BitField *range = field + 1; range < field + field->span; range++) {
+        if (bit_range_holds(range, value) || bit_range_holds(range, 3)) return false;
+        if (range_is_one_bit(range)) flags |= range->length;
+    }
+    return __builtin_popcountll(flags) >= LEAST_FLAGS && !(value & ~flags);
+}
+
+static bool label_applies(const BitField *field, const BitField *range, uint64_t value, bool as_flags) {
+    if (field->flags & BITS_MAP)
+        return range->length < 64 && (value >> range->length) << (63 - MIN(range->reach, 63)) != 0;
+    return as_flags ? range_is_one_bit(range) && (value & range->length) : bit_range_holds(range, value);
+}
+
+/* A label may have several ranges, which follow each other. */
+static const char *labels_of(const Filling *filling, const BitField *field, uint64_t value) {
+    Payload *payload = filling->payload;
+    Text *labels = &payload->composed;
+    bool as_flags = is_set_of_flags(field, value);
+    Str last = STR_NULL;
+    labels->size = 0;
+    for (const BitField *range = field + 1; range < field + field->span; range++) {
+        if (range->name == last || !label_applies(field, range, value, as_flags)) continue;
+        if (last) text_add_char(labels, '|');
+        text_add(labels, trace_text(filling->trace, last = range->name));
+    }
+    return last ? payload_keep(payload, text_bytes(labels)) : NULL;
+}
+
 static void on_number(BitVisitor *self, const BitField *field, Str name, uint64_t bits) {
     const Filling *filling = (const Filling *)self;
     PayloadItem item = {.address = field->flags & BITS_HEX, .value = value_uint(bits)};
@@ -25,8 +61,8 @@ static void on_number(BitVisitor *self, const BitField *field, Str name, uint64_
         item = (PayloadItem){.single = field->bits == 32,
                              .value = value_real(field->bits == 32 ? load_f32(at) : load_f64(at))};
     }
-    for (const BitField *range = field + 1; range < field + field->span && !item.label; range++)
-        if (bit_range_holds(range, bits)) item.label = trace_text(filling->trace, range->name);
+    if (field->kind == BITS_INT) item.spare_bits = (uint8_t)((64 - field->bits) & ~3); /* whole digits are shown */
+    if (field->span > 1) item.label = labels_of(filling, field, bits);
     item_add(filling, name, item);
 }
 

@@ -8,7 +8,7 @@ static void write_value(const PayloadItem *item, bool json, Text *text) {
     if (item->boolean)
         text_add(text, value.integer ? "true" : "false");
     else if (item->address && !json)
-        text_addf(text, "0x%" PRIx64, (uint64_t)value.integer);
+        text_addf(text, "0x%" PRIx64, (uint64_t)value.integer & UINT64_MAX >> item->spare_bits);
     else if (value.kind == VALUE_INT)
         text_add_int(text, value.integer);
     else if (value.kind == VALUE_UINT)

@@ -33,6 +33,7 @@ enum {
     BITS_HIDDEN = 4,   /* it only steers the reading */
     BITS_OPTIONAL = 8, /* a variant that may choose nothing */
     BITS_EMBEDS = 16,  /* bytes that the event type's own Layout explains */
+    BITS_MAP = 32,     /* a number whose ranges are of the places of its bits, and not of its values */
 };
 
 /* Has no padding, so that equal layouts are equal bytes. */

@@ -91,7 +91,8 @@ static void number_describe(const Parser *parser, Type *type, const json_t *obje
     }
     if (number_of(object, "preferred-display-base", 10) == 16) type->flags |= BITS_HEX;
     json_t *pairs;
-    json_object_foreach(json_object_get(object, "mappings"), label, pairs) {
+    if (json_object_get(object, "flags")) type->flags |= BITS_MAP;
+    json_object_foreach(json_object_get(object, type->flags & BITS_MAP ? "flags" : "mappings"), label, pairs) {
         ranges_add(parser, &type->labels, arena_copy(parser->arena, bytes_of(label)), pairs);
     }
 }
