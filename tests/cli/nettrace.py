@@ -150,3 +150,32 @@ class Nettrace:
             out += opening(name, 2) + struct.pack("<I", len(body))
             out += bytes(-len(out) % 4) + body + b"\6"
         return out + b"\1"
+
+
+def format_6(*steps):
+    """A file of format 6. A step is ("thread", index, pid, tid), ("remove", index), or an event as (name, index, ts),
+    which is of `Universal.System` and has no fields."""
+    def block(kind, body):
+        return struct.pack("<I", kind << 24 | len(body)) + body
+
+    def sized(row):
+        return struct.pack("<H", len(row)) + row
+
+    def string(name):
+        return varuint(len(name)) + name.encode()
+    names = sorted({step[0] for step in steps} - {"thread", "remove"})
+    out = b"Nettrace" + struct.pack("<III", 0, 6, 0)
+    out += block(1, struct.pack("<8HQQII", 2024, 1, 1, 1, 0, 0, 0, 0, 0, 10**9, 8, 0))
+    out += block(3, bytes(2) + b"".join(sized(varuint(id) + string("Universal.System") + varuint(id) + string(name) +
+                                              bytes(4)) for id, name in enumerate(names, 1)))
+    sequences = Counter()
+    for name, index, *rest in steps:
+        if name == "thread":
+            out += block(6, sized(varuint(index) + b"\2" + varuint(rest[0]) + b"\3" + varuint(rest[1])))
+        elif name == "remove":
+            out += block(7, varuint(index) + varuint(sequences.pop(index)))
+        else:
+            numbers = names.index(name) + 1, sequences[index], index, 0, index, rest[0]
+            out += block(2, struct.pack("<HHQQ", 20, 1, rest[0], rest[0]) + b"\7" + b"".join(map(varuint, numbers)))
+            sequences[index] += 1
+    return out + block(0, b"")

@@ -5,7 +5,7 @@
 #include "import/nettrace/file.h"
 
 /* What the decoder needs to know of an event type. */
-enum { TRAIT_WANTED = 1, TRAIT_PROCESS_BEGIN = 2, TRAIT_PROCESS_END = 4 };
+enum { TRAIT_WANTED = 1, TRAIT_PROCESS_BEGIN = 2, TRAIT_PROCESS_END = 4, TRAIT_PROCESS_EXISTS = 8 };
 
 typedef struct {
     uint32_t first_block, end_block;

@@ -20,6 +20,7 @@ static bool type_is(const Trace *trace, uint32_t type, const char *provider, con
 
 unsigned universal_traits(const Trace *trace, uint32_t type) {
     if (type_is(trace, type, "Universal.System", "ProcessCreate")) return TRAIT_PROCESS_BEGIN;
+    if (type_is(trace, type, "Universal.System", "ExistingProcess")) return TRAIT_PROCESS_EXISTS;
     return type_is(trace, type, "Universal.System", "ProcessExit") ? TRAIT_PROCESS_END : 0;
 }
 

@@ -5,5 +5,5 @@
 
 void universal_listen(Pass *pass);
 
-/* TRAIT_PROCESS_BEGIN, TRAIT_PROCESS_END or 0. */
+/* One of the traits that tell of a process, or 0. */
 unsigned universal_traits(const Trace *trace, uint32_t type);

@@ -32,7 +32,22 @@ static void writer_reach(Writers *writers, Writer *writer, uint64_t thread, uint
         uint32_t utid = upid == NONE ? NONE : thread_find(pass->trace, upid, info.tid, ts);
         pass_lose(pass, utid, MIN(writer->ts, ts), ts, lost);
     }
-    *writer = (Writer){sequence, ts};
+    *writer = (Writer){sequence, ts, .utid_plus_1 = writer->utid_plus_1};
+}
+
+/* A process starts once, so a second start is another's even if the first has no exit. */
+static uint32_t process_of_run(Writers *writers, const Run *run, int64_t pid, int64_t ts) {
+    Pass *pass = writers->file->pass;
+    uint32_t upid = process_at(pass->trace, pass->source, pid, ts);
+    if (run->traits & TRAIT_PROCESS_BEGIN) {
+        if (*VEC_AT(pass->arena, &writers->is_announced, upid))
+            process_within(pass->trace, pass->source, pid, (Span){ts, ts}, ts);
+        upid = process_begin(pass->trace, pass->source, pid, ts);
+    }
+    if (run->traits & (TRAIT_PROCESS_BEGIN | TRAIT_PROCESS_EXISTS))
+        *VEC_AT(pass->arena, &writers->is_announced, upid) = true;
+    if (run->traits & TRAIT_PROCESS_END) pass->trace->process.end_ts[upid] = ts;
+    return upid;
 }
 
 void writers_take_run(Writers *writers, Run *run) {
@@ -42,12 +57,12 @@ void writers_take_run(Writers *writers, Run *run) {
     int64_t first_ts = clock_ts(&file->clock, run->first_ticks), last_ts = clock_ts(&file->clock, run->last_ticks);
     Writer *writer = writer_at(writers, run->writer);
     ThreadInfo info = thread_info(file, run->thread, run->block);
-    uint32_t upid =
-        (run->traits & TRAIT_PROCESS_BEGIN ? process_begin : process_at)(trace, pass->source, info.pid, first_ts);
-    if (run->traits & TRAIT_PROCESS_END) trace->process.end_ts[upid] = first_ts;
+    uint32_t upid = process_of_run(writers, run, info.pid, first_ts);
     /* Before format 6, a count that starts again is the only sign that a new thread has an old id. */
     bool reused = file->version < 6 && run->thread == run->writer && run->first_sequence == 1 && writer->sequence != 0;
     run->utid = (reused ? thread_succeed : thread_at)(trace, upid, info.tid, first_ts);
+    if (UNLIKELY(run->utid < writers->is_removed.count && writers->is_removed.at[run->utid]))
+        run->utid = thread_succeed(trace, upid, info.tid, first_ts);
     if (info.name) trace->thread.name[run->utid] = info.name;
     thread_seen(trace, run->utid, first_ts, last_ts);
     clock_cover(trace, pass->source, first_ts);
@@ -57,7 +72,9 @@ void writers_take_run(Writers *writers, Run *run) {
         pass_note(pass, HEALTH_UNKNOWN_ID, 1, NULL);
     if (file->version == 3) return;
     writer_reach(writers, writer, run->writer, run->block, run->first_sequence - 1, first_ts);
-    *writer = (Writer){run->last_sequence, last_ts};
+    *writer = (Writer){run->last_sequence, last_ts, .utid_plus_1 = writer->utid_plus_1};
+    if (file->version >= 6)
+        (run->thread == run->writer ? writer : writer_at(writers, run->thread))->utid_plus_1 = run->utid + 1;
 }
 
 bool writers_take_counts(Writers *writers, uint32_t block) {
@@ -74,6 +91,8 @@ bool writers_take_counts(Writers *writers, uint32_t block) {
         if (c.failed) break;
         Writer *writer = writer_at(writers, thread);
         writer_reach(writers, writer, thread, block, sequence, ts);
+        if (removal && writer->utid_plus_1)
+            *VEC_AT(file->pass->arena, &writers->is_removed, writer->utid_plus_1 - 1) = true;
         if (removal) *writer = (Writer){.ts = ts};
     }
     if (flags & FORGET_THREADS) writers->era++;

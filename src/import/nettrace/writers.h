@@ -6,7 +6,8 @@
 typedef struct {
     uint32_t sequence; /* the last one seen */
     int64_t ts;
-    bool unknown; /* defined anew in a later era, and may have gone on counting from an earlier one */
+    bool unknown;         /* defined anew in a later era, and may have gone on counting from an earlier one */
+    uint32_t utid_plus_1; /* of the last run that was of this thread */
 } Writer;
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
     uint32_t era; /* how often format 6 has cleared its thread table */
     Map indexes;  /* into `writers`, by era and the file's number for the thread */
     VEC(Writer) writers;
+    VEC(bool) is_announced; /* by process: an event has said that it starts or exists */
+    VEC(bool) is_removed;   /* by thread */
 } Writers;
 
 /* Sets the run's `utid`. Runs must come in file order. */
