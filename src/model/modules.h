@@ -15,5 +15,9 @@ static inline Str path_file_name(Trace *trace, Str path) {
     return path ? trace_intern(trace, text_file_name(trace_text(trace, path))) : STR_NULL;
 }
 
-/* Adds a row, unless the process has one of that name that this only repeats or completes. */
+/* Returns a new row. */
+uint32_t modules_add(Trace *trace, Module module);
+
+/* Adds a row, unless the process has one of that name that this only repeats or completes. A load is no repeat if
+ * another image has had that base in between. */
 void modules_note(Trace *trace, Module module);

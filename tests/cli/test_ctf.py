@@ -324,3 +324,128 @@ def test_the_idle_thread_pairs_on_each_core_by_itself(save):
         return whole[:16] + struct.pack("<I", cpu) + whole[20:]
     path = save(tarred(metadata=metadata({"t_in": "", "t_out": ""}, "kernel"), a=core(0, 0, 10), b=core(1, 5, 30)))
     assert query(path, "select ts, dur, depth from slice", "--pair", "t_in:t_out") == [(0, 10, 0), (5, 25, 0)]
+
+
+def shown(path):
+    return re.findall(r"x=(\S+)", run("events", path).stdout)
+
+
+def numbers(kind, size, *values):
+    stream = packet(*[(ts, 0, 1, n.to_bytes(size, "little", signed=n < 0)) for ts, n in enumerate(values)])
+    return metadata({"e": f"{kind} _x;"}), stream
+
+
+@pytest.mark.parametrize("labels, values, texts", [
+    ("low = 0 ... 5, odd = 3, odd = 5, odd = 3 ... 3, high = 5 ... 9", [0, 3, 5, 10],
+     ["0(low)", "3(low|odd)", "5(low|odd|high)", "10"]),
+    ("none = 0, read = 1, write = 2, run = 4, all = 7", [0, 5, 7, 9], ["0(none)", "5(read|run)", "7(all)", "9"]),
+    ("one = 1, two, three, four", [5], ["5"])])
+def test_a_value_has_all_its_labels(save, labels, values, texts):
+    text, stream = numbers(f"enum : U8 {{ {labels} }}", 1, *values)
+    assert shown(save(tarred(metadata=text, stream=stream))) == texts
+
+
+def test_the_flags_of_a_bit_map_are_places_of_bits(save):
+    kind = {"type": "fixed-length-bit-map", "length": 8, "byte-order": "little-endian",
+            "flags": {"first": [[0, 0]], "middle": [[2, 4]], "ends": [[0, 0], [7, 7]]}}
+    text = b"".join(b"\x1e" + json.dumps(fragment).encode() for fragment in [
+        {"type": "preamble", "version": 2}, {"type": "data-stream-class"},
+        {"type": "event-record-class", "name": "e", "payload-field-class": {
+            "type": "structure", "member-classes": [{"name": "x", "field-class": kind}]}}])
+    assert shown(save(tarred(metadata=text, stream=b"\x81\x10\x22"))) == ["129(first|ends)", "16(middle)", "34"]
+
+
+@pytest.mark.parametrize("size, text", [(1, "0xfe"), (2, "0xfffe"), (4, "0xfffffffe"), (8, "0xfffffffffffffffe")])
+def test_a_signed_number_in_hexadecimal_has_its_own_width(save, size, text):
+    text_and_stream = numbers(f"integer {{ size = {8 * size}; signed = true; base = 16; }}", size, -2, 2)
+    path = save(tarred(**dict(zip(["metadata", "stream"], text_and_stream))))
+    assert (shown(path), query(path, "select field(id, 'x') from event")) == ([text, "0x2"], [(-2,), (2,)])
+
+
+PROGRAM = {"lttng_ust_lib:load": "U32 _baddr; U32 _memsz; string _path;", "lttng_ust_lib:unload": "U32 _baddr;",
+           "lttng_ust_cyg_profile:func_entry": "U32 _addr;", "lttng_ust_cyg_profile:func_exit": "U32 _addr;",
+           "lttng_ust_statedump:start": "", "lttng_ust_statedump:bin_info": "U32 _baddr; U32 _memsz; string _path;",
+           "lttng_ust_statedump:procname": "string _procname;"}
+LOAD, UNLOAD, ENTRY, EXIT, DUMP, IMAGE, NAME = range(7)
+
+
+def program(*events):
+    """Events of thread 5 of process 5, each as its id and its fields, 10 ns apart."""
+    return packet(*[(10 * i, id, 5, b"\5\0\0\0" + b"".join(
+        struct.pack("<I", field) if isinstance(field, int) else field.encode() + b"\0" for field in fields))
+        for i, (id, *fields) in enumerate(events)])
+
+
+def program_trace(*events):
+    return tarred(metadata=metadata(PROGRAM, context="U32 _vpid;"), stream=program(*events))
+
+
+CALL = (ENTRY, 0x1900), (EXIT, 0x1900)
+
+
+@pytest.mark.parametrize("base, second", [(0x1000, "b.so+0x900"), (0x1800, "b.so+0x100")])
+def test_a_library_may_come_back_to_its_place(save, base, second):
+    first = (LOAD, 0x1000, 0x1000, "/a.so")
+    path = save(program_trace(first, first, *CALL, (LOAD, base, 0x1000, "/b.so"), *CALL, first, *CALL,
+                              (UNLOAD, 0x1000), first))
+    assert query(path, "select name from slice") == [("a.so+0x900",), (second,), ("a.so+0x900",)]
+    assert query(path, "select name, ts from module") == [("a.so", 0), ("b.so", 40), ("a.so", 70), ("a.so", 110)]
+
+
+@pytest.mark.parametrize("name, base, processes", [("a", 0x8000, 1), ("b", 0x8000, 2), ("a", 0x9000, 2)])
+def test_a_second_dump_is_of_a_new_process_only_if_it_differs(save, name, base, processes):
+    def run_of(name, base):
+        return (DUMP,), (IMAGE, 0x1000, 0x1000, f"/{name}"), (IMAGE, base, 9, "/liblttng-ust.so.1"), (NAME, name), *CALL
+    path = save(program_trace(*run_of("a", 0x8000), *run_of(name, base)))
+    assert query(path, "select s.name, upid, utid from slice s join thread using (utid)") == [
+        ("a+0x900", 0, 0), (f"{name}+0x900", processes - 1, processes - 1)]
+    assert query(path, "select first_ts from process") == [(0,), (60,)][:processes]
+
+
+@pytest.mark.parametrize("second, processes", [("T1", 1), ("T2", 2)])
+def test_traces_of_one_pid_are_of_one_process_if_it_registered_once(save, second, processes):
+    files = {}
+    for ts, registered in (1, "T1"), (9, second):
+        files[f"{ts}/metadata"] = metadata({"e": ""}, f'ust"; vpid = 5; vpid_datetime = "{registered}')
+        files[f"{ts}/stream"] = packet((ts, 0, 5, b""))
+    assert query(save(tarred(**files)), "select count(distinct upid), count(distinct utid) from event join thread "
+                 "using (utid)") == [(processes, processes)]
+
+
+@pytest.mark.parametrize("between", [[(5, 0, 0, b"\7\7")], [(5, 2, 7, b"\7")]], ids=["fork", "exit"])
+def test_a_fork_or_an_exit_alone_shows_that_a_pid_is_reused(save, between):
+    events = {"sched_process_fork": "U8 child_tid; U8 child_pid;", "sched_process_exec": "U8 tid; string filename;",
+              "sched_process_exit": "U8 tid;"}
+    stream = packet((1, 1, 7, b"\7/cc\0"), *between, (9, 1, 7, b"\7/ld\0"))
+    path = save(tarred(metadata=metadata(events, "kernel"), stream=stream))
+    assert query(path, "select name from process where pid = 7") == [("cc",), ("ld",)]
+
+
+def without_tids(events, *cores, context="_other"):
+    streams = {f"core{cpu}": whole[:16] + struct.pack("<I", cpu) + whole[20:]
+               for cpu, own in enumerate(cores) for whole in [packet(*own)]}
+    return tarred(metadata=metadata(events).replace(b"_vtid", context.encode()), **streams)
+
+
+def calls(*edges, thread=0):
+    return [(ts, ENTRY if address > 0 else EXIT, thread, struct.pack("<I", abs(address))) for ts, address in edges]
+
+
+def test_calls_without_tids_nest_only_if_they_can_be_one_threads(save):
+    sql = "select ts, dur, self_dur, repaired from slice"
+    moving = without_tids(PROGRAM, calls((0, 1), (30, -2)), calls((10, 2), (40, -1)))
+    assert query(save(moving), sql) == [(0, 40, 20, 0), (10, 20, 20, 0)]
+    cores = [(0, 1), (2, 2), (20, -2), (30, -1)], [(5, 2), (10, 3), (25, -3), (50, -2)]
+    apart = [(0, 30, 12, 0), (2, 18, 18, 0), (5, 45, 30, 0), (10, 15, 15, 0)]
+    assert query(save(without_tids(PROGRAM, *[calls(*core) for core in cores])), sql, "--strict") == apart
+    one_core = sorted(calls(*cores[0], thread=8) + calls(*cores[1], thread=9))
+    assert query(save(without_tids(PROGRAM, one_core, context="_pthread_id")), sql) == apart
+
+
+def test_compilations_without_tids_pair_by_method(save):
+    events = {"DotNETRuntime:MethodJittingStarted_V1": "U64 _MethodID;",
+              "DotNETRuntime:MethodLoadVerbose_V1": "U64 _MethodID; U32 _MethodFlags;"}
+    cores = [[(start, 0, 0, struct.pack("<Q", id)), (end, 1, 0, struct.pack("<QI", id, 8))]
+             for id, start, end in [(1, 0, 20), (2, 5, 50), (3, 10, 12)]]
+    assert query(save(without_tids(events, *cores)), "select ts, dur, self_dur from jit") == [
+        (0, 20, 20), (5, 45, 45), (10, 2, 2)]

@@ -30,9 +30,24 @@ static void on_start(void *self, const ClrEvent *in) {
     *VEC_ADD(in->dotnet->arena, open) = (Compilation){in->event->ts, 0, in->record.method};
 }
 
+/* Where the trace does not tell threads apart, the open starts are of several, and only ids can pair them. */
+static const Compilation *compilation_close_by_id(CompilationVec *open, int64_t id) {
+    enum { MOST_AT_ONCE = 256 };
+    Compilation *last = &open->at[--open->count];
+    for (size_t back = 1; back <= MIN(open->count, MOST_AT_ONCE) && last->method.id != id; back++) {
+        Compilation *found = last - back, copy = *found;
+        if (copy.method.id != id) continue;
+        memmove(found, found + 1, back * sizeof *found);
+        *last = copy;
+    }
+    return last;
+}
+
 static const Compilation *compilation_close(CompilationVec *open, const ClrEvent *in) {
     if (open->count == 0) return NULL;
-    const Compilation *start = &open->at[--open->count];
+    bool is_one_thread = in->dotnet->trace->thread.tid[in->event->utid] != NULL_INT;
+    const Compilation *start =
+        is_one_thread ? &open->at[--open->count] : compilation_close_by_id(open, in->record.method.id);
     /* Ids are not compared as a rule, since they can differ for generic code; but across a loss they are all there is.
      */
     if (start->method.id != in->record.method.id &&
@@ -40,7 +55,7 @@ static const Compilation *compilation_close(CompilationVec *open, const ClrEvent
         open->count = 0;
         return NULL;
     }
-    if (open->count > 0) open->at[open->count - 1].nested_dur += in->event->ts - start->ts;
+    if (open->count > 0 && is_one_thread) open->at[open->count - 1].nested_dur += in->event->ts - start->ts;
     return start;
 }
 

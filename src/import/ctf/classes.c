@@ -78,6 +78,7 @@ void source_describe(Reader *reader, Source *source) {
     const char *pid = metadata_setting(metadata, "vpid");
     source->pid = *pid ? strtoll(pid, NULL, 10) : NULL_INT;
     source->is_kernel = strcmp(metadata_setting(metadata, "domain"), "kernel") == 0;
+    reader->has_kernel |= source->is_kernel;
     unsigned long_bits = source->kinds.at[0]->flat.role_bits[SLOT_DISCARDED];
     bool lttng = text_starts_with(metadata_setting(metadata, "tracer_name"), "lttng");
     source->pointer_size = lttng && (long_bits == 32 || long_bits == 64) ? long_bits / 8 : 0;
@@ -100,8 +101,11 @@ static bool name_matches(const char *pattern, const char *name, Bytes *label) {
 
 /* A program's own events may have any name, so the kernel's count only in a kernel's trace. */
 static const Meaning *meaning_of(const Source *source, const char *name, Bytes *label) {
-    const Meaning *const lists[] = {function_meanings, thread_meanings, kernel_meanings, block_meanings};
-    for (size_t i = 0; i < (source->is_kernel ? COUNT_OF(lists) : text_starts_with(name, "lttng_ust_")); i++)
+    enum { LISTS_OF_PROGRAMS = 3 };
+    const Meaning *const lists[] = {function_meanings, image_meanings,  reuse_meanings,
+                                    thread_meanings,   kernel_meanings, block_meanings};
+    size_t count = source->is_kernel ? COUNT_OF(lists) : text_starts_with(name, "lttng_ust_") ? LISTS_OF_PROGRAMS : 0;
+    for (size_t i = 0; i < count; i++)
         for (const Meaning *meaning = lists[i]; meaning->name; meaning++)
             if (name_matches(meaning->name, bare_name(name), label)) return meaning;
     return NULL;
@@ -136,7 +140,7 @@ static uint8_t capture_id(Flat *flat, const char *in_context, const char *in_pay
 
 static void class_bind(Reader *reader, const Source *source, Class *class, const char *name) {
     Flat *flat = &class->flat;
-    class->tid_slot = capture_id(flat, "tid|vtid", "perf_tid");
+    class->tid_slot = capture_id(flat, reader->has_kernel ? "tid|vtid" : "tid|vtid|pthread_id", "perf_tid");
     class->pid_slot = capture_id(flat, "pid|vpid", "perf_pid");
     class->cpu_slot = capture_id(flat, NULL, "perf_cpu");
     class->payload_slot = flat_slot(flat, flat_scope(flat, SCOPE_PAYLOAD));

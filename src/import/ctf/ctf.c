@@ -62,20 +62,33 @@ static Status sources_open(Reader *reader, Error *error) {
     return any ? STATUS_OK : STATUS_INPUT;
 }
 
+/* Two traces of one pid may be of two processes. */
+static bool sources_teach(const Reader *reader) {
+    Map pids = {reader->arena};
+    for (const Source *source = reader->sources; source < reader->sources + reader->pass->source_count; source++) {
+        if (!source->is_readable) continue;
+        if (source_teaches(source) || map_get(&pids, 0, (uint64_t)source->pid) != NONE) return true;
+        if (source->pid != NULL_INT) *map_at(&pids, 0, (uint64_t)source->pid) = true;
+    }
+    return false;
+}
+
 Status ctf_read(Pass *pass, Error *error) {
     Arena *arena = pass->arena;
     Reader reader = {pass, pass->trace, arena, ARENA_ARRAY(arena, Source, pass->source_count),
                      .sched = {arena, pass->trace, pass->source}};
-    reader.function_names.arena = arena;
+    reader.function_names.arena = reader.dumped_indexes.arena = reader.unloaded.arena = reader.owner_indexes.arena =
+        arena;
     reader.labels.arena = reader.requests.arena = reader.devices.arena = reader.total_indexes.arena = arena;
     Status status = sources_open(&reader, error);
     if (status != STATUS_OK) return status;
-    for (uint32_t i = 0; i < pass->source_count && (pass->parts & PART_BASE); i++)
-        reader.is_learning |= reader.sources[i].is_readable && source_teaches(&reader.sources[i]);
+    reader.is_learning = (pass->parts & PART_BASE) && sources_teach(&reader);
     if (reader.is_learning) streams_merge(&reader);
+    images_note_dumped(&reader);
     reader.is_learning = false;
     uint32_t first_io = pass->trace->io.table.count;
     streams_merge(&reader);
+    loose_calls_pair(&reader);
     kernel_slices_finish(&reader);
     block_finish(&reader, first_io);
     counters_finish(&reader);

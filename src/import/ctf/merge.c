@@ -40,7 +40,8 @@ static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream)
                    .stack = NONE,
                    .cpu = stream->cpu};
     if (UNLIKELY(reader->is_learning)) {
-        if (class->tid_slot && class->pid_slot) event.utid = threads_of_event(reader, stream);
+        if (!stream->source->has_begun) reuse_meet_source(reader, stream->source, event.ts);
+        if (reader->has_kernel && class->tid_slot && class->pid_slot) event.utid = threads_of_event(reader, stream);
         if (class->learn) class->learn(reader, stream, &event);
         return;
     }
@@ -99,7 +100,8 @@ static void merge_until(Merge *merge, int64_t end_ts) {
         } else {
             waiting_deliver(merge);
             event_take(reader, stream);
-            if (backlog->next_run < backlog->runs.count) backlog_enter(backlog, stream);
+            if (backlog->next_run < backlog->runs.count)
+                backlog_enter(backlog, stream, stream->utid != NONE || (reader->is_learning && !reader->has_kernel));
         }
         if (backlog->left > 0)
             lead.key = backlog->marks.at[backlog->next_mark].ts;

@@ -9,6 +9,7 @@
 #include "import/ctf/ctf.h"
 #include "import/ctf/program.h"
 #include "model/clock.h"
+#include "model/modules.h"
 #include "model/readings.h"
 #include "model/sched.h"
 
@@ -29,7 +30,8 @@ typedef struct {
     Handler *take, *learn;                 /* either may be NULL */
 } Meaning;
 
-extern const Meaning thread_meanings[], kernel_meanings[], block_meanings[], function_meanings[];
+extern const Meaning thread_meanings[], kernel_meanings[], block_meanings[], function_meanings[], image_meanings[],
+    reuse_meanings[];
 
 typedef struct {
     uint8_t slot;
@@ -56,7 +58,8 @@ typedef struct {
     const Blob *blob;
     VEC(struct StreamKind *) kinds; /* by stream class */
     bool is_kernel, is_readable;
-    int64_t pid; /* of a trace of one process, or NULL_INT */
+    bool has_begun; /* learning has met an event of it */
+    int64_t pid;    /* of a trace of one process, or NULL_INT */
     unsigned pointer_size;
 } Source;
 
@@ -132,20 +135,49 @@ typedef struct {
     uint32_t total;
 } TotalStep;
 
+/* An image of a state dump, which waits until it is known which process had the pid. */
+typedef struct {
+    int64_t pid, ts;
+    Module module;
+} DumpedImage;
+
+/* The entry or exit of a function, where the trace does not say on which thread. */
+typedef struct {
+    int64_t ts;
+    uint32_t utid; /* that stands for all the threads of its process */
+    Str name;      /* STR_NULL for an exit of the fast form */
+    uint16_t cpu;
+    bool is_exit;
+} LooseCall;
+
+/* What learning has seen of the latest owner of a pid. */
+typedef struct {
+    int64_t dump_ts, library_base;
+    Str name, registered; /* the latter is when a trace of one process says that it met the tracer */
+} PidOwner;
+
 struct Reader {
     Pass *pass;
     Trace *trace;
     Arena *arena;
     Source *sources;
     VEC(Stream *) streams;
-    bool is_learning;
+    bool is_learning, has_kernel;
     int64_t offset_ns; /* from the origin to the trace's timeline */
     int64_t kernel_end_ts;
     VEC(Core) cores;
     VEC(ThreadState) threads;
     SchedBuilder sched;
-    Map labels;            /* names of interrupts */
-    Map function_names;    /* by process and address */
+    Map labels;         /* names of interrupts */
+    Map function_names; /* by process and address */
+    VEC(LooseCall) loose_calls;
+    VEC(DumpedImage) dumped;
+    Map dumped_indexes;   /* by pid and base */
+    VEC(IndexVec) images; /* rows of `module` by process */
+    uint32_t listed_images;
+    Map unloaded;      /* rows of `module` */
+    Map owner_indexes; /* by pid */
+    VEC(PidOwner) owners;
     Map requests, devices; /* open block requests; names of disks */
     Map total_indexes;
     VEC(Total) totals;
@@ -176,6 +208,19 @@ uint32_t threads_find(Reader *reader, int64_t pid, int64_t tid, int64_t ts);
 uint32_t threads_of_event(Reader *reader, Stream *stream);
 void threads_name(Reader *reader, uint32_t utid, Bytes name);
 
+/* reuse.c. For the first event of a trace, while learning. */
+void reuse_meet_source(Reader *reader, Source *source, int64_t ts);
+/* For an image of a state dump, while learning. */
+void reuse_meet_image(Reader *reader, int64_t pid, Module module, int64_t ts);
+
+/* images.c. The row of `module` that lay at an address at a time, or NONE. */
+uint32_t image_at(Reader *reader, uint32_t upid, int64_t ts, uint64_t address);
+/* Once learning has ended. */
+void images_note_dumped(Reader *reader);
+
+/* loose_calls.c */
+void loose_calls_pair(Reader *reader);
+
 /* kernel.c. Ends the system calls and interrupts that are still under way. */
 void kernel_slices_finish(Reader *reader);
 
@@ -199,6 +244,11 @@ static inline Core *reader_core(Reader *reader, uint16_t cpu) {
 
 static inline ThreadState *reader_thread(Reader *reader, uint32_t utid) {
     return VEC_AT(reader->arena, &reader->threads, utid);
+}
+
+/* NULL_INT if neither the event in hand nor its trace has one. */
+static inline int64_t stream_pid(const Stream *stream) {
+    return stream->class->pid_slot ? (int64_t)stream->slots[stream->class->pid_slot] : stream->source->pid;
 }
 
 /* An argument of the event in hand; NULL_INT if it has none, or it is no integer. */

@@ -74,13 +74,13 @@ void backlogs_add(Arena *arena, Backlog *backlogs, const Skim *skim) {
     }
 }
 
-void backlog_enter(Backlog *backlog, Stream *stream) {
+void backlog_enter(Backlog *backlog, Stream *stream, bool may_enter) {
     for (size_t packet = stream->next_packet - 1; backlog->next_run < backlog->runs.count;) {
         const Run *run = &backlog->runs.at[backlog->next_run];
         if (run->packet > packet || (run->packet == packet && run->start_at > stream->walk.at)) return;
         backlog->next_run++;
         if (run->packet == packet && run->start_at == stream->walk.at &&
-            run->start_clock == stream->slots[SLOT_CLOCK] && stream->utid != NONE) {
+            run->start_clock == stream->slots[SLOT_CLOCK] && may_enter) {
             backlog->left = run->mark_count;
             stream->walk.at = run->end_at;
             stream->slots[SLOT_CLOCK] = run->end_clock;

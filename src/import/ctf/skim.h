@@ -41,5 +41,6 @@ void skim_packet(Skim *skim, const Reader *reader, PacketPlace place);
 
 void backlogs_add(Arena *arena, Backlog *backlogs, const Skim *skim);
 
-/* If a run starts after the stream's event in hand, moves the stream past it and sets `left`. */
-void backlog_enter(Backlog *backlog, Stream *stream);
+/* If a run starts after the stream's event in hand, moves the stream past it and sets `left`. Unless
+ * `may_enter`, the run is dropped. */
+void backlog_enter(Backlog *backlog, Stream *stream, bool may_enter);

@@ -3,12 +3,20 @@
 #include "import/ctf/reader.h"
 #include "model/modules.h"
 
+/* The process that next had the pid of a thread's own, or NONE. */
+static uint32_t process_after(const Trace *trace, uint32_t utid) {
+    return trace->processes.links.at[trace->thread.upid[utid]].later;
+}
+
 /* `pid` may be NULL_INT. In a container, ids may clash with the machine's, and then go by their process. */
 uint32_t threads_find(Reader *reader, int64_t pid, int64_t tid, int64_t ts) {
     Trace *trace = reader->trace;
     if (tid < 0) return NONE;
     if (tid == 0) pid = 0;
     uint32_t source = reader->pass->source, utid = machine_thread_find(trace, source, tid, ts);
+    if (utid != NONE && pid != NULL_INT && process_after(trace, utid) != NONE &&
+        trace->process.first_ts[process_after(trace, utid)] <= ts)
+        utid = NONE;
     int64_t known_pid = utid == NONE ? NULL_INT : trace->process.pid[trace->thread.upid[utid]];
     if (utid != NONE && (pid == NULL_INT || known_pid == NULL_INT || known_pid == pid)) return utid;
     uint32_t upid = process_at(trace, source, pid, ts);
@@ -28,8 +36,8 @@ static uint32_t thread_without_tid(Reader *reader, const Stream *stream, int64_t
     const Class *class = stream->class;
     uint32_t running = stream->cpu < reader->cores.count ? reader->cores.at[stream->cpu].utid : NONE;
     if (running != NONE || !class->needs_thread) return running;
-    int64_t pid = class->pid_slot ? (int64_t)stream->slots[class->pid_slot] : stream->source->pid;
-    return thread_at(reader->trace, process_at(reader->trace, reader->pass->source, pid, ts), NULL_INT, ts);
+    return thread_at(reader->trace, process_at(reader->trace, reader->pass->source, stream_pid(stream), ts), NULL_INT,
+                     ts);
 }
 
 uint32_t threads_of_event(Reader *reader, Stream *stream) {
@@ -37,8 +45,7 @@ uint32_t threads_of_event(Reader *reader, Stream *stream) {
     Trace *trace = reader->trace;
     int64_t ts = stream->ts + reader->offset_ns;
     if (!class->tid_slot) return thread_without_tid(reader, stream, ts);
-    uint64_t tid = stream->slots[class->tid_slot],
-             pid = class->pid_slot ? stream->slots[class->pid_slot] : (uint64_t)stream->source->pid;
+    uint64_t tid = stream->slots[class->tid_slot], pid = (uint64_t)stream_pid(stream);
     bool changed = stream->utid == NONE || tid != stream->tid || pid != stream->pid;
     if (UNLIKELY(changed)) {
         stream->tid = tid;
@@ -53,7 +60,8 @@ uint32_t threads_of_event(Reader *reader, Stream *stream) {
         }
     }
     uint32_t utid = stream->utid;
-    if (UNLIKELY(utid < trace->machine_threads.links.count && !machine_thread_is_only(trace, utid)))
+    if (UNLIKELY(utid != NONE && (process_after(trace, utid) != NONE ||
+                                  (utid < trace->machine_threads.links.count && !machine_thread_is_only(trace, utid)))))
         stream->utid = NONE;
     return utid;
 }
@@ -79,6 +87,7 @@ static void learn_fork(Reader *reader, Stream *stream, const Event *event) {
     if (tid <= 0) return;
     uint32_t source = reader->pass->source, earlier = machine_thread_find(trace, source, tid, event->ts);
     if (earlier != NONE && trace->thread.first_ts[earlier] >= event->ts) return;
+    if (pid == tid) process_within(trace, source, pid, (Span){event->ts, INT64_MAX}, event->ts);
     uint32_t upid = (pid == tid ? process_begin : process_at)(trace, source, pid, event->ts),
              utid = machine_thread_add(trace, upid, tid, event->ts);
     trace->thread.start_ts[utid] = event->ts;
@@ -91,6 +100,9 @@ static void learn_exec(Reader *reader, Stream *stream, const Event *event) {
     enum { TID, PATH };
     Trace *trace = reader->trace;
     int64_t tid = stream_int(stream, TID);
+    uint32_t earlier = process_find(trace, reader->pass->source, tid, event->ts);
+    if (earlier != NONE && trace->process.end_ts[earlier] != NULL_INT) /* forks were not recorded */
+        process_begin(trace, reader->pass->source, tid, event->ts);
     uint32_t utid = threads_find(reader, tid, tid, event->ts);
     Bytes path = stream_text(stream, PATH);
     if (utid == NONE || path.size == 0 || trace->process.pid[trace->thread.upid[utid]] != tid) return;
