@@ -1,7 +1,13 @@
 /* The patterns by which users choose among names. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/bytes.h"
 
 /* In any letter case, with `*` and `?` as wildcards and `,` between alternatives. A NULL pattern matches all. */
 bool pattern_matches(const char *pattern, const char *text);
+
+/* These three ignore letter case in any script. The first gives the text after the prefix, or NULL if it has another
+ * start; the prefix lies in a text that ends in a NUL. */
+const char *caseless_skip(const char *text, Bytes prefix);
+bool caseless_equal(const char *a, const char *b);
+bool caseless_contains(const char *text, const char *part);

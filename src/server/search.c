@@ -46,7 +46,7 @@ Status route_search(Request *request, Error *error) {
             for (uint32_t i = 0; i < level->bars.count && !level->is_counter; i++) {
                 Str name = level->bars.at[i].name;
                 if (answers[name] == UNKNOWN)
-                    answers[name] = strcasestr(trace_text(timeline->trace, name), wanted) ? MATCHES : DIFFERS;
+                    answers[name] = caseless_contains(trace_text(timeline->trace, name), wanted) ? MATCHES : DIFFERS;
                 if (answers[name] == MATCHES) hit_take(&search, (Hit){level->bars.at[i].ts, {track, depth, i}});
             }
         }

@@ -143,10 +143,10 @@ Sheet *tree_bottom_up(const Inquiry *inquiry) {
 static int name_match(const char *function, const char *wanted) {
     size_t size = strlen(wanted), name_size = strcspn(function, "(");
     if (strcmp(function, wanted) == 0) return 3;
-    if (size <= name_size && strncasecmp(function + name_size - size, wanted, size) == 0 &&
+    if (size <= name_size && caseless_skip(function + name_size - size, bytes_of(wanted)) &&
         (size == name_size || strchr(".+:", function[name_size - size - 1])))
         return 2;
-    return strcasestr(function, wanted) != NULL;
+    return caseless_contains(function, wanted);
 }
 
 /* The weight of each stack and all that it calls. */

@@ -1,7 +1,5 @@
 #include "cli/commands/gate.h"
 
-#include <strings.h>
-
 #include "base/lines.h"
 #include "model/scope.h"
 #include "query/query.h"
@@ -11,7 +9,7 @@ static const OptionId settings[] = {OPTION_FRAME_SLICE, OPTION_PAIR, OPTION_PROC
                                     OPTION_THREAD,      OPTION_TIME, OPTION_WITHIN};
 
 static bool settings_agree(OptionId id, const char *a, const char *b) {
-    return a && b ? (id == OPTION_PROCESS ? program_names_match(a, b) : strcasecmp(a, b) == 0) : a == b;
+    return a && b ? (id == OPTION_PROCESS ? program_names_match(a, b) : caseless_equal(a, b)) : a == b;
 }
 
 Status gate_adopt_settings(Run *run, const Baseline *baseline, const char *path, Error *error) {
