@@ -110,3 +110,16 @@ static inline int64_t capture_ts(const CaptureFile *file, const Clock *clock, ui
 static inline Bytes capture_text(const uint8_t *field, size_t size) {
     return (Bytes){field, strnlen((const char *)field, size)};
 }
+
+/* The format has no processes, so a merge by Weft marks the context at which another starts. The mark fills the end of
+ * the name's field, after a NUL, where other readers do not look: these bytes and a u16 that numbers the process. */
+#define CAPTURE_PROCESS_MARK "\0weft:"
+enum { CAPTURE_MARK_BYTES = 8, CAPTURE_MARKED_NAME_BYTES = CAPTURE_NAME_BYTES - CAPTURE_MARK_BYTES };
+
+/* The number in a context's mark, or NONE if it belongs to the process of the context before. */
+static inline uint32_t capture_process_mark(const CaptureName *context) {
+    const uint8_t *mark = context->text + CAPTURE_MARKED_NAME_BYTES;
+    return memcmp(mark, CAPTURE_PROCESS_MARK, sizeof CAPTURE_PROCESS_MARK - 1) == 0
+               ? load_u16(mark + sizeof CAPTURE_PROCESS_MARK - 1)
+               : NONE;
+}

@@ -113,6 +113,19 @@ def test_a_merge_keeps_its_inputs_apart(save, tmp_path, hz):
     assert (value(out, "select count(*) from thread"), health(out)) == (6, {})
 
 
+@pytest.mark.parametrize("words", [[], ["--time", "0s..1s"]], ids=["copied", "built"])
+def test_a_merge_reads_back_with_the_frames_and_tasks_of_each_input_apart(save, tmp_path, words):
+    a, both, three = save(test_capture.whole(), "a"), tmp_path / "both.capture", tmp_path / "three.capture"
+    run("merge", a, a, "-o", both, *words)
+    run("merge", both, a, "-o", three, *words)
+    for path, count in (both, 2), (three, 3):
+        assert query(path, "select count(*), max(number) from frame where kind = 'graphic' group by upid") == [
+            (2, 1)] * count
+        assert query(path, "select ts, dur from frame where kind = 'engine' group by upid") == [(0, 100)] * count
+        assert query(path, "select count(*) from task group by upid") == [(4,)] * count
+        assert query(path, "select count(*) from thread where name = 'Main' group by upid") == [(1,)] * count
+
+
 def test_any_inputs_merge_and_too_many_contexts_are_refused(save, tmp_path):
     a, b = save(test_capture.whole(), "a"), save(method_log((1, 1, 0, "Call"), (1, 1, 9)), "b")
     assert "tells no format" in refusal("merge", a, b, "-o", tmp_path / "both", status=2)

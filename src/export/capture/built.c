@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     uint32_t utid; /* that it stands for, or NONE */
+    uint32_t upid; /* may be NONE */
 } Context;
 
 struct Built {
@@ -31,8 +32,8 @@ static bool is_built(const Built *built, uint32_t upid) {
     return upid == NONE || !built->writer->is_copied[built->trace->process.source_id[upid]];
 }
 
-static uint32_t context_add(Built *built, const char *name, uint32_t utid) {
-    *VEC_ADD(built->arena, &built->contexts) = (Context){name, utid};
+static uint32_t context_add(Built *built, const char *name, uint32_t utid, uint32_t upid) {
+    *VEC_ADD(built->arena, &built->contexts) = (Context){name, utid, upid};
     if (utid != NONE) built->thread_contexts_plus_1[utid] = (uint32_t)built->contexts.count;
     return (uint32_t)built->contexts.count - 1;
 }
@@ -40,7 +41,8 @@ static uint32_t context_add(Built *built, const char *name, uint32_t utid) {
 static uint32_t context_of_thread(Built *built, uint32_t utid) {
     if (utid == NONE) return NONE;
     if (built->thread_contexts_plus_1[utid]) return built->thread_contexts_plus_1[utid] - 1;
-    return context_add(built, lane_title(built->writer->export, &(Lane){.utid = utid, .leads = true}), utid);
+    return context_add(built, lane_title(built->writer->export, &(Lane){.utid = utid, .leads = true}), utid,
+                       built->trace->thread.upid[utid]);
 }
 
 static uint16_t context_id(Built *built, uint32_t context) {
@@ -102,7 +104,7 @@ Built *built_new(Writer *writer) {
         if (!is_built(built, lane->upid)) continue;
         built->lane_contexts[built->lanes.count] = lane->leads || lane->subject == SUBJECT_MARKERS
                                                        ? context_of_thread(built, lane->utid)
-                                                       : context_add(built, lane_title(export, lane), NONE);
+                                                       : context_add(built, lane_title(export, lane), NONE, lane->upid);
         *VEC_ADD(arena, &built->lanes) = *lane;
     }
     const ThreadStateTable *states = &trace->thread_state;
@@ -132,7 +134,7 @@ static void contexts_write(Built *built) {
         CaptureContext record = {
             name_of(built, context.name, context_id(built, i)),
             has_tid ? writer_id(built->writer, SPACE_OS_THREAD, NONE, built->os_threads[context.utid]) : 0};
-        WRITER_PUT(built->writer, CAPTURE_CONTEXTS, record);
+        writer_put_context(built->writer, record, NONE, context.upid + 2);
     }
 }
 

@@ -29,6 +29,19 @@ bool field_fill(uint8_t *field, size_t size, Bytes text) {
     return fits;
 }
 
+void writer_put_context(Writer *writer, CaptureContext context, uint32_t input, uint32_t process) {
+    uint16_t number = (uint16_t)writer_id(writer, SPACE_PROCESS, input, process);
+    if (writer->marks_processes && (number != writer->process || capture_process_mark(&context.name) != NONE)) {
+        CaptureName marked = {.id = context.name.id};
+        field_fill(marked.text, CAPTURE_MARKED_NAME_BYTES, capture_text(context.name.text, CAPTURE_NAME_BYTES));
+        memcpy(marked.text + CAPTURE_MARKED_NAME_BYTES, CAPTURE_PROCESS_MARK, sizeof CAPTURE_PROCESS_MARK - 1);
+        memcpy(marked.text + CAPTURE_NAME_BYTES - sizeof number, &number, sizeof number);
+        context.name = marked;
+    }
+    writer->process = number;
+    WRITER_PUT(writer, CAPTURE_CONTEXTS, context);
+}
+
 static void originals_find(Writer *writer) {
     const Export *export = writer->export;
     const Trace *trace = export->trace;
@@ -77,17 +90,16 @@ static void header_write(const Writer *writer) {
     }
 }
 
-static void note_if_frames_mix(Export *export) {
-    const FrameTable *frames = &export->trace->frame;
-    unsigned turns = 0;
-    for (uint32_t row = 1; row < frames->table.count; row++) turns += frames->upid[row] != frames->upid[row - 1];
-    if (turns > 0 && turns >= export->trace->process.table.count)
-        export_note(
-            export,
-            "the inputs overlap in time, so `weft frames` and `weft tasks` will mix their frames; --clock-offset can put one after the other");
+static bool several_processes_have_frames_or_tasks(const Trace *trace) {
+    for (uint32_t row = 1; row < trace->frame.table.count; row++)
+        if (trace->frame.upid[row] != trace->frame.upid[0]) return true;
+    for (uint32_t row = 1; row < trace->task.table.count; row++)
+        if (trace->task.upid[row] != trace->task.upid[0]) return true;
+    return false;
 }
 
 static void section_write(Writer *writer, CaptureSection section) {
+    writer->process = NONE;
     for (size_t i = 0; i < writer->originals.count; i++) original_write(writer, &writer->originals.at[i], section);
     if (writer->built) built_write(writer->built, section);
 }
@@ -99,9 +111,10 @@ void capture_write(Export *export) {
                      .is_copied = ARENA_ARRAY(arena, bool, trace->source.table.count),
                      .origin_ts = MIN(trace->trace_bounds.start_ts[0], 0),
                      .is_counting = true,
+                     .marks_processes = several_processes_have_frames_or_tasks(trace),
                      .renumbered.arena = arena,
                      .taken.arena = arena,
-                     .next_ids = {[SPACE_TASK] = 1, [SPACE_OS_THREAD] = 1}};
+                     .next_ids = {[SPACE_TASK] = 1, [SPACE_OS_THREAD] = 1, [SPACE_PROCESS] = 1}};
     originals_find(&writer);
     export_take(export, LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(DEPENDENCIES) |
                             SUBJECT_BIT(STATES));
@@ -110,7 +123,6 @@ void capture_write(Export *export) {
         if (section != CAPTURE_ZONE_NAMES) section_write(&writer, section);
     section_write(&writer, CAPTURE_ZONE_NAMES);
     if (writer.counts[CAPTURE_CONTEXTS] >= CAPTURE_NO_CONTEXT) raise_too_many_contexts();
-    note_if_frames_mix(export);
     header_write(&writer);
     writer.is_counting = false;
     for (CaptureSection section = 0; section < CAPTURE_SECTION_COUNT; section++) section_write(&writer, section);

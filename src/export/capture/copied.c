@@ -17,9 +17,19 @@ static uint64_t ticks_of(Copy copy, uint64_t ticks) {
     return writer_ticks(copy.writer, capture_ts(&copy.original->file, &copy.original->clock, ticks));
 }
 
+static void contexts_copy(Copy copy) {
+    const CaptureFile *file = &copy.original->file;
+    for (uint32_t i = 0, process = 0; i < file->sections[CAPTURE_CONTEXTS].count; i++) {
+        const CaptureContext *from = capture_record(file, CAPTURE_CONTEXTS, i);
+        CaptureContext to = {from->name, id_of(copy, SPACE_OS_THREAD, capture_os_thread(file, from))};
+        to.name.id = id_of(copy, SPACE_CONTEXT, to.name.id);
+        if (capture_process_mark(&to.name) != NONE) process = capture_process_mark(&to.name);
+        writer_put_context(copy.writer, to, copy.original->source, process + 1);
+    }
+}
+
 static void record_copy(Copy copy, CaptureSection section, const void *from) {
     union {
-        CaptureContext context;
         CaptureName name;
         CaptureZone zone;
         CaptureTask task;
@@ -31,11 +41,6 @@ static void record_copy(Copy copy, CaptureSection section, const void *from) {
     size_t size = file->sections[section].record_bytes;
     memcpy(&to, from, size);
     switch (section) {
-    case CAPTURE_CONTEXTS:
-        to.context.name.id = id_of(copy, SPACE_CONTEXT, to.context.name.id);
-        to.context.os_thread = id_of(copy, SPACE_OS_THREAD, capture_os_thread(file, from));
-        size = sizeof to.context;
-        break;
     case CAPTURE_ZONE_NAMES: to.name.id = id_of(copy, SPACE_ZONE, to.name.id); break;
     case CAPTURE_TASK_NAMES: to.name.id = id_of(copy, SPACE_TASK, to.name.id); break;
     case CAPTURE_ZONES:
@@ -104,6 +109,10 @@ static void frames_spell_out(Copy copy) {
 void original_write(Writer *writer, const Original *original, CaptureSection section) {
     const Export *export = writer->export;
     uint32_t count = original->file.sections[section].count;
+    if (section == CAPTURE_CONTEXTS) {
+        contexts_copy((Copy){writer, original});
+        return;
+    }
     if (section == CAPTURE_FRAMES && (export->own_frames || (count == 0 && export->trace->source.table.count > 1))) {
         frames_spell_out((Copy){writer, original});
         return;

@@ -6,7 +6,7 @@
 #include "decode/capture_file.h"
 #include "export/lanes.h"
 
-typedef enum { SPACE_CONTEXT, SPACE_ZONE, SPACE_TASK, SPACE_OS_THREAD, SPACE_COUNT } IdSpace;
+typedef enum { SPACE_CONTEXT, SPACE_ZONE, SPACE_TASK, SPACE_OS_THREAD, SPACE_PROCESS, SPACE_COUNT } IdSpace;
 
 /* A capture that is copied. */
 typedef struct {
@@ -25,6 +25,8 @@ typedef struct {
     bool keeps_ticks;  /* all share a clock; else a tick is a nanosecond */
     int64_t origin_ts; /* of tick 0, if not */
     bool is_counting;
+    bool marks_processes; /* since several have frames or tasks, which must not be mixed */
+    uint32_t process;     /* the number of that of the last context, or NONE */
     uint64_t counts[CAPTURE_SECTION_COUNT];
     Map renumbered, taken;
     uint32_t next_ids[SPACE_COUNT];
@@ -44,6 +46,9 @@ static inline void writer_put(Writer *writer, CaptureSection section, const void
 }
 
 #define WRITER_PUT(writer, section, record) writer_put(writer, section, &(record), sizeof(record))
+
+/* `process` is a number from 1 that tells the processes of an input apart. */
+void writer_put_context(Writer *writer, CaptureContext context, uint32_t input, uint32_t process);
 
 static inline uint64_t writer_ticks(const Writer *writer, int64_t ts) {
     return (uint64_t)(MAX(ts, writer->origin_ts) - writer->origin_ts);

@@ -42,8 +42,8 @@ static void capture_sum_up(Reader *reader) {
             context.seen.start_ts <= context.seen.end_ts ? context.seen.start_ts : whole.start_ts;
         trace->thread.last_ts[context.utid] = MAX(context.seen.end_ts, whole.start_ts);
     }
-    trace->source.start_ts[pass->source] = trace->process.first_ts[reader->upid] = whole.start_ts;
-    trace->source.end_ts[pass->source] = trace->process.last_ts[reader->upid] = whole.end_ts;
+    trace->source.start_ts[pass->source] = whole.start_ts;
+    trace->source.end_ts[pass->source] = whole.end_ts;
     trace->source.format_version[pass->source] = file->version;
     trace->source.event_count[pass->source] =
         (int64_t)file->sections[CAPTURE_ZONES].count + file->sections[CAPTURE_TASKS].count +
@@ -51,11 +51,22 @@ static void capture_sum_up(Reader *reader) {
         file->sections[CAPTURE_SWITCHES].count;
     if (file->description.size > 0)
         trace->source.description[pass->source] = strings_add(&trace->strings, file->description);
-    trace->process.name[reader->upid] = trace_intern(trace, text_file_name(pass->blob->name));
+    const char *name = text_file_name(pass->blob->name);
+    for (uint32_t i = 0; i < reader_process_count(reader); i++) {
+        trace->process.first_ts[reader->upid + i] = whole.start_ts;
+        trace->process.last_ts[reader->upid + i] = whole.end_ts;
+        trace->process.name[reader->upid + i] =
+            trace_intern(trace, i ? text_format(pass->arena, "%s (%u)", name, i + 1) : name);
+    }
 }
 
 Status capture_read(Pass *pass, Error *error) {
-    Reader reader = {pass, pass->trace, pass->arena, .os_threads.arena = pass->arena, .seen = SPAN_UNSEEN};
+    Reader reader = {pass,
+                     pass->trace,
+                     pass->arena,
+                     .processes.arena = pass->arena,
+                     .os_threads.arena = pass->arena,
+                     .seen = SPAN_UNSEEN};
     const CaptureFile *file = &reader.file;
     size_t size = pass->blob->bytes.size;
     const char *fault = capture_parse(pass->blob->bytes, &reader.file);

@@ -19,7 +19,7 @@ typedef struct {
 
 /* A thread of the game. */
 typedef struct {
-    uint32_t utid;
+    uint32_t utid, upid;
     uint32_t zone_track, marker_track; /* NONE until needed */
     uint32_t next_of_os_thread;        /* another context of the same thread, or NONE */
     Span seen;
@@ -31,7 +31,8 @@ typedef struct {
     Arena *arena;
     CaptureFile file;
     Clock clock;
-    uint32_t upid;
+    uint32_t upid; /* the first; those of the other inputs of a merge follow it */
+    Map processes; /* by the number in a mark */
     Names context_names, zone_names, task_names;
     VEC(Context) contexts; /* by number */
     Map os_threads;        /* to a context's number */
@@ -65,3 +66,5 @@ static inline Context *reader_context(Reader *reader, uint32_t id, int64_t ts) {
 static inline int64_t reader_ts(const Reader *reader, uint64_t ticks) {
     return capture_ts(&reader->file, &reader->clock, ticks);
 }
+
+static inline uint32_t reader_process_count(const Reader *reader) { return (uint32_t)MAX(reader->processes.count, 1); }

@@ -21,8 +21,9 @@ static void task_event_survey(Reader *reader, const CaptureTask *event) {
 
 static void task_event_take(Reader *reader, TaskBuilder *tasks, const CaptureTask *event) {
     int64_t ts = reader_ts(reader, event->ticks);
+    const Context *context = event->kind <= TASK_GATE ? reader_context(reader, event->context, ts) : NULL;
+    if (context) tasks->upid = context->upid;
     if (event->kind == TASK_START && event->a) {
-        const Context *context = reader_context(reader, event->context, ts);
         tasks_start(tasks, task_key(reader, event->a), ts, context ? context->utid : NONE);
     } else if (event->kind == TASK_END && event->a) {
         tasks_end(tasks, task_key(reader, event->a), ts);

@@ -11,9 +11,9 @@ typedef struct {
     Str zone, marker, begin_frame, gpu_frame, frame, gpu;
     const uint32_t *marker_order;
     uint32_t next_marker, global_track;
-    uint64_t marker_ticks; /* of that one */
-    IndexVec frame_starts; /* slices */
-    int64_t graphic_count;
+    uint64_t marker_ticks;   /* of that one */
+    IndexVec frame_starts;   /* slices */
+    int64_t *graphic_counts; /* by process, from the first */
 } Zones;
 
 static void marker_take(Zones *zones, const CaptureMarker *marker) {
@@ -23,7 +23,7 @@ static void marker_take(Zones *zones, const CaptureMarker *marker) {
     if (!zones->slices) return;
     uint32_t *track = context ? &context->marker_track : &zones->global_track;
     if (*track == NONE)
-        *track = slices_new_track(zones->slices, reader->upid, context ? context->utid : NONE,
+        *track = slices_new_track(zones->slices, context ? context->upid : reader->upid, context ? context->utid : NONE,
                                   trace_intern(reader->trace, "Markers"));
     Str text = strings_add(&reader->trace->strings, capture_text(marker->text, sizeof marker->text));
     uint32_t slice = slices_instant(zones->slices, *track, ts, (SliceLabel){zones->marker, text, NONE});
@@ -50,8 +50,9 @@ static inline void zone_start(Zones *zones, const Context *context, Name context
     if (UNLIKELY(!name.is_declared || !context_name.is_declared)) reader->trace->slice.repaired[slice] = true;
     if (name.text == zones->begin_frame) *VEC_ADD(reader->arena, &zones->frame_starts) = slice;
     if (name.text == zones->gpu_frame || (name.text == zones->frame && context_name.text == zones->gpu))
-        frames_add(reader->trace, (Frame){reader->trace->slice.ts[slice], NULL_INT, zones->graphic_count++,
-                                          FRAME_GRAPHIC, reader->upid, context->utid, slice});
+        frames_add(reader->trace, (Frame){reader->trace->slice.ts[slice], NULL_INT,
+                                          zones->graphic_counts[context->upid - reader->upid]++, FRAME_GRAPHIC,
+                                          context->upid, context->utid, slice});
 }
 
 static inline void zone_take(Zones *zones, CaptureZone zone) {
@@ -64,23 +65,30 @@ static inline void zone_take(Zones *zones, CaptureZone zone) {
     if (!zones->slices) return;
     if (UNLIKELY(context->zone_track == NONE))
         context->zone_track =
-            slices_new_track(zones->slices, reader->upid, context->utid, trace_intern(reader->trace, "Zones"));
+            slices_new_track(zones->slices, context->upid, context->utid, trace_intern(reader->trace, "Zones"));
     if (zone.kind == ZONE_START)
         zone_start(zones, context, reader->context_names.names.at[number], name, ts);
     else
         slices_end_keyed(zones->slices, context->zone_track, ts, name);
 }
 
+/* A merge has the frames of one input after those of another, so one with no context is of the process before it,
+ * unless time steps back. */
 static void frame_records_read(const Zones *zones) {
     Reader *reader = zones->reader;
+    uint32_t upid = reader->upid;
     for (uint32_t i = 0; i < reader->file.sections[CAPTURE_FRAMES].count; i++) {
         const CaptureFrame *frame = capture_record(&reader->file, CAPTURE_FRAMES, i);
         int64_t ts = reader_ts(reader, frame->ticks), end_ts = MAX(reader_ts(reader, frame->end_ticks), ts);
         const Context *context = reader_context(reader, frame->context, ts);
+        if (context)
+            upid = context->upid;
+        else if (i > 0 && frame->ticks <= frame[-1].ticks && upid + 1 < reader->upid + reader_process_count(reader))
+            upid++;
         span_cover(&reader->seen, end_ts);
         pass_note(reader->pass, HEALTH_TIME_CLAMPED, frame->end_ticks < frame->ticks, NULL);
         if (zones->slices)
-            frames_add(reader->trace, (Frame){ts, end_ts - ts, frame->number, FRAME_ENGINE, reader->upid,
+            frames_add(reader->trace, (Frame){ts, end_ts - ts, frame->number, FRAME_ENGINE, upid,
                                               context ? context->utid : NONE, NONE});
     }
 }
@@ -108,7 +116,8 @@ void zones_read(Reader *reader) {
                    trace_intern(trace, "Frame"),
                    trace_intern(trace, "GPU"),
                    capture_order(reader->arena, &reader->file, CAPTURE_MARKERS),
-                   .global_track = NONE};
+                   .global_track = NONE,
+                   .graphic_counts = ARENA_ARRAY(reader->arena, int64_t, reader_process_count(reader))};
     const CaptureZone *records = capture_record(&reader->file, CAPTURE_ZONES, 0);
     uint32_t count = reader->file.sections[CAPTURE_ZONES].count;
     if (zones.slices) table_reserve(&trace->slice.table, count / 2 + reader->file.sections[CAPTURE_MARKERS].count);
