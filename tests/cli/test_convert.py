@@ -6,6 +6,8 @@ import signal
 import subprocess
 import time
 
+import pytest
+
 from harness import EXAMPLE, WEFT, refusal, run
 from method_log import method_log
 from test_ctf import JOBS, jobs, metadata
@@ -135,6 +137,39 @@ def test_watch_keeps_the_longer_name_that_it_once_gave(save, tmp_path):
         finally:
             watch.terminate()
     assert [(tmp_path / name).read_bytes() for name in ("a.folded", "a.log.folded")] == [b"old", b"A 5\n"]
+
+
+def watch_once(folder, *words):
+    """Watches until the file that comes last is converted, and gives the names of what was written."""
+    (folder / "zz.bin").write_bytes(method_log((1, 1, 0, f"Z{time.time_ns()}"), (1, 1, 5)))
+    written = []
+    with subprocess.Popen([WEFT, "watch", folder, *words], stdout=subprocess.PIPE, text=True) as watch:
+        try:
+            while not (name := os.path.basename(watch.stdout.readline().split()[1])).startswith("zz"):
+                written.append(name)
+        finally:
+            watch.terminate()
+    for path in folder.glob("zz*"):
+        path.unlink()
+    return written
+
+
+@pytest.mark.parametrize("to, extension", [("speedscope", ".speedscope.json"), ("folded", ".folded"),
+                                           ("perfetto", ".pftrace")])
+def test_watch_converts_inputs_that_share_a_stem_across_restarts(save, tmp_path, to, extension):
+    def arrive(name, method):
+        os.utime(save(method_log((1, 1, 0, method), (1, 1, 5)), name), (1, 1))
+
+    arrive("a.log", "Second"), arrive("a.trace", "Third"), save(b"build 1234\n", "build.txt")
+    assert watch_once(tmp_path, "--to", to) == [f"a{extension}", f"a.trace{extension}"]
+    arrive("a.bin", "First")
+    assert watch_once(tmp_path, "--to", to) == [f"a.bin{extension}"]
+    for name in "a.bin", "a.log", "a.trace":
+        (tmp_path / name).unlink()
+    arrive("a.new", "Fourth"), arrive("a.trace", "Replaced")
+    assert watch_once(tmp_path, "--to", to) == [f"a.new{extension}", f"a.trace{extension}"]
+    for name, method in ("a.bin", b"First"), ("a", b"Second"), ("a.new", b"Fourth"), ("a.trace", b"Replaced"):
+        assert method in (tmp_path / f"{name}{extension}").read_bytes()
 
 
 def test_folded_names_are_not_blank_and_start_no_comment(save):

@@ -6,7 +6,9 @@
 #include "base/units.h"
 #include "cli/commands/convert.h"
 #include "cli/signals.h"
-#include "load/inputs.h"
+#include "load/duplicates.h"
+#include "load/notes.h"
+#include "load/origin.h"
 
 /* How long a file must stay as it is: if it is known to have no writer, and if that cannot be known. */
 enum { LOOK_NS = 200 * NS_PER_MS, QUIET_NS = 500 * NS_PER_MS, BLIND_QUIET_NS = 2 * NS_PER_SECOND };
@@ -24,7 +26,9 @@ typedef struct {
     const ExportFormat *format;
     bool writes_beside;
     Interner paths, outputs;
-    VEC(Watched) files; /* as `paths` numbers them */
+    VEC(Watched) files;   /* as `paths` numbers them */
+    Interner stems;       /* the plain names of the files' outputs */
+    IndexVec stem_counts; /* how many of the files that have been seen would get each */
 } Watch;
 
 static bool is_output(const Watch *watch, const char *path) {
@@ -32,56 +36,132 @@ static bool is_output(const Watch *watch, const char *path) {
            (watch->writes_beside && text_ends_with(path, watch->format->extensions[0]));
 }
 
+/* What is known of a file that has the name of an output. */
+typedef enum { OUTPUT_ABSENT, OUTPUT_UNKNOWN, OUTPUT_OURS, OUTPUT_OF_ANOTHER } OutputState;
+
+/* A settled file, while the name of its output is chosen. */
 typedef struct {
+    Watch *watch;
     Arena *arena;
     const char *path;
-    const LoadRequest *request;
+    Watched *file;
+    InputVec inputs;
+    const char *output; /* in question */
+    OutputState state;  /* of that */
     Error *error;
-} Probe;
+} Naming;
 
-static Status probe_run(void *argument) {
-    const Probe *probe = argument;
-    LoadRequest request = *probe->request;
-    request.paths = &probe->path;
-    return inputs_find(probe->arena, &request, 0, &(InputVec){0}, probe->error);
+static Status path_find_inputs(const Naming *naming, const char *path, const Format *format, InputVec *inputs) {
+    LoadRequest request = naming->watch->run->options.load;
+    request.paths = &path;
+    request.format = format;
+    return inputs_find(naming->arena, &request, 0, inputs, naming->error);
 }
 
-/* A newer file does no harm: it is taken for the output, and left alone. */
-static bool may_be_original(const Watch *watch, const Watched *file, const char *output) {
+static Status output_examine(void *argument) {
+    Naming *naming = argument;
+    const Run *run = naming->watch->run;
+    InputVec both = {0};
+    for (size_t i = 0; i < naming->inputs.count; i++) *VEC_ADD(naming->arena, &both) = naming->inputs.at[i];
+    if (path_find_inputs(naming, naming->output, NULL, &both) != STATUS_OK) return STATUS_OK;
+    Input *output = &both.at[both.count - 1];
+    if (both.count != naming->inputs.count + 1) return STATUS_OK;
+    const char *const *given = run->options.given;
+    bool is_plain = !request_is_narrowed(&run->options.load) && !given[OPTION_CATEGORY] && !given[OPTION_KIND] &&
+                    !given[OPTION_EVENT] && !given[OPTION_TYPE] && !given[OPTION_PAIR];
+    bool can_tell =
+        output->format == format_named("folded") ? is_plain : input_origin(naming->arena, output).originals.count > 0;
+    duplicates_drop(naming->arena, &run->options.load, &both, 0);
+    if (output->same_as || both.at[0].same_as == output->blob.name)
+        naming->state = OUTPUT_OURS;
+    else if (can_tell)
+        naming->state = OUTPUT_OF_ANOTHER;
+    return STATUS_OK;
+}
+
+static const char *output_path(const Naming *naming, const char *input, unsigned attempt) {
+    const Watch *watch = naming->watch;
+    return convert_output_path(naming->arena, input, watch->run->options.given[OPTION_OUTPUT], watch->format, attempt);
+}
+
+static void output_consider(Naming *naming, unsigned attempt) {
+    naming->output = output_path(naming, naming->path, attempt);
+    naming->state = system_is_file(naming->output) ? OUTPUT_UNKNOWN : OUTPUT_ABSENT;
+    if (naming->state != OUTPUT_ABSENT) guard_call(naming->error, output_examine, naming);
+}
+
+static bool output_is_newer(const Naming *naming) {
     FileStamp there;
-    if (!watch->writes_beside || !watch->format->is_recorded) return false;
-    return watch->format->is_watched_for ||
-           (file_stamp(output, &there) && (file->has_changed || there.changed_ns < file->stamp.changed_ns));
+    return !naming->file->has_changed && file_stamp(naming->output, &there) &&
+           there.changed_ns >= naming->file->stamp.changed_ns;
+}
+
+static bool stem_is_shared(const Naming *naming) {
+    const Watch *watch = naming->watch;
+    return watch->stem_counts.at[intern_find(&watch->stems, bytes_of(output_path(naming, naming->path, 0)))] > 1;
+}
+
+/* The plain name is left to a file that may be an original, or the output of another input. */
+static bool may_take_plain_name(const Naming *naming) {
+    const Watch *watch = naming->watch;
+    bool may_be_original = watch->writes_beside && watch->format->is_recorded;
+    if (naming->state == OUTPUT_OURS) return true;
+    if (may_be_original && watch->format->is_watched_for) return false;
+    if (naming->state == OUTPUT_ABSENT) return true;
+    if (stem_is_shared(naming)) return false;
+    return output_is_newer(naming) ? naming->state == OUTPUT_UNKNOWN : !may_be_original;
+}
+
+/* Fails if the file is no trace. Leaves `state` that of the file's output. */
+static Status output_choose(void *argument) {
+    Naming *naming = argument;
+    Watch *watch = naming->watch;
+    const Format *named = watch->run->options.load.format;
+    Status status = path_find_inputs(naming, naming->path, named, &naming->inputs);
+    if (status != STATUS_OK) return status;
+    if (!named && naming->inputs.count == 1 && input_is_note(naming->inputs.at))
+        return error_set(naming->error, STATUS_INPUT, "%s: is a note, and not a profile", naming->path);
+    /* A file that once had to yield the plain name keeps the longer one. */
+    for (unsigned attempt = system_is_file(output_path(naming, naming->path, 1)) &&
+                            !text_ends_with(naming->path, watch->format->extensions[0]);
+         !naming->file->output; attempt++) {
+        output_consider(naming, attempt);
+        if (attempt == 0 && !watch->format->is_folder && !may_take_plain_name(naming)) continue;
+        size_t taken = watch->outputs.items.count;
+        uint32_t number = intern_add(&watch->outputs, bytes_of(naming->output));
+        if (number == taken || watch->format->is_folder)
+            naming->file->output = (const char *)watch->outputs.items.at[number].at;
+    }
+    return STATUS_OK;
 }
 
 static Status file_convert(Watch *watch, Arena *scratch, const char *path, Watched *file, Error *error) {
-    Run *run = watch->run;
-    Arena *arena = arena_new(scratch);
-    Status status = guard_call(error, probe_run, &(Probe){arena, path, &run->options.load, error});
-    arena_free(arena);
-    if (status != STATUS_OK) return status;
-    const char *folder = run->options.given[OPTION_OUTPUT];
-    /* A file that once had to yield the plain name keeps the longer one. */
-    for (unsigned attempt = system_is_file(convert_output_path(scratch, path, folder, watch->format, 1)) &&
-                            !text_ends_with(path, watch->format->extensions[0]);
-         !file->output; attempt++) {
-        const char *output = convert_output_path(run->arena, path, folder, watch->format, attempt);
-        size_t taken = watch->outputs.items.count;
-        if (attempt == 0 && may_be_original(watch, file, output)) continue;
-        if (intern_add(&watch->outputs, bytes_of(output)) == taken || watch->format->is_folder) file->output = output;
-    }
-    FileStamp converted;
-    if (!file->has_changed && file_stamp(file->output, &converted) && converted.changed_ns >= file->stamp.changed_ns)
-        return STATUS_OK;
-    status = convert(run, (Conversion){&path, 1, watch->format, file->output}, error);
-    convert_finish(run);
+    Naming naming = {watch, arena_new(scratch), path, file, .error = error};
+    Status status = guard_call(error, output_choose, &naming);
+    bool is_done = status == STATUS_OK && (naming.state == OUTPUT_OURS || naming.state == OUTPUT_UNKNOWN) &&
+                   output_is_newer(&naming);
+    arena_free(naming.arena);
+    if (status != STATUS_OK || is_done) return status;
+    status = convert(watch->run, (Conversion){&path, 1, watch->format, file->output}, error);
+    convert_finish(watch->run);
     return status;
+}
+
+/* Counts a file's stem when it is first seen. */
+static uint32_t file_number(Watch *watch, Arena *scratch, const char *path) {
+    size_t known = watch->paths.items.count;
+    uint32_t number = intern_add(&watch->paths, bytes_of(path));
+    if (number < known) return number;
+    const char *plain = convert_output_path(scratch, path, watch->run->options.given[OPTION_OUTPUT], watch->format, 0);
+    uint32_t stem = intern_add(&watch->stems, bytes_of(plain));
+    ++*VEC_AT(watch->run->arena, &watch->stem_counts, stem);
+    return number;
 }
 
 static void file_look(Watch *watch, Arena *scratch, const char *path) {
     FileStamp stamp;
     if (is_output(watch, path) || !file_stamp(path, &stamp)) return;
-    uint32_t number = intern_add(&watch->paths, bytes_of(path));
+    uint32_t number = file_number(watch, scratch, path);
     Watched *file = VEC_AT(watch->run->arena, &watch->files, number);
     int64_t now_ns = system_now_ns();
     if (memcmp(&stamp, &file->stamp, sizeof stamp) != 0)
@@ -99,7 +179,7 @@ static Status watch_drive(Run *run, Error *error) {
     const LoadRequest *load = &run->options.load;
     const char *folder = load->path_count ? load->paths[0] : getenv("MTGPROFILER_DATADIR"),
                *into = run->options.given[OPTION_OUTPUT];
-    Watch watch = {run, .paths.arena = run->arena, .outputs.arena = run->arena};
+    Watch watch = {run, .paths.arena = run->arena, .outputs.arena = run->arena, .stems.arena = run->arena};
     if (load->path_count > 1 || !folder || !*folder)
         return error_set(error, STATUS_USAGE, "watch needs one folder, as in `%s`", run->command->example);
     Status status = convert_choose_format(run, export_formats, &watch.format, error);
@@ -126,7 +206,7 @@ const Command command_watch = {
     "watch",
     "Convert the traces in a folder as they appear",
     .about =
-        "Each file is converted once its writer has closed it, into a file beside it or into the folder -o. One with a newer output is skipped. The format is speedscope and the folder $MTGPROFILER_DATADIR, unless told.",
+        "Each file is converted once its writer has closed it, into a file beside it or into the folder -o. One that has been converted already is skipped. The format is speedscope and the folder $MTGPROFILER_DATADIR, unless told.",
     .example = "weft watch captures --to perfetto",
     .operands = "[FOLDER]",
     .options = CONVERT_OPTIONS,
