@@ -67,9 +67,10 @@ static_assert(HEALTH_KIND_COUNT <= 64, "Run.warned has a bit for each kind");
 
 void run_warn(Run *run) {
     const Trace *trace = run->loader->trace;
+    Parts bearing = run->options.load.lists_health ? PARTS_READ : parts_closure(run->parts) | PART_BASE;
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
         const HealthDecl *decl = &health_decls[kind];
-        bool warns = decl->severity != SEVERITY_INFO && (decl->affects & (parts_closure(run->parts) | PART_BASE));
+        bool warns = decl->severity != SEVERITY_INFO && (decl->affects & bearing);
         if ((!warns && kind != HEALTH_DUPLICATE_FILE) || (run->warned >> kind & 1)) continue;
         for (uint32_t row = 0; row < trace->health.table.count; row++) {
             if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0 || !health_is_in_scope(trace, row))

@@ -62,7 +62,6 @@ static Status entry_digest(void *argument) {
         *VEC_ADD(trial->arena, &inputs) = (Input){input->blob, input->format, NONE};
     manifests_read(trial->arena, &inputs, 0);
     LoadRequest request = request_new();
-    request.path_count = 1;
     request.read = (ReadOptions){.jobs = trial->request->read.jobs,
                                  .progress = trial->request->read.progress,
                                  .symbol_folder = trial->request->read.symbol_folder};

@@ -251,7 +251,11 @@ static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error
                          "a .weft file keeps the names that it was saved with; give --symbols when saving it");
     /* Saved rows that are copied come all at once, and so then do those of the other inputs. */
     if (saved_count == 0 || inputs->count > 1 || request->read.pairs.count > 0)
-        return sources_read(loader, inputs, ends, saved_count ? PARTS_READ : parts, error);
+        return sources_read(loader, inputs, ends,
+                            saved_count             ? PARTS_READ
+                            : request->lists_health ? parts | PARTS_ANALYSED
+                                                    : parts,
+                            error);
     if (request->clock_offset_ns)
         return error_set(error, STATUS_USAGE,
                          "a .weft file keeps the times that it was saved with; give --clock-offset when saving it");
@@ -293,6 +297,7 @@ Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inp
                           Error *error) {
     *opened = loader_new(arena, request);
     (*opened)->inputs = inputs;
+    (*opened)->request.path_count = 1;
     return loader_load(*opened, (const size_t[]){0, inputs.count}, parts, error);
 }
 

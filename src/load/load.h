@@ -19,7 +19,7 @@ typedef struct {
 /* Reads the inputs once, building `parts` on the way. All of it lives as long as the arena. May raise. */
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **loader, Error *error);
 
-/* The same for inputs that have been found already, which stand for the request's one path. */
+/* The same for inputs that have been found already, which stand for one path. */
 Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inputs, Parts parts, Loader **loader,
                           Error *error);
 

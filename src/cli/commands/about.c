@@ -64,11 +64,11 @@ bool about_tells(const char *name) { return is_among(name, COUNT_OF(worth_tellin
 static void show_health(Run *run) {
     const Trace *trace = run->inquiry.trace;
     const Sheet *health = overview_health(&run->inquiry);
-    bool whole = true, reporting = trace->built & PART_HEALTH;
+    bool whole = true, reporting = run->command == &command_report;
     for (size_t row = 0; row < health->row_count; row++)
         whole &=
             strcmp(sheet_text(health, row, "severity"), "info") == 0 && !is_among(sheet_text(health, row, "name"), 1);
-    if (whole && reporting) output_line(run->out, STYLE_GOOD, "The trace is whole: nothing was lost or repaired.");
+    if (whole) output_line(run->out, STYLE_GOOD, "The trace is whole: nothing was lost or repaired.");
     for (size_t row = 0; row < health->row_count; row++) {
         size_t first = row, same = 0;
         for (size_t other = 0; other < health->row_count && first == row; other++)

@@ -4,6 +4,7 @@
 
 static Status info_prepare(Run *run, Error *error) {
     (void)error;
+    run->options.load.lists_health = true;
     if (request_is_narrowed(&run->options.load)) run->parts |= PART_EVENTS;
     return STATUS_OK;
 }
@@ -19,8 +20,7 @@ const Command command_info = {
     "info",
     "Sources, processes and event counts",
     .about =
-        "CPU time comes from context switches, or else from samples. It reads the trace without analysing it, so it tells of lost and damaged data, but not of the repairs "
-        "that an analysis makes; `weft report` tells of both.",
+        "CPU time comes from context switches, or else from samples. It lists every row of `health`: losses, repairs, and what was skipped.",
     .example = "weft info app.nettrace --table modules",
     .parts = PART_SCHED,
     .prepare = info_prepare,
