@@ -42,7 +42,7 @@ add_cli_tests(cli_dotnet_samples "test_samples.py and (nettrace or etl)")
 add_cli_tests(cli_other_samples "test_samples.py and not (nettrace or etl)")
 
 if(WEFT_VIEWER)
-  foreach(name geometry timeline views)
+  foreach(name geometry timeline views speedscope)
     add_test(NAME web_${name} COMMAND ${NODE} ${PROJECT_SOURCE_DIR}/web/tests/${name}.test.js)
     set_tests_properties(web_${name} PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR}")
   endforeach()

@@ -11,6 +11,8 @@ enum { MIN_DUR, P50_DUR, P95_DUR, P99_DUR, MAX_DUR, PERCENTILE_COUNT };
 
 typedef struct {
     int64_t count, total_dur, self_dur, wall_dur;
+    int64_t outer_dur; /* without the slices that lie in another of the name */
+    uint32_t least_depth, most_depth;
     int64_t covered_ts; /* the latest end so far */
     int64_t durs[PERCENTILE_COUNT];
     uint32_t first, longest;
@@ -18,7 +20,7 @@ typedef struct {
 
 typedef struct {
     VEC(NameStats) all;
-    IndexVec order; /* greatest total first */
+    IndexVec order; /* greatest outer_dur first */
 } Names;
 
 /* Takes another pass over the slices, and so is done only for the names that will be shown. */
@@ -42,6 +44,29 @@ static void percentiles_find(const Inquiry *inquiry, SliceChoice choice, Names *
     arena_free(scratch);
 }
 
+/* Only a name that comes at several depths can lie inside itself. */
+static void nested_take_out(const Inquiry *inquiry, SliceChoice choice, const uint32_t *indexes_plus_1, Names *names) {
+    const SliceTable *slices = choice.slices;
+    Arena *scratch = arena_new(inquiry->arena);
+    bool *may_nest = ARENA_ARRAY(scratch, bool, strings_count(&inquiry->trace->strings)), any = false;
+    for (NameStats *stats = names->all.at; stats && stats < names->all.at + names->all.count; stats++) {
+        stats->outer_dur = stats->total_dur;
+        any |= may_nest[slices->name[stats->first]] =
+            stats->least_depth < stats->most_depth && stats->wall_dur < stats->total_dur;
+    }
+    Map outers = {scratch}; /* by track and name: the latest slice that lies in no other */
+    for (uint32_t row = 0; any && row < slices->table.count; row++) {
+        if (!may_nest[slices->name[row]] || !slice_is_chosen(&choice, row)) continue;
+        uint32_t *outer = map_at(&outers, slices->track_id[row], slices->name[row]);
+        if (*outer == NONE || slices->ts[row] >= slices->ts[*outer] + slices->dur[*outer])
+            *outer = row;
+        else
+            names->all.at[indexes_plus_1[slices->name[row]] - 1].outer_dur -=
+                scope_clip(&choice.scope, slices->ts[row], slices->dur[row]);
+    }
+    arena_free(scratch);
+}
+
 static Names names_of(const Inquiry *inquiry, bool all_categories) {
     Arena *arena = inquiry->arena;
     const SliceTable slices = inquiry->trace->slice;
@@ -54,20 +79,24 @@ static Names names_of(const Inquiry *inquiry, bool all_categories) {
         int64_t ts = MAX(slices.ts[row], choice.scope.start_ts),
                 dur = scope_clip(&choice.scope, slices.ts[row], slices.dur[row]);
         if (UNLIKELY(*index_plus_1 == 0)) {
-            *VEC_ADD(arena, &names.all) = (NameStats){.covered_ts = ts, .first = row, .longest = row};
+            *VEC_ADD(arena, &names.all) =
+                (NameStats){.least_depth = NONE, .covered_ts = ts, .first = row, .longest = row};
             *index_plus_1 = (uint32_t)names.all.count;
         }
         NameStats *stats = &names.all.at[*index_plus_1 - 1];
         stats->count++;
         stats->total_dur += dur;
+        stats->least_depth = MIN(stats->least_depth, slices.depth[row]);
+        stats->most_depth = MAX(stats->most_depth, slices.depth[row]);
         stats->self_dur += self_durs[row];
         stats->wall_dur += span_dur((Span){MAX(ts, stats->covered_ts), ts + dur});
         stats->covered_ts = MAX(stats->covered_ts, ts + dur);
         if (UNLIKELY(slices.dur[row] > stats->durs[MAX_DUR]))
             stats->durs[MAX_DUR] = slices.dur[row], stats->longest = row;
     }
+    nested_take_out(inquiry, choice, indexes_plus_1, &names);
     int64_t *totals = ARENA_ARRAY(arena, int64_t, names.all.count);
-    for (uint32_t i = 0; i < names.all.count; i++) totals[i] = names.all.at[i].total_dur;
+    for (uint32_t i = 0; i < names.all.count; i++) totals[i] = names.all.at[i].outer_dur;
     names.order = order_descending(arena, totals, names.all.count);
     percentiles_find(inquiry, choice, &names);
     return names;
@@ -75,7 +104,8 @@ static Names names_of(const Inquiry *inquiry, bool all_categories) {
 
 Sheet *slice_stats_names(const Inquiry *inquiry) {
     static const SheetColumn columns[] = {{"count", UNIT_COUNT},
-                                          {"total_dur", UNIT_DUR},
+                                          {"total_dur", UNIT_DUR, SHOW_DETAIL},
+                                          {"outer_dur", UNIT_DUR, .heading = "total"},
                                           {"self_dur", UNIT_DUR},
                                           {"wall_dur", UNIT_DUR},
                                           {"wall_share", UNIT_SHARE, SHOW_DETAIL},
@@ -92,11 +122,12 @@ Sheet *slice_stats_names(const Inquiry *inquiry) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < names.order.count; i++) {
         const NameStats *stats = &names.all.at[names.order.at[i]];
-        SHEET_ADD(sheet, value_int(stats->count), value_int(stats->total_dur), value_int(stats->self_dur),
-                  value_int(stats->wall_dur), value_ratio(stats->wall_dur, span_dur(scope_span(trace))),
-                  value_int(stats->durs[MIN_DUR]), value_int(stats->durs[P50_DUR]), value_int(stats->durs[P95_DUR]),
-                  value_int(stats->durs[P99_DUR]), value_int(stats->durs[MAX_DUR]),
-                  value_int(trace->slice.ts[stats->longest]), trace_str(trace, trace->slice.category[stats->first]),
+        SHEET_ADD(sheet, value_int(stats->count), value_int(stats->total_dur), value_int(stats->outer_dur),
+                  value_int(stats->self_dur), value_int(stats->wall_dur),
+                  value_ratio(stats->wall_dur, span_dur(scope_span(trace))), value_int(stats->durs[MIN_DUR]),
+                  value_int(stats->durs[P50_DUR]), value_int(stats->durs[P95_DUR]), value_int(stats->durs[P99_DUR]),
+                  value_int(stats->durs[MAX_DUR]), value_int(trace->slice.ts[stats->longest]),
+                  trace_str(trace, trace->slice.category[stats->first]),
                   trace_str(trace, trace->slice.name[stats->first]));
     }
     return sheet;
@@ -182,6 +213,7 @@ void slice_stats_tabulate(Trace *trace) {
         rows->name[row] = trace->slice.name[stats->first];
         rows->count[row] = stats->count;
         rows->total_dur[row] = stats->total_dur;
+        rows->outer_dur[row] = stats->outer_dur;
         rows->self_dur[row] = stats->self_dur;
         rows->wall_dur[row] = stats->wall_dur;
         rows->min_dur[row] = stats->durs[MIN_DUR];

@@ -133,15 +133,24 @@ void v8_profile_finish(V8Profile *profile, int64_t offset_ns, Span *seen) {
     Trace *trace = pass->trace;
     Str cpu = trace_intern(trace, "cpu"), idle = trace_intern(trace, "idle"),
         idle_function = trace_intern(trace, "(idle)");
+    /* The latest sample lasts for the mean gap: the thread's next one would be of another profile. */
+    Span sampled = SPAN_UNSEEN;
+    size_t latest = 0;
+    for (size_t i = 0; i < profile->times.count; i++) {
+        span_cover(&sampled, profile->times.at[i]);
+        if (profile->times.at[i] == sampled.end_ts) latest = i;
+    }
     for (size_t i = 0; i < profile->nodes.count; i++) {
         int64_t ts = clock_shift(profile->times.at[i], offset_ns);
         span_cover(seen, ts);
         thread_seen(trace, profile->utid, ts, ts);
         uint32_t node = profile->nodes.at[i],
                  stack = pass->parts & PARTS_WITH_STACKS ? call_tree_stack(&profile->tree, node) : NONE;
-        if (pass->parts & PART_SAMPLES)
-            samples_add(trace,
-                        (Sample){ts, 1, profile->utid, stack,
-                                 profile->tree.nodes.at[node].frame.function == idle_function ? idle : cpu, NULL_U16});
+        if (!(pass->parts & PART_SAMPLES)) continue;
+        Sample sample = {ts, 1, profile->utid, stack, cpu, NULL_U16, .lasts_to_next = true};
+        if (profile->tree.nodes.at[node].frame.function == idle_function) sample.kind = idle;
+        if (i == latest && profile->nodes.count > 1)
+            sample.dur = span_dur(sampled) / (int64_t)(profile->nodes.count - 1);
+        samples_add(trace, sample);
     }
 }

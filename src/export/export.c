@@ -161,7 +161,7 @@ void export_write(Export *export) {
     int64_t samples = export->written.of[SUBJECT_SAMPLES];
     if (samples > 0 && samples < export->held.of[SUBJECT_SAMPLES])
         export_note(export,
-                    "the samples left out are of another --kind or --event, such as idle, or have no call stack");
+                    "the samples left out are of another --kind or --event, such as idle, or have no thread");
 }
 
 Status export_to_path(Export *export, const char *path, const Progress *progress, Error *error) {

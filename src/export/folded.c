@@ -3,9 +3,9 @@
 #include "analysis/profile/profile.h"
 #include "export/export.h"
 
-static void weight_write(Sink *sink, int64_t weight) {
+static void weight_write(Sink *sink, const Profile *profile, int64_t weight) {
     text_add_char(&sink->text, ' ');
-    text_add_int(&sink->text, weight);
+    sink_add_decimal(sink, (uint64_t)weight, (uint64_t)profile->scale);
     text_add_char(&sink->text, '\n');
     sink_pause(sink);
 }
@@ -22,9 +22,9 @@ void folded_write(Export *export) {
             folded_name_write(text, strings_bytes(&export->trace->strings, profile.stacks->function[path.at[i]]));
             if (i > 0) text_add_char(text, ';');
         }
-        weight_write(export->sink, profile.self[stack]);
+        weight_write(export->sink, &profile, profile.self[stack]);
     }
     if (profile.stackless <= 0) return;
     text_add(text, "[no stack]");
-    weight_write(export->sink, profile.stackless);
+    weight_write(export->sink, &profile, profile.stackless);
 }

@@ -1,5 +1,5 @@
 /* Goes through the pieces of a lane. */
-#include "analysis/profile/samples.h"
+#include "analysis/profile/sample_worth.h"
 #include "base/units.h"
 #include "decode/args.h"
 #include "export/lanes.h"
@@ -49,15 +49,28 @@ static void slices_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
     pieces_close(walker, visitor, 0, 0);
 }
 
-static int64_t period_of(Walker *walker, const Lane *lane) {
-    int64_t *period_plus_1 =
-        VEC_AT(walker->json.arena, &walker->periods_plus_1, walker->export->trace->process.source_id[lane->upid]);
-    if (*period_plus_1 == 0) *period_plus_1 = 1 + sample_period(&walker->export->inquiry, lane->rows.at[0]);
-    return *period_plus_1 > 1 ? *period_plus_1 - 1 : NS_PER_MS;
+/* How long to draw the samples of a lane that stand for no time, such as those of page faults. */
+static int64_t usual_gap_of(Walker *walker, const Lane *lane) {
+    enum { ENOUGH_GAPS = 1000 };
+    const int64_t *ts = walker->export->trace->sample.ts;
+    Arena *scratch = arena_new(walker->json.arena);
+    IntVec gaps = {0};
+    for (size_t i = 1; i < MIN(lane->rows.count, ENOUGH_GAPS); i++)
+        *VEC_ADD(scratch, &gaps) = ts[lane->rows.at[i]] - ts[lane->rows.at[i - 1]];
+    int64_t gap = period_of_gaps(scratch, gaps);
+    arena_free(scratch);
+    return gap > 0 ? MIN(gap, NS_PER_SECOND) : NS_PER_MS;
 }
 
 static void stack_enter(Walker *walker, LaneVisitor visitor, uint32_t stack, int64_t ts, Str category) {
     const StackTable *stacks = &walker->export->trace->stack;
+    if (stack == NONE) {
+        if (walker->open.count == 1 && walker->open.at[0].row == NONE) return;
+        pieces_close(walker, visitor, 0, ts);
+        piece_open(walker, visitor,
+                   (Piece){ts, NULL_INT, trace_intern(walker->export->trace, "[no stack]"), category, NONE});
+        return;
+    }
     walker->path.count = 0;
     for (; stack != NONE &&
            (walker->depths[stack] >= walker->open.count || walker->open.at[walker->depths[stack]].row != stack);
@@ -69,10 +82,12 @@ static void stack_enter(Walker *walker, LaneVisitor visitor, uint32_t stack, int
                    (Piece){ts, NULL_INT, stacks->function[walker->path.at[i]], category, walker->path.at[i]});
 }
 
-/* A sample lasts until its thread's next, unless the gap is too long for that: then it lasts one period. A thread that
- * is sampled whether it runs or not misses samples only while the sampler is held up, which may be for many periods. */
+/* Each sample is drawn for the time that it stands for, so that totals are those of `weft top`. A timer jitters, so one
+ * that is due about where the last ended starts just there. It is cut short only if the lane would else fall far
+ * behind.
+ */
 static void samples_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
-    enum { MOST_ELAPSED_PERIODS = 200 };
+    enum { MOST_PERIODS_BEHIND = 16 };
     Trace *trace = walker->export->trace;
     const SampleTable *samples = &trace->sample;
     if (!walker->depths) {
@@ -81,19 +96,26 @@ static void samples_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) 
             if (trace->stack.parent_id[stack] != NONE)
                 walker->depths[stack] = walker->depths[trace->stack.parent_id[stack]] + 1;
     }
-    SampleMeaning meaning = sample_meaning(trace_text(trace, samples->kind[lane->rows.at[0]]));
-    bool elapsed = meaning.measure == MEASURE_ELAPSED;
-    int64_t period = MIN(period_of(walker, lane), NS_PER_SECOND),
-            most_gap = elapsed ? MOST_ELAPSED_PERIODS * period : period + period / 2;
+    Span window = export_window(walker->export);
     Str category = trace_intern(trace, "sample");
+    int64_t end_ts = -TS_LIMIT, usual_gap = 0;
     for (size_t i = 0; i < lane->rows.count; i++) {
-        int64_t ts = samples->ts[lane->rows.at[i]];
-        if (elapsed && meaning.unit == UNIT_DUR)
-            most_gap = period = MIN(samples->weight[lane->rows.at[i]], TS_LIMIT - ts);
-        stack_enter(walker, visitor, samples->stack_id[lane->rows.at[i]], ts, category);
-        if (i + 1 == lane->rows.count || samples->ts[lane->rows.at[i + 1]] - ts > most_gap)
-            pieces_close(walker, visitor, 0, MIN(ts + period, export_window(walker->export).end_ts));
+        uint32_t row = lane->rows.at[i];
+        int64_t ts = samples->ts[row], dur = samples->sampled_dur[row];
+        if (dur == NULL_INT) {
+            if (usual_gap == 0) usual_gap = usual_gap_of(walker, lane);
+            dur = i + 1 < lane->rows.count ? MIN(samples->ts[lane->rows.at[i + 1]] - ts, usual_gap) : usual_gap;
+        }
+        if (ts < window.start_ts) dur -= window.start_ts - ts, ts = window.start_ts;
+        if (i == 0 || ts - end_ts > (samples->lasts_to_next[row] ? 0 : dur / 2)) {
+            pieces_close(walker, visitor, 0, end_ts);
+            end_ts = ts;
+        }
+        stack_enter(walker, visitor, samples->stack_id[row], end_ts, category);
+        if (dur > 0 && (end_ts - ts) / MOST_PERIODS_BEHIND <= MAX(dur, NS_PER_MS))
+            end_ts = MIN(clock_shift(dur, end_ts), window.end_ts);
     }
+    pieces_close(walker, visitor, 0, end_ts);
 }
 
 static Str row_name(Walker *walker, Subject subject, uint32_t row) {

@@ -47,8 +47,7 @@ static void lanes_add_samples(Export *export, LaneVec *lanes) {
     IndexVec rows = samples_on_timeline(export);
     Groups groups = groups_of(arena, trace->sample.utid, rows.at, rows.count, trace->thread.table.count);
     int64_t unplaced = 0;
-    for (size_t i = 0; i < rows.count; i++)
-        unplaced += trace->sample.utid[rows.at[i]] == NONE || trace->sample.stack_id[rows.at[i]] == NONE;
+    for (size_t i = 0; i < rows.count; i++) unplaced += trace->sample.utid[rows.at[i]] == NONE;
     export->written.of[SUBJECT_SAMPLES] -= unplaced;
     arena_release(arena, rows.at);
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)

@@ -32,7 +32,7 @@ const char *lane_title(const Export *export, const Lane *lane);
 typedef struct {
     int64_t ts, end_ts; /* cut to the scope; the end of a sampled frame is NULL_INT until it is closed */
     Str name, category;
-    uint32_t row; /* for a sampled frame, of `stack` */
+    uint32_t row; /* for a sampled frame, of `stack`; NONE for samples that have no stack */
 } Piece;
 
 typedef struct {
@@ -46,8 +46,7 @@ typedef struct {
     Export *export;
     VEC(Piece) open;
     IndexVec path;
-    uint32_t *depths;      /* by stack; NULL until samples are walked */
-    IntVec periods_plus_1; /* by source */
+    uint32_t *depths; /* by stack; NULL until samples are walked */
     Payload payload;
     Text json;
 } Walker;

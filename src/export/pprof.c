@@ -1,7 +1,9 @@
 /* pprof's profile.proto. A function has one location, with the same id, and its module is its file name. */
+#include <inttypes.h>
+
 #include "analysis/perf_names.h"
 #include "analysis/profile/profile.h"
-#include "analysis/profile/samples.h"
+#include "analysis/profile/sample_worth.h"
 #include "base/lines.h"
 #include "export/export.h"
 #include "export/protobuf.h"
@@ -27,7 +29,7 @@ typedef struct {
     Text *out;
     Profile profile;
     Interner strings;
-    int64_t period_ns; /* for a second value, of time; 0 for none */
+    bool has_counts; /* the number of samples is a value before their time */
 } Writer;
 
 static void string_write(Writer *writer, unsigned field, const char *text) {
@@ -41,33 +43,36 @@ static void type_write(Writer *writer, unsigned field, const char *name, const c
     proto_end(writer->out, start);
 }
 
+/* The name of what the profile's samples measure, without the ending that says its unit. */
+static const char *samples_type_name(const Writer *writer) {
+    const Profile *profile = &writer->profile;
+    Arena *arena = writer->out->arena;
+    SampleMeaning meaning = sample_meaning(profile->kind);
+    if (profile->scale > 1) return text_format(arena, "weight_x%" PRId64, profile->scale); /* pprof has no fractions */
+    if (profile->unit == UNIT_COUNT) return "samples";
+    if (meaning.measure == MEASURE_CPU) return "cpu";
+    if (meaning.unit == UNIT_COUNT || strcmp(profile->kind, "time") == 0) return "wall";
+    Bytes name = perf_name_base(profile->kind);
+    if (!bytes_cut_suffix(&name, "-time")) bytes_cut_suffix(&name, "-bytes");
+    return arena_copy(arena, name);
+}
+
+/* The period is the mean of a sample, from which a reader can tell how many a record stands for. */
 static void types_write(Writer *writer) {
-    static const char *const types[WEIGH_COUNT][2] = {{"samples", "count"},
-                                                      {"alloc_space", "bytes"},
-                                                      {"throws", "count"},
-                                                      {"delay", "nanoseconds"},
-                                                      {"wall", "nanoseconds"}};
-    const Inquiry *inquiry = &writer->export->inquiry;
-    SampleMeaning meaning = sample_meaning(writer->profile.kind);
-    Measure measure = meaning.measure;
-    bool of_samples = inquiry->weigh == WEIGH_SAMPLES && writer->profile.rows > 0;
-    if (of_samples && meaning.unit != UNIT_COUNT) {
-        Bytes name = measure == MEASURE_CPU ? bytes_of("cpu") : perf_name_base(writer->profile.kind);
-        if (bytes_are(name, "time")) name = bytes_of("wall");
-        if (!bytes_cut_suffix(&name, "-time")) bytes_cut_suffix(&name, "-bytes");
-        type_write(writer, PROFILE_TYPE, arena_copy(inquiry->arena, name),
-                   meaning.unit == UNIT_DUR     ? "nanoseconds"
-                   : meaning.unit == UNIT_BYTES ? "bytes"
-                                                : "count");
-        return;
-    }
-    type_write(writer, PROFILE_TYPE, types[inquiry->weigh][0], types[inquiry->weigh][1]);
-    const char *kind;
-    if (of_samples) writer->period_ns = sample_period(inquiry, samples_chosen(inquiry, &kind).at[0]);
-    if (writer->period_ns == 0) return;
-    type_write(writer, PROFILE_TYPE, measure == MEASURE_CPU ? "cpu" : "wall", "nanoseconds");
-    type_write(writer, PROFILE_PERIOD_TYPE, measure == MEASURE_CPU ? "cpu" : "wall", "nanoseconds");
-    proto_uint(writer->out, PROFILE_PERIOD, (uint64_t)writer->period_ns);
+    static const char *const names[WEIGH_COUNT] = {NULL, "alloc_space", "throws", "delay", "wall"};
+    const Profile *profile = &writer->profile;
+    Weigh weigh = writer->export->inquiry.weigh;
+    const char *name = weigh == WEIGH_SAMPLES ? samples_type_name(writer) : names[weigh],
+               *unit = profile->unit == UNIT_DUR     ? "nanoseconds"
+                       : profile->unit == UNIT_BYTES ? "bytes"
+                                                     : "count";
+    bool is_counted = weigh != WEIGH_SLICES && !profile->count_is_estimated && profile->count > 0;
+    writer->has_counts = is_counted && weigh == WEIGH_SAMPLES && profile->unit == UNIT_DUR;
+    if (writer->has_counts) type_write(writer, PROFILE_TYPE, "samples", "count");
+    type_write(writer, PROFILE_TYPE, name, unit);
+    if (!is_counted) return;
+    type_write(writer, PROFILE_PERIOD_TYPE, name, unit);
+    proto_uint(writer->out, PROFILE_PERIOD, (uint64_t)MAX(profile->total / profile->count, 1));
 }
 
 static void function_write(Writer *writer, uint32_t id, const char *name, const char *module) {
@@ -85,14 +90,14 @@ static void function_write(Writer *writer, uint32_t id, const char *name, const 
     proto_end(out, start);
 }
 
-static void sample_write(Writer *writer, IndexVec locations, int64_t weight) {
+static void sample_write(Writer *writer, IndexVec locations, int64_t count, int64_t weight) {
     Text *out = writer->out;
     size_t start = proto_begin(out, PROFILE_SAMPLE), list = proto_begin(out, SAMPLE_LOCATIONS);
     for (size_t i = 0; i < locations.count; i++) proto_add_varint(out, locations.at[i]);
     proto_end(out, list);
     list = proto_begin(out, SAMPLE_VALUES);
+    if (writer->has_counts) proto_add_varint(out, (uint64_t)count);
     proto_add_varint(out, (uint64_t)weight);
-    if (writer->period_ns) proto_add_varint(out, (uint64_t)(weight * writer->period_ns));
     proto_end(out, list);
     proto_end(out, start);
     sink_pause(writer->export->sink);
@@ -115,16 +120,16 @@ static void samples_write(Writer *writer) {
                                trace_text(trace, stacks->module[function]));
             path.at[i] = ids[function];
         }
-        sample_write(writer, path, writer->profile.self[stack]);
+        sample_write(writer, path, writer->has_counts ? writer->profile.counts[stack] : 0, writer->profile.self[stack]);
     }
     if (writer->profile.stackless <= 0) return;
     function_write(writer, ++last_id, "[no stack]", "");
-    sample_write(writer, (IndexVec){&last_id, 1}, writer->profile.stackless);
+    sample_write(writer, (IndexVec){&last_id, 1}, writer->profile.stackless_count, writer->profile.stackless);
 }
 
 void pprof_write(Export *export) {
     const Trace *trace = export->trace;
-    Writer writer = {export, &export->sink->text, profile_new(&export->inquiry), {export->inquiry.arena}};
+    Writer writer = {export, &export->sink->text, profile_in_time(&export->inquiry), {export->inquiry.arena}};
     export_take_weighed(export, writer.profile.rows);
     intern_add(&writer.strings, bytes_of(""));
     types_write(&writer);

@@ -27,10 +27,14 @@ static inline void sink_pause(Sink *sink) {
     if (UNLIKELY(sink->text.size >= FLUSH_BYTES)) sink_flush(sink);
 }
 
-/* Nanoseconds, which are not negative, in a unit of `unit_ns`, which is a power of ten. Exact. */
-static inline void sink_add_time(Sink *sink, uint64_t ns, uint32_t unit_ns) {
-    text_add_uint(&sink->text, ns / unit_ns);
-    uint32_t rest = (uint32_t)(ns % unit_ns);
+/* `value / scale`, exactly. The scale is a power of ten. */
+static inline void sink_add_decimal(Sink *sink, uint64_t value, uint64_t scale) {
+    text_add_uint(&sink->text, value / scale);
+    uint64_t rest = value % scale;
     if (rest) text_add_char(&sink->text, '.');
-    for (; rest; rest = rest * 10 % unit_ns) text_add_char(&sink->text, (char)('0' + rest * 10 / unit_ns));
+    for (uint64_t left = scale; rest && left > 1; rest = rest * 10 % scale, left /= 10)
+        text_add_char(&sink->text, (char)('0' + rest * 10 / scale));
 }
+
+/* Nanoseconds, which are not negative, in a unit of `unit_ns`, which is a power of ten. */
+static inline void sink_add_time(Sink *sink, uint64_t ns, uint32_t unit_ns) { sink_add_decimal(sink, ns, unit_ns); }

@@ -115,7 +115,7 @@ static void stacks_write(Writer *writer) {
                   : profile.unit == UNIT_DUR ? "nanoseconds"
                                              : "none");
     text_add(text, ",\"startValue\":0,\"endValue\":");
-    text_add_int(text, profile.total);
+    sink_add_decimal(export->sink, (uint64_t)MAX(profile.total, 0), (uint64_t)profile.scale);
     text_add(text, ",\"samples\":[\n[]");
     IndexVec path = {0};
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
@@ -129,9 +129,11 @@ static void stacks_write(Writer *writer) {
         sink_pause(export->sink);
     }
     text_add(text, "\n],\"weights\":[");
-    text_add_int(text, MAX(profile.stackless, 0));
+    sink_add_decimal(export->sink, (uint64_t)MAX(profile.stackless, 0), (uint64_t)profile.scale);
     for (uint32_t stack = 0; stack < stacks->table.count; stack++)
-        if (profile.self[stack] > 0) text_add_char(text, ','), text_add_int(text, profile.self[stack]);
+        if (profile.self[stack] > 0)
+            text_add_char(text, ','),
+                sink_add_decimal(export->sink, (uint64_t)profile.self[stack], (uint64_t)profile.scale);
     text_add(text, "]}");
 }
 

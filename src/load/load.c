@@ -8,6 +8,7 @@
 #include "analysis/harvester.h"
 #include "analysis/pairs.h"
 #include "analysis/profile/profile.h"
+#include "analysis/profile/sample_worth.h"
 #include "analysis/slice_stats.h"
 #include "load/duplicates.h"
 #include "load/recordings.h"
@@ -75,6 +76,7 @@ static Status reading_finish(Reading *reading, Error *error) {
     Trace *trace = reading->loader->trace;
     Status status = STATUS_OK;
     trace_sort_by_time(trace, reading->parts & ~(Parts)PART_SLICES);
+    if (reading->parts & PART_SAMPLES) samples_settle(trace);
     if (reading->parts & PART_SLICES) {
         runtime_slices_add(&reading->slices);
         slices_finish(&reading->slices);
@@ -232,6 +234,7 @@ static Status sources_read(Loader *loader, InputVec *inputs, const size_t *ends,
 static Status saved_parts_map(Loader *loader, Parts parts, Error *error) {
     Trace *trace = loader->trace;
     saved_require(loader->saved, parts);
+    if ((parts & PART_SAMPLES) && !samples_are_settled(trace)) samples_settle(trace);
     trace->built |= parts;
     health_tabulate(trace);
     if (!(parts & PART_SLICES) || !loader->request.read.frame_slice) return STATUS_OK;

@@ -97,6 +97,8 @@ static bool cells_are_in_range(const Table *table, uint32_t column, bool may_be_
         return may_be_null || bytes_are_below(cells, table->count, 0, NULL_U8);
     case STORE_I64:
         if (decl->unit == UNIT_TS) return ints_are_within(cells, table->count, may_be_null, -TS_LIMIT, TS_LIMIT);
+        if (rule_names(" sampled_dur sample_count weight_scale ", decl))
+            return ints_are_within(cells, table->count, true, decl->unit == UNIT_COUNT, TS_LIMIT);
         if (strcmp(decl->name, "dur") == 0) return ints_are_within(cells, table->count, may_be_null, 0, INT64_MAX);
         return may_be_null || ints_are_within(cells, table->count, false, NULL_INT + 1, INT64_MAX);
     default: return true;

@@ -77,7 +77,7 @@ Status route_trace(Request *request, Error *error) {
         has_slices |= strcmp(viewer->timeline->tracks.at[i].kind, "slices") == 0;
     Inquiry inquiry = inquiry_new(request->arena, trace);
     const char *kind;
-    if (samples_kind(&inquiry, &kind) == NONE)
+    if (sample_choice_new(&inquiry).taken == NONE)
         inquiry.kind = "managed", has_managed = samples_chosen(&inquiry, &kind).count > 0;
     text_addf(text, "},\"slices\":%s,\"managed\":%s}", has_slices ? "true" : "false", has_managed ? "true" : "false");
     return STATUS_OK;

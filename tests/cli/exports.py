@@ -105,7 +105,7 @@ def perfetto(path):
 
 
 def pprof(path):
-    """The (type, unit) of each value, and the first value by stack, outermost frame first."""
+    """The (type, unit) of each value, and the last value by stack, outermost frame first."""
     profile = message(gzip.decompress(path.read_bytes()))
     strings = [text.decode() for text in profile[6]]
     assert strings[0] == ""
@@ -114,7 +114,7 @@ def pprof(path):
     weights = Counter()
     for sample in map(message, profile[2]):
         assert len(packed(sample[2][0])) == len(profile[1])
-        weights[tuple(locations[id] for id in reversed(packed(sample[1][0])))] += packed(sample[2][0])[0]
+        weights[tuple(locations[id] for id in reversed(packed(sample[1][0])))] += packed(sample[2][0])[-1]
     return [(strings[kind[1][0]], strings[kind[2][0]]) for kind in map(message, profile[1])], weights
 
 

@@ -168,7 +168,7 @@ def test_a_category_is_told_truly_and_each_input_gives_its_own_profiles(save, tm
 
 
 def test_stacks_take_any_weight(save, export):
-    right = {("N.A()", "N.B()"): 2, ("N.A()", "N.C()"): 1, ("N.A()",): 1, ("N.B()",): 1}
+    right = {("N.A()", "N.B()"): 2000, ("N.A()", "N.C()"): 1000, ("N.A()",): 1000, ("N.B()",): 1000}
     assert exports.folded(export(save(dotnet()), "folded")) == right
     assert exports.pprof(export(save(dotnet()), "pb.gz")) == ([("samples", "count"), ("wall", "nanoseconds")], right)
     assert run("export", save(dotnet()), "--to", "folded", "--weight", "bytes").stdout == "N.A() 64\n"

@@ -7,10 +7,11 @@ from nettrace import Nettrace
 
 @pytest.fixture
 def trace(save):
+    """Each sample lasts one nanosecond."""
     t = Nettrace()
     stacks = ["Main Walk Walk Leaf"] * 4 + ["Main Walk"] * 2 + ["Main Leaf"] * 3 + ["Idle"]
     for i, stack in enumerate(stacks):
-        t.sample(10 * i, [f"N.T.{name}" for name in stack.split()], managed=stack != "Idle")
+        t.sample(i, [f"N.T.{name}" for name in stack.split()], managed=stack != "Idle")
     return save(t)
 
 
@@ -25,8 +26,8 @@ def test_recursion_counts_once_in_a_total(trace):
 
 
 def test_the_headline_says_what_samples_measure(trace):
-    assert "T.Leaf has 70.0% of 10 samples of elapsed time" in prose("top", trace)
-    assert "T.Leaf has 77.8% of 9 managed samples" in prose("top", trace, "--kind", "managed")
+    assert "T.Leaf has 70.0% of 10 ns of elapsed time, in 10 samples" in prose("top", trace)
+    assert "T.Leaf has 77.8% of 9 ns in managed code, in 9 samples" in prose("top", trace, "--kind", "managed")
 
 
 def test_trees(trace):

@@ -134,7 +134,7 @@ def test_negative_weights_are_told(save):
 
 
 def test_rounding_that_matters_is_told(save):
-    assert health(save(b"a;b 0.4\na;c 1000.4\na;d 2.0\n")) == {"rounded_weight": 1}
+    assert health(save(b"a;b 0.0004\na;c 1e15\na;d 2.0\n")) == {"rounded_weight": 1}
 
 
 def test_a_profile_of_the_heap_is_not_taken_for_one_of_the_cpu(save):

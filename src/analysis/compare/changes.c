@@ -260,7 +260,7 @@ Sheet *changes_tree(const Inquiry *inquiry) {
     IndexVec order = {0};
     for (uint32_t path = count; path-- > 0;) {
         for (int side = BEFORE; side < SIDES; side++) {
-            totals[path][side] += (double)topic->self[side].at[path] * (side == AFTER ? contrast->scale : 1);
+            totals[path][side] += (double)topic->self[side].at[path] * topic_factor(contrast, topic, side);
             totals[MIN(parents[path], count)][side] += totals[path][side];
         }
         sums[path] = (int64_t)fmin(totals[path][BEFORE] + totals[path][AFTER], 0x1p62);
@@ -293,10 +293,11 @@ bool changes_write_folded(const Contrast *contrast, Text *text) {
             folded_name_write(text, strings_bytes(&contrast->strings, topic->paths.function[frames.at[i]]));
             text_add_char(text, i ? ';' : ' ');
         }
-        text_add_int(text, topic->self[BEFORE].at[path]);
-        text_add_char(text, ' ');
-        value_write_number(text, value_in_unit((double)topic->self[AFTER].at[path] * contrast->scale, UNIT_COUNT));
-        text_add_char(text, '\n');
+        for (int side = BEFORE; side < SIDES; side++) {
+            double amount = (double)topic->self[side].at[path] * topic_factor(contrast, topic, side);
+            value_write_number(text, value_in_unit(amount, topic->units[side]));
+            text_add_char(text, side == BEFORE ? ' ' : '\n');
+        }
     }
     return topic_is_shared(topic);
 }

@@ -12,10 +12,6 @@ static const double USUAL_DRIFT = 0.05;
  * compilation or a module costs little; a metric only sums up other changes. */
 static const double topic_weights[TOPIC_COUNT] = {1, 0.5, 1, 0.5, 0.05, 0.12, 0.1};
 
-static double side_scale(const Contrast *contrast, TopicId topic, int side) {
-    return side == AFTER && topic != TOPIC_METHOD ? contrast->scale : 1;
-}
-
 static double change_beyond_noise(const Topic *topic, const double *amounts, double scale) {
     double chance =
         3 *
@@ -59,8 +55,8 @@ static void paths_choose(Arena *scratch, Contrast *contrast, TopicId id, const u
     uint32_t count = topic->paths.table.count;
     double *below = ARENA_ARRAY(scratch, double, count);
     for (uint32_t path = count; path-- > 0;) {
-        double own = (double)topic->self[AFTER].at[path] * side_scale(contrast, id, AFTER) -
-                     (double)topic->self[BEFORE].at[path];
+        double own = (double)topic->self[AFTER].at[path] * topic_factor(contrast, topic, AFTER) -
+                     (double)topic->self[BEFORE].at[path] * topic_factor(contrast, topic, BEFORE);
         if (topic->paths.parent_id[path] != NONE) below[topic->paths.parent_id[path]] += below[path] + own;
         uint32_t index = indexes_plus_1[functions[path]] - 1;
         if (index == NONE) continue;
@@ -78,7 +74,7 @@ static void items_gather(Contrast *contrast, TopicId id) {
     for (int side = BEFORE; side < SIDES; side++) {
         int64_t *totals = ARENA_ARRAY(scratch, int64_t, count);
         profile_add_totals(scratch, &topic->paths, firsts, topic->self[side].at, totals);
-        double scale = side_scale(contrast, id, side);
+        double scale = topic_factor(contrast, topic, side);
         for (uint32_t path = 0; path < count; path++) {
             if (id > TOPIC_SLICE && topic->counts[BEFORE].at[path] + topic->counts[AFTER].at[path] == 0)
                 continue; /* a caller */
@@ -163,7 +159,7 @@ static double scale_of(const Contrast *contrast) {
     for (int side = BEFORE; side < SIDES && (contrast->durs[BEFORE] == 0 || contrast->durs[AFTER] == 0); side++) {
         sizes[side] = 0;
         for (size_t path = 0; path < functions->self[side].count; path++)
-            sizes[side] += (double)functions->self[side].at[path];
+            sizes[side] += (double)functions->self[side].at[path] / (double)functions->weight_scales[side];
     }
     return sizes[BEFORE] > 0 && sizes[AFTER] > 0 ? sizes[BEFORE] / sizes[AFTER] : 1;
 }
@@ -171,6 +167,9 @@ static double scale_of(const Contrast *contrast) {
 void contrast_settle(Contrast *contrast, bool normalize) {
     Topic *functions = &contrast->topics[TOPIC_FUNCTION];
     contrast->scale = normalize ? scale_of(contrast) : 1;
+    for (int side = BEFORE; side < SIDES; side++) /* counts compare with counts that have fractions */
+        if (functions->units[side] == UNIT_COUNT && functions->units[!side] == UNIT_RATE)
+            functions->units[side] = UNIT_RATE;
     if (functions->is_recorded[BEFORE] != functions->is_recorded[AFTER])
         contrast->problem = "only one of them has such samples";
     else if (topic_is_shared(functions) && (functions->units[BEFORE] != functions->units[AFTER] ||

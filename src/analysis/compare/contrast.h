@@ -39,8 +39,9 @@ typedef struct {
     Unit units[SIDES];
     const char *kinds[SIDES]; /* of samples */
     bool is_recorded[SIDES];
-    double row_weights[SIDES]; /* of one sample; 0 if amounts are exact */
-    VEC(Item) items;           /* greatest change first */
+    int64_t weight_scales[SIDES]; /* what `self` was multiplied by to make it whole */
+    double row_weights[SIDES];    /* of one sample; 0 if amounts are exact */
+    VEC(Item) items;              /* greatest change first */
 } Topic;
 
 typedef struct {
@@ -68,6 +69,11 @@ static inline bool contrast_is_alike(const Contrast *contrast) {
 }
 static inline bool topic_is_shared(const Topic *topic) {
     return topic->is_recorded[BEFORE] && topic->is_recorded[AFTER];
+}
+/* What a side's amounts on paths are multiplied by to compare them. */
+static inline double topic_factor(const Contrast *contrast, const Topic *topic, int side) {
+    return (side == AFTER && topic != &contrast->topics[TOPIC_METHOD] ? contrast->scale : 1) /
+           (double)topic->weight_scales[side];
 }
 static inline const double *item_amounts(const Item *item) { return item->by_total ? item->total : item->self; }
 static inline double item_change(const Item *item) { return item_amounts(item)[AFTER] - item_amounts(item)[BEFORE]; }

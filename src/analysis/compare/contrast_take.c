@@ -5,7 +5,6 @@
 #include "analysis/dotnet/jit_stats.h"
 #include "analysis/perf_names.h"
 #include "analysis/profile/profile.h"
-#include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 
 typedef struct {
@@ -65,35 +64,30 @@ static void amount_add(Taker *taker, uint32_t path, int64_t amount, int64_t coun
     taker->topic->is_recorded[taker->side] = true;
 }
 
-static void profile_take(Taker *taker, const Profile *profile, int64_t factor) {
+static void profile_take(Taker *taker, const Profile *profile) {
     for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++)
-        if (profile->self[stack] > 0) amount_add(taker, path_of(taker, stack), profile->self[stack] * factor, 0);
-    if (profile->stackless > 0)
-        amount_add(taker, path_extend(taker, NONE, "[no stack]"), profile->stackless * factor, 0);
+        if (profile->self[stack] > 0) amount_add(taker, path_of(taker, stack), profile->self[stack], 0);
+    if (profile->stackless > 0) amount_add(taker, path_extend(taker, NONE, "[no stack]"), profile->stackless, 0);
 }
 
 /* Samples of elapsed time are mostly of threads that wait. Those that only count become times, since two recordings may
  * sample at different rates. */
 static void functions_take(Contrast *contrast, int side, Inquiry inquiry, bool weigh_given) {
-    Profile profile = profile_new(&inquiry);
+    Profile profile = profile_in_time(&inquiry);
     if (profile.managed_total > 0 && !weigh_given) {
         inquiry.kind = "managed";
-        profile = profile_new(&inquiry);
+        profile = profile_in_time(&inquiry);
     }
     if (profile.rows == 0) return;
-    const char *kind;
-    uint32_t first =
-        inquiry.weigh == WEIGH_SAMPLES && profile.unit == UNIT_COUNT ? samples_chosen(&inquiry, &kind).at[0] : NONE;
-    int64_t period = first != NONE && sample_is_timed(inquiry.trace, first) ? sample_period(&inquiry, first) : 0;
-    Taker taker =
-        taker_new(contrast, TOPIC_FUNCTION, side, &inquiry, profile.stacks, period > 0 ? UNIT_DUR : profile.unit);
-    profile_take(&taker, &profile, MAX(period, 1));
-    taker.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && period == 0 && inquiry.weigh == WEIGH_SAMPLES
+    Taker taker = taker_new(contrast, TOPIC_FUNCTION, side, &inquiry, profile.stacks, profile.unit);
+    profile_take(&taker, &profile);
+    taker.topic->weight_scales[side] = profile.scale;
+    taker.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && inquiry.weigh == WEIGH_SAMPLES
                                    ? arena_copy(contrast->arena, perf_name_base(profile.kind))
                                    : "";
-    if (inquiry.weigh <= WEIGH_BYTES)
-        taker.topic->row_weights[side] =
-            first != NONE ? (double)MAX(period, 1) : (double)profile.total / (double)profile.rows;
+    if (inquiry.weigh == WEIGH_BYTES) taker.topic->row_weights[side] = (double)profile.total / (double)profile.rows;
+    if (inquiry.weigh == WEIGH_SAMPLES && profile.total > 0)
+        taker.topic->row_weights[side] = profile.squares / (double)profile.total / (double)profile.scale;
 }
 
 static void slices_take(Contrast *contrast, int side, Inquiry inquiry) {
@@ -146,7 +140,7 @@ Contrast *contrast_new(Arena *arena) {
     contrast->arena = arena;
     strings_init(&contrast->strings, arena);
     for (TopicId id = 0; id < TOPIC_COUNT; id++)
-        contrast->topics[id] = (Topic){{{&table_decls[TABLE_STACK], arena}}, {arena}};
+        contrast->topics[id] = (Topic){{{&table_decls[TABLE_STACK], arena}}, {arena}, .weight_scales = {1, 1}};
     return contrast;
 }
 

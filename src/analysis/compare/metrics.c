@@ -93,23 +93,18 @@ static void runtime_measure(Gauging gauging) {
     reading_add_or_zero(gauging, "lock_dur", column_sum(lock_stats_summary(inquiry), "wait_dur"), true);
 }
 
-/* The weight of an event's samples; as a time if `as_time` and they only count. */
+/* The weight of an event's samples, or the time that they stand for. */
 static int64_t samples_weight(const Inquiry *whole, const char *event, bool as_time) {
-    const SampleTable *samples = &whole->trace->sample;
     Inquiry inquiry = *whole;
     inquiry.kind = NULL;
     inquiry.event = event;
-    const char *kind;
-    IndexVec rows = samples_chosen(&inquiry, &kind);
-    int64_t weight = NULL_INT;
-    for (size_t i = 0; i < rows.count; i++)
-        if (!thread_is_idle(whole->trace, samples->utid[rows.at[i]]))
-            int_accumulate(&weight, samples->weight[rows.at[i]]);
-    int64_t period = as_time && weight != NULL_INT && sample_meaning(kind).unit == UNIT_COUNT
-                         ? sample_period(&inquiry, rows.at[0])
-                         : 1;
-    arena_release(inquiry.arena, rows.at);
-    return period > 0 && weight != NULL_INT ? weight * period : NULL_INT;
+    const SampleChoice choice = sample_choice_new(&inquiry);
+    int64_t sum = NULL_INT;
+    EACH_CHOSEN_SAMPLE(row, choice) {
+        if (!thread_is_idle(whole->trace, choice.samples.utid[row]))
+            int_accumulate(&sum, as_time ? sample_dur(&choice, row) : choice.samples.weight[row]);
+    }
+    return sum;
 }
 
 static int64_t cpu_dur_of(const Inquiry *inquiry) {

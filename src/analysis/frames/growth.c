@@ -13,6 +13,7 @@ typedef struct {
     VEC(NameTime) times;
     Map parts; /* by frame, into `starts` */
     IndexVec starts;
+    Map outers; /* of one frame, by track and name: the latest slice that lies in no other of its name */
 } Ledger;
 
 static NameTime *ledger_at(Ledger *ledger, uint32_t frame, Str name) {
@@ -28,6 +29,7 @@ static void ledger_add_frame(Ledger *ledger, uint32_t frame, SliceChoice *choice
     const Trace *trace = ledger->inquiry->trace;
     const SliceTable *slices = &trace->slice;
     Span span = frame_span(trace, frame);
+    map_clear(&ledger->outers);
     for (size_t i = 0; i < meeting.count; i++) {
         uint32_t row = meeting.at[i], parent = slices->parent_id[row];
         int64_t dur = span_overlap(span, slices->ts[row], slices->dur[row]);
@@ -37,7 +39,9 @@ static void ledger_add_frame(Ledger *ledger, uint32_t frame, SliceChoice *choice
         if (!slice_is_chosen(choice, row)) continue;
         NameTime *time = ledger_at(ledger, frame, slices->name[row]);
         time->count++;
-        time->dur += dur;
+        uint32_t *outer = map_at(&ledger->outers, slices->track_id[row], slices->name[row]);
+        if (*outer == NONE || slices->ts[row] >= slices->ts[*outer] + slices->dur[*outer])
+            *outer = row, time->dur += dur;
         time->self_dur += dur;
     }
 }
@@ -45,7 +49,7 @@ static void ledger_add_frame(Ledger *ledger, uint32_t frame, SliceChoice *choice
 static Ledger ledger_new(const Inquiry *inquiry, const RankedFrame *frames, size_t count) {
     Arena *arena = inquiry->arena;
     const Trace *trace = inquiry->trace;
-    Ledger ledger = {inquiry, .indexes.arena = arena, .parts.arena = arena};
+    Ledger ledger = {inquiry, .indexes.arena = arena, .parts.arena = arena, .outers.arena = arena};
     int64_t *rows = ARENA_ARRAY(arena, int64_t, 2 * count);
     for (size_t i = 0; i < count; i++) rows[2 * i] = frames[i].row, rows[2 * i + 1] = frames[i].median;
     sort_ints(arena, rows, 2 * count);

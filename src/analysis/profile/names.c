@@ -15,9 +15,19 @@ static const char *templates_elided(Arena *arena, const char *function) {
     return depth == 0 ? text_string(&name) : function;
 }
 
+/* A bracket after a dot is part of the name: Go writes a method as `sync.(*Mutex).Lock`. */
+size_t function_name_size(const char *function) {
+    const char *at = function + strcspn(function, "(");
+    while (*at && (at == function || at[-1] == '.')) at += 1 + strcspn(at + 1, "(");
+    return (size_t)(at - function);
+}
+
 const char *function_short_name(Arena *arena, const char *function) {
     if (strstr(function, "::")) return templates_elided(arena, function);
-    if (!strchr(function, '(')) return function; /* not a .NET name: its dots may be a file's */
+    /* Only a name that ends in its parameters is like .NET's. The dots of another may be a file's or a package's. */
+    size_t size = strcspn(function, "(");
+    if (!function[size] || size != function_name_size(function) || function[strlen(function) - 1] != ')')
+        return function;
     Text name = {.arena = arena};
     size_t type_start = 0, method_start = 0, depth = 0;
     for (const char *at = function; *at && (*at != '(' || depth > 0); at++) {

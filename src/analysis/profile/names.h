@@ -6,6 +6,9 @@
 /* `Type.Method` of `Namespace.Type.Method(args)`. */
 const char *function_short_name(Arena *arena, const char *function);
 
+/* The length of a function's name without its parameters. */
+size_t function_name_size(const char *function);
+
 /* The stack from `stack` outwards on one line, by short names. */
 Value stack_path(const Inquiry *inquiry, uint32_t stack);
 

@@ -9,6 +9,7 @@
 #include "analysis/profile/sites.h"
 #include "analysis/slice_choice.h"
 #include "analysis/tally.h"
+#include "model/value_text.h"
 
 Parts profile_parts(Weigh weigh) {
     static const Parts parts[WEIGH_COUNT] = {PART_SAMPLES, PART_ALLOCATIONS, PART_EXCEPTIONS, PART_CONTENTION,
@@ -26,19 +27,34 @@ static inline void profile_add(Profile *profile, uint32_t stack, int64_t weight)
     profile->rows++;
 }
 
-static Profile weigh_samples(const Inquiry *inquiry, Profile profile) {
-    const SampleTable samples = inquiry->trace->sample;
-    const Scope scope = inquiry->scope;
-    const char *kind;
-    Str taken = samples_kind(inquiry, &kind), managed = strings_find(&inquiry->trace->strings, bytes_of("managed"));
-    profile.unit = sample_meaning(profile.kind = kind).unit;
-    if (!kind) profile.managed = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->stack.table.count);
-    for (uint32_t row = 0; row < samples.table.count; row++) {
-        if (!sample_is_chosen(&samples, &scope, taken, row)) continue;
-        profile_add(&profile, samples.stack_id[row], samples.weight[row]);
-        if (kind || samples.kind[row] != managed) continue;
-        profile.managed_total += samples.weight[row];
-        if (samples.stack_id[row] != NONE) profile.managed[samples.stack_id[row]] += samples.weight[row];
+static Profile profile_empty(const StackTable *stacks, Unit unit) {
+    return (Profile){stacks, .dur = NULL_INT, .scale = 1, .unit = unit};
+}
+
+static Profile weigh_samples(const Inquiry *inquiry, const SampleChoice choice) {
+    const Trace *trace = inquiry->trace;
+    Profile profile = profile_empty(&trace->stack, choice.unit);
+    Str managed = strings_find(&trace->strings, bytes_of("managed"));
+    profile.kind = choice.kind;
+    profile.scale = choice.scale;
+    profile.self = ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count);
+    profile.counts = ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count);
+    if (!choice.kind) profile.managed = ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count);
+    EACH_CHOSEN_SAMPLE(row, choice) {
+        uint32_t stack = choice.samples.stack_id[row];
+        int64_t amount = sample_amount(&choice, row), count = sample_count_of(&choice.samples, row),
+                dur = sample_dur(&choice, row);
+        bool is_counted = choice.samples.sample_count[row] != NULL_INT;
+        profile_add(&profile, stack, amount);
+        int_accumulate(&profile.dur, dur);
+        profile.count += count;
+        profile.count_is_estimated |= !is_counted;
+        if (is_counted || dur != NULL_INT)
+            profile.squares += (double)amount * (double)(count == 1 ? amount : amount / count);
+        *(stack == NONE ? &profile.stackless_count : &profile.counts[stack]) += count;
+        if (choice.kind || choice.samples.kind[row] != managed) continue;
+        profile.managed_total += amount;
+        if (stack != NONE) profile.managed[stack] += amount;
     }
     return profile;
 }
@@ -61,7 +77,7 @@ static Profile profile_of_slices(const Inquiry *inquiry) {
     uint32_t *stack_of = ARENA_ARRAY(scratch, uint32_t, slices->table.count);
     Map children = {.arena = scratch};
     IntVec self = {0}, counts = {0};
-    Profile profile = {stacks, .unit = UNIT_DUR};
+    Profile profile = profile_empty(stacks, UNIT_DUR);
     for (uint32_t row = 0; row < slices->table.count; row++) {
         uint32_t parent = stack_of[row] = slices->parent_id[row] == NONE ? NONE : stack_of[slices->parent_id[row]];
         if (!slice_is_chosen(&choice, row)) continue;
@@ -78,15 +94,17 @@ static Profile profile_of_slices(const Inquiry *inquiry) {
         profile_add(&profile, stack_of[row] = *stack, self_durs[row]);
     }
     arena_free(scratch);
+    profile.count = profile.rows;
     return profile;
 }
 
-/* The same with no stacks. */
+/* The total self time of the slices, with no stacks. */
 static Profile slices_total(const Inquiry *inquiry) {
     SliceChoice choice = slice_choice_new(inquiry, false);
     const int64_t *self_durs = slices_self_in_scope(inquiry);
-    Profile profile = {.unit = UNIT_DUR};
+    Profile profile = profile_empty(NULL, UNIT_DUR);
     EACH_CHOSEN_SLICE(row, choice) { profile.total += int_or(self_durs[row], 0), profile.rows++; }
+    profile.count = profile.rows;
     return profile;
 }
 
@@ -101,9 +119,9 @@ Profile profile_new(const Inquiry *inquiry) {
     static const Unit units[WEIGH_COUNT] = {UNIT_COUNT, UNIT_BYTES, UNIT_COUNT, UNIT_DUR};
     const Trace *trace = inquiry->trace;
     if (inquiry->weigh == WEIGH_SLICES) return profile_of_slices(inquiry);
-    Profile profile = {&trace->stack, ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count),
-                       .unit = units[inquiry->weigh]};
-    if (inquiry->weigh == WEIGH_SAMPLES) return weigh_samples(inquiry, profile);
+    if (inquiry->weigh == WEIGH_SAMPLES) return weigh_samples(inquiry, sample_choice_new(inquiry));
+    Profile profile = profile_empty(&trace->stack, units[inquiry->weigh]);
+    profile.self = ARENA_ARRAY(inquiry->arena, int64_t, trace->stack.table.count);
     const AllocationTable *allocations = &trace->allocation;
     const ContentionTable *waits = &trace->contention;
     IndexVec rows = inquiry->weigh == WEIGH_BYTES    ? allocations_chosen(inquiry)
@@ -121,6 +139,7 @@ Profile profile_new(const Inquiry *inquiry) {
     if (inquiry->weigh == WEIGH_BYTES && rows.count > 0)
         profile.kind = cell_of(trace, TABLE_ALLOCATION, "kind", rows.at[0]).text;
     arena_release(inquiry->arena, rows.at);
+    profile.count = profile.rows;
     /* Parents come first, so a weight moves once. */
     for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
         int64_t weight = profile.self[stack];
@@ -128,6 +147,15 @@ Profile profile_new(const Inquiry *inquiry) {
         if (weight) profile.self[site_of_call(trace, stack)] += weight;
     }
     return profile;
+}
+
+Profile profile_in_time(const Inquiry *inquiry) {
+    Profile profile = profile_new(inquiry);
+    if (profile.unit != UNIT_COUNT || profile.dur == NULL_INT) return profile;
+    SampleChoice choice = sample_choice_new(inquiry);
+    choice.is_by_time = true;
+    choice.unit = UNIT_DUR;
+    return weigh_samples(inquiry, choice);
 }
 
 uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks) {
@@ -154,7 +182,8 @@ Family family_of(Arena *arena, const uint32_t *parents, const IndexVec *order, u
 /* By function number. */
 typedef struct {
     int64_t *self, *total, *managed;
-    IndexVec order; /* of those with any weight */
+    int64_t *self_samples, *total_samples; /* NULL unless the profile is of samples */
+    IndexVec order;                        /* of those with any weight */
 } Functions;
 
 void profile_add_totals(Arena *arena, const StackTable *stacks, const uint32_t *ids, const int64_t *self,
@@ -184,7 +213,13 @@ static Functions functions_of(const Inquiry *inquiry, const Profile *profile) {
     Functions functions = {ARENA_ARRAY(arena, int64_t, count), ARENA_ARRAY(arena, int64_t, count),
                            ARENA_ARRAY(arena, int64_t, count)};
     profile_add_totals(arena, profile->stacks, ids, profile->self, functions.total);
+    if (inquiry->weigh == WEIGH_SAMPLES && profile->counts) {
+        functions.self_samples = ARENA_ARRAY(arena, int64_t, count);
+        functions.total_samples = ARENA_ARRAY(arena, int64_t, count);
+        profile_add_totals(arena, profile->stacks, ids, profile->counts, functions.total_samples);
+    }
     for (uint32_t stack = 0; stack < count; stack++) {
+        if (functions.self_samples) functions.self_samples[ids[stack]] += profile->counts[stack];
         functions.self[ids[stack]] += profile->self[stack];
         if (profile->managed) functions.managed[ids[stack]] += profile->managed[stack];
         if (functions.total[stack] != 0) *VEC_ADD(arena, &functions.order) = stack;
@@ -203,14 +238,19 @@ Sheet *profile_summary(const Inquiry *inquiry) {
                                    {"count", UNIT_COUNT},
                                    {"total", profile.unit},
                                    {"managed", profile.unit},
-                                   {"without_stack", profile.unit}};
+                                   {"without_stack", profile.unit},
+                                   {"unit"},
+                                   {"sampled_dur", UNIT_DUR},
+                                   {"count_is_estimated", UNIT_BOOL}};
     static const char *const measures[] = {"elapsed time", "CPU time", "a counter", NULL};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
     if (profile.rows > 0)
         SHEET_ADD(sheet, value_text(weights[inquiry->weigh]), value_text(profile.kind),
                   value_text(inquiry->weigh != WEIGH_SAMPLES ? NULL : measures[sample_meaning(profile.kind).measure]),
-                  value_int(profile.rows), value_int(profile.total),
-                  value_int(profile.managed ? profile.managed_total : NULL_INT), value_int(profile.stackless));
+                  value_int(profile.count), profile_value(&profile, profile.total),
+                  value_int(profile.managed ? profile.managed_total : NULL_INT),
+                  profile_value(&profile, profile.stackless), value_text(unit_name(profile.unit)),
+                  value_int(profile.dur), value_int(profile.count_is_estimated));
     return sheet;
 }
 
@@ -234,14 +274,18 @@ Sheet *profile_functions(const Inquiry *inquiry) {
                                    {"total", profile.unit},
                                    {"total_share", UNIT_SHARE, .heading = "%"},
                                    {"module", UNIT_NONE, module_show},
-                                   {"function", UNIT_FUNCTION}};
+                                   {"function", UNIT_FUNCTION},
+                                   {"self_samples", UNIT_COUNT, SHOW_DETAIL},
+                                   {"total_samples", UNIT_COUNT, SHOW_DETAIL}};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     for (size_t i = 0; i < functions.order.count; i++) {
         uint32_t id = functions.order.at[i];
-        SHEET_ADD(sheet, value_int(functions.self[id]), value_ratio(functions.self[id], profile.total),
-                  value_int(profile.managed ? functions.managed[id] : NULL_INT), value_int(functions.total[id]),
-                  value_ratio(functions.total[id], profile.total), trace_str(trace, profile.stacks->module[id]),
-                  trace_str(trace, profile.stacks->function[id]));
+        SHEET_ADD(sheet, profile_value(&profile, functions.self[id]), value_ratio(functions.self[id], profile.total),
+                  value_int(profile.managed ? functions.managed[id] : NULL_INT),
+                  profile_value(&profile, functions.total[id]), value_ratio(functions.total[id], profile.total),
+                  trace_str(trace, profile.stacks->module[id]), trace_str(trace, profile.stacks->function[id]),
+                  value_int(functions.self_samples ? functions.self_samples[id] : NULL_INT),
+                  value_int(functions.self_samples ? functions.total_samples[id] : NULL_INT));
     }
     return sheet;
 }
@@ -267,7 +311,7 @@ static Sheet *self_by(const Inquiry *inquiry, bool by_module) {
     for (size_t i = 0; i < names.count; i++) {
         Str name = names.at[i];
         if (by_module && !name && names.count == 1) break;
-        SHEET_ADD(sheet, value_int(sums[name]), value_ratio(sums[name], profile.total),
+        SHEET_ADD(sheet, profile_value(&profile, sums[name]), value_ratio(sums[name], profile.total),
                   by_module ? trace_str(trace, name)
                             : value_text(function_short_name(inquiry->arena, trace_text(trace, name))));
     }
@@ -282,10 +326,9 @@ void profile_tabulate(Trace *trace) {
     Inquiry inquiry = inquiry_new(arena_new(trace->arena), trace);
     Profile counts = {&trace->stack, ARENA_ARRAY(inquiry.arena, int64_t, trace->stack.table.count)};
     const SampleTable *samples = &trace->sample;
-    Str counted = strings_find(&trace->strings, bytes_of("count")); /* such a row stands for many samples */
     for (uint32_t row = 0; row < samples->table.count; row++)
         if (scope_has(&inquiry.scope, samples->utid[row], samples->ts[row]))
-            profile_add(&counts, samples->stack_id[row], samples->kind[row] == counted ? samples->weight[row] : 1);
+            profile_add(&counts, samples->stack_id[row], samples->weight[row] ? sample_count_of(samples, row) : 0);
     Functions functions = functions_of(&inquiry, &counts);
     FunctionSummaryTable *rows = &trace->function_summary;
     for (size_t i = 0; i < functions.order.count; i++) {

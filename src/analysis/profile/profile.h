@@ -7,11 +7,16 @@
 typedef struct {
     const StackTable *stacks; /* the trace's, or one made of the nesting of slices */
     int64_t *self;            /* by stack */
-    int64_t *counts;          /* of slices, by stack; else NULL */
+    int64_t *counts;          /* of slices or of samples, by stack; else NULL */
     int64_t *managed;         /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
     int64_t total, managed_total;
-    int64_t stackless; /* the part of the total that has no stack */
+    int64_t stackless, stackless_count; /* the parts of `total` and `count` that have no stack */
     int64_t rows;
+    int64_t count;           /* of what the rows stand for: one of an aggregated profile is many samples */
+    bool count_is_estimated; /* the profile does not tell it */
+    double squares;          /* the sum of each sample's amount squared, which says how much chance is in the total */
+    int64_t dur;             /* the time that samples stand for; NULL_INT if they stand for none */
+    int64_t scale;           /* of all amounts: a power of ten, which is over 1 where weights have fractions */
     Unit unit;
     const char *kind; /* of the samples or allocations taken, if it is only one */
 } Profile;
@@ -23,6 +28,15 @@ Parts profile_parts(Weigh weigh);
 Weigh profile_usual_weigh(const Inquiry *inquiry);
 
 Profile profile_new(const Inquiry *inquiry);
+
+/* A profile in which samples that only count are weighed by their time, if they have one. */
+Profile profile_in_time(const Inquiry *inquiry);
+
+/* An amount of the profile in its unit, with its fraction if it has one. It may be NULL_INT. */
+static inline Value profile_value(const Profile *profile, int64_t amount) {
+    return profile->scale == 1 || amount == NULL_INT ? value_int(amount)
+                                                     : value_real((double)amount / (double)profile->scale);
+}
 
 /* For each stack, the first one that has the same function and module: a function's number. */
 uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks);

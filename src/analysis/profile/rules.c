@@ -14,37 +14,33 @@ static bool is_idle_spin(const char *function) {
     return text_starts_with(function, "System.Threading.LowLevelSpinWaiter.");
 }
 
-/* Samples in running code, by process and site_label(). `running` gets their weight by process. */
-static Tally running_tally(const Inquiry *inquiry, int64_t *running) {
+enum { EXTRA_SAMPLES, EXTRA_DUR };
+
+/* Samples in running code, by process and site_label(). `running` gets their amount by process. */
+static Tally running_tally(const Inquiry *inquiry, const SampleChoice choice, int64_t *running) {
     const Trace *trace = inquiry->trace;
-    const SampleTable *samples = &trace->sample;
-    const char *kind;
-    IndexVec rows = samples_chosen(inquiry, &kind);
+    const SampleTable *samples = &choice.samples;
     Str managed = strings_find(&trace->strings, bytes_of("managed"));
-    SampleMeaning meaning = sample_meaning(kind);
-    bool takes_all = kind && strcmp(kind, "idle") != 0 && (meaning.follows_cpu || meaning.measure != MEASURE_COUNTER);
+    SampleMeaning meaning = sample_meaning(choice.kind);
+    bool takes_all =
+        choice.kind && strcmp(choice.kind, "idle") != 0 && (meaning.follows_cpu || meaning.measure != MEASURE_COUNTER);
     Tally stacks = tally_new(inquiry->arena), sites = tally_new(inquiry->arena);
-    for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = rows.at[i], upid = thread_process(trace, samples->utid[row]);
+    EACH_CHOSEN_SAMPLE(row, choice) {
+        uint32_t upid = thread_process(trace, samples->utid[row]);
         if ((!takes_all && samples->kind[row] != managed) || upid == NONE || trace->process.pid[upid] == 0) continue;
-        running[upid] += samples->weight[row];
-        if (samples->stack_id[row] != NONE)
-            tally_add(&stacks, pair_key(upid, samples->stack_id[row]), samples->weight[row], row);
+        int64_t amount = sample_amount(&choice, row);
+        running[upid] += amount;
+        if (samples->stack_id[row] == NONE) continue;
+        Group *group = tally_add(&stacks, pair_key(upid, samples->stack_id[row]), amount, row);
+        int_accumulate(&group->extra[EXTRA_SAMPLES], sample_count_of(samples, row));
+        int_accumulate(&group->extra[EXTRA_DUR], sample_dur(&choice, row));
     }
-    arena_release(inquiry->arena, rows.at);
     TALLY_EACH(group, stacks) {
         Str label = site_label(trace, key_low(group->key));
         if (!is_idle_spin(trace_text(trace, label))) tally_merge(&sites, pair_key(key_high(group->key), label), group);
     }
     arena_release(inquiry->arena, stacks.groups.at);
     return sites;
-}
-
-/* NULL_INT for a profile that counts, and keeps no times. */
-static int64_t stake_of(const Inquiry *inquiry, const Group *group, Unit unit) {
-    if (unit == UNIT_DUR) return group->sum;
-    if (!sample_is_timed(inquiry->trace, group->max_row)) return NULL_INT;
-    return (unit == UNIT_COUNT ? group->sum : group->count) * sample_period(inquiry, group->max_row);
 }
 
 /* Switches tell how long it ran in all. */
@@ -65,7 +61,8 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
     const double least_share_of_samples = 0.2, least_share_of_run = 0.05;
     const Trace *trace = inquiry->trace;
     int64_t *running = ARENA_ARRAY(inquiry->arena, int64_t, trace->process.table.count);
-    Tally sites = running_tally(inquiry, running);
+    const SampleChoice choice = sample_choice_new(inquiry);
+    Tally sites = running_tally(inquiry, choice, running);
     const uint32_t *stack_ids = trace->sample.stack_id; /* break ties, as in `weft top` */
     const Group **hottest = ARENA_ARRAY(inquiry->arena, const Group *, trace->process.table.count);
     TALLY_EACH(group, sites) {
@@ -82,10 +79,8 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
         SampleMeaning meaning = sample_meaning(kind);
         bool is_timed = sample_is_timed(trace, group->max_row);
         double share = (double)group->sum / (double)all;
-        if (is_timed && ((meaning.unit == UNIT_COUNT ? group->sum : group->count) < LEAST_SAMPLES ||
-                         share < least_share_of_samples))
-            continue;
-        int64_t stake_dur = stake_of(inquiry, group, meaning.unit);
+        if (is_timed && (group->extra[EXTRA_SAMPLES] < LEAST_SAMPLES || share < least_share_of_samples)) continue;
+        int64_t stake_dur = group->extra[EXTRA_DUR];
         if (is_timed &&
             !finding_matters(inquiry, stake_dur, span_dur(scope_process_span(trace, upid)), least_share_of_run))
             continue;
@@ -95,16 +90,15 @@ void rule_hot_function(const Inquiry *inquiry, FindingVec *found) {
                   trace->stack.function[stack] == key_low(group->key) ? "" : "Unnamed code of ",
                   function_short_name(inquiry->arena, trace_text(trace, key_low(group->key))),
                   finding_subject(inquiry, upid), label_share(share).text);
-        if (meaning.unit == UNIT_COUNT)
-            text_addf(&message, "%s samples%s", label_count(all).text,
-                      strcmp(kind, "managed") == 0 ? " in managed code"
-                      : meaning.follows_cpu        ? " on a CPU"
-                                                   : "");
+        if (choice.unit == UNIT_COUNT)
+            text_addf(&message, "%s samples%s", label_count(all).text, meaning.follows_cpu ? " on a CPU" : "");
         else
             text_addf(&message, "its %s",
-                      meaning.measure == MEASURE_CPU ? "CPU time"
-                      : meaning.follows_cpu          ? "cycles"
-                                                     : "time");
+                      meaning.measure == MEASURE_CPU       ? "CPU time"
+                      : meaning.follows_cpu                ? "cycles"
+                      : meaning.measure == MEASURE_UNKNOWN ? "weight"
+                      : strcmp(kind, "managed") == 0       ? "time in managed code"
+                                                           : "time");
         if (perf_name_is_only(kind, 'u')) text_add(&message, " outside the kernel");
         if (stake_dur != NULL_INT) text_addf(&message, ", or about %s", label_dur(stake_dur).text);
         if (perf_name_is_only(kind, 'u') && meaning.unit == UNIT_DUR) unsampled_add(inquiry, upid, all, &message);

@@ -2,21 +2,6 @@
 
 #include "analysis/perf_names.h"
 #include "base/lines.h"
-#include "base/sort.h"
-#include "model/clock.h"
-
-SampleMeaning sample_meaning(const char *kind) {
-    if (!kind || pattern_matches("managed,external", kind)) return (SampleMeaning){MEASURE_ELAPSED, UNIT_COUNT};
-    if (pattern_matches("cpu,idle", kind)) return (SampleMeaning){MEASURE_CPU, UNIT_COUNT, true};
-    Bytes base = perf_name_usual(kind);
-    if (bytes_are(base, "count")) return (SampleMeaning){MEASURE_UNKNOWN, UNIT_COUNT};
-    if (bytes_are(base, "cpu-clock") || bytes_are(base, "task-clock"))
-        return (SampleMeaning){MEASURE_CPU, UNIT_DUR, true};
-    if (bytes_are(base, "time") || bytes_cut_suffix(&base, "-time")) return (SampleMeaning){MEASURE_ELAPSED, UNIT_DUR};
-    if (bytes_cut_suffix(&base, "space") || bytes_cut_suffix(&base, "bytes"))
-        return (SampleMeaning){MEASURE_COUNTER, UNIT_BYTES};
-    return (SampleMeaning){MEASURE_COUNTER, UNIT_AMOUNT, bytes_are(base, "cycles")};
-}
 
 IndexVec sample_kinds(const Inquiry *inquiry) {
     const SampleTable *samples = &inquiry->trace->sample;
@@ -24,8 +9,7 @@ IndexVec sample_kinds(const Inquiry *inquiry) {
     IndexVec kinds = {0};
     const Str *column = samples->kind;
     for (uint32_t row = 0, count = samples->table.count; row < count; row++) {
-        if (LIKELY(is_listed[column[row]]) || !scope_has(&inquiry->scope, samples->utid[row], samples->ts[row]))
-            continue;
+        if (LIKELY(is_listed[column[row]]) || !sample_is_in_scope(samples, &inquiry->scope, row)) continue;
         is_listed[column[row]] = true;
         *VEC_ADD(inquiry->arena, &kinds) = column[row];
     }
@@ -48,11 +32,12 @@ static size_t kind_count(const Inquiry *inquiry, Str kind) {
     const SampleTable *samples = &inquiry->trace->sample;
     size_t count = 0;
     for (uint32_t row = 0; row < samples->table.count; row++)
-        count += sample_is_chosen(samples, &inquiry->scope, kind, row);
+        count += samples->kind[row] == kind && sample_is_in_scope(samples, &inquiry->scope, row);
     return count;
 }
 
-Str samples_kind(const Inquiry *inquiry, const char **kind) {
+SampleChoice sample_choice_new(const Inquiry *inquiry) {
+    const Trace *trace = inquiry->trace;
     const char *asked = inquiry->kind ? inquiry->kind : inquiry->event;
     IndexVec kinds = sample_kinds(inquiry);
     Str best = STR_NULL;
@@ -62,51 +47,27 @@ Str samples_kind(const Inquiry *inquiry, const char **kind) {
         if (rank > best_rank || (is_alike && kind_count(inquiry, kinds.at[i]) > kind_count(inquiry, best)))
             best = kinds.at[i], best_rank = rank;
     }
-    *kind = best ? trace_text(inquiry->trace, best) : asked;
-    return *kind ? best : NONE;
+    const char *kind = best ? trace_text(trace, best) : asked;
+    SampleMeaning meaning = sample_meaning(kind);
+    SampleChoice choice = {trace, trace->sample, inquiry->scope, kind ? best : NONE, kind, meaning.unit, .scale = 1};
+    if (meaning.measure == MEASURE_UNKNOWN)
+        for (uint32_t source = 0; source < trace->source.table.count; source++)
+            choice.scale = MAX(choice.scale, trace->source.weight_scale[source]);
+    else if (meaning.unit == UNIT_COUNT && trace->sample.table.count > 0)
+        choice.is_by_time = memchr(trace->sample.lasts_to_next, true, trace->sample.table.count);
+    if (choice.is_by_time) choice.unit = UNIT_DUR;
+    if (choice.scale > 1) choice.unit = UNIT_RATE;
+    return choice;
 }
 
 IndexVec samples_chosen(const Inquiry *inquiry, const char **kind) {
-    const SampleTable samples = inquiry->trace->sample;
-    Str taken = samples_kind(inquiry, kind);
+    const SampleChoice choice = sample_choice_new(inquiry);
     IndexVec rows = {0};
-    VEC_RESERVE(inquiry->arena, &rows, samples.table.count);
-    for (uint32_t row = 0; row < samples.table.count; row++) {
+    VEC_RESERVE(inquiry->arena, &rows, choice.samples.table.count);
+    for (uint32_t row = 0; row < choice.samples.table.count; row++) {
         rows.at[rows.count] = row;
-        rows.count += sample_is_chosen(&samples, &inquiry->scope, taken, row);
+        rows.count += sample_is_chosen(&choice, row);
     }
+    *kind = choice.kind;
     return rows;
-}
-
-bool sample_is_timed(const Trace *trace, uint32_t row) {
-    uint32_t upid = thread_process(trace, trace->sample.utid[row]);
-    return upid == NONE ||
-           strcmp(trace_text(trace, trace->source.clock[trace->process.source_id[upid]]), CLOCK_NONE) != 0;
-}
-
-int64_t sample_period(const Inquiry *inquiry, uint32_t like) {
-    enum { ENOUGH_GAPS = 20000 };
-    const Trace *trace = inquiry->trace;
-    const SampleTable *samples = &trace->sample;
-    if (samples->utid[like] == NONE) return 0;
-    uint32_t source = trace->process.source_id[thread_process(trace, samples->utid[like])];
-    Str kind = samples->kind[like], managed = strings_find(&trace->strings, bytes_of("managed")),
-        external = strings_find(&trace->strings, bytes_of("external")),
-        other = kind == managed    ? external
-                : kind == external ? managed
-                                   : strings_find(&trace->strings, bytes_of("idle"));
-    bool by_core = samples->cpu[like] != NULL_U16;
-    Map last = {.arena = inquiry->arena};
-    IntVec gaps = {0};
-    for (uint32_t row = 0; row < samples->table.count && gaps.count < ENOUGH_GAPS; row++) {
-        uint32_t utid = samples->utid[row];
-        if (utid == NONE || trace->process.source_id[trace->thread.upid[utid]] != source ||
-            (samples->kind[row] != kind && samples->kind[row] != other))
-            continue;
-        uint32_t *before = map_at(&last, 0, by_core ? samples->cpu[row] : utid);
-        if (*before != NONE) *VEC_ADD(inquiry->arena, &gaps) = samples->ts[row] - samples->ts[*before];
-        *before = row;
-    }
-    sort_ints(inquiry->arena, gaps.at, gaps.count);
-    return gaps.count ? sort_percentile(gaps.at, gaps.count, 50) : 0;
 }

@@ -1,40 +1,56 @@
-/* Which samples go together, and what one of them stands for. */
+/* Which samples go together, and what each adds to a profile. Commands, findings and exports all weigh them here. */
 #pragma once
 
 #include "analysis/inquiry.h"
+#include "analysis/profile/sample_worth.h"
 #include "model/scope.h"
 
 /* Samples that measure different things are never added. Unless the inquiry has a `kind` or an `event`, those of CPU
- * time are taken if any, then those of cycles, then those of another counter, and then those of elapsed time. Sets
- * `*kind` if only one is taken. */
+ * time are taken if any, then those of cycles, then those of another counter, and then those of elapsed time. */
+typedef struct {
+    const Trace *trace;
+    SampleTable samples;
+    Scope scope;
+    Str taken;        /* NONE if all kinds are */
+    const char *kind; /* NULL if all kinds are taken */
+    Unit unit;        /* of sample_amount() */
+    bool is_by_time;  /* the samples last until the next, so they are not worth the same and their time is added up */
+    int64_t scale;    /* of amounts: a power of ten, which is over 1 where weights have fractions */
+} SampleChoice;
+
+SampleChoice sample_choice_new(const Inquiry *inquiry);
+
+static inline bool sample_is_in_scope(const SampleTable *samples, const Scope *scope, uint32_t row) {
+    return !scope_is_narrowed(scope) ||
+           (scope_has_thread(scope, samples->utid[row]) &&
+            scope_meets(scope, samples->ts[row], samples->lasts_to_next[row] ? samples->sampled_dur[row] : 0));
+}
+
+static inline bool sample_is_chosen(const SampleChoice *choice, uint32_t row) {
+    return (choice->samples.kind[row] == choice->taken || choice->taken == NONE) &&
+           sample_is_in_scope(&choice->samples, &choice->scope, row);
+}
+
+#define EACH_CHOSEN_SAMPLE(row, choice) \
+    for (uint32_t row = 0; row < (choice).samples.table.count; row++) \
+        if (sample_is_chosen(&(choice), row))
+
+/* The rows of the chosen samples. Sets `*kind` as in SampleChoice. */
 IndexVec samples_chosen(const Inquiry *inquiry, const char **kind);
 
-/* The same in two steps, with no list. The first gives NONE if all kinds are taken. */
-Str samples_kind(const Inquiry *inquiry, const char **kind);
+/* The time in scope that a chosen sample stands for, or NULL_INT. */
+static inline int64_t sample_dur(const SampleChoice *choice, uint32_t row) {
+    const SampleTable *samples = &choice->samples;
+    return samples->lasts_to_next[row] ? scope_clip(&choice->scope, samples->ts[row], samples->sampled_dur[row])
+                                       : samples->sampled_dur[row];
+}
 
-static inline bool sample_is_chosen(const SampleTable *samples, const Scope *scope, Str kind, uint32_t row) {
-    return (samples->kind[row] == kind || kind == NONE) &&
-           (!scope_is_narrowed(scope) || scope_has(scope, samples->utid[row], samples->ts[row]));
+/* What a chosen sample adds to a profile. */
+static inline int64_t sample_amount(const SampleChoice *choice, uint32_t row) {
+    if (choice->is_by_time) return int_or(sample_dur(choice, row), 0);
+    if (LIKELY(choice->scale == 1)) return choice->samples.weight[row];
+    return choice->samples.weight[row] * (choice->scale / sample_weight_scale(choice->trace, row));
 }
 
 /* The kinds in scope, in order of first sight. */
 IndexVec sample_kinds(const Inquiry *inquiry);
-
-typedef enum { MEASURE_ELAPSED, MEASURE_CPU, MEASURE_COUNTER, MEASURE_UNKNOWN } Measure;
-
-typedef struct {
-    Measure measure;
-    Unit unit;        /* of weights; UNIT_COUNT where they count samples */
-    bool follows_cpu; /* it is CPU time, or as good */
-} SampleMeaning;
-
-/* Of a kind that samples_chosen() gave. */
-SampleMeaning sample_meaning(const char *kind);
-
-/* False for a profile that keeps no times. */
-bool sample_is_timed(const Trace *trace, uint32_t row);
-
-/* The time that one sample like this one stands for: the median gap between two of its recording, on a core if it has
- * one and else on a thread. The mean would count the pauses, in which the sampler does not run. 0 if there are no two.
- */
-int64_t sample_period(const Inquiry *inquiry, uint32_t like);

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
 #include "analysis/tally.h"
 
@@ -108,8 +109,9 @@ static Sheet *tree_sheet(const Tree *tree, bool only_hot) {
         uint32_t parent = tree->parent.at[node], function = tree->function.at[node], next = NONE;
         if ((double)total >= least || (row == 0 && total > 0)) {
             SHEET_ADD(sheet, value_id(row), value_id(parent == NONE ? NONE : row_of[parent]), value_int(depth),
-                      value_int(total), value_ratio(total, tree->profile.total), value_int(tree->self.at[node]),
-                      value_int(hot), trace_str(trace, tree->profile.stacks->module[function]),
+                      profile_value(&tree->profile, total), value_ratio(total, tree->profile.total),
+                      profile_value(&tree->profile, tree->self.at[node]), value_int(hot),
+                      trace_str(trace, tree->profile.stacks->module[function]),
                       trace_str(trace, tree->profile.stacks->function[function]));
             row_of[node] = row++;
             if (++depth != inquiry->max_depth) next = family.first_child[node];
@@ -141,7 +143,7 @@ Sheet *tree_bottom_up(const Inquiry *inquiry) {
 
 /* The whole name is best; then the name up to its arguments, or its last dotted parts; then any part of it. */
 static int name_match(const char *function, const char *wanted) {
-    size_t size = strlen(wanted), name_size = strcspn(function, "(");
+    size_t size = strlen(wanted), name_size = function_name_size(function);
     if (strcmp(function, wanted) == 0) return 3;
     if (size <= name_size && caseless_skip(function + name_size - size, bytes_of(wanted)) &&
         (size == name_size || strchr(".+:", function[name_size - size - 1])))

@@ -9,7 +9,7 @@
 
 Explainer *explainer_new(Arena *arena, const Trace *trace) {
     Explainer *explainer = ARENA_NEW(arena, Explainer);
-    *explainer = (Explainer){{inquiry_new(arena, trace), {arena}}, {arena}};
+    *explainer = (Explainer){{inquiry_new(arena, trace), {arena}}};
     explainer->history.inquiry.scope = (Scope){INT64_MIN, INT64_MAX};
     return explainer;
 }

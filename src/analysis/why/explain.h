@@ -17,8 +17,6 @@ typedef VEC(Share) ShareVec;
 /* It keeps what it has looked up, so that a second question costs only its own rows. */
 typedef struct {
     History history;
-    Map periods; /* by source and kind of sample: into `period_durs` */
-    IntVec period_durs;
 } Explainer;
 
 /* Needs PART_WHY. It looks at the whole trace, whatever its scope. */

@@ -173,29 +173,13 @@ bool places_show_waiting(Split *split, Span span) {
            stack_waits(split->trace, samples->stack_id[before]);
 }
 
-static int64_t period_of(Split *split, uint32_t row) {
-    Explainer *explainer = split->explainer;
-    const Trace *trace = split->trace;
-    if (sample_meaning(trace_text(trace, trace->sample.kind[row])).unit == UNIT_DUR) return NULL_INT;
-    uint32_t *index =
-        map_at(&explainer->periods, trace->process.source_id[thread_process(trace, trace->sample.utid[row])],
-               trace->sample.kind[row]);
-    if (*index == NONE) {
-        *index = (uint32_t)explainer->period_durs.count;
-        *VEC_ADD(explainer->history.inquiry.arena, &explainer->period_durs) =
-            sample_period(&explainer->history.inquiry, row);
-    }
-    return explainer->period_durs.at[*index];
-}
-
 /* Each stands for the time before it. Returns whether there are any. */
 static bool cpu_samples_claim(Split *split) {
     const Trace *trace = split->trace;
     IndexVec rows = samples_of(split, TAKEN_ON_CPU, span_widened(split->span, 0, MOST_SAMPLE_GAP_NS / 10));
-    int64_t period = rows.count ? period_of(split, rows.at[0]) : 0;
     for (size_t i = 0; i < rows.count; i++) {
         int64_t ts = trace->sample.ts[rows.at[i]],
-                dur = MIN(int_or(period, trace->sample.weight[rows.at[i]]), NS_PER_SECOND),
+                dur = MIN(int_or(trace->sample.sampled_dur[rows.at[i]], 0), NS_PER_SECOND),
                 gap_dur = i > 0 ? ts - trace->sample.ts[rows.at[i - 1]] : INT64_MAX;
         if (gap_dur <= dur + dur / 2) dur = gap_dur;
         split_mark(
@@ -206,14 +190,14 @@ static bool cpu_samples_claim(Split *split) {
     return rows.count > 0;
 }
 
-/* Each stands for the time until the next. */
+/* Each stands for the time after it. */
 static void elapsed_samples_claim(Split *split) {
     const Trace *trace = split->trace;
     const SampleTable *samples = &trace->sample;
     IndexVec rows =
         samples_of(split, TAKEN_ANY_TIME, span_widened(split->span, MOST_SAMPLE_GAP_NS, MOST_SAMPLE_GAP_NS));
     Reason reason = {0};
-    for (size_t i = 0; i + 1 < rows.count; i++) {
+    for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], stack = samples->stack_id[row];
         if (i == 0 || stack != samples->stack_id[rows.at[i - 1]] ||
             samples->kind[row] != samples->kind[rows.at[i - 1]]) {
@@ -226,8 +210,7 @@ static void elapsed_samples_claim(Split *split) {
                           STR_NULL),
                 stack);
         }
-        split_mark(split, samples->ts[row], MIN(samples->ts[rows.at[i + 1]] - samples->ts[row], MOST_SAMPLE_GAP_NS),
-                   reason);
+        split_mark(split, samples->ts[row], int_or(samples->sampled_dur[row], 0), reason);
     }
     split_claim(split, &split->unclaimed, NULL);
 }

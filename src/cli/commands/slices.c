@@ -6,7 +6,7 @@ static const char *slices_headline(const Inquiry *inquiry) {
     Headline line = {inquiry, slice_stats_names(&first), .text.arena = inquiry->arena};
     if (line.summary->row_count == 0) return NULL;
     text_addf(&line.text, "%s took most: %s in ", sheet_text(line.summary, 0, "name"),
-              headline_cell(&line, "total_dur"));
+              headline_cell(&line, "outer_dur"));
     headline_add_count(&line, "count", "slice");
     if (strcmp(sheet_text(line.summary, 0, "category"), "syscall") == 0) text_add(&line.text, ", sleep included");
     text_addf(&line.text, "; median %s, longest %s", headline_cell(&line, "p50_dur"), headline_cell(&line, "max_dur"));
@@ -21,7 +21,7 @@ const Command command_slices = {
     "slices",
     "Timed regions, such as zones, calls and activities, by name",
     .about =
-        "Self time leaves out the slices inside. Wall time is that in which at least one of the name was under way.",
+        "The total counts a name that lies inside itself once. Self time leaves out the slices inside. Wall time is that in which at least one of the name was under way.",
     .example = "weft slices app.nettrace --name 'Request*'",
     .options = OPTION_BIT(NAME) | OPTION_BIT(CATEGORY),
     .parts = PART_SLICES,

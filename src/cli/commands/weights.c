@@ -72,16 +72,25 @@ static const Sheet *hottest_of(const Inquiry *inquiry, const char *kind) {
 static void samples_describe(Headline *line, const char *kind) {
     SampleMeaning meaning = sample_meaning(kind);
     const char *measures = sheet_text(line->summary, 0, "measures");
-    int64_t count = headline_int(line, "count");
+    int64_t count = headline_int(line, "count"), dur = headline_int(line, "sampled_dur");
+    Unit unit = line->summary->columns[sheet_column(line->summary, "total")].unit;
     if (meaning.measure == MEASURE_UNKNOWN) {
-        text_addf(&line->text, " sample%s", plural(headline_int(line, "total")));
-    } else if (meaning.unit == UNIT_COUNT || (meaning.unit == UNIT_AMOUNT && count == headline_int(line, "total"))) {
+        text_add(&line->text, unit == UNIT_RATE ? " in all" : count == 1 ? " sample" : " samples");
+    } else if (unit == UNIT_COUNT || (unit == UNIT_AMOUNT && count == headline_int(line, "total"))) {
         if (kind && strcmp(kind, "cpu") != 0) text_addf(&line->text, " %s", kind);
         text_add(&line->text, " samples");
-        if (meaning.unit == UNIT_COUNT) text_addf(&line->text, " of %s", measures);
+        if (unit == UNIT_COUNT) text_addf(&line->text, " of %s", measures);
+        if (dur != NULL_INT) text_addf(&line->text, " (%s)", label_dur(dur).text);
     } else {
-        text_addf(&line->text, " %s%s, in %s sample%s", meaning.unit == UNIT_AMOUNT ? "" : "of ",
-                  meaning.measure == MEASURE_CPU ? measures : kind, label_count(count).text, plural(count));
+        if (kind && pattern_matches("managed,external", kind))
+            text_addf(&line->text, " %s managed code", strcmp(kind, "managed") == 0 ? "in" : "outside");
+        else if (kind && strcmp(kind, "idle") == 0)
+            text_add(&line->text, " of idle time");
+        else
+            text_addf(&line->text, " %s%s", unit == UNIT_AMOUNT ? "" : "of ",
+                      meaning.measure == MEASURE_CPU || !kind ? measures : kind);
+        if (!headline_int(line, "count_is_estimated"))
+            text_addf(&line->text, ", in %s sample%s", label_count(count).text, plural(count));
     }
 }
 
@@ -109,7 +118,7 @@ const char *weights_headline(const Inquiry *inquiry) {
     const Sheet *busiest =
         managed > 0 && managed < headline_int(&line, "total") ? hottest_of(inquiry, "managed") : NULL;
     if (busiest && busiest->row_count > 0)
-        text_addf(&line.text, ". Of the %s in managed code (--kind managed), %s has %s", label_count(managed).text,
+        text_addf(&line.text, ". Of the %s in managed code (--kind managed), %s has %s", label_dur(managed).text,
                   sheet_text(busiest, 0, "name"), label_share(sheet_real(busiest, 0, "self_share")).text);
     const char *others = inquiry->weigh == WEIGH_SAMPLES && *kind && !inquiry->kind ? kinds_but(inquiry, kind) : "";
     if (*others) text_addf(&line.text, ". There is also --event %s", others);

@@ -57,7 +57,8 @@ void samples_take(Reader *reader, KernelEvent in) {
     if (!(pass->parts & PART_SAMPLES)) return;
     bool idle = timer && thread_is_idle(trace, utid) && !(event_field(in, AT_FLAGS, 0) & IN_DPC_OR_INTERRUPT);
     Str kind = sample_kind(reader, event_field(in, AT_SOURCE, NONE), idle);
-    samples_add(trace, (Sample){in.event->ts, count, utid, in.event->stack, kind, in.record->cpu});
+    samples_add(trace, (Sample){in.event->ts, count, utid, in.event->stack, kind, in.record->cpu,
+                                .dur = timer ? count * reader->sample_period_ns : 0});
 }
 
 /* "DPC ndis.sys", or just "DPC" for a routine in no known driver. */

@@ -5,19 +5,21 @@
 #include "model/clock.h"
 #include "model/samples.h"
 
-/* So that sums do not overflow. */
-#define MOST_COUNT (INT64_MAX >> 12)
-
-static bool is_remark(Bytes line) {
-    line = bytes_trim(line);
-    return line.size == 0 || line.at[0] == '#' || bytes_start_with(line, bytes_of("//"));
+/* The last word of a line if it is a number, which is then taken off the line. Else empty. */
+static Bytes count_take(Bytes *line) {
+    Bytes rest = *line, word = word_take_last(&rest);
+    if (word.size == 0 || parse_scaled(word, 0) == NULL_INT) return (Bytes){0};
+    *line = bytes_trim(rest);
+    return word;
 }
 
-/* Leaves the frames in `line`. A count may have decimals, and is rounded. Negative if there is none. */
-static int64_t count_take(Bytes *line) {
-    Bytes word = word_take_last(line);
-    *line = bytes_trim(*line);
-    return line->size > 0 && is_digit(word.at[0]) ? parse_scaled(word, 0) : NULL_INT;
+/* A frame may start as a remark does: Ruby has `#<Class:Shop>#total`. */
+static bool is_remark(Bytes line) {
+    line = bytes_trim(line);
+    if (line.size == 0) return true;
+    if (!bytes_skip(&line, "#") && !bytes_skip(&line, "//")) return false;
+    return line.size == 0 || !(line.at[0] == '<' || (line.at[0] > ' ' && bytes_find(line, ";"))) ||
+           count_take(&line).size == 0;
 }
 
 /* Much text has a line that ends in a number, so most must; and all, if no stack has two frames. */
@@ -29,60 +31,78 @@ bool folded_probe(Bytes bytes) {
     for (Bytes line; good + bad < TRIED_LINES && lines_next(&lines, &line);) {
         if (memchr(line.at, 0, line.size) || (good == 0 && bytes_find(line, ";;"))) return false;
         if (is_remark(line)) continue;
-        bool counts = count_take(&line) >= 0;
+        Bytes count = count_take(&line);
+        if (count.size > 0 && line.size == 0) continue; /* an empty stack, or just a number */
+        bool counts = count.size > 0 && is_digit(count.at[0]);
         good += counts;
         bad += !counts && !lines.unended;
+
         nests |= counts && bytes_find(line, ";");
         is_terse &= !bytes_find(line, " ") || strchr(")]", line.at[line.size - 1]);
     }
     return good > 0 && (nests ? good >= bad : bad == 0 && is_terse);
 }
 
-static bool two_counts_take(Bytes *line) {
-    int64_t after = count_take(line), before = after < 0 ? after : count_take(line);
-    return before >= 0;
+/* What a first reading learns. */
+typedef struct {
+    WeightScale scale;
+    size_t counted_lines;
+    bool is_differential;
+} Survey;
+
+/* The stacks of a differential flame graph have a count before and a count after. A frame may end in a number too, as
+ * `worker 2` does; but then some stacks would be the same without it. */
+static Survey survey_of(Arena *arena, Bytes text) {
+    Survey survey = {.is_differential = true};
+    Arena *scratch = arena_new(arena);
+    Interner stacks = {scratch};
+    Lines lines = lines_of(text);
+    for (Bytes line, count; lines_next(&lines, &line);) {
+        if (is_remark(line) || (count = count_take(&line)).size == 0) continue;
+        weight_scale_learn(&survey.scale, count);
+        survey.is_differential = survey.is_differential && count_take(&line).size > 0 &&
+                                 intern_borrow(&stacks, line) == survey.counted_lines;
+        survey.counted_lines++;
+    }
+    survey.is_differential &= survey.counted_lines > 1;
+    arena_free(scratch);
+    return survey;
 }
 
-/* The stacks of a differential flame graph have a count before and a count after. */
-static bool has_two_counts(Bytes text) {
-    Lines lines = lines_of(text);
-    for (Bytes line; lines_next(&lines, &line);)
-        if (!is_remark(line) && !two_counts_take(&line)) return false;
-    return lines.number > 1;
+static void line_skip(Pass *pass, const Lines *lines, Bytes line) {
+    Bytes word = word_take_last(&line);
+    bool has_comma = word.size > 0 && is_digit(word.at[0]) && bytes_find(word, ",");
+    const char *detail = NULL;
+    if (health_count(pass->trace, pass->source, HEALTH_SKIPPED_LINE) == 0)
+        detail = text_format(pass->arena, "line %zu has %s", lines->number,
+                             has_comma ? "a comma in its count, which may part thousands or decimals" : "no count");
+    pass_note(pass, HEALTH_SKIPPED_LINE, 1, detail);
 }
 
 Status folded_read(Pass *pass, Error *error) {
     Trace *trace = pass->trace;
-    Lines lines = lines_of(pass->blob->bytes);
-    bool any = false;
-    for (Bytes line; !any && lines_next(&lines, &line);) any = !is_remark(line) && count_take(&line) >= 0;
-    if (!any)
+    Survey survey = survey_of(pass->arena, pass->blob->bytes);
+    if (survey.counted_lines == 0)
         return error_set(error, STATUS_INPUT, "%s: has no line of the form `outer;inner count`", pass->blob->name);
     Sample sample = {clock_start_unbounded(trace, pass->source, CLOCK_NONE), .utid = profile_thread(pass, 0),
                      .kind = trace_intern(trace, "count"), NULL_U16};
-    int64_t count = 0;
-    bool is_differential = has_two_counts(pass->blob->bytes);
-    lines = lines_of(pass->blob->bytes);
+    int decimals = weight_scale_settle(pass, survey.scale);
+    Lines lines = lines_of(pass->blob->bytes);
     for (Bytes line; lines_next(&lines, &line);) {
         if (is_remark(line)) continue;
-        Bytes whole = line;
-        if ((sample.weight = count_take(&line)) < 0) {
-            pass_note(pass, HEALTH_SKIPPED_LINE, 1,
-                      health_count(trace, pass->source, HEALTH_SKIPPED_LINE)
-                          ? NULL
-                          : text_format(pass->arena, "line %zu has no count", lines.number));
+        Bytes count = count_take(&line);
+        if (count.size == 0) {
+            line_skip(pass, &lines, line);
             continue;
         }
-        count++;
-        weight_note_rounding(pass, parse_scaled(word_take_last(&whole), 3));
-        if (is_differential) count_take(&line);
-        sample.weight = MIN(sample.weight, MOST_COUNT);
+        sample.weight = weight_parse(pass, count, decimals);
+        if (survey.is_differential) count_take(&line);
         if (bytes_are(line, "[no stack]")) line.size = 0;
         for (sample.stack = NONE; line.size > 0 && (pass->parts & PARTS_WITH_STACKS);)
             sample.stack =
                 stack_intern(trace, sample.stack, (StackFrame){strings_add(&trace->strings, bytes_split(&line, ';'))});
         if (pass->parts & PART_SAMPLES) samples_add(trace, sample);
     }
-    pass_sum_up(pass, SPAN_UNSEEN, count);
+    pass_sum_up(pass, SPAN_UNSEEN, (int64_t)survey.counted_lines);
     return STATUS_OK;
 }

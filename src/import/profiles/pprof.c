@@ -34,17 +34,27 @@ enum {
     LOCATION_LINE,
     LINE_FUNCTION = 1,
     FUNCTION_NAME = 2,
-    FUNCTION_FILE = 4
+    FUNCTION_SYSTEM_NAME,
+    FUNCTION_FILE
 };
 enum { MOST_TYPES = 32 };
+
+/* One of the values that each record has. */
+typedef struct {
+    Bytes name, unit;
+    Str kind;      /* STR_NULL for a type that is not taken */
+    int64_t scale; /* that makes nanoseconds of a time */
+    /* A record stands for as many samples as the value of type `counter`, over `period`. 0 if that is not known. */
+    size_t counter;
+    int64_t period;
+} ValueType;
 
 typedef struct {
     Pass *pass;
     VEC(Bytes) strings, messages, types;
-    Map indexes;                /* by field and id, into `messages` */
-    Map steps;                  /* by stack and location: the stack below */
-    Str kinds[MOST_TYPES];      /* STR_NULL for a type that is not taken */
-    int64_t scales[MOST_TYPES]; /* that make nanoseconds of a time */
+    Map indexes; /* by field and id, into `messages` */
+    Map steps;   /* by stack and location: the stack below */
+    ValueType values[MOST_TYPES];
     size_t first_type;
     IntVec locations;
     VEC(StackFrame) inlined;
@@ -96,7 +106,12 @@ static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
         if (reader->inlined.count == LIMIT_INLINED) break;
         proto_pick(field.bytes, line, COUNT_OF(line));
         message_pick(reader, FUNCTION, line[LINE_FUNCTION].value, function, COUNT_OF(function));
-        StackFrame frame = {strings_add(&trace->strings, string_of(reader, function[FUNCTION_NAME].value)),
+        Bytes name = string_of(reader, function[FUNCTION_NAME].value);
+        if (name.size == 0) name = string_of(reader, function[FUNCTION_SYSTEM_NAME].value);
+        if (name.size == 0 && location[LOCATION_ADDRESS].value) continue;
+        if (name.size == 0)
+            name = bytes_of(text_format(reader->pass->arena, "unknown %" PRIu64, line[LINE_FUNCTION].value));
+        StackFrame frame = {strings_add(&trace->strings, name),
                             module ? module : file_name_of(reader, function[FUNCTION_FILE].value)};
         *VEC_ADD(reader->pass->arena, &reader->inlined) = frame;
     }
@@ -124,11 +139,19 @@ static void sample_take(Reader *reader, Bytes message, Sample sample, bool of_fi
             *below == NONE ? location_push(reader, sample.stack, (uint64_t)reader->locations.at[i]) : *below;
     }
     for (size_t type = 0; type < count; type++) {
-        if (!reader->kinds[type] || (type == reader->first_type) != of_first_type) continue;
+        const ValueType *value = &reader->values[type];
+        if (!value->kind || (type == reader->first_type) != of_first_type) continue;
         pass_note(pass, HEALTH_NEGATIVE_WEIGHT, values[type] < 0, NULL);
         if (values[type] <= 0 || !(pass->parts & PART_SAMPLES)) continue;
-        sample.kind = reader->kinds[type];
-        sample.weight = MIN(values[type], INT64_MAX / reader->scales[type]) * reader->scales[type];
+        sample.kind = value->kind;
+        sample.weight = MIN(values[type], INT64_MAX / value->scale) * value->scale;
+        sample.count = value->period
+                           ? MAX(llround((double)MIN(values[value->counter], TS_LIMIT / 2) / (double)value->period), 1)
+                           : 0;
+        /* An object that is larger than the period is still one sample. */
+        if (value->period && value->counter > 0 && bytes_are(reader->values[value->counter - 1].unit, "count") &&
+            bytes_are(reader->values[value->counter].unit, "bytes"))
+            sample.count = MAX(MIN(sample.count, values[value->counter - 1]), 1);
         samples_add(pass->trace, sample);
     }
 }
@@ -142,20 +165,79 @@ static void kinds_choose(Reader *reader, uint64_t usual) {
     for (size_t i = 0; i < count; i++) {
         ProtoField type[TYPE_UNIT + 1];
         proto_pick(reader->types.at[i], type, COUNT_OF(type));
-        Bytes name = string_of(reader, type[TYPE_NAME].value), unit = string_of(reader, type[TYPE_UNIT].value);
+        ValueType *value = &reader->values[i];
+        Bytes name = value->name = string_of(reader, type[TYPE_NAME].value),
+              unit = value->unit = string_of(reader, type[TYPE_UNIT].value);
         int decimals = time_unit_decimals(unit);
-        reader->scales[i] = parse_scaled(bytes_of("1"), MAX(decimals, 0));
+        value->scale = parse_scaled(bytes_of("1"), MAX(decimals, 0));
         const char *suffix = decimals >= 0 ? (bytes_are(name, "cpu") ? "-clock" : "-time")
                              : bytes_are(unit, "bytes") && !bytes_find(name, "space") ? "-bytes"
                                                                                       : "";
-        reader->kinds[i] = trace_intern(
-            trace, bytes_are(name, "samples") ? "count"
+        value->kind = trace_intern(trace, bytes_are(name, "samples") && decimals < 0
+                                              ? "count"
                                               : text_format(reader->pass->arena, "%.*s%s", (int)MIN(name.size, 200),
                                                             name.size ? (const char *)name.at : "", suffix));
         if (usual && type[TYPE_NAME].value == usual) reader->first_type = i;
-        if (count == 2 && i == 1 && decimals >= 0 && reader->kinds[0] == trace_intern(trace, "count"))
-            reader->kinds[0] = STR_NULL;
+        if (count == 2 && i == 1 && decimals >= 0 && reader->values[0].kind == trace_intern(trace, "count"))
+            reader->values[0].kind = STR_NULL, reader->first_type = 1;
     }
+}
+
+/* A type that counts samples tells how many a record is. Else the period does, against the nearest type in its unit:
+ * a heap profile has objects and bytes in pairs. */
+static void counters_choose(Reader *reader, Bytes period_type, int64_t period) {
+    ProtoField type[TYPE_UNIT + 1];
+    proto_pick(period_type, type, COUNT_OF(type));
+    Bytes unit = string_of(reader, type[TYPE_UNIT].value);
+    size_t count = MIN(reader->types.count, MOST_TYPES);
+    for (ValueType *value = reader->values; value < reader->values + count; value++) {
+        size_t own = (size_t)(value - reader->values);
+        for (size_t step = count; step-- > 0 && period > 0;)
+            if (bytes_equal(reader->values[(own + step) % count].unit, unit))
+                value->counter = (own + step) % count, value->period = period;
+        for (size_t other = 0; other < count; other++)
+            if (bytes_are(reader->values[other].unit, "count") &&
+                (bytes_are(reader->values[other].name, "samples") || bytes_are(reader->values[other].name, "sample")))
+                value->counter = other, value->period = 1;
+    }
+}
+
+/* Some writers give their functions no ids, and refer to them by place. Whether that counts from 0 or from 1 shows in
+ * the references; where it does not, no name is guessed. */
+static void functions_number(Reader *reader, IndexVec functions) {
+    uint64_t least = UINT64_MAX, most = 0;
+    PROTO_EACH(location, reader->pass->blob->bytes) {
+        PROTO_EACH(field, location.number == LOCATION ? location.bytes : (Bytes){0}) {
+            if (field.number != LOCATION_LINE) continue;
+            ProtoField line[LINE_FUNCTION + 1];
+            proto_pick(field.bytes, line, COUNT_OF(line));
+            least = MIN(least, line[LINE_FUNCTION].value);
+            most = MAX(most, line[LINE_FUNCTION].value);
+        }
+    }
+    bool from_one = least > 0 && most == functions.count,
+         from_zero = least == 0 && most < functions.count && (most > 0 || functions.count == 1);
+    *map_at(&reader->indexes, FUNCTION, 0) = NONE;
+    for (size_t i = 0; i < functions.count && (from_one || from_zero); i++)
+        *map_at(&reader->indexes, FUNCTION, i + from_one) = functions.at[i];
+}
+
+/* Counts the references to functions and locations that the file lacks. */
+static int64_t unknown_ids_count(const Reader *reader) {
+    int64_t count = 0;
+    PROTO_EACH(outer, reader->pass->blob->bytes) {
+        PROTO_EACH(field, outer.number == SAMPLE || outer.number == LOCATION ? outer.bytes : (Bytes){0}) {
+            if (outer.number == LOCATION && field.number == LOCATION_LINE) {
+                ProtoField line[LINE_FUNCTION + 1];
+                proto_pick(field.bytes, line, COUNT_OF(line));
+                count += map_get(&reader->indexes, FUNCTION, line[LINE_FUNCTION].value) == NONE;
+            }
+            for (uint64_t id; outer.number == SAMPLE && field.number == SAMPLE_LOCATION &&
+                              proto_next_repeated(&field, WIRE_VARINT, &id);)
+                count += map_get(&reader->indexes, LOCATION, id) == NONE;
+        }
+    }
+    return count;
 }
 
 Status pprof_read(Pass *pass, Error *error) {
@@ -168,6 +250,8 @@ Status pprof_read(Pass *pass, Error *error) {
     ProtoField scalars[LAST_FIELD + 1] = {0}, id[ID + 1];
     Cursor in = cursor_of(pass->blob->bytes);
     int64_t count = 0;
+    IndexVec functions = {0};
+    bool functions_have_ids = false;
     for (ProtoField field; proto_next(&in, &field);) {
         if (field.number <= LAST_FIELD) scalars[field.number] = field;
         if (field.number == TYPE) *VEC_ADD(arena, &reader.types) = field.bytes;
@@ -176,10 +260,15 @@ Status pprof_read(Pass *pass, Error *error) {
         if (field.number < MAPPING || field.number > FUNCTION) continue;
         proto_pick(field.bytes, id, COUNT_OF(id));
         *map_at(&reader.indexes, field.number, id[ID].value) = (uint32_t)reader.messages.count;
+        if (field.number == FUNCTION) *VEC_ADD(arena, &functions) = (uint32_t)reader.messages.count;
+        functions_have_ids |= field.number == FUNCTION && id[ID].value;
         *VEC_ADD(arena, &reader.messages) = field.bytes;
     }
     pass_note(pass, HEALTH_TRUNCATED, in.failed, NULL);
+    if (!functions_have_ids) functions_number(&reader, functions);
+    pass_note(pass, HEALTH_UNKNOWN_ID, unknown_ids_count(&reader), NULL);
     kinds_choose(&reader, scalars[DEFAULT_TYPE].value);
+    counters_choose(&reader, scalars[PERIOD_TYPE].bytes, (int64_t)scalars[PERIOD].value);
     int64_t ts = clock_start_unbounded(trace, pass->source, CLOCK_NONE), wall_ns = (int64_t)scalars[WALL_NS].value;
     Sample sample = {ts, .utid = profile_thread(pass, 0), NONE, .cpu = NULL_U16};
     for (int round = 0; round < 2 && (pass->parts & PARTS_WITH_STACKS); round++) {

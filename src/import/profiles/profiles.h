@@ -27,8 +27,18 @@ static inline int time_unit_decimals(Bytes unit) {
     return -1;
 }
 
-/* Notes a count, given in thousandths, that rounding moves by over a hundredth of itself. */
-static inline void weight_note_rounding(Pass *pass, int64_t thousandths) {
-    int64_t rest = thousandths > 0 ? thousandths % 1000 : 0;
-    pass_note(pass, HEALTH_ROUNDED_WEIGHT, rest > 0 && 100 * MIN(rest, 1000 - rest) > thousandths, NULL);
-}
+/* weights.c. Weights are whole numbers, so those of a file that has fractions are all multiplied by one power of ten.
+ */
+typedef struct {
+    int decimals; /* the most that any weight needs */
+    double sum;
+} WeightScale;
+
+/* Learns from a weight as the file spells it. */
+void weight_scale_learn(WeightScale *scale, Bytes weight);
+
+/* Gives the source its `weight_scale`, and returns the decimals for weight_parse(). */
+int weight_scale_settle(Pass *pass, WeightScale scale);
+
+/* One that is negative, or too small to show, is 0 and noted. NULL_INT if it is no number. */
+int64_t weight_parse(Pass *pass, Bytes weight, int decimals);

@@ -1,4 +1,5 @@
 /* speedscope's own JSON. Each profile is a thread: one of events has slices, and one of samples has those. */
+#include "base/number.h"
 #include "decode/json.h"
 #include "decode/trace_event.h"
 #include "import/profiles/profiles.h"
@@ -14,6 +15,7 @@ typedef struct {
     Text scratch;
     VEC(StackFrame) frames;
     int64_t offset_ns, count;
+    int count_decimals; /* of weights with no unit */
     Span seen;
 } Reader;
 
@@ -70,11 +72,39 @@ static void events_read(Reader *reader, uint32_t utid, const Bytes *profile) {
     }
 }
 
+static bool weighs_counts(const Bytes *profile) {
+    return time_unit_decimals(json_bare(profile[UNIT])) < 0 && !bytes_are(profile[UNIT], "\"bytes\"");
+}
+
+/* The format does not say how many samples a record stands for. A writer that merges none repeats stacks, and then
+ * each is one. Else, weights that are all multiples of a short time count such periods. Returns the weight of one
+ * sample: INT64_MAX if each record is one, and 0 if that cannot be told. */
+static int64_t period_of(const Bytes *profile, int decimals) {
+    enum { LONGEST_PERIOD_NS = 10 * NS_PER_MS };
+    int64_t least = INT64_MAX;
+    bool repeats = false, are_multiples = true;
+    Bytes before = {0};
+    JSON_EACH_ELEMENT(frames, profile[SAMPLES]) {
+        if ((repeats = bytes_equal(frames, before))) break;
+        before = frames;
+    }
+    JSON_EACH_ELEMENT(weight, profile[WEIGHTS]) {
+        int64_t ns = json_to_scaled(weight, decimals);
+        if (ns > 0) least = MIN(least, ns);
+    }
+    JSON_EACH_ELEMENT(weight, profile[WEIGHTS]) {
+        are_multiples &= MAX(json_to_scaled(weight, decimals), 0) % least == 0;
+    }
+    return are_multiples && (repeats || least <= LONGEST_PERIOD_NS) ? least : repeats ? INT64_MAX : 0;
+}
+
 /* Samples whose weights are times lie end to end. */
 static void samples_read(Reader *reader, uint32_t utid, const Bytes *profile) {
     Pass *pass = reader->pass;
     int decimals = time_unit_decimals(json_bare(profile[UNIT]));
-    const char *kind = decimals >= 0 ? "time" : bytes_are(profile[UNIT], "\"bytes\"") ? "bytes" : "count";
+    const char *kind = decimals >= 0 ? "time" : weighs_counts(profile) ? "count" : "bytes";
+    int64_t period = decimals >= 0 ? period_of(profile, decimals) : 0;
+    int weight_decimals = weighs_counts(profile) ? reader->count_decimals : MAX(decimals, 0);
     Sample sample = {
         clock_shift(decimals < 0 ? 0 : int_or(json_to_scaled(profile[START], decimals), 0), reader->offset_ns),
         .utid = utid, .kind = trace_intern(pass->trace, kind), NULL_U16};
@@ -83,9 +113,12 @@ static void samples_read(Reader *reader, uint32_t utid, const Bytes *profile) {
     time_see(reader, utid, sample.ts);
     JSON_EACH_ELEMENT(frames, profile[SAMPLES]) {
         weighed = weighed && json_next_element(&weights);
-        Bytes weight = weighed ? json_take(&weights) : bytes_of("1");
-        sample.weight = MAX(json_to_scaled(weight, weighed ? MAX(decimals, 0) : 0), 0);
-        if (decimals < 0) weight_note_rounding(pass, json_to_scaled(weight, 3));
+        sample.weight = weighed        ? weight_parse(pass, json_bare(json_take(&weights)), weight_decimals)
+                        : decimals < 0 ? parse_scaled(bytes_of("1"), weight_decimals)
+                                       : 1;
+        pass_note(pass, HEALTH_BAD_EVENT, sample.weight == NULL_INT, "a weight is no number");
+        sample.weight = int_or(sample.weight, 0);
+        sample.count = period ? MAX(sample.weight / period, 1) : 0;
         sample.stack = NONE;
         JSON_EACH_ELEMENT(index, frames) {
             StackFrame frame = frame_of(reader, index);
@@ -127,6 +160,13 @@ Status speedscope_read(Pass *pass, Error *error) {
         pass, {pass->arena}, .offset_ns = clock_start_unbounded(trace, pass->source, "its own"), .seen = SPAN_UNSEEN};
     pass_note(pass, HEALTH_TRUNCATED, !is_whole, NULL);
     frames_read(&reader, whole[0]);
+    WeightScale scale = {0};
+    JSON_EACH_ELEMENT(profile, whole[1]) {
+        json_pick(profile, names, fields, FIELD_COUNT);
+        if (!weighs_counts(fields)) continue;
+        JSON_EACH_ELEMENT(weight, fields[WEIGHTS]) { weight_scale_learn(&scale, json_bare(weight)); }
+    }
+    reader.count_decimals = weight_scale_settle(pass, scale);
     for (int64_t number = 0; json_next_element(&profiles); number++, json_take(&profiles)) {
         json_pick(bytes_between(profiles.at, profiles.end), names, fields, FIELD_COUNT);
         uint32_t utid = profile_thread(pass, number);

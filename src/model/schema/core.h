@@ -28,7 +28,9 @@ typedef enum { ALIGNED_BY_CLOCK, ALIGNED_BY_WALL, ALIGNED_BY_NOTHING } Alignment
     C(COUNT, event_count, "Events in it.") \
     C(DUR, utc_offset, "The traced machine's local time less UTC.") \
     C(REF, recording_id, "The first of the sources that were recorded together, and share their processes.", TABLE_SOURCE) \
-    C(TEXT, description, "What the recording says of itself.")
+    C(TEXT, description, "What the recording says of itself.") \
+    C(COUNT, weight_scale, "What the weights of its samples of kind `count` were multiplied by to make them whole. " \
+      "NULL if they had no fractions.")
 
 #define TRACE_BOUNDS_COLUMNS(C) \
     C(TS, start_ts, "The start of the earliest source.") \

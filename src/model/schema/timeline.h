@@ -77,7 +77,8 @@ typedef enum {
     C(DUR, p50_dur, "The median.") \
     C(DUR, p95_dur, "The 95th percentile.") \
     C(DUR, p99_dur, "The 99th percentile.") \
-    C(DUR, max_dur, "The longest.")
+    C(DUR, max_dur, "The longest.") \
+    C(DUR, outer_dur, "The sum of the lengths of those that lie in no other of the name.")
 
 #define FLOW_COLUMNS(C) \
     C(REF, slice_out, "The slice that it leaves.", TABLE_SLICE) \
@@ -95,7 +96,11 @@ typedef enum {
     C(TEXT, kind, "`managed` or `external` (native code, or waiting) for elapsed time; `cpu` or " \
       "`idle` for CPU time; else the event or counter that took it, a pprof type, or `count` in folded stacks.") \
     C(COUNT, weight, "What it counts for: perf's period, or the count of a folded stack.") \
-    COLUMN_STACK(C)
+    COLUMN_STACK(C) \
+    C(DUR, sampled_dur, "The time that it stands for. NULL if it counts something other than time or cycles.") \
+    C(COUNT, sample_count, "How many samples it stands for, which in an aggregated profile is many. NULL if the " \
+      "profile does not tell.") \
+    C(BOOL, lasts_to_next, NULL)
 
 #define STACK_COLUMNS(C) \
     COLUMN_ID(C) \

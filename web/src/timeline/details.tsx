@@ -190,7 +190,7 @@ export function RangePanel({ session, range }: { readonly session: Session; read
                 table={tables.names}
                 label="Slices in the range"
                 rows={6}
-                columns={["count", "total_dur", "self_dur", "name"]}
+                columns={["count", "outer_dur", "self_dur", "name"]}
                 onRow={(row) => showTime(session, integerOf(row.max_ts) ?? 0n, integerOf(row.max_dur) ?? 0n)}
               />
             )}
