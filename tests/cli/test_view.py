@@ -230,7 +230,8 @@ def test_the_html_report_stands_alone():
     assert all(row["message"] in page.text for row in tables("report", EXAMPLE)["findings"])
     assert "svg" in page.tags and not page.tags & {"script", "link", "img"}
     assert not {name for name, _ in page.attributes} & {"src", "href"}
-    assert ("title", "Workload.Program.HotLoop(unsigned int64): 37.7%") in page.attributes
+    hottest = tables("top", EXAMPLE, "--kind", "managed")["functions"][0]
+    assert ("title", f"{hottest['function']}: {hottest['self_share']:.1%}") in page.attributes
 
 
 def test_text_in_the_html_report_stays_text(save):

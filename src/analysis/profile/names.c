@@ -26,7 +26,7 @@ const char *function_short_name(Arena *arena, const char *function) {
     if (strstr(function, "::")) return templates_elided(arena, function);
     /* Only a name that ends in its parameters is like .NET's. The dots of another may be a file's or a package's. */
     size_t size = strcspn(function, "(");
-    if (!function[size] || size != function_name_size(function) || function[strlen(function) - 1] != ')')
+    if (!function[size] || size != function_name_size(function) || strrchr(function, ')') != strchr(function, '\0') - 1)
         return function;
     Text name = {.arena = arena};
     size_t type_start = 0, method_start = 0, depth = 0;

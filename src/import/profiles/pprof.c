@@ -145,9 +145,8 @@ static void sample_take(Reader *reader, Bytes message, Sample sample, bool of_fi
         if (values[type] <= 0 || !(pass->parts & PART_SAMPLES)) continue;
         sample.kind = value->kind;
         sample.weight = MIN(values[type], INT64_MAX / value->scale) * value->scale;
-        sample.count = value->period
-                           ? MAX(llround((double)MIN(values[value->counter], TS_LIMIT / 2) / (double)value->period), 1)
-                           : 0;
+        int64_t counted = MIN(values[value->counter], TS_LIMIT);
+        sample.count = value->period ? MAX((counted + value->period / 2) / value->period, 1) : 0;
         /* An object that is larger than the period is still one sample. */
         if (value->period && value->counter > 0 && bytes_are(reader->values[value->counter - 1].unit, "count") &&
             bytes_are(reader->values[value->counter].unit, "bytes"))
