@@ -301,7 +301,9 @@ Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inp
     *opened = loader_new(arena, request);
     (*opened)->inputs = inputs;
     (*opened)->request.path_count = 1;
-    return loader_load(*opened, (const size_t[]){0, inputs.count}, parts, error);
+    size_t *ends = ARENA_ARRAY(arena, size_t, 2);
+    ends[1] = inputs.count;
+    return loader_load(*opened, ends, parts, error);
 }
 
 typedef struct {

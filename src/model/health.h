@@ -45,8 +45,12 @@
       "Check that they are of one run.") \
     H(LOST_BEFORE_START, "lost_before_start", SEVERITY_INFO, 0, "events were lost before the trace starts", \
       "It is a snapshot, or its oldest buffers were overwritten.") \
-    H(OPEN_AT_END, "open_at_end", SEVERITY_INFO, 0, "system calls or interrupts are under way when the trace ends", \
-      "Each lasts until the kernel's last event, and is marked as repaired.") \
+    H(OPEN_AT_START, "open_at_start", SEVERITY_INFO, PART_SLICES, "slices began before the recording did", \
+      "They are left out, since their lengths are not known.") \
+    H(OPEN_AT_END, "open_at_end", SEVERITY_INFO, PART_SLICES, "slices are under way when the recording ends", \
+      "Each lasts for as long as it was seen, and is marked as repaired.") \
+    H(GC_AT_EDGE, "gc_at_edge", SEVERITY_INFO, PART_GC, "collections cross the start or the end of the recording", \
+      "Pause totals cover what was seen.") \
     H(NO_PAIR_KEY, "no_pair_key", SEVERITY_WARNING, PART_SLICES, "events lack the field that --pair names", \
       "They were left out. `weft events` shows their fields.") \
     H(THROTTLED, "throttled", SEVERITY_INFO, PART_SAMPLES, "sampling was paused by the kernel", \

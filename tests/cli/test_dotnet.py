@@ -60,6 +60,15 @@ def test_pause_percentiles_and_allocation_rate(save):
         (3 * MS, 4_800_000, 5 * MS, 0.03, 6000)]
 
 
+def test_a_collection_that_the_end_of_the_recording_cuts_is_no_loss(save):
+    t = Nettrace()
+    t.collection(100, 200, 1)
+    t.suspend(300, 310)
+    t.gc_start(320, 2, 0)
+    assert query(save(t), "select number, complete from gc", "--strict") == [(1, 1), (2, 0)]
+    assert health(save(t)) == {"gc_at_edge": 1}
+
+
 def test_missing_and_unfinished_collections_are_told(save):
     t = Nettrace()
     t.collection(100, 200, 1)

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     uint32_t row;
     bool started, ended, has_stats, stop_seen, stop_broken;
+    bool is_first;    /* of its process in the trace */
     bool past_middle; /* ranges from now on describe the heap after it */
     int64_t first_range;
     Generation generations[GENERATION_COUNT];
@@ -145,6 +146,7 @@ static Collection *collection_add(State *state, Process *process, const ClrEvent
     if ((uint64_t)in->record.gc.generation <= 2) gcs->generation[row] = (uint8_t)in->record.gc.generation;
     if (process->last && gcs->number[row] != NULL_INT && gcs->number[process->last->row] != NULL_INT)
         state->missing += MAX(gcs->number[row] - gcs->number[process->last->row] - 1, 0);
+    collection->is_first = !process->last;
     return process->last = collection;
 }
 
@@ -291,15 +293,19 @@ static void finish(void *self, Dotnet *dotnet) {
         int_accumulate(&gcs->suspend_dur[row], pauses->suspend_dur[pause]);
         int_accumulate(&gcs->restart_dur[row], pauses->restart_dur[pause]);
     }
-    int64_t incomplete = state->missing;
+    int64_t incomplete = state->missing, at_edges = 0;
     for (size_t i = 0; i < state->collections.count; i++) {
         const Collection *seen = state->collections.at[i];
         generations_store(trace, seen);
         gcs->complete[seen->row] =
             seen->started && seen->ended && seen->has_stats && seen->stop_seen && !seen->stop_broken;
+        const Process *process = VEC_AT(dotnet->arena, &state->processes, gcs->upid[seen->row]);
         incomplete += !gcs->complete[seen->row];
+        at_edges +=
+            !gcs->complete[seen->row] && (seen->is_first || seen == process->last || seen == process->background);
     }
-    health_note(trace, dotnet->pass->source, HEALTH_GC_INCOMPLETE, incomplete, NULL);
+    health_note(trace, dotnet->pass->source, at_edges == incomplete ? HEALTH_GC_AT_EDGE : HEALTH_GC_INCOMPLETE,
+                incomplete, NULL);
 }
 
 const DotnetPart dotnet_gc = {PART_GC,

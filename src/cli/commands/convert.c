@@ -74,8 +74,11 @@ static bool all_sources_are(const Trace *trace, const char *format) {
 static void summary_show(Run *run, const Export *export, const char *output) {
     const Trace *trace = export->trace;
     Arena *arena = run->arena;
-    int64_t read = NULL_INT, closed = health_total(trace, &trace->scope, HEALTH_UNCLOSED_BEGIN),
+    int64_t read = NULL_INT,
+            closed = health_total(trace, &trace->scope, HEALTH_UNCLOSED_BEGIN) +
+                     health_total(trace, &trace->scope, HEALTH_OPEN_AT_END),
             dropped = health_total(trace, &trace->scope, HEALTH_UNMATCHED_END) +
+                      health_total(trace, &trace->scope, HEALTH_OPEN_AT_START) +
                       health_total(trace, &trace->scope, HEALTH_DROPPED_RECORD);
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         int_accumulate(&read, trace->source.event_count[source]);

@@ -4,7 +4,8 @@
 
 static Status info_prepare(Run *run, Error *error) {
     (void)error;
-    run->options.load.lists_health = true;
+    const char *table = run->options.given[OPTION_TABLE];
+    run->options.load.lists_health = table ? strcmp(table, "health") == 0 : run->options.format != FORMAT_CSV;
     if (request_is_narrowed(&run->options.load)) run->parts |= PART_EVENTS;
     return STATUS_OK;
 }
