@@ -10,6 +10,8 @@ typedef struct {
     const Inquiry *inquiry;
     Sheet *sheet;
     const int64_t *interrupt_durs; /* by lane, for the whole time; NULL otherwise */
+    Span recorded;
+    const int64_t *recorded_busy_durs; /* by lane, within `recorded` */
 } Visit;
 
 /* Adds up the cells from `*next` on that are of its lane. */
@@ -35,7 +37,9 @@ static void split_add_lane(const Inquiry *inquiry, CoreCells in, size_t *next, S
         "migrations", UNIT_COUNT \
     }
 #define SPLIT_CELLS(inquiry, split, whole_dur) \
-    value_int((split).durs[OWNER_PROCESS]), value_ratio((split).durs[OWNER_PROCESS], whole_dur), \
+    SPLIT_CELLS_WITH(inquiry, split, value_ratio((split).durs[OWNER_PROCESS], whole_dur))
+#define SPLIT_CELLS_WITH(inquiry, split, busy_share) \
+    value_int((split).durs[OWNER_PROCESS]), busy_share, \
         value_int((inquiry)->scope.has_thread ? (split).durs[OWNER_OTHER] : NULL_INT), \
         value_int((split).durs[OWNER_IDLE]), value_int((split).durs[OWNER_UNKNOWN]), value_int((split).switches), \
         value_int((split).migrations)
@@ -71,7 +75,9 @@ static void add_cores(void *context, CoreCells in) {
         uint32_t lane = in.cells[next].lane;
         Split split = {0};
         split_add_lane(visit->inquiry, in, &next, &split);
-        SHEET_ADD(visit->sheet, LANE_CELLS(in.lanes, lane), SPLIT_CELLS(visit->inquiry, split, span_dur(in.span)),
+        SHEET_ADD(visit->sheet, LANE_CELLS(in.lanes, lane),
+                  SPLIT_CELLS_WITH(visit->inquiry, split,
+                                   value_ratio(visit->recorded_busy_durs[lane], span_dur(visit->recorded))),
                   value_int(visit->interrupt_durs ? visit->interrupt_durs[lane] : NULL_INT));
     }
 }
@@ -79,8 +85,9 @@ static void add_cores(void *context, CoreCells in) {
 Sheet *core_stats_cores(const Inquiry *inquiry) {
     static const SheetColumn columns[] = {
         LANE_CELLS_DECL, SPLIT_CELLS_DECL, {"interrupt_dur", UNIT_DUR, .heading = "in interrupts"}};
-    Span whole = scope_span(inquiry->trace);
-    return sweep_into(&(Visit){inquiry, SHEET_NEW(inquiry->arena, columns, inquiry->limit), interrupt_durs(inquiry)},
+    Span whole = scope_span(inquiry->trace), recorded = cores_recorded_span(inquiry);
+    return sweep_into(&(Visit){inquiry, SHEET_NEW(inquiry->arena, columns, inquiry->limit), interrupt_durs(inquiry),
+                               recorded, cores_busy_durs(inquiry, recorded)},
                       (Intervals){whole, MAX(span_dur(whole), 1), 1}, false, add_cores);
 }
 

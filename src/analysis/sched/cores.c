@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/units.h"
+#include "model/health.h"
 
 Lanes lanes_of(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
@@ -26,6 +27,53 @@ Lanes lanes_of(const Inquiry *inquiry) {
         for (uint32_t cpu = 0; cpu < counts[source]; cpu++)
             lanes.source[lanes.first[source] + cpu] = source, lanes.cpu[lanes.first[source] + cpu] = (uint16_t)cpu;
     return lanes;
+}
+
+/* These have a ring buffer for each core, and the rings fill up at different times. */
+static bool source_has_rings(const Trace *trace, uint32_t source) {
+    static const char *const formats[] = {"ftrace", "perfetto", "chrome", "ctf"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(trace_text(trace, trace->source.format[source]), formats[i]) == 0) return true;
+    return false;
+}
+
+/* A core is recorded from its first switch to the end of its last stay of known length. One with hardly any switches
+ * has not filled its ring, and is merely quiet. */
+Span cores_recorded_span(const Inquiry *inquiry) {
+    enum { QUIET_ONE_IN = 20 };
+    const Trace *trace = inquiry->trace;
+    const SchedTable *stays = &trace->sched;
+    Span whole = scope_span(trace), recorded = whole;
+    Lanes lanes = lanes_of(inquiry);
+    if (lanes.count == 0 || lanes.source[0] != lanes.source[lanes.count - 1] ||
+        !source_has_rings(trace, lanes.source[0]) ||
+        sched_is_filtered(health_total(trace, &inquiry->scope, HEALTH_BROKEN_CHAIN), stays->table.count))
+        return whole;
+    Span *spans = ARENA_ARRAY(inquiry->arena, Span, lanes.count);
+    uint32_t *counts = ARENA_ARRAY(inquiry->arena, uint32_t, lanes.count), most = 0;
+    for (uint32_t row = 0; row < stays->table.count; row++) {
+        uint32_t lane = lane_of(&lanes, trace, stays->utid[row], stays->cpu[row]);
+        if (lane == NONE) continue;
+        if (counts[lane]++ == 0) spans[lane].start_ts = stays->ts[row];
+        spans[lane].end_ts = stays->ts[row] + stay_known_dur(stays, row);
+        most = MAX(most, counts[lane]);
+    }
+    for (uint32_t lane = 0; lane < lanes.count; lane++)
+        if (counts[lane] > most / QUIET_ONE_IN)
+            recorded = (Span){MAX(recorded.start_ts, spans[lane].start_ts), MIN(recorded.end_ts, spans[lane].end_ts)};
+    return recorded.start_ts < recorded.end_ts ? recorded : whole;
+}
+
+const int64_t *cores_busy_durs(const Inquiry *inquiry, Span span) {
+    const SchedTable *stays = &inquiry->trace->sched;
+    Lanes lanes = lanes_of(inquiry);
+    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, lanes.count);
+    for (uint32_t row = 0; row < stays->table.count; row++) {
+        uint32_t lane = lane_of(&lanes, inquiry->trace, stays->utid[row], stays->cpu[row]);
+        if (lane != NONE && owner_of(inquiry, stays->utid[row]) == OWNER_PROCESS)
+            durs[lane] += span_overlap(span, stays->ts[row], stay_known_dur(stays, row));
+    }
+    return durs;
 }
 
 /* How many of the rows are under way at a time, on average. */

@@ -24,6 +24,12 @@ static inline uint32_t lane_of(const Lanes *lanes, const Trace *trace, uint32_t 
     return first != NONE && first + cpu < lanes->count && lanes->source[first + cpu] == source ? first + cpu : NONE;
 }
 
+/* The part of the scope's time in which all cores were being recorded. Shares of the cores are shares of this. */
+Span cores_recorded_span(const Inquiry *inquiry);
+
+/* By lane: the time that the threads in scope ran within a span. */
+const int64_t *cores_busy_durs(const Inquiry *inquiry, Span span);
+
 typedef struct {
     uint32_t utid, lane; /* in this order, so that together they sort by lane */
     int64_t running_dur, ready_dur, standby_dur, wait_dur;

@@ -18,6 +18,7 @@ typedef VEC(Edge) EdgeVec;
 
 typedef struct {
     uint32_t core_count;
+    Span span;           /* in which all cores were recorded, and which the rest is about */
     int64_t *level_durs; /* by the count of busy cores */
     int64_t *alone_durs; /* by thread: its time as the only busy one */
     int64_t unknown_dur; /* in which no core is known to be busy, and most are not known at all */
@@ -53,8 +54,8 @@ static EdgeVec edges_of(const Inquiry *inquiry, const Lanes *lanes, Span whole) 
 
 static Levels levels_of(const Inquiry *inquiry) {
     Lanes lanes = lanes_of(inquiry);
-    Span whole = scope_span(inquiry->trace), starved = {whole.start_ts, whole.start_ts};
-    Levels levels = {lanes.count, ARENA_ARRAY(inquiry->arena, int64_t, (size_t)lanes.count + 1),
+    Span whole = cores_recorded_span(inquiry), starved = {whole.start_ts, whole.start_ts};
+    Levels levels = {lanes.count, whole, ARENA_ARRAY(inquiry->arena, int64_t, (size_t)lanes.count + 1),
                      ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->thread.table.count)};
     EdgeVec edges = edges_of(inquiry, &lanes, whole);
     int64_t counts[EDGE_KIND_COUNT] = {0}, last_ts = whole.start_ts;
@@ -78,6 +79,13 @@ static Levels levels_of(const Inquiry *inquiry) {
     return levels;
 }
 
+static int64_t busy_dur_within(const Inquiry *inquiry, Span span, uint32_t core_count) {
+    const int64_t *durs = cores_busy_durs(inquiry, span);
+    int64_t sum = 0;
+    for (uint32_t lane = 0; lane < core_count; lane++) sum += durs[lane];
+    return sum;
+}
+
 Sheet *parallelism_summary(const Inquiry *inquiry) {
     static const SheetColumn columns[] = {{"cores", UNIT_COUNT},
                                           {"dur", UNIT_DUR, .heading = "run"},
@@ -92,23 +100,28 @@ Sheet *parallelism_summary(const Inquiry *inquiry) {
                                           {"idle_while_ready_max_dur", UNIT_DUR, SHOW_DETAIL},
                                           {"alone_utid", UNIT_NONE, SHOW_DETAIL},
                                           {"alone_dur", UNIT_DUR, SHOW_DETAIL},
-                                          {"known_share", UNIT_SHARE, SHOW_DETAIL}};
+                                          {"known_share", UNIT_SHARE, SHOW_DETAIL},
+                                          {"recorded_ts", UNIT_TS, SHOW_DETAIL},
+                                          {"recorded_dur", UNIT_DUR, SHOW_DETAIL}};
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
     if (inquiry->trace->sched.table.count == 0) return sheet;
     Levels levels = levels_of(inquiry);
     if (levels.core_count == 0) return sheet;
-    int64_t whole_dur = span_dur(scope_span(inquiry->trace)), busy_dur = 0, parallel_dur = 0;
+    Span whole = scope_span(inquiry->trace);
+    int64_t whole_dur = span_dur(whole), recorded_dur = span_dur(levels.span), busy_dur = 0, parallel_dur = 0;
     for (uint32_t busy = 1; busy <= levels.core_count; busy++)
         busy_dur += busy * levels.level_durs[busy], parallel_dur += busy > 1 ? levels.level_durs[busy] : 0;
     uint32_t alone = 0;
     for (uint32_t utid = 0; utid < inquiry->trace->thread.table.count; utid++)
         if (levels.alone_durs[utid] > levels.alone_durs[alone]) alone = utid;
-    SHEET_ADD(sheet, value_int(levels.core_count), value_int(whole_dur), value_int(busy_dur),
-              value_ratio(busy_dur, whole_dur), value_int(levels.level_durs[0]), value_int(levels.level_durs[1]),
-              value_int(parallel_dur), value_int(levels.unknown_dur), value_int(levels.starved_dur),
-              value_int(levels.starved_dur ? levels.longest_starved.start_ts : NULL_INT),
+    SHEET_ADD(sheet, value_int(levels.core_count), value_int(whole_dur),
+              value_int(recorded_dur < whole_dur ? busy_dur_within(inquiry, whole, levels.core_count) : busy_dur),
+              value_ratio(busy_dur, recorded_dur), value_int(levels.level_durs[0]), value_int(levels.level_durs[1]),
+              value_int(parallel_dur), value_int(levels.unknown_dur + whole_dur - recorded_dur),
+              value_int(levels.starved_dur), value_int(levels.starved_dur ? levels.longest_starved.start_ts : NULL_INT),
               value_int(span_dur(levels.longest_starved)), value_id(levels.alone_durs[alone] ? alone : NONE),
-              value_int(levels.alone_durs[alone]), value_ratio(levels.known_dur, whole_dur * levels.core_count));
+              value_int(levels.alone_durs[alone]), value_ratio(levels.known_dur, recorded_dur * levels.core_count),
+              value_int(levels.span.start_ts), value_int(recorded_dur));
     return sheet;
 }
 
@@ -117,7 +130,7 @@ Sheet *parallelism_levels(const Inquiry *inquiry) {
     Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
     if (inquiry->trace->sched.table.count == 0) return sheet;
     Levels levels = levels_of(inquiry);
-    int64_t whole_dur = span_dur(scope_span(inquiry->trace));
+    int64_t whole_dur = span_dur(levels.span);
     for (uint32_t busy = 0; busy <= levels.core_count; busy++)
         if (levels.level_durs[busy] > 0)
             SHEET_ADD(sheet, value_int(busy), value_int(levels.level_durs[busy]),
@@ -130,6 +143,7 @@ Sheet *parallelism_levels(const Inquiry *inquiry) {
 typedef struct {
     const Inquiry *inquiry;
     Sheet *sheet;
+    Span recorded;
     const char *kind; /* of the phase under way, or NULL */
     Span span;
     Arena *arena;
@@ -153,10 +167,11 @@ static void phase_extend(void *context, CoreCells in) {
     int64_t durs[OWNER_COUNT] = {0}, dur = span_dur(in.span);
     for (size_t i = 0; i < in.count; i++) durs[owner_of(phases->inquiry, in.cells[i].utid)] += in.cells[i].running_dur;
     int64_t doubled = 2 * durs[OWNER_PROCESS];
-    const char *kind = kinds[doubled >= 3 * dur                                ? 2
-                             : doubled >= dur                                  ? 1
-                             : 2 * durs[OWNER_UNKNOWN] > dur * in.lanes->count ? 3
-                                                                               : 0];
+    const char *kind = kinds[doubled >= 3 * dur                                                ? 2
+                             : 2 * span_overlap(phases->recorded, in.span.start_ts, dur) < dur ? 3
+                             : doubled >= dur                                                  ? 1
+                             : 2 * durs[OWNER_UNKNOWN] > dur * in.lanes->count                 ? 3
+                                                                                               : 0];
     if (kind != phases->kind) {
         phase_end(phases);
         phases->kind = kind;
@@ -176,7 +191,7 @@ Sheet *parallelism_phases(const Inquiry *inquiry) {
                                           {"busy_cores", UNIT_RATE},
                                           {"top_share", UNIT_SHARE, .heading = "of that by"},
                                           NAMED_THREAD_CELLS_DECL};
-    Phases phases = {inquiry, SHEET_NEW(inquiry->arena, columns, inquiry->limit)};
+    Phases phases = {inquiry, SHEET_NEW(inquiry->arena, columns, inquiry->limit), cores_recorded_span(inquiry)};
     if (inquiry->trace->sched.table.count > 0)
         cores_sweep(inquiry, intervals_new(inquiry, 0), false, phase_extend, &phases);
     phase_end(&phases);

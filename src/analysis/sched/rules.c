@@ -70,7 +70,7 @@ void rule_scheduling(const Inquiry *inquiry, FindingVec *found) {
 }
 
 static void find_serial(const Inquiry *inquiry, const Sheet *summary, FindingVec *found) {
-    int64_t alone_dur = sheet_int(summary, 0, "alone_dur"), run_dur = sheet_int(summary, 0, "dur"),
+    int64_t alone_dur = sheet_int(summary, 0, "alone_dur"), run_dur = sheet_int(summary, 0, "recorded_dur"),
             cores = sheet_int(summary, 0, "cores");
     if (cores < 2 || sheet_real(summary, 0, "known_share") < MOSTLY_KNOWN ||
         !finding_matters(inquiry, alone_dur, run_dur, 0.25))
@@ -97,7 +97,8 @@ void rule_parallelism(const Inquiry *inquiry, FindingVec *found) {
     const Sheet *summary = parallelism_summary(inquiry);
     if (summary->row_count == 0 || !switches_are_whole(inquiry)) return;
     find_serial(inquiry, summary, found);
-    int64_t starved_dur = sheet_int(summary, 0, "idle_while_ready_dur"), run_dur = sheet_int(summary, 0, "dur");
+    int64_t starved_dur = sheet_int(summary, 0, "idle_while_ready_dur"),
+            run_dur = sheet_int(summary, 0, "recorded_dur");
     if (!finding_matters(inquiry, starved_dur, run_dur, 0.05)) return;
     int64_t ts = sheet_int(summary, 0, "idle_while_ready_max_ts"),
             dur = sheet_int(summary, 0, "idle_while_ready_max_dur");

@@ -26,16 +26,20 @@ static void add_counters(const Inquiry *inquiry, Text *text) {
 static const char *cores_headline(const Inquiry *inquiry) {
     Headline line = {inquiry, parallelism_summary(inquiry), .text.arena = inquiry->arena};
     if (line.summary->row_count > 0) {
-        double dur = (double)MAX(headline_int(&line, "dur"), 1);
+        double dur = (double)MAX(headline_int(&line, "recorded_dur"), 1);
         double known_share = sheet_real(line.summary, 0, "known_share");
         text_addf(&line.text, "%s%s of ", known_share < MOSTLY_KNOWN ? "At least " : "",
                   label_real(sheet_real(line.summary, 0, "busy_cores")).text);
         headline_add_count(&line, "cores", "core");
+        bool is_part = dur < 0.99 * (double)headline_int(&line, "dur");
+        text_add(&line.text, " busy on average");
+        if (is_part)
+            text_addf(&line.text, ", in the %s in which all were recorded", headline_cell(&line, "recorded_dur"));
         if (known_share < MOSTLY_KNOWN)
-            text_addf(&line.text, " busy on average; only %s of their time is known", label_share(known_share).text);
+            text_addf(&line.text, "; only %s of their time is known", label_share(known_share).text);
         else
-            text_addf(&line.text, " busy on average: one for %s of the run, several for %s",
-                      label_share((double)headline_int(&line, "serial_dur") / dur).text,
+            text_addf(&line.text, ": one for %s of %s, several for %s",
+                      label_share((double)headline_int(&line, "serial_dur") / dur).text, is_part ? "that" : "the run",
                       label_share((double)headline_int(&line, "parallel_dur") / dur).text);
     }
     add_counters(inquiry, &line.text);
