@@ -79,15 +79,14 @@ void ftrace_task_see(Kernel *kernel, int64_t ts, const FtraceLine *line) {
                     bytes_start_with(line->task, bytes_of("<")) ? (Bytes){0} : line->task, SEEN_LATER);
 }
 
-static void line_take(Kernel *kernel, PrintedEvents *printed, const FtraceLine *line) {
+/* Returns whether the event meant anything to the kernel's builder. */
+static bool line_take(Kernel *kernel, PrintedEvents *printed, const FtraceLine *line) {
     KernelEvent in = {line->ts, line->tid, .state = line->in_interrupt, .cpu = line->cpu};
     ftrace_task_see(kernel, line->ts, line);
     if (printed) printed_events_add(printed, in, (Bytes){0}, line->name, line->text, NONE);
     Bytes marker;
-    if (marker_text(line, &marker))
-        kernel_add_marker(kernel, line->ts, line->tid, marker);
-    else
-        kernel_add_printed(kernel, in, line->name, line->text);
+    return marker_text(line, &marker) ? kernel_add_marker(kernel, line->ts, line->tid, marker)
+                                      : kernel_add_printed(kernel, in, line->name, line->text);
 }
 
 /* Each core has its own buffer, so a loss lasts from one of its lines to its next. */
@@ -134,15 +133,12 @@ static bool is_remark(Bytes text) {
     return text.size == 0;
 }
 
-/* The frames under a `<stack trace>` line, which is itself a row of `event`. */
-static bool is_frame(Bytes text) { return bytes_start_with(text, bytes_of("=> ")); }
-
-/* Whether a line has any piece of an event: a time, a field or a marker. */
+/* Whether a line has a piece of an event that would count: a core, a time, a marker or a thread's id. */
 static bool may_hold_data(Bytes text) {
-    for (size_t i = 0; i < text.size; i++)
-        if (text.at[i] == '=' || text.at[i] == '|' || (i > 0 && text.at[i] == ':' && is_digit(text.at[i - 1])))
+    for (size_t i = 1; i < text.size; i++)
+        if ((text.at[i] == ':' && is_digit(text.at[i - 1])) || (is_digit(text.at[i]) && strchr("[|", text.at[i - 1])))
             return true;
-    return false;
+    return bytes_find(text, "pid=") || bytes_find(text, "prio=");
 }
 
 /* A last line may just lack its ending. One that stops inside a thread's id lacks the priority after that. */
@@ -172,6 +168,7 @@ typedef struct {
     FunctionGraph graph;
     CoreTextVec cores;
     int64_t last_ts, count;
+    bool may_go_on; /* the last event is free text, which may have several lines */
 } Reader;
 
 static void stray_take(Reader *reader, Bytes text, bool is_unended) {
@@ -179,8 +176,10 @@ static void stray_take(Reader *reader, Bytes text, bool is_unended) {
     overwritten_note(reader->kernel, text);
     text = bytes_trim(text);
     if (is_remark(text) || loss_take(reader->kernel, &reader->cores, text, reader->last_ts)) return;
-    if (is_frame(text) || (reader->count == 0 && !may_hold_data(text)))
-        pass_note(pass, HEALTH_SKIPPED_TEXT, 1, is_frame(text) ? "the frames of stack traces are not read" : NULL);
+    if (reader->count == 0 && !may_hold_data(text) && !bytes_find(text, "="))
+        pass_note(pass, HEALTH_SKIPPED_TEXT, 1, NULL);
+    else if (bytes_start_with(text, bytes_of("=> ")) || (reader->may_go_on && !is_unended && !may_hold_data(text)))
+        pass_note(pass, HEALTH_SKIPPED_TEXT, 1, "only the first line of a message or of a stack trace is read");
     else if (is_unended)
         pass_note(pass, HEALTH_TRUNCATED, 1, "its last line is not whole");
     else
@@ -206,7 +205,8 @@ static bool event_take(Reader *reader, FtraceLine *line, int64_t offset_ns) {
         core_advance(kernel, VEC_AT(kernel->pass->arena, &reader->cores, line->cpu), line->ts);
         kernel_see_core(kernel, line->cpu, line->ts);
     }
-    line_take(kernel, reader->printed, line);
+    reader->may_go_on =
+        !line_take(kernel, reader->printed, line) && !bytes_start_with(line->name, bytes_of("funcgraph_"));
     reader->count++;
     return true;
 }

@@ -54,10 +54,18 @@ void kernel_add_frequency(Kernel *kernel, int64_t ts, int64_t cpu, int64_t khz) 
     if (khz != NULL_INT) kernel_add_core_reading(kernel, ts, cpu, "frequency (kHz)", (double)khz);
 }
 
-void kernel_add_gpu_frequency(Kernel *kernel, int64_t ts, int64_t gpu, double khz) {
+static void gpu_reading_add(Kernel *kernel, KernelEvent in, int64_t gpu, const char *what, double value) {
     char name[32];
     snprintf(name, sizeof name, "GPU %" PRId64, gpu);
-    kernel_add_reading(kernel, (KernelEvent){ts}, bytes_of(name), "frequency (kHz)", khz);
+    kernel_add_reading(kernel, in, bytes_of(name), what, value);
+}
+
+void kernel_add_gpu_frequency(Kernel *kernel, int64_t ts, int64_t gpu, double khz) {
+    gpu_reading_add(kernel, (KernelEvent){ts}, gpu, "frequency (kHz)", khz);
+}
+
+void kernel_add_gpu_memory(Kernel *kernel, int64_t ts, int64_t gpu, int32_t pid, double bytes) {
+    gpu_reading_add(kernel, (KernelEvent){ts, NO_TID, pid}, gpu, "memory (bytes)", bytes);
 }
 
 void kernel_add_limits(Kernel *kernel, int64_t ts, int64_t cpu, double least_khz, double most_khz) {
@@ -187,7 +195,7 @@ static void event_take(Replay *replay, const KernelEvent *event) {
         break;
     case KERNEL_GAP: *VEC_AT(pass->arena, &replay->running_plus_1, event->cpu) = 0; break;
     case KERNEL_BIRTH:
-        if (kernel->has_switch_events && event->state <= BIRTH_OF_PROCESS) wake_take(replay, event, utid);
+        if (event->state <= BIRTH_OF_PROCESS) wake_take(replay, event, utid);
         break;
     case KERNEL_EXEC: break;
     case KERNEL_EXIT:

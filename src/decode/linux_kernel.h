@@ -29,8 +29,9 @@ typedef enum {
     KERNEL_FUNCTION_EXIT,
     KERNEL_FUNCTION, /* a whole call, which lasts `dur`; its `state` is 1 if that is a guess */
 
-    KERNEL_READING, /* of the process `other`, of the machine for 0, or OF_THREAD or OF_ITS_PROCESS */
-    KERNEL_BEGIN,   /* a thread's slice; its process is `other`, if that is above 0 */
+    KERNEL_RESIDENT, /* a reading of the address space `other`, which is the thread's own if `state` is 1 */
+    KERNEL_READING,  /* of the process `other`, of the machine for 0, or OF_THREAD or OF_ITS_PROCESS */
+    KERNEL_BEGIN,    /* a thread's slice; its process is `other`, if that is above 0 */
     KERNEL_END,
     KERNEL_INSTANT,
     KERNEL_ASYNC_BEGIN, /* a slice of the process `other` */
@@ -112,7 +113,7 @@ typedef enum {
     SEEN_THEN,    /* in an event */
     SEEN_LATER,   /* looked up when the event was printed, so it may be of the tid's next thread */
     SEEN_RENAMED, /* as it takes a new name, which is its process's too if it is the leader */
-    SEEN_LISTED,  /* in a list of threads; it gets a row even if it does nothing */
+    SEEN_LISTED,  /* in a list of threads; this and the last give it a row even if it does nothing */
 } KernelSighting;
 
 /* At `ts`, the thread of this tid has this process and name. A pid under 1 and an empty name say nothing. Another pid
@@ -209,6 +210,8 @@ void kernel_add_switch_record(Kernel *kernel, KernelEvent in, bool leaves, bool 
 void kernel_add_core_reading(Kernel *kernel, int64_t ts, int64_t cpu, const char *what, double value);
 void kernel_add_frequency(Kernel *kernel, int64_t ts, int64_t cpu, int64_t khz);
 void kernel_add_gpu_frequency(Kernel *kernel, int64_t ts, int64_t gpu, double khz);
+/* For pid 0, of all processes. */
+void kernel_add_gpu_memory(Kernel *kernel, int64_t ts, int64_t gpu, int32_t pid, double bytes);
 void kernel_add_idle(Kernel *kernel, int64_t ts, int64_t cpu, int64_t state);
 void kernel_add_limits(Kernel *kernel, int64_t ts, int64_t cpu, double least_khz, double most_khz);
 

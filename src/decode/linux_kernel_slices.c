@@ -21,6 +21,7 @@ KernelSlices kernel_slices_new(Kernel *kernel) {
                           .function_tracks.arena = arena,
                           .open_operations.arena = arena,
                           .counter_tracks.arena = arena,
+                          .space_users.arena = arena,
                           .busy_tracks.arena = arena,
                           .free_tracks.arena = arena};
 }
@@ -53,12 +54,17 @@ static uint32_t call_track_new(KernelSlices *self, uint32_t upid, uint32_t utid,
     return *VEC_ADD(pass->arena, &self->call_tracks) = slices_new_track(pass->slices, upid, utid, name);
 }
 
-void kernel_slices_exit(KernelSlices *self, uint32_t utid, int64_t ts) {
+static void call_end(KernelSlices *self, uint32_t utid, int64_t ts) {
     if (!kernel_slices_call(self, utid)) return;
     KernelCaller *caller = &self->callers.at[utid];
     SliceBuilder *slices = self->kernel->pass->slices;
     caller->call = STR_NULL;
     if (caller->call_track_plus_1) slices_close(slices, slices_innermost(slices, caller->call_track_plus_1 - 1), ts);
+}
+
+void kernel_slices_exit(KernelSlices *self, uint32_t utid, int64_t ts) {
+    call_end(self, utid, ts);
+    VEC_AT(self->kernel->pass->arena, &self->callers, utid)->has_exited = true;
 }
 
 /* An exit with no entry is usual: the call was under way when tracing began, or is a new thread's `clone`. */
@@ -72,7 +78,7 @@ static void call_take(KernelSlices *self, const KernelEvent *event, uint32_t uti
         slices_repair(pass->slices, slices_innermost(pass->slices, caller->call_track_plus_1 - 1), event->ts);
         caller->call = STR_NULL;
     }
-    kernel_slices_exit(self, utid, event->ts);
+    call_end(self, utid, event->ts);
     if (event->kind == KERNEL_CALL_EXIT) return;
     caller->call = name;
     if (pass->parts & PART_SLICES) {
@@ -83,7 +89,7 @@ static void call_take(KernelSlices *self, const KernelEvent *event, uint32_t uti
                      (SliceLabel){self->call_category, name, NONE});
     }
     if (text_ends_with(trace_text(pass->trace, name), "sigreturn")) /* it returns to somewhere else */
-        kernel_slices_exit(self, utid, event->ts);
+        call_end(self, utid, event->ts);
 }
 
 /* The idle thread is on many cores at once. */
@@ -153,6 +159,18 @@ static void track_take(KernelSlices *self, const KernelEvent *event, uint32_t up
     *track = NONE;
 }
 
+/* A thread may change the memory of another process, which is known if one of its threads has changed it before. The id
+ * of an address space is reused once its process has gone. */
+static void resident_take(KernelSlices *self, const KernelEvent *event, uint32_t utid) {
+    const Trace *trace = self->kernel->pass->trace;
+    uint32_t *user = map_at(&self->space_users, 0, (uint32_t)event->other);
+    if (event->state) *user = utid;
+    if (*user == NONE) return;
+    bool has_exited = *user < self->callers.count && self->callers.at[*user].has_exited;
+    if (!has_exited || thread_process(trace, *user) == thread_process(trace, utid))
+        reading_take(self, event, trace->thread.upid[*user], NONE);
+}
+
 /* Readings and the slices of operations and of named tracks. Their processes get rows on every pass. */
 static void owned_take(KernelSlices *self, const KernelEvent *event, uint32_t utid) {
     Pass *pass = self->kernel->pass;
@@ -177,6 +195,8 @@ void kernel_slices_take(KernelSlices *self, const KernelEvent *event, uint32_t u
         if (event->kind == KERNEL_FUNCTION && utid != NONE)
             thread_seen(pass->trace, utid, event->ts, event->ts + event->dur);
         if (pass->parts & PART_SLICES) function_take(self, event, utid);
+    } else if (event->kind == KERNEL_RESIDENT) {
+        if (pass->parts & PART_SLICES) resident_take(self, event, utid);
     } else if (event->kind == KERNEL_READING || event->kind >= KERNEL_ASYNC_BEGIN) {
         owned_take(self, event, utid);
     } else if (utid != NONE && (pass->parts & PART_SLICES)) {

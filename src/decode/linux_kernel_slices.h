@@ -6,6 +6,7 @@
 typedef struct {
     Str call; /* the system call that it is in, or STR_NULL */
     uint32_t call_track_plus_1;
+    bool has_exited;
 } KernelCaller;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     IndexVec call_tracks;      /* of system calls and functions, all */
     Map open_operations;       /* by process and id: 1 while it is under way */
     Map counter_tracks;        /* by thread and name */
+    Map space_users;           /* by address space: the last thread to change it as its own */
     Map busy_tracks;           /* by owner, name and cookie */
     Map free_tracks;           /* by owner and name: the first of a list */
     IndexVec next_free;        /* by track */

@@ -16,7 +16,7 @@ struct KernelLifetime {
     int64_t marker_ts;
     Str name, process_name, cmdline;
     uint8_t births; /* a bit for each KernelBirth that has told of it */
-    bool is_leader, is_exiting, is_dead, is_freed;
+    bool is_leader, is_listed, is_exiting, is_dead, is_freed;
 };
 
 KernelTask *kernel_task(Kernel *kernel, int64_t tid) {
@@ -192,7 +192,8 @@ static void task_take(Kernel *kernel, const KernelEvent *event) {
         index = process_join(kernel, event->tid, event->other, event->ts);
     KernelLifetime *lifetime = &kernel->lifetimes.at[index];
     if (event->name && (event->state != SEEN_LATER || !lifetime->name)) lifetime->name = event->name;
-    if (event->state == SEEN_LISTED && lifetime->described_ts == NULL_INT) lifetime->described_ts = event->ts;
+    lifetime->is_listed |= event->state >= SEEN_RENAMED;
+    if (lifetime->is_listed && lifetime->described_ts == NULL_INT) lifetime->described_ts = event->ts;
     /* The kernel keeps only the start of a long name, and Android only its end. */
     const Trace *trace = kernel->pass->trace;
     if (event->state == SEEN_RENAMED &&
@@ -397,7 +398,7 @@ static void rows_describe(Kernel *kernel) {
         if (lifetime.start_ts == NULL_INT && lifetime.described_ts == NULL_INT) continue;
         int64_t ts = described_row_ts(kernel, index);
         uint32_t upid = described_process_row(kernel, index);
-        if (lifetime.start_ts != NULL_INT || lifetime.name || !lifetime.is_leader) {
+        if (lifetime.start_ts != NULL_INT || lifetime.is_listed) {
             uint32_t utid = thread_row(kernel, index, ts);
             if (trace->thread.last_ts[utid] == INT64_MAX) trace->thread.last_ts[utid] = NULL_INT;
             if (ts != INT64_MAX) row_see(kernel, index, utid, ts);

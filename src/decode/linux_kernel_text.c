@@ -141,18 +141,24 @@ static void limits_take(Printed *event) {
                       parse_real(field_either(event, MOST)));
 }
 
-/* A thread that changes the memory of another process does not say whose. */
 static void resident_take(Printed *event) {
-    enum { SIZE, IS_OWN, MEMBER, TYPE };
+    enum { SIZE, IS_OWN, MEMBER, TYPE, SPACE };
     static const char *const kinds[][2] = {{"MM_FILEPAGES", "Resident file memory (bytes)"},
                                            {"MM_ANONPAGES", "Resident anonymous memory (bytes)"},
                                            {"MM_SWAPENTS", "Swapped memory (bytes)"},
                                            {"MM_SHMEMPAGES", "Resident shared memory (bytes)"}};
     bytes_cut_suffix(&event->fields[SIZE], "B");
-    event->in.other = OF_ITS_PROCESS;
-    for (size_t i = 0; i < COUNT_OF(kinds) && field_int(event, IS_OWN) != 0; i++)
+    KernelEvent reading = {event->in.ts,
+                           event->in.tid,
+                           (int32_t)field_int(event, SPACE),
+                           KERNEL_RESIDENT,
+                           field_int(event, IS_OWN) != 0,
+                           NULL_U16,
+                           .value = parse_real(event->fields[SIZE])};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (field_int(event, MEMBER) == (int64_t)i || bytes_are(event->fields[TYPE], kinds[i][0]))
-            kernel_add_reading(event->kernel, event->in, (Bytes){0}, kinds[i][1], parse_real(event->fields[SIZE]));
+            reading.name = trace_intern(event->kernel->pass->trace, kinds[i][1]);
+    if (reading.name && reading.value >= 0) kernel_add(event->kernel, reading);
 }
 
 static void oom_score_take(Printed *event) {
@@ -165,9 +171,15 @@ static void gpu_frequency_take(Printed *event) {
 }
 
 static void gpu_memory_take(Printed *event) {
-    if (field_int(event, 0) >= 0)
-        kernel_add_reading(event->kernel, (KernelEvent){event->in.ts, NO_TID, id_of(event->fields[0])}, (Bytes){0},
-                           "GPU memory (bytes)", parse_real(event->fields[1]));
+    kernel_add_gpu_memory(event->kernel, event->in.ts, int_or(field_int(event, 0), 0), id_of(event->fields[1]),
+                          parse_real(event->fields[2]));
+}
+
+static void utilization_take(Printed *event) {
+    static const char *const names[] = {"utilization", "capacity", "runnable threads"};
+    for (int i = 0; i < (int)COUNT_OF(names); i++)
+        kernel_add_core_reading(event->kernel, event->in.ts, field_int(event, 0), names[i],
+                                parse_real(event->fields[1 + i]));
 }
 
 /* With no function to take it, an event is a reading of the machine: of what its first field names, or else the word
@@ -190,10 +202,11 @@ static const struct {
     {"sched_process_exec", exec_take, {"pid", "old_pid"}},
     {"sched_process_exit", exit_take, {"pid", "comm", "tgid"}},
     {"sched_process_free", free_take, {"pid"}},
-    {"rss_stat", resident_take, {"size", "curr", "member", "type"}},
-    {"rss_stat_throttled", resident_take, {"size", "curr", "member", "type"}},
+    {"rss_stat", resident_take, {"size", "curr", "member", "type", "mm_id"}},
+    {"rss_stat_throttled", resident_take, {"size", "curr", "member", "type", "mm_id"}},
     {"oom_score_adj_update", oom_score_take, {"pid", "oom_score_adj"}},
-    {"gpu_mem_total", gpu_memory_take, {"pid", "size"}},
+    {"gpu_mem_total", gpu_memory_take, {"gpu_id", "pid", "size"}},
+    {"sched_cpu_util_cfs", utilization_take, {"cpu", "cpu_util", "capacity", "nr_running"}},
     {"gpu_frequency", gpu_frequency_take, {"gpu_id", "state"}},
     {"clock_set_rate", NULL, {"name", "state"}, "frequency (Hz)"},
     {"clock_enable", NULL, {"name", "state"}, "state"},
@@ -246,7 +259,7 @@ bool kernel_add_printed(Kernel *kernel, KernelEvent in, Bytes name, Bytes text) 
     }
     if (marker_add(kernel, in, name, text) || call_add(kernel, in, name, text)) return true;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (name.size == 0 || name.at[0] != kinds[i].name[0] || !bytes_are(name, kinds[i].name)) continue;
+        if (name.size == 0 || name.at[0] != (uint8_t)kinds[i].name[0] || !bytes_are(name, kinds[i].name)) continue;
         Printed event = {kernel, in, text};
         size_t count = 0;
         while (count < MOST_FIELDS && kinds[i].fields[count]) count++;

@@ -183,7 +183,7 @@ static uint32_t core_thread(SchedBuilder *builder, uint16_t cpu) {
     return stay == NONE ? NONE : builder->trace->sched.utid[stay];
 }
 
-void sched_set_state(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state, uint16_t cpu) {
+void sched_set_state(SchedBuilder *builder, int64_t ts, uint32_t utid, uint8_t state, uint16_t cpu) {
     SchedTable *stays = &builder->trace->sched;
     SchedThread *thread = thread_of(builder, utid);
     if (thread && state != STATE_RUNNING && state_of(builder, thread) == STATE_RUNNING)

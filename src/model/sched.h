@@ -51,7 +51,7 @@ void sched_switch(SchedBuilder *builder, Switch at);
 void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state);
 
 /* For a source that tells of one thread at a time, on a core under LIMIT_CORES. Requires `sees_some`. */
-void sched_set_state(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state, uint16_t cpu);
+void sched_set_state(SchedBuilder *builder, int64_t ts, uint32_t utid, uint8_t state, uint16_t cpu);
 
 /* Ends the thread's sleep, or the one that it is just about to begin. `waker_utid` may be NONE. */
 void sched_wake(SchedBuilder *builder, int64_t ts, uint32_t utid, uint32_t waker_utid);

@@ -20,6 +20,7 @@ import test_gate
 import test_perf
 import test_perf_script
 import test_perfetto
+import test_perfetto_kernel
 import test_profiles
 import test_record
 import test_sched
@@ -94,9 +95,10 @@ def seeds():
             "method-log": [method_log((1, 1, 0, "A"), (2, 2, 1, "B"), (1, 3, 2, "C"), (1, 1, 5), (2, -1, 6))],
             "chrome": [test_chrome.EVERYTHING.encode(), json.dumps(test_chrome.SAMPLED).encode()],
             "perfetto": [test_perfetto.busy(), test_perfetto.system(), test_perfetto.sampled(),
+                         test_perfetto_kernel.seed(),
                          test_perfetto.packet(f50=zlib.compress(test_perfetto.busy()))],
             "perf": [bytes(perf) for perf in test_perf.seeds()], "perf-script": [test_perf_script.SCRIPT.encode()],
-            "ftrace": [test_ftrace.KERNEL.encode(), test_ftrace.TRACE_CMD.encode()],
+            "ftrace": test_ftrace.seeds(),
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
             "zones": [test_zones.everything()], "pe": [pe_image()],

@@ -1,7 +1,9 @@
 """ftrace text, as the kernel, trace-cmd and atrace print it."""
+import zlib
+
 import pytest
 
-from harness import health, query, refusal
+from harness import health, pick, query, refusal, run, tables
 
 SWITCH = "sched_switch: prev_comm={} prev_pid={} prev_prio=120 prev_state={} ==> next_comm={} next_pid={} next_prio=1"
 KERNEL = f"""# tracer: nop
@@ -87,3 +89,181 @@ def test_a_page_s_list_of_processes(save):
             "USER PID TID CMD\nu0 7 9 waker\n</script>\n")
     path = save(PAGE.replace("(    7)", "").replace("# tracer", dump + "# tracer").encode())
     assert query(path, "select p.name from thread join process p using (upid) where tid = 9") == [("com.my.app",)]
+
+
+def text(*lines):
+    """Each line is microseconds, a task, an event, and perhaps a core."""
+    return "".join(f"{task} [{cpu[0] if cpu else 0:03}] .... 0.{us:06}: {event}\n"
+                   for us, task, event, *cpu in lines).encode()
+
+
+def switch(from_tid, to_tid, state="S"):
+    return SWITCH.format(f"t{from_tid}", from_tid, state, f"t{to_tid}", to_tid)
+
+
+STAYS = "select ts / 1000, pid, utid = first_value(utid) over (order by ts) from sched join thread using (utid) " \
+        "join process using (upid) where tid = 5 order by ts"
+SLICES = "select name, ts, dur, depth from slice order by ts, depth"
+
+
+@pytest.mark.parametrize("first, between, second, pids", [
+    ("a-5 (4)", [], "b-5 (9)", (4, 9)),
+    ("a-5", [(30, "p-9 (9)", "task_newtask: pid=5 comm=b clone_flags=3d0f00")], "b-5", (None, 9)),
+    ("a-5 (5)", [(30, "p-9", "task_newtask: pid=5 comm=b clone_flags=1200000"),
+                 (31, "p-9", "sched_process_fork: comm=p pid=9 child_comm=b child_pid=5")], "b-5 (5)", (5, 5)),
+    ("a-5", [(30, "p-9", "sched_process_fork: comm=p pid=9 child_comm=b child_pid=5"),
+             (45, "b-5", "sched_process_exec: filename=/bin/b pid=5 old_pid=5")], "b-5", (None, 5)),
+    ("a-5", [(30, "p-9", "sched_process_free: comm=a pid=5 prio=120")], "b-5", (None, None))])
+def test_each_sign_that_a_tid_is_reused(save, first, between, second, pids):
+    path = save(text((10, "<idle>-0", switch(0, 5)), (20, first, switch(5, 0)), *between,
+                     (39, second, "sched_stat_wait: delay=1"), (40, "<idle>-0", switch(0, 5)),
+                     (50, second, switch(5, 0))))
+    assert query(path, STAYS) == [(10, pids[0], 1), (40, pids[1], 0)]
+    assert query(path, "select count(*), count(distinct upid) from thread where tid = 5") == [(2, 1 + any(pids))]
+
+
+def test_a_thread_that_runs_after_its_death_is_another_and_its_last_events_are_its_own(save):
+    path = save(text((10, "<idle>-0", switch(0, 5)), (20, "a-5", switch(5, 0, "X")), (21, "a-5", "tlb_flush: pages=1"),
+                     (40, "<idle>-0", switch(0, 5))))
+    assert query(path, "select first_ts, last_ts from thread where tid = 5") == [(10000, 21000), (40000, 40000)]
+
+
+def test_a_thread_that_takes_its_leader_s_tid_stays_in_its_process(save):
+    path = save(text((10, "a-5 (5)", switch(5, 6, "Z")), (20, "a-6 (5)", switch(6, 0)), (30, "<idle>-0", switch(0, 5)),
+                     (40, "b-5", "sched_process_exec: filename=/bin/b pid=5 old_pid=6")))
+    assert query(path, "select count(*), count(distinct upid) from thread where tid") == [(3, 1)]
+
+
+@pytest.mark.parametrize("woken_us, later, states", [
+    (1995, [], [("R", 500, 9)]), (900, [], [("S", 500, None)]),
+    (1995, [(2400, "w-8", "sched_waking: comm=t5 pid=5 prio=1", 1)], [("S", 400, None), ("R", 100, 8)])])
+def test_a_wake_up_just_before_the_switch_ends_a_wait_that_no_other_ends(save, woken_us, later, states):
+    path = save(text((10, "<idle>-0", switch(0, 5)), (woken_us, "w-9", "sched_waking: comm=t5 pid=5 prio=1", 1),
+                     (2000, "t-5", switch(5, 0)), *later, (2500, "<idle>-0", switch(0, 5))))
+    assert query(path, "select state, dur / 1000, w.tid from thread_state left join thread w on w.utid = waker_utid "
+                       "where state != 'Running'") == states
+
+
+def test_the_function_that_blocked_a_thread(save):
+    path = save(text((10, "t-5", switch(5, 0, "D")), (20, "w-9", "sched_waking: comm=t5 pid=5 prio=1"),
+                     (21, "w-9", "sched_blocked_reason: pid=5 iowait=1 caller=read_page+0x1c/0x40")))
+    assert query(path, "select dur, wait_reason from thread_state where state = 'D'") == [(10000, "read_page")]
+
+
+@pytest.mark.parametrize("enter, leave, name", [
+    ("sys_read(fd: 3, buf: 7ffd, count: 10)", "sys_read -> 0xa", "sys_read"),
+    ("sys_getpid()", "sys_getpid -> 0x5", "sys_getpid"),
+    ("sys_enter_read: fd: 0x00000003", "sys_exit_read: 0xa", "sys_read"),
+    ("sys_enter: NR 63 (3, 7ffd, a, 0, 0, 0)", "sys_exit: NR 63 = 10", "sys_63")])
+def test_system_calls(save, enter, leave, name):
+    path = save(text((5, "a-5", leave), (10, "a-5", enter), (30, "a-5", leave), (40, "a-5", "sys_exit_group(code: 0)"),
+                     (50, "a-5", "sched_process_exit: comm=a pid=5 prio=1")) if name != "sys_63" else
+                text((5, "a-5", leave), (10, "a-5", enter), (30, "a-5", leave)))
+    assert query(path, SLICES) == [(name, 10000, 20000, 0)] + [("sys_exit_group", 40000, 10000, 0)] * (name != "sys_63")
+    assert health(path) == {}
+
+
+@pytest.mark.parametrize("begin, end", [
+    ("sde_tracing_mark_write: B|4|x|0", "sde_tracing_mark_write: E|4|x|0"), ("0: B|4|x", "0: E"),
+    ("tracing_mark_write: pid=4 trace_name=x trace_begin=1", "tracing_mark_write: pid=4 trace_name=x trace_begin=0"),
+    ("tracing_mark_write: type=66 pid=4 name=x value=0", "tracing_mark_write: type=69 pid=4 name= value=0"),
+    ("bprint: tracing_mark_write: B|4|x", "print: ip=0xffc0 buf=E|4")])
+def test_the_markers_of_drivers(save, begin, end):
+    assert query(save(text((10, "a-5", begin), (30, "a-5", end))), SLICES) == [("x", 10000, 20000, 0)]
+
+
+def test_of_repeated_asynchronous_begins_the_first_counts(save):
+    marks = ["S|4|lock|1", "S|4|lock|1", "S|4|lock|2", "F|4|lock|1", "F|4|lock|2", "N|4|Radio|on"]
+    path = save(text(*[(i + 1, "a-5", f"tracing_mark_write: {mark}") for i, mark in enumerate(marks)]))
+    assert query(path, "select s.name, ts, dur, t.name, t.utid from slice s join track t on t.id = track_id") == [
+        ("lock", 1000, 3000, "lock", None), ("lock", 3000, 2000, "lock", None), ("on", 6000, 0, "Radio", None)]
+    assert health(path) == {}
+
+
+@pytest.mark.parametrize("flags", ["d...", "....", "d..2", ".....", "dNh2."])
+def test_flags_may_touch_the_time(save, flags):
+    path = save(f"a-5 [000] {flags}12.5: cpu_frequency_limits: min_freq=300 max_freq=900 cpu_id=0\n".encode())
+    assert query(path, "select ts, value from counter") == [(12_500_000_000, 300), (12_500_000_000, 900)]
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+def test_what_atrace_compressed(save, ending):
+    whole = (b"capturing trace... done\nTRACE:\n" + zlib.compress(KERNEL.encode(), 0)).replace(b"\n", ending)
+    assert (query(save(whole), "select count(*) from event"), health(save(whole))) == ([(9,)], {})
+    assert "truncated" in health(save(whole[:-30]))
+
+
+GRAPH = [(0, "", "outer() {"), (1, "0.400 us", "  leaf();"), (1, "", "  middle [ext4]() {"),
+         (2, "+ 11.250 us", "    slow(); /* = 0x0 */"), (13, "+ 12.000 us", "  }"),
+         (14, "+ 14.100 us", "} /* outer */")]
+
+
+@pytest.mark.parametrize("form", [
+    " 1) {1:>13}   |  {2}", "   7.{0:06} |   1)    sh-42     | {1:>13}   |  {2}",
+    " 1)  sh-42  |  d..1 | {1:>13} |  {2}",
+    "   7.{0:06} |  {0:>6} us |   1) {1:>13}   |  {2}", "  sh-42 [001] 7.{0:06}: funcgraph_entry: {1:>13} |  {2}"])
+def test_each_layout_of_a_function_graph_keeps_its_durations(save, form):
+    path = save("".join(form.format(*line) + "\n" for line in GRAPH).encode())
+    assert query(path, "select name, dur, self_dur, depth from slice order by ts, depth") == [
+        ("outer", 14100, 1700, 0), ("leaf", 400, 400, 1), ("middle", 12000, 750, 1), ("slow", 11250, 11250, 2)]
+    assert health(path) == {}
+
+
+def test_a_function_graph_follows_switches_and_lost_ends(save):
+    path = save(b"""# tracer: function_graph
+ 0)               |  sleep() {
+ ------------------------------------------
+ 0)   a-5    =>   b-6
+ ------------------------------------------
+
+ 0)   ==========> |
+ 0)               |  lost() {
+ 0)   1.000 us    |    leaf();
+ 0)   2.000 us    |  next();
+ 0)   b-6    =>   a-5
+ 0) ! 100.000 us  |  }
+""")
+    assert query(path, "select s.name, dur, repaired, tid from slice s join thread using (utid) order by 1") == [
+        ("leaf", 1000, 0, 6), ("lost", 1000, 1, 6), ("next", 2000, 0, 6), ("sleep", 100000, 0, 5)]
+
+
+def test_only_a_line_that_may_have_held_data_is_a_loss(save):
+    harmless = b"* daemon started *\n" + text((1, "a-5", "bprint: f: one")) + b" two=2\n" + \
+        text((2, "a-5", "<stack trace>")) + b" => schedule\n"
+    assert health(save(harmless)) == {"skipped_text": 3}
+    run("info", save(harmless), "--strict")
+    broken = "  <idle>-0 [0#0] 1.000070: sched_switch: prev_pid=0\n"
+    for content in [KERNEL + broken, broken + KERNEL, PAGE.replace("</script></html>", broken + "</script></html>")]:
+        assert health(save(content.encode())) == {"skipped_line": 1}
+
+
+def test_the_text_of_perf_script_is_not_taken_for_ftrace(save):
+    path = save(b":-1 -1 [000] 1.0: 5 cpu-clock:  4010 f (/a)\n" + b"a 7 [000] 1.1: 5 cpu-clock:  4010 f (/a)\n")
+    assert query(path, "select format from source") == [("perf-script",)]
+
+
+def test_shares_of_the_cores_count_only_the_time_in_which_all_were_recorded(save):
+    path = save(text((0, "<idle>-0", switch(0, 5)), (700, "t-5", switch(5, 0)), (600, "<idle>-0", switch(0, 6), 1),
+                     (900, "t-6", switch(6, 0), 1), (1000, "<idle>-0", switch(0, 5))))
+    found = tables("cores", path)
+    assert pick(found["summary"], "busy_dur busy_cores serial_dur parallel_dur unknown_dur recorded_dur") == [
+        (1_000_000, 1, 200_000, 100_000, 600_000, 400_000)]
+    assert pick(found["cores"], "busy_share") == [(0.25,), (0.75,)]
+    assert "in the 400 µs in which all were recorded" in run("cores", path).stdout
+
+
+def test_a_core_whose_buffer_filled_up_is_unknown_from_then_on(save):
+    def turns(cpu, tid, step):
+        return [(step * i, "t-1", switch(tid, 0) if i % 2 else switch(0, tid), cpu) for i in range(1001)]
+    path = save(text(*sorted(turns(0, 5, 1) + turns(1, 6, 10))))
+    assert query(path, "select sum(dur) from sched join thread using (utid) where tid = 5") == [(500_000,)]
+    assert pick(tables("cores", path)["summary"], "recorded_dur busy_cores") == [(1_000_000, 1)]
+
+
+def seeds():
+    """One of each layout, for the fuzzer."""
+    graph = "".join(" 7.{0:06} | 1) sh-42 | {1:>13} |  {2}\n".format(*line) for line in GRAPH) + " 1) a-5 => b-6\n"
+    tasks = text((1, "a-5 (4)", "task_newtask: pid=6 comm=b clone_flags=3d0f00"), (2, "b-6", "sys_read(fd: 3)"),
+                 (3, "b-6", "tracing_mark_write: G|4|t|n|1"), (4, "b-6", switch(6, 5, "X")), (5, "a-5", switch(5, 6)))
+    return [KERNEL.encode(), TRACE_CMD.encode(), PAGE.encode(), graph.encode(), tasks,
+            b"TRACE:\n" + zlib.compress(KERNEL.encode())]

@@ -41,14 +41,20 @@ static Str text_field(Trace *trace, Payload *payload, const char *name) {
     return value.size > 0 ? strings_add(&trace->strings, value_bytes(value)) : STR_NULL;
 }
 
+/* What starts a second time is another, whose forerunner's end was lost. */
+static bool started_before(int64_t start_ts, int64_t ts) { return start_ts != NULL_INT && start_ts < ts; }
+
 void machine_take_process(Reader *reader, KernelEvent in) {
     Pass *pass = reader->pass;
     Trace *trace = pass->trace;
     ProcessTable *processes = &trace->process;
     int64_t ts = in.event->ts;
     if (!(pass->parts & PART_BASE) || !kernel_has(in.type, in.record, AT_PID)) return;
-    uint32_t upid = (in.record->opcode == OPCODE_BEGIN ? process_begin : process_at)(
-        trace, pass->source, (int64_t)event_field(in, AT_PID, 0), ts);
+    int64_t pid = (int64_t)event_field(in, AT_PID, 0);
+    uint32_t upid = process_find(trace, pass->source, pid, ts);
+    if (in.record->opcode == OPCODE_BEGIN && upid != NONE && started_before(processes->start_ts[upid], ts))
+        process_within(trace, pass->source, pid, (Span){ts, INT64_MAX}, ts);
+    upid = (in.record->opcode == OPCODE_BEGIN ? process_begin : process_at)(trace, pass->source, pid, ts);
     if (in.record->opcode == OPCODE_END) processes->end_ts[upid] = ts;
     processes->last_ts[upid] = MAX(processes->last_ts[upid], ts);
     if (processes->name[upid]) return;
@@ -76,7 +82,9 @@ void machine_take_thread(Reader *reader, KernelEvent in) {
     bool begins = in.type->kind == KERNEL_THREAD && in.record->opcode == OPCODE_BEGIN;
     uint32_t upid = process_at(trace, pass->source, (int64_t)event_field(in, AT_PID, 0), ts);
     uint32_t utid = machine_thread_find(trace, pass->source, tid, ts);
-    if (utid == NONE || (tid != 0 && (threads->upid[utid] != upid || (begins && threads->end_ts[utid] != NULL_INT))))
+    if (utid == NONE ||
+        (tid != 0 && (threads->upid[utid] != upid ||
+                      (begins && (threads->end_ts[utid] != NULL_INT || started_before(threads->start_ts[utid], ts))))))
         utid = machine_thread_add(trace, upid, tid, ts);
     *announced(reader, utid) = true;
     thread_seen(trace, utid, ts, ts);

@@ -4,5 +4,6 @@
 #include "decode/pass.h"
 
 bool ftrace_probe(Bytes bytes);
+bool ftrace_is_compressed(Bytes bytes);
 void ftrace_expand(Arena *arena, Blob *blob, const ReadOptions *options);
 Status ftrace_read(Pass *pass, Error *error);

@@ -30,10 +30,9 @@ static void process_take(Reader *reader, Bytes message, int64_t ts) {
         text_add_bytes(line, without_queue(field.bytes));
     }
     int32_t pid = (int32_t)fields[PID].value;
-    if (fields[WORD_IS_THREAD_NAME].value)
-        kernel_see_task(reader->kernel, ts, pid, pid, first, SEEN_LISTED);
-    else if (first.size == line->size)
-        first = word_take(&first);
+    bool is_thread_name = fields[WORD_IS_THREAD_NAME].value;
+    kernel_see_task(reader->kernel, ts, pid, pid, is_thread_name ? first : (Bytes){0}, SEEN_LISTED);
+    if (!is_thread_name && first.size == line->size) first = word_take(&first);
     kernel_describe_process(reader->kernel, ts, pid, (int32_t)fields[PARENT].value, program_name(trace, first),
                             line->size ? strings_add(&trace->strings, bytes_trim(text_bytes(line))) : STR_NULL);
 }
@@ -69,18 +68,63 @@ void system_info_take(Reader *reader, Bytes info) {
 
 static void process_stats_take(Reader *reader, Bytes stats, int64_t ts) {
     enum { PROCESS = 1, PID = 1, OOM_SCORE = 10 };
-    static const char *const names[] = {
-        [2] = "Virtual memory (bytes)", "Resident memory (bytes)",        "Resident anonymous memory (bytes)",
-        "Resident file memory (bytes)", "Resident shared memory (bytes)", "Swapped memory (bytes)",
-        "Locked memory (bytes)",        "Peak resident memory (bytes)",   "OOM score adjustment"};
+    static const char *const names[] = {[2] = "Virtual memory (bytes)",
+                                        "Resident memory (bytes)",
+                                        "Resident anonymous memory (bytes)",
+                                        "Resident file memory (bytes)",
+                                        "Resident shared memory (bytes)",
+                                        "Swapped memory (bytes)",
+                                        "Locked memory (bytes)",
+                                        "Peak resident memory (bytes)",
+                                        "OOM score adjustment",
+                                        [21] = "User CPU time (ns)",
+                                        "Kernel CPU time (ns)"};
     PROTO_EACH(process, stats) {
         ProtoField fields[COUNT_OF(names)];
         proto_pick(process.number == PROCESS ? process.bytes : (Bytes){0}, fields, COUNT_OF(fields));
         for (size_t i = PID + 1; i < COUNT_OF(names); i++)
-            if (fields[i].number)
+            if (fields[i].number && names[i])
                 kernel_add_reading(reader->kernel, (KernelEvent){ts, NO_TID, (int32_t)fields[PID].value}, (Bytes){0},
-                                   names[i], (double)(int64_t)fields[i].value * (i == OOM_SCORE ? 1 : 1024));
+                                   names[i], (double)(int64_t)fields[i].value * (i >= OOM_SCORE ? 1 : 1024));
     }
+}
+
+static void idle_times_take(Reader *reader, Bytes core, int64_t ts) {
+    enum { CPU = 1, STATE, NAME = 1, US };
+    ProtoField fields[STATE + 1], state[US + 1];
+    proto_pick(core, fields, COUNT_OF(fields));
+    PROTO_EACH(field, core) {
+        if (field.number != STATE) continue;
+        proto_pick(field.bytes, state, COUNT_OF(state));
+        reader->name.size = 0;
+        text_addf(&reader->name, "CPU %u time in ", (unsigned)fields[CPU].value);
+        text_add_bytes(&reader->name, state[NAME].bytes);
+        kernel_add_reading(reader->kernel, (KernelEvent){ts}, text_bytes(&reader->name), "(us)",
+                           (double)state[US].value);
+    }
+}
+
+static void devices_take(Reader *reader, Bytes stats, int64_t ts) {
+    enum { THERMAL_ZONE = 15, IDLE_TIMES, GPU_MHZ, DEGREES = 2, TYPE };
+    PROTO_EACH(field, stats) {
+        if (field.number == IDLE_TIMES) idle_times_take(reader, field.bytes, ts);
+        if (field.number != THERMAL_ZONE) continue;
+        ProtoField fields[TYPE + 1];
+        proto_pick(field.bytes, fields, COUNT_OF(fields));
+        kernel_add_reading(reader->kernel, (KernelEvent){ts}, fields[TYPE].bytes, "temperature (Celsius)",
+                           (double)fields[DEGREES].value);
+    }
+    ProtoRepeated frequencies = proto_repeated(stats, GPU_MHZ, WIRE_VARINT);
+    for (uint64_t mhz, gpu = 0; proto_repeated_next(&frequencies, &mhz); gpu++)
+        kernel_add_gpu_frequency(reader->kernel, ts, (int64_t)gpu, (double)mhz * 1000);
+}
+
+static void gpu_memory_take(Reader *reader, Bytes message, int64_t ts) {
+    enum { GPU = 1, PID, SIZE };
+    ProtoField fields[SIZE + 1];
+    proto_pick(message, fields, COUNT_OF(fields));
+    kernel_add_gpu_memory(reader->kernel, ts, (int64_t)fields[GPU].value, (int32_t)fields[PID].value,
+                          (double)fields[SIZE].value);
 }
 
 static void system_stats_take(Reader *reader, Bytes stats, int64_t ts) {
@@ -129,6 +173,7 @@ static void system_stats_take(Reader *reader, Bytes stats, int64_t ts) {
     ProtoRepeated frequencies = proto_repeated(stats, FREQUENCY, WIRE_VARINT);
     for (uint64_t khz, cpu = 0; proto_repeated_next(&frequencies, &khz); cpu++)
         if (khz > 0) kernel_add_frequency(reader->kernel, ts, (int64_t)cpu, (int64_t)khz);
+    devices_take(reader, stats, ts);
 }
 
 /* SurfaceFlinger tells when each frame began and ended, its own and each application's. It also tells when they were
@@ -163,6 +208,7 @@ void system_packet_take(Reader *reader, const Packet *packet, int64_t ts) {
     switch (ts == NULL_INT ? 0 : packet->kind) {
     case PACKET_PROCESS_STATS: process_stats_take(reader, packet->body, ts); break;
     case PACKET_SYSTEM_STATS: system_stats_take(reader, packet->body, ts); break;
+    case 71: gpu_memory_take(reader, packet->body, ts); break;
     case PACKET_FRAME: frame_event_take(reader, packet->body, ts); break;
     case PACKET_TASK_STATE:
     case PACKET_TASK_RENAME:
@@ -171,6 +217,21 @@ void system_packet_take(Reader *reader, const Packet *packet, int64_t ts) {
     default: return;
     }
     reader->event_count++;
+}
+
+/* Samples were given their threads before it was known which ids are reused. This source's are the last rows. */
+static void samples_reassign(Reader *reader) {
+    Trace *trace = reader->trace;
+    SampleTable *samples = &trace->sample;
+    uint32_t source = reader->pass->source;
+    for (uint32_t row = samples->table.count; row-- > 0;) {
+        uint32_t utid = samples->utid[row], upid = thread_process(trace, utid);
+        if (upid == NONE) continue;
+        if (trace->process.source_id[upid] != recording_of(trace, source)) break;
+        upid = process_find(trace, source, trace->process.pid[upid], samples->ts[row]);
+        utid = upid == NONE ? NONE : thread_find(trace, upid, trace->thread.tid[utid], samples->ts[row]);
+        if (utid != NONE) samples->utid[row] = utid;
+    }
 }
 
 void system_finish(Reader *reader) {
@@ -183,4 +244,5 @@ void system_finish(Reader *reader) {
         if (reader->pass->parts & PART_SLICES) frames_add(reader->trace, frame);
     }
     kernel_finish(reader->kernel);
+    if ((reader->pass->parts & PART_SAMPLES) && reader->kernel->lifetimes.count > 0) samples_reassign(reader);
 }

@@ -20,9 +20,10 @@ enum {
     DPU_MARKER = 348,
     FUNCTION_ENTER = 437,
     FUNCTION_EXIT,
+    KPROBE = 542,
 };
 
-enum { MOST_FIELDS = 8 };
+enum { MOST_FIELDS = 12, USUAL_FIELDS = 7 };
 
 /* The names of fields, from number 1 on. */
 static const struct {
@@ -39,13 +40,14 @@ static const struct {
     {238, "sched_process_exit", {"comm", "pid", "tgid"}},
     {239, "sched_process_fork", {NULL, NULL, "child_comm", "child_pid"}},
     {240, "sched_process_free", {NULL, "pid"}},
-    {313, "rss_stat", {"member", "size", "curr"}},
+    {313, "rss_stat", {"member", "size", "curr", "mm_id"}},
     {326, "oom_score_adj_update", {NULL, "oom_score_adj", "pid"}},
     {332, "gpu_frequency", {"gpu_id", "state"}},
-    {340, "gpu_mem_total", {NULL, "pid", "size"}},
+    {340, "gpu_mem_total", {"gpu_id", "pid", "size"}},
     {341, "thermal_temperature", {NULL, "temp", NULL, "thermal_zone"}},
     {342, "cdev_update", {"target", "type"}},
-    {359, "rss_stat", {"curr", "member", NULL, "size"}},
+    {359, "rss_stat", {"curr", "member", "mm_id", "size"}},
+    {421, "sched_cpu_util_cfs", {[1] = "capacity", [3] = "cpu", [5] = "cpu_util", [10] = "nr_running"}},
 };
 
 /* Each vendor's `tracing_mark_write`, with the numbers of its fields, or 0 for one that it lacks. */
@@ -196,7 +198,9 @@ void tracepoint_describe(Reader *reader, Bytes message) {
     *VEC_ADD(reader->pass->arena, &reader->tracepoints) = fields[DESCRIPTOR].bytes;
 }
 
-static bool rare_take(Reader *reader, KernelEvent event, ProtoField body, const ProtoField *of) {
+static bool rare_take(Reader *reader, KernelEvent event, ProtoField body) {
+    ProtoField of[MOST_FIELDS];
+    proto_pick(body.bytes, of, COUNT_OF(of));
     for (size_t i = 0; i < COUNT_OF(spelled_kinds); i++) {
         if (spelled_kinds[i].number != body.number) continue;
         NamedField fields[MOST_FIELDS - 1] = {0};
@@ -222,9 +226,18 @@ static void function_take(Reader *reader, KernelEvent event, KernelEventKind kin
     kernel_add(reader->kernel, event);
 }
 
+static bool kprobe_take(Reader *reader, KernelEvent event, Bytes function, uint64_t type) {
+    static const uint8_t kinds[] = {KERNEL_TRACK_BEGIN, KERNEL_TRACK_END, KERNEL_TRACK_INSTANT};
+    if (type - 1 >= COUNT_OF(kinds)) return false;
+    kernel_add(reader->kernel, (KernelEvent){event.ts, event.tid, OF_THREAD, kinds[type - 1], .cpu = NULL_U16,
+                                             strings_add(&reader->trace->strings, function),
+                                             .id = kernel_track_id(trace_intern(reader->trace, "Kernel probes"), 0)});
+    return true;
+}
+
 bool tracepoint_event_take(Reader *reader, KernelEvent event, ProtoField body) {
     Kernel *kernel = reader->kernel;
-    ProtoField of[MOST_FIELDS];
+    ProtoField of[USUAL_FIELDS];
     proto_pick(body.bytes, of, COUNT_OF(of));
     switch (body.number) {
     case PRINT: kernel_add_marker(kernel, event.ts, event.tid, of[2].bytes); break;
@@ -257,8 +270,9 @@ bool tracepoint_event_take(Reader *reader, KernelEvent event, ProtoField body) {
                                         : of[1].value & 4 ? 'C'
                                                           : 0,
                                         MAX((int32_t)of[3].value, 0), of[2].bytes, (int64_t)of[4].value);
+    case KPROBE: return kprobe_take(reader, event, of[1].bytes, of[2].value);
     case GENERIC: return self_described_take(reader, event, body.bytes);
-    default: return rare_take(reader, event, body, of);
+    default: return rare_take(reader, event, body);
     }
     return true;
 }
