@@ -2,6 +2,10 @@
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <stdio.h>
+
+#include "base/lines.h"
+#include "base/number.h"
 
 /* The library recurses, and a few bytes of a name can stand for many. */
 enum { MOST_MANGLED_BYTES = 2048, MOST_PLAIN_BYTES = 16384 };
@@ -31,10 +35,46 @@ static bool plain_find(Plain *plain, const char *mangled, int options) {
     return cplus_demangle_v3_callback(mangled, options, plain_add, plain);
 }
 
+/* Takes `::h0123456789abcdef`, and what a compiler may have put after it, off one of Rust's older names. */
+static bool rust_hash_cut(Bytes *name) {
+    enum { HASH_DIGITS = 16 };
+    Bytes path = *name;
+    const uint8_t *suffix = bytes_find(path, ".llvm.");
+    if (suffix) path = bytes_between(path.at, suffix);
+    uint64_t hash;
+    if (path.size <= HASH_DIGITS || !parse_hex(bytes_after(path, path.size - HASH_DIGITS), &hash)) return false;
+    path.size -= HASH_DIGITS;
+    if (!bytes_cut_suffix(&path, "::h") || path.size == 0) return false;
+    *name = path;
+    return true;
+}
+
+/* A tool that knows only C++ leaves one of Rust's older names half done: `Bin$LT$T$GT$::fill::h0123456789abcdef`.
+ * Mangled again, it is a name that the library can finish. */
+static Str rust_finish(Strings *strings, Bytes name) {
+    static const char ending[] = "17h0123456789abcdefE";
+    bool has_hash = rust_hash_cut(&name);
+    if (!bytes_find(name, "$") || !(has_hash || bytes_find(name, "$GT$") || bytes_find(name, "$u7b$")))
+        return strings_add(strings, name);
+    char mangled[MOST_MANGLED_BYTES] = "_ZN";
+    size_t size = strlen(mangled);
+    for (Bytes rest = name; rest.size > 0;) {
+        Bytes part = bytes_split(&rest, ':');
+        bytes_skip(&rest, ":");
+        if (size + strlen("2048") + part.size + sizeof ending > sizeof mangled) return strings_add(strings, name);
+        size += (size_t)snprintf(mangled + size, sizeof mangled - size, "%zu%.*s", part.size, (int)part.size, part.at);
+    }
+    memcpy(mangled + size, ending, sizeof ending);
+    Plain plain;
+    plain.size = 0, plain.when_full = NULL;
+    bool is_known = rust_demangle_callback(mangled, DMGL_NO_OPTS, plain_add, &plain);
+    return strings_add(strings, is_known ? (Bytes){plain.at, plain.size} : name);
+}
+
 Str demangle(Strings *strings, Bytes name, bool with_parameters) {
     char mangled[MOST_MANGLED_BYTES];
     if (name.size < 3 || name.size >= sizeof mangled || name.at[0] != '_' || (name.at[1] != 'Z' && name.at[1] != 'R'))
-        return strings_add(strings, name);
+        return rust_finish(strings, name);
     memcpy(mangled, name.at, name.size);
     mangled[name.size] = '\0';
     int options = with_parameters ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS;

@@ -16,8 +16,8 @@ typedef struct {
     void (*expand)(Arena *arena, Blob *blob, const ReadOptions *options);
     /* It goes beside a trace, and so is read after the others and takes their clock. */
     bool companion;
-    /* For the one format whose traces are folders: replaces the files of each with a bundle, leaving out
-     * those that are known to be of another format. May be NULL. */
+    /* For a format whose traces are folders: replaces the files of each with one, leaving out those that are known to
+     * be of another format. Only one format may make bundles. May be NULL. */
     void (*gather)(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes));
 } Format;
 

@@ -71,10 +71,12 @@ Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, Input
     for (size_t i = 0; i < opened.count && status == STATUS_OK; i++)
         status = unpack(arena, opened.at[i], &request->read.progress, &files, error);
     if (status != STATUS_OK) return status;
-    const Format *gatherer = NULL;
-    for (const Format *format = formats; format < formats + format_count; format++)
-        if (format->gather && (!request->format || request->format == format))
-            (gatherer = format)->gather(arena, &files, is_known);
+    const Format *gatherer = NULL; /* of the bundles */
+    for (const Format *format = formats; format < formats + format_count; format++) {
+        if (format->gather && (!request->format || request->format == format)) format->gather(arena, &files, is_known);
+        for (size_t i = 0; i < files.count && format->gather && !gatherer; i++)
+            if (files.at[i].member_count > 0) gatherer = format;
+    }
     size_t first = inputs->count;
     for (size_t i = 0; i < files.count; i++) {
         if (files.at[i].member_count == 0) blob_recode(arena, &files.at[i]);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/lines.h"
+
 void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace) {
     enum { USUAL_SAME_CODE_NS = 10000000 };
     *builder =
@@ -28,6 +30,35 @@ uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame) {
     return *node;
 }
 
+/* Where the first function of a name ends. The arrow of C++'s `operator->`, of a return type (` -> `) or inside
+ * brackets ends none. */
+static size_t caller_size(Bytes name) {
+    size_t depth = 0;
+    for (size_t at = 0; at + 2 < name.size; at++) {
+        uint8_t byte = name.at[at];
+        if (byte == '-' && name.at[at + 1] == '>') {
+            bool is_operator = bytes_cut_suffix(&(Bytes){name.at, at}, "operator");
+            if (depth == 0 && at > 0 && !is_operator && name.at[at - 1] != ' ' && name.at[at + 2] != ' ') return at;
+            at++;
+        } else if (byte == '(' || byte == '<' || byte == '[') {
+            depth++;
+        } else if (depth > 0 && (byte == ')' || byte == '>' || byte == ']')) {
+            depth--;
+        }
+    }
+    return name.size;
+}
+
+uint32_t stack_intern_inlined(Trace *trace, uint32_t parent, StackFrame frame) {
+    Bytes name = strings_bytes(&trace->strings, frame.function);
+    if (bytes_start_with(name, bytes_of("RegExp"))) return stack_intern(trace, parent, frame); /* V8's, and any text */
+    for (size_t size; (size = caller_size(name)) < name.size; name = bytes_after(name, size + strlen("->")))
+        parent = stack_intern(trace, parent,
+                              (StackFrame){strings_add(&trace->strings, (Bytes){name.at, size}), frame.module});
+    if (frame.function) frame.function = strings_add(&trace->strings, name);
+    return stack_intern(trace, parent, frame);
+}
+
 static void rows_mend(const StackBuilder *builder, const uint32_t *named) {
     for (TableId id = 0; id < TABLE_COUNT; id++) {
         const Table *table = trace_table(builder->trace, id);
@@ -51,7 +82,7 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context) {
         for (size_t offset = list.size; offset > 0;) {
             offset -= sizeof(uint64_t);
             StackFrame frame = name(context, raw.upid, raw.ts, load_u64(list.at + offset), &varies);
-            named[i] = stack_intern(builder->trace, named[i], frame);
+            named[i] = (builder->has_inlined ? stack_intern_inlined : stack_intern)(builder->trace, named[i], frame);
         }
         if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];
     }

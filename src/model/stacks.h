@@ -17,6 +17,7 @@ typedef struct {
     Arena *arena;
     Trace *trace;
     uint64_t same_code_ns; /* a whole stack that comes again sooner than this is taken to be the same code */
+    bool has_inlined;      /* some names may be for stack_intern_inlined() */
     Interner addresses;
     VEC(RawStack) raw;
     IndexVec latest_plus_1;           /* by list of addresses: into `raw` */
@@ -45,6 +46,10 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context);
 
 /* The row of `stack` for a frame under `parent`, which may be NONE. A parent's row comes before its children's. */
 uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame);
+
+/* A JIT compiler's map names code that was inlined `caller->callee`. This is the same as stack_intern(), but makes a
+ * frame of each function in such a name. */
+uint32_t stack_intern_inlined(Trace *trace, uint32_t parent, StackFrame frame);
 
 /* `module+0xoffset`, or the bare address with no module. */
 Str address_label(Trace *trace, Str module, uint64_t offset);

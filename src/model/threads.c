@@ -127,6 +127,7 @@ uint32_t machine_thread_add(Trace *trace, uint32_t upid, int64_t tid, int64_t ts
     uint32_t source = trace->process.source_id[upid], earlier = machine_thread_find(trace, source, tid, ts);
     uint32_t utid = thread_new(trace, upid, tid, ts, thread_find(trace, upid, tid, ts));
     lifetime_link(trace->arena, &trace->machine_threads, source, tid, earlier, utid);
+    if (earlier != NONE && ts < trace->thread.first_ts[earlier]) lifetime_put_first(&trace->machine_threads, utid);
     return utid;
 }
 

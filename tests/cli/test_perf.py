@@ -65,6 +65,38 @@ def test_cycles_come_before_other_counters(save):
     assert pick(tables("top", save(p))["summary"], "total") == [(20,)]
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["in order", "late buffer first"])
+@pytest.mark.parametrize("has_forks", [False, True])
+def test_a_reused_tid_is_another_thread_though_its_exit_was_lost(save, order, has_forks):
+    p = Perf()
+    p.event("cpu-clock")
+    for second, pid in [(1, 100), (2, 200), (3, 300)][::order]:
+        if has_forks and pid > 100:
+            p.family("fork", second * 10**9, pid, 105, pid)
+        for step in range(second):
+            p.sample(second * 10**9 + 1 + step, 105, [1], pid=pid)
+    assert query(save(p), "select pid, count(*) from sample join thread using (utid) join process using (upid) "
+                          "group by utid order by pid") == [(100, 1), (200, 2), (300, 3)]
+
+
+def test_a_second_fork_of_a_pid_is_another_process(save):
+    p = Perf()
+    p.event("cpu-clock")
+    for second in 1, 2:
+        p.family("fork", second * 10**9, 9, 9, 1)
+        p.sample(second * 10**9 + 5, 9, [1])
+    assert value(save(p), "select count(distinct upid) from sample join thread using (utid)") == 2
+
+
+def test_a_jit_s_inlined_methods_are_frames(save, tmp_path):
+    p = Perf()
+    p.event("cpu-clock")
+    p.name(0, 5, 5, "java")
+    p.sample(1, 5, [0x1010])
+    (tmp_path / "perf-5.map").write_text("1000 100 Cart::total->Item::price\n")
+    assert query(save(p), "select function from stack", "--symbols", tmp_path) == [("Cart::total",), ("Item::price",)]
+
+
 def test_a_reused_pid_is_another_process(save):
     p = Perf()
     p.event("cpu-clock")

@@ -1,7 +1,7 @@
 """The text of `perf script`."""
 import pytest
 
-from harness import ROOT, health, pick, query, tables
+from harness import ROOT, health, pick, query, tables, value
 
 SCRIPT = """# ========
 # captured on : some day
@@ -69,3 +69,102 @@ def test_a_switch_that_is_told_twice_counts_once(save):
                    for second, a, b in [(1, 10, 11), (2, 11, 10), (3, 10, 11)])
     assert query(save(text.encode()), "select tid from sched join thread using (utid) order by ts") == [
         (11,), (10,), (11,)]
+
+
+def rows(save, text, columns, *words):
+    return query(save(text.encode()), f"select {columns} from sample left join thread t using (utid) left join process "
+                                      "using (upid) left join stack s on s.id = stack_id", *words)
+
+
+def test_a_task_that_has_exited_has_no_thread(save):
+    text = ":-1    -1 [001] 7.000100: 25 cycles:\n\t10 f (a)\n\n:-1    -1/-1    [001] 7.000200: 26 cycles:\n"
+    assert rows(save, text, "tid, weight", "--strict") == [(None, 25), (None, 26)]
+
+
+@pytest.mark.parametrize("heads, expected", [
+    (["mill   700         11 cycles:", "mill   700 12345678901 cycles:"],
+     [("mill", 700, 11), ("mill", 700, 12345678901)]),
+    (["mill 700 11 cycles:", "mill 700 250000 cycles:"], [("mill", 700, 11), ("mill", 700, 250000)]),
+    (["worker 1 22382 cycles:", "worker 2 22383 cycles:"], [("worker 1", 22382, 1), ("worker 2", 22383, 1)]),
+    (["worker 1 cycles:", "main cycles:"], [(None, None, 1), (None, None, 1)]),
+    (["ksoftirqd/0     14         30 cycles:"], [("ksoftirqd/0", 14, 30)]),
+    (["mill   700/701           30 cycles:"], [("mill", 701, 30)]),
+    (["VM:12345 VCPU:001 guest   700 [001]     1.000000:         30 cycles:"], [("guest", 700, 30)]),
+    (["com.example.long.name\t700/701 [001] 1.000000: 30 cycles:"], [("com.example.long.name", 701, 30)])])
+@pytest.mark.parametrize("indent", ["\t", "", "    "])
+def test_names_tids_and_periods_are_told_apart(save, heads, expected, indent):
+    text = "".join(f"{head}\n{indent}401000 RegExp: a (/x)\n{indent}dd77 main (/x)\n\n" for head in heads)
+    assert rows(save, text, "t.name, tid, weight, function", "--strict") == [(*row, "RegExp: a") for row in expected]
+
+
+def test_heads_alone_are_samples(save):
+    text = "      mill-timer 700/701 [007] 11.695317: \n     mill worker 700/702 [010] 11.718048: \n"
+    assert rows(save, text, "t.name, pid, cpu") == [("mill-timer", 700, 7), ("mill worker", 700, 10)]
+
+
+@pytest.mark.parametrize("tail", [
+    "cycles:      55d0c0401010 f+0x1 (/x) 0x55d0c0401000/0x55d0c0401008/P/-/-/0  0x10/0x20/M/-/-/3",
+    "cycles:      55d0c0401010 f+0x1 (/x) 0x55d0c0401000(/x)/0x55d0c0401008(/x)/P/-/-/0",
+    "cycles:      55d0c0401010 f+0x1 (/x)g+0x4(/x)/h+0x0(/x)/P/-/-/0 g+0x4(/x)/h+0x0(/x)/P/-/-/0",
+    "cycles:      55d0c0401010 f+0x1 (/x+0x1010) insn: 48 01 c2\t\taddq %rax, %rdx \t IPC: 0.50 (5/10)",
+    "cycles:      55d0c0401010 f+0x1 (/x)\n\tf+1:\n\t000055d0c0401010\tinsn: 75 e6\t# PRED 3 cycles [3]",
+    "cycles:      55d0c0401010 f+0x1 (/x)\n  x.c:3\n|3        sum += i;",
+    "cycles:      55d0c0401010 f+0x1 (/x)\n             app     7     1.000000: \tmetric:    0.50  insn per cycle",
+    "cycles:      55d0c0401010 f+0x1        1a2b3c4d 4K 2M",
+    "branches:u:   call                     55d0c0401010 f+0x1 (/x) =>     55d0c0402000 g+0x0 (/x)",
+    "kmem:kfree: call_site=ffffffff81000010 ptr=(nil)     55d0c0401010 f+0x1 (/x)"], ids=range(10))
+def test_fields_that_need_other_hardware_or_rights(save, tail):
+    text = f"             app     7     1.000000:          5 {tail}\n" * 2
+    assert rows(save, text, "tid, weight, function", "--strict") == [(7, 5, "f")] * 2
+
+
+def test_a_number_among_a_tracepoint_s_fields_is_no_frame(save):
+    text = "app     7 [000]     1.000000: block:block_rq_issue: 8,0 W 4096 () 123 + 8 [app]\n"
+    assert rows(save, text, "kind, function", "--strict") == [("block:block_rq_issue", None)]
+
+
+@pytest.mark.parametrize("name, frames", [
+    ("Cart::total->Item::<init>->price+0x4", ["Cart::total", "Item::<init>", "price"]),
+    ("Ptr<int>::operator->() const", None), ("Ptr::operator->*", None), ("call<fn(u8) -> u8>", None),
+    ("f(decltype(a->b))", None), ("RegExp:a->b", None), ("Outer$Inner$1.run", None),
+    ("mill::Bin$LT$T$GT$::fill::h0123456789abcdef", ["mill::Bin<T>::fill"]),
+    ("_$LT$$RF$u8$u20$as$u20$core..Clone$GT$::f::_$u7b$$u7b$closure$u7d$$u7d$",
+     ["<&u8 as core::Clone>::f::{{closure}}"]),
+    ("core::ptr::drop::h0000000000000000.llvm.77", ["core::ptr::drop"])])
+def test_inlined_chains_and_rust_s_escapes(save, name, frames):
+    path = save(f"a 7 1.000000: 9 cycles:\n\t10 {name} (/x)\n".encode())
+    assert query(path, "select function from stack") == [(frame,) for frame in frames or [name]]
+
+
+@pytest.mark.parametrize("time", ["{}.000000: ", ""])
+def test_a_tid_in_another_process_is_another_thread(save, time):
+    text = "".join(f"{task}/105 {time.format(i + 1)}cycles:\n\t10 f (a)\n\n"
+                   for i, task in enumerate(["oven 100", "oven 100", "sink 200"]))
+    assert rows(save, text, "t.name, pid") == [("oven", 100), ("oven", 100), ("sink", 200)]
+
+
+def test_a_pid_that_is_forked_again_is_another_process(save):
+    text = "".join(f"sh 1 {s}.000001: PERF_RECORD_FORK(9:9):(1:1)\n{name} 9 {s}.000002: 5 cycles:  401000 f (/x)\n"
+                   f"{name} 9 {s}.000003: PERF_RECORD_EXIT(9:9):(1:1)\n" for s, name in [(1, "one"), (2, "two")])
+    assert rows(save, text, "process.name, pid, process.start_ts") == [
+        ("one", 9, 1_000_001_000), ("two", 9, 2_000_001_000)]
+
+
+@pytest.mark.parametrize("line, found", [
+    (" instruction trace error type 1 time 9.000000100 cpu 0 pid 7 tid 7 ip 0 code 8: Lost trace data",
+     {"events_lost": 1}),
+    ("a 7 1.500000: PERF_RECORD_LOST lost 12", {"events_lost": 12}),
+    ("a 7 0.000000: PERF_RECORD_LOST_SAMPLES: id:3: lost samples :4", {"events_lost": 4}),
+    ("Warning:\nProcessed 900 events and lost 3 chunks!", {"events_lost": 3, "skipped_text": 1}),
+    ("Processed 800 samples and lost 12.50%!", {"events_lost": 100}),
+    ("Failed to open /lib/libc-2.31.so, continuing without symbols", {"skipped_text": 1}),
+    ("00000: 9 cyc\n\t10 f (a)", {"skipped_line": 2}), ("PERF_RECORD_FINISHED_ROUND", {})], ids=range(8))
+def test_a_line_is_a_loss_only_if_it_tells_of_one_or_may_be_data(save, line, found):
+    sample = "a 7 1.000000: 9 cycles:\n\t10 f (a)\n\n"
+    path = save(f"{sample}{line}\n\n{sample}".encode())
+    assert (value(path, "select count(*) from sample"), health(path)) == (2, found)
+
+
+def test_a_cut_frame_is_dropped_and_told(save):
+    path = save(b"a 7 1.000000: 9 cycles:\n\t10 f (/x)\n\t20 g (/x)\n\t30 mai")
+    assert (query(path, "select function from stack"), health(path)) == ([("g",), ("f",)], {"truncated": 1})

@@ -106,8 +106,8 @@ static void meaning_set(Reader *reader, Meaning *meaning) {
         {"IO", NULL, "bytes", 1e9},
         {"IA", NULL, "bytes", 1e9},
         {"GT", NULL, "bytes", 1e9},
-        {"LMB", NULL, "bytes", 1e6},
-        {"RMB", NULL, "bytes", 1e6},
+        {"LMB", NULL, "bytes", 1 << 20},
+        {"RMB", NULL, "bytes", 1 << 20},
     };
     const char *name = meaning->name, *unit = NULL;
     if (strcasestr(name, "(Joules)")) meaning->scale = 1, unit = "Joules";

@@ -61,6 +61,7 @@ static void jit_map_read(Reader *reader, uint32_t upid, bool same_host) {
     if (map.size == 0 && (stored || same_host))
         map = stored ? stored->bytes : file_read(pass->arena, text_format(pass->arena, "/tmp/%s", name));
     Lines lines = lines_of(map);
+    pass->stacks.has_inlined |= bytes_find(map, "->") != NULL;
     Str module = lines.rest.size ? trace_intern(reader->trace, name) : STR_NULL;
     for (Bytes line; lines_next(&lines, &line);) {
         uint64_t start, size;

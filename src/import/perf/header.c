@@ -97,7 +97,7 @@ static void feature_take(Reader *reader, uint64_t feature, Cursor in) {
         break;
     case FEATURE_COMMAND: sources->description[source] = command_of(reader, in); break;
     case FEATURE_EVENT_NAMES: event_names_take(reader, in); break;
-    case FEATURE_FOLDER: reader->is_folder_part = true; break;
+    case FEATURE_FOLDER: reader->is_folder_part = cursor_u64(&in) != 0; break;
     case FEATURE_CPUS: {
         cursor_u32(&in);
         uint32_t online = cursor_u32(&in);

@@ -33,7 +33,7 @@ static void survey(Reader *reader) {
     pass_note(reader->pass, HEALTH_DAMAGED, walk.damaged, NULL);
     pass_note(reader->pass, HEALTH_TRUNCATED, walk.is_cut, "its last record is not whole");
     pass_note(reader->pass, HEALTH_UNREADABLE_FILE, reader->is_folder_part,
-              "`perf record --threads` keeps its samples in them, so join them with `perf inject` first");
+              "`perf record --threads` keeps its samples in them, so give Weft the whole folder");
 }
 
 /* A recording of whole cores tells each switch twice: as the one thread leaves, and as the other comes. */

@@ -114,7 +114,8 @@ typedef struct {
     IntVec last_counts;
     uint32_t record_types[RECORD_ATTRIBUTES]; /* 1 + a row of `event_type` */
     VEC(Event) rows;
-    uint32_t last_utid;  /* of a skim; NONE unless it is the only thread to have had its tid */
+    uint32_t last_utid; /* of a skim; NONE unless it is the only thread to have had its tid */
+    int32_t last_pid, last_tid;
     uint32_t first_loss; /* its first row of `loss` */
     Span seen;
 } Reader;

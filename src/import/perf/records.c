@@ -61,12 +61,20 @@ static void whole_records_write(Spool *spool, Text *plain) {
 
 /* Returns whether the last record is whole. */
 static bool data_expand(Arena *scratch, Blob *blob, Bytes data, Spool *spool, const Progress *progress) {
+    enum { MOST_PLAIN_BYTES = 1 << 20 };
     Inflater *inflater = inflater_new(scratch, blob);
     Text plain = {.arena = scratch};
     RecordWalk walk = record_walk(blob, data);
+    Bytes unwritten = {data.at}; /* records that are not compressed */
     for (Record record; record_walk_next(&walk, &record);) {
-        if (record.type != RECORD_ZSTD && record.type != RECORD_SIZED_ZSTD) {
-            spool_write(spool, bytes_between(record.body.at - RECORD_HEADER_BYTES, walk.in.at));
+        const uint8_t *start = record.body.at - RECORD_HEADER_BYTES;
+        bool is_packed = record.type == RECORD_ZSTD || record.type == RECORD_SIZED_ZSTD;
+        if (is_packed || start != unwritten.at + unwritten.size || unwritten.size > MOST_PLAIN_BYTES) {
+            spool_write(spool, unwritten);
+            unwritten = (Bytes){start};
+        }
+        if (!is_packed) {
+            unwritten = bytes_between(unwritten.at, walk.in.at);
             continue;
         }
         Cursor body = cursor_of(record.body);
@@ -74,27 +82,53 @@ static bool data_expand(Arena *scratch, Blob *blob, Bytes data, Spool *spool, co
         bool is_sound = inflater_add_zstd(inflater, packed, &plain);
         whole_records_write(spool, &plain);
         if (!is_sound) plain.size = 0;
-        if ((!is_sound || walk.damaged) && !blob->damage) blob->damage = "some compressed records are damaged";
+        if (!is_sound && !blob->damage) blob->damage = "some compressed records are damaged";
         progress_report(progress, "unpacking", data.size - walk.in.left, data.size);
     }
+    spool_write(spool, unwritten);
+    if (walk.damaged && !blob->damage) blob->damage = "some of its records are damaged";
     return !walk.is_cut && plain.size == 0;
 }
 
+/* A folder's version of 0 says that this one file has all the records. */
+static void folder_version_clear(Bytes file, const Sections *sections, Spool *spool) {
+    uint64_t bits = load_u64(file.at + FEATURE_BITS_AT), bit = (uint64_t)1 << FEATURE_FOLDER;
+    Cursor table = cursor_of(sections->features);
+    cursor_skip(&table, SECTION_BYTES * (size_t)__builtin_popcountll(bits & (bit - 1)));
+    uint64_t offset = cursor_u64(&table), version = 0;
+    if ((bits & bit) && !table.failed && offset >= FILE_HEADER_BYTES && offset <= file.size - sizeof version)
+        spool_mend(spool, offset, (Bytes){(const uint8_t *)&version, sizeof version});
+}
+
 /* The new data goes after the whole file, so that every other offset still holds. */
-void perf_expand(Arena *arena, Blob *blob, const ReadOptions *options) {
+void records_rewrite(Arena *arena, Blob *blob, Blob *parts, size_t part_count, const Progress *progress) {
     enum { MOST_TABLE_BYTES = 256 * 16 };
     Sections sections;
-    if (!sections_find(blob->bytes, &sections) || !has_compressed(sections.data)) return;
+    if (!sections_find(blob->bytes, &sections)) return;
     Arena *scratch = arena_new(arena);
     Spool *spool = spool_open(scratch);
     spool_write(spool, sections.is_pipe ? (Bytes){blob->bytes.at, PIPE_HEADER_BYTES} : blob->bytes);
     uint64_t section[2] = {spool->size_bytes};
-    if (!data_expand(scratch, blob, sections.data, spool, &options->progress) && !blob->damage)
-        blob->damage = "its compressed records are cut short";
+    if (!data_expand(scratch, blob, sections.data, spool, progress) && !blob->damage)
+        blob->damage = part_count ? "its records are cut short" : "its compressed records are cut short";
+    for (Blob *part = parts; part < parts + part_count; part++) {
+        Arena *own = arena_new(scratch);
+        if (!data_expand(own, part, part->bytes, spool, progress) && !part->damage) part->damage = "it is cut short";
+        if (part->damage && !blob->damage) blob->damage = text_format(arena, "%s: %s", part->name, part->damage);
+        blob_release(part, 0, part->bytes.size);
+        arena_free(own);
+    }
     section[1] = sections.is_unfinished ? 0 : spool->size_bytes - section[0];
     if (!sections.is_pipe) spool_mend(spool, DATA_SECTION_AT, (Bytes){(const uint8_t *)section, sizeof section});
+    if (!sections.is_pipe && part_count > 0) folder_version_clear(blob->bytes, &sections, spool);
     spool_write(spool, (Bytes){sections.features.at, MIN(sections.features.size, MOST_TABLE_BYTES)});
     blob_release(blob, 0, blob->bytes.size);
     spool_map(spool, arena, blob);
     arena_free(scratch);
+}
+
+void perf_expand(Arena *arena, Blob *blob, const ReadOptions *options) {
+    Sections sections;
+    if (sections_find(blob->bytes, &sections) && has_compressed(sections.data))
+        records_rewrite(arena, blob, NULL, 0, &options->progress);
 }

@@ -47,6 +47,10 @@ typedef struct {
 /* False if the header is not whole. */
 bool sections_find(Bytes file, Sections *sections);
 
+/* Replaces a file with one that has its records uncompressed, and after them those of `parts`, which hold only records.
+ */
+void records_rewrite(Arena *arena, Blob *blob, Blob *parts, size_t part_count, const Progress *progress);
+
 /* False unless a whole record is there. */
 static inline bool record_take(Cursor *in, Record *record) {
     if (UNLIKELY(in->left < RECORD_HEADER_BYTES)) return false;

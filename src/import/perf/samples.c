@@ -227,14 +227,15 @@ void sample_skim(const Reader *reader, Batch *batch, const Record *record, Skim 
 static inline uint32_t skim_thread(Reader *reader, const Skim *skim) {
     Trace *trace = reader->trace;
     uint32_t utid = reader->last_utid;
-    if (LIKELY(utid != NONE && trace->thread.tid[utid] == skim->stamp.tid)) {
+    if (LIKELY(utid != NONE && reader->last_tid == skim->stamp.tid && reader->last_pid == skim->stamp.pid)) {
         if (skim->stamp.ts > trace->thread.last_ts[utid] || skim->stamp.ts < trace->thread.first_ts[utid])
             thread_seen(trace, utid, skim->stamp.ts, skim->stamp.ts);
         return utid;
     }
     utid = thread_of(reader, skim->stamp);
     kernel_see_running(reader->kernel, utid, skim->stamp.cpu);
-    if (utid != NONE && machine_thread_is_only(trace, utid)) reader->last_utid = utid;
+    if (utid != NONE && machine_thread_is_only(trace, utid))
+        reader->last_utid = utid, reader->last_pid = skim->stamp.pid, reader->last_tid = skim->stamp.tid;
     return utid;
 }
 

@@ -1,154 +1,197 @@
 /* The text of `perf script`: a line for each sample or record, and under it one for each frame of its stack. */
-#include "base/lines.h"
 #include "base/number.h"
 #include "decode/demangle.h"
 #include "decode/printed_events.h"
 #include "import/perf/perf.h"
-#include "import/perf/script_line.h"
+#include "import/perf/script_records.h"
+#include "import/perf/script_text.h"
 #include "model/clock.h"
 #include "model/modules.h"
 #include "model/samples.h"
 #include "model/threads.h"
 
 typedef struct {
+    StackFrame frame;
+    bool is_inlined;  /* into the next frame out, whose file perf does not repeat */
+    bool has_inlined; /* see stack_intern_inlined() */
+} Frame;
+
+typedef struct {
     Pass *pass;
     Trace *trace;
     Kernel *kernel;
     PrintedEvents printed;
-    int64_t offset_ns;
+    ScriptRecords records;
+    ScriptWalk walk;
+    int64_t offset_ns, last_ns;
+    bool has_head; /* that is waiting for the end of its stack */
+    ScriptHead head;
     Interner lines; /* of frames: most come again and again */
-    VEC(StackFrame) line_frames, stack;
+    VEC(Frame) line_frames, stack;
+    size_t head_count;
 } Reader;
 
-static bool is_remark(Bytes line) { return line.size == 0 || line.at[0] == '#'; }
-
-/* Much text has a word and a number before a colon, so one with no time must be followed by a frame. */
-bool perf_script_probe(Bytes bytes) {
-    enum { PROBE_BYTES = 256 << 10, MOST_STRAY_LINES = 10 };
-    Lines lines = lines_of((Bytes){bytes.at, MIN(bytes.size, PROBE_BYTES)});
-    ScriptHead head;
-    ScriptFrame frame;
-    int stray = 0;
-    for (Bytes line; stray < MOST_STRAY_LINES && lines_next(&lines, &line) && !memchr(line.at, 0, line.size);) {
-        if (is_remark(line)) continue;
-        if (!script_head_parse(line, &head)) {
-            stray++;
-            continue;
-        }
-        if (head.ts != NULL_INT && head.event.size > 0 && head.tid != NULL_INT &&
-            (head.period != NULL_INT || head.cpu != NULL_INT))
-            return true;
-        return (script_frame_find(head.text, &frame) && frame.file.size > 0) ||
-               (lines_next(&lines, &line) && line.size > 0 && line.at[0] <= ' ' && script_frame_parse(line, &frame));
-    }
-    return false;
-}
-
 /* perf prints an offset in the file for the frames of a stack, and else the address itself. */
-static StackFrame frame_of(Reader *reader, const ScriptFrame *frame) {
+static Frame frame_of(Reader *reader, const ScriptFrame *frame) {
     Trace *trace = reader->trace;
     Str module = frame->file.size ? path_file_name(trace, strings_add(&trace->strings, frame->file)) : STR_NULL;
-    if (frame->function.size) return demangle_frame(&trace->strings, frame->function, module);
-    return (StackFrame){address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address), module};
+    if (frame->function.size)
+        return (Frame){demangle_frame(&trace->strings, frame->function, module), frame->is_inlined,
+                       bytes_find(frame->function, "->") != NULL};
+    return (Frame){{address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address), module}};
 }
 
-/* Takes the lines of a stack, which have an indent and end at an empty line. Some may be places in the source. */
-static void frames_take(Reader *reader, Lines *lines) {
-    Arena *arena = reader->pass->arena;
-    reader->stack.count = 0;
-    Lines ahead = *lines;
-    for (Bytes line; lines_next(&ahead, &line) && line.size > 0 && line.at[0] <= ' '; *lines = ahead) {
-        uint32_t known = intern_find(&reader->lines, line);
-        ScriptFrame frame;
-        if (known == NONE && line.at[0] != '\t' && script_head_parse(line, &(ScriptHead){0})) return;
-        if (ahead.unended && line.at[line.size - 1] != ')') {
-            pass_note(reader->pass, HEALTH_TRUNCATED, 1, "its last line is not whole");
-            continue;
-        }
-        if (known == NONE && script_frame_parse(line, &frame)) {
-            known = intern_add(&reader->lines, line);
-            *VEC_ADD(arena, &reader->line_frames) = frame_of(reader, &frame);
-        }
-        if (known != NONE) *VEC_ADD(arena, &reader->stack) = reader->line_frames.at[known];
+static uint32_t stack_of(Reader *reader) {
+    uint32_t stack = NONE;
+    Str module = STR_NULL;
+    for (size_t i = reader->stack.count; i-- > 0;) {
+        const Frame *frame = &reader->stack.at[i];
+        if (!frame->is_inlined || frame->frame.module) module = frame->frame.module;
+        stack = (frame->has_inlined ? stack_intern_inlined : stack_intern)(reader->trace, stack,
+                                                                           (StackFrame){frame->frame.function, module});
     }
+    return stack;
 }
 
-static int32_t number_after(Bytes text, const char *label) {
-    const uint8_t *at = bytes_find(text, label);
-    Bytes rest = bytes_trim(at ? bytes_between(at + strlen(label), text.at + text.size) : (Bytes){0});
-    size_t size = 0;
-    while (size < rest.size && is_digit(rest.at[size])) size++;
-    return kernel_tid(parse_scaled((Bytes){rest.at, size}, 0));
+static Str kind_of(Trace *trace, const ScriptHead *head) {
+    if (head->event.size == 0) return trace_intern(trace, head->period == NULL_INT ? "count" : "events");
+    bool is_clock =
+        bytes_start_with(head->event, bytes_of("cpu-clock")) || bytes_start_with(head->event, bytes_of("task-clock"));
+    if (is_clock && head->period == NULL_INT) return trace_intern(trace, "cpu"); /* its weight is no time */
+    return strings_add(&trace->strings, head->event);
 }
 
-static void record_take(Reader *reader, KernelEvent in, Bytes name, Bytes text) {
-    Kernel *kernel = reader->kernel;
-    bool leaves = bytes_start_with(text, bytes_of("OUT"));
-    bool is_preempted = bytes_find(text, "preempt");
-    if (bytes_are(name, "SWITCH")) {
-        kernel_add_switch_record(kernel, in, leaves, is_preempted, NULL);
-    } else if (bytes_are(name, "SWITCH_CPU_WIDE")) {
-        bytes_split(&text, ':');
-        kernel_add_switch_record(kernel, in, leaves, is_preempted, &(int32_t){number_after(text, "/")});
-    } else if (bytes_are(name, "EXIT")) {
-        kernel_add_exit(kernel, in, number_after(text, ":"));
-    } else if (bytes_are(name, "FORK") && number_after(text, "(") > 0) {
-        kernel_task(kernel, number_after(text, ":"))->pid = number_after(text, "(");
-        bytes_split(&text, ')');
-        kernel_task(kernel, in.tid)->pid = MAX(number_after(text, "("), 0);
-    } else if (bytes_are(name, "COMM") && memrchr(text.at, ':', text.size)) {
-        Bytes ids = bytes_between(memrchr(text.at, ':', text.size), text.at + text.size);
-        if (number_after(ids, ":") > 0) kernel_task(kernel, number_after(ids, "/"))->pid = number_after(ids, ":");
-    } else if (bytes_are(name, "LOST")) {
-        pass_lose(reader->pass, NONE, in.ts, in.ts, MAX(number_after(text, "lost"), 1));
+static void sample_take(Reader *reader, KernelEvent in, const ScriptHead *head) {
+    Pass *pass = reader->pass;
+    Sample sample = {in.ts, MAX(int_or(head->period, 1), 0), (uint32_t)in.tid,
+                     NONE,  kind_of(reader->trace, head),    in.cpu};
+    if (pass->parts & PARTS_WITH_STACKS) {
+        if (reader->stack.count == 0 && head->has_frame)
+            *VEC_ADD(pass->arena, &reader->stack) = frame_of(reader, &head->frame);
+        sample.stack = stack_of(reader);
     }
+    Bytes name = head->event.size ? head->event : strings_bytes(&reader->trace->strings, sample.kind);
+    if (head->system.size) bytes_split(&name, ':');
+    printed_events_add(&reader->printed, in, head->system.size ? head->system : bytes_of("perf"), name, head->text,
+                       sample.stack);
+    if (head->system.size && head->ts != NULL_INT) kernel_add_printed(reader->kernel, in, name, head->text);
+    if (!reader->records.is_timed) sample.utid = kernel_thread(reader->kernel, in.tid, in.ts);
+    if (pass->parts & PART_SAMPLES) samples_add(reader->trace, sample);
 }
 
-/* A tracepoint's name is `system:event`; the letters after another event's colon say how it was counted. */
-static Bytes system_take(Bytes *name) {
-    Bytes event = *name, system = bytes_split(&event, ':');
-    bool is_tracepoint = false;
-    for (size_t i = 0; i < event.size; i++) is_tracepoint |= !strchr("ukhIGHpPSDWeb/", event.at[i]);
-    if (!is_tracepoint || bytes_find(*name, "=") || bytes_find(*name, "/")) return (Bytes){0};
-    *name = event;
-    return system;
-}
-
-static void head_take(Reader *reader, const ScriptHead *head) {
-    Trace *trace = reader->trace;
-    Bytes name = head->event.size ? head->event : bytes_of(head->period == NULL_INT ? "count" : "events");
-    bool is_record = bytes_skip(&name, "PERF_RECORD_");
-    if (is_record && head->ts == 0) return; /* perf made it up */
-    KernelEvent in = {clock_shift(int_or(head->ts, 0), reader->offset_ns), kernel_tid(head->tid),
+static void head_finish(Reader *reader) {
+    const ScriptHead *head = &reader->head;
+    if (!reader->has_head) return;
+    reader->has_head = false;
+    bool has_steps = reader->walk.layout.has_time_steps && !head->is_local_time;
+    if (head->ts != NULL_INT) reader->last_ns = clock_shift(head->ts, has_steps ? reader->last_ns : 0);
+    KernelEvent in = {clock_shift(reader->last_ns, reader->offset_ns), kernel_tid(head->tid),
                       .cpu = head->cpu >= 0 && head->cpu < LIMIT_CORES ? (uint16_t)head->cpu : NULL_U16};
-    if (head->pid > 0) kernel_task(reader->kernel, in.tid)->pid = head->pid;
-    if (!bytes_start_with(head->task, bytes_of(":"))) kernel_name_task(reader->kernel, in.tid, head->task);
-    Sample sample = {in.ts, MAX(int_or(head->period, 1), 0),    (uint32_t)in.tid,
-                     NONE,  strings_add(&trace->strings, name), in.cpu};
-    if (head->period == NULL_INT &&
-        (bytes_start_with(name, bytes_of("cpu-clock")) || bytes_start_with(name, bytes_of("task-clock"))))
-        sample.kind = trace_intern(trace, "cpu"); /* its weight is no time */
-    Bytes system = is_record ? (Bytes){0} : system_take(&name);
+    bool is_timed = head->ts != NULL_INT;
+    if (!head->is_record || !is_timed || reader->last_ns != 0)
+        script_task_see(&reader->records, in, head->pid,
+                        bytes_start_with(head->task, bytes_of(":")) ? (Bytes){0} : head->task);
+    if (!head->is_record)
+        sample_take(reader, in, head);
+    else if (script_record_take(&reader->records, in, head, is_timed && reader->last_ns != 0))
+        printed_events_add(&reader->printed, in, bytes_of("perf"), head->event, head->text, NONE);
+}
+
+static void head_start(Reader *reader, const ScriptHead *head) {
+    enum { HEADS_BETWEEN_RELEASES = 1 << 14 };
+    head_finish(reader);
+    reader->head = *head;
+    reader->has_head = true;
+    reader->stack.count = 0;
+    if (++reader->head_count % HEADS_BETWEEN_RELEASES == 0)
+        pass_advance(reader->pass, reader->pass->blob->bytes.at, reader->walk.line.at);
+}
+
+static void line_skip(Reader *reader, HealthKind kind) {
+    Pass *pass = reader->pass;
+    bool is_first = (pass->parts & PART_BASE) && health_count(pass->trace, pass->source, kind) == 0;
+    const char *detail = kind == HEALTH_TRUNCATED ? "its last line is not whole"
+                         : is_first ? text_format(pass->arena, "the first is line %zu", reader->walk.lines.number)
+                                    : NULL;
+    pass_note(pass, kind, 1, detail);
+}
+
+static void other_take(Reader *reader) {
+    const ScriptWalk *walk = &reader->walk;
+    if (script_loss_take(&reader->records, walk->line)) return;
+    bool may_be_data = walk->is_under_frame || walk->line.at[0] == '\t';
+    for (size_t i = 0; i < walk->line.size; i++) may_be_data |= is_digit(walk->line.at[i]) || walk->line.at[i] < '\t';
     ScriptFrame frame;
-    if (reader->stack.count == 0 && !is_record && !system.size && script_frame_find(head->text, &frame))
-        *VEC_ADD(reader->pass->arena, &reader->stack) = frame_of(reader, &frame);
-    for (size_t i = reader->stack.count; (reader->pass->parts & PARTS_WITH_STACKS) && i-- > 0;)
-        sample.stack = stack_intern(trace, sample.stack, reader->stack.at[i]);
-    printed_events_add(&reader->printed, in, system.size ? system : bytes_of("perf"), name, head->text, sample.stack);
-    if (is_record) record_take(reader, in, name, head->text);
-    if (system.size) kernel_add_printed(reader->kernel, in, name, head->text);
-    if (!is_record && (reader->pass->parts & PART_SAMPLES)) samples_add(trace, sample);
+    bool is_banner = reader->head_count == 0 && !(script_frame_parse(walk->line, &frame) && frame.ends_in_file) &&
+                     !(walk->head.event.size > 0 && walk->head.tid != NULL_INT);
+    line_skip(reader, is_banner || script_is_harmless_message(walk->line) ? HEALTH_SKIPPED_TEXT
+                      : walk->lines.unended                               ? HEALTH_TRUNCATED
+                      : may_be_data                                       ? HEALTH_SKIPPED_LINE
+                                                                          : HEALTH_SKIPPED_TEXT);
+}
+
+static void frame_take(Reader *reader) {
+    Arena *arena = reader->pass->arena;
+    const ScriptWalk *walk = &reader->walk;
+    if (UNLIKELY(!reader->has_head && walk->layout.is_headless))
+        head_start(reader, &(ScriptHead){.pid = NULL_INT, NULL_INT, NULL_INT, NULL_INT, NULL_INT});
+    uint32_t known = intern_find(&reader->lines, walk->line);
+    ScriptFrame frame;
+    if (UNLIKELY(known == NONE) && script_frame_parse(walk->line, &frame) &&
+        !(walk->lines.unended && walk->layout.has_files && !frame.ends_in_file)) {
+        known = intern_add(&reader->lines, walk->line);
+        *VEC_ADD(arena, &reader->line_frames) = frame_of(reader, &frame);
+    }
+    if (UNLIKELY(known == NONE))
+        other_take(reader);
+    else if (UNLIKELY(!reader->has_head || reader->head.is_record))
+        line_skip(reader, HEALTH_SKIPPED_LINE);
+    else
+        *VEC_ADD(arena, &reader->stack) = reader->line_frames.at[known];
+}
+
+/* Whether the last line of a text, which has no ending, lacks what the other heads have. */
+static bool head_is_cut(const Reader *reader) {
+    const ScriptHead *head = &reader->walk.head, *before = &reader->head;
+    if (reader->head_count == 0 || head->is_record || before->is_record) return false;
+    return (head->event.size == 0 && before->event.size > 0) ||
+           (head->system.size == 0 && before->has_frame && before->frame.ends_in_file && !head->frame.ends_in_file);
+}
+
+static void lines_read(Reader *reader) {
+    for (ScriptLineKind kind; (kind = script_walk_next(&reader->walk)) != SCRIPT_END;) {
+        if (kind == SCRIPT_FRAME)
+            frame_take(reader);
+        else if (kind == SCRIPT_BLANK)
+            head_finish(reader);
+        else if (kind == SCRIPT_OTHER)
+            other_take(reader);
+        else if (reader->walk.lines.unended && head_is_cut(reader))
+            line_skip(reader, HEALTH_TRUNCATED);
+        else
+            head_start(reader, &reader->walk.head);
+    }
+    head_finish(reader);
+    script_records_finish(&reader->records);
+}
+
+/* NULL if the text has neither a head nor a frame. */
+static const char *clock_find(ScriptWalk walk) {
+    ScriptFrame frame;
+    for (ScriptLineKind kind; (kind = script_walk_next(&walk)) != SCRIPT_END;) {
+        if (kind == SCRIPT_HEAD &&
+            (!walk.head.is_record || walk.head.ts != NULL_INT || walk.layout.anchor != ANCHOR_TIME))
+            return walk.head.ts == NULL_INT ? CLOCK_NONE : walk.head.is_local_time ? "local time" : "kernel";
+        if (kind == SCRIPT_FRAME && walk.layout.is_headless && script_frame_parse(walk.line, &frame)) return CLOCK_NONE;
+    }
+    return NULL;
 }
 
 Status perf_script_read(Pass *pass, Error *error) {
-    enum { HEADS_BETWEEN_RELEASES = 1 << 14 };
     Trace *trace = pass->trace;
-    Bytes text = pass->blob->bytes;
-    Lines lines = lines_of(text);
-    ScriptHead head;
-    bool any = false;
-    for (Bytes line; !any && lines_next(&lines, &line);) any = !is_remark(line) && script_head_parse(line, &head);
-    if (!any)
+    ScriptWalk walk = {lines_of(pass->blob->bytes), script_layout_find(pass->blob->bytes)};
+    const char *clock = clock_find(walk);
+    if (!clock)
         return error_set(
             error, STATUS_INPUT,
             "%s: has no line of the form `task tid seconds: event:`; run `perf script` with its usual fields",
@@ -158,23 +201,15 @@ Status perf_script_read(Pass *pass, Error *error) {
                      trace,
                      kernel,
                      {kernel, {pass->arena}},
-                     clock_start_unbounded(trace, pass->source, head.ts == NULL_INT ? CLOCK_NONE : "kernel"),
-                     {pass->arena}};
+                     {kernel, walk.layout.anchor == ANCHOR_TIME, {pass->arena}},
+                     walk,
+                     clock_start_unbounded(trace, pass->source, clock),
+                     .lines.arena = pass->arena};
     uint32_t first_sample = trace->sample.table.count;
-    size_t count = 0;
-    lines = lines_of(text);
-    for (Bytes line; lines_next(&lines, &line);) {
-        if (is_remark(line)) continue;
-        if (!script_head_parse(line, &head) || (lines.unended && head.event.size == 0)) {
-            pass_note(pass, lines.unended ? HEALTH_TRUNCATED : HEALTH_SKIPPED_LINE, 1, NULL);
-            continue;
-        }
-        frames_take(&reader, &lines);
-        head_take(&reader, &head);
-        if (++count % HEADS_BETWEEN_RELEASES == 0) pass_advance(pass, text.at, line.at);
-    }
+    lines_read(&reader);
     printed_events_deliver(&reader.printed);
-    for (uint32_t row = first_sample; row < trace->sample.table.count; row++) /* it has held a tid until now */
+    /* Which thread a tid means at each time is known only now, so `utid` has held the tid. */
+    for (uint32_t row = first_sample; reader.records.is_timed && row < trace->sample.table.count; row++)
         trace->sample.utid[row] = kernel_thread(kernel, (int32_t)trace->sample.utid[row], trace->sample.ts[row]);
     kernel_close(kernel);
     trace->source.os[pass->source] = trace_intern(trace, "Linux");

@@ -35,19 +35,40 @@ static uint32_t thread_make(Reader *reader, Stamp stamp, bool starts) {
     uint32_t source = reader->pass->source;
     bool is_timed = stamp.ts != NULL_INT;
     int64_t pid = stamp.pid < 0 ? NULL_INT : stamp.pid;
-    uint32_t upid = !is_timed
-                        ? process_unseen(trace, source, pid)
-                        : (starts && stamp.pid == stamp.tid ? process_begin : process_at)(trace, source, pid, stamp.ts),
+    bool leads = is_timed && starts && stamp.pid == stamp.tid;
+    if (leads) process_within(trace, source, pid, (Span){stamp.ts, INT64_MAX}, stamp.ts);
+    uint32_t upid = !is_timed ? process_unseen(trace, source, pid)
+                              : (leads ? process_begin : process_at)(trace, source, pid, stamp.ts),
              utid = machine_thread_add(trace, upid, stamp.tid, is_timed ? stamp.ts : INT64_MAX);
     if (!is_timed) trace->thread.last_ts[utid] = NULL_INT;
     if (pid == 0) trace->process.name[upid] = trace_intern(trace, "Idle");
     return utid;
 }
 
+/* A thread never changes its process, so then its tid has been reused. */
+static bool is_of_other_process(const Trace *trace, uint32_t utid, Stamp stamp) {
+    int64_t pid = trace->process.pid[trace->thread.upid[utid]];
+    return pid != stamp.pid && pid > 0 && stamp.pid > 0 && stamp.tid > 0;
+}
+
+/* For a tid that passed from one process to another with no record of that. */
+static uint32_t thread_of_other_process(Reader *reader, uint32_t found, Stamp stamp) {
+    Trace *trace = reader->trace;
+    uint32_t upid = process_find(trace, reader->pass->source, stamp.pid, stamp.ts),
+             utid = upid == NONE ? NONE : thread_find(trace, upid, stamp.tid, stamp.ts);
+    if (utid != NONE) return utid;
+    if (trace->thread.first_ts[found] == INT64_MAX && stamp.ts != NULL_INT) /* it was there from the start */
+        thread_seen(trace, found, stamp.ts - 1, stamp.ts - 1);
+    return thread_make(reader, stamp, false);
+}
+
 uint32_t thread_of(Reader *reader, Stamp stamp) {
     if (stamp.tid < 0) return NONE;
     uint32_t utid = machine_thread_find(reader->trace, reader->pass->source, stamp.tid, stamp.ts);
-    if (UNLIKELY(utid == NONE)) utid = thread_make(reader, stamp, false);
+    if (UNLIKELY(utid == NONE))
+        utid = thread_make(reader, stamp, false);
+    else if (UNLIKELY(is_of_other_process(reader->trace, utid, stamp)))
+        utid = thread_of_other_process(reader, utid, stamp);
     if (stamp.ts != NULL_INT && (reader->pass->parts & PART_BASE)) thread_seen(reader->trace, utid, stamp.ts, stamp.ts);
     return utid;
 }
@@ -64,14 +85,21 @@ static void thread_name(Reader *reader, uint32_t utid, Str name) {
     if (trace->thread.tid[utid] == trace->process.pid[upid]) trace->process.name[upid] = name;
 }
 
+/* The exit of a tid's last thread may have been lost. But a fork may be told twice, or a moment after the child's first
+ * record, since each core has its own clock. */
+static bool fork_starts_thread(const Trace *trace, uint32_t last, Stamp child) {
+    enum { MOST_SKEW_NS = 1000000 };
+    return last == NONE || trace->thread.end_ts[last] != NULL_INT ||
+           trace->thread.first_ts[last] < child.ts - MOST_SKEW_NS;
+}
+
 static void fork_take(Reader *reader, Stamp child, Stamp parent) {
     Trace *trace = reader->trace;
     bool is_first = reader->pass->parts & PART_BASE;
     if (child.tid <= 0) return;
     uint32_t from = child.ts == NULL_INT || parent.tid <= 0 ? NONE : thread_of(reader, parent),
              utid = machine_thread_find(trace, reader->pass->source, child.tid, child.ts);
-    if (is_first && child.ts != NULL_INT && (utid == NONE || trace->thread.end_ts[utid] != NULL_INT))
-        thread_make(reader, child, true);
+    if (is_first && child.ts != NULL_INT && fork_starts_thread(trace, utid, child)) thread_make(reader, child, true);
     utid = thread_of(reader, child);
     if (from == NONE) return;
     if (is_first) trace->thread.start_ts[utid] = child.ts;

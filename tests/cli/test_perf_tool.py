@@ -1,0 +1,131 @@
+"""What the real perf prints of a program that the tests start, against its own perf.data."""
+import os
+import random
+import shutil
+import subprocess
+from collections import Counter
+
+import pytest
+
+from harness import ROOT, health, query, value
+
+EVENTS = ["-e", "cpu-clock/period=500000/", "-e", "page-faults/period=7/"]
+EXTRAS = ["-k", "mono", "-d", "-W", "--sample-cpu", "--switch-events", "--user-regs=sp", "--intr-regs=sp"]
+SHOWN = [f"--show-{kind}-events" for kind in "task mmap switch lost round namespace cgroup bpf text-poke".split()]
+OTHER_FIELDS = "misc tod addr data_src weight iregs uregs insn insnlen flags srcline symoff dso".split()
+
+
+def perf(*words):
+    return subprocess.run(["perf", *map(str, words)], capture_output=True, env={**os.environ, "LC_ALL": "C"})
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    path = tmp_path_factory.mktemp("perf") / "named"
+    subprocess.run(["cc", "-g", "-O1", "-fno-omit-frame-pointer", "-pthread", "-o", path,
+                    ROOT / "tests/programs/named_threads.c"], check=True)
+    if not shutil.which("perf") or perf("record", "-N", *EVENTS, *EXTRAS, "-o", f"{path}.try", "true").returncode:
+        pytest.skip("perf is not installed, or may not record here")
+    return path
+
+
+def record(program, name, *options):
+    path = program.with_name(name)
+    assert perf("record", "-N", *EVENTS, *options, "-o", path, program).returncode == 0
+    return path
+
+
+@pytest.fixture(scope="module", params=["stacks", "flat"])
+def recording(program, request):
+    return record(program, request.param, *EXTRAS, *["-g"] * (request.param == "stacks"))
+
+
+def script(recording, *options):
+    limit = ["--max-stack=1"] * ("srcline" in " ".join(options))  # perf dies if it seeks the line of a stray address
+    done = perf("script", "-i", recording, *options, *limit)
+    assert done.returncode == 0, done.stderr
+    path = recording.with_suffix(".txt")
+    path.write_bytes(done.stdout)
+    return path
+
+
+def samples(path, *words):
+    """Functions are compared only in the program, since perf and Weft may pick different aliases in a library."""
+    names = "time pid tid cpu event period sym comm".split()
+    rows = query(path, "select ts, pid, tid, cpu, kind, weight, iif(function in ('add', 'face'), function, ''), t.name "
+                       "from sample left join thread t using (utid) left join process using (upid) left join stack s "
+                       "on s.id = stack_id", "--strict", *words)
+    return [dict(zip(names, row)) for row in rows]
+
+
+@pytest.fixture(scope="module")
+def truth(recording):
+    return samples(recording)
+
+
+def assert_same(path, truth, fields, ns_each=1000):
+    kept = [name for name in ("time", "tid", "cpu", "period", "sym") if name in fields]
+    kept += ["event"] * ({"event", "period"} <= fields) + [name for name in ("pid", "comm") if {name, "tid"} <= fields]
+
+    def tally(rows):
+        return Counter(tuple(row[name] // ns_each if name == "time" else row[name] for name in kept) for row in rows)
+
+    assert value(path, "select format from source") == "perf-script"
+    assert tally(samples(path)) == tally(truth)
+
+
+USUAL = {"comm", "tid", "cpu", "time", "period", "event", "sym"}
+
+
+@pytest.mark.parametrize("options", [[], ["--header", "-I"], ["-G"], ["--no-inline"], ["-F", "+srccode"], SHOWN,
+                                     ["-F", ",".join(f"+{field}" for field in OTHER_FIELDS), *SHOWN],
+                                     *([option] for option in SHOWN[:3])], ids=lambda words: " ".join(words)[:40])
+def test_the_usual_fields_and_all_that_can_be_shown(recording, truth, options):
+    assert_same(script(recording, *options), truth, USUAL)
+
+
+def test_nanoseconds_and_the_latency_format(recording, truth):
+    assert_same(script(recording, "--ns", "-F", "+pid"), truth, USUAL | {"pid"}, ns_each=1)
+    assert_same(script(recording, "-L"), truth, USUAL - {"comm"})
+
+
+@pytest.mark.parametrize("option", ["--reltime", "--deltatime"])
+def test_relative_times(recording, truth, option):
+    assert [row["time"] for row in samples(script(recording, option, "--ns"))] == [
+        row["time"] - truth[0]["time"] for row in truth]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WEFT_FIELD_CHOICES", 40))))
+def test_any_choice_of_fields(recording, truth, seed):
+    chance = random.Random(seed)
+    fields = {name for name in "comm tid cpu time period event".split() if chance.random() < .55}
+    fields |= {"pid"} if "tid" in fields and chance.random() < .5 else set()
+    if chance.random() < .85 or not fields & {"time", "cpu", "pid"}:
+        fields |= {"ip", "sym"} | {name for name in OTHER_FIELDS if chance.random() < .2}
+    shown = [option for option in SHOWN[:3] if chance.random() < .25]
+    print("-F", ",".join(sorted(fields)), *shown)
+    assert_same(script(recording, "-F", ",".join(fields), *shown), truth, fields)
+
+
+def test_inlined_calls_are_frames_in_the_file_of_their_caller(program):
+    path = script(record(program, "dwarf", "--call-graph", "dwarf"), "--inline")
+    count = path.read_text().count(" inner+0x")
+    if count == 0:
+        pytest.skip("this perf does not find inlined calls")
+    assert query(path, "select s.module, p.function, count(*) from sample join stack s on s.id = stack_id join stack p "
+                       "on p.id = s.parent_id where s.function = 'inner'", "--strict")[0][:2] == ("named", "add")
+
+
+@pytest.mark.parametrize("options", [[], ["-z"]], ids=["plain", "compressed"])
+def test_the_folder_of_perf_record_threads(program, tmp_path, options):
+    folder = record(program, f"threads{len(options)}", "--threads", "-g", *options)
+    printed = [line.split() for line in perf("script", "-i", folder, "-F", "tid,period").stdout.decode().splitlines()]
+    truth = [(len(printed), sum(int(period) for _, period in printed), len({tid for tid, _ in printed}))]
+    sql = "select count(*), sum(weight), count(distinct utid) from sample"
+    archive = shutil.make_archive(tmp_path / "packed", "gztar", folder)
+    assert printed and query(folder, sql, "--strict") == query(archive, sql, "--strict") == truth
+    assert value(folder, "select count(*) from stack where function = 'face'") > 0
+    assert "unreadable_file" in health(folder / "data")
+    part = max(folder.glob("data.*"), key=lambda path: path.stat().st_size)
+    part.write_bytes(part.read_bytes()[:-5])
+    assert "truncated" in health(folder)
