@@ -62,7 +62,7 @@ typedef struct {
     Status (*show)(Run *run, Error *error);
     /* In place of all that, for one that loads traces and writes files by itself. `out` is standard output. */
     Status (*drive)(Run *run, Error *error);
-    bool shows_health; /* in text, so that it needs no warnings */
+    bool shows_health; /* in text, so that on a terminal it needs no warnings */
 } Command;
 
 struct Run {

@@ -95,7 +95,7 @@ Status run_load(Run *run, Error *error) {
             return error_set(error, STATUS_INPUT, "%s Leave out --strict to use what is there.", health_line(run, row));
     run->out->origin_ts = trace->trace_bounds.start_ts[0];
     run->out->several_processes = trace->process.table.count > 1;
-    if (!(run->command->shows_health && run_wants_prose(run) && run->out->file->file == stdout)) run_warn(run);
+    if (!(run->command->shows_health && run_wants_prose(run) && run->out->terminal)) run_warn(run);
     return STATUS_OK;
 }
 

@@ -224,6 +224,47 @@ def test_output_goes_through_links_to_a_file_that_is_not_there_yet(tmp_path, com
     assert "symbolic links" in refusal(command, EXAMPLE, "-o", tmp_path / "circle.json", status=3)
 
 
+LOSSY = b"main;draw 3\nmain;load 1,200\nmain 4\n"
+LOADERS = [name for name in COMMANDS if name not in ("record", "view", "watch")]  # which do not end by themselves
+
+
+def lossy_words(command, save, tmp_path):
+    trace, baseline = save(LOSSY), tmp_path / "baseline.json"
+    metric = ["--metric", "weight=select sum(weight) from sample"]
+    run("baseline", trace, "--name", "x", *metric, "-o", baseline)
+    return words_of(command, trace, baseline) + {
+        "baseline": metric, "export": ["--to", "folded"], "merge": ["-o", tmp_path / "out.pprof"]}.get(command, [])
+
+
+@pytest.mark.parametrize("command", LOADERS)
+def test_a_skipped_line_is_a_warning_in_every_command_and_fails_strict(save, tmp_path, command):
+    words = lossy_words(command, save, tmp_path)
+    for form in "text", "csv", "json":
+        done = subprocess.run([WEFT, *words, "--format", form], capture_output=True, text=True)
+        assert done.returncode == 0 or command == "why", done.stderr  # a profile has no slice to explain
+        assert "warning: " in done.stderr and "ines could not be understood" in done.stderr, form
+        assert "ines could not be understood" in refusal(*words, "--format", form, "--strict", status=3)
+
+
+@pytest.mark.parametrize("words", [["report", "--format", "html"], ["report", "-o", "out.txt"], ["info", "-o", "out"],
+                                   ["query", "--each", "--sql", "select 1"], ["export", "--each"],
+                                   ["export", "-o", "out.weft"], ["export", "--to", "parquet", "-o", "out"]])
+def test_a_skipped_line_is_told_wherever_the_result_goes(save, tmp_path, words):
+    assert "warning: " in run(*words, save(LOSSY), cwd=tmp_path).stderr
+    assert "ines could not" in run(*words, save(LOSSY), "--strict", status=3, cwd=tmp_path).stderr
+
+
+def test_info_lists_the_repairs_that_only_an_analysis_finds(save, tmp_path):
+    path = save(json.dumps([{"ph": "B", "name": "a", "ts": 1}, {"ph": "B", "name": "b", "ts": 2},
+                            {"ph": "E", "name": "a", "ts": 3}]).encode())
+    run("export", path, "-o", tmp_path / "saved.weft")
+    for trace in path, tmp_path / "saved.weft":
+        for words in [], ["--table", "health"]:
+            assert [(row["name"], row["count"]) for row in tables("info", trace, *words)["health"]] == [
+                ("unclosed_begin", 1)]
+        assert "Slices have no end (1)" in prose("info", trace)
+
+
 def test_a_terminal_gets_colour_and_tables_that_fit():
     with Terminal("top", EXAMPLE) as terminal:
         assert "\x1b[1m" in terminal.read()
