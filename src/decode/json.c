@@ -29,8 +29,11 @@ static bool unit_take(Bytes *text, uint16_t *unit) {
     return end == digits + 4;
 }
 
-/* A backslash that escapes nothing, as in a Windows path that was not escaped, is kept. */
 void text_add_unescaped(Text *text, Bytes bare) {
+    (json_has_bad_escape(bare) ? text_add_utf8 : text_add_unescaped_lines)(text, bare);
+}
+
+void text_add_unescaped_lines(Text *text, Bytes bare) {
     static const char escapes[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     while (bare.size > 0) {
         const uint8_t *slash = memchr(bare.at, '\\', bare.size);

@@ -113,8 +113,12 @@ static inline Bytes json_member(Bytes object, const char *name) {
     return value;
 }
 
-/* Bare text with its escapes undone, as valid UTF-8. */
+/* Bare text with its escapes undone, as valid UTF-8. With an escape that JSON lacks it is a Windows path that was not
+ * escaped, and is taken as it is written. */
 void text_add_unescaped(Text *text, Bytes bare);
+
+/* The same for a text of many lines, which is no path: only a backslash that escapes nothing is kept. */
+void text_add_unescaped_lines(Text *text, Bytes bare);
 
 /* STR_NULL for an absent value, and for null. */
 Str json_intern(Strings *strings, Text *scratch, Bytes value);

@@ -10,6 +10,10 @@ typedef struct {
     const uint8_t *(*container_end)(const uint8_t *at, const uint8_t *end);
 } JsonScanner;
 
+/* Whether the inside of a string has an escape that JSON lacks. Such a string may end in a backslash, as a folder's
+ * path does, if no other quote is in it and what follows is the end of a member. */
+bool json_has_bad_escape(Bytes bare);
+
 extern const JsonScanner json_portable_scanner;
 
 /* One with vector instructions if this processor has them. Its results are the same. */
