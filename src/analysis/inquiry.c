@@ -32,6 +32,7 @@ Inquiry inquiry_of_all_threads(const Inquiry *inquiry) {
     for (uint32_t utid = 0; utid < threads->table.count; utid++)
         has_thread[utid] = scope_has_process(&inquiry->scope, threads->upid[utid]);
     widened.scope.has_thread = has_thread;
+    widened.scope.names_threads = false;
     return widened;
 }
 

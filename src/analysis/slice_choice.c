@@ -1,22 +1,29 @@
 #include "analysis/slice_choice.h"
 
+#include "model/slices.h"
+
 SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories) {
-    static const char *const apart[] = {"gc", "jit", "marker"};
+    static const char *const apart[] = {"gc", "jit", "marker", CATEGORY_CLANG_TOTAL};
     const Trace *trace = inquiry->trace;
     const Scope *scope = &inquiry->scope;
     bool *has_track = ARENA_ARRAY(inquiry->arena, bool, trace->track.table.count);
-    for (uint32_t track = 0; track < trace->track.table.count; track++)
-        has_track[track] = trace->track.utid[track] == NONE
-                               ? !inquiry->only_threads && scope_has_process(scope, trace->track.upid[track])
-                               : scope_has_thread(scope, trace->track.utid[track]);
+    bool are_ours[] = {false, false, true, true}; /* a trace may use the first two names too */
+    Str pauses = strings_find(&trace->strings, bytes_of("GC pauses")),
+        background = strings_find(&trace->strings, bytes_of("Background GC")),
+        jit = strings_find(&trace->strings, bytes_of("JIT"));
+    for (uint32_t track = 0; track < trace->track.table.count; track++) {
+        Str name = trace->track.name[track];
+        has_track[track] =
+            scope_has_track(scope, trace, track) && !(inquiry->only_threads && trace->track.utid[track] == NONE);
+        are_ours[0] |= name && (name == pauses || name == background);
+        are_ours[1] |= name && name == jit;
+    }
     SliceChoice choice = {&trace->slice,
                           *scope,
                           has_track,
                           scope_is_narrowed(scope) || inquiry->name || inquiry->category,
                           matcher_new(inquiry, inquiry->name),
                           matcher_new(inquiry, inquiry->category)};
-    const bool are_ours[] = {trace->gc_pause.table.count + trace->gc.table.count > 0, trace->jit.table.count > 0,
-                             true}; /* a trace may use these names too */
     for (size_t i = 0; i < COUNT_OF(apart); i++) {
         Str category = strings_find(&trace->strings, bytes_of(apart[i]));
         choice.left_out[i] = category && are_ours[i] && !all_categories && !inquiry->category ? category : NONE;

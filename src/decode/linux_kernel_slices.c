@@ -128,7 +128,7 @@ static void reading_take(KernelSlices *self, const KernelEvent *event, uint32_t 
 }
 
 /* Android's wake locks begin again and again, and end once. The first begin counts. */
-static void operation_take(KernelSlices *self, const KernelEvent *event, uint32_t upid) {
+static void operation_take(KernelSlices *self, const KernelEvent *event, uint32_t upid, uint32_t utid) {
     bool begins = event->kind == KERNEL_ASYNC_BEGIN;
     uint32_t *open = map_at(&self->open_operations, upid, event->id);
     if (begins && *open == 1) return;
@@ -137,7 +137,8 @@ static void operation_take(KernelSlices *self, const KernelEvent *event, uint32_
                                                       id_combine(event->id, upid),
                                                       upid,
                                                       {self->marker_category, event->name, NONE},
-                                                      begins ? ASYNC_BEGIN : ASYNC_END});
+                                                      begins ? ASYNC_BEGIN : ASYNC_END,
+                                                      utid});
 }
 
 /* Slices with one cookie nest. There are as many tracks of a name as cookies were in use at once. */
@@ -177,11 +178,12 @@ static void owned_take(KernelSlices *self, const KernelEvent *event, uint32_t ut
     uint32_t upid =
         event->other >= 0 ? kernel_process(self->kernel, event->other, event->ts) : thread_process(pass->trace, utid);
     if (upid == NONE || !(pass->parts & PART_SLICES)) return;
+    uint32_t writer = utid;
     if (event->other != OF_THREAD) utid = NONE;
     if (event->kind == KERNEL_READING)
         reading_take(self, event, upid, utid);
     else if (event->kind <= KERNEL_ASYNC_END)
-        operation_take(self, event, upid);
+        operation_take(self, event, upid, writer);
     else
         track_take(self, event, upid, utid);
 }

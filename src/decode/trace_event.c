@@ -14,11 +14,12 @@ static uint64_t id_of(const TraceEvent *event, bool with_name) {
 }
 
 static void async_take(SliceBuilder *builder, const TraceEvent *event, AsyncPhase phase, bool is_legacy) {
-    async_add(builder, (AsyncEdge){event->ts, id_of(event, is_legacy), event->upid, event->label, phase});
+    uint32_t utid = builder->trace->track.utid[event->track];
+    async_add(builder, (AsyncEdge){event->ts, id_of(event, is_legacy), event->upid, event->label, phase, utid});
 }
 
 static void flow_take(SliceBuilder *builder, const TraceEvent *event, uint8_t roles) {
-    flows_add(builder, (FlowPoint){event->ts, id_of(event, true), NONE, event->track, roles});
+    flows_add(builder, (FlowPoint){event->ts, id_of(event, true), event->flow_slice_plus_1 - 1, event->track, roles});
 }
 
 static uint32_t instant_take(SliceBuilder *builder, const TraceEvent *event) {

@@ -11,8 +11,9 @@ typedef struct {
     SliceLabel label;
     uint64_t id, bind_id;
     bool id_is_local;
-    uint8_t flow_roles;      /* for `bind_id` */
-    bool binds_to_enclosing; /* the end of a flow */
+    uint8_t flow_roles;         /* for `bind_id` */
+    bool binds_to_enclosing;    /* the end of a flow */
+    uint32_t flow_slice_plus_1; /* the slice of a flow event, if the reader knows it */
 } TraceEvent;
 
 /* Returns the slice that it begins on a thread, or NONE. */

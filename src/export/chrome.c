@@ -1,6 +1,9 @@
 /* Chrome's trace event JSON. It has only threads, so every lane but a thread's first gets a made-up one. */
+#include <inttypes.h>
+
 #include "base/units.h"
-#include "export/timeline.h"
+#include "export/chrome_sums.h"
+#include "export/marks.h"
 #include "model/value_text.h"
 
 typedef struct {
@@ -13,6 +16,9 @@ typedef struct {
     const Piece *piece;
     Text owner; /* `,"pid":1,"tid":2` */
     bool has_events, has_args;
+    ChromeSums sums;
+    int64_t begun_ts; /* of the last sampled frame */
+    VEC(Piece) ended; /* sampled frames whose ends are not written yet */
 } Writer;
 
 static void add_string(Writer *writer, Str str) {
@@ -72,22 +78,57 @@ static void arrow_write(void *self, uint64_t number, bool leaves) {
     text_add_char(writer->text, '}');
 }
 
+/* Where a begin ties with an end of its name, speedscope takes the begin first and loses the nesting. Such ends are
+ * written 0.3 ns early, which rounds to the true time. `next` may be NULL. */
+static void ends_write(Writer *writer, const Piece *next) {
+    bool is_tied = false;
+    for (size_t i = 0; next && i < writer->ended.count; i++)
+        is_tied |= writer->ended.at[i].end_ts == next->ts && writer->ended.at[i].name == next->name;
+    for (size_t i = 0; i < writer->ended.count; i++) {
+        const Piece *piece = &writer->ended.at[i];
+        bool is_early = is_tied && piece->end_ts == next->ts && writer->begun_ts < next->ts;
+        event_begin(writer, 'E', is_early ? NULL_INT : piece->end_ts);
+        int64_t ns = piece->end_ts - writer->timeline.origin_ts - 1;
+        if (is_early) text_addf(writer->text, ",\"ts\":%" PRId64 ".%03d7", ns / NS_PER_US, (int)(ns % NS_PER_US));
+        text_add(writer->text, ",\"name\":");
+        add_string(writer, piece->name);
+        text_add(writer->text, ",\"cat\":\"sample\"}");
+    }
+    writer->ended.count = 0;
+    if (next) writer->begun_ts = next->ts;
+}
+
+static void dur_write(Writer *writer, const Piece *piece) {
+    double dur_us = chrome_sums_dur_us(&writer->sums, piece);
+    text_add(writer->text, ",\"dur\":");
+    if (isnan(dur_us))
+        sink_add_time(writer->export->sink, (uint64_t)(piece->end_ts - piece->ts), NS_PER_US);
+    else
+        text_addf(writer->text, "%.17g", dur_us);
+}
+
+/* speedscope never ends a slice of no length that starts with another, and passes over instants. */
 static void piece_open(void *self, const Piece *piece) {
     Writer *writer = self;
     Subject subject = writer->lane->subject;
-    event_begin(writer, (char)(subject == SUBJECT_SAMPLES ? 'B' : subject == SUBJECT_MARKERS ? 'i' : 'X'), piece->ts);
-    if (subject == SUBJECT_MARKERS) {
-        text_add(writer->text, writer->lane->utid == NONE ? ",\"s\":\"p\"" : ",\"s\":\"t\"");
-    } else if (subject != SUBJECT_SAMPLES) {
-        text_add(writer->text, ",\"dur\":");
-        sink_add_time(writer->export->sink, (uint64_t)(piece->end_ts - piece->ts), NS_PER_US);
+    if (subject == SUBJECT_SAMPLES) {
+        ends_write(writer, piece);
+        event_begin(writer, 'B', piece->ts);
+    } else if (subject == SUBJECT_MARKERS ||
+               (piece->end_ts == piece->ts && chrome_sums_shares_start(&writer->sums, piece))) {
+        event_begin(writer, 'i', piece->ts);
+        text_add(writer->text,
+                 subject == SUBJECT_MARKERS && writer->lane->utid == NONE ? ",\"s\":\"p\"" : ",\"s\":\"t\"");
+    } else {
+        event_begin(writer, 'X', piece->ts);
+        dur_write(writer, piece);
     }
     text_add(writer->text, ",\"name\":");
     add_string(writer, piece->name);
     text_add(writer->text, ",\"cat\":");
     add_string(writer, piece->category);
     writer->has_args = false;
-    piece_details(writer->timeline.walker, writer->lane, piece, detail_write, writer);
+    marked_details(&writer->timeline, writer->lane, piece, detail_write, writer);
     text_add(writer->text, writer->has_args ? "}}" : "}");
     writer->piece = piece;
     timeline_arrows(&writer->timeline, writer->lane, piece, arrow_write, writer);
@@ -95,27 +136,46 @@ static void piece_open(void *self, const Piece *piece) {
 
 static void sampled_close(void *self, const Piece *piece) {
     Writer *writer = self;
-    event_begin(writer, 'E', piece->end_ts);
-    text_add(writer->text, ",\"name\":");
-    add_string(writer, piece->name);
-    text_add(writer->text, ",\"cat\":\"sample\"}");
+    *VEC_ADD(writer->text->arena, &writer->ended) = *piece;
 }
 
-static void lane_write(Writer *writer, const Lane *lane) {
-    Ids *ids = &writer->timeline.ids;
-    writer->lane = lane;
-    owner_set(writer, lane->upid, lane->leads ? ids->tids[lane->utid] : ids_make_up(ids));
+static void mark_begin(Writer *writer) {
+    event_begin(writer, 'M', NULL_INT);
+    text_add(writer->text, ",\"name\":\"" DRAWN_LANE_MARK "\",\"args\":");
+}
+
+/* Returns its tid. */
+static uint32_t lane_describe(Writer *writer, const Lane *lane) {
+    uint32_t tid = lane->leads ? writer->timeline.ids.tids[lane->utid] : ids_make_up(&writer->timeline.ids);
+    owner_set(writer, lane->upid, tid);
+    mark_begin(writer);
+    mark_add_lane(writer->text, &writer->timeline, lane);
+    text_add_char(writer->text, '}');
     name_write(writer, "thread", lane_title(writer->export, lane));
+    sink_pause(writer->export->sink);
+    return tid;
+}
+
+static void lane_write(Writer *writer, const Lane *lane, uint32_t tid) {
+    writer->lane = writer->sums.lane = lane;
+    writer->sums.first_us = NAN;
+    writer->sums.open.count = 0;
+    owner_set(writer, lane->upid, tid);
     lane_walk(writer->timeline.walker, lane,
               (LaneVisitor){writer, piece_open, lane->subject == SUBJECT_SAMPLES ? sampled_close : NULL});
+    ends_write(writer, NULL);
 }
 
 static void gauge_write(Writer *writer, const Gauge *gauge) {
-    owner_set(writer, gauge->upid, ids_pid(&writer->timeline.ids, gauge->upid));
+    owner_set(writer, gauge->upid, ids_make_up(&writer->timeline.ids));
+    mark_begin(writer);
+    mark_add_gauge(writer->text, &writer->timeline, gauge);
+    text_add_char(writer->text, '}');
     for (size_t i = 0; i < gauge->points.count; i++) {
         event_begin(writer, 'C', gauge->points.at[i].ts);
         text_add(writer->text, ",\"name\":");
         add_string(writer, gauge->name);
+        if (gauge->namesakes > 0) text_addf(writer->text, ",\"id\":%u", gauge->namesakes);
         text_add(writer->text, ",\"args\":{\"value\":");
         text_add_real(writer->text, gauge->points.at[i].value, false);
         text_add(writer->text, "}}");
@@ -124,12 +184,15 @@ static void gauge_write(Writer *writer, const Gauge *gauge) {
 }
 
 void chrome_write(Export *export) {
-    const int64_t most_exact_ts = 1LL << 50; /* as microseconds in a double */
     Arena *arena = export->inquiry.arena;
-    Writer writer = {export, export_timeline_new(export, 0, most_exact_ts), &export->sink->text,
+    Writer writer = {export, export_timeline_new(export, 0, CHROME_MOST_EXACT_TS), &export->sink->text,
                      .named = ARENA_ARRAY(arena, bool, export->trace->process.table.count + 1), .owner.arena = arena};
+    writer.sums = (ChromeSums){arena, export->trace, .origin_ts = writer.timeline.origin_ts};
+    LaneVec lanes = writer.timeline.lanes;
+    uint32_t *tids = ARENA_ARRAY(arena, uint32_t, lanes.count);
     text_add(writer.text, "{\"traceEvents\":[");
-    for (size_t i = 0; i < writer.timeline.lanes.count; i++) lane_write(&writer, &writer.timeline.lanes.at[i]);
+    for (size_t i = 0; i < lanes.count; i++) tids[i] = lane_describe(&writer, &lanes.at[i]);
+    for (size_t i = 0; i < lanes.count; i++) lane_write(&writer, &lanes.at[i], tids[i]);
     for (size_t i = 0; i < writer.timeline.gauges.count; i++) gauge_write(&writer, &writer.timeline.gauges.at[i]);
     text_add(writer.text, "\n],\"displayTimeUnit\":\"ns\",");
     text_addf(writer.text, "\"otherData\":{\"origin\":\"%s\"}}\n", export_stamp(export, true));

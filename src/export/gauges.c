@@ -7,18 +7,22 @@
 typedef struct {
     Export *export;
     GaugeVec all;
-    Map indexes; /* by process and name */
+    Map indexes; /* by process and name, and for counters by track */
+    Map name_counts;
     Text name;
 } Finder;
 
-/* `dur` is 0 for a level that holds until the next. */
-static void point_add(Finder *finder, uint32_t upid, Str name, int64_t ts, int64_t dur, double value) {
+/* `dur` is 0 for a level that holds until the next. `track` may be NONE. */
+static void track_point_add(Finder *finder, uint32_t track, uint32_t upid, Str name, int64_t ts, int64_t dur,
+                            double value) {
     Arena *arena = finder->export->inquiry.arena;
     if (!isfinite(value)) return;
-    uint32_t *index = map_at(&finder->indexes, upid, name);
+    uint32_t *index = map_at(&finder->indexes, upid, pair_key(track, name));
     if (*index == NONE) {
         *index = (uint32_t)finder->all.count;
-        *VEC_ADD(arena, &finder->all) = (Gauge){upid, name, .end_ts = NULL_INT};
+        *VEC_ADD(arena, &finder->all) =
+            (Gauge){upid, name, .end_ts = NULL_INT, track == NONE ? NONE : finder->export->trace->track.utid[track],
+                    ++*map_at(&finder->name_counts, upid, name) /* from NONE */};
     }
     Span window = export_window(finder->export);
     Gauge *gauge = &finder->all.at[*index];
@@ -26,11 +30,15 @@ static void point_add(Finder *finder, uint32_t upid, Str name, int64_t ts, int64
     if (dur > 0) gauge->end_ts = MIN(ts + dur, window.end_ts);
 }
 
+static void point_add(Finder *finder, uint32_t upid, Str name, int64_t ts, int64_t dur, double value) {
+    track_point_add(finder, NONE, upid, name, ts, dur, value);
+}
+
 static void add_counter(Finder *finder, uint32_t row) {
     const Trace *trace = finder->export->trace;
     uint32_t track = trace->counter.track_id[row];
-    point_add(finder, trace->track.upid[track], trace->track.name[track], trace->counter.ts[row], 0,
-              trace->counter.value[row]);
+    track_point_add(finder, track, trace->track.upid[track], trace->track.name[track], trace->counter.ts[row], 0,
+                    trace->counter.value[row]);
 }
 
 /* An amount is drawn as a rate, since intervals differ in length. */
@@ -79,7 +87,7 @@ GaugeVec gauges_find(Export *export) {
                                                                     [TABLE_GC] = add_collection,
                                                                     [TABLE_THREAD_POOL] = add_pool_change};
     Arena *arena = export->inquiry.arena;
-    Finder finder = {export, .indexes.arena = arena, .name.arena = arena};
+    Finder finder = {export, .indexes.arena = arena, .name_counts.arena = arena, .name.arena = arena};
     for (TableId id = 0; id < TABLE_COUNT; id++) {
         if (!adders[id]) continue;
         const Table *table = trace_table(export->trace, id);

@@ -13,6 +13,8 @@ typedef struct {
     Str name;
     VEC(GaugePoint) points; /* in time order */
     int64_t end_ts;         /* of the last reading, if that is of an interval */
+    uint32_t utid;          /* NONE unless it is a thread's counter */
+    uint32_t namesakes;     /* how many earlier ones of its process have its name */
 } Gauge;
 
 typedef VEC(Gauge) GaugeVec;

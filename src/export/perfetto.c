@@ -1,5 +1,6 @@
 /* Perfetto's protobuf trace: track events on one sequence, with interned names. Field numbers are those of
  * perfetto_trace.proto. */
+#include "export/marks.h"
 #include "export/perfetto_sched.h"
 #include "export/protobuf.h"
 
@@ -14,7 +15,15 @@ enum {
 enum { STATE_CLEARED = 1, NEEDS_STATE = 2 };
 enum { INTERNED_CATEGORY = 1, INTERNED_NAME = 2 };
 enum { ENTRY_ID = 1, ENTRY_TEXT = 2 };
-enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_THREAD = 4, TRACK_PARENT = 5, TRACK_COUNTER = 8 };
+enum {
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_THREAD = 4,
+    TRACK_PARENT = 5,
+    TRACK_COUNTER = 8,
+    TRACK_DESCRIPTION = 14
+};
 enum { OWNER_PID = 1, OWNER_TID = 2, THREAD_NAME = 5, PROCESS_NAME = 6 };
 enum {
     EVENT_CATEGORY = 3,
@@ -35,6 +44,8 @@ typedef struct {
     Text *out;
     VEC(uint8_t) interned;                  /* by string: a bit for each field that it is in */
     uint64_t *process_uuids, *thread_uuids; /* by upid + 1, and by utid; 0 until described */
+    const Lane **leaders;                   /* by utid: the lane that is the thread's own track, or NULL */
+    Text mark;
     uint64_t last_uuid;
     const Lane *lane;
     uint64_t track;
@@ -72,6 +83,17 @@ static uint64_t process_track(Writer *writer, uint32_t upid) {
     return *uuid;
 }
 
+/* Into the open descriptor, for whichever of the two is not NULL. */
+static void mark_write(Writer *writer, const Lane *lane, const Gauge *gauge) {
+    writer->mark.size = 0;
+    text_add(&writer->mark, DRAWN_LANE_MARK);
+    if (lane)
+        mark_add_lane(&writer->mark, &writer->timeline, lane);
+    else
+        mark_add_gauge(&writer->mark, &writer->timeline, gauge);
+    proto_bytes(writer->out, TRACK_DESCRIPTION, text_bytes(&writer->mark));
+}
+
 static uint64_t thread_track(Writer *writer, uint32_t utid) {
     const Trace *trace = writer->export->trace;
     uint64_t *uuid = &writer->thread_uuids[utid];
@@ -84,15 +106,19 @@ static uint64_t thread_track(Writer *writer, uint32_t utid) {
     if (thread_title(trace, utid))
         proto_bytes(writer->out, THREAD_NAME, strings_bytes(&trace->strings, thread_title(trace, utid)));
     proto_end(writer->out, start);
+    if (writer->leaders[utid]) mark_write(writer, writer->leaders[utid], NULL);
     packet_end(writer);
     return *uuid;
 }
 
-static uint64_t child_track(Writer *writer, uint64_t parent, Str name, bool is_counter) {
+static uint64_t child_track(Writer *writer, uint32_t upid, uint32_t utid, const Lane *lane, const Gauge *gauge) {
+    uint64_t parent = utid == NONE ? process_track(writer, upid) : thread_track(writer, utid);
     uint64_t uuid = track_begin(writer);
     proto_uint(writer->out, TRACK_PARENT, parent);
-    proto_bytes(writer->out, TRACK_NAME, strings_bytes(&writer->export->trace->strings, name));
-    if (is_counter) proto_bytes(writer->out, TRACK_COUNTER, (Bytes){0});
+    proto_bytes(writer->out, TRACK_NAME,
+                strings_bytes(&writer->export->trace->strings, lane ? lane->name : gauge->name));
+    if (gauge) proto_bytes(writer->out, TRACK_COUNTER, (Bytes){0});
+    mark_write(writer, lane, gauge);
     packet_end(writer);
     return uuid;
 }
@@ -143,7 +169,7 @@ static void piece_open(void *self, const Piece *piece) {
     event_begin(writer, writer->lane->subject == SUBJECT_MARKERS ? TYPE_INSTANT : TYPE_BEGIN, piece->ts);
     proto_uint(writer->out, EVENT_CATEGORY, piece->category + 1);
     proto_uint(writer->out, EVENT_NAME, piece->name + 1);
-    piece_details(writer->timeline.walker, writer->lane, piece, detail_write, writer);
+    marked_details(&writer->timeline, writer->lane, piece, detail_write, writer);
     timeline_arrows(&writer->timeline, writer->lane, piece, arrow_write, writer);
     packet_end(writer);
 }
@@ -154,15 +180,15 @@ static void piece_close(void *self, const Piece *piece) {
 }
 
 static void lane_write(Writer *writer, const Lane *lane) {
-    uint64_t owner = lane->utid == NONE ? process_track(writer, lane->upid) : thread_track(writer, lane->utid);
     writer->lane = lane;
-    writer->track = lane->leads ? owner : child_track(writer, owner, lane->name, false);
+    writer->track =
+        lane->leads ? thread_track(writer, lane->utid) : child_track(writer, lane->upid, lane->utid, lane, NULL);
     lane_walk(writer->timeline.walker, lane,
               (LaneVisitor){writer, piece_open, lane->subject == SUBJECT_MARKERS ? NULL : piece_close});
 }
 
 static void gauge_write(Writer *writer, const Gauge *gauge) {
-    writer->track = child_track(writer, process_track(writer, gauge->upid), gauge->name, true);
+    writer->track = child_track(writer, gauge->upid, gauge->utid, NULL, gauge);
     for (size_t i = 0; i < gauge->points.count; i++) {
         event_begin(writer, TYPE_COUNTER, gauge->points.at[i].ts);
         proto_fixed64(writer->out, EVENT_VALUE, &gauge->points.at[i].value);
@@ -176,8 +202,15 @@ void perfetto_write(Export *export) {
     bool has_cores = export->held.of[SUBJECT_STAYS] > 0;
     Writer writer = {export,
                      export_timeline_new(export, has_cores ? SUBJECT_BIT(STAYS) | SUBJECT_BIT(STATES) : 0, INT64_MAX),
-                     &export->sink->text, .process_uuids = ARENA_ARRAY(arena, uint64_t, trace->process.table.count + 1),
-                     .thread_uuids = ARENA_ARRAY(arena, uint64_t, trace->thread.table.count)};
+                     &export->sink->text,
+                     .process_uuids = ARENA_ARRAY(arena, uint64_t, trace->process.table.count + 1),
+                     .thread_uuids = ARENA_ARRAY(arena, uint64_t, trace->thread.table.count),
+                     ARENA_ARRAY(arena, const Lane *, trace->thread.table.count),
+                     {arena}};
+    for (size_t i = 0; i < writer.timeline.lanes.count; i++) {
+        const Lane *lane = &writer.timeline.lanes.at[i];
+        if (lane->leads) writer.leaders[lane->utid] = lane;
+    }
     packet_begin(&writer, STATE_CLEARED);
     proto_end(writer.out, writer.packet);
     for (uint32_t utid = 0; has_cores && utid < trace->thread.table.count; utid++)

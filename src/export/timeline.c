@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "model/slices.h"
+
 /* Only those with both ends in scope. */
 static Arrows arrows_of(const Export *export, const Table *table, const uint32_t *from, const uint32_t *to,
                         uint32_t count) {
@@ -43,7 +45,10 @@ ExportTimeline export_timeline_new(Export *export, Subjects drawn_otherwise, int
         arrows_of(export, &trace->task.table, trace->task_edge.from_id, trace->task_edge.to_id,
                   trace->task_edge.table.count),
         ids_new(export->inquiry.arena, trace),
-        walker_new(export)};
+        walker_new(export),
+        groups_of(export->inquiry.arena, trace->task_run.task_id, NULL, trace->task_run.table.count,
+                  trace->task.table.count),
+        tracks_of_threads(export->inquiry.arena, trace)};
     export->written.of[SUBJECT_FLOWS] = (int64_t)timeline.flows.from.count;
     export->written.of[SUBJECT_DEPENDENCIES] = (int64_t)timeline.dependencies.from.count;
     Span span = timeline_span(export, &timeline);

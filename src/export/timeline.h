@@ -18,6 +18,8 @@ typedef struct {
     Arrows flows, dependencies;
     Ids ids;
     Walker *walker;
+    Groups task_runs; /* by task */
+    const bool *is_thread_track;
     int64_t origin_ts; /* to take off every time */
 } ExportTimeline;
 

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "model/health.h"
+#include "model/threads.h"
 
 enum { MOST_SEARCHED = 1024 };
 
@@ -9,20 +10,22 @@ typedef struct {
     SliceBuilder *builder;
     Map tracks;         /* by process and id, while anything of it is open */
     Map last_upids;     /* by source and id */
-    Map free_tracks;    /* by process and name: the first of a list */
+    Map free_tracks;    /* by name, process and thread: the first of a list */
     IndexVec next_free; /* by track */
 } Operations;
 
-static uint32_t track_take(Operations *self, uint32_t upid, Str name) {
-    uint32_t *first = map_at(&self->free_tracks, upid, name), track = *first;
-    if (track == NONE) return slices_new_track(self->builder, upid, NONE, name);
+static uint32_t track_take(Operations *self, uint32_t upid, uint32_t utid, Str name) {
+    if (thread_process(self->builder->trace, utid) != upid) utid = NONE;
+    uint32_t *first = map_at(&self->free_tracks, name, pair_key(upid, utid)), track = *first;
+    if (track == NONE) return slices_new_async_track(self->builder, upid, utid, name);
     *first = self->next_free.at[track];
     return track;
 }
 
 static void track_give_back(Operations *self, uint32_t track) {
     const TrackTable *tracks = &self->builder->trace->track;
-    uint32_t *first = map_at(&self->free_tracks, tracks->upid[track], tracks->name[track]);
+    uint32_t *first =
+        map_at(&self->free_tracks, tracks->name[track], pair_key(tracks->upid[track], tracks->utid[track]));
     *VEC_AT(self->builder->arena, &self->next_free, track) = *first;
     *first = track;
 }
@@ -46,7 +49,7 @@ static void edge_take(Operations *self, const AsyncEdge *edge) {
         upid = *last_upid;
     uint32_t *track = map_at(&self->tracks, upid, edge->id), slice = NONE;
     if (edge->phase != ASYNC_END) {
-        if (*track == NONE) *track = track_take(self, upid, edge->label.name);
+        if (*track == NONE) *track = track_take(self, upid, edge->utid, edge->label.name);
         slice = slices_begin(builder, *track, edge->ts, edge->label);
     } else if (*track != NONE) {
         slices_add_args(builder, slice = open_slice_named(builder, *track, edge->label.name), edge->label.arg_set);

@@ -1,5 +1,6 @@
 /* Slices that belong to an operation and not to a thread. Those with one id nest. Each operation takes a free track of
- * its process, named for its first slice, so that there are only as many tracks as were under way at once. */
+ * the thread that began it, named for its first slice, so that there are only as many tracks as were under way at once.
+ */
 #pragma once
 
 #include "model/slices.h"

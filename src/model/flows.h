@@ -1,6 +1,7 @@
-/* Arrows. The points with one id are joined in time order, from each that leaves to the next ones that arrive. A point
- * names its slice, or else a track on which it is sought once slices are nested; the two kinds are never joined.
- * One with neither is dropped. */
+/* Arrows. The points with one id are joined in time order, from each that leaves to the next ones that arrive. An end
+ * that comes before any start belongs to the next start, if those are the id's only points without a partner. A point
+ * names only its slice, or else a track; the two kinds are never joined. On a track, a point with no slice gets the one
+ * that began last of those around it. A point that finds no slice is dropped. */
 #pragma once
 
 #include "model/slices.h"
@@ -17,6 +18,7 @@ static inline void flows_add(SliceBuilder *builder, FlowPoint point) {
     *VEC_ADD(builder->arena, &builder->flow_points) = point;
 }
 
-/* Before slices are put in order, and after. */
+/* Before slices are put in order; when each row `order[i]` is moved to `i`; and after they are nested. */
 void flows_link_slices(SliceBuilder *builder);
+void flows_follow_slices(SliceBuilder *builder, const uint32_t *order);
 void flows_link_times(SliceBuilder *builder);

@@ -1,6 +1,7 @@
 #include "model/nesting.h"
 
 #include "base/sort.h"
+#include "model/flows.h"
 
 /* A slice that overlaps others is tried on this many extra tracks before it gets a new one. */
 enum { MOST_TRIED_TRACKS = 64 };
@@ -49,6 +50,7 @@ static void slices_sort(SliceBuilder *builder, bool all_loose) {
     }
     uint64_t derived = column_bit("self_dur") | column_bit("depth") | column_bit("parent_id");
     if (moved) trace_reorder(trace, TABLE_SLICE, order, column_bit("ts") | (all_loose ? derived : 0));
+    if (moved) flows_follow_slices(builder, order);
     arena_release(builder->arena, order);
 }
 
@@ -73,7 +75,8 @@ static uint32_t extra_track_with_room(SliceBuilder *builder, Map *next_extra, ui
             return *map_at(next_extra, 0, home) = track;
         if ((track = map_get(next_extra, 0, track)) == first) break;
     }
-    track = slices_new_track(builder, trace->track.upid[home], trace->track.utid[home], trace->track.name[home]);
+    track = (builder->tracks.at[home].is_async ? slices_new_async_track : slices_new_track)(
+        builder, trace->track.upid[home], trace->track.utid[home], trace->track.name[home]);
     trace->track.parent_id[track] = home;
     trace->track.cpu[track] = trace->track.cpu[home];
     uint32_t after = first == NONE ? track : map_get(next_extra, 0, first);

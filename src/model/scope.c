@@ -26,11 +26,19 @@ bool program_names_match(const char *wanted, const char *name) {
     return *name && stem_size(wanted) == stem_size(name) && strncasecmp(wanted, name, stem_size(name)) == 0;
 }
 
+/* A Chrome trace's process may be `NAME: LABEL`, and goes by either. */
+static bool labelled_name_matches(Arena *scratch, const char *wanted, const char *name) {
+    const char *colon = strstr(name, ": ");
+    return colon && (program_names_match(wanted, colon + 2) ||
+                     program_names_match(wanted, text_format(scratch, "%.*s", (int)(colon - name), name)));
+}
+
 /* By name, or by the executable that its command line starts with: `dotnet app.dll` is both. */
 static bool process_matches(Arena *scratch, const Trace *trace, uint32_t upid, const char *wanted) {
     const char *cmdline = trace_text(trace, trace->process.cmdline[upid]);
     return id_matches(wanted, trace->process.pid[upid]) ||
            program_names_match(wanted, trace_text(trace, trace->process.name[upid])) ||
+           labelled_name_matches(scratch, wanted, trace_text(trace, trace->process.name[upid])) ||
            program_names_match(wanted, text_file_name(cmdline_next_word(scratch, &cmdline)));
 }
 
@@ -94,6 +102,7 @@ static Status scope_set_threads(Arena *scratch, Trace *trace, const char *wanted
     trace->scope.has_thread = has;
     if (!wanted) return STATUS_OK;
     trace->scope.has_process = has_process;
+    trace->scope.names_threads = true;
     if (any) return STATUS_OK;
     return error_set(error, STATUS_INPUT, "no thread matches '%s'; the trace has %s", wanted,
                      listed ? text_string(&list) : "none");
@@ -109,10 +118,11 @@ const bool *scope_sources_of(Arena *arena, const Trace *trace, const bool *has_p
     return has;
 }
 
-static bool scope_has_track(const Trace *trace, uint32_t track) {
-    uint32_t utid = trace->track.utid[track];
-    return utid == NONE ? scope_has_process(&trace->scope, trace->track.upid[track])
-                        : scope_has_thread(&trace->scope, utid);
+bool scope_has_track(const Scope *scope, const Trace *trace, uint32_t track) {
+    static const char of_all_threads[] = "GC pauses,Background GC,Benchmark,Markers,Instants";
+    if (trace->track.utid[track] != NONE) return scope_has_thread(scope, trace->track.utid[track]);
+    return scope_has_process(scope, trace->track.upid[track]) &&
+           (!scope->names_threads || pattern_matches(of_all_threads, trace_text(trace, trace->track.name[track])));
 }
 
 /* One of the chosen threads comes before any other. */
@@ -130,7 +140,7 @@ static Status scope_set_slice(Arena *scratch, Trace *trace, const char *wanted, 
             if (strcmp(category, "jit") != 0 && listed < MOST_LISTED) list_add(&list, &listed, name);
             continue;
         }
-        bool is_chosen = scope_has_track(trace, slices->track_id[row]);
+        bool is_chosen = scope_has_track(&trace->scope, trace, slices->track_id[row]);
         if (is_chosen || found == NONE) found = row;
         if (is_chosen) break;
     }
@@ -199,6 +209,7 @@ struct RowScope {
     bool keeps_unowned;                 /* a counter of a core or of the machine is every process's */
     const uint32_t *owner;              /* rows of another table that decide for these */
     const RowScope *owner_scope;
+    const bool *has_owner; /* in place of that */
 };
 
 /* Tables whose rows are details of another's, and the column that says whose. */
@@ -236,6 +247,12 @@ const RowScope *row_scope_new(Arena *arena, const Trace *trace, const Table *tab
         rows->owner = owner.cells;
         rows->owner_scope = row_scope_new(arena, trace, trace_table(trace, (TableId)owner.decl->target));
     }
+    if (id == TABLE_SLICE) {
+        bool *has_track = ARENA_ARRAY(arena, bool, trace->track.table.count);
+        for (uint32_t track = 0; track < trace->track.table.count; track++)
+            has_track[track] = scope_has_track(scope, trace, track);
+        rows->has_owner = has_track;
+    }
     return rows;
 }
 
@@ -249,6 +266,7 @@ bool row_scope_has(const RowScope *rows, uint32_t row) {
     if (rows->ts.decl &&
         !scope_meets(rows->scope, column_raw(&rows->ts, row), rows->dur.decl ? column_raw(&rows->dur, row) : 0))
         return false;
+    if (rows->has_owner) return rows->has_owner[rows->owner[row]];
     if (rows->owner)
         return rows->owner[row] == NONE ? !rows->scope->has_thread : row_scope_has(rows->owner_scope, rows->owner[row]);
     uint32_t utid = id_in(&rows->utid, row);

@@ -57,6 +57,10 @@ static inline bool scope_has(const Scope *scope, uint32_t utid, int64_t ts) {
     return scope_has_time(scope, ts) && scope_has_thread(scope, utid);
 }
 
+/* For a track of slices. Where threads are named, one with no thread is in scope only if it concerns them all, as GC
+ * pauses do. */
+bool scope_has_track(const Scope *scope, const Trace *trace, uint32_t track);
+
 typedef struct {
     int64_t start_ts, end_ts;
 } Span;

@@ -32,6 +32,19 @@ uint32_t slices_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str n
     return *track;
 }
 
+uint32_t slices_new_async_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name) {
+    uint32_t track = slices_new_track(builder, upid, NONE, name);
+    builder->trace->track.utid[track] = utid;
+    builder->tracks.at[track].is_async = true;
+    return track;
+}
+
+const bool *tracks_of_threads(Arena *arena, const Trace *trace) {
+    bool *is_threads = ARENA_ARRAY(arena, bool, trace->track.table.count);
+    for (uint32_t row = 0; row < trace->thread_track.table.count; row++) is_threads[trace->thread_track.id[row]] = true;
+    return is_threads;
+}
+
 uint32_t slices_core_track(SliceBuilder *builder, uint32_t idle_upid, uint16_t cpu) {
     uint32_t *track = map_at(&builder->named_tracks, NONE, pair_key(idle_upid, cpu));
     if (*track != NONE) return *track;

@@ -4,6 +4,9 @@
 
 #include "model/events.h"
 
+/* Of the sums that clang's -ftime-trace draws as slices. */
+#define CATEGORY_CLANG_TOTAL "clang_total"
+
 typedef struct {
     uint64_t key; /* that its end will name */
     uint32_t slice;
@@ -32,13 +35,14 @@ typedef struct {
     uint32_t upid;
     SliceLabel label;
     AsyncPhase phase;
+    uint32_t utid; /* that wrote it, or NONE */
 } AsyncEdge;
 
 /* See flows.h. */
 typedef struct {
     int64_t ts;
     uint64_t id;
-    uint32_t slice, track; /* the latter if the former is NONE */
+    uint32_t slice, track; /* either may be NONE */
     uint8_t roles;
 } FlowPoint;
 
@@ -49,7 +53,7 @@ typedef struct {
     bool is_loose;       /* its nesting follows from times, and not just from the order of begins and ends */
     VEC(Edge) edges;
     int64_t end_ts; /* the latest time of anything on it */
-    bool steps_back, is_tangled, names_ends;
+    bool steps_back, is_tangled, names_ends, is_async;
 } TrackState;
 
 typedef struct {
@@ -70,6 +74,12 @@ void slices_init(SliceBuilder *builder, Arena *arena, Trace *trace);
 uint32_t slices_new_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
 /* The same, but one for each owner and name. */
 uint32_t slices_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
+
+/* A new track for operations that a thread starts, and does not itself spend its time in. It is no `thread_track`. */
+uint32_t slices_new_async_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
+
+/* By track: whether it is a `thread_track`. */
+const bool *tracks_of_threads(Arena *arena, const Trace *trace);
 
 /* The track of a core's interrupts, which belongs to the idle process. */
 uint32_t slices_core_track(SliceBuilder *builder, uint32_t idle_upid, uint16_t cpu);

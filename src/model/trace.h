@@ -23,6 +23,7 @@ typedef struct {
     const bool *has_process;  /* by upid; NULL for all */
     const bool *has_thread;   /* by utid; NULL for all */
     const bool *has_source;   /* the recordings of those processes, and the logs beside them; NULL for all */
+    bool names_threads;       /* they were asked for, and do not just follow from the processes */
 } Scope;
 
 typedef struct {

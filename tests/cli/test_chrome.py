@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness import health, prose, query, refusal, run, value
+from harness import health, prose, query, refusal, run, tables, value
 
 SLICES = "select name, ts, dur, depth, repaired from slice"
 
@@ -52,9 +52,10 @@ def test_garbage_between_events_is_stepped_over(save):
 
 
 @pytest.mark.parametrize("text, noted", [
-    ("starting\n" + "\n".join(LINES), "skipped_line"), (f"// note\n{ARRAY}", "skipped_line"),
-    (f"{json.dumps(CLEAN[:2])}\nrun 2\n{json.dumps(CLEAN[2:])}", "skipped_line"),
-    ('"ts": 5},\n' + ARRAY[1:], "damaged"), ('[{"name": "C:\\dir\\", "ph": "i"},\n' + ARRAY[1:], "damaged")])
+    ("starting\n" + "\n".join(LINES), "skipped_text"), (f"// note\n{ARRAY}", "skipped_text"),
+    (f"{json.dumps(CLEAN[:2])}\nrun 2\n{json.dumps(CLEAN[2:])}", "skipped_text"),
+    ('"ts": 5},\n' + ARRAY[1:], "damaged"), ('[{"name": "a" "b", "ph": "i"},\n' + ARRAY[1:], "damaged"),
+    ('{"name": "half an event"\n' + ARRAY, "skipped_line")])
 def test_other_text_before_or_between_events_is_told(save, text, noted):
     path = save(text.encode())
     assert (query(path, SLICES), health(path)) == (CLEAN_SLICES, {noted: 1})
@@ -129,15 +130,133 @@ EVERYTHING = json.dumps(CLEAN + ASYNC + FLOWS + COUNTERS)
 
 
 def test_asynchronous_slices_nest_by_id(trace):
-    assert query(trace(*ASYNC), "select name, ts / 1000, dur / 1000, depth, utid from slice") == [
-        ("load", 1, 5, 0, None), ("part", 2, 2, 1, None), ("load", 3, 6, 0, None), ("tick", 5, 0, 1, None),
-        ("old", 10, 2, 0, None)]
+    assert query(trace(*ASYNC), "select name, ts / 1000, dur / 1000, depth from slice") == [
+        ("load", 1, 5, 0), ("part", 2, 2, 1), ("load", 3, 6, 0), ("tick", 5, 0, 1), ("old", 10, 2, 0)]
+
+
+@pytest.mark.parametrize("content", [
+    json.dumps([event("b", "mine", 0, id=1), event("b", "other", 1, id=2, tid=3), event("e", "mine", 5, id=1, tid=3),
+                event("e", "other", 9, id=2)]),
+    "".join(f"app-{tid} (1) [000] 1.00000{us}: tracing_mark_write: {mark}\n" for tid, us, mark in [
+        (2, 0, "S|1|mine|1"), (3, 1, "S|1|other|2"), (3, 5, "F|1|mine|1"), (2, 9, "F|1|other|2")])], ids=len)
+def test_an_operation_belongs_to_the_thread_that_began_it(save, content):
+    path = save(content.encode())
+    assert query(path, "select name, dur from slice", "--thread", 2) == [("mine", 5000)]
+    assert [row["name"] for row in tables("slices", path, "--thread", 3)["names"]] == ["other"]
+    for format in "chrome", "speedscope", "folded":
+        text = run("export", path, "--thread", 2, "--to", format).stdout
+        assert "mine" in text and '"other"' not in text and "other " not in text
+
+
+def test_a_track_of_no_thread_is_no_part_of_one(save):
+    begun = "".join(f"app-{tid} (1) [000] 1.00000{us}: tracing_mark_write: {mark}\n" for tid, us, mark in [
+        (2, 0, "I|1|mine"), (3, 1, "G|1|Requests|other|2"), (3, 9, "H|1|Requests|2")])
+    assert query(save(begun.encode()), "select name from slice", "--thread", 2) == [("mine",)]
+    assert query(save(begun.encode()), "select name from slice", "--process", 1) == [("mine",), ("other",)]
+
+
+def test_why_passes_over_a_thread_s_operations(trace):
+    path = trace(event("b", "request", 0, id=1), event("e", "request", 900, id=1), event("X", "work", 10, 50))
+    assert "request" not in prose("why", path) and "work" in prose("why", path)
 
 
 def test_flows_of_both_styles(trace):
     assert sorted(query(trace(*FLOWS), "select a.name, b.name from flow join slice a on a.id = slice_out join slice b "
                                        "on b.id = slice_in")) == [
         ("post", "run"), ("relay", "receive"), ("send", "relay")]
+
+
+def arrows(path):
+    return sorted(query(path, "select a.name, b.name from flow join slice a on a.id = slice_out join slice b on "
+                              "b.id = slice_in"))
+
+
+def point(ph, name, ts, dur=2, id=1):
+    """A slice, on the thread of its phase, and a flow's event at its start."""
+    return [event("X", name, ts, dur, tid=ord(ph)), event(ph, "go", ts, tid=ord(ph), id=id, bp="e")]
+
+
+@pytest.mark.parametrize("points, right", [
+    ("f10 s10", "s10-f10"), ("f9 s10", "s10-f9"), ("f10 s10 f20 s20", "s10-f10 s20-f20"),
+    ("t9 s10 f20", "s10-t9 t9-f20"), ("f20 t15 s10", "s10-t15 t15-f20"),
+    ("s10 s20 f20 f30", "s10-f20 s20-f30"), ("f5 s10 f20", "s10-f20"), ("s5 s10 f20", "s10-f20"),
+    ("s10 f20 s30", "s10-f20"), ("s1 f5 f9 s10", "s1-f5 s10-f9"), ("f1 f5 s10", "")])
+def test_a_flow_s_end_may_be_written_or_stamped_before_its_start(trace, points, right):
+    events = [one for name in points.split() for one in point(name[0], name, int(name[1:]))]
+    assert arrows(trace(*events)) == [tuple(arrow.split("-")) for arrow in right.split()]
+
+
+@pytest.mark.parametrize("bp", [{"bp": "e"}, {}])
+def test_a_flow_into_overlapping_slices_reaches_the_later(trace, bp):
+    assert arrows(trace(*point("s", "ask", 5), event("X", "copy", 20, 12), event("X", "wait", 30, 9),
+                        event("X", "other", 0, 1, tid=9), event("f", "go", 30, id=1, **bp),
+                        *point("s", "again", 6, id=2), event("f", "go", 35, id=2, bp="e"))) == [
+        ("again", "wait"), ("ask", "wait")]
+
+
+def test_of_slices_that_start_together_a_flow_takes_the_one_written_before_it(trace):
+    assert arrows(trace(*point("f", "kernel", 20, 9), *point("f", "wait", 20, 0, id=2), *point("s", "launch", 5),
+                        *point("s", "ask", 8, id=2))) == [("ask", "wait"), ("launch", "kernel")]
+
+
+def test_an_event_with_no_tid_is_the_main_thread_s(trace):
+    path = trace(event("X", "outer", 0, 9, 6, 6), {"ph": "X", "name": "inner", "pid": 6, "ts": 2, "dur": 3})
+    assert query(path, "select depth, tid from slice join thread using (utid)") == [(0, 6), (1, 6)]
+
+
+@pytest.mark.parametrize("is_last", [False, True])
+def test_a_base_time_gives_the_wall_time_and_aligns_files(save, is_last):
+    def rank(name, base_s, us):
+        members = [("baseTimeNanoseconds", base_s * 10**9), ("traceEvents", [event("X", name, us, 1)])]
+        return save(json.dumps(dict(members[::-1] if is_last else members)).encode(), name)
+    a, b = rank("a", 1700000000, 5000100), rank("b", 1700000005, 300)
+    assert value(a, "select wall_start_ts from source") == 1700000005000100000
+    assert query(a, "select name, ts from slice", b) == [("a", 5000100000), ("b", 5000300000)]
+
+
+def test_labels_tell_processes_apart(trace):
+    path = trace(*(one for pid, label in [(5, "CPU"), (0, "GPU 0")] for one in (
+        event("M", "process_labels", 0, pid=pid, args={"labels": label}), event("X", label, 1, 1, pid),
+        event("M", "process_name", 0, pid=pid, args={"name": "python"}))))
+    assert query(path, "select name from process") == [("python: CPU",), ("python: GPU 0",)]
+    assert [value(path, "select count(*) from slice", "--process", name) for name in ("python", "gpu 0")] == [2, 1]
+
+
+def test_a_later_document_that_names_a_pid_otherwise_has_another_process(save):
+    path = save("".join(json.dumps([event("M", "process_name", 0, args={"name": name}), event("X", name, us, 1)])
+                        for name, us in [("cc", 1), ("ld", 5), ("ld", 7)]).encode())
+    assert query(path, "select pid, p.name, count(*) from slice join thread using (utid) join process p using (upid) "
+                       "group by upid") == [(1, "cc", 1), (1, "ld", 2)]
+
+
+@pytest.mark.parametrize("padding", [0, 70])
+@pytest.mark.parametrize("written, right", [
+    (r"kit\nets\layer.py", None), (r"C:\users\tom", None), (r"\\host\share\new", None), ("C:\\dir\\", None),
+    (r"a\nb\u00e9\\l", "a\nbé\\l"), (r"{\"a\":\"b\"}", '{"a":"b"}'), (r"\d{\"a\":\"b\"}", None)])
+def test_a_string_with_an_escape_that_json_lacks_is_taken_as_written(save, written, right, padding):
+    path = save(f'[{{"ph":"X","name":"{written}","args":{{"a":"{written}","b":"{written}"}},"ts":1,"dur":1}}'
+                f'{" " * padding}]'.encode())
+    assert query(path, "select name, extract_arg(arg_set_id, 'a'), extract_arg(arg_set_id, 'b') from slice") == [
+        (right or written,) * 3]
+
+
+@pytest.mark.parametrize("us, wall_ns", [
+    (11644473600 * 10**6 + 1700000000 * 10**6, 1700000000 * 10**9 + 1),
+    (62135596800 * 10**6 + 1700000000 * 10**6, 1700000000 * 10**9 + 1), (1700000000 * 10**9, None)])
+def test_microseconds_too_large_for_nanoseconds_keep_their_differences(save, us, wall_ns):
+    path = save(f'[{{"ph":"M","name":"x","ts":0}},{{"ph":"B","name":"a","ts":{us}.001}},{{"ph":"E","ts":{us + 7}.5}},'
+                f'{{"ph":"X","name":"b","ts":{us + 9},"dur":2}}]'.encode())
+    assert query(path, "select ts - start_ts, dur, wall_start_ts from slice, source") == [
+        (0, 7499, wall_ns), (8999, 2000, wall_ns)]
+    assert health(path) == {}
+
+
+def test_a_thread_s_states_are_no_slices(trace):
+    path = trace(event("T", "Running", 1, 5, cat="thread_state", args={"cpu": 3}),
+                 event("T", "S", 6, 10, cat="thread_state"))
+    assert query(path, "select ts, dur, state, cpu from thread_state") == [(1000, 5000, "Running", 3),
+                                                                           (6000, 10000, "S", None)]
+    assert value(path, "select count(*) from slice") == 0
 
 
 def test_a_counter_has_a_track_for_each_series(trace):
@@ -209,8 +328,13 @@ def test_a_thread_may_start_with_a_slice_in_the_category_of_markers(trace):
 
 
 def test_the_sums_of_clang_are_not_where_the_time_went(trace):
-    path = trace(event("X", "Compile", 5, 100), event("X", "Parse", 10, 80), event("X", "Total Compile", 0, 100, tid=3),
-                 event("X", "Total Parse", 0, 80, tid=4))
+    sums = {"count": 1, "avg ms": 0}
+    path = trace(event("X", "Compile", 5, 100), event("X", "Parse", 10, 80),
+                 event("X", "Total Compile", 0, 100, tid=3, args=sums),
+                 event("X", "Total Parse", 0, 80, tid=4, args=sums))
+    assert [row["name"] for row in tables("slices", path)["names"]] == ["Compile", "Parse"]
+    assert len(tables("slices", path, "--category", "clang_total")["names"]) == 2
+    assert run("export", path, "--to", "folded").stdout == "Compile 20000\nCompile;Parse 80000\n"
     assert "Parse has the most self time: 80.0 µs in 1 slice, or 80.0% of all" in prose("report", path)
 
 

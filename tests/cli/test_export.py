@@ -74,7 +74,7 @@ def test_slices_survive_each_format_whole_or_clipped(save, export, seed):
         assert [piece for piece in pieces if piece[2]] == [piece for piece in right if piece[2]], name
         assert words or pieces == right, name
     events = exports.chrome(export(path, "json", *words))["X"]
-    assert sorted((e["name"], e["ts"] * 1000, e["dur"] * 1000) for e in events if e["dur"]) == [
+    assert sorted((e["name"], e["ts"] * 1000, round(e["dur"] * 1000)) for e in events if e["dur"]) == [
         piece for piece in shallow if piece[2]]
     assert exports.folded(export(path, "folded", *words)) == +self_times(zones, begin, end)
     assert exports.pprof(export(path, "pprof", *words)) == ([("wall", "nanoseconds")], +self_times(zones, begin, end))

@@ -92,7 +92,7 @@ def test_chrome_s_older_events(save):
                 packet(f11=m(f1=1, f23="op", f6=m(f2=ord("b"), f6=3))) +
                 packet(f11=m(f16=120, f23="op", f6=m(f2=ord("e"), f6=3))))
     assert query(path, "select s.name, ts, dur, tid from slice s left join thread using (utid)") == [
-        ("x", 105_000, 7000, 2), ("op", 106_000, 14000, None)]
+        ("x", 105_000, 7000, 2), ("op", 106_000, 14000, 2)]
 
 
 def system():

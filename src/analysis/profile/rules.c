@@ -137,12 +137,6 @@ static void find_slow_slice(const Inquiry *inquiry, const Sheet *names, FindingV
         (Finding){"slow_slice", SEVERITY_WARNING, NONE, worst_excess, {ts, ts + dur}, message, "report", options};
 }
 
-/* clang's -ftime-trace ends with the sum for each name, drawn as a slice from time 0. */
-static bool is_sum(const Sheet *names, size_t row) {
-    return text_starts_with(sheet_text(names, row, "name"), "Total ") && sheet_int(names, row, "count") == 1 &&
-           sheet_int(names, row, "max_ts") == 0 && !*sheet_text(names, row, "category");
-}
-
 /* Only among the program's own code: the length of a system call or an activity is mostly waiting. */
 static void find_dominant_slice(const Inquiry *inquiry, const Sheet *names, FindingVec *found) {
     const double least_share = 0.1;
@@ -150,8 +144,7 @@ static void find_dominant_slice(const Inquiry *inquiry, const Sheet *names, Find
     int64_t best_dur = 0, all_dur = 0;
     for (size_t row = 0; row < names->row_count; row++) {
         int64_t self_dur = sheet_int(names, row, "self_dur");
-        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", sheet_text(names, row, "category")) ||
-            is_sum(names, row))
+        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", sheet_text(names, row, "category")))
             all_dur -= self_dur;
         else if (self_dur > best_dur)
             best = row, best_dur = self_dur;

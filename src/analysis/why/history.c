@@ -1,6 +1,7 @@
 #include "analysis/why/history.h"
 
 #include "analysis/slice_choice.h"
+#include "model/slices.h"
 #include "model/threads.h"
 
 enum { BLOCK_ROWS = 64 };
@@ -78,8 +79,10 @@ IndexVec history_of_thread(History *history, Arena *arena, TableId id, uint32_t 
     if (!list_find(history, id, utid, &list)) return list_search(list, arena, span);
     if (id == TABLE_SLICE) {
         SliceChoice choice = slice_choice_new(&history->inquiry, false);
+        const bool *is_threads = tracks_of_threads(history->inquiry.arena, trace);
         for (uint32_t row = 0; row < table->count; row++)
-            if (trace->track.utid[trace->slice.track_id[row]] == utid && slice_is_chosen(&choice, row))
+            if (trace->track.utid[trace->slice.track_id[row]] == utid && is_threads[trace->slice.track_id[row]] &&
+                slice_is_chosen(&choice, row))
                 list_add(history, list, row);
     } else {
         const uint32_t *owners = table_cells_named(table, "utid");

@@ -7,6 +7,7 @@
 #include "analysis/why/why.h"
 #include "base/sort.h"
 #include "base/spelling.h"
+#include "model/slices.h"
 #include "model/threads.h"
 
 /* A frame that names no thread is taken for its process's main one. */
@@ -71,19 +72,20 @@ static _Noreturn void fail_no_slice(const Inquiry *inquiry) {
                                     : "`weft slices` lists them"));
 }
 
-/* Unless it is asked for, one that has no thread, that never ended or that is the kernel's says little. */
+/* Unless it is asked for, one that is not a thread's own work, that never ended or that is the kernel's says little. */
 static uint32_t slice_longest(const Inquiry *inquiry) {
     const Trace *trace = inquiry->trace;
     const SliceTable *slices = &trace->slice;
     SliceChoice choice = slice_choice_new(inquiry, inquiry->name != NULL);
     Str system_call = strings_find(&trace->strings, bytes_of("syscall"));
+    const bool *is_threads = tracks_of_threads(inquiry->arena, trace);
     uint32_t best[2] = {NONE, NONE};
     int64_t best_durs[2] = {-1, -1};
     for (uint32_t row = 0; row < slices->table.count; row++) {
         if (slices->dur[row] <= best_durs[true] || !slice_is_chosen(&choice, row)) continue;
-        bool tells = !slices->repaired[row] &&
-                     (inquiry->name || (trace->track.utid[slices->track_id[row]] != NONE && slices->dur[row] > 0 &&
-                                        (!system_call || slices->category[row] != system_call)));
+        bool tells =
+            !slices->repaired[row] && (inquiry->name || (is_threads[slices->track_id[row]] && slices->dur[row] > 0 &&
+                                                         (!system_call || slices->category[row] != system_call)));
         if (slices->dur[row] > best_durs[tells]) best[tells] = row, best_durs[tells] = slices->dur[row];
     }
     return best[true] != NONE ? best[true] : inquiry->name || best_durs[false] > 0 ? best[false] : NONE;

@@ -8,7 +8,6 @@
 #include "decode/ftrace_text.h"
 #include "import/chrome/reader.h"
 #include "model/clock.h"
-#include "model/threads.h"
 
 enum { UNIT_BYTES_TUNED = 256 << 10, MOST_GUESSED_BYTES = 4 << 20, RELEASE_BYTES = 4 << 20 };
 
@@ -155,7 +154,7 @@ static void whole_read(Reader *reader) {
 }
 
 /* Goes on to the next line that starts a document, or the next event. What lies between counts as damage if it has a
- * piece of one. */
+ * piece of one, and as a loss if it has any other JSON or is no text. */
 static void text_skip(Reader *reader) {
     Json *json = &reader->json;
     const uint8_t *start = json->at++, *next = batch_find_start(*json, json->end);
@@ -166,7 +165,12 @@ static void text_skip(Reader *reader) {
             break;
         }
     bool is_damage = bytes_find(text, "\"ph\"") || bytes_find(text, "\"ts\"") || (next && bytes_find(text, "}"));
-    pass_note(reader->pass, is_damage ? HEALTH_DAMAGED : HEALTH_SKIPPED_LINE, is_damage || *start != '}',
+    bool has_member = bytes_find(text, "\":") || bytes_find(text, "{\"") || memchr(text.at, 0, text.size);
+    pass_note(reader->pass,
+              is_damage    ? HEALTH_DAMAGED
+              : has_member ? HEALTH_SKIPPED_LINE
+                           : HEALTH_SKIPPED_TEXT,
+              is_damage || has_member || *start != '}',
               text_format(reader->pass->arena, "the text at byte %td", start - reader->pass->blob->bytes.at));
     json->at = next ? next : json->end;
 }
@@ -181,6 +185,8 @@ static void documents_read(Reader *reader) {
             pass_note(reader->pass, HEALTH_DAMAGED, 1, "it is in more than 1,000 pieces");
             return;
         }
+        reader->document += shape != SHAPE_EVENT || reader->document == 0;
+        reader->last_owner = NONE;
         if (shape == SHAPE_NONE && *json->at != '[') {
             text_skip(reader);
         } else if (shape == SHAPE_WHOLE) {
@@ -198,7 +204,7 @@ static void system_events_read(Reader *reader) {
         Bytes events = reader->extras.at[i].system_events;
         if (!bytes_start_with(events, bytes_of("\""))) continue;
         text.size = 0;
-        text_add_unescaped(&text, json_bare(events));
+        text_add_unescaped_lines(&text, json_bare(events));
         int64_t offset_ns = clock_shift(ftrace_text_parent_offset(text_bytes(&text)), reader->offset_ns);
         reader->event_count += ftrace_text_read(reader->kernel, NULL, text_bytes(&text), offset_ns);
     }
@@ -217,22 +223,24 @@ Status chrome_read(Pass *pass, Error *error) {
     Reader reader = {pass,
                      trace,
                      json_of(bytes_without_bom(pass->blob->bytes)),
-                     clock_start_unbounded(trace, pass->source, "its own"),
+                     0,
                      events_add_args_type(trace, pass->source, FIELD_JSON),
                      kernel_new(pass),
                      {arena},
+                     .last_owner = NONE,
+                     .last_slice = NONE,
+                     .upids.arena = arena,
                      .seen = SPAN_UNSEEN,
                      .scratch.arena = arena,
                      .name.arena = arena,
                      .profile_indexes.arena = arena};
+    reader.drawn = drawn_lanes_new(pass, reader.args_type);
+    times_start(&reader);
     documents_read(&reader);
-    for (size_t i = 0; i < reader.owners.count; i++) {
-        Owner owner = reader.owners.at[i];
-        thread_seen(trace, owner.utid, owner.seen.start_ts, owner.seen.end_ts);
-        reader.seen = span_join(reader.seen, owner.seen);
-    }
     samples_finish(&reader);
+    owners_finish(&reader);
     system_events_read(&reader);
+    reader.seen = span_join(reader.seen, drawn_lanes_finish(reader.drawn));
     pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;
 }

@@ -1,56 +1,8 @@
-/* From parsed events to threads, slices and counters. */
-#include "base/number.h"
+/* From parsed events to slices and counters. */
 #include "decode/trace_event.h"
 #include "import/chrome/reader.h"
 #include "model/clock.h"
 #include "model/flows.h"
-#include "model/threads.h"
-
-static bool id_is_text(int64_t id) { return id != NULL_INT && id <= NULL_INT + UINT32_MAX; }
-
-/* `7.0` is 7, but `7.1` and `7.10` are two texts. */
-static bool is_whole(Bytes number) {
-    bool is_fraction = false;
-    for (size_t i = 0; i < number.size; i++) {
-        if (number.at[i] == 'e' || (is_fraction && number.at[i] != '0')) return false;
-        is_fraction |= number.at[i] == '.';
-    }
-    return true;
-}
-
-uint64_t reader_id(Reader *reader, Bytes value) {
-    enum { MOST_DIGITS = 18 };
-    Bytes bare = json_bare(value);
-    uint64_t id;
-    if (bytes_start_with(bare, bytes_of("0x")) && parse_hex(bare, &id)) return id;
-    int64_t number = bare.size <= MOST_DIGITS + 1 && is_whole(bare) ? parse_scaled(bare, 0) : NULL_INT;
-    return (uint64_t)(number == NULL_INT || number == INT64_MAX ? NULL_INT + reader_intern(reader, value) : number);
-}
-
-/* One that goes by a text has that as its name, and no id. */
-static Owner *owner_find(Reader *reader, int64_t pid, int64_t tid) {
-    Trace *trace = reader->trace;
-    uint32_t upid = process_unseen(trace, reader->pass->source, pid),
-             *index = map_at(&reader->owner_indexes, upid, (uint64_t)tid);
-    if (*index != NONE) return &reader->owners.at[reader->last_owner = *index];
-    uint32_t utid = thread_unseen(trace, upid, tid);
-    if (id_is_text(trace->process.pid[upid]))
-        trace->process.pid[upid] = NULL_INT, trace->process.name[upid] = (Str)(pid - NULL_INT);
-    if (id_is_text(trace->thread.tid[utid]))
-        trace->thread.tid[utid] = NULL_INT, trace->thread.name[utid] = (Str)(tid - NULL_INT);
-    if (pid > 0 && tid > 0) kernel_task(reader->kernel, tid)->pid = pid;
-    reader->last_owner = *index = (uint32_t)reader->owners.count;
-    *VEC_ADD(reader->pass->arena, &reader->owners) = (Owner){pid, tid, utid, upid, NONE, SPAN_UNSEEN};
-    return &reader->owners.at[*index];
-}
-
-Owner *owner_of_text(Reader *reader, Bytes object) {
-    static const char *const names[] = {"pid", "tid"};
-    Bytes ids[COUNT_OF(names)];
-    json_pick(object, names, ids, COUNT_OF(names));
-    int64_t pid = (int64_t)reader_id(reader, ids[0]);
-    return owner_find(reader, pid, (int64_t)reader_id(reader, ids[1]));
-}
 
 static inline Bytes event_text(const Reader *reader, const RawEvent *raw) {
     return bytes_between(raw->text, reader->json.end);
@@ -58,36 +10,16 @@ static inline Bytes event_text(const Reader *reader, const RawEvent *raw) {
 
 static inline Owner *owner_of(Reader *reader, const RawEvent *raw) {
     if (UNLIKELY(raw->has_more)) return owner_of_text(reader, event_text(reader, raw));
-    Owner *last = reader->owners.count ? &reader->owners.at[reader->last_owner] : NULL;
-    return LIKELY(last && last->pid == raw->pid && last->tid == raw->tid) ? last
-                                                                          : owner_find(reader, raw->pid, raw->tid);
+    Owner *last = reader->last_owner != NONE ? &reader->owners.at[reader->last_owner] : NULL;
+    return LIKELY(last && last->pid == raw->pid && last->tid == int_or(raw->tid, raw->pid))
+               ? last
+               : owner_find(reader, raw->pid, raw->tid);
 }
 
 static inline Str str_of(Reader *reader, const Batch *batch, IndexVec *strs, uint32_t text) {
     if (text == NONE) return STR_NULL;
     if (UNLIKELY(strs->at[text] == 0)) strs->at[text] = 1 + reader_intern(reader, batch->texts.items.at[text]);
     return strs->at[text] - 1;
-}
-
-static void metadata_take(Reader *reader, const RawEvent *raw, Bytes name) {
-    Trace *trace = reader->trace;
-    bool of_thread = bytes_are(name, "thread_name");
-    Bytes args = {raw->args, raw->args_size};
-    if (!(reader->pass->parts & PART_BASE)) return;
-    if (bytes_are(name, "num_cpus"))
-        trace->source.cpu_count[reader->pass->source] = json_to_scaled(json_member(args, "number"), 0);
-    Str given =
-        of_thread || bytes_are(name, "process_name") ? reader_intern(reader, json_member(args, "name")) : STR_NULL;
-    if (!*trace_text(trace, given)) return;
-    if (of_thread) {
-        uint32_t utid = owner_of(reader, raw)->utid;
-        trace->thread.name[utid] = given;
-        return;
-    }
-    int64_t pid = (int64_t)reader_id(reader, json_member(event_text(reader, raw), "pid"));
-    uint32_t upid = process_unseen(trace, reader->pass->source, pid);
-    if (id_is_text(pid)) trace->process.pid[upid] = NULL_INT;
-    trace->process.name[upid] = given;
 }
 
 /* A series is named for the event, its id if it has one, and the member. */
@@ -128,10 +60,27 @@ static void more_read(Reader *reader, const RawEvent *raw, TraceEvent *event) {
     event->binds_to_enclosing = bytes_are(fields[BINDING], "\"e\"");
 }
 
+/* PyTorch and Weft write a flow's event straight after its slice and at its start, where others may start too. */
+static uint32_t slice_just_begun(const Reader *reader, const Owner *owner, int64_t ts) {
+    const SliceTable *slices = &reader->trace->slice;
+    uint32_t slice = reader->last_slice;
+    return slice != NONE && slices->ts[slice] == ts && slices->track_id[slice] == owner->track ? slice : NONE;
+}
+
+/* Perfetto writes a thread's states with the phase that once was a step of an operation. */
+static bool state_take(Reader *reader, const RawEvent *raw, Owner *owner, const TraceEvent *event) {
+    if (raw->dur < 0 || owner->lane || strcmp(trace_text(reader->trace, event->label.category), "thread_state") != 0)
+        return false;
+    Span span = {event->ts, event->ts + MIN(raw->dur, TS_LIMIT - event->ts)};
+    owner->seen = span_join(owner->seen, span);
+    drawn_state_add(reader->drawn, owner->utid, span, event->label.name, (Bytes){raw->args, raw->args_size});
+    return true;
+}
+
 /* For all but the three phases that make up most of any trace. Returns whether it is left to trace_event_take(). */
-static __attribute__((noinline)) bool rare_take(Reader *reader, const RawEvent *raw, const Owner *owner,
-                                                TraceEvent *event) {
+static __attribute__((noinline)) bool rare_take(Reader *reader, const RawEvent *raw, Owner *owner, TraceEvent *event) {
     Bytes name = strings_bytes(&reader->trace->strings, event->label.name);
+    if (raw->phase == 'T' && state_take(reader, raw, owner, event)) return false;
     if (raw->phase == 'P' && json_member(event_text(reader, raw), "sf").size > 0)
         *VEC_ADD(reader->pass->arena, &reader->sample_events) = event_text(reader, raw);
     else if (raw->phase == 'P' || bytes_are(name, "CpuProfile"))
@@ -142,28 +91,68 @@ static __attribute__((noinline)) bool rare_take(Reader *reader, const RawEvent *
         counter_take(reader, raw, event);
     else if (strchr("BEXiIRbenSTpFstf", raw->phase))
         more_read(reader, raw, event);
+    if (owner->lane) event->scope = 't';
+    event->flow_slice_plus_1 = 1 + slice_just_begun(reader, owner, event->ts);
     return strchr("BEXiIRbenSTpFstf", raw->phase);
+}
+
+/* clang's -ftime-trace ends with a sum for each name, drawn as a slice from time 0 on a thread of its own. */
+static __attribute__((noinline)) bool is_clang_total(const Reader *reader, const RawEvent *raw, SliceLabel label) {
+    Bytes args = {raw->args, raw->args_size};
+    return !label.category && text_starts_with(trace_text(reader->trace, label.name), "Total ") &&
+           json_member(args, "count").size > 0 && json_member(args, "avg ms").size > 0;
+}
+
+/* For an event on a lane of Weft's own export. Returns whether it is left to the usual way. */
+static __attribute__((noinline)) bool drawn_take(Reader *reader, const RawEvent *raw, Owner *owner,
+                                                 const TraceEvent *event) {
+    DrawnLane *lane = owner->lane;
+    Bytes args = {raw->args, raw->args_size};
+    if (!drawn_lane_is_track(lane)) {
+        bool is_whole = raw->phase == 'X' || raw->phase == 'i';
+        if (is_whole || raw->phase == 'B') drawn_piece_begin(lane, event->ts, event->label.name, args);
+        if (is_whole || raw->phase == 'E') drawn_piece_end(lane, event->ts + MAX(event->dur, 0));
+        return false;
+    }
+    if (!(reader->pass->parts & PART_SLICES)) return false;
+    if (owner->track == NONE) owner->track = drawn_lane_track(lane);
+    if (lane->table == TABLE_SLICE) return true;
+    double reading = json_to_real(json_member(args, "value"));
+    if (isfinite(reading)) slices_count(reader->pass->slices, owner->track, event->ts, reading);
+    return false;
+}
+
+static inline void slice_take(Reader *reader, const RawEvent *raw, Owner *owner, TraceEvent *event) {
+    static const char repaired[] = "{\"" DRAWN_REPAIRED "\":1";
+    SliceBuilder *slices = reader->pass->slices;
+    Bytes args = {raw->args, MIN(raw->args_size, PAYLOAD_MOST_BYTES)};
+    if (UNLIKELY(owner->track == NONE || raw->ts == 0) && is_clang_total(reader, raw, event->label))
+        event->label.category = trace_intern(reader->trace, CATEGORY_CLANG_TOTAL);
+    if (UNLIKELY(owner->track == NONE)) owner->track = trace_event_track(slices, owner->utid);
+    event->track = owner->track;
+    bool is_repaired = UNLIKELY(owner->lane) && bytes_start_with(args, bytes_of(repaired));
+    if (args.size > (is_repaired ? sizeof repaired : 0))
+        event->label.arg_set =
+            slices_args(slices, NONE, &(Event){.payload = args.at, (uint32_t)args.size, reader->args_type});
+    uint32_t slice = trace_event_take(slices, event);
+    if (is_repaired && slice != NONE) reader->trace->slice.repaired[slice] = true;
+    if (slice != NONE || raw->phase == 'E') reader->last_slice = slice;
 }
 
 static inline void event_take(Reader *reader, const RawEvent *raw, SliceLabel label) {
     Pass *pass = reader->pass;
     Owner *owner = owner_of(reader, raw);
-    TraceEvent event = {raw->phase, .ts = clock_shift(raw->ts, reader->offset_ns), NULL_INT, owner->upid,
-                        .label = label};
+    int64_t ns = raw->ts;
+    if (UNLIKELY(ns > TS_LIMIT)) ns = reader_far_ns(reader, json_member(event_text(reader, raw), "ts"));
+    TraceEvent event = {raw->phase, .ts = clock_shift(ns, reader->offset_ns), NULL_INT, owner->upid, .label = label};
     if (raw->phase == 'X' && raw->dur >= 0)
         event.dur = MAX(MIN(raw->dur, TS_LIMIT - event.ts - 1) + (raw->end_rest >= 500) - (raw->end_rest < -500), 0);
-    if (UNLIKELY(raw->ts > TS_LIMIT || raw->ts < -TS_LIMIT))
-        pass_note(pass, HEALTH_TIME_CLAMPED, 1, "`ts` counts microseconds");
+    if (UNLIKELY(ns > TS_LIMIT || ns < -TS_LIMIT)) pass_note(pass, HEALTH_TIME_CLAMPED, 1, "`ts` counts microseconds");
     owner->seen = (Span){MIN(owner->seen.start_ts, event.ts), MAX(owner->seen.end_ts, event.ts + MAX(event.dur, 0))};
+    if (UNLIKELY(owner->lane) && !drawn_take(reader, raw, owner, &event)) return;
     bool is_usual = (raw->phase == 'X' || raw->phase == 'B' || raw->phase == 'E') && !raw->has_more;
     if (LIKELY(is_usual) ? !(pass->parts & PART_SLICES) : !rare_take(reader, raw, owner, &event)) return;
-    if (UNLIKELY(owner->track == NONE)) owner->track = trace_event_track(pass->slices, owner->utid);
-    event.track = owner->track;
-    if (raw->args_size > 0)
-        event.label.arg_set =
-            slices_args(pass->slices, NONE,
-                        &(Event){.payload = raw->args, MIN(raw->args_size, PAYLOAD_MOST_BYTES), reader->args_type});
-    trace_event_take(pass->slices, &event);
+    slice_take(reader, raw, owner, &event);
 }
 
 void events_take(Reader *reader, const Batch *batch, IndexVec *strs) {
@@ -174,7 +163,8 @@ void events_take(Reader *reader, const Batch *batch, IndexVec *strs) {
         reader->event_count += raw->phase != 0;
         if (UNLIKELY(raw->phase == 'E' && label.name && !*trace_text(reader->trace, label.name))) label.name = STR_NULL;
         if (UNLIKELY(raw->phase == 'M'))
-            metadata_take(reader, raw, strings_bytes(&reader->trace->strings, label.name));
+            metadata_take(reader, event_text(reader, raw), strings_bytes(&reader->trace->strings, label.name),
+                          (Bytes){raw->args, raw->args_size});
         else if (LIKELY(raw->phase && raw->ts != NULL_INT))
             event_take(reader, raw, label);
         else if (raw->phase || raw->name != NONE ||

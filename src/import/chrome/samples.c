@@ -52,8 +52,9 @@ static void sample_take(Reader *reader, CallTree *tree, Bytes text) {
     Pass *pass = reader->pass;
     Bytes fields[FIELD_COUNT];
     json_pick(text, names, fields, FIELD_COUNT);
-    int64_t ns = json_to_scaled(fields[TS], 3), ts = clock_shift(ns, reader->offset_ns),
-            cpu = json_to_scaled(fields[CPU], 0);
+    int64_t ns = json_to_scaled(fields[TS], 3);
+    if (ns > TS_LIMIT) ns = reader_far_ns(reader, fields[TS]);
+    int64_t ts = clock_shift(ns, reader->offset_ns), cpu = json_to_scaled(fields[CPU], 0);
     if (ns == NULL_INT) {
         pass_note(pass, HEALTH_BAD_EVENT, 1, NULL);
         return;
@@ -61,7 +62,7 @@ static void sample_take(Reader *reader, CallTree *tree, Bytes text) {
     int64_t tid = json_to_scaled(fields[TID], 0);
     bool by_tid = fields[PID].size == 0 && tid > 0; /* the specification's samples name no process */
     uint32_t utid = by_tid ? kernel_thread(reader->kernel, tid, ts) : owner_of_text(reader, text)->utid;
-    thread_seen(reader->trace, utid, ts, ts);
+    if (utid != NONE) thread_seen(reader->trace, utid, ts, ts);
     span_cover(&reader->seen, ts);
     reader->event_count++;
     if (!(pass->parts & PARTS_WITH_STACKS)) return;

@@ -260,6 +260,12 @@ static uint32_t slice_take(Reader *reader, const Packet *packet, TrackEvent *eve
     return edge_take(slices, event->type, row, event->ts, event->label);
 }
 
+/* For an event on a lane of Weft's own export that is no track of ours. */
+static void drawn_take(DrawnLane *lane, const Packet *packet, const TrackEvent *event) {
+    if (event->type == TYPE_BEGIN) drawn_piece_begin(lane, event->ts, event->label.name, packet->whole);
+    if (event->type == TYPE_END) drawn_piece_end(lane, event->ts);
+}
+
 static __attribute__((noinline)) void whole_event_take(Reader *reader, const Packet *packet, int64_t ts) {
     Pass *pass = reader->pass;
     SliceBuilder *slices = pass->slices;
@@ -281,10 +287,14 @@ static __attribute__((noinline)) void whole_event_take(Reader *reader, const Pac
     }
     Track *track = &reader->tracks.at[index];
     track->seen = span_join(track->seen, (Span){event.ts, end_ts});
-    if (event.type == TYPE_COUNTER)
+    if (track->lane && !drawn_lane_is_track(track->lane))
+        drawn_take(track->lane, packet, &event);
+    else if (event.type == TYPE_COUNTER)
         reading_take(reader, index, event.ts, event.value, event.label.name);
     else if (pass->parts & PART_SLICES)
         slice = slice_take(reader, packet, &event, track, event.legacy.size > 0 ? &old : NULL);
+    if (track->lane && slice != NONE && event.has_args && bytes_find(packet->body, DRAWN_REPAIRED))
+        reader->trace->slice.repaired[slice] = true;
     for (size_t i = first_flow; i < slices->flow_points.count; i++) {
         FlowPoint *point = &slices->flow_points.at[i];
         if (point->track == NONE) point->ts = event.ts, point->slice = slice;
@@ -302,6 +312,10 @@ void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, in
     }
     uint32_t index = skim->uuid ? track_of_uuid(reader, skim->uuid) : usual_track(reader);
     Track *track = &reader->tracks.at[index];
+    if (UNLIKELY(track->lane) && (skim->has_args || track->lane->table != TABLE_SLICE)) {
+        whole_event_take(reader, packet, ts);
+        return;
+    }
     span_cover(&track->seen, ts);
     SliceLabel label = {STR_NULL, skim->name ? text_of(reader, INTERNED_NAME, skim->name) : STR_NULL, NONE};
     if (!(reader->pass->parts & PART_SLICES) || track->is_counter) return;

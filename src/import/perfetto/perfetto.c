@@ -188,6 +188,7 @@ Status perfetto_read(Pass *pass, Error *error) {
         survey(&reader, false);
     }
     clocks_link(&reader);
+    DrawnLanes *drawn = tracks_read_marks(&reader);
     pass_release(pass);
     pipeline_run(
         arena, &(Pipeline){reader.units.count, pass->options->jobs, sizeof(ParsedVec), &reader, unit_parse, unit_take});
@@ -195,6 +196,7 @@ Status perfetto_read(Pass *pass, Error *error) {
     tracks_finish(&reader);
     system_finish(&reader);
     processes_name_by_threads(trace, pass->source);
+    reader.seen = span_join(reader.seen, drawn_lanes_finish(drawn));
     pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;
 }

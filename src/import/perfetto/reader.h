@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/binaries.h"
+#include "decode/drawn_lanes.h"
 #include "decode/linux_kernel.h"
 #include "import/perfetto/packets.h"
 #include "model/clock.h"
@@ -46,7 +47,7 @@ typedef struct {
 
 /* What a descriptor says. */
 typedef struct {
-    uint64_t parent_uuid;
+    uint64_t uuid, parent_uuid;
     Str name;
     uint32_t upid, utid; /* NONE if it has none of its own */
     uint32_t row;        /* of `track`; NONE until it is needed */
@@ -55,6 +56,8 @@ typedef struct {
     bool is_thread, is_counter, is_thread_clock, adds_up;
     double scale, sum;
     uint64_t summed_in; /* the sequence, and its `clears` */
+    Bytes mark;         /* of a lane of Weft's own export */
+    DrawnLane *lane;    /* made from that; else NULL */
 } Track;
 
 typedef struct {
@@ -127,6 +130,9 @@ uint32_t track_of_thread(Reader *reader, uint32_t utid);
 
 /* Makes its row. If it has no name it takes this one. */
 uint32_t track_place(Reader *reader, Track *track, Str name);
+
+/* Once all tracks are described. */
+DrawnLanes *tracks_read_marks(Reader *reader);
 
 void tracks_finish(Reader *reader);
 

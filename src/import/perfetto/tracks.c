@@ -1,4 +1,5 @@
 /* Descriptors of tracks, threads and processes. All are taken before the first event. */
+#include "base/lines.h"
 #include "decode/trace_event.h"
 #include "import/perfetto/reader.h"
 #include "model/threads.h"
@@ -43,14 +44,16 @@ static uint32_t track_find(Reader *reader, uint32_t way, uint64_t key) {
 }
 
 void track_describe(Reader *reader, Bytes descriptor) {
-    enum { UUID = 1, NAME, PROCESS, THREAD, PARENT, COUNTER = 8, STATIC_NAME = 10, ATRACE_NAME = 13 };
+    enum { UUID = 1, NAME, PROCESS, THREAD, PARENT, COUNTER = 8, STATIC_NAME = 10, ATRACE_NAME = 13, DESCRIPTION };
     enum { BUILT_IN = 1, SCALE = 4, ADDS_UP };
-    ProtoField fields[ATRACE_NAME + 1], counter[ADDS_UP + 1];
+    ProtoField fields[DESCRIPTION + 1], counter[ADDS_UP + 1];
     proto_pick(descriptor, fields, COUNT_OF(fields));
     uint32_t index = track_find(reader, BY_UUID, fields[UUID].value);
     Track *track = &reader->tracks.at[index];
+    track->uuid = fields[UUID].value;
     Bytes name = fields[fields[NAME].number ? NAME : fields[STATIC_NAME].number ? STATIC_NAME : ATRACE_NAME].bytes;
     if (name.size > 0) track->name = strings_add(&reader->trace->strings, name);
+    if (bytes_skip(&fields[DESCRIPTION].bytes, DRAWN_LANE_MARK)) track->mark = fields[DESCRIPTION].bytes;
     if (fields[PARENT].value) track->parent_uuid = fields[PARENT].value;
     if (fields[PROCESS].number) track->upid = process_describe(reader, fields[PROCESS].bytes);
     if (fields[THREAD].number) {
@@ -91,11 +94,24 @@ uint32_t track_of_thread(Reader *reader, uint32_t utid) {
 
 uint32_t track_place(Reader *reader, Track *track, Str name) {
     SliceBuilder *slices = reader->pass->slices;
+    if (track->lane && track->is_counter == (track->lane->table == TABLE_COUNTER))
+        return track->row = drawn_lane_track(track->lane);
     return track->row = track->is_counter ? slices_new_counter_track(slices, track->upid, track->utid,
                                                                      track->name ? track->name : name)
                         : track->is_thread
                             ? trace_event_track(slices, track->utid)
                             : slices_new_track(slices, track->upid, track->utid, track->name ? track->name : name);
+}
+
+DrawnLanes *tracks_read_marks(Reader *reader) {
+    DrawnLanes *lanes = drawn_lanes_new(reader->pass, reader->args_type);
+    for (size_t i = 0; i < reader->tracks.count; i++) {
+        Track *track = &reader->tracks.at[i];
+        if (track->mark.size == 0) continue;
+        track_of_uuid(reader, track->uuid);
+        track->lane = drawn_lane_new(lanes, track->upid, track->utid, track->mark);
+    }
+    return lanes;
 }
 
 void tracks_finish(Reader *reader) {

@@ -1,0 +1,266 @@
+#include "decode/drawn_lanes.h"
+
+#include "base/sort.h"
+#include "decode/json.h"
+#include "decode/payload.h"
+#include "model/clock.h"
+#include "model/frames.h"
+#include "model/samples.h"
+#include "model/threads.h"
+
+typedef struct {
+    int64_t id; /* in the trace that was exported */
+    int64_t ts, dur;
+    const DrawnLane *lane;
+    Str name;
+    Bytes args;
+} DrawnTask;
+
+typedef struct {
+    const DrawnLane *lane;
+    Bytes text;
+} Mark;
+
+struct DrawnLanes {
+    Pass *pass;
+    uint32_t args_type;
+    Payload args; /* of the piece at hand */
+    Text scratch;
+    Map utids; /* by the tid in the file */
+    VEC(Mark) marks;
+    VEC(DrawnTask) tasks;
+};
+
+DrawnLanes *drawn_lanes_new(Pass *pass, uint32_t args_type) {
+    DrawnLanes *all = ARENA_NEW(pass->arena, DrawnLanes);
+    *all = (DrawnLanes){pass, args_type, .scratch.arena = pass->arena, .utids.arena = pass->arena};
+    payload_init(&all->args, pass->arena);
+    return all;
+}
+
+static Str mark_text(DrawnLanes *all, Bytes mark, const char *key) {
+    return json_intern(&all->pass->trace->strings, &all->scratch, json_member(mark, key));
+}
+
+static int64_t mark_int(Bytes mark, const char *key) { return json_to_scaled(json_member(mark, key), 0); }
+
+DrawnLane *drawn_lane_new(DrawnLanes *all, uint32_t upid, uint32_t utid, Bytes mark) {
+    static const TableId tables[] = {TABLE_SLICE,     TABLE_COUNTER,    TABLE_SAMPLE, TABLE_FRAME,        TABLE_TASK,
+                                     TABLE_EXCEPTION, TABLE_CONTENTION, TABLE_IO,     TABLE_THREAD_STATE, TABLE_SCHED};
+    Bytes table = json_bare(json_member(mark, "table"));
+    size_t known = 0;
+    while (known < COUNT_OF(tables) && !bytes_are(table, table_decls[tables[known]].name)) known++;
+    if (known == COUNT_OF(tables)) return NULL;
+    int64_t tid = mark_int(mark, "thread");
+    Str kind = mark_text(all, mark, "sample_kind");
+    if (tid <= 0 && (tables[known] == TABLE_THREAD_STATE || tables[known] == TABLE_SAMPLE)) return NULL;
+    if (utid == NONE && tid > 0) utid = thread_unseen(all->pass->trace, upid, tid);
+    if (utid != NONE) *map_at(&all->utids, 0, (uint64_t)tid) = utid;
+    DrawnLane *lane = ARENA_NEW(all->pass->arena, DrawnLane);
+    *lane = (DrawnLane){all,
+                        tables[known],
+                        upid,
+                        utid,
+                        mark_text(all, mark, "track"),
+                        kind,
+                        bytes_are(json_member(mark, "async"), "true"),
+                        NONE};
+    *VEC_ADD(all->pass->arena, &all->marks) = (Mark){lane, mark};
+    return lane;
+}
+
+uint32_t drawn_lane_track(const DrawnLane *lane) {
+    return (lane->table == TABLE_COUNTER ? slices_new_counter_track
+            : lane->is_async             ? slices_new_async_track
+                             : slices_new_track)(lane->all->pass->slices, lane->upid, lane->utid, lane->name);
+}
+
+static void args_read(DrawnLanes *all, Bytes args) {
+    payload_read(&all->args, all->pass->trace, all->args_type, args.size > 0 ? args : bytes_of("{}"));
+}
+
+static int64_t arg_int(DrawnLanes *all, const char *name) {
+    Value value = payload_value(&all->args, name);
+    return value.kind == VALUE_INT || value.kind == VALUE_UINT ? value.integer : NULL_INT;
+}
+
+/* NULL_INT unless it lies from 0 to `most`. */
+static int64_t arg_amount(DrawnLanes *all, const char *name, int64_t most) {
+    int64_t amount = arg_int(all, name);
+    return amount >= 0 && amount <= most ? amount : NULL_INT;
+}
+
+static Bytes arg_bytes(DrawnLanes *all, const char *name) {
+    Value value = payload_value(&all->args, name);
+    return value.kind == VALUE_TEXT || value.kind == VALUE_JSON ? value_bytes(value) : (Bytes){0};
+}
+
+static Str arg_text(DrawnLanes *all, const char *name) {
+    Bytes text = arg_bytes(all, name);
+    return text.at ? strings_add(&all->pass->trace->strings, text) : STR_NULL;
+}
+
+static uint32_t thread_of(const DrawnLanes *all, int64_t tid) { return map_get(&all->utids, 0, (uint64_t)tid); }
+
+/* Each of these adds a row from the piece's name and arguments, and returns it; NONE if they make none. */
+static uint32_t state_add(DrawnLanes *all, uint32_t utid, Str name) {
+    static const char *const names[][2] = {{"Running", "Running"}, {"Ready", "R"},   {"Standby", "Standby"},
+                                           {"Asleep", "S"},        {"Blocked", "D"}, {"Stopped", "T"}};
+    ThreadStateTable *states = &all->pass->trace->thread_state;
+    const char *text = trace_text(all->pass->trace, name);
+    if (strcmp(text, "R+") == 0) text = "R";
+    for (size_t state = 0; state < COUNT_OF(names); state++) {
+        if (strcmp(text, names[state][0]) != 0 && strcmp(text, names[state][1]) != 0) continue;
+        uint32_t row = thread_state_add(states);
+        states->utid[row] = utid;
+        states->state[row] = (uint8_t)state;
+        states->cpu[row] = (uint16_t)int_or(arg_amount(all, "cpu", NULL_U16), NULL_U16);
+        states->home_cpu[row] = states->cpu[row];
+        states->waker_utid[row] = thread_of(all, arg_int(all, "waker_tid"));
+        states->wait_reason[row] = arg_text(all, "wait_reason");
+        return row;
+    }
+    return NONE;
+}
+
+static uint32_t row_add(const DrawnLane *lane, Str name) {
+    DrawnLanes *all = lane->all;
+    Trace *trace = all->pass->trace;
+    uint32_t row;
+    switch (lane->table) {
+    case TABLE_THREAD_STATE: return state_add(all, lane->utid, name);
+    case TABLE_FRAME:
+        frames_add(trace, (Frame){0, 0, int_or(arg_int(all, "number"), trace->frame.table.count),
+                                  strcmp(trace_text(trace, name), "Graphic frame") == 0 ? FRAME_GRAPHIC : FRAME_ENGINE,
+                                  lane->upid, thread_of(all, arg_int(all, "tid")), NONE});
+        return trace->frame.table.count - 1;
+    case TABLE_EXCEPTION:
+        row = exception_add(&trace->exception);
+        trace->exception.utid[row] = lane->utid;
+        trace->exception.type[row] = name;
+        trace->exception.message[row] = arg_text(all, "message");
+        trace->exception.caught[row] = (uint8_t)int_or(arg_amount(all, "caught", true), NULL_U8);
+        trace->exception.dispatch_dur[row] = arg_amount(all, "dispatch_dur", TS_LIMIT);
+        return row;
+    case TABLE_CONTENTION:
+        row = contention_add(&trace->contention);
+        trace->contention.utid[row] = lane->utid;
+        trace->contention.lock[row] = arg_int(all, "lock");
+        trace->contention.owner_utid[row] = thread_of(all, arg_int(all, "owner_tid"));
+        return row;
+    default:
+        row = io_add(&trace->io);
+        trace->io.utid[row] = lane->utid;
+        trace->io.kind[row] = name;
+        trace->io.bytes[row] = arg_amount(all, "bytes", INT64_MAX);
+        trace->io.path[row] = arg_text(all, "path");
+        return row;
+    }
+}
+
+/* Samples with one stack in a row were drawn as one piece, and come back as one sample that weighs its length. */
+static void sample_end(DrawnLane *lane, int64_t ts) {
+    Pass *pass = lane->all->pass;
+    if (lane->open != NONE && ts > lane->open_ts && (pass->parts & PART_SAMPLES))
+        samples_add(pass->trace,
+                    (Sample){lane->open_ts, ts - lane->open_ts, lane->utid, lane->open, lane->sample_kind, NULL_U16});
+    lane->open_ts = ts;
+}
+
+void drawn_piece_begin(DrawnLane *lane, int64_t ts, Str name, Bytes args) {
+    DrawnLanes *all = lane->all;
+    Pass *pass = all->pass;
+    if (lane->table == TABLE_SCHED || (lane->table == TABLE_SAMPLE && !lane->sample_kind)) {
+        pass_note(pass, HEALTH_SKIPPED_BLOCK, 1, NULL);
+    } else if (lane->table == TABLE_SAMPLE && (pass->parts & PARTS_WITH_STACKS)) {
+        sample_end(lane, ts);
+        lane->open = stack_intern(pass->trace, lane->open, (StackFrame){name});
+    } else if (lane->table != TABLE_SAMPLE && (pass->parts & table_decls[lane->table].part)) {
+        args_read(all, args);
+        lane->open_ts = ts;
+        lane->is_endless = arg_int(all, "endless") == 1;
+        lane->open = lane->table == TABLE_TASK ? (uint32_t)all->tasks.count : row_add(lane, name);
+        if (lane->table == TABLE_TASK)
+            *VEC_ADD(pass->arena, &all->tasks) = (DrawnTask){arg_int(all, "id"), ts, 0, lane, name, args};
+        else if (lane->open != NONE)
+            ((int64_t *)table_cells_named(trace_table(pass->trace, lane->table), "ts"))[lane->open] = ts;
+    }
+}
+
+void drawn_piece_end(DrawnLane *lane, int64_t ts) {
+    DrawnLanes *all = lane->all;
+    Trace *trace = all->pass->trace;
+    if (lane->open == NONE) return;
+    int64_t dur = MAX(ts - lane->open_ts, 0);
+    if (lane->table == TABLE_SAMPLE)
+        sample_end(lane, ts);
+    else if (lane->table == TABLE_TASK)
+        all->tasks.at[lane->open].dur = dur;
+    else if (!lane->is_endless)
+        ((int64_t *)table_cells_named(trace_table(trace, lane->table), "dur"))[lane->open] = dur;
+    lane->open = lane->table == TABLE_SAMPLE ? trace->stack.parent_id[lane->open] : NONE;
+}
+
+void drawn_state_add(DrawnLanes *all, uint32_t utid, Span span, Str name, Bytes args) {
+    DrawnLane lane = {all, TABLE_THREAD_STATE, .utid = utid, .open = NONE};
+    drawn_piece_begin(&lane, span.start_ts, name, args);
+    drawn_piece_end(&lane, span.end_ts);
+}
+
+/* `runs` has the start of each after the task's own, and its tid; `after` has the ids of its predecessors. */
+static void task_links_add(DrawnLanes *all, const DrawnTask *task, uint32_t row, const Map *rows) {
+    Trace *trace = all->pass->trace;
+    args_read(all, task->args);
+    JSON_EACH_ELEMENT(run, arg_bytes(all, "runs")) {
+        uint32_t added = task_run_add(&trace->task_run);
+        trace->task_run.ts[added] = task->ts + MIN(MAX(mark_int(run, "at"), 0), task->dur);
+        trace->task_run.task_id[added] = row;
+        trace->task_run.utid[added] = thread_of(all, mark_int(run, "tid"));
+    }
+    JSON_EACH_ELEMENT(id, arg_bytes(all, "after")) {
+        uint32_t from = map_get(rows, 0, (uint64_t)json_to_scaled(id, 0));
+        if (from == NONE) continue;
+        uint32_t edge = task_edge_add(&trace->task_edge);
+        trace->task_edge.from_id[edge] = from;
+        trace->task_edge.to_id[edge] = row;
+    }
+}
+
+/* In their first order, which decides among tasks that start together. */
+static void tasks_add(DrawnLanes *all) {
+    TaskTable *tasks = &all->pass->trace->task;
+    uint32_t first = tasks->table.count;
+    Map rows = {all->pass->arena};
+    sort_records(rows.arena, all->tasks.at, all->tasks.count, sizeof(DrawnTask));
+    for (size_t i = 0; i < all->tasks.count; i++) {
+        const DrawnTask *task = &all->tasks.at[i];
+        uint32_t row = *map_at(&rows, 0, (uint64_t)task->id) = task_add(tasks);
+        tasks->name[row] = task->name;
+        tasks->ts[row] = task->ts;
+        tasks->dur[row] = task->dur;
+        tasks->utid[row] = task->lane->utid;
+        tasks->upid[row] = task->lane->upid;
+    }
+    for (uint32_t i = 0; i < all->tasks.count; i++) task_links_add(all, &all->tasks.at[i], first + i, &rows);
+}
+
+Span drawn_lanes_finish(DrawnLanes *all) {
+    Trace *trace = all->pass->trace;
+    Span covered = SPAN_UNSEEN;
+    tasks_add(all);
+    for (size_t i = 0; i < all->marks.count && (all->pass->parts & PART_BASE); i++) {
+        Bytes mark = all->marks.at[i].text;
+        uint32_t upid = all->marks.at[i].lane->upid, utid = all->marks.at[i].lane->utid;
+        int64_t start_ns = mark_int(mark, "start"), end_ns = mark_int(mark, "end"),
+                offset_ns = trace->source.clock_offset[all->pass->source];
+        if (start_ns >= 0 && end_ns >= start_ns)
+            covered = span_join(covered, (Span){clock_shift(start_ns, offset_ns), clock_shift(end_ns, offset_ns)});
+        trace->process.pid[upid] = mark_int(mark, "pid");
+        trace->process.name[upid] = mark_text(all, mark, "process_name");
+        if (utid == NONE) continue;
+        trace->thread.tid[utid] = mark_int(mark, "tid");
+        trace->thread.name[utid] = mark_text(all, mark, "thread_name");
+        trace->thread.role[utid] = mark_text(all, mark, "role");
+    }
+    return covered;
+}

@@ -1,0 +1,50 @@
+/* Reads back the lanes of Weft's own Chrome and Perfetto exports. Those formats have only slices, so frames, tasks,
+ * thread states and the like are drawn as slices. Each lane has a mark, a JSON object that says whose it is and which
+ * table it shows; by that its pieces become rows of that table again. export/timeline.c writes the marks. */
+#pragma once
+
+#include "decode/pass.h"
+
+/* The name of a Chrome metadata event whose arguments are a mark. A Perfetto track's description is this and the mark.
+ */
+#define DRAWN_LANE_MARK "weft_lane"
+
+/* The first argument of a slice that was repaired. */
+#define DRAWN_REPAIRED "weft.repaired"
+
+typedef struct DrawnLanes DrawnLanes;
+
+typedef struct {
+    DrawnLanes *all;
+    TableId table;
+    uint32_t upid, utid; /* the latter may be NONE */
+    Str name, sample_kind;
+    bool is_async;
+    uint32_t open;   /* the row that has not ended yet, or for samples the stack; NONE for none */
+    int64_t open_ts; /* since when */
+    bool is_endless; /* that row's end was not recorded */
+} DrawnLane;
+
+/* `args_type` is that of the pieces' arguments. */
+DrawnLanes *drawn_lanes_new(Pass *pass, uint32_t args_type);
+
+/* NULL if the mark is not understood; the lane is then an ordinary one. All marks come before the first piece. If
+ * `utid` is NONE, the mark tells the thread. */
+DrawnLane *drawn_lane_new(DrawnLanes *all, uint32_t upid, uint32_t utid, Bytes mark);
+
+/* A new track for a lane of slices or of readings, which the importer fills in its usual way. */
+uint32_t drawn_lane_track(const DrawnLane *lane);
+
+static inline bool drawn_lane_is_track(const DrawnLane *lane) {
+    return lane->table == TABLE_SLICE || lane->table == TABLE_COUNTER;
+}
+
+/* The pieces of any other lane, in time order. */
+void drawn_piece_begin(DrawnLane *lane, int64_t ts, Str name, Bytes args);
+void drawn_piece_end(DrawnLane *lane, int64_t ts);
+
+/* A thread's state that is on no lane, as Perfetto's JSON has it. */
+void drawn_state_add(DrawnLanes *all, uint32_t utid, Span span, Str name, Bytes args);
+
+/* Gives processes and threads their own ids and names again. Returns the time that the export covers. */
+Span drawn_lanes_finish(DrawnLanes *all);

@@ -1,0 +1,13 @@
+/* What a Chrome or Perfetto export says beside its slices, so that decode/drawn_lanes.h can read it back. */
+#pragma once
+
+#include "decode/drawn_lanes.h"
+#include "export/timeline.h"
+
+/* Each adds a JSON object. */
+void mark_add_lane(Text *text, const ExportTimeline *timeline, const Lane *lane);
+void mark_add_gauge(Text *text, const ExportTimeline *timeline, const Gauge *gauge);
+
+/* Those of piece_details(), and then what else the piece's row needs. */
+void marked_details(const ExportTimeline *timeline, const Lane *lane, const Piece *piece, DetailVisitor *visit,
+                    void *self);

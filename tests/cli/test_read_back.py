@@ -1,0 +1,135 @@
+"""Chrome and Perfetto exports, as Weft reads them back and as a viewer adds up their times."""
+import json
+import random
+from collections import Counter, defaultdict
+
+import pytest
+
+import test_capture
+import test_export
+import test_sched
+from harness import EXAMPLE, corpus, health, query, run, tables, value
+from test_chrome import ASYNC, event
+from test_export import export  # noqa: F401
+
+both_formats = pytest.mark.parametrize("extension", ["json", "pftrace"])
+
+# Times count from the trace's start, which an export may move.
+START = "(select start_ts from trace_bounds)"
+THREAD = "left join thread h using (utid)"
+MODEL = {
+    "slices": f"select s.name, coalesce(category, ''), ts - {START}, dur, self_dur, repaired, tid, h.name "
+              f"from slice s {THREAD}",
+    "frames": f"select kind, ts - {START}, dur, number from frame",
+    "tasks": f"select t.name, ts - {START}, dur, work_dur, wait_dur, delay_dur, tid from task t {THREAD} "
+             "where ts is not null",
+    "runs": f"select ts - {START}, tid, slice_id is null from task_run {THREAD}",
+    "edges": "select a.name, b.name, b.ts - a.ts from task_edge join task a on a.id = from_id join task b on "
+             "b.id = to_id where a.ts is not null and b.ts is not null",
+    "flows": "select a.name, a.dur, b.name, b.dur, b.ts - a.ts from flow join slice a on a.id = slice_out "
+             "join slice b on b.id = slice_in",
+    "exceptions": f"select type, message, caught, ts - {START}, dur, dispatch_dur, tid from exception {THREAD}",
+    "locks": f"select lock, ts - {START}, dur, tid from contention {THREAD}"}
+COUNTERS = f"select t.name, ts - {START}, value, tid from counter join counter_track t on t.id = track_id {THREAD}"
+
+
+def assert_same(path, out, *more):
+    for name, sql in [*MODEL.items(), *enumerate(more)]:
+        assert Counter(query(out, sql)) == Counter(query(path, sql)), name
+    assert sorted(map(totals, tables("slices", out, "--limit", 10**6)["names"])) == sorted(
+        map(totals, tables("slices", path, "--limit", 10**6)["names"]))
+
+
+def totals(row):
+    return row["name"] or "", row["count"], row["total_dur"], row["self_dur"], row["wall_dur"]
+
+
+@both_formats
+def test_frames_are_frames_and_tasks_do_not_add_to_zones(save, export, extension):  # noqa: F811
+    path = save(test_capture.whole())
+    out = export(path, extension)
+    assert query(out, "select ts, dur from frame where kind = 'engine'") == [(0, 100)]
+    assert query(out, "select distinct category from slice order by 1") == [("marker",), ("zone",)]
+    assert_same(path, out, "select state, ts, dur, tid from thread_state join thread using (utid)")
+    assert health(out) == {}
+
+
+@both_formats
+def test_the_runtime_and_its_samples_do_not_add_to_slices(save, export, extension):  # noqa: F811
+    out = export(save(test_export.dotnet()), extension)
+    assert tables("slices", out)["names"] == []
+    assert query(out, "select category, ts, dur from slice") == [("jit", 100, 50), ("gc", 200, 100)]
+    assert query(out, "select type, message, ts, dur from exception") == [("N.Oops", "why", 400, 20)]
+    assert query(out, "select ts, weight, function from sample join stack s on s.id = stack_id join thread "
+                      "using (utid) where tid = 1") == [(1000, 2000, "N.B()"), (3000, 1000, "N.C()"),
+                                                        (4000, 1000, "N.A()")]
+
+
+def test_states_come_back_from_chrome_and_cores_are_told_to_be_left(save, export):  # noqa: F811
+    path = save(test_sched.small())
+    out = export(path, "json")
+    states = "select tid, state, ts, dur from thread_state join thread using (utid) where dur > 0 order by 1, 3"
+    assert query(out, states) == query(path, states) != []
+    assert (value(out, "select count(*) from slice"), list(health(out))) == (0, ["skipped_block"])
+
+
+@both_formats
+def test_arrows_operations_and_counters_keep_their_ends_and_owners(save, export, extension):  # noqa: F811
+    path = save(json.dumps(ASYNC + [
+        event("X", "outer", 20, 9, bind_id=1, flow_in=True), event("X", "inner", 20, 3, bind_id=2, flow_out=True),
+        event("X", "late", 21, 1, tid=3, bind_id=1, flow_out=True), event("i", "at once", 20, bind_id=2, flow_in=True),
+        event("B", "open", 40), event("C", "heap", 1, args={"used": 5}), event("i", "all", 50, s="p")]).encode())
+    out = export(path, extension)
+    assert sorted(row[::2][:2] for row in query(out, MODEL["flows"])) == [("inner", "at once"), ("late", "outer")]
+    assert_same(path, out, COUNTERS, "select count(*) from thread_track t where id in (select track_id from slice)")
+
+
+@both_formats
+@pytest.mark.parametrize("path", [EXAMPLE] + corpus("capture/v[35]*") + corpus("chrome/catapult-flow*.gz"))
+def test_real_traces_read_back_the_same(export, path, extension):  # noqa: F811
+    assert_same(path, export(path, extension))
+
+
+def pieces(rng, begin, end, depth=0):
+    """(name, begin, end, depth). Most touch the next one, or end with their parent."""
+    cuts = sorted({begin, end, *(rng.randint(begin, end) for _ in range(rng.randint(0, 3)))})
+    for a, b in zip(cuts, cuts[1:]):
+        if rng.random() < 0.8:
+            yield rng.choice("ab"), a, b, depth
+            yield from pieces(rng, a, b, depth + 1) if depth < 5 else ()
+
+
+@pytest.mark.parametrize("first_ns", [0, 1_234_567, 86_400 * 10**9 + 1, 999 * 10**12 + 7, 1_700_000_000 * 10**9 + 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_sums_of_doubles_keep_the_nesting(save, export, seed, first_ns):  # noqa: F811
+    rng, right = random.Random(seed), {}
+    for tid, length in enumerate([40, 10**4, 10**7, 10**11], 1):
+        right[tid] = [("early", 0, 1, 0)] * (first_ns < 10**15 and tid % 2) + list(
+            pieces(rng, first_ns + 5, first_ns + length))
+    path = save("\n".join(f'{{"ph":"X","pid":1,"tid":{tid},"name":"{name}","ts":{a}e-3,"dur":{b - a}e-3}}'
+                          for tid in right for name, a, b, _ in right[tid]).encode())
+    out, lanes = export(path, "json"), defaultdict(list)
+    for one in json.loads(out.read_text())["traceEvents"]:
+        lanes[one["tid"]] += [one] * (one["ph"] == "X")
+    for tid, made in right.items():
+        for origin in [0, lanes[tid][0]["ts"]] if made else []:
+            ends, depths = [], []
+            for one in lanes[tid]:
+                start = one["ts"] - origin
+                while ends and ends[-1] <= start:
+                    ends.pop()
+                assert not ends or start + one["dur"] <= ends[-1]
+                depths.append(len(ends))
+                ends.append(start + one["dur"])
+            assert depths == [depth for *_, depth in made]
+    least = min(a for made in right.values() for _, a, _, _ in made)
+    assert sorted(query(out, f"select tid, s.name, ts - {START}, dur, depth from slice s {THREAD}")) == sorted(
+        (tid, name, a - least, b - a, depth) for tid in right for name, a, b, depth in right[tid])
+
+
+def test_only_a_length_that_would_overlap_is_shortened(save):
+    path = save(json.dumps([event("X", "a", 0, 0.1), event("X", "b", 0.1, 0.2), event("X", "c", 0.3, 5),
+                            event("X", "none", 0.3, 0)]).encode())
+    a, b, c, none = [one for one in json.loads(run("export", path, "--to", "chrome").stdout)["traceEvents"]
+                     if one["ph"] != "M"]
+    assert (a["dur"], c["dur"], none["ph"]) == (0.1, 5, "i") and 0.1 + 0.2 > 0.3 >= b["ts"] + b["dur"] > 0.2999999
