@@ -8,7 +8,7 @@ from timing import ROUNDS, verdict
 
 
 def slowdown(weft: str, command: list[str]) -> float:
-    """In percent, by the program's own clock: the median over pairs of runs."""
+    """In percent, by the figure that the program prints first: the median over pairs of runs."""
     env = with_dotnet()
 
     def taken(*before: str) -> float:
@@ -18,8 +18,9 @@ def slowdown(weft: str, command: list[str]) -> float:
 
 
 def record(weft: str) -> bool:
-    subprocess.run([WORKLOADS / "dotnet/compile.sh", WORKLOADS / "record/Spin.cs", CACHE / "Spin.dll"],
-                   env=with_dotnet(), check=True)
+    for name in "Spin", "Service":
+        subprocess.run([WORKLOADS / "dotnet/compile.sh", WORKLOADS / f"record/{name}.cs", CACHE / f"{name}.dll"],
+                       env=with_dotnet(), check=True)
     programs = {"C": [str(compiled("record/spin.c", "-O2", "-pthread"))], ".NET": ["dotnet", f"{CACHE}/Spin.dll"]}
     figures = [(f"% slower: {name} on {label}", slowdown(weft, [*command, str(threads)]), 3)
                for name, command in programs.items()
