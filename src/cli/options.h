@@ -74,6 +74,7 @@ typedef enum {
     O(PROVIDERS, "providers", 0, "LIST", "More .NET providers, as NAME[:KEYWORDS[:LEVEL[:KEY=VALUE]]] with commas between") \
     O(RATE, "rate", 0, "HZ", "CPU samples a second for each running thread; 401 unless told") \
     O(BUFFER, "buffer", 0, "SIZE", "The kernel's buffer for each core, such as 16M; 4M unless told, or as much as may be locked") \
+    O(STACK_SIZE, "stack-size", 0, "SIZE", "How much of a stack each sample copies to unwind it, from 8K to 56K (default: 16K)") \
     O(VIEW, "view", 0, NULL, "Open the viewer after the report")
 // clang-format on
 

@@ -1,6 +1,7 @@
 #include "decode/pass.h"
 
 #include "base/units.h"
+#include "decode/cut_stacks.h"
 #include "model/threads.h"
 
 Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,
@@ -124,7 +125,10 @@ static void listeners_finish(Pass *pass) {
 
 void pass_name_stacks(Pass *pass, FrameNamer *name, void *context) {
     listeners_finish(pass);
-    if (pass->stacks.raw.count > 0) stacks_finish(&pass->stacks, name, context);
+    if (pass->stacks.raw.count > 0 && pass->cut_stack_cause)
+        cut_stacks_name(pass, name, context);
+    else if (pass->stacks.raw.count > 0)
+        stacks_finish(&pass->stacks, name, context);
     pass->stacks.raw.count = 0;
 }
 
@@ -132,6 +136,7 @@ void pass_finish(Pass *pass) {
     listeners_finish(pass);
     if (pass->stacks.raw.count > 0) symbols_seal(&pass->symbols);
     pass_name_stacks(pass, symbols_name, &pass->symbols);
+    cut_stacks_count(pass);
     if (pass->parts & PART_STACKS)
         health_note(pass->trace, pass->source, HEALTH_UNNAMED_FRAMES, pass->symbols.unnamed, NULL);
     pass_release(pass);

@@ -56,6 +56,8 @@ typedef struct {
     VEC(Subscription *) subscriptions; /* by type */
     VEC(IntVec) gaps;                  /* by thread: when each stretch of lost events began */
     VEC(bool) offered;                 /* by type */
+    const char *cut_stack_cause;       /* NULL unless a stack was cut; see cut_stacks.h */
+    Str cut_stack_root;
 } Pass;
 
 Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,

@@ -28,13 +28,19 @@ void unwinding_set_registers(Unwinding *start, uint64_t mask, Bytes words) {
 typedef struct {
     const Unwinding *start;
     uint64_t pc, registers[UNWIND_REGISTERS];
-    uint64_t base; /* the canonical frame address */
+    uint64_t base;      /* the canonical frame address */
+    bool *is_past_copy; /* set by a load from beyond the copy's end */
 } Step;
 
+/* An address far above the copy is none of this stack's: a frame pointer may hold anything. */
 static bool stack_load(const Step *step, uint64_t address, uint64_t *value) {
+    enum { MOST_FRAME_BYTES = 8 << 20 };
     const Unwinding *start = step->start;
     uint64_t offset = address - start->registers[start->machine->stack_pointer];
-    if (start->stack.size < sizeof *value || offset > start->stack.size - sizeof *value) return false;
+    if (start->stack.size < sizeof *value || offset > start->stack.size - sizeof *value) {
+        *step->is_past_copy |= offset < MOST_FRAME_BYTES;
+        return false;
+    }
     *value = load_u64(start->stack.at + offset);
     return true;
 }
@@ -125,18 +131,24 @@ static bool step_by_frame_pointer(Step *step) {
            stack_load(step, frame + sizeof frame, &step->pc);
 }
 
-size_t unwind(const Unwinding *start, uint64_t *addresses, size_t most) {
+size_t unwind(const Unwinding *start, uint64_t *addresses, size_t most, bool *is_cut) {
     const UnwindMachine *machine = start->machine;
-    Step step = {start, start->pc};
+    bool is_past_copy = false;
+    Step step = {start, start->pc, .is_past_copy = &is_past_copy};
+    *is_cut = false;
     memcpy(step.registers, start->registers, sizeof step.registers);
     size_t count = 0;
-    for (bool is_exact = true; count < most;) {
+    for (bool is_exact = true;;) {
         uint64_t address = step.pc - !is_exact, stack_pointer = step.registers[machine->stack_pointer];
         Dwarf_Frame *rules = NULL;
         if (!start->find(start->context, address, &rules) && count > 0) break;
+        if ((*is_cut = count == most)) break;
         addresses[count++] = address;
-        is_exact = false;
-        if (!(rules ? step_by_rules(&step, rules, &is_exact) : step_by_frame_pointer(&step))) break;
+        is_exact = is_past_copy = false;
+        if (!(rules ? step_by_rules(&step, rules, &is_exact) : step_by_frame_pointer(&step))) {
+            *is_cut = is_past_copy;
+            break;
+        }
         step.pc &= machine->code_mask;
         if (step.registers[machine->stack_pointer] < stack_pointer + (count > 1)) break;
     }

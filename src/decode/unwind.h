@@ -30,5 +30,6 @@ typedef struct {
 /* Takes the registers as Linux puts them in a sample: a word for each bit of the mask. */
 void unwinding_set_registers(Unwinding *start, uint64_t mask, Bytes words);
 
-/* Innermost first. A caller's address lies inside its call. Returns how many. */
-size_t unwind(const Unwinding *start, uint64_t *addresses, size_t most);
+/* Innermost first. A caller's address lies inside its call. Returns how many, and sets `*is_cut` if there are
+ * more callers than the copy of the stack holds, or than `most`. */
+size_t unwind(const Unwinding *start, uint64_t *addresses, size_t most, bool *is_cut);

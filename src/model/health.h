@@ -33,6 +33,8 @@
       "Pause totals cover what was seen.") \
     H(UNDEFINED_STACK_KEY, "undefined_stack_key", SEVERITY_WARNING, PART_STACKS, "stacks are keys that the trace never defines", \
       "Those stacks lack their kernel or their user part.") \
+    H(TRUNCATED_STACKS, "truncated_stacks", SEVERITY_WARNING, PART_SAMPLES, "samples have stacks that lack their outer frames", \
+      "They are under [truncated], so the totals of outer functions are lower bounds. For native code, record with `weft record --stack-size 56K` or `perf record --call-graph dwarf,65528`; or build with frame pointers and raise kernel.perf_event_max_stack.") \
     H(BROKEN_CHAIN, "broken_chain", SEVERITY_WARNING, PART_SCHED, "switches do not follow from the one before", \
       "The time before each is given to no thread. Switches were lost, or the trace was cut down to some processes.") \
     H(NO_OVERLAP, "no_overlap", SEVERITY_WARNING, PART_COUNTERS, "the counter log does not overlap the trace", \

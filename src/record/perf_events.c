@@ -8,6 +8,7 @@
 
 #include "base/lines.h"
 #include "base/units.h"
+#include "decode/cut_stacks.h"
 
 #if defined(__x86_64__)
 static const uint64_t register_mask = 0xff01ff; /* the general ones and the instruction pointer */
@@ -17,7 +18,7 @@ static const uint64_t register_mask = 0x1ffffffff;
 static const uint64_t register_mask = 0;
 #endif
 
-enum { STACK_BYTES = 16 << 10, LEAST_RING_BYTES = 32 << 10 };
+enum { LEAST_RING_BYTES = 32 << 10 };
 
 static PerfEvent event_of(const Session *session, const char *name, EventRole role, uint32_t type, uint64_t config) {
     PerfEvent event = {name, role, perf_attributes(session, type, config)};
@@ -36,7 +37,7 @@ static int clock_add(Session *session, PerfEvents *events) {
     attributes->sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
                                (register_mask ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0);
     attributes->sample_regs_user = register_mask;
-    attributes->sample_stack_user = register_mask ? STACK_BYTES : 0;
+    attributes->sample_stack_user = register_mask ? session->request->stack_bytes : 0;
     attributes->mmap = attributes->mmap2 = attributes->build_id = attributes->comm = attributes->comm_exec = true;
     attributes->task = attributes->context_switch = true;
     attributes->read_format = PERF_FORMAT_LOST;
@@ -48,7 +49,7 @@ static int clock_add(Session *session, PerfEvents *events) {
     return failure;
 }
 
-static void event_add(Session *session, PerfEvents *events, PerfEvent event, uint64_t more) {
+static void event_try_add(Session *session, PerfEvents *events, PerfEvent event, uint64_t more) {
     event.attributes.sample_type |= more;
     event.attributes.read_format = events->all.at->attributes.read_format;
     int failure = perf_try(session, &event.attributes);
@@ -75,7 +76,7 @@ static void wakes_add(Session *session, PerfEvents *events) {
                                        PERF_TYPE_TRACEPOINT, number_after(arena, format, "\nID: "));
             event.format = format;
             event.tid_at = number_after(arena, format, " pid;\toffset:");
-            if (event.tid_at > 0) event_add(session, events, event, PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD);
+            if (event.tid_at > 0) event_try_add(session, events, event, PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD);
             if (events->all.count > before) events->tracefs = folders[i];
         }
     if (!events->tracefs)
@@ -96,7 +97,9 @@ static void rings_unmap(void *handle) {
 static bool rings_map(Session *session, PerfEvents *events) {
     enum { USUAL_BYTES = 4 << 20, USUAL_TOTAL_BYTES = 128 << 20 };
     size_t page = (size_t)sysconf(_SC_PAGESIZE), asked = MIN(session->request->buffer_bytes, (size_t)1 << 30),
-           least = MAX(page, (size_t)LEAST_RING_BYTES), size = least;
+           least = MAX(page, (size_t)LEAST_RING_BYTES), size;
+    while (least < 2 * session->request->stack_bytes) least *= 2;
+    size = least;
     while (2 * size <= (asked ? asked : MIN((size_t)USUAL_BYTES, USUAL_TOTAL_BYTES / events->rings.count))) size *= 2;
     *arena_defer(session->arena, rings_unmap) = events;
     for (size_t wanted = size; size >= least; size /= 2) {
@@ -135,7 +138,8 @@ static const char *streams_open(Session *session, PerfEvents *events) {
     IntVec tids = process_threads(arena, session->pid);
     for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
         int descriptor = stream_open(arena, events, events->all.at, tids.at[0], cpu);
-        if (descriptor >= 0) *VEC_ADD(arena, &events->rings) = (Ring){cpu, descriptor};
+        if (descriptor >= 0)
+            *VEC_ADD(arena, &events->rings) = (Ring){cpu, descriptor, .stack_bytes = session->request->stack_bytes};
         if (descriptor < 0 && errno != ENODEV) return perf_remedy(arena, errno); /* ENODEV: the core is offline */
     }
     if (events->rings.count == 0) return perf_remedy(arena, ENODEV);
@@ -158,16 +162,18 @@ static void events_tell(const PerfEvents *events, unsigned long request) {
 }
 
 bool perf_events_open(Session *session, PerfEvents *events) {
-    *events = (PerfEvents){.by_id.arena = session->arena};
+    const char *max_stack = kernel_setting(session->arena, "perf_event_max_stack");
+    *events = (PerfEvents){.max_stack = *max_stack ? strtoull(max_stack, NULL, 10) : USUAL_MAX_STACK,
+                           .by_id.arena = session->arena};
     int failure = clock_add(session, events);
     const char *problem = failure ? perf_remedy(session->arena, failure) : NULL;
     if (!problem) {
-        event_add(session, events,
-                  event_of(session, "minor-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN),
-                  PERF_SAMPLE_ADDR);
-        event_add(session, events,
-                  event_of(session, "major-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ),
-                  PERF_SAMPLE_ADDR);
+        event_try_add(session, events,
+                      event_of(session, "minor-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN),
+                      PERF_SAMPLE_ADDR);
+        event_try_add(session, events,
+                      event_of(session, "major-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ),
+                      PERF_SAMPLE_ADDR);
         wakes_add(session, events);
         problem = streams_open(session, events);
     }
@@ -209,7 +215,8 @@ void ring_drain(const Ring *ring, int64_t until_ns, Text *to) {
         char *copy = text_reserve(to, header.size);
         size_t before_last = header.size - sizeof last_word;
         ring_copy(page, tail + before_last, (char *)&last_word, sizeof last_word);
-        size_t unfilled = header.size > STACK_BYTES && last_word < STACK_BYTES ? STACK_BYTES - last_word : 0;
+        size_t unfilled =
+            header.size > ring->stack_bytes && last_word < ring->stack_bytes ? ring->stack_bytes - last_word : 0;
         ring_copy(page, tail, copy, before_last - unfilled);
         memcpy(copy + before_last, &last_word, sizeof last_word);
         if (record_ns((const struct perf_event_header *)copy) > until_ns) break;

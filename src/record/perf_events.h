@@ -19,13 +19,14 @@ typedef struct {
 typedef struct {
     int cpu, descriptor;
     struct perf_event_mmap_page *page; /* NULL unless mapped */
-    size_t mapped_bytes;
-    VEC(int) writers; /* the clock events of other threads that write to it */
+    size_t mapped_bytes, stack_bytes;  /* the latter of each sample's copy */
+    VEC(int) writers;                  /* the clock events of other threads that write to it */
 } Ring;
 
 typedef struct {
     VEC(PerfEvent) all;
     VEC(Ring) rings;
+    size_t max_stack;    /* the most frames that the kernel lists */
     Map by_id;           /* indexes into `all` */
     const char *tracefs; /* its `events` folder; NULL without tracepoints */
 } PerfEvents;

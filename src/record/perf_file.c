@@ -33,6 +33,7 @@ static void add_attributes(Text *text, const PerfEvent *event) {
     PerfAttributes attributes = event->attributes;
     attributes.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
     attributes.sample_regs_user = attributes.read_format = attributes.sample_stack_user = 0;
+    if (event->role == EVENT_CLOCK) attributes.sample_max_stack = UINT16_MAX; /* a chain that is cut says so itself */
     text_add_bytes(text, (Bytes){(const uint8_t *)&attributes, ATTRIBUTE_BYTES});
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     int64_t dur;                /* 0 for as long as it runs */
     uint32_t rate_hz;           /* of CPU samples */
     size_t buffer_bytes;        /* for each core; 0 for the usual size */
+    uint32_t stack_bytes;       /* that each sample copies; a multiple of 8, within the bounds below */
     DotnetProfile profile;
     ProviderVec providers;     /* from providers_choose() */
     const char *path;          /* its extension gives the kind of archive */
@@ -31,6 +32,9 @@ typedef struct {
     void (*started)(void *context);
     void *context;
 } RecordRequest;
+
+/* A sample with its copy is to be larger than any other record, and smaller than 64 KB. */
+enum { LEAST_STACK_BYTES = 8 << 10, USUAL_STACK_BYTES = 16 << 10, MOST_STACK_BYTES = 56 << 10 };
 
 enum { EXIT_NOT_STARTED = 127 };
 

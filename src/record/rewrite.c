@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "base/sort.h"
 #include "base/units.h"
+#include "decode/cut_stacks.h"
 #include "decode/unwind.h"
 
 enum { MOST_FRAMES = 1024 };
@@ -47,14 +48,20 @@ static size_t chain_extend(const Round *round, uint64_t *addresses, size_t count
 }
 
 static size_t user_stack_unwind(Round *round, const PerfAttributes *attributes, Cursor in, uint64_t *addresses,
-                                size_t most) {
+                                size_t most, bool *is_cut) {
     if (!round->machine || !attributes->sample_regs_user || cursor_u64(&in) != PERF_SAMPLE_REGS_ABI_64) return 0;
     Unwinding start = {round->machine, .find = rules_find, round};
     unwinding_set_registers(&start, attributes->sample_regs_user,
                             cursor_bytes(&in, 8 * (size_t)__builtin_popcountll(attributes->sample_regs_user)));
     start.stack = cursor_bytes(&in, cursor_u64(&in));
     start.stack.size = MIN(start.stack.size, cursor_u64(&in));
-    return unwind(&start, addresses, most);
+    return unwind(&start, addresses, most, is_cut);
+}
+
+static bool chain_is_full(const PerfEvents *events, const ClockSample *sample) {
+    size_t frames = 0;
+    for (size_t i = 0; i < sample->count; i++) frames += sample->addresses[i] < PERF_CONTEXT_MAX;
+    return frames >= events->max_stack;
 }
 
 static void clock_sample_take(Round *round, const PerfEvent *event, const ClockSample *in) {
@@ -62,6 +69,7 @@ static void clock_sample_take(Round *round, const PerfEvent *event, const ClockS
     ClockSample out;
     memcpy(&out, in, offsetof(ClockSample, count));
     size_t user = 0, count = 0;
+    bool is_full = chain_is_full(round->rewriter->file.events, in), is_cut = false;
     for (; user < in->count && in->addresses[user] != PERF_CONTEXT_USER; user++) {
         if (count < MOST_FRAMES / 2) out.addresses[count++] = in->addresses[user];
         if (in->addresses[user] < PERF_CONTEXT_MAX) code_map_see(code, NULL, in->addresses[user], in->head.ns);
@@ -71,11 +79,16 @@ static void clock_sample_take(Round *round, const PerfEvent *event, const ClockS
         uint64_t *addresses = out.addresses + count;
         const uint64_t *chain = in->addresses + user + 1, *after = in->addresses + in->count;
         Cursor rest = cursor_of(bytes_between((const uint8_t *)after, (const uint8_t *)in + in->head.header.size));
-        size_t most = MOST_FRAMES - count, found = user_stack_unwind(round, &event->attributes, rest, addresses, most);
-        found = chain_extend(round, addresses, found, most, chain, (size_t)(after - chain));
+        size_t most = MOST_FRAMES - 1 - count,
+               unwound = user_stack_unwind(round, &event->attributes, rest, addresses, most, &is_cut),
+               found = chain_extend(round, addresses, unwound, most, chain, (size_t)(after - chain));
+        if (found > unwound) is_cut = is_full || found == most;
         for (size_t i = 0; i < found; i++) code_map_see(code, round->process, addresses[i], in->head.ns);
         count += found;
+    } else if ((is_cut = is_full)) {
+        out.addresses[count++] = PERF_CONTEXT_USER;
     }
+    if (is_cut) out.addresses[count++] = CUT_STACK_ADDRESS;
     out.count = count;
     out.head.header.size = (uint16_t)(offsetof(ClockSample, addresses) + count * sizeof(uint64_t));
     perf_file_add(&round->rewriter->file, &out);

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import zipfile
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import urlopen
@@ -106,6 +107,53 @@ def test_samples_are_taken_out_as_they_come_after_the_main_thread_has_ended(perf
     else:
         record(tmp_path / "out", *words, "--", program)
     assert value(tmp_path / "out", "select count(*) from sample where kind like 'cpu-clock%'") > 600  # of 1,000
+
+
+def deep(*flags):
+    return compiled("tests/programs/deep.c", *flags)
+
+
+def roots_of_work(trace):
+    """For the samples under work(): how many have each root and each number of descend() frames."""
+    found = Counter()
+    for stack, in query(trace, "select stack_text(stack_id) from sample where kind like 'cpu-clock%'"):
+        frames = stack.split(" < ")
+        if frames[0] == "work":
+            found[frames[-1] if "main" not in frames else "main", frames.count("descend")] += 1
+    return found
+
+
+NO_POINTERS, POINTERS = ["-fomit-frame-pointer"], ["-fno-omit-frame-pointer"]
+
+
+@pytest.mark.parametrize("flags, frames, words, root, depths", [
+    (NO_POINTERS, 10, [], "main", [10]),
+    (NO_POINTERS, 40, [], "[truncated]", [16, 17]),  # as many as 16 KB holds
+    (NO_POINTERS, 40, ["--stack-size", "56K"], "main", [40]),
+    (POINTERS, 40, [], "main", [40]),
+    (POINTERS, 2000, [], "[truncated]", range(100, 2000)),
+    (["-fomit-frame-pointer", "-DROOM=1"], 2000, ["--stack-size", "56K"], "[truncated]", range(1000, 1024))])
+def test_a_stack_is_whole_or_marked_and_counted(perf, tmp_path, flags, frames, words, root, depths):
+    record(tmp_path / "out", *words, "--", deep(*flags), frames)
+    found = roots_of_work(tmp_path / "out")
+    assert found and all(key[0] == root and key[1] in depths for key in found)
+    marked = value(tmp_path / "out", "select count(*) from sample where stack_text(stack_id) like '%[truncated]'")
+    assert health(tmp_path / "out").get("truncated_stacks", 0) == marked
+    assert root == "main" or marked >= found.total()
+
+
+def test_perf_reads_the_samples_and_its_own_cut_stacks_are_marked_too(perf, tmp_path):
+    if not shutil.which("perf"):
+        pytest.skip("no perf")
+    record(tmp_path / "out", "--", deep(*NO_POINTERS), 40)
+    (tmp_path / "ours").write_bytes(members(tmp_path / "out")["perf.data"])
+    script = subprocess.check_output(["perf", "script", "-i", tmp_path / "ours"], text=True)
+    assert script.count(" work+") == roots_of_work(tmp_path / "out").total() <= script.count("7fffffffffffffff")
+    for graph, flags, frames, root in [("dwarf", NO_POINTERS, 40, "[truncated]"), ("dwarf", NO_POINTERS, 3, "main"),
+                                       ("fp", POINTERS, 2000, "[truncated]"), ("fp", POINTERS, 40, "main")]:
+        subprocess.run(["perf", "record", "-N", "-e", "cpu-clock", "-F", "200", "--call-graph", graph, "-o",
+                        tmp_path / "theirs", deep(*flags), str(frames)], check=True, capture_output=True)
+        assert {key[0] for key in roots_of_work(tmp_path / "theirs")} == {root}
 
 
 def test_threads_and_the_child_are_followed(worked):
@@ -222,6 +270,20 @@ def test_hardware_counters(perf, tmp_path):
     assert counts == pytest.approx({"cycles": running, "instructions": running}, rel=0.2)  # both count ns here
 
 
+def test_hardware_counters_cover_both_kinds_of_core(perf, tmp_path):
+    if subprocess.run(["unshare", "-m", "taskset", "-c", "1", "true"], capture_output=True).returncode:
+        pytest.skip("it needs a mount namespace and a second core")
+    for core, name in enumerate(["cpu_atom", "cpu_core"]):
+        (pmu := tmp_path / "devices" / name).mkdir(parents=True)
+        (pmu / "type").write_text(f"{8 + core}\n")
+        (pmu / "cpus").write_text(f"{core}\n")
+    subprocess.run(["unshare", "-m", "sh", "-c", 'mount --bind devices /sys/bus/event_source/devices && exec "$@"', "-",
+                    "taskset", "-c", "1", WEFT, "record", "-o", "out", "--", deep(), "1"], check=True,
+                   capture_output=True, cwd=tmp_path, env=on_other_kernel("hybrid"))
+    cycles = value(tmp_path / "out", "select sum(value) from hw_counter where name = 'cycles'")
+    assert cycles == pytest.approx(200e6, rel=0.2)  # ns here, of which the program uses that many
+
+
 @pytest.mark.parametrize("kind, words", [(errno.EPERM, "no CPU samples"), (errno.ENOSYS, "record outside the sandbox"),
                                          ("bare", "turn on its virtual PMU")])
 def test_a_missing_recorder_is_one_line_and_the_others_go_on(request, tmp_path, kind, words):
@@ -264,6 +326,7 @@ def test_a_command_that_cannot_start(tmp_path, save):
     ([], 2, "needs a command or --pid"), (["--pid", "5", "--", "true"], 2, "not both"),
     (["--pid", str(2**31 - 1)], 3, "no running process"), (["--profile", "fast", "--", "true"], 2, "cpu"),
     (["--providers", "A:zz", "--", "true"], 2, "hexadecimal"), (["--buffer", "7", "--", "true"], 2, "512K"),
+    (["--stack-size", "1M", "--", "true"], 2, "8K to 56K"),
     (["-o", "no/such/folder", "--", "touch", "ran"], 3, "No such file")])
 def test_wrong_requests_run_nothing(tmp_path, words, status, message):
     assert message in refusal("record", *words, status=status, cwd=tmp_path) and not os.listdir(tmp_path)

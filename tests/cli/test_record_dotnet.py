@@ -184,3 +184,12 @@ def test_a_runtime_that_was_not_traced_is_told_of(perf, tmp_path):
     command, environment = endless()
     done = record(tmp_path / "out", "--", "env", "-u", "DOTNET_EnableEventPipe", *command, 1, env=environment)
     assert "no .NET events of 1 of the processes" in done.stderr
+
+
+def test_a_stack_with_as_many_frames_as_the_runtime_lists_is_marked(save):
+    t = Nettrace()
+    for ts, depth in enumerate([99, 100, 100], 1):
+        t.sample(ts, ["A.Down"] * depth)
+    assert query(save(t), "select function from stack where parent_id is null order by 1") == [
+        ("A.Down()",), ("[truncated]",)]
+    assert health(save(t)) == {"truncated_stacks": 2}

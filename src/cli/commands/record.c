@@ -74,16 +74,19 @@ static Status request_read(Recorder *self, Error *error) {
     const Options *options = &run->options;
     const char *const *given = options->given;
     RecordRequest *request = &self->request;
-    size_t pid = 0, rate_hz = USUAL_RATE_HZ;
+    size_t pid = 0, rate_hz = USUAL_RATE_HZ, stack_bytes = USUAL_STACK_BYTES;
     unsigned profile = PROFILE_CPU;
     if (!options_read_count(options, OPTION_PID, INT32_MAX, &pid, error) ||
         !options_read_count(options, OPTION_RATE, MOST_RATE_HZ, &rate_hz, error) ||
         !options_read_count(options, OPTION_RUNS, MOST_RUNS, &self->runs, error) ||
         !options_read_length(options, OPTION_DURATION, &request->dur, error) ||
         !options_read_size(options, OPTION_BUFFER, &request->buffer_bytes, error) ||
+        !options_read_size(options, OPTION_STACK_SIZE, &stack_bytes, error) ||
         (given[OPTION_PROFILE] && options_choose("profile", option_decls[OPTION_PROFILE].value_name,
                                                  given[OPTION_PROFILE], &profile, error) != STATUS_OK))
         return STATUS_USAGE;
+    if (stack_bytes < LEAST_STACK_BYTES || stack_bytes > MOST_STACK_BYTES)
+        return error_set(error, STATUS_USAGE, "--stack-size must be from 8K to 56K");
     if ((pid > 0) == (options->load.path_count > 0))
         return error_set(error, STATUS_USAGE,
                          "record needs a command or --pid%s, as in `weft record -- ./app` or `weft record --pid 1234`",
@@ -101,6 +104,7 @@ static Status request_read(Recorder *self, Error *error) {
     request->command = pid ? NULL : command;
     request->pid = (int32_t)pid;
     request->rate_hz = (uint32_t)rate_hz;
+    request->stack_bytes = (uint32_t)stack_bytes / 8 * 8;
     request->profile = (DotnetProfile)profile;
     request->symbol_folder = given[OPTION_SYMBOLS];
     output_name(self);
@@ -187,7 +191,8 @@ const Command command_record = {
     .example = "weft record --runs 5 -- dotnet app.dll --size 1000",
     .operands = "[options] -- COMMAND...",
     .options = OPTION_BIT(PID) | OPTION_BIT(DURATION) | OPTION_BIT(RUNS) | OPTION_BIT(PROFILE) | OPTION_BIT(PROVIDERS) |
-               OPTION_BIT(RATE) | OPTION_BIT(BUFFER) | OPTION_BIT(VIEW) | OPTION_BIT(PORT) | OPTION_BIT(NO_OPEN),
+               OPTION_BIT(RATE) | OPTION_BIT(BUFFER) | OPTION_BIT(STACK_SIZE) | OPTION_BIT(VIEW) | OPTION_BIT(PORT) |
+               OPTION_BIT(NO_OPEN),
     .takes_command = true,
     .drive = record_drive,
 };

@@ -4,6 +4,7 @@
 
 #include "base/pipeline.h"
 #include "decode/clr_events.h"
+#include "decode/cut_stacks.h"
 #include "decode/reorder.h"
 #include "import/nettrace/universal.h"
 #include "import/nettrace/writers.h"
@@ -89,11 +90,14 @@ static bool stacks_define(Reader *reader, Bytes block) {
 }
 
 static uint32_t stack_of_bytes(Reader *reader, Bytes bytes, uint32_t upid, uint64_t ticks) {
+    enum { MOST_RUNTIME_FRAMES = 100 };
     const File *file = &reader->file;
     size_t count = bytes.size / file->pointer_size;
-    VEC_RESERVE(file->pass->arena, &reader->addresses, count);
+    VEC_RESERVE(file->pass->arena, &reader->addresses, count + 1);
     for (size_t i = 0; i < count; i++)
         reader->addresses.at[i] = load_uint(bytes.at + i * file->pointer_size, file->pointer_size);
+    if (count == MOST_RUNTIME_FRAMES && file->version < 6)
+        reader->addresses.at[count++] = cut_stack_address(file->pass, "the .NET runtime lists 100 frames at most");
     return stacks_add(&file->pass->stacks, upid, clock_ts(&file->clock, ticks), reader->addresses.at, count);
 }
 

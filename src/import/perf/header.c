@@ -3,6 +3,7 @@
 
 #include "base/lines.h"
 #include "base/units.h"
+#include "decode/cut_stacks.h"
 #include "import/perf/perf.h"
 #include "import/perf/reader.h"
 #include "model/clock.h"
@@ -31,17 +32,27 @@ static void attributes_add(Reader *reader, Bytes given, Cursor ids) {
         TELLS_SWITCHES = 1 << 26
     };
     static const char *const clocks[] = {"wall", "monotonic", [4] = "monotonic, raw", [7] = "since boot"};
-    uint8_t bytes[96] = {0}; /* later versions append */
+    uint8_t bytes[112] = {0}; /* later versions append */
     memcpy(bytes, given.at, MIN(given.size, sizeof bytes));
     uint64_t flags = load_u64(bytes + 40);
     reader->asks_switches |= (flags & TELLS_SWITCHES) != 0;
+    uint16_t max_stack = load_u16(bytes + 108);
     uint32_t clock = load_u32(bytes + 92);
     if ((flags & NAMES_CLOCK) && clock < COUNT_OF(clocks)) reader->clock = clocks[clock];
     while (ids.left >= 8) *map_at(&reader->event_indexes, 0, cursor_u64(&ids)) = (uint32_t)reader->events.count;
-    *VEC_ADD(reader->pass->arena, &reader->events) =
-        (Attributes){load_u32(bytes),      load_u64(bytes + 8),     load_u64(bytes + 16), load_u64(bytes + 24),
-                     load_u64(bytes + 32), load_u64(bytes + 72),    load_u64(bytes + 80), !(flags & BY_FREQUENCY),
-                     flags & TAGS_ALL,     !(flags & HIDES_KERNEL), flags & INHERITED,    .event_type = NONE};
+    *VEC_ADD(reader->pass->arena, &reader->events) = (Attributes){load_u32(bytes),
+                                                                  load_u64(bytes + 8),
+                                                                  load_u64(bytes + 16),
+                                                                  load_u64(bytes + 24),
+                                                                  load_u64(bytes + 32),
+                                                                  load_u64(bytes + 72),
+                                                                  load_u64(bytes + 80),
+                                                                  !(flags & BY_FREQUENCY),
+                                                                  flags & TAGS_ALL,
+                                                                  !(flags & HIDES_KERNEL),
+                                                                  flags & INHERITED,
+                                                                  .event_type = NONE,
+                                                                  .max_stack = max_stack ? max_stack : USUAL_MAX_STACK};
 }
 
 static void build_id_take(Reader *reader, const Record *record) {

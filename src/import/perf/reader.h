@@ -48,6 +48,7 @@ typedef struct {
     const Tracepoint *tracepoint; /* may be NULL */
     bool is_cpu_time;             /* it goes into `sampled_dur` */
     bool tells_faults;            /* each of its samples is a row of `page_fault` */
+    uint16_t max_stack;           /* the most frames that the kernel lists */
 } Attributes;
 
 /* When, where and in whom a record happened. */

@@ -1,5 +1,6 @@
 /* A sample record, which has whichever fields its event asked for. This is the hottest code of the reader. */
 #include "model/samples.h"
+#include "decode/cut_stacks.h"
 #include "import/perf/reader.h"
 #include "model/clock.h"
 #include "model/threads.h"
@@ -92,10 +93,11 @@ static bool rules_find(void *context, uint64_t address, Dwarf_Frame **rules) {
     return code_rules(moment->reader, moment->upid, moment->ts, address, rules);
 }
 
-static size_t user_stack_unwind(Moment moment, uint64_t mask, const Extras *sample, uint64_t *addresses, size_t most) {
+static size_t user_stack_unwind(Moment moment, uint64_t mask, const Extras *sample, uint64_t *addresses, size_t most,
+                                bool *is_cut) {
     Unwinding start = {moment.reader->machine, .stack = sample->stack, rules_find, &moment};
     unwinding_set_registers(&start, mask, sample->registers);
-    return unwind(&start, addresses, most);
+    return unwind(&start, addresses, most, is_cut);
 }
 
 /* A chain has marks in it that say whose addresses follow. */
@@ -122,9 +124,18 @@ static uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *
                          uint32_t upid) {
     bool unwinds = extras->registers.size > 0 && extras->stack.size > 0 && reader->machine;
     size_t count = addresses_list(reader, sample, !unwinds);
-    if (unwinds)
+    const char *cut_cause = NULL;
+    if (unwinds) {
+        bool is_cut;
         count += user_stack_unwind((Moment){reader, upid, sample->stamp.ts}, event->register_mask, extras,
-                                   reader->addresses + count, MOST_FRAMES - count);
+                                   reader->addresses + count, MOST_FRAMES - 1 - count, &is_cut);
+        if (is_cut) cut_cause = "they are deeper than the copy that perf took";
+    } else if (count > 0 && reader->addresses[count - 1] == CUT_STACK_ADDRESS) {
+        count--, cut_cause = "they are deeper than the copy that weft record took";
+    } else if (count == event->max_stack) {
+        cut_cause = "they have as many frames as the kernel lists";
+    }
+    if (cut_cause) reader->addresses[count++] = cut_stack_address(reader->pass, cut_cause);
     return stacks_add(&reader->pass->stacks, upid, code_epoch(reader, upid, sample->stamp.ts), reader->addresses,
                       count);
 }
