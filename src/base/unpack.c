@@ -144,9 +144,11 @@ static const char *read_filter(Reading *reading, Spool *spool) {
     if (archive_read_open_memory2(archive, packed.at, packed.size, STEP_BYTES) == ARCHIVE_OK &&
         archive_read_next_header(archive, &entry) == ARCHIVE_OK && entry_spool(reading, archive, spool))
         return NULL;
-    bool is_cut = pattern_matches("*truncated*,*no progress*", archive_cause(archive)) ||
-                  (spool->size_bytes == 0 && archive_filter_bytes(archive, -1) >= (la_int64_t)packed.size);
-    return text_format(arena, "the %s stream is %s", name, is_cut ? "cut short" : "damaged");
+    bool is_cut = pattern_matches("*truncated*,*no progress*", archive_cause(archive));
+    return text_format(arena, "the %s stream is %s", name,
+                       is_cut                  ? "cut short"
+                       : spool->size_bytes > 0 ? "damaged"
+                                               : "cut short or damaged");
 }
 
 static Status unpack_stream(Reading *reading) {

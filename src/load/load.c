@@ -243,6 +243,11 @@ static Status saved_parts_map(Loader *loader, Parts parts, Error *error) {
     return status;
 }
 
+/* PART_HEALTH tells a reader that it may leave out rows which can show no damage. Narrowing needs them all. */
+static Parts parts_for_health(const LoadRequest *request) {
+    return !request->lists_health ? 0 : request_is_narrowed(request) ? PARTS_ANALYSED : PARTS_ANALYSED | PART_HEALTH;
+}
+
 static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error *error) {
     const LoadRequest *request = &loader->request;
     Trace *trace = loader->trace;
@@ -254,11 +259,7 @@ static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error
                          "a .weft file keeps the names that it was saved with; give --symbols when saving it");
     /* Saved rows that are copied come all at once, and so then do those of the other inputs. */
     if (saved_count == 0 || inputs->count > 1 || request->read.pairs.count > 0)
-        return sources_read(loader, inputs, ends,
-                            saved_count             ? PARTS_READ
-                            : request->lists_health ? parts | PARTS_ANALYSED
-                                                    : parts,
-                            error);
+        return sources_read(loader, inputs, ends, saved_count ? PARTS_READ : parts | parts_for_health(request), error);
     if (request->clock_offset_ns)
         return error_set(error, STATUS_USAGE,
                          "a .weft file keeps the times that it was saved with; give --clock-offset when saving it");

@@ -10,7 +10,7 @@ typedef struct {
     const Bytes *held;    /* NULL, or by path: unless its `at` is NULL, the input itself, which the path only names */
     const Format *format; /* NULL to find it from content */
     bool copies_files;    /* for a process that does not catch SIGBUS */
-    bool lists_health;    /* all of `health` is wanted: a .weft file has it, and any other input is analysed for it */
+    bool lists_health;    /* all of `health` is wanted, and no slices or samples; a .weft file has it ready */
     ReadOptions read;
     ScopeRequest scope;
     int64_t clock_offset_ns; /* added to every recording but the first */

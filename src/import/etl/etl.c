@@ -195,7 +195,7 @@ static inline bool record_pass_over(Merge *merge, const Record *record) {
         __attribute__((fallthrough));
     case KERNEL_DPC:
     case KERNEL_INTERRUPT:
-        if (type->kernel->kind != KERNEL_SAMPLE && (pass->parts & PART_SLICES)) return false;
+        if (type->kernel->kind != KERNEL_SAMPLE && pass_wants_rows(pass, PART_SLICES)) return false;
         merge->last_kernel_ticks = MAX(merge->last_kernel_ticks, record->ticks);
         break;
     default: return false;
