@@ -86,7 +86,7 @@ def seeds():
     json_line = b'{"interval": 1.5, "cpu": "0", "counter-value": "5", "event": "cycles"}\n'
     return {**{method.__name__: [b"\0\4" + method(trace)] for method in windows_lz.BY_KIND.values()},
             "etl": busy_etls(), "harvester": [test_counters.HARVESTER.encode()], "pcm": [test_counters.PCM.encode()],
-            "perf-stat": [test_counters.PERF.encode(), json_line],
+            "perf-stat": [test_counters.PERF.encode(), test_counters.TABLE.encode(), json_line, b"7,,cs,10,100.00,,\n"],
             "ctf": [b"\0".join(test_ctf.kernel()), test_ctf.ctf2() + b"\0\x3f\xfe\x01",
                     test_ctf.metadata(test_ctf.JOBS) + b"\0" + b"".join(test_ctf.jobs()),
                     test_ctf.timed_metadata("") + b"\0" + b"".join(map(test_ctf.timed_packet, range(4))),
@@ -97,7 +97,8 @@ def seeds():
             "perfetto": [test_perfetto.busy(), test_perfetto.system(), test_perfetto.sampled(),
                          test_perfetto_kernel.seed(),
                          test_perfetto.packet(f50=zlib.compress(test_perfetto.busy()))],
-            "perf": [bytes(perf) for perf in test_perf.seeds()], "perf-script": [test_perf_script.SCRIPT.encode()],
+            "perf": [bytes(perf) for perf in test_perf.seeds()],
+            "perf-script": [test_perf_script.SCRIPT.encode(), test_perf_script.RECORDS.encode()],
             "ftrace": test_ftrace.seeds(),
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],

@@ -1,5 +1,6 @@
 """Counter logs, alone and beside a trace."""
 import json
+import re
 import struct
 
 import pytest
@@ -45,7 +46,7 @@ def test_each_layout_of_a_harvester_log_and_midnight(save, tlb, cache, read):
                 f"0:0:0:4;5000;CACHE;1;10;3;0;0;0;0;0{cache}\n".encode())
     assert query(path, "select cpu_count, end_ts - start_ts, (select sum(value) from hw_counter where name = "
                        "'memory_read_bytes') from source") == [(1, 11 * MS, read)]
-    assert health(path) == {"skipped_line": 1}
+    assert health(path) == {"skipped_text": 1}
 
 
 def test_pcm_ratios_are_of_sums(save):
@@ -94,6 +95,95 @@ def test_each_scope_of_perf_stat_as_csv_and_json(save, middle, more, scope):
         assert query(save(line.encode() + b"\n"), "select dur, value, c.name, scope, place, t.name || ' ' || tid "
                                                   "from hw_counter c left join thread t using (utid)") == [
             (1500 * MS, 5, "cs", *scope)]
+
+
+TABLE = """\
+the program says 1,234 things
+3 apples
+
+ Performance counter stats for './app 7' (2 runs):
+
+          1,234.50 msec task-clock                #    0.494 CPUs utilized            ( +- 14.17% )
+            16,466      page-faults               #   13.338 K/sec
+     3,000,000,123      cycles:u                  #    2.430 GHz                      ( +-  0.50% )  (75.00%)
+                                                  #    0.10  stalled cycles per insn  (75.00%)
+                        TopdownL1                 #     20.0 %  tma_backend_bound
+               197      cs                        mygroup
+     <not counted>      branches                                                      (0.00%)
+     <not counted>      cache-misses
+   <not supported>      instructions
+
+             2.500 +- 0.005 seconds time elapsed  ( +- 14.01% )
+
+       1.100000000 seconds user
+       0.134000000 seconds sys
+
+Some events weren't counted. Try disabling the NMI watchdog:
+\techo 0 > /proc/sys/kernel/nmi_watchdog
+"""
+
+
+@pytest.mark.parametrize("thousands, point",
+                         [(",", "."), (".", ","), ("", "."), ("\u202f", ","), (" ", ","), ("’", ".")])
+def test_perf_stat_s_table_in_any_locale(save, thousands, point):
+    text = re.sub(r"(?<=\d)[,.](?=\d)", lambda mark: thousands if mark[0] == "," else point, TABLE)
+    assert query(save(text.encode()), "select dur / 1e9, name, value, unit, coverage from hw_counter", "--strict") == [
+        (2.5, *row) for row in [
+            ("task-clock", 1234.5, "msec", 1), ("page-faults", 16466, None, 1), ("cycles:u", 3_000_000_123, None, .75),
+            ("cs mygroup", 197, None, 1), ("branches", None, None, 0), ("cache-misses", None, None, None),
+            ("instructions", None, None, 1)]]
+
+
+def test_older_tables_and_runs_that_were_appended(save):
+    run = (" Performance counter stats for 'a':\n\n   5.250000 task-clock (msec)  # 0.9 CPUs utilized\n"
+           "   1,23,456 cycles    # 1 GHz   [50.00%]\n\n   0.500000000 seconds time elapsed\n\n")
+    assert query(save(run.encode() * 2), "select ts / 1e9, value, unit, coverage from hw_counter") == [
+        (start, *row) for start in (0, .5) for row in [(5.25, "msec", 1), (123456, None, .5)]]
+
+
+@pytest.mark.parametrize("table, csv, scope", [
+    ("", "", ("machine", None, None)), ("CPU3      ", "CPU3,", ("cpu", 3, None)),
+    ("S0-D0-C3           2 ", "S0-D0-C3,2,", ("core", None, "S0-D0-C3")),
+    ("S1      128 ", "S1,128,", ("socket", None, "S1")),
+    ("N0        8 ", "N0,8,", ("node", None, "N0")),
+    ("  3 Web Content-42 ", "3 Web Content-42,", ("thread", None, "3 Web Content"))])
+def test_each_scope_of_perf_stat_as_a_table_and_without_intervals(save, table, csv, scope):
+    line = f"{table}               500      cs\n"
+    for text, dur in [(f"#           time CPU    counts unit events\n     1.500000000 {line}", 1500 * MS),
+                      (f" Performance counter stats for 'system wide':\n{line} 1.5 seconds time elapsed\n", 1500 * MS),
+                      (f"{csv}500,,cs,1000,100.00,,\n", None)]:
+        assert query(save(text.encode()), "select dur, value, c.name, scope, cpu, coalesce(place, t.name) from "
+                     "hw_counter c left join thread t using (utid)", "--strict") == [(dur, 500, "cs", *scope)]
+
+
+def test_a_task_that_slept_counted_zero(save):
+    text = ("#           time             counts unit events\n     0.100000000      <not counted> msec task-clock\n"
+            "     0.100000000        100,000,000 ns   duration_time\n")
+    assert value(save(text.encode()), "select value from hw_counter where name = 'task-clock'") == 0
+
+
+def test_the_length_of_a_run_follows_from_the_cpus_that_it_used(save):
+    log = save(b"500.00,msec,task-clock,500000000,100.00,0.250,CPUs utilized\n"
+               b",,,,,0.1,more\n7,,cs,500000000,100.00,,\n")
+    assert (query(log, "select dur, value from hw_counter"), health(log)) == ([(2000 * MS, 500), (2000 * MS, 7)], {})
+
+
+@pytest.mark.parametrize("text, line, kind", [
+    (PERF, "1.5,2.5", "skipped_text"), (PERF, '{"the program": 1}', "skipped_text"),
+    (PERF, "50%...     0.150000000,CPU1,9,,cs,1,100.00,,", "skipped_line"),
+    (PCM, "Cleaning up 2 cores", "skipped_text"), (PCM, "oops,0.1,1.0,0.1", "skipped_line"),
+    (HARVESTER, "14:3:7:18;5000;CAC", "skipped_line")], ids=range(6))
+def test_a_skipped_line_is_a_loss_only_if_it_may_be_data(save, text, line, kind):
+    assert health(save(f"{text.rstrip()}\n{line}\n".encode())) == {kind: 1}
+
+
+def test_a_table_with_no_end_is_cut(save):
+    assert "truncated" in health(save(TABLE.partition("     3,000")[0].encode()))
+
+
+def test_pcm_s_local_and_remote_memory_are_in_mib(save):
+    log = save(b"System,System,Core0 (Socket 0),,,\nDate,Time,IPC,LMB,RMB,\n2024-05-01,10:00:01.000,1,100,3,\n")
+    assert query(log, "select value from hw_counter where unit = 'bytes'") == [(100 << 20,), (3 << 20,)]
 
 
 def separated(text, separator):

@@ -16,6 +16,15 @@ my app 2 10/11 [001] 5.000003: 1 page-faults: 7f00 [unknown] (//anon)           
 my app 2 10/11 [001] 5.000005: PERF_RECORD_SWITCH OUT preempt
    other 10/12 [000] 5.000006: sched:sched_waking: comm=x pid=13 prio=120 target_cpu=000
 """
+RECORDS = """\
+       perf-exec     0 [000] K      0.000000: PERF_RECORD_COMM: perf-exec:9/9
+             app     9 [000] U      1.000000: PERF_RECORD_FORK(9:10):(9:9)
+             app    10 [000] U      1.000010: PERF_RECORD_SWITCH IN
+             app    10 [000] U      1.000030:          5 cycles:               0           401000 a->b (/x) insn: 90
+  x.c:3
+             app     9 [000] U      1.000090: PERF_RECORD_SWITCH IN
+             app     9 [000] U      1.000100: PERF_RECORD_SWITCH OUT
+"""
 SAMPLES = "select ts, tid, cpu, kind, weight, function from sample join thread using (utid) left join stack s " \
           "on s.id = stack_id"
 
@@ -163,6 +172,11 @@ def test_a_line_is_a_loss_only_if_it_tells_of_one_or_may_be_data(save, line, fou
     sample = "a 7 1.000000: 9 cycles:\n\t10 f (a)\n\n"
     path = save(f"{sample}{line}\n\n{sample}".encode())
     assert (value(path, "select count(*) from sample"), health(path)) == (2, found)
+
+
+def test_a_thread_whose_exit_is_not_shown_ends_at_its_last_line(save):
+    assert query(save(RECORDS.encode()), "select tid, pid, dur from sched join thread using (utid) join process using "
+                 "(upid) order by ts", "--strict") == [(10, 9, 20_000), (9, 9, 10_000)]
 
 
 def test_a_cut_frame_is_dropped_and_told(save):

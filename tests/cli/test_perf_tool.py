@@ -1,6 +1,7 @@
 """What the real perf prints of a program that the tests start, against its own perf.data."""
 import os
 import random
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -129,3 +130,18 @@ def test_the_folder_of_perf_record_threads(program, tmp_path, options):
     part = max(folder.glob("data.*"), key=lambda path: path.stat().st_size)
     part.write_bytes(part.read_bytes()[:-5])
     assert "truncated" in health(folder)
+
+
+@pytest.mark.parametrize("form", [[], ["-x,"], ["-x;"], ["-j"]], ids=" ".join)
+@pytest.mark.parametrize("options", [[], ["-r2"], ["-r2", "--table"], ["-v"], ["-I10"], ["-I10", "--summary"]],
+                         ids=" ".join)
+def test_perf_stat_among_the_output_of_its_program(program, save, form, options):
+    done = perf("stat", "-e", "task-clock,page-faults,cycles", *form, *options, "sh", "-c",
+                f"echo 12 steps, 0.5 s >&2; {program}")
+    if done.returncode:
+        pytest.skip("this perf does not take these options together")
+    lines = [line for line in done.stderr.decode().splitlines() if re.search(r'[ ,;"]page-faults(:u)?[ ,;"]', line)]
+    counts = [re.search(r'(\d+)(\.0+", "unit|[ ,;]+page-faults)|<not counted>', line)[1] or 0 for line in lines]
+    counts = counts[:-1] if "--summary" in options else counts
+    assert query(save(done.stderr), "select value from hw_counter where name like 'page-faults%'", "--strict") == [
+        (int(count),) for count in counts]

@@ -11,7 +11,8 @@ static void add_counters(const Inquiry *inquiry, Text *text) {
     if (line.summary->row_count > 0 && sheet_real(line.summary, 0, "ipc") > 0) {
         text_addf(text, "%sIPC was %s over %s cycles", joint, headline_cell(&line, "ipc"),
                   headline_cell(&line, "cycles"));
-        if (sheet_real(line.summary, 0, "coverage") < MOSTLY_KNOWN)
+        double coverage = sheet_real(line.summary, 0, "coverage"); /* 0 if the log does not say how long it took */
+        if (coverage > 0 && coverage < MOSTLY_KNOWN)
             text_addf(text, ", in the %s of the run that was counted", headline_cell(&line, "coverage"));
         return;
     }

@@ -1,5 +1,4 @@
-/* Logs of hardware counters, taken at intervals beside a trace: Harvester's, Intel PCM's and those of `perf stat -I`.
- */
+/* Logs of hardware counters, taken at intervals beside a trace: Harvester's, Intel PCM's and those of `perf stat`. */
 #pragma once
 
 #include "decode/pass.h"

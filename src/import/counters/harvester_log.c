@@ -72,7 +72,7 @@ static Status line_read(Reader *reader) {
     double microseconds;
     if (line.group == GROUP_COUNT || read_stamp(log_field(log, 0), &line.end_ns) == 0) {
         if (log->unended && strchr("0123456789", *log_field(log, 0))) return log_reject(log, "is cut short");
-        log->skipped += !begins;
+        if (!begins) log_skip(log, log_has_numbers(log) || read_stamp(log_field(log, 0), &line.end_ns) > 0);
         return STATUS_OK;
     }
     if (!log_number(log_field(log, 1), &microseconds) || !(microseconds > 0 && microseconds < 1e12))

@@ -81,6 +81,18 @@ void log_add(Log *log, Reading reading, const char *name, double value) {
     *VEC_ADD(log->pass->arena, &log->readings) = reading;
 }
 
+void log_skip(Log *log, bool may_be_data) {
+    if (may_be_data && log->skipped_data++ == 0) log->first_skipped_line = log->line_number;
+    log->skipped_text += !may_be_data;
+}
+
+bool log_has_numbers(const Log *log) {
+    size_t count = 0;
+    double number;
+    for (size_t i = 0; i < log->fields.count; i++) count += log_number(log->fields.at[i], &number) && !isnan(number);
+    return count * 2 >= log->fields.count && log->fields.count > 1;
+}
+
 Status log_reject(Log *log, const char *format, ...) {
     if (log->unended) {
         log->cut_line = log->line_number;
@@ -168,7 +180,9 @@ static void source_describe(const Log *log) {
               pass->trace->event_type.table.count > 0 && sources->cpu_count[0] != NULL_INT &&
                   sources->cpu_count[pass->source] > sources->cpu_count[0],
               NULL);
-    pass_note(pass, HEALTH_SKIPPED_LINE, log->skipped, NULL);
+    pass_note(pass, HEALTH_SKIPPED_LINE, log->skipped_data,
+              text_format(pass->arena, "the first is line %zu", log->first_skipped_line));
+    pass_note(pass, HEALTH_SKIPPED_TEXT, log->skipped_text, NULL);
     if (log->cut_line)
         pass_note(pass, HEALTH_TRUNCATED, 1,
                   text_format(pass->arena, "its last line, %zu, is not whole", log->cut_line));

@@ -36,8 +36,9 @@ typedef struct {
     VEC(Reading) readings;
     LogClock clock;
     int64_t start_local_ns;
-    int64_t skipped;
-    size_t cut_line; /* 0 for none */
+    int64_t skipped_data, skipped_text;
+    size_t first_skipped_line; /* that may have held data */
+    size_t cut_line;           /* 0 for none */
 } Log;
 
 void log_open(Log *log, Pass *pass, Error *error);
@@ -58,6 +59,12 @@ static inline const char *log_field(const Log *log, size_t index) {
 bool log_number(const char *text, double *number);
 
 void log_add(Log *log, Reading reading, const char *name, double value);
+
+/* For a line that is no reading. */
+void log_skip(Log *log, bool may_be_data);
+
+/* Whether the line in hand, which has been split, is much like a row of numbers. */
+bool log_has_numbers(const Log *log);
 
 /* For a line that makes no sense. If it is the last and has no ending, the log is cut short and this gives STATUS_OK.
  */

@@ -269,8 +269,8 @@ Status pcm_read(Pass *pass, Error *error) {
         } else if (strncasecmp(log_field(log, 0), "System", 6) == 0) {
             reader.groups.count = 0;
             for (size_t i = 0; i < count; i++) *VEC_ADD(pass->arena, &reader.groups) = log_field(log, i);
-        } else {
-            log->skipped += reader.meanings.count > 0;
+        } else if (reader.meanings.count > 0 || log_has_numbers(log)) {
+            log_skip(log, log_has_numbers(log));
         }
     }
     return status == STATUS_OK ? log_close(log) : status;

@@ -24,6 +24,10 @@ static void survey(Reader *reader) {
         case RECORD_COMM:
         case RECORD_FORK:
         case RECORD_EXIT: *VEC_ADD(reader->pass->arena, &reader->changes) = (Change){.record = record}; break;
+        case RECORD_AUXTRACE:
+            pass_note(reader->pass, HEALTH_SKIPPED_BLOCK, 1,
+                      "they hold a processor trace, of which `perf script` makes samples that Weft reads");
+            break;
         default:
             if (record.type >= RECORD_ATTRIBUTES) header_take_record(reader, &record);
         }
