@@ -10,6 +10,9 @@
 /* What kernel.perf_event_max_stack is unless it has been changed. */
 enum { USUAL_MAX_STACK = 127 };
 
+#define CUT_BY_KERNEL "they have as many frames as the kernel lists"
+#define CUT_BY_WEFT "they are deeper than the copy that weft record took"
+
 /* The root frame. `cause` is for `health`, which keeps the first. */
 StackFrame cut_stack_frame(Pass *pass, const char *cause);
 

@@ -32,13 +32,14 @@ typedef struct {
     bool *is_past_copy; /* set by a load from beyond the copy's end */
 } Step;
 
-/* An address far above the copy is none of this stack's: a frame pointer may hold anything. */
+/* An address far above the copy is none of this stack's: a frame pointer may hold anything. There is no copy
+ * at all while a process is being replaced by exec. */
 static bool stack_load(const Step *step, uint64_t address, uint64_t *value) {
     enum { MOST_FRAME_BYTES = 8 << 20 };
     const Unwinding *start = step->start;
     uint64_t offset = address - start->registers[start->machine->stack_pointer];
     if (start->stack.size < sizeof *value || offset > start->stack.size - sizeof *value) {
-        *step->is_past_copy |= offset < MOST_FRAME_BYTES;
+        *step->is_past_copy |= start->stack.size > 0 && offset < MOST_FRAME_BYTES;
         return false;
     }
     *value = load_u64(start->stack.at + offset);

@@ -149,11 +149,15 @@ def test_perf_reads_the_samples_and_its_own_cut_stacks_are_marked_too(perf, tmp_
     (tmp_path / "ours").write_bytes(members(tmp_path / "out")["perf.data"])
     script = subprocess.check_output(["perf", "script", "-i", tmp_path / "ours"], text=True)
     assert script.count(" work+") == roots_of_work(tmp_path / "out").total() <= script.count("7fffffffffffffff")
+    (tmp_path / "text").write_text(script)
+    assert health(tmp_path / "text")["truncated_stacks"] == script.count("7fffffffffffffff")
     for graph, flags, frames, root in [("dwarf", NO_POINTERS, 40, "[truncated]"), ("dwarf", NO_POINTERS, 3, "main"),
                                        ("fp", POINTERS, 2000, "[truncated]"), ("fp", POINTERS, 40, "main")]:
         subprocess.run(["perf", "record", "-N", "-e", "cpu-clock", "-F", "200", "--call-graph", graph, "-o",
                         tmp_path / "theirs", deep(*flags), str(frames)], check=True, capture_output=True)
-        assert {key[0] for key in roots_of_work(tmp_path / "theirs")} == {root}
+        (tmp_path / "text").write_bytes(subprocess.check_output(["perf", "script", "-i", tmp_path / "theirs"]))
+        for name in ["theirs"] + ["text"] * (graph == "fp"):
+            assert {key[0] for key in roots_of_work(tmp_path / name)} == {root}
 
 
 def test_threads_and_the_child_are_followed(worked):

@@ -131,9 +131,9 @@ static uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *
                                    reader->addresses + count, MOST_FRAMES - 1 - count, &is_cut);
         if (is_cut) cut_cause = "they are deeper than the copy that perf took";
     } else if (count > 0 && reader->addresses[count - 1] == CUT_STACK_ADDRESS) {
-        count--, cut_cause = "they are deeper than the copy that weft record took";
+        count--, cut_cause = CUT_BY_WEFT;
     } else if (count == event->max_stack) {
-        cut_cause = "they have as many frames as the kernel lists";
+        cut_cause = CUT_BY_KERNEL;
     }
     if (cut_cause) reader->addresses[count++] = cut_stack_address(reader->pass, cut_cause);
     return stacks_add(&reader->pass->stacks, upid, code_epoch(reader, upid, sample->stamp.ts), reader->addresses,

@@ -1,5 +1,6 @@
 /* The text of `perf script`: a line for each sample or record, and under it one for each frame of its stack. */
 #include "base/number.h"
+#include "decode/cut_stacks.h"
 #include "decode/demangle.h"
 #include "decode/printed_events.h"
 #include "import/perf/perf.h"
@@ -34,6 +35,7 @@ typedef struct {
 /* perf prints an offset in the file for the frames of a stack, and else the address itself. */
 static Frame frame_of(Reader *reader, const ScriptFrame *frame) {
     Trace *trace = reader->trace;
+    if (frame->address == CUT_STACK_ADDRESS) return (Frame){cut_stack_frame(reader->pass, CUT_BY_WEFT)};
     Str module = frame->file.size ? path_file_name(trace, strings_add(&trace->strings, frame->file)) : STR_NULL;
     if (frame->function.size)
         return (Frame){demangle_frame(&trace->strings, frame->function, module), frame->is_inlined,
@@ -41,8 +43,18 @@ static Frame frame_of(Reader *reader, const ScriptFrame *frame) {
     return (Frame){{address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address), module}};
 }
 
+/* Both the kernel and perf stop at that many frames. */
+static bool stack_is_full(const Reader *reader) {
+    if (reader->stack.count < USUAL_MAX_STACK) return false;
+    size_t count = 0;
+    for (size_t i = 0; i < reader->stack.count; i++) count += !reader->stack.at[i].is_inlined;
+    Str root = reader->stack.at[reader->stack.count - 1].frame.function;
+    return count == USUAL_MAX_STACK && root != reader->pass->cut_stack_root;
+}
+
 static uint32_t stack_of(Reader *reader) {
-    uint32_t stack = NONE;
+    uint32_t stack =
+        stack_is_full(reader) ? stack_intern(reader->trace, NONE, cut_stack_frame(reader->pass, CUT_BY_KERNEL)) : NONE;
     Str module = STR_NULL;
     for (size_t i = reader->stack.count; i-- > 0;) {
         const Frame *frame = &reader->stack.at[i];
