@@ -1,6 +1,7 @@
 /* Which thread and process a tid means at each time. The kernel reuses ids, and tells of births, exits and processes in
  * any order, so what it tells is kept as events. One walk over those in time order then cuts each tid into lifetimes. A
  * process lives as long as the lifetime of its leader, the thread whose tid is the pid. */
+#include "base/units.h"
 #include "decode/linux_kernel.h"
 #include "model/threads.h"
 
@@ -13,10 +14,11 @@ struct KernelLifetime {
     uint32_t sibling;        /* leads to the leader, or else to one thread of the same process */
     uint32_t parent;         /* a thread of the process that started it, or NONE */
     uint32_t open_markers;
+    uint32_t utid_plus_1; /* the row that it was last given, or 0 */
     int64_t marker_ts;
     Str name, process_name, cmdline;
     uint8_t births; /* a bit for each KernelBirth that has told of it */
-    bool is_leader, is_listed, is_exiting, is_dead, is_freed;
+    bool is_leader, is_listed, has_run, is_exiting, is_dead, is_freed;
 };
 
 KernelTask *kernel_task(Kernel *kernel, int64_t tid) {
@@ -246,6 +248,12 @@ static void exec_take(Kernel *kernel, const KernelEvent *event) {
     }
 }
 
+/* Whether anything has shown that the tid had a thread then. */
+static bool lifetime_is_real(const Kernel *kernel, const KernelLifetime *lifetime) {
+    return lifetime->has_run || lifetime->is_leader || lifetime->is_dead || lifetime->births || lifetime->marker_pid ||
+           &kernel->lifetimes.at[lifetime->sibling] != lifetime;
+}
+
 /* The kernel frees a thread some time after its tid, which may be in use again by then. */
 static void free_take(Kernel *kernel, KernelEvent *event) {
     uint32_t index = lifetime_of(kernel, event->tid);
@@ -254,7 +262,8 @@ static void free_take(Kernel *kernel, KernelEvent *event) {
         KernelLifetime *earlier = &kernel->lifetimes.at[lifetime->earlier];
         if ((earlier->is_exiting || earlier->is_dead) && !earlier->is_freed) lifetime = earlier;
     }
-    if (lifetime->is_exiting || lifetime->is_dead) event->tid = NO_TID; /* its end is known better */
+    if (lifetime->is_exiting || lifetime->is_dead || !lifetime_is_real(kernel, lifetime))
+        event->tid = NO_TID; /* its end is known better, or it needs no row */
     lifetime->is_dead = lifetime->is_freed = true;
 }
 
@@ -263,6 +272,7 @@ static KernelLifetime *runner_take(Kernel *kernel, int32_t tid, int64_t ts, Str 
     uint32_t index = lifetime_of(kernel, tid);
     if (kernel->lifetimes.at[index].is_dead) index = lifetime_add(kernel, tid, ts);
     if (name) kernel->lifetimes.at[index].name = name;
+    kernel->lifetimes.at[index].has_run = true;
     return &kernel->lifetimes.at[index];
 }
 
@@ -353,9 +363,11 @@ static uint32_t group_row(Kernel *kernel, uint32_t index, int64_t ts) {
 
 static uint32_t thread_row(Kernel *kernel, uint32_t index, int64_t ts) {
     Trace *trace = kernel->pass->trace;
-    const KernelLifetime *lifetime = &kernel->lifetimes.at[index];
-    uint32_t utid =
-        thread_within(trace, group_row(kernel, index, ts), id_widen(kernel, lifetime->tid), lifetime->span, ts);
+    KernelLifetime *lifetime = &kernel->lifetimes.at[index];
+    uint32_t utid = lifetime->utid_plus_1 - 1;
+    if (utid != NONE && thread_is_only(trace, utid)) return utid;
+    utid = thread_within(trace, group_row(kernel, index, ts), id_widen(kernel, lifetime->tid), lifetime->span, ts);
+    lifetime->utid_plus_1 = utid + 1;
     if (!trace->thread.name[utid]) trace->thread.name[utid] = lifetime->name;
     if (!trace->thread.name[utid] && lifetime->later == NONE)
         trace->thread.name[utid] = kernel_task(kernel, lifetime->tid)->name;
@@ -429,7 +441,11 @@ uint32_t kernel_process(Kernel *kernel, int32_t pid, int64_t ts) {
     if (pid <= 0 || kernel_task(kernel, pid)->lifetime == NONE)
         return process_row(kernel, pid < 0 ? NULL_INT : pid, ALWAYS, ts);
     uint32_t index = lifetime_at(kernel, pid, ts);
-    return process_row(kernel, pid, kernel->lifetimes.at[index].span, ts);
+    const KernelLifetime *lifetime = &kernel->lifetimes.at[index];
+    /* A poll of /proc is stamped when it starts, which may be just before the birth of a process that it finds. */
+    if (lifetime->later != NONE && lifetime->span.end_ts - ts < 1000 * NS_PER_MS && !lifetime_is_real(kernel, lifetime))
+        lifetime = &kernel->lifetimes.at[lifetime->later];
+    return process_row(kernel, pid, lifetime->span, ts);
 }
 
 uint32_t kernel_thread(Kernel *kernel, int64_t tid, int64_t ts) {

@@ -27,7 +27,7 @@ void words_pick(Bytes text, const char *const *names, Bytes *values, size_t coun
     memset(values, 0, count * sizeof *values);
     for (Bytes name, value; words_next(&text, &name, &value);)
         for (size_t i = 0; i < count; i++)
-            if (bytes_are(name, names[i])) values[i] = value;
+            if (name.size > 0 && name.at[0] == (uint8_t)names[i][0] && bytes_are(name, names[i])) values[i] = value;
 }
 
 void payload_add_words(Payload *payload, Bytes text) {

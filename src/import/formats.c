@@ -30,7 +30,7 @@ const Format formats[] = {
     {"pprof", pprof_probe, pprof_read},
     {"perfetto", perfetto_probe, perfetto_read},
     {"perf-script", perf_script_probe, perf_script_read},
-    {"ftrace", ftrace_probe, ftrace_read},
+    {"ftrace", ftrace_probe, ftrace_read, .expand = ftrace_expand},
     {"harvester", harvester_log_probe, harvester_log_read, .companion = true},
     {"pcm", pcm_probe, pcm_read, .companion = true},
     {"perf-stat", perf_stat_probe, perf_stat_read, .companion = true},

@@ -38,6 +38,12 @@ static inline bool machine_thread_is_only(const Trace *trace, uint32_t utid) {
     return trace->machine_threads.links.at[utid].earlier == NONE && trace->machine_threads.links.at[utid].later == NONE;
 }
 
+/* Whether its process is the only one of its pid, and it is the only thread of its tid there. */
+static inline bool thread_is_only(const Trace *trace, uint32_t utid) {
+    LifetimeLinks thread = trace->threads.links.at[utid], process = trace->processes.links.at[trace->thread.upid[utid]];
+    return (thread.earlier & thread.later & process.earlier & process.later) == NONE;
+}
+
 static inline bool thread_is_idle(const Trace *trace, uint32_t utid) {
     return utid != NONE && trace->thread.tid[utid] == 0;
 }

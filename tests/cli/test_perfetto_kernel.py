@@ -67,6 +67,11 @@ def test_a_reused_pid_is_another_process_with_its_own_name_parent_and_counters(s
         ("early", None, 20, 1, 1), ("late", 30, None, 3, 2)]
 
 
+def test_a_poll_that_starts_before_a_birth_and_a_stranger_s_end_make_no_rows(save):
+    path = save(packet(10, f9=m(f1=m(f1=7, f3=4))) + bundle(clone(20, 0, 7, "new"), event(30, 0, 240, f2=8)))
+    assert query(path, "select pid, tid from process left join thread using (upid) where pid is not 0") == [(7, 7)]
+
+
 def test_samples_follow_a_reused_pid(save):
     samples = b"".join(packet(ts, f66=m(f2=7, f3=7)) for ts in (10, 40, 50))
     path = save(tree(1, [(7, 1, "early")]) + bundle(clone(30, 1, 7, "late")) + samples)

@@ -212,3 +212,23 @@ def test_busy_cores_with_nobody_waiting_are_healthy(save):
     t.switch(0, 0, 0, 1)
     t.switch(0, 1, 0, 2)
     assert "looks healthy" in prose("report", save(end_at(t, 1000 * MS)))
+
+
+def test_a_thread_that_is_readied_as_it_leaves_is_not_left_waiting(save):
+    t = machine()
+    t.switch(10, 0, 0, 1)
+    t.ready(29, 1, by=(2, 100), cpu=1)
+    t.switch(30, 0, 1, 0, WAITING)
+    t.switch(50, 0, 0, 1)
+    assert query(save(t), "select state, dur, wait_reason from thread_state where ts = 30") == [("R", 20, None)]
+
+
+def test_a_second_start_is_another_lifetime_though_the_first_end_was_lost(save):
+    t = machine()
+    for ts, name in (10, "first.exe"), (30, "second.exe"):
+        t.process(ts, 50, name, opcode=1)
+        t.thread(ts + 1, 50, 7, opcode=1)
+        t.switch(ts + 2, 0, 0, 7)
+        t.switch(ts + 5, 0, 7, 0)
+    assert query(save(t), "select p.name from sched join thread using (utid) join process p using (upid) "
+                          "where tid = 7 order by ts") == [("first.exe",), ("second.exe",)]
