@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/text.h"
 #include "decode/protobuf.h"
 
 enum { PACKET_SEQUENCE = 10, PACKET_TRACK_EVENT = 11 };
-enum { EVENT_ANNOTATION = 4, EVENT_TASK = 5, EVENT_LOCATION = 34 };
+enum { EVENT_ANNOTATION = 4, EVENT_TASK = 5, EVENT_LOG = 21, EVENT_INLINE_LOCATION = 33, EVENT_LOCATION };
 
 /* The fields of InternedData. */
 typedef enum {
@@ -20,10 +21,17 @@ typedef enum {
     INTERNED_PATH = 17,
     INTERNED_MAPPING = 19,
     INTERNED_KERNEL_SYMBOL = 26,
+    INTERNED_LOG_TEXT = 20,
     INTERNED_ANNOTATION_TEXT = 29,
+    INTERNED_TASK = 48, /* these three are of a StackSample */
+    INTERNED_EXECUTION,
+    INTERNED_TIMEBASE,
 } Interned;
 
-/* For definitions.h. */
+/* A SourceLocation, as `function file:line`. */
+void location_add_text(Text *text, Bytes location);
+
+/* For definitions.h, which has only the kinds under 32. */
 static inline uint64_t interned_key(uint32_t sequence, Interned kind, uint64_t id) {
     return (pair_key(sequence, 0) ^ id) * 32 + kind;
 }

@@ -24,7 +24,9 @@
       "They were ignored. Their begins came before the trace, were lost, or were on another thread.") \
     H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART_SLICES, "slices have no end", \
       "Each was closed with the slice around it, or at its track's last time, and is marked as repaired.") \
-    H(BAD_EVENT, "bad_event", SEVERITY_WARNING, PARTS_READ, "events have no phase or no time", "They were skipped.") \
+    H(BAD_EVENT, "bad_event", SEVERITY_LOSS, PARTS_READ, "events have no phase or no time", "They were skipped.") \
+    H(WRONG_TRACK, "wrong_track", SEVERITY_LOSS, PART_SLICES, "events are on a track of another kind", \
+      "They were skipped. A track has either slices or the readings of a counter, so give each a uuid of its own.") \
     H(DROPPED_RECORD, "dropped_record", SEVERITY_WARNING, PARTS_READ, "records are of an unknown kind", \
       "They were skipped. The file is damaged, or from a later writer.") \
     H(MISSING_SECTION, "missing_section", SEVERITY_WARNING, PART_SLICES, "frames are counted in the header and left out of the file", \

@@ -1,12 +1,11 @@
 /* From track events to slices, flows and readings. */
 #include "base/units.h"
-#include "decode/trace_event.h"
 #include "import/perfetto/reader.h"
 #include "model/edges.h"
 #include "model/flows.h"
 #include "model/threads.h"
 
-enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
+enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER, TYPE_STATE };
 
 /* The fields of TrackEvent. */
 enum {
@@ -37,7 +36,8 @@ typedef struct {
     double value;
     SliceLabel label;
     Bytes legacy;
-    bool has_uuid, has_args, has_more_values, has_own_counters;
+    bool has_uuid, has_args, has_more_values;
+    uint8_t own_counters; /* 1 if it names the tracks of its whole values, and 2 if of its real ones */
 } TrackEvent;
 
 static void category_add(Reader *reader, Str *category, Str more) {
@@ -50,12 +50,6 @@ static void category_add(Reader *reader, Str *category, Str more) {
         *joined = strings_add(strings, text_bytes(&reader->name));
     }
     if (*joined != NONE) *category = *joined;
-}
-
-static inline Str text_of(Reader *reader, Interned kind, uint64_t id) {
-    Str text = sequence_text(reader->sequence, kind, id);
-    if (UNLIKELY(!text)) pass_note(reader->pass, HEALTH_UNKNOWN_ID, 1, NULL);
-    return text;
 }
 
 static inline uint8_t flow_roles_of(uint32_t field) {
@@ -71,6 +65,8 @@ void track_event_skim(Bytes event, Skim *skim) {
         case TYPE: skim->type = (uint8_t)MIN(field.value, UINT8_MAX); break;
         case EVENT_ANNOTATION:
         case EVENT_TASK:
+        case EVENT_LOG:
+        case EVENT_INLINE_LOCATION:
         case EVENT_LOCATION: skim->has_args = true; break;
         case TRACK:
             if (!(skim->uuid = field.value)) return;
@@ -104,7 +100,7 @@ void track_event_skim(Bytes event, Skim *skim) {
         default: break;
         }
     }
-    skim->is_all = !in.failed && skim->type != TYPE_COUNTER;
+    skim->is_all = !in.failed && skim->type >= TYPE_BEGIN && skim->type <= TYPE_INSTANT;
 }
 
 /* Flows go to the builder at once, and get their slice when there is one. */
@@ -117,8 +113,10 @@ static void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
         switch (field.number) {
         case TYPE: event->type = field.value; break;
         case TRACK: event->uuid = field.value, event->has_uuid = true; break;
-        case NAME_ID: event->label.name = text_of(reader, INTERNED_NAME, field.value); break;
-        case NAME: event->label.name = strings_add(&reader->trace->strings, field.bytes); break;
+        case NAME_ID: event->label.name = sequence_name(reader, field.value); break;
+        case NAME:
+            event->label.name = plain_name(reader, NAME_OF_SLICE, strings_add(&reader->trace->strings, field.bytes));
+            break;
         case CATEGORY:
             category_add(reader, &event->label.category, strings_add(&reader->trace->strings, field.bytes));
             break;
@@ -128,19 +126,22 @@ static void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
             break;
         case EVENT_ANNOTATION:
         case EVENT_TASK:
+        case EVENT_LOG:
+        case EVENT_INLINE_LOCATION:
         case EVENT_LOCATION: event->has_args = true; break;
         case VALUE: event->value = (double)(int64_t)field.value; break;
         case REAL_VALUE: event->value = proto_real(field); break;
         case MORE_VALUES:
         case MORE_REAL_VALUES: event->has_more_values = true; break;
-        case MORE_TRACKS:
-        case MORE_REAL_TRACKS: event->has_own_counters = true; break;
+        case MORE_TRACKS: event->own_counters |= 1; break;
+        case MORE_REAL_TRACKS: event->own_counters |= 2; break;
         case LEGACY: event->legacy = field.bytes; break;
-        case STEP_US:
-            event->ts =
-                clocks_global_ts(reader, CLOCK_ID_MONOTONIC, sequence->step_ns += (int64_t)field.value * NS_PER_US);
+        case STEP_US: event->ts = sequence_step_ts(reader, (int64_t)field.value); break;
+        case TIME_US:
+            event->ts = us_are_time((int64_t)field.value)
+                            ? clocks_global_ts(reader, CLOCK_ID_MONOTONIC, (int64_t)field.value * NS_PER_US)
+                            : NULL_INT;
             break;
-        case TIME_US: event->ts = clocks_global_ts(reader, CLOCK_ID_MONOTONIC, (int64_t)field.value * NS_PER_US); break;
         case FLOW:
         case FLOW_END:
         case OLD_FLOW:
@@ -154,22 +155,28 @@ static void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
     if (UNLIKELY(in.failed)) pass_note(reader->pass, HEALTH_BAD_PAYLOAD, 1, NULL);
 }
 
+/* Each writer of a counter that is written in steps has a sum of its own, until it clears its state. */
+static double step_add(Reader *reader, uint32_t track, double step) {
+    uint32_t *index = map_at(&reader->sequence->sums, 0, track);
+    if (*index == NONE) *index = (uint32_t)reader->sums.count;
+    return *VEC_AT(reader->pass->arena, &reader->sums, *index) += step;
+}
+
 static void reading_take(Reader *reader, uint32_t index, int64_t ts, double value, Str name) {
     Track *track = &reader->tracks.at[index];
-    uint64_t run = pair_key(reader->sequence->id, reader->sequence->clears);
-    if (track->row == NONE) track->is_counter = true;
+    if (!track->has_slices && !track->is_thread) track->is_counter = true;
+    if (!track->is_counter) pass_note(reader->pass, HEALTH_WRONG_TRACK, 1, NULL);
     if (!track->is_counter || !(reader->pass->parts & PART_SLICES)) return;
-    track->sum = value + (track->adds_up && track->summed_in == run ? track->sum : 0);
-    track->summed_in = run;
     slices_count(reader->pass->slices, track->row == NONE ? track_place(reader, track, name) : track->row, ts,
-                 track->sum * track->scale);
+                 (track->adds_up ? step_add(reader, index, value) : value) * track->scale);
 }
 
 /* A thread's own clock is read at nearly every event of Chrome's, and would take more memory than the slices. */
 static void more_readings_take(Reader *reader, Bytes body, const TrackEvent *event) {
     for (int is_real = false; is_real <= true; is_real++) {
-        ProtoRepeated uuids = proto_repeated(event->has_own_counters ? body : reader->sequence->event_defaults,
-                                             is_real ? MORE_REAL_TRACKS : MORE_TRACKS, WIRE_VARINT),
+        ProtoRepeated uuids =
+                          proto_repeated(event->own_counters >> is_real & 1 ? body : reader->sequence->event_defaults,
+                                         is_real ? MORE_REAL_TRACKS : MORE_TRACKS, WIRE_VARINT),
                       values = proto_repeated(body, is_real ? MORE_REAL_VALUES : MORE_VALUES,
                                               is_real ? WIRE_FIXED64 : WIRE_VARINT);
         for (uint64_t uuid, bits; proto_repeated_next(&uuids, &uuid) && proto_repeated_next(&values, &bits);) {
@@ -181,52 +188,30 @@ static void more_readings_take(Reader *reader, Bytes body, const TrackEvent *eve
     }
 }
 
-/* Chrome's older events, which have the phases of its JSON. Returns the track, which it may change. */
-static uint32_t legacy_parse(Reader *reader, const TrackEvent *event, uint32_t track, TraceEvent *old) {
-    enum {
-        OLD_NAME_ID = 1,
-        PHASE,
-        DUR_US,
-        ID = 6,
-        ID_SCOPE,
-        BIND_ID,
-        LOCAL_ID = 10,
-        GLOBAL_ID,
-        BINDS_TO_ENCLOSING,
-        DIRECTION,
-        SCOPE,
-        PID = 18,
-        TID
-    };
-    Trace *trace = reader->trace;
-    ProtoField fields[TID + 1];
-    proto_pick(event->legacy, fields, COUNT_OF(fields));
-    int64_t dur_us = (int64_t)fields[DUR_US].value;
-    *old = (TraceEvent){
-        (char)fields[PHASE].value,
-        "tgpt"[fields[SCOPE].value & 3],
-        event -> ts,
-        fields[DUR_US].number &&dur_us >= 0 ? MIN(dur_us, (TS_LIMIT - event->ts) / NS_PER_US) * NS_PER_US : NULL_INT,
-        .label = event->label,
-        id_combine(strings_add(&trace->strings, fields[ID_SCOPE].bytes),
-                   fields[ID].value | fields[LOCAL_ID].value | fields[GLOBAL_ID].value),
-        fields[BIND_ID].value,
-        fields[LOCAL_ID].number != 0,
-        (fields[DIRECTION].value & 1 ? FLOW_ARRIVES : 0) | (fields[DIRECTION].value & 2 ? FLOW_LEAVES : 0),
-        fields[BINDS_TO_ENCLOSING].value != 0};
-    if (fields[OLD_NAME_ID].number) old->label.name = text_of(reader, INTERNED_NAME, fields[OLD_NAME_ID].value);
-    if (!fields[TID].number || (int32_t)fields[TID].value < 0) return track;
-    uint32_t upid = fields[PID].number ? process_unseen(trace, reader->pass->source, (int32_t)fields[PID].value)
-                                       : reader->tracks.at[track].upid;
-    return track_of_thread(reader, thread_unseen(trace, upid, (int32_t)fields[TID].value));
+static uint32_t writer_track(Reader *reader) {
+    uint32_t utid = reader->sequence->utid;
+    return utid != NONE ? track_of_thread(reader, utid) : track_of_uuid(reader, 0);
 }
 
 static inline uint32_t usual_track(Reader *reader) {
     Sequence *sequence = reader->sequence;
-    if (UNLIKELY(sequence->track == NONE))
-        sequence->track = !sequence->track_uuid && sequence->utid != NONE ? track_of_thread(reader, sequence->utid)
-                                                                          : track_of_uuid(reader, sequence->track_uuid);
+    if (UNLIKELY(sequence->track == NONE)) {
+        sequence->track = sequence->track_uuid ? track_of_uuid(reader, sequence->track_uuid) : writer_track(reader);
+        if (reader->tracks.at[sequence->track].is_thread) sequence->own_track = sequence->track;
+    }
     return sequence->track;
+}
+
+/* A uuid of 0 is the trace's own track, but Chrome's older events use it to mean the thread that writes them. */
+static uint32_t event_track(Reader *reader, const TrackEvent *event) {
+    if (!event->has_uuid) return usual_track(reader);
+    return event->uuid == 0 && event->type == 0 ? writer_track(reader) : track_of_uuid(reader, event->uuid);
+}
+
+/* Whether it can have a slice. */
+static inline bool track_takes_slice(Reader *reader, Track *track) {
+    if (UNLIKELY(track->is_counter)) pass_note(reader->pass, HEALTH_WRONG_TRACK, 1, NULL);
+    return track->has_slices = !track->is_counter;
 }
 
 static inline uint32_t args_of(Reader *reader, const Packet *packet) {
@@ -247,14 +232,17 @@ static inline uint32_t edge_take(SliceBuilder *slices, uint64_t type, uint32_t r
 
 static uint32_t slice_take(Reader *reader, const Packet *packet, TrackEvent *event, Track *track, TraceEvent *old) {
     SliceBuilder *slices = reader->pass->slices;
-    if (track->is_counter) return NONE;
     uint32_t row = track->row != NONE ? track->row : track_place(reader, track, event->label.name);
     if (event->has_args) event->label.arg_set = args_of(reader, packet);
-    if (old && event->type == 0) {
+    if (old && old->phase) {
         old->upid = track->upid;
         old->track = row;
         old->label.arg_set = event->label.arg_set;
         return trace_event_take(slices, old);
+    }
+    if (event->type == TYPE_STATE) {
+        *VEC_ADD(reader->pass->arena, &reader->track_values) = (TrackValue){event->ts, row, event->label};
+        return NONE;
     }
     if (old && old->flow_roles) flows_add(slices, (FlowPoint){0, old->bind_id, NONE, NONE, old->flow_roles});
     return edge_take(slices, event->type, row, event->ts, event->label);
@@ -272,26 +260,29 @@ static __attribute__((noinline)) void whole_event_take(Reader *reader, const Pac
     size_t first_flow = slices->flow_points.count;
     TrackEvent event = {.ts = ts, .label.arg_set = NONE};
     event_parse(reader, packet->body, &event);
-    if (UNLIKELY(event.ts == NULL_INT)) {
-        pass_note(pass, HEALTH_BAD_EVENT, 1, NULL);
+    uint32_t index = event_track(reader, &event), slice = NONE;
+    TraceEvent old = {.ts = event.ts, .label = event.label};
+    if (UNLIKELY(event.legacy.size > 0) && event.ts != NULL_INT)
+        index = legacy_parse(reader, event.legacy, index, &old);
+    bool has_kind = old.phase || (event.type >= TYPE_BEGIN && event.type <= TYPE_STATE);
+    if (UNLIKELY(event.ts == NULL_INT || (!has_kind && !event.has_more_values))) {
+        pass_note(pass, event.ts == NULL_INT && reader->sequence->is_broken ? HEALTH_EVENTS_LOST : HEALTH_BAD_EVENT, 1,
+                  NULL);
         slices->flow_points.count = first_flow;
         return;
     }
-    uint32_t index = event.has_uuid ? track_of_uuid(reader, event.uuid) : usual_track(reader), slice = NONE;
-    TraceEvent old;
-    int64_t end_ts = event.ts;
-    if (UNLIKELY(event.legacy.size > 0)) {
-        index = legacy_parse(reader, &event, index, &old);
-        event.label = old.label;
-        end_ts += MAX(old.dur, 0);
-    }
+    event.label = old.label;
     Track *track = &reader->tracks.at[index];
-    track->seen = span_join(track->seen, (Span){event.ts, end_ts});
+    if (UNLIKELY(old.phase) && legacy_take_other(reader, packet, track, &old)) {
+        has_kind = false;
+    } else {
+        track->seen = span_join(track->seen, (Span){event.ts, event.ts + MAX(old.dur, 0)});
+    }
     if (track->lane && !drawn_lane_is_track(track->lane))
         drawn_take(track->lane, packet, &event);
     else if (event.type == TYPE_COUNTER)
         reading_take(reader, index, event.ts, event.value, event.label.name);
-    else if (pass->parts & PART_SLICES)
+    else if (has_kind && track_takes_slice(reader, track) && (pass->parts & PART_SLICES))
         slice = slice_take(reader, packet, &event, track, event.legacy.size > 0 ? &old : NULL);
     if (track->lane && slice != NONE && event.has_args && bytes_find(packet->body, DRAWN_REPAIRED))
         reader->trace->slice.repaired[slice] = true;
@@ -299,7 +290,7 @@ static __attribute__((noinline)) void whole_event_take(Reader *reader, const Pac
         FlowPoint *point = &slices->flow_points.at[i];
         if (point->track == NONE) point->ts = event.ts, point->slice = slice;
     }
-    if (event.has_more_values && UNLIKELY(event.has_own_counters || reader->sequence->has_counters))
+    if (event.has_more_values && UNLIKELY(event.own_counters || reader->sequence->has_counters))
         more_readings_take(reader, packet->body, &event);
 }
 
@@ -317,8 +308,8 @@ void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, in
         return;
     }
     span_cover(&track->seen, ts);
-    SliceLabel label = {STR_NULL, skim->name ? text_of(reader, INTERNED_NAME, skim->name) : STR_NULL, NONE};
-    if (!(reader->pass->parts & PART_SLICES) || track->is_counter) return;
+    SliceLabel label = {STR_NULL, skim->name ? sequence_name(reader, skim->name) : STR_NULL, NONE};
+    if (!track_takes_slice(reader, track) || !(reader->pass->parts & PART_SLICES)) return;
     if (skim->categories[0]) label.category = sequence_text(sequence, INTERNED_CATEGORY, skim->categories[0]);
     if (skim->categories[1])
         category_add(reader, &label.category, sequence_text(sequence, INTERNED_CATEGORY, skim->categories[1]));

@@ -10,8 +10,8 @@
 #include "import/perfetto/reader.h"
 #include "model/threads.h"
 
-/* What the service says of itself and of the recording. */
-static bool packet_is_remark(uint32_t kind) {
+/* What the service says of itself and of the recording. Old versions of Chrome put events among their notes. */
+static bool packet_is_remark(const Packet *packet) {
     enum {
         CHROME_NOTES = 5,
         CONFIG = 33,
@@ -21,10 +21,17 @@ static bool packet_is_remark(uint32_t kind) {
         SERVICE = 69,
         SCHEMA = 72,
         UUID = 89,
+        RANGE_OF_INTEREST = 90,
         PROVENANCE = 124
     };
+    enum { METADATA = 2 };
+    uint32_t kind = packet->kind;
+    PROTO_EACH(field, kind == CHROME_NOTES ? packet->body : (Bytes){0}) {
+        if (field.number != METADATA) return false;
+    }
     return kind == 0 || kind == CHROME_NOTES || kind == CONFIG || kind == MARK || kind == TRIGGER ||
-           kind == CHROME_METADATA || kind == SERVICE || kind == SCHEMA || kind == UUID || kind == PROVENANCE;
+           kind == CHROME_METADATA || kind == SERVICE || kind == SCHEMA || kind == UUID || kind == RANGE_OF_INTEREST ||
+           kind == PROVENANCE;
 }
 
 static void losses_note(Reader *reader, Bytes stats) {
@@ -52,7 +59,7 @@ static inline bool packet_starts_as_event(Bytes packet) {
 
 /* Also cuts the file into units of whole packets. If `may_expand`, it gives up at one that is compressed. */
 static bool survey(Reader *reader, bool may_expand) {
-    reader->units.count = reader->snapshots.count = 0;
+    reader->units.count = reader->snapshots.count = reader->owners.count = 0;
     enum { MOST_LISTED_KINDS = 12, UNIT_BYTES_TUNED = 128 << 10 };
     Pass *pass = reader->pass;
     PacketWalk walk = packet_walk(pass->blob);
@@ -75,12 +82,17 @@ static bool survey(Reader *reader, bool may_expand) {
         if (may_expand && (packet.kind == PACKET_ZLIB || packet.kind == PACKET_ZSTD)) return false;
         switch (packet.kind) {
         case PACKET_CLOCKS: *VEC_ADD(pass->arena, &reader->snapshots) = packet.body; break;
-        case PACKET_TRACK: track_describe(reader, packet.body); break;
-        case PACKET_PROCESS: process_describe(reader, packet.body); break;
+        case PACKET_TRACK: track_describe(reader, &packet); break;
+        case PACKET_PROCESS:
+        case PACKET_THREAD:
+            *VEC_ADD(pass->arena, &reader->owners) = (Owner){packet.body, packet.kind, packet.sequence};
+            break;
+        case PACKET_PLAIN_NAMES: plain_names_take(reader, packet.body); break;
+        case PACKET_SYMBOLS: module_symbols_take(reader, packet.body); break;
         case PACKET_SYSTEM_INFO: system_info_take(reader, packet.body); break;
         case PACKET_TRACE_STATS: last_stats = packet.body; break;
         default:
-            if (packet_is_read(packet.kind) || packet_is_remark(packet.kind)) break;
+            if (packet_is_read(packet.kind) || packet_is_remark(&packet)) break;
             unknown++;
             if (listed.count == MOST_LISTED_KINDS || map_get(&listed, 0, packet.kind) != NONE) break;
             *map_at(&listed, 0, packet.kind) = 0;
@@ -95,23 +107,18 @@ static bool survey(Reader *reader, bool may_expand) {
     return true;
 }
 
-/* Old writers describe their thread on its own sequence, with the time that their steps start from. */
-static void thread_enter(Reader *reader, Bytes descriptor) {
-    enum { START_US = 6 };
-    ProtoField fields[START_US + 1];
-    proto_pick(descriptor, fields, COUNT_OF(fields));
-    reader->sequence->utid = thread_describe(reader, descriptor);
-    reader->sequence->track = NONE;
-    reader->sequence->step_ns = (int64_t)fields[START_US].value * NS_PER_US;
-}
-
 static void packet_take(Reader *reader, const Packet *packet, int64_t ts) {
     switch (packet->kind) {
     case PACKET_FTRACE: ftrace_bundle_take(reader, packet->body); return;
-    case PACKET_THREAD: thread_enter(reader, packet->body); return;
+    case PACKET_TRACK:
+    case PACKET_THREAD: owner_enter(reader, packet, ts); return;
     case PACKET_STREAMED_SAMPLES: streamed_samples_take(reader, packet->body); return;
     case PACKET_SAMPLE:
-        if (ts != NULL_INT) perf_sample_take(reader, packet->body, ts);
+    case PACKET_STACK_SAMPLE:
+        if (ts == NULL_INT)
+            pass_note(reader->pass, HEALTH_BAD_EVENT, 1, NULL);
+        else
+            (packet->kind == PACKET_SAMPLE ? perf_sample_take : stack_sample_take)(reader, packet->body, ts);
         return;
     default: system_packet_take(reader, packet, ts);
     }
@@ -175,11 +182,16 @@ Status perfetto_read(Pass *pass, Error *error) {
                      .link_indexes.arena = arena,
                      .sequence_indexes.arena = arena,
                      .track_indexes.arena = arena,
+                     .owner_rows.arena = arena,
+                     .current_owners.arena = arena,
+                     .plain_names.arena = arena,
+                     .symbol_indexes.arena = arena,
                      .frame_indexes.arena = arena,
                      .tracepoint_indexes.arena = arena,
                      .joined_categories.arena = arena,
                      .name.arena = arena,
                      .seen = SPAN_UNSEEN};
+    payload_init(&reader.payload, arena);
     if (!survey(&reader, pass->parts & PART_BASE)) { /* to learn this beforehand would take one more walk */
         pass_note(pass, HEALTH_DAMAGED,
                   packets_expand(trace->arena, &trace->blobs.at[pass->source], &pass->options->progress),
@@ -188,12 +200,16 @@ Status perfetto_read(Pass *pass, Error *error) {
         survey(&reader, false);
     }
     clocks_link(&reader);
+    owners_resolve(&reader);
     DrawnLanes *drawn = tracks_read_marks(&reader);
     pass_release(pass);
     pipeline_run(
         arena, &(Pipeline){reader.units.count, pass->options->jobs, sizeof(ParsedVec), &reader, unit_parse, unit_take});
     pass_note(pass, HEALTH_UNKNOWN_EVENT, reader.unknown_events, NULL);
+    legacy_profiles_finish(&reader);
     tracks_finish(&reader);
+    owners_date_reuse(&reader);
+    waiting_samples_add(&reader);
     system_finish(&reader);
     processes_name_by_threads(trace, pass->source);
     reader.seen = span_join(reader.seen, drawn_lanes_finish(drawn));

@@ -4,9 +4,12 @@
 #include "decode/binaries.h"
 #include "decode/drawn_lanes.h"
 #include "decode/linux_kernel.h"
+#include "decode/payload.h"
+#include "decode/trace_event.h"
 #include "import/perfetto/packets.h"
 #include "model/clock.h"
 #include "model/frames.h"
+#include "model/samples.h"
 
 enum { CLOCK_ID_WALL = 1, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_RAW = 5, CLOCK_ID_BOOT = 6 };
 
@@ -25,22 +28,31 @@ typedef struct {
     bool counts_steps;
 } OwnClock;
 
+/* What each sample of a profiler stands for. */
+typedef struct {
+    Str kind;
+    int64_t weight, dur; /* the latter is 0 if it is not stated */
+} Timebase;
+
 /* The packets of one writer, which may lean on those before them. */
 typedef struct {
     uint32_t id;
     Map interned; /* by kind and id: a Str, or for what is a message, an index into `messages` */
     Map stacks;   /* by id: the rows of `stack`, and the names that they were made of */
+    Map sums;     /* by track: an index into the reader's, for a counter that is written in steps */
     VEC(Bytes) messages;
     VEC(OwnClock) clocks;
     uint32_t clock;
     uint64_t track_uuid;
     uint32_t track;       /* of that uuid; NONE until it is needed */
+    uint32_t own_track;   /* the last such that was a thread's, or NONE */
     Bytes event_defaults; /* a TrackEventDefaults */
     bool has_counters;    /* whether those name any that is kept */
-    uint32_t clears;      /* so far */
-    uint32_t utid;        /* from a thread descriptor, or NONE */
-    int64_t step_ns;      /* what an event's step in microseconds adds to */
-    Str sample_kind;
+    bool was_cleared;
+    uint32_t utid;     /* from a thread descriptor, or NONE */
+    int64_t step_ns;   /* what an event's step in microseconds adds to; NULL_INT if that was lost */
+    Timebase timebase; /* of a PerfSample */
+    Bytes stack_sample_defaults;
     int64_t last_ts; /* NULL_INT before the first */
     bool is_broken;  /* its state was lost, and has not been cleared since */
 } Sequence;
@@ -53,12 +65,43 @@ typedef struct {
     uint32_t row;        /* of `track`; NONE until it is needed */
     Span seen;
     bool is_owned; /* it has taken its owner from its ancestors */
-    bool is_thread, is_counter, is_thread_clock, adds_up;
-    double scale, sum;
-    uint64_t summed_in; /* the sequence, and its `clears` */
-    Bytes mark;         /* of a lane of Weft's own export */
-    DrawnLane *lane;    /* made from that; else NULL */
+    bool is_thread, is_counter, is_thread_clock, adds_up, has_slices;
+    double scale;
+    Bytes mark;      /* of a lane of Weft's own export */
+    DrawnLane *lane; /* made from that; else NULL */
 } Track;
+
+/* A packet that describes a process or a thread. */
+typedef struct {
+    Bytes body;
+    uint32_t kind, sequence;
+    uint32_t upid, utid; /* that it means; the latter may be NONE */
+    uint32_t track;      /* NONE for the old kinds, which have none */
+    uint32_t earlier;    /* the process or thread whose id it is the first to give to another, or NONE */
+    uint64_t uuid;
+    int64_t ts; /* NULL_INT if it has none */
+} Owner;
+
+/* A state that holds until the next on its track. */
+typedef struct {
+    int64_t ts;
+    uint32_t row;     /* of `track` */
+    SliceLabel label; /* with no name, it only ends the last */
+} TrackValue;
+
+/* A piece of a V8 profile, as JSON. */
+typedef struct {
+    int64_t ts;
+    uint64_t id;
+    uint32_t upid, utid;
+    Bytes data;
+} ProfilePiece;
+
+/* A sample whose thread is not known until all packets have been read. */
+typedef struct {
+    Sample sample;
+    int32_t tid; /* NO_TID if `sample` has its thread already */
+} WaitingSample;
 
 typedef struct {
     Pass *pass;
@@ -79,6 +122,17 @@ typedef struct {
     Sequence *sequence; /* of the packet being read */
     Map track_indexes;  /* by uuid */
     VEC(Track) tracks;
+    VEC(Owner) owners; /* in the order of the file */
+    size_t next_owner;
+    Map owner_rows, current_owners; /* see owners.c */
+    Map plain_names;                /* by what is named and the obfuscated name */
+    VEC(double) sums;
+    VEC(TrackValue) track_values;
+    VEC(ProfilePiece) profile_pieces;
+    VEC(WaitingSample) samples;
+    Map symbol_indexes; /* by module and address */
+    VEC(Bytes) symbols;
+    Payload payload;
     Map frame_indexes;      /* by cookie */
     VEC(Frame) frames;      /* with a pid in place of `upid` */
     Map tracepoint_indexes; /* by field of FtraceEvent */
@@ -94,6 +148,8 @@ typedef struct {
 void clocks_link(Reader *reader);
 void clocks_take_own(Reader *reader, Bytes snapshot);
 int64_t clocks_global_ts(const Reader *reader, uint32_t clock, int64_t ns);
+
+static inline bool us_are_time(int64_t us) { return us >= -TS_LIMIT / NS_PER_US && us <= TS_LIMIT / NS_PER_US; }
 
 /* Call it once for each packet that has a time. */
 static inline int64_t clocks_packet_ts(Reader *reader, const Packet *packet) {
@@ -114,19 +170,50 @@ static inline Str sequence_text(const Sequence *sequence, Interned kind, uint64_
     return text == NONE ? STR_NULL : text;
 }
 
+/* The name of an event. */
+static inline Str sequence_name(Reader *reader, uint64_t id) {
+    Str name = sequence_text(reader->sequence, INTERNED_NAME, id);
+    if (UNLIKELY(!name)) pass_note(reader->pass, HEALTH_UNKNOWN_ID, 1, NULL);
+    return name;
+}
+
 static inline Bytes sequence_message(const Sequence *sequence, Interned kind, uint64_t id) {
     uint32_t index = map_get(&sequence->interned, kind, id);
     return index == NONE ? (Bytes){0} : sequence->messages.at[index];
 }
 
-/* tracks.c. The first three take descriptors, and return a upid, a utid and nothing. */
-uint32_t process_describe(Reader *reader, Bytes descriptor);
-uint32_t thread_describe(Reader *reader, Bytes descriptor);
-void track_describe(Reader *reader, Bytes descriptor);
+/* Adds a step in microseconds to the sequence's time. NULL_INT if the sum is not known, or is no time. */
+int64_t sequence_step_ts(Reader *reader, int64_t step_us);
+
+/* owners.c. Once clocks are linked, gives each of `owners` its rows. */
+void owners_resolve(Reader *reader);
+/* For a descriptor that is met in the second walk. */
+void owner_enter(Reader *reader, const Packet *packet, int64_t ts);
+/* The process, and the thread of a process, that an id means at this point of the file. */
+uint32_t owner_process(Reader *reader, int64_t pid);
+uint32_t owner_thread(Reader *reader, uint32_t upid, int64_t tid);
+/* After tracks_finish(). */
+void owners_date_reuse(Reader *reader);
+
+/* tracks.c. The first two are for the first walk. */
+void track_describe(Reader *reader, const Packet *packet);
+void plain_names_take(Reader *reader, Bytes table);
+
+enum { NAME_OF_SLICE = 4, NAME_OF_TRACK };
+
+/* The name that a table in the trace gives for an obfuscated one, or else the same. */
+static inline Str plain_name(const Reader *reader, uint32_t of, Str name) {
+    uint32_t plain = reader->plain_names.count ? map_get(&reader->plain_names, of, name) : NONE;
+    return plain == NONE ? name : plain;
+}
+
+/* Where the index of a uuid's track is kept. The track is made if it is new. */
+uint32_t *track_index_at(Reader *reader, uint64_t uuid);
 
 /* An index into `tracks`, of one that has an owner. One that nothing describes belongs to no known process. */
 uint32_t track_of_uuid(Reader *reader, uint64_t uuid);
 uint32_t track_of_thread(Reader *reader, uint32_t utid);
+uint32_t track_of_process(Reader *reader, uint32_t upid);
 
 /* Makes its row. If it has no name it takes this one. */
 uint32_t track_place(Reader *reader, Track *track, Str name);
@@ -149,6 +236,13 @@ typedef struct {
 void track_event_skim(Bytes event, Skim *skim);
 void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, int64_t ts);
 
+/* legacy.c. Fills in `old` from a LegacyEvent; it already has its time and label. Returns the index of its track, which
+ * may be another than `track`. */
+uint32_t legacy_parse(Reader *reader, Bytes legacy, uint32_t track, TraceEvent *old);
+/* Takes the phases that are no slices or flows, and returns false for the rest. */
+bool legacy_take_other(Reader *reader, const Packet *packet, Track *track, const TraceEvent *old);
+void legacy_profiles_finish(Reader *reader);
+
 /* ftrace.c */
 void ftrace_bundle_take(Reader *reader, Bytes bundle);
 
@@ -170,7 +264,15 @@ Str program_name(Trace *trace, Bytes word);
 /* Includes kernel_finish(). */
 void system_finish(Reader *reader);
 
+/* stacks.c. The first is for the first walk. The others return a row of `stack`, or NONE. */
+void module_symbols_take(Reader *reader, Bytes symbols);
+uint32_t stack_of_id(Reader *reader, uint64_t id);
+uint32_t stack_of_inline_frames(Reader *reader, Bytes frames);
+
 /* samples.c */
-Str sample_kind_of(Reader *reader, Bytes defaults);
+Timebase timebase_of(Reader *reader, Bytes defaults);
 void perf_sample_take(Reader *reader, Bytes sample, int64_t ts);
+void stack_sample_take(Reader *reader, Bytes sample, int64_t ts);
 void streamed_samples_take(Reader *reader, Bytes samples);
+/* After the last kernel event. */
+void waiting_samples_add(Reader *reader);

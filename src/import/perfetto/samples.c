@@ -1,14 +1,11 @@
-/* Stack samples, from traced_perf and from Chrome's own profiler. */
-#include "model/samples.h"
+/* Samples from traced_perf, from Chrome's own profiler, and from any other as a StackSample. */
 #include "base/units.h"
-#include "decode/demangle.h"
 #include "import/perfetto/reader.h"
-#include "model/modules.h"
 #include "model/threads.h"
 
 /* Time and cycles both measure CPU time. */
-Str sample_kind_of(Reader *reader, Bytes defaults) {
-    enum { TIMEBASE = 1, TRACEPOINT = 3, COUNTER, RAW, NAME = 10, TRACEPOINT_NAME = 1 };
+Timebase timebase_of(Reader *reader, Bytes defaults) {
+    enum { TIMEBASE = 1, PERIOD = 1, FREQUENCY, TRACEPOINT, COUNTER, RAW, NAME = 10, TRACEPOINT_NAME = 1, CYCLES = 10 };
     static const char *const names[] = {"cpu",
                                         "cpu",
                                         "page-faults",
@@ -29,116 +26,138 @@ Str sample_kind_of(Reader *reader, Bytes defaults) {
     proto_pick(defaults, outer, COUNT_OF(outer));
     proto_pick(outer[TIMEBASE].bytes, fields, COUNT_OF(fields));
     proto_pick(fields[TRACEPOINT].bytes, tracepoint, COUNT_OF(tracepoint));
-    if (!fields[TRACEPOINT].number && !fields[RAW].number && fields[COUNTER].value < COUNT_OF(names))
-        return trace_intern(reader->trace, names[fields[COUNTER].value]);
+    uint64_t counter = fields[COUNTER].value, hz = fields[FREQUENCY].value;
+    int64_t period = (int64_t)MIN(fields[PERIOD].value, UINT32_MAX);
+    Timebase timebase = {.weight = MAX(period, 1)};
+    if (!fields[TRACEPOINT].number && !fields[RAW].number && counter < COUNT_OF(names)) {
+        timebase.kind = trace_intern(reader->trace, names[counter]);
+        if (strcmp(names[counter], "cpu") != 0) return timebase;
+        return (Timebase){timebase.kind, 1, hz ? (int64_t)(NS_PER_SECOND / hz) : counter == CYCLES ? 0 : period};
+    }
     Bytes name = fields[NAME].number ? fields[NAME].bytes : tracepoint[TRACEPOINT_NAME].bytes;
-    return strings_add(&reader->trace->strings, name.size ? name : bytes_of("counter"));
+    timebase.kind = strings_add(&reader->trace->strings, name.size ? name : bytes_of("counter"));
+    return timebase;
 }
 
-static Bytes interned_bytes(const Sequence *sequence, Interned kind, uint64_t id) {
-    enum { TEXT = 2 };
-    ProtoField fields[TEXT + 1];
-    proto_pick(sequence_message(sequence, kind, id), fields, COUNT_OF(fields));
-    return fields[TEXT].bytes;
+static Sample sample_of(Timebase timebase, int64_t ts, uint32_t stack, uint64_t cpu) {
+    return (Sample){ts, timebase.weight, NONE, stack, timebase.kind, (uint16_t)MIN(cpu, NULL_U16), .dur = timebase.dur};
 }
 
-/* What a sequence remembers by id. */
-enum { KNOWN_STACK, KNOWN_PATH, KNOWN_FUNCTION, KNOWN_MODULE };
-
-static Str mapping_path(Reader *reader, uint64_t mapping_id, Bytes mapping) {
-    enum { PATH_PART = 7, MOST_BYTES = 4096 };
-    uint32_t *known = map_at(&reader->sequence->stacks, KNOWN_PATH, mapping_id);
-    if (*known != NONE) return *known;
-    Text *path = &reader->name;
-    path->size = 0;
-    ProtoRepeated parts = proto_repeated(mapping, PATH_PART, WIRE_VARINT);
-    for (uint64_t id; path->size < MOST_BYTES && proto_repeated_next(&parts, &id);) {
-        Bytes part = interned_bytes(reader->sequence, INTERNED_PATH, id);
-        if (part.size > 0 && part.at[0] != '/') text_add_char(path, '/');
-        text_add_bytes(path, part);
-    }
-    return *known = path->size ? strings_add(&reader->trace->strings, text_bytes(path)) : STR_NULL;
-}
-
-/* A frame that the device could not name may be in a file here. */
-static StackFrame frame_name(Reader *reader, uint64_t id) {
-    enum { FUNCTION = 2, MAPPING, ADDRESS, BUILD_ID = 2 };
-    Trace *trace = reader->trace;
-    const Sequence *sequence = reader->sequence;
-    ProtoField fields[ADDRESS + 1], of_mapping[BUILD_ID + 1];
-    proto_pick(sequence_message(sequence, INTERNED_FRAME, id), fields, COUNT_OF(fields));
-    Bytes mapping = sequence_message(sequence, INTERNED_MAPPING, fields[MAPPING].value),
-          name = interned_bytes(sequence, INTERNED_FUNCTION, fields[FUNCTION].value);
-    Str path = mapping_path(reader, fields[MAPPING].value, mapping), module = path_file_name(trace, path);
-    if (name.size == 0 && path && trace_text(trace, path)[1] != '[') {
-        proto_pick(mapping, of_mapping, COUNT_OF(of_mapping));
-        reader->name.size = 0;
-        text_add_hex(&reader->name, interned_bytes(sequence, INTERNED_BUILD_ID, of_mapping[BUILD_ID].value));
-        Binary *binary =
-            binaries_find(reader->binaries, path,
-                          reader->name.size ? strings_add(&trace->strings, text_bytes(&reader->name)) : STR_NULL);
-        if (binary) name = binary_name(binary, fields[ADDRESS].value);
-    }
-    return (StackFrame){name.size ? demangle(&trace->strings, name, false)
-                                  : address_label(trace, module, fields[ADDRESS].value),
-                        module};
-}
-
-static StackFrame frame_of(Reader *reader, uint64_t id) {
-    Map *known = &reader->sequence->stacks;
-    StackFrame frame = {map_get(known, KNOWN_FUNCTION, id), map_get(known, KNOWN_MODULE, id)};
-    if (frame.function != NONE) return frame;
-    frame = frame_name(reader, id);
-    *map_at(known, KNOWN_FUNCTION, id) = frame.function;
-    *map_at(known, KNOWN_MODULE, id) = frame.module;
-    return frame;
-}
-
-static void sample_add_with_stack(Reader *reader, Sample sample, uint64_t stack_id) {
-    enum { FRAME = 2 };
-    Sequence *sequence = reader->sequence;
+/* `pid` is 0 if it is not known. */
+static void sample_keep(Reader *reader, Sample sample, int32_t pid, int32_t tid) {
     span_cover(&reader->seen, sample.ts);
-    if (sample.utid != NONE) thread_seen(reader->trace, sample.utid, sample.ts, sample.ts);
     reader->event_count++;
-    if (!(reader->pass->parts & PARTS_WITH_STACKS)) return;
-    sample.stack = map_get(&sequence->stacks, KNOWN_STACK, stack_id);
-    if (sample.stack == NONE) {
-        ProtoRepeated frames = proto_repeated(sequence_message(sequence, INTERNED_STACK, stack_id), FRAME, WIRE_VARINT);
-        for (uint64_t id; proto_repeated_next(&frames, &id);)
-            sample.stack = stack_intern(reader->trace, sample.stack, frame_of(reader, id));
-        *map_at(&sequence->stacks, KNOWN_STACK, stack_id) = sample.stack;
+    if (tid > 0) kernel_see_task(reader->kernel, sample.ts, tid, pid, (Bytes){0}, SEEN_THEN);
+    *VEC_ADD(reader->pass->arena, &reader->samples) = (WaitingSample){sample, tid};
+}
+
+void waiting_samples_add(Reader *reader) {
+    kernel_resolve_tasks(reader->kernel);
+    for (size_t i = 0; i < reader->samples.count; i++) {
+        Sample sample = reader->samples.at[i].sample;
+        if (sample.utid == NONE) sample.utid = kernel_thread(reader->kernel, reader->samples.at[i].tid, sample.ts);
+        if (reader->pass->parts & PART_SAMPLES) samples_add(reader->trace, sample);
     }
-    if (reader->pass->parts & PART_SAMPLES) samples_add(reader->trace, sample);
+    arena_release(reader->pass->arena, reader->samples.at);
+}
+
+/* For a sample that has its thread. */
+static void sample_keep_of(Reader *reader, Sample sample, uint32_t utid) {
+    if ((sample.utid = utid) != NONE) thread_seen(reader->trace, utid, sample.ts, sample.ts);
+    sample_keep(reader, sample, 0, NO_TID);
 }
 
 void perf_sample_take(Reader *reader, Bytes sample, int64_t ts) {
     enum { CPU = 1, PID, TID, STACK, LOST = 17, SKIPPED, NOTICE, NOT_IN_SCOPE = 4 };
-    Trace *trace = reader->trace;
     ProtoField fields[NOTICE + 1];
     proto_pick(sample, fields, COUNT_OF(fields));
     if (fields[LOST].number) pass_lose(reader->pass, NONE, ts, ts, (int64_t)MIN(fields[LOST].value, UINT32_MAX));
     if (fields[SKIPPED].number && fields[SKIPPED].value != NOT_IN_SCOPE)
         pass_note(reader->pass, HEALTH_EVENTS_LOST, 1, "the profiler could not take the stacks of some samples");
     if (fields[LOST].number || fields[SKIPPED].number || fields[NOTICE].number) return;
-    int32_t pid = (int32_t)fields[PID].value, tid = (int32_t)fields[TID].value;
-    if (pid > 0) kernel_task(reader->kernel, tid)->pid = pid;
-    Str kind = reader->sequence->sample_kind ? reader->sequence->sample_kind : trace_intern(trace, "cpu");
-    sample_add_with_stack(reader,
-                          (Sample){ts, 1, kernel_thread(reader->kernel, tid, ts), .kind = kind,
-                                   (uint16_t)MIN(fields[CPU].value, NULL_U16)},
-                          fields[STACK].value);
+    Timebase timebase = reader->sequence->timebase;
+    if (!timebase.kind) timebase = (Timebase){trace_intern(reader->trace, "cpu"), 1};
+    sample_keep(reader, sample_of(timebase, ts, stack_of_id(reader, fields[STACK].value), fields[CPU].value),
+                (int32_t)fields[PID].value, kernel_tid((int32_t)fields[TID].value));
+}
+
+/* A StackSample says in words alone whether its nanoseconds are of the wall clock, of a core, or of something else. The
+ * ending of a kind tells the unit of its weight. */
+static Timebase timebase_of_counter(Reader *reader, Bytes counter, Bytes profiler, ProtoField weight) {
+    enum { NAME = 2, UNIT, UNIT_NAME, SCALE };
+    enum { NANOSECONDS = 1, CYCLES, BYTES = 4 };
+    static const char *const units[] = {"counter",     "time",         "cycles",           "instructions", "bytes",
+                                        "page-faults", "cache-misses", "cache-references", "branch-misses"};
+    ProtoField fields[SCALE + 1];
+    proto_pick(counter, fields, COUNT_OF(fields));
+    uint64_t unit = fields[UNIT].value < COUNT_OF(units) ? fields[UNIT].value : 0, amount;
+    if (__builtin_mul_overflow(weight.value, MAX(fields[SCALE].value, 1), &amount)) amount = UINT64_MAX;
+    Bytes name = fields[NAME].bytes;
+    bool is_time = unit == NANOSECONDS || counter.size == 0, has_unit = weight.number && unit;
+    Text *kind = &reader->name;
+    kind->size = 0;
+    if (is_time && bytes_find(name.size ? name : profiler, "wall")) {
+        text_add(kind, has_unit ? "wall-time" : "external");
+    } else if (is_time && !bytes_find(name, "off") &&
+               (!name.size || bytes_find(name, "cpu") || bytes_find(name, "task"))) {
+        text_add(kind, has_unit ? "cpu-clock" : "cpu");
+    } else if (unit == CYCLES) {
+        text_add(kind, has_unit ? "cycles" : "cpu");
+    } else {
+        text_add_bytes(kind, name.size ? name : fields[UNIT_NAME].bytes);
+        if (kind->size == 0 ||
+            (has_unit && (unit == NANOSECONDS || unit == BYTES) && !text_ends_with(text_string(kind), units[unit])))
+            text_addf(kind, "%s%s", kind->size ? "-" : "", units[unit]);
+    }
+    return (Timebase){strings_add(&reader->trace->strings, text_bytes(kind)),
+                      weight.number ? (int64_t)MIN(amount, TS_LIMIT) : 1};
+}
+
+/* A message that is either in the field, or interned with the id in the next. */
+static Bytes inline_or_interned(Reader *reader, const ProtoField *field, Interned kind) {
+    if (!field[1].value) return field->bytes;
+    Bytes message = sequence_message(reader->sequence, kind, field[1].value);
+    if (!message.at) pass_note(reader->pass, HEALTH_UNKNOWN_ID, 1, NULL);
+    return message;
+}
+
+/* The samples of a process that name no thread, such as those of its fibers, go to one thread with no tid. */
+void stack_sample_take(Reader *reader, Bytes message, int64_t ts) {
+    enum { TASK = 1, EXECUTION = 3, FRAMES = 5, STACK, COUNTER = 9, WEIGHT = 11 };
+    enum { PID = 2, TID, CPU = 2, PROFILER = 1, USUAL_COUNTER };
+    ProtoField fields[WEIGHT + 1], task[TID + 1], execution[CPU + 1], defaults[USUAL_COUNTER + 1];
+    proto_pick(message, fields, COUNT_OF(fields));
+    proto_pick(inline_or_interned(reader, &fields[TASK], INTERNED_TASK), task, COUNT_OF(task));
+    proto_pick(inline_or_interned(reader, &fields[EXECUTION], INTERNED_EXECUTION), execution, COUNT_OF(execution));
+    proto_pick(reader->sequence->stack_sample_defaults, defaults, COUNT_OF(defaults));
+    Bytes counter = inline_or_interned(reader, &fields[COUNTER], INTERNED_TIMEBASE);
+    Sample sample = sample_of(timebase_of_counter(reader, counter.at ? counter : defaults[USUAL_COUNTER].bytes,
+                                                  defaults[PROFILER].bytes, fields[WEIGHT]),
+                              ts,
+                              fields[STACK].number ? stack_of_id(reader, fields[STACK].value)
+                                                   : stack_of_inline_frames(reader, fields[FRAMES].bytes),
+                              execution[CPU].number ? execution[CPU].value : NULL_U16);
+    int32_t pid = (int32_t)task[PID].value;
+    if (task[TID].number)
+        sample_keep(reader, sample, pid, kernel_tid((int64_t)task[TID].value));
+    else
+        sample_keep_of(reader, sample,
+                       task[PID].number ? owner_thread(reader, owner_process(reader, pid), NULL_INT) : NONE);
 }
 
 /* These are taken whether the thread runs or not. */
 void streamed_samples_take(Reader *reader, Bytes samples) {
     enum { STACK = 1, STEP_US };
-    Sequence *sequence = reader->sequence;
+    Timebase timebase = {trace_intern(reader->trace, "external"), 1};
     ProtoRepeated stacks = proto_repeated(samples, STACK, WIRE_VARINT),
                   steps = proto_repeated(samples, STEP_US, WIRE_VARINT);
-    for (uint64_t stack, step_us; proto_repeated_next(&stacks, &stack) && proto_repeated_next(&steps, &step_us);)
-        sample_add_with_stack(
-            reader,
-            (Sample){clocks_global_ts(reader, CLOCK_ID_MONOTONIC, sequence->step_ns += (int64_t)step_us * NS_PER_US), 1,
-                     sequence->utid, .kind = trace_intern(reader->trace, "external"), NULL_U16},
-            stack);
+    for (uint64_t stack, step_us; proto_repeated_next(&steps, &step_us);) {
+        int64_t ts = sequence_step_ts(reader, (int64_t)step_us);
+        if (!proto_repeated_next(&stacks, &stack)) continue;
+        if (ts == NULL_INT)
+            pass_note(reader->pass, HEALTH_EVENTS_LOST, 1, "the times of some samples are not known");
+        else
+            sample_keep_of(reader, sample_of(timebase, ts, stack_of_id(reader, stack), NULL_U16),
+                           reader->sequence->utid);
+    }
 }

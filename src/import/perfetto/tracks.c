@@ -1,65 +1,50 @@
-/* Descriptors of tracks, threads and processes. All are taken before the first event. */
-#include "base/lines.h"
-#include "decode/trace_event.h"
+/* Tracks, which are all described before the first event is taken. */
+#include "base/sort.h"
 #include "import/perfetto/reader.h"
 #include "model/threads.h"
 
-uint32_t process_describe(Reader *reader, Bytes descriptor) {
-    enum { PID = 1, WORD, NAME = 6 };
-    Trace *trace = reader->trace;
-    ProtoField fields[NAME + 1];
-    proto_pick(descriptor, fields, COUNT_OF(fields));
-    uint32_t upid = process_unseen(trace, reader->pass->source, (int32_t)fields[PID].value);
-    reader->name.size = 0;
-    PROTO_EACH(field, descriptor) {
-        if (field.number == WORD && reader->name.size > 0) text_add_char(&reader->name, ' ');
-        if (field.number == WORD) text_add_bytes(&reader->name, field.bytes);
-    }
-    if (reader->name.size > 0) trace->process.cmdline[upid] = strings_add(&trace->strings, text_bytes(&reader->name));
-    if (fields[NAME].bytes.size > 0) trace->process.name[upid] = strings_add(&trace->strings, fields[NAME].bytes);
-    return upid;
-}
+enum { BY_UUID, BY_THREAD, BY_PROCESS };
 
-uint32_t thread_describe(Reader *reader, Bytes descriptor) {
-    enum { PID = 1, TID, NAME = 5 };
-    Trace *trace = reader->trace;
-    ProtoField fields[NAME + 1];
-    proto_pick(descriptor, fields, COUNT_OF(fields));
-    int64_t pid = (int32_t)fields[PID].value, tid = (int64_t)fields[TID].value;
-    uint32_t utid = thread_unseen(trace, process_unseen(trace, reader->pass->source, pid), tid);
-    if (fields[NAME].bytes.size > 0) trace->thread.name[utid] = strings_add(&trace->strings, fields[NAME].bytes);
-    if (pid > 0 && tid > 0) kernel_task(reader->kernel, tid)->pid = pid;
-    return utid;
-}
-
-enum { BY_UUID, BY_THREAD };
-
-static uint32_t track_find(Reader *reader, uint32_t way, uint64_t key) {
+static uint32_t *track_find(Reader *reader, uint32_t way, uint64_t key) {
     uint32_t *index = map_at(&reader->track_indexes, way, key);
-    if (*index == NONE) {
+    if (UNLIKELY(*index == NONE)) {
         *index = (uint32_t)reader->tracks.count;
-        *VEC_ADD(reader->pass->arena, &reader->tracks) = (Track){.upid = NONE, NONE, NONE, SPAN_UNSEEN, .scale = 1};
+        Str name = way == BY_UUID && key == 0 ? trace_intern(reader->trace, "Default Track") : STR_NULL;
+        *VEC_ADD(reader->pass->arena, &reader->tracks) =
+            (Track){.name = name, NONE, NONE, NONE, SPAN_UNSEEN, .scale = 1};
     }
-    return *index;
+    return index;
 }
 
-void track_describe(Reader *reader, Bytes descriptor) {
-    enum { UUID = 1, NAME, PROCESS, THREAD, PARENT, COUNTER = 8, STATIC_NAME = 10, ATRACE_NAME = 13, DESCRIPTION };
-    enum { BUILT_IN = 1, SCALE = 4, ADDS_UP };
-    ProtoField fields[DESCRIPTION + 1], counter[ADDS_UP + 1];
-    proto_pick(descriptor, fields, COUNT_OF(fields));
-    uint32_t index = track_find(reader, BY_UUID, fields[UUID].value);
+uint32_t *track_index_at(Reader *reader, uint64_t uuid) { return track_find(reader, BY_UUID, uuid); }
+
+void track_describe(Reader *reader, const Packet *packet) {
+    enum {
+        UUID = 1,
+        NAME,
+        PROCESS,
+        THREAD,
+        PARENT,
+        COUNTER = 8,
+        STATIC_NAME = 10,
+        ATRACE_NAME = 13,
+        DESCRIPTION,
+        MERGING
+    };
+    enum { BUILT_IN = 1, SCALE = 4, ADDS_UP, NEVER_MERGED = 2 };
+    ProtoField fields[MERGING + 1], counter[ADDS_UP + 1];
+    proto_pick(packet->body, fields, COUNT_OF(fields));
+    uint32_t index = *track_find(reader, BY_UUID, fields[UUID].value);
     Track *track = &reader->tracks.at[index];
     track->uuid = fields[UUID].value;
     Bytes name = fields[fields[NAME].number ? NAME : fields[STATIC_NAME].number ? STATIC_NAME : ATRACE_NAME].bytes;
-    if (name.size > 0) track->name = strings_add(&reader->trace->strings, name);
+    bool may_rename = !track->name || !track->uuid || fields[MERGING].value == NEVER_MERGED;
+    if (name.size > 0 && may_rename) track->name = strings_add(&reader->trace->strings, name);
     if (bytes_skip(&fields[DESCRIPTION].bytes, DRAWN_LANE_MARK)) track->mark = fields[DESCRIPTION].bytes;
     if (fields[PARENT].value) track->parent_uuid = fields[PARENT].value;
-    if (fields[PROCESS].number) track->upid = process_describe(reader, fields[PROCESS].bytes);
-    if (fields[THREAD].number) {
-        track->upid = thread_process(reader->trace, track->utid = thread_describe(reader, fields[THREAD].bytes));
-        track->is_thread = true;
-    }
+    if (fields[PROCESS].number || fields[THREAD].number)
+        *VEC_ADD(reader->pass->arena, &reader->owners) =
+            (Owner){packet->body, PACKET_TRACK, packet->sequence, .uuid = fields[UUID].value};
     if (!fields[COUNTER].number) return;
     proto_pick(fields[COUNTER].bytes, counter, COUNT_OF(counter));
     track->is_counter = true;
@@ -68,9 +53,22 @@ void track_describe(Reader *reader, Bytes descriptor) {
     track->scale = counter[SCALE].value ? (double)(int64_t)counter[SCALE].value : 1;
 }
 
+void plain_names_take(Reader *reader, Bytes table) {
+    enum { OBFUSCATED = 1, PLAIN };
+    Strings *strings = &reader->trace->strings;
+    PROTO_EACH(names, table) {
+        PROTO_EACH(pair, names.number == NAME_OF_SLICE || names.number == NAME_OF_TRACK ? names.bytes : (Bytes){0}) {
+            ProtoField fields[PLAIN + 1];
+            proto_pick(pair.bytes, fields, COUNT_OF(fields));
+            Str plain = strings_add(strings, fields[PLAIN].bytes);
+            *map_at(&reader->plain_names, names.number, strings_add(strings, fields[OBFUSCATED].bytes)) = plain;
+        }
+    }
+}
+
 uint32_t track_of_uuid(Reader *reader, uint64_t uuid) {
     enum { MOST_ANCESTORS = 64 };
-    uint32_t index = track_find(reader, BY_UUID, uuid);
+    uint32_t index = *track_find(reader, BY_UUID, uuid);
     Track *track = &reader->tracks.at[index];
     if (track->is_owned) return index;
     const Track *owner = track;
@@ -85,10 +83,16 @@ uint32_t track_of_uuid(Reader *reader, uint64_t uuid) {
 }
 
 uint32_t track_of_thread(Reader *reader, uint32_t utid) {
-    uint32_t index = track_find(reader, BY_THREAD, utid);
+    uint32_t index = *track_find(reader, BY_THREAD, utid);
     Track *track = &reader->tracks.at[index];
     track->upid = thread_process(reader->trace, track->utid = utid);
     track->is_thread = true;
+    return index;
+}
+
+uint32_t track_of_process(Reader *reader, uint32_t upid) {
+    uint32_t index = *track_find(reader, BY_PROCESS, upid);
+    reader->tracks.at[index].upid = upid;
     return index;
 }
 
@@ -96,11 +100,28 @@ uint32_t track_place(Reader *reader, Track *track, Str name) {
     SliceBuilder *slices = reader->pass->slices;
     if (track->lane && track->is_counter == (track->lane->table == TABLE_COUNTER))
         return track->row = drawn_lane_track(track->lane);
-    return track->row = track->is_counter ? slices_new_counter_track(slices, track->upid, track->utid,
-                                                                     track->name ? track->name : name)
-                        : track->is_thread
-                            ? trace_event_track(slices, track->utid)
-                            : slices_new_track(slices, track->upid, track->utid, track->name ? track->name : name);
+    name = plain_name(reader, NAME_OF_TRACK, track->name ? track->name : name);
+    return track->row = track->is_counter  ? slices_new_counter_track(slices, track->upid, track->utid, name)
+                        : track->is_thread ? trace_event_track(slices, track->utid)
+                                           : slices_new_track(slices, track->upid, track->utid, name);
+}
+
+/* Each becomes a slice. The last of a track lasts until the trace ends. */
+static void values_finish(Reader *reader) {
+    Arena *arena = reader->pass->arena;
+    TrackValue *values = reader->track_values.at;
+    size_t count = reader->track_values.count;
+    if (count == 0) return;
+    sort_records(arena, values, count, sizeof *values);
+    Map later = {arena};
+    int64_t end_ts = span_join(reader->seen, reader->kernel->seen).end_ts;
+    for (size_t i = count; i-- > 0;) {
+        uint32_t *next = map_at(&later, 0, values[i].row);
+        int64_t dur = (*next == NONE ? end_ts : values[*next].ts) - values[i].ts;
+        *next = (uint32_t)i;
+        if (values[i].label.name)
+            slices_complete(reader->pass->slices, values[i].row, values[i].ts, dur, values[i].label);
+    }
 }
 
 DrawnLanes *tracks_read_marks(Reader *reader) {
@@ -125,4 +146,5 @@ void tracks_finish(Reader *reader) {
         else
             process_seen(trace, track->upid, track->seen.start_ts, track->seen.end_ts);
     }
+    values_finish(reader);
 }

@@ -1,0 +1,142 @@
+/* The call stacks of samples, and the names of their frames. */
+#include "decode/demangle.h"
+#include "import/perfetto/reader.h"
+#include "model/modules.h"
+
+static Bytes interned_bytes(const Sequence *sequence, Interned kind, uint64_t id) {
+    enum { TEXT = 2 };
+    ProtoField fields[TEXT + 1];
+    proto_pick(sequence_message(sequence, kind, id), fields, COUNT_OF(fields));
+    return fields[TEXT].bytes;
+}
+
+/* What a sequence remembers by id. */
+enum { KNOWN_STACK, KNOWN_PATH, KNOWN_FUNCTION, KNOWN_MODULE, KNOWN_SYMBOLS };
+
+static Str mapping_path(Reader *reader, uint64_t mapping_id, Bytes mapping) {
+    enum { PATH_PART = 7, MOST_BYTES = 4096 };
+    uint32_t *known = map_at(&reader->sequence->stacks, KNOWN_PATH, mapping_id);
+    if (*known != NONE) return *known;
+    Text *path = &reader->name;
+    path->size = 0;
+    ProtoRepeated parts = proto_repeated(mapping, PATH_PART, WIRE_VARINT);
+    for (uint64_t id; path->size < MOST_BYTES && proto_repeated_next(&parts, &id);) {
+        Bytes part = interned_bytes(reader->sequence, INTERNED_PATH, id);
+        if (part.size > 0 && part.at[0] != '/') text_add_char(path, '/');
+        text_add_bytes(path, part);
+    }
+    return *known = path->size ? strings_add(&reader->trace->strings, text_bytes(path)) : STR_NULL;
+}
+
+/* In hexadecimal; STR_NULL for an empty one. */
+static Str build_id_text(Reader *reader, Bytes build_id) {
+    reader->name.size = 0;
+    text_add_hex(&reader->name, build_id);
+    return build_id.size ? strings_add(&reader->trace->strings, text_bytes(&reader->name)) : STR_NULL;
+}
+
+/* `traceconv symbolize` writes these, to be put after the trace. */
+void module_symbols_take(Reader *reader, Bytes symbols) {
+    enum { PATH = 1, BUILD_ID, SYMBOLS, ADDRESS = 1 };
+    ProtoField fields[BUILD_ID + 1], of_address[ADDRESS + 1];
+    proto_pick(symbols, fields, COUNT_OF(fields));
+    Str path = strings_add(&reader->trace->strings, fields[PATH].bytes);
+    Str build = build_id_text(reader, fields[BUILD_ID].bytes);
+    PROTO_EACH(field, symbols) {
+        if (field.number != SYMBOLS) continue;
+        proto_pick(field.bytes, of_address, COUNT_OF(of_address));
+        *map_at(&reader->symbol_indexes, path, id_combine(build, of_address[ADDRESS].value)) =
+            (uint32_t)reader->symbols.count;
+        *VEC_ADD(reader->pass->arena, &reader->symbols) = field.bytes;
+    }
+}
+
+typedef struct {
+    StackFrame frame;
+    uint32_t symbols; /* an index into the reader's, or NONE; they then name it */
+} NamedFrame;
+
+/* A frame that the device could not name may be in a file here. */
+static NamedFrame frame_name(Reader *reader, uint64_t id) {
+    enum { FUNCTION = 2, MAPPING, ADDRESS, BUILD_ID = 2 };
+    Trace *trace = reader->trace;
+    const Sequence *sequence = reader->sequence;
+    ProtoField fields[ADDRESS + 1], of_mapping[BUILD_ID + 1];
+    proto_pick(sequence_message(sequence, INTERNED_FRAME, id), fields, COUNT_OF(fields));
+    Bytes mapping = sequence_message(sequence, INTERNED_MAPPING, fields[MAPPING].value),
+          name = interned_bytes(sequence, INTERNED_FUNCTION, fields[FUNCTION].value);
+    proto_pick(mapping, of_mapping, COUNT_OF(of_mapping));
+    Str path = mapping_path(reader, fields[MAPPING].value, mapping), module = path_file_name(trace, path),
+        build = build_id_text(reader, interned_bytes(sequence, INTERNED_BUILD_ID, of_mapping[BUILD_ID].value));
+    uint32_t symbols = map_get(&reader->symbol_indexes, path, id_combine(build, fields[ADDRESS].value));
+    if (name.size == 0 && symbols == NONE && path && trace_text(trace, path)[1] != '[') {
+        Binary *binary = binaries_find(reader->binaries, path, build);
+        if (binary) name = binary_name(binary, fields[ADDRESS].value);
+    }
+    return (NamedFrame){
+        {name.size ? demangle(&trace->strings, name, false) : address_label(trace, module, fields[ADDRESS].value),
+         module},
+        symbols};
+}
+
+static NamedFrame frame_of(Reader *reader, uint64_t id) {
+    Map *known = &reader->sequence->stacks;
+    NamedFrame named = {{map_get(known, KNOWN_FUNCTION, id), map_get(known, KNOWN_MODULE, id)},
+                        map_get(known, KNOWN_SYMBOLS, id)};
+    if (named.frame.function != NONE) return named;
+    named = frame_name(reader, id);
+    *map_at(known, KNOWN_FUNCTION, id) = named.frame.function;
+    *map_at(known, KNOWN_MODULE, id) = named.frame.module;
+    if (named.symbols != NONE) *map_at(known, KNOWN_SYMBOLS, id) = named.symbols;
+    return named;
+}
+
+/* The symbols of an address are the functions that were inlined there, innermost first. */
+static uint32_t frame_push(Reader *reader, uint32_t stack, NamedFrame named) {
+    enum { LINE = 2, FUNCTION = 1, MOST_INLINED = 64 };
+    Bytes names[MOST_INLINED];
+    size_t count = 0;
+    PROTO_EACH(line, named.symbols == NONE ? (Bytes){0} : reader->symbols.at[named.symbols]) {
+        ProtoField fields[FUNCTION + 1];
+        proto_pick(line.number == LINE ? line.bytes : (Bytes){0}, fields, COUNT_OF(fields));
+        if (fields[FUNCTION].bytes.size > 0) names[count++] = fields[FUNCTION].bytes;
+        if (count == MOST_INLINED) break;
+    }
+    if (count == 0) return stack_intern(reader->trace, stack, named.frame);
+    while (count-- > 0)
+        stack = stack_intern(reader->trace, stack,
+                             (StackFrame){demangle(&reader->trace->strings, names[count], false), named.frame.module});
+    return stack;
+}
+
+uint32_t stack_of_id(Reader *reader, uint64_t id) {
+    enum { FRAME = 2 };
+    Sequence *sequence = reader->sequence;
+    Bytes message = sequence_message(sequence, INTERNED_STACK, id);
+    if (id && !message.at) pass_note(reader->pass, HEALTH_UNKNOWN_ID, 1, NULL);
+    if (!(reader->pass->parts & PARTS_WITH_STACKS)) return NONE;
+    uint32_t stack = map_get(&sequence->stacks, KNOWN_STACK, id);
+    if (stack != NONE) return stack;
+    ProtoRepeated frames = proto_repeated(message, FRAME, WIRE_VARINT);
+    for (uint64_t frame; proto_repeated_next(&frames, &frame);)
+        stack = frame_push(reader, stack, frame_of(reader, frame));
+    return *map_at(&sequence->stacks, KNOWN_STACK, id) = stack;
+}
+
+/* A frame's source file stands for its module. */
+uint32_t stack_of_inline_frames(Reader *reader, Bytes frames) {
+    enum { FRAME = 1, FUNCTION = 1, FILE_NAME };
+    Trace *trace = reader->trace;
+    uint32_t stack = NONE;
+    PROTO_EACH(frame, reader->pass->parts & PARTS_WITH_STACKS ? frames : (Bytes){0}) {
+        if (frame.number != FRAME) continue;
+        ProtoField fields[FILE_NAME + 1];
+        proto_pick(frame.bytes, fields, COUNT_OF(fields));
+        Bytes name = fields[FUNCTION].bytes, file = fields[FILE_NAME].bytes;
+        stack = stack_intern(
+            trace, stack,
+            (StackFrame){name.size ? demangle(&trace->strings, name, false) : trace_intern(trace, "[unknown]"),
+                         file.size ? path_file_name(trace, strings_add(&trace->strings, file)) : STR_NULL});
+    }
+    return stack;
+}
