@@ -28,7 +28,8 @@ endforeach()
 target_link_options(starve PRIVATE LINKER:--wrap=mmap,--wrap=mremap)
 
 # The tests compile these themselves, in several ways. This is for the warnings and the linter.
-add_library(programs OBJECT programs/zones.c programs/other_kernel.c ../examples/game.c)
+add_library(programs OBJECT programs/zones.c programs/other_kernel.c programs/deep.c programs/main_ends.c
+                            ../examples/game.c)
 target_include_directories(programs PRIVATE ../include)
 
 # In parts, so that several cores are used.
