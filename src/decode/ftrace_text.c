@@ -141,12 +141,15 @@ static bool may_hold_data(Bytes text) {
     return bytes_find(text, "pid=") || bytes_find(text, "prio=");
 }
 
-/* A last line may just lack its ending. One that stops inside a thread's id lacks the priority after that. */
+/* A last line may just lack its ending. One that stops inside a thread's id lacks the priority after that, and one that
+ * stops inside its event's name has nothing more. */
 static bool stops_early(const FtraceLine *line) {
     KernelMeaning meaning = kernel_meaning(line->name);
-    return meaning == MEANS_SWITCH
-               ? bytes_find(line->text, "prev_pid=") && !bytes_find(line->text, " next_prio")
-               : meaning == MEANS_WAKE && bytes_find(line->text, "comm=") && !bytes_find(line->text, " prio");
+    Bytes text = line->text;
+    if (meaning == MEANS_SWITCH)
+        return !bytes_find(text, " next_prio") && !(bytes_find(text, " ==> ") && bytes_cut_suffix(&text, "]"));
+    if (meaning == MEANS_WAKE) return !bytes_find(text, " prio") && !bytes_find(text, "]");
+    return text.size == 0 || bytes_equal(text, line->name);
 }
 
 int64_t ftrace_text_parent_offset(Bytes text) {

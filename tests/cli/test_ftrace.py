@@ -68,8 +68,9 @@ def test_an_instant_on_a_track_keeps_its_name(save):
 def test_a_last_line_that_stops_inside_an_id_makes_no_thread(save):
     whole = KERNEL + "  <idle>-0 [000] d..2  1.000070: " + SWITCH.format("swapper/0", 0, "R", "hog", 2345)
     assert health(save(whole.encode())) == {}
-    path = save(whole[:whole.rindex("45 ")].encode())
-    assert (query(path, "select tid from thread where name = 'hog'"), health(path)) == ([], {"truncated": 1})
+    for end in "45 ", "itch:", " prev_comm", " prev_pid":
+        path = save(whole[:whole.rindex(end)].encode())
+        assert (query(path, "select tid from thread where name = 'hog'"), health(path)) == ([], {"truncated": 1})
 
 
 @pytest.mark.parametrize("flags", ["d.h2.", "d..h2.."])

@@ -1,4 +1,6 @@
 """The kernel's side of a Perfetto trace. Field numbers are those of perfetto_trace.proto."""
+import random
+
 import pytest
 
 from harness import health, query
@@ -180,3 +182,25 @@ def seed():
                event(17, 5, 327, f1="n", f2=m(f1="counter_value", f4=1)), event(18, 5, 700, f1=2),
                event(19, 5, 238, f2=5), switch(20, 5, 6, state=DEAD), event(21, 6, 240, f2=5), clone(22, 6, 5, "c"),
                f11=m(f1=700, f2=m(f1="n", f2=m(f1="counter_value", f3=1))), more=symbols("f"))])
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_every_stay_has_its_own_thread_and_process_while_a_few_ids_go_round(save, number):
+    pick = random.Random(number)
+    alive, cores, stays = {1: (1, 0, 0)}, [[], [], []], []  # by tid: its pid, its birth and its process's
+    for ts in range(10, 6000, 10):
+        tid, cpu, new = pick.choice(sorted(alive)), pick.randrange(3), pick.randrange(2, 9)
+        pid, _, process_ts = alive[tid]
+        stays.append((ts, tid, *alive[tid]))
+        cores[cpu].append(switch(ts, 0, tid))
+        if new not in alive:
+            flags = pick.choice([0, THREAD])
+            alive[new] = (pid, ts + 1, process_ts) if flags else (new, ts + 1, ts + 1)
+            cores[cpu].append(clone(ts + 1, tid, new, "t", flags))
+        dies = tid > 1 and pick.random() < 0.4 and not any(of[0] == tid for other, of in alive.items() if other != tid)
+        cores[cpu].append(switch(ts + 2, tid, 0, state=DEAD if dies else ASLEEP))
+        if dies:
+            del alive[tid]
+    path = save(b"".join(bundle(*events, cpu=cpu) for cpu, events in enumerate(cores)) + tree(7000, [(1, 0, "init")]))
+    assert query(path, "select ts, tid, pid, coalesce(t.start_ts, 0), coalesce(p.start_ts, 0) from sched join thread t "
+                       "using (utid) join process p using (upid) where tid order by ts") == stays

@@ -71,7 +71,7 @@ static void export_all(Work *work, Trace *trace) {
         Outfile *nowhere;
         if (outfile_open(arena, "/dev/null", &nowhere, &work->error) != STATUS_OK) abort();
         Export export = {&export_formats[i], trace, inquiry_new(arena, trace), .name = "",
-                         sink_new(arena, nowhere, false, &(Progress){0})};
+                         .sink = sink_new(arena, nowhere, false, &(Progress){0})};
         Status status = guard_call(&work->error, export_run, &export);
         if (status != STATUS_OK && status != STATUS_INPUT) abort();
         arena_free(arena);
@@ -95,7 +95,7 @@ static ssize_t text_write(void *text, const char *bytes, size_t size) {
 static void save(Work *work, Trace *trace) {
     Outfile file = {fopencookie(work->exercise->saved, "w", (cookie_io_functions_t){.write = text_write}), "memory"};
     Export export = {export_format_named("weft"), trace, inquiry_new(work->arena, trace), .name = "",
-                     sink_new(work->arena, &file, false, &(Progress){0})};
+                     .sink = sink_new(work->arena, &file, false, &(Progress){0})};
     if (guard_call(&work->error, export_run, &export) != STATUS_OK && !source_is_saved(trace, 0))
         fputs(work->error.message, stderr), abort();
     fclose(file.file);
