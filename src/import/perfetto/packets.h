@@ -22,6 +22,7 @@ enum {
     PACKET_TRACK = 60,
     PACKET_SYMBOLS = 61,
     PACKET_SAMPLE = 66,
+    PACKET_GPU_MEMORY = 71,
     PACKET_FRAME = 76,
     PACKET_PLAIN_NAMES = 82,
     PACKET_TASK_STATE = 117,
@@ -64,6 +65,7 @@ static inline bool packet_is_read(uint32_t kind) {
     case PACKET_SAMPLE:
     case PACKET_PLAIN_NAMES:
     case PACKET_STACK_SAMPLE:
+    case PACKET_GPU_MEMORY:
     case PACKET_TASK_STATE:
     case PACKET_CPU_FREQUENCY:
     case PACKET_TASK_RENAME:

@@ -208,7 +208,7 @@ void system_packet_take(Reader *reader, const Packet *packet, int64_t ts) {
     switch (ts == NULL_INT ? 0 : packet->kind) {
     case PACKET_PROCESS_STATS: process_stats_take(reader, packet->body, ts); break;
     case PACKET_SYSTEM_STATS: system_stats_take(reader, packet->body, ts); break;
-    case 71: gpu_memory_take(reader, packet->body, ts); break;
+    case PACKET_GPU_MEMORY: gpu_memory_take(reader, packet->body, ts); break;
     case PACKET_FRAME: frame_event_take(reader, packet->body, ts); break;
     case PACKET_TASK_STATE:
     case PACKET_TASK_RENAME:
