@@ -26,14 +26,15 @@ struct DrawnLanes {
     uint32_t args_type;
     Payload args; /* of the piece at hand */
     Text scratch;
-    Map utids; /* by the tid in the file */
+    uint32_t idle_utid; /* if there is a lane of a core */
+    Map utids;          /* by the tid in the file */
     VEC(Mark) marks;
     VEC(DrawnTask) tasks;
 };
 
 DrawnLanes *drawn_lanes_new(Pass *pass, uint32_t args_type) {
     DrawnLanes *all = ARENA_NEW(pass->arena, DrawnLanes);
-    *all = (DrawnLanes){pass, args_type, .scratch.arena = pass->arena, .utids.arena = pass->arena};
+    *all = (DrawnLanes){pass, args_type, .idle_utid = NONE, .scratch.arena = pass->arena, .utids.arena = pass->arena};
     payload_init(&all->args, pass->arena);
     return all;
 }
@@ -55,6 +56,8 @@ DrawnLane *drawn_lane_new(DrawnLanes *all, uint32_t upid, uint32_t utid, Bytes m
     Str kind = mark_text(all, mark, "sample_kind");
     if (tid <= 0 && (tables[known] == TABLE_THREAD_STATE || tables[known] == TABLE_SAMPLE)) return NULL;
     if (utid == NONE && tid > 0) utid = thread_unseen(all->pass->trace, upid, tid);
+    if (tables[known] == TABLE_SCHED)
+        all->idle_utid = thread_unseen(all->pass->trace, process_unseen(all->pass->trace, all->pass->source, 0), 0);
     if (utid != NONE) *map_at(&all->utids, 0, (uint64_t)tid) = utid;
     DrawnLane *lane = ARENA_NEW(all->pass->arena, DrawnLane);
     *lane = (DrawnLane){all,
@@ -102,25 +105,43 @@ static Str arg_text(DrawnLanes *all, const char *name) {
 
 static uint32_t thread_of(const DrawnLanes *all, int64_t tid) { return map_get(&all->utids, 0, (uint64_t)tid); }
 
+/* By the name of its slice or by its letter; NULL_U8 if it is neither. */
+static uint8_t state_named(Bytes name) {
+    static const char *const names[][2] = {{"Running", "Running"}, {"Ready", "R"},   {"Standby", "Standby"},
+                                           {"Asleep", "S"},        {"Blocked", "D"}, {"Stopped", "T"},
+                                           {"Exited", "X"}};
+    bytes_cut_suffix(&name, "+"); /* it was preempted */
+    for (size_t state = 0; state < COUNT_OF(names); state++)
+        if (bytes_are(name, names[state][0]) || bytes_are(name, names[state][1])) return (uint8_t)state;
+    return NULL_U8;
+}
+
 /* Each of these adds a row from the piece's name and arguments, and returns it; NONE if they make none. */
 static uint32_t state_add(DrawnLanes *all, uint32_t utid, Str name) {
-    static const char *const names[][2] = {{"Running", "Running"}, {"Ready", "R"},   {"Standby", "Standby"},
-                                           {"Asleep", "S"},        {"Blocked", "D"}, {"Stopped", "T"}};
     ThreadStateTable *states = &all->pass->trace->thread_state;
-    const char *text = trace_text(all->pass->trace, name);
-    if (strcmp(text, "R+") == 0) text = "R";
-    for (size_t state = 0; state < COUNT_OF(names); state++) {
-        if (strcmp(text, names[state][0]) != 0 && strcmp(text, names[state][1]) != 0) continue;
-        uint32_t row = thread_state_add(states);
-        states->utid[row] = utid;
-        states->state[row] = (uint8_t)state;
-        states->cpu[row] = (uint16_t)int_or(arg_amount(all, "cpu", NULL_U16), NULL_U16);
-        states->home_cpu[row] = states->cpu[row];
-        states->waker_utid[row] = thread_of(all, arg_int(all, "waker_tid"));
-        states->wait_reason[row] = arg_text(all, "wait_reason");
-        return row;
-    }
-    return NONE;
+    uint8_t state = state_named(strings_bytes(&all->pass->trace->strings, name));
+    if (state >= STATE_EXITED) return NONE;
+    uint32_t row = thread_state_add(states);
+    states->utid[row] = utid;
+    states->state[row] = state;
+    states->cpu[row] = (uint16_t)int_or(arg_amount(all, "cpu", LIMIT_CORES - 1), NULL_U16);
+    states->home_cpu[row] = (uint16_t)int_or(arg_amount(all, "home_cpu", LIMIT_CORES - 1), states->cpu[row]);
+    states->waker_utid[row] = thread_of(all, arg_int(all, "waker_tid"));
+    states->wait_reason[row] = arg_text(all, "wait_reason");
+    return row;
+}
+
+static uint32_t stay_add(DrawnLanes *all, uint32_t utid) {
+    SchedTable *stays = &all->pass->trace->sched;
+    int64_t cpu = arg_amount(all, "cpu", LIMIT_CORES - 1);
+    if (utid == NONE || cpu == NULL_INT) return NONE;
+    uint32_t row = sched_add(stays);
+    stays->utid[row] = utid;
+    stays->cpu[row] = (uint16_t)cpu;
+    stays->contradicted[row] = false;
+    stays->migrated[row] = (uint8_t)int_or(arg_amount(all, "migrated", true), NULL_U8);
+    stays->end_state[row] = state_named(arg_bytes(all, "end_state"));
+    return row;
 }
 
 static uint32_t row_add(const DrawnLane *lane, Str name) {
@@ -129,6 +150,7 @@ static uint32_t row_add(const DrawnLane *lane, Str name) {
     uint32_t row;
     switch (lane->table) {
     case TABLE_THREAD_STATE: return state_add(all, lane->utid, name);
+    case TABLE_SCHED: return stay_add(all, lane->utid != NONE ? lane->utid : thread_of(all, arg_int(all, "thread")));
     case TABLE_FRAME:
         frames_add(trace, (Frame){0, 0, int_or(arg_int(all, "number"), trace->frame.table.count),
                                   strcmp(trace_text(trace, name), "Graphic frame") == 0 ? FRAME_GRAPHIC : FRAME_ENGINE,
@@ -170,14 +192,15 @@ static void sample_end(DrawnLane *lane, int64_t ts) {
 void drawn_piece_begin(DrawnLane *lane, int64_t ts, Str name, Bytes args) {
     DrawnLanes *all = lane->all;
     Pass *pass = all->pass;
-    if (lane->table == TABLE_SCHED || (lane->table == TABLE_SAMPLE && !lane->sample_kind)) {
-        pass_note(pass, HEALTH_SKIPPED_BLOCK, 1, NULL);
+    if (lane->table == TABLE_SAMPLE && !lane->sample_kind) {
+        pass_note(pass, HEALTH_SKIPPED_DRAWING, 1, NULL);
     } else if (lane->table == TABLE_SAMPLE && (pass->parts & PARTS_WITH_STACKS)) {
         sample_end(lane, ts);
         lane->open = stack_intern(pass->trace, lane->open, (StackFrame){name});
     } else if (lane->table != TABLE_SAMPLE && (pass->parts & table_decls[lane->table].part)) {
         args_read(all, args);
         lane->open_ts = ts;
+        lane->idle_dur = lane->table == TABLE_SCHED ? arg_amount(all, "idle_after", TS_LIMIT) : NULL_INT;
         lane->is_endless = arg_int(all, "endless") == 1;
         lane->open = lane->table == TABLE_TASK ? (uint32_t)all->tasks.count : row_add(lane, name);
         if (lane->table == TABLE_TASK)
@@ -185,6 +208,18 @@ void drawn_piece_begin(DrawnLane *lane, int64_t ts, Str name, Bytes args) {
         else if (lane->open != NONE)
             ((int64_t *)table_cells_named(trace_table(pass->trace, lane->table), "ts"))[lane->open] = ts;
     }
+}
+
+static void idle_stay_add(const DrawnLane *lane, int64_t ts) {
+    Trace *trace = lane->all->pass->trace;
+    SchedTable *stays = &trace->sched;
+    if (lane->idle_dur <= 0 || lane->all->idle_utid == NONE) return;
+    uint32_t row = sched_add(stays);
+    stays->ts[row] = ts;
+    stays->dur[row] = MIN(lane->idle_dur, TS_LIMIT - ts);
+    stays->utid[row] = lane->all->idle_utid;
+    stays->cpu[row] = stays->cpu[lane->open];
+    stays->contradicted[row] = false;
 }
 
 void drawn_piece_end(DrawnLane *lane, int64_t ts) {
@@ -198,13 +233,17 @@ void drawn_piece_end(DrawnLane *lane, int64_t ts) {
         all->tasks.at[lane->open].dur = dur;
     else if (!lane->is_endless)
         ((int64_t *)table_cells_named(trace_table(trace, lane->table), "dur"))[lane->open] = dur;
+    if (lane->table == TABLE_SCHED) idle_stay_add(lane, ts);
     lane->open = lane->table == TABLE_SAMPLE ? trace->stack.parent_id[lane->open] : NONE;
 }
 
 void drawn_state_add(DrawnLanes *all, uint32_t utid, Span span, Str name, Bytes args) {
-    DrawnLane lane = {all, TABLE_THREAD_STATE, .utid = utid, .open = NONE};
-    drawn_piece_begin(&lane, span.start_ts, name, args);
-    drawn_piece_end(&lane, span.end_ts);
+    bool runs = state_named(strings_bytes(&all->pass->trace->strings, name)) == STATE_RUNNING;
+    for (int on_core = false; on_core <= runs; on_core++) {
+        DrawnLane lane = {all, on_core ? TABLE_SCHED : TABLE_THREAD_STATE, .utid = utid, .open = NONE};
+        drawn_piece_begin(&lane, span.start_ts, name, args);
+        drawn_piece_end(&lane, span.end_ts);
+    }
 }
 
 /* `runs` has the start of each after the task's own, and its tid; `after` has the ids of its predecessors. */
@@ -255,6 +294,8 @@ Span drawn_lanes_finish(DrawnLanes *all) {
                 offset_ns = trace->source.clock_offset[all->pass->source];
         if (start_ns >= 0 && end_ns >= start_ns)
             covered = span_join(covered, (Span){clock_shift(start_ns, offset_ns), clock_shift(end_ns, offset_ns)});
+        int64_t cpu_count = mark_int(mark, "cpu_count");
+        if (cpu_count > 0 && cpu_count <= LIMIT_CORES) trace->source.cpu_count[all->pass->source] = cpu_count;
         trace->process.pid[upid] = mark_int(mark, "pid");
         trace->process.name[upid] = mark_text(all, mark, "process_name");
         if (utid == NONE) continue;

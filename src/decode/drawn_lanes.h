@@ -20,9 +20,10 @@ typedef struct {
     uint32_t upid, utid; /* the latter may be NONE */
     Str name, sample_kind;
     bool is_async;
-    uint32_t open;   /* the row that has not ended yet, or for samples the stack; NONE for none */
-    int64_t open_ts; /* since when */
-    bool is_endless; /* that row's end was not recorded */
+    uint32_t open;    /* the row that has not ended yet, or for samples the stack; NONE for none */
+    int64_t open_ts;  /* since when */
+    bool is_endless;  /* that row's end was not recorded */
+    int64_t idle_dur; /* of its core after that row, or NULL_INT */
 } DrawnLane;
 
 /* `args_type` is that of the pieces' arguments. */

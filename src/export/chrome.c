@@ -183,6 +183,14 @@ static void gauge_write(Writer *writer, const Gauge *gauge) {
     }
 }
 
+/* The wall time at which `ts` is 0, as PyTorch writes it. */
+static void base_time_write(Writer *writer) {
+    const SourceTable *sources = &writer->export->trace->source;
+    if (sources->wall_start_ts[0] == NULL_INT) return;
+    int64_t wall_ns = sources->wall_start_ts[0] - (sources->start_ts[0] - writer->timeline.origin_ts);
+    if (wall_ns >= 0) text_addf(writer->text, "\"baseTimeNanoseconds\":%" PRId64 ",", wall_ns);
+}
+
 void chrome_write(Export *export) {
     Arena *arena = export->inquiry.arena;
     Writer writer = {export, export_timeline_new(export, 0, CHROME_MOST_EXACT_TS), &export->sink->text,
@@ -195,5 +203,6 @@ void chrome_write(Export *export) {
     for (size_t i = 0; i < lanes.count; i++) lane_write(&writer, &lanes.at[i], tids[i]);
     for (size_t i = 0; i < writer.timeline.gauges.count; i++) gauge_write(&writer, &writer.timeline.gauges.at[i]);
     text_add(writer.text, "\n],\"displayTimeUnit\":\"ns\",");
+    base_time_write(&writer);
     text_addf(writer.text, "\"otherData\":{\"origin\":\"%s\"}}\n", export_stamp(export, true));
 }

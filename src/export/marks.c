@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/profile/samples.h"
+#include "model/sched.h"
 
 static void text_member_add(Text *text, const Trace *trace, const char *key, Str str) {
     if (!str) return;
@@ -21,6 +22,7 @@ static void mark_begin(Text *text, const ExportTimeline *timeline, TableId table
     Span span = scope_span(trace);
     text_addf(text, "{\"table\":\"%s\"", table_decls[table].name);
     text_member_add(text, trace, "track", name);
+    if (table == TABLE_SCHED) int_member_add(text, "cpu_count", trace->source.cpu_count[0]);
     int_member_add(text, "start", span.start_ts - timeline->origin_ts);
     int_member_add(text, "end", span.end_ts - timeline->origin_ts);
     if (upid == NONE) return;
@@ -79,6 +81,21 @@ static void task_details(const ExportTimeline *timeline, const Piece *piece, Det
     json_visit(json, "after", visit, self);
 }
 
+/* A core's idle time is not drawn, and must not be taken for time of which nothing is known. */
+static void stay_details(const ExportTimeline *timeline, const Piece *piece, DetailVisitor *visit, void *self) {
+    static const char *const columns[] = {"cpu", "end_state", "migrated"};
+    const Trace *trace = timeline->walker->export->trace;
+    const SchedTable *stays = &trace->sched;
+    visit(self, "thread", value_int(timeline->ids.tids[stays->utid[piece->row]]));
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        Value value = cell_of(trace, TABLE_SCHED, columns[i], piece->row);
+        if (value.kind != VALUE_NULL) visit(self, columns[i], value);
+    }
+    uint32_t next = timeline->next_stays_plus_1[piece->row] - 1;
+    if (next != NONE && thread_is_idle(trace, stays->utid[next]) && stays->ts[next] == piece->end_ts)
+        visit(self, "idle_after", value_int(scope_clip(&trace->scope, stays->ts[next], stay_known_dur(stays, next))));
+}
+
 void marked_details(const ExportTimeline *timeline, const Lane *lane, const Piece *piece, DetailVisitor *visit,
                     void *self) {
     const Trace *trace = timeline->walker->export->trace;
@@ -86,9 +103,13 @@ void marked_details(const ExportTimeline *timeline, const Lane *lane, const Piec
     piece_details(timeline->walker, lane, piece, visit, self);
     if (table == TABLE_SLICE || table == TABLE_SAMPLE) return;
     if (cell_of(trace, table, "dur", piece->row).kind == VALUE_NULL) visit(self, "endless", value_int(true));
+    if (table == TABLE_SCHED) stay_details(timeline, piece, visit, self);
     if (table == TABLE_TASK) task_details(timeline, piece, visit, self);
     if (table == TABLE_EXCEPTION && trace->exception.dispatch_dur[piece->row] != NULL_INT)
         visit(self, "dispatch_dur", value_int(trace->exception.dispatch_dur[piece->row]));
+    if (table == TABLE_THREAD_STATE && state_is_ready(trace->thread_state.state[piece->row]) &&
+        trace->thread_state.home_cpu[piece->row] != NULL_U16)
+        visit(self, "home_cpu", value_int(trace->thread_state.home_cpu[piece->row]));
     uint32_t other = table == TABLE_FRAME          ? trace->frame.thread_id[piece->row]
                      : table == TABLE_CONTENTION   ? trace->contention.owner_utid[piece->row]
                      : table == TABLE_THREAD_STATE ? trace->thread_state.waker_utid[piece->row]

@@ -24,6 +24,20 @@ static Arrows arrows_of(const Export *export, const Table *table, const uint32_t
     return arrows;
 }
 
+static const uint32_t *next_stays_of(Arena *arena, const Trace *trace) {
+    const SchedTable *stays = &trace->sched;
+    uint32_t *next_plus_1 = ARENA_ARRAY(arena, uint32_t, stays->table.count);
+    Map latest = {arena}; /* by source and core */
+    for (uint32_t row = 0; row < stays->table.count; row++) {
+        if (stays->utid[row] == NONE) continue;
+        uint32_t *last =
+            map_at(&latest, trace->process.source_id[trace->thread.upid[stays->utid[row]]], stays->cpu[row]);
+        if (*last != NONE) next_plus_1[*last] = row + 1;
+        *last = row;
+    }
+    return next_plus_1;
+}
+
 /* A counter log may start before the trace that it goes with. */
 static Span timeline_span(const Export *export, const ExportTimeline *timeline) {
     const Trace *trace = export->trace;
@@ -48,7 +62,8 @@ ExportTimeline export_timeline_new(Export *export, Subjects drawn_otherwise, int
         walker_new(export),
         groups_of(export->inquiry.arena, trace->task_run.task_id, NULL, trace->task_run.table.count,
                   trace->task.table.count),
-        tracks_of_threads(export->inquiry.arena, trace)};
+        tracks_of_threads(export->inquiry.arena, trace),
+        drawn_otherwise & SUBJECT_BIT(STAYS) ? NULL : next_stays_of(export->inquiry.arena, trace)};
     export->written.of[SUBJECT_FLOWS] = (int64_t)timeline.flows.from.count;
     export->written.of[SUBJECT_DEPENDENCIES] = (int64_t)timeline.dependencies.from.count;
     Span span = timeline_span(export, &timeline);

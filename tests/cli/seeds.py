@@ -81,6 +81,12 @@ def pe_image():
     return headers + struct.pack("<12xIII16x3IH", 0x1000, 0x100, start, 0x1010, 0x1020, 0, start + 20)
 
 
+def exported(format):
+    """Weft's own exports, whose lanes are read back as frames, tasks, samples, states and cores."""
+    return [subprocess.run([WEFT, "export", "-", "--to", format], input=content, capture_output=True).stdout
+            for content in (bytes(test_capture.whole()), busy_nettrace(), busy_etls()[0])]
+
+
 def seeds():
     trace = busy_nettrace()
     json_line = b'{"interval": 1.5, "cpu": "0", "counter-value": "5", "event": "cycles"}\n'
@@ -93,10 +99,11 @@ def seeds():
                     test_ctf.busy_cores(200)[0] + b"\0" + test_ctf.busy_cores(200)[1][0]],
             "capture": [bytes(test_capture.whole(version)) for version in (1, 2, 5)] + [bytes(test_frames.game())],
             "method-log": [method_log((1, 1, 0, "A"), (2, 2, 1, "B"), (1, 3, 2, "C"), (1, 1, 5), (2, -1, 6))],
-            "chrome": [test_chrome.EVERYTHING.encode(), json.dumps(test_chrome.SAMPLED).encode()],
+            "chrome": [test_chrome.EVERYTHING.encode(), json.dumps(test_chrome.SAMPLED).encode(),
+                       *exported("chrome")],
             "perfetto": [test_perfetto.busy(), test_perfetto.system(), test_perfetto.sampled(),
                          test_perfetto_kernel.seed(),
-                         test_perfetto.packet(f50=zlib.compress(test_perfetto.busy()))],
+                         test_perfetto.packet(f50=zlib.compress(test_perfetto.busy())), *exported("perfetto")],
             "perf": [bytes(perf) for perf in test_perf.seeds()],
             "perf-script": [test_perf_script.SCRIPT.encode(), test_perf_script.RECORDS.encode()],
             "ftrace": test_ftrace.seeds(),

@@ -256,6 +256,7 @@ def test_a_thread_s_states_are_no_slices(trace):
                  event("T", "S", 6, 10, cat="thread_state"))
     assert query(path, "select ts, dur, state, cpu from thread_state") == [(1000, 5000, "Running", 3),
                                                                            (6000, 10000, "S", None)]
+    assert query(path, "select ts, dur, cpu from sched") == [(1000, 5000, 3)]
     assert value(path, "select count(*) from slice") == 0
 
 

@@ -65,12 +65,19 @@ def test_the_runtime_and_its_samples_do_not_add_to_slices(save, export, extensio
                                                         (4000, 1000, "N.A()")]
 
 
-def test_states_come_back_from_chrome_and_cores_are_told_to_be_left(save, export):  # noqa: F811
+def test_states_and_cores_come_back_from_chrome(save, export):  # noqa: F811
     path = save(test_sched.small())
     out = export(path, "json")
-    states = "select tid, state, ts, dur from thread_state join thread using (utid) where dur > 0 order by 1, 3"
-    assert query(out, states) == query(path, states) != []
-    assert (value(out, "select count(*) from slice"), list(health(out))) == (0, ["skipped_block"])
+    for sql in (f"select tid, state, ts, dur from thread_state {THREAD} where dur > 0 order by 1, 3",
+                f"select cpu, ts, dur, tid, end_state from sched {THREAD} where dur > 0 and tid > 0 order by 1, 2"):
+        assert query(out, sql) == query(path, sql) != []
+    assert query(out, f"select ts, dur from sched {THREAD} where cpu = 0 and tid = 1") == [(10, 20)]
+    assert (value(out, "select count(*) from slice"), health(out)) == (0, {})
+
+
+def test_chrome_keeps_the_wall_time(save, export):  # noqa: F811
+    path = save(json.dumps({"baseTimeNanoseconds": 10**18, "traceEvents": [event("X", "a", -5, 1)]}).encode())
+    assert value(export(path, "json"), "select wall_start_ts from source") == 10**18 - 5000
 
 
 @both_formats
