@@ -22,7 +22,9 @@ static void flow_arrive(Trace *trace, Flow *flow, const FlowPoint *point) {
         arrow_add(trace, flow->replaced, point);
         flow->replaced = NULL;
     } else if (flow->from) {
-        arrow_add(trace, flow->from, point);
+        bool began_first = point->track == NONE && (point->roles & FLOW_LEAVES) &&
+                           trace->slice.ts[point->slice] < trace->slice.ts[flow->from->slice];
+        arrow_add(trace, began_first ? point : flow->from, began_first ? flow->from : point); /* as Perfetto has it */
         if (point->roles & (FLOW_LEAVES | FLOW_ENDS)) flow->from = point->roles & FLOW_LEAVES ? point : NULL;
         flow->has_strays |= flow->replaced || flow->early;
         flow->replaced = flow->early = NULL;

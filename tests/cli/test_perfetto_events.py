@@ -4,7 +4,7 @@ import json
 import pytest
 
 from harness import health, query, run, value
-from protobuf import message as m, packed
+from protobuf import Fixed, message as m, packed
 from test_perfetto import BEGIN, COUNTER, END, INSTANT, event, packet, snapshot, thread_track
 
 STATE = 5
@@ -81,6 +81,18 @@ def test_each_writer_sums_its_own_steps_until_it_clears_its_state(save):
                 b"".join(event(ts, COUNTER, sequence, f11=1, f30=step) for ts, sequence, step in steps) +
                 packet(f13=1) + event(5, COUNTER, 1, f11=1, f30=1) + event(6, COUNTER, 2, f11=1, f30=1))
     assert [reading for reading, in query(path, "select value from counter")] == [10, 500, 15, 507, 1, 508]
+
+
+def test_an_arrow_between_steps_leaves_the_slice_that_began_first(save):
+    path = save(event(1, BEGIN, f11=1, f23="long") + event(2, INSTANT, f11=2, f23="short", f47=Fixed(7)) +
+                event(3, END, f11=1, f47=Fixed(7)))
+    assert query(path, "select slice_out, slice_in from flow") == [(0, 1)]
+
+
+def test_a_track_keeps_its_first_name_unless_it_is_never_merged(save):
+    path = save(b"".join(packet(f60=m(f1=uuid, f2=name, f15=uuid)) + event(1, INSTANT, f11=uuid)
+                         for uuid in (1, 2) for name in "ab"))
+    assert query(path, "select name from track") == [("a",), ("b",)]
 
 
 def states():
