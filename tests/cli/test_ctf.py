@@ -449,3 +449,14 @@ def test_compilations_without_tids_pair_by_method(save):
              for id, start, end in [(1, 0, 20), (2, 5, 50), (3, 10, 12)]]
     assert query(save(without_tids(events, *cores)), "select ts, dur, self_dur from jit") == [
         (0, 20, 20), (5, 45, 45), (10, 2, 2)]
+
+
+def test_waits_and_throws_without_tids_may_overlap(save):
+    events = {"DotNETRuntime:ContentionStart_V1": "",
+              "DotNETRuntime:ContentionStop_V1": "floating_point { exp_dig = 11; mant_dig = 53; } _DurationNs;",
+              "DotNETRuntime:ExceptionThrown_V1": "string _ExceptionType;", "DotNETRuntime:ExceptionCatchStart": ""}
+    cores = [[(start, 0, 0, b""), (end, 1, 0, struct.pack("<d", end - start)), (100 + start, 2, 0, name + b"\0"),
+              (100 + end, 3, 0, b"")] for name, start, end in [(b"A", 0, 30), (b"B", 5, 12), (b"C", 8, 50)]]
+    path = save(without_tids(events, *cores))
+    assert query(path, "select ts, dur from contention") == [(0, 30), (5, 7), (8, 42)]
+    assert query(path, "select type, caught, dispatch_dur from exception") == [("A", 1, 30), ("B", 1, 7), ("C", 1, 42)]

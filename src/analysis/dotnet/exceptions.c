@@ -17,15 +17,30 @@ typedef struct {
     int64_t last_ts;
 } Thread;
 
+typedef VEC(Thread *) ThreadVec;
+
 typedef struct {
-    VEC(Thread *) threads;
+    ThreadVec threads;
+    VEC(ThreadVec) cores;   /* by a row that stands for many threads, and then by core */
     VEC(bool) has_handlers; /* by process */
     size_t throws;
     VEC(Str) methods; /* by how the runtime spells them */
 } State;
 
+/* With no tids, a core stands for the thread that threw on it. A handler on a core with no throw has moved there. */
+static Thread **thread_of_core(State *state, const ClrEvent *in) {
+    ThreadVec *cores = VEC_AT(in->dotnet->arena, &state->cores, in->event->utid);
+    Thread **own = VEC_AT(in->dotnet->arena, cores, in->event->cpu == NULL_U16 ? 0 : in->event->cpu), **found = NULL;
+    if (in->kind == CLR_THROW || (*own && (*own)->depth > 0)) return own;
+    for (Thread **other = cores->at; other < cores->at + cores->count; other++)
+        if (*other && (*other)->depth > 0 && (!found || (*other)->last_ts > (*found)->last_ts)) found = other;
+    return found ? found : own;
+}
+
 static inline Thread *thread_of(State *state, const ClrEvent *in) {
-    Thread **slot = VEC_AT(in->dotnet->arena, &state->threads, in->event->utid);
+    Thread **slot = LIKELY(clr_thread_is_known(in->dotnet->trace, in->event->utid))
+                        ? VEC_AT(in->dotnet->arena, &state->threads, in->event->utid)
+                        : thread_of_core(state, in);
     if (!*slot) *slot = ARENA_NEW(in->dotnet->arena, Thread);
     Thread *thread = *slot;
     if (in->dotnet->pass->gaps.count &&
@@ -128,7 +143,8 @@ static void on_throw_end(void *self, const ClrEvent *in) {
     thread_pop(thread);
 }
 
-/* .NET Framework has no handler events, and then their absence says nothing. Nor does it where events are missing. */
+/* .NET Framework has no handler events, and then their absence says nothing. Nor does it where events or tids are
+ * missing. */
 static void finish(void *self, Dotnet *dotnet) {
     State *state = self;
     ExceptionTable *exceptions = &dotnet->trace->exception;
@@ -137,6 +153,7 @@ static void finish(void *self, Dotnet *dotnet) {
         if (exceptions->caught[row] != NULL_U8) continue;
         uint32_t upid = thread_process(dotnet->trace, exceptions->utid[row]);
         if (*VEC_AT(dotnet->arena, &state->has_handlers, upid) && !cut &&
+            clr_thread_is_known(dotnet->trace, exceptions->utid[row]) &&
             !pass_lost_between(dotnet->pass, exceptions->utid[row], exceptions->ts[row], INT64_MAX))
             exceptions->caught[row] = false;
     }

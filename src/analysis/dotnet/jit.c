@@ -45,7 +45,7 @@ static const Compilation *compilation_close_by_id(CompilationVec *open, int64_t 
 
 static const Compilation *compilation_close(CompilationVec *open, const ClrEvent *in) {
     if (open->count == 0) return NULL;
-    bool is_one_thread = in->dotnet->trace->thread.tid[in->event->utid] != NULL_INT;
+    bool is_one_thread = clr_thread_is_known(in->dotnet->trace, in->event->utid);
     const Compilation *start =
         is_one_thread ? &open->at[--open->count] : compilation_close_by_id(open, in->record.method.id);
     /* Ids are not compared as a rule, since they can differ for generic code; but across a loss they are all there is.

@@ -23,6 +23,11 @@ typedef struct {
     ClrRecord record;
 } ClrEvent;
 
+/* False where the trace has no tids, and one row of `thread` stands for all the threads of a process. */
+static inline bool clr_thread_is_known(const Trace *trace, uint32_t utid) {
+    return trace->thread.tid[utid] != NULL_INT;
+}
+
 typedef void ClrHandler(void *state, const ClrEvent *in);
 
 typedef struct {
