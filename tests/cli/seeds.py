@@ -20,6 +20,7 @@ import test_gate
 import test_perf
 import test_perf_script
 import test_perfetto
+import test_perfetto_events
 import test_perfetto_kernel
 import test_profiles
 import test_record
@@ -93,7 +94,8 @@ def seeds():
     return {**{method.__name__: [b"\0\4" + method(trace)] for method in windows_lz.BY_KIND.values()},
             "etl": busy_etls(), "harvester": [test_counters.HARVESTER.encode()], "pcm": [test_counters.PCM.encode()],
             "perf-stat": [test_counters.PERF.encode(), test_counters.TABLE.encode(), json_line, b"7,,cs,10,100.00,,\n"],
-            "ctf": [b"\0".join(test_ctf.kernel()), test_ctf.ctf2() + b"\0\x3f\xfe\x01",
+            "ctf": [test_ctf.program_seed(),
+                    b"\0".join(test_ctf.kernel()), test_ctf.ctf2() + b"\0\x3f\xfe\x01",
                     test_ctf.metadata(test_ctf.JOBS) + b"\0" + b"".join(test_ctf.jobs()),
                     test_ctf.timed_metadata("") + b"\0" + b"".join(map(test_ctf.timed_packet, range(4))),
                     test_ctf.busy_cores(200)[0] + b"\0" + test_ctf.busy_cores(200)[1][0]],
@@ -102,7 +104,7 @@ def seeds():
             "chrome": [test_chrome.EVERYTHING.encode(), json.dumps(test_chrome.SAMPLED).encode(),
                        *exported("chrome")],
             "perfetto": [test_perfetto.busy(), test_perfetto.system(), test_perfetto.sampled(),
-                         test_perfetto_kernel.seed(),
+                         test_perfetto_kernel.seed(), *test_perfetto_events.seeds(),
                          test_perfetto.packet(f50=zlib.compress(test_perfetto.busy())), *exported("perfetto")],
             "perf": [bytes(perf) for perf in test_perf.seeds()],
             "perf-script": [test_perf_script.SCRIPT.encode(), test_perf_script.RECORDS.encode()],

@@ -383,6 +383,13 @@ def program_trace(*events):
 CALL = (ENTRY, 0x1900), (EXIT, 0x1900)
 
 
+def program_seed():
+    """For the fuzzer: dumps, loads and calls, with no tids."""
+    run_of = (DUMP,), (IMAGE, 0x1000, 0x1000, "/liblttng-ust.so"), (NAME, "a"), (ENTRY, 1), (ENTRY, 2), (EXIT, 1)
+    return metadata(PROGRAM, context="U32 _vpid;").replace(b"_vtid", b"_core") + b"\0" + program(
+        *run_of, (EXIT, 2), (UNLOAD, 0x1000), (LOAD, 0x1000, 9, "/b"), *CALL, *run_of, (NAME, "b"))
+
+
 @pytest.mark.parametrize("base, second", [(0x1000, "b.so+0x900"), (0x1800, "b.so+0x100")])
 def test_a_library_may_come_back_to_its_place(save, base, second):
     first = (LOAD, 0x1000, 0x1000, "/a.so")

@@ -206,3 +206,7 @@ def symbolized(build="b"):
 @pytest.mark.parametrize("build, stack", [("b", "inlined < outer"), ("c", "a.so+0x10")])
 def test_symbols_after_the_trace_name_frames_of_their_build(save, build, stack):
     assert value(save(symbolized(build)), "select stack_text(stack_id) from sample") == stack
+
+
+def seeds():
+    return [reused(), nested(), states(), older_phases(), stack_samples(), symbolized()]
