@@ -1,7 +1,7 @@
 """The text of `perf script`."""
 import pytest
 
-from harness import ROOT, health, pick, query, tables, value
+from harness import ROOT, health, pick, query, refusal, tables, value
 
 SCRIPT = """# ========
 # captured on : some day
@@ -177,6 +177,18 @@ def test_a_line_is_a_loss_only_if_it_tells_of_one_or_may_be_data(save, line, fou
 def test_a_thread_whose_exit_is_not_shown_ends_at_its_last_line(save):
     assert query(save(RECORDS.encode()), "select tid, pid, dur from sched join thread using (utid) join process using "
                  "(upid) order by ts", "--strict") == [(10, 9, 20_000), (9, 9, 10_000)]
+
+
+def test_a_text_that_is_mostly_trace_errors_is_still_known(save):
+    errors = " instruction trace error type 1 time 9.0 cpu 0 pid 7 tid 7 ip 0 code 5: Failed to get instruction\n" * 300
+    path = save(f"{errors}a 7 1.000000: 9 branches:\n".encode())
+    assert (value(path, "select count(*) from sample"), health(path)) == (1, {"events_lost": 300})
+
+
+@pytest.mark.parametrize("text", ["Fixes:\n  4011 Mend a crash (again)\nThanks to all who wrote to us of it.\n",
+                                  "0.123: [GC pause 5 ms]\n", "name: a\nsize: 12\n"])
+def test_other_text_is_not_taken_for_it(save, text):
+    assert "no format" in refusal("info", save(text.encode() * 5), status=3)
 
 
 def test_a_cut_frame_is_dropped_and_told(save):

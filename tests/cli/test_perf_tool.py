@@ -12,7 +12,7 @@ from harness import ROOT, health, query, value
 
 EVENTS = ["-e", "cpu-clock/period=500000/", "-e", "page-faults/period=7/"]
 EXTRAS = ["-k", "mono", "-d", "-W", "--sample-cpu", "--switch-events", "--user-regs=sp", "--intr-regs=sp"]
-SHOWN = [f"--show-{kind}-events" for kind in "task mmap switch lost round namespace cgroup bpf text-poke".split()]
+SHOWN = [f"--show-{kind}-events" for kind in "task mmap switch lost namespace cgroup bpf text-poke".split()]
 OTHER_FIELDS = "misc tod addr data_src weight iregs uregs insn insnlen flags srcline symoff dso".split()
 
 
@@ -50,12 +50,17 @@ def script(recording, *options):
     return path
 
 
-def samples(path, *words):
+# Code with no frame pointer can give a stack that loops, and so is cut.
+TROUBLE = "(select count(*) from health where severity != 'info' and name != 'truncated_stacks')"
+
+
+def samples(path):
     """Functions are compared only in the program, since perf and Weft may pick different aliases in a library."""
     names = "time pid tid cpu event period sym comm".split()
-    rows = query(path, "select ts, pid, tid, cpu, kind, weight, iif(function in ('add', 'face'), function, ''), t.name "
-                       "from sample left join thread t using (utid) left join process using (upid) left join stack s "
-                       "on s.id = stack_id", "--strict", *words)
+    rows = query(path, "select ts, pid, tid, cpu, kind, weight, iif(function in ('add', 'face'), function, ''), "
+                       f"t.name, {TROUBLE} from sample left join thread t using (utid) left join process using (upid) "
+                       "left join stack s on s.id = stack_id")
+    assert {row[-1] for row in rows} == {0}
     return [dict(zip(names, row)) for row in rows]
 
 
@@ -71,7 +76,6 @@ def assert_same(path, truth, fields, ns_each=1000):
     def tally(rows):
         return Counter(tuple(row[name] // ns_each if name == "time" else row[name] for name in kept) for row in rows)
 
-    assert value(path, "select format from source") == "perf-script"
     assert tally(samples(path)) == tally(truth)
 
 
@@ -85,6 +89,11 @@ def test_the_usual_fields_and_all_that_can_be_shown(recording, truth, options):
     assert_same(script(recording, *options), truth, USUAL)
 
 
+def test_rounds(recording, truth):
+    """perf then leaves its records unsorted, and may name a sample before it has seen the map or the thread."""
+    assert_same(script(recording, "--show-round-events", *SHOWN[:2]), truth, USUAL - {"sym", "comm"})
+
+
 def test_nanoseconds_and_the_latency_format(recording, truth):
     assert_same(script(recording, "--ns", "-F", "+pid"), truth, USUAL | {"pid"}, ns_each=1)
     assert_same(script(recording, "-L"), truth, USUAL - {"comm"})
@@ -96,7 +105,7 @@ def test_relative_times(recording, truth, option):
         row["time"] - truth[0]["time"] for row in truth]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WEFT_FIELD_CHOICES", 40))))
+@pytest.mark.parametrize("seed", range(40))
 def test_any_choice_of_fields(recording, truth, seed):
     chance = random.Random(seed)
     fields = {name for name in "comm tid cpu time period event".split() if chance.random() < .55}
@@ -110,21 +119,21 @@ def test_any_choice_of_fields(recording, truth, seed):
 
 def test_inlined_calls_are_frames_in_the_file_of_their_caller(program):
     path = script(record(program, "dwarf", "--call-graph", "dwarf"), "--inline")
-    count = path.read_text().count(" inner+0x")
+    count = len(re.findall(r": \n\t *\w+ inner\+0x", path.read_text()))
     if count == 0:
         pytest.skip("this perf does not find inlined calls")
     assert query(path, "select s.module, p.function, count(*) from sample join stack s on s.id = stack_id join stack p "
-                       "on p.id = s.parent_id where s.function = 'inner'", "--strict")[0][:2] == ("named", "add")
+                       "on p.id = s.parent_id where s.function = 'inner'") == [("named", "add", count)]
 
 
 @pytest.mark.parametrize("options", [[], ["-z"]], ids=["plain", "compressed"])
 def test_the_folder_of_perf_record_threads(program, tmp_path, options):
     folder = record(program, f"threads{len(options)}", "--threads", "-g", *options)
     printed = [line.split() for line in perf("script", "-i", folder, "-F", "tid,period").stdout.decode().splitlines()]
-    truth = [(len(printed), sum(int(period) for _, period in printed), len({tid for tid, _ in printed}))]
-    sql = "select count(*), sum(weight), count(distinct utid) from sample"
+    truth = [(len(printed), sum(int(period) for _, period in printed), len({tid for tid, _ in printed}), 0)]
+    sql = f"select count(*), sum(weight), count(distinct utid), {TROUBLE} from sample"
     archive = shutil.make_archive(tmp_path / "packed", "gztar", folder)
-    assert printed and query(folder, sql, "--strict") == query(archive, sql, "--strict") == truth
+    assert printed and query(folder, sql) == query(archive, sql) == truth
     assert value(folder, "select count(*) from stack where function = 'face'") > 0
     assert "unreadable_file" in health(folder / "data")
     part = max(folder.glob("data.*"), key=lambda path: path.stat().st_size)

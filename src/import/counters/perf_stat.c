@@ -29,7 +29,7 @@ typedef struct {
 
 static bool is_sign(const char *line) {
     if (*line == '{') return strstr(line, "counter-value:");
-    size_t size = stamp_size(line, 6);
+    size_t size = stamp_size(line, line[strspn(line, DIGITS)] == ',' ? 9 : 6);
     return (size > 0 && line[size] && strchr(",;\t|:", line[size]) && strchr(line + size + 1, line[size])) ||
            text_starts_with(line, "Performancecounterstatsfor") ||
            (strchr(DIGITS, *line) && strstr(line, "secondstimeelapsed")) ||

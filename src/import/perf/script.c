@@ -136,10 +136,10 @@ static void other_take(Reader *reader) {
     ScriptFrame frame;
     bool is_banner = reader->head_count == 0 && !(script_frame_parse(walk->line, &frame) && frame.ends_in_file) &&
                      !(walk->head.event.size > 0 && walk->head.tid != NULL_INT);
-    line_skip(reader, is_banner || script_is_harmless_message(walk->line) ? HEALTH_SKIPPED_TEXT
-                      : walk->lines.unended                               ? HEALTH_TRUNCATED
-                      : may_be_data                                       ? HEALTH_SKIPPED_LINE
-                                                                          : HEALTH_SKIPPED_TEXT);
+    line_skip(reader, is_banner || script_is_message(walk->line) ? HEALTH_SKIPPED_TEXT
+                      : walk->lines.unended                      ? HEALTH_TRUNCATED
+                      : may_be_data                              ? HEALTH_SKIPPED_LINE
+                                                                 : HEALTH_SKIPPED_TEXT);
 }
 
 static void frame_take(Reader *reader) {

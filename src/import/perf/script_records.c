@@ -116,31 +116,35 @@ static int64_t lost_count_of(Bytes line) {
     return share >= 0 && share <= 1 ? llround((double)total * share) : number_after(line, " and lost ");
 }
 
-bool script_loss_take(ScriptRecords *records, Bytes line) {
-    if (bytes_find(line, "trace error type ")) {
-        pass_note(records->kernel->pass, HEALTH_EVENTS_LOST, 1, "each gap in the processor trace is counted as one");
-        return true;
-    }
-    if (!(bytes_find(line, "Processed ") && bytes_find(line, " and lost ")) && !bytes_find(line, "AUX data lost ") &&
-        !bytes_find(line, "AUX data had gaps") && !bytes_find(line, " instruction trace errors"))
-        return false;
-    records->lost_in_messages = MAX(records->lost_in_messages, MIN(MAX(lost_count_of(line), 1), UINT32_MAX));
-    return true;
+static bool is_trace_error(Bytes line) { return bytes_find(line, "trace error type "); }
+
+static bool tells_loss(Bytes line) {
+    return is_trace_error(line) || (bytes_find(line, "Processed ") && bytes_find(line, " and lost ")) ||
+           bytes_find(line, "AUX data lost ") || bytes_find(line, "AUX data had gaps") ||
+           bytes_find(line, " instruction trace errors");
 }
 
-bool script_is_harmless_message(Bytes line) {
-    static const char *const parts[] = {"continuing without symbols",
-                                        "no symbols found in",
-                                        "[ perf record:",
-                                        "out of order events recorded",
-                                        "addr2line",
-                                        "BFD: ",
-                                        "build id",
-                                        "build-id",
-                                        "Check IO/CPU overload"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (bytes_find(line, parts[i])) return true;
-    return bytes_are(line, "Warning:");
+bool script_is_message(Bytes line) {
+    static const char *const harmless[] = {"continuing without symbols",
+                                           "no symbols found in",
+                                           "[ perf record:",
+                                           "out of order events recorded",
+                                           "addr2line ",
+                                           "BFD: ",
+                                           "build id",
+                                           "build-id",
+                                           "Check IO/CPU overload"};
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        if (bytes_find(line, harmless[i])) return true;
+    return bytes_are(line, "Warning:") || tells_loss(line);
+}
+
+bool script_loss_take(ScriptRecords *records, Bytes line) {
+    if (is_trace_error(line))
+        pass_note(records->kernel->pass, HEALTH_EVENTS_LOST, 1, "each gap in the processor trace is counted as one");
+    else if (tells_loss(line))
+        records->lost_in_messages = MAX(records->lost_in_messages, MIN(MAX(lost_count_of(line), 1), UINT32_MAX));
+    return tells_loss(line);
 }
 
 /* A thread that exits is not seen to leave its core, and `--show-switch-events` alone prints no exits. So one that was

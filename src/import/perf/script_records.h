@@ -30,9 +30,10 @@ void script_task_see(ScriptRecords *records, KernelEvent in, int64_t pid, Bytes 
  * one of those, nor a mark of perf's own. */
 bool script_record_take(ScriptRecords *records, KernelEvent in, const ScriptHead *head, bool has_time);
 
-/* perf's messages are in the text if its standard error went there too. The first returns whether the line tells of a
- * loss, which it then counts. */
+/* perf's messages are in the text if its standard error went there too. */
+bool script_is_message(Bytes line);
+
+/* Returns whether the line is a message that tells of a loss, and counts that. */
 bool script_loss_take(ScriptRecords *records, Bytes line);
-bool script_is_harmless_message(Bytes line);
 
 void script_records_finish(ScriptRecords *records);

@@ -1,8 +1,10 @@
 #include "import/perf/script_text.h"
 
 #include "base/number.h"
+#include "base/units.h"
 #include "decode/ftrace_text.h"
 #include "import/perf/perf.h"
+#include "import/perf/script_records.h"
 
 enum { SURVEY_BYTES = 256 << 10 };
 
@@ -62,9 +64,12 @@ static ScriptLineKind line_kind(ScriptWalk *walk) {
     if (line.at[0] == '\t' && !(is_head && head->anchor == ANCHOR_TIME))
         return script_is_detail(line) ? SCRIPT_END : SCRIPT_FRAME;
     if (is_untabbed_frame(walk, is_head)) return SCRIPT_FRAME;
+    if (!(is_head && (head->is_padded || head->tid != NULL_INT)) && script_is_message(line)) return SCRIPT_OTHER;
     if (is_head && bytes_are(head->event, "metric")) return SCRIPT_END; /* `-F +metric` repeats a head */
     if (is_head && (head->anchor != ANCHOR_NONE || head->is_record) &&
         (head->task.size > 0 || line.at[0] != ' ' || !script_is_detail(line)))
+        return SCRIPT_HEAD;
+    if (is_head && head->has_frame && head->is_padded && !walk->is_under_frame && !walk->is_under_head)
         return SCRIPT_HEAD;
     if (script_is_detail(line)) return SCRIPT_END;
     if (is_head && !(walk->is_under_frame && walk->layout.has_tabs)) return SCRIPT_HEAD;
@@ -96,9 +101,10 @@ ScriptLineKind script_walk_next(ScriptWalk *walk) {
 typedef struct {
     size_t heads, records, others, others_first; /* the last: before any head */
     size_t anchored[ANCHOR_TIME + 1], with_event, with_tid, with_close_period, telling, like_ftrace, steps_back;
-    size_t frames, tabbed_frames, padded_frames, frames_in_files;
+    size_t frames, tabbed_frames, frames_in_files;
+    size_t stacks; /* whose first frame is just as perf prints it */
     int64_t first_ts, last_ts;
-    bool is_binary;
+    bool has_small_time; /* under a second, as hardly any since boot is */
 } Survey;
 
 static void frame_count(Survey *survey, const ScriptFrame *frame) {
@@ -120,6 +126,7 @@ static bool has_close_period(const ScriptHead *head, Bytes line) {
 static void head_count(Survey *survey, const ScriptHead *head, Bytes line) {
     if (head->ts != NULL_INT) {
         if (survey->first_ts == NULL_INT) survey->first_ts = head->ts;
+        survey->has_small_time |= head->ts > 0 && head->ts < NS_PER_SECOND;
         survey->steps_back += head->ts < survey->last_ts;
         survey->last_ts = head->ts;
     }
@@ -146,10 +153,11 @@ static Survey survey_make(Bytes text, ScriptLayout layout) {
     Survey survey = {.first_ts = NULL_INT, .last_ts = NULL_INT};
     ScriptWalk walk = {lines_of((Bytes){text.at, MIN(text.size, SURVEY_BYTES)}), layout};
     ScriptFrame frame;
+    ScriptLineKind before = SCRIPT_BLANK;
     for (ScriptLineKind kind; survey.heads < MOST_HEADS && survey.others_first < MOST_FIRST_LINES &&
                               (kind = script_walk_next(&walk)) != SCRIPT_END;) {
-        survey.is_binary = walk.line.size > 0 && memchr(walk.line.at, 0, walk.line.size);
-        if (survey.is_binary || (walk.lines.unended && survey.heads > 0 && kind != SCRIPT_FRAME)) break;
+        bool is_binary = walk.line.size > 0 && memchr(walk.line.at, 0, walk.line.size);
+        if (is_binary || (walk.lines.unended && survey.heads > 0 && kind != SCRIPT_FRAME)) break;
         if (kind == SCRIPT_HEAD) {
             head_count(&survey, &walk.head, walk.line);
         } else if (kind == SCRIPT_FRAME && script_frame_parse(walk.line, &frame)) {
@@ -157,12 +165,14 @@ static Survey survey_make(Bytes text, ScriptLayout layout) {
             Bytes rest = walk.line;
             word_take(&rest);
             survey.tabbed_frames += walk.line.at[0] == '\t';
-            survey.padded_frames +=
+            bool is_padded =
                 frame.ends_in_file || (walk.line.at[0] == '\t' && walk.line.size - rest.size == CODE_WIDTH);
-        } else if (kind != SCRIPT_BLANK) {
+            survey.stacks += is_padded && (before == SCRIPT_HEAD || (layout.is_headless && before != SCRIPT_FRAME));
+        } else if (kind != SCRIPT_BLANK && !script_is_message(walk.line)) {
             survey.others++;
             survey.others_first += survey.heads + survey.records == 0;
         }
+        before = kind;
     }
     return survey;
 }
@@ -187,7 +197,8 @@ ScriptLayout script_layout_find(Bytes text) {
     layout.has_close_periods = survey.heads > 0 && survey.with_close_period == survey.heads;
     layout.lacks_events = survey.with_event * 2 < survey.heads;
     layout.has_files = survey.frames_in_files * 2 > survey.frames;
-    layout.has_time_steps = survey.first_ts == 0 && survey.steps_back * 8 > survey.heads + survey.records;
+    layout.has_time_steps =
+        survey.first_ts == 0 && survey.has_small_time && survey.steps_back * 8 > survey.heads + survey.records;
     return layout;
 }
 
@@ -198,12 +209,13 @@ bool perf_script_probe(Bytes bytes) {
     ScriptLayout layout = script_layout_find(bytes);
     Survey survey = survey_make(bytes, layout);
     size_t lines = survey.heads + survey.records + survey.frames;
-    if (lines == 0 || (survey.like_ftrace * 2 > survey.heads && survey.padded_frames == 0)) return false;
-    if (layout.anchor == ANCHOR_NONE && survey.others * 20 > lines) return false;
+    if (lines == 0 || (survey.like_ftrace * 2 > survey.heads && survey.stacks == 0)) return false;
     enum { MOST_STRAY_LINES = 20 };
-    if (survey.others > lines + MOST_STRAY_LINES) return false;
-    if (survey.padded_frames > 0 && (layout.anchor != ANCHOR_NONE || survey.padded_frames * 2 > survey.heads))
-        return true;
+    size_t most_others = layout.anchor == ANCHOR_TIME                       ? lines + MOST_STRAY_LINES
+                         : layout.has_tids && layout.anchor == ANCHOR_EVENT ? lines / 4 + MOST_STRAY_LINES
+                                                                            : lines / 20;
+    if (survey.others > most_others) return false;
+    if (survey.stacks > 0 && (layout.anchor == ANCHOR_TIME || survey.stacks * 2 >= survey.heads)) return true;
     if (survey.frames > 0 && layout.anchor != ANCHOR_NONE && layout.has_tids && survey.others == 0) return true;
     return (survey.telling + survey.records) * 10 >= (survey.heads + survey.records) * (layout.anchor ? 5 : 9) &&
            survey.telling + survey.records > 0;
