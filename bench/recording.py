@@ -33,4 +33,6 @@ def record(weft: str) -> bool:
     print(f"\n{'recording':40}{'figure':>7}{'bar':>6}")
     for label, figure, bar in figures:
         print(f"{label:40}{figure:7.2f}{bar:6}{verdict(figure <= bar)}")
+    service = slowdown(weft, ["dotnet", f"{CACHE}/Service.dll"])
+    print(f"{'% more CPU for a request to a service':40}{service:7.2f}")
     return all(figure <= bar for _, figure, bar in figures)
