@@ -1,10 +1,28 @@
 /* A Start and a Stop with an activity id pair by that id, on any thread. Such activities can overlap freely, so each
  * goes under its parent if that is the innermost on its track, and otherwise on a free track of the thread that started
- * it. Without ids, they pair by name and nest on their thread. */
+ * it. Without ids, they pair by name and nest on their thread; a Stop that finds no Start there takes one that no Stop
+ * on its own thread ever came for, as after an `await`. */
 #include "analysis/activities.h"
 
+#include <ctype.h>
+
+#include "base/lines.h"
 #include "decode/clr_events.h"
+#include "model/cut_slices.h"
 #include "model/threads.h"
+
+/* A Start without an id, in a list of those of its name on its track. */
+typedef struct {
+    uint32_t slice, earlier;
+} Start;
+
+/* A Stop that found nothing open on its own thread. */
+typedef struct {
+    int64_t ts;
+    uint32_t track, arg_set;
+    Str name;
+    uint32_t start_count; /* that came before it */
+} StrayStop;
 
 typedef struct {
     Pass *pass;
@@ -13,6 +31,9 @@ typedef struct {
     Map newest;                /* slices by activity id alone, for finding a parent */
     IndexVec plain_tracks;     /* by thread: 1 + its track for activities without ids, or 0 */
     VEC(IndexVec) free_tracks; /* by thread */
+    VEC(Start) starts;
+    Map latest_starts; /* by name and track */
+    VEC(StrayStop) strays;
 } Activities;
 
 typedef struct {
@@ -44,6 +65,19 @@ static uint32_t track_for(Activities *self, const Event *event) {
     return slices_new_track(pass->slices, thread_process(trace, event->utid), event->utid, self->track_name);
 }
 
+static void start_link(Activities *self, uint32_t start, uint32_t *latest) {
+    self->starts.at[start].earlier = *latest;
+    *latest = start;
+}
+
+/* The slice of the latest Start in a list that is still open, or NONE. Drops the later ones from the list. */
+static uint32_t latest_open(const Activities *self, uint32_t *latest) {
+    for (; *latest != NONE; *latest = self->starts.at[*latest].earlier)
+        if (self->pass->trace->slice.dur[self->starts.at[*latest].slice] == NULL_INT)
+            return self->starts.at[*latest].slice;
+    return NONE;
+}
+
 static void on_start(void *state, const Event *event) {
     const ActivityType *type = state;
     Activities *self = type->activities;
@@ -53,7 +87,9 @@ static void on_start(void *state, const Event *event) {
     SliceLabel label = {self->category, type->name, slices_args(slices, NONE, event)};
     /* An id that is already open under this name is ambient, set by hand, and tells nothing apart. */
     if (!id || map_get(&self->open, type->name, id) != NONE) {
-        slices_begin(slices, thread_track(self, event), event->ts, label);
+        uint32_t track = thread_track(self, event);
+        *VEC_ADD(self->pass->arena, &self->starts) = (Start){slices_begin(slices, track, event->ts, label)};
+        start_link(self, (uint32_t)self->starts.count - 1, map_at(&self->latest_starts, type->name, track));
         return;
     }
     uint32_t slice = slices_begin(slices, track_for(self, event), event->ts, label);
@@ -86,21 +122,54 @@ static void on_stop(void *state, const Event *event) {
     SliceBuilder *slices = self->pass->slices;
     if (event->utid == NONE) return;
     uint32_t slice = close_by_id(self, type->name, event);
-    if (slice == NONE) slice = slices_end(slices, thread_track(self, event), event->ts, type->name);
-    if (slice == NONE) return;
+    if (slice == NONE) {
+        uint32_t track = thread_track(self, event);
+        if (latest_open(self, map_at(&self->latest_starts, type->name, track)) == NONE) {
+            *VEC_ADD(self->pass->arena, &self->strays) = (StrayStop){event->ts, track, slices_args(slices, NONE, event),
+                                                                     type->name, (uint32_t)self->starts.count};
+            return;
+        }
+        slice = slices_end(slices, track, event->ts, type->name);
+    }
     uint32_t *arguments = &self->pass->trace->slice.arg_set_id[slice];
     *arguments = slices_args(slices, *arguments, event);
 }
 
-/* The event's name without the ending that says which end it is. */
+/* Where events were lost, a Start and a Stop that are left over may be of two activities. */
+static void strays_settle(void *state) {
+    Activities *self = state;
+    SliceBuilder *slices = self->pass->slices;
+    const Trace *trace = self->pass->trace;
+    Map in_process = {self->pass->arena}; /* the lists of Starts, made anew by name and process */
+    bool is_whole =
+        trace->loss.table.count == 0 || trace->loss.source_id[trace->loss.table.count - 1] < self->pass->source;
+    for (uint32_t i = 0, start = 0; i < self->strays.count; i++) {
+        StrayStop stop = self->strays.at[i];
+        for (; start < stop.start_count && is_whole; start++) {
+            uint32_t slice = self->starts.at[start].slice;
+            start_link(self, start,
+                       map_at(&in_process, trace->slice.name[slice], trace->track.upid[trace->slice.track_id[slice]]));
+        }
+        uint32_t slice = latest_open(self, map_at(&in_process, stop.name, trace->track.upid[stop.track]));
+        if (slice == NONE) {
+            slices_cuts(slices, self->pass->source)->at_start++;
+            continue;
+        }
+        slices_close_late(slices, slice, stop.ts);
+        slices_add_args(slices, slice, stop.arg_set);
+    }
+}
+
+/* The event's name without the word that says which end it is: its last, or its first, as in PerfView's StartTracing.
+ */
 static Str activity_name(Trace *trace, uint32_t type) {
     static const char *const endings[] = {"/Start", "/Stop", "Start", "Stop", "Begin", "End"};
     Bytes name = strings_bytes(&trace->strings, trace->event_type.name[type]);
-    for (size_t i = 0; name.size > 0 && i < COUNT_OF(endings); i++) {
-        if (!text_ends_with((const char *)name.at, endings[i])) continue;
-        name.size -= strlen(endings[i]);
-        break;
-    }
+    bool is_cut = false;
+    for (size_t i = 0; !is_cut && i < COUNT_OF(endings); i++) is_cut = bytes_cut_suffix(&name, endings[i]);
+    Bytes rest = name;
+    if (!is_cut && (bytes_skip(&rest, "Start") || bytes_skip(&rest, "Stop")) && rest.size > 0 && isupper(rest.at[0]))
+        name = rest;
     return name.size > 0 ? strings_add(&trace->strings, name) : trace->event_type.provider[type];
 }
 
@@ -120,7 +189,11 @@ static void activities_offer(void *state, uint32_t type) {
 void activities_listen(Pass *pass) {
     if (!(pass->parts & PART_SLICES)) return;
     Activities *self = ARENA_NEW(pass->arena, Activities);
-    *self = (Activities){pass, trace_intern(pass->trace, "activity"), trace_intern(pass->trace, "Activities"),
-                         .open.arena = pass->arena, .newest.arena = pass->arena};
-    pass_listen(pass, (Listener){self, activities_offer});
+    *self = (Activities){pass,
+                         trace_intern(pass->trace, "activity"),
+                         trace_intern(pass->trace, "Activities"),
+                         .open.arena = pass->arena,
+                         .newest.arena = pass->arena,
+                         .latest_starts.arena = pass->arena};
+    pass_listen(pass, (Listener){self, activities_offer, strays_settle});
 }

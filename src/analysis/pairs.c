@@ -4,6 +4,7 @@
 #include "analysis/pairs.h"
 
 #include "decode/payload.h"
+#include "model/cut_slices.h"
 #include "model/threads.h"
 
 typedef struct {
@@ -100,7 +101,7 @@ static void on_begin(void *state, const Event *event) {
 static uint32_t close_by_key(Pairing *self, const Event *event) {
     SliceTable *slices = &self->pass->trace->slice;
     uint32_t *latest = latest_at(self, event, false);
-    if (latest && *latest == NONE) health_note(self->pass->trace, self->pass->source, HEALTH_UNMATCHED_END, 1, NULL);
+    if (latest && *latest == NONE) slices_cuts(self->pass->slices, self->pass->source)->at_start++;
     if (!latest || *latest == NONE) return NONE;
     Opened opened = self->opened.at[*latest];
     self->opened.at[*latest].slice = NONE;
@@ -136,7 +137,7 @@ static void pairs_finish(void *state) {
         if (slice == NONE) continue;
         trace->slice.dur[slice] = MAX(self->last_ts - trace->slice.ts[slice], 0);
         trace->slice.repaired[slice] = true;
-        health_note(trace, self->pass->source, HEALTH_UNCLOSED_BEGIN, 1, NULL);
+        slices_cuts(self->pass->slices, self->pass->source)->at_end++;
     }
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     /* For a format whose traces are folders: replaces the files of each with one, leaving out those that are known to
      * be of another format. Only one format may make bundles. May be NULL. */
     void (*gather)(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes));
+    CutSlices cut_slices;
 } Format;
 
 extern const Format formats[];

@@ -13,6 +13,7 @@
 #include "load/duplicates.h"
 #include "load/recordings.h"
 #include "load/saved_inputs.h"
+#include "model/cut_slices.h"
 #include "model/frames.h"
 
 /* One reading of all sources. */
@@ -79,6 +80,8 @@ static Status reading_finish(Reading *reading, Error *error) {
     if (reading->parts & PART_SAMPLES) samples_settle(trace);
     if (reading->parts & PART_SLICES) {
         runtime_slices_add(&reading->slices);
+        for (uint32_t source = 0; source < trace->source.table.count; source++)
+            slices_cuts(&reading->slices, source)->normal = reading->loader->formats.at[source]->cut_slices;
         slices_finish(&reading->slices);
         status = frames_finish(trace, reading->loader->request.read.frame_slice, error);
         trace_sort_by_time(trace, PART_SLICES);

@@ -1,7 +1,7 @@
 #include "model/async.h"
 
 #include "base/sort.h"
-#include "model/health.h"
+#include "model/cut_slices.h"
 #include "model/threads.h"
 
 enum { MOST_SEARCHED = 1024 };
@@ -54,7 +54,7 @@ static void edge_take(Operations *self, const AsyncEdge *edge) {
     } else if (*track != NONE) {
         slices_add_args(builder, slice = open_slice_named(builder, *track, edge->label.name), edge->label.arg_set);
     }
-    if (slice == NONE) health_note(builder->trace, source, HEALTH_UNMATCHED_END, 1, NULL);
+    if (slice == NONE) slices_cuts(builder, source)->at_start++;
     if (slice == NONE || edge->phase == ASYNC_BEGIN) return;
     slices_close(builder, slice, edge->ts);
     if (slices_innermost(builder, *track) != NONE) return;

@@ -1,6 +1,7 @@
 #include "model/edges.h"
 
 #include "base/sort.h"
+#include "model/cut_slices.h"
 
 /* How many edges of one time are tried in another order than the file's. */
 enum { MOST_TIED = 64 };
@@ -119,7 +120,8 @@ void edges_finish(SliceBuilder *builder) {
         any_tangled |= is_tangled[track] = state->is_tangled |= state->steps_back && state->open.count > 0;
         kept[track] = state->edges.count;
         if (state->is_tangled) state->open.count = 0;
-        for (size_t i = 0; i < kept[track] && !state->is_tangled; i++) slices_stray_end(builder, track, state->last_ts);
+        if (!state->is_tangled && kept[track] > 0) /* ends that came while nothing was open */
+            slices_cuts(builder, builder->trace->track.source[track])->at_start += (int64_t)kept[track];
     }
     if (any_tangled) paired_undo(builder, is_tangled);
     for (uint32_t track = 0; track < builder->tracks.count; track++)

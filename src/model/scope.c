@@ -23,7 +23,8 @@ static size_t stem_size(const char *name) {
 }
 
 bool program_names_match(const char *wanted, const char *name) {
-    return *name && stem_size(wanted) == stem_size(name) && strncasecmp(wanted, name, stem_size(name)) == 0;
+    return *name &&
+           caseless_skip(wanted, (Bytes){(const uint8_t *)name, stem_size(name)}) == wanted + stem_size(wanted);
 }
 
 /* A Chrome trace's process may be `NAME: LABEL`, and goes by either. */
@@ -44,8 +45,8 @@ static bool process_matches(Arena *scratch, const Trace *trace, uint32_t upid, c
 
 static bool thread_matches(const Trace *trace, uint32_t utid, const char *wanted) {
     return id_matches(wanted, trace->thread.tid[utid]) ||
-           (*wanted && (strcasecmp(wanted, trace_text(trace, trace->thread.name[utid])) == 0 ||
-                        strcasecmp(wanted, trace_text(trace, trace->thread.role[utid])) == 0));
+           (*wanted && (caseless_equal(wanted, trace_text(trace, trace->thread.name[utid])) ||
+                        caseless_equal(wanted, trace_text(trace, trace->thread.role[utid]))));
 }
 
 static void list_add(Text *list, size_t *count, const char *item) {

@@ -1,6 +1,7 @@
 #include "model/slices.h"
 
 #include "model/async.h"
+#include "model/cut_slices.h"
 #include "model/edges.h"
 #include "model/flows.h"
 #include "model/health.h"
@@ -174,6 +175,15 @@ void slices_close(SliceBuilder *builder, uint32_t slice, int64_t ts) {
     slice_close(builder, builder->trace->slice.track_id[slice], builder->trace->slice.depth[slice], ts);
 }
 
+void slices_close_late(SliceBuilder *builder, uint32_t slice, int64_t ts) {
+    TrackState *state = &builder->tracks.at[builder->trace->slice.track_id[slice]];
+    int64_t last_ts = state->last_ts;
+    state->is_loose = true;
+    state->last_ts = builder->trace->slice.ts[slice];
+    slices_close(builder, slice, ts);
+    state->last_ts = MAX(state->last_ts, last_ts);
+}
+
 uint32_t slices_innermost(SliceBuilder *builder, uint32_t track) {
     const TrackState *state = &builder->tracks.at[track];
     return state->open.count > 0 ? state->open.at[state->open.count - 1].slice : NONE;
@@ -187,7 +197,10 @@ void slices_repair(SliceBuilder *builder, uint32_t slice, int64_t ts) {
 
 void slices_stray_end(SliceBuilder *builder, uint32_t track, int64_t ts) {
     track_advance(builder, track, ts);
-    track_note(builder, track, HEALTH_UNMATCHED_END);
+    if (builder->tracks.at[track].open.count > 0)
+        track_note(builder, track, HEALTH_UNMATCHED_END);
+    else
+        slices_cuts(builder, builder->trace->track.source[track])->at_start++;
 }
 
 /* Repairs the slices inside the innermost one with this key. False if there is none. */
@@ -222,6 +235,12 @@ uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name)
                             name || state->open.count == 0 ? name : state->open.at[state->open.count - 1].key);
 }
 
+static void slice_mark_cut(SliceBuilder *builder, uint32_t slice) {
+    Trace *trace = builder->trace;
+    trace->slice.repaired[slice] = true;
+    slices_cuts(builder, trace->track.source[trace->slice.track_id[slice]])->at_end++;
+}
+
 void slices_finish(SliceBuilder *builder) {
     SliceTable *slices = &builder->trace->slice;
     edges_finish(builder);
@@ -229,15 +248,17 @@ void slices_finish(SliceBuilder *builder) {
     for (uint32_t track = 0; track < builder->tracks.count; track++) {
         TrackState *state = &builder->tracks.at[track];
         state->end_ts = MAX(state->end_ts, state->last_ts);
-        for (uint32_t slice; (slice = slices_innermost(builder, track)) != NONE;)
-            slices_repair(builder, slice, state->end_ts);
+        for (uint32_t slice; (slice = slices_innermost(builder, track)) != NONE;) {
+            slices_close(builder, slice, state->end_ts);
+            slice_mark_cut(builder, slice);
+        }
     }
     for (size_t i = 0; i < builder->endless.count; i++) {
         uint32_t slice = builder->endless.at[i];
         slices->dur[slice] = builder->tracks.at[slices->track_id[slice]].end_ts - slices->ts[slice];
-        slices->repaired[slice] = true;
-        track_note(builder, slices->track_id[slice], HEALTH_UNCLOSED_BEGIN);
+        slice_mark_cut(builder, slice);
     }
+    cut_slices_note(builder);
     flows_link_slices(builder);
     nesting_settle(builder);
     flows_link_times(builder);

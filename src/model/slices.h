@@ -56,6 +56,18 @@ typedef struct {
     bool steps_back, is_tangled, names_ends, is_async;
 } TrackState;
 
+/* How many slices the edges of an intact recording may cut. See cut_slices.h. */
+typedef enum {
+    CUT_SLICES_NONE, /* the format promises both ends of each */
+    CUT_SLICES_FEW,  /* up to a tenth; more means that begins and ends do not pair */
+    CUT_SLICES_ANY,  /* its providers are switched on and off one by one, and many write only one of the two events */
+} CutSlices;
+
+typedef struct {
+    int64_t at_start, at_end;
+    CutSlices normal;
+} SourceCuts;
+
 typedef struct {
     Arena *arena;
     Trace *trace;
@@ -65,7 +77,8 @@ typedef struct {
     Map open_counts; /* by track and key, so that stray ends cost no search; filled only when one comes */
     VEC(AsyncEdge) async_edges;
     VEC(FlowPoint) flow_points;
-    IndexVec endless; /* slices */
+    IndexVec endless;     /* slices */
+    VEC(SourceCuts) cuts; /* by source */
 } SliceBuilder;
 
 void slices_init(SliceBuilder *builder, Arena *arena, Trace *trace);
@@ -126,6 +139,9 @@ void slices_close(SliceBuilder *builder, uint32_t slice, int64_t ts);
 
 /* The same for one whose own end is missing. */
 void slices_repair(SliceBuilder *builder, uint32_t slice, int64_t ts);
+
+/* The same as slices_close(), for an end that is found after later events of its track. */
+void slices_close_late(SliceBuilder *builder, uint32_t slice, int64_t ts);
 
 /* The innermost open slice of a track, or NONE. */
 uint32_t slices_innermost(SliceBuilder *builder, uint32_t track);

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import CORPUS, corpus, health, query, tables
+from harness import CORPUS, corpus, health, query, run, tables
 
 QUERIES = {
     r"cswitch\.core(\d+)": "select count(*) from sched where cpu = {}",
@@ -49,3 +49,16 @@ def test_events_with_a_schema_in_the_file_are_decoded_to_their_last_byte(trace):
     [(named, left_over)] = query(trace, "select count(*), count(field(id, '_bytes')) from event "
                                         "where event_id is not null and name is not null")
     assert named > 80 and left_over == 0
+
+
+@pytest.mark.parametrize("path", corpus("etl/*.etl") + corpus("etl/*.zip"))
+def test_an_intact_file_passes_strict_and_info_lists_all_of_its_health(path):
+    run("info", path, "--strict", status=3 if "undefined_stack_key" in health(path) else 0)  # one was cut down
+    assert {row["name"]: row["count"] for row in tables("info", path)["health"]} == health(path)
+
+
+@pytest.mark.parametrize("path", corpus("etl/msbuild.etl.zip"))
+def test_each_start_of_perfview_and_of_msbuild_finds_its_stop(path):
+    sql = ("select name, count(*), sum(repaired) from slice where name in ('BuildProject', 'Rundown', 'Tracing') "
+           "group by 1")
+    assert query(path, sql) == [("BuildProject", 6, 0), ("Rundown", 1, 0), ("Tracing", 1, 0)]

@@ -2,6 +2,7 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
 import random
 import zipfile
@@ -141,6 +142,42 @@ def test_two_traces_in_one_file_are_told(save):
     path = save(bytes(small()) * 2)
     assert value(path, COUNT) == 4 and health(path) == {"damaged": 1}
     assert "a second trace starts at byte" in run("gc", path).stderr
+
+
+def timeline(*edges, whole=20):
+    """Some whole slices from 100 us on, and begins and ends around them."""
+    events = [{"ph": "X", "name": "whole", "ts": 100 + 2 * i, "dur": 1} for i in range(whole)]
+    return json.dumps(events + [{"ph": phase, "name": name, "ts": ts} for phase, name, ts in edges]).encode()
+
+
+def test_slices_that_the_edges_of_a_recording_cut_are_no_repairs(save):
+    path = save(timeline(("E", "early", 50), ("B", "late", 200)))
+    assert health(path) == {"open_at_start": 1, "open_at_end": 1}
+    assert query(path, "select name from slice where repaired", "--strict") == [("late",)]
+
+
+@pytest.mark.parametrize("content, noted", [
+    (timeline(("B", "outer", 1), ("B", "inner", 2), ("E", "outer", 3)), {"unclosed_begin": 1}),
+    (timeline(("B", "outer", 1), ("E", "other", 2), ("E", "outer", 3)), {"unmatched_end": 1}),
+    (timeline(*[("B", "leak", 200 + i) for i in range(3)]), {"unclosed_begin": 3}),
+], ids=["no end inside another", "no begin inside another", "over a tenth"])
+def test_slices_that_do_not_pair_are_repairs(save, content, noted):
+    assert health(save(content)) == noted
+    refusal("slices", save(content), "--strict", status=3)
+
+
+def test_an_activity_may_stop_on_another_thread(save):
+    t = small()
+    t.own(100, "AwaitStart", tid=1), t.own(110, "OtherStart", tid=1), t.own(120, "OtherStop", tid=1)
+    t.own(130, "AwaitStop", tid=2), t.own(140, "OtherStart", tid=1), t.own(150, "OtherStop", tid=1)
+    assert query(save(t), "select name, dur, self_dur, depth from slice", "--strict") == [
+        ("Await", 30, 20, 0), ("Other", 10, 10, 1), ("Other", 10, 10, 0)]
+
+
+def test_a_stop_from_before_the_recording_does_not_end_another_thread_s_activity(save):
+    t = small()
+    t.own(100, "WorkStart", tid=1), t.own(110, "WorkStop", tid=2), t.own(190, "WorkStop", tid=1)
+    assert query(save(t), "select name, dur from slice") == [("Work", 90)]
 
 
 def test_lost_events_are_counted_with_their_stretch(save):

@@ -122,6 +122,16 @@ def test_slices_are_chosen_by_pattern_everywhere(save):
     assert query(path, "select name from slice", "--within", "*2,*3") == [("Tick 2",)]
 
 
+def test_letter_case_is_ignored_in_any_script(save):
+    path = save(json.dumps([
+        {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "Éditeur.exe"}},
+        {"ph": "M", "name": "thread_name", "pid": 1, "tid": 2, "args": {"name": "Поток"}},
+        *({"ph": "X", "name": name, "pid": 1, "tid": 2, "ts": 0, "dur": 1} for name in ("οδός", "odos"))]).encode())
+    chosen = tables("slices", path, "--name", "ΟΔ*Σ", "--process", "éDITEUR", "--thread", "пОТОК")["names"]
+    assert [row["name"] for row in chosen] == ["οδός"]
+    assert "οδός" in prose("tree", path, "--function", "ΔΌ")
+
+
 def test_a_question_mark_is_one_character(save):
     path = save(json.dumps([{"ph": "X", "name": name, "ts": 0, "dur": 1} for name in ("café", "cafés")]).encode())
     assert [row["name"] for row in tables("slices", path, "--name", "caf?")["names"]] == ["café"]
