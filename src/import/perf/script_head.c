@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/system.h"
+#include "base/units.h"
 #include "import/perf/script_line.h"
 #include "model/value.h"
 
@@ -54,7 +55,8 @@ static int64_t cpu_of(Bytes word) {
 static bool is_mode(Bytes word) {
     static const char order[] = "KUHGgMESp";
     size_t matched = 0;
-    for (const char *letter = order; *letter && matched < word.size; letter++) matched += word.at[matched] == (uint8_t)*letter;
+    for (const char *letter = order; *letter && matched < word.size; letter++)
+        matched += word.at[matched] == (uint8_t)*letter;
     return matched == word.size;
 }
 
@@ -64,6 +66,20 @@ static size_t time_decimals(Bytes word) {
     return whole > 0 && whole + decimals + 2 == word.size && strchr(".,", word.at[whole]) && end_of(word)[-1] == ':'
                ? decimals
                : 0;
+}
+
+/* Of a word that time_decimals() takes. */
+static int64_t time_of(Bytes word) {
+    const int64_t most_seconds = INT64_MAX / NS_PER_SECOND - 1;
+    size_t point = digits_at(word, 0);
+    int64_t ns = MIN(int_or(id_of((Bytes){word.at, point}), most_seconds), most_seconds);
+    for (size_t at = point + 1; at <= point + 9; at++) ns = ns * 10 + (at + 1 < word.size ? word.at[at] - '0' : 0);
+    return ns;
+}
+
+static int64_t period_of(Bytes count) {
+    int64_t period = id_of(count);
+    return period != NULL_INT ? period : parse_scaled(count, 0);
 }
 
 static bool is_exact_time(Bytes word) {
@@ -211,15 +227,12 @@ static void event_parse(Bytes rest, bool may_be_named, ScriptHead *head) {
 
 static void timed_parse(const ScriptLayout *layout, const Words *words, size_t index, ScriptHead *head) {
     Bytes time = words->at[index].text, rest = bytes_between(end_of(time), end_of(words->line)), after = rest;
-    uint8_t seconds[32];
-    time.size = MIN(time.size - 1, sizeof seconds);
-    for (size_t i = 0; i < time.size; i++) seconds[i] = time.at[i] == ',' ? '.' : time.at[i];
-    head->ts = parse_scaled((Bytes){seconds, time.size}, 9);
+    head->ts = time_of(time);
     head->anchor = ANCHOR_TIME;
     Bytes word = word_take(&after);
     if (is_count(word) &&
         (rest.size - after.size < ADDRESS_WIDTH || is_event(word_take(&(Bytes){after.at, after.size}))))
-        head->period = parse_scaled(word, 0), rest = after;
+        head->period = period_of(word), rest = after;
     owner_parse(layout, words, index, head);
     event_parse(rest, true, head);
 }
@@ -237,7 +250,7 @@ static bool untimed_parse(const ScriptLayout *layout, const Words *words, size_t
                              last->width != 4 && last->width != LEAST_TID_WIDTH;
         if (last->width >= PERIOD_WIDTH || (follows_field && column_after(words, count - 2) > TASK_COLUMNS) ||
             layout->has_close_periods) {
-            head->period = parse_scaled(last->text, 0);
+            head->period = period_of(last->text);
             head->is_padded |= last->width == PERIOD_WIDTH && is_named;
             count--;
         }
