@@ -46,15 +46,16 @@ static Str mark_text(DrawnLanes *all, Bytes mark, const char *key) {
 static int64_t mark_int(Bytes mark, const char *key) { return json_to_scaled(json_member(mark, key), 0); }
 
 DrawnLane *drawn_lane_new(DrawnLanes *all, uint32_t upid, uint32_t utid, Bytes mark) {
-    static const TableId tables[] = {TABLE_SLICE,     TABLE_COUNTER,    TABLE_SAMPLE, TABLE_FRAME,        TABLE_TASK,
-                                     TABLE_EXCEPTION, TABLE_CONTENTION, TABLE_IO,     TABLE_THREAD_STATE, TABLE_SCHED};
+    enum { OF_THREADS = 4 }; /* how many of the first need a thread */
+    static const TableId tables[] = {TABLE_SAMPLE,  TABLE_THREAD_STATE, TABLE_EXCEPTION, TABLE_CONTENTION, TABLE_SLICE,
+                                     TABLE_COUNTER, TABLE_FRAME,        TABLE_TASK,      TABLE_IO,         TABLE_SCHED};
     Bytes table = json_bare(json_member(mark, "table"));
     size_t known = 0;
     while (known < COUNT_OF(tables) && !bytes_are(table, table_decls[tables[known]].name)) known++;
     if (known == COUNT_OF(tables)) return NULL;
     int64_t tid = mark_int(mark, "thread");
     Str kind = mark_text(all, mark, "sample_kind");
-    if (tid <= 0 && (tables[known] == TABLE_THREAD_STATE || tables[known] == TABLE_SAMPLE)) return NULL;
+    if (tid <= 0 && known < OF_THREADS) return NULL;
     if (utid == NONE && tid > 0) utid = thread_unseen(all->pass->trace, upid, tid);
     if (tables[known] == TABLE_SCHED)
         all->idle_utid = thread_unseen(all->pass->trace, process_unseen(all->pass->trace, all->pass->source, 0), 0);
@@ -287,7 +288,7 @@ Span drawn_lanes_finish(DrawnLanes *all) {
     Trace *trace = all->pass->trace;
     Span covered = SPAN_UNSEEN;
     tasks_add(all);
-    for (size_t i = 0; i < all->marks.count && (all->pass->parts & PART_BASE); i++) {
+    for (size_t i = 0; i < all->marks.count; i++) {
         Bytes mark = all->marks.at[i].text;
         uint32_t upid = all->marks.at[i].lane->upid, utid = all->marks.at[i].lane->utid;
         int64_t start_ns = mark_int(mark, "start"), end_ns = mark_int(mark, "end"),
@@ -297,7 +298,7 @@ Span drawn_lanes_finish(DrawnLanes *all) {
         int64_t cpu_count = mark_int(mark, "cpu_count");
         if (cpu_count > 0 && cpu_count <= LIMIT_CORES) trace->source.cpu_count[all->pass->source] = cpu_count;
         trace->process.pid[upid] = mark_int(mark, "pid");
-        trace->process.name[upid] = mark_text(all, mark, "process_name");
+        if (json_member(mark, "unnamed_process").size > 0) trace->process.name[upid] = STR_NULL;
         if (utid == NONE) continue;
         trace->thread.tid[utid] = mark_int(mark, "tid");
         trace->thread.name[utid] = mark_text(all, mark, "thread_name");

@@ -27,7 +27,7 @@ static void mark_begin(Text *text, const ExportTimeline *timeline, TableId table
     int_member_add(text, "end", span.end_ts - timeline->origin_ts);
     if (upid == NONE) return;
     int_member_add(text, "pid", trace->process.pid[upid]);
-    text_member_add(text, trace, "process_name", trace->process.name[upid]);
+    if (!trace->process.name[upid]) text_add(text, ",\"unnamed_process\":true");
     if (utid == NONE) return;
     int_member_add(text, "thread", timeline->ids.tids[utid]);
     int_member_add(text, "tid", trace->thread.tid[utid]);

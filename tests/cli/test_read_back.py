@@ -1,6 +1,7 @@
 """Chrome and Perfetto exports, as Weft reads them back and as a viewer adds up their times."""
 import json
 import random
+import subprocess
 from collections import Counter, defaultdict
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import test_capture
 import test_export
 import test_sched
-from harness import EXAMPLE, corpus, health, query, run, tables, value
+from harness import BUILD, EXAMPLE, corpus, health, query, run, tables, value
 from test_chrome import ASYNC, event
 from test_export import export  # noqa: F401
 
@@ -95,6 +96,19 @@ def test_arrows_operations_and_counters_keep_their_ends_and_owners(save, export,
 @pytest.mark.parametrize("path", [EXAMPLE] + corpus("capture/v[35]*") + corpus("chrome/catapult-flow*.gz"))
 def test_real_traces_read_back_the_same(export, path, extension):  # noqa: F811
     assert_same(path, export(path, extension))
+
+
+@both_formats
+@pytest.mark.parametrize("make", [test_capture.whole, test_export.dotnet, test_sched.small])
+def test_an_export_is_the_same_a_table_at_a_time_and_survives_damage(save, export, make, extension):  # noqa: F811
+    done = subprocess.run([BUILD / "tests/sample_check", export(save(make()), extension), "unmarked"],
+                          capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_lane_whose_mark_makes_no_sense_has_plain_slices(save):
+    path = save(json.dumps([event("M", "weft_lane", 0, args={"table": "exception"}), event("X", "a", 1, 2)]).encode())
+    assert query(path, "select name, (select count(*) from exception) from slice") == [("a", 0)]
 
 
 def pieces(rng, begin, end, depth=0):

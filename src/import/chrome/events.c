@@ -79,7 +79,7 @@ static bool state_take(Reader *reader, const RawEvent *raw, Owner *owner, const 
 
 /* For all but the three phases that make up most of any trace. Returns whether it is left to trace_event_take(). */
 static __attribute__((noinline)) bool rare_take(Reader *reader, const RawEvent *raw, Owner *owner, TraceEvent *event) {
-    Bytes name = strings_bytes(&reader->trace->strings, event->label.name);
+    Bytes name = owner->lane ? (Bytes){0} : strings_bytes(&reader->trace->strings, event->label.name);
     if (raw->phase == 'T' && state_take(reader, raw, owner, event)) return false;
     if (raw->phase == 'P' && json_member(event_text(reader, raw), "sf").size > 0)
         *VEC_ADD(reader->pass->arena, &reader->sample_events) = event_text(reader, raw);
@@ -116,7 +116,7 @@ static __attribute__((noinline)) bool drawn_take(Reader *reader, const RawEvent 
     }
     if (!(reader->pass->parts & PART_SLICES)) return false;
     if (owner->track == NONE) owner->track = drawn_lane_track(lane);
-    if (lane->table == TABLE_SLICE) return true;
+    if (lane->table == TABLE_SLICE) return raw->phase != 'P';
     double reading = json_to_real(json_member(args, "value"));
     if (isfinite(reading)) slices_count(reader->pass->slices, owner->track, event->ts, reading);
     return false;

@@ -22,7 +22,7 @@ typedef enum {
 #define TRACK_COLUMNS(C) \
     COLUMN_ID(C) \
     C(TEXT, name, "What it holds.") \
-    C(REF, utid, "The thread, if it belongs to one.", TABLE_THREAD) \
+    C(REF, utid, "The thread that it belongs to, or that began its async slices.", TABLE_THREAD) \
     COLUMN_UPID(C) \
     C(REF, parent_id, "The track whose overlapping slices it takes.", TABLE_TRACK) \
     C(U16, cpu, "The core, if it belongs to one.") \
@@ -46,7 +46,7 @@ typedef enum {
     C(DUR, self_dur, "Its length less its children's.") \
     C(REF, track_id, "The track.", TABLE_TRACK) \
     C(VIA, utid, "The thread that it started on.", .via = "track_id") \
-    C(TEXT, category, "The trace's own, or `zone`, `marker`, `activity`, `method`, `pair`, `benchmark`, `syscall`, `dpc`, `interrupt`, `gc` or `jit`.") \
+    C(TEXT, category, "The trace's own, or `zone`, `marker`, `activity`, `method`, `pair`, `benchmark`, `syscall`, `dpc`, `interrupt`, `clang_total`, `gc` or `jit`.") \
     C(TEXT, name, "Its name.") \
     C(U32, depth, "How many slices of its track it lies in.") \
     C(REF, parent_id, "The innermost of those.", TABLE_SLICE) \
