@@ -23,5 +23,8 @@ Status dotnet_choose_port(Session *session, bool *needs_port, Error *error);
 /* Adds NAME=VALUE for each variable, and replaces none that the user has set. `port_path` may be NULL. */
 void dotnet_settings_add(Session *session, const char *port_path, PathVec *settings);
 
+/* Removes the files of the command's runtimes that a signal has ended. */
+void dotnet_leftovers_remove(const Session *session);
+
 /* The map of compiled code that a process's runtime may have written. */
 const char *dotnet_map_path(Arena *arena, const Session *session, int32_t pid);

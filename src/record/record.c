@@ -166,6 +166,7 @@ static void recording_follow(Recording *self) {
 static Status recording_finish(Recording *self, Error *error) {
     recorders_stop(self);
     if (self->sampler) sampler_finish(self->sampler);
+    dotnet_leftovers_remove(&self->session);
     if (!session_is_attached(&self->session) && !self->is_out_of_time) {
         self->session.exit_status = self->child->exit_status;
         self->result->end_signal = self->session.end_signal = self->child->end_signal;

@@ -127,7 +127,7 @@ def test_a_duration_ends_the_trace_in_good_order(perf, tmp_path):
     command, environment = endless(DOTNET_TieredCompilation="0", TMPDIR=str(tmp_path))
     record(tmp_path / "out", "--duration", "3s", "--", "sh", "-c", '"$@" 1; exec "$@"', "-", *command, env=environment)
     check_names(tmp_path / "out")
-    assert "truncated" not in health(tmp_path / "out") and not list(tmp_path.glob("weft*"))
+    assert "truncated" not in health(tmp_path / "out") and os.listdir(tmp_path) == ["out"]
     assert value(tmp_path / "out", "select count(distinct upid) from exception join thread using (utid)") == 2
 
 
