@@ -3,20 +3,23 @@
 #include "model/slices.h"
 
 SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories) {
-    static const char *const apart[] = {"gc", "jit", "marker", CATEGORY_CLANG_TOTAL};
+    static const char *const apart[] = {"gc", "jit", "marker", CATEGORY_CLANG_TOTAL, "Trace"};
     const Trace *trace = inquiry->trace;
     const Scope *scope = &inquiry->scope;
     bool *has_track = ARENA_ARRAY(inquiry->arena, bool, trace->track.table.count);
-    bool are_ours[] = {false, false, true, true}; /* a trace may use the first two names too */
+    bool are_ours[] = {false, false, true, true, false}; /* a trace may use some of these names for its own work */
     Str pauses = strings_find(&trace->strings, bytes_of("GC pauses")),
         background = strings_find(&trace->strings, bytes_of("Background GC")),
-        jit = strings_find(&trace->strings, bytes_of("JIT"));
+        jit = strings_find(&trace->strings, bytes_of("JIT")),
+        spans = strings_find(&trace->strings, bytes_of("Spans")); /* the process of PyTorch's recording itself */
     for (uint32_t track = 0; track < trace->track.table.count; track++) {
         Str name = trace->track.name[track];
         has_track[track] =
             scope_has_track(scope, trace, track) && !(inquiry->only_threads && trace->track.utid[track] == NONE);
         are_ours[0] |= name && (name == pauses || name == background);
         are_ours[1] |= name && name == jit;
+        are_ours[4] |=
+            spans && trace->track.upid[track] != NONE && trace->process.name[trace->track.upid[track]] == spans;
     }
     SliceChoice choice = {&trace->slice,
                           *scope,

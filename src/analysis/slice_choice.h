@@ -9,10 +9,11 @@ typedef struct {
     const bool *has_track;
     bool is_narrowed; /* by more than `left_out` */
     Matcher names, categories;
-    Str left_out[4]; /* categories; NONE for none */
+    Str left_out[5]; /* categories; NONE for none */
 } SliceChoice;
 
-/* Unless the inquiry names a category, `gc`, `jit`, `marker` and clang's totals are taken only with `all_categories`.
+/* Unless the inquiry names a category, `gc`, `jit`, `marker`, clang's totals and the span of PyTorch's recording are
+ * taken only with `all_categories`.
  */
 SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories);
 
@@ -20,7 +21,7 @@ static inline bool slice_is_chosen(SliceChoice *choice, uint32_t row) {
     const SliceTable *slices = choice->slices;
     Str category = slices->category[row];
     if (category == choice->left_out[0] || category == choice->left_out[1] || category == choice->left_out[2] ||
-        category == choice->left_out[3])
+        category == choice->left_out[3] || category == choice->left_out[4])
         return false;
     return !choice->is_narrowed ||
            (choice->has_track[slices->track_id[row]] &&

@@ -339,6 +339,12 @@ def test_the_sums_of_clang_are_not_where_the_time_went(trace):
     assert "Parse has the most self time: 80.0 µs in 1 slice, or 80.0% of all" in prose("report", path)
 
 
+@pytest.mark.parametrize("pid, names", [("Spans", ["add"]), (1, ["Profiler", "add"])])
+def test_the_span_of_pytorch_s_recording_is_no_work(trace, pid, names):
+    path = trace(event("X", "Profiler", 0, 100, pid, "Profiler", cat="Trace"), event("X", "add", 5, 10, cat="cpu_op"))
+    assert [row["name"] for row in tables("slices", path)["names"]] == names
+
+
 def test_a_null_costs_no_event(trace):
     assert query(trace(CLEAN[1], None, CLEAN[3]), "select name from slice") == [("inner é",), ("mark",)]
 
