@@ -1,7 +1,6 @@
 #include "export/export.h"
 
 #include <strings.h>
-#include <zlib.h>
 
 #include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
@@ -59,10 +58,6 @@ const char *export_formats_list(Arena *arena, bool by_extension) {
 }
 
 void export_note(Export *export, const char *note) { *VEC_ADD(export->inquiry.arena, &export->notes) = note; }
-
-static uint64_t sink_plain_size(const Sink *sink) {
-    return (sink->gzip ? sink->gzip->total_in : sink->size_bytes) + sink->text.size;
-}
 
 const char *export_stamp(const Export *export, bool at_end) {
     const Inquiry *inquiry = &export->inquiry;
@@ -160,8 +155,7 @@ void export_write(Export *export) {
     note_if_far_apart(export);
     int64_t samples = export->written.of[SUBJECT_SAMPLES];
     if (samples > 0 && samples < export->held.of[SUBJECT_SAMPLES])
-        export_note(export,
-                    "the samples left out are of another --kind or --event, such as idle, or have no thread");
+        export_note(export, "the samples left out are of another --kind or --event, such as idle, or have no thread");
 }
 
 Status export_to_path(Export *export, const char *path, const Progress *progress, Error *error) {

@@ -45,6 +45,10 @@ void sink_add(Sink *sink, Bytes bytes) {
     }
 }
 
+uint64_t sink_plain_size(const Sink *sink) {
+    return (sink->gzip ? sink->gzip->total_in : sink->size_bytes) + sink->text.size;
+}
+
 void sink_flush(Sink *sink) {
     if (sink->gzip)
         sink_deflate(sink, Z_NO_FLUSH);

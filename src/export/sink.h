@@ -18,6 +18,9 @@ Sink *sink_new(Arena *arena, Outfile *file, bool gzip, const Progress *progress)
 /* Any number of bytes. */
 void sink_add(Sink *sink, Bytes bytes);
 
+/* Of all that has been added, before any compression. */
+uint64_t sink_plain_size(const Sink *sink);
+
 void sink_flush(Sink *sink);
 void sink_finish(Sink *sink);
 

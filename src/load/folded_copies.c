@@ -53,6 +53,7 @@ typedef struct {
     Arena *arena;
     const LoadRequest *request;
     Entry *entry;
+    Error *error;
 } Trial;
 
 static Status entry_digest(void *argument) {
@@ -66,9 +67,8 @@ static Status entry_digest(void *argument) {
                                  .progress = trial->request->read.progress,
                                  .symbol_folder = trial->request->read.symbol_folder};
     Loader *loader;
-    Error error;
-    if (loader_open_inputs(trial->arena, &request, inputs, PARTS_ANALYSED, &loader, &error) != STATUS_OK)
-        return error.status;
+    Status status = loader_open_inputs(trial->arena, &request, inputs, PARTS_ANALYSED, &loader, trial->error);
+    if (status != STATUS_OK) return status;
     Inquiry inquiry = inquiry_new(trial->arena, loader->trace);
     for (inquiry.weigh = 0; inquiry.weigh < WEIGH_COUNT; inquiry.weigh++)
         trial->entry->digests[inquiry.weigh] = profile_digest(&inquiry);
@@ -79,8 +79,8 @@ static Status entry_digest(void *argument) {
 static void entry_try(Arena *scratch, const LoadRequest *request, Entry *entry) {
     Arena *arena = arena_new(scratch);
     Error error;
-    if (guard_call(&error, entry_digest, &(Trial){arena, request, entry}) == STATUS_CANCELLED)
-        guard_raise(STATUS_CANCELLED, error.message);
+    Status status = guard_call(&error, entry_digest, &(Trial){arena, request, entry, &error});
+    if (status != STATUS_OK && status != STATUS_INPUT) guard_raise(status, error.message);
     arena_free(arena);
 }
 
