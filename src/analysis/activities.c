@@ -31,6 +31,7 @@ typedef struct {
     Map newest;                /* slices by activity id alone, for finding a parent */
     IndexVec plain_tracks;     /* by thread: 1 + its track for activities without ids, or 0 */
     VEC(IndexVec) free_tracks; /* by thread */
+    VEC(IndexVec) started;     /* by thread: its slices with ids, of which the last is the latest that is open */
     VEC(Start) starts;
     Map latest_starts; /* by name and track */
     VEC(StrayStop) strays;
@@ -78,6 +79,39 @@ static uint32_t latest_open(const Activities *self, uint32_t *latest) {
     return NONE;
 }
 
+static void slice_note_moved(Trace *trace, uint32_t slice) {
+    uint32_t row = moved_slice_add(&trace->moved_slice);
+    trace->moved_slice.slice_id[row] = slice;
+}
+
+/* The latest slice with an id that the thread started and that is still open, or NONE. */
+static uint32_t latest_started(Activities *self, uint32_t utid) {
+    IndexVec *started = VEC_AT(self->pass->arena, &self->started, utid);
+    const int64_t *durs = self->pass->trace->slice.dur;
+    while (started->count > 0 && durs[started->at[started->count - 1]] != NULL_INT) started->count--;
+    return started->count > 0 ? started->at[started->count - 1] : NONE;
+}
+
+/* An activity has left its thread if that starts another of the same name which has no parent: the next request. */
+static void moves_find_at_start(Activities *self, uint32_t slice, const Event *event) {
+    Trace *trace = self->pass->trace;
+    uint32_t latest = latest_started(self, event->utid);
+    if (latest != NONE && trace->slice.name[latest] == trace->slice.name[slice] &&
+        !trace->event_context.related_activity_id[event->context])
+        slice_note_moved(trace, latest);
+    *VEC_ADD(self->pass->arena, &self->started.at[event->utid]) = slice;
+}
+
+/* An activity has left its thread if it stops on another, or before one that its thread started later. If its thread
+ * comes back to stop it, that later one has left too. */
+static void moves_find_at_stop(Activities *self, uint32_t slice, const Event *event) {
+    Trace *trace = self->pass->trace;
+    uint32_t track = trace->slice.track_id[slice], utid = trace->track.utid[track], latest = latest_started(self, utid);
+    bool is_overtaken = latest != NONE && latest > slice && trace->slice.track_id[latest] != track;
+    if (event->utid != utid || is_overtaken) slice_note_moved(trace, slice);
+    if (event->utid == utid && is_overtaken) slice_note_moved(trace, latest);
+}
+
 static void on_start(void *state, const Event *event) {
     const ActivityType *type = state;
     Activities *self = type->activities;
@@ -95,6 +129,7 @@ static void on_start(void *state, const Event *event) {
     uint32_t slice = slices_begin(slices, track_for(self, event), event->ts, label);
     *map_at(&self->open, type->name, id) = slice;
     *map_at(&self->newest, 0, id) = slice;
+    moves_find_at_start(self, slice, event);
 }
 
 /* NONE if no slice is open under the event's id. */
@@ -107,6 +142,7 @@ static uint32_t close_by_id(Activities *self, Str name, const Event *event) {
     uint32_t inner = plain == NONE ? NONE : slices_innermost(pass->slices, plain);
     if (inner != NONE && inner > slice && pass->trace->slice.name[inner] == name) return NONE;
     *map_at(&self->open, name, id) = NONE;
+    moves_find_at_stop(self, slice, event);
     slices_close(pass->slices, slice, event->ts);
     uint32_t track = pass->trace->slice.track_id[slice];
     if (slices_innermost(pass->slices, track) == NONE) {
@@ -156,6 +192,7 @@ static void strays_settle(void *state) {
             continue;
         }
         slices_close_late(slices, slice, stop.ts);
+        slice_note_moved(self->pass->trace, slice);
         slices_add_args(slices, slice, stop.arg_set);
     }
 }

@@ -62,6 +62,7 @@ typedef uint32_t Parts;
     T(arg_set, ArgSet, ARG_SET, PART_SLICES, NULL) \
     T(definition, Definition, DEFINITION, PART_SLICES, NULL) \
     T(slice_summary, SliceSummary, SLICE_SUMMARY, PART_SLICE_SUMMARY, "The slices of one name.") \
+    T(moved_slice, MovedSlice, MOVED_SLICE, PART_SLICES, NULL) \
     T(flow, Flow, FLOW, PART_SLICES, "An arrow between slices.") \
     T(counter, Counter, COUNTER, PART_SLICES, "A reading of a counter.") \
     T(sample, Sample, SAMPLE, PART_SAMPLES, "A sample of a thread's call stack.") \

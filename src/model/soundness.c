@@ -23,6 +23,7 @@ static const struct {
     [TABLE_SLICE] = {" ts dur self_dur track_id depth repaired ", " parent_id "},
     [TABLE_ARG_SET] = {" type "},
     [TABLE_DEFINITION] = {" source ", " earlier "},
+    [TABLE_MOVED_SLICE] = {" slice_id "},
     [TABLE_FLOW] = {" slice_out slice_in "},
     [TABLE_COUNTER] = {" ts track_id "},
     [TABLE_SAMPLE] = {" ts weight "},

@@ -117,6 +117,39 @@ def test_samples_of_elapsed_time_tell_work_from_sleep(save):
                                 ("running", 3 * MS, "in App.Sum")]
 
 
+@pytest.mark.parametrize("stopping_tid, other_end_ms, activity", [(6, 60, 1), (5, 120, 1), (6, 60, None)],
+                         ids=["stops elsewhere", "overlaps", "has no id"])
+def test_an_activity_that_left_its_thread_is_not_blamed_for_other_work(save, stopping_tid, other_end_ms, activity):
+    """While the cart awaits, its thread serves a search, which waits 30 ms for a lock."""
+    def named(number):
+        return {"activity": number} if activity else {}
+    t = Nettrace()
+    t.own(0, "CartStart", tid=5, **named(1))
+    t.own(10 * MS, "SearchStart", tid=5, **named(2))
+    t.wait(20 * MS, 50 * MS, 8, 7, stack=["N.App.Search"], tid=5)
+    for ms, name, tid, number in sorted([(100, "CartStop", stopping_tid, 1), (other_end_ms, "SearchStop", 5, 2)]):
+        t.own(ms * MS, name, tid=tid, **named(number))
+    assert details(save(t), "--slice", "Cart") == [("unknown", 100 * MS, "on no one thread")]
+
+
+def test_a_request_has_left_its_thread_once_that_begins_the_next(save):
+    t = Nettrace()
+    t.own(0, "RequestStart", tid=5, activity=1)
+    t.own(10 * MS, "RequestStart", tid=5, activity=2)
+    t.wait(20 * MS, 50 * MS, 8, 7, tid=5)
+    t.own(60 * MS, "RequestStop", tid=5, activity=2)
+    t.own(100 * MS, "RequestStop", tid=5, activity=1)
+    assert query(save(t), "select s.dur, w.dur from slice s, why(s.id) w where cause = 'lock'") == [(50 * MS, 30 * MS)]
+
+
+def test_an_async_slice_is_not_explained_by_the_thread_that_began_it(save):
+    events = [{"ph": "b", "name": "fetch", "cat": "net", "id": 1, "ts": 0},
+              {"ph": "X", "name": "paint", "ts": 1, "dur": 8},
+              {"ph": "e", "name": "fetch", "cat": "net", "id": 1, "ts": 10}]
+    trace = save(json.dumps([{**event, "pid": 1, "tid": 1} for event in events]).encode())
+    assert details(trace, "--slice", "fetch") == [("unknown", 10_000, "on no one thread")]
+
+
 def test_the_worst_frame_is_the_default(save):
     trace = save(game())
     assert pick(tables("why", trace)["subject"], "what number dur median_dur") == [("frame", 103, 40 * MS, 9 * MS)]

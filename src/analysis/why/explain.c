@@ -5,6 +5,7 @@
 #include "analysis/why/split.h"
 #include "base/sort.h"
 #include "model/sched.h"
+#include "model/slices.h"
 #include "model/threads.h"
 
 Explainer *explainer_new(Arena *arena, const Trace *trace) {
@@ -14,10 +15,19 @@ Explainer *explainer_new(Arena *arena, const Trace *trace) {
     return explainer;
 }
 
-Stretch stretch_of_slice(const Trace *trace, uint32_t slice) {
+Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
+    const Trace *trace = explainer->history.inquiry.trace;
+    if (!explainer->has_moved) {
+        Arena *arena = explainer->history.inquiry.arena;
+        explainer->is_thread_track = tracks_of_threads(arena, trace);
+        explainer->has_moved = ARENA_ARRAY(arena, bool, trace->slice.table.count);
+        for (uint32_t row = 0; row < trace->moved_slice.table.count; row++)
+            explainer->has_moved[trace->moved_slice.slice_id[row]] = true;
+    }
     uint32_t track = trace->slice.track_id[slice];
     return (Stretch){trace->track.upid[track],
-                     trace->track.utid[track],
+                     explainer->is_thread_track[track] && !explainer->has_moved[slice] ? trace->track.utid[track]
+                                                                                       : NONE,
                      {trace->slice.ts[slice], trace->slice.ts[slice] + trace->slice.dur[slice]}};
 }
 

@@ -17,6 +17,8 @@ typedef VEC(Share) ShareVec;
 /* It keeps what it has looked up, so that a second question costs only its own rows. */
 typedef struct {
     History history;
+    const bool *is_thread_track; /* by track; NULL until a slice is asked about, as is the next */
+    bool *has_moved;             /* by slice */
 } Explainer;
 
 /* Needs PART_WHY. It looks at the whole trace, whatever its scope. */
@@ -27,7 +29,9 @@ typedef struct {
     Span span;
 } Stretch;
 
-Stretch stretch_of_slice(const Trace *trace, uint32_t slice);
+/* A slice that is async, or has left the thread that began it, is of no thread: what that one did meanwhile was other
+ * work. */
+Stretch stretch_of_slice(Explainer *explainer, uint32_t slice);
 
 /* Greatest first. */
 ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch);

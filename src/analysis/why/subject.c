@@ -11,10 +11,14 @@
 #include "model/threads.h"
 
 /* A frame that names no thread is taken for its process's main one. */
-static Stretch stretch_of_frame(const Trace *trace, uint32_t frame) {
+static Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
+    const Trace *trace = explainer->history.inquiry.trace;
     Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame], frame_span(trace, frame)};
-    if (stretch.utid == NONE && trace->frame.slice_id[frame] != NONE)
-        stretch.utid = stretch_of_slice(trace, trace->frame.slice_id[frame]).utid;
+    if (trace->frame.slice_id[frame] != NONE) {
+        uint32_t utid = stretch_of_slice(explainer, trace->frame.slice_id[frame]).utid;
+        if (explainer->has_moved[trace->frame.slice_id[frame]]) return (Stretch){stretch.upid, NONE, stretch.span};
+        if (stretch.utid == NONE) stretch.utid = utid;
+    }
     for (uint32_t utid = 0; utid < trace->thread.table.count && stretch.utid == NONE; utid++)
         if (trace->thread.upid[utid] == stretch.upid &&
             strcmp(trace_text(trace, trace->thread.role[utid]), "main") == 0)
@@ -43,14 +47,14 @@ static bool frame_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
                  STR_NULL,
                  trace->frame.number[row],
                  trace->frame.slice_id[row],
-                 stretch_of_frame(trace, row)};
+                 stretch_of_frame(why->explainer, row)};
     IndexVec alike = {0};
     for (uint32_t other = 0; other < trace->frame.table.count; other++)
         if (trace->frame.upid[other] == trace->frame.upid[row] && trace->frame.kind[other] == trace->frame.kind[row] &&
             scope_meets(&inquiry->scope, trace->frame.ts[other], trace->frame.dur[other]))
             *VEC_ADD(inquiry->arena, &alike) = other;
     instances_take(inquiry, why, &alike, trace->frame.dur);
-    *median = stretch_of_frame(trace, worst.at[0].median);
+    *median = stretch_of_frame(why->explainer, worst.at[0].median);
     const GrowthVec *grown = growth_find(inquiry, worst.at, 1);
     if (grown->count > 0) why->grown = grown->at[0];
     return true;
@@ -96,14 +100,15 @@ static bool slice_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
     uint32_t slice = inquiry->slice_plus_1 ? inquiry->slice_plus_1 - 1 : slice_longest(inquiry);
     if (slice == NONE && inquiry->name) fail_no_slice(inquiry);
     if (slice == NONE) return false;
-    *why = (Why){why->explainer, "slice", trace->slice.name[slice], NULL_INT, slice, stretch_of_slice(trace, slice)};
+    *why = (Why){why->explainer, "slice", trace->slice.name[slice],
+                 NULL_INT,       slice,   stretch_of_slice(why->explainer, slice)};
     SliceChoice choice = slice_choice_new(inquiry, true);
     IndexVec alike = {0};
     for (uint32_t row = 0; row < trace->slice.table.count; row++)
         if (trace->slice.name[row] == why->name && (row == slice || slice_is_chosen(&choice, row)))
             *VEC_ADD(inquiry->arena, &alike) = row;
     instances_take(inquiry, why, &alike, trace->slice.dur);
-    *median = stretch_of_slice(trace, alike.at[alike.count / 2]);
+    *median = stretch_of_slice(why->explainer, alike.at[alike.count / 2]);
     return true;
 }
 

@@ -121,8 +121,9 @@ Sheet *why_advice(const Inquiry *inquiry) {
     if (!why) return sheet;
     int64_t least_dur = span_dur(why->stretch.span) / 10 + 1;
     if (why->stretch.utid == NONE)
-        SHEET_ADD(sheet, value_text("unknown"),
-                  value_text("It belongs to no thread. Ask about one that worked on it, with --thread and --time."));
+        SHEET_ADD(
+            sheet, value_text("unknown"),
+            value_text("It belongs to no one thread. Ask about one that worked on it, with --thread and --time."));
     else if (why->durs[CAUSE_UNKNOWN] >= least_dur || !why->has_states)
         SHEET_ADD(
             sheet, value_text("unknown"),
@@ -149,8 +150,7 @@ const Table *why_tabulate(Explainer *explainer, Arena *arena, Strings *strings, 
     rows->table = (Table){&table_decls[TABLE_WHY], arena};
     if (slice == NONE) return &rows->table;
     Arena *scratch = arena_new(arena);
-    ShareVec shares =
-        explain_with_chains(explainer, scratch, stretch_of_slice(explainer->history.inquiry.trace, slice));
+    ShareVec shares = explain_with_chains(explainer, scratch, stretch_of_slice(explainer, slice));
     for (size_t i = 0; i < shares.count; i++) {
         uint32_t row = why_add(rows);
         rows->cause[row] = (uint8_t)shares.at[i].cause;

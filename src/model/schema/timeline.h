@@ -80,6 +80,9 @@ typedef enum {
     C(DUR, max_dur, "The longest.") \
     C(DUR, outer_dur, "The sum of the lengths of those that lie in no other of the name.")
 
+/* The slices of a thread's track that are known to have left that thread, as an activity does at an `await`. */
+#define MOVED_SLICE_COLUMNS(C) C(REF, slice_id, NULL, TABLE_SLICE)
+
 #define FLOW_COLUMNS(C) \
     C(REF, slice_out, "The slice that it leaves.", TABLE_SLICE) \
     C(REF, slice_in, "The slice that it reaches.", TABLE_SLICE)
