@@ -5,7 +5,6 @@
 #include "decode/payload.h"
 #include "model/clock.h"
 #include "model/frames.h"
-#include "model/samples.h"
 #include "model/threads.h"
 
 typedef struct {
@@ -28,6 +27,7 @@ struct DrawnLanes {
     Text scratch;
     uint32_t idle_utid; /* if there is a lane of a core */
     Map utids;          /* by the tid in the file */
+    IndexVec modules;   /* by function: that of its last frame */
     VEC(Mark) marks;
     VEC(DrawnTask) tasks;
 };
@@ -54,9 +54,10 @@ DrawnLane *drawn_lane_new(DrawnLanes *all, uint32_t upid, uint32_t utid, Bytes m
     while (known < COUNT_OF(tables) && !bytes_are(table, table_decls[tables[known]].name)) known++;
     if (known == COUNT_OF(tables)) return NULL;
     int64_t tid = mark_int(mark, "thread");
-    Str kind = mark_text(all, mark, "sample_kind");
     if (tid <= 0 && known < OF_THREADS) return NULL;
     if (utid == NONE && tid > 0) utid = thread_unseen(all->pass->trace, upid, tid);
+    DrawnSamples *samples = tables[known] == TABLE_SAMPLE ? drawn_samples_new(all->pass, utid, mark) : NULL;
+    if (tables[known] == TABLE_SAMPLE && !samples) return NULL;
     if (tables[known] == TABLE_SCHED)
         all->idle_utid = thread_unseen(all->pass->trace, process_unseen(all->pass->trace, all->pass->source, 0), 0);
     if (utid != NONE) *map_at(&all->utids, 0, (uint64_t)tid) = utid;
@@ -66,7 +67,7 @@ DrawnLane *drawn_lane_new(DrawnLanes *all, uint32_t upid, uint32_t utid, Bytes m
                         upid,
                         utid,
                         mark_text(all, mark, "track"),
-                        kind,
+                        samples,
                         bytes_are(json_member(mark, "async"), "true"),
                         NONE};
     *VEC_ADD(all->pass->arena, &all->marks) = (Mark){lane, mark};
@@ -181,24 +182,23 @@ static uint32_t row_add(const DrawnLane *lane, Str name) {
     }
 }
 
-/* Samples with one stack in a row were drawn as one piece, and come back as one sample that weighs its length. */
-static void sample_end(DrawnLane *lane, int64_t ts) {
-    Pass *pass = lane->all->pass;
-    if (lane->open != NONE && ts > lane->open_ts && (pass->parts & PART_SAMPLES))
-        samples_add(pass->trace,
-                    (Sample){lane->open_ts, ts - lane->open_ts, lane->utid, lane->open, lane->sample_kind, NULL_U16});
-    lane->open_ts = ts;
+static void frame_begin(DrawnLane *lane, int64_t ts, Str function, Bytes args) {
+    DrawnLanes *all = lane->all;
+    Str *module = VEC_AT(all->pass->arena, &all->modules, function);
+    if (args.size > 0) {
+        args_read(all, args);
+        *module = arg_bytes(all, DRAWN_MODULE).size > 0 ? arg_text(all, DRAWN_MODULE) : STR_NULL;
+    }
+    drawn_samples_advance(lane->samples, lane->open, ts);
+    lane->open = stack_intern(all->pass->trace, lane->open, (StackFrame){function, *module});
 }
 
 void drawn_piece_begin(DrawnLane *lane, int64_t ts, Str name, Bytes args) {
     DrawnLanes *all = lane->all;
     Pass *pass = all->pass;
-    if (lane->table == TABLE_SAMPLE && !lane->sample_kind) {
-        pass_note(pass, HEALTH_SKIPPED_DRAWING, 1, NULL);
-    } else if (lane->table == TABLE_SAMPLE && (pass->parts & PARTS_WITH_STACKS)) {
-        sample_end(lane, ts);
-        lane->open = stack_intern(pass->trace, lane->open, (StackFrame){name});
-    } else if (lane->table != TABLE_SAMPLE && (pass->parts & table_decls[lane->table].part)) {
+    if (lane->table == TABLE_SAMPLE) {
+        if (pass->parts & PARTS_WITH_STACKS) frame_begin(lane, ts, name, args);
+    } else if (pass->parts & table_decls[lane->table].part) {
         args_read(all, args);
         lane->open_ts = ts;
         lane->idle_dur = lane->table == TABLE_SCHED ? arg_amount(all, "idle_after", TS_LIMIT) : NULL_INT;
@@ -229,7 +229,7 @@ void drawn_piece_end(DrawnLane *lane, int64_t ts) {
     if (lane->open == NONE) return;
     int64_t dur = MAX(ts - lane->open_ts, 0);
     if (lane->table == TABLE_SAMPLE)
-        sample_end(lane, ts);
+        drawn_samples_advance(lane->samples, lane->open, ts);
     else if (lane->table == TABLE_TASK)
         all->tasks.at[lane->open].dur = dur;
     else if (!lane->is_endless)

@@ -3,7 +3,7 @@
  * table it shows; by that its pieces become rows of that table again. export/timeline.c writes the marks. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/drawn_samples.h"
 
 /* The name of a Chrome metadata event whose arguments are a mark. A Perfetto track's description is this and the mark.
  */
@@ -18,7 +18,8 @@ typedef struct {
     DrawnLanes *all;
     TableId table;
     uint32_t upid, utid; /* the latter may be NONE */
-    Str name, sample_kind;
+    Str name;
+    DrawnSamples *samples; /* NULL unless it is a lane of those */
     bool is_async;
     uint32_t open;    /* the row that has not ended yet, or for samples the stack; NONE for none */
     int64_t open_ts;  /* since when */

@@ -2,6 +2,7 @@
 #include "analysis/profile/sample_worth.h"
 #include "base/units.h"
 #include "decode/args.h"
+#include "decode/drawn_samples.h"
 #include "export/lanes.h"
 #include "model/clock.h"
 
@@ -68,7 +69,7 @@ static void stack_enter(Walker *walker, LaneVisitor visitor, uint32_t stack, int
         if (walker->open.count == 1 && walker->open.at[0].row == NONE) return;
         pieces_close(walker, visitor, 0, ts);
         piece_open(walker, visitor,
-                   (Piece){ts, NULL_INT, trace_intern(walker->export->trace, "[no stack]"), category, NONE});
+                   (Piece){ts, NULL_INT, trace_intern(walker->export->trace, DRAWN_NO_STACK), category, NONE});
         return;
     }
     walker->path.count = 0;
@@ -112,8 +113,10 @@ static void samples_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) 
             end_ts = ts;
         }
         stack_enter(walker, visitor, samples->stack_id[row], end_ts, category);
+        int64_t start_ts = end_ts;
         if (dur > 0 && (end_ts - ts) / MOST_PERIODS_BEHIND <= MAX(dur, NS_PER_MS))
             end_ts = MIN(clock_shift(dur, end_ts), window.end_ts);
+        if (visitor.sample) visitor.sample(visitor.self, row, (Span){start_ts, end_ts});
     }
     pieces_close(walker, visitor, 0, end_ts);
 }

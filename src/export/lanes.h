@@ -38,7 +38,8 @@ typedef struct {
 typedef struct {
     void *self;
     void (*open)(void *self, const Piece *piece);
-    void (*close)(void *self, const Piece *piece); /* may be NULL */
+    void (*close)(void *self, const Piece *piece);        /* may be NULL */
+    void (*sample)(void *self, uint32_t row, Span drawn); /* once its frames are open; may be NULL */
 } LaneVisitor;
 
 /* Ready for use after walker_new(), for any number of lanes. */
@@ -47,6 +48,7 @@ typedef struct {
     VEC(Piece) open;
     IndexVec path;
     uint32_t *depths; /* by stack; NULL until samples are walked */
+    IndexVec modules; /* by function: the one that an export last gave it */
     Payload payload;
     Text json;
 } Walker;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile/samples.h"
+#include "export/sample_runs.h"
 #include "model/sched.h"
 
 static void text_member_add(Text *text, const Trace *trace, const char *key, Str str) {
@@ -42,11 +42,7 @@ void mark_add_lane(Text *text, const ExportTimeline *timeline, const Lane *lane)
     if (table == TABLE_SLICE && lane->rows.count > 0 && lane->utid != NONE &&
         !timeline->is_thread_track[trace->slice.track_id[lane->rows.at[0]]])
         text_add(text, ",\"async\":true");
-    if (table == TABLE_SAMPLE) {
-        SampleMeaning meaning = sample_meaning(trace_text(trace, trace->sample.kind[lane->rows.at[0]]));
-        if (meaning.follows_cpu || meaning.measure == MEASURE_ELAPSED)
-            text_addf(text, ",\"sample_kind\":\"%s\"", meaning.follows_cpu ? "cpu-clock" : "time");
-    }
+    if (table == TABLE_SAMPLE) sample_runs_add(text, timeline->walker, lane, timeline->origin_ts);
     text_add_char(text, '}');
 }
 
@@ -96,12 +92,24 @@ static void stay_details(const ExportTimeline *timeline, const Piece *piece, Det
         visit(self, "idle_after", value_int(scope_clip(&trace->scope, stays->ts[next], stay_known_dur(stays, next))));
 }
 
+static void module_detail(Walker *walker, const Piece *frame, DetailVisitor *visit, void *self) {
+    const Trace *trace = walker->export->trace;
+    Str module = frame->row == NONE ? STR_NULL : trace->stack.module[frame->row],
+        *last = VEC_AT(walker->json.arena, &walker->modules, frame->name);
+    if (module != *last) visit(self, DRAWN_MODULE, value_text(trace_text(trace, module)));
+    *last = module;
+}
+
 void marked_details(const ExportTimeline *timeline, const Lane *lane, const Piece *piece, DetailVisitor *visit,
                     void *self) {
     const Trace *trace = timeline->walker->export->trace;
     TableId table = subject_table(lane->subject);
+    if (table == TABLE_SAMPLE) {
+        module_detail(timeline->walker, piece, visit, self);
+        return;
+    }
     piece_details(timeline->walker, lane, piece, visit, self);
-    if (table == TABLE_SLICE || table == TABLE_SAMPLE) return;
+    if (table == TABLE_SLICE) return;
     if (cell_of(trace, table, "dur", piece->row).kind == VALUE_NULL) visit(self, "endless", value_int(true));
     if (table == TABLE_SCHED) stay_details(timeline, piece, visit, self);
     if (table == TABLE_TASK) task_details(timeline, piece, visit, self);

@@ -4,7 +4,7 @@
 #include "decode/drawn_lanes.h"
 #include "export/timeline.h"
 
-/* Each adds a JSON object. */
+/* Each adds a JSON object. The first may flush the export's sink. */
 void mark_add_lane(Text *text, const ExportTimeline *timeline, const Lane *lane);
 void mark_add_gauge(Text *text, const ExportTimeline *timeline, const Gauge *gauge);
 

@@ -83,15 +83,15 @@ static uint64_t process_track(Writer *writer, uint32_t upid) {
     return *uuid;
 }
 
-/* Into the open descriptor, for whichever of the two is not NULL. */
-static void mark_write(Writer *writer, const Lane *lane, const Gauge *gauge) {
+/* For whichever of the two is not NULL. No message may be open. */
+static Bytes mark_make(Writer *writer, const Lane *lane, const Gauge *gauge) {
     writer->mark.size = 0;
     text_add(&writer->mark, DRAWN_LANE_MARK);
     if (lane)
         mark_add_lane(&writer->mark, &writer->timeline, lane);
     else
         mark_add_gauge(&writer->mark, &writer->timeline, gauge);
-    proto_bytes(writer->out, TRACK_DESCRIPTION, text_bytes(&writer->mark));
+    return text_bytes(&writer->mark);
 }
 
 static uint64_t thread_track(Writer *writer, uint32_t utid) {
@@ -99,6 +99,7 @@ static uint64_t thread_track(Writer *writer, uint32_t utid) {
     uint64_t *uuid = &writer->thread_uuids[utid];
     if (*uuid) return *uuid;
     process_track(writer, trace->thread.upid[utid]);
+    Bytes mark = writer->leaders[utid] ? mark_make(writer, writer->leaders[utid], NULL) : (Bytes){0};
     *uuid = track_begin(writer);
     size_t start = proto_begin(writer->out, TRACK_THREAD);
     proto_uint(writer->out, OWNER_PID, writer->timeline.ids.pids[trace->thread.upid[utid]]);
@@ -106,19 +107,20 @@ static uint64_t thread_track(Writer *writer, uint32_t utid) {
     if (thread_title(trace, utid))
         proto_bytes(writer->out, THREAD_NAME, strings_bytes(&trace->strings, thread_title(trace, utid)));
     proto_end(writer->out, start);
-    if (writer->leaders[utid]) mark_write(writer, writer->leaders[utid], NULL);
+    if (mark.size > 0) proto_bytes(writer->out, TRACK_DESCRIPTION, mark);
     packet_end(writer);
     return *uuid;
 }
 
 static uint64_t child_track(Writer *writer, uint32_t upid, uint32_t utid, const Lane *lane, const Gauge *gauge) {
     uint64_t parent = utid == NONE ? process_track(writer, upid) : thread_track(writer, utid);
+    Bytes mark = mark_make(writer, lane, gauge);
     uint64_t uuid = track_begin(writer);
     proto_uint(writer->out, TRACK_PARENT, parent);
     proto_bytes(writer->out, TRACK_NAME,
                 strings_bytes(&writer->export->trace->strings, lane ? lane->name : gauge->name));
     if (gauge) proto_bytes(writer->out, TRACK_COUNTER, (Bytes){0});
-    mark_write(writer, lane, gauge);
+    proto_bytes(writer->out, TRACK_DESCRIPTION, mark);
     packet_end(writer);
     return uuid;
 }

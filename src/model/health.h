@@ -72,8 +72,8 @@
       "Their functions are shown as module+offset. --symbols DIR says where else to look.") \
     H(STRIPPED_BINARY, "stripped_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries lack names for some of their code", \
       "That is shown as module+offset. Install their debug symbols, or give --symbols DIR.") \
-    H(SKIPPED_DRAWING, "skipped_drawing", SEVERITY_INFO, PART_SAMPLES, "slices that draw samples which measure no time were not read back", \
-      "Open the trace that was exported, or save it as a .weft file.") \
+    H(BAD_DRAWING, "bad_drawing", SEVERITY_LOSS, PART_SAMPLES, "runs of samples in an export are damaged, or do not fit its slices", \
+      "They were left out. Open the trace that was exported.") \
     H(SKIPPED_BLOCK, "skipped_block", SEVERITY_INFO, 0, "blocks of an unknown kind were skipped", \
       "The format lets a writer add them.") \
     H(UNKNOWN_PACKET, "unknown_packet", SEVERITY_INFO, 0, "packets are of kinds that Weft does not read", "They were skipped.") \

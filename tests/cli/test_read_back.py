@@ -61,9 +61,47 @@ def test_the_runtime_and_its_samples_do_not_add_to_slices(save, export, extensio
     assert tables("slices", out)["names"] == []
     assert query(out, "select category, ts, dur from slice") == [("jit", 100, 50), ("gc", 200, 100)]
     assert query(out, "select type, message, ts, dur from exception") == [("N.Oops", "why", 400, 20)]
-    assert query(out, "select ts, weight, function from sample join stack s on s.id = stack_id join thread "
-                      "using (utid) where tid = 1") == [(1000, 2000, "N.B()"), (3000, 1000, "N.C()"),
-                                                        (4000, 1000, "N.A()")]
+    assert query(out, "select ts, sample.sampled_dur, function from sample join stack s on s.id = stack_id "
+                      "join thread using (utid) where tid = 1") == [
+        (1000, 1000, "N.B()"), (2000, 1000, "N.B()"), (3000, 1000, "N.C()"),
+        (4000, 1000, "N.A()")]
+
+
+SAMPLES = ("select tid, kind, function, module, count(*), sum(weight), sum(sample_count), "
+           "sum(sample.sampled_dur) from sample "
+           f"left join stack s on s.id = stack_id {THREAD} group by 1, 2, 3, 4")
+
+
+@both_formats
+def test_samples_keep_their_kinds_and_modules(export, extension):  # noqa: F811
+    out = export(EXAMPLE, extension)
+    assert query(out, SAMPLES) == query(EXAMPLE, SAMPLES)
+    assert query(out, "select distinct kind from sample order by 1") == [("external",), ("managed",)]
+    for options in [], ["--kind", "managed"]:
+        ours, theirs = (tables("top", path, "--limit", 10**6, *options)["functions"] for path in (out, EXAMPLE))
+        assert sorted(ours, key=repr) == sorted(theirs, key=repr) != []
+    hottest = "select substr(message, 1, instr(message, ' ')) from finding where rule = 'hot_function'"
+    assert query(out, hottest) == query(EXAMPLE, hottest) != []
+
+
+@both_formats
+def test_samples_of_no_time_keep_their_weights_and_stacks(save, export, extension):  # noqa: F811
+    """Three come at one time, so two of those are drawn with no length. The last 70 are more than one run holds."""
+    faults = [(1, 5, "main a", "x"), (2, 7, "main b", "x"), (2, 1, "main", "x"), (2, 2, "main b", "y"),
+              *((3 + i, 3, "main a", "x") for i in range(70))]
+    path = save("".join(f"app 1/1 1.{us:06}: {weight} page-faults:\n" + "".join(
+        f"\t1000 {name} (/{module if name != 'main' else 'app'})\n" for name in reversed(stack.split())) + "\n"
+        for us, weight, stack, module in faults).encode())
+    assert query(export(path, extension), SAMPLES) == [
+        (1, "page-faults", "a", "x", 71, 215, 71, None), (1, "page-faults", "b", "x", 1, 7, 1, None),
+        (1, "page-faults", "b", "y", 1, 2, 1, None), (1, "page-faults", "main", "app", 1, 1, 1, None)]
+
+
+def test_a_damaged_run_of_samples_is_a_loss(save):
+    mark = {"table": "sample", "thread": 2, "runs": [[1000, 500, 2], [0, 500, 10**9]], "kinds": [{"name": "cpu"}]}
+    path = save(json.dumps([event("M", "weft_lane", 0, args=mark), event("B", "a", 1), event("E", "a", 2)]).encode())
+    assert (query(path, "select ts, kind from sample"), health(path)) == ([(1000, "cpu"), (1250, "cpu")],
+                                                                          {"bad_drawing": 1})
 
 
 def test_states_and_cores_come_back_from_chrome(save, export):  # noqa: F811

@@ -250,7 +250,8 @@ static uint32_t slice_take(Reader *reader, const Packet *packet, TrackEvent *eve
 
 /* For an event on a lane of Weft's own export that is no track of ours. */
 static void drawn_take(DrawnLane *lane, const Packet *packet, const TrackEvent *event) {
-    if (event->type == TYPE_BEGIN) drawn_piece_begin(lane, event->ts, event->label.name, packet->whole);
+    if (event->type == TYPE_BEGIN)
+        drawn_piece_begin(lane, event->ts, event->label.name, event->has_args ? packet->whole : (Bytes){0});
     if (event->type == TYPE_END) drawn_piece_end(lane, event->ts);
 }
 
