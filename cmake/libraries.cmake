@@ -7,7 +7,7 @@ find_library(WEFT_UNISTRING unistring REQUIRED)
 find_library(WEFT_IBERTY iberty REQUIRED)
 
 set(core_sources)
-foreach(layer base model decode import analysis load query export record)
+foreach(layer os base model decode import symbols analysis diagnosis load query export record report)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c)
   list(APPEND core_sources ${sources})
 endforeach()

@@ -3,8 +3,8 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = [["weft", "base"], ["model"], ["decode"], ["import", "analysis"], ["load"], ["query", "export", "record"],
-          ["api", "server"], ["cli"], ["manual"]]
+LAYERS = [["weft", "os"], ["base"], ["model"], ["decode"], ["import", "symbols", "analysis"], ["diagnosis"], ["load"],
+          ["query", "export", "record"], ["report"], ["api", "server"], ["cli"], ["manual"]]
 RANKS = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders}
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 

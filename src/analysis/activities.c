@@ -7,7 +7,7 @@
 #include <ctype.h>
 
 #include "base/lines.h"
-#include "decode/clr_events.h"
+#include "decode/clr/events.h"
 #include "model/cut_slices.h"
 #include "model/threads.h"
 

@@ -10,10 +10,10 @@ int64_t round_step(int64_t whole, int most_steps) {
             if (whole / most_steps < power * steps[i]) return power * steps[i];
 }
 
-Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns) {
+Intervals intervals_new(const AnalysisContext *context, int64_t usual_ns) {
     enum { MOST_ROUND_INTERVALS = 25 };
-    Span whole = scope_span(inquiry->trace);
-    int64_t whole_dur = span_dur(whole), dur = inquiry->interval_ns;
+    Span whole = scope_span(context->trace);
+    int64_t whole_dur = span_dur(whole), dur = context->interval_ns;
     if (dur == 0)
         dur = usual_ns > 0 && whole_dur / usual_ns <= LIMIT_USUAL_INTERVALS
                   ? usual_ns
@@ -21,26 +21,26 @@ Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns) {
     int64_t count = MAX(whole_dur / dur + (whole_dur % dur != 0), 1);
     if (count > LIMIT_INTERVALS)
         guard_raise(STATUS_USAGE,
-                    text_format(inquiry->arena,
+                    text_format(context->arena,
                                 "intervals of %s would number %s, and the most is %s; use a longer "
                                 "--interval, or narrow --time",
                                 label_dur(dur).text, label_count(count).text, label_count(LIMIT_INTERVALS).text));
     return (Intervals){whole, dur, (size_t)count};
 }
 
-Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, const int64_t *ts,
-                       const int64_t *amounts, SheetColumn amount) {
-    const SheetColumn columns[] = {
+ResultTable *intervals_result(const AnalysisContext *context, int64_t usual_ns, IndexVec rows, const int64_t *ts,
+                              const int64_t *amounts, ResultColumn amount) {
+    const ResultColumn columns[] = {
         {"ts", UNIT_TS}, {"dur", UNIT_DUR, SHOW_DETAIL}, {"count", UNIT_COUNT}, {"per_second", UNIT_RATE}, amount};
-    Intervals intervals = intervals_new(inquiry, usual_ns);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    Intervals intervals = intervals_new(context, usual_ns);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     IndexVec under_way = {0};
     for (size_t index = 0, next = 0; index < intervals.count && rows.count > 0; index++) {
         Span span = intervals_span(&intervals, index);
         size_t kept = 0;
         int64_t count = 0;
         for (; next < rows.count && (ts[rows.at[next]] < span.end_ts || index + 1 == intervals.count); next++)
-            *VEC_ADD(inquiry->arena, &under_way) = rows.at[next], count += ts[rows.at[next]] >= span.start_ts;
+            *VEC_ADD(context->arena, &under_way) = rows.at[next], count += ts[rows.at[next]] >= span.start_ts;
         int64_t sum = under_way.count ? NULL_INT : 0;
         for (size_t i = 0; i < under_way.count; i++) {
             uint32_t row = under_way.at[i];
@@ -49,10 +49,10 @@ Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, 
             if (lasts && ts[row] + amounts[row] > span.end_ts) under_way.at[kept++] = row;
         }
         under_way.count = kept;
-        SHEET_ADD(sheet, value_int(span.start_ts), value_int(span_dur(span)), value_int(count),
-                  value_per_second(count, span_dur(span)), value_int(sum));
+        RESULT_ADD(result, value_int(span.start_ts), value_int(span_dur(span)), value_int(count),
+                   value_per_second(count, span_dur(span)), value_int(sum));
     }
-    return sheet;
+    return result;
 }
 
 static bool row_reaches(const Spanning *spanning, uint32_t row, int64_t ts) {

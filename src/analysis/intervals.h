@@ -1,7 +1,7 @@
 /* Time cut into equal intervals, and sets of time. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 /* The least of 1, 2, 5, 10, 20 and so on that passes `whole` in that many steps, which is 2 or more. */
 int64_t round_step(int64_t whole, int most_steps);
@@ -15,7 +15,7 @@ typedef struct {
 
 /* Of the length asked for; else of `usual_ns`, if that is not 0 and not too fine; else of a round length that gives
  * about twenty. Raises STATUS_USAGE if those asked for would be more than LIMIT_INTERVALS. */
-Intervals intervals_new(const Inquiry *inquiry, int64_t usual_ns);
+Intervals intervals_new(const AnalysisContext *context, int64_t usual_ns);
 
 static inline size_t intervals_index(const Intervals *intervals, int64_t ts) {
     return MIN((size_t)(MAX(ts - intervals->whole.start_ts, 0) / intervals->dur), intervals->count - 1);
@@ -32,9 +32,9 @@ static inline Span intervals_span(const Intervals *intervals, size_t index) {
 }
 
 /* The same, with the last instant of the trace for the last: what starts in this belongs to the interval. */
-static inline Span intervals_reach(const Inquiry *inquiry, const Intervals *intervals, size_t index) {
+static inline Span intervals_reach(const AnalysisContext *context, const Intervals *intervals, size_t index) {
     Span span = intervals_span(intervals, index);
-    span.end_ts += span.end_ts == intervals->whole.end_ts && span.end_ts <= inquiry->scope.end_ts;
+    span.end_ts += span.end_ts == intervals->whole.end_ts && span.end_ts <= context->scope.end_ts;
     return span;
 }
 
@@ -53,8 +53,8 @@ void spanning_advance(Arena *arena, Spanning *spanning, Span span);
 
 /* For each interval, how many of the rows start in it, how many that is a second, and the sum of their amounts. An
  * amount that is a duration is shared among the intervals that it runs through. */
-Sheet *intervals_sheet(const Inquiry *inquiry, int64_t usual_ns, IndexVec rows, const int64_t *ts,
-                       const int64_t *amounts, SheetColumn amount);
+ResultTable *intervals_result(const AnalysisContext *context, int64_t usual_ns, IndexVec rows, const int64_t *ts,
+                              const int64_t *amounts, ResultColumn amount);
 
 /* A union of spans. A zeroed one is empty. */
 typedef struct {

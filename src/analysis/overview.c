@@ -4,162 +4,164 @@
 #include "analysis/tally.h"
 #include "base/units.h"
 
-Sheet *overview_trace(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"start_ts", UNIT_TS},   {"dur", UNIT_DUR},         {"started"},
-                                          {"sources", UNIT_COUNT}, {"processes", UNIT_COUNT}, {"threads", UNIT_COUNT},
-                                          {"events", UNIT_COUNT}};
-    const Trace *trace = inquiry->trace;
+ResultTable *overview_trace(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"start_ts", UNIT_TS},   {"dur", UNIT_DUR},         {"started"},
+                                           {"sources", UNIT_COUNT}, {"processes", UNIT_COUNT}, {"threads", UNIT_COUNT},
+                                           {"events", UNIT_COUNT}};
+    const Trace *trace = context->trace;
     int64_t processes = 0, threads = 0, events = NULL_INT, wall_ns = NULL_INT;
     Span span = scope_span(trace);
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
-        processes += scope_has_process(&inquiry->scope, upid);
+        processes += scope_has_process(&context->scope, upid);
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
-        threads += scope_has_thread(&inquiry->scope, utid);
+        threads += scope_has_thread(&context->scope, utid);
     for (uint32_t source = 0; source < trace->source.table.count; source++) {
         int_accumulate(&events, trace->source.event_count[source]);
         if (wall_ns == NULL_INT && trace->source.wall_start_ts[source] != NULL_INT)
             wall_ns = trace->source.wall_start_ts[source] + (span.start_ts - trace->source.start_ts[source]);
     }
     Label started = label_utc(wall_ns / NS_PER_SECOND, 0);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
-    SHEET_ADD(sheet, value_int(span.start_ts), value_int(span_dur(span)),
-              value_text(wall_ns < 0 ? NULL : arena_copy(inquiry->arena, bytes_of(started.text))),
-              value_int(trace->source.table.count), value_int(processes), value_int(threads), value_int(events));
-    return sheet;
+    ResultTable *result = RESULT_NEW(context->arena, columns, 1);
+    RESULT_ADD(result, value_int(span.start_ts), value_int(span_dur(span)),
+               value_text(wall_ns < 0 ? NULL : arena_copy(context->arena, bytes_of(started.text))),
+               value_int(trace->source.table.count), value_int(processes), value_int(threads), value_int(events));
+    return result;
 }
 
-Sheet *overview_sources(const Inquiry *inquiry) {
-    Sheet *sheet = sheet_of_table(inquiry->arena, inquiry->trace, TABLE_SOURCE, inquiry->limit);
+ResultTable *overview_sources(const AnalysisContext *context) {
+    ResultTable *result = result_of_table(context->arena, context->trace, TABLE_SOURCE, context->limit);
     static const char *const details[] = {"id",    "start_ts",     "end_ts",     "wall_start_ts",
                                           "clock", "clock_offset", "utc_offset", "recording_id"};
-    for (size_t i = 0; i < COUNT_OF(details); i++) sheet->columns[sheet_column(sheet, details[i])].show = SHOW_DETAIL;
+    for (size_t i = 0; i < COUNT_OF(details); i++)
+        result->columns[result_column(result, details[i])].show = SHOW_DETAIL;
     static const char *const headings[][2] = {
         {"format_version", "version"}, {"pointer_size", "pointer"}, {"cpu_count", "cores"}, {"event_count", "events"}};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        sheet->columns[sheet_column(sheet, headings[i][0])].heading = headings[i][1];
-    return sheet;
+        result->columns[result_column(result, headings[i][0])].heading = headings[i][1];
+    return result;
 }
 
-Sheet *overview_health(const Inquiry *inquiry) {
-    return sheet_of_table(inquiry->arena, inquiry->trace, TABLE_HEALTH, SIZE_MAX);
+ResultTable *overview_health(const AnalysisContext *context) {
+    return result_of_table(context->arena, context->trace, TABLE_HEALTH, SIZE_MAX);
 }
 
-Sheet *overview_findings(const Inquiry *inquiry) {
-    return sheet_of_table(inquiry->arena, inquiry->trace, TABLE_FINDING, inquiry->limit);
+ResultTable *overview_findings(const AnalysisContext *context) {
+    return result_of_table(context->arena, context->trace, TABLE_FINDING, context->limit);
 }
 
-Sheet *overview_losses(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"ts", UNIT_TS},
-                                          {"dur", UNIT_DUR},
-                                          {"source_id", UNIT_NONE, SHOW_DETAIL},
-                                          {"tid"},
-                                          {"cpu", .heading = "core"},
-                                          {"count", UNIT_COUNT, .heading = "events"},
-                                          {"buffers", UNIT_COUNT}};
-    const Trace *trace = inquiry->trace;
+ResultTable *overview_losses(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"ts", UNIT_TS},
+                                           {"dur", UNIT_DUR},
+                                           {"source_id", UNIT_NONE, SHOW_DETAIL},
+                                           {"tid"},
+                                           {"cpu", .heading = "core"},
+                                           {"count", UNIT_COUNT, .heading = "events"},
+                                           {"buffers", UNIT_COUNT}};
+    const Trace *trace = context->trace;
     const LossTable *losses = &trace->loss;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (uint32_t row = 0; row < losses->table.count; row++)
-        if (scope_has_source(&inquiry->scope, losses->source_id[row]) &&
-            scope_meets(&inquiry->scope, losses->ts[row], losses->dur[row]))
-            SHEET_ADD(sheet, value_int(losses->ts[row]), value_int(losses->dur[row]), value_id(losses->source_id[row]),
-                      thread_tid(trace, losses->utid[row]), cell_of(trace, TABLE_LOSS, "cpu", row),
-                      value_int(losses->count[row]), value_int(losses->buffers[row]));
-    return sheet;
+        if (scope_has_source(&context->scope, losses->source_id[row]) &&
+            scope_meets(&context->scope, losses->ts[row], losses->dur[row]))
+            RESULT_ADD(result, value_int(losses->ts[row]), value_int(losses->dur[row]),
+                       value_id(losses->source_id[row]), thread_tid(trace, losses->utid[row]),
+                       cell_of(trace, TABLE_LOSS, "cpu", row), value_int(losses->count[row]),
+                       value_int(losses->buffers[row]));
+    return result;
 }
 
-Sheet *overview_processes(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
-                                          {"runtime"},
-                                          {"run_dur", UNIT_DUR},
-                                          {"cpu_dur", UNIT_DUR, .heading = "CPU"},
-                                          {"threads", UNIT_COUNT},
-                                          {"modules", UNIT_COUNT},
-                                          {"cmdline", UNIT_STACK, .heading = "command line"}};
-    const Trace *trace = inquiry->trace;
+ResultTable *overview_processes(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {PROCESS_CELLS_DECL,
+                                           {"runtime"},
+                                           {"run_dur", UNIT_DUR},
+                                           {"cpu_dur", UNIT_DUR, .heading = "CPU"},
+                                           {"threads", UNIT_COUNT},
+                                           {"modules", UNIT_COUNT},
+                                           {"cmdline", UNIT_STACK, .heading = "command line"}};
+    const Trace *trace = context->trace;
     uint32_t count = trace->process.table.count;
-    int64_t *threads = ARENA_ARRAY(inquiry->arena, int64_t, count),
-            *modules = ARENA_ARRAY(inquiry->arena, int64_t, count);
+    int64_t *threads = ARENA_ARRAY(context->arena, int64_t, count),
+            *modules = ARENA_ARRAY(context->arena, int64_t, count);
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) threads[trace->thread.upid[utid]]++;
     for (uint32_t row = 0; row < trace->module.table.count; row++) modules[trace->module.upid[row]]++;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    const int64_t *cpu_durs = thread_stats_cpu_durs(inquiry);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    const int64_t *cpu_durs = thread_stats_cpu_durs(context);
     IndexVec order = {0};
     for (uint32_t upid = 0; upid < count; upid++)
-        if (scope_has_process(&inquiry->scope, upid)) *VEC_ADD(inquiry->arena, &order) = upid;
-    rows_sort_descending(inquiry->arena, &order, cpu_durs);
+        if (scope_has_process(&context->scope, upid)) *VEC_ADD(context->arena, &order) = upid;
+    rows_sort_descending(context->arena, &order, cpu_durs);
     for (size_t i = 0; i < order.count; i++) {
         uint32_t upid = order.at[i];
-        SHEET_ADD(sheet, PROCESS_CELLS(trace, upid), trace_str(trace, trace->process.runtime[upid]),
-                  value_int(span_dur(scope_process_span(trace, upid))), value_int(cpu_durs[upid]),
-                  value_int(threads[upid]), modules[upid] ? value_int(modules[upid]) : value_null(),
-                  trace_str(trace, trace->process.cmdline[upid]));
+        RESULT_ADD(result, PROCESS_CELLS(trace, upid), trace_str(trace, trace->process.runtime[upid]),
+                   value_int(span_dur(scope_process_span(trace, upid))), value_int(cpu_durs[upid]),
+                   value_int(threads[upid]), modules[upid] ? value_int(modules[upid]) : value_null(),
+                   trace_str(trace, trace->process.cmdline[upid]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *overview_threads(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {THREAD_CELLS_DECL,
-                                          {"first_ts", UNIT_TS, .heading = "first seen"},
-                                          {"last_ts", UNIT_TS, .heading = "last seen"}};
-    const Trace *trace = inquiry->trace;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *overview_threads(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {THREAD_CELLS_DECL,
+                                           {"first_ts", UNIT_TS, .heading = "first seen"},
+                                           {"last_ts", UNIT_TS, .heading = "last seen"}};
+    const Trace *trace = context->trace;
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
-        if (scope_has_thread(&inquiry->scope, utid))
-            SHEET_ADD(sheet, THREAD_CELLS(trace, utid), value_int(trace->thread.first_ts[utid]),
-                      value_int(trace->thread.last_ts[utid]));
-    return sheet;
+        if (scope_has_thread(&context->scope, utid))
+            RESULT_ADD(result, THREAD_CELLS(trace, utid), value_int(trace->thread.first_ts[utid]),
+                       value_int(trace->thread.last_ts[utid]));
+    return result;
 }
 
-Sheet *overview_modules(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
-                                          {"name"},
-                                          {"base", UNIT_ADDRESS},
-                                          {"size", UNIT_BYTES},
-                                          {"ts", UNIT_TS, .heading = "loaded"},
-                                          {"path", UNIT_PATH}};
-    const Trace *trace = inquiry->trace;
+ResultTable *overview_modules(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {PROCESS_CELLS_DECL,
+                                           {"name"},
+                                           {"base", UNIT_ADDRESS},
+                                           {"size", UNIT_BYTES},
+                                           {"ts", UNIT_TS, .heading = "loaded"},
+                                           {"path", UNIT_PATH}};
+    const Trace *trace = context->trace;
     const ModuleTable *modules = &trace->module;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (uint32_t row = 0; row < modules->table.count; row++)
-        if (scope_has_process(&inquiry->scope, modules->upid[row]))
-            SHEET_ADD(sheet, PROCESS_CELLS(trace, modules->upid[row]), trace_str(trace, modules->name[row]),
-                      value_int(modules->base[row]), value_int(modules->size[row]), value_int(modules->ts[row]),
-                      trace_str(trace, modules->path[row]));
-    return sheet;
+        if (scope_has_process(&context->scope, modules->upid[row]))
+            RESULT_ADD(result, PROCESS_CELLS(trace, modules->upid[row]), trace_str(trace, modules->name[row]),
+                       value_int(modules->base[row]), value_int(modules->size[row]), value_int(modules->ts[row]),
+                       trace_str(trace, modules->path[row]));
+    return result;
 }
 
-const bool *overview_chosen_types(const Inquiry *inquiry) {
-    const Trace *trace = inquiry->trace;
+const bool *overview_chosen_types(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
     const EventTypeTable *types = &trace->event_type;
-    bool *chosen = ARENA_ARRAY(inquiry->arena, bool, types->table.count);
+    bool *chosen = ARENA_ARRAY(context->arena, bool, types->table.count);
     for (uint32_t type = 0; type < types->table.count; type++) {
         const char *name = trace_text(trace, types->name[type]), *provider = trace_text(trace, types->provider[type]);
-        bool named = pattern_matches(inquiry->name, name) ||
-                     (strchr(inquiry->name, ':') &&
-                      pattern_matches(inquiry->name, text_format(inquiry->arena, "%s:%s", provider, name)));
-        chosen[type] = named && (pattern_matches(inquiry->provider, provider) ||
-                                 pattern_matches(inquiry->provider, trace_text(trace, types->provider_guid[type])));
+        bool named = pattern_matches(context->name, name) ||
+                     (strchr(context->name, ':') &&
+                      pattern_matches(context->name, text_format(context->arena, "%s:%s", provider, name)));
+        chosen[type] = named && (pattern_matches(context->provider, provider) ||
+                                 pattern_matches(context->provider, trace_text(trace, types->provider_guid[type])));
     }
     return chosen;
 }
 
 /* Versions of one event are counted together. The `event` table is needed only where the scope is narrowed. */
-Sheet *overview_events(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {
+ResultTable *overview_events(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {
         {"count", UNIT_COUNT}, {"share", UNIT_SHARE}, {"provider"}, {"event_id", .heading = "id"}, {"name"}};
-    const Trace *trace = inquiry->trace;
+    const Trace *trace = context->trace;
     const EventTypeTable *types = &trace->event_type;
     const int64_t *counts = types->count;
-    if (scope_is_narrowed(&inquiry->scope)) {
-        int64_t *in_scope = ARENA_ARRAY(inquiry->arena, int64_t, types->table.count);
+    if (scope_is_narrowed(&context->scope)) {
+        int64_t *in_scope = ARENA_ARRAY(context->arena, int64_t, types->table.count);
         for (uint32_t row = 0; row < trace->event.table.count; row++)
             in_scope[trace->event.type_id[row]] +=
-                scope_has(&inquiry->scope, trace->event.utid[row], trace->event.ts[row]);
+                scope_has(&context->scope, trace->event.utid[row], trace->event.ts[row]);
         counts = in_scope;
     }
-    Tally tally = tally_new(inquiry->arena);
-    Map first_types = {.arena = inquiry->arena};
+    Tally tally = tally_new(context->arena);
+    Map first_types = {.arena = context->arena};
     for (uint32_t type = 0; type < types->table.count; type++) {
         Str provider = types->provider[type] ? types->provider[type] : types->provider_guid[type];
         uint32_t *first = map_at(&first_types, provider, pair_key(types->name[type], types->event_id[type]));
@@ -167,11 +169,11 @@ Sheet *overview_events(const Inquiry *inquiry) {
         if (counts[type] > 0) tally_add(&tally, pair_key(provider, *first), counts[type], type);
     }
     tally_sort(&tally, TALLY_BY_SUM);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, value_int(group->sum), value_ratio(group->sum, tally.sum),
-                  trace_str(trace, key_high(group->key)), value_id(types->event_id[group->max_row]),
-                  trace_str(trace, types->name[group->max_row]));
+        RESULT_ADD(result, value_int(group->sum), value_ratio(group->sum, tally.sum),
+                   trace_str(trace, key_high(group->key)), value_id(types->event_id[group->max_row]),
+                   trace_str(trace, types->name[group->max_row]));
     }
-    return sheet;
+    return result;
 }

@@ -3,7 +3,7 @@
  */
 #include "analysis/pairs.h"
 
-#include "decode/payload.h"
+#include "decode/payload/payload.h"
 #include "model/cut_slices.h"
 #include "model/threads.h"
 

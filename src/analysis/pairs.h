@@ -1,7 +1,7 @@
 /* Slices from pairs of events that the user names, in any format that has events. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 /* From `BEGIN:END[:KEY]`, or several with commas between. A name may be `PROVIDER:NAME` if both are. False if the text
  * is not of that form. */

@@ -2,11 +2,11 @@
 
 #include "model/slices.h"
 
-SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories) {
+SliceChoice slice_choice_new(const AnalysisContext *context, bool all_categories) {
     static const char *const apart[] = {"gc", "jit", "marker", CATEGORY_CLANG_TOTAL, "Trace"};
-    const Trace *trace = inquiry->trace;
-    const Scope *scope = &inquiry->scope;
-    bool *has_track = ARENA_ARRAY(inquiry->arena, bool, trace->track.table.count);
+    const Trace *trace = context->trace;
+    const Scope *scope = &context->scope;
+    bool *has_track = ARENA_ARRAY(context->arena, bool, trace->track.table.count);
     bool are_ours[] = {false, false, true, true, false}; /* a trace may use some of these names for its own work */
     Str pauses = strings_find(&trace->strings, bytes_of("GC pauses")),
         background = strings_find(&trace->strings, bytes_of("Background GC")),
@@ -15,7 +15,7 @@ SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories) {
     for (uint32_t track = 0; track < trace->track.table.count; track++) {
         Str name = trace->track.name[track];
         has_track[track] =
-            scope_has_track(scope, trace, track) && !(inquiry->only_threads && trace->track.utid[track] == NONE);
+            scope_has_track(scope, trace, track) && !(context->only_threads && trace->track.utid[track] == NONE);
         are_ours[0] |= name && (name == pauses || name == background);
         are_ours[1] |= name && name == jit;
         are_ours[4] |=
@@ -24,22 +24,22 @@ SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories) {
     SliceChoice choice = {&trace->slice,
                           *scope,
                           has_track,
-                          scope_is_narrowed(scope) || inquiry->name || inquiry->category,
-                          matcher_new(inquiry, inquiry->name),
-                          matcher_new(inquiry, inquiry->category)};
+                          scope_is_narrowed(scope) || context->name || context->category,
+                          matcher_new(context, context->name),
+                          matcher_new(context, context->category)};
     for (size_t i = 0; i < COUNT_OF(apart); i++) {
         Str category = strings_find(&trace->strings, bytes_of(apart[i]));
-        choice.left_out[i] = category && are_ours[i] && !all_categories && !inquiry->category ? category : NONE;
+        choice.left_out[i] = category && are_ours[i] && !all_categories && !context->category ? category : NONE;
     }
     return choice;
 }
 
-const int64_t *slices_self_in_scope(const Inquiry *inquiry) {
-    const SliceTable *slices = &inquiry->trace->slice;
-    if (!scope_is_timed(&inquiry->scope)) return slices->self_dur;
-    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, slices->table.count);
+const int64_t *slices_self_in_scope(const AnalysisContext *context) {
+    const SliceTable *slices = &context->trace->slice;
+    if (!scope_is_timed(&context->scope)) return slices->self_dur;
+    int64_t *durs = ARENA_ARRAY(context->arena, int64_t, slices->table.count);
     for (uint32_t row = 0; row < slices->table.count; row++) {
-        durs[row] = scope_clip(&inquiry->scope, slices->ts[row], slices->dur[row]);
+        durs[row] = scope_clip(&context->scope, slices->ts[row], slices->dur[row]);
         if (slices->parent_id[row] != NONE) durs[slices->parent_id[row]] -= durs[row];
     }
     return durs;

@@ -1,7 +1,7 @@
-/* Which slices an inquiry is about: by its scope, its name and its category. */
+/* Which slices a context is about: by its scope, its name and its category. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 typedef struct {
     const SliceTable *slices;
@@ -12,10 +12,10 @@ typedef struct {
     Str left_out[5]; /* categories; NONE for none */
 } SliceChoice;
 
-/* Unless the inquiry names a category, `gc`, `jit`, `marker`, clang's totals and the span of PyTorch's recording are
+/* Unless the context names a category, `gc`, `jit`, `marker`, clang's totals and the span of PyTorch's recording are
  * taken only with `all_categories`.
  */
-SliceChoice slice_choice_new(const Inquiry *inquiry, bool all_categories);
+SliceChoice slice_choice_new(const AnalysisContext *context, bool all_categories);
 
 static inline bool slice_is_chosen(SliceChoice *choice, uint32_t row) {
     const SliceTable *slices = choice->slices;
@@ -34,4 +34,4 @@ static inline bool slice_is_chosen(SliceChoice *choice, uint32_t row) {
         if (slice_is_chosen(&(choice), row))
 
 /* By slice: the part of its self time that is in scope. */
-const int64_t *slices_self_in_scope(const Inquiry *inquiry);
+const int64_t *slices_self_in_scope(const AnalysisContext *context);

@@ -5,7 +5,7 @@
 #include "analysis/tally.h"
 #include "base/heap.h"
 #include "base/sort.h"
-#include "decode/args.h"
+#include "decode/payload/args.h"
 
 enum { MIN_DUR, P50_DUR, P95_DUR, P99_DUR, MAX_DUR, PERCENTILE_COUNT };
 
@@ -24,12 +24,12 @@ typedef struct {
 } Names;
 
 /* Takes another pass over the slices, and so is done only for the names that will be shown. */
-static void percentiles_find(const Inquiry *inquiry, SliceChoice choice, Names *names) {
+static void percentiles_find(const AnalysisContext *context, SliceChoice choice, Names *names) {
     static const double percents[PERCENTILE_COUNT] = {0, 50, 95, 99, 100};
     const SliceTable *slices = choice.slices;
-    size_t shown = MIN(names->order.count, inquiry->limit), total = 0;
-    Arena *scratch = arena_new(inquiry->arena);
-    int64_t **next = ARENA_ARRAY(scratch, int64_t *, strings_count(&inquiry->trace->strings));
+    size_t shown = MIN(names->order.count, context->limit), total = 0;
+    Arena *scratch = arena_new(context->arena);
+    int64_t **next = ARENA_ARRAY(scratch, int64_t *, strings_count(&context->trace->strings));
     for (size_t i = 0; i < shown; i++) total += (size_t)names->all.at[names->order.at[i]].count;
     int64_t *durs = arena_resize(scratch, NULL, total, sizeof *durs);
     for (size_t i = 0; i < shown; durs += names->all.at[names->order.at[i++]].count)
@@ -45,10 +45,11 @@ static void percentiles_find(const Inquiry *inquiry, SliceChoice choice, Names *
 }
 
 /* Only a name that comes at several depths can lie inside itself. */
-static void nested_take_out(const Inquiry *inquiry, SliceChoice choice, const uint32_t *indexes_plus_1, Names *names) {
+static void nested_take_out(const AnalysisContext *context, SliceChoice choice, const uint32_t *indexes_plus_1,
+                            Names *names) {
     const SliceTable *slices = choice.slices;
-    Arena *scratch = arena_new(inquiry->arena);
-    bool *may_nest = ARENA_ARRAY(scratch, bool, strings_count(&inquiry->trace->strings)), any = false;
+    Arena *scratch = arena_new(context->arena);
+    bool *may_nest = ARENA_ARRAY(scratch, bool, strings_count(&context->trace->strings)), any = false;
     for (NameStats *stats = names->all.at; stats && stats < names->all.at + names->all.count; stats++) {
         stats->outer_dur = stats->total_dur;
         any |= may_nest[slices->name[stats->first]] =
@@ -67,12 +68,12 @@ static void nested_take_out(const Inquiry *inquiry, SliceChoice choice, const ui
     arena_free(scratch);
 }
 
-static Names names_of(const Inquiry *inquiry, bool all_categories) {
-    Arena *arena = inquiry->arena;
-    const SliceTable slices = inquiry->trace->slice;
-    SliceChoice choice = slice_choice_new(inquiry, all_categories);
-    const int64_t *self_durs = slices_self_in_scope(inquiry);
-    uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, strings_count(&inquiry->trace->strings));
+static Names names_of(const AnalysisContext *context, bool all_categories) {
+    Arena *arena = context->arena;
+    const SliceTable slices = context->trace->slice;
+    SliceChoice choice = slice_choice_new(context, all_categories);
+    const int64_t *self_durs = slices_self_in_scope(context);
+    uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, strings_count(&context->trace->strings));
     Names names = {0};
     EACH_CHOSEN_SLICE(row, choice) {
         uint32_t *index_plus_1 = &indexes_plus_1[slices.name[row]];
@@ -94,60 +95,60 @@ static Names names_of(const Inquiry *inquiry, bool all_categories) {
         if (UNLIKELY(slices.dur[row] > stats->durs[MAX_DUR]))
             stats->durs[MAX_DUR] = slices.dur[row], stats->longest = row;
     }
-    nested_take_out(inquiry, choice, indexes_plus_1, &names);
+    nested_take_out(context, choice, indexes_plus_1, &names);
     int64_t *totals = ARENA_ARRAY(arena, int64_t, names.all.count);
     for (uint32_t i = 0; i < names.all.count; i++) totals[i] = names.all.at[i].outer_dur;
     names.order = order_descending(arena, totals, names.all.count);
-    percentiles_find(inquiry, choice, &names);
+    percentiles_find(context, choice, &names);
     return names;
 }
 
-Sheet *slice_stats_names(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"count", UNIT_COUNT},
-                                          {"total_dur", UNIT_DUR, SHOW_DETAIL},
-                                          {"outer_dur", UNIT_DUR, .heading = "total"},
-                                          {"self_dur", UNIT_DUR},
-                                          {"wall_dur", UNIT_DUR},
-                                          {"wall_share", UNIT_SHARE, SHOW_DETAIL},
-                                          {"min_dur", UNIT_DUR},
-                                          {"p50_dur", UNIT_DUR},
-                                          {"p95_dur", UNIT_DUR},
-                                          {"p99_dur", UNIT_DUR},
-                                          {"max_dur", UNIT_DUR},
-                                          {"max_ts", UNIT_TS, SHOW_DETAIL},
-                                          {"category", UNIT_NONE, SHOW_DETAIL},
-                                          {"name"}};
-    const Trace *trace = inquiry->trace;
-    Names names = names_of(inquiry, false);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *slice_stats_names(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"count", UNIT_COUNT},
+                                           {"total_dur", UNIT_DUR, SHOW_DETAIL},
+                                           {"outer_dur", UNIT_DUR, .heading = "total"},
+                                           {"self_dur", UNIT_DUR},
+                                           {"wall_dur", UNIT_DUR},
+                                           {"wall_share", UNIT_SHARE, SHOW_DETAIL},
+                                           {"min_dur", UNIT_DUR},
+                                           {"p50_dur", UNIT_DUR},
+                                           {"p95_dur", UNIT_DUR},
+                                           {"p99_dur", UNIT_DUR},
+                                           {"max_dur", UNIT_DUR},
+                                           {"max_ts", UNIT_TS, SHOW_DETAIL},
+                                           {"category", UNIT_NONE, SHOW_DETAIL},
+                                           {"name"}};
+    const Trace *trace = context->trace;
+    Names names = names_of(context, false);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < names.order.count; i++) {
         const NameStats *stats = &names.all.at[names.order.at[i]];
-        SHEET_ADD(sheet, value_int(stats->count), value_int(stats->total_dur), value_int(stats->outer_dur),
-                  value_int(stats->self_dur), value_int(stats->wall_dur),
-                  value_ratio(stats->wall_dur, span_dur(scope_span(trace))), value_int(stats->durs[MIN_DUR]),
-                  value_int(stats->durs[P50_DUR]), value_int(stats->durs[P95_DUR]), value_int(stats->durs[P99_DUR]),
-                  value_int(stats->durs[MAX_DUR]), value_int(trace->slice.ts[stats->longest]),
-                  trace_str(trace, trace->slice.category[stats->first]),
-                  trace_str(trace, trace->slice.name[stats->first]));
+        RESULT_ADD(result, value_int(stats->count), value_int(stats->total_dur), value_int(stats->outer_dur),
+                   value_int(stats->self_dur), value_int(stats->wall_dur),
+                   value_ratio(stats->wall_dur, span_dur(scope_span(trace))), value_int(stats->durs[MIN_DUR]),
+                   value_int(stats->durs[P50_DUR]), value_int(stats->durs[P95_DUR]), value_int(stats->durs[P99_DUR]),
+                   value_int(stats->durs[MAX_DUR]), value_int(trace->slice.ts[stats->longest]),
+                   trace_str(trace, trace->slice.category[stats->first]),
+                   trace_str(trace, trace->slice.name[stats->first]));
     }
-    return sheet;
+    return result;
 }
 
-/* As many as the inquiry's limit, longest first. `*others` gets the number of the rest. */
-static IndexVec slices_longest(const Inquiry *inquiry, size_t *others) {
-    SliceChoice choice = slice_choice_new(inquiry, false);
+/* As many as the context's limit, longest first. `*others` gets the number of the rest. */
+static IndexVec slices_longest(const AnalysisContext *context, size_t *others) {
+    SliceChoice choice = slice_choice_new(context, false);
     const int64_t *durs = choice.slices->dur;
     VEC(Lead) kept = {0}; /* a heap, in which the later of two equal ones leaves first */
     size_t count = 0;
     EACH_CHOSEN_SLICE(row, choice) {
-        if (count++ < inquiry->limit) {
-            VEC_RESERVE(inquiry->arena, &kept, count);
+        if (count++ < context->limit) {
+            VEC_RESERVE(context->arena, &kept, count);
             heap_push(kept.at, kept.count++, (Lead){durs[row], ~row});
         } else if (kept.count > 0 && durs[row] > kept.at[0].key) {
             heap_sink(kept.at, kept.count, 0, (Lead){durs[row], ~row});
         }
     }
-    IndexVec rows = {ARENA_ARRAY(inquiry->arena, uint32_t, kept.count), kept.count};
+    IndexVec rows = {ARENA_ARRAY(context->arena, uint32_t, kept.count), kept.count};
     for (size_t left = kept.count; left-- > 0;) {
         rows.at[left] = ~kept.at[0].rank;
         heap_sink(kept.at, left, 0, kept.at[left]);
@@ -156,33 +157,33 @@ static IndexVec slices_longest(const Inquiry *inquiry, size_t *others) {
     return rows;
 }
 
-Sheet *slice_stats_longest(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {
+ResultTable *slice_stats_longest(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {
         {"id", UNIT_NONE, SHOW_DETAIL}, {"ts", UNIT_TS}, {"dur", UNIT_DUR}, {"self_dur", UNIT_DUR}, THREAD_CELLS_DECL,
         {"repaired", UNIT_BOOL},        {"name"},        {"args"}};
-    const Trace *trace = inquiry->trace;
+    const Trace *trace = context->trace;
     const SliceTable *slices = &trace->slice;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    IndexVec rows = slices_longest(inquiry, &sheet->omitted);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    IndexVec rows = slices_longest(context, &result->omitted);
     Payload payload;
-    payload_init(&payload, inquiry->arena);
+    payload_init(&payload, context->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], utid = trace->track.utid[slices->track_id[row]];
-        SHEET_ADD(sheet, value_id(row), value_int(slices->ts[row]), value_int(slices->dur[row]),
-                  value_int(slices->self_dur[row]), THREAD_CELLS(trace, utid), value_int(slices->repaired[row]),
-                  trace_str(trace, slices->name[row]), args_json(&payload, trace, slices->arg_set_id[row]));
+        RESULT_ADD(result, value_id(row), value_int(slices->ts[row]), value_int(slices->dur[row]),
+                   value_int(slices->self_dur[row]), THREAD_CELLS(trace, utid), value_int(slices->repaired[row]),
+                   trace_str(trace, slices->name[row]), args_json(&payload, trace, slices->arg_set_id[row]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *slice_stats_intervals(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {INTERVAL_CELLS_DECL,
-                                          {"count", UNIT_COUNT, .heading = "started"},
-                                          {"wall_dur", UNIT_DUR, .heading = "under way"}};
-    const SliceTable *slices = &inquiry->trace->slice;
-    SliceChoice choice = slice_choice_new(inquiry, false);
-    Intervals intervals = intervals_new(inquiry, 0);
-    int64_t *counts = ARENA_ARRAY(inquiry->arena, int64_t, intervals.count), next_ts = INT64_MIN;
+ResultTable *slice_stats_intervals(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {INTERVAL_CELLS_DECL,
+                                           {"count", UNIT_COUNT, .heading = "started"},
+                                           {"wall_dur", UNIT_DUR, .heading = "under way"}};
+    const SliceTable *slices = &context->trace->slice;
+    SliceChoice choice = slice_choice_new(context, false);
+    Intervals intervals = intervals_new(context, 0);
+    int64_t *counts = ARENA_ARRAY(context->arena, int64_t, intervals.count), next_ts = INT64_MIN;
     Coverage covered = {0};
     Span run = {INT64_MIN, INT64_MIN}; /* not yet in `covered` */
     size_t index = 0;
@@ -191,21 +192,21 @@ Sheet *slice_stats_intervals(const Inquiry *inquiry) {
         if (UNLIKELY(ts >= next_ts))
             next_ts = intervals_span(&intervals, index = intervals_index(&intervals, ts)).end_ts;
         counts[index] += ts >= intervals.whole.start_ts;
-        if (ts > run.end_ts) coverage_add(inquiry->arena, &covered, run), run.start_ts = ts;
+        if (ts > run.end_ts) coverage_add(context->arena, &covered, run), run.start_ts = ts;
         run.end_ts = MAX(run.end_ts, ts + slices->dur[row]);
     }
-    coverage_add(inquiry->arena, &covered, run);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    coverage_add(context->arena, &covered, run);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < intervals.count && next_ts != INT64_MIN; i++) {
         Span span = intervals_span(&intervals, i);
-        SHEET_ADD(sheet, INTERVAL_CELLS(span), value_int(counts[i]), value_int(coverage_within(&covered, span)));
+        RESULT_ADD(result, INTERVAL_CELLS(span), value_int(counts[i]), value_int(coverage_within(&covered, span)));
     }
-    return sheet;
+    return result;
 }
 
 void slice_stats_tabulate(Trace *trace) {
-    Inquiry inquiry = inquiry_new(arena_new(trace->arena), trace);
-    Names names = names_of(&inquiry, true);
+    AnalysisContext context = context_new(arena_new(trace->arena), trace);
+    Names names = names_of(&context, true);
     SliceSummaryTable *rows = &trace->slice_summary;
     for (size_t i = 0; i < names.order.count; i++) {
         const NameStats *stats = &names.all.at[names.order.at[i]];
@@ -222,5 +223,5 @@ void slice_stats_tabulate(Trace *trace) {
         rows->p99_dur[row] = stats->durs[P99_DUR];
         rows->max_dur[row] = stats->durs[MAX_DUR];
     }
-    arena_free(inquiry.arena);
+    arena_free(context.arena);
 }

@@ -20,7 +20,7 @@ static Status trace_export(weft_trace *handle, void *argument) {
     if (status != STATUS_OK) return status;
     Export export = {format,
                      trace,
-                     inquiry_new(handle->scratch, trace),
+                     context_new(handle->scratch, trace),
                      .own_frames = handle->request.read.frame_slice,
                      .name = text_file_name(handle->paths.at[0]),
                      loader_origin(handle->scratch, handle->loader)};

@@ -11,7 +11,7 @@ typedef struct {
     weft_value *values;
 } Asking;
 
-static void result_begin(void *context, const SheetColumn *columns, size_t count) {
+static void on_begin(void *context, const ResultColumn *columns, size_t count) {
     Asking *asking = context;
     asking->count = count;
     asking->names = ARENA_ARRAY(asking->trace->scratch, const char *, count);
@@ -19,7 +19,7 @@ static void result_begin(void *context, const SheetColumn *columns, size_t count
     for (size_t i = 0; i < count; i++) asking->names[i] = columns[i].name;
 }
 
-static bool result_row(void *context, const Value *values) {
+static bool on_row(void *context, const Value *values) {
     const Asking *asking = context;
     if (!asking->on_row) return true;
     for (size_t i = 0; i < asking->count; i++) asking->values[i] = value_publish(values[i]);
@@ -33,7 +33,7 @@ static Status sql_run(weft_trace *trace, void *argument) {
     Asking *asking = argument;
     if (!asking->sql) return error_set(&trace->error, STATUS_USAGE, "the SQL is NULL");
     if (!trace->query) trace->query = query_new(trace->arena, trace->loader);
-    return query_run(trace->query, asking->sql, &(QuerySink){asking, result_begin, result_row}, &trace->error);
+    return query_run(trace->query, asking->sql, &(QuerySink){asking, on_begin, on_row}, &trace->error);
 }
 
 weft_status weft_query(weft_trace *trace, const char *sql, weft_row_callback *callback, void *context) {

@@ -2,9 +2,9 @@
  * temporary file in $TMPDIR, so that readers have one kind of input and can come back to it later. */
 #pragma once
 
+#include "base/checksums.h"
 #include "base/limits.h"
 #include "base/progress.h"
-#include "base/seals.h"
 #include "base/status.h"
 #include "base/vec.h"
 
@@ -17,10 +17,10 @@ typedef struct Blob {
     Paged *mapping;             /* that its arena will unmap, or NULL */
     const struct Blob *members; /* of a bundle */
     size_t member_count;
-    const Seals *seals; /* NULL unless it is what a .weft file kept of a source */
-    bool is_refused;    /* `damage` names a kind of packing that Weft cannot undo */
-    unsigned wrappings; /* how many archives and compressed streams were around it */
-    const char *link;   /* where it leads, if it is a link in an archive; else NULL */
+    const Checksums *checksums; /* NULL unless it is what a .weft file kept of a source */
+    bool is_refused;            /* `damage` names a kind of packing that Weft cannot undo */
+    unsigned wrappings;         /* how many archives and compressed streams were around it */
+    const char *link;           /* where it leads, if it is a link in an archive; else NULL */
 } Blob;
 
 typedef VEC(Blob) BlobVec;

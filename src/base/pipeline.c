@@ -7,7 +7,7 @@
 #include "base/system.h"
 
 /* Consuming is serial, so more threads than this only hold more memory. */
-enum { MOST_DEFAULT_JOBS = 8, MOST_FORESEEN = 64 };
+enum { MOST_DEFAULT_JOBS = 8, MOST_PREFAULTED = 64 };
 
 /* With these, a thread whose unit must wait for its turn can go on to another. */
 enum { SPARE_SLOTS = 2 };
@@ -33,14 +33,15 @@ typedef struct {
     Shared *shared;
     size_t slot; /* that it has, or had last */
     pthread_t thread;
-    Bytes foreseen[MOST_FORESEEN];
-    size_t foreseen_count;
+    Bytes prefaulted[MOST_PREFAULTED];
+    size_t prefaulted_count;
 } Job;
 
 static _Thread_local Job *consumer; /* if this thread is one just now */
 
-void pipeline_foresee(Bytes memory) {
-    if (consumer && consumer->foreseen_count < MOST_FORESEEN) consumer->foreseen[consumer->foreseen_count++] = memory;
+void pipeline_prefault(Bytes memory) {
+    if (consumer && consumer->prefaulted_count < MOST_PREFAULTED)
+        consumer->prefaulted[consumer->prefaulted_count++] = memory;
 }
 
 /* One to consume, or else one to produce in; its own comes first, for the cache. NULL if there is neither. */
@@ -91,7 +92,7 @@ static Status job_work(void *argument) {
         else
             pipeline->produce(pipeline->context, &slot->worker, slot->unit);
         slot_leave(job->shared, slot, is_produced || !pipeline->consume);
-        while (job->foreseen_count > 0) system_supply_pages(job->foreseen[--job->foreseen_count], true);
+        while (job->prefaulted_count > 0) system_supply_pages(job->prefaulted[--job->prefaulted_count], true);
     }
     return STATUS_OK;
 }

@@ -25,7 +25,7 @@ void pipeline_run(Arena *scratch, const Pipeline *pipeline);
 
 /* A hint that this memory will soon be written. New pages can cost more than filling them, so a consumer gets them
  * once it has passed on its turn. It does no harm if the memory has moved by then. */
-void pipeline_foresee(Bytes memory);
+void pipeline_prefault(Bytes memory);
 
 /* Calls `run` for each index below `count`, in no order, on up to `jobs` threads. No two calls may share an arena. */
 void pipeline_each(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t index),

@@ -115,10 +115,10 @@ static bool entry_spool(Reading *reading, struct archive *archive, Spool *spool)
     size_t size = 0;
     la_int64_t offset = 0;
     int result;
-    bool is_sound = true;
+    bool is_valid = true;
     while ((result = archive_read_data_block(archive, &block, &size, &offset)) == ARCHIVE_OK ||
            result == ARCHIVE_WARN) {
-        is_sound &= result == ARCHIVE_OK;
+        is_valid &= result == ARCHIVE_OK;
         if (result == ARCHIVE_WARN && size == 0) break;
         uint64_t read_bytes = (uint64_t)archive_filter_bytes(archive, -1);
         while (offset > 0 && spool->size_bytes < (uint64_t)offset) { /* a hole in a sparse member */
@@ -128,7 +128,7 @@ static bool entry_spool(Reading *reading, struct archive *archive, Spool *spool)
         reading_keep(reading, spool, (Bytes){block, size}, read_bytes);
         size = 0;
     }
-    return is_sound && result == ARCHIVE_EOF;
+    return is_valid && result == ARCHIVE_EOF;
 }
 
 static const char *read_filter(Reading *reading, Spool *spool) {

@@ -149,13 +149,13 @@ size_t lznt1_decompress(Bytes in, uint8_t *start, size_t out_size) {
         done += padding;
         Window out = {start + done, start + done, start + MIN(done + CHUNK_BYTES, out_size)};
         Cursor chunk = cursor_take(&c, MIN((header & 0xfff) + 1, c.left));
-        bool sound = true;
+        bool valid = true;
         if (header & COMPRESSED)
-            sound = lznt1_chunk(chunk, &out);
+            valid = lznt1_chunk(chunk, &out);
         else
             while (chunk.left > 0 && out.at < out.end) *out.at++ = cursor_u8(&chunk);
         done += window_size(&out);
-        if (!sound) break;
+        if (!valid) break;
     }
     return done;
 }

@@ -1,7 +1,7 @@
 #include "cli/chart.h"
 
 #include "base/units.h"
-#include "model/cell.h"
+#include "report/cell.h"
 
 /* Anything above nothing shows. */
 static size_t steps_of(double share, size_t steps) {
@@ -15,24 +15,26 @@ void chart_add_bar(Text *text, double share, size_t width) {
     text_add(text, eighths[steps % 8]);
 }
 
-void chart_add_sparkline(Output *out, const Sheet *sheet, const char *column, size_t first, size_t end, double peak) {
+void chart_add_sparkline(Output *out, const ResultTable *result, const char *column, size_t first, size_t end,
+                         double peak) {
     static const char *const heights[] = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     output_style(out, STYLE_ACCENT);
     for (size_t row = first; row < end; row++)
-        text_add(&out->text, heights[peak > 0 ? steps_of(cell_number(sheet_value(sheet, row, column)) / peak, 8) : 0]);
+        text_add(&out->text,
+                 heights[peak > 0 ? steps_of(cell_number(result_value(result, row, column)) / peak, 8) : 0]);
     output_style(out, STYLE_PLAIN);
 }
 
-size_t chart_peak_row(const Sheet *sheet, const char *column) {
-    size_t peak = 0, index = sheet_column(sheet, column);
-    for (size_t row = 1; row < sheet->row_count; row++)
-        if (cell_number(sheet_row(sheet, row)[index]) > cell_number(sheet_row(sheet, peak)[index])) peak = row;
+size_t chart_peak_row(const ResultTable *result, const char *column) {
+    size_t peak = 0, index = result_column(result, column);
+    for (size_t row = 1; row < result->row_count; row++)
+        if (cell_number(result_row(result, row)[index]) > cell_number(result_row(result, peak)[index])) peak = row;
     return peak;
 }
 
-Inquiry chart_inquiry(const Inquiry *inquiry, size_t steps) {
-    Inquiry stepped = inquiry_limited(inquiry, SIZE_MAX);
-    stepped.interval_ns = span_dur(scope_span(inquiry->trace)) / (int64_t)steps + 1;
+AnalysisContext chart_context(const AnalysisContext *context, size_t steps) {
+    AnalysisContext stepped = context_with_limit(context, SIZE_MAX);
+    stepped.interval_ns = span_dur(scope_span(context->trace)) / (int64_t)steps + 1;
     return stepped;
 }
 

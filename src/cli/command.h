@@ -29,7 +29,7 @@ typedef struct {
     const char *amount; /* the column of that to draw */
     Analysis *leaders;
     const char *share; /* their column for a bar */
-    const char *(*label)(Arena *arena, const Sheet *leaders, size_t row);
+    const char *(*label)(Arena *arena, const ResultTable *leaders, size_t row);
     Analysis *processes;      /* if the headline is of one process: the table that it is chosen from, or else NULL */
     const char *by;           /* the column of which it has most */
     const char *label_column; /* in place of `label` */
@@ -53,7 +53,7 @@ typedef struct {
     /* May check the options, fill in defaults, and add to `run->parts`. */
     Status (*prepare)(Run *run, Error *error);
     /* NULL if the trace has nothing for the command; `missing` then says so, and how to record it. */
-    const char *(*headline)(const Inquiry *inquiry);
+    const char *(*headline)(const AnalysisContext *context);
     const char *missing;
     void (*picture)(Run *run); /* in text, under the headline; may be NULL */
     const Section *sections;   /* ends with a zeroed one */
@@ -69,11 +69,11 @@ struct Run {
     Arena *arena;
     const Command *command;
     Options options;
-    Meter *meter;
+    Console *console;
     Parts parts;
     bool loads_itself; /* this time, although its command usually does not */
     Loader *loader;    /* NULL if no trace was named */
-    Inquiry inquiry;
+    AnalysisContext context;
     Output *out;
     const char *missing; /* in place of the command's, or NULL */
     void *state;         /* the command's own */

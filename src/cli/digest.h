@@ -5,11 +5,11 @@
 
 typedef struct {
     const Command *command; /* one with a brief */
-    Inquiry inquiry;
+    AnalysisContext context;
     const char *headline;
-    uint32_t upid;        /* the one process that it is about, or NONE */
-    const Sheet *course;  /* over time */
-    const Sheet *leaders; /* its leading shares, as `label` and `share` */
+    uint32_t upid;              /* the one process that it is about, or NONE */
+    const ResultTable *course;  /* over time */
+    const ResultTable *leaders; /* its leading shares, as `label` and `share` */
 } DigestSubject;
 
 typedef struct {
@@ -22,13 +22,13 @@ typedef struct {
 } Digest;
 
 /* Needs PART_FINDINGS. A course has `steps` rows, or just under. */
-Digest digest_new(const Inquiry *inquiry, size_t steps, size_t leader_count);
+Digest digest_new(const AnalysisContext *context, size_t steps, size_t leader_count);
 
 /* The samples that say most: of those of elapsed time, which are mostly of threads that wait, the managed ones. */
-Inquiry digest_code_inquiry(const Inquiry *inquiry);
+AnalysisContext digest_code_context(const AnalysisContext *context);
 
 /* With " [events lost]" after it, if a loss or repair bears on the parts. NULL stays NULL. */
-const char *digest_with_caveats(const Inquiry *inquiry, const char *sentence, Parts parts);
+const char *digest_with_caveats(const AnalysisContext *context, const char *sentence, Parts parts);
 
 /* html_report.c: one page that needs no other file and runs no script. */
-void report_write_html(const Inquiry *inquiry, const char *name, Text *text);
+void report_write_html(const AnalysisContext *context, const char *name, Text *text);

@@ -2,7 +2,7 @@
 
 #include "analysis/profile/names.h"
 #include "cli/chart.h"
-#include "model/cell.h"
+#include "report/cell.h"
 
 enum { BATCH_ROWS = 2000, GAP = 2, BAR_WIDTH = 24, LEAST_TEXT_WIDTH = 16, STACK_WIDTH = 100, MOST_INDENT = 48 };
 
@@ -48,26 +48,27 @@ Grid *grid_new(Output *out) {
     return grid;
 }
 
-static bool column_is_blank(const Sheet *sheet, size_t column) {
-    for (size_t row = 0; row < sheet->row_count; row++) {
-        Value value = sheet_row(sheet, row)[column];
-        if (value.kind != VALUE_NULL && !(sheet->columns[column].unit == UNIT_BOOL && value.integer == 0)) return false;
+static bool column_is_blank(const ResultTable *result, size_t column) {
+    for (size_t row = 0; row < result->row_count; row++) {
+        Value value = result_row(result, row)[column];
+        if (value.kind != VALUE_NULL && !(result->columns[column].unit == UNIT_BOOL && value.integer == 0))
+            return false;
     }
-    return sheet->row_count > 0;
+    return result->row_count > 0;
 }
 
-void grid_prepare(Grid *grid, const Sheet *sheet, const char *bars) {
+void grid_prepare(Grid *grid, const ResultTable *result, const char *bars) {
     size_t kept = 0;
     /* A blank `type` stays, to show that the trace does not name types. */
     for (size_t i = 0; i < grid->columns.count; i++)
-        if (!column_is_blank(sheet, grid->columns.at[i].column) ||
-            strcmp(sheet->columns[grid->columns.at[i].column].name, "type") == 0)
+        if (!column_is_blank(result, grid->columns.at[i].column) ||
+            strcmp(result->columns[grid->columns.at[i].column].name, "type") == 0)
             grid->columns.at[kept++] = grid->columns.at[i];
     grid->columns.count = kept;
     grid->batch_rows = SIZE_MAX;
-    if (!bars || sheet->row_count == 0) return;
-    grid->bar_column = sheet_column(sheet, bars);
-    grid->bar_peak = cell_number(sheet_value(sheet, chart_peak_row(sheet, bars), bars));
+    if (!bars || result->row_count == 0) return;
+    grid->bar_column = result_column(result, bars);
+    grid->bar_peak = cell_number(result_value(result, chart_peak_row(result, bars), bars));
     *VEC_ADD(grid->text.arena, &grid->columns) = (GridColumn){SIZE_MAX, ""};
 }
 

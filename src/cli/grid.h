@@ -6,8 +6,8 @@
 /* For the table that `out` has under way. */
 Grid *grid_new(Output *out);
 
-/* Before the first row, for a table that is known whole. See output_sheet(). */
-void grid_prepare(Grid *grid, const Sheet *sheet, const char *bars);
+/* Before the first row, for a table that is known whole. See output_result(). */
+void grid_prepare(Grid *grid, const ResultTable *result, const char *bars);
 
 void grid_add(Grid *grid, const Value *values);
 void grid_flush(Grid *grid);

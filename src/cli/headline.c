@@ -1,23 +1,24 @@
 #include "cli/headline.h"
 
 #include "cli/chart.h"
-#include "model/cell.h"
+#include "report/cell.h"
 
-bool headline_begin(Headline *headline, const Inquiry *inquiry, Analysis *summary, const char *column) {
-    Inquiry whole = inquiry_limited(inquiry, SIZE_MAX);
-    *headline = (Headline){inquiry, summary(&whole), .text.arena = inquiry->arena};
+bool headline_begin(Headline *headline, const AnalysisContext *context, Analysis *summary, const char *column) {
+    AnalysisContext whole = context_with_limit(context, SIZE_MAX);
+    *headline = (Headline){context, summary(&whole), .text.arena = context->arena};
     if (headline->summary->row_count == 0) return false;
     headline->row = chart_peak_row(headline->summary, column);
-    if (inquiry->trace->process.table.count > 1)
+    if (context->trace->process.table.count > 1)
         text_addf(&headline->text,
-                  "%s: ", process_label(inquiry->arena, inquiry->trace, (uint32_t)headline_int(headline, "upid")));
+                  "%s: ", process_label(context->arena, context->trace, (uint32_t)headline_int(headline, "upid")));
     return true;
 }
 
 const char *headline_cell(const Headline *headline, const char *column) {
-    Text cell = {.arena = headline->inquiry->arena};
-    size_t index = sheet_column(headline->summary, column);
-    cell_add_text(&cell, sheet_row(headline->summary, headline->row)[index], headline->summary->columns[index].unit, 0);
+    Text cell = {.arena = headline->context->arena};
+    size_t index = result_column(headline->summary, column);
+    cell_add_text(&cell, result_row(headline->summary, headline->row)[index], headline->summary->columns[index].unit,
+                  0);
     return cell.size > 0 ? text_string(&cell) : "an unknown share";
 }
 

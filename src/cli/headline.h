@@ -6,17 +6,17 @@
 
 /* A sentence about the row of a summary, with a row for each process, that has the most of some column. */
 typedef struct {
-    const Inquiry *inquiry;
-    const Sheet *summary;
+    const AnalysisContext *context;
+    const ResultTable *summary;
     size_t row;
     Text text;
 } Headline;
 
 /* False if the summary is empty. Where the trace has several processes, the sentence starts by naming one. */
-bool headline_begin(Headline *headline, const Inquiry *inquiry, Analysis *summary, const char *column);
+bool headline_begin(Headline *headline, const AnalysisContext *context, Analysis *summary, const char *column);
 
 static inline int64_t headline_int(const Headline *headline, const char *column) {
-    return sheet_int(headline->summary, headline->row, column);
+    return result_int(headline->summary, headline->row, column);
 }
 
 /* The cell with its unit. */

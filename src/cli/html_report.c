@@ -8,7 +8,7 @@
 #include "cli/commands/about.h"
 #include "cli/commands/weights.h"
 #include "cli/digest.h"
-#include "model/cell.h"
+#include "report/cell.h"
 
 static const char head[] =
     "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
@@ -35,14 +35,14 @@ static void html_add(Text *text, const char *before, const char *plain, const ch
 
 enum { STEPS = 100, LEADERS = 4 };
 
-static void findings_add(const Inquiry *inquiry, const Digest *digest, Text *text) {
-    const Sheet *findings = overview_findings(inquiry);
+static void findings_add(const AnalysisContext *context, const Digest *digest, Text *text) {
+    const ResultTable *findings = overview_findings(context);
     text_add(text, "<section><h2>Findings</h2>\n");
     if (digest->verdict) html_add(text, "<p>", digest->verdict, "</p>\n");
     text_add(text, "<ol>\n");
     for (size_t row = 0; row < findings->row_count; row++) {
-        html_add(text, "<li>", sheet_text(findings, row, "message"), "");
-        html_add(text, "<code>", sheet_text(findings, row, "command"), "</code></li>\n");
+        html_add(text, "<li>", result_text(findings, row, "message"), "");
+        html_add(text, "<code>", result_text(findings, row, "command"), "</code></li>\n");
     }
     text_add(text, "</ol>\n");
     if (digest->why) html_add(text, "<p>", digest->why, "</p>\n");
@@ -51,29 +51,29 @@ static void findings_add(const Inquiry *inquiry, const Digest *digest, Text *tex
 
 static void course_add(const DigestSubject *subject, Text *text) {
     const char *amount = subject->command->brief.amount;
-    const Sheet *course = subject->course;
-    int64_t dur = span_dur(scope_span(subject->inquiry.trace));
-    Value peak = course->row_count ? sheet_value(course, chart_peak_row(course, amount), amount) : value_null();
+    const ResultTable *course = subject->course;
+    int64_t dur = span_dur(scope_span(subject->context.trace));
+    Value peak = course->row_count ? result_value(course, chart_peak_row(course, amount), amount) : value_null();
     if (dur == 0 || cell_number(peak) <= 0) return;
     text_addf(text, "<svg role=img aria-label=\"Over time\" viewBox=\"0 0 %zu 1\" preserveAspectRatio=none><path d=\"",
               course->row_count);
     for (size_t row = 0; row < course->row_count; row++)
         text_addf(text, "M%zu 1v-%.3f h.8V1z", row,
-                  MAX(cell_number(sheet_value(course, row, amount)), 0) / cell_number(peak));
+                  MAX(cell_number(result_value(course, row, amount)), 0) / cell_number(peak));
     text_add(text, "\"/></svg>\n<small><span>0</span><span>peak ");
-    cell_add_text(text, peak, course->columns[sheet_column(course, amount)].unit, 0);
-    text_addf(text, " in a step of %s</span><span>%s</span></small>\n", label_dur(sheet_int(course, 0, "dur")).text,
+    cell_add_text(text, peak, course->columns[result_column(course, amount)].unit, 0);
+    text_addf(text, " in a step of %s</span><span>%s</span></small>\n", label_dur(result_int(course, 0, "dur")).text,
               label_dur(dur).text);
 }
 
 static void subject_add(const DigestSubject *subject, Text *text) {
-    const Sheet *leaders = subject->leaders;
+    const ResultTable *leaders = subject->leaders;
     html_add(text, "<section><h2>", subject->command->brief.title, "</h2>\n");
     html_add(text, "<p>", subject->headline, "</p>\n");
     course_add(subject, text);
     for (size_t row = 0; row < leaders->row_count; row++) {
-        html_add(text, "<div><b>", label_share(sheet_real(leaders, row, "share")).text, "</b>");
-        html_add(text, "", sheet_text(leaders, row, "label"), "</div>\n");
+        html_add(text, "<div><b>", label_share(result_real(leaders, row, "share")).text, "</b>");
+        html_add(text, "", result_text(leaders, row, "label"), "</div>\n");
     }
     text_add(text, "</section>\n");
 }
@@ -85,49 +85,49 @@ static unsigned hue_of(const char *name) {
     return 6 * (hash % 60);
 }
 
-static void flame_add(const Inquiry *whole, Text *text) {
+static void flame_add(const AnalysisContext *whole, Text *text) {
     enum { ROW_PX = 18, MOST_DEPTH = 100 };
-    Inquiry inquiry = digest_code_inquiry(whole);
-    inquiry.weigh = profile_usual_weigh(&inquiry);
-    inquiry.min_share = 0.002;
-    inquiry.max_depth = MOST_DEPTH;
-    const Sheet *tree = tree_top_down(&inquiry);
+    AnalysisContext context = digest_code_context(whole);
+    context.weigh = profile_usual_weigh(&context);
+    context.min_share = 0.002;
+    context.max_depth = MOST_DEPTH;
+    const ResultTable *tree = tree_top_down(&context);
     if (tree->row_count == 0) return;
     double lefts[MOST_DEPTH + 1] = {0}; /* where the next node of each depth starts */
     int64_t deepest = 0;
-    Text nodes = {.arena = inquiry.arena};
+    Text nodes = {.arena = context.arena};
     for (size_t row = 0; row < tree->row_count; row++) {
-        int64_t depth = sheet_int(tree, row, "depth");
-        double share = sheet_real(tree, row, "total_share");
-        const char *name = sheet_text(tree, row, "function");
+        int64_t depth = result_int(tree, row, "depth");
+        double share = result_real(tree, row, "total_share");
+        const char *name = result_text(tree, row, "function");
         text_addf(&nodes, "<div style=\"left:%.2f%%;width:%.2f%%;top:%dpx;background:oklch(var(--tone) %u)\"",
                   100 * lefts[depth], 100 * share, (int)depth * ROW_PX, hue_of(name));
-        html_add(&nodes, " title=\"", text_format(inquiry.arena, "%s: %s", name, label_share(share).text), "\">");
-        html_add(&nodes, "", share > 0.02 ? function_short_name(inquiry.arena, name) : "", "</div>\n");
+        html_add(&nodes, " title=\"", text_format(context.arena, "%s: %s", name, label_share(share).text), "\">");
+        html_add(&nodes, "", share > 0.02 ? function_short_name(context.arena, name) : "", "</div>\n");
         lefts[depth + 1] = lefts[depth];
         lefts[depth] += share;
         deepest = MAX(deepest, depth);
     }
-    html_add(text, "<section><h2>Flame graph</h2>\n<p>", weights_headline(&inquiry), "</p>\n");
+    html_add(text, "<section><h2>Flame graph</h2>\n<p>", weights_headline(&context), "</p>\n");
     text_addf(text, "<div class=flame style=\"height:%dpx\">\n%s</div></section>\n", (int)(deepest + 1) * ROW_PX,
               text_string(&nodes));
 }
 
-void report_write_html(const Inquiry *given, const char *name, Text *text) {
-    Inquiry inquiry = inquiry_limited(given, SIZE_MAX);
-    const Sheet *health = overview_health(&inquiry);
-    Digest digest = digest_new(&inquiry, STEPS, LEADERS);
+void report_write_html(const AnalysisContext *given, const char *name, Text *text) {
+    AnalysisContext context = context_with_limit(given, SIZE_MAX);
+    const ResultTable *health = overview_health(&context);
+    Digest digest = digest_new(&context, STEPS, LEADERS);
     text_add(text, head);
     html_add(text, "<title>", name, " · Weft</title>\n");
     html_add(text, "<h1>", name, "</h1>\n");
-    html_add(text, "<p>", about_sentence(&inquiry), "</p>\n");
+    html_add(text, "<p>", about_sentence(&context), "</p>\n");
     for (size_t row = 0; row < health->row_count; row++)
-        if (strcmp(sheet_text(health, row, "severity"), "info") != 0 || about_tells(sheet_text(health, row, "name")))
-            html_add(text, "<p class=warning>", sheet_text(health, row, "message"), "</p>\n");
-    findings_add(&inquiry, &digest, text);
+        if (strcmp(result_text(health, row, "severity"), "info") != 0 || about_tells(result_text(health, row, "name")))
+            html_add(text, "<p class=warning>", result_text(health, row, "message"), "</p>\n");
+    findings_add(&context, &digest, text);
     text_add(text, "<main>\n");
     for (size_t i = 0; i < digest.subjects.count; i++) subject_add(&digest.subjects.at[i], text);
     text_add(text, "</main>\n");
-    flame_add(&inquiry, text);
+    flame_add(&context, text);
     text_add(text, "</html>\n");
 }

@@ -17,7 +17,7 @@ typedef struct {
 static Status show_help(Main *self, const Command *command) {
     Outfile *file;
     outfile_open(self->run.arena, NULL, &file, &self->error);
-    Output *out = output_new(self->run.arena, file, FORMAT_TEXT, self->run.meter);
+    Output *out = output_new(self->run.arena, file, FORMAT_TEXT, self->run.console);
     help_show(out, command);
     output_finish(out);
     return STATUS_OK;
@@ -70,17 +70,17 @@ static Status main_work(void *argument) {
 static Status main_complain(void *argument) {
     Main *self = argument;
     self->run.arena = arena_new(NULL);
-    meter_say(self->run.meter, self->run.arena, NULL, self->error.message);
+    console_print(self->run.console, self->run.arena, NULL, self->error.message);
     return STATUS_OK;
 }
 
 int main(int count, char **words) {
     setlocale(LC_CTYPE, "C.UTF-8"); /* archives convert the names of their members to it, and the shell its keys */
     signals_catch();
-    Meter meter = {0};
-    Main self = {words + (count > 0), {.meter = &meter}};
+    Console console = {0};
+    Main self = {words + (count > 0), {.console = &console}};
     Status status = guard_call(&self.error, main_work, &self);
-    meter_clear(&meter);
+    console_clear_progress(&console);
     signals_remove_on_exit(NULL);
     arena_free(self.run.arena);
     if (status == STATUS_OUTPUT) signals_end_if_unheard();

@@ -96,9 +96,9 @@ static bool read_frame(Reader reader, int64_t *frame_plus_1) {
     const char *word = reader.options->given[OPTION_FRAME];
     size_t number = 0;
     if (!word) return true;
-    bool sound = strcmp(word, "0") == 0 || read_count(reader, OPTION_FRAME, UINT32_MAX, "a frame's number", &number);
+    bool valid = strcmp(word, "0") == 0 || read_count(reader, OPTION_FRAME, UINT32_MAX, "a frame's number", &number);
     *frame_plus_1 = (int64_t)number + 1;
-    return sound;
+    return valid;
 }
 
 static bool read_length(Reader reader, OptionId id, int64_t *ns) {
@@ -145,32 +145,32 @@ static bool read_request(Reader reader, Arena *arena, LoadRequest *request) {
 Status options_read(Arena *arena, Options *options, Error *error) {
     const char *const *given = options->given;
     Reader reader = {options, error};
-    Inquiry *inquiry = &options->inquiry;
-    *inquiry = (Inquiry){arena,
-                         .type = given[OPTION_TYPE],
-                         .kind = given[OPTION_KIND],
-                         .event = given[OPTION_EVENT],
-                         .category = given[OPTION_CATEGORY],
-                         .name = given[OPTION_SLICE] ? given[OPTION_SLICE] : given[OPTION_NAME],
-                         .provider = given[OPTION_PROVIDER],
-                         .function = given[OPTION_FUNCTION],
-                         .task = given[OPTION_TASK]};
+    AnalysisContext *context = &options->context;
+    *context = (AnalysisContext){arena,
+                                 .type = given[OPTION_TYPE],
+                                 .kind = given[OPTION_KIND],
+                                 .event = given[OPTION_EVENT],
+                                 .category = given[OPTION_CATEGORY],
+                                 .name = given[OPTION_SLICE] ? given[OPTION_SLICE] : given[OPTION_NAME],
+                                 .provider = given[OPTION_PROVIDER],
+                                 .function = given[OPTION_FUNCTION],
+                                 .task = given[OPTION_TASK]};
     unsigned format = FORMAT_TEXT, weigh = WEIGH_SAMPLES, by_total = false;
     size_t port = 0;
     if (given[OPTION_FORMAT])
         options_choose("format", ALL_FORMATS, given[OPTION_FORMAT], &format, error); /* its command checks it */
-    bool sound =
+    bool valid =
         read_choice(reader, OPTION_WEIGHT, &weigh) && read_choice(reader, OPTION_SORT, &by_total) &&
-        read_limit(reader, &inquiry->limit) && options_read_count(options, OPTION_PORT, UINT16_MAX, &port, error) &&
-        read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &inquiry->max_depth) &&
-        read_frame(reader, &inquiry->frame_plus_1) && read_length(reader, OPTION_BUDGET, &inquiry->budget_ns) &&
-        read_length(reader, OPTION_INTERVAL, &inquiry->interval_ns) &&
-        read_percent(reader, OPTION_MIN, &inquiry->min_share) && read_request(reader, arena, &options->load);
+        read_limit(reader, &context->limit) && options_read_count(options, OPTION_PORT, UINT16_MAX, &port, error) &&
+        read_count(reader, OPTION_DEPTH, UINT32_MAX, "a number from 1 up", &context->max_depth) &&
+        read_frame(reader, &context->frame_plus_1) && read_length(reader, OPTION_BUDGET, &context->budget_ns) &&
+        read_length(reader, OPTION_INTERVAL, &context->interval_ns) &&
+        read_percent(reader, OPTION_MIN, &context->min_share) && read_request(reader, arena, &options->load);
     options->format = (OutputFormat)format;
     options->port = (uint16_t)port;
-    inquiry->weigh = (Weigh)weigh;
-    inquiry->by_total = by_total;
-    return sound ? STATUS_OK : STATUS_USAGE;
+    context->weigh = (Weigh)weigh;
+    context->by_total = by_total;
+    return valid ? STATUS_OK : STATUS_USAGE;
 }
 
 Status options_parse(Arena *arena, const char *command, OptionSet own, bool takes_command, char *const *words,

@@ -1,7 +1,7 @@
 /* The command line. Option names are matched whole, never by a prefix, so that a new option breaks no script. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 #include "load/load.h"
 
 typedef enum {
@@ -107,7 +107,7 @@ typedef struct {
     OutputFormat format;
     uint16_t port;
     LoadRequest load;
-    Inquiry inquiry; /* with no trace yet; `limit` is 0 unless given */
+    AnalysisContext context; /* with no trace yet; `limit` is 0 unless given */
 } Options;
 
 /* Reads the words after the command. `own` is what the command takes beside the shared options. If it `takes_command`,

@@ -4,17 +4,17 @@
 
 #include "base/system.h"
 #include "cli/grid.h"
-#include "model/cell.h"
+#include "report/cell.h"
 
 enum { FLUSH_BYTES = 64 << 10 };
 
-Output *output_new(Arena *arena, Outfile *file, OutputFormat format, Meter *meter) {
+Output *output_new(Arena *arena, Outfile *file, OutputFormat format, Console *console) {
     const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
     bool terminal = system_is_terminal(file->file);
     Output *out = ARENA_NEW(arena, Output);
     *out = (Output){arena,
                     file,
-                    meter,
+                    console,
                     format,
                     terminal,
                     .colour = terminal && !(no_colour && *no_colour) && !(term && strcmp(term, "dumb") == 0),
@@ -25,11 +25,11 @@ Output *output_new(Arena *arena, Outfile *file, OutputFormat format, Meter *mete
 }
 
 void output_flush(Output *out) {
-    if (out->terminal) meter_clear(out->meter);
+    if (out->terminal) console_clear_progress(out->console);
     outfile_write(out->file, text_bytes(&out->text));
     out->written_bytes += out->text.size;
     out->text.size = 0;
-    if (!out->terminal) meter_report(out->meter, "writing", out->written_bytes, 0);
+    if (!out->terminal) console_show_progress(out->console, "writing", out->written_bytes, 0);
 }
 
 /* `,"name":`, with a number after a name that is taken, as in a join. */
@@ -44,7 +44,7 @@ static Bytes json_key(Arena *arena, Interner *taken, const char *name) {
     return text_bytes(&key);
 }
 
-void output_table_begin(Output *out, const char *name, const SheetColumn *columns, size_t count) {
+void output_table_begin(Output *out, const char *name, const ResultColumn *columns, size_t count) {
     Arena *arena = out->table_arena = arena_new(out->arena);
     out->columns = columns;
     out->column_count = count;
@@ -90,10 +90,10 @@ void output_table_end(Output *out) {
     out->table_arena = NULL;
 }
 
-void output_sheet(Output *out, const char *name, const Sheet *sheet, const char *bars) {
-    output_table_begin(out, name, sheet->columns, sheet->column_count);
-    if (out->format == FORMAT_TEXT) grid_prepare(out->grid, sheet, bars);
-    for (size_t row = 0; row < sheet->row_count; row++) output_row(out, sheet_row(sheet, row));
+void output_result(Output *out, const char *name, const ResultTable *result, const char *bars) {
+    output_table_begin(out, name, result->columns, result->column_count);
+    if (out->format == FORMAT_TEXT) grid_prepare(out->grid, result, bars);
+    for (size_t row = 0; row < result->row_count; row++) output_row(out, result_row(result, row));
     output_table_end(out);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/outfile.h"
-#include "cli/meter.h"
+#include "cli/console.h"
 #include "cli/options.h"
 
 typedef enum { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_GOOD, STYLE_WARNING, STYLE_ACCENT, STYLE_HOT } Style;
@@ -12,7 +12,7 @@ typedef struct Grid Grid;
 typedef struct {
     Arena *arena;
     Outfile *file;
-    Meter *meter;
+    Console *console;
     OutputFormat format;
     bool terminal, colour;
     size_t width;      /* that text tables are fitted to; 0 for none */
@@ -24,20 +24,20 @@ typedef struct {
 
     /* The table under way. */
     Arena *table_arena;
-    const SheetColumn *columns;
+    const ResultColumn *columns;
     size_t column_count, row_count, table_count;
     Bytes *json_keys;
     Grid *grid;
 } Output;
 
-Output *output_new(Arena *arena, Outfile *file, OutputFormat format, Meter *meter);
+Output *output_new(Arena *arena, Outfile *file, OutputFormat format, Console *console);
 
-void output_table_begin(Output *out, const char *name, const SheetColumn *columns, size_t count);
+void output_table_begin(Output *out, const char *name, const ResultColumn *columns, size_t count);
 void output_row(Output *out, const Value *values);
 void output_table_end(Output *out);
 
 /* In text, it leaves out columns that are all NULL, and draws bars for the column `bars` unless that is NULL. */
-void output_sheet(Output *out, const char *name, const Sheet *sheet, const char *bars);
+void output_result(Output *out, const char *name, const ResultTable *result, const char *bars);
 
 void output_flush(Output *out);
 

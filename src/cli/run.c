@@ -75,7 +75,7 @@ void run_warn(Run *run) {
         for (uint32_t row = 0; row < trace->health.table.count; row++) {
             if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0 || !health_is_in_scope(trace, row))
                 continue;
-            meter_say(run->meter, run->arena, warns ? "warning" : "note", health_line(run, row));
+            console_print(run->console, run->arena, warns ? "warning" : "note", health_line(run, row));
             run->warned |= (uint64_t)1 << kind;
         }
     }
@@ -99,10 +99,10 @@ Status run_load(Run *run, Error *error) {
     return STATUS_OK;
 }
 
-static void inquiry_begin(Run *run) {
-    run->inquiry =
-        inquiry_on(run->options.inquiry, run->arena, run->loader ? run->loader->trace : trace_new(run->arena));
-    run->inquiry.limit = run->inquiry.limit ? run->inquiry.limit : SIZE_MAX;
+static void context_begin(Run *run) {
+    run->context =
+        context_on(run->options.context, run->arena, run->loader ? run->loader->trace : trace_new(run->arena));
+    run->context.limit = run->context.limit ? run->context.limit : SIZE_MAX;
 }
 
 /* An error that does not name the input is made to. */
@@ -113,14 +113,14 @@ Status run_load_one(const Run *run, const char *const *path, Parts parts, Run *o
     one->options.load.paths = path;
     one->options.load.path_count = 1;
     Status status = run_load(one, error);
-    if (status == STATUS_OK) inquiry_begin(one);
+    if (status == STATUS_OK) context_begin(one);
     return status == STATUS_OK ? status : error_name(error, *path);
 }
 
 Status run_command(Run *run, Error *error) {
     const Command *command = run->command;
     run->parts = command->parts;
-    run->options.load.read.progress = meter_start(run->meter);
+    run->options.load.read.progress = console_start_progress(run->console);
     Status status = run_choose_format(run, error);
     if (status == STATUS_OK) status = check_paths(run, error);
     if (status == STATUS_OK) status = sections_check(run, error);
@@ -131,12 +131,12 @@ Status run_command(Run *run, Error *error) {
         status = outfile_open(run->arena, command->drive ? NULL : run->options.given[OPTION_OUTPUT], &file, error);
     if (status != STATUS_OK) return status;
     signals_remove_on_exit(file->temporary);
-    run->out = output_new(run->arena, file, run->options.format, run->meter);
+    run->out = output_new(run->arena, file, run->options.format, run->console);
     if (command->drive) return command->drive(run, error);
     if (run->options.load.path_count > 0 && !command->loads_itself && !run->loads_itself &&
         (status = run_load(run, error)) != STATUS_OK)
         return status;
-    inquiry_begin(run);
+    context_begin(run);
     status = (command->show ? command->show : sections_show)(run, error);
     output_finish(run->out);
     if (status == STATUS_OK) status = outfile_commit(file, error);

@@ -4,8 +4,8 @@
 #include "base/pipeline.h"
 #include "base/units.h"
 #include "cli/chart.h"
-#include "model/cell.h"
 #include "model/health.h"
+#include "report/cell.h"
 
 enum { USUAL_TEXT_ROWS = 10, ALONE_TEXT_ROWS = 40, SPARKLINE_WIDTH = 60 };
 
@@ -31,22 +31,22 @@ static bool section_applies(const Run *run, const Section *section) {
     return !section->applies || section->applies(&run->options);
 }
 
-static Sheet *section_sheet(const Run *run, const Section *section, Arena *arena, size_t text_rows) {
-    Inquiry inquiry = run->inquiry;
-    inquiry.arena = arena;
+static ResultTable *section_result(const Run *run, const Section *section, Arena *arena, size_t text_rows) {
+    AnalysisContext context = run->context;
+    context.arena = arena;
     if (run->options.format == FORMAT_TEXT && !run->options.given[OPTION_LIMIT])
-        inquiry.limit = text_rows;
+        context.limit = text_rows;
     else if ((section->flags & ONLY_LEADERS) && !run->options.given[OPTION_LIMIT] && !run->options.given[OPTION_TABLE])
-        inquiry.limit = USUAL_TEXT_ROWS;
-    return section->analysis(&inquiry);
+        context.limit = USUAL_TEXT_ROWS;
+    return section->analysis(&context);
 }
 
-static void show_sheet(Run *run, const Section *section, const Sheet *sheet) {
-    output_sheet(run->out, section->name, sheet, section->chart);
-    if (run->options.format != FORMAT_TEXT || sheet->omitted == 0) return;
+static void show_result(Run *run, const Section *section, const ResultTable *result) {
+    output_result(run->out, section->name, result, section->chart);
+    if (run->options.format != FORMAT_TEXT || result->omitted == 0) return;
     output_line(run->out, STYLE_FAINT,
-                text_format(sheet->arena, "… and %s more; --table %s --limit all",
-                            label_count((int64_t)sheet->omitted).text, section->name));
+                text_format(result->arena, "… and %s more; --table %s --limit all",
+                            label_count((int64_t)result->omitted).text, section->name));
 }
 
 static void show_title(Run *run, const Section *section) {
@@ -58,24 +58,25 @@ static bool is_sparkline(const Run *run, const Section *section) {
     return (section->flags & AS_SPARKLINE) && !run->options.given[OPTION_INTERVAL];
 }
 
-static Inquiry sparkline_inquiry(const Run *run, Arena *arena) {
-    Inquiry inquiry = run->inquiry;
-    inquiry.arena = arena;
-    return chart_inquiry(&inquiry, MIN(SPARKLINE_WIDTH, output_prose_width(run->out) / 2));
+static AnalysisContext sparkline_context(const Run *run, Arena *arena) {
+    AnalysisContext context = run->context;
+    context.arena = arena;
+    return chart_context(&context, MIN(SPARKLINE_WIDTH, output_prose_width(run->out) / 2));
 }
 
-static void show_sparkline(Run *run, const Section *section, const Sheet *sheet) {
+static void show_sparkline(Run *run, const Section *section, const ResultTable *result) {
     Output *out = run->out;
-    Inquiry inquiry = sparkline_inquiry(run, run->arena);
-    if (sheet->row_count == 0) return;
-    size_t row = chart_peak_row(sheet, section->chart), column = sheet_column(sheet, section->chart);
-    if (cell_number(sheet_row(sheet, row)[column]) <= 0) return;
+    AnalysisContext context = sparkline_context(run, run->arena);
+    if (result->row_count == 0) return;
+    size_t row = chart_peak_row(result, section->chart), column = result_column(result, section->chart);
+    if (cell_number(result_row(result, row)[column]) <= 0) return;
     show_title(run, section);
-    chart_add_sparkline(out, sheet, section->chart, 0, sheet->row_count, cell_number(sheet_row(sheet, row)[column]));
+    chart_add_sparkline(out, result, section->chart, 0, result->row_count,
+                        cell_number(result_row(result, row)[column]));
     text_add(&out->text, "  peak ");
-    cell_add_text(&out->text, sheet_row(sheet, row)[column], sheet->columns[column].unit, 0);
-    text_addf(&out->text, ", in steps of %s\n", label_dur(inquiry.interval_ns).text);
-    chart_add_axis(out, scope_span(inquiry.trace), sheet->row_count);
+    cell_add_text(&out->text, result_row(result, row)[column], result->columns[column].unit, 0);
+    text_addf(&out->text, ", in steps of %s\n", label_dur(context.interval_ns).text);
+    chart_add_axis(out, scope_span(context.trace), result->row_count);
     output_line(out, STYLE_FAINT, "  --interval gives a table");
 }
 
@@ -83,7 +84,7 @@ static void show_sparkline(Run *run, const Section *section, const Sheet *sheet)
 typedef struct {
     const Section *section; /* NULL for the headline */
     Arena *arena;
-    const Sheet *sheet;
+    const ResultTable *result;
 } PagePart;
 
 typedef struct {
@@ -92,21 +93,21 @@ typedef struct {
     const char *headline;
 } Page;
 
-static void part_work_out(void *context, size_t index) {
-    Page *page = context;
+static void part_work_out(void *self, size_t index) {
+    Page *page = self;
     PagePart *part = &page->parts.at[index];
     const Section *section = part->section;
-    Inquiry inquiry = page->run->inquiry;
-    inquiry.arena = part->arena;
+    AnalysisContext context = page->run->context;
+    context.arena = part->arena;
     if (!section) {
-        page->headline = page->run->command->headline(&inquiry);
+        page->headline = page->run->command->headline(&context);
     } else if (is_sparkline(page->run, section)) {
-        inquiry = sparkline_inquiry(page->run, part->arena);
-        part->sheet = section->analysis(&inquiry);
+        context = sparkline_context(page->run, part->arena);
+        part->result = section->analysis(&context);
     } else {
         size_t usual_rows = section->flags & AS_SPARKLINE ? ALONE_TEXT_ROWS : USUAL_TEXT_ROWS;
-        part->sheet =
-            section_sheet(page->run, section, part->arena, section->text_rows ? section->text_rows : usual_rows);
+        part->result =
+            section_result(page->run, section, part->arena, section->text_rows ? section->text_rows : usual_rows);
     }
 }
 
@@ -117,7 +118,7 @@ static Page page_work_out(const Run *run, bool with_headline) {
         if (!(section->flags & NOT_IN_TEXT) && section_applies(run, section))
             *VEC_ADD(run->arena, &page.parts) = (PagePart){section, arena_new(run->arena)};
     }
-    pipeline_each(run->arena, run->inquiry.trace->jobs, page.parts.count, part_work_out, &page);
+    pipeline_each(run->arena, run->context.trace->jobs, page.parts.count, part_work_out, &page);
     return page;
 }
 
@@ -125,10 +126,10 @@ static void page_show(Run *run, const Page *page) {
     for (size_t i = 0; i < page->parts.count; i++) {
         const PagePart *part = &page->parts.at[i];
         if (part->section && is_sparkline(run, part->section)) {
-            show_sparkline(run, part->section, part->sheet);
-        } else if (part->section && part->sheet->row_count > 0) {
+            show_sparkline(run, part->section, part->result);
+        } else if (part->section && part->result->row_count > 0) {
             show_title(run, part->section);
-            show_sheet(run, part->section, part->sheet);
+            show_result(run, part->section, part->result);
         }
         arena_free(part->arena);
     }
@@ -142,8 +143,8 @@ void sections_show_text(Run *run) {
 /* What was lost or repaired, right under the figures that it bears on. */
 static void show_caveats(Run *run) {
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
-        int64_t count = health_total(run->inquiry.trace, &run->inquiry.scope, kind);
-        if (!health_bears_on(run->inquiry.trace, &run->inquiry.scope, kind, run->parts)) continue;
+        int64_t count = health_total(run->context.trace, &run->context.scope, kind);
+        if (!health_bears_on(run->context.trace, &run->context.scope, kind, run->parts)) continue;
         bool bound = health_decls[kind].severity == SEVERITY_LOSS && kind != HEALTH_TRUNCATED;
         output_paragraph(run->out, STYLE_WARNING, 0,
                          text_format(run->arena, "Note: %s%s.", health_clause(run->arena, kind, count),
@@ -152,11 +153,11 @@ static void show_caveats(Run *run) {
 }
 
 static bool whole_has_any(const Run *run) {
-    Trace whole = *run->inquiry.trace;
+    Trace whole = *run->context.trace;
     whole.scope = (Scope){INT64_MIN, INT64_MAX};
-    Inquiry inquiry = inquiry_new(run->arena, &whole);
-    inquiry.weigh = run->inquiry.weigh;
-    return run->command->headline(&inquiry);
+    AnalysisContext context = context_new(run->arena, &whole);
+    context.weigh = run->context.weigh;
+    return run->command->headline(&context);
 }
 
 static const char *missing_text(const Run *run) {
@@ -187,16 +188,16 @@ static void show_prose(Run *run) {
 
 static void show_main(Run *run) {
     const Section *chosen = NULL;
-    const Sheet *sheet = NULL;
+    const ResultTable *result = NULL;
     EACH_SECTION(section, run->command) {
-        if (!(section->flags & MAIN_TABLE) || !section_applies(run, section) || (sheet && sheet->row_count > 0))
+        if (!(section->flags & MAIN_TABLE) || !section_applies(run, section) || (result && result->row_count > 0))
             continue;
-        const Sheet *next = section_sheet(run, section, run->arena, 0);
-        if (!sheet || next->row_count > 0) chosen = section, sheet = next;
+        const ResultTable *next = section_result(run, section, run->arena, 0);
+        if (!result || next->row_count > 0) chosen = section, result = next;
     }
-    if (chosen) show_sheet(run, chosen, sheet);
-    if (chosen && sheet->row_count == 0 && run->command->headline && !run->command->headline(&run->inquiry))
-        meter_say(run->meter, run->arena, "note", missing_text(run));
+    if (chosen) show_result(run, chosen, result);
+    if (chosen && result->row_count == 0 && run->command->headline && !run->command->headline(&run->context))
+        console_print(run->console, run->arena, "note", missing_text(run));
 }
 
 Status sections_show(Run *run, Error *error) {
@@ -210,11 +211,11 @@ Status sections_show(Run *run, Error *error) {
     EACH_SECTION(section, run->command) {
         if (table ? strcmp(table, section->name) != 0 : !section_applies(run, section)) continue;
         Arena *arena = arena_new(run->arena);
-        show_sheet(run, section, section_sheet(run, section, arena, MAX(section->text_rows, ALONE_TEXT_ROWS)));
+        show_result(run, section, section_result(run, section, arena, MAX(section->text_rows, ALONE_TEXT_ROWS)));
         arena_free(arena);
         has_health |= section->analysis == overview_health;
     }
     if (run->options.format == FORMAT_JSON && run->loader && !has_health)
-        output_sheet(run->out, "health", overview_health(&run->inquiry), NULL);
+        output_result(run->out, "health", overview_health(&run->context), NULL);
     return STATUS_OK;
 }

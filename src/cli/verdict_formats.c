@@ -1,28 +1,28 @@
 #include "cli/verdict_formats.h"
 
-#include "analysis/compare/verdicts.h"
-#include "model/cell.h"
+#include "analysis/compare/check.h"
+#include "report/cell.h"
 
 static void markdown_add(Text *text, const char *plain) { text_add_markup(text, plain, "\\`*_[]<>&|~#@!$"); }
 static void xml_add(Text *text, const char *plain) { text_add_markup(text, plain, "<>&\"'"); }
 
-static void markdown_table_add(Text *text, const Sheet *sheet) {
-    if (sheet->row_count == 0) return;
+static void markdown_table_add(Text *text, const ResultTable *result) {
+    if (result->row_count == 0) return;
     Text rule = {.arena = text->arena}, cell = {.arena = text->arena};
     text_add_char(text, '\n');
-    for (const SheetColumn *column = sheet->columns; column < sheet->columns + sheet->column_count; column++) {
+    for (const ResultColumn *column = result->columns; column < result->columns + result->column_count; column++) {
         if (column->show == SHOW_DETAIL) continue;
         text_addf(text, "| %s ", column->heading ? column->heading : column->name);
         text_add(&rule, column->unit == UNIT_NONE ? "| --- " : "| ---: ");
     }
     text_addf(text, "|\n%s|\n", text_string(&rule));
-    for (size_t row = 0; row < sheet->row_count; row++) {
-        bool is_bad = pattern_matches("missing,regressed,new", sheet_text(sheet, row, "verdict"));
-        for (size_t column = 0; column < sheet->column_count; column++) {
-            if (sheet->columns[column].show == SHOW_DETAIL) continue;
-            const char *stress = is_bad && strcmp(sheet->columns[column].name, "verdict") == 0 ? "**" : "";
+    for (size_t row = 0; row < result->row_count; row++) {
+        bool is_bad = pattern_matches("missing,regressed,new", result_text(result, row, "verdict"));
+        for (size_t column = 0; column < result->column_count; column++) {
+            if (result->columns[column].show == SHOW_DETAIL) continue;
+            const char *stress = is_bad && strcmp(result->columns[column].name, "verdict") == 0 ? "**" : "";
             cell.size = 0;
-            cell_add_in_row(&cell, sheet->columns, sheet_row(sheet, row), column, 0);
+            cell_add_in_row(&cell, result->columns, result_row(result, row), column, 0);
             text_addf(text, "| %s", stress);
             markdown_add(text, text_string(&cell));
             text_addf(text, "%s ", stress);
@@ -31,16 +31,16 @@ static void markdown_table_add(Text *text, const Sheet *sheet) {
     }
 }
 
-void verdicts_write_markdown(const Inquiry *inquiry, Text *text) {
-    const Sheet *notes = verdicts_notes(inquiry);
+void check_write_markdown(const AnalysisContext *context, Text *text) {
+    const ResultTable *notes = check_notes(context);
     text_add(text, "**Performance:** ");
-    markdown_add(text, judgement_sentence(inquiry->arena, inquiry->state));
+    markdown_add(text, check_sentence(context->arena, context->state));
     text_add_char(text, '\n');
-    markdown_table_add(text, verdicts_metrics(inquiry));
-    markdown_table_add(text, verdicts_modules(inquiry));
+    markdown_table_add(text, check_metrics(context));
+    markdown_table_add(text, check_modules(context));
     for (size_t row = 0; row < notes->row_count; row++) {
         text_add(text, row ? "- " : "\n- ");
-        markdown_add(text, sheet_text(notes, row, "note"));
+        markdown_add(text, result_text(notes, row, "note"));
         text_add_char(text, '\n');
     }
 }
@@ -77,23 +77,23 @@ static void suite_write(Suite *suite, const char *remarks_xml, Text *text) {
     text_addf(text, "    <system-out>%s</system-out>\n  </testsuite>\n</testsuites>\n", remarks_xml);
 }
 
-void verdicts_write_junit(const Inquiry *inquiry, Text *text) {
-    const Judgement *judgement = inquiry->state;
-    Suite suite = {{inquiry->arena}, judgement->baseline->name};
-    for (size_t i = 0; i < judgement->metrics.count; i++)
-        case_add(&suite, judgement->metrics.at[i].name, judgement->metrics.at[i].verdict,
-                 judged_clause(inquiry->arena, &judgement->metrics.at[i], false));
-    Text modules = {.arena = inquiry->arena};
-    for (size_t i = 0; i < judgement->modules.count; i++)
-        text_addf(&modules, "%s%s", i ? "; " : "", judged_clause(inquiry->arena, &judgement->modules.at[i], true));
-    if (judgement->gates_modules)
-        case_add(&suite, "modules", modules.size ? judgement->modules.at->verdict : VERDICT_OK,
+void check_write_junit(const AnalysisContext *context, Text *text) {
+    const CheckResult *check = context->state;
+    Suite suite = {{context->arena}, check->baseline->name};
+    for (size_t i = 0; i < check->metrics.count; i++)
+        case_add(&suite, check->metrics.at[i].name, check->metrics.at[i].verdict,
+                 checked_clause(context->arena, &check->metrics.at[i], false));
+    Text modules = {.arena = context->arena};
+    for (size_t i = 0; i < check->modules.count; i++)
+        text_addf(&modules, "%s%s", i ? "; " : "", checked_clause(context->arena, &check->modules.at[i], true));
+    if (check->gates_modules)
+        case_add(&suite, "modules", modules.size ? check->modules.at->verdict : VERDICT_OK,
                  modules.size ? text_string(&modules) : "the same were loaded");
-    Text remarks = {.arena = inquiry->arena};
-    xml_add(&remarks, judgement_sentence(inquiry->arena, judgement));
-    const Sheet *notes = verdicts_notes(inquiry);
+    Text remarks = {.arena = context->arena};
+    xml_add(&remarks, check_sentence(context->arena, check));
+    const ResultTable *notes = check_notes(context);
     for (size_t row = 0; row < notes->row_count; row++)
-        text_add_char(&remarks, '\n'), xml_add(&remarks, sheet_text(notes, row, "note"));
+        text_add_char(&remarks, '\n'), xml_add(&remarks, result_text(notes, row, "note"));
     suite_write(&suite, text_string(&remarks), text);
 }
 

@@ -1,11 +1,11 @@
 /* The result of a check for a pull request, and for a CI server's list of tests. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
-/* The inquiry's `state` is a Judgement. */
-void verdicts_write_markdown(const Inquiry *inquiry, Text *text);
-void verdicts_write_junit(const Inquiry *inquiry, Text *text);
+/* The context's `state` is a CheckResult. */
+void check_write_markdown(const AnalysisContext *context, Text *text);
+void check_write_junit(const AnalysisContext *context, Text *text);
 
 /* In their place, for runs that could not even be measured. */
 void refusal_write_markdown(const char *test, const char *cause, Text *text);

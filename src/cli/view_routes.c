@@ -1,6 +1,6 @@
 #include "cli/view_routes.h"
 
-#include "analysis/compare/contrast.h"
+#include "analysis/compare/diff.h"
 #include "analysis/overview.h"
 #include "analysis/profile/profile.h"
 #include "base/lines.h"
@@ -15,31 +15,31 @@ static void text_field_write(Text *text, const char *before, const char *name, c
     text_add_json(text, bytes_of(value ? value : ""));
 }
 
-static void table_field_write(Text *text, const char *before, const char *name, const Sheet *sheet,
+static void table_field_write(Text *text, const char *before, const char *name, const ResultTable *result,
                               const Trace *trace) {
     text_addf(text, "%s\"%s\":", before, name);
-    table_write_json(sheet, trace, text);
+    table_write_json(result, trace, text);
 }
 
 Status route_overview(Request *request, Error *error) {
     (void)error;
     enum { STEPS = 100, LEADERS = 3 };
     const Trace *trace = viewer_timeline(request)->trace;
-    Inquiry inquiry = inquiry_new(request->arena, trace);
-    Digest digest = digest_new(&inquiry, STEPS, LEADERS);
+    AnalysisContext context = context_new(request->arena, trace);
+    Digest digest = digest_new(&context, STEPS, LEADERS);
     Text *text = &request->reply;
-    text_field_write(text, "{", "about", about_sentence(&inquiry));
+    text_field_write(text, "{", "about", about_sentence(&context));
     text_field_write(text, ",", "verdict", digest.verdict);
     text_field_write(text, ",", "why", digest.why);
     text_addf(text, ",\"why_ts\":\"%lld\",\"why_dur\":\"%lld\"", (long long)digest.why_span.start_ts,
               (long long)span_dur(digest.why_span));
-    const Sheet *health = overview_health(&inquiry);
+    const ResultTable *health = overview_health(&context);
     table_field_write(text, ",", "health", health, trace);
     text_add(text, ",\"told\":[");
     for (size_t row = 0; row < health->row_count; row++)
-        text_addf(text, "%s%s", row ? "," : "", about_tells(sheet_text(health, row, "name")) ? "true" : "false");
+        text_addf(text, "%s%s", row ? "," : "", about_tells(result_text(health, row, "name")) ? "true" : "false");
     text_add_char(text, ']');
-    table_field_write(text, ",", "findings", overview_findings(&inquiry), trace);
+    table_field_write(text, ",", "findings", overview_findings(&context), trace);
     text_add(text, ",\"subjects\":[");
     for (size_t i = 0; i < digest.subjects.count; i++) {
         const DigestSubject *subject = &digest.subjects.at[i];
@@ -114,33 +114,33 @@ static const Trace *trace_narrowed(const Request *request, const Trace *whole) {
     return trace;
 }
 
-static Inquiry inquiry_of_run(const Run *run, const Trace *trace) {
+static AnalysisContext context_of_run(const Run *run, const Trace *trace) {
     enum { USUAL_ROWS = 1000 };
-    Inquiry inquiry = inquiry_on(run->options.inquiry, run->arena, trace);
-    inquiry.limit = inquiry.limit ? inquiry.limit : USUAL_ROWS;
-    return inquiry;
+    AnalysisContext context = context_on(run->options.context, run->arena, trace);
+    context.limit = context.limit ? context.limit : USUAL_ROWS;
+    return context;
 }
 
-static const Contrast *contrast_of(const Run *run, const Viewer *viewer) {
+static const Diff *diff_of(const Run *run, const Viewer *viewer) {
     if (!viewer->against)
         guard_raise(STATUS_USAGE, "there is nothing to compare with; start `weft view` with --against");
-    Contrast *contrast = contrast_new(run->arena);
+    Diff *diff = diff_new(run->arena);
     for (int side = BEFORE; side < SIDES; side++) {
-        Inquiry inquiry = inquiry_of_run(run, side == BEFORE ? viewer->against : viewer->loader->trace);
-        contrast_take(contrast, side, &inquiry, run->options.given[OPTION_WEIGHT]);
+        AnalysisContext context = context_of_run(run, side == BEFORE ? viewer->against : viewer->loader->trace);
+        diff_add_run(diff, side, &context, run->options.given[OPTION_WEIGHT]);
     }
-    contrast_settle(contrast, run->options.given[OPTION_NORMALIZE]);
-    return contrast;
+    diff_finish(diff, run->options.given[OPTION_NORMALIZE]);
+    return diff;
 }
 
 static void state_find(const Request *request, const Viewer *viewer, Run *run) {
-    Inquiry *inquiry = &run->inquiry;
-    if (run->command == &command_diff) inquiry->state = contrast_of(run, viewer);
+    AnalysisContext *context = &run->context;
+    if (run->command == &command_diff) context->state = diff_of(run, viewer);
     if (run->command != &command_why) return;
     if (request_text(request, "slice_id"))
-        inquiry->slice_plus_1 =
-            1 + (uint32_t)request_int(request, "slice_id", 0, (int64_t)inquiry->trace->slice.table.count - 1);
-    inquiry->state = why_find(inquiry, request_text(request, "utids"));
+        context->slice_plus_1 =
+            1 + (uint32_t)request_int(request, "slice_id", 0, (int64_t)context->trace->slice.table.count - 1);
+    context->state = why_find(context, request_text(request, "utids"));
 }
 
 /* `tables` names some of the command's, and `headline` among them asks for its sentence. */
@@ -149,8 +149,8 @@ Status route_run(Request *request, Error *error) {
     Run run = {request->arena};
     Status status = run_prepare(request, &run, error);
     if (status != STATUS_OK) return status;
-    run.inquiry = inquiry_of_run(&run, trace_narrowed(request, viewer->loader->trace));
-    run.inquiry.only_threads = request_text(request, "utids");
+    run.context = context_of_run(&run, trace_narrowed(request, viewer->loader->trace));
+    run.context.only_threads = request_text(request, "utids");
     state_find(request, viewer, &run);
     const char *names = request_text(request, "tables"), *headline = NULL;
     Text *text = &request->reply;
@@ -163,16 +163,16 @@ Status route_run(Request *request, Error *error) {
         while (section->name && strcmp(section->name, name) != 0) section++;
         if (strcmp(name, "headline") == 0 && run.command->headline)
             wants_headline = true;
-        else if (!section->name || (text_starts_with(name, "calle") && !run.inquiry.function))
+        else if (!section->name || (text_starts_with(name, "calle") && !run.context.function))
             return error_set(error, STATUS_USAGE, "`tables` takes %s, and `function` for callers and callees",
                              sections_names(run.arena, run.command));
         else
-            table_field_write(text, count++ ? "," : "", name, section->analysis(&run.inquiry),
-                              request_text(request, "plain") ? NULL : run.inquiry.trace);
+            table_field_write(text, count++ ? "," : "", name, section->analysis(&run.context),
+                              request_text(request, "plain") ? NULL : run.context.trace);
     }
     if (wants_headline)
         headline =
-            digest_with_caveats(&run.inquiry, run.command->headline(&run.inquiry), run.command->parts | run.parts);
+            digest_with_caveats(&run.context, run.command->headline(&run.context), run.command->parts | run.parts);
     text_field_write(text, "},", "headline", headline);
     text_field_write(text, ",", "missing",
                      !wants_headline || headline ? NULL

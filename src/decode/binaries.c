@@ -7,7 +7,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/system.h"
-#include "decode/manifest.h"
+#include "decode/files/manifest.h"
 
 struct Binary {
     Binaries *all;
@@ -96,7 +96,7 @@ static Binary *binary_of_stored(Binaries *binaries, Str path, Bytes names) {
         if (parse_hex(word_take(&line), &offset) && parse_hex(word_take(&line), &size))
             *VEC_ADD(arena, &binary->functions) = (ListedFunction){function_key(offset), size, bytes_trim(line)};
     }
-    function_list_seal(arena, &binary->functions);
+    function_list_finish(arena, &binary->functions);
     return binary;
 }
 
@@ -200,7 +200,7 @@ static void functions_list(Binary *binary) {
                                                                                       : BINDS_GLOBALLY};
     }
     unlisted_add(binary);
-    function_list_seal(arena, &binary->functions);
+    function_list_finish(arena, &binary->functions);
     binary->is_listed = true;
 }
 

@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 
 #include "decode/function_list.h"
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 typedef struct Binaries Binaries;
 typedef struct Binary Binary;

@@ -15,7 +15,7 @@ static bool name_is_better(const ListedFunction *a, const ListedFunction *b) {
     return a_marks != b_marks ? a_marks < b_marks : a->name.size > b->name.size;
 }
 
-void function_list_seal(Arena *scratch, FunctionList *list) {
+void function_list_finish(Arena *scratch, FunctionList *list) {
     sort_records(scratch, list->at, list->count, sizeof *list->at);
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)

@@ -15,7 +15,7 @@ typedef VEC(ListedFunction) FunctionList;
 static inline int64_t function_key(uint64_t address) { return (int64_t)(address ^ (uint64_t)1 << 63); }
 
 /* Of several names for one address it keeps the one that perf shows. */
-void function_list_seal(Arena *scratch, FunctionList *list);
+void function_list_finish(Arena *scratch, FunctionList *list);
 
 /* NULL if none holds the address. */
 const ListedFunction *function_list_find(const FunctionList *list, uint64_t address);

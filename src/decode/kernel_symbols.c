@@ -35,7 +35,7 @@ static bool list_take(KernelSymbols *self, Bytes text) {
                                                                        : type.at[0] == 't' ? BINDS_LOCALLY
                                                                                            : BINDS_WEAKLY};
     }
-    function_list_seal(self->arena, &self->functions);
+    function_list_finish(self->arena, &self->functions);
     return self->functions.count > 0;
 }
 

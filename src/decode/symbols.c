@@ -19,7 +19,7 @@ void symbols_add_image(Symbols *symbols, Symbol symbol) {
     if (symbol.start < symbol.end) *VEC_ADD(symbols->arena, &symbols->images.items) = symbol;
 }
 
-static void ranges_seal(Arena *arena, SymbolRanges *ranges) {
+static void ranges_finish(Arena *arena, SymbolRanges *ranges) {
     size_t count = ranges->items.count;
     const Symbol *items = ranges->items.at;
     int64_t *keys = ARENA_ARRAY(arena, int64_t, count);
@@ -36,9 +36,9 @@ static void ranges_seal(Arena *arena, SymbolRanges *ranges) {
     }
 }
 
-void symbols_seal(Symbols *symbols) {
-    ranges_seal(symbols->arena, &symbols->functions);
-    ranges_seal(symbols->arena, &symbols->images);
+void symbols_finish(Symbols *symbols) {
+    ranges_finish(symbols->arena, &symbols->functions);
+    ranges_finish(symbols->arena, &symbols->images);
 }
 
 /* Best is the latest range announced by `ts`; then the first that is known to have held until after it; then the

@@ -1,5 +1,5 @@
 /* Names for code addresses, from the ranges that a trace announces. An address can hold different code at different
- * times, so a lookup takes a time. Collect first, then symbols_seal(), then look up. */
+ * times, so a lookup takes a time. Collect first, then symbols_finish(), then look up. */
 #pragma once
 
 #include "model/stacks.h"
@@ -45,7 +45,7 @@ void symbols_add_function(Symbols *symbols, Symbol symbol);
 /* An address that only an image holds is `module+offset`. */
 void symbols_add_image(Symbols *symbols, Symbol symbol);
 
-void symbols_seal(Symbols *symbols);
+void symbols_finish(Symbols *symbols);
 
 /* The best of `functions` or `images` for an address, or NULL. Sets `*varies` as a FrameNamer does. */
 Symbol *symbols_find(const SymbolRanges *ranges, uint32_t upid, int64_t ts, uint64_t address, bool *varies);

@@ -1,10 +1,10 @@
 /* Chrome's trace event JSON. It has only threads, so every lane but a thread's first gets a made-up one. */
 #include <inttypes.h>
 
+#include "analysis/value_text.h"
 #include "base/units.h"
 #include "export/chrome_sums.h"
 #include "export/marks.h"
-#include "model/value_text.h"
 
 typedef struct {
     Export *export;
@@ -141,7 +141,7 @@ static void sampled_close(void *self, const Piece *piece) {
 
 static void mark_begin(Writer *writer) {
     event_begin(writer, 'M', NULL_INT);
-    text_add(writer->text, ",\"name\":\"" DRAWN_LANE_MARK "\",\"args\":");
+    text_add(writer->text, ",\"name\":\"" EXPORTED_LANE_MARK "\",\"args\":");
 }
 
 /* Returns its tid. */
@@ -166,18 +166,18 @@ static void lane_write(Writer *writer, const Lane *lane, uint32_t tid) {
     ends_write(writer, NULL);
 }
 
-static void gauge_write(Writer *writer, const Gauge *gauge) {
-    owner_set(writer, gauge->upid, ids_make_up(&writer->timeline.ids));
+static void counter_track_write(Writer *writer, const CounterTrack *counter_track) {
+    owner_set(writer, counter_track->upid, ids_make_up(&writer->timeline.ids));
     mark_begin(writer);
-    mark_add_gauge(writer->text, &writer->timeline, gauge);
+    mark_add_counter_track(writer->text, &writer->timeline, counter_track);
     text_add_char(writer->text, '}');
-    for (size_t i = 0; i < gauge->points.count; i++) {
-        event_begin(writer, 'C', gauge->points.at[i].ts);
+    for (size_t i = 0; i < counter_track->points.count; i++) {
+        event_begin(writer, 'C', counter_track->points.at[i].ts);
         text_add(writer->text, ",\"name\":");
-        add_string(writer, gauge->name);
-        if (gauge->namesakes > 0) text_addf(writer->text, ",\"id\":%u", gauge->namesakes);
+        add_string(writer, counter_track->name);
+        if (counter_track->namesakes > 0) text_addf(writer->text, ",\"id\":%u", counter_track->namesakes);
         text_add(writer->text, ",\"args\":{\"value\":");
-        text_add_real(writer->text, gauge->points.at[i].value, false);
+        text_add_real(writer->text, counter_track->points.at[i].value, false);
         text_add(writer->text, "}}");
         sink_pause(writer->export->sink);
     }
@@ -192,7 +192,7 @@ static void base_time_write(Writer *writer) {
 }
 
 void chrome_write(Export *export) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     Writer writer = {export, export_timeline_new(export, 0, CHROME_MOST_EXACT_TS), &export->sink->text,
                      .named = ARENA_ARRAY(arena, bool, export->trace->process.table.count + 1), .owner.arena = arena};
     writer.sums = (ChromeSums){arena, export->trace, .origin_ts = writer.timeline.origin_ts};
@@ -201,7 +201,8 @@ void chrome_write(Export *export) {
     text_add(writer.text, "{\"traceEvents\":[");
     for (size_t i = 0; i < lanes.count; i++) tids[i] = lane_describe(&writer, &lanes.at[i]);
     for (size_t i = 0; i < lanes.count; i++) lane_write(&writer, &lanes.at[i], tids[i]);
-    for (size_t i = 0; i < writer.timeline.gauges.count; i++) gauge_write(&writer, &writer.timeline.gauges.at[i]);
+    for (size_t i = 0; i < writer.timeline.counter_tracks.count; i++)
+        counter_track_write(&writer, &writer.timeline.counter_tracks.at[i]);
     text_add(writer.text, "\n],\"displayTimeUnit\":\"ns\",");
     base_time_write(&writer);
     text_addf(writer.text, "\"otherData\":{\"origin\":\"%s\"}}\n", export_stamp(export, true));

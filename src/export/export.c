@@ -57,26 +57,26 @@ const char *export_formats_list(Arena *arena, bool by_extension) {
     return text_string(&list);
 }
 
-void export_note(Export *export, const char *note) { *VEC_ADD(export->inquiry.arena, &export->notes) = note; }
+void export_note(Export *export, const char *note) { *VEC_ADD(export->context.arena, &export->notes) = note; }
 
 const char *export_stamp(const Export *export, bool at_end) {
-    const Inquiry *inquiry = &export->inquiry;
+    const AnalysisContext *context = &export->context;
     Origin origin = export->origin;
     origin.generation += !export->format->is_whole;
-    origin.is_partial = scope_is_narrowed(&export->trace->scope) || export->weigh_given || inquiry->kind ||
-                        inquiry->event || inquiry->type;
-    return origin_stamp(inquiry->arena, &origin, at_end ? sink_plain_size(export->sink) : 0);
+    origin.is_partial = scope_is_narrowed(&export->trace->scope) || export->weigh_given || context->kind ||
+                        context->event || context->type;
+    return origin_stamp(context->arena, &origin, at_end ? sink_plain_size(export->sink) : 0);
 }
 
 const char *export_left_out(const Export *export) {
     SubjectCounts left = export->held;
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++) left.of[subject] -= export->written.of[subject];
-    return subjects_list(export->inquiry.arena, &left, ~0u);
+    return subjects_list(export->context.arena, &left, ~0u);
 }
 
 static void export_require_any(const Export *export) {
     const Trace *trace = export->trace;
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     bool is_empty = true;
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         is_empty &= trace->source.event_count[source] == 0;
@@ -93,13 +93,13 @@ static void export_require_any(const Export *export) {
     guard_raise(
         STATUS_INPUT,
         text_format(arena, "%s: %s nothing to write as %s%s%s%s", trace_text(trace, trace->source.path[0]),
-                    scope_is_narrowed(&trace->scope) || export->inquiry.category ? "that part of it has" : "has",
+                    scope_is_narrowed(&trace->scope) || export->context.category ? "that part of it has" : "has",
                     export->format->name, held ? "; the trace has " : "; --pair makes slices of plain events",
                     held ? held : "", advice));
 }
 
 static void slices_take(Export *export, Subjects subjects) {
-    SliceChoice choice = slice_choice_new(&export->inquiry, true);
+    SliceChoice choice = slice_choice_new(&export->context, true);
     export->written = (SubjectCounts){0};
     EACH_CHOSEN_SLICE(row, choice) {
         Subject subject = subject_of_category(export->trace, choice.slices->category[row]);
@@ -109,7 +109,7 @@ static void slices_take(Export *export, Subjects subjects) {
 
 IndexVec samples_on_timeline(const Export *export) {
     const char *kind;
-    IndexVec rows = samples_chosen(&export->inquiry, &kind);
+    IndexVec rows = samples_chosen(&export->context, &kind);
     size_t kept = 0;
     for (size_t i = 0; i < rows.count; i++)
         if (sample_is_timed(export->trace, rows.at[i])) rows.at[kept++] = rows.at[i];
@@ -120,7 +120,7 @@ IndexVec samples_on_timeline(const Export *export) {
 void export_take(Export *export, Subjects subjects) {
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
         if (subjects >> subject & 1) export->written.of[subject] = export->held.of[subject];
-    if (export->inquiry.category) slices_take(export, subjects);
+    if (export->context.category) slices_take(export, subjects);
     if (subjects & SUBJECT_BIT(SAMPLES))
         export->written.of[SUBJECT_SAMPLES] = (int64_t)samples_on_timeline(export).count;
     export_require_any(export);
@@ -129,8 +129,8 @@ void export_take(Export *export, Subjects subjects) {
 void export_take_weighed(Export *export, int64_t rows) {
     static const Subject subjects[WEIGH_COUNT] = {SUBJECT_SAMPLES, SUBJECT_ALLOCATIONS, SUBJECT_EXCEPTIONS,
                                                   SUBJECT_LOCK_WAITS, SUBJECT_SLICES};
-    export->written.of[subjects[export->inquiry.weigh]] = rows;
-    if (export->inquiry.category) slices_take(export, ~0u);
+    export->written.of[subjects[export->context.weigh]] = rows;
+    if (export->context.category) slices_take(export, ~0u);
     export_require_any(export);
 }
 
@@ -142,14 +142,14 @@ static void note_if_far_apart(Export *export) {
         recorded_dur += trace->source.end_ts[source] - trace->source.start_ts[source];
     if (whole_dur / NS_PER_SECOND > USUAL_SECONDS && whole_dur / MOST_TIMES_LONGER > recorded_dur)
         export_note(export,
-                    text_format(export->inquiry.arena, "the inputs lie %s apart; --clock-offset moves the later ones",
+                    text_format(export->context.arena, "the inputs lie %s apart; --clock-offset moves the later ones",
                                 label_dur(whole_dur).text));
 }
 
 void export_write(Export *export) {
-    export->held = subjects_count(export->inquiry.arena, export->trace);
+    export->held = subjects_count(export->context.arena, export->trace);
     if (export->format->of_stacks && !export->weigh_given)
-        export->inquiry.weigh = profile_usual_weigh(&export->inquiry);
+        export->context.weigh = profile_usual_weigh(&export->context);
     export->format->write(export);
     sink_finish(export->sink);
     note_if_far_apart(export);
@@ -159,7 +159,7 @@ void export_write(Export *export) {
 }
 
 Status export_to_path(Export *export, const char *path, const Progress *progress, Error *error) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     bool is_folder = export->format->is_folder;
     Outfile *file;
     Status status = outfile_open(arena, is_folder ? NULL : path, &file, error);

@@ -10,12 +10,12 @@ typedef struct ExportFormat ExportFormat;
 
 typedef struct {
     const ExportFormat *format;
-    Trace *trace;     /* with PARTS_ANALYSED; only its strings are added to */
-    Inquiry inquiry;  /* of that trace */
-    bool weigh_given; /* else a format of call stacks takes profile_usual_weigh() */
-    bool own_frames;  /* they were not made by the reader */
-    const char *name; /* of the document */
-    Origin origin;    /* of the trace */
+    Trace *trace;            /* with PARTS_ANALYSED; only its strings are added to */
+    AnalysisContext context; /* of that trace */
+    bool weigh_given;        /* else a format of call stacks takes profile_usual_weigh() */
+    bool own_frames;         /* they were not made by the reader */
+    const char *name;        /* of the document */
+    Origin origin;           /* of the trace */
     Sink *sink;
     const char *folder;                       /* for a format that is one; the sink then only counts the bytes */
     void (*note_temporary)(const char *path); /* of each file, while that is half written; may be NULL */
@@ -71,7 +71,7 @@ void parquet_write(Export *export);
 /* Says, before writing, that these subjects will be. Raises if there is none of any, unless the trace is just empty. */
 void export_take(Export *export, Subjects subjects);
 
-/* The same for the subject that the inquiry weighs, of which `rows` were added up. */
+/* The same for the subject that the context weighs, of which `rows` were added up. */
 void export_take_weighed(Export *export, int64_t rows);
 
 /* The text by which Weft knows the file for a conversion. If it goes `at_end`, it must be the last that is written, but
@@ -82,7 +82,7 @@ void export_note(Export *export, const char *note);
 
 /* The time of the scope, to cut pieces to. */
 static inline Span export_window(const Export *export) {
-    const Scope *scope = &export->inquiry.scope;
+    const Scope *scope = &export->context.scope;
     return (Span){scope->start_ts, scope->end_ts + (scope->end_ts < INT64_MAX)};
 }
 

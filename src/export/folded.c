@@ -12,7 +12,7 @@ static void weight_write(Sink *sink, const Profile *profile, int64_t weight) {
 
 void folded_write(Export *export) {
     Text *text = &export->sink->text;
-    Profile profile = profile_new(&export->inquiry);
+    Profile profile = profile_new(&export->context);
     export_take_weighed(export, profile.rows);
     IndexVec path = {0};
     for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++) {

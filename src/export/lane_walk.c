@@ -1,16 +1,16 @@
 /* Goes through the pieces of a lane. */
 #include "analysis/profile/sample_worth.h"
 #include "base/units.h"
-#include "decode/args.h"
-#include "decode/drawn_samples.h"
+#include "decode/chrome/exported_samples.h"
+#include "decode/payload/args.h"
 #include "export/lanes.h"
 #include "model/clock.h"
 
 Walker *walker_new(Export *export) {
-    Walker *walker = ARENA_NEW(export->inquiry.arena, Walker);
+    Walker *walker = ARENA_NEW(export->context.arena, Walker);
     walker->export = export;
-    walker->json.arena = export->inquiry.arena;
-    payload_init(&walker->payload, export->inquiry.arena);
+    walker->json.arena = export->context.arena;
+    payload_init(&walker->payload, export->context.arena);
     return walker;
 }
 
@@ -69,7 +69,7 @@ static void stack_enter(Walker *walker, LaneVisitor visitor, uint32_t stack, int
         if (walker->open.count == 1 && walker->open.at[0].row == NONE) return;
         pieces_close(walker, visitor, 0, ts);
         piece_open(walker, visitor,
-                   (Piece){ts, NULL_INT, trace_intern(walker->export->trace, DRAWN_NO_STACK), category, NONE});
+                   (Piece){ts, NULL_INT, trace_intern(walker->export->trace, EXPORTED_NO_STACK), category, NONE});
         return;
     }
     walker->path.count = 0;

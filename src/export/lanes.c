@@ -23,9 +23,9 @@ static Subject subject_of_rows(const Trace *trace, IndexVec rows) {
 }
 
 static LaneVec lanes_of_tracks(Export *export) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
-    SliceChoice choice = slice_choice_new(&export->inquiry, true);
+    SliceChoice choice = slice_choice_new(&export->context, true);
     IndexVec rows = {0};
     VEC_RESERVE(arena, &rows, trace->slice.table.count);
     EACH_CHOSEN_SLICE(row, choice) { rows.at[rows.count++] = row; }
@@ -42,7 +42,7 @@ static LaneVec lanes_of_tracks(Export *export) {
 }
 
 static void lanes_add_samples(Export *export, LaneVec *lanes) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     Trace *trace = export->trace;
     IndexVec rows = samples_on_timeline(export);
     Groups groups = groups_of(arena, trace->sample.utid, rows.at, rows.count, trace->thread.table.count);
@@ -83,14 +83,14 @@ static Str home_name(Export *export, Subject subject, uint32_t row) {
         [SUBJECT_TASKS] = "Tasks",           [SUBJECT_STATES] = "State",          [SUBJECT_IO] = "I/O"};
     Trace *trace = export->trace;
     if (subject == SUBJECT_STAYS)
-        return trace_intern(trace, text_format(export->inquiry.arena, "CPU %d", trace->sched.cpu[row]));
+        return trace_intern(trace, text_format(export->context.arena, "CPU %d", trace->sched.cpu[row]));
     return trace_intern(trace, subject == SUBJECT_FRAMES && trace->frame.kind[row] == FRAME_GRAPHIC ? "Graphic frames"
                                                                                                     : names[subject]);
 }
 
 /* A row goes on the lane of its home that has been free the longest, or on a new one if none is free. */
 static void lanes_add_rows(Export *export, Subject subject, LaneVec *lanes) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     const Table *table = trace_table(export->trace, subject_table(subject));
     const int64_t *ts = table_cells_named(table, "ts"), *dur = table_cells_named(table, "dur");
     const RowScope *scope = row_scope_new(arena, export->trace, table);
@@ -119,7 +119,7 @@ static void lanes_add_rows(Export *export, Subject subject, LaneVec *lanes) {
 }
 
 LaneVec lanes_find(Export *export, Subjects subjects) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     LaneVec lanes = {0}, tracks = subjects & LANES_OF_TRACKS ? lanes_of_tracks(export) : (LaneVec){0};
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++) {
         if (!(subjects >> subject & 1)) continue;
@@ -147,12 +147,12 @@ int64_t lanes_start_ts(const Export *export, LaneVec lanes) {
             start_ts =
                 MIN(start_ts,
                     cell_of(export->trace, subject_table(lanes.at[i].subject), "ts", lanes.at[i].rows.at[0]).integer);
-    return MAX(start_ts, export->inquiry.scope.start_ts);
+    return MAX(start_ts, export->context.scope.start_ts);
 }
 
 const char *lane_title(const Export *export, const Lane *lane) {
     const Trace *trace = export->trace;
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     if (lane->utid == NONE) return trace_text(trace, lane->name);
     const char *thread = trace->thread.name[lane->utid] ? trace_text(trace, trace->thread.name[lane->utid])
                                                         : thread_label(arena, trace, lane->utid);

@@ -2,7 +2,7 @@
  * thread's samples as a flame chart, or rows of another table that do not overlap. */
 #pragma once
 
-#include "decode/payload.h"
+#include "decode/payload/payload.h"
 #include "export/export.h"
 
 typedef struct {

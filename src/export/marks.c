@@ -46,8 +46,8 @@ void mark_add_lane(Text *text, const ExportTimeline *timeline, const Lane *lane)
     text_add_char(text, '}');
 }
 
-void mark_add_gauge(Text *text, const ExportTimeline *timeline, const Gauge *gauge) {
-    mark_begin(text, timeline, TABLE_COUNTER, gauge->upid, gauge->utid, gauge->name);
+void mark_add_counter_track(Text *text, const ExportTimeline *timeline, const CounterTrack *counter_track) {
+    mark_begin(text, timeline, TABLE_COUNTER, counter_track->upid, counter_track->utid, counter_track->name);
     text_add_char(text, '}');
 }
 
@@ -96,7 +96,7 @@ static void module_detail(Walker *walker, const Piece *frame, DetailVisitor *vis
     const Trace *trace = walker->export->trace;
     Str module = frame->row == NONE ? STR_NULL : trace->stack.module[frame->row],
         *last = VEC_AT(walker->json.arena, &walker->modules, frame->name);
-    if (module != *last) visit(self, DRAWN_MODULE, value_text(trace_text(trace, module)));
+    if (module != *last) visit(self, EXPORTED_MODULE, value_text(trace_text(trace, module)));
     *last = module;
 }
 

@@ -84,13 +84,13 @@ static uint64_t process_track(Writer *writer, uint32_t upid) {
 }
 
 /* For whichever of the two is not NULL. No message may be open. */
-static Bytes mark_make(Writer *writer, const Lane *lane, const Gauge *gauge) {
+static Bytes mark_make(Writer *writer, const Lane *lane, const CounterTrack *counter_track) {
     writer->mark.size = 0;
-    text_add(&writer->mark, DRAWN_LANE_MARK);
+    text_add(&writer->mark, EXPORTED_LANE_MARK);
     if (lane)
         mark_add_lane(&writer->mark, &writer->timeline, lane);
     else
-        mark_add_gauge(&writer->mark, &writer->timeline, gauge);
+        mark_add_counter_track(&writer->mark, &writer->timeline, counter_track);
     return text_bytes(&writer->mark);
 }
 
@@ -112,14 +112,15 @@ static uint64_t thread_track(Writer *writer, uint32_t utid) {
     return *uuid;
 }
 
-static uint64_t child_track(Writer *writer, uint32_t upid, uint32_t utid, const Lane *lane, const Gauge *gauge) {
+static uint64_t child_track(Writer *writer, uint32_t upid, uint32_t utid, const Lane *lane,
+                            const CounterTrack *counter_track) {
     uint64_t parent = utid == NONE ? process_track(writer, upid) : thread_track(writer, utid);
-    Bytes mark = mark_make(writer, lane, gauge);
+    Bytes mark = mark_make(writer, lane, counter_track);
     uint64_t uuid = track_begin(writer);
     proto_uint(writer->out, TRACK_PARENT, parent);
     proto_bytes(writer->out, TRACK_NAME,
-                strings_bytes(&writer->export->trace->strings, lane ? lane->name : gauge->name));
-    if (gauge) proto_bytes(writer->out, TRACK_COUNTER, (Bytes){0});
+                strings_bytes(&writer->export->trace->strings, lane ? lane->name : counter_track->name));
+    if (counter_track) proto_bytes(writer->out, TRACK_COUNTER, (Bytes){0});
     proto_bytes(writer->out, TRACK_DESCRIPTION, mark);
     packet_end(writer);
     return uuid;
@@ -189,17 +190,17 @@ static void lane_write(Writer *writer, const Lane *lane) {
               (LaneVisitor){writer, piece_open, lane->subject == SUBJECT_MARKERS ? NULL : piece_close});
 }
 
-static void gauge_write(Writer *writer, const Gauge *gauge) {
-    writer->track = child_track(writer, gauge->upid, gauge->utid, NULL, gauge);
-    for (size_t i = 0; i < gauge->points.count; i++) {
-        event_begin(writer, TYPE_COUNTER, gauge->points.at[i].ts);
-        proto_fixed64(writer->out, EVENT_VALUE, &gauge->points.at[i].value);
+static void counter_track_write(Writer *writer, const CounterTrack *counter_track) {
+    writer->track = child_track(writer, counter_track->upid, counter_track->utid, NULL, counter_track);
+    for (size_t i = 0; i < counter_track->points.count; i++) {
+        event_begin(writer, TYPE_COUNTER, counter_track->points.at[i].ts);
+        proto_fixed64(writer->out, EVENT_VALUE, &counter_track->points.at[i].value);
         packet_end(writer);
     }
 }
 
 void perfetto_write(Export *export) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
     bool has_cores = export->held.of[SUBJECT_STAYS] > 0;
     Writer writer = {export,
@@ -218,7 +219,8 @@ void perfetto_write(Export *export) {
     for (uint32_t utid = 0; has_cores && utid < trace->thread.table.count; utid++)
         if (scope_has_thread(&trace->scope, utid) && !thread_is_idle(trace, utid)) thread_track(&writer, utid);
     for (size_t i = 0; i < writer.timeline.lanes.count; i++) lane_write(&writer, &writer.timeline.lanes.at[i]);
-    for (size_t i = 0; i < writer.timeline.gauges.count; i++) gauge_write(&writer, &writer.timeline.gauges.at[i]);
+    for (size_t i = 0; i < writer.timeline.counter_tracks.count; i++)
+        counter_track_write(&writer, &writer.timeline.counter_tracks.at[i]);
     if (has_cores) perfetto_sched_write(export, &writer.timeline);
     string_intern(&writer, INTERNED_NAME, trace_intern(export->trace, export_stamp(export, true)));
 }

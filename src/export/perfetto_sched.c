@@ -74,7 +74,7 @@ static void switch_write(Writer *writer, uint32_t cpu, int64_t ts, uint32_t stay
 static void stays_write(Writer *writer) {
     const Trace *trace = writer->export->trace;
     const SchedTable *stays = &trace->sched;
-    IndexVec rows = rows_in_scope(&writer->export->inquiry, stays->utid, stays->ts, stays->dur, stays->table.count);
+    IndexVec rows = rows_in_scope(&writer->export->context, stays->utid, stays->ts, stays->dur, stays->table.count);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], utid = stays->utid[row];
         if (tid_of(writer, utid) == 0 || stay_known_dur(stays, row) == 0) continue;
@@ -102,7 +102,7 @@ static void wakeups_write(Writer *writer) {
         uint32_t utid = states->utid[row];
         bool wakes = !is_up[utid] && state_is_ready(states->state[row]);
         is_up[utid] = states->state[row] <= STATE_STANDBY;
-        if (!wakes || !scope_has(&writer->export->inquiry.scope, utid, states->ts[row])) continue;
+        if (!wakes || !scope_has(&writer->export->context.scope, utid, states->ts[row])) continue;
         uint32_t cpu = writer->first_cpus[source_of(trace, utid)] +
                        (states->home_cpu[row] == NULL_U16 ? 0 : states->home_cpu[row]);
         event_begin(writer, EVENT_WAKING, cpu, states->ts[row], states->waker_utid[row]);
@@ -116,7 +116,7 @@ static void wakeups_write(Writer *writer) {
 void perfetto_sched_write(Export *export, const ExportTimeline *timeline) {
     const Trace *trace = export->trace;
     Writer writer = {export, timeline, &export->sink->text,
-                     ARENA_ARRAY(export->inquiry.arena, uint32_t, trace->source.table.count + 1)};
+                     ARENA_ARRAY(export->context.arena, uint32_t, trace->source.table.count + 1)};
     for (uint32_t row = 0; row < trace->sched.table.count; row++) {
         if (trace->sched.utid[row] == NONE) continue;
         uint32_t *count = &writer.first_cpus[source_of(trace, trace->sched.utid[row]) + 1];

@@ -61,7 +61,7 @@ static const char *samples_type_name(const Writer *writer) {
 static void types_write(Writer *writer) {
     static const char *const names[WEIGH_COUNT] = {NULL, "alloc_space", "throws", "delay", "wall"};
     const Profile *profile = &writer->profile;
-    Weigh weigh = writer->export->inquiry.weigh;
+    Weigh weigh = writer->export->context.weigh;
     const char *name = weigh == WEIGH_SAMPLES ? samples_type_name(writer) : names[weigh],
                *unit = profile->unit == UNIT_DUR     ? "nanoseconds"
                        : profile->unit == UNIT_BYTES ? "bytes"
@@ -129,7 +129,7 @@ static void samples_write(Writer *writer) {
 
 void pprof_write(Export *export) {
     const Trace *trace = export->trace;
-    Writer writer = {export, &export->sink->text, profile_in_time(&export->inquiry), {export->inquiry.arena}};
+    Writer writer = {export, &export->sink->text, profile_in_time(&export->context), {export->context.arena}};
     export_take_weighed(export, writer.profile.rows);
     intern_add(&writer.strings, bytes_of(""));
     types_write(&writer);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "decode/protobuf.h"
+#include "decode/encoding/protobuf.h"
 
 enum { MOST_VARINT_BYTES = 10 };
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "decode/drawn_samples.h"
+#include "decode/chrome/exported_samples.h"
 
 typedef struct {
     Arena *arena;
@@ -85,7 +85,7 @@ static void sample_take(void *self, uint32_t row, Span drawn) {
 void sample_runs_add(Text *text, Walker *walker, const Lane *lane, int64_t origin_ts) {
     const Trace *trace = walker->export->trace;
     const SampleTable *samples = &trace->sample;
-    Arena *scratch = arena_new(walker->export->inquiry.arena);
+    Arena *scratch = arena_new(walker->export->context.arena);
     Writer writer = {scratch, samples, text, .kinds.arena = scratch, .end_ts = origin_ts, .edge_ts = NULL_INT};
     text_add(text, ",\"runs\":[");
     lane_walk(walker, lane, (LaneVisitor){&writer, frame_open, frame_close, sample_take});

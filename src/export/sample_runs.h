@@ -1,5 +1,5 @@
 /* The part of a lane's mark that tells what its flame chart does not show: the kinds, weights and number of the
- * samples. decode/drawn_samples.h has the format. */
+ * samples. decode/chrome/exported_samples.h has the format. */
 #pragma once
 
 #include "export/lanes.h"

@@ -1,12 +1,12 @@
 /* The whole model as a .weft file. It is written in one go, with its directory last, so that it can go to a pipe. */
 #include <xxhash.h>
 
-#include "base/seals.h"
-#include "decode/saved_file.h"
+#include "base/checksums.h"
+#include "decode/files/weft_file.h"
 #include "export/excerpt.h"
 #include "export/export.h"
 #include "model/health.h"
-#include "model/soundness.h"
+#include "model/validate.h"
 
 typedef struct {
     Arena *arena;
@@ -152,45 +152,45 @@ static void packets_write(Writer *writer) {
 typedef struct {
     Text block;
     VEC(uint64_t) sums;
-} Sealing;
+} ChecksumWriter;
 
-static void block_seal(Writer *writer, Sealing *sealing) {
-    *VEC_ADD(writer->arena, &sealing->sums) = seal_of(text_bytes(&sealing->block));
-    section_add(writer, sealing->block.at, sealing->block.size);
-    sealing->block.size = 0;
+static void block_checksum(Writer *writer, ChecksumWriter *summer) {
+    *VEC_ADD(writer->arena, &summer->sums) = checksum_of(text_bytes(&summer->block));
+    section_add(writer, summer->block.at, summer->block.size);
+    summer->block.size = 0;
 }
 
-static void excerpt_write(Writer *writer, Sealing *sealing, const Excerpt *excerpt) {
+static void excerpt_write(Writer *writer, ChecksumWriter *summer, const Excerpt *excerpt) {
     enum { RELEASE_BYTES = 8 << 20 };
     const Blob *blob = excerpt->blob;
     uint64_t offset = 0, released = 0;
     for (Bytes rest; (rest = excerpt_next(excerpt, &offset)).size > 0;) {
-        seals_check(blob->seals, rest);
+        checksums_verify(blob->checksums, rest);
         for (size_t step; rest.size > 0; rest = (Bytes){rest.at + step, rest.size - step}) {
-            step = MIN(rest.size, SEALED_BLOCK_BYTES - sealing->block.size);
-            text_add_bytes(&sealing->block, (Bytes){rest.at, step});
-            if (sealing->block.size == SEALED_BLOCK_BYTES) block_seal(writer, sealing);
+            step = MIN(rest.size, CHECKSUM_BLOCK_BYTES - summer->block.size);
+            text_add_bytes(&summer->block, (Bytes){rest.at, step});
+            if (summer->block.size == CHECKSUM_BLOCK_BYTES) block_checksum(writer, summer);
             uint64_t passed = (uint64_t)(rest.at - blob->bytes.at);
             if (passed - released > RELEASE_BYTES) blob_release(blob, released, passed), released = passed;
         }
     }
-    *VEC_ADD(writer->arena, &writer->ends) = (int64_t)(section_size(writer) + sealing->block.size);
+    *VEC_ADD(writer->arena, &writer->ends) = (int64_t)(section_size(writer) + summer->block.size);
 }
 
 static void payloads_write(Writer *writer) {
-    Sealing sealing = {{writer->arena}};
+    ChecksumWriter summer = {{writer->arena}};
     section_begin(writer, SAVED_PAYLOADS, "items");
     for (uint32_t source = 0; source < writer->trace->source.table.count; source++)
-        excerpt_write(writer, &sealing, &writer->excerpts[source]);
-    if (sealing.block.size > 0) block_seal(writer, &sealing);
+        excerpt_write(writer, &summer, &writer->excerpts[source]);
+    if (summer.block.size > 0) block_checksum(writer, &summer);
     lists_end(writer, SAVED_PAYLOADS);
-    section_write(writer, SAVED_PAYLOAD_SUMS, "", sealing.sums.at, sealing.sums.count * sizeof *sealing.sums.at);
+    section_write(writer, SAVED_PAYLOAD_SUMS, "", summer.sums.at, summer.sums.count * sizeof *summer.sums.at);
 }
 
 static void checksum_close(void *state) { XXH3_freeState(state); }
 
 void saved_write(Export *export) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     const char *fault = trace_fault(arena, export->trace);
     if (fault) /* it would never open again */
         guard_raise(STATUS_INPUT, text_format(arena, "%s: is too damaged to save, since %s; keep the trace itself",
@@ -209,7 +209,7 @@ void saved_write(Export *export) {
     packets_write(&writer);
     payloads_write(&writer);
     Bytes directory = {(const uint8_t *)writer.sections.at, writer.sections.count * sizeof(SavedSection)};
-    SavedTrailer trailer = {writer.size_bytes, writer.sections.count, seal_of(directory), SAVED_MAGIC};
+    SavedTrailer trailer = {writer.size_bytes, writer.sections.count, checksum_of(directory), SAVED_MAGIC};
     put(&writer, directory.at, directory.size);
     put(&writer, &trailer, sizeof trailer);
 }

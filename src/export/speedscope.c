@@ -66,14 +66,14 @@ static void profile_begin(Writer *writer, const char *type, const char *name, co
 static void lane_write(Writer *writer, Walker *walker, const Lane *lane) {
     const Export *export = writer->export;
     const Trace *trace = export->trace;
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     const char *title =
         lane->subject == SUBJECT_SAMPLES ? thread_label(arena, trace, lane->utid) : lane_title(export, lane);
     if (trace->process.table.count > 1)
         title = text_format(arena, "%s: %s", process_label(arena, trace, lane->upid), title);
     profile_begin(writer, "evented", title, "milliseconds");
     text_add(writer->text, ",\"startValue\":");
-    time_write(writer, MAX(writer->origin_ts, export->inquiry.scope.start_ts));
+    time_write(writer, MAX(writer->origin_ts, export->context.scope.start_ts));
     text_add(writer->text, ",\"events\":[");
     writer->has_events = false;
     lane_walk(walker, lane, (LaneVisitor){writer, piece_open, piece_close});
@@ -107,7 +107,7 @@ static void lanes_write(Writer *writer, Subjects subjects) {
 static void stacks_write(Writer *writer) {
     Export *export = writer->export;
     Text *text = writer->text;
-    Profile profile = profile_new(&export->inquiry);
+    Profile profile = profile_new(&export->context);
     const StackTable *stacks = profile.stacks;
     export_take_weighed(export, profile.rows);
     profile_begin(writer, "sampled", export->name,
@@ -140,18 +140,18 @@ static void stacks_write(Writer *writer) {
 /* Misses, faults and bytes are better shown by their weights than by when they came. */
 static bool samples_are_times(const Export *export) {
     const char *kind;
-    IndexVec rows = samples_chosen(&export->inquiry, &kind);
+    IndexVec rows = samples_chosen(&export->context, &kind);
     SampleMeaning meaning = sample_meaning(kind);
     bool are_times = rows.count == 0 || (sample_is_timed(export->trace, rows.at[0]) &&
                                          (meaning.follows_cpu || meaning.measure != MEASURE_COUNTER));
-    arena_release(export->inquiry.arena, rows.at);
+    arena_release(export->context.arena, rows.at);
     return are_times;
 }
 
 void speedscope_write(Export *export) {
     Writer writer = {export, &export->sink->text, .last_ts = NULL_INT};
     Text *text = writer.text;
-    Weigh weigh = export->inquiry.weigh;
+    Weigh weigh = export->context.weigh;
     text_add(text,
              "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"weft\",\"name\":");
     text_add_json(text, bytes_of(export->name));
@@ -159,7 +159,7 @@ void speedscope_write(Export *export) {
     const Subjects tracks = LANES_OF_TRACKS & ~SUBJECT_BIT(MARKERS);
     if (weigh == WEIGH_SAMPLES && samples_are_times(export))
         lanes_write(&writer, SUBJECT_BIT(SAMPLES) |
-                                 (export->weigh_given || export->inquiry.kind || export->inquiry.event ? 0 : tracks));
+                                 (export->weigh_given || export->context.kind || export->context.event ? 0 : tracks));
     else if (weigh == WEIGH_SLICES)
         lanes_write(&writer, tracks);
     else

@@ -1,7 +1,7 @@
 /* The kinds of thing that a trace holds, by which an export tells what it wrote and what it left out. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 // clang-format off
 #define SUBJECTS(S) \

@@ -7,7 +7,7 @@
 /* Only those with both ends in scope. */
 static Arrows arrows_of(const Export *export, const Table *table, const uint32_t *from, const uint32_t *to,
                         uint32_t count) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     const RowScope *scope = row_scope_new(arena, export->trace, table);
     const int64_t *ts = table_cells_named(table, "ts");
     Arrows arrows = {0};
@@ -42,34 +42,34 @@ static const uint32_t *next_stays_of(Arena *arena, const Trace *trace) {
 static Span timeline_span(const Export *export, const ExportTimeline *timeline) {
     const Trace *trace = export->trace;
     Span span = {trace->trace_bounds.start_ts[0], trace->trace_bounds.end_ts[0]};
-    for (size_t i = 0; i < timeline->gauges.count; i++)
-        span.start_ts = MIN(span.start_ts, timeline->gauges.at[i].points.at[0].ts);
+    for (size_t i = 0; i < timeline->counter_tracks.count; i++)
+        span.start_ts = MIN(span.start_ts, timeline->counter_tracks.at[i].points.at[0].ts);
     span.start_ts = MIN(span.start_ts, lanes_start_ts(export, timeline->lanes));
     return span;
 }
 
-ExportTimeline export_timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts) {
+ExportTimeline export_timeline_new(Export *export, Subjects exported_otherwise, int64_t most_ts) {
     const Subjects lanes = LANES_ALL;
     const Trace *trace = export->trace;
     export_take(export, lanes | SUBJECT_BIT(DEPENDENCIES) | SUBJECT_BIT(FLOWS) | SUBJECT_BIT(READINGS));
     ExportTimeline timeline = {
-        lanes_find(export, lanes & ~drawn_otherwise),
-        gauges_find(export),
+        lanes_find(export, lanes & ~exported_otherwise),
+        counter_tracks_find(export),
         arrows_of(export, &trace->slice.table, trace->flow.slice_out, trace->flow.slice_in, trace->flow.table.count),
         arrows_of(export, &trace->task.table, trace->task_edge.from_id, trace->task_edge.to_id,
                   trace->task_edge.table.count),
-        ids_new(export->inquiry.arena, trace),
+        ids_new(export->context.arena, trace),
         walker_new(export),
-        groups_of(export->inquiry.arena, trace->task_run.task_id, NULL, trace->task_run.table.count,
+        groups_of(export->context.arena, trace->task_run.task_id, NULL, trace->task_run.table.count,
                   trace->task.table.count),
-        tracks_of_threads(export->inquiry.arena, trace),
-        drawn_otherwise & SUBJECT_BIT(STAYS) ? NULL : next_stays_of(export->inquiry.arena, trace)};
+        tracks_of_threads(export->context.arena, trace),
+        exported_otherwise & SUBJECT_BIT(STAYS) ? NULL : next_stays_of(export->context.arena, trace)};
     export->written.of[SUBJECT_FLOWS] = (int64_t)timeline.flows.from.count;
     export->written.of[SUBJECT_DEPENDENCIES] = (int64_t)timeline.dependencies.from.count;
     Span span = timeline_span(export, &timeline);
     if (span.start_ts >= 0 && span.end_ts <= most_ts) return timeline;
     timeline.origin_ts = span.start_ts;
-    export_note(export, text_format(export->inquiry.arena,
+    export_note(export, text_format(export->context.arena,
                                     "times count from %" PRId64
                                     " ns on the trace's clock, so that the format holds them exactly",
                                     span.start_ts));
@@ -92,5 +92,5 @@ const char *timeline_process_name(const Export *export, uint32_t upid) {
     const Trace *trace = export->trace;
     if (upid == NONE) return "Machine";
     return trace->process.name[upid] ? trace_text(trace, trace->process.name[upid])
-                                     : process_label(export->inquiry.arena, trace, upid);
+                                     : process_label(export->context.arena, trace, upid);
 }

@@ -1,8 +1,8 @@
-/* What the Chrome and Perfetto formats both show: lanes, gauges, and arrows between pieces. */
+/* What the Chrome and Perfetto formats both show: lanes, counter tracks, and arrows between pieces. */
 #pragma once
 
 #include "base/sort.h"
-#include "export/gauges.h"
+#include "export/counter_tracks.h"
 #include "export/ids.h"
 #include "export/lanes.h"
 
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     LaneVec lanes;
-    GaugeVec gauges;
+    CounterTrackVec counter_tracks;
     Arrows flows, dependencies;
     Ids ids;
     Walker *walker;
@@ -24,9 +24,9 @@ typedef struct {
     int64_t origin_ts;                 /* to take off every time */
 } ExportTimeline;
 
-/* Takes all that it has a place for, and makes lanes of all but `drawn_otherwise`. Times are moved to start at 0 if any
- * would be negative or past `most_ts`. */
-ExportTimeline export_timeline_new(Export *export, Subjects drawn_otherwise, int64_t most_ts);
+/* Takes all that it has a place for, and makes lanes of all but `exported_otherwise`. Times are moved to start at 0 if
+ * any would be negative or past `most_ts`. */
+ExportTimeline export_timeline_new(Export *export, Subjects exported_otherwise, int64_t most_ts);
 
 /* Calls `visit` for each arrow that reaches or leaves the piece, with a number above 0. */
 void timeline_arrows(const ExportTimeline *timeline, const Lane *lane, const Piece *piece,

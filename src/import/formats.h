@@ -1,7 +1,7 @@
 /* The input formats. A new one is a folder with a probe and a reader, and a line in formats.c. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 typedef struct {
     const char *name;

@@ -11,7 +11,7 @@ enum { MOST_TRIED_BLINDLY = 16 };
 
 /* A digest is the sum over the lines of a hash of the stack times its weight, so it is the same for any order of lines,
  * and that of several traces is the sum of theirs. 0 is none. */
-static uint64_t line_digest(Bytes stack, int64_t weight) { return (seal_of(stack) | 1) * (uint64_t)weight; }
+static uint64_t line_digest(Bytes stack, int64_t weight) { return (checksum_of(stack) | 1) * (uint64_t)weight; }
 
 static uint64_t text_digest(Bytes text) {
     uint64_t digest = 0;
@@ -25,17 +25,17 @@ static uint64_t text_digest(Bytes text) {
     return digest;
 }
 
-static uint64_t profile_digest(const Inquiry *inquiry) {
-    Profile profile = profile_new(inquiry);
+static uint64_t profile_digest(const AnalysisContext *context) {
+    Profile profile = profile_new(context);
     uint64_t digest = line_digest(bytes_of("[no stack]"), MAX(profile.stackless, 0));
-    Text line = {.arena = inquiry->arena};
+    Text line = {.arena = context->arena};
     IndexVec path = {0};
     for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++) {
         if (profile.self[stack] <= 0) continue;
         line.size = 0;
         stack_path_of(line.arena, profile.stacks, stack, &path);
         for (size_t i = path.count; i-- > 0; text_add_char(&line, ';'))
-            folded_name_write(&line, strings_bytes(&inquiry->trace->strings, profile.stacks->function[path.at[i]]));
+            folded_name_write(&line, strings_bytes(&context->trace->strings, profile.stacks->function[path.at[i]]));
         line.size--;
         digest += line_digest(text_bytes(&line), profile.self[stack]);
     }
@@ -69,9 +69,9 @@ static Status entry_digest(void *argument) {
     Loader *loader;
     Status status = loader_open_inputs(trial->arena, &request, inputs, PARTS_ANALYSED, &loader, trial->error);
     if (status != STATUS_OK) return status;
-    Inquiry inquiry = inquiry_new(trial->arena, loader->trace);
-    for (inquiry.weigh = 0; inquiry.weigh < WEIGH_COUNT; inquiry.weigh++)
-        trial->entry->digests[inquiry.weigh] = profile_digest(&inquiry);
+    AnalysisContext context = context_new(trial->arena, loader->trace);
+    for (context.weigh = 0; context.weigh < WEIGH_COUNT; context.weigh++)
+        trial->entry->digests[context.weigh] = profile_digest(&context);
     return STATUS_OK;
 }
 

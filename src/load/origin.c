@@ -5,8 +5,8 @@
 
 #include "base/lines.h"
 #include "base/pattern.h"
-#include "decode/capture_file.h"
-#include "decode/saved_file.h"
+#include "decode/files/capture_file.h"
+#include "decode/files/weft_file.h"
 
 /* After it come numbers in hexadecimal: the generation, 1 if partial, the offset, and each original's size and hash. */
 #define STAMP_START "weft-origin:"
@@ -16,7 +16,7 @@ static uint64_t file_hash(const Blob *blob, Bytes bytes) {
     uint64_t hash = 0;
     for (size_t at = 0; at < bytes.size; at += STEP_BYTES) {
         Bytes step = {bytes.at + at, MIN(bytes.size - at, STEP_BYTES)};
-        hash = seal_of((Bytes){(const uint8_t *)(const uint64_t[]){hash, seal_of(step)}, 2 * sizeof hash});
+        hash = checksum_of((Bytes){(const uint8_t *)(const uint64_t[]){hash, checksum_of(step)}, 2 * sizeof hash});
         blob_release_bytes(blob, step.at, step.at + step.size);
     }
     return hash;

@@ -4,8 +4,8 @@
 
 #include "base/intern.h"
 #include "base/lines.h"
-#include "decode/json_tree.h"
-#include "decode/manifest.h"
+#include "decode/encoding/json_tree.h"
+#include "decode/files/manifest.h"
 #include "model/threads.h"
 
 typedef struct {

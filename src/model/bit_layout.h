@@ -1,5 +1,5 @@
 /* The layout of a record whose fields may have any width, alignment and byte order, as CTF's do. Like a Layout it is
- * plain data: a tree flattened in the order in which it is read. decode/bit_walk.h reads by it, and
+ * plain data: a tree flattened in the order in which it is read. decode/payload/bit_walk.h reads by it, and
  * .weft files store it as it is, so only add to it. */
 #pragma once
 

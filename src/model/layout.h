@@ -1,6 +1,6 @@
 /* The layout of a payload, as plain data: a tree of fields flattened in the order in which they are read.
- * Values are little-endian and packed. decode/payload.h reads them, and .weft files store it as it is, so only add to
- * it. */
+ * Values are little-endian and packed. decode/payload/payload.h reads them, and .weft files store it as it is, so only
+ * add to it. */
 #pragma once
 
 #include "base/limits.h"

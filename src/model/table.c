@@ -59,7 +59,8 @@ void table_reserve(Table *table, size_t more) {
     for (uint32_t column = 0; column < table->decl->column_count && rows > LARGE_ROWS && first < end; column++) {
         size_t size = store_size(table->decl->columns[column].store);
         if (size)
-            pipeline_foresee((Bytes){(const uint8_t *)table_cells(table, column) + first * size, (end - first) * size});
+            pipeline_prefault(
+                (Bytes){(const uint8_t *)table_cells(table, column) + first * size, (end - first) * size});
     }
 }
 

@@ -97,7 +97,7 @@ static inline uint32_t recording_of(const Trace *trace, uint32_t source) {
 }
 
 /* Whether it came from a .weft file, so that its tables are finished, and only its payloads are left of it. */
-static inline bool source_is_saved(const Trace *trace, uint32_t source) { return trace->blobs.at[source].seals; }
+static inline bool source_is_saved(const Trace *trace, uint32_t source) { return trace->blobs.at[source].checksums; }
 
 /* Recorders spell one architecture in several ways; the common ones become `x64`, `x86` and `arm64`. */
 const char *arch_name(const char *spelled);

@@ -1,7 +1,7 @@
-/* The schema, as sheets. The inquiry's `name` chooses tables. */
+/* The schema, as result tables. The context's `name` chooses tables. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 Analysis catalog_tables; /* `rows` is NULL for a table that is not built */
 Analysis catalog_columns, catalog_functions;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "decode/args.h"
+#include "decode/payload/args.h"
 #include "model/stacks.h"
 #include "query/session.h"
 

@@ -143,7 +143,7 @@ static Status statement_run(Query *query, Arena *arena, sqlite3_stmt *statement,
     int result = sqlite3_step(statement), count = sqlite3_column_count(statement);
     if (result != SQLITE_ROW && result != SQLITE_DONE) return fail_statement(query, error);
     if (count == 0) return STATUS_OK;
-    SheetColumn *columns = ARENA_ARRAY(arena, SheetColumn, (size_t)count);
+    ResultColumn *columns = ARENA_ARRAY(arena, ResultColumn, (size_t)count);
     Value *values = ARENA_ARRAY(arena, Value, (size_t)count);
     Text *buffers = ARENA_ARRAY(arena, Text, (size_t)count);
     for (int i = 0; i < count; i++) {

@@ -1,15 +1,15 @@
 /* SQL over a trace. SQLite reads the columns in place, and a table is built when a statement first names it. */
 #pragma once
 
+#include "analysis/result_table.h"
 #include "load/load.h"
-#include "model/sheet.h"
 
 typedef struct Query Query;
 
 /* Takes the result of each statement that has columns. Values hold only during the call. */
 typedef struct {
     void *context;
-    void (*begin)(void *context, const SheetColumn *columns, size_t count);
+    void (*begin)(void *context, const ResultColumn *columns, size_t count);
     bool (*row)(void *context, const Value *values); /* false to have no more */
     void (*end)(void *context);                      /* may be NULL */
 } QuerySink;

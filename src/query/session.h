@@ -3,7 +3,7 @@
 
 #include <sqlite3.h>
 
-#include "decode/payload.h"
+#include "decode/payload/payload.h"
 #include "query/query.h"
 
 struct Query {

@@ -10,7 +10,7 @@
 
 #include "base/outfile.h"
 #include "base/system.h"
-#include "decode/manifest.h"
+#include "decode/files/manifest.h"
 
 /* The part that knows every process and thread is read first, and the counters, which know none, last. */
 static int part_rank(const char *name) {
@@ -87,12 +87,12 @@ static bool member_copy(Arena *arena, struct archive *archive, const char *folde
     char *buffer = arena_resize(scratch, NULL, STEP_BYTES, 1);
     struct stat about = {0};
     *file = open(text_format(scratch, "%s/%s", folder, name), O_RDONLY | O_CLOEXEC);
-    bool is_sound = member_begin(scratch, archive, name, fstat(*file, &about) == 0 ? about.st_size : 0);
+    bool is_valid = member_begin(scratch, archive, name, fstat(*file, &about) == 0 ? about.st_size : 0);
     for (ssize_t left = about.st_size, size;
-         is_sound && (size = read(*file, buffer, (size_t)MIN(left, STEP_BYTES))) > 0; left -= size)
-        is_sound = archive_write_data(archive, buffer, (size_t)size) == size;
+         is_valid && (size = read(*file, buffer, (size_t)MIN(left, STEP_BYTES))) > 0; left -= size)
+        is_valid = archive_write_data(archive, buffer, (size_t)size) == size;
     arena_free(scratch);
-    return is_sound;
+    return is_valid;
 }
 
 static Status archive_write(Arena *arena, const Session *session, PathVec parts, Error *error) {
@@ -104,15 +104,15 @@ static Status archive_write(Arena *arena, const Session *session, PathVec parts,
     if (status != STATUS_OK) return status;
     void **archive = arena_defer(arena, archive_close);
     if (!(*archive = archive_write_new())) guard_raise_exhausted();
-    bool is_sound = archive_choose(*archive, path) &&
+    bool is_valid = archive_choose(*archive, path) &&
                     archive_write_open_fd(*archive, fileno(out->file)) == ARCHIVE_OK &&
                     member_begin(arena, *archive, MANIFEST_FILE, (int64_t)manifest.size) &&
                     archive_write_data(*archive, manifest.at, manifest.size) > 0;
-    for (size_t i = 0; i < symbols.count && is_sound; i++)
-        is_sound = member_copy(arena, *archive, session->folder, symbols.at[i]);
-    for (size_t i = 0; i < parts.count && is_sound; i++)
-        is_sound = member_copy(arena, *archive, session->folder, parts.at[i]);
-    if (is_sound && archive_write_close(*archive) == ARCHIVE_OK) {
+    for (size_t i = 0; i < symbols.count && is_valid; i++)
+        is_valid = member_copy(arena, *archive, session->folder, symbols.at[i]);
+    for (size_t i = 0; i < parts.count && is_valid; i++)
+        is_valid = member_copy(arena, *archive, session->folder, parts.at[i]);
+    if (is_valid && archive_write_close(*archive) == ARCHIVE_OK) {
         if (session->request->old_path && system_is_file(path)) rename(path, session->request->old_path);
         return outfile_commit(out, error);
     }

@@ -6,7 +6,7 @@
 
 #include "base/cursor.h"
 #include "base/system.h"
-#include "decode/perf_file.h"
+#include "decode/files/perf_file.h"
 
 Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
     Trace *trace = trace_new(arena);

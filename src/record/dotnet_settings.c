@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "decode/manifest.h"
+#include "decode/files/manifest.h"
 #include "record/dotnet.h"
 
 /* NULL unless the user has set it, under either of the runtime's prefixes. */

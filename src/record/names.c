@@ -5,8 +5,8 @@
 #include "analysis/dotnet/dotnet.h"
 #include "base/sort.h"
 #include "base/system.h"
+#include "decode/files/manifest.h"
 #include "decode/kernel_symbols.h"
-#include "decode/manifest.h"
 #include "decode/pe_functions.h"
 #include "import/formats.h"
 #include "model/threads.h"
@@ -88,7 +88,7 @@ static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
     if (format_named("nettrace")->read(pass, &ignored) != STATUS_OK || pass->trace->process.table.count == 0) return;
     pass->stacks.raw.count = 0;
     pass_finish(pass);
-    symbols_seal(&pass->symbols);
+    symbols_finish(&pass->symbols);
     Map written = {arena};
     for (const Sighting *seen = process->made.at; seen < process->made.at + process->made.count; seen++) {
         const Symbol *method = symbols_find(&pass->symbols.functions, 0, seen->ns, seen->address, &(bool){false});

@@ -8,7 +8,7 @@
 
 #include "base/lines.h"
 #include "base/units.h"
-#include "decode/cut_stacks.h"
+#include "decode/pass/truncated_stacks.h"
 
 #if defined(__x86_64__)
 static const uint64_t register_mask = 0xff01ff; /* the general ones and the instruction pointer */

@@ -7,7 +7,7 @@
 
 #include "base/system.h"
 #include "base/units.h"
-#include "decode/perf_file.h"
+#include "decode/files/perf_file.h"
 #include "record/archive.h"
 
 enum { ATTRIBUTE_BYTES = PERF_ATTR_SIZE_VER5 };

@@ -99,7 +99,7 @@ static Status recording_start(Recording *self, Error *error) {
     if (status != STATUS_OK) return status;
     self->child = child_new(arena);
     if ((status = folder_open(session, error)) != STATUS_OK) return status;
-    folder_insure(session);
+    cleanup_process_start(session);
     if (request->command) {
         PathVec settings = {0};
         dotnet_settings_add(session, port ? port->path : NULL, &settings);

@@ -11,7 +11,7 @@
 #include "base/number.h"
 #include "base/sort.h"
 #include "base/units.h"
-#include "decode/cut_stacks.h"
+#include "decode/pass/truncated_stacks.h"
 #include "decode/unwind.h"
 
 enum { MOST_FRAMES = 1024 };

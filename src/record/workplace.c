@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/temporary.h"
-#include "decode/manifest.h"
+#include "decode/files/manifest.h"
 #include "record/archive.h"
 
 static int entry_remove(const char *path, const struct stat *about, int kind, struct FTW *place) {
@@ -44,37 +44,37 @@ typedef struct {
     pid_t pid;
     int ends[2];
     Error error;
-} Insurer;
+} CleanupProcess;
 
-static Status insurer_save(void *argument) {
-    Insurer *insurer = argument;
-    return archive_save(insurer->session, &(bool){false}, &insurer->error);
+static Status cleanup_save(void *argument) {
+    CleanupProcess *cleanup = argument;
+    return archive_save(cleanup->session, &(bool){false}, &cleanup->error);
 }
 
-static void insurer_dismiss(void *handle) {
-    Insurer *insurer = handle;
-    kill(insurer->pid, SIGKILL);
-    waitpid(insurer->pid, NULL, 0);
-    close(insurer->ends[1]);
+static void cleanup_process_stop(void *handle) {
+    CleanupProcess *cleanup = handle;
+    kill(cleanup->pid, SIGKILL);
+    waitpid(cleanup->pid, NULL, 0);
+    close(cleanup->ends[1]);
 }
 
 /* It has a session of its own, so that what kills the whole group spares it. */
-void folder_insure(Session *session) {
-    Insurer *insurer = ARENA_NEW(session->arena, Insurer);
-    void **handle = arena_defer(session->arena, insurer_dismiss);
-    insurer->session = session;
-    if (pipe2(insurer->ends, O_CLOEXEC) != 0) return;
-    if ((insurer->pid = fork()) == 0) {
+void cleanup_process_start(Session *session) {
+    CleanupProcess *cleanup = ARENA_NEW(session->arena, CleanupProcess);
+    void **handle = arena_defer(session->arena, cleanup_process_stop);
+    cleanup->session = session;
+    if (pipe2(cleanup->ends, O_CLOEXEC) != 0) return;
+    if ((cleanup->pid = fork()) == 0) {
         char nothing;
         setsid();
-        close(insurer->ends[1]);
-        if (read(insurer->ends[0], &nothing, 1) == 0) guard_call(&insurer->error, insurer_save, insurer);
+        close(cleanup->ends[1]);
+        if (read(cleanup->ends[0], &nothing, 1) == 0) guard_call(&cleanup->error, cleanup_save, cleanup);
         folder_remove((char *)session->folder);
         _exit(0);
     }
-    close(insurer->ends[0]);
-    if (insurer->pid > 0)
-        *handle = insurer;
+    close(cleanup->ends[0]);
+    if (cleanup->pid > 0)
+        *handle = cleanup;
     else
-        close(insurer->ends[1]);
+        close(cleanup->ends[1]);
 }

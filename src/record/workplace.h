@@ -7,4 +7,4 @@
 Status folder_open(Session *session, Error *error);
 
 /* Until the arena is freed, another process stands by to save and remove the folder if this one is killed. */
-void folder_insure(Session *session);
+void cleanup_process_start(Session *session);

@@ -20,121 +20,120 @@ typedef struct {
     const Timeline *timeline;
     Text *text;
     size_t count;
-} Quiver;
+} ArrowList;
 
-static void arrow_write(Quiver *quiver, Arrow arrow) {
+static void arrow_write(ArrowList *list, Arrow arrow) {
     if (arrow.from.track == NONE || arrow.to.track == NONE) return;
-    text_addf(quiver->text,
+    text_addf(list->text,
               "%s{\"kind\":\"%s\",\"critical\":%s,\"from_ts\":\"%" PRId64 "\",\"to_ts\":\"%" PRId64 "\",\"from\":",
-              quiver->count++ ? "," : "", arrow.kind, arrow.is_critical ? "true" : "false", arrow.from_ts, arrow.to_ts);
-    place_write(quiver->timeline, arrow.from, quiver->text);
-    text_add(quiver->text, ",\"to\":");
-    place_write(quiver->timeline, arrow.to, quiver->text);
-    text_add_char(quiver->text, '}');
+              list->count++ ? "," : "", arrow.kind, arrow.is_critical ? "true" : "false", arrow.from_ts, arrow.to_ts);
+    place_write(list->timeline, arrow.from, list->text);
+    text_add(list->text, ",\"to\":");
+    place_write(list->timeline, arrow.to, list->text);
+    text_add_char(list->text, '}');
 }
 
-static void flow_write(Quiver *quiver, uint32_t row) {
-    const Trace *trace = quiver->timeline->trace;
+static void flow_write(ArrowList *list, uint32_t row) {
+    const Trace *trace = list->timeline->trace;
     uint32_t from = trace->flow.slice_out[row], to = trace->flow.slice_in[row];
     int64_t from_ts = trace->slice.ts[from], to_ts = trace->slice.ts[to];
     if (from_ts + trace->slice.dur[from] <= to_ts) from_ts += trace->slice.dur[from];
-    arrow_write(quiver, (Arrow){"flow", timeline_of_slice(quiver->timeline, from),
-                                timeline_of_slice(quiver->timeline, to), from_ts, to_ts});
+    arrow_write(list, (Arrow){"flow", timeline_of_slice(list->timeline, from), timeline_of_slice(list->timeline, to),
+                              from_ts, to_ts});
 }
 
-static void wake_write(Quiver *quiver, uint32_t row) {
-    const ThreadStateTable *states = &quiver->timeline->trace->thread_state;
+static void wake_write(ArrowList *list, uint32_t row) {
+    const ThreadStateTable *states = &list->timeline->trace->thread_state;
     int64_t ts = states->ts[row];
-    arrow_write(quiver, (Arrow){"wake", timeline_of_state(quiver->timeline, states->waker_utid[row], ts - 1),
-                                timeline_of_state(quiver->timeline, states->utid[row], ts), ts,
-                                ts + int_or(states->dur[row], 0)});
+    arrow_write(list, (Arrow){"wake", timeline_of_state(list->timeline, states->waker_utid[row], ts - 1),
+                              timeline_of_state(list->timeline, states->utid[row], ts), ts,
+                              ts + int_or(states->dur[row], 0)});
 }
 
-static void dependency_write(Quiver *quiver, uint32_t from, uint32_t to, bool is_critical) {
-    const TaskTable *tasks = &quiver->timeline->trace->task;
-    arrow_write(quiver,
-                (Arrow){"task", timeline_of_task(quiver->timeline, from), timeline_of_task(quiver->timeline, to),
-                        task_end_ts(tasks, from), tasks->ts[to], is_critical});
+static void dependency_write(ArrowList *list, uint32_t from, uint32_t to, bool is_critical) {
+    const TaskTable *tasks = &list->timeline->trace->task;
+    arrow_write(list, (Arrow){"task", timeline_of_task(list->timeline, from), timeline_of_task(list->timeline, to),
+                              task_end_ts(tasks, from), tasks->ts[to], is_critical});
 }
 
-static void edge_write(Quiver *quiver, uint32_t row) {
-    const Trace *trace = quiver->timeline->trace;
+static void edge_write(ArrowList *list, uint32_t row) {
+    const Trace *trace = list->timeline->trace;
     uint32_t from = trace->task_edge.from_id[row], to = trace->task_edge.to_id[row];
-    dependency_write(quiver, from, to,
-                     trace->task.critical_id[to] == from && quiver->timeline->critical_frames[to] != NONE);
+    dependency_write(list, from, to,
+                     trace->task.critical_id[to] == from && list->timeline->critical_frames[to] != NONE);
 }
 
 static bool window_has(Span window, int64_t ts) { return ts >= window.start_ts && ts <= window.end_ts; }
 
 /* Writes them if they are few enough, and else returns true. */
-static bool rows_write(Quiver *quiver, IndexVec *rows, void (*write)(Quiver *, uint32_t)) {
+static bool rows_write(ArrowList *list, IndexVec *rows, void (*write)(ArrowList *, uint32_t)) {
     bool are_many = rows->count > MOST_ARROWS;
-    for (size_t i = 0; i < rows->count && !are_many; i++) write(quiver, rows->at[i]);
+    for (size_t i = 0; i < rows->count && !are_many; i++) write(list, rows->at[i]);
     rows->count = 0;
     return are_many;
 }
 
 Status route_arrows(Request *request, Error *error) {
     (void)error;
-    Quiver quiver = {viewer_timeline(request), &request->reply};
-    const Trace *trace = quiver.timeline->trace;
+    ArrowList list = {viewer_timeline(request), &request->reply};
+    const Trace *trace = list.timeline->trace;
     const ThreadStateTable *states = &trace->thread_state;
     Span window = request_window(request);
     IndexVec rows = {0};
-    text_add(quiver.text, "{\"arrows\":[");
+    text_add(list.text, "{\"arrows\":[");
     for (uint32_t row = 0; row < trace->flow.table.count && rows.count <= MOST_ARROWS; row++)
         if (window_has(window, trace->slice.ts[trace->flow.slice_in[row]]) ||
             window_has(window, trace->slice.ts[trace->flow.slice_out[row]]))
             *VEC_ADD(request->arena, &rows) = row;
-    bool are_many = rows_write(&quiver, &rows, flow_write);
+    bool are_many = rows_write(&list, &rows, flow_write);
     for (uint32_t row = 0; row < trace->task_edge.table.count && rows.count <= MOST_ARROWS; row++)
         if (window_has(window, trace->task.ts[trace->task_edge.to_id[row]])) *VEC_ADD(request->arena, &rows) = row;
-    are_many |= rows_write(&quiver, &rows, edge_write);
+    are_many |= rows_write(&list, &rows, edge_write);
     for (size_t row = sort_lower_bound(states->ts, states->table.count, window.start_ts);
          row < states->table.count && states->ts[row] <= window.end_ts && rows.count <= MOST_ARROWS; row++)
         if (states->waker_utid[row] != NONE) *VEC_ADD(request->arena, &rows) = (uint32_t)row;
-    are_many |= rows_write(&quiver, &rows, wake_write);
-    text_addf(quiver.text, "],\"omitted\":%s}", are_many ? "true" : "false");
+    are_many |= rows_write(&list, &rows, wake_write);
+    text_addf(list.text, "],\"omitted\":%s}", are_many ? "true" : "false");
     return STATUS_OK;
 }
 
-static void task_arrows_write(Quiver *quiver, Arena *arena, uint32_t task) {
-    const Trace *trace = quiver->timeline->trace;
+static void task_arrows_write(ArrowList *list, Arena *arena, uint32_t task) {
+    const Trace *trace = list->timeline->trace;
     const TaskEdgeTable *edges = &trace->task_edge;
-    for (uint32_t row = 0; row < edges->table.count && quiver->count < MOST_ARROWS; row++)
+    for (uint32_t row = 0; row < edges->table.count && list->count < MOST_ARROWS; row++)
         if (edges->from_id[row] == task || edges->to_id[row] == task)
-            dependency_write(quiver, edges->from_id[row], edges->to_id[row],
+            dependency_write(list, edges->from_id[row], edges->to_id[row],
                              trace->task.critical_id[edges->to_id[row]] == edges->from_id[row]);
-    Inquiry inquiry = inquiry_new(arena, trace);
-    inquiry.task = text_format(arena, "%u", task);
-    IndexVec path = critical_path_find(&inquiry).tasks;
+    AnalysisContext context = context_new(arena, trace);
+    context.task = text_format(arena, "%u", task);
+    IndexVec path = critical_path_find(&context).tasks;
     for (size_t i = path.count > MOST_ARROWS ? path.count - MOST_ARROWS : 0; i + 2 < path.count; i++)
-        dependency_write(quiver, path.at[i], path.at[i + 1], true);
+        dependency_write(list, path.at[i], path.at[i + 1], true);
 }
 
 /* Of a state: the wake-up that begins or ends it, or the wait for a core before it, and those that it made. */
-static void state_arrows_write(Quiver *quiver, const TimelineTrack *track, Place place) {
-    const ThreadStateTable *states = &quiver->timeline->trace->thread_state;
-    const Bar *bar = timeline_bar(quiver->timeline, place);
+static void state_arrows_write(ArrowList *list, const TimelineTrack *track, Place place) {
+    const ThreadStateTable *states = &list->timeline->trace->thread_state;
+    const Bar *bar = timeline_bar(list->timeline, place);
     bool runs = states->state[bar->row] == STATE_RUNNING;
     for (size_t row = sort_lower_bound(states->ts, states->table.count, runs && place.index > 0 ? bar[-1].ts : bar->ts);
-         row < states->table.count && states->ts[row] <= bar->end_ts && quiver->count < MOST_ARROWS; row++)
+         row < states->table.count && states->ts[row] <= bar->end_ts && list->count < MOST_ARROWS; row++)
         if (states->waker_utid[row] != NONE &&
             ((states->utid[row] == track->utid && !(runs && states->ts[row] == bar->end_ts)) ||
              (runs && states->waker_utid[row] == track->utid && states->ts[row] > bar->ts)))
-            wake_write(quiver, (uint32_t)row);
+            wake_write(list, (uint32_t)row);
 }
 
 void arrows_write_of(const Request *request, const Timeline *timeline, Place place, Text *text) {
     const Trace *trace = timeline->trace;
     const TimelineTrack *track = &timeline->tracks.at[place.track];
     uint32_t own = timeline_bar(timeline, place)->row;
-    Quiver quiver = {timeline, text};
+    ArrowList list = {timeline, text};
     text_add_char(text, '[');
-    if (track->table == TABLE_TASK) task_arrows_write(&quiver, request->arena, own);
-    if (track->table == TABLE_THREAD_STATE) state_arrows_write(&quiver, track, place);
-    for (uint32_t row = 0; track->table == TABLE_SLICE && row < trace->flow.table.count && quiver.count < MOST_ARROWS;
+    if (track->table == TABLE_TASK) task_arrows_write(&list, request->arena, own);
+    if (track->table == TABLE_THREAD_STATE) state_arrows_write(&list, track, place);
+    for (uint32_t row = 0; track->table == TABLE_SLICE && row < trace->flow.table.count && list.count < MOST_ARROWS;
          row++)
-        if (trace->flow.slice_out[row] == own || trace->flow.slice_in[row] == own) flow_write(&quiver, row);
+        if (trace->flow.slice_out[row] == own || trace->flow.slice_in[row] == own) flow_write(&list, row);
     text_add_char(text, ']');
 }

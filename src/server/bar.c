@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/sort.h"
-#include "decode/args.h"
-#include "model/cell.h"
+#include "decode/payload/args.h"
+#include "report/cell.h"
 #include "server/viewer.h"
 
 typedef struct {

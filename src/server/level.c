@@ -43,7 +43,7 @@ static inline void bundle_join(Bundle *bundle, Bundle next) {
     bundle->end_ts = MAX(bundle->end_ts, next.end_ts);
 }
 
-void level_seal(Arena *arena, Level *level) {
+void level_finish(Arena *arena, Level *level) {
     Tiers tiers = tiers_of(level);
     if (tiers.top == 0) return;
     level->bundles = ARENA_ARRAY(arena, Bundle, tiers.starts[tiers.top] + tiers.counts[tiers.top]);

@@ -37,7 +37,7 @@ typedef VEC(Bundle) BundleVec;
 static inline bool bundle_is_several(const Bundle *bundle) { return bundle->busy_ns >= 0; }
 
 /* Once all bars are in. */
-void level_seal(Arena *arena, Level *level);
+void level_finish(Arena *arena, Level *level);
 
 /* Appends what meets the window: each bar that is longer than `grain_ns`, and a bundle for each grain with shorter
  * ones. */

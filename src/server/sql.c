@@ -1,7 +1,7 @@
 /* SQL from the page. It only reads, for a limited time, and its last result is the answer. */
 #include "base/system.h"
-#include "model/cell.h"
 #include "query/query.h"
+#include "report/cell.h"
 #include "server/table_json.h"
 #include "server/viewer.h"
 
@@ -12,7 +12,7 @@ typedef struct {
     Viewer *viewer;
     int64_t id, limit_ns, deadline_ns;
     bool is_csv;
-    Sheet *sheet;
+    ResultTable *result;
     size_t text_bytes;
 } Asking;
 
@@ -21,13 +21,13 @@ static bool asking_is_over(void *context) {
     return asking->viewer->cancelled_id == asking->id || system_now_ns() > asking->deadline_ns;
 }
 
-static void on_begin(void *context, const SheetColumn *columns, size_t count) {
+static void on_begin(void *context, const ResultColumn *columns, size_t count) {
     Asking *asking = context;
     Request *request = asking->request;
-    asking->sheet = sheet_new(request->arena, columns, count, MOST_ROWS);
+    asking->result = result_new(request->arena, columns, count, MOST_ROWS);
     Value *names = ARENA_ARRAY(request->arena, Value, count);
     for (size_t i = 0; i < count; i++) {
-        SheetColumn *column = &asking->sheet->columns[i];
+        ResultColumn *column = &asking->result->columns[i];
         names[i] = value_text(column->heading = column->name = arena_copy(request->arena, bytes_of(column->name)));
     }
     request->reply.size = 0;
@@ -36,16 +36,16 @@ static void on_begin(void *context, const SheetColumn *columns, size_t count) {
 
 static bool on_row(void *context, const Value *values) {
     Asking *asking = context;
-    Sheet *sheet = asking->sheet;
+    ResultTable *result = asking->result;
     if (asking->request->reply.size + asking->text_bytes > MOST_REPLY_BYTES)
         guard_raise(STATUS_USAGE, "the result is larger than 256 MB; `weft query --format csv` has no limit");
-    if (asking->is_csv) row_add_csv(&asking->request->reply, values, sheet->column_count, false);
-    if (asking->is_csv || !sheet_has_room(sheet)) return asking->is_csv;
-    sheet_append(sheet, values, sheet->column_count);
-    for (Value *kept = sheet->cells.at + sheet->cells.count - sheet->column_count;
-         kept < sheet->cells.at + sheet->cells.count; kept++)
+    if (asking->is_csv) row_add_csv(&asking->request->reply, values, result->column_count, false);
+    if (asking->is_csv || !result_has_room(result)) return asking->is_csv;
+    result_append(result, values, result->column_count);
+    for (Value *kept = result->cells.at + result->cells.count - result->column_count;
+         kept < result->cells.at + result->cells.count; kept++)
         if (kept->kind == VALUE_TEXT)
-            kept->text = arena_copy(sheet->arena, value_bytes(*kept)), asking->text_bytes += kept->size;
+            kept->text = arena_copy(result->arena, value_bytes(*kept)), asking->text_bytes += kept->size;
     return true;
 }
 
@@ -83,11 +83,11 @@ Status route_sql(Request *request, Error *error) {
         return error_set(error, STATUS_USAGE, "the query was stopped after %s; `weft query` has no time limit",
                          label_dur(asking.limit_ns).text);
     if (status != STATUS_OK) return status;
-    if (!asking.sheet) return error_set(error, STATUS_USAGE, "there is no SELECT to run");
+    if (!asking.result) return error_set(error, STATUS_USAGE, "there is no SELECT to run");
     if (asking.is_csv)
         request->reply_type = "text/csv; charset=utf-8";
     else
-        table_write_json(asking.sheet, NULL, &request->reply);
+        table_write_json(asking.result, NULL, &request->reply);
     return STATUS_OK;
 }
 

@@ -1,7 +1,7 @@
 /* The list of tracks, and a window of some of them at about one item a pixel. */
 #include <inttypes.h>
 
-#include "model/value_text.h"
+#include "analysis/value_text.h"
 #include "server/viewer.h"
 
 enum { MOST_WIDTH = 8192, MOST_LEVELS = 1024, MOST_LOSSES = 5000 };

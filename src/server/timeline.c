@@ -5,7 +5,7 @@
 
 #include "analysis/frames/critical_path.h"
 #include "analysis/slice_choice.h"
-#include "export/gauges.h"
+#include "export/counter_tracks.h"
 #include "export/lanes.h"
 
 /* Where the slices of one of the trace's tracks go. */
@@ -141,28 +141,29 @@ static void phases_add(Builder *builder, Arena *scratch) {
     }
 }
 
-static void gauge_add(Builder *builder, const Gauge *gauge) {
+static void counter_line_add(Builder *builder, const CounterTrack *counter_track) {
     TimelineTrack *track =
-        track_begin(builder, (TimelineTrack){"counter", TABLE_COUNTER, gauge->upid, NONE, gauge->name});
+        track_begin(builder, (TimelineTrack){"counter", TABLE_COUNTER, counter_track->upid, NONE, counter_track->name});
     builder->depth = 0;
-    for (size_t i = 0; i < gauge->points.count; i++) {
-        GaugePoint point = gauge->points.at[i];
-        int64_t end_ts = i + 1 < gauge->points.count ? gauge->points.at[i + 1].ts
-                                                     : int_or(gauge->end_ts, builder->timeline->span.end_ts);
+    for (size_t i = 0; i < counter_track->points.count; i++) {
+        CounterPoint point = counter_track->points.at[i];
+        int64_t end_ts = i + 1 < counter_track->points.count
+                             ? counter_track->points.at[i + 1].ts
+                             : int_or(counter_track->end_ts, builder->timeline->span.end_ts);
         bar_add(builder, (Bar){point.ts, MAX(point.ts, end_ts), .value = point.value});
         track->least = fmin(track->least, point.value);
         track->most = fmax(track->most, point.value);
     }
 }
 
-static void track_seal(Builder *builder, TimelineTrack *track) {
+static void track_finish(Builder *builder, TimelineTrack *track) {
     Timeline *timeline = builder->timeline;
     double steps_per_ns = ACTIVITY_STEPS / ((double)span_dur(timeline->span) + 1);
     for (size_t depth = 0; depth < track->levels.count; depth++) {
         Level *level = &track->levels.at[depth];
         level->is_counter = track->table == TABLE_COUNTER;
         level->faint_name = track->table == TABLE_THREAD_STATE ? trace_intern(builder->trace, "Asleep") : STR_NULL;
-        level_seal(builder->arena, level);
+        level_finish(builder->arena, level);
         track->bar_count += level->bars.count;
         for (size_t i = 0, stride = 1 + level->bars.count / (2 * ACTIVITY_STEPS); i < level->bars.count; i += stride) {
             double step = (double)(level->bars.at[i].ts - timeline->span.start_ts) * steps_per_ns;
@@ -176,10 +177,10 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     Timeline *timeline = ARENA_NEW(arena, Timeline);
     *timeline = (Timeline){trace, scope_span(trace), .homes.arena = arena};
     Builder builder = {arena, trace, timeline, {scratch}, ARENA_ARRAY(scratch, Seat, trace->track.table.count)};
-    Export export = {.trace = trace, .inquiry = inquiry_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
+    Export export = {.trace = trace, .context = context_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
     Walker *walker = walker_new(&export);
     LaneVec lanes = lanes_find(&export, LANES_ALL);
-    SliceChoice choice = slice_choice_new(&export.inquiry, true);
+    SliceChoice choice = slice_choice_new(&export.context, true);
     seats_measure(&builder, choice, scratch);
     const Bar *room = builder.room;
     for (size_t i = 0; i < lanes.count; i++)
@@ -189,11 +190,11 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     for (size_t first = 0; first < used; first += stretch)
         slices_add(&builder, choice, export_window(&export), room + first, stretch);
     phases_add(&builder, scratch);
-    GaugeVec gauges = gauges_find(&export);
-    for (size_t i = 0; i < gauges.count; i++) gauge_add(&builder, &gauges.at[i]);
-    for (size_t i = 0; i < timeline->tracks.count; i++) track_seal(&builder, &timeline->tracks.at[i]);
+    CounterTrackVec counter_tracks = counter_tracks_find(&export);
+    for (size_t i = 0; i < counter_tracks.count; i++) counter_line_add(&builder, &counter_tracks.at[i]);
+    for (size_t i = 0; i < timeline->tracks.count; i++) track_finish(&builder, &timeline->tracks.at[i]);
     arena_free(scratch);
-    Inquiry lasting = inquiry_new(arena, trace);
+    AnalysisContext lasting = context_new(arena, trace);
     timeline->critical_frames = critical_path_frames(&lasting, &(int64_t){0});
     return timeline;
 }

@@ -75,10 +75,10 @@ Status route_trace(Request *request, Error *error) {
     bool has_slices = false, has_managed = false;
     for (size_t i = 0; i < viewer->timeline->tracks.count; i++)
         has_slices |= strcmp(viewer->timeline->tracks.at[i].kind, "slices") == 0;
-    Inquiry inquiry = inquiry_new(request->arena, trace);
+    AnalysisContext context = context_new(request->arena, trace);
     const char *kind;
-    if (sample_choice_new(&inquiry).taken == NONE)
-        inquiry.kind = "managed", has_managed = samples_chosen(&inquiry, &kind).count > 0;
+    if (sample_choice_new(&context).taken == NONE)
+        context.kind = "managed", has_managed = samples_chosen(&context, &kind).count > 0;
     text_addf(text, "},\"slices\":%s,\"managed\":%s}", has_slices ? "true" : "false", has_managed ? "true" : "false");
     return STATUS_OK;
 }

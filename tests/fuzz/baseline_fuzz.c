@@ -1,7 +1,7 @@
 /* A baseline that can be read can be judged by, taken over, written and read again. */
 #include <stdlib.h>
 
-#include "analysis/compare/verdicts.h"
+#include "analysis/compare/check.h"
 #include "cli/verdict_formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -12,10 +12,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         Measurement run = {"run", "Linux", "x64"};
         *VEC_ADD(arena, &run.readings) = (Reading){"gc_count", 3};
         *VEC_ADD(arena, &run.modules) = "app.dll";
-        Inquiry inquiry = {.arena = arena, .limit = SIZE_MAX, .state = judge(arena, &read, &run, 1)};
+        AnalysisContext context = {.arena = arena, .limit = SIZE_MAX, .state = check_runs(arena, &read, &run, 1)};
         Text shown = {.arena = arena}, file = {.arena = arena};
-        verdicts_write_markdown(&inquiry, &shown);
-        verdicts_write_junit(&inquiry, &shown);
+        check_write_markdown(&context, &shown);
+        check_write_junit(&context, &shown);
         if (baseline_take_over(&merged, &read, "input", &error) != STATUS_OK) abort();
         baseline_settle(&merged);
         baseline_write(&merged, &file);

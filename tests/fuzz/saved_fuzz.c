@@ -15,7 +15,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigne
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Exercise exercise = exercise_for_fuzzing("weft", (Bytes){bytes, size});
-    uint64_t choice = seal_of((Bytes){bytes, size}) >> 8;
+    uint64_t choice = checksum_of((Bytes){bytes, size}) >> 8;
     exercise.silent = choice % 3 != 0; /* its findings are stored, so a lie is met mostly in the outputs */
     exercise.twice = choice % 4 == 0;
     Status status = exercise_run(&exercise, (Bytes){bytes, size}).status;

@@ -164,7 +164,7 @@ def test_zsh_completes(prefix, tmp_path, line, offers):
 
 def test_what_depends_on_the_processor_compiles_for_arm64(tmp_path):
     sources = [path for path in ROOT.glob("src/**/*.c") if re.search("__x86_64__|__aarch64__|_REG_", path.read_text())]
-    assert ROOT / "src/decode/json_scan.c" in sources
+    assert ROOT / "src/decode/encoding/json_scan.c" in sources
     for source in *sources, ROOT / "examples/game.c":
         output("aarch64-linux-gnu-gcc", "-std=c17", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
                "-Wno-missing-field-initializers", "-I", ROOT / "src", "-I", ROOT / "include",

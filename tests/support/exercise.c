@@ -35,7 +35,7 @@ static Status load_all(Work *work, Loader **loader) {
 }
 
 static void show_all(Work *work, Loader *loader, OutputFormat format) {
-    Meter meter = {.quiet = true};
+    Console console = {.quiet = true};
     Outfile file = {work->printed, "memory"};
     for (const Command *const *command = commands; *command; command++) {
         if ((*command)->loads_itself) continue;
@@ -44,13 +44,13 @@ static void show_all(Work *work, Loader *loader, OutputFormat format) {
         Run run = {arena,
                    *command,
                    {.format = format},
-                   &meter,
+                   &console,
                    (*command)->parts,
                    .loader = loader,
-                   inquiry_new(arena, loader->trace),
-                   output_new(arena, &file, format, &meter),
+                   context_new(arena, loader->trace),
+                   output_new(arena, &file, format, &console),
                    .missing = "nothing"};
-        if (work->exercise->brief || format == FORMAT_TEXT) run.inquiry.limit = 200;
+        if (work->exercise->brief || format == FORMAT_TEXT) run.context.limit = 200;
         run.out->origin_ts = loader->trace->trace_bounds.start_ts[0];
         run.out->width = 80;
         ((*command)->show ? (*command)->show : sections_show)(&run, &work->error);
@@ -70,7 +70,7 @@ static void export_all(Work *work, Trace *trace) {
         Arena *arena = arena_new(work->arena);
         Outfile *nowhere;
         if (outfile_open(arena, "/dev/null", &nowhere, &work->error) != STATUS_OK) abort();
-        Export export = {&export_formats[i], trace, inquiry_new(arena, trace), .name = "",
+        Export export = {&export_formats[i], trace, context_new(arena, trace), .name = "",
                          .sink = sink_new(arena, nowhere, false, &(Progress){0})};
         Status status = guard_call(&work->error, export_run, &export);
         if (status != STATUS_OK && status != STATUS_INPUT) abort();
@@ -94,7 +94,7 @@ static ssize_t text_write(void *text, const char *bytes, size_t size) {
 
 static void save(Work *work, Trace *trace) {
     Outfile file = {fopencookie(work->exercise->saved, "w", (cookie_io_functions_t){.write = text_write}), "memory"};
-    Export export = {export_format_named("weft"), trace, inquiry_new(work->arena, trace), .name = "",
+    Export export = {export_format_named("weft"), trace, context_new(work->arena, trace), .name = "",
                      .sink = sink_new(work->arena, &file, false, &(Progress){0})};
     if (guard_call(&work->error, export_run, &export) != STATUS_OK && !source_is_saved(trace, 0))
         fputs(work->error.message, stderr), abort();
@@ -108,10 +108,11 @@ static Status work_run(void *argument) {
     if (status != STATUS_OK || work->exercise->silent) return status;
     const Trace *trace = loader->trace;
     show_all(work, loader, FORMAT_JSON);
-    Output *out = output_new(work->arena, &(Outfile){work->printed, "memory"}, FORMAT_CSV, &(Meter){0});
+    Output *out = output_new(work->arena, &(Outfile){work->printed, "memory"}, FORMAT_CSV, &(Console){0});
     for (TableId id = 0; id < TABLE_COUNT; id++)
         if (table_decls[id].help)
-            output_sheet(out, "", sheet_of_table(work->arena, trace, id, work->exercise->brief ? 200 : SIZE_MAX), NULL);
+            output_result(out, "", result_of_table(work->arena, trace, id, work->exercise->brief ? 200 : SIZE_MAX),
+                          NULL);
     output_finish(out);
     work->outcome.data_digest = XXH3_64bits_digest(work->digest);
     show_all(work, loader, FORMAT_TEXT);

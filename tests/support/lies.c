@@ -1,6 +1,6 @@
 #include "support/lies.h"
 
-#include "decode/saved_file.h"
+#include "decode/files/weft_file.h"
 #include "model/clock.h"
 #include "support/check.h"
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "analysis/compare/check.h"
 #include "analysis/compare/tolerance.h"
-#include "analysis/compare/verdicts.h"
 #include "support/check.h"
 
 enum { METRICS = 10, RUNS = 10, ROUNDS = 2000 };
@@ -36,8 +36,8 @@ static void the_gate_seldom_cries_wolf_and_catches_a_tenth(void **state) {
         }
         baseline_settle(&baseline);
         Measurement same = run_simulate(arena, &seed, 1), worse = run_simulate(arena, &seed, 1.1);
-        false_alarms += judge(arena, &baseline, &same, 1)->worst == VERDICT_REGRESSED;
-        const Judged *first = judge(arena, &baseline, &worse, 1)->metrics.at;
+        false_alarms += check_runs(arena, &baseline, &same, 1)->worst == VERDICT_REGRESSED;
+        const CheckedMetric *first = check_runs(arena, &baseline, &worse, 1)->metrics.at;
         for (int i = 0; i < METRICS; i++) caught += first[i].name == names[0] && first[i].verdict == VERDICT_REGRESSED;
         arena_free(arena);
     }

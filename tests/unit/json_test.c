@@ -1,5 +1,5 @@
 #include "base/number.h"
-#include "decode/json_scan.h"
+#include "decode/encoding/json_scan.h"
 #include "support/check.h"
 
 static void the_vector_scanner_agrees_with_the_portable_one(void **state) {

@@ -10,7 +10,7 @@ static Level level_random(Arena *arena, uint64_t *seed) {
         ts = start_ts + random_below(seed, 1u << random_below(seed, 10));
         *VEC_ADD(arena, &level.bars) = (Bar){start_ts, ts, {{i, i + 1}}};
     }
-    level_seal(arena, &level);
+    level_finish(arena, &level);
     return level;
 }
 

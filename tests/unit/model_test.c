@@ -1,5 +1,5 @@
-#include "decode/clr_layouts.h"
-#include "decode/layout_spec.h"
+#include "decode/clr/layouts.h"
+#include "decode/payload/layout_spec.h"
 #include "model/clock.h"
 #include "model/health.h"
 #include "model/slices.h"

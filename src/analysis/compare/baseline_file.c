@@ -3,9 +3,9 @@
 
 #include "analysis/compare/baseline.h"
 #include "analysis/compare/tolerance.h"
+#include "analysis/value_text.h"
 #include "base/lines.h"
-#include "decode/json_tree.h"
-#include "model/value_text.h"
+#include "decode/encoding/json_tree.h"
 
 enum { VERSION = 1 };
 
@@ -75,13 +75,13 @@ static bool tolerance_read(const Reader *reader, const json_t *object, Metric *m
 
 static bool values_read(const Reader *reader, const json_t *object, Metric *metric) {
     const json_t *values = json_object_get(object, "values");
-    bool is_sound = json_array_size(values) == reader->baseline->runs.count;
+    bool is_valid = json_array_size(values) == reader->baseline->runs.count;
     for (size_t i = 0; i < json_array_size(values); i++) {
         const json_t *value = json_array_get(values, i);
-        is_sound &= json_is_number(value) || json_is_null(value);
+        is_valid &= json_is_number(value) || json_is_null(value);
         *VEC_ADD(reader->baseline->arena, &metric->values) = json_is_number(value) ? json_number_value(value) : NAN;
     }
-    return (is_sound && isfinite(runs_mean(metric->values.at, metric->values.count))) ||
+    return (is_valid && isfinite(runs_mean(metric->values.at, metric->values.count))) ||
            fail_key(reader, object, "values", "a number or null for each run");
 }
 
@@ -124,12 +124,12 @@ static bool modules_read(const Reader *reader, const json_t *root) {
     Baseline *baseline = reader->baseline;
     const json_t *modules = json_object_get(root, "modules");
     baseline->ignores_modules = json_is_string(modules) && strcmp(json_string_value(modules), "off") == 0;
-    bool is_sound = json_is_array(modules) || baseline->ignores_modules;
-    for (size_t i = 0; i < json_array_size(modules) && is_sound; i++)
-        is_sound =
+    bool is_valid = json_is_array(modules) || baseline->ignores_modules;
+    for (size_t i = 0; i < json_array_size(modules) && is_valid; i++)
+        is_valid =
             (*VEC_ADD(baseline->arena, &baseline->modules) = text_of(reader, json_array_get(modules, i))) != NULL;
-    if (is_sound) names_settle(&baseline->modules);
-    return is_sound || fail_key(reader, root, "modules", "an array of file names, or \"off\"");
+    if (is_valid) names_settle(&baseline->modules);
+    return is_valid || fail_key(reader, root, "modules", "an array of file names, or \"off\"");
 }
 
 static bool root_read(Reader *reader, json_t *root) {
@@ -186,9 +186,9 @@ static json_t *number_json(double number) {
 
 /* Names of files and words from a command line may be any bytes. */
 static json_t *text_json(Arena *arena, const char *text) {
-    Text sound = {.arena = arena};
-    text_add_utf8(&sound, bytes_of(text));
-    return json_string(text_string(&sound));
+    Text valid = {.arena = arena};
+    text_add_utf8(&valid, bytes_of(text));
+    return json_string(text_string(&valid));
 }
 
 static json_t *metric_json(Arena *arena, const Metric *metric) {

@@ -3,13 +3,13 @@
 #include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
 #include "analysis/tally.h"
+#include "analysis/value_text.h"
 #include "base/sort.h"
-#include "model/value_text.h"
 
 static const char *const topic_names[TOPIC_COUNT] = {"function", "slice",  "allocation", "exception",
                                                      "method",   "module", "metric"};
 
-static const char *name_of(const Contrast *contrast, Str name) { return strings_text(&contrast->strings, name); }
+static const char *name_of(const Diff *diff, Str name) { return strings_text(&diff->strings, name); }
 
 #define CHANGE_CELLS_DECL(before, after, change, share, unit) \
     {before, unit}, {after, unit}, {change, unit, .is_change = true}, { share, UNIT_SHARE, .heading = "%", true }
@@ -18,26 +18,25 @@ static const char *name_of(const Contrast *contrast, Str name) { return strings_
         value_in_unit((amounts)[AFTER] - (amounts)[BEFORE], unit), \
         value_in_unit(((amounts)[AFTER] - (amounts)[BEFORE]) / (amounts)[BEFORE], UNIT_RATE)
 
-Sheet *changes_runs(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {
+ResultTable *changes_runs(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {
         {"side"},  {"path"}, {"os"}, {"arch"}, {"dur", UNIT_DUR}, {"scale", UNIT_RATE}, {"lost_events", UNIT_COUNT},
         {"losses"}};
-    const Contrast *contrast = inquiry->state;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, SIDES);
+    const Diff *diff = context->state;
+    ResultTable *result = RESULT_NEW(context->arena, columns, SIDES);
     for (int side = BEFORE; side < SIDES; side++) {
-        const Measurement *run = &contrast->runs[side];
-        SHEET_ADD(sheet, value_text(side == BEFORE ? "before" : "after"), value_text(run->path), value_text(run->os),
-                  value_text(run->arch), value_int(contrast->durs[side]),
-                  value_real(side == BEFORE ? 1 : contrast->scale), value_int(run->lost_events),
-                  value_text(run->losses));
+        const Measurement *run = &diff->runs[side];
+        RESULT_ADD(result, value_text(side == BEFORE ? "before" : "after"), value_text(run->path), value_text(run->os),
+                   value_text(run->arch), value_int(diff->durs[side]), value_real(side == BEFORE ? 1 : diff->scale),
+                   value_int(run->lost_events), value_text(run->losses));
     }
-    return sheet;
+    return result;
 }
 
 /* The last few callers, outermost first; NULL if there are none. */
-static const char *callers_text(Arena *arena, const Contrast *contrast, TopicId id, const Item *item) {
+static const char *callers_text(Arena *arena, const Diff *diff, TopicId id, const Item *item) {
     enum { MOST_FRAMES = 5 };
-    const StackTable *paths = &contrast->topics[id].paths;
+    const StackTable *paths = &diff->topics[id].paths;
     uint32_t path = item->path_plus_1 - 1;
     IndexVec frames = {0};
     for (path = path == NONE ? NONE : paths->parent_id[path]; path != NONE && frames.count < MOST_FRAMES;
@@ -47,7 +46,7 @@ static const char *callers_text(Arena *arena, const Contrast *contrast, TopicId 
     Text text = {.arena = arena};
     text_add(&text, path == NONE ? "" : "… > ");
     for (size_t i = frames.count; i-- > 0;)
-        text_addf(&text, "%s%s", function_short_name(arena, name_of(contrast, paths->function[frames.at[i]])),
+        text_addf(&text, "%s%s", function_short_name(arena, name_of(diff, paths->function[frames.at[i]])),
                   i ? " > " : "");
     return frames.count ? text_string(&text) : NULL;
 }
@@ -60,11 +59,11 @@ typedef struct {
 
 typedef VEC(Change) ChangeVec;
 
-static ChangeVec changes_rank(Arena *arena, const Contrast *contrast) {
+static ChangeVec changes_rank(Arena *arena, const Diff *diff) {
     ChangeVec changes = {0};
     for (TopicId id = 0; id < TOPIC_COUNT; id++)
-        for (size_t i = 0; i < contrast->topics[id].items.count; i++) {
-            const Item *item = &contrast->topics[id].items.at[i];
+        for (size_t i = 0; i < diff->topics[id].items.count; i++) {
+            const Item *item = &diff->topics[id].items.at[i];
             if (item->effect >= LEAST_EFFECT)
                 *VEC_ADD(arena, &changes) = (Change){-llround(fmin(item->effect, 1) * 1e9), id, item};
         }
@@ -72,41 +71,41 @@ static ChangeVec changes_rank(Arena *arena, const Contrast *contrast) {
     return changes;
 }
 
-Sheet *changes_leading(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"unit", UNIT_NONE, SHOW_DETAIL},
-                                          CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
-                                          {"effect", UNIT_SHARE, SHOW_DETAIL},
-                                          {"topic"},
-                                          {"amount"},
-                                          {"name", UNIT_FUNCTION},
-                                          {"path", UNIT_NONE, SHOW_DETAIL}};
-    const Contrast *contrast = inquiry->state;
-    ChangeVec changes = changes_rank(inquiry->arena, contrast);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *changes_leading(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"unit", UNIT_NONE, SHOW_DETAIL},
+                                           CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
+                                           {"effect", UNIT_SHARE, SHOW_DETAIL},
+                                           {"topic"},
+                                           {"amount"},
+                                           {"name", UNIT_FUNCTION},
+                                           {"path", UNIT_NONE, SHOW_DETAIL}};
+    const Diff *diff = context->state;
+    ChangeVec changes = changes_rank(context->arena, diff);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < changes.count; i++) {
         const Item *item = changes.at[i].item;
-        SHEET_ADD(sheet, value_text(unit_name(item->unit)), CHANGE_CELLS(item_amounts(item), item->unit),
-                  value_real(item->effect), value_text(topic_names[changes.at[i].topic]),
-                  value_text(changes.at[i].topic > TOPIC_SLICE ? NULL
-                             : item->by_total                  ? "total"
-                                                               : "self"),
-                  value_text(name_of(contrast, item->name)),
-                  value_text(callers_text(inquiry->arena, contrast, changes.at[i].topic, item)));
+        RESULT_ADD(result, value_text(unit_name(item->unit)), CHANGE_CELLS(item_amounts(item), item->unit),
+                   value_real(item->effect), value_text(topic_names[changes.at[i].topic]),
+                   value_text(changes.at[i].topic > TOPIC_SLICE ? NULL
+                              : item->by_total                  ? "total"
+                                                                : "self"),
+                   value_text(name_of(diff, item->name)),
+                   value_text(callers_text(context->arena, diff, changes.at[i].topic, item)));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *changes_metrics(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"unit", UNIT_NONE, SHOW_DETAIL},
-                                          CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
-                                          {"metric"}};
-    const Contrast *contrast = inquiry->state;
-    const Topic *topic = &contrast->topics[TOPIC_METRIC];
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *changes_metrics(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"unit", UNIT_NONE, SHOW_DETAIL},
+                                           CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
+                                           {"metric"}};
+    const Diff *diff = context->state;
+    const Topic *topic = &diff->topics[TOPIC_METRIC];
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
-        SHEET_ADD(sheet, value_text(unit_name(item->unit)), CHANGE_CELLS(item->self, item->unit),
-                  value_text(name_of(contrast, item->name)));
-    return sheet;
+        RESULT_ADD(result, value_text(unit_name(item->unit)), CHANGE_CELLS(item->self, item->unit),
+                   value_text(name_of(diff, item->name)));
+    return result;
 }
 
 static bool item_is_same(const Item *item) {
@@ -114,11 +113,11 @@ static bool item_is_same(const Item *item) {
            item->counts[BEFORE] == item->counts[AFTER];
 }
 
-static Sheet *nested_sheet(const Inquiry *inquiry, TopicId id) {
-    const Contrast *contrast = inquiry->state;
-    const Topic *topic = &contrast->topics[id];
+static ResultTable *nested_result(const AnalysisContext *context, TopicId id) {
+    const Diff *diff = context->state;
+    const Topic *topic = &diff->topics[id];
     Unit unit = topic->units[BEFORE];
-    const SheetColumn columns[] = {
+    const ResultColumn columns[] = {
         {"unit", UNIT_NONE, SHOW_DETAIL},
         CHANGE_CELLS_DECL("self_before", "self_after", "self_change", "self_change_share", unit),
         {"total_before", unit, SHOW_DETAIL},
@@ -128,71 +127,77 @@ static Sheet *nested_sheet(const Inquiry *inquiry, TopicId id) {
         {"count_before", UNIT_COUNT, SHOW_DETAIL},
         {"count_after", UNIT_COUNT, SHOW_DETAIL},
         {id == TOPIC_SLICE ? "name" : "function", UNIT_FUNCTION}};
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
         if (!item_is_same(item))
-            SHEET_ADD(sheet, value_text(unit_name(unit)), CHANGE_CELLS(item->self, unit),
-                      CHANGE_CELLS(item->total, unit),
-                      value_in_unit(id == TOPIC_SLICE ? item->counts[BEFORE] : NAN, UNIT_COUNT),
-                      value_in_unit(id == TOPIC_SLICE ? item->counts[AFTER] : NAN, UNIT_COUNT),
-                      value_text(name_of(contrast, item->name)));
-    return sheet;
+            RESULT_ADD(result, value_text(unit_name(unit)), CHANGE_CELLS(item->self, unit),
+                       CHANGE_CELLS(item->total, unit),
+                       value_in_unit(id == TOPIC_SLICE ? item->counts[BEFORE] : NAN, UNIT_COUNT),
+                       value_in_unit(id == TOPIC_SLICE ? item->counts[AFTER] : NAN, UNIT_COUNT),
+                       value_text(name_of(diff, item->name)));
+    return result;
 }
 
-Sheet *changes_functions(const Inquiry *inquiry) { return nested_sheet(inquiry, TOPIC_FUNCTION); }
-Sheet *changes_slices(const Inquiry *inquiry) { return nested_sheet(inquiry, TOPIC_SLICE); }
+ResultTable *changes_functions(const AnalysisContext *context) { return nested_result(context, TOPIC_FUNCTION); }
+ResultTable *changes_slices(const AnalysisContext *context) { return nested_result(context, TOPIC_SLICE); }
 
-static Sheet *flat_sheet(const Inquiry *inquiry, TopicId id, Unit unit, const char *noun) {
-    const SheetColumn columns[] = {CHANGE_CELLS_DECL("before", "after", "change", "change_share", unit),
-                                   {"count_before", UNIT_COUNT, SHOW_DETAIL},
-                                   {"count_after", UNIT_COUNT, SHOW_DETAIL},
-                                   {noun, id == TOPIC_METHOD ? UNIT_FUNCTION : UNIT_NONE}};
-    const Contrast *contrast = inquiry->state;
-    const Topic *topic = &contrast->topics[id];
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+static ResultTable *flat_result(const AnalysisContext *context, TopicId id, Unit unit, const char *noun) {
+    const ResultColumn columns[] = {CHANGE_CELLS_DECL("before", "after", "change", "change_share", unit),
+                                    {"count_before", UNIT_COUNT, SHOW_DETAIL},
+                                    {"count_after", UNIT_COUNT, SHOW_DETAIL},
+                                    {noun, id == TOPIC_METHOD ? UNIT_FUNCTION : UNIT_NONE}};
+    const Diff *diff = context->state;
+    const Topic *topic = &diff->topics[id];
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
         if (!item_is_same(item))
-            SHEET_ADD(sheet, CHANGE_CELLS(item->self, unit), value_in_unit(item->counts[BEFORE], UNIT_COUNT),
-                      value_in_unit(item->counts[AFTER], UNIT_COUNT), value_text(name_of(contrast, item->name)));
-    return sheet;
+            RESULT_ADD(result, CHANGE_CELLS(item->self, unit), value_in_unit(item->counts[BEFORE], UNIT_COUNT),
+                       value_in_unit(item->counts[AFTER], UNIT_COUNT), value_text(name_of(diff, item->name)));
+    return result;
 }
 
-Sheet *changes_allocations(const Inquiry *inquiry) { return flat_sheet(inquiry, TOPIC_ALLOCATION, UNIT_BYTES, "type"); }
-Sheet *changes_exceptions(const Inquiry *inquiry) { return flat_sheet(inquiry, TOPIC_EXCEPTION, UNIT_COUNT, "type"); }
-Sheet *changes_methods(const Inquiry *inquiry) { return flat_sheet(inquiry, TOPIC_METHOD, UNIT_DUR, "method"); }
+ResultTable *changes_allocations(const AnalysisContext *context) {
+    return flat_result(context, TOPIC_ALLOCATION, UNIT_BYTES, "type");
+}
+ResultTable *changes_exceptions(const AnalysisContext *context) {
+    return flat_result(context, TOPIC_EXCEPTION, UNIT_COUNT, "type");
+}
+ResultTable *changes_methods(const AnalysisContext *context) {
+    return flat_result(context, TOPIC_METHOD, UNIT_DUR, "method");
+}
 
-Sheet *changes_modules(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"change"}, {"module"}};
-    const Contrast *contrast = inquiry->state;
-    const Topic *topic = &contrast->topics[TOPIC_MODULE];
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *changes_modules(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"change"}, {"module"}};
+    const Diff *diff = context->state;
+    const Topic *topic = &diff->topics[TOPIC_MODULE];
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
-        SHEET_ADD(sheet, value_text(item_change(item) > 0 ? "new" : "gone"), value_text(name_of(contrast, item->name)));
-    return sheet;
+        RESULT_ADD(result, value_text(item_change(item) > 0 ? "new" : "gone"), value_text(name_of(diff, item->name)));
+    return result;
 }
 
 /* One module seldom comes alone, and the trace does not say which brought the others. */
-static void modules_describe(const Contrast *contrast, const Item *first, Text *text) {
+static void modules_describe(const Diff *diff, const Item *first, Text *text) {
     enum { MOST_NAMED = 3 };
-    const Topic *topic = &contrast->topics[TOPIC_MODULE];
+    const Topic *topic = &diff->topics[TOPIC_MODULE];
     size_t count = 1;
     while (first + count < topic->items.at + topic->items.count && item_change(&first[count]) == item_change(first))
         count++;
     text_addf(text, "The module%s ", plural((int64_t)count));
     for (size_t i = 0; i < MIN(count, (size_t)MOST_NAMED); i++)
-        text_addf(text, "%s%s", i == 0 ? "" : i + 1 == count ? " and " : ", ", name_of(contrast, first[i].name));
+        text_addf(text, "%s%s", i == 0 ? "" : i + 1 == count ? " and " : ", ", name_of(diff, first[i].name));
     if (count > MOST_NAMED) text_addf(text, " and %zu more", count - MOST_NAMED);
     text_addf(text, " %s %s loaded", count > 1 ? "are" : "is", item_change(first) > 0 ? "newly" : "no longer");
 }
 
-static void change_describe(const Contrast *contrast, Change change, Text *text) {
+static void change_describe(const Diff *diff, Change change, Text *text) {
     static const char *const subjects[TOPIC_COUNT] = {
         "The self time of ", "The self time of ", "Allocation of ", "Throws of ", "The time to compile ", "", ""};
     const Item *item = change.item;
-    const char *name = name_of(contrast, item->name);
+    const char *name = name_of(diff, item->name);
     const double amount = item_change(item), *amounts = item_amounts(item);
     if (change.topic == TOPIC_MODULE) {
-        modules_describe(contrast, item, text);
+        modules_describe(diff, item, text);
         return;
     }
     bool is_typed = change.topic == TOPIC_ALLOCATION || change.topic == TOPIC_EXCEPTION;
@@ -205,7 +210,7 @@ static void change_describe(const Contrast *contrast, Change change, Text *text)
               label_in_unit(amounts[BEFORE], item->unit, false).text,
               label_in_unit(amounts[AFTER], item->unit, false).text);
     if (amounts[BEFORE] > 0) text_addf(text, " (%s)", label_in_unit(amount / amounts[BEFORE], UNIT_SHARE, true).text);
-    const char *callers = callers_text(text->arena, contrast, change.topic, item);
+    const char *callers = callers_text(text->arena, diff, change.topic, item);
     double share = item->path_change / fabs(amount);
     if (callers && share > 0.5)
         text_addf(text, ", mostly under %s", callers);
@@ -213,27 +218,27 @@ static void change_describe(const Contrast *contrast, Change change, Text *text)
         text_addf(text, ", on several paths: %s of it under %s", label_share(share).text, callers);
 }
 
-const char *changes_sentence(const Inquiry *inquiry) {
-    const Contrast *contrast = inquiry->state;
-    ChangeVec changes = changes_rank(inquiry->arena, contrast);
-    Text text = {.arena = inquiry->arena};
+const char *changes_sentence(const AnalysisContext *context) {
+    const Diff *diff = context->state;
+    ChangeVec changes = changes_rank(context->arena, diff);
+    Text text = {.arena = context->arena};
     bool has_names = false, is_same = true;
     for (TopicId id = 0; id < TOPIC_COUNT; id++) {
-        const Topic *topic = &contrast->topics[id];
+        const Topic *topic = &diff->topics[id];
         has_names |= id < TOPIC_MODULE && topic->paths.table.count > 0;
         for (size_t i = 0; i < topic->items.count; i++) is_same &= item_is_same(&topic->items.at[i]);
     }
-    if (!contrast->has_common && !has_names && contrast->topics[TOPIC_METRIC].items.count == 0)
+    if (!diff->has_common && !has_names && diff->topics[TOPIC_METRIC].items.count == 0)
         text_add(
             &text,
             "Neither trace has anything that is compared: functions, slices, types, methods or totals such as CPU time");
-    else if (!contrast->has_common && (has_names || !topic_is_shared(&contrast->topics[TOPIC_METRIC])))
+    else if (!diff->has_common && (has_names || !topic_is_shared(&diff->topics[TOPIC_METRIC])))
         text_addf(
             &text,
             "The two traces have nothing in common%s: no function, slice, type or method can be compared. Check that they are of one program, recorded in one way",
-            topic_is_shared(&contrast->topics[TOPIC_METRIC]) ? " but their totals" : "");
+            topic_is_shared(&diff->topics[TOPIC_METRIC]) ? " but their totals" : "");
     else if (changes.count > 0)
-        change_describe(contrast, changes.at[0], &text);
+        change_describe(diff, changes.at[0], &text);
     else
         text_add(&text,
                  is_same ? "Nothing changed" : "Nothing changed by more than noise, or a few percent of the whole");
@@ -241,60 +246,60 @@ const char *changes_sentence(const Inquiry *inquiry) {
     return text_string(&text);
 }
 
-static const Topic *topic_of_stacks(const Contrast *contrast) {
-    return &contrast->topics[topic_is_shared(&contrast->topics[TOPIC_FUNCTION]) ? TOPIC_FUNCTION : TOPIC_SLICE];
+static const Topic *topic_of_stacks(const Diff *diff) {
+    return &diff->topics[topic_is_shared(&diff->topics[TOPIC_FUNCTION]) ? TOPIC_FUNCTION : TOPIC_SLICE];
 }
 
-Sheet *changes_tree(const Inquiry *inquiry) {
-    const Contrast *contrast = inquiry->state;
-    const Topic *topic = topic_of_stacks(contrast);
+ResultTable *changes_tree(const AnalysisContext *context) {
+    const Diff *diff = context->state;
+    const Topic *topic = topic_of_stacks(diff);
     Unit unit = topic->units[BEFORE];
-    const SheetColumn columns[] = {{"depth", UNIT_NONE, SHOW_INDENT},
-                                   CHANGE_CELLS_DECL("before", "after", "change", "change_share", unit),
-                                   {"function", UNIT_FUNCTION}};
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    const ResultColumn columns[] = {{"depth", UNIT_NONE, SHOW_INDENT},
+                                    CHANGE_CELLS_DECL("before", "after", "change", "change_share", unit),
+                                    {"function", UNIT_FUNCTION}};
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     uint32_t count = topic_is_shared(topic) ? topic->paths.table.count : 0;
     const uint32_t *parents = topic->paths.parent_id;
-    double(*totals)[SIDES] = arena_alloc(inquiry->arena, count + 1, sizeof *totals); /* the last is of all */
-    int64_t *sums = ARENA_ARRAY(inquiry->arena, int64_t, count);
+    double(*totals)[SIDES] = arena_alloc(context->arena, count + 1, sizeof *totals); /* the last is of all */
+    int64_t *sums = ARENA_ARRAY(context->arena, int64_t, count);
     IndexVec order = {0};
     for (uint32_t path = count; path-- > 0;) {
         for (int side = BEFORE; side < SIDES; side++) {
-            totals[path][side] += (double)topic->self[side].at[path] * topic_factor(contrast, topic, side);
+            totals[path][side] += (double)topic->self[side].at[path] * topic_factor(diff, topic, side);
             totals[MIN(parents[path], count)][side] += totals[path][side];
         }
         sums[path] = (int64_t)fmin(totals[path][BEFORE] + totals[path][AFTER], 0x1p62);
-        *VEC_ADD(inquiry->arena, &order) = path;
+        *VEC_ADD(context->arena, &order) = path;
     }
-    rows_sort_descending(inquiry->arena, &order, sums);
-    Family family = family_of(inquiry->arena, parents, &order, count);
-    double least = fmax(inquiry->min_share * (totals[count][BEFORE] + totals[count][AFTER]), 1);
+    rows_sort_descending(context->arena, &order, sums);
+    Family family = family_of(context->arena, parents, &order, count);
+    double least = fmax(context->min_share * (totals[count][BEFORE] + totals[count][AFTER]), 1);
     for (uint32_t path = family.first_child[count], depth = 0; path != NONE;) {
         bool is_shown = (double)sums[path] >= least;
         if (is_shown)
-            SHEET_ADD(sheet, value_int(depth), CHANGE_CELLS(totals[path], unit),
-                      value_text(name_of(contrast, topic->paths.function[path])));
+            RESULT_ADD(result, value_int(depth), CHANGE_CELLS(totals[path], unit),
+                       value_text(name_of(diff, topic->paths.function[path])));
         uint32_t next = is_shown ? family.first_child[path] : NONE;
         depth += next != NONE;
         while (next == NONE && path != NONE && (next = family.next_sibling[path]) == NONE)
             path = parents[path], depth--;
         path = next;
     }
-    return sheet;
+    return result;
 }
 
-bool changes_write_folded(const Contrast *contrast, Text *text) {
-    const Topic *topic = topic_of_stacks(contrast);
+bool changes_write_folded(const Diff *diff, Text *text) {
+    const Topic *topic = topic_of_stacks(diff);
     IndexVec frames = {0};
     for (uint32_t path = 0; path < topic->paths.table.count && topic_is_shared(topic); path++) {
         if (topic->self[BEFORE].at[path] <= 0 && topic->self[AFTER].at[path] <= 0) continue;
         stack_path_of(text->arena, &topic->paths, path, &frames);
         for (size_t i = frames.count; i-- > 0;) {
-            folded_name_write(text, strings_bytes(&contrast->strings, topic->paths.function[frames.at[i]]));
+            folded_name_write(text, strings_bytes(&diff->strings, topic->paths.function[frames.at[i]]));
             text_add_char(text, i ? ';' : ' ');
         }
         for (int side = BEFORE; side < SIDES; side++) {
-            double amount = (double)topic->self[side].at[path] * topic_factor(contrast, topic, side);
+            double amount = (double)topic->self[side].at[path] * topic_factor(diff, topic, side);
             value_write_number(text, value_in_unit(amount, topic->units[side]));
             text_add_char(text, side == BEFORE ? ' ' : '\n');
         }

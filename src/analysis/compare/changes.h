@@ -1,7 +1,7 @@
-/* What changed between two runs, as tables and in words. The analyses take a Contrast in the inquiry's `state`. */
+/* What changed between two runs, as tables and in words. The analyses take a Diff in the context's `state`. */
 #pragma once
 
-#include "analysis/compare/contrast.h"
+#include "analysis/compare/diff.h"
 
 Analysis changes_runs;    /* a row for each of the two */
 Analysis changes_leading; /* those of all topics that stand out from noise, greatest effect first */
@@ -9,10 +9,10 @@ Analysis changes_metrics, changes_functions, changes_slices, changes_allocations
     changes_modules;
 
 /* The greatest change, and where it lies. */
-const char *changes_sentence(const Inquiry *inquiry);
+const char *changes_sentence(const AnalysisContext *context);
 
 /* `outer;inner before after`, a line for each path of functions, or else of slices. False if there are neither. */
-bool changes_write_folded(const Contrast *contrast, Text *text);
+bool changes_write_folded(const Diff *diff, Text *text);
 
 /* Call paths, depth first, with their totals on both sides; without those that are under `min_share` of the two
  * together. */

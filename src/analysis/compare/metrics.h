@@ -1,7 +1,7 @@
 /* The figures by which runs are compared, each from one trace's scope. docs/gate.md defines them. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 typedef struct {
     const char *name;
@@ -35,7 +35,7 @@ typedef struct {
 
 #define PARTS_MEASURED (PARTS_ANALYSED & ~(Parts)(PART_COUNTERS | PART_TASKS))
 
-Measurement measure_run(Arena *arena, const Inquiry *inquiry);
+Measurement measure_run(Arena *arena, const AnalysisContext *context);
 
 /* NULL if there is none. */
 const Reading *measurement_reading(const Measurement *measurement, const char *name);

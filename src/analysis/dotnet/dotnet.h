@@ -2,7 +2,7 @@
  * by. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 void dotnet_listen(Pass *pass);
 

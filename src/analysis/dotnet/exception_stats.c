@@ -8,79 +8,79 @@
 
 enum { UNCAUGHT };
 
-IndexVec throws_chosen(const Inquiry *inquiry) {
-    const ExceptionTable *throws = &inquiry->trace->exception;
-    IndexVec rows = rows_in_scope(inquiry, throws->utid, throws->ts, throws->dispatch_dur, throws->table.count);
-    rows_keep_matching(inquiry, &rows, throws->type, inquiry->type);
+IndexVec throws_chosen(const AnalysisContext *context) {
+    const ExceptionTable *throws = &context->trace->exception;
+    IndexVec rows = rows_in_scope(context, throws->utid, throws->ts, throws->dispatch_dur, throws->table.count);
+    rows_keep_matching(context, &rows, throws->type, context->type);
     return rows;
 }
 
 typedef enum { BY_PROCESS, BY_TYPE, BY_TYPE_AND_STACK } Grouping;
 
-static Tally throws_tally(const Inquiry *inquiry, Grouping by) {
-    const ExceptionTable *throws = &inquiry->trace->exception;
-    IndexVec rows = throws_chosen(inquiry);
-    Tally tally = tally_new(inquiry->arena);
+static Tally throws_tally(const AnalysisContext *context, Grouping by) {
+    const ExceptionTable *throws = &context->trace->exception;
+    IndexVec rows = throws_chosen(context);
+    Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        uint64_t key = by == BY_PROCESS ? thread_process(inquiry->trace, throws->utid[row])
+        uint64_t key = by == BY_PROCESS ? thread_process(context->trace, throws->utid[row])
                                         : pair_key(throws->type[row], by == BY_TYPE ? 0 : throws->stack_id[row]);
         Group *group =
-            tally_add(&tally, key, scope_clip(&inquiry->scope, throws->ts[row], throws->dispatch_dur[row]), row);
+            tally_add(&tally, key, scope_clip(&context->scope, throws->ts[row], throws->dispatch_dur[row]), row);
         if (throws->caught[row] != NULL_U8) int_accumulate(&group->extra[UNCAUGHT], !throws->caught[row]);
     }
-    arena_release(inquiry->arena, rows.at);
+    arena_release(context->arena, rows.at);
     tally_sort(&tally, TALLY_BY_COUNT);
     return tally;
 }
 
-Sheet *exception_stats_summary(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
-                                          {"throws", UNIT_COUNT},
-                                          {"per_second", UNIT_RATE},
-                                          {"dispatch_dur", UNIT_DUR},
-                                          {"dispatch_share", UNIT_SHARE, .heading = "of run"},
-                                          {"uncaught", UNIT_COUNT}};
-    const Trace *trace = inquiry->trace;
-    Tally tally = throws_tally(inquiry, BY_PROCESS);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *exception_stats_summary(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {PROCESS_CELLS_DECL,
+                                           {"throws", UNIT_COUNT},
+                                           {"per_second", UNIT_RATE},
+                                           {"dispatch_dur", UNIT_DUR},
+                                           {"dispatch_share", UNIT_SHARE, .heading = "of run"},
+                                           {"uncaught", UNIT_COUNT}};
+    const Trace *trace = context->trace;
+    Tally tally = throws_tally(context, BY_PROCESS);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         uint32_t upid = key_low(group->key);
         int64_t run_dur = span_dur(scope_process_span(trace, upid));
-        SHEET_ADD(sheet, PROCESS_CELLS(trace, upid), value_int(group->count), value_per_second(group->count, run_dur),
-                  value_int(group->sum), value_ratio(group->sum, run_dur), value_int(group->extra[UNCAUGHT]));
+        RESULT_ADD(result, PROCESS_CELLS(trace, upid), value_int(group->count), value_per_second(group->count, run_dur),
+                   value_int(group->sum), value_ratio(group->sum, run_dur), value_int(group->extra[UNCAUGHT]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *exception_stats_types(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"count", UNIT_COUNT},
-                                          {"share", UNIT_SHARE},
-                                          {"dispatch_dur", UNIT_DUR},
-                                          {"uncaught", UNIT_COUNT},
-                                          {"type"},
-                                          {"message", .heading = "a message"}};
-    const Trace *trace = inquiry->trace;
-    Tally tally = throws_tally(inquiry, BY_TYPE);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *exception_stats_types(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"count", UNIT_COUNT},
+                                           {"share", UNIT_SHARE},
+                                           {"dispatch_dur", UNIT_DUR},
+                                           {"uncaught", UNIT_COUNT},
+                                           {"type"},
+                                           {"message", .heading = "a message"}};
+    const Trace *trace = context->trace;
+    Tally tally = throws_tally(context, BY_TYPE);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, value_int(group->count), value_ratio(group->count, tally.count), value_int(group->sum),
-                  value_int(group->extra[UNCAUGHT]), trace_str(trace, key_high(group->key)),
-                  trace_str(trace, trace->exception.message[group->max_row]));
+        RESULT_ADD(result, value_int(group->count), value_ratio(group->count, tally.count), value_int(group->sum),
+                   value_int(group->extra[UNCAUGHT]), trace_str(trace, key_high(group->key)),
+                   trace_str(trace, trace->exception.message[group->max_row]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *exception_stats_sites(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"count", UNIT_COUNT},
-                                          {"share", UNIT_SHARE},
-                                          {"dispatch_dur", UNIT_DUR},
-                                          {"type"},
-                                          {"site", UNIT_NONE, SHOW_DETAIL},
-                                          {"own_code", UNIT_NONE, SHOW_DETAIL},
-                                          {"stack", UNIT_STACK, .heading = "thrown from"}};
-    const Trace *trace = inquiry->trace;
-    Tally stacks = throws_tally(inquiry, BY_TYPE_AND_STACK), sites = tally_new(inquiry->arena);
+ResultTable *exception_stats_sites(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"count", UNIT_COUNT},
+                                           {"share", UNIT_SHARE},
+                                           {"dispatch_dur", UNIT_DUR},
+                                           {"type"},
+                                           {"site", UNIT_NONE, SHOW_DETAIL},
+                                           {"own_code", UNIT_NONE, SHOW_DETAIL},
+                                           {"stack", UNIT_STACK, .heading = "thrown from"}};
+    const Trace *trace = context->trace;
+    Tally stacks = throws_tally(context, BY_TYPE_AND_STACK), sites = tally_new(context->arena);
     TALLY_EACH(group, stacks) {
         Group heaviest = *group; /* so that a site's stack is its most frequent one */
         heaviest.max = group->count;
@@ -88,14 +88,14 @@ Sheet *exception_stats_sites(const Inquiry *inquiry) {
         tally_merge(&sites, pair_key(key_high(group->key), site), &heaviest);
     }
     tally_sort(&sites, TALLY_BY_COUNT);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, sites) {
         uint32_t site = site_of_call(trace, trace->exception.stack_id[group->max_row]);
-        SHEET_ADD(sheet, value_int(group->count), value_ratio(group->count, sites.count), value_int(group->sum),
-                  trace_str(trace, key_high(group->key)), trace_str(trace, key_low(group->key)),
-                  trace_str(trace, site_function(trace, site_in_own_code(trace, site))), stack_path(inquiry, site));
+        RESULT_ADD(result, value_int(group->count), value_ratio(group->count, sites.count), value_int(group->sum),
+                   trace_str(trace, key_high(group->key)), trace_str(trace, key_low(group->key)),
+                   trace_str(trace, site_function(trace, site_in_own_code(trace, site))), stack_path(context, site));
     }
-    return sheet;
+    return result;
 }
 
 typedef struct {
@@ -103,31 +103,31 @@ typedef struct {
     Str catcher;
 } Handled;
 
-Sheet *exception_stats_throws(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
-                                          {"ts", UNIT_TS},
-                                          {"pid", UNIT_NONE, SHOW_SEVERAL},
-                                          {"tid"},
-                                          {"dur", UNIT_DUR, .heading = "in all"},
-                                          {"dispatch_dur", UNIT_DUR},
-                                          {"filters", UNIT_COUNT, SHOW_DETAIL},
-                                          {"filter_dur", UNIT_DUR, .heading = "filters"},
-                                          {"finallys", UNIT_COUNT, SHOW_DETAIL},
-                                          {"finally_dur", UNIT_DUR},
-                                          {"catches", UNIT_COUNT, SHOW_DETAIL},
-                                          {"catch_dur", UNIT_DUR},
-                                          {"caught", UNIT_BOOL, SHOW_DETAIL},
-                                          {"caught_in", UNIT_NONE, SHOW_DETAIL},
-                                          {"site", UNIT_NONE, SHOW_DETAIL},
-                                          {"type"},
-                                          {"message"}};
-    const Trace *trace = inquiry->trace;
+ResultTable *exception_stats_throws(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                           {"ts", UNIT_TS},
+                                           {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                           {"tid"},
+                                           {"dur", UNIT_DUR, .heading = "in all"},
+                                           {"dispatch_dur", UNIT_DUR},
+                                           {"filters", UNIT_COUNT, SHOW_DETAIL},
+                                           {"filter_dur", UNIT_DUR, .heading = "filters"},
+                                           {"finallys", UNIT_COUNT, SHOW_DETAIL},
+                                           {"finally_dur", UNIT_DUR},
+                                           {"catches", UNIT_COUNT, SHOW_DETAIL},
+                                           {"catch_dur", UNIT_DUR},
+                                           {"caught", UNIT_BOOL, SHOW_DETAIL},
+                                           {"caught_in", UNIT_NONE, SHOW_DETAIL},
+                                           {"site", UNIT_NONE, SHOW_DETAIL},
+                                           {"type"},
+                                           {"message"}};
+    const Trace *trace = context->trace;
     const ExceptionTable *throws = &trace->exception;
     const ExceptionHandlerTable *handlers = &trace->exception_handler;
-    IndexVec rows = throws_chosen(inquiry);
-    size_t shown = MIN(rows.count, inquiry->limit);
+    IndexVec rows = throws_chosen(context);
+    size_t shown = MIN(rows.count, context->limit);
     uint32_t first = shown ? rows.at[0] : 0, span = shown ? rows.at[shown - 1] - first + 1 : 0;
-    Handled *handled = ARENA_ARRAY(inquiry->arena, Handled, span);
+    Handled *handled = ARENA_ARRAY(context->arena, Handled, span);
     for (uint32_t row = 0; row < handlers->table.count; row++) {
         if (handlers->exception_id[row] - first >= span) continue;
         Handled *by = &handled[handlers->exception_id[row] - first];
@@ -136,52 +136,52 @@ Sheet *exception_stats_throws(const Inquiry *inquiry) {
         int_accumulate(&by->durs[kind], handlers->dur[row]);
         if (kind == HANDLER_CATCH) by->catcher = handlers->method[row];
     }
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    sheet->omitted = rows.count - shown;
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    result->omitted = rows.count - shown;
     for (size_t i = 0; i < shown; i++) {
         uint32_t row = rows.at[i];
         const Handled *by = &handled[row - first];
 #define HANDLER_CELLS(kind) \
     value_int(throws->caught[row] == NULL_U8 ? NULL_INT : by->counts[kind]), \
         value_int(by->counts[kind] ? by->durs[kind] : NULL_INT)
-        SHEET_ADD(sheet, value_id(row), value_int(throws->ts[row]), thread_pid(trace, throws->utid[row]),
-                  thread_tid(trace, throws->utid[row]), value_int(throws->dur[row]),
-                  value_int(throws->dispatch_dur[row]), HANDLER_CELLS(HANDLER_FILTER), HANDLER_CELLS(HANDLER_FINALLY),
-                  HANDLER_CELLS(HANDLER_CATCH), cell_of(trace, TABLE_EXCEPTION, "caught", row),
-                  trace_str(trace, by->catcher),
-                  trace_str(trace, site_function(trace, site_of_call(trace, throws->stack_id[row]))),
-                  trace_str(trace, throws->type[row]), trace_str(trace, throws->message[row]));
+        RESULT_ADD(result, value_id(row), value_int(throws->ts[row]), thread_pid(trace, throws->utid[row]),
+                   thread_tid(trace, throws->utid[row]), value_int(throws->dur[row]),
+                   value_int(throws->dispatch_dur[row]), HANDLER_CELLS(HANDLER_FILTER), HANDLER_CELLS(HANDLER_FINALLY),
+                   HANDLER_CELLS(HANDLER_CATCH), cell_of(trace, TABLE_EXCEPTION, "caught", row),
+                   trace_str(trace, by->catcher),
+                   trace_str(trace, site_function(trace, site_of_call(trace, throws->stack_id[row]))),
+                   trace_str(trace, throws->type[row]), trace_str(trace, throws->message[row]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *exception_stats_handlers(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"exception_id", .heading = "throw"},
-                                          {"ts", UNIT_TS},
-                                          {"dur", UNIT_DUR, .heading = "time"},
-                                          {"kind"},
-                                          {"type"},
-                                          {"method", UNIT_FUNCTION}};
-    const Trace *trace = inquiry->trace;
+ResultTable *exception_stats_handlers(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"exception_id", .heading = "throw"},
+                                           {"ts", UNIT_TS},
+                                           {"dur", UNIT_DUR, .heading = "time"},
+                                           {"kind"},
+                                           {"type"},
+                                           {"method", UNIT_FUNCTION}};
+    const Trace *trace = context->trace;
     const ExceptionHandlerTable *handlers = &trace->exception_handler;
-    IndexVec rows = throws_chosen(inquiry);
-    bool *chosen = ARENA_ARRAY(inquiry->arena, bool, trace->exception.table.count);
-    bool all = !inquiry->type && !scope_is_narrowed(&inquiry->scope);
+    IndexVec rows = throws_chosen(context);
+    bool *chosen = ARENA_ARRAY(context->arena, bool, trace->exception.table.count);
+    bool all = !context->type && !scope_is_narrowed(&context->scope);
     for (size_t i = 0; i < rows.count; i++) chosen[rows.at[i]] = true;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (uint32_t row = 0; row < handlers->table.count; row++) {
         uint32_t exception = handlers->exception_id[row];
         if (exception == NONE ? all : chosen[exception])
-            SHEET_ADD(sheet, value_id(exception), value_int(handlers->ts[row]), value_int(handlers->dur[row]),
-                      cell_of(trace, TABLE_EXCEPTION_HANDLER, "kind", row),
-                      trace_str(trace, exception == NONE ? STR_NULL : trace->exception.type[exception]),
-                      trace_str(trace, handlers->method[row]));
+            RESULT_ADD(result, value_id(exception), value_int(handlers->ts[row]), value_int(handlers->dur[row]),
+                       cell_of(trace, TABLE_EXCEPTION_HANDLER, "kind", row),
+                       trace_str(trace, exception == NONE ? STR_NULL : trace->exception.type[exception]),
+                       trace_str(trace, handlers->method[row]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *exception_stats_intervals(const Inquiry *inquiry) {
-    const ExceptionTable *throws = &inquiry->trace->exception;
-    return intervals_sheet(inquiry, NS_PER_SECOND, throws_chosen(inquiry), throws->ts, throws->dispatch_dur,
-                           (SheetColumn){"dispatch_dur", UNIT_DUR});
+ResultTable *exception_stats_intervals(const AnalysisContext *context) {
+    const ExceptionTable *throws = &context->trace->exception;
+    return intervals_result(context, NS_PER_SECOND, throws_chosen(context), throws->ts, throws->dispatch_dur,
+                            (ResultColumn){"dispatch_dur", UNIT_DUR});
 }

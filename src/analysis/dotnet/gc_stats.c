@@ -6,24 +6,24 @@
 #include "base/sort.h"
 
 /* By row: the part of its pauses that is in scope; NULL_INT if it has none there. */
-static const int64_t *pauses_in_scope(const Inquiry *inquiry) {
-    const GcPauseTable *pauses = &inquiry->trace->gc_pause;
-    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->gc.table.count);
-    for (uint32_t row = 0; row < inquiry->trace->gc.table.count; row++) durs[row] = NULL_INT;
+static const int64_t *pauses_in_scope(const AnalysisContext *context) {
+    const GcPauseTable *pauses = &context->trace->gc_pause;
+    int64_t *durs = ARENA_ARRAY(context->arena, int64_t, context->trace->gc.table.count);
+    for (uint32_t row = 0; row < context->trace->gc.table.count; row++) durs[row] = NULL_INT;
     for (uint32_t row = 0; row < pauses->table.count; row++)
-        if (pauses->gc_id[row] != NONE && scope_meets(&inquiry->scope, pauses->ts[row], pauses->dur[row]))
-            int_accumulate(&durs[pauses->gc_id[row]], scope_clip(&inquiry->scope, pauses->ts[row], pauses->dur[row]));
+        if (pauses->gc_id[row] != NONE && scope_meets(&context->scope, pauses->ts[row], pauses->dur[row]))
+            int_accumulate(&durs[pauses->gc_id[row]], scope_clip(&context->scope, pauses->ts[row], pauses->dur[row]));
     return durs;
 }
 
-static IndexVec collections_chosen(const Inquiry *inquiry) {
-    const GcTable *gcs = &inquiry->trace->gc;
-    const int64_t *paused = pauses_in_scope(inquiry);
+static IndexVec collections_chosen(const AnalysisContext *context) {
+    const GcTable *gcs = &context->trace->gc;
+    const int64_t *paused = pauses_in_scope(context);
     IndexVec rows = {0};
     for (uint32_t row = 0; row < gcs->table.count; row++)
-        if (scope_has_process(&inquiry->scope, gcs->upid[row]) &&
-            (paused[row] != NULL_INT || scope_meets(&inquiry->scope, gcs->ts[row], gcs->dur[row])))
-            *VEC_ADD(inquiry->arena, &rows) = row;
+        if (scope_has_process(&context->scope, gcs->upid[row]) &&
+            (paused[row] != NULL_INT || scope_meets(&context->scope, gcs->ts[row], gcs->dur[row])))
+            *VEC_ADD(context->arena, &rows) = row;
     return rows;
 }
 
@@ -51,32 +51,32 @@ static void process_add_collection(Arena *arena, Process *process, const GcTable
     process->last_size = gcs->size_after[row];
 }
 
-Sheet *gc_stats_summary(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
-                                          {"mode"},
-                                          {"heaps", UNIT_COUNT, SHOW_DETAIL},
-                                          {"collections", UNIT_COUNT, .heading = "count"},
-                                          {"gen0", UNIT_COUNT, SHOW_DETAIL},
-                                          {"gen1", UNIT_COUNT, SHOW_DETAIL},
-                                          {"gen2", UNIT_COUNT},
-                                          {"background", UNIT_COUNT, SHOW_DETAIL},
-                                          {"run_dur", UNIT_DUR, SHOW_DETAIL},
-                                          {"pause_dur", UNIT_DUR},
-                                          {"paused_share", UNIT_SHARE, .heading = "of run"},
-                                          {"p50_dur", UNIT_DUR},
-                                          {"p95_dur", UNIT_DUR},
-                                          {"p99_dur", UNIT_DUR},
-                                          {"max_dur", UNIT_DUR},
-                                          {"peak_size", UNIT_BYTES, SHOW_DETAIL},
-                                          {"allocated_bytes", UNIT_BYTES, SHOW_DETAIL},
-                                          {"bytes_per_second", UNIT_BYTES_PER_SECOND, .heading = "allocation"}};
-    Arena *arena = inquiry->arena;
-    const Trace *trace = inquiry->trace;
+ResultTable *gc_stats_summary(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {PROCESS_CELLS_DECL,
+                                           {"mode"},
+                                           {"heaps", UNIT_COUNT, SHOW_DETAIL},
+                                           {"collections", UNIT_COUNT, .heading = "count"},
+                                           {"gen0", UNIT_COUNT, SHOW_DETAIL},
+                                           {"gen1", UNIT_COUNT, SHOW_DETAIL},
+                                           {"gen2", UNIT_COUNT},
+                                           {"background", UNIT_COUNT, SHOW_DETAIL},
+                                           {"run_dur", UNIT_DUR, SHOW_DETAIL},
+                                           {"pause_dur", UNIT_DUR},
+                                           {"paused_share", UNIT_SHARE, .heading = "of run"},
+                                           {"p50_dur", UNIT_DUR},
+                                           {"p95_dur", UNIT_DUR},
+                                           {"p99_dur", UNIT_DUR},
+                                           {"max_dur", UNIT_DUR},
+                                           {"peak_size", UNIT_BYTES, SHOW_DETAIL},
+                                           {"allocated_bytes", UNIT_BYTES, SHOW_DETAIL},
+                                           {"bytes_per_second", UNIT_BYTES_PER_SECOND, .heading = "allocation"}};
+    Arena *arena = context->arena;
+    const Trace *trace = context->trace;
     const GcPauseTable *pauses = &trace->gc_pause;
     Process *processes = ARENA_ARRAY(arena, Process, trace->process.table.count);
-    Inquiry all_threads = inquiry_of_all_threads(inquiry);
-    IndexVec rows = collections_chosen(inquiry), allocations = allocations_chosen(&all_threads);
-    const int64_t *paused = pauses_in_scope(inquiry);
+    AnalysisContext all_threads = context_for_all_threads(context);
+    IndexVec rows = collections_chosen(context), allocations = allocations_chosen(&all_threads);
+    const int64_t *paused = pauses_in_scope(context);
     for (size_t i = 0; i < rows.count; i++)
         process_add_collection(arena, &processes[trace->gc.upid[rows.at[i]]], &trace->gc, rows.at[i],
                                paused[rows.at[i]]);
@@ -91,7 +91,7 @@ Sheet *gc_stats_summary(const Inquiry *inquiry) {
     for (size_t i = 0; i < allocations.count; i++)
         allocated[thread_process(trace, trace->allocation.utid[allocations.at[i]])] +=
             int_or(trace->allocation.bytes[allocations.at[i]], 0);
-    Sheet *sheet = SHEET_NEW(arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(arena, columns, context->limit);
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
         Process *process = &processes[upid];
         if (process->count == 0) continue;
@@ -99,57 +99,62 @@ Sheet *gc_stats_summary(const Inquiry *inquiry) {
         /* With no allocation events, the heap's growth between collections is the next best measure. */
         int64_t bytes = allocated[upid] ? allocated[upid] : process->compared ? process->grown_bytes : NULL_INT;
         sort_ints(arena, process->pauses.at, process->pauses.count);
-        SHEET_ADD(sheet, PROCESS_CELLS(trace, upid),
-                  value_text(process->server || process->heap_count > 1 ? "server" : "workstation"),
-                  value_int(process->heap_count), value_int(process->count), value_int(process->by_generation[0]),
-                  value_int(process->by_generation[1]), value_int(process->by_generation[2]),
-                  value_int(process->background), value_int(span_dur(run)), value_int(process->pause_dur),
-                  value_ratio(process->pause_dur, span_dur(run)), value_percentile(process->pauses, 50),
-                  value_percentile(process->pauses, 95), value_percentile(process->pauses, 99),
-                  value_percentile(process->pauses, 100), value_int(process->peak_size), value_int(bytes),
-                  value_per_second(bytes, span_dur(run)));
+        RESULT_ADD(result, PROCESS_CELLS(trace, upid),
+                   value_text(process->server || process->heap_count > 1 ? "server" : "workstation"),
+                   value_int(process->heap_count), value_int(process->count), value_int(process->by_generation[0]),
+                   value_int(process->by_generation[1]), value_int(process->by_generation[2]),
+                   value_int(process->background), value_int(span_dur(run)), value_int(process->pause_dur),
+                   value_ratio(process->pause_dur, span_dur(run)), value_percentile(process->pauses, 50),
+                   value_percentile(process->pauses, 95), value_percentile(process->pauses, 99),
+                   value_percentile(process->pauses, 100), value_int(process->peak_size), value_int(bytes),
+                   value_per_second(bytes, span_dur(run)));
     }
-    return sheet;
+    return result;
 }
 
-static Sheet *by_generation_and(const Inquiry *inquiry, const char *column, TallyOrder order) {
-    const SheetColumn columns[] = {{"generation", .heading = "gen"},
-                                   {column},
-                                   {"count", UNIT_COUNT},
-                                   {"pause_dur", UNIT_DUR},
-                                   {"share", UNIT_SHARE},
-                                   {"mean_dur", UNIT_DUR},
-                                   {"max_dur", UNIT_DUR},
-                                   {"promoted_bytes", UNIT_BYTES}};
-    const Trace *trace = inquiry->trace;
+static ResultTable *by_generation_and(const AnalysisContext *context, const char *column, TallyOrder order) {
+    const ResultColumn columns[] = {{"generation", .heading = "gen"},
+                                    {column},
+                                    {"count", UNIT_COUNT},
+                                    {"pause_dur", UNIT_DUR},
+                                    {"share", UNIT_SHARE},
+                                    {"mean_dur", UNIT_DUR},
+                                    {"max_dur", UNIT_DUR},
+                                    {"promoted_bytes", UNIT_BYTES}};
+    const Trace *trace = context->trace;
     const GcTable *gcs = &trace->gc;
     Column second = trace_column(trace, &gcs->table, table_find_column(gcs->table.decl, column));
-    IndexVec rows = collections_chosen(inquiry);
-    Tally tally = tally_new(inquiry->arena);
-    const int64_t *paused = pauses_in_scope(inquiry);
+    IndexVec rows = collections_chosen(context);
+    Tally tally = tally_new(context->arena);
+    const int64_t *paused = pauses_in_scope(context);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         uint64_t key = pair_key(gcs->generation[row], (uint32_t)int_or(column_raw(&second, row), NONE));
         int_accumulate(&tally_add(&tally, key, paused[row], row)->extra[0], gcs->promoted_bytes[row]);
     }
     tally_sort(&tally, order);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, cell_of(trace, TABLE_GC, "generation", group->max_row), column_value(&second, group->max_row),
-                  value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum), group_mean(group),
-                  value_int(group->max), value_int(group->extra[0]));
+        RESULT_ADD(result, cell_of(trace, TABLE_GC, "generation", group->max_row),
+                   column_value(&second, group->max_row), value_int(group->count), value_int(group->sum),
+                   value_ratio(group->sum, tally.sum), group_mean(group), value_int(group->max),
+                   value_int(group->extra[0]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *gc_stats_generations(const Inquiry *inquiry) { return by_generation_and(inquiry, "kind", TALLY_BY_KEY); }
+ResultTable *gc_stats_generations(const AnalysisContext *context) {
+    return by_generation_and(context, "kind", TALLY_BY_KEY);
+}
 
-Sheet *gc_stats_reasons(const Inquiry *inquiry) { return by_generation_and(inquiry, "reason", TALLY_BY_SUM); }
+ResultTable *gc_stats_reasons(const AnalysisContext *context) {
+    return by_generation_and(context, "reason", TALLY_BY_SUM);
+}
 
 /* By collection and then generation: 1 + the row of `gc_generation`, or 0. */
-static const uint32_t *generation_rows(const Inquiry *inquiry) {
-    const GcGenerationTable *generations = &inquiry->trace->gc_generation;
-    uint32_t *rows = ARENA_ARRAY(inquiry->arena, uint32_t, (size_t)inquiry->trace->gc.table.count * GENERATION_COUNT);
+static const uint32_t *generation_rows(const AnalysisContext *context) {
+    const GcGenerationTable *generations = &context->trace->gc_generation;
+    uint32_t *rows = ARENA_ARRAY(context->arena, uint32_t, (size_t)context->trace->gc.table.count * GENERATION_COUNT);
     for (uint32_t row = 0; row < generations->table.count; row++)
         rows[(size_t)generations->gc_id[row] * GENERATION_COUNT + generations->generation[row]] = row + 1;
     return rows;
@@ -161,130 +166,132 @@ static const uint32_t *generation_rows(const Inquiry *inquiry) {
     value_int(sizes[generation] ? generations->size_before[sizes[generation] - 1] : NULL_INT), \
         value_int(sizes[generation] ? generations->size_after[sizes[generation] - 1] : NULL_INT)
 
-static Sheet *collections_sheet(const Inquiry *inquiry, IndexVec rows) {
-    static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
-                                          {"pid", UNIT_NONE, SHOW_SEVERAL},
-                                          {"number", .heading = "#"},
-                                          {"tid", UNIT_NONE, SHOW_DETAIL},
-                                          {"ts", UNIT_TS},
-                                          {"dur", UNIT_DUR, SHOW_DETAIL},
-                                          {"generation", .heading = "gen"},
-                                          {"reason"},
-                                          {"kind"},
-                                          {"pause_dur", UNIT_DUR},
-                                          {"suspend_dur", UNIT_DUR},
-                                          {"restart_dur", UNIT_DUR},
-                                          {"size_before", UNIT_BYTES, .heading = "before"},
-                                          {"size_after", UNIT_BYTES, .heading = "after"},
-                                          {"promoted_bytes", UNIT_BYTES},
-                                          SIZE_COLUMNS("gen0", "gen 0"),
-                                          SIZE_COLUMNS("gen1", "gen 1"),
-                                          SIZE_COLUMNS("gen2", "gen 2"),
-                                          SIZE_COLUMNS("loh", "large"),
-                                          SIZE_COLUMNS("poh", "pinned"),
-                                          {"compacted", UNIT_BOOL, SHOW_DETAIL},
-                                          {"complete", UNIT_BOOL, SHOW_DETAIL},
-                                          {"partial", UNIT_BOOL, .heading = "seen in part"}};
-    const Trace *trace = inquiry->trace;
+static ResultTable *collections_result(const AnalysisContext *context, IndexVec rows) {
+    static const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                           {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                           {"number", .heading = "#"},
+                                           {"tid", UNIT_NONE, SHOW_DETAIL},
+                                           {"ts", UNIT_TS},
+                                           {"dur", UNIT_DUR, SHOW_DETAIL},
+                                           {"generation", .heading = "gen"},
+                                           {"reason"},
+                                           {"kind"},
+                                           {"pause_dur", UNIT_DUR},
+                                           {"suspend_dur", UNIT_DUR},
+                                           {"restart_dur", UNIT_DUR},
+                                           {"size_before", UNIT_BYTES, .heading = "before"},
+                                           {"size_after", UNIT_BYTES, .heading = "after"},
+                                           {"promoted_bytes", UNIT_BYTES},
+                                           SIZE_COLUMNS("gen0", "gen 0"),
+                                           SIZE_COLUMNS("gen1", "gen 1"),
+                                           SIZE_COLUMNS("gen2", "gen 2"),
+                                           SIZE_COLUMNS("loh", "large"),
+                                           SIZE_COLUMNS("poh", "pinned"),
+                                           {"compacted", UNIT_BOOL, SHOW_DETAIL},
+                                           {"complete", UNIT_BOOL, SHOW_DETAIL},
+                                           {"partial", UNIT_BOOL, .heading = "seen in part"}};
+    const Trace *trace = context->trace;
     const GcTable *gcs = &trace->gc;
     const GcGenerationTable *generations = &trace->gc_generation;
-    const uint32_t *size_rows = generation_rows(inquiry);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    const uint32_t *size_rows = generation_rows(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         const uint32_t *sizes = size_rows + (size_t)row * GENERATION_COUNT;
-        SHEET_ADD(sheet, value_id(row), value_int(trace->process.pid[gcs->upid[row]]), value_int(gcs->number[row]),
-                  thread_tid(trace, gcs->utid[row]), value_int(gcs->ts[row]), value_int(gcs->dur[row]),
-                  cell_of(trace, TABLE_GC, "generation", row), trace_str(trace, gcs->reason[row]),
-                  cell_of(trace, TABLE_GC, "kind", row), value_int(gcs->pause_dur[row]),
-                  value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]), value_int(gcs->size_before[row]),
-                  value_int(gcs->size_after[row]), value_int(gcs->promoted_bytes[row]), SIZE_CELLS(0), SIZE_CELLS(1),
-                  SIZE_CELLS(2), SIZE_CELLS(3), SIZE_CELLS(4), cell_of(trace, TABLE_GC, "compacted", row),
-                  value_int(gcs->complete[row]), value_int(!gcs->complete[row]));
+        RESULT_ADD(result, value_id(row), value_int(trace->process.pid[gcs->upid[row]]), value_int(gcs->number[row]),
+                   thread_tid(trace, gcs->utid[row]), value_int(gcs->ts[row]), value_int(gcs->dur[row]),
+                   cell_of(trace, TABLE_GC, "generation", row), trace_str(trace, gcs->reason[row]),
+                   cell_of(trace, TABLE_GC, "kind", row), value_int(gcs->pause_dur[row]),
+                   value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]), value_int(gcs->size_before[row]),
+                   value_int(gcs->size_after[row]), value_int(gcs->promoted_bytes[row]), SIZE_CELLS(0), SIZE_CELLS(1),
+                   SIZE_CELLS(2), SIZE_CELLS(3), SIZE_CELLS(4), cell_of(trace, TABLE_GC, "compacted", row),
+                   value_int(gcs->complete[row]), value_int(!gcs->complete[row]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *gc_stats_collections(const Inquiry *inquiry) { return collections_sheet(inquiry, collections_chosen(inquiry)); }
+ResultTable *gc_stats_collections(const AnalysisContext *context) {
+    return collections_result(context, collections_chosen(context));
+}
 
-Sheet *gc_stats_sizes(const Inquiry *inquiry) {
-    const Sheet *all = gc_stats_collections(inquiry);
-    size_t first = sheet_column(all, "gen0_before"), count = 0;
-    size_t picked[3 + 2 * GENERATION_COUNT] = {sheet_column(all, "id"), sheet_column(all, "pid"),
-                                               sheet_column(all, "number")};
-    SheetColumn columns[COUNT_OF(picked)];
+ResultTable *gc_stats_sizes(const AnalysisContext *context) {
+    const ResultTable *all = gc_stats_collections(context);
+    size_t first = result_column(all, "gen0_before"), count = 0;
+    size_t picked[3 + 2 * GENERATION_COUNT] = {result_column(all, "id"), result_column(all, "pid"),
+                                               result_column(all, "number")};
+    ResultColumn columns[COUNT_OF(picked)];
     for (; count < COUNT_OF(picked); count++) {
         if (count >= 3) picked[count] = first + count - 3;
         columns[count] = all->columns[picked[count]];
         if (count >= 3) columns[count].show = SHOW_ALWAYS;
     }
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    sheet->omitted = all->omitted;
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    result->omitted = all->omitted;
     for (size_t row = 0; row < all->row_count; row++) {
         Value values[COUNT_OF(picked)];
-        for (size_t i = 0; i < count; i++) values[i] = sheet_row(all, row)[picked[i]];
-        sheet_append(sheet, values, count);
+        for (size_t i = 0; i < count; i++) values[i] = result_row(all, row)[picked[i]];
+        result_append(result, values, count);
     }
-    return sheet;
+    return result;
 }
 
-Sheet *gc_stats_ranges(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
-                                          {"pid", UNIT_NONE, SHOW_SEVERAL},
-                                          {"tid"},
-                                          {"number", .heading = "#"},
-                                          {"generation", .heading = "gen"},
-                                          {"size_before", UNIT_BYTES, .heading = "used before"},
-                                          {"size_after", UNIT_BYTES, .heading = "after"},
-                                          {"reserved_before", UNIT_BYTES},
-                                          {"reserved_after", UNIT_BYTES, .heading = "after"},
-                                          {"promoted_bytes", UNIT_BYTES}};
-    const Trace *trace = inquiry->trace;
+ResultTable *gc_stats_ranges(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                           {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                           {"tid"},
+                                           {"number", .heading = "#"},
+                                           {"generation", .heading = "gen"},
+                                           {"size_before", UNIT_BYTES, .heading = "used before"},
+                                           {"size_after", UNIT_BYTES, .heading = "after"},
+                                           {"reserved_before", UNIT_BYTES},
+                                           {"reserved_after", UNIT_BYTES, .heading = "after"},
+                                           {"promoted_bytes", UNIT_BYTES}};
+    const Trace *trace = context->trace;
     const GcTable *gcs = &trace->gc;
     const GcGenerationTable *ranges = &trace->gc_generation;
-    IndexVec chosen = collections_chosen(inquiry);
-    const uint32_t *range_rows = generation_rows(inquiry);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    IndexVec chosen = collections_chosen(context);
+    const uint32_t *range_rows = generation_rows(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < chosen.count * GENERATION_COUNT; i++) {
         uint32_t gc = chosen.at[i / GENERATION_COUNT],
                  row = range_rows[(size_t)gc * GENERATION_COUNT + i % GENERATION_COUNT] - 1;
         if (row != NONE)
-            SHEET_ADD(sheet, value_id(gc), value_int(trace->process.pid[gcs->upid[gc]]),
-                      thread_tid(trace, gcs->utid[gc]), value_int(gcs->number[gc]), value_int(ranges->generation[row]),
-                      value_int(ranges->size_before[row]), value_int(ranges->size_after[row]),
-                      value_int(ranges->reserved_before[row]), value_int(ranges->reserved_after[row]),
-                      value_int(ranges->promoted_bytes[row]));
+            RESULT_ADD(result, value_id(gc), value_int(trace->process.pid[gcs->upid[gc]]),
+                       thread_tid(trace, gcs->utid[gc]), value_int(gcs->number[gc]), value_int(ranges->generation[row]),
+                       value_int(ranges->size_before[row]), value_int(ranges->size_after[row]),
+                       value_int(ranges->reserved_before[row]), value_int(ranges->reserved_after[row]),
+                       value_int(ranges->promoted_bytes[row]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *gc_stats_longest(const Inquiry *inquiry) {
-    IndexVec rows = collections_chosen(inquiry);
-    rows_sort_descending(inquiry->arena, &rows, inquiry->trace->gc.pause_dur);
-    return collections_sheet(inquiry, rows);
+ResultTable *gc_stats_longest(const AnalysisContext *context) {
+    IndexVec rows = collections_chosen(context);
+    rows_sort_descending(context->arena, &rows, context->trace->gc.pause_dur);
+    return collections_result(context, rows);
 }
 
-Sheet *gc_stats_intervals(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"ts", UNIT_TS},
-                                          {"dur", UNIT_DUR, SHOW_DETAIL},
-                                          {"collections", UNIT_COUNT},
-                                          {"pause_dur", UNIT_DUR},
-                                          {"paused_share", UNIT_SHARE, .heading = "paused"}};
-    const GcPauseTable *pauses = &inquiry->trace->gc_pause;
-    Intervals intervals = intervals_new(inquiry, 0);
-    IndexVec rows = collections_chosen(inquiry);
-    int64_t *counts = ARENA_ARRAY(inquiry->arena, int64_t, intervals.count);
-    for (size_t i = 0; i < rows.count; i++) intervals_count(&intervals, counts, inquiry->trace->gc.ts[rows.at[i]]);
+ResultTable *gc_stats_intervals(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"ts", UNIT_TS},
+                                           {"dur", UNIT_DUR, SHOW_DETAIL},
+                                           {"collections", UNIT_COUNT},
+                                           {"pause_dur", UNIT_DUR},
+                                           {"paused_share", UNIT_SHARE, .heading = "paused"}};
+    const GcPauseTable *pauses = &context->trace->gc_pause;
+    Intervals intervals = intervals_new(context, 0);
+    IndexVec rows = collections_chosen(context);
+    int64_t *counts = ARENA_ARRAY(context->arena, int64_t, intervals.count);
+    for (size_t i = 0; i < rows.count; i++) intervals_count(&intervals, counts, context->trace->gc.ts[rows.at[i]]);
     Coverage paused = {0};
     for (uint32_t row = 0; row < pauses->table.count; row++)
-        if (pauses->gc_id[row] != NONE && scope_has_process(&inquiry->scope, pauses->upid[row]))
-            coverage_add(inquiry->arena, &paused, (Span){pauses->ts[row], pauses->ts[row] + pauses->dur[row]});
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+        if (pauses->gc_id[row] != NONE && scope_has_process(&context->scope, pauses->upid[row]))
+            coverage_add(context->arena, &paused, (Span){pauses->ts[row], pauses->ts[row] + pauses->dur[row]});
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < intervals.count && rows.count > 0; i++) {
         Span span = intervals_span(&intervals, i);
         int64_t pause_dur = coverage_within(&paused, span);
-        SHEET_ADD(sheet, value_int(span.start_ts), value_int(span_dur(span)), value_int(counts[i]),
-                  value_int(pause_dur), value_ratio(pause_dur, span_dur(span)));
+        RESULT_ADD(result, value_int(span.start_ts), value_int(span_dur(span)), value_int(counts[i]),
+                   value_int(pause_dur), value_ratio(pause_dur, span_dur(span)));
     }
-    return sheet;
+    return result;
 }

@@ -5,16 +5,16 @@
 
 enum { IL_SIZE, NATIVE_SIZE, FOREGROUND_DUR, TOTAL_DUR };
 
-IndexVec compilations_chosen(const Inquiry *inquiry) {
-    const JitTable *jit = &inquiry->trace->jit;
-    return rows_in_scope(inquiry, jit->utid, jit->ts, jit->dur, jit->table.count);
+IndexVec compilations_chosen(const AnalysisContext *context) {
+    const JitTable *jit = &context->trace->jit;
+    return rows_in_scope(context, jit->utid, jit->ts, jit->dur, jit->table.count);
 }
 
 /* By row, for those given: the compilation that it lies in, or NONE. */
-static const uint32_t *parents_find(const Inquiry *inquiry, IndexVec rows) {
-    const JitTable *jit = &inquiry->trace->jit;
-    uint32_t *parents = ARENA_ARRAY(inquiry->arena, uint32_t, jit->table.count);
-    Map latest = {.arena = inquiry->arena};
+static const uint32_t *parents_find(const AnalysisContext *context, IndexVec rows) {
+    const JitTable *jit = &context->trace->jit;
+    uint32_t *parents = ARENA_ARRAY(context->arena, uint32_t, jit->table.count);
+    Map latest = {.arena = context->arena};
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         parents[row] = NONE;
@@ -29,14 +29,14 @@ static const uint32_t *parents_find(const Inquiry *inquiry, IndexVec rows) {
     return parents;
 }
 
-const int64_t *compilations_self_durs(const Inquiry *inquiry, IndexVec rows) {
-    const JitTable *jit = &inquiry->trace->jit;
-    if (!scope_is_timed(&inquiry->scope)) return jit->self_dur;
-    const uint32_t *parents = parents_find(inquiry, rows);
-    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, jit->table.count);
+const int64_t *compilations_self_durs(const AnalysisContext *context, IndexVec rows) {
+    const JitTable *jit = &context->trace->jit;
+    if (!scope_is_timed(&context->scope)) return jit->self_dur;
+    const uint32_t *parents = parents_find(context, rows);
+    int64_t *durs = ARENA_ARRAY(context->arena, int64_t, jit->table.count);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        int64_t dur = scope_clip(&inquiry->scope, jit->ts[row], jit->dur[row]);
+        int64_t dur = scope_clip(&context->scope, jit->ts[row], jit->dur[row]);
         durs[row] += dur;
         if (parents[row] != NONE) durs[parents[row]] -= dur;
     }
@@ -44,14 +44,14 @@ const int64_t *compilations_self_durs(const Inquiry *inquiry, IndexVec rows) {
 }
 
 /* By the values of a column, or by process if it is NULL. */
-static Tally compilations_tally(const Inquiry *inquiry, const Str *column) {
-    const JitTable *jit = &inquiry->trace->jit;
-    IndexVec rows = compilations_chosen(inquiry);
-    const int64_t *self_durs = compilations_self_durs(inquiry, rows);
-    Tally tally = tally_new(inquiry->arena);
+static Tally compilations_tally(const AnalysisContext *context, const Str *column) {
+    const JitTable *jit = &context->trace->jit;
+    IndexVec rows = compilations_chosen(context);
+    const int64_t *self_durs = compilations_self_durs(context, rows);
+    Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = rows.at[i], key = column ? column[row] : thread_process(inquiry->trace, jit->utid[row]);
-        int64_t dur = scope_clip(&inquiry->scope, jit->ts[row], jit->dur[row]), self_dur = self_durs[row];
+        uint32_t row = rows.at[i], key = column ? column[row] : thread_process(context->trace, jit->utid[row]);
+        int64_t dur = scope_clip(&context->scope, jit->ts[row], jit->dur[row]), self_dur = self_durs[row];
         Group *group = tally_add(&tally, key, self_dur, row);
         int_accumulate(&group->extra[IL_SIZE], jit->il_size[row]);
         int_accumulate(&group->extra[NATIVE_SIZE], jit->native_size[row]);
@@ -63,94 +63,98 @@ static Tally compilations_tally(const Inquiry *inquiry, const Str *column) {
     return tally;
 }
 
-Sheet *jit_stats_summary(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {PROCESS_CELLS_DECL,
-                                          {"compilations", UNIT_COUNT},
-                                          {"self_dur", UNIT_DUR, .heading = "time"},
-                                          {"total_dur", UNIT_DUR, SHOW_DETAIL},
-                                          {"foreground_dur", UNIT_DUR},
-                                          {"foreground_share", UNIT_SHARE, .heading = "of run"},
-                                          {"il_size", UNIT_BYTES, .heading = "IL"},
-                                          {"native_size", UNIT_BYTES, .heading = "native"}};
-    const Trace *trace = inquiry->trace;
-    Tally tally = compilations_tally(inquiry, NULL);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *jit_stats_summary(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {PROCESS_CELLS_DECL,
+                                           {"compilations", UNIT_COUNT},
+                                           {"self_dur", UNIT_DUR, .heading = "time"},
+                                           {"total_dur", UNIT_DUR, SHOW_DETAIL},
+                                           {"foreground_dur", UNIT_DUR},
+                                           {"foreground_share", UNIT_SHARE, .heading = "of run"},
+                                           {"il_size", UNIT_BYTES, .heading = "IL"},
+                                           {"native_size", UNIT_BYTES, .heading = "native"}};
+    const Trace *trace = context->trace;
+    Tally tally = compilations_tally(context, NULL);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         uint32_t upid = key_low(group->key);
-        SHEET_ADD(sheet, PROCESS_CELLS(trace, upid), value_int(group->count), value_int(group->sum),
-                  value_int(group->extra[TOTAL_DUR]), value_int(group->extra[FOREGROUND_DUR]),
-                  value_ratio(group->extra[FOREGROUND_DUR], span_dur(scope_process_span(trace, upid))),
-                  value_int(group->extra[IL_SIZE]), value_int(group->extra[NATIVE_SIZE]));
+        RESULT_ADD(result, PROCESS_CELLS(trace, upid), value_int(group->count), value_int(group->sum),
+                   value_int(group->extra[TOTAL_DUR]), value_int(group->extra[FOREGROUND_DUR]),
+                   value_ratio(group->extra[FOREGROUND_DUR], span_dur(scope_process_span(trace, upid))),
+                   value_int(group->extra[IL_SIZE]), value_int(group->extra[NATIVE_SIZE]));
     }
-    return sheet;
+    return result;
 }
 
-static Sheet *totals_by(const Inquiry *inquiry, const char *name, const Str *column) {
-    const SheetColumn columns[] = {{"count", UNIT_COUNT},
-                                   {"self_dur", UNIT_DUR, .heading = "time"},
-                                   {"share", UNIT_SHARE},
-                                   {"total_dur", UNIT_DUR, SHOW_DETAIL},
-                                   {"foreground_dur", UNIT_DUR},
-                                   {"il_size", UNIT_BYTES, .heading = "IL"},
-                                   {"native_size", UNIT_BYTES, .heading = "native"},
-                                   {name}};
-    Tally tally = compilations_tally(inquiry, column);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+static ResultTable *totals_by(const AnalysisContext *context, const char *name, const Str *column) {
+    const ResultColumn columns[] = {{"count", UNIT_COUNT},
+                                    {"self_dur", UNIT_DUR, .heading = "time"},
+                                    {"share", UNIT_SHARE},
+                                    {"total_dur", UNIT_DUR, SHOW_DETAIL},
+                                    {"foreground_dur", UNIT_DUR},
+                                    {"il_size", UNIT_BYTES, .heading = "IL"},
+                                    {"native_size", UNIT_BYTES, .heading = "native"},
+                                    {name}};
+    Tally tally = compilations_tally(context, column);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
-                  value_int(group->extra[TOTAL_DUR]), value_int(group->extra[FOREGROUND_DUR]),
-                  value_int(group->extra[IL_SIZE]), value_int(group->extra[NATIVE_SIZE]),
-                  trace_str(inquiry->trace, key_low(group->key)));
+        RESULT_ADD(result, value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
+                   value_int(group->extra[TOTAL_DUR]), value_int(group->extra[FOREGROUND_DUR]),
+                   value_int(group->extra[IL_SIZE]), value_int(group->extra[NATIVE_SIZE]),
+                   trace_str(context->trace, key_low(group->key)));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *jit_stats_tiers(const Inquiry *inquiry) { return totals_by(inquiry, "tier", inquiry->trace->jit.tier); }
+ResultTable *jit_stats_tiers(const AnalysisContext *context) {
+    return totals_by(context, "tier", context->trace->jit.tier);
+}
 
-Sheet *jit_stats_modules(const Inquiry *inquiry) { return totals_by(inquiry, "module", inquiry->trace->jit.module); }
+ResultTable *jit_stats_modules(const AnalysisContext *context) {
+    return totals_by(context, "module", context->trace->jit.module);
+}
 
-static Sheet *compilations_sheet(const Inquiry *inquiry, IndexVec rows) {
-    static const SheetColumn columns[] = {{"ts", UNIT_TS},
-                                          {"dur", UNIT_DUR, .heading = "time"},
-                                          {"self_dur", UNIT_DUR, .heading = "own"},
-                                          {"pid", UNIT_NONE, SHOW_SEVERAL},
-                                          {"tid", UNIT_NONE, SHOW_DETAIL},
-                                          {"il_size", UNIT_BYTES, .heading = "IL"},
-                                          {"native_size", UNIT_BYTES, .heading = "native"},
-                                          {"tier"},
-                                          {"background", UNIT_BOOL, SHOW_DETAIL},
-                                          {"module", UNIT_NONE, SHOW_DETAIL},
-                                          {"method", UNIT_FUNCTION}};
-    const Trace *trace = inquiry->trace;
+static ResultTable *compilations_result(const AnalysisContext *context, IndexVec rows) {
+    static const ResultColumn columns[] = {{"ts", UNIT_TS},
+                                           {"dur", UNIT_DUR, .heading = "time"},
+                                           {"self_dur", UNIT_DUR, .heading = "own"},
+                                           {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                           {"tid", UNIT_NONE, SHOW_DETAIL},
+                                           {"il_size", UNIT_BYTES, .heading = "IL"},
+                                           {"native_size", UNIT_BYTES, .heading = "native"},
+                                           {"tier"},
+                                           {"background", UNIT_BOOL, SHOW_DETAIL},
+                                           {"module", UNIT_NONE, SHOW_DETAIL},
+                                           {"method", UNIT_FUNCTION}};
+    const Trace *trace = context->trace;
     const JitTable *jit = &trace->jit;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        SHEET_ADD(sheet, value_int(jit->ts[row]), value_int(jit->dur[row]), value_int(jit->self_dur[row]),
-                  thread_pid(trace, jit->utid[row]), thread_tid(trace, jit->utid[row]), value_int(jit->il_size[row]),
-                  value_int(jit->native_size[row]), trace_str(trace, jit->tier[row]), value_int(jit->background[row]),
-                  trace_str(trace, jit->module[row]), trace_str(trace, jit->method[row]));
+        RESULT_ADD(result, value_int(jit->ts[row]), value_int(jit->dur[row]), value_int(jit->self_dur[row]),
+                   thread_pid(trace, jit->utid[row]), thread_tid(trace, jit->utid[row]), value_int(jit->il_size[row]),
+                   value_int(jit->native_size[row]), trace_str(trace, jit->tier[row]), value_int(jit->background[row]),
+                   trace_str(trace, jit->module[row]), trace_str(trace, jit->method[row]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *jit_stats_compilations(const Inquiry *inquiry) {
-    return compilations_sheet(inquiry, compilations_chosen(inquiry));
+ResultTable *jit_stats_compilations(const AnalysisContext *context) {
+    return compilations_result(context, compilations_chosen(context));
 }
 
-Sheet *jit_stats_slowest(const Inquiry *inquiry) {
-    IndexVec rows = compilations_chosen(inquiry);
-    rows_sort_descending(inquiry->arena, &rows, inquiry->trace->jit.self_dur);
-    return compilations_sheet(inquiry, rows);
+ResultTable *jit_stats_slowest(const AnalysisContext *context) {
+    IndexVec rows = compilations_chosen(context);
+    rows_sort_descending(context->arena, &rows, context->trace->jit.self_dur);
+    return compilations_result(context, rows);
 }
 
-Sheet *jit_stats_intervals(const Inquiry *inquiry) {
-    const JitTable *jit = &inquiry->trace->jit;
-    IndexVec rows = compilations_chosen(inquiry);
-    const uint32_t *parents = parents_find(inquiry, rows);
-    int64_t *outer_durs = ARENA_ARRAY(inquiry->arena, int64_t, jit->table.count);
+ResultTable *jit_stats_intervals(const AnalysisContext *context) {
+    const JitTable *jit = &context->trace->jit;
+    IndexVec rows = compilations_chosen(context);
+    const uint32_t *parents = parents_find(context, rows);
+    int64_t *outer_durs = ARENA_ARRAY(context->arena, int64_t, jit->table.count);
     for (size_t i = 0; i < rows.count; i++)
         if (parents[rows.at[i]] == NONE) outer_durs[rows.at[i]] = jit->dur[rows.at[i]];
-    return intervals_sheet(inquiry, 0, rows, jit->ts, outer_durs,
-                           (SheetColumn){"self_dur", UNIT_DUR, .heading = "time"});
+    return intervals_result(context, 0, rows, jit->ts, outer_durs,
+                            (ResultColumn){"self_dur", UNIT_DUR, .heading = "time"});
 }

@@ -1,9 +1,9 @@
 /* Summaries of waits for locks. Threads add up, so the time can be more than the run. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
-IndexVec lock_waits_chosen(const Inquiry *inquiry);
+IndexVec lock_waits_chosen(const AnalysisContext *context);
 
 Analysis lock_stats_summary; /* a row a process */
 Analysis lock_stats_locks, lock_stats_sites, lock_stats_stacks, lock_stats_owners, lock_stats_longest,

@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "base/sort.h"
 #include "decode/demangle.h"
-#include "decode/manifest.h"
+#include "decode/files/manifest.h"
 #include "model/clock.h"
 #include "model/modules.h"
 

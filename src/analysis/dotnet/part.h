@@ -1,8 +1,8 @@
 /* How the subjects of the .NET analysis plug into it: one file each, with a handler for each kind of event it reads. */
 #pragma once
 
-#include "decode/clr_record.h"
-#include "decode/pass.h"
+#include "decode/clr/record.h"
+#include "decode/pass/pass.h"
 #include "model/threads.h"
 
 /* What the subjects share. */

@@ -33,9 +33,9 @@ static void runtime_note(Arena *arena, Runtime *runtime, uint32_t utid, int64_t 
     *VEC_ADD(arena, &thread->busy_spans) = (Span){ts, ts + dur};
 }
 
-static Runtime runtime_new(const Inquiry *inquiry) {
-    Arena *arena = inquiry->arena;
-    const Trace *trace = inquiry->trace;
+static Runtime runtime_new(const AnalysisContext *context) {
+    Arena *arena = context->arena;
+    const Trace *trace = context->trace;
     Runtime runtime = {trace, ARENA_ARRAY(arena, Thread, trace->thread.table.count),
                        ARENA_ARRAY(arena, Process, trace->process.table.count)};
     const GcPauseTable *pauses = &trace->gc_pause;
@@ -56,14 +56,14 @@ static Runtime runtime_new(const Inquiry *inquiry) {
 }
 
 /* Empty for a thread that is not asked about, or whose process shows no runtime. */
-static Span thread_life(const Inquiry *inquiry, const Runtime *runtime, uint32_t utid) {
-    const ThreadTable *threads = &inquiry->trace->thread;
+static Span thread_life(const AnalysisContext *context, const Runtime *runtime, uint32_t utid) {
+    const ThreadTable *threads = &context->trace->thread;
     const Process *process = &runtime->processes[threads->upid[utid]];
     const IntVec *busy_starts = &runtime->threads[utid].busy.starts;
-    if (!scope_has_thread(&inquiry->scope, utid) || !(process->has_gc || process->has_jit)) return (Span){0};
+    if (!scope_has_thread(&context->scope, utid) || !(process->has_gc || process->has_jit)) return (Span){0};
     /* A background collection's thread gives no sign until well after the collection has begun. */
     int64_t first_ts = MIN(threads->first_ts[utid], busy_starts->count ? busy_starts->at[0] : INT64_MAX);
-    return span_clip((Span){first_ts, threads->last_ts[utid]}, scope_span(inquiry->trace));
+    return span_clip((Span){first_ts, threads->last_ts[utid]}, scope_span(context->trace));
 }
 
 static Split runtime_split(const Runtime *runtime, uint32_t utid, Span span) {
@@ -92,56 +92,56 @@ static Split runtime_split(const Runtime *runtime, uint32_t utid, Span span) {
         value_ratio((split).other_dur, (split).dur), value_int((split).paused_dur)
 
 /* The threads with any life, those that gave most to the runtime first. */
-static IndexVec threads_ranked(const Inquiry *inquiry, const Runtime *runtime) {
+static IndexVec threads_ranked(const AnalysisContext *context, const Runtime *runtime) {
     IndexVec utids = {0};
-    int64_t *busy = ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->thread.table.count);
-    for (uint32_t utid = 0; utid < inquiry->trace->thread.table.count; utid++) {
-        Span life = thread_life(inquiry, runtime, utid);
+    int64_t *busy = ARENA_ARRAY(context->arena, int64_t, context->trace->thread.table.count);
+    for (uint32_t utid = 0; utid < context->trace->thread.table.count; utid++) {
+        Span life = thread_life(context, runtime, utid);
         busy[utid] = coverage_within(&runtime->threads[utid].busy, life);
-        if (span_dur(life) > 0) *VEC_ADD(inquiry->arena, &utids) = utid;
+        if (span_dur(life) > 0) *VEC_ADD(context->arena, &utids) = utid;
     }
-    rows_sort_descending(inquiry->arena, &utids, busy);
+    rows_sort_descending(context->arena, &utids, busy);
     return utids;
 }
 
-Sheet *runtime_stats_threads(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {THREAD_CELLS_DECL, SPLIT_CELLS_DECL};
-    Runtime runtime = runtime_new(inquiry);
-    IndexVec utids = threads_ranked(inquiry, &runtime);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *runtime_stats_threads(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {THREAD_CELLS_DECL, SPLIT_CELLS_DECL};
+    Runtime runtime = runtime_new(context);
+    IndexVec utids = threads_ranked(context, &runtime);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < utids.count; i++) {
-        Split split = runtime_split(&runtime, utids.at[i], thread_life(inquiry, &runtime, utids.at[i]));
-        SHEET_ADD(sheet, THREAD_CELLS(inquiry->trace, utids.at[i]), SPLIT_CELLS(split));
+        Split split = runtime_split(&runtime, utids.at[i], thread_life(context, &runtime, utids.at[i]));
+        RESULT_ADD(result, THREAD_CELLS(context->trace, utids.at[i]), SPLIT_CELLS(split));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *runtime_stats_intervals(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {THREAD_CELLS_DECL, {"ts", UNIT_TS}, SPLIT_CELLS_DECL};
-    Runtime runtime = runtime_new(inquiry);
-    IndexVec utids = threads_ranked(inquiry, &runtime);
-    Intervals intervals = intervals_new(inquiry, 0);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *runtime_stats_intervals(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {THREAD_CELLS_DECL, {"ts", UNIT_TS}, SPLIT_CELLS_DECL};
+    Runtime runtime = runtime_new(context);
+    IndexVec utids = threads_ranked(context, &runtime);
+    Intervals intervals = intervals_new(context, 0);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < utids.count; i++) {
-        Span life = thread_life(inquiry, &runtime, utids.at[i]);
+        Span life = thread_life(context, &runtime, utids.at[i]);
         size_t index = intervals_index(&intervals, life.start_ts), last = intervals_index(&intervals, life.end_ts - 1);
-        for (; index <= last && sheet->row_count < sheet->limit; index++) {
+        for (; index <= last && result->row_count < result->limit; index++) {
             Span interval = intervals_span(&intervals, index);
             Split split = runtime_split(&runtime, utids.at[i], span_clip(interval, life));
-            SHEET_ADD(sheet, THREAD_CELLS(inquiry->trace, utids.at[i]), value_int(interval.start_ts),
-                      SPLIT_CELLS(split));
+            RESULT_ADD(result, THREAD_CELLS(context->trace, utids.at[i]), value_int(interval.start_ts),
+                       SPLIT_CELLS(split));
         }
-        sheet->omitted += last + 1 - index;
+        result->omitted += last + 1 - index;
     }
-    return sheet;
+    return result;
 }
 
 /* By thread. */
-static Group *work_of_threads(const Inquiry *inquiry, const uint32_t *utid, const int64_t *ts, const int64_t *dur,
-                              uint32_t count) {
-    Group *by_thread = ARENA_ARRAY(inquiry->arena, Group, inquiry->trace->thread.table.count);
-    IndexVec rows = rows_in_scope(inquiry, utid, ts, dur, count);
-    Tally tally = tally_new(inquiry->arena);
+static Group *work_of_threads(const AnalysisContext *context, const uint32_t *utid, const int64_t *ts,
+                              const int64_t *dur, uint32_t count) {
+    Group *by_thread = ARENA_ARRAY(context->arena, Group, context->trace->thread.table.count);
+    IndexVec rows = rows_in_scope(context, utid, ts, dur, count);
+    Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) tally_add(&tally, utid[rows.at[i]], dur[rows.at[i]], rows.at[i]);
     TALLY_EACH(group, tally) {
         if (group->key != NONE) by_thread[group->key] = *group;
@@ -149,29 +149,29 @@ static Group *work_of_threads(const Inquiry *inquiry, const uint32_t *utid, cons
     return by_thread;
 }
 
-Sheet *runtime_stats_longest(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {THREAD_CELLS_DECL,
-                                          {"collections", UNIT_COUNT},
-                                          {"max_gc_dur", UNIT_DUR, .heading = "longest"},
-                                          {"max_gc_number", .heading = "#"},
-                                          {"compilations", UNIT_COUNT},
-                                          {"max_jit_dur", UNIT_DUR, .heading = "longest"},
-                                          {"max_jit_method", UNIT_FUNCTION, .heading = "method"}};
-    const Trace *trace = inquiry->trace;
-    const Group *gcs = work_of_threads(inquiry, trace->gc.utid, trace->gc.ts, trace->gc.dur, trace->gc.table.count),
+ResultTable *runtime_stats_longest(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {THREAD_CELLS_DECL,
+                                           {"collections", UNIT_COUNT},
+                                           {"max_gc_dur", UNIT_DUR, .heading = "longest"},
+                                           {"max_gc_number", .heading = "#"},
+                                           {"compilations", UNIT_COUNT},
+                                           {"max_jit_dur", UNIT_DUR, .heading = "longest"},
+                                           {"max_jit_method", UNIT_FUNCTION, .heading = "method"}};
+    const Trace *trace = context->trace;
+    const Group *gcs = work_of_threads(context, trace->gc.utid, trace->gc.ts, trace->gc.dur, trace->gc.table.count),
                 *jits =
-                    work_of_threads(inquiry, trace->jit.utid, trace->jit.ts, trace->jit.dur, trace->jit.table.count);
-    Runtime runtime = runtime_new(inquiry);
-    IndexVec utids = threads_ranked(inquiry, &runtime);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+                    work_of_threads(context, trace->jit.utid, trace->jit.ts, trace->jit.dur, trace->jit.table.count);
+    Runtime runtime = runtime_new(context);
+    IndexVec utids = threads_ranked(context, &runtime);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < utids.count; i++) {
         const Group *gc = &gcs[utids.at[i]], *jit = &jits[utids.at[i]];
         if (gc->count + jit->count > 0)
-            SHEET_ADD(sheet, THREAD_CELLS(trace, utids.at[i]), value_int(gc->count),
-                      value_int(gc->summed ? gc->max : NULL_INT),
-                      value_int(gc->summed ? trace->gc.number[gc->max_row] : NULL_INT), value_int(jit->count),
-                      value_int(jit->summed ? jit->max : NULL_INT),
-                      trace_str(trace, jit->summed ? trace->jit.method[jit->max_row] : STR_NULL));
+            RESULT_ADD(result, THREAD_CELLS(trace, utids.at[i]), value_int(gc->count),
+                       value_int(gc->summed ? gc->max : NULL_INT),
+                       value_int(gc->summed ? trace->gc.number[gc->max_row] : NULL_INT), value_int(jit->count),
+                       value_int(jit->summed ? jit->max : NULL_INT),
+                       trace_str(trace, jit->summed ? trace->jit.method[jit->max_row] : STR_NULL));
     }
-    return sheet;
+    return result;
 }

@@ -7,7 +7,7 @@
  * Where a process has no collections or no compilations at all, they may not have been recorded, and are NULL. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 Analysis runtime_stats_threads, runtime_stats_intervals;
 

@@ -15,10 +15,10 @@ static uint32_t task_id_of(const char *wanted) {
 }
 
 /* By task: whether any piece of it ran on a thread in scope. One that ran on none goes by its whole process. */
-static const bool *tasks_of_threads(const Inquiry *inquiry, const Scope *scope) {
-    const Trace *trace = inquiry->trace;
-    bool *has = ARENA_ARRAY(inquiry->arena, bool, trace->task.table.count),
-         *is_partly = ARENA_ARRAY(inquiry->arena, bool, trace->process.table.count);
+static const bool *tasks_of_threads(const AnalysisContext *context, const Scope *scope) {
+    const Trace *trace = context->trace;
+    bool *has = ARENA_ARRAY(context->arena, bool, trace->task.table.count),
+         *is_partly = ARENA_ARRAY(context->arena, bool, trace->process.table.count);
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
         is_partly[trace->thread.upid[utid]] |= !scope_has_thread(scope, utid);
     for (uint32_t task = 0; task < trace->task.table.count; task++)
@@ -28,39 +28,39 @@ static const bool *tasks_of_threads(const Inquiry *inquiry, const Scope *scope) 
     return has;
 }
 
-IndexVec tasks_chosen(const Inquiry *inquiry) {
-    const Trace *trace = inquiry->trace;
+IndexVec tasks_chosen(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
     const TaskTable *tasks = &trace->task;
-    RankedVec frames = inquiry->frame_plus_1 ? series_worst(inquiry) : (RankedVec){0};
-    if (inquiry->frame_plus_1 && frames.count == 0 && tasks->table.count > 0)
+    RankedVec frames = context->frame_plus_1 ? series_worst(context) : (RankedVec){0};
+    if (context->frame_plus_1 && frames.count == 0 && tasks->table.count > 0)
         guard_raise(STATUS_INPUT, "there are no frames for --frame to choose from; --frame-slice NAME makes them");
-    Scope scope = inquiry->scope;
+    Scope scope = context->scope;
     if (frames.count > 0) {
-        scope = inquiry_of_process(inquiry, trace->frame.upid[frames.at[0].row]).scope;
+        scope = context_for_process(context, trace->frame.upid[frames.at[0].row]).scope;
         scope.start_ts = trace->frame.ts[frames.at[0].row];
         scope.end_ts = frame_span(trace, frames.at[0].row).end_ts - 1;
     }
-    const bool *on_threads = tasks_of_threads(inquiry, &scope);
-    uint32_t id = task_id_of(inquiry->task);
-    Matcher names = matcher_new(inquiry, inquiry->name), wanted = matcher_new(inquiry, inquiry->task);
+    const bool *on_threads = tasks_of_threads(context, &scope);
+    uint32_t id = task_id_of(context->task);
+    Matcher names = matcher_new(context, context->name), wanted = matcher_new(context, context->task);
     IndexVec rows = {0};
     for (uint32_t row = 0; row < tasks->table.count; row++)
         if (on_threads[row] && scope_meets(&scope, tasks->ts[row], tasks->dur[row]) &&
             matcher_has(&names, tasks->name[row]) && (id == NONE ? matcher_has(&wanted, tasks->name[row]) : row == id))
-            *VEC_ADD(inquiry->arena, &rows) = row;
-    if (rows.count == 0 && inquiry->task && tasks->table.count > 0)
+            *VEC_ADD(context->arena, &rows) = row;
+    if (rows.count == 0 && context->task && tasks->table.count > 0)
         guard_raise(
             STATUS_INPUT,
-            text_format(inquiry->arena, "no task matches '%s'; `weft tasks` lists their names and ids", inquiry->task));
+            text_format(context->arena, "no task matches '%s'; `weft tasks` lists their names and ids", context->task));
     return rows;
 }
 
 /* By frame: the task that ends last in it, or NONE. Where frames overlap, a task belongs to the latest to start. */
-static const uint32_t *last_tasks_of_frames(const Inquiry *inquiry) {
-    Arena *arena = inquiry->arena;
-    const Trace *trace = inquiry->trace;
+static const uint32_t *last_tasks_of_frames(const AnalysisContext *context) {
+    Arena *arena = context->arena;
+    const Trace *trace = context->trace;
     const TaskTable *tasks = &trace->task;
-    SeriesVec leading = series_leading(inquiry);
+    SeriesVec leading = series_leading(context);
     struct {
         IntVec starts;
         const uint32_t *rows;
@@ -86,36 +86,36 @@ static const uint32_t *last_tasks_of_frames(const Inquiry *inquiry) {
 }
 
 /* Adds the tasks that end after `from_ts`, latest first. `taken` stops it at a cycle. */
-static void path_follow(const Inquiry *inquiry, uint32_t task, int64_t from_ts, bool *taken, IndexVec *path) {
-    const TaskTable *tasks = &inquiry->trace->task;
+static void path_follow(const AnalysisContext *context, uint32_t task, int64_t from_ts, bool *taken, IndexVec *path) {
+    const TaskTable *tasks = &context->trace->task;
     for (; task != NONE && !taken[task] && (path->count == 0 || task_end_ts(tasks, task) > from_ts);
          task = tasks->critical_id[task]) {
         taken[task] = true;
-        *VEC_ADD(inquiry->arena, path) = task;
+        *VEC_ADD(context->arena, path) = task;
     }
 }
 
-static uint32_t task_wanted(const Inquiry *inquiry) {
-    const TaskTable *tasks = &inquiry->trace->task;
-    IndexVec rows = tasks_chosen(inquiry);
+static uint32_t task_wanted(const AnalysisContext *context) {
+    const TaskTable *tasks = &context->trace->task;
+    IndexVec rows = tasks_chosen(context);
     uint32_t best = NONE;
     for (size_t i = 0; i < rows.count; i++)
-        if (best == NONE || (inquiry->task ? tasks->dur[rows.at[i]] > tasks->dur[best]
+        if (best == NONE || (context->task ? tasks->dur[rows.at[i]] > tasks->dur[best]
                                            : task_end_ts(tasks, rows.at[i]) > task_end_ts(tasks, best)))
             best = rows.at[i];
     return best;
 }
 
-CriticalPath critical_path_find(const Inquiry *inquiry) {
-    const Trace *trace = inquiry->trace;
+CriticalPath critical_path_find(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
     CriticalPath path = {.frame = NONE};
-    RankedVec worst = inquiry->task ? (RankedVec){0} : series_worst(inquiry);
-    const uint32_t *lasts = last_tasks_of_frames(inquiry);
+    RankedVec worst = context->task ? (RankedVec){0} : series_worst(context);
+    const uint32_t *lasts = last_tasks_of_frames(context);
     for (size_t i = 0; i < worst.count && path.frame == NONE; i++)
         if (lasts[worst.at[i].row] != NONE) path.frame = worst.at[i].row;
-    path_follow(inquiry, path.frame == NONE ? task_wanted(inquiry) : lasts[path.frame],
+    path_follow(context, path.frame == NONE ? task_wanted(context) : lasts[path.frame],
                 path.frame == NONE ? NULL_INT : trace->frame.ts[path.frame],
-                ARENA_ARRAY(inquiry->arena, bool, trace->task.table.count), &path.tasks);
+                ARENA_ARRAY(context->arena, bool, trace->task.table.count), &path.tasks);
     for (size_t i = 0; i < path.tasks.count / 2; i++) {
         uint32_t *later = &path.tasks.at[path.tasks.count - 1 - i], task = *later;
         *later = path.tasks.at[i];
@@ -124,18 +124,18 @@ CriticalPath critical_path_find(const Inquiry *inquiry) {
     return path;
 }
 
-const uint32_t *critical_path_frames(const Inquiry *inquiry, int64_t *frame_count) {
-    const Trace *trace = inquiry->trace;
-    const uint32_t *lasts = last_tasks_of_frames(inquiry);
-    uint32_t *frames = ARENA_ARRAY(inquiry->arena, uint32_t, trace->task.table.count);
-    bool *taken = ARENA_ARRAY(inquiry->arena, bool, trace->task.table.count);
+const uint32_t *critical_path_frames(const AnalysisContext *context, int64_t *frame_count) {
+    const Trace *trace = context->trace;
+    const uint32_t *lasts = last_tasks_of_frames(context);
+    uint32_t *frames = ARENA_ARRAY(context->arena, uint32_t, trace->task.table.count);
+    bool *taken = ARENA_ARRAY(context->arena, bool, trace->task.table.count);
     memset(frames, 0xff, trace->task.table.count * sizeof *frames);
     IndexVec path = {0};
     *frame_count = 0;
     for (uint32_t frame = 0; frame < trace->frame.table.count; frame++) {
-        if (inquiry->frame_plus_1 && trace->frame.number[frame] != inquiry->frame_plus_1 - 1) continue;
+        if (context->frame_plus_1 && trace->frame.number[frame] != context->frame_plus_1 - 1) continue;
         path.count = 0;
-        path_follow(inquiry, lasts[frame], trace->frame.ts[frame], taken, &path);
+        path_follow(context, lasts[frame], trace->frame.ts[frame], taken, &path);
         for (size_t i = 0; i < path.count; i++) frames[path.at[i]] = frame;
         *frame_count += path.count > 0;
     }

@@ -1,9 +1,9 @@
-/* Frame times. All but the summary are of engine frames, unless there are none or the inquiry names the other kind. */
+/* Frame times. All but the summary are of engine frames, unless there are none or the context names the other kind. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
-/* Unless the inquiry has another: 60 frames a second. */
+/* Unless the context has another: 60 frames a second. */
 enum { USUAL_BUDGET_NS = 16700000 };
 
 Analysis frame_stats_summary; /* a row for each process and kind */

@@ -8,7 +8,7 @@
 enum { WORST_FRAMES = 5 };
 
 typedef struct {
-    const Inquiry *inquiry;
+    const AnalysisContext *context;
     Map indexes; /* by frame and name, into `times` */
     VEC(NameTime) times;
     Map parts; /* by frame, into `starts` */
@@ -20,13 +20,13 @@ static NameTime *ledger_at(Ledger *ledger, uint32_t frame, Str name) {
     uint32_t *index = map_at(&ledger->indexes, frame, name);
     if (*index == NONE) {
         *index = (uint32_t)ledger->times.count;
-        *VEC_ADD(ledger->inquiry->arena, &ledger->times) = (NameTime){name};
+        *VEC_ADD(ledger->context->arena, &ledger->times) = (NameTime){name};
     }
     return &ledger->times.at[*index];
 }
 
 static void ledger_add_frame(Ledger *ledger, uint32_t frame, SliceChoice *choice, IndexVec meeting) {
-    const Trace *trace = ledger->inquiry->trace;
+    const Trace *trace = ledger->context->trace;
     const SliceTable *slices = &trace->slice;
     Span span = frame_span(trace, frame);
     map_clear(&ledger->outers);
@@ -46,14 +46,14 @@ static void ledger_add_frame(Ledger *ledger, uint32_t frame, SliceChoice *choice
     }
 }
 
-static Ledger ledger_new(const Inquiry *inquiry, const RankedFrame *frames, size_t count) {
-    Arena *arena = inquiry->arena;
-    const Trace *trace = inquiry->trace;
-    Ledger ledger = {inquiry, .indexes.arena = arena, .parts.arena = arena, .outers.arena = arena};
+static Ledger ledger_new(const AnalysisContext *context, const RankedFrame *frames, size_t count) {
+    Arena *arena = context->arena;
+    const Trace *trace = context->trace;
+    Ledger ledger = {context, .indexes.arena = arena, .parts.arena = arena, .outers.arena = arena};
     int64_t *rows = ARENA_ARRAY(arena, int64_t, 2 * count);
     for (size_t i = 0; i < count; i++) rows[2 * i] = frames[i].row, rows[2 * i + 1] = frames[i].median;
     sort_ints(arena, rows, 2 * count);
-    Inquiry whole = *inquiry; /* a frame at the edge of the time range counts in full */
+    AnalysisContext whole = *context; /* a frame at the edge of the time range counts in full */
     whole.scope.start_ts = INT64_MIN;
     whole.scope.end_ts = INT64_MAX;
     SliceChoice choice = slice_choice_new(&whole, true);
@@ -70,7 +70,7 @@ static Ledger ledger_new(const Inquiry *inquiry, const RankedFrame *frames, size
 }
 
 static GrowthVec growth_of_frame(const Ledger *ledger, RankedFrame frame) {
-    Arena *arena = ledger->inquiry->arena;
+    Arena *arena = ledger->context->arena;
     const uint32_t *start = &ledger->starts.at[map_get(&ledger->parts, 0, frame.row)];
     GrowthVec found = {0}, ranked = {0};
     IndexVec order = {0};
@@ -88,47 +88,47 @@ static GrowthVec growth_of_frame(const Ledger *ledger, RankedFrame frame) {
     return ranked;
 }
 
-const GrowthVec *growth_find(const Inquiry *inquiry, const RankedFrame *frames, size_t count) {
-    Ledger ledger = ledger_new(inquiry, frames, count);
-    GrowthVec *all = ARENA_ARRAY(inquiry->arena, GrowthVec, count);
+const GrowthVec *growth_find(const AnalysisContext *context, const RankedFrame *frames, size_t count) {
+    Ledger ledger = ledger_new(context, frames, count);
+    GrowthVec *all = ARENA_ARRAY(context->arena, GrowthVec, count);
     for (size_t i = 0; i < count; i++) all[i] = growth_of_frame(&ledger, frames[i]);
     return all;
 }
 
-Sheet *growth_of_worst(const Inquiry *inquiry) {
+ResultTable *growth_of_worst(const AnalysisContext *context) {
     enum { LEAST_ROWS_EACH = 3 };
-    static const SheetColumn columns[] = {{"frame_id", UNIT_NONE, SHOW_DETAIL},
-                                          {"number", .heading = "frame"},
-                                          {"median_frame_id", UNIT_NONE, SHOW_DETAIL},
-                                          {"extra_self_dur", UNIT_DUR},
-                                          {"extra_share", UNIT_SHARE, SHOW_DETAIL},
-                                          {"self_dur", UNIT_DUR},
-                                          {"median_self_dur", UNIT_DUR, .heading = "in median"},
-                                          {"total_dur", UNIT_DUR},
-                                          {"median_total_dur", UNIT_DUR, .heading = "in median"},
-                                          {"count", UNIT_COUNT},
-                                          {"median_count", UNIT_COUNT, .heading = "in median"},
-                                          {"name", UNIT_FUNCTION}};
-    const Trace *trace = inquiry->trace;
-    RankedVec worst = series_worst(inquiry);
+    static const ResultColumn columns[] = {{"frame_id", UNIT_NONE, SHOW_DETAIL},
+                                           {"number", .heading = "frame"},
+                                           {"median_frame_id", UNIT_NONE, SHOW_DETAIL},
+                                           {"extra_self_dur", UNIT_DUR},
+                                           {"extra_share", UNIT_SHARE, SHOW_DETAIL},
+                                           {"self_dur", UNIT_DUR},
+                                           {"median_self_dur", UNIT_DUR, .heading = "in median"},
+                                           {"total_dur", UNIT_DUR},
+                                           {"median_total_dur", UNIT_DUR, .heading = "in median"},
+                                           {"count", UNIT_COUNT},
+                                           {"median_count", UNIT_COUNT, .heading = "in median"},
+                                           {"name", UNIT_FUNCTION}};
+    const Trace *trace = context->trace;
+    RankedVec worst = series_worst(context);
     size_t count = 0;
     while (count < MIN(worst.count, WORST_FRAMES) &&
-           (inquiry->frame_plus_1 || trace->frame.dur[worst.at[count].row] > trace->frame.dur[worst.at[count].median]))
+           (context->frame_plus_1 || trace->frame.dur[worst.at[count].row] > trace->frame.dur[worst.at[count].median]))
         count++;
-    const GrowthVec *all = growth_find(inquiry, worst.at, count);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    const GrowthVec *all = growth_find(context, worst.at, count);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < count; i++) {
         uint32_t row = worst.at[i].row;
-        size_t shown = MIN(all[i].count, MAX(inquiry->limit / count, LEAST_ROWS_EACH));
-        sheet->omitted += all[i].count - shown;
+        size_t shown = MIN(all[i].count, MAX(context->limit / count, LEAST_ROWS_EACH));
+        result->omitted += all[i].count - shown;
         for (size_t k = 0; k < shown; k++) {
             const Growth *growth = &all[i].at[k];
-            SHEET_ADD(sheet, value_id(row), value_int(trace->frame.number[row]), value_id(worst.at[i].median),
-                      value_int(growth_self_dur(growth)), value_ratio(growth_self_dur(growth), trace->frame.dur[row]),
-                      value_int(growth->here.self_dur), value_int(growth->usual.self_dur), value_int(growth->here.dur),
-                      value_int(growth->usual.dur), value_int(growth->here.count), value_int(growth->usual.count),
-                      trace_str(trace, growth->here.name));
+            RESULT_ADD(result, value_id(row), value_int(trace->frame.number[row]), value_id(worst.at[i].median),
+                       value_int(growth_self_dur(growth)), value_ratio(growth_self_dur(growth), trace->frame.dur[row]),
+                       value_int(growth->here.self_dur), value_int(growth->usual.self_dur), value_int(growth->here.dur),
+                       value_int(growth->usual.dur), value_int(growth->here.count), value_int(growth->usual.count),
+                       trace_str(trace, growth->here.name));
         }
     }
-    return sheet;
+    return result;
 }

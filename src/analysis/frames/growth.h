@@ -16,7 +16,7 @@ typedef struct {
 typedef VEC(Growth) GrowthVec;
 
 /* For each frame, the names whose total or self time grew, by their gain in self time. Takes one pass over slices. */
-const GrowthVec *growth_find(const Inquiry *inquiry, const RankedFrame *frames, size_t count);
+const GrowthVec *growth_find(const AnalysisContext *context, const RankedFrame *frames, size_t count);
 
 static inline int64_t growth_self_dur(const Growth *growth) { return growth->here.self_dur - growth->usual.self_dur; }
 

@@ -5,14 +5,14 @@
 #include "analysis/tally.h"
 #include "base/sort.h"
 
-static void series_add_kind(const Inquiry *inquiry, FrameKind kind, SeriesVec *all) {
-    Arena *arena = inquiry->arena;
-    const FrameTable *frames = &inquiry->trace->frame;
-    uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, inquiry->trace->process.table.count);
+static void series_add_kind(const AnalysisContext *context, FrameKind kind, SeriesVec *all) {
+    Arena *arena = context->arena;
+    const FrameTable *frames = &context->trace->frame;
+    uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, context->trace->process.table.count);
     for (uint32_t row = 0; row < frames->table.count; row++) {
         uint32_t upid = frames->upid[row];
-        if (frames->kind[row] != kind || !scope_has_process(&inquiry->scope, upid) ||
-            !scope_meets(&inquiry->scope, frames->ts[row], frames->dur[row]))
+        if (frames->kind[row] != kind || !scope_has_process(&context->scope, upid) ||
+            !scope_meets(&context->scope, frames->ts[row], frames->dur[row]))
             continue;
         if (indexes_plus_1[upid] == 0) {
             *VEC_ADD(arena, all) = (Series){upid};
@@ -24,27 +24,27 @@ static void series_add_kind(const Inquiry *inquiry, FrameKind kind, SeriesVec *a
     }
 }
 
-static SeriesVec series_find(const Inquiry *inquiry, bool every_kind) {
+static SeriesVec series_find(const AnalysisContext *context, bool every_kind) {
     SeriesVec all = {0};
-    if (pattern_matches(inquiry->kind, "engine")) series_add_kind(inquiry, FRAME_ENGINE, &all);
-    if (pattern_matches(inquiry->kind, "graphic") && (every_kind || all.count == 0))
-        series_add_kind(inquiry, FRAME_GRAPHIC, &all);
+    if (pattern_matches(context->kind, "engine")) series_add_kind(context, FRAME_ENGINE, &all);
+    if (pattern_matches(context->kind, "graphic") && (every_kind || all.count == 0))
+        series_add_kind(context, FRAME_GRAPHIC, &all);
     for (size_t i = 0; i < all.count; i++) {
-        rows_sort_descending(inquiry->arena, &all.at[i].longest, inquiry->trace->frame.dur);
+        rows_sort_descending(context->arena, &all.at[i].longest, context->trace->frame.dur);
         all.at[i].median = all.at[i].longest.at[all.at[i].longest.count / 2];
     }
     return all;
 }
 
-SeriesVec series_all(const Inquiry *inquiry) { return series_find(inquiry, true); }
+SeriesVec series_all(const AnalysisContext *context) { return series_find(context, true); }
 
-SeriesVec series_leading(const Inquiry *inquiry) { return series_find(inquiry, false); }
+SeriesVec series_leading(const AnalysisContext *context) { return series_find(context, false); }
 
-RankedVec series_worst(const Inquiry *inquiry) {
-    Arena *arena = inquiry->arena;
-    const FrameTable *frames = &inquiry->trace->frame;
-    SeriesVec leading = series_leading(inquiry);
-    uint32_t *medians = ARENA_ARRAY(arena, uint32_t, inquiry->trace->process.table.count);
+RankedVec series_worst(const AnalysisContext *context) {
+    Arena *arena = context->arena;
+    const FrameTable *frames = &context->trace->frame;
+    SeriesVec leading = series_leading(context);
+    uint32_t *medians = ARENA_ARRAY(arena, uint32_t, context->trace->process.table.count);
     int64_t least = INT64_MAX, most = 0;
     IndexVec rows = {0};
     for (size_t i = 0; i < leading.count; i++) {
@@ -54,14 +54,14 @@ RankedVec series_worst(const Inquiry *inquiry) {
             int64_t number = frames->number[series->longest.at[k]];
             least = MIN(least, number);
             most = MAX(most, number);
-            if (!inquiry->frame_plus_1 || number == inquiry->frame_plus_1 - 1)
+            if (!context->frame_plus_1 || number == context->frame_plus_1 - 1)
                 *VEC_ADD(arena, &rows) = series->longest.at[k];
         }
     }
     if (leading.count > 0 && rows.count == 0)
         guard_raise(STATUS_INPUT,
                     text_format(arena, "no frame has the number %" PRId64 "; they run from %" PRId64 " to %" PRId64,
-                                inquiry->frame_plus_1 - 1, least, most));
+                                context->frame_plus_1 - 1, least, most));
     rows_sort_descending(arena, &rows, frames->dur);
     RankedVec worst = {ARENA_ARRAY(arena, RankedFrame, rows.count), rows.count};
     for (size_t i = 0; i < rows.count; i++) worst.at[i] = (RankedFrame){rows.at[i], medians[frames->upid[rows.at[i]]]};

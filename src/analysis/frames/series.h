@@ -1,7 +1,7 @@
 /* The frames of one process and kind, which are what one frame is compared with. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 typedef struct {
     uint32_t upid;
@@ -12,11 +12,11 @@ typedef struct {
 
 typedef VEC(Series) SeriesVec;
 
-/* Those in scope, and of the inquiry's `kind` if it has one; engine frames first. */
-SeriesVec series_all(const Inquiry *inquiry);
+/* Those in scope, and of the context's `kind` if it has one; engine frames first. */
+SeriesVec series_all(const AnalysisContext *context);
 
 /* Of those, the ones of the first kind. */
-SeriesVec series_leading(const Inquiry *inquiry);
+SeriesVec series_leading(const AnalysisContext *context);
 
 typedef struct {
     uint32_t row, median; /* a frame, and the median one of its series */
@@ -24,9 +24,9 @@ typedef struct {
 
 typedef VEC(RankedFrame) RankedVec;
 
-/* The frames of the leading series, longest first; only those of the inquiry's number, if it has one. Raises
+/* The frames of the leading series, longest first; only those of the context's number, if it has one. Raises
  * STATUS_INPUT if there are frames and none has that. */
-RankedVec series_worst(const Inquiry *inquiry);
+RankedVec series_worst(const AnalysisContext *context);
 
 static inline Span frame_span(const Trace *trace, uint32_t row) {
     return (Span){trace->frame.ts[row], trace->frame.ts[row] + trace->frame.dur[row]};

@@ -1,7 +1,7 @@
 /* Task instances, their dependencies and their critical paths, as tables. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 Analysis task_stats_names; /* by time on the critical paths of frames, and then by work */
 Analysis task_stats_path;  /* of critical_path_find(); a limit keeps its end */

@@ -41,12 +41,12 @@ const char *function_short_name(Arena *arena, const char *function) {
     return name.size > type_start ? text_string(&name) + type_start : function;
 }
 
-Value stack_path(const Inquiry *inquiry, uint32_t stack) {
+Value stack_path(const AnalysisContext *context, uint32_t stack) {
     enum { MOST_FRAMES = 100 };
-    const Trace *trace = inquiry->trace;
+    const Trace *trace = context->trace;
     if (stack == NONE) return value_null();
-    Arena *scratch = arena_new(inquiry->arena);
-    Text path = {.arena = inquiry->arena};
+    Arena *scratch = arena_new(context->arena);
+    Text path = {.arena = context->arena};
     for (size_t i = 0; stack != NONE && i < MOST_FRAMES; i++, stack = trace->stack.parent_id[stack]) {
         if (i > 0) text_add(&path, " < ");
         text_add(&path, function_short_name(scratch, trace_text(trace, trace->stack.function[stack])));

@@ -1,7 +1,7 @@
 /* Functions and stacks, spelled for people and for other tools. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 /* `Type.Method` of `Namespace.Type.Method(args)`. */
 const char *function_short_name(Arena *arena, const char *function);
@@ -10,7 +10,7 @@ const char *function_short_name(Arena *arena, const char *function);
 size_t function_name_size(const char *function);
 
 /* The stack from `stack` outwards on one line, by short names. */
-Value stack_path(const Inquiry *inquiry, uint32_t stack);
+Value stack_path(const AnalysisContext *context, uint32_t stack);
 
 /* A frame of a folded stack. The format has no escapes, so what would end a frame or a line is replaced. */
 void folded_name_write(Text *text, Bytes name);

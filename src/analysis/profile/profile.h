@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 typedef struct {
     const StackTable *stacks; /* the trace's, or one made of the nesting of slices */
@@ -21,16 +21,16 @@ typedef struct {
     const char *kind; /* of the samples or allocations taken, if it is only one */
 } Profile;
 
-/* What the inquiry's `weigh` needs. */
+/* What the context's `weigh` needs. */
 Parts profile_parts(Weigh weigh);
 
 /* What to add up when the user has not said: samples, unless there are none and there are slices. Needs both. */
-Weigh profile_usual_weigh(const Inquiry *inquiry);
+Weigh profile_usual_weigh(const AnalysisContext *context);
 
-Profile profile_new(const Inquiry *inquiry);
+Profile profile_new(const AnalysisContext *context);
 
 /* A profile in which samples that only count are weighed by their time, if they have one. */
-Profile profile_in_time(const Inquiry *inquiry);
+Profile profile_in_time(const AnalysisContext *context);
 
 /* An amount of the profile in its unit, with its fraction if it has one. It may be NULL_INT. */
 static inline Value profile_value(const Profile *profile, int64_t amount) {

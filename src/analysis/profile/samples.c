@@ -3,15 +3,15 @@
 #include "analysis/perf_names.h"
 #include "base/lines.h"
 
-IndexVec sample_kinds(const Inquiry *inquiry) {
-    const SampleTable *samples = &inquiry->trace->sample;
-    bool *is_listed = ARENA_ARRAY(inquiry->arena, bool, strings_count(&inquiry->trace->strings));
+IndexVec sample_kinds(const AnalysisContext *context) {
+    const SampleTable *samples = &context->trace->sample;
+    bool *is_listed = ARENA_ARRAY(context->arena, bool, strings_count(&context->trace->strings));
     IndexVec kinds = {0};
     const Str *column = samples->kind;
     for (uint32_t row = 0, count = samples->table.count; row < count; row++) {
-        if (LIKELY(is_listed[column[row]]) || !sample_is_in_scope(samples, &inquiry->scope, row)) continue;
+        if (LIKELY(is_listed[column[row]]) || !sample_is_in_scope(samples, &context->scope, row)) continue;
         is_listed[column[row]] = true;
-        *VEC_ADD(inquiry->arena, &kinds) = column[row];
+        *VEC_ADD(context->arena, &kinds) = column[row];
     }
     return kinds;
 }
@@ -28,28 +28,28 @@ static int kind_rank(const char *kind, const char *asked) {
     return strcmp(kind, "cpu") == 0 ? 5 : meaning.measure == MEASURE_CPU ? 4 : meaning.follows_cpu ? 3 : 2;
 }
 
-static size_t kind_count(const Inquiry *inquiry, Str kind) {
-    const SampleTable *samples = &inquiry->trace->sample;
+static size_t kind_count(const AnalysisContext *context, Str kind) {
+    const SampleTable *samples = &context->trace->sample;
     size_t count = 0;
     for (uint32_t row = 0; row < samples->table.count; row++)
-        count += samples->kind[row] == kind && sample_is_in_scope(samples, &inquiry->scope, row);
+        count += samples->kind[row] == kind && sample_is_in_scope(samples, &context->scope, row);
     return count;
 }
 
-SampleChoice sample_choice_new(const Inquiry *inquiry) {
-    const Trace *trace = inquiry->trace;
-    const char *asked = inquiry->kind ? inquiry->kind : inquiry->event;
-    IndexVec kinds = sample_kinds(inquiry);
+SampleChoice sample_choice_new(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    const char *asked = context->kind ? context->kind : context->event;
+    IndexVec kinds = sample_kinds(context);
     Str best = STR_NULL;
     for (int i = 0, best_rank = 0; i < (int)kinds.count; i++) {
-        int rank = kind_rank(trace_text(inquiry->trace, kinds.at[i]), asked);
+        int rank = kind_rank(trace_text(context->trace, kinds.at[i]), asked);
         bool is_alike = best && rank == best_rank && (asked || rank > 2);
-        if (rank > best_rank || (is_alike && kind_count(inquiry, kinds.at[i]) > kind_count(inquiry, best)))
+        if (rank > best_rank || (is_alike && kind_count(context, kinds.at[i]) > kind_count(context, best)))
             best = kinds.at[i], best_rank = rank;
     }
     const char *kind = best ? trace_text(trace, best) : asked;
     SampleMeaning meaning = sample_meaning(kind);
-    SampleChoice choice = {trace, trace->sample, inquiry->scope, kind ? best : NONE, kind, meaning.unit, .scale = 1};
+    SampleChoice choice = {trace, trace->sample, context->scope, kind ? best : NONE, kind, meaning.unit, .scale = 1};
     if (meaning.measure == MEASURE_UNKNOWN)
         for (uint32_t source = 0; source < trace->source.table.count; source++)
             choice.scale = MAX(choice.scale, trace->source.weight_scale[source]);
@@ -60,10 +60,10 @@ SampleChoice sample_choice_new(const Inquiry *inquiry) {
     return choice;
 }
 
-IndexVec samples_chosen(const Inquiry *inquiry, const char **kind) {
-    const SampleChoice choice = sample_choice_new(inquiry);
+IndexVec samples_chosen(const AnalysisContext *context, const char **kind) {
+    const SampleChoice choice = sample_choice_new(context);
     IndexVec rows = {0};
-    VEC_RESERVE(inquiry->arena, &rows, choice.samples.table.count);
+    VEC_RESERVE(context->arena, &rows, choice.samples.table.count);
     for (uint32_t row = 0; row < choice.samples.table.count; row++) {
         rows.at[rows.count] = row;
         rows.count += sample_is_chosen(&choice, row);

@@ -1,11 +1,11 @@
 /* Which samples go together, and what each adds to a profile. Commands, findings and exports all weigh them here. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 #include "analysis/profile/sample_worth.h"
 #include "model/scope.h"
 
-/* Samples that measure different things are never added. Unless the inquiry has a `kind` or an `event`, those of CPU
+/* Samples that measure different things are never added. Unless the context has a `kind` or an `event`, those of CPU
  * time are taken if any, then those of cycles, then those of another counter, and then those of elapsed time. */
 typedef struct {
     const Trace *trace;
@@ -18,7 +18,7 @@ typedef struct {
     int64_t scale;    /* of amounts: a power of ten, which is over 1 where weights have fractions */
 } SampleChoice;
 
-SampleChoice sample_choice_new(const Inquiry *inquiry);
+SampleChoice sample_choice_new(const AnalysisContext *context);
 
 static inline bool sample_is_in_scope(const SampleTable *samples, const Scope *scope, uint32_t row) {
     return !scope_is_narrowed(scope) ||
@@ -36,7 +36,7 @@ static inline bool sample_is_chosen(const SampleChoice *choice, uint32_t row) {
         if (sample_is_chosen(&(choice), row))
 
 /* The rows of the chosen samples. Sets `*kind` as in SampleChoice. */
-IndexVec samples_chosen(const Inquiry *inquiry, const char **kind);
+IndexVec samples_chosen(const AnalysisContext *context, const char **kind);
 
 /* The time in scope that a chosen sample stands for, or NULL_INT. */
 static inline int64_t sample_dur(const SampleChoice *choice, uint32_t row) {
@@ -53,4 +53,4 @@ static inline int64_t sample_amount(const SampleChoice *choice, uint32_t row) {
 }
 
 /* The kinds in scope, in order of first sight. */
-IndexVec sample_kinds(const Inquiry *inquiry);
+IndexVec sample_kinds(const AnalysisContext *context);

@@ -1,7 +1,7 @@
 /* Which frame of a stack to name when there is room for only one. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 /* Whether it is more than an address or `module+offset`. */
 bool site_is_named(const Trace *trace, uint32_t stack);

@@ -8,7 +8,7 @@
 
 /* Parents come before their children. */
 typedef struct {
-    const Inquiry *inquiry;
+    const AnalysisContext *context;
     Profile profile;
     const uint32_t *function_ids; /* by stack */
     Map nodes;
@@ -16,14 +16,14 @@ typedef struct {
     IntVec self, total;
 } Tree;
 
-static Tree tree_new(const Inquiry *inquiry) {
-    Profile profile = profile_new(inquiry);
-    return (Tree){inquiry, profile, profile_function_ids(inquiry->arena, profile.stacks),
-                  .nodes.arena = inquiry->arena};
+static Tree tree_new(const AnalysisContext *context) {
+    Profile profile = profile_new(context);
+    return (Tree){context, profile, profile_function_ids(context->arena, profile.stacks),
+                  .nodes.arena = context->arena};
 }
 
 static uint32_t tree_node_add(Tree *tree, uint32_t parent, uint32_t stack) {
-    Arena *arena = tree->inquiry->arena;
+    Arena *arena = tree->context->arena;
     *VEC_ADD(arena, &tree->parent) = parent;
     *VEC_ADD(arena, &tree->function) = tree->function_ids[stack];
     *VEC_ADD(arena, &tree->self) = 0;
@@ -40,7 +40,7 @@ static uint32_t tree_child(Tree *tree, uint32_t parent, uint32_t stack) {
 /* Adds the calls below each root: the outermost frames, or the outermost calls of one function. */
 static void tree_add_callees(Tree *tree, uint32_t function) {
     const StackTable *stacks = tree->profile.stacks;
-    uint32_t *node_of = ARENA_ARRAY(tree->inquiry->arena, uint32_t, stacks->table.count);
+    uint32_t *node_of = ARENA_ARRAY(tree->context->arena, uint32_t, stacks->table.count);
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         uint32_t parent = stacks->parent_id[stack] == NONE ? NONE : node_of[stacks->parent_id[stack]];
         bool inside = parent != NONE || function == NONE || tree->function_ids[stack] == function;
@@ -66,8 +66,8 @@ typedef VEC(Climber) ClimberVec;
 /* Turns stacks over, a level at a time, so that a branch too light to be shown is not followed: whole, the result would
  * be the square of the stacks' depth. A root's `self` is its own, and a caller has none. */
 static void tree_add_callers(Tree *tree, ClimberVec climbers) {
-    const Inquiry *inquiry = tree->inquiry;
-    for (size_t depth = 0; climbers.count > 0 && (depth < inquiry->max_depth || inquiry->max_depth == 0); depth++) {
+    const AnalysisContext *context = tree->context;
+    for (size_t depth = 0; climbers.count > 0 && (depth < context->max_depth || context->max_depth == 0); depth++) {
         for (size_t i = 0; i < climbers.count; i++) {
             Climber *climber = &climbers.at[i];
             climber->node = tree_child(tree, climber->node, climber->stack);
@@ -80,41 +80,41 @@ static void tree_add_callers(Tree *tree, ClimberVec climbers) {
             Climber climber = climbers.at[i];
             climber.stack = tree->profile.stacks->parent_id[climber.stack];
             if (climber.stack != NONE &&
-                (double)tree->total.at[climber.node] >= inquiry->min_share * (double)tree->profile.total)
+                (double)tree->total.at[climber.node] >= context->min_share * (double)tree->profile.total)
                 climbers.at[kept++] = climber;
         }
         climbers.count = kept;
     }
 }
 
-static Sheet *tree_sheet(const Tree *tree, bool only_hot) {
-    const Inquiry *inquiry = tree->inquiry;
-    const Trace *trace = inquiry->trace;
-    const SheetColumn columns[] = {
+static ResultTable *tree_result(const Tree *tree, bool only_hot) {
+    const AnalysisContext *context = tree->context;
+    const Trace *trace = context->trace;
+    const ResultColumn columns[] = {
         {"id", UNIT_NONE, SHOW_DETAIL},  {"parent_id", UNIT_NONE, SHOW_DETAIL},       {"depth", UNIT_NONE, SHOW_INDENT},
         {"total", tree->profile.unit},   {"total_share", UNIT_SHARE, .heading = "%"}, {"self", tree->profile.unit},
         {"hot", UNIT_BOOL, SHOW_DETAIL}, {"module", UNIT_NONE, SHOW_DETAIL},          {"function", UNIT_FUNCTION}};
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    uint32_t count = (uint32_t)tree->parent.count, *row_of = ARENA_ARRAY(inquiry->arena, uint32_t, count);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    uint32_t count = (uint32_t)tree->parent.count, *row_of = ARENA_ARRAY(context->arena, uint32_t, count);
     IndexVec order = {0};
-    double least = MAX(inquiry->min_share * (double)tree->profile.total, 1);
+    double least = MAX(context->min_share * (double)tree->profile.total, 1);
     for (uint32_t node = 0; node < count; node++)
         if ((double)tree->total.at[node] >= least || tree->parent.at[node] == NONE)
-            *VEC_ADD(inquiry->arena, &order) = node;
-    rows_sort_descending(inquiry->arena, &order, tree->total.at);
-    Family family = family_of(inquiry->arena, tree->parent.at, &order, count);
+            *VEC_ADD(context->arena, &order) = node;
+    rows_sort_descending(context->arena, &order, tree->total.at);
+    Family family = family_of(context->arena, tree->parent.at, &order, count);
     bool hot = true; /* until the walk first turns back */
     for (uint32_t node = family.first_child[count], depth = 0, row = 0; node != NONE && (hot || !only_hot);) {
         int64_t total = tree->total.at[node];
         uint32_t parent = tree->parent.at[node], function = tree->function.at[node], next = NONE;
         if ((double)total >= least || (row == 0 && total > 0)) {
-            SHEET_ADD(sheet, value_id(row), value_id(parent == NONE ? NONE : row_of[parent]), value_int(depth),
-                      profile_value(&tree->profile, total), value_ratio(total, tree->profile.total),
-                      profile_value(&tree->profile, tree->self.at[node]), value_int(hot),
-                      trace_str(trace, tree->profile.stacks->module[function]),
-                      trace_str(trace, tree->profile.stacks->function[function]));
+            RESULT_ADD(result, value_id(row), value_id(parent == NONE ? NONE : row_of[parent]), value_int(depth),
+                       profile_value(&tree->profile, total), value_ratio(total, tree->profile.total),
+                       profile_value(&tree->profile, tree->self.at[node]), value_int(hot),
+                       trace_str(trace, tree->profile.stacks->module[function]),
+                       trace_str(trace, tree->profile.stacks->function[function]));
             row_of[node] = row++;
-            if (++depth != inquiry->max_depth) next = family.first_child[node];
+            if (++depth != context->max_depth) next = family.first_child[node];
             depth -= next == NONE;
         }
         hot &= next != NONE;
@@ -122,23 +122,23 @@ static Sheet *tree_sheet(const Tree *tree, bool only_hot) {
             node = tree->parent.at[node], depth--;
         node = next;
     }
-    return sheet;
+    return result;
 }
 
-Sheet *tree_top_down(const Inquiry *inquiry) {
-    Tree tree = tree_new(inquiry);
+ResultTable *tree_top_down(const AnalysisContext *context) {
+    Tree tree = tree_new(context);
     tree_add_callees(&tree, NONE);
-    return tree_sheet(&tree, false);
+    return tree_result(&tree, false);
 }
 
-Sheet *tree_bottom_up(const Inquiry *inquiry) {
-    Tree tree = tree_new(inquiry);
+ResultTable *tree_bottom_up(const AnalysisContext *context) {
+    Tree tree = tree_new(context);
     ClimberVec climbers = {0};
     for (uint32_t stack = 0; stack < tree.profile.stacks->table.count; stack++)
         if (tree.profile.self[stack])
-            *VEC_ADD(inquiry->arena, &climbers) = (Climber){stack, NONE, tree.profile.self[stack]};
+            *VEC_ADD(context->arena, &climbers) = (Climber){stack, NONE, tree.profile.self[stack]};
     tree_add_callers(&tree, climbers);
-    return tree_sheet(&tree, false);
+    return tree_result(&tree, false);
 }
 
 /* The whole name is best; then the name up to its arguments, or its last dotted parts; then any part of it. */
@@ -154,7 +154,7 @@ static int name_match(const char *function, const char *wanted) {
 /* The weight of each stack and all that it calls. */
 static int64_t *subtree_weights(const Tree *tree) {
     const StackTable *stacks = tree->profile.stacks;
-    int64_t *weights = ARENA_ARRAY(tree->inquiry->arena, int64_t, stacks->table.count);
+    int64_t *weights = ARENA_ARRAY(tree->context->arena, int64_t, stacks->table.count);
     for (uint32_t stack = stacks->table.count; stack-- > 0;) {
         weights[stack] += tree->profile.self[stack];
         if (stacks->parent_id[stack] != NONE) weights[stacks->parent_id[stack]] += weights[stack];
@@ -165,60 +165,60 @@ static int64_t *subtree_weights(const Tree *tree) {
 /* NONE only if the profile is empty. Of functions with the very same name, in several modules, the heaviest. */
 static uint32_t function_wanted(const Tree *tree, const int64_t *weights) {
     enum { MOST_LISTED = 8 };
-    const Inquiry *inquiry = tree->inquiry;
-    const Trace *trace = inquiry->trace;
-    Tally matches = tally_new(inquiry->arena);
+    const AnalysisContext *context = tree->context;
+    const Trace *trace = context->trace;
+    Tally matches = tally_new(context->arena);
     const char *anywhere =
-        strpbrk(inquiry->function, "*?") ? text_format(inquiry->arena, "*%s*", inquiry->function) : NULL;
+        strpbrk(context->function, "*?") ? text_format(context->arena, "*%s*", context->function) : NULL;
     int best = 1;
     for (uint32_t stack = 0; stack < tree->profile.stacks->table.count; stack++) {
         if (!weights[stack]) continue;
         const char *function = trace_text(trace, tree->profile.stacks->function[stack]);
-        int match = name_match(function, inquiry->function);
+        int match = name_match(function, context->function);
         if (match == 0 && anywhere) match = pattern_matches(anywhere, function);
-        if (match > best) matches = tally_new(inquiry->arena), best = match;
+        if (match > best) matches = tally_new(context->arena), best = match;
         if (match == best) tally_add(&matches, tree->profile.stacks->function[stack], weights[stack], stack);
     }
     if (matches.groups.count == 1) return tree->function_ids[matches.groups.at[0].max_row];
     if (tree->profile.rows == 0) return NONE;
     tally_sort(&matches, TALLY_BY_SUM);
-    Text message = {.arena = inquiry->arena};
+    Text message = {.arena = context->arena};
     if (matches.groups.count == 0)
-        text_addf(&message, "no function matches '%s'; `weft top` lists them", inquiry->function);
+        text_addf(&message, "no function matches '%s'; `weft top` lists them", context->function);
     if (matches.groups.count > 0)
-        text_addf(&message, "%zu functions match '%s'; name one:", matches.groups.count, inquiry->function);
+        text_addf(&message, "%zu functions match '%s'; name one:", matches.groups.count, context->function);
     for (size_t i = 0; i < MIN(matches.groups.count, MOST_LISTED); i++)
         text_addf(&message, "%s %s", i ? ";" : "", trace_text(trace, (Str)matches.groups.at[i].key));
     guard_raise(STATUS_INPUT, text_string(&message));
 }
 
-Sheet *tree_callees(const Inquiry *inquiry) {
-    Tree tree = tree_new(inquiry);
+ResultTable *tree_callees(const AnalysisContext *context) {
+    Tree tree = tree_new(context);
     tree_add_callees(&tree, function_wanted(&tree, subtree_weights(&tree)));
-    return tree_sheet(&tree, false);
+    return tree_result(&tree, false);
 }
 
-Sheet *tree_hot_path(const Inquiry *inquiry) {
-    Inquiry whole = *inquiry;
+ResultTable *tree_hot_path(const AnalysisContext *context) {
+    AnalysisContext whole = *context;
     whole.min_share = 0;
     Tree tree = tree_new(&whole);
-    tree_add_callees(&tree, inquiry->function ? function_wanted(&tree, subtree_weights(&tree)) : NONE);
-    return tree_sheet(&tree, true);
+    tree_add_callees(&tree, context->function ? function_wanted(&tree, subtree_weights(&tree)) : NONE);
+    return tree_result(&tree, true);
 }
 
-Sheet *tree_callers(const Inquiry *inquiry) {
-    Tree tree = tree_new(inquiry);
+ResultTable *tree_callers(const AnalysisContext *context) {
+    Tree tree = tree_new(context);
     const StackTable *stacks = tree.profile.stacks;
     int64_t *weights = subtree_weights(&tree);
     uint32_t function = function_wanted(&tree, weights);
-    bool *inside = ARENA_ARRAY(inquiry->arena, bool, stacks->table.count);
+    bool *inside = ARENA_ARRAY(context->arena, bool, stacks->table.count);
     ClimberVec climbers = {0};
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         bool below = stacks->parent_id[stack] != NONE && inside[stacks->parent_id[stack]];
         inside[stack] = below || tree.function_ids[stack] == function;
         if (inside[stack] && !below && weights[stack])
-            *VEC_ADD(inquiry->arena, &climbers) = (Climber){stack, NONE, weights[stack]};
+            *VEC_ADD(context->arena, &climbers) = (Climber){stack, NONE, weights[stack]};
     }
     tree_add_callers(&tree, climbers);
-    return tree_sheet(&tree, false);
+    return tree_result(&tree, false);
 }

@@ -11,7 +11,7 @@ typedef struct {
 } Series;
 
 typedef struct {
-    const Inquiry *inquiry;
+    const AnalysisContext *context;
     Arena *arena;
     CoreCounterTable *rows;
     Intervals intervals;
@@ -23,7 +23,7 @@ typedef struct {
 } Sharing;
 
 static void series_number(Sharing *sharing) {
-    const HwCounterTable *readings = &sharing->inquiry->trace->hw_counter;
+    const HwCounterTable *readings = &sharing->context->trace->hw_counter;
     Interner keys = {.arena = sharing->arena};
     sharing->series_ids = ARENA_ARRAY(sharing->arena, uint32_t, readings->table.count);
     for (uint32_t row = 0; row < readings->table.count; row++) {
@@ -35,9 +35,9 @@ static void series_number(Sharing *sharing) {
 }
 
 static void readings_cut(Sharing *sharing, Span span) {
-    const HwCounterTable *readings = &sharing->inquiry->trace->hw_counter;
+    const HwCounterTable *readings = &sharing->context->trace->hw_counter;
     spanning_advance(sharing->arena, &sharing->readings,
-                     intervals_reach(sharing->inquiry, &sharing->intervals, sharing->index++));
+                     intervals_reach(sharing->context, &sharing->intervals, sharing->index++));
     for (size_t i = 0; i < sharing->readings.rows.count; i++) {
         uint32_t row = sharing->readings.rows.at[i];
         int64_t dur = int_or(readings->dur[row], 0), piece_dur = span_overlap(span, readings->ts[row], dur);
@@ -53,7 +53,7 @@ static void readings_cut(Sharing *sharing, Span span) {
 }
 
 static void share_add(Sharing *sharing, Span span, const Series *series, uint32_t utid, double value, bool exact) {
-    const HwCounterTable *readings = &sharing->inquiry->trace->hw_counter;
+    const HwCounterTable *readings = &sharing->context->trace->hw_counter;
     CoreCounterTable *rows = sharing->rows;
     uint32_t row = core_counter_add(rows);
     rows->ts[row] = span.start_ts;
@@ -72,7 +72,7 @@ static void share_add(Sharing *sharing, Span span, const Series *series, uint32_
 /* Idle time is left out, since a halted core counts almost nothing, unless nothing else ran. Time that cannot be known
  * takes its share, for no thread. Counters are of the first machine. */
 static void series_share(Sharing *sharing, CoreCells in, const Series *series, double value) {
-    const Trace *trace = sharing->inquiry->trace;
+    const Trace *trace = sharing->context->trace;
     uint32_t lane = trace->hw_counter.cpu[series->row], idle_utid = NONE, sharers = 0;
     size_t first = 0, end;
     for (size_t high = lane < in.lanes->count && in.lanes->cpu[lane] == lane ? in.count : 0; first < high;) {
@@ -98,7 +98,7 @@ static void series_share(Sharing *sharing, CoreCells in, const Series *series, d
 
 static void interval_share(void *context, CoreCells in) {
     Sharing *sharing = context;
-    const HwCounterTable *readings = &sharing->inquiry->trace->hw_counter;
+    const HwCounterTable *readings = &sharing->context->trace->hw_counter;
     readings_cut(sharing, in.span);
     for (size_t i = 0; i < sharing->touched.count; i++) {
         Series *series = &sharing->series.at[sharing->touched.at[i]];
@@ -118,15 +118,15 @@ static void interval_share(void *context, CoreCells in) {
     sharing->touched.count = 0;
 }
 
-const Table *core_counters_tabulate(const Inquiry *inquiry) {
-    const HwCounterTable *readings = &inquiry->trace->hw_counter;
-    CoreCounterTable *rows = ARENA_NEW(inquiry->arena, CoreCounterTable);
-    rows->table = (Table){&table_decls[TABLE_CORE_COUNTER], inquiry->arena};
+const Table *core_counters_tabulate(const AnalysisContext *context) {
+    const HwCounterTable *readings = &context->trace->hw_counter;
+    CoreCounterTable *rows = ARENA_NEW(context->arena, CoreCounterTable);
+    rows->table = (Table){&table_decls[TABLE_CORE_COUNTER], context->arena};
     if (readings->table.count == 0) return &rows->table;
-    Sharing sharing = {inquiry, arena_new(inquiry->arena), rows, core_counters_intervals(inquiry),
+    Sharing sharing = {context, arena_new(context->arena), rows, core_counters_intervals(context),
                        .readings = {readings->ts, readings->dur, readings->table.count}};
     series_number(&sharing);
-    cores_sweep(inquiry, sharing.intervals, false, interval_share, &sharing);
+    cores_sweep(context, sharing.intervals, false, interval_share, &sharing);
     arena_free(sharing.arena);
     return &rows->table;
 }

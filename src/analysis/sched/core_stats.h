@@ -1,7 +1,7 @@
 /* Summaries of the cores. Busy time is that of the threads in scope; that of the rest is `other`. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 Analysis core_stats_cores;     /* a row a core; its time in interrupts needs PART_SLICES */
 Analysis core_stats_split;     /* a row a core and interval */

@@ -4,25 +4,25 @@
 #include "base/units.h"
 #include "model/health.h"
 
-Lanes lanes_of(const Inquiry *inquiry) {
-    const Trace *trace = inquiry->trace;
-    uint32_t source_count = trace->source.table.count, *counts = ARENA_ARRAY(inquiry->arena, uint32_t, source_count);
+Lanes lanes_of(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    uint32_t source_count = trace->source.table.count, *counts = ARENA_ARRAY(context->arena, uint32_t, source_count);
     for (uint32_t row = 0; row < trace->sched.table.count; row++) {
         if (trace->sched.utid[row] == NONE || trace->sched.cpu[row] >= LIMIT_CORES) continue;
         uint32_t *count = &counts[trace->process.source_id[trace->thread.upid[trace->sched.utid[row]]]];
         *count = MAX(*count, trace->sched.cpu[row] + 1u);
     }
-    Lanes lanes = {.first = ARENA_ARRAY(inquiry->arena, uint32_t, source_count)};
+    Lanes lanes = {.first = ARENA_ARRAY(context->arena, uint32_t, source_count)};
     for (uint32_t source = 0; source < source_count; source++) {
         int64_t claimed = trace->source.cpu_count[source];
-        if (!scope_has_source(&inquiry->scope, source)) counts[source] = 0;
+        if (!scope_has_source(&context->scope, source)) counts[source] = 0;
         if (counts[source] > 0 && claimed > counts[source] && claimed <= LIMIT_CORES)
             counts[source] = (uint32_t)claimed;
         lanes.first[source] = counts[source] ? lanes.count : NONE;
         lanes.count += counts[source];
     }
-    lanes.source = ARENA_ARRAY(inquiry->arena, uint32_t, lanes.count);
-    lanes.cpu = ARENA_ARRAY(inquiry->arena, uint16_t, lanes.count);
+    lanes.source = ARENA_ARRAY(context->arena, uint32_t, lanes.count);
+    lanes.cpu = ARENA_ARRAY(context->arena, uint16_t, lanes.count);
     for (uint32_t source = 0; source < source_count; source++)
         for (uint32_t cpu = 0; cpu < counts[source]; cpu++)
             lanes.source[lanes.first[source] + cpu] = source, lanes.cpu[lanes.first[source] + cpu] = (uint16_t)cpu;
@@ -39,18 +39,18 @@ static bool source_has_rings(const Trace *trace, uint32_t source) {
 
 /* A core is recorded from its first switch to the end of its last stay of known length. One with hardly any switches
  * has not filled its ring, and is merely quiet. */
-Span cores_recorded_span(const Inquiry *inquiry) {
+Span cores_recorded_span(const AnalysisContext *context) {
     enum { QUIET_ONE_IN = 20 };
-    const Trace *trace = inquiry->trace;
+    const Trace *trace = context->trace;
     const SchedTable *stays = &trace->sched;
     Span whole = scope_span(trace), recorded = whole;
-    Lanes lanes = lanes_of(inquiry);
+    Lanes lanes = lanes_of(context);
     if (lanes.count == 0 || lanes.source[0] != lanes.source[lanes.count - 1] ||
         !source_has_rings(trace, lanes.source[0]) ||
-        sched_is_filtered(health_total(trace, &inquiry->scope, HEALTH_BROKEN_CHAIN), stays->table.count))
+        sched_is_filtered(health_total(trace, &context->scope, HEALTH_BROKEN_CHAIN), stays->table.count))
         return whole;
-    Span *spans = ARENA_ARRAY(inquiry->arena, Span, lanes.count);
-    uint32_t *counts = ARENA_ARRAY(inquiry->arena, uint32_t, lanes.count), most = 0;
+    Span *spans = ARENA_ARRAY(context->arena, Span, lanes.count);
+    uint32_t *counts = ARENA_ARRAY(context->arena, uint32_t, lanes.count), most = 0;
     for (uint32_t row = 0; row < stays->table.count; row++) {
         uint32_t lane = lane_of(&lanes, trace, stays->utid[row], stays->cpu[row]);
         if (lane == NONE) continue;
@@ -64,13 +64,13 @@ Span cores_recorded_span(const Inquiry *inquiry) {
     return recorded.start_ts < recorded.end_ts ? recorded : whole;
 }
 
-const int64_t *cores_busy_durs(const Inquiry *inquiry, Span span) {
-    const SchedTable *stays = &inquiry->trace->sched;
-    Lanes lanes = lanes_of(inquiry);
-    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, lanes.count);
+const int64_t *cores_busy_durs(const AnalysisContext *context, Span span) {
+    const SchedTable *stays = &context->trace->sched;
+    Lanes lanes = lanes_of(context);
+    int64_t *durs = ARENA_ARRAY(context->arena, int64_t, lanes.count);
     for (uint32_t row = 0; row < stays->table.count; row++) {
-        uint32_t lane = lane_of(&lanes, inquiry->trace, stays->utid[row], stays->cpu[row]);
-        if (lane != NONE && owner_of(inquiry, stays->utid[row]) == OWNER_PROCESS)
+        uint32_t lane = lane_of(&lanes, context->trace, stays->utid[row], stays->cpu[row]);
+        if (lane != NONE && owner_of(context, stays->utid[row]) == OWNER_PROCESS)
             durs[lane] += span_overlap(span, stays->ts[row], stay_known_dur(stays, row));
     }
     return durs;
@@ -83,13 +83,13 @@ static double rows_at_a_time(const int64_t *ts, const int64_t *dur, uint32_t cou
     return sum / (double)MAX(span_dur(span), 1);
 }
 
-int64_t cores_usual_interval(const Inquiry *inquiry) {
+int64_t cores_usual_interval(const AnalysisContext *context) {
     enum { USUAL_NS = 50 * NS_PER_MS, FREE_RECORDS = 20 };
-    const ThreadStateTable *states = &inquiry->trace->thread_state;
-    const HwCounterTable *readings = &inquiry->trace->hw_counter;
-    Span span = scope_span(inquiry->trace);
-    double cores = MAX(lanes_of(inquiry).count, 1), most = LIMIT_USUAL_INTERVALS / cores;
-    double records = (double)FREE_RECORDS + inquiry->trace->sched.table.count + readings->table.count;
+    const ThreadStateTable *states = &context->trace->thread_state;
+    const HwCounterTable *readings = &context->trace->hw_counter;
+    Span span = scope_span(context->trace);
+    double cores = MAX(lanes_of(context).count, 1), most = LIMIT_USUAL_INTERVALS / cores;
+    double records = (double)FREE_RECORDS + context->trace->sched.table.count + readings->table.count;
     double rows = cores + rows_at_a_time(states->ts, states->dur, states->table.count, span) +
                   rows_at_a_time(readings->ts, readings->dur, readings->table.count, span);
     most = fmin(most, records * LIMIT_INTERVALS_A_RECORD / rows);
@@ -161,14 +161,14 @@ static void add_states_and_faults(Sweep *sweep) {
     }
 }
 
-void cores_sweep(const Inquiry *inquiry, Intervals intervals, bool everything,
-                 void (*visit)(void *context, CoreCells cells), void *context) {
-    const Trace *trace = inquiry->trace;
-    Arena *arena = arena_new(inquiry->arena);
+void cores_sweep(const AnalysisContext *context, Intervals intervals, bool everything,
+                 void (*visit)(void *self, CoreCells cells), void *self) {
+    const Trace *trace = context->trace;
+    Arena *arena = arena_new(context->arena);
     Sweep sweep = {
         arena,
         trace,
-        lanes_of(inquiry),
+        lanes_of(context),
         .indexes.arena = arena,
         .stays = {trace->sched.ts, trace->sched.dur, trace->sched.table.count},
         .states = {trace->thread_state.ts, trace->thread_state.dur, everything ? trace->thread_state.table.count : 0},
@@ -176,14 +176,14 @@ void cores_sweep(const Inquiry *inquiry, Intervals intervals, bool everything,
     sweep.known_durs = ARENA_ARRAY(arena, int64_t, sweep.lanes.count);
     for (size_t index = 0; index < intervals.count; index++) {
         sweep.span = intervals_span(&intervals, index);
-        Span reach = intervals_reach(inquiry, &intervals, index);
+        Span reach = intervals_reach(context, &intervals, index);
         spanning_advance(arena, &sweep.stays, reach);
         spanning_advance(arena, &sweep.states, reach);
         spanning_advance(arena, &sweep.faults, reach);
         add_stays(&sweep);
         add_states_and_faults(&sweep);
         sort_records(arena, sweep.cells.at, sweep.cells.count, sizeof(CoreCell));
-        visit(context, (CoreCells){sweep.span, &sweep.lanes, sweep.cells.at, sweep.cells.count});
+        visit(self, (CoreCells){sweep.span, &sweep.lanes, sweep.cells.at, sweep.cells.count});
         sweep.cells.count = 0;
         map_clear(&sweep.indexes);
     }
@@ -210,10 +210,10 @@ static void cells_store(void *table, CoreCells in) {
     }
 }
 
-const Table *cores_tabulate(const Inquiry *inquiry) {
-    CoreIntervalTable *rows = ARENA_NEW(inquiry->arena, CoreIntervalTable);
-    rows->table = (Table){&table_decls[TABLE_CORE_INTERVAL], inquiry->arena};
-    if (inquiry->trace->sched.table.count > 0)
-        cores_sweep(inquiry, intervals_new(inquiry, cores_usual_interval(inquiry)), true, cells_store, rows);
+const Table *cores_tabulate(const AnalysisContext *context) {
+    CoreIntervalTable *rows = ARENA_NEW(context->arena, CoreIntervalTable);
+    rows->table = (Table){&table_decls[TABLE_CORE_INTERVAL], context->arena};
+    if (context->trace->sched.table.count > 0)
+        cores_sweep(context, intervals_new(context, cores_usual_interval(context)), true, cells_store, rows);
     return &rows->table;
 }

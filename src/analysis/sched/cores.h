@@ -5,7 +5,7 @@
 #include "model/sched.h"
 
 /* 50 ms, unless that would make too many for all cores together. */
-int64_t cores_usual_interval(const Inquiry *inquiry);
+int64_t cores_usual_interval(const AnalysisContext *context);
 
 /* The cores of every recording that has switches, numbered through. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     uint16_t *cpu;
 } Lanes;
 
-Lanes lanes_of(const Inquiry *inquiry);
+Lanes lanes_of(const AnalysisContext *context);
 
 /* NONE if the thread's recording has no such core. */
 static inline uint32_t lane_of(const Lanes *lanes, const Trace *trace, uint32_t utid, uint16_t cpu) {
@@ -25,10 +25,10 @@ static inline uint32_t lane_of(const Lanes *lanes, const Trace *trace, uint32_t 
 }
 
 /* The part of the scope's time in which all cores were being recorded. Shares of the cores are shares of this. */
-Span cores_recorded_span(const Inquiry *inquiry);
+Span cores_recorded_span(const AnalysisContext *context);
 
 /* By lane: the time that the threads in scope ran within a span. */
-const int64_t *cores_busy_durs(const Inquiry *inquiry, Span span);
+const int64_t *cores_busy_durs(const AnalysisContext *context, Span span);
 
 typedef struct {
     uint32_t utid, lane; /* in this order, so that together they sort by lane */
@@ -45,18 +45,18 @@ typedef struct {
 
 /* Goes through the intervals once, holding one at a time. Without `everything`, cells have only running time, switches
  * and migrations. */
-void cores_sweep(const Inquiry *inquiry, Intervals intervals, bool everything,
-                 void (*visit)(void *context, CoreCells cells), void *context);
+void cores_sweep(const AnalysisContext *context, Intervals intervals, bool everything,
+                 void (*visit)(void *self, CoreCells cells), void *self);
 
 /* Whose a thread's time is, to one who asks about some threads. */
 typedef enum { OWNER_PROCESS, OWNER_OTHER, OWNER_IDLE, OWNER_UNKNOWN, OWNER_COUNT } Owner;
 
-static inline Owner owner_of(const Inquiry *inquiry, uint32_t utid) {
+static inline Owner owner_of(const AnalysisContext *context, uint32_t utid) {
     return utid == NONE                              ? OWNER_UNKNOWN
-           : thread_is_idle(inquiry->trace, utid)    ? OWNER_IDLE
-           : scope_has_thread(&inquiry->scope, utid) ? OWNER_PROCESS
+           : thread_is_idle(context->trace, utid)    ? OWNER_IDLE
+           : scope_has_thread(&context->scope, utid) ? OWNER_PROCESS
                                                      : OWNER_OTHER;
 }
 
-/* The `core_interval` table for the inquiry's interval, in its arena. */
-const Table *cores_tabulate(const Inquiry *inquiry);
+/* The `core_interval` table for the context's interval, in its arena. */
+const Table *cores_tabulate(const AnalysisContext *context);

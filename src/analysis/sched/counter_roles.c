@@ -28,8 +28,8 @@ typedef struct {
     unsigned rank; /* the least wins */
 } Candidate;
 
-static Candidate candidate_of(const Inquiry *inquiry, Counted scope, Str name) {
-    const char *text = trace_text(inquiry->trace, name), *bare = arena_copy(inquiry->arena, perf_name_base(text));
+static Candidate candidate_of(const AnalysisContext *context, Counted scope, Str name) {
+    const char *text = trace_text(context->trace, name), *bare = arena_copy(context->arena, perf_name_base(text));
     bool one_mode = perf_name_is_only(text, 'u') || perf_name_is_only(text, 'k');
     for (Role role = 0; role < ROLE_COUNT; role++) {
         unsigned place = 0;
@@ -44,21 +44,21 @@ static Candidate candidate_of(const Inquiry *inquiry, Counted scope, Str name) {
 }
 
 /* Equals add up, as user and kernel mode do, or the two kinds of core of a hybrid processor. */
-Roles roles_of(const Inquiry *inquiry) {
-    const HwCounterTable *readings = &inquiry->trace->hw_counter;
-    Map seen = {.arena = inquiry->arena};
+Roles roles_of(const AnalysisContext *context) {
+    const HwCounterTable *readings = &context->trace->hw_counter;
+    Map seen = {.arena = context->arena};
     VEC(Candidate) candidates = {0};
     unsigned best[ROLE_COUNT];
     memset(best, 0xff, sizeof best);
     for (uint32_t row = 0; row < readings->table.count; row++) {
         if (isnan(readings->value[row]) || map_get(&seen, readings->scope[row], readings->name[row]) != NONE) continue;
         *map_at(&seen, readings->scope[row], readings->name[row]) = row;
-        Candidate candidate = candidate_of(inquiry, readings->scope[row], readings->name[row]);
+        Candidate candidate = candidate_of(context, readings->scope[row], readings->name[row]);
         if (candidate.role == ROLE_COUNT) continue;
         best[candidate.role] = MIN(best[candidate.role], candidate.rank);
-        *VEC_ADD(inquiry->arena, &candidates) = candidate;
+        *VEC_ADD(context->arena, &candidates) = candidate;
     }
-    Roles roles = {{.arena = inquiry->arena}};
+    Roles roles = {{.arena = context->arena}};
     for (size_t i = 0; i < candidates.count; i++) {
         Candidate candidate = candidates.at[i];
         if (candidate.rank == best[candidate.role])

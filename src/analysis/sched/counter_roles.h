@@ -1,7 +1,7 @@
 /* Which of a trace's counters are the cycles, the instructions and the misses, under whatever names its log has. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 typedef enum {
     ROLE_CYCLES,
@@ -25,7 +25,7 @@ typedef struct {
     Map roles; /* by scope and name */
 } Roles;
 
-Roles roles_of(const Inquiry *inquiry);
+Roles roles_of(const AnalysisContext *context);
 
 /* ROLE_COUNT if it has none. */
 static inline Role role_of(const Roles *roles, Counted scope, Str name) {

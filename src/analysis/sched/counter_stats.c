@@ -12,35 +12,35 @@ static void real_accumulate(double *sum, double amount) {
     if (!isnan(amount)) *sum = isnan(*sum) ? amount : *sum + amount;
 }
 
-Sheet *counter_stats_totals(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"total", UNIT_RATE},     {"mean", UNIT_RATE}, {"unit"},
-                                          {"readings", UNIT_COUNT}, {"scope"},           {"name"}};
-    const Trace *trace = inquiry->trace;
+ResultTable *counter_stats_totals(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"total", UNIT_RATE},     {"mean", UNIT_RATE}, {"unit"},
+                                           {"readings", UNIT_COUNT}, {"scope"},           {"name"}};
+    const Trace *trace = context->trace;
     const HwCounterTable *readings = &trace->hw_counter;
-    Tally tally = tally_new(inquiry->arena);
+    Tally tally = tally_new(context->arena);
     VEC(double) sums = {0};
     for (uint32_t row = 0; row < readings->table.count; row++) {
-        if (!scope_meets(&inquiry->scope, readings->ts[row], readings->dur[row]) ||
-            (readings->utid[row] != NONE && !scope_has_thread(&inquiry->scope, readings->utid[row])))
+        if (!scope_meets(&context->scope, readings->ts[row], readings->dur[row]) ||
+            (readings->utid[row] != NONE && !scope_has_thread(&context->scope, readings->utid[row])))
             continue;
         /* An amount is cut to the scope, and a level is weighed by its time. */
         int64_t whole_dur = MAX(readings->dur[row], 1),
-                dur = MAX(scope_clip(&inquiry->scope, readings->ts[row], whole_dur), 1);
+                dur = MAX(scope_clip(&context->scope, readings->ts[row], whole_dur), 1);
         bool known = !isnan(readings->value[row]);
         const Group *group =
             tally_add(&tally, pair_key(readings->scope[row], readings->name[row]), known ? dur : NULL_INT, row);
-        double *sum = VEC_AT(inquiry->arena, &sums, group - tally.groups.at);
+        double *sum = VEC_AT(context->arena, &sums, group - tally.groups.at);
         if (known) *sum += readings->value[row] * ((double)dur / (readings->additive[row] ? (double)whole_dur : 1));
     }
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         double sum = group->summed ? sums.at[group - tally.groups.at] : NAN;
         bool additive = readings->additive[group->max_row];
-        SHEET_ADD(sheet, value_known(additive ? sum : NAN), value_known(additive ? NAN : sum / (double)group->sum),
-                  trace_str(trace, readings->unit[group->max_row]), value_int(group->summed),
-                  cell_of(trace, TABLE_HW_COUNTER, "scope", group->max_row), trace_str(trace, key_low(group->key)));
+        RESULT_ADD(result, value_known(additive ? sum : NAN), value_known(additive ? NAN : sum / (double)group->sum),
+                   trace_str(trace, readings->unit[group->max_row]), value_int(group->summed),
+                   cell_of(trace, TABLE_HW_COUNTER, "scope", group->max_row), trace_str(trace, key_low(group->key)));
     }
-    return sheet;
+    return result;
 }
 
 typedef struct {
@@ -93,14 +93,14 @@ static Metrics *metrics_at(Arena *arena, Grouped *grouped, uint32_t *index, uint
 
 /* Totals do not depend on the interval that was asked for, and do not reach past the readings. A ratio to the cycles is
  * of the places and intervals in which both were observed; for a counter at another scope, of the totals. */
-static Grouped metrics_group(const Inquiry *asked, Grouping by) {
-    Inquiry inquiry = *asked;
-    if (by < BY_INTERVAL) inquiry.interval_ns = 0;
-    const Trace *trace = inquiry.trace;
-    const CoreCounterTable *shares = (const CoreCounterTable *)core_counters_tabulate(&inquiry);
+static Grouped metrics_group(const AnalysisContext *asked, Grouping by) {
+    AnalysisContext context = *asked;
+    if (by < BY_INTERVAL) context.interval_ns = 0;
+    const Trace *trace = context.trace;
+    const CoreCounterTable *shares = (const CoreCounterTable *)core_counters_tabulate(&context);
     Grouped grouped = {shares};
-    Roles roles = roles_of(&inquiry);
-    Map indexes = {.arena = inquiry.arena}, cycle_rows = {.arena = inquiry.arena};
+    Roles roles = roles_of(&context);
+    Map indexes = {.arena = context.arena}, cycle_rows = {.arena = context.arena};
     Span counted = readings_span(trace);
     bool per_thread = by == BY_THREAD || by == BY_THREAD_AND_INTERVAL;
     uint8_t scopes[ROLE_COUNT];
@@ -112,12 +112,12 @@ static Grouped metrics_group(const Inquiry *asked, Grouping by) {
             interval++, scopes[ROLE_CYCLES] = cycles_index(&cycle_rows, &roles, shares, row, scopes[ROLE_CYCLES]);
         if (role == ROLE_COUNT || ((per_thread || by > BY_INTERVAL) && shares->scope[row] > COUNTED_CPU) ||
             (by == BY_CORE_AND_INTERVAL && shares->cpu[row] == NULL_U16) || (by == BY_THREAD && utid == NONE) ||
-            (role < ROLE_MEMORY_READ && !scope_has_thread(&inquiry.scope, utid)))
+            (role < ROLE_MEMORY_READ && !scope_has_thread(&context.scope, utid)))
             continue;
         scopes[role] = shares->scope[row];
         uint64_t key = pair_key(per_thread ? utid : 0, by > BY_INTERVAL ? shares->cpu[row] : 0);
         Metrics *metrics =
-            metrics_at(inquiry.arena, &grouped, map_at(&indexes, by >= BY_INTERVAL ? interval : 0, key), row);
+            metrics_at(context.arena, &grouped, map_at(&indexes, by >= BY_INTERVAL ? interval : 0, key), row);
         bool scaled_up = by < BY_INTERVAL && shares->scope[row] != COUNTED_THREAD && shares->coverage[row] > 0;
         double weight =
             scaled_up ? (double)span_overlap(counted, shares->ts[row], shares->dur[row]) / (double)shares->dur[row] : 1;
@@ -178,66 +178,69 @@ static Span span_of(const CoreCounterTable *shares, uint32_t row) {
     return (Span){shares->ts[row], shares->ts[row] + shares->dur[row]};
 }
 
-Sheet *counter_stats_summary(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {METRIC_CELLS_DECL, TRAFFIC_CELLS_DECL, {"coverage", UNIT_SHARE, SHOW_DETAIL}};
-    Span whole = scope_span(inquiry->trace);
-    Grouped grouped = metrics_group(inquiry, BY_NOTHING);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
+ResultTable *counter_stats_summary(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {
+        METRIC_CELLS_DECL, TRAFFIC_CELLS_DECL, {"coverage", UNIT_SHARE, SHOW_DETAIL}};
+    Span whole = scope_span(context->trace);
+    Grouped grouped = metrics_group(context, BY_NOTHING);
+    ResultTable *result = RESULT_NEW(context->arena, columns, 1);
     if (grouped.groups.count > 0)
-        SHEET_ADD(sheet, METRIC_CELLS(grouped.groups.at), TRAFFIC_CELLS(grouped.groups.at->amounts),
-                  value_ratio(span_dur(span_clip(readings_span(inquiry->trace), whole)), span_dur(whole)));
-    return sheet;
+        RESULT_ADD(result, METRIC_CELLS(grouped.groups.at), TRAFFIC_CELLS(grouped.groups.at->amounts),
+                   value_ratio(span_dur(span_clip(readings_span(context->trace), whole)), span_dur(whole)));
+    return result;
 }
 
-Sheet *counter_stats_threads(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {NAMED_THREAD_CELLS_DECL, METRIC_CELLS_DECL};
-    Grouped grouped = metrics_group(inquiry, BY_THREAD);
-    int64_t *cycles = ARENA_ARRAY(inquiry->arena, int64_t, grouped.groups.count);
+ResultTable *counter_stats_threads(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {NAMED_THREAD_CELLS_DECL, METRIC_CELLS_DECL};
+    Grouped grouped = metrics_group(context, BY_THREAD);
+    int64_t *cycles = ARENA_ARRAY(context->arena, int64_t, grouped.groups.count);
     for (uint32_t i = 0; i < grouped.groups.count; i++)
         cycles[i] = value_rounded(grouped.groups.at[i].amounts[ROLE_CYCLES]).integer;
-    IndexVec order = order_descending(inquiry->arena, cycles, grouped.groups.count);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    IndexVec order = order_descending(context->arena, cycles, grouped.groups.count);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < order.count; i++) {
         const Metrics *metrics = &grouped.groups.at[order.at[i]];
-        SHEET_ADD(sheet, NAMED_THREAD_CELLS(inquiry->trace, grouped.shares->utid[metrics->row]), METRIC_CELLS(metrics));
+        RESULT_ADD(result, NAMED_THREAD_CELLS(context->trace, grouped.shares->utid[metrics->row]),
+                   METRIC_CELLS(metrics));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *counter_stats_intervals(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {INTERVAL_CELLS_DECL, METRIC_CELLS_DECL, TRAFFIC_CELLS_DECL};
-    Grouped grouped = metrics_group(inquiry, BY_INTERVAL);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *counter_stats_intervals(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {INTERVAL_CELLS_DECL, METRIC_CELLS_DECL, TRAFFIC_CELLS_DECL};
+    Grouped grouped = metrics_group(context, BY_INTERVAL);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < grouped.groups.count; i++) {
         const Metrics *metrics = &grouped.groups.at[i];
-        SHEET_ADD(sheet, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)), METRIC_CELLS(metrics),
-                  TRAFFIC_CELLS(metrics->amounts));
+        RESULT_ADD(result, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)), METRIC_CELLS(metrics),
+                   TRAFFIC_CELLS(metrics->amounts));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *counter_stats_thread_intervals(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {
+ResultTable *counter_stats_thread_intervals(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {
         INTERVAL_CELLS_DECL, {"cpu", .heading = "core"}, NAMED_THREAD_CELLS_DECL, METRIC_CELLS_DECL};
-    Grouped grouped = metrics_group(inquiry, BY_THREAD_AND_INTERVAL);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    Grouped grouped = metrics_group(context, BY_THREAD_AND_INTERVAL);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < grouped.groups.count; i++) {
         const Metrics *metrics = &grouped.groups.at[i];
         uint16_t cpu = grouped.shares->cpu[metrics->row];
-        SHEET_ADD(sheet, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)), value_id(cpu == NULL_U16 ? NONE : cpu),
-                  NAMED_THREAD_CELLS(inquiry->trace, grouped.shares->utid[metrics->row]), METRIC_CELLS(metrics));
+        RESULT_ADD(result, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)),
+                   value_id(cpu == NULL_U16 ? NONE : cpu),
+                   NAMED_THREAD_CELLS(context->trace, grouped.shares->utid[metrics->row]), METRIC_CELLS(metrics));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *counter_stats_core_intervals(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {INTERVAL_CELLS_DECL, {"cpu", .heading = "core"}, METRIC_CELLS_DECL};
-    Grouped grouped = metrics_group(inquiry, BY_CORE_AND_INTERVAL);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *counter_stats_core_intervals(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {INTERVAL_CELLS_DECL, {"cpu", .heading = "core"}, METRIC_CELLS_DECL};
+    Grouped grouped = metrics_group(context, BY_CORE_AND_INTERVAL);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < grouped.groups.count; i++) {
         const Metrics *metrics = &grouped.groups.at[i];
-        SHEET_ADD(sheet, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)),
-                  value_int(grouped.shares->cpu[metrics->row]), METRIC_CELLS(metrics));
+        RESULT_ADD(result, INTERVAL_CELLS(span_of(grouped.shares, metrics->row)),
+                   value_int(grouped.shares->cpu[metrics->row]), METRIC_CELLS(metrics));
     }
-    return sheet;
+    return result;
 }

@@ -3,7 +3,7 @@
  * TLB miss. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 Analysis counter_stats_totals;  /* each counter as it was read, by name and scope */
 Analysis counter_stats_summary; /* one row, if the trace has any of the counters that these are made from */

@@ -3,10 +3,10 @@
 #include "analysis/intervals.h"
 #include "analysis/tally.h"
 
-static IndexVec operations_in_scope(const Inquiry *inquiry) {
-    const IoTable *operations = &inquiry->trace->io;
-    IndexVec rows = rows_in_scope(inquiry, operations->utid, operations->ts, operations->dur, operations->table.count);
-    rows_keep_matching(inquiry, &rows, operations->kind, inquiry->kind);
+static IndexVec operations_in_scope(const AnalysisContext *context) {
+    const IoTable *operations = &context->trace->io;
+    IndexVec rows = rows_in_scope(context, operations->utid, operations->ts, operations->dur, operations->table.count);
+    rows_keep_matching(context, &rows, operations->kind, context->kind);
     return rows;
 }
 
@@ -14,51 +14,51 @@ static bool is_of_disk(const Trace *trace, uint32_t row) {
     return text_starts_with(trace_text(trace, trace->io.kind[row]), "disk_");
 }
 
-IndexVec operations_chosen(const Inquiry *inquiry) {
-    IndexVec rows = operations_in_scope(inquiry);
+IndexVec operations_chosen(const AnalysisContext *context) {
+    IndexVec rows = operations_in_scope(context);
     size_t kept = 0;
     for (size_t i = 0; i < rows.count; i++)
-        if (is_of_disk(inquiry->trace, rows.at[i])) rows.at[kept++] = rows.at[i];
+        if (is_of_disk(context->trace, rows.at[i])) rows.at[kept++] = rows.at[i];
     rows.count = kept ? kept : rows.count;
     return rows;
 }
 
-Sheet *io_stats_summary(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"of"},
-                                          {"operations", UNIT_COUNT},
-                                          {"bytes", UNIT_BYTES},
-                                          {"busy_dur", UNIT_DUR},
-                                          {"busy_share", UNIT_SHARE},
-                                          {"max_dur", UNIT_DUR}};
-    const IoTable *operations = &inquiry->trace->io;
-    IndexVec rows = operations_chosen(inquiry);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
+ResultTable *io_stats_summary(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"of"},
+                                           {"operations", UNIT_COUNT},
+                                           {"bytes", UNIT_BYTES},
+                                           {"busy_dur", UNIT_DUR},
+                                           {"busy_share", UNIT_SHARE},
+                                           {"max_dur", UNIT_DUR}};
+    const IoTable *operations = &context->trace->io;
+    IndexVec rows = operations_chosen(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, 1);
     Coverage busy = {0};
     int64_t bytes = NULL_INT, max_dur = NULL_INT;
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        coverage_add(inquiry->arena, &busy,
+        coverage_add(context->arena, &busy,
                      (Span){operations->ts[row], operations->ts[row] + int_or(operations->dur[row], 0)});
         int_accumulate(&bytes, operations->bytes[row]);
         max_dur = MAX(max_dur, operations->dur[row]);
     }
-    Span whole = scope_span(inquiry->trace);
+    Span whole = scope_span(context->trace);
     int64_t busy_dur = max_dur == NULL_INT ? NULL_INT : coverage_within(&busy, whole);
     if (rows.count > 0)
-        SHEET_ADD(sheet, value_text(is_of_disk(inquiry->trace, rows.at[0]) ? "disk" : "file"),
-                  value_int((int64_t)rows.count), value_int(bytes), value_int(busy_dur),
-                  value_ratio(busy_dur, span_dur(whole)), value_int(max_dur));
-    return sheet;
+        RESULT_ADD(result, value_text(is_of_disk(context->trace, rows.at[0]) ? "disk" : "file"),
+                   value_int((int64_t)rows.count), value_int(bytes), value_int(busy_dur),
+                   value_ratio(busy_dur, span_dur(whole)), value_int(max_dur));
+    return result;
 }
 
 /* By a column, or by process if it is NULL. The first extra is the bytes. */
-static Tally operations_tally(const Inquiry *inquiry, IndexVec rows, const Str *column) {
-    const IoTable *operations = &inquiry->trace->io;
-    Tally tally = tally_new(inquiry->arena);
+static Tally operations_tally(const AnalysisContext *context, IndexVec rows, const Str *column) {
+    const IoTable *operations = &context->trace->io;
+    Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = rows.at[i], key = column ? column[row] : thread_process(inquiry->trace, operations->utid[row]);
+        uint32_t row = rows.at[i], key = column ? column[row] : thread_process(context->trace, operations->utid[row]);
         int_accumulate(
-            &tally_add(&tally, key, scope_clip(&inquiry->scope, operations->ts[row], operations->dur[row]), row)
+            &tally_add(&tally, key, scope_clip(&context->scope, operations->ts[row], operations->dur[row]), row)
                  ->extra[0],
             operations->bytes[row]);
     }
@@ -75,80 +75,82 @@ static Tally operations_tally(const Inquiry *inquiry, IndexVec rows, const Str *
     value_int((group)->count), value_int((group)->extra[0]), value_int((group)->sum), group_mean(group), \
         value_int((group)->max)
 
-Sheet *io_stats_kinds(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {AMOUNT_CELLS_DECL, {"kind"}};
-    Tally tally = operations_tally(inquiry, operations_in_scope(inquiry), inquiry->trace->io.kind);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    TALLY_EACH(group, tally) { SHEET_ADD(sheet, AMOUNT_CELLS(group), trace_str(inquiry->trace, key_low(group->key))); }
-    return sheet;
-}
-
-Sheet *io_stats_files(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {AMOUNT_CELLS_DECL, {"share", UNIT_SHARE}, {"path", UNIT_PATH}};
-    Tally tally = operations_tally(inquiry, operations_chosen(inquiry), inquiry->trace->io.path);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *io_stats_kinds(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {AMOUNT_CELLS_DECL, {"kind"}};
+    Tally tally = operations_tally(context, operations_in_scope(context), context->trace->io.kind);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, AMOUNT_CELLS(group), value_ratio(group->sum, tally.sum),
-                  trace_str(inquiry->trace, key_low(group->key)));
+        RESULT_ADD(result, AMOUNT_CELLS(group), trace_str(context->trace, key_low(group->key)));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *io_stats_processes(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {PROCESS_CELLS_DECL, AMOUNT_CELLS_DECL, {"share", UNIT_SHARE}};
-    Tally tally = operations_tally(inquiry, operations_chosen(inquiry), NULL);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *io_stats_files(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {AMOUNT_CELLS_DECL, {"share", UNIT_SHARE}, {"path", UNIT_PATH}};
+    Tally tally = operations_tally(context, operations_chosen(context), context->trace->io.path);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, PROCESS_CELLS(inquiry->trace, key_low(group->key)), AMOUNT_CELLS(group),
-                  value_ratio(group->sum, tally.sum));
+        RESULT_ADD(result, AMOUNT_CELLS(group), value_ratio(group->sum, tally.sum),
+                   trace_str(context->trace, key_low(group->key)));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *io_stats_slowest(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"ts", UNIT_TS},         {"dur", UNIT_DUR, .heading = "time"},
-                                          {"bytes", UNIT_BYTES},   {"kind"},
-                                          NAMED_THREAD_CELLS_DECL, {"path", UNIT_PATH}};
-    const Trace *trace = inquiry->trace;
+ResultTable *io_stats_processes(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {PROCESS_CELLS_DECL, AMOUNT_CELLS_DECL, {"share", UNIT_SHARE}};
+    Tally tally = operations_tally(context, operations_chosen(context), NULL);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    TALLY_EACH(group, tally) {
+        RESULT_ADD(result, PROCESS_CELLS(context->trace, key_low(group->key)), AMOUNT_CELLS(group),
+                   value_ratio(group->sum, tally.sum));
+    }
+    return result;
+}
+
+ResultTable *io_stats_slowest(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"ts", UNIT_TS},         {"dur", UNIT_DUR, .heading = "time"},
+                                           {"bytes", UNIT_BYTES},   {"kind"},
+                                           NAMED_THREAD_CELLS_DECL, {"path", UNIT_PATH}};
+    const Trace *trace = context->trace;
     const IoTable *operations = &trace->io;
-    IndexVec rows = operations_in_scope(inquiry);
-    rows_sort_descending(inquiry->arena, &rows, operations->dur);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    IndexVec rows = operations_in_scope(context);
+    rows_sort_descending(context->arena, &rows, operations->dur);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        SHEET_ADD(sheet, value_int(operations->ts[row]), value_int(operations->dur[row]),
-                  value_int(operations->bytes[row]), trace_str(trace, operations->kind[row]),
-                  NAMED_THREAD_CELLS(trace, operations->utid[row]), trace_str(trace, operations->path[row]));
+        RESULT_ADD(result, value_int(operations->ts[row]), value_int(operations->dur[row]),
+                   value_int(operations->bytes[row]), trace_str(trace, operations->kind[row]),
+                   NAMED_THREAD_CELLS(trace, operations->utid[row]), trace_str(trace, operations->path[row]));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *io_stats_intervals(const Inquiry *inquiry) {
-    const IoTable *operations = &inquiry->trace->io;
-    return intervals_sheet(inquiry, 0, operations_chosen(inquiry), operations->ts, operations->bytes,
-                           (SheetColumn){"bytes", UNIT_BYTES});
+ResultTable *io_stats_intervals(const AnalysisContext *context) {
+    const IoTable *operations = &context->trace->io;
+    return intervals_result(context, 0, operations_chosen(context), operations->ts, operations->bytes,
+                            (ResultColumn){"bytes", UNIT_BYTES});
 }
 
-Sheet *io_stats_faults(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {
+ResultTable *io_stats_faults(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {
         PROCESS_CELLS_DECL, {"kind"}, AMOUNT_CELLS_DECL, {"path", UNIT_PATH, .heading = "slowest in"}};
-    const Trace *trace = inquiry->trace;
+    const Trace *trace = context->trace;
     const PageFaultTable *faults = &trace->page_fault;
-    IndexVec rows = rows_in_scope(inquiry, faults->utid, faults->ts, faults->dur, faults->table.count);
-    rows_keep_matching(inquiry, &rows, faults->kind, inquiry->kind);
-    Tally tally = tally_new(inquiry->arena);
+    IndexVec rows = rows_in_scope(context, faults->utid, faults->ts, faults->dur, faults->table.count);
+    rows_keep_matching(context, &rows, faults->kind, context->kind);
+    Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         Group *group = tally_add(&tally, pair_key(thread_process(trace, faults->utid[row]), faults->kind[row]),
-                                 scope_clip(&inquiry->scope, faults->ts[row], faults->dur[row]), row);
+                                 scope_clip(&context->scope, faults->ts[row], faults->dur[row]), row);
         int_accumulate(&group->extra[0], faults->bytes[row]);
     }
     tally_sort(&tally, TALLY_BY_COUNT);
     tally_sort(&tally, TALLY_BY_SUM);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, PROCESS_CELLS(trace, key_high(group->key)), trace_str(trace, key_low(group->key)),
-                  AMOUNT_CELLS(group), trace_str(trace, faults->path[group->max_row]));
+        RESULT_ADD(result, PROCESS_CELLS(trace, key_high(group->key)), trace_str(trace, key_low(group->key)),
+                   AMOUNT_CELLS(group), trace_str(trace, faults->path[group->max_row]));
     }
-    return sheet;
+    return result;
 }

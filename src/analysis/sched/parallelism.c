@@ -27,37 +27,37 @@ typedef struct {
     Span longest_starved;
 } Levels;
 
-static void edges_add(const Inquiry *inquiry, EdgeVec *edges, Span whole, int64_t ts, int64_t dur, uint32_t utid,
-                      EdgeKind kind) {
+static void edges_add(const AnalysisContext *context, EdgeVec *edges, Span whole, int64_t ts, int64_t dur,
+                      uint32_t utid, EdgeKind kind) {
     Span span = span_clip((Span){ts, ts + int_or(dur, 0)}, whole);
     if (span_dur(span) == 0) return;
-    *VEC_ADD(inquiry->arena, edges) = (Edge){span.start_ts, utid, (uint8_t)kind, 1};
-    *VEC_ADD(inquiry->arena, edges) = (Edge){span.end_ts, utid, (uint8_t)kind, -1};
+    *VEC_ADD(context->arena, edges) = (Edge){span.start_ts, utid, (uint8_t)kind, 1};
+    *VEC_ADD(context->arena, edges) = (Edge){span.end_ts, utid, (uint8_t)kind, -1};
 }
 
-static EdgeVec edges_of(const Inquiry *inquiry, const Lanes *lanes, Span whole) {
+static EdgeVec edges_of(const AnalysisContext *context, const Lanes *lanes, Span whole) {
     static const EdgeKind kinds[] = {[OWNER_PROCESS] = EDGE_BUSY, [OWNER_OTHER] = EDGE_OTHER, [OWNER_IDLE] = EDGE_IDLE};
-    const SchedTable *stays = &inquiry->trace->sched;
-    const ThreadStateTable *states = &inquiry->trace->thread_state;
+    const SchedTable *stays = &context->trace->sched;
+    const ThreadStateTable *states = &context->trace->thread_state;
     EdgeVec edges = {0};
     for (uint32_t row = 0; row < stays->table.count; row++)
-        if (lane_of(lanes, inquiry->trace, stays->utid[row], stays->cpu[row]) != NONE)
-            edges_add(inquiry, &edges, whole, stays->ts[row], stay_known_dur(stays, row), stays->utid[row],
-                      kinds[owner_of(inquiry, stays->utid[row])]);
+        if (lane_of(lanes, context->trace, stays->utid[row], stays->cpu[row]) != NONE)
+            edges_add(context, &edges, whole, stays->ts[row], stay_known_dur(stays, row), stays->utid[row],
+                      kinds[owner_of(context, stays->utid[row])]);
     for (uint32_t row = 0; row < states->table.count; row++)
-        if (states->state[row] == STATE_READY && scope_has_thread(&inquiry->scope, states->utid[row]))
-            edges_add(inquiry, &edges, whole, states->ts[row], states->dur[row], states->utid[row], EDGE_READY);
-    *VEC_ADD(inquiry->arena, &edges) = (Edge){whole.end_ts};
-    sort_records(inquiry->arena, edges.at, edges.count, sizeof(Edge));
+        if (states->state[row] == STATE_READY && scope_has_thread(&context->scope, states->utid[row]))
+            edges_add(context, &edges, whole, states->ts[row], states->dur[row], states->utid[row], EDGE_READY);
+    *VEC_ADD(context->arena, &edges) = (Edge){whole.end_ts};
+    sort_records(context->arena, edges.at, edges.count, sizeof(Edge));
     return edges;
 }
 
-static Levels levels_of(const Inquiry *inquiry) {
-    Lanes lanes = lanes_of(inquiry);
-    Span whole = cores_recorded_span(inquiry), starved = {whole.start_ts, whole.start_ts};
-    Levels levels = {lanes.count, whole, ARENA_ARRAY(inquiry->arena, int64_t, (size_t)lanes.count + 1),
-                     ARENA_ARRAY(inquiry->arena, int64_t, inquiry->trace->thread.table.count)};
-    EdgeVec edges = edges_of(inquiry, &lanes, whole);
+static Levels levels_of(const AnalysisContext *context) {
+    Lanes lanes = lanes_of(context);
+    Span whole = cores_recorded_span(context), starved = {whole.start_ts, whole.start_ts};
+    Levels levels = {lanes.count, whole, ARENA_ARRAY(context->arena, int64_t, (size_t)lanes.count + 1),
+                     ARENA_ARRAY(context->arena, int64_t, context->trace->thread.table.count)};
+    EdgeVec edges = edges_of(context, &lanes, whole);
     int64_t counts[EDGE_KIND_COUNT] = {0}, last_ts = whole.start_ts;
     uint32_t busy_ids = 0; /* all of them, combined so that one alone is itself */
     for (const Edge *edge = edges.at; edge < edges.at + edges.count; last_ts = edge++->ts) {
@@ -75,74 +75,75 @@ static Levels levels_of(const Inquiry *inquiry) {
         counts[edge->kind] += edge->step;
         if (edge->kind == EDGE_BUSY) busy_ids ^= edge->utid;
     }
-    arena_release(inquiry->arena, edges.at);
+    arena_release(context->arena, edges.at);
     return levels;
 }
 
-static int64_t busy_dur_within(const Inquiry *inquiry, Span span, uint32_t core_count) {
-    const int64_t *durs = cores_busy_durs(inquiry, span);
+static int64_t busy_dur_within(const AnalysisContext *context, Span span, uint32_t core_count) {
+    const int64_t *durs = cores_busy_durs(context, span);
     int64_t sum = 0;
     for (uint32_t lane = 0; lane < core_count; lane++) sum += durs[lane];
     return sum;
 }
 
-Sheet *parallelism_summary(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"cores", UNIT_COUNT},
-                                          {"dur", UNIT_DUR, .heading = "run"},
-                                          {"busy_dur", UNIT_DUR, .heading = "CPU time"},
-                                          {"busy_cores", UNIT_RATE, .heading = "mean busy"},
-                                          {"idle_dur", UNIT_DUR, .heading = "none busy"},
-                                          {"serial_dur", UNIT_DUR},
-                                          {"parallel_dur", UNIT_DUR},
-                                          {"unknown_dur", UNIT_DUR},
-                                          {"idle_while_ready_dur", UNIT_DUR},
-                                          {"idle_while_ready_max_ts", UNIT_TS, SHOW_DETAIL},
-                                          {"idle_while_ready_max_dur", UNIT_DUR, SHOW_DETAIL},
-                                          {"alone_utid", UNIT_NONE, SHOW_DETAIL},
-                                          {"alone_dur", UNIT_DUR, SHOW_DETAIL},
-                                          {"known_share", UNIT_SHARE, SHOW_DETAIL},
-                                          {"recorded_ts", UNIT_TS, SHOW_DETAIL},
-                                          {"recorded_dur", UNIT_DUR, SHOW_DETAIL}};
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
-    if (inquiry->trace->sched.table.count == 0) return sheet;
-    Levels levels = levels_of(inquiry);
-    if (levels.core_count == 0) return sheet;
-    Span whole = scope_span(inquiry->trace);
+ResultTable *parallelism_summary(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"cores", UNIT_COUNT},
+                                           {"dur", UNIT_DUR, .heading = "run"},
+                                           {"busy_dur", UNIT_DUR, .heading = "CPU time"},
+                                           {"busy_cores", UNIT_RATE, .heading = "mean busy"},
+                                           {"idle_dur", UNIT_DUR, .heading = "none busy"},
+                                           {"serial_dur", UNIT_DUR},
+                                           {"parallel_dur", UNIT_DUR},
+                                           {"unknown_dur", UNIT_DUR},
+                                           {"idle_while_ready_dur", UNIT_DUR},
+                                           {"idle_while_ready_max_ts", UNIT_TS, SHOW_DETAIL},
+                                           {"idle_while_ready_max_dur", UNIT_DUR, SHOW_DETAIL},
+                                           {"alone_utid", UNIT_NONE, SHOW_DETAIL},
+                                           {"alone_dur", UNIT_DUR, SHOW_DETAIL},
+                                           {"known_share", UNIT_SHARE, SHOW_DETAIL},
+                                           {"recorded_ts", UNIT_TS, SHOW_DETAIL},
+                                           {"recorded_dur", UNIT_DUR, SHOW_DETAIL}};
+    ResultTable *result = RESULT_NEW(context->arena, columns, 1);
+    if (context->trace->sched.table.count == 0) return result;
+    Levels levels = levels_of(context);
+    if (levels.core_count == 0) return result;
+    Span whole = scope_span(context->trace);
     int64_t whole_dur = span_dur(whole), recorded_dur = span_dur(levels.span), busy_dur = 0, parallel_dur = 0;
     for (uint32_t busy = 1; busy <= levels.core_count; busy++)
         busy_dur += busy * levels.level_durs[busy], parallel_dur += busy > 1 ? levels.level_durs[busy] : 0;
     uint32_t alone = 0;
-    for (uint32_t utid = 0; utid < inquiry->trace->thread.table.count; utid++)
+    for (uint32_t utid = 0; utid < context->trace->thread.table.count; utid++)
         if (levels.alone_durs[utid] > levels.alone_durs[alone]) alone = utid;
-    SHEET_ADD(sheet, value_int(levels.core_count), value_int(whole_dur),
-              value_int(recorded_dur < whole_dur ? busy_dur_within(inquiry, whole, levels.core_count) : busy_dur),
-              value_ratio(busy_dur, recorded_dur), value_int(levels.level_durs[0]), value_int(levels.level_durs[1]),
-              value_int(parallel_dur), value_int(levels.unknown_dur + whole_dur - recorded_dur),
-              value_int(levels.starved_dur), value_int(levels.starved_dur ? levels.longest_starved.start_ts : NULL_INT),
-              value_int(span_dur(levels.longest_starved)), value_id(levels.alone_durs[alone] ? alone : NONE),
-              value_int(levels.alone_durs[alone]), value_ratio(levels.known_dur, recorded_dur * levels.core_count),
-              value_int(levels.span.start_ts), value_int(recorded_dur));
-    return sheet;
+    RESULT_ADD(result, value_int(levels.core_count), value_int(whole_dur),
+               value_int(recorded_dur < whole_dur ? busy_dur_within(context, whole, levels.core_count) : busy_dur),
+               value_ratio(busy_dur, recorded_dur), value_int(levels.level_durs[0]), value_int(levels.level_durs[1]),
+               value_int(parallel_dur), value_int(levels.unknown_dur + whole_dur - recorded_dur),
+               value_int(levels.starved_dur),
+               value_int(levels.starved_dur ? levels.longest_starved.start_ts : NULL_INT),
+               value_int(span_dur(levels.longest_starved)), value_id(levels.alone_durs[alone] ? alone : NONE),
+               value_int(levels.alone_durs[alone]), value_ratio(levels.known_dur, recorded_dur * levels.core_count),
+               value_int(levels.span.start_ts), value_int(recorded_dur));
+    return result;
 }
 
-Sheet *parallelism_levels(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"busy_cores"}, {"dur", UNIT_DUR, .heading = "time"}, {"share", UNIT_SHARE}};
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    if (inquiry->trace->sched.table.count == 0) return sheet;
-    Levels levels = levels_of(inquiry);
+ResultTable *parallelism_levels(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"busy_cores"}, {"dur", UNIT_DUR, .heading = "time"}, {"share", UNIT_SHARE}};
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    if (context->trace->sched.table.count == 0) return result;
+    Levels levels = levels_of(context);
     int64_t whole_dur = span_dur(levels.span);
     for (uint32_t busy = 0; busy <= levels.core_count; busy++)
         if (levels.level_durs[busy] > 0)
-            SHEET_ADD(sheet, value_int(busy), value_int(levels.level_durs[busy]),
-                      value_ratio(levels.level_durs[busy], whole_dur));
+            RESULT_ADD(result, value_int(busy), value_int(levels.level_durs[busy]),
+                       value_ratio(levels.level_durs[busy], whole_dur));
     if (levels.unknown_dur > 0)
-        SHEET_ADD(sheet, value_null(), value_int(levels.unknown_dur), value_ratio(levels.unknown_dur, whole_dur));
-    return sheet;
+        RESULT_ADD(result, value_null(), value_int(levels.unknown_dur), value_ratio(levels.unknown_dur, whole_dur));
+    return result;
 }
 
 typedef struct {
-    const Inquiry *inquiry;
-    Sheet *sheet;
+    const AnalysisContext *context;
+    ResultTable *result;
     Span recorded;
     const char *kind; /* of the phase under way, or NULL */
     Span span;
@@ -154,10 +155,10 @@ static void phase_end(Phases *phases) {
     if (!phases->kind) return;
     tally_sort(&phases->threads, TALLY_BY_SUM);
     const Group *top = phases->threads.sum > 0 ? phases->threads.groups.at : NULL;
-    SHEET_ADD(phases->sheet, value_int(phases->span.start_ts), value_int(span_dur(phases->span)),
-              value_text(phases->kind), value_ratio(phases->threads.sum, span_dur(phases->span)),
-              value_ratio(top ? top->sum : NULL_INT, phases->threads.sum),
-              NAMED_THREAD_CELLS(phases->inquiry->trace, (top ? key_low(top->key) : NONE)));
+    RESULT_ADD(phases->result, value_int(phases->span.start_ts), value_int(span_dur(phases->span)),
+               value_text(phases->kind), value_ratio(phases->threads.sum, span_dur(phases->span)),
+               value_ratio(top ? top->sum : NULL_INT, phases->threads.sum),
+               NAMED_THREAD_CELLS(phases->context->trace, (top ? key_low(top->key) : NONE)));
     arena_free(phases->arena);
 }
 
@@ -165,7 +166,7 @@ static void phase_extend(void *context, CoreCells in) {
     static const char *const kinds[] = {"idle", "serial", "parallel", "unknown"};
     Phases *phases = context;
     int64_t durs[OWNER_COUNT] = {0}, dur = span_dur(in.span);
-    for (size_t i = 0; i < in.count; i++) durs[owner_of(phases->inquiry, in.cells[i].utid)] += in.cells[i].running_dur;
+    for (size_t i = 0; i < in.count; i++) durs[owner_of(phases->context, in.cells[i].utid)] += in.cells[i].running_dur;
     int64_t doubled = 2 * durs[OWNER_PROCESS];
     const char *kind = kinds[doubled >= 3 * dur                                                ? 2
                              : 2 * span_overlap(phases->recorded, in.span.start_ts, dur) < dur ? 3
@@ -176,24 +177,24 @@ static void phase_extend(void *context, CoreCells in) {
         phase_end(phases);
         phases->kind = kind;
         phases->span = in.span;
-        phases->threads = tally_new(phases->arena = arena_new(phases->inquiry->arena));
+        phases->threads = tally_new(phases->arena = arena_new(phases->context->arena));
     }
     phases->span.end_ts = in.span.end_ts;
     for (size_t i = 0; i < in.count; i++)
-        if (owner_of(phases->inquiry, in.cells[i].utid) == OWNER_PROCESS)
+        if (owner_of(phases->context, in.cells[i].utid) == OWNER_PROCESS)
             tally_add(&phases->threads, in.cells[i].utid, in.cells[i].running_dur, 0);
 }
 
-Sheet *parallelism_phases(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"ts", UNIT_TS},
-                                          {"dur", UNIT_DUR, .heading = "for"},
-                                          {"kind"},
-                                          {"busy_cores", UNIT_RATE},
-                                          {"top_share", UNIT_SHARE, .heading = "of that by"},
-                                          NAMED_THREAD_CELLS_DECL};
-    Phases phases = {inquiry, SHEET_NEW(inquiry->arena, columns, inquiry->limit), cores_recorded_span(inquiry)};
-    if (inquiry->trace->sched.table.count > 0)
-        cores_sweep(inquiry, intervals_new(inquiry, 0), false, phase_extend, &phases);
+ResultTable *parallelism_phases(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"ts", UNIT_TS},
+                                           {"dur", UNIT_DUR, .heading = "for"},
+                                           {"kind"},
+                                           {"busy_cores", UNIT_RATE},
+                                           {"top_share", UNIT_SHARE, .heading = "of that by"},
+                                           NAMED_THREAD_CELLS_DECL};
+    Phases phases = {context, RESULT_NEW(context->arena, columns, context->limit), cores_recorded_span(context)};
+    if (context->trace->sched.table.count > 0)
+        cores_sweep(context, intervals_new(context, 0), false, phase_extend, &phases);
     phase_end(&phases);
-    return phases.sheet;
+    return phases.result;
 }

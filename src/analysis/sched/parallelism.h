@@ -1,7 +1,7 @@
 /* How many cores the threads in scope kept busy. A core whose time is unknown counts as neither busy nor idle. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 /* Below this `known_share`, counts of busy cores are only lower bounds. */
 #define MOSTLY_KNOWN 0.9

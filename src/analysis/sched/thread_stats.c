@@ -4,29 +4,29 @@
 #include "base/sort.h"
 #include "model/sched.h"
 
-#define EACH_STATE(row, inquiry) \
-    for (uint32_t row = 0; row < (inquiry)->trace->thread_state.table.count; row++) \
-        if (state_is_chosen(inquiry, row))
+#define EACH_STATE(row, context) \
+    for (uint32_t row = 0; row < (context)->trace->thread_state.table.count; row++) \
+        if (state_is_chosen(context, row))
 
-static bool state_is_chosen(const Inquiry *inquiry, uint32_t row) {
-    const ThreadStateTable *states = &inquiry->trace->thread_state;
-    return scope_has_thread(&inquiry->scope, states->utid[row]) &&
-           scope_meets(&inquiry->scope, states->ts[row], states->dur[row]);
+static bool state_is_chosen(const AnalysisContext *context, uint32_t row) {
+    const ThreadStateTable *states = &context->trace->thread_state;
+    return scope_has_thread(&context->scope, states->utid[row]) &&
+           scope_meets(&context->scope, states->ts[row], states->dur[row]);
 }
 
-static int64_t state_dur(const Inquiry *inquiry, uint32_t row) {
-    return scope_clip(&inquiry->scope, inquiry->trace->thread_state.ts[row], inquiry->trace->thread_state.dur[row]);
+static int64_t state_dur(const AnalysisContext *context, uint32_t row) {
+    return scope_clip(&context->scope, context->trace->thread_state.ts[row], context->trace->thread_state.dur[row]);
 }
 
 /* The rows of ready states that end with the thread running, in order of those ends. */
-static IndexVec delays_chosen(const Inquiry *inquiry) {
-    const ThreadStateTable *states = &inquiry->trace->thread_state;
-    uint32_t *ready_plus_1 = ARENA_ARRAY(inquiry->arena, uint32_t, inquiry->trace->thread.table.count);
+static IndexVec delays_chosen(const AnalysisContext *context) {
+    const ThreadStateTable *states = &context->trace->thread_state;
+    uint32_t *ready_plus_1 = ARENA_ARRAY(context->arena, uint32_t, context->trace->thread.table.count);
     IndexVec rows = {0};
     for (uint32_t row = 0; row < states->table.count; row++) {
         uint32_t *last = &ready_plus_1[states->utid[row]];
-        if (*last && states->state[row] == STATE_RUNNING && state_is_chosen(inquiry, *last - 1))
-            *VEC_ADD(inquiry->arena, &rows) = *last - 1;
+        if (*last && states->state[row] == STATE_RUNNING && state_is_chosen(context, *last - 1))
+            *VEC_ADD(context->arena, &rows) = *last - 1;
         *last = state_is_ready(states->state[row]) && states->dur[row] != NULL_INT ? row + 1 : 0;
     }
     return rows;
@@ -39,29 +39,29 @@ typedef struct {
 } Totals;
 
 /* By process, or by thread. `order` gets those that were seen. */
-static Totals *totals_of(const Inquiry *inquiry, bool by_process, IndexVec *order) {
-    Arena *arena = inquiry->arena;
-    const Trace *trace = inquiry->trace;
+static Totals *totals_of(const AnalysisContext *context, bool by_process, IndexVec *order) {
+    Arena *arena = context->arena;
+    const Trace *trace = context->trace;
     const ThreadStateTable *states = &trace->thread_state;
     uint32_t count = by_process ? trace->process.table.count : trace->thread.table.count;
     Totals *all = ARENA_ARRAY(arena, Totals, count);
 #define TOTALS_OF(utid) (&all[by_process ? trace->thread.upid[utid] : (utid)])
-    EACH_STATE(row, inquiry) {
+    EACH_STATE(row, context) {
         Totals *totals = TOTALS_OF(states->utid[row]);
         uint8_t state = states->state[row];
         totals->seen = true;
         *(state == STATE_RUNNING   ? &totals->running_dur
           : state == STATE_READY   ? &totals->ready_dur
           : state == STATE_STANDBY ? &totals->standby_dur
-                                   : &totals->wait_dur) += int_or(state_dur(inquiry, row), 0);
+                                   : &totals->wait_dur) += int_or(state_dur(context, row), 0);
     }
     for (uint32_t row = 0; row < trace->sched.table.count; row++) {
         uint32_t utid = trace->sched.utid[row];
-        if (utid == NONE || !scope_has(&inquiry->scope, utid, trace->sched.ts[row])) continue;
+        if (utid == NONE || !scope_has(&context->scope, utid, trace->sched.ts[row])) continue;
         TOTALS_OF(utid)->switches++;
         TOTALS_OF(utid)->migrations += trace->sched.migrated[row];
     }
-    IndexVec delays = delays_chosen(inquiry);
+    IndexVec delays = delays_chosen(context);
     for (size_t i = 0; i < delays.count; i++)
         *VEC_ADD(arena, &TOTALS_OF(states->utid[delays.at[i]])->delays) = states->dur[delays.at[i]];
     int64_t *running = ARENA_ARRAY(arena, int64_t, count);
@@ -97,113 +97,113 @@ static int64_t running_sum(const Totals *all, IndexVec order) {
     return sum;
 }
 
-Sheet *thread_stats_threads(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {NAMED_THREAD_CELLS_DECL, TOTALS_CELLS_DECL};
+ResultTable *thread_stats_threads(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {NAMED_THREAD_CELLS_DECL, TOTALS_CELLS_DECL};
     IndexVec order = {0};
-    const Totals *all = totals_of(inquiry, false, &order);
+    const Totals *all = totals_of(context, false, &order);
     int64_t busy_dur = running_sum(all, order);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < order.count; i++)
-        SHEET_ADD(sheet, NAMED_THREAD_CELLS(inquiry->trace, order.at[i]), TOTALS_CELLS(&all[order.at[i]], busy_dur));
-    return sheet;
+        RESULT_ADD(result, NAMED_THREAD_CELLS(context->trace, order.at[i]), TOTALS_CELLS(&all[order.at[i]], busy_dur));
+    return result;
 }
 
-Sheet *thread_stats_processes(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {PROCESS_CELLS_DECL, TOTALS_CELLS_DECL};
+ResultTable *thread_stats_processes(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {PROCESS_CELLS_DECL, TOTALS_CELLS_DECL};
     IndexVec order = {0};
-    const Totals *all = totals_of(inquiry, true, &order);
+    const Totals *all = totals_of(context, true, &order);
     int64_t busy_dur = running_sum(all, order);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < order.count; i++)
-        SHEET_ADD(sheet, PROCESS_CELLS(inquiry->trace, order.at[i]), TOTALS_CELLS(&all[order.at[i]], busy_dur));
-    return sheet;
+        RESULT_ADD(result, PROCESS_CELLS(context->trace, order.at[i]), TOTALS_CELLS(&all[order.at[i]], busy_dur));
+    return result;
 }
 
-Sheet *thread_stats_waits(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"waits", UNIT_COUNT},
-                                          {"wait_dur", UNIT_DUR, .heading = "waited"},
-                                          {"share", UNIT_SHARE},
-                                          {"mean_dur", UNIT_DUR},
-                                          {"max_dur", UNIT_DUR},
-                                          {"state"},
-                                          {"reason"}};
-    const Trace *trace = inquiry->trace;
+ResultTable *thread_stats_waits(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"waits", UNIT_COUNT},
+                                           {"wait_dur", UNIT_DUR, .heading = "waited"},
+                                           {"share", UNIT_SHARE},
+                                           {"mean_dur", UNIT_DUR},
+                                           {"max_dur", UNIT_DUR},
+                                           {"state"},
+                                           {"reason"}};
+    const Trace *trace = context->trace;
     const ThreadStateTable *states = &trace->thread_state;
-    Tally tally = tally_new(inquiry->arena);
-    EACH_STATE(row, inquiry) {
+    Tally tally = tally_new(context->arena);
+    EACH_STATE(row, context) {
         if (states->state[row] > STATE_STANDBY)
-            tally_add(&tally, pair_key(states->state[row], states->wait_reason[row]), state_dur(inquiry, row), row);
+            tally_add(&tally, pair_key(states->state[row], states->wait_reason[row]), state_dur(context, row), row);
     }
     tally_sort(&tally, TALLY_BY_SUM);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
-                  group_mean(group), value_int(group->max), cell_of(trace, TABLE_THREAD_STATE, "state", group->max_row),
-                  trace_str(trace, key_low(group->key)));
+        RESULT_ADD(result, value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
+                   group_mean(group), value_int(group->max),
+                   cell_of(trace, TABLE_THREAD_STATE, "state", group->max_row), trace_str(trace, key_low(group->key)));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *thread_stats_wakers(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"wakeups", UNIT_COUNT},
-                                          {"ready_dur", UNIT_DUR, .heading = "then ready"},
-                                          {"waker_utid", UNIT_NONE, SHOW_DETAIL},
-                                          {"waker_process", .heading = "by process"},
-                                          {"waker_pid", .heading = "pid"},
-                                          {"waker_tid", .heading = "tid"},
-                                          {"waker_thread", .heading = "thread"},
-                                          NAMED_THREAD_CELLS_DECL};
-    const Trace *trace = inquiry->trace;
+ResultTable *thread_stats_wakers(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"wakeups", UNIT_COUNT},
+                                           {"ready_dur", UNIT_DUR, .heading = "then ready"},
+                                           {"waker_utid", UNIT_NONE, SHOW_DETAIL},
+                                           {"waker_process", .heading = "by process"},
+                                           {"waker_pid", .heading = "pid"},
+                                           {"waker_tid", .heading = "tid"},
+                                           {"waker_thread", .heading = "thread"},
+                                           NAMED_THREAD_CELLS_DECL};
+    const Trace *trace = context->trace;
     const ThreadStateTable *states = &trace->thread_state;
-    Tally tally = tally_new(inquiry->arena);
-    EACH_STATE(row, inquiry) {
+    Tally tally = tally_new(context->arena);
+    EACH_STATE(row, context) {
         if (states->waker_utid[row] != NONE)
-            tally_add(&tally, pair_key(states->waker_utid[row], states->utid[row]), state_dur(inquiry, row), row);
+            tally_add(&tally, pair_key(states->waker_utid[row], states->utid[row]), state_dur(context, row), row);
     }
     tally_sort(&tally, TALLY_BY_COUNT);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    sheet->columns[sheet_column(sheet, "process")].heading = "woke process";
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    result->columns[result_column(result, "process")].heading = "woke process";
     TALLY_EACH(group, tally) {
-        SHEET_ADD(sheet, value_int(group->count), value_int(group->sum),
-                  NAMED_THREAD_CELLS(trace, key_high(group->key)), NAMED_THREAD_CELLS(trace, key_low(group->key)));
+        RESULT_ADD(result, value_int(group->count), value_int(group->sum),
+                   NAMED_THREAD_CELLS(trace, key_high(group->key)), NAMED_THREAD_CELLS(trace, key_low(group->key)));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *thread_stats_delays(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"ts", UNIT_TS},
-                                          {"dur", UNIT_DUR, .heading = "delay"},
-                                          {"cpu", .heading = "for core"},
-                                          NAMED_THREAD_CELLS_DECL};
-    const ThreadStateTable *states = &inquiry->trace->thread_state;
-    IndexVec rows = delays_chosen(inquiry);
-    rows_sort_descending(inquiry->arena, &rows, states->dur);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *thread_stats_delays(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"ts", UNIT_TS},
+                                           {"dur", UNIT_DUR, .heading = "delay"},
+                                           {"cpu", .heading = "for core"},
+                                           NAMED_THREAD_CELLS_DECL};
+    const ThreadStateTable *states = &context->trace->thread_state;
+    IndexVec rows = delays_chosen(context);
+    rows_sort_descending(context->arena, &rows, states->dur);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        SHEET_ADD(sheet, value_int(states->ts[row]), value_int(states->dur[row]), value_int(states->home_cpu[row]),
-                  NAMED_THREAD_CELLS(inquiry->trace, states->utid[row]));
+        RESULT_ADD(result, value_int(states->ts[row]), value_int(states->dur[row]), value_int(states->home_cpu[row]),
+                   NAMED_THREAD_CELLS(context->trace, states->utid[row]));
     }
-    return sheet;
+    return result;
 }
 
-const int64_t *thread_stats_cpu_durs(const Inquiry *inquiry) {
-    const Trace *trace = inquiry->trace;
+const int64_t *thread_stats_cpu_durs(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
     const ThreadStateTable *states = &trace->thread_state;
-    int64_t *durs = ARENA_ARRAY(inquiry->arena, int64_t, trace->process.table.count);
-    bool *switched = ARENA_ARRAY(inquiry->arena, bool, trace->source.table.count),
-         *sampled = ARENA_ARRAY(inquiry->arena, bool, trace->source.table.count);
+    int64_t *durs = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count);
+    bool *switched = ARENA_ARRAY(context->arena, bool, trace->source.table.count),
+         *sampled = ARENA_ARRAY(context->arena, bool, trace->source.table.count);
     for (uint32_t row = 0; row < states->table.count; row++) {
         if (states->state[row] != STATE_RUNNING) continue;
         uint32_t upid = trace->thread.upid[states->utid[row]];
         switched[trace->process.source_id[upid]] = true;
-        if (state_is_chosen(inquiry, row)) durs[upid] += int_or(state_dur(inquiry, row), 0);
+        if (state_is_chosen(context, row)) durs[upid] += int_or(state_dur(context, row), 0);
     }
-    for (uint32_t utid = 0; utid < trace->thread.table.count && !scope_is_timed(&inquiry->scope); utid++) {
+    for (uint32_t utid = 0; utid < trace->thread.table.count && !scope_is_timed(&context->scope); utid++) {
         uint32_t upid = trace->thread.upid[utid], source = trace->process.source_id[upid];
         if (switched[source] || trace->thread.sampled_dur[utid] == NULL_INT) continue;
         sampled[source] = true;
-        if (scope_has_thread(&inquiry->scope, utid)) durs[upid] += trace->thread.sampled_dur[utid];
+        if (scope_has_thread(&context->scope, utid)) durs[upid] += trace->thread.sampled_dur[utid];
     }
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
         uint32_t source = trace->process.source_id[upid];

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 
 /* A delay is the time from becoming ready to running. These two come most running first. */
 Analysis thread_stats_threads, thread_stats_processes;
@@ -10,4 +10,4 @@ Analysis thread_stats_waits, thread_stats_wakers;
 Analysis thread_stats_delays; /* longest first */
 
 /* By process: from switches, or else from samples if the scope has all the time; NULL_INT if it has neither. */
-const int64_t *thread_stats_cpu_durs(const Inquiry *inquiry);
+const int64_t *thread_stats_cpu_durs(const AnalysisContext *context);

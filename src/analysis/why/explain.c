@@ -10,15 +10,15 @@
 
 Explainer *explainer_new(Arena *arena, const Trace *trace) {
     Explainer *explainer = ARENA_NEW(arena, Explainer);
-    *explainer = (Explainer){{inquiry_new(arena, trace), {arena}}};
-    explainer->history.inquiry.scope = (Scope){INT64_MIN, INT64_MAX};
+    *explainer = (Explainer){{context_new(arena, trace), {arena}}};
+    explainer->history.context.scope = (Scope){INT64_MIN, INT64_MAX};
     return explainer;
 }
 
 Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
-    const Trace *trace = explainer->history.inquiry.trace;
+    const Trace *trace = explainer->history.context.trace;
     if (!explainer->has_moved) {
-        Arena *arena = explainer->history.inquiry.arena;
+        Arena *arena = explainer->history.context.arena;
         explainer->is_thread_track = tracks_of_threads(arena, trace);
         explainer->has_moved = ARENA_ARRAY(arena, bool, trace->slice.table.count);
         for (uint32_t row = 0; row < trace->moved_slice.table.count; row++)
@@ -207,7 +207,7 @@ static ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretc
     Arena *scratch = arena_new(arena);
     Split split = {explainer,
                    scratch,
-                   explainer->history.inquiry.trace,
+                   explainer->history.context.trace,
                    stretch.span,
                    history_twins(&explainer->history, scratch, stretch.utid),
                    .reasons.arena = scratch};
@@ -245,7 +245,7 @@ static Share leading_share(ShareVec shares) {
 
 LinkVec explain_chain(Explainer *explainer, Arena *arena, const Share *first) {
     enum { MOST_LINKS = 8 };
-    const Trace *trace = explainer->history.inquiry.trace;
+    const Trace *trace = explainer->history.context.trace;
     LinkVec chain = {0};
     for (Share share = *first; chain.count < MOST_LINKS && share.waits.count > 0;) {
         SpanVec waits = share.waits;

@@ -20,7 +20,7 @@ static bool processes_are_twins(const Trace *trace, uint32_t a, uint32_t b) {
 }
 
 IndexVec history_twins(History *history, Arena *arena, uint32_t utid) {
-    const Trace *trace = history->inquiry.trace;
+    const Trace *trace = history->context.trace;
     const ThreadTable *threads = &trace->thread;
     IndexVec twins = {0};
     if (utid == NONE) return twins;
@@ -38,7 +38,7 @@ static inline int64_t row_end(const RowList *list, uint32_t row) {
 }
 
 static inline void list_add(History *history, RowList *list, uint32_t row) {
-    Arena *arena = history->inquiry.arena;
+    Arena *arena = history->context.arena;
     if (list->rows.count % BLOCK_ROWS == 0) *VEC_ADD(arena, &list->reaches) = INT64_MIN;
     int64_t *reach = &list->reaches.at[list->rows.count / BLOCK_ROWS];
     *reach = MAX(*reach, row_end(list, row));
@@ -52,9 +52,9 @@ static bool list_find(History *history, TableId id, uint64_t key, RowList **list
         *list = history->lists.at[*index];
         return false;
     }
-    const Table *table = trace_table(history->inquiry.trace, id);
+    const Table *table = trace_table(history->context.trace, id);
     *index = (uint32_t)history->lists.count;
-    *VEC_ADD(history->inquiry.arena, &history->lists) = *list = ARENA_NEW(history->inquiry.arena, RowList);
+    *VEC_ADD(history->context.arena, &history->lists) = *list = ARENA_NEW(history->context.arena, RowList);
     **list = (RowList){.ts = table_cells_named(table, "ts"), table_cells_named(table, "dur")};
     return true;
 }
@@ -73,13 +73,13 @@ static IndexVec list_search(const RowList *list, Arena *arena, Span span) {
 }
 
 IndexVec history_of_thread(History *history, Arena *arena, TableId id, uint32_t utid, Span span) {
-    const Trace *trace = history->inquiry.trace;
+    const Trace *trace = history->context.trace;
     const Table *table = trace_table(trace, id);
     RowList *list;
     if (!list_find(history, id, utid, &list)) return list_search(list, arena, span);
     if (id == TABLE_SLICE) {
-        SliceChoice choice = slice_choice_new(&history->inquiry, false);
-        const bool *is_threads = tracks_of_threads(history->inquiry.arena, trace);
+        SliceChoice choice = slice_choice_new(&history->context, false);
+        const bool *is_threads = tracks_of_threads(history->context.arena, trace);
         for (uint32_t row = 0; row < table->count; row++)
             if (trace->track.utid[trace->slice.track_id[row]] == utid && is_threads[trace->slice.track_id[row]] &&
                 slice_is_chosen(&choice, row))
@@ -93,7 +93,7 @@ IndexVec history_of_thread(History *history, Arena *arena, TableId id, uint32_t 
 }
 
 IndexVec history_of_core(History *history, Arena *arena, uint32_t utid, uint16_t cpu, Span span) {
-    const Trace *trace = history->inquiry.trace;
+    const Trace *trace = history->context.trace;
     const SchedTable *stays = &trace->sched;
     uint32_t source = trace->process.source_id[trace->thread.upid[utid]];
     RowList *list;
@@ -106,7 +106,7 @@ IndexVec history_of_core(History *history, Arena *arena, uint32_t utid, uint16_t
 }
 
 IndexVec history_of_pauses(History *history, Arena *arena, uint32_t upid, Span span) {
-    const Trace *trace = history->inquiry.trace;
+    const Trace *trace = history->context.trace;
     const GcPauseTable *pauses = &trace->gc_pause;
     RowList *list;
     if (list_find(history, TABLE_GC_PAUSE, upid, &list))

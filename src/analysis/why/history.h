@@ -2,15 +2,15 @@
  * is first needed, by one pass over its table. */
 #pragma once
 
-#include "analysis/inquiry.h"
+#include "analysis/context.h"
 #include "model/scope.h"
 
 typedef struct RowList RowList;
 
 /* Ready for use once `inquiry` and the arena of `indexes` are set. Valid until the tables change. */
 typedef struct {
-    Inquiry inquiry; /* of the whole trace */
-    Map indexes;     /* by table and thread or core */
+    AnalysisContext context; /* of the whole trace */
+    Map indexes;             /* by table and thread or core */
     VEC(RowList *) lists;
 } History;
 

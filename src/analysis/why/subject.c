@@ -12,7 +12,7 @@
 
 /* A frame that names no thread is taken for its process's main one. */
 static Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
-    const Trace *trace = explainer->history.inquiry.trace;
+    const Trace *trace = explainer->history.context.trace;
     Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame], frame_span(trace, frame)};
     if (trace->frame.slice_id[frame] != NONE) {
         uint32_t utid = stretch_of_slice(explainer, trace->frame.slice_id[frame]).utid;
@@ -27,18 +27,18 @@ static Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
 }
 
 /* Leaves the rows longest first. The median is that of `weft slices` and `weft frames`. */
-static void instances_take(const Inquiry *inquiry, Why *why, IndexVec *rows, const int64_t *durs) {
-    rows_sort_descending(inquiry->arena, rows, durs);
+static void instances_take(const AnalysisContext *context, Why *why, IndexVec *rows, const int64_t *durs) {
+    rows_sort_descending(context->arena, rows, durs);
     why->instances = (int64_t)rows->count;
     if (rows->count > 1)
         why->median_dur =
             sort_percentile((int64_t[]){durs[rows->at[rows->count / 2]], durs[rows->at[(rows->count - 1) / 2]]}, 2, 50);
 }
 
-static bool frame_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
-    const Trace *trace = inquiry->trace;
-    RankedVec worst = series_worst(inquiry);
-    if (worst.count == 0 && inquiry->frame_plus_1)
+static bool frame_choose(const AnalysisContext *context, Why *why, Stretch *median) {
+    const Trace *trace = context->trace;
+    RankedVec worst = series_worst(context);
+    if (worst.count == 0 && context->frame_plus_1)
         guard_raise(STATUS_INPUT, "the trace has no frames; --frame-slice NAME makes them of any slice");
     if (worst.count == 0) return false;
     uint32_t row = worst.at[0].row;
@@ -51,82 +51,82 @@ static bool frame_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
     IndexVec alike = {0};
     for (uint32_t other = 0; other < trace->frame.table.count; other++)
         if (trace->frame.upid[other] == trace->frame.upid[row] && trace->frame.kind[other] == trace->frame.kind[row] &&
-            scope_meets(&inquiry->scope, trace->frame.ts[other], trace->frame.dur[other]))
-            *VEC_ADD(inquiry->arena, &alike) = other;
-    instances_take(inquiry, why, &alike, trace->frame.dur);
+            scope_meets(&context->scope, trace->frame.ts[other], trace->frame.dur[other]))
+            *VEC_ADD(context->arena, &alike) = other;
+    instances_take(context, why, &alike, trace->frame.dur);
     *median = stretch_of_frame(why->explainer, worst.at[0].median);
-    const GrowthVec *grown = growth_find(inquiry, worst.at, 1);
+    const GrowthVec *grown = growth_find(context, worst.at, 1);
     if (grown->count > 0) why->grown = grown->at[0];
     return true;
 }
 
-static _Noreturn void fail_no_slice(const Inquiry *inquiry) {
-    const SliceTable *slices = &inquiry->trace->slice;
-    bool *is_offered = ARENA_ARRAY(inquiry->arena, bool, strings_count(&inquiry->trace->strings));
-    Spelling spelling = spelling_new(inquiry->name);
+static _Noreturn void fail_no_slice(const AnalysisContext *context) {
+    const SliceTable *slices = &context->trace->slice;
+    bool *is_offered = ARENA_ARRAY(context->arena, bool, strings_count(&context->trace->strings));
+    Spelling spelling = spelling_new(context->name);
     for (uint32_t row = 0; row < slices->table.count; row++) {
-        if (!is_offered[slices->name[row]]) spelling_offer(&spelling, trace_text(inquiry->trace, slices->name[row]));
+        if (!is_offered[slices->name[row]]) spelling_offer(&spelling, trace_text(context->trace, slices->name[row]));
         is_offered[slices->name[row]] = true;
     }
-    bool is_slip = spelling.best && strcasecmp(spelling.best, inquiry->name) != 0;
+    bool is_slip = spelling.best && strcasecmp(spelling.best, context->name) != 0;
     guard_raise(STATUS_INPUT,
-                text_format(inquiry->arena, "no slice%s is named '%s'; %s",
-                            scope_is_narrowed(&inquiry->scope) ? " in that part of the trace" : "", inquiry->name,
-                            is_slip ? text_format(inquiry->arena, "did you mean '%s'?", spelling.best)
+                text_format(context->arena, "no slice%s is named '%s'; %s",
+                            scope_is_narrowed(&context->scope) ? " in that part of the trace" : "", context->name,
+                            is_slip ? text_format(context->arena, "did you mean '%s'?", spelling.best)
                                     : "`weft slices` lists them"));
 }
 
 /* Unless it is asked for, one that is not a thread's own work, that never ended or that is the kernel's says little. */
-static uint32_t slice_longest(const Inquiry *inquiry) {
-    const Trace *trace = inquiry->trace;
+static uint32_t slice_longest(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
     const SliceTable *slices = &trace->slice;
-    SliceChoice choice = slice_choice_new(inquiry, inquiry->name != NULL);
+    SliceChoice choice = slice_choice_new(context, context->name != NULL);
     Str system_call = strings_find(&trace->strings, bytes_of("syscall"));
-    const bool *is_threads = tracks_of_threads(inquiry->arena, trace);
+    const bool *is_threads = tracks_of_threads(context->arena, trace);
     uint32_t best[2] = {NONE, NONE};
     int64_t best_durs[2] = {-1, -1};
     for (uint32_t row = 0; row < slices->table.count; row++) {
         if (slices->dur[row] <= best_durs[true] || !slice_is_chosen(&choice, row)) continue;
         bool tells =
-            !slices->repaired[row] && (inquiry->name || (is_threads[slices->track_id[row]] && slices->dur[row] > 0 &&
+            !slices->repaired[row] && (context->name || (is_threads[slices->track_id[row]] && slices->dur[row] > 0 &&
                                                          (!system_call || slices->category[row] != system_call)));
         if (slices->dur[row] > best_durs[tells]) best[tells] = row, best_durs[tells] = slices->dur[row];
     }
-    return best[true] != NONE ? best[true] : inquiry->name || best_durs[false] > 0 ? best[false] : NONE;
+    return best[true] != NONE ? best[true] : context->name || best_durs[false] > 0 ? best[false] : NONE;
 }
 
-static bool slice_choose(const Inquiry *inquiry, Why *why, Stretch *median) {
-    const Trace *trace = inquiry->trace;
-    uint32_t slice = inquiry->slice_plus_1 ? inquiry->slice_plus_1 - 1 : slice_longest(inquiry);
-    if (slice == NONE && inquiry->name) fail_no_slice(inquiry);
+static bool slice_choose(const AnalysisContext *context, Why *why, Stretch *median) {
+    const Trace *trace = context->trace;
+    uint32_t slice = context->slice_plus_1 ? context->slice_plus_1 - 1 : slice_longest(context);
+    if (slice == NONE && context->name) fail_no_slice(context);
     if (slice == NONE) return false;
     *why = (Why){why->explainer, "slice", trace->slice.name[slice],
                  NULL_INT,       slice,   stretch_of_slice(why->explainer, slice)};
-    SliceChoice choice = slice_choice_new(inquiry, true);
+    SliceChoice choice = slice_choice_new(context, true);
     IndexVec alike = {0};
     for (uint32_t row = 0; row < trace->slice.table.count; row++)
         if (trace->slice.name[row] == why->name && (row == slice || slice_is_chosen(&choice, row)))
-            *VEC_ADD(inquiry->arena, &alike) = row;
-    instances_take(inquiry, why, &alike, trace->slice.dur);
+            *VEC_ADD(context->arena, &alike) = row;
+    instances_take(context, why, &alike, trace->slice.dur);
     *median = stretch_of_slice(why->explainer, alike.at[alike.count / 2]);
     return true;
 }
 
 /* The same id in several recordings is one thread. */
-static bool range_choose(const Inquiry *inquiry, Why *why) {
-    const Trace *trace = inquiry->trace;
+static bool range_choose(const AnalysisContext *context, Why *why) {
+    const Trace *trace = context->trace;
     const ThreadTable *threads = &trace->thread;
     uint32_t utid = NONE;
     Span life = SPAN_UNSEEN;
     for (uint32_t other = 0; other < threads->table.count; other++) {
-        if (!scope_has_thread(&inquiry->scope, other)) continue;
+        if (!scope_has_thread(&context->scope, other)) continue;
         if (utid != NONE && threads->tid[other] != threads->tid[utid])
             guard_raise(STATUS_USAGE,
-                        text_format(inquiry->arena, "--thread matches several, such as %s and %s; give one id",
-                                    explainer_thread_name(why->explainer, inquiry->arena, utid),
-                                    explainer_thread_name(why->explainer, inquiry->arena, other)));
+                        text_format(context->arena, "--thread matches several, such as %s and %s; give one id",
+                                    explainer_thread_name(why->explainer, context->arena, utid),
+                                    explainer_thread_name(why->explainer, context->arena, other)));
         if (utid == NONE ||
-            (threads->last_ts[utid] < inquiry->scope.start_ts && threads->first_ts[other] <= inquiry->scope.end_ts))
+            (threads->last_ts[utid] < context->scope.start_ts && threads->first_ts[other] <= context->scope.end_ts))
             utid = other;
         life = span_join(life, (Span){threads->first_ts[other], threads->last_ts[other]});
     }
@@ -134,7 +134,7 @@ static bool range_choose(const Inquiry *inquiry, Why *why) {
     *why =
         (Why){why->explainer, "range",
               STR_NULL,       NULL_INT,
-              NONE,           {threads->upid[utid], utid, scope_is_timed(&inquiry->scope) ? scope_span(trace) : life},
+              NONE,           {threads->upid[utid], utid, scope_is_timed(&context->scope) ? scope_span(trace) : life},
               .instances = 1};
     return true;
 }
@@ -159,28 +159,28 @@ static const int64_t *shares_match(Arena *arena, ShareVec shares, ShareVec usual
     return durs;
 }
 
-const Why *why_find(const Inquiry *inquiry, bool of_range) {
-    Why *why = ARENA_NEW(inquiry->arena, Why);
-    why->explainer = explainer_new(inquiry->arena, inquiry->trace);
+const Why *why_find(const AnalysisContext *context, bool of_range) {
+    Why *why = ARENA_NEW(context->arena, Why);
+    why->explainer = explainer_new(context->arena, context->trace);
     Stretch median = {0};
-    bool is_found = inquiry->name || inquiry->slice_plus_1 ? slice_choose(inquiry, why, &median)
-                    : of_range && !inquiry->frame_plus_1
-                        ? range_choose(inquiry, why)
-                        : frame_choose(inquiry, why, &median) || slice_choose(inquiry, why, &median);
+    bool is_found = context->name || context->slice_plus_1 ? slice_choose(context, why, &median)
+                    : of_range && !context->frame_plus_1
+                        ? range_choose(context, why)
+                        : frame_choose(context, why, &median) || slice_choose(context, why, &median);
     if (!is_found) return NULL;
-    durs_add(why->durs, why->shares = explain_with_chains(why->explainer, inquiry->arena, why->stretch));
+    durs_add(why->durs, why->shares = explain_with_chains(why->explainer, context->arena, why->stretch));
     for (size_t i = 0; i < why->shares.count && why->chain.count == 0; i++)
-        why->chain = explain_chain(why->explainer, inquiry->arena, &why->shares.at[i]);
+        why->chain = explain_chain(why->explainer, context->arena, &why->shares.at[i]);
     History *history = &why->explainer->history;
-    IndexVec twins = history_twins(history, inquiry->arena, why->stretch.utid);
+    IndexVec twins = history_twins(history, context->arena, why->stretch.utid);
     for (size_t i = 0; i < twins.count; i++)
         why->has_states |=
-            history_of_thread(history, inquiry->arena, TABLE_THREAD_STATE, twins.at[i], why->stretch.span).count > 0;
+            history_of_thread(history, context->arena, TABLE_THREAD_STATE, twins.at[i], why->stretch.span).count > 0;
     if (why->instances <= 1) why->median_dur = NULL_INT;
-    ShareVec usual = why->instances > 1 ? explain(why->explainer, inquiry->arena, median) : (ShareVec){0};
+    ShareVec usual = why->instances > 1 ? explain(why->explainer, context->arena, median) : (ShareVec){0};
     durs_add(why->median_durs, usual);
-    why->median_share_durs = shares_match(inquiry->arena, why->shares, usual);
+    why->median_share_durs = shares_match(context->arena, why->shares, usual);
     return why;
 }
 
-const Why *why_of(const Inquiry *inquiry) { return inquiry->state ? inquiry->state : why_find(inquiry, false); }
+const Why *why_of(const AnalysisContext *context) { return context->state ? context->state : why_find(context, false); }

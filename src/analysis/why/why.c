@@ -4,24 +4,24 @@
 #include "base/units.h"
 #include "model/threads.h"
 
-Sheet *why_subject(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"what"},
-                                          {"name"},
-                                          {"number"},
-                                          {"slice_id"},
-                                          {"ts", UNIT_TS},
-                                          {"dur", UNIT_DUR},
-                                          NAMED_THREAD_CELLS_DECL,
-                                          {"instances", UNIT_COUNT},
-                                          {"median_dur", UNIT_DUR}};
-    const Trace *trace = inquiry->trace;
-    const Why *why = why_of(inquiry);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, 1);
+ResultTable *why_subject(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"what"},
+                                           {"name"},
+                                           {"number"},
+                                           {"slice_id"},
+                                           {"ts", UNIT_TS},
+                                           {"dur", UNIT_DUR},
+                                           NAMED_THREAD_CELLS_DECL,
+                                           {"instances", UNIT_COUNT},
+                                           {"median_dur", UNIT_DUR}};
+    const Trace *trace = context->trace;
+    const Why *why = why_of(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, 1);
     if (why)
-        SHEET_ADD(sheet, value_text(why->what), trace_str(trace, why->name), value_int(why->number),
-                  value_id(why->slice), value_int(why->stretch.span.start_ts), value_int(span_dur(why->stretch.span)),
-                  NAMED_THREAD_CELLS(trace, why->stretch.utid), value_int(why->instances), value_int(why->median_dur));
-    return sheet;
+        RESULT_ADD(result, value_text(why->what), trace_str(trace, why->name), value_int(why->number),
+                   value_id(why->slice), value_int(why->stretch.span.start_ts), value_int(span_dur(why->stretch.span)),
+                   NAMED_THREAD_CELLS(trace, why->stretch.utid), value_int(why->instances), value_int(why->median_dur));
+    return result;
 }
 
 #define TIME_CELLS_DECL \
@@ -34,70 +34,70 @@ Sheet *why_subject(const Inquiry *inquiry) {
         value_int((why)->instances > 1 ? (usual_dur) : NULL_INT), \
         value_int((why)->instances > 1 ? (dur) - (usual_dur) : NULL_INT)
 
-Sheet *why_causes(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"cause"}, TIME_CELLS_DECL};
-    const Why *why = why_of(inquiry);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    if (!why) return sheet;
+ResultTable *why_causes(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"cause"}, TIME_CELLS_DECL};
+    const Why *why = why_of(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    if (!why) return result;
     IndexVec order = {0};
     for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
-        if (why->durs[cause] > 0 || why->median_durs[cause] > 0) *VEC_ADD(inquiry->arena, &order) = cause;
-    rows_sort_descending(inquiry->arena, &order, why->durs);
+        if (why->durs[cause] > 0 || why->median_durs[cause] > 0) *VEC_ADD(context->arena, &order) = cause;
+    rows_sort_descending(context->arena, &order, why->durs);
     for (size_t i = 0; i < order.count; i++)
-        SHEET_ADD(sheet, value_text(cause_name(order.at[i])),
-                  TIME_CELLS(why, why->durs[order.at[i]], why->median_durs[order.at[i]]));
-    return sheet;
+        RESULT_ADD(result, value_text(cause_name(order.at[i])),
+                   TIME_CELLS(why, why->durs[order.at[i]], why->median_durs[order.at[i]]));
+    return result;
 }
 
-Sheet *why_details(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {
+ResultTable *why_details(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {
         TIME_CELLS_DECL, {"other_utid", UNIT_NONE, SHOW_DETAIL}, {"cause"}, {"detail"}};
-    const Why *why = why_of(inquiry);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    const Why *why = why_of(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; why && i < why->shares.count; i++) {
         const Share *share = &why->shares.at[i];
-        SHEET_ADD(sheet, TIME_CELLS(why, share->dur, why->median_share_durs[i]), value_id(share->other_utid),
-                  value_text(cause_name(share->cause)), value_text(*share->detail ? share->detail : NULL));
+        RESULT_ADD(result, TIME_CELLS(why, share->dur, why->median_share_durs[i]), value_id(share->other_utid),
+                   value_text(cause_name(share->cause)), value_text(*share->detail ? share->detail : NULL));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *why_chain(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"step"},
-                                          THREAD_CELLS_DECL,
-                                          {"ts", UNIT_TS, .heading = "from"},
-                                          {"dur", UNIT_DUR, .heading = "for"},
-                                          {"share", UNIT_SHARE, .heading = "%"},
-                                          {"cause", .heading = "mostly"},
-                                          {"detail"}};
-    const Why *why = why_of(inquiry);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+ResultTable *why_chain(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"step"},
+                                           THREAD_CELLS_DECL,
+                                           {"ts", UNIT_TS, .heading = "from"},
+                                           {"dur", UNIT_DUR, .heading = "for"},
+                                           {"share", UNIT_SHARE, .heading = "%"},
+                                           {"cause", .heading = "mostly"},
+                                           {"detail"}};
+    const Why *why = why_of(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; why && i < why->chain.count; i++) {
         const Link *link = &why->chain.at[i];
-        SHEET_ADD(sheet, value_int((int64_t)i + 1), THREAD_CELLS(inquiry->trace, link->utid), value_int(link->ts),
-                  value_int(link->dur), value_ratio(link->share.dur, link->dur),
-                  value_text(cause_name(link->share.cause)),
-                  value_text(*link->share.detail ? link->share.detail : NULL));
+        RESULT_ADD(result, value_int((int64_t)i + 1), THREAD_CELLS(context->trace, link->utid), value_int(link->ts),
+                   value_int(link->dur), value_ratio(link->share.dur, link->dur),
+                   value_text(cause_name(link->share.cause)),
+                   value_text(*link->share.detail ? link->share.detail : NULL));
     }
-    return sheet;
+    return result;
 }
 
-Sheet *why_clocks(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"source_id", UNIT_NONE, SHOW_DETAIL},
-                                          {"path", UNIT_PATH},
-                                          {"clock"},
-                                          {"alignment"},
-                                          {"clock_offset", UNIT_DUR, .heading = "moved by"},
-                                          {"overlaps", UNIT_BOOL}};
-    const Trace *trace = inquiry->trace;
+ResultTable *why_clocks(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"source_id", UNIT_NONE, SHOW_DETAIL},
+                                           {"path", UNIT_PATH},
+                                           {"clock"},
+                                           {"alignment"},
+                                           {"clock_offset", UNIT_DUR, .heading = "moved by"},
+                                           {"overlaps", UNIT_BOOL}};
+    const Trace *trace = context->trace;
     const SourceTable *sources = &trace->source;
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (uint32_t source = 0; source < sources->table.count; source++)
         if (sources->alignment[source] != NULL_U8)
-            SHEET_ADD(sheet, value_id(source), trace_str(trace, sources->path[source]),
-                      trace_str(trace, sources->clock[source]), cell_of(trace, TABLE_SOURCE, "alignment", source),
-                      value_int(sources->clock_offset[source]), value_int(recordings_overlap(trace, 0, source)));
-    return sheet;
+            RESULT_ADD(result, value_id(source), trace_str(trace, sources->path[source]),
+                       trace_str(trace, sources->clock[source]), cell_of(trace, TABLE_SOURCE, "alignment", source),
+                       value_int(sources->clock_offset[source]), value_int(recordings_overlap(trace, 0, source)));
+    return result;
 }
 
 static bool trace_has_wakers(const Trace *trace) {
@@ -113,36 +113,36 @@ static int64_t dur_without_other(const Why *why, Cause cause) {
     return dur;
 }
 
-Sheet *why_advice(const Inquiry *inquiry) {
-    static const SheetColumn columns[] = {{"cause"}, {"advice"}};
-    const Trace *trace = inquiry->trace;
-    const Why *why = why_of(inquiry);
-    Sheet *sheet = SHEET_NEW(inquiry->arena, columns, inquiry->limit);
-    if (!why) return sheet;
+ResultTable *why_advice(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"cause"}, {"advice"}};
+    const Trace *trace = context->trace;
+    const Why *why = why_of(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    if (!why) return result;
     int64_t least_dur = span_dur(why->stretch.span) / 10 + 1;
     if (why->stretch.utid == NONE)
-        SHEET_ADD(
-            sheet, value_text("unknown"),
+        RESULT_ADD(
+            result, value_text("unknown"),
             value_text("It belongs to no one thread. Ask about one that worked on it, with --thread and --time."));
     else if (why->durs[CAUSE_UNKNOWN] >= least_dur || !why->has_states)
-        SHEET_ADD(
-            sheet, value_text("unknown"),
+        RESULT_ADD(
+            result, value_text("unknown"),
             value_text(
                 why->has_states
                     ? "The thread's switches are missing for some of this time: the recording had not begun, had ended, or lost them."
                     : "The trace has none of this thread's switches, so it cannot tell for sure when it ran, queued for a core or slept. Record them beside it: "
                       "`weft record`, perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."));
     if (why->has_states && dur_without_other(why, CAUSE_BLOCKED) >= least_dur && !trace_has_wakers(trace))
-        SHEET_ADD(
-            sheet, value_text("blocked"),
+        RESULT_ADD(
+            result, value_text("blocked"),
             value_text(
                 "The trace has no wake-ups, so this includes any time in a queue for a core after one. Record sched_waking, or DISPATCHER on Windows, to see who ends each wait."));
     if (dur_without_other(why, CAUSE_RUNNABLE) >= least_dur)
-        SHEET_ADD(sheet, value_text("runnable"),
-                  value_text("To see who had the core, record the other processes too."));
+        RESULT_ADD(result, value_text("runnable"),
+                   value_text("To see who had the core, record the other processes too."));
     if (why->has_states && why->durs[CAUSE_RUNNING] >= least_dur && trace->sample.table.count == 0)
-        SHEET_ADD(sheet, value_text("running"), value_text("To see in which functions, record stack samples too."));
-    return sheet;
+        RESULT_ADD(result, value_text("running"), value_text("To see in which functions, record stack samples too."));
+    return result;
 }
 
 const Table *why_tabulate(Explainer *explainer, Arena *arena, Strings *strings, uint32_t slice) {

@@ -21,13 +21,13 @@ typedef struct {
     int64_t durs[CAUSE_COUNT], median_durs[CAUSE_COUNT];
 } Why;
 
-/* The slowest slice that has the inquiry's `name`, or its frame. With neither: the time in scope of the thread in scope
+/* The slowest slice that has the context's `name`, or its frame. With neither: the time in scope of the thread in scope
  * if `of_range`; else the worst frame, else the longest slice. NULL if there is none. Raises STATUS_INPUT if what is
  * named is not there. Needs PART_WHY. */
-const Why *why_find(const Inquiry *inquiry, bool of_range);
+const Why *why_find(const AnalysisContext *context, bool of_range);
 
-/* These take the Why in the inquiry's `state`, or else find one. */
-const Why *why_of(const Inquiry *inquiry);
+/* These take the Why in the context's `state`, or else find one. */
+const Why *why_of(const AnalysisContext *context);
 Analysis why_subject; /* one row */
 Analysis why_causes, why_details, why_chain;
 Analysis why_clocks; /* empty for one recording */

@@ -18,7 +18,7 @@ const char *cause_phrase(Cause cause) {
 }
 
 const char *explainer_thread_name(Explainer *explainer, Arena *arena, uint32_t utid) {
-    const Trace *trace = explainer->history.inquiry.trace;
+    const Trace *trace = explainer->history.context.trace;
     IndexVec twins = history_twins(&explainer->history, arena, utid);
     Str name = STR_NULL;
     for (size_t i = 0; i < twins.count && !name; i++) name = trace->thread.name[twins.at[i]];

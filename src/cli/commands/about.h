@@ -6,7 +6,7 @@
 void about_show(Run *run);
 
 /* Its length, subject, machine and size. */
-const char *about_sentence(const Inquiry *inquiry);
+const char *about_sentence(const AnalysisContext *context);
 
 /* The inputs as the user gave them, in short. */
 const char *about_name(const Run *run);

@@ -1,12 +1,12 @@
 #include "analysis/dotnet/allocation_stats.h"
 #include "cli/headline.h"
 
-static const char *allocs_headline(const Inquiry *inquiry) {
+static const char *allocs_headline(const AnalysisContext *context) {
     Headline line;
-    if (!headline_begin(&line, inquiry, allocation_stats_summary, "bytes")) return NULL;
+    if (!headline_begin(&line, context, allocation_stats_summary, "bytes")) return NULL;
     int64_t bytes = headline_int(&line, "bytes"), large = headline_int(&line, "large_bytes");
     text_addf(&line.text, "About %s was allocated", label_bytes(int_or(bytes, 0)).text);
-    if (sheet_value(line.summary, line.row, "bytes_per_second").kind != VALUE_NULL)
+    if (result_value(line.summary, line.row, "bytes_per_second").kind != VALUE_NULL)
         text_addf(&line.text, ", at %s", headline_cell(&line, "bytes_per_second"));
     if (large > 0 && bytes > 0)
         text_addf(&line.text, "; %s of it in large objects", label_share((double)large / (double)bytes).text);

@@ -1,9 +1,9 @@
 #include "analysis/compare/tolerance.h"
+#include "analysis/value_text.h"
 #include "base/lines.h"
 #include "base/system.h"
 #include "cli/commands/gate.h"
 #include "cli/signals.h"
-#include "model/value_text.h"
 
 static Status metric_define(Run *run, Baseline *baseline, const char *given, Error *error) {
     Bytes sql = bytes_of(given), name = bytes_trim(bytes_split(&sql, '='));
@@ -73,17 +73,18 @@ static Status metrics_check(Run *run, const Baseline *baseline, Error *error) {
                 "the metric %s has a value in no run; it needs a trace in which its SQL gives a number, and total() gives 0 for no rows",
                 metric->name);
         if (known < baseline->runs.count)
-            meter_say(
-                run->meter, run->arena, "warning",
+            console_print(
+                run->console, run->arena, "warning",
                 text_format(run->arena,
                             "%s is in only %zu of %zu runs, and a check needs it in each; were they recorded alike?",
                             metric->name, known, baseline->runs.count));
     }
     if (baseline->runs.count < LEAST_RUNS)
-        meter_say(run->meter, run->arena, "warning",
-                  text_format(run->arena,
-                              "only %zu run%s: with fewer than three, tolerances are guesses. Ten is a good number.",
-                              baseline->runs.count, plural((int64_t)baseline->runs.count)));
+        console_print(
+            run->console, run->arena, "warning",
+            text_format(run->arena,
+                        "only %zu run%s: with fewer than three, tolerances are guesses. Ten is a good number.",
+                        baseline->runs.count, plural((int64_t)baseline->runs.count)));
     return STATUS_OK;
 }
 
@@ -103,17 +104,17 @@ static Status baseline_make(Run *run, Baseline *baseline, Error *error) {
 }
 
 static void summary_show(Run *run, const Baseline *baseline, const char *path) {
-    static const SheetColumn columns[] = {{"metric"},
-                                          {"unit", UNIT_NONE, SHOW_DETAIL},
-                                          {"mean", UNIT_OF_ROW},
-                                          {"tolerance", UNIT_OF_ROW},
-                                          {"tolerance_share", UNIT_SHARE, .heading = "%"}};
-    Sheet *sheet = SHEET_NEW(run->arena, columns, SIZE_MAX);
+    static const ResultColumn columns[] = {{"metric"},
+                                           {"unit", UNIT_NONE, SHOW_DETAIL},
+                                           {"mean", UNIT_OF_ROW},
+                                           {"tolerance", UNIT_OF_ROW},
+                                           {"tolerance_share", UNIT_SHARE, .heading = "%"}};
+    ResultTable *result = RESULT_NEW(run->arena, columns, SIZE_MAX);
     for (size_t i = 0; i < baseline->metrics.count; i++) {
         const Metric *metric = &baseline->metrics.at[i];
-        SHEET_ADD(sheet, value_text(metric->name), value_text(unit_name(metric->unit)),
-                  value_in_unit(metric->mean, metric->unit), value_in_unit(metric_tolerance(metric), metric->unit),
-                  value_in_unit(metric_tolerance(metric) / fabs(metric->mean), UNIT_RATE));
+        RESULT_ADD(result, value_text(metric->name), value_text(unit_name(metric->unit)),
+                   value_in_unit(metric->mean, metric->unit), value_in_unit(metric_tolerance(metric), metric->unit),
+                   value_in_unit(metric_tolerance(metric) / fabs(metric->mean), UNIT_RATE));
     }
     if (run->options.format == FORMAT_TEXT)
         output_paragraph(run->out, STYLE_STRONG, 0,
@@ -121,7 +122,7 @@ static void summary_show(Run *run, const Baseline *baseline, const char *path) {
                                      baseline->runs.count, plural((int64_t)baseline->runs.count), baseline->name,
                                      baseline->metrics.count, plural((int64_t)baseline->metrics.count),
                                      baseline->modules.count, plural((int64_t)baseline->modules.count)));
-    if (sheet->row_count > 0 || run->options.format != FORMAT_TEXT) output_sheet(run->out, "metrics", sheet, NULL);
+    if (result->row_count > 0 || run->options.format != FORMAT_TEXT) output_result(run->out, "metrics", result, NULL);
     output_finish(run->out);
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/compare/verdicts.h"
+#include "analysis/compare/check.h"
 #include "cli/commands/gate.h"
 #include "cli/sections.h"
 #include "cli/verdict_formats.h"
@@ -21,13 +21,15 @@ static Status check_prepare(Run *run, Error *error) {
     return STATUS_OK;
 }
 
-static const char *check_headline(const Inquiry *inquiry) { return judgement_sentence(inquiry->arena, inquiry->state); }
+static const char *check_headline(const AnalysisContext *context) {
+    return check_sentence(context->arena, context->state);
+}
 
 static void notes_show(Run *run) {
-    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
-    const Sheet *notes = verdicts_notes(&all);
+    AnalysisContext all = context_with_limit(&run->context, SIZE_MAX);
+    const ResultTable *notes = check_notes(&all);
     for (size_t row = 0; row < notes->row_count; row++)
-        output_paragraph(run->out, STYLE_WARNING, 0, sheet_text(notes, row, "note"));
+        output_paragraph(run->out, STYLE_WARNING, 0, result_text(notes, row, "note"));
 }
 
 /* A CI server shows the file, and must not be left with none, or with an older one. */
@@ -50,14 +52,14 @@ static Status check_show(Run *run, Error *error) {
         if (status == STATUS_OK) status = baseline_agree(baseline, run->options.given[OPTION_TEST], &runs[i], error);
         if (status != STATUS_OK) return refusal_show(run, error);
     }
-    const Judgement *judgement = run->inquiry.state = judge(run->arena, baseline, runs, load->path_count);
+    const CheckResult *check = run->context.state = check_runs(run->arena, baseline, runs, load->path_count);
     bool is_shown = run_wants_prose(run) && !run->options.given[OPTION_OUTPUT];
-    if (judgement->worst <= VERDICT_NEW)
-        error_set(&run->verdict, judgement->worst == VERDICT_MISSING ? STATUS_INPUT : STATUS_FAILED, "%s",
-                  is_shown && judgement->worst != VERDICT_MISSING ? "" : judgement_sentence(run->arena, judgement));
-    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
+    if (check->worst <= VERDICT_NEW)
+        error_set(&run->verdict, check->worst == VERDICT_MISSING ? STATUS_INPUT : STATUS_FAILED, "%s",
+                  is_shown && check->worst != VERDICT_MISSING ? "" : check_sentence(run->arena, check));
+    AnalysisContext all = context_with_limit(&run->context, SIZE_MAX);
     if (run->options.format <= FORMAT_JSON) return sections_show(run, error);
-    (run->options.format == FORMAT_MARKDOWN ? verdicts_write_markdown : verdicts_write_junit)(&all, &run->out->text);
+    (run->options.format == FORMAT_MARKDOWN ? check_write_markdown : check_write_junit)(&all, &run->out->text);
     return STATUS_OK;
 }
 
@@ -74,10 +76,10 @@ const Command command_check = {
     .prepare = check_prepare,
     .headline = check_headline,
     .picture = notes_show,
-    .sections = (const Section[]){{"summary", "The result", verdicts_summary, NOT_IN_TEXT},
-                                  {"metrics", "Metrics", verdicts_metrics, MAIN_TABLE, .text_rows = 200},
-                                  {"modules", "Modules that came or went", verdicts_modules, .text_rows = 40},
-                                  {"notes", "Lost events, and other doubts", verdicts_notes, NOT_IN_TEXT},
+    .sections = (const Section[]){{"summary", "The result", check_summary, NOT_IN_TEXT},
+                                  {"metrics", "Metrics", check_metrics, MAIN_TABLE, .text_rows = 200},
+                                  {"modules", "Modules that came or went", check_modules, .text_rows = 40},
+                                  {"notes", "Lost events, and other doubts", check_notes, NOT_IN_TEXT},
                                   {0}},
     .show = check_show,
 };

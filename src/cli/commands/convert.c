@@ -7,8 +7,8 @@
 #include "cli/signals.h"
 #include "model/health.h"
 
-static const SheetColumn columns[] = {{"input"},           {"output"}, {"format"},  {"bytes"},    {"records_read"},
-                                      {"records_dropped"}, {"closed"}, {"written"}, {"left_out"}, {"trace_id"}};
+static const ResultColumn columns[] = {{"input"},           {"output"}, {"format"},  {"bytes"},    {"records_read"},
+                                       {"records_dropped"}, {"closed"}, {"written"}, {"left_out"}, {"trace_id"}};
 
 Status convert_choose_format(Run *run, const ExportFormat *otherwise, const ExportFormat **format, Error *error) {
     const char *const *given = run->options.given;
@@ -28,8 +28,8 @@ Status convert_choose_format(Run *run, const ExportFormat *otherwise, const Expo
         return error_set(error, STATUS_USAGE, "--to %s keeps every kind of sample; leave out --kind and --event",
                          (*format)->name);
     if (given[OPTION_LIMIT] || given[OPTION_INTERVAL])
-        meter_say(
-            run->meter, run->arena, "note",
+        console_print(
+            run->console, run->arena, "note",
             "--limit and --interval do not change what is written; --time, --process and --thread cut a trace down");
     if (*format) run->parts |= (*format)->more_parts;
     return weights_prepare(run, error);
@@ -84,9 +84,9 @@ static void summary_show(Run *run, const Export *export, const char *output) {
         int_accumulate(&read, trace->source.event_count[source]);
     const char *written = subjects_list(arena, &export->written, ~0u), *left_out = export_left_out(export),
                *name = export->folder ? export->folder : export->sink->file->name;
-    if (left_out) meter_say(run->meter, arena, "note", text_format(arena, "%s leaves out %s", name, left_out));
+    if (left_out) console_print(run->console, arena, "note", text_format(arena, "%s leaves out %s", name, left_out));
     for (size_t i = 0; i < export->notes.count; i++)
-        meter_say(run->meter, arena, "note", text_format(arena, "%s: %s", name, export->notes.at[i]));
+        console_print(run->console, arena, "note", text_format(arena, "%s: %s", name, export->notes.at[i]));
     Text line = {.arena = arena};
     text_addf(&line, "Wrote %s (%s, %s): %s.", name, export->format->name,
               label_bytes((int64_t) export->sink->size_bytes).text,
@@ -99,7 +99,7 @@ static void summary_show(Run *run, const Export *export, const char *output) {
                   plural(read), label_count(dropped).text, label_count(closed).text);
     Output *out = run->out;
     if (system_same_file(output, "/dev/stdout") || strcmp(output, "-") == 0) {
-        meter_say(run->meter, arena, NULL, text_string(&line));
+        console_print(run->console, arena, NULL, text_string(&line));
     } else if (out->format == FORMAT_TEXT) {
         output_line(out, STYLE_PLAIN, text_string(&line));
         output_flush(out);
@@ -134,13 +134,13 @@ static Status work_run(void *argument) {
     if ((status = run_check_output(run, output, work->error)) != STATUS_OK) return status;
     Export export = {conversion.format,
                      trace,
-                     inquiry_on(run->options.inquiry, run->arena, trace),
+                     context_on(run->options.context, run->arena, trace),
                      run->options.given[OPTION_WEIGHT] || run->options.given[OPTION_CATEGORY],
                      run->options.given[OPTION_FRAME_SLICE],
                      name_of(run->arena, conversion.inputs[0]),
                      loader_origin(run->arena, run->loader),
                      .note_temporary = signals_remove_on_exit};
-    if ((status = weights_check_kind(&export.inquiry, work->error)) != STATUS_OK) return status;
+    if ((status = weights_check_kind(&export.context, work->error)) != STATUS_OK) return status;
     status = export_to_path(&export, output, &run->options.load.read.progress, work->error);
     if (status == STATUS_OK) summary_show(run, &export, output);
     return status;

@@ -5,32 +5,32 @@
 #include "cli/commands/heat_map.h"
 #include "cli/headline.h"
 
-static void add_counters(const Inquiry *inquiry, Text *text) {
-    Headline line = {inquiry, counter_stats_summary(inquiry)};
+static void add_counters(const AnalysisContext *context, Text *text) {
+    Headline line = {context, counter_stats_summary(context)};
     const char *joint = text->size ? "; " : "";
-    if (line.summary->row_count > 0 && sheet_real(line.summary, 0, "ipc") > 0) {
+    if (line.summary->row_count > 0 && result_real(line.summary, 0, "ipc") > 0) {
         text_addf(text, "%sIPC was %s over %s cycles", joint, headline_cell(&line, "ipc"),
                   headline_cell(&line, "cycles"));
-        double coverage = sheet_real(line.summary, 0, "coverage"); /* 0 if the log does not say how long it took */
+        double coverage = result_real(line.summary, 0, "coverage"); /* 0 if the log does not say how long it took */
         if (coverage > 0 && coverage < MOSTLY_KNOWN)
             text_addf(text, ", in the %s of the run that was counted", headline_cell(&line, "coverage"));
         return;
     }
-    Inquiry all = inquiry_limited(inquiry, SIZE_MAX);
-    const Sheet *totals = counter_stats_totals(&all);
+    AnalysisContext all = context_with_limit(context, SIZE_MAX);
+    const ResultTable *totals = counter_stats_totals(&all);
     int64_t count = 0;
-    for (size_t row = 0; row < totals->row_count; row++) count += sheet_int(totals, row, "readings") > 0;
+    for (size_t row = 0; row < totals->row_count; row++) count += result_int(totals, row, "readings") > 0;
     if (count > 0 && text->size == 0)
         text_addf(text, "%s counter%s, without both cycles and instructions", label_count(count).text, plural(count));
 }
 
-static const char *cores_headline(const Inquiry *inquiry) {
-    Headline line = {inquiry, parallelism_summary(inquiry), .text.arena = inquiry->arena};
+static const char *cores_headline(const AnalysisContext *context) {
+    Headline line = {context, parallelism_summary(context), .text.arena = context->arena};
     if (line.summary->row_count > 0) {
         double dur = (double)MAX(headline_int(&line, "recorded_dur"), 1);
-        double known_share = sheet_real(line.summary, 0, "known_share");
+        double known_share = result_real(line.summary, 0, "known_share");
         text_addf(&line.text, "%s%s of ", known_share < MOSTLY_KNOWN ? "At least " : "",
-                  label_real(sheet_real(line.summary, 0, "busy_cores")).text);
+                  label_real(result_real(line.summary, 0, "busy_cores")).text);
         headline_add_count(&line, "cores", "core");
         bool is_part = dur < 0.99 * (double)headline_int(&line, "dur");
         text_add(&line.text, " busy on average");
@@ -43,13 +43,13 @@ static const char *cores_headline(const Inquiry *inquiry) {
                       label_share((double)headline_int(&line, "serial_dur") / dur).text, is_part ? "that" : "the run",
                       label_share((double)headline_int(&line, "parallel_dur") / dur).text);
     }
-    add_counters(inquiry, &line.text);
+    add_counters(context, &line.text);
     return line.text.size ? headline_end(&line) : NULL;
 }
 
-static const char *process_name(Arena *arena, const Sheet *processes, size_t row) {
-    int64_t pid = sheet_int(processes, row, "pid");
-    const char *name = sheet_text(processes, row, "process");
+static const char *process_name(Arena *arena, const ResultTable *processes, size_t row) {
+    int64_t pid = result_int(processes, row, "pid");
+    const char *name = result_text(processes, row, "process");
     return pid == NULL_INT ? name : text_format(arena, *name ? "%s (%lld)" : "%spid %lld", name, (long long)pid);
 }
 

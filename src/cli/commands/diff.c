@@ -1,7 +1,7 @@
 #include "analysis/compare/changes.h"
+#include "analysis/value_text.h"
 #include "cli/commands/weights.h"
 #include "cli/sections.h"
-#include "model/value_text.h"
 
 static Status diff_prepare(Run *run, Error *error) {
     if (run->options.load.path_count != SIDES)
@@ -13,25 +13,25 @@ static Status diff_prepare(Run *run, Error *error) {
 }
 
 static void notes_show(Run *run) {
-    const Contrast *contrast = run->inquiry.state;
+    const Diff *diff = run->context.state;
     Arena *arena = run->arena;
-    if (!contrast_is_alike(contrast))
+    if (!diff_is_alike(diff))
         output_paragraph(
             run->out, STYLE_WARNING, 0,
             text_format(arena, "They were recorded in different ways (%s, and %s), which may be all that changed.",
-                        contrast->runs[BEFORE].formats, contrast->runs[AFTER].formats));
-    if (contrast->problem)
+                        diff->runs[BEFORE].formats, diff->runs[AFTER].formats));
+    if (diff->problem)
         output_paragraph(run->out, STYLE_WARNING, 0,
-                         text_format(arena, "Functions are not compared: %s.", contrast->problem));
+                         text_format(arena, "Functions are not compared: %s.", diff->problem));
     for (int side = BEFORE; side < SIDES; side++)
-        if (contrast->runs[side].losses)
+        if (diff->runs[side].losses)
             output_paragraph(run->out, STYLE_WARNING, 0,
-                             text_format(arena, "In %s, %s.", contrast->runs[side].path, contrast->runs[side].losses));
-    if (contrast->durs[BEFORE] == 0 || contrast->durs[AFTER] == 0) return;
-    double ratio = (double)contrast->durs[AFTER] / (double)contrast->durs[BEFORE];
+                             text_format(arena, "In %s, %s.", diff->runs[side].path, diff->runs[side].losses));
+    if (diff->durs[BEFORE] == 0 || diff->durs[AFTER] == 0) return;
+    double ratio = (double)diff->durs[AFTER] / (double)diff->durs[BEFORE];
     output_paragraph(run->out, STYLE_FAINT, 0,
-                     text_format(arena, "The runs are %s and %s long%s.", label_dur(contrast->durs[BEFORE]).text,
-                                 label_dur(contrast->durs[AFTER]).text,
+                     text_format(arena, "The runs are %s and %s long%s.", label_dur(diff->durs[BEFORE]).text,
+                                 label_dur(diff->durs[AFTER]).text,
                                  run->options.given[OPTION_NORMALIZE]
                                      ? ", and the second's sums are scaled to the first's length"
                                  : ratio > 1.25 || ratio < 0.8 ? "; if they did not do the same work, add --normalize"
@@ -39,20 +39,20 @@ static void notes_show(Run *run) {
 }
 
 static Status diff_show(Run *run, Error *error) {
-    Contrast *contrast = contrast_new(run->arena);
+    Diff *diff = diff_new(run->arena);
     for (int side = BEFORE; side < SIDES; side++) {
         Run one;
         Status status = run_load_one(run, &run->options.load.paths[side], PARTS_MEASURED, &one, error);
-        if (status != STATUS_OK || (status = weights_check_kind(&one.inquiry, error)) != STATUS_OK) return status;
-        contrast_take(contrast, side, &one.inquiry, run->options.given[OPTION_WEIGHT]);
+        if (status != STATUS_OK || (status = weights_check_kind(&one.context, error)) != STATUS_OK) return status;
+        diff_add_run(diff, side, &one.context, run->options.given[OPTION_WEIGHT]);
         arena_free(one.arena);
     }
-    contrast_settle(contrast, run->options.given[OPTION_NORMALIZE]);
-    run->inquiry.state = contrast;
+    diff_finish(diff, run->options.given[OPTION_NORMALIZE]);
+    run->context.state = diff;
     if (run->options.format != FORMAT_FOLDED) return sections_show(run, error);
-    if (changes_write_folded(contrast, &run->out->text)) return STATUS_OK;
+    if (changes_write_folded(diff, &run->out->text)) return STATUS_OK;
     return error_set(error, STATUS_INPUT, "the two traces have no stacks to compare: %s",
-                     contrast->problem ? contrast->problem : "they need samples, or slices");
+                     diff->problem ? diff->problem : "they need samples, or slices");
 }
 
 /* So that only --table gives it. */

@@ -1,23 +1,23 @@
 #include "analysis/overview.h"
 #include "base/spelling.h"
 #include "cli/command.h"
-#include "decode/payload.h"
+#include "decode/payload/payload.h"
 
-static const SheetColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
-                                      {"ts", UNIT_EXACT_TS},
-                                      {"pid", UNIT_NONE, SHOW_SEVERAL},
-                                      {"tid"},
-                                      {"cpu", UNIT_NONE, SHOW_DETAIL},
-                                      {"provider", UNIT_NONE, SHOW_DETAIL},
-                                      {"event_id", UNIT_NONE, SHOW_DETAIL},
-                                      {"version", UNIT_NONE, SHOW_DETAIL},
-                                      {"opcode", UNIT_NONE, SHOW_DETAIL},
-                                      {"name", .heading = "event"},
-                                      {"activity_id", UNIT_NONE, SHOW_DETAIL},
-                                      {"related_activity_id", UNIT_NONE, SHOW_DETAIL},
-                                      {"labels", UNIT_NONE, SHOW_DETAIL},
-                                      {"stack_id", UNIT_NONE, SHOW_DETAIL},
-                                      {"fields"}};
+static const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                       {"ts", UNIT_EXACT_TS},
+                                       {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                       {"tid"},
+                                       {"cpu", UNIT_NONE, SHOW_DETAIL},
+                                       {"provider", UNIT_NONE, SHOW_DETAIL},
+                                       {"event_id", UNIT_NONE, SHOW_DETAIL},
+                                       {"version", UNIT_NONE, SHOW_DETAIL},
+                                       {"opcode", UNIT_NONE, SHOW_DETAIL},
+                                       {"name", .heading = "event"},
+                                       {"activity_id", UNIT_NONE, SHOW_DETAIL},
+                                       {"related_activity_id", UNIT_NONE, SHOW_DETAIL},
+                                       {"labels", UNIT_NONE, SHOW_DETAIL},
+                                       {"stack_id", UNIT_NONE, SHOW_DETAIL},
+                                       {"fields"}};
 
 typedef struct {
     Output *out;
@@ -71,15 +71,15 @@ static void print_event(Printer *printer, uint32_t row) {
 }
 
 static void explain_no_match(Run *run) {
-    const Trace *trace = run->inquiry.trace;
-    const char *typed = run->inquiry.name ? run->inquiry.name : run->inquiry.provider;
+    const Trace *trace = run->context.trace;
+    const char *typed = run->context.name ? run->context.name : run->context.provider;
     Spelling spelling = spelling_new(typed ? typed : "");
     for (uint32_t type = 0; typed && type < trace->event_type.table.count; type++)
-        spelling_offer(&spelling, trace_text(trace, (run->inquiry.name ? trace->event_type.name
+        spelling_offer(&spelling, trace_text(trace, (run->context.name ? trace->event_type.name
                                                                        : trace->event_type.provider)[type]));
     bool other = spelling.best && !pattern_matches(typed, spelling.best);
-    meter_say(
-        run->meter, run->arena, NULL,
+    console_print(
+        run->console, run->arena, NULL,
         other ? text_format(run->arena, "no event matches; did you mean '%s'?", spelling.best)
         : trace->event.table.count == 0
             ? "this trace has no plain events; its records became rows for `weft slices`, `weft top` or others, as `weft tables TRACE` shows"
@@ -88,21 +88,21 @@ static void explain_no_match(Run *run) {
 
 static Status events_show(Run *run, Error *error) {
     (void)error;
-    const Inquiry *inquiry = &run->inquiry;
-    const EventTable *events = &inquiry->trace->event;
-    const bool *chosen = overview_chosen_types(inquiry);
-    Printer printer = {run->out, inquiry->trace, .fields.arena = run->arena, .name.arena = run->arena};
+    const AnalysisContext *context = &run->context;
+    const EventTable *events = &context->trace->event;
+    const bool *chosen = overview_chosen_types(context);
+    Printer printer = {run->out, context->trace, .fields.arena = run->arena, .name.arena = run->arena};
     payload_init(&printer.payload, run->arena);
     run->out->width = 0; /* no field is cut */
     size_t printed = 0;
     output_table_begin(run->out, "events", columns, COUNT_OF(columns));
-    for (uint32_t row = 0; row < events->table.count && printed < inquiry->limit; row++) {
-        if (!chosen[events->type_id[row]] || !scope_has(&inquiry->scope, events->utid[row], events->ts[row])) continue;
+    for (uint32_t row = 0; row < events->table.count && printed < context->limit; row++) {
+        if (!chosen[events->type_id[row]] || !scope_has(&context->scope, events->utid[row], events->ts[row])) continue;
         print_event(&printer, row);
         printed++;
     }
     output_table_end(run->out);
-    if (run->options.format == FORMAT_JSON) output_sheet(run->out, "health", overview_health(inquiry), NULL);
+    if (run->options.format == FORMAT_JSON) output_result(run->out, "health", overview_health(context), NULL);
     if (printed == 0) explain_no_match(run);
     return STATUS_OK;
 }

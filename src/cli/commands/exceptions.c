@@ -1,11 +1,11 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "cli/headline.h"
 
-static const char *exceptions_headline(const Inquiry *inquiry) {
+static const char *exceptions_headline(const AnalysisContext *context) {
     Headline line;
-    if (!headline_begin(&line, inquiry, exception_stats_summary, "throws")) return NULL;
+    if (!headline_begin(&line, context, exception_stats_summary, "throws")) return NULL;
     headline_add_count(&line, "throws", "throw");
-    if (sheet_value(line.summary, line.row, "per_second").kind != VALUE_NULL)
+    if (result_value(line.summary, line.row, "per_second").kind != VALUE_NULL)
         text_addf(&line.text, ", %s a second", headline_cell(&line, "per_second"));
     if (headline_int(&line, "dispatch_dur") != NULL_INT)
         text_addf(&line.text, ", took %s to reach a catch, %s of the run", headline_cell(&line, "dispatch_dur"),

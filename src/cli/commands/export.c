@@ -47,7 +47,7 @@ static Status export_each(Run *run, const ExportFormat *format, Error *error) {
         }
         if (load->path_count == 1) return error->status;
         error_name(error, load->paths[i]);
-        meter_say(run->meter, run->arena, NULL, error->message);
+        console_print(run->console, run->arena, NULL, error->message);
         failed++;
     }
     return failed ? error_set(error, STATUS_INPUT, "%zu of %zu inputs could not be converted", failed, load->path_count)

@@ -6,37 +6,37 @@
 #include "cli/headline.h"
 
 static void add_worst(Headline *line, const char *opening) {
-    const Inquiry *inquiry = line->inquiry;
-    Inquiry first = inquiry_limited(inquiry, 1);
-    const Sheet *worst = frame_stats_worst(&first), *grown = growth_of_worst(&first);
-    text_addf(&line->text, "%s %" PRId64 ", at %s, took %s", opening, sheet_int(worst, 0, "number"),
-              label_seconds(sheet_int(worst, 0, "ts") - inquiry->trace->trace_bounds.start_ts[0], 3).text,
-              label_dur(sheet_int(worst, 0, "dur")).text);
-    if (grown->row_count > 0 && sheet_int(grown, 0, "frame_id") == sheet_int(worst, 0, "id") &&
-        sheet_int(grown, 0, "extra_self_dur") > 0)
+    const AnalysisContext *context = line->context;
+    AnalysisContext first = context_with_limit(context, 1);
+    const ResultTable *worst = frame_stats_worst(&first), *grown = growth_of_worst(&first);
+    text_addf(&line->text, "%s %" PRId64 ", at %s, took %s", opening, result_int(worst, 0, "number"),
+              label_seconds(result_int(worst, 0, "ts") - context->trace->trace_bounds.start_ts[0], 3).text,
+              label_dur(result_int(worst, 0, "dur")).text);
+    if (grown->row_count > 0 && result_int(grown, 0, "frame_id") == result_int(worst, 0, "id") &&
+        result_int(grown, 0, "extra_self_dur") > 0)
         text_addf(&line->text, "; %s grew most in it, by %s",
-                  function_short_name(inquiry->arena, sheet_text(grown, 0, "name")),
-                  label_dur(sheet_int(grown, 0, "extra_self_dur")).text);
+                  function_short_name(context->arena, result_text(grown, 0, "name")),
+                  label_dur(result_int(grown, 0, "extra_self_dur")).text);
     text_add_char(&line->text, '.');
 }
 
-static const char *frames_headline(const Inquiry *inquiry) {
-    Inquiry first = inquiry_limited(inquiry, 1);
-    const Sheet *worst = frame_stats_worst(&first);
+static const char *frames_headline(const AnalysisContext *context) {
+    AnalysisContext first = context_with_limit(context, 1);
+    const ResultTable *worst = frame_stats_worst(&first);
     if (worst->row_count == 0) return NULL;
-    Inquiry its_process = inquiry_of_process(inquiry, inquiry->trace->frame.upid[sheet_int(worst, 0, "id")]);
-    its_process.kind = sheet_text(worst, 0, "kind");
+    AnalysisContext its_process = context_for_process(context, context->trace->frame.upid[result_int(worst, 0, "id")]);
+    its_process.kind = result_text(worst, 0, "kind");
     Headline line;
     headline_begin(&line, &its_process, frame_stats_summary, "count");
-    if (inquiry->frame_plus_1) {
+    if (context->frame_plus_1) {
         add_worst(&line, "Frame");
         text_addf(&line.text, " The median is %s.", headline_cell(&line, "p50_dur"));
         return text_string(&line.text);
     }
     headline_add_count(&line, "count", strcmp(its_process.kind, "graphic") == 0 ? "graphic frame" : "frame");
-    if (sheet_real(line.summary, 0, "fps") > 0)
+    if (result_real(line.summary, 0, "fps") > 0)
         text_addf(&line.text, " at %s a second, 1%% low %s", headline_cell(&line, "fps"),
-                  label_real(sheet_real(line.summary, 0, "low_1_percent_fps")).text);
+                  label_real(result_real(line.summary, 0, "low_1_percent_fps")).text);
     text_addf(&line.text, "; median %s, %s over the budget of %s. ", headline_cell(&line, "p50_dur"),
               headline_int(&line, "over_budget") ? headline_cell(&line, "over_budget") : "none",
               headline_cell(&line, "budget_dur"));
@@ -44,9 +44,9 @@ static const char *frames_headline(const Inquiry *inquiry) {
     return text_string(&line.text);
 }
 
-static const char *growth_label(Arena *arena, const Sheet *grown, size_t row) {
-    return text_format(arena, "%s, extra in frame %" PRId64, function_short_name(arena, sheet_text(grown, row, "name")),
-                       sheet_int(grown, row, "number"));
+static const char *growth_label(Arena *arena, const ResultTable *grown, size_t row) {
+    return text_format(arena, "%s, extra in frame %" PRId64,
+                       function_short_name(arena, result_text(grown, row, "name")), result_int(grown, row, "number"));
 }
 
 static bool wants_all(const Options *options) { return !options->given[OPTION_FRAME]; }

@@ -124,10 +124,10 @@ Status gate_measure(Run *run, const char *const *path, const Baseline *baseline,
     Run one;
     Status status = run_load_one(run, path, parts, &one, error);
     if (status == STATUS_OK) {
-        *measurement = measure_run(run->arena, &one.inquiry);
+        *measurement = measure_run(run->arena, &one.context);
         if (measurement->is_sequence)
-            meter_say(
-                run->meter, run->arena, "warning",
+            console_print(
+                run->console, run->arena, "warning",
                 text_format(
                     run->arena,
                     "%s holds recordings that follow each other, and they are added up as one run. If each is a run, name the files.",

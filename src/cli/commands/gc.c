@@ -1,9 +1,9 @@
 #include "analysis/dotnet/gc_stats.h"
 #include "cli/headline.h"
 
-static const char *gc_headline(const Inquiry *inquiry) {
+static const char *gc_headline(const AnalysisContext *context) {
     Headline line;
-    if (!headline_begin(&line, inquiry, gc_stats_summary, "pause_dur")) return NULL;
+    if (!headline_begin(&line, context, gc_stats_summary, "pause_dur")) return NULL;
     headline_add_count(&line, "collections", "collection");
     if (headline_int(&line, "pause_dur") == NULL_INT)
         text_add(&line.text, "; their pauses are not in the trace");
@@ -14,10 +14,10 @@ static const char *gc_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static const char *reason_label(Arena *arena, const Sheet *reasons, size_t row) {
-    int64_t generation = sheet_int(reasons, row, "generation");
-    if (generation == NULL_INT) return sheet_text(reasons, row, "reason");
-    return text_format(arena, "gen %d %s", (int)generation, sheet_text(reasons, row, "reason"));
+static const char *reason_label(Arena *arena, const ResultTable *reasons, size_t row) {
+    int64_t generation = result_int(reasons, row, "generation");
+    if (generation == NULL_INT) return result_text(reasons, row, "reason");
+    return text_format(arena, "gen %d %s", (int)generation, result_text(reasons, row, "reason"));
 }
 
 const Command command_gc = {

@@ -7,7 +7,7 @@
 enum { LABEL_WIDTH = 5, USUAL_BANDS = 4 };
 
 typedef struct {
-    const Inquiry *inquiry;
+    const AnalysisContext *context;
     Lanes lanes;
     size_t count;        /* of intervals so far */
     VEC(uint8_t) shades; /* by interval, then lane */
@@ -24,12 +24,12 @@ static void heat_add(void *context, CoreCells in) {
     for (size_t lane = 0, next = 0; lane < in.lanes->count; lane++) {
         int64_t durs[OWNER_COUNT] = {0};
         for (; next < in.count && in.cells[next].lane == lane; next++)
-            durs[owner_of(heat->inquiry, in.cells[next].utid)] += in.cells[next].running_dur;
+            durs[owner_of(heat->context, in.cells[next].utid)] += in.cells[next].running_dur;
         double busy = (double)durs[OWNER_PROCESS] / (double)dur;
         uint8_t shade = busy < 0.05 ? 0 : (uint8_t)MIN(1 + busy * 4, 4);
         if (shade == 0 && durs[OWNER_OTHER] >= dur / 4 + 1) shade = SHADE_OTHER;
         if (shade == 0 && durs[OWNER_UNKNOWN] > dur / 2) shade = SHADE_UNKNOWN;
-        *VEC_ADD(heat->inquiry->arena, &heat->shades) = shade;
+        *VEC_ADD(heat->context->arena, &heat->shades) = shade;
     }
 }
 
@@ -59,14 +59,14 @@ static void band_show(Output *out, const Heat *heat, const Intervals *intervals,
 /* With no --interval it is as fine as fits the width; with one, it wraps into bands. */
 void heat_map_show(Run *run) {
     Output *out = run->out;
-    if (run->inquiry.trace->sched.table.count == 0) return;
+    if (run->context.trace->sched.table.count == 0) return;
     size_t width = MAX(out->width ? out->width : output_prose_width(out), LABEL_WIDTH + 20) - LABEL_WIDTH;
-    Inquiry inquiry = run->inquiry.interval_ns ? run->inquiry : chart_inquiry(&run->inquiry, width);
-    Intervals intervals = intervals_new(&inquiry, 0), shown = intervals;
-    if (run->inquiry.limit != SIZE_MAX || !run->options.given[OPTION_LIMIT])
+    AnalysisContext context = run->context.interval_ns ? run->context : chart_context(&run->context, width);
+    Intervals intervals = intervals_new(&context, 0), shown = intervals;
+    if (run->context.limit != SIZE_MAX || !run->options.given[OPTION_LIMIT])
         shown.count = MIN(shown.count, USUAL_BANDS * width);
-    Heat heat = {&inquiry};
-    cores_sweep(&inquiry, shown, false, heat_add, &heat);
+    Heat heat = {&context};
+    cores_sweep(&context, shown, false, heat_add, &heat);
     if (heat.lanes.count == 0) return;
     output_line(out, STYLE_PLAIN, "");
     output_line(out, STYLE_STRONG, text_format(run->arena, "Each core, in steps of %s", label_dur(intervals.dur).text));
@@ -74,6 +74,6 @@ void heat_map_show(Run *run) {
         band_show(out, &heat, &intervals, first, MIN(first + width, heat.count));
     output_paragraph(out, STYLE_FAINT, 0,
                      text_format(run->arena, "Busy for under: · 5%%, ░ 25%%, ▒ 50%%, ▓ 75%%; █ more;%s ? unknown.%s",
-                                 inquiry.scope.has_thread ? " o with others;" : "",
+                                 context.scope.has_thread ? " o with others;" : "",
                                  shown.count < intervals.count ? " For the rest, use --time or --limit all." : ""));
 }

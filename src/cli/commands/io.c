@@ -1,23 +1,23 @@
 #include "analysis/sched/io_stats.h"
 #include "cli/headline.h"
 
-static const char *faults_headline(const Inquiry *inquiry) {
-    Inquiry first = inquiry_limited(inquiry, 1);
-    Headline line = {inquiry, io_stats_faults(&first), .text.arena = inquiry->arena};
+static const char *faults_headline(const AnalysisContext *context) {
+    AnalysisContext first = context_with_limit(context, 1);
+    Headline line = {context, io_stats_faults(&first), .text.arena = context->arena};
     if (line.summary->row_count == 0) return NULL;
     headline_add_count(&line, "count",
-                       text_format(inquiry->arena, "%s page fault", sheet_text(line.summary, 0, "kind")));
+                       text_format(context->arena, "%s page fault", result_text(line.summary, 0, "kind")));
     if (headline_int(&line, "upid") != NULL_INT)
         text_addf(&line.text, " in %s",
-                  process_label(inquiry->arena, inquiry->trace, (uint32_t)headline_int(&line, "upid")));
+                  process_label(context->arena, context->trace, (uint32_t)headline_int(&line, "upid")));
     return headline_end(&line);
 }
 
-static const char *io_headline(const Inquiry *inquiry) {
-    Headline line = {inquiry, io_stats_summary(inquiry), .text.arena = inquiry->arena};
-    if (line.summary->row_count == 0) return faults_headline(inquiry);
+static const char *io_headline(const AnalysisContext *context) {
+    Headline line = {context, io_stats_summary(context), .text.arena = context->arena};
+    if (line.summary->row_count == 0) return faults_headline(context);
     headline_add_count(&line, "operations",
-                       text_format(inquiry->arena, "%s operation", sheet_text(line.summary, 0, "of")));
+                       text_format(context->arena, "%s operation", result_text(line.summary, 0, "of")));
     text_addf(&line.text, " moved %s", label_bytes(int_or(headline_int(&line, "bytes"), 0)).text);
     if (headline_int(&line, "busy_dur") != NULL_INT)
         text_addf(&line.text, " and %s under way for %s, %s of the run; slowest %s",
@@ -26,9 +26,9 @@ static const char *io_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static const char *file_label(Arena *arena, const Sheet *files, size_t row) {
+static const char *file_label(Arena *arena, const ResultTable *files, size_t row) {
     (void)arena;
-    return text_file_name(sheet_text(files, row, "path"));
+    return text_file_name(result_text(files, row, "path"));
 }
 
 const Command command_io = {

@@ -1,9 +1,9 @@
 #include "analysis/dotnet/jit_stats.h"
 #include "cli/headline.h"
 
-static const char *jit_headline(const Inquiry *inquiry) {
+static const char *jit_headline(const AnalysisContext *context) {
     Headline line;
-    if (!headline_begin(&line, inquiry, jit_stats_summary, "self_dur")) return NULL;
+    if (!headline_begin(&line, context, jit_stats_summary, "self_dur")) return NULL;
     headline_add_count(&line, "compilations", "compilation");
     if (headline_int(&line, "self_dur") == NULL_INT)
         text_add(&line.text, "; their times are recorded only at the verbose level");

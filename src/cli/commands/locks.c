@@ -2,10 +2,10 @@
 #include "analysis/profile/names.h"
 #include "cli/headline.h"
 
-static const char *locks_headline(const Inquiry *inquiry) {
+static const char *locks_headline(const AnalysisContext *context) {
     Headline line;
-    if (!headline_begin(&line, inquiry, lock_stats_summary, "wait_dur"))
-        return lock_stats_holds(inquiry)->row_count ? "Locks were taken, and no thread waited for one." : NULL;
+    if (!headline_begin(&line, context, lock_stats_summary, "wait_dur"))
+        return lock_stats_holds(context)->row_count ? "Locks were taken, and no thread waited for one." : NULL;
     headline_add_count(&line, "waits", "wait");
     if (headline_int(&line, "wait_dur") == NULL_INT)
         text_add(&line.text, " for locks; the trace has no end for any");
@@ -15,8 +15,8 @@ static const char *locks_headline(const Inquiry *inquiry) {
     return headline_end(&line);
 }
 
-static const char *waiter_label(Arena *arena, const Sheet *sites, size_t row) {
-    return function_short_name(arena, sheet_text(sites, row, "own_code"));
+static const char *waiter_label(Arena *arena, const ResultTable *sites, size_t row) {
+    return function_short_name(arena, result_text(sites, row, "own_code"));
 }
 
 const Command command_locks = {

@@ -14,8 +14,8 @@ typedef struct {
     Status status;
     const char *failure;
     size_t result_count, most_rows;
-    VEC(SheetColumn) columns; /* after `trace` */
-    VEC(Value) values;        /* a text is an offset into `texts` */
+    VEC(ResultColumn) columns; /* after `trace` */
+    VEC(Value) values;         /* a text is an offset into `texts` */
     Text texts;
 } Answer;
 
@@ -30,13 +30,13 @@ typedef struct {
     size_t failures;
 } Survey;
 
-static void on_begin(void *context, const SheetColumn *columns, size_t count) {
+static void on_begin(void *context, const ResultColumn *columns, size_t count) {
     Answer *answer = context;
     if (answer->result_count++ > 0) return;
-    *VEC_ADD(answer->arena, &answer->columns) = (SheetColumn){"trace", .heading = "trace"};
+    *VEC_ADD(answer->arena, &answer->columns) = (ResultColumn){"trace", .heading = "trace"};
     for (size_t i = 0; i < count; i++) {
         const char *name = arena_copy(answer->arena, bytes_of(columns[i].name));
-        *VEC_ADD(answer->arena, &answer->columns) = (SheetColumn){name, .heading = name};
+        *VEC_ADD(answer->arena, &answer->columns) = (ResultColumn){name, .heading = name};
     }
 }
 
@@ -81,10 +81,10 @@ static void core_work(void *context, size_t core) {
     Arena *arena = survey->arenas[core];
     for (size_t index; survey->held_bytes < ROUND_BYTES && (index = survey->next++) < survey->end;) {
         Answer *answer = &survey->answers[index - survey->first];
-        *answer = (Answer){arena, {arena}, .most_rows = survey->run->inquiry.limit, .texts.arena = arena};
+        *answer = (Answer){arena, {arena}, .most_rows = survey->run->context.limit, .texts.arena = arena};
         Asking asking = {survey, index, *survey->run};
         asking.run.arena = arena_new(arena);
-        asking.run.meter = &(Meter){.held = &answer->said};
+        asking.run.console = &(Console){.held = &answer->said};
         asking.run.out = &(Output){0};
         asking.run.options.load.read.jobs = survey->jobs;
         asking.run.options.load.read.progress = (Progress){0};
@@ -101,7 +101,7 @@ static void answer_print(Survey *survey, const char *path, Answer *answer) {
     Output *out = run->out;
     size_t count = answer->columns.count;
     if (!out->table_arena) {
-        SheetColumn *columns = ARENA_ARRAY(run->arena, SheetColumn, count);
+        ResultColumn *columns = ARENA_ARRAY(run->arena, ResultColumn, count);
         for (size_t i = 0; i < count; i++)
             columns[i].name = columns[i].heading = arena_copy(run->arena, bytes_of(answer->columns.at[i].name));
         output_table_begin(out, "rows", columns, count);
@@ -110,7 +110,7 @@ static void answer_print(Survey *survey, const char *path, Answer *answer) {
     text_add_utf8(&name, bytes_of(path));
     Value *row = ARENA_ARRAY(answer->arena, Value, count);
     row[0] = value_text(text_string(&name));
-    for (size_t at = 0; at < answer->values.count && out->row_count < run->inquiry.limit; output_row(out, row))
+    for (size_t at = 0; at < answer->values.count && out->row_count < run->context.limit; output_row(out, row))
         for (size_t i = 1; i < count; i++) {
             row[i] = answer->values.at[at++];
             if (row[i].kind >= VALUE_TEXT) row[i].text = answer->texts.at + row[i].integer;
@@ -121,7 +121,7 @@ static void failure_say(Survey *survey, const char *path, const Answer *answer) 
     Error error;
     error_set(&error, answer->status, "%s", answer->failure);
     error_name(&error, path);
-    meter_say(survey->run->meter, answer->arena, NULL, error.message);
+    console_print(survey->run->console, answer->arena, NULL, error.message);
     survey->failures++;
 }
 
@@ -131,7 +131,7 @@ static Status round_print(Survey *survey, Error *error) {
     for (size_t index = survey->first; index < survey->next; index++) {
         Answer *answer = &survey->answers[index - survey->first];
         const char *path = run->options.load.paths[index];
-        meter_pass_on(run->meter, &answer->said);
+        console_print_held(run->console, &answer->said);
         if (answer->status == STATUS_USAGE && !run->out->table_arena)
             return error_set(error, STATUS_USAGE, "%s", answer->failure);
         if (answer->status == STATUS_OK)
@@ -154,7 +154,7 @@ Status query_each(Run *run, const char *sql, Error *error) {
     run->out->null_text = "NULL";
     run->out->width = 0;
     Status status = STATUS_OK;
-    for (; survey->next < count && status == STATUS_OK && run->out->row_count < run->inquiry.limit;
+    for (; survey->next < count && status == STATUS_OK && run->out->row_count < run->context.limit;
          survey->first = survey->next) {
         Arena *round = arena_new(run->arena);
         for (size_t core = 0; core < cores; core++) survey->arenas[core] = arena_new(round);
@@ -164,7 +164,7 @@ Status query_each(Run *run, const char *sql, Error *error) {
         survey->next = MIN(survey->next, survey->end);
         status = round_print(survey, error);
         arena_free(round);
-        meter_report(run->meter, "querying", survey->next, count);
+        console_show_progress(run->console, "querying", survey->next, count);
     }
     if (status == STATUS_OK && !run->out->table_arena && run->out->format == FORMAT_JSON)
         output_table_begin(run->out, "rows", NULL, 0);

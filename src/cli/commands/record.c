@@ -20,7 +20,9 @@ typedef struct {
     size_t told;                  /* of those */
 } Recorder;
 
-static void say(const Recorder *self, const char *line) { meter_say(self->run->meter, self->run->arena, NULL, line); }
+static void say(const Recorder *self, const char *line) {
+    console_print(self->run->console, self->run->arena, NULL, line);
+}
 
 static void on_warning(void *context, const char *line) {
     Recorder *self = context;
@@ -154,7 +156,7 @@ static void results_tell(const Recorder *self, const RecordResult *result) {
 static Status result_show(const Recorder *self, const Command *command, Error *error) {
     Run *shown = ARENA_NEW(self->run->arena, Run);
     *shown =
-        (Run){self->run->arena, command, self->run->options, self->run->meter, .exit_status = self->run->exit_status};
+        (Run){self->run->arena, command, self->run->options, self->run->console, .exit_status = self->run->exit_status};
     shown->options.given[OPTION_OUTPUT] = NULL;
     if (command == &command_view) shown->options.given[OPTION_FORMAT] = NULL;
     shown->options.load.paths = &self->paths.at[self->paths.count - 1];

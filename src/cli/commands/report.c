@@ -18,7 +18,7 @@
 #include "cli/commands/why.h"
 #include "cli/digest.h"
 #include "cli/sections.h"
-#include "model/cell.h"
+#include "report/cell.h"
 
 enum { MOST_FINDINGS = 5, TITLE_WIDTH = 12, SPARKLINE_WIDTH = 24, BAR_WIDTH = 10, SHARE_WIDTH = 7, LEADERS = 2 };
 
@@ -37,9 +37,9 @@ static const char *command_line(const Run *run, const char *command) {
 }
 
 static void show_findings(Run *run, const Digest *digest) {
-    const Trace *trace = run->inquiry.trace;
+    const Trace *trace = run->context.trace;
     const FindingTable *findings = &trace->finding;
-    size_t shown = MIN(findings->table.count, run->options.given[OPTION_LIMIT] ? run->inquiry.limit : MOST_FINDINGS);
+    size_t shown = MIN(findings->table.count, run->options.given[OPTION_LIMIT] ? run->context.limit : MOST_FINDINGS);
     output_line(run->out, STYLE_PLAIN, "");
     output_line(run->out, STYLE_STRONG, "Findings");
     if (digest->verdict) output_paragraph(run->out, digest->is_healthy ? STYLE_GOOD : STYLE_PLAIN, 0, digest->verdict);
@@ -55,10 +55,10 @@ static void show_findings(Run *run, const Digest *digest) {
                     text_format(run->arena, "… and %zu more; --limit all", findings->table.count - shown));
 }
 
-static void show_leader(Run *run, const Sheet *leaders, size_t row) {
+static void show_leader(Run *run, const ResultTable *leaders, size_t row) {
     enum { LABEL_COLUMN = TITLE_WIDTH + SPARKLINE_WIDTH + 2 + BAR_WIDTH + SHARE_WIDTH + 1, LEAST_LABEL_WIDTH = 16 };
     Output *out = run->out;
-    double share = row < leaders->row_count ? sheet_real(leaders, row, "share") : 0;
+    double share = row < leaders->row_count ? result_real(leaders, row, "share") : 0;
     if (share > 0) {
         Text bar = {.arena = run->arena}, label = {.arena = run->arena};
         chart_add_bar(&bar, share, BAR_WIDTH);
@@ -66,7 +66,7 @@ static void show_leader(Run *run, const Sheet *leaders, size_t row) {
         output_add(out, STYLE_ACCENT, text_string(&bar));
         output_pad(out, BAR_WIDTH - text_width(text_bytes(&bar)));
         text_addf(&out->text, "%*s ", SHARE_WIDTH, label_share(share).text);
-        text_add_printable(&label, bytes_of(sheet_text(leaders, row, "label")));
+        text_add_printable(&label, bytes_of(result_text(leaders, row, "label")));
         size_t room = MAX(output_prose_width(out), LABEL_COLUMN + LEAST_LABEL_WIDTH) - LABEL_COLUMN;
         bool fits = text_width(text_bytes(&label)) <= room;
         text_add_bytes(&out->text, text_prefix(text_bytes(&label), room - !fits));
@@ -77,23 +77,23 @@ static void show_leader(Run *run, const Sheet *leaders, size_t row) {
 
 static void show_brief(Run *run, const DigestSubject *subject) {
     Output *out = run->out;
-    const Inquiry *inquiry = &subject->inquiry;
+    const AnalysisContext *context = &subject->context;
     const Command *command = subject->command;
     const Brief *brief = &command->brief;
     output_line(out, STYLE_PLAIN, "");
     output_add(out, STYLE_STRONG, brief->title);
     output_pad(out, TITLE_WIDTH - strlen(brief->title));
     output_paragraph(out, STYLE_PLAIN, TITLE_WIDTH, subject->headline);
-    const Sheet *course = subject->course, *leaders = subject->leaders;
+    const ResultTable *course = subject->course, *leaders = subject->leaders;
     double peak =
-        course->row_count ? cell_number(sheet_value(course, chart_peak_row(course, brief->amount), brief->amount)) : 0;
-    if (course->row_count == 0 || span_dur(scope_span(inquiry->trace)) == 0) return;
+        course->row_count ? cell_number(result_value(course, chart_peak_row(course, brief->amount), brief->amount)) : 0;
+    if (course->row_count == 0 || span_dur(scope_span(context->trace)) == 0) return;
     output_pad(out, TITLE_WIDTH);
     chart_add_sparkline(out, course, brief->amount, 0, course->row_count, peak);
     output_pad(out, SPARKLINE_WIDTH - course->row_count);
     show_leader(run, leaders, 0);
     output_pad(out, TITLE_WIDTH);
-    chart_add_axis(out, scope_span(inquiry->trace), SPARKLINE_WIDTH);
+    chart_add_axis(out, scope_span(context->trace), SPARKLINE_WIDTH);
     show_leader(run, leaders, 1);
 }
 
@@ -105,14 +105,14 @@ static void show_why(Run *run, const char *sentence) {
 }
 
 static Status report_show(Run *run, Error *error) {
-    Status status = weights_check_kind(&run->inquiry, error);
+    Status status = weights_check_kind(&run->context, error);
     if (status != STATUS_OK) return status;
     if (run->options.format == FORMAT_HTML) {
-        report_write_html(&run->inquiry, about_name(run), &run->out->text);
+        report_write_html(&run->context, about_name(run), &run->out->text);
         return STATUS_OK;
     }
     if (!run_wants_prose(run)) return sections_show(run, error);
-    Digest digest = digest_new(&run->inquiry, SPARKLINE_WIDTH, LEADERS);
+    Digest digest = digest_new(&run->context, SPARKLINE_WIDTH, LEADERS);
     about_show(run);
     show_findings(run, &digest);
     if (digest.why) show_why(run, digest.why);
@@ -120,7 +120,7 @@ static Status report_show(Run *run, Error *error) {
     Text absent = {.arena = run->arena};
     for (size_t i = 0; i < digest.absent.count; i++)
         text_addf(&absent, "%s%s", i ? ", " : "", digest.absent.at[i]->name);
-    if (absent.size > 0 && !scope_is_narrowed(&run->inquiry.scope))
+    if (absent.size > 0 && !scope_is_narrowed(&run->context.scope))
         output_paragraph(run->out, STYLE_FAINT, 0,
                          text_format(run->arena, "Nothing for %s: run one of these commands to see how to record it.",
                                      text_string(&absent)));

@@ -1,12 +1,12 @@
 #include "analysis/dotnet/runtime_stats.h"
 #include "cli/headline.h"
 
-static const char *runtime_headline(const Inquiry *inquiry) {
-    Inquiry first = inquiry_limited(inquiry, 1);
-    Headline line = {inquiry, runtime_stats_threads(&first), .text.arena = inquiry->arena};
+static const char *runtime_headline(const AnalysisContext *context) {
+    AnalysisContext first = context_with_limit(context, 1);
+    Headline line = {context, runtime_stats_threads(&first), .text.arena = context->arena};
     if (line.summary->row_count == 0) return NULL;
     text_addf(&line.text, "%s gave the runtime most:",
-              thread_label(inquiry->arena, inquiry->trace, (uint32_t)headline_int(&line, "utid")));
+              thread_label(context->arena, context->trace, (uint32_t)headline_int(&line, "utid")));
     if (headline_int(&line, "gc_dur") != NULL_INT) text_addf(&line.text, " %s GC,", headline_cell(&line, "gc_share"));
     if (headline_int(&line, "jit_dur") != NULL_INT)
         text_addf(&line.text, " %s JIT,", headline_cell(&line, "jit_share"));

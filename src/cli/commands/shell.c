@@ -42,25 +42,25 @@ static void completion_init(Run *run) {
                                            "join",   "using",  "having", "distinct", "between", "desc",
                                            "count",  "create", "view",   "with",     "like"};
     Analysis *const lists[] = {catalog_tables, catalog_columns, catalog_functions};
-    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
+    AnalysisContext all = context_with_limit(&run->context, SIZE_MAX);
     completion.words = (Interner){.arena = run->arena};
     for (size_t i = 0; i < COUNT_OF(keywords); i++) intern_add(&completion.words, bytes_of(keywords[i]));
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const Sheet *sheet = lists[i](&all);
-        for (size_t row = 0; row < sheet->row_count; row++)
-            intern_add(&completion.words, bytes_of(sheet_text(sheet, row, "name")));
+        const ResultTable *result = lists[i](&all);
+        for (size_t row = 0; row < result->row_count; row++)
+            intern_add(&completion.words, bytes_of(result_text(result, row, "name")));
     }
     rl_basic_word_break_characters = " \t\n\"'`,.;()<>=+-*/|";
     rl_attempted_completion_function = complete;
 }
 
 static void run_own_word(Run *run, const char *word, const char *argument) {
-    Inquiry inquiry = inquiry_limited(&run->inquiry, SIZE_MAX);
-    inquiry.name = *argument ? argument : NULL;
+    AnalysisContext context = context_with_limit(&run->context, SIZE_MAX);
+    context.name = *argument ? argument : NULL;
     unsigned format;
     Error error;
     if (strcmp(word, ".tables") == 0 || strcmp(word, ".schema") == 0) {
-        output_sheet(run->out, word + 1, (word[1] == 't' ? catalog_tables : catalog_columns)(&inquiry), NULL);
+        output_result(run->out, word + 1, (word[1] == 't' ? catalog_tables : catalog_columns)(&context), NULL);
     } else if (strcmp(word, ".format") != 0) {
         fputs("A statement ends with ; and may take several lines. Ctrl-C stops it.\n"
               ".tables                the tables\n"
@@ -72,7 +72,7 @@ static void run_own_word(Run *run, const char *word, const char *argument) {
                STATUS_OK) {
         run->out->format = (OutputFormat)format;
     } else {
-        meter_say(run->meter, run->arena, NULL, error.message);
+        console_print(run->console, run->arena, NULL, error.message);
     }
     output_finish(run->out);
 }
@@ -108,7 +108,7 @@ Status shell_run(Run *run, Query *query, Error *error) {
     rl_outstream = stderr;
     stifle_history(HISTORY_LINES);
     if (history_path) read_history(history_path);
-    meter_clear(run->meter);
+    console_clear_progress(run->console);
     fputs("End a statement with ;  Tab completes, .help tells more, Ctrl-D quits.\n", stderr);
     signals_interrupt(query);
     Status status = STATUS_OK;
@@ -118,10 +118,10 @@ Status shell_run(Run *run, Query *query, Error *error) {
         if (entry[0] != '.' && !query_is_complete(entry)) continue;
         remember(run, entry, history_path);
         pending.size = 0;
-        meter_clear(run->meter);
+        console_clear_progress(run->console);
         if (entry[0] != '.') {
             status = statements_run(run, query, entry, error);
-            if (status == STATUS_USAGE) meter_say(run->meter, run->arena, NULL, error->message);
+            if (status == STATUS_USAGE) console_print(run->console, run->arena, NULL, error->message);
             signals_take_interrupt();
             continue;
         }

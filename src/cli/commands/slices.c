@@ -1,20 +1,20 @@
 #include "analysis/slice_stats.h"
 #include "cli/headline.h"
 
-static const char *slices_headline(const Inquiry *inquiry) {
-    Inquiry first = inquiry_limited(inquiry, 1);
-    Headline line = {inquiry, slice_stats_names(&first), .text.arena = inquiry->arena};
+static const char *slices_headline(const AnalysisContext *context) {
+    AnalysisContext first = context_with_limit(context, 1);
+    Headline line = {context, slice_stats_names(&first), .text.arena = context->arena};
     if (line.summary->row_count == 0) return NULL;
-    text_addf(&line.text, "%s took most: %s in ", sheet_text(line.summary, 0, "name"),
+    text_addf(&line.text, "%s took most: %s in ", result_text(line.summary, 0, "name"),
               headline_cell(&line, "outer_dur"));
     headline_add_count(&line, "count", "slice");
-    if (strcmp(sheet_text(line.summary, 0, "category"), "syscall") == 0) text_add(&line.text, ", sleep included");
+    if (strcmp(result_text(line.summary, 0, "category"), "syscall") == 0) text_add(&line.text, ", sleep included");
     text_addf(&line.text, "; median %s, longest %s", headline_cell(&line, "p50_dur"), headline_cell(&line, "max_dur"));
     return headline_end(&line);
 }
 
-static const char *name_label(Arena *arena, const Sheet *names, size_t row) {
-    return text_format(arena, "%s, under way", sheet_text(names, row, "name"));
+static const char *name_label(Arena *arena, const ResultTable *names, size_t row) {
+    return text_format(arena, "%s, under way", result_text(names, row, "name"));
 }
 
 const Command command_slices = {

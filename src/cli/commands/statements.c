@@ -1,6 +1,6 @@
 #include "cli/commands/statements.h"
 
-static void on_begin(void *context, const SheetColumn *columns, size_t count) {
+static void on_begin(void *context, const ResultColumn *columns, size_t count) {
     Run *run = context;
     Output *out = run->out;
     run->parts |= run->loader->trace->built;
@@ -13,7 +13,7 @@ static void on_begin(void *context, const SheetColumn *columns, size_t count) {
 static bool on_row(void *context, const Value *values) {
     Run *run = context;
     output_row(run->out, values);
-    return run->out->row_count < run->inquiry.limit;
+    return run->out->row_count < run->context.limit;
 }
 
 static void on_end(void *context) { output_table_end(((Run *)context)->out); }
@@ -24,7 +24,7 @@ Status statements_run(Run *run, Query *query, const char *sql, Error *error) {
     out->width = 0; /* a value that was asked for is not cut */
     Status status = query_run(query, sql, &(QuerySink){run, on_begin, on_row, on_end}, error);
     if (status == STATUS_OK && out->table_count == 0 && run->state)
-        meter_say(run->meter, run->arena, "note", "the SQL has no statement that gives rows");
+        console_print(run->console, run->arena, "note", "the SQL has no statement that gives rows");
     if (status == STATUS_OK && out->format == FORMAT_JSON && out->table_count == 0) {
         on_begin(run, NULL, 0);
         on_end(run);

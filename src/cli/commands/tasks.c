@@ -28,23 +28,23 @@ static void add_chain(const Trace *trace, IndexVec path, Text *text) {
     text_add_char(text, '.');
 }
 
-static const char *tasks_headline(const Inquiry *inquiry) {
-    const Trace *trace = inquiry->trace;
-    CriticalPath path = critical_path_find(inquiry);
-    if (path.tasks.count == 0 || tasks_chosen(inquiry).count == 0) return NULL;
+static const char *tasks_headline(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    CriticalPath path = critical_path_find(context);
+    if (path.tasks.count == 0 || tasks_chosen(context).count == 0) return NULL;
     uint32_t last = path.tasks.at[path.tasks.count - 1];
-    Text text = {.arena = inquiry->arena};
+    Text text = {.arena = context->arena};
     if (path.frame == NONE)
         text_addf(&text, "The critical path into %s #%u is ", trace_text(trace, trace->task.name[last]), last);
     else
         text_addf(&text, "The critical path through frame %" PRId64 " (%s%s) is ", trace->frame.number[path.frame],
-                  label_dur(trace->frame.dur[path.frame]).text, inquiry->frame_plus_1 ? "" : ", the worst with tasks");
+                  label_dur(trace->frame.dur[path.frame]).text, context->frame_plus_1 ? "" : ", the worst with tasks");
     add_chain(trace, path.tasks, &text);
     return text_string(&text);
 }
 
-static const char *name_label(Arena *arena, const Sheet *names, size_t row) {
-    return text_format(arena, "frames that wait for %s", sheet_text(names, row, "name"));
+static const char *name_label(Arena *arena, const ResultTable *names, size_t row) {
+    return text_format(arena, "frames that wait for %s", result_text(names, row, "name"));
 }
 
 const Command command_tasks = {

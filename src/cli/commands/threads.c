@@ -8,14 +8,14 @@ static bool has_wakeups(const Trace *trace) {
     return false;
 }
 
-static const char *threads_headline(const Inquiry *inquiry) {
-    Inquiry first = inquiry_limited(inquiry, 1);
-    Headline line = {inquiry, thread_stats_threads(&first), .text.arena = inquiry->arena};
+static const char *threads_headline(const AnalysisContext *context) {
+    AnalysisContext first = context_with_limit(context, 1);
+    Headline line = {context, thread_stats_threads(&first), .text.arena = context->arena};
     if (line.summary->row_count == 0) return NULL;
-    const Trace *trace = inquiry->trace;
+    const Trace *trace = context->trace;
     uint32_t utid = (uint32_t)headline_int(&line, "utid");
-    text_addf(&line.text, "%s of %s ran most: %s, %s of the CPU time; ", thread_label(inquiry->arena, trace, utid),
-              process_label(inquiry->arena, trace, thread_process(trace, utid)), headline_cell(&line, "running_dur"),
+    text_addf(&line.text, "%s of %s ran most: %s, %s of the CPU time; ", thread_label(context->arena, trace, utid),
+              process_label(context->arena, trace, thread_process(trace, utid)), headline_cell(&line, "running_dur"),
               headline_cell(&line, "running_share"));
     if (trace->sched.table.count == 0 && headline_int(&line, "ready_dur") <= 0) {
         text_addf(&line.text, "it slept for %s. The trace does not tell sleep from waiting for a core",

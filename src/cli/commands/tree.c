@@ -8,18 +8,18 @@ enum { TEXT_ROWS = 120 };
 
 static bool wants_hot_path(const Options *options) { return options->given[OPTION_HOT_PATH]; }
 
-static bool wants_callers(const Options *options) { return options->inquiry.function && !wants_hot_path(options); }
+static bool wants_callers(const Options *options) { return options->context.function && !wants_hot_path(options); }
 
 static bool wants_callees(const Options *options) {
     return wants_callers(options) && !options->given[OPTION_BOTTOM_UP];
 }
 
 static bool wants_bottom_up(const Options *options) {
-    return options->given[OPTION_BOTTOM_UP] && !options->inquiry.function;
+    return options->given[OPTION_BOTTOM_UP] && !options->context.function;
 }
 
 static bool wants_top_down(const Options *options) {
-    return !options->inquiry.function && !wants_hot_path(options) && !wants_bottom_up(options);
+    return !options->context.function && !wants_hot_path(options) && !wants_bottom_up(options);
 }
 
 static Status tree_prepare(Run *run, Error *error) {
@@ -28,26 +28,26 @@ static Status tree_prepare(Run *run, Error *error) {
     const char *table = options->given[OPTION_TABLE];
     if (wants_hot_path(options) && options->given[OPTION_BOTTOM_UP])
         return error_set(error, STATUS_USAGE, "--hot-path goes from the top down; leave out --bottom-up");
-    if (table && text_starts_with(table, "calle") && !options->inquiry.function)
+    if (table && text_starts_with(table, "calle") && !options->context.function)
         return error_set(error, STATUS_USAGE, "--table %s needs --function", table);
-    if (options->format == FORMAT_TEXT && !options->given[OPTION_MIN] && !options->inquiry.function)
-        options->inquiry.min_share = least_share_in_text;
+    if (options->format == FORMAT_TEXT && !options->given[OPTION_MIN] && !options->context.function)
+        options->context.min_share = least_share_in_text;
     return weights_prepare(run, error);
 }
 
-static const char *tree_headline(const Inquiry *inquiry) {
-    if (!inquiry->function) return weights_headline(inquiry);
-    Inquiry first = inquiry_limited(inquiry, 1);
-    Headline line = {inquiry, tree_callees(&first), .text.arena = inquiry->arena};
+static const char *tree_headline(const AnalysisContext *context) {
+    if (!context->function) return weights_headline(context);
+    AnalysisContext first = context_with_limit(context, 1);
+    Headline line = {context, tree_callees(&first), .text.arena = context->arena};
     if (line.summary->row_count == 0) return NULL;
-    const Sheet *summary = profile_summary(inquiry);
-    const char *measures = sheet_text(summary, 0, "measures");
+    const ResultTable *summary = profile_summary(context);
+    const char *measures = result_text(summary, 0, "measures");
     text_addf(&line.text, "%s and what it calls have %s, or %s of all %s%s%s; %s of that is its own",
-              function_short_name(inquiry->arena, sheet_text(line.summary, 0, "function")),
+              function_short_name(context->arena, result_text(line.summary, 0, "function")),
               headline_cell(&line, "total"), headline_cell(&line, "total_share"),
-              inquiry->weigh == WEIGH_LOCKS    ? "waiting for locks"
-              : inquiry->weigh == WEIGH_SLICES ? "time in slices"
-                                               : sheet_text(summary, 0, "weight"),
+              context->weigh == WEIGH_LOCKS    ? "waiting for locks"
+              : context->weigh == WEIGH_SLICES ? "time in slices"
+                                               : result_text(summary, 0, "weight"),
               *measures ? " of " : "", measures, headline_cell(&line, "self"));
     return headline_end(&line);
 }

@@ -27,17 +27,17 @@ static Status view_drive(Run *run, Error *error) {
         status = run_load_one(run, &given[OPTION_AGAINST], PARTS_MEASURED, &against, error);
     if (status != STATUS_OK) return status;
     Server server = {routes, COUNT_OF(routes),
-                     viewer_new(run->arena, run->loader, against.inquiry.trace, about_name(run)), run->options.port};
+                     viewer_new(run->arena, run->loader, against.context.trace, about_name(run)), run->options.port};
     if ((status = http_start(arena_new(run->arena), &server, error)) != STATUS_OK) return status;
     const char *url = text_format(run->arena, "http://127.0.0.1:%u/?token=%s", server.port, server.token);
     signals_stop_with(run->exit_status);
-    meter_clear(run->meter);
+    console_clear_progress(run->console);
     output_line(run->out, STYLE_PLAIN, url);
     output_flush(run->out);
     fflush(stdout);
     bool is_opened = !given[OPTION_NO_OPEN] && system_open_url(http_launch_url(run->arena, &server));
-    meter_say(run->meter, run->arena, NULL,
-              is_opened ? "serving until Ctrl-C" : "open that address in a browser; serving until Ctrl-C");
+    console_print(run->console, run->arena, NULL,
+                  is_opened ? "serving until Ctrl-C" : "open that address in a browser; serving until Ctrl-C");
     for (;;) system_sleep(NS_PER_SECOND * 3600LL);
 }
 #else

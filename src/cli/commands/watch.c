@@ -172,7 +172,7 @@ static void file_look(Watch *watch, Arena *scratch, const char *path) {
     file->is_settled = true;
     Error error;
     if (file_convert(watch, scratch, path, file, &error) != STATUS_OK)
-        meter_say(watch->run->meter, scratch, "skipped", error.message);
+        console_print(watch->run->console, scratch, "skipped", error.message);
 }
 
 static Status watch_drive(Run *run, Error *error) {
@@ -188,8 +188,8 @@ static Status watch_drive(Run *run, Error *error) {
     if (into && folder_make(into, error) != STATUS_OK) return STATUS_OUTPUT;
     watch.writes_beside = !into || system_same_file(into, folder);
     signals_stop_with(run->exit_status);
-    meter_say(
-        run->meter, run->arena, NULL,
+    console_print(
+        run->console, run->arena, NULL,
         text_format(run->arena, "watching %s for traces to convert to %s; Ctrl-C stops", folder, watch.format->name));
     for (; status == STATUS_OK; system_sleep(LOOK_NS)) {
         Arena *scratch = arena_new(run->arena);

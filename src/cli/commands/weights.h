@@ -9,9 +9,9 @@
 Status weights_prepare(Run *run, Error *error);
 
 /* Fails, and lists what there is, if the trace has no samples of the event or the kind that was asked for. */
-Status weights_check_kind(const Inquiry *inquiry, Error *error);
+Status weights_check_kind(const AnalysisContext *context, Error *error);
 
-const char *weights_headline(const Inquiry *inquiry);
+const char *weights_headline(const AnalysisContext *context);
 
 /* Turns to slices if there are no samples, and no other weight was asked for. */
 Status weights_show(Run *run, Error *error);

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "analysis/profile/names.h"
+#include "analysis/value_text.h"
 #include "base/units.h"
 #include "cli/sections.h"
-#include "model/value_text.h"
 
 static Status why_prepare(Run *run, Error *error) {
     if (run->options.given[OPTION_SLICE] && run->options.given[OPTION_FRAME])
@@ -13,12 +13,12 @@ static Status why_prepare(Run *run, Error *error) {
     return STATUS_OK;
 }
 
-static void subject_add(const Inquiry *inquiry, const Why *why, Text *text) {
-    const Trace *trace = inquiry->trace;
+static void subject_add(const AnalysisContext *context, const Why *why, Text *text) {
+    const Trace *trace = context->trace;
     Span span = why->stretch.span;
     int64_t origin_ts = trace->trace_bounds.start_ts[0];
     const char *thread =
-        why->stretch.utid == NONE ? "" : explainer_thread_name(why->explainer, inquiry->arena, why->stretch.utid);
+        why->stretch.utid == NONE ? "" : explainer_thread_name(why->explainer, context->arena, why->stretch.utid);
     if (strcmp(why->what, "range") == 0) {
         text_addf(text, "From %s, %s spent %s", label_seconds(span.start_ts - origin_ts, 3).text, thread,
                   label_dur(span_dur(span)).text);
@@ -27,7 +27,7 @@ static void subject_add(const Inquiry *inquiry, const Why *why, Text *text) {
     if (why->number != NULL_INT)
         text_addf(text, "Frame %" PRId64, why->number);
     else
-        text_add(text, why->name ? function_short_name(inquiry->arena, trace_text(trace, why->name))
+        text_add(text, why->name ? function_short_name(context->arena, trace_text(trace, why->name))
                                  : "A slice with no name");
     text_addf(text, ", at %s%s%s, took %s", label_seconds(span.start_ts - origin_ts, 3).text, *thread ? " on " : "",
               thread, label_dur(span_dur(span)).text);
@@ -35,8 +35,8 @@ static void subject_add(const Inquiry *inquiry, const Why *why, Text *text) {
 }
 
 /* Workers of one name are one neighbour. */
-static Share rivals_alike(const Inquiry *inquiry, const Why *why, const Share *first) {
-    const Str *names = inquiry->trace->thread.name;
+static Share rivals_alike(const AnalysisContext *context, const Why *why, const Share *first) {
+    const Str *names = context->trace->thread.name;
     Share all = *first;
     size_t count = 1;
     for (const Share *share = why->shares.at; share < why->shares.at + why->shares.count; share++)
@@ -45,16 +45,16 @@ static Share rivals_alike(const Inquiry *inquiry, const Why *why, const Share *f
             names[share->other_utid] == names[first->other_utid])
             all.dur += share->dur, count++;
     if (count > 1)
-        all.detail = text_format(inquiry->arena, "behind %zu threads named %s", count,
-                                 trace_text(inquiry->trace, names[first->other_utid]));
+        all.detail = text_format(context->arena, "behind %zu threads named %s", count,
+                                 trace_text(context->trace, names[first->other_utid]));
     return all;
 }
 
 /* Where there is a median, what counts is what grew. A cause is told by its greatest detail. */
-const char *why_sentence(const Inquiry *inquiry, const Why *why) {
+const char *why_sentence(const AnalysisContext *context, const Why *why) {
     enum { MOST_CAUSES = 3, MOST_WEIGHED = 200 };
-    Text text = {.arena = inquiry->arena};
-    subject_add(inquiry, why, &text);
+    Text text = {.arena = context->arena};
+    subject_add(context, why, &text);
     int64_t whole_dur = span_dur(why->stretch.span), extras[CAUSE_COUNT];
     bool by_growth = why->instances > 1 && whole_dur - why->median_dur > whole_dur / 5;
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -73,11 +73,11 @@ const char *why_sentence(const Inquiry *inquiry, const Why *why) {
             weighed++;
         }
         if (!best) break;
-        Share rivals = cause == CAUSE_RUNNABLE ? rivals_alike(inquiry, why, best) : *best;
+        Share rivals = cause == CAUSE_RUNNABLE ? rivals_alike(context, why, best) : *best;
         best = &rivals;
         text_addf(&text, "%s%s", told ? "; " : ": ", label_dur(why->durs[cause]).text);
         if (best->dur >= why->durs[cause] - why->durs[cause] / 20)
-            text_addf(&text, " %s", share_phrase(inquiry->arena, best));
+            text_addf(&text, " %s", share_phrase(context->arena, best));
         else
             text_addf(&text, " %s, %s of it %s%s", cause_phrase(cause), label_dur(best->dur).text,
                       cause == CAUSE_GC || cause == CAUSE_JIT ? "for " : "",
@@ -86,14 +86,14 @@ const char *why_sentence(const Inquiry *inquiry, const Why *why) {
     int64_t unexplained_dur = why->chain.count ? 0 : why->durs[CAUSE_BLOCKED] + why->durs[CAUSE_UNKNOWN];
     if (by_growth && unexplained_dur > whole_dur / 2 && growth_self_dur(&why->grown) > whole_dur / 5)
         text_addf(&text, ". Over all threads, %s grew most, by %s",
-                  function_short_name(inquiry->arena, trace_text(inquiry->trace, why->grown.here.name)),
+                  function_short_name(context->arena, trace_text(context->trace, why->grown.here.name)),
                   label_dur(growth_self_dur(&why->grown)).text);
     text_add_char(&text, '.');
     return text_string(&text);
 }
 
-static const char *why_headline(const Inquiry *inquiry) {
-    return inquiry->state ? why_sentence(inquiry, inquiry->state) : NULL;
+static const char *why_headline(const AnalysisContext *context) {
+    return context->state ? why_sentence(context, context->state) : NULL;
 }
 
 static void clocks_show(Run *run) {
@@ -102,18 +102,18 @@ static void clocks_show(Run *run) {
         {"wall", "was aligned with the first trace by wall time, which may be a few milliseconds out"},
         {"none",
          "has no clock or wall time in common with the first trace, so its times were taken as they are. Both need a monotonic clock, which perf has with -k monotonic"}};
-    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
-    const Sheet *clocks = why_clocks(&all);
+    AnalysisContext all = context_with_limit(&run->context, SIZE_MAX);
+    const ResultTable *clocks = why_clocks(&all);
     for (size_t row = 0; row < clocks->row_count; row++) {
         Text line = {.arena = run->arena};
         for (size_t i = 0; i < COUNT_OF(methods); i++)
-            if (strcmp(sheet_text(clocks, row, "alignment"), methods[i][0]) == 0)
-                text_addf(&line, "%s (clock: %s) %s.", sheet_text(clocks, row, "path"),
-                          sheet_text(clocks, row, "clock"), methods[i][1]);
+            if (strcmp(result_text(clocks, row, "alignment"), methods[i][0]) == 0)
+                text_addf(&line, "%s (clock: %s) %s.", result_text(clocks, row, "path"),
+                          result_text(clocks, row, "clock"), methods[i][1]);
         if (run->options.load.clock_offset_ns)
             text_addf(&line, " --clock-offset moved it by %s.",
                       label_in_unit((double)run->options.load.clock_offset_ns, UNIT_DUR, true).text);
-        bool overlaps = sheet_int(clocks, row, "overlaps");
+        bool overlaps = result_int(clocks, row, "overlaps");
         text_add(&line, overlaps ? " Threads were matched by id."
                                  : " The two do not overlap: check that they are of one run, or give --clock-offset.");
         output_paragraph(run->out, overlaps ? STYLE_FAINT : STYLE_WARNING, 0, text_string(&line));
@@ -122,18 +122,18 @@ static void clocks_show(Run *run) {
 
 static Status why_show(Run *run, Error *error) {
     bool has_thread = run->options.given[OPTION_THREAD];
-    const Why *why = why_find(&run->inquiry, has_thread && scope_is_timed(&run->inquiry.scope));
-    run->inquiry.state = why = why || !has_thread ? why : why_find(&run->inquiry, true);
+    const Why *why = why_find(&run->context, has_thread && scope_is_timed(&run->context.scope));
+    run->context.state = why = why || !has_thread ? why : why_find(&run->context, true);
     if (!why && run->options.given[OPTION_TIME])
         return error_set(error, STATUS_USAGE,
                          "that time has no frames or slices; add --thread to say whose time to explain");
     Status status = sections_show(run, error);
     if (!why || !run_wants_prose(run)) return status;
-    Inquiry all = inquiry_limited(&run->inquiry, SIZE_MAX);
-    const Sheet *advice = why_advice(&all);
+    AnalysisContext all = context_with_limit(&run->context, SIZE_MAX);
+    const ResultTable *advice = why_advice(&all);
     if (advice->row_count > 0 || why_clocks(&all)->row_count > 0) output_line(run->out, STYLE_PLAIN, "");
     for (size_t row = 0; row < advice->row_count; row++)
-        output_paragraph(run->out, STYLE_FAINT, 0, sheet_text(advice, row, "advice"));
+        output_paragraph(run->out, STYLE_FAINT, 0, result_text(advice, row, "advice"));
     clocks_show(run);
     return status;
 }

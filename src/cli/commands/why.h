@@ -4,4 +4,4 @@
 #include "analysis/why/why.h"
 
 /* The answer, in a sentence or two. */
-const char *why_sentence(const Inquiry *inquiry, const Why *why);
+const char *why_sentence(const AnalysisContext *context, const Why *why);

@@ -90,7 +90,7 @@ static void tasks_and_frames_choose(Built *built) {
 
 Built *built_new(Writer *writer) {
     Export *export = writer->export;
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
     Built *built = ARENA_NEW(arena, Built);
     *built = (Built){
@@ -108,7 +108,7 @@ Built *built_new(Writer *writer) {
         *VEC_ADD(arena, &built->lanes) = *lane;
     }
     const ThreadStateTable *states = &trace->thread_state;
-    IndexVec rows = rows_in_scope(&export->inquiry, states->utid, states->ts, states->dur, states->table.count);
+    IndexVec rows = rows_in_scope(&export->context, states->utid, states->ts, states->dur, states->table.count);
     for (size_t i = 0; i < rows.count; i++) {
         if (!is_built(built, trace->thread.upid[states->utid[rows.at[i]]])) continue;
         context_of_thread(built, states->utid[rows.at[i]]);

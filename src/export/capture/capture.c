@@ -55,7 +55,7 @@ static void originals_find(Writer *writer) {
         if (!writer->is_copied[source]) continue;
         original.clock = clock_of_rate(original.file.hz);
         original.clock.offset_ns = trace->source.clock_offset[source];
-        *VEC_ADD(export->inquiry.arena, &writer->originals) = original;
+        *VEC_ADD(export->context.arena, &writer->originals) = original;
         writer->keeps_ticks &= original.file.hz == writer->originals.at[0].file.hz && original.clock.offset_ns == 0;
     }
 }
@@ -67,7 +67,7 @@ static void add_u32(Text *text, uint32_t value) {
 static void header_write(const Writer *writer) {
     const Export *export = writer->export;
     const Trace *trace = export->trace;
-    Text *text = &export->sink->text, about = {.arena = export->inquiry.arena};
+    Text *text = &export->sink->text, about = {.arena = export->context.arena};
     add_u32(text, CAPTURE_VERSION);
     add_u32(text, writer->originals.count ? writer->originals.at[0].file.extra_count : 0);
     add_u32(text, writer->keeps_ticks ? writer->originals.at[0].file.hz : NS_PER_SECOND);
@@ -105,7 +105,7 @@ static void section_write(Writer *writer, CaptureSection section) {
 }
 
 void capture_write(Export *export) {
-    Arena *arena = export->inquiry.arena;
+    Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
     Writer writer = {export,
                      .is_copied = ARENA_ARRAY(arena, bool, trace->source.table.count),

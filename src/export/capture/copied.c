@@ -78,7 +78,7 @@ static uint64_t ticks_at(Copy copy, int64_t ts) {
 static const uint32_t *contexts_of_threads(Copy copy) {
     const Trace *trace = copy.writer->export->trace;
     const CaptureFile *file = &copy.original->file;
-    Map seen = {copy.writer->export->inquiry.arena};
+    Map seen = {copy.writer->export->context.arena};
     uint32_t *ids_plus_1 = ARENA_ARRAY(seen.arena, uint32_t, trace->thread.table.count), utid = 0;
     while (utid < trace->thread.table.count &&
            trace->process.source_id[trace->thread.upid[utid]] != copy.original->source)
@@ -120,7 +120,7 @@ void original_write(Writer *writer, const Original *original, CaptureSection sec
     /* Rescaling can make ties, which a reader would leave in the order of the ring. */
     bool is_ring = section == CAPTURE_TASKS || section == CAPTURE_MARKERS || section == CAPTURE_SWITCHES;
     const uint32_t *order =
-        is_ring && !writer->keeps_ticks ? capture_order(export->inquiry.arena, &original->file, section) : NULL;
+        is_ring && !writer->keeps_ticks ? capture_order(export->context.arena, &original->file, section) : NULL;
     for (uint32_t i = 0; i < count; i++)
         record_copy((Copy){writer, original}, section, capture_record(&original->file, section, order ? order[i] : i));
 }

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "decode/capture_file.h"
+#include "decode/files/capture_file.h"
 #include "export/lanes.h"
 
 typedef enum { SPACE_CONTEXT, SPACE_ZONE, SPACE_TASK, SPACE_OS_THREAD, SPACE_PROCESS, SPACE_COUNT } IdSpace;

@@ -9,7 +9,7 @@
 #include "export/parquet/table_file.h"
 
 static uint64_t hash_on(uint64_t hash, Bytes bytes) {
-    return seal_of((Bytes){(const uint8_t *)(const uint64_t[]){hash, seal_of(bytes)}, 2 * sizeof hash});
+    return checksum_of((Bytes){(const uint8_t *)(const uint64_t[]){hash, checksum_of(bytes)}, 2 * sizeof hash});
 }
 
 /* From the name, without its folder, and the bytes of each source, and from how it is narrowed. */
@@ -18,8 +18,8 @@ static const char *trace_identify(Arena *arena, const Trace *trace) {
     uint64_t hash = 0;
     for (uint32_t source = 0; source < trace->source.table.count; source++) {
         const Blob *blob = &trace->blobs.at[source];
-        hash = hash_on(blob->seals ? hash ^ blob->seals->identity : hash, bytes_of(text_file_name(blob->name)));
-        for (size_t at = 0; at < blob->bytes.size && !blob->seals; at += STEP_BYTES) {
+        hash = hash_on(blob->checksums ? hash ^ blob->checksums->identity : hash, bytes_of(text_file_name(blob->name)));
+        for (size_t at = 0; at < blob->bytes.size && !blob->checksums; at += STEP_BYTES) {
             hash = hash_on(hash, (Bytes){blob->bytes.at + at, MIN(blob->bytes.size - at, STEP_BYTES)});
             blob_release(blob, at, at + STEP_BYTES);
         }
@@ -35,7 +35,7 @@ static void file_write(Export *export, Arena *arena, const char *path, TableId i
     Error error;
     if (outfile_open(arena, path, &file, &error) != STATUS_OK) guard_raise(error.status, error.message);
     if (export->note_temporary && file->temporary)
-        export->note_temporary(arena_copy(export->inquiry.arena, bytes_of(file->temporary)));
+        export->note_temporary(arena_copy(export->context.arena, bytes_of(file->temporary)));
     Sink *sink = sink_new(arena, file, false, export->sink->progress);
     table_file_write(arena, sink, export->trace, id, export->trace_id, rows, count);
     if (outfile_commit(file, &error) != STATUS_OK) guard_raise(error.status, error.message);
@@ -61,11 +61,11 @@ static void table_export(Export *export, Arena *arena, TableId id) {
 void parquet_write(Export *export) {
     Error error;
     if (folder_make(export->folder, &error) != STATUS_OK) guard_raise(error.status, error.message);
-    export->trace_id = trace_identify(export->inquiry.arena, export->trace);
+    export->trace_id = trace_identify(export->context.arena, export->trace);
     export->written = export->held;
     for (TableId id = TABLE_COUNT; id-- > 0;) {
         if (!table_is_plain(&table_decls[id])) continue;
-        Arena *arena = arena_new(export->inquiry.arena);
+        Arena *arena = arena_new(export->context.arena);
         table_export(export, arena, id);
         arena_free(arena);
     }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/sort.h"
-#include "decode/capture_file.h"
-#include "decode/pass.h"
+#include "decode/files/capture_file.h"
+#include "decode/pass/pass.h"
 #include "model/scope.h"
 
 typedef struct {

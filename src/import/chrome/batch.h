@@ -1,7 +1,7 @@
 /* Parses a stretch of events, with no access to the model. This is the hottest code of the reader. */
 #pragma once
 
-#include "decode/json.h"
+#include "decode/encoding/json.h"
 
 /* The members that nearly every event has. Whoever needs the others goes through `text` again. */
 typedef struct {

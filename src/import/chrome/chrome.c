@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/pipeline.h"
-#include "decode/ftrace_text.h"
+#include "decode/linux/ftrace_text.h"
 #include "import/chrome/reader.h"
 #include "model/clock.h"
 
@@ -234,13 +234,13 @@ Status chrome_read(Pass *pass, Error *error) {
                      .scratch.arena = arena,
                      .name.arena = arena,
                      .profile_indexes.arena = arena};
-    reader.drawn = drawn_lanes_new(pass, reader.args_type);
+    reader.drawn = exported_lanes_new(pass, reader.args_type);
     times_start(&reader);
     documents_read(&reader);
     samples_finish(&reader);
     owners_finish(&reader);
     system_events_read(&reader);
-    reader.seen = span_join(reader.seen, drawn_lanes_finish(reader.drawn));
+    reader.seen = span_join(reader.seen, exported_lanes_finish(reader.drawn));
     pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;
 }

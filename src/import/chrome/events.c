@@ -1,5 +1,5 @@
 /* From parsed events to slices and counters. */
-#include "decode/trace_event.h"
+#include "decode/chrome/trace_event.h"
 #include "import/chrome/reader.h"
 #include "model/clock.h"
 #include "model/flows.h"
@@ -73,7 +73,7 @@ static bool state_take(Reader *reader, const RawEvent *raw, Owner *owner, const 
         return false;
     Span span = {event->ts, event->ts + MIN(raw->dur, TS_LIMIT - event->ts)};
     owner->seen = span_join(owner->seen, span);
-    drawn_state_add(reader->drawn, owner->utid, span, event->label.name, (Bytes){raw->args, raw->args_size});
+    exported_state_add(reader->drawn, owner->utid, span, event->label.name, (Bytes){raw->args, raw->args_size});
     return true;
 }
 
@@ -104,18 +104,18 @@ static __attribute__((noinline)) bool is_clang_total(const Reader *reader, const
 }
 
 /* For an event on a lane of Weft's own export. Returns whether it is left to the usual way. */
-static __attribute__((noinline)) bool drawn_take(Reader *reader, const RawEvent *raw, Owner *owner,
-                                                 const TraceEvent *event) {
-    DrawnLane *lane = owner->lane;
+static __attribute__((noinline)) bool exported_take(Reader *reader, const RawEvent *raw, Owner *owner,
+                                                    const TraceEvent *event) {
+    ExportedLane *lane = owner->lane;
     Bytes args = {raw->args, raw->args_size};
-    if (!drawn_lane_is_track(lane)) {
+    if (!exported_lane_is_track(lane)) {
         bool is_whole = raw->phase == 'X' || raw->phase == 'i';
-        if (is_whole || raw->phase == 'B') drawn_piece_begin(lane, event->ts, event->label.name, args);
-        if (is_whole || raw->phase == 'E') drawn_piece_end(lane, event->ts + MAX(event->dur, 0));
+        if (is_whole || raw->phase == 'B') exported_piece_begin(lane, event->ts, event->label.name, args);
+        if (is_whole || raw->phase == 'E') exported_piece_end(lane, event->ts + MAX(event->dur, 0));
         return false;
     }
     if (!(reader->pass->parts & PART_SLICES)) return false;
-    if (owner->track == NONE) owner->track = drawn_lane_track(lane);
+    if (owner->track == NONE) owner->track = exported_lane_track(lane);
     if (lane->table == TABLE_SLICE) return raw->phase != 'P';
     double reading = json_to_real(json_member(args, "value"));
     if (isfinite(reading)) slices_count(reader->pass->slices, owner->track, event->ts, reading);
@@ -123,7 +123,7 @@ static __attribute__((noinline)) bool drawn_take(Reader *reader, const RawEvent 
 }
 
 static inline void slice_take(Reader *reader, const RawEvent *raw, Owner *owner, TraceEvent *event) {
-    static const char repaired[] = "{\"" DRAWN_REPAIRED "\":1";
+    static const char repaired[] = "{\"" EXPORTED_REPAIRED "\":1";
     SliceBuilder *slices = reader->pass->slices;
     Bytes args = {raw->args, MIN(raw->args_size, PAYLOAD_MOST_BYTES)};
     if (UNLIKELY(owner->track == NONE || raw->ts == 0) && is_clang_total(reader, raw, event->label))
@@ -149,7 +149,7 @@ static inline void event_take(Reader *reader, const RawEvent *raw, SliceLabel la
         event.dur = MAX(MIN(raw->dur, TS_LIMIT - event.ts - 1) + (raw->end_rest >= 500) - (raw->end_rest < -500), 0);
     if (UNLIKELY(ns > TS_LIMIT || ns < -TS_LIMIT)) pass_note(pass, HEALTH_TIME_CLAMPED, 1, "`ts` counts microseconds");
     owner->seen = (Span){MIN(owner->seen.start_ts, event.ts), MAX(owner->seen.end_ts, event.ts + MAX(event.dur, 0))};
-    if (UNLIKELY(owner->lane) && !drawn_take(reader, raw, owner, &event)) return;
+    if (UNLIKELY(owner->lane) && !exported_take(reader, raw, owner, &event)) return;
     bool is_usual = (raw->phase == 'X' || raw->phase == 'B' || raw->phase == 'E') && !raw->has_more;
     if (LIKELY(is_usual) ? !(pass->parts & PART_SLICES) : !rare_take(reader, raw, owner, &event)) return;
     slice_take(reader, raw, owner, &event);

@@ -93,8 +93,8 @@ void metadata_take(Reader *reader, Bytes event, Bytes name, Bytes args) {
     bool is_first_pass = reader->pass->parts & PART_BASE, is_label = bytes_are(name, "process_labels");
     if (bytes_are(name, "num_cpus") && is_first_pass)
         trace->source.cpu_count[reader->pass->source] = json_to_scaled(json_member(args, "number"), 0);
-    if (bytes_are(name, DRAWN_LANE_MARK)) {
-        DrawnLane *lane = drawn_lane_new(reader->drawn, process_of(reader, pid), NONE, args);
+    if (bytes_are(name, EXPORTED_LANE_MARK)) {
+        ExportedLane *lane = exported_lane_new(reader->drawn, process_of(reader, pid), NONE, args);
         if (lane) owner_add(reader, (Owner){pid, tid, lane->utid, lane->upid, NONE, SPAN_UNSEEN, .lane = lane});
     }
     if (!is_label && !bytes_are(name, "thread_name") && !bytes_are(name, "process_name")) return;

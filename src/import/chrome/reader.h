@@ -1,9 +1,9 @@
 /* The state of one pass over a Chrome trace. */
 #pragma once
 
-#include "decode/drawn_lanes.h"
-#include "decode/linux_kernel.h"
-#include "decode/v8_profile.h"
+#include "decode/chrome/exported_lanes.h"
+#include "decode/chrome/v8_profile.h"
+#include "decode/linux/kernel.h"
 #include "import/chrome/batch.h"
 
 /* A thread, as the events name it. */
@@ -11,7 +11,7 @@ typedef struct {
     int64_t pid, tid;
     uint32_t utid, upid, track; /* the last is NONE until needed */
     Span seen;
-    DrawnLane *lane; /* in Weft's own export, else NULL; `utid` is then the lane's, and may be NONE */
+    ExportedLane *lane; /* in Weft's own export, else NULL; `utid` is then the lane's, and may be NONE */
 } Owner;
 
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     int64_t reused_pids;
     size_t document;   /* the one being read, from 1 */
     int64_t origin_us; /* of times that are too large for nanoseconds, and on no known clock */
-    DrawnLanes *drawn;
+    ExportedLanes *drawn;
     Span seen; /* by what has no owner */
     int64_t event_count;
     Text scratch, name;

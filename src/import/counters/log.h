@@ -1,7 +1,7 @@
 /* What the three kinds of log share: lines and fields, numbers, and putting readings on the trace's clock. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 typedef struct {
     int64_t end_ns, dur; /* on the log's own clock; `dur` may be NULL_INT */

@@ -7,7 +7,7 @@
 #include "base/lines.h"
 #include "base/system.h"
 #include "base/units.h"
-#include "decode/json_tree.h"
+#include "decode/encoding/json_tree.h"
 #include "import/counters/counters.h"
 #include "import/counters/perf_stat_line.h"
 

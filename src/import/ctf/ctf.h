@@ -2,7 +2,7 @@
  * blob: its metadata, and then its streams. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 void ctf_gather(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes));
 bool ctf_probe(Bytes bytes);

@@ -1,7 +1,7 @@
 /* The .NET runtime's events. A wide one comes as a blob in the runtime's own layout; the rest have named fields, from
  * which a Layout is made. Early runtimes split a wide event in two, of which the first has all that the analyses need.
  */
-#include "decode/clr_events.h"
+#include "decode/clr/events.h"
 #include "import/ctf/reader.h"
 
 /* False for a field that a Layout cannot hold, which ends it. */

@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "decode/json_tree.h"
+#include "decode/encoding/json_tree.h"
 #include "import/ctf/metadata.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Switches, wake-ups, system calls, interrupts and page faults of the Linux kernel. */
-#include "decode/linux_kernel.h"
+#include "decode/linux/kernel.h"
 #include "import/ctf/reader.h"
 #include "model/threads.h"
 

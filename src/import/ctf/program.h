@@ -2,7 +2,7 @@
  * fused into runs with one check of the bounds, and only those with a slot are loaded. */
 #pragma once
 
-#include "decode/bit_walk.h"
+#include "decode/payload/bit_walk.h"
 #include "import/ctf/flatten.h"
 
 typedef struct {

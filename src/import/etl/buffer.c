@@ -2,7 +2,7 @@
 
 enum { CPU_AT = 0x28, LAST_TYPE = 7 };
 
-static bool header_is_sound(const BufferWalk *walk, size_t offset) {
+static bool header_is_valid(const BufferWalk *walk, size_t offset) {
     if (walk->file.size - offset < BUFFER_HEADER_BYTES) return false;
     const uint8_t *at = walk->file.at + offset;
     uint32_t size = load_u32(at + BUFFER_SIZE_AT), filled = load_u32(at + BUFFER_FILLED_AT);
@@ -12,11 +12,11 @@ static bool header_is_sound(const BufferWalk *walk, size_t offset) {
 
 /* Nothing marks a buffer, so one is believed after damage only if it starts with a record or leads to another. */
 static bool header_is_believable(const BufferWalk *walk, size_t offset) {
-    if (!header_is_sound(walk, offset)) return false;
+    if (!header_is_valid(walk, offset)) return false;
     const uint8_t *at = walk->file.at + offset;
     size_t size = load_u32(at + BUFFER_SIZE_AT), left = walk->file.size - offset;
     if (load_u16(at + BUFFER_FLAGS_AT) & BUFFER_COMPRESSED)
-        return size == left || (size < left && header_is_sound(walk, offset + size));
+        return size == left || (size < left && header_is_valid(walk, offset + size));
     uint32_t filled = load_u32(at + BUFFER_FILLED_AT);
     return filled <= size && filled > BUFFER_HEADER_BYTES && left > BUFFER_HEADER_BYTES + 3 &&
            (at[BUFFER_HEADER_BYTES + 3] == 0xc0 || at[BUFFER_HEADER_BYTES + 3] == 0x90) &&
@@ -35,7 +35,7 @@ static bool buffer_skip_damage(BufferWalk *walk, Buffer *buffer) {
 
 bool buffer_next(BufferWalk *walk, Buffer *buffer) {
     if (walk->offset == walk->file.size) return false;
-    if (!header_is_sound(walk, walk->offset)) return buffer_skip_damage(walk, buffer);
+    if (!header_is_valid(walk, walk->offset)) return buffer_skip_damage(walk, buffer);
     const uint8_t *at = walk->file.at + walk->offset;
     size_t size = load_u32(at + BUFFER_SIZE_AT), filled = load_u32(at + BUFFER_FILLED_AT),
            left = walk->file.size - walk->offset;

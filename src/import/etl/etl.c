@@ -261,7 +261,7 @@ Status etl_read(Pass *pass, Error *error) {
     if (status != STATUS_OK) return status;
     survey_run(reader);
     early_records_learn(reader);
-    switches_seal(reader);
+    switches_finish(reader);
     stacks_join(&reader->stacks);
     Merge *merge = ARENA_NEW(arena, Merge);
     merge->reader = reader;

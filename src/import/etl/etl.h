@@ -1,7 +1,7 @@
 /* Event Tracing for Windows: `.etl` files, from Windows 7 on. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 bool etl_probe(Bytes bytes);
 Status etl_read(Pass *pass, Error *error);

@@ -1,6 +1,6 @@
 #include "import/etl/kernel_events.h"
 
-#include "decode/layout_spec.h"
+#include "decode/payload/layout_spec.h"
 #include "import/etl/kernel_layouts.h"
 
 enum { GROUP_IMAGE = 20 };

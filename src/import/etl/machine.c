@@ -1,7 +1,7 @@
 /* Processes, threads and images. Ids are taken from payloads: the header of a start event names the creator. */
 #include <strings.h>
 
-#include "decode/payload.h"
+#include "decode/payload/payload.h"
 #include "import/etl/reader.h"
 #include "model/modules.h"
 #include "model/threads.h"

@@ -123,7 +123,7 @@ Str machine_path(Reader *reader, Bytes utf16);
 /* switches.c */
 void switches_learn_counters(Reader *reader, KernelEvent in);
 void switches_learn_compact(Reader *reader, KernelEvent in);
-void switches_seal(Reader *reader);
+void switches_finish(Reader *reader);
 void switches_catch_up(Reader *reader, uint64_t ticks);
 void switches_take(Reader *reader, KernelEvent in);
 void switches_take_ready(Reader *reader, KernelEvent in);

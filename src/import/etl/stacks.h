@@ -2,7 +2,7 @@
  * later still. The survey collects the pieces, and they are joined up before the events are read. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 #include "import/etl/record.h"
 
 typedef struct {

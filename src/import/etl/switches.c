@@ -117,7 +117,7 @@ void switches_learn_compact(Reader *reader, KernelEvent in) {
     if (c.failed) pass_note(reader->pass, HEALTH_BAD_PAYLOAD, 1, NULL);
 }
 
-void switches_seal(Reader *reader) {
+void switches_finish(Reader *reader) {
     sort_records(reader->pass->arena, reader->compact.at, reader->compact.count, sizeof(CompactSwitch));
 }
 

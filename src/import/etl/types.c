@@ -1,7 +1,7 @@
 #include "import/etl/types.h"
 
-#include "decode/clr_events.h"
-#include "decode/layout_spec.h"
+#include "decode/clr/events.h"
+#include "decode/payload/layout_spec.h"
 
 enum { MANIFEST_ID = 65534, INFO_OPCODE = 32, INFO_ID_AT = 32, INFO_VERSION_AT = 34 };
 

@@ -1,7 +1,7 @@
 /* From a record to its event type, worked out once for each kind of record. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 #include "import/etl/kernel_events.h"
 #include "import/etl/schemas.h"
 

@@ -1,7 +1,7 @@
 #include "import/ftrace/ftrace.h"
 
 #include "base/number.h"
-#include "decode/ftrace_text_graph.h"
+#include "decode/linux/function_graph.h"
 #include "import/ftrace/page.h"
 #include "model/clock.h"
 #include "model/threads.h"
@@ -42,7 +42,7 @@ Status ftrace_read(Pass *pass, Error *error) {
             pass->blob->name);
     Kernel *kernel = kernel_new(pass);
     Map names = page_read_processes(kernel, page_probe(bytes) ? page_data(bytes) : (Bytes){0});
-    PrintedEvents printed = {kernel, {pass->arena}};
+    TextEvents printed = {kernel, {pass->arena}};
     int64_t offset_ns =
         clock_start_unbounded(trace, pass->source, first.ts == NULL_INT ? "its calls end to end" : "kernel");
     if (!page_probe(bytes)) ftrace_text_read(kernel, &printed, bytes, offset_ns);
@@ -52,7 +52,7 @@ Status ftrace_read(Pass *pass, Error *error) {
     Bytes rest = json ? bytes_between(json, bytes.at + bytes.size) : (Bytes){0};
     pass_note(pass, HEALTH_UNREADABLE_FILE, bytes_find(rest, "\"X\"") || bytes_find(rest, "\"B\""),
               "the page also holds slices in JSON, which are read only from a file of their own");
-    printed_events_deliver(&printed);
+    text_events_deliver(&printed);
     kernel_close(kernel);
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
         Str name = map_get(&names, 0, (uint64_t)trace->process.pid[upid]);

@@ -1,7 +1,7 @@
 /* ftrace as text, by itself or inside a systrace page. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 bool ftrace_probe(Bytes bytes);
 bool ftrace_is_compressed(Bytes bytes);

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/number.h"
-#include "decode/ftrace_text.h"
+#include "decode/linux/ftrace_text.h"
 
 bool page_probe(Bytes bytes) {
     bytes = bytes_trim(bytes_without_bom((Bytes){bytes.at, MIN(bytes.size, 256)}));

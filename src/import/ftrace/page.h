@@ -1,7 +1,7 @@
 /* A systrace page: HTML with a viewer, and ftrace's text in its scripts. */
 #pragma once
 
-#include "decode/linux_kernel.h"
+#include "decode/linux/kernel.h"
 
 bool page_probe(Bytes bytes);
 

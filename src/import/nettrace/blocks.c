@@ -68,11 +68,11 @@ static void read_inline_metadata(File *file, Bytes block) {
 }
 
 static void take_block(File *file, Block block) {
-    bool sound = true;
+    bool valid = true;
     switch (block.kind) {
-    case BLOCK_METADATA: sound = file_read_metadata(file, block.body); break;
-    case BLOCK_THREADS: sound = file_read_threads(file, block.body); break;
-    case BLOCK_LABELS: sound = file_read_labels(file, block.body); break;
+    case BLOCK_METADATA: valid = file_read_metadata(file, block.body); break;
+    case BLOCK_THREADS: valid = file_read_threads(file, block.body); break;
+    case BLOCK_LABELS: valid = file_read_labels(file, block.body); break;
     case BLOCK_EVENTS:
         if (file->version == 3)
             read_inline_metadata(file, block.body);
@@ -84,7 +84,7 @@ static void take_block(File *file, Block block) {
     case BLOCK_REMOVED_THREADS: *VEC_ADD(file->pass->arena, &file->blocks) = block; break;
     default: pass_note(file->pass, HEALTH_SKIPPED_BLOCK, 1, NULL); break;
     }
-    if (!sound) file_note_damage(file, block.body.at);
+    if (!valid) file_note_damage(file, block.body.at);
 }
 
 static void note_cut(File *file, size_t whole_bytes) {
@@ -143,7 +143,7 @@ void file_index(File *file, Cursor c) {
     pipeline_run(file->pass->arena, &(Pipeline){file->bytes.size / STRETCH_BYTES + 1, file->pass->options->jobs,
                                                 sizeof(size_t), &(Hop){file, c}, stretch_map, stretch_index});
     pass_release(file->pass);
-    definitions_seal(file->pass->arena, &file->type_ids);
-    definitions_seal(file->pass->arena, &file->thread_ids);
-    definitions_seal(file->pass->arena, &file->label_ids);
+    definitions_finish(file->pass->arena, &file->type_ids);
+    definitions_finish(file->pass->arena, &file->thread_ids);
+    definitions_finish(file->pass->arena, &file->label_ids);
 }

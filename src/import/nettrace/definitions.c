@@ -7,7 +7,7 @@ void file_define(File *file, Definitions *definitions, uint64_t id, uint32_t val
 }
 
 /* By id, compared as signed, and then as they came. */
-void definitions_seal(Arena *scratch, Definitions *definitions) {
+void definitions_finish(Arena *scratch, Definitions *definitions) {
     if (definitions->count == 0) return;
     uint32_t count = (uint32_t)definitions->count, *order = arena_resize(scratch, NULL, count, sizeof *order);
     Definition *sorted = arena_resize(scratch, NULL, count, sizeof *sorted);

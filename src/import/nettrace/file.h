@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 #include "model/clock.h"
 
 /* As format 6 numbers them. */
@@ -73,7 +73,7 @@ bool file_read_labels(File *file, Bytes block);
 
 /* Defines a number for the blocks that follow. */
 void file_define(File *file, Definitions *definitions, uint64_t id, uint32_t value);
-void definitions_seal(Arena *scratch, Definitions *definitions);
+void definitions_finish(Arena *scratch, Definitions *definitions);
 /* The value in force at a block, or NONE. */
 uint32_t definitions_find(const Definitions *definitions, uint64_t id, uint32_t block);
 

@@ -1,6 +1,6 @@
 /* Metadata records: what each type of event is called, and the layout of its payload. A field list that is cut short or
  * has a type that we do not know still gives the fields before that. */
-#include "decode/clr_events.h"
+#include "decode/clr/events.h"
 #include "import/nettrace/row.h"
 
 enum {
@@ -185,11 +185,11 @@ static bool read_format_6_record(File *file, Cursor c) {
 
 bool file_read_metadata(File *file, Bytes block) {
     Cursor c = cursor_of(block);
-    bool sound = true;
+    bool valid = true;
     if (file->version >= 6) {
         cursor_skip(&c, cursor_u16(&c));
-        while (c.left > 0) sound &= read_format_6_record(file, cursor_take(&c, cursor_u16(&c)));
-        return sound && !c.failed;
+        while (c.left > 0) valid &= read_format_6_record(file, cursor_take(&c, cursor_u16(&c)));
+        return valid && !c.failed;
     }
     Row row = {0};
     for (bool compressed = rows_begin(file, &c); c.left > 0;) {
@@ -197,7 +197,7 @@ bool file_read_metadata(File *file, Bytes block) {
             row_read_compressed(&c, &row, false);
         else
             row_read_plain(file, &c, &row);
-        sound &= !c.failed && file_read_metadata_record(file, (Bytes){row.payload, row.size});
+        valid &= !c.failed && file_read_metadata_record(file, (Bytes){row.payload, row.size});
     }
-    return sound && !c.failed;
+    return valid && !c.failed;
 }

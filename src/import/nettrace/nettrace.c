@@ -3,9 +3,9 @@
 #include "import/nettrace/nettrace.h"
 
 #include "base/pipeline.h"
-#include "decode/clr_events.h"
-#include "decode/cut_stacks.h"
-#include "decode/reorder.h"
+#include "decode/clr/events.h"
+#include "decode/pass/reorder.h"
+#include "decode/pass/truncated_stacks.h"
 #include "import/nettrace/universal.h"
 #include "import/nettrace/writers.h"
 
@@ -127,11 +127,11 @@ static void batch_resolve_lists(Reader *reader, Batch *batch, BatchPlan plan) {
     size_t run = 0, use = 0;
     for (uint32_t block = plan.first_block; block < plan.end_block; block++) {
         Block at = file->blocks.at[block];
-        bool sound = true;
-        if (at.kind == BLOCK_STACKS) sound = stacks_define(reader, at.body);
+        bool valid = true;
+        if (at.kind == BLOCK_STACKS) valid = stacks_define(reader, at.body);
         if (at.kind == BLOCK_SEQUENCE_POINT || at.kind == BLOCK_REMOVED_THREADS)
-            sound = writers_take_counts(&reader->writers, block);
-        if (!sound) file_note_damage(file, at.body.at);
+            valid = writers_take_counts(&reader->writers, block);
+        if (!valid) file_note_damage(file, at.body.at);
         reader->era += at.kind == BLOCK_SEQUENCE_POINT;
         for (; run < batch->runs.count && batch->runs.at[run].block == block; run++)
             writers_take_run(&reader->writers, &batch->runs.at[run]);

@@ -1,6 +1,6 @@
 #include "import/nettrace/universal.h"
 
-#include "decode/payload.h"
+#include "decode/payload/payload.h"
 #include "import/nettrace/batch.h"
 #include "model/modules.h"
 #include "model/samples.h"

@@ -1,7 +1,7 @@
 /* The `Universal.*` providers of format 6, which carry what Linux saw: processes, mappings, symbols and CPU samples. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 void universal_listen(Pass *pass);
 

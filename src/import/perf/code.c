@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "base/system.h"
 #include "decode/demangle.h"
-#include "decode/manifest.h"
+#include "decode/files/manifest.h"
 #include "import/perf/reader.h"
 #include "model/clock.h"
 #include "model/modules.h"
@@ -82,7 +82,7 @@ void kernel_identify(Reader *reader) {
     reader->kernel_symbols.stored = stored ? &stored->bytes : NULL;
 }
 
-void code_seal(Reader *reader) {
+void code_finish(Reader *reader) {
     Pass *pass = reader->pass;
     Trace *trace = reader->trace;
     MachineNames here = system_names();
@@ -93,7 +93,7 @@ void code_seal(Reader *reader) {
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
         if (trace->process.source_id[upid] == pass->source && trace->process.pid[upid] > 0)
             jit_map_read(reader, upid, same_host);
-    symbols_seal(&reader->code);
+    symbols_finish(&reader->code);
 }
 
 /* A child has what its parent had at the fork, until it runs another program. */

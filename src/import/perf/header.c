@@ -3,7 +3,7 @@
 
 #include "base/lines.h"
 #include "base/units.h"
-#include "decode/cut_stacks.h"
+#include "decode/pass/truncated_stacks.h"
 #include "import/perf/perf.h"
 #include "import/perf/reader.h"
 #include "model/clock.h"

@@ -115,7 +115,7 @@ static void records_read(Reader *reader) {
     survey(reader);
     header_finish(reader);
     changes_replay(reader);
-    if (pass->parts & PARTS_WITH_STACKS) code_seal(reader);
+    if (pass->parts & PARTS_WITH_STACKS) code_finish(reader);
     pipeline_run(pass->arena,
                  &(Pipeline){reader->units.count, pass->options->jobs, sizeof(Batch), reader, unit_skim, unit_take});
 }

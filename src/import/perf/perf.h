@@ -1,7 +1,7 @@
 /* What Linux perf writes: perf.data, as a file, a pipe or a folder, and the text of `perf script`. */
 #pragma once
 
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 bool perf_probe(Bytes bytes);
 Status perf_read(Pass *pass, Error *error);

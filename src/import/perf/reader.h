@@ -4,7 +4,7 @@
 #include "base/sort.h"
 #include "decode/binaries.h"
 #include "decode/kernel_symbols.h"
-#include "decode/linux_kernel.h"
+#include "decode/linux/kernel.h"
 #include "decode/unwind.h"
 #include "import/perf/records.h"
 
@@ -159,7 +159,7 @@ static inline int64_t code_epoch(const Reader *reader, uint32_t upid, int64_t ts
 
 /* code.c */
 void mapping_take(Reader *reader, const Change *change, uint32_t upid);
-void code_seal(Reader *reader);
+void code_finish(Reader *reader);
 void kernel_identify(Reader *reader); /* sets up `kernel_symbols` */
 bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, Dwarf_Frame **rules);
 FrameNamer code_name;

@@ -79,10 +79,10 @@ static bool data_expand(Arena *scratch, Blob *blob, Bytes data, Spool *spool, co
         }
         Cursor body = cursor_of(record.body);
         Bytes packed = record.type == RECORD_ZSTD ? record.body : cursor_bytes(&body, cursor_u64(&body));
-        bool is_sound = inflater_add_zstd(inflater, packed, &plain);
+        bool is_valid = inflater_add_zstd(inflater, packed, &plain);
         whole_records_write(spool, &plain);
-        if (!is_sound) plain.size = 0;
-        if (!is_sound && !blob->damage) blob->damage = "some compressed records are damaged";
+        if (!is_valid) plain.size = 0;
+        if (!is_valid && !blob->damage) blob->damage = "some compressed records are damaged";
         progress_report(progress, "unpacking", data.size - walk.in.left, data.size);
     }
     spool_write(spool, unwritten);

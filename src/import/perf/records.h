@@ -3,7 +3,7 @@
 
 #include "base/blob.h"
 #include "base/cursor.h"
-#include "decode/perf_file.h"
+#include "decode/files/perf_file.h"
 
 /* The kernel's, and from 64 perf's own. */
 enum {

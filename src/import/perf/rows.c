@@ -1,7 +1,7 @@
 /* Rows of `event`: one for each record from the kernel. */
 #include "base/lines.h"
 #include "base/sort.h"
-#include "decode/layout_spec.h"
+#include "decode/payload/layout_spec.h"
 #include "import/perf/reader.h"
 
 static uint32_t sample_layout(Reader *reader, uint64_t has) {

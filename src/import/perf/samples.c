@@ -1,6 +1,6 @@
 /* A sample record, which has whichever fields its event asked for. This is the hottest code of the reader. */
 #include "model/samples.h"
-#include "decode/cut_stacks.h"
+#include "decode/pass/truncated_stacks.h"
 #include "import/perf/reader.h"
 #include "model/clock.h"
 #include "model/threads.h"

@@ -1,8 +1,8 @@
 /* The text of `perf script`: a line for each sample or record, and under it one for each frame of its stack. */
 #include "base/number.h"
-#include "decode/cut_stacks.h"
 #include "decode/demangle.h"
-#include "decode/printed_events.h"
+#include "decode/pass/text_events.h"
+#include "decode/pass/truncated_stacks.h"
 #include "import/perf/perf.h"
 #include "import/perf/script_records.h"
 #include "import/perf/script_text.h"
@@ -21,7 +21,7 @@ typedef struct {
     Pass *pass;
     Trace *trace;
     Kernel *kernel;
-    PrintedEvents printed;
+    TextEvents printed;
     ScriptRecords records;
     ScriptWalk walk;
     int64_t offset_ns, last_ns;
@@ -84,8 +84,8 @@ static void sample_take(Reader *reader, KernelEvent in, const ScriptHead *head) 
     }
     Bytes name = head->event.size ? head->event : strings_bytes(&reader->trace->strings, sample.kind);
     if (head->system.size) bytes_split(&name, ':');
-    printed_events_add(&reader->printed, in, head->system.size ? head->system : bytes_of("perf"), name, head->text,
-                       sample.stack);
+    text_events_add(&reader->printed, in, head->system.size ? head->system : bytes_of("perf"), name, head->text,
+                    sample.stack);
     if (head->system.size && head->ts != NULL_INT) kernel_add_printed(reader->kernel, in, name, head->text);
     if (!reader->records.is_timed) sample.utid = kernel_thread(reader->kernel, in.tid, in.ts);
     if (pass->parts & PART_SAMPLES) samples_add(reader->trace, sample);
@@ -106,7 +106,7 @@ static void head_finish(Reader *reader) {
     if (!head->is_record)
         sample_take(reader, in, head);
     else if (script_record_take(&reader->records, in, head, is_timed && reader->last_ns != 0))
-        printed_events_add(&reader->printed, in, bytes_of("perf"), head->event, head->text, NONE);
+        text_events_add(&reader->printed, in, bytes_of("perf"), head->event, head->text, NONE);
 }
 
 static void head_start(Reader *reader, const ScriptHead *head) {
@@ -219,7 +219,7 @@ Status perf_script_read(Pass *pass, Error *error) {
                      .lines.arena = pass->arena};
     uint32_t first_sample = trace->sample.table.count;
     lines_read(&reader);
-    printed_events_deliver(&reader.printed);
+    text_events_deliver(&reader.printed);
     /* Which thread a tid means at each time is known only now, so `utid` has held the tid. */
     for (uint32_t row = first_sample; reader.records.is_timed && row < trace->sample.table.count; row++)
         trace->sample.utid[row] = kernel_thread(kernel, (int32_t)trace->sample.utid[row], trace->sample.ts[row]);

@@ -1,7 +1,7 @@
 /* What the text of `perf script` says beside its samples: tasks, switches and losses. */
 #pragma once
 
-#include "decode/linux_kernel.h"
+#include "decode/linux/kernel.h"
 #include "import/perf/script_line.h"
 
 typedef struct {

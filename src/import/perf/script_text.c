@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/units.h"
-#include "decode/ftrace_text.h"
+#include "decode/linux/ftrace_text.h"
 #include "import/perf/perf.h"
 #include "import/perf/script_records.h"
 

@@ -249,10 +249,10 @@ static uint32_t slice_take(Reader *reader, const Packet *packet, TrackEvent *eve
 }
 
 /* For an event on a lane of Weft's own export that is no track of ours. */
-static void drawn_take(DrawnLane *lane, const Packet *packet, const TrackEvent *event) {
+static void exported_take(ExportedLane *lane, const Packet *packet, const TrackEvent *event) {
     if (event->type == TYPE_BEGIN)
-        drawn_piece_begin(lane, event->ts, event->label.name, event->has_args ? packet->whole : (Bytes){0});
-    if (event->type == TYPE_END) drawn_piece_end(lane, event->ts);
+        exported_piece_begin(lane, event->ts, event->label.name, event->has_args ? packet->whole : (Bytes){0});
+    if (event->type == TYPE_END) exported_piece_end(lane, event->ts);
 }
 
 static __attribute__((noinline)) void whole_event_take(Reader *reader, const Packet *packet, int64_t ts) {
@@ -279,13 +279,13 @@ static __attribute__((noinline)) void whole_event_take(Reader *reader, const Pac
     } else {
         track->seen = span_join(track->seen, (Span){event.ts, event.ts + MAX(old.dur, 0)});
     }
-    if (track->lane && !drawn_lane_is_track(track->lane))
-        drawn_take(track->lane, packet, &event);
+    if (track->lane && !exported_lane_is_track(track->lane))
+        exported_take(track->lane, packet, &event);
     else if (event.type == TYPE_COUNTER)
         reading_take(reader, index, event.ts, event.value, event.label.name);
     else if (has_kind && track_takes_slice(reader, track) && (pass->parts & PART_SLICES))
         slice = slice_take(reader, packet, &event, track, event.legacy.size > 0 ? &old : NULL);
-    if (track->lane && slice != NONE && event.has_args && bytes_find(packet->body, DRAWN_REPAIRED))
+    if (track->lane && slice != NONE && event.has_args && bytes_find(packet->body, EXPORTED_REPAIRED))
         reader->trace->slice.repaired[slice] = true;
     for (size_t i = first_flow; i < slices->flow_points.count; i++) {
         FlowPoint *point = &slices->flow_points.at[i];

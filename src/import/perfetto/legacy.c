@@ -1,6 +1,6 @@
 /* Chrome's older events, which have the phases of its JSON. */
 #include "base/sort.h"
-#include "decode/v8_profile.h"
+#include "decode/chrome/v8_profile.h"
 #include "import/perfetto/reader.h"
 #include "model/flows.h"
 #include "model/threads.h"

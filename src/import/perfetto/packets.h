@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/blob.h"
-#include "decode/protobuf.h"
-#include "decode/track_event.h"
+#include "decode/chrome/track_event.h"
+#include "decode/encoding/protobuf.h"
 
 /* The fields of TracePacket that say what it is. */
 enum {

@@ -201,7 +201,7 @@ Status perfetto_read(Pass *pass, Error *error) {
     }
     clocks_link(&reader);
     owners_resolve(&reader);
-    DrawnLanes *drawn = tracks_read_marks(&reader);
+    ExportedLanes *drawn = tracks_read_marks(&reader);
     pass_release(pass);
     pipeline_run(
         arena, &(Pipeline){reader.units.count, pass->options->jobs, sizeof(ParsedVec), &reader, unit_parse, unit_take});
@@ -212,7 +212,7 @@ Status perfetto_read(Pass *pass, Error *error) {
     waiting_samples_add(&reader);
     system_finish(&reader);
     processes_name_by_threads(trace, pass->source);
-    reader.seen = span_join(reader.seen, drawn_lanes_finish(drawn));
+    reader.seen = span_join(reader.seen, exported_lanes_finish(drawn));
     pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;
 }

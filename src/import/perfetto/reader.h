@@ -2,10 +2,10 @@
 #pragma once
 
 #include "decode/binaries.h"
-#include "decode/drawn_lanes.h"
-#include "decode/linux_kernel.h"
-#include "decode/payload.h"
-#include "decode/trace_event.h"
+#include "decode/chrome/exported_lanes.h"
+#include "decode/chrome/trace_event.h"
+#include "decode/linux/kernel.h"
+#include "decode/payload/payload.h"
 #include "import/perfetto/packets.h"
 #include "model/clock.h"
 #include "model/frames.h"
@@ -67,8 +67,8 @@ typedef struct {
     bool is_owned; /* it has taken its owner from its ancestors */
     bool is_thread, is_counter, is_thread_clock, adds_up, has_slices;
     double scale;
-    Bytes mark;      /* of a lane of Weft's own export */
-    DrawnLane *lane; /* made from that; else NULL */
+    Bytes mark;         /* of a lane of Weft's own export */
+    ExportedLane *lane; /* made from that; else NULL */
 } Track;
 
 /* A packet that describes a process or a thread. */
@@ -219,7 +219,7 @@ uint32_t track_of_process(Reader *reader, uint32_t upid);
 uint32_t track_place(Reader *reader, Track *track, Str name);
 
 /* Once all tracks are described. */
-DrawnLanes *tracks_read_marks(Reader *reader);
+ExportedLanes *tracks_read_marks(Reader *reader);
 
 void tracks_finish(Reader *reader);
 

@@ -40,7 +40,7 @@ void track_describe(Reader *reader, const Packet *packet) {
     Bytes name = fields[fields[NAME].number ? NAME : fields[STATIC_NAME].number ? STATIC_NAME : ATRACE_NAME].bytes;
     bool may_rename = !track->name || !track->uuid || fields[MERGING].value == NEVER_MERGED;
     if (name.size > 0 && may_rename) track->name = strings_add(&reader->trace->strings, name);
-    if (bytes_skip(&fields[DESCRIPTION].bytes, DRAWN_LANE_MARK)) track->mark = fields[DESCRIPTION].bytes;
+    if (bytes_skip(&fields[DESCRIPTION].bytes, EXPORTED_LANE_MARK)) track->mark = fields[DESCRIPTION].bytes;
     if (fields[PARENT].value) track->parent_uuid = fields[PARENT].value;
     if (fields[PROCESS].number || fields[THREAD].number)
         *VEC_ADD(reader->pass->arena, &reader->owners) =
@@ -99,7 +99,7 @@ uint32_t track_of_process(Reader *reader, uint32_t upid) {
 uint32_t track_place(Reader *reader, Track *track, Str name) {
     SliceBuilder *slices = reader->pass->slices;
     if (track->lane && track->is_counter == (track->lane->table == TABLE_COUNTER))
-        return track->row = drawn_lane_track(track->lane);
+        return track->row = exported_lane_track(track->lane);
     name = plain_name(reader, NAME_OF_TRACK, track->name ? track->name : name);
     return track->row = track->is_counter  ? slices_new_counter_track(slices, track->upid, track->utid, name)
                         : track->is_thread ? trace_event_track(slices, track->utid)
@@ -124,13 +124,13 @@ static void values_finish(Reader *reader) {
     }
 }
 
-DrawnLanes *tracks_read_marks(Reader *reader) {
-    DrawnLanes *lanes = drawn_lanes_new(reader->pass, reader->args_type);
+ExportedLanes *tracks_read_marks(Reader *reader) {
+    ExportedLanes *lanes = exported_lanes_new(reader->pass, reader->args_type);
     for (size_t i = 0; i < reader->tracks.count; i++) {
         Track *track = &reader->tracks.at[i];
         if (track->mark.size == 0) continue;
         track_of_uuid(reader, track->uuid);
-        track->lane = drawn_lane_new(lanes, track->upid, track->utid, track->mark);
+        track->lane = exported_lane_new(lanes, track->upid, track->utid, track->mark);
     }
     return lanes;
 }

@@ -1,5 +1,5 @@
 /* A V8 profile by itself, as Node.js and Chrome's tools save it. */
-#include "decode/v8_profile.h"
+#include "decode/chrome/v8_profile.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
 

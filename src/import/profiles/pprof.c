@@ -3,7 +3,7 @@
 
 #include "base/lines.h"
 #include "base/number.h"
-#include "decode/protobuf.h"
+#include "decode/encoding/protobuf.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
 #include "model/modules.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/lines.h"
-#include "decode/pass.h"
+#include "decode/pass/pass.h"
 
 bool folded_probe(Bytes bytes);
 Status folded_read(Pass *pass, Error *error);

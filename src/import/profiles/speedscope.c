@@ -1,7 +1,7 @@
 /* speedscope's own JSON. Each profile is a thread: one of events has slices, and one of samples has those. */
 #include "base/number.h"
-#include "decode/json.h"
-#include "decode/trace_event.h"
+#include "decode/chrome/trace_event.h"
+#include "decode/encoding/json.h"
 #include "import/profiles/profiles.h"
 #include "model/clock.h"
 #include "model/modules.h"

@@ -5,7 +5,7 @@
 #include "model/definitions.h"
 #include "model/events.h"
 #include "model/health.h"
-#include "model/soundness.h"
+#include "model/validate.h"
 
 struct Saved {
     Trace *trace;
@@ -34,13 +34,13 @@ static void layouts_take(Saved *saved) {
     for (size_t i = 0; i < plain.count; i++) {
         Bytes bytes = lists_at(&plain, i);
         Layout layout = {(const Field *)(const void *)bytes.at, (uint32_t)(bytes.size / sizeof(Field))};
-        if (!layout_is_sound(layout, &saved->bounds) || events_add_layout(saved->trace, layout) != i)
+        if (!layout_is_valid(layout, &saved->bounds) || events_add_layout(saved->trace, layout) != i)
             sections_refuse(&saved->sections, "layout %zu is impossible", i);
     }
     for (size_t i = 0; i < bits.count; i++) {
         Bytes bytes = lists_at(&bits, i);
         BitLayout layout = {(const BitField *)(const void *)bytes.at, (uint32_t)(bytes.size / sizeof(BitField))};
-        if (!bit_layout_is_sound(layout, &saved->bounds) || events_add_bit_layout(saved->trace, layout) != i)
+        if (!bit_layout_is_valid(layout, &saved->bounds) || events_add_bit_layout(saved->trace, layout) != i)
             sections_refuse(&saved->sections, "bit layout %zu is impossible", i);
     }
 }
@@ -63,31 +63,32 @@ static uint32_t rows_count(const Saved *saved, TableId id) {
     return count == UINT64_MAX ? 0 : (uint32_t)count;
 }
 
-static const Seals *payloads_seal(Saved *saved, Bytes all) {
+static const Checksums *payloads_finish(Saved *saved, Bytes all) {
     Arena *arena = saved->trace->arena;
     size_t count;
     const uint64_t *sums = section_take(&saved->sections, SAVED_PAYLOAD_SUMS, "", sizeof *sums, &count);
-    Seals *seals = ARENA_NEW(arena, Seals);
-    *seals = (Seals){all, saved->sections.has_checksums ? sums : NULL, ARENA_ARRAY(arena, atomic_bool, count),
-                     sections_complaint(&saved->sections, "a payload is not as it was written"),
-                     seal_of((Bytes){(const uint8_t *)saved->sections.all,
-                                     saved->sections.names.items.count * sizeof(SavedSection)})};
-    if (seals->sums && count != seals_count(all.size)) guard_raise(STATUS_INPUT, seals->complaint);
-    return seals;
+    Checksums *checksums = ARENA_NEW(arena, Checksums);
+    *checksums = (Checksums){all, saved->sections.has_checksums ? sums : NULL, ARENA_ARRAY(arena, atomic_bool, count),
+                             sections_complaint(&saved->sections, "a payload is not as it was written"),
+                             checksum_of((Bytes){(const uint8_t *)saved->sections.all,
+                                                 saved->sections.names.items.count * sizeof(SavedSection)})};
+    if (checksums->sums && count != checksums_count(all.size)) guard_raise(STATUS_INPUT, checksums->complaint);
+    return checksums;
 }
 
 static void sources_take(Saved *saved) {
     Trace *trace = saved->trace;
     const Sections *sections = &saved->sections;
-    const Seals *seals = payloads_seal(saved, section_bytes(sections, section_find(sections, SAVED_PAYLOADS, "items")));
-    Lists payloads = lists_of(sections, SAVED_PAYLOADS, seals->bytes, 1),
+    const Checksums *checksums =
+        payloads_finish(saved, section_bytes(sections, section_find(sections, SAVED_PAYLOADS, "items")));
+    Lists payloads = lists_of(sections, SAVED_PAYLOADS, checksums->bytes, 1),
           packets = lists_take(sections, SAVED_PACKETS, sizeof(int64_t));
     if (payloads.count != saved->bounds.row_counts[TABLE_SOURCE] || packets.count != payloads.count)
         sections_refuse(sections, "its sources do not match their payloads");
     for (uint32_t source = 0; source < payloads.count; source++) {
         Bytes offsets = lists_at(&packets, source);
         *VEC_AT(trace->arena, &trace->blobs, source) =
-            (Blob){sections->blob->name, lists_at(&payloads, source), .seals = seals};
+            (Blob){sections->blob->name, lists_at(&payloads, source), .checksums = checksums};
         *VEC_AT(trace->arena, &trace->packet_offsets, source) =
             (IntVec){(int64_t *)(void *)offsets.at, offsets.size / sizeof(int64_t)};
     }

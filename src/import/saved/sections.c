@@ -45,7 +45,7 @@ Sections sections_open(Arena *arena, const Blob *blob) {
     uint64_t start = trailer.directory_offset, end = blob->bytes.size - sizeof trailer;
     if (start > end || start % SAVED_ALIGNMENT || (end - start) % sizeof(SavedSection) ||
         (end - start) / sizeof(SavedSection) != trailer.section_count ||
-        (sections.has_checksums && seal_of((Bytes){blob->bytes.at + start, end - start}) != trailer.checksum))
+        (sections.has_checksums && checksum_of((Bytes){blob->bytes.at + start, end - start}) != trailer.checksum))
         sections_refuse(&sections, "its directory is not as it was written");
     sections.all = (const SavedSection *)(const void *)(blob->bytes.at + start);
     uint64_t free_from = sizeof(SavedHeader);
@@ -72,7 +72,7 @@ Bytes section_bytes(const Sections *sections, const SavedSection *section) {
 }
 
 bool section_is_intact(const Sections *sections, const SavedSection *section) {
-    return !section || !sections->has_checksums || seal_of(section_bytes(sections, section)) == section->checksum;
+    return !section || !sections->has_checksums || checksum_of(section_bytes(sections, section)) == section->checksum;
 }
 
 const void *section_take(const Sections *sections, const char *name, const char *part, size_t item_size,

@@ -1,8 +1,8 @@
 /* The directory of a .weft file. */
 #pragma once
 
-#include "base/seals.h"
-#include "decode/saved_file.h"
+#include "base/checksums.h"
+#include "decode/files/weft_file.h"
 
 typedef struct {
     Arena *arena;

@@ -1,0 +1,153 @@
+/* From one trace's tables to amounts on named paths. */
+#include "analysis/compare/diff.h"
+#include "analysis/dotnet/allocation_stats.h"
+#include "analysis/dotnet/exception_stats.h"
+#include "analysis/dotnet/jit_stats.h"
+#include "analysis/perf_names.h"
+#include "analysis/profile/profile.h"
+#include "analysis/profile/sites.h"
+
+typedef struct {
+    Diff *diff;
+    Topic *topic;
+    int side;
+    const AnalysisContext *context;
+    const StackTable *stacks;
+    uint32_t *paths_plus_1; /* by stack */
+    IndexVec unmapped;
+} Taker;
+
+static Taker taker_new(Diff *diff, TopicId topic, int side, const AnalysisContext *context, const StackTable *stacks,
+                       Unit unit) {
+    diff->topics[topic].units[side] = unit;
+    return (Taker){
+        diff, &diff->topics[topic], side, context, stacks, ARENA_ARRAY(context->arena, uint32_t, stacks->table.count)};
+}
+
+static uint32_t path_extend(Taker *taker, uint32_t parent, const char *name) {
+    Topic *topic = taker->topic;
+    Str text = strings_add_text(&taker->diff->strings, *name ? name : "[no name]");
+    uint32_t *path = map_at(&topic->children, parent, text);
+    if (*path != NONE) return *path;
+    *path = stack_add(&topic->paths);
+    topic->paths.parent_id[*path] = parent;
+    topic->paths.function[*path] = text;
+    for (int side = BEFORE; side < SIDES; side++)
+        *VEC_ADD(taker->diff->arena, &topic->self[side]) = *VEC_ADD(taker->diff->arena, &topic->counts[side]) = 0;
+    return *path;
+}
+
+/* Addresses differ from run to run, so code with no name goes by its module. */
+static const char *frame_name(const Taker *taker, uint32_t stack) {
+    const Trace *trace = taker->context->trace;
+    if (taker->stacks != &trace->stack || site_is_named(trace, stack))
+        return trace_text(trace, taker->stacks->function[stack]);
+    return trace->stack.module[stack] ? trace_text(trace, trace->stack.module[stack]) : "[unknown]";
+}
+
+static uint32_t path_of(Taker *taker, uint32_t stack) {
+    for (; stack != NONE && !taker->paths_plus_1[stack]; stack = taker->stacks->parent_id[stack])
+        *VEC_ADD(taker->context->arena, &taker->unmapped) = stack;
+    uint32_t path = stack == NONE ? NONE : taker->paths_plus_1[stack] - 1;
+    while (taker->unmapped.count > 0) {
+        stack = taker->unmapped.at[--taker->unmapped.count];
+        taker->paths_plus_1[stack] = 1 + (path = path_extend(taker, path, frame_name(taker, stack)));
+    }
+    return path;
+}
+
+static void amount_add(Taker *taker, uint32_t path, int64_t amount, int64_t count) {
+    taker->topic->self[taker->side].at[path] += int_or(amount, 0);
+    taker->topic->counts[taker->side].at[path] += count;
+    taker->topic->is_recorded[taker->side] = true;
+}
+
+static void profile_take(Taker *taker, const Profile *profile) {
+    for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++)
+        if (profile->self[stack] > 0) amount_add(taker, path_of(taker, stack), profile->self[stack], 0);
+    if (profile->stackless > 0) amount_add(taker, path_extend(taker, NONE, "[no stack]"), profile->stackless, 0);
+}
+
+/* Samples of elapsed time are mostly of threads that wait. Those that only count become times, since two recordings may
+ * sample at different rates. */
+static void functions_take(Diff *diff, int side, AnalysisContext context, bool weigh_given) {
+    Profile profile = profile_in_time(&context);
+    if (profile.managed_total > 0 && !weigh_given) {
+        context.kind = "managed";
+        profile = profile_in_time(&context);
+    }
+    if (profile.rows == 0) return;
+    Taker taker = taker_new(diff, TOPIC_FUNCTION, side, &context, profile.stacks, profile.unit);
+    profile_take(&taker, &profile);
+    taker.topic->weight_scales[side] = profile.scale;
+    taker.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && context.weigh == WEIGH_SAMPLES
+                                   ? arena_copy(diff->arena, perf_name_base(profile.kind))
+                                   : "";
+    if (context.weigh == WEIGH_BYTES) taker.topic->row_weights[side] = (double)profile.total / (double)profile.rows;
+    if (context.weigh == WEIGH_SAMPLES && profile.total > 0)
+        taker.topic->row_weights[side] = profile.squares / (double)profile.total / (double)profile.scale;
+}
+
+static void slices_take(Diff *diff, int side, AnalysisContext context) {
+    context.weigh = WEIGH_SLICES;
+    Profile profile = profile_new(&context);
+    Taker taker = taker_new(diff, TOPIC_SLICE, side, &context, profile.stacks, UNIT_DUR);
+    for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++)
+        amount_add(&taker, path_of(&taker, stack), profile.self[stack], profile.counts[stack]);
+}
+
+/* Most rows repeat a few pairs of a stack and a type. */
+static void typed_add(Taker *taker, Map *known, uint32_t stack, Str type, int64_t amount) {
+    const Trace *trace = taker->context->trace;
+    uint32_t *path = map_at(known, type, stack);
+    if (*path == NONE) *path = path_extend(taker, path_of(taker, site_of_call(trace, stack)), trace_text(trace, type));
+    amount_add(taker, *path, amount, 1);
+}
+
+static void runtime_take(Diff *diff, int side, const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    Map known = {context->arena};
+    Taker taker = taker_new(diff, TOPIC_ALLOCATION, side, context, &trace->stack, UNIT_BYTES);
+    IndexVec rows = allocations_chosen(context);
+    double bytes = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        typed_add(&taker, &known, trace->allocation.stack_id[rows.at[i]], trace->allocation.type[rows.at[i]],
+                  trace->allocation.bytes[rows.at[i]]);
+        bytes += (double)int_or(trace->allocation.bytes[rows.at[i]], 0);
+    }
+    if (rows.count > 0) taker.topic->row_weights[side] = bytes / (double)rows.count;
+
+    map_clear(&known);
+    taker = taker_new(diff, TOPIC_EXCEPTION, side, context, &trace->stack, UNIT_COUNT);
+    taker.topic->is_recorded[side] = measurement_reading(&diff->runs[side], "exceptions");
+    taker.topic->row_weights[side] = 1;
+    rows = throws_chosen(context);
+    for (size_t i = 0; i < rows.count; i++)
+        typed_add(&taker, &known, trace->exception.stack_id[rows.at[i]], trace->exception.type[rows.at[i]], 1);
+
+    map_clear(&known);
+    taker = taker_new(diff, TOPIC_METHOD, side, context, &trace->stack, UNIT_DUR);
+    rows = compilations_chosen(context);
+    const int64_t *self_durs = compilations_self_durs(context, rows);
+    for (size_t i = 0; i < rows.count; i++)
+        typed_add(&taker, &known, NONE, trace->jit.method[rows.at[i]], self_durs[rows.at[i]]);
+}
+
+Diff *diff_new(Arena *arena) {
+    Diff *diff = ARENA_NEW(arena, Diff);
+    diff->arena = arena;
+    strings_init(&diff->strings, arena);
+    for (TopicId id = 0; id < TOPIC_COUNT; id++)
+        diff->topics[id] = (Topic){{{&table_decls[TABLE_STACK], arena}}, {arena}, .weight_scales = {1, 1}};
+    return diff;
+}
+
+void diff_add_run(Diff *diff, int side, const AnalysisContext *context, bool weigh_given) {
+    AnalysisContext plain = context_new(context->arena, context->trace);
+    diff->runs[side] = measure_run(diff->arena, context);
+    diff->durs[side] = span_dur(scope_span(context->trace));
+    if (context->weigh != WEIGH_SLICES) functions_take(diff, side, *context, weigh_given);
+    plain.category = context->category;
+    slices_take(diff, side, plain);
+    runtime_take(diff, side, &plain);
+}

@@ -1,0 +1,72 @@
+#include "analysis/context.h"
+
+#include "base/sort.h"
+
+AnalysisContext context_for_process(const AnalysisContext *context, uint32_t upid) {
+    const Trace *trace = context->trace;
+    bool *has_process = ARENA_ARRAY(context->arena, bool, trace->process.table.count);
+    bool *has_thread = ARENA_ARRAY(context->arena, bool, trace->thread.table.count);
+    has_process[upid] = true;
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        has_thread[utid] = trace->thread.upid[utid] == upid && scope_has_thread(&context->scope, utid);
+    AnalysisContext narrowed = *context;
+    narrowed.scope.has_process = has_process;
+    narrowed.scope.has_thread = has_thread;
+    narrowed.scope.has_source = scope_sources_of(context->arena, trace, has_process);
+    return narrowed;
+}
+
+AnalysisContext context_for_thread(const AnalysisContext *context, uint32_t utid) {
+    AnalysisContext narrowed = context_for_process(context, context->trace->thread.upid[utid]);
+    bool *has_thread = ARENA_ARRAY(context->arena, bool, context->trace->thread.table.count);
+    has_thread[utid] = true;
+    narrowed.scope.has_thread = has_thread;
+    return narrowed;
+}
+
+AnalysisContext context_for_all_threads(const AnalysisContext *context) {
+    const ThreadTable *threads = &context->trace->thread;
+    AnalysisContext widened = *context;
+    if (!context->scope.has_thread) return widened;
+    bool *has_thread = ARENA_ARRAY(context->arena, bool, threads->table.count);
+    for (uint32_t utid = 0; utid < threads->table.count; utid++)
+        has_thread[utid] = scope_has_process(&context->scope, threads->upid[utid]);
+    widened.scope.has_thread = has_thread;
+    widened.scope.names_threads = false;
+    return widened;
+}
+
+bool matcher_test(Matcher *matcher, Str str) {
+    uint32_t *answer = map_at(&matcher->answers, 0, str);
+    if (*answer != NONE) return *answer;
+    const char *text = trace_text(matcher->context->trace, str), *last_dot = memrchr(text, '.', strcspn(text, "[(<"));
+    *answer = pattern_matches(matcher->pattern, text) || (last_dot && pattern_matches(matcher->pattern, last_dot + 1));
+    return *answer;
+}
+
+IndexVec rows_in_scope(const AnalysisContext *context, const uint32_t *utid, const int64_t *ts, const int64_t *dur,
+                       uint32_t count) {
+    IndexVec rows = {0};
+    size_t first = dur ? 0 : sort_lower_bound(ts, count, context->scope.start_ts);
+    VEC_RESERVE(context->arena, &rows, count - first);
+    for (size_t row = first; row < count && ts[row] <= context->scope.end_ts; row++)
+        if (scope_has_thread(&context->scope, utid[row]) &&
+            (ts[row] >= context->scope.start_ts || scope_meets(&context->scope, ts[row], dur[row])))
+            rows.at[rows.count++] = (uint32_t)row;
+    return rows;
+}
+
+void rows_keep_matching(const AnalysisContext *context, IndexVec *rows, const Str *column, const char *pattern) {
+    if (!pattern) return;
+    Matcher matcher = matcher_new(context, pattern);
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (matcher_test(&matcher, column[rows->at[i]])) rows->at[kept++] = rows->at[i];
+    rows->count = kept;
+}
+
+Value cell_of(const Trace *trace, TableId id, const char *name, uint32_t row) {
+    const Table *table = trace_table(trace, id);
+    Column column = trace_column(trace, table, table_find_column(table->decl, name));
+    return column_value(&column, row);
+}

@@ -1,0 +1,61 @@
+/* A small result, made by an analysis for a renderer: named, typed columns and rows of values. */
+#pragma once
+
+#include "model/trace.h"
+
+typedef enum {
+    SHOW_ALWAYS,
+    SHOW_DETAIL,  /* left out of text, which has less room */
+    SHOW_SEVERAL, /* left out of text when the trace has one process */
+    SHOW_INDENT,  /* in text, not a column but the indentation of the last one */
+} Show;
+
+typedef struct {
+    const char *name; /* in CSV and JSON; public */
+    Unit unit;
+    Show show;
+    const char *heading; /* in text; NULL to make it from the name */
+    bool is_change;      /* text shows its sign */
+} ResultColumn;
+
+typedef struct {
+    Arena *arena;
+    ResultColumn *columns;
+    size_t column_count;
+    VEC(Value) cells; /* row after row */
+    size_t row_count;
+    size_t limit;   /* rows past it are counted and not kept */
+    size_t omitted; /* how many those were */
+} ResultTable;
+
+ResultTable *result_new(Arena *arena, const ResultColumn *columns, size_t column_count, size_t limit);
+#define RESULT_NEW(arena, columns, limit) result_new(arena, columns, COUNT_OF(columns), limit)
+
+/* Counts a row as omitted if the result table is full. */
+bool result_has_room(ResultTable *result);
+
+void result_append(ResultTable *result, const Value *values, size_t count);
+
+/* Adds a row, of a value for each column. The values are not worked out if the result table is full. */
+#define RESULT_ADD(result, ...) \
+    do { \
+        if (result_has_room(result)) { \
+            const Value row_values[] = {__VA_ARGS__}; \
+            result_append(result, row_values, COUNT_OF(row_values)); \
+        } \
+    } while (0)
+
+static inline const Value *result_row(const ResultTable *result, size_t row) {
+    return &result->cells.at[row * result->column_count];
+}
+
+/* The column must exist. */
+size_t result_column(const ResultTable *result, const char *name);
+Value result_value(const ResultTable *result, size_t row, const char *column);
+/* These give NULL_INT, 0 and "" for NULL. */
+int64_t result_int(const ResultTable *result, size_t row, const char *column);
+double result_real(const ResultTable *result, size_t row, const char *column);
+const char *result_text(const ResultTable *result, size_t row, const char *column);
+
+/* The public columns of a table's rows in scope. */
+ResultTable *result_of_table(Arena *arena, const Trace *trace, TableId table, size_t limit);

@@ -1,0 +1,43 @@
+#include "cli/console.h"
+
+#include "base/system.h"
+#include "base/units.h"
+
+enum { REDRAW_NS = 100 * NS_PER_MS };
+
+bool console_show_progress(void *context, const char *doing, uint64_t done, uint64_t total) {
+    Console *console = context;
+    int64_t now_ns = system_now_ns();
+    if (!console->terminal || now_ns < console->due_ns) return true;
+    console->due_ns = now_ns + REDRAW_NS;
+    console->shown = true;
+    Label amount = total ? label_share((double)done / (double)total) : label_bytes((int64_t)done);
+    fprintf(stderr, "\r%c %s %s\033[K", "|/-\\"[console->turns++ % 4], doing, done ? amount.text : "");
+    return true;
+}
+
+Progress console_start_progress(Console *console) {
+    *console = (Console){system_is_terminal(stderr), .due_ns = system_now_ns() + NS_PER_SECOND};
+    return (Progress){console->terminal ? console_show_progress : NULL, console};
+}
+
+void console_clear_progress(Console *console) {
+    if (console->shown) fputs("\r\033[K", stderr);
+    console->shown = false;
+    if (console->terminal) console->due_ns = system_now_ns() + NS_PER_SECOND;
+}
+
+void console_print(Console *console, Arena *scratch, const char *kind, const char *message) {
+    Text own = {.arena = scratch}, *line = console->held ? console->held : &own;
+    text_add(line, "weft: ");
+    if (kind) text_add_printable(line, bytes_of(kind)), text_add(line, ": ");
+    text_add_printable(line, bytes_of(message));
+    text_add_char(line, '\n');
+    console_print_held(console, &own);
+}
+
+void console_print_held(Console *console, Text *held) {
+    if (console->quiet || held->size == 0) return;
+    console_clear_progress(console);
+    fputs(text_string(held), stderr);
+}

@@ -1,0 +1,47 @@
+#include "decode/payload/args.h"
+
+static void args_read(Payload *payload, const Trace *trace, uint32_t set) {
+    uint32_t type = trace->arg_set.type[set];
+    payload_read_stored(payload, trace, type, trace->arg_set.payload[set]);
+}
+
+Value args_value(Payload *payload, const Trace *trace, uint32_t arg_set, const char *key) {
+    const char *bare = text_starts_with(key, "args.") || text_starts_with(key, "debug.") ? strchr(key, '.') + 1 : key;
+    for (; arg_set != NONE; arg_set = trace->arg_set.earlier[arg_set]) {
+        args_read(payload, trace, arg_set);
+        if (payload_find(payload, bare)) return payload_value(payload, bare);
+        if (payload_find(payload, key)) return payload_value(payload, key);
+    }
+    return value_null();
+}
+
+void args_each(Payload *payload, const Trace *trace, uint32_t arg_set,
+               void (*visit)(void *self, const PayloadItem *item), void *self) {
+    if (arg_set == NONE) return;
+    Interner seen = {.arena = arena_new(payload->arena)};
+    for (; arg_set != NONE; arg_set = trace->arg_set.earlier[arg_set]) {
+        args_read(payload, trace, arg_set);
+        const PayloadItem *all = payload->items.at;
+        for (const PayloadItem *item = all + 1; item < all + all->span; item += item->span) {
+            size_t known = seen.items.count;
+            if (intern_add(&seen, bytes_of(item->name)) == known) visit(self, item);
+        }
+    }
+    arena_free(seen.arena);
+}
+
+static void member_write(void *json, const PayloadItem *item) {
+    if (((Text *)json)->size > 1) text_add_char(json, ',');
+    text_add_json(json, bytes_of(item->name));
+    text_add_char(json, ':');
+    payload_write_json(item, json);
+}
+
+Value args_json(Payload *payload, const Trace *trace, uint32_t arg_set) {
+    if (arg_set == NONE) return value_null();
+    Text json = {.arena = payload->arena};
+    text_add_char(&json, '{');
+    args_each(payload, trace, arg_set, member_write, &json);
+    text_add_char(&json, '}');
+    return (Value){VALUE_JSON, (uint32_t)json.size, .text = text_string(&json)};
+}
