@@ -10,10 +10,10 @@ int64_t round_step(int64_t whole, int most_steps) {
             if (whole / most_steps < power * steps[i]) return power * steps[i];
 }
 
-Intervals intervals_new(const AnalysisContext *context, int64_t usual_ns) {
+Intervals intervals_new(const AnalysisContext *context, int64_t interval_ns, int64_t usual_ns) {
     enum { MOST_ROUND_INTERVALS = 25 };
     Span whole = scope_span(context->trace);
-    int64_t whole_dur = span_dur(whole), dur = context->interval_ns;
+    int64_t whole_dur = span_dur(whole), dur = interval_ns;
     if (dur == 0)
         dur = usual_ns > 0 && whole_dur / usual_ns <= LIMIT_USUAL_INTERVALS
                   ? usual_ns
@@ -28,11 +28,11 @@ Intervals intervals_new(const AnalysisContext *context, int64_t usual_ns) {
     return (Intervals){whole, dur, (size_t)count};
 }
 
-ResultTable *intervals_result(const AnalysisContext *context, int64_t usual_ns, IndexVec rows, const int64_t *ts,
-                              const int64_t *amounts, ResultColumn amount) {
+ResultTable *intervals_result(const AnalysisContext *context, int64_t interval_ns, int64_t usual_ns, IndexVec rows,
+                              const int64_t *ts, const int64_t *amounts, ResultColumn amount) {
     const ResultColumn columns[] = {
         {"ts", UNIT_TS}, {"dur", UNIT_DUR, SHOW_DETAIL}, {"count", UNIT_COUNT}, {"per_second", UNIT_RATE}, amount};
-    Intervals intervals = intervals_new(context, usual_ns);
+    Intervals intervals = intervals_new(context, interval_ns, usual_ns);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     IndexVec under_way = {0};
     for (size_t index = 0, next = 0; index < intervals.count && rows.count > 0; index++) {

@@ -13,9 +13,9 @@ typedef struct {
     size_t count;
 } Intervals;
 
-/* Of the length asked for; else of `usual_ns`, if that is not 0 and not too fine; else of a round length that gives
- * about twenty. Raises STATUS_USAGE if those asked for would be more than LIMIT_INTERVALS. */
-Intervals intervals_new(const AnalysisContext *context, int64_t usual_ns);
+/* Returns intervals of `interval_ns`; if that is 0, of `usual_ns`, unless that is 0 or too fine; else of a round length
+ * that gives about twenty. Raises STATUS_USAGE if those asked for would be more than LIMIT_INTERVALS. */
+Intervals intervals_new(const AnalysisContext *context, int64_t interval_ns, int64_t usual_ns);
 
 static inline size_t intervals_index(const Intervals *intervals, int64_t ts) {
     return MIN((size_t)(MAX(ts - intervals->whole.start_ts, 0) / intervals->dur), intervals->count - 1);
@@ -53,8 +53,8 @@ void spanning_advance(Arena *arena, Spanning *spanning, Span span);
 
 /* For each interval, how many of the rows start in it, how many that is a second, and the sum of their amounts. An
  * amount that is a duration is shared among the intervals that it runs through. */
-ResultTable *intervals_result(const AnalysisContext *context, int64_t usual_ns, IndexVec rows, const int64_t *ts,
-                              const int64_t *amounts, ResultColumn amount);
+ResultTable *intervals_result(const AnalysisContext *context, int64_t interval_ns, int64_t usual_ns, IndexVec rows,
+                              const int64_t *ts, const int64_t *amounts, ResultColumn amount);
 
 /* A union of spans. A zeroed one is empty. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "model/slices.h"
 
-SliceChoice slice_choice_new(const AnalysisContext *context, bool all_categories) {
+SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter, bool all_categories) {
     static const char *const apart[] = {"gc", "jit", "marker", CATEGORY_CLANG_TOTAL, "Trace"};
     const Trace *trace = context->trace;
     const Scope *scope = &context->scope;
@@ -24,12 +24,12 @@ SliceChoice slice_choice_new(const AnalysisContext *context, bool all_categories
     SliceChoice choice = {&trace->slice,
                           *scope,
                           has_track,
-                          scope_is_narrowed(scope) || context->name || context->category,
-                          matcher_new(context, context->name),
-                          matcher_new(context, context->category)};
+                          scope_is_narrowed(scope) || filter.name || filter.category,
+                          matcher_new(context, filter.name),
+                          matcher_new(context, filter.category)};
     for (size_t i = 0; i < COUNT_OF(apart); i++) {
         Str category = strings_find(&trace->strings, bytes_of(apart[i]));
-        choice.left_out[i] = category && are_ours[i] && !all_categories && !context->category ? category : NONE;
+        choice.left_out[i] = category && are_ours[i] && !all_categories && !filter.category ? category : NONE;
     }
     return choice;
 }

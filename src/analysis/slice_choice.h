@@ -1,7 +1,14 @@
-/* Which slices a context is about: by its scope, its name and its category. */
+/* Which slices an analysis takes: those in scope that pass a filter. */
 #pragma once
 
 #include "analysis/context.h"
+
+/* Patterns, as pattern_matches() takes them. NULL matches all. */
+typedef struct {
+    const char *name, *category;
+} SliceFilter;
+
+#define ALL_SLICES ((SliceFilter){0})
 
 typedef struct {
     const SliceTable *slices;
@@ -12,10 +19,10 @@ typedef struct {
     Str left_out[5]; /* categories; NONE for none */
 } SliceChoice;
 
-/* Unless the context names a category, `gc`, `jit`, `marker`, clang's totals and the span of PyTorch's recording are
+/* Unless the filter names a category, `gc`, `jit`, `marker`, clang's totals and the span of PyTorch's recording are
  * taken only with `all_categories`.
  */
-SliceChoice slice_choice_new(const AnalysisContext *context, bool all_categories);
+SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter, bool all_categories);
 
 static inline bool slice_is_chosen(SliceChoice *choice, uint32_t row) {
     const SliceTable *slices = choice->slices;

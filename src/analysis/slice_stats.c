@@ -71,7 +71,7 @@ static void nested_take_out(const AnalysisContext *context, SliceChoice choice, 
 static Names names_of(const AnalysisContext *context, bool all_categories) {
     Arena *arena = context->arena;
     const SliceTable slices = context->trace->slice;
-    SliceChoice choice = slice_choice_new(context, all_categories);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, all_categories);
     const int64_t *self_durs = slices_self_in_scope(context);
     uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, strings_count(&context->trace->strings));
     Names names = {0};
@@ -136,7 +136,7 @@ ResultTable *slice_stats_names(const AnalysisContext *context) {
 
 /* As many as the context's limit, longest first. `*others` gets the number of the rest. */
 static IndexVec slices_longest(const AnalysisContext *context, size_t *others) {
-    SliceChoice choice = slice_choice_new(context, false);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
     const int64_t *durs = choice.slices->dur;
     VEC(Lead) kept = {0}; /* a heap, in which the later of two equal ones leaves first */
     size_t count = 0;
@@ -181,8 +181,8 @@ ResultTable *slice_stats_intervals(const AnalysisContext *context) {
                                            {"count", UNIT_COUNT, .heading = "started"},
                                            {"wall_dur", UNIT_DUR, .heading = "under way"}};
     const SliceTable *slices = &context->trace->slice;
-    SliceChoice choice = slice_choice_new(context, false);
-    Intervals intervals = intervals_new(context, 0);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
+    Intervals intervals = intervals_new(context, context->interval_ns, 0);
     int64_t *counts = ARENA_ARRAY(context->arena, int64_t, intervals.count), next_ts = INT64_MIN;
     Coverage covered = {0};
     Span run = {INT64_MIN, INT64_MIN}; /* not yet in `covered` */

@@ -99,7 +99,8 @@ static void export_require_any(const Export *export) {
 }
 
 static void slices_take(Export *export, Subjects subjects) {
-    SliceChoice choice = slice_choice_new(&export->context, true);
+    SliceChoice choice =
+        slice_choice_new(&export->context, (SliceFilter){export->context.name, export->context.category}, true);
     export->written = (SubjectCounts){0};
     EACH_CHOSEN_SLICE(row, choice) {
         Subject subject = subject_of_category(export->trace, choice.slices->category[row]);

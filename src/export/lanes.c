@@ -25,7 +25,8 @@ static Subject subject_of_rows(const Trace *trace, IndexVec rows) {
 static LaneVec lanes_of_tracks(Export *export) {
     Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
-    SliceChoice choice = slice_choice_new(&export->context, true);
+    SliceChoice choice =
+        slice_choice_new(&export->context, (SliceFilter){export->context.name, export->context.category}, true);
     IndexVec rows = {0};
     VEC_RESERVE(arena, &rows, trace->slice.table.count);
     EACH_CHOSEN_SLICE(row, choice) { rows.at[rows.count++] = row; }

@@ -180,7 +180,8 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     Export export = {.trace = trace, .context = context_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
     Walker *walker = walker_new(&export);
     LaneVec lanes = lanes_find(&export, LANES_ALL);
-    SliceChoice choice = slice_choice_new(&export.context, true);
+    SliceChoice choice =
+        slice_choice_new(&export.context, (SliceFilter){export.context.name, export.context.category}, true);
     seats_measure(&builder, choice, scratch);
     const Bar *room = builder.room;
     for (size_t i = 0; i < lanes.count; i++)

@@ -119,6 +119,6 @@ ResultTable *allocation_stats_stacks(const AnalysisContext *context) {
 
 ResultTable *allocation_stats_intervals(const AnalysisContext *context) {
     const AllocationTable *allocations = &context->trace->allocation;
-    return intervals_result(context, 0, allocations_chosen(context), allocations->ts, allocations->bytes,
-                            (ResultColumn){"bytes", UNIT_BYTES});
+    return intervals_result(context, context->interval_ns, 0, allocations_chosen(context), allocations->ts,
+                            allocations->bytes, (ResultColumn){"bytes", UNIT_BYTES});
 }

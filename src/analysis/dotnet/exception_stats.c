@@ -182,6 +182,6 @@ ResultTable *exception_stats_handlers(const AnalysisContext *context) {
 
 ResultTable *exception_stats_intervals(const AnalysisContext *context) {
     const ExceptionTable *throws = &context->trace->exception;
-    return intervals_result(context, NS_PER_SECOND, throws_chosen(context), throws->ts, throws->dispatch_dur,
-                            (ResultColumn){"dispatch_dur", UNIT_DUR});
+    return intervals_result(context, context->interval_ns, NS_PER_SECOND, throws_chosen(context), throws->ts,
+                            throws->dispatch_dur, (ResultColumn){"dispatch_dur", UNIT_DUR});
 }

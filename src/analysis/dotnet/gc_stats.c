@@ -278,7 +278,7 @@ ResultTable *gc_stats_intervals(const AnalysisContext *context) {
                                            {"pause_dur", UNIT_DUR},
                                            {"paused_share", UNIT_SHARE, .heading = "paused"}};
     const GcPauseTable *pauses = &context->trace->gc_pause;
-    Intervals intervals = intervals_new(context, 0);
+    Intervals intervals = intervals_new(context, context->interval_ns, 0);
     IndexVec rows = collections_chosen(context);
     int64_t *counts = ARENA_ARRAY(context->arena, int64_t, intervals.count);
     for (size_t i = 0; i < rows.count; i++) intervals_count(&intervals, counts, context->trace->gc.ts[rows.at[i]]);

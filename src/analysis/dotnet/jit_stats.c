@@ -155,6 +155,6 @@ ResultTable *jit_stats_intervals(const AnalysisContext *context) {
     int64_t *outer_durs = ARENA_ARRAY(context->arena, int64_t, jit->table.count);
     for (size_t i = 0; i < rows.count; i++)
         if (parents[rows.at[i]] == NONE) outer_durs[rows.at[i]] = jit->dur[rows.at[i]];
-    return intervals_result(context, 0, rows, jit->ts, outer_durs,
+    return intervals_result(context, context->interval_ns, 0, rows, jit->ts, outer_durs,
                             (ResultColumn){"self_dur", UNIT_DUR, .heading = "time"});
 }

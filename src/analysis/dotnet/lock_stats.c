@@ -156,6 +156,6 @@ ResultTable *lock_stats_holds(const AnalysisContext *context) {
 
 ResultTable *lock_stats_intervals(const AnalysisContext *context) {
     const ContentionTable *waits = &context->trace->contention;
-    return intervals_result(context, 0, lock_waits_chosen(context), waits->ts, waits->dur,
+    return intervals_result(context, context->interval_ns, 0, lock_waits_chosen(context), waits->ts, waits->dur,
                             (ResultColumn){"wait_dur", UNIT_DUR, .heading = "waited"});
 }

@@ -120,7 +120,7 @@ ResultTable *runtime_stats_intervals(const AnalysisContext *context) {
     static const ResultColumn columns[] = {THREAD_CELLS_DECL, {"ts", UNIT_TS}, SPLIT_CELLS_DECL};
     Runtime runtime = runtime_new(context);
     IndexVec utids = threads_ranked(context, &runtime);
-    Intervals intervals = intervals_new(context, 0);
+    Intervals intervals = intervals_new(context, context->interval_ns, 0);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < utids.count; i++) {
         Span life = thread_life(context, &runtime, utids.at[i]);

@@ -108,7 +108,7 @@ ResultTable *frame_stats_intervals(const AnalysisContext *context) {
         INTERVAL_CELLS_DECL, {"count", UNIT_COUNT, .heading = "frames"}, {"max_dur", UNIT_DUR, .heading = "longest"}};
     const FrameTable *frames = &context->trace->frame;
     RankedVec worst = every_frame(context);
-    Intervals intervals = intervals_new(context, 0);
+    Intervals intervals = intervals_new(context, context->interval_ns, 0);
     int64_t *counts = ARENA_ARRAY(context->arena, int64_t, intervals.count),
             *longest = ARENA_ARRAY(context->arena, int64_t, intervals.count);
     for (size_t i = 0; i < worst.count; i++) {

@@ -56,7 +56,7 @@ static Ledger ledger_new(const AnalysisContext *context, const RankedFrame *fram
     AnalysisContext whole = *context; /* a frame at the edge of the time range counts in full */
     whole.scope.start_ts = INT64_MIN;
     whole.scope.end_ts = INT64_MAX;
-    SliceChoice choice = slice_choice_new(&whole, true);
+    SliceChoice choice = slice_choice_new(&whole, (SliceFilter){whole.name, whole.category}, true);
     Spanning spanning = {trace->slice.ts, trace->slice.dur, trace->slice.table.count};
     for (size_t i = 0; i < 2 * count; i++) {
         if (i > 0 && rows[i] == rows[i - 1]) continue;

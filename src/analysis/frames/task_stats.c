@@ -135,6 +135,6 @@ ResultTable *task_stats_intervals(const AnalysisContext *context) {
     const TaskTable *tasks = &context->trace->task;
     IndexVec rows = tasks_chosen(context);
     for (; rows.count > 0 && tasks->ts[rows.at[0]] == NULL_INT; rows.count--) rows.at++;
-    return intervals_result(context, 0, rows, tasks->ts, tasks->dur,
+    return intervals_result(context, context->interval_ns, 0, rows, tasks->ts, tasks->dur,
                             (ResultColumn){"task_dur", UNIT_DUR, .heading = "under way"});
 }

@@ -62,15 +62,15 @@ static Profile weigh_samples(const AnalysisContext *context, const SampleChoice 
 ResultTable *profile_sample_intervals(const AnalysisContext *context) {
     const SampleTable *samples = &context->trace->sample;
     const char *kind;
-    return intervals_result(context, 0, samples_chosen(context, &kind), samples->ts, samples->weight,
-                            (ResultColumn){"weight", UNIT_COUNT});
+    return intervals_result(context, context->interval_ns, 0, samples_chosen(context, &kind), samples->ts,
+                            samples->weight, (ResultColumn){"weight", UNIT_COUNT});
 }
 
 /* A slice's stack is its name under those of the slices around it, and its weight is its self time. */
 static Profile profile_of_slices(const AnalysisContext *context) {
     Arena *arena = context->arena, *scratch = arena_new(arena);
     const SliceTable *slices = &context->trace->slice;
-    SliceChoice choice = slice_choice_new(context, false);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
     const int64_t *self_durs = slices_self_in_scope(context);
     StackTable *stacks = ARENA_NEW(arena, StackTable);
     stacks->table = (Table){&table_decls[TABLE_STACK], arena};
@@ -100,7 +100,7 @@ static Profile profile_of_slices(const AnalysisContext *context) {
 
 /* The total self time of the slices, with no stacks. */
 static Profile slices_total(const AnalysisContext *context) {
-    SliceChoice choice = slice_choice_new(context, false);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
     const int64_t *self_durs = slices_self_in_scope(context);
     Profile profile = profile_empty(NULL, UNIT_DUR);
     EACH_CHOSEN_SLICE(row, choice) { profile.total += int_or(self_durs[row], 0), profile.rows++; }
@@ -110,7 +110,7 @@ static Profile slices_total(const AnalysisContext *context) {
 
 Weigh profile_usual_weigh(const AnalysisContext *context) {
     if (context->kind || context->event || sample_kinds(context).count > 0) return WEIGH_SAMPLES;
-    SliceChoice choice = slice_choice_new(context, false);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
     EACH_CHOSEN_SLICE(row, choice) { return WEIGH_SLICES; }
     return WEIGH_SAMPLES;
 }

@@ -7,7 +7,8 @@
 static inline Intervals core_counters_intervals(const AnalysisContext *context) {
     const Trace *trace = context->trace;
     bool alone = trace->sched.table.count == 0 && trace->hw_counter.table.count > 0;
-    return intervals_new(context, MAX(cores_usual_interval(context), alone ? trace->hw_counter.dur[0] : 0));
+    return intervals_new(context, context->interval_ns,
+                         MAX(cores_usual_interval(context), alone ? trace->hw_counter.dur[0] : 0));
 }
 
 /* The `core_counter` table, in the context's arena. A counter that was not observed in an interval has no row there. */

@@ -50,7 +50,7 @@ static ResultTable *sweep_into(Visit *visit, Intervals intervals, bool everythin
 }
 
 static Intervals usual_intervals(const AnalysisContext *context) {
-    return intervals_new(context, cores_usual_interval(context));
+    return intervals_new(context, context->interval_ns, cores_usual_interval(context));
 }
 
 /* Own time, so that an interrupt inside a DPC counts once. NULL if the trace has none. */

@@ -214,6 +214,7 @@ const Table *cores_tabulate(const AnalysisContext *context) {
     CoreIntervalTable *rows = ARENA_NEW(context->arena, CoreIntervalTable);
     rows->table = (Table){&table_decls[TABLE_CORE_INTERVAL], context->arena};
     if (context->trace->sched.table.count > 0)
-        cores_sweep(context, intervals_new(context, cores_usual_interval(context)), true, cells_store, rows);
+        cores_sweep(context, intervals_new(context, context->interval_ns, cores_usual_interval(context)), true,
+                    cells_store, rows);
     return &rows->table;
 }

@@ -127,8 +127,8 @@ ResultTable *io_stats_slowest(const AnalysisContext *context) {
 
 ResultTable *io_stats_intervals(const AnalysisContext *context) {
     const IoTable *operations = &context->trace->io;
-    return intervals_result(context, 0, operations_chosen(context), operations->ts, operations->bytes,
-                            (ResultColumn){"bytes", UNIT_BYTES});
+    return intervals_result(context, context->interval_ns, 0, operations_chosen(context), operations->ts,
+                            operations->bytes, (ResultColumn){"bytes", UNIT_BYTES});
 }
 
 ResultTable *io_stats_faults(const AnalysisContext *context) {

@@ -194,7 +194,7 @@ ResultTable *parallelism_phases(const AnalysisContext *context) {
                                            NAMED_THREAD_CELLS_DECL};
     Phases phases = {context, RESULT_NEW(context->arena, columns, context->limit), cores_recorded_span(context)};
     if (context->trace->sched.table.count > 0)
-        cores_sweep(context, intervals_new(context, 0), false, phase_extend, &phases);
+        cores_sweep(context, intervals_new(context, context->interval_ns, 0), false, phase_extend, &phases);
     phase_end(&phases);
     return phases.result;
 }

@@ -80,7 +80,8 @@ static _Noreturn void fail_no_slice(const AnalysisContext *context) {
 static uint32_t slice_longest(const AnalysisContext *context) {
     const Trace *trace = context->trace;
     const SliceTable *slices = &trace->slice;
-    SliceChoice choice = slice_choice_new(context, context->name != NULL);
+    SliceChoice choice =
+        slice_choice_new(context, (SliceFilter){context->name, context->category}, context->name != NULL);
     Str system_call = strings_find(&trace->strings, bytes_of("syscall"));
     const bool *is_threads = tracks_of_threads(context->arena, trace);
     uint32_t best[2] = {NONE, NONE};
@@ -102,7 +103,7 @@ static bool slice_choose(const AnalysisContext *context, Why *why, Stretch *medi
     if (slice == NONE) return false;
     *why = (Why){why->explainer, "slice", trace->slice.name[slice],
                  NULL_INT,       slice,   stretch_of_slice(why->explainer, slice)};
-    SliceChoice choice = slice_choice_new(context, true);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, true);
     IndexVec alike = {0};
     for (uint32_t row = 0; row < trace->slice.table.count; row++)
         if (trace->slice.name[row] == why->name && (row == slice || slice_is_chosen(&choice, row)))

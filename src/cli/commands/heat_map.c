@@ -62,7 +62,7 @@ void heat_map_show(Run *run) {
     if (run->context.trace->sched.table.count == 0) return;
     size_t width = MAX(out->width ? out->width : output_prose_width(out), LABEL_WIDTH + 20) - LABEL_WIDTH;
     AnalysisContext context = run->context.interval_ns ? run->context : chart_context(&run->context, width);
-    Intervals intervals = intervals_new(&context, 0), shown = intervals;
+    Intervals intervals = intervals_new(&context, context.interval_ns, 0), shown = intervals;
     if (run->context.limit != SIZE_MAX || !run->options.given[OPTION_LIMIT])
         shown.count = MIN(shown.count, USUAL_BANDS * width);
     Heat heat = {&context};
