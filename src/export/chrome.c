@@ -69,6 +69,15 @@ static void detail_write(void *self, const char *name, Value value) {
     value_write_json(writer->text, value);
 }
 
+/* speedscope makes arguments part of a frame's name, so the module goes into the category that was just written. */
+static void module_write(void *self, const char *name, Value module) {
+    (void)name;
+    Text *text = ((Writer *)self)->text;
+    size_t quote = --text->size;
+    value_write_json(text, module);
+    text->at[quote] = ',';
+}
+
 static void arrow_write(void *self, uint64_t number, bool leaves) {
     Writer *writer = self;
     event_begin(writer, leaves ? 's' : 'f', writer->piece->ts);
@@ -128,7 +137,8 @@ static void piece_open(void *self, const Piece *piece) {
     text_add(writer->text, ",\"cat\":");
     add_string(writer, piece->category);
     writer->has_args = false;
-    marked_details(&writer->timeline, writer->lane, piece, detail_write, writer);
+    marked_details(&writer->timeline, writer->lane, piece, subject == SUBJECT_SAMPLES ? module_write : detail_write,
+                   writer);
     text_add(writer->text, writer->has_args ? "}}" : "}");
     writer->piece = piece;
     timeline_arrows(&writer->timeline, writer->lane, piece, arrow_write, writer);

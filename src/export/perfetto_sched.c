@@ -94,13 +94,20 @@ static void stays_write(Writer *writer) {
             switch_write(writer, cpu, writer->cores.at[cpu].end_ts, writer->cores.at[cpu].stay, NONE);
 }
 
+/* A thread that was woken just before it left its core to sleep is ready from then on, and is woken at that time. */
 static void wakeups_write(Writer *writer) {
     const Trace *trace = writer->export->trace;
     const ThreadStateTable *states = &trace->thread_state;
-    bool *is_up = ARENA_ARRAY(writer->out->arena, bool, trace->thread.table.count);
-    for (uint32_t row = 0; row < states->table.count; row++) {
+    bool *is_up = ARENA_ARRAY(writer->out->arena, bool, trace->thread.table.count),
+         *leaves_to_sleep = ARENA_ARRAY(writer->out->arena, bool, trace->thread.table.count);
+    const SchedTable *stays = &trace->sched;
+    for (uint32_t row = 0, stay = 0; row < states->table.count; row++) {
+        for (; stay < stays->table.count && stays->ts[stay] < states->ts[row]; stay++)
+            if (stays->utid[stay] != NONE && stays->end_state[stay] != NULL_U8)
+                leaves_to_sleep[stays->utid[stay]] = stays->end_state[stay] > STATE_STANDBY;
         uint32_t utid = states->utid[row];
-        bool wakes = !is_up[utid] && state_is_ready(states->state[row]);
+        bool wakes = (!is_up[utid] || leaves_to_sleep[utid]) && state_is_ready(states->state[row]);
+        if (states->state[row] != STATE_RUNNING) leaves_to_sleep[utid] = false;
         is_up[utid] = states->state[row] <= STATE_STANDBY;
         if (!wakes || !scope_has(&writer->export->context.scope, utid, states->ts[row])) continue;
         uint32_t cpu = writer->first_cpus[source_of(trace, utid)] +

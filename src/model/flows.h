@@ -1,5 +1,5 @@
 /* Arrows. The points with one id are joined in time order, from each that leaves to the next ones that arrive. An end
- * that comes before any start belongs to the next start, if those are the id's only points without a partner. A point
+ * that comes before any start belongs to the next start, if that has no end of its own. A point
  * names only its slice, or else a track; the two kinds are never joined. On a track, a point with no slice gets the one
  * that began last of those around it. A point that finds no slice is dropped. The arrow to a step at the end of a
  * slice is turned round if that slice began first. */

@@ -25,6 +25,8 @@
     H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART_SLICES, "slices have no end", \
       "Each was closed with the slice around it, or at its track's last time, and is marked as repaired.") \
     H(BAD_EVENT, "bad_event", SEVERITY_LOSS, PARTS_READ, "events have no phase or no time", "They were skipped.") \
+    H(SKIPPED_MACHINE, "skipped_machine", SEVERITY_LOSS, PARTS_READ, "packets were relayed from other machines", \
+      "They were skipped, since their ids, cores and clocks are not the first machine's. Record each machine into a file of its own, and name all the files.") \
     H(WRONG_TRACK, "wrong_track", SEVERITY_LOSS, PART_SLICES, "events are on a track of another kind", \
       "They were skipped. A track has either slices or the readings of a counter, so give each a uuid of its own.") \
     H(DROPPED_RECORD, "dropped_record", SEVERITY_WARNING, PARTS_READ, "records are of an unknown kind", \

@@ -71,6 +71,18 @@ static void early_wake_take(SchedBuilder *builder, const SchedThread *thread) {
     states->waker_utid[row] = thread->waker_utid;
 }
 
+static void idle_note(SchedBuilder *builder, uint32_t stay) {
+    const SchedTable *stays = &builder->trace->sched;
+    if (stays->dur[stay] > MOST_EARLY_WAKE_NS && thread_is_idle(builder->trace, stays->utid[stay]))
+        *VEC_AT(builder->arena, &builder->idle_slices_plus_1, stays->cpu[stay]) = stay + 1;
+}
+
+/* Whether a thread's last core has had room for it since it left, which shows that it was not ready. */
+static bool core_had_room(SchedBuilder *builder, const SchedThread *thread) {
+    uint32_t stay = *VEC_AT(builder->arena, &builder->idle_slices_plus_1, thread->cpu_plus_1 - 1) - 1;
+    return stay != NONE && builder->trace->sched.ts[stay] >= builder->trace->thread_state.ts[thread->state_plus_1 - 1];
+}
+
 static void thread_leave(SchedBuilder *builder, const Switch *at, bool chained) {
     SchedThread *thread = thread_of(builder, at->from_utid);
     if (!thread) return;
@@ -125,6 +137,7 @@ void sched_switch(SchedBuilder *builder, Switch at) {
     if (chained) {
         stays->dur[stay] = at.ts - stays->ts[stay];
         stays->end_state[stay] = thread_is_idle(builder->trace, at.from_utid) ? STATE_READY : at.from_state;
+        idle_note(builder, stay);
     } else if (stay != NONE) {
         stay_doubt(builder, stay);
     }
@@ -255,11 +268,14 @@ static void open_rows_close(SchedBuilder *builder, int64_t end_ts) {
             trace->sched.dur[stay] = end_ts - trace->sched.ts[stay];
         else
             blind_spot_add(builder, stay, end_ts);
+        idle_note(builder, stay);
     }
     for (uint32_t utid = 0; utid < builder->threads.count && builder->switches > 0; utid++) {
         SchedThread *thread = &builder->threads.at[utid];
         bool running = state_of(builder, thread) == STATE_RUNNING;
         if (running && cut) continue;
+        if (thread->state_plus_1 && thread->cpu_plus_1 && !core_had_room(builder, thread))
+            early_wake_take(builder, thread);
         state_close(builder, thread, running ? end_ts : MIN(end_ts, int_or(trace->thread.end_ts[utid], end_ts)));
     }
 }

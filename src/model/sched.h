@@ -38,6 +38,7 @@ typedef struct {
     uint32_t source;
     bool sees_some; /* only some threads: a core is nobody's after a switch to NONE, and that breaks no chain */
     IndexVec stays; /* by core: 1 + its open row of `sched`, or 0 */
+    IndexVec idle_slices_plus_1; /* by core: its last long row of `sched` in which it was idle, or 0 */
     VEC(SchedThread) threads;
     VEC(BlindSpot) blind_spots; /* in which some core's switches are missing */
     VEC(bool) seen_in_part;     /* by process: some of its switches are missing */

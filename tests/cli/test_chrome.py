@@ -180,7 +180,9 @@ def point(ph, name, ts, dur=2, id=1):
     ("f10 s10", "s10-f10"), ("f9 s10", "s10-f9"), ("f10 s10 f20 s20", "s10-f10 s20-f20"),
     ("t9 s10 f20", "s10-t9 t9-f20"), ("f20 t15 s10", "s10-t15 t15-f20"),
     ("s10 s20 f20 f30", "s10-f20 s20-f30"), ("f5 s10 f20", "s10-f20"), ("s5 s10 f20", "s10-f20"),
-    ("s10 f20 s30", "s10-f20"), ("s1 f5 f9 s10", "s1-f5 s10-f9"), ("f1 f5 s10", "")])
+    ("s10 f20 s30", "s10-f20"), ("s1 f5 f9 s10", "s1-f5 s10-f9"), ("f1 f5 s10", "s10-f5"),
+    ("f9 s10 f19 s20", "s10-f9 s20-f19"), ("f9 s10 s20 f25 f39 s40", "s10-f9 s20-f25 s40-f39"),
+    ("f5 s10 f40 s90", "s10-f40"), ("s1 f5 f9", "s1-f5 s1-f9")])
 def test_a_flow_s_end_may_be_written_or_stamped_before_its_start(trace, points, right):
     events = [one for name in points.split() for one in point(name[0], name, int(name[1:]))]
     assert arrows(trace(*events)) == [tuple(arrow.split("-")) for arrow in right.split()]

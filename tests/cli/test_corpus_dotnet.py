@@ -37,3 +37,8 @@ def test_collections_agree_with_traceevent(table):
 def test_every_event_of_the_runtime_has_a_name_and_a_layout_that_fits(trace):
     assert query(trace, "select distinct provider, event_id, version from event where provider like 'Microsoft-%NET%' "
                         "and (name is null or field(id, '_bytes') is not null)") == []
+
+
+@pytest.mark.parametrize("path", corpus("nettrace/net10-killed.nettrace*"))
+def test_a_precompiled_method_that_is_compiled_again_is_one_function(path):
+    assert query(path, "select function from stack group by 1 having count(distinct ifnull(module, '')) > 1") == []

@@ -145,6 +145,31 @@ def test_a_wake_up_just_before_the_switch_ends_a_wait_that_no_other_ends(save, w
                        "where state != 'Running'") == states
 
 
+@pytest.mark.parametrize("successor, state", [(7, "R"), (0, "S")])
+def test_such_a_wake_up_holds_to_the_end_unless_the_core_has_room(save, successor, state):
+    path = save(text((10, "<idle>-0", switch(0, 5)), (1995, "w-9", "sched_waking: comm=t5 pid=5 prio=1", 1),
+                     (2000, "t-5", switch(5, successor)), (9000, "w-9", "cpu_idle: state=1 cpu_id=1", 1)))
+    assert query(path, "select state, dur from thread_state where state != 'Running'") == [(state, 7_000_000)]
+
+
+def test_such_a_wake_up_is_in_a_perfetto_export(save, tmp_path):
+    path = save(text((10, "<idle>-0", switch(0, 5)), (1995, "w-9", "sched_waking: comm=t5 pid=5 prio=1", 1),
+                     (2000, "t-5", switch(5, 7)), (2500, "t-7", switch(7, 5)), (3000, "t-5", switch(5, 0))))
+    run("export", path, "-o", tmp_path / "out.pftrace")
+    assert query(tmp_path / "out.pftrace", "select state, dur from thread_state join thread using (utid) where tid = 5 "
+                 "and dur > 0") == [("Running", 1_990_000), ("R", 500_000), ("Running", 500_000)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_call_that_is_told_by_number_and_by_name_is_one_and_the_others_are_kept(save, order):
+    enters = ["sys_enter: NR 0 (3)", "sys_read(fd: 3)"][::order]
+    exits = ["sys_exit: NR 0 = 1", "sys_read -> 0x1"][::order]
+    path = save(text(*[(10, "a-5", line) for line in enters], *[(20, "a-5", line) for line in exits],
+                     (30, "a-5", "sys_enter: NR 7 (3)"), (45, "a-5", "sys_exit: NR 7 = 0")))
+    assert query(path, SLICES) == [("sys_read", 10000, 10000, 0), ("sys_7", 30000, 15000, 0)]
+    assert health(path) == {}
+
+
 def test_the_function_that_blocked_a_thread(save):
     path = save(text((10, "t-5", switch(5, 0, "D")), (20, "w-9", "sched_waking: comm=t5 pid=5 prio=1"),
                      (21, "w-9", "sched_blocked_reason: pid=5 iowait=1 caller=read_page+0x1c/0x40")))

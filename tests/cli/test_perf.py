@@ -153,6 +153,20 @@ def test_scheduler_tracepoints(save, layout):
         == [("sched", "a", 5)]
 
 
+def test_system_calls_and_readings(save):
+    p = Perf()
+    p.tracepoints("some", tracepoint("sys_enter", 7, ("long id", 8, 8)), tracepoint("sys_exit", 8, ("long id", 8, 8)),
+                  tracepoint("clock_set_rate", 9, ("char name[4]", 8, 4), ("int state", 12, 4)))
+    enter, leave, rate = (p.event(f"some:{name}", 2, 7 + i, RAW)
+                          for i, name in enumerate(["sys_enter", "sys_exit", "clock_set_rate"]))
+    for ts, event in (10, enter), (35, leave):
+        p.sample(ts, 5, [1], event, period=1, rest=pack("<I8xq4x", 20, 9999))
+    p.sample(40, 5, [1], rate, period=1, rest=pack("<I8x4si4x", 20, b"bus", 300))
+    assert query(save(p), "select name, ts, dur from slice") == [("sys_9999", 10, 25)]
+    assert query(save(p), "select name, value from counter join track t on t.id = track_id") == [
+        ("bus frequency (Hz)", 300)]
+
+
 def test_switches_of_whole_cores(save):
     p = Perf()
     p.event("cpu-clock")

@@ -194,3 +194,15 @@ def test_other_text_is_not_taken_for_it(save, text):
 def test_a_cut_frame_is_dropped_and_told(save):
     path = save(b"a 7 1.000000: 9 cycles:\n\t10 f (/x)\n\t20 g (/x)\n\t30 mai")
     assert (query(path, "select function from stack"), health(path)) == ([("g",), ("f",)], {"truncated": 1})
+
+
+@pytest.mark.parametrize("lines, tids", [
+    ([" 3336     raw_syscalls:sys_enter: NR 12 (0, 37f)", " 3336      raw_syscalls:sys_exit: NR 12 = 9"], [3336] * 2),
+    ([" 3187 U     PERF_RECORD_MMAP2 3187/3187: [0x1000(0x1000) @ 0 00:00 0 0]: r-xp /p",
+      " 3187 U          55fce1fdc1f0 [unknown] ([unknown])"], [3187]),
+    (["         pool 12   481.978505: cpu-clock:      55fce1fdc1ee f"], [None]),
+    (["pool 12   481.980504: cpu-clock: \n\t            1203 f\n"] * 19 +
+     ["main   481.980504: cpu-clock: \n\t            1203 f\n"], [None] * 20)], ids=len)
+def test_a_tid_is_told_from_an_address_and_from_the_end_of_a_name(save, lines, tids):
+    path = save("".join(f"{line}\n" for line in lines * 2).encode())
+    assert query(path, "select tid from sample left join thread using (utid)") == [(tid,) for tid in tids * 2]

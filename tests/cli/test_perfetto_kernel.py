@@ -204,3 +204,21 @@ def test_every_stay_has_its_own_thread_and_process_while_a_few_ids_go_round(save
     path = save(b"".join(bundle(*events, cpu=cpu) for cpu, events in enumerate(cores)) + tree(7000, [(1, 0, "init")]))
     assert query(path, "select ts, tid, pid, coalesce(t.start_ts, 0), coalesce(p.start_ts, 0) from sched join thread t "
                        "using (utid) join process p using (upid) where tid order by ts") == stays
+
+
+@pytest.mark.parametrize("between, later, names", [
+    ([], (7, 2, "second"), ["first", "second"]),
+    ([switch(20, 7, 0, state=DEAD)], (7, 3, "second"), ["first", "second"]),
+    ([], (7, 2, "first"), ["first"]), ([], (7, 3, "second"), ["second"])])
+def test_a_list_of_processes_shows_that_a_pid_has_a_new_holder(save, between, later, names):
+    path = save(tree(1, [(7, 3, "first")]) + bundle(switch(10, 0, 7, "first"), *between) + tree(30, [later]))
+    assert query(path, "select name from process where pid = 7 order by first_ts") == [(name,) for name in names]
+
+
+def test_the_cores_of_two_machines_are_not_mixed(save):
+    host = bundle(switch(10, 0, 5, "host"), switch(30, 5, 0))
+    guest = bundle(switch(20, 0, 5, "guest"), switch(25, 5, 0), more={"f98": 77})
+    sql = "select name, dur from sched join thread using (utid) where tid"
+    assert query(save(guest + host), sql) == [("host", 20)]
+    assert health(save(guest + host)) == {"skipped_machine": 1}
+    assert query(save(guest), sql, "--strict") == [("guest", 5)]

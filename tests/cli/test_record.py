@@ -3,6 +3,7 @@ import errno
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import stat
@@ -148,7 +149,8 @@ def test_perf_reads_the_samples_and_its_own_cut_stacks_are_marked_too(perf, tmp_
     record(tmp_path / "out", "--", deep(*NO_POINTERS), 40)
     (tmp_path / "ours").write_bytes(members(tmp_path / "out")["perf.data"])
     script = subprocess.check_output(["perf", "script", "-i", tmp_path / "ours"], text=True)
-    assert script.count(" work+") == roots_of_work(tmp_path / "out").total() <= script.count("7fffffffffffffff")
+    in_work = len(re.findall(r"cpu-clock\S*: *\n\t *\w+ work\+", script))
+    assert 0 < in_work == roots_of_work(tmp_path / "out").total() <= script.count("7fffffffffffffff")
     (tmp_path / "text").write_text(script)
     assert health(tmp_path / "text")["truncated_stacks"] == script.count("7fffffffffffffff")
     for graph, flags, frames, root in [("dwarf", NO_POINTERS, 40, "[truncated]"), ("dwarf", NO_POINTERS, 3, "main"),

@@ -106,7 +106,7 @@ def test_a_sample_of_v8_lasts_until_the_next(save):
              for id, name, children in [(1, "(root)", [2, 3]), (2, "slow", []), (3, "quick", [])]]
     profile = {"nodes": nodes, "startTime": 0, "samples": [2, 3, 3, 3], "timeDeltas": [0, 70, 10, 10]}
     trace = save(json.dumps(profile).encode())
-    assert pick(tables("top", trace)["functions"], "function self") == [("slow", 70_000), ("quick", 50_000)]
+    assert pick(tables("top", trace)["functions"], "function self") == [("slow", 70_000), ("quick", 30_000)]
 
 
 def pprof(types, records, **more):

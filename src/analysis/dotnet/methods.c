@@ -49,12 +49,14 @@ typedef struct MethodNamer {
     SymbolNamer namer;
     Dotnet *dotnet;
     const ClrPlan *plan;
+    const Map *type_modules;
 } MethodNamer;
 
 typedef struct {
     VEC(MethodNamer *) namers; /* by event type */
     VEC(Symbol) entries;       /* of precompiled methods, with no end yet */
     Map seen_starting;         /* processes that were traced from their runtime's start */
+    Map type_modules;          /* by process and the name of a type; for entries, which tell of no module */
     bool has_loads;
 } State;
 
@@ -62,8 +64,10 @@ static StackFrame method_frame(const SymbolNamer *self, const Symbol *symbol) {
     const MethodNamer *namer = (const MethodNamer *)self;
     ClrRecord record;
     clr_decode(namer->plan, symbol->payload, &record);
-    return (StackFrame){dotnet_method_name(namer->dotnet, &record.method),
-                        dotnet_module_name(namer->dotnet, symbol->upid, record.method.module_id)};
+    Str module = dotnet_module_name(namer->dotnet, symbol->upid, record.method.module_id);
+    if (!module && namer->type_modules->count > 0)
+        module = map_get(namer->type_modules, symbol->upid, clr_intern(namer->dotnet->trace, record.method.type));
+    return (StackFrame){dotnet_method_name(namer->dotnet, &record.method), module == NONE ? STR_NULL : module};
 }
 
 static const SymbolNamer *namer_of(State *state, const ClrEvent *in) {
@@ -71,7 +75,7 @@ static const SymbolNamer *namer_of(State *state, const ClrEvent *in) {
     MethodNamer **namer = VEC_AT(dotnet->arena, &state->namers, in->event->type);
     if (!*namer) {
         *namer = ARENA_NEW(dotnet->arena, MethodNamer);
-        **namer = (MethodNamer){{method_frame}, dotnet, in->plan};
+        **namer = (MethodNamer){{method_frame}, dotnet, in->plan, &state->type_modules};
     }
     return &(*namer)->namer;
 }
@@ -107,9 +111,23 @@ static void on_entry(void *self, const ClrEvent *in) {
     *VEC_ADD(in->dotnet->arena, &state->entries) = entry;
 }
 
+/* A precompiled method is often compiled again, and must then have one module in both its frames. */
+static void type_modules_learn(State *state, Dotnet *dotnet) {
+    const SymbolRanges *functions = &dotnet->pass->symbols.functions;
+    state->type_modules.arena = dotnet->arena;
+    for (const Symbol *symbol = functions->items.at; symbol < functions->items.at + functions->items.count; symbol++) {
+        if (!symbol->namer || symbol->namer->name != method_frame) continue;
+        ClrRecord record;
+        clr_decode(((const MethodNamer *)symbol->namer)->plan, symbol->payload, &record);
+        Str module = dotnet_module_name(dotnet, symbol->upid, record.method.module_id);
+        if (module) *map_at(&state->type_modules, symbol->upid, clr_intern(dotnet->trace, record.method.type)) = module;
+    }
+}
+
 /* Each precompiled method that has run has told its entry, so a frame belongs to the nearest entry below it. */
 static void entries_add(State *state, Dotnet *dotnet) {
     enum { MOST_METHOD_BYTES = 32 << 10 };
+    if (state->entries.count > 0) type_modules_learn(state, dotnet);
     sort_records(dotnet->arena, state->entries.at, state->entries.count, sizeof(Symbol));
     Map next_entries = {dotnet->arena}; /* by process */
     for (size_t i = state->entries.count; i-- > 0;) {

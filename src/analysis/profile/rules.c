@@ -16,8 +16,10 @@ static bool is_idle_spin(const char *function) {
 
 enum { EXTRA_SAMPLES, EXTRA_DUR };
 
-/* Samples in running code, by process and site_label(). `running` gets their amount by process. */
-static Tally running_tally(const AnalysisContext *context, const SampleChoice choice, int64_t *running) {
+/* Samples in running code, by process and site_label(). By process, `running` gets their amount, and `spinning` that of
+ * the idle spins, which are left out. */
+static Tally running_tally(const AnalysisContext *context, const SampleChoice choice, int64_t *running,
+                           int64_t *spinning) {
     const Trace *trace = context->trace;
     const SampleTable *samples = &choice.samples;
     Str managed = strings_find(&trace->strings, bytes_of("managed"));
@@ -37,7 +39,10 @@ static Tally running_tally(const AnalysisContext *context, const SampleChoice ch
     }
     TALLY_EACH(group, stacks) {
         Str label = site_label(trace, key_low(group->key));
-        if (!is_idle_spin(trace_text(trace, label))) tally_merge(&sites, pair_key(key_high(group->key), label), group);
+        if (is_idle_spin(trace_text(trace, label)))
+            spinning[key_high(group->key)] += group->sum;
+        else
+            tally_merge(&sites, pair_key(key_high(group->key), label), group);
     }
     arena_release(context->arena, stacks.groups.at);
     return sites;
@@ -60,9 +65,10 @@ void rule_hot_function(const AnalysisContext *context, FindingVec *found) {
     enum { LEAST_SAMPLES = 20 };
     const double least_share_of_samples = 0.2, least_share_of_run = 0.05;
     const Trace *trace = context->trace;
-    int64_t *running = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count);
+    int64_t *running = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count),
+            *spinning = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count);
     const SampleChoice choice = sample_choice_new(context);
-    Tally sites = running_tally(context, choice, running);
+    Tally sites = running_tally(context, choice, running, spinning);
     const uint32_t *stack_ids = trace->sample.stack_id; /* break ties, as in `weft top` */
     const Group **hottest = ARENA_ARRAY(context->arena, const Group *, trace->process.table.count);
     TALLY_EACH(group, sites) {
@@ -86,10 +92,11 @@ void rule_hot_function(const AnalysisContext *context, FindingVec *found) {
             continue;
         Text message = {.arena = context->arena}, options = {.arena = context->arena};
         uint32_t stack = trace->sample.stack_id[group->max_row];
-        text_addf(&message, "%s%s is the hottest code in %s: %s of ",
-                  trace->stack.function[stack] == key_low(group->key) ? "" : "Unnamed code of ",
-                  function_short_name(context->arena, trace_text(trace, key_low(group->key))),
-                  finding_subject(context, upid), label_share(share).text);
+        text_addf(
+            &message, "%s%s is the hottest code in %s%s: %s of ",
+            trace->stack.function[stack] == key_low(group->key) ? "" : "Unnamed code of ",
+            function_short_name(context->arena, trace_text(trace, key_low(group->key))), finding_subject(context, upid),
+            spinning[upid] > group->sum ? ", apart from idle pool threads that spin" : "", label_share(share).text);
         if (choice.unit == UNIT_COUNT)
             text_addf(&message, "%s samples%s", label_count(all).text, meaning.follows_cpu ? " on a CPU" : "");
         else

@@ -183,6 +183,12 @@ static uint32_t row_add(const ExportedLane *lane, Str name) {
     }
 }
 
+void exported_module_set(ExportedLane *lane, Str function, Bytes module) {
+    Pass *pass = lane->all->pass;
+    *VEC_AT(pass->arena, &lane->all->modules, function) =
+        module.size ? strings_add(&pass->trace->strings, module) : STR_NULL;
+}
+
 static void frame_begin(ExportedLane *lane, int64_t ts, Str function, Bytes args) {
     ExportedLanes *all = lane->all;
     Str *module = VEC_AT(all->pass->arena, &all->modules, function);

@@ -45,6 +45,9 @@ static inline bool exported_lane_is_track(const ExportedLane *lane) {
 void exported_piece_begin(ExportedLane *lane, int64_t ts, Str name, Bytes args);
 void exported_piece_end(ExportedLane *lane, int64_t ts);
 
+/* Sets the module of the sampled frames of this name from here on. An empty one means none. */
+void exported_module_set(ExportedLane *lane, Str function, Bytes module);
+
 /* A thread's state that is on no lane, as Perfetto's JSON has it. */
 void exported_state_add(ExportedLanes *all, uint32_t utid, Span span, Str name, Bytes args);
 

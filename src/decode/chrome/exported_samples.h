@@ -6,7 +6,8 @@
 
 #include "decode/pass/pass.h"
 
-/* The argument of a frame whose module is another than the last frame of its name had, or than none. */
+/* The argument of a frame whose module is another than the last frame of its name had, or than none. In Chrome's
+ * format, that module is the frame's second category instead. */
 #define EXPORTED_MODULE "module"
 
 /* The name of the frame that stands for samples with no stack. */

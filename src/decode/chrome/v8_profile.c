@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/sort.h"
 #include "model/clock.h"
 #include "model/samples.h"
 #include "model/threads.h"
@@ -133,13 +134,15 @@ void v8_profile_finish(V8Profile *profile, int64_t offset_ns, Span *seen) {
     Trace *trace = pass->trace;
     Str cpu = trace_intern(trace, "cpu"), idle = trace_intern(trace, "idle"),
         idle_function = trace_intern(trace, "(idle)");
-    /* The latest sample lasts for the mean gap: the thread's next one would be of another profile. */
-    Span sampled = SPAN_UNSEEN;
+    /* The latest sample lasts for the median gap: the thread's next one would be of another profile. */
     size_t latest = 0;
-    for (size_t i = 0; i < profile->times.count; i++) {
-        span_cover(&sampled, profile->times.at[i]);
-        if (profile->times.at[i] == sampled.end_ts) latest = i;
+    IntVec gaps = {0};
+    for (size_t i = 1; i < profile->times.count; i++) {
+        if (profile->times.at[i] < profile->times.at[latest]) continue;
+        *VEC_ADD(pass->arena, &gaps) = profile->times.at[i] - profile->times.at[latest];
+        latest = i;
     }
+    sort_ints(pass->arena, gaps.at, gaps.count);
     for (size_t i = 0; i < profile->nodes.count; i++) {
         int64_t ts = clock_shift(profile->times.at[i], offset_ns);
         span_cover(seen, ts);
@@ -149,8 +152,7 @@ void v8_profile_finish(V8Profile *profile, int64_t offset_ns, Span *seen) {
         if (!(pass->parts & PART_SAMPLES)) continue;
         Sample sample = {ts, 1, profile->utid, stack, cpu, NULL_U16, .lasts_to_next = true};
         if (profile->tree.nodes.at[node].frame.function == idle_function) sample.kind = idle;
-        if (i == latest && profile->nodes.count > 1)
-            sample.dur = span_dur(sampled) / (int64_t)(profile->nodes.count - 1);
+        if (i == latest && gaps.count > 0) sample.dur = sort_percentile(gaps.at, gaps.count, 50);
         samples_add(trace, sample);
     }
 }

@@ -52,17 +52,6 @@ static void switch_add(Kernel *kernel, KernelEvent event, Bytes text) {
     kernel_add_switch(kernel, event, state_of_text(fields[STATE]), event.other, fields[TO_NAME]);
 }
 
-KernelMeaning kernel_meaning(Bytes name) {
-    if (bytes_are(name, "sched_switch")) return MEANS_SWITCH;
-    if (bytes_are(name, "sched_waking") || bytes_are(name, "sched_wakeup") || bytes_are(name, "sched_wakeup_new"))
-        return MEANS_WAKE;
-    if (bytes_are(name, "sched_process_exit")) return MEANS_EXIT;
-    if (bytes_are(name, "task_newtask")) return MEANS_CLONE;
-    if (bytes_are(name, "cpu_frequency")) return MEANS_FREQUENCY;
-    if (bytes_are(name, "cpu_frequency_limits")) return MEANS_LIMITS;
-    return bytes_are(name, "cpu_idle") ? MEANS_IDLE : MEANS_NOTHING;
-}
-
 enum { MOST_FIELDS = 5 };
 
 /* An event, with the values of the fields that its kind lists. */
@@ -214,6 +203,16 @@ static const struct {
     {"thermal_temperature", NULL, {"thermal_zone", "temp"}, "temperature (millidegrees Celsius)"},
     {"cdev_update", NULL, {"type", "target"}, "cooling state"},
 };
+
+KernelMeaning kernel_meaning(Bytes name) {
+    if (bytes_are(name, "sched_switch")) return MEANS_SWITCH;
+    if (bytes_are(name, "sched_process_exit")) return MEANS_EXIT;
+    if (bytes_skip(&name, "task_") || bytes_skip(&name, "sched_process_")) return MEANS_LIFETIME;
+    if (bytes_skip(&name, "sys_")) return MEANS_CALL;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (bytes_are(name, kinds[i].name)) return kinds[i].take == wake_take ? MEANS_WAKE : MEANS_OTHER;
+    return MEANS_NOTHING;
+}
 
 /* `sys_enter: NR 0 (...)`; `sys_read(...)` and `sys_read -> 0x4`; and from trace-cmd and perf, `sys_enter_read: ...`.
  */

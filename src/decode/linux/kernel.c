@@ -36,7 +36,6 @@ void kernel_add_reading(Kernel *kernel, KernelEvent in, Bytes subject, const cha
 }
 
 void kernel_add_call(Kernel *kernel, KernelEvent in, bool exits, Bytes name, int64_t number) {
-    kernel->has_named_calls |= name.size > 0;
     kernel_add(kernel, (KernelEvent){in.ts, in.tid, name.size ? 0 : kernel_tid(number),
                                      exits ? KERNEL_CALL_EXIT : KERNEL_CALL_ENTER, .cpu = NULL_U16,
                                      name.size ? name_join(kernel, bytes_of("sys"), "_", name) : STR_NULL});

@@ -97,7 +97,6 @@ typedef struct {
     bool knows_lifetimes;   /* its reader has told them to machine_thread_add() */
     bool is_resolved;       /* see kernel_resolve_tasks() */
     bool has_switch_events; /* from the tracepoint, which perf's own records would repeat */
-    bool has_named_calls;   /* system calls, which those with numbers would repeat */
     bool sees_some;         /* it has KERNEL_LEAVE or KERNEL_ARRIVE, and then switches are not taken */
 } Kernel;
 
@@ -153,16 +152,15 @@ static inline void kernel_see_core(Kernel *kernel, uint16_t cpu, int64_t ts) {
     core->last_ts = MAX(core->last_ts, ts);
 }
 
-/* The tracepoints that perf.data's reader takes from their bytes. */
+/* What a tracepoint tells, for a reader that has its bytes. */
 typedef enum {
     MEANS_NOTHING,
     MEANS_SWITCH,
     MEANS_WAKE,
     MEANS_EXIT,
-    MEANS_CLONE,
-    MEANS_FREQUENCY,
-    MEANS_LIMITS,
-    MEANS_IDLE
+    MEANS_LIFETIME, /* another step in the life of a thread */
+    MEANS_CALL,     /* a system call; kernel_add_printed() needs only its `id` */
+    MEANS_OTHER,    /* something else that kernel_add_printed() reads from `name=value` fields */
 } KernelMeaning;
 
 KernelMeaning kernel_meaning(Bytes name);

@@ -67,26 +67,43 @@ void kernel_slices_exit(KernelSlices *self, uint32_t utid, int64_t ts) {
     VEC_AT(self->kernel->pass->arena, &self->callers, utid)->has_exited = true;
 }
 
-/* An exit with no entry is usual: the call was under way when tracing began, or is a new thread's `clone`. */
+enum { TOLD_BY_NUMBER = 1, TOLD_BY_NAME = 2 };
+
+static bool call_returns(const KernelCaller *caller, const KernelEvent *event) {
+    if (event->kind != KERNEL_CALL_EXIT) return false;
+    if (event->name) return !(caller->told & TOLD_BY_NAME) || event->name == caller->call;
+    return !(caller->told & TOLD_BY_NUMBER) || event->other < 0 || event->other == caller->number;
+}
+
+/* An exit with no entry is usual: the call was under way when tracing began, or is a new thread's `clone`. A recording
+ * may tell of all calls by number and of some by name too, so an entry may repeat the one before it. */
 static void call_take(KernelSlices *self, const KernelEvent *event, uint32_t utid) {
     Pass *pass = self->kernel->pass;
-    if (!event->name && self->kernel->has_named_calls) return;
     KernelCaller *caller = VEC_AT(pass->arena, &self->callers, utid);
-    Str name = event->name ? event->name : call_name(self, event->other);
-    bool returns = event->kind == KERNEL_CALL_EXIT && (name == caller->call || event->other < 0);
-    if (caller->call && caller->call_track_plus_1 && !returns) {
-        slices_repair(pass->slices, slices_innermost(pass->slices, caller->call_track_plus_1 - 1), event->ts);
-        caller->call = STR_NULL;
+    uint8_t way = event->name ? TOLD_BY_NAME : TOLD_BY_NUMBER;
+    bool repeats = event->kind == KERNEL_CALL_ENTER && caller->told && !(caller->told & way);
+    if (!repeats) {
+        if (caller->call && caller->call_track_plus_1 && !call_returns(caller, event)) {
+            slices_repair(pass->slices, slices_innermost(pass->slices, caller->call_track_plus_1 - 1), event->ts);
+            caller->call = STR_NULL;
+        }
+        call_end(self, utid, event->ts);
+        caller->told = 0;
     }
-    call_end(self, utid, event->ts);
     if (event->kind == KERNEL_CALL_EXIT) return;
-    caller->call = name;
+    caller->told |= way;
+    if (!event->name) caller->number = event->other;
+    if (repeats && !(event->name && caller->call)) return;
+    Str name = caller->call = event->name ? event->name : call_name(self, event->other);
     if (pass->parts & PART_SLICES) {
         if (!caller->call_track_plus_1)
             caller->call_track_plus_1 = 1 + call_track_new(self, pass->trace->thread.upid[utid], utid,
                                                            trace_intern(pass->trace, "System calls"));
-        slices_begin(pass->slices, caller->call_track_plus_1 - 1, event->ts,
-                     (SliceLabel){self->call_category, name, NONE});
+        uint32_t track = caller->call_track_plus_1 - 1;
+        if (repeats)
+            pass->trace->slice.name[slices_innermost(pass->slices, track)] = name;
+        else
+            slices_begin(pass->slices, track, event->ts, (SliceLabel){self->call_category, name, NONE});
     }
     if (text_ends_with(trace_text(pass->trace, name), "sigreturn")) /* it returns to somewhere else */
         call_end(self, utid, event->ts);

@@ -4,7 +4,9 @@
 #include "decode/linux/kernel.h"
 
 typedef struct {
-    Str call; /* the system call that it is in, or STR_NULL */
+    Str call;       /* the system call that it is in, or STR_NULL */
+    int32_t number; /* of that call, if it was told by number */
+    uint8_t told;   /* the ways in which its entry was told, as bits */
     uint32_t call_track_plus_1;
     bool has_exited;
 } KernelCaller;

@@ -203,11 +203,34 @@ static void task_take(Kernel *kernel, const KernelEvent *event) {
         lifetime->process_name = STR_NULL;
 }
 
+/* The kernel keeps only the start of a long name, and Android only its end. */
+static bool names_agree(const Trace *trace, Str one, Str other) {
+    return one && other &&
+           (strstr(trace_text(trace, one), trace_text(trace, other)) ||
+            strstr(trace_text(trace, other), trace_text(trace, one)));
+}
+
+/* Whether a row in a list of processes is of the pid's next holder. A process may take a new name or a new parent, but
+ * hardly both between two lists, and neither once it is dead. */
+static bool process_is_new(Kernel *kernel, uint32_t index, uint32_t parent, Str name) {
+    const Trace *trace = kernel->pass->trace;
+    const KernelLifetime *was = &kernel->lifetimes.at[index];
+    if (!name || !(was->process_name || was->name) || names_agree(trace, name, was->process_name) ||
+        names_agree(trace, name, was->name))
+        return false;
+    return was->is_dead ||
+           (was->process_name && was->parent != NONE && parent != NONE && group_of(kernel, was->parent) != parent);
+}
+
 /* A process whose parent ends is given another, and the first is kept. */
 static void process_take(Kernel *kernel, const KernelEvent *event) {
     uint32_t parent =
                  event->other > 0 && event->other != event->tid ? leader_of(kernel, event->other, event->ts) : NONE,
              index = leader_of(kernel, event->tid, event->ts);
+    if (process_is_new(kernel, index, parent, event->name)) {
+        index = lifetime_add(kernel, event->tid, event->ts);
+        kernel->lifetimes.at[index].is_leader = true;
+    }
     KernelLifetime *leader = &kernel->lifetimes.at[index];
     if (leader->parent == NONE) leader->parent = parent;
     if (leader->described_ts == NULL_INT) leader->described_ts = event->ts;

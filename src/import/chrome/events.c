@@ -110,6 +110,8 @@ static __attribute__((noinline)) bool exported_take(Reader *reader, const RawEve
     Bytes args = {raw->args, raw->args_size};
     if (!exported_lane_is_track(lane)) {
         bool is_whole = raw->phase == 'X' || raw->phase == 'i';
+        Bytes module = strings_bytes(&reader->pass->trace->strings, event->label.category);
+        if (lane->samples && bytes_skip(&module, "sample,")) exported_module_set(lane, event->label.name, module);
         if (is_whole || raw->phase == 'B') exported_piece_begin(lane, event->ts, event->label.name, args);
         if (is_whole || raw->phase == 'E') exported_piece_end(lane, event->ts + MAX(event->dur, 0));
         return false;

@@ -119,6 +119,7 @@ typedef struct {
     int32_t last_pid, last_tid;
     uint32_t first_loss; /* its first row of `loss` */
     Span seen;
+    Text printed; /* a tracepoint's fields */
 } Reader;
 
 /* A record has room for 8192 addresses, and unwinding may add to them. */

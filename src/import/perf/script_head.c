@@ -8,7 +8,7 @@
 #include "model/value.h"
 
 /* The widths count the blank before a field. A tid has had 5, 6 and 7 columns. */
-enum { TASK_COLUMNS = 16, MODE_COLUMNS = 6, LEAST_TID_WIDTH = 6, PERIOD_WIDTH = 11, MOST_WORDS = 24 };
+enum { MODE_COLUMNS = 6, LEAST_TID_WIDTH = 6, PERIOD_WIDTH = 11, MOST_WORDS = 24 };
 
 typedef struct {
     Bytes text;

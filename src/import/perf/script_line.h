@@ -56,5 +56,5 @@ static inline bool is_hex_word(Bytes word) {
     return word.size - 1 < 16;
 }
 
-/* An address or a weight has 16 columns. The address of code has a blank before those. */
-enum { ADDRESS_WIDTH = 16, CODE_WIDTH = 17 };
+/* A task's name, an address and a weight have 16 columns. The address of code has a blank before those. */
+enum { TASK_COLUMNS = 16, ADDRESS_WIDTH = 16, CODE_WIDTH = 17 };

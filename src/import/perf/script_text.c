@@ -25,13 +25,16 @@ static bool is_untabbed_frame(const ScriptWalk *walk, bool is_head) {
     Bytes rest = walk->line;
     ScriptFrame frame;
     if (!walk->is_under_head && !walk->layout.is_headless) return false;
-    if (is_head && (head->anchor == ANCHOR_TIME || head->is_record ||
-                    (head->anchor == ANCHOR_EVENT && head->task.size > 0 && head->tid != NULL_INT)))
+    if (is_head &&
+        (head->anchor == ANCHOR_TIME || head->is_record ||
+         (head->anchor == ANCHOR_EVENT && (head->task.size > 0 || head->system.size > 0) && head->tid != NULL_INT)))
         return false;
     if (!is_hex_word(word_take(&rest)) && !bytes_start_with(bytes_trim(walk->line), bytes_of("0x"))) return false;
     if (!script_frame_parse(walk->line, &frame)) return false;
     size_t width = walk->line.size - rest.size;
-    if (is_head && head->frame.function.size > 0 && head->frame.address != frame.address) return false;
+    if (is_head && (head->frame.function.size > 0 || (head->has_frame && bytes_find(rest, " [unknown]"))) &&
+        head->frame.address != frame.address)
+        return false;
     if (walk->layout.anchor == ANCHOR_NONE && width == CODE_WIDTH) return false; /* a head that is only its frame */
     return frame.ends_in_file ||
            (!walk->layout.has_tabs && (width > CODE_WIDTH || (walk->layout.anchor != ANCHOR_NONE && !is_head)));
@@ -101,6 +104,7 @@ ScriptLineKind script_walk_next(ScriptWalk *walk) {
 typedef struct {
     size_t heads, records, others, others_first; /* the last: before any head */
     size_t anchored[ANCHOR_TIME + 1], with_event, with_tid, with_close_period, telling, like_ftrace, steps_back;
+    size_t padded_names; /* that end in the column where perf ends them */
     size_t frames, tabbed_frames, frames_in_files;
     size_t stacks; /* whose first frame is just as perf prints it */
     int64_t first_ts, last_ts;
@@ -136,6 +140,8 @@ static void head_count(Survey *survey, const ScriptHead *head, Bytes line) {
     survey->anchored[head->anchor]++;
     survey->with_event += head->event.size > 0;
     survey->with_tid += head->tid != NULL_INT;
+    survey->padded_names += line.at[0] == ' ' && head->task.size > 0 &&
+                            head->task.at + head->task.size == line.at + MIN(line.size, TASK_COLUMNS);
     survey->with_close_period += has_close_period(head, line);
     survey->like_ftrace += head->tid != -1 && ftrace_line_parse(line, &(FtraceLine){0});
     if (head->has_frame) frame_count(survey, &head->frame);
@@ -193,6 +199,11 @@ ScriptLayout script_layout_find(Bytes text) {
     survey = survey_make(text, layout);
     layout.has_tids = survey.with_tid > 0 && survey.with_tid * 10 >= without.heads * 9 &&
                       survey.others <= without.others + without.heads / 10;
+    /* A number that is not padded as a tid ends a name such as `pool 12`, if other heads have none or it fills the
+     * name. */
+    if (without.with_tid == 0 && layout.anchor != ANCHOR_NONE &&
+        (survey.with_tid < without.heads || without.padded_names == without.heads))
+        layout.has_tids = false;
     if (!layout.has_tids) survey = without;
     layout.has_close_periods = survey.heads > 0 && survey.with_close_period == survey.heads;
     layout.lacks_events = survey.with_event * 2 < survey.heads;

@@ -1,19 +1,25 @@
-/* Tracepoints: their formats, which perf copies from tracefs, and what the scheduler's say. */
+/* Tracepoints: their formats, which perf copies from tracefs, and what they say of the machine. */
+#include <inttypes.h>
+
 #include "base/lines.h"
 #include "base/number.h"
 #include "import/perf/reader.h"
 
-enum { FLAGS, FROM_NAME, FROM_TID, FROM_STATE, TO_NAME, TO_TID, NAME, TID, STATE, CPU, LEAST, MOST, ROLE_COUNT };
+enum { FLAGS, FROM_NAME, FROM_TID, FROM_STATE, TO_NAME, TO_TID, NAME, TID, ROLE_COUNT };
 
 typedef struct {
     uint32_t offset, size;
     bool is_signed, is_elsewhere; /* the latter: it holds the offset and size of its value */
+    bool is_text;
+    Bytes name;
 } Place;
 
 struct Tracepoint {
     KernelMeaning meaning;
     uint32_t layout;
+    Bytes name;
     Place places[ROLE_COUNT];
+    VEC(Place) fields; /* its own numbers and texts */
 };
 
 static uint32_t number_after(Bytes line, const char *label) {
@@ -26,7 +32,6 @@ static uint32_t number_after(Bytes line, const char *label) {
 static bool is_word_size(uint32_t size) { return size == 1 || size == 2 || size == 4 || size == 8; }
 
 static void field_add(LayoutBuilder *builder, Str name, Bytes type, Place place, uint32_t count) {
-    bool is_text = bytes_find(type, "char") && !bytes_find(type, "unsigned");
     layout_add(builder, (Field){.kind = FIELD_SEEK, .length = place.offset});
     if (count == 0 && !place.is_elsewhere && is_word_size(place.size)) {
         layout_add(builder, (Field){name,
@@ -42,9 +47,9 @@ static void field_add(LayoutBuilder *builder, Str name, Bytes type, Place place,
                                                         : LENGTH_ABSOLUTE;
     uint32_t array =
         layout_add(builder, (Field){name, .length = place.size / size, FIELD_ARRAY, .length_kind = (uint8_t)length});
-    layout_add(builder, (Field){.kind = size > 1  ? (place.is_signed ? FIELD_INT : FIELD_UINT)
-                                        : is_text ? FIELD_CHAR
-                                                  : FIELD_BYTE,
+    layout_add(builder, (Field){.kind = size > 1        ? (place.is_signed ? FIELD_INT : FIELD_UINT)
+                                        : place.is_text ? FIELD_CHAR
+                                                        : FIELD_BYTE,
                                 (uint8_t)size});
     layout_close(builder, array);
 }
@@ -52,17 +57,24 @@ static void field_add(LayoutBuilder *builder, Str name, Bytes type, Place place,
 /* `field:char comm[16]; offset:8; size:16; signed:0;` */
 static void field_parse(Reader *reader, Tracepoint *tracepoint, LayoutBuilder *builder, Bytes line) {
     static const char *const roles[ROLE_COUNT] = {"common_flags", "prev_comm", "prev_pid", "prev_state",
-                                                  "next_comm",    "next_pid",  "comm",     "pid",
-                                                  "state",        "cpu_id",    "min_freq", "max_freq"};
+                                                  "next_comm",    "next_pid",  "comm",     "pid"};
     Bytes type = bytes_split(&line, ';'), length = word_take_last(&type), name = bytes_split(&length, '[');
-    Place place = {number_after(line, "offset:"), number_after(line, "size:"), number_after(line, "signed:"),
-                   bytes_find(type, "_loc ")};
+    Place place = {number_after(line, "offset:"),
+                   number_after(line, "size:"),
+                   number_after(line, "signed:"),
+                   bytes_find(type, "_loc "),
+                   bytes_find(type, "char") && !bytes_find(type, "unsigned"),
+                   name};
     for (size_t role = 0; role < ROLE_COUNT; role++)
         if (bytes_are(name, roles[role])) tracepoint->places[role] = place;
     int64_t count = bytes_cut_suffix(&length, "]") ? parse_scaled(length, 0) : 0;
-    if (!bytes_start_with(name, bytes_of("common_")))
-        field_add(builder, strings_add(&reader->trace->strings, name), type, place,
-                  count < 0 ? place.size : (uint32_t)count);
+    if (bytes_start_with(name, bytes_of("common_"))) return;
+    field_add(builder, strings_add(&reader->trace->strings, name), type, place,
+              count < 0 ? place.size : (uint32_t)count);
+    bool is_array = count != 0 || place.is_elsewhere;
+    place.is_text &= is_array;
+    if (place.is_text || (!is_array && is_word_size(place.size) && !bytes_find(type, "*")))
+        *VEC_ADD(builder->arena, &tracepoint->fields) = place;
 }
 
 static void format_parse(Reader *reader, Bytes system, Bytes format) {
@@ -83,7 +95,9 @@ static void format_parse(Reader *reader, Bytes system, Bytes format) {
     }
     layout_add(&builder, (Field){.kind = FIELD_SEEK, .length = UINT32_MAX});
     tracepoint->layout = events_add_layout(reader->trace, layout_built(&builder));
+    tracepoint->name = name;
     tracepoint->meaning = kernel_meaning(name);
+    if (tracepoint->meaning == MEANS_CALL) tracepoint->fields.count = MIN(tracepoint->fields.count, 1);
     for (Attributes *event = reader->events.at; event < reader->events.at + reader->events.count; event++) {
         if (event->type != TYPE_TRACEPOINT || (int64_t)event->config != id || name.size == 0) continue;
         event->tracepoint = tracepoint;
@@ -136,6 +150,26 @@ static Bytes text_at(Bytes raw, Place place) {
     return bytes_split(&bytes, '\0');
 }
 
+/* Returns the fields as `name=value` words. They hold until the next call. */
+static Bytes fields_print(Reader *reader, const Tracepoint *tracepoint, Bytes raw) {
+    Text *text = &reader->printed;
+    text->arena = reader->pass->arena;
+    text->size = 0;
+    for (const Place *field = tracepoint->fields.at; field < tracepoint->fields.at + tracepoint->fields.count;
+         field++) {
+        int64_t number = field->is_text ? 0 : int_at(raw, *field);
+        if (number == NULL_INT) continue;
+        if (text->size > 0) text_add_char(text, ' ');
+        text_add_bytes(text, field->name);
+        text_add_char(text, '=');
+        if (field->is_text)
+            text_add_bytes(text, text_at(raw, *field));
+        else
+            text_addf(text, "%" PRId64, field->is_signed && field->size == 4 ? (int32_t)number : number);
+    }
+    return text_bytes(text);
+}
+
 void tracepoint_take(Reader *reader, const Tracepoint *tracepoint, Stamp stamp, Bytes raw) {
     Kernel *kernel = reader->kernel;
     const Place *places = tracepoint->places;
@@ -154,15 +188,9 @@ void tracepoint_take(Reader *reader, const Tracepoint *tracepoint, Stamp stamp, 
         kernel_add_wake(kernel, event, tid, text_at(raw, places[NAME]));
         break;
     case MEANS_EXIT: kernel_add_exit(kernel, event, tid); break;
-    case MEANS_LIMITS:
-        kernel_add_limits(kernel, stamp.ts, int_at(raw, places[CPU]), (double)int_at(raw, places[LEAST]),
-                          (double)int_at(raw, places[MOST]));
-        break;
-    case MEANS_FREQUENCY:
-        kernel_add_frequency(kernel, stamp.ts, int_at(raw, places[CPU]), int_at(raw, places[STATE]));
-        break;
-    case MEANS_IDLE: kernel_add_idle(kernel, stamp.ts, int_at(raw, places[CPU]), int_at(raw, places[STATE])); break;
-    case MEANS_CLONE: /* its own records tell of new threads */
+    case MEANS_CALL:
+    case MEANS_OTHER: kernel_add_printed(kernel, event, tracepoint->name, fields_print(reader, tracepoint, raw)); break;
+    case MEANS_LIFETIME: /* perf's own records tell of those */
     case MEANS_NOTHING: break;
     }
 }

@@ -34,7 +34,15 @@ enum {
     PACKET_STACK_SAMPLE = 135,
 };
 
-enum { STATE_CLEARED = 1, STATE_NEEDED = 2, FOLLOWS_LOSS = 4, IS_FIRST = 8, HAS_TIME = 16, HAS_STATE = 32 };
+enum {
+    STATE_CLEARED = 1,
+    STATE_NEEDED = 2,
+    FOLLOWS_LOSS = 4,
+    IS_FIRST = 8,
+    HAS_TIME = 16,
+    HAS_STATE = 32,
+    IS_REMOTE = 64
+};
 
 typedef struct {
     Bytes whole, body; /* the latter is the field `kind` */
@@ -44,7 +52,7 @@ typedef struct {
     uint32_t flags;
 } Packet;
 
-enum { PACKET_TAG = 1 << 3 | WIRE_BYTES, PACKET_INTERNED = 12, PACKET_DEFAULTS = 59 };
+enum { PACKET_TAG = 1 << 3 | WIRE_BYTES, PACKET_INTERNED = 12, PACKET_DEFAULTS = 59, PACKET_MACHINE = 98 };
 
 static inline bool packet_is_read(uint32_t kind) {
     switch (kind) {
@@ -89,6 +97,7 @@ static inline __attribute__((always_inline)) bool packet_parse(Bytes whole, Pack
         case CLEARED: packet->flags |= field.value ? STATE_CLEARED : 0; break;
         case DROPPED: packet->flags |= field.value ? FOLLOWS_LOSS : 0; break;
         case FIRST: packet->flags |= field.value ? IS_FIRST : 0; break;
+        case PACKET_MACHINE: packet->flags |= field.value ? IS_REMOTE : 0; break;
         case CLOCK: packet->clock = (uint32_t)field.value; break;
         case PACKET_INTERNED:
         case PACKET_DEFAULTS: packet->flags |= HAS_STATE; break;
@@ -98,6 +107,15 @@ static inline __attribute__((always_inline)) bool packet_parse(Bytes whole, Pack
         }
     }
     return !in.failed;
+}
+
+/* Returns the id of the machine that relayed the packet, or 0 for the one that made the recording. */
+static inline uint32_t packet_machine(const Packet *packet) {
+    if (LIKELY(!(packet->flags & IS_REMOTE))) return 0;
+    PROTO_EACH(field, packet->whole) {
+        if (field.number == PACKET_MACHINE) return (uint32_t)field.value;
+    }
+    return 0;
 }
 
 /* It gives back the memory of what it has passed. */

@@ -34,6 +34,11 @@ static bool packet_is_remark(const Packet *packet) {
            kind == PROVENANCE;
 }
 
+static bool packet_is_data(const Packet *packet) {
+    return packet_is_read(packet->kind) && packet->kind != PACKET_CLOCKS && packet->kind != PACKET_SYSTEM_INFO &&
+           packet->kind != PACKET_TRACE_STATS;
+}
+
 static void losses_note(Reader *reader, Bytes stats) {
     enum { BUFFER = 1, OVERWRITTEN = 3, DISCARDED = 18 };
     PROTO_EACH(buffer, stats) {
@@ -67,6 +72,8 @@ static bool survey(Reader *reader, bool may_expand) {
     Text kinds = {pass->arena};
     Bytes last_stats = {0};
     int64_t unknown = 0, damaged = 0;
+    uint32_t other_machine = 0;
+    bool has_data = false;
     size_t unit_bytes = read_unit_bytes(pass->options, UNIT_BYTES_TUNED);
     const uint8_t *unit_start = walk.in.at, *unit_end = unit_start, *last_end = unit_start;
     for (Bytes whole; packet_walk_next(&walk, &whole);) {
@@ -80,6 +87,12 @@ static bool survey(Reader *reader, bool may_expand) {
         last_end = walk.in.at;
         if (LIKELY(packet_starts_as_event(whole)) || !packet_parse(whole, &packet)) continue;
         if (may_expand && (packet.kind == PACKET_ZLIB || packet.kind == PACKET_ZSTD)) return false;
+        if (packet.kind == PACKET_TRACE_STATS) last_stats = packet.body;
+        if (packet_machine(&packet) != reader->machine) {
+            if (!other_machine) other_machine = packet_machine(&packet);
+            continue;
+        }
+        has_data |= packet_is_data(&packet);
         switch (packet.kind) {
         case PACKET_CLOCKS: *VEC_ADD(pass->arena, &reader->snapshots) = packet.body; break;
         case PACKET_TRACK: track_describe(reader, &packet); break;
@@ -90,7 +103,6 @@ static bool survey(Reader *reader, bool may_expand) {
         case PACKET_PLAIN_NAMES: plain_names_take(reader, packet.body); break;
         case PACKET_SYMBOLS: module_symbols_take(reader, packet.body); break;
         case PACKET_SYSTEM_INFO: system_info_take(reader, packet.body); break;
-        case PACKET_TRACE_STATS: last_stats = packet.body; break;
         default:
             if (packet_is_read(packet.kind) || packet_is_remark(&packet)) break;
             unknown++;
@@ -98,6 +110,10 @@ static bool survey(Reader *reader, bool may_expand) {
             *map_at(&listed, 0, packet.kind) = 0;
             text_addf(&kinds, "%s%" PRIu32, kinds.size ? ", " : "TracePacket's field ", packet.kind);
         }
+    }
+    if (!has_data && other_machine && !reader->machine) {
+        reader->machine = other_machine;
+        return survey(reader, may_expand);
     }
     *VEC_ADD(pass->arena, &reader->units) = bytes_between(unit_start, last_end);
     pass_note(pass, HEALTH_DAMAGED, walk.damaged, NULL);
@@ -153,6 +169,10 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
         const Packet *packet = &all->at[i].packet;
         if (UNLIKELY(!packet->whole.at)) {
             pass_note(pass, HEALTH_DAMAGED, 1, NULL);
+            continue;
+        }
+        if (UNLIKELY(packet_machine(packet) != reader->machine)) {
+            pass_note(pass, HEALTH_SKIPPED_MACHINE, packet_is_data(packet), NULL);
             continue;
         }
         bool is_plain = reader->sequence && reader->sequence->id == packet->sequence && !reader->sequence->is_broken &&

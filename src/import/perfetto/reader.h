@@ -110,6 +110,7 @@ typedef struct {
     Binaries *binaries;
     uint32_t args_type;
     VEC(Bytes) units;
+    uint32_t machine; /* whose packets are read; see packet_machine() */
 
     uint32_t clock; /* the trace's; 0 until a snapshot names one */
     VEC(Bytes) snapshots;

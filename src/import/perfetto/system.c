@@ -31,10 +31,10 @@ static void process_take(Reader *reader, Bytes message, int64_t ts) {
     }
     int32_t pid = (int32_t)fields[PID].value;
     bool is_thread_name = fields[WORD_IS_THREAD_NAME].value;
-    kernel_see_task(reader->kernel, ts, pid, pid, is_thread_name ? first : (Bytes){0}, SEEN_LISTED);
     if (!is_thread_name && first.size == line->size) first = word_take(&first);
     kernel_describe_process(reader->kernel, ts, pid, (int32_t)fields[PARENT].value, program_name(trace, first),
                             line->size ? strings_add(&trace->strings, bytes_trim(text_bytes(line))) : STR_NULL);
+    kernel_see_task(reader->kernel, ts, pid, pid, is_thread_name ? first : (Bytes){0}, SEEN_LISTED);
 }
 
 static void process_tree_take(Reader *reader, Bytes tree, int64_t ts) {
