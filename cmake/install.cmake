@@ -15,7 +15,7 @@ configure_file(cmake/weft.pc.in weft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 install(FILES LICENSE TYPE DOC RENAME copyright)
-install(FILES README.md CONTRIBUTING.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples include TYPE DOC PATTERN __pycache__ EXCLUDE) # the manual links to the headers
 if(WEFT_PROGRAM)
   install(TARGETS weft)

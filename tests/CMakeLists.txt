@@ -29,7 +29,7 @@ target_link_options(starve PRIVATE LINKER:--wrap=mmap,--wrap=mremap)
 
 # The tests compile these themselves, in several ways. This is for the warnings and the linter.
 add_library(programs OBJECT programs/zones.c programs/other_kernel.c programs/deep.c programs/main_ends.c
-                            ../examples/game.c)
+                            programs/named_threads.c ../examples/game.c)
 target_include_directories(programs PRIVATE ../include)
 
 # In parts, so that several cores are used.

@@ -22,5 +22,5 @@ static inline size_t checksums_count(uint64_t size_bytes) {
     return (size_bytes + CHECKSUM_BLOCK_BYTES - 1) / CHECKSUM_BLOCK_BYTES;
 }
 
-/* `part` lies in the bytes. Raises STATUS_INPUT with the complaint if it is damaged. `seals` may be NULL. */
+/* `part` lies in the bytes. Raises STATUS_INPUT with the complaint if it is damaged. `checksums` may be NULL. */
 void checksums_verify(const Checksums *checksums, Bytes part);

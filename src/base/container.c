@@ -29,6 +29,18 @@ static bool is_cpio(Bytes bytes) {
     return true;
 }
 
+/* The third byte has the width of its codes. */
+static bool is_compress(Bytes bytes) {
+    return bytes.size > 2 && (bytes.at[2] & 0x7f) >= 9 && (bytes.at[2] & 0x7f) <= 16;
+}
+
+/* It ends in the record that closes a zip, with a disk's number that is not the first. */
+static bool is_last_of_split_zip(Bytes bytes) {
+    enum { END_BYTES = 22 };
+    const uint8_t *end = bytes.size >= END_BYTES ? bytes.at + bytes.size - END_BYTES : NULL;
+    return end && memcmp(end, "PK\5\6", 4) == 0 && load_u16(end + 4) > 0 && load_u16(end + 4) < UINT16_MAX;
+}
+
 #define MAGIC(text) text, sizeof(text) - 1
 
 /* A tar archive starts with a member's name, which may be anything, so it is tried first. */
@@ -43,7 +55,8 @@ static const Container containers[] = {
     {"bzip2", CONTAINER_FILTER, MAGIC("BZh"), ARCHIVE_FILTER_BZIP2, .confirm = is_bzip2},
     {"lz4", CONTAINER_FILTER, MAGIC("\x04\x22\x4d\x18"), ARCHIVE_FILTER_LZ4},
     {"lz4", CONTAINER_FILTER, MAGIC("\x02\x21\x4c\x18"), ARCHIVE_FILTER_LZ4},
-    {"compress", CONTAINER_FILTER, MAGIC("\x1f\x9d\x90"), ARCHIVE_FILTER_COMPRESS},
+    {"compress", CONTAINER_FILTER, MAGIC("\x1f\x9d"), ARCHIVE_FILTER_COMPRESS, .confirm = is_compress},
+    {"a part of a split zip", CONTAINER_REFUSED, MAGIC(""), .confirm = is_last_of_split_zip},
     {"zip", CONTAINER_ARCHIVE, MAGIC("PK\3\4"), .support_format = archive_read_support_format_zip},
     {"zip", CONTAINER_ARCHIVE, MAGIC("PK\5\6"), .support_format = archive_read_support_format_zip},
     {"7z", CONTAINER_ARCHIVE, MAGIC("7z\xbc\xaf\x27\x1c"), .support_format = archive_read_support_format_7zip},

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -33,8 +34,22 @@ bool folder_list(Arena *arena, const char *path, PathVec *paths) {
     return true;
 }
 
-Status folder_make(const char *folder, Error *error) {
-    int failure = mkdir(folder, 0777) == 0 ? 0 : errno;
+const char *link_target(Arena *arena, const char *path) {
+    enum { MOST_LINKS = 40 };
+    for (int followed = 0; followed <= MOST_LINKS; followed++) {
+        char target[PATH_MAX];
+        ssize_t size = readlink(path, target, sizeof target);
+        if (size <= 0) return path;
+        const char *slash = target[0] == '/' ? NULL : strrchr(path, '/');
+        path = text_format(arena, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path, (int)size, target);
+    }
+    errno = ELOOP;
+    return NULL;
+}
+
+Status folder_make(Arena *arena, const char *folder, Error *error) {
+    const char *target = link_target(arena, folder);
+    int failure = target && mkdir(target, 0777) == 0 ? 0 : errno;
     if (!failure || system_is_folder(folder)) return STATUS_OK;
     return error_set(error, STATUS_OUTPUT, "%s: cannot be made as a folder: %s", folder, strerror(failure));
 }

@@ -14,8 +14,12 @@ typedef VEC(const char *) PathVec;
 /* The paths of a folder's visible entries, in byte order. False with errno set on failure. */
 bool folder_list(Arena *arena, const char *path, PathVec *paths);
 
-/* Unless it is there. Its parent must be. */
-Status folder_make(const char *folder, Error *error);
+/* Returns what is written in place of the path: the end of its links, whether or not that is there yet. NULL, with
+ * errno set, if links lead in a circle. */
+const char *link_target(Arena *arena, const char *path);
+
+/* Makes the folder unless it is there. Its parent must be. */
+Status folder_make(Arena *arena, const char *folder, Error *error);
 
 /* All of a plain file, which may be one of the kernel's that has no size. Empty if it cannot be read. */
 Bytes file_read(Arena *arena, const char *path);

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "base/system.h"
 #include "base/text.h"
 
@@ -18,21 +18,6 @@ static void outfile_discard(void *handle) {
     Outfile *outfile = handle;
     if (outfile->file && outfile->file != stdout) fclose(outfile->file);
     if (outfile->temporary) unlink(outfile->temporary);
-}
-
-/* A link is written through and not replaced, whether or not its target is there yet. NULL, with errno set, if links
- * lead in a circle. */
-static const char *link_target(Arena *arena, const char *path) {
-    enum { MOST_LINKS = 40 };
-    for (int followed = 0; followed <= MOST_LINKS; followed++) {
-        char target[PATH_MAX];
-        ssize_t size = readlink(path, target, sizeof target);
-        if (size <= 0) return path;
-        const char *slash = target[0] == '/' ? NULL : strrchr(path, '/');
-        path = text_format(arena, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path, (int)size, target);
-    }
-    errno = ELOOP;
-    return NULL;
 }
 
 Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *error) {

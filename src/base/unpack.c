@@ -138,10 +138,11 @@ static const char *read_filter(Reading *reading, Spool *spool) {
     struct archive_entry *entry;
     Bytes packed = reading->packed->bytes;
     /* Any other result means that libarchive would run a program in place of a library that it was built without. */
-    if (archive_read_append_filter(archive, reading->container->filter_code) != ARCHIVE_OK)
+    if (archive_read_support_filter_by_code(archive, reading->container->filter_code) != ARCHIVE_OK)
         return text_format(arena, "this system's libarchive does not read %s", name);
     if (archive_read_support_format_raw(archive) != ARCHIVE_OK) guard_raise_exhausted();
     if (archive_read_open_memory2(archive, packed.at, packed.size, STEP_BYTES) == ARCHIVE_OK &&
+        archive_filter_code(archive, 0) != ARCHIVE_FILTER_NONE &&
         archive_read_next_header(archive, &entry) == ARCHIVE_OK && entry_spool(reading, archive, spool))
         return NULL;
     bool is_cut = pattern_matches("*truncated*,*no progress*", archive_cause(archive));

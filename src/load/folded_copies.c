@@ -2,6 +2,7 @@
 
 #include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
+#include "base/folder.h"
 #include "base/lines.h"
 #include "base/map.h"
 #include "base/number.h"
@@ -42,6 +43,47 @@ static uint64_t profile_digest(const AnalysisContext *context) {
     return digest;
 }
 
+static uint64_t path_hash(uint64_t parent, Bytes name) {
+    return checksum_of((Bytes){(const uint8_t *)(const uint64_t[]){parent, checksum_of(name)}, 2 * sizeof parent});
+}
+
+/* Notes each call path of a table of stacks as one that `entry` has, unless an earlier one has it. */
+static void paths_note(Map *paths, uint32_t entry, const AnalysisContext *context, const StackTable *stacks) {
+    uint64_t *hashes = ARENA_ARRAY(context->arena, uint64_t, stacks->table.count);
+    Text name = {.arena = context->arena};
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        uint32_t parent = stacks->parent_id[stack];
+        name.size = 0;
+        folded_name_write(&name, strings_bytes(&context->trace->strings, stacks->function[stack]));
+        hashes[stack] = path_hash(parent == NONE ? 0 : hashes[parent], text_bytes(&name));
+        uint32_t *first = map_at(paths, 0, hashes[stack]);
+        *first = MIN(*first, entry);
+    }
+}
+
+static uint32_t path_find(const Map *paths, Bytes path) {
+    uint64_t hash = 0;
+    for (Bytes rest = bytes_trim(path); rest.size > 0;) hash = path_hash(hash, bytes_split(&rest, ';'));
+    return map_get(paths, 0, hash);
+}
+
+/* Returns an entry that has a call path of the text, if the entries have all its paths and some path nests. Else NONE.
+ * A differential file has two counts on each line. Its names are made comparable, so most of its paths are enough. */
+static uint32_t paths_find(const Map *paths, Bytes text) {
+    uint32_t entry = NONE;
+    int64_t balance = 0;
+    Lines lines = lines_of(text);
+    for (Bytes line; lines_next(&lines, &line);) {
+        if (word_take_last(&line).size == 0) continue;
+        uint32_t found = path_find(paths, line);
+        if (found == NONE && parse_scaled(word_take_last(&line), 0) == NULL_INT) return NONE;
+        if (found == NONE) found = path_find(paths, line);
+        balance += found == NONE ? -1 : 1;
+        if (found != NONE && bytes_find(line, ";")) entry = found;
+    }
+    return balance > 0 ? entry : NONE;
+}
+
 /* The inputs that came from one entry of the folder or archive, such as the files of a recording. */
 typedef struct {
     Input *first, *trace; /* the latter is the first that has a format */
@@ -53,6 +95,8 @@ typedef struct {
     Arena *arena;
     const LoadRequest *request;
     Entry *entry;
+    Map *paths;
+    uint32_t index; /* of the entry */
     Error *error;
 } Trial;
 
@@ -72,19 +116,28 @@ static Status entry_digest(void *argument) {
     AnalysisContext context = context_new(trial->arena, loader->trace);
     for (context.weigh = 0; context.weigh < WEIGH_COUNT; context.weigh++)
         trial->entry->digests[context.weigh] = profile_digest(&context);
+    context.weigh = WEIGH_SLICES;
+    paths_note(trial->paths, trial->index, &context, profile_new(&context).stacks);
+    paths_note(trial->paths, trial->index, &context, &loader->trace->stack);
     return STATUS_OK;
 }
 
 /* A trace that cannot be read has no digests, and is told of when it is loaded for good. */
-static void entry_try(Arena *scratch, const LoadRequest *request, Entry *entry) {
+static void entry_try(Arena *scratch, const LoadRequest *request, Entry *entry, Map *paths, uint32_t index) {
     Arena *arena = arena_new(scratch);
     Error error;
-    Status status = guard_call(&error, entry_digest, &(Trial){arena, request, entry, &error});
+    Status status = guard_call(&error, entry_digest, &(Trial){arena, request, entry, paths, index, &error});
     if (status != STATUS_OK && status != STATUS_INPUT) guard_raise(status, error.message);
     arena_free(arena);
 }
 
 static bool is_folded(const Input *input) { return input->format == format_named("folded"); }
+
+static bool is_older(const Input *input, const Input *other) {
+    FileStamp its, others;
+    return file_stamp(input->blob.name, &its) && file_stamp(other->blob.name, &others) &&
+           its.changed_ns < others.changed_ns;
+}
 
 /* Its name, up to the archive that it is in, other than one which holds every input. */
 static Bytes entry_name(const Input *input, size_t shared_size) {
@@ -130,12 +183,14 @@ void folded_copies_drop(Arena *scratch, const LoadRequest *request, InputVec *in
     size_t shared_size = shared_prefix_size(start, end);
     EntryVec entries = entries_of(scratch, start, end, shared_size);
     Map originals = {.arena = scratch}; /* entries by digest */
+    Map paths = {.arena = scratch};     /* entries by the hash of a call path */
+    *map_at(&paths, 0, path_hash(0, bytes_of("[no stack]"))) = 0;
     uint64_t totals[WEIGH_COUNT] = {0};
     for (uint32_t i = 0; i < entries.count; i++) {
         Entry *entry = &entries.at[i];
         if (entries.count <= MOST_TRIED_BLINDLY ||
             intern_find(&stems, stem_of(entry_name(entry->first, shared_size))) != NONE)
-            entry_try(scratch, request, entry);
+            entry_try(scratch, request, entry, &paths, i);
         for (Weigh weigh = 0; weigh < WEIGH_COUNT; weigh++) {
             *map_at(&originals, 0, entry->digests[weigh]) = i;
             totals[weigh] += entry->digests[weigh];
@@ -146,6 +201,10 @@ void folded_copies_drop(Arena *scratch, const LoadRequest *request, InputVec *in
     for (Input *input = start; input < end && entries.count > 0; input++) {
         uint64_t digest = is_folded(input) ? text_digest(input->blob.bytes) : 0;
         uint32_t entry = digest ? map_get(&originals, 0, digest) : NONE;
+        if (entry == NONE && digest) { /* an export that was narrowed, or weighed by choice */
+            entry = paths_find(&paths, input->blob.bytes);
+            if (entry != NONE && is_older(input, entries.at[entry].trace)) entry = NONE;
+        }
         if (entry != NONE && entries.at[entry].trace != input) input_drop(input, entries.at[entry].trace);
     }
 }

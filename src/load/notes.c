@@ -15,16 +15,19 @@ static bool has_call_stacks(Bytes text) {
     enum { TRIED_LINES = 2000 };
     Lines lines = lines_of(text);
     int counted = 0, others = 0;
-    bool nests = false;
+    int nested = 0;
+    bool has_plain_root = false;
     for (Bytes line; counted + others < TRIED_LINES && lines_next(&lines, &line);) {
         Bytes count = word_take_last(&line);
         if (count.size == 0 || (line.size > 0 ? line : count).at[0] == '#') continue;
         bool has_count = line.size > 0 && is_digit(count.at[0]);
         counted += has_count;
         others += !has_count && !lines.unended;
-        nests |= has_count && has_two_frames(line);
+        if (!has_count || !has_two_frames(line)) continue;
+        nested++;
+        has_plain_root |= !bytes_find(bytes_split(&line, ';'), " ");
     }
-    return nests && counted > others;
+    return (nested > 1 || has_plain_root) && counted > others;
 }
 
 bool input_is_note(const Input *input) {

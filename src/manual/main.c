@@ -16,7 +16,7 @@ static Status files_write(void *argument) {
         {"weft.1", man_page_write}, {"weft.bash", bash_write}, {"_weft", zsh_write}, {"weft.fish", fish_write}};
     Work *work = argument;
     Arena *arena = work->arena = arena_new(NULL);
-    Status status = folder_make(work->folder, &work->error);
+    Status status = folder_make(work->arena, work->folder, &work->error);
     for (size_t i = 0; i < COUNT_OF(files) && status == STATUS_OK; i++) {
         Text text = {.arena = arena};
         Outfile *file;

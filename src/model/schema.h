@@ -67,7 +67,7 @@ typedef uint32_t Parts;
     T(counter, Counter, COUNTER, PART_SLICES, "A reading of a counter.") \
     T(sample, Sample, SAMPLE, PART_SAMPLES, "A sample of a thread's call stack.") \
     T(stack, Stack, STACK, PART_STACKS, "A frame, under the frames that called it. `stack_text(id)` spells them out.") \
-    T(function_summary, FunctionSummary, FUNCTION_SUMMARY, PART_FUNCTION_SUMMARY, "A function over all samples.") \
+    T(function_summary, FunctionSummary, FUNCTION_SUMMARY, PART_FUNCTION_SUMMARY, "A function over the samples that `weft top` takes by default.") \
     T(gc, Gc, GC, PART_GC, "A garbage collection.") \
     T(gc_generation, GcGeneration, GC_GENERATION, PART_GC, "A generation at a collection.") \
     T(gc_pause, GcPause, GC_PAUSE, PART_GC, "A stop of the program for a collection.") \

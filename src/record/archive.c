@@ -58,15 +58,30 @@ static Bytes manifest_make(Arena *arena, const Session *session, PathVec parts, 
 static void archive_close(void *archive) { archive_write_free(archive); }
 static void entry_close(void *entry) { archive_entry_free(entry); }
 
+static const struct {
+    const char *extension;
+    int filter;
+} tars[] = {{".tar", ARCHIVE_FILTER_NONE},     {".tar.gz", ARCHIVE_FILTER_GZIP}, {".tgz", ARCHIVE_FILTER_GZIP},
+            {".tar.zst", ARCHIVE_FILTER_ZSTD}, {".tar.xz", ARCHIVE_FILTER_XZ},   {".tar.bz2", ARCHIVE_FILTER_BZIP2},
+            {".tar.lz4", ARCHIVE_FILTER_LZ4}};
+
+const char *record_extension(const char *path) {
+    for (size_t i = 0; i < COUNT_OF(tars); i++)
+        if (text_ends_with(path, tars[i].extension)) return tars[i].extension;
+    return text_ends_with(path, ".weft.zip") ? ".weft.zip"
+           : text_ends_with(path, ".zip")    ? ".zip"
+           : text_ends_with(path, ".7z")     ? ".7z"
+                                             : "";
+}
+
 static bool archive_choose(struct archive *archive, const char *path) {
-    bool is_gzip = text_ends_with(path, ".tar.gz") || text_ends_with(path, ".tgz"),
-         is_zstd = text_ends_with(path, ".tar.zst");
-    if (!is_gzip && !is_zstd && !text_ends_with(path, ".tar"))
-        return archive_write_set_format_zip(archive) == ARCHIVE_OK &&
-               archive_write_set_options(archive, "zip:compression-level=1") == ARCHIVE_OK;
-    return archive_write_set_format_pax_restricted(archive) == ARCHIVE_OK &&
-           (!is_gzip || archive_write_add_filter_gzip(archive) == ARCHIVE_OK) &&
-           (!is_zstd || archive_write_add_filter_zstd(archive) == ARCHIVE_OK);
+    for (size_t i = 0; i < COUNT_OF(tars); i++)
+        if (text_ends_with(path, tars[i].extension))
+            return archive_write_set_format_pax_restricted(archive) == ARCHIVE_OK &&
+                   archive_write_add_filter(archive, tars[i].filter) == ARCHIVE_OK;
+    if (text_ends_with(path, ".7z")) return archive_write_set_format_7zip(archive) == ARCHIVE_OK;
+    return archive_write_set_format_zip(archive) == ARCHIVE_OK &&
+           archive_write_set_options(archive, "zip:compression-level=1") == ARCHIVE_OK;
 }
 
 static bool member_begin(Arena *arena, struct archive *archive, const char *name, int64_t size) {

@@ -62,6 +62,10 @@ CodeProcess *code_map_process(CodeMap *code, int32_t pid);
 /* False if there is no code at the address. Else gives its unwinding rules, or NULL. `rules` may be NULL. */
 bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, Dwarf_Frame **rules);
 
+/* Whether a chain of frame pointers may be whole if it ends at this address: in code that starts a thread, or of which
+ * nothing is known. */
+bool code_map_may_be_root(CodeMap *code, const CodeProcess *process, uint64_t address);
+
 /* Notes that an address needs a name. `process` is NULL for the kernel. */
 void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t ns);
 

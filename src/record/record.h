@@ -59,3 +59,6 @@ const char *record_process_name(Arena *arena, int32_t pid);
 /* Call it while there is only one thread. Until it returns, signals that ask this process to stop go to the command, or
  * end an attached recording. `exit_status` is set even if it fails. */
 Status record_run(Arena *arena, const RecordRequest *request, RecordResult *result, Error *error);
+
+/* Returns the extension by which the path names a kind of archive, or "". A path with none is written as a zip. */
+const char *record_extension(const char *path);

@@ -82,7 +82,9 @@ static void clock_sample_take(Round *round, const PerfEvent *event, const ClockS
         size_t most = MOST_FRAMES - 1 - count,
                unwound = user_stack_unwind(round, &event->attributes, rest, addresses, most, &is_cut),
                found = chain_extend(round, addresses, unwound, most, chain, (size_t)(after - chain));
-        if (found > unwound) is_cut = is_full || found == most;
+        if (found > unwound)
+            is_cut = is_full || found == most ||
+                     (is_cut && !code_map_may_be_root(code, round->process, addresses[found - 1]));
         for (size_t i = 0; i < found; i++) code_map_see(code, round->process, addresses[i], in->head.ns);
         count += found;
     } else if ((is_cut = is_full)) {

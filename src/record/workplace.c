@@ -36,7 +36,7 @@ Status folder_open(Session *session, Error *error) {
         return error_set(error, STATUS_OUTPUT, "%s: cannot hold temporary files: %s; set TMPDIR to another folder",
                          parent, strerror(errno));
     session->folder = *handle = folder;
-    return folder_make(session_path(session, STORED_FOLDER), error);
+    return folder_make(session->arena, session_path(session, STORED_FOLDER), error);
 }
 
 typedef struct {

@@ -309,3 +309,12 @@ def test_a_thread_s_counter_finds_its_context_in_a_capture(save):
     log = save(b"1.000000000,game-4242,100,,cycles,1000,100.00,,\n1.000000000,init-1,7,,cycles,1000,100.00,,\n", "log")
     assert query(save(t), "select t.name, value from hw_counter join thread t using (utid) order by 2", log) == [
         ("init", 7), ("Main", 100)]
+
+
+@pytest.mark.parametrize("text", [
+    " Performance counter stats for 'b':\n  26      context-switches   #  255.301 /sec\n"
+    "  5x1      page-faults        #  500.783 /sec\n  0.179414034 seconds time elapsed\n",
+    "#           time             counts unit events\n     0.050183939    49      page-faults   #    1.184 K/sec\n"
+    "     zzz                  5      context-switches      #  120.860 /sec\n"], ids=len)
+def test_a_damaged_line_of_perf_stat_s_table_is_a_loss(save, text):
+    assert health(save(text.encode())) == {"skipped_line": 1}

@@ -26,7 +26,8 @@ def loaded(path):
 
 
 @pytest.mark.parametrize("text", [b"build 1234\n", b"build 1234\nexit 0\n", b"Ran on Monday; build 1234\n",
-                                  b"jobs (parallel) 8", b"# settings\nthreads 8\n", b"see a;b 3\nand more\n"])
+                                  b"jobs (parallel) 8", b"# settings\nthreads 8\n", b"see a;b 3\nand more\n",
+                                  b"ran with threads=4;iterations 100\n"])
 def test_a_note_is_no_profile(save, tmp_path, text):
     save(text, "build.txt")
     assert "no trace" in refusal("top", tmp_path, status=3)
@@ -173,3 +174,18 @@ def test_commands_that_take_each_folder_by_itself(save, tmp_path):
     run("baseline", plain, twice, "--name", "x", "--metric", f"work={sql}", "-o", baseline)
     assert json.loads(baseline.read_text())["metrics"]["work"]["values"] == [7000, 7000]
     run("check", twice, "--baseline", baseline, "--strict")
+
+
+@pytest.mark.parametrize("words", [["export", "--kind", "managed"], ["export", "--time", "1s..2s"], ["diff", EXAMPLE]],
+                         ids=lambda words: str(words[1])[-8:])
+def test_a_narrowed_or_compared_folded_export_is_a_conversion(save, tmp_path, words):
+    original = save(EXAMPLE.read_bytes(), "z.nettrace.gz")
+    run(words[0], original, *words[1:], "-o", tmp_path / "a.folded")
+    save(b"main;other 3\n", "b.folded")
+    assert loaded(tmp_path) == ["b.folded", "z.nettrace.gz"]
+
+
+def test_a_folder_is_made_through_a_dangling_link(save, tmp_path):
+    (tmp_path / "link").symlink_to("target")
+    run("export", save(trace()), "--to", "parquet", "-o", tmp_path / "link")
+    assert (tmp_path / "target/slice").is_dir()

@@ -223,3 +223,12 @@ def test_narrowing(save):
     assert "the trace has Api (1), job (2)" in refusal("gc", first, second, "--process", "web", status=3)
     assert "no thread matches '9'" in refusal("gc", first, "--thread", "9", status=3)
     assert "only 12 ns long" in refusal("gc", first, "--time", "1s..", status=3)
+
+
+def test_a_stream_of_unix_compress_is_read(save):
+    codes = sum(byte << 9 * i for i, byte in enumerate(b"a;b 7\n"))  # each byte as itself, in nine bits
+    assert query(save(b"\x1f\x9d\x90" + codes.to_bytes(7, "little")), "select weight from sample") == [(7,)]
+
+
+def test_the_last_part_of_a_split_zip_is_refused_by_its_name(save):
+    assert "split zip" in refusal("info", save(b"\1\2\3" * 50 + b"PK\5\6\3\0\3\0" + bytes(14)), status=3)

@@ -206,3 +206,9 @@ def test_a_cut_frame_is_dropped_and_told(save):
 def test_a_tid_is_told_from_an_address_and_from_the_end_of_a_name(save, lines, tids):
     path = save("".join(f"{line}\n" for line in lines * 2).encode())
     assert query(path, "select tid from sample left join thread using (utid)") == [(tid,) for tid in tids * 2]
+
+
+def test_a_head_with_a_damaged_time_is_a_loss(save):
+    heads = [f"               b 23951  {time}    5000000 cpu-clock:      5600c697417f main+0x36 (/b)\n"
+             for time in ["1038.378512:"] * 4 + ["103XX", "1038.383510:"]]
+    assert health(save("".join(heads).encode())) == {"skipped_line": 1}

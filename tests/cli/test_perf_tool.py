@@ -23,7 +23,7 @@ def perf(*words):
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     path = tmp_path_factory.mktemp("perf") / "named"
-    subprocess.run(["cc", "-g", "-O1", "-fno-omit-frame-pointer", "-pthread", "-o", path,
+    subprocess.run(["cc", "-g", "-O1", "-fno-omit-frame-pointer", "-pthread", "-D_GNU_SOURCE", "-o", path,
                     ROOT / "tests/programs/named_threads.c"], check=True)
     if not shutil.which("perf") or perf("record", "-N", *EVENTS, *EXTRAS, "-o", f"{path}.try", "true").returncode:
         pytest.skip("perf is not installed, or may not record here")

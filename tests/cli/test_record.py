@@ -132,6 +132,7 @@ NO_POINTERS, POINTERS = ["-fomit-frame-pointer"], ["-fno-omit-frame-pointer"]
     (NO_POINTERS, 40, [], "[truncated]", [16, 17]),  # as many as 16 KB holds
     (NO_POINTERS, 40, ["--stack-size", "56K"], "main", [40]),
     (POINTERS, 40, [], "main", [40]),
+    (NO_POINTERS + ["-DROOM=(1000+(frames<0))"], 40, [], "[truncated]", [40]),  # only descend() has a frame pointer
     (POINTERS, 2000, [], "[truncated]", range(100, 2000)),
     (["-fomit-frame-pointer", "-DROOM=1"], 2000, ["--stack-size", "56K"], "[truncated]", range(1000, 1024))])
 def test_a_stack_is_whole_or_marked_and_counted(perf, tmp_path, flags, frames, words, root, depths):
@@ -158,7 +159,7 @@ def test_perf_reads_the_samples_and_its_own_cut_stacks_are_marked_too(perf, tmp_
         subprocess.run(["perf", "record", "-N", "-e", "cpu-clock", "-F", "200", "--call-graph", graph, "-o",
                         tmp_path / "theirs", deep(*flags), str(frames)], check=True, capture_output=True)
         (tmp_path / "text").write_bytes(subprocess.check_output(["perf", "script", "-i", tmp_path / "theirs"]))
-        for name in ["theirs"] + ["text"] * (graph == "fp"):
+        for name in "theirs", "text":
             assert {key[0] for key in roots_of_work(tmp_path / name)} == {root}
 
 
@@ -195,10 +196,11 @@ def test_the_archive_holds_native_files(worked):
     assert sorted(manifest["parts"] + manifest["symbols"]) == sorted(parts) and parts["perf.data"][:8] == b"PERFILE2"
 
 
-@pytest.mark.parametrize("name", ["out.tar", "out.tar.gz", "out.tar.zst"])
+@pytest.mark.parametrize("name", ["out.tar", "out.tar.gz", "out.tar.zst", "out.tar.xz", "out.7z"])
 def test_the_extension_chooses_the_archive(tmp_path, name):
     record(tmp_path / name, "--", compiled("tests/programs/zones.c"), "fork", "unused")
-    assert b"recording.json\n" in subprocess.check_output(["tar", "-tf", tmp_path / name])
+    lister = ["7zz", "l"] if name.endswith(".7z") else ["tar", "-tf"]
+    assert b"recording.json\n" in subprocess.check_output([*lister, tmp_path / name])
     assert value(tmp_path / name, "select count(distinct upid) from slice s join thread using (utid) "
                                   "where s.name = 'inner'") == 2
 

@@ -214,3 +214,20 @@ def test_a_name_that_nests_in_itself_counts_once(save):
     assert pick(tables("slices", trace)["names"], "name outer_dur total_dur")[:2] == [
         ("Link", 80 * MS, 80 * MS), ("Source", 70 * MS, 110 * MS)]
     assert "Link took most: 80.0 ms" in prose("report", trace)
+
+
+def test_the_hit_counts_of_v8_share_its_length(save):
+    nodes = [{"id": id, "callFrame": {"functionName": name}, "hitCount": hits, "children": children}
+             for id, name, hits, children in [(1, "(root)", 0, [2, 3]), (2, "slow", 30, []), (3, "quick", 10, [])]]
+    trace = save(json.dumps({"nodes": nodes, "startTime": 100, "endTime": 4100}).encode())
+    assert query(trace, "select function, sample_count, sampled_dur from sample join stack s on s.id = stack_id") == [
+        ("slow", 30, 3_000_000), ("quick", 10, 1_000_000)]
+
+
+def test_the_summary_of_functions_does_not_add_events_together(save):
+    trace = save(b"a 7 1.000001: 9 cpu-clock:\n\t10 f (a)\n\na 7 1.000002: 1 page-faults:\n\t10 f (a)\n")
+    assert query(trace, "select function, self_samples from function_summary") == [("f", 1)]
+
+
+def test_a_count_that_is_too_large_is_told(save):
+    assert health(save(b"a;b 99999999999999999999999\n")) == {"rounded_weight": 1}

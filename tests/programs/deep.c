@@ -19,7 +19,12 @@ static __attribute__((noinline)) void descend(long frames) {
     __asm__ volatile("" : : "r"(room) : "memory");
 }
 
+static __attribute__((noinline)) void start(const char *frames) {
+    descend(strtol(frames, NULL, 10));
+    __asm__ volatile("" : : : "memory");
+}
+
 int main(int count, char **words) {
-    if (count == 2) descend(strtol(words[1], NULL, 10));
+    if (count == 2) start(words[1]);
     return count != 2;
 }

@@ -1,5 +1,4 @@
 /* Threads with names that look like the fields of `perf script`, and a child. Each runs, faults and sleeps a little. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>

@@ -326,9 +326,10 @@ void profile_tabulate(Trace *trace) {
     AnalysisContext context = context_new(arena_new(trace->arena), trace);
     Profile counts = {&trace->stack, ARENA_ARRAY(context.arena, int64_t, trace->stack.table.count)};
     const SampleTable *samples = &trace->sample;
-    for (uint32_t row = 0; row < samples->table.count; row++)
-        if (scope_has(&context.scope, samples->utid[row], samples->ts[row]))
-            profile_add(&counts, samples->stack_id[row], samples->weight[row] ? sample_count_of(samples, row) : 0);
+    const SampleChoice choice = sample_choice_new(&context);
+    EACH_CHOSEN_SAMPLE(row, choice) {
+        profile_add(&counts, samples->stack_id[row], samples->weight[row] ? sample_count_of(samples, row) : 0);
+    }
     Functions functions = functions_of(&context, &counts);
     FunctionSummaryTable *rows = &trace->function_summary;
     for (size_t i = 0; i < functions.order.count; i++) {

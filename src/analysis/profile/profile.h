@@ -64,5 +64,5 @@ Analysis profile_functions, profile_modules;
 Analysis profile_leaders;          /* by site_label(), with short names */
 Analysis profile_sample_intervals; /* of the samples that profile_new() takes */
 
-/* Fills `function_summary` from all samples in scope. */
+/* Fills `function_summary` from the samples in scope that are chosen by default. */
 void profile_tabulate(Trace *trace);

@@ -7,7 +7,7 @@
 
 typedef struct RowList RowList;
 
-/* Ready for use once `inquiry` and the arena of `indexes` are set. Valid until the tables change. */
+/* Ready for use once `context` and the arena of `indexes` are set. Valid until the tables change. */
 typedef struct {
     AnalysisContext context; /* of the whole trace */
     Map indexes;             /* by table and thread or core */

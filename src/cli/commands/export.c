@@ -36,7 +36,7 @@ static Status export_each(Run *run, const ExportFormat *format, Error *error) {
     const LoadRequest *load = &run->options.load;
     const char *folder = run->options.given[OPTION_OUTPUT];
     if (folder && strcmp(folder, "-") == 0) return error_set(error, STATUS_USAGE, "with --each, -o takes a folder");
-    if (folder && folder_make(folder, error) != STATUS_OK) return STATUS_OUTPUT;
+    if (folder && folder_make(run->arena, folder, error) != STATUS_OK) return STATUS_OUTPUT;
     Interner outputs = {.arena = run->arena};
     size_t failed = 0;
     for (size_t i = 0; i < load->path_count; i++) {
@@ -91,7 +91,7 @@ static Status export_drive(Run *run, Error *error) {
         status = export_each(run, format, error);
     } else {
         if (format && output && (system_is_folder(output) || text_ends_with(output, "/"))) {
-            if (folder_make(output, error) != STATUS_OK) return STATUS_OUTPUT;
+            if (folder_make(run->arena, output, error) != STATUS_OK) return STATUS_OUTPUT;
             output = free_output(run, load->paths[0], format, &(Interner){run->arena});
         }
         status = convert(run, (Conversion){load->paths, load->path_count, format, output ? output : "-"}, error);

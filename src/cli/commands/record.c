@@ -61,13 +61,10 @@ static const char *program_name(Arena *arena, const RecordRequest *request) {
 }
 
 static void output_name(Recorder *self) {
-    static const char *const extensions[] = {".weft.zip", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.zst", ""};
     Arena *arena = self->run->arena;
     const char *path = self->run->options.given[OPTION_OUTPUT];
-    if (!path) path = text_format(arena, "%s%s", program_name(arena, &self->request), extensions[0]);
-    size_t i = 0;
-    while (!text_ends_with(path, extensions[i])) i++;
-    self->extension = extensions[i];
+    if (!path) path = text_format(arena, "%s.weft.zip", program_name(arena, &self->request));
+    self->extension = record_extension(path);
     self->stem = text_format(arena, "%.*s", (int)(strlen(path) - strlen(self->extension)), path);
 }
 
@@ -188,7 +185,7 @@ const Command command_record = {
     .about =
         "It takes CPU samples with stacks, switches, page faults and hardware counters of any Linux program and its "
         "children, the events of .NET, and the zones of weft/record.h. The file is a zip archive, or by its extension "
-        ".tar, .tar.gz or .tar.zst; -o names it, and else it is NAME.weft.zip. The exit status is the command's, or 127 "
+        "a 7z or a tar, such as .tar.zst; -o names it, and else it is NAME.weft.zip. The exit status is the command's, or 127 "
         "if that cannot be started.",
     .example = "weft record --runs 5 -- dotnet app.dll --size 1000",
     .operands = "[options] -- COMMAND...",

@@ -185,7 +185,7 @@ static Status watch_drive(Run *run, Error *error) {
     Status status = convert_choose_format(run, export_formats, &watch.format, error);
     if (status != STATUS_OK) return status;
     if (!system_is_folder(folder)) return error_set(error, STATUS_INPUT, "%s: is not a folder; check the path", folder);
-    if (into && folder_make(into, error) != STATUS_OK) return STATUS_OUTPUT;
+    if (into && folder_make(run->arena, into, error) != STATUS_OK) return STATUS_OUTPUT;
     watch.writes_beside = !into || system_same_file(into, folder);
     signals_stop_with(run->exit_status);
     console_print(

@@ -59,14 +59,16 @@ static StackFrame frame_of(V8Profile *profile, Bytes name, Bytes url, int64_t li
 }
 
 static void node_add(V8Profile *profile, Bytes text) {
-    enum { ID, PARENT, CHILDREN, FRAME, FIELD_COUNT };
-    static const char *const names[] = {"id", "parent", "children", "callFrame", "functionName", "url", "lineNumber"};
+    enum { ID, PARENT, CHILDREN, FRAME, HITS, FIELD_COUNT };
+    static const char *const names[] = {"id",       "parent",       "children", "callFrame",
+                                        "hitCount", "functionName", "url",      "lineNumber"};
     Bytes fields[FIELD_COUNT], frame[3];
     json_pick(text, names, fields, FIELD_COUNT);
     json_pick(fields[FRAME], names + FIELD_COUNT, frame, COUNT_OF(frame));
     uint32_t node = node_of(profile, fields[ID]),
              parent = fields[PARENT].size ? node_of(profile, fields[PARENT]) : NONE;
     profile->tree.nodes.at[node].frame = frame_of(profile, frame[0], frame[1], json_to_scaled(frame[2], 0) + 1);
+    profile->tree.nodes.at[node].hits = json_to_scaled(fields[HITS], 0);
     if (parent != NONE) profile->tree.nodes.at[node].parent = parent;
     JSON_EACH_ELEMENT(id, fields[CHILDREN]) {
         uint32_t child = node_of(profile, id);
@@ -102,6 +104,7 @@ static void head_add(V8Profile *profile, Bytes text) {
             Bytes value = json_take(&json);
             if (bytes_are(name, "id")) *map_at(&tree->indexes, 0, (uint64_t)json_to_scaled(value, 0)) = top->node;
             if (bytes_are(name, "functionName")) top->name = value;
+            if (bytes_are(name, "hitCount")) tree->nodes.at[top->node].hits = json_to_scaled(value, 0);
             if (bytes_are(name, "url")) top->url = value;
         }
     }

@@ -10,6 +10,7 @@ typedef struct {
     StackFrame frame; /* all STR_NULL for a node that is left out of stacks */
     uint32_t parent, stack;
     uint8_t progress;
+    int64_t hits; /* the samples that fell in it, as a V8 profile may also count them */
 } CallNode;
 
 /* Nodes with ids that may come in any order, as Chrome's `stackFrames` also are. Ready once the first two are set. */

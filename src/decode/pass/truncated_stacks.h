@@ -11,6 +11,7 @@
 enum { USUAL_MAX_STACK = 127 };
 
 #define CUT_BY_KERNEL "they have as many frames as the kernel lists"
+#define CUT_BY_PERF "they are deeper than the copy that perf took"
 #define CUT_BY_WEFT "they are deeper than the copy that weft record took"
 
 /* The root frame. `cause` is for `health`, which keeps the first. */

@@ -52,7 +52,7 @@ static void table_export(Export *export, Arena *arena, TableId id) {
     const char *folder = text_format(arena, "%s/%s", export->folder, table->decl->name),
                *path = text_format(arena, "%s/%s.parquet", folder, export->trace_id);
     Error error;
-    if (folder_make(folder, &error) != STATUS_OK) guard_raise(error.status, error.message);
+    if (folder_make(arena, folder, &error) != STATUS_OK) guard_raise(error.status, error.message);
     if (rows.count == 0) unlink(path), path = text_format(arena, "%s/empty.parquet", folder);
     if (rows.count > 0 || !system_is_file(path)) file_write(export, arena, path, id, rows.at, rows.count);
 }
@@ -60,7 +60,8 @@ static void table_export(Export *export, Arena *arena, TableId id) {
 /* `source` comes last, so that a trace which is in it is whole. */
 void parquet_write(Export *export) {
     Error error;
-    if (folder_make(export->folder, &error) != STATUS_OK) guard_raise(error.status, error.message);
+    if (folder_make(export->context.arena, export->folder, &error) != STATUS_OK)
+        guard_raise(error.status, error.message);
     export->trace_id = trace_identify(export->context.arena, export->trace);
     export->written = export->held;
     for (TableId id = TABLE_COUNT; id-- > 0;) {

@@ -1,10 +1,12 @@
 /* `perf stat`, as a table, as CSV or as JSON: a line for each scope and event, and with `-I` for each interval. Values
  * are already scaled up for the time in which the counter did not have the hardware. perf writes to its standard error,
  * so the program's own output may lie anywhere among the lines. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "base/lines.h"
+#include "base/number.h"
 #include "base/system.h"
 #include "base/units.h"
 #include "decode/encoding/json_tree.h"
@@ -208,6 +210,15 @@ static bool was_read_before(const Log *log, const char *event) {
     return false;
 }
 
+/* Whether a line has something with a digit, then an event, and then a metric after a `#`. */
+static bool has_event_and_metric(const char *line) {
+    const char *metric = strstr(line, "  # ");
+    Bytes before = {(const uint8_t *)line, metric ? (size_t)(metric - line) : 0}, event = word_take_last(&before);
+    size_t stamp = stamp_size(line, 9);
+    return event.size > 0 && islower(event.at[0]) && !is_digit(event.at[event.size - 1]) &&
+           stamp + strcspn(line + stamp, DIGITS) < before.size;
+}
+
 /* A line with no count has a further metric after a `#`, or with `--table` the length of one run. */
 static Status table_read(Reader *reader) {
     Log *log = &reader->log;
@@ -216,7 +227,8 @@ static Status table_read(Reader *reader) {
     if (log->unended && !strchr(log->line, '#') && !(has_count && was_read_before(log, line.event)))
         return log_reject(log, "is cut short");
     if (has_count && !is_stat_value(line.event)) return line_add(reader, &line);
-    if (!strchr(log->line, '#')) log_skip(log, strpbrk(log->line + stamp_size(log->line, 9), DIGITS) != NULL);
+    if (!strchr(log->line, '#') || has_event_and_metric(log->line))
+        log_skip(log, strpbrk(log->line + stamp_size(log->line, 9), DIGITS) != NULL);
     return STATUS_OK;
 }
 
@@ -255,7 +267,8 @@ static bool has_reading_part(const char *line) {
         if (at > line && strchr(DIGITS, at[-1]) && strspn(at + 1, DIGITS) == 9 && at[10] &&
             (strchr(",;\t|", at[10]) || text_starts_with(at + 10, "   ")))
             return true;
-    return strstr(line, ",100.00,") || strstr(line, ";100.00;") || strstr(line, "<not ") || strstr(line, "-runtime\"");
+    return strstr(line, ",100.00,") || strstr(line, ";100.00;") || strstr(line, "<not ") ||
+           strstr(line, "-runtime\"") || has_event_and_metric(line);
 }
 
 static Status line_read(Reader *reader) {

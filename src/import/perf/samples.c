@@ -129,7 +129,7 @@ static uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *
         bool is_cut;
         count += user_stack_unwind((Moment){reader, upid, sample->stamp.ts}, event->register_mask, extras,
                                    reader->addresses + count, MOST_FRAMES - 1 - count, &is_cut);
-        if (is_cut) cut_cause = "they are deeper than the copy that perf took";
+        if (is_cut) cut_cause = CUT_BY_PERF;
     } else if (count > 0 && reader->addresses[count - 1] == CUT_STACK_ADDRESS) {
         count--, cut_cause = CUT_BY_WEFT;
     } else if (count == event->max_stack) {

@@ -1,5 +1,6 @@
 /* The text of `perf script`: a line for each sample or record, and under it one for each frame of its stack. */
 #include "base/number.h"
+#include "base/pattern.h"
 #include "decode/demangle.h"
 #include "decode/pass/text_events.h"
 #include "decode/pass/truncated_stacks.h"
@@ -15,6 +16,7 @@ typedef struct {
     StackFrame frame;
     bool is_inlined;  /* into the next frame out, whose file perf does not repeat */
     bool has_inlined; /* see stack_intern_inlined() */
+    bool ends_unwinding;
 } Frame;
 
 typedef struct {
@@ -40,7 +42,8 @@ static Frame frame_of(Reader *reader, const ScriptFrame *frame) {
     if (frame->function.size)
         return (Frame){demangle_frame(&trace->strings, frame->function, module), frame->is_inlined,
                        bytes_find(frame->function, "->") != NULL};
-    return (Frame){{address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address), module}};
+    return (Frame){{address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address), module},
+                   .ends_unwinding = frame->address == UINT64_MAX};
 }
 
 /* Both the kernel and perf stop at that many frames. */
@@ -52,9 +55,19 @@ static bool stack_is_full(const Reader *reader) {
     return count == USUAL_MAX_STACK && root != reader->pass->cut_stack_root;
 }
 
+/* Where perf's unwinder can go no further, it prints the address -1. Takes that off, and returns whether the stack
+ * lacks its start. */
+static bool unwinder_end_take(Reader *reader) {
+    size_t count = reader->stack.count;
+    if (count < 2 || !reader->stack.at[count - 1].ends_unwinding) return false;
+    reader->stack.count--;
+    return !pattern_matches("_start,*clone,*clone3,_dl_start_user",
+                            trace_text(reader->trace, reader->stack.at[count - 2].frame.function));
+}
+
 static uint32_t stack_of(Reader *reader) {
-    uint32_t stack =
-        stack_is_full(reader) ? stack_intern(reader->trace, NONE, cut_stack_frame(reader->pass, CUT_BY_KERNEL)) : NONE;
+    const char *cut_cause = stack_is_full(reader) ? CUT_BY_KERNEL : unwinder_end_take(reader) ? CUT_BY_PERF : NULL;
+    uint32_t stack = cut_cause ? stack_intern(reader->trace, NONE, cut_stack_frame(reader->pass, cut_cause)) : NONE;
     Str module = STR_NULL;
     for (size_t i = reader->stack.count; i-- > 0;) {
         const Frame *frame = &reader->stack.at[i];

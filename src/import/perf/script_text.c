@@ -25,10 +25,10 @@ static bool is_untabbed_frame(const ScriptWalk *walk, bool is_head) {
     Bytes rest = walk->line;
     ScriptFrame frame;
     if (!walk->is_under_head && !walk->layout.is_headless) return false;
-    if (is_head &&
-        (head->anchor == ANCHOR_TIME || head->is_record ||
-         (head->anchor == ANCHOR_EVENT && (head->task.size > 0 || head->system.size > 0) && head->tid != NULL_INT)))
-        return false;
+    if (is_head && (head->anchor == ANCHOR_TIME || head->is_record)) return false;
+    bool has_owner = head->tid != NULL_INT ? head->task.size > 0 || head->system.size > 0
+                                           : head->task.size > 0 && head->period != NULL_INT;
+    if (head->anchor == ANCHOR_EVENT && has_owner) return false; /* a head, if perhaps a damaged one */
     if (!is_hex_word(word_take(&rest)) && !bytes_start_with(bytes_trim(walk->line), bytes_of("0x"))) return false;
     if (!script_frame_parse(walk->line, &frame)) return false;
     size_t width = walk->line.size - rest.size;

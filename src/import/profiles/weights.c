@@ -28,5 +28,6 @@ int64_t weight_parse(Pass *pass, Bytes weight, int decimals) {
     int64_t whole = parse_scaled(weight, decimals);
     pass_note(pass, HEALTH_NEGATIVE_WEIGHT, whole < 0 && whole != NULL_INT, NULL);
     if (whole == 0) pass_note(pass, HEALTH_ROUNDED_WEIGHT, parse_real(weight) > 0, NULL);
+    pass_note(pass, HEALTH_ROUNDED_WEIGHT, whole > MOST_WEIGHT, "some were too large, and are now 2^51 - 1");
     return whole == NULL_INT ? whole : MIN(MAX(whole, 0), MOST_WEIGHT);
 }
