@@ -54,8 +54,9 @@ Status cpuprofile_read(Pass *pass, Error *error) {
                          pass->blob->name);
     V8Profile *profile = v8_profile_new(pass, profile_thread(pass, 0));
     Span seen = SPAN_UNSEEN;
-    pass_note(pass, HEALTH_TRUNCATED, !v8_profile_add(profile, bytes_without_bom(pass->blob->bytes), (Bytes){0}), NULL);
-    if (profile->nodes.count == 0) {
+    bool is_whole = v8_profile_add(profile, bytes_without_bom(pass->blob->bytes), (Bytes){0});
+    pass_note(pass, HEALTH_TRUNCATED, !is_whole, NULL);
+    if (is_whole && profile->nodes.count == 0) { /* a part of the tree would give wrong shares */
         hits_add(profile, bytes_without_bom(pass->blob->bytes));
         return STATUS_OK;
     }
