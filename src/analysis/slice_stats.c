@@ -44,27 +44,45 @@ static void percentiles_find(const AnalysisContext *context, SliceChoice choice,
     arena_free(scratch);
 }
 
+/* By track and name, the end of the latest slice that lies in no other of its name. Ends count from INT64_MIN, so 0 is
+ * none. An array is several times as fast as a map, and is used unless it would be large. */
+typedef struct {
+    Map indexes;
+    VEC(uint64_t) ends;
+    size_t name_count; /* 0 if `indexes` is used */
+} OuterEnds;
+
+static inline uint64_t *outer_end_at(OuterEnds *outers, uint32_t track, uint32_t name) {
+    if (LIKELY(outers->name_count)) return &outers->ends.at[track * outers->name_count + name];
+    uint32_t *index = map_at(&outers->indexes, track, name);
+    *index = MIN(*index, (uint32_t)outers->ends.count);
+    return VEC_AT(outers->indexes.arena, &outers->ends, *index);
+}
+
 /* Only a name that comes at several depths can lie inside itself. */
-static void nested_take_out(const AnalysisContext *context, SliceChoice choice, const uint32_t *indexes_plus_1,
-                            Names *names) {
-    const SliceTable *slices = choice.slices;
+static void nested_take_out(const AnalysisContext *context, SliceChoice choice, Names *names) {
+    enum { MOST_ARRAY_ENDS = 1 << 20 };
+    const SliceTable slices = *choice.slices;
     Arena *scratch = arena_new(context->arena);
-    bool *may_nest = ARENA_ARRAY(scratch, bool, strings_count(&context->trace->strings)), any = false;
-    for (NameStats *stats = names->all.at; stats && stats < names->all.at + names->all.count; stats++) {
-        stats->outer_dur = stats->total_dur;
-        any |= may_nest[slices->name[stats->first]] =
-            stats->least_depth < stats->most_depth && stats->wall_dur < stats->total_dur;
+    uint32_t *numbers = ARENA_ARRAY(scratch, uint32_t, strings_count(&context->trace->strings)), count = 1;
+    for (const NameStats *stats = names->all.at; stats && stats < names->all.at + names->all.count; stats++)
+        if (stats->least_depth < stats->most_depth && stats->wall_dur < stats->total_dur)
+            numbers[slices.name[stats->first]] = count++;
+    int64_t *nested_durs = ARENA_ARRAY(scratch, int64_t, count);
+    OuterEnds outers = {{scratch}};
+    size_t cells = (size_t)count * context->trace->track.table.count;
+    if (cells <= MOST_ARRAY_ENDS) outers.ends.at = ARENA_ARRAY(scratch, uint64_t, cells), outers.name_count = count;
+    for (uint32_t row = 0; count > 1 && row < slices.table.count; row++) {
+        uint32_t number = numbers[slices.name[row]];
+        if (number == 0 || !slice_is_chosen(&choice, row)) continue;
+        uint64_t *end = outer_end_at(&outers, slices.track_id[row], number),
+                 start = (uint64_t)slices.ts[row] - (uint64_t)INT64_MIN;
+        uint64_t is_nested = -(uint64_t)(start < *end); /* a mask, since a branch would often be missed */
+        nested_durs[number] += (int64_t)is_nested & scope_clip(&choice.scope, slices.ts[row], slices.dur[row]);
+        *end = (*end & is_nested) | ((start + (uint64_t)slices.dur[row]) & ~is_nested);
     }
-    Map outers = {scratch}; /* by track and name: the latest slice that lies in no other */
-    for (uint32_t row = 0; any && row < slices->table.count; row++) {
-        if (!may_nest[slices->name[row]] || !slice_is_chosen(&choice, row)) continue;
-        uint32_t *outer = map_at(&outers, slices->track_id[row], slices->name[row]);
-        if (*outer == NONE || slices->ts[row] >= slices->ts[*outer] + slices->dur[*outer])
-            *outer = row;
-        else
-            names->all.at[indexes_plus_1[slices->name[row]] - 1].outer_dur -=
-                scope_clip(&choice.scope, slices->ts[row], slices->dur[row]);
-    }
+    for (NameStats *stats = names->all.at; stats && stats < names->all.at + names->all.count; stats++)
+        stats->outer_dur = stats->total_dur - nested_durs[numbers[slices.name[stats->first]]];
     arena_free(scratch);
 }
 
@@ -95,7 +113,7 @@ static Names names_of(const AnalysisContext *context, bool all_categories) {
         if (UNLIKELY(slices.dur[row] > stats->durs[MAX_DUR]))
             stats->durs[MAX_DUR] = slices.dur[row], stats->longest = row;
     }
-    nested_take_out(context, choice, indexes_plus_1, &names);
+    nested_take_out(context, choice, &names);
     int64_t *totals = ARENA_ARRAY(arena, int64_t, names.all.count);
     for (uint32_t i = 0; i < names.all.count; i++) totals[i] = names.all.at[i].outer_dur;
     names.order = order_descending(arena, totals, names.all.count);
