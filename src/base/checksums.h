@@ -18,6 +18,11 @@ typedef struct {
 
 uint64_t checksum_of(Bytes bytes);
 
+/* Returns the checksum of a sequence of pieces, from that of the earlier ones and the next piece. */
+static inline uint64_t checksum_extend(uint64_t earlier, Bytes piece) {
+    return checksum_of((Bytes){(const uint8_t *)(const uint64_t[]){earlier, checksum_of(piece)}, 2 * sizeof earlier});
+}
+
 static inline size_t checksums_count(uint64_t size_bytes) {
     return (size_bytes + CHECKSUM_BLOCK_BYTES - 1) / CHECKSUM_BLOCK_BYTES;
 }

@@ -43,10 +43,6 @@ static uint64_t profile_digest(const AnalysisContext *context) {
     return digest;
 }
 
-static uint64_t path_hash(uint64_t parent, Bytes name) {
-    return checksum_of((Bytes){(const uint8_t *)(const uint64_t[]){parent, checksum_of(name)}, 2 * sizeof parent});
-}
-
 /* Notes each call path of a table of stacks as one that `entry` has, unless an earlier one has it. */
 static void paths_note(Map *paths, uint32_t entry, const AnalysisContext *context, const StackTable *stacks) {
     uint64_t *hashes = ARENA_ARRAY(context->arena, uint64_t, stacks->table.count);
@@ -55,7 +51,7 @@ static void paths_note(Map *paths, uint32_t entry, const AnalysisContext *contex
         uint32_t parent = stacks->parent_id[stack];
         name.size = 0;
         folded_name_write(&name, strings_bytes(&context->trace->strings, stacks->function[stack]));
-        hashes[stack] = path_hash(parent == NONE ? 0 : hashes[parent], text_bytes(&name));
+        hashes[stack] = checksum_extend(parent == NONE ? 0 : hashes[parent], text_bytes(&name));
         uint32_t *first = map_at(paths, 0, hashes[stack]);
         *first = MIN(*first, entry);
     }
@@ -63,7 +59,7 @@ static void paths_note(Map *paths, uint32_t entry, const AnalysisContext *contex
 
 static uint32_t path_find(const Map *paths, Bytes path) {
     uint64_t hash = 0;
-    for (Bytes rest = bytes_trim(path); rest.size > 0;) hash = path_hash(hash, bytes_split(&rest, ';'));
+    for (Bytes rest = bytes_trim(path); rest.size > 0;) hash = checksum_extend(hash, bytes_split(&rest, ';'));
     return map_get(paths, 0, hash);
 }
 
@@ -184,7 +180,7 @@ void folded_copies_drop(Arena *scratch, const LoadRequest *request, InputVec *in
     EntryVec entries = entries_of(scratch, start, end, shared_size);
     Map originals = {.arena = scratch}; /* entries by digest */
     Map paths = {.arena = scratch};     /* entries by the hash of a call path */
-    *map_at(&paths, 0, path_hash(0, bytes_of("[no stack]"))) = 0;
+    *map_at(&paths, 0, checksum_extend(0, bytes_of("[no stack]"))) = 0;
     uint64_t totals[WEIGH_COUNT] = {0};
     for (uint32_t i = 0; i < entries.count; i++) {
         Entry *entry = &entries.at[i];

@@ -16,7 +16,7 @@ static uint64_t file_hash(const Blob *blob, Bytes bytes) {
     uint64_t hash = 0;
     for (size_t at = 0; at < bytes.size; at += STEP_BYTES) {
         Bytes step = {bytes.at + at, MIN(bytes.size - at, STEP_BYTES)};
-        hash = checksum_of((Bytes){(const uint8_t *)(const uint64_t[]){hash, checksum_of(step)}, 2 * sizeof hash});
+        hash = checksum_extend(hash, step);
         blob_release_bytes(blob, step.at, step.at + step.size);
     }
     return hash;

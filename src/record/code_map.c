@@ -8,6 +8,7 @@
 #include "base/pattern.h"
 #include "base/system.h"
 #include "decode/files/perf_file.h"
+#include "decode/pass/truncated_stacks.h"
 
 Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
     Trace *trace = trace_new(arena);
@@ -173,15 +174,12 @@ bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, 
 bool code_map_may_be_root(CodeMap *code, const CodeProcess *process, uint64_t address) {
     uint64_t offset;
     const CodeFile *file = file_at(code, process, address, &offset);
-    if (!file || !file->binary || pattern_matches("libc.so*,libc-*,libpthread*,ld-*", text_file_name(file->path)))
-        return true;
+    if (!file || !file->binary) return true;
     uint64_t linked = binary_address_in_file(file->binary, offset);
     Bytes name = binary_name(file->binary, linked);
-    static const char *const starts[] = {"_start",  "__libc_start", "libc_start", "start_thread",
-                                         "__clone", "clone",        "runtime."};
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (bytes_start_with(name, bytes_of(starts[i]))) return true;
-    return !binary_frame(file->binary, linked);
+    /* A stripped C library has no names for the functions that call main() and a thread's start. */
+    if (name.size == 0 && pattern_matches("libc.so*,libc-*,libpthread*,ld-*", text_file_name(file->path))) return true;
+    return function_starts_thread(name) || !binary_frame(file->binary, linked);
 }
 
 void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t ns) {

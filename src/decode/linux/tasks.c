@@ -203,7 +203,7 @@ static void task_take(Kernel *kernel, const KernelEvent *event) {
         lifetime->process_name = STR_NULL;
 }
 
-/* The kernel keeps only the start of a long name, and Android only its end. */
+/* Whether one name holds the other, as a process's name holds the short one of its thread. */
 static bool names_agree(const Trace *trace, Str one, Str other) {
     return one && other &&
            (strstr(trace_text(trace, one), trace_text(trace, other)) ||

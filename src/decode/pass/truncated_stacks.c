@@ -1,5 +1,30 @@
 #include "decode/pass/truncated_stacks.h"
 
+#include "base/lines.h"
+
+bool function_starts_thread(Bytes name) {
+    static const char *const starts[] = {"_start",
+                                         "_dl_start_user",
+                                         "__libc_start_main",
+                                         "__libc_start_call_main",
+                                         "libc_start_main_stage2",
+                                         "start_thread",
+                                         "clone",
+                                         "clone3",
+                                         "__clone",
+                                         "__clone3",
+                                         "__GI___clone",
+                                         "__GI___clone3",
+                                         "runtime.goexit",
+                                         "runtime.mstart",
+                                         "runtime.rt0_go"};
+    name = bytes_split(&name, '@');
+    bytes_cut_suffix(&name, ".abi0");
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (bytes_are(name, starts[i])) return true;
+    return false;
+}
+
 StackFrame cut_stack_frame(Pass *pass, const char *cause) {
     if (!pass->cut_stack_cause) {
         pass->cut_stack_cause = cause;

@@ -14,6 +14,9 @@ enum { USUAL_MAX_STACK = 127 };
 #define CUT_BY_PERF "they are deeper than the copy that perf took"
 #define CUT_BY_WEFT "they are deeper than the copy that weft record took"
 
+/* Whether a function is one in which a process or a thread starts, so that a stack which reaches it is whole. */
+bool function_starts_thread(Bytes name);
+
 /* The root frame. `cause` is for `health`, which keeps the first. */
 StackFrame cut_stack_frame(Pass *pass, const char *cause);
 

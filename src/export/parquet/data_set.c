@@ -8,25 +8,23 @@
 #include "export/export.h"
 #include "export/parquet/table_file.h"
 
-static uint64_t hash_on(uint64_t hash, Bytes bytes) {
-    return checksum_of((Bytes){(const uint8_t *)(const uint64_t[]){hash, checksum_of(bytes)}, 2 * sizeof hash});
-}
-
 /* From the name, without its folder, and the bytes of each source, and from how it is narrowed. */
 static const char *trace_identify(Arena *arena, const Trace *trace) {
     enum { STEP_BYTES = 4 << 20 };
     uint64_t hash = 0;
     for (uint32_t source = 0; source < trace->source.table.count; source++) {
         const Blob *blob = &trace->blobs.at[source];
-        hash = hash_on(blob->checksums ? hash ^ blob->checksums->identity : hash, bytes_of(text_file_name(blob->name)));
+        hash = checksum_extend(blob->checksums ? hash ^ blob->checksums->identity : hash,
+                               bytes_of(text_file_name(blob->name)));
         for (size_t at = 0; at < blob->bytes.size && !blob->checksums; at += STEP_BYTES) {
-            hash = hash_on(hash, (Bytes){blob->bytes.at + at, MIN(blob->bytes.size - at, STEP_BYTES)});
+            hash = checksum_extend(hash, (Bytes){blob->bytes.at + at, MIN(blob->bytes.size - at, STEP_BYTES)});
             blob_release(blob, at, at + STEP_BYTES);
         }
     }
     for (size_t i = 0; i < trace->settings.count; i++)
         if (pattern_matches("process,thread,time,within", trace->settings.at[i].name))
-            hash = hash_on(hash_on(hash, bytes_of(trace->settings.at[i].name)), bytes_of(trace->settings.at[i].word));
+            hash = checksum_extend(checksum_extend(hash, bytes_of(trace->settings.at[i].name)),
+                                   bytes_of(trace->settings.at[i].word));
     return text_format(arena, "%016" PRIx64, hash);
 }
 

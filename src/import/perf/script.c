@@ -1,6 +1,5 @@
 /* The text of `perf script`: a line for each sample or record, and under it one for each frame of its stack. */
 #include "base/number.h"
-#include "base/pattern.h"
 #include "decode/demangle.h"
 #include "decode/pass/text_events.h"
 #include "decode/pass/truncated_stacks.h"
@@ -46,13 +45,18 @@ static Frame frame_of(Reader *reader, const ScriptFrame *frame) {
                    .ends_unwinding = frame->address == UINT64_MAX};
 }
 
+static bool stack_has_start(const Reader *reader) {
+    return function_starts_thread(
+        strings_bytes(&reader->trace->strings, reader->stack.at[reader->stack.count - 1].frame.function));
+}
+
 /* Both the kernel and perf stop at that many frames. */
 static bool stack_is_full(const Reader *reader) {
     if (reader->stack.count < USUAL_MAX_STACK) return false;
     size_t count = 0;
     for (size_t i = 0; i < reader->stack.count; i++) count += !reader->stack.at[i].is_inlined;
     Str root = reader->stack.at[reader->stack.count - 1].frame.function;
-    return count == USUAL_MAX_STACK && root != reader->pass->cut_stack_root;
+    return count == USUAL_MAX_STACK && root != reader->pass->cut_stack_root && !stack_has_start(reader);
 }
 
 /* Where perf's unwinder can go no further, it prints the address -1. Takes that off, and returns whether the stack
@@ -61,8 +65,7 @@ static bool unwinder_end_take(Reader *reader) {
     size_t count = reader->stack.count;
     if (count < 2 || !reader->stack.at[count - 1].ends_unwinding) return false;
     reader->stack.count--;
-    return !pattern_matches("_start,*clone,*clone3,_dl_start_user",
-                            trace_text(reader->trace, reader->stack.at[count - 2].frame.function));
+    return !stack_has_start(reader);
 }
 
 static uint32_t stack_of(Reader *reader) {

@@ -97,7 +97,8 @@ static void format_parse(Reader *reader, Bytes system, Bytes format) {
     tracepoint->layout = events_add_layout(reader->trace, layout_built(&builder));
     tracepoint->name = name;
     tracepoint->meaning = kernel_meaning(name);
-    if (tracepoint->meaning == MEANS_CALL) tracepoint->fields.count = MIN(tracepoint->fields.count, 1);
+    if (tracepoint->meaning == MEANS_CALL) /* only its number is needed, which is the first field */
+        tracepoint->fields.count = MIN(tracepoint->fields.count, 1);
     for (Attributes *event = reader->events.at; event < reader->events.at + reader->events.count; event++) {
         if (event->type != TYPE_TRACEPOINT || (int64_t)event->config != id || name.size == 0) continue;
         event->tracepoint = tracepoint;
