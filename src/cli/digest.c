@@ -24,6 +24,21 @@ const char *digest_with_caveats(const AnalysisContext *context, const char *sent
     return sentence && tag.size ? text_format(context->arena, "%s [%s]", sentence, text_string(&tag)) : sentence;
 }
 
+/* Samples and counters alone show no waits or pauses, and so no rule can find those. */
+static bool can_show_stalls(const Digest *digest, const Trace *trace) {
+    for (const DigestSubject *subject = digest->subjects.at; subject < digest->subjects.at + digest->subjects.count;
+         subject++)
+        if (subject->command != &command_top && subject->command != &command_cores) return true;
+    return trace->thread_state.table.count > 0;
+}
+
+/* Only the user knows whether code that takes most of the run needs to. */
+static bool one_place_dominates(const Trace *trace) {
+    for (uint32_t row = 0; row < trace->finding.table.count; row++)
+        if (trace->finding.share[row] >= 0.5) return true;
+    return false;
+}
+
 static void verdict_find(const AnalysisContext *context, Digest *digest) {
     const Trace *trace = context->trace;
     for (uint32_t row = 0; row < trace->finding.table.count; row++)
@@ -38,6 +53,11 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
     } else if (health_hides(trace, &context->scope, PARTS_READ) ||
                health_total(trace, &context->scope, HEALTH_COMMAND_FAILED) > 0) {
         digest->verdict = "No problem stands out in what is left of the trace.";
+    } else if (one_place_dominates(trace)) {
+        digest->verdict = "One place costs at least half the length of the run. Check that it needs to:";
+    } else if (!can_show_stalls(digest, trace)) {
+        digest->verdict =
+            "The trace shows no waits or pauses, so it cannot tell whether those cost time. `weft record` takes them.";
     } else {
         digest->is_healthy = true;
         digest->verdict = text_format(

@@ -139,6 +139,32 @@ static void originals_take_over(Finder *finder, uint32_t index) {
     }
 }
 
+static int compare_contents(const void *a, const void *b) {
+    Bytes first = ((const Candidate *)a)->input->blob.bytes, second = ((const Candidate *)b)->input->blob.bytes;
+    int order = memcmp(first.at, second.at, MIN(first.size, second.size));
+    return order ? order : (first.size > second.size) - (first.size < second.size);
+}
+
+/* A copy that was cut short is the start of the whole file. In the order of their bytes, it comes just before that. */
+static void cut_copies_drop(const Finder *finder) {
+    VEC(Candidate) files = {0};
+    for (size_t i = 0; i < finder->candidates.count; i++) {
+        const Input *input = finder->candidates.at[i].input;
+        if (input->format && !input->manifest && input->blob.member_count == 0 && input->blob.bytes.size > 0)
+            *VEC_ADD(finder->arena, &files) = finder->candidates.at[i];
+    }
+    if (files.count < 2) return;
+    qsort(files.at, files.count, sizeof(Candidate), compare_contents);
+    const Input *whole = files.at[files.count - 1].input;
+    for (size_t i = files.count - 1; i-- > 0;) {
+        Input *input = files.at[i].input;
+        if (bytes_start_with(whole->blob.bytes, input->blob.bytes))
+            input_drop(input, whole);
+        else
+            whole = input;
+    }
+}
+
 /* An archive keeps a link as a name with no bytes. */
 static void links_drop(Arena *arena, InputVec *inputs, size_t first) {
     Interner names = {.arena = arena};
@@ -166,6 +192,7 @@ void duplicates_drop(Arena *arena, const LoadRequest *request, InputVec *inputs,
     for (uint32_t i = 0; i < finder.candidates.count; i++)
         if (!drop_if_copy(&finder, i) && !drop_if_held(&finder, &finder.candidates.at[i]))
             originals_take_over(&finder, i);
+    cut_copies_drop(&finder);
     folded_copies_drop(scratch, request, inputs, first);
     links_drop(scratch, inputs, first);
     arena_free(scratch);

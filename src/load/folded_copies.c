@@ -64,8 +64,9 @@ static uint32_t path_find(const Map *paths, Bytes path) {
 }
 
 /* Returns an entry that has a call path of the text, if the entries have all its paths and some path nests. Else NONE.
- * A differential file has two counts on each line. Its names are made comparable, so most of its paths are enough. */
-static uint32_t paths_find(const Map *paths, Bytes text) {
+ * A differential file has two counts on each line. Its names are made comparable, so most of its paths are enough.
+ * `*found_count` gets the number of those that were found, less the others. */
+static uint32_t paths_find(const Map *paths, Bytes text, int64_t *found_count) {
     uint32_t entry = NONE;
     int64_t balance = 0;
     Lines lines = lines_of(text);
@@ -77,6 +78,7 @@ static uint32_t paths_find(const Map *paths, Bytes text) {
         balance += found == NONE ? -1 : 1;
         if (found != NONE && bytes_find(line, ";")) entry = found;
     }
+    *found_count = balance;
     return balance > 0 ? entry : NONE;
 }
 
@@ -170,6 +172,18 @@ static EntryVec entries_of(Arena *arena, Input *first, const Input *end, size_t 
     return entries;
 }
 
+/* Returns the entry of which the input is an export that was narrowed or weighed by choice, or NONE. Another run may
+ * share a few paths by chance, so a small file must have the entry's name too. */
+static uint32_t narrowed_original(const Map *paths, EntryVec entries, const Input *input, size_t shared_size) {
+    enum { LEAST_TELLING_PATHS = 10 };
+    int64_t found_count = 0;
+    uint32_t entry = paths_find(paths, input->blob.bytes, &found_count);
+    if (entry == NONE || is_older(input, entries.at[entry].trace)) return NONE;
+    bool is_named_alike =
+        bytes_equal(stem_of(bytes_of(input->blob.name)), stem_of(entry_name(entries.at[entry].first, shared_size)));
+    return is_named_alike || found_count >= LEAST_TELLING_PATHS ? entry : NONE;
+}
+
 void folded_copies_drop(Arena *scratch, const LoadRequest *request, InputVec *inputs, size_t first) {
     Input *start = inputs->at + first, *end = inputs->at + inputs->count;
     Interner stems = {.arena = scratch};
@@ -197,10 +211,7 @@ void folded_copies_drop(Arena *scratch, const LoadRequest *request, InputVec *in
     for (Input *input = start; input < end && entries.count > 0; input++) {
         uint64_t digest = is_folded(input) ? text_digest(input->blob.bytes) : 0;
         uint32_t entry = digest ? map_get(&originals, 0, digest) : NONE;
-        if (entry == NONE && digest) { /* an export that was narrowed, or weighed by choice */
-            entry = paths_find(&paths, input->blob.bytes);
-            if (entry != NONE && is_older(input, entries.at[entry].trace)) entry = NONE;
-        }
+        if (entry == NONE && digest) entry = narrowed_original(&paths, entries, input, shared_size);
         if (entry != NONE && entries.at[entry].trace != input) input_drop(input, entries.at[entry].trace);
     }
 }

@@ -467,3 +467,12 @@ def test_waits_and_throws_without_tids_may_overlap(save):
     path = save(without_tids(events, *cores))
     assert query(path, "select ts, dur from contention") == [(0, 30), (5, 7), (8, 42)]
     assert query(path, "select type, caught, dispatch_dur from exception") == [("A", 1, 30), ("B", 1, 7), ("C", 1, 42)]
+
+
+def test_one_pid_in_two_containers_is_two_processes(save):
+    stream = packet(*[(ts, id, 1, struct.pack("<IIH", 1, space, 1) + b"\0" * (id == 0))
+                      for ts, id, space in [(0, 0, 4026532001), (10, 0, 4026532002), (15, 1, 4026532001),
+                                            (40, 1, 4026532002)]])
+    path = save(tarred(metadata=metadata(JOBS, context="U32 _vpid; U32 _pid_ns;"), stream=stream))
+    assert query(path, "select ts, dur, pid, tid, upid from slice join thread using (utid) join process using (upid)",
+                 "--pair", "job_begin:job_end") == [(0, 15, 1, 1, 0), (10, 30, 1, 1, 1)]

@@ -189,3 +189,14 @@ def test_a_folder_is_made_through_a_dangling_link(save, tmp_path):
     (tmp_path / "link").symlink_to("target")
     run("export", save(trace()), "--to", "parquet", "-o", tmp_path / "link")
     assert (tmp_path / "target/slice").is_dir()
+
+
+def test_a_copy_that_was_cut_short_loads_once(save, tmp_path):
+    save(trace()[:-20], "a.json"), save(gzip.compress(trace()), "b.json.gz"), save(trace(6), "c.json")
+    assert loaded(tmp_path) == ["b.json.gz", "c.json"] and health(tmp_path) == {"duplicate_file": 1}
+
+
+def test_a_small_profile_of_another_run_is_loaded(save, tmp_path):
+    save(b"a 7 1.000001: 9 cpu-clock:\n\t10 f (a)\n\t20 main (a)\n", "monday.txt")
+    save(b"main;f 4\n", "tuesday.folded")
+    assert loaded(tmp_path) == ["monday.txt", "tuesday.folded"]

@@ -115,7 +115,7 @@ def test_several_inputs_share_the_first_one_s_clock(save):
 
 
 def test_a_bad_member_does_not_spoil_an_archive(save):
-    path = save(zipped(bad=bytes(small())[:40], good=bytes(small()), notes=b"hello"))
+    path = save(zipped(bad=bytes(small())[:39] + b"?", good=bytes(small()), notes=b"hello"))
     assert value(path, COUNT) == 4
     assert health(path) == {"unreadable_file": 1, "skipped_file": 1}
 

@@ -200,6 +200,7 @@ def test_a_cut_frame_is_dropped_and_told(save):
     ([" 3336     raw_syscalls:sys_enter: NR 12 (0, 37f)", " 3336      raw_syscalls:sys_exit: NR 12 = 9"], [3336] * 2),
     ([" 3187 U     PERF_RECORD_MMAP2 3187/3187: [0x1000(0x1000) @ 0 00:00 0 0]: r-xp /p",
       " 3187 U          55fce1fdc1f0 [unknown] ([unknown])"], [3187]),
+    (["pool 12   481.980504: cpu-clock: \n\t            1203 f\n"], [None]),
     (["         pool 12   481.978505: cpu-clock:      55fce1fdc1ee f"], [None]),
     (["pool 12   481.980504: cpu-clock: \n\t            1203 f\n"] * 19 +
      ["main   481.980504: cpu-clock: \n\t            1203 f\n"], [None] * 20)], ids=len)

@@ -222,3 +222,7 @@ def test_the_cores_of_two_machines_are_not_mixed(save):
     assert query(save(guest + host), sql) == [("host", 20)]
     assert health(save(guest + host)) == {"skipped_machine": 1}
     assert query(save(guest), sql, "--strict") == [("guest", 5)]
+
+
+def test_polls_that_are_not_read_are_told(save):
+    assert health(save(packet(5, f7=m(f2=m(f1=1, f2=7))))) == {"unknown_packet": 1}

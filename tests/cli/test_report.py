@@ -3,6 +3,8 @@ import json
 import shlex
 import struct
 
+import pytest
+
 from harness import EXAMPLE, pick, prose, refusal, run, tables
 from nettrace import Nettrace
 
@@ -142,3 +144,10 @@ def test_a_profile_has_no_times_and_one_hottest_function(save):
 def test_an_empty_table_comes_with_a_note_on_how_to_record(save):
     done = run("gc", save(b"a;b 5\n"), "--format", "csv")
     assert done.stdout.count("\n") == 1 and "no collections" in done.stderr
+
+
+@pytest.mark.parametrize("gap_ms, verdict", [(1, "One place costs"), (100, "cannot tell")])
+def test_samples_alone_are_not_called_healthy(save, gap_ms, verdict):
+    path = save("".join(f"srv 7/7 {1 + i * gap_ms / 1000:.6f}: 1000000 cpu-clock:\n\t10 f (a)\n\n"
+                        for i in range(200)).encode())
+    assert verdict in prose("report", path) and "healthy" not in prose("report", path)

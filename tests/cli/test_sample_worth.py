@@ -231,3 +231,13 @@ def test_the_summary_of_functions_does_not_add_events_together(save):
 
 def test_a_count_that_is_too_large_is_told(save):
     assert health(save(b"a;b 99999999999999999999999\n")) == {"rounded_weight": 1}
+
+
+@pytest.mark.parametrize("content, is_cut", [(b"main;a 2250000\nmain;b 22", True), (b"main;a 10\nmain;b 5", False),
+                                             (b"main;a 1\n" * 56 + b"main;b 2", True)], ids=["short", "typed", "block"])
+def test_a_folded_file_that_is_cut_in_its_last_count(save, content, is_cut):
+    assert health(save(content)) == ({"truncated": 1} if is_cut else {})
+
+
+def test_the_start_of_a_binary_trace_is_no_folded_stack(save):
+    assert "no format" in run("top", save(b"\n\x7f\x1a\x05\x08\x01a;b 12"), status=3).stderr

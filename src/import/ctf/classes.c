@@ -142,6 +142,7 @@ static void class_bind(Reader *reader, const Source *source, Class *class, const
     Flat *flat = &class->flat;
     class->tid_slot = capture_id(flat, reader->has_kernel ? "tid|vtid" : "tid|vtid|pthread_id", "perf_tid");
     class->pid_slot = capture_id(flat, "pid|vpid", "perf_pid");
+    if (!reader->has_kernel) class->pid_namespace_slot = capture_id(flat, "pid_ns", NULL);
     class->cpu_slot = capture_id(flat, NULL, "perf_cpu");
     class->payload_slot = flat_slot(flat, flat_scope(flat, SCOPE_PAYLOAD));
     class->procname = capture(flat, SCOPE_STREAM_CONTEXT, SCOPE_EVENT_CONTEXT, "procname");
@@ -180,8 +181,8 @@ static Class *class_new(Reader *reader, StreamKind *kind, const EventClass *decl
     class->wanted = pass_wants_type(reader->pass, class->type);
     class->program = program_compile(&class->flat);
     if (!(reader->pass->parts & PART_COUNTERS)) class->counters.count = 0;
-    class->can_be_plain = class->tid_slot && class->pid_slot && !class->cpu_slot && !class->take && !class->learn &&
-                          class->counters.count == 0;
+    class->can_be_plain = class->tid_slot && class->pid_slot && !class->pid_namespace_slot && !class->cpu_slot &&
+                          !class->take && !class->learn && class->counters.count == 0;
     return class;
 }
 

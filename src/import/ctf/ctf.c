@@ -92,6 +92,7 @@ Status ctf_read(Pass *pass, Error *error) {
     kernel_slices_finish(&reader);
     block_finish(&reader, first_io);
     counters_finish(&reader);
+    threads_finish(&reader);
     if (pass->parts & PART_SCHED) sched_finish(&reader.sched, reader.kernel_end_ts);
     if (!(pass->parts & PART_BASE)) return STATUS_OK;
     processes_name_by_threads(pass->trace, pass->source);

@@ -40,7 +40,7 @@ static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream)
                    .stack = NONE,
                    .cpu = stream->cpu};
     if (UNLIKELY(reader->is_learning)) {
-        if (!stream->source->has_begun) reuse_meet_source(reader, stream->source, event.ts);
+        if (!stream->source->has_begun) reuse_meet_source(reader, stream, event.ts);
         if (reader->has_kernel && class->tid_slot && class->pid_slot) event.utid = threads_of_event(reader, stream);
         if (class->learn) class->learn(reader, stream, &event);
         return;

@@ -42,6 +42,7 @@ typedef struct {
 /* An event class, compiled when its first event is met. */
 struct Class {
     Program program;
+    uint8_t pid_namespace_slot;
     uint8_t tid_slot, pid_slot, cpu_slot, payload_slot; /* 0 for none, and that slot holds nothing of use */
     bool wanted, needs_thread, can_be_plain;            /* see skim.h */
     uint32_t type;
@@ -207,9 +208,10 @@ void dotnet_describe(Reader *reader, const Source *source, Class *class, EventTy
 uint32_t threads_find(Reader *reader, int64_t pid, int64_t tid, int64_t ts);
 uint32_t threads_of_event(Reader *reader, Stream *stream);
 void threads_name(Reader *reader, uint32_t utid, Bytes name);
+void threads_finish(Reader *reader);
 
 /* reuse.c. For the first event of a trace, while learning. */
-void reuse_meet_source(Reader *reader, Source *source, int64_t ts);
+void reuse_meet_source(Reader *reader, const Stream *stream, int64_t ts);
 /* For an image of a state dump, while learning. */
 void reuse_meet_image(Reader *reader, int64_t pid, Module module, int64_t ts);
 
@@ -247,8 +249,15 @@ static inline ThreadState *reader_thread(Reader *reader, uint32_t utid) {
 }
 
 /* NULL_INT if neither the event in hand nor its trace has one. */
+/* Processes in different containers may have one pid at the same time. So while a trace is read, a pid has its
+ * namespace in its upper half, unless that is the machine's own. threads_finish() takes it off. */
 static inline int64_t stream_pid(const Stream *stream) {
-    return stream->class->pid_slot ? (int64_t)stream->slots[stream->class->pid_slot] : stream->source->pid;
+    const uint64_t machine_namespace = 0xeffffffc;
+    const Class *class = stream->class;
+    if (!class->pid_slot) return stream->source->pid;
+    uint64_t pid = stream->slots[class->pid_slot],
+             space = class->pid_namespace_slot ? stream->slots[class->pid_namespace_slot] : machine_namespace;
+    return (int64_t)(space == machine_namespace ? pid : (space & INT32_MAX) << 32 | (uint32_t)pid);
 }
 
 /* An argument of the event in hand; NULL_INT if it has none, or it is no integer. */

@@ -24,15 +24,17 @@ static PidOwner *owner_check(Reader *reader, int64_t pid, int64_t ts, bool diffe
 }
 
 /* The pieces of a rotated trace have the same time of registration. */
-void reuse_meet_source(Reader *reader, Source *source, int64_t ts) {
+void reuse_meet_source(Reader *reader, const Stream *stream, int64_t ts) {
+    Source *source = stream->source;
     source->has_begun = true;
     if (source->pid == NULL_INT) return;
     Str registered =
         trace_intern(reader->trace, text_format(reader->arena, "%s %s", metadata_setting(&source->metadata, "procname"),
                                                 metadata_setting(&source->metadata, "vpid_datetime")));
-    PidOwner *owner = owner_of(reader, source->pid);
+    int64_t pid = stream_pid(stream);
+    PidOwner *owner = owner_of(reader, pid);
     owner->dump_ts = NULL_INT;
-    owner_check(reader, source->pid, ts, owner->registered && owner->registered != registered)->registered = registered;
+    owner_check(reader, pid, ts, owner->registered && owner->registered != registered)->registered = registered;
 }
 
 /* The tracer's own library is in every traced process, and is never unloaded. */

@@ -13,6 +13,7 @@ uint32_t threads_find(Reader *reader, int64_t pid, int64_t tid, int64_t ts) {
     Trace *trace = reader->trace;
     if (tid < 0) return NONE;
     if (tid == 0) pid = 0;
+    if (pid > UINT32_MAX) return thread_at(trace, process_at(trace, reader->pass->source, pid, ts), tid, ts);
     uint32_t source = reader->pass->source, utid = machine_thread_find(trace, source, tid, ts);
     if (utid != NONE && pid != NULL_INT && process_after(trace, utid) != NONE &&
         trace->process.first_ts[process_after(trace, utid)] <= ts)
@@ -29,6 +30,14 @@ void threads_name(Reader *reader, uint32_t utid, Bytes name) {
     if (utid == NONE || name.size == 0 || !(reader->pass->parts & PART_BASE) || thread_is_idle(trace, utid)) return;
     if (!bytes_equal(name, strings_bytes(&trace->strings, trace->thread.name[utid])))
         trace->thread.name[utid] = strings_add(&trace->strings, name);
+}
+
+void threads_finish(Reader *reader) {
+    ProcessTable *processes = &reader->trace->process;
+    for (uint32_t upid = 0; upid < processes->table.count; upid++)
+        if (processes->source_id[upid] == recording_of(reader->trace, reader->pass->source) &&
+            processes->pid[upid] > UINT32_MAX)
+            processes->pid[upid] &= UINT32_MAX;
 }
 
 /* Where nothing tells the threads apart, analyses take them for one, with no tid. */

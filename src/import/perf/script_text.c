@@ -104,7 +104,8 @@ ScriptLineKind script_walk_next(ScriptWalk *walk) {
 typedef struct {
     size_t heads, records, others, others_first; /* the last: before any head */
     size_t anchored[ANCHOR_TIME + 1], with_event, with_tid, with_close_period, telling, like_ftrace, steps_back;
-    size_t padded_names; /* that end in the column where perf ends them */
+    size_t padded_names;   /* that end in the column where perf ends them */
+    size_t numbered_names; /* see has_numbered_name() */
     size_t frames, tabbed_frames, frames_in_files;
     size_t stacks; /* whose first frame is just as perf prints it */
     int64_t first_ts, last_ts;
@@ -127,6 +128,17 @@ static bool has_close_period(const ScriptHead *head, Bytes line) {
     return !bytes_find(bytes_trim(before_event), "  ") && is_digit(last.at[0]) && (last.size > 2 || head->tid < 10000);
 }
 
+/* Whether a head has a small number with no padding, and then a time with just the padding that perf gives it. */
+static bool has_numbered_name(const ScriptHead *head, Bytes line) {
+    enum { MOST_NUMBER = 999, TIME_WIDTH = 14 };
+    if (head->ts == NULL_INT || head->tid < 0 || head->tid > MOST_NUMBER || head->task.size == 0) return false;
+    Bytes rest = bytes_between(head->task.at + head->task.size, line.at + line.size), number = word_take(&rest);
+    size_t before = rest.size;
+    Bytes time = word_take(&rest);
+    return number.at == head->task.at + head->task.size + 1 && before - rest.size == TIME_WIDTH &&
+           time.size < TIME_WIDTH - 1 && head->cpu == NULL_INT && head->pid == NULL_INT;
+}
+
 static void head_count(Survey *survey, const ScriptHead *head, Bytes line) {
     if (head->ts != NULL_INT) {
         if (survey->first_ts == NULL_INT) survey->first_ts = head->ts;
@@ -142,6 +154,7 @@ static void head_count(Survey *survey, const ScriptHead *head, Bytes line) {
     survey->with_tid += head->tid != NULL_INT;
     survey->padded_names += line.at[0] == ' ' && head->task.size > 0 &&
                             head->task.at + head->task.size == line.at + MIN(line.size, TASK_COLUMNS);
+    survey->numbered_names += has_numbered_name(head, line);
     survey->with_close_period += has_close_period(head, line);
     survey->like_ftrace += head->tid != -1 && ftrace_line_parse(line, &(FtraceLine){0});
     if (head->has_frame) frame_count(survey, &head->frame);
@@ -199,10 +212,11 @@ ScriptLayout script_layout_find(Bytes text) {
     survey = survey_make(text, layout);
     layout.has_tids = survey.with_tid > 0 && survey.with_tid * 10 >= without.heads * 9 &&
                       survey.others <= without.others + without.heads / 10;
-    /* A number that is not padded as a tid ends a name such as `pool 12`, if other heads have none or it fills the
-     * name. */
+    /* A number that is not padded as a tid ends a name such as `pool 12`, if other heads have none or the rest is
+     * padded. */
     if (without.with_tid == 0 && layout.anchor != ANCHOR_NONE &&
-        (survey.with_tid < without.heads || without.padded_names == without.heads))
+        (survey.with_tid < without.heads || without.padded_names == without.heads ||
+         survey.numbered_names == survey.heads))
         layout.has_tids = false;
     if (!layout.has_tids) survey = without;
     layout.has_close_periods = survey.heads > 0 && survey.with_close_period == survey.heads;

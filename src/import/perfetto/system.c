@@ -174,6 +174,13 @@ static void system_stats_take(Reader *reader, Bytes stats, int64_t ts) {
     for (uint64_t khz, cpu = 0; proto_repeated_next(&frequencies, &khz); cpu++)
         if (khz > 0) kernel_add_frequency(reader->kernel, ts, (int64_t)cpu, (int64_t)khz);
     devices_take(reader, stats, ts);
+    enum { VMSTAT = 2, CPU_TIMES, DISKS = 13, PRESSURE };
+    bool has_unread = false;
+    PROTO_EACH(field, stats) {
+        has_unread |=
+            field.number == VMSTAT || field.number == CPU_TIMES || field.number == DISKS || field.number == PRESSURE;
+    }
+    pass_note(reader->pass, HEALTH_UNKNOWN_PACKET, has_unread, "polls of /proc/vmstat, /proc/stat, disks or pressure");
 }
 
 /* SurfaceFlinger tells when each frame began and ended, its own and each application's. It also tells when they were

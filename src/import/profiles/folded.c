@@ -22,6 +22,12 @@ static bool is_remark(Bytes line) {
            count_take(&line).size == 0;
 }
 
+static bool is_binary(Bytes line) {
+    for (size_t i = 0; i < line.size; i++)
+        if (line.at[i] < '\t') return true;
+    return false;
+}
+
 /* Much text has a line that ends in a number, so most must; and all, if no stack has two frames. */
 bool folded_probe(Bytes bytes) {
     enum { PROBE_BYTES = 1 << 20, TRIED_LINES = 2000 };
@@ -29,7 +35,7 @@ bool folded_probe(Bytes bytes) {
     int good = 0, bad = 0;
     bool nests = false, is_terse = true;
     for (Bytes line; good + bad < TRIED_LINES && lines_next(&lines, &line);) {
-        if (memchr(line.at, 0, line.size) || (good == 0 && bytes_find(line, ";;"))) return false;
+        if (memchr(line.at, 0, line.size) || (good == 0 && (is_binary(line) || bytes_find(line, ";;")))) return false;
         if (is_remark(line)) continue;
         Bytes count = count_take(&line);
         if (count.size > 0 && line.size == 0) continue; /* an empty stack, or just a number */
@@ -79,6 +85,14 @@ static void line_skip(Pass *pass, const Lines *lines, Bytes line) {
     pass_note(pass, HEALTH_SKIPPED_LINE, 1, detail);
 }
 
+/* A last line with no ending may have lost the end of its count, or only its line feed, as editors allow. It is taken
+ * for cut if the file stops where a write of whole blocks would, or if its count is far shorter than all the others. */
+static bool last_count_is_cut(Bytes text, size_t last_digits, size_t least_other_digits) {
+    enum { BLOCK_BYTES = 512, LEAST_MISSING_DIGITS = 3 };
+    return text.size % BLOCK_BYTES == 0 ||
+           (least_other_digits != SIZE_MAX && last_digits + LEAST_MISSING_DIGITS <= least_other_digits);
+}
+
 Status folded_read(Pass *pass, Error *error) {
     Trace *trace = pass->trace;
     Survey survey = survey_of(pass->arena, pass->blob->bytes);
@@ -88,6 +102,7 @@ Status folded_read(Pass *pass, Error *error) {
                      .kind = trace_intern(trace, "count"), NULL_U16};
     int decimals = weight_scale_settle(pass, survey.scale);
     Lines lines = lines_of(pass->blob->bytes);
+    size_t least_digits = SIZE_MAX;
     for (Bytes line; lines_next(&lines, &line);) {
         if (is_remark(line)) continue;
         Bytes count = count_take(&line);
@@ -95,6 +110,9 @@ Status folded_read(Pass *pass, Error *error) {
             line_skip(pass, &lines, line);
             continue;
         }
+        if (lines.unended && last_count_is_cut(pass->blob->bytes, count.size, least_digits))
+            pass_note(pass, HEALTH_TRUNCATED, 1, "its last count seems to lack digits");
+        least_digits = MIN(least_digits, count.size);
         sample.weight = weight_parse(pass, count, decimals);
         if (survey.is_differential) count_take(&line);
         if (bytes_are(line, "[no stack]")) line.size = 0;
