@@ -147,7 +147,7 @@ def test_the_manual_has_every_limit():
 
 
 def test_members_after_a_damaged_header_of_a_tar_file_are_read(save):
-    content = bytearray(tarred(a=SMALL, b=SMALL, c=SMALL + b"\n"))
+    content = bytearray(tarred(a=SMALL, b=SMALL, c=SMALL.replace(b'"a"', b'"c"')))
     content[content.index(b"b" + bytes(99))] ^= 1
     assert query(save(content), "select substr(path, -1) from source") == [("a",), ("c",)]
     assert "cannot be read whole" in refused("info", save(content), "--strict")
