@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "load/folded_copies.h"
 #include "load/origin.h"
+#include "load/unstamped_copies.h"
 
 enum { RANK_KEYS = 8 };
 
@@ -193,6 +194,7 @@ void duplicates_drop(Arena *arena, const LoadRequest *request, InputVec *inputs,
         if (!drop_if_copy(&finder, i) && !drop_if_held(&finder, &finder.candidates.at[i]))
             originals_take_over(&finder, i);
     cut_copies_drop(&finder);
+    unstamped_copies_drop(scratch, inputs, first);
     folded_copies_drop(scratch, request, inputs, first);
     links_drop(scratch, inputs, first);
     arena_free(scratch);

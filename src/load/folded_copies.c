@@ -2,7 +2,6 @@
 
 #include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
-#include "base/folder.h"
 #include "base/lines.h"
 #include "base/map.h"
 #include "base/number.h"
@@ -131,12 +130,6 @@ static void entry_try(Arena *scratch, const LoadRequest *request, Entry *entry, 
 
 static bool is_folded(const Input *input) { return input->format == format_named("folded"); }
 
-static bool is_older(const Input *input, const Input *other) {
-    FileStamp its, others;
-    return file_stamp(input->blob.name, &its) && file_stamp(other->blob.name, &others) &&
-           its.changed_ns < others.changed_ns;
-}
-
 /* Its name, up to the archive that it is in, other than one which holds every input. */
 static Bytes entry_name(const Input *input, size_t shared_size) {
     const char *name = input->blob.name;
@@ -178,7 +171,7 @@ static uint32_t narrowed_original(const Map *paths, EntryVec entries, const Inpu
     enum { LEAST_TELLING_PATHS = 10 };
     int64_t found_count = 0;
     uint32_t entry = paths_find(paths, input->blob.bytes, &found_count);
-    if (entry == NONE || is_older(input, entries.at[entry].trace)) return NONE;
+    if (entry == NONE || input_is_older(input, entries.at[entry].trace)) return NONE;
     bool is_named_alike =
         bytes_equal(stem_of(bytes_of(input->blob.name)), stem_of(entry_name(entries.at[entry].first, shared_size)));
     return is_named_alike || found_count >= LEAST_TELLING_PATHS ? entry : NONE;

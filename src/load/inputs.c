@@ -1,5 +1,7 @@
 #include "load/inputs.h"
 
+#include "base/container.h"
+#include "base/folder.h"
 #include "base/lines.h"
 #include "base/pattern.h"
 #include "base/system.h"
@@ -105,6 +107,22 @@ bool loader_has_input(Arena *scratch, const Loader *loader, const char *path) {
     for (const Input *input = loader->inputs.at; input < loader->inputs.at + loader->inputs.count; input++)
         if ((input->source != NONE || input->same_as) && blob_is_in(scratch, &input->blob, path)) return true;
     return false;
+}
+
+const char *trace_file_stem(Arena *arena, const char *name) {
+    char *stem = arena_copy(arena, bytes_of(name));
+    for (char *dot; (dot = strrchr(stem, '.')) && dot > stem;) {
+        bool is_wrapper = container_has_extension(dot);
+        *dot = '\0';
+        if (!is_wrapper) break;
+    }
+    return stem;
+}
+
+bool input_is_older(const Input *input, const Input *other) {
+    FileStamp its, others;
+    return file_stamp(input->blob.name, &its) && file_stamp(other->blob.name, &others) &&
+           its.changed_ns < others.changed_ns;
 }
 
 const char *input_file_name(const Input *input) {

@@ -32,5 +32,11 @@ static inline void input_drop(Input *duplicate, const Input *kept) {
 /* Without the folders and the archives that it is in. */
 const char *input_file_name(const Input *input);
 
+/* A file's name without the extension of its format, and those of its compressions. */
+const char *trace_file_stem(Arena *arena, const char *name);
+
+/* By when their files were changed. False if either is in an archive. */
+bool input_is_older(const Input *input, const Input *other);
+
 /* Fails unless at least one input has a format. */
 Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, InputVec *inputs, Error *error);

@@ -102,6 +102,8 @@ static Bytes stamp_find(const Input *input) {
     return pattern_matches("chrome,speedscope,perfetto,pprof", input->format->name) ? stamp_at_end(file) : (Bytes){0};
 }
 
+bool input_has_stamp(const Input *input) { return bytes_start_with(stamp_find(input), bytes_of(STAMP_START)); }
+
 Origin input_origin(Arena *arena, const Input *input) {
     Bytes stamp = stamp_find(input);
     return stamp.size > 0 ? stamp_parse(arena, input->blob.bytes, stamp) : (Origin){0};

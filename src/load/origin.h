@@ -17,6 +17,9 @@ typedef struct {
 /* Of the input's unpacked bytes, all of which it reads once. */
 Fingerprint input_fingerprint(Input *input);
 
+/* Even one that no longer holds, because the file was edited. */
+bool input_has_stamp(const Input *input);
+
 /* From the input's stamp. */
 Origin input_origin(Arena *arena, const Input *input);
 

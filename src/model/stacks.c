@@ -70,7 +70,36 @@ static void rows_mend(const StackBuilder *builder, const uint32_t *named) {
     }
 }
 
-void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context) {
+bool function_starts_thread(Bytes name) {
+    static const char *const starts[] = {"_start",
+                                         "_dl_start_user",
+                                         "__libc_start_main",
+                                         "__libc_start_call_main",
+                                         "libc_start_main_stage2",
+                                         "start_thread",
+                                         "clone",
+                                         "clone3",
+                                         "__clone",
+                                         "__clone3",
+                                         "__GI___clone",
+                                         "__GI___clone3",
+                                         "runtime.goexit",
+                                         "runtime.mstart",
+                                         "runtime.rt0_go",
+                                         "System.Threading.Thread.StartCallback()",
+                                         "System.GC.RunFinalizers()"};
+    name = bytes_split(&name, '@');
+    bytes_cut_suffix(&name, ".abi0");
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (bytes_are(name, starts[i])) return true;
+    static const char *const dotnet_mains[] = {".Main()", ".Main(class System.String[])",
+                                               "<Main>$(class System.String[])", ".<Main>(class System.String[])"};
+    for (size_t i = 0; i < COUNT_OF(dotnet_mains); i++)
+        if (bytes_cut_suffix(&name, dotnet_mains[i])) return true;
+    return false;
+}
+
+void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str cut_root) {
     uint32_t *named = ARENA_ARRAY(builder->arena, uint32_t, builder->raw.count);
     Map settled = {.arena = builder->arena}; /* lists whose names hold at all times */
     for (size_t i = 0; i < builder->raw.count; i++) {
@@ -78,10 +107,16 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context) {
         named[i] = map_get(&settled, raw.upid, raw.addresses);
         if (named[i] != NONE) continue;
         Bytes list = builder->addresses.items.at[raw.addresses];
-        bool varies = false;
+        bool varies = false, is_cut = cut_root && list.size > 0 &&
+                                      load_u64(list.at + list.size - sizeof(uint64_t)) == CUT_STACK_ADDRESS;
+        if (is_cut) list.size -= sizeof(uint64_t);
+        if (is_cut && list.size == 0) named[i] = stack_intern(builder->trace, NONE, (StackFrame){cut_root});
         for (size_t offset = list.size; offset > 0;) {
             offset -= sizeof(uint64_t);
             StackFrame frame = name(context, raw.upid, raw.ts, load_u64(list.at + offset), &varies);
+            if (UNLIKELY(is_cut) && named[i] == NONE &&
+                !function_starts_thread(strings_bytes(&builder->trace->strings, frame.function)))
+                named[i] = stack_intern(builder->trace, NONE, (StackFrame){cut_root});
             named[i] = (builder->has_inlined ? stack_intern_inlined : stack_intern)(builder->trace, named[i], frame);
         }
         if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];

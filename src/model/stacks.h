@@ -42,7 +42,15 @@ static inline uint32_t stacks_add_listed(StackBuilder *builder, uint32_t upid, i
 /* Names an address. Sets `*varies` if it has another name at another time. */
 typedef StackFrame FrameNamer(void *context, uint32_t upid, int64_t ts, uint64_t address, bool *varies);
 
-void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context);
+/* Stands outermost in a list of addresses, and in the perf.data of `weft record`, for frames that the recorder may have
+ * left out. No code can lie there. */
+#define CUT_STACK_ADDRESS ((uint64_t)INT64_MAX)
+
+/* Whether a function is one in which a process or a thread starts, so that a stack which reaches it is whole. */
+bool function_starts_thread(Bytes name);
+
+/* A list that ends in CUT_STACK_ADDRESS gets the root frame `cut_root`, unless it is whole all the same. */
+void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str cut_root);
 
 /* The row of `stack` for a frame under `parent`, which may be NONE. A parent's row comes before its children's. */
 uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame);

@@ -8,7 +8,7 @@
 #include "base/pattern.h"
 #include "base/system.h"
 #include "decode/files/perf_file.h"
-#include "decode/pass/truncated_stacks.h"
+#include "model/stacks.h"
 
 Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
     Trace *trace = trace_new(arena);

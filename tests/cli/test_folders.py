@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from archives import tarred, zipped
-from harness import EXAMPLE, WEFT, health, query, refusal, run, tables, value
+from harness import EXAMPLE, ROOT, WEFT, health, query, refusal, run, tables, value
 from test_ctf import JOBS, jobs, metadata
 
 EXTENSIONS = [".json", ".json.gz", ".speedscope.json", ".pftrace", ".pprof", ".folded", ".capture", ".weft"]
@@ -200,3 +200,26 @@ def test_a_small_profile_of_another_run_is_loaded(save, tmp_path):
     save(b"a 7 1.000001: 9 cpu-clock:\n\t10 f (a)\n\t20 main (a)\n", "monday.txt")
     save(b"main;f 4\n", "tuesday.folded")
     assert loaded(tmp_path) == ["monday.txt", "tuesday.folded"]
+
+
+def test_a_speedscope_conversion_with_no_stamp_is_known_by_its_name(save, tmp_path):
+    os.utime(original := save(trace(), "t.json"), (1, 1))
+    run("export", original, "-o", conversion := tmp_path / "t.speedscope.json")
+    content = json.loads(conversion.read_text())
+    del content["origin"]
+    conversion.write_text(json.dumps(content, separators=(",", ":")))
+    assert loaded(tmp_path) == ["t.json"] and health(tmp_path) == {"duplicate_file": 1}
+    os.utime(conversion, (0, 0))  # the original was recorded anew
+    assert loaded(tmp_path) == ["t.json", "t.speedscope.json"]
+    os.utime(conversion, (2, 2))
+    original.rename(tmp_path / "t.2.json")
+    assert loaded(tmp_path) == ["t.2.json", "t.speedscope.json"]
+
+
+@pytest.mark.parametrize("growth, duplicates", [(0, 1), (1, None)])
+def test_a_saved_trace_with_no_stamp_is_known_by_its_sources(save, tmp_path, growth, duplicates):
+    """The stored sample has no stamp. Its sources are stood in for by traces of their names and sizes."""
+    saved = shutil.copy(ROOT / "tests/stored/model-1.weft.zst", tmp_path)
+    for i, (name, size) in enumerate(query(saved, "select path, size from source")):
+        os.utime(save(trace(name=f"s{i}").ljust(size + growth * (i == 3)), name), (1, 1))
+    assert health(tmp_path).get("duplicate_file") == duplicates

@@ -95,7 +95,7 @@ def test_a_task_that_has_exited_has_no_thread(save):
      [("mill", 700, 11), ("mill", 700, 12345678901)]),
     (["mill 700 11 cycles:", "mill 700 250000 cycles:"], [("mill", 700, 11), ("mill", 700, 250000)]),
     (["worker 1 22382 cycles:", "worker 2 22383 cycles:"], [("worker 1", 22382, 1), ("worker 2", 22383, 1)]),
-    (["worker 1 cycles:", "main cycles:"], [(None, None, 1), (None, None, 1)]),
+    (["worker 1 cycles:", "main cycles:"], [("worker 1", None, 1), ("main", None, 1)]),
     (["ksoftirqd/0     14         30 cycles:"], [("ksoftirqd/0", 14, 30)]),
     (["mill   700/701           30 cycles:"], [("mill", 701, 30)]),
     (["VM:12345 VCPU:001 guest   700 [001]     1.000000:         30 cycles:"], [("guest", 700, 30)]),
@@ -213,3 +213,25 @@ def test_a_head_with_a_damaged_time_is_a_loss(save):
     heads = [f"               b 23951  {time}    5000000 cpu-clock:      5600c697417f main+0x36 (/b)\n"
              for time in ["1038.378512:"] * 4 + ["103XX", "1038.383510:"]]
     assert health(save("".join(heads).encode())) == {"skipped_line": 1}
+
+
+@pytest.mark.parametrize("time", ["  1773.98707{}: ", ""])
+def test_tasks_with_no_tid_are_threads_by_their_names(save, time):
+    text = "".join(f"{name:>16} {time.format(i)}cpu-clock:u: \n" for i, name in enumerate(["oven", "sink", "oven"]))
+    assert rows(save, text, "t.name, tid", "--strict") == [("oven", None), ("sink", None), ("oven", None)]
+    assert rows(save, text, "t.name", "--thread", "sink") == [("sink",)]
+    assert value(save(text.encode()), "select count(*) from thread") == 2
+
+
+@pytest.mark.parametrize("line, kind", [
+    ("cpu-clock:u: ", "cpu"), ("16994 cycles:ppp: ", "cycles:ppp"), ("               s  1773.987077: ", "count"),
+    ("raw_syscalls:sys_enter: NR 12 (0, 37f)", "raw_syscalls:sys_enter"),
+    ("sched:sched_waking: comm=x pid=13 prio=120 target_cpu=000", "sched:sched_waking"),
+    ("syscalls:sys_enter_close: fd: 0x00000003", "syscalls:sys_enter_close")])
+def test_a_text_with_few_fields_is_known(save, line, kind):
+    assert query(save(f"{line}\n".encode() * 3), "select kind from sample") == [(kind,)] * 3
+
+
+@pytest.mark.parametrize("line", ["main.c:12: x = 1", "INFO:root: size=3", "db:migrate: done", "cycles: 12 in all"])
+def test_lines_that_start_like_an_event_are_not_taken_for_it(save, line):
+    assert "no format" in refusal("info", save(f"{line}\n".encode() * 5), status=3)

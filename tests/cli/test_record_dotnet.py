@@ -193,3 +193,10 @@ def test_a_stack_with_as_many_frames_as_the_runtime_lists_is_marked(save):
     assert query(save(t), "select function from stack where parent_id is null order by 1") == [
         ("A.Down()",), ("[truncated]",)]
     assert health(save(t)) == {"truncated_stacks": 2}
+
+
+def test_a_stack_of_that_depth_that_reaches_main_is_whole(save):
+    t = Nettrace()
+    t.sample(1, ["A.Main"] + ["A.Down"] * 98 + ["A.Main"])
+    assert query(save(t), "select function from stack where parent_id is null") == [("A.Main()",)]
+    assert health(save(t)) == {}

@@ -1,6 +1,5 @@
 #include "cli/commands/convert.h"
 
-#include "base/container.h"
 #include "base/system.h"
 #include "base/units.h"
 #include "cli/commands/weights.h"
@@ -43,14 +42,9 @@ static const char *path_trimmed(Arena *arena, const char *path) {
 }
 
 static const char *name_of(Arena *arena, const char *path) {
-    char *name = arena_copy(arena, bytes_of(text_file_name(path_trimmed(arena, path))));
+    const char *name = text_file_name(path_trimmed(arena, path));
     if (strcmp(name, "-") == 0 || name[strspn(name, ".")] == '\0') return "trace";
-    for (char *dot; !system_is_folder(path) && (dot = strrchr(name, '.')) && dot > name;) {
-        bool is_wrapper = container_has_extension(dot);
-        *dot = '\0';
-        if (!is_wrapper) break;
-    }
-    return name;
+    return system_is_folder(path) ? name : trace_file_stem(arena, name);
 }
 
 const char *convert_output_path(Arena *arena, const char *input, const char *folder, const ExportFormat *format,

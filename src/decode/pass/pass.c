@@ -125,10 +125,7 @@ static void listeners_finish(Pass *pass) {
 
 void pass_name_stacks(Pass *pass, FrameNamer *name, void *context) {
     listeners_finish(pass);
-    if (pass->stacks.raw.count > 0 && pass->cut_stack_cause)
-        cut_stacks_name(pass, name, context);
-    else if (pass->stacks.raw.count > 0)
-        stacks_finish(&pass->stacks, name, context);
+    if (pass->stacks.raw.count > 0) stacks_finish(&pass->stacks, name, context, pass->cut_stack_root);
     pass->stacks.raw.count = 0;
 }
 

@@ -4,18 +4,12 @@
 
 #include "decode/pass/pass.h"
 
-/* Stands for that frame in a list of addresses, and in the perf.data of `weft record`. No code can lie there. */
-#define CUT_STACK_ADDRESS ((uint64_t)INT64_MAX)
-
 /* What kernel.perf_event_max_stack is unless it has been changed. */
 enum { USUAL_MAX_STACK = 127 };
 
 #define CUT_BY_KERNEL "they have as many frames as the kernel lists"
 #define CUT_BY_PERF "they are deeper than the copy that perf took"
 #define CUT_BY_WEFT "they are deeper than the copy that weft record took"
-
-/* Whether a function is one in which a process or a thread starts, so that a stack which reaches it is whole. */
-bool function_starts_thread(Bytes name);
 
 /* The root frame. `cause` is for `health`, which keeps the first. */
 StackFrame cut_stack_frame(Pass *pass, const char *cause);
@@ -25,9 +19,6 @@ static inline uint64_t cut_stack_address(Pass *pass, const char *cause) {
     cut_stack_frame(pass, cause);
     return CUT_STACK_ADDRESS;
 }
-
-/* stacks_finish() for lists that may hold that address. */
-void cut_stacks_name(Pass *pass, FrameNamer *name, void *context);
 
 /* Call it once the pass's stacks are named. */
 void cut_stacks_count(const Pass *pass);

@@ -195,13 +195,23 @@ void header_take_record(Reader *reader, const Record *record) {
     }
 }
 
+/* By type and config. */
+static const char *const usual_names[][10] = {
+    {"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses", "bus-cycles",
+     "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"},
+    {"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations", "minor-faults", "major-faults",
+     "alignment-faults", "emulation-faults", "dummy"}};
+
+bool perf_event_is_usual(Bytes name) {
+    for (size_t type = 0; type < COUNT_OF(usual_names); type++)
+        for (size_t config = 0; config < COUNT_OF(usual_names[0]); config++)
+            if (bytes_are(name, usual_names[type][config])) return true;
+    return false;
+}
+
 static const char *usual_name(Arena *arena, const Attributes *event) {
-    static const char *const names[][10] = {
-        {"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses", "bus-cycles",
-         "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles"},
-        {"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations", "minor-faults", "major-faults",
-         "alignment-faults", "emulation-faults", "dummy"}};
-    if (event->type < COUNT_OF(names) && event->config < COUNT_OF(names[0])) return names[event->type][event->config];
+    if (event->type < COUNT_OF(usual_names) && event->config < COUNT_OF(usual_names[0]))
+        return usual_names[event->type][event->config];
     return text_format(arena, "event %" PRIu32 "/0x%" PRIx64, event->type, event->config);
 }
 

@@ -10,3 +10,6 @@ void perf_gather(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes));
 
 bool perf_script_probe(Bytes bytes);
 Status perf_script_read(Pass *pass, Error *error);
+
+/* Whether it is the name of one of the hardware or software events that every perf has. */
+bool perf_event_is_usual(Bytes name);

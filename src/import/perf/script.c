@@ -31,6 +31,7 @@ typedef struct {
     Interner lines; /* of frames: most come again and again */
     VEC(Frame) line_frames, stack;
     size_t head_count;
+    Map named_threads; /* by row of `sample`, for heads that have a task's name and no tid */
 } Reader;
 
 /* perf prints an offset in the file for the frames of a stack, and else the address itself. */
@@ -89,6 +90,17 @@ static Str kind_of(Trace *trace, const ScriptHead *head) {
     return strings_add(&trace->strings, head->event);
 }
 
+/* One row of `thread`, with no tid, stands for all the tasks of a name. */
+static uint32_t thread_of_name(Reader *reader, Bytes task, int64_t ts) {
+    Trace *trace = reader->trace;
+    Str name = strings_add(&trace->strings, task);
+    uint32_t utid = thread_at(trace, kernel_process(reader->kernel, -1, ts), (int64_t)INT32_MAX + name, ts);
+    trace->thread.tid[utid] = NULL_INT;
+    trace->thread.name[utid] = name;
+    thread_seen(trace, utid, ts, ts);
+    return utid;
+}
+
 static void sample_take(Reader *reader, KernelEvent in, const ScriptHead *head) {
     Pass *pass = reader->pass;
     Sample sample = {in.ts, MAX(int_or(head->period, 1), 0), (uint32_t)in.tid,
@@ -103,7 +115,11 @@ static void sample_take(Reader *reader, KernelEvent in, const ScriptHead *head) 
     text_events_add(&reader->printed, in, head->system.size ? head->system : bytes_of("perf"), name, head->text,
                     sample.stack);
     if (head->system.size && head->ts != NULL_INT) kernel_add_printed(reader->kernel, in, name, head->text);
-    if (!reader->records.is_timed) sample.utid = kernel_thread(reader->kernel, in.tid, in.ts);
+    if (UNLIKELY(head->tid == NULL_INT) && head->task.size > 0 && head->task.at[0] != ':')
+        sample.utid = *map_at(&reader->named_threads, 0, reader->trace->sample.table.count) =
+            thread_of_name(reader, head->task, in.ts);
+    else if (!reader->records.is_timed)
+        sample.utid = kernel_thread(reader->kernel, in.tid, in.ts);
     if (pass->parts & PART_SAMPLES) samples_add(reader->trace, sample);
 }
 
@@ -232,13 +248,15 @@ Status perf_script_read(Pass *pass, Error *error) {
                      {kernel, walk.layout.anchor == ANCHOR_TIME, {pass->arena}},
                      walk,
                      clock_start_unbounded(trace, pass->source, clock),
-                     .lines.arena = pass->arena};
+                     .lines.arena = pass->arena,
+                     .named_threads.arena = pass->arena};
     uint32_t first_sample = trace->sample.table.count;
     lines_read(&reader);
     text_events_deliver(&reader.printed);
     /* Which thread a tid means at each time is known only now, so `utid` has held the tid. */
     for (uint32_t row = first_sample; reader.records.is_timed && row < trace->sample.table.count; row++)
-        trace->sample.utid[row] = kernel_thread(kernel, (int32_t)trace->sample.utid[row], trace->sample.ts[row]);
+        if (reader.named_threads.count == 0 || map_get(&reader.named_threads, 0, row) == NONE)
+            trace->sample.utid[row] = kernel_thread(kernel, (int32_t)trace->sample.utid[row], trace->sample.ts[row]);
     kernel_close(kernel);
     trace->source.os[pass->source] = trace_intern(trace, "Linux");
     return STATUS_OK;

@@ -139,6 +139,34 @@ static bool has_numbered_name(const ScriptHead *head, Bytes line) {
            time.size < TIME_WIDTH - 1 && head->cpu == NULL_INT && head->pid == NULL_INT;
 }
 
+static bool is_kernel_name(Bytes name) {
+    for (size_t i = 0; i < name.size; i++)
+        if ((uint8_t)(name.at[i] - 'a') > 'z' - 'a' && name.at[i] != '_' && !(i > 0 && is_digit(name.at[i])))
+            return false;
+    return name.size > 0;
+}
+
+/* Whether a head is of one of perf's own events, or of a tracepoint with its fields as the kernel prints them. */
+static bool has_known_event(const ScriptHead *head) {
+    Bytes name = head->event, first = bytes_split(&name, ':');
+    if (head->system.size == 0) return head->text.size == 0 && perf_event_is_usual(first);
+    return is_kernel_name(first) && is_kernel_name(name) &&
+           (bytes_find(head->text, "=") || bytes_find(head->text, "0x") ||
+            bytes_start_with(bytes_trim(head->text), bytes_of("NR ")));
+}
+
+/* Whether other text would hardly have such a line. */
+static bool head_is_telling(const ScriptHead *head, bool has_padded_name) {
+    bool is_whole = head->text.size == 0 || head->has_frame || head->system.size > 0 ||
+                    (head->anchor != ANCHOR_NONE && is_hex_word(word_take(&(Bytes){head->text.at, head->text.size})));
+    if (has_known_event(head) || (has_padded_name && is_whole && head->anchor != ANCHOR_NONE)) return true;
+    if (head->anchor == ANCHOR_TIME)
+        return head->is_padded || (is_whole && (head->task.size == 0 || head->tid != NULL_INT)) ||
+               (head->event.size > 0 && head->period != NULL_INT);
+    return is_whole && (head->is_padded || head->pid != NULL_INT || head->frame.ends_in_file ||
+                        (head->system.size > 0 && head->tid != NULL_INT));
+}
+
 static void head_count(Survey *survey, const ScriptHead *head, Bytes line) {
     if (head->ts != NULL_INT) {
         if (survey->first_ts == NULL_INT) survey->first_ts = head->ts;
@@ -152,19 +180,14 @@ static void head_count(Survey *survey, const ScriptHead *head, Bytes line) {
     survey->anchored[head->anchor]++;
     survey->with_event += head->event.size > 0;
     survey->with_tid += head->tid != NULL_INT;
-    survey->padded_names += line.at[0] == ' ' && head->task.size > 0 &&
-                            head->task.at + head->task.size == line.at + MIN(line.size, TASK_COLUMNS);
+    bool has_padded_name = line.at[0] == ' ' && head->task.size > 0 &&
+                           head->task.at + head->task.size == line.at + MIN(line.size, TASK_COLUMNS);
+    survey->padded_names += has_padded_name;
     survey->numbered_names += has_numbered_name(head, line);
     survey->with_close_period += has_close_period(head, line);
     survey->like_ftrace += head->tid != -1 && ftrace_line_parse(line, &(FtraceLine){0});
     if (head->has_frame) frame_count(survey, &head->frame);
-    bool is_whole = head->text.size == 0 || head->has_frame || head->system.size > 0 ||
-                    (head->anchor != ANCHOR_NONE && is_hex_word(word_take(&(Bytes){head->text.at, head->text.size})));
-    survey->telling += head->anchor == ANCHOR_TIME
-                           ? head->is_padded || (is_whole && (head->task.size == 0 || head->tid != NULL_INT)) ||
-                                 (head->event.size > 0 && head->period != NULL_INT)
-                           : is_whole && (head->is_padded || head->pid != NULL_INT || head->frame.ends_in_file ||
-                                          (head->system.size > 0 && head->tid != NULL_INT));
+    survey->telling += head_is_telling(head, has_padded_name);
 }
 
 static Survey survey_make(Bytes text, ScriptLayout layout) {
