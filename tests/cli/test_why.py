@@ -211,6 +211,23 @@ def test_a_waker_is_explained_over_all_the_waits_for_it(save):
     assert pick(tables("why", path)["chain"], "dur share cause") == [(28 * MS, pytest.approx(18 / 28, 1e-4), "running")]
 
 
+def test_a_blocked_frame_is_blamed_on_the_work_and_not_on_its_own_wait(save):
+    """In the slow frame, thread 1 sleeps for 92 ms in `wait`, while thread 2 spends 90 ms in `load`."""
+    def line(ms, tid, text):
+        return f"t-{tid} [00{tid}] 1.{ms:03}000: {text}\n"
+
+    def mark(ms, tid, text):
+        return line(ms, tid, f"tracing_mark_write: {text}")
+    text = line(0, 1, SWITCH.format("idle", 0, "R", "t", 1)) + line(0, 2, SWITCH.format("idle", 0, "R", "t", 2))
+    for start, end in (0, 5), (10, 15), (20, 112):
+        text += mark(start, 1, "B|1|frame") + mark(start, 1, "B|1|wait")
+        text += line(start, 1, SWITCH.format("t", 1, "S", "idle", 0))
+        text += mark(start + 1, 2, "B|1|load") + mark(end - 1, 2, "E|1") if end == 112 else ""
+        text += line(end, 1, SWITCH.format("idle", 0, "R", "t", 1)) + mark(end, 1, "E|1") + mark(end + 1, 1, "E|1")
+    answer = prose("why", save(text.encode()), "--frame-slice", "frame")
+    assert "92.0 ms blocked in wait" in answer and "load grew most, by 90.0 ms" in answer
+
+
 def test_the_median_is_the_same_as_in_slices(save):
     path = save(json.dumps([event("X", "a", 100 * i, dur) for i, dur in enumerate([10, 20, 30, 90])]).encode())
     assert tables("why", path)["subject"][0]["median_dur"] == tables("slices", path)["names"][0]["p50_dur"] == 25000

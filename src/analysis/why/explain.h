@@ -9,6 +9,7 @@ typedef struct {
     size_t own_size;    /* of that, without a chain */
     int64_t dur;
     uint32_t other_utid; /* that had the core, held the lock or ended the wait; or NONE */
+    Str place, caller;   /* the function or slice that `detail` names, and the one around it; or STR_NULL */
     SpanVec waits;       /* for that thread, in time order; none for a core */
 } Share;
 

@@ -6,7 +6,7 @@ void split_book(Split *split, Reason reason, int64_t dur, Span stretch) {
     if (dur <= 0) return;
     uint32_t index = intern_add(&split->reasons, (Bytes){(const uint8_t *)&reason, sizeof reason});
     Share *share = VEC_AT(split->arena, &split->shares, index);
-    if (share->dur == 0) *share = (Share){reason.cause, .other_utid = reason.other};
+    if (share->dur == 0) *share = (Share){reason.cause, .other_utid = reason.other, reason.place, reason.caller};
     share->dur += dur;
     if (reason.other != NONE && reason.cause != CAUSE_RUNNABLE && span_dur(stretch) > 0)
         *VEC_ADD(split->arena, &share->waits) = stretch;

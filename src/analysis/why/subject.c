@@ -35,7 +35,7 @@ static void instances_take(const AnalysisContext *context, Why *why, IndexVec *r
             sort_percentile((int64_t[]){durs[rows->at[rows->count / 2]], durs[rows->at[(rows->count - 1) / 2]]}, 2, 50);
 }
 
-static bool frame_choose(const AnalysisContext *context, Why *why, Stretch *median) {
+static bool frame_choose(const AnalysisContext *context, Why *why, Stretch *median, GrowthVec *grown) {
     const Trace *trace = context->trace;
     RankedVec worst = series_worst(context);
     if (worst.count == 0 && context->frame_plus_1)
@@ -55,9 +55,22 @@ static bool frame_choose(const AnalysisContext *context, Why *why, Stretch *medi
             *VEC_ADD(context->arena, &alike) = other;
     instances_take(context, why, &alike, trace->frame.dur);
     *median = stretch_of_frame(why->explainer, worst.at[0].median);
-    const GrowthVec *grown = growth_find(context, worst.at, 1);
-    if (grown->count > 0) why->grown = grown->at[0];
+    *grown = *growth_find(context, worst.at, 1);
     return true;
+}
+
+static bool is_blocked_in(const Why *why, Str name) {
+    for (const Share *share = why->shares.at; share < why->shares.at + why->shares.count; share++)
+        if (share->cause == CAUSE_BLOCKED && share->dur > span_dur(why->stretch.span) / 2 &&
+            (share->place == name || share->caller == name))
+            return true;
+    return false;
+}
+
+/* The slice in which the thread waits grows as much as the work that it waits for, and is only the effect. */
+static void growth_choose(Why *why, GrowthVec grown) {
+    for (size_t i = 0; i < grown.count && !why->grown.here.name; i++)
+        if (!is_blocked_in(why, grown.at[i].here.name)) why->grown = grown.at[i];
 }
 
 static _Noreturn void fail_no_slice(const AnalysisContext *context) {
@@ -164,12 +177,14 @@ const Why *why_find(const AnalysisContext *context, bool of_range) {
     Why *why = ARENA_NEW(context->arena, Why);
     why->explainer = explainer_new(context->arena, context->trace);
     Stretch median = {0};
+    GrowthVec grown = {0};
     bool is_found = context->name || context->slice_plus_1 ? slice_choose(context, why, &median)
                     : of_range && !context->frame_plus_1
                         ? range_choose(context, why)
-                        : frame_choose(context, why, &median) || slice_choose(context, why, &median);
+                        : frame_choose(context, why, &median, &grown) || slice_choose(context, why, &median);
     if (!is_found) return NULL;
     durs_add(why->durs, why->shares = explain_with_chains(why->explainer, context->arena, why->stretch));
+    growth_choose(why, grown);
     for (size_t i = 0; i < why->shares.count && why->chain.count == 0; i++)
         why->chain = explain_chain(why->explainer, context->arena, &why->shares.at[i]);
     History *history = &why->explainer->history;

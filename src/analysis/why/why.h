@@ -14,9 +14,9 @@ typedef struct {
     ShareVec shares;
     LinkVec chain; /* of its greatest wait for another thread */
     bool has_states;
-    Growth grown;       /* in a frame: the slices, on any thread, that gained most self time; else zeroed */
-    int64_t instances;  /* of its kind in scope, itself included */
-    int64_t median_dur; /* NULL_INT if it is the only one */
+    Growth grown;                     /* in a frame: the work, on any thread, that gained most self time; else zeroed */
+    int64_t instances;                /* of its kind in scope, itself included */
+    int64_t median_dur;               /* NULL_INT if it is the only one */
     const int64_t *median_share_durs; /* for each share: how much of the median one had the same cause and detail */
     int64_t durs[CAUSE_COUNT], median_durs[CAUSE_COUNT];
 } Why;

@@ -85,7 +85,7 @@ const char *why_sentence(const AnalysisContext *context, const Why *why) {
     }
     int64_t unexplained_dur = why->chain.count ? 0 : why->durs[CAUSE_BLOCKED] + why->durs[CAUSE_UNKNOWN];
     if (by_growth && unexplained_dur > whole_dur / 2 && growth_self_dur(&why->grown) > whole_dur / 5)
-        text_addf(&text, ". Over all threads, %s grew most, by %s",
+        text_addf(&text, ". Of the work on all threads, %s grew most, by %s",
                   function_short_name(context->arena, trace_text(context->trace, why->grown.here.name)),
                   label_dur(growth_self_dur(&why->grown)).text);
     text_add_char(&text, '.');
