@@ -1,4 +1,5 @@
 """Writes the reference pages of docs/ from the program's own declarations: reference.py WEFT [FOLDER]"""
+import csv
 import json
 import re
 import subprocess
@@ -6,6 +7,30 @@ import sys
 from pathlib import Path
 
 NOTICE = "<!-- Made by `make docs`. Change the declarations in src/, not this page. -->\n"
+FINDINGS = """# Findings
+
+`weft report` shows the five findings with the most time at stake. All of them are rows of the `finding` table:
+
+```sh
+weft report examples/net10-workstation.nettrace.gz --format csv
+```
+
+A share is of the process's run, and must also come to 20 ms, or to 2% of a trace shorter than a second. Where events
+were lost, figures read "at least".
+
+| rule | severity | means | made when | time at stake |
+| --- | --- | --- | --- | --- |
+{rules}
+
+A finding of severity `info` is no problem: every program spends its time somewhere. A trace with no other finding, and
+no lost events, is called healthy. These rules rank after all others: {last}.
+
+## Adding a rule
+
+Define a `Rule` in a file of `src/diagnosis/rules/`, add its line to `src/diagnosis/rules.h`, and run `make docs`. Its
+`find` function gives each finding its culprit, time at stake, evidence and the command that digs further
+(`src/diagnosis/rule.h`). The message is made from those by the rule's `sentence` (`src/diagnosis/sentence.h`).
+"""
 
 
 def output(weft: str, *words: str) -> str:
@@ -37,9 +62,18 @@ def commands_page(weft: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def findings_page(weft: str) -> str:
+    with open(Path(weft).parent / "manual/rules.tsv", encoding="utf-8") as listed:  # the build writes it
+        rules = list(csv.DictReader(listed, delimiter="\t", quoting=csv.QUOTE_NONE))
+    rows = ["| `{name}` | {severity} | {help} | {threshold} | {stake} |".format(**rule) for rule in rules]
+    last = [f"`{rule['name']}`" for rule in rules if rule["ranks_last"] == "1"]
+    return NOTICE + "\n" + FINDINGS.format(rules="\n".join(rows), last=", ".join(last))
+
+
 def main(weft: str, folder: str = str(Path(__file__).resolve().parent.parent / "docs")) -> None:
     Path(folder, "tables.md").write_text(tables_page(weft))
     Path(folder, "commands.md").write_text(commands_page(weft))
+    Path(folder, "findings.md").write_text(findings_page(weft))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 
 add_library(support STATIC support/exercise.c support/lies.c)
 target_include_directories(support PUBLIC .)
-target_link_libraries(support PUBLIC weft_cli PkgConfig::CMOCKA)
+target_link_libraries(support PUBLIC weft_core PkgConfig::CMOCKA)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 if(NOT WEFT_VIEWER)
@@ -15,6 +15,10 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+if(WEFT_VIEWER)
+  target_link_libraries(level_test PRIVATE weft_server)
+endif()
 
 add_executable(sample_check unit/sample_check.c)
 target_link_libraries(sample_check PRIVATE support)

@@ -64,9 +64,3 @@ void rows_keep_matching(const AnalysisContext *context, IndexVec *rows, const St
         if (matcher_test(&matcher, column[rows->at[i]])) rows->at[kept++] = rows->at[i];
     rows->count = kept;
 }
-
-Value cell_of(const Trace *trace, TableId id, const char *name, uint32_t row) {
-    const Table *table = trace_table(trace, id);
-    Column column = trace_column(trace, table, table_find_column(table->decl, name));
-    return column_value(&column, row);
-}

@@ -1,5 +1,4 @@
-/* A question put to the tables. Every summary takes one and gives a result table, which the terminal, CSV and JSON only
- * render. */
+/* What every analysis takes beside its own parameters: a trace, a scope, and memory for the result. */
 #pragma once
 
 #include "analysis/result_table.h"
@@ -7,46 +6,18 @@
 #include "model/scope.h"
 #include "model/threads.h"
 
-typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_COUNT } Weigh;
-
-/* Zero or NULL leaves a choice to the analysis. */
 typedef struct {
     Arena *arena; /* holds the result */
     const Trace *trace;
     Scope scope;
-    size_t limit; /* on rows; SIZE_MAX for none */
-    int64_t interval_ns;
-    const char *type;      /* of exceptions or allocations: a pattern, see pattern_matches() */
-    const char *kind;      /* of samples, allocations or frames */
-    const char *event;     /* the same, of samples alone */
-    const char *category;  /* of slices */
-    const char *name;      /* of slices or events: a pattern */
-    const char *provider;  /* of events: a pattern */
-    const char *function;  /* to centre a tree on: part of its name */
-    const char *task;      /* to follow the critical path into: an id, or a pattern */
-    int64_t frame_plus_1;  /* the number of one frame to look at */
-    uint32_t slice_plus_1; /* the id of one slice to explain */
-    int64_t budget_ns;     /* for a frame */
-    Weigh weigh;
-    bool only_threads; /* leave out the slices of their processes that are on no thread */
-    bool by_total;     /* order functions by total, not self */
-    double min_share;  /* leave out smaller branches of a tree */
-    size_t max_depth;
-    const void *state; /* what a command has worked out once for all its tables, or NULL */
+    size_t limit; /* on the rows of a result table; SIZE_MAX for none */
 } AnalysisContext;
 
+/* An analysis that has no parameters. */
 typedef ResultTable *Analysis(const AnalysisContext *context);
 
 static inline AnalysisContext context_new(Arena *arena, const Trace *trace) {
     return (AnalysisContext){.arena = arena, .trace = trace, .scope = trace->scope, .limit = SIZE_MAX};
-}
-
-/* The same choices, put to a trace. */
-static inline AnalysisContext context_on(AnalysisContext choices, Arena *arena, const Trace *trace) {
-    choices.arena = arena;
-    choices.trace = trace;
-    choices.scope = trace->scope;
-    return choices;
 }
 
 static inline AnalysisContext context_with_limit(const AnalysisContext *context, size_t limit) {
@@ -55,14 +26,19 @@ static inline AnalysisContext context_with_limit(const AnalysisContext *context,
     return limited;
 }
 
-/* The same question about one of its processes. */
+/* Returns the context narrowed to one of its processes. */
 AnalysisContext context_for_process(const AnalysisContext *context, uint32_t upid);
 
-/* The same about one thread. */
+/* Returns the context narrowed to one thread. */
 AnalysisContext context_for_thread(const AnalysisContext *context, uint32_t utid);
 
-/* The same about every thread of its processes: for what one thread does to them all. */
+/* Returns the context widened to every thread of its processes, for what one thread does to them all. */
 AnalysisContext context_for_all_threads(const AnalysisContext *context);
+
+/* How long a process ran within the scope; the whole scope for NONE. */
+static inline int64_t run_dur_of(const AnalysisContext *context, uint32_t upid) {
+    return span_dur(upid == NONE ? scope_span(context->trace) : scope_process_span(context->trace, upid));
+}
 
 /* pattern_matches() for a trace's strings, remembering each answer. A type also matches without its namespace. */
 typedef struct {
@@ -94,7 +70,7 @@ void rows_keep_matching(const AnalysisContext *context, IndexVec *rows, const St
 #define THREAD_CELLS(trace, utid) \
     value_id(utid), thread_pid(trace, utid), thread_tid(trace, utid), trace_str(trace, thread_title(trace, utid))
 
-/* The same with the name of its process. */
+/* As THREAD_CELLS, with the name of the thread's process. */
 #define NAMED_THREAD_CELLS_DECL \
     {"utid", UNIT_NONE, SHOW_DETAIL}, {"process"}, {"pid"}, {"tid"}, { "thread" }
 #define NAMED_THREAD_CELLS(trace, utid) \
@@ -112,6 +88,3 @@ static inline Value thread_tid(const Trace *trace, uint32_t utid) {
 static inline Value thread_pid(const Trace *trace, uint32_t utid) {
     return utid == NONE ? value_null() : value_int(trace->process.pid[trace->thread.upid[utid]]);
 }
-
-/* Any cell, found by name: handy for labels and narrow columns, where speed does not matter. */
-Value cell_of(const Trace *trace, TableId table, const char *column, uint32_t row);

@@ -6,7 +6,10 @@
 /* The least of 1, 2, 5, 10, 20 and so on that passes `whole` in that many steps, which is 2 or more. */
 int64_t round_step(int64_t whole, int most_steps);
 
-/* They start at the start of the scope. The last is short, and also holds the scope's last instant. */
+/* An analysis over time that takes no other parameter. An `interval_ns` of 0 leaves the length to the analysis. */
+typedef ResultTable *IntervalAnalysis(const AnalysisContext *context, int64_t interval_ns);
+
+/* Intervals start at the start of the scope. The last is short, and also holds the scope's last instant. */
 typedef struct {
     Span whole;
     int64_t dur;

@@ -4,27 +4,32 @@
 #include "analysis/tally.h"
 #include "base/units.h"
 
+TraceTotals trace_totals(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    TraceTotals totals = {scope_span(trace), .events = NULL_INT};
+    int64_t wall_ns = NULL_INT;
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
+        totals.processes += scope_has_process(&context->scope, upid);
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        totals.threads += scope_has_thread(&context->scope, utid);
+    for (uint32_t source = 0; source < trace->source.table.count; source++) {
+        int_accumulate(&totals.events, trace->source.event_count[source]);
+        if (wall_ns == NULL_INT && trace->source.wall_start_ts[source] != NULL_INT)
+            wall_ns = trace->source.wall_start_ts[source] + (totals.span.start_ts - trace->source.start_ts[source]);
+    }
+    if (wall_ns >= 0) totals.started = text_format(context->arena, "%s", label_utc(wall_ns / NS_PER_SECOND, 0).text);
+    return totals;
+}
+
 ResultTable *overview_trace(const AnalysisContext *context) {
     static const ResultColumn columns[] = {{"start_ts", UNIT_TS},   {"dur", UNIT_DUR},         {"started"},
                                            {"sources", UNIT_COUNT}, {"processes", UNIT_COUNT}, {"threads", UNIT_COUNT},
                                            {"events", UNIT_COUNT}};
-    const Trace *trace = context->trace;
-    int64_t processes = 0, threads = 0, events = NULL_INT, wall_ns = NULL_INT;
-    Span span = scope_span(trace);
-    for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
-        processes += scope_has_process(&context->scope, upid);
-    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
-        threads += scope_has_thread(&context->scope, utid);
-    for (uint32_t source = 0; source < trace->source.table.count; source++) {
-        int_accumulate(&events, trace->source.event_count[source]);
-        if (wall_ns == NULL_INT && trace->source.wall_start_ts[source] != NULL_INT)
-            wall_ns = trace->source.wall_start_ts[source] + (span.start_ts - trace->source.start_ts[source]);
-    }
-    Label started = label_utc(wall_ns / NS_PER_SECOND, 0);
+    TraceTotals totals = trace_totals(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, 1);
-    RESULT_ADD(result, value_int(span.start_ts), value_int(span_dur(span)),
-               value_text(wall_ns < 0 ? NULL : arena_copy(context->arena, bytes_of(started.text))),
-               value_int(trace->source.table.count), value_int(processes), value_int(threads), value_int(events));
+    RESULT_ADD(result, value_int(totals.span.start_ts), value_int(span_dur(totals.span)), value_text(totals.started),
+               value_int(context->trace->source.table.count), value_int(totals.processes), value_int(totals.threads),
+               value_int(totals.events));
     return result;
 }
 
@@ -65,8 +70,7 @@ ResultTable *overview_losses(const AnalysisContext *context) {
             scope_meets(&context->scope, losses->ts[row], losses->dur[row]))
             RESULT_ADD(result, value_int(losses->ts[row]), value_int(losses->dur[row]),
                        value_id(losses->source_id[row]), thread_tid(trace, losses->utid[row]),
-                       cell_of(trace, TABLE_LOSS, "cpu", row), value_int(losses->count[row]),
-                       value_int(losses->buffers[row]));
+                       CELL(trace, loss, cpu, row), value_int(losses->count[row]), value_int(losses->buffers[row]));
     return result;
 }
 
@@ -129,21 +133,6 @@ ResultTable *overview_modules(const AnalysisContext *context) {
                        value_int(modules->base[row]), value_int(modules->size[row]), value_int(modules->ts[row]),
                        trace_str(trace, modules->path[row]));
     return result;
-}
-
-const bool *overview_chosen_types(const AnalysisContext *context) {
-    const Trace *trace = context->trace;
-    const EventTypeTable *types = &trace->event_type;
-    bool *chosen = ARENA_ARRAY(context->arena, bool, types->table.count);
-    for (uint32_t type = 0; type < types->table.count; type++) {
-        const char *name = trace_text(trace, types->name[type]), *provider = trace_text(trace, types->provider[type]);
-        bool named = pattern_matches(context->name, name) ||
-                     (strchr(context->name, ':') &&
-                      pattern_matches(context->name, text_format(context->arena, "%s:%s", provider, name)));
-        chosen[type] = named && (pattern_matches(context->provider, provider) ||
-                                 pattern_matches(context->provider, trace_text(trace, types->provider_guid[type])));
-    }
-    return chosen;
 }
 
 /* Versions of one event are counted together. The `event` table is needed only where the scope is narrowed. */

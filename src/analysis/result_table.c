@@ -33,26 +33,6 @@ size_t result_column(const ResultTable *result, const char *name) {
     return column;
 }
 
-Value result_value(const ResultTable *result, size_t row, const char *column) {
-    assert(row < result->row_count);
-    return result_row(result, row)[result_column(result, column)];
-}
-
-int64_t result_int(const ResultTable *result, size_t row, const char *column) {
-    Value value = result_value(result, row, column);
-    return value.kind == VALUE_INT ? value.integer : NULL_INT;
-}
-
-double result_real(const ResultTable *result, size_t row, const char *column) {
-    Value value = result_value(result, row, column);
-    return value.kind == VALUE_REAL ? value.real : 0;
-}
-
-const char *result_text(const ResultTable *result, size_t row, const char *column) {
-    Value value = result_value(result, row, column);
-    return value.kind == VALUE_TEXT ? value.text : "";
-}
-
 ResultTable *result_of_table(Arena *arena, const Trace *trace, TableId id, size_t limit) {
     const Table *table = trace_table(trace, id);
     ResultColumn *shown = ARENA_ARRAY(arena, ResultColumn, table->decl->column_count);

@@ -49,13 +49,8 @@ static inline const Value *result_row(const ResultTable *result, size_t row) {
     return &result->cells.at[row * result->column_count];
 }
 
-/* The column must exist. */
+/* For a renderer, which is told by name what to draw. The column must exist. */
 size_t result_column(const ResultTable *result, const char *name);
-Value result_value(const ResultTable *result, size_t row, const char *column);
-/* These give NULL_INT, 0 and "" for NULL. */
-int64_t result_int(const ResultTable *result, size_t row, const char *column);
-double result_real(const ResultTable *result, size_t row, const char *column);
-const char *result_text(const ResultTable *result, size_t row, const char *column);
 
 /* The public columns of a table's rows in scope. */
 ResultTable *result_of_table(Arena *arena, const Trace *trace, TableId table, size_t limit);

@@ -15,7 +15,7 @@ SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter,
     for (uint32_t track = 0; track < trace->track.table.count; track++) {
         Str name = trace->track.name[track];
         has_track[track] =
-            scope_has_track(scope, trace, track) && !(context->only_threads && trace->track.utid[track] == NONE);
+            scope_has_track(scope, trace, track) && !(scope->only_threads && trace->track.utid[track] == NONE);
         are_ours[0] |= name && (name == pauses || name == background);
         are_ours[1] |= name && name == jit;
         are_ours[4] |=

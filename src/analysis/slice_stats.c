@@ -1,46 +1,28 @@
 #include "analysis/slice_stats.h"
 
 #include "analysis/intervals.h"
-#include "analysis/slice_choice.h"
 #include "analysis/tally.h"
 #include "base/heap.h"
 #include "base/sort.h"
 #include "decode/payload/args.h"
 
-enum { MIN_DUR, P50_DUR, P95_DUR, P99_DUR, MAX_DUR, PERCENTILE_COUNT };
+typedef VEC(SliceStats) SliceStatsVec;
 
-typedef struct {
-    int64_t count, total_dur, self_dur, wall_dur;
-    int64_t outer_dur; /* without the slices that lie in another of the name */
-    uint32_t least_depth, most_depth;
-    int64_t covered_ts; /* the latest end so far */
-    int64_t durs[PERCENTILE_COUNT];
-    uint32_t first, longest;
-} NameStats;
-
-typedef struct {
-    VEC(NameStats) all;
-    IndexVec order; /* greatest outer_dur first */
-} Names;
-
-/* Takes another pass over the slices, and so is done only for the names that will be shown. */
-static void percentiles_find(const AnalysisContext *context, SliceChoice choice, Names *names) {
+/* Takes another pass over the slices, and so is done only for the names within the limit. */
+static void percentiles_find(const AnalysisContext *context, SliceChoice choice, SliceStats *shown, size_t count) {
     static const double percents[PERCENTILE_COUNT] = {0, 50, 95, 99, 100};
     const SliceTable *slices = choice.slices;
-    size_t shown = MIN(names->order.count, context->limit), total = 0;
+    size_t total = 0;
     Arena *scratch = arena_new(context->arena);
     int64_t **next = ARENA_ARRAY(scratch, int64_t *, strings_count(&context->trace->strings));
-    for (size_t i = 0; i < shown; i++) total += (size_t)names->all.at[names->order.at[i]].count;
+    for (size_t i = 0; i < count; i++) total += (size_t)shown[i].count;
     int64_t *durs = arena_resize(scratch, NULL, total, sizeof *durs);
-    for (size_t i = 0; i < shown; durs += names->all.at[names->order.at[i++]].count)
-        next[slices->name[names->all.at[names->order.at[i]].first]] = durs;
+    for (size_t i = 0; i < count; durs += shown[i++].count) next[shown[i].name] = durs;
     for (uint32_t row = 0; row < slices->table.count; row++)
         if (next[slices->name[row]] && slice_is_chosen(&choice, row)) *next[slices->name[row]]++ = slices->dur[row];
-    for (size_t i = 0; i < shown; i++) {
-        NameStats *stats = &names->all.at[names->order.at[i]];
-        select_percentiles(scratch, next[slices->name[stats->first]] - stats->count, (size_t)stats->count, percents,
-                           PERCENTILE_COUNT, stats->durs);
-    }
+    for (size_t i = 0; i < count; i++)
+        select_percentiles(scratch, next[shown[i].name] - shown[i].count, (size_t)shown[i].count, percents,
+                           PERCENTILE_COUNT, shown[i].durs);
     arena_free(scratch);
 }
 
@@ -60,14 +42,14 @@ static inline uint64_t *outer_end_at(OuterEnds *outers, uint32_t track, uint32_t
 }
 
 /* Only a name that comes at several depths can lie inside itself. */
-static void nested_take_out(const AnalysisContext *context, SliceChoice choice, Names *names) {
+static void nested_take_out(const AnalysisContext *context, SliceChoice choice, SliceStatsVec all) {
     enum { MOST_ARRAY_ENDS = 1 << 20 };
     const SliceTable slices = *choice.slices;
     Arena *scratch = arena_new(context->arena);
     uint32_t *numbers = ARENA_ARRAY(scratch, uint32_t, strings_count(&context->trace->strings)), count = 1;
-    for (const NameStats *stats = names->all.at; stats && stats < names->all.at + names->all.count; stats++)
+    for (const SliceStats *stats = all.at; stats && stats < all.at + all.count; stats++)
         if (stats->least_depth < stats->most_depth && stats->wall_dur < stats->total_dur)
-            numbers[slices.name[stats->first]] = count++;
+            numbers[stats->name] = count++;
     int64_t *nested_durs = ARENA_ARRAY(scratch, int64_t, count);
     OuterEnds outers = {{scratch}};
     size_t cells = (size_t)count * context->trace->track.table.count;
@@ -81,28 +63,28 @@ static void nested_take_out(const AnalysisContext *context, SliceChoice choice, 
         nested_durs[number] += (int64_t)is_nested & scope_clip(&choice.scope, slices.ts[row], slices.dur[row]);
         *end = (*end & is_nested) | ((start + (uint64_t)slices.dur[row]) & ~is_nested);
     }
-    for (NameStats *stats = names->all.at; stats && stats < names->all.at + names->all.count; stats++)
-        stats->outer_dur = stats->total_dur - nested_durs[numbers[slices.name[stats->first]]];
+    for (SliceStats *stats = all.at; stats && stats < all.at + all.count; stats++)
+        stats->outer_dur = stats->total_dur - nested_durs[numbers[stats->name]];
     arena_free(scratch);
 }
 
-static Names names_of(const AnalysisContext *context, bool all_categories) {
+static SliceNames names_of(const AnalysisContext *context, SliceFilter filter, bool all_categories) {
     Arena *arena = context->arena;
     const SliceTable slices = context->trace->slice;
-    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, all_categories);
+    SliceChoice choice = slice_choice_new(context, filter, all_categories);
     const int64_t *self_durs = slices_self_in_scope(context);
     uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, strings_count(&context->trace->strings));
-    Names names = {0};
+    SliceStatsVec all = {0};
     EACH_CHOSEN_SLICE(row, choice) {
         uint32_t *index_plus_1 = &indexes_plus_1[slices.name[row]];
         int64_t ts = MAX(slices.ts[row], choice.scope.start_ts),
                 dur = scope_clip(&choice.scope, slices.ts[row], slices.dur[row]);
         if (UNLIKELY(*index_plus_1 == 0)) {
-            *VEC_ADD(arena, &names.all) =
-                (NameStats){.least_depth = NONE, .covered_ts = ts, .first = row, .longest = row};
-            *index_plus_1 = (uint32_t)names.all.count;
+            *VEC_ADD(arena, &all) = (SliceStats){slices.name[row], slices.category[row], .longest = row,
+                                                 .least_depth = NONE, .covered_ts = ts};
+            *index_plus_1 = (uint32_t)all.count;
         }
-        NameStats *stats = &names.all.at[*index_plus_1 - 1];
+        SliceStats *stats = &all.at[*index_plus_1 - 1];
         stats->count++;
         stats->total_dur += dur;
         stats->least_depth = MIN(stats->least_depth, slices.depth[row]);
@@ -113,15 +95,20 @@ static Names names_of(const AnalysisContext *context, bool all_categories) {
         if (UNLIKELY(slices.dur[row] > stats->durs[MAX_DUR]))
             stats->durs[MAX_DUR] = slices.dur[row], stats->longest = row;
     }
-    nested_take_out(context, choice, &names);
-    int64_t *totals = ARENA_ARRAY(arena, int64_t, names.all.count);
-    for (uint32_t i = 0; i < names.all.count; i++) totals[i] = names.all.at[i].outer_dur;
-    names.order = order_descending(arena, totals, names.all.count);
-    percentiles_find(context, choice, &names);
+    nested_take_out(context, choice, all);
+    int64_t *totals = ARENA_ARRAY(arena, int64_t, all.count);
+    for (uint32_t i = 0; i < all.count; i++) totals[i] = all.at[i].outer_dur;
+    IndexVec order = order_descending(arena, totals, all.count);
+    SliceNames names = {.omitted = order.count - MIN(order.count, context->limit)};
+    for (size_t i = 0; i < order.count - names.omitted; i++) *VEC_ADD(arena, &names.names) = all.at[order.at[i]];
+    arena_release(arena, all.at);
+    percentiles_find(context, choice, names.names.at, names.names.count);
     return names;
 }
 
-ResultTable *slice_stats_names(const AnalysisContext *context) {
+SliceNames slice_names(const AnalysisContext *context, SliceFilter filter) { return names_of(context, filter, false); }
+
+ResultTable *slice_stats_names(const AnalysisContext *context, SliceFilter filter) {
     static const ResultColumn columns[] = {{"count", UNIT_COUNT},
                                            {"total_dur", UNIT_DUR, SHOW_DETAIL},
                                            {"outer_dur", UNIT_DUR, .heading = "total"},
@@ -137,24 +124,24 @@ ResultTable *slice_stats_names(const AnalysisContext *context) {
                                            {"category", UNIT_NONE, SHOW_DETAIL},
                                            {"name"}};
     const Trace *trace = context->trace;
-    Names names = names_of(context, false);
+    SliceNames names = slice_names(context, filter);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
-    for (size_t i = 0; i < names.order.count; i++) {
-        const NameStats *stats = &names.all.at[names.order.at[i]];
+    result->omitted = names.omitted;
+    for (size_t i = 0; i < names.names.count; i++) {
+        const SliceStats *stats = &names.names.at[i];
         RESULT_ADD(result, value_int(stats->count), value_int(stats->total_dur), value_int(stats->outer_dur),
                    value_int(stats->self_dur), value_int(stats->wall_dur),
                    value_ratio(stats->wall_dur, span_dur(scope_span(trace))), value_int(stats->durs[MIN_DUR]),
                    value_int(stats->durs[P50_DUR]), value_int(stats->durs[P95_DUR]), value_int(stats->durs[P99_DUR]),
                    value_int(stats->durs[MAX_DUR]), value_int(trace->slice.ts[stats->longest]),
-                   trace_str(trace, trace->slice.category[stats->first]),
-                   trace_str(trace, trace->slice.name[stats->first]));
+                   trace_str(trace, stats->category), trace_str(trace, stats->name));
     }
     return result;
 }
 
 /* As many as the context's limit, longest first. `*others` gets the number of the rest. */
-static IndexVec slices_longest(const AnalysisContext *context, size_t *others) {
-    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
+static IndexVec slices_longest(const AnalysisContext *context, SliceFilter filter, size_t *others) {
+    SliceChoice choice = slice_choice_new(context, filter, false);
     const int64_t *durs = choice.slices->dur;
     VEC(Lead) kept = {0}; /* a heap, in which the later of two equal ones leaves first */
     size_t count = 0;
@@ -175,14 +162,14 @@ static IndexVec slices_longest(const AnalysisContext *context, size_t *others) {
     return rows;
 }
 
-ResultTable *slice_stats_longest(const AnalysisContext *context) {
+ResultTable *slice_stats_longest(const AnalysisContext *context, SliceFilter filter) {
     static const ResultColumn columns[] = {
         {"id", UNIT_NONE, SHOW_DETAIL}, {"ts", UNIT_TS}, {"dur", UNIT_DUR}, {"self_dur", UNIT_DUR}, THREAD_CELLS_DECL,
         {"repaired", UNIT_BOOL},        {"name"},        {"args"}};
     const Trace *trace = context->trace;
     const SliceTable *slices = &trace->slice;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
-    IndexVec rows = slices_longest(context, &result->omitted);
+    IndexVec rows = slices_longest(context, filter, &result->omitted);
     Payload payload;
     payload_init(&payload, context->arena);
     for (size_t i = 0; i < rows.count; i++) {
@@ -194,13 +181,13 @@ ResultTable *slice_stats_longest(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *slice_stats_intervals(const AnalysisContext *context) {
+ResultTable *slice_stats_intervals(const AnalysisContext *context, SliceFilter filter, int64_t interval_ns) {
     static const ResultColumn columns[] = {INTERVAL_CELLS_DECL,
                                            {"count", UNIT_COUNT, .heading = "started"},
                                            {"wall_dur", UNIT_DUR, .heading = "under way"}};
     const SliceTable *slices = &context->trace->slice;
-    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
-    Intervals intervals = intervals_new(context, context->interval_ns, 0);
+    SliceChoice choice = slice_choice_new(context, filter, false);
+    Intervals intervals = intervals_new(context, interval_ns, 0);
     int64_t *counts = ARENA_ARRAY(context->arena, int64_t, intervals.count), next_ts = INT64_MIN;
     Coverage covered = {0};
     Span run = {INT64_MIN, INT64_MIN}; /* not yet in `covered` */
@@ -224,12 +211,12 @@ ResultTable *slice_stats_intervals(const AnalysisContext *context) {
 
 void slice_stats_tabulate(Trace *trace) {
     AnalysisContext context = context_new(arena_new(trace->arena), trace);
-    Names names = names_of(&context, true);
+    SliceNames names = names_of(&context, ALL_SLICES, true);
     SliceSummaryTable *rows = &trace->slice_summary;
-    for (size_t i = 0; i < names.order.count; i++) {
-        const NameStats *stats = &names.all.at[names.order.at[i]];
+    for (size_t i = 0; i < names.names.count; i++) {
+        const SliceStats *stats = &names.names.at[i];
         uint32_t row = slice_summary_add(rows);
-        rows->name[row] = trace->slice.name[stats->first];
+        rows->name[row] = stats->name;
         rows->count[row] = stats->count;
         rows->total_dur[row] = stats->total_dur;
         rows->outer_dur[row] = stats->outer_dur;

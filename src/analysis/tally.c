@@ -54,6 +54,6 @@ IndexVec order_descending(Arena *arena, const int64_t *amounts, size_t count) {
     return order;
 }
 
-Value value_percentile(IntVec sorted, double percent) {
-    return sorted.count ? value_int(sort_percentile(sorted.at, sorted.count, percent)) : value_null();
+int64_t percentile_of(IntVec sorted, double percent) {
+    return sorted.count ? sort_percentile(sorted.at, sorted.count, percent) : NULL_INT;
 }

@@ -52,8 +52,7 @@ typedef enum { TALLY_BY_SUM, TALLY_BY_COUNT, TALLY_BY_KEY } TallyOrder;
 /* Greatest sum or count first, or least key first; ties as they were. Nothing can be added afterwards. */
 void tally_sort(Tally *tally, TallyOrder order);
 
-#define TALLY_EACH(group, tally) \
-    for (const Group *group = (tally).groups.at; group && group < (tally).groups.at + (tally).groups.count; group++)
+#define TALLY_EACH(group, tally) VEC_EACH(const Group, group, (tally).groups)
 
 static inline uint32_t key_high(uint64_t key) { return (uint32_t)(key >> 32); }
 static inline uint32_t key_low(uint64_t key) { return (uint32_t)key; }
@@ -64,5 +63,5 @@ void rows_sort_descending(Arena *scratch, IndexVec *rows, const int64_t *amounts
 /* The numbers below `count`, in that order. */
 IndexVec order_descending(Arena *arena, const int64_t *amounts, size_t count);
 
-/* NULL if there are none. */
-Value value_percentile(IntVec sorted, double percent);
+/* NULL_INT if there are no values. */
+int64_t percentile_of(IntVec sorted, double percent);

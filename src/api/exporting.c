@@ -23,7 +23,7 @@ static Status trace_export(weft_trace *handle, void *argument) {
                      context_new(handle->scratch, trace),
                      .own_frames = handle->request.read.frame_slice,
                      .name = text_file_name(handle->paths.at[0]),
-                     loader_origin(handle->scratch, handle->loader)};
+                     .origin = loader_origin(handle->scratch, handle->loader)};
     return export_to_path(&export, path, &handle->request.read.progress, error);
 }
 

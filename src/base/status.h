@@ -1,6 +1,7 @@
 /* Failure to go on. Damage that can be read around is not a failure: it is a row of `health`. */
 #pragma once
 
+#define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 
 typedef enum {

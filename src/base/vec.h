@@ -41,3 +41,6 @@ static inline __attribute__((returns_nonnull)) void *vec_extend(Arena *arena, vo
 
 typedef VEC(uint32_t) IndexVec;
 typedef VEC(int64_t) IntVec;
+
+/* Loops with a pointer to each item. The vector must not grow meanwhile. */
+#define VEC_EACH(Type, item, vec) for (Type *item = (vec).at; item && item < (vec).at + (vec).count; item++)

@@ -28,16 +28,11 @@ void console_clear_progress(Console *console) {
 }
 
 void console_print(Console *console, Arena *scratch, const char *kind, const char *message) {
-    Text own = {.arena = scratch}, *line = console->held ? console->held : &own;
-    text_add(line, "weft: ");
-    if (kind) text_add_printable(line, bytes_of(kind)), text_add(line, ": ");
-    text_add_printable(line, bytes_of(message));
-    text_add_char(line, '\n');
-    console_print_held(console, &own);
-}
-
-void console_print_held(Console *console, Text *held) {
-    if (console->quiet || held->size == 0) return;
+    Text line = {.arena = scratch};
+    text_add(&line, "weft: ");
+    if (kind) text_add_printable(&line, bytes_of(kind)), text_add(&line, ": ");
+    text_add_printable(&line, bytes_of(message));
+    text_add_char(&line, '\n');
     console_clear_progress(console);
-    fputs(text_string(held), stderr);
+    fputs(text_string(&line), stderr);
 }

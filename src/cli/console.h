@@ -6,10 +6,8 @@
 
 typedef struct {
     bool terminal, shown;
-    bool quiet;     /* says nothing at all */
     int64_t due_ns; /* when to draw next */
     unsigned turns;
-    Text *held; /* takes what it would say, for console_print_held(); may be NULL */
 } Console;
 
 /* Reports nothing unless standard error is a terminal. */
@@ -22,5 +20,3 @@ void console_clear_progress(Console *console);
 
 /* "weft: KIND: MESSAGE" on one line, whatever the message holds. `kind` may be NULL. */
 void console_print(Console *console, Arena *scratch, const char *kind, const char *message);
-
-void console_print_held(Console *console, Text *held);

@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "cli/sections.h"
+#include "cli/commands.h"
 
 enum { COMMAND_WIDTH = 14, OPTION_WIDTH = 26 };
 
@@ -16,19 +16,20 @@ const char *help_usage(Arena *arena, const Command *command) {
                        command->operands         ? command->operands
                        : command->trace_optional ? "[TRACE...]"
                                                  : "TRACE...",
-                       command->takes_command ? "" : " [options]");
+                       command->takes_program ? "" : " [options]");
 }
 
-const char *help_option(Arena *arena, const OptionDecl *decl) {
+const char *help_option(Arena *arena, const Option *option) {
     Text term = {.arena = arena};
-    if (decl->short_name) text_addf(&term, "-%c, ", decl->short_name);
-    text_addf(&term, "--%s%s%s", decl->name, decl->value_name ? " " : "", decl->value_name ? decl->value_name : "");
+    if (option->short_name) text_addf(&term, "-%c, ", option->short_name);
+    text_addf(&term, "--%s%s%s", option->name, option->value_name ? " " : "",
+              option->value_name ? option->value_name : "");
     return text_string(&term);
 }
 
-OptionSet help_shared_options(const Command *command) {
-    return SHARED_OPTIONS & ~(command->sections ? 0 : OPTION_BIT(TABLE)) &
-           ~(command->options & OPTION_BIT(TO) ? OPTION_BIT(LIMIT) | OPTION_BIT(INTERVAL) : 0);
+bool help_lists_option(const Command *command, const Option *option) {
+    if (strcmp(option->name, "table") == 0) return command->sections;
+    return !option_named(command->options.list, "to") || !pattern_matches("limit,interval", option->name);
 }
 
 static void show_entry(Output *out, size_t width, const char *term, const char *help) {
@@ -40,36 +41,36 @@ static void show_entry(Output *out, size_t width, const char *term, const char *
     output_paragraph(out, STYLE_PLAIN, width, help);
 }
 
-static void show_heading(Output *out, const char *heading) {
-    output_line(out, STYLE_PLAIN, "");
-    output_line(out, STYLE_STRONG, heading);
-}
-
-static void show_options(Output *out, const char *heading, const Command *command, OptionSet set) {
+/* `command` may be NULL. */
+static void show_options(Output *out, const Command *command, const Option *list) {
     bool has_pattern = false;
-    if (set) show_heading(out, heading);
-    for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        OptionDecl decl = command_option(command, id);
-        if (!(set >> id & 1)) continue;
-        show_entry(out, OPTION_WIDTH, help_option(out->arena, &decl), decl.help);
-        has_pattern |= decl.value_name && strcmp(decl.value_name, "PATTERN") == 0;
+    EACH_OPTION(option, list) {
+        if (!option->help || (command && !help_lists_option(command, option))) continue;
+        show_entry(out, OPTION_WIDTH, help_option(out->arena, option), option->help);
+        has_pattern |= option->value_name && strcmp(option->value_name, "PATTERN") == 0;
     }
     if (has_pattern) show_entry(out, OPTION_WIDTH, "PATTERN", HELP_PATTERN);
 }
 
+static void show_shared_options(Output *out, const char *title, const Command *command) {
+    output_title(out, title);
+    show_options(out, command, shared_options);
+    show_options(out, command, help_options);
+}
+
 static void show_overview(Output *out) {
     output_line(out, STYLE_PLAIN, "Weft answers \"where did the time go?\" for a performance trace.");
-    show_heading(out, "Usage");
+    output_title(out, "Usage");
     output_line(out, STYLE_PLAIN, "  weft COMMAND TRACE... [options]");
     output_pad(out, 2);
     output_paragraph(out, STYLE_PLAIN, 2, help_traces(out->arena));
-    show_heading(out, "Commands");
-    for (const Command *const *command = commands; *command; command++)
+    output_title(out, "Commands");
+    for (const Command *const *command = all_commands; *command; command++)
         show_entry(out, COMMAND_WIDTH, (*command)->name, (*command)->summary);
-    show_options(out, "Options", NULL, SHARED_OPTIONS);
-    show_heading(out, "Exit status");
+    show_shared_options(out, "Options", NULL);
+    output_title(out, "Exit status");
     output_line(out, STYLE_PLAIN, "  " HELP_STATUSES);
-    show_heading(out, "Example");
+    output_title(out, "Example");
     output_line(out, STYLE_PLAIN, "  weft report app.nettrace");
     output_line(out, STYLE_PLAIN, "  weft gc --help");
 }
@@ -80,20 +81,21 @@ void help_show(Output *out, const Command *command) {
         return;
     }
     output_paragraph(out, STYLE_PLAIN, 0, text_format(out->arena, "%s. %s", command->summary, command->about));
-    show_heading(out, "Usage");
+    output_title(out, "Usage");
     output_line(out, STYLE_PLAIN, text_format(out->arena, "  %s", help_usage(out->arena, command)));
-    show_heading(out, "Example");
+    output_title(out, "Example");
     output_line(out, STYLE_PLAIN, text_format(out->arena, "  %s", command->example));
-    if (command->sections) show_heading(out, "Tables, for --table and in JSON");
+    if (command->sections) output_title(out, "Tables, for --table and in JSON");
     const char *mark = " (the table of CSV)";
-    for (const Section *section = command->sections; section && section->name; section++) {
+    EACH_SECTION(section, command) {
         show_entry(out, OPTION_WIDTH, section->name,
                    text_format(out->arena, "%s%s", section->title, section->flags & MAIN_TABLE ? mark : ""));
         if (section->flags & MAIN_TABLE) mark = " (else the table of CSV)";
     }
-    show_options(out, "Options", command, command->options);
+    if (command->options.list) output_title(out, "Options");
+    show_options(out, command, command->options.list);
     if (command->more_formats)
         show_entry(out, OPTION_WIDTH, text_format(out->arena, "--format %s", command->more_formats + 1),
                    "Beside the usual formats");
-    show_options(out, "Shared options", command, help_shared_options(command));
+    show_shared_options(out, "Shared options", command);
 }

@@ -1,7 +1,7 @@
-/* `weft --help` and `weft COMMAND --help`, made from the tables of commands and options. */
+/* `weft --help` and `weft COMMAND --help`, made from the declarations of commands and options. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/arguments.h"
 
 /* `command` may be NULL. */
 void help_show(Output *out, const Command *command);
@@ -12,5 +12,7 @@ void help_show(Output *out, const Command *command);
 #define HELP_PATTERN "Any letter case, with * and ? as wildcards and commas between alternatives"
 const char *help_traces(Arena *arena);
 const char *help_usage(Arena *arena, const Command *command);
-const char *help_option(Arena *arena, const OptionDecl *decl);
-OptionSet help_shared_options(const Command *command);
+const char *help_option(Arena *arena, const Option *option);
+
+/* Whether an option that the command is offered does anything for it. */
+bool help_lists_option(const Command *command, const Option *option);

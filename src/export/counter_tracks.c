@@ -51,7 +51,7 @@ static void add_hw_counter(Finder *finder, uint32_t row) {
     name->size = 0;
     text_add(name, trace_text(trace, counters->name[row]));
     if (counters->unit[row]) text_addf(name, " (%s)", trace_text(trace, counters->unit[row]));
-    text_addf(name, "%s, %s", is_rate ? " a second" : "", cell_of(trace, TABLE_HW_COUNTER, "scope", row).text);
+    text_addf(name, "%s, %s", is_rate ? " a second" : "", CELL(trace, hw_counter, scope, row).text);
     if (utid != NONE)
         text_addf(name, " %" PRId64, int_or(trace->thread.tid[utid], 0));
     else if (counters->place[row])

@@ -63,8 +63,8 @@ const char *export_stamp(const Export *export, bool at_end) {
     const AnalysisContext *context = &export->context;
     Origin origin = export->origin;
     origin.generation += !export->format->is_whole;
-    origin.is_partial = scope_is_narrowed(&export->trace->scope) || export->weigh_given || context->kind ||
-                        context->event || context->type;
+    origin.is_partial = scope_is_narrowed(&export->trace->scope) || export->weigh_given ||
+                        profile_sample_kind(export->profile) || export->profile.type;
     return origin_stamp(context->arena, &origin, at_end ? sink_plain_size(export->sink) : 0);
 }
 
@@ -93,14 +93,13 @@ static void export_require_any(const Export *export) {
     guard_raise(
         STATUS_INPUT,
         text_format(arena, "%s: %s nothing to write as %s%s%s%s", trace_text(trace, trace->source.path[0]),
-                    scope_is_narrowed(&trace->scope) || export->context.category ? "that part of it has" : "has",
+                    scope_is_narrowed(&trace->scope) || export->profile.category ? "that part of it has" : "has",
                     export->format->name, held ? "; the trace has " : "; --pair makes slices of plain events",
                     held ? held : "", advice));
 }
 
 static void slices_take(Export *export, Subjects subjects) {
-    SliceChoice choice =
-        slice_choice_new(&export->context, (SliceFilter){export->context.name, export->context.category}, true);
+    SliceChoice choice = slice_choice_new(&export->context, (SliceFilter){.category = export->profile.category}, true);
     export->written = (SubjectCounts){0};
     EACH_CHOSEN_SLICE(row, choice) {
         Subject subject = subject_of_category(export->trace, choice.slices->category[row]);
@@ -109,8 +108,7 @@ static void slices_take(Export *export, Subjects subjects) {
 }
 
 IndexVec samples_on_timeline(const Export *export) {
-    const char *kind;
-    IndexVec rows = samples_chosen(&export->context, &kind);
+    IndexVec rows = samples_chosen(&export->context, profile_sample_kind(export->profile));
     size_t kept = 0;
     for (size_t i = 0; i < rows.count; i++)
         if (sample_is_timed(export->trace, rows.at[i])) rows.at[kept++] = rows.at[i];
@@ -121,7 +119,7 @@ IndexVec samples_on_timeline(const Export *export) {
 void export_take(Export *export, Subjects subjects) {
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
         if (subjects >> subject & 1) export->written.of[subject] = export->held.of[subject];
-    if (export->context.category) slices_take(export, subjects);
+    if (export->profile.category) slices_take(export, subjects);
     if (subjects & SUBJECT_BIT(SAMPLES))
         export->written.of[SUBJECT_SAMPLES] = (int64_t)samples_on_timeline(export).count;
     export_require_any(export);
@@ -130,8 +128,8 @@ void export_take(Export *export, Subjects subjects) {
 void export_take_weighed(Export *export, int64_t rows) {
     static const Subject subjects[WEIGH_COUNT] = {SUBJECT_SAMPLES, SUBJECT_ALLOCATIONS, SUBJECT_EXCEPTIONS,
                                                   SUBJECT_LOCK_WAITS, SUBJECT_SLICES};
-    export->written.of[subjects[export->context.weigh]] = rows;
-    if (export->context.category) slices_take(export, ~0u);
+    export->written.of[subjects[export->profile.weigh]] = rows;
+    if (export->profile.category) slices_take(export, ~0u);
     export_require_any(export);
 }
 
@@ -150,7 +148,7 @@ static void note_if_far_apart(Export *export) {
 void export_write(Export *export) {
     export->held = subjects_count(export->context.arena, export->trace);
     if (export->format->of_stacks && !export->weigh_given)
-        export->context.weigh = profile_usual_weigh(&export->context);
+        export->profile.weigh = profile_usual_weigh(&export->context, export->profile);
     export->format->write(export);
     sink_finish(export->sink);
     note_if_far_apart(export);

@@ -2,6 +2,7 @@
  * and a word in the option --to. */
 #pragma once
 
+#include "analysis/profile/profile.h"
 #include "export/sink.h"
 #include "export/subjects.h"
 #include "load/origin.h"
@@ -12,6 +13,7 @@ typedef struct {
     const ExportFormat *format;
     Trace *trace;            /* with PARTS_ANALYSED; only its strings are added to */
     AnalysisContext context; /* of that trace */
+    ProfileParams profile;   /* which samples and slices to take, and what a format of call stacks adds up */
     bool weigh_given;        /* else a format of call stacks takes profile_usual_weigh() */
     bool own_frames;         /* they were not made by the reader */
     const char *name;        /* of the document */
@@ -52,7 +54,7 @@ const char *export_formats_list(Arena *arena, bool by_extension);
 /* Raises STATUS_INPUT, before any byte is written, if the trace has nothing for the format. */
 void export_write(Export *export);
 
-/* The same into a file, which appears only when it is whole, or into a folder. Sets `sink` and `folder`. */
+/* As export_write(), into a file, which appears only when it is whole, or into a folder. Sets `sink` and `folder`. */
 Status export_to_path(Export *export, const char *path, const Progress *progress, Error *error);
 
 /* What was in scope and not written, or NULL. */
@@ -71,7 +73,7 @@ void parquet_write(Export *export);
 /* Says, before writing, that these subjects will be. Raises if there is none of any, unless the trace is just empty. */
 void export_take(Export *export, Subjects subjects);
 
-/* The same for the subject that the context weighs, of which `rows` were added up. */
+/* As export_take(), for the subject that the profile weighs, of which `rows` were added up. */
 void export_take_weighed(Export *export, int64_t rows);
 
 /* The text by which Weft knows the file for a conversion. If it goes `at_end`, it must be the last that is written, but

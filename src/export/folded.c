@@ -1,6 +1,5 @@
 /* Folded stacks, as flame graph scripts read them: `outer;inner weight`, a line for each stack. */
 #include "analysis/profile/names.h"
-#include "analysis/profile/profile.h"
 #include "export/export.h"
 
 static void weight_write(Sink *sink, const Profile *profile, int64_t weight) {
@@ -12,7 +11,7 @@ static void weight_write(Sink *sink, const Profile *profile, int64_t weight) {
 
 void folded_write(Export *export) {
     Text *text = &export->sink->text;
-    Profile profile = profile_new(&export->context);
+    Profile profile = profile_new(&export->context, export->profile);
     export_take_weighed(export, profile.rows);
     IndexVec path = {0};
     for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++) {

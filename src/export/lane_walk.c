@@ -185,7 +185,7 @@ static void columns_visit(const Trace *trace, TableId id, uint32_t row, DetailVi
                                                       [TABLE_IO] = {"bytes", "path"},
                                                       [TABLE_THREAD] = {"tid"}};
     for (size_t i = 0; i < COUNT_OF(names[id]) && names[id][i]; i++) {
-        Value value = cell_of(trace, id, names[id][i], row);
+        Value value = trace_cell_named(trace, id, names[id][i], row);
         if (value.kind != VALUE_NULL) visit(self, names[id][i], value);
     }
 }

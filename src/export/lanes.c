@@ -25,11 +25,10 @@ static Subject subject_of_rows(const Trace *trace, IndexVec rows) {
 static LaneVec lanes_of_tracks(Export *export) {
     Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
-    SliceChoice choice =
-        slice_choice_new(&export->context, (SliceFilter){export->context.name, export->context.category}, true);
+    SliceChoice choice = slice_choice_new(&export->context, (SliceFilter){.category = export->profile.category}, true);
     IndexVec rows = {0};
     VEC_RESERVE(arena, &rows, trace->slice.table.count);
-    EACH_CHOSEN_SLICE(row, choice) { rows.at[rows.count++] = row; }
+    EACH_CHOSEN_SLICE(row, choice) rows.at[rows.count++] = row;
     Groups groups = groups_of(arena, trace->slice.track_id, rows.at, rows.count, trace->track.table.count);
     arena_release(arena, rows.at);
     LaneVec lanes = {0};
@@ -145,9 +144,9 @@ int64_t lanes_start_ts(const Export *export, LaneVec lanes) {
     int64_t start_ts = export->trace->trace_bounds.start_ts[0];
     for (size_t i = 0; i < lanes.count; i++)
         if (lanes.at[i].rows.count > 0)
-            start_ts =
-                MIN(start_ts,
-                    cell_of(export->trace, subject_table(lanes.at[i].subject), "ts", lanes.at[i].rows.at[0]).integer);
+            start_ts = MIN(start_ts, trace_cell_named(export->trace, subject_table(lanes.at[i].subject), "ts",
+                                                      lanes.at[i].rows.at[0])
+                                         .integer);
     return MAX(start_ts, export->context.scope.start_ts);
 }
 

@@ -84,7 +84,7 @@ static void stay_details(const ExportTimeline *timeline, const Piece *piece, Det
     const SchedTable *stays = &trace->sched;
     visit(self, "thread", value_int(timeline->ids.tids[stays->utid[piece->row]]));
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        Value value = cell_of(trace, TABLE_SCHED, columns[i], piece->row);
+        Value value = trace_cell_named(trace, TABLE_SCHED, columns[i], piece->row);
         if (value.kind != VALUE_NULL) visit(self, columns[i], value);
     }
     uint32_t next = timeline->next_stays_plus_1[piece->row] - 1;
@@ -110,7 +110,7 @@ void marked_details(const ExportTimeline *timeline, const Lane *lane, const Piec
     }
     piece_details(timeline->walker, lane, piece, visit, self);
     if (table == TABLE_SLICE) return;
-    if (cell_of(trace, table, "dur", piece->row).kind == VALUE_NULL) visit(self, "endless", value_int(true));
+    if (trace_cell_named(trace, table, "dur", piece->row).kind == VALUE_NULL) visit(self, "endless", value_int(true));
     if (table == TABLE_SCHED) stay_details(timeline, piece, visit, self);
     if (table == TABLE_TASK) task_details(timeline, piece, visit, self);
     if (table == TABLE_EXCEPTION && trace->exception.dispatch_dur[piece->row] != NULL_INT)

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "analysis/perf_names.h"
-#include "analysis/profile/profile.h"
 #include "analysis/profile/sample_worth.h"
 #include "base/lines.h"
 #include "export/export.h"
@@ -61,7 +60,7 @@ static const char *samples_type_name(const Writer *writer) {
 static void types_write(Writer *writer) {
     static const char *const names[WEIGH_COUNT] = {NULL, "alloc_space", "throws", "delay", "wall"};
     const Profile *profile = &writer->profile;
-    Weigh weigh = writer->export->context.weigh;
+    Weigh weigh = writer->export->profile.weigh;
     const char *name = weigh == WEIGH_SAMPLES ? samples_type_name(writer) : names[weigh],
                *unit = profile->unit == UNIT_DUR     ? "nanoseconds"
                        : profile->unit == UNIT_BYTES ? "bytes"
@@ -129,7 +128,8 @@ static void samples_write(Writer *writer) {
 
 void pprof_write(Export *export) {
     const Trace *trace = export->trace;
-    Writer writer = {export, &export->sink->text, profile_in_time(&export->context), {export->context.arena}};
+    Writer writer = {
+        export, &export->sink->text, profile_in_time(&export->context, export->profile), {export->context.arena}};
     export_take_weighed(export, writer.profile.rows);
     intern_add(&writer.strings, bytes_of(""));
     types_write(&writer);

@@ -1,6 +1,5 @@
 /* speedscope's own JSON: a profile of events for each lane, or one of weighed stacks for what has no place in time. The
  * frames come last, once they are known. */
-#include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
 #include "base/units.h"
 #include "export/lanes.h"
@@ -107,7 +106,7 @@ static void lanes_write(Writer *writer, Subjects subjects) {
 static void stacks_write(Writer *writer) {
     Export *export = writer->export;
     Text *text = writer->text;
-    Profile profile = profile_new(&export->context);
+    Profile profile = profile_new(&export->context, export->profile);
     const StackTable *stacks = profile.stacks;
     export_take_weighed(export, profile.rows);
     profile_begin(writer, "sampled", export->name,
@@ -139,9 +138,9 @@ static void stacks_write(Writer *writer) {
 
 /* Misses, faults and bytes are better shown by their weights than by when they came. */
 static bool samples_are_times(const Export *export) {
-    const char *kind;
-    IndexVec rows = samples_chosen(&export->context, &kind);
-    SampleMeaning meaning = sample_meaning(kind);
+    const char *asked = profile_sample_kind(export->profile);
+    IndexVec rows = samples_chosen(&export->context, asked);
+    SampleMeaning meaning = sample_meaning(sample_choice_new(&export->context, asked).kind);
     bool are_times = rows.count == 0 || (sample_is_timed(export->trace, rows.at[0]) &&
                                          (meaning.follows_cpu || meaning.measure != MEASURE_COUNTER));
     arena_release(export->context.arena, rows.at);
@@ -151,15 +150,15 @@ static bool samples_are_times(const Export *export) {
 void speedscope_write(Export *export) {
     Writer writer = {export, &export->sink->text, .last_ts = NULL_INT};
     Text *text = writer.text;
-    Weigh weigh = export->context.weigh;
+    Weigh weigh = export->profile.weigh;
     text_add(text,
              "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"weft\",\"name\":");
     text_add_json(text, bytes_of(export->name));
     text_add(text, ",\"profiles\":[");
     const Subjects tracks = LANES_OF_TRACKS & ~SUBJECT_BIT(MARKERS);
     if (weigh == WEIGH_SAMPLES && samples_are_times(export))
-        lanes_write(&writer, SUBJECT_BIT(SAMPLES) |
-                                 (export->weigh_given || export->context.kind || export->context.event ? 0 : tracks));
+        lanes_write(&writer,
+                    SUBJECT_BIT(SAMPLES) | (export->weigh_given || profile_sample_kind(export->profile) ? 0 : tracks));
     else if (weigh == WEIGH_SLICES)
         lanes_write(&writer, tracks);
     else

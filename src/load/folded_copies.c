@@ -25,8 +25,8 @@ static uint64_t text_digest(Bytes text) {
     return digest;
 }
 
-static uint64_t profile_digest(const AnalysisContext *context) {
-    Profile profile = profile_new(context);
+static uint64_t profile_digest(const AnalysisContext *context, Weigh weigh) {
+    Profile profile = profile_new(context, (ProfileParams){weigh});
     uint64_t digest = line_digest(bytes_of("[no stack]"), MAX(profile.stackless, 0));
     Text line = {.arena = context->arena};
     IndexVec path = {0};
@@ -111,10 +111,8 @@ static Status entry_digest(void *argument) {
     Status status = loader_open_inputs(trial->arena, &request, inputs, PARTS_ANALYSED, &loader, trial->error);
     if (status != STATUS_OK) return status;
     AnalysisContext context = context_new(trial->arena, loader->trace);
-    for (context.weigh = 0; context.weigh < WEIGH_COUNT; context.weigh++)
-        trial->entry->digests[context.weigh] = profile_digest(&context);
-    context.weigh = WEIGH_SLICES;
-    paths_note(trial->paths, trial->index, &context, profile_new(&context).stacks);
+    for (Weigh weigh = 0; weigh < WEIGH_COUNT; weigh++) trial->entry->digests[weigh] = profile_digest(&context, weigh);
+    paths_note(trial->paths, trial->index, &context, profile_new(&context, (ProfileParams){WEIGH_SLICES}).stacks);
     paths_note(trial->paths, trial->index, &context, &loader->trace->stack);
     return STATUS_OK;
 }

@@ -83,8 +83,6 @@ static Setter *setter_named(const char *name) {
     return NULL;
 }
 
-bool request_has_setting(const char *name) { return setter_named(name) != NULL; }
-
 Status request_set(Arena *arena, LoadRequest *request, const char *name, const char *word, Error *error) {
     Setter *set = setter_named(name);
     if (!set) return error_set(error, STATUS_USAGE, "there is no option '%s' for loading a trace", name);

@@ -20,10 +20,8 @@ typedef struct {
 
 static inline LoadRequest request_new(void) { return (LoadRequest){.scope = {.from_ns = NULL_INT, .to_ns = NULL_INT}}; }
 
-/* The names are those of the options, without `--`. */
-bool request_has_setting(const char *name);
-
-/* `word` must outlive the request. A wrong name or word is STATUS_USAGE, and changes nothing. */
+/* `name` is that of an option, without `--`. `word` must outlive the request. A wrong name or word is STATUS_USAGE, and
+ * changes nothing. */
 Status request_set(Arena *arena, LoadRequest *request, const char *name, const char *word, Error *error);
 
 static inline bool request_is_narrowed(const LoadRequest *request) {

@@ -1,10 +1,15 @@
 /* Completions for bash, zsh and fish. */
+#include "cli/commands.h"
 #include "manual/manual.h"
 
-#define EACH_COMMAND(command) for (const Command *const *each = commands, *command; (command = *each); each++)
-#define EACH_OPTION(id, command) \
-    for (OptionId id = 0; id < OPTION_COUNT; id++) \
-        if (((command)->options | help_shared_options(command)) >> id & 1)
+#define EACH_COMMAND(command) for (const Command *const *each = all_commands, *command; (command = *each); each++)
+
+static OptionVec options_of(Arena *arena, const Command *command) {
+    OptionVec offered = arguments_offered(arena, command), listed = {0};
+    for (size_t i = 0; i < offered.count; i++)
+        if (help_lists_option(command, offered.at[i])) *VEC_ADD(arena, &listed) = offered.at[i];
+    return listed;
+}
 
 /* What an option's value can be: words with spaces between, a file, a folder, or else anything. */
 typedef struct {
@@ -12,14 +17,15 @@ typedef struct {
     bool is_file, is_folder;
 } Values;
 
-static Values values_of(Arena *arena, const Command *command, OptionId id) {
-    const char *name = command_option(command, id).value_name;
+static Values values_of(Arena *arena, const Command *command, const Option *option) {
+    const char *name = option->value_name;
     if (!name) return (Values){0};
     Text words = {.arena = arena};
     if (strchr(name, '|') && name[strspn(name, "abcdefghijklmnopqrstuvwxyz|")] == '\0') text_addf(&words, "|%s", name);
-    if (id == OPTION_FORMAT && command->more_formats) text_add(&words, command->more_formats);
-    for (size_t i = 0; id == OPTION_INPUT_FORMAT && i < format_count; i++) text_addf(&words, "|%s", formats[i].name);
-    for (const Section *section = command->sections; id == OPTION_TABLE && section->name; section++)
+    if (strcmp(option->name, "format") == 0 && command->more_formats) text_add(&words, command->more_formats);
+    for (size_t i = 0; strcmp(option->name, "input-format") == 0 && i < format_count; i++)
+        text_addf(&words, "|%s", formats[i].name);
+    for (const Section *section = command->sections; strcmp(option->name, "table") == 0 && section->name; section++)
         text_addf(&words, "|%s", section->name);
     for (size_t i = 0; i < words.size; i++)
         if (words.at[i] == '|') words.at[i] = ' ';
@@ -36,15 +42,16 @@ static const char *quoted(Arena *arena, const char *words, const char *special) 
 }
 
 static void bash_command_add(Text *text, const Command *command) {
+    OptionVec options = options_of(text->arena, command);
     text_addf(text, "    %s)\n        options='", command->name);
-    EACH_OPTION(id, command) text_addf(text, " --%s", option_decls[id].name);
+    for (size_t i = 0; i < options.count; i++) text_addf(text, " --%s", options.at[i]->name);
     text_add(text, "'\n        case $before in\n");
-    EACH_OPTION(id, command) {
-        OptionDecl decl = command_option(command, id);
-        Values values = values_of(text->arena, command, id);
-        if (!decl.value_name || values.is_file) continue;
-        text_addf(text, "        --%s", decl.name);
-        if (decl.short_name) text_addf(text, " | -%c", decl.short_name);
+    for (size_t i = 0; i < options.count; i++) {
+        const Option *option = options.at[i];
+        Values values = values_of(text->arena, command, option);
+        if (!option->value_name || values.is_file) continue;
+        text_addf(text, "        --%s", option->name);
+        if (option->short_name) text_addf(text, " | -%c", option->short_name);
         text_addf(text, ") offer=(%s -W '%s') ;;\n", values.is_folder ? "-d" : "", values.words ? values.words : "");
     }
     text_add(text, "        esac ;;\n");
@@ -72,31 +79,33 @@ void bash_write(Text *text) {
 }
 
 static void zsh_command_add(Text *text, const Command *command) {
+    OptionVec options = options_of(text->arena, command);
     Arena *arena = text->arena;
     text_addf(text, "%s)\n    _arguments -S", command->name);
-    EACH_OPTION(id, command) {
-        OptionDecl decl = command_option(command, id);
-        Values values = values_of(arena, command, id);
+    for (size_t i = 0; i < options.count; i++) {
+        const Option *option = options.at[i];
+        Values values = values_of(arena, command, option);
         Text rest = {.arena = arena};
-        text_addf(&rest, "[%s]", quoted(arena, decl.help, "[]\\"));
-        if (decl.value_name)
-            text_addf(&rest, ":%s:%s", quoted(arena, decl.value_name, ":"),
+        text_addf(&rest, "[%s]", quoted(arena, option->help, "[]\\"));
+        if (option->value_name)
+            text_addf(&rest, ":%s:%s", quoted(arena, option->value_name, ":"),
                       values.words       ? text_format(arena, "(%s)", values.words)
                       : values.is_file   ? "_files"
                       : values.is_folder ? "_files -/"
                                          : " ");
-        text_addf(text, " \\\n        '%s--%s%s%s'", REPEATED_OPTIONS >> id & 1 ? "*" : "", decl.name,
-                  decl.value_name ? "=" : "", text_string(&rest));
-        if (decl.short_name)
-            text_addf(text, " \\\n        '-%c%s%s'", decl.short_name, decl.value_name ? "+" : "", text_string(&rest));
+        text_addf(text, " \\\n        '%s--%s%s%s'", option->flags & OPTION_REPEATS ? "*" : "", option->name,
+                  option->value_name ? "=" : "", text_string(&rest));
+        if (option->short_name)
+            text_addf(text, " \\\n        '-%c%s%s'", option->short_name, option->value_name ? "+" : "",
+                      text_string(&rest));
     }
-    text_addf(text, " \\\n        '%s' ;;\n", command->takes_command ? "*::command:_normal" : "*:trace:_files");
+    text_addf(text, " \\\n        '%s' ;;\n", command->takes_program ? "*::command:_normal" : "*:trace:_files");
 }
 
 void zsh_write(Text *text) {
     text_add(text, "#compdef weft\nif [[ $CURRENT == 2 || $words[2] == help ]]; then\n    local -a names=(\n");
     EACH_COMMAND(command)
-    text_addf(text, "        '%s:%s'\n", command->name, quoted(text->arena, command->summary, ""));
+        text_addf(text, "        '%s:%s'\n", command->name, quoted(text->arena, command->summary, ""));
     text_add(text,
              "    )\n    _describe command names\n    return\nfi\nshift words\n(( CURRENT-- ))\ncase $words[1] in\n");
     EACH_COMMAND(command) zsh_command_add(text, command);
@@ -108,17 +117,18 @@ void fish_write(Text *text) {
     text_add(text,
              "function __weft_runs\n    set -l words (commandline -opc)\n    test \"$words[2]\" = $argv[1]\nend\n");
     EACH_COMMAND(command) {
+        OptionVec options = options_of(arena, command);
         text_addf(text, "complete -c weft -n '__fish_use_subcommand; or __weft_runs help' -f -a %s -d '%s'\n",
                   command->name, quoted(arena, command->summary, "\\"));
-        EACH_OPTION(id, command) {
-            OptionDecl decl = command_option(command, id);
-            Values values = values_of(arena, command, id);
-            text_addf(text, "complete -c weft -n '__weft_runs %s' -l %s", command->name, decl.name);
-            if (decl.short_name) text_addf(text, " -s %c", decl.short_name);
-            if (decl.value_name) text_add(text, values.is_file ? " -r" : " -x");
+        for (size_t i = 0; i < options.count; i++) {
+            const Option *option = options.at[i];
+            Values values = values_of(arena, command, option);
+            text_addf(text, "complete -c weft -n '__weft_runs %s' -l %s", command->name, option->name);
+            if (option->short_name) text_addf(text, " -s %c", option->short_name);
+            if (option->value_name) text_add(text, values.is_file ? " -r" : " -x");
             if (values.words || values.is_folder)
                 text_addf(text, " -a '%s'", values.words ? values.words : "(__fish_complete_directories)");
-            text_addf(text, " -d '%s'\n", quoted(arena, decl.help, "\\"));
+            text_addf(text, " -d '%s'\n", quoted(arena, option->help, "\\"));
         }
     }
 }

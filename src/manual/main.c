@@ -12,8 +12,11 @@ static Status files_write(void *argument) {
     static const struct {
         const char *name;
         void (*write)(Text *text);
-    } files[] = {
-        {"weft.1", man_page_write}, {"weft.bash", bash_write}, {"_weft", zsh_write}, {"weft.fish", fish_write}};
+    } files[] = {{"weft.1", man_page_write},
+                 {"weft.bash", bash_write},
+                 {"_weft", zsh_write},
+                 {"weft.fish", fish_write},
+                 {"rules.tsv", rule_list_write}};
     Work *work = argument;
     Arena *arena = work->arena = arena_new(NULL);
     Status status = folder_make(work->arena, work->folder, &work->error);

@@ -1,4 +1,5 @@
 /* weft(1), in roff. */
+#include "cli/commands.h"
 #include "manual/manual.h"
 
 /* A macro or "", and then text in which nothing is special. */
@@ -22,10 +23,9 @@ static void entry_add(Text *text, const char *term, const char *help) {
     line_add(text, "", help);
 }
 
-static void options_add(Text *text, const Command *command, OptionSet set) {
-    for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        OptionDecl decl = command_option(command, id);
-        if (set >> id & 1) entry_add(text, help_option(text->arena, &decl), decl.help);
+static void options_add(Text *text, const Option *list) {
+    EACH_OPTION(option, list) {
+        if (option->help) entry_add(text, help_option(text->arena, option), option->help);
     }
 }
 
@@ -38,7 +38,7 @@ static void command_add(Text *text, const Command *command) {
     for (const Section *section = command->sections; section && section->name; section++)
         text_addf(&tables, "%s%s", tables.size ? ", " : "Tables: ", section->name);
     if (tables.size) line_add(text, ".PP\n", text_string(&tables));
-    options_add(text, command, command->options);
+    options_add(text, command->options.list);
     if (command->more_formats)
         entry_add(text, text_format(arena, "--format %s", command->more_formats + 1), "Beside the usual formats");
 }
@@ -51,15 +51,16 @@ void man_page_write(Text *text) {
              ".SH DESCRIPTION\nStart with\n.BR \"weft report\" ,\nwhich says what matters most and where to dig.\n");
     line_add(text, ".PP\n", help_traces(text->arena));
     text_add(text, ".SH OPTIONS\nEvery command takes these, and \\-\\-table if it lists tables.\n");
-    options_add(text, NULL, SHARED_OPTIONS);
+    options_add(text, shared_options);
+    options_add(text, help_options);
     entry_add(text, "PATTERN", HELP_PATTERN);
     text_add(text, ".SH COMMANDS\n");
-    for (const Command *const *command = commands; *command; command++) command_add(text, *command);
+    for (const Command *const *command = all_commands; *command; command++) command_add(text, *command);
     line_add(text, ".SH EXIT STATUS\n", HELP_STATUSES);
     text_add(text, ".SH ENVIRONMENT\n");
     entry_add(text, "TMPDIR", "Where unpacked input goes, and tables that do not fit in memory");
     entry_add(text, "NO_COLOR", "Turns colour off");
     entry_add(text, "MTGPROFILER_DATADIR",
-              "Where a game engine writes its captures: the folder of `weft watch`, unless told");
+              "Where a game engine writes its captures: the default folder of `weft watch`");
     line_add(text, ".SH SEE ALSO\n", "`weft tables` for SQL, and the guides in share/doc/weft.");
 }

@@ -7,3 +7,4 @@ void man_page_write(Text *text);
 void bash_write(Text *text);
 void zsh_write(Text *text);
 void fish_write(Text *text);
+void rule_list_write(Text *text);

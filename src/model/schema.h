@@ -48,6 +48,7 @@ typedef uint32_t Parts;
     T(health, Health, HEALTH, PART_HEALTH, "A kind of loss or repair in a source.") \
     T(loss, Loss, LOSS, PART_BASE, "A stretch in which events were lost.") \
     T(finding, Finding, FINDING, PART_FINDINGS, "Something that `weft report` found.") \
+    T(finding_option, FindingOption, FINDING_OPTION, PART_FINDINGS, NULL) \
     T(process, Process, PROCESS, PART_BASE, "A process's lifetime.") \
     T(thread, Thread, THREAD, PART_BASE, "A thread's lifetime.") \
     T(module, Module, MODULE, PART_BASE, "An image loaded into a process.") \

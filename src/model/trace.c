@@ -45,6 +45,11 @@ Value column_value(const Column *column, uint32_t row) {
     return column->decl->store == STORE_ENUM ? value_text(column->decl->labels[raw]) : value_int(raw);
 }
 
+Value trace_cell(const Trace *trace, const Table *table, uint32_t column, uint32_t row) {
+    Column cells = trace_column(trace, table, column);
+    return column_value(&cells, row);
+}
+
 void trace_reorder(Trace *trace, TableId id, const uint32_t *order, uint64_t skipped_columns) {
     Table *moved = trace_table_to_change(trace, id);
     table_reorder(moved, trace->jobs, order, skipped_columns);

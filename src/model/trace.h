@@ -24,6 +24,7 @@ typedef struct {
     const bool *has_thread;   /* by utid; NULL for all */
     const bool *has_source;   /* the recordings of those processes, and the logs beside them; NULL for all */
     bool names_threads;       /* they were asked for, and do not just follow from the processes */
+    bool only_threads;        /* slices that are on no thread are left out, also those that stop every thread */
 } Scope;
 
 typedef struct {
@@ -137,6 +138,21 @@ static inline int64_t column_raw(const Column *column, uint32_t row) {
 }
 
 Value column_value(const Column *column, uint32_t row);
+
+/* Any cell as a value, with its lookups done anew: for labels and narrow columns, where speed does not matter. */
+Value trace_cell(const Trace *trace, const Table *table, uint32_t column, uint32_t row);
+
+/* The number of a column in its table, as in COLUMN_INDEX(trace->gc, kind). */
+#define COLUMN_INDEX(rows, column) \
+    ((uint32_t)(((const char *)&(rows).column - (const char *)(&(rows).table + 1)) / (ptrdiff_t)sizeof(void *)))
+
+/* trace_cell() by names that the compiler checks, as in CELL(trace, gc, kind, row). */
+#define CELL(trace, name, column, row) trace_cell(trace, &(trace)->name.table, COLUMN_INDEX((trace)->name, column), row)
+
+/* trace_cell() for code that works on any table. The column must exist. */
+static inline Value trace_cell_named(const Trace *trace, TableId id, const char *column, uint32_t row) {
+    return trace_cell(trace, trace_table(trace, id), table_find_column(&table_decls[id], column), row);
+}
 
 /* Moves each row `order[i]` to `i`, as table_reorder() does, and mends every other column that refers to the table. */
 void trace_reorder(Trace *trace, TableId id, const uint32_t *order, uint64_t skipped_columns);

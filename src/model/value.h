@@ -64,6 +64,11 @@ static inline Value value_ratio(int64_t part, int64_t whole) {
     return part == NULL_INT || whole <= 0 ? value_null() : value_real((double)part / (double)whole);
 }
 
+/* As value_ratio(), with 0 for NULL. */
+static inline double ratio_of(int64_t part, int64_t whole) {
+    return part == NULL_INT || whole <= 0 ? 0 : (double)part / (double)whole;
+}
+
 static inline Value value_per_second(int64_t amount, int64_t dur) {
     return amount == NULL_INT || dur <= 0 ? value_null() : value_real((double)amount * 1e9 / (double)dur);
 }
@@ -73,6 +78,11 @@ static inline Value value_of_bytes(Bytes text) {
 }
 
 static inline Value value_text(const char *text) { return text ? value_of_bytes(bytes_of(text)) : value_null(); }
+
+/* 0 unless the value is a number. */
+static inline double value_number(Value value) {
+    return value.kind == VALUE_REAL ? value.real : value.kind == VALUE_INT ? (double)value.integer : 0;
+}
 
 static inline Bytes value_bytes(Value value) { return (Bytes){(const uint8_t *)value.text, value.size}; }
 

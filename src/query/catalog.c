@@ -2,54 +2,53 @@
 
 #include "query/functions.h"
 
-static bool table_is_chosen(const AnalysisContext *context, TableId id) {
-    return table_decls[id].help && pattern_matches(context->name, table_decls[id].name);
-}
-
 static int64_t count_rows(const AnalysisContext *context, TableId id) {
     if (!(context->trace->built & table_decls[id].part & ~(Parts)(PART_INTERVALS | PART_WHY))) return NULL_INT;
     return row_scope_count(context->arena, context->trace, id);
 }
 
-ResultTable *catalog_tables(const AnalysisContext *context) {
+ResultTable *catalog_tables(const AnalysisContext *context, const char *pattern) {
     static const ResultColumn columns[] = {{"name"}, {"rows", UNIT_COUNT}, {"help", .heading = "a row is"}};
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (TableId id = 0; id < TABLE_COUNT; id++)
-        if (table_is_chosen(context, id))
+        if (catalog_has_table(id, pattern))
             RESULT_ADD(result, value_text(table_decls[id].name), value_int(count_rows(context, id)),
                        value_text(table_decls[id].help));
     return result;
 }
 
-static const char *base_unit_name(Unit unit) {
-    return unit == UNIT_TS || unit == UNIT_DUR ? "ns" : unit == UNIT_BYTES ? "bytes" : NULL;
+CatalogColumn catalog_column(const Trace *trace, TableId id, uint32_t column) {
+    const ColumnDecl *stored = trace_column(trace, trace_table(trace, id), column).decl;
+    return (CatalogColumn){
+        column_type_name(stored),
+        stored->unit == UNIT_TS || stored->unit == UNIT_DUR ? "ns"
+        : stored->unit == UNIT_BYTES                        ? "bytes"
+                                                            : NULL,
+        stored->store == STORE_REF && table_decls[stored->target].help ? table_decls[stored->target].name : NULL};
 }
 
-ResultTable *catalog_columns(const AnalysisContext *context) {
+ResultTable *catalog_columns(const AnalysisContext *context, const char *pattern) {
     static const ResultColumn columns[] = {
         {"table"}, {"name", .heading = "column"},          {"type"},
         {"unit"},  {"references", UNIT_NONE, SHOW_DETAIL}, {"help", .heading = "meaning"}};
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (TableId id = 0; id < TABLE_COUNT; id++) {
-        const Table *table = trace_table(context->trace, id);
-        for (uint32_t column = 0; column < table->decl->column_count && table_is_chosen(context, id); column++) {
-            const ColumnDecl *own = &table->decl->columns[column];
-            const ColumnDecl *stored = trace_column(context->trace, table, column).decl;
-            bool refers = stored->store == STORE_REF && table_decls[stored->target].help;
-            if (own->help)
-                RESULT_ADD(result, value_text(table->decl->name), value_text(own->name),
-                           value_text(column_type_name(stored)), value_text(base_unit_name(stored->unit)),
-                           value_text(refers ? table_decls[stored->target].name : NULL), value_text(own->help));
+        const TableDecl *decl = &table_decls[id];
+        for (uint32_t i = 0; i < decl->column_count && catalog_has_table(id, pattern); i++) {
+            CatalogColumn column = catalog_column(context->trace, id, i);
+            if (decl->columns[i].help)
+                RESULT_ADD(result, value_text(decl->name), value_text(decl->columns[i].name), value_text(column.type),
+                           value_text(column.unit), value_text(column.references), value_text(decl->columns[i].help));
         }
     }
     return result;
 }
 
-ResultTable *catalog_functions(const AnalysisContext *context) {
+ResultTable *catalog_functions(const AnalysisContext *context, const char *pattern) {
     static const ResultColumn columns[] = {{"name"}, {"arguments"}, {"help", .heading = "gives"}};
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const SqlFunction *function = sql_functions; function < sql_functions + sql_function_count; function++)
-        if (pattern_matches(context->name, function->name))
+        if (pattern_matches(pattern, function->name))
             RESULT_ADD(result, value_text(function->name), value_text(function->arguments), value_text(function->help));
     return result;
 }

@@ -50,8 +50,8 @@ static const Table *intervals_make(VirtualTable *self, int64_t interval_ns) {
                     text_format(self->arena, "SQL: the interval of %s must be a whole number of nanoseconds above 0",
                                 table_decls[self->id].name));
     AnalysisContext context = context_new(self->arena, self->query->trace);
-    context.interval_ns = interval_ns;
-    return (self->id == TABLE_CORE_INTERVAL ? cores_tabulate : core_counters_tabulate)(&context);
+
+    return (self->id == TABLE_CORE_INTERVAL ? cores_tabulate : core_counters_tabulate)(&context, interval_ns);
 }
 
 /* It is empty for an id that no slice has. */

@@ -1,6 +1,4 @@
 /* Flows, wake-ups and dependencies of tasks, found in their tables for each request. */
-#include <inttypes.h>
-
 #include "analysis/frames/critical_path.h"
 #include "analysis/frames/task_links.h"
 #include "base/sort.h"
@@ -11,26 +9,28 @@ enum { MOST_ARROWS = 200 };
 
 typedef struct {
     const char *kind;
-    Place from, to;
+    BarPlace from, to;
     int64_t from_ts, to_ts;
     bool is_critical;
 } Arrow;
 
 typedef struct {
     const Timeline *timeline;
-    Text *text;
+    JsonWriter *json;
     size_t count;
 } ArrowList;
 
 static void arrow_write(ArrowList *list, Arrow arrow) {
     if (arrow.from.track == NONE || arrow.to.track == NONE) return;
-    text_addf(list->text,
-              "%s{\"kind\":\"%s\",\"critical\":%s,\"from_ts\":\"%" PRId64 "\",\"to_ts\":\"%" PRId64 "\",\"from\":",
-              list->count++ ? "," : "", arrow.kind, arrow.is_critical ? "true" : "false", arrow.from_ts, arrow.to_ts);
-    place_write(list->timeline, arrow.from, list->text);
-    text_add(list->text, ",\"to\":");
-    place_write(list->timeline, arrow.to, list->text);
-    text_add_char(list->text, '}');
+    list->count++;
+    json_begin_object(list->json, NULL);
+    json_put_text(list->json, "kind", arrow.kind);
+    json_put_bool(list->json, "critical", arrow.is_critical);
+    json_put_time(list->json, "from_ts", arrow.from_ts);
+    json_put_time(list->json, "to_ts", arrow.to_ts);
+    json_put_place(list->json, "from", list->timeline, arrow.from);
+    json_put_place(list->json, "to", list->timeline, arrow.to);
+    json_end(list->json);
 }
 
 static void flow_write(ArrowList *list, uint32_t row) {
@@ -73,14 +73,14 @@ static bool rows_write(ArrowList *list, IndexVec *rows, void (*write)(ArrowList 
     return are_many;
 }
 
-Status route_arrows(Request *request, Error *error) {
-    (void)error;
-    ArrowList list = {viewer_timeline(request), &request->reply};
+Status route_arrows(Request *request, UNUSED Error *error) {
+    ArrowList list = {viewer_timeline(request), &request->json};
     const Trace *trace = list.timeline->trace;
     const ThreadStateTable *states = &trace->thread_state;
     Span window = request_window(request);
     IndexVec rows = {0};
-    text_add(list.text, "{\"arrows\":[");
+    json_begin_object(list.json, NULL);
+    json_begin_array(list.json, "arrows");
     for (uint32_t row = 0; row < trace->flow.table.count && rows.count <= MOST_ARROWS; row++)
         if (window_has(window, trace->slice.ts[trace->flow.slice_in[row]]) ||
             window_has(window, trace->slice.ts[trace->flow.slice_out[row]]))
@@ -93,7 +93,9 @@ Status route_arrows(Request *request, Error *error) {
          row < states->table.count && states->ts[row] <= window.end_ts && rows.count <= MOST_ARROWS; row++)
         if (states->waker_utid[row] != NONE) *VEC_ADD(request->arena, &rows) = (uint32_t)row;
     are_many |= rows_write(&list, &rows, wake_write);
-    text_addf(list.text, "],\"omitted\":%s}", are_many ? "true" : "false");
+    json_end(list.json);
+    json_put_bool(list.json, "omitted", are_many);
+    json_end(list.json);
     return STATUS_OK;
 }
 
@@ -105,14 +107,13 @@ static void task_arrows_write(ArrowList *list, Arena *arena, uint32_t task) {
             dependency_write(list, edges->from_id[row], edges->to_id[row],
                              trace->task.critical_id[edges->to_id[row]] == edges->from_id[row]);
     AnalysisContext context = context_new(arena, trace);
-    context.task = text_format(arena, "%u", task);
-    IndexVec path = critical_path_find(&context).tasks;
+    IndexVec path = critical_path_find(&context, (TaskFilter){.task = text_format(arena, "%u", task)}).tasks;
     for (size_t i = path.count > MOST_ARROWS ? path.count - MOST_ARROWS : 0; i + 2 < path.count; i++)
         dependency_write(list, path.at[i], path.at[i + 1], true);
 }
 
 /* Of a state: the wake-up that begins or ends it, or the wait for a core before it, and those that it made. */
-static void state_arrows_write(ArrowList *list, const TimelineTrack *track, Place place) {
+static void state_arrows_write(ArrowList *list, const TimelineTrack *track, BarPlace place) {
     const ThreadStateTable *states = &list->timeline->trace->thread_state;
     const Bar *bar = timeline_bar(list->timeline, place);
     bool runs = states->state[bar->row] == STATE_RUNNING;
@@ -124,16 +125,16 @@ static void state_arrows_write(ArrowList *list, const TimelineTrack *track, Plac
             wake_write(list, (uint32_t)row);
 }
 
-void arrows_write_of(const Request *request, const Timeline *timeline, Place place, Text *text) {
+void arrows_write_of(Request *request, const Timeline *timeline, BarPlace place) {
     const Trace *trace = timeline->trace;
     const TimelineTrack *track = &timeline->tracks.at[place.track];
     uint32_t own = timeline_bar(timeline, place)->row;
-    ArrowList list = {timeline, text};
-    text_add_char(text, '[');
+    ArrowList list = {timeline, &request->json};
+    json_begin_array(list.json, "arrows");
     if (track->table == TABLE_TASK) task_arrows_write(&list, request->arena, own);
     if (track->table == TABLE_THREAD_STATE) state_arrows_write(&list, track, place);
     for (uint32_t row = 0; track->table == TABLE_SLICE && row < trace->flow.table.count && list.count < MOST_ARROWS;
          row++)
         if (trace->flow.slice_out[row] == own || trace->flow.slice_in[row] == own) flow_write(&list, row);
-    text_add_char(text, ']');
+    json_end(list.json);
 }

@@ -3,24 +3,25 @@
 
 #include "base/sort.h"
 #include "decode/payload/args.h"
-#include "report/cell.h"
+#include "report/render/cell.h"
 #include "server/viewer.h"
 
 typedef struct {
     const Trace *trace;
-    Text *text;
+    Arena *arena;
+    JsonWriter *json;
     size_t count;
 } Fields;
 
 static void field_write(Fields *fields, const char *name, Value value, Unit unit) {
-    Text shown = {.arena = fields->text->arena};
+    Text shown = {.arena = fields->arena};
     cell_add_text(&shown, value, unit, fields->trace->trace_bounds.start_ts[0]);
     if (shown.size == 0) return;
-    text_add(fields->text, fields->count++ ? ",[" : "[");
-    text_add_json(fields->text, bytes_of(name));
-    text_add_char(fields->text, ',');
-    text_add_json(fields->text, text_bytes(&shown));
-    text_add_char(fields->text, ']');
+    fields->count++;
+    json_begin_array(fields->json, NULL);
+    json_put_text(fields->json, NULL, name);
+    json_put_text(fields->json, NULL, text_string(&shown));
+    json_end(fields->json);
 }
 
 /* Its public columns, with threads by name, but for its times and the ids of other rows. */
@@ -30,16 +31,15 @@ static void row_write(Fields *fields, TableId id, uint32_t row) {
     for (const ColumnDecl *column = table->columns; row != NONE && column < table->columns + table->column_count;
          column++) {
         if (!column->help || pattern_matches("ts,dur,name,id,upid,depth,*_id,pause_ts", column->name)) continue;
-        Value value = cell_of(trace, id, column->name, row);
+        Value value = trace_cell_named(trace, id, column->name, row);
         if (value.kind == VALUE_INT && text_ends_with(column->name, "utid")) {
             uint32_t utid = (uint32_t)value.integer;
-            const char *label =
-                text_format(fields->text->arena, "%s of %s", thread_label(fields->text->arena, trace, utid),
-                            process_label(fields->text->arena, trace, trace->thread.upid[utid]));
+            const char *label = text_format(fields->arena, "%s of %s", thread_label(fields->arena, trace, utid),
+                                            process_label(fields->arena, trace, trace->thread.upid[utid]));
             field_write(fields,
                         column->name[0] == 'u'
                             ? "thread"
-                            : text_format(fields->text->arena, "%.*s", (int)strcspn(column->name, "_"), column->name),
+                            : text_format(fields->arena, "%.*s", (int)strcspn(column->name, "_"), column->name),
                         value_text(label), UNIT_NONE);
         } else {
             field_write(fields, column->name, value, column->unit);
@@ -61,30 +61,27 @@ static void origin_write(Fields *fields, const TimelineTrack *track, uint32_t sl
     if (fields->count == 0) row_write(fields, TABLE_SLICE, slice);
 }
 
-static void frames_write(const Trace *trace, TableId table, uint32_t row, Text *text) {
+static void frames_write(const Trace *trace, TableId table, uint32_t row, JsonWriter *json) {
     enum { MOST_FRAMES = 500 };
     Value own = table != TABLE_STACK && table_find_column(&table_decls[table], "stack_id") != NONE
-                    ? cell_of(trace, table, "stack_id", row)
+                    ? trace_cell_named(trace, table, "stack_id", row)
                     : value_null();
     uint32_t stack = table == TABLE_STACK ? row : own.kind == VALUE_INT ? (uint32_t)own.integer : NONE;
-    for (size_t i = 0; stack != NONE && i < MOST_FRAMES; i++, stack = trace->stack.parent_id[stack]) {
-        text_add(text, i ? "," : "");
-        text_add_json(text, bytes_of(trace_text(trace, trace->stack.function[stack])));
-    }
+    for (size_t i = 0; stack != NONE && i < MOST_FRAMES; i++, stack = trace->stack.parent_id[stack])
+        json_put_text(json, NULL, trace_text(trace, trace->stack.function[stack]));
 }
 
-Status route_bar(Request *request, Error *error) {
-    (void)error;
+Status route_bar(Request *request, UNUSED Error *error) {
     const Timeline *timeline = viewer_timeline(request);
     const Trace *trace = timeline->trace;
-    Place place = request_place(request, timeline);
+    BarPlace place = request_place(request, timeline);
     const TimelineTrack *track = &timeline->tracks.at[place.track];
     const Bar *bar = timeline_bar(timeline, place);
-    Text *text = &request->reply;
-    Fields fields = {trace, text};
-    text_add(text, "{\"place\":");
-    place_write(timeline, place, text);
-    text_add(text, ",\"fields\":[");
+    JsonWriter *json = &request->json;
+    Fields fields = {trace, request->arena, json};
+    json_begin_object(json, NULL);
+    json_put_place(json, "place", timeline, place);
+    json_begin_array(json, "fields");
     if (track->table == TABLE_COUNTER)
         field_write(&fields, "value", value_real(bar->value),
                     fabs(bar->value) >= 1000 && fabs(bar->value) < 1e18 ? UNIT_RATE : UNIT_NONE);
@@ -94,18 +91,19 @@ Status route_bar(Request *request, Error *error) {
         row_write(&fields, TABLE_GC, trace->gc_pause.gc_id[bar->row]);
     else
         row_write(&fields, track->table, bar->row);
-    text_add(text, "],\"stack\":[");
-    frames_write(trace, track->table, bar->row, text);
-    text_add(text, "],\"arrows\":");
-    arrows_write_of(request, timeline, place, text);
-    if (track->table == TABLE_FRAME) text_addf(text, ",\"frame\":%lld", (long long)trace->frame.number[bar->row]);
+    json_end(json);
+    json_begin_array(json, "stack");
+    frames_write(trace, track->table, bar->row, json);
+    json_end(json);
+    arrows_write_of(request, timeline, place);
+    if (track->table == TABLE_FRAME) json_put_int(json, "frame", trace->frame.number[bar->row]);
     if (track->table == TABLE_SLICE) {
         Payload payload;
         payload_init(&payload, request->arena);
         Value args = args_json(&payload, trace, trace->slice.arg_set_id[bar->row]);
-        text_addf(text, ",\"slice_id\":%u,\"args\":", bar->row);
-        text_add_json(text, args.kind == VALUE_NULL ? bytes_of("{}") : value_bytes(args));
+        json_put_int(json, "slice_id", bar->row);
+        json_put_value(json, "args", args.kind == VALUE_NULL ? value_text("{}") : args);
     }
-    text_add_char(text, '}');
+    json_end(json);
     return STATUS_OK;
 }

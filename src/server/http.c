@@ -75,8 +75,7 @@ static void exchange_refuse(Exchange *exchange, unsigned code, const char *messa
 }
 
 /* The code alone proves nothing, as another user may have read it and come first. Such a try does not use it up. */
-static Status launch_answer(Request *request, Error *error) {
-    (void)error;
+static Status launch_answer(Request *request, UNUSED Error *error) {
     Exchange *exchange = (Exchange *)((char *)request - offsetof(Exchange, request));
     Server *server = exchange->server;
     const void *client = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
@@ -121,6 +120,7 @@ static void exchange_guard(Exchange *exchange, Status (*work)(void *exchange)) {
 static Status exchange_open(void *self) {
     Request *request = &((Exchange *)self)->request;
     request->body.arena = request->reply.arena = request->arena = arena_new_beside(((Exchange *)self)->server->arena);
+    request->json.text = &request->reply;
     return STATUS_OK;
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "base/text.h"
+#include "server/json_writer.h"
 
 enum { SECRET_DIGITS = 32 };
 
@@ -13,6 +13,7 @@ typedef struct {
     struct MHD_Connection *connection;
     Text body;
     Text reply;
+    JsonWriter json;        /* writes into `reply` */
     const char *reply_type; /* JSON unless it is set */
 } Request;
 

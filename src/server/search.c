@@ -5,7 +5,7 @@
 /* Bars are in order of time, and then of place. */
 typedef struct {
     int64_t ts;
-    Place place;
+    BarPlace place;
 } Hit;
 
 static bool hit_precedes(Hit a, Hit b) {
@@ -57,17 +57,18 @@ Status route_search(Request *request, Error *error) {
     int64_t number = goes_back            ? (search.count_before ? search.count_before : search.count)
                      : search.count_after ? search.count - search.count_after + 1
                                           : 1;
-    text_addf(&request->reply, "{\"count\":%lld,\"number\":%lld,\"place\":", (long long)search.count,
-              (long long)number);
-    place_write(timeline, hit.place, &request->reply);
-    text_add_char(&request->reply, '}');
+    JsonWriter *json = &request->json;
+    json_begin_object(json, NULL);
+    json_put_int(json, "count", search.count);
+    json_put_int(json, "number", number);
+    json_put_place(json, "place", timeline, hit.place);
+    json_end(json);
     return STATUS_OK;
 }
 
 /* The bar that best stands for a row with that `ts` and `dur`, and perhaps `utid`: one that starts then. A frame or a
  * collection comes before what lies in it, and anything before a state or a sampled frame. */
-Status route_locate(Request *request, Error *error) {
-    (void)error;
+Status route_locate(Request *request, UNUSED Error *error) {
     const Timeline *timeline = viewer_timeline(request);
     int64_t ts = request_int(request, "ts", -TS_LIMIT, TS_LIMIT), dur = request_int(request, "dur", 0, INT64_MAX),
             utid = request_text(request, "utid") ? request_int(request, "utid", 0, NONE - 1) : -1;
@@ -78,7 +79,7 @@ Status route_locate(Request *request, Error *error) {
             if (pauses->gc_id[row] == id && pauses->dur[row] > longest)
                 ts = pauses->ts[row], dur = longest = pauses->dur[row];
     }
-    Place best = NO_PLACE;
+    BarPlace best = NO_PLACE;
     int best_score = 0;
     for (uint32_t index = 0; index < timeline->tracks.count; index++) {
         const TimelineTrack *track = &timeline->tracks.at[index];
@@ -89,10 +90,10 @@ Status route_locate(Request *request, Error *error) {
                             (track->table == TABLE_FRAME                                         ? 3
                              : track->table == TABLE_STACK || track->table == TABLE_THREAD_STATE ? 1
                                                                                                  : 2);
-                if (score > best_score) best = (Place){index, depth, i}, best_score = score;
+                if (score > best_score) best = (BarPlace){index, depth, i}, best_score = score;
             }
         }
     }
-    place_write(timeline, best, &request->reply);
+    json_put_place(&request->json, NULL, timeline, best);
     return STATUS_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/result_table.h"
+#include "server/json_writer.h"
 
-/* An integer that a double cannot hold is a string. `trace` gives the origin of times, and is NULL for no texts. */
-void table_write_json(const ResultTable *result, const Trace *trace, Text *text);
+/* `trace` gives the origin of times, and is NULL for no texts. */
+void json_put_table(JsonWriter *json, const char *key, const ResultTable *result, const Trace *trace);

@@ -1,6 +1,4 @@
 /* The list of tracks, and a window of some of them at about one item a pixel. */
-#include <inttypes.h>
-
 #include "analysis/value_text.h"
 #include "server/viewer.h"
 
@@ -9,60 +7,71 @@ enum { MOST_WIDTH = 8192, MOST_LEVELS = 1024, MOST_LOSSES = 5000 };
 /* Narrower bars could not be told apart or pointed at, and cost four times as much to send and to draw. */
 enum { GRAIN_PIXELS = 4 };
 
-static void owners_write(const Timeline *timeline, Text *text) {
+static void owners_write(const Timeline *timeline, JsonWriter *json) {
+    Arena *arena = json->text->arena;
     const Trace *trace = timeline->trace;
-    bool *has_process = ARENA_ARRAY(text->arena, bool, trace->process.table.count),
-         *has_thread = ARENA_ARRAY(text->arena, bool, trace->thread.table.count);
+    bool *has_process = ARENA_ARRAY(arena, bool, trace->process.table.count),
+         *has_thread = ARENA_ARRAY(arena, bool, trace->thread.table.count);
     for (size_t i = 0; i < timeline->tracks.count; i++) {
         if (timeline->tracks.at[i].upid != NONE) has_process[timeline->tracks.at[i].upid] = true;
         if (timeline->tracks.at[i].utid != NONE) has_thread[timeline->tracks.at[i].utid] = true;
     }
-    text_add(text, "\"processes\":{");
-    for (uint32_t upid = 0, count = 0; upid < trace->process.table.count; upid++) {
-        if (!has_process[upid]) continue;
-        text_addf(text, "%s\"%u\":", count++ ? "," : "", upid);
-        text_add_json(text, bytes_of(process_label(text->arena, trace, upid)));
-    }
-    text_add(text, "},\"threads\":{");
-    for (uint32_t utid = 0, count = 0; utid < trace->thread.table.count; utid++) {
+    json_begin_object(json, "processes");
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
+        if (has_process[upid]) json_put_text(json, text_format(arena, "%u", upid), process_label(arena, trace, upid));
+    json_end(json);
+    json_begin_object(json, "threads");
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) {
         if (!has_thread[utid]) continue;
         bool is_main = strcmp(trace_text(trace, trace->thread.role[utid]), "main") == 0 ||
                        (trace->thread.tid[utid] != NULL_INT &&
                         trace->thread.tid[utid] == trace->process.pid[trace->thread.upid[utid]]);
-        text_addf(text, "%s\"%u\":{\"main\":%s,\"tid\":\"", count++ ? "," : "", utid, is_main ? "true" : "false");
-        value_write_number(text, thread_tid(trace, utid));
-        text_add(text, "\",\"name\":");
-        text_add_json(text, bytes_of(trace_text(trace, thread_title(trace, utid))));
-        text_add_char(text, '}');
+        Text tid = {.arena = arena};
+        value_write_number(&tid, thread_tid(trace, utid));
+        json_begin_object(json, text_format(arena, "%u", utid));
+        json_put_bool(json, "main", is_main);
+        json_put_text(json, "tid", text_string(&tid));
+        json_put_text(json, "name", trace_text(trace, thread_title(trace, utid)));
+        json_end(json);
     }
-    text_add_char(text, '}');
+    json_end(json);
 }
 
-Status route_tracks(Request *request, Error *error) {
-    (void)error;
+static void track_write(const Trace *trace, const TimelineTrack *track, JsonWriter *json) {
+    json_begin_object(json, NULL);
+    json_put_text(json, "kind", track->kind);
+    json_put_int(json, "upid", (int32_t)track->upid);
+    json_put_int(json, "utid", (int32_t)track->utid);
+    json_put_int(json, "depth", (int64_t)track->levels.count);
+    json_put_int(json, "bars", (int64_t)track->bar_count);
+    json_put_int(json, "running", MIN(track->running_dur, 1LL << 53));
+    json_put_value(json, "least", value_real(track->least));
+    json_put_value(json, "most", value_real(track->most));
+    json_put_text(json, "name", trace_text(trace, track->name));
+    json_end(json);
+}
+
+Status route_tracks(Request *request, UNUSED Error *error) {
     const Timeline *timeline = viewer_timeline(request);
     const LossTable *losses = &timeline->trace->loss;
-    Text *text = &request->reply;
-    text_add(text, "{\"tracks\":[");
-    for (size_t i = 0; i < timeline->tracks.count; i++) {
-        const TimelineTrack *track = &timeline->tracks.at[i];
-        text_addf(text,
-                  "%s{\"kind\":\"%s\",\"upid\":%d,\"utid\":%d,\"depth\":%zu,\"bars\":%zu,\"running\":%" PRId64
-                  ",\"least\":%.9g,\"most\":%.9g,\"name\":",
-                  i ? "," : "", track->kind, (int32_t)track->upid, (int32_t)track->utid, track->levels.count,
-                  track->bar_count, track->running_dur, track->least, track->most);
-        text_add_json(text, bytes_of(trace_text(timeline->trace, track->name)));
-        text_add_char(text, '}');
+    JsonWriter *json = &request->json;
+    json_begin_object(json, NULL);
+    json_begin_array(json, "tracks");
+    VEC_EACH(const TimelineTrack, track, timeline->tracks) track_write(timeline->trace, track, json);
+    json_end(json);
+    json_begin_array(json, "activity");
+    for (size_t i = 0; i < ACTIVITY_STEPS; i++) json_put_int(json, NULL, timeline->activity[i]);
+    json_end(json);
+    json_begin_array(json, "losses");
+    for (uint32_t row = 0; row < MIN(losses->table.count, (uint32_t)MOST_LOSSES); row++) {
+        json_begin_object(json, NULL);
+        json_put_time(json, "ts", losses->ts[row]);
+        json_put_time(json, "dur", int_or(losses->dur[row], 0));
+        json_end(json);
     }
-    text_add(text, "],\"activity\":[");
-    for (size_t i = 0; i < ACTIVITY_STEPS; i++) text_addf(text, "%s%u", i ? "," : "", timeline->activity[i]);
-    text_add(text, "],\"losses\":[");
-    for (uint32_t row = 0; row < MIN(losses->table.count, (uint32_t)MOST_LOSSES); row++)
-        text_addf(text, "%s{\"ts\":\"%" PRId64 "\",\"dur\":\"%" PRId64 "\"}", row ? "," : "", losses->ts[row],
-                  int_or(losses->dur[row], 0));
-    text_add(text, "],");
-    owners_write(timeline, text);
-    text_add_char(text, '}');
+    json_end(json);
+    owners_write(timeline, json);
+    json_end(json);
     return STATUS_OK;
 }
 
@@ -134,12 +143,10 @@ Status route_tiles(Request *request, Error *error) {
         text_reserve(text, found.count * sizeof(Item));
         for (size_t i = 0; i < found.count; i++) item_add(&tiler, track, level, found.at[i]);
     }
-    text_add_char(text, '[');
-    for (size_t i = 0; i < tiler.names.count; i++) {
-        text_add(text, i ? "," : "");
-        text_add_json(text, bytes_of(trace_text(timeline->trace, tiler.names.at[i])));
-    }
-    text_add_char(text, ']');
+    json_begin_array(&request->json, NULL);
+    for (size_t i = 0; i < tiler.names.count; i++)
+        json_put_text(&request->json, NULL, trace_text(timeline->trace, tiler.names.at[i]));
+    json_end(&request->json);
     request->reply_type = "application/octet-stream";
     return STATUS_OK;
 }

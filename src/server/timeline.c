@@ -180,8 +180,7 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     Export export = {.trace = trace, .context = context_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
     Walker *walker = walker_new(&export);
     LaneVec lanes = lanes_find(&export, LANES_ALL);
-    SliceChoice choice =
-        slice_choice_new(&export.context, (SliceFilter){export.context.name, export.context.category}, true);
+    SliceChoice choice = slice_choice_new(&export.context, ALL_SLICES, true);
     seats_measure(&builder, choice, scratch);
     const Bar *room = builder.room;
     for (size_t i = 0; i < lanes.count; i++)
@@ -196,48 +195,52 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     for (size_t i = 0; i < timeline->tracks.count; i++) track_finish(&builder, &timeline->tracks.at[i]);
     arena_free(scratch);
     AnalysisContext lasting = context_new(arena, trace);
-    timeline->critical_frames = critical_path_frames(&lasting, &(int64_t){0});
+    timeline->critical_frames = critical_path_frames(&lasting, 0, &(int64_t){0});
     return timeline;
 }
 
-static Place place_of_row(const Timeline *timeline, TableId table, uint32_t home, int64_t ts, uint32_t row) {
+static BarPlace place_of_row(const Timeline *timeline, TableId table, uint32_t home, int64_t ts, uint32_t row) {
     uint32_t track = map_get(&timeline->homes, table, home);
     ts = MAX(ts, timeline->trace->scope.start_ts);
     for (uint32_t depth = 0; track != NONE && depth < timeline->tracks.at[track].levels.count; depth++) {
         const Level *level = &timeline->tracks.at[track].levels.at[depth];
         for (uint32_t i = level_find(level, ts); i < level->bars.count && level->bars.at[i].ts == ts; i++)
-            if (level->bars.at[i].row == row) return (Place){track, depth, i};
+            if (level->bars.at[i].row == row) return (BarPlace){track, depth, i};
     }
     return NO_PLACE;
 }
 
-Place timeline_of_slice(const Timeline *timeline, uint32_t slice) {
+BarPlace timeline_of_slice(const Timeline *timeline, uint32_t slice) {
     const SliceTable *slices = &timeline->trace->slice;
     return place_of_row(timeline, TABLE_SLICE, slices->track_id[slice], slices->ts[slice], slice);
 }
 
-Place timeline_of_task(const Timeline *timeline, uint32_t task) {
+BarPlace timeline_of_task(const Timeline *timeline, uint32_t task) {
     const TaskTable *tasks = &timeline->trace->task;
     return place_of_row(timeline, TABLE_TASK, tasks->utid[task], tasks->ts[task], task);
 }
 
-Place timeline_of_state(const Timeline *timeline, uint32_t utid, int64_t ts) {
+BarPlace timeline_of_state(const Timeline *timeline, uint32_t utid, int64_t ts) {
     uint32_t track = map_get(&timeline->homes, TABLE_THREAD_STATE, utid);
     if (track == NONE) return NO_PLACE;
     const Level *level = timeline->tracks.at[track].levels.at;
     uint32_t after = level_find(level, ts + 1);
-    return after > 0 && level->bars.at[after - 1].end_ts >= ts ? (Place){track, 0, after - 1} : NO_PLACE;
+    return after > 0 && level->bars.at[after - 1].end_ts >= ts ? (BarPlace){track, 0, after - 1} : NO_PLACE;
 }
 
-void place_write(const Timeline *timeline, Place place, Text *text) {
+void json_put_place(JsonWriter *json, const char *key, const Timeline *timeline, BarPlace place) {
     if (place.track == NONE) {
-        text_add(text, "null");
+        json_put_value(json, key, value_null());
         return;
     }
     const Bar *bar = timeline_bar(timeline, place);
     const TimelineTrack *track = &timeline->tracks.at[place.track];
-    text_addf(text, "{\"track\":%u,\"depth\":%u,\"index\":%u,\"ts\":\"%" PRId64 "\",\"dur\":\"%" PRId64 "\",\"name\":",
-              place.track, place.depth, place.index, bar->ts, bar->end_ts - bar->ts);
-    text_add_json(text, bytes_of(trace_text(timeline->trace, track->table == TABLE_COUNTER ? track->name : bar->name)));
-    text_add_char(text, '}');
+    json_begin_object(json, key);
+    json_put_int(json, "track", place.track);
+    json_put_int(json, "depth", place.depth);
+    json_put_int(json, "index", place.index);
+    json_put_time(json, "ts", bar->ts);
+    json_put_time(json, "dur", bar->end_ts - bar->ts);
+    json_put_text(json, "name", trace_text(timeline->trace, track->table == TABLE_COUNTER ? track->name : bar->name));
+    json_end(json);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "export/subjects.h"
+#include "server/json_writer.h"
 #include "server/level.h"
 
 typedef struct {
@@ -31,21 +32,21 @@ typedef struct {
 /* A bar. `track` is NONE for none. */
 typedef struct {
     uint32_t track, depth, index;
-} Place;
+} BarPlace;
 
-#define NO_PLACE ((Place){NONE})
+#define NO_PLACE ((BarPlace){NONE})
 
 /* Needs PARTS_ANALYSED. Only the trace's strings are added to. */
 const Timeline *timeline_new(Arena *arena, Trace *trace);
 
-static inline const Bar *timeline_bar(const Timeline *timeline, Place place) {
+static inline const Bar *timeline_bar(const Timeline *timeline, BarPlace place) {
     return &timeline->tracks.at[place.track].levels.at[place.depth].bars.at[place.index];
 }
 
 /* These may give NO_PLACE: what is out of scope is not drawn. */
-Place timeline_of_slice(const Timeline *timeline, uint32_t slice);
-Place timeline_of_task(const Timeline *timeline, uint32_t task);
-Place timeline_of_state(const Timeline *timeline, uint32_t utid, int64_t ts);
+BarPlace timeline_of_slice(const Timeline *timeline, uint32_t slice);
+BarPlace timeline_of_task(const Timeline *timeline, uint32_t task);
+BarPlace timeline_of_state(const Timeline *timeline, uint32_t utid, int64_t ts);
 
-/* As a JSON object: where it is, its name and its times. `null` for NO_PLACE. */
-void place_write(const Timeline *timeline, Place place, Text *text);
+/* Writes where a bar is, its name and its times; `null` for NO_PLACE. */
+void json_put_place(JsonWriter *json, const char *key, const Timeline *timeline, BarPlace place);

@@ -1,4 +1,4 @@
-/* What the viewer's routes share, and those of them that need no command. docs/viewer.md lists them all. */
+/* What the viewer's routes share, and their handlers. */
 #pragma once
 
 #include <pthread.h>
@@ -10,7 +10,8 @@
 
 typedef struct {
     Loader *loader;
-    const Trace *against; /* or NULL */
+    const Trace *against;  /* or NULL */
+    const Trace *sides[2]; /* that one and the loader's, for a diff */
     const Timeline *timeline;
     const char *name; /* for the page's title */
     pthread_rwlock_t lock;
@@ -30,15 +31,16 @@ static inline const Timeline *viewer_timeline(const Request *request) {
 /* From `start` and `end`. These two raise STATUS_USAGE. */
 Span request_window(const Request *request);
 /* From `place`, as TRACK.DEPTH.INDEX. */
-Place request_place(const Request *request, const Timeline *timeline);
+BarPlace request_place(const Request *request, const Timeline *timeline);
 
-typedef Status Answer(Request *request, Error *error);
-Answer route_page, route_script, route_style, route_icon, route_trace; /* viewer.c */
-Answer route_tracks, route_tiles;                                      /* tiles.c */
-Answer route_bar;                                                      /* bar.c */
-Answer route_arrows;                                                   /* arrows.c */
-Answer route_search, route_locate;                                     /* search.c */
-Answer route_sql, route_cancel;                                        /* sql.c */
+typedef Status RouteHandler(Request *request, Error *error);
+RouteHandler route_page, route_script, route_style, route_icon, route_trace; /* viewer.c */
+RouteHandler route_overview, route_run;                                      /* reports.c */
+RouteHandler route_tracks, route_tiles;                                      /* tiles.c */
+RouteHandler route_bar;                                                      /* bar.c */
+RouteHandler route_arrows;                                                   /* arrows.c */
+RouteHandler route_search, route_locate;                                     /* search.c */
+RouteHandler route_sql, route_cancel;                                        /* sql.c */
 
-/* The arrows into and out of a bar, and for a task its critical path, as a JSON array. */
-void arrows_write_of(const Request *request, const Timeline *timeline, Place place, Text *text);
+/* Writes the arrows into and out of a bar, and for a task its critical path, as the array `arrows`. */
+void arrows_write_of(Request *request, const Timeline *timeline, BarPlace place);

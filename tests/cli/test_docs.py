@@ -15,7 +15,7 @@ SHOWN = [command for page in PAGES for block in re.findall(r"```sh\n(.*?)```", p
 
 def test_the_reference_is_up_to_date(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/reference.py", WEFT, tmp_path], check=True)
-    for page in "tables.md", "commands.md":
+    for page in "tables.md", "commands.md", "findings.md":
         assert (tmp_path / page).read_text() == (ROOT / "docs" / page).read_text(), "run `make docs`"
 
 

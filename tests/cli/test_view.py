@@ -69,7 +69,7 @@ def view():
 def test_data_needs_the_token_and_a_local_host(view):
     viewer, other = view(EXAMPLE), view(EXAMPLE)
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[0-9a-f]{32}", viewer.url) and viewer.token != other.token
-    routes = re.findall(r'\{"(\w+)", "(/api/\w+)"', (ROOT / "src/cli/commands/view.c").read_text())
+    routes = re.findall(r'\{"(\w+)", "(/api/\w+)"', (ROOT / "src/server/server.c").read_text())
     assert len(routes) > 10
     for method, path in routes:
         for token in "", other.token, viewer.token[:-1], viewer.token + "0":

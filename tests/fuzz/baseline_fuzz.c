@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/compare/check.h"
-#include "cli/verdict_formats.h"
+#include "report/render/verdict.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Arena *arena = arena_new(NULL);
@@ -12,10 +12,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         Measurement run = {"run", "Linux", "x64"};
         *VEC_ADD(arena, &run.readings) = (Reading){"gc_count", 3};
         *VEC_ADD(arena, &run.modules) = "app.dll";
-        AnalysisContext context = {.arena = arena, .limit = SIZE_MAX, .state = check_runs(arena, &read, &run, 1)};
+        const CheckResult *check = check_runs(arena, &read, &run, 1);
         Text shown = {.arena = arena}, file = {.arena = arena};
-        check_write_markdown(&context, &shown);
-        check_write_junit(&context, &shown);
+        check_write_markdown(check, &shown);
+        check_write_junit(check, &shown);
         if (baseline_take_over(&merged, &read, "input", &error) != STATUS_OK) abort();
         baseline_settle(&merged);
         baseline_write(&merged, &file);

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "cli/sections.h"
 #include "export/export.h"
 #include "export/parquet/table_file.h"
 #include "model/health.h"
+#include "report/commands.h"
+#include "report/render/render.h"
 
 typedef struct {
     const Exercise *exercise;
@@ -34,27 +35,20 @@ static Status load_all(Work *work, Loader **loader) {
     return status;
 }
 
-static void show_all(Work *work, Loader *loader, OutputFormat format) {
-    Console console = {.quiet = true};
+static void show_all(Work *work, const Trace *trace, OutputFormat format) {
     Outfile file = {work->printed, "memory"};
-    for (const Command *const *command = commands; *command; command++) {
-        if ((*command)->loads_itself) continue;
-        if (!(*command)->headline && !(*command)->shows_health && *command != &command_events) continue;
+    for (const Command *const *command = report_commands; *command; command++) {
+        if ((*command)->loads_itself || (*command)->trace_optional) continue;
         Arena *arena = arena_new(work->arena);
-        Run run = {arena,
-                   *command,
-                   {.format = format},
-                   &console,
-                   (*command)->parts,
-                   .loader = loader,
-                   context_new(arena, loader->trace),
-                   output_new(arena, &file, format, &console),
-                   .missing = "nothing"};
-        if (work->exercise->brief || format == FORMAT_TEXT) run.context.limit = 200;
-        run.out->origin_ts = loader->trace->trace_bounds.start_ts[0];
-        run.out->width = 80;
-        ((*command)->show ? (*command)->show : sections_show)(&run, &work->error);
-        output_finish(run.out);
+        Report *report = report_new(arena, *command);
+        report->shared.format = format;
+        report->shared.limit = work->exercise->brief || format == FORMAT_TEXT ? 200 : 0;
+        TableWriter *writer = table_writer_new(output_new(arena, &file), format);
+        writer->out->width = 80;
+        if (report_prepare(report, &work->error) != STATUS_OK) abort();
+        report_use_trace(report, trace);
+        if (report_begin(report, &work->error) == STATUS_OK) render_report(report, writer, &work->error);
+        table_writer_finish(writer);
         arena_free(arena);
     }
 }
@@ -107,15 +101,15 @@ static Status work_run(void *argument) {
     Status status = load_all(work, &loader);
     if (status != STATUS_OK || work->exercise->silent) return status;
     const Trace *trace = loader->trace;
-    show_all(work, loader, FORMAT_JSON);
-    Output *out = output_new(work->arena, &(Outfile){work->printed, "memory"}, FORMAT_CSV, &(Console){0});
+    show_all(work, trace, FORMAT_JSON);
+    TableWriter *writer = table_writer_new(output_new(work->arena, &(Outfile){work->printed, "memory"}), FORMAT_CSV);
     for (TableId id = 0; id < TABLE_COUNT; id++)
         if (table_decls[id].help)
-            output_result(out, "", result_of_table(work->arena, trace, id, work->exercise->brief ? 200 : SIZE_MAX),
-                          NULL);
-    output_finish(out);
+            table_writer_result(writer, "",
+                                result_of_table(work->arena, trace, id, work->exercise->brief ? 200 : SIZE_MAX), NULL);
+    table_writer_finish(writer);
     work->outcome.data_digest = XXH3_64bits_digest(work->digest);
-    show_all(work, loader, FORMAT_TEXT);
+    show_all(work, trace, FORMAT_TEXT);
     if (work->exercise->saved) save(work, loader->trace);
     if (work->exercise->exports) export_all(work, loader->trace), tables_encode(work, trace);
     for (uint32_t source = 0; source < trace->source.table.count; source++)

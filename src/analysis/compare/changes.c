@@ -18,11 +18,10 @@ static const char *name_of(const Diff *diff, Str name) { return strings_text(&di
         value_in_unit((amounts)[AFTER] - (amounts)[BEFORE], unit), \
         value_in_unit(((amounts)[AFTER] - (amounts)[BEFORE]) / (amounts)[BEFORE], UNIT_RATE)
 
-ResultTable *changes_runs(const AnalysisContext *context) {
+ResultTable *changes_runs(const AnalysisContext *context, const Diff *diff) {
     static const ResultColumn columns[] = {
         {"side"},  {"path"}, {"os"}, {"arch"}, {"dur", UNIT_DUR}, {"scale", UNIT_RATE}, {"lost_events", UNIT_COUNT},
         {"losses"}};
-    const Diff *diff = context->state;
     ResultTable *result = RESULT_NEW(context->arena, columns, SIDES);
     for (int side = BEFORE; side < SIDES; side++) {
         const Measurement *run = &diff->runs[side];
@@ -71,7 +70,7 @@ static ChangeVec changes_rank(Arena *arena, const Diff *diff) {
     return changes;
 }
 
-ResultTable *changes_leading(const AnalysisContext *context) {
+ResultTable *changes_leading(const AnalysisContext *context, const Diff *diff) {
     static const ResultColumn columns[] = {{"unit", UNIT_NONE, SHOW_DETAIL},
                                            CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
                                            {"effect", UNIT_SHARE, SHOW_DETAIL},
@@ -79,7 +78,6 @@ ResultTable *changes_leading(const AnalysisContext *context) {
                                            {"amount"},
                                            {"name", UNIT_FUNCTION},
                                            {"path", UNIT_NONE, SHOW_DETAIL}};
-    const Diff *diff = context->state;
     ChangeVec changes = changes_rank(context->arena, diff);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < changes.count; i++) {
@@ -95,11 +93,10 @@ ResultTable *changes_leading(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *changes_metrics(const AnalysisContext *context) {
+ResultTable *changes_metrics(const AnalysisContext *context, const Diff *diff) {
     static const ResultColumn columns[] = {{"unit", UNIT_NONE, SHOW_DETAIL},
                                            CHANGE_CELLS_DECL("before", "after", "change", "change_share", UNIT_OF_ROW),
                                            {"metric"}};
-    const Diff *diff = context->state;
     const Topic *topic = &diff->topics[TOPIC_METRIC];
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
@@ -113,8 +110,7 @@ static bool item_is_same(const Item *item) {
            item->counts[BEFORE] == item->counts[AFTER];
 }
 
-static ResultTable *nested_result(const AnalysisContext *context, TopicId id) {
-    const Diff *diff = context->state;
+static ResultTable *nested_result(const AnalysisContext *context, const Diff *diff, TopicId id) {
     const Topic *topic = &diff->topics[id];
     Unit unit = topic->units[BEFORE];
     const ResultColumn columns[] = {
@@ -138,15 +134,19 @@ static ResultTable *nested_result(const AnalysisContext *context, TopicId id) {
     return result;
 }
 
-ResultTable *changes_functions(const AnalysisContext *context) { return nested_result(context, TOPIC_FUNCTION); }
-ResultTable *changes_slices(const AnalysisContext *context) { return nested_result(context, TOPIC_SLICE); }
+ResultTable *changes_functions(const AnalysisContext *context, const Diff *diff) {
+    return nested_result(context, diff, TOPIC_FUNCTION);
+}
+ResultTable *changes_slices(const AnalysisContext *context, const Diff *diff) {
+    return nested_result(context, diff, TOPIC_SLICE);
+}
 
-static ResultTable *flat_result(const AnalysisContext *context, TopicId id, Unit unit, const char *noun) {
+static ResultTable *flat_result(const AnalysisContext *context, const Diff *diff, TopicId id, Unit unit,
+                                const char *noun) {
     const ResultColumn columns[] = {CHANGE_CELLS_DECL("before", "after", "change", "change_share", unit),
                                     {"count_before", UNIT_COUNT, SHOW_DETAIL},
                                     {"count_after", UNIT_COUNT, SHOW_DETAIL},
                                     {noun, id == TOPIC_METHOD ? UNIT_FUNCTION : UNIT_NONE}};
-    const Diff *diff = context->state;
     const Topic *topic = &diff->topics[id];
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
@@ -156,19 +156,18 @@ static ResultTable *flat_result(const AnalysisContext *context, TopicId id, Unit
     return result;
 }
 
-ResultTable *changes_allocations(const AnalysisContext *context) {
-    return flat_result(context, TOPIC_ALLOCATION, UNIT_BYTES, "type");
+ResultTable *changes_allocations(const AnalysisContext *context, const Diff *diff) {
+    return flat_result(context, diff, TOPIC_ALLOCATION, UNIT_BYTES, "type");
 }
-ResultTable *changes_exceptions(const AnalysisContext *context) {
-    return flat_result(context, TOPIC_EXCEPTION, UNIT_COUNT, "type");
+ResultTable *changes_exceptions(const AnalysisContext *context, const Diff *diff) {
+    return flat_result(context, diff, TOPIC_EXCEPTION, UNIT_COUNT, "type");
 }
-ResultTable *changes_methods(const AnalysisContext *context) {
-    return flat_result(context, TOPIC_METHOD, UNIT_DUR, "method");
+ResultTable *changes_methods(const AnalysisContext *context, const Diff *diff) {
+    return flat_result(context, diff, TOPIC_METHOD, UNIT_DUR, "method");
 }
 
-ResultTable *changes_modules(const AnalysisContext *context) {
+ResultTable *changes_modules(const AnalysisContext *context, const Diff *diff) {
     static const ResultColumn columns[] = {{"change"}, {"module"}};
-    const Diff *diff = context->state;
     const Topic *topic = &diff->topics[TOPIC_MODULE];
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
@@ -218,8 +217,7 @@ static void change_describe(const Diff *diff, Change change, Text *text) {
         text_addf(text, ", on several paths: %s of it under %s", label_share(share).text, callers);
 }
 
-const char *changes_sentence(const AnalysisContext *context) {
-    const Diff *diff = context->state;
+const char *changes_sentence(const AnalysisContext *context, const Diff *diff) {
     ChangeVec changes = changes_rank(context->arena, diff);
     Text text = {.arena = context->arena};
     bool has_names = false, is_same = true;
@@ -250,8 +248,7 @@ static const Topic *topic_of_stacks(const Diff *diff) {
     return &diff->topics[topic_is_shared(&diff->topics[TOPIC_FUNCTION]) ? TOPIC_FUNCTION : TOPIC_SLICE];
 }
 
-ResultTable *changes_tree(const AnalysisContext *context) {
-    const Diff *diff = context->state;
+ResultTable *changes_tree(const AnalysisContext *context, const Diff *diff, double min_share) {
     const Topic *topic = topic_of_stacks(diff);
     Unit unit = topic->units[BEFORE];
     const ResultColumn columns[] = {{"depth", UNIT_NONE, SHOW_INDENT},
@@ -273,7 +270,7 @@ ResultTable *changes_tree(const AnalysisContext *context) {
     }
     rows_sort_descending(context->arena, &order, sums);
     Family family = family_of(context->arena, parents, &order, count);
-    double least = fmax(context->min_share * (totals[count][BEFORE] + totals[count][AFTER]), 1);
+    double least = fmax(min_share * (totals[count][BEFORE] + totals[count][AFTER]), 1);
     for (uint32_t path = family.first_child[count], depth = 0; path != NONE;) {
         bool is_shown = (double)sums[path] >= least;
         if (is_shown)

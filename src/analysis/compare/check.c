@@ -159,7 +159,7 @@ const char *check_sentence(Arena *arena, const CheckResult *check) {
     return text_string(&text);
 }
 
-ResultTable *check_summary(const AnalysisContext *context) {
+ResultTable *check_summary(const AnalysisContext *context, const CheckResult *check) {
     static const ResultColumn columns[] = {{"name"},
                                            {"result"},
                                            {"runs", UNIT_COUNT},
@@ -169,7 +169,6 @@ ResultTable *check_summary(const AnalysisContext *context) {
                                            {"missing", UNIT_COUNT},
                                            {"lost_events", UNIT_COUNT},
                                            {"message"}};
-    const CheckResult *check = context->state;
     int64_t lost_events = 0;
     for (size_t i = 0; i < check->run_count; i++) lost_events += check->runs[i].lost_events;
     ResultTable *result = RESULT_NEW(context->arena, columns, 1);
@@ -184,7 +183,7 @@ ResultTable *check_summary(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *check_metrics(const AnalysisContext *context) {
+ResultTable *check_metrics(const AnalysisContext *context, const CheckResult *check) {
     static const ResultColumn columns[] = {{"metric"},
                                            {"unit", UNIT_NONE, SHOW_DETAIL},
                                            {"direction", UNIT_NONE, SHOW_DETAIL},
@@ -194,7 +193,6 @@ ResultTable *check_metrics(const AnalysisContext *context) {
                                            {"change_share", UNIT_SHARE, .heading = "%", true},
                                            {"tolerance", UNIT_OF_ROW},
                                            {"verdict"}};
-    const CheckResult *check = context->state;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < check->metrics.count; i++) {
         const CheckedMetric *one = &check->metrics.at[i];
@@ -207,9 +205,8 @@ ResultTable *check_metrics(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *check_modules(const AnalysisContext *context) {
+ResultTable *check_modules(const AnalysisContext *context, const CheckResult *check) {
     static const ResultColumn columns[] = {{"verdict"}, {"module"}};
-    const CheckResult *check = context->state;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < check->modules.count; i++)
         RESULT_ADD(result, value_text(verdict_name(check->modules.at[i].verdict)),
@@ -217,24 +214,28 @@ ResultTable *check_modules(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *check_notes(const AnalysisContext *context) {
-    static const ResultColumn columns[] = {{"note"}};
-    const CheckResult *check = context->state;
+NameVec check_doubts(Arena *arena, const CheckResult *check) {
     const Baseline *baseline = check->baseline;
-    Arena *arena = context->arena;
-    ResultTable *result = RESULT_NEW(arena, columns, context->limit);
+    NameVec doubts = {0};
     for (size_t i = 0; i < check->run_count; i++)
         if (check->runs[i].losses)
-            RESULT_ADD(result, value_text(text_format(arena, "In %s, %s, so its figures may be too low.",
-                                                      check->runs[i].path, check->runs[i].losses)));
+            *VEC_ADD(arena, &doubts) = text_format(arena, "In %s, %s, so its figures may be too low.",
+                                                   check->runs[i].path, check->runs[i].losses);
     for (size_t i = 0; i < baseline->runs.count; i++)
         if (baseline->runs.at[i].lost_events > 0)
-            RESULT_ADD(result, value_text(text_format(
-                                   arena, "In the baseline's run %s, events were lost while recording (%s).",
-                                   baseline->runs.at[i].trace, label_count(baseline->runs.at[i].lost_events).text)));
+            *VEC_ADD(arena, &doubts) =
+                text_format(arena, "In the baseline's run %s, events were lost while recording (%s).",
+                            baseline->runs.at[i].trace, label_count(baseline->runs.at[i].lost_events).text);
     if (baseline->runs.count < LEAST_RUNS)
-        RESULT_ADD(result,
-                   value_text(text_format(arena, "The baseline has only %zu run%s, so its tolerances are guesses.",
-                                          baseline->runs.count, plural((int64_t)baseline->runs.count))));
+        *VEC_ADD(arena, &doubts) = text_format(arena, "The baseline has only %zu run%s, so its tolerances are guesses.",
+                                               baseline->runs.count, plural((int64_t)baseline->runs.count));
+    return doubts;
+}
+
+ResultTable *check_notes(const AnalysisContext *context, const CheckResult *check) {
+    static const ResultColumn columns[] = {{"note"}};
+    NameVec doubts = check_doubts(context->arena, check);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    for (size_t i = 0; i < doubts.count; i++) RESULT_ADD(result, value_text(doubts.at[i]));
     return result;
 }

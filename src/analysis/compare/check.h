@@ -41,6 +41,10 @@ const char *checked_clause(Arena *arena, const CheckedMetric *checked, bool is_m
 /* The whole, in a sentence. */
 const char *check_sentence(Arena *arena, const CheckResult *check);
 
-/* These take a CheckResult in the context's `state`. */
-Analysis check_summary; /* one row */
-Analysis check_metrics, check_modules, check_notes;
+/* Returns a sentence for each reason to doubt the result, such as lost events. */
+NameVec check_doubts(Arena *arena, const CheckResult *check);
+
+typedef ResultTable *CheckTable(const AnalysisContext *context, const CheckResult *check);
+
+CheckTable check_summary; /* one row */
+CheckTable check_metrics, check_modules, check_notes;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/compare/metrics.h"
+#include "analysis/profile/profile.h"
 
 typedef enum {
     TOPIC_FUNCTION,
@@ -33,7 +34,7 @@ typedef struct {
 
 /* Amounts on call paths. A type or a method is the last frame of its path. */
 typedef struct {
-    StackTable paths; /* in the contrast's strings */
+    StackTable paths; /* in the diff's strings */
     Map children;
     IntVec self[SIDES], counts[SIDES]; /* by path */
     Unit units[SIDES];
@@ -57,8 +58,8 @@ typedef struct {
 
 Diff *diff_new(Arena *arena);
 
-/* Needs PARTS_MEASURED. The context's `weigh`, `kind` and `event` choose what functions are weighed by. */
-void diff_add_run(Diff *diff, int side, const AnalysisContext *context, bool weigh_given);
+/* Needs PARTS_MEASURED. `params` chooses what functions are weighed by. */
+void diff_add_run(Diff *diff, int side, const AnalysisContext *context, ProfileParams params, bool weigh_given);
 
 /* With `normalize`, the second run is scaled to the length of the first. */
 void diff_finish(Diff *diff, bool normalize);

@@ -4,7 +4,6 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/jit_stats.h"
 #include "analysis/perf_names.h"
-#include "analysis/profile/profile.h"
 #include "analysis/profile/sites.h"
 
 typedef struct {
@@ -70,28 +69,28 @@ static void profile_take(Taker *taker, const Profile *profile) {
 
 /* Samples of elapsed time are mostly of threads that wait. Those that only count become times, since two recordings may
  * sample at different rates. */
-static void functions_take(Diff *diff, int side, AnalysisContext context, bool weigh_given) {
-    Profile profile = profile_in_time(&context);
+static void functions_take(Diff *diff, int side, const AnalysisContext *context, ProfileParams params,
+                           bool weigh_given) {
+    Profile profile = profile_in_time(context, params);
     if (profile.managed_total > 0 && !weigh_given) {
-        context.kind = "managed";
-        profile = profile_in_time(&context);
+        params.kind = "managed";
+        profile = profile_in_time(context, params);
     }
     if (profile.rows == 0) return;
-    Taker taker = taker_new(diff, TOPIC_FUNCTION, side, &context, profile.stacks, profile.unit);
+    Taker taker = taker_new(diff, TOPIC_FUNCTION, side, context, profile.stacks, profile.unit);
     profile_take(&taker, &profile);
     taker.topic->weight_scales[side] = profile.scale;
-    taker.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && context.weigh == WEIGH_SAMPLES
+    taker.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && params.weigh == WEIGH_SAMPLES
                                    ? arena_copy(diff->arena, perf_name_base(profile.kind))
                                    : "";
-    if (context.weigh == WEIGH_BYTES) taker.topic->row_weights[side] = (double)profile.total / (double)profile.rows;
-    if (context.weigh == WEIGH_SAMPLES && profile.total > 0)
+    if (params.weigh == WEIGH_BYTES) taker.topic->row_weights[side] = (double)profile.total / (double)profile.rows;
+    if (params.weigh == WEIGH_SAMPLES && profile.total > 0)
         taker.topic->row_weights[side] = profile.squares / (double)profile.total / (double)profile.scale;
 }
 
-static void slices_take(Diff *diff, int side, AnalysisContext context) {
-    context.weigh = WEIGH_SLICES;
-    Profile profile = profile_new(&context);
-    Taker taker = taker_new(diff, TOPIC_SLICE, side, &context, profile.stacks, UNIT_DUR);
+static void slices_take(Diff *diff, int side, const AnalysisContext *context, const char *category) {
+    Profile profile = profile_new(context, (ProfileParams){WEIGH_SLICES, .category = category});
+    Taker taker = taker_new(diff, TOPIC_SLICE, side, context, profile.stacks, UNIT_DUR);
     for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++)
         amount_add(&taker, path_of(&taker, stack), profile.self[stack], profile.counts[stack]);
 }
@@ -108,7 +107,7 @@ static void runtime_take(Diff *diff, int side, const AnalysisContext *context) {
     const Trace *trace = context->trace;
     Map known = {context->arena};
     Taker taker = taker_new(diff, TOPIC_ALLOCATION, side, context, &trace->stack, UNIT_BYTES);
-    IndexVec rows = allocations_chosen(context);
+    IndexVec rows = allocations_chosen(context, ALL_ALLOCATIONS);
     double bytes = 0;
     for (size_t i = 0; i < rows.count; i++) {
         typed_add(&taker, &known, trace->allocation.stack_id[rows.at[i]], trace->allocation.type[rows.at[i]],
@@ -121,7 +120,7 @@ static void runtime_take(Diff *diff, int side, const AnalysisContext *context) {
     taker = taker_new(diff, TOPIC_EXCEPTION, side, context, &trace->stack, UNIT_COUNT);
     taker.topic->is_recorded[side] = measurement_reading(&diff->runs[side], "exceptions");
     taker.topic->row_weights[side] = 1;
-    rows = throws_chosen(context);
+    rows = throws_chosen(context, NULL);
     for (size_t i = 0; i < rows.count; i++)
         typed_add(&taker, &known, trace->exception.stack_id[rows.at[i]], trace->exception.type[rows.at[i]], 1);
 
@@ -142,12 +141,10 @@ Diff *diff_new(Arena *arena) {
     return diff;
 }
 
-void diff_add_run(Diff *diff, int side, const AnalysisContext *context, bool weigh_given) {
-    AnalysisContext plain = context_new(context->arena, context->trace);
+void diff_add_run(Diff *diff, int side, const AnalysisContext *context, ProfileParams params, bool weigh_given) {
     diff->runs[side] = measure_run(diff->arena, context);
     diff->durs[side] = span_dur(scope_span(context->trace));
-    if (context->weigh != WEIGH_SLICES) functions_take(diff, side, *context, weigh_given);
-    plain.category = context->category;
-    slices_take(diff, side, plain);
-    runtime_take(diff, side, &plain);
+    if (params.weigh != WEIGH_SLICES) functions_take(diff, side, context, params, weigh_given);
+    slices_take(diff, side, context, params.category);
+    runtime_take(diff, side, context);
 }

@@ -47,15 +47,18 @@ typedef struct {
     Arena *arena;
     const AnalysisContext *context;
     Measurement *result;
-} CounterTrackBuilder;
+} MeasurementBuilder;
 
-static void reading_add(CounterTrackBuilder builder, const char *name, int64_t value) {
+static void reading_add(MeasurementBuilder builder, const char *name, int64_t value) {
     if (value != NULL_INT) *VEC_ADD(builder.arena, &builder.result->readings) = (Reading){name, (double)value};
 }
 
-static int64_t column_sum(const ResultTable *result, const char *column) {
+/* These two give NULL_INT for a tally that has nothing to add up. */
+static int64_t count_of(Tally tally) { return tally.count > 0 ? tally.count : NULL_INT; }
+
+static int64_t sum_of(Tally tally) {
     int64_t sum = NULL_INT;
-    for (size_t row = 0; row < result->row_count; row++) int_accumulate(&sum, result_int(result, row, column));
+    TALLY_EACH(group, tally) int_accumulate(&sum, group->sum);
     return sum;
 }
 
@@ -68,40 +71,40 @@ static bool has_runtime(const AnalysisContext *context) {
     return false;
 }
 
-static void reading_add_or_zero(CounterTrackBuilder builder, const char *name, int64_t value, bool is_silent) {
-    *VEC_ADD(builder.arena, &builder.result->readings) =
-        (Reading){name, (double)int_or(value, 0), value == NULL_INT && is_silent};
+static void reading_add_or_zero(MeasurementBuilder builder, const char *name, int64_t value) {
+    *VEC_ADD(builder.arena, &builder.result->readings) = (Reading){name, (double)int_or(value, 0), value == NULL_INT};
 }
 
 /* Collections and allocation are switched on together, so either shows that the other's zero is a true one. */
-static void runtime_measure(CounterTrackBuilder builder) {
+static void runtime_measure(MeasurementBuilder builder) {
     const AnalysisContext *context = builder.context;
     if (!has_runtime(context)) return;
-    const ResultTable *collections = gc_stats_summary(context), *compilations = jit_stats_summary(context);
-    int64_t bytes = column_sum(allocation_stats_summary(context), "bytes"), max_dur = NULL_INT;
-    for (size_t row = 0; row < collections->row_count; row++)
-        max_dur = MAX(max_dur, result_int(collections, row, "max_dur"));
-    reading_add(builder, "allocated_bytes", bytes);
-    if (bytes != NULL_INT || collections->row_count > 0) {
-        reading_add_or_zero(builder, "gc_count", column_sum(collections, "collections"), false);
-        reading_add_or_zero(builder, "gc_pause_dur", column_sum(collections, "pause_dur"), false);
-        reading_add_or_zero(builder, "gc_max_pause_dur", max_dur, false);
+    GcTotalsVec collections = gc_totals(context);
+    Tally compilations = compilations_tally(context, NULL);
+    int64_t bytes = sum_of(allocations_by_process(context, ALL_ALLOCATIONS)), count = 0, pause_dur = 0, max_dur = 0;
+    VEC_EACH(const GcTotals, gc, collections) {
+        count += gc->count;
+        pause_dur += int_or(gc->pause_dur, 0);
+        max_dur = MAX(max_dur, percentile_of(gc->pauses, 100));
     }
-    reading_add(builder, "jit_count", column_sum(compilations, "compilations"));
-    reading_add(builder, "jit_dur", column_sum(compilations, "self_dur"));
-    reading_add_or_zero(builder, "exceptions", column_sum(exception_stats_summary(context), "throws"), true);
-    reading_add_or_zero(builder, "lock_dur", column_sum(lock_stats_summary(context), "wait_dur"), true);
+    reading_add(builder, "allocated_bytes", bytes);
+    if (bytes != NULL_INT || count > 0) {
+        reading_add(builder, "gc_count", count);
+        reading_add(builder, "gc_pause_dur", pause_dur);
+        reading_add(builder, "gc_max_pause_dur", max_dur);
+    }
+    reading_add(builder, "jit_count", count_of(compilations));
+    reading_add(builder, "jit_dur", sum_of(compilations));
+    reading_add_or_zero(builder, "exceptions", count_of(throws_by_process(context, NULL)));
+    reading_add_or_zero(builder, "lock_dur", sum_of(lock_waits_by_process(context)));
 }
 
 /* The weight of an event's samples, or the time that they stand for. */
-static int64_t samples_weight(const AnalysisContext *whole, const char *event, bool as_time) {
-    AnalysisContext context = *whole;
-    context.kind = NULL;
-    context.event = event;
-    const SampleChoice choice = sample_choice_new(&context);
+static int64_t samples_weight(const AnalysisContext *context, const char *event, bool as_time) {
+    const SampleChoice choice = sample_choice_new(context, event);
     int64_t sum = NULL_INT;
     EACH_CHOSEN_SAMPLE(row, choice) {
-        if (!thread_is_idle(whole->trace, choice.samples.utid[row]))
+        if (!thread_is_idle(context->trace, choice.samples.utid[row]))
             int_accumulate(&sum, as_time ? sample_dur(&choice, row) : choice.samples.weight[row]);
     }
     return sum;
@@ -126,7 +129,7 @@ static int64_t switches_of(const AnalysisContext *context) {
 }
 
 /* Where the trace has such rows at all, none in scope is a true zero. */
-static void system_measure(CounterTrackBuilder builder) {
+static void system_measure(MeasurementBuilder builder) {
     const AnalysisContext *context = builder.context;
     const Trace *trace = context->trace;
     const PageFaultTable *faults = &trace->page_fault;
@@ -138,15 +141,14 @@ static void system_measure(CounterTrackBuilder builder) {
                 faults->table.count > 0
                     ? (int64_t)rows_in_scope(context, faults->utid, faults->ts, NULL, faults->table.count).count
                     : samples_weight(context, "page-faults", false));
-    if (trace->io.table.count > 0)
-        reading_add(builder, "io_bytes", int_or(column_sum(io_stats_summary(context), "bytes"), 0));
+    if (trace->io.table.count > 0) reading_add(builder, "io_bytes", int_or(io_totals(context, NULL).bytes, 0));
 }
 
-static void frames_measure(CounterTrackBuilder builder) {
+static void frames_measure(MeasurementBuilder builder) {
     static const char *const names[] = {"frame_p50_dur", "frame_p95_dur", "frame_p99_dur"};
     static const double percents[] = {50, 95, 99};
     const AnalysisContext *context = builder.context;
-    SeriesVec leading = series_leading(context);
+    SeriesVec leading = series_leading(context, NULL);
     IntVec durs = {0};
     for (size_t i = 0; i < leading.count; i++)
         for (size_t k = 0; k < leading.at[i].rows.count; k++)
@@ -179,7 +181,7 @@ bool names_have(NameVec settled, const char *name) {
 }
 
 /* A JIT makes files that are named for the process, which no two runs share. */
-static void modules_measure(CounterTrackBuilder builder) {
+static void modules_measure(MeasurementBuilder builder) {
     static const char of_one_run[] = "jit-*.dump,jitted-*.so,perf-*.map";
     const Trace *trace = builder.context->trace;
     for (uint32_t row = 0; row < trace->module.table.count; row++) {
@@ -199,7 +201,7 @@ static const char *fact_of(Arena *arena, const Trace *trace, const Str *column) 
 }
 
 /* Without the system's version, which changes with each update. */
-static void machine_measure(CounterTrackBuilder builder) {
+static void machine_measure(MeasurementBuilder builder) {
     const Trace *trace = builder.context->trace;
     Bytes os = bytes_of(fact_of(builder.arena, trace, trace->source.os));
     builder.result->os = arena_copy(builder.arena, bytes_split(&os, ' '));
@@ -208,7 +210,7 @@ static void machine_measure(CounterTrackBuilder builder) {
         builder.result->arch = trace->source.pointer_size[0] == 4 ? "32-bit" : "64-bit";
 }
 
-static void sources_measure(CounterTrackBuilder builder) {
+static void sources_measure(MeasurementBuilder builder) {
     const Trace *trace = builder.context->trace;
     const SourceTable *sources = &trace->source;
     NameVec formats = {0};
@@ -224,7 +226,7 @@ static void sources_measure(CounterTrackBuilder builder) {
     builder.result->formats = text_string(&text);
 }
 
-static void losses_measure(CounterTrackBuilder builder) {
+static void losses_measure(MeasurementBuilder builder) {
     const AnalysisContext *context = builder.context;
     Text losses = {.arena = builder.arena};
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
@@ -239,7 +241,7 @@ static void losses_measure(CounterTrackBuilder builder) {
 Measurement measure_run(Arena *arena, const AnalysisContext *context) {
     AnalysisContext all = context_new(arena_new(context->arena), context->trace);
     Measurement result = {fact_of(arena, context->trace, context->trace->source.path)};
-    CounterTrackBuilder builder = {arena, &all, &result};
+    MeasurementBuilder builder = {arena, &all, &result};
     machine_measure(builder);
     sources_measure(builder);
     losses_measure(builder);

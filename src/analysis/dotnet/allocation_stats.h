@@ -1,11 +1,25 @@
-/* Summaries of allocation. The context's `type` narrows them all. */
+/* Summaries of allocation. */
 #pragma once
 
 #include "analysis/context.h"
+#include "analysis/tally.h"
 
-/* The rows to add up. Each kind of row covers all allocation, so one kind is taken for each process: the context's, or
- * else the first of tick, sampled and object that it has. */
-IndexVec allocations_chosen(const AnalysisContext *context);
+typedef struct {
+    const char *type; /* a pattern; NULL for all */
+    const char *kind; /* NULL for the first of tick, sampled and object that each process has */
+} AllocationFilter;
 
-Analysis allocation_stats_summary; /* a row a process */
-Analysis allocation_stats_types, allocation_stats_threads, allocation_stats_stacks, allocation_stats_intervals;
+#define ALL_ALLOCATIONS ((AllocationFilter){0})
+
+/* Returns the rows to add up. Each kind of row covers all allocation, so one kind is taken for each process. */
+IndexVec allocations_chosen(const AnalysisContext *context, AllocationFilter filter);
+
+/* These sum bytes, and come greatest first. A group's extras are the bytes of each HeapKind. */
+Tally allocations_by_process(const AnalysisContext *context, AllocationFilter filter);
+Tally allocations_by_type(const AnalysisContext *context, AllocationFilter filter);
+
+typedef ResultTable *AllocationAnalysis(const AnalysisContext *context, AllocationFilter filter);
+
+AllocationAnalysis allocation_stats_summary; /* a row for each process */
+AllocationAnalysis allocation_stats_types, allocation_stats_threads, allocation_stats_stacks;
+ResultTable *allocation_stats_intervals(const AnalysisContext *context, AllocationFilter filter, int64_t interval_ns);

@@ -8,23 +8,23 @@
 
 enum { UNCAUGHT };
 
-IndexVec throws_chosen(const AnalysisContext *context) {
+IndexVec throws_chosen(const AnalysisContext *context, const char *type) {
     const ExceptionTable *throws = &context->trace->exception;
     IndexVec rows = rows_in_scope(context, throws->utid, throws->ts, throws->dispatch_dur, throws->table.count);
-    rows_keep_matching(context, &rows, throws->type, context->type);
+    rows_keep_matching(context, &rows, throws->type, type);
     return rows;
 }
 
 typedef enum { BY_PROCESS, BY_TYPE, BY_TYPE_AND_STACK } Grouping;
 
-static Tally throws_tally(const AnalysisContext *context, Grouping by) {
+static Tally throws_tally(const AnalysisContext *context, const char *type, Grouping by) {
     const ExceptionTable *throws = &context->trace->exception;
-    IndexVec rows = throws_chosen(context);
+    IndexVec rows = throws_chosen(context, type);
     Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         uint64_t key = by == BY_PROCESS ? thread_process(context->trace, throws->utid[row])
-                                        : pair_key(throws->type[row], by == BY_TYPE ? 0 : throws->stack_id[row]);
+                                        : pair_key(by == BY_TYPE ? 0 : throws->stack_id[row], throws->type[row]);
         Group *group =
             tally_add(&tally, key, scope_clip(&context->scope, throws->ts[row], throws->dispatch_dur[row]), row);
         if (throws->caught[row] != NULL_U8) int_accumulate(&group->extra[UNCAUGHT], !throws->caught[row]);
@@ -34,7 +34,25 @@ static Tally throws_tally(const AnalysisContext *context, Grouping by) {
     return tally;
 }
 
-ResultTable *exception_stats_summary(const AnalysisContext *context) {
+Tally throws_by_process(const AnalysisContext *context, const char *type) {
+    return throws_tally(context, type, BY_PROCESS);
+}
+
+Tally throws_by_type(const AnalysisContext *context, const char *type) { return throws_tally(context, type, BY_TYPE); }
+
+Tally throws_by_site(const AnalysisContext *context, const char *type) {
+    Tally stacks = throws_tally(context, type, BY_TYPE_AND_STACK), sites = tally_new(context->arena);
+    TALLY_EACH(group, stacks) {
+        Group heaviest = *group; /* so that a site's stack is its most frequent one */
+        heaviest.max = group->count;
+        Str site = site_function(context->trace, site_of_call(context->trace, key_high(group->key)));
+        tally_merge(&sites, pair_key(site, key_low(group->key)), &heaviest);
+    }
+    tally_sort(&sites, TALLY_BY_COUNT);
+    return sites;
+}
+
+ResultTable *exception_stats_summary(const AnalysisContext *context, const char *type) {
     static const ResultColumn columns[] = {PROCESS_CELLS_DECL,
                                            {"throws", UNIT_COUNT},
                                            {"per_second", UNIT_RATE},
@@ -42,18 +60,18 @@ ResultTable *exception_stats_summary(const AnalysisContext *context) {
                                            {"dispatch_share", UNIT_SHARE, .heading = "of run"},
                                            {"uncaught", UNIT_COUNT}};
     const Trace *trace = context->trace;
-    Tally tally = throws_tally(context, BY_PROCESS);
+    Tally tally = throws_tally(context, type, BY_PROCESS);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         uint32_t upid = key_low(group->key);
-        int64_t run_dur = span_dur(scope_process_span(trace, upid));
+        int64_t run_dur = run_dur_of(context, upid);
         RESULT_ADD(result, PROCESS_CELLS(trace, upid), value_int(group->count), value_per_second(group->count, run_dur),
                    value_int(group->sum), value_ratio(group->sum, run_dur), value_int(group->extra[UNCAUGHT]));
     }
     return result;
 }
 
-ResultTable *exception_stats_types(const AnalysisContext *context) {
+ResultTable *exception_stats_types(const AnalysisContext *context, const char *type) {
     static const ResultColumn columns[] = {{"count", UNIT_COUNT},
                                            {"share", UNIT_SHARE},
                                            {"dispatch_dur", UNIT_DUR},
@@ -61,17 +79,17 @@ ResultTable *exception_stats_types(const AnalysisContext *context) {
                                            {"type"},
                                            {"message", .heading = "a message"}};
     const Trace *trace = context->trace;
-    Tally tally = throws_tally(context, BY_TYPE);
+    Tally tally = throws_tally(context, type, BY_TYPE);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, value_int(group->count), value_ratio(group->count, tally.count), value_int(group->sum),
-                   value_int(group->extra[UNCAUGHT]), trace_str(trace, key_high(group->key)),
+                   value_int(group->extra[UNCAUGHT]), trace_str(trace, key_low(group->key)),
                    trace_str(trace, trace->exception.message[group->max_row]));
     }
     return result;
 }
 
-ResultTable *exception_stats_sites(const AnalysisContext *context) {
+ResultTable *exception_stats_sites(const AnalysisContext *context, const char *type) {
     static const ResultColumn columns[] = {{"count", UNIT_COUNT},
                                            {"share", UNIT_SHARE},
                                            {"dispatch_dur", UNIT_DUR},
@@ -80,19 +98,12 @@ ResultTable *exception_stats_sites(const AnalysisContext *context) {
                                            {"own_code", UNIT_NONE, SHOW_DETAIL},
                                            {"stack", UNIT_STACK, .heading = "thrown from"}};
     const Trace *trace = context->trace;
-    Tally stacks = throws_tally(context, BY_TYPE_AND_STACK), sites = tally_new(context->arena);
-    TALLY_EACH(group, stacks) {
-        Group heaviest = *group; /* so that a site's stack is its most frequent one */
-        heaviest.max = group->count;
-        Str site = site_function(trace, site_of_call(trace, key_low(group->key)));
-        tally_merge(&sites, pair_key(key_high(group->key), site), &heaviest);
-    }
-    tally_sort(&sites, TALLY_BY_COUNT);
+    Tally sites = throws_by_site(context, type);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, sites) {
         uint32_t site = site_of_call(trace, trace->exception.stack_id[group->max_row]);
         RESULT_ADD(result, value_int(group->count), value_ratio(group->count, sites.count), value_int(group->sum),
-                   trace_str(trace, key_high(group->key)), trace_str(trace, key_low(group->key)),
+                   trace_str(trace, key_low(group->key)), trace_str(trace, key_high(group->key)),
                    trace_str(trace, site_function(trace, site_in_own_code(trace, site))), stack_path(context, site));
     }
     return result;
@@ -103,7 +114,7 @@ typedef struct {
     Str catcher;
 } Handled;
 
-ResultTable *exception_stats_throws(const AnalysisContext *context) {
+ResultTable *exception_stats_throws(const AnalysisContext *context, const char *type) {
     static const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
                                            {"ts", UNIT_TS},
                                            {"pid", UNIT_NONE, SHOW_SEVERAL},
@@ -124,7 +135,7 @@ ResultTable *exception_stats_throws(const AnalysisContext *context) {
     const Trace *trace = context->trace;
     const ExceptionTable *throws = &trace->exception;
     const ExceptionHandlerTable *handlers = &trace->exception_handler;
-    IndexVec rows = throws_chosen(context);
+    IndexVec rows = throws_chosen(context, type);
     size_t shown = MIN(rows.count, context->limit);
     uint32_t first = shown ? rows.at[0] : 0, span = shown ? rows.at[shown - 1] - first + 1 : 0;
     Handled *handled = ARENA_ARRAY(context->arena, Handled, span);
@@ -147,15 +158,14 @@ ResultTable *exception_stats_throws(const AnalysisContext *context) {
         RESULT_ADD(result, value_id(row), value_int(throws->ts[row]), thread_pid(trace, throws->utid[row]),
                    thread_tid(trace, throws->utid[row]), value_int(throws->dur[row]),
                    value_int(throws->dispatch_dur[row]), HANDLER_CELLS(HANDLER_FILTER), HANDLER_CELLS(HANDLER_FINALLY),
-                   HANDLER_CELLS(HANDLER_CATCH), cell_of(trace, TABLE_EXCEPTION, "caught", row),
-                   trace_str(trace, by->catcher),
+                   HANDLER_CELLS(HANDLER_CATCH), CELL(trace, exception, caught, row), trace_str(trace, by->catcher),
                    trace_str(trace, site_function(trace, site_of_call(trace, throws->stack_id[row]))),
                    trace_str(trace, throws->type[row]), trace_str(trace, throws->message[row]));
     }
     return result;
 }
 
-ResultTable *exception_stats_handlers(const AnalysisContext *context) {
+ResultTable *exception_stats_handlers(const AnalysisContext *context, const char *type) {
     static const ResultColumn columns[] = {{"exception_id", .heading = "throw"},
                                            {"ts", UNIT_TS},
                                            {"dur", UNIT_DUR, .heading = "time"},
@@ -164,24 +174,24 @@ ResultTable *exception_stats_handlers(const AnalysisContext *context) {
                                            {"method", UNIT_FUNCTION}};
     const Trace *trace = context->trace;
     const ExceptionHandlerTable *handlers = &trace->exception_handler;
-    IndexVec rows = throws_chosen(context);
+    IndexVec rows = throws_chosen(context, type);
     bool *chosen = ARENA_ARRAY(context->arena, bool, trace->exception.table.count);
-    bool all = !context->type && !scope_is_narrowed(&context->scope);
+    bool all = !type && !scope_is_narrowed(&context->scope);
     for (size_t i = 0; i < rows.count; i++) chosen[rows.at[i]] = true;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (uint32_t row = 0; row < handlers->table.count; row++) {
         uint32_t exception = handlers->exception_id[row];
         if (exception == NONE ? all : chosen[exception])
             RESULT_ADD(result, value_id(exception), value_int(handlers->ts[row]), value_int(handlers->dur[row]),
-                       cell_of(trace, TABLE_EXCEPTION_HANDLER, "kind", row),
+                       CELL(trace, exception_handler, kind, row),
                        trace_str(trace, exception == NONE ? STR_NULL : trace->exception.type[exception]),
                        trace_str(trace, handlers->method[row]));
     }
     return result;
 }
 
-ResultTable *exception_stats_intervals(const AnalysisContext *context) {
+ResultTable *exception_stats_intervals(const AnalysisContext *context, const char *type, int64_t interval_ns) {
     const ExceptionTable *throws = &context->trace->exception;
-    return intervals_result(context, context->interval_ns, NS_PER_SECOND, throws_chosen(context), throws->ts,
+    return intervals_result(context, interval_ns, NS_PER_SECOND, throws_chosen(context, type), throws->ts,
                             throws->dispatch_dur, (ResultColumn){"dispatch_dur", UNIT_DUR});
 }

@@ -1,10 +1,21 @@
-/* Summaries of exceptions. The context's `type` narrows them all. */
+/* Summaries of exceptions. `type` is a pattern, or NULL for all. */
 #pragma once
 
 #include "analysis/context.h"
+#include "analysis/tally.h"
 
-IndexVec throws_chosen(const AnalysisContext *context);
+IndexVec throws_chosen(const AnalysisContext *context, const char *type);
 
-Analysis exception_stats_summary; /* a row a process */
-Analysis exception_stats_types, exception_stats_sites, exception_stats_throws, exception_stats_handlers;
-Analysis exception_stats_intervals; /* of a second, unless asked otherwise */
+/* These sum dispatch time, and come most frequent first. */
+Tally throws_by_process(const AnalysisContext *context, const char *type);
+Tally throws_by_type(const AnalysisContext *context, const char *type);
+/* The key is a pair of the throwing function and the type. `max_row` is a throw with the site's most frequent stack. */
+Tally throws_by_site(const AnalysisContext *context, const char *type);
+
+typedef ResultTable *ExceptionAnalysis(const AnalysisContext *context, const char *type);
+
+ExceptionAnalysis exception_stats_summary; /* a row for each process */
+ExceptionAnalysis exception_stats_types, exception_stats_sites, exception_stats_throws, exception_stats_handlers;
+
+/* An `interval_ns` of 0 means a second. */
+ResultTable *exception_stats_intervals(const AnalysisContext *context, const char *type, int64_t interval_ns);

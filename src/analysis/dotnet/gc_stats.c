@@ -27,28 +27,70 @@ static IndexVec collections_chosen(const AnalysisContext *context) {
     return rows;
 }
 
+/* A process's totals while they are added up. */
 typedef struct {
-    int64_t count, by_generation[3], background, pause_dur, peak_size, heap_count, grown_bytes, last_size;
-    bool server, compared; /* `grown_bytes` has had two collections to compare */
-    IntVec pauses;
-} Process;
+    GcTotals totals;
+    int64_t grown_bytes, last_size;
+    bool compared; /* `grown_bytes` has had two collections to compare */
+} ProcessSum;
 
-static void process_add_collection(Arena *arena, Process *process, const GcTable *gcs, uint32_t row,
+static void process_add_collection(Arena *arena, ProcessSum *process, const GcTable *gcs, uint32_t row,
                                    int64_t pause_dur) {
-    if (process->count++ == 0)
-        process->pause_dur = process->peak_size = process->heap_count = process->last_size = NULL_INT;
-    if (gcs->generation[row] != NULL_U8) process->by_generation[gcs->generation[row]]++;
-    process->background += gcs->kind[row] == GC_BACKGROUND;
-    int_accumulate(&process->pause_dur, pause_dur);
-    if (gcs->pause_dur[row] != NULL_INT) *VEC_ADD(arena, &process->pauses) = gcs->pause_dur[row];
-    process->peak_size = MAX(process->peak_size, MAX(gcs->size_before[row], gcs->size_after[row]));
-    if (gcs->heap_count[row] != NONE) process->heap_count = MAX(process->heap_count, gcs->heap_count[row]);
+    GcTotals *totals = &process->totals;
+    if (totals->count++ == 0)
+        totals->pause_dur = totals->peak_size = totals->heap_count = process->last_size = NULL_INT;
+    if (gcs->generation[row] != NULL_U8) totals->by_generation[gcs->generation[row]]++;
+    totals->background += gcs->kind[row] == GC_BACKGROUND;
+    int_accumulate(&totals->pause_dur, pause_dur);
+    if (gcs->pause_dur[row] != NULL_INT) *VEC_ADD(arena, &totals->pauses) = gcs->pause_dur[row];
+    totals->peak_size = MAX(totals->peak_size, MAX(gcs->size_before[row], gcs->size_after[row]));
+    if (gcs->heap_count[row] != NONE) totals->heap_count = MAX(totals->heap_count, gcs->heap_count[row]);
     if (gcs->kind[row] == GC_BACKGROUND) return;
     if (gcs->size_before[row] != NULL_INT && process->last_size != NULL_INT) {
         process->grown_bytes += MAX(gcs->size_before[row] - process->last_size, 0);
         process->compared = true;
     }
     process->last_size = gcs->size_after[row];
+}
+
+GcTotalsVec gc_totals(const AnalysisContext *context) {
+    Arena *arena = context->arena;
+    const Trace *trace = context->trace;
+    const GcPauseTable *pauses = &trace->gc_pause;
+    ProcessSum *processes = ARENA_ARRAY(arena, ProcessSum, trace->process.table.count);
+    AnalysisContext all_threads = context_for_all_threads(context);
+    IndexVec rows = collections_chosen(context), allocations = allocations_chosen(&all_threads, ALL_ALLOCATIONS);
+    const int64_t *paused = pauses_in_scope(context);
+    for (size_t i = 0; i < rows.count; i++)
+        process_add_collection(arena, &processes[trace->gc.upid[rows.at[i]]], &trace->gc, rows.at[i],
+                               paused[rows.at[i]]);
+    for (uint32_t row = 0; row < pauses->table.count; row++) {
+        ProcessSum *process = &processes[pauses->upid[row]];
+        uint32_t gc = pauses->gc_id[row];
+        /* Server GC can shrink to one heap, but still collects on threads of its own. */
+        process->totals.is_server |= gc != NONE && trace->gc.kind[gc] == GC_BLOCKING && trace->gc.complete[gc] &&
+                                     pauses->ts[row] == trace->gc.pause_ts[gc] &&
+                                     trace->gc.utid[gc] != pauses->utid[row];
+    }
+    int64_t *allocated = ARENA_ARRAY(arena, int64_t, trace->process.table.count);
+    for (size_t i = 0; i < allocations.count; i++)
+        allocated[thread_process(trace, trace->allocation.utid[allocations.at[i]])] +=
+            int_or(trace->allocation.bytes[allocations.at[i]], 0);
+    GcTotalsVec all = {0};
+    for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
+        const ProcessSum *process = &processes[upid];
+        if (process->totals.count == 0) continue;
+        GcTotals *totals = VEC_ADD(arena, &all);
+        *totals = process->totals;
+        totals->upid = upid;
+        totals->is_server |= totals->heap_count > 1;
+        /* With no allocation events, the heap's growth between collections is the next best measure. */
+        totals->allocated_bytes = allocated[upid]     ? allocated[upid]
+                                  : process->compared ? process->grown_bytes
+                                                      : NULL_INT;
+        sort_ints(arena, totals->pauses.at, totals->pauses.count);
+    }
+    return all;
 }
 
 ResultTable *gc_stats_summary(const AnalysisContext *context) {
@@ -70,51 +112,42 @@ ResultTable *gc_stats_summary(const AnalysisContext *context) {
                                            {"peak_size", UNIT_BYTES, SHOW_DETAIL},
                                            {"allocated_bytes", UNIT_BYTES, SHOW_DETAIL},
                                            {"bytes_per_second", UNIT_BYTES_PER_SECOND, .heading = "allocation"}};
-    Arena *arena = context->arena;
-    const Trace *trace = context->trace;
-    const GcPauseTable *pauses = &trace->gc_pause;
-    Process *processes = ARENA_ARRAY(arena, Process, trace->process.table.count);
-    AnalysisContext all_threads = context_for_all_threads(context);
-    IndexVec rows = collections_chosen(context), allocations = allocations_chosen(&all_threads);
-    const int64_t *paused = pauses_in_scope(context);
-    for (size_t i = 0; i < rows.count; i++)
-        process_add_collection(arena, &processes[trace->gc.upid[rows.at[i]]], &trace->gc, rows.at[i],
-                               paused[rows.at[i]]);
-    for (uint32_t row = 0; row < pauses->table.count; row++) {
-        Process *process = &processes[pauses->upid[row]];
-        uint32_t gc = pauses->gc_id[row];
-        /* Server GC can shrink to one heap, but still collects on threads of its own. */
-        process->server |= gc != NONE && trace->gc.kind[gc] == GC_BLOCKING && trace->gc.complete[gc] &&
-                           pauses->ts[row] == trace->gc.pause_ts[gc] && trace->gc.utid[gc] != pauses->utid[row];
-    }
-    int64_t *allocated = ARENA_ARRAY(arena, int64_t, trace->process.table.count);
-    for (size_t i = 0; i < allocations.count; i++)
-        allocated[thread_process(trace, trace->allocation.utid[allocations.at[i]])] +=
-            int_or(trace->allocation.bytes[allocations.at[i]], 0);
-    ResultTable *result = RESULT_NEW(arena, columns, context->limit);
-    for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
-        Process *process = &processes[upid];
-        if (process->count == 0) continue;
-        Span run = scope_process_span(trace, upid);
-        /* With no allocation events, the heap's growth between collections is the next best measure. */
-        int64_t bytes = allocated[upid] ? allocated[upid] : process->compared ? process->grown_bytes : NULL_INT;
-        sort_ints(arena, process->pauses.at, process->pauses.count);
-        RESULT_ADD(result, PROCESS_CELLS(trace, upid),
-                   value_text(process->server || process->heap_count > 1 ? "server" : "workstation"),
-                   value_int(process->heap_count), value_int(process->count), value_int(process->by_generation[0]),
-                   value_int(process->by_generation[1]), value_int(process->by_generation[2]),
-                   value_int(process->background), value_int(span_dur(run)), value_int(process->pause_dur),
-                   value_ratio(process->pause_dur, span_dur(run)), value_percentile(process->pauses, 50),
-                   value_percentile(process->pauses, 95), value_percentile(process->pauses, 99),
-                   value_percentile(process->pauses, 100), value_int(process->peak_size), value_int(bytes),
-                   value_per_second(bytes, span_dur(run)));
+    GcTotalsVec all = gc_totals(context);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    VEC_EACH(const GcTotals, gc, all) {
+        int64_t run_dur = run_dur_of(context, gc->upid);
+        RESULT_ADD(
+            result, PROCESS_CELLS(context->trace, gc->upid), value_text(gc->is_server ? "server" : "workstation"),
+            value_int(gc->heap_count), value_int(gc->count), value_int(gc->by_generation[0]),
+            value_int(gc->by_generation[1]), value_int(gc->by_generation[2]), value_int(gc->background),
+            value_int(run_dur), value_int(gc->pause_dur), value_ratio(gc->pause_dur, run_dur),
+            value_int(percentile_of(gc->pauses, 50)), value_int(percentile_of(gc->pauses, 95)),
+            value_int(percentile_of(gc->pauses, 99)), value_int(percentile_of(gc->pauses, 100)),
+            value_int(gc->peak_size), value_int(gc->allocated_bytes), value_per_second(gc->allocated_bytes, run_dur));
     }
     return result;
 }
 
-static ResultTable *by_generation_and(const AnalysisContext *context, const char *column, TallyOrder order) {
+/* By generation, and then by reason or kind. The first extra is the bytes promoted. */
+static Tally collections_tally(const AnalysisContext *context, bool by_reason) {
+    const GcTable *gcs = &context->trace->gc;
+    IndexVec rows = collections_chosen(context);
+    Tally tally = tally_new(context->arena);
+    const int64_t *paused = pauses_in_scope(context);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        uint64_t key = pair_key(gcs->generation[row], by_reason ? gcs->reason[row] : gcs->kind[row]);
+        int_accumulate(&tally_add(&tally, key, paused[row], row)->extra[0], gcs->promoted_bytes[row]);
+    }
+    tally_sort(&tally, by_reason ? TALLY_BY_SUM : TALLY_BY_KEY);
+    return tally;
+}
+
+Tally collections_by_reason(const AnalysisContext *context) { return collections_tally(context, true); }
+
+static ResultTable *generations_result(const AnalysisContext *context, bool by_reason) {
     const ResultColumn columns[] = {{"generation", .heading = "gen"},
-                                    {column},
+                                    {by_reason ? "reason" : "kind"},
                                     {"count", UNIT_COUNT},
                                     {"pause_dur", UNIT_DUR},
                                     {"share", UNIT_SHARE},
@@ -122,34 +155,20 @@ static ResultTable *by_generation_and(const AnalysisContext *context, const char
                                     {"max_dur", UNIT_DUR},
                                     {"promoted_bytes", UNIT_BYTES}};
     const Trace *trace = context->trace;
-    const GcTable *gcs = &trace->gc;
-    Column second = trace_column(trace, &gcs->table, table_find_column(gcs->table.decl, column));
-    IndexVec rows = collections_chosen(context);
-    Tally tally = tally_new(context->arena);
-    const int64_t *paused = pauses_in_scope(context);
-    for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = rows.at[i];
-        uint64_t key = pair_key(gcs->generation[row], (uint32_t)int_or(column_raw(&second, row), NONE));
-        int_accumulate(&tally_add(&tally, key, paused[row], row)->extra[0], gcs->promoted_bytes[row]);
-    }
-    tally_sort(&tally, order);
+    Tally tally = collections_tally(context, by_reason);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        RESULT_ADD(result, cell_of(trace, TABLE_GC, "generation", group->max_row),
-                   column_value(&second, group->max_row), value_int(group->count), value_int(group->sum),
-                   value_ratio(group->sum, tally.sum), group_mean(group), value_int(group->max),
-                   value_int(group->extra[0]));
+        RESULT_ADD(result, CELL(trace, gc, generation, group->max_row),
+                   by_reason ? CELL(trace, gc, reason, group->max_row) : CELL(trace, gc, kind, group->max_row),
+                   value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
+                   group_mean(group), value_int(group->max), value_int(group->extra[0]));
     }
     return result;
 }
 
-ResultTable *gc_stats_generations(const AnalysisContext *context) {
-    return by_generation_and(context, "kind", TALLY_BY_KEY);
-}
+ResultTable *gc_stats_generations(const AnalysisContext *context) { return generations_result(context, false); }
 
-ResultTable *gc_stats_reasons(const AnalysisContext *context) {
-    return by_generation_and(context, "reason", TALLY_BY_SUM);
-}
+ResultTable *gc_stats_reasons(const AnalysisContext *context) { return generations_result(context, true); }
 
 /* By collection and then generation: 1 + the row of `gc_generation`, or 0. */
 static const uint32_t *generation_rows(const AnalysisContext *context) {
@@ -160,11 +179,17 @@ static const uint32_t *generation_rows(const AnalysisContext *context) {
     return rows;
 }
 
-#define SIZE_COLUMNS(name, heading) \
-    {name "_before", UNIT_BYTES, SHOW_DETAIL, heading}, { name "_after", UNIT_BYTES, SHOW_DETAIL, "after" }
-#define SIZE_CELLS(generation) \
-    value_int(sizes[generation] ? generations->size_before[sizes[generation] - 1] : NULL_INT), \
-        value_int(sizes[generation] ? generations->size_after[sizes[generation] - 1] : NULL_INT)
+#define SIZE_COLUMNS(name, heading, show) \
+    {name "_before", UNIT_BYTES, show, heading}, { name "_after", UNIT_BYTES, show, "after" }
+#define SIZE_CELLS_DECL(show) \
+    SIZE_COLUMNS("gen0", "gen 0", show), SIZE_COLUMNS("gen1", "gen 1", show), SIZE_COLUMNS("gen2", "gen 2", show), \
+        SIZE_COLUMNS("loh", "large", show), SIZE_COLUMNS("poh", "pinned", show)
+#define SIZE_PAIR(trace, row_plus_1) \
+    value_int((row_plus_1) ? (trace)->gc_generation.size_before[(row_plus_1)-1] : NULL_INT), \
+        value_int((row_plus_1) ? (trace)->gc_generation.size_after[(row_plus_1)-1] : NULL_INT)
+#define SIZE_CELLS(trace, sizes) \
+    SIZE_PAIR(trace, (sizes)[0]), SIZE_PAIR(trace, (sizes)[1]), SIZE_PAIR(trace, (sizes)[2]), \
+        SIZE_PAIR(trace, (sizes)[3]), SIZE_PAIR(trace, (sizes)[4])
 
 static ResultTable *collections_result(const AnalysisContext *context, IndexVec rows) {
     static const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
@@ -182,17 +207,12 @@ static ResultTable *collections_result(const AnalysisContext *context, IndexVec 
                                            {"size_before", UNIT_BYTES, .heading = "before"},
                                            {"size_after", UNIT_BYTES, .heading = "after"},
                                            {"promoted_bytes", UNIT_BYTES},
-                                           SIZE_COLUMNS("gen0", "gen 0"),
-                                           SIZE_COLUMNS("gen1", "gen 1"),
-                                           SIZE_COLUMNS("gen2", "gen 2"),
-                                           SIZE_COLUMNS("loh", "large"),
-                                           SIZE_COLUMNS("poh", "pinned"),
+                                           SIZE_CELLS_DECL(SHOW_DETAIL),
                                            {"compacted", UNIT_BOOL, SHOW_DETAIL},
                                            {"complete", UNIT_BOOL, SHOW_DETAIL},
                                            {"partial", UNIT_BOOL, .heading = "seen in part"}};
     const Trace *trace = context->trace;
     const GcTable *gcs = &trace->gc;
-    const GcGenerationTable *generations = &trace->gc_generation;
     const uint32_t *size_rows = generation_rows(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
@@ -200,11 +220,10 @@ static ResultTable *collections_result(const AnalysisContext *context, IndexVec 
         const uint32_t *sizes = size_rows + (size_t)row * GENERATION_COUNT;
         RESULT_ADD(result, value_id(row), value_int(trace->process.pid[gcs->upid[row]]), value_int(gcs->number[row]),
                    thread_tid(trace, gcs->utid[row]), value_int(gcs->ts[row]), value_int(gcs->dur[row]),
-                   cell_of(trace, TABLE_GC, "generation", row), trace_str(trace, gcs->reason[row]),
-                   cell_of(trace, TABLE_GC, "kind", row), value_int(gcs->pause_dur[row]),
-                   value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]), value_int(gcs->size_before[row]),
-                   value_int(gcs->size_after[row]), value_int(gcs->promoted_bytes[row]), SIZE_CELLS(0), SIZE_CELLS(1),
-                   SIZE_CELLS(2), SIZE_CELLS(3), SIZE_CELLS(4), cell_of(trace, TABLE_GC, "compacted", row),
+                   CELL(trace, gc, generation, row), trace_str(trace, gcs->reason[row]), CELL(trace, gc, kind, row),
+                   value_int(gcs->pause_dur[row]), value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]),
+                   value_int(gcs->size_before[row]), value_int(gcs->size_after[row]),
+                   value_int(gcs->promoted_bytes[row]), SIZE_CELLS(trace, sizes), CELL(trace, gc, compacted, row),
                    value_int(gcs->complete[row]), value_int(!gcs->complete[row]));
     }
     return result;
@@ -215,22 +234,18 @@ ResultTable *gc_stats_collections(const AnalysisContext *context) {
 }
 
 ResultTable *gc_stats_sizes(const AnalysisContext *context) {
-    const ResultTable *all = gc_stats_collections(context);
-    size_t first = result_column(all, "gen0_before"), count = 0;
-    size_t picked[3 + 2 * GENERATION_COUNT] = {result_column(all, "id"), result_column(all, "pid"),
-                                               result_column(all, "number")};
-    ResultColumn columns[COUNT_OF(picked)];
-    for (; count < COUNT_OF(picked); count++) {
-        if (count >= 3) picked[count] = first + count - 3;
-        columns[count] = all->columns[picked[count]];
-        if (count >= 3) columns[count].show = SHOW_ALWAYS;
-    }
+    static const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                           {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                           {"number", .heading = "#"},
+                                           SIZE_CELLS_DECL(SHOW_ALWAYS)};
+    const Trace *trace = context->trace;
+    const uint32_t *size_rows = generation_rows(context);
+    IndexVec rows = collections_chosen(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
-    result->omitted = all->omitted;
-    for (size_t row = 0; row < all->row_count; row++) {
-        Value values[COUNT_OF(picked)];
-        for (size_t i = 0; i < count; i++) values[i] = result_row(all, row)[picked[i]];
-        result_append(result, values, count);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        RESULT_ADD(result, value_id(row), value_int(trace->process.pid[trace->gc.upid[row]]),
+                   value_int(trace->gc.number[row]), SIZE_CELLS(trace, size_rows + (size_t)row * GENERATION_COUNT));
     }
     return result;
 }
@@ -265,20 +280,24 @@ ResultTable *gc_stats_ranges(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *gc_stats_longest(const AnalysisContext *context) {
+IndexVec collections_longest(const AnalysisContext *context) {
     IndexVec rows = collections_chosen(context);
     rows_sort_descending(context->arena, &rows, context->trace->gc.pause_dur);
-    return collections_result(context, rows);
+    return rows;
 }
 
-ResultTable *gc_stats_intervals(const AnalysisContext *context) {
+ResultTable *gc_stats_longest(const AnalysisContext *context) {
+    return collections_result(context, collections_longest(context));
+}
+
+ResultTable *gc_stats_intervals(const AnalysisContext *context, int64_t interval_ns) {
     static const ResultColumn columns[] = {{"ts", UNIT_TS},
                                            {"dur", UNIT_DUR, SHOW_DETAIL},
                                            {"collections", UNIT_COUNT},
                                            {"pause_dur", UNIT_DUR},
                                            {"paused_share", UNIT_SHARE, .heading = "paused"}};
     const GcPauseTable *pauses = &context->trace->gc_pause;
-    Intervals intervals = intervals_new(context, context->interval_ns, 0);
+    Intervals intervals = intervals_new(context, interval_ns, 0);
     IndexVec rows = collections_chosen(context);
     int64_t *counts = ARENA_ARRAY(context->arena, int64_t, intervals.count);
     for (size_t i = 0; i < rows.count; i++) intervals_count(&intervals, counts, context->trace->gc.ts[rows.at[i]]);

@@ -3,8 +3,6 @@
 #include "analysis/intervals.h"
 #include "analysis/tally.h"
 
-enum { IL_SIZE, NATIVE_SIZE, FOREGROUND_DUR, TOTAL_DUR };
-
 IndexVec compilations_chosen(const AnalysisContext *context) {
     const JitTable *jit = &context->trace->jit;
     return rows_in_scope(context, jit->utid, jit->ts, jit->dur, jit->table.count);
@@ -43,8 +41,7 @@ const int64_t *compilations_self_durs(const AnalysisContext *context, IndexVec r
     return durs;
 }
 
-/* By the values of a column, or by process if it is NULL. */
-static Tally compilations_tally(const AnalysisContext *context, const Str *column) {
+Tally compilations_tally(const AnalysisContext *context, const Str *column) {
     const JitTable *jit = &context->trace->jit;
     IndexVec rows = compilations_chosen(context);
     const int64_t *self_durs = compilations_self_durs(context, rows);
@@ -53,11 +50,11 @@ static Tally compilations_tally(const AnalysisContext *context, const Str *colum
         uint32_t row = rows.at[i], key = column ? column[row] : thread_process(context->trace, jit->utid[row]);
         int64_t dur = scope_clip(&context->scope, jit->ts[row], jit->dur[row]), self_dur = self_durs[row];
         Group *group = tally_add(&tally, key, self_dur, row);
-        int_accumulate(&group->extra[IL_SIZE], jit->il_size[row]);
-        int_accumulate(&group->extra[NATIVE_SIZE], jit->native_size[row]);
-        int_accumulate(&group->extra[TOTAL_DUR], dur);
+        int_accumulate(&group->extra[JIT_IL_SIZE], jit->il_size[row]);
+        int_accumulate(&group->extra[JIT_NATIVE_SIZE], jit->native_size[row]);
+        int_accumulate(&group->extra[JIT_TOTAL_DUR], dur);
         if (jit->self_dur[row] != NULL_INT)
-            int_accumulate(&group->extra[FOREGROUND_DUR], jit->background[row] ? 0 : self_dur);
+            int_accumulate(&group->extra[JIT_FOREGROUND_DUR], jit->background[row] ? 0 : self_dur);
     }
     tally_sort(&tally, TALLY_BY_SUM);
     return tally;
@@ -78,9 +75,9 @@ ResultTable *jit_stats_summary(const AnalysisContext *context) {
     TALLY_EACH(group, tally) {
         uint32_t upid = key_low(group->key);
         RESULT_ADD(result, PROCESS_CELLS(trace, upid), value_int(group->count), value_int(group->sum),
-                   value_int(group->extra[TOTAL_DUR]), value_int(group->extra[FOREGROUND_DUR]),
-                   value_ratio(group->extra[FOREGROUND_DUR], span_dur(scope_process_span(trace, upid))),
-                   value_int(group->extra[IL_SIZE]), value_int(group->extra[NATIVE_SIZE]));
+                   value_int(group->extra[JIT_TOTAL_DUR]), value_int(group->extra[JIT_FOREGROUND_DUR]),
+                   value_ratio(group->extra[JIT_FOREGROUND_DUR], run_dur_of(context, upid)),
+                   value_int(group->extra[JIT_IL_SIZE]), value_int(group->extra[JIT_NATIVE_SIZE]));
     }
     return result;
 }
@@ -98,8 +95,8 @@ static ResultTable *totals_by(const AnalysisContext *context, const char *name, 
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
-                   value_int(group->extra[TOTAL_DUR]), value_int(group->extra[FOREGROUND_DUR]),
-                   value_int(group->extra[IL_SIZE]), value_int(group->extra[NATIVE_SIZE]),
+                   value_int(group->extra[JIT_TOTAL_DUR]), value_int(group->extra[JIT_FOREGROUND_DUR]),
+                   value_int(group->extra[JIT_IL_SIZE]), value_int(group->extra[JIT_NATIVE_SIZE]),
                    trace_str(context->trace, key_low(group->key)));
     }
     return result;
@@ -148,13 +145,13 @@ ResultTable *jit_stats_slowest(const AnalysisContext *context) {
     return compilations_result(context, rows);
 }
 
-ResultTable *jit_stats_intervals(const AnalysisContext *context) {
+ResultTable *jit_stats_intervals(const AnalysisContext *context, int64_t interval_ns) {
     const JitTable *jit = &context->trace->jit;
     IndexVec rows = compilations_chosen(context);
     const uint32_t *parents = parents_find(context, rows);
     int64_t *outer_durs = ARENA_ARRAY(context->arena, int64_t, jit->table.count);
     for (size_t i = 0; i < rows.count; i++)
         if (parents[rows.at[i]] == NONE) outer_durs[rows.at[i]] = jit->dur[rows.at[i]];
-    return intervals_result(context, context->interval_ns, 0, rows, jit->ts, outer_durs,
+    return intervals_result(context, interval_ns, 0, rows, jit->ts, outer_durs,
                             (ResultColumn){"self_dur", UNIT_DUR, .heading = "time"});
 }

@@ -29,6 +29,24 @@ static Tally waits_tally(const AnalysisContext *context, Grouping by) {
     return tally;
 }
 
+Tally lock_waits_by_process(const AnalysisContext *context) { return waits_tally(context, BY_PROCESS); }
+
+Tally lock_waits_by_site(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    Tally stacks = waits_tally(context, BY_STACK), sites = tally_new(context->arena);
+    TALLY_EACH(group, stacks) {
+        tally_merge(&sites, site_function(trace, site_in_own_code(trace, key_low(group->key))), group);
+    }
+    tally_sort(&sites, TALLY_BY_SUM);
+    return sites;
+}
+
+IndexVec lock_waits_longest(const AnalysisContext *context) {
+    IndexVec rows = lock_waits_chosen(context);
+    rows_sort_descending(context->arena, &rows, context->trace->contention.dur);
+    return rows;
+}
+
 #define WAIT_CELLS_DECL \
     {"waits", UNIT_COUNT}, {"wait_dur", UNIT_DUR, .heading = "waited"}, {"mean_dur", UNIT_DUR}, { "max_dur", UNIT_DUR }
 #define WAIT_CELLS(group) value_int((group)->count), value_int((group)->sum), group_mean(group), value_int((group)->max)
@@ -42,7 +60,7 @@ ResultTable *lock_stats_summary(const AnalysisContext *context) {
     TALLY_EACH(group, tally) {
         uint32_t upid = key_low(group->key);
         RESULT_ADD(result, PROCESS_CELLS(trace, upid), WAIT_CELLS(group),
-                   value_ratio(group->sum, span_dur(scope_process_span(trace, upid))));
+                   value_ratio(group->sum, run_dur_of(context, upid)));
     }
     return result;
 }
@@ -72,11 +90,7 @@ ResultTable *lock_stats_sites(const AnalysisContext *context) {
     static const ResultColumn columns[] = {
         WAIT_CELLS_DECL, {"share", UNIT_SHARE}, {"own_code", UNIT_FUNCTION, .heading = "waited in"}};
     const Trace *trace = context->trace;
-    Tally stacks = waits_tally(context, BY_STACK), sites = tally_new(context->arena);
-    TALLY_EACH(group, stacks) {
-        tally_merge(&sites, site_function(trace, site_in_own_code(trace, key_low(group->key))), group);
-    }
-    tally_sort(&sites, TALLY_BY_SUM);
+    Tally sites = lock_waits_by_site(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, sites) {
         RESULT_ADD(result, WAIT_CELLS(group), value_ratio(group->sum, sites.sum),
@@ -120,8 +134,7 @@ ResultTable *lock_stats_longest(const AnalysisContext *context) {
         {"lock", UNIT_ADDRESS}, {"owner_tid", .heading = "owner"},      {"own_code", UNIT_FUNCTION, .heading = "in"}};
     const Trace *trace = context->trace;
     const ContentionTable *waits = &trace->contention;
-    IndexVec rows = lock_waits_chosen(context);
-    rows_sort_descending(context->arena, &rows, waits->dur);
+    IndexVec rows = lock_waits_longest(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
@@ -131,10 +144,7 @@ ResultTable *lock_stats_longest(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *lock_stats_holds(const AnalysisContext *context) {
-    static const ResultColumn columns[] = {{"holds", UNIT_COUNT},  {"hold_dur", UNIT_DUR, .heading = "held"},
-                                           {"mean_dur", UNIT_DUR}, {"max_dur", UNIT_DUR},
-                                           {"lock", UNIT_ADDRESS}, THREAD_CELLS_DECL};
+Tally lock_holds_tally(const AnalysisContext *context) {
     const LockHoldTable *holds = &context->trace->lock_hold;
     IndexVec rows = rows_in_scope(context, holds->utid, holds->ts, holds->dur, holds->table.count);
     Tally tally = tally_new(context->arena);
@@ -146,6 +156,15 @@ ResultTable *lock_stats_holds(const AnalysisContext *context) {
             tally_add(&tally, *first, scope_clip(&context->scope, holds->ts[row], holds->dur[row]), row);
     }
     tally_sort(&tally, TALLY_BY_SUM);
+    return tally;
+}
+
+ResultTable *lock_stats_holds(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"holds", UNIT_COUNT},  {"hold_dur", UNIT_DUR, .heading = "held"},
+                                           {"mean_dur", UNIT_DUR}, {"max_dur", UNIT_DUR},
+                                           {"lock", UNIT_ADDRESS}, THREAD_CELLS_DECL};
+    const LockHoldTable *holds = &context->trace->lock_hold;
+    Tally tally = lock_holds_tally(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, WAIT_CELLS(group), value_int(holds->lock[group->max_row]),
@@ -154,8 +173,8 @@ ResultTable *lock_stats_holds(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *lock_stats_intervals(const AnalysisContext *context) {
+ResultTable *lock_stats_intervals(const AnalysisContext *context, int64_t interval_ns) {
     const ContentionTable *waits = &context->trace->contention;
-    return intervals_result(context, context->interval_ns, 0, lock_waits_chosen(context), waits->ts, waits->dur,
+    return intervals_result(context, interval_ns, 0, lock_waits_chosen(context), waits->ts, waits->dur,
                             (ResultColumn){"wait_dur", UNIT_DUR, .heading = "waited"});
 }

@@ -1,11 +1,18 @@
 /* Summaries of waits for locks. Threads add up, so the time can be more than the run. */
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/intervals.h"
+#include "analysis/tally.h"
 
 IndexVec lock_waits_chosen(const AnalysisContext *context);
+IndexVec lock_waits_longest(const AnalysisContext *context);
 
-Analysis lock_stats_summary; /* a row a process */
-Analysis lock_stats_locks, lock_stats_sites, lock_stats_stacks, lock_stats_owners, lock_stats_longest,
-    lock_stats_intervals;
-Analysis lock_stats_holds; /* by lock and thread, where acquisitions and releases are recorded */
+/* These sum the time waited or held, and come greatest first. */
+Tally lock_waits_by_process(const AnalysisContext *context);
+Tally lock_waits_by_site(const AnalysisContext *context); /* the key is the program's own function */
+Tally lock_holds_tally(const AnalysisContext *context);   /* by lock and thread */
+
+Analysis lock_stats_summary; /* a row for each process */
+Analysis lock_stats_locks, lock_stats_sites, lock_stats_stacks, lock_stats_owners, lock_stats_longest;
+Analysis lock_stats_holds; /* where acquisitions and releases are recorded */
+IntervalAnalysis lock_stats_intervals;

@@ -20,10 +20,6 @@ typedef struct {
     Process *processes;
 } Runtime;
 
-typedef struct {
-    int64_t dur, gc_dur, jit_dur, other_dur, paused_dur;
-} Split;
-
 static void runtime_note(Arena *arena, Runtime *runtime, uint32_t utid, int64_t ts, int64_t dur, bool gc) {
     if (dur == NULL_INT || utid == NONE) return;
     Thread *thread = &runtime->threads[utid];
@@ -66,7 +62,7 @@ static Span thread_life(const AnalysisContext *context, const Runtime *runtime, 
     return span_clip((Span){first_ts, threads->last_ts[utid]}, scope_span(context->trace));
 }
 
-static Split runtime_split(const Runtime *runtime, uint32_t utid, Span span) {
+static RuntimeSplit runtime_split(const Runtime *runtime, uint32_t utid, Span span) {
     const Thread *thread = &runtime->threads[utid];
     const Process *process = &runtime->processes[thread_process(runtime->trace, utid)];
     const Coverage *busy = &thread->busy;
@@ -75,8 +71,9 @@ static Split runtime_split(const Runtime *runtime, uint32_t utid, Span span) {
     for (size_t i = sort_lower_bound(busy->ends.at, busy->ends.count, span.start_ts);
          i < busy->ends.count && busy->starts.at[i] < span.end_ts; i++)
         paused_dur -= coverage_within(&process->paused, span_clip(span, (Span){busy->starts.at[i], busy->ends.at[i]}));
-    return (Split){span_dur(span), process->has_gc ? gc_dur : NULL_INT, process->has_jit ? busy_dur - gc_dur : NULL_INT,
-                   span_dur(span) - busy_dur, process->has_gc ? paused_dur : NULL_INT};
+    return (RuntimeSplit){span_dur(span), process->has_gc ? gc_dur : NULL_INT,
+                          process->has_jit ? busy_dur - gc_dur : NULL_INT, span_dur(span) - busy_dur,
+                          process->has_gc ? paused_dur : NULL_INT};
 }
 
 #define SPLIT_CELLS_DECL \
@@ -104,30 +101,38 @@ static IndexVec threads_ranked(const AnalysisContext *context, const Runtime *ru
     return utids;
 }
 
+uint32_t runtime_busiest_thread(const AnalysisContext *context, RuntimeSplit *split) {
+    Runtime runtime = runtime_new(context);
+    IndexVec utids = threads_ranked(context, &runtime);
+    if (utids.count == 0) return NONE;
+    *split = runtime_split(&runtime, utids.at[0], thread_life(context, &runtime, utids.at[0]));
+    return utids.at[0];
+}
+
 ResultTable *runtime_stats_threads(const AnalysisContext *context) {
     static const ResultColumn columns[] = {THREAD_CELLS_DECL, SPLIT_CELLS_DECL};
     Runtime runtime = runtime_new(context);
     IndexVec utids = threads_ranked(context, &runtime);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < utids.count; i++) {
-        Split split = runtime_split(&runtime, utids.at[i], thread_life(context, &runtime, utids.at[i]));
+        RuntimeSplit split = runtime_split(&runtime, utids.at[i], thread_life(context, &runtime, utids.at[i]));
         RESULT_ADD(result, THREAD_CELLS(context->trace, utids.at[i]), SPLIT_CELLS(split));
     }
     return result;
 }
 
-ResultTable *runtime_stats_intervals(const AnalysisContext *context) {
+ResultTable *runtime_stats_intervals(const AnalysisContext *context, int64_t interval_ns) {
     static const ResultColumn columns[] = {THREAD_CELLS_DECL, {"ts", UNIT_TS}, SPLIT_CELLS_DECL};
     Runtime runtime = runtime_new(context);
     IndexVec utids = threads_ranked(context, &runtime);
-    Intervals intervals = intervals_new(context, context->interval_ns, 0);
+    Intervals intervals = intervals_new(context, interval_ns, 0);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < utids.count; i++) {
         Span life = thread_life(context, &runtime, utids.at[i]);
         size_t index = intervals_index(&intervals, life.start_ts), last = intervals_index(&intervals, life.end_ts - 1);
         for (; index <= last && result->row_count < result->limit; index++) {
             Span interval = intervals_span(&intervals, index);
-            Split split = runtime_split(&runtime, utids.at[i], span_clip(interval, life));
+            RuntimeSplit split = runtime_split(&runtime, utids.at[i], span_clip(interval, life));
             RESULT_ADD(result, THREAD_CELLS(context->trace, utids.at[i]), value_int(interval.start_ts),
                        SPLIT_CELLS(split));
         }

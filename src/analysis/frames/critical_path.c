@@ -28,11 +28,12 @@ static const bool *tasks_of_threads(const AnalysisContext *context, const Scope 
     return has;
 }
 
-IndexVec tasks_chosen(const AnalysisContext *context) {
+IndexVec tasks_chosen(const AnalysisContext *context, TaskFilter filter) {
     const Trace *trace = context->trace;
     const TaskTable *tasks = &trace->task;
-    RankedVec frames = context->frame_plus_1 ? series_worst(context) : (RankedVec){0};
-    if (context->frame_plus_1 && frames.count == 0 && tasks->table.count > 0)
+    RankedVec frames =
+        filter.frame_plus_1 ? series_worst(context, (FrameFilter){NULL, filter.frame_plus_1}) : (RankedVec){0};
+    if (filter.frame_plus_1 && frames.count == 0 && tasks->table.count > 0)
         guard_raise(STATUS_INPUT, "there are no frames for --frame to choose from; --frame-slice NAME makes them");
     Scope scope = context->scope;
     if (frames.count > 0) {
@@ -41,17 +42,17 @@ IndexVec tasks_chosen(const AnalysisContext *context) {
         scope.end_ts = frame_span(trace, frames.at[0].row).end_ts - 1;
     }
     const bool *on_threads = tasks_of_threads(context, &scope);
-    uint32_t id = task_id_of(context->task);
-    Matcher names = matcher_new(context, context->name), wanted = matcher_new(context, context->task);
+    uint32_t id = task_id_of(filter.task);
+    Matcher names = matcher_new(context, filter.name), wanted = matcher_new(context, filter.task);
     IndexVec rows = {0};
     for (uint32_t row = 0; row < tasks->table.count; row++)
         if (on_threads[row] && scope_meets(&scope, tasks->ts[row], tasks->dur[row]) &&
             matcher_has(&names, tasks->name[row]) && (id == NONE ? matcher_has(&wanted, tasks->name[row]) : row == id))
             *VEC_ADD(context->arena, &rows) = row;
-    if (rows.count == 0 && context->task && tasks->table.count > 0)
+    if (rows.count == 0 && filter.task && tasks->table.count > 0)
         guard_raise(
             STATUS_INPUT,
-            text_format(context->arena, "no task matches '%s'; `weft tasks` lists their names and ids", context->task));
+            text_format(context->arena, "no task matches '%s'; `weft tasks` lists their names and ids", filter.task));
     return rows;
 }
 
@@ -60,7 +61,7 @@ static const uint32_t *last_tasks_of_frames(const AnalysisContext *context) {
     Arena *arena = context->arena;
     const Trace *trace = context->trace;
     const TaskTable *tasks = &trace->task;
-    SeriesVec leading = series_leading(context);
+    SeriesVec leading = series_leading(context, NULL);
     struct {
         IntVec starts;
         const uint32_t *rows;
@@ -95,25 +96,25 @@ static void path_follow(const AnalysisContext *context, uint32_t task, int64_t f
     }
 }
 
-static uint32_t task_wanted(const AnalysisContext *context) {
+static uint32_t task_wanted(const AnalysisContext *context, TaskFilter filter) {
     const TaskTable *tasks = &context->trace->task;
-    IndexVec rows = tasks_chosen(context);
+    IndexVec rows = tasks_chosen(context, filter);
     uint32_t best = NONE;
     for (size_t i = 0; i < rows.count; i++)
-        if (best == NONE || (context->task ? tasks->dur[rows.at[i]] > tasks->dur[best]
-                                           : task_end_ts(tasks, rows.at[i]) > task_end_ts(tasks, best)))
+        if (best == NONE || (filter.task ? tasks->dur[rows.at[i]] > tasks->dur[best]
+                                         : task_end_ts(tasks, rows.at[i]) > task_end_ts(tasks, best)))
             best = rows.at[i];
     return best;
 }
 
-CriticalPath critical_path_find(const AnalysisContext *context) {
+CriticalPath critical_path_find(const AnalysisContext *context, TaskFilter filter) {
     const Trace *trace = context->trace;
     CriticalPath path = {.frame = NONE};
-    RankedVec worst = context->task ? (RankedVec){0} : series_worst(context);
+    RankedVec worst = filter.task ? (RankedVec){0} : series_worst(context, (FrameFilter){NULL, filter.frame_plus_1});
     const uint32_t *lasts = last_tasks_of_frames(context);
     for (size_t i = 0; i < worst.count && path.frame == NONE; i++)
         if (lasts[worst.at[i].row] != NONE) path.frame = worst.at[i].row;
-    path_follow(context, path.frame == NONE ? task_wanted(context) : lasts[path.frame],
+    path_follow(context, path.frame == NONE ? task_wanted(context, filter) : lasts[path.frame],
                 path.frame == NONE ? NULL_INT : trace->frame.ts[path.frame],
                 ARENA_ARRAY(context->arena, bool, trace->task.table.count), &path.tasks);
     for (size_t i = 0; i < path.tasks.count / 2; i++) {
@@ -124,7 +125,7 @@ CriticalPath critical_path_find(const AnalysisContext *context) {
     return path;
 }
 
-const uint32_t *critical_path_frames(const AnalysisContext *context, int64_t *frame_count) {
+const uint32_t *critical_path_frames(const AnalysisContext *context, int64_t frame_plus_1, int64_t *frame_count) {
     const Trace *trace = context->trace;
     const uint32_t *lasts = last_tasks_of_frames(context);
     uint32_t *frames = ARENA_ARRAY(context->arena, uint32_t, trace->task.table.count);
@@ -133,7 +134,7 @@ const uint32_t *critical_path_frames(const AnalysisContext *context, int64_t *fr
     IndexVec path = {0};
     *frame_count = 0;
     for (uint32_t frame = 0; frame < trace->frame.table.count; frame++) {
-        if (context->frame_plus_1 && trace->frame.number[frame] != context->frame_plus_1 - 1) continue;
+        if (frame_plus_1 && trace->frame.number[frame] != frame_plus_1 - 1) continue;
         path.count = 0;
         path_follow(context, lasts[frame], trace->frame.ts[frame], taken, &path);
         for (size_t i = 0; i < path.count; i++) frames[path.at[i]] = frame;

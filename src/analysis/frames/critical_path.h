@@ -8,13 +8,23 @@ typedef struct {
     uint32_t frame; /* that it goes through, or NONE */
 } CriticalPath;
 
-/* Into the longest instance of the context's `task`. With none, through its frame, or else the worst one: from the task
- * that ends last in the frame back to the frame's start. With no frames, into the task that ends last. Raises
- * STATUS_INPUT if there are tasks and the context names none of them. */
-CriticalPath critical_path_find(const AnalysisContext *context);
+/* A zeroed one takes all instances. */
+typedef struct {
+    const char *name;     /* a pattern */
+    const char *task;     /* an id, or a pattern */
+    int64_t frame_plus_1; /* the number of a frame that they must meet */
+} TaskFilter;
 
-/* By task: the frame on whose critical path it lies, or NONE. `*frame_count` gets how many have one. */
-const uint32_t *critical_path_frames(const AnalysisContext *context, int64_t *frame_count);
+#define ALL_TASKS ((TaskFilter){0})
 
-/* The instances in scope that match the context's `name` and `task`, and meet its frame if it has one. */
-IndexVec tasks_chosen(const AnalysisContext *context);
+/* Returns the instances in scope that pass the filter. Raises STATUS_INPUT if there are tasks, and its `task` names
+ * none. */
+IndexVec tasks_chosen(const AnalysisContext *context, TaskFilter filter);
+
+/* Returns the path into the longest instance of the filter's `task`. With none, the path goes through its frame, or
+ * else the worst one: from the task that ends last in the frame back to the frame's start. With no frames, it goes into
+ * the task that ends last. */
+CriticalPath critical_path_find(const AnalysisContext *context, TaskFilter filter);
+
+/* By task: the frame on whose critical path it lies, or NONE. `*frame_count` gets how many frames have a path. */
+const uint32_t *critical_path_frames(const AnalysisContext *context, int64_t frame_plus_1, int64_t *frame_count);

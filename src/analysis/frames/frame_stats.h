@@ -1,12 +1,26 @@
-/* Frame times. All but the summary are of engine frames, unless there are none or the context names the other kind. */
+/* Frame times. All but the summary are of the leading series. */
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/frames/series.h"
 
-/* Unless the context has another: 60 frames a second. */
-enum { USUAL_BUDGET_NS = 16700000 };
+/* 60 frames a second. */
+enum { DEFAULT_BUDGET_NS = 16700000 };
 
-Analysis frame_stats_summary; /* a row for each process and kind */
-Analysis frame_stats_histogram, frame_stats_intervals;
-Analysis frame_stats_worst;                           /* longest first */
-Analysis frame_stats_frames, frame_stats_over_budget; /* in time order */
+typedef struct {
+    IntVec durs; /* shortest first */
+    int64_t dur; /* their sum */
+    int64_t over_budget;
+    Value fps, slowest_fps; /* of all frames, and of the slowest hundredth; NULL if they took no time */
+} FrameTotals;
+
+FrameTotals frame_totals(const AnalysisContext *context, const Series *series, int64_t budget_ns);
+
+/* A row for each process and kind. */
+ResultTable *frame_stats_summary(const AnalysisContext *context, const char *kind, int64_t budget_ns);
+ResultTable *frame_stats_histogram(const AnalysisContext *context, const char *kind);
+ResultTable *frame_stats_intervals(const AnalysisContext *context, const char *kind, int64_t interval_ns);
+
+typedef ResultTable *FrameList(const AnalysisContext *context, FrameFilter filter, int64_t budget_ns);
+
+FrameList frame_stats_worst;                           /* longest first */
+FrameList frame_stats_frames, frame_stats_over_budget; /* in time order */

@@ -1,7 +1,6 @@
 #include "analysis/frames/growth.h"
 
 #include "analysis/intervals.h"
-#include "analysis/slice_choice.h"
 #include "analysis/tally.h"
 #include "base/sort.h"
 
@@ -46,7 +45,7 @@ static void ledger_add_frame(Ledger *ledger, uint32_t frame, SliceChoice *choice
     }
 }
 
-static Ledger ledger_new(const AnalysisContext *context, const RankedFrame *frames, size_t count) {
+static Ledger ledger_new(const AnalysisContext *context, SliceFilter slices, const RankedFrame *frames, size_t count) {
     Arena *arena = context->arena;
     const Trace *trace = context->trace;
     Ledger ledger = {context, .indexes.arena = arena, .parts.arena = arena, .outers.arena = arena};
@@ -56,7 +55,7 @@ static Ledger ledger_new(const AnalysisContext *context, const RankedFrame *fram
     AnalysisContext whole = *context; /* a frame at the edge of the time range counts in full */
     whole.scope.start_ts = INT64_MIN;
     whole.scope.end_ts = INT64_MAX;
-    SliceChoice choice = slice_choice_new(&whole, (SliceFilter){whole.name, whole.category}, true);
+    SliceChoice choice = slice_choice_new(&whole, slices, true);
     Spanning spanning = {trace->slice.ts, trace->slice.dur, trace->slice.table.count};
     for (size_t i = 0; i < 2 * count; i++) {
         if (i > 0 && rows[i] == rows[i - 1]) continue;
@@ -88,15 +87,35 @@ static GrowthVec growth_of_frame(const Ledger *ledger, RankedFrame frame) {
     return ranked;
 }
 
-const GrowthVec *growth_find(const AnalysisContext *context, const RankedFrame *frames, size_t count) {
-    Ledger ledger = ledger_new(context, frames, count);
+const GrowthVec *growth_find(const AnalysisContext *context, SliceFilter slices, const RankedFrame *frames,
+                             size_t count) {
+    Ledger ledger = ledger_new(context, slices, frames, count);
     GrowthVec *all = ARENA_ARRAY(context->arena, GrowthVec, count);
     for (size_t i = 0; i < count; i++) all[i] = growth_of_frame(&ledger, frames[i]);
     return all;
 }
 
-ResultTable *growth_of_worst(const AnalysisContext *context) {
+GrowthRows growth_in_worst_frames(const AnalysisContext *context, FrameFilter frames, SliceFilter slices) {
     enum { LEAST_ROWS_EACH = 3 };
+    const int64_t *durs = context->trace->frame.dur;
+    RankedVec worst = series_worst(context, frames);
+    size_t count = 0;
+    while (count < MIN(worst.count, WORST_FRAMES) &&
+           (frames.number_plus_1 || durs[worst.at[count].row] > durs[worst.at[count].median]))
+        count++;
+    const GrowthVec *all = growth_find(context, slices, worst.at, count);
+    GrowthRows grown = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t kept =
+            MIN(MIN(all[i].count, MAX(context->limit / count, LEAST_ROWS_EACH)), context->limit - grown.rows.count);
+        grown.omitted += all[i].count - kept;
+        for (size_t k = 0; k < kept; k++)
+            *VEC_ADD(context->arena, &grown.rows) = (GrowthRow){worst.at[i], all[i].at[k]};
+    }
+    return grown;
+}
+
+ResultTable *growth_stats(const AnalysisContext *context, FrameFilter frames, SliceFilter slices) {
     static const ResultColumn columns[] = {{"frame_id", UNIT_NONE, SHOW_DETAIL},
                                            {"number", .heading = "frame"},
                                            {"median_frame_id", UNIT_NONE, SHOW_DETAIL},
@@ -110,25 +129,17 @@ ResultTable *growth_of_worst(const AnalysisContext *context) {
                                            {"median_count", UNIT_COUNT, .heading = "in median"},
                                            {"name", UNIT_FUNCTION}};
     const Trace *trace = context->trace;
-    RankedVec worst = series_worst(context);
-    size_t count = 0;
-    while (count < MIN(worst.count, WORST_FRAMES) &&
-           (context->frame_plus_1 || trace->frame.dur[worst.at[count].row] > trace->frame.dur[worst.at[count].median]))
-        count++;
-    const GrowthVec *all = growth_find(context, worst.at, count);
+    GrowthRows grown = growth_in_worst_frames(context, frames, slices);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t row = worst.at[i].row;
-        size_t shown = MIN(all[i].count, MAX(context->limit / count, LEAST_ROWS_EACH));
-        result->omitted += all[i].count - shown;
-        for (size_t k = 0; k < shown; k++) {
-            const Growth *growth = &all[i].at[k];
-            RESULT_ADD(result, value_id(row), value_int(trace->frame.number[row]), value_id(worst.at[i].median),
-                       value_int(growth_self_dur(growth)), value_ratio(growth_self_dur(growth), trace->frame.dur[row]),
-                       value_int(growth->here.self_dur), value_int(growth->usual.self_dur), value_int(growth->here.dur),
-                       value_int(growth->usual.dur), value_int(growth->here.count), value_int(growth->usual.count),
-                       trace_str(trace, growth->here.name));
-        }
+    result->omitted = grown.omitted;
+    VEC_EACH(const GrowthRow, at, grown.rows) {
+        const Growth *growth = &at->growth;
+        uint32_t row = at->frame.row;
+        RESULT_ADD(result, value_id(row), value_int(trace->frame.number[row]), value_id(at->frame.median),
+                   value_int(growth_self_dur(growth)), value_ratio(growth_self_dur(growth), trace->frame.dur[row]),
+                   value_int(growth->here.self_dur), value_int(growth->usual.self_dur), value_int(growth->here.dur),
+                   value_int(growth->usual.dur), value_int(growth->here.count), value_int(growth->usual.count),
+                   trace_str(trace, growth->here.name));
     }
     return result;
 }

@@ -24,10 +24,10 @@ static void series_add_kind(const AnalysisContext *context, FrameKind kind, Seri
     }
 }
 
-static SeriesVec series_find(const AnalysisContext *context, bool every_kind) {
+static SeriesVec series_find(const AnalysisContext *context, const char *kind, bool every_kind) {
     SeriesVec all = {0};
-    if (pattern_matches(context->kind, "engine")) series_add_kind(context, FRAME_ENGINE, &all);
-    if (pattern_matches(context->kind, "graphic") && (every_kind || all.count == 0))
+    if (pattern_matches(kind, "engine")) series_add_kind(context, FRAME_ENGINE, &all);
+    if (pattern_matches(kind, "graphic") && (every_kind || all.count == 0))
         series_add_kind(context, FRAME_GRAPHIC, &all);
     for (size_t i = 0; i < all.count; i++) {
         rows_sort_descending(context->arena, &all.at[i].longest, context->trace->frame.dur);
@@ -36,14 +36,14 @@ static SeriesVec series_find(const AnalysisContext *context, bool every_kind) {
     return all;
 }
 
-SeriesVec series_all(const AnalysisContext *context) { return series_find(context, true); }
+SeriesVec series_all(const AnalysisContext *context, const char *kind) { return series_find(context, kind, true); }
 
-SeriesVec series_leading(const AnalysisContext *context) { return series_find(context, false); }
+SeriesVec series_leading(const AnalysisContext *context, const char *kind) { return series_find(context, kind, false); }
 
-RankedVec series_worst(const AnalysisContext *context) {
+RankedVec series_worst(const AnalysisContext *context, FrameFilter filter) {
     Arena *arena = context->arena;
     const FrameTable *frames = &context->trace->frame;
-    SeriesVec leading = series_leading(context);
+    SeriesVec leading = series_leading(context, filter.kind);
     uint32_t *medians = ARENA_ARRAY(arena, uint32_t, context->trace->process.table.count);
     int64_t least = INT64_MAX, most = 0;
     IndexVec rows = {0};
@@ -54,14 +54,14 @@ RankedVec series_worst(const AnalysisContext *context) {
             int64_t number = frames->number[series->longest.at[k]];
             least = MIN(least, number);
             most = MAX(most, number);
-            if (!context->frame_plus_1 || number == context->frame_plus_1 - 1)
+            if (!filter.number_plus_1 || number == filter.number_plus_1 - 1)
                 *VEC_ADD(arena, &rows) = series->longest.at[k];
         }
     }
     if (leading.count > 0 && rows.count == 0)
         guard_raise(STATUS_INPUT,
                     text_format(arena, "no frame has the number %" PRId64 "; they run from %" PRId64 " to %" PRId64,
-                                context->frame_plus_1 - 1, least, most));
+                                filter.number_plus_1 - 1, least, most));
     rows_sort_descending(arena, &rows, frames->dur);
     RankedVec worst = {ARENA_ARRAY(arena, RankedFrame, rows.count), rows.count};
     for (size_t i = 0; i < rows.count; i++) worst.at[i] = (RankedFrame){rows.at[i], medians[frames->upid[rows.at[i]]]};

@@ -1,27 +1,16 @@
 #include "analysis/frames/task_stats.h"
 
-#include "analysis/frames/critical_path.h"
 #include "analysis/frames/task_links.h"
 #include "analysis/intervals.h"
 #include "analysis/tally.h"
 #include "base/sort.h"
 
-ResultTable *task_stats_names(const AnalysisContext *context) {
+TaskTotalsVec task_totals(const AnalysisContext *context, TaskFilter filter) {
     enum { WAIT, DELAY, CRITICAL_DUR, CRITICAL_FRAMES };
-    static const ResultColumn columns[] = {{"count", UNIT_COUNT},
-                                           {"work_dur", UNIT_DUR},
-                                           {"mean_work_dur", UNIT_DUR, .heading = "mean"},
-                                           {"max_work_dur", UNIT_DUR, .heading = "max"},
-                                           {"wait_dur", UNIT_DUR, .heading = "waiting"},
-                                           {"delay_dur", UNIT_DUR},
-                                           {"critical_dur", UNIT_DUR, .heading = "on critical paths"},
-                                           {"critical_frames", UNIT_COUNT, SHOW_DETAIL},
-                                           {"critical_share", UNIT_SHARE, .heading = "of frames"},
-                                           {"name"}};
     const TaskTable *tasks = &context->trace->task;
-    IndexVec rows = tasks_chosen(context);
+    IndexVec rows = tasks_chosen(context, filter);
     int64_t frame_count;
-    const uint32_t *frames = critical_path_frames(context, &frame_count);
+    const uint32_t *frames = critical_path_frames(context, filter.frame_plus_1, &frame_count);
     Map counted = {.arena = context->arena};
     Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
@@ -39,13 +28,38 @@ ResultTable *task_stats_names(const AnalysisContext *context) {
     int64_t *critical_durs = ARENA_ARRAY(context->arena, int64_t, tally.groups.count);
     for (uint32_t i = 0; i < tally.groups.count; i++) critical_durs[i] = tally.groups.at[i].extra[CRITICAL_DUR];
     IndexVec order = order_descending(context->arena, critical_durs, tally.groups.count);
-    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    TaskTotalsVec all = {0};
     for (size_t i = 0; i < order.count; i++) {
-        const Group *group = &tally.groups.at[order.at[i]];
-        RESULT_ADD(result, value_int(group->count), value_int(group->sum), group_mean(group), value_int(group->max),
-                   value_int(group->extra[WAIT]), value_int(group->extra[DELAY]), value_int(group->extra[CRITICAL_DUR]),
-                   value_int(group->extra[CRITICAL_FRAMES]), value_ratio(group->extra[CRITICAL_FRAMES], frame_count),
-                   trace_str(context->trace, (Str)group->key));
+        const Group *work = &tally.groups.at[order.at[i]];
+        *VEC_ADD(context->arena, &all) = (TaskTotals){(Str)work->key,
+                                                      *work,
+                                                      work->extra[WAIT],
+                                                      work->extra[DELAY],
+                                                      work->extra[CRITICAL_DUR],
+                                                      work->extra[CRITICAL_FRAMES],
+                                                      frame_count};
+    }
+    return all;
+}
+
+ResultTable *task_stats_names(const AnalysisContext *context, TaskFilter filter) {
+    static const ResultColumn columns[] = {{"count", UNIT_COUNT},
+                                           {"work_dur", UNIT_DUR},
+                                           {"mean_work_dur", UNIT_DUR, .heading = "mean"},
+                                           {"max_work_dur", UNIT_DUR, .heading = "max"},
+                                           {"wait_dur", UNIT_DUR, .heading = "waiting"},
+                                           {"delay_dur", UNIT_DUR},
+                                           {"critical_dur", UNIT_DUR, .heading = "on critical paths"},
+                                           {"critical_frames", UNIT_COUNT, SHOW_DETAIL},
+                                           {"critical_share", UNIT_SHARE, .heading = "of frames"},
+                                           {"name"}};
+    TaskTotalsVec all = task_totals(context, filter);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    VEC_EACH(const TaskTotals, task, all) {
+        RESULT_ADD(result, value_int(task->work.count), value_int(task->work.sum), group_mean(&task->work),
+                   value_int(task->work.max), value_int(task->wait_dur), value_int(task->delay_dur),
+                   value_int(task->critical_dur), value_int(task->critical_frames),
+                   value_ratio(task->critical_frames, task->frame_count), trace_str(context->trace, task->name));
     }
     return result;
 }
@@ -61,10 +75,10 @@ ResultTable *task_stats_names(const AnalysisContext *context) {
         value_int((trace)->task.delay_dur[row]), value_id((trace)->task.utid[row]), \
         trace_str(trace, thread_title(trace, (trace)->task.utid[row])), trace_str(trace, (trace)->task.name[row])
 
-ResultTable *task_stats_path(const AnalysisContext *context) {
+ResultTable *task_stats_path(const AnalysisContext *context, TaskFilter filter) {
     static const ResultColumn columns[] = {{"frame", UNIT_NONE, SHOW_DETAIL}, TASK_CELLS_DECL};
     const Trace *trace = context->trace;
-    CriticalPath path = critical_path_find(context);
+    CriticalPath path = critical_path_find(context, filter);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     result->omitted = path.tasks.count - MIN(path.tasks.count, context->limit);
     for (size_t i = result->omitted; i < path.tasks.count; i++)
@@ -100,22 +114,26 @@ static ResultTable *instances_result(const AnalysisContext *context, IndexVec ro
     return result;
 }
 
-ResultTable *task_stats_instances(const AnalysisContext *context) {
-    return instances_result(context, tasks_chosen(context));
+ResultTable *task_stats_instances(const AnalysisContext *context, TaskFilter filter) {
+    return instances_result(context, tasks_chosen(context, filter));
 }
 
-ResultTable *task_stats_longest(const AnalysisContext *context) {
-    IndexVec rows = tasks_chosen(context);
+IndexVec tasks_longest(const AnalysisContext *context, TaskFilter filter) {
+    IndexVec rows = tasks_chosen(context, filter);
     rows_sort_descending(context->arena, &rows, context->trace->task.dur);
-    return instances_result(context, rows);
+    return rows;
 }
 
-ResultTable *task_stats_edges(const AnalysisContext *context) {
+ResultTable *task_stats_longest(const AnalysisContext *context, TaskFilter filter) {
+    return instances_result(context, tasks_longest(context, filter));
+}
+
+ResultTable *task_stats_edges(const AnalysisContext *context, TaskFilter filter) {
     static const ResultColumn columns[] = {{"from_id"}, {"from_name"},         {"to_id"},
                                            {"to_name"}, {"gap_dur", UNIT_DUR}, {"critical", UNIT_BOOL}};
     const Trace *trace = context->trace;
     const TaskTable *tasks = &trace->task;
-    IndexVec rows = tasks_chosen(context);
+    IndexVec rows = tasks_chosen(context, filter);
     bool *chosen = ARENA_ARRAY(context->arena, bool, tasks->table.count);
     for (size_t i = 0; i < rows.count; i++) chosen[rows.at[i]] = true;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
@@ -131,10 +149,10 @@ ResultTable *task_stats_edges(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *task_stats_intervals(const AnalysisContext *context) {
+ResultTable *task_stats_intervals(const AnalysisContext *context, TaskFilter filter, int64_t interval_ns) {
     const TaskTable *tasks = &context->trace->task;
-    IndexVec rows = tasks_chosen(context);
+    IndexVec rows = tasks_chosen(context, filter);
     for (; rows.count > 0 && tasks->ts[rows.at[0]] == NULL_INT; rows.count--) rows.at++;
-    return intervals_result(context, context->interval_ns, 0, rows, tasks->ts, tasks->dur,
+    return intervals_result(context, interval_ns, 0, rows, tasks->ts, tasks->dur,
                             (ResultColumn){"task_dur", UNIT_DUR, .heading = "under way"});
 }

@@ -4,7 +4,6 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/lock_stats.h"
 #include "analysis/intervals.h"
-#include "analysis/profile/names.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/slice_choice.h"
@@ -59,18 +58,17 @@ static Profile weigh_samples(const AnalysisContext *context, const SampleChoice 
     return profile;
 }
 
-ResultTable *profile_sample_intervals(const AnalysisContext *context) {
+ResultTable *profile_sample_intervals(const AnalysisContext *context, ProfileParams params, int64_t interval_ns) {
     const SampleTable *samples = &context->trace->sample;
-    const char *kind;
-    return intervals_result(context, context->interval_ns, 0, samples_chosen(context, &kind), samples->ts,
+    return intervals_result(context, interval_ns, 0, samples_chosen(context, profile_sample_kind(params)), samples->ts,
                             samples->weight, (ResultColumn){"weight", UNIT_COUNT});
 }
 
 /* A slice's stack is its name under those of the slices around it, and its weight is its self time. */
-static Profile profile_of_slices(const AnalysisContext *context) {
+static Profile profile_of_slices(const AnalysisContext *context, const char *category) {
     Arena *arena = context->arena, *scratch = arena_new(arena);
     const SliceTable *slices = &context->trace->slice;
-    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){.category = category}, false);
     const int64_t *self_durs = slices_self_in_scope(context);
     StackTable *stacks = ARENA_NEW(arena, StackTable);
     stacks->table = (Table){&table_decls[TABLE_STACK], arena};
@@ -98,46 +96,47 @@ static Profile profile_of_slices(const AnalysisContext *context) {
     return profile;
 }
 
-/* The total self time of the slices, with no stacks. */
-static Profile slices_total(const AnalysisContext *context) {
-    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
+Profile profile_totals(const AnalysisContext *context, ProfileParams params) {
+    if (params.weigh != WEIGH_SLICES) return profile_new(context, params);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){.category = params.category}, false);
     const int64_t *self_durs = slices_self_in_scope(context);
     Profile profile = profile_empty(NULL, UNIT_DUR);
-    EACH_CHOSEN_SLICE(row, choice) { profile.total += int_or(self_durs[row], 0), profile.rows++; }
+    EACH_CHOSEN_SLICE(row, choice) profile.total += int_or(self_durs[row], 0), profile.rows++;
     profile.count = profile.rows;
     return profile;
 }
 
-Weigh profile_usual_weigh(const AnalysisContext *context) {
-    if (context->kind || context->event || sample_kinds(context).count > 0) return WEIGH_SAMPLES;
-    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, false);
-    EACH_CHOSEN_SLICE(row, choice) { return WEIGH_SLICES; }
+Weigh profile_usual_weigh(const AnalysisContext *context, ProfileParams params) {
+    if (profile_sample_kind(params) || sample_kinds(context).count > 0) return WEIGH_SAMPLES;
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){.category = params.category}, false);
+    EACH_CHOSEN_SLICE(row, choice) return WEIGH_SLICES;
     return WEIGH_SAMPLES;
 }
 
-Profile profile_new(const AnalysisContext *context) {
+Profile profile_new(const AnalysisContext *context, ProfileParams params) {
     static const Unit units[WEIGH_COUNT] = {UNIT_COUNT, UNIT_BYTES, UNIT_COUNT, UNIT_DUR};
     const Trace *trace = context->trace;
-    if (context->weigh == WEIGH_SLICES) return profile_of_slices(context);
-    if (context->weigh == WEIGH_SAMPLES) return weigh_samples(context, sample_choice_new(context));
-    Profile profile = profile_empty(&trace->stack, units[context->weigh]);
+    if (params.weigh == WEIGH_SLICES) return profile_of_slices(context, params.category);
+    if (params.weigh == WEIGH_SAMPLES)
+        return weigh_samples(context, sample_choice_new(context, profile_sample_kind(params)));
+    Profile profile = profile_empty(&trace->stack, units[params.weigh]);
     profile.self = ARENA_ARRAY(context->arena, int64_t, trace->stack.table.count);
     const AllocationTable *allocations = &trace->allocation;
     const ContentionTable *waits = &trace->contention;
-    IndexVec rows = context->weigh == WEIGH_BYTES    ? allocations_chosen(context)
-                    : context->weigh == WEIGH_THROWS ? throws_chosen(context)
-                                                     : lock_waits_chosen(context);
+    IndexVec rows = params.weigh == WEIGH_BYTES
+                        ? allocations_chosen(context, (AllocationFilter){params.type, params.kind})
+                    : params.weigh == WEIGH_THROWS ? throws_chosen(context, params.type)
+                                                   : lock_waits_chosen(context);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        if (context->weigh == WEIGH_BYTES)
+        if (params.weigh == WEIGH_BYTES)
             profile_add(&profile, allocations->stack_id[row], allocations->bytes[row]);
-        else if (context->weigh == WEIGH_THROWS)
+        else if (params.weigh == WEIGH_THROWS)
             profile_add(&profile, trace->exception.stack_id[row], 1);
         else
             profile_add(&profile, waits->stack_id[row], scope_clip(&context->scope, waits->ts[row], waits->dur[row]));
     }
-    if (context->weigh == WEIGH_BYTES && rows.count > 0)
-        profile.kind = cell_of(trace, TABLE_ALLOCATION, "kind", rows.at[0]).text;
+    if (params.weigh == WEIGH_BYTES && rows.count > 0) profile.kind = CELL(trace, allocation, kind, rows.at[0]).text;
     arena_release(context->arena, rows.at);
     profile.count = profile.rows;
     /* Parents come first, so a weight moves once. */
@@ -149,10 +148,10 @@ Profile profile_new(const AnalysisContext *context) {
     return profile;
 }
 
-Profile profile_in_time(const AnalysisContext *context) {
-    Profile profile = profile_new(context);
+Profile profile_in_time(const AnalysisContext *context, ProfileParams params) {
+    Profile profile = profile_new(context, params);
     if (profile.unit != UNIT_COUNT || profile.dur == NULL_INT) return profile;
-    SampleChoice choice = sample_choice_new(context);
+    SampleChoice choice = sample_choice_new(context, profile_sample_kind(params));
     choice.is_by_time = true;
     choice.unit = UNIT_DUR;
     return weigh_samples(context, choice);
@@ -207,13 +206,13 @@ void profile_add_totals(Arena *arena, const StackTable *stacks, const uint32_t *
     }
 }
 
-static Functions functions_of(const AnalysisContext *context, const Profile *profile) {
+static Functions functions_of(const AnalysisContext *context, const Profile *profile, bool by_total) {
     Arena *arena = context->arena;
     uint32_t count = profile->stacks->table.count, *ids = profile_function_ids(arena, profile->stacks);
     Functions functions = {ARENA_ARRAY(arena, int64_t, count), ARENA_ARRAY(arena, int64_t, count),
                            ARENA_ARRAY(arena, int64_t, count)};
     profile_add_totals(arena, profile->stacks, ids, profile->self, functions.total);
-    if (context->weigh == WEIGH_SAMPLES && profile->counts) {
+    if (profile->counts && profile->stacks == &context->trace->stack) {
         functions.self_samples = ARENA_ARRAY(arena, int64_t, count);
         functions.total_samples = ARENA_ARRAY(arena, int64_t, count);
         profile_add_totals(arena, profile->stacks, ids, profile->counts, functions.total_samples);
@@ -224,14 +223,19 @@ static Functions functions_of(const AnalysisContext *context, const Profile *pro
         if (profile->managed) functions.managed[ids[stack]] += profile->managed[stack];
         if (functions.total[stack] != 0) *VEC_ADD(arena, &functions.order) = stack;
     }
-    rows_sort_descending(arena, &functions.order, context->by_total ? functions.self : functions.total);
-    rows_sort_descending(arena, &functions.order, context->by_total ? functions.total : functions.self);
+    rows_sort_descending(arena, &functions.order, by_total ? functions.self : functions.total);
+    rows_sort_descending(arena, &functions.order, by_total ? functions.total : functions.self);
     return functions;
 }
 
-ResultTable *profile_summary(const AnalysisContext *context) {
+const char *profile_measure_name(const Profile *profile, Weigh weigh) {
+    static const char *const names[] = {"elapsed time", "CPU time", "a counter", NULL};
+    return weigh == WEIGH_SAMPLES ? names[sample_meaning(profile->kind).measure] : NULL;
+}
+
+ResultTable *profile_summary(const AnalysisContext *context, ProfileParams params) {
     static const char *const weights[WEIGH_COUNT] = {"samples", "bytes", "throws", "locks", "slices"};
-    Profile profile = context->weigh == WEIGH_SLICES ? slices_total(context) : profile_new(context);
+    Profile profile = profile_totals(context, params);
     const ResultColumn columns[] = {{"weight"},
                                     {"kind"},
                                     {"measures"},
@@ -242,12 +246,11 @@ ResultTable *profile_summary(const AnalysisContext *context) {
                                     {"unit"},
                                     {"sampled_dur", UNIT_DUR},
                                     {"count_is_estimated", UNIT_BOOL}};
-    static const char *const measures[] = {"elapsed time", "CPU time", "a counter", NULL};
     ResultTable *result = RESULT_NEW(context->arena, columns, 1);
     if (profile.rows > 0)
-        RESULT_ADD(result, value_text(weights[context->weigh]), value_text(profile.kind),
-                   value_text(context->weigh != WEIGH_SAMPLES ? NULL : measures[sample_meaning(profile.kind).measure]),
-                   value_int(profile.count), profile_value(&profile, profile.total),
+        RESULT_ADD(result, value_text(weights[params.weigh]), value_text(profile.kind),
+                   value_text(profile_measure_name(&profile, params.weigh)), value_int(profile.count),
+                   profile_value(&profile, profile.total),
                    value_int(profile.managed ? profile.managed_total : NULL_INT),
                    profile_value(&profile, profile.stackless), value_text(unit_name(profile.unit)),
                    value_int(profile.dur), value_int(profile.count_is_estimated));
@@ -263,10 +266,10 @@ static bool modules_tell(const AnalysisContext *context, const StackTable *stack
     return differ && processes->table.count > 0 && !processes->runtime[0];
 }
 
-ResultTable *profile_functions(const AnalysisContext *context) {
+ResultTable *profile_functions(const AnalysisContext *context, ProfileParams params, bool by_total) {
     const Trace *trace = context->trace;
-    Profile profile = profile_new(context);
-    Functions functions = functions_of(context, &profile);
+    Profile profile = profile_new(context, params);
+    Functions functions = functions_of(context, &profile, by_total);
     Show module_show = modules_tell(context, profile.stacks, functions.order) ? SHOW_ALWAYS : SHOW_SEVERAL;
     const ResultColumn columns[] = {{"self", profile.unit},
                                     {"self_share", UNIT_SHARE, .heading = "%"},
@@ -290,47 +293,53 @@ ResultTable *profile_functions(const AnalysisContext *context) {
     return result;
 }
 
-static ResultTable *self_by(const AnalysisContext *context, bool by_module) {
+static SelfWeightVec self_weights_by(const AnalysisContext *context, const Profile *profile, bool by_module) {
     const Trace *trace = context->trace;
-    Profile profile = profile_new(context);
-    const ResultColumn columns[] = {
-        {"self", profile.unit}, {"self_share", UNIT_SHARE, .heading = "%"}, {by_module ? "module" : "name"}};
+    bool is_of_slices = profile->stacks != &trace->stack;
     int64_t *sums = ARENA_ARRAY(context->arena, int64_t, strings_count(&trace->strings));
     bool *is_listed = ARENA_ARRAY(context->arena, bool, strings_count(&trace->strings));
     IndexVec names = {0};
-    for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++) {
-        if (!profile.self[stack] || (by_module && context->weigh == WEIGH_SLICES)) continue;
-        Str name = by_module                        ? profile.stacks->module[stack]
-                   : context->weigh == WEIGH_SLICES ? profile.stacks->function[stack]
-                                                    : site_label(trace, stack);
+    for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++) {
+        if (!profile->self[stack] || (by_module && is_of_slices)) continue;
+        Str name = by_module      ? profile->stacks->module[stack]
+                   : is_of_slices ? profile->stacks->function[stack]
+                                  : site_label(trace, stack);
         if (!is_listed[name]) is_listed[name] = true, *VEC_ADD(context->arena, &names) = name;
-        sums[name] += profile.self[stack];
+        sums[name] += profile->self[stack];
     }
     rows_sort_descending(context->arena, &names, sums);
+    SelfWeightVec weights = {0};
+    for (size_t i = 0; i < names.count; i++)
+        *VEC_ADD(context->arena, &weights) = (SelfWeight){names.at[i], sums[names.at[i]]};
+    return weights;
+}
+
+SelfWeightVec profile_self_weights(const AnalysisContext *context, const Profile *profile) {
+    return self_weights_by(context, profile, false);
+}
+
+ResultTable *profile_modules(const AnalysisContext *context, ProfileParams params) {
+    Profile profile = profile_new(context, params);
+    const ResultColumn columns[] = {{"self", profile.unit}, {"self_share", UNIT_SHARE, .heading = "%"}, {"module"}};
+    SelfWeightVec weights = self_weights_by(context, &profile, true);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
-    for (size_t i = 0; i < names.count; i++) {
-        Str name = names.at[i];
-        if (by_module && !name && names.count == 1) break;
-        RESULT_ADD(result, profile_value(&profile, sums[name]), value_ratio(sums[name], profile.total),
-                   by_module ? trace_str(trace, name)
-                             : value_text(function_short_name(context->arena, trace_text(trace, name))));
+    VEC_EACH(const SelfWeight, weight, weights) {
+        if (weight->name || weights.count > 1)
+            RESULT_ADD(result, profile_value(&profile, weight->self), value_ratio(weight->self, profile.total),
+                       trace_str(context->trace, weight->name));
     }
     return result;
 }
-
-ResultTable *profile_modules(const AnalysisContext *context) { return self_by(context, true); }
-
-ResultTable *profile_leaders(const AnalysisContext *context) { return self_by(context, false); }
 
 void profile_tabulate(Trace *trace) {
     AnalysisContext context = context_new(arena_new(trace->arena), trace);
     Profile counts = {&trace->stack, ARENA_ARRAY(context.arena, int64_t, trace->stack.table.count)};
     const SampleTable *samples = &trace->sample;
-    const SampleChoice choice = sample_choice_new(&context);
+    const SampleChoice choice = sample_choice_new(&context, NULL);
     EACH_CHOSEN_SAMPLE(row, choice) {
         profile_add(&counts, samples->stack_id[row], samples->weight[row] ? sample_count_of(samples, row) : 0);
     }
-    Functions functions = functions_of(&context, &counts);
+    Functions functions = functions_of(&context, &counts, false);
     FunctionSummaryTable *rows = &trace->function_summary;
     for (size_t i = 0; i < functions.order.count; i++) {
         uint32_t id = functions.order.at[i], row = function_summary_add(rows);

@@ -4,6 +4,20 @@
 
 #include "analysis/context.h"
 
+typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_COUNT } Weigh;
+
+/* What a profile adds up. A zeroed one takes the usual samples. */
+typedef struct {
+    Weigh weigh;
+    const char *kind;     /* of samples or allocations */
+    const char *event;    /* of samples; it gives way to `kind` */
+    const char *type;     /* of exceptions or allocations: a pattern */
+    const char *category; /* of slices: a pattern */
+} ProfileParams;
+
+/* Returns what to pass to sample_choice_new(). */
+static inline const char *profile_sample_kind(ProfileParams params) { return params.kind ? params.kind : params.event; }
+
 typedef struct {
     const StackTable *stacks; /* the trace's, or one made of the nesting of slices */
     int64_t *self;            /* by stack */
@@ -21,16 +35,19 @@ typedef struct {
     const char *kind; /* of the samples or allocations taken, if it is only one */
 } Profile;
 
-/* What the context's `weigh` needs. */
+/* Returns the parts that a profile of this weight needs. */
 Parts profile_parts(Weigh weigh);
 
 /* What to add up when the user has not said: samples, unless there are none and there are slices. Needs both. */
-Weigh profile_usual_weigh(const AnalysisContext *context);
+Weigh profile_usual_weigh(const AnalysisContext *context, ProfileParams params);
 
-Profile profile_new(const AnalysisContext *context);
+Profile profile_new(const AnalysisContext *context, ProfileParams params);
+
+/* Returns a profile of which only the totals may be read. For slices, that saves building their stacks. */
+Profile profile_totals(const AnalysisContext *context, ProfileParams params);
 
 /* A profile in which samples that only count are weighed by their time, if they have one. */
-Profile profile_in_time(const AnalysisContext *context);
+Profile profile_in_time(const AnalysisContext *context, ProfileParams params);
 
 /* An amount of the profile in its unit, with its fraction if it has one. It may be NULL_INT. */
 static inline Value profile_value(const Profile *profile, int64_t amount) {
@@ -59,10 +76,24 @@ typedef struct {
 /* Children are listed in the order in which they stand in `order`, or by number if that is NULL. */
 Family family_of(Arena *arena, const uint32_t *parents, const IndexVec *order, uint32_t count);
 
-Analysis profile_summary; /* one row */
-Analysis profile_functions, profile_modules;
-Analysis profile_leaders;          /* by site_label(), with short names */
-Analysis profile_sample_intervals; /* of the samples that profile_new() takes */
+/* Returns "elapsed time", "CPU time" or "a counter" for a profile of samples that tell it; else NULL. */
+const char *profile_measure_name(const Profile *profile, Weigh weigh);
+
+/* A function or a module, with the weight of the stacks that end in it. */
+typedef struct {
+    Str name;
+    int64_t self;
+} SelfWeight;
+
+typedef VEC(SelfWeight) SelfWeightVec;
+
+/* Returns the self weights by site_label(), heaviest first. */
+SelfWeightVec profile_self_weights(const AnalysisContext *context, const Profile *profile);
+
+ResultTable *profile_summary(const AnalysisContext *context, ProfileParams params); /* one row */
+ResultTable *profile_functions(const AnalysisContext *context, ProfileParams params, bool by_total);
+ResultTable *profile_modules(const AnalysisContext *context, ProfileParams params);
+ResultTable *profile_sample_intervals(const AnalysisContext *context, ProfileParams params, int64_t interval_ns);
 
 /* Fills `function_summary` from the samples in scope that are chosen by default. */
 void profile_tabulate(Trace *trace);

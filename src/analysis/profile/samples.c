@@ -36,9 +36,8 @@ static size_t kind_count(const AnalysisContext *context, Str kind) {
     return count;
 }
 
-SampleChoice sample_choice_new(const AnalysisContext *context) {
+SampleChoice sample_choice_new(const AnalysisContext *context, const char *asked) {
     const Trace *trace = context->trace;
-    const char *asked = context->kind ? context->kind : context->event;
     IndexVec kinds = sample_kinds(context);
     Str best = STR_NULL;
     for (int i = 0, best_rank = 0; i < (int)kinds.count; i++) {
@@ -60,14 +59,13 @@ SampleChoice sample_choice_new(const AnalysisContext *context) {
     return choice;
 }
 
-IndexVec samples_chosen(const AnalysisContext *context, const char **kind) {
-    const SampleChoice choice = sample_choice_new(context);
+IndexVec samples_chosen(const AnalysisContext *context, const char *asked) {
+    const SampleChoice choice = sample_choice_new(context, asked);
     IndexVec rows = {0};
     VEC_RESERVE(context->arena, &rows, choice.samples.table.count);
     for (uint32_t row = 0; row < choice.samples.table.count; row++) {
         rows.at[rows.count] = row;
         rows.count += sample_is_chosen(&choice, row);
     }
-    *kind = choice.kind;
     return rows;
 }

@@ -5,7 +5,7 @@
 #include "analysis/profile/sample_worth.h"
 #include "model/scope.h"
 
-/* Samples that measure different things are never added. Unless the context has a `kind` or an `event`, those of CPU
+/* Samples that measure different things are never added. Unless a kind is asked for, those of CPU
  * time are taken if any, then those of cycles, then those of another counter, and then those of elapsed time. */
 typedef struct {
     const Trace *trace;
@@ -18,7 +18,8 @@ typedef struct {
     int64_t scale;    /* of amounts: a power of ten, which is over 1 where weights have fractions */
 } SampleChoice;
 
-SampleChoice sample_choice_new(const AnalysisContext *context);
+/* `asked` is a kind of sample or a perf event, or NULL. */
+SampleChoice sample_choice_new(const AnalysisContext *context, const char *asked);
 
 static inline bool sample_is_in_scope(const SampleTable *samples, const Scope *scope, uint32_t row) {
     return !scope_is_narrowed(scope) ||
@@ -35,8 +36,8 @@ static inline bool sample_is_chosen(const SampleChoice *choice, uint32_t row) {
     for (uint32_t row = 0; row < (choice).samples.table.count; row++) \
         if (sample_is_chosen(&(choice), row))
 
-/* The rows of the chosen samples. Sets `*kind` as in SampleChoice. */
-IndexVec samples_chosen(const AnalysisContext *context, const char **kind);
+/* Returns the rows of the samples that sample_choice_new() takes. */
+IndexVec samples_chosen(const AnalysisContext *context, const char *asked);
 
 /* The time in scope that a chosen sample stands for, or NULL_INT. */
 static inline int64_t sample_dur(const SampleChoice *choice, uint32_t row) {

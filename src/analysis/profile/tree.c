@@ -3,24 +3,18 @@
 #include <strings.h>
 
 #include "analysis/profile/names.h"
-#include "analysis/profile/profile.h"
 #include "analysis/tally.h"
 
 /* Parents come before their children. */
 typedef struct {
     const AnalysisContext *context;
+    TreeParams params;
     Profile profile;
     const uint32_t *function_ids; /* by stack */
     Map nodes;
     IndexVec parent, function;
     IntVec self, total;
 } Tree;
-
-static Tree tree_new(const AnalysisContext *context) {
-    Profile profile = profile_new(context);
-    return (Tree){context, profile, profile_function_ids(context->arena, profile.stacks),
-                  .nodes.arena = context->arena};
-}
 
 static uint32_t tree_node_add(Tree *tree, uint32_t parent, uint32_t stack) {
     Arena *arena = tree->context->arena;
@@ -66,8 +60,8 @@ typedef VEC(Climber) ClimberVec;
 /* Turns stacks over, a level at a time, so that a branch too light to be shown is not followed: whole, the result would
  * be the square of the stacks' depth. A root's `self` is its own, and a caller has none. */
 static void tree_add_callers(Tree *tree, ClimberVec climbers) {
-    const AnalysisContext *context = tree->context;
-    for (size_t depth = 0; climbers.count > 0 && (depth < context->max_depth || context->max_depth == 0); depth++) {
+    size_t max_depth = tree->params.max_depth;
+    for (size_t depth = 0; climbers.count > 0 && (depth < max_depth || max_depth == 0); depth++) {
         for (size_t i = 0; i < climbers.count; i++) {
             Climber *climber = &climbers.at[i];
             climber->node = tree_child(tree, climber->node, climber->stack);
@@ -80,24 +74,20 @@ static void tree_add_callers(Tree *tree, ClimberVec climbers) {
             Climber climber = climbers.at[i];
             climber.stack = tree->profile.stacks->parent_id[climber.stack];
             if (climber.stack != NONE &&
-                (double)tree->total.at[climber.node] >= context->min_share * (double)tree->profile.total)
+                (double)tree->total.at[climber.node] >= tree->params.min_share * (double)tree->profile.total)
                 climbers.at[kept++] = climber;
         }
         climbers.count = kept;
     }
 }
 
-static ResultTable *tree_result(const Tree *tree, bool only_hot) {
+static CallTree tree_walk(const Tree *tree, bool only_hot) {
     const AnalysisContext *context = tree->context;
-    const Trace *trace = context->trace;
-    const ResultColumn columns[] = {
-        {"id", UNIT_NONE, SHOW_DETAIL},  {"parent_id", UNIT_NONE, SHOW_DETAIL},       {"depth", UNIT_NONE, SHOW_INDENT},
-        {"total", tree->profile.unit},   {"total_share", UNIT_SHARE, .heading = "%"}, {"self", tree->profile.unit},
-        {"hot", UNIT_BOOL, SHOW_DETAIL}, {"module", UNIT_NONE, SHOW_DETAIL},          {"function", UNIT_FUNCTION}};
-    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    const StackTable *stacks = tree->profile.stacks;
+    CallTree walked = {tree->profile};
     uint32_t count = (uint32_t)tree->parent.count, *row_of = ARENA_ARRAY(context->arena, uint32_t, count);
     IndexVec order = {0};
-    double least = MAX(context->min_share * (double)tree->profile.total, 1);
+    double least = MAX(tree->params.min_share * (double)tree->profile.total, 1);
     for (uint32_t node = 0; node < count; node++)
         if ((double)tree->total.at[node] >= least || tree->parent.at[node] == NONE)
             *VEC_ADD(context->arena, &order) = node;
@@ -108,13 +98,18 @@ static ResultTable *tree_result(const Tree *tree, bool only_hot) {
         int64_t total = tree->total.at[node];
         uint32_t parent = tree->parent.at[node], function = tree->function.at[node], next = NONE;
         if ((double)total >= least || (row == 0 && total > 0)) {
-            RESULT_ADD(result, value_id(row), value_id(parent == NONE ? NONE : row_of[parent]), value_int(depth),
-                       profile_value(&tree->profile, total), value_ratio(total, tree->profile.total),
-                       profile_value(&tree->profile, tree->self.at[node]), value_int(hot),
-                       trace_str(trace, tree->profile.stacks->module[function]),
-                       trace_str(trace, tree->profile.stacks->function[function]));
+            if (walked.rows.count == context->limit)
+                walked.omitted++;
+            else
+                *VEC_ADD(context->arena, &walked.rows) = (TreeRow){parent == NONE ? NONE : row_of[parent],
+                                                                   depth,
+                                                                   stacks->function[function],
+                                                                   stacks->module[function],
+                                                                   total,
+                                                                   tree->self.at[node],
+                                                                   hot};
             row_of[node] = row++;
-            if (++depth != context->max_depth) next = family.first_child[node];
+            if (++depth != tree->params.max_depth) next = family.first_child[node];
             depth -= next == NONE;
         }
         hot &= next != NONE;
@@ -122,23 +117,16 @@ static ResultTable *tree_result(const Tree *tree, bool only_hot) {
             node = tree->parent.at[node], depth--;
         node = next;
     }
-    return result;
+    return walked;
 }
 
-ResultTable *tree_top_down(const AnalysisContext *context) {
-    Tree tree = tree_new(context);
-    tree_add_callees(&tree, NONE);
-    return tree_result(&tree, false);
-}
-
-ResultTable *tree_bottom_up(const AnalysisContext *context) {
-    Tree tree = tree_new(context);
+/* Returns a climber for each stack with weight of its own. */
+static ClimberVec climbers_of_leaves(const Tree *tree) {
     ClimberVec climbers = {0};
-    for (uint32_t stack = 0; stack < tree.profile.stacks->table.count; stack++)
-        if (tree.profile.self[stack])
-            *VEC_ADD(context->arena, &climbers) = (Climber){stack, NONE, tree.profile.self[stack]};
-    tree_add_callers(&tree, climbers);
-    return tree_result(&tree, false);
+    for (uint32_t stack = 0; stack < tree->profile.stacks->table.count; stack++)
+        if (tree->profile.self[stack])
+            *VEC_ADD(tree->context->arena, &climbers) = (Climber){stack, NONE, tree->profile.self[stack]};
+    return climbers;
 }
 
 /* The whole name is best; then the name up to its arguments, or its last dotted parts; then any part of it. */
@@ -169,12 +157,12 @@ static uint32_t function_wanted(const Tree *tree, const int64_t *weights) {
     const Trace *trace = context->trace;
     Tally matches = tally_new(context->arena);
     const char *anywhere =
-        strpbrk(context->function, "*?") ? text_format(context->arena, "*%s*", context->function) : NULL;
+        strpbrk(tree->params.function, "*?") ? text_format(context->arena, "*%s*", tree->params.function) : NULL;
     int best = 1;
     for (uint32_t stack = 0; stack < tree->profile.stacks->table.count; stack++) {
         if (!weights[stack]) continue;
         const char *function = trace_text(trace, tree->profile.stacks->function[stack]);
-        int match = name_match(function, context->function);
+        int match = name_match(function, tree->params.function);
         if (match == 0 && anywhere) match = pattern_matches(anywhere, function);
         if (match > best) matches = tally_new(context->arena), best = match;
         if (match == best) tally_add(&matches, tree->profile.stacks->function[stack], weights[stack], stack);
@@ -184,41 +172,58 @@ static uint32_t function_wanted(const Tree *tree, const int64_t *weights) {
     tally_sort(&matches, TALLY_BY_SUM);
     Text message = {.arena = context->arena};
     if (matches.groups.count == 0)
-        text_addf(&message, "no function matches '%s'; `weft top` lists them", context->function);
+        text_addf(&message, "no function matches '%s'; `weft top` lists them", tree->params.function);
     if (matches.groups.count > 0)
-        text_addf(&message, "%zu functions match '%s'; name one:", matches.groups.count, context->function);
+        text_addf(&message, "%zu functions match '%s'; name one:", matches.groups.count, tree->params.function);
     for (size_t i = 0; i < MIN(matches.groups.count, MOST_LISTED); i++)
         text_addf(&message, "%s %s", i ? ";" : "", trace_text(trace, (Str)matches.groups.at[i].key));
     guard_raise(STATUS_INPUT, text_string(&message));
 }
 
-ResultTable *tree_callees(const AnalysisContext *context) {
-    Tree tree = tree_new(context);
-    tree_add_callees(&tree, function_wanted(&tree, subtree_weights(&tree)));
-    return tree_result(&tree, false);
-}
-
-ResultTable *tree_hot_path(const AnalysisContext *context) {
-    AnalysisContext whole = *context;
-    whole.min_share = 0;
-    Tree tree = tree_new(&whole);
-    tree_add_callees(&tree, context->function ? function_wanted(&tree, subtree_weights(&tree)) : NONE);
-    return tree_result(&tree, true);
-}
-
-ResultTable *tree_callers(const AnalysisContext *context) {
-    Tree tree = tree_new(context);
-    const StackTable *stacks = tree.profile.stacks;
-    int64_t *weights = subtree_weights(&tree);
-    uint32_t function = function_wanted(&tree, weights);
-    bool *inside = ARENA_ARRAY(context->arena, bool, stacks->table.count);
+/* Returns a climber for each outermost call of the function. */
+static ClimberVec climbers_of_function(const Tree *tree) {
+    const StackTable *stacks = tree->profile.stacks;
+    int64_t *weights = subtree_weights(tree);
+    uint32_t function = function_wanted(tree, weights);
+    bool *inside = ARENA_ARRAY(tree->context->arena, bool, stacks->table.count);
     ClimberVec climbers = {0};
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         bool below = stacks->parent_id[stack] != NONE && inside[stacks->parent_id[stack]];
-        inside[stack] = below || tree.function_ids[stack] == function;
+        inside[stack] = below || tree->function_ids[stack] == function;
         if (inside[stack] && !below && weights[stack])
-            *VEC_ADD(context->arena, &climbers) = (Climber){stack, NONE, weights[stack]};
+            *VEC_ADD(tree->context->arena, &climbers) = (Climber){stack, NONE, weights[stack]};
     }
-    tree_add_callers(&tree, climbers);
-    return tree_result(&tree, false);
+    return climbers;
+}
+
+CallTree call_tree_new(const AnalysisContext *context, TreeParams params, TreeShape shape) {
+    if (shape == TREE_HOT_PATH) params.min_share = 0;
+    Profile profile = profile_new(context, params.profile);
+    Tree tree = {context, params, profile, profile_function_ids(context->arena, profile.stacks), {context->arena}};
+    if (shape == TREE_BOTTOM_UP || shape == TREE_CALLERS)
+        tree_add_callers(&tree, shape == TREE_CALLERS ? climbers_of_function(&tree) : climbers_of_leaves(&tree));
+    else if (shape == TREE_TOP_DOWN || !params.function)
+        tree_add_callees(&tree, NONE);
+    else
+        tree_add_callees(&tree, function_wanted(&tree, subtree_weights(&tree)));
+    return tree_walk(&tree, shape == TREE_HOT_PATH);
+}
+
+ResultTable *call_tree_result(const AnalysisContext *context, TreeParams params, TreeShape shape) {
+    CallTree tree = call_tree_new(context, params, shape);
+    const Profile *profile = &tree.profile;
+    const ResultColumn columns[] = {
+        {"id", UNIT_NONE, SHOW_DETAIL},  {"parent_id", UNIT_NONE, SHOW_DETAIL},       {"depth", UNIT_NONE, SHOW_INDENT},
+        {"total", profile->unit},        {"total_share", UNIT_SHARE, .heading = "%"}, {"self", profile->unit},
+        {"hot", UNIT_BOOL, SHOW_DETAIL}, {"module", UNIT_NONE, SHOW_DETAIL},          {"function", UNIT_FUNCTION}};
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    for (uint32_t id = 0; id < tree.rows.count; id++) {
+        const TreeRow *row = &tree.rows.at[id];
+        RESULT_ADD(result, value_id(id), value_id(row->parent), value_int(row->depth),
+                   profile_value(profile, row->total), value_ratio(row->total, profile->total),
+                   profile_value(profile, row->self), value_int(row->is_hot), trace_str(context->trace, row->module),
+                   trace_str(context->trace, row->function));
+    }
+    result->omitted = tree.omitted;
+    return result;
 }

@@ -1,12 +1,38 @@
 /* Call trees. Rows come depth first, the heaviest child first. Shares are of the whole profile. */
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/profile/profile.h"
 
-Analysis tree_top_down;
-Analysis tree_bottom_up;
-Analysis tree_hot_path; /* from the top, always into the heaviest callee */
+typedef enum {
+    TREE_TOP_DOWN,
+    TREE_BOTTOM_UP,
+    TREE_HOT_PATH, /* from the top, or from the function, always into the heaviest callee */
+    TREE_CALLERS,  /* of the function */
+    TREE_CALLEES,
+} TreeShape;
 
-/* Around the context's `function`. A recursive function counts at its outermost call. These raise STATUS_INPUT, listing
- * the candidates, unless the name picks out one function. */
-Analysis tree_callers, tree_callees;
+typedef struct {
+    ProfileParams profile;
+    const char *function; /* part of its name, or NULL. A recursive function counts at its outermost call */
+    double min_share;     /* lighter branches are left out */
+    size_t max_depth;     /* 0 for none */
+} TreeParams;
+
+typedef struct {
+    uint32_t parent; /* an earlier row, or NONE */
+    uint32_t depth;
+    Str function, module;
+    int64_t total, self; /* amounts of the profile; a caller's `self` is NULL_INT */
+    bool is_hot;         /* it is on the hot path */
+} TreeRow;
+
+typedef struct {
+    Profile profile;
+    VEC(TreeRow) rows; /* up to the context's limit */
+    size_t omitted;    /* rows past that */
+} CallTree;
+
+/* Raises STATUS_INPUT, listing the candidates, if the shape takes a function and the name does not pick out one. */
+CallTree call_tree_new(const AnalysisContext *context, TreeParams params, TreeShape shape);
+
+ResultTable *call_tree_result(const AnalysisContext *context, TreeParams params, TreeShape shape);

@@ -118,12 +118,12 @@ static void interval_share(void *context, CoreCells in) {
     sharing->touched.count = 0;
 }
 
-const Table *core_counters_tabulate(const AnalysisContext *context) {
+const Table *core_counters_tabulate(const AnalysisContext *context, int64_t interval_ns) {
     const HwCounterTable *readings = &context->trace->hw_counter;
     CoreCounterTable *rows = ARENA_NEW(context->arena, CoreCounterTable);
     rows->table = (Table){&table_decls[TABLE_CORE_COUNTER], context->arena};
     if (readings->table.count == 0) return &rows->table;
-    Sharing sharing = {context, arena_new(context->arena), rows, core_counters_intervals(context),
+    Sharing sharing = {context, arena_new(context->arena), rows, core_counters_intervals(context, interval_ns),
                        .readings = {readings->ts, readings->dur, readings->table.count}};
     series_number(&sharing);
     cores_sweep(context, sharing.intervals, false, interval_share, &sharing);

@@ -49,8 +49,8 @@ static ResultTable *sweep_into(Visit *visit, Intervals intervals, bool everythin
     return visit->result;
 }
 
-static Intervals usual_intervals(const AnalysisContext *context) {
-    return intervals_new(context, context->interval_ns, cores_usual_interval(context));
+static Intervals usual_intervals(const AnalysisContext *context, int64_t interval_ns) {
+    return intervals_new(context, interval_ns, cores_usual_interval(context));
 }
 
 /* Own time, so that an interrupt inside a DPC counts once. NULL if the trace has none. */
@@ -103,11 +103,11 @@ static void add_split(void *context, CoreCells in) {
     }
 }
 
-ResultTable *core_stats_split(const AnalysisContext *context) {
+ResultTable *core_stats_split(const AnalysisContext *context, int64_t interval_ns) {
     static const ResultColumn columns[] = {
         INTERVAL_CELLS_DECL, LANE_CELLS_DECL, SPLIT_CELLS_DECL, {"ready_dur", UNIT_DUR}, {"page_faults", UNIT_COUNT}};
-    return sweep_into(&(Visit){context, RESULT_NEW(context->arena, columns, context->limit)}, usual_intervals(context),
-                      true, add_split);
+    return sweep_into(&(Visit){context, RESULT_NEW(context->arena, columns, context->limit)},
+                      usual_intervals(context, interval_ns), true, add_split);
 }
 
 static void add_interval(void *context, CoreCells in) {
@@ -118,10 +118,10 @@ static void add_interval(void *context, CoreCells in) {
                SPLIT_CELLS(visit->context, split, span_dur(in.span) * in.lanes->count));
 }
 
-ResultTable *core_stats_intervals(const AnalysisContext *context) {
+ResultTable *core_stats_intervals(const AnalysisContext *context, int64_t interval_ns) {
     static const ResultColumn columns[] = {INTERVAL_CELLS_DECL, {"busy_cores", UNIT_RATE}, SPLIT_CELLS_DECL};
-    return sweep_into(&(Visit){context, RESULT_NEW(context->arena, columns, context->limit)}, usual_intervals(context),
-                      false, add_interval);
+    return sweep_into(&(Visit){context, RESULT_NEW(context->arena, columns, context->limit)},
+                      usual_intervals(context, interval_ns), false, add_interval);
 }
 
 static void add_thread(Visit *visit, CoreCells in, const CoreCell *cell, Owner owner) {
@@ -164,7 +164,7 @@ static void add_threads(void *context, CoreCells in) {
     }
 }
 
-ResultTable *core_stats_threads(const AnalysisContext *context) {
+ResultTable *core_stats_threads(const AnalysisContext *context, int64_t interval_ns) {
     static const ResultColumn columns[] = {INTERVAL_CELLS_DECL,
                                            LANE_CELLS_DECL,
                                            {"owner"},
@@ -177,6 +177,6 @@ ResultTable *core_stats_threads(const AnalysisContext *context) {
                                            {"migrations", UNIT_COUNT},
                                            {"hard_faults", UNIT_COUNT},
                                            {"soft_faults", UNIT_COUNT}};
-    return sweep_into(&(Visit){context, RESULT_NEW(context->arena, columns, context->limit)}, usual_intervals(context),
-                      true, add_threads);
+    return sweep_into(&(Visit){context, RESULT_NEW(context->arena, columns, context->limit)},
+                      usual_intervals(context, interval_ns), true, add_threads);
 }

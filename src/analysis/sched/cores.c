@@ -210,11 +210,11 @@ static void cells_store(void *table, CoreCells in) {
     }
 }
 
-const Table *cores_tabulate(const AnalysisContext *context) {
+const Table *cores_tabulate(const AnalysisContext *context, int64_t interval_ns) {
     CoreIntervalTable *rows = ARENA_NEW(context->arena, CoreIntervalTable);
     rows->table = (Table){&table_decls[TABLE_CORE_INTERVAL], context->arena};
     if (context->trace->sched.table.count > 0)
-        cores_sweep(context, intervals_new(context, context->interval_ns, cores_usual_interval(context)), true,
-                    cells_store, rows);
+        cores_sweep(context, intervals_new(context, interval_ns, cores_usual_interval(context)), true, cells_store,
+                    rows);
     return &rows->table;
 }

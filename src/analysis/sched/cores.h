@@ -58,5 +58,5 @@ static inline Owner owner_of(const AnalysisContext *context, uint32_t utid) {
                                                      : OWNER_OTHER;
 }
 
-/* The `core_interval` table for the context's interval, in its arena. */
-const Table *cores_tabulate(const AnalysisContext *context);
+/* The `core_interval` table in the context's arena. */
+const Table *cores_tabulate(const AnalysisContext *context, int64_t interval_ns);

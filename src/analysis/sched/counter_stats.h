@@ -3,8 +3,27 @@
  * TLB miss. */
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/intervals.h"
+
+enum { CACHE_L1, CACHE_L2, CACHE_L3, CACHE_TLB, CACHE_COUNT };
+
+/* What was not counted is not finite. */
+typedef struct {
+    double cycles, instructions, ipc;
+    double misses[CACHE_COUNT], costs[CACHE_COUNT];
+    double read_bytes, written_bytes; /* of memory */
+} CounterMetrics;
+
+/* Fills in the metrics of the whole scope. False if the trace has none of the counters that they are made from. */
+bool counter_metrics_find(const AnalysisContext *context, CounterMetrics *metrics);
+
+/* Returns how much of the scope's time lies between the first reading and the last. */
+int64_t counters_covered_dur(const AnalysisContext *context);
+
+/* Returns how many counters have a value in the scope. */
+int64_t counters_count(const AnalysisContext *context);
 
 Analysis counter_stats_totals;  /* each counter as it was read, by name and scope */
-Analysis counter_stats_summary; /* one row, if the trace has any of the counters that these are made from */
-Analysis counter_stats_threads, counter_stats_intervals, counter_stats_core_intervals, counter_stats_thread_intervals;
+Analysis counter_stats_summary; /* of counter_metrics_find() */
+Analysis counter_stats_threads;
+IntervalAnalysis counter_stats_intervals, counter_stats_core_intervals, counter_stats_thread_intervals;

@@ -86,6 +86,30 @@ static int64_t busy_dur_within(const AnalysisContext *context, Span span, uint32
     return sum;
 }
 
+Parallelism parallelism_find(const AnalysisContext *context) {
+    Levels levels = context->trace->sched.table.count > 0 ? levels_of(context) : (Levels){0};
+    if (levels.core_count == 0) return (Parallelism){0};
+    Parallelism all = {levels.core_count,
+                       levels.span,
+                       .idle_dur = levels.level_durs[0],
+                       .serial_dur = levels.level_durs[1],
+                       .unknown_dur = levels.unknown_dur,
+                       .known_dur = levels.known_dur,
+                       .starved_dur = levels.starved_dur,
+                       .longest_starved = levels.longest_starved,
+                       .alone_utid = NONE};
+    for (uint32_t busy = 1; busy <= levels.core_count; busy++) {
+        all.recorded_busy_dur += busy * levels.level_durs[busy];
+        all.parallel_dur += busy > 1 ? levels.level_durs[busy] : 0;
+    }
+    Span whole = scope_span(context->trace);
+    all.busy_dur = span_dur(levels.span) < span_dur(whole) ? busy_dur_within(context, whole, levels.core_count)
+                                                           : all.recorded_busy_dur;
+    for (uint32_t utid = 0; utid < context->trace->thread.table.count; utid++)
+        if (levels.alone_durs[utid] > all.alone_dur) all.alone_utid = utid, all.alone_dur = levels.alone_durs[utid];
+    return all;
+}
+
 ResultTable *parallelism_summary(const AnalysisContext *context) {
     static const ResultColumn columns[] = {{"cores", UNIT_COUNT},
                                            {"dur", UNIT_DUR, .heading = "run"},
@@ -104,25 +128,16 @@ ResultTable *parallelism_summary(const AnalysisContext *context) {
                                            {"recorded_ts", UNIT_TS, SHOW_DETAIL},
                                            {"recorded_dur", UNIT_DUR, SHOW_DETAIL}};
     ResultTable *result = RESULT_NEW(context->arena, columns, 1);
-    if (context->trace->sched.table.count == 0) return result;
-    Levels levels = levels_of(context);
-    if (levels.core_count == 0) return result;
-    Span whole = scope_span(context->trace);
-    int64_t whole_dur = span_dur(whole), recorded_dur = span_dur(levels.span), busy_dur = 0, parallel_dur = 0;
-    for (uint32_t busy = 1; busy <= levels.core_count; busy++)
-        busy_dur += busy * levels.level_durs[busy], parallel_dur += busy > 1 ? levels.level_durs[busy] : 0;
-    uint32_t alone = 0;
-    for (uint32_t utid = 0; utid < context->trace->thread.table.count; utid++)
-        if (levels.alone_durs[utid] > levels.alone_durs[alone]) alone = utid;
-    RESULT_ADD(result, value_int(levels.core_count), value_int(whole_dur),
-               value_int(recorded_dur < whole_dur ? busy_dur_within(context, whole, levels.core_count) : busy_dur),
-               value_ratio(busy_dur, recorded_dur), value_int(levels.level_durs[0]), value_int(levels.level_durs[1]),
-               value_int(parallel_dur), value_int(levels.unknown_dur + whole_dur - recorded_dur),
-               value_int(levels.starved_dur),
-               value_int(levels.starved_dur ? levels.longest_starved.start_ts : NULL_INT),
-               value_int(span_dur(levels.longest_starved)), value_id(levels.alone_durs[alone] ? alone : NONE),
-               value_int(levels.alone_durs[alone]), value_ratio(levels.known_dur, recorded_dur * levels.core_count),
-               value_int(levels.span.start_ts), value_int(recorded_dur));
+    Parallelism all = parallelism_find(context);
+    int64_t whole_dur = run_dur_of(context, NONE), recorded_dur = span_dur(all.recorded);
+    if (all.cores > 0)
+        RESULT_ADD(result, value_int(all.cores), value_int(whole_dur), value_int(all.busy_dur),
+                   value_ratio(all.recorded_busy_dur, recorded_dur), value_int(all.idle_dur), value_int(all.serial_dur),
+                   value_int(all.parallel_dur), value_int(all.unknown_dur + whole_dur - recorded_dur),
+                   value_int(all.starved_dur), value_int(all.starved_dur ? all.longest_starved.start_ts : NULL_INT),
+                   value_int(span_dur(all.longest_starved)), value_id(all.alone_utid), value_int(all.alone_dur),
+                   value_ratio(all.known_dur, recorded_dur * all.cores), value_int(all.recorded.start_ts),
+                   value_int(recorded_dur));
     return result;
 }
 
@@ -185,7 +200,7 @@ static void phase_extend(void *context, CoreCells in) {
             tally_add(&phases->threads, in.cells[i].utid, in.cells[i].running_dur, 0);
 }
 
-ResultTable *parallelism_phases(const AnalysisContext *context) {
+ResultTable *parallelism_phases(const AnalysisContext *context, int64_t interval_ns) {
     static const ResultColumn columns[] = {{"ts", UNIT_TS},
                                            {"dur", UNIT_DUR, .heading = "for"},
                                            {"kind"},
@@ -194,7 +209,7 @@ ResultTable *parallelism_phases(const AnalysisContext *context) {
                                            NAMED_THREAD_CELLS_DECL};
     Phases phases = {context, RESULT_NEW(context->arena, columns, context->limit), cores_recorded_span(context)};
     if (context->trace->sched.table.count > 0)
-        cores_sweep(context, intervals_new(context, context->interval_ns, 0), false, phase_extend, &phases);
+        cores_sweep(context, intervals_new(context, interval_ns, 0), false, phase_extend, &phases);
     phase_end(&phases);
     return phases.result;
 }

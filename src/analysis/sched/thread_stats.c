@@ -32,24 +32,24 @@ static IndexVec delays_chosen(const AnalysisContext *context) {
     return rows;
 }
 
-typedef struct {
-    bool seen;
-    int64_t running_dur, ready_dur, standby_dur, wait_dur, switches, migrations;
-    IntVec delays;
-} Totals;
+IndexVec delays_longest(const AnalysisContext *context) {
+    IndexVec rows = delays_chosen(context);
+    rows_sort_descending(context->arena, &rows, context->trace->thread_state.dur);
+    return rows;
+}
 
-/* By process, or by thread. `order` gets those that were seen. */
-static Totals *totals_of(const AnalysisContext *context, bool by_process, IndexVec *order) {
+static SchedTotalsList sched_totals(const AnalysisContext *context, bool by_process) {
     Arena *arena = context->arena;
     const Trace *trace = context->trace;
     const ThreadStateTable *states = &trace->thread_state;
     uint32_t count = by_process ? trace->process.table.count : trace->thread.table.count;
-    Totals *all = ARENA_ARRAY(arena, Totals, count);
+    SchedTotals *all = ARENA_ARRAY(arena, SchedTotals, count);
+    IndexVec order = {0};
 #define TOTALS_OF(utid) (&all[by_process ? trace->thread.upid[utid] : (utid)])
     EACH_STATE(row, context) {
-        Totals *totals = TOTALS_OF(states->utid[row]);
+        SchedTotals *totals = TOTALS_OF(states->utid[row]);
         uint8_t state = states->state[row];
-        totals->seen = true;
+        totals->states++;
         *(state == STATE_RUNNING   ? &totals->running_dur
           : state == STATE_READY   ? &totals->ready_dur
           : state == STATE_STANDBY ? &totals->standby_dur
@@ -66,15 +66,25 @@ static Totals *totals_of(const AnalysisContext *context, bool by_process, IndexV
         *VEC_ADD(arena, &TOTALS_OF(states->utid[delays.at[i]])->delays) = states->dur[delays.at[i]];
     int64_t *running = ARENA_ARRAY(arena, int64_t, count);
     for (uint32_t id = 0; id < count; id++) {
+        all[id].id = id;
         running[id] = all[id].running_dur;
         sort_ints(arena, all[id].delays.at, all[id].delays.count);
         if (trace->sched.table.count == 0) /* switches that name no core tell none of these */
             all[id].ready_dur = all[id].standby_dur = all[id].switches = all[id].migrations = NULL_INT;
-        if (all[id].seen) *VEC_ADD(arena, order) = id;
+        if (all[id].states > 0) *VEC_ADD(arena, &order) = id;
     }
-    rows_sort_descending(arena, order, running);
-    return all;
+    rows_sort_descending(arena, &order, running);
+    SchedTotalsList list = {0};
+    for (size_t i = 0; i < order.count; i++) {
+        *VEC_ADD(arena, &list.rows) = all[order.at[i]];
+        list.running_dur += all[order.at[i]].running_dur;
+    }
+    return list;
 }
+
+SchedTotalsList sched_by_thread(const AnalysisContext *context) { return sched_totals(context, false); }
+
+SchedTotalsList sched_by_process(const AnalysisContext *context) { return sched_totals(context, true); }
 
 #define TOTALS_CELLS_DECL \
     {"running_dur", UNIT_DUR}, {"running_share", UNIT_SHARE, SHOW_DETAIL}, {"ready_dur", UNIT_DUR}, \
@@ -88,34 +98,26 @@ static Totals *totals_of(const AnalysisContext *context, bool by_process, IndexV
     value_int((totals)->running_dur), value_ratio((totals)->running_dur, busy_dur), value_int((totals)->ready_dur), \
         value_int((totals)->standby_dur), value_int((totals)->wait_dur), value_int((totals)->switches), \
         value_int((totals)->migrations), value_int((int64_t)(totals)->delays.count), \
-        value_percentile((totals)->delays, 50), value_percentile((totals)->delays, 95), \
-        value_percentile((totals)->delays, 99), value_percentile((totals)->delays, 100)
-
-static int64_t running_sum(const Totals *all, IndexVec order) {
-    int64_t sum = 0;
-    for (size_t i = 0; i < order.count; i++) sum += all[order.at[i]].running_dur;
-    return sum;
-}
+        value_int(percentile_of((totals)->delays, 50)), value_int(percentile_of((totals)->delays, 95)), \
+        value_int(percentile_of((totals)->delays, 99)), value_int(percentile_of((totals)->delays, 100))
 
 ResultTable *thread_stats_threads(const AnalysisContext *context) {
     static const ResultColumn columns[] = {NAMED_THREAD_CELLS_DECL, TOTALS_CELLS_DECL};
-    IndexVec order = {0};
-    const Totals *all = totals_of(context, false, &order);
-    int64_t busy_dur = running_sum(all, order);
+    SchedTotalsList all = sched_by_thread(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
-    for (size_t i = 0; i < order.count; i++)
-        RESULT_ADD(result, NAMED_THREAD_CELLS(context->trace, order.at[i]), TOTALS_CELLS(&all[order.at[i]], busy_dur));
+    VEC_EACH(const SchedTotals, totals, all.rows) {
+        RESULT_ADD(result, NAMED_THREAD_CELLS(context->trace, totals->id), TOTALS_CELLS(totals, all.running_dur));
+    }
     return result;
 }
 
 ResultTable *thread_stats_processes(const AnalysisContext *context) {
     static const ResultColumn columns[] = {PROCESS_CELLS_DECL, TOTALS_CELLS_DECL};
-    IndexVec order = {0};
-    const Totals *all = totals_of(context, true, &order);
-    int64_t busy_dur = running_sum(all, order);
+    SchedTotalsList all = sched_by_process(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
-    for (size_t i = 0; i < order.count; i++)
-        RESULT_ADD(result, PROCESS_CELLS(context->trace, order.at[i]), TOTALS_CELLS(&all[order.at[i]], busy_dur));
+    VEC_EACH(const SchedTotals, totals, all.rows) {
+        RESULT_ADD(result, PROCESS_CELLS(context->trace, totals->id), TOTALS_CELLS(totals, all.running_dur));
+    }
     return result;
 }
 
@@ -138,8 +140,8 @@ ResultTable *thread_stats_waits(const AnalysisContext *context) {
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
-                   group_mean(group), value_int(group->max),
-                   cell_of(trace, TABLE_THREAD_STATE, "state", group->max_row), trace_str(trace, key_low(group->key)));
+                   group_mean(group), value_int(group->max), CELL(trace, thread_state, state, group->max_row),
+                   trace_str(trace, key_low(group->key)));
     }
     return result;
 }
@@ -176,8 +178,7 @@ ResultTable *thread_stats_delays(const AnalysisContext *context) {
                                            {"cpu", .heading = "for core"},
                                            NAMED_THREAD_CELLS_DECL};
     const ThreadStateTable *states = &context->trace->thread_state;
-    IndexVec rows = delays_chosen(context);
-    rows_sort_descending(context->arena, &rows, states->dur);
+    IndexVec rows = delays_longest(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];

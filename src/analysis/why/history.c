@@ -78,8 +78,7 @@ IndexVec history_of_thread(History *history, Arena *arena, TableId id, uint32_t 
     RowList *list;
     if (!list_find(history, id, utid, &list)) return list_search(list, arena, span);
     if (id == TABLE_SLICE) {
-        SliceChoice choice =
-            slice_choice_new(&history->context, (SliceFilter){history->context.name, history->context.category}, false);
+        SliceChoice choice = slice_choice_new(&history->context, ALL_SLICES, false);
         const bool *is_threads = tracks_of_threads(history->context.arena, trace);
         for (uint32_t row = 0; row < table->count; row++)
             if (trace->track.utid[trace->slice.track_id[row]] == utid && is_threads[trace->slice.track_id[row]] &&

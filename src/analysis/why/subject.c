@@ -35,10 +35,11 @@ static void instances_take(const AnalysisContext *context, Why *why, IndexVec *r
             sort_percentile((int64_t[]){durs[rows->at[rows->count / 2]], durs[rows->at[(rows->count - 1) / 2]]}, 2, 50);
 }
 
-static bool frame_choose(const AnalysisContext *context, Why *why, Stretch *median, GrowthVec *grown) {
+static bool frame_choose(const AnalysisContext *context, FrameFilter filter, Why *why, Stretch *median,
+                         GrowthVec *grown) {
     const Trace *trace = context->trace;
-    RankedVec worst = series_worst(context);
-    if (worst.count == 0 && context->frame_plus_1)
+    RankedVec worst = series_worst(context, filter);
+    if (worst.count == 0 && filter.number_plus_1)
         guard_raise(STATUS_INPUT, "the trace has no frames; --frame-slice NAME makes them of any slice");
     if (worst.count == 0) return false;
     uint32_t row = worst.at[0].row;
@@ -55,7 +56,7 @@ static bool frame_choose(const AnalysisContext *context, Why *why, Stretch *medi
             *VEC_ADD(context->arena, &alike) = other;
     instances_take(context, why, &alike, trace->frame.dur);
     *median = stretch_of_frame(why->explainer, worst.at[0].median);
-    *grown = *growth_find(context, worst.at, 1);
+    *grown = *growth_find(context, ALL_SLICES, worst.at, 1);
     return true;
 }
 
@@ -73,50 +74,48 @@ static void growth_choose(Why *why, GrowthVec grown) {
         if (!is_blocked_in(why, grown.at[i].here.name)) why->grown = grown.at[i];
 }
 
-static _Noreturn void fail_no_slice(const AnalysisContext *context) {
+static _Noreturn void fail_no_slice(const AnalysisContext *context, const char *name) {
     const SliceTable *slices = &context->trace->slice;
     bool *is_offered = ARENA_ARRAY(context->arena, bool, strings_count(&context->trace->strings));
-    Spelling spelling = spelling_new(context->name);
+    Spelling spelling = spelling_new(name);
     for (uint32_t row = 0; row < slices->table.count; row++) {
         if (!is_offered[slices->name[row]]) spelling_offer(&spelling, trace_text(context->trace, slices->name[row]));
         is_offered[slices->name[row]] = true;
     }
-    bool is_slip = spelling.best && strcasecmp(spelling.best, context->name) != 0;
-    guard_raise(STATUS_INPUT,
-                text_format(context->arena, "no slice%s is named '%s'; %s",
-                            scope_is_narrowed(&context->scope) ? " in that part of the trace" : "", context->name,
-                            is_slip ? text_format(context->arena, "did you mean '%s'?", spelling.best)
-                                    : "`weft slices` lists them"));
+    bool is_slip = spelling.best && strcasecmp(spelling.best, name) != 0;
+    guard_raise(STATUS_INPUT, text_format(context->arena, "no slice%s is named '%s'; %s",
+                                          scope_is_narrowed(&context->scope) ? " in that part of the trace" : "", name,
+                                          is_slip ? text_format(context->arena, "did you mean '%s'?", spelling.best)
+                                                  : "`weft slices` lists them"));
 }
 
 /* Unless it is asked for, one that is not a thread's own work, that never ended or that is the kernel's says little. */
-static uint32_t slice_longest(const AnalysisContext *context) {
+static uint32_t slice_longest(const AnalysisContext *context, const char *name) {
     const Trace *trace = context->trace;
     const SliceTable *slices = &trace->slice;
-    SliceChoice choice =
-        slice_choice_new(context, (SliceFilter){context->name, context->category}, context->name != NULL);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){name}, name != NULL);
     Str system_call = strings_find(&trace->strings, bytes_of("syscall"));
     const bool *is_threads = tracks_of_threads(context->arena, trace);
     uint32_t best[2] = {NONE, NONE};
     int64_t best_durs[2] = {-1, -1};
     for (uint32_t row = 0; row < slices->table.count; row++) {
         if (slices->dur[row] <= best_durs[true] || !slice_is_chosen(&choice, row)) continue;
-        bool tells =
-            !slices->repaired[row] && (context->name || (is_threads[slices->track_id[row]] && slices->dur[row] > 0 &&
+        bool tells = !slices->repaired[row] && (name || (is_threads[slices->track_id[row]] && slices->dur[row] > 0 &&
                                                          (!system_call || slices->category[row] != system_call)));
         if (slices->dur[row] > best_durs[tells]) best[tells] = row, best_durs[tells] = slices->dur[row];
     }
-    return best[true] != NONE ? best[true] : context->name || best_durs[false] > 0 ? best[false] : NONE;
+    return best[true] != NONE ? best[true] : name || best_durs[false] > 0 ? best[false] : NONE;
 }
 
-static bool slice_choose(const AnalysisContext *context, Why *why, Stretch *median) {
+static bool slice_choose(const AnalysisContext *context, WhyParams params, Why *why, Stretch *median) {
+    const char *name = params.slice_name;
     const Trace *trace = context->trace;
-    uint32_t slice = context->slice_plus_1 ? context->slice_plus_1 - 1 : slice_longest(context);
-    if (slice == NONE && context->name) fail_no_slice(context);
+    uint32_t slice = params.slice_plus_1 ? params.slice_plus_1 - 1 : slice_longest(context, name);
+    if (slice == NONE && name) fail_no_slice(context, name);
     if (slice == NONE) return false;
     *why = (Why){why->explainer, "slice", trace->slice.name[slice],
                  NULL_INT,       slice,   stretch_of_slice(why->explainer, slice)};
-    SliceChoice choice = slice_choice_new(context, (SliceFilter){context->name, context->category}, true);
+    SliceChoice choice = slice_choice_new(context, (SliceFilter){name}, true);
     IndexVec alike = {0};
     for (uint32_t row = 0; row < trace->slice.table.count; row++)
         if (trace->slice.name[row] == why->name && (row == slice || slice_is_chosen(&choice, row)))
@@ -173,15 +172,16 @@ static const int64_t *shares_match(Arena *arena, ShareVec shares, ShareVec usual
     return durs;
 }
 
-const Why *why_find(const AnalysisContext *context, bool of_range) {
+const Why *why_find(const AnalysisContext *context, WhyParams params) {
     Why *why = ARENA_NEW(context->arena, Why);
     why->explainer = explainer_new(context->arena, context->trace);
     Stretch median = {0};
     GrowthVec grown = {0};
-    bool is_found = context->name || context->slice_plus_1 ? slice_choose(context, why, &median)
-                    : of_range && !context->frame_plus_1
-                        ? range_choose(context, why)
-                        : frame_choose(context, why, &median, &grown) || slice_choose(context, why, &median);
+    FrameFilter frames = {.number_plus_1 = params.frame_plus_1};
+    bool is_found = params.slice_name || params.slice_plus_1  ? slice_choose(context, params, why, &median)
+                    : params.of_range && !params.frame_plus_1 ? range_choose(context, why)
+                                                              : frame_choose(context, frames, why, &median, &grown) ||
+                                                                    slice_choose(context, params, why, &median);
     if (!is_found) return NULL;
     durs_add(why->durs, why->shares = explain_with_chains(why->explainer, context->arena, why->stretch));
     growth_choose(why, grown);
@@ -198,5 +198,3 @@ const Why *why_find(const AnalysisContext *context, bool of_range) {
     why->median_share_durs = shares_match(context->arena, why->shares, usual);
     return why;
 }
-
-const Why *why_of(const AnalysisContext *context) { return context->state ? context->state : why_find(context, false); }

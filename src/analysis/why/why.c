@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "model/threads.h"
 
-ResultTable *why_subject(const AnalysisContext *context) {
+ResultTable *why_subject(const AnalysisContext *context, const Why *why) {
     static const ResultColumn columns[] = {{"what"},
                                            {"name"},
                                            {"number"},
@@ -15,7 +15,6 @@ ResultTable *why_subject(const AnalysisContext *context) {
                                            {"instances", UNIT_COUNT},
                                            {"median_dur", UNIT_DUR}};
     const Trace *trace = context->trace;
-    const Why *why = why_of(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, 1);
     if (why)
         RESULT_ADD(result, value_text(why->what), trace_str(trace, why->name), value_int(why->number),
@@ -34,9 +33,8 @@ ResultTable *why_subject(const AnalysisContext *context) {
         value_int((why)->instances > 1 ? (usual_dur) : NULL_INT), \
         value_int((why)->instances > 1 ? (dur) - (usual_dur) : NULL_INT)
 
-ResultTable *why_causes(const AnalysisContext *context) {
+ResultTable *why_causes(const AnalysisContext *context, const Why *why) {
     static const ResultColumn columns[] = {{"cause"}, TIME_CELLS_DECL};
-    const Why *why = why_of(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     if (!why) return result;
     IndexVec order = {0};
@@ -49,10 +47,9 @@ ResultTable *why_causes(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *why_details(const AnalysisContext *context) {
+ResultTable *why_details(const AnalysisContext *context, const Why *why) {
     static const ResultColumn columns[] = {
         TIME_CELLS_DECL, {"other_utid", UNIT_NONE, SHOW_DETAIL}, {"cause"}, {"detail"}};
-    const Why *why = why_of(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; why && i < why->shares.count; i++) {
         const Share *share = &why->shares.at[i];
@@ -62,7 +59,7 @@ ResultTable *why_details(const AnalysisContext *context) {
     return result;
 }
 
-ResultTable *why_chain(const AnalysisContext *context) {
+ResultTable *why_chain(const AnalysisContext *context, const Why *why) {
     static const ResultColumn columns[] = {{"step"},
                                            THREAD_CELLS_DECL,
                                            {"ts", UNIT_TS, .heading = "from"},
@@ -70,7 +67,6 @@ ResultTable *why_chain(const AnalysisContext *context) {
                                            {"share", UNIT_SHARE, .heading = "%"},
                                            {"cause", .heading = "mostly"},
                                            {"detail"}};
-    const Why *why = why_of(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; why && i < why->chain.count; i++) {
         const Link *link = &why->chain.at[i];
@@ -95,7 +91,7 @@ ResultTable *why_clocks(const AnalysisContext *context) {
     for (uint32_t source = 0; source < sources->table.count; source++)
         if (sources->alignment[source] != NULL_U8)
             RESULT_ADD(result, value_id(source), trace_str(trace, sources->path[source]),
-                       trace_str(trace, sources->clock[source]), cell_of(trace, TABLE_SOURCE, "alignment", source),
+                       trace_str(trace, sources->clock[source]), CELL(trace, source, alignment, source),
                        value_int(sources->clock_offset[source]), value_int(recordings_overlap(trace, 0, source)));
     return result;
 }
@@ -113,35 +109,40 @@ static int64_t dur_without_other(const Why *why, Cause cause) {
     return dur;
 }
 
-ResultTable *why_advice(const AnalysisContext *context) {
-    static const ResultColumn columns[] = {{"cause"}, {"advice"}};
+AdviceVec why_advice_find(const AnalysisContext *context, const Why *why) {
     const Trace *trace = context->trace;
-    const Why *why = why_of(context);
-    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
-    if (!why) return result;
+    AdviceVec advice = {0};
+    if (!why) return advice;
     int64_t least_dur = span_dur(why->stretch.span) / 10 + 1;
     if (why->stretch.utid == NONE)
-        RESULT_ADD(
-            result, value_text("unknown"),
-            value_text("It belongs to no one thread. Ask about one that worked on it, with --thread and --time."));
+        *VEC_ADD(context->arena, &advice) = (Advice){
+            CAUSE_UNKNOWN, "It belongs to no one thread. Ask about one that worked on it, with --thread and --time."};
     else if (why->durs[CAUSE_UNKNOWN] >= least_dur || !why->has_states)
-        RESULT_ADD(
-            result, value_text("unknown"),
-            value_text(
-                why->has_states
-                    ? "The thread's switches are missing for some of this time: the recording had not begun, had ended, or lost them."
-                    : "The trace has none of this thread's switches, so it cannot tell for sure when it ran, queued for a core or slept. Record them beside it: "
-                      "`weft record`, perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."));
+        *VEC_ADD(context->arena, &advice) = (Advice){
+            CAUSE_UNKNOWN,
+            why->has_states
+                ? "The thread's switches are missing for some of this time: the recording had not begun, had ended, or lost them."
+                : "The trace has none of this thread's switches, so it cannot tell for sure when it ran, queued for a core or slept. Record them beside it: "
+                  "`weft record`, perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."};
     if (why->has_states && dur_without_other(why, CAUSE_BLOCKED) >= least_dur && !trace_has_wakers(trace))
-        RESULT_ADD(
-            result, value_text("blocked"),
-            value_text(
-                "The trace has no wake-ups, so this includes any time in a queue for a core after one. Record sched_waking, or DISPATCHER on Windows, to see who ends each wait."));
+        *VEC_ADD(context->arena, &advice) = (Advice){
+            CAUSE_BLOCKED,
+            "The trace has no wake-ups, so this includes any time in a queue for a core after one. Record sched_waking, or DISPATCHER on Windows, to see who ends each wait."};
     if (dur_without_other(why, CAUSE_RUNNABLE) >= least_dur)
-        RESULT_ADD(result, value_text("runnable"),
-                   value_text("To see who had the core, record the other processes too."));
+        *VEC_ADD(context->arena, &advice) =
+            (Advice){CAUSE_RUNNABLE, "To see who had the core, record the other processes too."};
     if (why->has_states && why->durs[CAUSE_RUNNING] >= least_dur && trace->sample.table.count == 0)
-        RESULT_ADD(result, value_text("running"), value_text("To see in which functions, record stack samples too."));
+        *VEC_ADD(context->arena, &advice) =
+            (Advice){CAUSE_RUNNING, "To see in which functions, record stack samples too."};
+    return advice;
+}
+
+ResultTable *why_advice(const AnalysisContext *context, const Why *why) {
+    static const ResultColumn columns[] = {{"cause"}, {"advice"}};
+    AdviceVec all = why_advice_find(context, why);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    VEC_EACH(const Advice, advice, all)
+        RESULT_ADD(result, value_text(cause_name(advice->cause)), value_text(advice->text));
     return result;
 }
 

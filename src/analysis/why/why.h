@@ -21,17 +21,37 @@ typedef struct {
     int64_t durs[CAUSE_COUNT], median_durs[CAUSE_COUNT];
 } Why;
 
-/* The slowest slice that has the context's `name`, or its frame. With neither: the time in scope of the thread in scope
- * if `of_range`; else the worst frame, else the longest slice. NULL if there is none. Raises STATUS_INPUT if what is
- * named is not there. Needs PART_WHY. */
-const Why *why_find(const AnalysisContext *context, bool of_range);
+/* What to explain. With none of these it is the worst frame, or else the longest slice. */
+typedef struct {
+    uint32_t slice_plus_1;
+    const char *slice_name; /* a pattern, for the slowest slice that matches */
+    int64_t frame_plus_1;   /* a frame's number */
+    bool of_range;          /* the time in scope of the thread in scope, unless one of the others is given */
+} WhyParams;
 
-/* These take the Why in the context's `state`, or else find one. */
-const Why *why_of(const AnalysisContext *context);
-Analysis why_subject; /* one row */
-Analysis why_causes, why_details, why_chain;
-Analysis why_clocks; /* empty for one recording */
-Analysis why_advice; /* what to record, to learn more */
+/* Returns NULL if there is nothing to explain. Raises STATUS_INPUT if what is named is not there. Needs PART_WHY. */
+const Why *why_find(const AnalysisContext *context, WhyParams params);
+
+/* What to record, to learn more about a cause. */
+typedef struct {
+    Cause cause;
+    const char *text;
+} Advice;
+
+typedef VEC(Advice) AdviceVec;
+
+/* `why` may be NULL. */
+AdviceVec why_advice_find(const AnalysisContext *context, const Why *why);
+
+/* Each of these tables is empty if `why` is NULL. */
+ResultTable *why_subject(const AnalysisContext *context, const Why *why); /* one row */
+ResultTable *why_causes(const AnalysisContext *context, const Why *why);
+ResultTable *why_details(const AnalysisContext *context, const Why *why);
+ResultTable *why_chain(const AnalysisContext *context, const Why *why);
+ResultTable *why_advice(const AnalysisContext *context, const Why *why);
+
+/* How each later recording was aligned with the first. */
+ResultTable *why_clocks(const AnalysisContext *context);
 
 /* The `why` table of one slice, in the arena. */
 const Table *why_tabulate(Explainer *explainer, Arena *arena, Strings *strings, uint32_t slice);

@@ -2,8 +2,23 @@
 #include "analysis/value_text.h"
 #include "base/lines.h"
 #include "base/system.h"
-#include "cli/commands/gate.h"
+#include "cli/output_format.h"
+#include "cli/run.h"
 #include "cli/signals.h"
+#include "report/gate.h"
+
+typedef struct {
+    const char *test;
+    WordVec metrics, tolerances;
+} Options;
+
+static const Option option_list[] = {
+    TEST_OPTION(test),
+    {AS_WORDS(metrics), "metric", "NAME=SQL",
+     "Add a metric: one SELECT that gives one number. NAME:higher says that more is better. May be repeated",
+     OPTION_REPEATS},
+    TOLERANCE_OPTION(tolerances),
+    {0}};
 
 static Status metric_define(Run *run, Baseline *baseline, const char *given, Error *error) {
     Bytes sql = bytes_of(given), name = bytes_trim(bytes_split(&sql, '='));
@@ -25,7 +40,7 @@ static Status metric_define(Run *run, Baseline *baseline, const char *given, Err
 
 /* Earlier baselines come first, since they say what to measure. Sets `is_taken` for them. */
 static Status earlier_take(Run *run, Baseline *baseline, bool *is_taken, Error *error) {
-    const LoadRequest *load = &run->options.load;
+    const LoadRequest *load = &run->report->shared.load;
     VEC(Baseline) earlier = {0};
     Status status = STATUS_OK;
     for (size_t i = 0; i < load->path_count && status == STATUS_OK; i++) {
@@ -37,21 +52,22 @@ static Status earlier_take(Run *run, Baseline *baseline, bool *is_taken, Error *
         Baseline *one = VEC_AT(run->arena, &earlier, i);
         one->arena = run->arena;
         status = baseline_read(one, file.bytes, load->paths[i], error);
-        if (status == STATUS_OK) status = gate_adopt_settings(run, one, load->paths[i], error);
+        if (status == STATUS_OK) status = gate_adopt_settings(run->report, one, load->paths[i], error);
         if (status == STATUS_OK) status = baseline_take_over(baseline, one, load->paths[i], error);
     }
-    gate_keep_settings(run, baseline);
+    gate_keep_settings(run->report, baseline);
     for (size_t i = 0; i < earlier.count && status == STATUS_OK; i++)
-        if (is_taken[i]) status = gate_match_settings(run, &earlier.at[i], load->paths[i], error);
+        if (is_taken[i]) status = gate_match_settings(run->report, &earlier.at[i], load->paths[i], error);
     return status;
 }
 
 static Status traces_take(Run *run, Baseline *baseline, const bool *is_taken, Error *error) {
-    const LoadRequest *load = &run->options.load;
+    const LoadRequest *load = &run->report->shared.load;
     for (size_t i = 0; i < load->path_count; i++) {
         Measurement measurement;
         if (is_taken[i]) continue;
-        Status status = gate_measure(run, &load->paths[i], baseline, &measurement, error);
+        Status status = gate_measure(run->report, i, baseline, &measurement, error);
+        run_print_warnings(run, run->report);
         if (status == STATUS_OK) status = baseline_add_run(baseline, &measurement, error);
         if (status != STATUS_OK) return status;
     }
@@ -73,31 +89,30 @@ static Status metrics_check(Run *run, const Baseline *baseline, Error *error) {
                 "the metric %s has a value in no run; it needs a trace in which its SQL gives a number, and total() gives 0 for no rows",
                 metric->name);
         if (known < baseline->runs.count)
-            console_print(
-                run->console, run->arena, "warning",
+            run_say(
+                run, "warning",
                 text_format(run->arena,
                             "%s is in only %zu of %zu runs, and a check needs it in each; were they recorded alike?",
                             metric->name, known, baseline->runs.count));
     }
     if (baseline->runs.count < LEAST_RUNS)
-        console_print(
-            run->console, run->arena, "warning",
-            text_format(run->arena,
-                        "only %zu run%s: with fewer than three, tolerances are guesses. Ten is a good number.",
-                        baseline->runs.count, plural((int64_t)baseline->runs.count)));
+        run_say(run, "warning",
+                text_format(run->arena,
+                            "only %zu run%s: with fewer than three, tolerances are guesses. Ten is a good number.",
+                            baseline->runs.count, plural((int64_t)baseline->runs.count)));
     return STATUS_OK;
 }
 
 static Status baseline_make(Run *run, Baseline *baseline, Error *error) {
-    bool *is_taken = ARENA_ARRAY(run->arena, bool, run->options.load.path_count);
+    const Options *options = run->report->options;
+    bool *is_taken = ARENA_ARRAY(run->arena, bool, run->report->shared.load.path_count);
     Status status = earlier_take(run, baseline, is_taken, error);
     if (status == STATUS_OK && (!baseline->name || !*baseline->name))
         return error_set(error, STATUS_USAGE, "baseline needs the name of its test, as in --name startup");
-    for (size_t i = 0; i < run->options.repeated.count && status == STATUS_OK; i++)
-        if (run->options.repeated.at[i].id == OPTION_METRIC)
-            status = metric_define(run, baseline, run->options.repeated.at[i].value, error);
+    for (size_t i = 0; i < options->metrics.count && status == STATUS_OK; i++)
+        status = metric_define(run, baseline, options->metrics.at[i], error);
     if (status == STATUS_OK) status = traces_take(run, baseline, is_taken, error);
-    if (status == STATUS_OK) status = gate_override(run, baseline, error);
+    if (status == STATUS_OK) status = gate_set_tolerances(baseline, options->tolerances, error);
     if (status == STATUS_OK) status = metrics_check(run, baseline, error);
     if (status == STATUS_OK) baseline_settle(baseline);
     return status;
@@ -116,19 +131,20 @@ static void summary_show(Run *run, const Baseline *baseline, const char *path) {
                    value_in_unit(metric->mean, metric->unit), value_in_unit(metric_tolerance(metric), metric->unit),
                    value_in_unit(metric_tolerance(metric) / fabs(metric->mean), UNIT_RATE));
     }
-    if (run->options.format == FORMAT_TEXT)
-        output_paragraph(run->out, STYLE_STRONG, 0,
+    if (run->report->shared.format == FORMAT_TEXT)
+        output_paragraph(run->writer->out, STYLE_STRONG, 0,
                          text_format(run->arena, "Wrote %s: %zu run%s of %s, with %zu metric%s and %zu module%s.", path,
                                      baseline->runs.count, plural((int64_t)baseline->runs.count), baseline->name,
                                      baseline->metrics.count, plural((int64_t)baseline->metrics.count),
                                      baseline->modules.count, plural((int64_t)baseline->modules.count)));
-    if (result->row_count > 0 || run->options.format != FORMAT_TEXT) output_result(run->out, "metrics", result, NULL);
-    output_finish(run->out);
+    if (result->row_count > 0 || run->report->shared.format != FORMAT_TEXT)
+        table_writer_result(run->writer, "metrics", result, NULL);
+    table_writer_finish(run->writer);
 }
 
-static Status baseline_drive(Run *run, Error *error) {
-    Baseline baseline = {run->arena, run->options.given[OPTION_TEST]};
-    const char *path = run->options.given[OPTION_OUTPUT];
+static Status baseline_run(Run *run, Error *error) {
+    Baseline baseline = {run->arena, ((const Options *)run->report->options)->test};
+    const char *path = run->report->shared.output;
     Outfile *file;
     Status status = baseline_make(run, &baseline, error);
     if (status != STATUS_OK || (status = outfile_open(run->arena, path, &file, error)) != STATUS_OK) return status;
@@ -141,14 +157,19 @@ static Status baseline_drive(Run *run, Error *error) {
     return status;
 }
 
-const Command command_baseline = {
-    "baseline",
-    "Measure several runs of a test, for `weft check`",
-    .about =
-        "Each RUN is a trace, measured by itself, or an earlier baseline, whose runs are taken over; -o may name that same file. Options that narrow the runs, such as --process, are stored for the check.",
-    .example = "weft baseline run*.nettrace --name startup --process app -o startup.json",
-    .operands = "RUN...",
-    .options = OPTION_BIT(TEST) | OPTION_BIT(METRIC) | OPTION_BIT(TOLERANCE),
-    .loads_itself = true,
-    .drive = baseline_drive,
+static Status baseline_check_output(const char *path, Error *error) {
+    const char *format = output_format_of_path(path);
+    if (format ? pattern_matches("json,text", format) : !output_names_format(path)) return STATUS_OK;
+    return error_set(error, STATUS_USAGE, "%s: a baseline is JSON; give -o a name that ends in .json", path);
+}
+
+const Action action_baseline = {
+    {"baseline", "Measure several runs of a test, for `weft check`",
+     .about =
+         "Each RUN is a trace, measured by itself, or an earlier baseline, whose runs are taken over; -o may name that same file. Options that narrow the runs, such as --process, are stored for the check.",
+     .example = "weft baseline run*.nettrace --name startup --process app -o startup.json", .operands = "RUN...",
+     .options = {option_list, sizeof(Options)}, .loads_itself = true},
+    .run = baseline_run,
+    .writes_own_files = true,
+    .check_output = baseline_check_output,
 };

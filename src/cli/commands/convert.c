@@ -2,7 +2,6 @@
 
 #include "base/system.h"
 #include "base/units.h"
-#include "cli/commands/weights.h"
 #include "cli/signals.h"
 #include "model/health.h"
 
@@ -10,28 +9,26 @@ static const ResultColumn columns[] = {{"input"},           {"output"}, {"format
                                        {"records_dropped"}, {"closed"}, {"written"}, {"left_out"}, {"trace_id"}};
 
 Status convert_choose_format(Run *run, const ExportFormat *otherwise, const ExportFormat **format, Error *error) {
-    const char *const *given = run->options.given;
-    unsigned index;
-    if (given[OPTION_TO] &&
-        options_choose("to", option_decls[OPTION_TO].value_name, given[OPTION_TO], &index, error) != STATUS_OK)
-        return STATUS_USAGE;
-    *format = given[OPTION_TO] ? export_format_named(given[OPTION_TO]) : otherwise;
-    if ((given[OPTION_WEIGHT] || given[OPTION_CATEGORY]) && !(*format && (*format)->of_stacks))
+    Report *report = run->report;
+    ConvertOptions *options = report->options;
+    ProfileParams params = options->weights.profile;
+    *format = options->to ? export_format_named(options->to) : otherwise;
+    if ((options->weights.weight || params.category) && !(*format && (*format)->of_stacks))
         return error_set(
             error, STATUS_USAGE,
             "--weight and --category are for speedscope, pprof and folded; the other formats take all that they can hold");
-    if (*format && (*format)->is_whole && request_is_narrowed(&run->options.load))
+    if (*format && (*format)->is_whole && request_is_narrowed(&run->report->shared.load))
         return error_set(error, STATUS_USAGE,
                          "a .weft file holds the whole trace; narrow it when you open it, or cut with --to perfetto");
-    if (*format && (*format)->more_parts && (given[OPTION_KIND] || given[OPTION_EVENT]))
+    if (*format && (*format)->more_parts && profile_sample_kind(params))
         return error_set(error, STATUS_USAGE, "--to %s keeps every kind of sample; leave out --kind and --event",
                          (*format)->name);
-    if (given[OPTION_LIMIT] || given[OPTION_INTERVAL])
-        console_print(
-            run->console, run->arena, "note",
+    if (report->shared.limit || report->shared.interval_ns)
+        run_say(
+            run, "note",
             "--limit and --interval do not change what is written; --time, --process and --thread cut a trace down");
-    if (*format) run->parts |= (*format)->more_parts;
-    return weights_prepare(run, error);
+    if (*format) report->parts |= (*format)->more_parts;
+    return weights_prepare(report, &options->weights, error);
 }
 
 /* Without the slashes after a folder's name. */
@@ -65,9 +62,10 @@ static bool all_sources_are(const Trace *trace, const char *format) {
     return true;
 }
 
-static void summary_show(Run *run, const Export *export, const char *output) {
+static void summary_show(Run *run, const Export *export, const Conversion *conversion) {
     const Trace *trace = export->trace;
-    Arena *arena = run->arena;
+    Arena *arena = export->context.arena;
+    const char *output = conversion->output;
     int64_t read = NULL_INT,
             closed = health_total(trace, &trace->scope, HEALTH_UNCLOSED_BEGIN) +
                      health_total(trace, &trace->scope, HEALTH_OPEN_AT_END),
@@ -91,67 +89,68 @@ static void summary_show(Run *run, const Export *export, const char *output) {
     if (read != NULL_INT)
         text_addf(&line, " %s record%s read, %s dropped, %s closed for want of an end.", label_count(read).text,
                   plural(read), label_count(dropped).text, label_count(closed).text);
-    Output *out = run->out;
+    TableWriter *writer = run->writer;
     if (system_same_file(output, "/dev/stdout") || strcmp(output, "-") == 0) {
         console_print(run->console, arena, NULL, text_string(&line));
-    } else if (out->format == FORMAT_TEXT) {
-        output_line(out, STYLE_PLAIN, text_string(&line));
-        output_flush(out);
+    } else if (writer->format == FORMAT_TEXT) {
+        output_line(writer->out, STYLE_PLAIN, text_string(&line));
+        output_flush(writer->out);
     } else {
-        if (!out->table_arena) output_table_begin(out, "exports", columns, COUNT_OF(columns));
-        output_row(out, (Value[COUNT_OF(columns)]){value_text(run->options.load.paths[0]), value_text(output),
-                                                   value_text(export->format->name),
-                                                   value_int((int64_t) export->sink->size_bytes), value_int(read),
-                                                   value_int(dropped), value_int(closed), value_text(written),
-                                                   value_text(left_out), value_text(export->trace_id)});
+        if (!writer->table_arena) table_writer_begin(writer, "exports", columns, COUNT_OF(columns));
+        table_writer_row(writer, (Value[COUNT_OF(columns)]){
+                                     value_text(conversion->inputs[0]), value_text(output),
+                                     value_text(export->format->name), value_int((int64_t) export->sink->size_bytes),
+                                     value_int(read), value_int(dropped), value_int(closed), value_text(written),
+                                     value_text(left_out), value_text(export->trace_id)});
     }
 }
 
 typedef struct {
-    Run run;
+    Run *run;
+    Report *report; /* of the conversion's inputs */
     Conversion conversion;
     Error *error;
 } Work;
 
 static Status work_run(void *argument) {
     Work *work = argument;
-    Run *run = &work->run;
+    Report *report = work->report;
+    const WeightOptions *weights = &((const ConvertOptions *)report->options)->weights;
     Conversion conversion = work->conversion;
-    Status status = run_load(run, work->error);
+    Status status = run_load(work->run, report, work->error);
     if (status != STATUS_OK) return status;
-    Trace *trace = run->loader->trace;
+    Trace *trace = report->loader->trace;
     if (!conversion.format && !all_sources_are(trace, "capture"))
         return error_set(work->error, STATUS_USAGE, "the name %s tells no format; add --to %s", conversion.output,
-                         option_decls[OPTION_TO].value_name);
+                         EXPORT_FORMATS);
     if (!conversion.format) conversion.format = export_format_named("capture");
     const char *output = conversion.output;
-    if ((status = run_check_output(run, output, work->error)) != STATUS_OK) return status;
+    if ((status = report_check_output(report, output, work->error)) != STATUS_OK) return status;
     Export export = {conversion.format,
                      trace,
-                     context_on(run->options.context, run->arena, trace),
-                     run->options.given[OPTION_WEIGHT] || run->options.given[OPTION_CATEGORY],
-                     run->options.given[OPTION_FRAME_SLICE],
-                     name_of(run->arena, conversion.inputs[0]),
-                     loader_origin(run->arena, run->loader),
+                     context_new(report->arena, trace),
+                     weights->profile,
+                     weights->weight || weights->profile.category,
+                     report->shared.load.read.frame_slice,
+                     name_of(report->arena, conversion.inputs[0]),
+                     loader_origin(report->arena, report->loader),
                      .note_temporary = signals_remove_on_exit};
-    if ((status = weights_check_kind(&export.context, work->error)) != STATUS_OK) return status;
-    status = export_to_path(&export, output, &run->options.load.read.progress, work->error);
-    if (status == STATUS_OK) summary_show(run, &export, output);
+    if ((status = weights_check_kind(&export.context, weights->profile, work->error)) != STATUS_OK) return status;
+    status = export_to_path(&export, output, &report->shared.load.read.progress, work->error);
+    if (status == STATUS_OK) summary_show(work->run, &export, &conversion);
     return status;
 }
 
 Status convert(Run *run, Conversion conversion, Error *error) {
-    Work work = {*run, conversion, error};
-    work.run.arena = arena_new(run->arena);
-    work.run.options.load.paths = conversion.inputs;
-    work.run.options.load.path_count = conversion.input_count;
+    Work work = {run, report_for_inputs(run->report, run->arena, conversion.inputs, conversion.input_count), conversion,
+                 error};
     Status status = guard_call(error, work_run, &work);
     signals_remove_on_exit(NULL);
-    arena_free(work.run.arena);
+    arena_free(work.report->arena);
     return status;
 }
 
 void convert_finish(Run *run) {
-    if (run->out->table_arena) output_table_end(run->out);
-    output_finish(run->out);
+    if (run->writer->table_arena) table_writer_end(run->writer);
+    table_writer_finish(run->writer);
 }

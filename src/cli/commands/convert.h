@@ -1,12 +1,22 @@
 /* What `weft export`, `merge` and `watch` share: one conversion, the name of its output, and its summary. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/run.h"
 #include "export/export.h"
+#include "report/weights.h"
 
-#define CONVERT_OPTIONS \
-    (OPTION_BIT(TO) | OPTION_BIT(WEIGHT) | OPTION_BIT(KIND) | OPTION_BIT(EVENT) | OPTION_BIT(TYPE) | \
-     OPTION_BIT(CATEGORY))
+#define EXPORT_FORMATS "speedscope|chrome|perfetto|pprof|folded|capture|weft|parquet"
+
+typedef struct {
+    WeightOptions weights;
+    const char *to;
+    bool takes_each; /* only `weft export` offers it */
+} ConvertOptions;
+
+/* For a file whose `Options` are ConvertOptions. */
+// clang-format off
+#define CONVERT_OPTIONS WEIGHT_OPTIONS(weights), {AS_CHOICE(to), "to", EXPORT_FORMATS, "The format to write"}
+// clang-format on
 
 typedef struct {
     const char *const *inputs;

@@ -1,6 +1,6 @@
 /* `weft query --each`: one result from many traces, each loaded by itself. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/run.h"
 
 Status query_each(Run *run, const char *sql, Error *error);

@@ -5,15 +5,46 @@
 #include "base/folder.h"
 #include "base/system.h"
 #include "base/units.h"
-#include "cli/command.h"
+#include "cli/commands.h"
+#include "cli/commands/view.h"
+#include "cli/output_format.h"
 #include "cli/signals.h"
+#include "report/commands.h"
 
 enum { USUAL_RATE_HZ = 401, MOST_RATE_HZ = 20000, MOST_RUNS = 10000 };
 
 typedef struct {
+    size_t pid, runs, rate_hz, buffer_bytes, stack_bytes, port;
+    int64_t dur;
+    DotnetProfile profile;
+    const char *providers;
+    bool opens_viewer, only_prints;
+} Options;
+
+static const Option option_list[] = {
+    PORT_OPTION(port),
+    NO_OPEN_OPTION(only_prints),
+    {AS_COUNT(pid), "pid", "PID", "Attach to this running process, until it ends or Ctrl-C", .short_name = 'p',
+     INT32_MAX},
+    {AS_DURATION(dur), "duration", "DURATION", "Stop after this long, such as 30s; a command is then sent SIGTERM"},
+    {AS_COUNT(runs), "runs", "N", "Record this many runs, each into a numbered file, for `weft baseline`",
+     .most = MOST_RUNS},
+    {AS_ENUM(profile), "profile", "cpu|gc|alloc|all", "Which .NET events to take (default: cpu)"},
+    {AS_TEXT(providers), "providers", "LIST",
+     "More .NET providers, as NAME[:KEYWORDS[:LEVEL[:KEY=VALUE]]] with commas between"},
+    {AS_COUNT(rate_hz), "rate", "HZ", "CPU samples a second for each running thread (default: 401)",
+     .most = MOST_RATE_HZ},
+    {AS_SIZE(buffer_bytes), "buffer", "SIZE",
+     "The kernel's buffer for each core, such as 16M (default: 4M, or as much as may be locked)"},
+    {AS_SIZE(stack_bytes), "stack-size", "SIZE",
+     "How much of a stack each sample copies to unwind it, from 8K to 56K (default: 16K)"},
+    {AS_SWITCH(opens_viewer), "view", NULL, "Open the viewer after the report"},
+    {0}};
+
+typedef struct {
     Run *run;
+    const Options *options;
     RecordRequest request;
-    size_t runs;
     const char *stem, *extension; /* of the output */
     VEC(const char *) paths;      /* that have been written */
     VEC(const char *) warnings;   /* that have been given */
@@ -62,60 +93,52 @@ static const char *program_name(Arena *arena, const RecordRequest *request) {
 
 static void output_name(Recorder *self) {
     Arena *arena = self->run->arena;
-    const char *path = self->run->options.given[OPTION_OUTPUT];
+    const char *path = self->run->report->shared.output;
     if (!path) path = text_format(arena, "%s.weft.zip", program_name(arena, &self->request));
     self->extension = record_extension(path);
     self->stem = text_format(arena, "%.*s", (int)(strlen(path) - strlen(self->extension)), path);
 }
 
 static Status request_read(Recorder *self, Error *error) {
-    Run *run = self->run;
-    const Options *options = &run->options;
-    const char *const *given = options->given;
-    RecordRequest *request = &self->request;
-    size_t pid = 0, rate_hz = USUAL_RATE_HZ, stack_bytes = USUAL_STACK_BYTES;
-    unsigned profile = PROFILE_CPU;
-    if (!options_read_count(options, OPTION_PID, INT32_MAX, &pid, error) ||
-        !options_read_count(options, OPTION_RATE, MOST_RATE_HZ, &rate_hz, error) ||
-        !options_read_count(options, OPTION_RUNS, MOST_RUNS, &self->runs, error) ||
-        !options_read_length(options, OPTION_DURATION, &request->dur, error) ||
-        !options_read_size(options, OPTION_BUFFER, &request->buffer_bytes, error) ||
-        !options_read_size(options, OPTION_STACK_SIZE, &stack_bytes, error) ||
-        (given[OPTION_PROFILE] && options_choose("profile", option_decls[OPTION_PROFILE].value_name,
-                                                 given[OPTION_PROFILE], &profile, error) != STATUS_OK))
-        return STATUS_USAGE;
-    if (stack_bytes < LEAST_STACK_BYTES || stack_bytes > MOST_STACK_BYTES)
+    Report *report = self->run->report;
+    const Options *options = self->options;
+    const LoadRequest *load = &report->shared.load;
+    const char *output = report->shared.output;
+    if (options->stack_bytes < LEAST_STACK_BYTES || options->stack_bytes > MOST_STACK_BYTES)
         return error_set(error, STATUS_USAGE, "--stack-size must be from 8K to 56K");
-    if ((pid > 0) == (options->load.path_count > 0))
+    if ((options->pid > 0) == (load->path_count > 0))
         return error_set(error, STATUS_USAGE,
                          "record needs a command or --pid%s, as in `weft record -- ./app` or `weft record --pid 1234`",
-                         pid ? ", not both" : "");
-    if (pid && self->runs > 1 && !request->dur)
+                         options->pid ? ", not both" : "");
+    if (options->pid && options->runs > 1 && !options->dur)
         return error_set(error, STATUS_USAGE, "--runs with --pid needs a --duration for each");
-    if (given[OPTION_OUTPUT] && (!*given[OPTION_OUTPUT] || strcmp(given[OPTION_OUTPUT], "-") == 0))
+    if (output && (!*output || strcmp(output, "-") == 0))
         return error_set(error, STATUS_USAGE, "record writes to a file: standard output is the command's");
-    const char **command = ARENA_ARRAY(run->arena, const char *, options->load.path_count + 1);
-    for (size_t i = 0; i < options->load.path_count; i++) command[i] = options->load.paths[i];
-    if (run_check_output(run, given[OPTION_OUTPUT], error) != STATUS_OK) return STATUS_USAGE;
-    if (given[OPTION_OUTPUT] && text_ends_with(given[OPTION_OUTPUT], ".weft"))
+    if (report_check_output(report, output, error) != STATUS_OK) return STATUS_USAGE;
+    if (output && text_ends_with(output, ".weft"))
         return error_set(error, STATUS_USAGE,
                          "a recording is an archive; name it NAME.weft.zip. `weft export` makes a .weft file of it");
-    request->command = pid ? NULL : command;
-    request->pid = (int32_t)pid;
-    request->rate_hz = (uint32_t)rate_hz;
-    request->stack_bytes = (uint32_t)stack_bytes / 8 * 8;
-    request->profile = (DotnetProfile)profile;
-    request->symbol_folder = given[OPTION_SYMBOLS];
+    const char **command = ARENA_ARRAY(report->arena, const char *, load->path_count + 1);
+    for (size_t i = 0; i < load->path_count; i++) command[i] = load->paths[i];
+    RecordRequest *request = &self->request;
+    request->command = options->pid ? NULL : command;
+    request->pid = (int32_t)options->pid;
+    request->dur = options->dur;
+    request->rate_hz = (uint32_t)options->rate_hz;
+    request->buffer_bytes = options->buffer_bytes;
+    request->stack_bytes = (uint32_t)options->stack_bytes / 8 * 8;
+    request->profile = options->profile;
+    request->symbol_folder = load->read.symbol_folder;
     output_name(self);
-    return providers_choose(run->arena, request->profile, given[OPTION_PROVIDERS], &request->providers, error);
+    return providers_choose(report->arena, request->profile, options->providers, &request->providers, error);
 }
 
 /* A file that the user did not name is not written over: it is kept, one deep, as perf does. */
 static Status run_record(Recorder *self, RecordResult *result, Error *error) {
     Run *run = self->run;
-    const char *number = run->options.given[OPTION_RUNS] ? text_format(run->arena, "-%zu", self->paths.count + 1) : "",
+    const char *number = self->options->runs ? text_format(run->arena, "-%zu", self->paths.count + 1) : "",
                *path = self->request.path = text_format(run->arena, "%s%s%s", self->stem, number, self->extension);
-    self->request.old_path = run->options.given[OPTION_OUTPUT] ? NULL : text_format(run->arena, "%s.old", path);
+    self->request.old_path = run->report->shared.output ? NULL : text_format(run->arena, "%s.old", path);
     Status status = record_run(run->arena, &self->request, result, error);
     run->exit_status = result->exit_status;
     if (result->exit_status != EXIT_NOT_STARTED || status == STATUS_OK) warnings_tell(self);
@@ -151,22 +174,25 @@ static void results_tell(const Recorder *self, const RecordResult *result) {
 
 /* Runs another command on the last file, with the options that were given for reading it. */
 static Status result_show(const Recorder *self, const Command *command, Error *error) {
-    Run *shown = ARENA_NEW(self->run->arena, Run);
-    *shown =
-        (Run){self->run->arena, command, self->run->options, self->run->console, .exit_status = self->run->exit_status};
-    shown->options.given[OPTION_OUTPUT] = NULL;
-    if (command == &command_view) shown->options.given[OPTION_FORMAT] = NULL;
-    shown->options.load.paths = &self->paths.at[self->paths.count - 1];
-    shown->options.load.path_count = 1;
-    return run_command(shown, error);
+    Run shown = *self->run;
+    Report *report = shown.report = report_new(shown.arena, command);
+    VEC_EACH(const OptionUse, use, self->run->report->given) {
+        const Option *option = command_option(command, use->option->name);
+        if (option && report_set_option(report, option, use->word, error) != STATUS_OK) return STATUS_USAGE;
+    }
+    report->shared.output = NULL;
+    if (command != &command_report) report->shared.format_name = NULL;
+    report->shared.load.paths = &self->paths.at[self->paths.count - 1];
+    report->shared.load.path_count = 1;
+    return run_command(&shown, action_of(command), error);
 }
 
-static Status record_drive(Run *run, Error *error) {
+static Status record_command_run(Run *run, Error *error) {
     Recorder *self = ARENA_NEW(run->arena, Recorder);
-    *self = (Recorder){run, {.warn = on_warning, .started = on_start, .context = self}, .runs = 1};
+    *self = (Recorder){run, run->report->options, {.warn = on_warning, .started = on_start, .context = self}};
     Status status = request_read(self, error);
     RecordResult result = {0};
-    for (bool goes_on = true; status == STATUS_OK && goes_on && self->paths.count < self->runs;) {
+    for (bool goes_on = true; status == STATUS_OK && goes_on && self->paths.count < MAX(self->options->runs, 1);) {
         status = run_record(self, &result, error);
         goes_on = result.is_written && result.exit_status == 0 && !result.was_interrupted;
     }
@@ -174,24 +200,31 @@ static Status record_drive(Run *run, Error *error) {
     results_tell(self, &result);
     if (!system_is_file(self->paths.at[self->paths.count - 1])) return STATUS_OK;
     status = result_show(self, &command_report, error);
-    if (status == STATUS_OK && run->options.given[OPTION_VIEW]) return result_show(self, &command_view, error);
+    if (status == STATUS_OK && self->options->opens_viewer) return result_show(self, &action_view.command, error);
     if (status == STATUS_OK && result.had_ctrl_c && result.end_signal == SIGINT) signals_pass_on_ctrl_c();
     return status;
 }
 
-const Command command_record = {
-    "record",
-    "Run a command, record all that this machine allows into one file, and report",
-    .about =
-        "It takes CPU samples with stacks, switches, page faults and hardware counters of any Linux program and its "
-        "children, the events of .NET, and the zones of weft/record.h. The file is a zip archive, or by its extension "
-        "a 7z or a tar, such as .tar.zst; -o names it, and else it is NAME.weft.zip. The exit status is the command's, or 127 "
-        "if that cannot be started.",
-    .example = "weft record --runs 5 -- dotnet app.dll --size 1000",
-    .operands = "[options] -- COMMAND...",
-    .options = OPTION_BIT(PID) | OPTION_BIT(DURATION) | OPTION_BIT(RUNS) | OPTION_BIT(PROFILE) | OPTION_BIT(PROVIDERS) |
-               OPTION_BIT(RATE) | OPTION_BIT(BUFFER) | OPTION_BIT(STACK_SIZE) | OPTION_BIT(VIEW) | OPTION_BIT(PORT) |
-               OPTION_BIT(NO_OPEN),
-    .takes_command = true,
-    .drive = record_drive,
+static Status record_check_output(const char *path, Error *error) {
+    const char *format = output_format_of_path(path);
+    if (!format) return STATUS_OK;
+    return error_set(error, STATUS_USAGE,
+                     "%s: -o names the recording, which is not %s; `weft report` or `weft export` makes that of it",
+                     path, format);
+}
+
+const Action action_record = {
+    {"record", "Run a command, record all that this machine allows into one file, and report",
+     .about =
+         "It takes CPU samples with stacks, switches, page faults and hardware counters of any Linux program and its "
+         "children, the events of .NET, and the zones of weft/record.h. The file is a zip archive, or by its extension "
+         "a 7z or a tar, such as .tar.zst; -o names it, and else it is NAME.weft.zip. The exit status is the command's, or 127 "
+         "if that cannot be started.",
+     .example = "weft record --runs 5 -- dotnet app.dll --size 1000", .operands = "[options] -- COMMAND...",
+     .options = {option_list, sizeof(Options),
+                 &(const Options){.rate_hz = USUAL_RATE_HZ, .stack_bytes = USUAL_STACK_BYTES}},
+     .takes_program = true},
+    .run = record_command_run,
+    .writes_own_files = true,
+    .check_output = record_check_output,
 };

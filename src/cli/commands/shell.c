@@ -7,6 +7,7 @@
 #include "cli/commands/statements.h"
 #include "cli/signals.h"
 #include "query/catalog.h"
+#include "query/functions.h"
 
 enum { HISTORY_LINES = 1000 };
 
@@ -41,26 +42,26 @@ static void completion_init(Run *run) {
     static const char *const keywords[] = {"select", "from",   "where",  "group",    "order",   "limit",
                                            "join",   "using",  "having", "distinct", "between", "desc",
                                            "count",  "create", "view",   "with",     "like"};
-    Analysis *const lists[] = {catalog_tables, catalog_columns, catalog_functions};
-    AnalysisContext all = context_with_limit(&run->context, SIZE_MAX);
     completion.words = (Interner){.arena = run->arena};
     for (size_t i = 0; i < COUNT_OF(keywords); i++) intern_add(&completion.words, bytes_of(keywords[i]));
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const ResultTable *result = lists[i](&all);
-        for (size_t row = 0; row < result->row_count; row++)
-            intern_add(&completion.words, bytes_of(result_text(result, row, "name")));
-    }
+    for (const TableDecl *table = table_decls; table < table_decls + TABLE_COUNT; table++)
+        if (table->help) intern_add(&completion.words, bytes_of(table->name));
+    for (const TableDecl *table = table_decls; table < table_decls + TABLE_COUNT; table++)
+        for (uint32_t i = 0; i < table->column_count && table->help; i++)
+            if (table->columns[i].help) intern_add(&completion.words, bytes_of(table->columns[i].name));
+    for (size_t i = 0; i < sql_function_count; i++) intern_add(&completion.words, bytes_of(sql_functions[i].name));
     rl_basic_word_break_characters = " \t\n\"'`,.;()<>=+-*/|";
     rl_attempted_completion_function = complete;
 }
 
 static void run_own_word(Run *run, const char *word, const char *argument) {
-    AnalysisContext context = context_with_limit(&run->context, SIZE_MAX);
-    context.name = *argument ? argument : NULL;
+    AnalysisContext context = context_with_limit(&run->report->context, SIZE_MAX);
     unsigned format;
     Error error;
     if (strcmp(word, ".tables") == 0 || strcmp(word, ".schema") == 0) {
-        output_result(run->out, word + 1, (word[1] == 't' ? catalog_tables : catalog_columns)(&context), NULL);
+        table_writer_result(run->writer, word + 1,
+                            (word[1] == 't' ? catalog_tables : catalog_columns)(&context, *argument ? argument : NULL),
+                            NULL);
     } else if (strcmp(word, ".format") != 0) {
         fputs("A statement ends with ; and may take several lines. Ctrl-C stops it.\n"
               ".tables                the tables\n"
@@ -68,13 +69,12 @@ static void run_own_word(Run *run, const char *word, const char *argument) {
               ".format text|csv|json  how results are printed\n"
               ".quit                  or Ctrl-D\n",
               stderr);
-    } else if (options_choose("format", option_decls[OPTION_FORMAT].value_name, argument, &format, &error) ==
-               STATUS_OK) {
-        run->out->format = (OutputFormat)format;
+    } else if (option_choose("format", USUAL_FORMATS, argument, &format, &error) == STATUS_OK) {
+        run->writer->format = (OutputFormat)format;
     } else {
-        console_print(run->console, run->arena, NULL, error.message);
+        run_say(run, NULL, error.message);
     }
-    output_finish(run->out);
+    table_writer_finish(run->writer);
 }
 
 /* False at the end of input. Ctrl-C drops what has been typed. */
@@ -120,8 +120,8 @@ Status shell_run(Run *run, Query *query, Error *error) {
         pending.size = 0;
         console_clear_progress(run->console);
         if (entry[0] != '.') {
-            status = statements_run(run, query, entry, error);
-            if (status == STATUS_USAGE) console_print(run->console, run->arena, NULL, error->message);
+            status = statements_run(run, query, entry, true, error);
+            if (status == STATUS_USAGE) run_say(run, NULL, error->message);
             signals_take_interrupt();
             continue;
         }

@@ -1,7 +1,7 @@
 /* The SQL shell, with history and completion. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/run.h"
 #include "query/query.h"
 
 /* Until the end of input. Only a failure to write, or to get memory, ends it early. */

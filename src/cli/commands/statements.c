@@ -2,33 +2,34 @@
 
 static void on_begin(void *context, const ResultColumn *columns, size_t count) {
     Run *run = context;
-    Output *out = run->out;
-    run->parts |= run->loader->trace->built;
-    run_warn(run);
-    if (out->format == FORMAT_TEXT && out->table_count > 0) output_line(out, STYLE_PLAIN, "");
-    output_table_begin(out, out->table_count ? text_format(run->arena, "rows_%zu", out->table_count + 1) : "rows",
+    TableWriter *writer = run->writer;
+    run->report->parts |= run->report->loader->trace->built;
+    report_warn_of_health(run->report);
+    run_print_warnings(run, run->report);
+    if (writer->format == FORMAT_TEXT && writer->table_count > 0) output_line(writer->out, STYLE_PLAIN, "");
+    table_writer_begin(writer,
+                       writer->table_count ? text_format(run->arena, "rows_%zu", writer->table_count + 1) : "rows",
                        columns, count);
 }
 
 static bool on_row(void *context, const Value *values) {
     Run *run = context;
-    output_row(run->out, values);
-    return run->out->row_count < run->context.limit;
+    table_writer_row(run->writer, values);
+    return run->writer->row_count < run->report->context.limit;
 }
 
-static void on_end(void *context) { output_table_end(((Run *)context)->out); }
+static void on_end(void *context) { table_writer_end(((Run *)context)->writer); }
 
-Status statements_run(Run *run, Query *query, const char *sql, Error *error) {
-    Output *out = run->out;
-    out->null_text = "NULL";
-    out->width = 0; /* a value that was asked for is not cut */
+Status statements_run(Run *run, Query *query, const char *sql, bool is_interactive, Error *error) {
+    TableWriter *writer = run->writer;
+    writer->out->width = 0; /* a value that was asked for is not cut */
     Status status = query_run(query, sql, &(QuerySink){run, on_begin, on_row, on_end}, error);
-    if (status == STATUS_OK && out->table_count == 0 && run->state)
-        console_print(run->console, run->arena, "note", "the SQL has no statement that gives rows");
-    if (status == STATUS_OK && out->format == FORMAT_JSON && out->table_count == 0) {
+    if (status == STATUS_OK && writer->table_count == 0 && !is_interactive)
+        run_say(run, "note", "the SQL has no statement that gives rows");
+    if (status == STATUS_OK && writer->format == FORMAT_JSON && writer->table_count == 0) {
         on_begin(run, NULL, 0);
         on_end(run);
     }
-    output_finish(out);
+    table_writer_finish(writer);
     return status;
 }

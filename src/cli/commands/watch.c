@@ -10,6 +10,10 @@
 #include "load/notes.h"
 #include "load/origin.h"
 
+typedef ConvertOptions Options;
+
+static const Option option_list[] = {CONVERT_OPTIONS, {0}};
+
 /* How long a file must stay as it is: if it is known to have no writer, and if that cannot be known. */
 enum { LOOK_NS = 200 * NS_PER_MS, QUIET_NS = 500 * NS_PER_MS, BLIND_QUIET_NS = 2 * NS_PER_SECOND };
 
@@ -52,7 +56,7 @@ typedef struct {
 } Naming;
 
 static Status path_find_inputs(const Naming *naming, const char *path, const Format *format, InputVec *inputs) {
-    LoadRequest request = naming->watch->run->options.load;
+    LoadRequest request = naming->watch->run->report->shared.load;
     request.paths = &path;
     request.format = format;
     return inputs_find(naming->arena, &request, 0, inputs, naming->error);
@@ -66,12 +70,13 @@ static Status output_examine(void *argument) {
     if (path_find_inputs(naming, naming->output, NULL, &both) != STATUS_OK) return STATUS_OK;
     Input *output = &both.at[both.count - 1];
     if (both.count != naming->inputs.count + 1) return STATUS_OK;
-    const char *const *given = run->options.given;
-    bool is_plain = !request_is_narrowed(&run->options.load) && !given[OPTION_CATEGORY] && !given[OPTION_KIND] &&
-                    !given[OPTION_EVENT] && !given[OPTION_TYPE] && !given[OPTION_PAIR];
+    ProfileParams params = ((const Options *)run->report->options)->weights.profile;
+    const LoadRequest *load = &run->report->shared.load;
+    bool is_plain = !request_is_narrowed(load) && !params.category && !profile_sample_kind(params) && !params.type &&
+                    load->read.pairs.count == 0;
     bool can_tell =
         output->format == format_named("folded") ? is_plain : input_origin(naming->arena, output).originals.count > 0;
-    duplicates_drop(naming->arena, &run->options.load, &both, 0);
+    duplicates_drop(naming->arena, &run->report->shared.load, &both, 0);
     if (output->same_as || both.at[0].same_as == output->blob.name)
         naming->state = OUTPUT_OURS;
     else if (can_tell)
@@ -81,7 +86,7 @@ static Status output_examine(void *argument) {
 
 static const char *output_path(const Naming *naming, const char *input, unsigned attempt) {
     const Watch *watch = naming->watch;
-    return convert_output_path(naming->arena, input, watch->run->options.given[OPTION_OUTPUT], watch->format, attempt);
+    return convert_output_path(naming->arena, input, watch->run->report->shared.output, watch->format, attempt);
 }
 
 static void output_consider(Naming *naming, unsigned attempt) {
@@ -116,7 +121,7 @@ static bool may_take_plain_name(const Naming *naming) {
 static Status output_choose(void *argument) {
     Naming *naming = argument;
     Watch *watch = naming->watch;
-    const Format *named = watch->run->options.load.format;
+    const Format *named = watch->run->report->shared.load.format;
     Status status = path_find_inputs(naming, naming->path, named, &naming->inputs);
     if (status != STATUS_OK) return status;
     if (!named && naming->inputs.count == 1 && input_is_note(naming->inputs.at))
@@ -152,7 +157,7 @@ static uint32_t file_number(Watch *watch, Arena *scratch, const char *path) {
     size_t known = watch->paths.items.count;
     uint32_t number = intern_add(&watch->paths, bytes_of(path));
     if (number < known) return number;
-    const char *plain = convert_output_path(scratch, path, watch->run->options.given[OPTION_OUTPUT], watch->format, 0);
+    const char *plain = convert_output_path(scratch, path, watch->run->report->shared.output, watch->format, 0);
     uint32_t stem = intern_add(&watch->stems, bytes_of(plain));
     ++*VEC_AT(watch->run->arena, &watch->stem_counts, stem);
     return number;
@@ -175,21 +180,21 @@ static void file_look(Watch *watch, Arena *scratch, const char *path) {
         console_print(watch->run->console, scratch, "skipped", error.message);
 }
 
-static Status watch_drive(Run *run, Error *error) {
-    const LoadRequest *load = &run->options.load;
+static Status watch_run(Run *run, Error *error) {
+    const LoadRequest *load = &run->report->shared.load;
     const char *folder = load->path_count ? load->paths[0] : getenv("MTGPROFILER_DATADIR"),
-               *into = run->options.given[OPTION_OUTPUT];
+               *into = run->report->shared.output;
     Watch watch = {run, .paths.arena = run->arena, .outputs.arena = run->arena, .stems.arena = run->arena};
     if (load->path_count > 1 || !folder || !*folder)
-        return error_set(error, STATUS_USAGE, "watch needs one folder, as in `%s`", run->command->example);
+        return error_set(error, STATUS_USAGE, "watch needs one folder, as in `%s`", run->report->command->example);
     Status status = convert_choose_format(run, export_formats, &watch.format, error);
     if (status != STATUS_OK) return status;
     if (!system_is_folder(folder)) return error_set(error, STATUS_INPUT, "%s: is not a folder; check the path", folder);
     if (into && folder_make(run->arena, into, error) != STATUS_OK) return STATUS_OUTPUT;
     watch.writes_beside = !into || system_same_file(into, folder);
     signals_stop_with(run->exit_status);
-    console_print(
-        run->console, run->arena, NULL,
+    run_say(
+        run, NULL,
         text_format(run->arena, "watching %s for traces to convert to %s; Ctrl-C stops", folder, watch.format->name));
     for (; status == STATUS_OK; system_sleep(LOOK_NS)) {
         Arena *scratch = arena_new(run->arena);
@@ -202,15 +207,12 @@ static Status watch_drive(Run *run, Error *error) {
     return status;
 }
 
-const Command command_watch = {
-    "watch",
-    "Convert the traces in a folder as they appear",
-    .about =
-        "Each file is converted once its writer has closed it, into a file beside it or into the folder -o. One that has been converted already is skipped. The format is speedscope and the folder $MTGPROFILER_DATADIR, unless told.",
-    .example = "weft watch captures --to perfetto",
-    .operands = "[FOLDER]",
-    .options = CONVERT_OPTIONS,
-    .trace_optional = true,
-    .parts = PARTS_ANALYSED,
-    .drive = watch_drive,
+const Action action_watch = {
+    {"watch", "Convert the traces in a folder as they appear",
+     .about =
+         "Each file is converted once its writer has closed it, into a file beside it or into the folder -o. One that has been converted already is skipped. By default the format is speedscope, and the folder $MTGPROFILER_DATADIR.",
+     .example = "weft watch captures --to perfetto", .operands = "[FOLDER]", .options = {option_list, sizeof(Options)},
+     .trace_optional = true, .parts = PARTS_ANALYSED},
+    .run = watch_run,
+    .writes_own_files = true,
 };

@@ -116,7 +116,7 @@ bool v8_profile_add(V8Profile *profile, Bytes piece, Bytes deltas) {
     Arena *arena = profile->scratch.arena;
     Bytes fields[FIELD_COUNT];
     bool is_whole = json_pick(piece, names, fields, FIELD_COUNT);
-    JSON_EACH_ELEMENT(node, fields[NODES]) { node_add(profile, node); }
+    JSON_EACH_ELEMENT(node, fields[NODES]) node_add(profile, node);
     head_add(profile, fields[HEAD]);
     if (fields[START].size)
         profile->ns = clock_shift(int_or(json_to_scaled(fields[START], fields[HEAD].size ? 9 : 3), 0), 0);

@@ -37,7 +37,7 @@ void payload_add_json_value(Payload *payload, const char *name, Bytes json, unsi
     if (json.at[0] == '{')
         members_add(payload, json, depth + 1);
     else
-        JSON_EACH_ELEMENT(element, json) { payload_add_json_value(payload, NULL, element, depth + 1); }
+        JSON_EACH_ELEMENT(element, json) payload_add_json_value(payload, NULL, element, depth + 1);
     payload_item_close(payload, item);
 }
 

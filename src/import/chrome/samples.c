@@ -81,7 +81,7 @@ void samples_finish(Reader *reader) {
         CallTree tree = {reader->pass, {reader->pass->arena}};
         size_t event_count = extras.stack_frames.size > 0 ? reader->sample_events.count : 0;
         if (extras.samples.size > 0 || event_count > 0) frames_read(reader, &tree, extras.stack_frames);
-        JSON_EACH_ELEMENT(sample, extras.samples) { sample_take(reader, &tree, sample); }
+        JSON_EACH_ELEMENT(sample, extras.samples) sample_take(reader, &tree, sample);
         for (size_t k = 0; k < event_count; k++) sample_take(reader, &tree, reader->sample_events.at[k]);
         reader->sample_events.count -= event_count;
         reader->event_count -= (int64_t)event_count; /* they were counted as events */

@@ -178,7 +178,7 @@ BitField *flat_member(const Flat *flat, BitScope scope, const char *name) {
 void flat_rename_contexts(Flat *flat) {
     Map last_scopes = {.arena = arena_new(flat->arena)}; /* by name */
     for (BitScope scope = SCOPE_STREAM_CONTEXT; scope < SCOPE_COUNT; scope++) {
-        EACH_CHILD(member, flat_scope(flat, scope)) { *map_at(&last_scopes, 0, member->name) = scope; }
+        EACH_CHILD(member, flat_scope(flat, scope)) * map_at(&last_scopes, 0, member->name) = scope;
     }
     for (BitScope scope = SCOPE_PACKET_CONTEXT; scope < SCOPE_PAYLOAD; scope++) {
         EACH_CHILD(member, flat_scope(flat, scope)) {

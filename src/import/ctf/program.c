@@ -40,7 +40,7 @@ static void field_compile(Arena *arena, Program *program, BitField *field) {
     if (field->slot) *VEC_ADD(arena, &program->captures) = capture, step->capture_count++;
     step->bits += (uint32_t)bits;
     if (field->kind != BITS_STRUCT) return;
-    EACH_CHILD(member, field) { field_compile(arena, program, member); }
+    EACH_CHILD(member, field) field_compile(arena, program, member);
 }
 
 Program program_compile(const Flat *flat) {

@@ -164,7 +164,7 @@ Status speedscope_read(Pass *pass, Error *error) {
     JSON_EACH_ELEMENT(profile, whole[1]) {
         json_pick(profile, names, fields, FIELD_COUNT);
         if (!weighs_counts(fields)) continue;
-        JSON_EACH_ELEMENT(weight, fields[WEIGHTS]) { weight_scale_learn(&scale, json_bare(weight)); }
+        JSON_EACH_ELEMENT(weight, fields[WEIGHTS]) weight_scale_learn(&scale, json_bare(weight));
     }
     reader.count_decimals = weight_scale_settle(pass, scale);
     for (int64_t number = 0; json_next_element(&profiles); number++, json_take(&profiles)) {

@@ -133,6 +133,7 @@ typedef enum { ALIGNED_BY_CLOCK, ALIGNED_BY_WALL, ALIGNED_BY_NOTHING } Alignment
     C(TS, ts, NULL) \
     C(REF, utid, NULL, TABLE_THREAD)
 
+/* The options of `command_name` are the rows of `finding_option` from `first_option` up to `end_option`. */
 #define FINDING_COLUMNS(C) \
     C(INT, rank, "From 1, by the time at stake.") \
     C(TEXT, rule, "The rule that made it.") \
@@ -144,5 +145,13 @@ typedef enum { ALIGNED_BY_CLOCK, ALIGNED_BY_WALL, ALIGNED_BY_NOTHING } Alignment
     C(TS, focus_ts, "The start of its worst instance.") \
     C(DUR, focus_dur, "The length of that instance.") \
     C(TEXT, message, "What was found, with its figures.") \
-    C(TEXT, command, "The command that digs further; `TRACE` stands for the inputs.")
+    C(TEXT, command, "The command that digs further; `TRACE` stands for the inputs.") \
+    C(TEXT, command_name, NULL) \
+    C(U32, first_option, NULL) \
+    C(U32, end_option, NULL)
+
+/* An option of the command that digs further into a finding. `value` is NULL for a switch. */
+#define FINDING_OPTION_COLUMNS(C) \
+    C(TEXT, name, NULL) \
+    C(TEXT, value, NULL)
 // clang-format on

@@ -19,6 +19,12 @@ interface Subject {
   readonly leaders: Table;
 }
 
+/** The command that digs further into a finding. A switch has the value "". */
+interface Link {
+  readonly command: string;
+  readonly options: Readonly<Partial<Record<string, string>>>;
+}
+
 interface Digest {
   readonly about: string;
   readonly verdict: string;
@@ -29,6 +35,8 @@ interface Digest {
   /** By row of that: whether it is shown although it is only information. */
   readonly told: readonly boolean[];
   readonly findings: Table;
+  /** By a finding's rank, less one. */
+  readonly links: readonly Link[];
   readonly subjects: readonly Subject[];
   readonly absent: readonly { readonly title: string; readonly advice: string }[];
 }
@@ -64,12 +72,18 @@ function Health({ health, told }: Pick<Digest, "health" | "told">): JSX.Element 
   );
 }
 
-function Finding({ session, row }: { readonly session: Session; readonly row: Row }): JSX.Element {
+interface FindingProps {
+  readonly session: Session;
+  readonly row: Row;
+  readonly link: Link;
+}
+
+function Finding({ session, row, link }: FindingProps): JSX.Element {
   const [ts, dur] = [integerOf(row.focus_ts), integerOf(row.focus_dur)];
-  const topic = String(row.command).split(" ")[1];
+  const topic = link.command;
   const view = viewOfCommand(session.trace, topic);
-  const weight = /--weight (\w+)/.exec(String(row.command))?.[1] ?? "";
-  const upward = String(row.command).includes("--bottom-up") ? "1" : "";
+  const weight = link.options.weight ?? "";
+  const upward = "bottom-up" in link.options ? "1" : "";
   const upid = (session.trace.counts.process ?? 0) > 1 ? String(row.upid ?? "") : "";
   const follow = (): void =>
     ts !== undefined && session.trace.tracks > 0
@@ -138,11 +152,12 @@ export function Overview({ session }: { readonly session: Session }): JSX.Elemen
             {digest.verdict && <p>{digest.verdict}</p>}
             <ol class="findings">
               {rowsOf(digest.findings).map((row, i) => (
-                <Finding key={i} session={session} row={row} />
+                <Finding key={i} session={session} row={row} link={digest.links[Number(row.rank) - 1]} />
               ))}
               {digest.why && (
                 <Finding
                   session={session}
+                  link={{ command: "why", options: {} }}
                   row={{
                     severity: "why",
                     message: digest.why,

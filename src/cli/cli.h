@@ -1,0 +1,8 @@
+/* The command line. */
+#pragma once
+
+#include "cli/run.h"
+
+/* Runs the command that the words name, and returns the program's exit status. The words come after the program's name,
+ * and end in NULL. `start_viewer` may be NULL. */
+int cli_main(char **words, ViewerStart *start_viewer);

@@ -1,0 +1,24 @@
+/* Every command of the command line: those of report/commands.h, and these actions. */
+#pragma once
+
+#include "cli/run.h"
+
+// clang-format off
+#define ACTIONS(A) \
+    A(record) \
+    A(view) \
+    A(baseline) \
+    A(query) \
+    A(export) \
+    A(merge) \
+    A(watch)
+// clang-format on
+
+#define ACTION_DECLARE(name) extern const Action action_##name;
+ACTIONS(ACTION_DECLARE)
+
+/* In the order of the help. Ends in NULL. */
+extern const Command *const all_commands[];
+
+/* NULL for a command that only gives a result. */
+const Action *action_of(const Command *command);

@@ -1,0 +1,74 @@
+/* What a rule is written with. A rule looks at the tables and makes findings, which are data: sentence.h and
+ * drilldown.h turn them into words, a shell line and a link. The rules are listed in rules.h. */
+#pragma once
+
+#include "analysis/context.h"
+#include "base/units.h"
+
+typedef struct Rule Rule;
+
+/* A figure or a name that supports a finding. */
+typedef struct {
+    const char *name; /* as the rule's sentence refers to it */
+    Unit unit;
+    Value value;
+} Evidence;
+
+typedef struct {
+    const char *name;  /* without its dashes */
+    const char *value; /* NULL for a flag */
+} DrilldownOption;
+
+/* The command that digs further into a finding. It is also limited to the finding's process and thread. */
+typedef struct {
+    const char *command;
+    DrilldownOption options[3]; /* those without a name are unused */
+    Span time;                  /* empty for the whole run */
+} Drilldown;
+
+typedef struct {
+    Arena *arena;
+    const Rule *rule;
+    uint32_t upid, utid; /* NONE unless it is about one process, or one thread */
+    const char *culprit; /* the function, slice, task, module or file to blame; NULL if none is known */
+    int64_t stake_dur;   /* NULL_INT if the trace keeps no times */
+    Span focus;          /* its worst instance; empty if it has none */
+    VEC(Evidence) evidence;
+    Drilldown drilldown;
+} Finding;
+
+typedef VEC(Finding *) FindingVec;
+
+struct Rule {
+    const char *name; /* in the `finding` table; public */
+    Severity severity;
+    /* The parts that its figures come from. It is tried only if one has rows, and losses in them set {at_least}. */
+    Parts needs;
+    bool ranks_last; /* it sums up the whole run, and would otherwise outrank any one problem in it */
+    /* For docs/findings.md, in Markdown: what a finding means, when one is made, and what time is at stake. */
+    const char *help, *threshold, *stake;
+    const char *sentence; /* a template; see sentence.h */
+    /* Runs beside other rules, and only reads the trace. Rules that look at the same summary may share one function,
+     * which is called once. */
+    void (*find)(const AnalysisContext *context, FindingVec *found);
+};
+
+/* Adds a finding to `found`, and returns it for the rule to fill in. `command` starts its drilldown. */
+Finding *finding_new(const AnalysisContext *context, FindingVec *found, const Rule *rule, uint32_t upid,
+                     int64_t stake_dur, const char *command);
+
+/* Each of these adds to a finding's evidence. NULL_INT and NULL stand for what is not known. */
+void evidence_dur(Finding *finding, const char *name, int64_t dur);
+void evidence_count(Finding *finding, const char *name, int64_t count);
+void evidence_int(Finding *finding, const char *name, int64_t number); /* an id, or a truth value */
+void evidence_share(Finding *finding, const char *name, double share);
+void evidence_real(Finding *finding, const char *name, double number);
+void evidence_text(Finding *finding, const char *name, const char *text);
+
+static inline const char *text_or_null(const char *text) { return *text ? text : NULL; }
+
+/* Whether a time is at least that share of a run, and not too small to speak of. Either time may be NULL_INT. */
+bool stake_matters(const AnalysisContext *context, int64_t stake_dur, int64_t run_dur, double least_share);
+
+/* Returns the span of a row of any table. `dur` may be NULL_INT. */
+static inline Span span_from(int64_t ts, int64_t dur) { return (Span){ts, ts + int_or(dur, 0)}; }

@@ -1,0 +1,240 @@
+/* Rules about the .NET runtime: collections, the JIT, exceptions, locks and the thread pool. */
+#include "analysis/dotnet/allocation_stats.h"
+#include "analysis/dotnet/exception_stats.h"
+#include "analysis/dotnet/gc_stats.h"
+#include "analysis/dotnet/jit_stats.h"
+#include "analysis/dotnet/lock_stats.h"
+#include "analysis/profile/sites.h"
+#include "analysis/tally.h"
+#include "diagnosis/rules.h"
+
+/* Blames the type and the code behind most of what went to one heap. */
+static void allocator_blame(const AnalysisContext *context, Finding *finding, HeapKind heap) {
+    const Trace *trace = context->trace;
+    const AllocationTable *allocations = &trace->allocation;
+    AnalysisContext all_threads = context_for_all_threads(context);
+    IndexVec rows = allocations_chosen(&all_threads, ALL_ALLOCATIONS);
+    Tally stacks = tally_new(context->arena), sites = tally_new(context->arena);
+    for (size_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.at[i];
+        if (allocations->heap[row] == heap)
+            tally_add(&stacks, pair_key(allocations->type[row], allocations->stack_id[row]), allocations->bytes[row],
+                      row);
+    }
+    TALLY_EACH(group, stacks) {
+        Str site = site_function(trace, site_in_own_code(trace, key_low(group->key)));
+        tally_merge(&sites, pair_key(key_high(group->key), site), group);
+    }
+    tally_sort(&sites, TALLY_BY_SUM);
+    if (sites.sum <= 0 || !key_high(sites.groups.at[0].key)) return;
+    const Group *top = &sites.groups.at[0];
+    evidence_text(finding, "type", trace_text(trace, key_high(top->key)));
+    evidence_share(finding, "type_share", (double)top->sum / (double)sites.sum);
+    finding->culprit = text_or_null(trace_text(trace, key_low(top->key)));
+}
+
+/* Adds what set off the collections that cost most. */
+static void gc_trigger_add(const AnalysisContext *context, Finding *finding, const GcTotals *gc) {
+    const Trace *trace = context->trace;
+    const Group *costliest = collections_by_reason(context).groups.at;
+    const char *reason = trace_text(trace, trace->gc.reason[costliest->max_row]);
+    uint8_t generation = trace->gc.generation[costliest->max_row];
+    if (generation == NULL_U8 || !*reason) return;
+    bool large = strcmp(reason, "AllocLarge") == 0 || strcmp(reason, "OutOfSpaceLOH") == 0;
+    bool small = strcmp(reason, "AllocSmall") == 0 || strcmp(reason, "OutOfSpaceSOH") == 0;
+    evidence_int(finding, "generation", generation);
+    evidence_count(finding, "collections", gc->by_generation[generation]);
+    evidence_count(finding, "triggered", costliest->count);
+    evidence_text(finding, "trigger",
+                  large                         ? "large allocations"
+                  : small                       ? "small allocations"
+                  : strstr(reason, "LowMemory") ? "low memory"
+                  : strstr(reason, "Induced")   ? "calls to GC.Collect"
+                                                : reason);
+    if (large || small) allocator_blame(context, finding, large ? HEAP_LARGE : HEAP_SMALL);
+}
+
+static void find_gc_pauses(const AnalysisContext *context, FindingVec *found) {
+    enum { LONG_PAUSE_NS = 100 * NS_PER_MS };
+    const GcTable *gcs = &context->trace->gc;
+    GcTotalsVec all = gc_totals(context);
+    VEC_EACH(const GcTotals, gc, all) {
+        int64_t max_dur = percentile_of(gc->pauses, 100), run_dur = run_dur_of(context, gc->upid);
+        bool heavy = stake_matters(context, gc->pause_dur, run_dur, 0.05);
+        if (!heavy && max_dur < LONG_PAUSE_NS) continue;
+        Finding *finding = finding_new(context, found, heavy ? &rule_gc_time : &rule_gc_long_pause, gc->upid,
+                                       heavy ? gc->pause_dur : max_dur, "gc");
+        AnalysisContext process = context_for_process(context, gc->upid);
+        uint32_t longest = collections_longest(&process).at[0];
+        finding->focus = span_from(gcs->pause_ts[longest], max_dur);
+        if (heavy) {
+            evidence_share(finding, "share", ratio_of(gc->pause_dur, run_dur));
+            gc_trigger_add(&process, finding, gc);
+        } else {
+            evidence_int(finding, "generation", gcs->generation[longest] == NULL_U8 ? 0 : gcs->generation[longest]);
+            evidence_dur(finding, "median", percentile_of(gc->pauses, 50));
+        }
+    }
+}
+
+const Rule rule_gc_time = {
+    .name = "gc_time",
+    .severity = SEVERITY_WARNING,
+    .needs = PART_GC,
+    .help = "Collections stop the program for much of its run.",
+    .threshold = "pauses take 5%",
+    .stake = "the pauses",
+    .sentence = "GC paused {process} for {at_least}{share} of the run ({stake}, longest {focus_dur})"
+                "[; {triggered} of {collections} gen {generation} collection{collections?|s} "
+                "{triggered?was|were} caused by {trigger}"
+                "[, {type_share} of whose bytes were {type}[ from {culprit:short}]]].",
+    .find = find_gc_pauses,
+};
+
+const Rule rule_gc_long_pause = {
+    .name = "gc_long_pause",
+    .severity = SEVERITY_WARNING,
+    .needs = PART_GC,
+    .help = "One collection stops the program for long.",
+    .threshold = "pauses take less than 5%, but one takes 100 ms",
+    .stake = "that pause",
+    .sentence = "One gen {generation} collection, at {focus_ts}, paused {process} for {stake}; "
+                "the median pause is {median}.",
+    .find = find_gc_pauses,
+};
+
+static void find_jit_time(const AnalysisContext *context, FindingVec *found) {
+    Tally processes = compilations_tally(context, NULL);
+    TALLY_EACH(group, processes) {
+        uint32_t upid = key_low(group->key);
+        int64_t dur = group->extra[JIT_FOREGROUND_DUR];
+        if (!stake_matters(context, dur, run_dur_of(context, upid), 0.05)) continue;
+        AnalysisContext process = context_for_process(context, upid);
+        Tally modules = compilations_tally(&process, context->trace->jit.module);
+        const Group *top = modules.groups.at;
+        TALLY_EACH(module, modules) {
+            if (module->extra[JIT_FOREGROUND_DUR] > top->extra[JIT_FOREGROUND_DUR]) top = module;
+        }
+        Finding *finding = finding_new(context, found, &rule_jit_time, upid, dur, "jit");
+        finding->culprit = text_or_null(trace_text(context->trace, key_low(top->key)));
+        evidence_share(finding, "share", ratio_of(dur, run_dur_of(context, upid)));
+        evidence_share(finding, "culprit_share", ratio_of(top->extra[JIT_FOREGROUND_DUR], dur));
+    }
+}
+
+const Rule rule_jit_time = {
+    .name = "jit_time",
+    .severity = SEVERITY_WARNING,
+    .needs = PART_JIT,
+    .help = "Threads wait for their methods to be compiled.",
+    .threshold = "callers wait 5% for the JIT",
+    .stake = "that wait",
+    .sentence = "{threads} waited {at_least}{stake} for the JIT, {share} of the run"
+                "[; {culprit_share} of that was for {culprit}].",
+    .find = find_jit_time,
+};
+
+static void find_exceptions(const AnalysisContext *context, FindingVec *found) {
+    enum { LEAST_THROWS = 100, LEAST_PER_SECOND = 100, USUAL_THROW_NS = 20 * NS_PER_US };
+    const Trace *trace = context->trace;
+    Tally processes = throws_by_process(context, NULL);
+    TALLY_EACH(throws, processes) {
+        uint32_t upid = key_low(throws->key);
+        int64_t run_dur = run_dur_of(context, upid);
+        double per_second = value_number(value_per_second(throws->count, run_dur));
+        if (!stake_matters(context, throws->sum, run_dur, 0.02) &&
+            !(per_second >= LEAST_PER_SECOND && throws->count >= LEAST_THROWS))
+            continue;
+        /* Where handlers are not recorded the cost is not known, and a usual one serves for ranking only. */
+        Finding *finding = finding_new(context, found, &rule_exceptions, upid,
+                                       int_or(throws->sum, throws->count * USUAL_THROW_NS), "exceptions");
+        AnalysisContext process = context_for_process(context, upid);
+        Tally sites = throws_by_site(&process, NULL);
+        const Group *top = sites.groups.at;
+        uint32_t site = site_in_own_code(trace, site_of_call(trace, trace->exception.stack_id[top->max_row]));
+        finding->culprit = text_or_null(trace_text(trace, site_function(trace, site)));
+        evidence_count(finding, "throws", throws->count);
+        evidence_real(finding, "per_second", per_second);
+        evidence_dur(finding, "dispatch", throws->sum);
+        evidence_share(finding, "share", ratio_of(throws->sum, run_dur));
+        evidence_text(finding, "type", text_or_null(trace_text(trace, key_low(top->key))));
+        evidence_share(finding, "type_share", ratio_of(top->count, sites.count));
+    }
+}
+
+const Rule rule_exceptions = {
+    .name = "exceptions",
+    .severity = SEVERITY_WARNING,
+    .needs = PART_EXCEPTIONS,
+    .help = "Exceptions are thrown often enough to cost time.",
+    .threshold = "dispatch takes 2%, or there are 100 throws at 100 a second",
+    .stake = "dispatch; 20 µs a throw where handlers are not recorded",
+    .sentence = "{threads} threw {at_least}{throws} exception{throws?|s}, {per_second} a second"
+                "[, which took {dispatch} ({share} of the run)]"
+                "[; {type_share} of them {type}[ from {culprit:short}]].",
+    .find = find_exceptions,
+};
+
+static void find_lock_waits(const AnalysisContext *context, FindingVec *found) {
+    const Trace *trace = context->trace;
+    Tally processes = lock_waits_by_process(context);
+    TALLY_EACH(waits, processes) {
+        uint32_t upid = key_low(waits->key);
+        if (!stake_matters(context, waits->sum, run_dur_of(context, upid), 0.02)) continue;
+        Finding *finding = finding_new(context, found, &rule_lock_waits, upid, waits->sum, "locks");
+        AnalysisContext process = context_for_process(context, upid);
+        Tally sites = lock_waits_by_site(&process);
+        uint32_t longest = lock_waits_longest(&process).at[0];
+        finding->culprit = text_or_null(trace_text(trace, key_low(sites.groups.at->key)));
+        finding->focus = span_from(trace->contention.ts[longest], trace->contention.dur[longest]);
+        evidence_share(finding, "share", ratio_of(waits->sum, run_dur_of(context, upid)));
+        evidence_count(finding, "waits", waits->count);
+        evidence_share(finding, "culprit_share", ratio_of(sites.groups.at->sum, sites.sum));
+    }
+}
+
+const Rule rule_lock_waits = {
+    .name = "lock_waits",
+    .severity = SEVERITY_WARNING,
+    .needs = PART_CONTENTION,
+    .help = "Threads wait for locks that others hold.",
+    .threshold = "waits for locks take 2%",
+    .stake = "the waits",
+    .sentence = "{threads} waited {at_least}{stake} for locks, {share} of the run, in {waits} wait{waits?|s}"
+                "[; {culprit_share} of that in {culprit:short}].",
+    .find = find_lock_waits,
+};
+
+/* The pool calls it starvation when queued work has not moved for half a second, so each one stands for that long. */
+static void find_pool_starvation(const AnalysisContext *context, FindingVec *found) {
+    enum { STARVATION_NS = 500 * NS_PER_MS };
+    const Trace *trace = context->trace;
+    const ThreadPoolTable *changes = &trace->thread_pool;
+    Str starvation = strings_find(&trace->strings, bytes_of("Starvation"));
+    Tally tally = tally_new(context->arena);
+    for (uint32_t row = 0; starvation && row < changes->table.count; row++)
+        if (changes->reason[row] == starvation && scope_has_process(&context->scope, changes->upid[row]) &&
+            scope_has_time(&context->scope, changes->ts[row]))
+            tally_add(&tally, changes->upid[row], int_or(changes->workers[row], 0), row);
+    TALLY_EACH(group, tally) {
+        uint32_t upid = key_low(group->key);
+        int64_t stake_dur = MIN(group->count * STARVATION_NS, run_dur_of(context, upid));
+        Finding *finding = finding_new(context, found, &rule_pool_starvation, upid, stake_dur, "tree");
+        finding->drilldown.options[0] = (DrilldownOption){"thread", "pool"};
+        finding->drilldown.options[1] = (DrilldownOption){"bottom-up"};
+        evidence_count(finding, "times", group->count);
+        evidence_count(finding, "workers", group->max);
+    }
+}
+
+const Rule rule_pool_starvation = {
+    .name = "pool_starvation",
+    .severity = SEVERITY_WARNING,
+    .needs = PART_CONTENTION,
+    .help = "Threads of the pool block, so work waits in its queue.",
+    .threshold = "the thread pool reports starvation",
+    .stake = "half a second each time, which is how long the pool waits",
+    .sentence = "The thread pool of {process} was starved {times?once|{times} times}, and grew to {workers} workers: "
+                "queued work waited while pool threads were blocked.",
+    .find = find_pool_starvation,
+};

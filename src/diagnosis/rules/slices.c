@@ -1,0 +1,82 @@
+/* Rules about slices, whatever format they came from. */
+#include "analysis/profile/profile.h"
+#include "analysis/slice_stats.h"
+#include "diagnosis/rules.h"
+
+/* Finds the one slice that stands furthest above the others of its name. */
+static void find_slow_slice(const AnalysisContext *context, const SliceNames *all, FindingVec *found) {
+    enum { LEAST_COUNT = 10, LEAST_TIMES_P95 = 5, LEAST_EXCESS_NS = 100 * NS_PER_MS };
+    const Trace *trace = context->trace;
+    const SliceStats *worst = NULL;
+    int64_t worst_excess = LEAST_EXCESS_NS - 1;
+    VEC_EACH(const SliceStats, stats, all->names) {
+        if (strcmp(trace_text(trace, stats->category), "syscall") == 0) continue; /* a long one is mostly a sleep */
+        int64_t max_dur = stats->durs[MAX_DUR], p50_dur = stats->durs[P50_DUR];
+        /* Among few, the longest lifts the 95th percentile itself, so the median has to stand in. */
+        int64_t usual_dur = stats->count >= 40 ? stats->durs[P95_DUR] : 2 * p50_dur;
+        if (stats->count >= LEAST_COUNT && p50_dur != 0 && max_dur / LEAST_TIMES_P95 >= usual_dur &&
+            max_dur - p50_dur > worst_excess)
+            worst = stats, worst_excess = max_dur - p50_dur;
+    }
+    if (!worst) return;
+    Finding *finding = finding_new(context, found, &rule_slow_slice, NONE, worst_excess, "report");
+    finding->culprit = trace_text(trace, worst->name);
+    finding->focus = finding->drilldown.time = span_from(trace->slice.ts[worst->longest], worst->durs[MAX_DUR]);
+    evidence_count(finding, "count", worst->count);
+    evidence_dur(finding, "median", worst->durs[P50_DUR]);
+}
+
+/* Looks only at the program's own code: the length of a system call or an activity is mostly waiting. */
+static void find_dominant_slice(const AnalysisContext *context, const SliceNames *all, FindingVec *found) {
+    const double least_share = 0.1;
+    const SliceStats *best = NULL;
+    int64_t all_dur = 0;
+    VEC_EACH(const SliceStats, stats, all->names) {
+        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", trace_text(context->trace, stats->category)))
+            all_dur -= stats->self_dur;
+        else if (stats->self_dur > (best ? best->self_dur : 0))
+            best = stats;
+    }
+    if (!best) return;
+    all_dur += profile_totals(context, (ProfileParams){WEIGH_SLICES}).total;
+    if ((double)best->self_dur < least_share * (double)all_dur) return;
+    Finding *finding = finding_new(context, found, &rule_dominant_slice, NONE, best->self_dur, "tree");
+    finding->culprit = trace_text(context->trace, best->name);
+    finding->drilldown.options[0] = (DrilldownOption){"weight", "slices"};
+    finding->drilldown.options[1] = (DrilldownOption){"bottom-up"};
+    evidence_count(finding, "count", best->count);
+    evidence_share(finding, "share", ratio_of(best->self_dur, all_dur));
+}
+
+static void find_in_slices(const AnalysisContext *context, FindingVec *found) {
+    enum { MOST_NAMES = 10000 }; /* those of least total time cannot matter */
+    AnalysisContext leading = context_with_limit(context, MOST_NAMES);
+    SliceNames names = slice_names(&leading, ALL_SLICES);
+    find_slow_slice(context, &names, found);
+    find_dominant_slice(context, &names, found);
+}
+
+const Rule rule_slow_slice = {
+    .name = "slow_slice",
+    .severity = SEVERITY_WARNING,
+    .needs = PART_SLICES,
+    .help = "One slice takes much longer than the others of its name.",
+    .threshold = "among 10 or more slices of a name, system calls aside, one takes 100 ms more than the median and 5 "
+                 "times the 95th percentile (10 times the median, under 40)",
+    .stake = "its excess over the median",
+    .sentence = "One {culprit}, at {focus_ts}, took {focus_dur}; the median of its {count} is {median}.",
+    .find = find_in_slices,
+};
+
+const Rule rule_dominant_slice = {
+    .name = "dominant_slice",
+    .severity = SEVERITY_INFO,
+    .needs = PART_SLICES,
+    .ranks_last = true,
+    .help = "The slices of one name hold the most time.",
+    .threshold = "one name has the most self time, and 10% of all, among slices other than system calls, interrupts, "
+                 "activities and clang's totals",
+    .stake = "that time",
+    .sentence = "{culprit:short} has the most self time: {stake} in {count} slice{count?|s}, or {share} of all.",
+    .find = find_in_slices,
+};

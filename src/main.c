@@ -1,0 +1,11 @@
+/* The program. It is the one place that knows both the command line and the viewer's server. */
+#include "cli/cli.h"
+
+#ifdef WEFT_VIEWER
+#include "server/server.h"
+#define START_VIEWER server_start
+#else
+#define START_VIEWER NULL
+#endif
+
+int main(int count, char **words) { return cli_main(words + (count > 0), START_VIEWER); }

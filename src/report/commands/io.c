@@ -1,0 +1,79 @@
+#include "analysis/sched/io_stats.h"
+#include "report/command.h"
+#include "report/headline.h"
+
+typedef struct {
+    const char *kind;
+} Options;
+
+static const Option option_list[] = {{AS_TEXT(kind), "kind", "PATTERN",
+                                      "Only these kinds of operation or fault, such as disk_*, file_read or hard",
+                                      OPTION_NARROWS | OPTION_WIDENS},
+                                     {0}};
+
+static const char *faults_headline(const AnalysisContext *context, const char *kind) {
+    Tally faults = faults_tally(context, kind);
+    if (faults.count == 0) return NULL;
+    const Group *most = faults.groups.at;
+    Text text = {.arena = context->arena};
+    headline_add_count(&text, most->count,
+                       text_format(context->arena, "%s page fault", trace_text(context->trace, key_low(most->key))));
+    if (key_high(most->key) != NONE)
+        text_addf(&text, " in %s", process_label(context->arena, context->trace, key_high(most->key)));
+    return headline_end(&text, 1);
+}
+
+static const char *io_headline(const AnalysisContext *context, const void *options) {
+    const char *kind = ((const Options *)options)->kind;
+    IoTotals io = io_totals(context, kind);
+    if (io.count == 0) return faults_headline(context, kind);
+    Text text = {.arena = context->arena};
+    headline_add_count(&text, io.count, text_format(context->arena, "%s operation", io.of));
+    text_addf(&text, " moved %s", label_bytes(int_or(io.bytes, 0)).text);
+    if (io.busy_dur != NULL_INT)
+        text_addf(&text, " and %s under way for %s, %s of the run; slowest %s", io.count == 1 ? "was" : "were",
+                  label_dur(io.busy_dur).text, headline_share(context, io.busy_dur, run_dur_of(context, NONE)),
+                  label_dur(io.max_dur).text);
+    return headline_end(&text, 1);
+}
+
+static void io_brief(Brief *brief) {
+    const AnalysisContext *context = &brief->context;
+    if (!(brief->headline = io_headline(context, &(Options){0}))) return;
+    brief_set_course(brief, io_stats_intervals(context, NULL, brief->interval_ns), "count");
+    Tally files = operations_by_file(context, NULL);
+    EACH_LEADING(const Group, file, brief, files.groups) {
+        brief_add_leader(brief, ratio_of(file->sum, files.sum),
+                         text_file_name(trace_text(context->trace, key_low(file->key))));
+    }
+}
+
+// clang-format off
+#define SECTIONS(S) \
+    S(summary, io_stats_summary(context, options->kind), "The whole", NOT_IN_TEXT) \
+    S(kinds, io_stats_kinds(context, options->kind), "By kind") \
+    S(processes, io_stats_processes(context, options->kind), "By process", .text_rows = 5) \
+    S(files, io_stats_files(context, options->kind), "By file", MAIN_TABLE) \
+    S(intervals, io_stats_intervals(context, options->kind, interval_ns), "Bytes, over time", AS_SPARKLINE, .chart = "bytes") \
+    S(slowest, io_stats_slowest(context, options->kind), "Slowest", ONLY_LEADERS, .text_rows = 5) \
+    S(faults, io_stats_faults(context, options->kind), "Page faults")
+// clang-format on
+DEFINE_SECTIONS(SECTIONS);
+
+const Command command_io = {
+    "io",
+    "Disk and file operations, and page faults",
+    .about =
+        "A file operation may hold disk operations, so the two are never added. Tables that are not by kind are of the disk, "
+        "unless --kind says otherwise.",
+    .example = "weft io app.etl.zip --kind 'file_*'",
+    .options = {option_list, sizeof(Options)},
+    .parts = PART_IO,
+    .headline = io_headline,
+    .missing =
+        "The trace has no disk or file operations and no page faults, unless as samples for `weft top --event page-faults`. To record them: weft record (faults only), xperf -on "
+        "PROC_THREAD+LOADER+DISK_IO+DISK_IO_INIT+FILE_IO+FILE_IO_INIT+HARD_FAULTS, or lttng enable-event --kernel 'block_rq_*'",
+    .sections = sections,
+    .brief_title = "I/O",
+    .brief = io_brief,
+};

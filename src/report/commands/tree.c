@@ -1,0 +1,99 @@
+#include "analysis/profile/tree.h"
+#include "analysis/profile/names.h"
+#include "report/headline.h"
+#include "report/weights.h"
+
+enum { TEXT_ROWS = 120 };
+
+typedef struct {
+    WeightOptions weights;
+    TreeParams tree; /* its profile is that of `weights` */
+    bool is_bottom_up, is_hot_path;
+} Options;
+
+static const Option option_list[] = {
+    WEIGHT_OPTIONS(weights),
+    {AS_TEXT(tree.function), "function", "NAME",
+     "The callers and callees of one function; part of its name is enough, and may have wildcards"},
+    {AS_SWITCH(is_bottom_up), "bottom-up", NULL, "Start from the innermost frames"},
+    {AS_SWITCH(is_hot_path), "hot-path", NULL, "Follow only the heaviest call at each level"},
+    {AS_COUNT(tree.max_depth), "depth", "N", "The most levels"},
+    {AS_PERCENT(tree.min_share), "min", "PERCENT", "Leave out lighter branches (default: 0.5 in text)"},
+    {0}};
+
+static TreeShape shape_wanted(const Report *report) {
+    const Options *options = report->options;
+    return options->is_hot_path     ? TREE_HOT_PATH
+           : options->tree.function ? TREE_CALLERS
+           : options->is_bottom_up  ? TREE_BOTTOM_UP
+                                    : TREE_TOP_DOWN;
+}
+
+static bool wants_top_down(const Report *report) { return shape_wanted(report) == TREE_TOP_DOWN; }
+static bool wants_bottom_up(const Report *report) { return shape_wanted(report) == TREE_BOTTOM_UP; }
+static bool wants_hot_path(const Report *report) { return shape_wanted(report) == TREE_HOT_PATH; }
+static bool wants_callers(const Report *report) { return shape_wanted(report) == TREE_CALLERS; }
+static bool wants_callees(const Report *report) {
+    return wants_callers(report) && !((const Options *)report->options)->is_bottom_up;
+}
+
+static Status tree_prepare(Report *report, Error *error) {
+    const double least_share_in_text = 0.005;
+    Options *options = report->options;
+    if (options->is_hot_path && options->is_bottom_up)
+        return error_set(error, STATUS_USAGE, "--hot-path goes from the top down; leave out --bottom-up");
+    if (isnan(options->tree.min_share))
+        options->tree.min_share =
+            report->shared.format == FORMAT_TEXT && !options->tree.function ? least_share_in_text : 0;
+    return weights_prepare(report, &options->weights, error);
+}
+
+static Status tree_begin(Report *report, Error *error) {
+    Options *options = report->options;
+    Status status = weights_begin(report, &options->weights, error);
+    options->tree.profile = options->weights.profile;
+    return status;
+}
+
+static const char *tree_headline(const AnalysisContext *context, const void *untyped) {
+    static const char *const nouns[WEIGH_COUNT] = {"samples", "bytes", "throws", "waiting for locks", "time in slices"};
+    const Options *options = untyped;
+    if (!options->tree.function) return weights_headline(context, options->weights.profile);
+    AnalysisContext first = context_with_limit(context, 1);
+    CallTree tree = call_tree_new(&first, options->tree, TREE_CALLEES);
+    if (tree.rows.count == 0) return NULL;
+    const TreeRow *root = tree.rows.at;
+    const Profile *profile = &tree.profile;
+    const char *measures = profile_measure_name(profile, options->tree.profile.weigh);
+    return text_format(context->arena, "%s and what it calls have %s, or %s of all %s%s%s; %s of that is its own.",
+                       function_short_name(context->arena, trace_text(context->trace, root->function)),
+                       headline_figure(context, profile_value(profile, root->total), profile->unit),
+                       headline_share(context, root->total, profile->total), nouns[options->tree.profile.weigh],
+                       measures ? " of " : "", measures ? measures : "",
+                       headline_figure(context, profile_value(profile, root->self), profile->unit));
+}
+
+// clang-format off
+#define SECTIONS(S) \
+    S(summary, profile_summary(context, options->tree.profile), "What was added up", NOT_IN_TEXT) \
+    S(top_down, call_tree_result(context, options->tree, TREE_TOP_DOWN), "Top-down", MAIN_TABLE, TEXT_ROWS, .applies = wants_top_down) \
+    S(bottom_up, call_tree_result(context, options->tree, TREE_BOTTOM_UP), "Bottom-up", MAIN_TABLE, TEXT_ROWS, .applies = wants_bottom_up) \
+    S(hot_path, call_tree_result(context, options->tree, TREE_HOT_PATH), "Hot path", MAIN_TABLE, TEXT_ROWS, .applies = wants_hot_path) \
+    S(callers, call_tree_result(context, options->tree, TREE_CALLERS), "Callers", MAIN_TABLE, TEXT_ROWS / 3, .applies = wants_callers, "function") \
+    S(callees, call_tree_result(context, options->tree, TREE_CALLEES), "Callees", 0, TEXT_ROWS / 3, .applies = wants_callees, "function")
+// clang-format on
+DEFINE_SECTIONS(SECTIONS);
+
+const Command command_tree = {
+    "tree",
+    "Call trees: top-down, bottom-up, or around one function",
+    .about = "The heaviest call comes first, and those that lead on from the top make the hot path. Shares are of the "
+             "whole profile.",
+    .example = "weft tree app.nettrace --function Cache.Fill",
+    .options = {option_list, sizeof(Options), &(const Options){.tree.min_share = NAN}},
+    .parts = PART_STACKS,
+    .prepare = tree_prepare,
+    .begin = tree_begin,
+    .headline = tree_headline,
+    .sections = sections,
+};

@@ -1,0 +1,108 @@
+#include "analysis/value_text.h"
+#include "base/units.h"
+#include "report/render/render.h"
+#include "report/why_sentence.h"
+
+typedef struct {
+    WhyParams params;
+    int64_t slice_id_plus_1;
+    const Why *why; /* found by why_begin(); NULL if there is nothing to explain */
+} Options;
+
+static const Option option_list[] = {
+    FRAME_OPTION(params.frame_plus_1),
+    {AS_TEXT(params.slice_name), "slice", "NAME", "The slowest slice with this name, which may have wildcards"},
+    {AS_NUMBER_PLUS_1(slice_id_plus_1), "slice_id", "ID"},
+    {0}};
+
+static Status why_prepare(Report *report, Error *error) {
+    const Options *options = report->options;
+    if (options->params.slice_name && options->params.frame_plus_1)
+        return error_set(error, STATUS_USAGE, "give --slice or --frame, not both");
+    return STATUS_OK;
+}
+
+static Status why_begin(Report *report, Error *error) {
+    const AnalysisContext *context = &report->context;
+    const Scope *scope = &context->scope;
+    Options *options = report->options;
+    if (options->slice_id_plus_1 > context->trace->slice.table.count)
+        return error_set(error, STATUS_USAGE, "no slice has that id");
+    options->params.slice_plus_1 = (uint32_t)options->slice_id_plus_1;
+    options->params.of_range = scope->only_threads || (scope->names_threads && scope_is_timed(scope));
+    options->why = why_find(context, options->params);
+    if (!options->why && scope->names_threads) options->why = why_find(context, (WhyParams){.of_range = true});
+    if (!options->why && report_option_word(report, "time"))
+        return error_set(error, STATUS_USAGE,
+                         "that time has no frames or slices; add --thread to say whose time to explain");
+    return STATUS_OK;
+}
+
+static const char *why_headline(const AnalysisContext *context, const void *options) {
+    const Why *why = ((const Options *)options)->why;
+    return why ? why_sentence(context, why) : NULL;
+}
+
+static void alignment_write(const Report *report, uint32_t source, Output *out) {
+    static const char *const methods[] = {
+        [ALIGNED_BY_CLOCK] = "shares its kind of clock with the first trace, so its times were taken as they are",
+        [ALIGNED_BY_WALL] = "was aligned with the first trace by wall time, which may be a few milliseconds out",
+        [ALIGNED_BY_NOTHING] =
+            "has no clock or wall time in common with the first trace, so its times were taken as they are. Both need a monotonic clock, which perf has with -k monotonic"};
+    const Trace *trace = report->context.trace;
+    int64_t offset_ns = report->shared.load.clock_offset_ns;
+    Text line = {.arena = report->arena};
+    text_addf(&line, "%s (clock: %s) %s.", trace_text(trace, trace->source.path[source]),
+              trace_text(trace, trace->source.clock[source]), methods[trace->source.alignment[source]]);
+    if (offset_ns)
+        text_addf(&line, " --clock-offset moved it by %s.", label_in_unit((double)offset_ns, UNIT_DUR, true).text);
+    bool overlaps = recordings_overlap(trace, 0, source);
+    text_add(&line, overlaps ? " Threads were matched by id."
+                             : " The two do not overlap: check that they are of one run, or give --clock-offset.");
+    output_paragraph(out, overlaps ? STYLE_FAINT : STYLE_WARNING, 0, text_string(&line));
+}
+
+/* In text, advice and the alignment of later traces follow the tables. */
+static Status why_render(Report *report, TableWriter *writer, Error *error) {
+    const Why *why = ((const Options *)report->options)->why;
+    const SourceTable *sources = &report->context.trace->source;
+    Status status = render_sections(report, writer, error);
+    if (!why || !report_wants_prose(report)) return status;
+    AdviceVec all = why_advice_find(&report->context, why);
+    IndexVec aligned = {0};
+    for (uint32_t source = 0; source < sources->table.count; source++)
+        if (sources->alignment[source] != NULL_U8) *VEC_ADD(report->arena, &aligned) = source;
+    if (all.count > 0 || aligned.count > 0) output_line(writer->out, STYLE_PLAIN, "");
+    VEC_EACH(const Advice, advice, all) output_paragraph(writer->out, STYLE_FAINT, 0, advice->text);
+    VEC_EACH(const uint32_t, source, aligned) alignment_write(report, *source, writer->out);
+    return status;
+}
+
+// clang-format off
+#define SECTIONS(S) \
+    S(subject, why_subject(context, options->why), "What is explained", NOT_IN_TEXT) \
+    S(causes, why_causes(context, options->why), "Causes", .chart = "dur") \
+    S(details, why_details(context, options->why), "In detail", MAIN_TABLE, .text_rows = 12) \
+    S(chain, why_chain(context, options->why), "What the threads that it waited for were doing") \
+    S(advice, why_advice(context, options->why), "What to record, to learn more", NOT_IN_TEXT) \
+    S(clocks, why_clocks(context), "How later traces were aligned with the first", NOT_IN_TEXT)
+// clang-format on
+DEFINE_SECTIONS(SECTIONS);
+
+const Command command_why = {
+    "why",
+    "Why one frame, slice or stretch of a thread took so long",
+    .about =
+        "It takes the slowest slice of a name, a frame, or with --thread and --time that range; else the worst frame, or else the longest slice. "
+        "The causes add up to its length exactly. Several traces of one run are joined by thread id.",
+    .example = "weft why app.nettrace perf.data --slice Request",
+    .options = {option_list, sizeof(Options)},
+    .parts = PART_WHY,
+    .prepare = why_prepare,
+    .begin = why_begin,
+    .headline = why_headline,
+    .missing =
+        "The trace has no frames or slices. If it has a timeline of samples or switches, name a time and a thread of `weft info` instead, as in --thread 1234 --time 1s..2s.",
+    .sections = sections,
+    .render = why_render,
+};

@@ -1,0 +1,112 @@
+#include "report/digest.h"
+
+#include "analysis/profile/profile.h"
+#include "base/pipeline.h"
+#include "model/clock.h"
+#include "model/health.h"
+#include "report/commands.h"
+#include "report/render/chart.h"
+#include "report/why_sentence.h"
+
+const char *digest_with_caveats(const AnalysisContext *context, const char *sentence, Parts parts) {
+    Text tag = {.arena = context->arena};
+    for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
+        if (health_bears_on(context->trace, &context->scope, kind, parts))
+            text_addf(&tag, "%s%s", tag.size ? ", " : "", health_decls[kind].name);
+    for (size_t i = 0; i < tag.size; i++)
+        if (tag.at[i] == '_') tag.at[i] = ' ';
+    return sentence && tag.size ? text_format(context->arena, "%s [%s]", sentence, text_string(&tag)) : sentence;
+}
+
+/* Samples and counters alone show no waits or pauses, and so no rule can find those. */
+static bool can_show_stalls(const Digest *digest, const Trace *trace) {
+    for (const DigestSubject *subject = digest->subjects.at; subject < digest->subjects.at + digest->subjects.count;
+         subject++)
+        if (subject->command != &command_top && subject->command != &command_cores) return true;
+    return trace->thread_state.table.count > 0;
+}
+
+/* Only the user knows whether code that takes most of the run needs to. */
+static bool one_place_dominates(const Trace *trace) {
+    for (uint32_t row = 0; row < trace->finding.table.count; row++)
+        if (trace->finding.share[row] >= 0.5) return true;
+    return false;
+}
+
+static void verdict_find(const AnalysisContext *context, Digest *digest) {
+    const Trace *trace = context->trace;
+    for (uint32_t row = 0; row < trace->finding.table.count; row++)
+        if (trace->finding.severity[row] != SEVERITY_INFO) return;
+    if (digest->subjects.count == 0) {
+        digest->verdict =
+            trace->counter.table.count > 0
+                ? "There is nothing here to judge by but readings of counters. They are in the table `counter`, and `weft export --to perfetto` keeps them."
+                : "There is nothing here to judge by. `weft info` counts the events, and `weft events` prints them.";
+    } else if (!trace_is_timed(trace)) {
+        digest->verdict = "A profile keeps no times, so it can only say which code weighs most.";
+    } else if (health_hides(trace, &context->scope, PARTS_READ) ||
+               health_total(trace, &context->scope, HEALTH_COMMAND_FAILED) > 0) {
+        digest->verdict = "No problem stands out in what is left of the trace.";
+    } else if (one_place_dominates(trace)) {
+        digest->verdict = "One place costs at least half the length of the run. Check that it needs to:";
+    } else if (!can_show_stalls(digest, trace)) {
+        digest->verdict =
+            "The trace shows no waits or pauses, so it cannot tell whether those cost time. `weft record` takes them.";
+    } else {
+        digest->is_healthy = true;
+        digest->verdict = text_format(
+            context->arena, "This looks healthy: nothing that was recorded costs enough time to be a problem.%s",
+            trace->finding.table.count ? " Its time goes here:" : "");
+    }
+}
+
+/* None if the trace knows nothing of it that `weft slices` would not say. The longest system call is an idle wait. */
+static void why_take(const AnalysisContext *context, Digest *digest) {
+    const Trace *trace = context->trace;
+    const Why *why = why_find(context, (WhyParams){0});
+    if (!why || why->durs[CAUSE_UNKNOWN] == span_dur(why->stretch.span)) return;
+    if (why->number == NULL_INT && strcmp(trace_text(trace, trace->slice.category[why->slice]), "syscall") == 0) return;
+    digest->why = why_sentence(context, why);
+    digest->why_span = why->stretch.span;
+}
+
+/* The parts only read the trace, so they are made on all cores. The first has no command, and is the why. */
+typedef struct {
+    Digest digest;
+    VEC(DigestSubject) parts;
+} DigestBuilder;
+
+static void part_make(void *context, size_t index) {
+    DigestBuilder *builder = context;
+    const Command *command = builder->parts.at[index].command;
+    Brief *brief = &builder->parts.at[index].brief;
+    AnalysisContext whole = brief->context;
+    if (!command) {
+        why_take(&whole, &builder->digest);
+        return;
+    }
+    command->brief(brief);
+    brief->headline = digest_with_caveats(&whole, brief->headline, command->parts);
+    if (brief->headline && !trace_is_timed(whole.trace)) brief->course->row_count = 0;
+}
+
+Digest digest_new(const AnalysisContext *context, const char *event, size_t steps, size_t leader_count) {
+    Arena *arena = context->arena;
+    DigestBuilder builder = {0};
+    Brief blank = {context_with_limit(context, SIZE_MAX), event, chart_interval_ns(context, steps), leader_count,
+                   .upid = NONE};
+    *VEC_ADD(arena, &builder.parts) = (DigestSubject){NULL, blank};
+    for (const Command *const *command = report_commands; *command; command++)
+        if ((*command)->brief) *VEC_ADD(arena, &builder.parts) = (DigestSubject){*command, blank};
+    VEC_EACH(DigestSubject, part, builder.parts) part->brief.context.arena = arena_new(arena);
+    pipeline_each(arena, context->trace->jobs, builder.parts.count, part_make, &builder);
+    VEC_EACH(const DigestSubject, part, builder.parts) {
+        if (part->brief.headline)
+            *VEC_ADD(arena, &builder.digest.subjects) = *part;
+        else if (part->command && (part->command != &command_top ||
+                                   profile_usual_weigh(context, (ProfileParams){.event = event}) != WEIGH_SLICES))
+            *VEC_ADD(arena, &builder.digest.absent) = part->command;
+    }
+    verdict_find(context, &builder.digest);
+    return builder.digest;
+}

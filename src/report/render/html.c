@@ -1,0 +1,128 @@
+#include "report/render/html.h"
+
+#include "analysis/profile/names.h"
+#include "analysis/profile/tree.h"
+#include "base/units.h"
+#include "report/about.h"
+#include "report/digest.h"
+#include "report/render/cell.h"
+#include "report/render/chart.h"
+#include "report/weights.h"
+
+static const char head[] =
+    "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
+    "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "<meta name=viewport content=\"width=device-width\">\n<style>\n"
+    ":root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2230;--faint:#5d6778;--line:#dde1e8;--accent:#3563e9;--warn:#b45309;--tone:.83 .08}\n"
+    "@media(prefers-color-scheme:dark){:root{--page:#12151b;--card:#1a1e26;--ink:#e4e8ef;--faint:#98a2b3;--line:#2e3440;--accent:#7da2ff;--warn:#f5b053;--tone:.52 .1}}\n"
+    "body{font:14px/1.5 system-ui,sans-serif;background:var(--page);color:var(--ink);max-width:1100px;margin:auto;padding:24px;overflow-wrap:anywhere}\n"
+    "h1{font-size:20px;margin:0}h2{font-size:14px;margin:0}p{margin:4px 0 8px}ol{margin:4px 0;padding-left:20px}li{margin:6px 0}\n"
+    "section{background:var(--card);border:1px solid var(--line);border-radius:8px;padding:14px 16px;margin-top:14px}\n"
+    "main{display:grid;grid-template-columns:repeat(auto-fill,minmax(320px,1fr));column-gap:14px}\n"
+    "code,small{color:var(--faint);font-size:12px}code{display:block}.warning{color:var(--warn)}\n"
+    "svg{width:100%;height:64px;display:block;fill:var(--accent);border-bottom:1px solid var(--line)}\n"
+    "small{display:flex;justify-content:space-between;margin-bottom:6px}b{display:inline-block;width:4em}\n"
+    "main section>div{white-space:nowrap;overflow:hidden;text-overflow:ellipsis}\n"
+    ".flame{position:relative}.flame div{position:absolute;height:17px;font-size:11px;line-height:17px;text-indent:3px;"
+    "white-space:nowrap;overflow:hidden;text-overflow:ellipsis;box-shadow:inset -1px 0 var(--card)}\n</style>\n";
+
+static void html_add(Text *text, const char *before, const char *plain, const char *after) {
+    text_add(text, before);
+    text_add_markup(text, plain, "<>&\"'");
+    text_add(text, after);
+}
+
+enum { STEPS = 100, LEADERS = 4 };
+
+static void findings_add(const AnalysisContext *context, const Digest *digest, Text *text) {
+    const Trace *trace = context->trace;
+    text_add(text, "<section><h2>Findings</h2>\n");
+    if (digest->verdict) html_add(text, "<p>", digest->verdict, "</p>\n");
+    text_add(text, "<ol>\n");
+    for (uint32_t row = 0; row < trace->finding.table.count; row++) {
+        html_add(text, "<li>", trace_text(trace, trace->finding.message[row]), "");
+        html_add(text, "<code>", trace_text(trace, trace->finding.command[row]), "</code></li>\n");
+    }
+    text_add(text, "</ol>\n");
+    if (digest->why) html_add(text, "<p>", digest->why, "</p>\n");
+    text_add(text, "</section>\n");
+}
+
+static void course_add(const Brief *brief, Text *text) {
+    Chart chart = chart_new(brief->course, brief->amount);
+    int64_t dur = run_dur_of(&brief->context, NONE);
+    if (dur == 0 || value_number(chart.peak) <= 0) return;
+    text_addf(text, "<svg role=img aria-label=\"Over time\" viewBox=\"0 0 %zu 1\" preserveAspectRatio=none><path d=\"",
+              brief->course->row_count);
+    for (size_t row = 0; row < brief->course->row_count; row++)
+        text_addf(text, "M%zu 1v-%.3f h.8V1z", row, MAX(chart_number(&chart, row), 0) / value_number(chart.peak));
+    text_add(text, "\"/></svg>\n<small><span>0</span><span>peak ");
+    cell_add_text(text, chart.peak, chart.unit, 0);
+    text_addf(text, " in a step of %s</span><span>%s</span></small>\n", label_dur(MIN(brief->interval_ns, dur)).text,
+              label_dur(dur).text);
+}
+
+static void subject_add(const DigestSubject *subject, Text *text) {
+    html_add(text, "<section><h2>", subject->command->brief_title, "</h2>\n");
+    html_add(text, "<p>", subject->brief.headline, "</p>\n");
+    course_add(&subject->brief, text);
+    VEC_EACH(const Leader, leader, subject->brief.leaders) {
+        html_add(text, "<div><b>", label_share(leader->share).text, "</b>");
+        html_add(text, "", leader->label, "</div>\n");
+    }
+    text_add(text, "</section>\n");
+}
+
+/* FNV-1a, as in web/src/colour.ts. */
+static unsigned hue_of(const char *name) {
+    uint32_t hash = 2166136261u;
+    for (; *name; name++) hash = (hash ^ (uint8_t)*name) * 16777619u;
+    return 6 * (hash % 60);
+}
+
+static void flame_add(const AnalysisContext *context, const char *event, Text *text) {
+    enum { ROW_PX = 18, MOST_DEPTH = 100 };
+    TreeParams params = {weights_of_code(context, event), .min_share = 0.002, .max_depth = MOST_DEPTH};
+    params.profile.weigh = profile_usual_weigh(context, params.profile);
+    CallTree tree = call_tree_new(context, params, TREE_TOP_DOWN);
+    if (tree.rows.count == 0) return;
+    double lefts[MOST_DEPTH + 1] = {0}; /* where the next node of each depth starts */
+    int64_t deepest = 0;
+    Text nodes = {.arena = context->arena};
+    VEC_EACH(const TreeRow, row, tree.rows) {
+        int64_t depth = row->depth;
+        double share = ratio_of(row->total, tree.profile.total);
+        const char *name = trace_text(context->trace, row->function);
+        text_addf(&nodes, "<div style=\"left:%.2f%%;width:%.2f%%;top:%dpx;background:oklch(var(--tone) %u)\"",
+                  100 * lefts[depth], 100 * share, (int)depth * ROW_PX, hue_of(name));
+        html_add(&nodes, " title=\"", text_format(context->arena, "%s: %s", name, label_share(share).text), "\">");
+        html_add(&nodes, "", share > 0.02 ? function_short_name(context->arena, name) : "", "</div>\n");
+        lefts[depth + 1] = lefts[depth];
+        lefts[depth] += share;
+        deepest = MAX(deepest, depth);
+    }
+    html_add(text, "<section><h2>Flame graph</h2>\n<p>", weights_headline(context, params.profile), "</p>\n");
+    text_addf(text, "<div class=flame style=\"height:%dpx\">\n%s</div></section>\n", (int)(deepest + 1) * ROW_PX,
+              text_string(&nodes));
+}
+
+void html_write(const AnalysisContext *given, const char *event, const char *name, Text *text) {
+    AnalysisContext all = context_with_limit(given, SIZE_MAX), *context = &all;
+    const Trace *trace = context->trace;
+    Digest digest = digest_new(context, event, STEPS, LEADERS);
+    text_add(text, head);
+    html_add(text, "<title>", name, " · Weft</title>\n");
+    html_add(text, "<h1>", name, "</h1>\n");
+    html_add(text, "<p>", about_sentence(context), "</p>\n");
+    IndexVec health = health_in_scope(context);
+    VEC_EACH(const uint32_t, row, health) {
+        if (trace->health.severity[*row] != SEVERITY_INFO || about_tells(trace, *row))
+            html_add(text, "<p class=warning>", trace_text(trace, trace->health.message[*row]), "</p>\n");
+    }
+    findings_add(context, &digest, text);
+    text_add(text, "<main>\n");
+    for (size_t i = 0; i < digest.subjects.count; i++) subject_add(&digest.subjects.at[i], text);
+    text_add(text, "</main>\n");
+    flame_add(context, event, text);
+    text_add(text, "</html>\n");
+}

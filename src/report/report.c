@@ -1,0 +1,172 @@
+#include "report/report.h"
+
+#include "base/system.h"
+
+Report *report_new(Arena *arena, const Command *command) {
+    Report *report = ARENA_NEW(arena, Report);
+    *report = (Report){arena, command, {request_new()}, .parts = command->parts, .missing = command->missing};
+    report->options = arena_alloc(arena, 1, command->options.size);
+    if (command->options.defaults) memcpy(report->options, command->options.defaults, command->options.size);
+    return report;
+}
+
+const Option *command_option(const Command *command, const char *name) {
+    const Option *own = option_named(command->options.list, name);
+    return own ? own : option_named(shared_options, name);
+}
+
+Status report_set_option(Report *report, const Option *option, const char *word, Error *error) {
+    char *values = option_named(shared_options, option->name) == option ? (char *)&report->shared : report->options;
+    *VEC_ADD(report->arena, &report->given) = (OptionUse){option, word};
+    return option->read(report->arena, option, word, values + option->offset, error);
+}
+
+const char *report_option_word(const Report *report, const char *name) {
+    VEC_EACH(const OptionUse, use, report->given) {
+        if (strcmp(use->option->name, name) == 0) return use->word;
+    }
+    return NULL;
+}
+
+Status report_find_section(const Report *report, const char *name, const Section **found, Error *error) {
+    const Command *command = report->command;
+    if (!command->sections)
+        return error_set(error, STATUS_USAGE, "%s has no tables to choose from; leave out --table", command->name);
+    Text names = {.arena = report->arena};
+    EACH_SECTION(section, command) text_addf(&names, "%s%s", names.size ? "|" : "", section->name);
+    unsigned index;
+    if (option_choose("table", text_string(&names), name, &index, error) != STATUS_OK) return STATUS_USAGE;
+    const char *needed = (*found = &command->sections[index])->needed_option;
+    return !needed || report_option_word(report, needed)
+               ? STATUS_OK
+               : error_set(error, STATUS_USAGE, "--table %s needs --%s", name, needed);
+}
+
+Status report_prepare(Report *report, Error *error) {
+    const Section *section;
+    if (report->shared.table && report_find_section(report, report->shared.table, &section, error) != STATUS_OK)
+        return STATUS_USAGE;
+    return report->command->prepare ? report->command->prepare(report, error) : STATUS_OK;
+}
+
+bool report_has_input(const Report *report, const char *path) {
+    const LoadRequest *load = &report->shared.load;
+    bool is_input = report->loader && loader_has_input(report->arena, report->loader, path);
+    for (size_t i = 0; i < load->path_count; i++)
+        is_input |= system_same_file(path, strcmp(load->paths[i], "-") == 0 ? "/dev/stdin" : load->paths[i]);
+    VEC_EACH(const OptionUse, use, report->given) {
+        is_input |= (use->option->flags & OPTION_NAMES_FILE) && system_same_file(path, use->word);
+    }
+    return is_input;
+}
+
+Status report_check_output(const Report *report, const char *path, Error *error) {
+    return path && system_is_file(path) && report_has_input(report, path)
+               ? error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", path)
+               : STATUS_OK;
+}
+
+static const char *health_line(const Report *report, uint32_t row) {
+    const Trace *trace = report->context.trace;
+    return text_format(report->arena, "%s: %s", trace_text(trace, trace->source.path[trace->health.source_id[row]]),
+                       trace_text(trace, trace->health.message[row]));
+}
+
+/* A file that could not be read is noted under another, and may have held any process. */
+static bool health_is_in_scope(const Trace *trace, uint32_t row) {
+    return scope_has_source(&trace->scope, trace->health.source_id[row]) ||
+           strcmp(trace_text(trace, trace->health.name[row]), health_decls[HEALTH_UNREADABLE_FILE].name) == 0;
+}
+
+void report_warn_of_health(Report *report) {
+    const Trace *trace = report->context.trace;
+    Parts bearing = report->shared.load.lists_health ? PARTS_READ : parts_closure(report->parts) | PART_BASE;
+    for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
+        const HealthDecl *decl = &health_decls[kind];
+        bool warns = decl->severity != SEVERITY_INFO && (decl->affects & bearing);
+        if ((!warns && kind != HEALTH_DUPLICATE_FILE) || report->has_warned[kind]) continue;
+        for (uint32_t row = 0; row < trace->health.table.count; row++) {
+            if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0 || !health_is_in_scope(trace, row))
+                continue;
+            report_warn(report, warns ? "warning" : "note", health_line(report, row));
+            report->has_warned[kind] = true;
+        }
+    }
+}
+
+void report_use_trace(Report *report, const Trace *trace) {
+    report->context = context_new(report->arena, trace);
+    if (report->shared.limit) report->context.limit = report->shared.limit;
+}
+
+Status report_load(Report *report, Error *error) {
+    const SharedOptions *shared = &report->shared;
+    Parts parts = report->parts | report->command->side_parts | (shared->is_strict ? PART_HEALTH : 0);
+    Status status = loader_open(report->arena, &shared->load, parts, &report->loader, error);
+    if (status == STATUS_OK) status = report_check_output(report, shared->output, error);
+    if (status != STATUS_OK) return status;
+    const Trace *trace = report->loader->trace;
+    report_use_trace(report, trace);
+    for (uint32_t row = 0; shared->is_strict && row < trace->health.table.count; row++)
+        if (trace->health.severity[row] != SEVERITY_INFO && health_is_in_scope(trace, row))
+            return error_set(error, STATUS_INPUT, "%s Leave out --strict to use what is there.",
+                             health_line(report, row));
+    report_warn_of_health(report);
+    return STATUS_OK;
+}
+
+Status report_begin(Report *report, Error *error) {
+    if (!report->context.trace) report_use_trace(report, trace_new(report->arena));
+    return report->command->begin ? report->command->begin(report, error) : STATUS_OK;
+}
+
+/* Whether the command would have something to say if nothing narrowed it. */
+static bool whole_has_any(const Report *report) {
+    Report *plain = report_new(report->arena, report->command);
+    Error error;
+    VEC_EACH(const OptionUse, use, report->given) {
+        if (use->option->flags & OPTION_IS_SUBJECT) report_set_option(plain, use->option, use->word, &error);
+    }
+    Trace whole = *report->context.trace;
+    whole.scope = (Scope){INT64_MIN, INT64_MAX};
+    AnalysisContext context = context_new(report->arena, &whole);
+    return report_prepare(plain, &error) == STATUS_OK && report_headline(plain, &context);
+}
+
+const char *report_missing(const Report *report) {
+    Text narrowing = {.arena = report->arena};
+    bool widens = false;
+    VEC_EACH(const OptionUse, use, report->given) {
+        if (use->option->flags & OPTION_NARROWS) text_addf(&narrowing, " --%s %s", use->option->name, use->word);
+        widens |= use->option->flags & OPTION_WIDENS;
+    }
+    if (narrowing.size > 0 && (widens || whole_has_any(report)))
+        return text_format(report->arena, "Nothing matches%s", text_string(&narrowing));
+    return report->missing;
+}
+
+Report *report_for_inputs(const Report *report, Arena *parent, const char *const *paths, size_t count) {
+    Arena *arena = arena_new(parent);
+    Report *copy = ARENA_NEW(arena, Report);
+    *copy = (Report){arena,         report->command, report->shared, report->options,
+                     report->given, report->parts,   report->missing};
+    copy->shared.load.paths = paths;
+    copy->shared.load.path_count = count;
+    return copy;
+}
+
+Status report_open_input(const Report *report, size_t index, Parts parts, Report **input, Error *error) {
+    const char *const *path = report->traces ? NULL : &report->shared.load.paths[index];
+    *input = report_for_inputs(report, report->arena, path, path != NULL);
+    (*input)->parts = parts;
+    if (path) return report_load(*input, error) == STATUS_OK ? STATUS_OK : error_name(error, *path);
+    report_use_trace(*input, report->traces[index]);
+    return STATUS_OK;
+}
+
+void report_close_input(Report *report, Report *input) {
+    VEC_EACH(const Warning, warning, input->warnings) {
+        report_warn(report, warning->kind, arena_copy(report->arena, bytes_of(warning->text)));
+    }
+    arena_free(input->arena);
+}

@@ -1,0 +1,86 @@
+#include "report/why_sentence.h"
+
+#include <inttypes.h>
+
+#include "analysis/profile/names.h"
+#include "analysis/value_text.h"
+#include "base/units.h"
+
+static void subject_add(const AnalysisContext *context, const Why *why, Text *text) {
+    const Trace *trace = context->trace;
+    Span span = why->stretch.span;
+    int64_t origin_ts = trace->trace_bounds.start_ts[0];
+    const char *thread =
+        why->stretch.utid == NONE ? "" : explainer_thread_name(why->explainer, context->arena, why->stretch.utid);
+    if (strcmp(why->what, "range") == 0) {
+        text_addf(text, "From %s, %s spent %s", label_seconds(span.start_ts - origin_ts, 3).text, thread,
+                  label_dur(span_dur(span)).text);
+        return;
+    }
+    if (why->number != NULL_INT)
+        text_addf(text, "Frame %" PRId64, why->number);
+    else
+        text_add(text, why->name ? function_short_name(context->arena, trace_text(trace, why->name))
+                                 : "A slice with no name");
+    text_addf(text, ", at %s%s%s, took %s", label_seconds(span.start_ts - origin_ts, 3).text, *thread ? " on " : "",
+              thread, label_dur(span_dur(span)).text);
+    if (why->instances > 1) text_addf(text, " against a median of %s", label_dur(why->median_dur).text);
+}
+
+/* Workers of one name are one neighbour. */
+static Share rivals_alike(const AnalysisContext *context, const Why *why, const Share *first) {
+    const Str *names = context->trace->thread.name;
+    Share all = *first;
+    size_t count = 1;
+    for (const Share *share = why->shares.at; share < why->shares.at + why->shares.count; share++)
+        if (share != first && share->cause == CAUSE_RUNNABLE && share->other_utid != NONE &&
+            first->other_utid != NONE && names[first->other_utid] &&
+            names[share->other_utid] == names[first->other_utid])
+            all.dur += share->dur, count++;
+    if (count > 1)
+        all.detail = text_format(context->arena, "behind %zu threads named %s", count,
+                                 trace_text(context->trace, names[first->other_utid]));
+    return all;
+}
+
+/* Where there is a median, what counts is what grew. A cause is told by its greatest detail. */
+const char *why_sentence(const AnalysisContext *context, const Why *why) {
+    enum { MOST_CAUSES = 3, MOST_WEIGHED = 200 };
+    Text text = {.arena = context->arena};
+    subject_add(context, why, &text);
+    int64_t whole_dur = span_dur(why->stretch.span), extras[CAUSE_COUNT];
+    bool by_growth = why->instances > 1 && whole_dur - why->median_dur > whole_dur / 5;
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        extras[cause] = why->durs[cause] - (by_growth ? why->median_durs[cause] : 0);
+    for (int told = 0; told < MOST_CAUSES; told++) {
+        Cause cause = 0;
+        for (Cause other = 1; other < CAUSE_COUNT; other++) cause = extras[other] > extras[cause] ? other : cause;
+        if (extras[cause] <= (told ? whole_dur / 10 : 0)) break;
+        extras[cause] = 0;
+        const Share *best = NULL;
+        int64_t best_dur = INT64_MIN;
+        for (size_t i = 0, weighed = 0; i < why->shares.count && weighed < MOST_WEIGHED; i++) {
+            if (why->shares.at[i].cause != cause) continue;
+            int64_t dur = why->shares.at[i].dur - (by_growth ? why->median_share_durs[i] : 0);
+            if (dur > best_dur) best = &why->shares.at[i], best_dur = dur;
+            weighed++;
+        }
+        if (!best) break;
+        Share rivals = cause == CAUSE_RUNNABLE ? rivals_alike(context, why, best) : *best;
+        best = &rivals;
+        text_addf(&text, "%s%s", told ? "; " : ": ", label_dur(why->durs[cause]).text);
+        if (best->dur >= why->durs[cause] - why->durs[cause] / 20)
+            text_addf(&text, " %s", share_phrase(context->arena, best));
+        else
+            text_addf(&text, " %s, %s of it %s%s", cause_phrase(cause), label_dur(best->dur).text,
+                      cause == CAUSE_GC || cause == CAUSE_JIT ? "for " : "",
+                      *best->detail ? best->detail : "in no known place");
+    }
+    int64_t unexplained_dur = why->chain.count ? 0 : why->durs[CAUSE_BLOCKED] + why->durs[CAUSE_UNKNOWN];
+    if (by_growth && unexplained_dur > whole_dur / 2 && growth_self_dur(&why->grown) > whole_dur / 5)
+        text_addf(&text, ". Of the work on all threads, %s grew most, by %s",
+                  function_short_name(context->arena, trace_text(context->trace, why->grown.here.name)),
+                  label_dur(growth_self_dur(&why->grown)).text);
+    text_add_char(&text, '.');
+    return text_string(&text);
+}
