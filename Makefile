@@ -5,7 +5,7 @@ MAKEFLAGS += --no-print-directory
 PREFIX ?= /usr/local
 PYTEST = PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs --tb=short -p no:cacheprovider
 
-.PHONY: all demo install package test test-install test-threads test-spark fuzz bench docs clean
+.PHONY: all demo install package test test-install test-memory test-threads test-spark fuzz bench docs clean
 
 all:
 	@scripts/packages build viewer
@@ -35,12 +35,18 @@ test-install:
 	@scripts/packages build viewer test package install
 	$(PYTEST) tests/install
 
+test-memory:
+	@scripts/packages build viewer test lint
+	CC=clang cmake -S . -B build-memory -DWEFT_SANITIZE=ON -DWEFT_WERROR=ON
+	cmake --build build-memory -j $(JOBS)
+	ctest --test-dir build-memory -j $(JOBS) --output-on-failure
+
 test-threads:
 	@scripts/packages build viewer test lint
 	CC=clang cmake -S . -B build-threads -DWEFT_SANITIZE_THREADS=ON
 	cmake --build build-threads -j $(JOBS)
-	WEFT_BUILD=$(abspath build-threads) TSAN_OPTIONS=halt_on_error=1 \
-	    $(PYTEST) $(addprefix tests/cli/test_,samples.py view.py scale.py library.py)
+	TSAN_OPTIONS=halt_on_error=1 ctest --test-dir build-threads -j $(JOBS) --output-on-failure \
+	    -R '^cli_(.*_samples|view|scale|library)$$'
 
 fuzz:
 	@scripts/packages build viewer test lint

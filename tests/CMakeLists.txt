@@ -36,15 +36,24 @@ add_library(programs OBJECT programs/zones.c programs/other_kernel.c programs/de
                             programs/named_threads.c ../examples/game.c)
 target_include_directories(programs PRIVATE ../include)
 
-# In parts, so that several cores are used.
-function(add_cli_tests name choice)
-  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider -k ${choice} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+# A test for each file, so that ctest runs them side by side.
+function(add_pytest name file)
+  add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${file} ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
-add_cli_tests(cli "not test_samples.py")
-add_cli_tests(cli_dotnet_samples "test_samples.py and (nettrace or etl)")
-add_cli_tests(cli_other_samples "test_samples.py and not (nettrace or etl)")
+set(samples ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_samples.py)
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+list(REMOVE_ITEM cli_tests ${samples})
+foreach(file ${cli_tests})
+  get_filename_component(name ${file} NAME_WE)
+  string(REGEX REPLACE "^test_" "cli_" name ${name})
+  add_pytest(${name} ${file})
+endforeach()
+add_pytest(cli_dotnet_samples ${samples} -k "nettrace or etl")
+add_pytest(cli_other_samples ${samples} -k "not (nettrace or etl)")
+# The longest start first, so that no core is left alone at the end.
+set_tests_properties(cli_dotnet_samples cli_other_samples PROPERTIES COST 100)
 
 if(WEFT_VIEWER)
   foreach(name geometry timeline views speedscope)

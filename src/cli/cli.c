@@ -61,7 +61,7 @@ static Status main_work(void *argument) {
     if (strcmp(words[0], "--version") == 0) return show_version(self);
     bool help = strcmp(words[0], "help") == 0 || strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0;
     if (help && !*++words) return show_help(self, NULL);
-    const Command *command;
+    const Command *command = NULL;
     Status status = find_command(words[0], &command, &self->error);
     if (status != STATUS_OK) return status;
     run->report = report_new(run->arena, command);

@@ -46,8 +46,9 @@ def made(url, tmp_path_factory):
     folder = tmp_path_factory.mktemp("made")
     clone = folder / "a clone"
     output("git", "clone", "-q", url, clone)
-    output("make", "install", "PREFIX=/opt/weft", f"DESTDIR={folder}/staged", cwd=clone, CC="gcc")
-    output("make", "package", cwd=clone)
+    output("make", "install", "PREFIX=/opt/weft", f"DESTDIR={folder}/staged", cwd=clone, CC="gcc",
+           CCACHE_BASEDIR=str(clone))
+    output("make", "package", cwd=clone, CCACHE_BASEDIR=str(clone))
     [package] = clone.glob("build/weft_*.deb")
     shutil.move(package, folder / "weft.deb")
     shutil.move(clone / "build/installed.txt", folder)
@@ -108,7 +109,7 @@ def project_check(folder, lines, *options):
     (folder / "CMakeLists.txt").write_text(PROJECT % lines)
     shutil.copy(ROOT / "examples/longest.c", folder)
     output("cmake", "-S", folder, "-B", folder / "build", *options)
-    output("cmake", "--build", folder / "build", "-j", JOBS)
+    output("cmake", "--build", folder / "build", "-j", JOBS, CCACHE_BASEDIR=str(folder))
     for kind in "weft", "static":
         assert_finds_the_longest(folder / f"build/with_{kind}", ROOT / "examples/game.capture.gz")
 
