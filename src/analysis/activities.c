@@ -224,7 +224,7 @@ static void activities_offer(void *state, uint32_t type) {
 }
 
 void activities_listen(Pass *pass) {
-    if (!(pass->parts & PART_SLICES)) return;
+    if (!(pass->parts & PART(SLICES))) return;
     Activities *self = ARENA_NEW(pass->arena, Activities);
     *self = (Activities){pass,
                          trace_intern(pass->trace, "activity"),

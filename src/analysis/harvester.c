@@ -112,7 +112,7 @@ static void harvester_offer(void *state, uint32_t type) {
     Pass *pass = ((Harvester *)state)->pass;
     const EventTypeTable *types = &pass->trace->event_type;
     uint32_t id = types->event_id[type];
-    if (id == 0 || id >= COUNT_OF(handlers) || !(pass->parts & (id <= 2 ? PART_SLICES : PART_CONTENTION))) return;
+    if (id == 0 || id >= COUNT_OF(handlers) || !(pass->parts & (id <= 2 ? PART(SLICES) : PART(CONTENTION)))) return;
     if (strcmp(trace_text(pass->trace, types->provider_guid[type]), "fe2625c1-c10d-452c-b813-a8703ea9d2ba") == 0)
         pass_subscribe(pass, type, handlers[id], state);
 }

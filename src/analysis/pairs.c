@@ -142,7 +142,7 @@ static void pairs_finish(void *state) {
 }
 
 void pairs_listen(Pass *pass) {
-    for (size_t i = 0; i < pass->options->pairs.count && (pass->parts & PART_SLICES); i++) {
+    for (size_t i = 0; i < pass->options->pairs.count && (pass->parts & PART(SLICES)); i++) {
         const EventPair *pair = &pass->options->pairs.at[i];
         Pairing *self = ARENA_NEW(pass->arena, Pairing);
         *self = (Pairing){pass,

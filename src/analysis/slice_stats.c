@@ -209,6 +209,7 @@ ResultTable *slice_stats_intervals(const AnalysisContext *context, SliceFilter f
     return result;
 }
 
+/* Fills `slice_summary` from all slices in scope. */
 void slice_stats_tabulate(Trace *trace) {
     AnalysisContext context = context_new(arena_new(trace->arena), trace);
     SliceNames names = names_of(&context, ALL_SLICES, true);

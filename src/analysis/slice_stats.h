@@ -27,6 +27,3 @@ SliceNames slice_names(const AnalysisContext *context, SliceFilter filter);
 ResultTable *slice_stats_names(const AnalysisContext *context, SliceFilter filter);
 ResultTable *slice_stats_longest(const AnalysisContext *context, SliceFilter filter);
 ResultTable *slice_stats_intervals(const AnalysisContext *context, SliceFilter filter, int64_t interval_ns);
-
-/* Fills `slice_summary` from all slices in scope. */
-void slice_stats_tabulate(Trace *trace);

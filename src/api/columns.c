@@ -33,7 +33,7 @@ static Status column_open(weft_trace *trace, void *argument) {
     if (index == NONE || !decl->columns[index].help)
         return error_set(&trace->error, STATUS_USAGE, "there is no column %s.%s; `weft tables` lists what there is",
                          opening->table ? opening->table : "", opening->name ? opening->name : "");
-    Status status = loader_require(trace->loader, PARTS_READ | PART_HEALTH | decl->part, &trace->error);
+    Status status = loader_require(trace->loader, PARTS_READ | PART(HEALTH) | decl->part, &trace->error);
     if (status != STATUS_OK) return status;
     TableId id = (TableId)(decl - table_decls);
     const Table *table = trace_table(trace->loader->trace, id);

@@ -50,7 +50,7 @@ static Status inputs_load(weft_trace *trace, void *argument) {
     request->path_count = trace->paths.count;
     budget_set(arena_budget(trace->arena), request_memory_bytes(request));
     trace->is_spoilt = true; /* until it has worked */
-    Status status = loader_open(trace->arena, request, PART_BASE, &trace->loader, &trace->error);
+    Status status = loader_open(trace->arena, request, PART(BASE), &trace->loader, &trace->error);
     trace->is_spoilt = status != STATUS_OK;
     return status;
 }

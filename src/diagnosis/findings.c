@@ -1,5 +1,4 @@
-#include "diagnosis/findings.h"
-
+/* Fills the table `finding`: runs every rule, and ranks the findings by the time at stake. */
 #include <assert.h>
 
 #include "analysis/tally.h"

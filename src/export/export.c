@@ -14,13 +14,13 @@ const ExportFormat export_formats[] = {
     {"pprof", {".pprof", ".pb.gz"}, true, true, pprof_write, .is_recorded = true},
     {"folded", {".folded", ".collapsed"}, true, false, folded_write},
     {"capture", {".capture"}, false, false, capture_write, .is_recorded = true, .is_watched_for = true},
-    {"weft", {".weft"}, false, false, saved_write, .more_parts = PART_EVENTS, .is_whole = true},
+    {"weft", {".weft"}, false, false, saved_write, .more_parts = PART(EVENTS), .is_whole = true},
     {"parquet",
      {".parquet"},
      false,
      false,
      parquet_write,
-     .more_parts = PART_EVENTS | PART_SLICE_SUMMARY | PART_FUNCTION_SUMMARY | PART_FINDINGS,
+     .more_parts = PART(EVENTS) | PARTS_DERIVED,
      .is_folder = true},
 };
 
@@ -71,7 +71,7 @@ const char *export_stamp(const Export *export, bool at_end) {
 const char *export_left_out(const Export *export) {
     SubjectCounts left = export->held;
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++) left.of[subject] -= export->written.of[subject];
-    return subjects_list(export->context.arena, &left, ~0u);
+    return subjects_list(export->context.arena, &left, ALL_SUBJECTS);
 }
 
 static void export_require_any(const Export *export) {
@@ -80,7 +80,7 @@ static void export_require_any(const Export *export) {
     bool is_empty = true;
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         is_empty &= trace->source.event_count[source] == 0;
-    if (is_empty || subjects_list(arena, &export->written, ~0u)) return;
+    if (is_empty || subjects_list(arena, &export->written, ALL_SUBJECTS)) return;
     const Subjects weighable = SUBJECT_BIT(SLICES) | SUBJECT_BIT(SAMPLES) | SUBJECT_BIT(ALLOCATIONS) |
                                SUBJECT_BIT(EXCEPTIONS) | SUBJECT_BIT(LOCK_WAITS);
     const char *held = export_left_out(export), *advice = "";
@@ -103,7 +103,7 @@ static void slices_take(Export *export, Subjects subjects) {
     export->written = (SubjectCounts){0};
     EACH_CHOSEN_SLICE(row, choice) {
         Subject subject = subject_of_category(export->trace, choice.slices->category[row]);
-        export->written.of[subject] += subjects >> subject & 1;
+        export->written.of[subject] += (subjects >> subject & 1) != 0;
     }
 }
 
@@ -129,7 +129,7 @@ void export_take_weighed(Export *export, int64_t rows) {
     static const Subject subjects[WEIGH_COUNT] = {SUBJECT_SAMPLES, SUBJECT_ALLOCATIONS, SUBJECT_EXCEPTIONS,
                                                   SUBJECT_LOCK_WAITS, SUBJECT_SLICES};
     export->written.of[subjects[export->profile.weigh]] = rows;
-    if (export->profile.category) slices_take(export, ~0u);
+    if (export->profile.category) slices_take(export, ALL_SUBJECTS);
     export_require_any(export);
 }
 

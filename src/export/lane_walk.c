@@ -121,35 +121,28 @@ static void samples_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) 
     pieces_close(walker, visitor, 0, end_ts);
 }
 
-static Str row_name(Walker *walker, Subject subject, uint32_t row) {
+/* `names` is the subject's name column, or NULL. */
+static Str row_name(Trace *trace, Subject subject, const Str *names, uint32_t row) {
     static const char *const states[] = {"Running", "Ready", "Standby", "Asleep", "Blocked", "Stopped", "Exited"};
-    Trace *trace = walker->export->trace;
-    switch (subject) {
-    case SUBJECT_EXCEPTIONS:
-        return trace->exception.type[row] ? trace->exception.type[row] : trace_intern(trace, "Exception");
-    case SUBJECT_LOCK_WAITS: return trace_intern(trace, "Lock wait");
-    case SUBJECT_FRAMES:
+    if (subject == SUBJECT_FRAMES)
         return trace_intern(trace, trace->frame.kind[row] == FRAME_ENGINE ? "Engine frame" : "Graphic frame");
-    case SUBJECT_TASKS: return trace->task.name[row];
-    case SUBJECT_STATES: return trace_intern(trace, states[trace->thread_state.state[row]]);
-    case SUBJECT_IO: return trace->io.kind[row];
-    default: break;
-    }
-    uint32_t utid = trace->sched.utid[row];
-    Str name = thread_command(trace, utid);
-    return name ? name : trace_intern(trace, "Thread");
+    if (subject == SUBJECT_STATES) return trace_intern(trace, states[trace->thread_state.state[row]]);
+    Str name = subject == SUBJECT_STAYS ? thread_command(trace, trace->sched.utid[row]) : names ? names[row] : STR_NULL;
+    return name ? name : trace_intern(trace, subject_decls[subject].name);
 }
 
 static void rows_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
     Trace *trace = walker->export->trace;
     const Table *table = trace_table(trace, subject_table(lane->subject));
     const int64_t *ts = table_cells_named(table, "ts"), *dur = table_cells_named(table, "dur");
+    const char *name_column = subject_decls[lane->subject].name_column;
+    const Str *names = name_column ? table_cells_named(table, name_column) : NULL;
     Str category = trace_intern(trace, table->decl->name);
     for (size_t i = 0; i < lane->rows.count; i++) {
         uint32_t row = lane->rows.at[i];
         piece_open(walker, visitor,
-                   piece_new(export_window(walker->export), ts[row], dur[row], row_name(walker, lane->subject, row),
-                             category, row));
+                   piece_new(export_window(walker->export), ts[row], dur[row],
+                             row_name(trace, lane->subject, names, row), category, row));
         pieces_close(walker, visitor, 0, 0);
     }
 }
@@ -177,16 +170,11 @@ static void arg_relay(void *context, const PayloadItem *item) {
 }
 
 static void columns_visit(const Trace *trace, TableId id, uint32_t row, DetailVisitor *visit, void *self) {
-    static const char *const names[TABLE_COUNT][4] = {[TABLE_EXCEPTION] = {"message", "caught"},
-                                                      [TABLE_CONTENTION] = {"lock"},
-                                                      [TABLE_FRAME] = {"number"},
-                                                      [TABLE_TASK] = {"id", "work_dur", "wait_dur", "delay_dur"},
-                                                      [TABLE_THREAD_STATE] = {"cpu", "wait_reason"},
-                                                      [TABLE_IO] = {"bytes", "path"},
-                                                      [TABLE_THREAD] = {"tid"}};
-    for (size_t i = 0; i < COUNT_OF(names[id]) && names[id][i]; i++) {
-        Value value = trace_cell_named(trace, id, names[id][i], row);
-        if (value.kind != VALUE_NULL) visit(self, names[id][i], value);
+    const TableDecl *decl = &table_decls[id];
+    for (uint32_t column = 0; column < decl->column_count; column++) {
+        if (!(decl->columns[column].flags & EXPORTED)) continue;
+        Value value = trace_cell(trace, trace_table(trace, id), column, row);
+        if (value.kind != VALUE_NULL) visit(self, decl->columns[column].name, value);
     }
 }
 

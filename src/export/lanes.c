@@ -52,40 +52,38 @@ static void lanes_add_samples(Export *export, LaneVec *lanes) {
     arena_release(arena, rows.at);
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
         if (group_rows(groups, utid).count > 0)
-            *VEC_ADD(arena, lanes) = (Lane){SUBJECT_SAMPLES, trace->thread.upid[utid], utid,
-                                            trace_intern(trace, "Samples"), .rows = group_rows(groups, utid)};
+            *VEC_ADD(arena, lanes) =
+                (Lane){SUBJECT_SAMPLES, trace->thread.upid[utid], utid,
+                       trace_intern(trace, subject_decls[SUBJECT_SAMPLES].lane), .rows = group_rows(groups, utid)};
 }
 
-/* The lane that a row would like to be on, and a key for it. False for a row that is not drawn. */
-static bool row_home(const Trace *trace, Subject subject, uint32_t row, Lane *home, uint64_t *key) {
-    const uint32_t *const threads[SUBJECT_COUNT] = {[SUBJECT_EXCEPTIONS] = trace->exception.utid,
-                                                    [SUBJECT_LOCK_WAITS] = trace->contention.utid,
-                                                    [SUBJECT_TASKS] = trace->task.utid,
-                                                    [SUBJECT_STATES] = trace->thread_state.utid,
-                                                    [SUBJECT_IO] = trace->io.utid};
-    uint32_t utid = threads[subject] ? threads[subject][row] : NONE, variety = 0;
-    *home = (Lane){subject, thread_process(trace, utid), utid};
-    if (subject == SUBJECT_TASKS) home->upid = trace->task.upid[row];
-    if (subject == SUBJECT_FRAMES) home->upid = trace->frame.upid[row], variety = trace->frame.kind[row];
+/* Whose the rows of a table are. Either column may be NULL. */
+typedef struct {
+    const uint32_t *utid, *upid;
+} OwnerColumns;
+
+/* Gives the lane that a row belongs on, and a key for it. Returns false for a row that is not drawn. */
+static bool row_home(const Trace *trace, Subject subject, OwnerColumns owners, uint32_t row, Lane *home,
+                     uint64_t *key) {
+    uint32_t utid = owners.utid && subject != SUBJECT_STAYS ? owners.utid[row] : NONE,
+             variety = subject == SUBJECT_FRAMES ? trace->frame.kind[row] : 0;
+    *home = (Lane){subject, owners.upid ? owners.upid[row] : thread_process(trace, utid), utid};
     *key = pair_key(home->upid, utid == NONE ? NONE - variety : utid);
     if (subject == SUBJECT_STAYS) {
         utid = trace->sched.utid[row];
         if (utid == NONE || thread_is_idle(trace, utid) || stay_known_dur(&trace->sched, row) == 0) return false;
         *key = pair_key(trace->process.source_id[trace->thread.upid[utid]], trace->sched.cpu[row]);
     }
-    return subject == SUBJECT_TASKS ? trace->task.ts[row] != NULL_INT
-                                    : subject != SUBJECT_STATES || trace->thread_state.dur[row] > 0;
+    return subject != SUBJECT_STATES || trace->thread_state.dur[row] > 0;
 }
 
 static Str home_name(Export *export, Subject subject, uint32_t row) {
-    static const char *const names[SUBJECT_COUNT] = {
-        [SUBJECT_EXCEPTIONS] = "Exceptions", [SUBJECT_LOCK_WAITS] = "Lock waits", [SUBJECT_FRAMES] = "Frames",
-        [SUBJECT_TASKS] = "Tasks",           [SUBJECT_STATES] = "State",          [SUBJECT_IO] = "I/O"};
     Trace *trace = export->trace;
     if (subject == SUBJECT_STAYS)
         return trace_intern(trace, text_format(export->context.arena, "CPU %d", trace->sched.cpu[row]));
-    return trace_intern(trace, subject == SUBJECT_FRAMES && trace->frame.kind[row] == FRAME_GRAPHIC ? "Graphic frames"
-                                                                                                    : names[subject]);
+    return trace_intern(trace, subject == SUBJECT_FRAMES && trace->frame.kind[row] == FRAME_GRAPHIC
+                                   ? "Graphic frames"
+                                   : subject_decls[subject].lane);
 }
 
 /* A row goes on the lane of its home that has been free the longest, or on a new one if none is free. */
@@ -94,13 +92,16 @@ static void lanes_add_rows(Export *export, Subject subject, LaneVec *lanes) {
     const Table *table = trace_table(export->trace, subject_table(subject));
     const int64_t *ts = table_cells_named(table, "ts"), *dur = table_cells_named(table, "dur");
     const RowScope *scope = row_scope_new(arena, export->trace, table);
+    OwnerColumns owners = {table_cells_named(table, "utid"), table_cells_named(table, "upid")};
     Map homes = {.arena = arena};
     typedef VEC(Lead) Heap; /* of lanes, by their ends */
     VEC(Heap) heaps = {0};
     for (uint32_t row = 0; row < table->count; row++) {
         Lane home;
         uint64_t key;
-        if (!row_scope_has(scope, row) || !row_home(export->trace, subject, row, &home, &key)) continue;
+        if (ts[row] == NULL_INT || !row_scope_has(scope, row) ||
+            !row_home(export->trace, subject, owners, row, &home, &key))
+            continue;
         uint32_t *index = map_at(&homes, 0, key);
         *index = MIN(*index, (uint32_t)heaps.count);
         Heap *heap = VEC_AT(arena, &heaps, *index);
@@ -116,6 +117,13 @@ static void lanes_add_rows(Export *export, Subject subject, LaneVec *lanes) {
         }
         *VEC_ADD(arena, &lanes->at[lead.rank].rows) = row;
     }
+}
+
+Subjects subjects_with_lanes(void) {
+    Subjects subjects = 0;
+    for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
+        subjects |= (Subjects)(subject_decls[subject].style != NULL) << subject;
+    return subjects;
 }
 
 LaneVec lanes_find(Export *export, Subjects subjects) {

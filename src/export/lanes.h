@@ -18,9 +18,12 @@ typedef VEC(Lane) LaneVec;
 #define LANES_OF_TRACKS (SUBJECT_BIT(SLICES) | SUBJECT_BIT(MARKERS) | SUBJECT_BIT(GC) | SUBJECT_BIT(JIT))
 #define LANES_OF_WORK \
     (LANES_OF_TRACKS | SUBJECT_BIT(SAMPLES) | SUBJECT_BIT(EXCEPTIONS) | SUBJECT_BIT(LOCK_WAITS) | SUBJECT_BIT(IO))
-#define LANES_ALL (LANES_OF_WORK | SUBJECT_BIT(FRAMES) | SUBJECT_BIT(TASKS) | SUBJECT_BIT(STATES) | SUBJECT_BIT(STAYS))
 
-/* Of these subjects, in their order. Only a track of slices may be empty, and only if the time is not narrowed. */
+/* Returns the subjects that have lanes. */
+Subjects subjects_with_lanes(void);
+
+/* Returns the lanes of these subjects, in their order. Only a track of slices may be empty, and only if the time is not
+ * narrowed. */
 LaneVec lanes_find(Export *export, Subjects subjects);
 
 /* The start of the scope, or of an earlier piece: an operation may have begun before the recording. */

@@ -2,14 +2,6 @@
 
 #include "base/units.h"
 
-#define SUBJECT_DECL(ID, noun, TABLE) {noun, TABLE_##TABLE},
-static const struct {
-    const char *noun;
-    TableId table;
-} decls[SUBJECT_COUNT] = {SUBJECTS(SUBJECT_DECL)};
-
-TableId subject_table(Subject subject) { return decls[subject].table; }
-
 Subject subject_of_category(const Trace *trace, Str category) {
     const char *text = trace_text(trace, category);
     if (strcmp(text, "marker") == 0) return SUBJECT_MARKERS;
@@ -19,8 +11,8 @@ Subject subject_of_category(const Trace *trace, Str category) {
 SubjectCounts subjects_count(Arena *scratch, const Trace *trace) {
     SubjectCounts counts = {0};
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
-        if (decls[subject].table != TABLE_SLICE)
-            counts.of[subject] = row_scope_count(scratch, trace, decls[subject].table);
+        if (subject_decls[subject].noun && subject_table(subject) != TABLE_SLICE)
+            counts.of[subject] = row_scope_count(scratch, trace, subject_table(subject));
     counts.of[SUBJECT_READINGS] +=
         row_scope_count(scratch, trace, TABLE_HW_COUNTER) + row_scope_count(scratch, trace, TABLE_THREAD_POOL);
     const RowScope *scope = row_scope_new(scratch, trace, &trace->slice.table);
@@ -39,6 +31,6 @@ const char *subjects_list(Arena *arena, const SubjectCounts *counts, Subjects su
     for (Subject subject = 0; subject < SUBJECT_COUNT; subject++)
         if ((subjects >> subject & 1) && counts->of[subject] > 0)
             text_addf(&list, "%s%s %s%s", list.size ? ", " : "", label_count(counts->of[subject]).text,
-                      decls[subject].noun, plural(counts->of[subject]));
+                      subject_decls[subject].noun, plural(counts->of[subject]));
     return list.size ? text_string(&list) : NULL;
 }

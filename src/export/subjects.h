@@ -1,36 +1,23 @@
-/* The kinds of thing that a trace holds, by which an export tells what it wrote and what it left out. */
+/* Counts what a trace holds by subject, so that an export can tell what it wrote and what it left out. */
 #pragma once
 
 #include "analysis/context.h"
 
-// clang-format off
-#define SUBJECTS(S) \
-    S(SLICES, "slice", SLICE) S(SAMPLES, "sample", SAMPLE) S(MARKERS, "marker", SLICE) S(GC, "GC slice", SLICE) \
-    S(JIT, "compilation", SLICE) S(EXCEPTIONS, "exception", EXCEPTION) S(LOCK_WAITS, "lock wait", CONTENTION) \
-    S(ALLOCATIONS, "allocation", ALLOCATION) S(FRAMES, "frame", FRAME) S(TASKS, "task", TASK) \
-    S(DEPENDENCIES, "task edge", TASK_EDGE) S(FLOWS, "flow", FLOW) S(STATES, "thread state", THREAD_STATE) \
-    S(STAYS, "core stay", SCHED) S(IO, "I/O operation", IO) S(FAULTS, "page fault", PAGE_FAULT) \
-    S(READINGS, "counter reading", COUNTER)
-// clang-format on
+typedef uint64_t Subjects;
+#define SUBJECT_BIT(NAME) ((Subjects)1 << SUBJECT_##NAME)
+#define ALL_SUBJECTS UINT64_MAX
 
-#define SUBJECT_ID(ID, ...) SUBJECT_##ID,
-typedef enum { SUBJECTS(SUBJECT_ID) SUBJECT_COUNT } Subject;
-#undef SUBJECT_ID
+static inline TableId subject_table(Subject subject) { return subject_decls[subject].table; }
 
-typedef uint32_t Subjects;
-#define SUBJECT_BIT(ID) ((Subjects)1 << SUBJECT_##ID)
-
-TableId subject_table(Subject subject);
-
-/* By category: a slice, a marker, or the runtime's GC or JIT. */
+/* Returns the subject of a slice: a plain slice, a marker, or the runtime's GC or JIT. */
 Subject subject_of_category(const Trace *trace, Str category);
 
 typedef struct {
     int64_t of[SUBJECT_COUNT];
 } SubjectCounts;
 
-/* In the trace's scope. */
+/* Counts the rows that are in the trace's scope. */
 SubjectCounts subjects_count(Arena *scratch, const Trace *trace);
 
-/* "3 slices, 1 frame"; NULL if there is none of these. */
+/* Returns a text such as "3 slices, 1 frame", or NULL if there is none of these subjects. */
 const char *subjects_list(Arena *arena, const SubjectCounts *counts, Subjects subjects);

@@ -49,7 +49,7 @@ static Span timeline_span(const Export *export, const ExportTimeline *timeline) 
 }
 
 ExportTimeline export_timeline_new(Export *export, Subjects exported_otherwise, int64_t most_ts) {
-    const Subjects lanes = LANES_ALL;
+    const Subjects lanes = subjects_with_lanes();
     const Trace *trace = export->trace;
     export_take(export, lanes | SUBJECT_BIT(DEPENDENCIES) | SUBJECT_BIT(FLOWS) | SUBJECT_BIT(READINGS));
     ExportTimeline timeline = {

@@ -6,10 +6,7 @@
 #include "analysis/frames/task_links.h"
 #include "analysis/harvester.h"
 #include "analysis/pairs.h"
-#include "analysis/profile/profile.h"
 #include "analysis/profile/sample_worth.h"
-#include "analysis/slice_stats.h"
-#include "diagnosis/findings.h"
 #include "load/duplicates.h"
 #include "load/recordings.h"
 #include "load/saved_inputs.h"
@@ -76,17 +73,17 @@ static Status reading_pass(Reading *reading, uint32_t source, Error *error) {
 static Status reading_finish(Reading *reading, Error *error) {
     Trace *trace = reading->loader->trace;
     Status status = STATUS_OK;
-    trace_sort_by_time(trace, reading->parts & ~(Parts)PART_SLICES);
-    if (reading->parts & PART_SAMPLES) samples_settle(trace);
-    if (reading->parts & PART_SLICES) {
+    trace_sort_by_time(trace, reading->parts & ~PART(SLICES));
+    if (reading->parts & PART(SAMPLES)) samples_settle(trace);
+    if (reading->parts & PART(SLICES)) {
         runtime_slices_add(&reading->slices);
         for (uint32_t source = 0; source < trace->source.table.count; source++)
             slices_cuts(&reading->slices, source)->normal = reading->loader->formats.at[source]->cut_slices;
         slices_finish(&reading->slices);
         status = frames_finish(trace, reading->loader->request.read.frame_slice, error);
-        trace_sort_by_time(trace, PART_SLICES);
+        trace_sort_by_time(trace, PART(SLICES));
     }
-    if (reading->parts & PART_TASKS) task_links_make(trace);
+    if (reading->parts & PART(TASKS)) task_links_make(trace);
     trace->built |= reading->parts;
     health_tabulate(trace);
     arena_free(reading->arena);
@@ -237,18 +234,18 @@ static Status sources_read(Loader *loader, InputVec *inputs, const size_t *ends,
 static Status saved_parts_map(Loader *loader, Parts parts, Error *error) {
     Trace *trace = loader->trace;
     saved_require(loader->saved, parts);
-    if ((parts & PART_SAMPLES) && !samples_are_settled(trace)) samples_settle(trace);
+    if ((parts & PART(SAMPLES)) && !samples_are_settled(trace)) samples_settle(trace);
     trace->built |= parts;
     health_tabulate(trace);
-    if (!(parts & PART_SLICES) || !loader->request.read.frame_slice) return STATUS_OK;
+    if (!(parts & PART(SLICES)) || !loader->request.read.frame_slice) return STATUS_OK;
     Status status = frames_finish(trace, loader->request.read.frame_slice, error);
-    trace_sort_by_time(trace, PART_SLICES);
+    trace_sort_by_time(trace, PART(SLICES));
     return status;
 }
 
-/* PART_HEALTH tells a reader that it may leave out rows which can show no damage. Narrowing needs them all. */
+/* PART(HEALTH) tells a reader that it may leave out rows which can show no damage. Narrowing needs them all. */
 static Parts parts_for_health(const LoadRequest *request) {
-    return !request->lists_health ? 0 : request_is_narrowed(request) ? PARTS_ANALYSED : PARTS_ANALYSED | PART_HEALTH;
+    return !request->lists_health ? 0 : request_is_narrowed(request) ? PARTS_ANALYSED : PARTS_ANALYSED | PART(HEALTH);
 }
 
 static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error *error) {
@@ -282,8 +279,8 @@ static Loader *loader_new(Arena *arena, const LoadRequest *request) {
 
 static Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error *error) {
     const LoadRequest *request = &loader->request;
-    Status status =
-        inputs_open(loader, ends, parts_closure(parts | (request->scope.within ? PART_SLICES : 0)) & PARTS_READ, error);
+    Status status = inputs_open(loader, ends,
+                                parts_closure(parts | (request->scope.within ? PART(SLICES) : 0)) & PARTS_READ, error);
     if (status == STATUS_OK) status = scope_set(loader->trace, &request->scope, error);
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
 }
@@ -310,6 +307,23 @@ Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inp
     return loader_load(*opened, ends, parts, error);
 }
 
+/* A table that is made from another derived table comes after it. */
+static void derived_tables_make(Trace *trace, Parts parts) {
+    static const struct {
+        Parts part;
+        void (*make)(Trace *trace);
+    } tables[] = {
+#define DERIVED_TABLE(name, Name, NAME, needs, make, ...) {PART(NAME), make},
+#include "model/schema/tables.def"
+    };
+    while (parts & PARTS_DERIVED)
+        for (size_t i = 0; i < COUNT_OF(tables); i++)
+            if ((parts_closure(tables[i].part) & parts & PARTS_DERIVED) == tables[i].part) {
+                tables[i].make(trace);
+                parts &= ~tables[i].part;
+            }
+}
+
 typedef struct {
     Loader *loader;
     Parts missing;
@@ -332,9 +346,7 @@ static Status demand_meet(void *argument) {
         Status status = reading_finish(reading, error);
         if (status != STATUS_OK) return status;
     }
-    if (missing & PART_SLICE_SUMMARY) slice_stats_tabulate(trace);
-    if (missing & PART_FUNCTION_SUMMARY) profile_tabulate(trace);
-    if (missing & PART_FINDINGS) findings_tabulate(trace);
+    derived_tables_make(trace, missing);
     trace->built |= missing;
     return STATUS_OK;
 }

@@ -18,7 +18,7 @@ static Status whole_open(void *argument) {
 /* The events of a recording, which are among the rows from `first_event` on, stand in for its reader. */
 static void pairs_make(SliceBuilder *slices, uint32_t recording, uint32_t first_event, const ReadOptions *options) {
     Trace *trace = slices->trace;
-    Pass *pass = pass_new(arena_new(slices->arena), trace, slices->source = recording, PART_SLICES, options, slices);
+    Pass *pass = pass_new(arena_new(slices->arena), trace, slices->source = recording, PART(SLICES), options, slices);
     pairs_listen(pass);
     for (uint32_t type = 0; type < trace->event_type.table.count; type++) {
         EventTypeKey key = events_type_key(trace, type);

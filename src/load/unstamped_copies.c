@@ -43,7 +43,7 @@ static Status sources_find(void *argument) {
     *VEC_ADD(trial->arena, &inputs) = (Input){trial->saved->blob, trial->saved->format, NONE};
     LoadRequest request = request_new();
     Loader *loader;
-    Status status = loader_open_inputs(trial->arena, &request, inputs, PART_BASE, &loader, trial->error);
+    Status status = loader_open_inputs(trial->arena, &request, inputs, PART(BASE), &loader, trial->error);
     if (status != STATUS_OK) return status;
     const SourceTable *sources = &loader->trace->source;
     const Input *original = NULL;

@@ -4,9 +4,6 @@
 #include "base/units.h"
 #include "model/trace.h"
 
-/* Times lie within this of zero (146 years), so that the difference of any two fits. */
-#define TS_LIMIT (INT64_MAX / 2)
-
 typedef struct {
     uint64_t hz;
     uint64_t ns_per_tick, remainder; /* of a second divided by that */

@@ -20,61 +20,61 @@
       "The records were kept without the type, name, thread or stack that they refer to; a capture names it `unknown` and its id.") \
     H(TIME_CLAMPED, "time_clamped", SEVERITY_WARNING, PARTS_READ, "times were impossible", \
       "Each was moved to the nearest possible time.") \
-    H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART_SLICES, "slices end without having begun", \
+    H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART(SLICES), "slices end without having begun", \
       "They were ignored. Their begins came before the trace, were lost, or were on another thread.") \
-    H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART_SLICES, "slices have no end", \
+    H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART(SLICES), "slices have no end", \
       "Each was closed with the slice around it, or at its track's last time, and is marked as repaired.") \
     H(BAD_EVENT, "bad_event", SEVERITY_LOSS, PARTS_READ, "events have no phase or no time", "They were skipped.") \
     H(SKIPPED_MACHINE, "skipped_machine", SEVERITY_LOSS, PARTS_READ, "packets were relayed from other machines", \
       "They were skipped, since their ids, cores and clocks are not the first machine's. Record each machine into a file of its own, and name all the files.") \
-    H(WRONG_TRACK, "wrong_track", SEVERITY_LOSS, PART_SLICES, "events are on a track of another kind", \
+    H(WRONG_TRACK, "wrong_track", SEVERITY_LOSS, PART(SLICES), "events are on a track of another kind", \
       "They were skipped. A track has either slices or the readings of a counter, so give each a uuid of its own.") \
     H(DROPPED_RECORD, "dropped_record", SEVERITY_WARNING, PARTS_READ, "records are of an unknown kind", \
       "They were skipped. The file is damaged, or from a later writer.") \
-    H(MISSING_SECTION, "missing_section", SEVERITY_WARNING, PART_SLICES, "frames are counted in the header and left out of the file", \
+    H(MISSING_SECTION, "missing_section", SEVERITY_WARNING, PART(SLICES), "frames are counted in the header and left out of the file", \
       "Engine frames were taken from the zones named BeginFrameTask.") \
-    H(GC_INCOMPLETE, "gc_incomplete", SEVERITY_WARNING, PART_GC, "collections are missing or were seen only in part", \
+    H(GC_INCOMPLETE, "gc_incomplete", SEVERITY_WARNING, PART(GC), "collections are missing or were seen only in part", \
       "Pause totals cover what was seen.") \
-    H(UNDEFINED_STACK_KEY, "undefined_stack_key", SEVERITY_WARNING, PART_STACKS, "stacks are keys that the trace never defines", \
+    H(UNDEFINED_STACK_KEY, "undefined_stack_key", SEVERITY_WARNING, PART(STACKS), "stacks are keys that the trace never defines", \
       "Those stacks lack their kernel or their user part.") \
-    H(TRUNCATED_STACKS, "truncated_stacks", SEVERITY_WARNING, PART_SAMPLES, "samples have stacks that lack their outer frames", \
+    H(TRUNCATED_STACKS, "truncated_stacks", SEVERITY_WARNING, PART(SAMPLES), "samples have stacks that lack their outer frames", \
       "They are under [truncated], so the totals of outer functions are lower bounds. For native code, record with `weft record --stack-size 56K` or `perf record --call-graph dwarf,65528`; or build with frame pointers and raise kernel.perf_event_max_stack.") \
-    H(BROKEN_CHAIN, "broken_chain", SEVERITY_WARNING, PART_SCHED, "switches do not follow from the one before", \
+    H(BROKEN_CHAIN, "broken_chain", SEVERITY_WARNING, PART(SCHED), "switches do not follow from the one before", \
       "The time before each is given to no thread. Switches were lost, or the trace was cut down to some processes.") \
-    H(NO_OVERLAP, "no_overlap", SEVERITY_WARNING, PART_COUNTERS, "the counter log does not overlap the trace", \
+    H(NO_OVERLAP, "no_overlap", SEVERITY_WARNING, PART(COUNTERS), "the counter log does not overlap the trace", \
       "Check that they are of one run.") \
-    H(START_ASSUMED, "start_assumed", SEVERITY_INFO, PART_COUNTERS, "the counter log is taken to start with the trace", \
+    H(START_ASSUMED, "start_assumed", SEVERITY_INFO, PART(COUNTERS), "the counter log is taken to start with the trace", \
       "One of them has no wall time. Move the log with --clock-offset.") \
     H(COMMAND_FAILED, "command_failed", SEVERITY_INFO, 0, "the recorded command did not finish well", \
       "The trace shows what came before that.") \
-    H(OTHER_MACHINE, "other_machine", SEVERITY_WARNING, PART_COUNTERS, "the counter log has more cores than the trace", \
+    H(OTHER_MACHINE, "other_machine", SEVERITY_WARNING, PART(COUNTERS), "the counter log has more cores than the trace", \
       "Check that they are of one run.") \
     H(LOST_BEFORE_START, "lost_before_start", SEVERITY_INFO, 0, "events were lost before the trace starts", \
       "It is a snapshot, or its oldest buffers were overwritten.") \
-    H(OPEN_AT_START, "open_at_start", SEVERITY_INFO, PART_SLICES, "slices began before the recording did", \
+    H(OPEN_AT_START, "open_at_start", SEVERITY_INFO, PART(SLICES), "slices began before the recording did", \
       "They are left out, since their lengths are not known.") \
-    H(OPEN_AT_END, "open_at_end", SEVERITY_INFO, PART_SLICES, "slices are under way when the recording ends", \
+    H(OPEN_AT_END, "open_at_end", SEVERITY_INFO, PART(SLICES), "slices are under way when the recording ends", \
       "Each lasts for as long as it was seen, and is marked as repaired.") \
-    H(GC_AT_EDGE, "gc_at_edge", SEVERITY_INFO, PART_GC, "collections cross the start or the end of the recording", \
+    H(GC_AT_EDGE, "gc_at_edge", SEVERITY_INFO, PART(GC), "collections cross the start or the end of the recording", \
       "Pause totals cover what was seen.") \
-    H(NO_PAIR_KEY, "no_pair_key", SEVERITY_WARNING, PART_SLICES, "events lack the field that --pair names", \
+    H(NO_PAIR_KEY, "no_pair_key", SEVERITY_WARNING, PART(SLICES), "events lack the field that --pair names", \
       "They were left out. `weft events` shows their fields.") \
-    H(THROTTLED, "throttled", SEVERITY_INFO, PART_SAMPLES, "sampling was paused by the kernel", \
+    H(THROTTLED, "throttled", SEVERITY_INFO, PART(SAMPLES), "sampling was paused by the kernel", \
       "Code that ran then has too few samples. Record at a lower rate, or raise kernel.perf_event_max_sample_rate.") \
-    H(NEGATIVE_WEIGHT, "negative_weight", SEVERITY_WARNING, PART_SAMPLES, "weights are below zero", \
+    H(NEGATIVE_WEIGHT, "negative_weight", SEVERITY_WARNING, PART(SAMPLES), "weights are below zero", \
       "They were left out. If this is the difference of two profiles, give those to `weft diff`.") \
-    H(ROUNDED_WEIGHT, "rounded_weight", SEVERITY_WARNING, PART_SAMPLES, "weights were rounded to whole numbers", \
+    H(ROUNDED_WEIGHT, "rounded_weight", SEVERITY_WARNING, PART(SAMPLES), "weights were rounded to whole numbers", \
       "Small shares may be far out. Multiply the weights in the file by 1,000.") \
     H(SKIPPED_LINE, "skipped_line", SEVERITY_LOSS, PARTS_READ, "lines could not be understood", \
       "They were skipped, so counts and totals are lower bounds.") \
     H(SKIPPED_TEXT, "skipped_text", SEVERITY_INFO, 0, "lines around the data hold none", "They were skipped.") \
-    H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART_STACKS, "code addresses have no name", \
+    H(UNNAMED_FRAMES, "unnamed_frames", SEVERITY_INFO, PART(STACKS), "code addresses have no name", \
       "They are shown as addresses. .NET writes most names last, when a recording is stopped in good order; under perf, a JIT must write a perf-PID.map.") \
-    H(MISSING_BINARY, "missing_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries were not found, or are of another build", \
+    H(MISSING_BINARY, "missing_binary", SEVERITY_INFO, PART(SLICES) | PART(STACKS), "programs or libraries were not found, or are of another build", \
       "Their functions are shown as module+offset. --symbols DIR says where else to look.") \
-    H(STRIPPED_BINARY, "stripped_binary", SEVERITY_INFO, PART_SLICES | PART_STACKS, "programs or libraries lack names for some of their code", \
+    H(STRIPPED_BINARY, "stripped_binary", SEVERITY_INFO, PART(SLICES) | PART(STACKS), "programs or libraries lack names for some of their code", \
       "That is shown as module+offset. Install their debug symbols, or give --symbols DIR.") \
-    H(BAD_DRAWING, "bad_drawing", SEVERITY_LOSS, PART_SAMPLES, "runs of samples in an export are damaged, or do not fit its slices", \
+    H(BAD_DRAWING, "bad_drawing", SEVERITY_LOSS, PART(SAMPLES), "runs of samples in an export are damaged, or do not fit its slices", \
       "They were left out. Open the trace that was exported.") \
     H(SKIPPED_BLOCK, "skipped_block", SEVERITY_INFO, 0, "blocks of an unknown kind were skipped", \
       "The format lets a writer add them.") \

@@ -1,29 +1,39 @@
 #include "model/schema.h"
 
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define RANGE(from, to) .least = (from), .most = (to)
 
-#define TABLE_COLUMNS(name, Name, NAME, ...) static const ColumnDecl name##_columns[] = {NAME##_COLUMNS(COLUMN_DECL)};
-TABLES(TABLE_COLUMNS)
+#define C COLUMN_DECL
+#define TABLE(name, Name, NAME, part, help, ...) static const ColumnDecl name##_columns[] = {__VA_ARGS__};
+#include "model/schema/tables.def"
 
-#define TABLE_DECL(name, Name, NAME, part, help) {#name, part, help, name##_columns, COUNT_OF(name##_columns)},
-const TableDecl table_decls[TABLE_COUNT] = {TABLES(TABLE_DECL)};
+const TableDecl table_decls[TABLE_COUNT] = {
+#define TABLE(name, Name, NAME, part, help, ...) {#name, part, help, name##_columns, COUNT_OF(name##_columns)},
+#include "model/schema/tables.def"
+};
+
+const SubjectDecl subject_decls[SUBJECT_COUNT] = {
+#define SUBJECT(NAME, rank, ...) [rank] = {__VA_ARGS__},
+#include "model/schema/tables.def"
+};
 
 Parts parts_closure(Parts parts) {
-    /* A part comes before those that it needs. */
     static const struct {
         Parts wanted, needed;
-    } needs[] = {
-        {PART_FINDINGS, PART_HEALTH},
-        {PART_HEALTH, PARTS_ANALYSED},
-        {PART_SLICE_SUMMARY, PART_SLICES},
-        {PART_FUNCTION_SUMMARY, PART_SAMPLES},
-        {PART_INTERVALS, PART_SCHED | PART_IO | PART_COUNTERS},
-        {PART_WHY, PART_SLICES | PART_SCHED | PART_IO | PART_SAMPLES | PART_CONTENTION},
-        {PART_TASKS, PART_SLICES},
-        {PART_SLICES, PART_GC | PART_JIT},
-        {PARTS_WITH_STACKS, PART_STACKS},
+    } rules[] = {
+        {PART(HEALTH), PARTS_ANALYSED},
+        {PART(INTERVALS), PART(SCHED) | PART(IO) | PART(COUNTERS)},
+        {PART(WHY), PART(SLICES) | PART(SCHED) | PART(IO) | PART(SAMPLES) | PART(CONTENTION)},
+        {PART(TASKS), PART(SLICES)},
+        {PART(SLICES), PART(GC) | PART(JIT)},
+        {PARTS_WITH_STACKS, PART(STACKS)},
+#define DERIVED_TABLE(name, Name, NAME, needs, ...) {PART(NAME), needs},
+#include "model/schema/tables.def"
     };
-    for (size_t i = 0; i < COUNT_OF(needs); i++)
-        if (parts & needs[i].wanted) parts |= needs[i].needed;
-    return parts | PART_BASE;
+    for (Parts before = 0; parts != before;) {
+        before = parts;
+        for (size_t i = 0; i < COUNT_OF(rules); i++)
+            if (parts & rules[i].wanted) parts |= rules[i].needed;
+    }
+    return parts | PART(BASE);
 }

@@ -206,55 +206,39 @@ Span scope_process_span(const Trace *trace, uint32_t upid) {
 
 struct RowScope {
     const Scope *scope;
-    Column ts, dur, utid, upid, source; /* those that the table has */
-    bool keeps_unowned;                 /* a counter of a core or of the machine is every process's */
-    const uint32_t *owner;              /* rows of another table that decide for these */
-    const RowScope *owner_scope;
-    const bool *has_owner; /* in place of that */
+    Column ts, dur, utid, upid;  /* those that the table has */
+    const uint32_t *owner;       /* the column with SCOPE_FOLLOWS */
+    const RowScope *owner_scope; /* of the table that it refers to */
+    const bool *has_owner;       /* in place of that, by row */
 };
-
-/* Tables whose rows are details of another's, and the column that says whose. */
-static const char *owner_column(TableId table) {
-    switch (table) {
-    case TABLE_GC_GENERATION: return "gc_id";
-    case TABLE_EXCEPTION_HANDLER: return "exception_id";
-    case TABLE_TASK_EDGE: return "to_id";
-    case TABLE_SLICE:
-    case TABLE_COUNTER: return "track_id";
-    default: return NULL;
-    }
-}
 
 static Column column_named(const Trace *trace, const Table *table, const char *name) {
     uint32_t column = table_find_column(table->decl, name);
-    return column == NONE ? (Column){0} : trace_column(trace, table, column);
+    if (column == NONE || (table->decl->columns[column].flags & SCOPE_IGNORES)) return (Column){0};
+    return trace_column(trace, table, column);
+}
+
+static const bool *slice_tracks_in_scope(Arena *arena, const Trace *trace) {
+    bool *has_track = ARENA_ARRAY(arena, bool, trace->track.table.count);
+    for (uint32_t track = 0; track < trace->track.table.count; track++)
+        has_track[track] = scope_has_track(&trace->scope, trace, track);
+    return has_track;
 }
 
 const RowScope *row_scope_new(Arena *arena, const Trace *trace, const Table *table) {
-    TableId id = (TableId)(table->decl - table_decls);
-    const Scope *scope = &trace->scope;
-    if (!scope_is_narrowed(scope) || id == TABLE_LOSS) return NULL;
+    if (!scope_is_narrowed(&trace->scope)) return NULL;
     RowScope *rows = ARENA_NEW(arena, RowScope);
-    rows->scope = scope;
-    rows->keeps_unowned = id == TABLE_HW_COUNTER || id == TABLE_CORE_COUNTER;
-    rows->upid = column_named(trace, table, "upid");
-    /* A module stays loaded, and a collection stops every thread. */
-    if (id != TABLE_MODULE) rows->ts = column_named(trace, table, "ts");
-    rows->dur = column_named(trace, table, "dur");
-    if (id == TABLE_HEALTH) rows->source = column_named(trace, table, "source_id");
-    if (id != TABLE_GC && id != TABLE_GC_PAUSE) rows->utid = column_named(trace, table, "utid");
-    if (owner_column(id)) {
-        Column owner = column_named(trace, table, owner_column(id));
-        rows->owner = owner.cells;
-        rows->owner_scope = row_scope_new(arena, trace, trace_table(trace, (TableId)owner.decl->target));
+    *rows = (RowScope){&trace->scope, column_named(trace, table, "ts"), column_named(trace, table, "dur"),
+                       column_named(trace, table, "utid"), column_named(trace, table, "upid")};
+    for (uint32_t column = 0; column < table->decl->column_count; column++) {
+        const ColumnDecl *decl = &table->decl->columns[column];
+        if (!(decl->flags & SCOPE_FOLLOWS)) continue;
+        rows->owner = table_cells(table, column);
+        rows->owner_scope = row_scope_new(arena, trace, trace_table(trace, (TableId)decl->target));
+        if (decl->target == TABLE_SOURCE) rows->has_owner = trace->scope.has_source;
     }
-    if (id == TABLE_SLICE) {
-        bool *has_track = ARENA_ARRAY(arena, bool, trace->track.table.count);
-        for (uint32_t track = 0; track < trace->track.table.count; track++)
-            has_track[track] = scope_has_track(scope, trace, track);
-        rows->has_owner = has_track;
-    }
-    return rows;
+    if (table->decl == &table_decls[TABLE_SLICE]) rows->has_owner = slice_tracks_in_scope(arena, trace);
+    return rows->ts.decl || rows->utid.decl || rows->upid.decl || rows->owner ? rows : NULL;
 }
 
 static uint32_t id_in(const Column *column, uint32_t row) {
@@ -263,7 +247,6 @@ static uint32_t id_in(const Column *column, uint32_t row) {
 
 bool row_scope_has(const RowScope *rows, uint32_t row) {
     if (!rows) return true;
-    if (rows->source.decl) return scope_has_source(rows->scope, id_in(&rows->source, row));
     if (rows->ts.decl &&
         !scope_meets(rows->scope, column_raw(&rows->ts, row), rows->dur.decl ? column_raw(&rows->dur, row) : 0))
         return false;
@@ -271,7 +254,7 @@ bool row_scope_has(const RowScope *rows, uint32_t row) {
     if (rows->owner)
         return rows->owner[row] == NONE ? !rows->scope->has_thread : row_scope_has(rows->owner_scope, rows->owner[row]);
     uint32_t utid = id_in(&rows->utid, row);
-    if (rows->utid.decl && (utid != NONE || !(rows->upid.decl || rows->keeps_unowned)))
+    if (rows->utid.decl && (utid != NONE || !(rows->upid.decl || (rows->utid.decl->flags & SCOPE_KEEPS_NULL))))
         return scope_has_thread(rows->scope, utid);
     return !rows->upid.decl || scope_has_process(rows->scope, id_in(&rows->upid, row));
 }

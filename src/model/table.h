@@ -23,6 +23,20 @@ typedef enum {
 
 enum { NULL_U8 = UINT8_MAX, NULL_U16 = UINT16_MAX };
 
+enum {
+    /* What the builders guarantee, and so what a .weft file is checked for. */
+    NOT_NULL = 1 << 0,
+    REFERS_BACK = 1 << 1, /* to an earlier row of the same table */
+    NO_CYCLES = 1 << 2,   /* for any other reference to the same table */
+
+    /* A scope cuts a table by its columns `ts`, `dur`, `utid` and `upid`, unless one of these says otherwise. */
+    SCOPE_IGNORES = 1 << 3,
+    SCOPE_KEEPS_NULL = 1 << 4, /* for `utid`: a row of no thread is in every scope */
+    SCOPE_FOLLOWS = 1 << 5,    /* the row is in scope only if the row that this refers to is */
+
+    EXPORTED = 1 << 6, /* timeline exports give it as an argument of the row */
+};
+
 typedef struct {
     const char *name;
     Store store;
@@ -30,12 +44,17 @@ typedef struct {
     const char *help; /* NULL for a column that only the code sees */
     int target;       /* a TableId */
     const char *via;
-    const char *const *labels; /* ends in NULL */
+    const char *const *labels; /* ends in NULL; declared as `.labels = LABELS("a", "b")` */
+    unsigned flags;
+    int64_t least, most; /* declared as `RANGE(least, most)`; both are 0 for any value */
 } ColumnDecl;
+
+/* A set of parts; see schema.h. */
+typedef uint64_t Parts;
 
 typedef struct {
     const char *name;
-    uint32_t part;    /* the Part that builds it */
+    Parts part;       /* that builds it */
     const char *help; /* NULL for a table that only the code sees */
     const ColumnDecl *columns;
     uint32_t column_count;
@@ -46,7 +65,7 @@ typedef struct {
     const TableDecl *decl;
     Arena *arena;
     uint32_t count, capacity;
-    uint32_t allocated; /* a large table's capacity rises to this in steps, so that it can foresee its pages */
+    uint32_t allocated; /* a large table's capacity rises to this in steps, so that it can prefault its pages */
     bool is_borrowed;   /* its cells lie in a file, and are copied before it is added to or reordered */
 } Table;
 
@@ -85,18 +104,6 @@ static inline size_t store_size(Store store) {
 #define COLUMN_POINTER(kind, ...) KIND_##kind(COLUMN_POINTER_OF, __VA_ARGS__)
 #define COLUMN_CLEAR(kind, ...) KIND_##kind(COLUMN_CLEAR_OF, __VA_ARGS__)
 #define COLUMN_DECL(kind, ...) KIND_##kind(COLUMN_DECL_OF, __VA_ARGS__)
-
-/* For `gc`, defines GcTable and gc_add(), which appends a row of NULLs and returns its number. */
-#define TABLE_DEFINE(name, Name, NAME, ...) \
-    typedef struct { \
-        Table table; \
-        NAME##_COLUMNS(COLUMN_POINTER) \
-    } Name##Table; \
-    static inline uint32_t name##_add(Name##Table *rows) { \
-        if (UNLIKELY(rows->table.count == rows->table.capacity)) table_reserve(&rows->table, 1); \
-        uint32_t row = rows->table.count++; \
-        NAME##_COLUMNS(COLUMN_CLEAR) return row; \
-    }
 
 /* Room for `more` rows. Columns may move. */
 void table_reserve(Table *table, size_t more);

@@ -3,8 +3,10 @@
 #include "base/pattern.h"
 #include "base/sort.h"
 
-#define TABLE_OFFSET(name, ...) offsetof(Trace, name),
-static const size_t table_offsets[TABLE_COUNT] = {TABLES(TABLE_OFFSET)};
+static const size_t table_offsets[TABLE_COUNT] = {
+#define TABLE(name, ...) offsetof(Trace, name),
+#include "model/schema/tables.def"
+};
 
 Table *trace_table_to_change(Trace *trace, TableId id) { return (Table *)(void *)((char *)trace + table_offsets[id]); }
 

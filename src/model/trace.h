@@ -47,11 +47,11 @@ typedef struct {
 
 typedef VEC(LoadSetting) LoadSettingVec;
 
-#define TABLE_MEMBER(name, Name, ...) Name##Table name;
 typedef struct {
     Arena *arena;
     Strings strings;
-    TABLES(TABLE_MEMBER)
+#define TABLE(name, Name, ...) Name##Table name;
+#include "model/schema/tables.def"
     Parts built;
     unsigned jobs; /* threads that work on it may use; 0 for one a core */
     Scope scope;
@@ -71,7 +71,10 @@ typedef struct {
     VEC(HealthCount) health_counts; /* by source, then kind */
     uint32_t by_time[TABLE_COUNT];  /* 1 + the column that a table is sorted by, or 0 */
 } Trace;
-#undef TABLE_MEMBER
+
+/* The functions that fill derived tables. They belong to the layers above, and only load/ calls them. */
+#define DERIVED_TABLE(name, Name, NAME, needs, make, ...) void make(Trace *trace);
+#include "model/schema/tables.def"
 
 /* Lives as long as the arena. */
 Trace *trace_new(Arena *arena);

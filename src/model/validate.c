@@ -1,60 +1,6 @@
 #include "model/validate.h"
 
 #include "base/sort.h"
-#include "model/clock.h"
-
-/* Columns by name, each between spaces. */
-static const struct {
-    const char *never_null;
-    const char *upward; /* refer to an earlier row */
-} rules[TABLE_COUNT] = {
-    [TABLE_SOURCE] = {" path format start_ts end_ts clock_offset recording_id "},
-    [TABLE_TRACE_BOUNDS] = {" start_ts end_ts "},
-    [TABLE_LOSS] = {" ts dur source_id "},
-    [TABLE_PROCESS] = {" source_id first_ts last_ts "},
-    [TABLE_THREAD] = {" upid first_ts last_ts "},
-    [TABLE_MODULE] = {" upid "},
-    [TABLE_EVENT_TYPE] = {" source_id count "},
-    [TABLE_EVENT] = {" ts type_id "},
-    [TABLE_GAP] = {" ts utid "},
-    [TABLE_TRACK] = {" upid source ", " parent_id "},
-    [TABLE_THREAD_TRACK] = {" id "},
-    [TABLE_COUNTER_TRACK] = {" id "},
-    [TABLE_SLICE] = {" ts dur self_dur track_id depth repaired ", " parent_id "},
-    [TABLE_ARG_SET] = {" type "},
-    [TABLE_DEFINITION] = {" source ", " earlier "},
-    [TABLE_MOVED_SLICE] = {" slice_id "},
-    [TABLE_FLOW] = {" slice_out slice_in "},
-    [TABLE_COUNTER] = {" ts track_id "},
-    [TABLE_SAMPLE] = {" ts weight "},
-    [TABLE_STACK] = {NULL, " parent_id "},
-    [TABLE_GC] = {" upid ts "},
-    [TABLE_GC_GENERATION] = {" gc_id generation "},
-    [TABLE_GC_PAUSE] = {" ts dur upid "},
-    [TABLE_JIT] = {" ts utid "},
-    [TABLE_EXCEPTION] = {" ts utid "},
-    [TABLE_EXCEPTION_HANDLER] = {" ts kind "},
-    [TABLE_ALLOCATION] = {" ts utid kind "},
-    [TABLE_CONTENTION] = {" ts utid "},
-    [TABLE_LOCK_HOLD] = {" ts utid "},
-    [TABLE_THREAD_POOL] = {" ts upid "},
-    [TABLE_SCHED] = {" ts cpu "},
-    [TABLE_THREAD_STATE] = {" ts utid state "},
-    [TABLE_PAGE_FAULT] = {" ts "},
-    [TABLE_IO] = {" ts "},
-    [TABLE_HW_COUNTER] = {" ts scope source_id "},
-    [TABLE_FRAME] = {" ts dur kind number upid "},
-    [TABLE_TASK] = {" upid "},
-    [TABLE_TASK_RUN] = {" ts task_id "},
-    [TABLE_TASK_EDGE] = {" from_id to_id "},
-};
-
-static bool rule_names(const char *rule, const ColumnDecl *decl) {
-    size_t size = strlen(decl->name);
-    for (; rule && (rule = strstr(rule, decl->name)); rule += size)
-        if (rule[-1] == ' ' && rule[size] == ' ') return true;
-    return false;
-}
 
 /* Whether every cell, with `shift` added as its type wraps, is below `limit`. Blocks let the compiler use vectors. */
 #define CELLS_ARE_BELOW(name, type) \
@@ -79,9 +25,10 @@ static bool ints_are_within(const int64_t *cells, size_t count, bool may_be_null
     return !is_beyond;
 }
 
-static bool cells_are_in_range(const Table *table, uint32_t column, bool may_be_null, const Bounds *bounds) {
+static bool cells_are_in_range(const Table *table, uint32_t column, const Bounds *bounds) {
     const ColumnDecl *decl = &table->decl->columns[column];
     const void *cells = table_cells(table, column);
+    bool may_be_null = !(decl->flags & NOT_NULL);
     uint8_t labels = 0;
     switch (decl->store) {
     case STORE_REF:
@@ -95,18 +42,19 @@ static bool cells_are_in_range(const Table *table, uint32_t column, bool may_be_
     case STORE_U16: return may_be_null || halves_are_below(cells, table->count, 0, NULL_U16);
     case STORE_U8:
         if (decl->unit == UNIT_BOOL) return bytes_are_below(cells, table->count, may_be_null, 2 + may_be_null);
+        if (decl->most)
+            return bytes_are_below(cells, table->count, may_be_null, (uint8_t)(decl->most + 1 + may_be_null));
         return may_be_null || bytes_are_below(cells, table->count, 0, NULL_U8);
     case STORE_I64:
         if (decl->unit == UNIT_TS) return ints_are_within(cells, table->count, may_be_null, -TS_LIMIT, TS_LIMIT);
-        if (rule_names(" sampled_dur sample_count weight_scale ", decl))
-            return ints_are_within(cells, table->count, true, decl->unit == UNIT_COUNT, TS_LIMIT);
+        if (decl->most) return ints_are_within(cells, table->count, may_be_null, decl->least, decl->most);
         if (strcmp(decl->name, "dur") == 0) return ints_are_within(cells, table->count, may_be_null, 0, INT64_MAX);
         return may_be_null || ints_are_within(cells, table->count, false, NULL_INT + 1, INT64_MAX);
     default: return true;
     }
 }
 
-static bool refs_lead_upward(const uint32_t *refs, uint32_t count) {
+static bool refs_lead_back(const uint32_t *refs, uint32_t count) {
     bool is_wrong = false;
     for (uint32_t row = 0; row < count; row++) is_wrong |= refs[row] + 1 > row;
     return !is_wrong;
@@ -114,19 +62,17 @@ static bool refs_lead_upward(const uint32_t *refs, uint32_t count) {
 
 const char *column_fault(const Table *table, uint32_t column, const Bounds *bounds) {
     const ColumnDecl *decl = &table->decl->columns[column];
-    size_t id = (size_t)(table->decl - table_decls);
-    if (!cells_are_in_range(table, column, !rule_names(rules[id].never_null, decl), bounds))
-        return "has a value that is impossible";
+    if (!cells_are_in_range(table, column, bounds)) return "has a value that is impossible";
     if (strcmp(decl->name, "ts") == 0 && !sort_is_sorted(sort_keys(table_cells(table, column), table->count)))
         return "is out of order";
-    if (rule_names(rules[id].upward, decl) && !refs_lead_upward(table_cells(table, column), table->count))
+    if ((decl->flags & REFERS_BACK) && !refs_lead_back(table_cells(table, column), table->count))
         return "refers to a later row";
     return NULL;
 }
 
 /* Each walk marks what it passes, and ends at the first mark. */
-static bool refs_circle(Arena *scratch, const uint32_t *refs, uint32_t count) {
-    if (refs_lead_upward(refs, count)) return false;
+static bool refs_have_cycle(Arena *scratch, const uint32_t *refs, uint32_t count) {
+    if (refs_lead_back(refs, count)) return false;
     uint32_t *walks_plus_1 = ARENA_ARRAY(scratch, uint32_t, count);
     for (uint32_t start = 0; start < count; start++) {
         uint32_t row = start;
@@ -162,16 +108,15 @@ static bool depths_follow_parents(const SliceTable *slices) {
 }
 
 const char *parts_fault(Arena *scratch, const Trace *trace, Parts parts) {
-    if ((parts & PART_BASE) && base_fault(trace)) return base_fault(trace);
-    if ((parts & PART_SLICES) && !depths_follow_parents(&trace->slice)) return "a slice is not under its parent";
-    if ((parts & PART_SLICES) && refs_circle(scratch, trace->arg_set.earlier, trace->arg_set.table.count))
-        return "arguments refer to each other in a circle";
-    if ((parts & PART_GC) &&
-        !(bytes_are_below(trace->gc.generation, trace->gc.table.count, 1, 1 + 3) &&
-          bytes_are_below(trace->gc_generation.generation, trace->gc_generation.table.count, 0, GENERATION_COUNT)))
-        return "a collection has a generation that there is not";
-    if ((parts & PART_CONTENTION) && refs_circle(scratch, trace->lock_hold.outer, trace->lock_hold.table.count))
-        return "holds of a lock lie in each other";
+    if ((parts & PART(BASE)) && base_fault(trace)) return base_fault(trace);
+    if ((parts & PART(SLICES)) && !depths_follow_parents(&trace->slice)) return "a slice is not under its parent";
+    for (const TableDecl *decl = table_decls; decl < table_decls + TABLE_COUNT; decl++) {
+        const Table *table = trace_table(trace, (TableId)(decl - table_decls));
+        for (uint32_t column = 0; column < decl->column_count && (decl->part & parts); column++)
+            if ((decl->columns[column].flags & NO_CYCLES) &&
+                refs_have_cycle(scratch, table_cells(table, column), table->count))
+                return text_format(scratch, "%s.%s leads round in a circle", decl->name, decl->columns[column].name);
+    }
     return NULL;
 }
 

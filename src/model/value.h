@@ -6,6 +6,9 @@
 /* How an integer column spells "not recorded". */
 #define NULL_INT INT64_MIN
 
+/* Times lie within this of zero (146 years), so that the difference of any two fits. */
+#define TS_LIMIT (INT64_MAX / 2)
+
 typedef enum {
     VALUE_NULL,
     VALUE_INT,

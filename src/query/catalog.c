@@ -3,7 +3,7 @@
 #include "query/functions.h"
 
 static int64_t count_rows(const AnalysisContext *context, TableId id) {
-    if (!(context->trace->built & table_decls[id].part & ~(Parts)(PART_INTERVALS | PART_WHY))) return NULL_INT;
+    if (!(context->trace->built & table_decls[id].part & ~(PART(INTERVALS) | PART(WHY)))) return NULL_INT;
     return row_scope_count(context->arena, context->trace, id);
 }
 

@@ -12,10 +12,10 @@ const SqlFunction sql_functions[] = {
     [FIELD] = {"field", "id, name",
                "A field of the event with that id. The name may be a path, such as `at.X` or `values[2]`. An array or "
                "struct comes as JSON, and an integer of 2^63 or more as text.",
-               PART_EVENTS},
-    [EXTRACT_ARG] = {"extract_arg", "arg_set_id, key", "An argument of a slice, such as `args.count`.", PART_SLICES},
+               PART(EVENTS)},
+    [EXTRACT_ARG] = {"extract_arg", "arg_set_id, key", "An argument of a slice, such as `args.count`.", PART(SLICES)},
     [STACK_TEXT] = {"stack_text", "stack_id", "A call stack on one line, innermost first, with ` < ` between frames.",
-                    PART_STACKS},
+                    PART(STACKS)},
     [PERCENTILE] = {"percentile", "value, percent",
                     "An aggregate: the percentile, from 0 to 100, of the values that are not NULL, interpolated "
                     "between the two nearest."},

@@ -83,7 +83,7 @@ static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
     BlobVec blobs = {0};
     Error ignored;
     if (!system_is_file(path) || blob_open(arena, path, &(Progress){0}, &blobs, &ignored) != STATUS_OK) return;
-    Pass *pass = lone_pass_new(arena, blobs.at[0], PART_BASE | PART_STACKS, NULL);
+    Pass *pass = lone_pass_new(arena, blobs.at[0], PART(BASE) | PART(STACKS), NULL);
     dotnet_listen(pass);
     if (format_named("nettrace")->read(pass, &ignored) != STATUS_OK || pass->trace->process.table.count == 0) return;
     pass->stacks.raw.count = 0;

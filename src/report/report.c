@@ -80,7 +80,7 @@ static bool health_is_in_scope(const Trace *trace, uint32_t row) {
 
 void report_warn_of_health(Report *report) {
     const Trace *trace = report->context.trace;
-    Parts bearing = report->shared.load.lists_health ? PARTS_READ : parts_closure(report->parts) | PART_BASE;
+    Parts bearing = report->shared.load.lists_health ? PARTS_READ : parts_closure(report->parts) | PART(BASE);
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
         const HealthDecl *decl = &health_decls[kind];
         bool warns = decl->severity != SEVERITY_INFO && (decl->affects & bearing);
@@ -101,7 +101,7 @@ void report_use_trace(Report *report, const Trace *trace) {
 
 Status report_load(Report *report, Error *error) {
     const SharedOptions *shared = &report->shared;
-    Parts parts = report->parts | report->command->side_parts | (shared->is_strict ? PART_HEALTH : 0);
+    Parts parts = report->parts | report->command->side_parts | (shared->is_strict ? PART(HEALTH) : 0);
     Status status = loader_open(report->arena, &shared->load, parts, &report->loader, error);
     if (status == STATUS_OK) status = report_check_output(report, shared->output, error);
     if (status != STATUS_OK) return status;

@@ -54,7 +54,7 @@ Status weights_begin(Report *report, WeightOptions *weights, Error *error) {
     ProfileParams *params = &weights->profile;
     Status status = weights_check_kind(&report->context, *params, error);
     if (status != STATUS_OK || weights->weight || sample_kinds(&report->context).count > 0) return status;
-    if (report->loader && (status = loader_require(report->loader, PART_SLICES, error)) != STATUS_OK) return status;
+    if (report->loader && (status = loader_require(report->loader, PART(SLICES), error)) != STATUS_OK) return status;
     if (!params->category) params->weigh = profile_usual_weigh(&report->context, *params);
     report->parts |= profile_parts(params->weigh);
     report_warn_of_health(report);

@@ -82,7 +82,7 @@ static bool is_offered(const Command *command) {
     EACH_OPTION(option, command->options.list) {
         if (option->flags & OPTION_NAMES_FILE) return false;
     }
-    return command->sections && !(command->parts & PART_FINDINGS);
+    return command->sections && !(command->parts & PART(FINDING));
 }
 
 static Status options_take(const Request *request, Report *report, Error *error) {

@@ -62,7 +62,7 @@ static Status trace_hold_for(Request *request, const char *sql, Error *error) {
         arena_free(briefly);
         if (status != STATUS_OK) return status;
     }
-    viewer_hold(request, request->arena, parts & PART_WHY);
+    viewer_hold(request, request->arena, parts & PART(WHY));
     return STATUS_OK;
 }
 

@@ -58,13 +58,6 @@ static void piece_close(void *self, const Piece *piece) {
 
 /* Lanes of one owner and name are stacked into one track. */
 static void lane_add(Builder *builder, Walker *walker, const Lane *lane) {
-    static const char *const kinds[SUBJECT_COUNT] = {
-        [SUBJECT_SLICES] = "slices",    [SUBJECT_SAMPLES] = "samples",
-        [SUBJECT_MARKERS] = "markers",  [SUBJECT_GC] = "gc",
-        [SUBJECT_JIT] = "jit",          [SUBJECT_EXCEPTIONS] = "exceptions",
-        [SUBJECT_LOCK_WAITS] = "locks", [SUBJECT_FRAMES] = "frames",
-        [SUBJECT_TASKS] = "tasks",      [SUBJECT_STATES] = "states",
-        [SUBJECT_STAYS] = "core",       [SUBJECT_IO] = "io"};
     Timeline *timeline = builder->timeline;
     TableId table = lane->subject == SUBJECT_SAMPLES ? TABLE_STACK : subject_table(lane->subject);
     uint32_t *index =
@@ -72,7 +65,8 @@ static void lane_add(Builder *builder, Walker *walker, const Lane *lane) {
                pair_key(2 * lane->subject + (lane->utid == NONE), lane->utid == NONE ? lane->upid : lane->utid));
     if (*index == NONE) {
         *index = (uint32_t)timeline->tracks.count;
-        track_begin(builder, (TimelineTrack){kinds[lane->subject], table, lane->upid, lane->utid, lane->name});
+        track_begin(builder,
+                    (TimelineTrack){subject_decls[lane->subject].style, table, lane->upid, lane->utid, lane->name});
     }
     *map_at(&timeline->homes, table,
             table == TABLE_SLICE ? builder->trace->slice.track_id[lane->rows.at[0]] : lane->utid) = *index;
@@ -179,7 +173,7 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     Builder builder = {arena, trace, timeline, {scratch}, ARENA_ARRAY(scratch, Seat, trace->track.table.count)};
     Export export = {.trace = trace, .context = context_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
     Walker *walker = walker_new(&export);
-    LaneVec lanes = lanes_find(&export, LANES_ALL);
+    LaneVec lanes = lanes_find(&export, subjects_with_lanes());
     SliceChoice choice = slice_choice_new(&export.context, ALL_SLICES, true);
     seats_measure(&builder, choice, scratch);
     const Bar *room = builder.room;

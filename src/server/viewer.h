@@ -18,7 +18,7 @@ typedef struct {
     _Atomic int64_t cancelled_id; /* of the last statement that the user gave up on */
 } Viewer;
 
-/* The trace has PART_FINDINGS. */
+/* The trace has PART(FINDING). */
 Viewer *viewer_new(Arena *arena, Loader *loader, const Trace *against, const char *name);
 
 /* Holds the trace until the arena is freed: for reading beside others, or `alone` for adding to it. */

@@ -21,7 +21,7 @@ typedef struct {
 
 static Status load_all(Work *work, Loader **loader) {
     const Exercise *exercise = work->exercise;
-    const Parts all = PARTS_READ | PART_HEALTH | PART_SLICE_SUMMARY | PART_FUNCTION_SUMMARY | PART_FINDINGS;
+    const Parts all = PARTS_READ | PART(HEALTH) | PARTS_DERIVED;
     static const char *const names[] = {"input", "input"};
     LoadRequest request = request_new();
     request.paths = names;

@@ -33,7 +33,7 @@ typedef struct {
     bool is_sequence;    /* it has recordings of one format that follow each other, and so may be several runs */
 } Measurement;
 
-#define PARTS_MEASURED (PARTS_ANALYSED & ~(Parts)(PART_COUNTERS | PART_TASKS))
+#define PARTS_MEASURED (PARTS_ANALYSED & ~(PART(COUNTERS) | PART(TASKS)))
 
 Measurement measure_run(Arena *arena, const AnalysisContext *context);
 

@@ -77,8 +77,8 @@ static void finish(void *self, Dotnet *dotnet) {
     }
 }
 
-const DotnetPart dotnet_allocations = {PART_ALLOCATIONS,
-                                       PART_ALLOCATIONS,
+const DotnetPart dotnet_allocations = {PART(ALLOCATIONS),
+                                       PART(ALLOCATIONS),
                                        sizeof(State),
                                        {[CLR_ALLOCATION_TICK] = on_tick,
                                         [CLR_ALLOCATION_SAMPLED] = on_sampled,

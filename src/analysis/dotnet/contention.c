@@ -91,8 +91,8 @@ static void finish(void *self, Dotnet *dotnet) {
 }
 
 const DotnetPart dotnet_contention = {
-    PART_CONTENTION,
-    PART_CONTENTION,
+    PART(CONTENTION),
+    PART(CONTENTION),
     sizeof(State),
     {[CLR_CONTENTION_START] = on_start, [CLR_CONTENTION_END] = on_end, [CLR_POOL_ADJUSTMENT] = on_adjustment},
     finish};

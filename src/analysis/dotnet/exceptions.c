@@ -159,8 +159,8 @@ static void finish(void *self, Dotnet *dotnet) {
     }
 }
 
-const DotnetPart dotnet_exceptions = {PART_EXCEPTIONS,
-                                      PART_EXCEPTIONS,
+const DotnetPart dotnet_exceptions = {PART(EXCEPTIONS),
+                                      PART(EXCEPTIONS),
                                       sizeof(State),
                                       {[CLR_THROW] = on_throw,
                                        [CLR_THROW_END] = on_throw_end,

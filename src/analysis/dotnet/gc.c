@@ -308,8 +308,8 @@ static void finish(void *self, Dotnet *dotnet) {
                 incomplete, NULL);
 }
 
-const DotnetPart dotnet_gc = {PART_GC,
-                              PART_GC,
+const DotnetPart dotnet_gc = {PART(GC),
+                              PART(GC),
                               sizeof(State),
                               {[CLR_SUSPEND_BEGIN] = on_suspend_begin,
                                [CLR_SUSPEND_END] = on_stop_phase,

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef VEC(GcTotals) GcTotalsVec;
 
-/* Returns the processes that have any collections. Also needs PART_ALLOCATIONS. */
+/* Returns the processes that have any collections. Also needs PART(ALLOCATIONS). */
 GcTotalsVec gc_totals(const AnalysisContext *context);
 
 /* Sums pauses by generation and reason, greatest first. A group's `max_row` tells those two. */

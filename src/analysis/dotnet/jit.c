@@ -91,4 +91,4 @@ static void finish(void *self, Dotnet *dotnet) {
 }
 
 const DotnetPart dotnet_jit = {
-    PART_JIT, PART_JIT, sizeof(State), {[CLR_JIT_START] = on_start, [CLR_METHOD_LOAD] = on_load}, finish};
+    PART(JIT), PART(JIT), sizeof(State), {[CLR_JIT_START] = on_start, [CLR_METHOD_LOAD] = on_load}, finish};

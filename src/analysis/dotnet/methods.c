@@ -34,13 +34,13 @@ static void on_module(void *state, const ClrEvent *in) {
     uint32_t *known = map_at(&in->dotnet->module_names, in->upid, (uint64_t)in->record.module.id);
     if (!path || *known == name) return;
     *known = name;
-    if (in->dotnet->pass->parts & PART_BASE)
+    if (in->dotnet->pass->parts & PART(BASE))
         modules_note(trace, (Module){in->upid, path, NULL_INT, NULL_INT,
                                      in->kind == CLR_MODULE_LOAD ? in->event->ts : NULL_INT});
 }
 
-const DotnetPart dotnet_modules = {PART_BASE | PART_JIT | PARTS_WITH_STACKS,
-                                   PART_BASE,
+const DotnetPart dotnet_modules = {PART(BASE) | PART(JIT) | PARTS_WITH_STACKS,
+                                   PART(BASE),
                                    0,
                                    {[CLR_MODULE_LOAD] = on_module, [CLR_MODULE_PRESENT] = on_module}};
 

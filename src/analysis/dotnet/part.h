@@ -32,7 +32,7 @@ typedef void ClrHandler(void *state, const ClrEvent *in);
 
 typedef struct {
     Parts needed_by;   /* it runs if any of these is being built */
-    Part owner;        /* the one of those under which it adds to `health`, so that it does so once */
+    Parts owner;       /* the one of those under which it adds to `health`, so that it does so once */
     size_t state_size; /* zeroed at first */
     ClrHandler *handlers[CLR_KIND_COUNT];
     void (*finish)(void *state, Dotnet *dotnet);

@@ -98,8 +98,8 @@ static void finish(void *self, Dotnet *dotnet) {
     }
 }
 
-const DotnetPart dotnet_process = {PART_BASE,
-                                   PART_BASE,
+const DotnetPart dotnet_process = {PART(BASE),
+                                   PART(BASE),
                                    sizeof(State),
                                    {[CLR_PROCESS_INFO] = on_process_info,
                                     [CLR_RUNTIME_INFO] = on_runtime_info,

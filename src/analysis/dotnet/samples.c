@@ -16,4 +16,4 @@ static void on_sample(void *self, const ClrEvent *in) {
     samples_add(trace, (Sample){in->event->ts, 1, in->event->utid, in->event->stack, kind, NULL_U16});
 }
 
-const DotnetPart dotnet_samples = {PART_SAMPLES, PART_SAMPLES, sizeof(State), {[CLR_SAMPLE] = on_sample}};
+const DotnetPart dotnet_samples = {PART(SAMPLES), PART(SAMPLES), sizeof(State), {[CLR_SAMPLE] = on_sample}};

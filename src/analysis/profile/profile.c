@@ -11,8 +11,8 @@
 #include "analysis/value_text.h"
 
 Parts profile_parts(Weigh weigh) {
-    static const Parts parts[WEIGH_COUNT] = {PART_SAMPLES, PART_ALLOCATIONS, PART_EXCEPTIONS, PART_CONTENTION,
-                                             PART_SLICES};
+    static const Parts parts[WEIGH_COUNT] = {PART(SAMPLES), PART(ALLOCATIONS), PART(EXCEPTIONS), PART(CONTENTION),
+                                             PART(SLICES)};
     return parts[weigh];
 }
 
@@ -331,6 +331,7 @@ ResultTable *profile_modules(const AnalysisContext *context, ProfileParams param
     return result;
 }
 
+/* Fills `function_summary` from the samples in scope that are chosen by default. */
 void profile_tabulate(Trace *trace) {
     AnalysisContext context = context_new(arena_new(trace->arena), trace);
     Profile counts = {&trace->stack, ARENA_ARRAY(context.arena, int64_t, trace->stack.table.count)};

@@ -94,6 +94,3 @@ ResultTable *profile_summary(const AnalysisContext *context, ProfileParams param
 ResultTable *profile_functions(const AnalysisContext *context, ProfileParams params, bool by_total);
 ResultTable *profile_modules(const AnalysisContext *context, ProfileParams params);
 ResultTable *profile_sample_intervals(const AnalysisContext *context, ProfileParams params, int64_t interval_ns);
-
-/* Fills `function_summary` from the samples in scope that are chosen by default. */
-void profile_tabulate(Trace *trace);

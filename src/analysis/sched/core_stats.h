@@ -3,7 +3,7 @@
 
 #include "analysis/intervals.h"
 
-Analysis core_stats_cores;             /* a row a core; its time in interrupts needs PART_SLICES */
+Analysis core_stats_cores;             /* a row a core; its time in interrupts needs PART(SLICES) */
 IntervalAnalysis core_stats_split;     /* a row a core and interval */
 IntervalAnalysis core_stats_intervals; /* a row an interval */
 IntervalAnalysis core_stats_threads;   /* a row a thread, core and interval; other threads are summed */

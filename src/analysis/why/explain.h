@@ -22,7 +22,7 @@ typedef struct {
     bool *has_moved;             /* by slice */
 } Explainer;
 
-/* Needs PART_WHY. It looks at the whole trace, whatever its scope. */
+/* Needs PART(WHY). It looks at the whole trace, whatever its scope. */
 Explainer *explainer_new(Arena *arena, const Trace *trace);
 
 typedef struct {

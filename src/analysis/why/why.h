@@ -29,7 +29,7 @@ typedef struct {
     bool of_range;          /* the time in scope of the thread in scope, unless one of the others is given */
 } WhyParams;
 
-/* Returns NULL if there is nothing to explain. Raises STATUS_INPUT if what is named is not there. Needs PART_WHY. */
+/* Returns NULL if there is nothing to explain. Raises STATUS_INPUT if what is named is not there. Needs PART(WHY). */
 const Why *why_find(const AnalysisContext *context, WhyParams params);
 
 /* What to record, to learn more about a cause. */

@@ -74,7 +74,7 @@ static void summary_show(Run *run, const Export *export, const Conversion *conve
                       health_total(trace, &trace->scope, HEALTH_DROPPED_RECORD);
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         int_accumulate(&read, trace->source.event_count[source]);
-    const char *written = subjects_list(arena, &export->written, ~0u), *left_out = export_left_out(export),
+    const char *written = subjects_list(arena, &export->written, ALL_SUBJECTS), *left_out = export_left_out(export),
                *name = export->folder ? export->folder : export->sink->file->name;
     if (left_out) console_print(run->console, arena, "note", text_format(arena, "%s leaves out %s", name, left_out));
     for (size_t i = 0; i < export->notes.count; i++)

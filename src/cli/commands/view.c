@@ -52,7 +52,7 @@ const Action action_view = {
          "It serves on 127.0.0.1 until Ctrl-C, to whoever has the printed address. For a remote machine, run it there with "
          "--no-open --port 8080, and here `ssh -L 8080:127.0.0.1:8080 HOST`.",
      .example = "weft view app.nettrace --against before.nettrace", .options = {option_list, sizeof(Options)},
-     .parts = PART_FINDINGS},
+     .parts = PART(FINDING)},
     .run = view_run,
     .writes_own_files = true,
 };

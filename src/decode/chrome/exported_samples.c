@@ -82,7 +82,7 @@ static void run_add(const ExportedSamples *samples, uint32_t stack) {
 
 void exported_samples_advance(ExportedSamples *samples, uint32_t stack, int64_t ts) {
     Pass *pass = samples->pass;
-    if (!(pass->parts & PART_SAMPLES)) return;
+    if (!(pass->parts & PART(SAMPLES))) return;
     if (samples->edge_ts == NULL_INT) {
         samples->run.ts = pass->trace->source.clock_offset[pass->source];
         run_read(samples);

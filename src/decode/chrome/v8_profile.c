@@ -152,7 +152,7 @@ void v8_profile_finish(V8Profile *profile, int64_t offset_ns, Span *seen) {
         thread_seen(trace, profile->utid, ts, ts);
         uint32_t node = profile->nodes.at[i],
                  stack = pass->parts & PARTS_WITH_STACKS ? call_tree_stack(&profile->tree, node) : NONE;
-        if (!(pass->parts & PART_SAMPLES)) continue;
+        if (!(pass->parts & PART(SAMPLES))) continue;
         Sample sample = {ts, 1, profile->utid, stack, cpu, NULL_U16, .lasts_to_next = true};
         if (profile->tree.nodes.at[node].frame.function == idle_function) sample.kind = idle;
         if (i == latest && gaps.count > 0) sample.dur = sort_percentile(gaps.at, gaps.count, 50);

@@ -119,7 +119,7 @@ static void thread_end(Replay *replay, uint32_t utid, int64_t ts) {
 
 static void switch_take(Replay *replay, const KernelEvent *event, uint32_t utid) {
     Kernel *kernel = replay->kernel;
-    bool wanted = kernel->pass->parts & PART_SCHED, is_whole = event->kind == KERNEL_SWITCH;
+    bool wanted = kernel->pass->parts & PART(SCHED), is_whole = event->kind == KERNEL_SWITCH;
     uint32_t to_utid = is_whole                       ? kernel_thread(kernel, event->other, event->ts)
                        : event->kind == KERNEL_ARRIVE ? utid
                                                       : NONE;
@@ -163,13 +163,13 @@ static void state_take(Replay *replay, const KernelEvent *event, uint32_t utid) 
     if (event->state == STATE_EXITED) thread_end(replay, utid, event->ts);
     (void)VEC_AT(pass->arena, &replay->running_plus_1, event->cpu); /* it counts the cores */
     replay->sched.sees_some = true;
-    if (pass->parts & PART_SCHED) sched_set_state(&replay->sched, event->ts, utid, event->state, event->cpu);
+    if (pass->parts & PART(SCHED)) sched_set_state(&replay->sched, event->ts, utid, event->state, event->cpu);
 }
 
 static void wake_take(Replay *replay, const KernelEvent *event, uint32_t waker) {
     Pass *pass = replay->kernel->pass;
     uint32_t woken = kernel_thread(replay->kernel, event->other, event->ts);
-    if (pass->parts & PART_SCHED)
+    if (pass->parts & PART(SCHED))
         sched_wake(&replay->sched, event->ts, woken,
                    waker == woken || thread_is_idle(pass->trace, waker) ? NONE : waker);
 }
@@ -190,7 +190,7 @@ static void event_take(Replay *replay, const KernelEvent *event) {
     case KERNEL_WAKE: wake_take(replay, event, utid); break;
     case KERNEL_BLOCKER:
         utid = kernel_thread(kernel, event->other, event->ts);
-        if (pass->parts & PART_SCHED) sched_explain_wait(&replay->sched, utid, event->name);
+        if (pass->parts & PART(SCHED)) sched_explain_wait(&replay->sched, utid, event->name);
         break;
     case KERNEL_GAP: *VEC_AT(pass->arena, &replay->running_plus_1, event->cpu) = 0; break;
     case KERNEL_BIRTH:
@@ -259,7 +259,7 @@ void kernel_finish(Kernel *kernel) {
     Replay replay = {
         kernel, {pass->arena, trace, pass->source, kernel->sees_some}, .slices = kernel_slices_new(kernel)};
     kernel_resolve_tasks(kernel);
-    if (kernel->sees_some && (pass->parts & PART_SCHED)) first_arrivals_add(kernel);
+    if (kernel->sees_some && (pass->parts & PART(SCHED))) first_arrivals_add(kernel);
     for (size_t i = 0; i < kernel->events.count; i++) event_take(&replay, &kernel->events.at[i]);
     kernel_slices_close_open(&replay.slices);
     full_buffers_stop(&replay);

@@ -95,7 +95,7 @@ static void call_take(KernelSlices *self, const KernelEvent *event, uint32_t uti
     if (!event->name) caller->number = event->other;
     if (repeats && !(event->name && caller->call)) return;
     Str name = caller->call = event->name ? event->name : call_name(self, event->other);
-    if (pass->parts & PART_SLICES) {
+    if (pass->parts & PART(SLICES)) {
         if (!caller->call_track_plus_1)
             caller->call_track_plus_1 = 1 + call_track_new(self, pass->trace->thread.upid[utid], utid,
                                                            trace_intern(pass->trace, "System calls"));
@@ -194,7 +194,7 @@ static void owned_take(KernelSlices *self, const KernelEvent *event, uint32_t ut
     Pass *pass = self->kernel->pass;
     uint32_t upid =
         event->other >= 0 ? kernel_process(self->kernel, event->other, event->ts) : thread_process(pass->trace, utid);
-    if (upid == NONE || !(pass->parts & PART_SLICES)) return;
+    if (upid == NONE || !(pass->parts & PART(SLICES))) return;
     uint32_t writer = utid;
     if (event->other != OF_THREAD) utid = NONE;
     if (event->kind == KERNEL_READING)
@@ -213,12 +213,12 @@ void kernel_slices_take(KernelSlices *self, const KernelEvent *event, uint32_t u
         if (event->tid <= 0) kernel_process(self->kernel, event->tid, event->ts);
         if (event->kind == KERNEL_FUNCTION && utid != NONE)
             thread_seen(pass->trace, utid, event->ts, event->ts + event->dur);
-        if (pass->parts & PART_SLICES) function_take(self, event, utid);
+        if (pass->parts & PART(SLICES)) function_take(self, event, utid);
     } else if (event->kind == KERNEL_RESIDENT) {
-        if (pass->parts & PART_SLICES) resident_take(self, event, utid);
+        if (pass->parts & PART(SLICES)) resident_take(self, event, utid);
     } else if (event->kind == KERNEL_READING || event->kind >= KERNEL_ASYNC_BEGIN) {
         owned_take(self, event, utid);
-    } else if (utid != NONE && (pass->parts & PART_SLICES)) {
+    } else if (utid != NONE && (pass->parts & PART(SLICES))) {
         trace_event_take(pass->slices, &(TraceEvent){"BEi"[event->kind - KERNEL_BEGIN],
                                                      .ts = event->ts,
                                                      .track = trace_event_track(pass->slices, utid),

@@ -32,12 +32,12 @@ KernelTask *kernel_task(Kernel *kernel, int64_t tid) {
 
 static Str name_intern(Kernel *kernel, Str likely, Bytes name) {
     Strings *strings = &kernel->pass->trace->strings;
-    if (name.size == 0 || !(kernel->pass->parts & PART_BASE)) return STR_NULL;
+    if (name.size == 0 || !(kernel->pass->parts & PART(BASE))) return STR_NULL;
     return bytes_equal(name, strings_bytes(strings, likely)) ? likely : strings_add(strings, name);
 }
 
 Str kernel_name_task(Kernel *kernel, int64_t tid, Bytes name) {
-    if (tid <= 0 || name.size == 0 || !(kernel->pass->parts & PART_BASE)) return STR_NULL;
+    if (tid <= 0 || name.size == 0 || !(kernel->pass->parts & PART(BASE))) return STR_NULL;
     KernelTask *task = kernel_task(kernel, tid);
     return task->name = name_intern(kernel, task->name, name);
 }
@@ -457,7 +457,7 @@ void kernel_resolve_tasks(Kernel *kernel) {
     if (kernel->knows_lifetimes) return;
     events_walk(kernel);
     strays_place(kernel);
-    if (kernel->pass->parts & PART_BASE) rows_describe(kernel);
+    if (kernel->pass->parts & PART(BASE)) rows_describe(kernel);
 }
 
 uint32_t kernel_process(Kernel *kernel, int32_t pid, int64_t ts) {

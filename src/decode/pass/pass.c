@@ -33,11 +33,11 @@ uint32_t pass_add_type(Pass *pass, const EventTypeKey *key) {
 }
 
 bool pass_wants_type(const Pass *pass, uint32_t type) {
-    return (pass->parts & PART_EVENTS) || (type < pass->subscriptions.count && pass->subscriptions.at[type]);
+    return (pass->parts & PART(EVENTS)) || (type < pass->subscriptions.count && pass->subscriptions.at[type]);
 }
 
 void pass_deliver(Pass *pass, const Event *events, size_t count) {
-    if (pass->parts & PART_EVENTS) events_record(pass->trace, events, count);
+    if (pass->parts & PART(EVENTS)) events_record(pass->trace, events, count);
     Subscription *const *subscriptions = pass->subscriptions.at;
     for (size_t i = 0; i < count; i++)
         for (const Subscription *to = subscriptions[events[i].type]; to; to = to->next)
@@ -45,7 +45,7 @@ void pass_deliver(Pass *pass, const Event *events, size_t count) {
 }
 
 void pass_note_in(const Pass *pass, uint32_t source, HealthKind kind, int64_t count, const char *detail) {
-    if (pass->parts & PART_BASE) health_note(pass->trace, source, kind, count, detail);
+    if (pass->parts & PART(BASE)) health_note(pass->trace, source, kind, count, detail);
 }
 
 void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail) {
@@ -54,7 +54,7 @@ void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail) {
 
 void pass_note_damage(const Pass *pass, uint32_t source, int64_t offset) {
     bool is_first =
-        (pass->parts & PART_BASE) && offset != NULL_INT && health_count(pass->trace, source, HEALTH_DAMAGED) == 0;
+        (pass->parts & PART(BASE)) && offset != NULL_INT && health_count(pass->trace, source, HEALTH_DAMAGED) == 0;
     pass_note_in(pass, source, HEALTH_DAMAGED, 1,
                  is_first ? text_format(pass->arena, "the first is at byte %s", label_count(offset).text) : NULL);
 }
@@ -66,13 +66,13 @@ void pass_advance(const Pass *pass, const uint8_t *from, const uint8_t *to) {
 
 void pass_sum_up(Pass *pass, Span seen, int64_t record_count) {
     pass_bound(pass, seen);
-    if (pass->parts & PART_BASE) pass->trace->source.event_count[pass->source] = record_count;
+    if (pass->parts & PART(BASE)) pass->trace->source.event_count[pass->source] = record_count;
 }
 
 void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts) {
     IntVec *gaps = VEC_AT(pass->arena, &pass->gaps, utid);
     *VEC_ADD(pass->arena, gaps) = from_ts;
-    if (!(pass->parts & PART_EVENTS)) return;
+    if (!(pass->parts & PART(EVENTS))) return;
     uint32_t row = gap_add(&pass->trace->gap);
     pass->trace->gap.ts[row] = from_ts;
     pass->trace->gap.utid[row] = utid;
@@ -80,7 +80,7 @@ void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts) {
 
 void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count) {
     if (utid != NONE) pass_gap(pass, utid, from_ts);
-    if (!(pass->parts & PART_BASE)) return;
+    if (!(pass->parts & PART(BASE))) return;
     LossTable *losses = &pass->trace->loss;
     uint32_t row = health_add_loss(pass->trace, pass->source, from_ts, to_ts);
     losses->utid[row] = utid;
@@ -103,7 +103,7 @@ void pass_doubt_slice(Pass *pass, uint32_t slice) {
 }
 
 void pass_bound(Pass *pass, Span seen) {
-    if (!(pass->parts & PART_BASE)) return;
+    if (!(pass->parts & PART(BASE))) return;
     if (seen.start_ts <= seen.end_ts) {
         int64_t *wall_ts = &pass->trace->source.wall_start_ts[pass->source];
         if (*wall_ts != NULL_INT) *wall_ts += seen.start_ts - pass->trace->source.start_ts[pass->source];
@@ -134,7 +134,7 @@ void pass_finish(Pass *pass) {
     if (pass->stacks.raw.count > 0) symbols_finish(&pass->symbols);
     pass_name_stacks(pass, symbols_name, &pass->symbols);
     cut_stacks_count(pass);
-    if (pass->parts & PART_STACKS)
+    if (pass->parts & PART(STACKS))
         health_note(pass->trace, pass->source, HEALTH_UNNAMED_FRAMES, pass->symbols.unnamed, NULL);
     pass_release(pass);
 }

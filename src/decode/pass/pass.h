@@ -47,7 +47,7 @@ typedef struct {
     Trace *trace;
     uint32_t source, source_count; /* the files that are read together */
     const Blob *blob;              /* of each of those */
-    Parts parts;                   /* to build now; PART_BASE marks the first pass */
+    Parts parts;                   /* to build now; PART(BASE) marks the first pass */
     const ReadOptions *options;
     StackBuilder stacks;
     Symbols symbols;
@@ -72,7 +72,7 @@ uint32_t pass_add_type(Pass *pass, const EventTypeKey *key);
 bool pass_wants_type(const Pass *pass, uint32_t type);
 
 /* Whether events need their `context`. */
-static inline bool pass_wants_contexts(const Pass *pass) { return pass->parts & (PART_EVENTS | PART_SLICES); }
+static inline bool pass_wants_contexts(const Pass *pass) { return pass->parts & (PART(EVENTS) | PART(SLICES)); }
 
 void pass_deliver(Pass *pass, const Event *events, size_t count);
 

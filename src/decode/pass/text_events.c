@@ -11,9 +11,9 @@ void text_events_add(TextEvents *printed, KernelEvent in, Bytes provider, Bytes 
         key.layout = events_add_layout(trace, (Layout){&(Field){.span = 1, .kind = FIELD_WORDS}, 1});
         *type = pass_add_type(pass, &key);
     }
-    trace->event_type.count[*type] += (pass->parts & PART_BASE) != 0;
+    trace->event_type.count[*type] += (pass->parts & PART(BASE)) != 0;
     span_cover(&printed->kernel->seen, in.ts);
-    if (pass_wants_type(pass, *type) || (pass->parts & PART_BASE))
+    if (pass_wants_type(pass, *type) || (pass->parts & PART(BASE)))
         *VEC_ADD(pass->arena, &printed->events) = (Event){
             in.ts, text.at, (uint32_t)MIN(text.size, PAYLOAD_MOST_BYTES), *type, (uint32_t)in.tid, NONE, stack, in.cpu};
 }

@@ -9,7 +9,7 @@ StackFrame cut_stack_frame(Pass *pass, const char *cause) {
 }
 
 void cut_stacks_count(const Pass *pass) {
-    if (!pass->cut_stack_cause || !(pass->parts & PART_SAMPLES)) return;
+    if (!pass->cut_stack_cause || !(pass->parts & PART(SAMPLES))) return;
     Trace *trace = pass->trace;
     const StackTable *stacks = &trace->stack;
     bool *is_cut = ARENA_ARRAY(pass->arena, bool, stacks->table.count);

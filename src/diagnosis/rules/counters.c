@@ -27,7 +27,7 @@ static void find_poor_ipc(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_poor_ipc = {
     .name = "poor_ipc",
     .severity = SEVERITY_WARNING,
-    .needs = PART_COUNTERS,
+    .needs = PART(COUNTERS),
     .help = "The cores stall, and do little in each cycle.",
     .threshold = "the cores retire under 0.7 instructions a cycle, over 100 million cycles or more",
     .stake = "the CPU time that an IPC of 1 would save",

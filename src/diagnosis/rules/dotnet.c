@@ -80,7 +80,7 @@ static void find_gc_pauses(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_gc_time = {
     .name = "gc_time",
     .severity = SEVERITY_WARNING,
-    .needs = PART_GC,
+    .needs = PART(GC),
     .help = "Collections stop the program for much of its run.",
     .threshold = "pauses take 5%",
     .stake = "the pauses",
@@ -94,7 +94,7 @@ const Rule rule_gc_time = {
 const Rule rule_gc_long_pause = {
     .name = "gc_long_pause",
     .severity = SEVERITY_WARNING,
-    .needs = PART_GC,
+    .needs = PART(GC),
     .help = "One collection stops the program for long.",
     .threshold = "pauses take less than 5%, but one takes 100 ms",
     .stake = "that pause",
@@ -125,7 +125,7 @@ static void find_jit_time(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_jit_time = {
     .name = "jit_time",
     .severity = SEVERITY_WARNING,
-    .needs = PART_JIT,
+    .needs = PART(JIT),
     .help = "Threads wait for their methods to be compiled.",
     .threshold = "callers wait 5% for the JIT",
     .stake = "that wait",
@@ -165,7 +165,7 @@ static void find_exceptions(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_exceptions = {
     .name = "exceptions",
     .severity = SEVERITY_WARNING,
-    .needs = PART_EXCEPTIONS,
+    .needs = PART(EXCEPTIONS),
     .help = "Exceptions are thrown often enough to cost time.",
     .threshold = "dispatch takes 2%, or there are 100 throws at 100 a second",
     .stake = "dispatch; 20 µs a throw where handlers are not recorded",
@@ -196,7 +196,7 @@ static void find_lock_waits(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_lock_waits = {
     .name = "lock_waits",
     .severity = SEVERITY_WARNING,
-    .needs = PART_CONTENTION,
+    .needs = PART(CONTENTION),
     .help = "Threads wait for locks that others hold.",
     .threshold = "waits for locks take 2%",
     .stake = "the waits",
@@ -230,7 +230,7 @@ static void find_pool_starvation(const AnalysisContext *context, FindingVec *fou
 const Rule rule_pool_starvation = {
     .name = "pool_starvation",
     .severity = SEVERITY_WARNING,
-    .needs = PART_CONTENTION,
+    .needs = PART(CONTENTION),
     .help = "Threads of the pool block, so work waits in its queue.",
     .threshold = "the thread pool reports starvation",
     .stake = "half a second each time, which is how long the pool waits",

@@ -31,7 +31,7 @@ static void find_hard_faults(const AnalysisContext *context, FindingVec *found) 
 const Rule rule_hard_faults = {
     .name = "hard_faults",
     .severity = SEVERITY_WARNING,
-    .needs = PART_IO,
+    .needs = PART(IO),
     .help = "Threads wait for pages to be read from the disk.",
     .threshold = "waits for hard page faults take 2%",
     .stake = "the waits",
@@ -68,7 +68,7 @@ static void find_slow_disk(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_slow_disk = {
     .name = "slow_disk",
     .severity = SEVERITY_WARNING,
-    .needs = PART_IO,
+    .needs = PART(IO),
     .help = "The disk is slow to answer.",
     .threshold = "a disk operation of 20 ms or more is under way for 2%",
     .stake = "that time",

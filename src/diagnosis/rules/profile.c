@@ -114,7 +114,7 @@ static void find_hot_function(const AnalysisContext *context, FindingVec *found)
 const Rule rule_hot_function = {
     .name = "hot_function",
     .severity = SEVERITY_INFO,
-    .needs = PART_SAMPLES,
+    .needs = PART(SAMPLES),
     .help = "One function runs more than any other. The unnamed frames of a module are taken together, and the "
             "thread pool's spinning is left out.",
     .threshold = "a function has 20 samples, 20% of those in running code, and 5% of the run; a profile that keeps no "

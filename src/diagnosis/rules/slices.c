@@ -59,7 +59,7 @@ static void find_in_slices(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_slow_slice = {
     .name = "slow_slice",
     .severity = SEVERITY_WARNING,
-    .needs = PART_SLICES,
+    .needs = PART(SLICES),
     .help = "One slice takes much longer than the others of its name.",
     .threshold = "among 10 or more slices of a name, system calls aside, one takes 100 ms more than the median and 5 "
                  "times the 95th percentile (10 times the median, under 40)",
@@ -71,7 +71,7 @@ const Rule rule_slow_slice = {
 const Rule rule_dominant_slice = {
     .name = "dominant_slice",
     .severity = SEVERITY_INFO,
-    .needs = PART_SLICES,
+    .needs = PART(SLICES),
     .ranks_last = true,
     .help = "The slices of one name hold the most time.",
     .threshold = "one name has the most self time, and 10% of all, among slices other than system calls, interrupts, "

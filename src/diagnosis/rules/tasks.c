@@ -29,7 +29,7 @@ static void find_critical_tasks(const AnalysisContext *context, FindingVec *foun
 const Rule rule_critical_tasks = {
     .name = "critical_tasks",
     .severity = SEVERITY_INFO,
-    .needs = PART_TASKS,
+    .needs = PART(TASKS),
     .ranks_last = true,
     .help = "Frames usually wait for the same tasks.",
     .threshold = "a task is on the critical path of half the frames, and of two",

@@ -85,6 +85,6 @@ Status capture_read(Pass *pass, Error *error) {
     zones_read(&reader);
     task_events_read(&reader);
     switches_read(&reader);
-    if (pass->parts & PART_BASE) capture_sum_up(&reader);
+    if (pass->parts & PART(BASE)) capture_sum_up(&reader);
     return STATUS_OK;
 }

@@ -40,7 +40,7 @@ void task_events_read(Reader *reader) {
     const CaptureTask *events = capture_record(&reader->file, CAPTURE_TASKS, 0);
     uint32_t count = reader->file.sections[CAPTURE_TASKS].count;
     for (uint32_t i = 0; i < count; i++) task_event_survey(reader, &events[i]);
-    if (!(reader->pass->parts & PART_TASKS)) return;
+    if (!(reader->pass->parts & PART(TASKS))) return;
     TaskBuilder tasks = {reader->arena, reader->trace, reader->upid, {reader->arena}};
     const uint32_t *order = capture_order(reader->arena, &reader->file, CAPTURE_TASKS);
     for (uint32_t i = 0; i < count; i++) task_event_take(reader, &tasks, &events[order[i]]);
@@ -57,7 +57,7 @@ static void os_thread_turn(Reader *reader, SchedBuilder *sched, uint32_t os_thre
 void switches_read(Reader *reader) {
     const CaptureSwitch *switches = capture_record(&reader->file, CAPTURE_SWITCHES, 0);
     SchedBuilder builder = {reader->arena, reader->trace, reader->pass->source},
-                 *sched = reader->pass->parts & PART_SCHED ? &builder : NULL;
+                 *sched = reader->pass->parts & PART(SCHED) ? &builder : NULL;
     const uint32_t *order = sched ? capture_order(reader->arena, &reader->file, CAPTURE_SWITCHES) : NULL;
     for (uint32_t i = 0; i < reader->file.sections[CAPTURE_SWITCHES].count; i++) {
         CaptureSwitch at = switches[order ? order[i] : i];

@@ -108,7 +108,7 @@ void zones_read(Reader *reader) {
     Pass *pass = reader->pass;
     Trace *trace = reader->trace;
     Zones zones = {reader,
-                   pass->parts & PART_SLICES ? pass->slices : NULL,
+                   pass->parts & PART(SLICES) ? pass->slices : NULL,
                    trace_intern(trace, "zone"),
                    trace_intern(trace, "marker"),
                    trace_intern(trace, "BeginFrameTask"),

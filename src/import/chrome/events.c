@@ -86,7 +86,7 @@ static __attribute__((noinline)) bool rare_take(Reader *reader, const RawEvent *
     else if (raw->phase == 'P' || bytes_are(name, "CpuProfile"))
         profile_event_take(reader, owner, name, json_member(event_text(reader, raw), "id"),
                            (Bytes){raw->args, raw->args_size});
-    if (!(reader->pass->parts & PART_SLICES) || raw->phase == 'P') return false;
+    if (!(reader->pass->parts & PART(SLICES)) || raw->phase == 'P') return false;
     if (raw->phase == 'C')
         counter_take(reader, raw, event);
     else if (strchr("BEXiIRbenSTpFstf", raw->phase))
@@ -116,7 +116,7 @@ static __attribute__((noinline)) bool exported_take(Reader *reader, const RawEve
         if (is_whole || raw->phase == 'E') exported_piece_end(lane, event->ts + MAX(event->dur, 0));
         return false;
     }
-    if (!(reader->pass->parts & PART_SLICES)) return false;
+    if (!(reader->pass->parts & PART(SLICES))) return false;
     if (owner->track == NONE) owner->track = exported_lane_track(lane);
     if (lane->table == TABLE_SLICE) return raw->phase != 'P';
     double reading = json_to_real(json_member(args, "value"));
@@ -153,7 +153,7 @@ static inline void event_take(Reader *reader, const RawEvent *raw, SliceLabel la
     owner->seen = (Span){MIN(owner->seen.start_ts, event.ts), MAX(owner->seen.end_ts, event.ts + MAX(event.dur, 0))};
     if (UNLIKELY(owner->lane) && !exported_take(reader, raw, owner, &event)) return;
     bool is_usual = (raw->phase == 'X' || raw->phase == 'B' || raw->phase == 'E') && !raw->has_more;
-    if (LIKELY(is_usual) ? !(pass->parts & PART_SLICES) : !rare_take(reader, raw, owner, &event)) return;
+    if (LIKELY(is_usual) ? !(pass->parts & PART(SLICES)) : !rare_take(reader, raw, owner, &event)) return;
     slice_take(reader, raw, owner, &event);
 }
 

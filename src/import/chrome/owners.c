@@ -30,7 +30,7 @@ static uint32_t process_enter(Reader *reader, int64_t pid, int64_t key) {
     uint32_t upid = process_unseen(reader->trace, reader->pass->source, key);
     *map_at(&reader->upids, 0, (uint64_t)pid) = upid;
     ProcessNames *names = VEC_AT(reader->pass->arena, &reader->process_names, upid);
-    if (!(reader->pass->parts & PART_BASE)) return upid;
+    if (!(reader->pass->parts & PART(BASE))) return upid;
     processes->pid[upid] = id_is_text(pid) ? NULL_INT : pid;
     if (id_is_text(pid)) names->spelled_pid = (Str)(pid - NULL_INT);
     return upid;
@@ -90,7 +90,7 @@ void metadata_take(Reader *reader, Bytes event, Bytes name, Bytes args) {
     Trace *trace = reader->trace;
     int64_t pid, tid;
     ids_read(reader, event, &pid, &tid);
-    bool is_first_pass = reader->pass->parts & PART_BASE, is_label = bytes_are(name, "process_labels");
+    bool is_first_pass = reader->pass->parts & PART(BASE), is_label = bytes_are(name, "process_labels");
     if (bytes_are(name, "num_cpus") && is_first_pass)
         trace->source.cpu_count[reader->pass->source] = json_to_scaled(json_member(args, "number"), 0);
     if (bytes_are(name, EXPORTED_LANE_MARK)) {
@@ -119,7 +119,7 @@ void owners_finish(Reader *reader) {
         process_seen(trace, owner.upid, owner.seen.start_ts, owner.seen.end_ts);
         reader->seen = span_join(reader->seen, owner.seen);
     }
-    for (uint32_t upid = 0; upid < reader->process_names.count && (reader->pass->parts & PART_BASE); upid++) {
+    for (uint32_t upid = 0; upid < reader->process_names.count && (reader->pass->parts & PART(BASE)); upid++) {
         ProcessNames names = reader->process_names.at[upid];
         Str name = names.name ? names.name : names.spelled_pid;
         if (name && names.label && name != names.label) {

@@ -67,7 +67,7 @@ static void sample_take(Reader *reader, CallTree *tree, Bytes text) {
     reader->event_count++;
     if (!(pass->parts & PARTS_WITH_STACKS)) return;
     uint32_t stack = call_tree_stack(tree, call_tree_node(tree, reader_id(reader, fields[FRAME])));
-    if (pass->parts & PART_SAMPLES)
+    if (pass->parts & PART(SAMPLES))
         samples_add(reader->trace,
                     (Sample){ts, MAX(int_or(json_to_scaled(fields[WEIGHT], 0), 1), 0), utid, stack,
                              trace_intern(reader->trace, "cpu"), (uint16_t)MIN((uint64_t)cpu, NULL_U16)});

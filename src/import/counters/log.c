@@ -205,12 +205,12 @@ Status log_close(Log *log) {
     if (log->readings.count == 0)
         return error_set(log->error, STATUS_INPUT, "%s: the counter log has no whole reading; record for longer",
                          pass->blob->name);
-    if (pass->parts & PART_BASE) source_describe(log);
+    if (pass->parts & PART(BASE)) source_describe(log);
     HwCounterTable *rows = &pass->trace->hw_counter;
     for (const Reading *reading = log->readings.at; reading < log->readings.at + log->readings.count; reading++) {
         int64_t ts = reading->end_ns - int_or(reading->dur, 0) + pass->trace->source.clock_offset[pass->source];
         uint32_t utid = reading->tid == NULL_INT ? NONE : reading_thread(pass, reading, ts);
-        if (!(pass->parts & PART_COUNTERS)) continue;
+        if (!(pass->parts & PART(COUNTERS))) continue;
         uint32_t row = readings_add(
             pass->trace, pass->source,
             (CounterStep){ts, reading->dur, reading->name, reading->value, reading->scope, reading->cpu, utid});

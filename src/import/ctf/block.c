@@ -59,10 +59,10 @@ void block_finish(Reader *reader, uint32_t first_row) {
     }
 }
 
-#define REQUEST {"dev", "sector", "nr_sector", "rwbs"}, PART_IO
+#define REQUEST {"dev", "sector", "nr_sector", "rwbs"}, PART(IO)
 
 const Meaning block_meanings[] = {{"block_rq_insert", REQUEST, take_insert},
                                   {"block_rq_issue", REQUEST, take_issue},
                                   {"block_rq_complete", REQUEST, take_complete},
-                                  {"lttng_statedump_block_device", {"dev", "diskname"}, PART_IO, take_device},
+                                  {"lttng_statedump_block_device", {"dev", "diskname"}, PART(IO), take_device},
                                   {0}};

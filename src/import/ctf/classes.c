@@ -67,7 +67,7 @@ void source_describe(Reader *reader, Source *source) {
         StreamKind *kind = source->kinds.at[stream];
         *map_at(&kind->declared, 0, event->id) = i;
         if (event->id < MOST_SMALL_ID) kind->class_count = MAX(kind->class_count, event->id + 1);
-        if (!(reader->pass->parts & PART_BASE)) continue;
+        if (!(reader->pass->parts & PART(BASE))) continue;
         Arena *scratch = arena_new(reader->arena); /* so that a mistake is told now, and compiling later cannot fail */
         Flat flat = class_flatten(scratch, kind, event);
         fields_spend(&fields_left, &flat);
@@ -180,7 +180,7 @@ static Class *class_new(Reader *reader, StreamKind *kind, const EventClass *decl
     class->type = pass_add_type(reader->pass, &type);
     class->wanted = pass_wants_type(reader->pass, class->type);
     class->program = program_compile(&class->flat);
-    if (!(reader->pass->parts & PART_COUNTERS)) class->counters.count = 0;
+    if (!(reader->pass->parts & PART(COUNTERS))) class->counters.count = 0;
     class->can_be_plain = class->tid_slot && class->pid_slot && !class->pid_namespace_slot && !class->cpu_slot &&
                           !class->take && !class->learn && class->counters.count == 0;
     return class;

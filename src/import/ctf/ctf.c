@@ -82,7 +82,7 @@ Status ctf_read(Pass *pass, Error *error) {
     reader.labels.arena = reader.requests.arena = reader.devices.arena = reader.total_indexes.arena = arena;
     Status status = sources_open(&reader, error);
     if (status != STATUS_OK) return status;
-    reader.is_learning = (pass->parts & PART_BASE) && sources_teach(&reader);
+    reader.is_learning = (pass->parts & PART(BASE)) && sources_teach(&reader);
     if (reader.is_learning) streams_merge(&reader);
     images_note_dumped(&reader);
     reader.is_learning = false;
@@ -93,8 +93,8 @@ Status ctf_read(Pass *pass, Error *error) {
     block_finish(&reader, first_io);
     counters_finish(&reader);
     threads_finish(&reader);
-    if (pass->parts & PART_SCHED) sched_finish(&reader.sched, reader.kernel_end_ts);
-    if (!(pass->parts & PART_BASE)) return STATUS_OK;
+    if (pass->parts & PART(SCHED)) sched_finish(&reader.sched, reader.kernel_end_ts);
+    if (!(pass->parts & PART(BASE))) return STATUS_OK;
     processes_name_by_threads(pass->trace, pass->source);
     for (uint32_t i = 0; i < pass->source_count; i++)
         if (reader.sources[i].is_readable) source_sum_up(&reader, &reader.sources[i]);

@@ -56,4 +56,4 @@ static void take_exit(Reader *reader, Stream *stream, const Event *event) {
 }
 
 const Meaning function_meanings[] = {
-    {"func_entry", {"addr"}, PART_SLICES, take_entry}, {"func_exit", {"addr"}, PART_SLICES, take_exit}, {0}};
+    {"func_entry", {"addr"}, PART(SLICES), take_entry}, {"func_exit", {"addr"}, PART(SLICES), take_exit}, {0}};

@@ -81,7 +81,7 @@ void images_note_dumped(Reader *reader) {
 /* It may lie where another did, so the names of addresses are sought again. */
 static void image_take(Reader *reader, const Stream *stream, const Event *event, int64_t load_ts) {
     Module module = image_of(reader, stream, event, load_ts);
-    if ((reader->pass->parts & PART_BASE) && module.path && module.upid != NONE) image_note(reader, module, event->ts);
+    if ((reader->pass->parts & PART(BASE)) && module.path && module.upid != NONE) image_note(reader, module, event->ts);
     map_forget(&reader->function_names);
 }
 
@@ -109,7 +109,7 @@ static void take_build_id(Reader *reader, Stream *stream, const Event *event) {
     uint32_t image = image_named(reader, stream, event);
     Str id = build_id_of(reader, stream);
     map_forget(&reader->function_names);
-    if (image == NONE || !id || !(reader->pass->parts & PART_BASE)) return;
+    if (image == NONE || !id || !(reader->pass->parts & PART(BASE))) return;
     if (modules->build_id[image] && modules->build_id[image] != id) /* it was rebuilt, and no unload was recorded */
         image = modules_add(reader->trace, (Module){modules->upid[image], modules->path[image], modules->base[image],
                                                     modules->size[image], event->ts});
@@ -120,11 +120,11 @@ static void take_build_id(Reader *reader, Stream *stream, const Event *event) {
     { "baddr", "memsz|size", "path|sopath" }
 
 const Meaning image_meanings[] = {
-    {"bin_info", IMAGE, PART_BASE | PART_SLICES, take_dumped, learn_image},
-    {"soinfo", IMAGE, PART_BASE | PART_SLICES, take_dumped, learn_image},
-    {"load", IMAGE, PART_BASE | PART_SLICES, take_load},
-    {"dlopen", IMAGE, PART_BASE | PART_SLICES, take_load},
-    {"dlmopen", IMAGE, PART_BASE | PART_SLICES, take_load},
-    {"unload", {"baddr"}, PART_BASE, take_unload},
-    {"build_id", {"baddr", "build_id"}, PART_BASE | PART_SLICES, take_build_id, learn_build_id},
+    {"bin_info", IMAGE, PART(BASE) | PART(SLICES), take_dumped, learn_image},
+    {"soinfo", IMAGE, PART(BASE) | PART(SLICES), take_dumped, learn_image},
+    {"load", IMAGE, PART(BASE) | PART(SLICES), take_load},
+    {"dlopen", IMAGE, PART(BASE) | PART(SLICES), take_load},
+    {"dlmopen", IMAGE, PART(BASE) | PART(SLICES), take_load},
+    {"unload", {"baddr"}, PART(BASE), take_unload},
+    {"build_id", {"baddr", "build_id"}, PART(BASE) | PART(SLICES), take_build_id, learn_build_id},
     {0}};

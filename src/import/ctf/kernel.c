@@ -44,7 +44,7 @@ static void take_switch(Reader *reader, Stream *stream, const Event *event) {
         trace->thread.end_ts[at.from_utid] = MAX(trace->thread.end_ts[at.from_utid], at.ts);
         if (from->call_track_plus_1) slice_end(reader, from->call_track_plus_1 - 1, event, false);
     }
-    if (reader->pass->parts & PART_SCHED) sched_switch(&reader->sched, at);
+    if (reader->pass->parts & PART(SCHED)) sched_switch(&reader->sched, at);
 }
 
 /* A thread that an interrupt has merely interrupted is not the waker. */
@@ -53,14 +53,14 @@ static void take_wake(Reader *reader, Stream *stream, const Event *event) {
     uint32_t utid = threads_find(reader, NULL_INT, stream_int(stream, TID), event->ts);
     if (utid != NONE && !reader->trace->thread.name[utid]) threads_name(reader, utid, stream_text(stream, NAME));
     bool by_interrupt = event->cpu != NULL_U16 && reader_core(reader, event->cpu)->interrupt_depth > 0;
-    if (reader->pass->parts & PART_SCHED)
+    if (reader->pass->parts & PART(SCHED))
         sched_wake(&reader->sched, event->ts, utid, by_interrupt || event->utid == utid ? NONE : event->utid);
 }
 
 static void take_call_entry(Reader *reader, Stream *stream, const Event *event) {
     if (event->utid == NONE) return;
     Str name = reader_thread(reader, event->utid)->system_call = stream->class->label;
-    if (!(reader->pass->parts & PART_SLICES)) return;
+    if (!(reader->pass->parts & PART(SLICES))) return;
     SliceBuilder *slices = reader->pass->slices;
     uint32_t track = call_track(reader, event->utid), unended = slices_innermost(slices, track);
     if (unended != NONE) slices_repair(slices, unended, event->ts);
@@ -93,7 +93,7 @@ static void take_interrupt_entry(Reader *reader, Stream *stream, const Event *ev
     uint32_t idle = threads_find(reader, 0, 0, event->ts);
     Core *core = reader_core(reader, event->cpu);
     core->interrupt_depth++;
-    if (!(reader->pass->parts & PART_SLICES)) return;
+    if (!(reader->pass->parts & PART(SLICES))) return;
     SliceBuilder *slices = reader->pass->slices;
     if (!core->track_plus_1) core->track_plus_1 = 1 + slices_core_track(slices, trace->thread.upid[idle], event->cpu);
     Bytes handler = stream_text(stream, 0);
@@ -137,7 +137,7 @@ void kernel_slices_finish(Reader *reader) {
     for (size_t cpu = 0; cpu < reader->cores.count; cpu++) track_finish(reader, reader->cores.at[cpu].track_plus_1);
 }
 
-#define CALLS (PART_SLICES | PART_SCHED)
+#define CALLS (PART(SLICES) | PART(SCHED))
 
 const Meaning kernel_meanings[] = {{"sched_switch",
                                     {"prev_tid|prev_pid", "prev_comm", "prev_state", "next_tid|next_pid", "next_comm"},
@@ -162,6 +162,6 @@ const Meaning kernel_meanings[] = {{"sched_switch",
                                    {"irq_softirq_exit", {0}, PARTS_READ, take_interrupt_exit},
                                    {"softirq_exit", {0}, PARTS_READ, take_interrupt_exit},
                                    {"x86_irq_vectors_*_exit", {0}, PARTS_READ, take_interrupt_exit},
-                                   {"x86_exceptions_page_fault_*", {"address"}, PART_IO, take_fault},
-                                   {"page_fault_*", {"address"}, PART_IO, take_fault},
+                                   {"x86_exceptions_page_fault_*", {"address"}, PART(IO), take_fault},
+                                   {"page_fault_*", {"address"}, PART(IO), take_fault},
                                    {0}};

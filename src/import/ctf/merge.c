@@ -24,7 +24,7 @@ static void waiting_deliver(Merge *merge) {
 }
 
 static void event_see(Reader *reader, const Stream *stream, uint32_t utid, int64_t ts) {
-    if (!(reader->pass->parts & PART_BASE)) return;
+    if (!(reader->pass->parts & PART(BASE))) return;
     int64_t *end_ts = &reader->trace->source.end_ts[stream->source->id];
     *end_ts = MAX(*end_ts, ts);
     if (utid != NONE) thread_seen(reader->trace, utid, ts, ts);
@@ -47,7 +47,7 @@ static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream)
     }
     event.utid = threads_of_event(reader, stream);
     if (event.utid != NONE) reader_thread(reader, event.utid)->last_stream = stream;
-    if (reader->pass->parts & PART_BASE) reader->trace->event_type.count[class->type]++;
+    if (reader->pass->parts & PART(BASE)) reader->trace->event_type.count[class->type]++;
     if (stream->source->is_kernel) reader->kernel_end_ts = event.ts;
     event_see(reader, stream, event.utid, event.ts);
     if (!class->wanted && !class->take && class->counters.count == 0) return;
@@ -65,7 +65,7 @@ static inline void mark_take(Merge *merge, const Stream *stream, const Mark *mar
     if (reader->is_learning) return;
     int64_t ts = mark->ts + reader->offset_ns;
     reader->threads.at[stream->utid].last_stream = stream;
-    if (reader->pass->parts & PART_BASE) reader->trace->event_type.count[mark->type]++;
+    if (reader->pass->parts & PART(BASE)) reader->trace->event_type.count[mark->type]++;
     if (mark->is_wanted)
         merge->waiting[merge->waiting_count++] = (Event){ts,
                                                          stream->walk.packet + mark->offset,

@@ -148,7 +148,7 @@ static void packet_append(Survey *survey, Stream *stream, Packet packet, const u
 static void packet_keep(Survey *survey, Stream *stream, Packet packet, const uint64_t *slots) {
     Reader *reader = survey->reader;
     packet_append(survey, stream, packet, slots);
-    if (!(reader->pass->parts & PART_BASE)) return;
+    if (!(reader->pass->parts & PART(BASE))) return;
     IntVec *offsets = VEC_AT(reader->trace->arena, &reader->trace->packet_offsets, survey->source->id);
     *VEC_ADD(reader->trace->arena, offsets) = packet.at - survey->source->blob->bytes.at;
     const uint8_t *has = packet.kind->flat.role_bits;

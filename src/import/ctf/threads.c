@@ -27,7 +27,7 @@ uint32_t threads_find(Reader *reader, int64_t pid, int64_t tid, int64_t ts) {
 
 void threads_name(Reader *reader, uint32_t utid, Bytes name) {
     Trace *trace = reader->trace;
-    if (utid == NONE || name.size == 0 || !(reader->pass->parts & PART_BASE) || thread_is_idle(trace, utid)) return;
+    if (utid == NONE || name.size == 0 || !(reader->pass->parts & PART(BASE)) || thread_is_idle(trace, utid)) return;
     if (!bytes_equal(name, strings_bytes(&trace->strings, trace->thread.name[utid])))
         trace->thread.name[utid] = strings_add(&trace->strings, name);
 }
@@ -61,7 +61,7 @@ uint32_t threads_of_event(Reader *reader, Stream *stream) {
         stream->pid = pid;
         stream->utid = threads_find(reader, (int64_t)pid, (int64_t)tid, ts);
     }
-    if (class->procname && (reader->pass->parts & PART_BASE)) {
+    if (class->procname && (reader->pass->parts & PART(BASE))) {
         const uint8_t *name = stream->walk.packet + stream->slots[class->procname->slot] / 8;
         if (UNLIKELY(changed || memcmp(name, stream->procname, sizeof stream->procname) != 0)) {
             memcpy(stream->procname, name, sizeof stream->procname);

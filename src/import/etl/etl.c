@@ -27,17 +27,17 @@ static const struct {
     Parts parts;
 } handlers[KERNEL_KIND_COUNT] = {
     [KERNEL_SWITCH] = {switches_take, PARTS_READ},
-    [KERNEL_READY] = {switches_take_ready, PART_BASE | PART_SCHED},
-    [KERNEL_SAMPLE] = {samples_take, PART_BASE | PART_SAMPLES},
-    [KERNEL_COUNTER_SAMPLE] = {samples_take, PART_SAMPLES},
-    [KERNEL_DPC] = {samples_take_interrupt, PART_BASE | PART_SLICES},
-    [KERNEL_INTERRUPT] = {samples_take_interrupt, PART_BASE | PART_SLICES},
-    [KERNEL_FAULT] = {io_take_fault, PART_IO},
-    [KERNEL_HARD_FAULT] = {io_take_fault, PART_IO},
-    [KERNEL_DISK_START] = {io_take_disk_start, PART_IO},
-    [KERNEL_DISK_END] = {io_take_disk_end, PART_IO},
-    [KERNEL_FILE_START] = {io_take_file_start, PART_IO},
-    [KERNEL_FILE_END] = {io_take_file_end, PART_IO},
+    [KERNEL_READY] = {switches_take_ready, PART(BASE) | PART(SCHED)},
+    [KERNEL_SAMPLE] = {samples_take, PART(BASE) | PART(SAMPLES)},
+    [KERNEL_COUNTER_SAMPLE] = {samples_take, PART(SAMPLES)},
+    [KERNEL_DPC] = {samples_take_interrupt, PART(BASE) | PART(SLICES)},
+    [KERNEL_INTERRUPT] = {samples_take_interrupt, PART(BASE) | PART(SLICES)},
+    [KERNEL_FAULT] = {io_take_fault, PART(IO)},
+    [KERNEL_HARD_FAULT] = {io_take_fault, PART(IO)},
+    [KERNEL_DISK_START] = {io_take_disk_start, PART(IO)},
+    [KERNEL_DISK_END] = {io_take_disk_end, PART(IO)},
+    [KERNEL_FILE_START] = {io_take_file_start, PART(IO)},
+    [KERNEL_FILE_END] = {io_take_file_end, PART(IO)},
 };
 
 static const char *windows_name(Arena *arena, const Logfile *logfile) {
@@ -120,7 +120,7 @@ static void buffer_close(Merge *merge, Lead lead) {
     Reader *reader = merge->reader;
     Pass *pass = reader->pass;
     const FileBuffer *buffer = &reader->buffers.at[lead.rank];
-    if (pass->parts & PART_BASE) {
+    if (pass->parts & PART(BASE)) {
         clock_cover(pass->trace, pass->source + buffer->file, clock_ts(&reader->clock, buffer->first_ticks));
         clock_cover(pass->trace, pass->source + buffer->file, clock_ts(&reader->clock, (uint64_t)lead.key));
     }
@@ -159,7 +159,7 @@ static inline void record_take(Merge *merge, const Record *record) {
                      NONE,
                      record->cpu};
     event->utid = record_thread(reader, record, type.kernel, event->ts);
-    if (pass->parts & PART_BASE) trace->event_type.count[type.type]++;
+    if (pass->parts & PART(BASE)) trace->event_type.count[type.type]++;
     if ((pass->parts & PARTS_WITH_STACKS) && !type.stackless && event->utid != NONE) {
         uint64_t ip = kind == KERNEL_SAMPLE || kind == KERNEL_COUNTER_SAMPLE
                           ? kernel_field(type.kernel, record, AT_ADDRESS, 0)
@@ -195,12 +195,12 @@ static inline bool record_pass_over(Merge *merge, const Record *record) {
         __attribute__((fallthrough));
     case KERNEL_DPC:
     case KERNEL_INTERRUPT:
-        if (type->kernel->kind != KERNEL_SAMPLE && pass_wants_rows(pass, PART_SLICES)) return false;
+        if (type->kernel->kind != KERNEL_SAMPLE && pass_wants_rows(pass, PART(SLICES))) return false;
         merge->last_kernel_ticks = MAX(merge->last_kernel_ticks, record->ticks);
         break;
     default: return false;
     }
-    if (pass->parts & PART_BASE) pass->trace->event_type.count[type->type]++;
+    if (pass->parts & PART(BASE)) pass->trace->event_type.count[type->type]++;
     return true;
 }
 
@@ -268,6 +268,6 @@ Status etl_read(Pass *pass, Error *error) {
     merge_run(merge);
     switches_catch_up(reader, UINT64_MAX);
     arena_release(arena, reader->stacks.pieces.at);
-    if (pass->parts & PART_SCHED) sched_finish(&reader->sched, switches_end_ts(reader, merge->last_kernel_ticks));
+    if (pass->parts & PART(SCHED)) sched_finish(&reader->sched, switches_end_ts(reader, merge->last_kernel_ticks));
     return STATUS_OK;
 }

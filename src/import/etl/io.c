@@ -5,7 +5,7 @@
 
 void io_learn_name(Reader *reader, KernelEvent in) {
     enum { OPCODE_DELETE = 35 };
-    if (!(reader->pass->parts & PART_IO)) return;
+    if (!(reader->pass->parts & PART(IO))) return;
     uint64_t key = event_field(in, AT_FILE_KEY, 0);
     uint32_t index = (uint32_t)reader->file_names.count, *last = map_at(&reader->last_file_names, 0, key);
     *(*last == NONE ? map_at(&reader->file_keys, 0, key) : &reader->file_names.at[*last].later) = index;

@@ -49,7 +49,7 @@ void machine_take_process(Reader *reader, KernelEvent in) {
     Trace *trace = pass->trace;
     ProcessTable *processes = &trace->process;
     int64_t ts = in.event->ts;
-    if (!(pass->parts & PART_BASE) || !kernel_has(in.type, in.record, AT_PID)) return;
+    if (!(pass->parts & PART(BASE)) || !kernel_has(in.type, in.record, AT_PID)) return;
     int64_t pid = (int64_t)event_field(in, AT_PID, 0);
     uint32_t upid = process_find(trace, pass->source, pid, ts);
     if (in.record->opcode == OPCODE_BEGIN && upid != NONE && started_before(processes->start_ts[upid], ts))
@@ -77,7 +77,7 @@ void machine_take_thread(Reader *reader, KernelEvent in) {
     Pass *pass = reader->pass;
     Trace *trace = pass->trace;
     ThreadTable *threads = &trace->thread;
-    if (!(pass->parts & PART_BASE) || !kernel_has(in.type, in.record, AT_OTHER_THREAD)) return;
+    if (!(pass->parts & PART(BASE)) || !kernel_has(in.type, in.record, AT_OTHER_THREAD)) return;
     int64_t ts = in.event->ts, tid = (int64_t)event_field(in, AT_OTHER_THREAD, 0);
     bool begins = in.type->kind == KERNEL_THREAD && in.record->opcode == OPCODE_BEGIN;
     uint32_t upid = process_at(trace, pass->source, (int64_t)event_field(in, AT_PID, 0), ts);
@@ -99,7 +99,7 @@ uint32_t machine_thread(Reader *reader, uint32_t pid, uint32_t tid, int64_t ts) 
     Trace *trace = pass->trace;
     if (tid == NONE || (tid == 0 && pid != 0 && pid != NONE)) return NONE;
     uint32_t utid = machine_thread_find(trace, pass->source, tid, ts);
-    if (!(pass->parts & PART_BASE)) return utid;
+    if (!(pass->parts & PART(BASE))) return utid;
     /* A header can name another process than the thread's own, while it is attached to that one. */
     if (UNLIKELY(utid == NONE) || (pid != NONE && pid != trace->process.pid[trace->thread.upid[utid]] &&
                                    !*announced(reader, utid) && ts > trace->thread.last_ts[utid]))
@@ -118,16 +118,16 @@ void machine_take_image(Reader *reader, KernelEvent in) {
     enum { OPCODE_LOAD = 10 };
     Pass *pass = reader->pass;
     Trace *trace = pass->trace;
-    if (!(pass->parts & (PART_BASE | PARTS_WITH_STACKS | PART_SLICES))) return;
+    if (!(pass->parts & (PART(BASE) | PARTS_WITH_STACKS | PART(SLICES)))) return;
     uint64_t base = event_field(in, AT_ADDRESS, 0), size = event_field(in, AT_SIZE, 0),
              pid = event_field(in, AT_PID, in.record->pid);
     Str path = machine_path(reader, kernel_name(in.type, in.record));
     if (!path || pid == NONE) return;
     int64_t ts = in.event->ts;
     uint32_t upid = process_at(trace, pass->source, (int64_t)pid, ts), opcode = in.record->opcode;
-    if (pass->parts & PART_BASE)
+    if (pass->parts & PART(BASE))
         modules_note(trace, (Module){upid, path, (int64_t)base, (int64_t)size, opcode == OPCODE_LOAD ? ts : NULL_INT});
-    if (!(pass->parts & (PARTS_WITH_STACKS | PART_SLICES))) return;
+    if (!(pass->parts & (PARTS_WITH_STACKS | PART(SLICES)))) return;
     Str name = path_file_name(trace, path);
     symbols_add_image(
         &pass->symbols,

@@ -148,5 +148,5 @@ void io_take_file_end(Reader *reader, KernelEvent in);
 
 /* False where the part is read only for its health, to which samples and interrupts add nothing. */
 static inline bool pass_wants_rows(const Pass *pass, Parts part) {
-    return (pass->parts & (part | PART_HEALTH)) == part;
+    return (pass->parts & (part | PART(HEALTH))) == part;
 }

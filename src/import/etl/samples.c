@@ -32,7 +32,7 @@ static void sample_count(Reader *reader, uint32_t utid, int64_t count) {
 
 bool samples_only_count(Reader *reader, const KernelType *type, const Record *record) {
     Trace *trace = reader->pass->trace;
-    if (!(reader->pass->parts & PART_BASE)) return true;
+    if (!(reader->pass->parts & PART(BASE))) return true;
     int64_t tid = (int64_t)kernel_field(type, record, AT_THREAD, NONE), ts = clock_ts(&reader->clock, record->ticks);
     uint32_t utid = reader->last_sampled_plus_1 - 1;
     if (utid == NONE || trace->thread.tid[utid] != tid) {
@@ -53,8 +53,8 @@ void samples_take(Reader *reader, KernelEvent in) {
     if (utid == NONE) return;
     bool timer = in.type->kind == KERNEL_SAMPLE;
     int64_t count = (int64_t)MAX(event_field(in, AT_COUNT, 1), 1);
-    if (timer && (pass->parts & PART_BASE)) sample_count(reader, utid, count);
-    if (!pass_wants_rows(pass, PART_SAMPLES)) return;
+    if (timer && (pass->parts & PART(BASE))) sample_count(reader, utid, count);
+    if (!pass_wants_rows(pass, PART(SAMPLES))) return;
     bool idle = timer && thread_is_idle(trace, utid) && !(event_field(in, AT_FLAGS, 0) & IN_DPC_OR_INTERRUPT);
     Str kind = sample_kind(reader, event_field(in, AT_SOURCE, NONE), idle);
     samples_add(trace, (Sample){in.event->ts, count, utid, in.event->stack, kind, in.record->cpu,
@@ -81,7 +81,7 @@ void samples_take_interrupt(Reader *reader, KernelEvent in) {
     Trace *trace = pass->trace;
     if (!kernel_has(in.type, in.record, AT_ADDRESS)) return;
     uint32_t idle = process_at(trace, pass->source, 0, in.event->ts);
-    if (!pass_wants_rows(pass, PART_SLICES)) return;
+    if (!pass_wants_rows(pass, PART(SLICES))) return;
     int64_t ts = event_start_ts(reader, in);
     SliceLabel label = {in.type->label,
                         routine_label(reader, event_field(in, AT_ADDRESS, 0), in.type->kind == KERNEL_INTERRUPT), NONE};

@@ -176,7 +176,7 @@ void stacks_join(Stacks *stacks) {
     stacks->by_owner = ARENA_ARRAY(scratch, uint32_t, stacks->pieces.count);
     order_by(stacks, &stacks->pieces.at->ticks);
     int64_t undefined = keys_resolve(stacks, scratch);
-    if (pass->parts & PART_STACKS) health_note(pass->trace, pass->source, HEALTH_UNDEFINED_STACK_KEY, undefined, NULL);
+    if (pass->parts & PART(STACKS)) health_note(pass->trace, pass->source, HEALTH_UNDEFINED_STACK_KEY, undefined, NULL);
     owners_resolve(stacks, scratch);
     for (StackPiece *piece = stacks->pieces.at; piece < stacks->pieces.at + stacks->pieces.count; piece++)
         if (piece->kind > PIECE_CLR) piece->owner_ticks = 0;

@@ -134,7 +134,7 @@ static Str reason_name(Reader *reader, uint8_t reason) {
 static void switch_apply(Reader *reader, Switch at, unsigned state, uint8_t reason) {
     enum { TRANSITION = 6, GATE_WAIT = 8, SWAPPED_OUT = 9 };
     reader_core(reader, at.cpu)->utid_plus_1 = at.to_utid + 1;
-    if (!(reader->pass->parts & PART_SCHED)) return;
+    if (!(reader->pass->parts & PART(SCHED))) return;
     at.from_state = state == WINDOWS_STANDBY                         ? STATE_STANDBY
                     : state == WINDOWS_TERMINATED                    ? STATE_EXITED
                     : state == WINDOWS_WAITING || state == GATE_WAIT ? STATE_ASLEEP
@@ -151,7 +151,7 @@ void switches_catch_up(Reader *reader, uint64_t ticks) {
         int64_t ts = clock_ts(&reader->clock, packet.ticks);
         Switch at = {ts, machine_thread(reader, NONE, packet.from_tid, ts), .cpu = packet.cpu};
         at.to_utid = machine_thread(reader, NONE, packet.to_tid, ts);
-        if (reader->pass->parts & PART_BASE) clock_cover(reader->pass->trace, reader->pass->source, ts);
+        if (reader->pass->parts & PART(BASE)) clock_cover(reader->pass->trace, reader->pass->source, ts);
         switch_apply(reader, at, packet.state, packet.reason);
     }
 }
@@ -181,7 +181,7 @@ void switches_take(Reader *reader, KernelEvent in) {
         return;
     }
     uint32_t from_utid = machine_thread(reader, NONE, (uint32_t)event_field(in, AT_OTHER_THREAD, NONE), in.event->ts);
-    if (reader->pass->parts & PART_COUNTERS) counters_take(reader, in, from_utid);
+    if (reader->pass->parts & PART(COUNTERS)) counters_take(reader, in, from_utid);
     switch_apply(reader, (Switch){in.event->ts, from_utid, in.event->utid, .cpu = in.record->cpu},
                  (unsigned)event_field(in, AT_STATE, 0), (uint8_t)event_field(in, AT_REASON, 0));
 }
@@ -189,6 +189,6 @@ void switches_take(Reader *reader, KernelEvent in) {
 void switches_take_ready(Reader *reader, KernelEvent in) {
     enum { FROM_DPC = 1 }; /* which only interrupted the thread that was running */
     uint32_t utid = machine_thread(reader, NONE, (uint32_t)event_field(in, AT_OTHER_THREAD, NONE), in.event->ts);
-    if (reader->pass->parts & PART_SCHED)
+    if (reader->pass->parts & PART(SCHED))
         sched_wake(&reader->sched, in.event->ts, utid, event_field(in, AT_FLAGS, 0) & FROM_DPC ? NONE : in.event->utid);
 }

@@ -50,7 +50,7 @@ static void record_take(Reader *reader, const Record *record) {
     int64_t ts = clock_ts(&reader->clock, (uint64_t)record->reading - (uint64_t)reader->zero_reading);
     uint32_t utid = thread_at(trace, reader->upid, record->thread, ts);
     thread_seen(trace, utid, ts, ts);
-    if (!(pass->parts & PART_SLICES)) return;
+    if (!(pass->parts & PART(SLICES))) return;
     uint32_t track = slices_track(pass->slices, reader->upid, utid, reader->track_name);
     if (record->kind == KIND_ENTRY)
         slices_begin_keyed(pass->slices, track, ts,
@@ -114,6 +114,6 @@ Status method_log_read(Pass *pass, Error *error) {
             record_take(&reader, &record);
         else
             pass_note(pass, HEALTH_DROPPED_RECORD, 1, NULL);
-    if (pass->parts & PART_BASE) log_sum_up(&reader, first_utid, count, records.left);
+    if (pass->parts & PART(BASE)) log_sum_up(&reader, first_utid, count, records.left);
     return STATUS_OK;
 }

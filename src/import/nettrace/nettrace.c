@@ -107,7 +107,7 @@ static uint32_t stack_resolve(Reader *reader, const StackUse *use, uint32_t upid
     uint32_t index = map_get(&reader->stack_ids, 0, use->id);
     StackDefinition *definition = index == NONE ? NULL : &reader->stacks.at[index];
     if (!definition || definition->era != reader->era) {
-        if (pass->parts & PART_STACKS) health_note(pass->trace, pass->source, HEALTH_UNKNOWN_ID, 1, NULL);
+        if (pass->parts & PART(STACKS)) health_note(pass->trace, pass->source, HEALTH_UNKNOWN_ID, 1, NULL);
         return NONE;
     }
     if (definition->upid != upid) {
@@ -161,7 +161,7 @@ static void batch_count_events(Reader *reader, const Batch *batch) {
     for (size_t i = 0; i < batch->counted.count; i++) {
         uint32_t counted = batch->counted.at[i];
         uint32_t type = counted == reader->plan.type_count ? unknown_type(&reader->file) : counted;
-        if (pass->parts & PART_BASE) pass->trace->event_type.count[type] += batch->counts[counted];
+        if (pass->parts & PART(BASE)) pass->trace->event_type.count[type] += batch->counts[counted];
     }
 }
 
@@ -176,7 +176,7 @@ static uint32_t type_relabel(Reader *reader, uint32_t type, const Labels *labels
         clr_describe(pass->trace, pass->arena, reader->file.pointer_size, &key);
         *variant = pass_add_type(pass, &key);
     }
-    if (pass->parts & PART_BASE) {
+    if (pass->parts & PART(BASE)) {
         pass->trace->event_type.count[type]--;
         pass->trace->event_type.count[*variant]++;
     }

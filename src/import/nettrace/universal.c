@@ -66,7 +66,7 @@ static void on_mapping(void *state, const Event *event) {
     if (!path || image.end <= image.start) return;
     image.frame.module = trace_intern(trace, text_file_name(path));
     symbols_add_image(&self->pass->symbols, image);
-    if (self->pass->parts & PART_BASE)
+    if (self->pass->parts & PART(BASE))
         modules_note(trace, (Module){upid, trace_intern(trace, path), (int64_t)image.start,
                                      (int64_t)(image.end - image.start), event->ts});
 }
@@ -93,11 +93,11 @@ static void universal_offer(void *state, uint32_t type) {
         EventHandler *handle;
         Parts parts;
     } handlers[] = {
-        {"Universal.System", "ExistingProcess", on_process, PART_BASE},
-        {"Universal.System", "ProcessCreate", on_process, PART_BASE},
-        {"Universal.System", "ProcessMapping", on_mapping, PART_BASE | PARTS_WITH_STACKS},
+        {"Universal.System", "ExistingProcess", on_process, PART(BASE)},
+        {"Universal.System", "ProcessCreate", on_process, PART(BASE)},
+        {"Universal.System", "ProcessMapping", on_mapping, PART(BASE) | PARTS_WITH_STACKS},
         {"Universal.System", "ProcessSymbol", on_symbol, PARTS_WITH_STACKS},
-        {"Universal.Events", "cpu", on_sample, PART_SAMPLES},
+        {"Universal.Events", "cpu", on_sample, PART(SAMPLES)},
     };
     Pass *pass = ((Universal *)state)->pass;
     for (size_t i = 0; i < COUNT_OF(handlers); i++)

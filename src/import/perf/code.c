@@ -46,7 +46,7 @@ void mapping_take(Reader *reader, const Change *change, uint32_t upid) {
     symbols_add_image(&reader->code, (Symbol){start, start + MIN(size, ~start), MAX(change->stamp.ts, -TS_LIMIT), upid,
                                               .frame.module = module, .tag = (uint32_t)reader->mappings.count});
     *VEC_ADD(arena, &reader->mappings) = mapping;
-    if (mapping.is_file && upid != KERNEL_UPID && (reader->pass->parts & PART_BASE))
+    if (mapping.is_file && upid != KERNEL_UPID && (reader->pass->parts & PART(BASE)))
         modules_note(trace, (Module){upid, mapping.path, (int64_t)start, (int64_t)(size & INT64_MAX), change->stamp.ts,
                                      mapping.build_id});
 }

@@ -51,7 +51,7 @@ static void switch_take(Reader *reader, const Record *record, Stamp stamp) {
         thread_of(reader, other);
         reader->sees_cores = true;
     }
-    if ((reader->pass->parts & PART_SCHED) && !(is_of_core && reader->has_switch_events))
+    if ((reader->pass->parts & PART(SCHED)) && !(is_of_core && reader->has_switch_events))
         kernel_add_switch_record(reader->kernel, (KernelEvent){stamp.ts, kernel_tid(stamp.tid), .cpu = stamp.cpu},
                                  record->misc & MISC_FIRST, record->misc & MISC_SECOND,
                                  is_of_core ? &(int32_t){kernel_tid(other.tid)} : NULL);

@@ -80,7 +80,7 @@ void record_row_add(Reader *reader, const Record *record, Stamp stamp, uint32_t 
     Pass *pass = reader->pass;
     uint32_t *type_plus_1 = &reader->record_types[record->type];
     if (*type_plus_1 == 0) *type_plus_1 = 1 + record_type_add(reader, record->type);
-    reader->trace->event_type.count[*type_plus_1 - 1] += pass->parts & PART_BASE;
+    reader->trace->event_type.count[*type_plus_1 - 1] += (pass->parts & PART(BASE)) != 0;
     if (pass_wants_type(pass, *type_plus_1 - 1))
         *VEC_ADD(pass->arena, &reader->rows) = (Event){
             stamp.ts, record->body.at, (uint32_t)record->body.size, *type_plus_1 - 1, utid, NONE, NONE, stamp.cpu};

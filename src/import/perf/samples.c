@@ -144,8 +144,8 @@ static inline void row_add(Reader *reader, const Attributes *event, Sample row, 
     Parts parts = reader->pass->parts;
     row.kind = event->name;
     row.weight = (int64_t)(weight & INT64_MAX);
-    if (parts & PART_SAMPLES) samples_add(reader->trace, row);
-    if (event->is_cpu_time && row.utid != NONE && (parts & PART_BASE))
+    if (parts & PART(SAMPLES)) samples_add(reader->trace, row);
+    if (event->is_cpu_time && row.utid != NONE && (parts & PART(BASE)))
         int_accumulate(&reader->trace->thread.sampled_dur[row.utid], row.weight);
 }
 
@@ -201,11 +201,11 @@ uint32_t sample_take(Reader *reader, const Record *record) {
         counts_add(reader, event, &sample, extras.counts, row);
     else
         row_add(reader, event, row, sample.period);
-    if (event->tells_faults && (pass->parts & PART_IO)) fault_add(reader, event, &sample, row);
+    if (event->tells_faults && (pass->parts & PART(IO))) fault_add(reader, event, &sample, row);
     if (event->tracepoint) tracepoint_take(reader, event->tracepoint, sample.stamp, extras.raw);
     if (UNLIKELY(event->event_type == NONE))
         event->event_type = sample_type_add(reader, event), event->is_wanted = pass_wants_type(pass, event->event_type);
-    reader->trace->event_type.count[event->event_type] += pass->parts & PART_BASE;
+    reader->trace->event_type.count[event->event_type] += (pass->parts & PART(BASE)) != 0;
     Bytes payload = event->tracepoint ? extras.raw : sample.fixed;
     if (event->is_wanted)
         *VEC_ADD(pass->arena, &reader->rows) = (Event){row.ts,
@@ -257,7 +257,7 @@ void skim_take(Reader *reader, Batch *batch, const Skim *skim) {
     uint32_t *list_plus_1 =
         event && skim->chain != NONE ? VEC_AT(batch->chains.arena, &batch->lists_plus_1, skim->chain) : NULL;
     if (UNLIKELY(!event || event->event_type == NONE || event->is_wanted || (list_plus_1 && *list_plus_1 == 0) ||
-                 (event->tells_faults && (pass->parts & PART_IO)))) {
+                 (event->tells_faults && (pass->parts & PART(IO))))) {
         Record record = record_at(skim->record);
         uint32_t stack = sample_take(reader, &record);
         if (list_plus_1 && stack != NONE) *list_plus_1 = 1 + pass->stacks.raw.at[stack].addresses;
@@ -269,5 +269,5 @@ void skim_take(Reader *reader, Batch *batch, const Skim *skim) {
     if (list_plus_1)
         row.stack = stacks_add_listed(&pass->stacks, upid, code_epoch(reader, upid, row.ts), *list_plus_1 - 1);
     row_add(reader, event, row, skim->weight);
-    reader->trace->event_type.count[event->event_type] += pass->parts & PART_BASE;
+    reader->trace->event_type.count[event->event_type] += (pass->parts & PART(BASE)) != 0;
 }

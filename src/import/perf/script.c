@@ -120,7 +120,7 @@ static void sample_take(Reader *reader, KernelEvent in, const ScriptHead *head) 
             thread_of_name(reader, head->task, in.ts);
     else if (!reader->records.is_timed)
         sample.utid = kernel_thread(reader->kernel, in.tid, in.ts);
-    if (pass->parts & PART_SAMPLES) samples_add(reader->trace, sample);
+    if (pass->parts & PART(SAMPLES)) samples_add(reader->trace, sample);
 }
 
 static void head_finish(Reader *reader) {
@@ -153,7 +153,7 @@ static void head_start(Reader *reader, const ScriptHead *head) {
 
 static void line_skip(Reader *reader, HealthKind kind) {
     Pass *pass = reader->pass;
-    bool is_first = (pass->parts & PART_BASE) && health_count(pass->trace, pass->source, kind) == 0;
+    bool is_first = (pass->parts & PART(BASE)) && health_count(pass->trace, pass->source, kind) == 0;
     const char *detail = kind == HEALTH_TRUNCATED ? "its last line is not whole"
                          : is_first ? text_format(pass->arena, "the first is line %zu", reader->walk.lines.number)
                                     : NULL;

@@ -33,7 +33,8 @@ void script_task_see(ScriptRecords *records, KernelEvent in, int64_t pid, Bytes 
     task_see(records, in.ts, in.tid, pid, name);
     if (!records->is_timed && in.tid > 0) {
         uint32_t utid = kernel_thread(kernel, in.tid, in.ts);
-        if (kernel->pass->parts & PART_BASE) kernel->pass->trace->thread.name[utid] = kernel_task(kernel, in.tid)->name;
+        if (kernel->pass->parts & PART(BASE))
+            kernel->pass->trace->thread.name[utid] = kernel_task(kernel, in.tid)->name;
     }
     uint32_t index = records->tasks.count ? map_get(&records->task_indexes, 0, (uint64_t)in.tid) : NONE;
     if (index != NONE) records->tasks.at[index].last_ts = in.ts, records->tasks.at[index].is_replaced = false;

@@ -69,7 +69,8 @@ uint32_t thread_of(Reader *reader, Stamp stamp) {
         utid = thread_make(reader, stamp, false);
     else if (UNLIKELY(is_of_other_process(reader->trace, utid, stamp)))
         utid = thread_of_other_process(reader, utid, stamp);
-    if (stamp.ts != NULL_INT && (reader->pass->parts & PART_BASE)) thread_seen(reader->trace, utid, stamp.ts, stamp.ts);
+    if (stamp.ts != NULL_INT && (reader->pass->parts & PART(BASE)))
+        thread_seen(reader->trace, utid, stamp.ts, stamp.ts);
     return utid;
 }
 
@@ -80,7 +81,7 @@ static Heritage *heritage_of(Reader *reader, uint32_t upid) {
 static void thread_name(Reader *reader, uint32_t utid, Str name) {
     Trace *trace = reader->trace;
     uint32_t upid = trace->thread.upid[utid];
-    if (!(reader->pass->parts & PART_BASE) || !name || thread_is_idle(trace, utid)) return;
+    if (!(reader->pass->parts & PART(BASE)) || !name || thread_is_idle(trace, utid)) return;
     trace->thread.name[utid] = name;
     if (trace->thread.tid[utid] == trace->process.pid[upid]) trace->process.name[upid] = name;
 }
@@ -95,7 +96,7 @@ static bool fork_starts_thread(const Trace *trace, uint32_t last, Stamp child) {
 
 static void fork_take(Reader *reader, Stamp child, Stamp parent) {
     Trace *trace = reader->trace;
-    bool is_first = reader->pass->parts & PART_BASE;
+    bool is_first = reader->pass->parts & PART(BASE);
     if (child.tid <= 0) return;
     uint32_t from = child.ts == NULL_INT || parent.tid <= 0 ? NONE : thread_of(reader, parent),
              utid = machine_thread_find(trace, reader->pass->source, child.tid, child.ts);
@@ -116,7 +117,7 @@ static void exit_take(Reader *reader, Stamp stamp) {
     uint32_t utid = stamp.tid <= 0 || stamp.ts == NULL_INT ? NONE : thread_of(reader, stamp);
     if (utid == NONE) return;
     kernel_add_exit(reader->kernel, (KernelEvent){stamp.ts, .cpu = stamp.cpu}, stamp.tid);
-    if (!(reader->pass->parts & PART_BASE)) return;
+    if (!(reader->pass->parts & PART(BASE))) return;
     trace->thread.end_ts[utid] = stamp.ts;
     if (stamp.tid == stamp.pid) trace->process.end_ts[trace->thread.upid[utid]] = stamp.ts;
 }

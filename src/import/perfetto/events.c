@@ -106,7 +106,7 @@ void track_event_skim(Bytes event, Skim *skim) {
 /* Flows go to the builder at once, and get their slice when there is one. */
 static void event_parse(Reader *reader, Bytes body, TrackEvent *event) {
     Sequence *sequence = reader->sequence;
-    bool wanted = reader->pass->parts & PART_SLICES;
+    bool wanted = reader->pass->parts & PART(SLICES);
     Cursor in = cursor_of(body);
     uint64_t id;
     for (ProtoField field; proto_next(&in, &field);) {
@@ -166,7 +166,7 @@ static void reading_take(Reader *reader, uint32_t index, int64_t ts, double valu
     Track *track = &reader->tracks.at[index];
     if (!track->has_slices && !track->is_thread) track->is_counter = true;
     if (!track->is_counter) pass_note(reader->pass, HEALTH_WRONG_TRACK, 1, NULL);
-    if (!track->is_counter || !(reader->pass->parts & PART_SLICES)) return;
+    if (!track->is_counter || !(reader->pass->parts & PART(SLICES))) return;
     slices_count(reader->pass->slices, track->row == NONE ? track_place(reader, track, name) : track->row, ts,
                  (track->adds_up ? step_add(reader, index, value) : value) * track->scale);
 }
@@ -283,7 +283,7 @@ static __attribute__((noinline)) void whole_event_take(Reader *reader, const Pac
         exported_take(track->lane, packet, &event);
     else if (event.type == TYPE_COUNTER)
         reading_take(reader, index, event.ts, event.value, event.label.name);
-    else if (has_kind && track_takes_slice(reader, track) && (pass->parts & PART_SLICES))
+    else if (has_kind && track_takes_slice(reader, track) && (pass->parts & PART(SLICES)))
         slice = slice_take(reader, packet, &event, track, event.legacy.size > 0 ? &old : NULL);
     if (track->lane && slice != NONE && event.has_args && bytes_find(packet->body, EXPORTED_REPAIRED))
         reader->trace->slice.repaired[slice] = true;
@@ -310,7 +310,7 @@ void track_event_take(Reader *reader, const Packet *packet, const Skim *skim, in
     }
     span_cover(&track->seen, ts);
     SliceLabel label = {STR_NULL, skim->name ? sequence_name(reader, skim->name) : STR_NULL, NONE};
-    if (!track_takes_slice(reader, track) || !(reader->pass->parts & PART_SLICES)) return;
+    if (!track_takes_slice(reader, track) || !(reader->pass->parts & PART(SLICES))) return;
     if (skim->categories[0]) label.category = sequence_text(sequence, INTERNED_CATEGORY, skim->categories[0]);
     if (skim->categories[1])
         category_add(reader, &label.category, sequence_text(sequence, INTERNED_CATEGORY, skim->categories[1]));

@@ -65,7 +65,7 @@ static void metadata_take(Reader *reader, Bytes event, const Track *track, const
     enum { STRING = 6 };
     Trace *trace = reader->trace;
     Bytes name = annotation_bytes(event, STRING);
-    if (name.size == 0 || !(reader->pass->parts & PART_BASE)) return;
+    if (name.size == 0 || !(reader->pass->parts & PART(BASE))) return;
     if (strcmp(what, "process_name") == 0) trace->process.name[track->upid] = strings_add(&trace->strings, name);
     if (strcmp(what, "thread_name") == 0 && track->utid != NONE)
         trace->thread.name[track->utid] = strings_add(&trace->strings, name);
@@ -99,7 +99,7 @@ bool legacy_take_other(Reader *reader, const Packet *packet, Track *track, const
     }
     if (old->phase != 'C' && old->phase != 'P') return false;
     span_cover(&track->seen, old->ts);
-    if (old->phase == 'C' && (reader->pass->parts & PART_SLICES)) readings_take(reader, packet, track->upid, old);
+    if (old->phase == 'C' && (reader->pass->parts & PART(SLICES))) readings_take(reader, packet, track->upid, old);
     if (old->phase == 'P')
         *VEC_ADD(reader->pass->arena, &reader->profile_pieces) =
             (ProfilePiece){old->ts, old->id, track->upid, track->utid, annotation_bytes(packet->body, JSON)};

@@ -183,7 +183,7 @@ static void owners_rewind(Reader *reader) {
 void owners_resolve(Reader *reader) {
     Arena *scratch = arena_new(reader->pass->arena);
     Map counts = {scratch}, by_writer = {scratch};
-    bool names = reader->pass->parts & PART_BASE;
+    bool names = reader->pass->parts & PART(BASE);
     rows_list(reader, scratch);
     for (size_t i = 0; i < reader->owners.count; i++) {
         Owner *owner = &reader->owners.at[i];
@@ -236,7 +236,7 @@ void owners_date_reuse(Reader *reader) {
     Span seen = span_join(reader->seen, reader->kernel->seen);
     for (size_t i = 0; i < reader->owners.count && seen.start_ts <= seen.end_ts; i++) {
         const Owner *owner = &reader->owners.at[i];
-        if (owner->earlier == NONE || !(reader->pass->parts & PART_BASE)) continue;
+        if (owner->earlier == NONE || !(reader->pass->parts & PART(BASE))) continue;
         bool is_thread = owner->utid != NONE;
         const int64_t *last_ts = is_thread ? trace->thread.last_ts : trace->process.last_ts;
         uint32_t row = is_thread ? owner->utid : owner->upid;

@@ -212,7 +212,7 @@ Status perfetto_read(Pass *pass, Error *error) {
                      .name.arena = arena,
                      .seen = SPAN_UNSEEN};
     payload_init(&reader.payload, arena);
-    if (!survey(&reader, pass->parts & PART_BASE)) { /* to learn this beforehand would take one more walk */
+    if (!survey(&reader, pass->parts & PART(BASE))) { /* to learn this beforehand would take one more walk */
         pass_note(pass, HEALTH_DAMAGED,
                   packets_expand(trace->arena, &trace->blobs.at[pass->source], &pass->options->progress),
                   "in compressed packets");

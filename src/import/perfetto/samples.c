@@ -56,7 +56,7 @@ void waiting_samples_add(Reader *reader) {
     for (size_t i = 0; i < reader->samples.count; i++) {
         Sample sample = reader->samples.at[i].sample;
         if (sample.utid == NONE) sample.utid = kernel_thread(reader->kernel, reader->samples.at[i].tid, sample.ts);
-        if (reader->pass->parts & PART_SAMPLES) samples_add(reader->trace, sample);
+        if (reader->pass->parts & PART(SAMPLES)) samples_add(reader->trace, sample);
     }
     arena_release(reader->pass->arena, reader->samples.at);
 }

@@ -28,7 +28,7 @@ static void interned_take(Reader *reader, const Packet *packet, ProtoField entry
     case INTERNED_ANNOTATION_TEXT:
     case INTERNED_LOG_TEXT:
     case INTERNED_LOCATION:
-        if (reader->pass->parts & PART_SLICES)
+        if (reader->pass->parts & PART(SLICES))
             definitions_add(reader->trace, reader->pass->source,
                             interned_key(sequence->id, entry.number, fields[ID].value), packet->whole.at,
                             entry.number == INTERNED_LOCATION ? location_text(reader, entry.bytes)

@@ -248,8 +248,8 @@ void system_finish(Reader *reader) {
         if (frame.dur == NULL_INT) continue;
         frame.upid = kernel_process(reader->kernel, (int32_t)frame.upid, frame.ts);
         process_seen(reader->trace, frame.upid, frame.ts, frame.ts + frame.dur);
-        if (reader->pass->parts & PART_SLICES) frames_add(reader->trace, frame);
+        if (reader->pass->parts & PART(SLICES)) frames_add(reader->trace, frame);
     }
     kernel_finish(reader->kernel);
-    if ((reader->pass->parts & PART_SAMPLES) && reader->kernel->lifetimes.count > 0) samples_reassign(reader);
+    if ((reader->pass->parts & PART(SAMPLES)) && reader->kernel->lifetimes.count > 0) samples_reassign(reader);
 }

@@ -42,7 +42,7 @@ static void hits_add(V8Profile *profile, Bytes text) {
                          trace_intern(pass->trace, is_idle ? "idle" : "cpu"),
                          NULL_U16};
         if (dur > 0 && dur < (double)TS_LIMIT) sample.dur = llround(dur * (double)hits / (double)all);
-        if (pass->parts & PART_SAMPLES) samples_add(pass->trace, sample);
+        if (pass->parts & PART(SAMPLES)) samples_add(pass->trace, sample);
     }
     pass_sum_up(pass, SPAN_UNSEEN, all);
 }

@@ -119,7 +119,7 @@ Status folded_read(Pass *pass, Error *error) {
         for (sample.stack = NONE; line.size > 0 && (pass->parts & PARTS_WITH_STACKS);)
             sample.stack =
                 stack_intern(trace, sample.stack, (StackFrame){strings_add(&trace->strings, bytes_split(&line, ';'))});
-        if (pass->parts & PART_SAMPLES) samples_add(trace, sample);
+        if (pass->parts & PART(SAMPLES)) samples_add(trace, sample);
     }
     pass_sum_up(pass, SPAN_UNSEEN, (int64_t)survey.counted_lines);
     return STATUS_OK;

@@ -142,7 +142,7 @@ static void sample_take(Reader *reader, Bytes message, Sample sample, bool of_fi
         const ValueType *value = &reader->values[type];
         if (!value->kind || (type == reader->first_type) != of_first_type) continue;
         pass_note(pass, HEALTH_NEGATIVE_WEIGHT, values[type] < 0, NULL);
-        if (values[type] <= 0 || !(pass->parts & PART_SAMPLES)) continue;
+        if (values[type] <= 0 || !(pass->parts & PART(SAMPLES))) continue;
         sample.kind = value->kind;
         sample.weight = MIN(values[type], INT64_MAX / value->scale) * value->scale;
         int64_t counted = MIN(values[value->counter], TS_LIMIT);

@@ -53,7 +53,7 @@ static void events_read(Reader *reader, uint32_t utid, const Bytes *profile) {
     static const char *const names[] = {"type", "frame", "at"};
     Pass *pass = reader->pass;
     int decimals = MAX(time_unit_decimals(json_bare(profile[UNIT])), 0);
-    uint32_t track = pass->parts & PART_SLICES ? trace_event_track(pass->slices, utid) : NONE;
+    uint32_t track = pass->parts & PART(SLICES) ? trace_event_track(pass->slices, utid) : NONE;
     Str category = trace_intern(pass->trace, "method");
     JSON_EACH_ELEMENT(event, profile[EVENTS]) {
         Bytes fields[COUNT_OF(names)];
@@ -124,7 +124,7 @@ static void samples_read(Reader *reader, uint32_t utid, const Bytes *profile) {
             StackFrame frame = frame_of(reader, index);
             if (pass->parts & PARTS_WITH_STACKS) sample.stack = stack_intern(pass->trace, sample.stack, frame);
         }
-        if ((pass->parts & PART_SAMPLES) && (sample.weight > 0 || sample.stack != NONE))
+        if ((pass->parts & PART(SAMPLES)) && (sample.weight > 0 || sample.stack != NONE))
             samples_add(pass->trace, sample);
         if (decimals >= 0) time_see(reader, utid, sample.ts = clock_shift(sample.weight, sample.ts));
         reader->count++;

@@ -117,7 +117,7 @@ Saved *saved_open(Trace *trace, const Blob *blob) {
         saved->bounds.row_counts[id] = table_is_saved(id) ? rows_count(saved, id) : 0;
     sources_take(saved);
     notes_take(saved);
-    saved_require(saved, PART_BASE);
+    saved_require(saved, PART(BASE));
     return saved;
 }
 
@@ -162,7 +162,7 @@ void saved_require(Saved *saved, Parts parts) {
                             table_decls[check->id].columns[check->column].name, check->fault);
     const char *fault = parts_fault(scratch, trace, parts);
     if (fault) sections_refuse(&saved->sections, "%s", fault);
-    if (parts & PART_SLICES) definitions_index(trace, 0);
+    if (parts & PART(SLICES)) definitions_index(trace, 0);
     trace_note_sorted(trace, parts);
     saved->has |= parts;
     arena_free(scratch);

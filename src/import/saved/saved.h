@@ -8,7 +8,7 @@ typedef struct Saved Saved;
 
 bool saved_probe(Bytes bytes);
 
-/* Gives a new trace its strings, its sources' payloads and PART_BASE. All of it lives in the trace's arena. */
+/* Gives a new trace its strings, its sources' payloads and PART(BASE). All of it lives in the trace's arena. */
 Saved *saved_open(Trace *trace, const Blob *blob);
 
 /* Adds the tables of parts that it does not have yet. `parts` is closed under parts_closure(). */

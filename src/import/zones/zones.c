@@ -83,7 +83,7 @@ static void chunk_survey(Reader *reader, ZoneChunk *chunk) {
         pass_note(pass, HEALTH_BUFFERS_LOST, (int64_t)MIN(chunk->sequence - thread->next_sequence, UINT32_MAX), NULL);
     thread->has_chunks = true;
     thread->next_sequence = chunk->sequence + 1;
-    if (!(pass->parts & PART_BASE)) return;
+    if (!(pass->parts & PART(BASE))) return;
     thread_seen(trace, chunk->utid, seen.start_ts, seen.end_ts);
     int_accumulate(&trace->source.event_count[pass->source], count);
     if (chunk->thread_name.size) trace->thread.name[chunk->utid] = strings_add(&trace->strings, chunk->thread_name);
@@ -105,7 +105,7 @@ static uint32_t track_of(Reader *reader, uint32_t *track_plus_1, uint32_t utid, 
 }
 
 static void task_event_add(Reader *reader, TaskEvent event) {
-    if (event.task && (reader->pass->parts & PART_TASKS)) *VEC_ADD(reader->pass->arena, &reader->task_events) = event;
+    if (event.task && (reader->pass->parts & PART(TASKS))) *VEC_ADD(reader->pass->arena, &reader->task_events) = event;
 }
 
 static void zone_begin(Reader *reader, uint32_t utid, int64_t ts, const ZoneRecord *record) {
@@ -233,7 +233,8 @@ static void source_describe(Reader *reader) {
 }
 
 Status zone_file_read(Pass *pass, Error *error) {
-    Reader reader = {pass, pass->trace, .slices = pass->parts & PART_SLICES ? pass->slices : NULL, .seen = SPAN_UNSEEN};
+    Reader reader = {pass, pass->trace, .slices = pass->parts & PART(SLICES) ? pass->slices : NULL,
+                     .seen = SPAN_UNSEEN};
     ZoneFile *file = &reader.file;
     if (!zone_file_parse(pass->arena, pass->blob->bytes, file))
         return error_set(error, STATUS_INPUT, "%s: has no whole header of a zone file", pass->blob->name);
@@ -250,8 +251,8 @@ Status zone_file_read(Pass *pass, Error *error) {
     reader.zone = trace_intern(pass->trace, "zone");
     reader.marker = trace_intern(pass->trace, "marker");
     for (size_t i = 0; i < file->chunks.count; i++) chunk_survey(&reader, &file->chunks.at[i]);
-    if (pass->parts & PART_BASE) source_describe(&reader);
-    if (!(pass->parts & (PART_SLICES | PART_TASKS))) return STATUS_OK;
+    if (pass->parts & PART(BASE)) source_describe(&reader);
+    if (!(pass->parts & (PART(SLICES) | PART(TASKS)))) return STATUS_OK;
     for (size_t i = 0; i < file->chunks.count; i++) {
         const ZoneChunk *chunk = &file->chunks.at[i];
         if (chunk->tid) chunk_read(&reader, chunk);

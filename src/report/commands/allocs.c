@@ -55,7 +55,7 @@ const Command command_allocs = {
              "close, and small shares are rough.",
     .example = "weft allocs app.nettrace --type 'System.Byte[]'",
     .options = {option_list, sizeof(Options)},
-    .parts = PART_ALLOCATIONS | PART_STACKS,
+    .parts = PART(ALLOCATIONS) | PART(STACKS),
     .headline = allocs_headline,
     .missing = "The trace has no allocation events. " RECORD_WITH("gc+stack"),
     .sections = sections,

@@ -138,6 +138,6 @@ const Command command_events = {
     .about = "Bytes that no layout explains are shown in hexadecimal as the field _bytes.",
     .example = "weft events app.nettrace --provider '*DotNETRuntime' --name 'GCStart,GCEnd' --limit 20",
     .options = {option_list, sizeof(Options)},
-    .parts = PART_EVENTS,
+    .parts = PART(EVENTS),
     .render = events_render,
 };

@@ -55,7 +55,7 @@ const Command command_exceptions = {
     .about = "Dispatch is the time from a throw until its catch block begins, filters and finally blocks included.",
     .example = "weft exceptions app.nettrace --type TimeoutException --table handlers",
     .options = {option_list, sizeof(Options)},
-    .parts = PART_EXCEPTIONS | PART_STACKS,
+    .parts = PART(EXCEPTIONS) | PART(STACKS),
     .headline = exceptions_headline,
     .missing =
         "The trace has no exceptions: none were thrown, or they were not recorded. " RECORD_WITH("exception+stack"),

@@ -8,7 +8,7 @@ typedef void Options;
 static Status info_prepare(Report *report, UNUSED Error *error) {
     SharedOptions *shared = &report->shared;
     shared->load.lists_health = shared->table ? strcmp(shared->table, "health") == 0 : shared->format != FORMAT_CSV;
-    if (request_is_narrowed(&shared->load)) report->parts |= PART_EVENTS;
+    if (request_is_narrowed(&shared->load)) report->parts |= PART(EVENTS);
     return STATUS_OK;
 }
 
@@ -38,7 +38,7 @@ const Command command_info = {
     .about =
         "CPU time comes from context switches, or else from samples. It lists every row of `health`: losses, repairs, and what was skipped.",
     .example = "weft info app.nettrace --table modules",
-    .parts = PART_SCHED,
+    .parts = PART(SCHED),
     .prepare = info_prepare,
     .sections = sections,
     .render = info_render,

@@ -68,7 +68,7 @@ const Command command_io = {
         "unless --kind says otherwise.",
     .example = "weft io app.etl.zip --kind 'file_*'",
     .options = {option_list, sizeof(Options)},
-    .parts = PART_IO,
+    .parts = PART(IO),
     .headline = io_headline,
     .missing =
         "The trace has no disk or file operations and no page faults, unless as samples for `weft top --event page-faults`. To record them: weft record (faults only), xperf -on "

@@ -56,7 +56,7 @@ const Command command_locks = {
     .about = "The waits of all threads add up, so they can come to more than the run. The runtime names the lock and "
              "its owner from .NET 8 on. The Harvester provider also gives hold times.",
     .example = "weft locks app.nettrace --thread pool",
-    .parts = PART_CONTENTION | PART_STACKS,
+    .parts = PART(CONTENTION) | PART(STACKS),
     .headline = locks_headline,
     .missing = "The trace has no waits for locks: there were none, or they were not recorded. " RECORD_WITH(
         "contention+stack"),

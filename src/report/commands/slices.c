@@ -49,7 +49,7 @@ const Command command_slices = {
         "The total counts a name that lies inside itself once. Self time leaves out the slices inside. Wall time is that in which at least one of the name was under way.",
     .example = "weft slices app.nettrace --name 'Request*'",
     .options = {option_list, sizeof(Options)},
-    .parts = PART_SLICES,
+    .parts = PART(SLICES),
     .headline = slices_headline,
     .missing =
         "The trace has no slices. If it has events, --pair BEGIN:END makes slices of any two, and --category gc,jit shows the .NET runtime's own. To record .NET activities, add your EventSource and System.Threading.Tasks.TplEventSource:0x80 to dotnet-trace's --providers.",

@@ -83,7 +83,7 @@ const Command command_tasks = {
         "by default through the worst frame.",
     .example = "weft tasks game.capture --frame 120",
     .options = {option_list, sizeof(Options)},
-    .parts = PART_TASKS,
+    .parts = PART(TASKS),
     .headline = tasks_headline,
     .missing =
         "The trace has no tasks. Engine captures hold them from version 2, and a program can mark them with weft/record.h.",

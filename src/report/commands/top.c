@@ -50,7 +50,7 @@ const Command command_top = {
         "samples every thread, running or not, so its samples measure elapsed time and not CPU time. A trace with no samples is weighed by the self time of its slices.",
     .example = "weft top app.nettrace --weight bytes --sort total",
     .options = {option_list, sizeof(Options)},
-    .parts = PART_STACKS,
+    .parts = PART(STACKS),
     .prepare = top_prepare,
     .begin = top_begin,
     .headline = top_headline,

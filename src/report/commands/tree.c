@@ -91,7 +91,7 @@ const Command command_tree = {
              "whole profile.",
     .example = "weft tree app.nettrace --function Cache.Fill",
     .options = {option_list, sizeof(Options), &(const Options){.tree.min_share = NAN}},
-    .parts = PART_STACKS,
+    .parts = PART(STACKS),
     .prepare = tree_prepare,
     .begin = tree_begin,
     .headline = tree_headline,

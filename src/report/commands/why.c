@@ -97,7 +97,7 @@ const Command command_why = {
         "The causes add up to its length exactly. Several traces of one run are joined by thread id.",
     .example = "weft why app.nettrace perf.data --slice Request",
     .options = {option_list, sizeof(Options)},
-    .parts = PART_WHY,
+    .parts = PART(WHY),
     .prepare = why_prepare,
     .begin = why_begin,
     .headline = why_headline,

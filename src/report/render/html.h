@@ -3,5 +3,5 @@
 
 #include "analysis/context.h"
 
-/* Needs PART_FINDINGS. `event` chooses the samples, and may be NULL. */
+/* Needs PART(FINDING). `event` chooses the samples, and may be NULL. */
 void html_write(const AnalysisContext *context, const char *event, const char *name, Text *text);
