@@ -11,6 +11,7 @@ foreach(layer os base model decode import symbols analysis diagnosis load query 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c)
   list(APPEND core_sources ${sources})
 endforeach()
+list(FILTER core_sources EXCLUDE REGEX "/without_libdw[.]c$")
 add_library(weft_core STATIC ${core_sources})
 target_include_directories(weft_core PUBLIC src include)
 target_link_libraries(weft_core PUBLIC PkgConfig::WEFT_LIBS ${WEFT_UNISTRING} ${WEFT_IBERTY} Threads::Threads m)

@@ -254,15 +254,17 @@ static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error
     InputVec *inputs = &loader->inputs;
     size_t saved_count = 0;
     for (size_t i = 0; i < inputs->count; i++) saved_count += inputs->at[i].format && !inputs->at[i].format->read;
-    if (saved_count == inputs->count && request->read.symbol_folder)
+    bool is_one_saved = saved_count == 1 && inputs->count == 1;
+    if (is_one_saved && request->read.symbol_folder && !saved_has_locations(inputs->at[0].blob.bytes))
         return error_set(error, STATUS_USAGE,
-                         "a .weft file keeps the names that it was saved with; give --symbols when saving it");
-    /* Saved rows that are copied come all at once, and so then do those of the other inputs. */
-    if (saved_count == 0 || inputs->count > 1 || request->read.pairs.count > 0)
-        return sources_read(loader, inputs, ends, saved_count ? PARTS_READ : parts | parts_for_health(request), error);
-    if (request->clock_offset_ns)
+                         "a .weft file of version 1 keeps the names that it was saved with; give --symbols when "
+                         "saving it again from its trace");
+    if (is_one_saved && request->clock_offset_ns)
         return error_set(error, STATUS_USAGE,
                          "a .weft file keeps the times that it was saved with; give --clock-offset when saving it");
+    /* Saved rows that are copied come all at once, and so then do those of the other inputs. */
+    if (!is_one_saved || request->read.pairs.count > 0 || request->read.symbol_folder)
+        return sources_read(loader, inputs, ends, saved_count ? PARTS_READ : parts | parts_for_health(request), error);
     inputs->at[0].source = 0;
     loader->saved = saved_open(trace, &inputs->at[0].blob);
     return saved_parts_map(loader, parts, error);

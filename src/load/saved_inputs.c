@@ -7,11 +7,11 @@
 typedef struct {
     Trace *trace;
     const Blob *blob;
-} Opening;
+} SavedInput;
 
 static Status whole_open(void *argument) {
-    const Opening *opening = argument;
-    saved_require(saved_open(opening->trace, opening->blob), PARTS_READ);
+    const SavedInput *input = argument;
+    saved_require(saved_open(input->trace, input->blob), PARTS_READ);
     return STATUS_OK;
 }
 
@@ -36,15 +36,48 @@ static void pairs_make(SliceBuilder *slices, uint32_t recording, uint32_t first_
     arena_free(pass->arena);
 }
 
+/* What was noted of names is noted anew for a source whose code is looked up again. */
+static void symbol_notes_forget(Trace *trace) {
+    static const HealthKind kinds[] = {HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY, HEALTH_UNNAMED_FRAMES};
+    for (uint32_t row = 0; row < trace->location.table.count; row++) {
+        Location location = locations_get(trace, row);
+        for (size_t i = 0; i < COUNT_OF(kinds) && !location.function && location.file.address_kind != ADDRESS_UNKNOWN;
+             i++)
+            if (kinds[i] != HEALTH_UNNAMED_FRAMES || location.file.address_kind == ADDRESS_IN_PERF_MAP)
+                health_forget(trace, location.file.source, kinds[i]);
+    }
+}
+
+static Location location_name(void *symbolizers, Location location) {
+    return symbolizer_name((Symbolizer *)symbolizers + location.file.source, location);
+}
+
+static void trace_append_named(SliceBuilder *slices, Trace *from, const char *folder) {
+    Trace *trace = slices->trace;
+    Arena *arena = arena_new(slices->arena);
+    uint32_t first = trace->source.table.count, end = first + from->source.table.count;
+    Symbolizer *symbolizers = ARENA_ARRAY(arena, Symbolizer, end);
+    for (uint32_t source = first; source < end; source++)
+        symbolizer_init(&symbolizers[source], (SymbolSearch){arena, trace, source, folder, TRACED_BEFORE_SAVING});
+    symbol_notes_forget(from);
+    trace_append(slices, from, (LocationNamer){symbolizers, location_name});
+    for (uint32_t source = first; source < end; source++)
+        health_note(trace, source, HEALTH_UNNAMED_FRAMES, symbolizers[source].unnamed, NULL);
+    arena_free(arena);
+}
+
 Status saved_input_add(SliceBuilder *slices, const Blob *blob, const ReadOptions *options, Error *error) {
     Trace *trace = slices->trace;
-    Opening opening = {trace_new(arena_new(trace->arena)), blob};
-    opening.trace->jobs = trace->jobs;
-    Status status = guard_call(error, whole_open, &opening);
+    SavedInput input = {trace_new(arena_new(trace->arena)), blob};
+    input.trace->jobs = trace->jobs;
+    Status status = guard_call(error, whole_open, &input);
     if (status == STATUS_MEMORY) guard_raise(status, arena_copy(slices->arena, bytes_of(error->message)));
     if (status != STATUS_OK) return status;
     uint32_t source = trace->source.table.count, first_event = trace->event.table.count;
-    trace_append(slices, opening.trace);
+    if (options->symbol_folder)
+        trace_append_named(slices, input.trace, options->symbol_folder);
+    else
+        trace_append(slices, input.trace, (LocationNamer){0});
     blob_release(blob, 0, blob->bytes.size);
     for (; source < trace->source.table.count && options->pairs.count > 0; source += recording_size(trace, source))
         pairs_make(slices, source, first_event, options);

@@ -13,13 +13,14 @@ typedef struct {
     Str *strs;
     uint32_t firsts[TABLE_COUNT];      /* where the rows go */
     const uint32_t *rows[TABLE_COUNT]; /* or, for a table that is interned, where each goes */
-} Appending;
+    Map slice_names;                   /* of calls, from the label of an address to its function */
+} Appender;
 
-static uint32_t row_moved(const Appending *self, int table, uint32_t row) {
+static uint32_t row_moved(const Appender *self, int table, uint32_t row) {
     return row == NONE ? NONE : self->rows[table] ? self->rows[table][row] : self->firsts[table] + row;
 }
 
-static void table_append(const Appending *self, TableId id) {
+static void table_append(const Appender *self, TableId id) {
     const Table *from = trace_table(self->from, id);
     Table *to = trace_table_to_change(self->to, id);
     if (from->count == 0) return;
@@ -37,7 +38,7 @@ static void table_append(const Appending *self, TableId id) {
     to->count += from->count;
 }
 
-static void times_shift(const Appending *self, TableId id, int64_t offset_ns) {
+static void times_shift(const Appender *self, TableId id, int64_t offset_ns) {
     const Table *table = trace_table(self->to, id);
     for (uint32_t column = 0; column < table->decl->column_count; column++) {
         int64_t *times = table_cells(table, column);
@@ -46,16 +47,53 @@ static void times_shift(const Appending *self, TableId id, int64_t offset_ns) {
     }
 }
 
-static const uint32_t *stacks_append(const Appending *self) {
+/* Returns the frame of each location that `namer` has named, by row. The others have no function. */
+static const StackFrame *locations_append(Appender *self, LocationNamer namer) {
+    uint32_t count = self->from->location.table.count, *rows = ARENA_ARRAY(self->arena, uint32_t, count);
+    StackFrame *named = ARENA_ARRAY(self->arena, StackFrame, count);
+    for (uint32_t row = 0; row < count; row++) {
+        Location old = locations_get(self->from, row);
+        old.module = self->strs[old.module];
+        old.function = self->strs[old.function];
+        old.file.source = row_moved(self, TABLE_SOURCE, old.file.source);
+        old.file.path = self->strs[old.file.path];
+        old.file.build_id = self->strs[old.file.build_id];
+        if (old.inlined_into_plus_1) old.inlined_into_plus_1 = rows[old.inlined_into_plus_1 - 1] + 1;
+        bool is_sought = namer.name && !old.function && old.file.address_kind != ADDRESS_UNKNOWN;
+        Location location = is_sought ? namer.name(namer.self, old) : old;
+        rows[row] = locations_add(self->to, location);
+        if (location.function == old.function) continue;
+        named[row] = location_frame(self->to, location);
+        if (old.file.address_kind == ADDRESS_OF_CALL)
+            *map_at(&self->slice_names, 0, location_label(self->to, old)) = location.function;
+    }
+    self->rows[TABLE_LOCATION] = rows;
+    return named;
+}
+
+/* Frames that get one name become one. */
+static const uint32_t *stacks_append(const Appender *self, const StackFrame *named) {
     const StackTable *stacks = &self->from->stack;
     uint32_t *rows = ARENA_ARRAY(self->arena, uint32_t, stacks->table.count);
-    for (uint32_t row = 0; row < stacks->table.count; row++)
+    for (uint32_t row = 0; row < stacks->table.count; row++) {
+        uint32_t location = stacks->location_id[row];
+        StackFrame frame = {self->strs[stacks->function[row]], self->strs[stacks->module[row]],
+                            row_moved(self, TABLE_LOCATION, location) + 1};
         rows[row] = stack_intern(self->to, stacks->parent_id[row] == NONE ? NONE : rows[stacks->parent_id[row]],
-                                 (StackFrame){self->strs[stacks->function[row]], self->strs[stacks->module[row]]});
+                                 location != NONE && named[location].function ? named[location] : frame);
+    }
     return rows;
 }
 
-static const uint32_t *layouts_append(const Appending *self) {
+static void slices_rename(const Appender *self) {
+    SliceTable *slices = &self->to->slice;
+    for (uint32_t row = self->firsts[TABLE_SLICE]; row < slices->table.count && self->slice_names.count > 0; row++) {
+        uint32_t name = map_get(&self->slice_names, 0, slices->name[row]);
+        if (name != NONE) slices->name[row] = name;
+    }
+}
+
+static const uint32_t *layouts_append(const Appender *self) {
     uint32_t *ids = ARENA_ARRAY(self->arena, uint32_t, self->from->layouts.count);
     for (size_t i = 0; i < self->from->layouts.count; i++) {
         Layout layout = self->from->layouts.at[i];
@@ -67,7 +105,7 @@ static const uint32_t *layouts_append(const Appending *self) {
     return ids;
 }
 
-static const uint32_t *bit_layouts_append(const Appending *self) {
+static const uint32_t *bit_layouts_append(const Appender *self) {
     uint32_t *ids = ARENA_ARRAY(self->arena, uint32_t, self->from->bit_layouts.count);
     for (size_t i = 0; i < self->from->bit_layouts.count; i++) {
         BitLayout layout = self->from->bit_layouts.at[i];
@@ -79,7 +117,7 @@ static const uint32_t *bit_layouts_append(const Appending *self) {
     return ids;
 }
 
-static const uint32_t *types_append(const Appending *self) {
+static const uint32_t *types_append(const Appender *self) {
     const uint32_t *layouts = layouts_append(self), *bit_layouts = bit_layouts_append(self);
     uint32_t *rows = ARENA_ARRAY(self->arena, uint32_t, self->from->event_type.table.count);
     for (uint32_t type = 0; type < self->from->event_type.table.count; type++) {
@@ -96,7 +134,7 @@ static const uint32_t *types_append(const Appending *self) {
     return rows;
 }
 
-static void sources_append(const Appending *self) {
+static void sources_append(const Appender *self) {
     Trace *to = self->to;
     const Trace *from = self->from;
     for (uint32_t source = 0; source < from->source.table.count; source++) {
@@ -112,18 +150,21 @@ static void sources_append(const Appending *self) {
     }
 }
 
-void trace_append(SliceBuilder *builder, const Trace *from) {
+void trace_append(SliceBuilder *builder, const Trace *from, LocationNamer namer) {
     Trace *to = builder->trace;
-    Appending self = {arena_new(builder->arena), to, from};
+    Appender self = {arena_new(builder->arena), to, from};
     self.strs = ARENA_ARRAY(self.arena, Str, strings_count(&from->strings));
     for (Str str = 1; str < strings_count(&from->strings); str++)
         self.strs[str] = strings_add(&to->strings, strings_bytes(&from->strings, str));
     for (TableId id = 0; id < TABLE_COUNT; id++) self.firsts[id] = trace_table(to, id)->count;
-    self.rows[TABLE_STACK] = stacks_append(&self);
+    self.slice_names.arena = self.arena;
+    table_append(&self, TABLE_SOURCE);
+    sources_append(&self);
+    self.rows[TABLE_STACK] = stacks_append(&self, locations_append(&self, namer));
     self.rows[TABLE_EVENT_TYPE] = types_append(&self);
     for (TableId id = 0; id < TABLE_COUNT; id++)
-        if (!self.rows[id] && id != TABLE_TRACE_BOUNDS) table_append(&self, id);
-    sources_append(&self);
+        if (!self.rows[id] && id != TABLE_SOURCE && id != TABLE_TRACE_BOUNDS) table_append(&self, id);
+    slices_rename(&self);
     int64_t offset_ns = clock_adopt(to, self.firsts[TABLE_SOURCE]);
     for (TableId id = 0; id < TABLE_COUNT && offset_ns; id++) times_shift(&self, id, offset_ns);
     definitions_index(to, self.firsts[TABLE_DEFINITION]);

@@ -27,6 +27,11 @@ void health_note_once(Trace *trace, uint32_t source, HealthKind kind, Str subjec
                                                         noted->count <= MOST_DETAILS ? detail : "and more"));
 }
 
+void health_forget(Trace *trace, uint32_t source, HealthKind kind) {
+    if (health_count(trace, source, kind) > 0)
+        trace->health_counts.at[(size_t)source * HEALTH_KIND_COUNT + kind] = (HealthCount){0};
+}
+
 uint32_t health_add_loss(Trace *trace, uint32_t source, int64_t from_ts, int64_t to_ts) {
     uint32_t row = loss_add(&trace->loss);
     trace->loss.ts[row] = from_ts;

@@ -107,6 +107,8 @@ void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, 
 /* Counts each subject once, whichever pass meets it, and keeps the details of the first few. */
 void health_note_once(Trace *trace, uint32_t source, HealthKind kind, Str subject, const char *detail);
 
+void health_forget(Trace *trace, uint32_t source, HealthKind kind);
+
 /* A stretch in which events were lost, with no thread, core or count yet. Returns its row of `loss`. */
 uint32_t health_add_loss(Trace *trace, uint32_t source, int64_t from_ts, int64_t to_ts);
 

@@ -1,8 +1,5 @@
 #include "model/stacks.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "base/lines.h"
 
 void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace) {
@@ -19,44 +16,49 @@ uint32_t stacks_add(StackBuilder *builder, uint32_t upid, int64_t ts, const uint
     return stacks_add_listed(builder, upid, ts, list);
 }
 
-uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame) {
+StackFrame location_frame(Trace *trace, Location location) {
+    return (StackFrame){location_label(trace, location), location.module, locations_add(trace, location) + 1,
+                        location.inlined_into_plus_1 != 0};
+}
+
+static uint32_t location_of_label(Trace *trace, Str function, Str module) {
+    Location location;
+    return location_parse_label(trace, function, module, &location) ? locations_add(trace, location) : NONE;
+}
+
+static inline uint32_t node_intern(Trace *trace, uint32_t parent, StackFrame frame) {
     uint32_t *node = map_at(&trace->stack_nodes, parent, pair_key(frame.function, frame.module));
     if (*node == NONE) {
         *node = stack_add(&trace->stack);
         trace->stack.parent_id[*node] = parent;
         trace->stack.function[*node] = frame.function;
         trace->stack.module[*node] = frame.module;
+        trace->stack.location_id[*node] =
+            frame.location_plus_1 ? frame.location_plus_1 - 1 : location_of_label(trace, frame.function, frame.module);
     }
     return *node;
 }
 
-/* Where the first function of a name ends. The arrow of C++'s `operator->`, of a return type (` -> `) or inside
- * brackets ends none. */
-static size_t caller_size(Bytes name) {
-    size_t depth = 0;
-    for (size_t at = 0; at + 2 < name.size; at++) {
-        uint8_t byte = name.at[at];
-        if (byte == '-' && name.at[at + 1] == '>') {
-            bool is_operator = bytes_cut_suffix(&(Bytes){name.at, at}, "operator");
-            if (depth == 0 && at > 0 && !is_operator && name.at[at - 1] != ' ' && name.at[at + 2] != ' ') return at;
-            at++;
-        } else if (byte == '(' || byte == '<' || byte == '[') {
-            depth++;
-        } else if (depth > 0 && (byte == ')' || byte == '>' || byte == ']')) {
-            depth--;
-        }
+static uint32_t inlined_callers_intern(Trace *trace, uint32_t parent, uint32_t location) {
+    const LocationTable *locations = &trace->location;
+    IndexVec *chain = &trace->inlined_chain;
+    while ((location = locations->inlined_into_id[location]) != NONE) *VEC_ADD(trace->arena, chain) = location;
+    while (chain->count > 0) {
+        uint32_t row = chain->at[--chain->count];
+        parent = node_intern(trace, parent, (StackFrame){locations->function[row], locations->module[row], row + 1});
     }
-    return name.size;
+    return parent;
 }
 
-uint32_t stack_intern_inlined(Trace *trace, uint32_t parent, StackFrame frame) {
-    Bytes name = strings_bytes(&trace->strings, frame.function);
-    if (bytes_start_with(name, bytes_of("RegExp"))) return stack_intern(trace, parent, frame); /* V8's, and any text */
-    for (size_t size; (size = caller_size(name)) < name.size; name = bytes_after(name, size + strlen("->")))
-        parent = stack_intern(trace, parent,
-                              (StackFrame){strings_add(&trace->strings, (Bytes){name.at, size}), frame.module});
-    if (frame.function) frame.function = strings_add(&trace->strings, name);
-    return stack_intern(trace, parent, frame);
+uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame) {
+    if (UNLIKELY(frame.is_inlined)) parent = inlined_callers_intern(trace, parent, frame.location_plus_1 - 1);
+    return node_intern(trace, parent, frame);
+}
+
+void stacks_locate_labels(Trace *trace) {
+    StackTable *stacks = &trace->stack;
+    for (uint32_t row = 0; row < stacks->table.count; row++)
+        stacks->location_id[row] = location_of_label(trace, stacks->function[row], stacks->module[row]);
 }
 
 static void rows_mend(const StackBuilder *builder, const uint32_t *named) {
@@ -117,7 +119,7 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
             if (UNLIKELY(is_cut) && named[i] == NONE &&
                 !function_starts_thread(strings_bytes(&builder->trace->strings, frame.function)))
                 named[i] = stack_intern(builder->trace, NONE, (StackFrame){cut_root});
-            named[i] = (builder->has_inlined ? stack_intern_inlined : stack_intern)(builder->trace, named[i], frame);
+            named[i] = stack_intern(builder->trace, named[i], frame);
         }
         if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];
     }
@@ -129,10 +131,4 @@ void stack_write(const Trace *trace, uint32_t stack, const char *separator, size
         if (i > 0) text_add(text, separator);
         text_add(text, trace_text(trace, trace->stack.function[stack]));
     }
-}
-
-Str address_label(Trace *trace, Str module, uint64_t offset) {
-    char label[320];
-    snprintf(label, sizeof label, "%.255s%s0x%" PRIx64, trace_text(trace, module), module ? "+" : "", offset);
-    return trace_intern(trace, label);
 }

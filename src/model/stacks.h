@@ -2,11 +2,16 @@
  * list of addresses. stacks_finish() names those, interns them into the `stack` table and mends the rows. */
 #pragma once
 
-#include "model/trace.h"
+#include "model/locations.h"
 
 typedef struct {
     Str function, module;
+    uint32_t location_plus_1;
+    bool is_inlined; /* it stands for the frames that its location was inlined into as well */
 } StackFrame;
+
+/* Adds a location, and returns its frame. */
+StackFrame location_frame(Trace *trace, Location location);
 
 typedef struct {
     int64_t ts;
@@ -17,7 +22,6 @@ typedef struct {
     Arena *arena;
     Trace *trace;
     uint64_t same_code_ns; /* a whole stack that comes again sooner than this is taken to be the same code */
-    bool has_inlined;      /* some names may be for stack_intern_inlined() */
     Interner addresses;
     VEC(RawStack) raw;
     IndexVec latest_plus_1;           /* by list of addresses: into `raw` */
@@ -29,7 +33,7 @@ void stacks_init(StackBuilder *builder, Arena *arena, Trace *trace);
 /* `addresses` are innermost first. NONE if there are none. */
 uint32_t stacks_add(StackBuilder *builder, uint32_t upid, int64_t ts, const uint64_t *addresses, size_t count);
 
-/* The same for the `addresses` of an earlier one. */
+/* As stacks_add(), for the `addresses` of an earlier stack. */
 static inline uint32_t stacks_add_listed(StackBuilder *builder, uint32_t upid, int64_t ts, uint32_t list) {
     uint32_t *latest = &builder->latest_plus_1.at[list];
     const RawStack *known = *latest ? &builder->raw.at[*latest - 1] : NULL;
@@ -55,12 +59,8 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
 /* The row of `stack` for a frame under `parent`, which may be NONE. A parent's row comes before its children's. */
 uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame);
 
-/* A JIT compiler's map names code that was inlined `caller->callee`. This is the same as stack_intern(), but makes a
- * frame of each function in such a name. */
-uint32_t stack_intern_inlined(Trace *trace, uint32_t parent, StackFrame frame);
-
-/* `module+0xoffset`, or the bare address with no module. */
-Str address_label(Trace *trace, Str module, uint64_t offset);
+/* Gives a location to each frame whose name is an address. For a .weft file of version 1, which has none. */
+void stacks_locate_labels(Trace *trace);
 
 /* The functions from `stack` outwards, at most `most_frames` of them, with `separator` between. */
 void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text);

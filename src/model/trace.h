@@ -63,8 +63,9 @@ typedef struct {
     /* What lets a later pass over the input arrive at the same ids. */
     Lifetimes processes, threads, machine_threads;
     Map stack_nodes, module_rows, latest_definitions, noted_subjects;
-    Interner type_keys, layout_keys, bit_layout_keys, context_keys;
-    IndexVec context_rows; /* by key */
+    Interner type_keys, layout_keys, bit_layout_keys, context_keys, location_keys;
+    IndexVec inlined_chain; /* scratch for stack_intern() */
+    IndexVec context_rows;  /* by key */
     VEC(Layout) layouts;
     VEC(BitLayout) bit_layouts;
     VEC(IntVec) packet_offsets;     /* by source, for its records with a bit layout; ascending */

@@ -11,6 +11,7 @@
 #include "base/outfile.h"
 #include "base/system.h"
 #include "decode/files/manifest.h"
+#include "symbols/stored_names.h"
 
 /* The part that knows every process and thread is read first, and the counters, which know none, last. */
 static int part_rank(const char *name) {

@@ -1,5 +1,6 @@
 #include "record/code_map.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -26,7 +27,7 @@ CodeMap *code_map_new(Arena *arena, const Session *session) {
     *code = (CodeMap){arena,
                       session,
                       pass,
-                      binaries_new(pass, false),
+                      pass->symbolizer.binaries,
                       .file_indexes.arena = arena,
                       .process_indexes.arena = arena,
                       .tids.arena = arena,
@@ -56,16 +57,16 @@ static size_t ranges_before(const CodeProcess *process, uint64_t address) {
 }
 
 /* It takes the place of whatever it covers. */
-static void range_add(CodeMap *code, CodeProcess *process, CodeRange range) {
+static void range_add(CodeMap *code, CodeProcess *process, MappedRange range) {
     VEC_RESERVE(code->arena, &process->ranges, process->ranges.count + 2);
-    CodeRange *at = process->ranges.at, pieces[3];
+    MappedRange *at = process->ranges.at, pieces[3];
     size_t first = ranges_before(process, range.start), end = first, count = 0;
     while (end < process->ranges.count && at[end].start < range.end) end++;
     if (first < end && at[first].start < range.start) pieces[count] = at[first], pieces[count++].end = range.start;
     pieces[count++] = range;
     if (first < end && at[end - 1].end > range.end)
-        pieces[count++] = (CodeRange){range.end, at[end - 1].end, at[end - 1].offset + (range.end - at[end - 1].start),
-                                      at[end - 1].file};
+        pieces[count++] = (MappedRange){range.end, at[end - 1].end,
+                                        at[end - 1].offset + (range.end - at[end - 1].start), at[end - 1].file};
     memmove(at + first + count, at + end, (process->ranges.count - end) * sizeof *at);
     memcpy(at + first, pieces, count * sizeof *at);
     process->ranges.count += count - (end - first);
@@ -85,7 +86,7 @@ static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool ha
             (CodeFile){trace_text(trace, path_id), trace_text(trace, build_id), process->pid};
     }
     process->is_dotnet |= text_ends_with(trace_text(trace, path_id), "/libcoreclr.so");
-    range_add(code, process, (CodeRange){mapping.start, mapping.start + mapping.size, mapping.offset, *file});
+    range_add(code, process, (MappedRange){mapping.start, mapping.start + mapping.size, mapping.offset, *file});
 }
 
 static void thread_note(CodeMap *code, CodeProcess *process, uint32_t tid, bool lives) {
@@ -102,7 +103,7 @@ static void fork_take(CodeMap *code, int32_t pid, int32_t parent_pid, uint32_t t
     thread_note(code, process, tid, true);
     if (pid == parent_pid || parent.ranges.count == 0) return;
     memcpy(VEC_RESERVE(code->arena, &process->ranges, parent.ranges.count), parent.ranges.at,
-           parent.ranges.count * sizeof(CodeRange));
+           parent.ranges.count * sizeof(MappedRange));
     process->ranges.count = parent.ranges.count;
 }
 
@@ -155,7 +156,7 @@ const char *code_map_build_id(CodeMap *code, int32_t pid, const char *path) {
 static CodeFile *file_at(CodeMap *code, const CodeProcess *process, uint64_t address, uint64_t *offset) {
     size_t index = ranges_before(process, address);
     if (index == process->ranges.count || process->ranges.at[index].start > address) return NULL;
-    const CodeRange *range = &process->ranges.at[index];
+    const MappedRange *range = &process->ranges.at[index];
     CodeFile *file = &code->files.at[range->file];
     if (!file->is_sought) file->binary = binary_open(code, file->pid, file->path, file->build_id);
     file->is_sought = true;
@@ -163,11 +164,12 @@ static CodeFile *file_at(CodeMap *code, const CodeProcess *process, uint64_t add
     return file;
 }
 
-bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, Dwarf_Frame **rules) {
+bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, UnwindRules **rules) {
     uint64_t offset;
     const CodeFile *file = file_at(code, process, address, &offset);
     if (rules)
-        *rules = file && file->binary ? binary_frame(file->binary, binary_address_in_file(file->binary, offset)) : NULL;
+        *rules = file && file->binary ? binary_unwind_rules(file->binary, binary_address_in_file(file->binary, offset))
+                                      : NULL;
     return file;
 }
 
@@ -179,7 +181,7 @@ bool code_map_may_be_root(CodeMap *code, const CodeProcess *process, uint64_t ad
     Bytes name = binary_name(file->binary, linked);
     /* A stripped C library has no names for the functions that call main() and a thread's start. */
     if (name.size == 0 && pattern_matches("libc.so*,libc-*,libpthread*,ld-*", text_file_name(file->path))) return true;
-    return function_starts_thread(name) || !binary_frame(file->binary, linked);
+    return function_starts_thread(name) || !binary_unwind_rules(file->binary, linked);
 }
 
 void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t ns) {

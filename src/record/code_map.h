@@ -2,7 +2,7 @@
  * a time. */
 #pragma once
 
-#include "decode/binaries.h"
+#include "decode/pass/pass.h"
 #include "record/perf_events.h"
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     uint64_t start, end, offset;
     uint32_t file;
-} CodeRange;
+} MappedRange;
 
 typedef struct {
     int64_t ns;
@@ -29,8 +29,8 @@ typedef struct {
 typedef struct {
     int32_t pid, threads;
     bool is_dotnet;
-    VEC(CodeRange) ranges; /* by address */
-    VEC(Sighting) made;    /* addresses that no binary holds */
+    VEC(MappedRange) ranges; /* by address */
+    VEC(Sighting) made;      /* addresses that no binary holds */
 } CodeProcess;
 
 typedef struct {
@@ -60,7 +60,7 @@ static inline bool code_map_has_thread(const CodeMap *code, int32_t tid) {
 CodeProcess *code_map_process(CodeMap *code, int32_t pid);
 
 /* False if there is no code at the address. Else gives its unwinding rules, or NULL. `rules` may be NULL. */
-bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, Dwarf_Frame **rules);
+bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, UnwindRules **rules);
 
 /* Whether a chain of frame pointers may be whole if it ends at this address: in code that starts a thread, or of which
  * nothing is known. */

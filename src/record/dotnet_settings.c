@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "decode/files/manifest.h"
 #include "record/dotnet.h"
+#include "symbols/stored_names.h"
 
 /* NULL unless the user has set it, under either of the runtime's prefixes. */
 static const char *setting_of(Arena *arena, const char *name) {

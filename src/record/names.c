@@ -5,13 +5,13 @@
 #include "analysis/dotnet/dotnet.h"
 #include "base/sort.h"
 #include "base/system.h"
-#include "decode/files/manifest.h"
-#include "decode/kernel_symbols.h"
-#include "decode/pe_functions.h"
 #include "import/formats.h"
 #include "model/threads.h"
 #include "record/code_map.h"
 #include "record/dotnet.h"
+#include "symbols/kernel_symbols.h"
+#include "symbols/pe_functions.h"
+#include "symbols/stored_names.h"
 
 /* One that cannot be written is sought on the reader's machine instead. */
 static void member_write(const CodeMap *code, const char *member, Text *text) {
@@ -68,7 +68,7 @@ static const char *method_label(Arena *arena, const Trace *trace, StackFrame fra
 
 /* Of a precompiled method only the entry may be known. The code after it is its own function, and then those of its
  * exception handlers; but after the trace's last event it may be a method whose entry was not written in time. */
-static bool entry_holds(CodeMap *code, const Symbol *method, const Sighting *seen, int64_t last_event_ns) {
+static bool entry_holds(CodeMap *code, const CodeRange *method, const Sighting *seen, int64_t last_event_ns) {
     CodeFile *file = seen->file == NONE ? NULL : &code->files.at[seen->file];
     if (!file || !text_ends_with(file->path, ".dll")) return false;
     if (!file->image.at) file->image = file_read(code->arena, file->path);
@@ -88,17 +88,17 @@ static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
     if (format_named("nettrace")->read(pass, &ignored) != STATUS_OK || pass->trace->process.table.count == 0) return;
     pass->stacks.raw.count = 0;
     pass_finish(pass);
-    symbols_finish(&pass->symbols);
+    code_ranges_finish(&pass->code);
     Map written = {arena};
     for (const Sighting *seen = process->made.at; seen < process->made.at + process->made.count; seen++) {
-        const Symbol *method = symbols_find(&pass->symbols.functions, 0, seen->ns, seen->address, &(bool){false});
+        const CodeRange *method = range_list_find(&pass->code.functions, 0, seen->ns, seen->address, &(bool){false});
         bool is_entry = method && method->tag == DOTNET_END_UNKNOWN;
         if (!method || (is_entry && !entry_holds(code, method, seen, pass->trace->source.end_ts[pass->source])))
             continue;
         uint64_t start = is_entry ? seen->address : method->start, size = is_entry ? 1 : method->end - start;
         if (*map_at(&written, 0, start) != NONE) continue;
         *map_at(&written, 0, start) = true;
-        StackFrame frame = symbols_name(&pass->symbols, 0, seen->ns, seen->address, &(bool){false});
+        StackFrame frame = code_ranges_name(&pass->code, 0, seen->ns, seen->address, &(bool){false});
         line_add(text, start, size, bytes_of(method_label(arena, pass->trace, frame)));
     }
 }

@@ -12,7 +12,7 @@
 #include "base/sort.h"
 #include "base/units.h"
 #include "decode/pass/truncated_stacks.h"
-#include "decode/unwind.h"
+#include "symbols/unwind.h"
 
 enum { MOST_FRAMES = 1024 };
 
@@ -27,7 +27,7 @@ typedef struct {
     CodeProcess *process;
 } Round;
 
-static bool rules_find(void *context, uint64_t address, Dwarf_Frame **rules) {
+static bool rules_find(void *context, uint64_t address, UnwindRules **rules) {
     const Round *round = context;
     return code_map_find(round->rewriter->code, round->process, address, rules);
 }

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/temporary.h"
-#include "decode/files/manifest.h"
 #include "record/archive.h"
+#include "symbols/stored_names.h"
 
 static int entry_remove(const char *path, const struct stat *about, int kind, struct FTW *place) {
     (void)about, (void)kind, (void)place;

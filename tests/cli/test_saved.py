@@ -16,7 +16,7 @@ from saved_file import saved_file, sections_of
 from test_ftrace import KERNEL
 
 GAME = ROOT / "examples/game.capture.gz"
-STORED = ROOT / "tests/stored/model-1.weft.zst"
+STORED = [ROOT / f"tests/stored/model-{version}.weft.zst" for version in (1, 2)]
 EVENTS = [{"ph": "X", "name": "outer", "pid": 1, "tid": 2, "ts": 10, "dur": 5, "args": {"k": {"deep": [1, "é"]}}},
           {"ph": "X", "name": "inner", "pid": 1, "tid": 2, "ts": 11, "dur": 2},
           {"ph": "E", "pid": 1, "tid": 2, "ts": 20}]
@@ -75,9 +75,9 @@ def test_slices_and_frames_can_be_made_later(saved, save):
     assert {**later, "health": None} == {**at_once, "health": None}  # the saved one has the notes of every table
 
 
-@pytest.mark.parametrize("option", [["--symbols", "."], ["--clock-offset", "1s"]])
-def test_options_that_come_too_late_are_refused(small, option):
-    assert "when saving it" in refusal("info", small, *option, status=2)
+def test_options_that_come_too_late_are_refused(small):
+    assert "when saving it" in refusal("info", small, "--clock-offset", "1s", status=2)
+    assert "version 1 keeps the names" in refusal("info", STORED[0], "--symbols", ".", status=2)
 
 
 @pytest.mark.parametrize("which", [[0], [1], [2], [0, 1, 2]])
@@ -106,8 +106,8 @@ def test_unknown_tables_and_columns_are_ignored_and_missing_ones_are_null(small,
 
 
 def test_a_newer_version_is_refused(small, save):
-    newer = save(saved_file(sections_of(small.read_bytes()), version=2))
-    assert "version 2, and this Weft reads version 1" in refusal("info", newer, status=3)
+    newer = save(saved_file(sections_of(small.read_bytes()), version=3))
+    assert "version 3, and this Weft reads versions 1 to 2" in refusal("info", newer, status=3)
 
 
 def test_a_cut_file_is_refused(small, save):
@@ -135,13 +135,14 @@ def test_no_id_or_offset_is_trusted(small, save, section, cells, fault):
     assert fault in refusal("slices", save(saved_file({**sections_of(small.read_bytes()), section: cells})), status=3)
 
 
-def test_the_stored_sample_opens_whole():
+@pytest.mark.parametrize("path", STORED, ids=["1", "2"])
+def test_the_stored_sample_opens_whole(path):
     """It was merged from EVENTS and a small trace of each other kind that has tables or payloads of its own."""
-    sections = sections_of(subprocess.check_output(["zstd", "-dc", STORED]))
+    sections = sections_of(subprocess.check_output(["zstd", "-dc", path]))
     strings = [None, *sections["@strings.items"].decode().split("\0")]
     columns = [(row["table"], row["name"]) for row in tables("tables")["columns"]
                if f"{row['table']}.{row['name']}" in sections]
-    results = tables("query", STORED, "--sql", "".join(f"select {column} c from {table};" for table, column in columns))
+    results = tables("query", path, "--sql", "".join(f"select {column} c from {table};" for table, column in columns))
     assert len(columns) > 200
     for (table, column), rows in zip(columns, results.values()):
         cells, shown = sections[f"{table}.{column}"], [row["c"] for row in rows]
@@ -151,10 +152,10 @@ def test_the_stored_sample_opens_whole():
         for cell, (stored,) in zip(shown, struct.iter_unpack("<" + code, cells), strict=True):
             if cell is not None and (code, type(cell)) != ("B", str):
                 assert cell == (strings[stored] if type(cell) is str else stored), (table, column)
-    assert query(STORED, SLICES + " where name in ('outer', 'inner') and ts < 20000 order by ts") == NESTED
-    assert ("message",) in query(STORED, "select field(id, 'ExceptionMessage') from event")
-    assert value(STORED, "select count(field(id, 'next_tid')) = count(*) from event where name = 'sched_switch'") == 1
-    assert value(STORED, "select name from slice where extract_arg(arg_set_id, 'debug.size') = -3") == "outer"
+    assert query(path, SLICES + " where name in ('outer', 'inner') and ts < 20000 order by ts") == NESTED
+    assert ("message",) in query(path, "select field(id, 'ExceptionMessage') from event")
+    assert value(path, "select count(field(id, 'next_tid')) = count(*) from event where name = 'sched_switch'") == 1
+    assert value(path, "select name from slice where extract_arg(arg_set_id, 'debug.size') = -3") == "outer"
 
 
 def test_a_length_that_passes_the_end_of_time_counts_for_nothing(save, tmp_path):

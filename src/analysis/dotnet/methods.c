@@ -4,10 +4,10 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/sort.h"
-#include "decode/demangle.h"
-#include "decode/files/manifest.h"
 #include "model/clock.h"
 #include "model/modules.h"
+#include "symbols/demangle.h"
+#include "symbols/stored_names.h"
 
 Str dotnet_method_name(Dotnet *dotnet, const ClrMethod *method) {
     if (!method->type.bytes.at) return STR_NULL;
@@ -46,7 +46,7 @@ const DotnetPart dotnet_modules = {PART(BASE) | PART(JIT) | PARTS_WITH_STACKS,
 
 /* Names a method from the event that announced it. There is one for each plan. */
 typedef struct MethodNamer {
-    SymbolNamer namer;
+    CodeRangeNamer namer;
     Dotnet *dotnet;
     const ClrPlan *plan;
     const Map *type_modules;
@@ -54,13 +54,13 @@ typedef struct MethodNamer {
 
 typedef struct {
     VEC(MethodNamer *) namers; /* by event type */
-    VEC(Symbol) entries;       /* of precompiled methods, with no end yet */
+    VEC(CodeRange) entries;    /* of precompiled methods, with no end yet */
     Map seen_starting;         /* processes that were traced from their runtime's start */
     Map type_modules;          /* by process and the name of a type; for entries, which tell of no module */
     bool has_loads;
 } State;
 
-static StackFrame method_frame(const SymbolNamer *self, const Symbol *symbol) {
+static StackFrame method_frame(const CodeRangeNamer *self, const CodeRange *symbol) {
     const MethodNamer *namer = (const MethodNamer *)self;
     ClrRecord record;
     clr_decode(namer->plan, symbol->payload, &record);
@@ -70,7 +70,7 @@ static StackFrame method_frame(const SymbolNamer *self, const Symbol *symbol) {
     return (StackFrame){dotnet_method_name(namer->dotnet, &record.method), module == NONE ? STR_NULL : module};
 }
 
-static const SymbolNamer *namer_of(State *state, const ClrEvent *in) {
+static const CodeRangeNamer *namer_of(State *state, const ClrEvent *in) {
     Dotnet *dotnet = in->dotnet;
     MethodNamer **namer = VEC_AT(dotnet->arena, &state->namers, in->event->type);
     if (!*namer) {
@@ -84,13 +84,14 @@ static void on_method(void *self, const ClrEvent *in) {
     const ClrMethod *method = &in->record.method;
     if (method->size == NULL_INT || !method->type.bytes.at) return;
     ((State *)self)->has_loads |= in->kind == CLR_METHOD_LOAD;
-    symbols_add_function(&in->dotnet->pass->symbols, (Symbol){.start = (uint64_t)method->address,
-                                                              .end = (uint64_t)method->address + (uint64_t)method->size,
-                                                              .ts = in->event->ts,
-                                                              .upid = in->upid,
-                                                              .until = in->kind == CLR_METHOD_PAST,
-                                                              .namer = namer_of(self, in),
-                                                              .payload = event_payload(in->event)});
+    code_ranges_add_function(&in->dotnet->pass->code,
+                             (CodeRange){.start = (uint64_t)method->address,
+                                         .end = (uint64_t)method->address + (uint64_t)method->size,
+                                         .ts = in->event->ts,
+                                         .upid = in->upid,
+                                         .until = in->kind == CLR_METHOD_PAST,
+                                         .namer = namer_of(self, in),
+                                         .payload = event_payload(in->event)});
 }
 
 static void on_module_load(void *self, const ClrEvent *in) {
@@ -106,16 +107,17 @@ static void on_entry(void *self, const ClrEvent *in) {
     State *state = self;
     const ClrMethod *method = &in->record.method;
     if (method->address <= 0 || !method->type.bytes.at || map_get(&state->seen_starting, 0, in->upid) == NONE) return;
-    Symbol entry = {(uint64_t)method->address,    .ts = TS_LIMIT,           in->upid,          .until = true,
-                    .namer = namer_of(state, in), event_payload(in->event), DOTNET_END_UNKNOWN};
+    CodeRange entry = {(uint64_t)method->address,    .ts = TS_LIMIT,           in->upid,          .until = true,
+                       .namer = namer_of(state, in), event_payload(in->event), DOTNET_END_UNKNOWN};
     *VEC_ADD(in->dotnet->arena, &state->entries) = entry;
 }
 
 /* A precompiled method is often compiled again, and must then have one module in both its frames. */
 static void type_modules_learn(State *state, Dotnet *dotnet) {
-    const SymbolRanges *functions = &dotnet->pass->symbols.functions;
+    const CodeRangeList *functions = &dotnet->pass->code.functions;
     state->type_modules.arena = dotnet->arena;
-    for (const Symbol *symbol = functions->items.at; symbol < functions->items.at + functions->items.count; symbol++) {
+    for (const CodeRange *symbol = functions->items.at; symbol < functions->items.at + functions->items.count;
+         symbol++) {
         if (!symbol->namer || symbol->namer->name != method_frame) continue;
         ClrRecord record;
         clr_decode(((const MethodNamer *)symbol->namer)->plan, symbol->payload, &record);
@@ -128,14 +130,14 @@ static void type_modules_learn(State *state, Dotnet *dotnet) {
 static void entries_add(State *state, Dotnet *dotnet) {
     enum { MOST_METHOD_BYTES = 32 << 10 };
     if (state->entries.count > 0) type_modules_learn(state, dotnet);
-    sort_records(dotnet->arena, state->entries.at, state->entries.count, sizeof(Symbol));
+    sort_records(dotnet->arena, state->entries.at, state->entries.count, sizeof(CodeRange));
     Map next_entries = {dotnet->arena}; /* by process */
     for (size_t i = state->entries.count; i-- > 0;) {
-        Symbol entry = state->entries.at[i];
+        CodeRange entry = state->entries.at[i];
         uint32_t *next = map_at(&next_entries, 0, entry.upid);
         entry.end = MIN(entry.start + MOST_METHOD_BYTES, *next == NONE ? UINT64_MAX : state->entries.at[*next].start);
         *next = (uint32_t)i;
-        symbols_add_function(&dotnet->pass->symbols, entry);
+        code_ranges_add_function(&dotnet->pass->code, entry);
     }
 }
 
@@ -148,9 +150,9 @@ static void stored_map_add(Dotnet *dotnet, uint32_t upid) {
     uint64_t start, size;
     for (Bytes line; lines_next(&lines, &line);)
         if (parse_hex(word_take(&line), &start) && parse_hex(word_take(&line), &size))
-            symbols_add_function(&dotnet->pass->symbols,
-                                 (Symbol){start, start + size, TS_LIMIT, upid, .until = true,
-                                          demangle_frame(&trace->strings, bytes_trim(line), STR_NULL)});
+            code_ranges_add_function(&dotnet->pass->code,
+                                     (CodeRange){start, start + size, TS_LIMIT, upid, .until = true,
+                                                 demangle_frame(&trace->strings, bytes_trim(line), STR_NULL)});
 }
 
 /* A trace that is cut short lacks the rundown, which names all methods. */

@@ -7,8 +7,8 @@ static bool starts_with_any(const char *text, const char *const *prefixes, size_
 }
 
 bool site_is_named(const Trace *trace, uint32_t stack) {
-    const char *function = trace_text(trace, trace->stack.function[stack]);
-    return !text_starts_with(function, "0x") && !strstr(function, "+0x");
+    uint32_t location = trace->stack.location_id[stack];
+    return location == NONE || trace->location.function[location];
 }
 
 uint32_t site_of_call(const Trace *trace, uint32_t stack) {
@@ -18,7 +18,8 @@ uint32_t site_of_call(const Trace *trace, uint32_t stack) {
     for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame]) {
         /* A bare address may be the program's own code, and a place in an image is the runtime's or the system's. */
         const char *function = trace_text(trace, trace->stack.function[frame]);
-        if (!starts_with_any(function, machinery, COUNT_OF(machinery)) && !strstr(function, "+0x")) return frame;
+        bool is_in_image = !site_is_named(trace, frame) && trace->location.relative[trace->stack.location_id[frame]];
+        if (!is_in_image && !starts_with_any(function, machinery, COUNT_OF(machinery))) return frame;
     }
     return stack;
 }
@@ -29,15 +30,15 @@ Str site_label(const Trace *trace, uint32_t stack) {
 }
 
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack) {
-    static const char *const libraries[] = {"System.",       "Microsoft.", "Interop", "Internal.",
-                                            "dynamicClass.", "mscorlib",   "0x"};
+    static const char *const libraries[] = {"System.",   "Microsoft.",    "Interop",
+                                            "Internal.", "dynamicClass.", "mscorlib"};
     static const char *const systems[] = {"[kernel",    "[vdso",     "ld-",        "libc.",     "libc-",
                                           "libm.",      "libm-",     "libpthread", "libstdc++", "libgcc_s",
                                           "libcoreclr", "libclrjit", "libSystem."};
     for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame]) {
         const char *function = trace_text(trace, trace->stack.function[frame]),
                    *module = trace_text(trace, trace->stack.module[frame]);
-        if (!starts_with_any(function, libraries, COUNT_OF(libraries)) && !strstr(function, "+0x") &&
+        if (site_is_named(trace, frame) && !starts_with_any(function, libraries, COUNT_OF(libraries)) &&
             !starts_with_any(module, libraries, COUNT_OF(libraries)) &&
             !starts_with_any(module, systems, COUNT_OF(systems)))
             return frame;

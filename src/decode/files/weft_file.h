@@ -6,7 +6,7 @@
 #include "model/trace.h"
 
 #define SAVED_MAGIC "\x89WEFT\r\n\x1a"
-enum { SAVED_VERSION = 1, SAVED_MAGIC_BYTES = 8, SAVED_ALIGNMENT = 8 };
+enum { SAVED_VERSION = 2, SAVED_MAGIC_BYTES = 8, SAVED_ALIGNMENT = 8 };
 
 typedef struct {
     char magic[SAVED_MAGIC_BYTES];

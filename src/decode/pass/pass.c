@@ -9,7 +9,8 @@ Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const R
     Pass *pass = ARENA_NEW(arena, Pass);
     *pass = (Pass){arena, trace, source, 1, &trace->blobs.at[source], parts, options, .slices = slices};
     stacks_init(&pass->stacks, arena, trace);
-    symbols_init(&pass->symbols, arena, trace);
+    code_ranges_init(&pass->code, arena, trace);
+    symbolizer_init(&pass->symbolizer, (SymbolSearch){arena, trace, source, options->symbol_folder});
     return pass;
 }
 
@@ -131,10 +132,11 @@ void pass_name_stacks(Pass *pass, FrameNamer *name, void *context) {
 
 void pass_finish(Pass *pass) {
     listeners_finish(pass);
-    if (pass->stacks.raw.count > 0) symbols_finish(&pass->symbols);
-    pass_name_stacks(pass, symbols_name, &pass->symbols);
+    if (pass->stacks.raw.count > 0) code_ranges_finish(&pass->code);
+    pass_name_stacks(pass, code_ranges_name, &pass->code);
     cut_stacks_count(pass);
     if (pass->parts & PART(STACKS))
-        health_note(pass->trace, pass->source, HEALTH_UNNAMED_FRAMES, pass->symbols.unnamed, NULL);
+        health_note(pass->trace, pass->source, HEALTH_UNNAMED_FRAMES, pass->code.unnamed + pass->symbolizer.unnamed,
+                    NULL);
     pass_release(pass);
 }

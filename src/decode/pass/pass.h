@@ -3,10 +3,10 @@
  * subscribes to those that it needs. The importer steps over events that nobody wants. */
 #pragma once
 
-#include "decode/symbols.h"
 #include "model/health.h"
 #include "model/scope.h"
 #include "model/slices.h"
+#include "symbols/symbolizer.h"
 
 /* Two events that begin and end a slice. The providers and the key may be NULL. */
 typedef struct {
@@ -50,13 +50,14 @@ typedef struct {
     Parts parts;                   /* to build now; PART(BASE) marks the first pass */
     const ReadOptions *options;
     StackBuilder stacks;
-    Symbols symbols;
+    CodeRanges code; /* that the trace announces */
+    Symbolizer symbolizer;
     SliceBuilder *slices; /* shared by all sources */
     VEC(Listener) listeners;
     VEC(Subscription *) subscriptions; /* by type */
     VEC(IntVec) gaps;                  /* by thread: when each stretch of lost events began */
     VEC(bool) offered;                 /* by type */
-    const char *cut_stack_cause;       /* NULL unless a stack was cut; see cut_stacks.h */
+    const char *cut_stack_cause;       /* NULL unless a stack was cut; see truncated_stacks.h */
     Str cut_stack_root;
 } Pass;
 
@@ -107,7 +108,7 @@ void pass_bound(Pass *pass, Span seen);
 /* The same for a source whose records are not rows of `event`. */
 void pass_sum_up(Pass *pass, Span seen, int64_t record_count);
 
-/* For a reader that names addresses itself, and not through `symbols`. After the last event. */
+/* For a reader that finds the files of addresses itself, and not through `code`. After the last event. */
 void pass_name_stacks(Pass *pass, FrameNamer *name, void *context);
 
 /* Takes all its files out of the resident set. */

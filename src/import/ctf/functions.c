@@ -1,5 +1,4 @@
 /* Function traces from `-finstrument-functions`. */
-#include "decode/demangle.h"
 #include "import/ctf/reader.h"
 #include "model/threads.h"
 
@@ -8,13 +7,17 @@ static Str function_name(Reader *reader, uint32_t upid, int64_t ts, uint64_t add
     uint32_t *name = map_at(&reader->function_names, upid, address);
     if (*name != NONE) return *name;
     uint32_t image = image_at(reader, upid, ts, address);
-    if (image == NONE) return *name = address_label(trace, STR_NULL, address);
-    if (!reader->binaries) reader->binaries = binaries_new(reader->pass, false);
-    uint64_t offset = address - (uint64_t)trace->module.base[image];
-    Binary *binary = binaries_find(reader->binaries, trace->module.path[image], trace->module.build_id[image]);
-    Bytes found = binary ? binary_name(binary, binary_address_in_image(binary, offset)) : (Bytes){0};
-    return *name = found.size ? demangle(&trace->strings, found, true)
-                              : address_label(trace, trace->module.name[image], offset);
+    Location location = {.address = address};
+    if (image != NONE) {
+        const ModuleTable *modules = &trace->module;
+        SymbolFile file = {ADDRESS_OF_CALL, reader->pass->source, modules->path[image], modules->build_id[image]};
+        location = (Location){modules->name[image], address - (uint64_t)modules->base[image],
+                              modules->name[image] != STR_NULL, .file = file};
+        reader->pass->symbolizer.search.is_quiet = !(reader->pass->parts & PART(SLICES)); /* only they show the names */
+        location = symbolizer_name(&reader->pass->symbolizer, location);
+    }
+    if (reader->pass->parts & PART(STACKS)) locations_add(trace, location);
+    return *name = location_label(trace, location);
 }
 
 static uint32_t function_track(Reader *reader, uint32_t utid) {
@@ -42,7 +45,7 @@ static bool loose_call_add(Reader *reader, const Event *event, Str name, bool is
 
 static void take_entry(Reader *reader, Stream *stream, const Event *event) {
     Str name = event->utid == NONE ? STR_NULL : event_function(reader, stream, event);
-    if (name && !loose_call_add(reader, event, name, false))
+    if (name && (reader->pass->parts & PART(SLICES)) && !loose_call_add(reader, event, name, false))
         slices_begin(reader->pass->slices, function_track(reader, event->utid), event->ts,
                      (SliceLabel){trace_intern(reader->trace, "method"), name, NONE});
 }
@@ -50,10 +53,11 @@ static void take_entry(Reader *reader, Stream *stream, const Event *event) {
 static void take_exit(Reader *reader, Stream *stream, const Event *event) {
     if (event->utid == NONE) return;
     Str name = event_function(reader, stream, event);
-    if (!loose_call_add(reader, event, name, true))
+    if ((reader->pass->parts & PART(SLICES)) && !loose_call_add(reader, event, name, true))
         pass_doubt_slice(reader->pass,
                          slices_end(reader->pass->slices, function_track(reader, event->utid), event->ts, name));
 }
 
-const Meaning function_meanings[] = {
-    {"func_entry", {"addr"}, PART(SLICES), take_entry}, {"func_exit", {"addr"}, PART(SLICES), take_exit}, {0}};
+const Meaning function_meanings[] = {{"func_entry", {"addr"}, PART(SLICES) | PART(STACKS), take_entry},
+                                     {"func_exit", {"addr"}, PART(SLICES) | PART(STACKS), take_exit},
+                                     {0}};

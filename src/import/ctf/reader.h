@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "decode/binaries.h"
+#include "decode/pass/pass.h"
 #include "import/ctf/ctf.h"
 #include "import/ctf/program.h"
 #include "model/clock.h"
@@ -184,7 +184,6 @@ struct Reader {
     VEC(Total) totals;
     VEC(TotalStep) steps;
     uint32_t kind_count;
-    Binaries *binaries;
 };
 
 /* classes.c. The first parses and checks the metadata, and raises as metadata_parse() does. */

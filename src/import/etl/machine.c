@@ -129,10 +129,11 @@ void machine_take_image(Reader *reader, KernelEvent in) {
         modules_note(trace, (Module){upid, path, (int64_t)base, (int64_t)size, opcode == OPCODE_LOAD ? ts : NULL_INT});
     if (!(pass->parts & (PARTS_WITH_STACKS | PART(SLICES)))) return;
     Str name = path_file_name(trace, path);
-    symbols_add_image(
-        &pass->symbols,
-        (Symbol){base, base + size, ts, upid, opcode == OPCODE_END || opcode == OPCODE_RUNDOWN_END, {.module = name}});
+    code_ranges_add_image(
+        &pass->code,
+        (CodeRange){
+            base, base + size, ts, upid, opcode == OPCODE_END || opcode == OPCODE_RUNDOWN_END, {.module = name}});
     if (pid != 0) return;
-    pass->symbols.kernel_upid = upid;
+    pass->code.kernel_upid = upid;
     *VEC_ADD(pass->arena, &reader->drivers) = (Driver){base, base + size, name};
 }

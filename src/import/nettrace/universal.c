@@ -40,11 +40,11 @@ static const char *text_field(Universal *self, const char *name) {
     return value.kind == VALUE_TEXT && value.size > 0 ? value.text : NULL;
 }
 
-static Symbol range_fields(Universal *self, const Event *event, uint32_t upid) {
-    return (Symbol){.start = number_field(self, "StartAddress", 0),
-                    .end = number_field(self, "EndAddress", 0),
-                    .ts = event->ts,
-                    .upid = upid};
+static CodeRange range_fields(Universal *self, const Event *event, uint32_t upid) {
+    return (CodeRange){.start = number_field(self, "StartAddress", 0),
+                       .end = number_field(self, "EndAddress", 0),
+                       .ts = event->ts,
+                       .upid = upid};
 }
 
 static void on_process(void *state, const Event *event) {
@@ -62,10 +62,10 @@ static void on_mapping(void *state, const Event *event) {
     if (pid != UINT64_MAX) upid = process_at(trace, self->pass->source, (int64_t)pid, event->ts);
     *map_at(&self->mapping_owners, 0, number_field(self, "Id", 0)) = upid;
     const char *path = text_field(self, "FileName");
-    Symbol image = range_fields(self, event, upid);
+    CodeRange image = range_fields(self, event, upid);
     if (!path || image.end <= image.start) return;
     image.frame.module = trace_intern(trace, text_file_name(path));
-    symbols_add_image(&self->pass->symbols, image);
+    code_ranges_add_image(&self->pass->code, image);
     if (self->pass->parts & PART(BASE))
         modules_note(trace, (Module){upid, trace_intern(trace, path), (int64_t)image.start,
                                      (int64_t)(image.end - image.start), event->ts});
@@ -75,9 +75,9 @@ static void on_symbol(void *state, const Event *event) {
     Universal *self = state;
     uint32_t upid = universal_read(self, event);
     uint32_t owner = map_get(&self->mapping_owners, 0, number_field(self, "MappingId", 0));
-    Symbol function = range_fields(self, event, owner == NONE ? upid : owner);
+    CodeRange function = range_fields(self, event, owner == NONE ? upid : owner);
     function.frame.function = trace_intern(self->pass->trace, text_field(self, "Name"));
-    symbols_add_function(&self->pass->symbols, function);
+    code_ranges_add_function(&self->pass->code, function);
 }
 
 static void on_sample(void *state, const Event *event) {

@@ -132,7 +132,7 @@ static void half_read(void *reader, size_t half) {
     if (half == 0)
         records_read(reader);
     else
-        kernel_symbols_load(&((Reader *)reader)->kernel_symbols);
+        kernel_symbols_load(&((Reader *)reader)->pass->symbolizer.kernel);
 }
 
 Status perf_read(Pass *pass, Error *error) {
@@ -153,7 +153,6 @@ Status perf_read(Pass *pass, Error *error) {
     if (status != STATUS_OK) return status;
     reader.kernel->knows_lifetimes = true;
     pass->stacks.same_code_ns = 1; /* see code_epoch() */
-    symbols_init(&reader.code, arena, pass->trace);
     bool reads_ahead = kernel_is_worth_reading_ahead(&reader);
     if (reads_ahead) kernel_identify(&reader);
     pipeline_each(arena, pass->options->jobs, reads_ahead ? 2 : 1, half_read, &reader);

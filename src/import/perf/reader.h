@@ -2,11 +2,9 @@
 #pragma once
 
 #include "base/sort.h"
-#include "decode/binaries.h"
-#include "decode/kernel_symbols.h"
 #include "decode/linux/kernel.h"
-#include "decode/unwind.h"
 #include "import/perf/records.h"
+#include "symbols/unwind.h"
 
 /* What a sample has, as bits of `sample_type`. */
 enum {
@@ -68,8 +66,7 @@ typedef struct {
 typedef struct {
     Str path, build_id;
     uint64_t offset; /* in the file */
-    Binary *binary;
-    bool is_file, is_sought;
+    bool is_file, is_binary;
 } Mapping;
 
 /* Whose mappings a process has, apart from its own, and when they changed. */
@@ -100,10 +97,8 @@ typedef struct {
     VEC(Change) changes;
     VEC(Mapping) mappings; /* by the `tag` of an image */
     VEC(Heritage) heritages;
-    Symbols code; /* images of processes and of KERNEL_UPID, and functions from JIT compilers */
-    Binaries *binaries;
-    KernelSymbols kernel_symbols;
-    Bytes kernel_anchor; /* a symbol, and where it was: the kernel moves at each boot */
+    CodeRangeList images; /* of processes and of KERNEL_UPID */
+    Bytes kernel_anchor;  /* a symbol, and where it was: the kernel moves at each boot */
     uint64_t kernel_anchor_address;
     Map frame_indexes; /* by process and address, where time makes no difference */
     VEC(StackFrame) frames;
@@ -161,8 +156,8 @@ static inline int64_t code_epoch(const Reader *reader, uint32_t upid, int64_t ts
 /* code.c */
 void mapping_take(Reader *reader, const Change *change, uint32_t upid);
 void code_finish(Reader *reader);
-void kernel_identify(Reader *reader); /* sets up `kernel_symbols` */
-bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, Dwarf_Frame **rules);
+void kernel_identify(Reader *reader);
+bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, UnwindRules **rules);
 FrameNamer code_name;
 
 /* What most samples come to, which can be found on any core. */

@@ -88,7 +88,7 @@ typedef struct {
     int64_t ts;
 } Moment;
 
-static bool rules_find(void *context, uint64_t address, Dwarf_Frame **rules) {
+static bool rules_find(void *context, uint64_t address, UnwindRules **rules) {
     const Moment *moment = context;
     return code_rules(moment->reader, moment->upid, moment->ts, address, rules);
 }

@@ -1,6 +1,5 @@
 /* The text of `perf script`: a line for each sample or record, and under it one for each frame of its stack. */
 #include "base/number.h"
-#include "decode/demangle.h"
 #include "decode/pass/text_events.h"
 #include "decode/pass/truncated_stacks.h"
 #include "import/perf/perf.h"
@@ -10,11 +9,12 @@
 #include "model/modules.h"
 #include "model/samples.h"
 #include "model/threads.h"
+#include "symbols/demangle.h"
+#include "symbols/perf_map.h"
 
 typedef struct {
     StackFrame frame;
-    bool is_inlined;  /* into the next frame out, whose file perf does not repeat */
-    bool has_inlined; /* see stack_intern_inlined() */
+    bool is_inlined; /* into the next frame out, whose file perf does not repeat */
     bool ends_unwinding;
 } Frame;
 
@@ -39,11 +39,16 @@ static Frame frame_of(Reader *reader, const ScriptFrame *frame) {
     Trace *trace = reader->trace;
     if (frame->address == CUT_STACK_ADDRESS) return (Frame){cut_stack_frame(reader->pass, CUT_BY_WEFT)};
     Str module = frame->file.size ? path_file_name(trace, strings_add(&trace->strings, frame->file)) : STR_NULL;
-    if (frame->function.size)
-        return (Frame){demangle_frame(&trace->strings, frame->function, module), frame->is_inlined,
-                       bytes_find(frame->function, "->") != NULL};
-    return (Frame){{address_label(trace, frame->address >> 32 ? STR_NULL : module, frame->address), module},
-                   .ends_unwinding = frame->address == UINT64_MAX};
+    Location location = {module, frame->address, module && !(frame->address >> 32)};
+    if (frame->function.size == 0)
+        return (Frame){location_frame(trace, location), .ends_unwinding = frame->address == UINT64_MAX};
+    StackFrame named = demangle_frame(&trace->strings, frame->function, module);
+    if (frame->is_inlined) return (Frame){named, true};
+    location.function = named.function;
+    location.is_relative &= named.module == module;
+    location.module = named.module;
+    if (bytes_find(frame->function, "->")) location = perf_map_split_inlined(trace, location);
+    return (Frame){location_frame(trace, location)};
 }
 
 static bool stack_has_start(const Reader *reader) {
@@ -74,10 +79,9 @@ static uint32_t stack_of(Reader *reader) {
     uint32_t stack = cut_cause ? stack_intern(reader->trace, NONE, cut_stack_frame(reader->pass, cut_cause)) : NONE;
     Str module = STR_NULL;
     for (size_t i = reader->stack.count; i-- > 0;) {
-        const Frame *frame = &reader->stack.at[i];
-        if (!frame->is_inlined || frame->frame.module) module = frame->frame.module;
-        stack = (frame->has_inlined ? stack_intern_inlined : stack_intern)(reader->trace, stack,
-                                                                           (StackFrame){frame->frame.function, module});
+        StackFrame frame = reader->stack.at[i].frame;
+        module = frame.module = frame.module || !reader->stack.at[i].is_inlined ? frame.module : module;
+        stack = stack_intern(reader->trace, stack, frame);
     }
     return stack;
 }

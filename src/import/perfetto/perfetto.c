@@ -194,10 +194,10 @@ Status perfetto_read(Pass *pass, Error *error) {
     Arena *arena = pass->arena;
     if (!packet_walk_next((PacketWalk[]){packet_walk(pass->blob)}, &(Bytes){0}))
         return error_set(error, STATUS_INPUT, "%s: has no whole packet of a Perfetto trace", pass->blob->name);
+    pass->symbolizer.search.origin = TRACED_ELSEWHERE;
     Reader reader = {pass,
                      trace,
                      kernel_new(pass),
-                     binaries_new(pass, true),
                      events_add_args_type(trace, pass->source, FIELD_TRACK_EVENT),
                      .link_indexes.arena = arena,
                      .sequence_indexes.arena = arena,

@@ -1,7 +1,6 @@
 /* The state of one pass over a Perfetto trace. */
 #pragma once
 
-#include "decode/binaries.h"
 #include "decode/chrome/exported_lanes.h"
 #include "decode/chrome/trace_event.h"
 #include "decode/linux/kernel.h"
@@ -107,7 +106,6 @@ typedef struct {
     Pass *pass;
     Trace *trace;
     Kernel *kernel;
-    Binaries *binaries;
     uint32_t args_type;
     VEC(Bytes) units;
     uint32_t machine; /* whose packets are read; see packet_machine() */
@@ -131,7 +129,8 @@ typedef struct {
     VEC(TrackValue) track_values;
     VEC(ProfilePiece) profile_pieces;
     VEC(WaitingSample) samples;
-    Map symbol_indexes; /* by module and address */
+    Map symbol_indexes;           /* by module and address */
+    VEC(StackFrame) stack_frames; /* by 1 + their location */
     VEC(Bytes) symbols;
     Payload payload;
     Map frame_indexes;      /* by cookie */

@@ -1,7 +1,7 @@
 /* The call stacks of samples, and the names of their frames. */
-#include "decode/demangle.h"
 #include "import/perfetto/reader.h"
 #include "model/modules.h"
+#include "symbols/demangle.h"
 
 static Bytes interned_bytes(const Sequence *sequence, Interned kind, uint64_t id) {
     enum { TEXT = 2 };
@@ -11,7 +11,7 @@ static Bytes interned_bytes(const Sequence *sequence, Interned kind, uint64_t id
 }
 
 /* What a sequence remembers by id. */
-enum { KNOWN_STACK, KNOWN_PATH, KNOWN_FUNCTION, KNOWN_MODULE, KNOWN_SYMBOLS };
+enum { KNOWN_STACK, KNOWN_PATH, KNOWN_FRAME };
 
 static Str mapping_path(Reader *reader, uint64_t mapping_id, Bytes mapping) {
     enum { PATH_PART = 7, MOST_BYTES = 4096 };
@@ -51,13 +51,26 @@ void module_symbols_take(Reader *reader, Bytes symbols) {
     }
 }
 
-typedef struct {
-    StackFrame frame;
-    uint32_t symbols; /* an index into the reader's, or NONE; they then name it */
-} NamedFrame;
+/* The symbols of an address are the functions that were inlined there, innermost first. Returns the innermost. */
+static Location symbols_apply(Trace *trace, Bytes symbols, Location location) {
+    enum { LINE = 2, FUNCTION = 1, MOST_INLINED = 64 };
+    Bytes names[MOST_INLINED];
+    size_t count = 0;
+    PROTO_EACH(line, symbols) {
+        ProtoField fields[FUNCTION + 1];
+        proto_pick(line.number == LINE ? line.bytes : (Bytes){0}, fields, COUNT_OF(fields));
+        if (fields[FUNCTION].bytes.size > 0) names[count++] = fields[FUNCTION].bytes;
+        if (count == MOST_INLINED) break;
+    }
+    while (count-- > 0) {
+        location.function = demangle(&trace->strings, names[count], false);
+        if (count > 0) location.inlined_into_plus_1 = locations_add(trace, location) + 1;
+    }
+    return location;
+}
 
 /* A frame that the device could not name may be in a file here. */
-static NamedFrame frame_name(Reader *reader, uint64_t id) {
+static Location frame_location(Reader *reader, uint64_t id) {
     enum { FUNCTION = 2, MAPPING, ADDRESS, BUILD_ID = 2 };
     Trace *trace = reader->trace;
     const Sequence *sequence = reader->sequence;
@@ -68,45 +81,21 @@ static NamedFrame frame_name(Reader *reader, uint64_t id) {
     proto_pick(mapping, of_mapping, COUNT_OF(of_mapping));
     Str path = mapping_path(reader, fields[MAPPING].value, mapping), module = path_file_name(trace, path),
         build = build_id_text(reader, interned_bytes(sequence, INTERNED_BUILD_ID, of_mapping[BUILD_ID].value));
-    uint32_t symbols = map_get(&reader->symbol_indexes, path, id_combine(build, fields[ADDRESS].value));
-    if (name.size == 0 && symbols == NONE && path && trace_text(trace, path)[1] != '[') {
-        Binary *binary = binaries_find(reader->binaries, path, build);
-        if (binary) name = binary_name(binary, fields[ADDRESS].value);
-    }
-    return (NamedFrame){
-        {name.size ? demangle(&trace->strings, name, false) : address_label(trace, module, fields[ADDRESS].value),
-         module},
-        symbols};
+    bool is_file = path && trace_text(trace, path)[1] != '[';
+    Location location = {module, fields[ADDRESS].value, module != STR_NULL,
+                         name.size ? demangle(&trace->strings, name, false) : STR_NULL,
+                         .file = {is_file ? ADDRESS_LINKED : ADDRESS_UNKNOWN, reader->pass->source, path, build}};
+    uint32_t symbols = map_get(&reader->symbol_indexes, path, id_combine(build, location.address));
+    if (symbols != NONE) return symbols_apply(trace, reader->symbols.at[symbols], location);
+    return name.size ? location : symbolizer_name(&reader->pass->symbolizer, location);
 }
 
-static NamedFrame frame_of(Reader *reader, uint64_t id) {
-    Map *known = &reader->sequence->stacks;
-    NamedFrame named = {{map_get(known, KNOWN_FUNCTION, id), map_get(known, KNOWN_MODULE, id)},
-                        map_get(known, KNOWN_SYMBOLS, id)};
-    if (named.frame.function != NONE) return named;
-    named = frame_name(reader, id);
-    *map_at(known, KNOWN_FUNCTION, id) = named.frame.function;
-    *map_at(known, KNOWN_MODULE, id) = named.frame.module;
-    if (named.symbols != NONE) *map_at(known, KNOWN_SYMBOLS, id) = named.symbols;
-    return named;
-}
-
-/* The symbols of an address are the functions that were inlined there, innermost first. */
-static uint32_t frame_push(Reader *reader, uint32_t stack, NamedFrame named) {
-    enum { LINE = 2, FUNCTION = 1, MOST_INLINED = 64 };
-    Bytes names[MOST_INLINED];
-    size_t count = 0;
-    PROTO_EACH(line, named.symbols == NONE ? (Bytes){0} : reader->symbols.at[named.symbols]) {
-        ProtoField fields[FUNCTION + 1];
-        proto_pick(line.number == LINE ? line.bytes : (Bytes){0}, fields, COUNT_OF(fields));
-        if (fields[FUNCTION].bytes.size > 0) names[count++] = fields[FUNCTION].bytes;
-        if (count == MOST_INLINED) break;
-    }
-    if (count == 0) return stack_intern(reader->trace, stack, named.frame);
-    while (count-- > 0)
-        stack = stack_intern(reader->trace, stack,
-                             (StackFrame){demangle(&reader->trace->strings, names[count], false), named.frame.module});
-    return stack;
+static StackFrame frame_of(Reader *reader, uint64_t id) {
+    uint32_t index = map_get(&reader->sequence->stacks, KNOWN_FRAME, id);
+    if (index != NONE) return reader->stack_frames.at[index];
+    StackFrame frame = location_frame(reader->trace, frame_location(reader, id));
+    *map_at(&reader->sequence->stacks, KNOWN_FRAME, id) = frame.location_plus_1;
+    return *VEC_AT(reader->pass->arena, &reader->stack_frames, frame.location_plus_1) = frame;
 }
 
 uint32_t stack_of_id(Reader *reader, uint64_t id) {
@@ -119,7 +108,7 @@ uint32_t stack_of_id(Reader *reader, uint64_t id) {
     if (stack != NONE) return stack;
     ProtoRepeated frames = proto_repeated(message, FRAME, WIRE_VARINT);
     for (uint64_t frame; proto_repeated_next(&frames, &frame);)
-        stack = frame_push(reader, stack, frame_of(reader, frame));
+        stack = stack_intern(reader->trace, stack, frame_of(reader, frame));
     return *map_at(&sequence->stacks, KNOWN_STACK, id) = stack;
 }
 

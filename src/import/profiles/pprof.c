@@ -119,7 +119,7 @@ static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
     if (reader->inlined.count > 0) return stack;
     uint64_t address =
         location[LOCATION_ADDRESS].value - (module ? mapping[MAPPING_START].value - mapping[MAPPING_OFFSET].value : 0);
-    return stack_intern(trace, stack, (StackFrame){address_label(trace, module, address), module});
+    return stack_intern(trace, stack, location_frame(trace, (Location){module, address, module != STR_NULL}));
 }
 
 static void sample_take(Reader *reader, Bytes message, Sample sample, bool of_first_type) {

@@ -1,10 +1,12 @@
 #include "import/saved/saved.h"
 
+#include "base/cursor.h"
 #include "base/pipeline.h"
 #include "import/saved/sections.h"
 #include "model/definitions.h"
 #include "model/events.h"
 #include "model/health.h"
+#include "model/stacks.h"
 #include "model/validate.h"
 
 struct Saved {
@@ -15,6 +17,10 @@ struct Saved {
 };
 
 bool saved_probe(Bytes bytes) { return bytes_start_with(bytes, bytes_of(SAVED_MAGIC)); }
+
+bool saved_has_locations(Bytes bytes) {
+    return bytes.size < sizeof(SavedHeader) || load_u32(bytes.at + offsetof(SavedHeader, version)) != 1;
+}
 
 static void strings_take(Saved *saved) {
     Lists lists = lists_take(&saved->sections, SAVED_STRINGS, 1);
@@ -163,6 +169,9 @@ void saved_require(Saved *saved, Parts parts) {
     const char *fault = parts_fault(scratch, trace, parts);
     if (fault) sections_refuse(&saved->sections, "%s", fault);
     if (parts & PART(SLICES)) definitions_index(trace, 0);
+    if ((parts & PART(STACKS)) && trace->location.table.count == 0 &&
+        !column_section(saved, TABLE_STACK, COLUMN_INDEX(trace->stack, location_id)))
+        stacks_locate_labels(trace);
     trace_note_sorted(trace, parts);
     saved->has |= parts;
     arena_free(scratch);

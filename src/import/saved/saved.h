@@ -8,6 +8,9 @@ typedef struct Saved Saved;
 
 bool saved_probe(Bytes bytes);
 
+/* Whether the file keeps what it takes to name its code later. Version 1 does not. */
+bool saved_has_locations(Bytes bytes);
+
 /* Gives a new trace its strings, its sources' payloads and PART(BASE). All of it lives in the trace's arena. */
 Saved *saved_open(Trace *trace, const Blob *blob);
 

@@ -27,9 +27,10 @@ static SavedTrailer trailer_read(Arena *arena, const Blob *blob) {
         memcpy(&trailer, file.at + file.size - sizeof trailer, sizeof trailer);
     if (!bytes_start_with(file, bytes_of(SAVED_MAGIC)))
         guard_raise(STATUS_INPUT, text_format(arena, "%s: does not start as a .weft file does", blob->name));
-    if (header.version != SAVED_VERSION)
+    if (header.version == 0 || header.version > SAVED_VERSION)
         guard_raise(STATUS_INPUT,
-                    text_format(arena, "%s: is a .weft file of version %" PRIu32 ", and this Weft reads version %d; %s",
+                    text_format(arena,
+                                "%s: is a .weft file of version %" PRIu32 ", and this Weft reads versions 1 to %d; %s",
                                 blob->name, header.version, SAVED_VERSION,
                                 header.version ? "use a newer Weft" : "it is damaged, so save it again"));
     if (memcmp(trailer.magic, SAVED_MAGIC, sizeof trailer.magic) != 0)

@@ -1,4 +1,4 @@
-#include "decode/function_list.h"
+#include "symbols/function_list.h"
 
 #include "base/sort.h"
 

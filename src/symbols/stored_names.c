@@ -1,4 +1,4 @@
-#include "decode/files/manifest.h"
+#include "symbols/stored_names.h"
 
 #include <inttypes.h>
 #include <xxhash.h>

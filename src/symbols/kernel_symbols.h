@@ -2,7 +2,7 @@
  * cache, or from the running kernel if it is the one that was traced. */
 #pragma once
 
-#include "decode/function_list.h"
+#include "symbols/function_list.h"
 
 /* Ready for use once all before `functions` is set. It touches nothing but its own arena. */
 typedef struct {

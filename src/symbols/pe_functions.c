@@ -1,4 +1,4 @@
-#include "decode/pe_functions.h"
+#include "symbols/pe_functions.h"
 
 #include "base/cursor.h"
 

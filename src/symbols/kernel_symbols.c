@@ -1,4 +1,4 @@
-#include "decode/kernel_symbols.h"
+#include "symbols/kernel_symbols.h"
 
 #include <stdlib.h>
 

@@ -2,15 +2,16 @@
  * information of its binaries. Where there is none, as in code from a JIT, it follows the frame pointer. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "base/bytes.h"
 
 enum { UNWIND_REGISTERS = 32 };
 
+/* How to find the caller's registers at one address. */
+typedef struct UnwindRules UnwindRules;
+
 /* By DWARF's numbers, for a 64-bit machine. */
 typedef struct {
-    unsigned stack_pointer, frame_pointer;
+    unsigned stack_pointer, frame_pointer, program_counter;
     uint64_t code_mask; /* the bits of a return address that are no signature */
     uint32_t kept;      /* a bit for each register that a call leaves as it was */
 } UnwindMachine;
@@ -23,7 +24,7 @@ typedef struct {
     uint64_t pc, registers[UNWIND_REGISTERS];
     Bytes stack; /* from the stack pointer up */
     /* Returns false if there is no code at the address, and else gives its rules or NULL. */
-    bool (*find)(void *context, uint64_t address, Dwarf_Frame **rules);
+    bool (*find)(void *context, uint64_t address, UnwindRules **rules);
     void *context;
 } Unwinding;
 

@@ -4,16 +4,14 @@
  * noted in `health`. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
-#include "decode/function_list.h"
-#include "decode/pass/pass.h"
+#include "symbols/elf_file.h"
+#include "symbols/search.h"
 
 typedef struct Binaries Binaries;
 typedef struct Binary Binary;
 
-/* If the trace `is_foreign`, a file that it has no build id for is sought only under the symbol folder. */
-Binaries *binaries_new(Pass *pass, bool is_foreign);
+/* The search must outlive it. */
+Binaries *binaries_new(const SymbolSearch *search);
 
 /* `build_id` is in hexadecimal, or STR_NULL. NULL if there is no such file. */
 Binary *binaries_find(Binaries *binaries, Str path, Str build_id);
@@ -35,4 +33,4 @@ const ListedFunction *binary_function(Binary *binary, uint64_t address);
 Bytes binary_name(Binary *binary, uint64_t address);
 
 /* How to find the caller's registers at an address; NULL if the file does not say. */
-Dwarf_Frame *binary_frame(Binary *binary, uint64_t address);
+UnwindRules *binary_unwind_rules(Binary *binary, uint64_t address);

@@ -1,0 +1,33 @@
+/* The table `location`. A row keeps what it takes to look an address up, so that it can be named later. */
+#pragma once
+
+#include "model/trace.h"
+
+/* Says which symbol file can name an address, and how to look it up there. */
+typedef struct {
+    AddressKind address_kind;
+    uint32_t source;
+    Str path, build_id;    /* as on the traced machine */
+    uint64_t base, anchor; /* of a kernel's image, and of its first symbol; 0 if not known */
+} SymbolFile;
+
+typedef struct {
+    Str module;
+    uint64_t address;
+    bool is_relative; /* the address is an offset in the module */
+    Str function;     /* STR_NULL while it has no name */
+    SymbolFile file;
+    uint32_t inlined_into_plus_1;
+} Location;
+
+/* Returns its row, which is new unless one has the same place and function. Where two different files give the same
+ * place, the row is left with neither, so that it is never named wrongly. */
+uint32_t locations_add(Trace *trace, Location location);
+
+Location locations_get(const Trace *trace, uint32_t row);
+
+/* Returns the function, or else `module+0xoffset` or the bare address. */
+Str location_label(Trace *trace, Location location);
+
+/* Formats that carry only text give such a label for a name. Returns false for any other name. */
+bool location_parse_label(const Trace *trace, Str label, Str module, Location *location);

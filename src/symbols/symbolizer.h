@@ -1,0 +1,37 @@
+/* Names code from symbol files. An importer says where an address lies and in which file, and this finds the file and
+ * the function. It works alike for the locations of a .weft file. Whatever leaves code unnamed is noted in `health`. */
+#pragma once
+
+#include "symbols/binaries.h"
+#include "symbols/code_ranges.h"
+#include "symbols/kernel_symbols.h"
+
+#define KERNEL_MODULE "[kernel.kallsyms]"
+
+/* For one source. It must not move. */
+typedef struct {
+    SymbolSearch search;
+    Binaries *binaries;
+    KernelSymbols kernel; /* has no arena until it is identified */
+    Map perf_map_indexes; /* by the file's name */
+    VEC(CodeRangeList) perf_maps;
+    int64_t unnamed; /* addresses that lie in no file, and that no map names */
+} Symbolizer;
+
+void symbolizer_init(Symbolizer *self, SymbolSearch search);
+
+/* Says which machine was traced. Either name is NULL if the trace does not tell. */
+void symbolizer_set_machine(Symbolizer *self, const char *host, const char *release);
+
+/* Sets up `kernel`, which another thread may then load. The rest is as for symbolizer_set_machine(). */
+void symbolizer_set_kernel(Symbolizer *self, Str build_id, const char *host, const char *release);
+
+/* Returns the ELF file, or NULL if it is none or is not found. */
+Binary *symbolizer_binary(Symbolizer *self, SymbolFile file);
+
+/* Returns the location with its function, if its symbol file has that. */
+Location symbolizer_name(Symbolizer *self, Location location);
+
+/* As symbolizer_name(), for an address in a process. Where no ELF file is found, the process's perf map may name it.
+ * `in_file` has no module for code that was made at run time. */
+Location symbolizer_name_in_process(Symbolizer *self, Location in_file, int64_t pid, uint64_t address);

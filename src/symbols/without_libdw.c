@@ -1,0 +1,14 @@
+/* A build without libdw reads no ELF file, so no call but the first is ever made. */
+#include "base/status.h"
+#include "symbols/elf_file.h"
+#include "symbols/unwind_step.h"
+
+const char *elf_file_open(UNUSED Arena *arena, UNUSED const char *path, UNUSED ElfFile *file) {
+    return "cannot be read, since this Weft was built without libdw";
+}
+
+void elf_file_list_functions(UNUSED const ElfFile *file, UNUSED FunctionList *functions) {}
+
+UnwindRules *elf_file_unwind_rules(UNUSED const ElfFile *file, UNUSED uint64_t address) { return NULL; }
+
+bool step_by_rules(UNUSED UnwindStep *step, UNUSED UnwindRules *rules, UNUSED bool *is_signal) { return false; }
