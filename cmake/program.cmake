@@ -2,7 +2,15 @@
 pkg_check_modules(WEFT_EDIT REQUIRED IMPORTED_TARGET libedit)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_library(weft_cli STATIC ${cli_sources})
+if(WEFT_RECORD)
+  file(GLOB record_sources CONFIGURE_DEPENDS src/record/*.c)
+else()
+  list(FILTER cli_sources EXCLUDE REGEX "/commands/record[.]c$")
+endif()
+add_library(weft_cli STATIC ${cli_sources} ${record_sources})
+if(NOT WEFT_RECORD)
+  target_compile_definitions(weft_cli PUBLIC WEFT_WITHOUT_RECORD)
+endif()
 target_link_libraries(weft_cli PUBLIC weft_core PkgConfig::WEFT_EDIT)
 
 add_executable(weft src/main.c)

@@ -1,4 +1,5 @@
 #include "api/handle.h"
+#include "os/thread.h"
 
 #include <stdlib.h>
 
@@ -7,9 +8,9 @@ const char *weft_version(void) { return WEFT_VERSION; }
 static bool progress_pass_on(void *context, const char *doing, uint64_t done, uint64_t total) {
     const weft_trace *trace = context;
     if (!trace->on_progress) return true;
-    uselocale(trace->caller_locale);
+    os_locale_use(trace->caller_locale);
     bool goes_on = trace->on_progress(trace->progress_context, doing, done, total);
-    uselocale(trace->own_locale);
+    os_locale_use(trace->own_locale);
     return goes_on;
 }
 
@@ -20,7 +21,7 @@ static Status handle_init(void *argument) {
     trace->request.copies_files = true;
     trace->request.read.progress = (Progress){progress_pass_on, trace};
     /* Archives convert the names of their members to it. */
-    trace->own_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    trace->own_locale = os_locale_new();
     return trace->own_locale ? STATUS_OK : STATUS_MEMORY;
 }
 
@@ -34,7 +35,7 @@ weft_trace *weft_trace_new(void) {
 void weft_trace_free(weft_trace *trace) {
     if (!trace) return;
     arena_free(trace->arena);
-    if (trace->own_locale) freelocale(trace->own_locale);
+    if (trace->own_locale) os_locale_free(trace->own_locale);
     free(trace);
 }
 
@@ -76,9 +77,9 @@ weft_status handle_call(weft_trace *trace, Turn turn, Status (*work)(weft_trace 
     if ((turn == AFTER_LOAD) != (trace->loader != NULL))
         return status_publish(error_set(error, STATUS_USAGE, "%s",
                                         trace->loader ? "the trace is loaded already" : "call weft_load() first"));
-    trace->caller_locale = uselocale(trace->own_locale);
+    trace->caller_locale = os_locale_use(trace->own_locale);
     error->status = guard_call(error, call_run, &(Call){trace, work, argument});
-    uselocale(trace->caller_locale);
+    os_locale_use(trace->caller_locale);
     arena_free(trace->scratch);
     trace->scratch = NULL;
     if (error->status == STATUS_OK) error->message[0] = '\0';

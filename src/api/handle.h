@@ -1,8 +1,7 @@
 /* What stands behind weft/weft.h: the state of a trace, and the one way in for every call that can fail. */
 #pragma once
 
-#include <locale.h>
-
+#include "os/thread.h"
 #include "query/query.h"
 #include "weft/weft.h"
 
@@ -22,7 +21,7 @@ struct weft_trace {
     weft_column *columns[TABLE_COUNT];
     weft_progress_callback *on_progress;
     void *progress_context;
-    locale_t own_locale, caller_locale; /* callbacks run in the caller's */
+    Locale *own_locale, *caller_locale; /* callbacks run in the caller's */
     bool is_spoilt;
     Error error;
 };

@@ -2,9 +2,9 @@
 
 #include <stdalign.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/status.h"
+#include "os/memory.h"
 
 enum { PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
@@ -79,7 +79,7 @@ static void block_free(Budget *budget, Block *block) {
         spill_free(block->spill);
     } else if (block_is_mapped(block->size_bytes)) {
         budget_book(budget, block->size_bytes, 0);
-        munmap(block, block->size_bytes);
+        os_unmap(block, block->size_bytes);
     } else {
         free(block);
     }
@@ -87,10 +87,9 @@ static void block_free(Budget *budget, Block *block) {
 
 static Block *block_map(Budget *budget, Block *old, size_t size_bytes) {
     size_t old_bytes = booked_bytes(old);
-    void *mapped = old_bytes ? mremap(old, old_bytes, size_bytes, MREMAP_MAYMOVE)
-                             : mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) budget_book(budget, size_bytes, old_bytes), guard_raise_exhausted();
-    if (block_is_huge(size_bytes)) madvise(mapped, size_bytes, MADV_HUGEPAGE);
+    void *mapped = old_bytes ? os_grow_mapping(old, old_bytes, size_bytes) : os_map_memory(size_bytes);
+    if (!mapped) budget_book(budget, size_bytes, old_bytes), guard_raise_exhausted();
+    if (block_is_huge(size_bytes)) os_prefer_huge_pages(mapped, size_bytes);
     if (old && !old_bytes) {
         memcpy(mapped, old, old->size_bytes);
         free(old);

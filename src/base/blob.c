@@ -1,36 +1,31 @@
 #include "base/blob.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/folder.h"
-#include "base/system.h"
 #include "base/temporary.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/memory.h"
 
 enum { COPY_BYTES = 256 << 10 };
 
-static void close_file(void *file) { close(*(int *)file); }
-
 static void close_mapping(void *mapping) {
     budget_unwatch(mapping);
-    munmap(((Paged *)mapping)->at, ((Paged *)mapping)->size_bytes);
+    os_unmap(((Paged *)mapping)->at, ((Paged *)mapping)->size_bytes);
 }
 
-static bool blob_map(Arena *arena, int file, uint64_t size_bytes, Blob *blob) {
+static bool blob_map(Arena *arena, FileHandle file, uint64_t size_bytes, Blob *blob) {
     blob->bytes = (Bytes){0};
     blob->mapping = NULL;
     blob->mapped = size_bytes > 0;
     if (size_bytes == 0) return true;
     Paged *mapping = ARENA_NEW(arena, Paged);
     void **handle = arena_defer(arena, close_mapping);
-    void *at = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, file, 0);
-    if (at == MAP_FAILED) return false;
+    void *at = os_map_file(file, size_bytes, false);
+    if (!at) return false;
     blob->bytes = (Bytes){at, size_bytes};
     *mapping = (Paged){at, size_bytes};
     budget_watch(arena_budget(arena), *handle = blob->mapping = mapping);
@@ -44,12 +39,12 @@ Blob blob_of_memory(Arena *arena, const char *name, Bytes bytes) {
 }
 
 Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
-    size_t page_mask = (size_t)sysconf(_SC_PAGESIZE) - 1, size = page_mask + 1;
+    size_t page_mask = os_page_bytes() - 1, size = page_mask + 1;
     for (size_t i = 0; i < count; i++) size += (files[i].bytes.size + page_mask) & ~page_mask;
     Paged *mapping = ARENA_NEW(arena, Paged);
     void **handle = arena_defer(arena, close_mapping);
-    uint8_t *at = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (at == MAP_FAILED) guard_raise_exhausted();
+    uint8_t *at = os_reserve_addresses(size);
+    if (!at) guard_raise_exhausted();
     *mapping = (Paged){at, size};
     budget_watch(arena_budget(arena), *handle = mapping);
     Blob bundle = {
@@ -59,8 +54,7 @@ Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
         if (!bundle.damage) bundle.damage = file->damage;
         if (!file->mapping) continue;
         budget_unwatch(file->mapping);
-        if (mremap((void *)file->bytes.at, taken, taken, MREMAP_MAYMOVE | MREMAP_FIXED, at) == MAP_FAILED)
-            guard_raise_exhausted();
+        if (!os_move_mapping(file->bytes.at, taken, at)) guard_raise_exhausted();
         file->mapping->size_bytes = 0;
         file->bytes.at = at;
         at += taken;
@@ -76,28 +70,26 @@ uint64_t blob_size(const Blob *blob) {
 
 void blob_release(const Blob *blob, uint64_t from, uint64_t to) {
     if (!blob->mapped) return;
-    uint64_t page_mask = (uint64_t)sysconf(_SC_PAGESIZE) - 1;
+    uint64_t page_mask = os_page_bytes() - 1;
     from &= ~page_mask;
     to = to >= blob->bytes.size ? blob->bytes.size : to & ~page_mask;
-    if (from < to) madvise((void *)(blob->bytes.at + from), to - from, MADV_DONTNEED);
+    if (from < to) os_drop_pages(blob->bytes.at + from, to - from);
 }
 
 Spool *spool_open(Arena *scratch) {
     Spool *spool = ARENA_NEW(scratch, Spool);
-    void **handle = arena_defer(scratch, close_file);
-    spool->file = temporary_open();
-    *handle = &spool->file;
+    FileHandle *file = file_close_with(scratch);
+    spool->file = *file = temporary_open();
     return spool;
 }
 
 void spool_write(Spool *spool, Bytes bytes) {
-    if (!temporary_write(spool->file, bytes)) temporary_raise("write", errno);
+    if (!os_file_write(spool->file, bytes.at, bytes.size)) temporary_raise("write", errno);
     spool->size_bytes += bytes.size;
 }
 
 void spool_mend(Spool *spool, uint64_t offset, Bytes bytes) {
-    if (pwrite(spool->file, bytes.at, bytes.size, (off_t)offset) != (ssize_t)bytes.size)
-        temporary_raise("write", errno);
+    if (!os_file_write_at(spool->file, offset, bytes.at, bytes.size)) temporary_raise("write", errno);
 }
 
 void spool_map(const Spool *spool, Arena *arena, Blob *blob) {
@@ -134,7 +126,7 @@ typedef struct {
     bool copies;
     BlobVec *blobs;
     Error *error;
-} Opening;
+} OpenRequest;
 
 static Status fail_unreadable(Error *error, const char *name) {
     const char *advice = errno == ENOENT ? "check the path" : errno == EACCES ? "check its permissions" : "try a copy";
@@ -142,39 +134,35 @@ static Status fail_unreadable(Error *error, const char *name) {
 }
 
 /* `size_bytes` is 0 where it is not known. */
-static Status copy_file(const Opening *opening, Arena *scratch, int file, uint64_t size_bytes, Blob *blob) {
+static Status copy_file(const OpenRequest *request, Arena *scratch, FileHandle file, uint64_t size_bytes, Blob *blob) {
     Spool *spool = spool_open(scratch);
     uint8_t *buffer = arena_resize(scratch, NULL, COPY_BYTES, 1);
-    for (ssize_t size; (size = read(file, buffer, COPY_BYTES)) != 0;) {
-        if (size < 0 && errno != EINTR) return fail_unreadable(opening->error, blob->name);
-        spool_write(spool, (Bytes){buffer, (size_t)MAX(size, 0)});
-        progress_report(opening->progress, size_bytes ? "copying" : "receiving", spool->size_bytes, size_bytes);
+    for (ptrdiff_t size; (size = os_file_read(file, buffer, COPY_BYTES)) != 0;) {
+        if (size < 0) return fail_unreadable(request->error, blob->name);
+        spool_write(spool, (Bytes){buffer, (size_t)size});
+        progress_report(request->progress, size_bytes ? "copying" : "receiving", spool->size_bytes, size_bytes);
     }
-    struct stat about;
-    if (size_bytes > 0 && fstat(file, &about) == 0 && (uint64_t)about.st_size < size_bytes)
-        return error_set(opening->error, STATUS_INPUT, "%s: was cut while it was being read; try a copy", blob->name);
-    spool_map(spool, opening->arena, blob);
+    if (size_bytes > 0 && (uint64_t)os_file_info(file).size_bytes < size_bytes)
+        return error_set(request->error, STATUS_INPUT, "%s: was cut while it was being read; try a copy", blob->name);
+    spool_map(spool, request->arena, blob);
     return STATUS_OK;
 }
 
-static Status open_file(const Opening *opening, const char *path, Blob *blob) {
-    Arena *scratch = arena_new(opening->arena);
-    int *file = ARENA_NEW(scratch, int);
-    void **handle = arena_defer(scratch, close_file);
-    *file = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
-    if (*file >= 0) *handle = file;
-    struct stat about;
+static Status open_file(const OpenRequest *request, const char *path, Blob *blob) {
+    Arena *scratch = arena_new(request->arena);
+    FileHandle *file = file_close_with(scratch);
+    FileInfo info = (*file = os_file_open(path)) == NO_FILE ? (FileInfo){FILE_ABSENT} : os_file_info(*file);
     Status status = STATUS_OK;
-    if (*file < 0 || fstat(*file, &about) != 0) {
-        status = fail_unreadable(opening->error, blob->name);
-    } else if (S_ISCHR(about.st_mode) && (isatty(*file) || read(*file, &(char){0}, 1) != 0)) {
+    if (info.kind == FILE_ABSENT) {
+        status = fail_unreadable(request->error, blob->name);
+    } else if (info.kind == FILE_DEVICE && (os_file_is_terminal(*file) || os_file_read(*file, &(char){0}, 1) != 0)) {
         /* A terminal would wait, and a device may never end. */
-        status = error_set(opening->error, STATUS_INPUT,
+        status = error_set(request->error, STATUS_INPUT,
                            "%s: is a terminal or a device; name a trace file, or pipe one in", blob->name);
     } else {
-        uint64_t size_bytes = S_ISREG(about.st_mode) && lseek(*file, 0, SEEK_CUR) == 0 ? (uint64_t)about.st_size : 0;
-        if (opening->copies || size_bytes == 0 || !blob_map(opening->arena, *file, size_bytes, blob))
-            status = copy_file(opening, scratch, *file, size_bytes, blob);
+        uint64_t size_bytes = info.kind == FILE_REGULAR && os_file_is_at_start(*file) ? (uint64_t)info.size_bytes : 0;
+        if (request->copies || size_bytes == 0 || !blob_map(request->arena, *file, size_bytes, blob))
+            status = copy_file(request, scratch, *file, size_bytes, blob);
     }
     arena_free(scratch);
     return status;
@@ -186,42 +174,42 @@ Status blob_fail_too_many(const char *name, Error *error) {
 }
 
 /* Adds an empty blob for an entry of a folder that is not opened, so that it can be told of. `damage` may be NULL. */
-static Status pass_over(const Opening *opening, const char *path, const char *damage) {
-    *VEC_ADD(opening->arena, opening->blobs) = (Blob){path, .member = true, .damage = damage};
+static Status pass_over(const OpenRequest *request, const char *path, const char *damage) {
+    *VEC_ADD(request->arena, request->blobs) = (Blob){path, .member = true, .damage = damage};
     return STATUS_OK;
 }
 
-static Status open_path(const Opening *opening, const char *path, unsigned depth) {
-    Arena *arena = opening->arena;
-    struct stat about;
-    bool piped = strcmp(path, "-") == 0, known = !piped && stat(path, &about) == 0;
-    if (known && S_ISDIR(about.st_mode)) {
-        if (depth > LIMIT_FOLDER_DEPTH) return pass_over(opening, path, "folders nest too deep to be searched");
-        if (depth > 0 && file_is_link(path)) return pass_over(opening, path, NULL); /* it could lead in a circle */
+static Status open_path(const OpenRequest *request, const char *path, unsigned depth) {
+    Arena *arena = request->arena;
+    bool piped = strcmp(path, "-") == 0;
+    FileKind kind = piped ? FILE_OTHER : os_path_info(path).kind;
+    if (kind == FILE_FOLDER) {
+        if (depth > LIMIT_FOLDER_DEPTH) return pass_over(request, path, "folders nest too deep to be searched");
+        if (depth > 0 && os_is_link(path)) return pass_over(request, path, NULL); /* it could lead in a circle */
         PathVec paths = {0};
-        Status status = folder_list(arena, path, &paths) ? STATUS_OK : fail_unreadable(opening->error, path);
+        Status status = folder_list(arena, path, &paths) ? STATUS_OK : fail_unreadable(request->error, path);
         for (size_t i = 0; i < paths.count && status == STATUS_OK; i++)
-            status = open_path(opening, paths.at[i], depth + 1);
+            status = open_path(request, paths.at[i], depth + 1);
         return status;
     }
-    if (depth > 0 && !(known && S_ISREG(about.st_mode))) return pass_over(opening, path, NULL);
-    if (opening->blobs->count >= LIMIT_FILES) return blob_fail_too_many(path, opening->error);
+    if (depth > 0 && kind != FILE_REGULAR) return pass_over(request, path, NULL);
+    if (request->blobs->count >= LIMIT_FILES) return blob_fail_too_many(path, request->error);
     Blob blob = {.name = piped ? "standard input" : arena_copy(arena, bytes_of(path)), .member = depth > 0};
-    Status status = open_file(opening, piped ? NULL : path, &blob);
-    if (status == STATUS_OK) *VEC_ADD(arena, opening->blobs) = blob;
+    Status status = open_file(request, piped ? NULL : path, &blob);
+    if (status == STATUS_OK) *VEC_ADD(arena, request->blobs) = blob;
     return status;
 }
 
 Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
-    return open_path(&(Opening){arena, progress, .copies = false, blobs, error}, path, 0);
+    return open_path(&(OpenRequest){arena, progress, .copies = false, blobs, error}, path, 0);
 }
 
 Status blob_open_copies(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
-    return open_path(&(Opening){arena, progress, .copies = true, blobs, error}, path, 0);
+    return open_path(&(OpenRequest){arena, progress, .copies = true, blobs, error}, path, 0);
 }
 
 Status blob_open_text(Arena *arena, const char *path, Blob *blob, Error *error) {
-    if (system_is_folder(path) && strcmp(path, "-") != 0)
+    if (os_is_folder(path) && strcmp(path, "-") != 0)
         return error_set(error, STATUS_INPUT, "%s: is a folder, and not a file", path);
     BlobVec files = {0};
     Status status = blob_open(arena, path, &(Progress){0}, &files, error);

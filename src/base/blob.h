@@ -58,7 +58,7 @@ static inline void blob_release_bytes(const Blob *blob, const uint8_t *from, con
 }
 
 typedef struct {
-    int file;
+    FileHandle file;
     uint64_t size_bytes;
 } Spool;
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "os/file.h"
 
 typedef struct Budget Budget;
 
@@ -14,7 +15,7 @@ typedef struct Paged {
     size_t size_bytes;
     Budget *budget; /* NULL unless it is watched */
     struct Paged *previous, *next;
-    int file; /* of a spilled block */
+    FileHandle file; /* of a spilled block */
 } Paged;
 
 /* With no cap yet. NULL if there is no memory. */

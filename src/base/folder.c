@@ -1,19 +1,12 @@
 #include "base/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/system.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "os/file.h"
 
-static void close_folder(void *folder) { closedir(folder); }
+static void close_folder(void *folder) { os_folder_close(folder); }
 
 static int compare_paths(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -21,14 +14,14 @@ static int compare_paths(const void *a, const void *b) {
 
 bool folder_list(Arena *arena, const char *path, PathVec *paths) {
     void **folder = arena_defer(arena, close_folder);
-    if (!(*folder = opendir(path))) return false;
+    if (!(*folder = os_folder_open(path))) return false;
     const char *slash = text_ends_with(path, "/") ? "" : "/";
-    for (const struct dirent *entry; (entry = readdir(*folder));) {
-        if (entry->d_name[0] == '.') continue;
-        const char *inner = text_format(arena, "%s%s%s", path, slash, entry->d_name);
+    for (const char *name; (name = os_folder_next(*folder));) {
+        if (name[0] == '.') continue;
+        const char *inner = text_format(arena, "%s%s%s", path, slash, name);
         *VEC_ADD(arena, paths) = inner;
     }
-    closedir(*folder);
+    os_folder_close(*folder);
     *folder = NULL;
     if (paths->count > 0) qsort(paths->at, paths->count, sizeof *paths->at, compare_paths);
     return true;
@@ -37,11 +30,10 @@ bool folder_list(Arena *arena, const char *path, PathVec *paths) {
 const char *link_target(Arena *arena, const char *path) {
     enum { MOST_LINKS = 40 };
     for (int followed = 0; followed <= MOST_LINKS; followed++) {
-        char target[PATH_MAX];
-        ssize_t size = readlink(path, target, sizeof target);
-        if (size <= 0) return path;
+        char target[OS_PATH_BYTES];
+        if (!os_read_link(path, target)) return path;
         const char *slash = target[0] == '/' ? NULL : strrchr(path, '/');
-        path = text_format(arena, "%.*s%.*s", slash ? (int)(slash + 1 - path) : 0, path, (int)size, target);
+        path = text_format(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, target);
     }
     errno = ELOOP;
     return NULL;
@@ -49,43 +41,36 @@ const char *link_target(Arena *arena, const char *path) {
 
 Status folder_make(Arena *arena, const char *folder, Error *error) {
     const char *target = link_target(arena, folder);
-    int failure = target && mkdir(target, 0777) == 0 ? 0 : errno;
-    if (!failure || system_is_folder(folder)) return STATUS_OK;
+    int failure = target && os_make_folder(target) ? 0 : errno;
+    if (!failure || os_is_folder(folder)) return STATUS_OK;
     return error_set(error, STATUS_OUTPUT, "%s: cannot be made as a folder: %s", folder, strerror(failure));
 }
 
-static void close_file(void *file) { fclose(file); }
+static void close_file(void *file) {
+    if (*(FileHandle *)file != NO_FILE) os_file_close(*(FileHandle *)file);
+}
+
+FileHandle *file_close_with(Arena *arena) {
+    FileHandle *file = ARENA_NEW(arena, FileHandle);
+    *file = NO_FILE;
+    *arena_defer(arena, close_file) = file;
+    return file;
+}
 
 Bytes file_read(Arena *arena, const char *path) {
     enum { STEP_BYTES = 1 << 16 };
     Text text = {.arena = arena};
-    void **file = arena_defer(arena, close_file);
-    if (!system_is_file(path) || !(*file = fopen(path, "rbe"))) return (Bytes){0};
-    for (size_t size; (size = fread(text_reserve(&text, STEP_BYTES), 1, STEP_BYTES, *file)) > 0;) text.size += size;
-    fclose(*file);
-    *file = NULL;
+    FileHandle *file = file_close_with(arena);
+    if (!os_is_file(path) || (*file = os_file_open(path)) == NO_FILE) return (Bytes){0};
+    for (ptrdiff_t size; (size = os_file_read(*file, text_reserve(&text, STEP_BYTES), STEP_BYTES)) > 0;)
+        text.size += (size_t)size;
+    os_file_close(*file);
+    *file = NO_FILE;
     return text_bytes(&text);
 }
 
 bool file_stamp(const char *path, FileStamp *stamp) {
-    struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return false;
-    *stamp = (FileStamp){about.st_size, about.st_mtim.tv_sec * NS_PER_SECOND + about.st_mtim.tv_nsec, about.st_ino};
-    return true;
-}
-
-bool file_is_link(const char *path) {
-    struct stat about;
-    return lstat(path, &about) == 0 && S_ISLNK(about.st_mode);
-}
-
-/* The kernel grants a lease for reading only while there is no writer. If one comes in that instant, the signal is
- * one that does nothing. */
-Writers file_writers(const char *path) {
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0) return WRITERS_UNKNOWN;
-    bool leased = fcntl(file, F_SETSIG, SIGURG) == 0 && fcntl(file, F_SETLEASE, F_RDLCK) == 0;
-    Writers writers = leased ? WRITERS_NONE : errno == EAGAIN ? WRITERS_SOME : WRITERS_UNKNOWN;
-    close(file);
-    return writers;
+    FileInfo info = os_path_info(path);
+    if (info.kind == FILE_REGULAR) *stamp = (FileStamp){info.size_bytes, info.changed_ns, info.inode};
+    return info.kind == FILE_REGULAR;
 }

@@ -3,6 +3,7 @@
 
 #include "base/status.h"
 #include "base/vec.h"
+#include "os/file.h"
 
 typedef struct {
     int64_t size_bytes, changed_ns;
@@ -21,16 +22,11 @@ const char *link_target(Arena *arena, const char *path);
 /* Makes the folder unless it is there. Its parent must be. */
 Status folder_make(Arena *arena, const char *folder, Error *error);
 
+/* Returns a place for a file, which is closed when the arena is freed unless it is NO_FILE, as it is at first. */
+FileHandle *file_close_with(Arena *arena);
+
 /* All of a plain file, which may be one of the kernel's that has no size. Empty if it cannot be read. */
 Bytes file_read(Arena *arena, const char *path);
 
 /* False unless it is a plain file. */
 bool file_stamp(const char *path, FileStamp *stamp);
-
-/* Whether the path itself is a symbolic link. */
-bool file_is_link(const char *path);
-
-typedef enum { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN } Writers;
-
-/* Whether any process has it open for writing. Only its owner can tell, and not on every file system. */
-Writers file_writers(const char *path);

@@ -1,14 +1,11 @@
 #include "base/outfile.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/folder.h"
-#include "base/system.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/thread.h"
 
 static Status fail_unwritable(const Outfile *outfile, Error *error) {
     return error_set(error, STATUS_OUTPUT, "%s: cannot be written: %s", outfile->name, strerror(errno));
@@ -17,30 +14,28 @@ static Status fail_unwritable(const Outfile *outfile, Error *error) {
 static void outfile_discard(void *handle) {
     Outfile *outfile = handle;
     if (outfile->file && outfile->file != stdout) fclose(outfile->file);
-    if (outfile->temporary) unlink(outfile->temporary);
+    if (outfile->temporary) os_remove_file(outfile->temporary);
 }
 
 Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *error) {
     Outfile *outfile = *opened = ARENA_NEW(arena, Outfile);
     *arena_defer(arena, outfile_discard) = outfile;
-    if (!path || strcmp(path, "-") == 0 || (text_starts_with(path, "/dev/") && system_same_file(path, "/dev/stdout"))) {
+    if (!path || strcmp(path, "-") == 0 || os_is_standard_output(path)) {
         *outfile = (Outfile){.file = stdout, .name = "standard output"};
         return STATUS_OK;
     }
     outfile->name = path;
-    struct stat about;
-    bool exists = stat(path, &about) == 0;
-    if (exists && !S_ISREG(about.st_mode)) {
-        outfile->file = fopen(path, "we");
-    } else if (!exists || access(path, W_OK) == 0) {
+    FileKind kind = os_path_info(path).kind;
+    if (kind != FILE_ABSENT && kind != FILE_REGULAR) {
+        outfile->file = os_stream_open(path);
+    } else if (kind == FILE_ABSENT || os_is_writable(path)) {
         if (!(outfile->target = link_target(arena, path))) return fail_unwritable(outfile, error);
         const char *slash = strrchr(outfile->target, '/'), *name = slash ? slash + 1 : outfile->target;
         const char *temporary = /* hidden, so that nothing takes it for a finished file */
             text_format(arena, "%.*s.%.200s.%ld.part", (int)(name - outfile->target), outfile->target, name,
-                        (long)gettid());
-        outfile->file = fopen(temporary, "wxe");
+                        (long)os_thread_id());
+        outfile->file = os_stream_create(temporary, path);
         if (outfile->file) outfile->temporary = temporary;
-        if (outfile->file && exists) fchmod(fileno(outfile->file), about.st_mode & 0777);
     }
     return outfile->file ? STATUS_OK : fail_unwritable(outfile, error);
 }
@@ -56,7 +51,7 @@ Status outfile_commit(Outfile *outfile, Error *error) {
     FILE *file = outfile->file;
     outfile->file = NULL;
     if ((file == stdout ? fflush(file) : fclose(file)) != 0) return fail_unwritable(outfile, error);
-    if (outfile->temporary && rename(outfile->temporary, outfile->target) != 0) return fail_unwritable(outfile, error);
+    if (outfile->temporary && !os_rename(outfile->temporary, outfile->target)) return fail_unwritable(outfile, error);
     outfile->temporary = NULL;
     return STATUS_OK;
 }

@@ -1,10 +1,8 @@
 #include "base/pipeline.h"
 
-#include <locale.h>
-#include <pthread.h>
-
 #include "base/status.h"
-#include "base/system.h"
+#include "os/memory.h"
+#include "os/thread.h"
 
 /* Consuming is serial, so more threads than this only hold more memory. */
 enum { MOST_DEFAULT_JOBS = 8, MOST_PREFAULTED = 64 };
@@ -20,11 +18,11 @@ typedef struct {
 
 typedef struct {
     const Pipeline *pipeline;
-    locale_t locale; /* the caller's */
+    Locale *locale; /* the caller's */
     Slot *slots;
     size_t slot_count;
-    pthread_mutex_t mutex; /* of the rest, and of the slots' units and stages */
-    pthread_cond_t slot_freed;
+    Mutex mutex; /* of the rest, and of the slots' units and stages */
+    ConditionVariable slot_freed;
     size_t next_unit, turn; /* to produce; to consume */
     Error error;            /* the first that was raised */
 } Shared;
@@ -32,7 +30,7 @@ typedef struct {
 typedef struct {
     Shared *shared;
     size_t slot; /* that it has, or had last */
-    pthread_t thread;
+    Thread thread;
     Bytes prefaulted[MOST_PREFAULTED];
     size_t prefaulted_count;
 } Job;
@@ -60,25 +58,25 @@ static Slot *slot_find(const Job *job) {
 static Slot *slot_take(Job *job, bool *is_produced) {
     Shared *shared = job->shared;
     Slot *slot = NULL;
-    pthread_mutex_lock(&shared->mutex);
+    os_mutex_lock(&shared->mutex);
     while (shared->error.status == STATUS_OK && !(slot = slot_find(job)) &&
            shared->next_unit < shared->pipeline->unit_count)
-        pthread_cond_wait(&shared->slot_freed, &shared->mutex);
+        os_condition_wait(&shared->slot_freed, &shared->mutex);
     if (slot) {
         if (!(*is_produced = slot->stage == SLOT_PRODUCED)) slot->unit = shared->next_unit++;
         slot->stage = SLOT_BUSY;
         job->slot = (size_t)(slot - shared->slots);
     }
-    pthread_mutex_unlock(&shared->mutex);
+    os_mutex_unlock(&shared->mutex);
     return slot;
 }
 
 static void slot_leave(Shared *shared, Slot *slot, bool is_done) {
-    pthread_mutex_lock(&shared->mutex);
+    os_mutex_lock(&shared->mutex);
     slot->stage = is_done ? SLOT_FREE : SLOT_PRODUCED;
     shared->turn += is_done;
-    pthread_mutex_unlock(&shared->mutex);
-    if (is_done) pthread_cond_broadcast(&shared->slot_freed);
+    os_mutex_unlock(&shared->mutex);
+    if (is_done) os_condition_wake_all(&shared->slot_freed);
 }
 
 static Status job_work(void *argument) {
@@ -92,7 +90,10 @@ static Status job_work(void *argument) {
         else
             pipeline->produce(pipeline->context, &slot->worker, slot->unit);
         slot_leave(job->shared, slot, is_produced || !pipeline->consume);
-        while (job->prefaulted_count > 0) system_supply_pages(job->prefaulted[--job->prefaulted_count], true);
+        while (job->prefaulted_count > 0) {
+            Bytes memory = job->prefaulted[--job->prefaulted_count];
+            os_prefault(memory.at, memory.size, true);
+        }
     }
     return STATUS_OK;
 }
@@ -101,24 +102,25 @@ static void *job_run(void *argument) {
     Job *job = argument, *outer = consumer;
     Shared *shared = job->shared;
     Error error;
-    uselocale(shared->locale);
+    os_locale_use(shared->locale);
     Status status = guard_call(&error, job_work, job);
     consumer = outer;
     if (status == STATUS_OK) return NULL;
-    pthread_mutex_lock(&shared->mutex);
+    os_mutex_lock(&shared->mutex);
     if (shared->error.status == STATUS_OK) shared->error = error;
-    pthread_mutex_unlock(&shared->mutex);
-    pthread_cond_broadcast(&shared->slot_freed);
+    os_mutex_unlock(&shared->mutex);
+    os_condition_wake_all(&shared->slot_freed);
     return NULL;
 }
 
 void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
-    size_t count = pipeline->jobs ? pipeline->jobs : MIN(system_core_count(), MOST_DEFAULT_JOBS);
+    size_t count = pipeline->jobs ? pipeline->jobs : MIN(os_core_count(), MOST_DEFAULT_JOBS);
     count = MAX(MIN(count, pipeline->unit_count), 1);
     size_t slot_count = count > 1 && pipeline->consume ? count + SPARE_SLOTS : count;
     Arena *arena = arena_new(scratch);
-    Shared shared = {pipeline,   uselocale(NULL),           ARENA_ARRAY(arena, Slot, slot_count),
-                     slot_count, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    Shared shared = {pipeline, os_locale_use(NULL), ARENA_ARRAY(arena, Slot, slot_count), slot_count};
+    os_mutex_init(&shared.mutex);
+    os_condition_init(&shared.slot_freed);
     for (size_t i = 0; i < slot_count; i++) {
         Arena *own = arena_new(arena);
         shared.slots[i].worker = (Worker){own, arena_alloc(own, 1, pipeline->state_size)};
@@ -127,9 +129,9 @@ void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
     for (size_t i = 0; i < count; i++) jobs[i].shared = &shared, jobs[i].slot = i;
     /* The caller is the first job, so the work gets done even if no thread can be started. */
     size_t started = 1;
-    while (started < count && pthread_create(&jobs[started].thread, NULL, job_run, &jobs[started]) == 0) started++;
+    while (started < count && os_thread_start(&jobs[started].thread, job_run, &jobs[started])) started++;
     job_run(&jobs[0]);
-    for (size_t i = 1; i < started; i++) pthread_join(jobs[i].thread, NULL);
+    for (size_t i = 1; i < started; i++) os_thread_join(&jobs[i].thread);
     arena_free(arena);
     if (shared.error.status != STATUS_OK) guard_raise(shared.error.status, shared.error.message);
 }
@@ -137,15 +139,15 @@ void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
 typedef struct {
     void (*run)(void *context, size_t index);
     void *context;
-} Chore;
+} EachCall;
 
-static void chore_run(const void *context, Worker *worker, size_t unit) {
-    const Chore *chore = context;
+static void each_call_run(const void *context, Worker *worker, size_t unit) {
+    const EachCall *call = context;
     (void)worker;
-    chore->run(chore->context, unit);
+    call->run(call->context, unit);
 }
 
 void pipeline_each(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t index),
                    void *context) {
-    pipeline_run(scratch, &(Pipeline){count, jobs, 0, &(Chore){run, context}, chore_run});
+    pipeline_run(scratch, &(Pipeline){count, jobs, 0, &(EachCall){run, context}, each_call_run});
 }

@@ -1,15 +1,10 @@
-/* Unlinked files in $TMPDIR, which are gone however the program ends. Nothing here allocates. */
+/* Temporary files, whose failures raise, since nothing can be read without them. Nothing here allocates. */
 #pragma once
 
-#include "base/bytes.h"
+#include "os/file.h"
 
-const char *temporary_folder(void);
+/* Raises on failure. */
+FileHandle temporary_open(void);
 
-/* A descriptor. Raises on failure. */
-int temporary_open(void);
-
-/* False with errno set. */
-bool temporary_write(int file, Bytes bytes);
-
-/* "cannot `doing` a temporary file", with the cause and the remedy. */
+/* Raises "cannot `doing` a temporary file", with the cause and the remedy. `failure` is an errno. */
 _Noreturn void temporary_raise(const char *doing, int failure);

@@ -6,11 +6,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/status.h"
+#include "os/clock.h"
 
 static PRINTF_LIKE(1) Label label_format(const char *format, ...) {
     Label label;
@@ -81,9 +81,7 @@ Label label_seconds(int64_t ns, int decimals) {
 }
 
 Label label_utc(int64_t seconds_since_1970, uint32_t ns) {
-    time_t seconds = (time_t)seconds_since_1970;
-    struct tm utc = {0};
-    gmtime_r(&seconds, &utc);
+    struct tm utc = os_utc_date(seconds_since_1970);
     int decimals = 9;
     for (; decimals > 0 && ns % 1000 == 0; decimals -= 3) ns /= 1000;
     return label_format("%04d-%02d-%02dT%02d:%02d:%02d%s%.*uZ", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday,

@@ -1,13 +1,13 @@
 #include "cli/cli.h"
 
-#include <locale.h>
 #include <stdlib.h>
 
 #include "base/spelling.h"
-#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "cli/signals.h"
+#include "os/file.h"
+#include "os/signals.h"
+#include "os/thread.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_UNUSABLE = 3 };
 
@@ -42,7 +42,7 @@ static Status find_command(const char *name, const Command **found, Error *error
     }
     if (name[0] == '-' && name[1])
         return error_set(error, STATUS_USAGE, "the command comes before options such as %s; see `weft --help`", name);
-    if (strpbrk(name, "./") && system_same_file(name, name))
+    if (strpbrk(name, "./") && os_same_file(name, name))
         return error_set(error, STATUS_USAGE, "the command comes first; did you mean `weft report %s`?", name);
     if (spelling.best)
         return error_set(error, STATUS_USAGE, "there is no command '%s'; did you mean '%s'?", name, spelling.best);
@@ -78,15 +78,15 @@ static Status main_complain(void *argument) {
 }
 
 int cli_main(char **words, ViewerStart *start_viewer) {
-    setlocale(LC_CTYPE, "C.UTF-8"); /* archives convert the names of their members to it, and the shell its keys */
-    signals_catch();
+    os_locale_set_utf8(); /* archives convert the names of their members to it, and the shell its keys */
+    os_signals_catch();
     Console console = {0};
     Main self = {words, {.console = &console, start_viewer}};
     Status status = guard_call(&self.error, main_work, &self);
     console_clear_progress(&console);
-    signals_remove_on_exit(NULL);
+    os_signals_remove_on_exit(NULL);
     arena_free(self.run.arena);
-    if (status == STATUS_OUTPUT) signals_end_if_unheard();
+    if (status == STATUS_OUTPUT) os_signals_end_if_unheard();
     if (status == STATUS_OK || (status == STATUS_FAILED && !*self.error.message))
         return status == STATUS_OK ? self.run.exit_status : EXIT_FAILED;
     Error second;

@@ -3,9 +3,15 @@
 
 #include "cli/run.h"
 
+#ifdef WEFT_WITHOUT_RECORD
+#define RECORD_ACTION(A)
+#else
+#define RECORD_ACTION(A) A(record)
+#endif
+
 // clang-format off
 #define ACTIONS(A) \
-    A(record) \
+    RECORD_ACTION(A) \
     A(view) \
     A(baseline) \
     A(query) \

@@ -1,13 +1,14 @@
 #include "cli/console.h"
 
-#include "base/system.h"
 #include "base/units.h"
+#include "os/clock.h"
+#include "os/system.h"
 
 enum { REDRAW_NS = 100 * NS_PER_MS };
 
 bool console_show_progress(void *context, const char *doing, uint64_t done, uint64_t total) {
     Console *console = context;
-    int64_t now_ns = system_now_ns();
+    int64_t now_ns = os_now_ns();
     if (!console->terminal || now_ns < console->due_ns) return true;
     console->due_ns = now_ns + REDRAW_NS;
     console->shown = true;
@@ -17,14 +18,14 @@ bool console_show_progress(void *context, const char *doing, uint64_t done, uint
 }
 
 Progress console_start_progress(Console *console) {
-    *console = (Console){system_is_terminal(stderr), .due_ns = system_now_ns() + NS_PER_SECOND};
+    *console = (Console){os_is_terminal(stderr), .due_ns = os_now_ns() + NS_PER_SECOND};
     return (Progress){console->terminal ? console_show_progress : NULL, console};
 }
 
 void console_clear_progress(Console *console) {
     if (console->shown) fputs("\r\033[K", stderr);
     console->shown = false;
-    if (console->terminal) console->due_ns = system_now_ns() + NS_PER_SECOND;
+    if (console->terminal) console->due_ns = os_now_ns() + NS_PER_SECOND;
 }
 
 void console_print(Console *console, Arena *scratch, const char *kind, const char *message) {

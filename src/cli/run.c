@@ -1,7 +1,7 @@
 #include "cli/run.h"
 
 #include "cli/output_format.h"
-#include "cli/signals.h"
+#include "os/signals.h"
 #include "report/render/render.h"
 
 static Status check_paths(const Report *report, Error *error) {
@@ -66,7 +66,7 @@ Status run_command(Run *run, const Action *action, Error *error) {
     if (status == STATUS_OK)
         status = outfile_open(run->arena, writes_own_files ? NULL : report->shared.output, &file, error);
     if (status != STATUS_OK) return status;
-    signals_remove_on_exit(file->temporary);
+    os_signals_remove_on_exit(file->temporary);
     run->writer = run_new_writer(run, file, report->shared.format);
     status = (action ? action->run : result_print)(run, error);
     run_print_warnings(run, report);

@@ -50,8 +50,8 @@ static void candidate_add(Finder *finder, Input *input) {
                            origin,
                            blob_size(blob),
                            {!input->manifest, 2 * (int64_t)origin.generation + is_converted,
-                            is_converted ? format_rank(input->format) : 0, blob->damage != NULL,
-                            file_is_link(blob->name), blob->wrappings, stamp.changed_ns, input - finder->inputs->at}};
+                            is_converted ? format_rank(input->format) : 0, blob->damage != NULL, os_is_link(blob->name),
+                            blob->wrappings, stamp.changed_ns, input - finder->inputs->at}};
     for (size_t i = 0; input->manifest && i < input->manifest->parts.count; i++) {
         uint64_t part_bytes = blob_size(&part_of(finder, input->manifest, i)->blob);
         size_count(finder, part_bytes);

@@ -4,11 +4,11 @@
 #include "base/folder.h"
 #include "base/lines.h"
 #include "base/pattern.h"
-#include "base/system.h"
 #include "base/units.h"
 #include "base/unpack.h"
 #include "load/notes.h"
 #include "load/recordings.h"
+#include "os/file.h"
 
 static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files, Error *error) {
     const Blob *first = files->count > 0 ? &files->at[0] : NULL;
@@ -97,10 +97,10 @@ Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, Input
 
 static bool blob_is_in(Arena *scratch, const Blob *blob, const char *path) {
     for (const char *mark = blob->name; (mark = strchr(mark, '!')); mark++)
-        if (system_same_file(path, text_format(scratch, "%.*s", (int)(mark - blob->name), blob->name))) return true;
+        if (os_same_file(path, text_format(scratch, "%.*s", (int)(mark - blob->name), blob->name))) return true;
     for (size_t i = 0; i < blob->member_count; i++)
         if (blob_is_in(scratch, &blob->members[i], path)) return true;
-    return system_same_file(path, blob->name);
+    return os_same_file(path, blob->name);
 }
 
 bool loader_has_input(Arena *scratch, const Loader *loader, const char *path) {

@@ -1,8 +1,8 @@
 #include "load/request.h"
 
 #include "analysis/pairs.h"
-#include "base/system.h"
 #include "base/units.h"
+#include "os/file.h"
 
 /* Gives NULL, or what kind of word it takes. */
 typedef const char *Setter(Arena *arena, LoadRequest *request, const char *word);
@@ -60,7 +60,7 @@ static const char *set_offset(Arena *arena, LoadRequest *request, const char *wo
 static const char *set_symbols(Arena *arena, LoadRequest *request, const char *word) {
     (void)arena;
     request->read.symbol_folder = word;
-    return system_is_folder(word) ? NULL : "a folder that exists";
+    return os_is_folder(word) ? NULL : "a folder that exists";
 }
 
 static const char *set_pairs(Arena *arena, LoadRequest *request, const char *word) {

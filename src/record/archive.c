@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
-#include "base/system.h"
 #include "decode/files/manifest.h"
+#include "os/file.h"
 #include "symbols/stored_names.h"
 
 /* The part that knows every process and thread is read first, and the counters, which know none, last. */
@@ -129,7 +129,7 @@ static Status archive_write(Arena *arena, const Session *session, PathVec parts,
     for (size_t i = 0; i < parts.count && is_valid; i++)
         is_valid = member_copy(arena, *archive, session->folder, parts.at[i]);
     if (is_valid && archive_write_close(*archive) == ARCHIVE_OK) {
-        if (session->request->old_path && system_is_file(path)) rename(path, session->request->old_path);
+        if (session->request->old_path && os_is_file(path)) rename(path, session->request->old_path);
         return outfile_commit(out, error);
     }
     int failure = archive_errno(*archive);

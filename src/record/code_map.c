@@ -7,9 +7,9 @@
 
 #include "base/cursor.h"
 #include "base/pattern.h"
-#include "base/system.h"
 #include "decode/files/perf_file.h"
 #include "model/stacks.h"
+#include "os/file.h"
 
 Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
     Trace *trace = trace_new(arena);
@@ -142,7 +142,7 @@ static Binary *binary_open(CodeMap *code, int32_t pid, const char *path, const c
     if (*path == '[') return vdso_open(code);
     const char *its_own =
         text_format(code->arena, "/proc/%" PRId32 "/root%s", process_live_thread(code->arena, pid), path);
-    if (system_is_file(its_own) && !system_same_file(its_own, path)) path = its_own;
+    if (os_is_file(its_own) && !os_same_file(its_own, path)) path = its_own;
     return binaries_find(code->binaries, trace_intern(trace, path),
                          *build_id ? trace_intern(trace, build_id) : STR_NULL);
 }

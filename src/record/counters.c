@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/lines.h"
-#include "base/system.h"
 #include "base/units.h"
+#include "os/clock.h"
 #include "record/archive.h"
 #include "record/perf_open.h"
 
@@ -99,7 +99,7 @@ Counters *counters_open(Session *session) {
 }
 
 void counters_start(Counters *counters) {
-    counters->start_ns = system_now_ns();
+    counters->start_ns = os_now_ns();
     for (size_t i = 0; i < counters->all.count && session_is_attached(counters->session); i++)
         for (size_t k = 0; k < counters->all.at[i].events.count; k++)
             ioctl(counters->all.at[i].events.at[k], PERF_EVENT_IOC_ENABLE, 0);
@@ -126,7 +126,7 @@ static void counter_log(Counter *counter, size_t core_kinds, int file, int64_t n
 }
 
 void counters_read(Counters *counters) {
-    int64_t ns = system_now_ns() - counters->start_ns;
+    int64_t ns = os_now_ns() - counters->start_ns;
     for (size_t i = 0; i < counters->all.count; i++)
         counter_log(&counters->all.at[i], counters->core_kinds, *counters->file, ns);
 }

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/system.h"
-#include "base/temporary.h"
+#include "os/file.h"
 #include "record/dotnet.h"
 
 /* Their names go on with the process's id and its start time. A file is the command's if that process was traced, has
@@ -16,7 +15,7 @@ void dotnet_leftovers_remove(const Session *session) {
     Arena *scratch = arena_new(session->arena);
     uint64_t own_start = strtoull(arena_copy(scratch, process_stat(scratch, getpid(), START_TIME)), NULL, 10);
     PathVec paths = {0};
-    folder_list(scratch, temporary_folder(), &paths);
+    folder_list(scratch, os_temporary_folder(), &paths);
     for (size_t i = 0; i < paths.count; i++)
         for (size_t k = 0; k < COUNT_OF(prefixes); k++) {
             const char *name = text_file_name(paths.at[i]);
@@ -24,7 +23,7 @@ void dotnet_leftovers_remove(const Session *session) {
             char *end;
             int32_t pid = (int32_t)strtol(name + strlen(prefixes[k]), &end, 10);
             if (*end == '-' && strtoull(end + 1, NULL, 10) >= own_start &&
-                system_is_file(dotnet_trace_path(scratch, session, pid)) && kill(pid, 0) != 0 && errno == ESRCH)
+                os_is_file(dotnet_trace_path(scratch, session, pid)) && kill(pid, 0) != 0 && errno == ESRCH)
                 unlink(paths.at[i]);
         }
     arena_free(scratch);

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/temporary.h"
+#include "os/file.h"
 
 static void port_remove(const DotnetPort *port) {
     unlink(port->path);
@@ -85,7 +85,7 @@ static bool descriptor_bequeath(int *descriptor) {
 /* An address is short, and the runtime splits its list of ports at commas and semicolons. */
 static const char *parent_folder(void) {
     enum { MOST_BYTES = 80 };
-    const char *folder = temporary_folder();
+    const char *folder = os_temporary_folder();
     return *folder == '/' && strlen(folder) <= MOST_BYTES && !strpbrk(folder, ",;") ? folder : "/tmp";
 }
 

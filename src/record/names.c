@@ -4,9 +4,9 @@
 
 #include "analysis/dotnet/dotnet.h"
 #include "base/sort.h"
-#include "base/system.h"
 #include "import/formats.h"
 #include "model/threads.h"
+#include "os/file.h"
 #include "record/code_map.h"
 #include "record/dotnet.h"
 #include "symbols/kernel_symbols.h"
@@ -82,7 +82,7 @@ static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
     const char *path = dotnet_trace_path(arena, code->session, process->pid);
     BlobVec blobs = {0};
     Error ignored;
-    if (!system_is_file(path) || blob_open(arena, path, &(Progress){0}, &blobs, &ignored) != STATUS_OK) return;
+    if (!os_is_file(path) || blob_open(arena, path, &(Progress){0}, &blobs, &ignored) != STATUS_OK) return;
     Pass *pass = lone_pass_new(arena, blobs.at[0], PART(BASE) | PART(STACKS), NULL);
     dotnet_listen(pass);
     if (format_named("nettrace")->read(pass, &ignored) != STATUS_OK || pass->trace->process.table.count == 0) return;

@@ -5,9 +5,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/system.h"
 #include "base/units.h"
 #include "decode/files/perf_file.h"
+#include "os/clock.h"
 #include "record/archive.h"
 
 enum { ATTRIBUTE_BYTES = PERF_ATTR_SIZE_VER5 };
@@ -139,7 +139,7 @@ static void add_clock(Text *text) {
     text_add_le(text, 1, 4); /* its version */
     text_add_le(text, CLOCK_MONOTONIC, 4);
     text_add_le(text, (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec, 8);
-    text_add_le(text, (uint64_t)system_now_ns(), 8);
+    text_add_le(text, (uint64_t)os_now_ns(), 8);
 }
 
 void perf_file_close(PerfFile *file) {

@@ -8,8 +8,9 @@
 
 #include "base/lines.h"
 #include "base/outfile.h"
-#include "base/system.h"
 #include "base/units.h"
+#include "os/clock.h"
+#include "os/file.h"
 #include "record/archive.h"
 #include "record/child.h"
 #include "record/counters.h"
@@ -57,7 +58,7 @@ static Status process_check(Arena *arena, int32_t pid, Error *error) {
 
 /* Before the command runs, so that no run is wasted. */
 static Status output_check(Arena *arena, const char *path, Error *error) {
-    if (!system_is_file(path) && !system_is_folder(path) && access(path, W_OK) == 0) return STATUS_OK; /* a pipe, say */
+    if (!os_is_file(path) && !os_is_folder(path) && access(path, W_OK) == 0) return STATUS_OK; /* a pipe, say */
     Arena *scratch = arena_new(arena);
     Status status = outfile_open(scratch, path, &(Outfile *){NULL}, error);
     arena_free(scratch);
@@ -141,11 +142,11 @@ static void recorders_stop(Recording *self) {
 static void recording_follow(Recording *self) {
     enum { TICK_NS = 100 * NS_PER_MS, GRACE_S = 10 };
     const Session *session = &self->session;
-    int64_t now_ns = system_now_ns(), tick_ns = now_ns + TICK_NS,
+    int64_t now_ns = os_now_ns(), tick_ns = now_ns + TICK_NS,
             end_ns = session->request->dur ? now_ns + MIN(session->request->dur, INT64_MAX / 2) : INT64_MAX;
     for (;;) {
         recorders_serve(self, MIN(tick_ns, end_ns) - now_ns);
-        now_ns = system_now_ns();
+        now_ns = os_now_ns();
         self->result->was_interrupted |= child_take_signals(self->child);
         if (session_is_attached(session) ? self->result->was_interrupted || now_ns >= end_ns ||
                                                (now_ns >= tick_ns && !process_lives(session->arena, session->pid))
@@ -155,7 +156,7 @@ static void recording_follow(Recording *self) {
             if (self->dotnet && dotnet_traces_are_under_way(self->dotnet)) recorders_stop(self);
             kill(self->child->pid, self->is_out_of_time ? SIGKILL : SIGTERM);
             self->is_out_of_time = true;
-            end_ns = system_now_ns() + (int64_t)GRACE_S * NS_PER_SECOND;
+            end_ns = os_now_ns() + (int64_t)GRACE_S * NS_PER_SECOND;
         }
         if (now_ns < tick_ns) continue;
         if (self->counters && !self->is_stopped) counters_read(self->counters);

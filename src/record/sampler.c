@@ -2,7 +2,8 @@
 
 #include <pthread.h>
 
-#include "base/system.h"
+#include "os/clock.h"
+#include "os/file.h"
 #include "record/dotnet.h"
 #include "record/rewrite.h"
 
@@ -74,7 +75,7 @@ Sampler *sampler_open(Session *session, PollVec *waits) {
     *sampler = (Sampler){session, .working.arena = arena_beside(arena), .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER, .waiting.arena = arena_beside(arena)};
     if (!perf_events_open(session, &sampler->events)) return NULL;
-    sampler->start_ns = system_now_ns();
+    sampler->start_ns = os_now_ns();
     sampler->rewriter =
         (Rewriter){code_map_new(arena_beside(arena), session), perf_file_open(session, &sampler->events)};
     for (size_t i = 0; i < sampler->events.rings.count; i++)
@@ -96,7 +97,7 @@ static Status rings_drain(Sampler *sampler, int64_t until_ns) {
 static Status round_take(void *argument) {
     enum { MOST_WAITING_BYTES = 256 << 20 };
     Sampler *sampler = argument;
-    return sampler->waiting.size < MOST_WAITING_BYTES ? rings_drain(sampler, system_now_ns()) : STATUS_OK;
+    return sampler->waiting.size < MOST_WAITING_BYTES ? rings_drain(sampler, os_now_ns()) : STATUS_OK;
 }
 
 static Status rest_take(void *sampler) { return rings_drain(sampler, INT64_MAX); }
@@ -121,7 +122,7 @@ void sampler_drain(Sampler *sampler, struct pollfd *waits) {
 
 void sampler_stop(Sampler *sampler) {
     perf_events_stop(&sampler->events);
-    sampler->stop_ns = system_now_ns();
+    sampler->stop_ns = os_now_ns();
     worker_feed(sampler, rest_take);
 }
 
@@ -131,7 +132,7 @@ static void untraced_runtimes_tell(Session *session, const CodeMap *code) {
     for (const CodeProcess *process = code->processes.at; process < code->processes.at + code->processes.count;
          process++)
         count += process->is_dotnet && !(session_is_attached(session) && process->pid == session->pid) &&
-                 !system_is_file(dotnet_trace_path(session->arena, session, process->pid));
+                 !os_is_file(dotnet_trace_path(session->arena, session, process->pid));
     if (count > 0)
         session_lack(session, "no .NET events of %zu of the processes: %s", count,
                      session_is_attached(session)

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/temporary.h"
+#include "os/file.h"
 #include "record/archive.h"
 #include "symbols/stored_names.h"
 
@@ -28,7 +28,7 @@ static void folder_remove(void *folder) {
 }
 
 Status folder_open(Session *session, Error *error) {
-    const char *parent = temporary_folder();
+    const char *parent = os_temporary_folder();
     char whole[PATH_MAX]; /* the command may change its folder */
     char *folder = text_format(session->arena, "%s/weft-XXXXXX", realpath(parent, whole) ? whole : parent);
     void **handle = arena_defer(session->arena, folder_remove);

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "base/system.h"
+#include "os/file.h"
 
 Report *report_new(Arena *arena, const Command *command) {
     Report *report = ARENA_NEW(arena, Report);
@@ -53,15 +53,15 @@ bool report_has_input(const Report *report, const char *path) {
     const LoadRequest *load = &report->shared.load;
     bool is_input = report->loader && loader_has_input(report->arena, report->loader, path);
     for (size_t i = 0; i < load->path_count; i++)
-        is_input |= system_same_file(path, strcmp(load->paths[i], "-") == 0 ? "/dev/stdin" : load->paths[i]);
+        is_input |= os_same_file(path, strcmp(load->paths[i], "-") == 0 ? "/dev/stdin" : load->paths[i]);
     VEC_EACH(const OptionUse, use, report->given) {
-        is_input |= (use->option->flags & OPTION_NAMES_FILE) && system_same_file(path, use->word);
+        is_input |= (use->option->flags & OPTION_NAMES_FILE) && os_same_file(path, use->word);
     }
     return is_input;
 }
 
 Status report_check_output(const Report *report, const char *path, Error *error) {
-    return path && system_is_file(path) && report_has_input(report, path)
+    return path && os_is_file(path) && report_has_input(report, path)
                ? error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten; give -o another file", path)
                : STATUS_OK;
 }

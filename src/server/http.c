@@ -1,14 +1,13 @@
 #include "server/http.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/random.h>
 
-#include "server/peer.h"
+#include "os/network.h"
+#include "os/system.h"
 
 #define LAUNCH_PATH "/launch"
 
@@ -80,7 +79,7 @@ static Status launch_answer(Request *request, UNUSED Error *error) {
     Server *server = exchange->server;
     const void *client = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
     if (secret_matches(server->launch_code, request_text(request, "code")) &&
-        peer_is_own_user(request->arena, client, server->port) && atomic_exchange(&server->awaits_launch, false))
+        os_peer_is_own_user(client, server->port) && atomic_exchange(&server->awaits_launch, false))
         exchange->location = text_format(request->arena, "/?token=%s", server->token);
     else
         exchange_refuse(exchange, MHD_HTTP_FORBIDDEN,
@@ -198,7 +197,7 @@ static void daemon_stop(void *daemon) { MHD_stop_daemon(daemon); }
 
 static bool secret_make(Arena *arena, char *secret) {
     uint8_t bytes[SECRET_DIGITS / 2];
-    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes) return false;
+    if (!os_random(bytes, sizeof bytes)) return false;
     Text digits = {.arena = arena};
     text_add_hex(&digits, (Bytes){bytes, sizeof bytes});
     memcpy(secret, text_string(&digits), SECRET_DIGITS + 1);
@@ -209,7 +208,7 @@ Status http_start(Arena *arena, Server *server, Error *error) {
     if (!secret_make(arena, server->token) || !secret_make(arena, server->launch_code))
         return error_set(error, STATUS_OUTPUT, "cannot make a token: %s", strerror(errno));
     server->arena = arena;
-    struct sockaddr_in address = {AF_INET, htons(server->port), {htonl(INADDR_LOOPBACK)}};
+    SocketAddress address = os_loopback_address(server->port);
     void **daemon = arena_defer(arena, daemon_stop);
     *daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC, server->port,

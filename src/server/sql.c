@@ -1,6 +1,6 @@
 /* SQL from the page. It only reads, for a limited time, and its last result is the answer. */
-#include "base/system.h"
 #include "base/units.h"
+#include "os/clock.h"
 #include "query/query.h"
 #include "report/render/csv.h"
 #include "server/table_json.h"
@@ -19,7 +19,7 @@ typedef struct {
 
 static bool statement_is_over(void *context) {
     Statement *statement = context;
-    return statement->viewer->cancelled_id == statement->id || system_now_ns() > statement->deadline_ns;
+    return statement->viewer->cancelled_id == statement->id || os_now_ns() > statement->deadline_ns;
 }
 
 static void on_begin(void *context, const ResultColumn *columns, size_t count) {
@@ -74,7 +74,7 @@ Status route_sql(Request *request, Error *error) {
         .is_csv = request_text(request, "csv")};
     Status status = trace_hold_for(request, sql, error);
     if (status != STATUS_OK) return status;
-    statement.deadline_ns = system_now_ns() + statement.limit_ns;
+    statement.deadline_ns = os_now_ns() + statement.limit_ns;
     Query *query = query_new(arena_new(request->arena), statement.viewer->loader);
     query_confine(query, statement_is_over, &statement);
     status = query_run(query, sql, &(QuerySink){&statement, on_begin, on_row}, error);

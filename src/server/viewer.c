@@ -2,25 +2,28 @@
 
 #include "analysis/profile/samples.h"
 #include "model/clock.h"
+#include "os/thread.h"
 
 /* The build makes these from web/. */
 extern const Bytes web_index_html, web_app_js, web_app_css, web_icon_svg;
 
 Viewer *viewer_new(Arena *arena, Loader *loader, const Trace *against, const char *name) {
     Viewer *viewer = ARENA_NEW(arena, Viewer);
-    *viewer = (Viewer){
-        loader, against, {against, loader->trace}, timeline_new(arena, loader->trace), name, PTHREAD_RWLOCK_INITIALIZER,
-        -1};
+    *viewer = (Viewer){loader, against,           {against, loader->trace}, timeline_new(arena, loader->trace),
+                       name,   .cancelled_id = -1};
+    os_rwlock_init(&viewer->lock);
     loader->request.read.progress = (Progress){0};
     return viewer;
 }
 
-static void lock_release(void *lock) { pthread_rwlock_unlock(lock); }
+static void reader_release(void *lock) { os_rwlock_unlock(lock, false); }
+
+static void writer_release(void *lock) { os_rwlock_unlock(lock, true); }
 
 Viewer *viewer_hold(const Request *request, Arena *arena, bool alone) {
     Viewer *viewer = request->context;
-    void **held = arena_defer(arena, lock_release);
-    (alone ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&viewer->lock);
+    void **held = arena_defer(arena, alone ? writer_release : reader_release);
+    os_rwlock_lock(&viewer->lock, alone);
     *held = &viewer->lock;
     return viewer;
 }

@@ -1,10 +1,10 @@
 /* What the viewer's routes share, and their handlers. */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "load/load.h"
+#include "os/thread.h"
 #include "server/http.h"
 #include "server/timeline.h"
 
@@ -14,7 +14,7 @@ typedef struct {
     const Trace *sides[2]; /* that one and the loader's, for a diff */
     const Timeline *timeline;
     const char *name; /* for the page's title */
-    pthread_rwlock_t lock;
+    ReadWriteLock lock;
     _Atomic int64_t cancelled_id; /* of the last statement that the user gave up on */
 } Viewer;
 

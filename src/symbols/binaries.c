@@ -5,8 +5,8 @@
 #include "base/folder.h"
 #include "base/lines.h"
 #include "base/number.h"
-#include "base/system.h"
 #include "model/health.h"
+#include "os/file.h"
 #include "symbols/stored_names.h"
 
 struct Binary {
@@ -94,7 +94,7 @@ static Binary *binary_seek(const SymbolSearch *search, Str path_id, const char *
                                                          : "%s has no build id, and is not in that folder",
                     path);
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (!places[i] || !system_is_file(places[i])) continue;
+        if (!places[i] || !os_is_file(places[i])) continue;
         if (!*id && places[i] == path && is_newer(path, search->trace->blobs.at[search->source].name)) {
             why = text_format(arena, "%s has no build id in the trace, and has changed since that was saved", path);
             continue;

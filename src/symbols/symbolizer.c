@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/system.h"
 #include "model/health.h"
+#include "os/system.h"
 #include "symbols/demangle.h"
 #include "symbols/perf_map.h"
 #include "symbols/stored_names.h"
@@ -15,7 +15,7 @@ void symbolizer_init(Symbolizer *self, SymbolSearch search) {
 }
 
 void symbolizer_set_machine(Symbolizer *self, const char *host, const char *release) {
-    MachineNames here = system_names();
+    MachineNames here = os_machine_names();
     self->search.is_same_host = !host || strcmp(host, here.host) == 0;
     /* A container has a host name of its own. */
     bool is_here = self->search.is_same_host || !release || strcmp(release, here.release) == 0;
@@ -24,7 +24,7 @@ void symbolizer_set_machine(Symbolizer *self, const char *host, const char *rele
 
 void symbolizer_set_kernel(Symbolizer *self, Str build_id, const char *host, const char *release) {
     const SymbolSearch *search = &self->search;
-    MachineNames here = system_names();
+    MachineNames here = os_machine_names();
     const SideFile *stored = trace_side_file(search->trace, search->source, STORED_KERNEL_NAMES);
     self->kernel =
         (KernelSymbols){arena_new(search->arena), search->folder, trace_text(search->trace, build_id),

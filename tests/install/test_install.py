@@ -123,6 +123,16 @@ def test_fetch_content_with_clang(url, tmp_path):
                   "FetchContent_MakeAvailable(weft)", "-DCMAKE_C_COMPILER=clang", "-DWEFT_WERROR=ON")
 
 
+def test_it_builds_without_its_optional_parts(tmp_path):
+    options = [f"-DWEFT_{name}=OFF" for name in ("LIBDW", "LIBSECCOMP", "VIEWER", "TESTS")]
+    output("cmake", "-S", ROOT, "-B", tmp_path / "build", "-DWEFT_WERROR=ON", *options)
+    output("cmake", "--build", tmp_path / "build", "-j", JOBS, "-t", "weft")
+    program = tmp_path / "build/weft"
+    assert not re.search("libdw|libelf|libseccomp", output("ldd", program))
+    assert not re.search("^ *record ", output(program, "--help"), re.M)
+    assert "Solve" in output(program, "slices", ROOT / "examples/game.capture.gz")
+
+
 def test_the_man_page_has_all_that_the_help_has(prefix):
     page = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", prefix / "share/man/man1/weft.1"],
                           capture_output=True, text=True)

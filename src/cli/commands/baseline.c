@@ -1,10 +1,10 @@
 #include "analysis/compare/tolerance.h"
 #include "analysis/value_text.h"
 #include "base/lines.h"
-#include "base/system.h"
 #include "cli/output_format.h"
 #include "cli/run.h"
-#include "cli/signals.h"
+#include "os/file.h"
+#include "os/signals.h"
 #include "report/gate.h"
 
 typedef struct {
@@ -45,7 +45,7 @@ static Status earlier_take(Run *run, Baseline *baseline, bool *is_taken, Error *
     Status status = STATUS_OK;
     for (size_t i = 0; i < load->path_count && status == STATUS_OK; i++) {
         Blob file;
-        if (!system_is_file(load->paths[i]) ||
+        if (!os_is_file(load->paths[i]) ||
             (status = blob_open_text(run->arena, load->paths[i], &file, error)) != STATUS_OK ||
             !(is_taken[i] = baseline_probe(file.bytes) && !format_probe(file.bytes)))
             continue;
@@ -148,7 +148,7 @@ static Status baseline_run(Run *run, Error *error) {
     Outfile *file;
     Status status = baseline_make(run, &baseline, error);
     if (status != STATUS_OK || (status = outfile_open(run->arena, path, &file, error)) != STATUS_OK) return status;
-    signals_remove_on_exit(file->temporary);
+    os_signals_remove_on_exit(file->temporary);
     Text text = {.arena = run->arena};
     baseline_write(&baseline, &text);
     outfile_write(file, text_bytes(&text));

@@ -1,9 +1,9 @@
 #include "cli/commands/convert.h"
 
-#include "base/system.h"
 #include "base/units.h"
-#include "cli/signals.h"
 #include "model/health.h"
+#include "os/file.h"
+#include "os/signals.h"
 
 static const ResultColumn columns[] = {{"input"},           {"output"}, {"format"},  {"bytes"},    {"records_read"},
                                        {"records_dropped"}, {"closed"}, {"written"}, {"left_out"}, {"trace_id"}};
@@ -41,7 +41,7 @@ static const char *path_trimmed(Arena *arena, const char *path) {
 static const char *name_of(Arena *arena, const char *path) {
     const char *name = text_file_name(path_trimmed(arena, path));
     if (strcmp(name, "-") == 0 || name[strspn(name, ".")] == '\0') return "trace";
-    return system_is_folder(path) ? name : trace_file_stem(arena, name);
+    return os_is_folder(path) ? name : trace_file_stem(arena, name);
 }
 
 const char *convert_output_path(Arena *arena, const char *input, const char *folder, const ExportFormat *format,
@@ -90,7 +90,7 @@ static void summary_show(Run *run, const Export *export, const Conversion *conve
         text_addf(&line, " %s record%s read, %s dropped, %s closed for want of an end.", label_count(read).text,
                   plural(read), label_count(dropped).text, label_count(closed).text);
     TableWriter *writer = run->writer;
-    if (system_same_file(output, "/dev/stdout") || strcmp(output, "-") == 0) {
+    if (os_same_file(output, "/dev/stdout") || strcmp(output, "-") == 0) {
         console_print(run->console, arena, NULL, text_string(&line));
     } else if (writer->format == FORMAT_TEXT) {
         output_line(writer->out, STYLE_PLAIN, text_string(&line));
@@ -134,7 +134,7 @@ static Status work_run(void *argument) {
                      report->shared.load.read.frame_slice,
                      name_of(report->arena, conversion.inputs[0]),
                      loader_origin(report->arena, report->loader),
-                     .note_temporary = signals_remove_on_exit};
+                     .note_temporary = os_signals_remove_on_exit};
     if ((status = weights_check_kind(&export.context, weights->profile, work->error)) != STATUS_OK) return status;
     status = export_to_path(&export, output, &report->shared.load.read.progress, work->error);
     if (status == STATUS_OK) summary_show(work->run, &export, &conversion);
@@ -145,7 +145,7 @@ Status convert(Run *run, Conversion conversion, Error *error) {
     Work work = {run, report_for_inputs(run->report, run->arena, conversion.inputs, conversion.input_count), conversion,
                  error};
     Status status = guard_call(error, work_run, &work);
-    signals_remove_on_exit(NULL);
+    os_signals_remove_on_exit(NULL);
     arena_free(work.report->arena);
     return status;
 }

@@ -2,10 +2,11 @@
 
 #include "base/container.h"
 #include "base/folder.h"
-#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/commands/convert.h"
 #include "cli/output_format.h"
+#include "os/file.h"
+#include "os/system.h"
 
 typedef ConvertOptions Options;
 
@@ -17,7 +18,7 @@ static const char *free_output(const Run *run, const char *input, const ExportFo
     for (unsigned attempt = 0;; attempt++) {
         const char *output = convert_output_path(run->arena, input, run->report->shared.output, format, attempt);
         bool has_input_name = attempt == 1 && !text_ends_with(input, format->extensions[0]);
-        bool may_be_original = !has_input_name && format->is_recorded && system_is_file(output);
+        bool may_be_original = !has_input_name && format->is_recorded && os_is_file(output);
         if (format->is_folder) return output;
         if (intern_find(taken, bytes_of(output)) == NONE && !report_has_input(run->report, output) && !may_be_original)
             return output;
@@ -31,7 +32,7 @@ static bool has_method_log(const Run *run) {
     for (size_t i = 0; i < load->path_count && !found; i++) {
         Arena *scratch = arena_new(run->arena);
         BlobVec files = {0};
-        found = system_is_file(load->paths[i]) && !text_starts_with(load->paths[i], "/dev/") &&
+        found = os_is_file(load->paths[i]) && !text_starts_with(load->paths[i], "/dev/") &&
                 blob_open(scratch, load->paths[i], &(Progress){0}, &files, &(Error){0}) == STATUS_OK &&
                 format_named("method-log")->probe(files.at[0].bytes);
         arena_free(scratch);
@@ -92,14 +93,14 @@ static Status export_run(Run *run, Error *error) {
     if (!format && !merges)
         return error_set(error, STATUS_USAGE, "export needs --to %s, or -o with a name that ends in %s", EXPORT_FORMATS,
                          export_formats_list(run->arena, true));
-    if (output && !each && !system_is_folder(output) && (status = check_name(output, format, error)) != STATUS_OK)
+    if (output && !each && !os_is_folder(output) && (status = check_name(output, format, error)) != STATUS_OK)
         return status;
     if (format && format->is_folder && (!output || strcmp(output, "-") == 0))
         return error_set(error, STATUS_USAGE, "%s goes to a folder; name one with -o", format->name);
-    if (each || (!output && system_is_terminal(stdout))) {
+    if (each || (!output && os_is_terminal(stdout))) {
         status = export_each(run, format, error);
     } else {
-        if (format && output && (system_is_folder(output) || text_ends_with(output, "/"))) {
+        if (format && output && (os_is_folder(output) || text_ends_with(output, "/"))) {
             if (folder_make(run->arena, output, error) != STATUS_OK) return STATUS_OUTPUT;
             output = free_output(run, load->paths[0], format, &(Interner){run->arena});
         }

@@ -1,8 +1,8 @@
 #include "base/lines.h"
-#include "base/system.h"
 #include "cli/commands/query_each.h"
 #include "cli/commands/shell.h"
 #include "cli/commands/statements.h"
+#include "os/system.h"
 
 typedef struct {
     const char *sql; /* NULL for the shell, once query_prepare() has run */
@@ -35,7 +35,7 @@ static Status query_prepare(Report *report, Error *error) {
     Options *options = report->options;
     const char *path = options->sql_path;
     if (options->sql && path) return error_set(error, STATUS_USAGE, "give --sql or --sql-file, not both");
-    Status status = !options->sql && (path || !system_is_terminal(stdin))
+    Status status = !options->sql && (path || !os_is_terminal(stdin))
                         ? read_script(report, path ? path : "-", &options->sql, error)
                         : STATUS_OK;
     if (status == STATUS_OK && options->takes_each && !options->sql)

@@ -3,7 +3,7 @@
 #include "cli/commands/query_each.h"
 
 #include "base/pipeline.h"
-#include "base/system.h"
+#include "os/thread.h"
 #include "query/query.h"
 
 enum { ROUND_TRACES = 512, ROUND_BYTES = 16 << 20 };
@@ -147,7 +147,7 @@ static Status round_print(Batch *batch, Error *error) {
 
 Status query_each(Run *run, const char *sql, Error *error) {
     size_t count = run->report->shared.load.path_count,
-           all_cores = run->report->shared.load.read.jobs ? run->report->shared.load.read.jobs : system_core_count(),
+           all_cores = run->report->shared.load.read.jobs ? run->report->shared.load.read.jobs : os_core_count(),
            cores = MIN(all_cores, count);
     Batch *batch = ARENA_NEW(run->arena, Batch);
     batch->run = run;

@@ -3,12 +3,12 @@
 #include <signal.h>
 
 #include "base/folder.h"
-#include "base/system.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/commands/view.h"
 #include "cli/output_format.h"
-#include "cli/signals.h"
+#include "os/file.h"
+#include "os/signals.h"
 #include "report/commands.h"
 
 enum { USUAL_RATE_HZ = 401, MOST_RATE_HZ = 20000, MOST_RUNS = 10000 };
@@ -198,10 +198,10 @@ static Status record_command_run(Run *run, Error *error) {
     }
     if (status != STATUS_OK || self->paths.count == 0) return status;
     results_tell(self, &result);
-    if (!system_is_file(self->paths.at[self->paths.count - 1])) return STATUS_OK;
+    if (!os_is_file(self->paths.at[self->paths.count - 1])) return STATUS_OK;
     status = result_show(self, &command_report, error);
     if (status == STATUS_OK && self->options->opens_viewer) return result_show(self, &action_view.command, error);
-    if (status == STATUS_OK && result.had_ctrl_c && result.end_signal == SIGINT) signals_pass_on_ctrl_c();
+    if (status == STATUS_OK && result.had_ctrl_c && result.end_signal == SIGINT) os_signals_pass_on_ctrl_c();
     return status;
 }
 

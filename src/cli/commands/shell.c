@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "cli/commands/statements.h"
-#include "cli/signals.h"
+#include "os/signals.h"
 #include "query/catalog.h"
 #include "query/functions.h"
 
@@ -80,7 +80,7 @@ static void run_own_word(Run *run, const char *word, const char *argument) {
 /* False at the end of input. Ctrl-C drops what has been typed. */
 static bool read_line(Text *pending) {
     char *line = readline(pending->size ? "  ... " : "weft> ");
-    if (signals_take_interrupt()) {
+    if (os_signals_take_interrupt()) {
         pending->size = 0;
         fputc('\n', stderr);
     } else if (!line) {
@@ -102,6 +102,8 @@ static void remember(Run *run, const char *entry, const char *history_path) {
     if (history_path) write_history(history_path);
 }
 
+static void on_interrupt(void *query) { query_interrupt(query); }
+
 Status shell_run(Run *run, Query *query, Error *error) {
     const char *home = getenv("HOME"), *history_path = home ? text_format(run->arena, "%s/.weft_history", home) : NULL;
     completion_init(run);
@@ -110,7 +112,7 @@ Status shell_run(Run *run, Query *query, Error *error) {
     if (history_path) read_history(history_path);
     console_clear_progress(run->console);
     fputs("End a statement with ;  Tab completes, .help tells more, Ctrl-D quits.\n", stderr);
-    signals_interrupt(query);
+    os_signals_interrupt(on_interrupt, query);
     Status status = STATUS_OK;
     for (Text pending = {.arena = run->arena};
          (status == STATUS_OK || status == STATUS_USAGE) && read_line(&pending);) {
@@ -122,13 +124,13 @@ Status shell_run(Run *run, Query *query, Error *error) {
         if (entry[0] != '.') {
             status = statements_run(run, query, entry, true, error);
             if (status == STATUS_USAGE) run_say(run, NULL, error->message);
-            signals_take_interrupt();
+            os_signals_take_interrupt();
             continue;
         }
         const char *word = cmdline_next_word(run->arena, &entry);
         if (strcmp(word, ".quit") == 0 || strcmp(word, ".exit") == 0) break;
         run_own_word(run, word, cmdline_next_word(run->arena, &entry));
     }
-    signals_interrupt(NULL);
+    os_signals_interrupt(NULL, NULL);
     return status == STATUS_USAGE ? STATUS_OK : status;
 }

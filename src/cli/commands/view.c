@@ -1,9 +1,10 @@
 #include "cli/commands/view.h"
 
 #include "analysis/compare/metrics.h"
-#include "base/system.h"
 #include "base/units.h"
-#include "cli/signals.h"
+#include "os/clock.h"
+#include "os/signals.h"
+#include "os/system.h"
 
 typedef struct {
     size_t port;
@@ -35,15 +36,15 @@ static Status view_run(Run *run, Error *error) {
     status = run->start_viewer(run->arena, report->loader, against->context.trace, (uint16_t)options->port, &url,
                                options->only_prints ? NULL : &launch_url, error);
     if (status != STATUS_OK) return status;
-    signals_stop_with(run->exit_status);
+    os_signals_stop_with(run->exit_status);
     console_clear_progress(run->console);
     output_line(run->writer->out, STYLE_PLAIN, url);
     output_flush(run->writer->out);
     fflush(stdout);
     run_say(run, NULL,
-            launch_url && system_open_url(launch_url) ? "serving until Ctrl-C"
-                                                      : "open that address in a browser; serving until Ctrl-C");
-    for (;;) system_sleep(NS_PER_SECOND * 3600LL);
+            launch_url && os_open_url(launch_url) ? "serving until Ctrl-C"
+                                                  : "open that address in a browser; serving until Ctrl-C");
+    for (;;) os_sleep(NS_PER_SECOND * 3600LL);
 }
 
 const Action action_view = {

@@ -2,13 +2,14 @@
 #include <stdlib.h>
 
 #include "base/folder.h"
-#include "base/system.h"
 #include "base/units.h"
 #include "cli/commands/convert.h"
-#include "cli/signals.h"
 #include "load/duplicates.h"
 #include "load/notes.h"
 #include "load/origin.h"
+#include "os/clock.h"
+#include "os/file.h"
+#include "os/signals.h"
 
 typedef ConvertOptions Options;
 
@@ -91,7 +92,7 @@ static const char *output_path(const Naming *naming, const char *input, unsigned
 
 static void output_consider(Naming *naming, unsigned attempt) {
     naming->output = output_path(naming, naming->path, attempt);
-    naming->state = system_is_file(naming->output) ? OUTPUT_UNKNOWN : OUTPUT_ABSENT;
+    naming->state = os_is_file(naming->output) ? OUTPUT_UNKNOWN : OUTPUT_ABSENT;
     if (naming->state != OUTPUT_ABSENT) guard_call(naming->error, output_examine, naming);
 }
 
@@ -127,7 +128,7 @@ static Status output_choose(void *argument) {
     if (!named && naming->inputs.count == 1 && input_is_note(naming->inputs.at))
         return error_set(naming->error, STATUS_INPUT, "%s: is a note, and not a profile", naming->path);
     /* A file that once had to yield the plain name keeps the longer one. */
-    for (unsigned attempt = system_is_file(output_path(naming, naming->path, 1)) &&
+    for (unsigned attempt = os_is_file(output_path(naming, naming->path, 1)) &&
                             !text_ends_with(naming->path, watch->format->extensions[0]);
          !naming->file->output; attempt++) {
         output_consider(naming, attempt);
@@ -168,11 +169,11 @@ static void file_look(Watch *watch, Arena *scratch, const char *path) {
     if (is_output(watch, path) || !file_stamp(path, &stamp)) return;
     uint32_t number = file_number(watch, scratch, path);
     Watched *file = VEC_AT(watch->run->arena, &watch->files, number);
-    int64_t now_ns = system_now_ns();
+    int64_t now_ns = os_now_ns();
     if (memcmp(&stamp, &file->stamp, sizeof stamp) != 0)
         *file = (Watched){stamp, now_ns, false, file->since_ns != 0, file->output};
     if (file->is_settled || stamp.size_bytes == 0 || now_ns - file->since_ns < QUIET_NS) return;
-    Writers writers = file_writers(path);
+    FileWriters writers = os_file_writers(path);
     if (writers == WRITERS_SOME || (writers == WRITERS_UNKNOWN && now_ns - file->since_ns < BLIND_QUIET_NS)) return;
     file->is_settled = true;
     Error error;
@@ -189,14 +190,14 @@ static Status watch_run(Run *run, Error *error) {
         return error_set(error, STATUS_USAGE, "watch needs one folder, as in `%s`", run->report->command->example);
     Status status = convert_choose_format(run, export_formats, &watch.format, error);
     if (status != STATUS_OK) return status;
-    if (!system_is_folder(folder)) return error_set(error, STATUS_INPUT, "%s: is not a folder; check the path", folder);
+    if (!os_is_folder(folder)) return error_set(error, STATUS_INPUT, "%s: is not a folder; check the path", folder);
     if (into && folder_make(run->arena, into, error) != STATUS_OK) return STATUS_OUTPUT;
-    watch.writes_beside = !into || system_same_file(into, folder);
-    signals_stop_with(run->exit_status);
+    watch.writes_beside = !into || os_same_file(into, folder);
+    os_signals_stop_with(run->exit_status);
     run_say(
         run, NULL,
         text_format(run->arena, "watching %s for traces to convert to %s; Ctrl-C stops", folder, watch.format->name));
-    for (; status == STATUS_OK; system_sleep(LOOK_NS)) {
+    for (; status == STATUS_OK; os_sleep(LOOK_NS)) {
         Arena *scratch = arena_new(run->arena);
         PathVec paths = {0};
         if (!folder_list(scratch, folder, &paths))

@@ -1,6 +1,6 @@
 #include "decode/linux/slices.h"
+#include "decode/linux/syscall_names.h"
 
-#include <seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,21 +26,12 @@ KernelSlices kernel_slices_new(Kernel *kernel) {
                           .free_tracks.arena = arena};
 }
 
-/* libseccomp's number for an architecture, or 0. A 32-bit Arm kernel calls itself `armv7l` or `armv8l`. */
-static uint32_t arch_token(const char *arch) {
-    return seccomp_arch_resolve_name(strcmp(arch, "x64") == 0         ? "x86_64"
-                                     : strcmp(arch, "arm64") == 0     ? "aarch64"
-                                     : text_starts_with(arch, "armv") ? "arm"
-                                                                      : arch);
-}
-
 /* `sys_read`, or `sys_63` where the architecture or the number is not known. */
 static Str call_name(KernelSlices *self, int32_t number) {
     Pass *pass = self->kernel->pass;
     uint32_t *name = map_at(&self->call_names, 0, (uint64_t)number);
     if (*name != NONE) return *name;
-    uint32_t arch = arch_token(trace_text(pass->trace, pass->trace->source.arch[pass->source]));
-    char *known = arch && number >= 0 ? seccomp_syscall_resolve_num_arch(arch, number) : NULL, text[64];
+    char *known = syscall_name(trace_text(pass->trace, pass->trace->source.arch[pass->source]), number), text[64];
     if (known)
         snprintf(text, sizeof text, "sys_%s", known);
     else

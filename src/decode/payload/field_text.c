@@ -1,9 +1,9 @@
 #include "decode/payload/field_text.h"
 
-#include <arpa/inet.h>
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "os/network.h"
 
 void payload_text_guid(Text *text, Bytes bytes) {
     if (bytes.size > 0) text_add_guid(text, bytes.at);
@@ -43,9 +43,7 @@ void payload_text_sid(Text *text, Bytes bytes) {
 }
 
 void payload_text_ip(Text *text, Bytes bytes) {
-    char address[INET6_ADDRSTRLEN];
-    struct in6_addr aligned;
-    if (bytes.size == 0) return;
-    memcpy(&aligned, bytes.at, bytes.size);
-    if (inet_ntop(bytes.size == 4 ? AF_INET : AF_INET6, &aligned, address, sizeof address)) text_add(text, address);
+    char address[OS_ADDRESS_TEXT_BYTES] = "";
+    if (bytes.size > 0) os_address_text(bytes.at, bytes.size, address);
+    if (*address) text_add(text, address);
 }

@@ -1,12 +1,11 @@
 /* A folder for each table, with a file for each trace. The files are named after the trace's content, so that many
  * writers can share the folder, and to write a trace again only replaces it. */
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/folder.h"
-#include "base/system.h"
 #include "export/export.h"
 #include "export/parquet/table_file.h"
+#include "os/file.h"
 
 /* From the name, without its folder, and the bytes of each source, and from how it is narrowed. */
 static const char *trace_identify(Arena *arena, const Trace *trace) {
@@ -51,8 +50,8 @@ static void table_export(Export *export, Arena *arena, TableId id) {
                *path = text_format(arena, "%s/%s.parquet", folder, export->trace_id);
     Error error;
     if (folder_make(arena, folder, &error) != STATUS_OK) guard_raise(error.status, error.message);
-    if (rows.count == 0) unlink(path), path = text_format(arena, "%s/empty.parquet", folder);
-    if (rows.count > 0 || !system_is_file(path)) file_write(export, arena, path, id, rows.at, rows.count);
+    if (rows.count == 0) os_remove_file(path), path = text_format(arena, "%s/empty.parquet", folder);
+    if (rows.count > 0 || !os_is_file(path)) file_write(export, arena, path, id, rows.at, rows.count);
 }
 
 /* `source` comes last, so that a trace which is in it is whole. */

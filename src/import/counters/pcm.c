@@ -2,12 +2,11 @@
  * processor, the version and the options, so they are found by name. */
 #include <stdlib.h>
 #include <strings.h>
-#include <time.h>
 
-#include "base/system.h"
 #include "base/units.h"
 #include "import/counters/counters.h"
 #include "import/counters/log.h"
+#include "os/clock.h"
 
 enum { FIRST_VALUE = 2 };
 
@@ -152,12 +151,12 @@ static bool read_time(const char *date, const char *clock, int64_t *ns) {
     struct tm parts = {0};
     const char *after_date = strlen(date) < 8 || strspn(date, "0123456789") != 4
                                  ? NULL
-                                 : strptime(date, date[4] == '/' ? "%Y/%m/%d" : "%Y-%m-%d", &parts),
-               *rest = strptime(clock, "%H:%M:%S", &parts);
+                                 : os_parse_date(date, date[4] == '/' ? "%Y/%m/%d" : "%Y-%m-%d", &parts),
+               *rest = os_parse_date(clock, "%H:%M:%S", &parts);
     double fraction = 0;
     if (!after_date || *after_date || !rest ||
         (*rest && !(strchr(".,", *rest) && log_number(rest, &fraction) && fraction < 1)) ||
-        !system_utc_to_ns(
+        !os_utc_to_ns(
             (int[]){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec},
             ns))
         return false;

@@ -3,15 +3,14 @@
  * so the program's own output may lie anywhere among the lines. */
 #include <ctype.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/lines.h"
 #include "base/number.h"
-#include "base/system.h"
 #include "base/units.h"
 #include "decode/encoding/json_tree.h"
 #include "import/counters/counters.h"
 #include "import/counters/perf_stat_line.h"
+#include "os/clock.h"
 
 static const char table_start[] = "Performance counter stats", table_end[] = "seconds time elapsed";
 
@@ -235,11 +234,11 @@ static Status table_read(Reader *reader) {
 static void comment_read(Reader *reader) {
     Log *log = &reader->log;
     struct tm parts = {0};
-    if (!strptime(log->line, "# started on %a %b %d %H:%M:%S %Y", &parts)) return;
+    if (!os_parse_date(log->line, "# started on %a %b %d %H:%M:%S %Y", &parts)) return;
     readings_finish(reader);
-    if (log->readings.count == 0 && (!system_utc_to_ns((int[]){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
-                                                               parts.tm_hour, parts.tm_min, parts.tm_sec},
-                                                       &log->start_local_ns) ||
+    if (log->readings.count == 0 && (!os_utc_to_ns((int[]){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
+                                                           parts.tm_hour, parts.tm_min, parts.tm_sec},
+                                                   &log->start_local_ns) ||
                                      log->start_local_ns < 0))
         log->start_local_ns = NULL_INT;
 }

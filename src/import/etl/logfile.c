@@ -1,12 +1,11 @@
 #include "import/etl/logfile.h"
 
 #include <stdlib.h>
-#include <time.h>
 
-#include "base/system.h"
 #include "base/units.h"
 #include "import/etl/etl.h"
 #include "import/etl/record.h"
+#include "os/clock.h"
 
 #define FILETIME_OF_1970 116444736000000000u
 
@@ -28,8 +27,8 @@ static int64_t filetime_to_ns(uint64_t filetime) {
 static int64_t rule_time(const uint8_t *rule, int year) {
     int month = load_u16(rule + 2), weekday = load_u16(rule + 4) % 7, week = MIN(load_u16(rule + 6), 5);
     int64_t first_ns, next_ns;
-    if (!system_utc_to_ns((int[]){year, month, 1, 0, 0, 0}, &first_ns) ||
-        !system_utc_to_ns((int[]){year + month / 12, month % 12 + 1, 1, 0, 0, 0}, &next_ns))
+    if (!os_utc_to_ns((int[]){year, month, 1, 0, 0, 0}, &first_ns) ||
+        !os_utc_to_ns((int[]){year + month / 12, month % 12 + 1, 1, 0, 0, 0}, &next_ns))
         return NULL_INT;
     int64_t first_weekday = (first_ns / NS_PER_DAY + 4) % 7; /* 1970 began on a Thursday */
     int64_t ns = first_ns + ((weekday - first_weekday + 7) % 7 + 7 * (week - 1)) * NS_PER_DAY;
@@ -51,8 +50,7 @@ static int64_t zone_offset(const uint8_t *zone, int64_t wall_ns) {
     if (wall_ns == NULL_INT || llabs(bias) > MOST_MINUTES || llabs(standard) > MOST_MINUTES ||
         llabs(summer) > MOST_MINUTES)
         return NULL_INT;
-    struct tm utc = {0};
-    gmtime_r(&(time_t){wall_ns / NS_PER_SECOND}, &utc);
+    struct tm utc = os_utc_date(wall_ns / NS_PER_SECOND);
     int64_t from = rule_time(zone + SUMMER_RULE_AT, utc.tm_year + 1900),
             to = rule_time(zone + STANDARD_RULE_AT, utc.tm_year + 1900);
     if (from == NULL_INT || to == NULL_INT) return -bias * NS_PER_MINUTE;

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/pipeline.h"
-#include "base/system.h"
 #include "import/nettrace/row.h"
+#include "os/memory.h"
 
 enum { STRETCH_BYTES = 4 << 20 };
 
@@ -128,7 +128,7 @@ static void stretch_map(const void *context, Worker *worker, size_t unit) {
     const File *file = ((const Hop *)context)->file;
     size_t start = unit * STRETCH_BYTES, *last_end = worker->state;
     if (*last_end) blob_release(file->pass->blob, *last_end - STRETCH_BYTES, *last_end);
-    system_supply_pages((Bytes){file->bytes.at + start, MIN(file->bytes.size - start, STRETCH_BYTES)}, false);
+    os_prefault(file->bytes.at + start, MIN(file->bytes.size - start, STRETCH_BYTES), false);
     *last_end = start + STRETCH_BYTES;
 }
 

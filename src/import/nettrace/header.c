@@ -1,9 +1,9 @@
 /* The start of a file: which format it is in, its clock and its machine. */
 #include <stdlib.h>
 
-#include "base/system.h"
 #include "import/nettrace/file.h"
 #include "import/nettrace/nettrace.h"
+#include "os/clock.h"
 
 static const char magic[] = "Nettrace", serializer[] = "\x14\0\0\0!FastSerialization.1";
 
@@ -53,7 +53,7 @@ static Header read_clock(File *file, Cursor *c) {
     for (size_t i = 0; i < COUNT_OF(time); i++) time[i] = cursor_u16(c);
     Header header = {.cpu_count = NULL_INT};
     const int date[6] = {time[0], time[1], time[3], time[4], time[5], time[6]}; /* [2] is the day of the week */
-    header.wall_ns = system_utc_to_ns(date, &header.wall_ns) ? header.wall_ns + (int64_t)time[7] * NS_PER_MS : NULL_INT;
+    header.wall_ns = os_utc_to_ns(date, &header.wall_ns) ? header.wall_ns + (int64_t)time[7] * NS_PER_MS : NULL_INT;
     header.start_ticks = cursor_u64(c);
     header.hz = cursor_u64(c);
     file->pointer_size = cursor_u32(c);

@@ -2,10 +2,10 @@
  * found first, and are taken off from right to left. */
 #include "base/lines.h"
 #include "base/number.h"
-#include "base/system.h"
 #include "base/units.h"
 #include "import/perf/script_line.h"
 #include "model/value.h"
+#include "os/clock.h"
 
 /* The widths count the blank before a field. A tid has had 5, 6 and 7 columns. */
 enum { MODE_COLUMNS = 6, LEAST_TID_WIDTH = 6, PERIOD_WIDTH = 11, MOST_WORDS = 24 };
@@ -139,8 +139,8 @@ static int64_t date_parse(Bytes date, Bytes clock) {
         parts[i] = (int)part;
     }
     int64_t minute_ns, ns = parse_scaled(clock, 9);
-    return ns >= 0 && ns < 61000000000 && parts[0] < 2100 && system_utc_to_ns(parts, &minute_ns) ? minute_ns + ns
-                                                                                                 : NULL_INT;
+    return ns >= 0 && ns < 61000000000 && parts[0] < 2100 && os_utc_to_ns(parts, &minute_ns) ? minute_ns + ns
+                                                                                             : NULL_INT;
 }
 
 static bool is_tid(const ScriptLayout *layout, const Words *words, size_t index) {

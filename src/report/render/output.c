@@ -2,17 +2,17 @@
 
 #include <stdlib.h>
 
-#include "base/system.h"
+#include "os/system.h"
 
 Output *output_new(Arena *arena, Outfile *file) {
     const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
-    bool terminal = system_is_terminal(file->file);
+    bool terminal = os_is_terminal(file->file);
     Output *out = ARENA_NEW(arena, Output);
     *out = (Output){arena,
                     file,
                     terminal,
                     .colour = terminal && !(no_colour && *no_colour) && !(term && strcmp(term, "dumb") == 0),
-                    .width = system_terminal_width(file->file),
+                    .width = os_terminal_width(file->file),
                     .text.arena = arena};
     return out;
 }
