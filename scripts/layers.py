@@ -1,11 +1,12 @@
-"""Checks the includes of src/ against docs/architecture.md.
+"""Checks src/ against docs/architecture.md: layers.py BUILD_FOLDER
 
-They point only down the layers, and never from one format to another. No two files include each other's headers, even
-by way of others. Only os/ and record/ see the operating system, and an optional library is seen from one place."""
+Includes point only down the layers, and never from one format to another. Only os/ and record/ see the operating
+system, and an optional library is seen from one place. No two files call each other, even by way of others."""
 import graphlib
+import json
 import re
+import subprocess
 import sys
-from collections import defaultdict
 from pathlib import Path
 
 LAYERS = [["weft", "os"], ["base"], ["model"], ["symbols"], ["decode"], ["import", "analysis"], ["diagnosis"], ["load"],
@@ -31,23 +32,41 @@ def may_include_system(user: Path, header: str) -> bool:
     return bool(PORTABLE.fullmatch(header)) or user.as_posix().startswith(tuple(places or ["os/posix/", "record/"]))
 
 
-def main() -> int:
-    faults: list[str] = []
-    uses: dict[str, set[str]] = defaultdict(set)
-    for path in sorted(SOURCE.rglob("*.[ch]")):
-        user = path.relative_to(SOURCE)
-        for bracket, header in re.findall(r'^#include ([<"])(.*)[>"]', path.read_text(), re.M):
-            if not (may_include_system(user, header) if bracket == "<" else may_include(user, Path(header))):
-                faults.append(f"src/{user} may not include {header}")
-            if bracket == '"' and Path(header).with_suffix("") != user.with_suffix(""):
-                uses[str(user.with_suffix(""))].add(str(Path(header).with_suffix("")))
+def include_faults() -> list[str]:
+    return [f"src/{user} may not include {header}"
+            for user in sorted(path.relative_to(SOURCE) for path in SOURCE.rglob("*.[ch]"))
+            for bracket, header in re.findall(r'^#include ([<"])(.*)[>"]', (SOURCE / user).read_text(), re.M)
+            if not (may_include_system(user, header) if bracket == "<" else may_include(user, Path(header)))]
+
+
+def cycle_faults(build: Path) -> list[str]:
+    """Reads from the objects which file uses which."""
+    owners: dict[str, str] = {}
+    needs: dict[str, set[str]] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = Path(entry["file"]).resolve()
+        if not source.is_relative_to(SOURCE):
+            continue
+        file = source.relative_to(SOURCE).as_posix()
+        listing = subprocess.check_output(["nm", "-gP", re.findall(r" -o (\S+)", entry["command"])[-1]],
+                                          cwd=entry["directory"], text=True)
+        symbols = [line.split()[:2] for line in listing.splitlines()]
+        owners.update((name, file) for name, kind in symbols if kind != "U")
+        needs[file] = {name for name, kind in symbols if kind == "U"}
+    del needs["report/commands.c"]  # the list of commands, which one of them, `report`, goes through
+    uses = {file: {owners[name] for name in names if name in owners} for file, names in needs.items()}
     try:
         graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as cycle:
-        faults.append("These include each other: " + ", ".join(reversed(cycle.args[1])))
-    print("\n".join(faults) or "Includes follow the layers.")
+        return ["Each of these files uses the next: " + ", ".join(reversed(cycle.args[1]))]
+    return []
+
+
+def main(build: Path) -> int:
+    faults = include_faults() + cycle_faults(build)
+    print("\n".join(faults) or "The source follows the layers.")
     return 1 if faults else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(__doc__ if len(sys.argv) != 2 else main(Path(sys.argv[1])))

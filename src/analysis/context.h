@@ -1,6 +1,7 @@
 /* What every analysis takes beside its own parameters: a trace, a scope, and memory for the result. */
 #pragma once
 
+#include "analysis/labels.h"
 #include "analysis/result_table.h"
 #include "base/pattern.h"
 #include "model/scope.h"

@@ -3,6 +3,18 @@
 
 #include "model/trace.h"
 
+/* A Unit decides how text output shows a value. CSV, JSON and SQL always give the plain number. */
+enum {
+    UNIT_BYTES_PER_SECOND = TABLE_UNIT_COUNT,
+    UNIT_RATE,
+    UNIT_FUNCTION, /* a name that text may shorten to `Type.Method` */
+    UNIT_STACK,    /* frames, or other long text, of which text shows the start */
+    UNIT_PATH,     /* that text may shorten to its end */
+    UNIT_AMOUNT,   /* a large count that is an estimate: 12.3M */
+    UNIT_EXACT_TS, /* a time that text shows to the nanosecond */
+    UNIT_OF_ROW,   /* whichever the row's column `unit` names */
+};
+
 typedef enum {
     SHOW_ALWAYS,
     SHOW_DETAIL,  /* left out of text, which has less room */

@@ -1,9 +1,9 @@
 /* Values as plain text. */
 #pragma once
 
+#include "analysis/result_table.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/value.h"
 
 /* Adds nothing unless it is a number. */
 void value_write_number(Text *text, Value value);

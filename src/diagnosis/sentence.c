@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
+#include "analysis/labels.h"
 #include "analysis/profile/names.h"
 #include "model/health.h"
 

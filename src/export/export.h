@@ -1,5 +1,5 @@
-/* Writes the part of a trace that is in scope in another tool's format. A new format is a file, a line in export.c
- * and a word in the option --to. */
+/* Writes the part of a trace that is in scope in another tool's format. A new format is a file, a line in
+ * formats.c and a word in EXPORT_FORMATS. */
 #pragma once
 
 #include "analysis/profile/profile.h"
@@ -41,6 +41,7 @@ struct ExportFormat {
     bool is_whole;       /* it cannot be narrowed */
 };
 
+#define EXPORT_FORMATS "speedscope|chrome|perfetto|pprof|folded|capture|weft|parquet"
 extern const ExportFormat export_formats[];
 extern const size_t export_format_count;
 

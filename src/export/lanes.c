@@ -1,6 +1,7 @@
 /* Finds the lanes. lane_walk.c goes through one. */
 #include "export/lanes.h"
 
+#include "analysis/labels.h"
 #include "analysis/profile/samples.h"
 #include "analysis/slice_choice.h"
 #include "base/heap.h"

@@ -1,5 +1,6 @@
 /* Perfetto's protobuf trace: track events on one sequence, with interned names. Field numbers are those of
  * perfetto_trace.proto. */
+#include "analysis/labels.h"
 #include "export/marks.h"
 #include "export/perfetto_sched.h"
 #include "export/protobuf.h"

@@ -1,5 +1,6 @@
 /* speedscope's own JSON: a profile of events for each lane, or one of weighed stacks for what has no place in time. The
  * frames come last, once they are known. */
+#include "analysis/labels.h"
 #include "analysis/profile/samples.h"
 #include "base/units.h"
 #include "export/lanes.h"

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/labels.h"
 #include "model/slices.h"
 
 /* Only those with both ends in scope. */

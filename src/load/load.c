@@ -5,9 +5,9 @@
 #include "analysis/dotnet/runtime_slices.h"
 #include "analysis/frames/task_links.h"
 #include "analysis/harvester.h"
+#include "analysis/health_text.h"
 #include "analysis/pairs.h"
 #include "analysis/profile/sample_worth.h"
-#include "load/duplicates.h"
 #include "load/recordings.h"
 #include "load/saved_inputs.h"
 #include "model/cut_slices.h"
@@ -270,7 +270,7 @@ static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error
     return saved_parts_map(loader, parts, error);
 }
 
-static Loader *loader_new(Arena *arena, const LoadRequest *request) {
+Loader *loader_new(Arena *arena, const LoadRequest *request) {
     Loader *loader = ARENA_NEW(arena, Loader);
     *loader = (Loader){trace_new(arena_new(arena)), *request}; /* its own, since other threads may build on it */
     loader->trace->settings = request->settings;
@@ -279,7 +279,7 @@ static Loader *loader_new(Arena *arena, const LoadRequest *request) {
     return loader;
 }
 
-static Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error *error) {
+Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error *error) {
     const LoadRequest *request = &loader->request;
     Status status = inputs_open(loader, ends,
                                 parts_closure(parts | (request->scope.within ? PART(SLICES) : 0)) & PARTS_READ, error);
@@ -287,26 +287,12 @@ static Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
 }
 
-Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **opened, Error *error) {
-    Loader *loader = *opened = loader_new(arena, request);
-    size_t *ends = ARENA_ARRAY(arena, size_t, request->path_count + 1);
-    for (size_t i = 0; i < request->path_count; i++) {
-        Status status = inputs_find(loader->trace->arena, request, i, &loader->inputs, error);
-        if (status != STATUS_OK) return status;
-        duplicates_drop(arena, request, &loader->inputs, ends[i]);
-        ends[i + 1] = loader->inputs.count;
-    }
-    return loader_load(loader, ends, parts, error);
-}
-
 Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inputs, Parts parts, Loader **opened,
                           Error *error) {
     *opened = loader_new(arena, request);
     (*opened)->inputs = inputs;
     (*opened)->request.path_count = 1;
-    size_t *ends = ARENA_ARRAY(arena, size_t, 2);
-    ends[1] = inputs.count;
-    return loader_load(*opened, ends, parts, error);
+    return loader_load(*opened, (size_t[]){0, inputs.count}, parts, error);
 }
 
 /* A table that is made from another derived table comes after it. */

@@ -19,7 +19,12 @@ typedef struct {
 /* Reads the inputs once, building `parts` on the way. All of it lives as long as the arena. May raise. */
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **loader, Error *error);
 
-/* The same for inputs that have been found already, which stand for one path. */
+/* The two halves of loader_open(), between which it fills `inputs`. `ends` has how many of those come before each path,
+ * and then their total. */
+Loader *loader_new(Arena *arena, const LoadRequest *request);
+Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error *error);
+
+/* As loader_open(), for inputs that have been found already, which stand for one path. */
 Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inputs, Parts parts, Loader **loader,
                           Error *error);
 

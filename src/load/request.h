@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/formats.h"
-#include "model/scope.h"
+#include "load/scope_request.h"
 
 typedef struct {
     const char *const *paths; /* files, folders or "-" */

@@ -120,12 +120,3 @@ int64_t health_total(const Trace *trace, const Scope *scope, HealthKind kind);
 /* Whether something was lost that makes these parts' totals lower bounds. A trace that is only cut short is whole as
  * far as it goes. */
 bool health_hides(const Trace *trace, const Scope *scope, Parts parts);
-
-/* Whether a kind has happened, and is worth telling beside figures from these parts. */
-bool health_bears_on(const Trace *trace, const Scope *scope, HealthKind kind, Parts parts);
-
-/* One clause, such as "events were lost while recording (1,200)". */
-const char *health_clause(Arena *arena, HealthKind kind, int64_t count);
-
-/* Writes the `health` table anew from the notes. */
-void health_tabulate(Trace *trace);

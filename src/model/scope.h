@@ -4,19 +4,6 @@
 
 #include "model/trace.h"
 
-typedef struct {
-    const char *process;    /* a pid, or a name in any case, with or without `.exe` or `.dll`; NULL for all */
-    const char *thread;     /* a tid, a name or a role; NULL for all */
-    int64_t from_ns, to_ns; /* from the trace's start; NULL_INT for an open end */
-    const char *within;     /* the name of a slice, of which the first is taken; NULL for all. Needs PART(SLICES). */
-} ScopeRequest;
-
-/* Needs PART(BASE). A request that matches nothing fails, and the message lists what there is. */
-Status scope_set(Trace *trace, const ScopeRequest *request, Error *error);
-
-/* In any letter case, with or without `.exe` or `.dll`. */
-bool program_names_match(const char *wanted, const char *name);
-
 static inline bool scope_is_timed(const Scope *scope) {
     return scope->start_ts != INT64_MIN || scope->end_ts != INT64_MAX;
 }

@@ -1,11 +1,7 @@
 #include "model/slices.h"
 
-#include "model/async.h"
 #include "model/cut_slices.h"
-#include "model/edges.h"
-#include "model/flows.h"
 #include "model/health.h"
-#include "model/nesting.h"
 
 void slices_init(SliceBuilder *builder, Arena *arena, Trace *trace) {
     *builder = (SliceBuilder){
@@ -233,35 +229,6 @@ uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name)
     const TrackState *state = &builder->tracks.at[track];
     return slices_end_keyed(builder, track, ts,
                             name || state->open.count == 0 ? name : state->open.at[state->open.count - 1].key);
-}
-
-static void slice_mark_cut(SliceBuilder *builder, uint32_t slice) {
-    Trace *trace = builder->trace;
-    trace->slice.repaired[slice] = true;
-    slices_cuts(builder, trace->track.source[trace->slice.track_id[slice]])->at_end++;
-}
-
-void slices_finish(SliceBuilder *builder) {
-    SliceTable *slices = &builder->trace->slice;
-    edges_finish(builder);
-    async_finish(builder);
-    for (uint32_t track = 0; track < builder->tracks.count; track++) {
-        TrackState *state = &builder->tracks.at[track];
-        state->end_ts = MAX(state->end_ts, state->last_ts);
-        for (uint32_t slice; (slice = slices_innermost(builder, track)) != NONE;) {
-            slices_close(builder, slice, state->end_ts);
-            slice_mark_cut(builder, slice);
-        }
-    }
-    for (size_t i = 0; i < builder->endless.count; i++) {
-        uint32_t slice = builder->endless.at[i];
-        slices->dur[slice] = builder->tracks.at[slices->track_id[slice]].end_ts - slices->ts[slice];
-        slice_mark_cut(builder, slice);
-    }
-    cut_slices_note(builder);
-    flows_link_slices(builder);
-    nesting_settle(builder);
-    flows_link_times(builder);
 }
 
 uint32_t slices_instant(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label) {

@@ -125,10 +125,3 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
     }
     rows_mend(builder, named);
 }
-
-void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text) {
-    for (size_t i = 0; stack != NONE && i < most_frames; i++, stack = trace->stack.parent_id[stack]) {
-        if (i > 0) text_add(text, separator);
-        text_add(text, trace_text(trace, trace->stack.function[stack]));
-    }
-}

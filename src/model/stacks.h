@@ -61,6 +61,3 @@ uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame);
 
 /* Gives a location to each frame whose name is an address. For a .weft file of version 1, which has none. */
 void stacks_locate_labels(Trace *trace);
-
-/* The functions from `stack` outwards, at most `most_frames` of them, with `separator` between. */
-void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text);

@@ -1,7 +1,8 @@
 #include "model/threads.h"
 
-#include <inttypes.h>
+#include <strings.h>
 
+#include "base/pattern.h"
 /* The lifetimes of an id form a chain, in order of their first signs. The search starts where the last one ended,
  * so it takes a step or two however often the id is reused. NONE for a new id. */
 static uint32_t lifetime_find(Lifetimes *lifetimes, const int64_t *first_ts, uint32_t scope, int64_t id, int64_t ts) {
@@ -176,26 +177,6 @@ void processes_name_by_threads(Trace *trace, uint32_t source) {
         }
 }
 
-const char *process_label(Arena *arena, const Trace *trace, uint32_t upid) {
-    int64_t pid = trace->process.pid[upid];
-    Str name = trace->process.name[upid];
-    if (pid == NULL_INT) return name ? trace_text(trace, name) : "an unknown process";
-    if (!name) return text_format(arena, "pid %" PRId64, pid);
-    return text_format(arena, "%s (%" PRId64 ")", trace_text(trace, name), pid);
-}
-
-Str thread_title(const Trace *trace, uint32_t utid) {
-    if (utid == NONE) return STR_NULL;
-    return trace->thread.name[utid] ? trace->thread.name[utid] : trace->thread.role[utid];
-}
-
-const char *thread_label(Arena *arena, const Trace *trace, uint32_t utid) {
-    int64_t tid = trace->thread.tid[utid];
-    const char *title = trace_text(trace, thread_title(trace, utid));
-    if (tid == NULL_INT) return *title ? text_format(arena, "Thread %s", title) : "A thread of unknown id";
-    return text_format(arena, "Thread %" PRId64 "%s%s%s", tid, *title ? " (" : "", title, *title ? ")" : "");
-}
-
 const char *cmdline_next_word(Arena *arena, const char **cmdline) {
     const char *start = *cmdline + strspn(*cmdline, " ");
     bool quoted = *start == '"';
@@ -203,4 +184,15 @@ const char *cmdline_next_word(Arena *arena, const char **cmdline) {
     size_t size = strcspn(start, quoted ? "\"" : " ");
     *cmdline = start + size + (start[size] != '\0');
     return arena_copy(arena, (Bytes){(const uint8_t *)start, size});
+}
+
+static size_t stem_size(const char *name) {
+    size_t size = strlen(name);
+    bool program = size > 4 && (strcasecmp(name + size - 4, ".exe") == 0 || strcasecmp(name + size - 4, ".dll") == 0);
+    return program ? size - 4 : size;
+}
+
+bool program_names_match(const char *wanted, const char *name) {
+    return *name &&
+           caseless_skip(wanted, (Bytes){(const uint8_t *)name, stem_size(name)}) == wanted + stem_size(wanted);
 }

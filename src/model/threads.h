@@ -65,13 +65,6 @@ static inline uint32_t thread_process(const Trace *trace, uint32_t utid) {
 /* Names each process of a source that has no name after its main thread, or else its first. */
 void processes_name_by_threads(Trace *trace, uint32_t source);
 
-/* "name (pid)", or "pid N" with no name. */
-const char *process_label(Arena *arena, const Trace *trace, uint32_t upid);
-/* "Thread tid (title)", with whichever of the two it has. */
-const char *thread_label(Arena *arena, const Trace *trace, uint32_t utid);
-/* Its name, else its role, else STR_NULL. */
-Str thread_title(const Trace *trace, uint32_t utid);
-
 /* Its name, else its process's, as a kernel's scheduler would show it. */
 static inline Str thread_command(const Trace *trace, uint32_t utid) {
     return trace->thread.name[utid] ? trace->thread.name[utid] : trace->process.name[trace->thread.upid[utid]];
@@ -79,3 +72,6 @@ static inline Str thread_command(const Trace *trace, uint32_t utid) {
 
 /* Takes the first word, which may be in double quotes, off a command line. "" at its end. */
 const char *cmdline_next_word(Arena *arena, const char **cmdline);
+
+/* Compares them in any letter case, with or without `.exe` or `.dll`. */
+bool program_names_match(const char *wanted, const char *name);

@@ -28,25 +28,19 @@ typedef struct {
     };
 } Value;
 
-/* Decides how text output shows a value. CSV, JSON and SQL always give the plain number. */
-typedef enum {
+/* What a number measures. Results have more units, in analysis/result_table.h. */
+typedef unsigned Unit;
+enum {
     UNIT_NONE,
     UNIT_COUNT,
     UNIT_TS,
     UNIT_DUR,
     UNIT_BYTES,
-    UNIT_BYTES_PER_SECOND,
-    UNIT_RATE,
     UNIT_SHARE, /* 1 is all */
     UNIT_ADDRESS,
     UNIT_BOOL,
-    UNIT_FUNCTION, /* a name that text may shorten to `Type.Method` */
-    UNIT_STACK,    /* frames, or other long text, of which text shows the start */
-    UNIT_PATH,     /* that text may shorten to its end */
-    UNIT_AMOUNT,   /* a large count that is an estimate: 12.3M */
-    UNIT_EXACT_TS, /* a time that text shows to the nanosecond */
-    UNIT_OF_ROW,   /* whichever the row's column `unit` names */
-} Unit;
+    TABLE_UNIT_COUNT
+};
 
 static inline Value value_null(void) { return (Value){VALUE_NULL}; }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/profile/names.h"
 #include "decode/payload/args.h"
 #include "model/stacks.h"
 #include "query/session.h"

@@ -1,5 +1,6 @@
 #include "report/about.h"
 
+#include "analysis/labels.h"
 #include "analysis/overview.h"
 #include "analysis/tally.h"
 #include "base/units.h"

@@ -1,5 +1,6 @@
 #include "report/digest.h"
 
+#include "analysis/health_text.h"
 #include "analysis/profile/profile.h"
 #include "base/pipeline.h"
 #include "model/clock.h"

@@ -1,5 +1,6 @@
 #include "report/headline.h"
 
+#include "analysis/labels.h"
 #include "report/render/cell.h"
 
 Text headline_begin(const AnalysisContext *context, uint32_t upid) {

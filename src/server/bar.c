@@ -1,6 +1,7 @@
 /* All that is known of one bar of the timeline. */
 #include <math.h>
 
+#include "analysis/labels.h"
 #include "base/sort.h"
 #include "decode/payload/args.h"
 #include "report/render/cell.h"

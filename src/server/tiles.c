@@ -1,4 +1,5 @@
 /* The list of tracks, and a window of some of them at about one item a pixel. */
+#include "analysis/labels.h"
 #include "analysis/value_text.h"
 #include "server/viewer.h"
 

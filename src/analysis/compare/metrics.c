@@ -9,6 +9,7 @@
 #include "analysis/dotnet/jit_stats.h"
 #include "analysis/dotnet/lock_stats.h"
 #include "analysis/frames/series.h"
+#include "analysis/health_text.h"
 #include "analysis/profile/samples.h"
 #include "analysis/sched/io_stats.h"
 #include "analysis/sched/thread_stats.h"

@@ -106,11 +106,3 @@ void dotnet_listen(Pass *pass) {
             analysis->states[i] = arena_alloc(pass->arena, 1, MAX(parts[i]->state_size, 1));
     pass_listen(pass, (Listener){analysis, dotnet_offer, dotnet_finish});
 }
-
-Str dotnet_enum_name(Dotnet *dotnet, const char *const *names, size_t count, int64_t value) {
-    if (value == NULL_INT) return STR_NULL;
-    if ((uint64_t)value < count && names[value]) return trace_intern(dotnet->trace, names[value]);
-    dotnet->text.size = 0;
-    text_add_int(&dotnet->text, value);
-    return strings_add(&dotnet->trace->strings, text_bytes(&dotnet->text));
-}

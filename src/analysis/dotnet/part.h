@@ -42,7 +42,13 @@ extern const DotnetPart dotnet_allocations, dotnet_contention, dotnet_exceptions
     dotnet_modules, dotnet_process, dotnet_samples;
 
 /* The name at `value` in a list, or the number itself for one that is newer than the list. */
-Str dotnet_enum_name(Dotnet *dotnet, const char *const *names, size_t count, int64_t value);
+static inline Str dotnet_enum_name(Dotnet *dotnet, const char *const *names, size_t count, int64_t value) {
+    if (value == NULL_INT) return STR_NULL;
+    if ((uint64_t)value < count && names[value]) return trace_intern(dotnet->trace, names[value]);
+    dotnet->text.size = 0;
+    text_add_int(&dotnet->text, value);
+    return strings_add(&dotnet->trace->strings, text_bytes(&dotnet->text));
+}
 
 /* `Namespace.Type.Method(args)`, or STR_NULL if the event has no names. */
 Str dotnet_method_name(Dotnet *dotnet, const ClrMethod *method);

@@ -2,6 +2,7 @@
 
 #include "analysis/frames/task_links.h"
 #include "analysis/intervals.h"
+#include "analysis/labels.h"
 #include "analysis/tally.h"
 #include "base/sort.h"
 

@@ -62,3 +62,10 @@ void folded_name_write(Text *text, Bytes name) {
     text_add_printable(text, bytes_trim(name).size ? name : bytes_of("[no name]"));
     for (char *at = text->at + start; (at = memchr(at, ';', (size_t)(text->at + text->size - at)));) *at = ':';
 }
+
+void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text) {
+    for (size_t i = 0; stack != NONE && i < most_frames; i++, stack = trace->stack.parent_id[stack]) {
+        if (i > 0) text_add(text, separator);
+        text_add(text, trace_text(trace, trace->stack.function[stack]));
+    }
+}

@@ -14,3 +14,6 @@ Value stack_path(const AnalysisContext *context, uint32_t stack);
 
 /* A frame of a folded stack. The format has no escapes, so what would end a frame or a line is replaced. */
 void folded_name_write(Text *text, Bytes name);
+
+/* The functions from `stack` outwards, at most `most_frames` of them, with `separator` between. */
+void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text);

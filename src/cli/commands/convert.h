@@ -5,8 +5,6 @@
 #include "export/export.h"
 #include "report/weights.h"
 
-#define EXPORT_FORMATS "speedscope|chrome|perfetto|pprof|folded|capture|weft|parquet"
-
 typedef struct {
     WeightOptions weights;
     const char *to;

@@ -173,7 +173,7 @@ static void results_tell(const Recorder *self, const RecordResult *result) {
 }
 
 /* Runs another command on the last file, with the options that were given for reading it. */
-static Status result_show(const Recorder *self, const Command *command, Error *error) {
+static Status result_show(const Recorder *self, const Command *command, const Action *action, Error *error) {
     Run shown = *self->run;
     Report *report = shown.report = report_new(shown.arena, command);
     VEC_EACH(const OptionUse, use, self->run->report->given) {
@@ -184,7 +184,7 @@ static Status result_show(const Recorder *self, const Command *command, Error *e
     if (command != &command_report) report->shared.format_name = NULL;
     report->shared.load.paths = &self->paths.at[self->paths.count - 1];
     report->shared.load.path_count = 1;
-    return run_command(&shown, action_of(command), error);
+    return run_command(&shown, action, error);
 }
 
 static Status record_command_run(Run *run, Error *error) {
@@ -199,8 +199,9 @@ static Status record_command_run(Run *run, Error *error) {
     if (status != STATUS_OK || self->paths.count == 0) return status;
     results_tell(self, &result);
     if (!os_is_file(self->paths.at[self->paths.count - 1])) return STATUS_OK;
-    status = result_show(self, &command_report, error);
-    if (status == STATUS_OK && self->options->opens_viewer) return result_show(self, &action_view.command, error);
+    status = result_show(self, &command_report, NULL, error);
+    if (status == STATUS_OK && self->options->opens_viewer)
+        return result_show(self, &action_view.command, &action_view, error);
     if (status == STATUS_OK && result.had_ctrl_c && result.end_signal == SIGINT) os_signals_pass_on_ctrl_c();
     return status;
 }

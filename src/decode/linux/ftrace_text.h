@@ -2,24 +2,8 @@
  * another. */
 #pragma once
 
+#include "decode/linux/ftrace_line.h"
 #include "decode/pass/text_events.h"
-
-typedef struct {
-    Bytes task, name, text;
-    int64_t ts, pid; /* the latter may be NULL_INT */
-    int32_t tid;
-    uint16_t cpu;
-    bool in_interrupt;
-} FtraceLine;
-
-/* `task-tid (pid) [cpu] flags seconds: name: text`, where the pid and the flags may be left out. */
-bool ftrace_line_parse(Bytes text, FtraceLine *line);
-
-/* `task-tid`, with or without ` (pid)`. */
-bool ftrace_task_parse(Bytes text, FtraceLine *line);
-
-/* Tells the kernel what ftrace_task_parse() found. */
-void ftrace_task_see(Kernel *kernel, int64_t ts, const FtraceLine *line);
 
 /* Returns the count of events, and notes in `health` what it skips. `printed` is NULL for text that does not lie in the
  * source as it is. */

@@ -1,7 +1,7 @@
 /* The lines of the function_graph tracer, which draws the kernel's calls as C code, with each one's duration. */
 #pragma once
 
-#include "decode/linux/ftrace_text.h"
+#include "decode/linux/ftrace_line.h"
 
 /* `time | cpu) task-tid | flags | duration | call`, of which any column may be left out. The `name` that it gives is
  * `funcgraph_entry` or `funcgraph_exit`, as trace-cmd has them; `funcgraph_switch`; that of an event which is drawn as

@@ -32,6 +32,8 @@ typedef struct {
     uint32_t next_ids[SPACE_COUNT];
 } Writer;
 
+_Noreturn void raise_too_many_contexts(void);
+
 /* The id in the output for one of an input, which is a source or NONE: the same, unless another input has it. */
 uint32_t writer_id(Writer *writer, IdSpace space, uint32_t input, uint32_t id);
 

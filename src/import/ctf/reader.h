@@ -266,7 +266,16 @@ static inline int64_t stream_int(const Stream *stream, unsigned argument) {
 }
 
 /* The bytes of a field that has a slot: text, or an array of bytes. Empty for NULL or any other. */
-Bytes stream_bytes(const Stream *stream, const BitField *field);
+static inline Bytes stream_bytes(const Stream *stream, const BitField *field) {
+    if (!field || field->kind < BITS_STRING || field->kind > BITS_ARRAY) return (Bytes){0};
+    if (field->kind == BITS_ARRAY && (field[1].kind > BITS_INT || field[1].bits != 8 || field[1].align_mask != 7))
+        return (Bytes){0};
+    uint64_t at = stream->slots[field->slot] / 8, size = stream->walk.at / 8 - at;
+    if (field->kind != BITS_STRING)
+        size = MIN(size, field->from_slot ? stream->slots[field->from_slot] : field->length);
+    const uint8_t *start = stream->walk.packet + at;
+    return (Bytes){start, field->kind <= BITS_TEXT ? strnlen((const char *)start, size) : size};
+}
 
 static inline Bytes stream_text(const Stream *stream, unsigned argument) {
     return stream_bytes(stream, stream->class->arguments[argument]);

@@ -81,14 +81,3 @@ bool stream_next_slowly(Reader *reader, Stream *stream) {
         if (stream->next_packet == stream->packets.count) return false;
     }
 }
-
-Bytes stream_bytes(const Stream *stream, const BitField *field) {
-    if (!field || field->kind < BITS_STRING || field->kind > BITS_ARRAY) return (Bytes){0};
-    if (field->kind == BITS_ARRAY && (field[1].kind > BITS_INT || field[1].bits != 8 || field[1].align_mask != 7))
-        return (Bytes){0};
-    uint64_t at = stream->slots[field->slot] / 8, size = stream->walk.at / 8 - at;
-    if (field->kind != BITS_STRING)
-        size = MIN(size, field->from_slot ? stream->slots[field->from_slot] : field->length);
-    const uint8_t *start = stream->walk.packet + at;
-    return (Bytes){start, field->kind <= BITS_TEXT ? strnlen((const char *)start, size) : size};
-}

@@ -1,6 +1,7 @@
 #include "import/ftrace/ftrace.h"
 
 #include "base/number.h"
+#include "decode/linux/ftrace_text.h"
 #include "decode/linux/function_graph.h"
 #include "import/ftrace/page.h"
 #include "model/clock.h"

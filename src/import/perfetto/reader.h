@@ -8,6 +8,7 @@
 #include "import/perfetto/packets.h"
 #include "model/clock.h"
 #include "model/frames.h"
+#include "model/modules.h"
 #include "model/samples.h"
 
 enum { CLOCK_ID_WALL = 1, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_RAW = 5, CLOCK_ID_BOOT = 6 };
@@ -259,7 +260,10 @@ void system_info_take(Reader *reader, Bytes info);
 void system_packet_take(Reader *reader, const Packet *packet, int64_t ts);
 
 /* A process's name from the first word of its command line; STR_NULL if that is empty. */
-Str program_name(Trace *trace, Bytes word);
+static inline Str program_name(Trace *trace, Bytes word) {
+    Str name = word.size ? strings_add(&trace->strings, word) : STR_NULL;
+    return word.size && word.at[0] == '/' ? path_file_name(trace, name) : name;
+}
 
 /* Includes kernel_finish(). */
 void system_finish(Reader *reader);
@@ -269,8 +273,10 @@ void module_symbols_take(Reader *reader, Bytes symbols);
 uint32_t stack_of_id(Reader *reader, uint64_t id);
 uint32_t stack_of_inline_frames(Reader *reader, Bytes frames);
 
-/* samples.c */
+/* timebase.c */
 Timebase timebase_of(Reader *reader, Bytes defaults);
+
+/* samples.c */
 void perf_sample_take(Reader *reader, Bytes sample, int64_t ts);
 void stack_sample_take(Reader *reader, Bytes sample, int64_t ts);
 void streamed_samples_take(Reader *reader, Bytes samples);

@@ -4,11 +4,6 @@
 #include "model/modules.h"
 #include "model/threads.h"
 
-Str program_name(Trace *trace, Bytes word) {
-    Str name = word.size ? strings_add(&trace->strings, word) : STR_NULL;
-    return word.size && word.at[0] == '/' ? path_file_name(trace, name) : name;
-}
-
 /* The name of a kernel's worker ends in the queue that it served last, as in `kworker/0:2-events`. */
 static Bytes without_queue(Bytes name) {
     return bytes_start_with(name, bytes_of("kworker/")) ? bytes_split(&name, '-') : name;

@@ -1,3 +1,4 @@
+#include "analysis/labels.h"
 #include "analysis/sched/io_stats.h"
 #include "report/command.h"
 #include "report/headline.h"

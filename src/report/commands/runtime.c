@@ -1,4 +1,5 @@
 #include "analysis/dotnet/runtime_stats.h"
+#include "analysis/labels.h"
 #include "report/command.h"
 #include "report/headline.h"
 

@@ -1,3 +1,4 @@
+#include "analysis/labels.h"
 #include "analysis/sched/thread_stats.h"
 #include "report/command.h"
 #include "report/headline.h"

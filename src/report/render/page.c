@@ -1,5 +1,6 @@
 #include "report/render/page.h"
 
+#include "analysis/health_text.h"
 #include "base/pipeline.h"
 #include "base/units.h"
 #include "report/render/cell.h"

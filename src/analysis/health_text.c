@@ -1,0 +1,42 @@
+#include "analysis/health_text.h"
+
+#include <ctype.h>
+
+#include "base/units.h"
+
+bool health_bears_on(const Trace *trace, const Scope *scope, HealthKind kind, Parts parts) {
+    enum { USUAL_UNNAMED = 20 }; /* a whole .NET trace has a few, in the runtime's stubs */
+    int64_t count = health_total(trace, scope, kind);
+    if (kind == HEALTH_STRIPPED_BINARY) return false; /* nearly every profile has one */
+    if (kind == HEALTH_UNNAMED_FRAMES && count < USUAL_UNNAMED && health_total(trace, scope, HEALTH_TRUNCATED) == 0)
+        return false;
+    return count > 0 && (health_decls[kind].affects & parts);
+}
+
+const char *health_clause(Arena *arena, HealthKind kind, int64_t count) {
+    if ((kind == HEALTH_TRUNCATED || (kind >= HEALTH_NO_OVERLAP && kind <= HEALTH_OTHER_MACHINE)))
+        return health_decls[kind].meaning;
+    return text_format(arena, "%s (%s)", health_decls[kind].meaning, label_count(count).text);
+}
+
+void health_tabulate(Trace *trace) {
+    Arena *scratch = arena_new(trace->arena);
+    HealthTable *health = &trace->health;
+    health->table.count = 0;
+    for (size_t i = 0; i < trace->health_counts.count; i++) {
+        HealthCount noted = trace->health_counts.at[i];
+        HealthKind kind = (HealthKind)(i % HEALTH_KIND_COUNT);
+        if (noted.count == 0) continue;
+        char *message =
+            text_format(scratch, "%s%s%s. %s", health_clause(scratch, kind, noted.count), noted.detail ? ": " : "",
+                        trace_text(trace, noted.detail), health_decls[kind].advice);
+        message[0] = (char)toupper((unsigned char)message[0]);
+        uint32_t row = health_add(health);
+        health->source_id[row] = (uint32_t)(i / HEALTH_KIND_COUNT);
+        health->name[row] = trace_intern(trace, health_decls[kind].name);
+        health->severity[row] = (uint8_t)health_decls[kind].severity;
+        health->count[row] = noted.count;
+        health->message[row] = trace_intern(trace, message);
+    }
+    arena_free(scratch);
+}
