@@ -29,7 +29,7 @@ typedef uint64_t WeftTask;
 
 /* Times the rest of the enclosing block. */
 #define WEFT_ZONE(name) WEFT_SCOPE_(weft_zone_leave_, weft_on_() ? weft_zone_begin_(name) : 0)
-/* The same for a stretch of one thread that is no block. */
+/* These two begin and end a zone of one thread that is not a block of code. */
 #define WEFT_ZONE_BEGIN(name) ((void)(weft_on_() && weft_zone_begin_(name)))
 #define WEFT_ZONE_END() ((void)(weft_on_() && weft_put_(WEFT_END_, 0, NULL, 0)))
 

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-bool health_bears_on(const Trace *trace, const Scope *scope, HealthKind kind, Parts parts) {
+bool health_affects(const Trace *trace, const Scope *scope, HealthKind kind, Parts parts) {
     enum { USUAL_UNNAMED = 20 }; /* a whole .NET trace has a few, in the runtime's stubs */
     int64_t count = health_total(trace, scope, kind);
     if (kind == HEALTH_STRIPPED_BINARY) return false; /* nearly every profile has one */

@@ -55,11 +55,11 @@ ResultTable *intervals_result(const AnalysisContext *context, int64_t interval_n
     return result;
 }
 
-static bool row_reaches(const Spanning *spanning, uint32_t row, int64_t ts) {
+static bool row_reaches(const SpanCursor *spanning, uint32_t row, int64_t ts) {
     return spanning->ts[row] >= ts || (spanning->dur && spanning->ts[row] + int_or(spanning->dur[row], 0) > ts);
 }
 
-void spanning_advance(Arena *arena, Spanning *spanning, Span span) {
+void spanning_advance(Arena *arena, SpanCursor *spanning, Span span) {
     size_t kept = 0;
     for (size_t i = 0; i < spanning->rows.count; i++)
         if (row_reaches(spanning, spanning->rows.at[i], span.start_ts))

@@ -34,7 +34,7 @@ static inline Span intervals_span(const Intervals *intervals, size_t index) {
     return (Span){start_ts, start_ts + MIN(intervals->dur, intervals->whole.end_ts - start_ts)};
 }
 
-/* The same, with the last instant of the trace for the last: what starts in this belongs to the interval. */
+/* Returns the span in which the rows of an interval start. For the last, that has the trace's last instant too. */
 static inline Span intervals_reach(const AnalysisContext *context, const Intervals *intervals, size_t index) {
     Span span = intervals_span(intervals, index);
     span.end_ts += span.end_ts == intervals->whole.end_ts && span.end_ts <= context->scope.end_ts;
@@ -50,9 +50,9 @@ typedef struct {
     const int64_t *ts, *dur; /* `dur` may be NULL */
     uint32_t count, next;
     IndexVec rows;
-} Spanning;
+} SpanCursor;
 
-void spanning_advance(Arena *arena, Spanning *spanning, Span span);
+void spanning_advance(Arena *arena, SpanCursor *spanning, Span span);
 
 /* For each interval, how many of the rows start in it, how many that is a second, and the sum of their amounts. An
  * amount that is a duration is shared among the intervals that it runs through. */
@@ -67,7 +67,7 @@ typedef struct {
 
 /* Spans must come in order of their starts. */
 void coverage_add(Arena *arena, Coverage *coverage, Span span);
-/* The same for any order. */
+/* Returns the time that spans cover, which may be in any order. */
 Coverage coverage_of(Arena *arena, const Span *spans, size_t count);
 
 int64_t coverage_within(const Coverage *coverage, Span span);

@@ -9,7 +9,7 @@
 
 typedef struct {
     uint32_t slice, hidden; /* the latter is the one that was open under the same key, or NONE */
-} Opened;
+} OpenPair;
 
 typedef struct {
     Pass *pass;
@@ -20,10 +20,10 @@ typedef struct {
     Interner keys;
     Map latest; /* into `opened`, by process and key */
     Map idle_tracks;
-    VEC(Opened) opened;
+    VEC(OpenPair) opened;
     IndexVec last_upids; /* by key: of its latest begin */
     int64_t last_ts;
-} Pairing;
+} PairMatcher;
 
 bool pairs_parse(Arena *arena, const char *text, EventPairVec *pairs) {
     for (char *rest = arena_copy(arena, bytes_of(text)), *one; (one = strsep(&rest, ","));) {
@@ -54,7 +54,7 @@ static bool event_pair_names(const Trace *trace, uint32_t type, const char *prov
 }
 
 /* The idle thread is another on each core. */
-static uint32_t track_of(Pairing *self, const Event *event) {
+static uint32_t track_of(PairMatcher *self, const Event *event) {
     Pass *pass = self->pass;
     uint32_t upid = event->utid == NONE ? process_at(pass->trace, pass->source, NULL_INT, event->ts)
                                         : thread_process(pass->trace, event->utid);
@@ -66,7 +66,7 @@ static uint32_t track_of(Pairing *self, const Event *event) {
 }
 
 /* NULL for an event that lacks the key. */
-static uint32_t *latest_at(Pairing *self, const Event *event, bool begins) {
+static uint32_t *latest_at(PairMatcher *self, const Event *event, bool begins) {
     Trace *trace = self->pass->trace;
     payload_read_stored(&self->payload, trace, event->type, payload_ref(trace, event));
     const PayloadItem *item = payload_find(&self->payload, self->pair->key);
@@ -83,7 +83,7 @@ static uint32_t *latest_at(Pairing *self, const Event *event, bool begins) {
 }
 
 static void on_begin(void *state, const Event *event) {
-    Pairing *self = state;
+    PairMatcher *self = state;
     SliceBuilder *slices = self->pass->slices;
     uint32_t *latest = self->pair->key ? latest_at(self, event, true) : NULL;
     if (self->pair->key && !latest) return;
@@ -93,17 +93,17 @@ static void on_begin(void *state, const Event *event) {
         slices_begin(slices, track_of(self, event), event->ts, label);
         return;
     }
-    Opened opened = {slices_complete(slices, track_of(self, event), event->ts, 0, label), *latest};
+    OpenPair opened = {slices_complete(slices, track_of(self, event), event->ts, 0, label), *latest};
     *latest = (uint32_t)self->opened.count;
     *VEC_ADD(self->pass->arena, &self->opened) = opened;
 }
 
-static uint32_t close_by_key(Pairing *self, const Event *event) {
+static uint32_t close_by_key(PairMatcher *self, const Event *event) {
     SliceTable *slices = &self->pass->trace->slice;
     uint32_t *latest = latest_at(self, event, false);
     if (latest && *latest == NONE) slices_cuts(self->pass->slices, self->pass->source)->at_start++;
     if (!latest || *latest == NONE) return NONE;
-    Opened opened = self->opened.at[*latest];
+    OpenPair opened = self->opened.at[*latest];
     self->opened.at[*latest].slice = NONE;
     *latest = opened.hidden;
     slices->dur[opened.slice] = MAX(event->ts - slices->ts[opened.slice], 0);
@@ -111,18 +111,18 @@ static uint32_t close_by_key(Pairing *self, const Event *event) {
 }
 
 static void on_end(void *state, const Event *event) {
-    Pairing *self = state;
+    PairMatcher *self = state;
     Pass *pass = self->pass;
     self->last_ts = event->ts;
     uint32_t slice = self->pair->key ? close_by_key(self, event)
                                      : slices_end(pass->slices, track_of(self, event), event->ts, self->name);
-    pass_doubt_slice(pass, slice);
+    pass_mark_if_lost(pass, slice);
     if (slice != NONE)
         pass->trace->slice.arg_set_id[slice] = slices_args(pass->slices, pass->trace->slice.arg_set_id[slice], event);
 }
 
 static void pairs_offer(void *state, uint32_t type) {
-    Pairing *self = state;
+    PairMatcher *self = state;
     if (event_pair_names(self->pass->trace, type, self->pair->end_provider, self->pair->end))
         pass_subscribe(self->pass, type, on_end, self);
     if (event_pair_names(self->pass->trace, type, self->pair->begin_provider, self->pair->begin))
@@ -130,7 +130,7 @@ static void pairs_offer(void *state, uint32_t type) {
 }
 
 static void pairs_finish(void *state) {
-    const Pairing *self = state;
+    const PairMatcher *self = state;
     Trace *trace = self->pass->trace;
     for (size_t i = 0; i < self->opened.count; i++) {
         uint32_t slice = self->opened.at[i].slice;
@@ -144,14 +144,14 @@ static void pairs_finish(void *state) {
 void pairs_listen(Pass *pass) {
     for (size_t i = 0; i < pass->options->pairs.count && (pass->parts & PART(SLICES)); i++) {
         const EventPair *pair = &pass->options->pairs.at[i];
-        Pairing *self = ARENA_NEW(pass->arena, Pairing);
-        *self = (Pairing){pass,
-                          pair,
-                          pair_name(pass->trace, pair),
-                          .key.arena = pass->arena,
-                          .keys.arena = pass->arena,
-                          .latest.arena = pass->arena,
-                          .idle_tracks.arena = pass->arena};
+        PairMatcher *self = ARENA_NEW(pass->arena, PairMatcher);
+        *self = (PairMatcher){pass,
+                              pair,
+                              pair_name(pass->trace, pair),
+                              .key.arena = pass->arena,
+                              .keys.arena = pass->arena,
+                              .latest.arena = pass->arena,
+                              .idle_tracks.arena = pass->arena};
         payload_init(&self->payload, pass->arena);
         pass_listen(pass, (Listener){self, pairs_offer, pairs_finish});
     }

@@ -6,7 +6,7 @@
 /* Without its unit and modifiers: `cycles` for all of those. */
 Bytes perf_name_base(const char *name);
 
-/* The same, and in the long form of one that has two: `context-switches` for `cs:u`. */
+/* Returns an event's name without modifiers, and in its long form: `context-switches` for `cs:u`. */
 Bytes perf_name_usual(const char *name);
 
 /* Whether it is counted in that mode, `u` for the user's or `k` for the kernel's, and not in the other. */

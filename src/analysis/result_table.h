@@ -20,12 +20,12 @@ typedef enum {
     SHOW_DETAIL,  /* left out of text, which has less room */
     SHOW_SEVERAL, /* left out of text when the trace has one process */
     SHOW_INDENT,  /* in text, not a column but the indentation of the last one */
-} Show;
+} ColumnShow;
 
 typedef struct {
     const char *name; /* in CSV and JSON; public */
     Unit unit;
-    Show show;
+    ColumnShow show;
     const char *heading; /* in text; NULL to make it from the name */
     bool is_change;      /* text shows its sign */
 } ResultColumn;

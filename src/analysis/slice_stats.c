@@ -143,14 +143,14 @@ ResultTable *slice_stats_names(const AnalysisContext *context, SliceFilter filte
 static IndexVec slices_longest(const AnalysisContext *context, SliceFilter filter, size_t *others) {
     SliceChoice choice = slice_choice_new(context, filter, false);
     const int64_t *durs = choice.slices->dur;
-    VEC(Lead) kept = {0}; /* a heap, in which the later of two equal ones leaves first */
+    VEC(HeapItem) kept = {0}; /* a heap, in which the later of two equal ones leaves first */
     size_t count = 0;
     EACH_CHOSEN_SLICE(row, choice) {
         if (count++ < context->limit) {
             VEC_RESERVE(context->arena, &kept, count);
-            heap_push(kept.at, kept.count++, (Lead){durs[row], ~row});
+            heap_push(kept.at, kept.count++, (HeapItem){durs[row], ~row});
         } else if (kept.count > 0 && durs[row] > kept.at[0].key) {
-            heap_sink(kept.at, kept.count, 0, (Lead){durs[row], ~row});
+            heap_sink(kept.at, kept.count, 0, (HeapItem){durs[row], ~row});
         }
     }
     IndexVec rows = {ARENA_ARRAY(context->arena, uint32_t, kept.count), kept.count};

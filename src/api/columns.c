@@ -23,29 +23,29 @@ const char *weft_column_name(const char *table, size_t index) {
 typedef struct {
     const char *table, *name;
     const weft_column **column;
-} Opening;
+} ColumnRequest;
 
 static Status column_open(weft_trace *trace, void *argument) {
-    const Opening *opening = argument;
-    if (!opening->column) return error_set(&trace->error, STATUS_USAGE, "the place for the column is NULL");
-    const TableDecl *decl = table_named(opening->table);
-    uint32_t index = decl && opening->name ? table_find_column(decl, opening->name) : NONE;
+    const ColumnRequest *request = argument;
+    if (!request->column) return error_set(&trace->error, STATUS_USAGE, "the place for the column is NULL");
+    const TableDecl *decl = table_named(request->table);
+    uint32_t index = decl && request->name ? table_find_column(decl, request->name) : NONE;
     if (index == NONE || !decl->columns[index].help)
         return error_set(&trace->error, STATUS_USAGE, "there is no column %s.%s; `weft tables` lists what there is",
-                         opening->table ? opening->table : "", opening->name ? opening->name : "");
+                         request->table ? request->table : "", request->name ? request->name : "");
     Status status = loader_require(trace->loader, PARTS_READ | PART(HEALTH) | decl->part, &trace->error);
     if (status != STATUS_OK) return status;
     TableId id = (TableId)(decl - table_decls);
     const Table *table = trace_table(trace->loader->trace, id);
     if (!trace->columns[id]) trace->columns[id] = ARENA_ARRAY(trace->arena, weft_column, decl->column_count);
     trace->columns[id][index] = (weft_column){trace_column(trace->loader->trace, table, index), table->count};
-    *opening->column = &trace->columns[id][index];
+    *request->column = &trace->columns[id][index];
     return STATUS_OK;
 }
 
 weft_status weft_column_open(weft_trace *trace, const char *table, const char *name, const weft_column **column) {
     if (column) *column = NULL;
-    return handle_call(trace, AFTER_LOAD, column_open, &(Opening){table, name, column});
+    return handle_call(trace, AFTER_LOAD, column_open, &(ColumnRequest){table, name, column});
 }
 
 size_t weft_column_rows(const weft_column *column) { return column ? column->row_count : 0; }

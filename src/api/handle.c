@@ -68,12 +68,12 @@ static Status call_run(void *argument) {
     return call->work(call->trace, call->argument);
 }
 
-weft_status handle_call(weft_trace *trace, Turn turn, Status (*work)(weft_trace *trace, void *argument),
+weft_status handle_call(weft_trace *trace, CallOrder turn, Status (*work)(weft_trace *trace, void *argument),
                         void *argument) {
     if (!trace) return WEFT_ERROR_MEMORY;
     if (trace->scratch) return WEFT_ERROR_USAGE; /* from a callback; the message is the outer call's to set */
     Error *error = &trace->error;
-    if (trace->is_spoilt) return status_publish(error->status);
+    if (trace->has_failed) return status_publish(error->status);
     if ((turn == AFTER_LOAD) != (trace->loader != NULL))
         return status_publish(error_set(error, STATUS_USAGE, "%s",
                                         trace->loader ? "the trace is loaded already" : "call weft_load() first"));
@@ -83,7 +83,8 @@ weft_status handle_call(weft_trace *trace, Turn turn, Status (*work)(weft_trace 
     arena_free(trace->scratch);
     trace->scratch = NULL;
     if (error->status == STATUS_OK) error->message[0] = '\0';
-    trace->is_spoilt |= error->status == STATUS_MEMORY || (trace->loader && trace->loader->failure.status != STATUS_OK);
+    trace->has_failed |=
+        error->status == STATUS_MEMORY || (trace->loader && trace->loader->failure.status != STATUS_OK);
     return status_publish(error->status);
 }
 

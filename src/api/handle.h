@@ -22,14 +22,14 @@ struct weft_trace {
     weft_progress_callback *on_progress;
     void *progress_context;
     Locale *own_locale, *caller_locale; /* callbacks run in the caller's */
-    bool is_spoilt;
+    bool has_failed;
     Error error;
 };
 
-typedef enum { BEFORE_LOAD, AFTER_LOAD } Turn;
+typedef enum { BEFORE_LOAD, AFTER_LOAD } CallOrder;
 
-/* Runs `work` under a guard, in the library's own locale, unless the trace is spoilt or the call is out of turn. */
-weft_status handle_call(weft_trace *trace, Turn turn, Status (*work)(weft_trace *trace, void *argument),
+/* Runs `work` under a guard, in the library's own locale, unless the trace has failed or the call is out of order. */
+weft_status handle_call(weft_trace *trace, CallOrder turn, Status (*work)(weft_trace *trace, void *argument),
                         void *argument);
 
 weft_value value_publish(Value value);

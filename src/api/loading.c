@@ -4,25 +4,25 @@
 typedef struct {
     const char *name;
     Bytes bytes;
-} Addition;
+} AddedInput;
 
 static Status input_add(weft_trace *trace, void *argument) {
-    const Addition *addition = argument;
-    if (!addition->name) return error_set(&trace->error, STATUS_USAGE, "an input needs a path or a name");
-    if (!addition->bytes.at && addition->bytes.size > 0)
-        return error_set(&trace->error, STATUS_USAGE, "%s: its bytes are NULL", addition->name);
-    const char *name = arena_copy(trace->arena, bytes_of(addition->name));
+    const AddedInput *added_input = argument;
+    if (!added_input->name) return error_set(&trace->error, STATUS_USAGE, "an input needs a path or a name");
+    if (!added_input->bytes.at && added_input->bytes.size > 0)
+        return error_set(&trace->error, STATUS_USAGE, "%s: its bytes are NULL", added_input->name);
+    const char *name = arena_copy(trace->arena, bytes_of(added_input->name));
     *VEC_ADD(trace->arena, &trace->paths) = name;
-    *VEC_ADD(trace->arena, &trace->held) = addition->bytes;
+    *VEC_ADD(trace->arena, &trace->held) = added_input->bytes;
     return STATUS_OK;
 }
 
 weft_status weft_add_path(weft_trace *trace, const char *path) {
-    return handle_call(trace, BEFORE_LOAD, input_add, &(Addition){path});
+    return handle_call(trace, BEFORE_LOAD, input_add, &(AddedInput){path});
 }
 
 weft_status weft_add_memory(weft_trace *trace, const char *name, const void *bytes, size_t size) {
-    return handle_call(trace, BEFORE_LOAD, input_add, &(Addition){name, size ? (Bytes){bytes, size} : bytes_of("")});
+    return handle_call(trace, BEFORE_LOAD, input_add, &(AddedInput){name, size ? (Bytes){bytes, size} : bytes_of("")});
 }
 
 void weft_set_in_place(weft_trace *trace, bool in_place) {
@@ -49,9 +49,9 @@ static Status inputs_load(weft_trace *trace, void *argument) {
     request->held = trace->held.at;
     request->path_count = trace->paths.count;
     budget_set(arena_budget(trace->arena), request_memory_bytes(request));
-    trace->is_spoilt = true; /* until it has worked */
+    trace->has_failed = true; /* until it has worked */
     Status status = loader_open(trace->arena, request, PART(BASE), &trace->loader, &trace->error);
-    trace->is_spoilt = status != STATUS_OK;
+    trace->has_failed = status != STATUS_OK;
     return status;
 }
 

@@ -21,18 +21,18 @@ enum { CHUNK_BYTES = 32 << 10, MAPPED_BYTES = 64 << 10 };
 typedef struct Block {
     alignas(max_align_t) struct Block *previous;
     struct Block *next;
-    size_t size_bytes; /* with this header */
-    Paged *spill;      /* NULL unless it lies in a file */
+    size_t size_bytes;   /* with this header */
+    PagedMapping *spill; /* NULL unless it lies in a file */
 #ifdef WEFT_SANITIZE
-    uint8_t moat[64];
+    uint8_t redzone[64];
 #endif
 } Block;
 
 static void block_guard(Block *block, bool is_guarded) {
     (void)block, (void)is_guarded;
 #ifdef WEFT_SANITIZE
-    if (block && is_guarded) ASAN_POISON_MEMORY_REGION(block->moat, sizeof block->moat);
-    if (block && !is_guarded) ASAN_UNPOISON_MEMORY_REGION(block->moat, sizeof block->moat);
+    if (block && is_guarded) ASAN_POISON_MEMORY_REGION(block->redzone, sizeof block->redzone);
+    if (block && !is_guarded) ASAN_UNPOISON_MEMORY_REGION(block->redzone, sizeof block->redzone);
 #endif
 }
 
@@ -99,7 +99,7 @@ static Block *block_map(Budget *budget, Block *old, size_t size_bytes) {
 
 /* Sets `spill`. If it raises, `old` is untouched. */
 static Block *block_reallocate(Budget *budget, Block *old, size_t size_bytes) {
-    Paged *spill = old ? old->spill : NULL;
+    PagedMapping *spill = old ? old->spill : NULL;
     Block *fresh = NULL;
     if (!block_is_mapped(size_bytes)) {
         if (!(fresh = realloc(old, size_bytes))) guard_raise_exhausted();

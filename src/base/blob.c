@@ -14,7 +14,7 @@ enum { COPY_BYTES = 256 << 10 };
 
 static void close_mapping(void *mapping) {
     budget_unwatch(mapping);
-    os_unmap(((Paged *)mapping)->at, ((Paged *)mapping)->size_bytes);
+    os_unmap(((PagedMapping *)mapping)->at, ((PagedMapping *)mapping)->size_bytes);
 }
 
 static bool blob_map(Arena *arena, FileHandle file, uint64_t size_bytes, Blob *blob) {
@@ -22,12 +22,12 @@ static bool blob_map(Arena *arena, FileHandle file, uint64_t size_bytes, Blob *b
     blob->mapping = NULL;
     blob->mapped = size_bytes > 0;
     if (size_bytes == 0) return true;
-    Paged *mapping = ARENA_NEW(arena, Paged);
+    PagedMapping *mapping = ARENA_NEW(arena, PagedMapping);
     void **handle = arena_defer(arena, close_mapping);
     void *at = os_map_file(file, size_bytes, false);
     if (!at) return false;
     blob->bytes = (Bytes){at, size_bytes};
-    *mapping = (Paged){at, size_bytes};
+    *mapping = (PagedMapping){at, size_bytes};
     budget_watch(arena_budget(arena), *handle = blob->mapping = mapping);
     return true;
 }
@@ -41,11 +41,11 @@ Blob blob_of_memory(Arena *arena, const char *name, Bytes bytes) {
 Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
     size_t page_mask = os_page_bytes() - 1, size = page_mask + 1;
     for (size_t i = 0; i < count; i++) size += (files[i].bytes.size + page_mask) & ~page_mask;
-    Paged *mapping = ARENA_NEW(arena, Paged);
+    PagedMapping *mapping = ARENA_NEW(arena, PagedMapping);
     void **handle = arena_defer(arena, close_mapping);
     uint8_t *at = os_reserve_addresses(size);
     if (!at) guard_raise_exhausted();
-    *mapping = (Paged){at, size};
+    *mapping = (PagedMapping){at, size};
     budget_watch(arena_budget(arena), *handle = mapping);
     Blob bundle = {
         name, {at, size}, .mapped = true, .member = true, .mapping = mapping, .members = files, .member_count = count};
@@ -88,7 +88,7 @@ void spool_write(Spool *spool, Bytes bytes) {
     spool->size_bytes += bytes.size;
 }
 
-void spool_mend(Spool *spool, uint64_t offset, Bytes bytes) {
+void spool_overwrite(Spool *spool, uint64_t offset, Bytes bytes) {
     if (!os_file_write_at(spool->file, offset, bytes.at, bytes.size)) temporary_raise("write", errno);
 }
 

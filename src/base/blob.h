@@ -14,7 +14,7 @@ typedef struct Blob {
     bool mapped;                /* false for bytes that the caller holds in memory */
     bool member;                /* found in an archive or a folder, not named by the user */
     const char *damage;         /* why the archive or compressed stream around it ended early, or NULL */
-    Paged *mapping;             /* that its arena will unmap, or NULL */
+    PagedMapping *mapping;      /* that its arena will unmap, or NULL */
     const struct Blob *members; /* of a bundle */
     size_t member_count;
     const Checksums *checksums; /* NULL unless it is what a .weft file kept of a source */
@@ -28,7 +28,7 @@ typedef VEC(Blob) BlobVec;
 /* Adds the file at `path`, standard input for "-", or all the files below a folder, by name. */
 Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
 
-/* The same, but spools every file, so that nobody can cut it short under its readers, which would be SIGBUS. */
+/* As blob_open(), but copies every file, so that nobody can cut it short under its readers, which is SIGBUS. */
 Status blob_open_copies(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
 
 /* For the file that passes LIMIT_FILES. */
@@ -66,7 +66,7 @@ typedef struct {
 Spool *spool_open(Arena *scratch);
 void spool_write(Spool *spool, Bytes bytes);
 /* Writes over bytes that are there. */
-void spool_mend(Spool *spool, uint64_t offset, Bytes bytes);
+void spool_overwrite(Spool *spool, uint64_t offset, Bytes bytes);
 
 /* Points the blob at what was written, for the life of `arena`. */
 void spool_map(const Spool *spool, Arena *arena, Blob *blob);

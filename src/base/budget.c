@@ -14,8 +14,8 @@
 
 struct Budget {
     atomic_size_t cap_bytes, plain_bytes;
-    Mutex lock;    /* of the rest */
-    Paged watched; /* the head of a ring, with the size of all */
+    Mutex lock;           /* of the rest */
+    PagedMapping watched; /* the head of a ring, with the size of all */
     Thread watcher;
     bool has_watcher, is_ending;
 };
@@ -65,7 +65,7 @@ static void *watcher_run(void *argument) {
         os_mutex_lock(&budget->lock);
         is_ending = budget->is_ending;
         if (resident > cap - MIN(cap / 3, MARGIN_BYTES + cap / 16) && resident != before)
-            for (const Paged *paged = budget->watched.next; paged != &budget->watched; paged = paged->next)
+            for (const PagedMapping *paged = budget->watched.next; paged != &budget->watched; paged = paged->next)
                 os_drop_pages(paged->at, paged->size_bytes);
         os_mutex_unlock(&budget->lock);
         os_sleep(resident == before ? IDLE_PAUSE_NS : PAUSE_NS);
@@ -74,7 +74,7 @@ static void *watcher_run(void *argument) {
     return NULL;
 }
 
-void budget_watch(Budget *budget, Paged *paged) {
+void budget_watch(Budget *budget, PagedMapping *paged) {
     if (!budget) return;
     os_mutex_lock(&budget->lock);
     paged->budget = budget;
@@ -87,7 +87,7 @@ void budget_watch(Budget *budget, Paged *paged) {
     os_mutex_unlock(&budget->lock);
 }
 
-void budget_unwatch(Paged *paged) {
+void budget_unwatch(PagedMapping *paged) {
     Budget *budget = paged->budget;
     if (!budget) return;
     os_mutex_lock(&budget->lock);
@@ -99,7 +99,7 @@ void budget_unwatch(Paged *paged) {
 }
 
 /* The room is taken now, since a write through a mapping could only crash. Returns an errno, or 0. */
-static int spill_map(Paged *spill, Budget *budget, size_t size_bytes) {
+static int spill_map(PagedMapping *spill, Budget *budget, size_t size_bytes) {
     if (!os_file_allocate(spill->file, spill->size_bytes, size_bytes - spill->size_bytes)) return errno;
     budget_unwatch(spill);
     void *at = spill->at ? os_grow_mapping(spill->at, spill->size_bytes, size_bytes)
@@ -114,10 +114,10 @@ static int spill_map(Paged *spill, Budget *budget, size_t size_bytes) {
     return failure;
 }
 
-Paged *spill_new(Budget *budget, Bytes first, size_t size_bytes) {
+PagedMapping *spill_new(Budget *budget, Bytes first, size_t size_bytes) {
     FileHandle file = temporary_open();
-    Paged *spill = malloc(sizeof *spill);
-    if (spill) *spill = (Paged){.file = file};
+    PagedMapping *spill = malloc(sizeof *spill);
+    if (spill) *spill = (PagedMapping){.file = file};
     int failure = !spill                                      ? ENOMEM
                   : os_file_write(file, first.at, first.size) ? spill_map(spill, budget, size_bytes)
                                                               : errno;
@@ -128,12 +128,12 @@ Paged *spill_new(Budget *budget, Bytes first, size_t size_bytes) {
     temporary_raise("write", failure);
 }
 
-void spill_grow(Paged *spill, size_t size_bytes) {
+void spill_grow(PagedMapping *spill, size_t size_bytes) {
     int failure = spill_map(spill, spill->budget, size_bytes);
     if (failure) temporary_raise("write", failure);
 }
 
-void spill_free(Paged *spill) {
+void spill_free(PagedMapping *spill) {
     budget_unwatch(spill);
     os_unmap(spill->at, spill->size_bytes);
     os_file_close(spill->file);

@@ -10,13 +10,13 @@
 typedef struct Budget Budget;
 
 /* A mapping whose pages can be dropped at any time, because a file has them. */
-typedef struct Paged {
+typedef struct PagedMapping {
     void *at;
     size_t size_bytes;
     Budget *budget; /* NULL unless it is watched */
-    struct Paged *previous, *next;
+    struct PagedMapping *previous, *next;
     FileHandle file; /* of a spilled block */
-} Paged;
+} PagedMapping;
 
 /* With no cap yet. NULL if there is no memory. */
 Budget *budget_new(void);
@@ -35,11 +35,11 @@ size_t budget_usual_bytes(void);
  * in a file; never for one that shrinks. `budget` may be NULL in all of the rest. */
 bool budget_book(Budget *budget, size_t old_bytes, size_t new_bytes);
 
-void budget_watch(Budget *budget, Paged *paged);
+void budget_watch(Budget *budget, PagedMapping *paged);
 /* Before the mapping is moved or unmapped. Does nothing if it is not watched. */
-void budget_unwatch(Paged *paged);
+void budget_unwatch(PagedMapping *paged);
 
 /* A block in a file, which starts with `first` and is zero after that. These two raise if the disk is full. */
-Paged *spill_new(Budget *budget, Bytes first, size_t size_bytes);
-void spill_grow(Paged *spill, size_t size_bytes);
-void spill_free(Paged *spill);
+PagedMapping *spill_new(Budget *budget, Bytes first, size_t size_bytes);
+void spill_grow(PagedMapping *spill, size_t size_bytes);
+void spill_free(PagedMapping *spill);

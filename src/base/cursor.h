@@ -70,7 +70,7 @@ static inline uint64_t cursor_varuint(Cursor *c) {
     return 0;
 }
 
-/* The same with no branch on its length, for numbers whose length is hard to predict, such as steps in time. */
+/* Reads a varint with no branch on its length, for when that is hard to predict, as for steps in time. */
 static inline uint64_t cursor_varuint_uneven(Cursor *c) {
     uint32_t word = LIKELY(c->left >= 4) ? load_u32(c->at) : UINT32_MAX, ends = ~word & 0x80808080u;
     if (UNLIKELY(ends == 0)) return cursor_varuint(c);

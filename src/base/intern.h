@@ -17,7 +17,7 @@ typedef struct {
 
 uint32_t intern_add(Interner *interner, Bytes bytes);
 
-/* The same with no copy: the bytes must have a NUL after them, and last as long as the interner. */
+/* As intern_add(), with no copy: the bytes must have a NUL after them, and last as long as the interner. */
 uint32_t intern_borrow(Interner *interner, Bytes bytes);
 
 /* Room for this many in all. */

@@ -23,7 +23,7 @@ static inline void map_clear(Map *map) {
     map->count = 0;
 }
 
-/* The same, but a large map is dropped, so that clearing often costs no more than filling. */
+/* Empties the map, and drops a large one, so that clearing often costs no more than filling. */
 static inline void map_forget(Map *map) {
     if (map->capacity > 4 * map->count + 256) {
         arena_release(map->arena, map->slots);

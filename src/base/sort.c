@@ -19,16 +19,16 @@ bool sort_is_sorted(SortKeys keys) {
 }
 
 /* A run's rank is its next item, and its tag its end. The heap is touched only when the lead passes to another. */
-static void merge_runs(SortKeys keys, Lead *heap, size_t count, uint32_t *order) {
+static void merge_runs(SortKeys keys, HeapItem *heap, size_t count, uint32_t *order) {
     heap_order(heap, count);
     while (count > 0) {
-        Lead lead = heap[0], rival = {INT64_MAX, NONE};
-        if (count > 1) rival = heap[count > 2 && lead_precedes(heap[2], heap[1]) ? 2 : 1];
+        HeapItem lead = heap[0], rival = {INT64_MAX, NONE};
+        if (count > 1) rival = heap[count > 2 && heap_item_precedes(heap[2], heap[1]) ? 2 : 1];
         do {
             *order++ = lead.rank++;
             if (lead.rank == lead.tag) break;
             lead.key = key_at(keys, lead.rank);
-        } while (lead_precedes(lead, rival));
+        } while (heap_item_precedes(lead, rival));
         if (lead.rank == lead.tag) lead = heap[--count];
         heap_sink(heap, count, 0, lead);
     }
@@ -48,7 +48,7 @@ static void words_insert(uint64_t *words, size_t count) {
 }
 
 /* Moves the words to `to`, in order of their highest bits that differ. Fills `ends`, and returns how many it has. */
-static size_t words_deal(const uint64_t *from, uint64_t *to, size_t count, uint32_t *ends) {
+static size_t words_scatter(const uint64_t *from, uint64_t *to, size_t count, uint32_t *ends) {
     uint64_t least = UINT64_MAX, most = 0;
     for (size_t i = 0; i < count; i++) least = MIN(least, from[i]), most = MAX(most, from[i]);
     unsigned bits = MIN(bits_in(count), DIGIT_BITS), shift = MAX(bits_in(most - least), bits) - bits;
@@ -64,7 +64,7 @@ static size_t words_deal(const uint64_t *from, uint64_t *to, size_t count, uint3
 static void words_sort(uint64_t *words, uint64_t *spare, size_t count) {
     if (count > FEW_ITEMS) {
         uint32_t ends[DIGITS + 1];
-        size_t digits = words_deal(words, spare, count, ends);
+        size_t digits = words_scatter(words, spare, count, ends);
         for (size_t digit = 0, start = 0; digit < digits; start = ends[digit++])
             if (ends[digit] - start > FEW_ITEMS) words_sort(spare + start, words + start, ends[digit] - start);
         memcpy(words, spare, count * sizeof *words);
@@ -78,88 +78,89 @@ enum { PARTS = 4 };
 typedef struct {
     SortKeys keys;
     int64_t leasts[PARTS], mosts[PARTS];
-    unsigned index_bits, pile_shift, dropped_bits; /* the last: of the key's low end, for which there is no room */
-    uint32_t (*ends)[DIGITS];                      /* by part and pile */
+    unsigned index_bits, bucket_shift, dropped_bits; /* the last: of the key's low end, for which there is no room */
+    uint32_t (*ends)[DIGITS];                        /* by part and pile */
     uint64_t *words;
     uint32_t *order;
-} Piles;
+} Buckets;
 
-static inline size_t part_start(const Piles *piles, size_t part) { return piles->keys.count * part / PARTS; }
-static inline uint64_t rise_at(const Piles *piles, size_t i) {
-    return (uint64_t)key_at(piles->keys, i) - (uint64_t)piles->leasts[0];
+static inline size_t part_start(const Buckets *buckets, size_t part) { return buckets->keys.count * part / PARTS; }
+static inline uint64_t rise_at(const Buckets *buckets, size_t i) {
+    return (uint64_t)key_at(buckets->keys, i) - (uint64_t)buckets->leasts[0];
 }
 
 static void part_bound(void *context, size_t part) {
-    Piles *piles = context;
+    Buckets *buckets = context;
     int64_t least = INT64_MAX, most = INT64_MIN;
-    for (size_t i = part_start(piles, part), end = part_start(piles, part + 1); i < end; i++)
-        least = MIN(least, key_at(piles->keys, i)), most = MAX(most, key_at(piles->keys, i));
-    piles->leasts[part] = least;
-    piles->mosts[part] = most;
+    for (size_t i = part_start(buckets, part), end = part_start(buckets, part + 1); i < end; i++)
+        least = MIN(least, key_at(buckets->keys, i)), most = MAX(most, key_at(buckets->keys, i));
+    buckets->leasts[part] = least;
+    buckets->mosts[part] = most;
 }
 
 static void part_count(void *context, size_t part) {
-    const Piles piles = *(Piles *)context;
-    for (size_t i = part_start(&piles, part), end = part_start(&piles, part + 1); i < end; i++)
-        piles.ends[part][rise_at(&piles, i) >> piles.pile_shift]++;
+    const Buckets buckets = *(Buckets *)context;
+    for (size_t i = part_start(&buckets, part), end = part_start(&buckets, part + 1); i < end; i++)
+        buckets.ends[part][rise_at(&buckets, i) >> buckets.bucket_shift]++;
 }
 
-static void part_deal(void *context, size_t part) {
-    const Piles piles = *(Piles *)context;
-    uint64_t in_pile = ((uint64_t)1 << piles.pile_shift) - 1;
-    for (size_t i = part_start(&piles, part), end = part_start(&piles, part + 1); i < end; i++) {
-        uint64_t rise = rise_at(&piles, i);
-        piles.words[piles.ends[part][rise >> piles.pile_shift]++] =
-            (rise & in_pile) >> piles.dropped_bits << piles.index_bits | i;
+static void part_scatter(void *context, size_t part) {
+    const Buckets buckets = *(Buckets *)context;
+    uint64_t in_bucket = ((uint64_t)1 << buckets.bucket_shift) - 1;
+    for (size_t i = part_start(&buckets, part), end = part_start(&buckets, part + 1); i < end; i++) {
+        uint64_t rise = rise_at(&buckets, i);
+        buckets.words[buckets.ends[part][rise >> buckets.bucket_shift]++] =
+            (rise & in_bucket) >> buckets.dropped_bits << buckets.index_bits | i;
     }
 }
 
-static void pile_sort(const void *context, Worker *worker, size_t pile) {
-    const Piles *piles = context;
-    size_t first = pile ? piles->ends[PARTS - 1][pile - 1] : 0, count = piles->ends[PARTS - 1][pile] - first;
-    uint64_t *words = piles->words + first, index_mask = ((uint64_t)1 << piles->index_bits) - 1,
+static void bucket_sort(const void *context, Worker *worker, size_t bucket) {
+    const Buckets *buckets = context;
+    size_t first = bucket ? buckets->ends[PARTS - 1][bucket - 1] : 0, count = buckets->ends[PARTS - 1][bucket] - first;
+    uint64_t *words = buckets->words + first, index_mask = ((uint64_t)1 << buckets->index_bits) - 1,
              *spare = *(uint64_t **)worker->state =
                  arena_resize(worker->arena, *(uint64_t **)worker->state, count, sizeof *spare);
     words_sort(words, spare, count);
-    for (size_t start = 0, end; piles->dropped_bits && start < count; start = end) {
+    for (size_t start = 0, end; buckets->dropped_bits && start < count; start = end) {
         for (end = start + 1; end < count && (words[end] ^ words[start]) <= index_mask;) end++;
         for (size_t i = start; i < end && end - start > 1; i++)
-            words[i] = rise_at(piles, words[i] & index_mask) << (64 - piles->dropped_bits) | (words[i] & index_mask);
+            words[i] =
+                rise_at(buckets, words[i] & index_mask) << (64 - buckets->dropped_bits) | (words[i] & index_mask);
         words_sort(words + start, spare, end - start);
     }
-    for (size_t i = 0; i < count; i++) piles->order[first + i] = (uint32_t)(words[i] & index_mask);
+    for (size_t i = 0; i < count; i++) buckets->order[first + i] = (uint32_t)(words[i] & index_mask);
 }
 
 static void sort_radix(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order) {
     Arena *arena = arena_new(scratch);
-    Piles piles = {keys, .index_bits = bits_in(keys.count), .ends = arena_alloc(arena, PARTS, sizeof *piles.ends),
-                   arena_resize(arena, NULL, keys.count, sizeof *piles.words), order};
+    Buckets buckets = {keys, .index_bits = bits_in(keys.count), .ends = arena_alloc(arena, PARTS, sizeof *buckets.ends),
+                       arena_resize(arena, NULL, keys.count, sizeof *buckets.words), order};
     if (keys.count < MANY_ITEMS) jobs = 1;
-    pipeline_each(arena, jobs, PARTS, part_bound, &piles);
+    pipeline_each(arena, jobs, PARTS, part_bound, &buckets);
     for (size_t part = 1; part < PARTS; part++)
-        piles.leasts[0] = MIN(piles.leasts[0], piles.leasts[part]),
-        piles.mosts[0] = MAX(piles.mosts[0], piles.mosts[part]);
-    unsigned bits = bits_in((uint64_t)piles.mosts[0] - (uint64_t)piles.leasts[0]);
-    piles.pile_shift = MAX(bits, DIGIT_BITS) - DIGIT_BITS;
-    piles.dropped_bits = MAX(piles.pile_shift + piles.index_bits, 64) - 64;
-    pipeline_each(arena, jobs, PARTS, part_count, &piles);
-    for (uint32_t pile = 0, start = 0; pile < DIGITS; pile++)
+        buckets.leasts[0] = MIN(buckets.leasts[0], buckets.leasts[part]),
+        buckets.mosts[0] = MAX(buckets.mosts[0], buckets.mosts[part]);
+    unsigned bits = bits_in((uint64_t)buckets.mosts[0] - (uint64_t)buckets.leasts[0]);
+    buckets.bucket_shift = MAX(bits, DIGIT_BITS) - DIGIT_BITS;
+    buckets.dropped_bits = MAX(buckets.bucket_shift + buckets.index_bits, 64) - 64;
+    pipeline_each(arena, jobs, PARTS, part_count, &buckets);
+    for (uint32_t bucket = 0, start = 0; bucket < DIGITS; bucket++)
         for (size_t part = 0; part < PARTS; part++) {
-            uint32_t size = piles.ends[part][pile];
-            piles.ends[part][pile] = start;
+            uint32_t size = buckets.ends[part][bucket];
+            buckets.ends[part][bucket] = start;
             start += size;
         }
-    pipeline_each(arena, jobs, PARTS, part_deal, &piles);
-    pipeline_run(arena, &(Pipeline){DIGITS, jobs, sizeof(uint64_t *), &piles, pile_sort});
+    pipeline_each(arena, jobs, PARTS, part_scatter, &buckets);
+    pipeline_run(arena, &(Pipeline){DIGITS, jobs, sizeof(uint64_t *), &buckets, bucket_sort});
     arena_free(arena);
 }
 
 void sort_order_on(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order) {
-    VEC(Lead) runs = {0};
+    VEC(HeapItem) runs = {0};
     size_t most_runs = keys.count / 64 + 256;
     for (uint32_t start = 0, end; start < keys.count && runs.count <= most_runs; start = end) {
         for (end = start + 1; end < keys.count && key_at(keys, end) >= key_at(keys, end - 1);) end++;
-        *VEC_ADD(scratch, &runs) = (Lead){key_at(keys, start), start, end};
+        *VEC_ADD(scratch, &runs) = (HeapItem){key_at(keys, start), start, end};
     }
     if (runs.count <= most_runs)
         merge_runs(keys, runs.at, runs.count, order);

@@ -46,6 +46,6 @@ size_t sort_lower_bound(const int64_t *values, size_t count, int64_t value);
 /* The percentile (0 to 100) of ascending values, interpolated between the two nearest and rounded. `count` > 0. */
 int64_t sort_percentile(const int64_t *values, size_t count, double percent);
 
-/* The same for values in any order, which it overwrites, in linear time. It takes at most 8 `percents`. */
+/* Finds percentiles of values in any order, which it overwrites, in linear time. It takes at most 8 `percents`. */
 void select_percentiles(Arena *scratch, int64_t *values, size_t count, const double *percents, size_t percent_count,
                         int64_t *results);

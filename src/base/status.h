@@ -33,5 +33,5 @@ Status guard_call(Error *error, Status (*work)(void *argument), void *argument);
 /* Unwinds to this thread's innermost guard. Aborts if there is none. */
 _Noreturn void guard_raise(Status status, const char *message);
 
-/* The same for memory that has run out. */
+/* Raises STATUS_MEMORY. */
 _Noreturn void guard_raise_exhausted(void);

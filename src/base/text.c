@@ -142,10 +142,17 @@ static bool is_control(ucs4_t point) {
            (point >= 0x2066 && point <= 0x2069);
 }
 
-typedef enum { AS_JSON, AS_ONE_LINE, AS_LINES } Escaping;
+static bool is_plain_ascii(uint8_t byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; }
 
-static void text_add_escaped(Text *text, Bytes bytes, Escaping escaping) {
+typedef enum { AS_JSON, AS_ONE_LINE, AS_LINES } EscapeMode;
+
+static void text_add_escaped(Text *text, Bytes bytes, EscapeMode escaping) {
     while (bytes.size > 0) {
+        size_t plain = 0;
+        while (plain < bytes.size && is_plain_ascii(bytes.at[plain])) plain++;
+        text_add_bytes(text, (Bytes){bytes.at, plain});
+        bytes = (Bytes){bytes.at + plain, bytes.size - plain};
+        if (bytes.size == 0) break;
         ucs4_t point = next_code_point(&bytes);
         bool is_layout = point == '\n' || point == '\r' || point == '\t';
         if (is_layout && escaping != AS_LINES) {

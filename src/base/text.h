@@ -53,7 +53,7 @@ void text_add_file(Text *text, Bytes bytes);
 void text_add_json(Text *text, Bytes bytes);
 /* With control characters spelled out, so that they cannot break a line or drive a terminal. */
 void text_add_printable(Text *text, Bytes bytes);
-/* The same, but tabs and the ends of lines are kept. */
+/* As text_add_printable(), but tabs and the ends of lines are kept. */
 void text_add_printable_lines(Text *text, Bytes bytes);
 /* As text_add_printable(), and each of `special` as a numbered reference, which HTML, XML and Markdown show as the
  * character itself.

@@ -30,25 +30,25 @@ typedef struct {
     Arena *scratch;
     uint8_t *buffer; /* STEP_BYTES */
     uint64_t released;
-} Reading;
+} ContainerReader;
 
 static Status unpack_blob(Unpacker *unpacker, Blob blob);
 
 /* Keeps unpacked bytes, which bring the reading to `offset` in the container. */
-static void reading_keep(Reading *reading, Spool *spool, Bytes bytes, uint64_t offset) {
-    Unpacker *unpacker = reading->unpacker;
+static void reading_keep(ContainerReader *reader, Spool *spool, Bytes bytes, uint64_t offset) {
+    Unpacker *unpacker = reader->unpacker;
     if (bytes.size > unpacker->budget_bytes)
-        guard_raise(STATUS_INPUT, text_format(reading->scratch,
+        guard_raise(STATUS_INPUT, text_format(reader->scratch,
                                               "%s: unpacks to over %d times its size; if it is a real trace, unpack "
                                               "it yourself first",
-                                              reading->packed->name, LIMIT_EXPANSION));
+                                              reader->packed->name, LIMIT_EXPANSION));
     unpacker->budget_bytes -= bytes.size;
     spool_write(spool, bytes);
-    if (offset > reading->released + RELEASE_BYTES) {
-        blob_release(reading->packed, reading->released, offset);
-        reading->released = offset;
+    if (offset > reader->released + RELEASE_BYTES) {
+        blob_release(reader->packed, reader->released, offset);
+        reader->released = offset;
     }
-    progress_report(unpacker->progress, "unpacking", offset, reading->packed->bytes.size);
+    progress_report(unpacker->progress, "unpacking", offset, reader->packed->bytes.size);
 }
 
 static void close_gzip(void *stream) { inflateEnd(stream); }
@@ -57,23 +57,23 @@ static void close_archive(void *archive) { archive_read_free(archive); }
 
 /* The two commonest stream formats are read directly, because libarchive drops the last 64 KiB of one that is cut
  * short. Each of the three readers returns the damage, or NULL. */
-static const char *read_gzip(Reading *reading, Spool *spool) {
-    Bytes packed = reading->packed->bytes;
-    z_stream *stream = ARENA_NEW(reading->scratch, z_stream);
-    void **handle = arena_defer(reading->scratch, close_gzip);
+static const char *read_gzip(ContainerReader *reader, Spool *spool) {
+    Bytes packed = reader->packed->bytes;
+    z_stream *stream = ARENA_NEW(reader->scratch, z_stream);
+    void **handle = arena_defer(reader->scratch, close_gzip);
     if (inflateInit2(stream, MAX_WBITS + 16) != Z_OK) guard_raise_exhausted();
     *handle = stream;
     for (size_t offset = 0;;) {
         stream->next_in = packed.at + offset;
         stream->avail_in = (uInt)MIN(packed.size - offset, STEP_BYTES);
-        stream->next_out = reading->buffer;
+        stream->next_out = reader->buffer;
         stream->avail_out = STEP_BYTES;
         int result = inflate(stream, Z_NO_FLUSH);
         if (result == Z_MEM_ERROR) guard_raise_exhausted();
         offset = (size_t)(stream->next_in - packed.at);
-        reading_keep(reading, spool, (Bytes){reading->buffer, STEP_BYTES - stream->avail_out}, offset);
+        reading_keep(reader, spool, (Bytes){reader->buffer, STEP_BYTES - stream->avail_out}, offset);
         if (result == Z_STREAM_END) {
-            if (container_of((Bytes){packed.at + offset, packed.size - offset}) != reading->container) return NULL;
+            if (container_of((Bytes){packed.at + offset, packed.size - offset}) != reader->container) return NULL;
             inflateReset(stream);
         } else if (result != Z_OK) {
             return result == Z_BUF_ERROR ? "the gzip stream is cut short" : "the gzip stream is damaged";
@@ -81,15 +81,15 @@ static const char *read_gzip(Reading *reading, Spool *spool) {
     }
 }
 
-static const char *read_zstd(Reading *reading, Spool *spool) {
-    void **stream = arena_defer(reading->scratch, close_zstd);
+static const char *read_zstd(ContainerReader *reader, Spool *spool) {
+    void **stream = arena_defer(reader->scratch, close_zstd);
     if (!(*stream = ZSTD_createDStream())) guard_raise_exhausted();
     ZSTD_DCtx_setParameter(*stream, ZSTD_d_windowLogMax, 31); /* for `zstd --long` */
-    ZSTD_inBuffer in = {reading->packed->bytes.at, reading->packed->bytes.size, 0};
+    ZSTD_inBuffer in = {reader->packed->bytes.at, reader->packed->bytes.size, 0};
     for (;;) {
-        ZSTD_outBuffer out = {reading->buffer, STEP_BYTES, 0};
+        ZSTD_outBuffer out = {reader->buffer, STEP_BYTES, 0};
         size_t result = ZSTD_decompressStream(*stream, &out, &in);
-        reading_keep(reading, spool, (Bytes){reading->buffer, out.pos}, in.pos);
+        reading_keep(reader, spool, (Bytes){reader->buffer, out.pos}, in.pos);
         if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) guard_raise_exhausted();
         if (ZSTD_isError(result)) return "the zstd stream is damaged";
         if (in.pos == in.size && result == 0) return NULL;
@@ -97,8 +97,8 @@ static const char *read_zstd(Reading *reading, Spool *spool) {
     }
 }
 
-static struct archive *archive_new(Reading *reading) {
-    void **archive = arena_defer(reading->scratch, close_archive);
+static struct archive *archive_new(ContainerReader *reader) {
+    void **archive = arena_defer(reader->scratch, close_archive);
     if (!(*archive = archive_read_new())) guard_raise_exhausted();
     return *archive;
 }
@@ -110,7 +110,7 @@ static const char *archive_cause(struct archive *archive) {
 
 /* Spools the data of the entry that the archive is at, block by block, because archive_read_data() returns nothing of
  * a read that meets a cut. False if some is missing or fails its checksum. */
-static bool entry_spool(Reading *reading, struct archive *archive, Spool *spool) {
+static bool entry_spool(ContainerReader *reader, struct archive *archive, Spool *spool) {
     const void *block = NULL;
     size_t size = 0;
     la_int64_t offset = 0;
@@ -123,27 +123,27 @@ static bool entry_spool(Reading *reading, struct archive *archive, Spool *spool)
         uint64_t read_bytes = (uint64_t)archive_filter_bytes(archive, -1);
         while (offset > 0 && spool->size_bytes < (uint64_t)offset) { /* a hole in a sparse member */
             size_t hole_bytes = MIN((uint64_t)offset - spool->size_bytes, STEP_BYTES);
-            reading_keep(reading, spool, (Bytes){memset(reading->buffer, 0, hole_bytes), hole_bytes}, read_bytes);
+            reading_keep(reader, spool, (Bytes){memset(reader->buffer, 0, hole_bytes), hole_bytes}, read_bytes);
         }
-        reading_keep(reading, spool, (Bytes){block, size}, read_bytes);
+        reading_keep(reader, spool, (Bytes){block, size}, read_bytes);
         size = 0;
     }
     return is_valid && result == ARCHIVE_EOF;
 }
 
-static const char *read_filter(Reading *reading, Spool *spool) {
-    Arena *arena = reading->unpacker->arena;
-    const char *name = reading->container->name;
-    struct archive *archive = archive_new(reading);
+static const char *read_filter(ContainerReader *reader, Spool *spool) {
+    Arena *arena = reader->unpacker->arena;
+    const char *name = reader->container->name;
+    struct archive *archive = archive_new(reader);
     struct archive_entry *entry;
-    Bytes packed = reading->packed->bytes;
+    Bytes packed = reader->packed->bytes;
     /* Any other result means that libarchive would run a program in place of a library that it was built without. */
-    if (archive_read_support_filter_by_code(archive, reading->container->filter_code) != ARCHIVE_OK)
+    if (archive_read_support_filter_by_code(archive, reader->container->filter_code) != ARCHIVE_OK)
         return text_format(arena, "this system's libarchive does not read %s", name);
     if (archive_read_support_format_raw(archive) != ARCHIVE_OK) guard_raise_exhausted();
     if (archive_read_open_memory2(archive, packed.at, packed.size, STEP_BYTES) == ARCHIVE_OK &&
         archive_filter_code(archive, 0) != ARCHIVE_FILTER_NONE &&
-        archive_read_next_header(archive, &entry) == ARCHIVE_OK && entry_spool(reading, archive, spool))
+        archive_read_next_header(archive, &entry) == ARCHIVE_OK && entry_spool(reader, archive, spool))
         return NULL;
     bool is_cut = pattern_matches("*truncated*,*no progress*", archive_cause(archive));
     return text_format(arena, "the %s stream is %s", name,
@@ -152,24 +152,24 @@ static const char *read_filter(Reading *reading, Spool *spool) {
                                                : "cut short or damaged");
 }
 
-static Status unpack_stream(Reading *reading) {
-    Spool *spool = spool_open(reading->scratch);
-    ContainerKind kind = reading->container->kind;
-    const char *damage = kind == CONTAINER_GZIP   ? read_gzip(reading, spool)
-                         : kind == CONTAINER_ZSTD ? read_zstd(reading, spool)
-                                                  : read_filter(reading, spool);
-    Blob inner = *reading->packed;
+static Status unpack_stream(ContainerReader *reader) {
+    Spool *spool = spool_open(reader->scratch);
+    ContainerKind kind = reader->container->kind;
+    const char *damage = kind == CONTAINER_GZIP   ? read_gzip(reader, spool)
+                         : kind == CONTAINER_ZSTD ? read_zstd(reader, spool)
+                                                  : read_filter(reader, spool);
+    Blob inner = *reader->packed;
     inner.wrappings++;
     if (!inner.damage) inner.damage = damage;
-    spool_map(spool, reading->unpacker->arena, &inner);
-    return unpack_blob(reading->unpacker, inner);
+    spool_map(spool, reader->unpacker->arena, &inner);
+    return unpack_blob(reader->unpacker, inner);
 }
 
 /* Gives the blob the reason for which the archive has just failed. libarchive tells a method that it lacks from damage
  * only in words. */
-static void archive_blame(const Reading *reading, struct archive *archive, bool is_encrypted, Blob *blob) {
-    Arena *arena = reading->unpacker->arena;
-    const char *name = reading->container->name, *cause = archive_cause(archive);
+static void archive_blame(const ContainerReader *reader, struct archive *archive, bool is_encrypted, Blob *blob) {
+    Arena *arena = reader->unpacker->arena;
+    const char *name = reader->container->name, *cause = archive_cause(archive);
     is_encrypted |= pattern_matches("*encrypt*", cause);
     blob->is_refused = is_encrypted || pattern_matches("*unsupported*,*not supported*,*codec*", cause);
     if (is_encrypted)
@@ -182,44 +182,44 @@ static void archive_blame(const Reading *reading, struct archive *archive, bool 
         blob->damage = text_format(arena, "the %s archive cannot be read whole (%s)", name, cause);
 }
 
-static Status unpack_member(Reading *reading, struct archive *archive, struct archive_entry *entry) {
-    Arena *arena = reading->unpacker->arena;
+static Status unpack_member(ContainerReader *reader, struct archive *archive, struct archive_entry *entry) {
+    Arena *arena = reader->unpacker->arena;
     const char *name = archive_entry_pathname(entry),
                *link = archive_entry_symlink(entry) ? archive_entry_symlink(entry) : archive_entry_hardlink(entry);
     if (!link && archive_entry_filetype(entry) != AE_IFREG) return STATUS_OK;
-    if (reading->unpacker->files->count >= LIMIT_FILES)
-        return blob_fail_too_many(reading->packed->name, reading->unpacker->error);
-    Blob member = {.name = text_format(arena, "%s!%s", reading->packed->name, name ? name : "?"),
+    if (reader->unpacker->files->count >= LIMIT_FILES)
+        return blob_fail_too_many(reader->packed->name, reader->unpacker->error);
+    Blob member = {.name = text_format(arena, "%s!%s", reader->packed->name, name ? name : "?"),
                    .member = true,
-                   .wrappings = reading->packed->wrappings + 1,
+                   .wrappings = reader->packed->wrappings + 1,
                    .link = link ? arena_copy(arena, bytes_of(link)) : NULL};
-    Arena *scratch = arena_new(reading->scratch);
+    Arena *scratch = arena_new(reader->scratch);
     Spool *spool = spool_open(scratch);
-    if (!entry_spool(reading, archive, spool))
-        archive_blame(reading, archive, archive_entry_is_encrypted(entry), &member);
+    if (!entry_spool(reader, archive, spool))
+        archive_blame(reader, archive, archive_entry_is_encrypted(entry), &member);
     spool_map(spool, arena, &member);
     arena_free(scratch);
-    return unpack_blob(reading->unpacker, member);
+    return unpack_blob(reader->unpacker, member);
 }
 
-static Status unpack_archive(Reading *reading) {
-    struct archive *archive = archive_new(reading);
-    Bytes packed = reading->packed->bytes;
-    if (reading->container->support_format(archive) != ARCHIVE_OK) guard_raise_exhausted();
+static Status unpack_archive(ContainerReader *reader) {
+    struct archive *archive = archive_new(reader);
+    Bytes packed = reader->packed->bytes;
+    if (reader->container->support_format(archive) != ARCHIVE_OK) guard_raise_exhausted();
     int result = archive_read_open_memory2(archive, packed.at, packed.size, STEP_BYTES);
     /* Members may be missing, which is told through an empty file that stands for the rest. */
-    Blob rest = {reading->packed->name, .member = true};
+    Blob rest = {reader->packed->name, .member = true};
     while (result >= ARCHIVE_WARN && result != ARCHIVE_EOF) {
         struct archive_entry *entry;
         result = archive_read_next_header(archive, &entry);
-        if (result == ARCHIVE_RETRY && !rest.damage) archive_blame(reading, archive, false, &rest); /* and goes on */
+        if (result == ARCHIVE_RETRY && !rest.damage) archive_blame(reader, archive, false, &rest); /* and goes on */
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN) continue;
-        Status status = unpack_member(reading, archive, entry);
+        Status status = unpack_member(reader, archive, entry);
         if (status != STATUS_OK) return status;
     }
-    if (!rest.damage) rest.damage = reading->packed->damage;
-    if (!rest.damage && result != ARCHIVE_EOF) archive_blame(reading, archive, false, &rest);
-    if (rest.damage) *VEC_ADD(reading->unpacker->arena, reading->unpacker->files) = rest;
+    if (!rest.damage) rest.damage = reader->packed->damage;
+    if (!rest.damage && result != ARCHIVE_EOF) archive_blame(reader, archive, false, &rest);
+    if (rest.damage) *VEC_ADD(reader->unpacker->arena, reader->unpacker->files) = rest;
     return STATUS_OK;
 }
 
@@ -233,11 +233,11 @@ static Status unpack_blob(Unpacker *unpacker, Blob blob) {
     if (blob.wrappings == LIMIT_ARCHIVE_DEPTH)
         return error_set(unpacker->error, STATUS_INPUT, "%s: archives nest more than %d deep; unpack it yourself first",
                          blob.name, LIMIT_ARCHIVE_DEPTH);
-    Reading reading = {unpacker, &blob, container, arena_new(unpacker->arena)};
-    reading.buffer = arena_resize(reading.scratch, NULL, STEP_BYTES, 1);
-    Status status = container->kind == CONTAINER_ARCHIVE ? unpack_archive(&reading) : unpack_stream(&reading);
+    ContainerReader reader = {unpacker, &blob, container, arena_new(unpacker->arena)};
+    reader.buffer = arena_resize(reader.scratch, NULL, STEP_BYTES, 1);
+    Status status = container->kind == CONTAINER_ARCHIVE ? unpack_archive(&reader) : unpack_stream(&reader);
     blob_release(&blob, 0, blob.bytes.size);
-    arena_free(reading.scratch);
+    arena_free(reader.scratch);
     return status;
 }
 

@@ -86,7 +86,7 @@ int cli_main(char **words, ViewerStart *start_viewer) {
     console_clear_progress(&console);
     os_signals_remove_on_exit(NULL);
     arena_free(self.run.arena);
-    if (status == STATUS_OUTPUT) os_signals_end_if_unheard();
+    if (status == STATUS_OUTPUT) os_signals_end_if_pipe_closed();
     if (status == STATUS_OK || (status == STATUS_FAILED && !*self.error.message))
         return status == STATUS_OK ? self.run.exit_status : EXIT_FAILED;
     Error second;

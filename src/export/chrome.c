@@ -185,7 +185,7 @@ static void counter_track_write(Writer *writer, const CounterTrack *counter_trac
         event_begin(writer, 'C', counter_track->points.at[i].ts);
         text_add(writer->text, ",\"name\":");
         add_string(writer, counter_track->name);
-        if (counter_track->namesakes > 0) text_addf(writer->text, ",\"id\":%u", counter_track->namesakes);
+        if (counter_track->same_names > 0) text_addf(writer->text, ",\"id\":%u", counter_track->same_names);
         text_add(writer->text, ",\"args\":{\"value\":");
         text_add_real(writer->text, counter_track->points.at[i].value, false);
         text_add(writer->text, "}}");

@@ -14,7 +14,7 @@ typedef struct {
     VEC(CounterPoint) points; /* in time order */
     int64_t end_ts;           /* of the last reading, if that is of an interval */
     uint32_t utid;            /* NONE unless it is a thread's counter */
-    uint32_t namesakes;       /* how many earlier ones of its process have its name */
+    uint32_t same_names;      /* how many earlier ones of its process have its name */
 } CounterTrack;
 
 typedef VEC(CounterTrack) CounterTrackVec;

@@ -23,9 +23,9 @@ Ids ids_new(Arena *arena, const Trace *trace) {
     for (uint32_t upid = 0; upid < processes; upid++)
         ids.pids[upid] = id_claim(&ids, PROCESSES, trace->process.pid[upid], upid);
     for (uint32_t utid = 0; utid < threads; utid++) {
-        uint32_t namesake =
+        uint32_t same_name =
             map_get(&ids.taken, PROCESSES, (uint64_t)trace->thread.tid[utid]); /* whose main thread it would seem */
-        if (namesake == NONE || namesake == trace->thread.upid[utid])
+        if (same_name == NONE || same_name == trace->thread.upid[utid])
             ids.tids[utid] = id_claim(&ids, THREADS, trace->thread.tid[utid], utid);
     }
     for (uint32_t upid = 0; upid < processes; upid++)

@@ -1,5 +1,5 @@
 /* Goes through the pieces of a lane. */
-#include "analysis/profile/sample_worth.h"
+#include "analysis/profile/sample_dur.h"
 #include "base/units.h"
 #include "decode/chrome/exported_samples.h"
 #include "decode/payload/args.h"
@@ -127,7 +127,7 @@ static Str row_name(Trace *trace, Subject subject, const Str *names, uint32_t ro
     if (subject == SUBJECT_FRAMES)
         return trace_intern(trace, trace->frame.kind[row] == FRAME_ENGINE ? "Engine frame" : "Graphic frame");
     if (subject == SUBJECT_STATES) return trace_intern(trace, states[trace->thread_state.state[row]]);
-    Str name = subject == SUBJECT_STAYS ? thread_command(trace, trace->sched.utid[row]) : names ? names[row] : STR_NULL;
+    Str name = subject == SUBJECT_SCHED ? thread_command(trace, trace->sched.utid[row]) : names ? names[row] : STR_NULL;
     return name ? name : trace_intern(trace, subject_decls[subject].name);
 }
 

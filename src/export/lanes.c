@@ -66,13 +66,13 @@ typedef struct {
 /* Gives the lane that a row belongs on, and a key for it. Returns false for a row that is not drawn. */
 static bool row_home(const Trace *trace, Subject subject, OwnerColumns owners, uint32_t row, Lane *home,
                      uint64_t *key) {
-    uint32_t utid = owners.utid && subject != SUBJECT_STAYS ? owners.utid[row] : NONE,
+    uint32_t utid = owners.utid && subject != SUBJECT_SCHED ? owners.utid[row] : NONE,
              variety = subject == SUBJECT_FRAMES ? trace->frame.kind[row] : 0;
     *home = (Lane){subject, owners.upid ? owners.upid[row] : thread_process(trace, utid), utid};
     *key = pair_key(home->upid, utid == NONE ? NONE - variety : utid);
-    if (subject == SUBJECT_STAYS) {
+    if (subject == SUBJECT_SCHED) {
         utid = trace->sched.utid[row];
-        if (utid == NONE || thread_is_idle(trace, utid) || stay_known_dur(&trace->sched, row) == 0) return false;
+        if (utid == NONE || thread_is_idle(trace, utid) || sched_known_dur(&trace->sched, row) == 0) return false;
         *key = pair_key(trace->process.source_id[trace->thread.upid[utid]], trace->sched.cpu[row]);
     }
     return subject != SUBJECT_STATES || trace->thread_state.dur[row] > 0;
@@ -80,7 +80,7 @@ static bool row_home(const Trace *trace, Subject subject, OwnerColumns owners, u
 
 static Str home_name(Export *export, Subject subject, uint32_t row) {
     Trace *trace = export->trace;
-    if (subject == SUBJECT_STAYS)
+    if (subject == SUBJECT_SCHED)
         return trace_intern(trace, text_format(export->context.arena, "CPU %d", trace->sched.cpu[row]));
     return trace_intern(trace, subject == SUBJECT_FRAMES && trace->frame.kind[row] == FRAME_GRAPHIC
                                    ? "Graphic frames"
@@ -95,7 +95,7 @@ static void lanes_add_rows(Export *export, Subject subject, LaneVec *lanes) {
     const RowScope *scope = row_scope_new(arena, export->trace, table);
     OwnerColumns owners = {table_cells_named(table, "utid"), table_cells_named(table, "upid")};
     Map homes = {.arena = arena};
-    typedef VEC(Lead) Heap; /* of lanes, by their ends */
+    typedef VEC(HeapItem) Heap; /* of lanes, by their ends */
     VEC(Heap) heaps = {0};
     for (uint32_t row = 0; row < table->count; row++) {
         Lane home;
@@ -106,7 +106,7 @@ static void lanes_add_rows(Export *export, Subject subject, LaneVec *lanes) {
         uint32_t *index = map_at(&homes, 0, key);
         *index = MIN(*index, (uint32_t)heaps.count);
         Heap *heap = VEC_AT(arena, &heaps, *index);
-        Lead lead = {ts[row] + int_or(dur[row], 0), (uint32_t)lanes->count};
+        HeapItem lead = {ts[row] + int_or(dur[row], 0), (uint32_t)lanes->count};
         if (heap->count > 0 && heap->at[0].key <= ts[row]) {
             lead.rank = heap->at[0].rank;
             heap_sink(heap->at, heap->count, 0, lead);

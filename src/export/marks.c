@@ -78,18 +78,19 @@ static void task_details(const ExportTimeline *timeline, const Piece *piece, Det
 }
 
 /* A core's idle time is not drawn, and must not be taken for time of which nothing is known. */
-static void stay_details(const ExportTimeline *timeline, const Piece *piece, DetailVisitor *visit, void *self) {
+static void sched_slice_details(const ExportTimeline *timeline, const Piece *piece, DetailVisitor *visit, void *self) {
     static const char *const columns[] = {"cpu", "end_state", "migrated"};
     const Trace *trace = timeline->walker->export->trace;
-    const SchedTable *stays = &trace->sched;
-    visit(self, "thread", value_int(timeline->ids.tids[stays->utid[piece->row]]));
+    const SchedTable *sched_slices = &trace->sched;
+    visit(self, "thread", value_int(timeline->ids.tids[sched_slices->utid[piece->row]]));
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         Value value = trace_cell_named(trace, TABLE_SCHED, columns[i], piece->row);
         if (value.kind != VALUE_NULL) visit(self, columns[i], value);
     }
-    uint32_t next = timeline->next_stays_plus_1[piece->row] - 1;
-    if (next != NONE && thread_is_idle(trace, stays->utid[next]) && stays->ts[next] == piece->end_ts)
-        visit(self, "idle_after", value_int(scope_clip(&trace->scope, stays->ts[next], stay_known_dur(stays, next))));
+    uint32_t next = timeline->next_sched_slices_plus_1[piece->row] - 1;
+    if (next != NONE && thread_is_idle(trace, sched_slices->utid[next]) && sched_slices->ts[next] == piece->end_ts)
+        visit(self, "idle_after",
+              value_int(scope_clip(&trace->scope, sched_slices->ts[next], sched_known_dur(sched_slices, next))));
 }
 
 static void module_detail(Walker *walker, const Piece *frame, DetailVisitor *visit, void *self) {
@@ -111,7 +112,7 @@ void marked_details(const ExportTimeline *timeline, const Lane *lane, const Piec
     piece_details(timeline->walker, lane, piece, visit, self);
     if (table == TABLE_SLICE) return;
     if (trace_cell_named(trace, table, "dur", piece->row).kind == VALUE_NULL) visit(self, "endless", value_int(true));
-    if (table == TABLE_SCHED) stay_details(timeline, piece, visit, self);
+    if (table == TABLE_SCHED) sched_slice_details(timeline, piece, visit, self);
     if (table == TABLE_TASK) task_details(timeline, piece, visit, self);
     if (table == TABLE_EXCEPTION && trace->exception.dispatch_dur[piece->row] != NULL_INT)
         visit(self, "dispatch_dur", value_int(trace->exception.dispatch_dur[piece->row]));

@@ -203,9 +203,9 @@ static void counter_track_write(Writer *writer, const CounterTrack *counter_trac
 void perfetto_write(Export *export) {
     Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
-    bool has_cores = export->held.of[SUBJECT_STAYS] > 0;
+    bool has_cores = export->held.of[SUBJECT_SCHED] > 0;
     Writer writer = {export,
-                     export_timeline_new(export, has_cores ? SUBJECT_BIT(STAYS) | SUBJECT_BIT(STATES) : 0, INT64_MAX),
+                     export_timeline_new(export, has_cores ? SUBJECT_BIT(SCHED) | SUBJECT_BIT(STATES) : 0, INT64_MAX),
                      &export->sink->text,
                      .process_uuids = ARENA_ARRAY(arena, uint64_t, trace->process.table.count + 1),
                      .thread_uuids = ARENA_ARRAY(arena, uint64_t, trace->thread.table.count),

@@ -11,7 +11,7 @@ enum { WAKING_THREAD = 1, WAKING_SUCCESS = 4, WAKING_CPU = 5 };
 enum { USUAL_PRIORITY = 120 };
 
 typedef struct {
-    uint32_t stay; /* the last one written, or NONE */
+    uint32_t sched_slice; /* the last one written, or NONE */
     int64_t end_ts;
 } Core;
 
@@ -57,41 +57,43 @@ static void thread_write(const Writer *writer, unsigned field, uint32_t utid) {
     proto_uint(writer->out, field + 2, USUAL_PRIORITY);
 }
 
-/* `stay` is the one that ends. Either it or `to_utid` may be NONE, for the idle thread. */
-static void switch_write(Writer *writer, uint32_t cpu, int64_t ts, uint32_t stay, uint32_t to_utid) {
+/* `sched_slice` is the one that ends. Either it or `to_utid` may be NONE, for the idle thread. */
+static void switch_write(Writer *writer, uint32_t cpu, int64_t ts, uint32_t sched_slice, uint32_t to_utid) {
     static const uint8_t state_bits[UINT8_MAX + 1] = {
         [STATE_ASLEEP] = 1, [STATE_BLOCKED] = 2, [STATE_STOPPED] = 4, [STATE_EXITED] = 16};
-    const SchedTable *stays = &writer->export->trace->sched;
-    uint32_t from_utid = stay == NONE ? NONE : stays->utid[stay];
+    const SchedTable *sched_slices = &writer->export->trace->sched;
+    uint32_t from_utid = sched_slice == NONE ? NONE : sched_slices->utid[sched_slice];
     event_begin(writer, EVENT_SWITCH, cpu, ts, from_utid);
     thread_write(writer, SWITCH_FROM, from_utid);
-    proto_uint(writer->out, SWITCH_STATE, stay == NONE ? 0 : state_bits[stays->end_state[stay]]);
+    proto_uint(writer->out, SWITCH_STATE, sched_slice == NONE ? 0 : state_bits[sched_slices->end_state[sched_slice]]);
     thread_write(writer, SWITCH_TO, to_utid);
     event_end(writer);
 }
 
 /* A core is shown as idle wherever its thread is not known, or not in scope. */
-static void stays_write(Writer *writer) {
+static void sched_slices_write(Writer *writer) {
     const Trace *trace = writer->export->trace;
-    const SchedTable *stays = &trace->sched;
-    IndexVec rows = rows_in_scope(&writer->export->context, stays->utid, stays->ts, stays->dur, stays->table.count);
+    const SchedTable *sched_slices = &trace->sched;
+    IndexVec rows = rows_in_scope(&writer->export->context, sched_slices->utid, sched_slices->ts, sched_slices->dur,
+                                  sched_slices->table.count);
     for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = rows.at[i], utid = stays->utid[row];
-        if (tid_of(writer, utid) == 0 || stay_known_dur(stays, row) == 0) continue;
-        uint32_t cpu = writer->first_cpus[source_of(trace, utid)] + stays->cpu[row];
+        uint32_t row = rows.at[i], utid = sched_slices->utid[row];
+        if (tid_of(writer, utid) == 0 || sched_known_dur(sched_slices, row) == 0) continue;
+        uint32_t cpu = writer->first_cpus[source_of(trace, utid)] + sched_slices->cpu[row];
         while (writer->cores.count <= cpu) *VEC_ADD(writer->out->arena, &writer->cores) = (Core){NONE};
         Core *core = &writer->cores.at[cpu];
-        Span span = span_clip((Span){stays->ts[row], stays->ts[row] + stays->dur[row]}, export_window(writer->export));
-        if (core->stay != NONE && core->end_ts < span.start_ts) {
-            switch_write(writer, cpu, core->end_ts, core->stay, NONE);
-            core->stay = NONE;
+        Span span = span_clip((Span){sched_slices->ts[row], sched_slices->ts[row] + sched_slices->dur[row]},
+                              export_window(writer->export));
+        if (core->sched_slice != NONE && core->end_ts < span.start_ts) {
+            switch_write(writer, cpu, core->end_ts, core->sched_slice, NONE);
+            core->sched_slice = NONE;
         }
-        switch_write(writer, cpu, span.start_ts, core->stay, utid);
+        switch_write(writer, cpu, span.start_ts, core->sched_slice, utid);
         *core = (Core){row, span.end_ts};
     }
     for (uint32_t cpu = 0; cpu < writer->cores.count; cpu++)
-        if (writer->cores.at[cpu].stay != NONE)
-            switch_write(writer, cpu, writer->cores.at[cpu].end_ts, writer->cores.at[cpu].stay, NONE);
+        if (writer->cores.at[cpu].sched_slice != NONE)
+            switch_write(writer, cpu, writer->cores.at[cpu].end_ts, writer->cores.at[cpu].sched_slice, NONE);
 }
 
 /* A thread that was woken just before it left its core to sleep is ready from then on, and is woken at that time. */
@@ -100,11 +102,12 @@ static void wakeups_write(Writer *writer) {
     const ThreadStateTable *states = &trace->thread_state;
     bool *is_up = ARENA_ARRAY(writer->out->arena, bool, trace->thread.table.count),
          *leaves_to_sleep = ARENA_ARRAY(writer->out->arena, bool, trace->thread.table.count);
-    const SchedTable *stays = &trace->sched;
-    for (uint32_t row = 0, stay = 0; row < states->table.count; row++) {
-        for (; stay < stays->table.count && stays->ts[stay] < states->ts[row]; stay++)
-            if (stays->utid[stay] != NONE && stays->end_state[stay] != NULL_U8)
-                leaves_to_sleep[stays->utid[stay]] = stays->end_state[stay] > STATE_STANDBY;
+    const SchedTable *sched_slices = &trace->sched;
+    for (uint32_t row = 0, sched_slice = 0; row < states->table.count; row++) {
+        for (; sched_slice < sched_slices->table.count && sched_slices->ts[sched_slice] < states->ts[row];
+             sched_slice++)
+            if (sched_slices->utid[sched_slice] != NONE && sched_slices->end_state[sched_slice] != NULL_U8)
+                leaves_to_sleep[sched_slices->utid[sched_slice]] = sched_slices->end_state[sched_slice] > STATE_STANDBY;
         uint32_t utid = states->utid[row];
         bool wakes = (!is_up[utid] || leaves_to_sleep[utid]) && state_is_ready(states->state[row]);
         if (states->state[row] != STATE_RUNNING) leaves_to_sleep[utid] = false;
@@ -131,6 +134,6 @@ void perfetto_sched_write(Export *export, const ExportTimeline *timeline) {
     }
     for (uint32_t source = 0; source < trace->source.table.count; source++)
         writer.first_cpus[source + 1] += writer.first_cpus[source];
-    stays_write(&writer);
+    sched_slices_write(&writer);
     wakeups_write(&writer);
 }

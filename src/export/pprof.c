@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/perf_names.h"
-#include "analysis/profile/sample_worth.h"
+#include "analysis/profile/sample_dur.h"
 #include "base/lines.h"
 #include "export/export.h"
 #include "export/protobuf.h"
@@ -60,7 +60,7 @@ static const char *samples_type_name(const Writer *writer) {
 static void types_write(Writer *writer) {
     static const char *const names[WEIGH_COUNT] = {NULL, "alloc_space", "throws", "delay", "wall"};
     const Profile *profile = &writer->profile;
-    Weigh weigh = writer->export->profile.weigh;
+    WeightKind weigh = writer->export->profile.weigh;
     const char *name = weigh == WEIGH_SAMPLES ? samples_type_name(writer) : names[weigh],
                *unit = profile->unit == UNIT_DUR     ? "nanoseconds"
                        : profile->unit == UNIT_BYTES ? "bytes"

@@ -151,7 +151,7 @@ static bool samples_are_times(const Export *export) {
 void speedscope_write(Export *export) {
     Writer writer = {export, &export->sink->text, .last_ts = NULL_INT};
     Text *text = writer.text;
-    Weigh weigh = export->profile.weigh;
+    WeightKind weigh = export->profile.weigh;
     text_add(text,
              "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"weft\",\"name\":");
     text_add_json(text, bytes_of(export->name));

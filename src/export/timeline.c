@@ -25,14 +25,14 @@ static Arrows arrows_of(const Export *export, const Table *table, const uint32_t
     return arrows;
 }
 
-static const uint32_t *next_stays_of(Arena *arena, const Trace *trace) {
-    const SchedTable *stays = &trace->sched;
-    uint32_t *next_plus_1 = ARENA_ARRAY(arena, uint32_t, stays->table.count);
+static const uint32_t *next_sched_slices_of(Arena *arena, const Trace *trace) {
+    const SchedTable *sched_slices = &trace->sched;
+    uint32_t *next_plus_1 = ARENA_ARRAY(arena, uint32_t, sched_slices->table.count);
     Map latest = {arena}; /* by source and core */
-    for (uint32_t row = 0; row < stays->table.count; row++) {
-        if (stays->utid[row] == NONE) continue;
-        uint32_t *last =
-            map_at(&latest, trace->process.source_id[trace->thread.upid[stays->utid[row]]], stays->cpu[row]);
+    for (uint32_t row = 0; row < sched_slices->table.count; row++) {
+        if (sched_slices->utid[row] == NONE) continue;
+        uint32_t *last = map_at(&latest, trace->process.source_id[trace->thread.upid[sched_slices->utid[row]]],
+                                sched_slices->cpu[row]);
         if (*last != NONE) next_plus_1[*last] = row + 1;
         *last = row;
     }
@@ -64,7 +64,7 @@ ExportTimeline export_timeline_new(Export *export, Subjects exported_otherwise, 
         groups_of(export->context.arena, trace->task_run.task_id, NULL, trace->task_run.table.count,
                   trace->task.table.count),
         tracks_of_threads(export->context.arena, trace),
-        exported_otherwise & SUBJECT_BIT(STAYS) ? NULL : next_stays_of(export->context.arena, trace)};
+        exported_otherwise & SUBJECT_BIT(SCHED) ? NULL : next_sched_slices_of(export->context.arena, trace)};
     export->written.of[SUBJECT_FLOWS] = (int64_t)timeline.flows.from.count;
     export->written.of[SUBJECT_DEPENDENCIES] = (int64_t)timeline.dependencies.from.count;
     Span span = timeline_span(export, &timeline);

@@ -20,8 +20,8 @@ typedef struct {
     Walker *walker;
     Groups task_runs; /* by task */
     const bool *is_thread_track;
-    const uint32_t *next_stays_plus_1; /* by row of `sched`: the next on its core */
-    int64_t origin_ts;                 /* to take off every time */
+    const uint32_t *next_sched_slices_plus_1; /* by row of `sched`: the next on its core */
+    int64_t origin_ts;                        /* to take off every time */
 } ExportTimeline;
 
 /* Takes all that it has a place for, and makes lanes of all but `exported_otherwise`. Times are moved to start at 0 if

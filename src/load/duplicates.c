@@ -28,9 +28,9 @@ typedef struct {
 
 /* Among conversions of an original that is absent, the one that holds most is kept. */
 static int64_t format_rank(const Format *format) {
-    static const char *const richest_first[] = {"weft", "perfetto", "chrome", "capture", "speedscope"};
+    static const char *const most_complete_first[] = {"weft", "perfetto", "chrome", "capture", "speedscope"};
     size_t rank = 0;
-    while (rank < COUNT_OF(richest_first) && format != format_named(richest_first[rank])) rank++;
+    while (rank < COUNT_OF(most_complete_first) && format != format_named(most_complete_first[rank])) rank++;
     return (int64_t)rank;
 }
 

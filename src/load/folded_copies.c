@@ -25,7 +25,7 @@ static uint64_t text_digest(Bytes text) {
     return digest;
 }
 
-static uint64_t profile_digest(const AnalysisContext *context, Weigh weigh) {
+static uint64_t profile_digest(const AnalysisContext *context, WeightKind weigh) {
     Profile profile = profile_new(context, (ProfileParams){weigh});
     uint64_t digest = line_digest(bytes_of("[no stack]"), MAX(profile.stackless, 0));
     Text line = {.arena = context->arena};
@@ -95,25 +95,26 @@ typedef struct {
     Map *paths;
     uint32_t index; /* of the entry */
     Error *error;
-} Trial;
+} CopyCheck;
 
 static Status entry_digest(void *argument) {
-    const Trial *trial = argument;
+    const CopyCheck *check = argument;
     InputVec inputs = {0};
-    for (const Input *input = trial->entry->first; input < trial->entry->first + trial->entry->count; input++)
-        *VEC_ADD(trial->arena, &inputs) = (Input){input->blob, input->format, NONE};
-    manifests_read(trial->arena, &inputs, 0);
+    for (const Input *input = check->entry->first; input < check->entry->first + check->entry->count; input++)
+        *VEC_ADD(check->arena, &inputs) = (Input){input->blob, input->format, NONE};
+    manifests_read(check->arena, &inputs, 0);
     LoadRequest request = request_new();
-    request.read = (ReadOptions){.jobs = trial->request->read.jobs,
-                                 .progress = trial->request->read.progress,
-                                 .symbol_folder = trial->request->read.symbol_folder};
+    request.read = (ReadOptions){.jobs = check->request->read.jobs,
+                                 .progress = check->request->read.progress,
+                                 .symbol_folder = check->request->read.symbol_folder};
     Loader *loader;
-    Status status = loader_open_inputs(trial->arena, &request, inputs, PARTS_ANALYSED, &loader, trial->error);
+    Status status = loader_open_inputs(check->arena, &request, inputs, PARTS_ANALYSED, &loader, check->error);
     if (status != STATUS_OK) return status;
-    AnalysisContext context = context_new(trial->arena, loader->trace);
-    for (Weigh weigh = 0; weigh < WEIGH_COUNT; weigh++) trial->entry->digests[weigh] = profile_digest(&context, weigh);
-    paths_note(trial->paths, trial->index, &context, profile_new(&context, (ProfileParams){WEIGH_SLICES}).stacks);
-    paths_note(trial->paths, trial->index, &context, &loader->trace->stack);
+    AnalysisContext context = context_new(check->arena, loader->trace);
+    for (WeightKind weigh = 0; weigh < WEIGH_COUNT; weigh++)
+        check->entry->digests[weigh] = profile_digest(&context, weigh);
+    paths_note(check->paths, check->index, &context, profile_new(&context, (ProfileParams){WEIGH_SLICES}).stacks);
+    paths_note(check->paths, check->index, &context, &loader->trace->stack);
     return STATUS_OK;
 }
 
@@ -121,7 +122,7 @@ static Status entry_digest(void *argument) {
 static void entry_try(Arena *scratch, const LoadRequest *request, Entry *entry, Map *paths, uint32_t index) {
     Arena *arena = arena_new(scratch);
     Error error;
-    Status status = guard_call(&error, entry_digest, &(Trial){arena, request, entry, paths, index, &error});
+    Status status = guard_call(&error, entry_digest, &(CopyCheck){arena, request, entry, paths, index, &error});
     if (status != STATUS_OK && status != STATUS_INPUT) guard_raise(status, error.message);
     arena_free(arena);
 }
@@ -192,12 +193,12 @@ void folded_copies_drop(Arena *scratch, const LoadRequest *request, InputVec *in
         if (entries.count <= MOST_TRIED_BLINDLY ||
             intern_find(&stems, stem_of(entry_name(entry->first, shared_size))) != NONE)
             entry_try(scratch, request, entry, &paths, i);
-        for (Weigh weigh = 0; weigh < WEIGH_COUNT; weigh++) {
+        for (WeightKind weigh = 0; weigh < WEIGH_COUNT; weigh++) {
             *map_at(&originals, 0, entry->digests[weigh]) = i;
             totals[weigh] += entry->digests[weigh];
         }
     }
-    for (Weigh weigh = 0; weigh < WEIGH_COUNT && entries.count > 1; weigh++)
+    for (WeightKind weigh = 0; weigh < WEIGH_COUNT && entries.count > 1; weigh++)
         if (map_get(&originals, 0, totals[weigh]) == NONE) *map_at(&originals, 0, totals[weigh]) = 0;
     for (Input *input = start; input < end && entries.count > 0; input++) {
         uint64_t digest = is_folded(input) ? text_digest(input->blob.bytes) : 0;

@@ -7,7 +7,7 @@
 #include "analysis/harvester.h"
 #include "analysis/health_text.h"
 #include "analysis/pairs.h"
-#include "analysis/profile/sample_worth.h"
+#include "analysis/profile/sample_dur.h"
 #include "load/recordings.h"
 #include "load/saved_inputs.h"
 #include "model/cut_slices.h"
@@ -19,14 +19,14 @@ typedef struct {
     Parts parts;
     Arena *arena;
     SliceBuilder slices;
-} Reading;
+} ReadRun;
 
-static Reading *reading_new(Loader *loader, Parts parts) {
+static ReadRun *read_run_new(Loader *loader, Parts parts) {
     Arena *arena = arena_new(loader->trace->arena);
-    Reading *reading = ARENA_NEW(arena, Reading);
-    *reading = (Reading){loader, parts, arena};
-    slices_init(&reading->slices, arena, loader->trace);
-    return reading;
+    ReadRun *read_run = ARENA_NEW(arena, ReadRun);
+    *read_run = (ReadRun){loader, parts, arena};
+    slices_init(&read_run->slices, arena, loader->trace);
+    return read_run;
 }
 
 typedef struct {
@@ -34,59 +34,59 @@ typedef struct {
     Pass *pass;
     Error *error;
     Status status;
-} Attempt;
+} FormatCall;
 
-static Status attempt_run(void *argument) {
-    Attempt *attempt = argument;
-    progress_report(&attempt->pass->options->progress, "reading", 0, blob_size(attempt->pass->blob));
-    attempt->status = attempt->format->read(attempt->pass, attempt->error);
-    if (attempt->status == STATUS_OK) pass_finish(attempt->pass);
+static Status format_call_run(void *argument) {
+    FormatCall *format_call = argument;
+    progress_report(&format_call->pass->options->progress, "reading", 0, blob_size(format_call->pass->blob));
+    format_call->status = format_call->format->read(format_call->pass, format_call->error);
+    if (format_call->status == STATUS_OK) pass_finish(format_call->pass);
     return STATUS_OK;
 }
 
 /* A builder that meets a limit does not know the file. */
 static Status format_read(const Format *format, Pass *pass, Error *error) {
-    Attempt attempt = {format, pass, error};
+    FormatCall format_call = {format, pass, error};
     Error raised;
-    if (guard_call(&raised, attempt_run, &attempt) == STATUS_OK) return attempt.status;
+    if (guard_call(&raised, format_call_run, &format_call) == STATUS_OK) return format_call.status;
     if (raised.status == STATUS_INPUT) error_name(&raised, pass->blob->name);
     guard_raise(raised.status, raised.message);
 }
 
 /* Reads a source, and those that are read with it. */
-static Status reading_pass(Reading *reading, uint32_t source, Error *error) {
-    Loader *loader = reading->loader;
-    Arena *arena = arena_new(reading->arena);
-    Pass *pass = pass_new(arena, loader->trace, source, reading->parts, &loader->request.read, &reading->slices);
+static Status read_run_pass(ReadRun *read_run, uint32_t source, Error *error) {
+    Loader *loader = read_run->loader;
+    Arena *arena = arena_new(read_run->arena);
+    Pass *pass = pass_new(arena, loader->trace, source, read_run->parts, &loader->request.read, &read_run->slices);
     pass->source_count = loader->pass_sizes.at[source];
-    reading->slices.source = source;
+    read_run->slices.source = source;
     dotnet_listen(pass);
     activities_listen(pass);
     harvester_listen(pass);
     pairs_listen(pass);
     Status status = format_read(loader->formats.at[source], pass, error);
-    reading->slices.source = NONE;
+    read_run->slices.source = NONE;
     arena_free(arena);
     return status;
 }
 
-static Status reading_finish(Reading *reading, Error *error) {
-    Trace *trace = reading->loader->trace;
+static Status read_run_finish(ReadRun *read_run, Error *error) {
+    Trace *trace = read_run->loader->trace;
     Status status = STATUS_OK;
-    trace_sort_by_time(trace, reading->parts & ~PART(SLICES));
-    if (reading->parts & PART(SAMPLES)) samples_settle(trace);
-    if (reading->parts & PART(SLICES)) {
-        runtime_slices_add(&reading->slices);
+    trace_sort_by_time(trace, read_run->parts & ~PART(SLICES));
+    if (read_run->parts & PART(SAMPLES)) samples_fill_durs(trace);
+    if (read_run->parts & PART(SLICES)) {
+        runtime_slices_add(&read_run->slices);
         for (uint32_t source = 0; source < trace->source.table.count; source++)
-            slices_cuts(&reading->slices, source)->normal = reading->loader->formats.at[source]->cut_slices;
-        slices_finish(&reading->slices);
-        status = frames_finish(trace, reading->loader->request.read.frame_slice, error);
+            slices_cuts(&read_run->slices, source)->normal = read_run->loader->formats.at[source]->cut_slices;
+        slices_finish(&read_run->slices);
+        status = frames_finish(trace, read_run->loader->request.read.frame_slice, error);
         trace_sort_by_time(trace, PART(SLICES));
     }
-    if (reading->parts & PART(TASKS)) task_links_make(trace);
-    trace->built |= reading->parts;
+    if (read_run->parts & PART(TASKS)) task_links_make(trace);
+    trace->built |= read_run->parts;
     health_tabulate(trace);
-    arena_free(reading->arena);
+    arena_free(read_run->arena);
     return status;
 }
 
@@ -102,14 +102,14 @@ static void source_enter(Loader *loader, Input *input, uint32_t recording) {
     trace->source.size[source] = (int64_t)blob_size(&input->blob);
 }
 
-static void saved_input_open(Reading *reading, Input *input, Error *error) {
-    Loader *loader = reading->loader;
+static void saved_input_open(ReadRun *read_run, Input *input, Error *error) {
+    Loader *loader = read_run->loader;
     Trace *trace = loader->trace;
     uint32_t first = trace->source.table.count;
-    if (saved_input_add(&reading->slices, &input->blob, &loader->request.read, error) == STATUS_OK)
+    if (saved_input_add(&read_run->slices, &input->blob, &loader->request.read, error) == STATUS_OK)
         input->source = first;
     else
-        input->failure = arena_copy(reading->arena, bytes_of(error->message));
+        input->failure = arena_copy(read_run->arena, bytes_of(error->message));
     for (uint32_t source = first; source < trace->source.table.count; source++) {
         const Format *format = format_named(trace_text(trace, trace->source.format[source]));
         *VEC_AT(trace->arena, &loader->formats, source) = format ? format : input->format;
@@ -118,35 +118,35 @@ static void saved_input_open(Reading *reading, Input *input, Error *error) {
 
 /* Reads an input as part of a recording, together with the later ones that it joins. A reader fails before it adds
  * anything, so one that cannot be read leaves no mark. */
-static void input_open(Reading *reading, InputVec *inputs, size_t index, uint32_t recording, Error *error) {
-    Trace *trace = reading->loader->trace;
+static void input_open(ReadRun *read_run, InputVec *inputs, size_t index, uint32_t recording, Error *error) {
+    Trace *trace = read_run->loader->trace;
     Input *leader = &inputs->at[index];
     uint32_t first = trace->source.table.count;
     if (!leader->format || leader->source != NONE || leader->failure) return;
     if (!leader->format->read) {
-        saved_input_open(reading, leader, error);
+        saved_input_open(read_run, leader, error);
         return;
     }
-    source_enter(reading->loader, leader, recording);
+    source_enter(read_run->loader, leader, recording);
     for (uint32_t member = first; leader->format->joins && member < trace->source.table.count; member++)
         for (Input *other = leader + 1; other < inputs->at + inputs->count; other++)
             if (other->format == leader->format && other->source == NONE && !other->failure &&
                 leader->format->joins(trace->blobs.at[member].bytes, other->blob.bytes))
-                source_enter(reading->loader, other, recording);
-    reading->loader->pass_sizes.at[first] = trace->source.table.count - first;
-    if (reading_pass(reading, first, error) == STATUS_OK) return;
+                source_enter(read_run->loader, other, recording);
+    read_run->loader->pass_sizes.at[first] = trace->source.table.count - first;
+    if (read_run_pass(read_run, first, error) == STATUS_OK) return;
     trace->source.table.count = first;
-    const char *failure = arena_copy(reading->arena, bytes_of(error->message));
+    const char *failure = arena_copy(read_run->arena, bytes_of(error->message));
     for (Input *input = leader; input < inputs->at + inputs->count; input++)
         if (input->source != NONE && input->source >= first) input->source = NONE, input->failure = failure;
 }
 
-static void manifest_open(Reading *reading, InputVec *inputs, const Manifest *manifest, Error *error) {
-    Trace *trace = reading->loader->trace;
+static void manifest_open(ReadRun *read_run, InputVec *inputs, const Manifest *manifest, Error *error) {
+    Trace *trace = read_run->loader->trace;
     uint32_t recording = trace->source.table.count;
     *VEC_AT(trace->arena, &trace->side_files, recording) = manifest->side_files;
     for (size_t i = 0; i < manifest->parts.count; i++)
-        input_open(reading, inputs, manifest->parts.at[i], recording, error);
+        input_open(read_run, inputs, manifest->parts.at[i], recording, error);
     if (trace->source.table.count > recording)
         manifest_apply(trace, manifest, recording);
     else
@@ -192,16 +192,16 @@ static Status path_settle(Trace *trace, const Input *first, const Input *end, Er
 }
 
 /* `ends` has the number of inputs that come before each path, and then of all. */
-static Status inputs_read(Reading *reading, InputVec *inputs, const size_t *ends, Error *error) {
-    Trace *trace = reading->loader->trace;
+static Status inputs_read(ReadRun *read_run, InputVec *inputs, const size_t *ends, Error *error) {
+    Trace *trace = read_run->loader->trace;
     for (int companions = false; companions <= true; companions++)
         for (size_t i = 0; i < inputs->count; i++)
             if (inputs->at[i].manifest && !companions)
-                manifest_open(reading, inputs, inputs->at[i].manifest, error);
+                manifest_open(read_run, inputs, inputs->at[i].manifest, error);
             else if (inputs->at[i].format && !inputs->at[i].is_listed && inputs->at[i].format->companion == companions)
-                input_open(reading, inputs, i, trace->source.table.count, error);
+                input_open(read_run, inputs, i, trace->source.table.count, error);
     Status status = STATUS_OK;
-    for (size_t i = 0; i < reading->loader->request.path_count && status == STATUS_OK; i++)
+    for (size_t i = 0; i < read_run->loader->request.path_count && status == STATUS_OK; i++)
         status = path_settle(trace, inputs->at + ends[i], inputs->at + ends[i + 1], error);
     return status;
 }
@@ -223,18 +223,18 @@ static void sources_sum_up(const Loader *loader) {
 }
 
 static Status sources_read(Loader *loader, InputVec *inputs, const size_t *ends, Parts parts, Error *error) {
-    Reading *reading = reading_new(loader, parts);
-    Status status = inputs_read(reading, inputs, ends, error);
+    ReadRun *read_run = read_run_new(loader, parts);
+    Status status = inputs_read(read_run, inputs, ends, error);
     if (status == STATUS_OK) status = pairs_check(loader->trace, &loader->request.read.pairs, error);
     if (status != STATUS_OK) return status;
     sources_sum_up(loader);
-    return reading_finish(reading, error);
+    return read_run_finish(read_run, error);
 }
 
 static Status saved_parts_map(Loader *loader, Parts parts, Error *error) {
     Trace *trace = loader->trace;
     saved_require(loader->saved, parts);
-    if ((parts & PART(SAMPLES)) && !samples_are_settled(trace)) samples_settle(trace);
+    if ((parts & PART(SAMPLES)) && !samples_have_durs(trace)) samples_fill_durs(trace);
     trace->built |= parts;
     health_tabulate(trace);
     if (!(parts & PART(SLICES)) || !loader->request.read.frame_slice) return STATUS_OK;
@@ -315,23 +315,23 @@ static void derived_tables_make(Trace *trace, Parts parts) {
 typedef struct {
     Loader *loader;
     Parts missing;
-} Demand;
+} PartRequest;
 
-static Status demand_meet(void *argument) {
-    Loader *loader = ((Demand *)argument)->loader;
-    Parts missing = ((Demand *)argument)->missing;
+static Status part_request_meet(void *argument) {
+    Loader *loader = ((PartRequest *)argument)->loader;
+    Parts missing = ((PartRequest *)argument)->missing;
     Trace *trace = loader->trace;
     Error *error = &loader->failure;
     if ((missing & PARTS_READ) && loader->saved) {
         Status status = saved_parts_map(loader, missing & PARTS_READ, error);
         if (status != STATUS_OK) return status;
     } else if (missing & PARTS_READ) {
-        Reading *reading = reading_new(loader, missing & PARTS_READ);
+        ReadRun *read_run = read_run_new(loader, missing & PARTS_READ);
         for (uint32_t source = 0; source < trace->source.table.count; source++) {
-            Status status = loader->pass_sizes.at[source] > 0 ? reading_pass(reading, source, error) : STATUS_OK;
+            Status status = loader->pass_sizes.at[source] > 0 ? read_run_pass(read_run, source, error) : STATUS_OK;
             if (status != STATUS_OK) return status;
         }
-        Status status = reading_finish(reading, error);
+        Status status = read_run_finish(read_run, error);
         if (status != STATUS_OK) return status;
     }
     derived_tables_make(trace, missing);
@@ -342,8 +342,8 @@ static Status demand_meet(void *argument) {
 Status loader_require(Loader *loader, Parts parts, Error *error) {
     Error *failure = &loader->failure;
     if (failure->status == STATUS_OK)
-        failure->status =
-            guard_call(failure, demand_meet, &(Demand){loader, parts_closure(parts) & ~loader->trace->built});
+        failure->status = guard_call(failure, part_request_meet,
+                                     &(PartRequest){loader, parts_closure(parts) & ~loader->trace->built});
     if (failure->status != STATUS_OK) *error = *failure;
     return failure->status;
 }

@@ -44,15 +44,16 @@ static void list_add(Text *list, size_t *count, const char *item) {
 }
 
 /* Two recorders of one run may know a process by different names. */
-static void twins_add(Arena *scratch, const Trace *trace, bool *has) {
+static void same_pid_processes_add(Arena *scratch, const Trace *trace, bool *has) {
     const ProcessTable *processes = &trace->process;
     Map chosen = {.arena = scratch};
     for (uint32_t upid = 0; upid < processes->table.count; upid++)
         if (has[upid] && processes->pid[upid] != NULL_INT) *map_at(&chosen, 0, (uint64_t)processes->pid[upid]) = upid;
     for (uint32_t upid = 0; upid < processes->table.count; upid++) {
-        uint32_t twin = map_get(&chosen, 0, (uint64_t)processes->pid[upid]), source = processes->source_id[upid];
-        has[upid] |= twin != NONE && trace->source.format[processes->source_id[twin]] != trace->source.format[source] &&
-                     recordings_overlap(trace, processes->source_id[twin], source);
+        uint32_t same_pid = map_get(&chosen, 0, (uint64_t)processes->pid[upid]), source = processes->source_id[upid];
+        has[upid] |= same_pid != NONE &&
+                     trace->source.format[processes->source_id[same_pid]] != trace->source.format[source] &&
+                     recordings_overlap(trace, processes->source_id[same_pid], source);
     }
 }
 
@@ -64,7 +65,7 @@ static Status scope_set_processes(Arena *scratch, Trace *trace, const char *want
         any |= has[upid] = process_matches(scratch, trace, upid, wanted);
         list_add(&list, &listed, process_label(scratch, trace, upid));
     }
-    twins_add(scratch, trace, has);
+    same_pid_processes_add(scratch, trace, has);
     trace->scope.has_process = has;
     if (any) return STATUS_OK;
     return error_set(error, STATUS_INPUT, "no process matches '%s'; the trace has %s", wanted,

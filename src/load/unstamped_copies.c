@@ -34,27 +34,27 @@ typedef struct {
     Arena *arena;
     const Input *saved, *original;
     Error *error;
-} Trial;
+} CopyCheck;
 
 /* Sets `original` if each source of the .weft file is there, with the size that it had. */
 static Status sources_find(void *argument) {
-    Trial *trial = argument;
+    CopyCheck *check = argument;
     InputVec inputs = {0};
-    *VEC_ADD(trial->arena, &inputs) = (Input){trial->saved->blob, trial->saved->format, NONE};
+    *VEC_ADD(check->arena, &inputs) = (Input){check->saved->blob, check->saved->format, NONE};
     LoadRequest request = request_new();
     Loader *loader;
-    Status status = loader_open_inputs(trial->arena, &request, inputs, PART(BASE), &loader, trial->error);
+    Status status = loader_open_inputs(check->arena, &request, inputs, PART(BASE), &loader, check->error);
     if (status != STATUS_OK) return status;
     const SourceTable *sources = &loader->trace->source;
     const Input *original = NULL;
     for (uint32_t source = 0; source < sources->table.count; source++) {
         const char *name = text_file_name(trace_text(loader->trace, sources->path[source]));
-        original = original_find(trial->originals, &trial->originals->by_name, bytes_of(name));
+        original = original_find(check->originals, &check->originals->by_name, bytes_of(name));
         if (!original || (int64_t)blob_size(&original->blob) != sources->size[source] ||
-            input_is_older(trial->saved, original))
+            input_is_older(check->saved, original))
             return STATUS_OK;
     }
-    trial->original = original;
+    check->original = original;
     return STATUS_OK;
 }
 
@@ -66,11 +66,11 @@ static const Input *original_of(const Originals *originals, const Input *input) 
         return original && !input_is_older(input, original) ? original : NULL;
     }
     Error error;
-    Trial trial = {originals, arena_new(originals->arena), input, NULL, &error};
-    Status status = guard_call(&error, sources_find, &trial);
+    CopyCheck check = {originals, arena_new(originals->arena), input, NULL, &error};
+    Status status = guard_call(&error, sources_find, &check);
     if (status != STATUS_OK && status != STATUS_INPUT) guard_raise(status, error.message);
-    arena_free(trial.arena);
-    return trial.original;
+    arena_free(check.arena);
+    return check.original;
 }
 
 void unstamped_copies_drop(Arena *scratch, InputVec *inputs, size_t first) {

@@ -9,7 +9,7 @@ enum { MOST_TIED = 64 };
 static inline void track_see(TrackState *state, int64_t ts) {
     if (UNLIKELY(ts < state->last_ts)) {
         state->steps_back = state->is_loose = true;
-        state->is_tangled |= state->edges.count > 0; /* an end that was set aside may have found its begin */
+        state->is_unordered |= state->edges.count > 0; /* an end that was set aside may have found its begin */
     }
     state->last_ts = ts; /* so that the builder takes it as it is */
     state->end_ts = MAX(state->end_ts, ts);
@@ -19,8 +19,8 @@ uint32_t edges_begin(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLab
     TrackState *state = &builder->tracks.at[track];
     const SliceTable *slices = &builder->trace->slice;
     track_see(state, ts);
-    state->is_tangled |= state->open.count > 0 && ts < slices->ts[state->open.at[state->open.count - 1].slice];
-    if (LIKELY(!state->is_tangled)) return slices_begin(builder, track, ts, label);
+    state->is_unordered |= state->open.count > 0 && ts < slices->ts[state->open.at[state->open.count - 1].slice];
+    if (LIKELY(!state->is_unordered)) return slices_begin(builder, track, ts, label);
     uint32_t slice = slices_complete(builder, track, ts, 0, label);
     *VEC_ADD(builder->arena, &state->edges) = (Edge){ts, slice, label.name};
     return slice;
@@ -30,10 +30,10 @@ void edges_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name, uint
     TrackState *state = &builder->tracks.at[track];
     bool is_open = state->open.count > 0;
     state->names_ends |= name != STR_NULL;
-    state->is_tangled |= ts < state->last_ts ||
-                         (is_open ? name && state->open.at[state->open.count - 1].key != name : state->steps_back);
+    state->is_unordered |= ts < state->last_ts ||
+                           (is_open ? name && state->open.at[state->open.count - 1].key != name : state->steps_back);
     track_see(state, ts);
-    if (LIKELY(is_open && !state->is_tangled))
+    if (LIKELY(is_open && !state->is_unordered))
         slices_add_args(builder, slices_end(builder, track, ts, name), arg_set);
     else
         *VEC_ADD(builder->arena, &state->edges) = (Edge){ts, NONE, name, arg_set};
@@ -51,10 +51,10 @@ static void paired_close(SliceBuilder *builder, TrackState *state, size_t depth)
 
 /* Turns the slices that were paired before a track became tangled back into edges, in their first order. A slice that
  * came with its length has no depth yet. */
-static void paired_undo(SliceBuilder *builder, const bool *is_tangled) {
+static void paired_undo(SliceBuilder *builder, const bool *is_unordered) {
     const SliceTable *slices = &builder->trace->slice;
     for (uint32_t slice = 0; slice < slices->table.count; slice++) {
-        if (!is_tangled[slices->track_id[slice]] || slices->depth[slice] == NONE) continue;
+        if (!is_unordered[slices->track_id[slice]] || slices->depth[slice] == NONE) continue;
         TrackState *state = &builder->tracks.at[slices->track_id[slice]];
         paired_close(builder, state, slices->depth[slice]);
         *VEC_ADD(builder->arena, &state->open) = (OpenSlice){.slice = slice};
@@ -92,7 +92,7 @@ static uint32_t edge_close(SliceBuilder *builder, uint32_t track, Edge edge) {
 }
 
 /* `late` are the edges that were kept, and those after them came from paired_undo(). */
-static void track_untangle(SliceBuilder *builder, uint32_t track, size_t late) {
+static void track_reorder(SliceBuilder *builder, uint32_t track, size_t late) {
     TrackState *state = &builder->tracks.at[track];
     paired_close(builder, state, 0);
     size_t count = state->edges.count;
@@ -114,16 +114,16 @@ static void track_untangle(SliceBuilder *builder, uint32_t track, size_t late) {
 
 void edges_finish(SliceBuilder *builder) {
     size_t *kept = ARENA_ARRAY(builder->arena, size_t, builder->tracks.count);
-    bool any_tangled = false, *is_tangled = ARENA_ARRAY(builder->arena, bool, builder->tracks.count);
+    bool any_unordered = false, *is_unordered = ARENA_ARRAY(builder->arena, bool, builder->tracks.count);
     for (uint32_t track = 0; track < builder->tracks.count; track++) {
         TrackState *state = &builder->tracks.at[track];
-        any_tangled |= is_tangled[track] = state->is_tangled |= state->steps_back && state->open.count > 0;
+        any_unordered |= is_unordered[track] = state->is_unordered |= state->steps_back && state->open.count > 0;
         kept[track] = state->edges.count;
-        if (state->is_tangled) state->open.count = 0;
-        if (!state->is_tangled && kept[track] > 0) /* ends that came while nothing was open */
+        if (state->is_unordered) state->open.count = 0;
+        if (!state->is_unordered && kept[track] > 0) /* ends that came while nothing was open */
             slices_cuts(builder, builder->trace->track.source[track])->at_start += (int64_t)kept[track];
     }
-    if (any_tangled) paired_undo(builder, is_tangled);
+    if (any_unordered) paired_undo(builder, is_unordered);
     for (uint32_t track = 0; track < builder->tracks.count; track++)
-        if (builder->tracks.at[track].is_tangled) track_untangle(builder, track, kept[track]);
+        if (builder->tracks.at[track].is_unordered) track_reorder(builder, track, kept[track]);
 }

@@ -12,7 +12,7 @@ void edges_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name, uint
 
 static inline uint32_t edges_instant(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label) {
     const TrackState *state = &builder->tracks.at[track];
-    if (state->is_loose || state->is_tangled || ts < state->end_ts)
+    if (state->is_loose || state->is_unordered || ts < state->end_ts)
         return slices_complete(builder, track, ts, 0, label);
     uint32_t slice = edges_begin(builder, track, ts, label);
     edges_end(builder, track, ts, STR_NULL, NONE);

@@ -8,7 +8,7 @@ typedef struct {
     uint32_t utid, stack;
     Str kind;
     uint16_t cpu;
-    /* The rest is for what the input states beyond its kind and weight. Where it is 0, samples_settle() decides. */
+    /* The rest is for what the input states beyond its kind and weight. Where it is 0, samples_fill_durs() decides. */
     bool lasts_to_next; /* it is taken by the wall clock, and lasts until its thread's next sample */
     int64_t dur;        /* the time that it stands for */
     int64_t count;      /* of the samples that it stands for */

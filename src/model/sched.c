@@ -33,29 +33,29 @@ static void state_close(SchedBuilder *builder, SchedThread *thread, int64_t ts) 
     thread->state_plus_1 = 0;
 }
 
-static void thread_doubt(SchedBuilder *builder, uint32_t utid) {
+static void thread_mark_unknown(SchedBuilder *builder, uint32_t utid) {
     if (utid != NONE) *VEC_AT(builder->arena, &builder->seen_in_part, builder->trace->thread.upid[utid]) = true;
 }
 
-static void blind_spot_add(SchedBuilder *builder, uint32_t stay, int64_t end_ts) {
-    *VEC_ADD(builder->arena, &builder->blind_spots) = (BlindSpot){builder->trace->sched.ts[stay], end_ts};
+static void blind_spot_add(SchedBuilder *builder, uint32_t sched_slice, int64_t end_ts) {
+    *VEC_ADD(builder->arena, &builder->blind_spots) = (BlindSpot){builder->trace->sched.ts[sched_slice], end_ts};
 }
 
 /* Its thread is known to have left at some unknown time, which leaves its `Running` state without a length. */
-static void stay_doubt(SchedBuilder *builder, uint32_t stay) {
-    if (builder->trace->sched.contradicted[stay]) return;
-    SchedThread *thread = thread_of(builder, builder->trace->sched.utid[stay]);
+static void sched_slice_mark_unknown(SchedBuilder *builder, uint32_t sched_slice) {
+    if (builder->trace->sched.contradicted[sched_slice]) return;
+    SchedThread *thread = thread_of(builder, builder->trace->sched.utid[sched_slice]);
     if (thread) thread->state_plus_1 = 0;
-    thread_doubt(builder, builder->trace->sched.utid[stay]);
+    thread_mark_unknown(builder, builder->trace->sched.utid[sched_slice]);
     builder->breaks++;
 }
 
 /* For a thread that turns up somewhere else. */
-static void stay_contradict(SchedBuilder *builder, const SchedThread *thread) {
+static void sched_slice_contradict(SchedBuilder *builder, const SchedThread *thread) {
     if (state_of(builder, thread) != STATE_RUNNING) return;
-    uint32_t stay = builder->stays.at[thread->cpu_plus_1 - 1] - 1;
-    stay_doubt(builder, stay);
-    builder->trace->sched.contradicted[stay] = true;
+    uint32_t sched_slice = builder->sched_slices.at[thread->cpu_plus_1 - 1] - 1;
+    sched_slice_mark_unknown(builder, sched_slice);
+    builder->trace->sched.contradicted[sched_slice] = true;
 }
 
 /* A thread can be woken between deciding to sleep and leaving its core. Such a wake-up may also just cancel the sleep,
@@ -71,26 +71,28 @@ static void early_wake_take(SchedBuilder *builder, const SchedThread *thread) {
     states->waker_utid[row] = thread->waker_utid;
 }
 
-static void idle_note(SchedBuilder *builder, uint32_t stay) {
-    const SchedTable *stays = &builder->trace->sched;
-    if (stays->dur[stay] > MOST_EARLY_WAKE_NS && thread_is_idle(builder->trace, stays->utid[stay]))
-        *VEC_AT(builder->arena, &builder->idle_slices_plus_1, stays->cpu[stay]) = stay + 1;
+static void idle_note(SchedBuilder *builder, uint32_t sched_slice) {
+    const SchedTable *sched_slices = &builder->trace->sched;
+    if (sched_slices->dur[sched_slice] > MOST_EARLY_WAKE_NS &&
+        thread_is_idle(builder->trace, sched_slices->utid[sched_slice]))
+        *VEC_AT(builder->arena, &builder->idle_slices_plus_1, sched_slices->cpu[sched_slice]) = sched_slice + 1;
 }
 
 /* Whether a thread's last core has had room for it since it left, which shows that it was not ready. */
 static bool core_had_room(SchedBuilder *builder, const SchedThread *thread) {
-    uint32_t stay = *VEC_AT(builder->arena, &builder->idle_slices_plus_1, thread->cpu_plus_1 - 1) - 1;
-    return stay != NONE && builder->trace->sched.ts[stay] >= builder->trace->thread_state.ts[thread->state_plus_1 - 1];
+    uint32_t sched_slice = *VEC_AT(builder->arena, &builder->idle_slices_plus_1, thread->cpu_plus_1 - 1) - 1;
+    return sched_slice != NONE &&
+           builder->trace->sched.ts[sched_slice] >= builder->trace->thread_state.ts[thread->state_plus_1 - 1];
 }
 
 static void thread_leave(SchedBuilder *builder, const Switch *at, bool chained) {
     SchedThread *thread = thread_of(builder, at->from_utid);
     if (!thread) return;
-    if (!chained && thread->cpu_plus_1) thread_doubt(builder, at->from_utid);
+    if (!chained && thread->cpu_plus_1) thread_mark_unknown(builder, at->from_utid);
     if (chained)
         state_close(builder, thread, at->ts);
     else
-        stay_contradict(builder, thread);
+        sched_slice_contradict(builder, thread);
     bool is_woken =
         thread->is_woken && at->ts - thread->wake_ts <= MOST_EARLY_WAKE_NS && at->from_state > STATE_STANDBY;
     *thread = (SchedThread){.cpu_plus_1 = at->cpu + 1u, .is_woken = is_woken, .waker_utid = thread->waker_utid};
@@ -104,7 +106,7 @@ static bool thread_arrive(SchedBuilder *builder, const Switch *at) {
     SchedThread *thread = thread_of(builder, at->to_utid);
     if (!thread) return false;
     ThreadStateTable *states = &builder->trace->thread_state;
-    stay_contradict(builder, thread);
+    sched_slice_contradict(builder, thread);
     early_wake_take(builder, thread);
     if (thread->state_plus_1) states->home_cpu[thread->state_plus_1 - 1] = at->cpu;
     if (thread->wait_plus_1) states->home_cpu[thread->wait_plus_1 - 1] = at->cpu;
@@ -128,31 +130,33 @@ void sched_switch(SchedBuilder *builder, Switch at) {
         health_note(builder->trace, builder->source, HEALTH_DAMAGED, 1, "a switch names a core past the limit");
         return;
     }
-    SchedTable *stays = &builder->trace->sched;
+    SchedTable *sched_slices = &builder->trace->sched;
     at.ts = time_advance(builder, at.ts);
     if (at.from_state == STATE_RUNNING) at.from_state = STATE_READY;
     builder->switches++;
-    uint32_t stay = *VEC_AT(builder->arena, &builder->stays, at.cpu) - 1;
-    bool chained = stay != NONE && stays->utid[stay] == at.from_utid && at.from_utid != NONE;
+    uint32_t sched_slice = *VEC_AT(builder->arena, &builder->sched_slices, at.cpu) - 1;
+    bool chained = sched_slice != NONE && sched_slices->utid[sched_slice] == at.from_utid && at.from_utid != NONE;
     if (chained) {
-        stays->dur[stay] = at.ts - stays->ts[stay];
-        stays->end_state[stay] = thread_is_idle(builder->trace, at.from_utid) ? STATE_READY : at.from_state;
-        idle_note(builder, stay);
-    } else if (stay != NONE) {
-        stay_doubt(builder, stay);
+        sched_slices->dur[sched_slice] = at.ts - sched_slices->ts[sched_slice];
+        sched_slices->end_state[sched_slice] =
+            thread_is_idle(builder->trace, at.from_utid) ? STATE_READY : at.from_state;
+        idle_note(builder, sched_slice);
+    } else if (sched_slice != NONE) {
+        sched_slice_mark_unknown(builder, sched_slice);
     }
-    if (stay != NONE && (!chained || stays->contradicted[stay])) blind_spot_add(builder, stay, at.ts);
-    thread_leave(builder, &at, chained && !stays->contradicted[stay]);
+    if (sched_slice != NONE && (!chained || sched_slices->contradicted[sched_slice]))
+        blind_spot_add(builder, sched_slice, at.ts);
+    thread_leave(builder, &at, chained && !sched_slices->contradicted[sched_slice]);
     bool migrated = thread_arrive(builder, &at);
-    builder->stays.at[at.cpu] = 0;
+    builder->sched_slices.at[at.cpu] = 0;
     if (builder->sees_some && at.to_utid == NONE) return;
-    stay = sched_add(stays);
-    stays->ts[stay] = at.ts;
-    stays->cpu[stay] = at.cpu;
-    stays->utid[stay] = at.to_utid;
-    stays->migrated[stay] = migrated;
-    stays->contradicted[stay] = false;
-    builder->stays.at[at.cpu] = stay + 1;
+    sched_slice = sched_add(sched_slices);
+    sched_slices->ts[sched_slice] = at.ts;
+    sched_slices->cpu[sched_slice] = at.cpu;
+    sched_slices->utid[sched_slice] = at.to_utid;
+    sched_slices->migrated[sched_slice] = migrated;
+    sched_slices->contradicted[sched_slice] = false;
+    builder->sched_slices.at[at.cpu] = sched_slice + 1;
 }
 
 void sched_turn(SchedBuilder *builder, int64_t ts, uint32_t utid, SchedState state) {
@@ -192,27 +196,28 @@ void sched_explain_wait(SchedBuilder *builder, uint32_t utid, Str reason) {
 }
 
 static uint32_t core_thread(SchedBuilder *builder, uint16_t cpu) {
-    uint32_t stay = *VEC_AT(builder->arena, &builder->stays, cpu) - 1;
-    return stay == NONE ? NONE : builder->trace->sched.utid[stay];
+    uint32_t sched_slice = *VEC_AT(builder->arena, &builder->sched_slices, cpu) - 1;
+    return sched_slice == NONE ? NONE : builder->trace->sched.utid[sched_slice];
 }
 
 void sched_set_state(SchedBuilder *builder, int64_t ts, uint32_t utid, uint8_t state, uint16_t cpu) {
-    SchedTable *stays = &builder->trace->sched;
+    SchedTable *sched_slices = &builder->trace->sched;
     SchedThread *thread = thread_of(builder, utid);
     if (thread && state != STATE_RUNNING && state_of(builder, thread) == STATE_RUNNING)
         cpu = (uint16_t)(thread->cpu_plus_1 - 1);
-    uint32_t running = core_thread(builder, cpu), stay = builder->stays.at[cpu] - 1;
+    uint32_t running = core_thread(builder, cpu), sched_slice = builder->sched_slices.at[cpu] - 1;
     if (state == STATE_RUNNING) {
         if (running == utid) return;
         sched_switch(builder, (Switch){ts, running, utid, .cpu = cpu, NULL_U8});
-        if ((thread = thread_of(builder, running))) thread->stay_plus_1 = stay + 1;
+        if ((thread = thread_of(builder, running))) thread->sched_slice_plus_1 = sched_slice + 1;
     } else if (running == utid) {
         sched_switch(builder, (Switch){ts, utid, NONE, .cpu = cpu, state});
     } else if (thread && state_of(builder, thread) != state) {
         ts = time_advance(builder, ts);
-        stay = thread->stay_plus_1 - 1; /* the next thread's arrival may be told first */
-        if (stay != NONE && stays->ts[stay] + int_or(stays->dur[stay], 0) == ts) stays->end_state[stay] = state;
-        thread->stay_plus_1 = 0;
+        sched_slice = thread->sched_slice_plus_1 - 1; /* the next thread's arrival may be told first */
+        if (sched_slice != NONE && sched_slices->ts[sched_slice] + int_or(sched_slices->dur[sched_slice], 0) == ts)
+            sched_slices->end_state[sched_slice] = state;
+        thread->sched_slice_plus_1 = 0;
         thread->wait_plus_1 = thread->state_plus_1;
         state_close(builder, thread, ts);
         if (state != STATE_EXITED) state_open(builder, thread, utid, ts, state);
@@ -220,16 +225,16 @@ void sched_set_state(SchedBuilder *builder, int64_t ts, uint32_t utid, uint8_t s
 }
 
 void sched_stop_core(SchedBuilder *builder, uint16_t cpu, int64_t end_ts) {
-    uint32_t stay = cpu < builder->stays.count ? builder->stays.at[cpu] - 1 : NONE;
-    if (stay == NONE) return;
-    SchedThread *thread = thread_of(builder, builder->trace->sched.utid[stay]);
-    if (thread && !builder->trace->sched.contradicted[stay]) thread->state_plus_1 = 0;
-    blind_spot_add(builder, stay, end_ts);
-    builder->stays.at[cpu] = 0;
+    uint32_t sched_slice = cpu < builder->sched_slices.count ? builder->sched_slices.at[cpu] - 1 : NONE;
+    if (sched_slice == NONE) return;
+    SchedThread *thread = thread_of(builder, builder->trace->sched.utid[sched_slice]);
+    if (thread && !builder->trace->sched.contradicted[sched_slice]) thread->state_plus_1 = 0;
+    blind_spot_add(builder, sched_slice, end_ts);
+    builder->sched_slices.at[cpu] = 0;
 }
 
 /* In a trace that was cut down to some processes, those that were kept have all their switches. */
-static void ready_states_doubt(SchedBuilder *builder, bool filtered) {
+static void ready_states_mark_unknown(SchedBuilder *builder, bool filtered) {
     Trace *trace = builder->trace;
     ThreadStateTable *states = &trace->thread_state;
     BlindSpot *spots = builder->blind_spots.at;
@@ -261,14 +266,14 @@ static bool source_is_cut(const SchedBuilder *builder) {
 static void open_rows_close(SchedBuilder *builder, int64_t end_ts) {
     Trace *trace = builder->trace;
     bool cut = source_is_cut(builder);
-    for (size_t cpu = 0; cpu < builder->stays.count; cpu++) {
-        uint32_t stay = builder->stays.at[cpu] - 1;
-        if (stay == NONE) continue;
-        if (!cut && trace->sched.utid[stay] != NONE && !trace->sched.contradicted[stay])
-            trace->sched.dur[stay] = end_ts - trace->sched.ts[stay];
+    for (size_t cpu = 0; cpu < builder->sched_slices.count; cpu++) {
+        uint32_t sched_slice = builder->sched_slices.at[cpu] - 1;
+        if (sched_slice == NONE) continue;
+        if (!cut && trace->sched.utid[sched_slice] != NONE && !trace->sched.contradicted[sched_slice])
+            trace->sched.dur[sched_slice] = end_ts - trace->sched.ts[sched_slice];
         else
-            blind_spot_add(builder, stay, end_ts);
-        idle_note(builder, stay);
+            blind_spot_add(builder, sched_slice, end_ts);
+        idle_note(builder, sched_slice);
     }
     for (uint32_t utid = 0; utid < builder->threads.count && builder->switches > 0; utid++) {
         SchedThread *thread = &builder->threads.at[utid];
@@ -284,5 +289,5 @@ void sched_finish(SchedBuilder *builder, int64_t end_ts) {
     health_note(builder->trace, builder->source, HEALTH_BROKEN_CHAIN, builder->breaks, NULL);
     bool filtered = sched_is_filtered(builder->breaks, builder->switches);
     if (!filtered) open_rows_close(builder, MAX(end_ts, builder->last_ts));
-    ready_states_doubt(builder, filtered);
+    ready_states_mark_unknown(builder, filtered);
 }

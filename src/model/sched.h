@@ -1,7 +1,7 @@
 /* From switches and wake-ups, in time order, to `sched` and `thread_state`, for every format alike.
  *
  * On a core, each switch should name as leaving the thread that the last one named as coming. Where it does not, nobody
- * knows when the stay ended: it keeps its row, with no length. A stay whose thread turns up on another core is marked
+ * knows when the slice ended: it keeps its row, with no length. A slice whose thread turns up on another core is marked
  * as contradicted. A thread may have run unseen in either, so a ready state that overlaps one has no length. */
 #pragma once
 
@@ -24,7 +24,7 @@ typedef struct {
     bool is_woken;         /* before it left its core: at `wake_ts`, by `waker_utid` */
     uint32_t waker_utid;
     int64_t wake_ts;
-    uint32_t stay_plus_1; /* the row of `sched` that it left in a state not yet told, or 0 */
+    uint32_t sched_slice_plus_1; /* the row of `sched` that it left in a state not yet told, or 0 */
 } SchedThread;
 
 typedef struct {
@@ -36,8 +36,8 @@ typedef struct {
     Arena *arena;
     Trace *trace;
     uint32_t source;
-    bool sees_some; /* only some threads: a core is nobody's after a switch to NONE, and that breaks no chain */
-    IndexVec stays; /* by core: 1 + its open row of `sched`, or 0 */
+    bool sees_some;        /* only some threads: a core is nobody's after a switch to NONE, and that breaks no chain */
+    IndexVec sched_slices; /* by core: 1 + its open row of `sched`, or 0 */
     IndexVec idle_slices_plus_1; /* by core: its last long row of `sched` in which it was idle, or 0 */
     VEC(SchedThread) threads;
     VEC(BlindSpot) blind_spots; /* in which some core's switches are missing */
@@ -72,9 +72,9 @@ static inline bool sched_is_filtered(int64_t breaks, int64_t switches) {
     return breaks >= 10 && breaks * 20 >= switches;
 }
 
-/* The time for which a stay is known to have had its core. */
-static inline int64_t stay_known_dur(const SchedTable *stays, uint32_t row) {
-    return stays->contradicted[row] ? 0 : int_or(stays->dur[row], 0);
+/* The time for which a scheduling slice is known to have had its core. */
+static inline int64_t sched_known_dur(const SchedTable *sched_slices, uint32_t row) {
+    return sched_slices->contradicted[row] ? 0 : int_or(sched_slices->dur[row], 0);
 }
 
 static inline bool state_is_ready(uint8_t state) { return state == STATE_READY || state == STATE_STANDBY; }

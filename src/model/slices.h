@@ -53,7 +53,7 @@ typedef struct {
     bool is_loose;       /* its nesting follows from times, and not just from the order of begins and ends */
     VEC(Edge) edges;
     int64_t end_ts; /* the latest time of anything on it */
-    bool steps_back, is_tangled, names_ends, is_async;
+    bool steps_back, is_unordered, names_ends, is_async;
 } TrackState;
 
 /* How many slices the edges of an intact recording may cut. See cut_slices.h. */
@@ -85,7 +85,7 @@ void slices_init(SliceBuilder *builder, Arena *arena, Trace *trace);
 
 /* A new track of a thread, or of the process if `utid` is NONE. */
 uint32_t slices_new_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
-/* The same, but one for each owner and name. */
+/* Returns the track of this owner and name, and makes it if there is none. */
 uint32_t slices_track(SliceBuilder *builder, uint32_t upid, uint32_t utid, Str name);
 
 /* A new track for operations that a thread starts, and does not itself spend its time in. It is no `thread_track`. */
@@ -117,7 +117,7 @@ uint32_t slices_begin(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLa
  * is counted and NONE returned. */
 uint32_t slices_end(SliceBuilder *builder, uint32_t track, int64_t ts, Str name);
 
-/* The same two for ends that go by something other than the name. */
+/* These two begin and end a slice whose end is matched by a key, and not by its name. */
 uint32_t slices_begin_keyed(SliceBuilder *builder, uint32_t track, int64_t ts, SliceLabel label, uint64_t key);
 uint32_t slices_end_keyed(SliceBuilder *builder, uint32_t track, int64_t ts, uint64_t key);
 
@@ -137,10 +137,10 @@ void slices_stray_end(SliceBuilder *builder, uint32_t track, int64_t ts);
 /* Ends a slice that is known by an id of its own, and leaves those inside it open. */
 void slices_close(SliceBuilder *builder, uint32_t slice, int64_t ts);
 
-/* The same for one whose own end is missing. */
+/* Closes a slice whose own end is missing, and marks it as repaired. */
 void slices_repair(SliceBuilder *builder, uint32_t slice, int64_t ts);
 
-/* The same as slices_close(), for an end that is found after later events of its track. */
+/* As slices_close(), for an end that is found after later events of its track. */
 void slices_close_late(SliceBuilder *builder, uint32_t slice, int64_t ts);
 
 /* The innermost open slice of a track, or NONE. */

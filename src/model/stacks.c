@@ -61,7 +61,7 @@ void stacks_locate_labels(Trace *trace) {
         stacks->location_id[row] = location_of_label(trace, stacks->function[row], stacks->module[row]);
 }
 
-static void rows_mend(const StackBuilder *builder, const uint32_t *named) {
+static void stack_ids_replace(const StackBuilder *builder, const uint32_t *named) {
     for (TableId id = 0; id < TABLE_COUNT; id++) {
         const Table *table = trace_table(builder->trace, id);
         uint32_t column = table_find_column(table->decl, "stack_id");
@@ -123,5 +123,5 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
         }
         if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];
     }
-    rows_mend(builder, named);
+    stack_ids_replace(builder, named);
 }

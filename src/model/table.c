@@ -79,12 +79,12 @@ typedef struct {
     const char *from;
     size_t size, count;
     const uint32_t *order;
-} Gathering;
+} ColumnGather;
 
 enum { GATHERED_ROWS = 1 << 17 };
 
 static void part_gather(void *context, size_t part) {
-    const Gathering *all = context;
+    const ColumnGather *all = context;
     size_t start = part * GATHERED_ROWS, count = MIN(all->count - start, GATHERED_ROWS);
     char *to = all->to + start * all->size;
     switch (all->size) { /* a constant size makes each copy one instruction */
@@ -103,8 +103,8 @@ void table_reorder(Table *table, unsigned jobs, const uint32_t *order, uint64_t 
         for (uint32_t column = 0; column < table->decl->column_count; column++) {
             if (store_size(table->decl->columns[column].store) != size || (skipped_columns >> column & 1)) continue;
             char *cells = table_cells(table, column);
-            Gathering all = {arena_resize(table->arena, spare, table->allocated, size), cells, size, table->count,
-                             order};
+            ColumnGather all = {arena_resize(table->arena, spare, table->allocated, size), cells, size, table->count,
+                                order};
             pipeline_each(table->arena, jobs, (all.count + GATHERED_ROWS - 1) / GATHERED_ROWS, part_gather, &all);
             table_set_cells(table, column, all.to);
             spare = cells;

@@ -21,7 +21,7 @@ typedef struct {
 /* Opens an instance if none is open. */
 void tasks_open(TaskBuilder *builder, TaskKey task);
 
-/* The same, and it starts to run. `utid` may be NONE. */
+/* Notes that a task starts to run. `utid` may be NONE. */
 void tasks_start(TaskBuilder *builder, TaskKey task, int64_t ts, uint32_t utid);
 
 /* Extends the open instance, if any, which stays open. */

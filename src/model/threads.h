@@ -7,15 +7,15 @@
 
 /* The process that had this pid at `ts`, made if the pid is new. `pid` may be NULL_INT. */
 uint32_t process_at(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
-/* The same, but NONE if the pid is new. */
+/* Returns the process that had this pid at `ts`, or NONE if the pid is new. */
 uint32_t process_find(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
-/* The same as process_at(), for a process that is seen to start. It is a new one if the last holder of the pid has
+/* As process_at(), for a process that is seen to start. It is a new one if the last holder of the pid has
  * ended. */
 uint32_t process_begin(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
 
 /* The thread of the process that had this tid at `ts`, made if the tid is new. */
 uint32_t thread_at(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
-/* The same, but NONE if the tid is new. */
+/* Returns the thread of the process that had this tid at `ts`, or NONE if the tid is new. */
 uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 /* A new thread that takes over a tid at `ts`, unless another part of the recording tells when threads start. */
 uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);

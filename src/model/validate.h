@@ -10,7 +10,7 @@ typedef struct {
 
 /* These two give NULL, or what is wrong. The first looks at one column alone, and is safe on any thread. */
 const char *column_fault(const Table *table, uint32_t column, const Bounds *bounds);
-/* Once all their columns are sound. */
+/* Once all their columns are valid. */
 const char *parts_fault(Arena *scratch, const Trace *trace, Parts parts);
 
 /* Both, for all PARTS_READ. */

@@ -23,4 +23,4 @@ void os_signals_stop_with(int exit_status);
 void os_signals_pass_on_ctrl_c(void);
 
 /* Ends quietly, by SIGPIPE, if nothing reads standard output any more; also where that signal was ignored. */
-void os_signals_end_if_unheard(void);
+void os_signals_end_if_pipe_closed(void);

@@ -47,19 +47,19 @@ static inline int64_t key_of(const Column *column, const uint32_t *ranks, uint32
 }
 
 /* Keys from a short range, as names and threads are, take a counting sort. False if they are not. */
-static bool rows_deal(Arena *scratch, const Column *column, const uint32_t *ranks, bool descends, IndexVec rows,
-                      uint32_t *dealt) {
-    enum { MOST_PILES = 1 << 20 };
-    uint32_t most = (uint32_t)MIN(rows.count, MOST_PILES), *starts = ARENA_ARRAY(scratch, uint32_t, most + 2),
-             *piles = arena_resize(scratch, NULL, rows.count, sizeof *piles);
+static bool rows_scatter(Arena *scratch, const Column *column, const uint32_t *ranks, bool descends, IndexVec rows,
+                         uint32_t *scattered) {
+    enum { MOST_BUCKETS = 1 << 20 };
+    uint32_t most = (uint32_t)MIN(rows.count, MOST_BUCKETS), *starts = ARENA_ARRAY(scratch, uint32_t, most + 2),
+             *buckets = arena_resize(scratch, NULL, rows.count, sizeof *buckets);
     for (size_t i = 0; i < rows.count; i++) {
         int64_t key = key_of(column, ranks, rows.at[i]);
         if (key != NULL_INT && (uint64_t)key >= most) return false;
-        uint32_t pile = key == NULL_INT ? 0 : (uint32_t)key + 1;
-        starts[(piles[i] = descends ? most - pile : pile) + 1]++;
+        uint32_t bucket = key == NULL_INT ? 0 : (uint32_t)key + 1;
+        starts[(buckets[i] = descends ? most - bucket : bucket) + 1]++;
     }
-    for (uint32_t pile = 1; pile <= most; pile++) starts[pile] += starts[pile - 1];
-    for (size_t i = 0; i < rows.count; i++) dealt[starts[piles[i]]++] = rows.at[i];
+    for (uint32_t bucket = 1; bucket <= most; bucket++) starts[bucket] += starts[bucket - 1];
+    for (size_t i = 0; i < rows.count; i++) scattered[starts[buckets[i]]++] = rows.at[i];
     return true;
 }
 
@@ -68,7 +68,7 @@ static void rows_sort(Arena *arena, const Scanner *scanner, GroupKey by, IndexVe
     const uint32_t *ranks = ranks_of(scanner, by.column);
     uint32_t *sorted = arena_resize(arena, NULL, rows->count, sizeof *sorted);
     Arena *scratch = arena_new(arena);
-    if (!rows_deal(scratch, column, ranks, by.descends, *rows, sorted)) {
+    if (!rows_scatter(scratch, column, ranks, by.descends, *rows, sorted)) {
         int64_t *keys = arena_resize(scratch, NULL, rows->count, sizeof *keys);
         for (size_t i = 0; i < rows->count; i++) keys[i] = key_of(column, ranks, rows->at[i]) ^ -(int64_t)by.descends;
         sort_order(scratch, sort_keys(keys, rows->count), sorted);

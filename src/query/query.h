@@ -25,7 +25,7 @@ Parts query_parts(Arena *scratch, const char *sql);
 /* Runs the statements in turn. A mistake in one is STATUS_USAGE. */
 Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *error);
 
-/* Whether the last statement was sound, and failed while it ran. */
+/* Whether the last statement was valid, and failed while it ran. */
 bool query_failed_on_data(const Query *query);
 
 /* Runs one statement that only reads, and gives one number; NaN for NULL or no row. Anything else is STATUS_USAGE. */

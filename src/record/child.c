@@ -21,7 +21,7 @@ static void process_end(pid_t *pid) {
 static void child_free(void *handle) {
     Child *child = handle;
     if (child->line && *child->line >= 0) process_end(&child->pid);
-    process_end(&child->witness);
+    process_end(&child->signal_probe);
     for (struct signalfd_siginfo late; read(*child->signals, &late, sizeof late) > 0;) continue;
     sigaction(SIGCHLD, &child->child_action_before, NULL);
     sigprocmask(SIG_SETMASK, &child->mask_before, NULL);
@@ -58,7 +58,7 @@ static pid_t fork_with_line(int *line) {
 
 /* A signal does not say whether it went to one process or to the whole group. This member of the group is asked whether
  * it has had the same one. It hides its command line, so that `pkill -f weft` does not pass for the group. */
-static _Noreturn void witness_run(int line, size_t command_line_bytes) {
+static _Noreturn void signal_probe_run(int line, size_t command_line_bytes) {
     memset(program_invocation_name, 0, command_line_bytes);
     prctl(PR_SET_NAME, "signal-witness");
     for (int number; read(line, &number, sizeof number) == sizeof number;) {
@@ -73,8 +73,8 @@ static _Noreturn void witness_run(int line, size_t command_line_bytes) {
 
 static bool group_has_had(const Child *child, int number) {
     bool had = false;
-    return send(*child->witness_line, &number, sizeof number, MSG_NOSIGNAL) > 0 &&
-           read(*child->witness_line, &had, sizeof had) > 0 && had && getpgid(child->pid) == getpgrp();
+    return send(*child->signal_probe_line, &number, sizeof number, MSG_NOSIGNAL) > 0 &&
+           read(*child->signal_probe_line, &had, sizeof had) > 0 && had && getpgid(child->pid) == getpgrp();
 }
 
 static _Noreturn void command_run(const Child *child, const char *const *command, PathVec settings) {
@@ -91,10 +91,10 @@ static _Noreturn void command_run(const Child *child, const char *const *command
 
 Status child_fork(Child *child, Arena *arena, const char *const *command, PathVec settings, Error *error) {
     size_t command_line_bytes = process_file(arena, getpid(), "cmdline").size;
-    child->witness_line = descriptor_new(arena);
+    child->signal_probe_line = descriptor_new(arena);
     child->line = descriptor_new(arena);
-    if ((child->witness = fork_with_line(child->witness_line)) == 0)
-        witness_run(*child->witness_line, command_line_bytes);
+    if ((child->signal_probe = fork_with_line(child->signal_probe_line)) == 0)
+        signal_probe_run(*child->signal_probe_line, command_line_bytes);
     if ((child->pid = fork_with_line(child->line)) == 0) command_run(child, command, settings);
     if (child->pid > 0) return STATUS_OK;
     child->exit_status = EXIT_NOT_STARTED;

@@ -9,8 +9,8 @@ typedef struct {
     int *signals; /* readable when one has come */
     sigset_t mask_before;
     struct sigaction child_action_before;
-    pid_t pid, witness; /* 0 if there is none, or no longer */
-    int *line, *witness_line;
+    pid_t pid, signal_probe; /* 0 if there is none, or no longer */
+    int *line, *signal_probe_line;
     int exit_status;
     int end_signal; /* or 0 */
     bool had_ctrl_c;

@@ -11,7 +11,7 @@
 #include "model/stacks.h"
 #include "os/file.h"
 
-Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
+Pass *standalone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
     Trace *trace = trace_new(arena);
     ReadOptions *options = ARENA_NEW(arena, ReadOptions);
     options->symbol_folder = symbol_folder;
@@ -23,7 +23,7 @@ Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_fol
 
 CodeMap *code_map_new(Arena *arena, const Session *session) {
     CodeMap *code = ARENA_NEW(arena, CodeMap);
-    Pass *pass = lone_pass_new(arena, (Blob){""}, 0, session->request->symbol_folder);
+    Pass *pass = standalone_pass_new(arena, (Blob){""}, 0, session->request->symbol_folder);
     *code = (CodeMap){arena,
                       session,
                       pass,
@@ -198,7 +198,7 @@ void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t
         *VEC_ADD(code->arena, &file->offsets) = (int64_t)offset;
     else if (process)
         *VEC_ADD(code->arena, &process->made) =
-            (Sighting){ns, address, file ? (uint32_t)(file - code->files.at) : NONE, offset};
+            (SeenAddress){ns, address, file ? (uint32_t)(file - code->files.at) : NONE, offset};
     else
         *VEC_ADD(code->arena, &code->kernel) = (int64_t)address;
 }

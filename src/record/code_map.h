@@ -24,13 +24,13 @@ typedef struct {
     uint64_t address;
     uint32_t file; /* that was mapped there, or NONE */
     uint64_t offset;
-} Sighting;
+} SeenAddress;
 
 typedef struct {
     int32_t pid, threads;
     bool is_dotnet;
     VEC(MappedRange) ranges; /* by address */
-    VEC(Sighting) made;      /* addresses that no binary holds */
+    VEC(SeenAddress) made;   /* addresses that no binary holds */
 } CodeProcess;
 
 typedef struct {
@@ -45,7 +45,7 @@ typedef struct {
 } CodeMap;
 
 /* A pass over one file, outside any load. */
-Pass *lone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder);
+Pass *standalone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder);
 
 CodeMap *code_map_new(Arena *arena, const Session *session);
 

@@ -37,9 +37,9 @@ static bool message_send(Text *message, int line) {
 }
 
 void ipc_limit_waits(int line) {
-    const struct timeval patience = {IPC_PATIENCE_S};
-    setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    setsockopt(line, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    const struct timeval timeout = {IPC_TIMEOUT_S};
+    setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    setsockopt(line, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
 }
 
 /* Anyone can make a socket in /tmp, so its owner is checked. */

@@ -17,7 +17,7 @@ const char *ipc_socket_path(Arena *arena, int32_t pid);
 bool ipc_connect(Arena *arena, const char *path, int32_t pid, int *line);
 
 /* Makes reads and writes give up after this long. */
-enum { IPC_PATIENCE_S = 10 };
+enum { IPC_TIMEOUT_S = 10 };
 void ipc_limit_waits(int line);
 
 /* The connection then carries the trace. ECONNREFUSED if the runtime will not. */

@@ -75,7 +75,7 @@ static bool pipe_open(Arena *arena, int *ends[2]) {
 }
 
 /* Its number is above those that a script chooses for itself. */
-static bool descriptor_bequeath(int *descriptor) {
+static bool descriptor_hand_over(int *descriptor) {
     enum { LEAST_NUMBER = 30 };
     int copy = fcntl(*descriptor, F_DUPFD, LEAST_NUMBER);
     descriptor_close(descriptor);
@@ -103,7 +103,7 @@ Status dotnet_port_open(Session *session, DotnetPort **opened, Error *error) {
     char *folder = text_format(arena, "%s/weft-port-XXXXXX", parent_folder());
     port->listener = descriptor_new(arena);
     if (pipe_open(arena, port->owner_pipe) && pipe_open(arena, port->users_pipe) &&
-        descriptor_bequeath(port->users_pipe[1]) && (port->folder = mkdtemp(folder))) {
+        descriptor_hand_over(port->users_pipe[1]) && (port->folder = mkdtemp(folder))) {
         port->path = text_format(arena, "%s/dotnet", folder);
         *arena_defer(arena, port_close) = port;
         if (port_listen(port) && (port->successor = fork()) == 0) successor_run(session, port);

@@ -239,7 +239,7 @@ void dotnet_traces_stop(DotnetTraces *traces) {
         if (runtime->stream && traces->socket_path) attached_stop(traces, runtime);
         runtime_advance(traces, runtime);
     }
-    while (traces->stream_count > 0 && dotnet_traces_serve(traces, IPC_PATIENCE_S * 1000)) continue;
+    while (traces->stream_count > 0 && dotnet_traces_serve(traces, IPC_TIMEOUT_S * 1000)) continue;
     for (size_t i = 0; i < traces->runtimes.count; i++)
         if (traces->runtimes.at[i]->stream) connection_close(traces, traces->runtimes.at[i]->stream);
     dotnet_traces_serve(traces, 0);

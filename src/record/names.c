@@ -68,7 +68,7 @@ static const char *method_label(Arena *arena, const Trace *trace, StackFrame fra
 
 /* Of a precompiled method only the entry may be known. The code after it is its own function, and then those of its
  * exception handlers; but after the trace's last event it may be a method whose entry was not written in time. */
-static bool entry_holds(CodeMap *code, const CodeRange *method, const Sighting *seen, int64_t last_event_ns) {
+static bool entry_holds(CodeMap *code, const CodeRange *method, const SeenAddress *seen, int64_t last_event_ns) {
     CodeFile *file = seen->file == NONE ? NULL : &code->files.at[seen->file];
     if (!file || !text_ends_with(file->path, ".dll")) return false;
     if (!file->image.at) file->image = file_read(code->arena, file->path);
@@ -83,14 +83,14 @@ static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
     BlobVec blobs = {0};
     Error ignored;
     if (!os_is_file(path) || blob_open(arena, path, &(Progress){0}, &blobs, &ignored) != STATUS_OK) return;
-    Pass *pass = lone_pass_new(arena, blobs.at[0], PART(BASE) | PART(STACKS), NULL);
+    Pass *pass = standalone_pass_new(arena, blobs.at[0], PART(BASE) | PART(STACKS), NULL);
     dotnet_listen(pass);
     if (format_named("nettrace")->read(pass, &ignored) != STATUS_OK || pass->trace->process.table.count == 0) return;
     pass->stacks.raw.count = 0;
     pass_finish(pass);
     code_ranges_finish(&pass->code);
     Map written = {arena};
-    for (const Sighting *seen = process->made.at; seen < process->made.at + process->made.count; seen++) {
+    for (const SeenAddress *seen = process->made.at; seen < process->made.at + process->made.count; seen++) {
         const CodeRange *method = range_list_find(&pass->code.functions, 0, seen->ns, seen->address, &(bool){false});
         bool is_entry = method && method->tag == DOTNET_END_UNKNOWN;
         if (!method || (is_entry && !entry_holds(code, method, seen, pass->trace->source.end_ts[pass->source])))

@@ -25,32 +25,35 @@ typedef struct {
     Rewriter *rewriter;
     const UnwindMachine *machine;
     CodeProcess *process;
-} Round;
+} UnwindContext;
 
 static bool rules_find(void *context, uint64_t address, UnwindRules **rules) {
-    const Round *round = context;
-    return code_map_find(round->rewriter->code, round->process, address, rules);
+    const UnwindContext *unwind_context = context;
+    return code_map_find(unwind_context->rewriter->code, unwind_context->process, address, rules);
 }
 
 /* The kernel follows frame pointers however deep the stack is, and the copy has only its top. Where the two agree on
  * the last frame of the copy, the kernel's list goes on from there. */
-static size_t chain_extend(const Round *round, uint64_t *addresses, size_t count, size_t most, const uint64_t *chain,
-                           size_t chain_count) {
+static size_t chain_extend(const UnwindContext *unwind_context, uint64_t *addresses, size_t count, size_t most,
+                           const uint64_t *chain, size_t chain_count) {
     size_t next = 0;
     bool agrees = true;
     for (size_t i = 0; i < count; i++) next += agrees = next < chain_count && addresses[i] == chain[next] - (next > 0);
     for (; agrees && next < chain_count && count < most; next++) {
         addresses[count] = chain[next] - (next > 0);
-        if (count > 0 && !code_map_find(round->rewriter->code, round->process, addresses[count], NULL)) break;
+        if (count > 0 &&
+            !code_map_find(unwind_context->rewriter->code, unwind_context->process, addresses[count], NULL))
+            break;
         count++;
     }
     return count;
 }
 
-static size_t user_stack_unwind(Round *round, const PerfAttributes *attributes, Cursor in, uint64_t *addresses,
-                                size_t most, bool *is_cut) {
-    if (!round->machine || !attributes->sample_regs_user || cursor_u64(&in) != PERF_SAMPLE_REGS_ABI_64) return 0;
-    Unwinding start = {round->machine, .find = rules_find, round};
+static size_t user_stack_unwind(UnwindContext *unwind_context, const PerfAttributes *attributes, Cursor in,
+                                uint64_t *addresses, size_t most, bool *is_cut) {
+    if (!unwind_context->machine || !attributes->sample_regs_user || cursor_u64(&in) != PERF_SAMPLE_REGS_ABI_64)
+        return 0;
+    Unwinding start = {unwind_context->machine, .find = rules_find, unwind_context};
     unwinding_set_registers(&start, attributes->sample_regs_user,
                             cursor_bytes(&in, 8 * (size_t)__builtin_popcountll(attributes->sample_regs_user)));
     start.stack = cursor_bytes(&in, cursor_u64(&in));
@@ -64,12 +67,12 @@ static bool chain_is_full(const PerfEvents *events, const ClockSample *sample) {
     return frames >= events->max_stack;
 }
 
-static void clock_sample_take(Round *round, const PerfEvent *event, const ClockSample *in) {
-    CodeMap *code = round->rewriter->code;
+static void clock_sample_take(UnwindContext *unwind_context, const PerfEvent *event, const ClockSample *in) {
+    CodeMap *code = unwind_context->rewriter->code;
     ClockSample out;
     memcpy(&out, in, offsetof(ClockSample, count));
     size_t user = 0, count = 0;
-    bool is_full = chain_is_full(round->rewriter->file.events, in), is_cut = false;
+    bool is_full = chain_is_full(unwind_context->rewriter->file.events, in), is_cut = false;
     for (; user < in->count && in->addresses[user] != PERF_CONTEXT_USER; user++) {
         if (count < MOST_FRAMES / 2) out.addresses[count++] = in->addresses[user];
         if (in->addresses[user] < PERF_CONTEXT_MAX) code_map_see(code, NULL, in->addresses[user], in->head.ns);
@@ -80,12 +83,12 @@ static void clock_sample_take(Round *round, const PerfEvent *event, const ClockS
         const uint64_t *chain = in->addresses + user + 1, *after = in->addresses + in->count;
         Cursor rest = cursor_of(bytes_between((const uint8_t *)after, (const uint8_t *)in + in->head.header.size));
         size_t most = MOST_FRAMES - 1 - count,
-               unwound = user_stack_unwind(round, &event->attributes, rest, addresses, most, &is_cut),
-               found = chain_extend(round, addresses, unwound, most, chain, (size_t)(after - chain));
+               unwound = user_stack_unwind(unwind_context, &event->attributes, rest, addresses, most, &is_cut),
+               found = chain_extend(unwind_context, addresses, unwound, most, chain, (size_t)(after - chain));
         if (found > unwound)
             is_cut = is_full || found == most ||
-                     (is_cut && !code_map_may_be_root(code, round->process, addresses[found - 1]));
-        for (size_t i = 0; i < found; i++) code_map_see(code, round->process, addresses[i], in->head.ns);
+                     (is_cut && !code_map_may_be_root(code, unwind_context->process, addresses[found - 1]));
+        for (size_t i = 0; i < found; i++) code_map_see(code, unwind_context->process, addresses[i], in->head.ns);
         count += found;
     } else if ((is_cut = is_full)) {
         out.addresses[count++] = PERF_CONTEXT_USER;
@@ -93,7 +96,7 @@ static void clock_sample_take(Round *round, const PerfEvent *event, const ClockS
     if (is_cut) out.addresses[count++] = CUT_STACK_ADDRESS;
     out.count = count;
     out.head.header.size = (uint16_t)(offsetof(ClockSample, addresses) + count * sizeof(uint64_t));
-    perf_file_add(&round->rewriter->file, &out);
+    perf_file_add(&unwind_context->rewriter->file, &out);
 }
 
 /* The kernel tells both the waker and the woken, of whom only one may be ours. Others are not named. */
@@ -108,16 +111,16 @@ static bool wake_is_kept(Rewriter *rewriter, const PerfEvent *event, SampleHead 
     return !is_repeated && code_map_has_thread(rewriter->code, wake.woken);
 }
 
-static void sample_take(Round *round, SampleHead *sample) {
-    Rewriter *rewriter = round->rewriter;
+static void sample_take(UnwindContext *unwind_context, SampleHead *sample) {
+    Rewriter *rewriter = unwind_context->rewriter;
     uint32_t index = map_get(&rewriter->file.events->by_id, 0, sample->id);
     const PerfEvent *event = index == NONE ? NULL : &rewriter->file.events->all.at[index];
     if (!event || (event->role == EVENT_WAKE && !wake_is_kept(rewriter, event, sample))) return;
-    round->process = code_map_process(rewriter->code, sample->pid);
+    unwind_context->process = code_map_process(rewriter->code, sample->pid);
     bool in_kernel = (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-    code_map_see(rewriter->code, in_kernel ? NULL : round->process, sample->ip, sample->ns);
+    code_map_see(rewriter->code, in_kernel ? NULL : unwind_context->process, sample->ip, sample->ns);
     if (event->role == EVENT_CLOCK)
-        clock_sample_take(round, event, (const ClockSample *)sample);
+        clock_sample_take(unwind_context, event, (const ClockSample *)sample);
     else
         perf_file_add(&rewriter->file, sample);
 }
@@ -135,7 +138,7 @@ void rewrite_round(Rewriter *rewriter, Bytes records) {
     } Timed;
     struct utsname names = {0};
     uname(&names);
-    Round round = {rewriter, unwind_machine(arch_name(names.machine))};
+    UnwindContext unwind_context = {rewriter, unwind_machine(arch_name(names.machine))};
     Arena *scratch = arena_new(rewriter->code->arena);
     VEC(Timed) order = {0};
     for (size_t at = 0; at < records.size;) {
@@ -146,7 +149,7 @@ void rewrite_round(Rewriter *rewriter, Bytes records) {
     sort_records(scratch, order.at, order.count, sizeof(Timed));
     for (size_t i = 0; i < order.count; i++)
         if (order.at[i].record->type == PERF_RECORD_SAMPLE)
-            sample_take(&round, (SampleHead *)order.at[i].record);
+            sample_take(&unwind_context, (SampleHead *)order.at[i].record);
         else
             other_take(rewriter, order.at[i].record);
     perf_file_end_round(&rewriter->file);

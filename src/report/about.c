@@ -51,16 +51,16 @@ const char *about_sentence(const AnalysisContext *context) {
 }
 
 /* The kinds of information that even a report tells. The first means that the trace is not quite whole. */
-static const HealthKind worth_telling[] = {HEALTH_LOST_BEFORE_START, HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY,
-                                           HEALTH_COMMAND_FAILED, HEALTH_DUPLICATE_FILE};
+static const HealthKind is_reported[] = {HEALTH_LOST_BEFORE_START, HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY,
+                                         HEALTH_COMMAND_FAILED, HEALTH_DUPLICATE_FILE};
 
 static bool is_among(const Trace *trace, uint32_t row, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (strcmp(trace_text(trace, trace->health.name[row]), health_decls[worth_telling[i]].name) == 0) return true;
+        if (strcmp(trace_text(trace, trace->health.name[row]), health_decls[is_reported[i]].name) == 0) return true;
     return false;
 }
 
-bool about_tells(const Trace *trace, uint32_t row) { return is_among(trace, row, COUNT_OF(worth_telling)); }
+bool about_tells(const Trace *trace, uint32_t row) { return is_among(trace, row, COUNT_OF(is_reported)); }
 
 IndexVec health_in_scope(const AnalysisContext *context) {
     const HealthTable *health = &context->trace->health;

@@ -1,4 +1,4 @@
-/* A command's few lines in `weft report`: its headline, its course over time and its leading shares. */
+/* A command's few lines in `weft report`: its headline, its time series and its leading shares. */
 #pragma once
 
 #include "analysis/context.h"
@@ -13,22 +13,22 @@ typedef struct {
     /* What a command's `brief` function is given. */
     AnalysisContext context;
     const char *event;   /* of the samples to take, or NULL */
-    int64_t interval_ns; /* for the course */
+    int64_t interval_ns; /* for the time series */
     size_t most_leaders;
 
     /* What it fills in. It stops after the headline if that is NULL. */
     const char *headline;
     uint32_t upid; /* the one process that it is about, or NONE */
-    ResultTable *course;
-    const char *amount; /* the column of the course to draw */
+    ResultTable *time_series;
+    const char *amount; /* the column of the time series to draw */
     VEC(Leader) leaders;
 } Brief;
 
 /* Narrows the context to the process that the headline names, if the trace has several. */
 void brief_narrow(Brief *brief, uint32_t upid);
 
-static inline void brief_set_course(Brief *brief, ResultTable *course, const char *amount) {
-    brief->course = course;
+static inline void brief_set_time_series(Brief *brief, ResultTable *time_series, const char *amount) {
+    brief->time_series = time_series;
     brief->amount = amount;
 }
 

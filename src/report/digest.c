@@ -12,7 +12,7 @@
 const char *digest_with_caveats(const AnalysisContext *context, const char *sentence, Parts parts) {
     Text tag = {.arena = context->arena};
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++)
-        if (health_bears_on(context->trace, &context->scope, kind, parts))
+        if (health_affects(context->trace, &context->scope, kind, parts))
             text_addf(&tag, "%s%s", tag.size ? ", " : "", health_decls[kind].name);
     for (size_t i = 0; i < tag.size; i++)
         if (tag.at[i] == '_') tag.at[i] = ' ';
@@ -88,7 +88,7 @@ static void part_make(void *context, size_t index) {
     }
     command->brief(brief);
     brief->headline = digest_with_caveats(&whole, brief->headline, command->parts);
-    if (brief->headline && !trace_is_timed(whole.trace)) brief->course->row_count = 0;
+    if (brief->headline && !trace_is_timed(whole.trace)) brief->time_series->row_count = 0;
 }
 
 Digest digest_new(const AnalysisContext *context, const char *event, size_t steps, size_t leader_count) {

@@ -17,7 +17,7 @@ typedef struct {
     Span why_span;
 } Digest;
 
-/* Needs PART(FINDING). `event` chooses the samples, and may be NULL. A course has `steps` rows, or just under. */
+/* Needs PART(FINDING). `event` chooses the samples, and may be NULL. A time series has `steps` rows, or just under. */
 Digest digest_new(const AnalysisContext *context, const char *event, size_t steps, size_t leader_count);
 
 /* Returns the sentence with " [events lost]" after it, if a loss or repair bears on the parts. NULL stays NULL. */

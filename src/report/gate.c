@@ -110,7 +110,7 @@ static Status metrics_query(const Report *one, Arena *arena, const Baseline *bas
         if (status != STATUS_OK)
             return error_set(error, status == STATUS_USAGE && !is_typed ? STATUS_INPUT : status, "the metric %s: %s",
                              metric->name, arena_copy(arena, bytes_of(error->message)));
-        if (!isnan(value)) *VEC_ADD(arena, &measurement->readings) = (Reading){metric->name, value};
+        if (!isnan(value)) *VEC_ADD(arena, &measurement->readings) = (MetricValue){metric->name, value};
     }
     return STATUS_OK;
 }

@@ -38,7 +38,7 @@ static void subject_write(const DigestSubject *subject, JsonWriter *json) {
     json_put_text(json, "upid", brief->upid == NONE ? NULL : text_format(arena, "%u", brief->upid));
     json_put_text(json, "headline", brief->headline);
     json_put_text(json, "amount", brief->amount);
-    json_put_table(json, "course", brief->course, brief->context.trace);
+    json_put_table(json, "course", brief->time_series, brief->context.trace);
     json_put_table(json, "leaders", leaders, brief->context.trace);
     json_end(json);
 }

@@ -12,14 +12,14 @@
 typedef struct {
     uint32_t track, first_depth;
     IndexVec counts; /* by depth */
-} Seat;
+} Placement;
 
 typedef struct {
     Arena *arena;
     Trace *trace;
     Timeline *timeline;
     Map indexes; /* of tracks, by owner, subject and name */
-    Seat *seats;
+    Placement *placements;
     Bar *room; /* for the slices of all levels, since one large block has cheaper pages than many small ones */
     TimelineTrack *track;
     size_t depth;
@@ -77,20 +77,20 @@ static void lane_add(Builder *builder, Walker *walker, const Lane *lane) {
         return;
     }
     uint32_t own = builder->trace->slice.track_id[lane->rows.at[0]];
-    builder->seats[own].track = *index;
-    builder->seats[own].first_depth = (uint32_t)builder->depth;
-    for (size_t i = 0; i < builder->seats[own].counts.count; i++) {
+    builder->placements[own].track = *index;
+    builder->placements[own].first_depth = (uint32_t)builder->depth;
+    for (size_t i = 0; i < builder->placements[own].counts.count; i++) {
         Level *level = VEC_AT(builder->arena, &builder->track->levels, builder->depth + i);
         level->bars.at = builder->room;
-        builder->room += builder->seats[own].counts.at[i];
+        builder->room += builder->placements[own].counts.at[i];
     }
 }
 
-static void seats_measure(Builder *builder, SliceChoice choice, Arena *scratch) {
+static void placements_measure(Builder *builder, SliceChoice choice, Arena *scratch) {
     builder->room = arena_resize(builder->arena, NULL, choice.slices->table.count, sizeof(Bar));
     EACH_CHOSEN_SLICE(row, choice) {
-        Seat *seat = &builder->seats[choice.slices->track_id[row]];
-        ++*VEC_AT(scratch, &seat->counts, choice.slices->depth[row]);
+        Placement *placement = &builder->placements[choice.slices->track_id[row]];
+        ++*VEC_AT(scratch, &placement->counts, choice.slices->depth[row]);
     }
 }
 
@@ -99,9 +99,9 @@ static void seats_measure(Builder *builder, SliceChoice choice, Arena *scratch) 
 static void slices_add(Builder *builder, SliceChoice choice, Span window, const Bar *first, size_t count) {
     const SliceTable *slices = choice.slices;
     EACH_CHOSEN_SLICE(row, choice) {
-        const Seat *seat = &builder->seats[slices->track_id[row]];
-        TimelineTrack *track = &builder->timeline->tracks.at[seat->track];
-        Level *level = &track->levels.at[seat->first_depth + slices->depth[row]];
+        const Placement *placement = &builder->placements[slices->track_id[row]];
+        TimelineTrack *track = &builder->timeline->tracks.at[placement->track];
+        Level *level = &track->levels.at[placement->first_depth + slices->depth[row]];
         if ((size_t)(level->bars.at - first) >= count) continue;
         Span span = span_clip((Span){slices->ts[row], slices->ts[row] + slices->dur[row]}, window);
         track->has_repairs |= slices->repaired[row];
@@ -170,12 +170,12 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     Arena *scratch = arena_new(arena);
     Timeline *timeline = ARENA_NEW(arena, Timeline);
     *timeline = (Timeline){trace, scope_span(trace), .homes.arena = arena};
-    Builder builder = {arena, trace, timeline, {scratch}, ARENA_ARRAY(scratch, Seat, trace->track.table.count)};
+    Builder builder = {arena, trace, timeline, {scratch}, ARENA_ARRAY(scratch, Placement, trace->track.table.count)};
     Export export = {.trace = trace, .context = context_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
     Walker *walker = walker_new(&export);
     LaneVec lanes = lanes_find(&export, subjects_with_lanes());
     SliceChoice choice = slice_choice_new(&export.context, ALL_SLICES, true);
-    seats_measure(&builder, choice, scratch);
+    placements_measure(&builder, choice, scratch);
     const Bar *room = builder.room;
     for (size_t i = 0; i < lanes.count; i++)
         if (lanes.at[i].rows.count > 0) lane_add(&builder, walker, &lanes.at[i]);

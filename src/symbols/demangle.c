@@ -14,10 +14,10 @@ typedef struct {
     uint8_t at[MOST_PLAIN_BYTES];
     size_t size;
     jmp_buf *when_full; /* may be NULL */
-} Plain;
+} NameBuffer;
 
 static void plain_add(const char *text, size_t size, void *self) {
-    Plain *plain = self;
+    NameBuffer *plain = self;
     if (size > sizeof plain->at - plain->size && plain->when_full) longjmp(*plain->when_full, 1);
     size = MIN(size, sizeof plain->at - plain->size);
     memcpy(plain->at + plain->size, text, size);
@@ -25,7 +25,7 @@ static void plain_add(const char *text, size_t size, void *self) {
 }
 
 /* False too if it would not fit: the library, which holds nothing but its stack, is then left at once. */
-static bool plain_find(Plain *plain, const char *mangled, int options) {
+static bool plain_find(NameBuffer *plain, const char *mangled, int options) {
     jmp_buf when_full;
     if (setjmp(when_full)) return false;
     plain->when_full = &when_full;
@@ -65,7 +65,7 @@ static Str rust_finish(Strings *strings, Bytes name) {
         size += (size_t)snprintf(mangled + size, sizeof mangled - size, "%zu%.*s", part.size, (int)part.size, part.at);
     }
     memcpy(mangled + size, ending, sizeof ending);
-    Plain plain;
+    NameBuffer plain;
     plain.size = 0, plain.when_full = NULL;
     bool is_known = rust_demangle_callback(mangled, DMGL_NO_OPTS, plain_add, &plain);
     return strings_add(strings, is_known ? (Bytes){plain.at, plain.size} : name);
@@ -78,7 +78,7 @@ Str demangle(Strings *strings, Bytes name, bool with_parameters) {
     memcpy(mangled, name.at, name.size);
     mangled[name.size] = '\0';
     int options = with_parameters ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS;
-    Plain plain;
+    NameBuffer plain;
     bool is_known = plain_find(&plain, mangled, options);
     return strings_add(strings, is_known ? (Bytes){plain.at, plain.size} : name);
 }
@@ -91,7 +91,7 @@ StackFrame demangle_frame(Strings *strings, Bytes name, Str module) {
     if (!last || close == open + 2 || memchr(name.at, '(', (size_t)(colons - name.at)) ||
         !strchr(")]", name.at[name.size - 1]))
         return (StackFrame){demangle(strings, name, false), module};
-    Plain plain;
+    NameBuffer plain;
     plain.size = 0, plain.when_full = NULL;
     plain_add((const char *)close + 2, (size_t)(colons - close - 2), &plain);
     plain_add(".", 1, &plain);

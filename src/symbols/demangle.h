@@ -6,6 +6,6 @@
 /* Any other name is kept as it is. */
 Str demangle(Strings *strings, Bytes name, bool with_parameters);
 
-/* The same for a profiler's symbol. One from .NET's map, `void [App] Program::Main(int32)[Tier1]`, becomes what the
+/* Demangles a profiler's symbol. One from .NET's map, `void [App] Program::Main(int32)[Tier1]`, becomes what the
  * runtime's events call it: `Program.Main(int32)` in `App`. */
 StackFrame demangle_frame(Strings *strings, Bytes name, Str module);

@@ -1,4 +1,4 @@
-/* The functions of one program or kernel, by address. Add them all, seal the list, and then look up. */
+/* The functions of one program or kernel, by address. Add them all, finish the list, and then look up. */
 #pragma once
 
 #include "base/vec.h"

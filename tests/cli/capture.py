@@ -1,4 +1,4 @@
-"""Writes engine captures from the specification. A tick is a nanosecond unless told."""
+"""Writes engine captures from the specification. A tick is a nanosecond by default."""
 import struct
 
 START, STOP = 0, 1

@@ -1,4 +1,4 @@
-"""Writes method logs from the specification. A tick is a nanosecond unless told."""
+"""Writes method logs from the specification. A tick is a nanosecond by default."""
 import struct
 
 from nettrace import varuint

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Error error;
     if (baseline_read(&read, (Bytes){bytes, size}, "input", &error) == STATUS_OK) {
         Measurement run = {"run", "Linux", "x64"};
-        *VEC_ADD(arena, &run.readings) = (Reading){"gc_count", 3};
+        *VEC_ADD(arena, &run.readings) = (MetricValue){"gc_count", 3};
         *VEC_ADD(arena, &run.modules) = "app.dll";
         const CheckResult *check = check_runs(arena, &read, &run, 1);
         Text shown = {.arena = arena}, file = {.arena = arena};

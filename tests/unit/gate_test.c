@@ -17,7 +17,7 @@ static double normal_next(uint64_t *seed) {
 static Measurement run_simulate(Arena *arena, uint64_t *seed, double factor) {
     Measurement run = {"run", "Linux", "x64"};
     for (int i = 0; i < METRICS; i++)
-        *VEC_ADD(arena, &run.readings) = (Reading){names[i], (i ? 1 : factor) * (1000 + 10 * normal_next(seed))};
+        *VEC_ADD(arena, &run.readings) = (MetricValue){names[i], (i ? 1 : factor) * (1000 + 10 * normal_next(seed))};
     return run;
 }
 

@@ -269,7 +269,7 @@ ResultTable *changes_tree(const AnalysisContext *context, const Diff *diff, doub
         *VEC_ADD(context->arena, &order) = path;
     }
     rows_sort_descending(context->arena, &order, sums);
-    Family family = family_of(context->arena, parents, &order, count);
+    TreeLinks family = family_of(context->arena, parents, &order, count);
     double least = fmax(min_share * (totals[count][BEFORE] + totals[count][AFTER]), 1);
     for (uint32_t path = family.first_child[count], depth = 0; path != NONE;) {
         bool is_shown = (double)sums[path] >= least;

@@ -15,7 +15,7 @@ static double value_of(const CheckResult *check, const char *name, const Metric 
     for (size_t i = 0; metric && i < metric->values.count; i++) may_be_zero |= metric->values.at[i] == 0;
     double sum = 0;
     for (size_t i = 0; i < check->run_count; i++) {
-        const Reading *reading = measurement_reading(&check->runs[i], name);
+        const MetricValue *reading = measurement_reading(&check->runs[i], name);
         sum += reading && (may_be_zero || !reading->is_silent) ? reading->value : NAN;
     }
     return sum / (double)check->run_count;
@@ -214,7 +214,7 @@ ResultTable *check_modules(const AnalysisContext *context, const CheckResult *ch
     return result;
 }
 
-NameVec check_doubts(Arena *arena, const CheckResult *check) {
+NameVec check_warnings(Arena *arena, const CheckResult *check) {
     const Baseline *baseline = check->baseline;
     NameVec doubts = {0};
     for (size_t i = 0; i < check->run_count; i++)
@@ -234,7 +234,7 @@ NameVec check_doubts(Arena *arena, const CheckResult *check) {
 
 ResultTable *check_notes(const AnalysisContext *context, const CheckResult *check) {
     static const ResultColumn columns[] = {{"note"}};
-    NameVec doubts = check_doubts(context->arena, check);
+    NameVec doubts = check_warnings(context->arena, check);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < doubts.count; i++) RESULT_ADD(result, value_text(doubts.at[i]));
     return result;

@@ -42,7 +42,7 @@ const char *checked_clause(Arena *arena, const CheckedMetric *checked, bool is_m
 const char *check_sentence(Arena *arena, const CheckResult *check);
 
 /* Returns a sentence for each reason to doubt the result, such as lost events. */
-NameVec check_doubts(Arena *arena, const CheckResult *check);
+NameVec check_warnings(Arena *arena, const CheckResult *check);
 
 typedef ResultTable *CheckTable(const AnalysisContext *context, const CheckResult *check);
 

@@ -121,8 +121,8 @@ static void modules_gather(Diff *diff) {
 static void metrics_gather(Diff *diff) {
     Topic *topic = &diff->topics[TOPIC_METRIC];
     for (size_t i = 0; i < diff->runs[BEFORE].readings.count; i++) {
-        const Reading *before = &diff->runs[BEFORE].readings.at[i],
-                      *after = measurement_reading(&diff->runs[AFTER], before->name);
+        const MetricValue *before = &diff->runs[BEFORE].readings.at[i],
+                          *after = measurement_reading(&diff->runs[AFTER], before->name);
         if (!after || (before->is_silent && after->is_silent)) continue;
         const MetricDecl *decl = metric_decl(before->name);
         Item item = {strings_add_text(&diff->strings, before->name),

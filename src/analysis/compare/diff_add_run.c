@@ -14,57 +14,57 @@ typedef struct {
     const StackTable *stacks;
     uint32_t *paths_plus_1; /* by stack */
     IndexVec unmapped;
-} Taker;
+} TopicBuilder;
 
-static Taker taker_new(Diff *diff, TopicId topic, int side, const AnalysisContext *context, const StackTable *stacks,
-                       Unit unit) {
+static TopicBuilder taker_new(Diff *diff, TopicId topic, int side, const AnalysisContext *context,
+                              const StackTable *stacks, Unit unit) {
     diff->topics[topic].units[side] = unit;
-    return (Taker){
+    return (TopicBuilder){
         diff, &diff->topics[topic], side, context, stacks, ARENA_ARRAY(context->arena, uint32_t, stacks->table.count)};
 }
 
-static uint32_t path_extend(Taker *taker, uint32_t parent, const char *name) {
-    Topic *topic = taker->topic;
-    Str text = strings_add_text(&taker->diff->strings, *name ? name : "[no name]");
+static uint32_t path_extend(TopicBuilder *builder, uint32_t parent, const char *name) {
+    Topic *topic = builder->topic;
+    Str text = strings_add_text(&builder->diff->strings, *name ? name : "[no name]");
     uint32_t *path = map_at(&topic->children, parent, text);
     if (*path != NONE) return *path;
     *path = stack_add(&topic->paths);
     topic->paths.parent_id[*path] = parent;
     topic->paths.function[*path] = text;
     for (int side = BEFORE; side < SIDES; side++)
-        *VEC_ADD(taker->diff->arena, &topic->self[side]) = *VEC_ADD(taker->diff->arena, &topic->counts[side]) = 0;
+        *VEC_ADD(builder->diff->arena, &topic->self[side]) = *VEC_ADD(builder->diff->arena, &topic->counts[side]) = 0;
     return *path;
 }
 
 /* Addresses differ from run to run, so code with no name goes by its module. */
-static const char *frame_name(const Taker *taker, uint32_t stack) {
-    const Trace *trace = taker->context->trace;
-    if (taker->stacks != &trace->stack || site_is_named(trace, stack))
-        return trace_text(trace, taker->stacks->function[stack]);
+static const char *frame_name(const TopicBuilder *builder, uint32_t stack) {
+    const Trace *trace = builder->context->trace;
+    if (builder->stacks != &trace->stack || site_is_named(trace, stack))
+        return trace_text(trace, builder->stacks->function[stack]);
     return trace->stack.module[stack] ? trace_text(trace, trace->stack.module[stack]) : "[unknown]";
 }
 
-static uint32_t path_of(Taker *taker, uint32_t stack) {
-    for (; stack != NONE && !taker->paths_plus_1[stack]; stack = taker->stacks->parent_id[stack])
-        *VEC_ADD(taker->context->arena, &taker->unmapped) = stack;
-    uint32_t path = stack == NONE ? NONE : taker->paths_plus_1[stack] - 1;
-    while (taker->unmapped.count > 0) {
-        stack = taker->unmapped.at[--taker->unmapped.count];
-        taker->paths_plus_1[stack] = 1 + (path = path_extend(taker, path, frame_name(taker, stack)));
+static uint32_t path_of(TopicBuilder *builder, uint32_t stack) {
+    for (; stack != NONE && !builder->paths_plus_1[stack]; stack = builder->stacks->parent_id[stack])
+        *VEC_ADD(builder->context->arena, &builder->unmapped) = stack;
+    uint32_t path = stack == NONE ? NONE : builder->paths_plus_1[stack] - 1;
+    while (builder->unmapped.count > 0) {
+        stack = builder->unmapped.at[--builder->unmapped.count];
+        builder->paths_plus_1[stack] = 1 + (path = path_extend(builder, path, frame_name(builder, stack)));
     }
     return path;
 }
 
-static void amount_add(Taker *taker, uint32_t path, int64_t amount, int64_t count) {
-    taker->topic->self[taker->side].at[path] += int_or(amount, 0);
-    taker->topic->counts[taker->side].at[path] += count;
-    taker->topic->is_recorded[taker->side] = true;
+static void amount_add(TopicBuilder *builder, uint32_t path, int64_t amount, int64_t count) {
+    builder->topic->self[builder->side].at[path] += int_or(amount, 0);
+    builder->topic->counts[builder->side].at[path] += count;
+    builder->topic->is_recorded[builder->side] = true;
 }
 
-static void profile_take(Taker *taker, const Profile *profile) {
+static void profile_take(TopicBuilder *builder, const Profile *profile) {
     for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++)
-        if (profile->self[stack] > 0) amount_add(taker, path_of(taker, stack), profile->self[stack], 0);
-    if (profile->stackless > 0) amount_add(taker, path_extend(taker, NONE, "[no stack]"), profile->stackless, 0);
+        if (profile->self[stack] > 0) amount_add(builder, path_of(builder, stack), profile->self[stack], 0);
+    if (profile->stackless > 0) amount_add(builder, path_extend(builder, NONE, "[no stack]"), profile->stackless, 0);
 }
 
 /* Samples of elapsed time are mostly of threads that wait. Those that only count become times, since two recordings may
@@ -77,59 +77,60 @@ static void functions_take(Diff *diff, int side, const AnalysisContext *context,
         profile = profile_in_time(context, params);
     }
     if (profile.rows == 0) return;
-    Taker taker = taker_new(diff, TOPIC_FUNCTION, side, context, profile.stacks, profile.unit);
-    profile_take(&taker, &profile);
-    taker.topic->weight_scales[side] = profile.scale;
-    taker.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && params.weigh == WEIGH_SAMPLES
-                                   ? arena_copy(diff->arena, perf_name_base(profile.kind))
-                                   : "";
-    if (params.weigh == WEIGH_BYTES) taker.topic->row_weights[side] = (double)profile.total / (double)profile.rows;
+    TopicBuilder builder = taker_new(diff, TOPIC_FUNCTION, side, context, profile.stacks, profile.unit);
+    profile_take(&builder, &profile);
+    builder.topic->weight_scales[side] = profile.scale;
+    builder.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && params.weigh == WEIGH_SAMPLES
+                                     ? arena_copy(diff->arena, perf_name_base(profile.kind))
+                                     : "";
+    if (params.weigh == WEIGH_BYTES) builder.topic->row_weights[side] = (double)profile.total / (double)profile.rows;
     if (params.weigh == WEIGH_SAMPLES && profile.total > 0)
-        taker.topic->row_weights[side] = profile.squares / (double)profile.total / (double)profile.scale;
+        builder.topic->row_weights[side] = profile.squares / (double)profile.total / (double)profile.scale;
 }
 
 static void slices_take(Diff *diff, int side, const AnalysisContext *context, const char *category) {
     Profile profile = profile_new(context, (ProfileParams){WEIGH_SLICES, .category = category});
-    Taker taker = taker_new(diff, TOPIC_SLICE, side, context, profile.stacks, UNIT_DUR);
+    TopicBuilder builder = taker_new(diff, TOPIC_SLICE, side, context, profile.stacks, UNIT_DUR);
     for (uint32_t stack = 0; stack < profile.stacks->table.count; stack++)
-        amount_add(&taker, path_of(&taker, stack), profile.self[stack], profile.counts[stack]);
+        amount_add(&builder, path_of(&builder, stack), profile.self[stack], profile.counts[stack]);
 }
 
 /* Most rows repeat a few pairs of a stack and a type. */
-static void typed_add(Taker *taker, Map *known, uint32_t stack, Str type, int64_t amount) {
-    const Trace *trace = taker->context->trace;
+static void typed_add(TopicBuilder *builder, Map *known, uint32_t stack, Str type, int64_t amount) {
+    const Trace *trace = builder->context->trace;
     uint32_t *path = map_at(known, type, stack);
-    if (*path == NONE) *path = path_extend(taker, path_of(taker, site_of_call(trace, stack)), trace_text(trace, type));
-    amount_add(taker, *path, amount, 1);
+    if (*path == NONE)
+        *path = path_extend(builder, path_of(builder, site_of_call(trace, stack)), trace_text(trace, type));
+    amount_add(builder, *path, amount, 1);
 }
 
 static void runtime_take(Diff *diff, int side, const AnalysisContext *context) {
     const Trace *trace = context->trace;
     Map known = {context->arena};
-    Taker taker = taker_new(diff, TOPIC_ALLOCATION, side, context, &trace->stack, UNIT_BYTES);
+    TopicBuilder builder = taker_new(diff, TOPIC_ALLOCATION, side, context, &trace->stack, UNIT_BYTES);
     IndexVec rows = allocations_chosen(context, ALL_ALLOCATIONS);
     double bytes = 0;
     for (size_t i = 0; i < rows.count; i++) {
-        typed_add(&taker, &known, trace->allocation.stack_id[rows.at[i]], trace->allocation.type[rows.at[i]],
+        typed_add(&builder, &known, trace->allocation.stack_id[rows.at[i]], trace->allocation.type[rows.at[i]],
                   trace->allocation.bytes[rows.at[i]]);
         bytes += (double)int_or(trace->allocation.bytes[rows.at[i]], 0);
     }
-    if (rows.count > 0) taker.topic->row_weights[side] = bytes / (double)rows.count;
+    if (rows.count > 0) builder.topic->row_weights[side] = bytes / (double)rows.count;
 
     map_clear(&known);
-    taker = taker_new(diff, TOPIC_EXCEPTION, side, context, &trace->stack, UNIT_COUNT);
-    taker.topic->is_recorded[side] = measurement_reading(&diff->runs[side], "exceptions");
-    taker.topic->row_weights[side] = 1;
+    builder = taker_new(diff, TOPIC_EXCEPTION, side, context, &trace->stack, UNIT_COUNT);
+    builder.topic->is_recorded[side] = measurement_reading(&diff->runs[side], "exceptions");
+    builder.topic->row_weights[side] = 1;
     rows = throws_chosen(context, NULL);
     for (size_t i = 0; i < rows.count; i++)
-        typed_add(&taker, &known, trace->exception.stack_id[rows.at[i]], trace->exception.type[rows.at[i]], 1);
+        typed_add(&builder, &known, trace->exception.stack_id[rows.at[i]], trace->exception.type[rows.at[i]], 1);
 
     map_clear(&known);
-    taker = taker_new(diff, TOPIC_METHOD, side, context, &trace->stack, UNIT_DUR);
+    builder = taker_new(diff, TOPIC_METHOD, side, context, &trace->stack, UNIT_DUR);
     rows = compilations_chosen(context);
     const int64_t *self_durs = compilations_self_durs(context, rows);
     for (size_t i = 0; i < rows.count; i++)
-        typed_add(&taker, &known, NONE, trace->jit.method[rows.at[i]], self_durs[rows.at[i]]);
+        typed_add(&builder, &known, NONE, trace->jit.method[rows.at[i]], self_durs[rows.at[i]]);
 }
 
 Diff *diff_new(Arena *arena) {

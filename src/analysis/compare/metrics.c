@@ -51,7 +51,7 @@ typedef struct {
 } MeasurementBuilder;
 
 static void reading_add(MeasurementBuilder builder, const char *name, int64_t value) {
-    if (value != NULL_INT) *VEC_ADD(builder.arena, &builder.result->readings) = (Reading){name, (double)value};
+    if (value != NULL_INT) *VEC_ADD(builder.arena, &builder.result->readings) = (MetricValue){name, (double)value};
 }
 
 /* These two give NULL_INT for a tally that has nothing to add up. */
@@ -73,7 +73,8 @@ static bool has_runtime(const AnalysisContext *context) {
 }
 
 static void reading_add_or_zero(MeasurementBuilder builder, const char *name, int64_t value) {
-    *VEC_ADD(builder.arena, &builder.result->readings) = (Reading){name, (double)int_or(value, 0), value == NULL_INT};
+    *VEC_ADD(builder.arena, &builder.result->readings) =
+        (MetricValue){name, (double)int_or(value, 0), value == NULL_INT};
 }
 
 /* Collections and allocation are switched on together, so either shows that the other's zero is a true one. */
@@ -254,7 +255,7 @@ Measurement measure_run(Arena *arena, const AnalysisContext *context) {
     return result;
 }
 
-const Reading *measurement_reading(const Measurement *measurement, const char *name) {
+const MetricValue *measurement_reading(const Measurement *measurement, const char *name) {
     for (size_t i = 0; i < measurement->readings.count; i++)
         if (strcmp(measurement->readings.at[i].name, name) == 0) return &measurement->readings.at[i];
     return NULL;

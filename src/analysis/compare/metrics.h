@@ -17,9 +17,9 @@ typedef struct {
     const char *name;
     double value;
     bool is_silent; /* it is 0 because its events are absent, which may mean that they were not recorded */
-} Reading;
+} MetricValue;
 
-typedef VEC(Reading) ReadingVec;
+typedef VEC(MetricValue) MetricValueVec;
 typedef VEC(const char *) NameVec;
 
 /* All of it lies in the arena, and outlives the trace. */
@@ -27,7 +27,7 @@ typedef struct {
     const char *path, *os, *arch; /* the last two are "unknown" if the trace does not say */
     int64_t lost_events;
     const char *losses; /* in words; NULL if there are none */
-    ReadingVec readings;
+    MetricValueVec readings;
     NameVec modules;     /* file names, sorted */
     const char *formats; /* of its sources, such as "nettrace + perf" */
     bool is_sequence;    /* it has recordings of one format that follow each other, and so may be several runs */
@@ -38,7 +38,7 @@ typedef struct {
 Measurement measure_run(Arena *arena, const AnalysisContext *context);
 
 /* NULL if there is none. */
-const Reading *measurement_reading(const Measurement *measurement, const char *name);
+const MetricValue *measurement_reading(const Measurement *measurement, const char *name);
 
 /* Sorts names and drops repeats, in any letter case. */
 void names_settle(NameVec *names);

@@ -11,14 +11,14 @@ typedef struct {
     void *states[COUNT_OF(parts)]; /* NULL for a part that is not running */
 } Analysis;
 
-enum { MEMO_BITS = 6, MEMO_BYTES = 1024 };
+enum { MEMO_BITS = 6, CACHED_BYTES = 1024 };
 
 /* A payload that was seen before, decoded. */
 typedef struct {
     ClrEvent in;
     uint32_t size; /* 0 if there is none yet */
-    uint8_t bytes[MEMO_BYTES];
-} Memo;
+    uint8_t bytes[CACHED_BYTES];
+} CachedPayload;
 
 /* The way from one event type to one handler. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     void *state;
     bool notes_health;
     ClrEvent in;
-    Memo *memos; /* made on first use */
+    CachedPayload *cache; /* made on first use */
 } Route;
 
 static inline void route_call(const Route *route, ClrEvent *in, const Event *event) {
@@ -50,25 +50,25 @@ static void route_decoded(void *state, const Event *event) {
  * one with a copy is several times cheaper than finding the ends of its texts and hashing them. */
 static void route_repeating(void *state, const Event *event) {
     Route *route = state;
-    if (event->size < 16 || event->size > MEMO_BYTES) {
+    if (event->size < 16 || event->size > CACHED_BYTES) {
         route_decoded(state, event);
         return;
     }
-    if (!route->memos) route->memos = ARENA_ARRAY(route->in.dotnet->arena, Memo, 1 << MEMO_BITS);
+    if (!route->cache) route->cache = ARENA_ARRAY(route->in.dotnet->arena, CachedPayload, 1 << MEMO_BITS);
     uint64_t ends = load_u64(event->payload) + 31 * load_u64(event->payload + event->size - 16) + event->size;
-    Memo *memo = &route->memos[ends * 0x9e3779b97f4a7c15u >> (64 - MEMO_BITS)];
-    if (memo->size != event->size || memcmp(memo->bytes, event->payload, event->size) != 0) {
-        memo->in = route->in;
-        memo->size = 0;
-        memcpy(memo->bytes, event->payload, event->size);
-        if (!clr_decode(memo->in.plan, (Bytes){memo->bytes, event->size}, &memo->in.record)) {
+    CachedPayload *cached = &route->cache[ends * 0x9e3779b97f4a7c15u >> (64 - MEMO_BITS)];
+    if (cached->size != event->size || memcmp(cached->bytes, event->payload, event->size) != 0) {
+        cached->in = route->in;
+        cached->size = 0;
+        memcpy(cached->bytes, event->payload, event->size);
+        if (!clr_decode(cached->in.plan, (Bytes){cached->bytes, event->size}, &cached->in.record)) {
             route_decoded(state, event);
             return;
         }
-        clr_intern_all(memo->in.plan, memo->in.dotnet->trace, &memo->in.record);
-        memo->size = event->size;
+        clr_intern_all(cached->in.plan, cached->in.dotnet->trace, &cached->in.record);
+        cached->size = event->size;
     }
-    route_call(route, &memo->in, event);
+    route_call(route, &cached->in, event);
 }
 
 static EventHandler *route_for(const ClrEvent *in) {

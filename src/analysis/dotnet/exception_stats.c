@@ -112,7 +112,7 @@ ResultTable *exception_stats_sites(const AnalysisContext *context, const char *t
 typedef struct {
     int64_t counts[3], durs[3]; /* by HandlerKind */
     Str catcher;
-} Handled;
+} HandlerTotals;
 
 ResultTable *exception_stats_throws(const AnalysisContext *context, const char *type) {
     static const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
@@ -138,10 +138,10 @@ ResultTable *exception_stats_throws(const AnalysisContext *context, const char *
     IndexVec rows = throws_chosen(context, type);
     size_t shown = MIN(rows.count, context->limit);
     uint32_t first = shown ? rows.at[0] : 0, span = shown ? rows.at[shown - 1] - first + 1 : 0;
-    Handled *handled = ARENA_ARRAY(context->arena, Handled, span);
+    HandlerTotals *handled = ARENA_ARRAY(context->arena, HandlerTotals, span);
     for (uint32_t row = 0; row < handlers->table.count; row++) {
         if (handlers->exception_id[row] - first >= span) continue;
-        Handled *by = &handled[handlers->exception_id[row] - first];
+        HandlerTotals *by = &handled[handlers->exception_id[row] - first];
         uint8_t kind = handlers->kind[row];
         if (by->counts[kind]++ == 0) by->durs[kind] = NULL_INT;
         int_accumulate(&by->durs[kind], handlers->dur[row]);
@@ -151,7 +151,7 @@ ResultTable *exception_stats_throws(const AnalysisContext *context, const char *
     result->omitted = rows.count - shown;
     for (size_t i = 0; i < shown; i++) {
         uint32_t row = rows.at[i];
-        const Handled *by = &handled[row - first];
+        const HandlerTotals *by = &handled[row - first];
 #define HANDLER_CELLS(kind) \
     value_int(throws->caught[row] == NULL_U8 ? NULL_INT : by->counts[kind]), \
         value_int(by->counts[kind] ? by->durs[kind] : NULL_INT)

@@ -13,42 +13,43 @@ typedef struct {
     Map parts; /* by frame, into `starts` */
     IndexVec starts;
     Map outers; /* of one frame, by track and name: the latest slice that lies in no other of its name */
-} Ledger;
+} FrameTimes;
 
-static NameTime *ledger_at(Ledger *ledger, uint32_t frame, Str name) {
-    uint32_t *index = map_at(&ledger->indexes, frame, name);
+static NameTime *frame_times_at(FrameTimes *frame_times, uint32_t frame, Str name) {
+    uint32_t *index = map_at(&frame_times->indexes, frame, name);
     if (*index == NONE) {
-        *index = (uint32_t)ledger->times.count;
-        *VEC_ADD(ledger->context->arena, &ledger->times) = (NameTime){name};
+        *index = (uint32_t)frame_times->times.count;
+        *VEC_ADD(frame_times->context->arena, &frame_times->times) = (NameTime){name};
     }
-    return &ledger->times.at[*index];
+    return &frame_times->times.at[*index];
 }
 
-static void ledger_add_frame(Ledger *ledger, uint32_t frame, SliceChoice *choice, IndexVec meeting) {
-    const Trace *trace = ledger->context->trace;
+static void frame_times_add_frame(FrameTimes *frame_times, uint32_t frame, SliceChoice *choice, IndexVec meeting) {
+    const Trace *trace = frame_times->context->trace;
     const SliceTable *slices = &trace->slice;
     Span span = frame_span(trace, frame);
-    map_clear(&ledger->outers);
+    map_clear(&frame_times->outers);
     for (size_t i = 0; i < meeting.count; i++) {
         uint32_t row = meeting.at[i], parent = slices->parent_id[row];
         int64_t dur = span_overlap(span, slices->ts[row], slices->dur[row]);
         if (dur == 0 || trace->track.upid[slices->track_id[row]] != trace->frame.upid[frame]) continue;
         if (parent != NONE && slice_is_chosen(choice, parent))
-            ledger_at(ledger, frame, slices->name[parent])->self_dur -= dur;
+            frame_times_at(frame_times, frame, slices->name[parent])->self_dur -= dur;
         if (!slice_is_chosen(choice, row)) continue;
-        NameTime *time = ledger_at(ledger, frame, slices->name[row]);
+        NameTime *time = frame_times_at(frame_times, frame, slices->name[row]);
         time->count++;
-        uint32_t *outer = map_at(&ledger->outers, slices->track_id[row], slices->name[row]);
+        uint32_t *outer = map_at(&frame_times->outers, slices->track_id[row], slices->name[row]);
         if (*outer == NONE || slices->ts[row] >= slices->ts[*outer] + slices->dur[*outer])
             *outer = row, time->dur += dur;
         time->self_dur += dur;
     }
 }
 
-static Ledger ledger_new(const AnalysisContext *context, SliceFilter slices, const RankedFrame *frames, size_t count) {
+static FrameTimes frame_times_new(const AnalysisContext *context, SliceFilter slices, const RankedFrame *frames,
+                                  size_t count) {
     Arena *arena = context->arena;
     const Trace *trace = context->trace;
-    Ledger ledger = {context, .indexes.arena = arena, .parts.arena = arena, .outers.arena = arena};
+    FrameTimes frame_times = {context, .indexes.arena = arena, .parts.arena = arena, .outers.arena = arena};
     int64_t *rows = ARENA_ARRAY(arena, int64_t, 2 * count);
     for (size_t i = 0; i < count; i++) rows[2 * i] = frames[i].row, rows[2 * i + 1] = frames[i].median;
     sort_ints(arena, rows, 2 * count);
@@ -56,27 +57,27 @@ static Ledger ledger_new(const AnalysisContext *context, SliceFilter slices, con
     whole.scope.start_ts = INT64_MIN;
     whole.scope.end_ts = INT64_MAX;
     SliceChoice choice = slice_choice_new(&whole, slices, true);
-    Spanning spanning = {trace->slice.ts, trace->slice.dur, trace->slice.table.count};
+    SpanCursor spanning = {trace->slice.ts, trace->slice.dur, trace->slice.table.count};
     for (size_t i = 0; i < 2 * count; i++) {
         if (i > 0 && rows[i] == rows[i - 1]) continue;
-        *map_at(&ledger.parts, 0, (uint64_t)rows[i]) = (uint32_t)ledger.starts.count;
-        *VEC_ADD(arena, &ledger.starts) = (uint32_t)ledger.times.count;
+        *map_at(&frame_times.parts, 0, (uint64_t)rows[i]) = (uint32_t)frame_times.starts.count;
+        *VEC_ADD(arena, &frame_times.starts) = (uint32_t)frame_times.times.count;
         spanning_advance(arena, &spanning, frame_span(trace, (uint32_t)rows[i]));
-        ledger_add_frame(&ledger, (uint32_t)rows[i], &choice, spanning.rows);
+        frame_times_add_frame(&frame_times, (uint32_t)rows[i], &choice, spanning.rows);
     }
-    *VEC_ADD(arena, &ledger.starts) = (uint32_t)ledger.times.count;
-    return ledger;
+    *VEC_ADD(arena, &frame_times.starts) = (uint32_t)frame_times.times.count;
+    return frame_times;
 }
 
-static GrowthVec growth_of_frame(const Ledger *ledger, RankedFrame frame) {
-    Arena *arena = ledger->context->arena;
-    const uint32_t *start = &ledger->starts.at[map_get(&ledger->parts, 0, frame.row)];
+static GrowthVec growth_of_frame(const FrameTimes *frame_times, RankedFrame frame) {
+    Arena *arena = frame_times->context->arena;
+    const uint32_t *start = &frame_times->starts.at[map_get(&frame_times->parts, 0, frame.row)];
     GrowthVec found = {0}, ranked = {0};
     IndexVec order = {0};
     IntVec gains = {0};
     for (uint32_t i = start[0]; i < start[1]; i++) {
-        uint32_t usual = map_get(&ledger->indexes, frame.median, ledger->times.at[i].name);
-        Growth growth = {ledger->times.at[i], usual == NONE ? (NameTime){0} : ledger->times.at[usual]};
+        uint32_t usual = map_get(&frame_times->indexes, frame.median, frame_times->times.at[i].name);
+        Growth growth = {frame_times->times.at[i], usual == NONE ? (NameTime){0} : frame_times->times.at[usual]};
         if (growth.here.dur <= growth.usual.dur && growth_self_dur(&growth) <= 0) continue;
         *VEC_ADD(arena, &order) = (uint32_t)found.count;
         *VEC_ADD(arena, &gains) = growth_self_dur(&growth);
@@ -89,9 +90,9 @@ static GrowthVec growth_of_frame(const Ledger *ledger, RankedFrame frame) {
 
 const GrowthVec *growth_find(const AnalysisContext *context, SliceFilter slices, const RankedFrame *frames,
                              size_t count) {
-    Ledger ledger = ledger_new(context, slices, frames, count);
+    FrameTimes frame_times = frame_times_new(context, slices, frames, count);
     GrowthVec *all = ARENA_ARRAY(context->arena, GrowthVec, count);
-    for (size_t i = 0; i < count; i++) all[i] = growth_of_frame(&ledger, frames[i]);
+    for (size_t i = 0; i < count; i++) all[i] = growth_of_frame(&frame_times, frames[i]);
     return all;
 }
 

@@ -10,7 +10,7 @@
 #include "analysis/tally.h"
 #include "analysis/value_text.h"
 
-Parts profile_parts(Weigh weigh) {
+Parts profile_parts(WeightKind weigh) {
     static const Parts parts[WEIGH_COUNT] = {PART(SAMPLES), PART(ALLOCATIONS), PART(EXCEPTIONS), PART(CONTENTION),
                                              PART(SLICES)};
     return parts[weigh];
@@ -106,7 +106,7 @@ Profile profile_totals(const AnalysisContext *context, ProfileParams params) {
     return profile;
 }
 
-Weigh profile_usual_weigh(const AnalysisContext *context, ProfileParams params) {
+WeightKind profile_usual_weigh(const AnalysisContext *context, ProfileParams params) {
     if (profile_sample_kind(params) || sample_kinds(context).count > 0) return WEIGH_SAMPLES;
     SliceChoice choice = slice_choice_new(context, (SliceFilter){.category = params.category}, false);
     EACH_CHOSEN_SLICE(row, choice) return WEIGH_SLICES;
@@ -167,8 +167,8 @@ uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks) {
     return ids;
 }
 
-Family family_of(Arena *arena, const uint32_t *parents, const IndexVec *order, uint32_t count) {
-    Family family = {ARENA_ARRAY(arena, uint32_t, (size_t)count + 1), ARENA_ARRAY(arena, uint32_t, count)};
+TreeLinks family_of(Arena *arena, const uint32_t *parents, const IndexVec *order, uint32_t count) {
+    TreeLinks family = {ARENA_ARRAY(arena, uint32_t, (size_t)count + 1), ARENA_ARRAY(arena, uint32_t, count)};
     memset(family.first_child, 0xff, ((size_t)count + 1) * sizeof(uint32_t));
     for (size_t i = order ? order->count : count; i-- > 0;) {
         uint32_t node = order ? order->at[i] : (uint32_t)i, parent = MIN(parents[node], count);
@@ -194,7 +194,7 @@ void profile_add_totals(Arena *arena, const StackTable *stacks, const uint32_t *
         subtree[stack] += self[stack];
         if (parents[stack] != NONE) subtree[parents[stack]] += subtree[stack];
     }
-    Family family = family_of(arena, parents, NULL, count);
+    TreeLinks family = family_of(arena, parents, NULL, count);
     for (uint32_t node = family.first_child[count]; node != NONE;) {
         if (on_path[ids[node]]++ == 0) totals[ids[node]] += subtree[node];
         uint32_t next = family.first_child[node];
@@ -228,7 +228,7 @@ static Functions functions_of(const AnalysisContext *context, const Profile *pro
     return functions;
 }
 
-const char *profile_measure_name(const Profile *profile, Weigh weigh) {
+const char *profile_measure_name(const Profile *profile, WeightKind weigh) {
     static const char *const names[] = {"elapsed time", "CPU time", "a counter", NULL};
     return weigh == WEIGH_SAMPLES ? names[sample_meaning(profile->kind).measure] : NULL;
 }
@@ -270,7 +270,7 @@ ResultTable *profile_functions(const AnalysisContext *context, ProfileParams par
     const Trace *trace = context->trace;
     Profile profile = profile_new(context, params);
     Functions functions = functions_of(context, &profile, by_total);
-    Show module_show = modules_tell(context, profile.stacks, functions.order) ? SHOW_ALWAYS : SHOW_SEVERAL;
+    ColumnShow module_show = modules_tell(context, profile.stacks, functions.order) ? SHOW_ALWAYS : SHOW_SEVERAL;
     const ResultColumn columns[] = {{"self", profile.unit},
                                     {"self_share", UNIT_SHARE, .heading = "%"},
                                     {"self_managed", profile.unit, .heading = "managed"},

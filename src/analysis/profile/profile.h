@@ -4,11 +4,11 @@
 
 #include "analysis/context.h"
 
-typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_COUNT } Weigh;
+typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_COUNT } WeightKind;
 
 /* What a profile adds up. A zeroed one takes the usual samples. */
 typedef struct {
-    Weigh weigh;
+    WeightKind weigh;
     const char *kind;     /* of samples or allocations */
     const char *event;    /* of samples; it gives way to `kind` */
     const char *type;     /* of exceptions or allocations: a pattern */
@@ -36,10 +36,10 @@ typedef struct {
 } Profile;
 
 /* Returns the parts that a profile of this weight needs. */
-Parts profile_parts(Weigh weigh);
+Parts profile_parts(WeightKind weigh);
 
 /* What to add up when the user has not said: samples, unless there are none and there are slices. Needs both. */
-Weigh profile_usual_weigh(const AnalysisContext *context, ProfileParams params);
+WeightKind profile_usual_weigh(const AnalysisContext *context, ProfileParams params);
 
 Profile profile_new(const AnalysisContext *context, ProfileParams params);
 
@@ -71,13 +71,13 @@ static inline void stack_path_of(Arena *arena, const StackTable *stacks, uint32_
 /* Children of each node of a forest whose parents come before their children. Node `count` is the root of all. */
 typedef struct {
     uint32_t *first_child, *next_sibling;
-} Family;
+} TreeLinks;
 
 /* Children are listed in the order in which they stand in `order`, or by number if that is NULL. */
-Family family_of(Arena *arena, const uint32_t *parents, const IndexVec *order, uint32_t count);
+TreeLinks family_of(Arena *arena, const uint32_t *parents, const IndexVec *order, uint32_t count);
 
 /* Returns "elapsed time", "CPU time" or "a counter" for a profile of samples that tell it; else NULL. */
-const char *profile_measure_name(const Profile *profile, Weigh weigh);
+const char *profile_measure_name(const Profile *profile, WeightKind weigh);
 
 /* A function or a module, with the weight of the stacks that end in it. */
 typedef struct {

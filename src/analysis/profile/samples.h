@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/context.h"
-#include "analysis/profile/sample_worth.h"
+#include "analysis/profile/sample_dur.h"
 #include "model/scope.h"
 
 /* Samples that measure different things are never added. Unless a kind is asked for, those of CPU

@@ -53,31 +53,31 @@ static void tree_add_callees(Tree *tree, uint32_t function) {
 typedef struct {
     uint32_t stack, node;
     int64_t weight;
-} Climber;
+} StackWeight;
 
-typedef VEC(Climber) ClimberVec;
+typedef VEC(StackWeight) StackWeightVec;
 
 /* Turns stacks over, a level at a time, so that a branch too light to be shown is not followed: whole, the result would
  * be the square of the stacks' depth. A root's `self` is its own, and a caller has none. */
-static void tree_add_callers(Tree *tree, ClimberVec climbers) {
+static void tree_add_callers(Tree *tree, StackWeightVec stack_weights) {
     size_t max_depth = tree->params.max_depth;
-    for (size_t depth = 0; climbers.count > 0 && (depth < max_depth || max_depth == 0); depth++) {
-        for (size_t i = 0; i < climbers.count; i++) {
-            Climber *climber = &climbers.at[i];
-            climber->node = tree_child(tree, climber->node, climber->stack);
-            tree->total.at[climber->node] += climber->weight;
-            tree->self.at[climber->node] =
-                depth == 0 ? tree->self.at[climber->node] + tree->profile.self[climber->stack] : NULL_INT;
+    for (size_t depth = 0; stack_weights.count > 0 && (depth < max_depth || max_depth == 0); depth++) {
+        for (size_t i = 0; i < stack_weights.count; i++) {
+            StackWeight *stack_weight = &stack_weights.at[i];
+            stack_weight->node = tree_child(tree, stack_weight->node, stack_weight->stack);
+            tree->total.at[stack_weight->node] += stack_weight->weight;
+            tree->self.at[stack_weight->node] =
+                depth == 0 ? tree->self.at[stack_weight->node] + tree->profile.self[stack_weight->stack] : NULL_INT;
         }
         size_t kept = 0;
-        for (size_t i = 0; i < climbers.count; i++) {
-            Climber climber = climbers.at[i];
-            climber.stack = tree->profile.stacks->parent_id[climber.stack];
-            if (climber.stack != NONE &&
-                (double)tree->total.at[climber.node] >= tree->params.min_share * (double)tree->profile.total)
-                climbers.at[kept++] = climber;
+        for (size_t i = 0; i < stack_weights.count; i++) {
+            StackWeight stack_weight = stack_weights.at[i];
+            stack_weight.stack = tree->profile.stacks->parent_id[stack_weight.stack];
+            if (stack_weight.stack != NONE &&
+                (double)tree->total.at[stack_weight.node] >= tree->params.min_share * (double)tree->profile.total)
+                stack_weights.at[kept++] = stack_weight;
         }
-        climbers.count = kept;
+        stack_weights.count = kept;
     }
 }
 
@@ -92,7 +92,7 @@ static CallTree tree_walk(const Tree *tree, bool only_hot) {
         if ((double)tree->total.at[node] >= least || tree->parent.at[node] == NONE)
             *VEC_ADD(context->arena, &order) = node;
     rows_sort_descending(context->arena, &order, tree->total.at);
-    Family family = family_of(context->arena, tree->parent.at, &order, count);
+    TreeLinks family = family_of(context->arena, tree->parent.at, &order, count);
     bool hot = true; /* until the walk first turns back */
     for (uint32_t node = family.first_child[count], depth = 0, row = 0; node != NONE && (hot || !only_hot);) {
         int64_t total = tree->total.at[node];
@@ -121,12 +121,12 @@ static CallTree tree_walk(const Tree *tree, bool only_hot) {
 }
 
 /* Returns a climber for each stack with weight of its own. */
-static ClimberVec climbers_of_leaves(const Tree *tree) {
-    ClimberVec climbers = {0};
+static StackWeightVec stack_weights_of_leaves(const Tree *tree) {
+    StackWeightVec stack_weights = {0};
     for (uint32_t stack = 0; stack < tree->profile.stacks->table.count; stack++)
         if (tree->profile.self[stack])
-            *VEC_ADD(tree->context->arena, &climbers) = (Climber){stack, NONE, tree->profile.self[stack]};
-    return climbers;
+            *VEC_ADD(tree->context->arena, &stack_weights) = (StackWeight){stack, NONE, tree->profile.self[stack]};
+    return stack_weights;
 }
 
 /* The whole name is best; then the name up to its arguments, or its last dotted parts; then any part of it. */
@@ -181,19 +181,19 @@ static uint32_t function_wanted(const Tree *tree, const int64_t *weights) {
 }
 
 /* Returns a climber for each outermost call of the function. */
-static ClimberVec climbers_of_function(const Tree *tree) {
+static StackWeightVec stack_weights_of_function(const Tree *tree) {
     const StackTable *stacks = tree->profile.stacks;
     int64_t *weights = subtree_weights(tree);
     uint32_t function = function_wanted(tree, weights);
     bool *inside = ARENA_ARRAY(tree->context->arena, bool, stacks->table.count);
-    ClimberVec climbers = {0};
+    StackWeightVec stack_weights = {0};
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         bool below = stacks->parent_id[stack] != NONE && inside[stacks->parent_id[stack]];
         inside[stack] = below || tree->function_ids[stack] == function;
         if (inside[stack] && !below && weights[stack])
-            *VEC_ADD(tree->context->arena, &climbers) = (Climber){stack, NONE, weights[stack]};
+            *VEC_ADD(tree->context->arena, &stack_weights) = (StackWeight){stack, NONE, weights[stack]};
     }
-    return climbers;
+    return stack_weights;
 }
 
 CallTree call_tree_new(const AnalysisContext *context, TreeParams params, TreeShape shape) {
@@ -201,7 +201,8 @@ CallTree call_tree_new(const AnalysisContext *context, TreeParams params, TreeSh
     Profile profile = profile_new(context, params.profile);
     Tree tree = {context, params, profile, profile_function_ids(context->arena, profile.stacks), {context->arena}};
     if (shape == TREE_BOTTOM_UP || shape == TREE_CALLERS)
-        tree_add_callers(&tree, shape == TREE_CALLERS ? climbers_of_function(&tree) : climbers_of_leaves(&tree));
+        tree_add_callers(&tree,
+                         shape == TREE_CALLERS ? stack_weights_of_function(&tree) : stack_weights_of_leaves(&tree));
     else if (shape == TREE_TOP_DOWN || !params.function)
         tree_add_callees(&tree, NONE);
     else

@@ -16,45 +16,46 @@ typedef struct {
     CoreCounterTable *rows;
     Intervals intervals;
     size_t index;
-    Spanning readings;
+    SpanCursor readings;
     uint32_t *series_ids; /* by reading */
     VEC(Series) series;
     IntVec touched;
-} Sharing;
+} CounterSplitter;
 
-static void series_number(Sharing *sharing) {
-    const HwCounterTable *readings = &sharing->context->trace->hw_counter;
-    Interner keys = {.arena = sharing->arena};
-    sharing->series_ids = ARENA_ARRAY(sharing->arena, uint32_t, readings->table.count);
+static void series_number(CounterSplitter *splitter) {
+    const HwCounterTable *readings = &splitter->context->trace->hw_counter;
+    Interner keys = {.arena = splitter->arena};
+    splitter->series_ids = ARENA_ARRAY(splitter->arena, uint32_t, readings->table.count);
     for (uint32_t row = 0; row < readings->table.count; row++) {
         const uint32_t key[] = {readings->name[row], readings->place[row], readings->utid[row], readings->cpu[row],
                                 readings->scope[row]};
-        sharing->series_ids[row] = intern_add(&keys, (Bytes){(const uint8_t *)key, sizeof key});
-        VEC_AT(sharing->arena, &sharing->series, sharing->series_ids[row])->row = row;
+        splitter->series_ids[row] = intern_add(&keys, (Bytes){(const uint8_t *)key, sizeof key});
+        VEC_AT(splitter->arena, &splitter->series, splitter->series_ids[row])->row = row;
     }
 }
 
-static void readings_cut(Sharing *sharing, Span span) {
-    const HwCounterTable *readings = &sharing->context->trace->hw_counter;
-    spanning_advance(sharing->arena, &sharing->readings,
-                     intervals_reach(sharing->context, &sharing->intervals, sharing->index++));
-    for (size_t i = 0; i < sharing->readings.rows.count; i++) {
-        uint32_t row = sharing->readings.rows.at[i];
+static void readings_cut(CounterSplitter *splitter, Span span) {
+    const HwCounterTable *readings = &splitter->context->trace->hw_counter;
+    spanning_advance(splitter->arena, &splitter->readings,
+                     intervals_reach(splitter->context, &splitter->intervals, splitter->index++));
+    for (size_t i = 0; i < splitter->readings.rows.count; i++) {
+        uint32_t row = splitter->readings.rows.at[i];
         int64_t dur = int_or(readings->dur[row], 0), piece_dur = span_overlap(span, readings->ts[row], dur);
         if (isnan(readings->value[row]) || (dur > 0 && piece_dur == 0)) continue;
-        Series *series = &sharing->series.at[sharing->series_ids[row]];
-        if (!series->touched) *VEC_ADD(sharing->arena, &sharing->touched) = sharing->series_ids[row];
+        Series *series = &splitter->series.at[splitter->series_ids[row]];
+        if (!series->touched) *VEC_ADD(splitter->arena, &splitter->touched) = splitter->series_ids[row];
         series->touched = true;
         series->observed_dur += piece_dur;
         series->amount +=
             readings->value[row] * (dur == 0 ? 1 : (double)piece_dur / (readings->additive[row] ? (double)dur : 1));
     }
-    sort_ints(sharing->arena, sharing->touched.at, sharing->touched.count);
+    sort_ints(splitter->arena, splitter->touched.at, splitter->touched.count);
 }
 
-static void share_add(Sharing *sharing, Span span, const Series *series, uint32_t utid, double value, bool exact) {
-    const HwCounterTable *readings = &sharing->context->trace->hw_counter;
-    CoreCounterTable *rows = sharing->rows;
+static void share_add(CounterSplitter *splitter, Span span, const Series *series, uint32_t utid, double value,
+                      bool exact) {
+    const HwCounterTable *readings = &splitter->context->trace->hw_counter;
+    CoreCounterTable *rows = splitter->rows;
     uint32_t row = core_counter_add(rows);
     rows->ts[row] = span.start_ts;
     rows->dur[row] = span_dur(span);
@@ -71,8 +72,8 @@ static void share_add(Sharing *sharing, Span span, const Series *series, uint32_
 
 /* Idle time is left out, since a halted core counts almost nothing, unless nothing else ran. Time that cannot be known
  * takes its share, for no thread. Counters are of the first machine. */
-static void series_share(Sharing *sharing, CoreCells in, const Series *series, double value) {
-    const Trace *trace = sharing->context->trace;
+static void series_share(CounterSplitter *splitter, CoreCells in, const Series *series, double value) {
+    const Trace *trace = splitter->context->trace;
     uint32_t lane = trace->hw_counter.cpu[series->row], idle_utid = NONE, sharers = 0;
     size_t first = 0, end;
     for (size_t high = lane < in.lanes->count && in.lanes->cpu[lane] == lane ? in.count : 0; first < high;) {
@@ -89,19 +90,19 @@ static void series_share(Sharing *sharing, CoreCells in, const Series *series, d
         else if (in.cells[end].running_dur > 0)
             busy_dur += in.cells[end].running_dur, sharers++;
     }
-    if (sharers == 0) share_add(sharing, in.span, series, idle_utid, value, true);
+    if (sharers == 0) share_add(splitter, in.span, series, idle_utid, value, true);
     for (const CoreCell *cell = in.cells + first; sharers > 0 && cell < in.cells + end; cell++)
         if (cell->running_dur > 0 && !thread_is_idle(trace, cell->utid))
-            share_add(sharing, in.span, series, cell->utid, value * ((double)cell->running_dur / (double)busy_dur),
+            share_add(splitter, in.span, series, cell->utid, value * ((double)cell->running_dur / (double)busy_dur),
                       sharers == 1);
 }
 
 static void interval_share(void *context, CoreCells in) {
-    Sharing *sharing = context;
-    const HwCounterTable *readings = &sharing->context->trace->hw_counter;
-    readings_cut(sharing, in.span);
-    for (size_t i = 0; i < sharing->touched.count; i++) {
-        Series *series = &sharing->series.at[sharing->touched.at[i]];
+    CounterSplitter *splitter = context;
+    const HwCounterTable *readings = &splitter->context->trace->hw_counter;
+    readings_cut(splitter, in.span);
+    for (size_t i = 0; i < splitter->touched.count; i++) {
+        Series *series = &splitter->series.at[splitter->touched.at[i]];
         uint32_t row = series->row;
         /* A thread's own counter stands still while it is off the core: there is nothing to make up for. */
         double whole = !readings->additive[row] ? 1
@@ -110,12 +111,12 @@ static void interval_share(void *context, CoreCells in) {
         double value =
             series->observed_dur > 0 ? series->amount * (whole / (double)series->observed_dur) : series->amount;
         if (readings->scope[row] == COUNTED_CPU && readings->additive[row])
-            series_share(sharing, in, series, value);
+            series_share(splitter, in, series, value);
         else
-            share_add(sharing, in.span, series, readings->utid[row], value, true);
+            share_add(splitter, in.span, series, readings->utid[row], value, true);
         *series = (Series){row};
     }
-    sharing->touched.count = 0;
+    splitter->touched.count = 0;
 }
 
 const Table *core_counters_tabulate(const AnalysisContext *context, int64_t interval_ns) {
@@ -123,10 +124,10 @@ const Table *core_counters_tabulate(const AnalysisContext *context, int64_t inte
     CoreCounterTable *rows = ARENA_NEW(context->arena, CoreCounterTable);
     rows->table = (Table){&table_decls[TABLE_CORE_COUNTER], context->arena};
     if (readings->table.count == 0) return &rows->table;
-    Sharing sharing = {context, arena_new(context->arena), rows, core_counters_intervals(context, interval_ns),
-                       .readings = {readings->ts, readings->dur, readings->table.count}};
-    series_number(&sharing);
-    cores_sweep(context, sharing.intervals, false, interval_share, &sharing);
-    arena_free(sharing.arena);
+    CounterSplitter splitter = {context, arena_new(context->arena), rows, core_counters_intervals(context, interval_ns),
+                                .readings = {readings->ts, readings->dur, readings->table.count}};
+    series_number(&splitter);
+    cores_sweep(context, splitter.intervals, false, interval_share, &splitter);
+    arena_free(splitter.arena);
     return &rows->table;
 }

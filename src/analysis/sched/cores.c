@@ -37,25 +37,25 @@ static bool source_has_rings(const Trace *trace, uint32_t source) {
     return false;
 }
 
-/* A core is recorded from its first switch to the end of its last stay of known length. One with hardly any switches
+/* A core is recorded from its first switch to the end of its last slice of known length. One with hardly any switches
  * has not filled its ring, and is merely quiet. */
 Span cores_recorded_span(const AnalysisContext *context) {
     enum { QUIET_ONE_IN = 20 };
     const Trace *trace = context->trace;
-    const SchedTable *stays = &trace->sched;
+    const SchedTable *sched_slices = &trace->sched;
     Span whole = scope_span(trace), recorded = whole;
     Lanes lanes = lanes_of(context);
     if (lanes.count == 0 || lanes.source[0] != lanes.source[lanes.count - 1] ||
         !source_has_rings(trace, lanes.source[0]) ||
-        sched_is_filtered(health_total(trace, &context->scope, HEALTH_BROKEN_CHAIN), stays->table.count))
+        sched_is_filtered(health_total(trace, &context->scope, HEALTH_BROKEN_CHAIN), sched_slices->table.count))
         return whole;
     Span *spans = ARENA_ARRAY(context->arena, Span, lanes.count);
     uint32_t *counts = ARENA_ARRAY(context->arena, uint32_t, lanes.count), most = 0;
-    for (uint32_t row = 0; row < stays->table.count; row++) {
-        uint32_t lane = lane_of(&lanes, trace, stays->utid[row], stays->cpu[row]);
+    for (uint32_t row = 0; row < sched_slices->table.count; row++) {
+        uint32_t lane = lane_of(&lanes, trace, sched_slices->utid[row], sched_slices->cpu[row]);
         if (lane == NONE) continue;
-        if (counts[lane]++ == 0) spans[lane].start_ts = stays->ts[row];
-        spans[lane].end_ts = stays->ts[row] + stay_known_dur(stays, row);
+        if (counts[lane]++ == 0) spans[lane].start_ts = sched_slices->ts[row];
+        spans[lane].end_ts = sched_slices->ts[row] + sched_known_dur(sched_slices, row);
         most = MAX(most, counts[lane]);
     }
     for (uint32_t lane = 0; lane < lanes.count; lane++)
@@ -65,13 +65,13 @@ Span cores_recorded_span(const AnalysisContext *context) {
 }
 
 const int64_t *cores_busy_durs(const AnalysisContext *context, Span span) {
-    const SchedTable *stays = &context->trace->sched;
+    const SchedTable *sched_slices = &context->trace->sched;
     Lanes lanes = lanes_of(context);
     int64_t *durs = ARENA_ARRAY(context->arena, int64_t, lanes.count);
-    for (uint32_t row = 0; row < stays->table.count; row++) {
-        uint32_t lane = lane_of(&lanes, context->trace, stays->utid[row], stays->cpu[row]);
-        if (lane != NONE && owner_of(context, stays->utid[row]) == OWNER_PROCESS)
-            durs[lane] += span_overlap(span, stays->ts[row], stay_known_dur(stays, row));
+    for (uint32_t row = 0; row < sched_slices->table.count; row++) {
+        uint32_t lane = lane_of(&lanes, context->trace, sched_slices->utid[row], sched_slices->cpu[row]);
+        if (lane != NONE && owner_of(context, sched_slices->utid[row]) == OWNER_PROCESS)
+            durs[lane] += span_overlap(span, sched_slices->ts[row], sched_known_dur(sched_slices, row));
     }
     return durs;
 }
@@ -105,7 +105,7 @@ typedef struct {
     Map indexes;
     VEC(CoreCell) cells;
     CoreCell nowhere; /* takes what belongs to no core */
-    Spanning stays, states, faults;
+    SpanCursor sched_slices, states, faults;
 } Sweep;
 
 static CoreCell *cell_in(Sweep *sweep, uint32_t lane, uint32_t utid) {
@@ -122,15 +122,16 @@ static CoreCell *cell_at(Sweep *sweep, uint32_t utid, uint16_t cpu) {
     return cell_in(sweep, lane_of(&sweep->lanes, sweep->trace, utid, cpu), utid);
 }
 
-static void add_stays(Sweep *sweep) {
-    const SchedTable *stays = &sweep->trace->sched;
-    for (size_t i = 0; i < sweep->stays.rows.count; i++) {
-        uint32_t row = sweep->stays.rows.at[i];
-        CoreCell *cell = cell_at(sweep, stays->utid[row], stays->cpu[row]);
-        int64_t dur = span_overlap(sweep->span, stays->ts[row], stay_known_dur(stays, row));
+static void add_sched_slices(Sweep *sweep) {
+    const SchedTable *sched_slices = &sweep->trace->sched;
+    for (size_t i = 0; i < sweep->sched_slices.rows.count; i++) {
+        uint32_t row = sweep->sched_slices.rows.at[i];
+        CoreCell *cell = cell_at(sweep, sched_slices->utid[row], sched_slices->cpu[row]);
+        int64_t dur = span_overlap(sweep->span, sched_slices->ts[row], sched_known_dur(sched_slices, row));
         cell->running_dur += dur;
         if (cell != &sweep->nowhere) sweep->known_durs[cell->lane] += dur;
-        if (stays->ts[row] >= sweep->span.start_ts) cell->switches++, cell->migrations += stays->migrated[row];
+        if (sched_slices->ts[row] >= sweep->span.start_ts)
+            cell->switches++, cell->migrations += sched_slices->migrated[row];
     }
     for (uint32_t lane = 0; lane < sweep->lanes.count; lane++) {
         int64_t unknown_dur = span_dur(sweep->span) - sweep->known_durs[lane];
@@ -170,17 +171,17 @@ void cores_sweep(const AnalysisContext *context, Intervals intervals, bool every
         trace,
         lanes_of(context),
         .indexes.arena = arena,
-        .stays = {trace->sched.ts, trace->sched.dur, trace->sched.table.count},
+        .sched_slices = {trace->sched.ts, trace->sched.dur, trace->sched.table.count},
         .states = {trace->thread_state.ts, trace->thread_state.dur, everything ? trace->thread_state.table.count : 0},
         .faults = {trace->page_fault.ts, NULL, everything ? trace->page_fault.table.count : 0}};
     sweep.known_durs = ARENA_ARRAY(arena, int64_t, sweep.lanes.count);
     for (size_t index = 0; index < intervals.count; index++) {
         sweep.span = intervals_span(&intervals, index);
         Span reach = intervals_reach(context, &intervals, index);
-        spanning_advance(arena, &sweep.stays, reach);
+        spanning_advance(arena, &sweep.sched_slices, reach);
         spanning_advance(arena, &sweep.states, reach);
         spanning_advance(arena, &sweep.faults, reach);
-        add_stays(&sweep);
+        add_sched_slices(&sweep);
         add_states_and_faults(&sweep);
         sort_records(arena, sweep.cells.at, sweep.cells.count, sizeof(CoreCell));
         visit(self, (CoreCells){sweep.span, &sweep.lanes, sweep.cells.at, sweep.cells.count});

@@ -37,13 +37,13 @@ static void edges_add(const AnalysisContext *context, EdgeVec *edges, Span whole
 
 static EdgeVec edges_of(const AnalysisContext *context, const Lanes *lanes, Span whole) {
     static const EdgeKind kinds[] = {[OWNER_PROCESS] = EDGE_BUSY, [OWNER_OTHER] = EDGE_OTHER, [OWNER_IDLE] = EDGE_IDLE};
-    const SchedTable *stays = &context->trace->sched;
+    const SchedTable *sched_slices = &context->trace->sched;
     const ThreadStateTable *states = &context->trace->thread_state;
     EdgeVec edges = {0};
-    for (uint32_t row = 0; row < stays->table.count; row++)
-        if (lane_of(lanes, context->trace, stays->utid[row], stays->cpu[row]) != NONE)
-            edges_add(context, &edges, whole, stays->ts[row], stay_known_dur(stays, row), stays->utid[row],
-                      kinds[owner_of(context, stays->utid[row])]);
+    for (uint32_t row = 0; row < sched_slices->table.count; row++)
+        if (lane_of(lanes, context->trace, sched_slices->utid[row], sched_slices->cpu[row]) != NONE)
+            edges_add(context, &edges, whole, sched_slices->ts[row], sched_known_dur(sched_slices, row),
+                      sched_slices->utid[row], kinds[owner_of(context, sched_slices->utid[row])]);
     for (uint32_t row = 0; row < states->table.count; row++)
         if (states->state[row] == STATE_READY && scope_has_thread(&context->scope, states->utid[row]))
             edges_add(context, &edges, whole, states->ts[row], states->dur[row], states->utid[row], EDGE_READY);

@@ -31,16 +31,18 @@ Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
                      {trace->slice.ts[slice], trace->slice.ts[slice] + trace->slice.dur[slice]}};
 }
 
-/* Of the first twin that has any, and up to the end of the last: what follows a wait says who ended it. */
+/* Returns the states of the first thread with the tid that has any. They reach to the end of the last one, since what
+ * follows a wait says who ended it. */
 static IndexVec states_of(const Split *split) {
     const ThreadStateTable *states = &split->trace->thread_state;
     History *history = &split->explainer->history;
-    for (size_t i = 0; i < split->twins.count; i++) {
-        IndexVec rows = history_of_thread(history, split->arena, TABLE_THREAD_STATE, split->twins.at[i], split->span);
+    for (size_t i = 0; i < split->same_tid_threads.count; i++) {
+        IndexVec rows =
+            history_of_thread(history, split->arena, TABLE_THREAD_STATE, split->same_tid_threads.at[i], split->span);
         if (rows.count == 0) continue;
         uint32_t first = rows.at[0], last = rows.at[rows.count - 1];
         Span reach = {states->ts[first], MAX(split->span.end_ts, states->ts[last] + int_or(states->dur[last], 0))};
-        return history_of_thread(history, split->arena, TABLE_THREAD_STATE, split->twins.at[i], reach);
+        return history_of_thread(history, split->arena, TABLE_THREAD_STATE, split->same_tid_threads.at[i], reach);
     }
     return (IndexVec){0};
 }
@@ -64,13 +66,13 @@ static bool waits_through(Split *split, bool has_states, Span pause) {
 
 static void collections_claim(Split *split, uint32_t upid, bool has_states) {
     const GcPauseTable *pauses = &split->trace->gc_pause;
-    for (size_t i = 1; i < split->twins.count && split->trace->process.pid[upid] == NULL_INT; i++)
-        upid = split->trace->thread.upid[split->twins.at[i]];
+    for (size_t i = 1; i < split->same_tid_threads.count && split->trace->process.pid[upid] == NULL_INT; i++)
+        upid = split->trace->thread.upid[split->same_tid_threads.at[i]];
     IndexVec rows = history_of_pauses(&split->explainer->history, split->arena, upid, split->span);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         int64_t ts = pauses->ts[row], dur = int_or(pauses->dur[row], 0);
-        Reason reason = reason_of(CAUSE_GC, SAID_OF_COLLECTION, STR_NULL);
+        Reason reason = reason_of(CAUSE_GC, REASON_OF_COLLECTION, STR_NULL);
         reason.row = pauses->gc_id[row];
         if (!waits_through(split, has_states, (Span){ts, ts + dur})) split_mark(split, ts, dur, reason);
     }
@@ -81,22 +83,24 @@ static void collections_claim(Split *split, uint32_t upid, bool has_states) {
 static void ready_claim(Split *split, IndexVec rows) {
     const Trace *trace = split->trace;
     const ThreadStateTable *states = &trace->thread_state;
-    Reason reason = reason_of(CAUSE_RUNNABLE, SAID_IN, STR_NULL);
+    Reason reason = reason_of(CAUSE_RUNNABLE, REASON_IN, STR_NULL);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         if (!state_is_ready(states->state[row]) || states->dur[row] == NULL_INT) continue;
         bool was_preempted = i > 0 && states->state[rows.at[i - 1]] == STATE_RUNNING;
         Span rest = span_clip((Span){states->ts[row], states->ts[row] + states->dur[row]}, split->span);
-        IndexVec stays = history_of_core(&split->explainer->history, split->arena, states->utid[row],
-                                         was_preempted ? states->cpu[rows.at[i - 1]] : states->home_cpu[row], rest);
-        for (size_t k = 0; k < stays.count; k++) {
-            uint32_t stay = stays.at[k];
-            Span held = span_clip(
-                (Span){trace->sched.ts[stay], trace->sched.ts[stay] + stay_known_dur(&trace->sched, stay)}, rest);
+        IndexVec sched_slices =
+            history_of_core(&split->explainer->history, split->arena, states->utid[row],
+                            was_preempted ? states->cpu[rows.at[i - 1]] : states->home_cpu[row], rest);
+        for (size_t k = 0; k < sched_slices.count; k++) {
+            uint32_t sched_slice = sched_slices.at[k];
+            Span held = span_clip((Span){trace->sched.ts[sched_slice],
+                                         trace->sched.ts[sched_slice] + sched_known_dur(&trace->sched, sched_slice)},
+                                  rest);
             if (span_dur(held) == 0) continue;
             split_mark(split, rest.start_ts, held.start_ts - rest.start_ts, reason);
             Reason by_holder = reason;
-            by_holder.other = trace->sched.utid[stay];
+            by_holder.other = trace->sched.utid[sched_slice];
             split_mark(split, held.start_ts, span_dur(held), by_holder);
             rest.start_ts = held.end_ts;
         }
@@ -110,7 +114,7 @@ static void locks_claim(Split *split) {
     IndexVec rows = split_rows(split, TABLE_CONTENTION, split->span);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        Reason reason = reason_of(CAUSE_LOCK, SAID_IN,
+        Reason reason = reason_of(CAUSE_LOCK, REASON_IN,
                                   site_function(split->trace, site_in_own_code(split->trace, waits->stack_id[row])));
         reason.other = waits->owner_utid[row];
         split_mark(split, waits->ts[row], waits->dur[row], reason);
@@ -123,7 +127,7 @@ static void compilations_claim(Split *split) {
     IndexVec rows = split_rows(split, TABLE_JIT, split->span);
     for (size_t i = 0; i < rows.count; i++)
         split_mark(split, methods->ts[rows.at[i]], methods->dur[rows.at[i]],
-                   reason_of(CAUSE_JIT, SAID_IN, methods->method[rows.at[i]]));
+                   reason_of(CAUSE_JIT, REASON_IN, methods->method[rows.at[i]]));
     split_claim(split, &split->unclaimed, NULL);
 }
 
@@ -141,7 +145,7 @@ static void operations_claim(Split *split) {
     const Trace *trace = split->trace;
     IndexVec faults = split_rows(split, TABLE_PAGE_FAULT, split->span),
              operations = split_rows(split, TABLE_IO, split->span);
-    Reason reason = reason_of(CAUSE_IO, SAID_OF_OPERATION, STR_NULL);
+    Reason reason = reason_of(CAUSE_IO, REASON_OF_OPERATION, STR_NULL);
     for (size_t i = 0; i < faults.count; i++) {
         reason.row = trace->page_fault.path[faults.at[i]];
         split_mark(split, trace->page_fault.ts[faults.at[i]], trace->page_fault.dur[faults.at[i]], reason);
@@ -161,9 +165,9 @@ static void waits_claim(Split *split, IndexVec rows) {
         uint8_t state = states->state[row];
         if (state < STATE_ASLEEP || states->dur[row] == NULL_INT) continue;
         Reason reason = reason_of(state == STATE_BLOCKED ? CAUSE_IO : CAUSE_BLOCKED,
-                                  state == STATE_BLOCKED   ? SAID_OF_DISK_WAIT
-                                  : state == STATE_STOPPED ? SAID_OF_STOP
-                                                           : SAID_IN,
+                                  state == STATE_BLOCKED   ? REASON_OF_DISK_WAIT
+                                  : state == STATE_STOPPED ? REASON_OF_STOP
+                                                           : REASON_IN,
                                   states->wait_reason[row]);
         if (i + 1 < rows.count) reason.other = states->waker_utid[rows.at[i + 1]];
         split_mark(split, states->ts[row], states->dur[row],
@@ -209,7 +213,7 @@ static ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretc
                    scratch,
                    explainer->history.context.trace,
                    stretch.span,
-                   history_twins(&explainer->history, scratch, stretch.utid),
+                   history_same_tid_threads(&explainer->history, scratch, stretch.utid),
                    .reasons.arena = scratch};
     for (size_t i = 0; i < count; i++)
         if (span_dur(parts[i]) > 0) *VEC_ADD(scratch, &split.unclaimed) = parts[i];

@@ -49,7 +49,7 @@ typedef VEC(Link) LinkVec;
 /* Empty unless the share is a wait for a known thread. It goes on for as long as that one mostly waited too. */
 LinkVec explain_chain(Explainer *explainer, Arena *arena, const Share *share);
 
-/* The same as explain(), with the chains of the greatest waits told in their details. */
+/* As explain(), with the chains of the greatest waits told in their details. */
 ShareVec explain_with_chains(Explainer *explainer, Arena *arena, Stretch stretch);
 
 /* "loader (30)" */

@@ -12,25 +12,25 @@ struct RowList {
     const int64_t *ts, *dur; /* the latter may be NULL */
 };
 
-static bool processes_are_twins(const Trace *trace, uint32_t a, uint32_t b) {
+static bool processes_are_same(const Trace *trace, uint32_t a, uint32_t b) {
     const ProcessTable *processes = &trace->process;
     if (processes->source_id[a] == processes->source_id[b]) return a == b;
     return (processes->pid[a] == processes->pid[b] || processes->pid[a] == NULL_INT || processes->pid[b] == NULL_INT) &&
            recordings_overlap(trace, processes->source_id[a], processes->source_id[b]);
 }
 
-IndexVec history_twins(History *history, Arena *arena, uint32_t utid) {
+IndexVec history_same_tid_threads(History *history, Arena *arena, uint32_t utid) {
     const Trace *trace = history->context.trace;
     const ThreadTable *threads = &trace->thread;
-    IndexVec twins = {0};
-    if (utid == NONE) return twins;
-    *VEC_ADD(arena, &twins) = utid;
+    IndexVec same_tid_threads = {0};
+    if (utid == NONE) return same_tid_threads;
+    *VEC_ADD(arena, &same_tid_threads) = utid;
     for (uint32_t other = 0; trace->source.table.count > 1 && threads->tid[utid] > 0 && other < threads->table.count;
          other++)
         if (threads->tid[other] == threads->tid[utid] && threads->upid[other] != threads->upid[utid] &&
-            processes_are_twins(trace, threads->upid[other], threads->upid[utid]))
-            *VEC_ADD(arena, &twins) = other;
-    return twins;
+            processes_are_same(trace, threads->upid[other], threads->upid[utid]))
+            *VEC_ADD(arena, &same_tid_threads) = other;
+    return same_tid_threads;
 }
 
 static inline int64_t row_end(const RowList *list, uint32_t row) {
@@ -94,13 +94,13 @@ IndexVec history_of_thread(History *history, Arena *arena, TableId id, uint32_t 
 
 IndexVec history_of_core(History *history, Arena *arena, uint32_t utid, uint16_t cpu, Span span) {
     const Trace *trace = history->context.trace;
-    const SchedTable *stays = &trace->sched;
+    const SchedTable *sched_slices = &trace->sched;
     uint32_t source = trace->process.source_id[trace->thread.upid[utid]];
     RowList *list;
     if (list_find(history, TABLE_SCHED, pair_key(source, cpu), &list))
-        for (uint32_t row = 0; row < stays->table.count; row++)
-            if (stays->cpu[row] == cpu && stays->utid[row] != NONE && !stays->contradicted[row] &&
-                trace->process.source_id[trace->thread.upid[stays->utid[row]]] == source)
+        for (uint32_t row = 0; row < sched_slices->table.count; row++)
+            if (sched_slices->cpu[row] == cpu && sched_slices->utid[row] != NONE && !sched_slices->contradicted[row] &&
+                trace->process.source_id[trace->thread.upid[sched_slices->utid[row]]] == source)
                 list_add(history, list, row);
     return list_search(list, arena, span);
 }
@@ -112,7 +112,7 @@ IndexVec history_of_pauses(History *history, Arena *arena, uint32_t upid, Span s
     if (list_find(history, TABLE_GC_PAUSE, upid, &list))
         for (uint32_t row = 0; row < pauses->table.count; row++)
             if (pauses->upid[row] == upid || (trace->process.pid[upid] == trace->process.pid[pauses->upid[row]] &&
-                                              processes_are_twins(trace, upid, pauses->upid[row])))
+                                              processes_are_same(trace, upid, pauses->upid[row])))
                 list_add(history, list, row);
     return list_search(list, arena, span);
 }

@@ -15,14 +15,14 @@ typedef struct {
 } History;
 
 /* The thread, and those of other recordings of the same time that have its ids. */
-IndexVec history_twins(History *history, Arena *arena, uint32_t utid);
+IndexVec history_same_tid_threads(History *history, Arena *arena, uint32_t utid);
 
 /* The rows of `thread_state`, `sample`, `slice`, `contention`, `jit`, `io` or `page_fault` that meet the span, in time
  * order. Slices are the program's own. */
 IndexVec history_of_thread(History *history, Arena *arena, TableId table, uint32_t utid, Span span);
 
-/* The same of `sched`, for a core of the thread's recording. */
+/* Returns the rows of `sched` that meet the span, for a core of the thread's recording. */
 IndexVec history_of_core(History *history, Arena *arena, uint32_t utid, uint16_t cpu, Span span);
 
-/* The same of `gc_pause`, for a process in any recording. */
+/* Returns the rows of `gc_pause` that meet the span, for a process in any recording. */
 IndexVec history_of_pauses(History *history, Arena *arena, uint32_t upid, Span span);

@@ -10,14 +10,14 @@
 /* A sampler of elapsed time misses a thread only while it is held up itself. */
 enum { MOST_SAMPLE_GAP_NS = 200 * NS_PER_MS };
 
-typedef enum { TAKEN_ON_CPU, TAKEN_ANY_TIME } Taking;
+typedef enum { TAKEN_ON_CPU, TAKEN_ANY_TIME } SampleTiming;
 
 static bool kind_is_elapsed(const Trace *trace, Str kind) {
     return sample_meaning(trace_text(trace, kind)).measure == MEASURE_ELAPSED;
 }
 
 /* Those taken on a CPU are all of one kind. */
-static IndexVec samples_of(const Split *split, Taking taking, Span span) {
+static IndexVec samples_of(const Split *split, SampleTiming timing, Span span) {
     const Trace *trace = split->trace;
     IndexVec rows = split_rows(split, TABLE_SAMPLE, span);
     Str last = STR_NULL, taken = STR_NULL;
@@ -27,7 +27,7 @@ static IndexVec samples_of(const Split *split, Taking taking, Span span) {
         Str kind = trace->sample.kind[rows.at[i]];
         if (kind != last) {
             fits =
-                sample_is_timed(trace, rows.at[i]) && (taking == TAKEN_ANY_TIME ? kind_is_elapsed(trace, kind)
+                sample_is_timed(trace, rows.at[i]) && (timing == TAKEN_ANY_TIME ? kind_is_elapsed(trace, kind)
                                                        : taken                  ? kind == taken
                                                                : sample_meaning(trace_text(trace, kind)).follows_cpu);
             last = kind;
@@ -100,7 +100,7 @@ void places_book_running(Split *split, SpanVec running) {
              others = samples_of(split, TAKEN_ANY_TIME, split->span);
     size_t named = samples_keep_within(trace, &rows, running);
     if (samples_keep_within(trace, &others, running) > 0 && 2 * named <= rows.count) rows = others;
-    Reason reason = reason_of(CAUSE_RUNNING, SAID_IN, STR_NULL);
+    Reason reason = reason_of(CAUSE_RUNNING, REASON_IN, STR_NULL);
     int64_t dur = 0, booked_dur = 0;
     double whole = 0, so_far = 0;
     for (size_t i = 0; i < rows.count; i++) whole += (double)trace->sample.weight[rows.at[i]];
@@ -184,7 +184,7 @@ static bool cpu_samples_claim(Split *split) {
         if (gap_dur <= dur + dur / 2) dur = gap_dur;
         split_mark(
             split, ts - dur, dur,
-            reason_at_stack(trace, reason_of(CAUSE_RUNNING, SAID_IN, STR_NULL), trace->sample.stack_id[rows.at[i]]));
+            reason_at_stack(trace, reason_of(CAUSE_RUNNING, REASON_IN, STR_NULL), trace->sample.stack_id[rows.at[i]]));
     }
     split_claim(split, &split->unclaimed, NULL);
     return rows.count > 0;
@@ -206,7 +206,7 @@ static void elapsed_samples_claim(Split *split) {
             reason = reason_at_stack(
                 trace,
                 reason_of(cause,
-                          cause == CAUSE_UNKNOWN && sample_is_outside(trace, row) ? SAID_OF_NATIVE_CODE : SAID_IN,
+                          cause == CAUSE_UNKNOWN && sample_is_outside(trace, row) ? REASON_OF_NATIVE_CODE : REASON_IN,
                           STR_NULL),
                 stack);
         }
@@ -221,8 +221,8 @@ void places_book_rest(Split *split) {
     elapsed_samples_claim(split);
     book_by_slices(split, split->unclaimed,
                    reason_of(CAUSE_UNKNOWN,
-                             split->twins.count == 0 ? SAID_OF_NO_THREAD
-                             : is_sampled            ? SAID_OF_NO_CORE
-                                                     : SAID_IN,
+                             split->same_tid_threads.count == 0 ? REASON_OF_NO_THREAD
+                             : is_sampled                       ? REASON_OF_NO_CORE
+                                                                : REASON_IN,
                              STR_NULL));
 }

@@ -39,9 +39,10 @@ void split_claim(Split *split, SpanVec *from, SpanVec *taken) {
 
 IndexVec split_rows(const Split *split, TableId table, Span span) {
     IndexVec all = {0};
-    for (size_t i = 0; i < split->twins.count; i++) {
-        IndexVec rows = history_of_thread(&split->explainer->history, split->arena, table, split->twins.at[i], span);
-        if (split->twins.count == 1) return rows;
+    for (size_t i = 0; i < split->same_tid_threads.count; i++) {
+        IndexVec rows =
+            history_of_thread(&split->explainer->history, split->arena, table, split->same_tid_threads.at[i], span);
+        if (split->same_tid_threads.count == 1) return rows;
         for (size_t k = 0; k < rows.count; k++) *VEC_ADD(split->arena, &all) = rows.at[k];
     }
     const Table *rows = trace_table(split->trace, table);

@@ -6,15 +6,15 @@
 
 /* The way in which a reason is put into words. */
 typedef enum {
-    SAID_IN,            /* `place`, if there is one */
-    SAID_OF_COLLECTION, /* `row` of `gc` */
-    SAID_OF_OPERATION,  /* `place` is its kind, and `row` the Str of its path */
-    SAID_OF_DISK_WAIT,
-    SAID_OF_STOP,
-    SAID_OF_NATIVE_CODE,
-    SAID_OF_NO_CORE,
-    SAID_OF_NO_THREAD,
-} Wording;
+    REASON_IN,            /* `place`, if there is one */
+    REASON_OF_COLLECTION, /* `row` of `gc` */
+    REASON_OF_OPERATION,  /* `place` is its kind, and `row` the Str of its path */
+    REASON_OF_DISK_WAIT,
+    REASON_OF_STOP,
+    REASON_OF_NATIVE_CODE,
+    REASON_OF_NO_CORE,
+    REASON_OF_NO_THREAD,
+} ReasonForm;
 
 /* Has no padding, so that equal reasons are equal bytes. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     uint32_t other, row; /* may be NONE */
 } Reason;
 
-static inline Reason reason_of(Cause cause, Wording wording, Str place) {
+static inline Reason reason_of(Cause cause, ReasonForm wording, Str place) {
     return (Reason){cause, wording, place, STR_NULL, NONE, NONE};
 }
 
@@ -39,7 +39,7 @@ typedef struct {
     Arena *arena;
     const Trace *trace;
     Span span;
-    IndexVec twins;
+    IndexVec same_tid_threads;
     SpanVec unclaimed; /* in order */
     Interner reasons;
     ShareVec shares; /* by reason */
@@ -55,7 +55,7 @@ static inline void split_mark(Split *split, int64_t ts, int64_t dur, Reason reas
 void split_claim(Split *split, SpanVec *from, SpanVec *taken);
 void split_book(Split *split, Reason reason, int64_t dur, Span stretch);
 
-/* The rows of all twins that meet a span, in time order. */
+/* The rows of all threads with the tid that meet a span, in time order. */
 IndexVec split_rows(const Split *split, TableId table, Span span);
 
 /* places.c. These say in what code the time lay. */

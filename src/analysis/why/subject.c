@@ -125,7 +125,7 @@ static bool slice_choose(const AnalysisContext *context, WhyParams params, Why *
     return true;
 }
 
-/* The same id in several recordings is one thread. */
+/* A tid that is in several recordings is one thread. */
 static bool range_choose(const AnalysisContext *context, Why *why) {
     const Trace *trace = context->trace;
     const ThreadTable *threads = &trace->thread;
@@ -188,10 +188,11 @@ const Why *why_find(const AnalysisContext *context, WhyParams params) {
     for (size_t i = 0; i < why->shares.count && why->chain.count == 0; i++)
         why->chain = explain_chain(why->explainer, context->arena, &why->shares.at[i]);
     History *history = &why->explainer->history;
-    IndexVec twins = history_twins(history, context->arena, why->stretch.utid);
-    for (size_t i = 0; i < twins.count; i++)
+    IndexVec same_tid_threads = history_same_tid_threads(history, context->arena, why->stretch.utid);
+    for (size_t i = 0; i < same_tid_threads.count; i++)
         why->has_states |=
-            history_of_thread(history, context->arena, TABLE_THREAD_STATE, twins.at[i], why->stretch.span).count > 0;
+            history_of_thread(history, context->arena, TABLE_THREAD_STATE, same_tid_threads.at[i], why->stretch.span)
+                .count > 0;
     if (why->instances <= 1) why->median_dur = NULL_INT;
     ShareVec usual = why->instances > 1 ? explain(why->explainer, context->arena, median) : (ShareVec){0};
     durs_add(why->median_durs, usual);

@@ -19,9 +19,9 @@ const char *cause_phrase(Cause cause) {
 
 const char *explainer_thread_name(Explainer *explainer, Arena *arena, uint32_t utid) {
     const Trace *trace = explainer->history.context.trace;
-    IndexVec twins = history_twins(&explainer->history, arena, utid);
+    IndexVec same_tid_threads = history_same_tid_threads(&explainer->history, arena, utid);
     Str name = STR_NULL;
-    for (size_t i = 0; i < twins.count && !name; i++) name = trace->thread.name[twins.at[i]];
+    for (size_t i = 0; i < same_tid_threads.count && !name; i++) name = trace->thread.name[same_tid_threads.at[i]];
     if (!name) name = trace->thread.role[utid];
     int64_t tid = trace->thread.tid[utid];
     if (tid == NULL_INT) return name ? trace_text(trace, name) : "a thread of unknown id";
@@ -62,16 +62,16 @@ const char *reason_text(Split *split, Reason reason) {
     if (reason.caller)
         place = text_format(split->arena, "%s under %s", place,
                             function_short_name(split->arena, trace_text(trace, reason.caller)));
-    switch ((Wording)reason.wording) {
-    case SAID_OF_COLLECTION: collection_add(trace, reason.row, &text); return text_string(&text);
-    case SAID_OF_OPERATION:
+    switch ((ReasonForm)reason.wording) {
+    case REASON_OF_COLLECTION: collection_add(trace, reason.row, &text); return text_string(&text);
+    case REASON_OF_OPERATION:
         return text_format(split->arena, "%s%s%s", reason.place ? place : "hard page fault", reason.row ? " of " : "",
                            trace_text(trace, reason.row));
-    case SAID_OF_DISK_WAIT: text_add(&text, "uninterruptible, as for a disk"); break;
-    case SAID_OF_STOP: text_add(&text, "stopped by a signal or a debugger"); break;
-    case SAID_OF_NATIVE_CODE: text_add(&text, "outside managed code"); break;
-    case SAID_OF_NO_CORE: text_add(&text, "not sampled on a core"); break;
-    case SAID_OF_NO_THREAD: text_add(&text, "on no one thread"); break;
+    case REASON_OF_DISK_WAIT: text_add(&text, "uninterruptible, as for a disk"); break;
+    case REASON_OF_STOP: text_add(&text, "stopped by a signal or a debugger"); break;
+    case REASON_OF_NATIVE_CODE: text_add(&text, "outside managed code"); break;
+    case REASON_OF_NO_CORE: text_add(&text, "not sampled on a core"); break;
+    case REASON_OF_NO_THREAD: text_add(&text, "on no one thread"); break;
     default: break;
     }
     part_add(&text, reason.cause == CAUSE_JIT ? "" : "in ", place);

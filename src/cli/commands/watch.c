@@ -54,99 +54,99 @@ typedef struct {
     const char *output; /* in question */
     OutputState state;  /* of that */
     Error *error;
-} Naming;
+} OutputChoice;
 
-static Status path_find_inputs(const Naming *naming, const char *path, const Format *format, InputVec *inputs) {
-    LoadRequest request = naming->watch->run->report->shared.load;
+static Status path_find_inputs(const OutputChoice *choice, const char *path, const Format *format, InputVec *inputs) {
+    LoadRequest request = choice->watch->run->report->shared.load;
     request.paths = &path;
     request.format = format;
-    return inputs_find(naming->arena, &request, 0, inputs, naming->error);
+    return inputs_find(choice->arena, &request, 0, inputs, choice->error);
 }
 
 static Status output_examine(void *argument) {
-    Naming *naming = argument;
-    const Run *run = naming->watch->run;
+    OutputChoice *choice = argument;
+    const Run *run = choice->watch->run;
     InputVec both = {0};
-    for (size_t i = 0; i < naming->inputs.count; i++) *VEC_ADD(naming->arena, &both) = naming->inputs.at[i];
-    if (path_find_inputs(naming, naming->output, NULL, &both) != STATUS_OK) return STATUS_OK;
+    for (size_t i = 0; i < choice->inputs.count; i++) *VEC_ADD(choice->arena, &both) = choice->inputs.at[i];
+    if (path_find_inputs(choice, choice->output, NULL, &both) != STATUS_OK) return STATUS_OK;
     Input *output = &both.at[both.count - 1];
-    if (both.count != naming->inputs.count + 1) return STATUS_OK;
+    if (both.count != choice->inputs.count + 1) return STATUS_OK;
     ProfileParams params = ((const Options *)run->report->options)->weights.profile;
     const LoadRequest *load = &run->report->shared.load;
     bool is_plain = !request_is_narrowed(load) && !params.category && !profile_sample_kind(params) && !params.type &&
                     load->read.pairs.count == 0;
     bool can_tell =
-        output->format == format_named("folded") ? is_plain : input_origin(naming->arena, output).originals.count > 0;
-    duplicates_drop(naming->arena, &run->report->shared.load, &both, 0);
+        output->format == format_named("folded") ? is_plain : input_origin(choice->arena, output).originals.count > 0;
+    duplicates_drop(choice->arena, &run->report->shared.load, &both, 0);
     if (output->same_as || both.at[0].same_as == output->blob.name)
-        naming->state = OUTPUT_OURS;
+        choice->state = OUTPUT_OURS;
     else if (can_tell)
-        naming->state = OUTPUT_OF_ANOTHER;
+        choice->state = OUTPUT_OF_ANOTHER;
     return STATUS_OK;
 }
 
-static const char *output_path(const Naming *naming, const char *input, unsigned attempt) {
-    const Watch *watch = naming->watch;
-    return convert_output_path(naming->arena, input, watch->run->report->shared.output, watch->format, attempt);
+static const char *output_path(const OutputChoice *choice, const char *input, unsigned attempt) {
+    const Watch *watch = choice->watch;
+    return convert_output_path(choice->arena, input, watch->run->report->shared.output, watch->format, attempt);
 }
 
-static void output_consider(Naming *naming, unsigned attempt) {
-    naming->output = output_path(naming, naming->path, attempt);
-    naming->state = os_is_file(naming->output) ? OUTPUT_UNKNOWN : OUTPUT_ABSENT;
-    if (naming->state != OUTPUT_ABSENT) guard_call(naming->error, output_examine, naming);
+static void output_consider(OutputChoice *choice, unsigned attempt) {
+    choice->output = output_path(choice, choice->path, attempt);
+    choice->state = os_is_file(choice->output) ? OUTPUT_UNKNOWN : OUTPUT_ABSENT;
+    if (choice->state != OUTPUT_ABSENT) guard_call(choice->error, output_examine, choice);
 }
 
-static bool output_is_newer(const Naming *naming) {
+static bool output_is_newer(const OutputChoice *choice) {
     FileStamp there;
-    return !naming->file->has_changed && file_stamp(naming->output, &there) &&
-           there.changed_ns >= naming->file->stamp.changed_ns;
+    return !choice->file->has_changed && file_stamp(choice->output, &there) &&
+           there.changed_ns >= choice->file->stamp.changed_ns;
 }
 
-static bool stem_is_shared(const Naming *naming) {
-    const Watch *watch = naming->watch;
-    return watch->stem_counts.at[intern_find(&watch->stems, bytes_of(output_path(naming, naming->path, 0)))] > 1;
+static bool stem_is_shared(const OutputChoice *choice) {
+    const Watch *watch = choice->watch;
+    return watch->stem_counts.at[intern_find(&watch->stems, bytes_of(output_path(choice, choice->path, 0)))] > 1;
 }
 
 /* The plain name is left to a file that may be an original, or the output of another input. */
-static bool may_take_plain_name(const Naming *naming) {
-    const Watch *watch = naming->watch;
+static bool may_take_plain_name(const OutputChoice *choice) {
+    const Watch *watch = choice->watch;
     bool may_be_original = watch->writes_beside && watch->format->is_recorded;
-    if (naming->state == OUTPUT_OURS) return true;
+    if (choice->state == OUTPUT_OURS) return true;
     if (may_be_original && watch->format->is_watched_for) return false;
-    if (naming->state == OUTPUT_ABSENT) return true;
-    if (stem_is_shared(naming)) return false;
-    return output_is_newer(naming) ? naming->state == OUTPUT_UNKNOWN : !may_be_original;
+    if (choice->state == OUTPUT_ABSENT) return true;
+    if (stem_is_shared(choice)) return false;
+    return output_is_newer(choice) ? choice->state == OUTPUT_UNKNOWN : !may_be_original;
 }
 
 /* Fails if the file is no trace. Leaves `state` that of the file's output. */
 static Status output_choose(void *argument) {
-    Naming *naming = argument;
-    Watch *watch = naming->watch;
+    OutputChoice *choice = argument;
+    Watch *watch = choice->watch;
     const Format *named = watch->run->report->shared.load.format;
-    Status status = path_find_inputs(naming, naming->path, named, &naming->inputs);
+    Status status = path_find_inputs(choice, choice->path, named, &choice->inputs);
     if (status != STATUS_OK) return status;
-    if (!named && naming->inputs.count == 1 && input_is_note(naming->inputs.at))
-        return error_set(naming->error, STATUS_INPUT, "%s: is a note, and not a profile", naming->path);
+    if (!named && choice->inputs.count == 1 && input_is_note(choice->inputs.at))
+        return error_set(choice->error, STATUS_INPUT, "%s: is a note, and not a profile", choice->path);
     /* A file that once had to yield the plain name keeps the longer one. */
-    for (unsigned attempt = os_is_file(output_path(naming, naming->path, 1)) &&
-                            !text_ends_with(naming->path, watch->format->extensions[0]);
-         !naming->file->output; attempt++) {
-        output_consider(naming, attempt);
-        if (attempt == 0 && !watch->format->is_folder && !may_take_plain_name(naming)) continue;
+    for (unsigned attempt = os_is_file(output_path(choice, choice->path, 1)) &&
+                            !text_ends_with(choice->path, watch->format->extensions[0]);
+         !choice->file->output; attempt++) {
+        output_consider(choice, attempt);
+        if (attempt == 0 && !watch->format->is_folder && !may_take_plain_name(choice)) continue;
         size_t taken = watch->outputs.items.count;
-        uint32_t number = intern_add(&watch->outputs, bytes_of(naming->output));
+        uint32_t number = intern_add(&watch->outputs, bytes_of(choice->output));
         if (number == taken || watch->format->is_folder)
-            naming->file->output = (const char *)watch->outputs.items.at[number].at;
+            choice->file->output = (const char *)watch->outputs.items.at[number].at;
     }
     return STATUS_OK;
 }
 
 static Status file_convert(Watch *watch, Arena *scratch, const char *path, Watched *file, Error *error) {
-    Naming naming = {watch, arena_new(scratch), path, file, .error = error};
-    Status status = guard_call(error, output_choose, &naming);
-    bool is_done = status == STATUS_OK && (naming.state == OUTPUT_OURS || naming.state == OUTPUT_UNKNOWN) &&
-                   output_is_newer(&naming);
-    arena_free(naming.arena);
+    OutputChoice choice = {watch, arena_new(scratch), path, file, .error = error};
+    Status status = guard_call(error, output_choose, &choice);
+    bool is_done = status == STATUS_OK && (choice.state == OUTPUT_OURS || choice.state == OUTPUT_UNKNOWN) &&
+                   output_is_newer(&choice);
+    arena_free(choice.arena);
     if (status != STATUS_OK || is_done) return status;
     status = convert(watch->run, (Conversion){&path, 1, watch->format, file->output}, error);
     convert_finish(watch->run);

@@ -134,16 +134,16 @@ static uint32_t state_add(ExportedLanes *all, uint32_t utid, Str name) {
     return row;
 }
 
-static uint32_t stay_add(ExportedLanes *all, uint32_t utid) {
-    SchedTable *stays = &all->pass->trace->sched;
+static uint32_t sched_slice_add(ExportedLanes *all, uint32_t utid) {
+    SchedTable *sched_slices = &all->pass->trace->sched;
     int64_t cpu = arg_amount(all, "cpu", LIMIT_CORES - 1);
     if (utid == NONE || cpu == NULL_INT) return NONE;
-    uint32_t row = sched_add(stays);
-    stays->utid[row] = utid;
-    stays->cpu[row] = (uint16_t)cpu;
-    stays->contradicted[row] = false;
-    stays->migrated[row] = (uint8_t)int_or(arg_amount(all, "migrated", true), NULL_U8);
-    stays->end_state[row] = state_named(arg_bytes(all, "end_state"));
+    uint32_t row = sched_add(sched_slices);
+    sched_slices->utid[row] = utid;
+    sched_slices->cpu[row] = (uint16_t)cpu;
+    sched_slices->contradicted[row] = false;
+    sched_slices->migrated[row] = (uint8_t)int_or(arg_amount(all, "migrated", true), NULL_U8);
+    sched_slices->end_state[row] = state_named(arg_bytes(all, "end_state"));
     return row;
 }
 
@@ -153,7 +153,8 @@ static uint32_t row_add(const ExportedLane *lane, Str name) {
     uint32_t row;
     switch (lane->table) {
     case TABLE_THREAD_STATE: return state_add(all, lane->utid, name);
-    case TABLE_SCHED: return stay_add(all, lane->utid != NONE ? lane->utid : thread_of(all, arg_int(all, "thread")));
+    case TABLE_SCHED:
+        return sched_slice_add(all, lane->utid != NONE ? lane->utid : thread_of(all, arg_int(all, "thread")));
     case TABLE_FRAME:
         frames_add(trace, (Frame){0, 0, int_or(arg_int(all, "number"), trace->frame.table.count),
                                   strcmp(trace_text(trace, name), "Graphic frame") == 0 ? FRAME_GRAPHIC : FRAME_ENGINE,
@@ -218,16 +219,16 @@ void exported_piece_begin(ExportedLane *lane, int64_t ts, Str name, Bytes args) 
     }
 }
 
-static void idle_stay_add(const ExportedLane *lane, int64_t ts) {
+static void idle_sched_slice_add(const ExportedLane *lane, int64_t ts) {
     Trace *trace = lane->all->pass->trace;
-    SchedTable *stays = &trace->sched;
+    SchedTable *sched_slices = &trace->sched;
     if (lane->idle_dur <= 0 || lane->all->idle_utid == NONE) return;
-    uint32_t row = sched_add(stays);
-    stays->ts[row] = ts;
-    stays->dur[row] = MIN(lane->idle_dur, TS_LIMIT - ts);
-    stays->utid[row] = lane->all->idle_utid;
-    stays->cpu[row] = stays->cpu[lane->open];
-    stays->contradicted[row] = false;
+    uint32_t row = sched_add(sched_slices);
+    sched_slices->ts[row] = ts;
+    sched_slices->dur[row] = MIN(lane->idle_dur, TS_LIMIT - ts);
+    sched_slices->utid[row] = lane->all->idle_utid;
+    sched_slices->cpu[row] = sched_slices->cpu[lane->open];
+    sched_slices->contradicted[row] = false;
 }
 
 void exported_piece_end(ExportedLane *lane, int64_t ts) {
@@ -241,7 +242,7 @@ void exported_piece_end(ExportedLane *lane, int64_t ts) {
         all->tasks.at[lane->open].dur = dur;
     else if (!lane->is_endless)
         ((int64_t *)table_cells_named(trace_table(trace, lane->table), "dur"))[lane->open] = dur;
-    if (lane->table == TABLE_SCHED) idle_stay_add(lane, ts);
+    if (lane->table == TABLE_SCHED) idle_sched_slice_add(lane, ts);
     lane->open = lane->table == TABLE_SAMPLE ? trace->stack.parent_id[lane->open] : NONE;
 }
 

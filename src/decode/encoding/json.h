@@ -25,7 +25,7 @@ static inline uint8_t json_peek(Json *json) {
     return 0;
 }
 
-/* The same over commas too. */
+/* Returns the next byte that is no blank and no comma. */
 static inline uint8_t json_peek_item(Json *json) {
     uint8_t next;
     while ((next = json_peek(json)) == ',') json->at++;
@@ -73,7 +73,7 @@ static inline bool json_next_element(Json *json) {
     return next && next != ']';
 }
 
-/* The same for an object. Gives the name without its quotes, and stops before the value. */
+/* Goes on to the next member of an object. Gives its name without its quotes, and stops before the value. */
 static inline bool json_next_member(Json *json, Bytes *name) {
     uint8_t next = json->failed ? 0 : json_peek_item(json);
     if (next == '}') {
@@ -117,7 +117,7 @@ static inline Bytes json_member(Bytes object, const char *name) {
  * escaped, and is taken as it is written. */
 void text_add_unescaped(Text *text, Bytes bare);
 
-/* The same for a text of many lines, which is no path: only a backslash that escapes nothing is kept. */
+/* Unescapes a text of many lines, which is no path: only a backslash that escapes nothing is kept. */
 void text_add_unescaped_lines(Text *text, Bytes bare);
 
 /* STR_NULL for an absent value, and for null. */

@@ -113,11 +113,11 @@ typedef enum {
     SEEN_LATER,   /* looked up when the event was printed, so it may be of the tid's next thread */
     SEEN_RENAMED, /* as it takes a new name, which is its process's too if it is the leader */
     SEEN_LISTED,  /* in a list of threads; this and the last give it a row even if it does nothing */
-} KernelSighting;
+} TaskSeenAs;
 
 /* At `ts`, the thread of this tid has this process and name. A pid under 1 and an empty name say nothing. Another pid
  * than before means another thread. */
-void kernel_see_task(Kernel *kernel, int64_t ts, int32_t tid, int64_t pid, Bytes name, KernelSighting sighting);
+void kernel_see_task(Kernel *kernel, int64_t ts, int32_t tid, int64_t pid, Bytes name, TaskSeenAs task_seen);
 
 /* A row in a list of processes. The parent may be 0, and the texts STR_NULL. */
 void kernel_describe_process(Kernel *kernel, int64_t ts, int32_t pid, int32_t parent_pid, Str name, Str cmdline);
@@ -222,7 +222,7 @@ void kernel_add_call(Kernel *kernel, KernelEvent in, bool exits, Bytes name, int
 /* What a program wrote to `trace_marker`. False unless it is in one of atrace's forms. */
 bool kernel_add_marker(Kernel *kernel, int64_t ts, int32_t tid, Bytes text);
 
-/* The same from a driver's tracepoint, which has it in fields. `phase` is atrace's letter. */
+/* Adds a marker from a driver's tracepoint, which has it in fields. `phase` is atrace's letter. */
 bool kernel_add_driver_marker(Kernel *kernel, int64_t ts, int32_t tid, int64_t phase, int32_t pid, Bytes name,
                               int64_t value);
 
@@ -241,5 +241,5 @@ void kernel_close_calls(Pass *pass, uint32_t track, int64_t ts);
 /* Also names the source's threads and processes. */
 void kernel_finish(Kernel *kernel);
 
-/* The same, for a source that has nothing to add: its bounds are then set. */
+/* Finishes the kernel of a source that has nothing more to add, and sets the bounds of that source. */
 void kernel_close(Kernel *kernel);

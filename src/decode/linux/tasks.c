@@ -47,20 +47,20 @@ static void fact_add(Kernel *kernel, KernelEvent fact) {
     if (fact.tid > 0) *VEC_ADD(kernel->pass->arena, &kernel->events) = fact;
 }
 
-void kernel_see_task(Kernel *kernel, int64_t ts, int32_t tid, int64_t pid, Bytes name, KernelSighting sighting) {
+void kernel_see_task(Kernel *kernel, int64_t ts, int32_t tid, int64_t pid, Bytes name, TaskSeenAs task_seen) {
     if (tid <= 0) return;
     KernelTask *task = kernel_task(kernel, tid);
     KernelEvent fact = {ts,
                         tid,
                         MAX(kernel_tid(pid), 0),
                         KERNEL_TASK,
-                        (uint8_t)sighting,
-                        .name = name_intern(kernel, sighting == SEEN_LATER ? task->seen_name : task->name, name)};
-    if (fact.other == 0 && !fact.name && sighting != SEEN_LISTED) return;
-    Str *last_name = sighting == SEEN_LATER ? &task->seen_name : &task->name;
+                        (uint8_t)task_seen,
+                        .name = name_intern(kernel, task_seen == SEEN_LATER ? task->seen_name : task->name, name)};
+    if (fact.other == 0 && !fact.name && task_seen != SEEN_LISTED) return;
+    Str *last_name = task_seen == SEEN_LATER ? &task->seen_name : &task->name;
     bool repeats = task->is_seen && ts >= task->seen_ts && (fact.other == 0 || fact.other == task->seen_pid) &&
                    (!fact.name || fact.name == *last_name);
-    if (repeats && sighting <= SEEN_LATER) return;
+    if (repeats && task_seen <= SEEN_LATER) return;
     if (!task->is_seen || ts < task->seen_ts) task->seen_pid = 0;
     task->is_seen = true;
     task->seen_ts = ts;

@@ -96,7 +96,7 @@ bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t
     return first < gaps->count && gaps->at[first] < to_ts;
 }
 
-void pass_doubt_slice(Pass *pass, uint32_t slice) {
+void pass_mark_if_lost(Pass *pass, uint32_t slice) {
     SliceTable *slices = &pass->trace->slice;
     if (slice != NONE && pass_lost_between(pass, pass->trace->track.utid[slices->track_id[slice]], slices->ts[slice],
                                            slices->ts[slice] + slices->dur[slice]))

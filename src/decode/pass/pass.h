@@ -80,7 +80,7 @@ void pass_deliver(Pass *pass, const Event *events, size_t count);
 /* Notes in `health` what any pass would find, on the first one only. */
 void pass_note(Pass *pass, HealthKind kind, int64_t count, const char *detail);
 
-/* The same for any of the sources that are read together. */
+/* As pass_note(), for any of the sources that are read together. */
 void pass_note_in(const Pass *pass, uint32_t source, HealthKind kind, int64_t count, const char *detail);
 
 /* One damaged stretch. `offset` is NULL_INT if it would not lead to a place in the user's file. */
@@ -93,19 +93,19 @@ void pass_advance(const Pass *pass, const uint8_t *from, const uint8_t *to);
  */
 void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count);
 
-/* The same for a loss that is counted elsewhere, and may or may not be of this thread. */
+/* As pass_lose(), for a loss that is counted elsewhere, and may or may not be of this thread. */
 void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts);
 
 /* Whether the thread lost events between two of its own, so that they may not belong together. */
 bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts);
 
 /* Marks a slice that has just ended as repaired, if its thread lost events meanwhile. `slice` may be NONE. */
-void pass_doubt_slice(Pass *pass, uint32_t slice);
+void pass_mark_if_lost(Pass *pass, uint32_t slice);
 
 /* On the first pass, sets the source's bounds to the times that were seen, and calls threads_settle(). */
 void pass_bound(Pass *pass, Span seen);
 
-/* The same for a source whose records are not rows of `event`. */
+/* As pass_bound(), for a source whose records are not rows of `event`. */
 void pass_sum_up(Pass *pass, Span seen, int64_t record_count);
 
 /* For a reader that finds the files of addresses itself, and not through `code`. After the last event. */

@@ -14,7 +14,7 @@ enum { USUAL_MAX_STACK = 127 };
 /* The root frame. `cause` is for `health`, which keeps the first. */
 StackFrame cut_stack_frame(Pass *pass, const char *cause);
 
-/* The same as the outermost of a list of addresses. */
+/* Returns what stands for the root frame at the outer end of a list of addresses. */
 static inline uint64_t cut_stack_address(Pass *pass, const char *cause) {
     cut_stack_frame(pass, cause);
     return CUT_STACK_ADDRESS;

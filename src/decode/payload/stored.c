@@ -8,10 +8,10 @@ typedef struct {
     const Trace *trace;
     uint32_t type;
     unsigned depth;
-} Filling;
+} PayloadFiller;
 
-static void item_add(const Filling *filling, Str name, PayloadItem item) {
-    payload_item_add(filling->payload, name ? trace_text(filling->trace, name) : NULL, item);
+static void item_add(const PayloadFiller *filler, Str name, PayloadItem item) {
+    payload_item_add(filler->payload, name ? trace_text(filler->trace, name) : NULL, item);
 }
 
 static bool range_is_one_bit(const BitField *range) {
@@ -36,8 +36,8 @@ static bool label_applies(const BitField *field, const BitField *range, uint64_t
 }
 
 /* A label may have several ranges, which follow each other. */
-static const char *labels_of(const Filling *filling, const BitField *field, uint64_t value) {
-    Payload *payload = filling->payload;
+static const char *labels_of(const PayloadFiller *filler, const BitField *field, uint64_t value) {
+    Payload *payload = filler->payload;
     Text *labels = &payload->composed;
     bool as_flags = is_set_of_flags(field, value);
     Str last = STR_NULL;
@@ -45,13 +45,13 @@ static const char *labels_of(const Filling *filling, const BitField *field, uint
     for (const BitField *range = field + 1; range < field + field->span; range++) {
         if (range->name == last || !label_applies(field, range, value, as_flags)) continue;
         if (last) text_add_char(labels, '|');
-        text_add(labels, trace_text(filling->trace, last = range->name));
+        text_add(labels, trace_text(filler->trace, last = range->name));
     }
     return last ? payload_keep(payload, text_bytes(labels)) : NULL;
 }
 
 static void on_number(BitVisitor *self, const BitField *field, Str name, uint64_t bits) {
-    const Filling *filling = (const Filling *)self;
+    const PayloadFiller *filler = (const PayloadFiller *)self;
     PayloadItem item = {.address = field->flags & BITS_HEX, .value = value_uint(bits)};
     if (field->kind == BITS_INT || field->kind == BITS_VARINT)
         item.value = (Value){VALUE_INT, .integer = (int64_t)bits};
@@ -62,43 +62,43 @@ static void on_number(BitVisitor *self, const BitField *field, Str name, uint64_
                              .value = value_real(field->bits == 32 ? load_f32(at) : load_f64(at))};
     }
     if (field->kind == BITS_INT) item.spare_bits = (uint8_t)((64 - field->bits) & ~3); /* whole digits are shown */
-    if (field->span > 1) item.label = labels_of(filling, field, bits);
-    item_add(filling, name, item);
+    if (field->span > 1) item.label = labels_of(filler, field, bits);
+    item_add(filler, name, item);
 }
 
 static void on_bytes(BitVisitor *self, const BitField *field, Str name, Bytes bytes) {
-    const Filling *filling = (const Filling *)self;
+    const PayloadFiller *filler = (const PayloadFiller *)self;
     if (field->flags & BITS_EMBEDS) {
-        payload_add_fields(filling->payload, filling->trace, filling->type, bytes);
+        payload_add_fields(filler->payload, filler->trace, filler->type, bytes);
         return;
     }
     bool text = field->kind != BITS_BLOB, utf16 = field->bits == 16 && !(field->flags & BITS_BIG_ENDIAN);
-    Value value = payload_string(filling->payload,
+    Value value = payload_string(filler->payload,
                                  text && field->bits == 8 ? text_add_utf8
                                  : text && utf16          ? text_add_utf16
                                                           : text_add_hex,
                                  bytes);
-    item_add(filling, name, (PayloadItem){.value = value});
+    item_add(filler, name, (PayloadItem){.value = value});
 }
 
 /* The members of all scopes go side by side. */
 static uint32_t on_open(BitVisitor *self, const BitField *field, Str name) {
-    Filling *filling = (Filling *)self;
-    if (filling->depth++ == 0) return NONE;
-    item_add(filling, name, (PayloadItem){.shape = field->kind == BITS_ARRAY ? ITEM_ARRAY : ITEM_OBJECT});
-    return (uint32_t)filling->payload->items.count - 1;
+    PayloadFiller *filler = (PayloadFiller *)self;
+    if (filler->depth++ == 0) return NONE;
+    item_add(filler, name, (PayloadItem){.shape = field->kind == BITS_ARRAY ? ITEM_ARRAY : ITEM_OBJECT});
+    return (uint32_t)filler->payload->items.count - 1;
 }
 
 static void on_close(BitVisitor *self, uint32_t opened) {
-    Filling *filling = (Filling *)self;
-    filling->depth--;
-    if (opened != NONE) payload_item_close(filling->payload, opened);
+    PayloadFiller *filler = (PayloadFiller *)self;
+    filler->depth--;
+    if (opened != NONE) payload_item_close(filler->payload, opened);
 }
 
 static void record_read(Payload *payload, const Trace *trace, uint32_t type, Bytes packet, uint64_t bit) {
     uint64_t slots[BIT_SLOT_COUNT] = {0};
-    Filling filling = {{on_number, on_bytes, on_open, on_close}, payload, trace, type};
-    BitWalk walk = {packet.at, 0, 8 * packet.size, slots, &filling.visitor};
+    PayloadFiller filler = {{on_number, on_bytes, on_open, on_close}, payload, trace, type};
+    BitWalk walk = {packet.at, 0, 8 * packet.size, slots, &filler.visitor};
     const BitField *field = trace->bit_layouts.at[trace->event_type.bit_layout[type]].fields;
     payload_begin(payload);
     for (BitScope scope = 0; scope < SCOPE_COUNT; scope++, field += field->span) {

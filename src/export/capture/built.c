@@ -10,7 +10,7 @@ typedef struct {
     uint32_t upid; /* may be NONE */
 } Context;
 
-struct Built {
+struct ModelWriter {
     Writer *writer;
     const Trace *trace;
     Arena *arena;
@@ -28,38 +28,38 @@ struct Built {
     int64_t cut_names;
 };
 
-static bool is_built(const Built *built, uint32_t upid) {
+static bool is_built(const ModelWriter *built, uint32_t upid) {
     return upid == NONE || !built->writer->is_copied[built->trace->process.source_id[upid]];
 }
 
-static uint32_t context_add(Built *built, const char *name, uint32_t utid, uint32_t upid) {
+static uint32_t context_add(ModelWriter *built, const char *name, uint32_t utid, uint32_t upid) {
     *VEC_ADD(built->arena, &built->contexts) = (Context){name, utid, upid};
     if (utid != NONE) built->thread_contexts_plus_1[utid] = (uint32_t)built->contexts.count;
     return (uint32_t)built->contexts.count - 1;
 }
 
-static uint32_t context_of_thread(Built *built, uint32_t utid) {
+static uint32_t context_of_thread(ModelWriter *built, uint32_t utid) {
     if (utid == NONE) return NONE;
     if (built->thread_contexts_plus_1[utid]) return built->thread_contexts_plus_1[utid] - 1;
     return context_add(built, lane_title(built->writer->export, &(Lane){.utid = utid, .leads = true}), utid,
                        built->trace->thread.upid[utid]);
 }
 
-static uint16_t context_id(Built *built, uint32_t context) {
+static uint16_t context_id(ModelWriter *built, uint32_t context) {
     return (uint16_t)writer_id(built->writer, SPACE_CONTEXT, NONE, MIN(context, CAPTURE_NO_CONTEXT));
 }
 
-static uint16_t context_id_of_thread(Built *built, uint32_t utid) {
+static uint16_t context_id_of_thread(ModelWriter *built, uint32_t utid) {
     return context_id(built, utid == NONE ? NONE : built->thread_contexts_plus_1[utid] - 1);
 }
 
-static uint64_t ticks_in_scope(const Built *built, int64_t ts) {
+static uint64_t ticks_in_scope(const ModelWriter *built, int64_t ts) {
     Span window = export_window(built->writer->export);
     return writer_ticks(built->writer, MIN(MAX(ts, window.start_ts), window.end_ts));
 }
 
 /* A task that never ran is known only by an edge to it, and a graphic frame only by its zone. */
-static void tasks_and_frames_choose(Built *built) {
+static void tasks_and_frames_choose(ModelWriter *built) {
     const Trace *trace = built->trace;
     const TaskTable *tasks = &trace->task;
     const TaskRunTable *runs = &trace->task_run;
@@ -88,12 +88,12 @@ static void tasks_and_frames_choose(Built *built) {
                                    !scope_has_thread(&trace->scope, trace->frame.thread_id[row]);
 }
 
-Built *built_new(Writer *writer) {
+ModelWriter *built_new(Writer *writer) {
     Export *export = writer->export;
     Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
-    Built *built = ARENA_NEW(arena, Built);
-    *built = (Built){
+    ModelWriter *built = ARENA_NEW(arena, ModelWriter);
+    *built = (ModelWriter){
         writer, trace, arena, walker_new(export), .os_threads = ids_new(arena, trace).tids, .named.arena = arena};
     LaneVec all = lanes_find(export, LANES_OF_WORK);
     writer->origin_ts = MIN(writer->origin_ts, lanes_start_ts(export, all));
@@ -119,7 +119,7 @@ Built *built_new(Writer *writer) {
 }
 
 /* A .NET method gives up its namespace and its arguments before it is cut. */
-static CaptureName name_of(Built *built, const char *text, uint32_t id) {
+static CaptureName name_of(ModelWriter *built, const char *text, uint32_t id) {
     CaptureName name = {.id = id};
     bool fits = strlen(text) <= sizeof name.text;
     field_fill(name.text, sizeof name.text, bytes_of(fits ? text : function_short_name(built->arena, text)));
@@ -127,7 +127,7 @@ static CaptureName name_of(Built *built, const char *text, uint32_t id) {
     return name;
 }
 
-static void contexts_write(Built *built) {
+static void contexts_write(ModelWriter *built) {
     for (uint32_t i = 0; i < built->contexts.count; i++) {
         Context context = built->contexts.at[i];
         bool has_tid = context.utid != NONE && built->trace->thread.tid[context.utid] != NULL_INT;
@@ -138,14 +138,14 @@ static void contexts_write(Built *built) {
     }
 }
 
-static void zone_write(Built *built, int64_t ts, Str name, uint16_t kind) {
+static void zone_write(ModelWriter *built, int64_t ts, Str name, uint16_t kind) {
     CaptureZone zone = {writer_ticks(built->writer, ts), writer_id(built->writer, SPACE_ZONE, NONE, name), kind,
                         built->context};
     WRITER_PUT(built->writer, CAPTURE_ZONES, zone);
 }
 
 static void zone_open(void *self, const Piece *piece) {
-    Built *built = self;
+    ModelWriter *built = self;
     uint32_t *known = map_at(&built->named, 0, piece->name);
     if (*known == NONE) *VEC_ADD(built->arena, &built->zone_names) = *known = piece->name;
     zone_write(built, piece->ts, piece->name, ZONE_START);
@@ -154,7 +154,7 @@ static void zone_open(void *self, const Piece *piece) {
 static void zone_close(void *self, const Piece *piece) { zone_write(self, piece->end_ts, piece->name, ZONE_STOP); }
 
 static void marker_write(void *self, const Piece *piece) {
-    Built *built = self;
+    ModelWriter *built = self;
     CaptureMarker marker = {writer_ticks(built->writer, piece->ts), built->context};
     built->cut_names +=
         !field_fill(marker.text, sizeof marker.text, strings_bytes(&built->trace->strings, piece->name)) &&
@@ -162,7 +162,7 @@ static void marker_write(void *self, const Piece *piece) {
     WRITER_PUT(built->writer, CAPTURE_MARKERS, marker);
 }
 
-static void lanes_write(Built *built, bool markers) {
+static void lanes_write(ModelWriter *built, bool markers) {
     for (size_t i = 0; i < built->lanes.count; i++) {
         if ((built->lanes.at[i].subject == SUBJECT_MARKERS) != markers) continue;
         built->context = context_id(built, built->lane_contexts[i]);
@@ -171,11 +171,11 @@ static void lanes_write(Built *built, bool markers) {
     }
 }
 
-static uint32_t task_id(Built *built, uint32_t task) {
+static uint32_t task_id(ModelWriter *built, uint32_t task) {
     return task == NONE ? 0 : writer_id(built->writer, SPACE_TASK, NONE, task + 1);
 }
 
-static void task_event_write(Built *built, uint16_t kind, int64_t ts, uint32_t a, uint32_t b, uint32_t utid) {
+static void task_event_write(ModelWriter *built, uint16_t kind, int64_t ts, uint32_t a, uint32_t b, uint32_t utid) {
     CaptureTask event = {ticks_in_scope(built, ts), task_id(built, a), task_id(built, b),
                          context_id_of_thread(built, utid), kind};
     WRITER_PUT(built->writer, CAPTURE_TASKS, event);
@@ -183,7 +183,7 @@ static void task_event_write(Built *built, uint16_t kind, int64_t ts, uint32_t a
 
 /* A reader sorts them by time, and keeps this order for ties. An edge comes as early as it can, since it opens the
  * task that waits, whose first sign may be an end. */
-static void task_events_write(Built *built) {
+static void task_events_write(ModelWriter *built) {
     const TaskTable *tasks = &built->trace->task;
     const TaskRunTable *runs = &built->trace->task_run;
     const TaskEdgeTable *edges = &built->trace->task_edge;
@@ -204,7 +204,7 @@ static void task_events_write(Built *built) {
     }
 }
 
-static void names_write(Built *built, CaptureSection section) {
+static void names_write(ModelWriter *built, CaptureSection section) {
     const Trace *trace = built->trace;
     for (uint32_t task = 0; section == CAPTURE_TASK_NAMES && task < trace->task.table.count; task++) {
         if (!built->has_task[task]) continue;
@@ -218,7 +218,7 @@ static void names_write(Built *built, CaptureSection section) {
     }
 }
 
-static void frames_write(Built *built) {
+static void frames_write(ModelWriter *built) {
     const FrameTable *frames = &built->trace->frame;
     const RowScope *scope = row_scope_new(built->arena, built->trace, &frames->table);
     for (uint32_t row = 0; row < frames->table.count; row++) {
@@ -231,14 +231,14 @@ static void frames_write(Built *built) {
     }
 }
 
-static void switch_write(Built *built, int64_t ts, uint32_t utid, bool runs) {
+static void switch_write(ModelWriter *built, int64_t ts, uint32_t utid, bool runs) {
     uint32_t id = writer_id(built->writer, SPACE_OS_THREAD, NONE, built->os_threads[utid]);
     CaptureSwitch at = {ticks_in_scope(built, ts), runs ? 0 : id, runs ? id : 0};
     WRITER_PUT(built->writer, CAPTURE_SWITCHES, at);
 }
 
 /* A thread's last state needs one more switch to end it. */
-static void switches_write(Built *built) {
+static void switches_write(ModelWriter *built) {
     const ThreadStateTable *states = &built->trace->thread_state;
     uint32_t *lasts_plus_1 = ARENA_ARRAY(built->arena, uint32_t, built->trace->thread.table.count);
     for (size_t i = 0; i < built->states.count; i++) {
@@ -256,7 +256,7 @@ static void switches_write(Built *built) {
     }
 }
 
-void built_write(Built *built, CaptureSection section) {
+void built_write(ModelWriter *built, CaptureSection section) {
     switch (section) {
     case CAPTURE_CONTEXTS: contexts_write(built); break;
     case CAPTURE_ZONES:

@@ -15,13 +15,13 @@ typedef struct {
     Clock clock;
 } Original;
 
-typedef struct Built Built;
+typedef struct ModelWriter ModelWriter;
 
 typedef struct {
     Export *export;
     VEC(Original) originals;
     bool *is_copied; /* by source */
-    Built *built;
+    ModelWriter *built;
     bool keeps_ticks;  /* all share a clock; else a tick is a nanosecond */
     int64_t origin_ts; /* of tick 0, if not */
     bool is_counting;
@@ -63,5 +63,5 @@ bool field_fill(uint8_t *field, size_t size, Bytes text);
 void original_write(Writer *writer, const Original *original, CaptureSection section);
 
 /* built.c. Making it may move `origin_ts`. */
-Built *built_new(Writer *writer);
-void built_write(Built *built, CaptureSection section);
+ModelWriter *built_new(Writer *writer);
+void built_write(ModelWriter *built, CaptureSection section);

@@ -133,8 +133,8 @@ static bool events_read(Reader *reader) {
 
 static void whole_read(Reader *reader) {
     Json *json = &reader->json;
-    Extras *extras = VEC_ADD(reader->pass->arena, &reader->extras);
-    *extras = (Extras){0};
+    DocumentMembers *extras = VEC_ADD(reader->pass->arena, &reader->extras);
+    *extras = (DocumentMembers){0};
     json->at++;
     for (Bytes name; json_next_member(json, &name);) {
         if (bytes_are(name, "traceEvents")) {

@@ -22,7 +22,7 @@ typedef struct {
 /* The members of a document beside its events. */
 typedef struct {
     Bytes samples, stack_frames, system_events;
-} Extras;
+} DocumentMembers;
 
 typedef struct {
     Pass *pass;
@@ -46,8 +46,8 @@ typedef struct {
     Text scratch, name;
     Map profile_indexes;
     VEC(V8Profile *) profiles;
-    VEC(Bytes) sample_events; /* which wait for the stack frames */
-    VEC(Extras) extras;       /* by document */
+    VEC(Bytes) sample_events;    /* which wait for the stack frames */
+    VEC(DocumentMembers) extras; /* by document */
     size_t reread_bytes;
 } Reader;
 

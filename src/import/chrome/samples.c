@@ -77,7 +77,7 @@ void samples_finish(Reader *reader) {
     for (size_t i = 0; i < reader->profiles.count; i++)
         v8_profile_finish(reader->profiles.at[i], reader->offset_ns, &reader->seen);
     for (size_t i = 0; i < reader->extras.count; i++) {
-        Extras extras = reader->extras.at[i];
+        DocumentMembers extras = reader->extras.at[i];
         CallTree tree = {reader->pass, {reader->pass->arena}};
         size_t event_count = extras.stack_frames.size > 0 ? reader->sample_events.count : 0;
         if (extras.samples.size > 0 || event_count > 0) frames_read(reader, &tree, extras.stack_frames);

@@ -123,7 +123,7 @@ static void cpus_count(Reader *reader) {
 /* IPC and the costs are shares of the cycles, and -1 where there were none. */
 static double of_cycles(double share, double cycles) { return share < 0 ? NAN : round(share * cycles); }
 
-static void block_add(Log *log, Reading at, Group group, const double *values, size_t size) {
+static void block_add(Log *log, CounterReading at, Group group, const double *values, size_t size) {
     if (group != GROUP_COHERENCY) {
         log_add(log, at, "cycles", values[1]);
         log_add(log, at, "instructions", of_cycles(values[0], values[1]));

@@ -75,7 +75,7 @@ bool log_number(const char *text, double *number) {
     return end != copy && (*end == '\0' || strcmp(end, "%") == 0);
 }
 
-void log_add(Log *log, Reading reading, const char *name, double value) {
+void log_add(Log *log, CounterReading reading, const char *name, double value) {
     reading.name = trace_intern(log->pass->trace, name);
     reading.value = isfinite(value) ? value : NAN;
     *VEC_ADD(log->pass->arena, &log->readings) = reading;
@@ -108,7 +108,7 @@ Status log_reject(Log *log, const char *format, ...) {
 
 static Span log_span(const Log *log) {
     Span span = SPAN_UNSEEN;
-    for (const Reading *reading = log->readings.at; reading < log->readings.at + log->readings.count; reading++)
+    for (const CounterReading *reading = log->readings.at; reading < log->readings.at + log->readings.count; reading++)
         span = span_join(span, (Span){reading->end_ns - int_or(reading->dur, 0), reading->end_ns});
     return span;
 }
@@ -189,7 +189,7 @@ static void source_describe(const Log *log) {
 }
 
 /* The trace's thread of that id, or else one of the log's own. */
-static uint32_t reading_thread(Pass *pass, const Reading *reading, int64_t ts) {
+static uint32_t reading_thread(Pass *pass, const CounterReading *reading, int64_t ts) {
     Trace *trace = pass->trace;
     uint32_t utid = machine_thread_find(trace, 0, reading->tid, ts);
     for (uint32_t upid = 0; utid == NONE && upid < trace->process.table.count && trace->process.source_id[upid] == 0;
@@ -207,7 +207,8 @@ Status log_close(Log *log) {
                          pass->blob->name);
     if (pass->parts & PART(BASE)) source_describe(log);
     HwCounterTable *rows = &pass->trace->hw_counter;
-    for (const Reading *reading = log->readings.at; reading < log->readings.at + log->readings.count; reading++) {
+    for (const CounterReading *reading = log->readings.at; reading < log->readings.at + log->readings.count;
+         reading++) {
         int64_t ts = reading->end_ns - int_or(reading->dur, 0) + pass->trace->source.clock_offset[pass->source];
         uint32_t utid = reading->tid == NULL_INT ? NONE : reading_thread(pass, reading, ts);
         if (!(pass->parts & PART(COUNTERS))) continue;

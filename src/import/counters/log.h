@@ -11,12 +11,12 @@ typedef struct {
     Str place, name, unit;
     int64_t tid;
     double value, coverage; /* NaN for NULL */
-} Reading;
+} CounterReading;
 
-static inline Reading reading_at(int64_t end_ns, int64_t dur, Counted scope, size_t cpu) {
-    return (Reading){end_ns,          dur,
-                     scope,           scope == COUNTED_CPU ? (uint16_t)MIN(cpu, NULL_U16) : NULL_U16,
-                     .tid = NULL_INT, .coverage = NAN};
+static inline CounterReading reading_at(int64_t end_ns, int64_t dur, Counted scope, size_t cpu) {
+    return (CounterReading){end_ns,          dur,
+                            scope,           scope == COUNTED_CPU ? (uint16_t)MIN(cpu, NULL_U16) : NULL_U16,
+                            .tid = NULL_INT, .coverage = NAN};
 }
 
 typedef enum {
@@ -33,7 +33,7 @@ typedef struct {
     size_t line_number;
     bool unended; /* it is the last, and has no line ending */
     VEC(char *) fields;
-    VEC(Reading) readings;
+    VEC(CounterReading) readings;
     LogClock clock;
     int64_t start_local_ns;
     int64_t skipped_data, skipped_text;
@@ -58,7 +58,7 @@ static inline const char *log_field(const Log *log, size_t index) {
 /* False if it is no number. An empty field, `N/A` and the like are NaN. A comma serves as the decimal point. */
 bool log_number(const char *text, double *number);
 
-void log_add(Log *log, Reading reading, const char *name, double value);
+void log_add(Log *log, CounterReading reading, const char *name, double value);
 
 /* For a line that is no reading. */
 void log_skip(Log *log, bool may_be_data);

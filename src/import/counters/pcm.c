@@ -11,16 +11,16 @@
 enum { FIRST_VALUE = 2 };
 
 /* The columns that counters of our own are made from. */
-typedef enum { INST, ACYC, TICKS, EXEC, FREQ, L3MISS, L2MISS, L3HIT, L2HIT, KNOWN_COUNT } Known;
+typedef enum { INST, ACYC, TICKS, EXEC, FREQ, L3MISS, L2MISS, L3HIT, L2HIT, KNOWN_COUNT } KnownColumn;
 
 static const char *const known_names[KNOWN_COUNT] = {"INST",   "ACYC",   "TIME(ticks)", "EXEC", "FREQ",
                                                      "L3MISS", "L2MISS", "L3HIT",       "L2HIT"};
 
 /* A CPU, a socket or the machine. */
 typedef struct {
-    Reading at;
+    CounterReading at;
     size_t columns[KNOWN_COUNT]; /* 0 if it has none */
-} Place;
+} CounterPlace;
 
 typedef struct {
     size_t place;
@@ -34,7 +34,7 @@ typedef struct {
     char separator;
     bool has_last_separator;
     VEC(const char *) groups;
-    VEC(Place) places;
+    VEC(CounterPlace) places;
     Map place_indexes;
     VEC(Meaning) meanings; /* by column */
     size_t ticks_column;
@@ -65,11 +65,15 @@ static long number_after(const char *text, const char *word, const char **rest) 
 
 /* From a group such as `Core12 (Socket 1)`, `Socket 0`, `SKT0.1` or `SKT0dataIn`. `*rest` is what else the group says.
  */
-static Reading place_named(Reader *reader, const char *group, const char **rest) {
+static CounterReading place_named(Reader *reader, const char *group, const char **rest) {
     Pass *pass = reader->log.pass;
     long cpu = number_after(group, "Core", rest),
          socket = MAX(number_after(group, "Socket", rest), number_after(group, "SKT", rest));
-    Reading at = reading_at(0, 0, cpu >= 0 ? COUNTED_CPU : socket >= 0 ? COUNTED_SOCKET : COUNTED_MACHINE, (size_t)cpu);
+    CounterReading at = reading_at(0, 0,
+                                   cpu >= 0      ? COUNTED_CPU
+                                   : socket >= 0 ? COUNTED_SOCKET
+                                                 : COUNTED_MACHINE,
+                                   (size_t)cpu);
     if (socket < 0) *rest = cpu >= 0 ? "" : group + (strncasecmp(group, "System", 6) == 0 ? 6 : 0);
     long die = socket >= 0 ? number_after(*rest, ".", rest) : -1;
     if (die >= 0) at.scope = COUNTED_DIE;
@@ -79,10 +83,10 @@ static Reading place_named(Reader *reader, const char *group, const char **rest)
     return at;
 }
 
-static size_t place_find(Reader *reader, Reading at) {
+static size_t place_find(Reader *reader, CounterReading at) {
     uint32_t *index = map_at(&reader->place_indexes, at.scope, pair_key(at.cpu, at.place));
     if (*index != NONE) return *index;
-    *VEC_ADD(reader->log.pass->arena, &reader->places) = (Place){at};
+    *VEC_ADD(reader->log.pass->arena, &reader->places) = (CounterPlace){at};
     return *index = (uint32_t)reader->places.count - 1;
 }
 
@@ -138,7 +142,7 @@ static void header_read(Reader *reader, size_t count) {
         meaning.name = swapped                                ? group
                        : *rest && !strcasestr(name, "Energy") ? text_format(arena, "%s %s", rest, name)
                                                               : name;
-        for (Known known = 0; known < KNOWN_COUNT; known++)
+        for (KnownColumn known = 0; known < KNOWN_COUNT; known++)
             if (strcasecmp(meaning.name, known_names[known]) == 0)
                 reader->places.at[meaning.place].columns[known] = column;
         if (!reader->ticks_column && strcasecmp(name, known_names[TICKS]) == 0) reader->ticks_column = column;
@@ -169,7 +173,7 @@ static double hits_of(double misses, double ratio) {
     return ratio >= 0 && ratio < 1 ? round(misses * 1e6 * ratio / (1 - ratio)) : NAN;
 }
 
-static void place_derive(Reader *reader, const Place *place, Reading at) {
+static void place_derive(Reader *reader, const CounterPlace *place, CounterReading at) {
     Log *log = &reader->log;
     const size_t *columns = place->columns;
     const double *values = reader->values.at;
@@ -186,8 +190,8 @@ static void place_derive(Reader *reader, const Place *place, Reading at) {
     log_add(log, at, "l1_misses", hits + round(values[columns[L2MISS]] * 1e6));
 }
 
-static Reading reading_of(const Reader *reader, size_t place, int64_t end_ns, int64_t dur) {
-    Reading at = reader->places.at[place].at;
+static CounterReading reading_of(const Reader *reader, size_t place, int64_t end_ns, int64_t dur) {
+    CounterReading at = reader->places.at[place].at;
     at.end_ns = end_ns;
     at.dur = dur;
     return at;
@@ -204,7 +208,7 @@ static void interval_add(Reader *reader, int64_t end_ns) {
     reader->last_ns = end_ns;
     for (size_t column = FIRST_VALUE; column < reader->meanings.count; column++) {
         const Meaning *meaning = &reader->meanings.at[column];
-        Reading at = reading_of(reader, meaning->place, end_ns, dur);
+        CounterReading at = reading_of(reader, meaning->place, end_ns, dur);
         double value = reader->values.at[column];
         at.unit = meaning->unit;
         at.level = meaning->scale == 0;

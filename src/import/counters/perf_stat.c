@@ -48,7 +48,7 @@ bool perf_stat_probe(Bytes bytes) {
 }
 
 /* Counters outside the cores are printed on one CPU of each socket, and are not that CPU's own. */
-static void reading_widen(Trace *trace, Reading *at, const char *event, const char *scope) {
+static void reading_widen(Trace *trace, CounterReading *at, const char *event, const char *scope) {
     static const char *const shared[] = {"imc",    "cha/",   "cha_",   "uncore",  "unc_",      "UNC_",
                                          "power/", "amd_df", "amd_l3", "amd_umc", "cstate_pkg"};
     if (at->scope != COUNTED_CPU) return;
@@ -58,7 +58,7 @@ static void reading_widen(Trace *trace, Reading *at, const char *event, const ch
     if (at->scope != COUNTED_CPU) at->cpu = NULL_U16;
 }
 
-static bool scope_read(Reader *reader, const char *scope, Reading *at) {
+static bool scope_read(Reader *reader, const char *scope, CounterReading *at) {
     Trace *trace = reader->log.pass->trace;
     const char *dash = strrchr(scope, '-');
     *at = reading_at(reader->end_ns, reader->end_ns - reader->start_ns, COUNTED_MACHINE, 0);
@@ -82,12 +82,12 @@ static void uncounted_settle(Reader *reader) {
     if (reader->uncounted.count == 0) return;
     Arena *scratch = arena_new(log->pass->arena);
     Map counted = {scratch};
-    for (const Reading *at = log->readings.at + reader->first_reading; at < log->readings.at + log->readings.count;
-         at++)
+    for (const CounterReading *at = log->readings.at + reader->first_reading;
+         at < log->readings.at + log->readings.count; at++)
         if (at->value > 0 && !text_ends_with(trace_text(log->pass->trace, at->name), "_time"))
             *map_at(&counted, at->place, pair_key(at->cpu, (uint32_t)at->tid)) = 0;
     for (size_t i = 0; i < reader->uncounted.count; i++) {
-        Reading *at = &log->readings.at[reader->uncounted.at[i]];
+        CounterReading *at = &log->readings.at[reader->uncounted.at[i]];
         if (map_get(&counted, at->place, pair_key(at->cpu, (uint32_t)at->tid)) == NONE)
             at->value = 0;
         else
@@ -142,7 +142,7 @@ static Status line_add(Reader *reader, const StatLine *line) {
         if (ns > reader->end_ns) reader->start_ns = reader->end_ns, reader->end_ns = ns;
         reader->has_intervals = true;
     }
-    Reading at;
+    CounterReading at;
     double value = NAN, run_time, percent;
     if (!scope_read(reader, line->scope, &at))
         return log_reject(log, "'%s' is no CPU, core, socket, node or thread", line->scope);

@@ -31,8 +31,8 @@ static StreamKind *kind_compile(Reader *reader, Source *source, const StreamClas
     return kind;
 }
 
-static Flat class_flatten(Arena *arena, const StreamKind *kind, const EventClass *declared) {
-    Flat flat = kind->flat;
+static FlatLayout class_flatten(Arena *arena, const StreamKind *kind, const EventClass *declared) {
+    FlatLayout flat = kind->flat;
     flat.arena = arena;
     flat = flat_copy(&flat);
     flat_add_scope(&flat, declared->context);
@@ -41,7 +41,7 @@ static Flat class_flatten(Arena *arena, const StreamKind *kind, const EventClass
 }
 
 /* Named types let a few bytes stand for many fields. */
-static void fields_spend(int64_t *left, const Flat *flat) {
+static void fields_spend(int64_t *left, const FlatLayout *flat) {
     if ((*left -= (int64_t)flat->fields.count) < 0)
         guard_raise(STATUS_INPUT, text_format(flat->arena, "its events have over %d fields for each byte of it",
                                               LIMIT_FIELDS_A_BYTE));
@@ -69,7 +69,7 @@ void source_describe(Reader *reader, Source *source) {
         if (event->id < MOST_SMALL_ID) kind->class_count = MAX(kind->class_count, event->id + 1);
         if (!(reader->pass->parts & PART(BASE))) continue;
         Arena *scratch = arena_new(reader->arena); /* so that a mistake is told now, and compiling later cannot fail */
-        Flat flat = class_flatten(scratch, kind, event);
+        FlatLayout flat = class_flatten(scratch, kind, event);
         fields_spend(&fields_left, &flat);
         arena_free(scratch);
     }
@@ -111,7 +111,7 @@ static const Meaning *meaning_of(const Source *source, const char *name, Bytes *
     return NULL;
 }
 
-bool source_teaches(const Source *source) {
+bool source_has_survey_events(const Source *source) {
     for (size_t i = 0; i < source->metadata.events.count; i++) {
         const Meaning *meaning = meaning_of(source, source->metadata.events.at[i].name, &(Bytes){0});
         if (meaning && meaning->learn) return true;
@@ -120,7 +120,7 @@ bool source_teaches(const Source *source) {
 }
 
 /* The first of the names, written `a|b`, that is a member of one of the scopes. It is given a slot. */
-static BitField *capture(Flat *flat, BitScope first, BitScope last, const char *names) {
+static BitField *capture(FlatLayout *flat, BitScope first, BitScope last, const char *names) {
     for (size_t size; names && *names; names += size + (names[size] == '|')) {
         size = strcspn(names, "|");
         const char *name = arena_copy(flat->arena, (Bytes){(const uint8_t *)names, size});
@@ -132,14 +132,14 @@ static BitField *capture(Flat *flat, BitScope first, BitScope last, const char *
     return NULL;
 }
 
-static uint8_t capture_id(Flat *flat, const char *in_context, const char *in_payload) {
+static uint8_t capture_id(FlatLayout *flat, const char *in_context, const char *in_payload) {
     const BitField *field = capture(flat, SCOPE_STREAM_CONTEXT, SCOPE_EVENT_CONTEXT, in_context);
     if (!field) field = capture(flat, SCOPE_PAYLOAD, SCOPE_PAYLOAD, in_payload);
     return field && field->kind <= BITS_INT ? field->slot : 0;
 }
 
 static void class_bind(Reader *reader, const Source *source, Class *class, const char *name) {
-    Flat *flat = &class->flat;
+    FlatLayout *flat = &class->flat;
     class->tid_slot = capture_id(flat, reader->has_kernel ? "tid|vtid" : "tid|vtid|pthread_id", "perf_tid");
     class->pid_slot = capture_id(flat, "pid|vpid", "perf_pid");
     if (!reader->has_kernel) class->pid_namespace_slot = capture_id(flat, "pid_ns", NULL);

@@ -5,10 +5,10 @@
 typedef struct {
     Reader *reader;
     Source *source;
-} Opening;
+} SourceOpenCall;
 
 static Status source_parse(void *argument) {
-    source_describe(((Opening *)argument)->reader, ((Opening *)argument)->source);
+    source_describe(((SourceOpenCall *)argument)->reader, ((SourceOpenCall *)argument)->source);
     return STATUS_OK;
 }
 
@@ -21,7 +21,7 @@ static Status source_open(Reader *reader, Source *source, Error *error) {
                              : "%s: is only the `metadata` of a CTF trace; name the folder that also has its streams",
                          blob->name);
     Error cause;
-    Status status = guard_call(&cause, source_parse, &(Opening){reader, source});
+    Status status = guard_call(&cause, source_parse, &(SourceOpenCall){reader, source});
     if (status == STATUS_MEMORY) guard_raise(status, cause.message);
     if (status != STATUS_OK)
         return error_set(error, status, "%s: %s; mend it, or copy it again", blob->members->name, cause.message);
@@ -63,11 +63,11 @@ static Status sources_open(Reader *reader, Error *error) {
 }
 
 /* Two traces of one pid may be of two processes. */
-static bool sources_teach(const Reader *reader) {
+static bool sources_need_survey(const Reader *reader) {
     Map pids = {reader->arena};
     for (const Source *source = reader->sources; source < reader->sources + reader->pass->source_count; source++) {
         if (!source->is_readable) continue;
-        if (source_teaches(source) || map_get(&pids, 0, (uint64_t)source->pid) != NONE) return true;
+        if (source_has_survey_events(source) || map_get(&pids, 0, (uint64_t)source->pid) != NONE) return true;
         if (source->pid != NULL_INT) *map_at(&pids, 0, (uint64_t)source->pid) = true;
     }
     return false;
@@ -82,10 +82,10 @@ Status ctf_read(Pass *pass, Error *error) {
     reader.labels.arena = reader.requests.arena = reader.devices.arena = reader.total_indexes.arena = arena;
     Status status = sources_open(&reader, error);
     if (status != STATUS_OK) return status;
-    reader.is_learning = (pass->parts & PART(BASE)) && sources_teach(&reader);
-    if (reader.is_learning) streams_merge(&reader);
+    reader.is_surveying = (pass->parts & PART(BASE)) && sources_need_survey(&reader);
+    if (reader.is_surveying) streams_merge(&reader);
     images_note_dumped(&reader);
-    reader.is_learning = false;
+    reader.is_surveying = false;
     uint32_t first_io = pass->trace->io.table.count;
     streams_merge(&reader);
     loose_calls_pair(&reader);

@@ -7,36 +7,36 @@ typedef struct Open {
     const struct Open *outer;
 } Open;
 
-Flat flat_new(Arena *arena, Trace *trace, const Metadata *metadata) {
-    return (Flat){arena, trace, metadata, .slot_count = SLOT_FIRST_FREE};
+FlatLayout flat_new(Arena *arena, Trace *trace, const Metadata *metadata) {
+    return (FlatLayout){arena, trace, metadata, .slot_count = SLOT_FIRST_FREE};
 }
 
-static uint32_t field_add(Flat *flat, BitField field, Origin origin) {
+static uint32_t field_add(FlatLayout *flat, BitField field, Origin origin) {
     *VEC_ADD(flat->arena, &flat->fields) = field;
     *VEC_ADD(flat->arena, &flat->origins) = origin;
     return (uint32_t)flat->fields.count - 1;
 }
 
-Flat flat_copy(const Flat *flat) {
-    Flat copy = *flat;
+FlatLayout flat_copy(const FlatLayout *flat) {
+    FlatLayout copy = *flat;
     memset(&copy.fields, 0, sizeof copy.fields);
     memset(&copy.origins, 0, sizeof copy.origins);
     for (size_t i = 0; i < flat->fields.count; i++) field_add(&copy, flat->fields.at[i], flat->origins.at[i]);
     return copy;
 }
 
-uint8_t flat_slot(Flat *flat, BitField *field) {
+uint8_t flat_slot(FlatLayout *flat, BitField *field) {
     if (field && !field->slot && flat->slot_count < BIT_SLOT_COUNT) field->slot = (uint8_t)flat->slot_count++;
     return field ? field->slot : 0;
 }
 
-static uint32_t field_end(const Flat *flat, uint32_t field) {
+static uint32_t field_end(const FlatLayout *flat, uint32_t field) {
     return flat->fields.at[field].span ? field + flat->fields.at[field].span : (uint32_t)flat->fields.count;
 }
 
 /* Follows names down from a field, and gives the number that they lead to a slot. Through a variant they may lead to
  * one in each option, and those share it. `*found` is the first, or NONE. */
-static void path_follow(Flat *flat, uint32_t from, const char *const *names, size_t count, uint32_t *found) {
+static void path_follow(FlatLayout *flat, uint32_t from, const char *const *names, size_t count, uint32_t *found) {
     BitField *field = &flat->fields.at[from];
     if (field->kind <= BITS_BOOL && count == 0) {
         if (*found == NONE)
@@ -55,7 +55,7 @@ static void path_follow(Flat *flat, uint32_t from, const char *const *names, siz
     }
 }
 
-static uint32_t path_resolve(Flat *flat, const Type *type, const Open *open) {
+static uint32_t path_resolve(FlatLayout *flat, const Type *type, const Open *open) {
     const Path *path = &type->path;
     if (path->names.count == 0) metadata_fail(type->line, "a variant has no tag");
     uint32_t found = NONE;
@@ -73,7 +73,7 @@ static uint32_t path_resolve(Flat *flat, const Type *type, const Open *open) {
 }
 
 /* CTF 1.8 goes by names, as both versions do for the core. */
-static Slot role_of(const Flat *flat, const char *name, const Type *type, unsigned depth) {
+static Slot role_of(const FlatLayout *flat, const char *name, const Type *type, unsigned depth) {
     static const struct {
         const char *name;
         BitScope scope;
@@ -100,7 +100,7 @@ static Slot role_of(const Flat *flat, const char *name, const Type *type, unsign
     return SLOT_NONE;
 }
 
-static void range_add(Flat *flat, Range range, bool labelled, size_t line) {
+static void range_add(FlatLayout *flat, Range range, bool labelled, size_t line) {
     if (flat->fields.count >= LIMIT_TYPE_FIELDS)
         metadata_fail(line, "an event has over %d fields and labels", LIMIT_TYPE_FIELDS);
     field_add(flat,
@@ -110,7 +110,7 @@ static void range_add(Flat *flat, Range range, bool labelled, size_t line) {
 }
 
 /* Writers differ on whether a label has the underscore that its option's name does. */
-static void option_ranges_add(Flat *flat, const Member *option, const Type *selector) {
+static void option_ranges_add(FlatLayout *flat, const Member *option, const Type *selector) {
     size_t before = flat->fields.count;
     for (size_t i = 0; i < option->ranges.count; i++) range_add(flat, option->ranges.at[i], false, selector->line);
     for (int bare = 0; bare <= (*option->name == '_') && flat->fields.count == before; bare++)
@@ -119,7 +119,7 @@ static void option_ranges_add(Flat *flat, const Member *option, const Type *sele
                 range_add(flat, selector->labels.at[i], false, selector->line);
 }
 
-static void type_add(Flat *flat, const char *declared, const Type *type, const Open *outer) {
+static void type_add(FlatLayout *flat, const char *declared, const Type *type, const Open *outer) {
     unsigned depth = outer ? outer->depth + 1 : 0;
     if (depth >= LIMIT_TYPE_DEPTH) metadata_fail(type->line, "types nest too deeply");
     if (flat->fields.count >= LIMIT_TYPE_FIELDS)
@@ -156,7 +156,7 @@ static void type_add(Flat *flat, const char *declared, const Type *type, const O
     flat->fields.at[open.field].span = (uint32_t)flat->fields.count - open.field;
 }
 
-void flat_add_scope(Flat *flat, const Type *type) {
+void flat_add_scope(FlatLayout *flat, const Type *type) {
     static const Type empty = {BITS_STRUCT, .align_bits = 1};
     BitScope scope = flat->scope_count++;
     flat->roots[scope] = (uint32_t)flat->fields.count;
@@ -164,18 +164,18 @@ void flat_add_scope(Flat *flat, const Type *type) {
     if (scope == SCOPE_PACKET_HEADER || scope == SCOPE_EVENT_HEADER) flat_scope(flat, scope)->flags |= BITS_HIDDEN;
 }
 
-static BitField *member_named(const Flat *flat, BitScope scope, Str name) {
+static BitField *member_named(const FlatLayout *flat, BitScope scope, Str name) {
     EACH_CHILD(member, flat_scope(flat, scope)) {
         if (member->name == name) return member;
     }
     return NULL;
 }
 
-BitField *flat_member(const Flat *flat, BitScope scope, const char *name) {
+BitField *flat_member(const FlatLayout *flat, BitScope scope, const char *name) {
     return member_named(flat, scope, strings_find(&flat->trace->strings, bytes_of(name)));
 }
 
-void flat_rename_contexts(Flat *flat) {
+void flat_rename_contexts(FlatLayout *flat) {
     Map last_scopes = {.arena = arena_new(flat->arena)}; /* by name */
     for (BitScope scope = SCOPE_STREAM_CONTEXT; scope < SCOPE_COUNT; scope++) {
         EACH_CHILD(member, flat_scope(flat, scope)) * map_at(&last_scopes, 0, member->name) = scope;

@@ -54,8 +54,8 @@ static void take_exit(Reader *reader, Stream *stream, const Event *event) {
     if (event->utid == NONE) return;
     Str name = event_function(reader, stream, event);
     if ((reader->pass->parts & PART(SLICES)) && !loose_call_add(reader, event, name, true))
-        pass_doubt_slice(reader->pass,
-                         slices_end(reader->pass->slices, function_track(reader, event->utid), event->ts, name));
+        pass_mark_if_lost(reader->pass,
+                          slices_end(reader->pass->slices, function_track(reader, event->utid), event->ts, name));
 }
 
 const Meaning function_meanings[] = {{"func_entry", {"addr"}, PART(SLICES) | PART(STACKS), take_entry},

@@ -18,7 +18,7 @@ static void slice_end(Reader *reader, uint32_t track, const Event *event, bool h
     uint32_t slice = slices_innermost(slices, track);
     if (slice == NONE) return;
     slices_close(slices, slice, event->ts);
-    pass_doubt_slice(reader->pass, slice);
+    pass_mark_if_lost(reader->pass, slice);
     if (has_result)
         reader->trace->slice.arg_set_id[slice] = slices_args(slices, reader->trace->slice.arg_set_id[slice], event);
 }

@@ -22,7 +22,7 @@ typedef struct {
         uint32_t on_core, on_any; /* the entry that was the latest before it */
         uint32_t slice;           /* NONE once it is closed */
     } * entries;                  /* by call */
-} Pairing;
+} CallMatcher;
 
 static uint32_t *count_of(Map *counts, uint32_t utid, Str name) {
     uint32_t *count = map_at(counts, utid, name);
@@ -31,19 +31,19 @@ static uint32_t *count_of(Map *counts, uint32_t utid, Str name) {
 }
 
 /* A thread may jump out of functions, but then it does not return from them later. */
-static void callers_judge(Pairing *pairing) {
-    const Reader *reader = pairing->reader;
-    Map open = {pairing->arena}, left = {pairing->arena};
+static void callers_classify(CallMatcher *matcher) {
+    const Reader *reader = matcher->reader;
+    Map open = {matcher->arena}, left = {matcher->arena};
     for (const LooseCall *call = reader->loose_calls.at; call < reader->loose_calls.at + reader->loose_calls.count;
          call++) {
-        Caller *caller = VEC_AT(pairing->arena, &pairing->callers, call->utid);
+        Caller *caller = VEC_AT(matcher->arena, &matcher->callers, call->utid);
         const LooseCall *last = caller->last;
         caller->last = call;
         if (!call->name) {
             caller->has_bare_exits = true;
             caller->is_several |= last && last->cpu != call->cpu && call->ts - last->ts < LEAST_MIGRATION_NS;
         } else if (!call->is_exit) {
-            *VEC_ADD(pairing->arena, &caller->stack) = call->name;
+            *VEC_ADD(matcher->arena, &caller->stack) = call->name;
             ++*count_of(&open, call->utid, call->name);
         } else if (*count_of(&open, call->utid, call->name) == 0) {
             caller->is_several |= map_get(&left, call->utid, call->name) != NONE;
@@ -57,44 +57,44 @@ static void callers_judge(Pairing *pairing) {
     }
 }
 
-static uint32_t track_of(const Pairing *pairing, const LooseCall *call, bool of_core) {
-    Trace *trace = pairing->reader->trace;
+static uint32_t track_of(const CallMatcher *matcher, const LooseCall *call, bool of_core) {
+    Trace *trace = matcher->reader->trace;
     char name[32] = "Functions";
     if (of_core && call->cpu != NULL_U16) snprintf(name, sizeof name, "Functions on CPU %u", call->cpu);
-    return slices_track(pairing->reader->pass->slices, trace->thread.upid[call->utid], call->utid,
+    return slices_track(matcher->reader->pass->slices, trace->thread.upid[call->utid], call->utid,
                         trace_intern(trace, name));
 }
 
-static uint32_t *latest_at(Pairing *pairing, const LooseCall *call, bool on_core) {
-    Str name = pairing->callers.at[call->utid].has_bare_exits ? STR_NULL : call->name;
-    return map_at(&pairing->latest, call->utid, pair_key(on_core ? call->cpu : NONE, name));
+static uint32_t *latest_at(CallMatcher *matcher, const LooseCall *call, bool on_core) {
+    Str name = matcher->callers.at[call->utid].has_bare_exits ? STR_NULL : call->name;
+    return map_at(&matcher->latest, call->utid, pair_key(on_core ? call->cpu : NONE, name));
 }
 
 /* The index of the latest entry that is still open, or NONE. */
-static uint32_t entry_find(Pairing *pairing, const LooseCall *call, bool on_core) {
-    uint32_t *latest = latest_at(pairing, call, on_core);
-    while (*latest != NONE && pairing->entries[*latest].slice == NONE)
-        *latest = on_core ? pairing->entries[*latest].on_core : pairing->entries[*latest].on_any;
+static uint32_t entry_find(CallMatcher *matcher, const LooseCall *call, bool on_core) {
+    uint32_t *latest = latest_at(matcher, call, on_core);
+    while (*latest != NONE && matcher->entries[*latest].slice == NONE)
+        *latest = on_core ? matcher->entries[*latest].on_core : matcher->entries[*latest].on_any;
     return *latest;
 }
 
-static void call_of_several_take(Pairing *pairing, uint32_t index, SliceLabel label) {
-    Pass *pass = pairing->reader->pass;
-    const LooseCall *call = &pairing->reader->loose_calls.at[index];
-    uint32_t on_core = entry_find(pairing, call, true), on_any = entry_find(pairing, call, false),
+static void call_of_several_take(CallMatcher *matcher, uint32_t index, SliceLabel label) {
+    Pass *pass = matcher->reader->pass;
+    const LooseCall *call = &matcher->reader->loose_calls.at[index];
+    uint32_t on_core = entry_find(matcher, call, true), on_any = entry_find(matcher, call, false),
              entry = on_core != NONE ? on_core : on_any;
     if (!call->is_exit) {
-        pairing->entries[index].on_core = on_core;
-        pairing->entries[index].on_any = on_any;
-        pairing->entries[index].slice = slices_begin(pass->slices, track_of(pairing, call, true), call->ts, label);
-        *latest_at(pairing, call, true) = index;
-        *latest_at(pairing, call, false) = index;
+        matcher->entries[index].on_core = on_core;
+        matcher->entries[index].on_any = on_any;
+        matcher->entries[index].slice = slices_begin(pass->slices, track_of(matcher, call, true), call->ts, label);
+        *latest_at(matcher, call, true) = index;
+        *latest_at(matcher, call, false) = index;
     } else if (entry == NONE) {
-        slices_stray_end(pass->slices, track_of(pairing, call, true), call->ts);
+        slices_stray_end(pass->slices, track_of(matcher, call, true), call->ts);
     } else {
-        slices_close(pass->slices, pairing->entries[entry].slice, call->ts);
-        pass_doubt_slice(pass, pairing->entries[entry].slice);
-        pairing->entries[entry].slice = NONE;
+        slices_close(pass->slices, matcher->entries[entry].slice, call->ts);
+        pass_mark_if_lost(pass, matcher->entries[entry].slice);
+        matcher->entries[entry].slice = NONE;
     }
 }
 
@@ -102,19 +102,19 @@ void loose_calls_pair(Reader *reader) {
     if (reader->loose_calls.count == 0) return;
     Pass *pass = reader->pass;
     Arena *arena = arena_new(reader->arena);
-    Pairing pairing = {reader, arena, .latest.arena = arena};
-    pairing.entries = arena_resize(arena, NULL, reader->loose_calls.count, sizeof *pairing.entries);
-    callers_judge(&pairing);
+    CallMatcher matcher = {reader, arena, .latest.arena = arena};
+    matcher.entries = arena_resize(arena, NULL, reader->loose_calls.count, sizeof *matcher.entries);
+    callers_classify(&matcher);
     Str category = trace_intern(reader->trace, "method");
     for (uint32_t i = 0; i < reader->loose_calls.count; i++) {
         const LooseCall *call = &reader->loose_calls.at[i];
         SliceLabel label = {category, call->name, NONE};
-        if (pairing.callers.at[call->utid].is_several)
-            call_of_several_take(&pairing, i, label);
+        if (matcher.callers.at[call->utid].is_several)
+            call_of_several_take(&matcher, i, label);
         else if (call->is_exit)
-            pass_doubt_slice(pass, slices_end(pass->slices, track_of(&pairing, call, false), call->ts, call->name));
+            pass_mark_if_lost(pass, slices_end(pass->slices, track_of(&matcher, call, false), call->ts, call->name));
         else
-            slices_begin(pass->slices, track_of(&pairing, call, false), call->ts, label);
+            slices_begin(pass->slices, track_of(&matcher, call, false), call->ts, label);
     }
     arena_free(arena);
 }

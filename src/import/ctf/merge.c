@@ -12,7 +12,7 @@ typedef struct {
     VEC(PacketPlace) places; /* of all packets, by time */
     VEC(size_t) unit_starts; /* in those, and then their count */
     Backlog *backlogs;       /* by stream */
-    Lead *heap;
+    HeapItem *heap;
     size_t lead_count, waiting_count;
     uint32_t taken;
     Event waiting[MOST_WAITING]; /* marked events, to be delivered together */
@@ -39,7 +39,7 @@ static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream)
                    .context = NONE,
                    .stack = NONE,
                    .cpu = stream->cpu};
-    if (UNLIKELY(reader->is_learning)) {
+    if (UNLIKELY(reader->is_surveying)) {
         if (!stream->source->has_begun) reuse_meet_source(reader, stream, event.ts);
         if (reader->has_kernel && class->tid_slot && class->pid_slot) event.utid = threads_of_event(reader, stream);
         if (class->learn) class->learn(reader, stream, &event);
@@ -62,7 +62,7 @@ static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream)
 /* Does what event_take() would. */
 static inline void mark_take(Merge *merge, const Stream *stream, const Mark *mark, bool is_last) {
     Reader *reader = merge->reader;
-    if (reader->is_learning) return;
+    if (reader->is_surveying) return;
     int64_t ts = mark->ts + reader->offset_ns;
     reader->threads.at[stream->utid].last_stream = stream;
     if (reader->pass->parts & PART(BASE)) reader->trace->event_type.count[mark->type]++;
@@ -90,9 +90,9 @@ static void streams_release(const Reader *reader) {
 
 static void merge_until(Merge *merge, int64_t end_ts) {
     Reader *reader = merge->reader;
-    Lead *heap = merge->heap;
+    HeapItem *heap = merge->heap;
     while (merge->lead_count > 0 && heap->key < end_ts) {
-        Lead lead = *heap;
+        HeapItem lead = *heap;
         Stream *stream = reader->streams.at[lead.rank];
         Backlog *backlog = &merge->backlogs[lead.rank];
         if (backlog->left > 0) {
@@ -101,7 +101,7 @@ static void merge_until(Merge *merge, int64_t end_ts) {
             waiting_deliver(merge);
             event_take(reader, stream);
             if (backlog->next_run < backlog->runs.count)
-                backlog_enter(backlog, stream, stream->utid != NONE || (reader->is_learning && !reader->has_kernel));
+                backlog_enter(backlog, stream, stream->utid != NONE || (reader->is_surveying && !reader->has_kernel));
         }
         if (backlog->left > 0)
             lead.key = backlog->marks.at[backlog->next_mark].ts;
@@ -172,10 +172,10 @@ void streams_merge(Reader *reader) {
     Merge *merge = ARENA_NEW(arena, Merge);
     merge->reader = reader;
     merge->backlogs = ARENA_ARRAY(arena, Backlog, reader->streams.count);
-    merge->heap = ARENA_ARRAY(arena, Lead, reader->streams.count + 1);
+    merge->heap = ARENA_ARRAY(arena, HeapItem, reader->streams.count + 1);
     for (uint32_t i = 0; i < reader->streams.count; i++) {
         stream_rewind(streams[i]);
-        if (stream_next_slowly(reader, streams[i])) merge->heap[merge->lead_count++] = (Lead){streams[i]->ts, i};
+        if (stream_next_slowly(reader, streams[i])) merge->heap[merge->lead_count++] = (HeapItem){streams[i]->ts, i};
         blob_release(streams[i]->file, 0, streams[i]->file->bytes.size);
     }
     heap_order(merge->heap, merge->lead_count);

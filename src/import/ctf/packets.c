@@ -14,7 +14,7 @@ typedef struct {
     uint32_t stream; /* of the tracer, which may be rotated through several files */
     uint16_t cpu;
     bool follows_damage;
-    const Flat *flat;
+    const FlatLayout *flat;
 } Tally;
 
 typedef struct {
@@ -37,7 +37,7 @@ typedef enum { PACKET_WHOLE, PACKET_CUT, PACKET_CUT_IN_HEADER, PACKET_DAMAGED } 
 
 static PacketState packet_read(const Source *source, Bytes rest, uint64_t *slots, Packet *packet, size_t *size) {
     BitWalk walk = {rest.at, 0, 8 * rest.size, slots};
-    const Flat *any = &source->kinds.at[0]->flat;
+    const FlatLayout *any = &source->kinds.at[0]->flat;
     if (!bit_walk(&walk, flat_scope(any, SCOPE_PACKET_HEADER))) return PACKET_CUT_IN_HEADER;
     if (any->role_bits[SLOT_MAGIC] == 32 && (uint32_t)slots[SLOT_MAGIC] != PACKET_MAGIC) return PACKET_DAMAGED;
     StreamKind *kind = any->role_bits[SLOT_STREAM_CLASS] ? NULL : source->kinds.at[0];
@@ -59,7 +59,7 @@ static PacketState packet_read(const Source *source, Bytes rest, uint64_t *slots
 
 /* How far after the start the next magic number is, or the size if there is none. */
 static size_t magic_find(const Source *source, Bytes rest) {
-    const Flat *any = &source->kinds.at[0]->flat;
+    const FlatLayout *any = &source->kinds.at[0]->flat;
     const BitField *first = flat_scope(any, SCOPE_PACKET_HEADER) + 1;
     if (any->role_bits[SLOT_MAGIC] != 32 || first->slot != SLOT_MAGIC) return rest.size;
     uint32_t magic = first->flags & BITS_BIG_ENDIAN ? __builtin_bswap32(PACKET_MAGIC) : PACKET_MAGIC;
@@ -81,7 +81,7 @@ static bool counter_strays(uint64_t before, uint64_t value, uint64_t after, unsi
 
 /* With no packet after it to go by: it ends before it starts, starts before the last one, or counts billions more of
  * something, at over one a nanosecond. */
-static bool packet_is_absurd(const Survey *survey, const Stream *stream, const StreamKind *kind) {
+static bool packet_is_impossible(const Survey *survey, const Stream *stream, const StreamKind *kind) {
     const uint8_t *bits = kind->flat.role_bits;
     const uint64_t *slots = stream->slots;
     if (bits[SLOT_PACKET_END] != 64) return false;
@@ -103,7 +103,7 @@ static bool packet_strays(Survey *survey, const Stream *stream, const Packet *pa
     size_t size;
     if (after.size == 0 || packet_read(survey->source, after, survey->next_slots, &next, &size) > PACKET_CUT ||
         next.kind != packet->kind)
-        return packet_is_absurd(survey, stream, packet->kind);
+        return packet_is_impossible(survey, stream, packet->kind);
     return counter_strays(survey->clock, slots[SLOT_CLOCK], next_slots[SLOT_CLOCK],
                           bits[SLOT_PACKET_END] == 64 ? 64 : 0) ||
            counter_strays(survey->sequence, slots[SLOT_SEQUENCE], next_slots[SLOT_SEQUENCE], bits[SLOT_SEQUENCE]) ||
@@ -186,9 +186,9 @@ static void file_survey(Survey *survey, const Blob *file) {
         Bytes rest = {file->bytes.at + offset, file->bytes.size - offset};
         Packet packet;
         PacketState state = packet_read(source, rest, stream->slots, &packet, &size);
-        size_t said_size = state == PACKET_WHOLE ? size : rest.size;
+        size_t stated_size = state == PACKET_WHOLE ? size : rest.size;
         size = state == PACKET_WHOLE ? packet_true_size(survey, stream, &packet, rest, size) : magic_find(source, rest);
-        if (size < said_size) state = PACKET_DAMAGED; /* its size is wrong, as more follows */
+        if (size < stated_size) state = PACKET_DAMAGED; /* its size is wrong, as more follows */
         if (state == PACKET_WHOLE && packet_strays(survey, stream, &packet, (Bytes){rest.at + size, rest.size - size}))
             state = PACKET_DAMAGED;
         if (state <= PACKET_CUT) packet_keep(survey, stream, packet, stream->slots);

@@ -43,7 +43,7 @@ static void field_compile(Arena *arena, Program *program, BitField *field) {
     EACH_CHILD(member, field) field_compile(arena, program, member);
 }
 
-Program program_compile(const Flat *flat) {
+Program program_compile(const FlatLayout *flat) {
     Program program = {0};
     *VEC_ADD(flat->arena, &program.steps) = (Step){0};
     for (BitScope scope = SCOPE_STREAM_CONTEXT; scope < SCOPE_COUNT; scope++)
@@ -51,7 +51,7 @@ Program program_compile(const Flat *flat) {
     return program;
 }
 
-ShortHeader short_header_of(const Flat *flat) {
+ShortHeader short_header_of(const FlatLayout *flat) {
     const BitField *header = flat_scope(flat, SCOPE_EVENT_HEADER), *end = header + header->span, *id = header + 1;
     if (id == end || id->kind != BITS_UINT || id->slot != SLOT_EVENT_CLASS) return (ShortHeader){header};
     const BitField *variant = id + id->span;

@@ -24,7 +24,7 @@ typedef struct {
 } Program;
 
 /* For the scopes after the event header. The layout must not move afterwards. */
-Program program_compile(const Flat *flat);
+Program program_compile(const FlatLayout *flat);
 
 static inline bool program_run(const Program *program, BitWalk *walk) {
     const Capture *capture = program->captures.at;
@@ -59,7 +59,7 @@ typedef struct {
     const BitField *header, *id, *range, *stamp;
 } ShortHeader;
 
-ShortHeader short_header_of(const Flat *flat);
+ShortHeader short_header_of(const FlatLayout *flat);
 
 /* Sets SLOT_EVENT_CLASS and the clock. */
 static inline bool header_read(const ShortHeader *usual, BitWalk *walk) {

@@ -50,7 +50,7 @@ struct Class {
     const BitField *procname, *embedded, *arguments[MOST_ARGUMENTS];
     Str label;
     VEC(CounterContext) counters;
-    Flat flat;
+    FlatLayout flat;
 };
 
 typedef struct {
@@ -68,7 +68,7 @@ typedef struct {
 typedef struct StreamKind {
     Source *source;
     uint64_t id;
-    Flat flat; /* up to the stream's context */
+    FlatLayout flat; /* up to the stream's context */
     ShortHeader header;
     Clock clock;       /* from ticks, plus `offset_ticks`, to nanoseconds since the origin */
     int64_t origin_ns; /* is added to that */
@@ -163,7 +163,7 @@ struct Reader {
     Arena *arena;
     Source *sources;
     VEC(Stream *) streams;
-    bool is_learning, has_kernel;
+    bool is_surveying, has_kernel;
     int64_t offset_ns; /* from the origin to the trace's timeline */
     int64_t kernel_end_ts;
     VEC(Core) cores;
@@ -190,7 +190,7 @@ struct Reader {
 void source_describe(Reader *reader, Source *source);
 Class *class_compile(Reader *reader, StreamKind *kind, uint64_t id);
 /* Whether any event class needs the streams to be read for learning. */
-bool source_teaches(const Source *source);
+bool source_has_survey_events(const Source *source);
 
 /* packets.c. Lists the packets of the source's streams, and notes what was lost between them. */
 void packets_survey(Reader *reader, Source *source);

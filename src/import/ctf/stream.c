@@ -11,7 +11,7 @@ void stream_rewind(Stream *stream) {
 /* Old tracers put events a little past their packet's end, or leave it 0. One that is far past it, or well into the
  * next packet, is damage. */
 void stream_enter(Stream *stream, const Packet *packet) {
-    const int64_t leeway_ns = 60LL * NS_PER_SECOND, overlap_ns = 50LL * NS_PER_MS;
+    const int64_t tolerance_ns = 60LL * NS_PER_SECOND, overlap_ns = 50LL * NS_PER_MS;
     const uint8_t *has = packet->kind->flat.role_bits;
     uint64_t *slots = stream->slots;
     stream->kind = packet->kind;
@@ -22,7 +22,8 @@ void stream_enter(Stream *stream, const Packet *packet) {
     bool bounded = has[SLOT_PACKET_END] == 64 && slots[SLOT_PACKET_END] > slots[SLOT_CLOCK];
     stream->floor_ts = 0;
     int64_t end_ts = kind_ts(packet->kind, slots[SLOT_PACKET_END]);
-    stream->ceiling_ts = bounded ? MIN(end_ts + leeway_ns, MAX(end_ts, packet->next_start_ts) + overlap_ns) : TS_LIMIT;
+    stream->ceiling_ts =
+        bounded ? MIN(end_ts + tolerance_ns, MAX(end_ts, packet->next_start_ts) + overlap_ns) : TS_LIMIT;
 }
 
 /* Reads the packet's and the event's headers again, by the class's own layout, which keeps more of them. */
@@ -49,7 +50,7 @@ static const char *event_read(Reader *reader, Stream *stream) {
         return "does not fit in its packet";
     int64_t ts = kind_ts(stream->kind, stream->slots[SLOT_CLOCK]);
     if (ts > stream->ceiling_ts) return "is far later than its packet";
-    if (ts < stream->floor_ts && !reader->is_learning)
+    if (ts < stream->floor_ts && !reader->is_surveying)
         pass_note_in(reader->pass, stream->source->id, HEALTH_TIME_CLAMPED, 1, NULL);
     stream->ts = stream->floor_ts = MAX(ts, stream->floor_ts);
     return NULL;
@@ -71,7 +72,7 @@ bool stream_next_slowly(Reader *reader, Stream *stream) {
             if (!fault) return true;
             bool padding = walk->end - stream->event_at < 8;
             loses |= !padding;
-            if (!padding && !reader->is_learning && !stream->packets.at[stream->next_packet - 1].is_cut)
+            if (!padding && !reader->is_surveying && !stream->packets.at[stream->next_packet - 1].is_cut)
                 pass_note_in(reader->pass, stream->source->id, HEALTH_DAMAGED, 1,
                              text_format(reader->arena, "the event at byte %zu of %s %s",
                                          (size_t)(walk->packet - stream->file->bytes.at) + stream->event_at / 8,

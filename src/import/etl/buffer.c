@@ -11,7 +11,7 @@ static bool header_is_valid(const BufferWalk *walk, size_t offset) {
 }
 
 /* Nothing marks a buffer, so one is believed after damage only if it starts with a record or leads to another. */
-static bool header_is_believable(const BufferWalk *walk, size_t offset) {
+static bool header_is_plausible(const BufferWalk *walk, size_t offset) {
     if (!header_is_valid(walk, offset)) return false;
     const uint8_t *at = walk->file.at + offset;
     size_t size = load_u32(at + BUFFER_SIZE_AT), left = walk->file.size - offset;
@@ -26,7 +26,7 @@ static bool header_is_believable(const BufferWalk *walk, size_t offset) {
 static bool buffer_skip_damage(BufferWalk *walk, Buffer *buffer) {
     size_t start = walk->offset;
     bool zeros = true;
-    for (; walk->offset < walk->file.size && !header_is_believable(walk, walk->offset); walk->offset++)
+    for (; walk->offset < walk->file.size && !header_is_plausible(walk, walk->offset); walk->offset++)
         zeros &= walk->file.at[walk->offset] == 0;
     *buffer = (Buffer){walk->file.at + start,
                        .state = walk->file.size - start < BUFFER_HEADER_BYTES ? BUFFER_CUT : BUFFER_DAMAGED};

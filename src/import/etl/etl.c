@@ -92,7 +92,7 @@ static void early_records_learn(Reader *reader) {
 
 typedef struct {
     Reader *reader;
-    VEC(Lead) heap; /* the open buffers: the ticks of the next record, the buffer, and its stream */
+    VEC(HeapItem) heap; /* the open buffers: the ticks of the next record, the buffer, and its stream */
     VEC(Stream *) streams;
     IndexVec spare_streams;
     Event batch[BATCH_EVENTS];
@@ -106,7 +106,7 @@ static void buffer_open(Merge *merge, uint32_t index) {
     const FileBuffer *buffer = &reader->buffers.at[index];
     Stream opened = stream_of(&reader->logfiles[buffer->file], buffer->file, &buffer->buffer);
     if (!stream_next(&opened)) return;
-    Lead lead = {(int64_t)opened.record.ticks, index, (uint32_t)merge->streams.count};
+    HeapItem lead = {(int64_t)opened.record.ticks, index, (uint32_t)merge->streams.count};
     if (merge->spare_streams.count > 0)
         lead.tag = merge->spare_streams.at[--merge->spare_streams.count];
     else
@@ -116,7 +116,7 @@ static void buffer_open(Merge *merge, uint32_t index) {
     heap_push(merge->heap.at, merge->heap.count++, lead);
 }
 
-static void buffer_close(Merge *merge, Lead lead) {
+static void buffer_close(Merge *merge, HeapItem lead) {
     Reader *reader = merge->reader;
     Pass *pass = reader->pass;
     const FileBuffer *buffer = &reader->buffers.at[lead.rank];
@@ -216,7 +216,7 @@ static void merge_run(Merge *merge) {
             buffer_open(merge, order[next++]);
             continue;
         }
-        Lead lead = *merge->heap.at;
+        HeapItem lead = *merge->heap.at;
         Stream *stream = merge->streams.at[lead.tag];
         record_take(merge, &stream->record);
         bool more;

@@ -73,7 +73,7 @@ void kernel_mark_kinds(bool *marks, size_t count, KernelKind first, KernelKind l
 /* Fills in what is known of a kernel record's type. */
 const KernelType *kernel_describe(Trace *trace, Arena *arena, const Record *record, EventTypeKey *type);
 
-/* The same for any other record, if it is one of those built in. Its `provider_guid` is set. */
+/* Describes a record that is not the kernel's, if its layout is built in. Its `provider_guid` is set. */
 void builtin_describe(Trace *trace, Arena *arena, const Record *record, EventTypeKey *type);
 
 static inline bool kernel_has(const KernelType *type, const Record *record, FieldSlot slot) {

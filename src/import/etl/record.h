@@ -24,7 +24,7 @@ typedef struct {
     uint8_t style, pointer_size, version, opcode;
 } Record;
 
-/* For the kinds that are rarer. Returns the record's size, or 0 if there is no sound one. */
+/* For the kinds that are rarer. Returns the record's size, or 0 if there is no valid one. */
 size_t record_read_other(Bytes rest, Record *record);
 
 /* Takes the next record off a buffer's body, which is not empty. One with no time keeps that of the last. */

@@ -1,4 +1,4 @@
-/* The records of one buffer, with their times made sound: in order, and not absurd. */
+/* The records of one buffer, with their times repaired, so that they are in order and plausible. */
 #pragma once
 
 #include "import/etl/logfile.h"

@@ -122,10 +122,10 @@ typedef struct {
     File *file;
     Cursor c;
     bool is_over;
-} Hop;
+} BlockScan;
 
 static void stretch_map(const void *context, Worker *worker, size_t unit) {
-    const File *file = ((const Hop *)context)->file;
+    const File *file = ((const BlockScan *)context)->file;
     size_t start = unit * STRETCH_BYTES, *last_end = worker->state;
     if (*last_end) blob_release(file->pass->blob, *last_end - STRETCH_BYTES, *last_end);
     os_prefault(file->bytes.at + start, MIN(file->bytes.size - start, STRETCH_BYTES), false);
@@ -134,14 +134,14 @@ static void stretch_map(const void *context, Worker *worker, size_t unit) {
 
 static void stretch_index(void *context, Worker *worker, size_t unit) {
     (void)worker;
-    Hop *hop = context;
-    while (!hop->is_over && offset_of(hop->file, hop->c.at) / STRETCH_BYTES <= unit)
-        hop->is_over = !block_index(hop->file, &hop->c);
+    BlockScan *scan = context;
+    while (!scan->is_over && offset_of(scan->file, scan->c.at) / STRETCH_BYTES <= unit)
+        scan->is_over = !block_index(scan->file, &scan->c);
 }
 
 void file_index(File *file, Cursor c) {
     pipeline_run(file->pass->arena, &(Pipeline){file->bytes.size / STRETCH_BYTES + 1, file->pass->options->jobs,
-                                                sizeof(size_t), &(Hop){file, c}, stretch_map, stretch_index});
+                                                sizeof(size_t), &(BlockScan){file, c}, stretch_map, stretch_index});
     pass_release(file->pass);
     definitions_finish(file->pass->arena, &file->type_ids);
     definitions_finish(file->pass->arena, &file->thread_ids);

@@ -65,12 +65,12 @@ static const CodeRange *image_find(const Reader *reader, uint32_t upid, int64_t 
         const CodeRange *image = range_list_find(&reader->images, upid, ts, address, varies);
         if (image && image->ts <= ts) return image;
         if (!later) later = image;
-        Heritage heritage = upid < reader->heritages.count ? reader->heritages.at[upid] : (Heritage){0};
-        if (!heritage.parent_plus_1) break;
-        *varies |= heritage.exec_ts != INT64_MAX || later;
-        if (ts >= heritage.exec_ts) break;
-        upid = heritage.parent_plus_1 - 1;
-        ts = heritage.fork_ts;
+        Ancestry ancestry = upid < reader->ancestries.count ? reader->ancestries.at[upid] : (Ancestry){0};
+        if (!ancestry.parent_plus_1) break;
+        *varies |= ancestry.exec_ts != INT64_MAX || later;
+        if (ts >= ancestry.exec_ts) break;
+        upid = ancestry.parent_plus_1 - 1;
+        ts = ancestry.fork_ts;
     }
     return later;
 }

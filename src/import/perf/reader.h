@@ -74,7 +74,7 @@ typedef struct {
     uint32_t parent_plus_1;
     int64_t fork_ts, exec_ts; /* the latter is INT64_MAX if it has not happened */
     IntVec changes;
-} Heritage;
+} Ancestry;
 
 typedef struct {
     Pass *pass;
@@ -96,7 +96,7 @@ typedef struct {
     VEC(Bytes) units; /* of whole records */
     VEC(Change) changes;
     VEC(Mapping) mappings; /* by the `tag` of an image */
-    VEC(Heritage) heritages;
+    VEC(Ancestry) ancestries;
     CodeRangeList images; /* of processes and of KERNEL_UPID */
     Bytes kernel_anchor;  /* a symbol, and where it was: the kernel moves at each boot */
     uint64_t kernel_anchor_address;
@@ -146,7 +146,7 @@ uint32_t thread_of(Reader *reader, Stamp stamp);
 
 /* The time since which the process has had the mappings that it has at `ts`, and so the time to name its stacks by. */
 static inline int64_t code_epoch(const Reader *reader, uint32_t upid, int64_t ts) {
-    const IntVec *changes = upid < reader->heritages.count ? &reader->heritages.at[upid].changes : NULL;
+    const IntVec *changes = upid < reader->ancestries.count ? &reader->ancestries.at[upid].changes : NULL;
     if (!changes || changes->count == 0) return 0;
     if (LIKELY(ts >= changes->at[changes->count - 1])) return changes->at[changes->count - 1];
     size_t later = sort_lower_bound(changes->at, changes->count, ts + 1);

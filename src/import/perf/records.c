@@ -97,7 +97,7 @@ static void folder_version_clear(Bytes file, const Sections *sections, Spool *sp
     cursor_skip(&table, SECTION_BYTES * (size_t)__builtin_popcountll(bits & (bit - 1)));
     uint64_t offset = cursor_u64(&table), version = 0;
     if ((bits & bit) && !table.failed && offset >= FILE_HEADER_BYTES && offset <= file.size - sizeof version)
-        spool_mend(spool, offset, (Bytes){(const uint8_t *)&version, sizeof version});
+        spool_overwrite(spool, offset, (Bytes){(const uint8_t *)&version, sizeof version});
 }
 
 /* The new data goes after the whole file, so that every other offset still holds. */
@@ -119,7 +119,7 @@ void records_rewrite(Arena *arena, Blob *blob, Blob *parts, size_t part_count, c
         arena_free(own);
     }
     section[1] = sections.is_unfinished ? 0 : spool->size_bytes - section[0];
-    if (!sections.is_pipe) spool_mend(spool, DATA_SECTION_AT, (Bytes){(const uint8_t *)section, sizeof section});
+    if (!sections.is_pipe) spool_overwrite(spool, DATA_SECTION_AT, (Bytes){(const uint8_t *)section, sizeof section});
     if (!sections.is_pipe && part_count > 0) folder_version_clear(blob->bytes, &sections, spool);
     spool_write(spool, (Bytes){sections.features.at, MIN(sections.features.size, MOST_TABLE_BYTES)});
     blob_release(blob, 0, blob->bytes.size);

@@ -17,7 +17,7 @@ typedef struct {
 /* What few samples have. */
 typedef struct {
     Bytes counts, raw, registers, stack;
-} Extras;
+} RareFields;
 
 static inline size_t words_of(uint64_t bits) { return 8 * (size_t)__builtin_popcountll(bits); }
 
@@ -34,7 +34,7 @@ static Bytes counts_take(Cursor *in, uint64_t format) {
     return (Bytes){start, (size_t)(in->at - start)};
 }
 
-static void rest_parse(const Attributes *event, Cursor *in, Extras *sample) {
+static void rest_parse(const Attributes *event, Cursor *in, RareFields *sample) {
     enum { BRANCH_BYTES = 24, BRANCH_HAS_INDEX = 1 << 17, BRANCH_HAS_COUNTS = 1 << 19, ABI_64 = 2 };
     uint64_t has = event->sample_type;
     if (has & HAS_RAW) sample->raw = cursor_bytes(in, cursor_u32(in));
@@ -53,7 +53,7 @@ static void rest_parse(const Attributes *event, Cursor *in, Extras *sample) {
 /* Without an identifier in front, all events have their id in one place. NULL if the sample is not whole, or has extras
  * and there is no place for them. */
 static inline __attribute__((always_inline)) Attributes *sample_parse(const Reader *reader, const Record *record,
-                                                                      Parsed *sample, Extras *extras) {
+                                                                      Parsed *sample, RareFields *extras) {
     *sample = (Parsed){{0, NO_TID, NO_TID, NULL_U16}};
     Attributes *event = reader->events.at;
     Cursor in = cursor_of(record->body);
@@ -86,16 +86,16 @@ typedef struct {
     Reader *reader;
     uint32_t upid;
     int64_t ts;
-} Moment;
+} UnwindContext;
 
 static bool rules_find(void *context, uint64_t address, UnwindRules **rules) {
-    const Moment *moment = context;
-    return code_rules(moment->reader, moment->upid, moment->ts, address, rules);
+    const UnwindContext *unwind_context = context;
+    return code_rules(unwind_context->reader, unwind_context->upid, unwind_context->ts, address, rules);
 }
 
-static size_t user_stack_unwind(Moment moment, uint64_t mask, const Extras *sample, uint64_t *addresses, size_t most,
-                                bool *is_cut) {
-    Unwinding start = {moment.reader->machine, .stack = sample->stack, rules_find, &moment};
+static size_t user_stack_unwind(UnwindContext unwind_context, uint64_t mask, const RareFields *sample,
+                                uint64_t *addresses, size_t most, bool *is_cut) {
+    Unwinding start = {unwind_context.reader->machine, .stack = sample->stack, rules_find, &unwind_context};
     unwinding_set_registers(&start, mask, sample->registers);
     return unwind(&start, addresses, most, is_cut);
 }
@@ -120,14 +120,14 @@ static size_t addresses_list(Reader *reader, const Parsed *sample, bool of_user)
     return count;
 }
 
-static uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *sample, const Extras *extras,
+static uint32_t stack_of(Reader *reader, const Attributes *event, const Parsed *sample, const RareFields *extras,
                          uint32_t upid) {
     bool unwinds = extras->registers.size > 0 && extras->stack.size > 0 && reader->machine;
     size_t count = addresses_list(reader, sample, !unwinds);
     const char *cut_cause = NULL;
     if (unwinds) {
         bool is_cut;
-        count += user_stack_unwind((Moment){reader, upid, sample->stamp.ts}, event->register_mask, extras,
+        count += user_stack_unwind((UnwindContext){reader, upid, sample->stamp.ts}, event->register_mask, extras,
                                    reader->addresses + count, MOST_FRAMES - 1 - count, &is_cut);
         if (is_cut) cut_cause = CUT_BY_PERF;
     } else if (count > 0 && reader->addresses[count - 1] == CUT_STACK_ADDRESS) {
@@ -186,7 +186,7 @@ static void fault_add(Reader *reader, const Attributes *event, const Parsed *sam
 uint32_t sample_take(Reader *reader, const Record *record) {
     Pass *pass = reader->pass;
     Parsed sample;
-    Extras extras = {0};
+    RareFields extras = {0};
     Attributes *event = sample_parse(reader, record, &sample, &extras);
     if (UNLIKELY(!event)) {
         pass_note(pass, HEALTH_DAMAGED, 1, "a sample is shorter than its event says");

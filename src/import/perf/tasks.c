@@ -74,8 +74,8 @@ uint32_t thread_of(Reader *reader, Stamp stamp) {
     return utid;
 }
 
-static Heritage *heritage_of(Reader *reader, uint32_t upid) {
-    return VEC_AT(reader->pass->arena, &reader->heritages, upid);
+static Ancestry *ancestry_of(Reader *reader, uint32_t upid) {
+    return VEC_AT(reader->pass->arena, &reader->ancestries, upid);
 }
 
 static void thread_name(Reader *reader, uint32_t utid, Str name) {
@@ -108,8 +108,8 @@ static void fork_take(Reader *reader, Stamp child, Stamp parent) {
     uint32_t upid = trace->thread.upid[utid], parent_upid = trace->thread.upid[from];
     if (upid == parent_upid) return;
     trace->process.parent_upid[upid] = parent_upid;
-    Heritage *heritage = heritage_of(reader, upid);
-    *heritage = (Heritage){parent_upid + 1, child.ts, INT64_MAX, heritage->changes};
+    Ancestry *ancestry = ancestry_of(reader, upid);
+    *ancestry = (Ancestry){parent_upid + 1, child.ts, INT64_MAX, ancestry->changes};
 }
 
 static void exit_take(Reader *reader, Stamp stamp) {
@@ -139,15 +139,15 @@ static void change_take(Reader *reader, const Change *change) {
     stamp.tid = (int32_t)cursor_u32(&in);
     uint32_t utid = stamp.pid < 0 ? NONE : thread_of(reader, stamp), upid = thread_process(reader->trace, utid);
     bool changes_code = change->record.type != RECORD_COMM || (change->record.misc & MISC_FIRST);
-    IntVec *changes = utid != NONE && changes_code ? &heritage_of(reader, upid)->changes : NULL;
+    IntVec *changes = utid != NONE && changes_code ? &ancestry_of(reader, upid)->changes : NULL;
     if (changes) *VEC_ADD(reader->pass->arena, changes) = MAX(stamp.ts, -TS_LIMIT);
     if (change->record.type != RECORD_COMM) {
         if (utid != NONE || stamp.pid < 0) mapping_take(reader, change, utid == NONE ? KERNEL_UPID : upid);
     } else if (utid != NONE) {
         thread_name(reader, utid, strings_add(&reader->trace->strings, cursor_utf8z(&in)));
-        Heritage *heritage = heritage_of(reader, upid);
+        Ancestry *ancestry = ancestry_of(reader, upid);
         if ((change->record.misc & MISC_FIRST) && stamp.ts != NULL_INT)
-            heritage->exec_ts = MIN(heritage->exec_ts, stamp.ts);
+            ancestry->exec_ts = MIN(ancestry->exec_ts, stamp.ts);
     }
 }
 

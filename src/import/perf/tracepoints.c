@@ -12,14 +12,14 @@ typedef struct {
     bool is_signed, is_elsewhere; /* the latter: it holds the offset and size of its value */
     bool is_text;
     Bytes name;
-} Place;
+} FieldPlace;
 
 struct Tracepoint {
     KernelMeaning meaning;
     uint32_t layout;
     Bytes name;
-    Place places[ROLE_COUNT];
-    VEC(Place) fields; /* its own numbers and texts */
+    FieldPlace places[ROLE_COUNT];
+    VEC(FieldPlace) fields; /* its own numbers and texts */
 };
 
 static uint32_t number_after(Bytes line, const char *label) {
@@ -31,7 +31,7 @@ static uint32_t number_after(Bytes line, const char *label) {
 
 static bool is_word_size(uint32_t size) { return size == 1 || size == 2 || size == 4 || size == 8; }
 
-static void field_add(LayoutBuilder *builder, Str name, Bytes type, Place place, uint32_t count) {
+static void field_add(LayoutBuilder *builder, Str name, Bytes type, FieldPlace place, uint32_t count) {
     layout_add(builder, (Field){.kind = FIELD_SEEK, .length = place.offset});
     if (count == 0 && !place.is_elsewhere && is_word_size(place.size)) {
         layout_add(builder, (Field){name,
@@ -59,12 +59,12 @@ static void field_parse(Reader *reader, Tracepoint *tracepoint, LayoutBuilder *b
     static const char *const roles[ROLE_COUNT] = {"common_flags", "prev_comm", "prev_pid", "prev_state",
                                                   "next_comm",    "next_pid",  "comm",     "pid"};
     Bytes type = bytes_split(&line, ';'), length = word_take_last(&type), name = bytes_split(&length, '[');
-    Place place = {number_after(line, "offset:"),
-                   number_after(line, "size:"),
-                   number_after(line, "signed:"),
-                   bytes_find(type, "_loc "),
-                   bytes_find(type, "char") && !bytes_find(type, "unsigned"),
-                   name};
+    FieldPlace place = {number_after(line, "offset:"),
+                        number_after(line, "size:"),
+                        number_after(line, "signed:"),
+                        bytes_find(type, "_loc "),
+                        bytes_find(type, "char") && !bytes_find(type, "unsigned"),
+                        name};
     for (size_t role = 0; role < ROLE_COUNT; role++)
         if (bytes_are(name, roles[role])) tracepoint->places[role] = place;
     int64_t count = bytes_cut_suffix(&length, "]") ? parse_scaled(length, 0) : 0;
@@ -139,12 +139,12 @@ static Bytes bytes_at(Bytes raw, size_t offset, size_t size) {
     return cursor_bytes(&in, size);
 }
 
-static int64_t int_at(Bytes raw, Place place) {
+static int64_t int_at(Bytes raw, FieldPlace place) {
     Bytes bytes = bytes_at(raw, place.offset, place.size);
     return is_word_size((uint32_t)bytes.size) ? (int64_t)load_uint(bytes.at, bytes.size) : NULL_INT;
 }
 
-static Bytes text_at(Bytes raw, Place place) {
+static Bytes text_at(Bytes raw, FieldPlace place) {
     uint64_t where = (uint64_t)int_at(raw, place);
     Bytes bytes = place.is_elsewhere ? bytes_at(raw, where & 0xffff, where >> 16 & 0xffff)
                                      : bytes_at(raw, place.offset, place.size);
@@ -156,7 +156,7 @@ static Bytes fields_print(Reader *reader, const Tracepoint *tracepoint, Bytes ra
     Text *text = &reader->printed;
     text->arena = reader->pass->arena;
     text->size = 0;
-    for (const Place *field = tracepoint->fields.at; field < tracepoint->fields.at + tracepoint->fields.count;
+    for (const FieldPlace *field = tracepoint->fields.at; field < tracepoint->fields.at + tracepoint->fields.count;
          field++) {
         int64_t number = field->is_text ? 0 : int_at(raw, *field);
         if (number == NULL_INT) continue;
@@ -173,7 +173,7 @@ static Bytes fields_print(Reader *reader, const Tracepoint *tracepoint, Bytes ra
 
 void tracepoint_take(Reader *reader, const Tracepoint *tracepoint, Stamp stamp, Bytes raw) {
     Kernel *kernel = reader->kernel;
-    const Place *places = tracepoint->places;
+    const FieldPlace *places = tracepoint->places;
     KernelEvent event = {stamp.ts, stamp.tid < 0 ? NO_TID : stamp.tid, .cpu = stamp.cpu};
     int32_t tid = kernel_tid(int_at(raw, places[tracepoint->meaning == MEANS_SWITCH ? TO_TID : TID]));
     switch (tracepoint->meaning) {

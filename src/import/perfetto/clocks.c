@@ -10,15 +10,15 @@ typedef struct {
     uint32_t id;
     OwnClock clock;
     int64_t ns;
-} Reading;
+} ClockReading;
 
-static Reading reading_of(Bytes message) {
+static ClockReading reading_of(Bytes message) {
     ProtoField fields[FIELD_COUNT];
     proto_pick(message, fields, FIELD_COUNT);
     uint64_t tick_ns = MAX(fields[TICK_NS].value, 1);
-    return (Reading){(uint32_t)fields[ID].value,
-                     {fields[TICKS].value, tick_ns, 0, fields[COUNTS_STEPS].value},
-                     (int64_t)(fields[TICKS].value * tick_ns)};
+    return (ClockReading){(uint32_t)fields[ID].value,
+                          {fields[TICKS].value, tick_ns, 0, fields[COUNTS_STEPS].value},
+                          (int64_t)(fields[TICKS].value * tick_ns)};
 }
 
 static bool clock_is_own(uint32_t id) { return id - FIRST_OWN_CLOCK < OWN_CLOCKS; }
@@ -41,7 +41,7 @@ static int64_t offset_of(const Reader *reader, uint32_t clock, int64_t ns) {
 static int64_t snapshot_ns(const Reader *reader, Bytes snapshot, bool by_any) {
     int64_t ns = NULL_INT;
     PROTO_EACH(field, snapshot) {
-        Reading reading = reading_of(field.bytes);
+        ClockReading reading = reading_of(field.bytes);
         if (field.number != SNAPSHOT_CLOCK) continue;
         if (reading.id == reader->clock) return reading.ns;
         int64_t offset_ns = by_any && ns == NULL_INT ? offset_of(reader, reading.id, reading.ns) : NULL_INT;
@@ -57,7 +57,7 @@ static void snapshots_link(Reader *reader, bool by_any) {
     for (size_t i = 0; i < reader->snapshots.count; i++) {
         int64_t ns = snapshot_ns(reader, reader->snapshots.at[i], by_any);
         PROTO_EACH(field, ns == NULL_INT ? (Bytes){0} : reader->snapshots.at[i]) {
-            Reading reading = reading_of(field.bytes);
+            ClockReading reading = reading_of(field.bytes);
             if (field.number != SNAPSHOT_CLOCK || clock_is_own(reading.id)) continue;
             uint32_t *index = map_at(&reader->link_indexes, 0, reading.id);
             if (*index == NONE) *index = (uint32_t)reader->links.count;
@@ -95,11 +95,11 @@ void clocks_take_own(Reader *reader, Bytes snapshot) {
     int64_t ns = snapshot_ns(reader, snapshot, true);
     Sequence *sequence = reader->sequence;
     PROTO_EACH(field, snapshot) { /* with nothing to link them, the other clock in it is as good as any */
-        Reading reading = reading_of(field.bytes);
+        ClockReading reading = reading_of(field.bytes);
         if (ns == NULL_INT && field.number == SNAPSHOT_CLOCK && !clock_is_own(reading.id)) ns = reading.ns;
     }
     PROTO_EACH(field, snapshot) {
-        Reading reading = reading_of(field.bytes);
+        ClockReading reading = reading_of(field.bytes);
         if (field.number != SNAPSHOT_CLOCK || !clock_is_own(reading.id)) continue;
         reading.clock.offset_ns = ns == NULL_INT ? 0 : ns - reading.ns;
         *VEC_AT(reader->pass->arena, &sequence->clocks, reading.id - FIRST_OWN_CLOCK) = reading.clock;

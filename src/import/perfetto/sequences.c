@@ -109,7 +109,7 @@ static void loss_take(Reader *reader) {
     pass_lose(reader->pass, NONE, sequence->last_ts, sequence->last_ts, 1);
     const Track *track = sequence->own_track == NONE ? NULL : &reader->tracks.at[sequence->own_track];
     SliceBuilder *slices = reader->pass->slices;
-    if (!track || track->row == NONE || slices->tracks.at[track->row].is_tangled) return;
+    if (!track || track->row == NONE || slices->tracks.at[track->row].is_unordered) return;
     for (uint32_t slice; (slice = slices_innermost(slices, track->row)) != NONE;)
         slices_repair(slices, slice, MAX(sequence->last_ts, slices->tracks.at[track->row].end_ts));
 }

@@ -49,11 +49,11 @@ bool zone_file_parse(Arena *arena, Bytes bytes, ZoneFile *file) {
     if (in.failed) return false;
     file->is_cut = header_bytes > bytes.size;
     /* Zeros lie after the header, and where a chunk was being made when the program ended. */
-    for (bool is_astray = false; in.left >= WORD_BYTES;) {
+    for (bool is_out_of_sync = false; in.left >= WORD_BYTES;) {
         if (chunk_take(arena, file, &in))
-            is_astray = false;
-        else if (cursor_u64(&in) > 0 && !is_astray)
-            is_astray = true, file->damaged++;
+            is_out_of_sync = false;
+        else if (cursor_u64(&in) > 0 && !is_out_of_sync)
+            is_out_of_sync = true, file->damaged++;
     }
     file->is_cut |= in.left > 0;
     sort_records(arena, file->chunks.at, file->chunks.count, sizeof(ZoneChunk));

@@ -59,7 +59,7 @@ void os_signals_pass_on_ctrl_c(void) {
     if (getsid(0) != getpid()) raise(SIGINT);
 }
 
-void os_signals_end_if_unheard(void) {
+void os_signals_end_if_pipe_closed(void) {
     struct pollfd output = {.fd = STDOUT_FILENO};
     if (poll(&output, 1, 0) != 1 || !(output.revents & POLLERR)) return;
     signal(SIGPIPE, SIG_DFL);

@@ -31,7 +31,7 @@ static void allocs_brief(Brief *brief) {
     Tally processes = allocations_by_process(context, ALL_ALLOCATIONS);
     if (!(brief->headline = allocs_sentence(context, processes))) return;
     brief_narrow(brief, key_low(processes.groups.at->key));
-    brief_set_course(brief, allocation_stats_intervals(context, ALL_ALLOCATIONS, brief->interval_ns), "bytes");
+    brief_set_time_series(brief, allocation_stats_intervals(context, ALL_ALLOCATIONS, brief->interval_ns), "bytes");
     Tally types = allocations_by_type(context, ALL_ALLOCATIONS);
     EACH_LEADING(const Group, type, brief, types.groups) {
         brief_add_leader(brief, ratio_of(type->sum, types.sum), trace_text(context->trace, key_low(type->key)));

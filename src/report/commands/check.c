@@ -62,8 +62,8 @@ static const char *check_headline(const AnalysisContext *context, const void *op
     return check_sentence(context->arena, ((const Options *)options)->check);
 }
 
-static void doubts_write(const Report *report, Output *out) {
-    NameVec doubts = check_doubts(report->arena, ((const Options *)report->options)->check);
+static void warnings_write(const Report *report, Output *out) {
+    NameVec doubts = check_warnings(report->arena, ((const Options *)report->options)->check);
     for (size_t i = 0; i < doubts.count; i++) output_paragraph(out, STYLE_WARNING, 0, doubts.at[i]);
 }
 
@@ -101,7 +101,7 @@ const Command command_check = {
     .prepare = check_prepare,
     .begin = check_begin,
     .headline = check_headline,
-    .picture = doubts_write,
+    .picture = warnings_write,
     .sections = sections,
     .render = check_render,
 };

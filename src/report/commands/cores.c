@@ -50,7 +50,7 @@ static const char *cores_headline(const AnalysisContext *context, UNUSED const v
 static void cores_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context;
     if (!(brief->headline = cores_headline(context, NULL))) return;
-    brief_set_course(brief, core_stats_intervals(context, brief->interval_ns), "busy_cores");
+    brief_set_time_series(brief, core_stats_intervals(context, brief->interval_ns), "busy_cores");
     SchedTotalsList processes = sched_by_process(context);
     EACH_LEADING(const SchedTotals, process, brief, processes.rows) {
         int64_t pid = context->trace->process.pid[process->id];
@@ -78,10 +78,10 @@ static bool is_stepped(const Report *report) {
     S(threads, core_stats_threads(context, interval_ns), "Each thread on each core in each interval", MAIN_TABLE, .applies = is_stepped) \
     S(counters, counter_stats_totals(context), "Counters, as read", .text_rows = 25) \
     S(metrics, counter_stats_summary(context), "IPC, misses and their estimated share of the cycles") \
-    S(thread_metrics, counter_stats_threads(context), "The same by thread") \
-    S(interval_metrics, counter_stats_intervals(context, interval_ns), "The same by interval", .text_rows = 25) \
-    S(split_metrics, counter_stats_core_intervals(context, interval_ns), "The same by core and interval", NOT_IN_TEXT) \
-    S(core_metrics, counter_stats_thread_intervals(context, interval_ns), "The same by thread, core and interval", MAIN_TABLE | NOT_IN_TEXT)
+    S(thread_metrics, counter_stats_threads(context), "IPC and misses by thread") \
+    S(interval_metrics, counter_stats_intervals(context, interval_ns), "IPC and misses by interval", .text_rows = 25) \
+    S(split_metrics, counter_stats_core_intervals(context, interval_ns), "IPC and misses by core and interval", NOT_IN_TEXT) \
+    S(core_metrics, counter_stats_thread_intervals(context, interval_ns), "IPC and misses by thread, core and interval", MAIN_TABLE | NOT_IN_TEXT)
 // clang-format on
 DEFINE_SECTIONS(SECTIONS);
 

@@ -31,7 +31,7 @@ static void exceptions_brief(Brief *brief) {
     Tally processes = throws_by_process(context, NULL);
     if (!(brief->headline = exceptions_sentence(context, processes))) return;
     brief_narrow(brief, key_low(processes.groups.at->key));
-    brief_set_course(brief, exception_stats_intervals(context, NULL, brief->interval_ns), "count");
+    brief_set_time_series(brief, exception_stats_intervals(context, NULL, brief->interval_ns), "count");
     Tally types = throws_by_type(context, NULL);
     EACH_LEADING(const Group, type, brief, types.groups) {
         brief_add_leader(brief, ratio_of(type->count, types.count), trace_text(context->trace, key_low(type->key)));

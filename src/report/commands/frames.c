@@ -70,7 +70,7 @@ static void frames_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context, few = context_with_limit(context, brief->most_leaders);
     const Trace *trace = context->trace;
     if (!(brief->headline = frames_headline(context, &(Options){.budget_ns = DEFAULT_BUDGET_NS}))) return;
-    brief_set_course(brief, frame_stats_intervals(context, NULL, brief->interval_ns), "max_dur");
+    brief_set_time_series(brief, frame_stats_intervals(context, NULL, brief->interval_ns), "max_dur");
     GrowthRows grown = growth_in_worst_frames(&few, (FrameFilter){0}, ALL_SLICES);
     VEC_EACH(const GrowthRow, row, grown.rows) {
         brief_add_leader(brief, ratio_of(growth_self_dur(&row->growth), trace->frame.dur[row->frame.row]),

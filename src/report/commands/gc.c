@@ -35,7 +35,7 @@ static void gc_brief(Brief *brief) {
     GcTotalsVec all = gc_totals(context);
     if (!(brief->headline = gc_sentence(context, all))) return;
     brief_narrow(brief, most_paused(all)->upid);
-    brief_set_course(brief, gc_stats_intervals(context, brief->interval_ns), "pause_dur");
+    brief_set_time_series(brief, gc_stats_intervals(context, brief->interval_ns), "pause_dur");
     Tally reasons = collections_by_reason(context);
     EACH_LEADING(const Group, group, brief, reasons.groups) {
         const char *reason = trace_text(context->trace, gcs->reason[group->max_row]);

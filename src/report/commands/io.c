@@ -41,7 +41,7 @@ static const char *io_headline(const AnalysisContext *context, const void *optio
 static void io_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context;
     if (!(brief->headline = io_headline(context, &(Options){0}))) return;
-    brief_set_course(brief, io_stats_intervals(context, NULL, brief->interval_ns), "count");
+    brief_set_time_series(brief, io_stats_intervals(context, NULL, brief->interval_ns), "count");
     Tally files = operations_by_file(context, NULL);
     EACH_LEADING(const Group, file, brief, files.groups) {
         brief_add_leader(brief, ratio_of(file->sum, files.sum),

@@ -30,7 +30,7 @@ static void jit_brief(Brief *brief) {
     Tally processes = compilations_tally(context, NULL);
     if (!(brief->headline = jit_sentence(context, processes))) return;
     brief_narrow(brief, key_low(processes.groups.at->key));
-    brief_set_course(brief, jit_stats_intervals(context, brief->interval_ns), "self_dur");
+    brief_set_time_series(brief, jit_stats_intervals(context, brief->interval_ns), "self_dur");
     Tally modules = compilations_tally(context, context->trace->jit.module);
     EACH_LEADING(const Group, module, brief, modules.groups) {
         brief_add_leader(brief, ratio_of(module->sum, modules.sum), trace_text(context->trace, key_low(module->key)));

@@ -29,7 +29,7 @@ static void locks_brief(Brief *brief) {
     Tally processes = lock_waits_by_process(context);
     if (!(brief->headline = locks_sentence(context, processes))) return;
     if (processes.count > 0) brief_narrow(brief, key_low(processes.groups.at->key));
-    brief_set_course(brief, lock_stats_intervals(context, brief->interval_ns), "wait_dur");
+    brief_set_time_series(brief, lock_stats_intervals(context, brief->interval_ns), "wait_dur");
     Tally sites = lock_waits_by_site(context);
     EACH_LEADING(const Group, site, brief, sites.groups) {
         brief_add_leader(brief, ratio_of(site->sum, sites.sum),

@@ -27,7 +27,7 @@ static void slices_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context, few = context_with_limit(context, brief->most_leaders);
     SliceNames leading = slice_names(&few, ALL_SLICES);
     if (!(brief->headline = slices_sentence(context, leading))) return;
-    brief_set_course(brief, slice_stats_intervals(context, ALL_SLICES, brief->interval_ns), "wall_dur");
+    brief_set_time_series(brief, slice_stats_intervals(context, ALL_SLICES, brief->interval_ns), "wall_dur");
     VEC_EACH(const SliceStats, stats, leading.names) {
         brief_add_leader(brief, ratio_of(stats->wall_dur, run_dur_of(context, NONE)),
                          text_format(context->arena, "%s, under way", trace_text(context->trace, stats->name)));

@@ -55,7 +55,7 @@ static const char *tasks_headline(const AnalysisContext *context, const void *op
 static void tasks_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context;
     if (!(brief->headline = tasks_headline(context, &ALL_TASKS))) return;
-    brief_set_course(brief, task_stats_intervals(context, ALL_TASKS, brief->interval_ns), "task_dur");
+    brief_set_time_series(brief, task_stats_intervals(context, ALL_TASKS, brief->interval_ns), "task_dur");
     TaskTotalsVec all = task_totals(context, ALL_TASKS);
     EACH_LEADING(const TaskTotals, task, brief, all) {
         brief_add_leader(

@@ -25,7 +25,7 @@ static void top_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context;
     ProfileParams params = weights_of_code(context, brief->event);
     if (!(brief->headline = weights_headline(context, params))) return;
-    brief_set_course(brief, profile_sample_intervals(context, params, brief->interval_ns), "count");
+    brief_set_time_series(brief, profile_sample_intervals(context, params, brief->interval_ns), "count");
     Profile profile = profile_new(context, params);
     SelfWeightVec weights = profile_self_weights(context, &profile);
     EACH_LEADING(const SelfWeight, weight, brief, weights) {

@@ -67,11 +67,11 @@ static void subject_write(const DigestSubject *subject, Output *out) {
     const Brief *brief = &subject->brief;
     Span span = scope_span(brief->context.trace);
     paragraph_write(subject->command->brief_title, brief->headline, out);
-    if (brief->course->row_count == 0 || span_dur(span) == 0) return;
-    Chart chart = chart_new(brief->course, brief->amount);
+    if (brief->time_series->row_count == 0 || span_dur(span) == 0) return;
+    Chart chart = chart_new(brief->time_series, brief->amount);
     output_pad(out, TITLE_WIDTH);
     chart_add_sparkline(out, &chart);
-    output_pad(out, SPARKLINE_WIDTH - brief->course->row_count);
+    output_pad(out, SPARKLINE_WIDTH - brief->time_series->row_count);
     leader_write(brief, 0, out);
     output_pad(out, TITLE_WIDTH);
     chart_add_axis(out, span, SPARKLINE_WIDTH);

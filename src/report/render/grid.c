@@ -44,7 +44,7 @@ Grid *grid_new(Arena *arena, Output *out, const ResultColumn *columns, size_t co
                    .text.arena = arena,
                    .batch_rows = BATCH_ROWS};
     for (size_t i = 0; i < count; i++) {
-        Show show = columns[i].show;
+        ColumnShow show = columns[i].show;
         if (show == SHOW_INDENT) grid->indent_column = i;
         if (show != SHOW_ALWAYS && !(show == SHOW_SEVERAL && out->several_processes)) continue;
         Text heading = {.arena = arena};

@@ -48,13 +48,13 @@ static void findings_add(const AnalysisContext *context, const Digest *digest, T
     text_add(text, "</section>\n");
 }
 
-static void course_add(const Brief *brief, Text *text) {
-    Chart chart = chart_new(brief->course, brief->amount);
+static void time_series_add(const Brief *brief, Text *text) {
+    Chart chart = chart_new(brief->time_series, brief->amount);
     int64_t dur = run_dur_of(&brief->context, NONE);
     if (dur == 0 || value_number(chart.peak) <= 0) return;
     text_addf(text, "<svg role=img aria-label=\"Over time\" viewBox=\"0 0 %zu 1\" preserveAspectRatio=none><path d=\"",
-              brief->course->row_count);
-    for (size_t row = 0; row < brief->course->row_count; row++)
+              brief->time_series->row_count);
+    for (size_t row = 0; row < brief->time_series->row_count; row++)
         text_addf(text, "M%zu 1v-%.3f h.8V1z", row, MAX(chart_number(&chart, row), 0) / value_number(chart.peak));
     text_add(text, "\"/></svg>\n<small><span>0</span><span>peak ");
     cell_add_text(text, chart.peak, chart.unit, 0);
@@ -65,7 +65,7 @@ static void course_add(const Brief *brief, Text *text) {
 static void subject_add(const DigestSubject *subject, Text *text) {
     html_add(text, "<section><h2>", subject->command->brief_title, "</h2>\n");
     html_add(text, "<p>", subject->brief.headline, "</p>\n");
-    course_add(&subject->brief, text);
+    time_series_add(&subject->brief, text);
     VEC_EACH(const Leader, leader, subject->brief.leaders) {
         html_add(text, "<div><b>", label_share(leader->share).text, "</b>");
         html_add(text, "", leader->label, "</div>\n");

@@ -109,7 +109,7 @@ void page_write_tables(const Report *report, TableWriter *writer) {
 static void caveats_write(const Report *report, Output *out) {
     const AnalysisContext *context = &report->context;
     for (HealthKind kind = 0; kind < HEALTH_KIND_COUNT; kind++) {
-        if (!health_bears_on(context->trace, &context->scope, kind, report->parts)) continue;
+        if (!health_affects(context->trace, &context->scope, kind, report->parts)) continue;
         int64_t count = health_total(context->trace, &context->scope, kind);
         bool bound = health_decls[kind].severity == SEVERITY_LOSS && kind != HEALTH_TRUNCATED;
         output_paragraph(out, STYLE_WARNING, 0,

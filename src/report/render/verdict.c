@@ -38,7 +38,7 @@ void check_write_markdown(const CheckResult *check, Text *text) {
     text_add_char(text, '\n');
     markdown_table_add(text, check_metrics(&context, check), check->metrics.at);
     markdown_table_add(text, check_modules(&context, check), check->modules.at);
-    NameVec doubts = check_doubts(text->arena, check);
+    NameVec doubts = check_warnings(text->arena, check);
     for (size_t i = 0; i < doubts.count; i++) {
         text_add(text, i ? "- " : "\n- ");
         markdown_add(text, doubts.at[i]);
@@ -91,7 +91,7 @@ void check_write_junit(const CheckResult *check, Text *text) {
                  modules.size ? text_string(&modules) : "the same were loaded");
     Text remarks = {.arena = text->arena};
     xml_add(&remarks, check_sentence(text->arena, check));
-    NameVec doubts = check_doubts(text->arena, check);
+    NameVec doubts = check_warnings(text->arena, check);
     for (size_t i = 0; i < doubts.count; i++) text_add_char(&remarks, '\n'), xml_add(&remarks, doubts.at[i]);
     suite_write(&suite, text_string(&remarks), text);
 }

@@ -1,4 +1,4 @@
-#include "analysis/profile/sample_worth.h"
+#include "analysis/profile/sample_dur.h"
 
 #include "analysis/intervals.h"
 #include "analysis/perf_names.h"
@@ -61,7 +61,7 @@ typedef struct {
     Str managed, external, cpu, idle;
     uint64_t last_key; /* neighbours are mostly of one sampler */
     uint32_t last_index;
-} Settler;
+} SampleTimer;
 
 static Sampler sampler_new(const Trace *trace, uint32_t row, uint32_t source) {
     const char *kind = trace_text(trace, trace->sample.kind[row]);
@@ -82,7 +82,7 @@ static Sampler sampler_new(const Trace *trace, uint32_t row, uint32_t source) {
     return sampler;
 }
 
-static inline uint32_t sampler_index(Settler *self, uint32_t row) {
+static inline uint32_t sampler_index(SampleTimer *self, uint32_t row) {
     const Trace *trace = self->trace;
     uint32_t upid = thread_process(trace, trace->sample.utid[row]),
              source = upid == NONE ? NONE : trace->process.source_id[upid];
@@ -100,7 +100,7 @@ static inline uint32_t sampler_index(Settler *self, uint32_t row) {
 }
 
 /* The time since the sampler's last sample on this core, or else on this thread. NULL_INT for the first. */
-static int64_t gap_before(Settler *self, uint32_t index, uint32_t row) {
+static int64_t gap_before(SampleTimer *self, uint32_t index, uint32_t row) {
     const SampleTable *samples = &self->trace->sample;
     bool by_core = samples->cpu[row] != NULL_U16 && self->samplers.at[index].rule != TIME_TO_NEXT;
     uint32_t *latest = map_at(&self->previous, index, by_core ? pair_key(1, samples->cpu[row]) : samples->utid[row]),
@@ -110,7 +110,7 @@ static int64_t gap_before(Settler *self, uint32_t index, uint32_t row) {
 }
 
 /* A core runs at 0.4 to 7 GHz, so a gap that gives another rate held a sleep. */
-static void gap_learn(Settler *self, uint32_t index, uint32_t row) {
+static void gap_learn(SampleTimer *self, uint32_t index, uint32_t row) {
     enum { LEAST_RATE = 400, MOST_RATE = 7000 };
     int64_t gap = gap_before(self, index, row);
     if (gap <= 0) return;
@@ -122,7 +122,7 @@ static void gap_learn(Settler *self, uint32_t index, uint32_t row) {
 }
 
 /* Settles what each row says by itself, and learns the samplers' periods. Returns the rules that are left, as bits. */
-static unsigned rows_survey(Settler *self) {
+static unsigned rows_survey(SampleTimer *self) {
     enum { ENOUGH_GAPS = 20000, USUAL_RATE = 3000 };
     const SampleTable samples = self->trace->sample;
     unsigned rules_left = 0;
@@ -153,7 +153,7 @@ static unsigned rows_survey(Settler *self) {
 }
 
 /* Cycles cannot have taken longer than the time since the last sample. */
-static void periods_give(Settler *self) {
+static void periods_give(SampleTimer *self) {
     const SampleTable samples = self->trace->sample;
     map_clear(&self->previous);
     for (uint32_t row = 0; row < samples.table.count; row++) {
@@ -171,7 +171,7 @@ static void periods_give(Settler *self) {
     }
 }
 
-static Coverage losses_cover(const Settler *self) {
+static Coverage losses_cover(const SampleTimer *self) {
     const LossTable *losses = &self->trace->loss;
     Span *spans = ARENA_ARRAY(self->arena, Span, losses->table.count);
     for (uint32_t row = 0; row < losses->table.count; row++)
@@ -191,7 +191,7 @@ static bool gap_is_unsampled(const Sampler *sampler, Span gap, uint32_t rounds, 
             (dur > OFF_PERIODS * sampler->period_ns && dur / NS_PER_SECOND >= OFF_SECONDS));
 }
 
-static void gaps_give(Settler *self) {
+static void gaps_give(SampleTimer *self) {
     typedef struct {
         uint32_t row_plus_1, round;
     } Latest;
@@ -219,17 +219,17 @@ static void gaps_give(Settler *self) {
     }
 }
 
-void samples_settle(Trace *trace) {
+void samples_fill_durs(Trace *trace) {
     if (trace->sample.table.is_borrowed) table_reserve(&trace->sample.table, 1);
     Arena *arena = arena_new(trace->arena);
-    Settler self = {trace,
-                    arena,
-                    .indexes.arena = arena,
-                    .previous.arena = arena,
-                    .managed = strings_find(&trace->strings, bytes_of("managed")),
-                    strings_find(&trace->strings, bytes_of("external")),
-                    strings_find(&trace->strings, bytes_of("cpu")),
-                    strings_find(&trace->strings, bytes_of("idle"))};
+    SampleTimer self = {trace,
+                        arena,
+                        .indexes.arena = arena,
+                        .previous.arena = arena,
+                        .managed = strings_find(&trace->strings, bytes_of("managed")),
+                        strings_find(&trace->strings, bytes_of("external")),
+                        strings_find(&trace->strings, bytes_of("cpu")),
+                        strings_find(&trace->strings, bytes_of("idle"))};
     unsigned rules_left = rows_survey(&self);
     if (rules_left & (1u << TIME_PERIOD | 1u << TIME_CYCLES)) periods_give(&self);
     if (rules_left & 1u << TIME_TO_NEXT) gaps_give(&self);

@@ -5,10 +5,10 @@
 #include "base/units.h"
 #include "model/threads.h"
 
-typedef enum { MEASURE_ELAPSED, MEASURE_CPU, MEASURE_COUNTER, MEASURE_UNKNOWN } Measure;
+typedef enum { MEASURE_ELAPSED, MEASURE_CPU, MEASURE_COUNTER, MEASURE_UNKNOWN } SampleMeasure;
 
 typedef struct {
-    Measure measure;
+    SampleMeasure measure;
     Unit unit;        /* of weights; UNIT_COUNT where they count samples */
     bool follows_cpu; /* it is CPU time, or as good */
 } SampleMeaning;
@@ -18,10 +18,10 @@ SampleMeaning sample_meaning(const char *kind);
 
 /* Fills in the `sampled_dur` and `sample_count` that the importers have left NULL. The samples must be in time order.
  */
-void samples_settle(Trace *trace);
+void samples_fill_durs(Trace *trace);
 
 /* False for the samples of a .weft file that was saved without those columns. */
-static inline bool samples_are_settled(const Trace *trace) {
+static inline bool samples_have_durs(const Trace *trace) {
     return trace->sample.table.count == 0 || trace->sample.lasts_to_next[0] != NULL_U8;
 }
 
