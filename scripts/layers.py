@@ -14,7 +14,7 @@ LAYERS = [["weft", "os"], ["base"], ["model"], ["symbols"], ["decode"], ["import
 RANKS = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders}
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 
-# The headers of ISO C, and of the libraries that every platform has.
+# The headers of ISO C, strings.h, and those of the libraries that every platform has.
 PORTABLE = re.compile(r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|signal|std\w+|strings?|time|immintrin"
                       r"|sanitizer/\w+|archive\w*|editline/\w+|expat|iconv|jansson|libiberty/\w+|microhttpd|sqlite3"
                       r"|uni(case|str|width)|xxhash|zlib|zstd\w*)\.h")
@@ -22,6 +22,8 @@ OPTIONAL = {"dwarf.h": "symbols/libdw/", "elfutils/": "symbols/libdw/", "seccomp
 
 
 def may_include(user: Path, header: Path) -> bool:
+    if ".." in header.parts:
+        return False
     if user.parts[0] == header.parts[0] == "import" and len(user.parts) > 2:
         return user.parts[1] == header.parts[1]
     return user.parts[0] == header.parts[0] or RANKS.get(header.parts[0], len(LAYERS)) < RANKS[user.parts[0]]
@@ -35,7 +37,7 @@ def may_include_system(user: Path, header: str) -> bool:
 def include_faults() -> list[str]:
     return [f"src/{user} may not include {header}"
             for user in sorted(path.relative_to(SOURCE) for path in SOURCE.rglob("*.[ch]"))
-            for bracket, header in re.findall(r'^#include ([<"])(.*)[>"]', (SOURCE / user).read_text(), re.M)
+            for bracket, header in re.findall(r'^\s*#\s*include\s*([<"])([^>"]*)', (SOURCE / user).read_text(), re.M)
             if not (may_include_system(user, header) if bracket == "<" else may_include(user, Path(header)))]
 
 

@@ -1,13 +1,13 @@
+/* Slices from the Start and Stop events of EventSources and other providers that describe themselves. */
 /* A Start and a Stop with an activity id pair by that id, on any thread. Such activities can overlap freely, so each
  * goes under its parent if that is the innermost on its track, and otherwise on a free track of the thread that started
  * it. Without ids, they pair by name and nest on their thread; a Stop that finds no Start there takes one that no Stop
  * on its own thread ever came for, as after an `await`. */
-#include "analysis/activities.h"
-
 #include <ctype.h>
 
 #include "base/lines.h"
 #include "decode/clr/events.h"
+#include "decode/pass/pass.h"
 #include "model/cut_slices.h"
 #include "model/threads.h"
 

@@ -1,9 +1,10 @@
+/* The events that a program logs to the ETW provider named Harvester: the locks that it takes, and the
+ * stretch of time that it wants analysed. */
 /* A wait runs from a thread's first failure to its next acquisition of that lock. Each event is logged after the fact,
  * so a release can come after the next owner's acquisition, and a failure before its owner's: a hold is paired by
  * thread and lock, and a wait that finds no holder blames the next. */
-#include "analysis/harvester.h"
-
 #include "base/cursor.h"
+#include "decode/pass/pass.h"
 #include "model/threads.h"
 
 typedef struct {

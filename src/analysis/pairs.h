@@ -7,7 +7,5 @@
  * is not of that form. */
 bool pairs_parse(Arena *arena, const char *text, EventPairVec *pairs);
 
-void pairs_listen(Pass *pass);
-
 /* Fails if the trace has no event of one of the names. */
 Status pairs_check(const Trace *trace, const EventPairVec *pairs, Error *error);

@@ -1,4 +1,5 @@
-/* Fills the table `finding`: runs every rule, and ranks the findings by the time at stake. */
+#include "diagnosis/findings.h"
+
 #include <assert.h>
 
 #include "analysis/tally.h"
@@ -8,6 +9,12 @@
 #include "diagnosis/sentence.h"
 
 static const Rule *const rules[] = {RULES(RULE_ADDRESS)};
+
+Parts findings_needs(void) {
+    Parts needs = 0;
+    for (size_t i = 0; i < COUNT_OF(rules); i++) needs |= rules[i]->needs;
+    return needs;
+}
 
 /* One call of a rule's `find`, with memory of its own so that all can run side by side. */
 typedef struct {

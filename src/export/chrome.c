@@ -156,7 +156,7 @@ static void mark_begin(Writer *writer) {
 
 /* Returns its tid. */
 static uint32_t lane_describe(Writer *writer, const Lane *lane) {
-    uint32_t tid = lane->leads ? writer->timeline.ids.tids[lane->utid] : ids_make_up(&writer->timeline.ids);
+    uint32_t tid = lane->is_first ? writer->timeline.ids.tids[lane->utid] : ids_make_up(&writer->timeline.ids);
     owner_set(writer, lane->upid, tid);
     mark_begin(writer);
     mark_add_lane(writer->text, &writer->timeline, lane);

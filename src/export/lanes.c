@@ -143,7 +143,7 @@ LaneVec lanes_find(Export *export, Subjects subjects) {
     for (size_t i = 0; i < lanes.count; i++) {
         Lane *lane = &lanes.at[i];
         if (lane->utid == NONE || lane->subject > SUBJECT_SAMPLES) continue;
-        lane->leads = !led[lane->utid];
+        lane->is_first = !led[lane->utid];
         led[lane->utid] = true;
     }
     return lanes;
@@ -165,5 +165,5 @@ const char *lane_title(const Export *export, const Lane *lane) {
     if (lane->utid == NONE) return trace_text(trace, lane->name);
     const char *thread = trace->thread.name[lane->utid] ? trace_text(trace, trace->thread.name[lane->utid])
                                                         : thread_label(arena, trace, lane->utid);
-    return lane->leads ? thread : text_format(arena, "%s: %s", thread, trace_text(trace, lane->name));
+    return lane->is_first ? thread : text_format(arena, "%s: %s", thread, trace_text(trace, lane->name));
 }

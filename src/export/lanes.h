@@ -9,7 +9,7 @@ typedef struct {
     Subject subject;
     uint32_t upid, utid; /* NONE for a lane of the machine; of no one thread */
     Str name;
-    bool leads;    /* the first of its thread, which stands for the thread itself */
+    bool is_first; /* of its thread's lanes, and so drawn as the thread itself */
     IndexVec rows; /* of the subject's table, in time order */
 } Lane;
 
@@ -22,14 +22,14 @@ typedef VEC(Lane) LaneVec;
 /* Returns the subjects that have lanes. */
 Subjects subjects_with_lanes(void);
 
-/* Returns the lanes of these subjects, in their order. Only a track of slices may be empty, and only if the time is not
- * narrowed. */
+/* Returns the lanes of these subjects, in their order. Lanes without rows are left out, except for tracks of slices
+ * when the whole trace is in scope. */
 LaneVec lanes_find(Export *export, Subjects subjects);
 
 /* The start of the scope, or of an earlier piece: an operation may have begun before the recording. */
 int64_t lanes_start_ts(const Export *export, LaneVec lanes);
 
-/* The thread's name for one that leads; else that and its own. */
+/* Returns the thread's name for its first lane, and else that name followed by the lane's. */
 const char *lane_title(const Export *export, const Lane *lane);
 
 typedef struct {

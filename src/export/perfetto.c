@@ -186,7 +186,7 @@ static void piece_close(void *self, const Piece *piece) {
 static void lane_write(Writer *writer, const Lane *lane) {
     writer->lane = lane;
     writer->track =
-        lane->leads ? thread_track(writer, lane->utid) : child_track(writer, lane->upid, lane->utid, lane, NULL);
+        lane->is_first ? thread_track(writer, lane->utid) : child_track(writer, lane->upid, lane->utid, lane, NULL);
     lane_walk(writer->timeline.walker, lane,
               (LaneVisitor){writer, piece_open, lane->subject == SUBJECT_MARKERS ? NULL : piece_close});
 }
@@ -213,7 +213,7 @@ void perfetto_write(Export *export) {
                      {arena}};
     for (size_t i = 0; i < writer.timeline.lanes.count; i++) {
         const Lane *lane = &writer.timeline.lanes.at[i];
-        if (lane->leads) writer.leaders[lane->utid] = lane;
+        if (lane->is_first) writer.leaders[lane->utid] = lane;
     }
     packet_begin(&writer, STATE_CLEARED);
     proto_end(writer.out, writer.packet);

@@ -1,13 +1,11 @@
 #include "load/load.h"
 
-#include "analysis/activities.h"
-#include "analysis/dotnet/dotnet.h"
 #include "analysis/dotnet/runtime_slices.h"
 #include "analysis/frames/task_links.h"
-#include "analysis/harvester.h"
 #include "analysis/health_text.h"
 #include "analysis/pairs.h"
 #include "analysis/profile/sample_dur.h"
+#include "diagnosis/findings.h"
 #include "load/recordings.h"
 #include "load/saved_inputs.h"
 #include "model/cut_slices.h"
@@ -60,10 +58,8 @@ static Status read_run_pass(ReadRun *read_run, uint32_t source, Error *error) {
     Pass *pass = pass_new(arena, loader->trace, source, read_run->parts, &loader->request.read, &read_run->slices);
     pass->source_count = loader->pass_sizes.at[source];
     read_run->slices.source = source;
-    dotnet_listen(pass);
-    activities_listen(pass);
-    harvester_listen(pass);
-    pairs_listen(pass);
+#define LISTENER(listen) listen(pass);
+#include "model/schema/tables.def"
     Status status = format_read(loader->formats.at[source], pass, error);
     read_run->slices.source = NONE;
     arena_free(arena);
@@ -270,6 +266,12 @@ static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error
     return saved_parts_map(loader, parts, error);
 }
 
+/* As parts_closure(), and findings also need all that any rule needs. */
+static Parts parts_needed(Parts parts) {
+    parts = parts_closure(parts);
+    return parts & PART(FINDING) ? parts_closure(parts | findings_needs()) : parts;
+}
+
 Loader *loader_new(Arena *arena, const LoadRequest *request) {
     Loader *loader = ARENA_NEW(arena, Loader);
     *loader = (Loader){trace_new(arena_new(arena)), *request}; /* its own, since other threads may build on it */
@@ -281,8 +283,8 @@ Loader *loader_new(Arena *arena, const LoadRequest *request) {
 
 Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error *error) {
     const LoadRequest *request = &loader->request;
-    Status status = inputs_open(loader, ends,
-                                parts_closure(parts | (request->scope.within ? PART(SLICES) : 0)) & PARTS_READ, error);
+    Status status =
+        inputs_open(loader, ends, parts_needed(parts | (request->scope.within ? PART(SLICES) : 0)) & PARTS_READ, error);
     if (status == STATUS_OK) status = scope_set(loader->trace, &request->scope, error);
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
 }
@@ -306,8 +308,10 @@ static void derived_tables_make(Trace *trace, Parts parts) {
     };
     while (parts & PARTS_DERIVED)
         for (size_t i = 0; i < COUNT_OF(tables); i++)
-            if ((parts_closure(tables[i].part) & parts & PARTS_DERIVED) == tables[i].part) {
+            if ((parts_needed(tables[i].part) & parts & PARTS_DERIVED) == tables[i].part) {
                 tables[i].make(trace);
+                trace_sort_by_time(trace, tables[i].part);
+                trace->built |= tables[i].part;
                 parts &= ~tables[i].part;
             }
 }
@@ -334,16 +338,16 @@ static Status part_request_meet(void *argument) {
         Status status = read_run_finish(read_run, error);
         if (status != STATUS_OK) return status;
     }
+    trace->built |= missing & ~PARTS_DERIVED;
     derived_tables_make(trace, missing);
-    trace->built |= missing;
     return STATUS_OK;
 }
 
 Status loader_require(Loader *loader, Parts parts, Error *error) {
     Error *failure = &loader->failure;
     if (failure->status == STATUS_OK)
-        failure->status = guard_call(failure, part_request_meet,
-                                     &(PartRequest){loader, parts_closure(parts) & ~loader->trace->built});
+        failure->status =
+            guard_call(failure, part_request_meet, &(PartRequest){loader, parts_needed(parts) & ~loader->trace->built});
     if (failure->status != STATUS_OK) *error = *failure;
     return failure->status;
 }

@@ -25,7 +25,7 @@ static void pairs_make(SliceBuilder *slices, uint32_t recording, uint32_t first_
         if (recording_of(trace, key.source) == recording) pass_add_type(pass, &key);
     }
     for (uint32_t row = 0; row < trace->gap.table.count; row++)
-        pass_gap(pass, trace->gap.utid[row], trace->gap.ts[row]);
+        pass_mark_gap(pass, trace->gap.utid[row], trace->gap.ts[row]);
     for (uint32_t row = first_event; row < trace->event.table.count; row++) {
         if (!pass_wants_type(pass, trace->event.type_id[row])) continue;
         Event event = events_recall(trace, row);

@@ -1,6 +1,6 @@
 /* Slices that the start or the end of a recording cuts: an end with nothing open before it, or a begin that is still
- * open at the last. They look the same as slices whose other event is missing, so their format and their number decide
- * whether they are repairs. */
+ * open at the last. They look like slices that lost an event. They count as damage in `health` only in a format
+ * that should have none, or when there are too many. */
 #pragma once
 
 #include "model/slices.h"

@@ -1,5 +1,5 @@
-/* Texts that a source numbers as it goes, and may number anew. A payload that is decoded later finds the one that held
- * where it lies. */
+/* Interned strings of a source, whose numbers it may reuse. A payload that is decoded later gets the string that
+ * the number stood for at the payload's place in the file. */
 #pragma once
 
 #include "model/trace.h"

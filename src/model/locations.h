@@ -20,8 +20,8 @@ typedef struct {
     uint32_t inlined_into_plus_1;
 } Location;
 
-/* Returns its row, which is new unless one has the same place and function. Where two different files give the same
- * place, the row is left with neither, so that it is never named wrongly. */
+/* Returns its row, which is new unless one has the same place and function. If two different files give the same
+ * module and address, the row refers to no file, so that it is never named from the wrong one. */
 uint32_t locations_add(Trace *trace, Location location);
 
 Location locations_get(const Trace *trace, uint32_t row);

@@ -78,9 +78,14 @@ static inline size_t store_size(Store store) {
     return sizes[store];
 }
 
+/* The type of a column that stores nothing, so that code which reads its cells does not compile. */
+typedef struct {
+    char unused;
+} NoCell;
+
 /* The kinds of column that a declaration can name: C type, store, unit and NULL. */
-#define KIND_ID(M, ...) M(uint8_t, STORE_ROW, UNIT_NONE, 0, __VA_ARGS__)
-#define KIND_VIA(M, ...) M(uint8_t, STORE_VIA, UNIT_NONE, 0, __VA_ARGS__)
+#define KIND_ID(M, ...) M(NoCell, STORE_ROW, UNIT_NONE, (NoCell){0}, __VA_ARGS__)
+#define KIND_VIA(M, ...) M(NoCell, STORE_VIA, UNIT_NONE, (NoCell){0}, __VA_ARGS__)
 #define KIND_INT(M, ...) M(int64_t, STORE_I64, UNIT_NONE, NULL_INT, __VA_ARGS__)
 #define KIND_COUNT(M, ...) M(int64_t, STORE_I64, UNIT_COUNT, NULL_INT, __VA_ARGS__)
 #define KIND_TS(M, ...) M(int64_t, STORE_I64, UNIT_TS, NULL_INT, __VA_ARGS__)

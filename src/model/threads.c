@@ -106,7 +106,7 @@ uint32_t thread_within(Trace *trace, uint32_t upid, int64_t tid, Span span, int6
     return utid;
 }
 
-uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
+uint32_t thread_reuse_tid(Trace *trace, uint32_t upid, int64_t tid, int64_t ts) {
     uint32_t utid = thread_at(trace, upid, tid, ts);
     return trace->thread.first_ts[utid] < ts && trace->thread.start_ts[utid] == NULL_INT
                ? thread_new(trace, upid, tid, ts, utid)
@@ -143,13 +143,13 @@ void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts)
     process_seen(trace, trace->thread.upid[utid], first_ts, last_ts);
 }
 
-uint32_t process_unseen(Trace *trace, uint32_t source, int64_t pid) {
+uint32_t process_untimed(Trace *trace, uint32_t source, int64_t pid) {
     uint32_t upid = process_at(trace, source, pid, INT64_MAX);
     if (trace->process.last_ts[upid] == INT64_MAX) trace->process.last_ts[upid] = NULL_INT;
     return upid;
 }
 
-uint32_t thread_unseen(Trace *trace, uint32_t upid, int64_t tid) {
+uint32_t thread_untimed(Trace *trace, uint32_t upid, int64_t tid) {
     uint32_t utid = thread_at(trace, upid, tid, INT64_MAX);
     if (trace->thread.last_ts[utid] == INT64_MAX) trace->thread.last_ts[utid] = NULL_INT;
     return utid;

@@ -17,15 +17,15 @@ uint32_t process_begin(Trace *trace, uint32_t source, int64_t pid, int64_t ts);
 uint32_t thread_at(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 /* Returns the thread of the process that had this tid at `ts`, or NONE if the tid is new. */
 uint32_t thread_find(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
-/* A new thread that takes over a tid at `ts`, unless another part of the recording tells when threads start. */
-uint32_t thread_succeed(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
+/* Starts a new thread that reuses a tid at `ts`, unless another file of the recording says when threads start. */
+uint32_t thread_reuse_tid(Trace *trace, uint32_t upid, int64_t tid, int64_t ts);
 
 /* For a reader that knows the `span` in which an id has one meaning, and asks in any order. Each returns the row whose
- * first sign is in the span, and makes it at `ts`, which is in the span too, if there is none. */
+ * `first_ts` is in the span, and makes it at `ts`, which is in the span too, if there is none. */
 uint32_t process_within(Trace *trace, uint32_t source, int64_t pid, Span span, int64_t ts);
 uint32_t thread_within(Trace *trace, uint32_t upid, int64_t tid, Span span, int64_t ts);
 
-/* Lets thread_find() find rows that came some other way. */
+/* Lets thread_find() find rows that were copied into the table, as from a .weft file. */
 void threads_index(Trace *trace, uint32_t first_utid);
 
 /* A kernel names a thread by its tid alone. This finds it among those that machine_thread_add() made in a recording. */
@@ -54,8 +54,8 @@ void thread_seen(Trace *trace, uint32_t utid, int64_t first_ts, int64_t last_ts)
 
 /* For a reader that makes threads before it knows their times: `first_ts` and `last_ts` are to be widened from nothing.
  * threads_settle() then gives those that were never seen the source's start. */
-uint32_t thread_unseen(Trace *trace, uint32_t upid, int64_t tid);
-uint32_t process_unseen(Trace *trace, uint32_t source, int64_t pid);
+uint32_t thread_untimed(Trace *trace, uint32_t upid, int64_t tid);
+uint32_t process_untimed(Trace *trace, uint32_t source, int64_t pid);
 void threads_settle(Trace *trace, uint32_t source);
 
 static inline uint32_t thread_process(const Trace *trace, uint32_t utid) {

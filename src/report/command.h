@@ -62,7 +62,7 @@ typedef struct {
     bool takes_program; /* its operands are a program and its arguments */
     bool loads_itself;  /* each input by itself, with report_open_input() */
     Parts parts;
-    Parts side_parts; /* also loaded, for a detail that their repairs do not bear on */
+    Parts side_parts; /* also loaded, but damage in them gives no warning */
 
     /* Each of these functions may be NULL. `prepare` runs before loading: it may check the options, fill in defaults
      * and add to `report->parts`. `begin` runs after it, and works out what the headline and the tables share. */

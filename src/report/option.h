@@ -12,7 +12,7 @@ enum {
     OPTION_REPEATS = 1,     /* it may be given several times */
     OPTION_NARROWS = 2,     /* it can leave the command with nothing to show */
     OPTION_WIDENS = 4,      /* it can also choose what the command leaves out by default */
-    OPTION_IS_SUBJECT = 8,  /* it says what the command is about */
+    OPTION_IS_TOPIC = 8,    /* it says what the command is about */
     OPTION_NAMES_FILE = 16, /* that the command reads */
 };
 
@@ -41,9 +41,9 @@ typedef VEC(const char *) WordVec;
 #define AS_LIMIT(field) option_read_limit, OPTION_FIELD(field, size_t) /* SIZE_MAX for `all` */
 #define AS_SIZE(field) option_read_size, OPTION_FIELD(field, size_t)
 #define AS_DURATION(field) option_read_duration, OPTION_FIELD(field, int64_t)
-#define AS_NUMBER_PLUS_1(field) option_read_number_plus_1, OPTION_FIELD(field, int64_t)
-#define AS_PERCENT(field) option_read_percent, OPTION_FIELD(field, double) /* as a share */
-#define AS_SETTING(field) option_read_setting, OPTION_FIELD(field, LoadRequest)
+#define AS_NUMBER_PLUS_1(field) option_read_number_plus_1, OPTION_FIELD(field, int64_t) /* 0 if not given */
+#define AS_PERCENT(field) option_read_percent, OPTION_FIELD(field, double)              /* as a share */
+#define AS_SETTING(field) option_read_setting, OPTION_FIELD(field, LoadRequest)         /* a key of a settings file */
 
 OptionReader option_read_switch, option_read_text, option_read_choice, option_read_enum, option_read_words,
     option_read_count, option_read_limit, option_read_size, option_read_duration, option_read_number_plus_1,

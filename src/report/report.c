@@ -125,7 +125,7 @@ static bool whole_has_any(const Report *report) {
     Report *plain = report_new(report->arena, report->command);
     Error error;
     VEC_EACH(const OptionUse, use, report->given) {
-        if (use->option->flags & OPTION_IS_SUBJECT) report_set_option(plain, use->option, use->word, &error);
+        if (use->option->flags & OPTION_IS_TOPIC) report_set_option(plain, use->option, use->word, &error);
     }
     Trace whole = *report->context.trace;
     whole.scope = (Scope){INT64_MIN, INT64_MAX};

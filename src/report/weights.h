@@ -20,7 +20,7 @@ typedef struct {
     CATEGORY_OPTION(field.profile.category), TYPE_OPTION(field.profile.type), \
     {AS_TEXT(field.profile.kind), "kind", "KIND", "Only this kind of sample, such as managed or cpu; with --weight bytes, of allocation", OPTION_NARROWS | OPTION_WIDENS}, \
     EVENT_OPTION(field.profile.event), \
-    {AS_CHOICE(field.weight), "weight", WEIGHTS, "What to add up: samples, allocated bytes, throws, lock time or time in slices", OPTION_IS_SUBJECT}
+    {AS_CHOICE(field.weight), "weight", WEIGHTS, "What to add up: samples, allocated bytes, throws, lock time or time in slices", OPTION_IS_TOPIC}
 // clang-format on
 
 /* Checks the options against each other, and adds the parts that the weight needs. */

@@ -98,7 +98,7 @@ static void a_reused_id_is_a_new_lifetime_on_every_pass(void **state) {
         assert_int_equal(process_begin(trace, source, 7, 30), 1);
         assert_int_equal(process_at(trace, source, 7, 15), 0);
         assert_int_equal(thread_at(trace, 1, 8, 31), 0);
-        assert_int_equal(thread_succeed(trace, 1, 8, 40), 1);
+        assert_int_equal(thread_reuse_tid(trace, 1, 8, 40), 1);
         assert_int_equal(thread_at(trace, 1, 8, 39), 0);
     }
     assert_int_equal(trace->thread.table.count, 2);

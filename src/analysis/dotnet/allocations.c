@@ -1,5 +1,5 @@
 /* Allocation, as each of the runtime's three ways notes it. */
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 
 /* AllocationSampled picks each byte with a chance of one in this many. */
 #define SAMPLING_BYTES 102400.0
@@ -77,11 +77,11 @@ static void finish(void *self, Dotnet *dotnet) {
     }
 }
 
-const DotnetPart dotnet_allocations = {PART(ALLOCATIONS),
-                                       PART(ALLOCATIONS),
-                                       sizeof(State),
-                                       {[CLR_ALLOCATION_TICK] = on_tick,
-                                        [CLR_ALLOCATION_SAMPLED] = on_sampled,
-                                        [CLR_OBJECT_SAMPLED] = on_object,
-                                        [CLR_BULK_TYPE] = on_types},
-                                       finish};
+const DotnetListener dotnet_allocations = {PART(ALLOCATIONS),
+                                           PART(ALLOCATIONS),
+                                           sizeof(State),
+                                           {[CLR_ALLOCATION_TICK] = on_tick,
+                                            [CLR_ALLOCATION_SAMPLED] = on_sampled,
+                                            [CLR_OBJECT_SAMPLED] = on_object,
+                                            [CLR_BULK_TYPE] = on_types},
+                                           finish};

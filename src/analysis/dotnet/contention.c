@@ -1,7 +1,7 @@
 /* Threads kept waiting: for a lock, or for the thread pool to grow. */
 #include <stdlib.h>
 
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 
 typedef struct {
     uint32_t row;
@@ -90,7 +90,7 @@ static void finish(void *self, Dotnet *dotnet) {
     }
 }
 
-const DotnetPart dotnet_contention = {
+const DotnetListener dotnet_contention = {
     PART(CONTENTION),
     PART(CONTENTION),
     sizeof(State),

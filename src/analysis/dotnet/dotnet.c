@@ -1,14 +1,14 @@
 #include "analysis/dotnet/dotnet.h"
 
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 
-static const DotnetPart *const parts[] = {&dotnet_process,    &dotnet_modules,     &dotnet_methods,
-                                          &dotnet_samples,    &dotnet_gc,          &dotnet_jit,
-                                          &dotnet_exceptions, &dotnet_allocations, &dotnet_contention};
+static const DotnetListener *const listeners[] = {&dotnet_process,    &dotnet_modules,     &dotnet_methods,
+                                                  &dotnet_samples,    &dotnet_gc,          &dotnet_jit,
+                                                  &dotnet_exceptions, &dotnet_allocations, &dotnet_contention};
 
 typedef struct {
     Dotnet dotnet;
-    void *states[COUNT_OF(parts)]; /* NULL for a part that is not running */
+    void *states[COUNT_OF(listeners)]; /* NULL for one that is not running */
 } Analysis;
 
 enum { MEMO_BITS = 6, CACHED_BYTES = 1024 };
@@ -81,12 +81,12 @@ static void dotnet_offer(void *self, uint32_t type) {
     Analysis *analysis = self;
     Dotnet *dotnet = &analysis->dotnet;
     ClrKind kind = clr_kind(dotnet->trace, type);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!analysis->states[i] || !parts[i]->handlers[kind]) continue;
+    for (size_t i = 0; i < COUNT_OF(listeners); i++) {
+        if (!analysis->states[i] || !listeners[i]->handlers[kind]) continue;
         Route *route = ARENA_NEW(dotnet->arena, Route);
-        *route = (Route){parts[i]->handlers[kind],
+        *route = (Route){listeners[i]->handlers[kind],
                          analysis->states[i],
-                         dotnet->pass->parts & parts[i]->owner,
+                         dotnet->pass->parts & listeners[i]->owner,
                          {dotnet, kind, clr_plan(dotnet->arena, dotnet->trace, type, kind)}};
         pass_subscribe(dotnet->pass, type, route_for(&route->in), route);
     }
@@ -94,15 +94,15 @@ static void dotnet_offer(void *self, uint32_t type) {
 
 static void dotnet_finish(void *self) {
     Analysis *analysis = self;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (analysis->states[i] && parts[i]->finish) parts[i]->finish(analysis->states[i], &analysis->dotnet);
+    for (size_t i = 0; i < COUNT_OF(listeners); i++)
+        if (analysis->states[i] && listeners[i]->finish) listeners[i]->finish(analysis->states[i], &analysis->dotnet);
 }
 
 void dotnet_listen(Pass *pass) {
     Analysis *analysis = ARENA_NEW(pass->arena, Analysis);
     analysis->dotnet = (Dotnet){pass, pass->trace, pass->arena, {.arena = pass->arena}, {.arena = pass->arena}};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (pass->parts & parts[i]->needed_by)
-            analysis->states[i] = arena_alloc(pass->arena, 1, MAX(parts[i]->state_size, 1));
+    for (size_t i = 0; i < COUNT_OF(listeners); i++)
+        if (pass->parts & listeners[i]->needed_by)
+            analysis->states[i] = arena_alloc(pass->arena, 1, MAX(listeners[i]->state_size, 1));
     pass_listen(pass, (Listener){analysis, dotnet_offer, dotnet_finish});
 }

@@ -4,8 +4,6 @@
 
 #include "decode/pass/pass.h"
 
-void dotnet_listen(Pass *pass);
-
 /* The `tag` of a CodeRange for a precompiled method of which only the entry is known, and which is taken to reach the
  * next. */
 enum { DOTNET_END_UNKNOWN = 1 };

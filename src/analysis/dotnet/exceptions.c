@@ -1,7 +1,7 @@
 /* Throws, and the blocks that ran for them. These events do not always pair: a catch block that is left by a throw gets
  * no stop, nor does its exception, and a bare `throw;` shows only as another handler. So whatever may be a block's last
  * sign ends it for now, and a later stop corrects that. */
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 
 /* Deeper than real nesting goes. The oldest are dropped: they were left by a throw, and will not be heard of again. */
 enum { MOST_OPEN = 32 };
@@ -159,15 +159,15 @@ static void finish(void *self, Dotnet *dotnet) {
     }
 }
 
-const DotnetPart dotnet_exceptions = {PART(EXCEPTIONS),
-                                      PART(EXCEPTIONS),
-                                      sizeof(State),
-                                      {[CLR_THROW] = on_throw,
-                                       [CLR_THROW_END] = on_throw_end,
-                                       [CLR_FILTER_START] = on_handler_start,
-                                       [CLR_FINALLY_START] = on_handler_start,
-                                       [CLR_CATCH_START] = on_handler_start,
-                                       [CLR_FILTER_END] = on_handler_end,
-                                       [CLR_FINALLY_END] = on_handler_end,
-                                       [CLR_CATCH_END] = on_handler_end},
-                                      finish};
+const DotnetListener dotnet_exceptions = {PART(EXCEPTIONS),
+                                          PART(EXCEPTIONS),
+                                          sizeof(State),
+                                          {[CLR_THROW] = on_throw,
+                                           [CLR_THROW_END] = on_throw_end,
+                                           [CLR_FILTER_START] = on_handler_start,
+                                           [CLR_FINALLY_START] = on_handler_start,
+                                           [CLR_CATCH_START] = on_handler_start,
+                                           [CLR_FILTER_END] = on_handler_end,
+                                           [CLR_FINALLY_END] = on_handler_end,
+                                           [CLR_CATCH_END] = on_handler_end},
+                                          finish};

@@ -4,7 +4,7 @@
  * in between come from other threads. Every nanosecond of a stop goes to exactly one collection: to the first that
  * starts in it, and from the start of a second (a young one inside a background one's first stop) to that. A stop in
  * which none starts belongs to the background collection under way, or else to the last collection. */
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 
 static const char *const reasons[] = {"AllocSmall",        "Induced",
                                       "LowMemory",         "Empty",
@@ -308,17 +308,17 @@ static void finish(void *self, Dotnet *dotnet) {
                 incomplete, NULL);
 }
 
-const DotnetPart dotnet_gc = {PART(GC),
-                              PART(GC),
-                              sizeof(State),
-                              {[CLR_SUSPEND_BEGIN] = on_suspend_begin,
-                               [CLR_SUSPEND_END] = on_stop_phase,
-                               [CLR_RESTART_BEGIN] = on_stop_phase,
-                               [CLR_RESTART_END] = on_stop_phase,
-                               [CLR_GC_START] = on_gc_start,
-                               [CLR_GC_END] = on_gc_end,
-                               [CLR_HEAP_STATS] = on_heap_stats,
-                               [CLR_GLOBAL_HISTORY] = on_global_history,
-                               [CLR_HEAP_HISTORY] = on_heap_history,
-                               [CLR_GENERATION_RANGE] = on_range},
-                              finish};
+const DotnetListener dotnet_gc = {PART(GC),
+                                  PART(GC),
+                                  sizeof(State),
+                                  {[CLR_SUSPEND_BEGIN] = on_suspend_begin,
+                                   [CLR_SUSPEND_END] = on_stop_phase,
+                                   [CLR_RESTART_BEGIN] = on_stop_phase,
+                                   [CLR_RESTART_END] = on_stop_phase,
+                                   [CLR_GC_START] = on_gc_start,
+                                   [CLR_GC_END] = on_gc_end,
+                                   [CLR_HEAP_STATS] = on_heap_stats,
+                                   [CLR_GLOBAL_HISTORY] = on_global_history,
+                                   [CLR_HEAP_HISTORY] = on_heap_history,
+                                   [CLR_GENERATION_RANGE] = on_range},
+                                  finish};

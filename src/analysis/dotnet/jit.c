@@ -1,5 +1,5 @@
 /* Compilations. A load of jitted code closes its thread's newest open start; a start that no load closes has failed. */
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 
 enum { FLAG_JITTED = 8, TIER_SHIFT = 7, TIER_OSR = 5 };
 
@@ -90,5 +90,5 @@ static void finish(void *self, Dotnet *dotnet) {
             dotnet_module_name(dotnet, thread_process(dotnet->trace, jit->utid[row]), state->module_ids.at[i]);
 }
 
-const DotnetPart dotnet_jit = {
+const DotnetListener dotnet_jit = {
     PART(JIT), PART(JIT), sizeof(State), {[CLR_JIT_START] = on_start, [CLR_METHOD_LOAD] = on_load}, finish};

@@ -1,6 +1,6 @@
 /* Names for code: modules, and the address range of each method, from loads, unloads and rundowns. */
 #include "analysis/dotnet/dotnet.h"
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/sort.h"
@@ -39,10 +39,10 @@ static void on_module(void *state, const ClrEvent *in) {
                                      in->kind == CLR_MODULE_LOAD ? in->event->ts : NULL_INT});
 }
 
-const DotnetPart dotnet_modules = {PART(BASE) | PART(JIT) | PARTS_WITH_STACKS,
-                                   PART(BASE),
-                                   0,
-                                   {[CLR_MODULE_LOAD] = on_module, [CLR_MODULE_PRESENT] = on_module}};
+const DotnetListener dotnet_modules = {PART(BASE) | PART(JIT) | PARTS_WITH_STACKS,
+                                       PART(BASE),
+                                       0,
+                                       {[CLR_MODULE_LOAD] = on_module, [CLR_MODULE_PRESENT] = on_module}};
 
 /* Names a method from the event that announced it. There is one for each plan. */
 typedef struct MethodNamer {
@@ -166,12 +166,12 @@ static void methods_finish(void *self, Dotnet *dotnet) {
 }
 
 /* Adds nothing to `health`: .NET 5 leaves null names out of these events, and the range is still good. */
-const DotnetPart dotnet_methods = {PARTS_WITH_STACKS,
-                                   0,
-                                   sizeof(State),
-                                   {[CLR_METHOD_LOAD] = on_method,
-                                    [CLR_METHOD_PRESENT] = on_method,
-                                    [CLR_METHOD_PAST] = on_method,
-                                    [CLR_METHOD_ENTRY] = on_entry,
-                                    [CLR_MODULE_LOAD] = on_module_load},
-                                   methods_finish};
+const DotnetListener dotnet_methods = {PARTS_WITH_STACKS,
+                                       0,
+                                       sizeof(State),
+                                       {[CLR_METHOD_LOAD] = on_method,
+                                        [CLR_METHOD_PRESENT] = on_method,
+                                        [CLR_METHOD_PAST] = on_method,
+                                        [CLR_METHOD_ENTRY] = on_entry,
+                                        [CLR_MODULE_LOAD] = on_module_load},
+                                       methods_finish};

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 
 typedef struct {
     uint32_t upid;
@@ -98,13 +98,13 @@ static void finish(void *self, Dotnet *dotnet) {
     }
 }
 
-const DotnetPart dotnet_process = {PART(BASE),
-                                   PART(BASE),
-                                   sizeof(State),
-                                   {[CLR_PROCESS_INFO] = on_process_info,
-                                    [CLR_RUNTIME_INFO] = on_runtime_info,
-                                    [CLR_THREAD_CREATED] = on_thread_created,
-                                    [CLR_POOL_WORKER] = on_own_work,
-                                    [CLR_FINALIZER_WORK] = on_own_work,
-                                    [CLR_BACKGROUND_JIT] = on_own_work},
-                                   finish};
+const DotnetListener dotnet_process = {PART(BASE),
+                                       PART(BASE),
+                                       sizeof(State),
+                                       {[CLR_PROCESS_INFO] = on_process_info,
+                                        [CLR_RUNTIME_INFO] = on_runtime_info,
+                                        [CLR_THREAD_CREATED] = on_thread_created,
+                                        [CLR_POOL_WORKER] = on_own_work,
+                                        [CLR_FINALIZER_WORK] = on_own_work,
+                                        [CLR_BACKGROUND_JIT] = on_own_work},
+                                       finish};

@@ -1,5 +1,5 @@
 /* The sample profiler. Each round samples every managed thread, running or not, so these measure elapsed time. */
-#include "analysis/dotnet/part.h"
+#include "analysis/dotnet/listener.h"
 
 #include "model/samples.h"
 
@@ -16,4 +16,4 @@ static void on_sample(void *self, const ClrEvent *in) {
     samples_add(trace, (Sample){in->event->ts, 1, in->event->utid, in->event->stack, kind, NULL_U16});
 }
 
-const DotnetPart dotnet_samples = {PART(SAMPLES), PART(SAMPLES), sizeof(State), {[CLR_SAMPLE] = on_sample}};
+const DotnetListener dotnet_samples = {PART(SAMPLES), PART(SAMPLES), sizeof(State), {[CLR_SAMPLE] = on_sample}};

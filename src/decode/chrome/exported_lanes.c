@@ -56,11 +56,11 @@ ExportedLane *exported_lane_new(ExportedLanes *all, uint32_t upid, uint32_t utid
     if (known == COUNT_OF(tables)) return NULL;
     int64_t tid = mark_int(mark, "thread");
     if (tid <= 0 && known < OF_THREADS) return NULL;
-    if (utid == NONE && tid > 0) utid = thread_unseen(all->pass->trace, upid, tid);
+    if (utid == NONE && tid > 0) utid = thread_untimed(all->pass->trace, upid, tid);
     ExportedSamples *samples = tables[known] == TABLE_SAMPLE ? exported_samples_new(all->pass, utid, mark) : NULL;
     if (tables[known] == TABLE_SAMPLE && !samples) return NULL;
     if (tables[known] == TABLE_SCHED)
-        all->idle_utid = thread_unseen(all->pass->trace, process_unseen(all->pass->trace, all->pass->source, 0), 0);
+        all->idle_utid = thread_untimed(all->pass->trace, process_untimed(all->pass->trace, all->pass->source, 0), 0);
     if (utid != NONE) *map_at(&all->utids, 0, (uint64_t)tid) = utid;
     ExportedLane *lane = ARENA_NEW(all->pass->arena, ExportedLane);
     *lane = (ExportedLane){all,

@@ -45,12 +45,12 @@ static bool loss_take(Kernel *kernel, CoreTextVec *cores, Bytes text, int64_t ts
     else if (cpu >= 0 && cpu < (int64_t)cores->count && cores->at[cpu].is_seen)
         cores->at[cpu].lost += MIN(count, UINT32_MAX);
     else
-        pass_lose(kernel->pass, NONE, ts, ts, count);
+        pass_note_loss(kernel->pass, NONE, ts, ts, count);
     return true;
 }
 
 static void core_advance(Kernel *kernel, CoreText *core, int64_t ts) {
-    if (core->lost > 0) pass_lose(kernel->pass, NONE, MIN(core->last_ts, ts), ts, core->lost);
+    if (core->lost > 0) pass_note_loss(kernel->pass, NONE, MIN(core->last_ts, ts), ts, core->lost);
     *core = (CoreText){ts, 0, true};
 }
 

@@ -273,5 +273,5 @@ void kernel_finish(Kernel *kernel) {
 void kernel_close(Kernel *kernel) {
     kernel_finish(kernel);
     processes_name_by_threads(kernel->pass->trace, kernel->pass->source);
-    pass_bound(kernel->pass, kernel->seen);
+    pass_set_bounds(kernel->pass, kernel->seen);
 }

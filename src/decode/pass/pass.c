@@ -65,12 +65,12 @@ void pass_advance(const Pass *pass, const uint8_t *from, const uint8_t *to) {
     progress_report(&pass->options->progress, "reading", (uint64_t)(to - pass->blob->bytes.at), pass->blob->bytes.size);
 }
 
-void pass_sum_up(Pass *pass, Span seen, int64_t record_count) {
-    pass_bound(pass, seen);
+void pass_set_totals(Pass *pass, Span seen, int64_t record_count) {
+    pass_set_bounds(pass, seen);
     if (pass->parts & PART(BASE)) pass->trace->source.event_count[pass->source] = record_count;
 }
 
-void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts) {
+void pass_mark_gap(Pass *pass, uint32_t utid, int64_t from_ts) {
     IntVec *gaps = VEC_AT(pass->arena, &pass->gaps, utid);
     *VEC_ADD(pass->arena, gaps) = from_ts;
     if (!(pass->parts & PART(EVENTS))) return;
@@ -79,8 +79,8 @@ void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts) {
     pass->trace->gap.utid[row] = utid;
 }
 
-void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count) {
-    if (utid != NONE) pass_gap(pass, utid, from_ts);
+void pass_note_loss(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count) {
+    if (utid != NONE) pass_mark_gap(pass, utid, from_ts);
     if (!(pass->parts & PART(BASE))) return;
     LossTable *losses = &pass->trace->loss;
     uint32_t row = health_add_loss(pass->trace, pass->source, from_ts, to_ts);
@@ -103,7 +103,7 @@ void pass_mark_if_lost(Pass *pass, uint32_t slice) {
         slices->repaired[slice] = true;
 }
 
-void pass_bound(Pass *pass, Span seen) {
+void pass_set_bounds(Pass *pass, Span seen) {
     if (!(pass->parts & PART(BASE))) return;
     if (seen.start_ts <= seen.end_ts) {
         int64_t *wall_ts = &pass->trace->source.wall_start_ts[pass->source];

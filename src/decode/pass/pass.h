@@ -64,6 +64,9 @@ typedef struct {
 Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const ReadOptions *options,
                SliceBuilder *slices);
 
+#define LISTENER(listen) void listen(Pass *pass);
+#include "model/schema/tables.def"
+
 /* Add listeners before the first type. */
 void pass_listen(Pass *pass, Listener listener);
 /* Handlers of a type are called in the order in which they subscribed. */
@@ -89,12 +92,12 @@ void pass_note_damage(const Pass *pass, uint32_t source, int64_t offset);
 /* Lets go of a part of the file that has been read, and reports progress. */
 void pass_advance(const Pass *pass, const uint8_t *from, const uint8_t *to);
 
-/* Says that events of a thread, which may be NONE, were lost between two times. Call it before delivering later ones.
- */
-void pass_lose(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count);
+/* Counts the events that a thread, which may be NONE, lost between two times, and marks the gap. Call it before
+ * delivering later events. */
+void pass_note_loss(Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts, int64_t count);
 
-/* As pass_lose(), for a loss that is counted elsewhere, and may or may not be of this thread. */
-void pass_gap(Pass *pass, uint32_t utid, int64_t from_ts);
+/* Only marks a gap, for a loss that is counted elsewhere and may or may not be of this thread. */
+void pass_mark_gap(Pass *pass, uint32_t utid, int64_t from_ts);
 
 /* Whether the thread lost events between two of its own, so that they may not belong together. */
 bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t to_ts);
@@ -103,10 +106,10 @@ bool pass_lost_between(const Pass *pass, uint32_t utid, int64_t from_ts, int64_t
 void pass_mark_if_lost(Pass *pass, uint32_t slice);
 
 /* On the first pass, sets the source's bounds to the times that were seen, and calls threads_settle(). */
-void pass_bound(Pass *pass, Span seen);
+void pass_set_bounds(Pass *pass, Span seen);
 
-/* As pass_bound(), for a source whose records are not rows of `event`. */
-void pass_sum_up(Pass *pass, Span seen, int64_t record_count);
+/* As pass_set_bounds(), and also sets the source's count of events, for records that are not rows of `event`. */
+void pass_set_totals(Pass *pass, Span seen, int64_t record_count);
 
 /* For a reader that finds the files of addresses itself, and not through `code`. After the last event. */
 void pass_name_stacks(Pass *pass, FrameNamer *name, void *context);

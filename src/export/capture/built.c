@@ -41,7 +41,7 @@ static uint32_t context_add(ModelWriter *built, const char *name, uint32_t utid,
 static uint32_t context_of_thread(ModelWriter *built, uint32_t utid) {
     if (utid == NONE) return NONE;
     if (built->thread_contexts_plus_1[utid]) return built->thread_contexts_plus_1[utid] - 1;
-    return context_add(built, lane_title(built->writer->export, &(Lane){.utid = utid, .leads = true}), utid,
+    return context_add(built, lane_title(built->writer->export, &(Lane){.utid = utid, .is_first = true}), utid,
                        built->trace->thread.upid[utid]);
 }
 
@@ -102,7 +102,7 @@ ModelWriter *built_new(Writer *writer) {
     for (size_t i = 0; i < all.count; i++) {
         const Lane *lane = &all.at[i];
         if (!is_built(built, lane->upid)) continue;
-        built->lane_contexts[built->lanes.count] = lane->leads || lane->subject == SUBJECT_MARKERS
+        built->lane_contexts[built->lanes.count] = lane->is_first || lane->subject == SUBJECT_MARKERS
                                                        ? context_of_thread(built, lane->utid)
                                                        : context_add(built, lane_title(export, lane), NONE, lane->upid);
         *VEC_ADD(arena, &built->lanes) = *lane;

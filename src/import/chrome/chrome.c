@@ -241,6 +241,6 @@ Status chrome_read(Pass *pass, Error *error) {
     owners_finish(&reader);
     system_events_read(&reader);
     reader.seen = span_join(reader.seen, exported_lanes_finish(reader.drawn));
-    pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
+    pass_set_totals(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;
 }

@@ -27,7 +27,7 @@ uint64_t reader_id(Reader *reader, Bytes value) {
 /* The model knows it by `key`, which is its pid unless an earlier process had that. */
 static uint32_t process_enter(Reader *reader, int64_t pid, int64_t key) {
     ProcessTable *processes = &reader->trace->process;
-    uint32_t upid = process_unseen(reader->trace, reader->pass->source, key);
+    uint32_t upid = process_untimed(reader->trace, reader->pass->source, key);
     *map_at(&reader->upids, 0, (uint64_t)pid) = upid;
     ProcessNames *names = VEC_AT(reader->pass->arena, &reader->process_names, upid);
     if (!(reader->pass->parts & PART(BASE))) return upid;
@@ -54,7 +54,7 @@ Owner *owner_find(Reader *reader, int64_t pid, int64_t tid) {
     uint32_t upid = process_of(reader, pid), index = map_get(&reader->owner_indexes, upid, (uint64_t)tid);
     reader->process_names.at[upid].last_document = reader->document;
     if (index != NONE) return &reader->owners.at[reader->last_owner = index];
-    uint32_t utid = thread_unseen(trace, upid, tid);
+    uint32_t utid = thread_untimed(trace, upid, tid);
     if (id_is_text(trace->thread.tid[utid]))
         trace->thread.tid[utid] = NULL_INT, trace->thread.name[utid] = (Str)(tid - NULL_INT);
     if (pid > 0 && tid > 0) kernel_task(reader->kernel, tid)->pid = pid;

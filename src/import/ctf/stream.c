@@ -60,7 +60,7 @@ static const char *event_read(Reader *reader, Stream *stream) {
 static void stream_lose(Reader *reader, const Stream *stream) {
     for (uint32_t utid = 0; utid < reader->threads.count; utid++)
         if (reader->threads.at[utid].last_stream == stream)
-            pass_gap(reader->pass, utid, stream->ts + reader->offset_ns);
+            pass_mark_gap(reader->pass, utid, stream->ts + reader->offset_ns);
 }
 
 /* An event has no length, so one that cannot be read costs the rest of its packet. */

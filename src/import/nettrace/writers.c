@@ -30,7 +30,7 @@ static void writer_reach(Writers *writers, Writer *writer, uint64_t thread, uint
         ThreadInfo info = thread_info(writers->file, thread, block);
         uint32_t upid = process_find(pass->trace, pass->source, info.pid, ts);
         uint32_t utid = upid == NONE ? NONE : thread_find(pass->trace, upid, info.tid, ts);
-        pass_lose(pass, utid, MIN(writer->ts, ts), ts, lost);
+        pass_note_loss(pass, utid, MIN(writer->ts, ts), ts, lost);
     }
     *writer = (Writer){sequence, ts, .utid_plus_1 = writer->utid_plus_1};
 }
@@ -60,9 +60,9 @@ void writers_take_run(Writers *writers, Run *run) {
     uint32_t upid = process_of_run(writers, run, info.pid, first_ts);
     /* Before format 6, a count that starts again is the only sign that a new thread has an old id. */
     bool reused = file->version < 6 && run->thread == run->writer && run->first_sequence == 1 && writer->sequence != 0;
-    run->utid = (reused ? thread_succeed : thread_at)(trace, upid, info.tid, first_ts);
+    run->utid = (reused ? thread_reuse_tid : thread_at)(trace, upid, info.tid, first_ts);
     if (UNLIKELY(run->utid < writers->is_removed.count && writers->is_removed.at[run->utid]))
-        run->utid = thread_succeed(trace, upid, info.tid, first_ts);
+        run->utid = thread_reuse_tid(trace, upid, info.tid, first_ts);
     if (info.name) trace->thread.name[run->utid] = info.name;
     thread_seen(trace, run->utid, first_ts, last_ts);
     clock_cover(trace, pass->source, first_ts);

@@ -64,7 +64,7 @@ static void loss_take(Reader *reader, const Record *record, Stamp stamp) {
     int64_t count = (int64_t)(cursor_u64(&in) & UINT32_MAX);
     if (count == 0 || (record->misc & MISC_THIRD)) return; /* those were filtered out on purpose */
     if (stamp.ts != NULL_INT)
-        pass_lose(reader->pass, NONE, stamp.ts, stamp.ts, count);
+        pass_note_loss(reader->pass, NONE, stamp.ts, stamp.ts, count);
     else if (record->type == RECORD_LOST || reader->trace->loss.table.count == reader->first_loss)
         pass_note(reader->pass, HEALTH_EVENTS_LOST, count, NULL);
 }

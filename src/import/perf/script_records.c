@@ -79,7 +79,7 @@ static void loss_take(ScriptRecords *records, int64_t ts, Bytes text, bool has_t
     while (bytes_find(last, ":")) bytes_split(&last, ':');
     int64_t count = MIN(MAX(parse_scaled(last, 0), 1), UINT32_MAX);
     if (has_time)
-        pass_lose(pass, NONE, ts, ts, count);
+        pass_note_loss(pass, NONE, ts, ts, count);
     else if (!records->is_timed || records->lost_in_records == 0)
         pass_note(pass, HEALTH_EVENTS_LOST, count, NULL);
     records->lost_in_records += count;

@@ -37,7 +37,7 @@ static uint32_t thread_make(Reader *reader, Stamp stamp, bool starts) {
     int64_t pid = stamp.pid < 0 ? NULL_INT : stamp.pid;
     bool leads = is_timed && starts && stamp.pid == stamp.tid;
     if (leads) process_within(trace, source, pid, (Span){stamp.ts, INT64_MAX}, stamp.ts);
-    uint32_t upid = !is_timed ? process_unseen(trace, source, pid)
+    uint32_t upid = !is_timed ? process_untimed(trace, source, pid)
                               : (leads ? process_begin : process_at)(trace, source, pid, stamp.ts),
              utid = machine_thread_add(trace, upid, stamp.tid, is_timed ? stamp.ts : INT64_MAX);
     if (!is_timed) trace->thread.last_ts[utid] = NULL_INT;

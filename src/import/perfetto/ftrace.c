@@ -86,6 +86,6 @@ void ftrace_bundle_take(Reader *reader, Bytes message) {
     int64_t from_ts =
         last_ns ? MIN(clocks_global_ts(reader, bundle.clock, (int64_t)last_ns + bundle.offset_ns), bundle.first_ts)
                 : bundle.first_ts;
-    pass_lose(reader->pass, NONE, from_ts, bundle.first_ts, 1);
+    pass_note_loss(reader->pass, NONE, from_ts, bundle.first_ts, 1);
     kernel_add(reader->kernel, (KernelEvent){bundle.first_ts - 1, NO_TID, .kind = KERNEL_GAP, .cpu = bundle.cpu});
 }

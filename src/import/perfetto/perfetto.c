@@ -233,6 +233,6 @@ Status perfetto_read(Pass *pass, Error *error) {
     system_finish(&reader);
     processes_name_by_threads(trace, pass->source);
     reader.seen = span_join(reader.seen, exported_lanes_finish(drawn));
-    pass_sum_up(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
+    pass_set_totals(pass, span_join(reader.seen, reader.kernel->seen), reader.event_count);
     return STATUS_OK;
 }

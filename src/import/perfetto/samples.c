@@ -35,7 +35,7 @@ void perf_sample_take(Reader *reader, Bytes sample, int64_t ts) {
     enum { CPU = 1, PID, TID, STACK, LOST = 17, SKIPPED, NOTICE, NOT_IN_SCOPE = 4 };
     ProtoField fields[NOTICE + 1];
     proto_pick(sample, fields, COUNT_OF(fields));
-    if (fields[LOST].number) pass_lose(reader->pass, NONE, ts, ts, (int64_t)MIN(fields[LOST].value, UINT32_MAX));
+    if (fields[LOST].number) pass_note_loss(reader->pass, NONE, ts, ts, (int64_t)MIN(fields[LOST].value, UINT32_MAX));
     if (fields[SKIPPED].number && fields[SKIPPED].value != NOT_IN_SCOPE)
         pass_note(reader->pass, HEALTH_EVENTS_LOST, 1, "the profiler could not take the stacks of some samples");
     if (fields[LOST].number || fields[SKIPPED].number || fields[NOTICE].number) return;

@@ -106,7 +106,7 @@ static void loss_take(Reader *reader) {
     sequence->is_broken = true;
     if (sequence->last_ts == NULL_INT) return; /* the service says so of every writer's first packet too */
     sequence->step_ns = NULL_INT;
-    pass_lose(reader->pass, NONE, sequence->last_ts, sequence->last_ts, 1);
+    pass_note_loss(reader->pass, NONE, sequence->last_ts, sequence->last_ts, 1);
     const Track *track = sequence->own_track == NONE ? NULL : &reader->tracks.at[sequence->own_track];
     SliceBuilder *slices = reader->pass->slices;
     if (!track || track->row == NONE || slices->tracks.at[track->row].is_unordered) return;

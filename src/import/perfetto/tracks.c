@@ -77,7 +77,7 @@ uint32_t track_of_uuid(Reader *reader, uint64_t uuid) {
         if (parent != NONE) owner = &reader->tracks.at[parent];
     }
     track->utid = owner->utid;
-    track->upid = owner->upid != NONE ? owner->upid : process_unseen(reader->trace, reader->pass->source, NULL_INT);
+    track->upid = owner->upid != NONE ? owner->upid : process_untimed(reader->trace, reader->pass->source, NULL_INT);
     track->is_owned = true;
     return index;
 }

@@ -44,7 +44,7 @@ static void hits_add(V8Profile *profile, Bytes text) {
         if (dur > 0 && dur < (double)TS_LIMIT) sample.dur = llround(dur * (double)hits / (double)all);
         if (pass->parts & PART(SAMPLES)) samples_add(pass->trace, sample);
     }
-    pass_sum_up(pass, SPAN_UNSEEN, all);
+    pass_set_totals(pass, SPAN_UNSEEN, all);
 }
 
 Status cpuprofile_read(Pass *pass, Error *error) {
@@ -61,6 +61,6 @@ Status cpuprofile_read(Pass *pass, Error *error) {
         return STATUS_OK;
     }
     v8_profile_finish(profile, clock_start_unbounded(pass->trace, pass->source, "its own"), &seen);
-    pass_sum_up(pass, seen, (int64_t)profile->nodes.count);
+    pass_set_totals(pass, seen, (int64_t)profile->nodes.count);
     return STATUS_OK;
 }

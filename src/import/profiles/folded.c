@@ -121,6 +121,6 @@ Status folded_read(Pass *pass, Error *error) {
                 stack_intern(trace, sample.stack, (StackFrame){strings_add(&trace->strings, bytes_split(&line, ';'))});
         if (pass->parts & PART(SAMPLES)) samples_add(trace, sample);
     }
-    pass_sum_up(pass, SPAN_UNSEEN, (int64_t)survey.counted_lines);
+    pass_set_totals(pass, SPAN_UNSEEN, (int64_t)survey.counted_lines);
     return STATUS_OK;
 }

@@ -275,7 +275,7 @@ Status pprof_read(Pass *pass, Error *error) {
             if (field.number == SAMPLE) sample_take(&reader, field.bytes, sample, round == 0);
         }
     }
-    pass_sum_up(pass, (Span){ts, clock_shift(MAX((int64_t)scalars[DUR].value, 0), ts)}, count);
+    pass_set_totals(pass, (Span){ts, clock_shift(MAX((int64_t)scalars[DUR].value, 0), ts)}, count);
     if (wall_ns > 0 && wall_ns < TS_LIMIT) trace->source.wall_start_ts[pass->source] = wall_ns;
     return STATUS_OK;
 }

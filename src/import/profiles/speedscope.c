@@ -174,6 +174,6 @@ Status speedscope_read(Pass *pass, Error *error) {
         (fields[EVENTS].size ? events_read : samples_read)(&reader, utid, fields);
     }
     if (reader.seen.start_ts == reader.seen.end_ts) trace->source.clock[pass->source] = trace_intern(trace, CLOCK_NONE);
-    pass_sum_up(pass, reader.seen, reader.count);
+    pass_set_totals(pass, reader.seen, reader.count);
     return STATUS_OK;
 }

@@ -55,7 +55,7 @@ static int64_t record_ts(const Reader *reader, const ZoneChunk *chunk, const Zon
 static Thread *chunk_thread(Reader *reader, ZoneChunk *chunk, int64_t ts) {
     chunk->utid = thread_at(reader->trace, reader->upid, chunk->tid, ts);
     if (chunk->sequence == 0 && VEC_AT(reader->pass->arena, &reader->threads, chunk->utid)->has_chunks)
-        chunk->utid = thread_succeed(reader->trace, reader->upid, chunk->tid, ts);
+        chunk->utid = thread_reuse_tid(reader->trace, reader->upid, chunk->tid, ts);
     return VEC_AT(reader->pass->arena, &reader->threads, chunk->utid);
 }
 
@@ -229,7 +229,7 @@ static void source_describe(Reader *reader) {
     pass_note(pass, HEALTH_TRUNCATED, file->is_cut, NULL);
     pass_note(pass, HEALTH_DAMAGED, file->damaged, NULL);
     pass_note(pass, HEALTH_EVENTS_LOST, (int64_t)(file->lost & INT64_MAX), "the program could not write to its file");
-    pass_bound(pass, reader->seen);
+    pass_set_bounds(pass, reader->seen);
 }
 
 Status zone_file_read(Pass *pass, Error *error) {

@@ -1,11 +1,12 @@
-/* How the subjects of the .NET analysis plug into it: one file each, with a handler for each kind of event it reads. */
+/* How the listeners of the .NET analysis plug into it: one file each, with a handler for each kind of event it reads.
+ */
 #pragma once
 
 #include "decode/clr/record.h"
 #include "decode/pass/pass.h"
 #include "model/threads.h"
 
-/* What the subjects share. */
+/* What the listeners share. */
 typedef struct {
     Pass *pass;
     Trace *trace;
@@ -36,10 +37,10 @@ typedef struct {
     size_t state_size; /* zeroed at first */
     ClrHandler *handlers[CLR_KIND_COUNT];
     void (*finish)(void *state, Dotnet *dotnet);
-} DotnetPart;
+} DotnetListener;
 
-extern const DotnetPart dotnet_allocations, dotnet_contention, dotnet_exceptions, dotnet_gc, dotnet_jit, dotnet_methods,
-    dotnet_modules, dotnet_process, dotnet_samples;
+extern const DotnetListener dotnet_allocations, dotnet_contention, dotnet_exceptions, dotnet_gc, dotnet_jit,
+    dotnet_methods, dotnet_modules, dotnet_process, dotnet_samples;
 
 /* The name at `value` in a list, or the number itself for one that is newer than the list. */
 static inline Str dotnet_enum_name(Dotnet *dotnet, const char *const *names, size_t count, int64_t value) {
