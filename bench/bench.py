@@ -23,7 +23,7 @@ def viewer(weft: str) -> bool:
 
 
 USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.capture, formats.chrome, formats.saved, formats.perfetto,
-         formats.perf, scale.start, scale.cores, viewer, recording.record]
+         formats.perf, formats.symbols, scale.start, scale.cores, viewer, recording.record]
 SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped]}
 
 

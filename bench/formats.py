@@ -8,6 +8,12 @@ import inputs
 from inputs import CACHE
 from timing import ROUNDS, best_seconds, md5sum, peak_mb, rows, seconds, size_mb, verdict
 
+# perf counts an inlined call for the function that it lies in.
+HOTTEST_SYMBOLS = """with recursive up(id, weight) as (
+    select stack_id, sum(weight) from sample where kind like 'cpu-clock%' group by 1
+    union all select parent_id, weight from up join stack using (id) where inlined)
+select function, 1.0 * sum(weight) / (select sum(weight) from sample where kind like 'cpu-clock%') as self_share
+from up join stack using (id) where not coalesce(inlined, 0) group by 1 order by 2 desc limit 5"""
 FULL_LOAD = ["query", "--sql", "select max(ts) from event"]
 
 
@@ -130,10 +136,23 @@ def perf(weft: str) -> bool:
         report = subprocess.check_output(["perf", "report", "--stdio", "-q", "--no-children", "-g", "none", "--sort",
                                           "symbol", "-i", trace], text=True, stderr=subprocess.DEVNULL)
         theirs = [line.split() for line in report.splitlines() if line.strip()][:5]
-        ours = rows(weft, "top", trace, "--table", "functions", "--limit", "5")
+        ours = rows(weft, "query", trace, "--sql", HOTTEST_SYMBOLS)
         return len(ours) == 5 and all(
             row["function"] == words[2] and abs(100 * row["self_share"] - float(words[0].rstrip("%"))) <= 0.01
             for row, words in zip(ours, theirs))
 
     return measure(weft, trace, [Case(["top"], 1, None, ["perf", "report", "--stdio", "-i"], is_right=agrees_with_perf),
                                  Case(["threads"]), Case(["report"])])
+
+
+def symbols(weft: str) -> bool:
+    """A command that shows no names is held against the same on a copy of the program that has no DWARF."""
+    most_ratio = 1.1
+    trace, bare = inputs.own_profile()
+    met = measure(weft, trace, [Case(["tree"], peer=["perf", "report", "--stdio", "--inline", "-i"], least_speedup=10),
+                                Case(["top", "--lines"])])
+    info = [weft, "info", str(trace)]
+    with_dwarf, without = best_seconds([info, [*info, "--symbols", str(bare)]], 15)
+    print(f"info takes {with_dwarf / without:.2f} times as long as with no DWARF; bar {most_ratio}"
+          f"{verdict(with_dwarf <= most_ratio * without)}")
+    return met and with_dwarf <= most_ratio * without

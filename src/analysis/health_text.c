@@ -8,6 +8,8 @@ bool health_affects(const Trace *trace, const Scope *scope, HealthKind kind, Par
     enum { USUAL_UNNAMED = 20 }; /* a whole .NET trace has a few, in the runtime's stubs */
     int64_t count = health_total(trace, scope, kind);
     if (kind == HEALTH_STRIPPED_BINARY) return false; /* nearly every profile has one */
+    if (kind == HEALTH_MISSING_BINARY && trace->sample.table.count > 0)
+        return false; /* their shares say what matters */
     if (kind == HEALTH_UNNAMED_FRAMES && count < USUAL_UNNAMED && health_total(trace, scope, HEALTH_TRUNCATED) == 0)
         return false;
     return count > 0 && (health_decls[kind].affects & parts);

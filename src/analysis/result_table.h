@@ -7,12 +7,13 @@
 enum {
     UNIT_BYTES_PER_SECOND = TABLE_UNIT_COUNT,
     UNIT_RATE,
-    UNIT_FUNCTION, /* a name that text may shorten to `Type.Method` */
-    UNIT_STACK,    /* frames, or other long text, of which text shows the start */
-    UNIT_PATH,     /* that text may shorten to its end */
-    UNIT_AMOUNT,   /* a large count that is an estimate: 12.3M */
-    UNIT_EXACT_TS, /* a time that text shows to the nanosecond */
-    UNIT_OF_ROW,   /* whichever the row's column `unit` names */
+    UNIT_FUNCTION,  /* a name that text may shorten to `Type.Method` */
+    UNIT_STACK,     /* frames, or other long text, of which text shows the start */
+    UNIT_PATH,      /* that text may shorten to its end */
+    UNIT_FILE_NAME, /* a path of which text shows only the end */
+    UNIT_AMOUNT,    /* a large count that is an estimate: 12.3M */
+    UNIT_EXACT_TS,  /* a time that text shows to the nanosecond */
+    UNIT_OF_ROW,    /* whichever the row's column `unit` names */
 };
 
 typedef enum {
@@ -20,6 +21,7 @@ typedef enum {
     SHOW_DETAIL,  /* left out of text, which has less room */
     SHOW_SEVERAL, /* left out of text when the trace has one process */
     SHOW_INDENT,  /* in text, not a column but the indentation of the last one */
+    SHOW_MARK,    /* in text, not a column but its name in brackets after the last one, where it is true */
 } ColumnShow;
 
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
     ColumnShow show;
     const char *heading; /* in text; NULL to make it from the name */
     bool is_change;      /* text shows its sign */
+    bool is_sparse;      /* text leaves NULL blank */
 } ResultColumn;
 
 typedef struct {

@@ -88,6 +88,14 @@ static inline int64_t cursor_varint(Cursor *c) {
     return (int64_t)((value >> 1) ^ (0 - (value & 1)));
 }
 
+/* The compressed integer of CodeView and ECMA-335: 1, 2 or 4 big-endian bytes, as the first bits say. */
+static inline uint32_t cursor_compressed(Cursor *c) {
+    uint32_t value = cursor_u8(c);
+    if (value < 0x80) return value;
+    for (int more = value < 0xc0 ? 1 : 3, i = 0; i < more; i++) value = (i ? value : value & 0x3f) << 8 | cursor_u8(c);
+    return value;
+}
+
 /* 8-bit text up to a NUL, which is consumed and not returned. */
 static inline Bytes cursor_utf8z(Cursor *c) {
     const uint8_t *end = c->left ? memchr(c->at, 0, c->left) : NULL;

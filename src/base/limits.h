@@ -18,10 +18,14 @@ enum {
     LIMIT_FIELDS_A_BYTE = 16,      /* of all its events together, for each byte of metadata */
     LIMIT_EMPTY_FIELDS = 256,      /* of a CTF event: those that take no bits */
     LIMIT_ETL_FIELDS = 4096,
-    LIMIT_ETL_FRAMES = 1024,     /* of the kernel or user part of a stack; Windows takes 192 */
-    LIMIT_PREFIX_BYTES = 256,    /* of a name that many counters' names start with */
-    LIMIT_REREADS = 32,          /* of a whole Chrome trace, after events that never close */
-    LIMIT_INLINED = 128,         /* functions at one address of a pprof profile */
+    LIMIT_ETL_FRAMES = 1024,            /* of the kernel or user part of a stack; Windows takes 192 */
+    LIMIT_PREFIX_BYTES = 256,           /* of a name that many counters' names start with */
+    LIMIT_REREADS = 32,                 /* of a whole Chrome trace, after events that never close */
+    LIMIT_INLINED = 128,                /* functions at one address */
+    LIMIT_SYMBOL_NAME_BYTES = 16 << 10, /* of a function or a source file in a symbol file */
+    LIMIT_DWARF_DEPTH = 1024,
+    LIMIT_PE_SECTIONS = 96,
+    LIMIT_SOURCE_BYTES = 64 << 20,
     LIMIT_JSON_DOCUMENTS = 1000, /* one after another in a Chrome trace */
     LIMIT_CORES = 8192,
     LIMIT_INTERVALS = 2000000,
@@ -30,7 +34,10 @@ enum {
     LIMIT_METRIC_STEPS = 5000,       /* of SQLite, for each row of the trace */
     LIMIT_JOBS = 256,
     LIMIT_BASELINE_BYTES = 16 << 20,
+    LIMIT_SYMBOL_FILE_GIB = 8,
 };
+
+#define SYMBOL_FILE_MOST_BYTES ((uint64_t)LIMIT_SYMBOL_FILE_GIB << 30)
 
 /* How much a file may unpack to. */
 static inline uint64_t limit_unpacked_bytes(uint64_t packed_bytes) {

@@ -71,7 +71,10 @@ static void detail_write(void *self, const char *name, Value value) {
 
 /* speedscope makes arguments part of a frame's name, so the module goes into the category that was just written. */
 static void module_write(void *self, const char *name, Value module) {
-    (void)name;
+    if (strcmp(name, EXPORTED_MODULE) != 0) {
+        detail_write(self, name, module);
+        return;
+    }
     Text *text = ((Writer *)self)->text;
     size_t quote = --text->size;
     value_write_json(text, module);

@@ -18,7 +18,7 @@ void folded_write(Export *export) {
         if (profile.self[stack] <= 0) continue;
         stack_path_of(text->arena, profile.stacks, stack, &path);
         for (size_t i = path.count; i-- > 0;) {
-            folded_name_write(text, strings_bytes(&export->trace->strings, profile.stacks->function[path.at[i]]));
+            folded_frame_write(text, export->trace, profile.stacks, path.at[i]);
             if (i > 0) text_add_char(text, ';');
         }
         weight_write(export->sink, &profile, profile.self[stack]);

@@ -5,6 +5,7 @@
 #include "decode/payload/args.h"
 #include "export/lanes.h"
 #include "model/clock.h"
+#include "model/stacks.h"
 
 Walker *walker_new(Export *export) {
     Walker *walker = ARENA_NEW(export->context.arena, Walker);
@@ -63,6 +64,10 @@ static int64_t usual_gap_of(Walker *walker, const Lane *lane) {
     return gap > 0 ? MIN(gap, NS_PER_SECOND) : NS_PER_MS;
 }
 
+static uint32_t stack_drawn(const Walker *walker, uint32_t stack) {
+    return walker->keeps_lines ? stack : stack_merged(&walker->export->trace->stack, stack);
+}
+
 static void stack_enter(Walker *walker, LaneVisitor visitor, uint32_t stack, int64_t ts, Str category) {
     const StackTable *stacks = &walker->export->trace->stack;
     if (stack == NONE) {
@@ -73,9 +78,9 @@ static void stack_enter(Walker *walker, LaneVisitor visitor, uint32_t stack, int
         return;
     }
     walker->path.count = 0;
-    for (; stack != NONE &&
-           (walker->depths[stack] >= walker->open.count || walker->open.at[walker->depths[stack]].row != stack);
-         stack = stacks->parent_id[stack])
+    for (stack = stack_drawn(walker, stack); stack != NONE && (walker->depths[stack] >= walker->open.count ||
+                                                               walker->open.at[walker->depths[stack]].row != stack);
+         stack = stack_drawn(walker, stacks->parent_id[stack]))
         *VEC_ADD(walker->json.arena, &walker->path) = stack;
     pieces_close(walker, visitor, stack == NONE ? 0 : walker->depths[stack] + 1, ts);
     for (size_t i = walker->path.count; i-- > 0;)

@@ -48,6 +48,7 @@ typedef struct {
 /* Ready for use after walker_new(), for any number of lanes. */
 typedef struct {
     Export *export;
+    bool keeps_lines; /* a sampled frame ends where its line changes */
     VEC(Piece) open;
     IndexVec path;
     uint32_t *depths; /* by stack; NULL until samples are walked */

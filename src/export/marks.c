@@ -93,12 +93,14 @@ static void sched_slice_details(const ExportTimeline *timeline, const Piece *pie
               value_int(scope_clip(&trace->scope, sched_slices->ts[next], sched_known_dur(sched_slices, next))));
 }
 
-static void module_detail(Walker *walker, const Piece *frame, DetailVisitor *visit, void *self) {
+static void frame_details(Walker *walker, const Piece *frame, DetailVisitor *visit, void *self) {
     const Trace *trace = walker->export->trace;
     Str module = frame->row == NONE ? STR_NULL : trace->stack.module[frame->row],
         *last = VEC_AT(walker->json.arena, &walker->modules, frame->name);
     if (module != *last) visit(self, EXPORTED_MODULE, value_text(trace_text(trace, module)));
     *last = module;
+    if (frame->row != NONE && stack_is_inlined(trace, &trace->stack, frame->row))
+        visit(self, EXPORTED_INLINED, value_int(true));
 }
 
 void marked_details(const ExportTimeline *timeline, const Lane *lane, const Piece *piece, DetailVisitor *visit,
@@ -106,7 +108,7 @@ void marked_details(const ExportTimeline *timeline, const Lane *lane, const Piec
     const Trace *trace = timeline->walker->export->trace;
     TableId table = subject_table(lane->subject);
     if (table == TABLE_SAMPLE) {
-        module_detail(timeline->walker, piece, visit, self);
+        frame_details(timeline->walker, piece, visit, self);
         return;
     }
     piece_details(timeline->walker, lane, piece, visit, self);

@@ -1,4 +1,5 @@
-/* pprof's profile.proto. A function has one location, with the same id, and its module is its file name. */
+/* pprof's profile.proto. A location is a line with the calls that were inlined there. A function that has no source
+ * file has its module for a file name. */
 #include <inttypes.h>
 
 #include "analysis/perf_names.h"
@@ -10,7 +11,8 @@
 enum {
     PROFILE_TYPE = 1,
     PROFILE_SAMPLE,
-    PROFILE_LOCATION = 4,
+    PROFILE_MAPPING,
+    PROFILE_LOCATION,
     PROFILE_FUNCTION,
     PROFILE_STRING,
     PROFILE_WALL_NS = 9,
@@ -20,7 +22,8 @@ enum {
 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES };
-enum { LOCATION_ID = 1, LOCATION_LINE = 4, LINE_FUNCTION = 1 };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINED = 10 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4, LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 
 typedef struct {
@@ -28,7 +31,10 @@ typedef struct {
     Text *out;
     Profile profile;
     Interner strings;
-    bool has_counts; /* the number of samples is a value before their time */
+    Map mappings, functions; /* their ids */
+    Interner locations;      /* by the id of the mapping, and those of the functions with their lines */
+    VEC(uint64_t) key;       /* scratch for one of those */
+    bool has_counts;         /* the number of samples is a value before their time */
 } Writer;
 
 static void string_write(Writer *writer, unsigned field, const char *text) {
@@ -74,19 +80,70 @@ static void types_write(Writer *writer) {
     proto_uint(writer->out, PROFILE_PERIOD, (uint64_t)MAX(profile->total / profile->count, 1));
 }
 
-static void function_write(Writer *writer, uint32_t id, const char *name, const char *module) {
+static uint32_t mapping_of(Writer *writer, Str module) {
+    uint32_t *id = map_at(&writer->mappings, 0, module);
+    if (*id != NONE) return *id;
+    size_t start = proto_begin(writer->out, PROFILE_MAPPING);
+    proto_uint(writer->out, MAPPING_ID, *id = (uint32_t)writer->mappings.count);
+    string_write(writer, MAPPING_FILE, trace_text(writer->export->trace, module));
+    for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINED; field++)
+        proto_uint(writer->out, field, true);
+    proto_end(writer->out, start);
+    return *id;
+}
+
+static uint32_t function_of(Writer *writer, Str name, Str module, Str file) {
+    const Trace *trace = writer->export->trace;
+    uint32_t *id = map_at(&writer->functions, name, pair_key(module, file));
+    if (*id != NONE) return *id;
+    size_t start = proto_begin(writer->out, PROFILE_FUNCTION);
+    proto_uint(writer->out, FUNCTION_ID, *id = (uint32_t)writer->functions.count);
+    string_write(writer, FUNCTION_NAME, trace_text(trace, name));
+    string_write(writer, FUNCTION_FILE, trace_text(trace, file ? file : module));
+    proto_end(writer->out, start);
+    return *id;
+}
+
+/* Returns the id of the location that `key` describes. */
+static uint32_t location_of_key(Writer *writer) {
     Text *out = writer->out;
-    size_t start = proto_begin(out, PROFILE_FUNCTION);
-    proto_uint(out, FUNCTION_ID, id);
-    string_write(writer, FUNCTION_NAME, name);
-    string_write(writer, FUNCTION_FILE, module);
-    proto_end(out, start);
-    start = proto_begin(out, PROFILE_LOCATION);
+    size_t count = writer->locations.items.count;
+    uint32_t id = intern_add(&writer->locations,
+                             (Bytes){(const uint8_t *)writer->key.at, writer->key.count * sizeof *writer->key.at}) +
+                  1;
+    if (id <= count) return id;
+    size_t start = proto_begin(out, PROFILE_LOCATION);
     proto_uint(out, LOCATION_ID, id);
-    size_t line = proto_begin(out, LOCATION_LINE);
-    proto_uint(out, LINE_FUNCTION, id);
-    proto_end(out, line);
+    if (writer->key.at[0]) proto_uint(out, LOCATION_MAPPING, writer->key.at[0]);
+    for (size_t i = 1; i < writer->key.count; i++) {
+        size_t line = proto_begin(out, LOCATION_LINE);
+        proto_uint(out, LINE_FUNCTION, writer->key.at[i] >> 32);
+        if ((uint32_t)writer->key.at[i]) proto_uint(out, LINE_NUMBER, (uint32_t)writer->key.at[i]);
+        proto_end(out, line);
+    }
     proto_end(out, start);
+    return id;
+}
+
+/* Returns the id of the location of a frame and those that it was inlined into, and gives the frame that called them.
+ */
+static uint32_t location_of(Writer *writer, uint32_t stack, uint32_t *caller) {
+    const StackTable *stacks = writer->profile.stacks;
+    Str module = stacks->module[stack];
+    writer->key.count = 0;
+    *VEC_ADD(writer->out->arena, &writer->key) = 0;
+    for (bool goes_on = true; goes_on && stack != NONE && writer->key.count <= LIMIT_INLINED;
+         *caller = stack = stacks->parent_id[stack]) {
+        Location place = stack_location(writer->export->trace, stacks, stack);
+        uint32_t function = function_of(writer, stacks->function[stack], stacks->module[stack], place.file);
+        *VEC_ADD(writer->out->arena, &writer->key) = pair_key(function, place.line);
+        if (place.file && module &&
+            strcmp(trace_text(writer->export->trace, module),
+                   text_file_name(trace_text(writer->export->trace, place.file))) != 0)
+            writer->key.at[0] = mapping_of(writer, module);
+        goes_on = place.is_inlined;
+    }
+    return location_of_key(writer);
 }
 
 static void sample_write(Writer *writer, IndexVec locations, int64_t count, int64_t weight) {
@@ -104,32 +161,35 @@ static void sample_write(Writer *writer, IndexVec locations, int64_t count, int6
 
 static void samples_write(Writer *writer) {
     Arena *arena = writer->out->arena;
-    const Trace *trace = writer->export->trace;
     const StackTable *stacks = writer->profile.stacks;
-    const uint32_t *functions = profile_function_ids(arena, stacks);
-    uint32_t *ids = ARENA_ARRAY(arena, uint32_t, stacks->table.count), last_id = 0;
+    uint32_t *ids = ARENA_ARRAY(arena, uint32_t, stacks->table.count),
+             *callers = ARENA_ARRAY(arena, uint32_t, stacks->table.count);
     IndexVec path = {0};
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         if (writer->profile.self[stack] <= 0) continue;
-        stack_path_of(arena, stacks, stack, &path);
-        for (size_t i = 0; i < path.count; i++) {
-            uint32_t function = functions[path.at[i]];
-            if (ids[function] == 0)
-                function_write(writer, ids[function] = ++last_id, trace_text(trace, stacks->function[function]),
-                               trace_text(trace, stacks->module[function]));
-            path.at[i] = ids[function];
+        path.count = 0;
+        for (uint32_t frame = stack; frame != NONE; frame = callers[frame]) {
+            if (!ids[frame]) ids[frame] = location_of(writer, frame, &callers[frame]);
+            *VEC_ADD(arena, &path) = ids[frame];
         }
         sample_write(writer, path, writer->has_counts ? writer->profile.counts[stack] : 0, writer->profile.self[stack]);
     }
     if (writer->profile.stackless <= 0) return;
-    function_write(writer, ++last_id, "[no stack]", "");
-    sample_write(writer, (IndexVec){&last_id, 1}, writer->profile.stackless_count, writer->profile.stackless);
+    writer->key.count = 0;
+    *VEC_ADD(arena, &writer->key) = 0;
+    *VEC_ADD(arena, &writer->key) =
+        pair_key(function_of(writer, trace_intern(writer->export->trace, "[no stack]"), STR_NULL, STR_NULL), 0);
+    sample_write(writer, (IndexVec){&(uint32_t){location_of_key(writer)}, 1}, writer->profile.stackless_count,
+                 writer->profile.stackless);
 }
 
 void pprof_write(Export *export) {
     const Trace *trace = export->trace;
-    Writer writer = {
-        export, &export->sink->text, profile_in_time(&export->context, export->profile), {export->context.arena}};
+    Arena *arena = export->context.arena;
+    ProfileParams params = export->profile;
+    params.keeps_lines = true;
+    Writer writer = {export, &export->sink->text, profile_in_time(&export->context, params), {arena}, {arena}, {arena},
+                     {arena}};
     export_take_weighed(export, writer.profile.rows);
     intern_add(&writer.strings, bytes_of(""));
     types_write(&writer);

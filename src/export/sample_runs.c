@@ -7,6 +7,7 @@
 typedef struct {
     Arena *arena;
     const SampleTable *samples;
+    const StackTable *stacks;
     Text *text;
     IndexVec kind_rows; /* the first sample of each kind */
     Map kinds;          /* indexes into those */
@@ -69,8 +70,9 @@ static void sample_take(void *self, uint32_t row, Span drawn) {
                                            int_or(samples->sample_count[row], 0),
                                            drawn.start_ts == writer->edge_ts ? writer->edges : 0};
     int64_t weight;
-    if (run->rows > 0 && run->rows < MOST_RUN_ROWS && samples->stack_id[row] == writer->stack &&
-        next.kind == run->kind && next.count == run->count && next.ts == run->ts + run->dur &&
+    uint32_t stack = stack_merged(writer->stacks, samples->stack_id[row]);
+    if (run->rows > 0 && run->rows < MOST_RUN_ROWS && stack == writer->stack && next.kind == run->kind &&
+        next.count == run->count && next.ts == run->ts + run->dur &&
         !__builtin_add_overflow(run->weight, next.weight, &weight)) {
         run->dur += next.dur;
         run->weight = weight;
@@ -79,14 +81,15 @@ static void sample_take(void *self, uint32_t row, Span drawn) {
     }
     run_write(writer);
     *run = next;
-    writer->stack = samples->stack_id[row];
+    writer->stack = stack;
 }
 
 void sample_runs_add(Text *text, Walker *walker, const Lane *lane, int64_t origin_ts) {
     const Trace *trace = walker->export->trace;
     const SampleTable *samples = &trace->sample;
     Arena *scratch = arena_new(walker->export->context.arena);
-    Writer writer = {scratch, samples, text, .kinds.arena = scratch, .end_ts = origin_ts, .edge_ts = NULL_INT};
+    Writer writer = {
+        scratch, samples, &trace->stack, text, .kinds.arena = scratch, .end_ts = origin_ts, .edge_ts = NULL_INT};
     text_add(text, ",\"runs\":[");
     lane_walk(walker, lane, (LaneVisitor){&writer, frame_open, frame_close, sample_take});
     run_write(&writer);

@@ -9,8 +9,10 @@ typedef struct {
     Export *export;
     Text *text;
     int64_t origin_ts, last_ts;
-    IndexVec frames_plus_1; /* by string */
-    VEC(Str) frames;
+    IndexVec frames_plus_1; /* by string, for those that are only a name */
+    Map placed_frames;      /* by the name, the file, the line and whether it was inlined */
+    VEC(Location) frames;
+    bool is_sampled; /* the lane at hand */
     bool has_profiles, has_events;
     char time[32]; /* `last_ts` as it was written: many events share one */
     size_t time_size;
@@ -19,10 +21,40 @@ typedef struct {
 static inline uint32_t frame_of(Writer *writer, Str name) {
     uint32_t *frame_plus_1 = VEC_AT(writer->text->arena, &writer->frames_plus_1, name);
     if (UNLIKELY(*frame_plus_1 == 0)) {
-        *VEC_ADD(writer->text->arena, &writer->frames) = name;
+        *VEC_ADD(writer->text->arena, &writer->frames) = (Location){.function = name};
         *frame_plus_1 = (uint32_t)writer->frames.count;
     }
     return *frame_plus_1 - 1;
+}
+
+static uint32_t frame_of_stack(Writer *writer, const StackTable *stacks, uint32_t stack) {
+    const LocationTable *rows = &writer->export->trace->location;
+    uint32_t row = stacks->location_id[stack];
+    if (row == NONE || (!rows->file[row] && rows->inlined[row] != true))
+        return frame_of(writer, stacks->function[stack]);
+    Location place = locations_get(writer->export->trace, row);
+    place.function = stacks->function[stack];
+    uint32_t *frame =
+        map_at(&writer->placed_frames, place.function, pair_key(place.file, place.line << 1 | place.is_inlined));
+    if (*frame == NONE) *frame = (uint32_t)writer->frames.count, *VEC_ADD(writer->text->arena, &writer->frames) = place;
+    return *frame;
+}
+
+/* speedscope takes frames with one `key` for one function. */
+static void frame_write(const Writer *writer, const Location *frame) {
+    const Strings *strings = &writer->export->trace->strings;
+    Text *text = writer->text;
+    text_add(text, "\n{\"name\":");
+    text_add_json(text, strings_bytes(strings, frame->function));
+    if (frame->file) {
+        text_add(text, ",\"file\":"), text_add_json(text, strings_bytes(strings, frame->file));
+        text_add(text, ",\"module\":"),
+            frame->module ? text_add_json(text, strings_bytes(strings, frame->module)) : text_add(text, "null");
+    }
+    if (frame->line) text_addf(text, ",\"line\":%u", frame->line);
+    if (frame->is_inlined) text_add(text, ",\"inlined\":true");
+    if (frame->file || frame->is_inlined) text_addf(text, ",\"key\":\"f%u\"", frame->function);
+    text_add_char(text, '}');
 }
 
 static void time_write(Writer *writer, int64_t ts) {
@@ -37,23 +69,25 @@ static void time_write(Writer *writer, int64_t ts) {
     writer->last_ts = ts;
 }
 
-static inline void event_write(Writer *writer, Bytes opening, Str name, int64_t ts) {
+static inline void event_write(Writer *writer, Bytes opening, const Piece *piece, int64_t ts) {
     Text *text = writer->text;
     if (writer->has_events) text_add_char(text, ',');
     writer->has_events = true;
     text_add_bytes(text, opening);
-    text_add_uint(text, frame_of(writer, name));
+    text_add_uint(text, writer->is_sampled && piece->row != NONE
+                            ? frame_of_stack(writer, &writer->export->trace->stack, piece->row)
+                            : frame_of(writer, piece->name));
     text_add_bytes(text, bytes_of(",\"at\":"));
     time_write(writer, ts);
     text_add_char(text, '}');
 }
 
 static void piece_open(void *self, const Piece *piece) {
-    event_write(self, bytes_of("\n{\"type\":\"O\",\"frame\":"), piece->name, piece->ts);
+    event_write(self, bytes_of("\n{\"type\":\"O\",\"frame\":"), piece, piece->ts);
 }
 
 static void piece_close(void *self, const Piece *piece) {
-    event_write(self, bytes_of("\n{\"type\":\"C\",\"frame\":"), piece->name, piece->end_ts);
+    event_write(self, bytes_of("\n{\"type\":\"C\",\"frame\":"), piece, piece->end_ts);
 }
 
 static void profile_begin(Writer *writer, const char *type, const char *name, const char *unit) {
@@ -76,6 +110,7 @@ static void lane_write(Writer *writer, Walker *walker, const Lane *lane) {
     time_write(writer, MAX(writer->origin_ts, export->context.scope.start_ts));
     text_add(writer->text, ",\"events\":[");
     writer->has_events = false;
+    writer->is_sampled = lane->subject == SUBJECT_SAMPLES;
     lane_walk(walker, lane, (LaneVisitor){writer, piece_open, piece_close});
     text_add(writer->text, "\n],\"endValue\":");
     time_write(writer, MAX(writer->last_ts,
@@ -90,6 +125,7 @@ static void lanes_write(Writer *writer, Subjects subjects) {
     export_take(export, subjects);
     LaneVec lanes = lanes_find(export, subjects);
     Walker *walker = walker_new(export);
+    walker->keeps_lines = true;
     writer->origin_ts = MIN(lanes_start_ts(export, lanes), export->trace->trace_bounds.start_ts[0]);
     const uint32_t *sources = export->trace->process.source_id;
     bool *is_sampled = ARENA_ARRAY(writer->text->arena, bool, export->trace->source.table.count);
@@ -107,7 +143,9 @@ static void lanes_write(Writer *writer, Subjects subjects) {
 static void stacks_write(Writer *writer) {
     Export *export = writer->export;
     Text *text = writer->text;
-    Profile profile = profile_new(&export->context, export->profile);
+    ProfileParams params = export->profile;
+    params.keeps_lines = true;
+    Profile profile = profile_new(&export->context, params);
     const StackTable *stacks = profile.stacks;
     export_take_weighed(export, profile.rows);
     profile_begin(writer, "sampled", export->name,
@@ -123,7 +161,7 @@ static void stacks_write(Writer *writer) {
         stack_path_of(text->arena, stacks, stack, &path);
         for (size_t i = path.count; i-- > 0;) {
             text_add(text, i + 1 == path.count ? ",\n[" : ",");
-            text_add_uint(text, frame_of(writer, stacks->function[path.at[i]]));
+            text_add_uint(text, frame_of_stack(writer, stacks, path.at[i]));
         }
         text_add_char(text, ']');
         sink_pause(export->sink);
@@ -149,7 +187,7 @@ static bool samples_are_times(const Export *export) {
 }
 
 void speedscope_write(Export *export) {
-    Writer writer = {export, &export->sink->text, .last_ts = NULL_INT};
+    Writer writer = {export, &export->sink->text, .last_ts = NULL_INT, .placed_frames.arena = export->context.arena};
     Text *text = writer.text;
     WeightKind weigh = export->profile.weigh;
     text_add(text,
@@ -166,9 +204,8 @@ void speedscope_write(Export *export) {
         stacks_write(&writer);
     text_add(text, "\n],\"shared\":{\"frames\":[");
     for (size_t i = 0; i < writer.frames.count; i++) {
-        text_add(text, i ? ",\n{\"name\":" : "\n{\"name\":");
-        text_add_json(text, strings_bytes(&export->trace->strings, writer.frames.at[i]));
-        text_add_char(text, '}');
+        if (i > 0) text_add_char(text, ',');
+        frame_write(&writer, &writer.frames.at[i]);
         sink_pause(export->sink);
     }
     text_addf(text, "\n]},\"origin\":\"%s\"}\n", export_stamp(export, true));

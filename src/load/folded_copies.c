@@ -35,7 +35,7 @@ static uint64_t profile_digest(const AnalysisContext *context, WeightKind weigh)
         line.size = 0;
         stack_path_of(line.arena, profile.stacks, stack, &path);
         for (size_t i = path.count; i-- > 0; text_add_char(&line, ';'))
-            folded_name_write(&line, strings_bytes(&context->trace->strings, profile.stacks->function[path.at[i]]));
+            folded_frame_write(&line, context->trace, profile.stacks, path.at[i]);
         line.size--;
         digest += line_digest(text_bytes(&line), profile.self[stack]);
     }
@@ -49,7 +49,7 @@ static void paths_note(Map *paths, uint32_t entry, const AnalysisContext *contex
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         uint32_t parent = stacks->parent_id[stack];
         name.size = 0;
-        folded_name_write(&name, strings_bytes(&context->trace->strings, stacks->function[stack]));
+        folded_frame_write(&name, context->trace, stacks, stack);
         hashes[stack] = checksum_extend(parent == NONE ? 0 : hashes[parent], text_bytes(&name));
         uint32_t *first = map_at(paths, 0, hashes[stack]);
         *first = MIN(*first, entry);
@@ -106,7 +106,7 @@ static Status entry_digest(void *argument) {
     LoadRequest request = request_new();
     request.read = (ReadOptions){.jobs = check->request->read.jobs,
                                  .progress = check->request->read.progress,
-                                 .symbol_folder = check->request->read.symbol_folder};
+                                 .symbols = check->request->read.symbols};
     Loader *loader;
     Status status = loader_open_inputs(check->arena, &request, inputs, PARTS_ANALYSED, &loader, check->error);
     if (status != STATUS_OK) return status;

@@ -5,6 +5,7 @@
 #include "analysis/health_text.h"
 #include "analysis/pairs.h"
 #include "analysis/profile/sample_dur.h"
+#include "base/pattern.h"
 #include "diagnosis/findings.h"
 #include "load/recordings.h"
 #include "load/saved_inputs.h"
@@ -70,6 +71,7 @@ static Status read_run_finish(ReadRun *read_run, Error *error) {
     Trace *trace = read_run->loader->trace;
     Status status = STATUS_OK;
     trace_sort_by_time(trace, read_run->parts & ~PART(SLICES));
+    if (read_run->parts & PART(STACKS)) stacks_settle(trace);
     if (read_run->parts & PART(SAMPLES)) samples_fill_durs(trace);
     if (read_run->parts & PART(SLICES)) {
         runtime_slices_add(&read_run->slices);
@@ -249,9 +251,14 @@ static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error
     Trace *trace = loader->trace;
     InputVec *inputs = &loader->inputs;
     size_t saved_count = 0;
-    for (size_t i = 0; i < inputs->count; i++) saved_count += inputs->at[i].format && !inputs->at[i].format->read;
+    VEC_EACH(Input, input, *inputs) {
+        saved_count += input->format && !input->format->read;
+        if (input->format || !input->blob.member || !pattern_matches("*.pdb", input->blob.name)) continue;
+        input->is_side_file = true;
+        *VEC_ADD(trace->arena, &trace->pdb_files) = (SideFile){input->blob.name, input->blob.bytes};
+    }
     bool is_one_saved = saved_count == 1 && inputs->count == 1;
-    if (is_one_saved && request->read.symbol_folder && !saved_has_locations(inputs->at[0].blob.bytes))
+    if (is_one_saved && request->read.symbols.is_given && !saved_has_locations(inputs->at[0].blob.bytes))
         return error_set(error, STATUS_USAGE,
                          "a .weft file of version 1 keeps the names that it was saved with; give --symbols when "
                          "saving it again from its trace");
@@ -259,7 +266,7 @@ static Status inputs_open(Loader *loader, const size_t *ends, Parts parts, Error
         return error_set(error, STATUS_USAGE,
                          "a .weft file keeps the times that it was saved with; give --clock-offset when saving it");
     /* Saved rows that are copied come all at once, and so then do those of the other inputs. */
-    if (!is_one_saved || request->read.pairs.count > 0 || request->read.symbol_folder)
+    if (!is_one_saved || request->read.pairs.count > 0 || request->read.symbols.is_given)
         return sources_read(loader, inputs, ends, saved_count ? PARTS_READ : parts | parts_for_health(request), error);
     inputs->at[0].source = 0;
     loader->saved = saved_open(trace, &inputs->at[0].blob);
@@ -275,6 +282,7 @@ static Parts parts_needed(Parts parts) {
 Loader *loader_new(Arena *arena, const LoadRequest *request) {
     Loader *loader = ARENA_NEW(arena, Loader);
     *loader = (Loader){trace_new(arena_new(arena)), *request}; /* its own, since other threads may build on it */
+    loader->request.read.symbols = symbol_places_complete(loader->trace->arena, &request->read.symbols);
     loader->trace->settings = request->settings;
     loader->trace->jobs = request->read.jobs;
     loader->trace->later_offset_ns = request->clock_offset_ns;
@@ -293,8 +301,9 @@ Status loader_open_inputs(Arena *arena, const LoadRequest *request, InputVec inp
                           Error *error) {
     *opened = loader_new(arena, request);
     (*opened)->inputs = inputs;
-    (*opened)->request.path_count = 1;
-    return loader_load(*opened, (size_t[]){0, inputs.count}, parts, error);
+    size_t *ends = ARENA_ARRAY(arena, size_t, 2);
+    ends[(*opened)->request.path_count = 1] = inputs.count;
+    return loader_load(*opened, ends, parts, error);
 }
 
 /* A table that is made from another derived table comes after it. */

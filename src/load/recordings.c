@@ -77,12 +77,12 @@ static void manifest_read(Finder *finder, Input *input, const char *prefix) {
         input->failure =
             text_format(finder->arena, "%s: line %d: %s, so the files that it lists are read as separate recordings",
                         input->blob.name, MAX(fault.line, 1), fault.text);
-    else if (version != MANIFEST_VERSION)
-        input->failure =
-            text_format(finder->arena,
-                        "%s: is of version %" PRId64
-                        " and this Weft reads version %d, so the files that it lists are read as separate recordings",
-                        input->blob.name, version, MANIFEST_VERSION);
+    else if (version < 1 || version > MANIFEST_VERSION)
+        input->failure = text_format(
+            finder->arena,
+            "%s: is of version %" PRId64
+            " and this Weft reads up to version %d, so the files that it lists are read as separate recordings",
+            input->blob.name, version, MANIFEST_VERSION);
     else
         input->manifest = manifest_of(finder, *root, prefix), input->is_side_file = true;
     arena_free(scratch);

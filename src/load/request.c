@@ -58,9 +58,8 @@ static const char *set_offset(Arena *arena, LoadRequest *request, const char *wo
 }
 
 static const char *set_symbols(Arena *arena, LoadRequest *request, const char *word) {
-    (void)arena;
-    request->read.symbol_folder = word;
-    return os_is_folder(word) ? NULL : "a folder that exists";
+    return symbol_places_add(arena, &request->read.symbols, word) ? NULL
+                                                                  : "a folder that exists, a URL or srv*CACHE*URL";
 }
 
 static const char *set_pairs(Arena *arena, LoadRequest *request, const char *word) {
@@ -92,11 +91,21 @@ Status request_set(Arena *arena, LoadRequest *request, const char *name, const c
     *request = changed;
     size_t index = 0;
     while (index < request->settings.count && strcmp(request->settings.at[index].name, name) != 0) index++;
-    if (set != set_jobs && set != set_memory)
+    if (set == set_symbols) word = symbol_places_word(arena, &request->read.symbols);
+    if (word && set != set_jobs && set != set_memory)
         *VEC_AT(arena, &request->settings, index) = (LoadSetting){arena_copy(arena, bytes_of(name)), word};
     return STATUS_OK;
 }
 
 size_t request_memory_bytes(const LoadRequest *request) {
     return request->memory_bytes ? request->memory_bytes : budget_usual_bytes();
+}
+
+const char *request_shell_words(Arena *arena, const LoadRequest *request) {
+    Text inputs = {.arena = arena};
+    for (size_t i = 0; i < request->path_count; i++) {
+        const char *path = request->paths[i];
+        text_add_shell_word(&inputs, path[0] == '-' && path[1] ? text_format(arena, "./%s", path) : path);
+    }
+    return text_string(&inputs);
 }

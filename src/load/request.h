@@ -30,3 +30,6 @@ static inline bool request_is_narrowed(const LoadRequest *request) {
 }
 
 size_t request_memory_bytes(const LoadRequest *request);
+
+/* Returns the inputs ready to paste into a shell, each after a space. */
+const char *request_shell_words(Arena *arena, const LoadRequest *request);

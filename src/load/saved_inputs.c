@@ -41,24 +41,25 @@ static void symbol_notes_forget(Trace *trace) {
     static const HealthKind kinds[] = {HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY, HEALTH_UNNAMED_FRAMES};
     for (uint32_t row = 0; row < trace->location.table.count; row++) {
         Location location = locations_get(trace, row);
-        for (size_t i = 0; i < COUNT_OF(kinds) && !location.function && location.file.address_kind != ADDRESS_UNKNOWN;
-             i++)
-            if (kinds[i] != HEALTH_UNNAMED_FRAMES || location.file.address_kind == ADDRESS_IN_PERF_MAP)
-                health_forget(trace, location.file.source, kinds[i]);
+        for (size_t i = 0;
+             i < COUNT_OF(kinds) && !location.function && location.symbols.address_kind != ADDRESS_UNKNOWN; i++)
+            if (kinds[i] != HEALTH_UNNAMED_FRAMES || location.symbols.address_kind == ADDRESS_IN_PERF_MAP)
+                health_forget(trace, location.symbols.source, kinds[i]);
     }
 }
 
 static Location location_name(void *symbolizers, Location location) {
-    return symbolizer_name((Symbolizer *)symbolizers + location.file.source, location);
+    return symbolizer_name((Symbolizer *)symbolizers + location.symbols.source, location);
 }
 
-static void trace_append_named(SliceBuilder *slices, Trace *from, const char *folder) {
+static void trace_append_named(SliceBuilder *slices, Trace *from, const ReadOptions *options) {
     Trace *trace = slices->trace;
     Arena *arena = arena_new(slices->arena);
     uint32_t first = trace->source.table.count, end = first + from->source.table.count;
     Symbolizer *symbolizers = ARENA_ARRAY(arena, Symbolizer, end);
     for (uint32_t source = first; source < end; source++)
-        symbolizer_init(&symbolizers[source], (SymbolSearch){arena, trace, source, folder, TRACED_BEFORE_SAVING});
+        symbolizer_init(&symbolizers[source], (SymbolSearch){arena, trace, source, &options->symbols,
+                                                             options->skips_debug_info, true, TRACED_BEFORE_SAVING});
     symbol_notes_forget(from);
     trace_append(slices, from, (LocationNamer){symbolizers, location_name});
     for (uint32_t source = first; source < end; source++)
@@ -74,8 +75,8 @@ Status saved_input_add(SliceBuilder *slices, const Blob *blob, const ReadOptions
     if (status == STATUS_MEMORY) guard_raise(status, arena_copy(slices->arena, bytes_of(error->message)));
     if (status != STATUS_OK) return status;
     uint32_t source = trace->source.table.count, first_event = trace->event.table.count;
-    if (options->symbol_folder)
-        trace_append_named(slices, input.trace, options->symbol_folder);
+    if (options->symbols.is_given)
+        trace_append_named(slices, input.trace, options);
     else
         trace_append(slices, input.trace, (LocationNamer){0});
     blob_release(blob, 0, blob->bytes.size);

@@ -55,17 +55,20 @@ static const StackFrame *locations_append(Appender *self, LocationNamer namer) {
         Location old = locations_get(self->from, row);
         old.module = self->strs[old.module];
         old.function = self->strs[old.function];
-        old.file.source = row_moved(self, TABLE_SOURCE, old.file.source);
-        old.file.path = self->strs[old.file.path];
-        old.file.build_id = self->strs[old.file.build_id];
+        old.file = self->strs[old.file];
+        old.checksum = self->strs[old.checksum];
+        old.symbols.source = row_moved(self, TABLE_SOURCE, old.symbols.source);
+        old.symbols.path = self->strs[old.symbols.path];
+        old.symbols.build_id = self->strs[old.symbols.build_id];
+        old.symbols.debug_name = self->strs[old.symbols.debug_name];
         if (old.inlined_into_plus_1) old.inlined_into_plus_1 = rows[old.inlined_into_plus_1 - 1] + 1;
-        bool is_sought = namer.name && !old.function && old.file.address_kind != ADDRESS_UNKNOWN;
+        bool is_sought = namer.name && !old.function && !old.file && old.symbols.address_kind != ADDRESS_UNKNOWN;
         Location location = is_sought ? namer.name(namer.self, old) : old;
         rows[row] = locations_add(self->to, location);
-        if (location.function == old.function) continue;
+        if (location.function == old.function && location.start_plus_1 == old.start_plus_1) continue;
         named[row] = location_frame(self->to, location);
-        if (old.file.address_kind == ADDRESS_OF_CALL)
-            *map_at(&self->slice_names, 0, location_label(self->to, old)) = location.function;
+        if (old.symbols.address_kind == ADDRESS_OF_CALL)
+            *map_at(&self->slice_names, 0, location_label(self->to, old)) = named[row].function;
     }
     self->rows[TABLE_LOCATION] = rows;
     return named;
@@ -160,10 +163,12 @@ void trace_append(SliceBuilder *builder, const Trace *from, LocationNamer namer)
     self.slice_names.arena = self.arena;
     table_append(&self, TABLE_SOURCE);
     sources_append(&self);
+    table_append(&self, TABLE_SYMBOL_SEARCH); /* before those of `namer` */
     self.rows[TABLE_STACK] = stacks_append(&self, locations_append(&self, namer));
     self.rows[TABLE_EVENT_TYPE] = types_append(&self);
     for (TableId id = 0; id < TABLE_COUNT; id++)
-        if (!self.rows[id] && id != TABLE_SOURCE && id != TABLE_TRACE_BOUNDS) table_append(&self, id);
+        if (!self.rows[id] && id != TABLE_SOURCE && id != TABLE_SYMBOL_SEARCH && id != TABLE_TRACE_BOUNDS)
+            table_append(&self, id);
     slices_rename(&self);
     int64_t offset_ns = clock_adopt(to, self.firsts[TABLE_SOURCE]);
     for (TableId id = 0; id < TABLE_COUNT && offset_ns; id++) times_shift(&self, id, offset_ns);

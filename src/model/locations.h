@@ -7,17 +7,27 @@
 typedef struct {
     AddressKind address_kind;
     uint32_t source;
-    Str path, build_id;    /* as on the traced machine */
+    Str path;              /* of the module, as on the traced machine */
+    Str build_id;          /* in hexadecimal; for Windows and .NET, the GUID and the age of the PDB file */
     uint64_t base, anchor; /* of a kernel's image, and of its first symbol; 0 if not known */
+    Str debug_name;        /* the path of the PDB file, as on the machine that built it */
 } SymbolFile;
+
+#define NO_ADDRESS ((uint64_t)NULL_INT)
 
 typedef struct {
     Str module;
     uint64_t address;
     bool is_relative; /* the address is an offset in the module */
     Str function;     /* STR_NULL while it has no name */
-    SymbolFile file;
+    SymbolFile symbols;
     uint32_t inlined_into_plus_1;
+    bool is_inlined; /* also where the location that it was inlined into is not known */
+    bool is_return;  /* the address is that of the instruction after a call */
+    Str file;
+    uint32_t line;         /* 0 if it is not known */
+    Str checksum;          /* of that file; see SourceFrame */
+    uint64_t start_plus_1; /* the address at which its function starts, if that has bounds and no name */
 } Location;
 
 /* Returns its row, which is new unless one has the same place and function. If two different files give the same

@@ -21,13 +21,21 @@ StackFrame location_frame(Trace *trace, Location location) {
                         location.inlined_into_plus_1 != 0};
 }
 
+StackFrame source_frame(Trace *trace, StackFrame named, Str file, int64_t line, bool is_inlined) {
+    if (!file && !is_inlined) return named;
+    return location_frame(trace,
+                          (Location){named.module, NO_ADDRESS, .function = named.function, .is_inlined = is_inlined,
+                                     .file = file, .line = file && line > 0 ? (uint32_t)MIN(line, INT32_MAX) : 0});
+}
+
 static uint32_t location_of_label(Trace *trace, Str function, Str module) {
     Location location;
     return location_parse_label(trace, function, module, &location) ? locations_add(trace, location) : NONE;
 }
 
 static inline uint32_t node_intern(Trace *trace, uint32_t parent, StackFrame frame) {
-    uint32_t *node = map_at(&trace->stack_nodes, parent, pair_key(frame.function, frame.module));
+    uint32_t key = frame.location_plus_1 ? trace->frame_keys.at[frame.location_plus_1 - 1] : STR_NULL,
+             *node = map_at(&trace->stack_nodes, parent, pair_key(key ? key : frame.function, frame.module));
     if (*node == NONE) {
         *node = stack_add(&trace->stack);
         trace->stack.parent_id[*node] = parent;
@@ -45,13 +53,15 @@ static uint32_t inlined_callers_intern(Trace *trace, uint32_t parent, uint32_t l
     while ((location = locations->inlined_into_id[location]) != NONE) *VEC_ADD(trace->arena, chain) = location;
     while (chain->count > 0) {
         uint32_t row = chain->at[--chain->count];
-        parent = node_intern(trace, parent, (StackFrame){locations->function[row], locations->module[row], row + 1});
+        Str function =
+            locations->function[row] ? locations->function[row] : location_label(trace, locations_get(trace, row));
+        parent = node_intern(trace, parent, (StackFrame){function, locations->module[row], row + 1});
     }
     return parent;
 }
 
 uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame) {
-    if (UNLIKELY(frame.is_inlined)) parent = inlined_callers_intern(trace, parent, frame.location_plus_1 - 1);
+    if (UNLIKELY(frame.has_callers)) parent = inlined_callers_intern(trace, parent, frame.location_plus_1 - 1);
     return node_intern(trace, parent, frame);
 }
 
@@ -115,7 +125,10 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
         if (is_cut && list.size == 0) named[i] = stack_intern(builder->trace, NONE, (StackFrame){cut_root});
         for (size_t offset = list.size; offset > 0;) {
             offset -= sizeof(uint64_t);
-            StackFrame frame = name(context, raw.upid, raw.ts, load_u64(list.at + offset), &varies);
+            uint64_t address = load_u64(list.at + offset);
+            /* The kernel is entered by an interrupt as often as by a call. */
+            bool is_return = offset > 0 && (int64_t)(address ^ load_u64(list.at + offset - sizeof(uint64_t))) >= 0;
+            StackFrame frame = name(context, (CodeAddress){raw.upid, raw.ts, address, is_return}, &varies);
             if (UNLIKELY(is_cut) && named[i] == NONE &&
                 !function_starts_thread(strings_bytes(&builder->trace->strings, frame.function)))
                 named[i] = stack_intern(builder->trace, NONE, (StackFrame){cut_root});
@@ -124,4 +137,41 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
         if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];
     }
     stack_ids_replace(builder, named);
+}
+
+/* Returns whether any name has changed. */
+static bool names_shorten(Arena *scratch, Trace *trace) {
+    LocationTable *locations = &trace->location;
+    StackTable *stacks = &trace->stack;
+    Map overloads = {scratch}; /* by module and short name: the one whole name, or STR_NULL if there are several */
+    for (uint32_t row = 0; row < locations->table.count; row++) {
+        Str whole = locations->function[row], name = map_get(&trace->short_names, 0, whole);
+        if (name == NONE) continue;
+        Str *only = map_at(&overloads, locations->module[row], name);
+        *only = *only == NONE || *only == whole ? whole : STR_NULL;
+    }
+    for (uint32_t row = 0; row < locations->table.count; row++) {
+        Str name = map_get(&trace->short_names, 0, locations->function[row]);
+        if (name != NONE && map_get(&overloads, locations->module[row], name)) locations->function[row] = name;
+    }
+    for (uint32_t row = 0; row < stacks->table.count && overloads.count > 0; row++)
+        if (stacks->location_id[row] != NONE && locations->function[stacks->location_id[row]])
+            stacks->function[row] = locations->function[stacks->location_id[row]];
+    return overloads.count > 0;
+}
+
+void stacks_settle(Trace *trace) {
+    StackTable *stacks = &trace->stack;
+    Arena *scratch = arena_new(trace->arena);
+    bool may_repeat =
+        (trace->short_names.count > 0 && names_shorten(scratch, trace)) || trace->frame_variants.items.count > 0;
+    Map firsts[] = {{scratch}, {scratch}}; /* by whether they were inlined */
+    for (uint32_t row = 0; row < stacks->table.count && may_repeat; row++) {
+        uint32_t *first =
+            map_at(&firsts[stack_is_inlined(trace, stacks, row)], stack_merged(stacks, stacks->parent_id[row]),
+                   pair_key(stacks->function[row], stacks->module[row]));
+        stacks->merged_id[row] = *first;
+        *first = MIN(*first, row);
+    }
+    arena_free(scratch);
 }

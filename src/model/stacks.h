@@ -7,11 +7,14 @@
 typedef struct {
     Str function, module;
     uint32_t location_plus_1;
-    bool is_inlined; /* it stands for the frames that its location was inlined into as well */
+    bool has_callers; /* it stands for the frames that its location was inlined into as well */
 } StackFrame;
 
 /* Adds a location, and returns its frame. */
 StackFrame location_frame(Trace *trace, Location location);
+
+/* For a profile that gives names and no addresses. The file may be STR_NULL, and the line 0 or less. */
+StackFrame source_frame(Trace *trace, StackFrame named, Str file, int64_t line, bool is_inlined);
 
 typedef struct {
     int64_t ts;
@@ -43,8 +46,16 @@ static inline uint32_t stacks_add_listed(StackBuilder *builder, uint32_t upid, i
     return *latest - 1;
 }
 
+/* An address on a stack. */
+typedef struct {
+    uint32_t upid;
+    int64_t ts;
+    uint64_t address;
+    bool is_return; /* it is that of the instruction after a call */
+} CodeAddress;
+
 /* Names an address. Sets `*varies` if it has another name at another time. */
-typedef StackFrame FrameNamer(void *context, uint32_t upid, int64_t ts, uint64_t address, bool *varies);
+typedef StackFrame FrameNamer(void *context, CodeAddress at, bool *varies);
 
 /* Stands outermost in a list of addresses, and in the perf.data of `weft record`, for frames that the recorder may have
  * left out. No code can lie there. */
@@ -61,3 +72,22 @@ uint32_t stack_intern(Trace *trace, uint32_t parent, StackFrame frame);
 
 /* Gives a location to each frame whose name is an address. For a .weft file of version 1, which has none. */
 void stacks_locate_labels(Trace *trace);
+
+/* Once all stacks are there: takes the parameters off each name that no other function of its module shares, and sets
+ * `merged_id`. */
+void stacks_settle(Trace *trace);
+
+/* A function has a row for each of its lines. Returns the first row that has the same functions all the way to the
+ * root, by which to add up what goes by functions. NONE for NONE. */
+static inline uint32_t stack_merged(const StackTable *stacks, uint32_t stack) {
+    return stack == NONE ? NONE : MIN(stacks->merged_id[stack], stack);
+}
+
+static inline bool stack_is_inlined(const Trace *trace, const StackTable *stacks, uint32_t stack) {
+    return stacks->location_id[stack] != NONE && trace->location.inlined[stacks->location_id[stack]] == true;
+}
+
+/* Returns a frame's location, which is zeroed if it has none. */
+static inline Location stack_location(const Trace *trace, const StackTable *stacks, uint32_t stack) {
+    return stacks->location_id[stack] == NONE ? (Location){0} : locations_get(trace, stacks->location_id[stack]);
+}

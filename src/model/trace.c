@@ -20,7 +20,8 @@ Trace *trace_new(Arena *arena) {
     trace->scope = (Scope){.start_ts = INT64_MIN, .end_ts = INT64_MAX};
     trace->processes.last_found.arena = trace->threads.last_found.arena = trace->stack_nodes.arena = arena;
     trace->machine_threads.last_found.arena = trace->module_rows.arena = trace->latest_definitions.arena = arena;
-    trace->noted_subjects.arena = trace->location_keys.arena = arena;
+    trace->noted_subjects.arena = trace->location_keys.arena = trace->frame_variants.arena = trace->short_names.arena =
+        arena;
     trace->type_keys.arena = trace->layout_keys.arena = trace->bit_layout_keys.arena = trace->context_keys.arena =
         arena;
     return trace;

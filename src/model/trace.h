@@ -59,11 +59,14 @@ typedef struct {
     int64_t later_offset_ns;     /* that the user adds to every recording but the first */
     BlobVec blobs;               /* by source */
     VEC(SideFileVec) side_files; /* by recording */
+    SideFileVec pdb_files;       /* that lie in the same archives and folders as the traces */
 
     /* What lets a later pass over the input arrive at the same ids. */
     Lifetimes processes, threads, machine_threads;
     Map stack_nodes, module_rows, latest_definitions, noted_subjects;
-    Interner type_keys, layout_keys, bit_layout_keys, context_keys, location_keys;
+    Interner type_keys, layout_keys, bit_layout_keys, context_keys, location_keys, frame_variants;
+    IndexVec frame_keys;    /* by location: what stack_intern() tells its frames apart by */
+    Map short_names;        /* by a function's name with its parameters: the name without them */
     IndexVec inlined_chain; /* scratch for stack_intern() */
     IndexVec context_rows;  /* by key */
     VEC(Layout) layouts;

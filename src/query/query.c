@@ -9,10 +9,15 @@
 /* SQLite tells of each function as it prepares a statement. Tables note themselves, as they are planned. */
 static int note_use(void *self, int action, const char *first, const char *second, const char *schema,
                     const char *view) {
-    (void)first, (void)schema, (void)view;
+    (void)schema, (void)view;
     Query *query = self;
+    for (TableId id = 0; action == SQLITE_READ && id < TABLE_COUNT; id++)
+        if (strcasecmp(first, table_decls[id].name) == 0)
+            query->reads_names |=
+                (table_decls[id].part & (PART(STACKS) | PART(WHY) | PARTS_DERIVED)) || strcmp(second, "stack_id") == 0;
     for (size_t i = 0; action == SQLITE_FUNCTION && i < sql_function_count; i++)
-        if (strcasecmp(second, sql_functions[i].name) == 0) query->wanted |= sql_functions[i].needs;
+        if (strcasecmp(second, sql_functions[i].name) == 0)
+            query->wanted |= sql_functions[i].needs, query->reads_names |= (sql_functions[i].needs & PART(STACKS)) != 0;
     if (action == SQLITE_PRAGMA && !query->loader) return SQLITE_IGNORE; /* some take effect as they are prepared */
     return query->only_reads && (action == SQLITE_PRAGMA || action == SQLITE_ATTACH) ? SQLITE_DENY : SQLITE_OK;
 }
@@ -48,14 +53,16 @@ Query *query_new(Arena *arena, Loader *loader) {
     return query;
 }
 
-Parts query_parts(Arena *scratch, const char *sql) {
+QueryNeeds query_needs(Arena *scratch, const char *sql) {
     Arena *arena = arena_new(scratch);
     Query *query = query_new(arena, NULL);
-    for (sqlite3_stmt *statement; *sql && sqlite3_prepare_v2(query->db, sql, -1, &statement, &sql) == SQLITE_OK;)
+    bool is_known = true;
+    for (sqlite3_stmt *statement;
+         *sql && (is_known = sqlite3_prepare_v2(query->db, sql, -1, &statement, &sql) == SQLITE_OK);)
         sqlite3_finalize(statement);
-    Parts parts = query->wanted;
+    QueryNeeds needs = {query->wanted, query->reads_names || !is_known};
     arena_free(arena);
-    return parts;
+    return needs;
 }
 
 /* The table or column that the user may have meant. */

@@ -15,12 +15,17 @@ typedef struct {
 } QuerySink;
 
 /* A session: views and tables that its statements create last until the arena is freed. `loader` may be NULL for one
- * that serves only query_parts(). */
+ * that serves only query_needs(). */
 Query *query_new(Arena *arena, Loader *loader);
+
+typedef struct {
+    Parts parts;
+    bool reads_names; /* of sampled functions, or may do so */
+} QueryNeeds;
 
 /* The parts that the statements name, as far as that can be told without running them: they can all be built in the
  * first pass. */
-Parts query_parts(Arena *scratch, const char *sql);
+QueryNeeds query_needs(Arena *scratch, const char *sql);
 
 /* Runs the statements in turn. A mistake in one is STATUS_USAGE. */
 Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *error);

@@ -11,6 +11,7 @@ struct Query {
     Loader *loader;
     const Trace *trace;
     sqlite3 *db;
+    bool reads_names; /* some statement has read a stack, or a table that is made from those */
     Parts wanted;     /* by the statement that was last prepared */
     bool has_stepped; /* the last statement */
     bool only_reads;

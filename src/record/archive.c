@@ -11,6 +11,7 @@
 #include "base/outfile.h"
 #include "decode/files/manifest.h"
 #include "os/file.h"
+#include "record/code_map.h"
 #include "symbols/stored_names.h"
 
 /* The part that knows every process and thread is read first, and the counters, which know none, last. */
@@ -113,6 +114,7 @@ static bool member_copy(Arena *arena, struct archive *archive, const char *folde
 
 static Status archive_write(Arena *arena, const Session *session, PathVec parts, Error *error) {
     const char *path = session->request->path;
+    assembly_lines_store(arena, session);
     PathVec symbols = members_list(arena, session, true);
     Bytes manifest = manifest_make(arena, session, parts, symbols);
     Outfile *out;

@@ -11,10 +11,10 @@
 #include "model/stacks.h"
 #include "os/file.h"
 
-Pass *standalone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder) {
+Pass *standalone_pass_new(Arena *arena, Blob blob, Parts parts, const SymbolPlaces *places) {
     Trace *trace = trace_new(arena);
     ReadOptions *options = ARENA_NEW(arena, ReadOptions);
-    options->symbol_folder = symbol_folder;
+    options->symbols = *places;
     uint32_t source = source_add(&trace->source);
     trace->source.recording_id[source] = source;
     *VEC_AT(arena, &trace->blobs, source) = blob;
@@ -23,7 +23,7 @@ Pass *standalone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symb
 
 CodeMap *code_map_new(Arena *arena, const Session *session) {
     CodeMap *code = ARENA_NEW(arena, CodeMap);
-    Pass *pass = standalone_pass_new(arena, (Blob){""}, 0, session->request->symbol_folder);
+    Pass *pass = standalone_pass_new(arena, (Blob){""}, 0, &session->request->symbols);
     *code = (CodeMap){arena,
                       session,
                       pass,
@@ -178,7 +178,9 @@ bool code_map_may_be_root(CodeMap *code, const CodeProcess *process, uint64_t ad
     const CodeFile *file = file_at(code, process, address, &offset);
     if (!file || !file->binary) return true;
     uint64_t linked = binary_address_in_file(file->binary, offset);
-    Bytes name = binary_name(file->binary, linked);
+    ListedFunction function;
+    binary_function(file->binary, linked, &function);
+    Bytes name = function.name;
     /* A stripped C library has no names for the functions that call main() and a thread's start. */
     if (name.size == 0 && pattern_matches("libc.so*,libc-*,libpthread*,ld-*", text_file_name(file->path))) return true;
     return function_starts_thread(name) || !binary_unwind_rules(file->binary, linked);

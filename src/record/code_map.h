@@ -45,7 +45,7 @@ typedef struct {
 } CodeMap;
 
 /* A pass over one file, outside any load. */
-Pass *standalone_pass_new(Arena *arena, Blob blob, Parts parts, const char *symbol_folder);
+Pass *standalone_pass_new(Arena *arena, Blob blob, Parts parts, const SymbolPlaces *places);
 
 CodeMap *code_map_new(Arena *arena, const Session *session);
 
@@ -74,3 +74,6 @@ const char *code_map_build_id(CodeMap *code, int32_t pid, const char *path);
 
 /* Writes the names of all that was seen to the session's folder. */
 void names_store(CodeMap *code);
+
+/* Writes the lines of the stacks in the session's EventPipe files there too. */
+void assembly_lines_store(Arena *arena, const Session *session);

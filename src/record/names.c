@@ -10,12 +10,12 @@
 #include "record/code_map.h"
 #include "record/dotnet.h"
 #include "symbols/kernel_symbols.h"
-#include "symbols/pe_functions.h"
 #include "symbols/stored_names.h"
+#include "symbols/windows/pe_file.h"
 
 /* One that cannot be written is sought on the reader's machine instead. */
-static void member_write(const CodeMap *code, const char *member, Text *text) {
-    const char *path = text_format(text->arena, "%s/%s", code->session->folder, member);
+static void member_write(const Session *session, const char *member, Text *text) {
+    const char *path = text_format(text->arena, "%s/%s", session->folder, member);
     FILE *file = fopen(path, "we");
     if (!file) return;
     bool is_whole = fwrite(text_string(text), 1, text->size, file) == text->size;
@@ -28,18 +28,31 @@ static void line_add(Text *text, uint64_t start, uint64_t size, Bytes name) {
     text_add_char(text, '\n');
 }
 
+/* An address may be a return address, which is looked up one byte earlier. */
 static void file_names_store(CodeMap *code, Arena *scratch, const CodeFile *file) {
-    Text text = {.arena = scratch};
-    const ListedFunction *last = NULL;
+    Text text = {.arena = scratch}, lines = {.arena = scratch};
+    StoredLineWriter writer = {&lines, {scratch}};
+    SourceFrameVec frames = {0};
+    int64_t last_key = 0;
+    uint64_t next = 0;
     sort_ints(scratch, file->offsets.at, file->offsets.count);
-    for (size_t i = 0; i < file->offsets.count; i++) {
-        uint64_t offset = (uint64_t)file->offsets.at[i], address = binary_address_in_file(file->binary, offset);
-        const ListedFunction *function = binary_function(file->binary, address);
-        if (function && function != last)
-            line_add(&text, offset - (uint64_t)(function_key(address) - function->key), function->size, function->name);
-        last = function;
+    VEC_EACH(const int64_t, seen, file->offsets) {
+        for (uint64_t offset = MAX(next + 1, (uint64_t)*seen) - 1; offset <= (uint64_t)*seen; next = ++offset) {
+            uint64_t address = binary_address_in_file(file->binary, offset);
+            ListedFunction function;
+            if (binary_function(file->binary, address, &function) && function.key != last_key)
+                line_add(&text, offset - (uint64_t)(function_key(address) - (last_key = function.key)), function.size,
+                         function.name);
+            frames.count = 0;
+            binary_frames(file->binary, address, true, &frames);
+            bool adds_to_name = frames.count > 1 || (frames.count == 1 && (frames.at->file || function.name.size == 0));
+            if (!adds_to_name) continue;
+            if (function.name.size > 0) frames.at[frames.count - 1].function.size = 0;
+            stored_lines_add(&writer, offset, frames);
+        }
     }
-    member_write(code, stored_names_of_file(scratch, file->path, file->build_id), &text);
+    text_add_bytes(&text, text_bytes(&lines));
+    member_write(code->session, stored_names_of_file(scratch, file->path, file->build_id), &text);
 }
 
 static void kernel_names_store(CodeMap *code, Arena *scratch) {
@@ -56,7 +69,7 @@ static void kernel_names_store(CodeMap *code, Arena *scratch) {
                       (int)function->name.size, function->name.at);
         last = function;
     }
-    member_write(code, STORED_KERNEL_NAMES, &text);
+    member_write(code->session, STORED_KERNEL_NAMES, &text);
 }
 
 /* As the runtime's own maps spell it: `RESULT [Module] Type::Method(Parameters)`. */
@@ -72,33 +85,53 @@ static bool entry_holds(CodeMap *code, const CodeRange *method, const SeenAddres
     CodeFile *file = seen->file == NONE ? NULL : &code->files.at[seen->file];
     if (!file || !text_ends_with(file->path, ".dll")) return false;
     if (!file->image.at) file->image = file_read(code->arena, file->path);
-    int64_t offset = pe_offset_in_function(file->image, seen->offset);
-    return offset >= 0 && ((uint64_t)offset == seen->address - method->start || seen->ns <= last_event_ns);
+    PeFile pe;
+    bool is_inside = false;
+    int64_t address = pe_file_open(file->image, &pe) ? pe_file_address(&pe, seen->offset) : -1,
+            start = address < 0 ? -1 : pe_file_function_before(&pe, (uint64_t)address, &is_inside);
+    return is_inside && ((uint64_t)(address - start) == seen->address - method->start || seen->ns <= last_event_ns);
+}
+
+/* Returns the pass that has read an EventPipe file, or NULL. */
+static Pass *runtime_trace_read(Arena *arena, const Session *session, const char *path, bool names_stacks) {
+    BlobVec blobs = {0};
+    Error ignored;
+    if (!os_is_file(path) || blob_open(arena, path, &(Progress){0}, &blobs, &ignored) != STATUS_OK) return NULL;
+    Pass *pass = standalone_pass_new(arena, blobs.at[0], PART(BASE) | PART(STACKS), &session->request->symbols);
+    dotnet_listen(pass);
+    if (format_named("nettrace")->read(pass, &ignored) != STATUS_OK || pass->trace->process.table.count == 0)
+        return NULL;
+    if (!names_stacks) pass->stacks.raw.count = 0;
+    pass_finish(pass);
+    return pass;
+}
+
+static SourceFrameVec source_of(const Trace *trace, uint32_t row, SourceFrame *frame) {
+    Location location = locations_get(trace, row);
+    *frame = (SourceFrame){.file = trace_text(trace, location.file),
+                           location.line,
+                           location.checksum ? trace_text(trace, location.checksum) : NULL};
+    return (SourceFrameVec){frame, location.file != STR_NULL};
 }
 
 /* From the process's own EventPipe file, if it has one. */
 static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
     Arena *arena = text->arena;
-    const char *path = dotnet_trace_path(arena, code->session, process->pid);
-    BlobVec blobs = {0};
-    Error ignored;
-    if (!os_is_file(path) || blob_open(arena, path, &(Progress){0}, &blobs, &ignored) != STATUS_OK) return;
-    Pass *pass = standalone_pass_new(arena, blobs.at[0], PART(BASE) | PART(STACKS), NULL);
-    dotnet_listen(pass);
-    if (format_named("nettrace")->read(pass, &ignored) != STATUS_OK || pass->trace->process.table.count == 0) return;
-    pass->stacks.raw.count = 0;
-    pass_finish(pass);
+    Pass *pass = runtime_trace_read(arena, code->session, dotnet_trace_path(arena, code->session, process->pid), false);
+    if (!pass) return;
     code_ranges_finish(&pass->code);
     Map written = {arena};
-    for (const SeenAddress *seen = process->made.at; seen < process->made.at + process->made.count; seen++) {
+    StoredLineWriter writer = {text, {arena}};
+    VEC_EACH(const SeenAddress, seen, process->made) {
         const CodeRange *method = range_list_find(&pass->code.functions, 0, seen->ns, seen->address, &(bool){false});
         bool is_entry = method && method->tag == DOTNET_END_UNKNOWN;
         if (!method || (is_entry && !entry_holds(code, method, seen, pass->trace->source.end_ts[pass->source])))
             continue;
+        StackFrame frame = code_ranges_name(&pass->code, (CodeAddress){0, seen->ns, seen->address}, &(bool){false});
+        stored_lines_add(&writer, seen->address, source_of(pass->trace, frame.location_plus_1 - 1, &(SourceFrame){0}));
         uint64_t start = is_entry ? seen->address : method->start, size = is_entry ? 1 : method->end - start;
         if (*map_at(&written, 0, start) != NONE) continue;
         *map_at(&written, 0, start) = true;
-        StackFrame frame = code_ranges_name(&pass->code, 0, seen->ns, seen->address, &(bool){false});
         line_add(text, start, size, bytes_of(method_label(arena, pass->trace, frame)));
     }
 }
@@ -110,7 +143,7 @@ static void process_names_store(CodeMap *code, Arena *scratch, const CodeProcess
     text_add_bytes(&text, file_read(scratch, dotnet_map_path(scratch, code->session, process->pid)));
     if (text.size > 0) text_add_char(&text, '\n');
     methods_add(code, process, &text);
-    member_write(code, member, &text);
+    member_write(code->session, member, &text);
 }
 
 void names_store(CodeMap *code) {
@@ -122,4 +155,54 @@ void names_store(CodeMap *code) {
         if (code->processes.at[i].made.count > 0) process_names_store(code, scratch, &code->processes.at[i]);
         arena_free(scratch);
     }
+}
+
+/* The lines of one assembly, which may have run in several processes. */
+typedef struct {
+    Text text;
+    StoredLineWriter writer;
+} AssemblyLines;
+
+typedef struct {
+    Arena *arena;
+    const Session *session;
+} LineJob;
+
+static Status line_job_run(void *job) {
+    Arena *arena = ((LineJob *)job)->arena;
+    const Session *session = ((LineJob *)job)->session;
+    PathVec paths = {0};
+    Interner members = {arena};
+    VEC(AssemblyLines *) assemblies = {0};
+    Map written = {arena};
+    folder_list(arena, session->folder, &paths);
+    VEC_EACH(const char *const, path, paths) {
+        Arena *scratch = arena_new(arena);
+        const Pass *pass =
+            text_ends_with(*path, ".nettrace") ? runtime_trace_read(scratch, session, *path, true) : NULL;
+        for (uint32_t row = 0; pass && row < pass->trace->location.table.count; row++) {
+            const Trace *trace = pass->trace;
+            SymbolFile file = locations_get(trace, row).symbols;
+            if (file.address_kind != ADDRESS_IN_IL || !trace->location.file[row]) continue;
+            uint32_t index = intern_add(&members, bytes_of(stored_names_of_file(scratch, trace_text(trace, file.path),
+                                                                                trace_text(trace, file.build_id))));
+            if (index == assemblies.count) {
+                AssemblyLines *lines = *VEC_ADD(arena, &assemblies) = ARENA_NEW(arena, AssemblyLines);
+                *lines = (AssemblyLines){{arena}, {&lines->text, {arena}}};
+            }
+            if (*map_at(&written, index, managed_address(file)) != NONE) continue;
+            *map_at(&written, index, managed_address(file)) = true;
+            stored_lines_add(&assemblies.at[index]->writer, managed_address(file),
+                             source_of(trace, row, &(SourceFrame){0}));
+        }
+        arena_free(scratch);
+    }
+    for (size_t i = 0; i < assemblies.count; i++)
+        member_write(session, (const char *)members.items.at[i].at, &assemblies.at[i]->text);
+    return STATUS_OK;
+}
+
+/* A recording is worth keeping without them. */
+void assembly_lines_store(Arena *arena, const Session *session) {
+    guard_call(&(Error){0}, line_job_run, &(LineJob){arena, session});
 }

@@ -3,6 +3,7 @@
 
 #include "base/status.h"
 #include "base/vec.h"
+#include "symbols/places.h"
 
 typedef enum { PROFILE_CPU, PROFILE_GC, PROFILE_ALLOC, PROFILE_ALL } DotnetProfile;
 
@@ -22,10 +23,10 @@ typedef struct {
     size_t buffer_bytes;        /* for each core; 0 for the usual size */
     uint32_t stack_bytes;       /* that each sample copies; a multiple of 8, within the bounds below */
     DotnetProfile profile;
-    ProviderVec providers;     /* from providers_choose() */
-    const char *path;          /* its extension gives the kind of archive */
-    const char *old_path;      /* where a file at `path` is moved to; NULL to replace it */
-    const char *symbol_folder; /* may be NULL */
+    ProviderVec providers; /* from providers_choose() */
+    const char *path;      /* its extension gives the kind of archive */
+    const char *old_path;  /* where a file at `path` is moved to; NULL to replace it */
+    SymbolPlaces symbols;
     /* Called with a line for each recorder that is not available, with the remedy. */
     void (*warn)(void *context, const char *line);
     /* Called once recording is under way. */

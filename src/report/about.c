@@ -50,9 +50,10 @@ const char *about_sentence(const AnalysisContext *context) {
     return text_string(&text);
 }
 
-/* The kinds of information that even a report tells. The first means that the trace is not quite whole. */
-static const HealthKind is_reported[] = {HEALTH_LOST_BEFORE_START, HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY,
-                                         HEALTH_COMMAND_FAILED, HEALTH_DUPLICATE_FILE};
+/* The kinds of information that even a report tells. The first means that the trace is not quite whole. Where there
+ * are samples, missing_names_line() takes the place of the last two. */
+static const HealthKind is_reported[] = {HEALTH_LOST_BEFORE_START, HEALTH_COMMAND_FAILED, HEALTH_DUPLICATE_FILE,
+                                         HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY};
 
 static bool is_among(const Trace *trace, uint32_t row, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -60,7 +61,9 @@ static bool is_among(const Trace *trace, uint32_t row, size_t count) {
     return false;
 }
 
-bool about_tells(const Trace *trace, uint32_t row) { return is_among(trace, row, COUNT_OF(is_reported)); }
+bool about_tells(const Trace *trace, uint32_t row) {
+    return is_among(trace, row, COUNT_OF(is_reported) - (trace->sample.table.count ? 2 : 0));
+}
 
 IndexVec health_in_scope(const AnalysisContext *context) {
     const HealthTable *health = &context->trace->health;

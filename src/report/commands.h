@@ -20,6 +20,8 @@
     C(runtime) \
     C(top) \
     C(tree) \
+    C(source) \
+    C(symbols) \
     C(slices) \
     C(io) \
     C(diff) \

@@ -5,6 +5,7 @@
 Report *report_new(Arena *arena, const Command *command) {
     Report *report = ARENA_NEW(arena, Report);
     *report = (Report){arena, command, {request_new()}, .parts = command->parts, .missing = command->missing};
+    report->shared.load.read.skips_debug_info = command->shows_no_names;
     report->options = arena_alloc(arena, 1, command->options.size);
     if (command->options.defaults) memcpy(report->options, command->options.defaults, command->options.size);
     return report;

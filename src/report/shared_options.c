@@ -16,7 +16,7 @@ const Option shared_options[] = {
     {AS_SETTING(load), "memory", "SIZE", "The most memory to take, such as 1G; the rest goes to $TMPDIR (default: three quarters of what there is)"},
     {AS_SETTING(load), "input-format", "NAME", "Read as this format instead of going by content"},
     {AS_SETTING(load), "clock-offset", "DURATION", "Move every recording but the first by this much more, such as -1.5s"},
-    {AS_SETTING(load), "symbols", "DIR", "Also look here for the traced programs and libraries, to name their functions"},
+    {AS_SETTING(load), "symbols", "PLACE", "Also look here for programs, debug files and PDB files: a folder, a symbol store, a URL or srv*CACHE*URL", OPTION_REPEATS},
     {AS_SETTING(load), "pair", "BEGIN:END[:KEY]", "Make slices of these two events, matched by the field KEY or else by thread"},
     {AS_SETTING(load), "frame-slice", "NAME", "Make a frame of each slice with this name, which may have wildcards"},
     {AS_SWITCH(is_strict), "strict", NULL, "Fail with status 3 if anything was lost or repaired"},

@@ -28,7 +28,7 @@ typedef struct {
     const Route *routes;
     size_t route_count;
     void *context;
-    uint16_t port; /* 0 for any that is free; http_start() fills it in */
+    _Atomic uint16_t port; /* 0 for any that is free; http_start() fills it in while requests may come */
     char token[SECRET_DIGITS + 1], launch_code[SECRET_DIGITS + 1];
     atomic_bool awaits_launch;
     const Arena *arena; /* whose budget the requests share */

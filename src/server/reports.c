@@ -4,6 +4,7 @@
 #include "report/about.h"
 #include "report/commands.h"
 #include "report/digest.h"
+#include "report/missing_names.h"
 #include "report/report.h"
 #include "server/table_json.h"
 #include "server/viewer.h"
@@ -52,6 +53,7 @@ Status route_overview(Request *request, UNUSED Error *error) {
     JsonWriter *json = &request->json;
     json_begin_object(json, NULL);
     json_put_text(json, "about", about_sentence(&context));
+    json_put_text(json, "missing_names", missing_names_line(&context, NULL));
     json_put_text(json, "verdict", digest.verdict);
     json_put_text(json, "why", digest.why);
     json_put_time(json, "why_ts", digest.why_span.start_ts);

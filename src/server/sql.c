@@ -52,7 +52,7 @@ static bool on_row(void *context, const Value *values) {
 
 /* Others go on meanwhile, unless a table must be built, or why() adds to the trace's strings. */
 static Status trace_hold_for(Request *request, const char *sql, Error *error) {
-    Parts parts = query_parts(request->arena, sql);
+    Parts parts = query_needs(request->arena, sql).parts;
     Arena *briefly = arena_new(request->arena);
     bool is_built = !(parts_closure(parts) & ~viewer_hold(request, briefly, false)->loader->trace->built);
     arena_free(briefly);

@@ -1,7 +1,5 @@
-/* The ELF files of this machine, for the names of code addresses and for unwinding. A file is sought under the symbol
- * folder (by build id, whole path and name), at its own path, and in perf's cache. Names that a recording stored take
- * the place of the last two. One whose build id differs from the trace's is not used. Whatever leaves code unnamed is
- * noted in `health`. */
+/* The ELF files of a source, for the names of code addresses and for unwinding. Names that a recording stored take the
+ * place of this machine's own files. Whatever leaves code unnamed is noted in `health`. */
 #pragma once
 
 #include "symbols/elf_file.h"
@@ -28,9 +26,12 @@ bool path_is_binary(Bytes path);
 uint64_t binary_address_in_file(const Binary *binary, uint64_t offset);
 uint64_t binary_address_in_image(const Binary *binary, uint64_t offset);
 
-/* NULL, or empty, if it has none. Its name is still mangled. */
-const ListedFunction *binary_function(Binary *binary, uint64_t address);
-Bytes binary_name(Binary *binary, uint64_t address);
+/* Gives the function around an address, whose name is mangled or else empty. Returns false if not even its bounds are
+ * known. */
+bool binary_function(Binary *binary, uint64_t address, ListedFunction *function);
+
+/* Fills an empty list with the frames of an address. Without `with_lines` that is just its function. */
+UnnamedCode binary_frames(Binary *binary, uint64_t address, bool with_lines, SourceFrameVec *frames);
 
 /* How to find the caller's registers at an address; NULL if the file does not say. */
 UnwindRules *binary_unwind_rules(Binary *binary, uint64_t address);

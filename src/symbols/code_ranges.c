@@ -1,41 +1,19 @@
 #include "symbols/code_ranges.h"
 
-#include <inttypes.h>
-
-#include "base/sort.h"
-
-/* How many overlapping ranges a lookup weighs. Only made-up input has more at one address. */
-enum { MOST_CANDIDATES = 4096 };
-
-void code_ranges_init(CodeRanges *code, Arena *arena, Trace *trace) {
-    *code = (CodeRanges){.arena = arena, .trace = trace, .kernel_upid = NONE, .settled.arena = arena};
-}
-
-void range_list_add(Arena *arena, CodeRangeList *ranges, CodeRange range) {
-    if (range.start < range.end) *VEC_ADD(arena, &ranges->items) = range;
+void code_ranges_init(CodeRanges *code, Symbolizer *symbolizer) {
+    Arena *arena = symbolizer->search.arena;
+    *code =
+        (CodeRanges){arena, symbolizer->search.trace, symbolizer, .kernel_upid = NONE, .settled = {{arena}, {arena}}};
 }
 
 void code_ranges_add_function(CodeRanges *code, CodeRange range) {
     range_list_add(code->arena, &code->functions, range);
 }
 
-void code_ranges_add_image(CodeRanges *code, CodeRange range) { range_list_add(code->arena, &code->images, range); }
-
-void range_list_finish(Arena *arena, CodeRangeList *ranges) {
-    size_t count = ranges->items.count;
-    const CodeRange *items = ranges->items.at;
-    int64_t *keys = ARENA_ARRAY(arena, int64_t, count);
-    ranges->order = ARENA_ARRAY(arena, uint32_t, count);
-    for (size_t i = 0; i < count; i++) keys[i] = (int64_t)(items[i].start ^ (uint64_t)1 << 63);
-    sort_order(arena, sort_keys(keys, count), ranges->order);
-    for (size_t i = 0; i < count; i++) keys[i] = items[i].upid;
-    sort_indexes(arena, keys, ranges->order, count);
-    ranges->reach = (uint64_t *)keys;
-    for (size_t i = 0; i < count; i++) {
-        const CodeRange *range = &items[ranges->order[i]];
-        bool follows = i > 0 && items[ranges->order[i - 1]].upid == range->upid;
-        ranges->reach[i] = follows ? MAX(ranges->reach[i - 1], range->end) : range->end;
-    }
+void code_ranges_add_image(CodeRanges *code, CodeRange range, SymbolFile symbols) {
+    range.tag = (uint32_t)code->symbol_files.count;
+    *VEC_ADD(code->arena, &code->symbol_files) = symbols;
+    range_list_add(code->arena, &code->images, range);
 }
 
 void code_ranges_finish(CodeRanges *code) {
@@ -43,61 +21,36 @@ void code_ranges_finish(CodeRanges *code) {
     range_list_finish(code->arena, &code->images);
 }
 
-/* Best is the latest range announced by `ts`; then the first that is known to have held until after it; then the
- * nearest in time. */
-static bool range_is_better(const CodeRange *a, const CodeRange *b, int64_t ts) {
-    int rank_a = a->until ? a->ts >= ts : 2 * (a->ts <= ts), rank_b = b->until ? b->ts >= ts : 2 * (b->ts <= ts);
-    return rank_a != rank_b ? rank_a > rank_b : imaxabs(a->ts - ts) < imaxabs(b->ts - ts);
-}
-
-CodeRange *range_list_find(const CodeRangeList *ranges, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
-    size_t after = 0;
-    for (size_t high = ranges->items.count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        const CodeRange *range = &ranges->items.at[ranges->order[middle]];
-        if (range->upid < upid || (range->upid == upid && range->start <= address))
-            after = middle + 1;
-        else
-            high = middle;
-    }
-    CodeRange *best = NULL;
-    unsigned found[2] = {0};
-    for (size_t i = after; i-- > 0 && after - i <= MOST_CANDIDATES && ranges->reach[i] > address;) {
-        CodeRange *range = &ranges->items.at[ranges->order[i]];
-        if (range->upid != upid) break;
-        if (range->end <= address) continue;
-        /* One load and one unload or rundown are the same code, announced twice. */
-        *varies |= ++found[range->until] > 1 || (best && best->start != range->start);
-        if (!best || range_is_better(range, best, ts)) best = range;
-    }
-    return best;
-}
-
-static StackFrame code_ranges_look_up(CodeRanges *code, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
-    CodeRange *function = range_list_find(&code->functions, upid, ts, address, varies);
-    if (function && function->namer) {
-        function->frame = function->namer->name(function->namer, function);
-        function->namer = NULL;
-    }
+static Location location_of(CodeRanges *code, CodeAddress at, bool *varies) {
+    CodeRange *function = range_list_find(&code->functions, at.upid, at.ts, at.address, varies);
+    const CodeRangeNamer *namer = function ? function->namer : NULL;
+    if (namer && !function->frame.function) function->frame = namer->name(namer, function);
     StackFrame frame = function ? function->frame : (StackFrame){0};
-    const CodeRange *image = frame.module ? NULL : range_list_find(&code->images, upid, ts, address, varies);
+    const CodeRange *image = frame.module ? NULL : range_list_find(&code->images, at.upid, at.ts, at.address, varies);
     if (!image && !function && code->kernel_upid != NONE)
-        image = range_list_find(&code->images, code->kernel_upid, ts, address, varies);
+        image = range_list_find(&code->images, code->kernel_upid, at.ts, at.address, varies);
     if (image) frame.module = image->frame.module;
-    code->unnamed += !image && !frame.function;
-    return location_frame(code->trace, (Location){frame.module, address - (image ? image->start : 0),
-                                                  image && frame.module, frame.function});
+    Location location = {frame.module, at.address - (image ? image->start : 0), image && frame.module, frame.function,
+                         .is_return = at.is_return};
+    if (namer && namer->locate && frame.function)
+        namer->locate(namer, function, at.address - function->start, &location);
+    else if (image && !frame.function)
+        location.symbols = code->symbol_files.at[image->tag];
+    return symbolizer_name(code->symbolizer, location);
 }
 
-StackFrame code_ranges_name(void *context, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
+StackFrame code_ranges_name(void *context, CodeAddress at, bool *varies) {
     CodeRanges *code = context;
-    uint32_t settled = map_get(&code->settled, upid, address);
+    uint32_t settled = map_get(&code->settled[at.is_return], at.upid, at.address);
     if (settled != NONE) return code->frames.at[settled];
     bool this_varies = false;
-    StackFrame frame = code_ranges_look_up(code, upid, ts, address, &this_varies);
+    Location location = location_of(code, at, &this_varies);
+    code->unnamed +=
+        !location.module && !location.function && map_get(&code->settled[!at.is_return], at.upid, at.address) == NONE;
+    StackFrame frame = location_frame(code->trace, location);
     *varies |= this_varies;
     if (!this_varies) {
-        *map_at(&code->settled, upid, address) = (uint32_t)code->frames.count;
+        *map_at(&code->settled[at.is_return], at.upid, at.address) = (uint32_t)code->frames.count;
         *VEC_ADD(code->arena, &code->frames) = frame;
     }
     return frame;

@@ -1,5 +1,6 @@
 #include "symbols/demangle.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -71,16 +72,53 @@ static Str rust_finish(Strings *strings, Bytes name) {
     return strings_add(strings, is_known ? (Bytes){plain.at, plain.size} : name);
 }
 
+/* Whether a C function's name ends in the version of its symbol, as in `memcpy@@GLIBC_2.14`. */
+static bool has_version(Bytes name) {
+    Bytes function = bytes_split(&name, '@');
+    bytes_skip(&name, "@");
+    for (size_t i = 0; i < function.size; i++)
+        if (!isalnum(function.at[i]) && function.at[i] != '_') return false;
+    for (size_t i = 0; i < name.size; i++)
+        if (!isalnum(name.at[i]) && name.at[i] != '_' && name.at[i] != '.') return false;
+    return function.size > 0 && name.size > 0 && isalpha(name.at[0]) &&
+           (bytes_find(name, "_") || bytes_are(name, "Base"));
+}
+
+/* Takes off what a compiler or a linker has put after a mangled name, such as `.cold`, `@GLIBC_2.2.5` and `@plt`. */
+static Bytes mangled_part(Bytes name) {
+    name = bytes_split(&name, '@');
+    return bytes_start_with(name, bytes_of("_Z")) && !bytes_find(name, "17h") ? bytes_split(&name, '.') : name;
+}
+
 Str demangle(Strings *strings, Bytes name, bool with_parameters) {
     char mangled[MOST_MANGLED_BYTES];
-    if (name.size < 3 || name.size >= sizeof mangled || name.at[0] != '_' || (name.at[1] != 'Z' && name.at[1] != 'R'))
-        return rust_finish(strings, name);
-    memcpy(mangled, name.at, name.size);
-    mangled[name.size] = '\0';
-    int options = with_parameters ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS;
+    Bytes bare = mangled_part(name);
+    bool is_stub = bytes_cut_suffix(&(Bytes){name.at, name.size}, "@plt");
+    if (bare.size < 3 || bare.size >= sizeof mangled || bare.at[0] != '_' || (bare.at[1] != 'Z' && bare.at[1] != 'R'))
+        return rust_finish(strings, !is_stub && has_version(name) ? bytes_split(&name, '@') : name);
+    memcpy(mangled, bare.at, bare.size);
+    mangled[bare.size] = '\0';
     NameBuffer plain;
-    bool is_known = plain_find(&plain, mangled, options);
-    return strings_add(strings, is_known ? (Bytes){plain.at, plain.size} : name);
+    if (!plain_find(&plain, mangled, with_parameters ? DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP : DMGL_NO_OPTS))
+        return strings_add(strings, name);
+    plain.when_full = NULL;
+    if (is_stub) plain_add("@plt", strlen("@plt"), &plain);
+    return strings_add(strings, (Bytes){plain.at, plain.size});
+}
+
+Str overload_name(Trace *trace, Bytes function, Bytes parameters) {
+    Str name = demangle(&trace->strings, function, false), whole = name;
+    if (parameters.size > 0) {
+        NameBuffer plain;
+        plain.size = 0, plain.when_full = NULL;
+        plain_add((const char *)function.at, function.size, &plain);
+        plain_add((const char *)parameters.at, parameters.size, &plain);
+        whole = strings_add(&trace->strings, (Bytes){plain.at, plain.size});
+    } else if (bytes_start_with(function, bytes_of("_Z"))) {
+        whole = demangle(&trace->strings, function, true);
+    }
+    if (whole != name) *map_at(&trace->short_names, 0, whole) = name;
+    return whole;
 }
 
 StackFrame demangle_frame(Strings *strings, Bytes name, Str module) {

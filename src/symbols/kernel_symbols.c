@@ -39,19 +39,26 @@ static bool list_take(KernelSymbols *self, Bytes text) {
     return self->functions.count > 0;
 }
 
-static bool list_read(KernelSymbols *self, const char *path) { return list_take(self, file_read(self->arena, path)); }
+static bool list_read(KernelSymbols *self, const char *path) {
+    if (list_take(self, file_read(self->arena, path))) self->names_from = path;
+    return self->names_from;
+}
 
 void kernel_symbols_load(KernelSymbols *self) {
     const char *home = getenv("HOME"), *id = self->build_id;
     if (self->is_loaded) return;
     self->is_loaded = true;
-    if (self->folder && list_read(self, text_format(self->arena, "%s/kallsyms", self->folder))) return;
+    for (size_t i = 0; self->places && i < self->places->given_count; i++)
+        if (list_read(self, text_format(self->arena, "%s/kallsyms", self->places->folders.at[i]))) return;
     if (self->stored) {
-        if (!list_take(self, *self->stored))
+        if (list_take(self, *self->stored))
+            self->names_from = "the recording";
+        else
             self->problem = "/proc/kallsyms hid the kernel's addresses while it was recorded";
         return;
     }
-    if (home && *id && list_read(self, text_format(self->arena, "%s/.debug/[kernel.kallsyms]/%s/kallsyms", home, id)))
+    if (home && symbol_id_is_safe(id) &&
+        list_read(self, text_format(self->arena, "%s/.debug/[kernel.kallsyms]/%s/kallsyms", home, id)))
         return;
     if (*id ? strcmp(id, running_build_id(self->arena)) != 0 : !self->is_local)
         self->problem = *id ? "the traced kernel is not the one that runs here, so copy its /proc/kallsyms"

@@ -6,27 +6,32 @@
 #include "symbols/stored_names.h"
 
 /* `start size name`. A later line for an address replaces an earlier one. */
-CodeRangeList perf_map_read(const SymbolSearch *search, const char *file_name) {
+PerfMap perf_map_read(const SymbolSearch *search, const char *file_name) {
     Arena *arena = search->arena;
     const SideFile *stored =
         trace_side_file(search->trace, search->source, text_format(arena, STORED_FOLDER "/%s", file_name));
-    Bytes text = search->folder ? file_read(arena, text_format(arena, "%s/%s", search->folder, file_name)) : (Bytes){0};
-    if (text.size == 0 && (stored || search->is_same_host))
-        text = stored ? stored->bytes : file_read(arena, text_format(arena, "/tmp/%s", file_name));
-    CodeRangeList map = {0};
+    const char *path = NULL;
+    Bytes text = {0};
+    EACH_GIVEN_FOLDER(folder, search->places) {
+        if (text.size == 0) text = file_read(arena, path = text_format(arena, "%s/%s", *folder, file_name));
+    }
+    if (text.size == 0 && stored) text = stored->bytes, path = "the recording";
+    if (text.size == 0 && !stored && search->is_same_host)
+        text = file_read(arena, path = text_format(arena, "/tmp/%s", file_name));
+    PerfMap map = {text.size ? path : NULL, .lines = stored_lines_read(arena, stored ? text : (Bytes){0})};
     Lines lines = lines_of(text);
     for (Bytes line; lines_next(&lines, &line);) {
         uint64_t start, size;
         if (parse_hex(word_take(&line), &start) && parse_hex(word_take(&line), &size))
-            range_list_add(arena, &map,
+            range_list_add(arena, &map.ranges,
                            (CodeRange){start, start + size, (int64_t)lines.number, .payload = bytes_trim(line)});
     }
-    range_list_finish(arena, &map);
+    range_list_finish(arena, &map.ranges);
     return map;
 }
 
-Bytes perf_map_name(const CodeRangeList *map, uint64_t address) {
-    const CodeRange *range = range_list_find(map, 0, TS_LIMIT, address, &(bool){false});
+Bytes perf_map_name(const PerfMap *map, uint64_t address) {
+    const CodeRange *range = range_list_find(&map->ranges, 0, TS_LIMIT, address, &(bool){false});
     return range ? range->payload : (Bytes){0};
 }
 

@@ -6,11 +6,12 @@
 #include "model/health.h"
 #include "os/system.h"
 #include "symbols/demangle.h"
-#include "symbols/perf_map.h"
 #include "symbols/stored_names.h"
 
 void symbolizer_init(Symbolizer *self, SymbolSearch search) {
-    *self = (Symbolizer){search, .perf_map_indexes.arena = search.arena};
+    *self = (Symbolizer){search, .kernels_noted.arena = search.arena, .perf_map_indexes.arena = search.arena,
+                         .perf_map_misses.arena = search.arena};
+    self->images = images_new(&self->search);
     self->binaries = binaries_new(&self->search);
 }
 
@@ -27,7 +28,7 @@ void symbolizer_set_kernel(Symbolizer *self, Str build_id, const char *host, con
     MachineNames here = os_machine_names();
     const SideFile *stored = trace_side_file(search->trace, search->source, STORED_KERNEL_NAMES);
     self->kernel =
-        (KernelSymbols){arena_new(search->arena), search->folder, trace_text(search->trace, build_id),
+        (KernelSymbols){arena_new(search->arena), search->places, trace_text(search->trace, build_id),
                         release && host && strcmp(release, here.release) == 0 && strcmp(host, here.host) == 0,
                         stored ? &stored->bytes : NULL};
 }
@@ -38,14 +39,54 @@ Binary *symbolizer_binary(Symbolizer *self, SymbolFile file) {
     return is_elf ? binaries_find(self->binaries, file.path, file.build_id) : NULL;
 }
 
-static Str elf_function(Symbolizer *self, Location location) {
-    AddressKind kind = location.file.address_kind;
-    Binary *binary = symbolizer_binary(self, location.file);
-    if (!binary) return STR_NULL;
-    Bytes name = binary_name(binary, kind == ADDRESS_IN_FILE   ? binary_address_in_file(binary, location.address)
-                                     : kind == ADDRESS_OF_CALL ? binary_address_in_image(binary, location.address)
-                                                               : location.address);
-    return name.size ? demangle(&self->search.trace->strings, name, kind == ADDRESS_OF_CALL) : STR_NULL;
+static void source_set(Trace *trace, Location *location, const SourceFrame *frame) {
+    location->file = trace_intern(trace, frame->file);
+    location->line = frame->file ? frame->line : 0;
+    location->checksum = trace_intern(trace, frame->checksum);
+}
+
+Location location_of_frames(Trace *trace, Location location, SourceFrameVec frames) {
+    for (size_t i = frames.count; i-- > 0;) {
+        if (i >= LIMIT_INLINED && i + 1 < frames.count) continue;
+        const SourceFrame *frame = &frames.at[i];
+        location.function = frame->function.size ? overload_name(trace, frame->function, frame->parameters) : STR_NULL;
+        if (location.function) location.start_plus_1 = 0;
+        source_set(trace, &location, frame);
+        if (i > 0) location.inlined_into_plus_1 = locations_add(trace, location) + 1;
+    }
+    return location;
+}
+
+/* A return address is looked up at its call, which may be another function's last instruction. */
+static Location native_location(Symbolizer *self, Location location) {
+    Trace *trace = self->search.trace;
+    AddressKind kind = location.symbols.address_kind;
+    Binary *binary = symbolizer_binary(self, location.symbols);
+    uint64_t own = location.address - (location.is_return && location.address > 0),
+             address = !binary                   ? own
+                       : kind == ADDRESS_IN_FILE ? binary_address_in_file(binary, own)
+                       : kind == ADDRESS_OF_CALL ? binary_address_in_image(binary, own)
+                                                 : own;
+    self->frames.count = 0;
+    UnnamedCode unnamed = {0};
+    if (binary)
+        unnamed =
+            binary_frames(binary, address, kind != ADDRESS_OF_CALL && !self->search.skips_debug_info, &self->frames);
+    else if (kind == ADDRESS_IN_PE && !self->search.skips_debug_info)
+        unnamed = images_native_frames(self->images, location.symbols, address, &self->frames);
+    if (kind != ADDRESS_OF_CALL) {
+        if (unnamed.has_bounds) location.start_plus_1 = own - (address - unnamed.start) + 1;
+        return location_of_frames(trace, location, self->frames);
+    }
+    if (self->frames.count > 0) location.function = demangle(&trace->strings, self->frames.at[0].function, true);
+    return location;
+}
+
+static Location managed_location(Symbolizer *self, Location location) {
+    if (self->search.skips_debug_info) return location;
+    SourceFrame frame = images_managed_frame(self->images, location.symbols);
+    source_set(self->search.trace, &location, &frame);
+    return location;
 }
 
 /* The kernel moves at each boot, and its modules move by themselves, so after another boot only the kernel proper can
@@ -53,11 +94,14 @@ static Str elf_function(Symbolizer *self, Location location) {
 static Str kernel_function(Symbolizer *self, Location location) {
     Trace *trace = self->search.trace;
     KernelSymbols *symbols = &self->kernel;
-    SymbolFile file = location.file;
+    SymbolFile file = location.symbols;
     if (!symbols->arena) symbolizer_set_kernel(self, file.build_id, NULL, NULL);
     kernel_symbols_load(symbols);
     Str kernel = trace_intern(trace, KERNEL_MODULE);
     if (symbols->problem) health_note_once(trace, self->search.source, HEALTH_MISSING_BINARY, kernel, symbols->problem);
+    uint32_t *is_noted = map_at(&self->kernels_noted, file.path, file.build_id);
+    if (*is_noted == NONE) search_note(&self->search, file, symbols->names_from, false, symbols->problem);
+    *is_noted = true;
     uint64_t anchor = file.address_kind == ADDRESS_FROM_STEXT ? symbols->stext : symbols->text,
              shift = anchor && file.anchor ? anchor - file.anchor : 0;
     const ListedFunction *found = shift == 0 || (location.is_relative && location.module == kernel)
@@ -68,36 +112,48 @@ static Str kernel_function(Symbolizer *self, Location location) {
 
 static Location perf_map_location(Symbolizer *self, Location location) {
     Trace *trace = self->search.trace;
-    uint32_t *index = map_at(&self->perf_map_indexes, 0, location.file.path);
+    uint32_t *index = map_at(&self->perf_map_indexes, 0, location.symbols.path);
     if (*index == NONE) {
         *index = (uint32_t)self->perf_maps.count;
-        CodeRangeList map = perf_map_read(&self->search, text_file_name(trace_text(trace, location.file.path)));
+        PerfMap map = perf_map_read(&self->search, text_file_name(trace_text(trace, location.symbols.path)));
         *VEC_ADD(self->search.arena, &self->perf_maps) = map;
+        search_note(
+            &self->search, location.symbols, map.path, false,
+            map.path ? NULL
+                     : text_format(self->search.arena, "%s was not found", trace_text(trace, location.symbols.path)));
     }
-    Bytes name = perf_map_name(&self->perf_maps.at[*index], location.address);
+    const PerfMap *map = &self->perf_maps.at[*index];
+    Bytes name = perf_map_name(map, location.address);
     if (name.size == 0) {
-        self->unnamed += !location.module;
+        uint32_t *is_counted = map_at(&self->perf_map_misses, location.symbols.path, location.address);
+        self->unnamed += !location.module && *is_counted == NONE;
+        *is_counted = true;
         return location;
     }
-    StackFrame frame = demangle_frame(&trace->strings, name, location.module ? location.module : location.file.path);
+    StackFrame frame = demangle_frame(&trace->strings, name, location.module ? location.module : location.symbols.path);
     location.function = frame.function;
     location.module = frame.module;
+    uint32_t line = map_get(&map->lines.firsts, 0, location.address);
+    if (line != NONE) source_set(trace, &location, &map->lines.frames.at[line]);
     return perf_map_split_inlined(trace, location);
 }
 
 Location symbolizer_name(Symbolizer *self, Location location) {
-    AddressKind kind = location.file.address_kind;
-    if (kind == ADDRESS_IN_PERF_MAP) return perf_map_location(self, location);
-    location.function =
-        (kind == ADDRESS_FROM_TEXT || kind == ADDRESS_FROM_STEXT ? kernel_function : elf_function)(self, location);
-    return location;
+    switch (location.symbols.address_kind) {
+    case ADDRESS_UNKNOWN: return location;
+    case ADDRESS_IN_PERF_MAP: return perf_map_location(self, location);
+    case ADDRESS_IN_IL: return managed_location(self, location);
+    case ADDRESS_FROM_TEXT:
+    case ADDRESS_FROM_STEXT: location.function = kernel_function(self, location); return location;
+    default: return native_location(self, location);
+    }
 }
 
 Location symbolizer_name_in_process(Symbolizer *self, Location in_file, int64_t pid, uint64_t address) {
-    if (symbolizer_binary(self, in_file.file)) return symbolizer_name(self, in_file);
+    if (symbolizer_binary(self, in_file.symbols)) return symbolizer_name(self, in_file);
     char name[48];
     snprintf(name, sizeof name, "perf-%" PRId64 ".map", pid);
     SymbolFile map = {ADDRESS_IN_PERF_MAP, self->search.source, trace_intern(self->search.trace, name)};
-    Location in_map = symbolizer_name(self, (Location){in_file.module, address, .file = map});
+    Location in_map = symbolizer_name(self, (Location){in_file.module, address, .symbols = map});
     return in_map.function || !in_file.module ? in_map : in_file;
 }

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "symbols/binaries.h"
-#include "symbols/code_ranges.h"
 #include "symbols/kernel_symbols.h"
+#include "symbols/perf_map.h"
+#include "symbols/windows/images.h"
 
 #define KERNEL_MODULE "[kernel.kallsyms]"
 
@@ -12,9 +13,13 @@
 typedef struct {
     SymbolSearch search;
     Binaries *binaries;
-    KernelSymbols kernel; /* has no arena until it is identified */
-    Map perf_map_indexes; /* by the file's name */
-    VEC(CodeRangeList) perf_maps;
+    Images *images;
+    SourceFrameVec frames; /* scratch */
+    Map kernels_noted;     /* by path and build id */
+    KernelSymbols kernel;  /* has no arena until it is identified */
+    Map perf_map_indexes;  /* by the file's name */
+    Map perf_map_misses;   /* by that and the address */
+    VEC(PerfMap) perf_maps;
     int64_t unnamed; /* addresses that lie in no file, and that no map names */
 } Symbolizer;
 
@@ -29,7 +34,11 @@ void symbolizer_set_kernel(Symbolizer *self, Str build_id, const char *host, con
 /* Returns the ELF file, or NULL if it is none or is not found. */
 Binary *symbolizer_binary(Symbolizer *self, SymbolFile file);
 
-/* Returns the location with its function, if its symbol file has that. */
+/* Returns the location of the innermost of the frames, and adds those of the others. It is as it was if there are none.
+ */
+Location location_of_frames(Trace *trace, Location location, SourceFrameVec frames);
+
+/* Returns the location with its function, file and line, as far as its symbol file has them. */
 Location symbolizer_name(Symbolizer *self, Location location);
 
 /* As symbolizer_name(), for an address in a process. Where no ELF file is found, the process's perf map may name it.

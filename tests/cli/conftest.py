@@ -1,4 +1,10 @@
+import os
+
 import pytest
+
+# No test asks a symbol server that it has not started.
+for variable in "DEBUGINFOD_URLS", "DEBUGINFOD_CACHE_PATH", "_NT_SYMBOL_PATH":
+    os.environ.pop(variable, None)
 
 pytest.register_assert_rewrite("harness", "exports")
 

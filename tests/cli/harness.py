@@ -34,8 +34,8 @@ def prose(*words):
     return " ".join(run(*words).stdout.split())
 
 
-def tables(*words):
-    return json.loads(run(*words, "--format", "json").stdout)
+def tables(*words, **options):
+    return json.loads(run(*words, "--format", "json", **options).stdout)
 
 
 def pick(rows, columns):

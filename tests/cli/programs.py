@@ -40,12 +40,14 @@ def from_conda(program):
 
 
 @functools.cache
-def dotnet_program(source):
+def dotnet_program(source, *flags):
     """The command that runs it, and its environment."""
     environment = {**os.environ, "PATH": f"{from_conda('dotnet')}:{os.environ['PATH']}",
                    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
-    program = Path(FOLDER.name, Path(source).stem + ".dll")
-    subprocess.run([ROOT / "bench/workloads/dotnet/compile.sh", ROOT / source, program], env=environment, check=True)
+    program = Path(tempfile.mkdtemp(dir=FOLDER.name), Path(source).stem + ".dll")
+    program.parent.chmod(0o755)
+    subprocess.run([ROOT / "bench/workloads/dotnet/compile.sh", ROOT / source, program, *flags], env=environment,
+                   check=True)
     return ["dotnet", program], environment
 
 

@@ -1,14 +1,18 @@
 """Writes small inputs for each fuzz target to start from: seeds.py FOLDER"""
 import bz2
+import contextlib
 import gzip
 import json
 import lzma
 import subprocess
-import struct
 import sys
 import zlib
 from pathlib import Path
 
+import pytest
+
+import programs
+import symbol_files
 import test_capture
 import test_chrome
 import test_counters
@@ -75,11 +79,21 @@ def busy_etls():
     return found + [path.read_bytes()[:16000] for path in sorted(CORPUS.glob("etl/*.etl"))]
 
 
-def pe_image():
-    """One section, which starts with a table of one function, and then a place in that function."""
-    headers = struct.pack("<60xI4sHH12xH2xH134xII", 64, b"PE", 0x8664, 1, 144, 0x20b, 0x1000, 12)
-    start = len(headers) + 40
-    return headers + struct.pack("<12xIII16x3IH", 0x1000, 0x100, start, 0x1010, 0x1020, 0, start + 20)
+def symbol_seeds():
+    """Small ones, since the fuzzer's inputs are."""
+    source = b"static int f(int n) { return n * n; }\nint puts(const char *); int g(int n) { return f(puts(0)); }"
+    elf = subprocess.run(["clang", "-O2", "-g", "-shared", "-nostdlib", "-fuse-ld=lld", "-xc", "-", "-o", "-"],
+                         input=source, capture_output=True, check=True).stdout
+    image = symbol_files.dll("-DDEPTH=2")
+    found = {"elf": [elf], "pe": [image.read_bytes()], "pdb": [image.with_suffix(".pdb").read_bytes()],
+             "names": [b"??$f@U?$P@H$0BA@@n@@P6AXPEBD@Z@n@@YA?AV?$v@H@1@$$QEAH0@Z",
+                       b"A.B+<>c+<<M>g__L|2_0>d.MoveNext()",
+                       b"source md5:00 /a.c\n@ 10 1 7 _ZN1a1fEi\n@ 10 1 9 \n"]}
+    with contextlib.suppress(pytest.skip.Exception):
+        program = programs.dotnet_program("tests/programs/Shop.cs", "-debug:portable")[0][1]
+        found["portable_pdb"] = [program.with_suffix(".pdb").read_bytes()]
+        found["pe"].append(programs.dotnet_program("tests/programs/Shop.cs", "-debug:embedded")[0][1].read_bytes())
+    return found
 
 
 def exported(format):
@@ -111,7 +125,7 @@ def seeds():
             "ftrace": test_ftrace.seeds(),
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
-            "zones": [test_zones.everything()], "pe": [pe_image()],
+            "zones": [test_zones.everything()],
             "baseline": [test_gate.STORED.read_bytes()],
             "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace)),
@@ -133,7 +147,7 @@ def saved(traces):
 
 if __name__ == "__main__":
     traces = seeds()
-    for target, inputs in {**traces, "weft": [file for file in saved(traces) if file]}.items():
+    for target, inputs in {**traces, **symbol_seeds(), "weft": [file for file in saved(traces) if file]}.items():
         folder = Path(sys.argv[1], target)
         folder.mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs):

@@ -55,9 +55,11 @@ TROUBLE = "(select count(*) from health where severity != 'info' and name != 'tr
 
 
 def samples(path):
-    """Functions are compared only in the program, since perf and Weft may pick different aliases in a library."""
+    """Functions are compared only in the program, since perf and Weft may pick different aliases in a library. perf
+    does not always print that `inner` was inlined into `add`."""
     names = "time pid tid cpu event period sym comm".split()
-    rows = query(path, "select ts, pid, tid, cpu, kind, weight, iif(function in ('add', 'face'), function, ''), "
+    rows = query(path, "select ts, pid, tid, cpu, kind, weight, "
+                       "case when function in ('add', 'inner') then 'add' when function = 'face' then 'face' end, "
                        f"t.name, {TROUBLE} from sample left join thread t using (utid) left join process using (upid) "
                        "left join stack s on s.id = stack_id")
     assert {row[-1] for row in rows} == {0}

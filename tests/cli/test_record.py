@@ -192,7 +192,7 @@ def test_cores_balance(worked):
 def test_the_archive_holds_native_files(worked):
     parts = members(worked)
     manifest = json.loads(parts.pop("recording.json"))
-    assert (manifest["weft_recording"], manifest["command"], manifest["exit_status"]) == (1, ["./workers", "300"], 0)
+    assert (manifest["weft_recording"], manifest["command"], manifest["exit_status"]) == (2, ["./workers", "300"], 0)
     assert sorted(manifest["parts"] + manifest["symbols"]) == sorted(parts) and parts["perf.data"][:8] == b"PERFILE2"
 
 
@@ -453,8 +453,8 @@ def test_a_manifest_names_the_command_and_what_is_missing(save):
 
 
 def test_parts_under_a_later_manifest_are_still_read(save):
-    trace = save(recording(version=2))
-    assert value(trace, "select count(*) from slice") == 4 and "version 2" in value(trace, "select message from health")
+    trace = save(recording(version=3))
+    assert value(trace, "select count(*) from slice") == 4 and "version 3" in value(trace, "select message from health")
 
 
 def test_the_stored_sample_opens_whole():

@@ -33,10 +33,24 @@ export function formatTime(ns: bigint, stepNs: bigint = 1000n): string {
   return `${ns < 0n ? "-" : ""}${digits.slice(0, -9)}${decimals && "."}${decimals}s`;
 }
 
+/** Undoes the names that the C# compiler makes, and counts the lambdas and local functions that were among them. */
+function asWritten(name: string): [string, number] {
+  let [written, depth] = [name.replace(/\+<>c\w*/, "").replace(/\+<(.+)>d\w*(`\d+)?\.MoveNext$/, ".$1"), 0];
+  for (let before = ""; before !== written;)
+    [before, written] = [
+      written,
+      written.replace(/<([^<>]+)>(?:\$|b__\w+|g__(\w+)\|\w+)/, (whole, method: string, local?: string) =>
+        whole.endsWith("$") ? method : (depth++, `${method}.${local ?? "lambda"}`),
+      ),
+    ];
+  return [written, depth];
+}
+
 /** `Type.Method` of `Namespace.Type.Method(args)`. Any other name stays. */
 export function shortName(name: string): string {
   if (!/^[^\s(]+\.[^\s(]+\(/.test(name)) return name;
   let plain = name;
   for (let before = ""; before !== plain;) [before, plain] = [plain, plain.replace(/\[[^[\]]*\]/g, "")];
-  return /[^.]*\.\.?[^.]+$/.exec(plain.split("(")[0])?.[0] ?? name;
+  const [written, depth] = asWritten(plain.split("(")[0]);
+  return new RegExp(`[^.]*(\\.\\.?[^.]+){${1 + depth}}$`).exec(written)?.[0] ?? name;
 }

@@ -47,6 +47,10 @@ test("amounts and names read as in the terminal", () => {
     ["A.B.List`1[C.D[E.F]].Add(int32)", "A.B..ctor()", "lib.so+0x1", "read file.txt (cold)"].map(m.shortName),
     ["List`1.Add", "B..ctor", "lib.so+0x1", "read file.txt (cold)"],
   );
+  assert.deepEqual(
+    ["A.B+<Pay>d__1.MoveNext()", "A.B+<>c+<<Map>b__2_0>d.MoveNext()", "A.B.<Map>g__Round|2_1(int32)"].map(m.shortName),
+    ["B.Pay", "B.Map.lambda", "B.Map.Round"],
+  );
 });
 
 test("the state goes through the URL whole", () => {

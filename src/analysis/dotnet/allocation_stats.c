@@ -35,10 +35,12 @@ static Tally allocations_tally(const AnalysisContext *context, AllocationFilter 
     Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], utid = allocations->utid[row];
-        uint64_t key = by == BY_PROCESS ? thread_process(context->trace, utid)
-                       : by == BY_THREAD
-                           ? utid
-                           : pair_key(by == BY_TYPE ? 0 : allocations->stack_id[row], allocations->type[row]);
+        uint64_t key =
+            by == BY_PROCESS ? thread_process(context->trace, utid)
+            : by == BY_THREAD
+                ? utid
+                : pair_key(by == BY_TYPE ? 0 : stack_merged(&context->trace->stack, allocations->stack_id[row]),
+                           allocations->type[row]);
         Group *group = tally_add(&tally, key, allocations->bytes[row], row);
         for (unsigned heap = 0; heap < HEAP_COUNT && allocations->heap[row] != NULL_U8; heap++)
             int_accumulate(&group->extra[heap], heap == allocations->heap[row] ? allocations->bytes[row] : 0);

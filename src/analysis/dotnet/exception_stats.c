@@ -23,8 +23,10 @@ static Tally throws_tally(const AnalysisContext *context, const char *type, Grou
     Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        uint64_t key = by == BY_PROCESS ? thread_process(context->trace, throws->utid[row])
-                                        : pair_key(by == BY_TYPE ? 0 : throws->stack_id[row], throws->type[row]);
+        uint64_t key = by == BY_PROCESS
+                           ? thread_process(context->trace, throws->utid[row])
+                           : pair_key(by == BY_TYPE ? 0 : stack_merged(&context->trace->stack, throws->stack_id[row]),
+                                      throws->type[row]);
         Group *group =
             tally_add(&tally, key, scope_clip(&context->scope, throws->ts[row], throws->dispatch_dur[row]), row);
         if (throws->caught[row] != NULL_U8) int_accumulate(&group->extra[UNCAUGHT], !throws->caught[row]);

@@ -13,6 +13,8 @@ typedef struct {
     Arena *arena;
     Map module_names; /* by process and module id; whole only at the end of the pass */
     Text text;        /* scratch */
+    Map module_pdbs;  /* by process and module id, into `pdbs` */
+    VEC(SymbolFile) pdbs;
 } Dotnet;
 
 typedef struct {

@@ -22,7 +22,8 @@ static Tally waits_tally(const AnalysisContext *context, Grouping by) {
         uint32_t row = rows.at[i], upid = thread_process(context->trace, waits->utid[row]);
         uint32_t *lock = map_at(&first_waits, upid, by == BY_LOCK ? (uint64_t)waits->lock[row] : 0);
         *lock = MIN(*lock, row);
-        const uint32_t keys[] = {upid, *lock, waits->stack_id[row], waits->owner_utid[row]};
+        const uint32_t keys[] = {upid, *lock, stack_merged(&context->trace->stack, waits->stack_id[row]),
+                                 waits->owner_utid[row]};
         tally_add(&tally, keys[by], scope_clip(&context->scope, waits->ts[row], waits->dur[row]), row);
     }
     tally_sort(&tally, TALLY_BY_SUM);

@@ -1,6 +1,6 @@
 /* Names for code: modules, and the address range of each method, from loads, unloads and rundowns. */
 #include "analysis/dotnet/dotnet.h"
-#include "analysis/dotnet/listener.h"
+#include "analysis/dotnet/il_maps.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/sort.h"
@@ -8,6 +8,7 @@
 #include "model/modules.h"
 #include "symbols/demangle.h"
 #include "symbols/stored_names.h"
+#include "symbols/windows/pe_file.h"
 
 Str dotnet_method_name(Dotnet *dotnet, const ClrMethod *method) {
     if (!method->type.bytes.at) return STR_NULL;
@@ -26,6 +27,18 @@ Str dotnet_method_name(Dotnet *dotnet, const ClrMethod *method) {
     return text->size ? strings_add(&dotnet->trace->strings, text_bytes(text)) : STR_NULL;
 }
 
+static void module_pdb_note(const ClrEvent *in, Str path) {
+    Dotnet *dotnet = in->dotnet;
+    if (!in->record.module.pdb_guid.at || in->record.module.pdb_path.bytes.size == 0) return;
+    dotnet->module_pdbs.arena = dotnet->arena;
+    *map_at(&dotnet->module_pdbs, in->upid, (uint64_t)in->record.module.id) = (uint32_t)dotnet->pdbs.count;
+    Str key =
+        trace_intern(dotnet->trace, pdb_key(dotnet->arena, in->record.module.pdb_guid.at, (uint32_t)PORTABLE_PDB_AGE));
+    *VEC_ADD(dotnet->arena, &dotnet->pdbs) =
+        (SymbolFile){ADDRESS_IN_IL, dotnet->pass->source, path, key,
+                     .debug_name = clr_intern(dotnet->trace, in->record.module.pdb_path)};
+}
+
 static void on_module(void *state, const ClrEvent *in) {
     (void)state;
     Trace *trace = in->dotnet->trace;
@@ -34,6 +47,7 @@ static void on_module(void *state, const ClrEvent *in) {
     uint32_t *known = map_at(&in->dotnet->module_names, in->upid, (uint64_t)in->record.module.id);
     if (!path || *known == name) return;
     *known = name;
+    if (in->dotnet->pass->parts & PARTS_WITH_STACKS) module_pdb_note(in, path);
     if (in->dotnet->pass->parts & PART(BASE))
         modules_note(trace, (Module){in->upid, path, NULL_INT, NULL_INT,
                                      in->kind == CLR_MODULE_LOAD ? in->event->ts : NULL_INT});
@@ -50,6 +64,7 @@ typedef struct MethodNamer {
     Dotnet *dotnet;
     const ClrPlan *plan;
     const Map *type_modules;
+    const IlMaps *il_maps;
 } MethodNamer;
 
 typedef struct {
@@ -57,6 +72,7 @@ typedef struct {
     VEC(CodeRange) entries;    /* of precompiled methods, with no end yet */
     Map seen_starting;         /* processes that were traced from their runtime's start */
     Map type_modules;          /* by process and the name of a type; for entries, which tell of no module */
+    IlMaps il_maps;
     bool has_loads;
 } State;
 
@@ -70,12 +86,24 @@ static StackFrame method_frame(const CodeRangeNamer *self, const CodeRange *symb
     return (StackFrame){dotnet_method_name(namer->dotnet, &record.method), module == NONE ? STR_NULL : module};
 }
 
+/* A sampled thread of .NET stops after a call as well, so every address is taken for a return address. */
+static void method_locate(const CodeRangeNamer *self, const CodeRange *range, uint64_t offset, Location *location) {
+    const MethodNamer *namer = (const MethodNamer *)self;
+    ClrRecord record;
+    clr_decode(namer->plan, range->payload, &record);
+    uint32_t pdb = map_get(&namer->dotnet->module_pdbs, range->upid, (uint64_t)record.method.module_id);
+    if (pdb == NONE || record.method.token <= 0) return;
+    location->symbols = namer->dotnet->pdbs.at[pdb];
+    location->symbols.base = (uint64_t)record.method.token;
+    location->symbols.anchor = il_maps_offset(namer->il_maps, range->upid, &record.method, offset - (offset > 0));
+}
+
 static const CodeRangeNamer *namer_of(State *state, const ClrEvent *in) {
     Dotnet *dotnet = in->dotnet;
     MethodNamer **namer = VEC_AT(dotnet->arena, &state->namers, in->event->type);
     if (!*namer) {
         *namer = ARENA_NEW(dotnet->arena, MethodNamer);
-        **namer = (MethodNamer){{method_frame}, dotnet, in->plan, &state->type_modules};
+        **namer = (MethodNamer){{method_frame, method_locate}, dotnet, in->plan, &state->type_modules, &state->il_maps};
     }
     return &(*namer)->namer;
 }
@@ -83,6 +111,7 @@ static const CodeRangeNamer *namer_of(State *state, const ClrEvent *in) {
 static void on_method(void *self, const ClrEvent *in) {
     const ClrMethod *method = &in->record.method;
     if (method->size == NULL_INT || !method->type.bytes.at) return;
+    il_maps_take_method(&((State *)self)->il_maps, in);
     ((State *)self)->has_loads |= in->kind == CLR_METHOD_LOAD;
     code_ranges_add_function(&in->dotnet->pass->code,
                              (CodeRange){.start = (uint64_t)method->address,
@@ -93,6 +122,8 @@ static void on_method(void *self, const ClrEvent *in) {
                                          .namer = namer_of(self, in),
                                          .payload = event_payload(in->event)});
 }
+
+static void on_il_map(void *self, const ClrEvent *in) { il_maps_take_map(&((State *)self)->il_maps, in); }
 
 static void on_module_load(void *self, const ClrEvent *in) {
     State *state = self;
@@ -173,5 +204,7 @@ const DotnetListener dotnet_methods = {PARTS_WITH_STACKS,
                                         [CLR_METHOD_PRESENT] = on_method,
                                         [CLR_METHOD_PAST] = on_method,
                                         [CLR_METHOD_ENTRY] = on_entry,
+                                        [CLR_IL_MAP] = on_il_map,
+                                        [CLR_IL_MAP_AHEAD] = on_il_map,
                                         [CLR_MODULE_LOAD] = on_module_load},
                                        methods_finish};

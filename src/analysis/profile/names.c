@@ -1,6 +1,7 @@
 #include "analysis/profile/names.h"
 
 #include "base/lines.h"
+#include "model/stacks.h"
 
 static const char *templates_elided(Arena *arena, const char *function) {
     enum { LONG_NAME_BYTES = 60 };
@@ -22,23 +23,86 @@ size_t function_name_size(const char *function) {
     return (size_t)(at - function);
 }
 
+/* The C# compiler names what it makes `<Method>`, then a letter for the kind, and `__`. Adds the name as it was written
+ * and returns true if `name` is of that form. The part in brackets may be of that form again. */
+static bool generated_name_add(Text *text, Bytes name) {
+    enum { MOST_NESTED = 8 };
+    Bytes endings[MOST_NESTED];
+    size_t count = 0;
+    while (count < MOST_NESTED && bytes_start_with(name, bytes_of("<"))) {
+        size_t close = 0;
+        for (size_t depth = 0;
+             close < name.size && (depth += (size_t)(name.at[close] == '<') - (name.at[close] == '>')) > 0;)
+            close++;
+        if (close == name.size || close == 1) return false;
+        endings[count++] = bytes_after(name, close + 1);
+        name = (Bytes){name.at + 1, close - 1};
+    }
+    if (count > 0) text_add_bytes(text, name);
+    for (size_t i = count; i-- > 0;)
+        if (bytes_skip(&endings[i], "g__"))
+            text_add_char(text, '.'), text_add_bytes(text, bytes_split(&endings[i], '|'));
+        else if (bytes_start_with(endings[i], bytes_of("b__")))
+            text_add(text, ".lambda");
+    return count > 0;
+}
+
+const char *function_as_written(Arena *arena, const char *function) {
+    Bytes name = {(const uint8_t *)function, function_name_size(function)};
+    if (!(bytes_find(name, "+<") || bytes_find(name, ".<")) || bytes_find(name, "::")) return function;
+    Text text = {.arena = arena};
+    bool is_state_machine = false, has_changed = false;
+    for (size_t start = 0, at = 0, depth = 0; at <= name.size; at++) {
+        if (at < name.size && (depth > 0 || !strchr(".+", name.at[at]) || at == start)) {
+            depth += (size_t)(strchr("<[", name.at[at]) != NULL) - (depth > 0 && strchr(">]", name.at[at]));
+            continue;
+        }
+        Bytes part = {name.at + start, at - start};
+        size_t size = text.size;
+        bool is_hidden = bytes_start_with(part, bytes_of("<>c")) || (is_state_machine && bytes_are(part, "MoveNext"));
+        if (start > 0 && !is_hidden) text_add_char(&text, (char)name.at[start - 1]);
+        if (!is_hidden && start > 0 && generated_name_add(&text, part)) {
+            if (!bytes_find(part, ">d") && !bytes_find(part, "__") && !bytes_find(part, ">$")) return function;
+            text.at[size] = '.', has_changed = true, is_state_machine = at < name.size;
+        } else if (!is_hidden) {
+            text_add_bytes(&text, part);
+        }
+        start = at + 1;
+    }
+    text_add(&text, function + name.size);
+    return has_changed ? text_string(&text) : function;
+}
+
+/* Returns how many of the last dotted parts of a name are methods. */
+static size_t method_count(const char *function) {
+    size_t count = 1;
+    for (const char *at = function; (at = strchr(at, '>')); at++)
+        count += text_starts_with(at, ">b__") || text_starts_with(at, ">g__");
+    return count;
+}
+
 const char *function_short_name(Arena *arena, const char *function) {
+    enum { MOST_PARTS = 8 };
+    size_t part_count = MIN(method_count(function) + 1, MOST_PARTS);
+    function = function_as_written(arena, function);
     if (strstr(function, "::")) return templates_elided(arena, function);
     /* Only a name that ends in its parameters is like .NET's. The dots of another may be a file's or a package's. */
     size_t size = strcspn(function, "(");
     if (!function[size] || size != function_name_size(function) || strrchr(function, ')') != strchr(function, '\0') - 1)
         return function;
     Text name = {.arena = arena};
-    size_t type_start = 0, method_start = 0, depth = 0;
+    size_t starts[MOST_PARTS] = {0}, depth = 0; /* of its dotted parts, the last first */
     for (const char *at = function; *at && (*at != '(' || depth > 0); at++) {
         if (*at == ' ' && depth == 0) return function; /* words, whose brackets are part of them */
         if (*at == '[') depth++;
         if (depth == 0) text_add_char(&name, *at);
         if (*at == ']' && depth > 0) depth--;
-        if (*at == '.' && depth == 0 && name.size - 1 != method_start)
-            type_start = method_start, method_start = name.size;
+        if (*at != '.' || depth > 0 || name.size - 1 == starts[0]) continue;
+        memmove(starts + 1, starts, sizeof starts - sizeof *starts);
+        starts[0] = name.size;
     }
-    return name.size > type_start ? text_string(&name) + type_start : function;
+    size_t start = starts[part_count - 1];
+    return starts[0] > 0 && name.size > start ? text_string(&name) + start : function; /* else an overload, in C++ */
 }
 
 Value stack_path(const AnalysisContext *context, uint32_t stack) {
@@ -61,6 +125,11 @@ void folded_name_write(Text *text, Bytes name) {
     if (bytes_skip(&bare, "#") || bytes_skip(&bare, "//")) text_add_char(text, '\\'); /* or it would start a remark */
     text_add_printable(text, bytes_trim(name).size ? name : bytes_of("[no name]"));
     for (char *at = text->at + start; (at = memchr(at, ';', (size_t)(text->at + text->size - at)));) *at = ':';
+}
+
+void folded_frame_write(Text *text, const Trace *trace, const StackTable *stacks, uint32_t stack) {
+    folded_name_write(text, strings_bytes(&trace->strings, stacks->function[stack]));
+    if (stack_is_inlined(trace, stacks, stack)) text_add(text, "_[i]");
 }
 
 void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text) {

@@ -3,6 +3,10 @@
 
 #include "analysis/context.h"
 
+/* Undoes the names that the C# compiler makes. `Shop+<Pay>d__1.MoveNext()` is `Shop.Pay()`, a lambda in that method is
+ * `Shop.Pay.lambda()`, and a local function is `Shop.Pay.Round()`. Any other name stays. */
+const char *function_as_written(Arena *arena, const char *function);
+
 /* `Type.Method` of `Namespace.Type.Method(args)`. */
 const char *function_short_name(Arena *arena, const char *function);
 
@@ -14,6 +18,9 @@ Value stack_path(const AnalysisContext *context, uint32_t stack);
 
 /* A frame of a folded stack. The format has no escapes, so what would end a frame or a line is replaced. */
 void folded_name_write(Text *text, Bytes name);
+
+/* That of a row of `stacks`, with `_[i]` after one that was inlined. */
+void folded_frame_write(Text *text, const Trace *trace, const StackTable *stacks, uint32_t stack);
 
 /* The functions from `stack` outwards, at most `most_frames` of them, with `separator` between. */
 void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text);

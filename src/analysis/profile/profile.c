@@ -30,7 +30,16 @@ static Profile profile_empty(const StackTable *stacks, Unit unit) {
     return (Profile){stacks, .dur = NULL_INT, .scale = 1, .unit = unit};
 }
 
-static Profile weigh_samples(const AnalysisContext *context, const SampleChoice choice) {
+static void lines_merge(Profile *profile) {
+    int64_t *const amounts[] = {profile->self, profile->counts, profile->managed};
+    for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++) {
+        uint32_t merged = stack_merged(profile->stacks, stack);
+        for (size_t i = 0; merged != stack && i < COUNT_OF(amounts); i++)
+            if (amounts[i]) amounts[i][merged] += amounts[i][stack], amounts[i][stack] = 0;
+    }
+}
+
+static Profile weigh_samples(const AnalysisContext *context, const SampleChoice choice, bool keeps_lines) {
     const Trace *trace = context->trace;
     Profile profile = profile_empty(&trace->stack, choice.unit);
     Str managed = strings_find(&trace->strings, bytes_of("managed"));
@@ -55,6 +64,7 @@ static Profile weigh_samples(const AnalysisContext *context, const SampleChoice 
         profile.managed_total += amount;
         if (stack != NONE) profile.managed[stack] += amount;
     }
+    if (!keeps_lines) lines_merge(&profile);
     return profile;
 }
 
@@ -118,7 +128,7 @@ Profile profile_new(const AnalysisContext *context, ProfileParams params) {
     const Trace *trace = context->trace;
     if (params.weigh == WEIGH_SLICES) return profile_of_slices(context, params.category);
     if (params.weigh == WEIGH_SAMPLES)
-        return weigh_samples(context, sample_choice_new(context, profile_sample_kind(params)));
+        return weigh_samples(context, sample_choice_new(context, profile_sample_kind(params)), params.keeps_lines);
     Profile profile = profile_empty(&trace->stack, units[params.weigh]);
     profile.self = ARENA_ARRAY(context->arena, int64_t, trace->stack.table.count);
     const AllocationTable *allocations = &trace->allocation;
@@ -145,6 +155,7 @@ Profile profile_new(const AnalysisContext *context, ProfileParams params) {
         profile.self[stack] = 0;
         if (weight) profile.self[site_of_call(trace, stack)] += weight;
     }
+    if (!params.keeps_lines) lines_merge(&profile);
     return profile;
 }
 
@@ -154,7 +165,7 @@ Profile profile_in_time(const AnalysisContext *context, ProfileParams params) {
     SampleChoice choice = sample_choice_new(context, profile_sample_kind(params));
     choice.is_by_time = true;
     choice.unit = UNIT_DUR;
-    return weigh_samples(context, choice);
+    return weigh_samples(context, choice, params.keeps_lines);
 }
 
 uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks) {
@@ -162,6 +173,17 @@ uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks) {
     Map firsts = {.arena = arena};
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         uint32_t *first = map_at(&firsts, stacks->module[stack], stacks->function[stack]);
+        ids[stack] = *first = MIN(*first, stack);
+    }
+    return ids;
+}
+
+uint32_t *profile_line_ids(const AnalysisContext *context, const StackTable *stacks) {
+    uint32_t *ids = profile_function_ids(context->arena, stacks);
+    Map firsts = {.arena = context->arena};
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        Location location = stack_location(context->trace, stacks, stack);
+        uint32_t *first = map_at(&firsts, ids[stack], pair_key(location.file, location.line));
         ids[stack] = *first = MIN(*first, stack);
     }
     return ids;

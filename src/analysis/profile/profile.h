@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/context.h"
+#include "model/stacks.h"
 
 typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_COUNT } WeightKind;
 
@@ -13,6 +14,7 @@ typedef struct {
     const char *event;    /* of samples; it gives way to `kind` */
     const char *type;     /* of exceptions or allocations: a pattern */
     const char *category; /* of slices: a pattern */
+    bool keeps_lines;     /* or else each weight is on the stack_merged() of its stack */
 } ProfileParams;
 
 /* Returns what to pass to sample_choice_new(). */
@@ -57,6 +59,9 @@ static inline Value profile_value(const Profile *profile, int64_t amount) {
 
 /* For each stack, the first one that has the same function and module: a function's number. */
 uint32_t *profile_function_ids(Arena *arena, const StackTable *stacks);
+
+/* As profile_function_ids(), for the same line of the same function. */
+uint32_t *profile_line_ids(const AnalysisContext *context, const StackTable *stacks);
 
 /* Adds to each function's total, by its number, every subtree of which it is the root, except those below another call
  * of itself. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/context.h"
+#include "model/stacks.h"
 
 /* Whether it is more than an address or `module+offset`. */
 bool site_is_named(const Trace *trace, uint32_t stack);
@@ -12,7 +13,10 @@ Str site_label(const Trace *trace, uint32_t stack);
 /* The innermost frame that is not the runtime's machinery for throwing, locking or allocating. NONE for NONE. */
 uint32_t site_of_call(const Trace *trace, uint32_t stack);
 
-/* The innermost named frame outside the libraries of .NET and of the system, or else the innermost. NONE for NONE. */
+/* Whether it has a name, and lies outside the libraries of .NET and of the system. */
+bool site_is_own(const Trace *trace, uint32_t stack);
+
+/* The innermost such frame, or else the innermost. NONE for NONE. */
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack);
 
 static inline Str site_function(const Trace *trace, uint32_t stack) {

@@ -1,8 +1,6 @@
 #include "analysis/profile/tree.h"
 
-#include <strings.h>
-
-#include "analysis/profile/names.h"
+#include "analysis/profile/function_choice.h"
 #include "analysis/tally.h"
 
 /* Parents come before their children. */
@@ -14,12 +12,14 @@ typedef struct {
     Map nodes;
     IndexVec parent, function;
     IntVec self, total;
+    VEC(bool) is_inlined; /* in all the stacks that it stands for */
 } Tree;
 
 static uint32_t tree_node_add(Tree *tree, uint32_t parent, uint32_t stack) {
     Arena *arena = tree->context->arena;
     *VEC_ADD(arena, &tree->parent) = parent;
     *VEC_ADD(arena, &tree->function) = tree->function_ids[stack];
+    *VEC_ADD(arena, &tree->is_inlined) = stack_is_inlined(tree->context->trace, tree->profile.stacks, stack);
     *VEC_ADD(arena, &tree->self) = 0;
     *VEC_ADD(arena, &tree->total) = 0;
     return (uint32_t)tree->parent.count - 1;
@@ -28,6 +28,7 @@ static uint32_t tree_node_add(Tree *tree, uint32_t parent, uint32_t stack) {
 static uint32_t tree_child(Tree *tree, uint32_t parent, uint32_t stack) {
     uint32_t *node = map_at(&tree->nodes, parent, tree->function_ids[stack]);
     if (*node == NONE) *node = tree_node_add(tree, parent, stack);
+    tree->is_inlined.at[*node] &= stack_is_inlined(tree->context->trace, tree->profile.stacks, stack);
     return *node;
 }
 
@@ -36,6 +37,10 @@ static void tree_add_callees(Tree *tree, uint32_t function) {
     const StackTable *stacks = tree->profile.stacks;
     uint32_t *node_of = ARENA_ARRAY(tree->context->arena, uint32_t, stacks->table.count);
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        if (stack_merged(stacks, stack) != stack) {
+            node_of[stack] = node_of[stack_merged(stacks, stack)];
+            continue;
+        }
         uint32_t parent = stacks->parent_id[stack] == NONE ? NONE : node_of[stacks->parent_id[stack]];
         bool inside = parent != NONE || function == NONE || tree->function_ids[stack] == function;
         uint32_t node = node_of[stack] = !inside            ? NONE
@@ -107,7 +112,8 @@ static CallTree tree_walk(const Tree *tree, bool only_hot) {
                                                                    stacks->module[function],
                                                                    total,
                                                                    tree->self.at[node],
-                                                                   hot};
+                                                                   hot,
+                                                                   tree->is_inlined.at[node]};
             row_of[node] = row++;
             if (++depth != tree->params.max_depth) next = family.first_child[node];
             depth -= next == NONE;
@@ -120,7 +126,7 @@ static CallTree tree_walk(const Tree *tree, bool only_hot) {
     return walked;
 }
 
-/* Returns a climber for each stack with weight of its own. */
+/* Returns a weight for each stack with weight of its own. */
 static StackWeightVec stack_weights_of_leaves(const Tree *tree) {
     StackWeightVec stack_weights = {0};
     for (uint32_t stack = 0; stack < tree->profile.stacks->table.count; stack++)
@@ -129,62 +135,16 @@ static StackWeightVec stack_weights_of_leaves(const Tree *tree) {
     return stack_weights;
 }
 
-/* The whole name is best; then the name up to its arguments, or its last dotted parts; then any part of it. */
-static int name_match(const char *function, const char *wanted) {
-    size_t size = strlen(wanted), name_size = function_name_size(function);
-    if (strcmp(function, wanted) == 0) return 3;
-    if (size <= name_size && caseless_skip(function + name_size - size, bytes_of(wanted)) &&
-        (size == name_size || strchr(".+:", function[name_size - size - 1])))
-        return 2;
-    return caseless_contains(function, wanted);
+static uint32_t function_wanted(const Tree *tree) {
+    uint32_t stack = function_choose(tree->context, &tree->profile, tree->params.function);
+    return stack == NONE ? NONE : tree->function_ids[stack];
 }
 
-/* The weight of each stack and all that it calls. */
-static int64_t *subtree_weights(const Tree *tree) {
-    const StackTable *stacks = tree->profile.stacks;
-    int64_t *weights = ARENA_ARRAY(tree->context->arena, int64_t, stacks->table.count);
-    for (uint32_t stack = stacks->table.count; stack-- > 0;) {
-        weights[stack] += tree->profile.self[stack];
-        if (stacks->parent_id[stack] != NONE) weights[stacks->parent_id[stack]] += weights[stack];
-    }
-    return weights;
-}
-
-/* NONE only if the profile is empty. Of functions with the very same name, in several modules, the heaviest. */
-static uint32_t function_wanted(const Tree *tree, const int64_t *weights) {
-    enum { MOST_LISTED = 8 };
-    const AnalysisContext *context = tree->context;
-    const Trace *trace = context->trace;
-    Tally matches = tally_new(context->arena);
-    const char *anywhere =
-        strpbrk(tree->params.function, "*?") ? text_format(context->arena, "*%s*", tree->params.function) : NULL;
-    int best = 1;
-    for (uint32_t stack = 0; stack < tree->profile.stacks->table.count; stack++) {
-        if (!weights[stack]) continue;
-        const char *function = trace_text(trace, tree->profile.stacks->function[stack]);
-        int match = name_match(function, tree->params.function);
-        if (match == 0 && anywhere) match = pattern_matches(anywhere, function);
-        if (match > best) matches = tally_new(context->arena), best = match;
-        if (match == best) tally_add(&matches, tree->profile.stacks->function[stack], weights[stack], stack);
-    }
-    if (matches.groups.count == 1) return tree->function_ids[matches.groups.at[0].max_row];
-    if (tree->profile.rows == 0) return NONE;
-    tally_sort(&matches, TALLY_BY_SUM);
-    Text message = {.arena = context->arena};
-    if (matches.groups.count == 0)
-        text_addf(&message, "no function matches '%s'; `weft top` lists them", tree->params.function);
-    if (matches.groups.count > 0)
-        text_addf(&message, "%zu functions match '%s'; name one:", matches.groups.count, tree->params.function);
-    for (size_t i = 0; i < MIN(matches.groups.count, MOST_LISTED); i++)
-        text_addf(&message, "%s %s", i ? ";" : "", trace_text(trace, (Str)matches.groups.at[i].key));
-    guard_raise(STATUS_INPUT, text_string(&message));
-}
-
-/* Returns a climber for each outermost call of the function. */
+/* Returns a weight for each outermost call of the function. */
 static StackWeightVec stack_weights_of_function(const Tree *tree) {
     const StackTable *stacks = tree->profile.stacks;
-    int64_t *weights = subtree_weights(tree);
-    uint32_t function = function_wanted(tree, weights);
+    int64_t *weights = subtree_weights(tree->context, &tree->profile);
+    uint32_t function = function_wanted(tree);
     bool *inside = ARENA_ARRAY(tree->context->arena, bool, stacks->table.count);
     StackWeightVec stack_weights = {0};
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
@@ -206,24 +166,30 @@ CallTree call_tree_new(const AnalysisContext *context, TreeParams params, TreeSh
     else if (shape == TREE_TOP_DOWN || !params.function)
         tree_add_callees(&tree, NONE);
     else
-        tree_add_callees(&tree, function_wanted(&tree, subtree_weights(&tree)));
+        tree_add_callees(&tree, function_wanted(&tree));
     return tree_walk(&tree, shape == TREE_HOT_PATH);
 }
 
 ResultTable *call_tree_result(const AnalysisContext *context, TreeParams params, TreeShape shape) {
     CallTree tree = call_tree_new(context, params, shape);
     const Profile *profile = &tree.profile;
-    const ResultColumn columns[] = {
-        {"id", UNIT_NONE, SHOW_DETAIL},  {"parent_id", UNIT_NONE, SHOW_DETAIL},       {"depth", UNIT_NONE, SHOW_INDENT},
-        {"total", profile->unit},        {"total_share", UNIT_SHARE, .heading = "%"}, {"self", profile->unit},
-        {"hot", UNIT_BOOL, SHOW_DETAIL}, {"module", UNIT_NONE, SHOW_DETAIL},          {"function", UNIT_FUNCTION}};
+    const ResultColumn columns[] = {{"id", UNIT_NONE, SHOW_DETAIL},
+                                    {"parent_id", UNIT_NONE, SHOW_DETAIL},
+                                    {"depth", UNIT_NONE, SHOW_INDENT},
+                                    {"total", profile->unit},
+                                    {"total_share", UNIT_SHARE, .heading = "%"},
+                                    {"self", profile->unit},
+                                    {"hot", UNIT_BOOL, SHOW_DETAIL},
+                                    {"module", UNIT_NONE, SHOW_DETAIL},
+                                    {"function", UNIT_FUNCTION},
+                                    {"inlined", UNIT_BOOL, SHOW_MARK}};
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (uint32_t id = 0; id < tree.rows.count; id++) {
         const TreeRow *row = &tree.rows.at[id];
         RESULT_ADD(result, value_id(id), value_id(row->parent), value_int(row->depth),
                    profile_value(profile, row->total), value_ratio(row->total, profile->total),
                    profile_value(profile, row->self), value_int(row->is_hot), trace_str(context->trace, row->module),
-                   trace_str(context->trace, row->function));
+                   trace_str(context->trace, row->function), value_int(row->is_inlined));
     }
     result->omitted = tree.omitted;
     return result;

@@ -24,6 +24,7 @@ typedef struct {
     Str function, module;
     int64_t total, self; /* amounts of the profile; a caller's `self` is NULL_INT */
     bool is_hot;         /* it is on the hot path */
+    bool is_inlined;
 } TreeRow;
 
 typedef struct {

@@ -168,7 +168,9 @@ bool places_show_waiting(Split *split, Span span) {
         if (samples->ts[rows.at[i]] <= span.start_ts) before = rows.at[i];
         if (samples->ts[rows.at[i]] >= span.end_ts) after = rows.at[i];
     }
-    return before != NONE && after != NONE && samples->stack_id[before] == samples->stack_id[after] &&
+    return before != NONE && after != NONE &&
+           stack_merged(&split->trace->stack, samples->stack_id[before]) ==
+               stack_merged(&split->trace->stack, samples->stack_id[after]) &&
            sample_is_outside(split->trace, before) && sample_is_outside(split->trace, after) &&
            stack_waits(split->trace, samples->stack_id[before]);
 }

@@ -40,7 +40,9 @@ static Status query_prepare(Report *report, Error *error) {
                         : STATUS_OK;
     if (status == STATUS_OK && options->takes_each && !options->sql)
         return error_set(error, STATUS_USAGE, "--each needs --sql or --sql-file");
-    if (options->sql) report->parts |= query_parts(report->arena, options->sql);
+    QueryNeeds needs = options->sql ? query_needs(report->arena, options->sql) : (QueryNeeds){.reads_names = true};
+    report->parts |= needs.parts;
+    report->shared.load.read.skips_debug_info = !needs.reads_names;
     return status;
 }
 

@@ -128,7 +128,7 @@ static Status request_read(Recorder *self, Error *error) {
     request->buffer_bytes = options->buffer_bytes;
     request->stack_bytes = (uint32_t)options->stack_bytes / 8 * 8;
     request->profile = options->profile;
-    request->symbol_folder = load->read.symbol_folder;
+    request->symbols = symbol_places_complete(report->arena, &load->read.symbols);
     output_name(self);
     return providers_choose(report->arena, request->profile, options->providers, &request->providers, error);
 }

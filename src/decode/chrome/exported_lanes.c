@@ -193,12 +193,13 @@ void exported_module_set(ExportedLane *lane, Str function, Bytes module) {
 static void frame_begin(ExportedLane *lane, int64_t ts, Str function, Bytes args) {
     ExportedLanes *all = lane->all;
     Str *module = VEC_AT(all->pass->arena, &all->modules, function);
-    if (args.size > 0) {
-        args_read(all, args);
+    if (args.size > 0) args_read(all, args);
+    if (args.size > 0 && arg_bytes(all, EXPORTED_MODULE).at)
         *module = arg_bytes(all, EXPORTED_MODULE).size > 0 ? arg_text(all, EXPORTED_MODULE) : STR_NULL;
-    }
+    StackFrame frame = source_frame(all->pass->trace, (StackFrame){function, *module}, STR_NULL, 0,
+                                    args.size > 0 && arg_int(all, EXPORTED_INLINED) == 1);
     exported_samples_advance(lane->samples, lane->open, ts);
-    lane->open = stack_intern(all->pass->trace, lane->open, (StackFrame){function, *module});
+    lane->open = stack_intern(all->pass->trace, lane->open, frame);
 }
 
 void exported_piece_begin(ExportedLane *lane, int64_t ts, Str name, Bytes args) {

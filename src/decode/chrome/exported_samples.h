@@ -9,6 +9,8 @@
 /* The argument of a frame whose module is another than the last frame of its name had, or than none. In Chrome's
  * format, that module is the frame's second category instead. */
 #define EXPORTED_MODULE "module"
+/* The argument of a sampled frame that was inlined. */
+#define EXPORTED_INLINED "inlined"
 
 /* The name of the frame that stands for samples with no stack. */
 #define EXPORTED_NO_STACK "[no stack]"

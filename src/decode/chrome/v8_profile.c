@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/lines.h"
 #include "base/sort.h"
 #include "model/clock.h"
 #include "model/samples.h"
@@ -50,18 +51,47 @@ static StackFrame frame_of(V8Profile *profile, Bytes name, Bytes url, int64_t li
     if (bytes_are(name, "\"(root)\"")) return (StackFrame){0};
     Str script = json_intern(&trace->strings, &profile->scratch, url);
     const char *file = text_file_name(trace_text(trace, script));
-    return (StackFrame){
+    StackFrame named = {
         json_bare(name).size
             ? json_intern(&trace->strings, &profile->scratch, name)
             : trace_intern(trace, *file && line > 0 ? text_format(profile->scratch.arena, "(anonymous):%" PRId64, line)
                                                     : "(anonymous)"),
         *file ? trace_intern(trace, file) : STR_NULL};
+    Bytes path = strings_bytes(&trace->strings, script);
+    bytes_skip(&path, "file://");
+    bool has_place = *file && line > 0 && (profile->tree.pass->parts & PARTS_WITH_STACKS);
+    return has_place ? source_frame(trace, named, strings_add(&trace->strings, path), line, false) : named;
+}
+
+/* A node's line is where its function starts. Its `positionTicks` say how many of its samples each line had. */
+static void ticks_add(V8Profile *profile, CallNode *node, Bytes ticks) {
+    Pass *pass = profile->tree.pass;
+    if (!node->frame.location_plus_1) return;
+    Str file = pass->trace->location.file[node->frame.location_plus_1 - 1];
+    node->next_ticks = (uint32_t)profile->ticks.count;
+    JSON_EACH_ELEMENT(tick, ticks) {
+        *VEC_ADD(pass->arena, &profile->ticks) = (LineTicks){
+            source_frame(pass->trace, node->frame, file, json_to_scaled(json_member(tick, "line"), 0), false),
+            json_to_scaled(json_member(tick, "ticks"), 0)};
+    }
+    node->end_ticks = (uint32_t)profile->ticks.count;
+}
+
+/* The profile does not say which sample had which line, so they are given out in order. */
+static uint32_t sample_stack(V8Profile *profile, uint32_t index) {
+    Trace *trace = profile->tree.pass->trace;
+    uint32_t stack = call_tree_stack(&profile->tree, index);
+    CallNode *node = &profile->tree.nodes.at[index];
+    while (node->next_ticks < node->end_ticks && profile->ticks.at[node->next_ticks].count <= 0) node->next_ticks++;
+    if (node->next_ticks == node->end_ticks || !node->frame.function || stack == NONE) return stack;
+    profile->ticks.at[node->next_ticks].count--;
+    return stack_intern(trace, trace->stack.parent_id[stack], profile->ticks.at[node->next_ticks].frame);
 }
 
 static void node_add(V8Profile *profile, Bytes text) {
-    enum { ID, PARENT, CHILDREN, FRAME, HITS, FIELD_COUNT };
-    static const char *const names[] = {"id",       "parent",       "children", "callFrame",
-                                        "hitCount", "functionName", "url",      "lineNumber"};
+    enum { ID, PARENT, CHILDREN, FRAME, HITS, TICKS, FIELD_COUNT };
+    static const char *const names[] = {"id",           "parent", "children",  "callFrame", "hitCount", "positionTicks",
+                                        "functionName", "url",    "lineNumber"};
     Bytes fields[FIELD_COUNT], frame[3];
     json_pick(text, names, fields, FIELD_COUNT);
     json_pick(fields[FRAME], names + FIELD_COUNT, frame, COUNT_OF(frame));
@@ -69,6 +99,7 @@ static void node_add(V8Profile *profile, Bytes text) {
              parent = fields[PARENT].size ? node_of(profile, fields[PARENT]) : NONE;
     profile->tree.nodes.at[node].frame = frame_of(profile, frame[0], frame[1], json_to_scaled(frame[2], 0) + 1);
     profile->tree.nodes.at[node].hits = json_to_scaled(fields[HITS], 0);
+    ticks_add(profile, &profile->tree.nodes.at[node], fields[TICKS]);
     if (parent != NONE) profile->tree.nodes.at[node].parent = parent;
     JSON_EACH_ELEMENT(id, fields[CHILDREN]) {
         uint32_t child = node_of(profile, id);
@@ -151,7 +182,7 @@ void v8_profile_finish(V8Profile *profile, int64_t offset_ns, Span *seen) {
         span_cover(seen, ts);
         thread_seen(trace, profile->utid, ts, ts);
         uint32_t node = profile->nodes.at[i],
-                 stack = pass->parts & PARTS_WITH_STACKS ? call_tree_stack(&profile->tree, node) : NONE;
+                 stack = pass->parts & PARTS_WITH_STACKS ? sample_stack(profile, node) : NONE;
         if (!(pass->parts & PART(SAMPLES))) continue;
         Sample sample = {ts, 1, profile->utid, stack, cpu, NULL_U16, .lasts_to_next = true};
         if (profile->tree.nodes.at[node].frame.function == idle_function) sample.kind = idle;

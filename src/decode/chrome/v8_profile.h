@@ -10,8 +10,14 @@ typedef struct {
     StackFrame frame; /* all STR_NULL for a node that is left out of stacks */
     uint32_t parent, stack;
     uint8_t progress;
-    int64_t hits; /* the samples that fell in it, as a V8 profile may also count them */
+    int64_t hits;                   /* the samples that fell in it, as a V8 profile may also count them */
+    uint32_t next_ticks, end_ticks; /* those of a V8Profile that its samples have not used up */
 } CallNode;
+
+typedef struct {
+    StackFrame frame;
+    int64_t count;
+} LineTicks;
 
 /* Nodes with ids that may come in any order, as Chrome's `stackFrames` also are. Ready once the first two are set. */
 typedef struct {
@@ -34,6 +40,7 @@ typedef struct {
     IndexVec nodes;
     IntVec times;
     Text scratch;
+    VEC(LineTicks) ticks;
 } V8Profile;
 
 V8Profile *v8_profile_new(Pass *pass, uint32_t utid);

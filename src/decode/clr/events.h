@@ -25,6 +25,8 @@ typedef enum {
     CLR_METHOD_PRESENT, /* in a rundown at the start */
     CLR_METHOD_PAST,    /* unloaded, or in a rundown at the end */
     CLR_METHOD_ENTRY,   /* precompiled, and about to be used */
+    CLR_IL_MAP,         /* of the method that was just announced */
+    CLR_IL_MAP_AHEAD,   /* of the one that is announced next */
     CLR_MODULE_LOAD,
     CLR_MODULE_PRESENT,
     CLR_RUNTIME_INFO,

@@ -1,6 +1,6 @@
 #include "decode/clr/record.h"
 
-typedef enum { TO_INT, TO_TEXT, TO_ARRAY } Target;
+typedef enum { TO_INT, TO_TEXT, TO_ARRAY, TO_BYTES } Target;
 
 typedef struct {
     const char *field;
@@ -15,7 +15,8 @@ typedef struct {
             _Generic(MEMBER(member), int64_t \
                      : TO_INT, ClrText \
                      : TO_TEXT, ClrArray \
-                     : TO_ARRAY) \
+                     : TO_ARRAY, Bytes \
+                     : TO_BYTES) \
     }
 #define BINDINGS(name, ...) static const Binding name[] = {__VA_ARGS__, {0}}
 #define BIND_GENERATION(n) \
@@ -40,8 +41,11 @@ BINDINGS(method, BIND("MethodID", method.id), BIND("ModuleID", method.module_id)
          BIND("MethodStartAddress", method.address), BIND("EntryPoint", method.address),
          BIND("MethodSize", method.size), BIND("MethodFlags", method.flags), BIND("MethodILSize", method.il_size),
          BIND("ReJITID", method.rejit_id), BIND("MethodNamespace", method.type), BIND("MethodName", method.name),
-         BIND("MethodSignature", method.signature));
-BINDINGS(module, BIND("ModuleID", module.id), BIND("ModuleILPath", module.path));
+         BIND("MethodSignature", method.signature), BIND("MethodToken", method.token));
+BINDINGS(il_map, BIND("MethodID", il_map.method_id), BIND("MethodExtent", il_map.extent),
+         BIND("ILOffsets", il_map.il_offsets), BIND("NativeOffsets", il_map.native_offsets));
+BINDINGS(module, BIND("ModuleID", module.id), BIND("ModuleILPath", module.path),
+         BIND("ManagedPdbSignature", module.pdb_guid), BIND("ManagedPdbBuildPath", module.pdb_path));
 BINDINGS(runtime, BIND("Sku", runtime.sku), BIND("BclMajorVersion", runtime.major),
          BIND("BclMinorVersion", runtime.minor), BIND("BclBuildNumber", runtime.build),
          BIND("VMMajorVersion", runtime.vm_major), BIND("VMMinorVersion", runtime.vm_minor),
@@ -76,6 +80,8 @@ static const Binding *const bindings_by_kind[CLR_KIND_COUNT] = {
     [CLR_METHOD_PRESENT] = method,
     [CLR_METHOD_PAST] = method,
     [CLR_METHOD_ENTRY] = method,
+    [CLR_IL_MAP] = il_map,
+    [CLR_IL_MAP_AHEAD] = il_map,
     [CLR_MODULE_LOAD] = module,
     [CLR_MODULE_PRESENT] = module,
     [CLR_RUNTIME_INFO] = runtime,
@@ -91,7 +97,18 @@ static const Binding *const bindings_by_kind[CLR_KIND_COUNT] = {
     [CLR_SAMPLE] = sample,
 };
 
-typedef enum { OP_SKIP, OP_ALIGN, OP_UINT, OP_INT, OP_REAL, OP_UTF16, OP_UTF8, OP_SKIP_ARRAY, OP_ARRAY } OpCode;
+typedef enum {
+    OP_SKIP,
+    OP_ALIGN,
+    OP_UINT,
+    OP_INT,
+    OP_REAL,
+    OP_UTF16,
+    OP_UTF8,
+    OP_BYTES,
+    OP_PLAIN_ARRAY,
+    OP_ARRAY
+} OpCode;
 
 typedef struct {
     OpCode code;
@@ -127,14 +144,15 @@ static bool op_for(const Field *field, const Binding *binding, Op *op) {
     case FIELD_UTF8Z: op->code = OP_UTF8, target = TO_TEXT; break;
     case FIELD_ARRAY:
         if (field->length_kind != LENGTH_FIELD) return false;
-        op->code = field[1].kind == FIELD_STRUCT ? OP_ARRAY : OP_SKIP_ARRAY, op->size = field[1].size,
-        target = TO_ARRAY;
+        op->code = field[1].kind == FIELD_STRUCT ? OP_ARRAY : OP_PLAIN_ARRAY, op->size = field[1].size;
+        target = op->code == OP_ARRAY ? TO_ARRAY : TO_BYTES;
         break;
+    case FIELD_GUID: op->code = OP_BYTES, target = TO_BYTES; break;
     default: op->code = OP_SKIP; break;
     }
-    bool kept = binding && binding->target == target && op->code != OP_SKIP && op->code != OP_SKIP_ARRAY;
+    bool kept = binding && binding->target == target && op->code != OP_SKIP;
     op->offset = kept ? binding->offset : NONE;
-    if (!kept && target == TO_INT && !op->counts) op->code = OP_SKIP;
+    if (!kept && (target == TO_INT || op->code == OP_BYTES) && !op->counts) op->code = OP_SKIP;
     return op->code == OP_ARRAY ? kept : op->size > 0 || target == TO_TEXT;
 }
 
@@ -190,8 +208,9 @@ static inline bool plan_run(const ClrPlan *plan, Cursor *cursor, ClrRecord *reco
             if (op->offset != NONE) memcpy(member, &text, sizeof text);
         } else if (op->code == OP_ALIGN) {
             cursor_skip(&c, (c.left - cursor->left) & (op->size - 1));
-        } else if (op->code == OP_SKIP_ARRAY) {
-            cursor_skip(&c, MIN(count, UINT32_MAX) * op->size);
+        } else if (op->code == OP_BYTES || op->code == OP_PLAIN_ARRAY) {
+            Bytes bytes = cursor_bytes(&c, (op->code == OP_BYTES ? 1 : MIN(count, UINT32_MAX)) * op->size);
+            if (op->offset != NONE) memcpy(member, &bytes, sizeof bytes);
         } else if (op->code == OP_ARRAY) {
             memcpy(member, &(ClrArray){c, MIN(count, c.left), plan->elements}, sizeof(ClrArray));
         } else {

@@ -22,7 +22,7 @@ typedef struct {
 } ClrArray;
 
 typedef struct {
-    int64_t id, module_id, address, size, flags, il_size, rejit_id;
+    int64_t id, module_id, address, size, flags, il_size, rejit_id, token;
     ClrText type, name, signature;
 } ClrMethod;
 
@@ -53,8 +53,13 @@ typedef union {
     ClrMethod method;
     struct {
         int64_t id;
-        ClrText path;
+        ClrText path, pdb_path;
+        Bytes pdb_guid;
     } module;
+    struct {
+        int64_t method_id, extent;
+        Bytes il_offsets, native_offsets; /* of 32 bits each */
+    } il_map;
     struct {
         int64_t sku, major, minor, build, vm_major, vm_minor, vm_build;
         ClrText cmdline;

@@ -3,4 +3,4 @@
 
 #define MANIFEST_FILE "recording.json"
 #define MANIFEST_VERSION_KEY "weft_recording"
-enum { MANIFEST_VERSION = 1 };
+enum { MANIFEST_VERSION = 2 };

@@ -9,8 +9,10 @@ Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const R
     Pass *pass = ARENA_NEW(arena, Pass);
     *pass = (Pass){arena, trace, source, 1, &trace->blobs.at[source], parts, options, .slices = slices};
     stacks_init(&pass->stacks, arena, trace);
-    code_ranges_init(&pass->code, arena, trace);
-    symbolizer_init(&pass->symbolizer, (SymbolSearch){arena, trace, source, options->symbol_folder});
+    symbolizer_init(&pass->symbolizer,
+                    (SymbolSearch){arena, trace, source, &options->symbols, options->skips_debug_info,
+                                   .keeps_outcomes = parts & PART(STACKS)});
+    code_ranges_init(&pass->code, &pass->symbolizer);
     return pass;
 }
 

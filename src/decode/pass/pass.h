@@ -6,7 +6,7 @@
 #include "model/health.h"
 #include "model/scope.h"
 #include "model/slices.h"
-#include "symbols/symbolizer.h"
+#include "symbols/code_ranges.h"
 
 /* Two events that begin and end a slice. The providers and the key may be NULL. */
 typedef struct {
@@ -19,7 +19,8 @@ typedef struct {
     unsigned jobs;     /* as for a Pipeline */
     size_t unit_bytes; /* how much a thread decodes at a time; 0 for the tuned size */
     Progress progress;
-    const char *symbol_folder; /* may be NULL */
+    SymbolPlaces symbols;
+    bool skips_debug_info; /* see SymbolSearch */
     EventPairVec pairs;
     const char *frame_slice; /* may be NULL; see frames_finish() */
 } ReadOptions;

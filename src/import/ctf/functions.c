@@ -12,7 +12,7 @@ static Str function_name(Reader *reader, uint32_t upid, int64_t ts, uint64_t add
         const ModuleTable *modules = &trace->module;
         SymbolFile file = {ADDRESS_OF_CALL, reader->pass->source, modules->path[image], modules->build_id[image]};
         location = (Location){modules->name[image], address - (uint64_t)modules->base[image],
-                              modules->name[image] != STR_NULL, .file = file};
+                              modules->name[image] != STR_NULL, .symbols = file};
         reader->pass->symbolizer.search.is_quiet = !(reader->pass->parts & PART(SLICES)); /* only they show the names */
         location = symbolizer_name(&reader->pass->symbolizer, location);
     }

@@ -67,14 +67,14 @@ static Status files_open(Reader *reader, Error *error) {
 
 /* They lie all over the files, which are let go of now and then. */
 static void early_records_learn(Reader *reader) {
-
     Pass *pass = reader->pass;
+    reader->latest_pdbs.arena = pass->arena;
     for (size_t i = 0; i < reader->early.count; i++) {
         const Record *record = &reader->early.at[i];
         if (types_is_schema(record))
             types_learn(&reader->types, record);
         else if (record->style != RECORD_KERNEL)
-            machine_learn_volume(reader, record);
+            (record->opcode == PDB_OPCODE ? machine_learn_pdb : machine_learn_volume)(reader, record);
     }
     for (size_t i = 0; i < reader->early.count; i++) {
         const Record *record = &reader->early.at[i];

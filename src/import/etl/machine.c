@@ -1,10 +1,12 @@
 /* Processes, threads and images. Ids are taken from payloads: the header of a start event names the creator. */
 #include <strings.h>
 
+#include "base/pattern.h"
 #include "decode/payload/payload.h"
 #include "import/etl/reader.h"
 #include "model/modules.h"
 #include "model/threads.h"
+#include "symbols/windows/pe_file.h"
 
 void machine_learn_volume(Reader *reader, const Record *record) {
     Strings *strings = &reader->pass->trace->strings;
@@ -13,6 +15,45 @@ void machine_learn_volume(Reader *reader, const Record *record) {
     if (from.size > 0 && to.size > 0)
         *VEC_ADD(reader->pass->arena, &reader->volumes) =
             (Volume){strings_add_utf16(strings, from), strings_add_utf16(strings, to)};
+}
+
+void machine_learn_pdb(Reader *reader, const Record *record) {
+    enum { GUID_SIZE = 16 };
+    Pass *pass = reader->pass;
+    Cursor in = cursor_of(record->payload);
+    uint64_t base = cursor_uint(&in, record->pointer_size);
+    uint32_t pid = cursor_u32(&in);
+    Bytes guid = cursor_bytes(&in, GUID_SIZE);
+    uint32_t age = cursor_u32(&in);
+    Bytes path = cursor_utf8z(&in);
+    if (in.failed || path.size == 0) return;
+    uint32_t *latest = map_at(&reader->latest_pdbs, pid, base);
+    *VEC_ADD(pass->arena, &reader->pdbs) = (ImagePdb){record->ticks, pdb_key(pass->arena, guid.at, age), path, *latest};
+    *latest = (uint32_t)reader->pdbs.count - 1;
+}
+
+static uint64_t ticks_between(uint64_t a, uint64_t b) { return MAX(a, b) - MIN(a, b); }
+
+/* The record that names an image's PDB file has the time of the image's own, or comes just before it. An image that is
+ * loaded where another was must not get that one's, so one of another time is taken only if it is named alike. */
+static SymbolFile image_symbols(Reader *reader, const Record *record, uint32_t pid, uint64_t base, Str path) {
+    enum { MOST_CANDIDATES = 4096 };
+    Trace *trace = reader->pass->trace;
+    const char *name = text_file_name(trace_text(trace, path));
+    const ImagePdb *best = NULL;
+    uint32_t index = map_get(&reader->latest_pdbs, pid, base);
+    for (size_t i = 0; index != NONE && i < MOST_CANDIDATES; i++, index = reader->pdbs.at[index].earlier) {
+        const ImagePdb *pdb = &reader->pdbs.at[index];
+        bool is_named_alike = caseless_skip(text_file_name((const char *)pdb->path.at),
+                                            (Bytes){(const uint8_t *)name, strcspn(name, ".") + 1});
+        if ((pdb->ticks == record->ticks || is_named_alike) &&
+            (!best || ticks_between(pdb->ticks, record->ticks) < ticks_between(best->ticks, record->ticks)))
+            best = pdb;
+    }
+    SymbolFile file = {ADDRESS_IN_PE, reader->pass->source, path};
+    if (best)
+        file.build_id = trace_intern(trace, best->key), file.debug_name = strings_add(&trace->strings, best->path);
+    return file;
 }
 
 Str machine_path(Reader *reader, Bytes utf16) {
@@ -132,7 +173,9 @@ void machine_take_image(Reader *reader, KernelEvent in) {
     code_ranges_add_image(
         &pass->code,
         (CodeRange){
-            base, base + size, ts, upid, opcode == OPCODE_END || opcode == OPCODE_RUNDOWN_END, {.module = name}});
+            base, base + size, ts, upid, opcode == OPCODE_END || opcode == OPCODE_RUNDOWN_END, {.module = name}},
+        pass->parts & PARTS_WITH_STACKS ? image_symbols(reader, in.record, (uint32_t)pid, base, path)
+                                        : (SymbolFile){0});
     if (pid != 0) return;
     pass->code.kernel_upid = upid;
     *VEC_ADD(pass->arena, &reader->drivers) = (Driver){base, base + size, name};

@@ -45,6 +45,16 @@ typedef struct {
     Str from, to;
 } Volume;
 
+/* The PDB file of an image, which merging a trace has added. */
+typedef struct {
+    uint64_t ticks;
+    const char *key;
+    Bytes path;       /* with a NUL after it */
+    uint32_t earlier; /* of the same process and base, or NONE */
+} ImagePdb;
+
+enum { VOLUME_OPCODE = 35, PDB_OPCODE = 36 };
+
 typedef struct {
     uint64_t start, end;
     Str name;
@@ -62,6 +72,8 @@ typedef struct {
 
     /* machine.c */
     VEC(bool) announced; /* by thread: whether a thread event gave its process */
+    VEC(ImagePdb) pdbs;
+    Map latest_pdbs; /* into those, by pid and the image's base */
     VEC(Volume) volumes;
     Map drive_paths;
     VEC(Driver) drivers;
@@ -112,6 +124,7 @@ void survey_run(Reader *reader);
 
 /* machine.c */
 void machine_learn_volume(Reader *reader, const Record *record);
+void machine_learn_pdb(Reader *reader, const Record *record);
 void machine_take_process(Reader *reader, KernelEvent in);
 void machine_take_thread(Reader *reader, KernelEvent in);
 void machine_take_image(Reader *reader, KernelEvent in);

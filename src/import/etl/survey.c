@@ -3,7 +3,8 @@
 
 enum { USUAL_UNIT_BYTES = 1 << 20, RELEASE_BYTES = 2 << 20, KERNEL_HOOKS = HOOK(32, 0) };
 
-static const uint8_t volume_guid[16] = GUID_BYTES(0x9b79ee91, 0xb5fd, 0x41c0, 0xa2434248e266e9d0);
+static const uint8_t volume_guid[16] = GUID_BYTES(0x9b79ee91, 0xb5fd, 0x41c0, 0xa2434248e266e9d0),
+                     image_id_guid[16] = GUID_BYTES(0xb3e675d7, 0x2554, 0x4f18, 0x830b2762732560de);
 
 typedef struct {
     Reader *reader;
@@ -53,8 +54,8 @@ static void index_file(Survey *survey, uint16_t file) {
 }
 
 static bool record_is_early(const Survey *survey, const Record *record) {
-    enum { VOLUME_OPCODE = 35 };
     if (record->style == RECORD_KERNEL) return record->id < KERNEL_HOOKS && survey->is_early[record->id];
+    if (record->opcode == PDB_OPCODE && record_is_from(record, image_id_guid)) return survey->wants_stacks;
     return types_is_schema(record) ||
            (record->style == RECORD_CLASSIC && record->opcode == VOLUME_OPCODE && record_is_from(record, volume_guid));
 }

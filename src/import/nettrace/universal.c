@@ -65,7 +65,7 @@ static void on_mapping(void *state, const Event *event) {
     CodeRange image = range_fields(self, event, upid);
     if (!path || image.end <= image.start) return;
     image.frame.module = trace_intern(trace, text_file_name(path));
-    code_ranges_add_image(&self->pass->code, image);
+    code_ranges_add_image(&self->pass->code, image, (SymbolFile){0});
     if (self->pass->parts & PART(BASE))
         modules_note(trace, (Module){upid, trace_intern(trace, path), (int64_t)image.start,
                                      (int64_t)(image.end - image.start), event->ts});

@@ -79,7 +79,7 @@ static Location mapped_location(const Reader *reader, const CodeRange *image, ui
     const Mapping *mapping = &reader->mappings.at[image->tag];
     SymbolFile file = {mapping->is_binary ? ADDRESS_IN_FILE : ADDRESS_UNKNOWN, reader->pass->source, mapping->path,
                        mapping->build_id};
-    return (Location){image->frame.module, address - image->start + mapping->offset, true, .file = file};
+    return (Location){image->frame.module, address - image->start + mapping->offset, true, .symbols = file};
 }
 
 bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, UnwindRules **rules) {
@@ -87,7 +87,7 @@ bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, Unw
     *rules = NULL;
     if (!image) return false;
     Location location = mapped_location(reader, image, address);
-    Binary *binary = symbolizer_binary(&reader->pass->symbolizer, location.file);
+    Binary *binary = symbolizer_binary(&reader->pass->symbolizer, location.symbols);
     if (binary) *rules = binary_unwind_rules(binary, binary_address_in_file(binary, location.address));
     return true;
 }
@@ -103,27 +103,29 @@ static Location kernel_location(Reader *reader, int64_t ts, uint64_t address) {
                        build_id_of(reader, kernel),
                        plain - offset,
                        reader->kernel_anchor_address};
-    return symbolizer_name(&reader->pass->symbolizer, (Location){module, offset, image && module, .file = file});
+    return symbolizer_name(&reader->pass->symbolizer, (Location){module, offset, image && module, .symbols = file});
 }
 
-static Location user_location(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
-    const CodeRange *image = image_find(reader, upid, ts, address, varies);
+static Location user_location(Reader *reader, CodeAddress at, bool *varies) {
+    const CodeRange *image = image_find(reader, at.upid, at.ts, at.address, varies);
     const ProcessTable *processes = &reader->trace->process;
-    return symbolizer_name_in_process(&reader->pass->symbolizer,
-                                      image ? mapped_location(reader, image, address) : (Location){0},
-                                      upid < processes->table.count ? processes->pid[upid] : NULL_INT, address);
+    Location in_file = image ? mapped_location(reader, image, at.address) : (Location){0};
+    in_file.is_return = at.is_return;
+    return symbolizer_name_in_process(&reader->pass->symbolizer, in_file,
+                                      at.upid < processes->table.count ? processes->pid[at.upid] : NULL_INT,
+                                      at.address);
 }
 
-StackFrame code_name(void *context, uint32_t upid, int64_t ts, uint64_t address, bool *varies) {
+StackFrame code_name(void *context, CodeAddress at, bool *varies) {
     Reader *reader = context;
-    bool in_kernel = address == kernel_address(address), this_varies = false;
-    uint32_t space = in_kernel ? KERNEL_UPID : upid, index = map_get(&reader->frame_indexes, space, address);
+    bool in_kernel = at.address == kernel_address(at.address), this_varies = false;
+    Map *indexes = &reader->frame_indexes[at.is_return && !in_kernel];
+    uint32_t space = in_kernel ? KERNEL_UPID : at.upid, index = map_get(indexes, space, at.address);
     if (index != NONE) return reader->frames.at[index];
-    StackFrame frame =
-        location_frame(reader->trace, in_kernel ? kernel_location(reader, ts, address)
-                                                : user_location(reader, upid, ts, address, &this_varies));
+    StackFrame frame = location_frame(reader->trace, in_kernel ? kernel_location(reader, at.ts, at.address)
+                                                               : user_location(reader, at, &this_varies));
     *varies |= this_varies;
     if (this_varies) return frame;
-    *map_at(&reader->frame_indexes, space, address) = (uint32_t)reader->frames.count;
+    *map_at(indexes, space, at.address) = (uint32_t)reader->frames.count;
     return *VEC_ADD(reader->pass->arena, &reader->frames) = frame;
 }

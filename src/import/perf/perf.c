@@ -143,7 +143,7 @@ Status perf_read(Pass *pass, Error *error) {
                      .event_indexes.arena = arena,
                      .build_ids.arena = arena,
                      .reference_wall_ns = NULL_INT,
-                     .frame_indexes.arena = arena,
+                     .frame_indexes = {{arena}, {arena}},
                      .addresses = ARENA_ARRAY(arena, uint64_t, MOST_FRAMES),
                      .count_indexes.arena = arena,
                      .last_utid = NONE,

@@ -100,7 +100,7 @@ typedef struct {
     CodeRangeList images; /* of processes and of KERNEL_UPID */
     Bytes kernel_anchor;  /* a symbol, and where it was: the kernel moves at each boot */
     uint64_t kernel_anchor_address;
-    Map frame_indexes; /* by process and address, where time makes no difference */
+    Map frame_indexes[2]; /* by `is_return`, process and address, where time makes no difference */
     VEC(StackFrame) frames;
     const UnwindMachine *machine; /* NULL if its stacks cannot be unwound */
 

@@ -13,8 +13,8 @@
 #include "symbols/perf_map.h"
 
 typedef struct {
-    StackFrame frame;
-    bool is_inlined; /* into the next frame out, whose file perf does not repeat */
+    Location location; /* perf does not repeat the module for one that is inlined into the next frame out */
+    StackFrame frame;  /* has no function until it is needed, since a line of the source may follow */
     bool ends_unwinding;
 } Frame;
 
@@ -29,47 +29,110 @@ typedef struct {
     bool has_head; /* that is waiting for the end of its stack */
     ScriptHead head;
     Interner lines; /* of frames: most come again and again */
-    VEC(Frame) line_frames, stack;
+    Interner sources;
+    VEC(Frame) frames;
+    IndexVec line_frames, stack; /* into `frames` */
+    Map head_frames;             /* into `frames` too, by file, address and function */
+    Map variants;                /* see frame_vary() */
     size_t head_count;
     Map named_threads; /* by row of `sample`, for heads that have a task's name and no tid */
 } Reader;
 
 /* perf prints an offset in the file for the frames of a stack, and else the address itself. */
-static Frame frame_of(Reader *reader, const ScriptFrame *frame) {
+static uint32_t frame_keep(Reader *reader, const ScriptFrame *printed) {
     Trace *trace = reader->trace;
-    if (frame->address == CUT_STACK_ADDRESS) return (Frame){cut_stack_frame(reader->pass, CUT_BY_WEFT)};
-    Str module = frame->file.size ? path_file_name(trace, strings_add(&trace->strings, frame->file)) : STR_NULL;
-    Location location = {module, frame->address, module && !(frame->address >> 32)};
-    if (frame->function.size == 0)
-        return (Frame){location_frame(trace, location), .ends_unwinding = frame->address == UINT64_MAX};
-    StackFrame named = demangle_frame(&trace->strings, frame->function, module);
-    if (frame->is_inlined) return (Frame){named, true};
-    location.function = named.function;
-    location.is_relative &= named.module == module;
-    location.module = named.module;
-    if (bytes_find(frame->function, "->")) location = perf_map_split_inlined(trace, location);
-    return (Frame){location_frame(trace, location)};
+    Str module = printed->file.size ? path_file_name(trace, strings_add(&trace->strings, printed->file)) : STR_NULL;
+    Frame frame = {{module, printed->address, (module || printed->is_inlined) && !(printed->address >> 32),
+                    .is_inlined = printed->is_inlined}};
+    if (printed->address == CUT_STACK_ADDRESS) {
+        frame.frame = cut_stack_frame(reader->pass, CUT_BY_WEFT);
+    } else if (printed->function.size > 0) {
+        StackFrame named = demangle_frame(&trace->strings, printed->function, module);
+        frame.location.function = named.function;
+        frame.location.is_relative &= named.module == module;
+        frame.location.module = named.module;
+    }
+    frame.ends_unwinding = printed->function.size == 0 && printed->address == UINT64_MAX;
+    *VEC_ADD(reader->pass->arena, &reader->frames) = frame;
+    return (uint32_t)reader->frames.count - 1;
+}
+
+/* Returns the number of a copy of a frame that differs in what `key` stands for. `*is_new` says if it is yet to be
+ * changed. */
+static uint32_t frame_vary(Reader *reader, uint32_t number, uint64_t key, bool *is_new) {
+    uint32_t *varied = map_at(&reader->variants, number, key);
+    if ((*is_new = *varied == NONE)) {
+        Frame copy = {reader->frames.at[number].location, .ends_unwinding = reader->frames.at[number].ends_unwinding};
+        *varied = (uint32_t)reader->frames.count;
+        *VEC_ADD(reader->pass->arena, &reader->frames) = copy;
+    }
+    return *varied;
+}
+
+/* A sample with no stack has its one frame in its head. */
+static void head_frame_take(Reader *reader) {
+    const ScriptFrame *frame = &reader->head.frame;
+    if (reader->stack.count > 0 || !reader->head.has_frame) return;
+    Strings *strings = &reader->trace->strings;
+    uint32_t *known =
+        map_at(&reader->head_frames, strings_add(strings, frame->file), frame->address ^ checksum_of(frame->function));
+    if (*known == NONE) *known = frame_keep(reader, frame);
+    *VEC_ADD(reader->pass->arena, &reader->stack) = *known;
+}
+
+static void source_take(Reader *reader) {
+    const ScriptSource *source = &reader->walk.source;
+    if (!reader->has_head || reader->head.is_record) return;
+    head_frame_take(reader);
+    uint32_t *number = reader->stack.count ? &reader->stack.at[reader->stack.count - 1] : NULL;
+    if (!number || reader->frames.at[*number].location.address == CUT_STACK_ADDRESS) return;
+    bool is_new;
+    *number = frame_vary(reader, *number, pair_key(true, intern_add(&reader->sources, reader->walk.line)), &is_new);
+    Location *location = &reader->frames.at[*number].location;
+    location->is_inlined |= source->is_inlined;
+    if (!is_new || source->file.size == 0) return;
+    location->file = strings_add(&reader->trace->strings, source->file);
+    location->line = (uint32_t)MIN(source->line, INT32_MAX);
+}
+
+/* `module` is that of the frame outside it. */
+static StackFrame frame_of(Reader *reader, uint32_t number, Str module) {
+    Trace *trace = reader->trace;
+    if (UNLIKELY(reader->frames.at[number].location.is_inlined) && !reader->frames.at[number].location.module) {
+        number = frame_vary(reader, number, module, &(bool){false});
+        reader->frames.at[number].location.module = module;
+        reader->frames.at[number].location.is_relative &= module != STR_NULL;
+    }
+    Frame *frame = &reader->frames.at[number];
+    if (LIKELY(frame->frame.function)) return frame->frame;
+    bool has_arrow =
+        bytes_find(strings_bytes(&trace->strings, frame->location.function), "->") && !frame->location.is_inlined;
+    return frame->frame =
+               location_frame(trace, has_arrow ? perf_map_split_inlined(trace, frame->location) : frame->location);
+}
+
+static const Frame *stack_root(const Reader *reader) {
+    return &reader->frames.at[reader->stack.at[reader->stack.count - 1]];
 }
 
 static bool stack_has_start(const Reader *reader) {
-    return function_starts_thread(
-        strings_bytes(&reader->trace->strings, reader->stack.at[reader->stack.count - 1].frame.function));
+    return function_starts_thread(strings_bytes(&reader->trace->strings, stack_root(reader)->location.function));
 }
 
 /* Both the kernel and perf stop at that many frames. */
 static bool stack_is_full(const Reader *reader) {
     if (reader->stack.count < USUAL_MAX_STACK) return false;
     size_t count = 0;
-    for (size_t i = 0; i < reader->stack.count; i++) count += !reader->stack.at[i].is_inlined;
-    Str root = reader->stack.at[reader->stack.count - 1].frame.function;
-    return count == USUAL_MAX_STACK && root != reader->pass->cut_stack_root && !stack_has_start(reader);
+    for (size_t i = 0; i < reader->stack.count; i++)
+        count += !reader->frames.at[reader->stack.at[i]].location.is_inlined;
+    return count == USUAL_MAX_STACK && stack_root(reader)->location.address != CUT_STACK_ADDRESS &&
+           !stack_has_start(reader);
 }
 
 /* Where perf's unwinder can go no further, it prints the address -1. Takes that off, and returns whether the stack
  * lacks its start. */
 static bool unwinder_end_take(Reader *reader) {
-    size_t count = reader->stack.count;
-    if (count < 2 || !reader->stack.at[count - 1].ends_unwinding) return false;
+    if (reader->stack.count < 2 || !stack_root(reader)->ends_unwinding) return false;
     reader->stack.count--;
     return !stack_has_start(reader);
 }
@@ -79,8 +142,8 @@ static uint32_t stack_of(Reader *reader) {
     uint32_t stack = cut_cause ? stack_intern(reader->trace, NONE, cut_stack_frame(reader->pass, cut_cause)) : NONE;
     Str module = STR_NULL;
     for (size_t i = reader->stack.count; i-- > 0;) {
-        StackFrame frame = reader->stack.at[i].frame;
-        module = frame.module = frame.module || !reader->stack.at[i].is_inlined ? frame.module : module;
+        StackFrame frame = frame_of(reader, reader->stack.at[i], module);
+        module = frame.module;
         stack = stack_intern(reader->trace, stack, frame);
     }
     return stack;
@@ -110,8 +173,7 @@ static void sample_take(Reader *reader, KernelEvent in, const ScriptHead *head) 
     Sample sample = {in.ts, MAX(int_or(head->period, 1), 0), (uint32_t)in.tid,
                      NONE,  kind_of(reader->trace, head),    in.cpu};
     if (pass->parts & PARTS_WITH_STACKS) {
-        if (reader->stack.count == 0 && head->has_frame)
-            *VEC_ADD(pass->arena, &reader->stack) = frame_of(reader, &head->frame);
+        head_frame_take(reader);
         sample.stack = stack_of(reader);
     }
     Bytes name = head->event.size ? head->event : strings_bytes(&reader->trace->strings, sample.kind);
@@ -188,7 +250,7 @@ static void frame_take(Reader *reader) {
     if (UNLIKELY(known == NONE) && script_frame_parse(walk->line, &frame) &&
         !(walk->lines.unended && walk->layout.has_files && !frame.ends_in_file)) {
         known = intern_add(&reader->lines, walk->line);
-        *VEC_ADD(arena, &reader->line_frames) = frame_of(reader, &frame);
+        *VEC_ADD(arena, &reader->line_frames) = frame_keep(reader, &frame);
     }
     if (UNLIKELY(known == NONE))
         other_take(reader);
@@ -210,6 +272,8 @@ static void lines_read(Reader *reader) {
     for (ScriptLineKind kind; (kind = script_walk_next(&reader->walk)) != SCRIPT_END;) {
         if (kind == SCRIPT_FRAME)
             frame_take(reader);
+        else if (kind == SCRIPT_SOURCE)
+            source_take(reader);
         else if (kind == SCRIPT_BLANK)
             head_finish(reader);
         else if (kind == SCRIPT_OTHER)
@@ -253,8 +317,12 @@ Status perf_script_read(Pass *pass, Error *error) {
                      walk,
                      clock_start_unbounded(trace, pass->source, clock),
                      .lines.arena = pass->arena,
+                     .sources.arena = pass->arena,
+                     .variants.arena = pass->arena,
+                     .head_frames.arena = pass->arena,
                      .named_threads.arena = pass->arena};
     uint32_t first_sample = trace->sample.table.count;
+    reader.walk.wants_sources = pass->parts & PARTS_WITH_STACKS;
     lines_read(&reader);
     text_events_deliver(&reader.printed);
     /* Which thread a tid means at each time is known only now, so `utid` has held the tid. */

@@ -117,6 +117,17 @@ static bool is_source_place(Bytes line) {
     return line.size < size && line.size > 0 && line.at[line.size - 1] == ':';
 }
 
+bool script_source_parse(Bytes line, ScriptSource *source) {
+    line = without_named_branches(without_details(line));
+    if (!is_source_place(line)) return false;
+    *source = (ScriptSource){.is_inlined = bytes_cut_suffix(&line, " (inlined)")};
+    line = bytes_trim(line);
+    const uint8_t *colon = memrchr(line.at, ':', line.size);
+    source->line = colon ? parse_scaled(bytes_between(colon + 1, line.at + line.size), 0) : 0;
+    if (source->line > 0 && !bytes_start_with(line, bytes_of("??"))) source->file = bytes_between(line.at, colon);
+    return true;
+}
+
 bool script_is_detail(Bytes line) {
     static const char *const starts[] = {"BPF output:", "BPF string:", "mismatch of LBR", "... not reaching"};
     Bytes trimmed = bytes_trim(line), rest = line, first = word_take(&rest);

@@ -50,6 +50,16 @@ void script_frame_take(ScriptHead *head);
 /* Whether a line under a head tells more of that sample: its place in the source, registers, branches and the like. */
 bool script_is_detail(Bytes line);
 
+/* What `-F +srcline` prints under a frame. */
+typedef struct {
+    Bytes file; /* empty if it is not known */
+    int64_t line;
+    bool is_inlined;
+} ScriptSource;
+
+/* Returns false for any other line. */
+bool script_source_parse(Bytes line, ScriptSource *source);
+
 static inline bool is_hex_word(Bytes word) {
     for (size_t i = 0; i < word.size; i++)
         if ((uint8_t)(word.at[i] - '0') > 9 && (uint8_t)(word.at[i] - 'a') > 5) return false;

@@ -86,6 +86,7 @@ ScriptLineKind script_walk_next(ScriptWalk *walk) {
     while (lines_next(&walk->lines, &walk->line)) {
         ScriptLineKind kind = line_kind(walk);
         if (kind == SCRIPT_END) {
+            if (walk->wants_sources && script_source_parse(walk->line, &walk->source)) return SCRIPT_SOURCE;
             /* Only a place in the source is followed by more of the same stack. */
             if (walk->is_under_frame && walk->line.at[0] == ' ' && !bytes_start_with(walk->line, bytes_of("  ")))
                 kind = SCRIPT_BLANK;

@@ -52,21 +52,22 @@ void module_symbols_take(Reader *reader, Bytes symbols) {
 }
 
 /* The symbols of an address are the functions that were inlined there, innermost first. Returns the innermost. */
-static Location symbols_apply(Trace *trace, Bytes symbols, Location location) {
-    enum { LINE = 2, FUNCTION = 1, MOST_INLINED = 64 };
-    Bytes names[MOST_INLINED];
+static Location symbols_apply(Reader *reader, Bytes symbols, Location location) {
+    enum { LINE = 2, FUNCTION = 1, FILE_NAME, NUMBER };
+    Trace *trace = reader->trace;
+    SourceFrame frames[LIMIT_INLINED];
     size_t count = 0;
     PROTO_EACH(line, symbols) {
-        ProtoField fields[FUNCTION + 1];
+        ProtoField fields[NUMBER + 1];
         proto_pick(line.number == LINE ? line.bytes : (Bytes){0}, fields, COUNT_OF(fields));
-        if (fields[FUNCTION].bytes.size > 0) names[count++] = fields[FUNCTION].bytes;
-        if (count == MOST_INLINED) break;
+        Bytes file = fields[FILE_NAME].bytes;
+        if (fields[FUNCTION].bytes.size > 0 && count < LIMIT_INLINED)
+            frames[count++] =
+                (SourceFrame){fields[FUNCTION].bytes,
+                              .file = file.size ? trace_text(trace, strings_add(&trace->strings, file)) : NULL,
+                              .line = (uint32_t)MIN(fields[NUMBER].value, INT32_MAX)};
     }
-    while (count-- > 0) {
-        location.function = demangle(&trace->strings, names[count], false);
-        if (count > 0) location.inlined_into_plus_1 = locations_add(trace, location) + 1;
-    }
-    return location;
+    return location_of_frames(trace, location, (SourceFrameVec){frames, count});
 }
 
 /* A frame that the device could not name may be in a file here. */
@@ -83,10 +84,10 @@ static Location frame_location(Reader *reader, uint64_t id) {
         build = build_id_text(reader, interned_bytes(sequence, INTERNED_BUILD_ID, of_mapping[BUILD_ID].value));
     bool is_file = path && trace_text(trace, path)[1] != '[';
     Location location = {module, fields[ADDRESS].value, module != STR_NULL,
-                         name.size ? demangle(&trace->strings, name, false) : STR_NULL,
-                         .file = {is_file ? ADDRESS_LINKED : ADDRESS_UNKNOWN, reader->pass->source, path, build}};
+                         name.size ? overload_name(trace, name, (Bytes){0}) : STR_NULL,
+                         .symbols = {is_file ? ADDRESS_LINKED : ADDRESS_UNKNOWN, reader->pass->source, path, build}};
     uint32_t symbols = map_get(&reader->symbol_indexes, path, id_combine(build, location.address));
-    if (symbols != NONE) return symbols_apply(trace, reader->symbols.at[symbols], location);
+    if (symbols != NONE) return symbols_apply(reader, reader->symbols.at[symbols], location);
     return name.size ? location : symbolizer_name(&reader->pass->symbolizer, location);
 }
 
@@ -114,18 +115,18 @@ uint32_t stack_of_id(Reader *reader, uint64_t id) {
 
 /* A frame's source file stands for its module. */
 uint32_t stack_of_inline_frames(Reader *reader, Bytes frames) {
-    enum { FRAME = 1, FUNCTION = 1, FILE_NAME };
+    enum { FRAME = 1, FUNCTION = 1, FILE_NAME, LINE };
     Trace *trace = reader->trace;
     uint32_t stack = NONE;
     PROTO_EACH(frame, reader->pass->parts & PARTS_WITH_STACKS ? frames : (Bytes){0}) {
         if (frame.number != FRAME) continue;
-        ProtoField fields[FILE_NAME + 1];
+        ProtoField fields[LINE + 1];
         proto_pick(frame.bytes, fields, COUNT_OF(fields));
-        Bytes name = fields[FUNCTION].bytes, file = fields[FILE_NAME].bytes;
-        stack = stack_intern(
-            trace, stack,
-            (StackFrame){name.size ? demangle(&trace->strings, name, false) : trace_intern(trace, "[unknown]"),
-                         file.size ? path_file_name(trace, strings_add(&trace->strings, file)) : STR_NULL});
+        Bytes name = fields[FUNCTION].bytes;
+        Str file = fields[FILE_NAME].bytes.size ? strings_add(&trace->strings, fields[FILE_NAME].bytes) : STR_NULL;
+        StackFrame named = {name.size ? demangle(&trace->strings, name, false) : trace_intern(trace, "[unknown]"),
+                            path_file_name(trace, file)};
+        stack = stack_intern(trace, stack, source_frame(trace, named, file, (int64_t)fields[LINE].value, false));
     }
     return stack;
 }

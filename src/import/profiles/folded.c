@@ -116,9 +116,13 @@ Status folded_read(Pass *pass, Error *error) {
         sample.weight = weight_parse(pass, count, decimals);
         if (survey.is_differential) count_take(&line);
         if (bytes_are(line, "[no stack]")) line.size = 0;
-        for (sample.stack = NONE; line.size > 0 && (pass->parts & PARTS_WITH_STACKS);)
+        for (sample.stack = NONE; line.size > 0 && (pass->parts & PARTS_WITH_STACKS);) {
+            Bytes name = bytes_split(&line, ';');
+            bool is_inlined = bytes_cut_suffix(&name, "_[i]");
+            StackFrame frame = {strings_add(&trace->strings, name)};
             sample.stack =
-                stack_intern(trace, sample.stack, (StackFrame){strings_add(&trace->strings, bytes_split(&line, ';'))});
+                stack_intern(trace, sample.stack, is_inlined ? source_frame(trace, frame, STR_NULL, 0, true) : frame);
+        }
         if (pass->parts & PART(SAMPLES)) samples_add(trace, sample);
     }
     pass_set_totals(pass, SPAN_UNSEEN, (int64_t)survey.counted_lines);

@@ -33,6 +33,7 @@ enum {
     LOCATION_ADDRESS,
     LOCATION_LINE,
     LINE_FUNCTION = 1,
+    LINE_NUMBER,
     FUNCTION_NAME = 2,
     FUNCTION_SYSTEM_NAME,
     FUNCTION_FILE
@@ -57,7 +58,7 @@ typedef struct {
     ValueType values[MOST_TYPES];
     size_t first_type;
     IntVec locations;
-    VEC(StackFrame) inlined;
+    VEC(Location) inlined;
 } Reader;
 
 /* It has no magic number, but its string table must start with an empty one. */
@@ -96,10 +97,13 @@ static Str file_name_of(const Reader *reader, uint64_t index) {
 static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
     Trace *trace = reader->pass->trace;
     uint32_t index = map_get(&reader->indexes, LOCATION, id);
-    ProtoField location[LOCATION_LINE], mapping[MAPPING_FILE + 1], line[LINE_FUNCTION + 1], function[FUNCTION_FILE + 1];
+    ProtoField location[LOCATION_LINE], mapping[MAPPING_FILE + 1], line[LINE_NUMBER + 1], function[FUNCTION_FILE + 1];
     message_pick(reader, LOCATION, id, location, COUNT_OF(location));
     message_pick(reader, MAPPING, location[LOCATION_MAPPING].value, mapping, COUNT_OF(mapping));
     Str module = file_name_of(reader, mapping[MAPPING_FILE].value);
+    uint64_t address =
+        location[LOCATION_ADDRESS].value - (module ? mapping[MAPPING_START].value - mapping[MAPPING_OFFSET].value : 0);
+    Location place = {module, address, module != STR_NULL};
     reader->inlined.count = 0;
     PROTO_EACH(field, index == NONE ? (Bytes){0} : reader->messages.at[index]) {
         if (field.number != LOCATION_LINE) continue;
@@ -111,15 +115,23 @@ static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
         if (name.size == 0 && location[LOCATION_ADDRESS].value) continue;
         if (name.size == 0)
             name = bytes_of(text_format(reader->pass->arena, "unknown %" PRIu64, line[LINE_FUNCTION].value));
-        StackFrame frame = {strings_add(&trace->strings, name),
-                            module ? module : file_name_of(reader, function[FUNCTION_FILE].value)};
-        *VEC_ADD(reader->pass->arena, &reader->inlined) = frame;
+        Location *frame = VEC_ADD(reader->pass->arena, &reader->inlined);
+        Bytes file = string_of(reader, function[FUNCTION_FILE].value);
+        *frame = location[LOCATION_ADDRESS].value ? place : (Location){module, NO_ADDRESS};
+        frame->function = strings_add(&trace->strings, name);
+        if (!module) frame->module = file_name_of(reader, function[FUNCTION_FILE].value);
+        /* A writer that knows no source may put the module there. */
+        if (file.size &&
+            (line[LINE_NUMBER].value || (module && !bytes_equal(file, strings_bytes(&trace->strings, module)))))
+            frame->file = strings_add(&trace->strings, file),
+            frame->line = (uint32_t)MIN(line[LINE_NUMBER].value, INT32_MAX);
     }
-    for (size_t i = reader->inlined.count; i-- > 0;) stack = stack_intern(trace, stack, reader->inlined.at[i]);
-    if (reader->inlined.count > 0) return stack;
-    uint64_t address =
-        location[LOCATION_ADDRESS].value - (module ? mapping[MAPPING_START].value - mapping[MAPPING_OFFSET].value : 0);
-    return stack_intern(trace, stack, location_frame(trace, (Location){module, address, module != STR_NULL}));
+    for (size_t i = reader->inlined.count; i-- > 1;)
+        reader->inlined.at[i - 1].inlined_into_plus_1 = locations_add(trace, reader->inlined.at[i]) + 1;
+    if (reader->inlined.count > 0) place = reader->inlined.at[0];
+    bool is_only_named = place.address == NO_ADDRESS && !place.file && !place.inlined_into_plus_1;
+    return stack_intern(trace, stack,
+                        is_only_named ? (StackFrame){place.function, place.module} : location_frame(trace, place));
 }
 
 static void sample_take(Reader *reader, Bytes message, Sample sample, bool of_first_type) {

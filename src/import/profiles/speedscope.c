@@ -132,15 +132,21 @@ static void samples_read(Reader *reader, uint32_t utid, const Bytes *profile) {
 }
 
 static void frames_read(Reader *reader, Bytes shared) {
-    static const char *const names[] = {"name", "file"};
+    static const char *const names[] = {"name", "file", "line", "module", "inlined"};
     Trace *trace = reader->pass->trace;
     JSON_EACH_ELEMENT(frame, json_member(shared, "frames")) {
         Bytes fields[COUNT_OF(names)];
         json_pick(frame, names, fields, COUNT_OF(names));
         Str name = json_intern(&trace->strings, &reader->scratch, fields[0]),
             file = json_intern(&trace->strings, &reader->scratch, fields[1]);
+        StackFrame named = {name ? name : trace_intern(trace, ""),
+                            fields[3].size ? json_intern(&trace->strings, &reader->scratch, fields[3])
+                                           : path_file_name(trace, file)};
         *VEC_ADD(reader->pass->arena, &reader->frames) =
-            (StackFrame){name ? name : trace_intern(trace, ""), path_file_name(trace, file)};
+            reader->pass->parts & PARTS_WITH_STACKS
+                ? source_frame(trace, named, *trace_text(trace, file) ? file : STR_NULL, json_to_scaled(fields[2], 0),
+                               bytes_are(fields[4], "true"))
+                : named;
     }
 }
 

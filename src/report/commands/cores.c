@@ -93,6 +93,7 @@ const Command command_cores = {
         "that process, others and idle. A counter log beside the trace is shared among threads by their time on each core; "
         "--table core_metrics has those rows.",
     .example = "weft cores app.etl counters.csv --process app.exe --interval 50ms",
+    .shows_no_names = true,
     .parts = PART(SCHED) | PART(IO) | PART(COUNTERS),
     .side_parts = PART(SLICES),
     .headline = cores_headline,

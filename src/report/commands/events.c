@@ -132,6 +132,12 @@ static Status events_render(Report *report, TableWriter *writer, UNUSED Error *e
     return STATUS_OK;
 }
 
+/* Only CSV and JSON have `stack_id`, which must be that of SQL. */
+static Status events_prepare(Report *report, UNUSED Error *error) {
+    report->shared.load.read.skips_debug_info = report->shared.format == FORMAT_TEXT;
+    return STATUS_OK;
+}
+
 const Command command_events = {
     "events",
     "Every event in time order, with its fields",
@@ -139,5 +145,6 @@ const Command command_events = {
     .example = "weft events app.nettrace --provider '*DotNETRuntime' --name 'GCStart,GCEnd' --limit 20",
     .options = {option_list, sizeof(Options)},
     .parts = PART(EVENTS),
+    .prepare = events_prepare,
     .render = events_render,
 };

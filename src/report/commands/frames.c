@@ -102,6 +102,7 @@ const Command command_frames = {
         "hundredth. A frame is compared with the median one, over all threads of its process.",
     .example = "weft frames game.capture --budget 8.3ms",
     .options = {option_list, sizeof(Options), &(const Options){.budget_ns = DEFAULT_BUDGET_NS}},
+    .shows_no_names = true,
     .parts = PART(SLICES),
     .headline = frames_headline,
     .missing =

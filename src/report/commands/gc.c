@@ -64,6 +64,7 @@ const Command command_gc = {
     .about = "A pause runs from when the runtime begins to stop threads until they all run again. Sizes are in bytes "
              "of the heap; CSV and JSON also give each generation before and after.",
     .example = "weft gc app.nettrace --table collections --format csv",
+    .shows_no_names = true,
     .parts = PART(GC) | PART(ALLOCATIONS),
     .headline = gc_headline,
     .missing = "The trace has no collections: none ran, or they were not recorded. " RECORD_WITH("gc"),

@@ -38,6 +38,7 @@ const Command command_info = {
     .about =
         "CPU time comes from context switches, or else from samples. It lists every row of `health`: losses, repairs, and what was skipped.",
     .example = "weft info app.nettrace --table modules",
+    .shows_no_names = true,
     .parts = PART(SCHED),
     .prepare = info_prepare,
     .sections = sections,

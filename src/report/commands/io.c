@@ -69,6 +69,7 @@ const Command command_io = {
         "unless --kind says otherwise.",
     .example = "weft io app.etl.zip --kind 'file_*'",
     .options = {option_list, sizeof(Options)},
+    .shows_no_names = true,
     .parts = PART(IO),
     .headline = io_headline,
     .missing =

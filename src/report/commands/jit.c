@@ -54,6 +54,7 @@ const Command command_jit = {
     .about = "Times are elapsed, and totals leave out compilations nested in another. Foreground time is that in which "
              "a caller waited, as opposed to recompiling on the side.",
     .example = "weft jit app.nettrace --time ..2s",
+    .shows_no_names = true,
     .parts = PART(JIT),
     .headline = jit_headline,
     .missing = "The trace has no compilations: none ran, or they were not recorded. " RECORD_WITH("jit+loader"),

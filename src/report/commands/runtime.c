@@ -33,6 +33,7 @@ const Command command_runtime = {
         "A thread counts from its first event to its last. Its GC time is that in which it had the program stopped "
         "or ran a collection; while another thread had it stopped, the time is other, and also shown as paused.",
     .example = "weft runtime app.nettrace --thread main --interval 100ms",
+    .shows_no_names = true,
     .parts = PART(GC) | PART(JIT),
     .headline = runtime_headline,
     .missing = "The trace has no collections and no compilations. " RECORD_WITH("gc+jit"),

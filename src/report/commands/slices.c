@@ -49,6 +49,7 @@ const Command command_slices = {
         "The total counts a name that lies inside itself once. Self time leaves out the slices inside. Wall time is that in which at least one of the name was under way.",
     .example = "weft slices app.nettrace --name 'Request*'",
     .options = {option_list, sizeof(Options)},
+    .shows_no_names = true,
     .parts = PART(SLICES),
     .headline = slices_headline,
     .missing =

@@ -83,6 +83,7 @@ const Command command_tasks = {
         "by default through the worst frame.",
     .example = "weft tasks game.capture --frame 120",
     .options = {option_list, sizeof(Options)},
+    .shows_no_names = true,
     .parts = PART(TASKS),
     .headline = tasks_headline,
     .missing =

@@ -50,6 +50,7 @@ const Command command_threads = {
     "Each thread's running, ready and waiting time, and who woke it",
     .about = "A delay is the time from becoming ready to running. A thread counts from its first switch or wake-up.",
     .example = "weft threads app.etl.zip --process app.exe",
+    .shows_no_names = true,
     .parts = PART(SCHED),
     .headline = threads_headline,
     .missing = "The trace has no context switches. " RECORD_SWITCHES,

@@ -1,13 +1,21 @@
+#include "analysis/profile/line_costs.h"
 #include "analysis/profile/names.h"
+#include "report/headline.h"
 #include "report/weights.h"
 
 typedef struct {
     WeightOptions weights;
     unsigned sorts_by_total;
+    bool ranks_lines;
 } Options;
 
-static const Option option_list[] = {
-    WEIGHT_OPTIONS(weights), {AS_ENUM(sorts_by_total), "sort", "self|total", "Which figure to order by"}, {0}};
+static const Option option_list[] = {WEIGHT_OPTIONS(weights),
+                                     {AS_ENUM(sorts_by_total), "sort", "self|total", "Which figure to order by"},
+                                     {AS_SWITCH(ranks_lines), "lines", NULL, "Rank lines of source, and not functions"},
+                                     {0}};
+
+static bool wants_lines(const Report *report) { return ((const Options *)report->options)->ranks_lines; }
+static bool wants_functions(const Report *report) { return !wants_lines(report); }
 
 static Status top_prepare(Report *report, Error *error) {
     return weights_prepare(report, &((Options *)report->options)->weights, error);
@@ -17,8 +25,19 @@ static Status top_begin(Report *report, Error *error) {
     return weights_begin(report, &((Options *)report->options)->weights, error);
 }
 
-static const char *top_headline(const AnalysisContext *context, const void *options) {
-    return weights_headline(context, ((const Options *)options)->weights.profile);
+static const char *top_headline(const AnalysisContext *context, const void *untyped) {
+    const Options *options = untyped;
+    const char *headline = weights_headline(context, options->weights.profile);
+    if (!headline || !options->ranks_lines) return headline;
+    LineCosts costs = line_costs_find(context, options->weights.profile, false);
+    VEC_EACH(const LineCost, cost, costs.lines) {
+        if (cost->line && cost->self > 0)
+            return text_format(context->arena, "The hottest line is %s:%u in %s, with %s. %s",
+                               text_file_name(trace_text(context->trace, cost->file)), cost->line,
+                               function_short_name(context->arena, trace_text(context->trace, cost->function)),
+                               headline_share(context, cost->self, costs.profile.total), headline);
+    }
+    return text_format(context->arena, "%s None of the code that ran has lines; `weft symbols` says why.", headline);
 }
 
 static void top_brief(Brief *brief) {
@@ -38,7 +57,8 @@ static void top_brief(Brief *brief) {
 #define SECTIONS(S) \
     S(summary, profile_summary(context, options->weights.profile), "What was added up", NOT_IN_TEXT) \
     S(modules, profile_modules(context, options->weights.profile), "Modules", .text_rows = 8) \
-    S(functions, profile_functions(context, options->weights.profile, options->sorts_by_total), "Functions", MAIN_TABLE, .text_rows = 25)
+    S(functions, profile_functions(context, options->weights.profile, options->sorts_by_total), "Functions", MAIN_TABLE, .text_rows = 25, .applies = wants_functions) \
+    S(lines, line_costs_result(context, options->weights.profile, options->sorts_by_total), "Lines", MAIN_TABLE, .text_rows = 25, .applies = wants_lines)
 // clang-format on
 DEFINE_SECTIONS(SECTIONS);
 

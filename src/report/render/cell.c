@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/profile/names.h"
 #include "base/units.h"
 
 void cell_add_text(Text *text, Value value, Unit unit, int64_t origin_ts) {
@@ -31,6 +32,13 @@ void cell_add_text(Text *text, Value value, Unit unit, int64_t origin_ts) {
 
 void cell_add_in_row(Text *text, const ResultColumn *columns, const Value *row, size_t column, int64_t origin_ts) {
     Unit unit = columns[column].unit;
+    if ((unit == UNIT_FUNCTION || unit == UNIT_FILE_NAME) && row[column].kind == VALUE_TEXT) {
+        const char *whole = row[column].text;
+        cell_add_text(
+            text, value_text(unit == UNIT_FUNCTION ? function_as_written(text->arena, whole) : text_file_name(whole)),
+            unit, origin_ts);
+        return;
+    }
     if (row[column].kind == VALUE_NULL || (unit != UNIT_OF_ROW && !columns[column].is_change)) {
         cell_add_text(text, row[column], unit, origin_ts);
         return;

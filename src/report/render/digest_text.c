@@ -4,25 +4,16 @@
 #include "diagnosis/drilldown.h"
 #include "report/about.h"
 #include "report/digest.h"
+#include "report/missing_names.h"
 #include "report/render/chart.h"
 
 enum { MOST_FINDINGS = 5, TITLE_WIDTH = 12, SPARKLINE_WIDTH = 24, BAR_WIDTH = 10, SHARE_WIDTH = 7, LEADERS = 2 };
-
-/* Returns the inputs ready to paste into a shell, each after a space. */
-static const char *inputs_quoted(Arena *arena, const LoadRequest *load) {
-    Text inputs = {.arena = arena};
-    for (size_t i = 0; i < load->path_count; i++) {
-        const char *path = load->paths[i];
-        text_add_shell_word(&inputs, path[0] == '-' && path[1] ? text_format(arena, "./%s", path) : path);
-    }
-    return text_string(&inputs);
-}
 
 static void findings_write(const Report *report, const Digest *digest, Output *out) {
     Arena *arena = report->arena;
     const Trace *trace = report->context.trace;
     const FindingTable *findings = &trace->finding;
-    const char *inputs = inputs_quoted(arena, &report->shared.load);
+    const char *inputs = request_shell_words(arena, &report->shared.load);
     size_t shown = MIN(findings->table.count, report->shared.limit ? report->shared.limit : MOST_FINDINGS);
     output_title(out, "Findings");
     if (digest->verdict) output_paragraph(out, digest->is_healthy ? STYLE_GOOD : STYLE_PLAIN, 0, digest->verdict);
@@ -81,6 +72,8 @@ static void subject_write(const DigestSubject *subject, Output *out) {
 void digest_write_text(const Report *report, const char *event, Output *out) {
     Digest digest = digest_new(&report->context, event, SPARKLINE_WIDTH, LEADERS);
     about_write(&report->context, true, out);
+    const char *missing = missing_names_line(&report->context, &report->shared.load);
+    if (missing) output_line(out, STYLE_FAINT, missing);
     findings_write(report, &digest, out);
     if (digest.why) paragraph_write("Why", digest.why, out);
     VEC_EACH(const DigestSubject, subject, digest.subjects) subject_write(subject, out);

@@ -19,6 +19,7 @@ typedef struct {
 /* Its text lies in the grid's, ended by a NUL. */
 typedef struct {
     size_t start, width, indent;
+    bool is_marked;
 } GridCell;
 
 struct Grid {
@@ -26,7 +27,7 @@ struct Grid {
     const ResultColumn *table_columns;
     const char *null_text;
     VEC(GridColumn) columns;
-    size_t indent_column, bar_column; /* of the table; SIZE_MAX for none */
+    size_t indent_column, mark_column, bar_column; /* of the table; SIZE_MAX for none */
     double bar_peak;
     VEC(GridCell) cells;
     Text text;
@@ -40,12 +41,14 @@ Grid *grid_new(Arena *arena, Output *out, const ResultColumn *columns, size_t co
                    columns,
                    null_text,
                    .indent_column = SIZE_MAX,
+                   .mark_column = SIZE_MAX,
                    .bar_column = SIZE_MAX,
                    .text.arena = arena,
                    .batch_rows = BATCH_ROWS};
     for (size_t i = 0; i < count; i++) {
         ColumnShow show = columns[i].show;
         if (show == SHOW_INDENT) grid->indent_column = i;
+        if (show == SHOW_MARK) grid->mark_column = i;
         if (show != SHOW_ALWAYS && !(show == SHOW_SEVERAL && out->several_processes)) continue;
         Text heading = {.arena = arena};
         text_add_printable(&heading, bytes_of(column_heading(arena, &columns[i])));
@@ -82,9 +85,13 @@ static void add_cell_text(Grid *grid, const GridColumn *column, const Value *val
     if (column->column == SIZE_MAX)
         chart_add_bar(&grid->text, value_number(values[grid->bar_column]) / fmax(grid->bar_peak, 1e-300), BAR_WIDTH);
     else if (values[column->column].kind == VALUE_NULL)
-        text_add(&grid->text, grid->null_text);
+        text_add(&grid->text, grid->table_columns[column->column].is_sparse ? "" : grid->null_text);
     else
         cell_add_in_row(&grid->text, grid->table_columns, values, column->column, grid->out->origin_ts);
+}
+
+static size_t mark_width(const Grid *grid, GridCell cell) {
+    return cell.is_marked ? strlen(" ()") + strlen(grid->table_columns[grid->mark_column].name) : 0;
 }
 
 void grid_add(Grid *grid, const Value *values) {
@@ -99,11 +106,14 @@ void grid_add(Grid *grid, const Value *values) {
         add_cell_text(grid, column, values);
         cell.width =
             text_width((Bytes){(const uint8_t *)text_string(&grid->text) + cell.start, grid->text.size - cell.start});
+        cell.is_marked =
+            i + 1 == grid->columns.count && grid->mark_column != SIZE_MAX && values[grid->mark_column].integer == true;
         text_add_char(&grid->text, '\0');
         *VEC_ADD(grid->text.arena, &grid->cells) = cell;
         ValueKind kind = column->column == SIZE_MAX ? VALUE_TEXT : values[column->column].kind;
         column->numeric |= !grid->started && kind != VALUE_NULL && kind != VALUE_TEXT && kind != VALUE_JSON;
-        column->full_width = MAX(column->full_width, MIN(cell.indent + cell.width, MOST_WIDTH));
+        column->full_width =
+            MAX(column->full_width, MIN(cell.indent + cell.width + mark_width(grid, cell), MOST_WIDTH));
     }
     if (grid->cells.count / MAX(grid->columns.count, 1) >= grid->batch_rows) grid_flush(grid);
 }
@@ -144,6 +154,8 @@ static size_t write_cell(Grid *grid, const GridColumn *column, const char *text,
     if (column->hidden) return owed;
     cell.indent = MIN(cell.indent, column->width - MIN(column->width, MIN(cell.width, LEAST_TEXT_WIDTH)));
     size_t room = column->width - cell.indent;
+    if (room > mark_width(grid, cell) + LEAST_TEXT_WIDTH || room >= cell.width + mark_width(grid, cell))
+        room -= mark_width(grid, cell);
     if (out->width == 0 && unit_of(grid, column) != UNIT_STACK) room = MAX(room, cell.width);
     if (cell.width > room && unit_of(grid, column) == UNIT_FUNCTION) {
         text = function_short_name(grid->text.arena, text);
@@ -161,6 +173,9 @@ static size_t write_cell(Grid *grid, const GridColumn *column, const char *text,
     text_add_bytes(&out->text, shown);
     if (column->column == SIZE_MAX) output_style(out, STYLE_PLAIN);
     if (cell.width > room) text_add(&out->text, "…");
+    if (cell.is_marked)
+        output_add(out, STYLE_FAINT,
+                   text_format(grid->text.arena, " (%s)", grid->table_columns[grid->mark_column].name));
     return GAP + (column->numeric ? 0 : spare);
 }
 

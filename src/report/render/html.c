@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "report/about.h"
 #include "report/digest.h"
+#include "report/missing_names.h"
 #include "report/render/cell.h"
 #include "report/render/chart.h"
 #include "report/weights.h"
@@ -119,6 +120,8 @@ void html_write(const AnalysisContext *given, const char *event, const char *nam
         if (trace->health.severity[*row] != SEVERITY_INFO || about_tells(trace, *row))
             html_add(text, "<p class=warning>", trace_text(trace, trace->health.message[*row]), "</p>\n");
     }
+    const char *missing = missing_names_line(context, NULL);
+    if (missing) html_add(text, "<p class=warning>", missing, "</p>\n");
     findings_add(context, &digest, text);
     text_add(text, "<main>\n");
     for (size_t i = 0; i < digest.subjects.count; i++) subject_add(&digest.subjects.at[i], text);

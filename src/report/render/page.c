@@ -3,6 +3,7 @@
 #include "analysis/health_text.h"
 #include "base/pipeline.h"
 #include "base/units.h"
+#include "report/missing_names.h"
 #include "report/render/cell.h"
 #include "report/render/chart.h"
 
@@ -116,6 +117,10 @@ static void caveats_write(const Report *report, Output *out) {
                          text_format(report->arena, "Note: %s%s.", health_clause(report->arena, kind, count),
                                      bound ? ", so totals are lower bounds" : ""));
     }
+    const char *missing = (report->parts & PART(SAMPLES)) && !report->command->explains_names
+                              ? missing_names_line(context, &report->shared.load)
+                              : NULL;
+    if (missing) output_line(out, STYLE_WARNING, missing);
 }
 
 void page_write(const Report *report, TableWriter *writer) {

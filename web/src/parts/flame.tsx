@@ -52,6 +52,8 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
     0,
   );
 
+  const inlinedColumn = table.columns.findIndex(({ name }) => name === "inlined");
+  const mark = (index: number): string => (table.rows[index][inlinedColumn] ? " (inlined)" : "");
   const describe = (index: number): string => {
     const row = rowAt(table, index);
     const amount = (name: string): string => formatAmount(Number(row[name]), unit);
@@ -71,7 +73,7 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
       context.fillStyle = colour(index);
       context.fillRect(left, top, right - left - (right - left > 3 ? 1 : 0), ROW_CSS_PX - 1);
       context.fillStyle = context.strokeStyle = ink;
-      if (right - left > 24) fillLabel(context, shortName(node.name), left, right, top + ROW_CSS_PX / 2);
+      if (right - left > 24) fillLabel(context, shortName(node.name) + mark(index), left, right, top + ROW_CSS_PX / 2);
       if (index === marked) context.strokeRect(left + 0.5, top + 0.5, right - left - 1, ROW_CSS_PX - 2);
     });
   };
@@ -103,12 +105,16 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
         onKeyDown={onKeyDown}
         onClick={(event) => widen(under(event))}
         onMouseMove={(event) =>
-          setTip(under(event) < 0 ? undefined : tipAt(event, nodes[under(event)].name, describe(under(event))))
+          setTip(
+            under(event) < 0
+              ? undefined
+              : tipAt(event, nodes[under(event)].name + mark(under(event)), describe(under(event))),
+          )
         }
         onMouseLeave={() => setTip(undefined)}
       />
       <p class="faint" role="status">
-        {current && `${current.name}: ${describe(marked)} `}
+        {current && `${current.name}${mark(marked)}: ${describe(marked)} `}
         {widened >= 0 && (
           <button class="link" onClick={() => widen(-1)}>
             Show all

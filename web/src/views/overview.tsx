@@ -27,6 +27,7 @@ interface Link {
 
 interface Digest {
   readonly about: string;
+  readonly missing_names: string | null;
   readonly verdict: string;
   readonly why: string;
   readonly why_ts: string;
@@ -147,6 +148,7 @@ export function Overview({ session }: { readonly session: Session }): JSX.Elemen
           <div class="wide">
             <h1>{digest.about}</h1>
             <Health health={digest.health} told={digest.told} />
+            {digest.missing_names && <p class="warning">{digest.missing_names}</p>}
           </div>
           <Card title="Findings" wide>
             {digest.verdict && <p>{digest.verdict}</p>}

@@ -1,0 +1,68 @@
+"""Lines of .NET methods from portable PDB files, and the names that the C# compiler makes."""
+import shutil
+import subprocess
+
+import pytest
+
+from harness import ROOT, pick, prose, query, tables
+from nettrace import Nettrace
+from programs import dotnet_program
+from symbol_files import line_of
+from test_record import record
+
+SOURCE = ROOT / "tests/programs/Shop.cs"
+CALLS = """select distinct caller.function, caller.file, caller.line from stack join stack caller
+           on caller.id = stack.parent_id where stack.function like 'Endpoints.Spin%' order by 3"""
+EXPECTED = [(str(SOURCE), line_of(f"in the {what}", SOURCE)) for what in ("async method", "lambda", "local function")]
+
+
+def copied(tmp_path, kind):
+    """Returns the command, its folder and its environment. Code that is replaced as it runs would have two frames."""
+    command, environment = dotnet_program(SOURCE, f"-debug:{kind}")
+    folder = shutil.copytree(command[1].parent, tmp_path / "app")
+    return [command[0], folder / command[1].name], folder, {**environment, "DOTNET_TC_OnStackReplacement": "0"}
+
+
+@pytest.mark.parametrize("kind", ["portable", "embedded"])
+def test_lines_come_from_the_pdb_of_the_build_that_ran(tmp_path, kind):
+    command, folder, environment = copied(tmp_path, kind)
+    trace = tmp_path / "out.nettrace"
+    subprocess.run(command, check=True, env={**environment, "DOTNET_EnableEventPipe": "1",
+                                             "DOTNET_EventPipeOutputPath": str(trace)})
+    calls = query(trace, CALLS)
+    assert [row[1:] for row in calls] == EXPECTED and calls[0][0].startswith("Endpoints+<GetCart>d__")
+    assert tables("source", trace, "--function", "Endpoints.GetCart")["summary"][0]["match"] == "same"
+    assert {line_of(f"the call of the {what}", SOURCE) for what in ("lambda", "local function")} <= {
+        line for line, in query(trace, "select line from stack where function = 'Endpoints.Main()'")}
+    moved = shutil.move(folder, tmp_path / "moved")
+    shutil.copytree(dotnet_program(SOURCE, f"-debug:{kind}", "-optimize-")[0][1].parent, folder)
+    assert [row[1:] for row in query(trace, CALLS)] == [(None, None)] * 3
+    assert "build that was traced" in dict(pick(tables("symbols", trace)["modules"], "module problem"))["Shop.dll"]
+    assert query(trace, CALLS, "--symbols", moved) == calls
+
+
+def test_a_recording_keeps_the_lines(tmp_path):
+    command, folder, environment = copied(tmp_path, "portable")
+    record(tmp_path / "out", "--providers", "Microsoft-DotNETCore-SampleProfiler", "--profile", "cpu", "--", *command,
+           env=environment)
+    shutil.rmtree(folder)
+    assert sorted({row[1:] for row in query(tmp_path / "out", CALLS)}) == EXPECTED
+
+
+@pytest.mark.parametrize("function, shown", [
+    ("App.Endpoints+<GetCart>d__1.MoveNext", "Endpoints.GetCart"),
+    ("App.Endpoints+<>c.<Map>b__2_0", "Endpoints.Map.lambda"),
+    ("App.Endpoints+<>c__DisplayClass3_0.<Map>b__1", "Endpoints.Map.lambda"),
+    ("App.Endpoints.<Map>g__Round|2_1", "Endpoints.Map.Round"),
+    ("App.Endpoints+<>c+<<Map>b__2_0>d.MoveNext", "Endpoints.Map.lambda"),
+    ("App.Cache`1+<Fill>d__4[System.__Canon].MoveNext", "Cache`1.Fill"),
+    ("Program.<Main>$", "Program.Main"),
+    ("App.Outer+Inner.MoveNext", "Outer+Inner.MoveNext")])
+def test_text_shows_methods_as_they_were_written(save, function, shown):
+    t = Nettrace()
+    t.sample(10, [function])
+    t.sample(20, [function])
+    trace = save(t)
+    assert prose("top", trace).startswith(f"{shown} has 100%") and "<" not in prose("tree", trace)
+    assert tables("top", trace)["functions"][0]["function"].startswith(function + "(")
+    assert tables("tree", trace, "--function", shown)["callers"]
