@@ -52,8 +52,10 @@ def test_a_pdb_from_microsoft_s_linker_agrees_with_llvm():
     for address, ours, theirs in disagreements(image):
         if ours == [(None, None, 0)]:
             assert theirs[0][1].endswith(".asm"), address
+        elif len(ours) == 1:
+            assert [ours[0][1:]] == [frame[1:] for frame in theirs] and "stub" in ours[0][0], address  # has aliases
         else:
-            assert len(ours) > 1 and ours[-1] == theirs[-1], address
+            assert ours[-1] == theirs[-1], address
             assert [frame[:2] for frame in ours[-len(theirs):]] == [frame[:2] for frame in theirs], address
     # By the disassembly, this is one of the calls that LLVM misses.
     assert "is_potentially_valid_image_base" in {

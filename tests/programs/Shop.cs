@@ -5,6 +5,8 @@ using System.Threading.Tasks;
 
 static class Endpoints
 {
+    static int total;
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int Spin(int milliseconds)
     {
@@ -27,9 +29,9 @@ static class Endpoints
         [MethodImpl(MethodImplOptions.NoInlining)]
         static int Round(int milliseconds) =>
             Spin(milliseconds) + 2; // in the local function
-        int turns = GetCart().Result;
-        turns += price(150); // the call of the lambda
-        turns += Round(150); // the call of the local function
-        return turns == 0 ? 1 : 0;
+        total = GetCart().Result;
+        total += price(150); // the call of the lambda
+        total += Round(150); // the call of the local function
+        return total == 0 ? 1 : 0;
     }
 }
