@@ -115,19 +115,19 @@ def perf() -> Path:
 
 
 def own_profile() -> tuple[Path, Path]:
-    """Returns a recording of Weft as built with -O2 -g, and a folder with a copy of that program that has no DWARF."""
+    """Returns a recording of Weft as built with -O2 -g, and a folder with a copy of that program that has no DWARF.
+    perf looks for inlined calls only in stacks that it unwinds itself."""
     trace, build, bare = CACHE / "weft.perf.data", CACHE / "with-dwarf", CACHE / "without-dwarf"
     if trace.exists():
         return trace, bare
     bare.mkdir(exist_ok=True)
-    work = 'for round in $(seq 40); do for t; do "$0" report "$t"; "$0" export "$t" --to chrome -o -; done; done'
     steps: list[list[str | Path]] = [
         ["cmake", "-S", ROOT, "-B", build, "-DWEFT_TESTS=OFF", "-DWEFT_VIEWER=OFF", "-DCMAKE_BUILD_TYPE=None",
-         "-DCMAKE_C_FLAGS=-O2 -g -fno-omit-frame-pointer"],
+         "-DCMAKE_C_FLAGS=-O2 -g"],
         ["cmake", "--build", build, "-j", str(os.cpu_count()), "-t", "weft"],
         ["objcopy", "--strip-debug", build / "weft", bare / "weft"],
-        ["perf", "record", "-q", "-N", "-m", "1024", "-e", "cpu-clock/period=100000/", "-g", "-o", CACHE / "making",
-         "sh", "-c", work, build / "weft", *sorted(ROOT.glob("examples/*.gz"))]]
+        ["perf", "record", "-q", "-N", "-m", "1024", "-e", "cpu-clock/period=500000/", "--call-graph", "dwarf",
+         "-o", CACHE / "making", build / "weft", "report", *sorted(ROOT.glob("examples/*.gz")) * 100]]
     for step in steps:
         subprocess.run(step, check=True, capture_output=True)
     (CACHE / "making").rename(trace)

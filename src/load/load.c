@@ -71,7 +71,7 @@ static Status read_run_finish(ReadRun *read_run, Error *error) {
     Trace *trace = read_run->loader->trace;
     Status status = STATUS_OK;
     trace_sort_by_time(trace, read_run->parts & ~PART(SLICES));
-    if (read_run->parts & PART(STACKS)) stacks_settle(trace);
+    if ((read_run->parts & PART(STACKS)) && !read_run->loader->request.read.skips_debug_info) stacks_settle(trace);
     if (read_run->parts & PART(SAMPLES)) samples_fill_durs(trace);
     if (read_run->parts & PART(SLICES)) {
         runtime_slices_add(&read_run->slices);

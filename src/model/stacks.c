@@ -127,7 +127,8 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
             offset -= sizeof(uint64_t);
             uint64_t address = load_u64(list.at + offset);
             /* The kernel is entered by an interrupt as often as by a call. */
-            bool is_return = offset > 0 && (int64_t)(address ^ load_u64(list.at + offset - sizeof(uint64_t))) >= 0;
+            bool is_return = builder->marks_returns && offset > 0 &&
+                             (int64_t)(address ^ load_u64(list.at + offset - sizeof(uint64_t))) >= 0;
             StackFrame frame = name(context, (CodeAddress){raw.upid, raw.ts, address, is_return}, &varies);
             if (UNLIKELY(is_cut) && named[i] == NONE &&
                 !function_starts_thread(strings_bytes(&builder->trace->strings, frame.function)))

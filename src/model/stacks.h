@@ -25,6 +25,7 @@ typedef struct {
     Arena *arena;
     Trace *trace;
     uint64_t same_code_ns; /* a whole stack that comes again sooner than this is taken to be the same code */
+    bool marks_returns;    /* for the namer; only lines need that */
     Interner addresses;
     VEC(RawStack) raw;
     IndexVec latest_plus_1;           /* by list of addresses: into `raw` */

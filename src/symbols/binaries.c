@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 #include "base/number.h"
+#include "base/pipeline.h"
 #include "model/health.h"
 #include "symbols/elf_search.h"
 #include "symbols/stored_lines.h"
@@ -16,7 +17,8 @@ struct Binary {
     FunctionList functions;
     StoredLines stored;
     bool is_listed, has_gaps;
-    Map rule_indexes; /* by address */
+    VEC(uint64_t) expected; /* addresses */
+    Map rule_indexes;       /* by address */
     VEC(UnwindRules *) rules;
 };
 
@@ -107,6 +109,30 @@ uint64_t binary_address_in_image(const Binary *binary, uint64_t offset) {
 }
 
 const char *binary_build_id(const Binary *binary) { return binary->elf ? binary->elf->build_id : ""; }
+
+void binary_expect(Binary *binary, uint64_t address) {
+    if (binary->elf) *VEC_ADD(binary->search->arena, &binary->expected) = address;
+}
+
+static void binary_prepare(void *binaries, size_t index) {
+    Binary *binary = ((Binary **)binaries)[index];
+    SourceFrameVec frames = {0};
+    binary_function(binary, 0, &(ListedFunction){0});
+    for (size_t i = 0; i < binary->expected.count && binary->has_dwarf && !binary->search->skips_debug_info;
+         i++, frames.count = 0)
+        elf_file_frames(binary->elf, binary->expected.at[i], &frames);
+}
+
+void binaries_prepare(Binaries *binaries, unsigned jobs) {
+    Arena *arena = binaries->search->arena;
+    VEC(Binary *) wanted = {0};
+    for (int has_dwarf = true; has_dwarf >= false; has_dwarf--) /* the long ones first */
+        VEC_EACH(Binary *const, binary, binaries->files) {
+            if (*binary && (*binary)->expected.count > 0 && (*binary)->has_dwarf == has_dwarf)
+                *VEC_ADD(arena, &wanted) = *binary;
+        }
+    pipeline_each(arena, jobs, wanted.count, binary_prepare, wanted.at);
+}
 
 bool binary_function(Binary *binary, uint64_t address, ListedFunction *function) {
     enum { MOST_UNSIZED_BYTES = 256 };

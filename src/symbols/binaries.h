@@ -26,6 +26,11 @@ bool path_is_binary(Bytes path);
 uint64_t binary_address_in_file(const Binary *binary, uint64_t offset);
 uint64_t binary_address_in_image(const Binary *binary, uint64_t offset);
 
+/* Opening DWARF takes long, and files can be opened side by side. The first notes an address that will be looked up,
+ * and the second reads what all of those need. */
+void binary_expect(Binary *binary, uint64_t address);
+void binaries_prepare(Binaries *binaries, unsigned jobs);
+
 /* Gives the function around an address, whose name is mangled or else empty. Returns false if not even its bounds are
  * known. */
 bool binary_function(Binary *binary, uint64_t address, ListedFunction *function);

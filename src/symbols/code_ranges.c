@@ -36,7 +36,7 @@ static Location location_of(CodeRanges *code, CodeAddress at, bool *varies) {
         namer->locate(namer, function, at.address - function->start, &location);
     else if (image && !frame.function)
         location.symbols = code->symbol_files.at[image->tag];
-    return symbolizer_name(code->symbolizer, location);
+    return location;
 }
 
 StackFrame code_ranges_name(void *context, CodeAddress at, bool *varies) {
@@ -47,7 +47,7 @@ StackFrame code_ranges_name(void *context, CodeAddress at, bool *varies) {
     Location location = location_of(code, at, &this_varies);
     code->unnamed +=
         !location.module && !location.function && map_get(&code->settled[!at.is_return], at.upid, at.address) == NONE;
-    StackFrame frame = location_frame(code->trace, location);
+    StackFrame frame = symbolizer_frame(code->symbolizer, location);
     *varies |= this_varies;
     if (!this_varies) {
         *map_at(&code->settled[at.is_return], at.upid, at.address) = (uint32_t)code->frames.count;

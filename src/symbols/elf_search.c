@@ -25,8 +25,9 @@ static ElfFile *candidate_open(Arena *arena, const char *path, const char *id, c
     FileInfo info = os_path_info(path);
     if (info.kind != FILE_REGULAR || info.size_bytes == 0) return NULL;
     ElfFile *file = ARENA_NEW(arena, ElfFile);
-    const char *fault = (uint64_t)info.size_bytes > SYMBOL_FILE_MOST_BYTES ? "is larger than a symbol file may be"
-                                                                           : elf_file_open(arena, path, file);
+    const char *fault = (uint64_t)info.size_bytes > SYMBOL_FILE_MOST_BYTES
+                            ? "is larger than a symbol file may be"
+                            : elf_file_open(arena_new(arena), path, file);
     if (!fault && build_id_agrees(file->build_id, id)) return file;
     *problem = text_format(arena, "%s %s", path, fault ? fault : "is not the build that was traced");
     return NULL;

@@ -5,7 +5,7 @@
 #include "symbols/search.h"
 
 typedef struct {
-    ElfFile *file;              /* NULL if there is none; its `debug_path` is set */
+    ElfFile *file;              /* NULL if there is none. It has its `debug_path`, and an arena of its own */
     bool has_dwarf, has_symtab; /* in either of the two */
     const char *problem;        /* why there is no file, or no debug file; or NULL */
 } FoundElf;

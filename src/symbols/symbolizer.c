@@ -9,8 +9,9 @@
 #include "symbols/stored_names.h"
 
 void symbolizer_init(Symbolizer *self, SymbolSearch search) {
-    *self = (Symbolizer){search, .kernels_noted.arena = search.arena, .perf_map_indexes.arena = search.arena,
-                         .perf_map_misses.arena = search.arena};
+    *self = (Symbolizer){search};
+    self->file_numbers.arena = self->frame_indexes.arena = self->kernels_noted.arena = search.arena;
+    self->perf_map_indexes.arena = self->perf_map_misses.arena = search.arena;
     self->images = images_new(&self->search);
     self->binaries = binaries_new(&self->search);
 }
@@ -149,11 +150,25 @@ Location symbolizer_name(Symbolizer *self, Location location) {
     }
 }
 
-Location symbolizer_name_in_process(Symbolizer *self, Location in_file, int64_t pid, uint64_t address) {
-    if (symbolizer_binary(self, in_file.symbols)) return symbolizer_name(self, in_file);
+StackFrame symbolizer_frame(Symbolizer *self, Location location) {
+    Trace *trace = self->search.trace;
+    AddressKind kind = location.symbols.address_kind;
+    if ((kind != ADDRESS_IN_FILE && kind != ADDRESS_IN_PE) || location.address > INT64_MAX)
+        return location_frame(trace, symbolizer_name(self, location));
+    uint32_t *file = map_at(&self->file_numbers, location.symbols.path, location.symbols.build_id);
+    if (*file == NONE) *file = (uint32_t)self->file_numbers.count;
+    uint32_t *index = map_at(&self->frame_indexes, *file, location.address << 1 | location.is_return);
+    if (*index != NONE) return self->known_frames.at[*index];
+    *index = (uint32_t)self->known_frames.count;
+    StackFrame frame = location_frame(trace, symbolizer_name(self, location));
+    return *VEC_ADD(self->search.arena, &self->known_frames) = frame;
+}
+
+StackFrame symbolizer_frame_in_process(Symbolizer *self, Location in_file, int64_t pid, uint64_t address) {
+    if (symbolizer_binary(self, in_file.symbols)) return symbolizer_frame(self, in_file);
     char name[48];
     snprintf(name, sizeof name, "perf-%" PRId64 ".map", pid);
     SymbolFile map = {ADDRESS_IN_PERF_MAP, self->search.source, trace_intern(self->search.trace, name)};
     Location in_map = symbolizer_name(self, (Location){in_file.module, address, .symbols = map});
-    return in_map.function || !in_file.module ? in_map : in_file;
+    return location_frame(self->search.trace, in_map.function || !in_file.module ? in_map : in_file);
 }

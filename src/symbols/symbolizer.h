@@ -15,10 +15,13 @@ typedef struct {
     Binaries *binaries;
     Images *images;
     SourceFrameVec frames; /* scratch */
-    Map kernels_noted;     /* by path and build id */
-    KernelSymbols kernel;  /* has no arena until it is identified */
-    Map perf_map_indexes;  /* by the file's name */
-    Map perf_map_misses;   /* by that and the address */
+    Map file_numbers;      /* by path and build id */
+    Map frame_indexes;     /* by that number and the place in the file */
+    VEC(StackFrame) known_frames;
+    Map kernels_noted;    /* by path and build id */
+    KernelSymbols kernel; /* has no arena until it is identified */
+    Map perf_map_indexes; /* by the file's name */
+    Map perf_map_misses;  /* by that and the address */
     VEC(PerfMap) perf_maps;
     int64_t unnamed; /* addresses that lie in no file, and that no map names */
 } Symbolizer;
@@ -41,6 +44,9 @@ Location location_of_frames(Trace *trace, Location location, SourceFrameVec fram
 /* Returns the location with its function, file and line, as far as its symbol file has them. */
 Location symbolizer_name(Symbolizer *self, Location location);
 
-/* As symbolizer_name(), for an address in a process. Where no ELF file is found, the process's perf map may name it.
+/* Names a location and adds it. A place in a file is looked up once, however many processes have run it. */
+StackFrame symbolizer_frame(Symbolizer *self, Location location);
+
+/* As symbolizer_frame(), for an address in a process. Where no ELF file is found, the process's perf map may name it.
  * `in_file` has no module for code that was made at run time. */
-Location symbolizer_name_in_process(Symbolizer *self, Location in_file, int64_t pid, uint64_t address);
+StackFrame symbolizer_frame_in_process(Symbolizer *self, Location in_file, int64_t pid, uint64_t address);

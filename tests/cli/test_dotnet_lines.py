@@ -6,7 +6,7 @@ import pytest
 
 from harness import ROOT, pick, prose, query, tables
 from nettrace import Nettrace
-from programs import dotnet_program
+from programs import FOLDER, dotnet_program
 from symbol_files import line_of
 from test_record import record
 
@@ -18,7 +18,7 @@ EXPECTED = [(str(SOURCE), line_of(f"in the {what}", SOURCE)) for what in ("async
 
 def copied(tmp_path, kind):
     """Returns the command, its folder and its environment. Code that is replaced as it runs would have two frames."""
-    command, environment = dotnet_program(SOURCE, f"-debug:{kind}")
+    command, environment = dotnet_program(SOURCE, f"-debug:{kind}", f"-pathmap:{FOLDER.name}=/nowhere")
     folder = shutil.copytree(command[1].parent, tmp_path / "app")
     return [command[0], folder / command[1].name], folder, {**environment, "DOTNET_TC_OnStackReplacement": "0"}
 

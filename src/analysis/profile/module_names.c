@@ -3,7 +3,8 @@
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 
-/* Returns each stack's number in `modules`. Two files of one name are two modules. */
+/* Returns each stack's number in `modules`. Two files of one name are two modules, and all code that is in none is one.
+ */
 static uint32_t *modules_list(const AnalysisContext *context, const Profile *profile, ModuleNamesVec *modules) {
     const Trace *trace = context->trace;
     const StackTable *stacks = &trace->stack;
@@ -13,7 +14,8 @@ static uint32_t *modules_list(const AnalysisContext *context, const Profile *pro
         uint32_t row = stacks->location_id[stack];
         Str path = row == NONE ? STR_NULL : trace->location.path[row],
             build_id = row == NONE ? STR_NULL : trace->location.build_id[row];
-        uint32_t *id = map_at(&known, stacks->module[stack], pair_key(build_id ? STR_NULL : path, build_id));
+        uint32_t *id = map_at(&known, stacks->module[stack],
+                              pair_key(build_id || !stacks->module[stack] ? STR_NULL : path, build_id));
         if (*id == NONE) {
             *id = (uint32_t)modules->count;
             *VEC_ADD(context->arena, modules) = (ModuleNames){
@@ -30,12 +32,17 @@ static uint32_t *modules_list(const AnalysisContext *context, const Profile *pro
 static void unnamed_add(const AnalysisContext *context, const Profile *profile, const uint32_t *ids,
                         ModuleNamesVec modules) {
     const Trace *trace = context->trace;
+    uint8_t *owners =
+        ARENA_ARRAY(context->arena, uint8_t, trace->location.table.count); /* 1 + site_is_own(), once known */
     uint32_t *hiders = ARENA_ARRAY(context->arena, uint32_t, trace->stack.table.count);
     for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
         uint32_t parent = trace->stack.parent_id[stack], outer = parent == NONE ? NONE : hiders[parent];
-        hiders[stack] = !site_is_named(trace, stack)                 ? ids[stack]
-                        : outer == NONE || site_is_own(trace, stack) ? NONE
-                                                                     : outer;
+        uint32_t location = trace->stack.location_id[stack];
+        bool is_named = site_is_named(trace, stack), is_own = false;
+        if (is_named && outer != NONE && location != NONE && !owners[location])
+            owners[location] = 1 + site_is_own(trace, stack);
+        if (is_named && outer != NONE) is_own = location == NONE ? site_is_own(trace, stack) : owners[location] > 1;
+        hiders[stack] = !is_named ? ids[stack] : is_own ? NONE : outer;
         if (hiders[stack] != NONE) modules.at[hiders[stack]].unnamed += profile->self[stack];
     }
 }
@@ -55,7 +62,7 @@ static void searches_apply(const AnalysisContext *context, ModuleNamesVec module
         if (row != NONE && searches->problem[row]) module->problem = trace_text(trace, searches->problem[row]);
         if (row != NONE)
             module->has_lines |= searches->has_lines[row], module->has_pdb = searches->has_pdb[row] == true;
-        if (!module->problem && module->unnamed > 0)
+        if (!module->problem && ratio_of(module->unnamed, module->whole) >= 0.001)
             module->problem = row != NONE ? "some of its code is not in that file"
                                           : "the trace does not say which file has its names";
     }

@@ -9,6 +9,7 @@ Pass *pass_new(Arena *arena, Trace *trace, uint32_t source, Parts parts, const R
     Pass *pass = ARENA_NEW(arena, Pass);
     *pass = (Pass){arena, trace, source, 1, &trace->blobs.at[source], parts, options, .slices = slices};
     stacks_init(&pass->stacks, arena, trace);
+    pass->stacks.marks_returns = !options->skips_debug_info;
     symbolizer_init(&pass->symbolizer,
                     (SymbolSearch){arena, trace, source, &options->symbols, options->skips_debug_info,
                                    .keeps_outcomes = parts & PART(STACKS)});

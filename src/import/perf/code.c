@@ -92,6 +92,27 @@ bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, Unw
     return true;
 }
 
+void code_prepare(Reader *reader) {
+    enum { TRIED_STACKS = 2048, TRIED_FRAMES = 16 };
+    Pass *pass = reader->pass;
+    Map seen = {pass->arena};
+    for (size_t i = 0; i < pass->stacks.raw.count; i += 1 + pass->stacks.raw.count / TRIED_STACKS) {
+        RawStack raw = pass->stacks.raw.at[i];
+        Bytes list = pass->stacks.addresses.items.at[raw.addresses];
+        for (size_t at = 0; at < MIN(list.size, TRIED_FRAMES * sizeof(uint64_t)); at += sizeof(uint64_t)) {
+            uint64_t address = load_u64(list.at + at);
+            uint32_t *is_seen = address == kernel_address(address) ? NULL : map_at(&seen, raw.upid, address);
+            if (!is_seen || *is_seen != NONE) continue;
+            *is_seen = true;
+            const CodeRange *image = image_find(reader, raw.upid, raw.ts, address, &(bool){false});
+            Location location = image ? mapped_location(reader, image, address) : (Location){0};
+            Binary *binary = symbolizer_binary(&pass->symbolizer, location.symbols);
+            if (binary) binary_expect(binary, binary_address_in_file(binary, location.address));
+        }
+    }
+    binaries_prepare(pass->symbolizer.binaries, pass->options->jobs);
+}
+
 static Location kernel_location(Reader *reader, int64_t ts, uint64_t address) {
     const CodeRange *image = range_list_find(&reader->images, KERNEL_UPID, ts, address, &(bool){false});
     Str kernel = trace_intern(reader->trace, KERNEL_MODULE), module = image ? image->frame.module : kernel;
@@ -106,14 +127,14 @@ static Location kernel_location(Reader *reader, int64_t ts, uint64_t address) {
     return symbolizer_name(&reader->pass->symbolizer, (Location){module, offset, image && module, .symbols = file});
 }
 
-static Location user_location(Reader *reader, CodeAddress at, bool *varies) {
+static StackFrame user_frame(Reader *reader, CodeAddress at, bool *varies) {
     const CodeRange *image = image_find(reader, at.upid, at.ts, at.address, varies);
     const ProcessTable *processes = &reader->trace->process;
     Location in_file = image ? mapped_location(reader, image, at.address) : (Location){0};
     in_file.is_return = at.is_return;
-    return symbolizer_name_in_process(&reader->pass->symbolizer, in_file,
-                                      at.upid < processes->table.count ? processes->pid[at.upid] : NULL_INT,
-                                      at.address);
+    return symbolizer_frame_in_process(&reader->pass->symbolizer, in_file,
+                                       at.upid < processes->table.count ? processes->pid[at.upid] : NULL_INT,
+                                       at.address);
 }
 
 StackFrame code_name(void *context, CodeAddress at, bool *varies) {
@@ -122,8 +143,8 @@ StackFrame code_name(void *context, CodeAddress at, bool *varies) {
     Map *indexes = &reader->frame_indexes[at.is_return && !in_kernel];
     uint32_t space = in_kernel ? KERNEL_UPID : at.upid, index = map_get(indexes, space, at.address);
     if (index != NONE) return reader->frames.at[index];
-    StackFrame frame = location_frame(reader->trace, in_kernel ? kernel_location(reader, at.ts, at.address)
-                                                               : user_location(reader, at, &this_varies));
+    StackFrame frame = in_kernel ? location_frame(reader->trace, kernel_location(reader, at.ts, at.address))
+                                 : user_frame(reader, at, &this_varies);
     *varies |= this_varies;
     if (this_varies) return frame;
     *map_at(indexes, space, at.address) = (uint32_t)reader->frames.count;

@@ -161,6 +161,7 @@ Status perf_read(Pass *pass, Error *error) {
     kernel_close(reader.kernel);
     rows_deliver(&reader);
     if (!reads_ahead) kernel_identify(&reader);
+    code_prepare(&reader);
     pass_name_stacks(pass, code_name, &reader);
     return STATUS_OK;
 }

@@ -158,6 +158,8 @@ void mapping_take(Reader *reader, const Change *change, uint32_t upid);
 void code_finish(Reader *reader);
 void kernel_identify(Reader *reader);
 bool code_rules(Reader *reader, uint32_t upid, int64_t ts, uint64_t address, UnwindRules **rules);
+/* Reads the symbols that a part of the stacks needs on all cores, ahead of code_name(). */
+void code_prepare(Reader *reader);
 FrameNamer code_name;
 
 /* What most samples come to, which can be found on any core. */
