@@ -55,6 +55,8 @@ static const StackFrame *locations_append(Appender *self, LocationNamer namer) {
         Location old = locations_get(self->from, row);
         old.module = self->strs[old.module];
         old.function = self->strs[old.function];
+        Str whole_name = self->strs[self->from->location.whole_name[row]]; /* another input may have an overload */
+        if (whole_name) *map_at(&self->to->short_names, 0, whole_name) = old.function, old.function = whole_name;
         old.file = self->strs[old.file];
         old.checksum = self->strs[old.checksum];
         old.symbols.source = row_moved(self, TABLE_SOURCE, old.symbols.source);

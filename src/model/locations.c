@@ -76,6 +76,7 @@ Location locations_get(const Trace *trace, uint32_t row) {
                       rows->inlined_into_id[row] + 1,
                       rows->inlined[row] == true,
                       rows->is_return[row] == true,
+                      false,
                       rows->file[row],
                       rows->line[row] == NONE ? 0 : rows->line[row],
                       rows->checksum[row],

@@ -22,8 +22,9 @@ typedef struct {
     Str function;     /* STR_NULL while it has no name */
     SymbolFile symbols;
     uint32_t inlined_into_plus_1;
-    bool is_inlined; /* also where the location that it was inlined into is not known */
-    bool is_return;  /* the address is that of the instruction after a call */
+    bool is_inlined;      /* also where the location that it was inlined into is not known */
+    bool is_return;       /* the address is that of the instruction after a call */
+    bool replaces_caller; /* .NET has moved a running method to this code, and left its old frame as the caller */
     Str file;
     uint32_t line;         /* 0 if it is not known */
     Str checksum;          /* of that file; see SourceFrame */

@@ -18,7 +18,7 @@ uint32_t stacks_add(StackBuilder *builder, uint32_t upid, int64_t ts, const uint
 
 StackFrame location_frame(Trace *trace, Location location) {
     return (StackFrame){location_label(trace, location), location.module, locations_add(trace, location) + 1,
-                        location.inlined_into_plus_1 != 0};
+                        location.inlined_into_plus_1 != 0, location.replaces_caller};
 }
 
 StackFrame source_frame(Trace *trace, StackFrame named, Str file, int64_t line, bool is_inlined) {
@@ -133,6 +133,9 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
             if (UNLIKELY(is_cut) && named[i] == NONE &&
                 !function_starts_thread(strings_bytes(&builder->trace->strings, frame.function)))
                 named[i] = stack_intern(builder->trace, NONE, (StackFrame){cut_root});
+            const StackTable *stacks = &builder->trace->stack;
+            if (UNLIKELY(frame.replaces_caller) && named[i] != NONE && stacks->function[named[i]] == frame.function)
+                named[i] = stacks->parent_id[named[i]];
             named[i] = stack_intern(builder->trace, named[i], frame);
         }
         if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];
@@ -153,7 +156,8 @@ static bool names_shorten(Arena *scratch, Trace *trace) {
     }
     for (uint32_t row = 0; row < locations->table.count; row++) {
         Str name = map_get(&trace->short_names, 0, locations->function[row]);
-        if (name != NONE && map_get(&overloads, locations->module[row], name)) locations->function[row] = name;
+        if (name != NONE && map_get(&overloads, locations->module[row], name))
+            locations->whole_name[row] = locations->function[row], locations->function[row] = name;
     }
     for (uint32_t row = 0; row < stacks->table.count && overloads.count > 0; row++)
         if (stacks->location_id[row] != NONE && locations->function[stacks->location_id[row]])

@@ -7,7 +7,8 @@
 typedef struct {
     Str function, module;
     uint32_t location_plus_1;
-    bool has_callers; /* it stands for the frames that its location was inlined into as well */
+    bool has_callers;     /* it stands for the frames that its location was inlined into as well */
+    bool replaces_caller; /* as its Location does */
 } StackFrame;
 
 /* Adds a location, and returns its frame. */

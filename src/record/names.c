@@ -73,10 +73,11 @@ static void kernel_names_store(CodeMap *code, Arena *scratch) {
 }
 
 /* As the runtime's own maps spell it: `RESULT [Module] Type::Method(Parameters)`. */
-static const char *method_label(Arena *arena, const Trace *trace, StackFrame frame) {
+static const char *method_label(Arena *arena, const Trace *trace, StackFrame frame, bool is_replacement) {
     const char *name = trace_text(trace, frame.function), *dot = memrchr(name, '.', strcspn(name, "("));
     if (!frame.module || !dot || !strchr(name, '(')) return name;
-    return text_format(arena, "? [%s] %.*s::%s", trace_text(trace, frame.module), (int)(dot - name), name, dot + 1);
+    return text_format(arena, "? [%s] %.*s::%s%s", trace_text(trace, frame.module), (int)(dot - name), name, dot + 1,
+                       is_replacement ? "[OSR]" : "");
 }
 
 /* Of a precompiled method only the entry may be known. The code after it is its own function, and then those of its
@@ -132,7 +133,8 @@ static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
         uint64_t start = is_entry ? seen->address : method->start, size = is_entry ? 1 : method->end - start;
         if (*map_at(&written, 0, start) != NONE) continue;
         *map_at(&written, 0, start) = true;
-        line_add(text, start, size, bytes_of(method_label(arena, pass->trace, frame)));
+        line_add(text, start, size,
+                 bytes_of(method_label(arena, pass->trace, frame, method->tag == DOTNET_REPLACEMENT)));
     }
 }
 

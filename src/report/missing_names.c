@@ -49,8 +49,9 @@ const char *missing_names_line(const AnalysisContext *context, const LoadRequest
                   headline_share(context, modules.at[i].unnamed, modules.at[i].whole), i == 0 ? " of samples" : "");
     if (modules.count > MOST_LISTED) text_addf(&text, " and %zu more", modules.count - MOST_LISTED);
     const char *fetch = missing_names_fetch(context, modules, load);
-    if (fetch) return text_format(context->arena, "%s. %s", text_string(&text), fetch);
-    text_addf(&text, "%s %s. See: weft symbols%s", modules.count > 1 ? ". For the first," : ":", modules.at->problem,
-              inputs_of(context->arena, load));
+    if (!fetch || !may_be_public(context->trace, modules.at->symbols))
+        text_addf(&text, "%s %s", modules.count > 1 ? ". For the first," : ":", modules.at->problem);
+    text_addf(&text, ". %s",
+              fetch ? fetch : text_format(context->arena, "See: weft symbols%s", inputs_of(context->arena, load)));
     return text_string(&text);
 }

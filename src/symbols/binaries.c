@@ -16,7 +16,7 @@ struct Binary {
     uint32_t outcome; /* its row of `symbol_search`, or NONE */
     FunctionList functions;
     StoredLines stored;
-    bool is_listed, has_gaps;
+    bool is_listed, has_gaps, has_given_lines;
     VEC(uint64_t) expected; /* addresses */
     Map rule_indexes;       /* by address */
     VEC(UnwindRules *) rules;
@@ -156,12 +156,19 @@ UnnamedCode binary_frames(Binary *binary, uint64_t address, bool with_lines, Sou
     const SymbolSearch *search = binary->search;
     if (with_lines && !binary->elf) stored_lines_find(&binary->stored, address, frames);
     const char *fault = with_lines && binary->has_dwarf ? elf_file_frames(binary->elf, address, frames) : NULL;
+    binary->has_given_lines |= frames->count > 0;
     if (fault) search_note_fault(search, binary->outcome, fault);
+    if (fault && binary->outcome != NONE)
+        search->trace->symbol_search.has_lines[binary->outcome] = binary->has_given_lines;
     /* The symbol table's name for the function itself is the one that other profilers show. */
     ListedFunction function;
     bool is_known = binary_function(binary, address, &function);
     if (function.name.size > 0 && frames->count == 0) *VEC_ADD(search->arena, frames) = (SourceFrame){0};
-    if (function.name.size > 0) frames->at[frames->count - 1].function = function.name;
+    /* A compiler may also inline the start of a function into itself. */
+    for (size_t i = 0; function.name.size > 0 && i < frames->count; i++)
+        if (i + 1 == frames->count || (bytes_equal(frames->at[i].function, frames->at[frames->count - 1].function) &&
+                                       !bytes_find(function.name, ".")))
+            frames->at[i].function = function.name;
     if (frames->count > 0 && frames->at[frames->count - 1].function.size > 0) return (UnnamedCode){0};
     if (!binary->has_gaps && !search->is_quiet)
         health_note_once(search->trace, search->source, HEALTH_STRIPPED_BINARY, binary->path,

@@ -103,6 +103,9 @@ static void debug_file_find(const SymbolSearch *search, const char *traced_path,
             file->debug_path = paths.at[i];
             found->has_dwarf = debug->has_dwarf;
             found->has_symtab |= debug->has_symtab;
+        } else if (debug && !debug->has_symtab &&
+                   strcmp(text_file_name(paths.at[i]), text_file_name(traced_path)) != 0) {
+            found->problem = text_format(search->arena, "%s is cut short, or has no symbols", paths.at[i]);
         }
     }
 }

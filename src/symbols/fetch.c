@@ -78,6 +78,8 @@ static bool file_is_wanted(const Fetch *fetch, const char *path) {
     return is_wanted;
 }
 
+static const char wrong_file[] = "it sent a file that is damaged, or of another build";
+
 /* The file gets its name only once it is whole and right. */
 static Download file_download(const Fetch *fetch, const char *url, const char *path) {
     uint64_t unique = 0;
@@ -91,11 +93,20 @@ static Download file_download(const Fetch *fetch, const char *url, const char *p
     Download download = url_download(fetch->arena, url, file, fetch->progress, fetch->doing);
     bool is_written = fclose(file) == 0;
     if (download.kind == DOWNLOAD_DONE && is_written && !file_is_wanted(fetch, part))
-        download = (Download){DOWNLOAD_FAILED, "it sent a file that is damaged, or of another build"};
+        download = (Download){DOWNLOAD_FAILED, wrong_file};
     else if (download.kind == DOWNLOAD_DONE && !(is_written && os_rename(part, path)))
         download = (Download){DOWNLOAD_FAILED, strerror(errno)};
     os_remove_file(part);
     return download;
+}
+
+/* libdebuginfod keeps whatever it is sent, and would give that ever after. */
+static Download checked_debuginfod_download(const Fetch *fetch, const char *file) {
+    Download download =
+        debuginfod_download(fetch->arena, fetch->id, text_ends_with(file, "executable"), fetch->progress, fetch->doing);
+    if (download.kind != DOWNLOAD_DONE || file_is_wanted(fetch, download.path)) return download;
+    os_remove_file(download.path);
+    return (Download){DOWNLOAD_FAILED, wrong_file};
 }
 
 static const char *url_escaped(Arena *arena, const char *path) {
@@ -124,14 +135,13 @@ static bool server_ask(Fetch *fetch, const SymbolServer *server, const char *fil
     if (path && os_is_file(path) && file_is_wanted(fetch, path)) return true; /* a .weft file has not looked there */
     if (was_missed(fetch, base, UNREACHABLE_SECONDS)) {
         download = (Download){DOWNLOAD_UNREACHABLE, "it did not answer a few minutes ago"};
-    } else if (server && was_missed(fetch, url, ABSENT_SECONDS)) {
+    } else if (was_missed(fetch, url, ABSENT_SECONDS)) {
         download = (Download){DOWNLOAD_ABSENT};
     } else if (!server || path) {
-        download =
-            server ? file_download(fetch, url, path)
-                   : debuginfod_download(fetch->id, text_ends_with(file, "executable"), fetch->progress, fetch->doing);
+        download = server ? file_download(fetch, url, path) : checked_debuginfod_download(fetch, file);
         if (download.kind == DOWNLOAD_UNREACHABLE) miss_remember(fetch, base);
-        if (download.kind == DOWNLOAD_ABSENT && server) miss_remember(fetch, url); /* libdebuginfod remembers its own */
+        /* libdebuginfod remembers what its servers lack. */
+        if ((download.kind == DOWNLOAD_ABSENT && server) || download.cause == wrong_file) miss_remember(fetch, url);
     }
     if (download.kind == DOWNLOAD_CANCELLED) guard_raise(STATUS_CANCELLED, "cancelled");
     if (download.kind == DOWNLOAD_DONE) return true;

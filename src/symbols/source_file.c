@@ -57,6 +57,9 @@ static SourceFile file_try(Arena *arena, const char *path, const char *checksum)
     FileInfo info = os_path_info(path);
     if (info.kind == FILE_ABSENT) return (SourceFile){0};
     if (info.kind != FILE_REGULAR) return (SourceFile){.problem = "is not a regular file"};
+    const char *target = link_target(arena, path);
+    if (!target || (os_is_link(path) && !is_source_name(target)))
+        return (SourceFile){.problem = "is a link to something that is no source file"};
     if (info.size_bytes > LIMIT_SOURCE_BYTES) return (SourceFile){.problem = "is larger than a source file may be"};
     Bytes bytes = info.size_bytes ? file_read(arena, path) : (Bytes){0};
     Text text = {.arena = arena};

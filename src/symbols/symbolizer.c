@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/lines.h"
 #include "model/health.h"
 #include "os/system.h"
 #include "symbols/demangle.h"
@@ -118,10 +119,10 @@ static Location perf_map_location(Symbolizer *self, Location location) {
         *index = (uint32_t)self->perf_maps.count;
         PerfMap map = perf_map_read(&self->search, text_file_name(trace_text(trace, location.symbols.path)));
         *VEC_ADD(self->search.arena, &self->perf_maps) = map;
-        search_note(
-            &self->search, location.symbols, map.path, false,
-            map.path ? NULL
-                     : text_format(self->search.arena, "%s was not found", trace_text(trace, location.symbols.path)));
+        search_note(&self->search, location.symbols, map.path, false,
+                    map.path ? NULL
+                             : text_format(self->search.arena, "it lies in no file, and no JIT compiler has written %s",
+                                           trace_text(trace, location.symbols.path)));
     }
     const PerfMap *map = &self->perf_maps.at[*index];
     Bytes name = perf_map_name(map, location.address);
@@ -134,6 +135,7 @@ static Location perf_map_location(Symbolizer *self, Location location) {
     StackFrame frame = demangle_frame(&trace->strings, name, location.module ? location.module : location.symbols.path);
     location.function = frame.function;
     location.module = frame.module;
+    location.replaces_caller = bytes_cut_suffix(&name, "OSR]");
     uint32_t line = map_get(&map->lines.firsts, 0, location.address);
     if (line != NONE) source_set(trace, &location, &map->lines.frames.at[line]);
     return perf_map_split_inlined(trace, location);

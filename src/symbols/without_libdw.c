@@ -19,8 +19,8 @@ const char *elf_file_frames(UNUSED ElfFile *file, UNUSED uint64_t address, UNUSE
     return NULL;
 }
 
-Download debuginfod_download(UNUSED const char *build_id, UNUSED bool wants_executable, UNUSED const Progress *progress,
-                             UNUSED const char *doing) {
+Download debuginfod_download(UNUSED Arena *arena, UNUSED const char *build_id, UNUSED bool wants_executable,
+                             UNUSED const Progress *progress, UNUSED const char *doing) {
     return (Download){DOWNLOAD_FAILED, "this Weft was built without libdw"};
 }
 

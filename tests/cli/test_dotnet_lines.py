@@ -6,6 +6,7 @@ import pytest
 
 from harness import ROOT, pick, prose, query, tables
 from nettrace import Nettrace
+from perf_data import CHAIN, IN_USER, Perf
 from programs import FOLDER, dotnet_program
 from symbol_files import line_of
 from test_record import record
@@ -17,7 +18,7 @@ EXPECTED = [(str(SOURCE), line_of(f"in the {what}", SOURCE)) for what in ("async
 
 
 def copied(tmp_path, kind):
-    """Returns the command, its folder and its environment. Code that is replaced as it runs would have two frames."""
+    """Returns the command, its folder and its environment. Code that is replaced as it runs would lose its caller."""
     command, environment = dotnet_program(SOURCE, f"-debug:{kind}", f"-pathmap:{FOLDER.name}=/nowhere")
     folder = shutil.copytree(command[1].parent, tmp_path / "app")
     return [command[0], folder / command[1].name], folder, {**environment, "DOTNET_TC_OnStackReplacement": "0"}
@@ -52,10 +53,11 @@ def test_a_recording_keeps_the_lines(tmp_path):
 @pytest.mark.parametrize("function, shown", [
     ("App.Endpoints+<GetCart>d__1.MoveNext", "Endpoints.GetCart"),
     ("App.Endpoints+<>c.<Map>b__2_0", "Endpoints.Map.lambda"),
-    ("App.Endpoints+<>c__DisplayClass3_0.<Map>b__1", "Endpoints.Map.lambda"),
+    ("App.Endpoints+<>c__DisplayClass3_0.<Map>b__1", "Endpoints.Map.lambda#2"),
     ("App.Endpoints.<Map>g__Round|2_1", "Endpoints.Map.Round"),
     ("App.Endpoints+<>c+<<Map>b__2_0>d.MoveNext", "Endpoints.Map.lambda"),
     ("App.Cache`1+<Fill>d__4[System.__Canon].MoveNext", "Cache`1.Fill"),
+    ("App.Shop`1[System.Int32].<Pay>g__Round|2_1", "Shop`1.Pay.Round"),
     ("Program.<Main>$", "Program.Main"),
     ("App.Outer+Inner.MoveNext", "Outer+Inner.MoveNext")])
 def test_text_shows_methods_as_they_were_written(save, function, shown):
@@ -66,3 +68,15 @@ def test_text_shows_methods_as_they_were_written(save, function, shown):
     assert prose("top", trace).startswith(f"{shown} has 100%") and "<" not in prose("tree", trace)
     assert tables("top", trace)["functions"][0]["function"].startswith(function + "(")
     assert tables("tree", trace, "--function", shown)["callers"]
+
+
+def test_a_method_that_was_replaced_as_it_ran_does_not_call_itself(save, tmp_path):
+    (tmp_path / "perf-5.map").write_text("1000 100 void [App] P::Main()[QuickJitted]\n"
+                                         "2000 100 void [App] P::Main()[OptimizedTier1OSR]\n"
+                                         "3000 100 void [App] P::Fib()[OptimizedTier1]\n")
+    p = Perf()
+    p.event("cpu-clock", has=CHAIN)
+    p.sample(1, 5, [IN_USER, 0x3008, 0x3008, 0x2008, 0x1008])
+    assert query(save(p), "select stack_text(stack_id) from sample", "--symbols", tmp_path) == [
+        ("P.Fib() < P.Fib() < P.Main()",)]
+    assert "; 1.00 µs of that is its own" in prose("tree", save(p), "--function", "Fib", "--symbols", tmp_path)

@@ -32,6 +32,7 @@ def disagreements(program):
     def agree(own, other):
         return own[2] == other[2] and (not own[2] or os.path.normpath(own[1]) == os.path.normpath(other[1])) and \
             (own[0] is None and len(theirs[address]) == 1 or (own[0] or "").startswith(names[other[0]]) or
+             (own[0] or "").endswith("::" + other[0]) or
              other is theirs[address][-1] and uses[starts.get(other[0])] > 1)
     found = []
     for address in addresses:
@@ -90,6 +91,7 @@ def test_a_debug_file_alone_names_a_trace(stripped, tmp_path, save):
 @pytest.mark.parametrize("damage, reason", [
     (lambda path: shutil.copy(cpp_program("-gz"), path), "is not the build that was traced"),
     (lambda path: path.write_bytes(b"<html>"), "cannot be read as an ELF file"),
+    (lambda path: os.truncate(path, 2000), "is cut short, or has no symbols"),
     (lambda path: os.truncate(path, 9 << 30), "is larger than a symbol file may be")])
 def test_a_bad_debug_file_costs_only_its_names(stripped, tmp_path, save, damage, reason):
     damage(tmp_path / "debug/geo.dbg")
@@ -162,3 +164,29 @@ def test_the_report_gives_one_line_to_the_modules_that_matter(save):
 def test_addresses_and_files_that_cannot_be_used_are_refused():
     assert "not 'main'" in refusal("symbols", cpp_program(), "--at", "0x10,main", status=2)
     assert "is not a whole ELF, PE or PDB file" in refusal("symbols", SOURCE, "--at", "10", status=3)
+
+
+def test_a_run_that_samples_one_more_overload_is_compared_rightly(save, tmp_path):
+    program = cpp_program()
+    starts = {kind: int(address, 16)
+              for address, kind in re.findall(r"(\w+) T _ZN3geo5scaleE(\w)", output("nm", program))}
+    runs = [save(perf_trace(program, [[starts[kind]] for kind in kinds], str(program)), name)
+            for name, kinds in (("before", "i" * 99), ("after", "i" * 99 + "d"))]
+    assert pick(tables("diff", *runs, "--table", "tree")["tree"], "function before after") == [
+        ("geo::scale", 99000, 100000)]
+    for trace in runs:
+        run("export", trace, "-o", f"{trace}.weft")
+    assert pick(tables("top", *(f"{trace}.weft" for trace in runs))["functions"], "function self_samples") == [
+        ("geo::scale(int)", 198), ("geo::scale(double)", 1)]
+    assert tables("tree", runs[0], "--function", "geo::scale(int)")["callers"]
+
+
+def test_functions_that_gcc_gives_no_mangled_name_are_kept_apart(tmp_path):
+    source = """namespace { struct Foo { static int run(int n) { return n * n; } }; }
+                namespace geo { static int run(int n) { return n / 7; } }
+                volatile int sink;
+                void all(int n) { sink = Foo::run(n); sink = geo::run(n); [&] { sink = n % 11; }(); }"""
+    output("g++", "-O2", "-g", "-shared", "-fPIC", "-xc++", "-", "-o", tmp_path / "a.so", input=source)
+    found = weft_frames(tmp_path / "a.so", list(code_range(tmp_path / "a.so")))
+    assert {frames[0][0] for frames in found.values() if len(frames) > 1} == {
+        "(anonymous namespace)::Foo::run", "geo::run", "all::{lambda@4}::operator()"}

@@ -109,6 +109,7 @@ def test_source_is_sought_under_a_folder_by_the_end_of_its_path(save, tmp_path):
 
 @pytest.mark.parametrize("name, make, reason", [
     ("id_rsa", lambda path: path.write_text("secret\nsecret"), "is not named as a source file is"),
+    ("link.c", lambda path: (path.with_name("key").write_text("secret\nsecret"), path.symlink_to("key")), "is a link"),
     ("pipe.c", os.mkfifo, "is not a regular file"), ("folder.c", os.mkdir, "is not a regular file"),
     ("binary.c", lambda path: path.write_bytes(b"secret\0\nsecret"), "cannot be read as text")])
 def test_a_trace_cannot_have_any_file_shown(save, tmp_path, name, make, reason):

@@ -104,7 +104,8 @@ def test_only_modules_with_a_real_share_are_asked_for_and_a_miss_only_once(store
 def test_a_wrong_answer_is_not_kept(store, etl, home, answer):
     store.pdb.write_bytes(answer())
     assert problem(etl, "--symbols", store.url).endswith("failed: it sent a file that is damaged, or of another build")
-    assert [path for path in home.rglob("*") if path.is_file()] == []
+    assert [path for path in home.rglob("*") if path.is_file() and path.stat().st_size] == []
+    assert problem(etl, "--symbols", store.url).endswith("does not have it") and len(store.asked) == 1
 
 
 def test_a_server_that_does_not_answer_is_left_alone_and_its_password_is_not_shown(etl, tmp_path):
@@ -162,3 +163,13 @@ def test_what_debuginfod_lacks_is_told(debuginfod, save, monkeypatch):
     monkeypatch.setenv("DEBUGINFOD_URLS", debuginfod)
     assert pick(tables("symbols", save(perf_trace(cpp_program("-O1"), [[0x1100]])))["modules"], "problem") == [
         ("/nowhere/geo is not on this machine; DEBUGINFOD_URLS does not have it",)]
+
+
+def test_a_wrong_file_from_a_debuginfod_does_not_block_the_right_one(store, save, tmp_path, monkeypatch):
+    trace = save(perf_trace(cpp_program(), [[address_on(cpp_program(), "the hot line", "scale")]]))
+    for server, program in ("wrong", cpp_program("-O1")), ("right", cpp_program()):
+        folder = tmp_path / "served" / server / "buildid" / build_id(cpp_program())
+        folder.mkdir(parents=True)
+        shutil.copy(program, folder / "debuginfo")
+        monkeypatch.setenv("DEBUGINFOD_URLS", f"{store.url}/{server}")
+        assert (query(trace, NAMES) == HOT_NAMES) == (server == "right")

@@ -16,6 +16,9 @@ static bool is_unmarked;
 
 static size_t cut_count(void) { return MIN(MAX(BUDGET_BYTES / sample.size, LEAST_CUTS), MOST_CUTS); }
 
+/* The DWARF of this machine's libraries can take longer to open than a sample takes to read. */
+static bool skips_debug_info(size_t round) { return round % 4 != 0; }
+
 static void it_is_known_by_its_content(void **state) {
     (void)state;
     whole = exercise_run(&(Exercise){.read.jobs = 1, .exports = true}, sample);
@@ -52,8 +55,8 @@ static void a_cut_keeps_what_came_before_it_and_is_told(void **state) {
     uint64_t seed = sample.size;
     int64_t events = 0;
     for (size_t i = 0, step = sample.size / cut_count(); i < cut_count() && step > 0; i++) {
-        Outcome cut =
-            exercise_run(&(Exercise){.brief = true}, (Bytes){sample.at, i * step + random_below(&seed, step)});
+        Outcome cut = exercise_run(&(Exercise){.read.skips_debug_info = skips_debug_info(i), .brief = true},
+                                   (Bytes){sample.at, i * step + random_below(&seed, step)});
         if (cut.status != STATUS_OK) {
             assert_int_equal(cut.status, STATUS_INPUT);
             assert_int_equal(events, 0);
@@ -72,7 +75,9 @@ static void damage_is_survived(void **state) {
         memcpy(copy, sample.at, sample.size);
         for (size_t k = 0; k < 3 + sample.size / 4000; k++)
             copy[random_below(&seed, sample.size)] = (uint8_t)random_below(&seed, 256);
-        Status status = exercise_run(&(Exercise){.brief = true}, (Bytes){copy, sample.size}).status;
+        Status status = exercise_run(&(Exercise){.read.skips_debug_info = skips_debug_info(i), .brief = true},
+                                     (Bytes){copy, sample.size})
+                            .status;
         assert_true(status == STATUS_OK || status == STATUS_INPUT);
     }
 }
@@ -80,10 +85,14 @@ static void damage_is_survived(void **state) {
 int main(int count, char **words) {
     const struct CMUnitTest tests[] = {TEST(it_is_known_by_its_content),
                                        TEST(tiny_chunks_on_many_threads_give_the_same),
+
+#ifndef WEFT_SANITIZE_THREADS /* these are slow, and no more parallel than the one before */
                                        TEST(a_pass_for_each_table_gives_the_same),
                                        TEST(a_saved_model_gives_the_same_and_its_lies_are_survived),
                                        TEST(a_cut_keeps_what_came_before_it_and_is_told),
-                                       TEST(damage_is_survived)};
+                                       TEST(damage_is_survived)
+#endif
+    };
     Arena *arena = arena_new(NULL);
     BlobVec opened = {0}, files = {0};
     Error error = {.message = "usage: sample_check FILE"};
@@ -92,9 +101,6 @@ int main(int count, char **words) {
         fprintf(stderr, "%s\n", error.message);
         return 2;
     }
-#ifdef WEFT_SANITIZE_THREADS
-    cmocka_set_skip_filter("a_*"); /* slow, and no more parallel than the rest */
-#endif
     int failed = 0;
     is_unmarked = count > 2;
     if (text_ends_with(words[1], ".tar")) files = opened; /* a trace that is a folder */

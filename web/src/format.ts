@@ -39,8 +39,12 @@ function asWritten(name: string): [string, number] {
   for (let before = ""; before !== written;)
     [before, written] = [
       written,
-      written.replace(/<([^<>]+)>(?:\$|b__\w+|g__(\w+)\|\w+)/, (whole, method: string, local?: string) =>
-        whole.endsWith("$") ? method : (depth++, `${method}.${local ?? "lambda"}`),
+      written.replace(
+        /<([^<>]+)>(?:\$|b__(?:\d+_)?(\d+)|g__(\w+)\|\w+)/,
+        (whole, method: string, number?: string, local?: string) =>
+          whole.endsWith("$")
+            ? method
+            : (depth++, `${method}.${local ?? (Number(number) ? `lambda#${Number(number) + 1}` : "lambda")}`),
       ),
     ];
   return [written, depth];

@@ -48,8 +48,8 @@ test("amounts and names read as in the terminal", () => {
     ["List`1.Add", "B..ctor", "lib.so+0x1", "read file.txt (cold)"],
   );
   assert.deepEqual(
-    ["A.B+<Pay>d__1.MoveNext()", "A.B+<>c+<<Map>b__2_0>d.MoveNext()", "A.B.<Map>g__Round|2_1(int32)"].map(m.shortName),
-    ["B.Pay", "B.Map.lambda", "B.Map.Round"],
+    ["A.B+<Pay>d__1.MoveNext()", "A.B+<>c+<<Map>b__2_1>d.MoveNext()", "A.B.<Map>g__Round|2_1(int32)"].map(m.shortName),
+    ["B.Pay", "B.Map.lambda#2", "B.Map.Round"],
   );
 });
 

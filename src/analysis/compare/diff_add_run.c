@@ -4,6 +4,7 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/jit_stats.h"
 #include "analysis/perf_names.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/sites.h"
 
 typedef struct {
@@ -36,11 +37,15 @@ static uint32_t path_extend(TopicBuilder *builder, uint32_t parent, const char *
     return *path;
 }
 
-/* Addresses differ from run to run, so code with no name goes by its module. */
+/* Addresses differ from run to run, so code with no name goes by its module. Overloads go by their common name,
+ * since each has its parameters only in a run that has sampled another. */
 static const char *frame_name(const TopicBuilder *builder, uint32_t stack) {
     const Trace *trace = builder->context->trace;
-    if (builder->stacks != &trace->stack || site_is_named(trace, stack))
-        return trace_text(trace, builder->stacks->function[stack]);
+    const char *function = trace_text(trace, builder->stacks->function[stack]);
+    if (builder->stacks != &trace->stack) return function;
+    Bytes common = function_without_overload(function);
+    if (site_is_named(trace, stack))
+        return function[common.size] ? arena_copy(builder->context->arena, common) : function;
     return trace->stack.module[stack] ? trace_text(trace, trace->stack.module[stack]) : "[unknown]";
 }
 

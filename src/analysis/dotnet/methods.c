@@ -109,18 +109,23 @@ static const CodeRangeNamer *namer_of(State *state, const ClrEvent *in) {
 }
 
 static void on_method(void *self, const ClrEvent *in) {
+    enum { TIER_SHIFT = 7, TIER_MASK = 7, REPLACEMENT_TIER = 5 };
     const ClrMethod *method = &in->record.method;
     if (method->size == NULL_INT || !method->type.bytes.at) return;
     il_maps_take_method(&((State *)self)->il_maps, in);
     ((State *)self)->has_loads |= in->kind == CLR_METHOD_LOAD;
-    code_ranges_add_function(&in->dotnet->pass->code,
-                             (CodeRange){.start = (uint64_t)method->address,
-                                         .end = (uint64_t)method->address + (uint64_t)method->size,
-                                         .ts = in->event->ts,
-                                         .upid = in->upid,
-                                         .until = in->kind == CLR_METHOD_PAST,
-                                         .namer = namer_of(self, in),
-                                         .payload = event_payload(in->event)});
+    code_ranges_add_function(
+        &in->dotnet->pass->code,
+        (CodeRange){.start = (uint64_t)method->address,
+                    .end = (uint64_t)method->address + (uint64_t)method->size,
+                    .ts = in->event->ts,
+                    .upid = in->upid,
+                    .until = in->kind == CLR_METHOD_PAST,
+                    .namer = namer_of(self, in),
+                    .payload = event_payload(in->event),
+                    .tag = method->flags != NULL_INT && (method->flags >> TIER_SHIFT & TIER_MASK) == REPLACEMENT_TIER
+                               ? DOTNET_REPLACEMENT
+                               : 0});
 }
 
 static void on_il_map(void *self, const ClrEvent *in) { il_maps_take_map(&((State *)self)->il_maps, in); }

@@ -47,6 +47,9 @@ AnnotatedSource annotated_source_new(const AnalysisContext *context, ProfilePara
     source.file = hottest->file;
     source.source = source_file_find(arena, folders, trace_text(context->trace, source.file),
                                      trace_text(context->trace, hottest->checksum));
+    Lines text = lines_of(source.source.text);
+    for (Bytes line; lines_next(&text, &line);) continue;
+    if (hottest->line > text.number && source.source.match != SOURCE_SAME) source.source.match = SOURCE_DIFFERS;
     return source;
 }
 

@@ -38,6 +38,12 @@ uint32_t function_choose(const AnalysisContext *context, const Profile *profile,
         const char *written = function_as_written(context->arena, function);
         if (written != function)
             match = MAX(match, name_match(written, wanted) >= 2 ? 3 : caseless_contains(written, wanted));
+        if (match < 2 && strchr(function, '[') &&
+            name_match(function_short_name(context->arena, function), wanted) >= 2)
+            match = 2 + (written != function);
+        uint32_t location = profile->stacks->location_id[stack];
+        if (location != NONE && strcmp(trace_text(trace, trace->location.whole_name[location]), wanted) == 0 && *wanted)
+            match = 4;
         if (match == 0 && anywhere) match = pattern_matches(anywhere, function);
         if (match > best) matches = tally_new(context->arena), best = match;
         if (match == best) tally_add(&matches, profile->stacks->function[stack], weights[stack], stack);

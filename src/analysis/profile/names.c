@@ -1,6 +1,7 @@
 #include "analysis/profile/names.h"
 
 #include "base/lines.h"
+#include "base/number.h"
 #include "model/stacks.h"
 
 static const char *templates_elided(Arena *arena, const char *function) {
@@ -23,6 +24,26 @@ size_t function_name_size(const char *function) {
     return (size_t)(at - function);
 }
 
+Bytes function_without_overload(const char *function) {
+    const char *close = strrchr(function, ')'), *open = close;
+    if (!close || close[1 + strspn(close + 1, " &constvlaie")])
+        return bytes_of(function); /* `const` and the like may follow */
+    for (int depth = 1; open > function && depth > 0;) open--, depth += (*open == ')') - (*open == '(');
+    Bytes name = {(const uint8_t *)function, (size_t)(open - function)};
+    bool is_native = bytes_find(name, "::") || !bytes_find(name, ".");
+    return name.size == 0 || !is_native || open[-1] == ' ' || bytes_cut_suffix(&(Bytes){name.at, name.size}, "operator")
+               ? bytes_of(function)
+               : name;
+}
+
+/* The ending has the lambda's number in its method last, from 0. */
+static void lambda_name_add(Text *text, Bytes ending) {
+    const uint8_t *digits = (const uint8_t *)memrchr(ending.at, '_', ending.size) + 1;
+    int64_t number = parse_scaled(bytes_between(digits, ending.at + ending.size), 0);
+    text_add(text, ".lambda");
+    if (number > 0 && number < INT32_MAX) text_addf(text, "#%d", (int)number + 1);
+}
+
 /* The C# compiler names what it makes `<Method>`, then a letter for the kind, and `__`. Adds the name as it was written
  * and returns true if `name` is of that form. The part in brackets may be of that form again. */
 static bool generated_name_add(Text *text, Bytes name) {
@@ -43,7 +64,7 @@ static bool generated_name_add(Text *text, Bytes name) {
         if (bytes_skip(&endings[i], "g__"))
             text_add_char(text, '.'), text_add_bytes(text, bytes_split(&endings[i], '|'));
         else if (bytes_start_with(endings[i], bytes_of("b__")))
-            text_add(text, ".lambda");
+            lambda_name_add(text, endings[i]);
     return count > 0;
 }
 
@@ -102,7 +123,8 @@ const char *function_short_name(Arena *arena, const char *function) {
         starts[0] = name.size;
     }
     size_t start = starts[part_count - 1];
-    return starts[0] > 0 && name.size > start ? text_string(&name) + start : function; /* else an overload, in C++ */
+    bool is_overload = starts[0] == 0 && !strchr(function, '/'); /* as in C++; a script's place is no parameter */
+    return !is_overload && name.size > start ? text_string(&name) + start : function;
 }
 
 Value stack_path(const AnalysisContext *context, uint32_t stack) {

@@ -13,6 +13,9 @@ const char *function_short_name(Arena *arena, const char *function);
 /* The length of a function's name without its parameters. */
 size_t function_name_size(const char *function);
 
+/* Returns the name of a C++ function without the parameters that tell it from its overloads. Any other name stays. */
+Bytes function_without_overload(const char *function);
+
 /* The stack from `stack` outwards on one line, by short names. */
 Value stack_path(const AnalysisContext *context, uint32_t stack);
 

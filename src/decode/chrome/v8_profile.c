@@ -68,24 +68,30 @@ static void ticks_add(V8Profile *profile, CallNode *node, Bytes ticks) {
     Pass *pass = profile->tree.pass;
     if (!node->frame.location_plus_1) return;
     Str file = pass->trace->location.file[node->frame.location_plus_1 - 1];
-    node->next_ticks = (uint32_t)profile->ticks.count;
+    node->first_ticks = (uint32_t)profile->tick_ends.count;
+    int64_t count = 0;
     JSON_EACH_ELEMENT(tick, ticks) {
-        *VEC_ADD(pass->arena, &profile->ticks) = (LineTicks){
-            source_frame(pass->trace, node->frame, file, json_to_scaled(json_member(tick, "line"), 0), false),
-            json_to_scaled(json_member(tick, "ticks"), 0)};
+        count += MIN(MAX(json_to_scaled(json_member(tick, "ticks"), 0), 0), INT32_MAX - count);
+        *VEC_ADD(pass->arena, &profile->tick_ends) = count;
+        *VEC_ADD(pass->arena, &profile->tick_frames) =
+            source_frame(pass->trace, node->frame, file, json_to_scaled(json_member(tick, "line"), 0), false);
     }
-    node->end_ticks = (uint32_t)profile->ticks.count;
+    node->end_ticks = (uint32_t)profile->tick_ends.count;
 }
 
-/* The profile does not say which sample had which line, so they are given out in order. */
+/* The profile does not say which sample had which line, so each line's are spread over the whole run. A step that is a
+ * prime comes to every tick once. */
 static uint32_t sample_stack(V8Profile *profile, uint32_t index) {
+    const uint64_t step = 2654435761;
     Trace *trace = profile->tree.pass->trace;
     uint32_t stack = call_tree_stack(&profile->tree, index);
     CallNode *node = &profile->tree.nodes.at[index];
-    while (node->next_ticks < node->end_ticks && profile->ticks.at[node->next_ticks].count <= 0) node->next_ticks++;
-    if (node->next_ticks == node->end_ticks || !node->frame.function || stack == NONE) return stack;
-    profile->ticks.at[node->next_ticks].count--;
-    return stack_intern(trace, trace->stack.parent_id[stack], profile->ticks.at[node->next_ticks].frame);
+    int64_t count = node->end_ticks > node->first_ticks ? profile->tick_ends.at[node->end_ticks - 1] : 0;
+    if (count == 0 || !node->frame.function || stack == NONE) return stack;
+    int64_t tick = (int64_t)(node->sample_count++ * step % (uint64_t)count);
+    size_t line = node->first_ticks + sort_lower_bound(profile->tick_ends.at + node->first_ticks,
+                                                       node->end_ticks - node->first_ticks, tick + 1);
+    return stack_intern(trace, trace->stack.parent_id[stack], profile->tick_frames.at[line]);
 }
 
 static void node_add(V8Profile *profile, Bytes text) {

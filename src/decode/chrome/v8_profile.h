@@ -10,14 +10,10 @@ typedef struct {
     StackFrame frame; /* all STR_NULL for a node that is left out of stacks */
     uint32_t parent, stack;
     uint8_t progress;
-    int64_t hits;                   /* the samples that fell in it, as a V8 profile may also count them */
-    uint32_t next_ticks, end_ticks; /* those of a V8Profile that its samples have not used up */
+    int64_t hits;                    /* the samples that fell in it, as a V8 profile may also count them */
+    uint32_t first_ticks, end_ticks; /* its lines, among those of a V8Profile */
+    uint32_t sample_count;           /* that have been given one */
 } CallNode;
-
-typedef struct {
-    StackFrame frame;
-    int64_t count;
-} LineTicks;
 
 /* Nodes with ids that may come in any order, as Chrome's `stackFrames` also are. Ready once the first two are set. */
 typedef struct {
@@ -40,7 +36,8 @@ typedef struct {
     IndexVec nodes;
     IntVec times;
     Text scratch;
-    VEC(LineTicks) ticks;
+    VEC(StackFrame) tick_frames; /* a line each */
+    IntVec tick_ends;            /* the ticks of that line, and of the earlier ones of its node */
 } V8Profile;
 
 V8Profile *v8_profile_new(Pass *pass, uint32_t utid);

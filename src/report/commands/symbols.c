@@ -79,11 +79,21 @@ static const char *symbols_headline(const AnalysisContext *context, const void *
     int64_t with_lines = 0, unnamed = 0;
     VEC_EACH(const ModuleNames, module, modules)
         with_lines += module->has_lines ? module->self : 0, unnamed += module->unnamed;
-    const char *fetch = missing_names_fetch(context, modules, options->load);
     return text_format(context->arena,
-                       "%s of the profile has the names that it needs, and %s is in modules with lines.%s%s",
+                       "%s of the profile has the names that it needs, and %s is in modules with lines.",
                        headline_share(context, modules.at->whole - unnamed, modules.at->whole),
-                       headline_share(context, with_lines, modules.at->whole), fetch ? " " : "", fetch ? fetch : "");
+                       headline_share(context, with_lines, modules.at->whole));
+}
+
+/* On a line of its own, so that it can be pasted. */
+static void fetch_write(const Report *report, Output *out) {
+    const Options *options = report->options;
+    const char *fetch =
+        wants_modules(report)
+            ? missing_names_fetch(&report->context, module_names_find(&report->context, options->weights.profile),
+                                  options->load)
+            : NULL;
+    if (fetch) output_line(out, STYLE_PLAIN, fetch);
 }
 
 static ResultTable *frames_result(const AnalysisContext *context, const Options *options) {
@@ -125,5 +135,6 @@ const Command command_symbols = {
     .headline = symbols_headline,
     .missing = NO_SAMPLES,
     .sections = sections,
+    .picture = fetch_write,
     .explains_names = true,
 };

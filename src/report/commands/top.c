@@ -30,12 +30,18 @@ static const char *top_headline(const AnalysisContext *context, const void *unty
     const char *headline = weights_headline(context, options->weights.profile);
     if (!headline || !options->ranks_lines) return headline;
     LineCosts costs = line_costs_find(context, options->weights.profile, false);
+    int64_t on_no_line = 0;
+    VEC_EACH(const LineCost, cost, costs.lines) on_no_line += cost->line ? 0 : cost->self;
+    const char *rest = costs.lines.count > 0 && !costs.lines.at->line
+                           ? text_format(context->arena, ", and %s is in code that has no line",
+                                         headline_share(context, on_no_line, costs.profile.total))
+                           : "";
     VEC_EACH(const LineCost, cost, costs.lines) {
         if (cost->line && cost->self > 0)
-            return text_format(context->arena, "The hottest line is %s:%u in %s, with %s. %s",
+            return text_format(context->arena, "The hottest line is %s:%u in %s, with %s%s. %s",
                                text_file_name(trace_text(context->trace, cost->file)), cost->line,
                                function_short_name(context->arena, trace_text(context->trace, cost->function)),
-                               headline_share(context, cost->self, costs.profile.total), headline);
+                               headline_share(context, cost->self, costs.profile.total), rest, headline);
     }
     return text_format(context->arena, "%s None of the code that ran has lines; `weft symbols` says why.", headline);
 }

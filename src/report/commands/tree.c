@@ -64,13 +64,17 @@ static const char *tree_headline(const AnalysisContext *context, const void *unt
     if (tree.rows.count == 0) return NULL;
     const TreeRow *root = tree.rows.at;
     const Profile *profile = &tree.profile;
+    int64_t self = 0; /* also in its recursive calls */
+    for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++)
+        if (profile->stacks->function[stack] == root->function && profile->stacks->module[stack] == root->module)
+            self += profile->self[stack];
     const char *measures = profile_measure_name(profile, options->tree.profile.weigh);
     return text_format(context->arena, "%s and what it calls have %s, or %s of all %s%s%s; %s of that is its own.",
                        function_short_name(context->arena, trace_text(context->trace, root->function)),
                        headline_figure(context, profile_value(profile, root->total), profile->unit),
                        headline_share(context, root->total, profile->total), nouns[options->tree.profile.weigh],
                        measures ? " of " : "", measures ? measures : "",
-                       headline_figure(context, profile_value(profile, root->self), profile->unit));
+                       headline_figure(context, profile_value(profile, self), profile->unit));
 }
 
 // clang-format off

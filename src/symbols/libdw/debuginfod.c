@@ -35,17 +35,21 @@ static int transfer_report(debuginfod_client *client, long done, long total) {
     return transfer->stop.kind != DOWNLOAD_DONE;
 }
 
-Download debuginfod_download(const char *build_id, bool wants_executable, const Progress *progress, const char *doing) {
+Download debuginfod_download(Arena *arena, const char *build_id, bool wants_executable, const Progress *progress,
+                             const char *doing) {
     debuginfod_client *(*begin)(void) = CLIENT_FUNCTION(debuginfod_begin), *client = begin ? begin() : NULL;
     if (!client) return (Download){DOWNLOAD_FAILED, "libdebuginfod.so.1 is not installed"};
+    void **path = arena_defer(arena, free);
+    char *found = NULL;
     Transfer transfer = {progress, doing, .moved_ns = os_now_ns()};
     CLIENT_FUNCTION(debuginfod_set_user_data)(client, &transfer);
     CLIENT_FUNCTION(debuginfod_set_progressfn)(client, transfer_report);
     int file = (wants_executable
                     ? CLIENT_FUNCTION(debuginfod_find_executable)
-                    : CLIENT_FUNCTION(debuginfod_find_debuginfo))(client, (const unsigned char *)build_id, 0, NULL);
+                    : CLIENT_FUNCTION(debuginfod_find_debuginfo))(client, (const unsigned char *)build_id, 0, &found);
+    *path = found;
     CLIENT_FUNCTION(debuginfod_end)(client);
-    if (file >= 0) return os_file_close(file), (Download){DOWNLOAD_DONE};
+    if (file >= 0) return os_file_close(file), (Download){DOWNLOAD_DONE, .path = found};
     if (transfer.stop.kind != DOWNLOAD_DONE) return transfer.stop;
     bool is_unreachable = file == -ECONNREFUSED || file == -EHOSTUNREACH || file == -ETIME;
     return (Download){file == -ENOENT  ? DOWNLOAD_ABSENT

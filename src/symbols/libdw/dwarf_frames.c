@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "base/map.h"
 #include "os/file.h"
 #include "symbols/address_ranges.h"
 #include "symbols/elf_file.h"
@@ -21,7 +22,9 @@ typedef struct {
     Dwarf_Die contents; /* which for a skeleton lie in a .dwo file */
     bool is_indexed;
     VEC(DwarfScope) scopes;
-    AddressRanges ranges; /* of the scopes */
+    AddressRanges ranges;   /* of the scopes */
+    VEC(DwarfScope) owners; /* namespaces, classes and functions that hold others; `caller` is the one around each */
+    Map owner_indexes;      /* by the place of a function that is declared in one */
     Dwarf_Files *files;
     DigestVec digests;
     VEC(SourceFrame) sources; /* by the number of a file: its path and checksum, once they were needed */
@@ -33,6 +36,8 @@ typedef struct DwarfIndex {
     Dwarf_Addr bias;
     const char *built; /* the checksum of a file that has no better */
     const char *fault;
+    Map name_indexes; /* by the place of a declaration */
+    VEC(Bytes) names; /* that were put together */
     VEC(DwarfUnit) units;
     AddressRanges ranges; /* of the units */
 } DwarfIndex;
@@ -48,10 +53,13 @@ static bool ranges_add(Arena *arena, AddressRanges *ranges, Dwarf_Die *die, uint
 
 static DwarfIndex *index_new(const ElfFile *file) {
     DwarfIndex *self = ARENA_NEW(file->arena, DwarfIndex);
-    self->arena = file->arena;
+    self->arena = self->name_indexes.arena = file->arena;
     self->built = text_format(file->arena, "before:%" PRId64, os_path_info(file->path).changed_ns);
     if (!(self->dwarf = dwfl_module_getdwarf(file->module, &self->bias)))
-        self->fault = text_format(file->arena, "its DWARF cannot be read: %s", dwfl_errmsg(-1));
+        self->fault = text_format(
+            file->arena,
+            "its DWARF cannot be read, as when it is damaged, or compressed with zstd and libdw is older than 0.189: %s",
+            dwfl_errmsg(-1));
     DwarfUnit unit = {0};
     uint8_t type;
     for (Dwarf_CU *at = NULL; self->dwarf && dwarf_get_units(self->dwarf, at, &at, NULL, &type, &unit.die, NULL) == 0;)
@@ -70,22 +78,37 @@ static bool may_hold_code(int tag) {
            tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
+static bool is_part_of_names(int tag) {
+    return tag == DW_TAG_namespace || tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+           tag == DW_TAG_union_type;
+}
+
 static void scopes_index(DwarfIndex *self, DwarfUnit *unit) {
-    DwarfScope *path = arena_resize(self->arena, NULL, LIMIT_DWARF_DEPTH, sizeof *path);
-    path[0].caller = NONE;
+    struct {
+        Dwarf_Die die;
+        uint32_t scope, owner; /* that it lies in */
+    } *path = arena_resize(self->arena, NULL, LIMIT_DWARF_DEPTH, sizeof *path);
+    unit->owner_indexes.arena = self->arena;
+    path[0].scope = path[0].owner = NONE;
     for (size_t depth = dwarf_child(&unit->contents, &path[0].die) == 0; depth > 0;) {
-        DwarfScope *at = &path[depth - 1];
-        int tag = dwarf_tag(&at->die);
-        uint32_t scope = tag == DW_TAG_subprogram ? NONE : at->caller;
+        Dwarf_Die *die = &path[depth - 1].die;
+        int tag = dwarf_tag(die);
+        uint32_t scope = tag == DW_TAG_subprogram ? NONE : path[depth - 1].scope, owner = path[depth - 1].owner;
+        if (tag == DW_TAG_subprogram && owner != NONE && !dwarf_hasattr(die, DW_AT_linkage_name))
+            *map_at(&unit->owner_indexes, 0, (uintptr_t)die->addr) = owner;
         if ((tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && scope != NONE)) &&
-            ranges_add(self->arena, &unit->ranges, &at->die, (uint32_t)unit->scopes.count)) {
-            *VEC_ADD(self->arena, &unit->scopes) = (DwarfScope){at->die, scope};
+            ranges_add(self->arena, &unit->ranges, die, (uint32_t)unit->scopes.count)) {
+            *VEC_ADD(self->arena, &unit->scopes) = (DwarfScope){*die, scope};
             scope = (uint32_t)unit->scopes.count - 1;
         }
-        if (may_hold_code(tag) && depth < LIMIT_DWARF_DEPTH && dwarf_child(&at->die, &at[1].die) == 0)
-            path[depth++].caller = scope;
-        else
+        if (may_hold_code(tag) && depth < LIMIT_DWARF_DEPTH && dwarf_child(die, &path[depth].die) == 0) {
+            bool names_children = is_part_of_names(tag) || tag == DW_TAG_subprogram;
+            path[depth].scope = scope;
+            path[depth++].owner = names_children ? (uint32_t)unit->owners.count : owner;
+            if (names_children) *VEC_ADD(self->arena, &unit->owners) = (DwarfScope){*die, owner};
+        } else {
             while (depth > 0 && dwarf_siblingof(&path[depth - 1].die, &path[depth - 1].die) != 0) depth--;
+        }
     }
     arena_release(self->arena, path);
     address_ranges_finish(self->arena, &unit->ranges);
@@ -99,7 +122,8 @@ static void unit_index(DwarfIndex *self, DwarfUnit *unit) {
     if (unit->contents.addr)
         scopes_index(self, unit);
     else
-        self->fault = "a .dwo file of its split DWARF was not found, so inlined calls are missing";
+        self->fault =
+            "a .dwo file of its split DWARF is not where it was built, or is of another build, so inlined calls are missing";
     if (dwarf_getsrcfiles(&unit->die, &unit->files, &(size_t){0}) != 0) unit->files = NULL;
     unit->digests = dwarf_checksums_read(self->arena, self->dwarf, &unit->die);
 }
@@ -128,11 +152,41 @@ static SourceFrame source_of(DwarfIndex *self, DwarfUnit *unit, size_t file, Dwa
     return *source;
 }
 
-static Bytes function_of(Dwarf_Die *die) {
-    static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
-    const char *name = NULL;
-    for (size_t i = 0; i < COUNT_OF(names) && !name; i++) name = text_attribute(die, names[i]);
-    return name ? bytes_of(name) : (Bytes){0};
+/* A class with no name is a lambda's, and goes by its line. */
+static void owner_name_add(Text *text, Dwarf_Die *owner) {
+    const char *name = text_attribute(owner, DW_AT_name);
+    if (name)
+        text_addf(text, "%s::", name);
+    else if (dwarf_tag(owner) == DW_TAG_namespace)
+        text_add(text, "(anonymous namespace)::");
+    else
+        text_addf(text, "{lambda@%" PRIu64 "}::", number_attribute(owner, DW_AT_decl_line, 0));
+}
+
+/* gcc gives no mangled name to a function that only one file can see. The entries around its declaration then tell the
+ * rest of its name. */
+static Bytes function_of(DwarfIndex *self, DwarfUnit *unit, Dwarf_Die die) {
+    enum { MOST_STEPS = 8, MOST_OWNERS = 32 };
+    const char *name = text_attribute(&die, DW_AT_linkage_name);
+    if (name || (name = text_attribute(&die, DW_AT_MIPS_linkage_name))) return bytes_of(name);
+    if (!(name = text_attribute(&die, DW_AT_name))) return (Bytes){0};
+    Dwarf_Attribute link;
+    for (int i = 0; i < MOST_STEPS &&
+                    (dwarf_attr(&die, DW_AT_abstract_origin, &link) || dwarf_attr(&die, DW_AT_specification, &link));
+         i++)
+        if (!dwarf_formref_die(&link, &die)) return bytes_of(name);
+    uint32_t owners[MOST_OWNERS], owner = map_get(&unit->owner_indexes, 0, (uintptr_t)die.addr);
+    size_t count = 0;
+    if (owner == NONE) return bytes_of(name);
+    uint32_t *known = map_at(&self->name_indexes, 0, (uintptr_t)die.addr);
+    if (*known != NONE) return self->names.at[*known];
+    for (; owner != NONE && count < MOST_OWNERS; owner = unit->owners.at[owner].caller) owners[count++] = owner;
+    Text text = {.arena = self->arena};
+    while (count > 0 && text.size < LIMIT_SYMBOL_NAME_BYTES)
+        owner_name_add(&text, &unit->owners.at[owners[--count]].die);
+    text_add(&text, name);
+    *known = (uint32_t)self->names.count;
+    return *VEC_ADD(self->arena, &self->names) = text_bytes(&text);
 }
 
 const char *elf_file_frames(ElfFile *file, uint64_t address, SourceFrameVec *frames) {
@@ -153,7 +207,7 @@ const char *elf_file_frames(ElfFile *file, uint64_t address, SourceFrameVec *fra
     if (!range && frame.file) *VEC_ADD(self->arena, frames) = frame;
     for (uint32_t scope = range ? range->item : NONE; scope != NONE; scope = unit->scopes.at[scope].caller) {
         Dwarf_Die *die = &unit->scopes.at[scope].die;
-        frame.function = function_of(die);
+        frame.function = function_of(self, unit, *die);
         *VEC_ADD(self->arena, frames) = frame;
         frame = source_of(self, unit, number_attribute(die, DW_AT_call_file, SIZE_MAX),
                           number_attribute(die, DW_AT_call_line, 0));
