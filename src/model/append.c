@@ -56,7 +56,9 @@ static const StackFrame *locations_append(Appender *self, LocationNamer namer) {
         old.module = self->strs[old.module];
         old.function = self->strs[old.function];
         Str whole_name = self->strs[self->from->location.whole_name[row]]; /* another input may have an overload */
-        if (whole_name) *map_at(&self->to->short_names, 0, whole_name) = old.function, old.function = whole_name;
+        if (whole_name)
+            *map_at(&self->to->short_names, 0, whole_name) = self->strs[self->from->location.short_name[row]];
+        if (whole_name) old.function = whole_name;
         old.file = self->strs[old.file];
         old.checksum = self->strs[old.checksum];
         old.symbols.source = row_moved(self, TABLE_SOURCE, old.symbols.source);

@@ -156,8 +156,10 @@ static bool names_shorten(Arena *scratch, Trace *trace) {
     }
     for (uint32_t row = 0; row < locations->table.count; row++) {
         Str name = map_get(&trace->short_names, 0, locations->function[row]);
-        if (name != NONE && map_get(&overloads, locations->module[row], name))
-            locations->whole_name[row] = locations->function[row], locations->function[row] = name;
+        if (name == NONE) continue;
+        locations->whole_name[row] = locations->function[row];
+        locations->short_name[row] = name;
+        if (map_get(&overloads, locations->module[row], name)) locations->function[row] = name;
     }
     for (uint32_t row = 0; row < stacks->table.count && overloads.count > 0; row++)
         if (stacks->location_id[row] != NONE && locations->function[stacks->location_id[row]])

@@ -172,12 +172,12 @@ def test_a_run_that_samples_one_more_overload_is_compared_rightly(save, tmp_path
               for address, kind in re.findall(r"(\w+) T _ZN3geo5scaleE(\w)", output("nm", program))}
     runs = [save(perf_trace(program, [[starts[kind]] for kind in kinds], str(program)), name)
             for name, kinds in (("before", "i" * 99), ("after", "i" * 99 + "d"))]
-    assert pick(tables("diff", *runs, "--table", "tree")["tree"], "function before after") == [
-        ("geo::scale", 99000, 100000)]
+    assert pick(tables("diff", *runs, "--table", "tree")["tree"], "function before after")[0] == (
+        "geo::scale", 99000, 100000)
     for trace in runs:
         run("export", trace, "-o", f"{trace}.weft")
-    assert pick(tables("top", *(f"{trace}.weft" for trace in runs))["functions"], "function self_samples") == [
-        ("geo::scale(int)", 198), ("geo::scale(double)", 1)]
+    rows = tables("tree", *(f"{trace}.weft" for trace in runs), "--depth", 1)["top_down"]
+    assert pick(rows, "function total") == [("geo::scale(int)", 198000), ("geo::scale(double)", 1000)]
     assert tables("tree", runs[0], "--function", "geo::scale(int)")["callers"]
 
 

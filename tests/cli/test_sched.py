@@ -205,6 +205,7 @@ def test_hard_faults_and_a_slow_disk(save):
     t.disk(140 * MS, 170 * MS, 9, 512)
     t.disk(200 * MS, 210 * MS, 9, 512)
     assert findings(save(end_at(t, 1000 * MS))) == {"slow_disk": 70 * MS, "hard_faults": 30 * MS}
+    assert ("slow_disk", None) in query(save(t), "select rule, upid from finding", "--process", "app.exe")
 
 
 def test_busy_cores_with_nobody_waiting_are_healthy(save):
