@@ -29,11 +29,12 @@ static UNUSED void pe_try(Arena *arena, Bytes bytes, uint16_t place) {
     FunctionList exports = {0};
     SourceFrameVec frames = {0};
     if (!pe_file_open(bytes, &file)) return;
-    if (pe_file_function_before(&file, place, &(bool){false}) > place || pe_file_address(&file, place) < -1) abort();
+    if (pe_file_function_before(&file, place, &(bool){false}) < -1 || pe_file_address(&file, place) < -1) abort();
     pe_file_list_exports(arena, &file, &exports);
     VEC_EACH(const ListedFunction, function, exports) *VEC_ADD(arena, &frames) = (SourceFrame){function->name};
+    portable_pdb_open(arena, pe_file_embedded_pdb(arena, &file));
     PdbIdentity pdb = pe_file_pdb(arena, &file, place & 1);
-    *VEC_ADD(arena, &frames) = (SourceFrame){pe_file_embedded_pdb(arena, &file), .file = pdb.path, .checksum = pdb.key};
+    *VEC_ADD(arena, &frames) = (SourceFrame){.file = pdb.path, .checksum = pdb.key};
     frames_touch(arena, frames);
 }
 
