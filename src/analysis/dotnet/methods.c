@@ -47,7 +47,8 @@ static void on_module(void *state, const ClrEvent *in) {
     uint32_t *known = map_at(&in->dotnet->module_names, in->upid, (uint64_t)in->record.module.id);
     if (!path || *known == name) return;
     *known = name;
-    if (in->dotnet->pass->parts & PARTS_WITH_STACKS) module_pdb_note(in, path);
+    if ((in->dotnet->pass->parts & PARTS_WITH_STACKS) && !in->dotnet->pass->options->skips_debug_info)
+        module_pdb_note(in, path);
     if (in->dotnet->pass->parts & PART(BASE))
         modules_note(trace, (Module){in->upid, path, NULL_INT, NULL_INT,
                                      in->kind == CLR_MODULE_LOAD ? in->event->ts : NULL_INT});
@@ -90,6 +91,7 @@ static StackFrame method_frame(const CodeRangeNamer *self, const CodeRange *symb
 static void method_locate(const CodeRangeNamer *self, const CodeRange *range, uint64_t offset, Location *location) {
     const MethodNamer *namer = (const MethodNamer *)self;
     ClrRecord record;
+    if (namer->dotnet->pdbs.count == 0) return;
     clr_decode(namer->plan, range->payload, &record);
     uint32_t pdb = map_get(&namer->dotnet->module_pdbs, range->upid, (uint64_t)record.method.module_id);
     if (pdb == NONE || record.method.token <= 0) return;

@@ -174,8 +174,7 @@ void machine_take_image(Reader *reader, KernelEvent in) {
         &pass->code,
         (CodeRange){
             base, base + size, ts, upid, opcode == OPCODE_END || opcode == OPCODE_RUNDOWN_END, {.module = name}},
-        pass->parts & PARTS_WITH_STACKS ? image_symbols(reader, in.record, (uint32_t)pid, base, path)
-                                        : (SymbolFile){0});
+        reader_wants_pdbs(reader) ? image_symbols(reader, in.record, (uint32_t)pid, base, path) : (SymbolFile){0});
     if (pid != 0) return;
     pass->code.kernel_upid = upid;
     *VEC_ADD(pass->arena, &reader->drivers) = (Driver){base, base + size, name};

@@ -123,6 +123,10 @@ static inline Core *reader_core(Reader *reader, uint16_t cpu) {
 void survey_run(Reader *reader);
 
 /* machine.c */
+static inline bool reader_wants_pdbs(const Reader *reader) {
+    return (reader->pass->parts & PARTS_WITH_STACKS) && !reader->pass->options->skips_debug_info;
+}
+
 void machine_learn_volume(Reader *reader, const Record *record);
 void machine_learn_pdb(Reader *reader, const Record *record);
 void machine_take_process(Reader *reader, KernelEvent in);

@@ -55,7 +55,7 @@ static void index_file(Survey *survey, uint16_t file) {
 
 static bool record_is_early(const Survey *survey, const Record *record) {
     if (record->style == RECORD_KERNEL) return record->id < KERNEL_HOOKS && survey->is_early[record->id];
-    if (record->opcode == PDB_OPCODE && record_is_from(record, image_id_guid)) return survey->wants_stacks;
+    if (record->opcode == PDB_OPCODE && record_is_from(record, image_id_guid)) return reader_wants_pdbs(survey->reader);
     return types_is_schema(record) ||
            (record->style == RECORD_CLASSIC && record->opcode == VOLUME_OPCODE && record_is_from(record, volume_guid));
 }
