@@ -9,5 +9,8 @@ const char *process_label(Arena *arena, const Trace *trace, uint32_t upid);
 /* Returns "Thread tid (title)", with whichever of the two it has. */
 const char *thread_label(Arena *arena, const Trace *trace, uint32_t utid);
 
+/* Returns "thread NAME", or "thread TID" for one with no name. */
+const char *thread_phrase(Arena *arena, const Trace *trace, uint32_t utid);
+
 /* Returns its name, else its role, else STR_NULL. */
 Str thread_title(const Trace *trace, uint32_t utid);

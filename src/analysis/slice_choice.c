@@ -12,10 +12,11 @@ SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter,
         background = strings_find(&trace->strings, bytes_of("Background GC")),
         jit = strings_find(&trace->strings, bytes_of("JIT")),
         spans = strings_find(&trace->strings, bytes_of("Spans")); /* the process of PyTorch's recording itself */
+    const bool *is_threads = filter.only_work ? tracks_of_threads(context->arena, trace) : NULL;
     for (uint32_t track = 0; track < trace->track.table.count; track++) {
         Str name = trace->track.name[track];
         has_track[track] =
-            scope_has_track(scope, trace, track) && !(scope->only_threads && trace->track.utid[track] == NONE);
+            scope_has_track(scope, trace, track) && !(scope->only_threads && trace->track.utid[track] == NONE) && (!is_threads || is_threads[track]);
         are_ours[0] |= name && (name == pauses || name == background);
         are_ours[1] |= name && name == jit;
         are_ours[4] |=
@@ -24,9 +25,10 @@ SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter,
     SliceChoice choice = {&trace->slice,
                           *scope,
                           has_track,
-                          scope_is_narrowed(scope) || filter.name || filter.category,
+                          scope_is_narrowed(scope) || filter.name || filter.category || filter.only_work,
                           matcher_new(context, filter.name),
                           matcher_new(context, filter.category)};
+    choice.leaves_repaired_out = filter.only_work;
     for (size_t i = 0; i < COUNT_OF(apart); i++) {
         Str category = strings_find(&trace->strings, bytes_of(apart[i]));
         choice.left_out[i] = category && are_ours[i] && !all_categories && !filter.category ? category : NONE;

@@ -6,6 +6,7 @@
 /* Patterns, as pattern_matches() takes them. NULL matches all. */
 typedef struct {
     const char *name, *category;
+    bool only_work; /* of a thread, with both ends seen: no async span, lifetime or repaired slice */
 } SliceFilter;
 
 #define ALL_SLICES ((SliceFilter){0})
@@ -17,6 +18,7 @@ typedef struct {
     bool is_narrowed; /* by more than `left_out` */
     Matcher names, categories;
     Str left_out[5]; /* categories; NONE for none */
+    bool leaves_repaired_out;
 } SliceChoice;
 
 /* Unless the filter names a category, `gc`, `jit`, `marker`, clang's totals and the span of PyTorch's recording are
@@ -31,7 +33,7 @@ static inline bool slice_is_chosen(SliceChoice *choice, uint32_t row) {
         category == choice->left_out[3] || category == choice->left_out[4])
         return false;
     return !choice->is_narrowed ||
-           (choice->has_track[slices->track_id[row]] &&
+           (choice->has_track[slices->track_id[row]] && !(choice->leaves_repaired_out && slices->repaired[row]) &&
             scope_meets(&choice->scope, slices->ts[row], slices->dur[row]) &&
             matcher_has(&choice->names, slices->name[row]) && matcher_has(&choice->categories, category));
 }

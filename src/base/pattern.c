@@ -58,3 +58,15 @@ bool pattern_matches(const char *pattern, const char *text) {
         if (wildcard_matches(pattern, end, text)) return true;
     return wildcard_matches(pattern, pattern + strlen(pattern), text);
 }
+
+bool name_list_has(const char *const *list, const char *name) {
+    for (const char *entry; (entry = *list); list++) {
+        if (*entry != *name && *entry != '*') continue;
+        size_t size = strlen(entry);
+        if (*entry == '*' ? memmem(name, strlen(name), entry + 1, size - 2) != NULL
+            : entry[size - 1] == '*' ? strncmp(entry, name, size - 1) == 0
+                                     : strcmp(entry, name) == 0)
+            return true;
+    }
+    return false;
+}

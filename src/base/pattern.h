@@ -11,3 +11,7 @@ bool pattern_matches(const char *pattern, const char *text);
 const char *caseless_skip(const char *text, Bytes prefix);
 bool caseless_equal(const char *a, const char *b);
 bool caseless_contains(const char *text, const char *part);
+
+/* For lists that are tried on many names. Letter case counts, and an entry is `name`, `start*` or `*part*`. The list
+ * ends in NULL. */
+bool name_list_has(const char *const *list, const char *name);

@@ -21,8 +21,6 @@ static void scope_options_add(Arena *scratch, Trace *trace, uint32_t row, const 
         else if (processes->name[finding->upid])
             option_add(trace, row, "process", trace_text(trace, processes->name[finding->upid]));
     }
-    if (finding->utid != NONE)
-        option_add(trace, row, "thread", text_format(scratch, "%" PRId64, trace->thread.tid[finding->utid]));
     Span time = finding->drilldown.time;
     int64_t zero_ts = trace->trace_bounds.start_ts[0];
     if (span_dur(time) > 0) /* to the millisecond, so the end is moved out */

@@ -7,11 +7,12 @@
 #include "diagnosis/drilldown.h"
 #include "diagnosis/rules.h"
 #include "diagnosis/sentence.h"
+#include "model/stacks.h"
 
 static const Rule *const rules[] = {RULES(RULE_ADDRESS)};
 
 Parts findings_needs(void) {
-    Parts needs = 0;
+    Parts needs = PART(WHY);
     for (size_t i = 0; i < COUNT_OF(rules); i++) needs |= rules[i]->needs;
     return needs;
 }
@@ -20,12 +21,13 @@ Parts findings_needs(void) {
 typedef struct {
     const Rule *rule;
     AnalysisContext context;
+    const Diagnosis *diagnosis;
     FindingVec found;
 } RuleRun;
 
 static void rule_run(void *runs, size_t index) {
     RuleRun *run = (RuleRun *)runs + index;
-    run->rule->find(&run->context, &run->found);
+    run->rule->find(&run->context, run->diagnosis, &run->found);
 }
 
 static bool rule_has_input(const Trace *trace, const Rule *rule) {
@@ -35,14 +37,14 @@ static bool rule_has_input(const Trace *trace, const Rule *rule) {
     return false;
 }
 
-static FindingVec findings_collect(Arena *arena, const Trace *trace) {
+static FindingVec findings_collect(Arena *arena, const Trace *trace, const Diagnosis *diagnosis) {
     RuleRun runs[COUNT_OF(rules)];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         bool is_planned = false;
         for (size_t k = 0; k < count; k++) is_planned |= runs[k].rule->find == rules[i]->find;
         if (!is_planned && rule_has_input(trace, rules[i]))
-            runs[count++] = (RuleRun){rules[i], context_new(arena_new(arena), trace)};
+            runs[count++] = (RuleRun){rules[i], context_new(arena_new(arena), trace), diagnosis};
     }
     pipeline_each(arena, trace->jobs, count, rule_run, runs);
     FindingVec found = {0};
@@ -51,36 +53,87 @@ static FindingVec findings_collect(Arena *arena, const Trace *trace) {
     return found;
 }
 
-static IndexVec findings_rank(Arena *arena, FindingVec found) {
-    int64_t *stakes = ARENA_ARRAY(arena, int64_t, found.count);
-    for (size_t i = 0; i < found.count; i++)
-        stakes[i] = int_or(found.at[i]->stake_dur, 0) + (found.at[i]->rule->ranks_last ? INT64_MIN : 0);
-    return order_descending(arena, stakes, found.count);
+/* The critical path and a runtime's events may tell of the same time. */
+static bool finding_gives_way(const Finding *finding, const Finding *other) {
+    return finding->upid == other->upid && finding->cause == other->cause && finding->cause != CAUSE_CPU && finding->cause != CAUSE_NONE &&
+           (finding->is_on_path ? other->rule->is_from_runtime : other->is_on_path && !finding->rule->is_from_runtime && finding->rule != &rule_hitch);
 }
 
-static void finding_store(Trace *trace, const AnalysisContext *context, const Finding *finding) {
+/* Leaves out the recorder, and what another finding says better. A process that holds nothing up ranks last. */
+static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec found) {
+    FindingVec kept = {0}, rivals = {0};
+    VEC_EACH(Finding *const, finding, found) {
+        if ((*finding)->is_on_path || ((*finding)->rule->is_from_runtime && diagnosis_has_path(diagnosis) && diagnosis_is_about(diagnosis, (*finding)->upid)))
+            *VEC_ADD(context->arena, &rivals) = *finding;
+    }
+    for (size_t i = 0; i < found.count; i++) {
+        Finding *finding = found.at[i];
+        bool is_kept = !process_is_recorder(context, finding->upid);
+        VEC_EACH(Finding *const, rival, rivals) is_kept &= !finding_gives_way(finding, *rival);
+        if (!is_kept) continue;
+        if (finding->stake_dur != NULL_INT && finding->stake_dur < NS_PER_MS) finding->severity = SEVERITY_INFO;
+        finding->ranks_last |= !finding->is_on_path && finding->rule != &rule_hitch && finding->rule != &rule_slow_frames && !diagnosis_is_about(diagnosis, finding->upid);
+        if (finding->ranks_last) finding->rank_dur += INT64_MIN + 1;
+        *VEC_ADD(context->arena, &kept) = finding;
+    }
+    return kept;
+}
+
+static void place_store(Trace *trace, uint32_t row, const Finding *finding) {
+    FindingTable *rows = &trace->finding;
+    Location place = finding->site == NONE ? (Location){.file = trace_intern(trace, finding->file), finding->line} : stack_location(trace, &trace->stack, finding->site);
+    rows->culprit[row] = trace_intern(trace, finding->culprit);
+    rows->file[row] = place.file;
+    if (place.line) rows->line[row] = place.line;
+    rows->upid[row] = finding->upid;
+    rows->utid[row] = finding->utid;
+    rows->stack_id[row] = finding->stack == NONE ? finding->site : finding->stack;
+}
+
+/* `others` is how many more processes of the same program have the same finding. */
+static void finding_store(Trace *trace, const AnalysisContext *context, const Finding *finding, uint32_t others) {
     FindingTable *rows = &trace->finding;
     uint32_t row = finding_add(rows);
-    int64_t run_dur = run_dur_of(context, finding->upid);
     rows->rank[row] = row + 1;
+    rows->rank_dur[row] = finding->rank_dur;
     rows->rule[row] = trace_intern(trace, finding->rule->name);
-    rows->severity[row] = (uint8_t)finding->rule->severity;
-    rows->upid[row] = finding->upid;
+    rows->severity[row] = (uint8_t)finding->severity;
+    rows->cause[row] = (uint8_t)finding->cause;
+    rows->advice[row] = trace_intern(trace, finding->advice);
     rows->stake_dur[row] = finding->stake_dur;
-    if (run_dur > 0 && finding->stake_dur != NULL_INT) rows->share[row] = (double)finding->stake_dur / (double)run_dur;
+    rows->share[row] = finding_share(finding);
+    place_store(trace, row, finding);
     if (span_dur(finding->focus) > 0) {
         rows->focus_ts[row] = finding->focus.start_ts;
         rows->focus_dur[row] = span_dur(finding->focus);
     }
-    rows->message[row] = trace_intern(trace, finding_sentence(context, finding));
+    const char *message = finding_sentence(context, finding);
+    if (others) message = text_format(context->arena, "%s The same holds for %u more process%s of that name.", message, others, others > 1 ? "es" : "");
+    rows->message[row] = trace_intern(trace, message);
     drilldown_store(context->arena, trace, row, finding);
     rows->command[row] = trace_intern(trace, drilldown_shell_line(context->arena, trace, row, " TRACE"));
 }
 
 void findings_tabulate(Trace *trace) {
     AnalysisContext context = context_new(arena_new(trace->arena), trace);
-    FindingVec found = findings_collect(context.arena, trace);
-    IndexVec order = findings_rank(context.arena, found);
-    for (size_t i = 0; i < order.count; i++) finding_store(trace, &context, found.at[order.at[i]]);
-    arena_free(context.arena);
+    Arena *arena = context.arena;
+    Diagnosis diagnosis = diagnosis_new(&context);
+    FindingVec found = findings_weed(&context, &diagnosis, findings_collect(arena, trace, &diagnosis));
+    int64_t *rank_durs = ARENA_ARRAY(arena, int64_t, found.count);
+    for (size_t i = 0; i < found.count; i++) rank_durs[i] = found.at[i]->rank_dur;
+    IndexVec order = order_descending(arena, rank_durs, found.count), shown = {0};
+    uint32_t *others = ARENA_ARRAY(arena, uint32_t, found.count);
+    Map firsts = {arena}; /* one condition is one finding, however many processes of a program have it */
+    VEC_EACH(const uint32_t, index, order) {
+        const Finding *finding = found.at[*index];
+        Str program = finding->upid == NONE || finding->is_on_path ? STR_NULL : trace->process.name[finding->upid];
+        uint32_t *first = program ? map_at(&firsts, program, (uintptr_t)finding->rule) : &(uint32_t){NONE};
+        if (*first != NONE && found.at[*first]->upid != finding->upid)
+            others[*first]++;
+        else
+            *VEC_ADD(arena, &shown) = *first = *index;
+    }
+    unaccounted_tabulate(trace, &context, &diagnosis);
+    VEC_EACH(const uint32_t, index, shown) finding_store(trace, &context, found.at[*index], others[*index]);
+    arena_free(arena);
 }

@@ -6,24 +6,36 @@
 
 // clang-format off
 #define RULES(R) \
+    R(hot_function) \
+    R(serial_bottleneck) \
+    R(allocator_time) \
+    R(page_faults) \
+    R(hard_faults) \
+    R(throwing) \
+    R(compiler_wait) \
+    R(contended_lock) \
+    R(sleeping) \
+    R(file_io) \
+    R(outside_wait) \
+    R(starved_threads) \
+    R(idle_while_ready) \
+    R(critical_processes) \
     R(gc_time) \
     R(gc_long_pause) \
     R(jit_time) \
     R(exceptions) \
     R(lock_waits) \
     R(pool_starvation) \
-    R(hot_function) \
+    R(long_tasks) \
+    R(slow_header) \
+    R(slow_template) \
     R(slow_slice) \
     R(dominant_slice) \
     R(hitch) \
     R(slow_frames) \
     R(frame_gap) \
     R(critical_tasks) \
-    R(starved_threads) \
     R(heavy_migration) \
-    R(serial_bottleneck) \
-    R(idle_while_ready) \
-    R(hard_faults) \
     R(slow_disk) \
     R(poor_ipc)
 // clang-format on

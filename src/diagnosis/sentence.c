@@ -39,6 +39,7 @@ static Evidence evidence_named(const AnalysisContext *context, const Finding *fi
     if (strcmp(name, "stake") == 0) return (Evidence){name, UNIT_DUR, value_int(finding->stake_dur)};
     if (strcmp(name, "focus_ts") == 0) return (Evidence){name, UNIT_TS, value_int(finding->focus.start_ts)};
     if (strcmp(name, "focus_dur") == 0) return (Evidence){name, UNIT_DUR, value_int(span_dur(finding->focus))};
+    if (strcmp(name, "stake_share") == 0) return (Evidence){name, UNIT_SHARE, value_real(finding_share(finding))};
     if (strcmp(name, "several") == 0)
         return (Evidence){name, .value = value_int(context->trace->process.table.count > 1)};
     const char *text = NULL;

@@ -6,7 +6,7 @@
  *   [clause]          is left out if a value in it is not known; clauses nest
  *   [clause|other]    is `other` in that case
  *
- * Every finding also has {culprit}, {stake}, {focus_ts}, {focus_dur} and these:
+ * Every finding also has {culprit}, {stake}, {stake_share}, {focus_ts}, {focus_dur} and these:
  *
  *   {process}         "the process" if it is the only one, or else its name and pid
  *   {threads}         "Threads", or "Threads of" that process

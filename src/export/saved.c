@@ -126,7 +126,7 @@ static void table_write(Writer *writer, TableId id) {
     for (uint32_t column = 0; column < table->decl->column_count; column++) {
         const ColumnDecl *decl = &table->decl->columns[column];
         const void *cells = table_cells(table, column);
-        if (store_size(decl->store) == 0) continue;
+        if (!column_is_saved(decl)) continue;
         section_begin(writer, table->decl->name, decl->name);
         if (cells == trace->event.payload || cells == trace->arg_set.payload || cells == trace->definition.offset)
             places_add(writer, id, table->count);

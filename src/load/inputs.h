@@ -4,11 +4,19 @@
 #include "load/load.h"
 
 /* See recordings.h. */
+/* The command line of a process that the recorded command started. */
+typedef struct {
+    int64_t pid, ns;
+    Bytes command;
+} ManifestChild;
+
 typedef struct {
     IndexVec parts; /* inputs, in the order in which to read them */
     SideFileVec side_files;
     VEC(const char *) missing, not_recorded;
     Bytes command;
+    VEC(ManifestChild) children;
+    bool is_whole; /* the command ran from its start to an end of its own */
     const char *failure; /* how the command ended, if not well; or NULL */
     int64_t pid;         /* may be NULL_INT */
 } Manifest;

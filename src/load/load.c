@@ -11,6 +11,7 @@
 #include "load/saved_inputs.h"
 #include "model/cut_slices.h"
 #include "model/frames.h"
+#include "model/own_code.h"
 
 /* One reading of all sources. */
 typedef struct {
@@ -72,6 +73,7 @@ static Status read_run_finish(ReadRun *read_run, Error *error) {
     Status status = STATUS_OK;
     trace_sort_by_time(trace, read_run->parts & ~PART(SLICES));
     if ((read_run->parts & PART(STACKS)) && !read_run->loader->request.read.skips_debug_info) stacks_settle(trace);
+    if (read_run->parts & PART(STACKS)) own_code_mark(trace, read_run->loader->request.own);
     if (read_run->parts & PART(SAMPLES)) samples_fill_durs(trace);
     if (read_run->parts & PART(SLICES)) {
         runtime_slices_add(&read_run->slices);
@@ -232,6 +234,7 @@ static Status sources_read(Loader *loader, InputVec *inputs, const size_t *ends,
 static Status saved_parts_map(Loader *loader, Parts parts, Error *error) {
     Trace *trace = loader->trace;
     saved_require(loader->saved, parts);
+    if (parts & PART(STACKS)) own_code_mark(trace, loader->request.own);
     if ((parts & PART(SAMPLES)) && !samples_have_durs(trace)) samples_fill_durs(trace);
     trace->built |= parts;
     health_tabulate(trace);

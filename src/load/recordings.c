@@ -6,6 +6,7 @@
 #include "base/lines.h"
 #include "decode/encoding/json_tree.h"
 #include "decode/files/manifest.h"
+#include "model/clock.h"
 #include "model/threads.h"
 
 typedef struct {
@@ -29,6 +30,14 @@ static Input *member_claim(Finder *finder, Manifest *manifest, const char *prefi
     return input;
 }
 
+static Bytes command_of(Arena *arena, const json_t *words) {
+    Text command = {.arena = arena};
+    const json_t *word;
+    size_t i;
+    json_array_foreach(words, i, word) text_add_shell_word(&command, text_of(arena, word));
+    return bytes_trim(text_bytes(&command));
+}
+
 static Manifest *manifest_of(Finder *finder, const json_t *root, const char *prefix) {
     Arena *arena = finder->arena;
     Manifest *manifest = ARENA_NEW(arena, Manifest);
@@ -49,16 +58,19 @@ static Manifest *manifest_of(Finder *finder, const json_t *root, const char *pre
     json_array_foreach(json_object_get(root, "not_recorded"), i, item) {
         *VEC_ADD(arena, &manifest->not_recorded) = text_of(arena, item);
     }
-    Text command = {.arena = arena};
-    json_array_foreach(json_object_get(root, "command"), i, item) {
-        text_add_shell_word(&command, text_of(arena, item));
+    manifest->command = command_of(arena, json_object_get(root, "command"));
+    json_array_foreach(json_object_get(root, "children"), i, item) {
+        *VEC_ADD(arena, &manifest->children) = (ManifestChild){json_integer_value(json_object_get(item, "pid")),
+                                                               json_integer_value(json_object_get(item, "time")),
+                                                               command_of(arena, json_object_get(item, "command"))};
     }
-    manifest->command = bytes_trim(text_bytes(&command));
     int64_t status = json_integer_value(json_object_get(root, "exit_status"));
     const char *signal = text_of(arena, json_object_get(root, "signal"));
     if (status)
         manifest->failure = *signal ? text_format(arena, "it was ended by %s", signal)
                                     : text_format(arena, "it exited with status %" PRId64, status);
+    manifest->is_whole =
+        json_object_get(root, "exit_status") && !*signal && !json_is_true(json_object_get(root, "interrupted"));
     manifest->pid = json_is_integer(pid) ? json_integer_value(pid) : NULL_INT;
     return manifest;
 }
@@ -112,6 +124,11 @@ void manifest_apply(Trace *trace, const Manifest *manifest, uint32_t recording) 
                          manifest->not_recorded.at[i]);
     health_note(trace, recording, HEALTH_COMMAND_FAILED, manifest->failure != NULL, manifest->failure);
     uint32_t upid = process_find(trace, recording, manifest->pid, trace->source.start_ts[recording]);
+    if (upid != NONE) trace->process.recorded[upid] = manifest->is_whole ? RECORDED_WHOLE : RECORDED_PART;
     if (upid != NONE && manifest->command.size && !trace->process.cmdline[upid])
         trace->process.cmdline[upid] = strings_add(&trace->strings, manifest->command);
+    VEC_EACH(const ManifestChild, child, manifest->children) {
+        upid = process_find(trace, recording, child->pid, clock_shift(child->ns, trace->source.clock_offset[recording]));
+        if (upid != NONE && child->command.size) trace->process.cmdline[upid] = strings_add(&trace->strings, child->command);
+    }
 }

@@ -18,6 +18,8 @@ SETTER_OF_TEXT(process, scope.process)
 SETTER_OF_TEXT(thread, scope.thread)
 SETTER_OF_TEXT(within, scope.within)
 SETTER_OF_TEXT(frame_slice, read.frame_slice)
+SETTER_OF_TEXT(own, own)
+SETTER_OF_TEXT(rules, rules_path)
 
 static const char *set_time(Arena *arena, LoadRequest *request, const char *word) {
     (void)arena;
@@ -76,7 +78,7 @@ static Setter *setter_named(const char *name) {
     } settings[] = {{"process", set_process},         {"thread", set_thread},       {"time", set_time},
                     {"within", set_within},           {"jobs", set_jobs},           {"memory", set_memory},
                     {"input-format", set_format},     {"clock-offset", set_offset}, {"symbols", set_symbols},
-                    {"frame-slice", set_frame_slice}, {"pair", set_pairs}};
+                    {"frame-slice", set_frame_slice}, {"pair", set_pairs}, {"own", set_own}, {"rules", set_rules}};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (strcmp(settings[i].name, name) == 0) return settings[i].set;
     return NULL;
@@ -92,7 +94,7 @@ Status request_set(Arena *arena, LoadRequest *request, const char *name, const c
     size_t index = 0;
     while (index < request->settings.count && strcmp(request->settings.at[index].name, name) != 0) index++;
     if (set == set_symbols) word = symbol_places_word(arena, &request->read.symbols);
-    if (word && set != set_jobs && set != set_memory)
+    if (word && set != set_jobs && set != set_memory && set != set_rules)
         *VEC_AT(arena, &request->settings, index) = (LoadSetting){arena_copy(arena, bytes_of(name)), word};
     return STATUS_OK;
 }

@@ -13,6 +13,8 @@ typedef struct {
     bool lists_health;    /* all of `health` is wanted, and no slices or samples; a .weft file has it ready */
     ReadOptions read;
     ScopeRequest scope;
+    const char *own;         /* for own_code_mark() */
+    const char *rules_path;  /* for query/user_rules.h; or NULL */
     int64_t clock_offset_ns; /* added to every recording but the first */
     size_t memory_bytes;     /* for whoever owns the arena's budget; 0 unless set */
     LoadSettingVec settings;

@@ -17,13 +17,21 @@ const SubjectDecl subject_decls[SUBJECT_COUNT] = {
 #include "model/schema/tables.def"
 };
 
+const char *const cause_names[CAUSE_COUNT] = {CAUSE_NAMES};
+
+Cause cause_named(Bytes name) {
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (bytes_equal(name, bytes_of(cause_names[cause]))) return cause;
+    return CAUSE_NONE;
+}
+
 Parts parts_closure(Parts parts) {
     static const struct {
         Parts wanted, needed;
     } rules[] = {
         {PART(HEALTH), PARTS_ANALYSED},
         {PART(INTERVALS), PART(SCHED) | PART(IO) | PART(COUNTERS)},
-        {PART(WHY), PART(SLICES) | PART(SCHED) | PART(IO) | PART(SAMPLES) | PART(CONTENTION)},
+        {PART(WHY), PART(SLICES) | PART(SCHED) | PART(IO) | PART(SAMPLES) | PART(WAIT)},
         {PART(TASKS), PART(SLICES)},
         {PART(SLICES), PART(GC) | PART(JIT)},
         {PARTS_WITH_STACKS, PART(STACKS)},

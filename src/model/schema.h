@@ -75,6 +75,11 @@ typedef enum {
 
 extern const TableDecl table_decls[TABLE_COUNT];
 
+extern const char *const cause_names[CAUSE_COUNT];
+
+/* CAUSE_NONE for any other word. */
+Cause cause_named(Bytes name);
+
 /* Whether the table is public, and takes no argument. */
 static inline bool table_is_plain(const TableDecl *decl) {
     return decl->help && !(decl->part & (PART(INTERVALS) | PART(WHY)));

@@ -59,6 +59,9 @@ static inline int64_t span_dur(Span span) {
     return span.end_ts > span.start_ts ? MAX(span.end_ts - span.start_ts, 0) : 0;
 }
 
+/* Returns the span of a row of any table. `dur` may be NULL_INT. */
+static inline Span span_from(int64_t ts, int64_t dur) { return (Span){ts, ts + int_or(dur, 0)}; }
+
 /* That covers nothing yet. */
 #define SPAN_UNSEEN ((Span){INT64_MAX, INT64_MIN})
 

@@ -111,9 +111,27 @@ bool function_starts_thread(Bytes name) {
     return false;
 }
 
+typedef VEC(StackFrame) StackFrameVec;
+
+/* `frames` are outermost first. */
+static uint32_t frames_intern(Trace *trace, uint32_t stack, StackFrameVec frames) {
+    size_t script_end = frames.count;
+    while (script_end > 0 && frames.at[script_end - 1].layer != LAYER_SCRIPT) script_end--;
+    for (size_t i = 0; i < frames.count; i++) {
+        StackFrame frame = frames.at[i];
+        if (script_end && frame.layer >= (i < script_end ? LAYER_RUNTIME : LAYER_INTERPRETER)) continue;
+        if (UNLIKELY(frame.replaces_caller) && stack != NONE && trace->stack.function[stack] == frame.function)
+            stack = trace->stack.parent_id[stack];
+        stack = stack_intern(trace, stack, frame);
+    }
+    return stack;
+}
+
 void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str cut_root) {
+    Trace *trace = builder->trace;
     uint32_t *named = ARENA_ARRAY(builder->arena, uint32_t, builder->raw.count);
     Map settled = {.arena = builder->arena}; /* lists whose names hold at all times */
+    StackFrameVec frames = {0};
     for (size_t i = 0; i < builder->raw.count; i++) {
         RawStack raw = builder->raw.at[i];
         named[i] = map_get(&settled, raw.upid, raw.addresses);
@@ -122,7 +140,7 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
         bool varies = false, is_cut = cut_root && list.size > 0 &&
                                       load_u64(list.at + list.size - sizeof(uint64_t)) == CUT_STACK_ADDRESS;
         if (is_cut) list.size -= sizeof(uint64_t);
-        if (is_cut && list.size == 0) named[i] = stack_intern(builder->trace, NONE, (StackFrame){cut_root});
+        frames.count = 0;
         for (size_t offset = list.size; offset > 0;) {
             offset -= sizeof(uint64_t);
             uint64_t address = load_u64(list.at + offset);
@@ -130,14 +148,11 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
             bool is_return = builder->marks_returns && offset > 0 &&
                              (int64_t)(address ^ load_u64(list.at + offset - sizeof(uint64_t))) >= 0;
             StackFrame frame = name(context, (CodeAddress){raw.upid, raw.ts, address, is_return}, &varies);
-            if (UNLIKELY(is_cut) && named[i] == NONE &&
-                !function_starts_thread(strings_bytes(&builder->trace->strings, frame.function)))
-                named[i] = stack_intern(builder->trace, NONE, (StackFrame){cut_root});
-            const StackTable *stacks = &builder->trace->stack;
-            if (UNLIKELY(frame.replaces_caller) && named[i] != NONE && stacks->function[named[i]] == frame.function)
-                named[i] = stacks->parent_id[named[i]];
-            named[i] = stack_intern(builder->trace, named[i], frame);
+            *VEC_ADD(builder->arena, &frames) = frame;
         }
+        if (is_cut && (frames.count == 0 || !function_starts_thread(strings_bytes(&trace->strings, frames.at->function))))
+            named[i] = stack_intern(trace, NONE, (StackFrame){cut_root});
+        named[i] = frames_intern(trace, named[i], frames);
         if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];
     }
     stack_ids_replace(builder, named);

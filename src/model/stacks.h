@@ -4,11 +4,20 @@
 
 #include "model/locations.h"
 
+/* In a stack that has frames of a script, the runtime's frames are left out so that it reads as that language. */
+typedef enum {
+    LAYER_OTHER,
+    LAYER_SCRIPT,
+    LAYER_RUNTIME,     /* is left out where it leads to a script's frame */
+    LAYER_INTERPRETER, /* is left out everywhere */
+} FrameLayer;
+
 typedef struct {
     Str function, module;
     uint32_t location_plus_1;
     bool has_callers;     /* it stands for the frames that its location was inlined into as well */
     bool replaces_caller; /* as its Location does */
+    uint8_t layer;        /* a FrameLayer */
 } StackFrame;
 
 /* Adds a location, and returns its frame. */

@@ -35,6 +35,7 @@ enum {
     SCOPE_FOLLOWS = 1 << 5,    /* the row is in scope only if the row that this refers to is */
 
     EXPORTED = 1 << 6, /* timeline exports give it as an argument of the row */
+    NOT_SAVED = 1 << 7, /* it is worked out at each load, so a .weft file does not have it */
 };
 
 typedef struct {
@@ -76,6 +77,10 @@ static inline size_t store_size(Store store) {
     static const uint8_t sizes[] = {[STORE_I64] = 8, [STORE_U32] = 4,  [STORE_REF] = 4, [STORE_U16] = 2,
                                     [STORE_U8] = 1,  [STORE_ENUM] = 1, [STORE_STR] = 4, [STORE_F64] = 8};
     return sizes[store];
+}
+
+static inline bool column_is_saved(const ColumnDecl *decl) {
+    return store_size(decl->store) > 0 && !(decl->flags & NOT_SAVED);
 }
 
 /* The type of a column that stores nothing, so that code which reads its cells does not compile. */

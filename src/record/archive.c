@@ -4,10 +4,12 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/lines.h"
 #include "base/outfile.h"
 #include "decode/files/manifest.h"
 #include "os/file.h"
@@ -32,15 +34,33 @@ static PathVec members_list(Arena *arena, const Session *session, bool of_symbol
     return members;
 }
 
+static void manifest_add_text(Text *text, Bytes bytes) {
+    Text valid = {.arena = text->arena};
+    text_add_utf8(&valid, bytes);
+    text_add_json(text, text_bytes(&valid));
+}
+
 static void manifest_add_list(Text *text, const char *key, const char *const *items, size_t count) {
     text_addf(text, ",\n  \"%s\": [", key);
     for (size_t i = 0; i < count; i++) {
-        Text item = {.arena = text->arena};
-        text_add_utf8(&item, bytes_of(items[i]));
         text_add(text, i ? ",\n    " : "\n    ");
-        text_add_json(text, text_bytes(&item));
+        manifest_add_text(text, bytes_of(items[i]));
     }
     text_add(text, count ? "\n  ]" : "]");
+}
+
+static void manifest_add_children(Text *text, const Session *session) {
+    const char *before = "";
+    text_add(text, ",\n  \"children\": [");
+    VEC_EACH(const Program, program, session->programs) {
+        if (program->pid == session->pid) continue;
+        text_addf(text, "%s\n    {\"pid\": %d, \"time\": %" PRId64 ", \"command\": [", before, program->pid, program->ns);
+        for (Bytes rest = program->words; rest.size > 0; text_add(text, rest.size ? ", " : ""))
+            manifest_add_text(text, bytes_split(&rest, '\0'));
+        text_add(text, "]}");
+        before = ",";
+    }
+    text_add(text, *before ? "\n  ]" : "]");
 }
 
 static Bytes manifest_make(Arena *arena, const Session *session, PathVec parts, PathVec symbols) {
@@ -50,6 +70,8 @@ static Bytes manifest_make(Arena *arena, const Session *session, PathVec parts, 
     if (session->pid > 0) text_addf(&text, ",\n  \"pid\": %d", session->pid);
     if (session->exit_status >= 0) text_addf(&text, ",\n  \"exit_status\": %d", session->exit_status);
     if (session->end_signal) text_addf(&text, ",\n  \"signal\": \"%s\"", signal_name(arena, session->end_signal));
+    if (session->was_interrupted) text_add(&text, ",\n  \"interrupted\": true");
+    manifest_add_children(&text, session);
     manifest_add_list(&text, "parts", parts.at, parts.count);
     manifest_add_list(&text, "symbols", symbols.at, symbols.count);
     manifest_add_list(&text, "not_recorded", session->not_recorded.at, session->not_recorded.count);

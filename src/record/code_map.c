@@ -3,9 +3,11 @@
 #include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 #include "base/cursor.h"
+#include "base/lines.h"
 #include "base/pattern.h"
 #include "decode/files/perf_file.h"
 #include "model/stacks.h"
@@ -72,6 +74,16 @@ static void range_add(CodeMap *code, CodeProcess *process, MappedRange range) {
     process->ranges.count += count - (end - first);
 }
 
+static void runtime_note(CodeProcess *process, const char *module) {
+    enum { FIRST_WITH_NAMES = 12 };
+    ScriptRuntime runtime = script_runtime_of(module);
+    if (runtime == RUNTIME_NONE) return;
+    process->runtimes |= 1u << (process->runtime = runtime);
+    const char *version = runtime == RUNTIME_PYTHON ? strpbrk(module, "23") : NULL;
+    if (version && version[1] == '.' && (*version == '2' || strtol(version + 2, NULL, 10) < FIRST_WITH_NAMES))
+        process->old_python = version;
+}
+
 static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool has_build_id) {
     Trace *trace = code->pass->trace;
     PerfMapping mapping = perf_mapping_read(&in, true, has_build_id);
@@ -86,6 +98,7 @@ static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool ha
             (CodeFile){trace_text(trace, path_id), trace_text(trace, build_id), process->pid};
     }
     process->is_dotnet |= text_ends_with(trace_text(trace, path_id), "/libcoreclr.so");
+    runtime_note(process, text_file_name(trace_text(trace, path_id)));
     range_add(code, process, (MappedRange){mapping.start, mapping.start + mapping.size, mapping.offset, *file});
 }
 
@@ -105,6 +118,8 @@ static void fork_take(CodeMap *code, int32_t pid, int32_t parent_pid, uint32_t t
     memcpy(VEC_RESERVE(code->arena, &process->ranges, parent.ranges.count), parent.ranges.at,
            parent.ranges.count * sizeof(MappedRange));
     process->ranges.count = parent.ranges.count;
+    process->parent_pid = parent_pid;
+    process->runtimes |= 1u << (process->runtime = parent.runtime);
 }
 
 void code_map_take(CodeMap *code, const struct perf_event_header *record) {
@@ -116,7 +131,11 @@ void code_map_take(CodeMap *code, const struct perf_event_header *record) {
     } else if (record->type == PERF_RECORD_COMM) {
         CodeProcess *process = code_map_process(code, pid);
         thread_note(code, process, second, true);
-        if (record->misc & PERF_RECORD_MISC_COMM_EXEC) process->ranges.count = 0;
+        if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC)) return;
+        process->ranges.count = 0;
+        process->parent_pid = 0;
+        process->runtime = RUNTIME_NONE;
+        process->jvm = NULL;
     } else if (record->type == PERF_RECORD_FORK) {
         fork_take(code, pid, (int32_t)second, cursor_u32(&in));
     } else if (record->type == PERF_RECORD_EXIT) {
@@ -171,6 +190,33 @@ bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, 
         *rules = file && file->binary ? binary_unwind_rules(file->binary, binary_address_in_file(file->binary, offset))
                                       : NULL;
     return file;
+}
+
+Bytes code_map_bytes(CodeMap *code, const CodeProcess *process, uint64_t address) {
+    uint64_t offset;
+    const CodeFile *file = file_at(code, process, address, &offset);
+    const ElfFile *elf = file && file->binary ? binary_elf(file->binary) : NULL;
+    return elf && offset < elf->image.size ? bytes_after(elf->image, offset) : (Bytes){0};
+}
+
+uint64_t code_map_function_start(CodeMap *code, const CodeProcess *process, uint64_t address) {
+    uint64_t offset;
+    const CodeFile *file = file_at(code, process, address, &offset);
+    if (!file || !file->binary) return address;
+    uint64_t linked = binary_address_in_file(file->binary, offset);
+    ListedFunction function;
+    return binary_function(file->binary, linked, &function) ? address - (uint64_t)(function_key(linked) - function.key) : address;
+}
+
+uint64_t code_map_variable(CodeMap *code, const CodeProcess *process, const char *library, const char *name) {
+    VEC_EACH(const MappedRange, range, process->ranges) {
+        if (strcmp(text_file_name(code->files.at[range->file].path), library) != 0) continue;
+        uint64_t offset = 0;
+        const Binary *binary = file_at(code, process, range->start, &offset)->binary;
+        uint64_t linked = binary && binary_elf(binary) ? elf_file_variable(binary_elf(binary), name) : 0;
+        return linked ? range->start - binary_address_in_file(binary, offset) + linked : 0;
+    }
+    return 0;
 }
 
 bool code_map_may_be_root(CodeMap *code, const CodeProcess *process, uint64_t address) {

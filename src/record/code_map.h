@@ -4,6 +4,7 @@
 
 #include "decode/pass/pass.h"
 #include "record/perf_events.h"
+#include "symbols/scripts.h"
 
 typedef struct {
     const char *path, *build_id; /* as the records have them */
@@ -26,9 +27,17 @@ typedef struct {
     uint64_t offset;
 } SeenAddress;
 
+typedef struct Jvm Jvm; /* see java_interpreter.h */
+
 typedef struct {
     int32_t pid, threads;
+    int32_t parent_pid; /* whose code it still has, or 0 */
     bool is_dotnet;
+    ScriptRuntime runtime;      /* that it runs now */
+    unsigned runtimes;          /* a bit for each that it has run */
+    const char *old_python;     /* the version of one that cannot name its functions, or NULL */
+    Jvm *jvm;                   /* NULL until it is needed */
+    Text method_names;          /* as lines of a perf map */
     VEC(MappedRange) ranges; /* by address */
     VEC(SeenAddress) made;   /* addresses that no binary holds */
 } CodeProcess;
@@ -61,6 +70,15 @@ CodeProcess *code_map_process(CodeMap *code, int32_t pid);
 
 /* False if there is no code at the address. Else gives its unwinding rules, or NULL. `rules` may be NULL. */
 bool code_map_find(CodeMap *code, const CodeProcess *process, uint64_t address, UnwindRules **rules);
+
+/* The bytes of a binary from an address on; empty if none holds it. */
+Bytes code_map_bytes(CodeMap *code, const CodeProcess *process, uint64_t address);
+
+/* The start of the function around an address, or else the address itself. */
+uint64_t code_map_function_start(CodeMap *code, const CodeProcess *process, uint64_t address);
+
+/* The address of a variable of the library with this file name, or 0. */
+uint64_t code_map_variable(CodeMap *code, const CodeProcess *process, const char *library, const char *name);
 
 /* Whether a chain of frame pointers may be whole if it ends at this address: in code that starts a thread, or of which
  * nothing is known. */

@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "analysis/dotnet/dotnet.h"
+#include "base/lines.h"
+#include "base/number.h"
 #include "base/sort.h"
 #include "import/formats.h"
 #include "model/threads.h"
@@ -138,14 +140,30 @@ static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
     }
 }
 
-/* Other JIT compilers, and .NET for its stubs, can be told to write a map. */
+/* A runtime's map names all its code, of which little was seen. */
+static void seen_lines_add(const CodeProcess *process, Bytes map, Text *text) {
+    IntVec seen = {0};
+    VEC_EACH(const SeenAddress, made, process->made) *VEC_ADD(text->arena, &seen) = (int64_t)made->address;
+    sort_ints(text->arena, seen.at, seen.count);
+    Lines lines = lines_of(map);
+    for (Bytes line; lines_next(&lines, &line);) {
+        Bytes rest = line;
+        uint64_t start, size;
+        if (!parse_hex(word_take(&rest), &start) || !parse_hex(word_take(&rest), &size)) continue;
+        size_t first = sort_lower_bound(seen.at, seen.count, (int64_t)start);
+        if (first < seen.count && (uint64_t)seen.at[first] - start < size) text_add_bytes(text, line), text_add_char(text, '\n');
+    }
+}
+
+/* Other JIT compilers, and .NET for its stubs, can be told to write a map. A child has its parent's code too. */
 static void process_names_store(CodeMap *code, Arena *scratch, const CodeProcess *process) {
-    const char *member = stored_names_of_process(scratch, process->pid);
+    const int32_t pids[] = {process->parent_pid, process->pid};
     Text text = {.arena = scratch};
-    text_add_bytes(&text, file_read(scratch, dotnet_map_path(scratch, code->session, process->pid)));
-    if (text.size > 0) text_add_char(&text, '\n');
+    for (size_t i = pids[0] == 0; i < COUNT_OF(pids); i++)
+        seen_lines_add(process, file_read(scratch, dotnet_map_path(scratch, code->session, pids[i])), &text);
+    text_add_bytes(&text, text_bytes(&process->method_names));
     methods_add(code, process, &text);
-    member_write(code->session, member, &text);
+    member_write(code->session, stored_names_of_process(scratch, process->pid), &text);
 }
 
 void names_store(CodeMap *code) {

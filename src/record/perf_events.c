@@ -29,15 +29,27 @@ static PerfEvent event_of(const Session *session, const char *name, EventRole ro
     return event;
 }
 
-/* Counts of lost records came with Linux 6.0, and build ids with 5.12. */
-static int clock_add(Session *session, PerfEvents *events) {
-    PerfEvent event = event_of(session, "cpu-clock", EVENT_CLOCK, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+static PerfEvent event_with_stacks(const Session *session, const char *name, EventRole role, uint64_t config,
+                                   uint64_t period) {
+    PerfEvent event = event_of(session, name, role, PERF_TYPE_SOFTWARE, config);
     PerfAttributes *attributes = &event.attributes;
-    attributes->sample_period = NS_PER_SECOND / session->request->rate_hz;
-    attributes->sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
-                               (register_mask ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0);
+    attributes->sample_period = period;
+    attributes->sample_type |= PERF_SAMPLE_CALLCHAIN | (register_mask ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0);
     attributes->sample_regs_user = register_mask;
     attributes->sample_stack_user = register_mask ? session->request->stack_bytes : 0;
+    return event;
+}
+
+static PerfEvent clock_of(const Session *session, uint32_t rate_hz) {
+    PerfEvent event = event_with_stacks(session, "cpu-clock", EVENT_CLOCK, PERF_COUNT_SW_CPU_CLOCK, NS_PER_SECOND / rate_hz);
+    event.attributes.sample_type |= PERF_SAMPLE_PERIOD;
+    return event;
+}
+
+/* Counts of lost records came with Linux 6.0, and build ids with 5.12. */
+static int clock_add(Session *session, PerfEvents *events) {
+    PerfEvent event = clock_of(session, session->request->rate_hz);
+    PerfAttributes *attributes = &event.attributes;
     attributes->mmap = attributes->mmap2 = attributes->build_id = attributes->comm = attributes->comm_exec = true;
     attributes->task = attributes->context_switch = true;
     attributes->read_format = PERF_FORMAT_LOST;
@@ -53,7 +65,7 @@ static void event_try_add(Session *session, PerfEvents *events, PerfEvent event,
     event.attributes.sample_type |= more;
     event.attributes.read_format = events->all.at->attributes.read_format;
     int failure = perf_try(session, &event.attributes);
-    if (failure && event.role == EVENT_FAULT)
+    if (failure && event.role != EVENT_WAKE)
         session_lack(session, "no %s: %s", event.name, perf_remedy(session->arena, failure));
     if (!failure && (event.role != EVENT_WAKE || !event.attributes.exclude_kernel))
         *VEC_ADD(session->arena, &events->all) = event;
@@ -84,6 +96,39 @@ static void wakes_add(Session *session, PerfEvents *events) {
                      geteuid() == 0 ? "`mount -t tracefs nodev /sys/kernel/tracing` may open them"
                                     : "record as root to see who woke each thread");
 }
+
+/* With PERF_SAMPLE_PERIOD, the kernel would take a sample of each. */
+static void faults_add(Session *session, PerfEvents *events) {
+    event_try_add(session, events,
+                  event_with_stacks(session, "minor-faults", EVENT_SOME_FAULTS, PERF_COUNT_SW_PAGE_FAULTS_MIN, FAULTS_A_SAMPLE),
+                  PERF_SAMPLE_ADDR);
+    event_try_add(session, events,
+                  event_of(session, "major-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ),
+                  PERF_SAMPLE_ADDR);
+}
+
+static void waits_add(Session *session, PerfEvents *events) {
+    PerfEvent event = event_of(session, "waits", EVENT_WAIT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    event.attributes.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
+    *VEC_ADD(session->arena, &event.ids) = WAIT_EVENT_ID;
+    *map_at(&events->by_id, 0, WAIT_EVENT_ID) = (uint32_t)events->all.count;
+    *VEC_ADD(session->arena, &events->all) = event;
+}
+
+static void clocks_add(Session *session, PerfEvents *events) {
+    const uint32_t rates_hz[] = {session->request->early_rate_hz, session->request->rate_hz};
+    const PerfAttributes first = events->all.at->attributes;
+    events->listed_count = events->all.count;
+    for (size_t i = 0; i < COUNT_OF(rates_hz) && rates_hz[0]; i++) {
+        PerfEvent event = clock_of(session, rates_hz[i]);
+        event.attributes.exclude_kernel = event.attributes.exclude_callchain_kernel = first.exclude_kernel;
+        event.attributes.read_format = first.read_format;
+        event.attributes.enable_on_exec &= i == 0;
+        *VEC_ADD(session->arena, &events->all) = event;
+    }
+}
+
+static bool rate_changes(const PerfEvents *events) { return events->listed_count < events->all.count; }
 
 static void rings_unmap(void *handle) {
     PerfEvents *events = handle;
@@ -122,11 +167,14 @@ static bool rings_map(Session *session, PerfEvents *events) {
 
 /* -1 on failure. */
 static int stream_open(Arena *arena, PerfEvents *events, PerfEvent *event, int64_t tid, int cpu) {
-    int descriptor = perf_open(arena, &event->attributes, tid, cpu);
+    PerfAttributes attributes = event->attributes;
+    if (event == events->all.at && rate_changes(events)) attributes.config = PERF_COUNT_SW_DUMMY;
+    int descriptor = perf_open(arena, &attributes, tid, cpu);
     uint64_t id;
     if (descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0) return -1;
     *VEC_ADD(arena, &event->descriptors) = descriptor;
-    *VEC_ADD(arena, &event->ids) = id;
+    PerfEvent *listed = event->role == EVENT_CLOCK ? events->all.at : event;
+    *VEC_ADD(arena, &listed->ids) = id;
     *map_at(&events->by_id, 0, id) = (uint32_t)(event - events->all.at);
     return descriptor;
 }
@@ -146,19 +194,18 @@ static const char *streams_open(Session *session, PerfEvents *events) {
     if (!rings_map(session, events)) return "there is no memory to lock for their buffers; raise `ulimit -l`";
     for (size_t i = 0; i < tids.count; i++)
         for (PerfEvent *event = events->all.at + (i == 0); event < events->all.at + events->all.count; event++)
-            for (Ring *ring = events->rings.at; ring < events->rings.at + events->rings.count; ring++) {
+            for (Ring *ring = events->rings.at; event->role != EVENT_WAIT && ring < events->rings.at + events->rings.count; ring++) {
                 int descriptor = stream_open(arena, events, event, tids.at[i], ring->cpu);
                 if ((descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0) &&
                     errno != ESRCH)
                     return perf_remedy(arena, errno);
-                if (descriptor >= 0 && event->role == EVENT_CLOCK) *VEC_ADD(arena, &ring->writers) = descriptor;
+                if (descriptor >= 0 && event == events->all.at) *VEC_ADD(arena, &ring->writers) = descriptor;
             }
     return NULL;
 }
 
-static void events_tell(const PerfEvents *events, unsigned long request) {
-    for (const PerfEvent *event = events->all.at; event < events->all.at + events->all.count; event++)
-        for (size_t i = 0; i < event->descriptors.count; i++) ioctl(event->descriptors.at[i], request, 0);
+static void event_tell(const PerfEvent *event, unsigned long request) {
+    VEC_EACH(const int, descriptor, event->descriptors) ioctl(*descriptor, request, 0);
 }
 
 bool perf_events_open(Session *session, PerfEvents *events) {
@@ -168,13 +215,10 @@ bool perf_events_open(Session *session, PerfEvents *events) {
     int failure = clock_add(session, events);
     const char *problem = failure ? perf_remedy(session->arena, failure) : NULL;
     if (!problem) {
-        event_try_add(session, events,
-                      event_of(session, "minor-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN),
-                      PERF_SAMPLE_ADDR);
-        event_try_add(session, events,
-                      event_of(session, "major-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ),
-                      PERF_SAMPLE_ADDR);
+        faults_add(session, events);
         wakes_add(session, events);
+        waits_add(session, events);
+        clocks_add(session, events);
         problem = streams_open(session, events);
     }
     if (problem) {
@@ -184,11 +228,28 @@ bool perf_events_open(Session *session, PerfEvents *events) {
     if (events->all.at->attributes.exclude_kernel)
         session_lack(session,
                      "no samples of time in the kernel: `sudo sysctl kernel.perf_event_paranoid=1` allows them");
-    if (session_is_attached(session)) events_tell(events, PERF_EVENT_IOC_ENABLE);
+    for (size_t i = 0; session_is_attached(session) && i < events->all.count - rate_changes(events); i++)
+        event_tell(&events->all.at[i], PERF_EVENT_IOC_ENABLE);
     return true;
 }
 
-void perf_events_stop(const PerfEvents *events) { events_tell(events, PERF_EVENT_IOC_DISABLE); }
+void perf_events_slow_down(const PerfEvents *events) {
+    if (!rate_changes(events)) return;
+    event_tell(&events->all.at[events->listed_count], PERF_EVENT_IOC_DISABLE);
+    event_tell(&events->all.at[events->listed_count + 1], PERF_EVENT_IOC_ENABLE);
+}
+
+void perf_events_stop(const PerfEvents *events) {
+    VEC_EACH(const PerfEvent, event, events->all) event_tell(event, PERF_EVENT_IOC_DISABLE);
+}
+
+uint64_t perf_event_total(const PerfEvent *event) {
+    uint64_t total = 0, count_and_lost[2];
+    VEC_EACH(const int, descriptor, event->descriptors) {
+        if (read(*descriptor, count_and_lost, sizeof count_and_lost) > 0) total += count_and_lost[0];
+    }
+    return total;
+}
 
 uint64_t perf_events_lost(const PerfEvents *events) {
     uint64_t lost = 0, count_and_lost[2];

@@ -4,7 +4,17 @@
 #include "base/map.h"
 #include "record/perf_open.h"
 
-typedef enum { EVENT_CLOCK, EVENT_FAULT, EVENT_WAKE } EventRole;
+typedef enum {
+    EVENT_CLOCK,
+    EVENT_FAULT,
+    EVENT_SOME_FAULTS, /* a sample for every FAULTS_A_SAMPLE */
+    EVENT_WAKE,
+    EVENT_WAIT, /* is not the kernel's; see wait_watch.h */
+} EventRole;
+
+enum { FAULTS_A_SAMPLE = 251 };
+
+#define WAIT_EVENT_ID ((uint64_t)INT64_MAX)
 
 typedef struct {
     const char *name;
@@ -24,7 +34,10 @@ typedef struct {
 } Ring;
 
 typedef struct {
+    /* The first has the records that are no samples. If the rate is to change, it takes none itself, and the last two
+     * are the early clock and the late one: a new period would not reach the events that threads have inherited. */
     VEC(PerfEvent) all;
+    size_t listed_count; /* in the file, where those two count as the first */
     VEC(Ring) rings;
     size_t max_stack;    /* the most frames that the kernel lists */
     Map by_id;           /* indexes into `all` */
@@ -53,10 +66,16 @@ static inline int64_t record_ns(const struct perf_event_header *record) {
 /* False, once that has been told, if there are to be no samples. An attached session is recorded from here on. */
 bool perf_events_open(Session *session, PerfEvents *events);
 
+/* Goes from the early rate of samples to the late one, if there are two. */
+void perf_events_slow_down(const PerfEvents *events);
+
 void perf_events_stop(const PerfEvents *events);
 
 /* How many records the kernel has had no room for; 0 if it is too old to say. */
 uint64_t perf_events_lost(const PerfEvents *events);
+
+/* How often an event has counted, over all threads. */
+uint64_t perf_event_total(const PerfEvent *event);
 
 /* Another descriptor to wait on, for when the last has hung up; -1 if there is none. */
 static inline int ring_take_writer(Ring *ring) {

@@ -33,7 +33,9 @@ static void add_attributes(Text *text, const PerfEvent *event) {
     PerfAttributes attributes = event->attributes;
     attributes.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
     attributes.sample_regs_user = attributes.read_format = attributes.sample_stack_user = 0;
-    if (event->role == EVENT_CLOCK) attributes.sample_max_stack = UINT16_MAX; /* a chain that is cut says so itself */
+    if (event->role == EVENT_SOME_FAULTS) attributes.sample_type |= PERF_SAMPLE_PERIOD;
+    if (attributes.sample_type & PERF_SAMPLE_CALLCHAIN)
+        attributes.sample_max_stack = UINT16_MAX; /* a chain that is cut says so itself */
     text_add_bytes(text, (Bytes){(const uint8_t *)&attributes, ATTRIBUTE_BYTES});
 }
 
@@ -51,7 +53,7 @@ static void header_write(PerfFile *file, uint64_t features) {
                                                     FILE_HEADER_BYTES,
                                                     entry_bytes,
                                                     file->attributes_at,
-                                                    file->events->all.count * entry_bytes,
+                                                    file->events->listed_count * entry_bytes,
                                                     file->data_at,
                                                     file->data_bytes,
                                                     0,
@@ -67,7 +69,7 @@ PerfFile perf_file_open(const Session *session, const PerfEvents *events) {
     PerfFile file = {session, events, arena_defer(session->arena, close_file)};
     if (!(*file.file = fopen(session_path(session, PERF_MEMBER), "we"))) file.failure = errno;
     Text ids = {.arena = session->arena}, entries = {.arena = session->arena};
-    for (const PerfEvent *event = events->all.at; event < events->all.at + events->all.count; event++) {
+    for (const PerfEvent *event = events->all.at; event < events->all.at + events->listed_count; event++) {
         add_attributes(&entries, event);
         text_add_le(&entries, FILE_HEADER_BYTES + ids.size, 8);
         text_add_le(&entries, event->ids.count * sizeof(uint64_t), 8);
@@ -116,9 +118,9 @@ static void add_tracing_data(Text *text, const PerfEvents *events) {
 }
 
 static void add_event_names(Text *text, const PerfEvents *events) {
-    text_add_le(text, events->all.count, 4);
+    text_add_le(text, events->listed_count, 4);
     text_add_le(text, ATTRIBUTE_BYTES, 4);
-    for (const PerfEvent *event = events->all.at; event < events->all.at + events->all.count; event++) {
+    for (const PerfEvent *event = events->all.at; event < events->all.at + events->listed_count; event++) {
         add_attributes(text, event);
         text_add_le(text, event->ids.count, 4);
         add_string(text, event->name);

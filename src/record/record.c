@@ -18,6 +18,7 @@
 #include "record/dotnet_port.h"
 #include "record/perf_open.h"
 #include "record/sampler.h"
+#include "record/script_runtimes.h"
 #include "record/workplace.h"
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     Counters *counters;
     DotnetTraces *dotnet;
     PollVec waits;
+    int64_t pause_ns; /* that the sampler asks for */
     struct rlimit files_before;
     bool is_out_of_time, is_stopped;
 } Recording;
@@ -104,6 +106,7 @@ static Status recording_start(Recording *self, Error *error) {
     if (request->command) {
         PathVec settings = {0};
         dotnet_settings_add(session, port ? port->path : NULL, &settings);
+        if (session->kernel_samples) script_runtimes_set_up(arena, &settings);
         self->dotnet = port ? port->traces : NULL;
         const char *zones = text_format(arena, "WEFT_RECORD_DIR=%s", session->folder);
         *VEC_ADD(arena, &settings) = zones;
@@ -126,9 +129,9 @@ static Status recording_start(Recording *self, Error *error) {
 
 static void recorders_serve(Recording *self, int64_t most_ns) {
     struct pollfd *waits = self->waits.at;
-    ppoll(waits, self->waits.count, &(struct timespec){0, MAX(most_ns, 0)}, NULL);
+    ppoll(waits, self->waits.count, &(struct timespec){0, MAX(MIN(most_ns, self->sampler ? self->pause_ns : most_ns), 0)}, NULL);
     if (waits[WAIT_DOTNET].revents) dotnet_traces_serve(self->dotnet, 0);
-    if (self->sampler) sampler_drain(self->sampler, waits + WAIT_DOTNET + 1);
+    if (self->sampler) self->pause_ns = sampler_drain(self->sampler, waits + WAIT_DOTNET + 1);
 }
 
 static void recorders_stop(Recording *self) {
@@ -168,6 +171,7 @@ static Status recording_finish(Recording *self, Error *error) {
     recorders_stop(self);
     if (self->sampler) sampler_finish(self->sampler);
     dotnet_leftovers_remove(&self->session);
+    self->session.was_interrupted = self->result->was_interrupted;
     if (!session_is_attached(&self->session) && !self->is_out_of_time) {
         self->session.exit_status = self->child->exit_status;
         self->result->end_signal = self->session.end_signal = self->child->end_signal;

@@ -20,6 +20,7 @@ typedef struct {
     int32_t pid;                /* to attach to */
     int64_t dur;                /* 0 for as long as it runs */
     uint32_t rate_hz;           /* of CPU samples */
+    uint32_t early_rate_hz;     /* for the first EARLY_NS; 0 for the same */
     size_t buffer_bytes;        /* for each core; 0 for the usual size */
     uint32_t stack_bytes;       /* that each sample copies; a multiple of 8, within the bounds below */
     DotnetProfile profile;
@@ -36,6 +37,8 @@ typedef struct {
 
 /* A sample with its copy is to be larger than any other record, and smaller than 64 KB. */
 enum { LEAST_STACK_BYTES = 8 << 10, USUAL_STACK_BYTES = 16 << 10, MOST_STACK_BYTES = 56 << 10 };
+
+enum { EARLY_NS = 2000000000 };
 
 enum { EXIT_NOT_STARTED = 127 };
 

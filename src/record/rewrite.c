@@ -11,92 +11,49 @@
 #include "base/number.h"
 #include "base/sort.h"
 #include "base/units.h"
-#include "decode/pass/truncated_stacks.h"
-#include "symbols/unwind.h"
+#include "decode/files/wait_record.h"
+#include "record/chains.h"
 
-enum { MOST_FRAMES = 1024 };
-
-typedef struct {
-    SampleHead head;
-    uint64_t cpu, period, count, addresses[MOST_FRAMES];
-} ClockSample;
-
-typedef struct {
-    Rewriter *rewriter;
-    const UnwindMachine *machine;
-    CodeProcess *process;
-} UnwindContext;
-
-static bool rules_find(void *context, uint64_t address, UnwindRules **rules) {
-    const UnwindContext *unwind_context = context;
-    return code_map_find(unwind_context->rewriter->code, unwind_context->process, address, rules);
+/* Writes a sample from its fields before the chain, a period unless that is 0, the chain and its raw data. */
+static void sample_write(Rewriter *rewriter, Bytes fields, uint64_t period, const Chain *chain, Bytes raw) {
+    Text *out = &rewriter->record;
+    *out = (Text){rewriter->code->arena, out->at, 0, out->capacity};
+    text_add_bytes(out, fields);
+    if (period) text_add_le(out, period, sizeof period);
+    text_add_bytes(out, (Bytes){(const uint8_t *)chain, (1 + chain->count) * sizeof(uint64_t)});
+    text_add_bytes(out, raw);
+    ((struct perf_event_header *)(void *)out->at)->size = (uint16_t)out->size;
+    perf_file_add(&rewriter->file, out->at);
 }
 
-/* The kernel follows frame pointers however deep the stack is, and the copy has only its top. Where the two agree on
- * the last frame of the copy, the kernel's list goes on from there. */
-static size_t chain_extend(const UnwindContext *unwind_context, uint64_t *addresses, size_t count, size_t most,
-                           const uint64_t *chain, size_t chain_count) {
-    size_t next = 0;
-    bool agrees = true;
-    for (size_t i = 0; i < count; i++) next += agrees = next < chain_count && addresses[i] == chain[next] - (next > 0);
-    for (; agrees && next < chain_count && count < most; next++) {
-        addresses[count] = chain[next] - (next > 0);
-        if (count > 0 &&
-            !code_map_find(unwind_context->rewriter->code, unwind_context->process, addresses[count], NULL))
-            break;
-        count++;
-    }
-    return count;
+/* The fields before the chain: a clock has the core and the period, and a fault its address and the core. */
+enum { FIELD_BYTES = sizeof(SampleHead) + 2 * sizeof(uint64_t) };
+
+/* `period` is 0 if the sample has its own. */
+static void stack_sample_take(Rewriter *rewriter, ChainContext *context, const PerfEvent *event, const SampleHead *sample, uint64_t period) {
+    Bytes all = {(const uint8_t *)sample, sample->header.size};
+    Chain chain;
+    chain_of_sample(context, &event->attributes, rewriter->file.events->max_stack, cursor_of(bytes_after(all, FIELD_BYTES)), &chain);
+    sample_write(rewriter, (Bytes){all.at, FIELD_BYTES}, period, &chain, (Bytes){0});
 }
 
-static size_t user_stack_unwind(UnwindContext *unwind_context, const PerfAttributes *attributes, Cursor in,
-                                uint64_t *addresses, size_t most, bool *is_cut) {
-    if (!unwind_context->machine || !attributes->sample_regs_user || cursor_u64(&in) != PERF_SAMPLE_REGS_ABI_64)
-        return 0;
-    Unwinding start = {unwind_context->machine, .find = rules_find, unwind_context};
-    unwinding_set_registers(&start, attributes->sample_regs_user,
-                            cursor_bytes(&in, 8 * (size_t)__builtin_popcountll(attributes->sample_regs_user)));
-    start.stack = cursor_bytes(&in, cursor_u64(&in));
-    start.stack.size = MIN(start.stack.size, cursor_u64(&in));
-    return unwind(&start, addresses, most, is_cut);
+/* A thread gets no more samples of faults than of time. The next one stands for those that were left out. */
+static void fault_sample_take(Rewriter *rewriter, ChainContext *context, const PerfEvent *event, const SampleHead *sample) {
+    uint32_t *index = map_at(&rewriter->fault_indexes, 0, (uint32_t)sample->tid);
+    if (*index == NONE) *index = (uint32_t)rewriter->faults.count;
+    ThreadFaults *faults = VEC_AT(rewriter->code->arena, &rewriter->faults, *index);
+    faults->unwritten += FAULTS_A_SAMPLE;
+    if (sample->ns - faults->written_ns < NS_PER_SECOND / rewriter->code->session->request->rate_hz) return;
+    stack_sample_take(rewriter, context, event, sample, faults->unwritten);
+    rewriter->faults_written += faults->unwritten;
+    *faults = (ThreadFaults){sample->ns};
 }
 
-static bool chain_is_full(const PerfEvents *events, const ClockSample *sample) {
-    size_t frames = 0;
-    for (size_t i = 0; i < sample->count; i++) frames += sample->addresses[i] < PERF_CONTEXT_MAX;
-    return frames >= events->max_stack;
-}
-
-static void clock_sample_take(UnwindContext *unwind_context, const PerfEvent *event, const ClockSample *in) {
-    CodeMap *code = unwind_context->rewriter->code;
-    ClockSample out;
-    memcpy(&out, in, offsetof(ClockSample, count));
-    size_t user = 0, count = 0;
-    bool is_full = chain_is_full(unwind_context->rewriter->file.events, in), is_cut = false;
-    for (; user < in->count && in->addresses[user] != PERF_CONTEXT_USER; user++) {
-        if (count < MOST_FRAMES / 2) out.addresses[count++] = in->addresses[user];
-        if (in->addresses[user] < PERF_CONTEXT_MAX) code_map_see(code, NULL, in->addresses[user], in->head.ns);
-    }
-    if (user < in->count) {
-        out.addresses[count++] = PERF_CONTEXT_USER;
-        uint64_t *addresses = out.addresses + count;
-        const uint64_t *chain = in->addresses + user + 1, *after = in->addresses + in->count;
-        Cursor rest = cursor_of(bytes_between((const uint8_t *)after, (const uint8_t *)in + in->head.header.size));
-        size_t most = MOST_FRAMES - 1 - count,
-               unwound = user_stack_unwind(unwind_context, &event->attributes, rest, addresses, most, &is_cut),
-               found = chain_extend(unwind_context, addresses, unwound, most, chain, (size_t)(after - chain));
-        if (found > unwound)
-            is_cut = is_full || found == most ||
-                     (is_cut && !code_map_may_be_root(code, unwind_context->process, addresses[found - 1]));
-        for (size_t i = 0; i < found; i++) code_map_see(code, unwind_context->process, addresses[i], in->head.ns);
-        count += found;
-    } else if ((is_cut = is_full)) {
-        out.addresses[count++] = PERF_CONTEXT_USER;
-    }
-    if (is_cut) out.addresses[count++] = CUT_STACK_ADDRESS;
-    out.count = count;
-    out.head.header.size = (uint16_t)(offsetof(ClockSample, addresses) + count * sizeof(uint64_t));
-    perf_file_add(&unwind_context->rewriter->file, &out);
+static void wait_sample_take(Rewriter *rewriter, ChainContext *context, const WaitSample *sample) {
+    Chain chain;
+    chain_of_wait(context, sample, &chain);
+    sample_write(rewriter, (Bytes){(const uint8_t *)sample, offsetof(WaitSample, stack_pointer)}, 0, &chain,
+                 (Bytes){(const uint8_t *)(sample + 1), sample->raw_bytes});
 }
 
 /* The kernel tells both the waker and the woken, of whom only one may be ours. Others are not named. */
@@ -108,27 +65,53 @@ static bool wake_is_kept(Rewriter *rewriter, const PerfEvent *event, SampleHead 
     bool is_repeated = wake.waker == last->waker && wake.woken == last->woken && wake.ns - last->ns < SAME_WAKE_NS;
     *last = is_repeated ? (Wake){0} : wake;
     if (!code_map_has_thread(rewriter->code, sample->tid)) sample->pid = sample->tid = -1;
-    return !is_repeated && code_map_has_thread(rewriter->code, wake.woken);
+    return !is_repeated && code_map_has_thread(rewriter->code, wake.woken) &&
+ map_get(&rewriter->switches.hidden, 0, (uint32_t)wake.woken) != true;
 }
 
-static void sample_take(UnwindContext *unwind_context, SampleHead *sample) {
-    Rewriter *rewriter = unwind_context->rewriter;
+static void sample_take(Rewriter *rewriter, const UnwindMachine *machine, SampleHead *sample) {
     uint32_t index = map_get(&rewriter->file.events->by_id, 0, sample->id);
     const PerfEvent *event = index == NONE ? NULL : &rewriter->file.events->all.at[index];
     if (!event || (event->role == EVENT_WAKE && !wake_is_kept(rewriter, event, sample))) return;
-    unwind_context->process = code_map_process(rewriter->code, sample->pid);
+    ChainContext context = {rewriter->code, machine, code_map_process(rewriter->code, sample->pid), sample->ns};
     bool in_kernel = (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-    code_map_see(rewriter->code, in_kernel ? NULL : unwind_context->process, sample->ip, sample->ns);
-    if (event->role == EVENT_CLOCK)
-        clock_sample_take(unwind_context, event, (const ClockSample *)sample);
-    else
-        perf_file_add(&rewriter->file, sample);
+    code_map_see(rewriter->code, in_kernel ? NULL : context.process, sample->ip, sample->ns);
+    switch (event->role) {
+    case EVENT_CLOCK: stack_sample_take(rewriter, &context, event, sample, 0); break;
+    case EVENT_SOME_FAULTS: fault_sample_take(rewriter, &context, event, sample); break;
+    case EVENT_WAIT: wait_sample_take(rewriter, &context, (const WaitSample *)sample); break;
+    default: perf_file_add(&rewriter->file, sample);
+    }
+}
+
+/* A program may switch a million times a second. Past an allowance, its switches are kept only for a moment of each
+ * second, and each thread's last record before a gap says so. */
+static bool switch_is_kept(Rewriter *rewriter, struct perf_event_header *record) {
+    enum { FOR_EACH_SAMPLE = 25, SECONDS_AHEAD = 100 };
+    const RecordTail *at = (const RecordTail *)(record + 1);
+    SwitchAllowance *allowance = &rewriter->switches;
+    double a_second = (double)rewriter->code->session->request->rate_hz * FOR_EACH_SAMPLE;
+    double earned = allowance->ns ? (double)(at->ns - allowance->ns) / NS_PER_SECOND * a_second : INFINITY;
+    allowance->left = fmin(allowance->left + earned, a_second * SECONDS_AHEAD);
+    allowance->ns = at->ns;
+    allowance->is_spent = allowance->left < (allowance->is_spent ? a_second : 0);
+    uint32_t *is_hidden = map_at(&allowance->hidden, 0, (uint32_t)at->tid);
+    bool leaves = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+    if (*is_hidden == true && (leaves || allowance->is_spent)) return false;
+    *is_hidden = leaves && allowance->is_spent;
+    if (*is_hidden) record->misc |= SWITCH_LEAVES_RECORDING;
+    allowance->left--;
+    return true;
 }
 
 static void other_take(Rewriter *rewriter, const struct perf_event_header *record) {
     if (record->type == PERF_RECORD_LOST) rewriter->lost += ((const uint64_t *)(record + 1))[1];
     code_map_take(rewriter->code, record);
     perf_file_add(&rewriter->file, record);
+}
+
+Rewriter rewriter_new(CodeMap *code, PerfFile file) {
+    return (Rewriter){code, file, .fault_indexes.arena = code->arena, .switches.hidden.arena = code->arena};
 }
 
 void rewrite_round(Rewriter *rewriter, Bytes records) {
@@ -138,7 +121,7 @@ void rewrite_round(Rewriter *rewriter, Bytes records) {
     } Timed;
     struct utsname names = {0};
     uname(&names);
-    UnwindContext unwind_context = {rewriter, unwind_machine(arch_name(names.machine))};
+    const UnwindMachine *machine = unwind_machine(arch_name(names.machine));
     Arena *scratch = arena_new(rewriter->code->arena);
     VEC(Timed) order = {0};
     for (size_t at = 0; at < records.size;) {
@@ -149,9 +132,10 @@ void rewrite_round(Rewriter *rewriter, Bytes records) {
     sort_records(scratch, order.at, order.count, sizeof(Timed));
     for (size_t i = 0; i < order.count; i++)
         if (order.at[i].record->type == PERF_RECORD_SAMPLE)
-            sample_take(&unwind_context, (SampleHead *)order.at[i].record);
-        else
+            sample_take(rewriter, machine, (SampleHead *)order.at[i].record);
+        else if (order.at[i].record->type != PERF_RECORD_SWITCH || switch_is_kept(rewriter, order.at[i].record))
             other_take(rewriter, order.at[i].record);
+    if (order.count > 0) rewriter->last_ns = order.at[order.count - 1].ns;
     perf_file_end_round(&rewriter->file);
     arena_free(scratch);
 }
@@ -232,4 +216,17 @@ void rewrite_losses(Rewriter *rewriter, uint64_t total) {
     if (total > rewriter->lost)
         record_make(rewriter, (struct perf_event_header){PERF_RECORD_LOST}, (RecordTail){-1, -1},
                     (Bytes){(const uint8_t *)id_and_count, sizeof id_and_count}, (Bytes){0});
+}
+
+void rewrite_last_faults(Rewriter *rewriter) {
+    VEC_EACH(const PerfEvent, event, rewriter->file.events->all) {
+        uint64_t total = event->role == EVENT_SOME_FAULTS ? perf_event_total(event) : 0;
+        if (total <= rewriter->faults_written) continue;
+        int32_t pid = rewriter->code->session->pid;
+        const struct {
+            SampleHead head;
+            uint64_t address, cpu;
+        } sample = {{{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER}, event->ids.at[0], 0, pid, pid, rewriter->last_ns}};
+        sample_write(rewriter, (Bytes){(const uint8_t *)&sample, sizeof sample}, total - rewriter->faults_written, &(Chain){0}, (Bytes){0});
+    }
 }

@@ -9,13 +9,32 @@ typedef struct {
     int32_t waker, woken;
 } Wake;
 
-/* Ready for use once the first two are set. */
+typedef struct {
+    int64_t written_ns;
+    uint64_t unwritten;
+} ThreadFaults;
+
+typedef struct {
+    int64_t ns;
+    double left; /* records */
+    bool is_spent;
+    Map hidden; /* by tid: whether its switches are being left out */
+} SwitchAllowance;
+
 typedef struct {
     CodeMap *code;
     PerfFile file;
     uint64_t lost;        /* that the records have told of */
     VEC(Wake) last_wakes; /* by core */
+    Map fault_indexes;    /* by tid */
+    VEC(ThreadFaults) faults;
+    uint64_t faults_written;
+    SwitchAllowance switches;
+    int64_t last_ns;
+    Text record; /* scratch */
 } Rewriter;
+
+Rewriter rewriter_new(CodeMap *code, PerfFile file);
 
 /* Takes records in any order, which are later than all before them. */
 void rewrite_round(Rewriter *rewriter, Bytes records);
@@ -28,6 +47,9 @@ void rewrite_existing(Rewriter *rewriter, int32_t pid);
 
 /* Adds what the kernel lost so late that it could not tell. */
 void rewrite_losses(Rewriter *rewriter, uint64_t total);
+
+/* Adds a sample, with no stack, for the faults that no other stands for, so that their total is exact. */
+void rewrite_last_faults(Rewriter *rewriter);
 
 /* Says that a process was being recorded at this time, so that one which never runs still has a length. */
 void rewrite_moment(Rewriter *rewriter, int32_t pid, int64_t ns);

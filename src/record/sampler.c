@@ -2,16 +2,21 @@
 
 #include <pthread.h>
 
+#include "base/units.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "record/dotnet.h"
 #include "record/rewrite.h"
+#include "record/script_runtimes.h"
+#include "record/wait_watch.h"
 
 struct Sampler {
     Session *session;
     PerfEvents events;
     Rewriter rewriter;
-    int64_t start_ns, stop_ns;
+    WaitWatch *watch;
+    int64_t start_ns, stop_ns, fed_ns;
+    bool has_slowed;
     pthread_t worker;
     bool has_worker;
     Error failure; /* of the worker */
@@ -77,7 +82,8 @@ Sampler *sampler_open(Session *session, PollVec *waits) {
     if (!perf_events_open(session, &sampler->events)) return NULL;
     sampler->start_ns = os_now_ns();
     sampler->rewriter =
-        (Rewriter){code_map_new(arena_beside(arena), session), perf_file_open(session, &sampler->events)};
+        rewriter_new(code_map_new(arena_beside(arena), session), perf_file_open(session, &sampler->events));
+    sampler->watch = wait_watch_new(session);
     for (size_t i = 0; i < sampler->events.rings.count; i++)
         *VEC_ADD(arena, waits) = (struct pollfd){sampler->events.rings.at[i].descriptor, POLLIN};
     *arena_defer(arena, worker_join) = sampler;
@@ -87,8 +93,10 @@ Sampler *sampler_open(Session *session, PollVec *waits) {
 }
 
 static Status rings_drain(Sampler *sampler, int64_t until_ns) {
+    size_t first = sampler->waiting.size;
     for (size_t i = 0; i < sampler->events.rings.count; i++)
         ring_drain(&sampler->events.rings.at[i], until_ns, &sampler->waiting);
+    wait_watch_take(sampler->watch, &sampler->waiting, first);
     return STATUS_OK;
 }
 
@@ -104,20 +112,29 @@ static Status rest_take(void *sampler) { return rings_drain(sampler, INT64_MAX);
 
 /* Running out of memory must not leave the lock held. */
 static void worker_feed(Sampler *sampler, Status (*take)(void *sampler)) {
+    enum { ROUND_NS = 25 * NS_PER_MS, ROUND_BYTES = 1 << 20 }; /* waking the worker costs more than a few records do */
     Error error;
+    int64_t now_ns = os_now_ns();
     pthread_mutex_lock(&sampler->lock);
     Status status = guard_call(&error, take, sampler);
-    if (sampler->waiting.size > 0) pthread_cond_signal(&sampler->changed);
+    if (sampler->waiting.size > (now_ns - sampler->fed_ns < ROUND_NS ? ROUND_BYTES : 0)) {
+        pthread_cond_signal(&sampler->changed);
+        sampler->fed_ns = now_ns;
+    }
     pthread_mutex_unlock(&sampler->lock);
     if (status != STATUS_OK) guard_raise(status, error.message);
 }
 
 /* An event hangs up when its thread ends, though others go on filling its ring. Any of those tells when it is half
  * full. */
-void sampler_drain(Sampler *sampler, struct pollfd *waits) {
+int64_t sampler_drain(Sampler *sampler, struct pollfd *waits) {
     for (size_t i = 0; i < sampler->events.rings.count; i++)
         if (waits[i].revents & ~POLLIN) waits[i].fd = ring_take_writer(&sampler->events.rings.at[i]);
     worker_feed(sampler, round_take);
+    if (sampler->stop_ns) return INT64_MAX;
+    if (!sampler->has_slowed && (sampler->has_slowed = os_now_ns() - sampler->start_ns >= EARLY_NS))
+        perf_events_slow_down(&sampler->events);
+    return wait_watch_look(sampler->watch);
 }
 
 void sampler_stop(Sampler *sampler) {
@@ -148,6 +165,7 @@ void sampler_finish(Sampler *sampler) {
         return;
     }
     if (session_is_attached(sampler->session)) rewrite_moment(rewriter, sampler->session->pid, sampler->stop_ns);
+    rewrite_last_faults(rewriter);
     rewrite_losses(rewriter, perf_events_lost(&sampler->events));
     perf_file_close(&rewriter->file);
     if (rewriter->file.failure)
@@ -155,4 +173,5 @@ void sampler_finish(Sampler *sampler) {
                      sampler->session->folder, strerror(rewriter->file.failure));
     names_store(rewriter->code);
     untraced_runtimes_tell(sampler->session, rewriter->code);
+    script_runtimes_finish(sampler->session, rewriter->code);
 }

@@ -1,9 +1,11 @@
 #include "record/session.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/lines.h"
@@ -38,6 +40,18 @@ int *descriptor_new(Arena *arena) {
 
 Bytes process_file(Arena *arena, int32_t pid, const char *name) {
     return file_read(arena, text_format(arena, "/proc/%" PRId32 "/%s", pid, name));
+}
+
+const char *process_link(Arena *arena, int32_t pid, const char *name) {
+    char target[PATH_MAX];
+    ssize_t size = readlink(text_format(arena, "/proc/%" PRId32 "/%s", pid, name), target, sizeof target);
+    return arena_copy(arena, (Bytes){(const uint8_t *)target, (size_t)MAX(size, 0)});
+}
+
+size_t process_memory_read(int32_t pid, uint64_t address, void *to, size_t size) {
+    struct iovec there = {(void *)(uintptr_t)address, size}; // NOLINT(performance-no-int-to-ptr)
+    ssize_t copied = process_vm_readv(pid, &(struct iovec){to, size}, 1, &there, 1, 0);
+    return (size_t)MAX(copied, 0);
 }
 
 /* The second field is a name in parentheses, which may hold anything. */

@@ -5,6 +5,14 @@
 #include "base/text.h"
 #include "record/record.h"
 
+/* A program that the command, or one of its children, has started. */
+typedef struct {
+    int32_t pid;
+    int64_t ns;
+    Bytes words;        /* each ends in a NUL */
+    const char *folder; /* that it started in */
+} Program;
+
 typedef struct {
     Arena *arena;
     const RecordRequest *request;
@@ -15,6 +23,8 @@ typedef struct {
     ProviderVec providers; /* that .NET is asked for */
     int exit_status;       /* -1 until it is known */
     int end_signal;        /* or 0 */
+    bool was_interrupted;
+    VEC(Program) programs;
 } Session;
 
 static inline bool session_is_attached(const Session *session) { return !session->request->command; }
@@ -30,6 +40,12 @@ void descriptor_close(int *descriptor);
 
 /* A file under /proc/PID; empty if it cannot be read. */
 Bytes process_file(Arena *arena, int32_t pid, const char *name);
+
+/* Where a link under /proc/PID leads; "" if it cannot be read. */
+const char *process_link(Arena *arena, int32_t pid, const char *name);
+
+/* Copies from a process's memory, as far as that is there. Returns how many bytes. */
+size_t process_memory_read(int32_t pid, uint64_t address, void *to, size_t size);
 
 /* A field of /proc/PID/stat from the third on, by its number in proc(5). Empty if the process is gone. */
 Bytes process_stat(Arena *arena, int32_t pid, unsigned field);

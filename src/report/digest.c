@@ -65,7 +65,7 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
 static void why_take(const AnalysisContext *context, Digest *digest) {
     const Trace *trace = context->trace;
     const Why *why = why_find(context, (WhyParams){0});
-    if (!why || why->durs[CAUSE_UNKNOWN] == span_dur(why->stretch.span)) return;
+    if (!why || why->durs[WHY_UNKNOWN] == span_dur(why->stretch.span)) return;
     if (why->number == NULL_INT && strcmp(trace_text(trace, trace->slice.category[why->slice]), "syscall") == 0) return;
     digest->why = why_sentence(context, why);
     digest->why_span = why->stretch.span;

@@ -33,7 +33,7 @@ static Share rivals_alike(const AnalysisContext *context, const Why *why, const 
     Share all = *first;
     size_t count = 1;
     for (const Share *share = why->shares.at; share < why->shares.at + why->shares.count; share++)
-        if (share != first && share->cause == CAUSE_RUNNABLE && share->other_utid != NONE &&
+        if (share != first && share->cause == WHY_RUNNABLE && share->other_utid != NONE &&
             first->other_utid != NONE && names[first->other_utid] &&
             names[share->other_utid] == names[first->other_utid])
             all.dur += share->dur, count++;
@@ -48,13 +48,13 @@ const char *why_sentence(const AnalysisContext *context, const Why *why) {
     enum { MOST_CAUSES = 3, MOST_WEIGHED = 200 };
     Text text = {.arena = context->arena};
     subject_add(context, why, &text);
-    int64_t whole_dur = span_dur(why->stretch.span), extras[CAUSE_COUNT];
+    int64_t whole_dur = span_dur(why->stretch.span), extras[WHY_CAUSE_COUNT];
     bool by_growth = why->instances > 1 && whole_dur - why->median_dur > whole_dur / 5;
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+    for (WhyCause cause = 0; cause < WHY_CAUSE_COUNT; cause++)
         extras[cause] = why->durs[cause] - (by_growth ? why->median_durs[cause] : 0);
     for (int told = 0; told < MOST_CAUSES; told++) {
-        Cause cause = 0;
-        for (Cause other = 1; other < CAUSE_COUNT; other++) cause = extras[other] > extras[cause] ? other : cause;
+        WhyCause cause = 0;
+        for (WhyCause other = 1; other < WHY_CAUSE_COUNT; other++) cause = extras[other] > extras[cause] ? other : cause;
         if (extras[cause] <= (told ? whole_dur / 10 : 0)) break;
         extras[cause] = 0;
         const Share *best = NULL;
@@ -66,17 +66,17 @@ const char *why_sentence(const AnalysisContext *context, const Why *why) {
             weighed++;
         }
         if (!best) break;
-        Share rivals = cause == CAUSE_RUNNABLE ? rivals_alike(context, why, best) : *best;
+        Share rivals = cause == WHY_RUNNABLE ? rivals_alike(context, why, best) : *best;
         best = &rivals;
         text_addf(&text, "%s%s", told ? "; " : ": ", label_dur(why->durs[cause]).text);
         if (best->dur >= why->durs[cause] - why->durs[cause] / 20)
             text_addf(&text, " %s", share_phrase(context->arena, best));
         else
-            text_addf(&text, " %s, %s of it %s%s", cause_phrase(cause), label_dur(best->dur).text,
-                      cause == CAUSE_GC || cause == CAUSE_JIT ? "for " : "",
+            text_addf(&text, " %s, %s of it %s%s", why_cause_phrase(cause), label_dur(best->dur).text,
+                      cause == WHY_GC || cause == WHY_JIT ? "for " : "",
                       *best->detail ? best->detail : "in no known place");
     }
-    int64_t unexplained_dur = why->chain.count ? 0 : why->durs[CAUSE_BLOCKED] + why->durs[CAUSE_UNKNOWN];
+    int64_t unexplained_dur = why->chain.count ? 0 : why->durs[WHY_BLOCKED] + why->durs[WHY_UNKNOWN];
     if (by_growth && unexplained_dur > whole_dur / 2 && growth_self_dur(&why->grown) > whole_dur / 5)
         text_addf(&text, ". Of the work on all threads, %s grew most, by %s",
                   function_short_name(context->arena, trace_text(context->trace, why->grown.here.name)),

@@ -1,5 +1,5 @@
 /* Flows, wake-ups and dependencies of tasks, found in their tables for each request. */
-#include "analysis/frames/critical_path.h"
+#include "analysis/frames/task_path.h"
 #include "analysis/frames/task_links.h"
 #include "base/sort.h"
 #include "server/viewer.h"
@@ -107,7 +107,7 @@ static void task_arrows_write(ArrowList *list, Arena *arena, uint32_t task) {
             dependency_write(list, edges->from_id[row], edges->to_id[row],
                              trace->task.critical_id[edges->to_id[row]] == edges->from_id[row]);
     AnalysisContext context = context_new(arena, trace);
-    IndexVec path = critical_path_find(&context, (TaskFilter){.task = text_format(arena, "%u", task)}).tasks;
+    IndexVec path = task_path_find(&context, (TaskFilter){.task = text_format(arena, "%u", task)}).tasks;
     for (size_t i = path.count > MOST_ARROWS ? path.count - MOST_ARROWS : 0; i + 2 < path.count; i++)
         dependency_write(list, path.at[i], path.at[i + 1], true);
 }

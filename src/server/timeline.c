@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/frames/critical_path.h"
+#include "analysis/frames/task_path.h"
 #include "analysis/slice_choice.h"
 #include "export/counter_tracks.h"
 #include "export/lanes.h"

@@ -95,6 +95,8 @@ Binary *binaries_find(Binaries *binaries, Str path, Str build_id) {
     return binaries->files.at[*index];
 }
 
+const ElfFile *binary_elf(const Binary *binary) { return binary->elf; }
+
 uint64_t binary_address_in_file(const Binary *binary, uint64_t offset) {
     if (!binary->elf) return offset;
     VEC_EACH(const Segment, segment, binary->elf->segments) {

@@ -17,6 +17,9 @@ Binary *binaries_find(Binaries *binaries, Str path, Str build_id);
 /* In hexadecimal; "" if it has none. */
 const char *binary_build_id(const Binary *binary);
 
+/* NULL if only its stored names are there. */
+const ElfFile *binary_elf(const Binary *binary);
+
 /* Whether a mapping of this name has a file behind it; and one that is not of Windows' kind, which .NET also uses. */
 bool path_is_file(Bytes path);
 bool path_is_binary(Bytes path);

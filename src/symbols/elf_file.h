@@ -27,6 +27,9 @@ typedef struct {
  * and `file` must not move. */
 const char *elf_file_open(Arena *arena, const char *path, ElfFile *file);
 
+/* Returns the address of a variable, or 0. */
+uint64_t elf_file_variable(const ElfFile *file, const char *name);
+
 /* Adds the functions of its symbol tables, and the linker's stubs. */
 void elf_file_list_functions(const ElfFile *file, FunctionList *functions);
 

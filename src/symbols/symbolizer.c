@@ -7,12 +7,13 @@
 #include "model/health.h"
 #include "os/system.h"
 #include "symbols/demangle.h"
+#include "symbols/scripts.h"
 #include "symbols/stored_names.h"
 
 void symbolizer_init(Symbolizer *self, SymbolSearch search) {
     *self = (Symbolizer){search};
     self->file_numbers.arena = self->frame_indexes.arena = self->kernels_noted.arena = search.arena;
-    self->perf_map_indexes.arena = self->perf_map_misses.arena = search.arena;
+    self->perf_map_indexes.arena = self->perf_map_misses.arena = self->layers.arena = search.arena;
     self->images = images_new(&self->search);
     self->binaries = binaries_new(&self->search);
 }
@@ -132,6 +133,10 @@ static Location perf_map_location(Symbolizer *self, Location location) {
         *is_counted = true;
         return location;
     }
+    if (!bytes_find(name, "->") && script_name_parse(trace, name, &location)) {
+        *map_at(&self->layers, location.module, location.function) = LAYER_SCRIPT;
+        return location;
+    }
     StackFrame frame = demangle_frame(&trace->strings, name, location.module ? location.module : location.symbols.path);
     location.function = frame.function;
     location.module = frame.module;
@@ -166,11 +171,19 @@ StackFrame symbolizer_frame(Symbolizer *self, Location location) {
     return *VEC_ADD(self->search.arena, &self->known_frames) = frame;
 }
 
-StackFrame symbolizer_frame_in_process(Symbolizer *self, Location in_file, int64_t pid, uint64_t address) {
-    if (symbolizer_binary(self, in_file.symbols)) return symbolizer_frame(self, in_file);
+static StackFrame frame_in_map(Symbolizer *self, Location in_file, int64_t pid, uint64_t address) {
     char name[48];
     snprintf(name, sizeof name, "perf-%" PRId64 ".map", pid);
     SymbolFile map = {ADDRESS_IN_PERF_MAP, self->search.source, trace_intern(self->search.trace, name)};
     Location in_map = symbolizer_name(self, (Location){in_file.module, address, .symbols = map});
     return location_frame(self->search.trace, in_map.function || !in_file.module ? in_map : in_file);
+}
+
+StackFrame symbolizer_frame_in_process(Symbolizer *self, Location in_file, int64_t pid, uint64_t address) {
+    StackFrame frame = symbolizer_binary(self, in_file.symbols) ? symbolizer_frame(self, in_file)
+                                                                : frame_in_map(self, in_file, pid, address);
+    uint32_t *layer = map_at(&self->layers, frame.module, frame.function);
+    if (*layer == NONE) *layer = script_layer_of(self->search.trace, frame);
+    frame.layer = (uint8_t)*layer;
+    return frame;
 }

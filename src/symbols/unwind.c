@@ -33,6 +33,22 @@ static bool step_by_frame_pointer(UnwindStep *step) {
            stack_load(step, frame + sizeof frame, &step->pc);
 }
 
+static bool step_over_trampoline(UnwindStep *step) {
+    uint64_t *stack_pointer = &step->registers[step->start->machine->stack_pointer];
+    *stack_pointer += 2 * sizeof *stack_pointer;
+    return stack_load(step, *stack_pointer - sizeof *stack_pointer, &step->pc);
+}
+
+/* Leaves the step as it was if it fails. */
+static bool step_take(UnwindStep *step, UnwindRules *rules, bool *is_signal) {
+    UnwindStep caller = *step;
+    bool is_found = rules                                                            ? step_by_rules(&caller, rules, is_signal)
+                    : step->start->has_trampolines && step->start->machine == &x86_64 ? step_over_trampoline(&caller)
+                                                                                     : step_by_frame_pointer(&caller);
+    if (is_found) *step = caller;
+    return is_found;
+}
+
 size_t unwind(const Unwinding *start, uint64_t *addresses, size_t most, bool *is_cut) {
     const UnwindMachine *machine = start->machine;
     bool is_past_copy = false;
@@ -45,9 +61,15 @@ size_t unwind(const Unwinding *start, uint64_t *addresses, size_t most, bool *is
         UnwindRules *rules = NULL;
         if (!start->find(start->context, address, &rules) && count > 0) break;
         if ((*is_cut = count == most)) break;
+        uint64_t *frame_pointer = &step.registers[machine->frame_pointer];
+        if (start->frame_pointers) start->frame_pointers[count] = *frame_pointer;
         addresses[count++] = address;
         is_exact = is_past_copy = false;
-        if (!(rules ? step_by_rules(&step, rules, &is_exact) : step_by_frame_pointer(&step))) {
+        bool is_found = step_take(&step, rules, &is_exact);
+        if (!is_found && *frame_pointer == 0 && start->find_frame_pointer &&
+            (*frame_pointer = start->find_frame_pointer(start, address, stack_pointer)))
+            is_found = step_take(&step, rules, &is_exact);
+        if (!is_found) {
             *is_cut = is_past_copy;
             break;
         }

@@ -19,14 +19,21 @@ typedef struct {
 /* By its arch_name(). NULL if its stacks cannot be unwound. */
 const UnwindMachine *unwind_machine(const char *arch);
 
-typedef struct {
+typedef struct Unwinding Unwinding;
+
+struct Unwinding {
     const UnwindMachine *machine;
     uint64_t pc, registers[UNWIND_REGISTERS];
     Bytes stack; /* from the stack pointer up */
     /* Returns false if there is no code at the address, and else gives its rules or NULL. */
     bool (*find)(void *context, uint64_t address, UnwindRules **rules);
     void *context;
-} Unwinding;
+    /* For a start whose frame pointer is not known: finds it for the frame that runs at `address` with this stack
+     * pointer, or returns 0. Else NULL. */
+    uint64_t (*find_frame_pointer)(const Unwinding *start, uint64_t address, uint64_t stack_pointer);
+    bool has_trampolines;     /* code with no rules is Python's, which has a frame of 16 bytes and no frame pointer */
+    uint64_t *frame_pointers; /* gets that of each frame; may be NULL */
+};
 
 /* Takes the registers as Linux puts them in a sample: a word for each bit of the mask. */
 void unwinding_set_registers(Unwinding *start, uint64_t mask, Bytes words);

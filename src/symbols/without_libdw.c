@@ -8,6 +8,8 @@ const char *elf_file_open(UNUSED Arena *arena, UNUSED const char *path, UNUSED E
     return "cannot be read, since this Weft was built without libdw";
 }
 
+uint64_t elf_file_variable(UNUSED const ElfFile *file, UNUSED const char *name) { return 0; }
+
 void elf_file_list_functions(UNUSED const ElfFile *file, UNUSED FunctionList *functions) {}
 
 bool elf_file_function_bounds(UNUSED const ElfFile *file, UNUSED uint64_t address, UNUSED uint64_t *start,

@@ -141,7 +141,7 @@ static void system_measure(MeasurementBuilder builder) {
     reading_add(builder, "switches", switches_of(context));
     reading_add(builder, "page_faults",
                 faults->table.count > 0
-                    ? (int64_t)rows_in_scope(context, faults->utid, faults->ts, NULL, faults->table.count).count
+                    ? faults_tally(context, NULL).count
                     : samples_weight(context, "page-faults", false));
     if (trace->io.table.count > 0) reading_add(builder, "io_bytes", int_or(io_totals(context, NULL).bytes, 0));
 }

@@ -14,7 +14,7 @@ typedef struct {
     VEC(Owner) owners;    /* whose first event may be yet to come */
 } State;
 
-static uint32_t wait_add(const ClrEvent *in, int64_t ts) {
+static uint32_t lock_wait_add(const ClrEvent *in, int64_t ts) {
     ContentionTable *waits = &in->dotnet->trace->contention;
     uint32_t row = contention_add(waits);
     waits->ts[row] = ts;
@@ -25,7 +25,7 @@ static uint32_t wait_add(const ClrEvent *in, int64_t ts) {
 
 static void on_start(void *self, const ClrEvent *in) {
     State *state = self;
-    uint32_t row = wait_add(in, in->event->ts);
+    uint32_t row = lock_wait_add(in, in->event->ts);
     if (in->record.contention.lock != 0) in->dotnet->trace->contention.lock[row] = in->record.contention.lock;
     if (clr_thread_is_known(in->dotnet->trace, in->event->utid)) {
         *VEC_AT(in->dotnet->arena, &state->open, in->event->utid) = row + 1;
@@ -63,7 +63,7 @@ static void on_end(void *self, const ClrEvent *in) {
         row = wait_of_any_thread(&state->others.at[in->event->utid], in);
     if (row != NONE && pass_lost_between(in->dotnet->pass, in->event->utid, waits->ts[row], ts)) row = NONE;
     if (row == NONE && dur <= 0) return;
-    if (row == NONE) row = wait_add(in, MAX(ts - dur, trace->source.start_ts[in->dotnet->pass->source]));
+    if (row == NONE) row = lock_wait_add(in, MAX(ts - dur, trace->source.start_ts[in->dotnet->pass->source]));
     waits->dur[row] = dur > 0 ? dur : ts - waits->ts[row];
 }
 

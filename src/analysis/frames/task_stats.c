@@ -79,7 +79,7 @@ ResultTable *task_stats_names(const AnalysisContext *context, TaskFilter filter)
 ResultTable *task_stats_path(const AnalysisContext *context, TaskFilter filter) {
     static const ResultColumn columns[] = {{"frame", UNIT_NONE, SHOW_DETAIL}, TASK_CELLS_DECL};
     const Trace *trace = context->trace;
-    CriticalPath path = critical_path_find(context, filter);
+    TaskPath path = task_path_find(context, filter);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     result->omitted = path.tasks.count - MIN(path.tasks.count, context->limit);
     for (size_t i = result->omitted; i < path.tasks.count; i++)

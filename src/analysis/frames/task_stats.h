@@ -1,7 +1,7 @@
 /* Summaries of task instances, their dependencies and their critical paths. */
 #pragma once
 
-#include "analysis/frames/critical_path.h"
+#include "analysis/frames/task_path.h"
 #include "analysis/tally.h"
 
 /* The instances of one name. What the trace does not tell is NULL_INT. */
@@ -23,6 +23,6 @@ IndexVec tasks_longest(const AnalysisContext *context, TaskFilter filter);
 typedef ResultTable *TaskAnalysis(const AnalysisContext *context, TaskFilter filter);
 
 TaskAnalysis task_stats_names; /* of task_totals() */
-TaskAnalysis task_stats_path;  /* of critical_path_find(); a limit keeps its end */
+TaskAnalysis task_stats_path;  /* of task_path_find(); a limit keeps its end */
 TaskAnalysis task_stats_instances, task_stats_longest, task_stats_edges;
 ResultTable *task_stats_intervals(const AnalysisContext *context, TaskFilter filter, int64_t interval_ns);

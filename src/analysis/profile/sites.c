@@ -29,23 +29,6 @@ Str site_label(const Trace *trace, uint32_t stack) {
                                                                       : trace->stack.module[stack];
 }
 
-bool site_is_own(const Trace *trace, uint32_t stack) {
-    static const char *const libraries[] = {"System.",   "Microsoft.",    "Interop",
-                                            "Internal.", "dynamicClass.", "mscorlib"};
-    static const char *const systems[] = {"[kernel",    "[vdso",     "ld-",        "libc.",     "libc-",
-                                          "libm.",      "libm-",     "libpthread", "libstdc++", "libgcc_s",
-                                          "libcoreclr", "libclrjit", "libSystem."};
-    const char *function = trace_text(trace, trace->stack.function[stack]),
-               *module = trace_text(trace, trace->stack.module[stack]);
-    /* What a system's headers hold is compiled into the program, and is still not its own. */
-    static const char *const headers[] = {"/usr/include/", "/usr/lib/", "/usr/bin/../", "/rustc/", "/usr/src/rustc-"};
-    uint32_t location = trace->stack.location_id[stack];
-    return site_is_named(trace, stack) && !starts_with_any(function, libraries, COUNT_OF(libraries)) &&
-           !starts_with_any(module, libraries, COUNT_OF(libraries)) &&
-           !starts_with_any(module, systems, COUNT_OF(systems)) &&
-           (location == NONE ||
-            !starts_with_any(trace_text(trace, trace->location.file[location]), headers, COUNT_OF(headers)));
-}
 
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack) {
     for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame])

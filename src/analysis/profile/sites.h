@@ -13,10 +13,10 @@ Str site_label(const Trace *trace, uint32_t stack);
 /* The innermost frame that is not the runtime's machinery for throwing, locking or allocating. NONE for NONE. */
 uint32_t site_of_call(const Trace *trace, uint32_t stack);
 
-/* Whether it has a name, and lies outside the libraries of .NET and of the system. */
-bool site_is_own(const Trace *trace, uint32_t stack);
+/* See model/own_code.h. */
+static inline bool site_is_own(const Trace *trace, uint32_t stack) { return trace->stack.own[stack] == true; }
 
-/* The innermost such frame, or else the innermost. NONE for NONE. */
+/* The innermost own frame, or else the innermost. NONE for NONE. */
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack);
 
 static inline Str site_function(const Trace *trace, uint32_t stack) {

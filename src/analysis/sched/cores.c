@@ -157,8 +157,9 @@ static void add_states_and_faults(Sweep *sweep) {
     for (size_t i = 0; i < sweep->faults.rows.count; i++) {
         uint32_t row = sweep->faults.rows.at[i];
         CoreCell *cell = cell_at(sweep, faults->utid[row], faults->cpu[row]);
-        cell->page_faults++;
-        cell->hard_faults += faults->kind[row] == hard;
+        int64_t count = int_or(faults->count[row], 1);
+        cell->page_faults += count;
+        cell->hard_faults += faults->kind[row] == hard ? count : 0;
     }
 }
 

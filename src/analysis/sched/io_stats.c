@@ -150,6 +150,8 @@ Tally faults_tally(const AnalysisContext *context, const char *kind) {
         Group *group = tally_add(&tally, pair_key(thread_process(trace, faults->utid[row]), faults->kind[row]),
                                  scope_clip(&context->scope, faults->ts[row], faults->dur[row]), row);
         int_accumulate(&group->extra[0], faults->bytes[row]);
+        group->count += int_or(faults->count[row], 1) - 1;
+        tally.count += int_or(faults->count[row], 1) - 1;
     }
     tally_sort(&tally, TALLY_BY_COUNT);
     tally_sort(&tally, TALLY_BY_SUM);

@@ -31,6 +31,21 @@ Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
                      {trace->slice.ts[slice], trace->slice.ts[slice] + trace->slice.dur[slice]}};
 }
 
+Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
+    const Trace *trace = explainer->history.context.trace;
+    Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame], span_from(trace->frame.ts[frame], trace->frame.dur[frame])};
+    if (trace->frame.slice_id[frame] != NONE) {
+        uint32_t utid = stretch_of_slice(explainer, trace->frame.slice_id[frame]).utid;
+        if (explainer->has_moved[trace->frame.slice_id[frame]]) return (Stretch){stretch.upid, NONE, stretch.span};
+        if (stretch.utid == NONE) stretch.utid = utid;
+    }
+    for (uint32_t utid = 0; utid < trace->thread.table.count && stretch.utid == NONE; utid++)
+        if (trace->thread.upid[utid] == stretch.upid &&
+            strcmp(trace_text(trace, trace->thread.role[utid]), "main") == 0)
+            stretch.utid = utid;
+    return stretch;
+}
+
 /* Returns the states of the first thread with the tid that has any. They reach to the end of the last one, since what
  * follows a wait says who ended it. */
 static IndexVec states_of(const Split *split) {
@@ -72,7 +87,7 @@ static void collections_claim(Split *split, uint32_t upid, bool has_states) {
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         int64_t ts = pauses->ts[row], dur = int_or(pauses->dur[row], 0);
-        Reason reason = reason_of(CAUSE_GC, REASON_OF_COLLECTION, STR_NULL);
+        Reason reason = reason_of(WHY_GC, REASON_OF_COLLECTION, STR_NULL);
         reason.row = pauses->gc_id[row];
         if (!waits_through(split, has_states, (Span){ts, ts + dur})) split_mark(split, ts, dur, reason);
     }
@@ -83,7 +98,7 @@ static void collections_claim(Split *split, uint32_t upid, bool has_states) {
 static void ready_claim(Split *split, IndexVec rows) {
     const Trace *trace = split->trace;
     const ThreadStateTable *states = &trace->thread_state;
-    Reason reason = reason_of(CAUSE_RUNNABLE, REASON_IN, STR_NULL);
+    Reason reason = reason_of(WHY_RUNNABLE, REASON_IN, STR_NULL);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         if (!state_is_ready(states->state[row]) || states->dur[row] == NULL_INT) continue;
@@ -114,7 +129,7 @@ static void locks_claim(Split *split) {
     IndexVec rows = split_rows(split, TABLE_CONTENTION, split->span);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        Reason reason = reason_of(CAUSE_LOCK, REASON_IN,
+        Reason reason = reason_of(WHY_LOCK, REASON_IN,
                                   site_function(split->trace, site_in_own_code(split->trace, waits->stack_id[row])));
         reason.other = waits->owner_utid[row];
         split_mark(split, waits->ts[row], waits->dur[row], reason);
@@ -127,7 +142,7 @@ static void compilations_claim(Split *split) {
     IndexVec rows = split_rows(split, TABLE_JIT, split->span);
     for (size_t i = 0; i < rows.count; i++)
         split_mark(split, methods->ts[rows.at[i]], methods->dur[rows.at[i]],
-                   reason_of(CAUSE_JIT, REASON_IN, methods->method[rows.at[i]]));
+                   reason_of(WHY_JIT, REASON_IN, methods->method[rows.at[i]]));
     split_claim(split, &split->unclaimed, NULL);
 }
 
@@ -145,7 +160,7 @@ static void operations_claim(Split *split) {
     const Trace *trace = split->trace;
     IndexVec faults = split_rows(split, TABLE_PAGE_FAULT, split->span),
              operations = split_rows(split, TABLE_IO, split->span);
-    Reason reason = reason_of(CAUSE_IO, REASON_OF_OPERATION, STR_NULL);
+    Reason reason = reason_of(WHY_IO, REASON_OF_OPERATION, STR_NULL);
     for (size_t i = 0; i < faults.count; i++) {
         reason.row = trace->page_fault.path[faults.at[i]];
         split_mark(split, trace->page_fault.ts[faults.at[i]], trace->page_fault.dur[faults.at[i]], reason);
@@ -164,7 +179,7 @@ static void waits_claim(Split *split, IndexVec rows) {
         uint32_t row = rows.at[i];
         uint8_t state = states->state[row];
         if (state < STATE_ASLEEP || states->dur[row] == NULL_INT) continue;
-        Reason reason = reason_of(state == STATE_BLOCKED ? CAUSE_IO : CAUSE_BLOCKED,
+        Reason reason = reason_of(state == STATE_BLOCKED ? WHY_IO : WHY_BLOCKED,
                                   state == STATE_BLOCKED   ? REASON_OF_DISK_WAIT
                                   : state == STATE_STOPPED ? REASON_OF_STOP
                                                            : REASON_IN,
@@ -237,7 +252,7 @@ ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
 
 /* The greatest share of the greatest cause, which gets the time of all that cause. */
 static Share leading_share(ShareVec shares) {
-    int64_t durs[CAUSE_COUNT] = {0};
+    int64_t durs[WHY_CAUSE_COUNT] = {0};
     for (size_t i = 0; i < shares.count; i++) durs[shares.at[i].cause] += shares.at[i].dur;
     size_t best = 0;
     for (size_t i = 1; i < shares.count; i++)
@@ -270,7 +285,7 @@ ShareVec explain_with_chains(Explainer *explainer, Arena *arena, Stretch stretch
     for (size_t i = 0, told = 0; i < shares.count && told < MOST_CHAINS; i++) {
         LinkVec chain = explain_chain(explainer, arena, &shares.at[i]);
         told += chain.count > 0;
-        for (size_t k = 0; k < chain.count && (chain.at[k].share.cause != CAUSE_UNKNOWN || *chain.at[k].share.detail);
+        for (size_t k = 0; k < chain.count && (chain.at[k].share.cause != WHY_UNKNOWN || *chain.at[k].share.detail);
              k++)
             shares.at[i].detail =
                 text_format(arena, "%s, which was %s", shares.at[i].detail, share_phrase(arena, &chain.at[k].share));

@@ -4,7 +4,7 @@
 #include "analysis/why/history.h"
 
 typedef struct {
-    Cause cause;
+    WhyCause cause;
     const char *detail; /* may be "" */
     size_t own_size;    /* of that, without a chain */
     int64_t dur;
@@ -34,6 +34,9 @@ typedef struct {
  * work. */
 Stretch stretch_of_slice(Explainer *explainer, uint32_t slice);
 
+/* A frame that names no thread is taken for its process's main one. */
+Stretch stretch_of_frame(Explainer *explainer, uint32_t frame);
+
 /* Greatest first. */
 ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch);
 
@@ -58,5 +61,5 @@ const char *explainer_thread_name(Explainer *explainer, Arena *arena, uint32_t u
 /* "running in f", "waiting for a lock held by loader (30)" */
 const char *share_phrase(Arena *arena, const Share *share);
 
-const char *cause_name(Cause cause);
-const char *cause_phrase(Cause cause); /* the same with no detail */
+const char *why_cause_name(WhyCause cause);
+const char *why_cause_phrase(WhyCause cause); /* the same with no detail */

@@ -100,7 +100,7 @@ void places_book_running(Split *split, SpanVec running) {
              others = samples_of(split, TAKEN_ANY_TIME, split->span);
     size_t named = samples_keep_within(trace, &rows, running);
     if (samples_keep_within(trace, &others, running) > 0 && 2 * named <= rows.count) rows = others;
-    Reason reason = reason_of(CAUSE_RUNNING, REASON_IN, STR_NULL);
+    Reason reason = reason_of(WHY_RUNNING, REASON_IN, STR_NULL);
     int64_t dur = 0, booked_dur = 0;
     double whole = 0, so_far = 0;
     for (size_t i = 0; i < rows.count; i++) whole += (double)trace->sample.weight[rows.at[i]];
@@ -186,7 +186,7 @@ static bool cpu_samples_claim(Split *split) {
         if (gap_dur <= dur + dur / 2) dur = gap_dur;
         split_mark(
             split, ts - dur, dur,
-            reason_at_stack(trace, reason_of(CAUSE_RUNNING, REASON_IN, STR_NULL), trace->sample.stack_id[rows.at[i]]));
+            reason_at_stack(trace, reason_of(WHY_RUNNING, REASON_IN, STR_NULL), trace->sample.stack_id[rows.at[i]]));
     }
     split_claim(split, &split->unclaimed, NULL);
     return rows.count > 0;
@@ -204,11 +204,11 @@ static void elapsed_samples_claim(Split *split) {
         if (i == 0 || stack != samples->stack_id[rows.at[i - 1]] ||
             samples->kind[row] != samples->kind[rows.at[i - 1]]) {
             bool runs = strcmp(trace_text(trace, samples->kind[row]), "managed") == 0;
-            Cause cause = runs ? CAUSE_RUNNING : stack_waits(trace, stack) ? CAUSE_BLOCKED : CAUSE_UNKNOWN;
+            WhyCause cause = runs ? WHY_RUNNING : stack_waits(trace, stack) ? WHY_BLOCKED : WHY_UNKNOWN;
             reason = reason_at_stack(
                 trace,
                 reason_of(cause,
-                          cause == CAUSE_UNKNOWN && sample_is_outside(trace, row) ? REASON_OF_NATIVE_CODE : REASON_IN,
+                          cause == WHY_UNKNOWN && sample_is_outside(trace, row) ? REASON_OF_NATIVE_CODE : REASON_IN,
                           STR_NULL),
                 stack);
         }
@@ -222,7 +222,7 @@ void places_book_rest(Split *split) {
     bool is_sampled = cpu_samples_claim(split);
     elapsed_samples_claim(split);
     book_by_slices(split, split->unclaimed,
-                   reason_of(CAUSE_UNKNOWN,
+                   reason_of(WHY_UNKNOWN,
                              split->same_tid_threads.count == 0 ? REASON_OF_NO_THREAD
                              : is_sampled                       ? REASON_OF_NO_CORE
                                                                 : REASON_IN,

@@ -8,7 +8,7 @@ void split_book(Split *split, Reason reason, int64_t dur, Span stretch) {
     Share *share = VEC_AT(split->arena, &split->shares, index);
     if (share->dur == 0) *share = (Share){reason.cause, .other_utid = reason.other, reason.place, reason.caller};
     share->dur += dur;
-    if (reason.other != NONE && reason.cause != CAUSE_RUNNABLE && span_dur(stretch) > 0)
+    if (reason.other != NONE && reason.cause != WHY_RUNNABLE && span_dur(stretch) > 0)
         *VEC_ADD(split->arena, &share->waits) = stretch;
 }
 

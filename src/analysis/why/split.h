@@ -24,7 +24,7 @@ typedef struct {
     uint32_t other, row; /* may be NONE */
 } Reason;
 
-static inline Reason reason_of(Cause cause, ReasonForm wording, Str place) {
+static inline Reason reason_of(WhyCause cause, ReasonForm wording, Str place) {
     return (Reason){cause, wording, place, STR_NULL, NONE, NONE};
 }
 

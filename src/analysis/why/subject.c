@@ -10,21 +10,6 @@
 #include "model/slices.h"
 #include "model/threads.h"
 
-/* A frame that names no thread is taken for its process's main one. */
-static Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
-    const Trace *trace = explainer->history.context.trace;
-    Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame], frame_span(trace, frame)};
-    if (trace->frame.slice_id[frame] != NONE) {
-        uint32_t utid = stretch_of_slice(explainer, trace->frame.slice_id[frame]).utid;
-        if (explainer->has_moved[trace->frame.slice_id[frame]]) return (Stretch){stretch.upid, NONE, stretch.span};
-        if (stretch.utid == NONE) stretch.utid = utid;
-    }
-    for (uint32_t utid = 0; utid < trace->thread.table.count && stretch.utid == NONE; utid++)
-        if (trace->thread.upid[utid] == stretch.upid &&
-            strcmp(trace_text(trace, trace->thread.role[utid]), "main") == 0)
-            stretch.utid = utid;
-    return stretch;
-}
 
 /* Leaves the rows longest first. The median is that of `weft slices` and `weft frames`. */
 static void instances_take(const AnalysisContext *context, Why *why, IndexVec *rows, const int64_t *durs) {
@@ -62,7 +47,7 @@ static bool frame_choose(const AnalysisContext *context, FrameFilter filter, Why
 
 static bool is_blocked_in(const Why *why, Str name) {
     for (const Share *share = why->shares.at; share < why->shares.at + why->shares.count; share++)
-        if (share->cause == CAUSE_BLOCKED && share->dur > span_dur(why->stretch.span) / 2 &&
+        if (share->cause == WHY_BLOCKED && share->dur > span_dur(why->stretch.span) / 2 &&
             (share->place == name || share->caller == name))
             return true;
     return false;

@@ -38,11 +38,11 @@ ResultTable *why_causes(const AnalysisContext *context, const Why *why) {
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     if (!why) return result;
     IndexVec order = {0};
-    for (uint32_t cause = 0; cause < CAUSE_COUNT; cause++)
+    for (uint32_t cause = 0; cause < WHY_CAUSE_COUNT; cause++)
         if (why->durs[cause] > 0 || why->median_durs[cause] > 0) *VEC_ADD(context->arena, &order) = cause;
     rows_sort_descending(context->arena, &order, why->durs);
     for (size_t i = 0; i < order.count; i++)
-        RESULT_ADD(result, value_text(cause_name(order.at[i])),
+        RESULT_ADD(result, value_text(why_cause_name(order.at[i])),
                    TIME_CELLS(why, why->durs[order.at[i]], why->median_durs[order.at[i]]));
     return result;
 }
@@ -54,7 +54,7 @@ ResultTable *why_details(const AnalysisContext *context, const Why *why) {
     for (size_t i = 0; why && i < why->shares.count; i++) {
         const Share *share = &why->shares.at[i];
         RESULT_ADD(result, TIME_CELLS(why, share->dur, why->median_share_durs[i]), value_id(share->other_utid),
-                   value_text(cause_name(share->cause)), value_text(*share->detail ? share->detail : NULL));
+                   value_text(why_cause_name(share->cause)), value_text(*share->detail ? share->detail : NULL));
     }
     return result;
 }
@@ -72,7 +72,7 @@ ResultTable *why_chain(const AnalysisContext *context, const Why *why) {
         const Link *link = &why->chain.at[i];
         RESULT_ADD(result, value_int((int64_t)i + 1), THREAD_CELLS(context->trace, link->utid), value_int(link->ts),
                    value_int(link->dur), value_ratio(link->share.dur, link->dur),
-                   value_text(cause_name(link->share.cause)),
+                   value_text(why_cause_name(link->share.cause)),
                    value_text(*link->share.detail ? link->share.detail : NULL));
     }
     return result;
@@ -102,7 +102,7 @@ static bool trace_has_wakers(const Trace *trace) {
     return false;
 }
 
-static int64_t dur_without_other(const Why *why, Cause cause) {
+static int64_t dur_without_other(const Why *why, WhyCause cause) {
     int64_t dur = 0;
     for (size_t i = 0; i < why->shares.count; i++)
         if (why->shares.at[i].cause == cause && why->shares.at[i].other_utid == NONE) dur += why->shares.at[i].dur;
@@ -116,24 +116,24 @@ AdviceVec why_advice_find(const AnalysisContext *context, const Why *why) {
     int64_t least_dur = span_dur(why->stretch.span) / 10 + 1;
     if (why->stretch.utid == NONE)
         *VEC_ADD(context->arena, &advice) = (Advice){
-            CAUSE_UNKNOWN, "It belongs to no one thread. Ask about one that worked on it, with --thread and --time."};
-    else if (why->durs[CAUSE_UNKNOWN] >= least_dur || !why->has_states)
+            WHY_UNKNOWN, "It belongs to no one thread. Ask about one that worked on it, with --thread and --time."};
+    else if (why->durs[WHY_UNKNOWN] >= least_dur || !why->has_states)
         *VEC_ADD(context->arena, &advice) = (Advice){
-            CAUSE_UNKNOWN,
+            WHY_UNKNOWN,
             why->has_states
                 ? "The thread's switches are missing for some of this time: the recording had not begun, had ended, or lost them."
                 : "The trace has none of this thread's switches, so it cannot tell for sure when it ran, queued for a core or slept. Record them beside it: "
                   "`weft record`, perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."};
-    if (why->has_states && dur_without_other(why, CAUSE_BLOCKED) >= least_dur && !trace_has_wakers(trace))
+    if (why->has_states && dur_without_other(why, WHY_BLOCKED) >= least_dur && !trace_has_wakers(trace))
         *VEC_ADD(context->arena, &advice) = (Advice){
-            CAUSE_BLOCKED,
+            WHY_BLOCKED,
             "The trace has no wake-ups, so this includes any time in a queue for a core after one. Record sched_waking, or DISPATCHER on Windows, to see who ends each wait."};
-    if (dur_without_other(why, CAUSE_RUNNABLE) >= least_dur)
+    if (dur_without_other(why, WHY_RUNNABLE) >= least_dur)
         *VEC_ADD(context->arena, &advice) =
-            (Advice){CAUSE_RUNNABLE, "To see who had the core, record the other processes too."};
-    if (why->has_states && why->durs[CAUSE_RUNNING] >= least_dur && trace->sample.table.count == 0)
+            (Advice){WHY_RUNNABLE, "To see who had the core, record the other processes too."};
+    if (why->has_states && why->durs[WHY_RUNNING] >= least_dur && trace->sample.table.count == 0)
         *VEC_ADD(context->arena, &advice) =
-            (Advice){CAUSE_RUNNING, "To see in which functions, record stack samples too."};
+            (Advice){WHY_RUNNING, "To see in which functions, record stack samples too."};
     return advice;
 }
 
@@ -142,7 +142,7 @@ ResultTable *why_advice(const AnalysisContext *context, const Why *why) {
     AdviceVec all = why_advice_find(context, why);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     VEC_EACH(const Advice, advice, all)
-        RESULT_ADD(result, value_text(cause_name(advice->cause)), value_text(advice->text));
+        RESULT_ADD(result, value_text(why_cause_name(advice->cause)), value_text(advice->text));
     return result;
 }
 

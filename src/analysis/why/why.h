@@ -18,7 +18,7 @@ typedef struct {
     int64_t instances;                /* of its kind in scope, itself included */
     int64_t median_dur;               /* NULL_INT if it is the only one */
     const int64_t *median_share_durs; /* for each share: how much of the median one had the same cause and detail */
-    int64_t durs[CAUSE_COUNT], median_durs[CAUSE_COUNT];
+    int64_t durs[WHY_CAUSE_COUNT], median_durs[WHY_CAUSE_COUNT];
 } Why;
 
 /* What to explain. With none of these it is the worst frame, or else the longest slice. */
@@ -34,7 +34,7 @@ const Why *why_find(const AnalysisContext *context, WhyParams params);
 
 /* What to record, to learn more about a cause. */
 typedef struct {
-    Cause cause;
+    WhyCause cause;
     const char *text;
 } Advice;
 

@@ -5,13 +5,13 @@
 #include "analysis/why/split.h"
 #include "model/threads.h"
 
-const char *cause_name(Cause cause) {
-    static const char *const names[CAUSE_COUNT] = {CAUSE_NAMES};
+const char *why_cause_name(WhyCause cause) {
+    static const char *const names[WHY_CAUSE_COUNT] = {WHY_CAUSE_NAMES};
     return names[cause];
 }
 
-const char *cause_phrase(Cause cause) {
-    static const char *const phrases[CAUSE_COUNT] = {
+const char *why_cause_phrase(WhyCause cause) {
+    static const char *const phrases[WHY_CAUSE_COUNT] = {
         "running",   "ready to run",      "blocked",         "stopped for collections",
         "compiling", "waiting for locks", "waiting for I/O", "of unknown cause"};
     return phrases[cause];
@@ -47,8 +47,8 @@ static void collection_add(const Trace *trace, uint32_t gc, Text *text) {
 
 static void other_add(Split *split, Reason reason, Text *text) {
     const char *name = reason.other == NONE ? "" : explainer_thread_name(split->explainer, split->arena, reason.other);
-    if (reason.cause != CAUSE_RUNNABLE)
-        part_add(text, reason.cause == CAUSE_LOCK ? "held by " : "woken by ", name);
+    if (reason.cause != WHY_RUNNABLE)
+        part_add(text, reason.cause == WHY_LOCK ? "held by " : "woken by ", name);
     else if (thread_is_idle(split->trace, reason.other))
         text_add(text, "while its core was idle");
     else
@@ -74,13 +74,13 @@ const char *reason_text(Split *split, Reason reason) {
     case REASON_OF_NO_THREAD: text_add(&text, "on no one thread"); break;
     default: break;
     }
-    part_add(&text, reason.cause == CAUSE_JIT ? "" : "in ", place);
+    part_add(&text, reason.cause == WHY_JIT ? "" : "in ", place);
     other_add(split, reason, &text);
     return text_string(&text);
 }
 
 const char *share_phrase(Arena *arena, const Share *share) {
-    static const char *const openings[CAUSE_COUNT] = {
+    static const char *const openings[WHY_CAUSE_COUNT] = {
         "running", "ready to run", "blocked", "stopped for", "compiling", "waiting for a lock", "waiting for I/O:", ""};
     const char *opening = openings[share->cause];
     if (!*share->detail) return *opening ? opening : "doing something that was not recorded";

@@ -11,7 +11,7 @@
 #include "os/signals.h"
 #include "report/commands.h"
 
-enum { USUAL_RATE_HZ = 401, MOST_RATE_HZ = 20000, MOST_RUNS = 10000 };
+enum { USUAL_RATE_HZ = 401, EARLY_RATE_HZ = 997, MOST_RATE_HZ = 20000, MOST_RUNS = 10000 };
 
 typedef struct {
     size_t pid, runs, rate_hz, buffer_bytes, stack_bytes, port;
@@ -32,7 +32,7 @@ static const Option option_list[] = {
     {AS_ENUM(profile), "profile", "cpu|gc|alloc|all", "Which .NET events to take (default: cpu)"},
     {AS_TEXT(providers), "providers", "LIST",
      "More .NET providers, as NAME[:KEYWORDS[:LEVEL[:KEY=VALUE]]] with commas between"},
-    {AS_COUNT(rate_hz), "rate", "HZ", "CPU samples a second for each running thread (default: 401)",
+    {AS_COUNT(rate_hz), "rate", "HZ", "CPU samples a second for each running thread (default: 997 for two seconds, and then 401)",
      .most = MOST_RATE_HZ},
     {AS_SIZE(buffer_bytes), "buffer", "SIZE",
      "The kernel's buffer for each core, such as 16M (default: 4M, or as much as may be locked)"},
@@ -124,7 +124,8 @@ static Status request_read(Recorder *self, Error *error) {
     request->command = options->pid ? NULL : command;
     request->pid = (int32_t)options->pid;
     request->dur = options->dur;
-    request->rate_hz = (uint32_t)options->rate_hz;
+    request->rate_hz = options->rate_hz ? (uint32_t)options->rate_hz : USUAL_RATE_HZ;
+    request->early_rate_hz = options->rate_hz ? 0 : EARLY_RATE_HZ;
     request->buffer_bytes = options->buffer_bytes;
     request->stack_bytes = (uint32_t)options->stack_bytes / 8 * 8;
     request->profile = options->profile;
@@ -217,13 +218,13 @@ static Status record_check_output(const char *path, Error *error) {
 const Action action_record = {
     {"record", "Run a command, record all that this machine allows into one file, and report",
      .about =
-         "It takes CPU samples with stacks, switches, page faults and hardware counters of any Linux program and its "
+         "It takes CPU samples with stacks, switches, waits, page faults and hardware counters of any Linux program and its "
          "children, the events of .NET, and the zones of weft/record.h. The file is a zip archive, or by its extension "
          "a 7z or a tar, such as .tar.zst; -o names it, and else it is NAME.weft.zip. The exit status is the command's, or 127 "
          "if that cannot be started.",
      .example = "weft record --runs 5 -- dotnet app.dll --size 1000", .operands = "[options] -- COMMAND...",
      .options = {option_list, sizeof(Options),
-                 &(const Options){.rate_hz = USUAL_RATE_HZ, .stack_bytes = USUAL_STACK_BYTES}},
+                 &(const Options){.stack_bytes = USUAL_STACK_BYTES}},
      .takes_program = true},
     .run = record_command_run,
     .writes_own_files = true,

@@ -4,7 +4,7 @@
 #include "diagnosis/rules.h"
 
 /* At stake is the CPU time that an IPC of 1 would save; without switches, that share of the run. */
-static void find_poor_ipc(const AnalysisContext *context, FindingVec *found) {
+static void find_poor_ipc(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     static const char *const caches[CACHE_COUNT] = {"L1", "L2", "L3", "TLB"};
     const double poor_ipc = 0.7, least_cycles = 1e8;
     CounterMetrics metrics;
@@ -27,6 +27,8 @@ static void find_poor_ipc(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_poor_ipc = {
     .name = "poor_ipc",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_CPU,
+    .advice = "Lay the data out so that it is read in order, and so that less of it is needed.",
     .needs = PART(COUNTERS),
     .help = "The cores stall, and do little in each cycle.",
     .threshold = "the cores retire under 0.7 instructions a cycle, over 100 million cycles or more",

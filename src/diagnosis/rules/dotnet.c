@@ -8,6 +8,12 @@
 #include "analysis/tally.h"
 #include "diagnosis/rules.h"
 
+/* `stack` may be NONE. */
+static void finding_blame_stack(const Trace *trace, uint32_t stack, Finding *finding) {
+    finding->site = site_in_own_code(trace, finding->stack = stack);
+    finding->culprit = text_or_null(trace_text(trace, site_function(trace, finding->site)));
+}
+
 /* Blames the type and the code behind most of what went to one heap. */
 static void allocator_blame(const AnalysisContext *context, Finding *finding, HeapKind heap) {
     const Trace *trace = context->trace;
@@ -30,7 +36,7 @@ static void allocator_blame(const AnalysisContext *context, Finding *finding, He
     const Group *top = &sites.groups.at[0];
     evidence_text(finding, "type", trace_text(trace, key_high(top->key)));
     evidence_share(finding, "type_share", (double)top->sum / (double)sites.sum);
-    finding->culprit = text_or_null(trace_text(trace, key_low(top->key)));
+    finding_blame_stack(trace, allocations->stack_id[top->max_row], finding);
 }
 
 /* Adds what set off the collections that cost most. */
@@ -54,7 +60,7 @@ static void gc_trigger_add(const AnalysisContext *context, Finding *finding, con
     if (large || small) allocator_blame(context, finding, large ? HEAP_LARGE : HEAP_SMALL);
 }
 
-static void find_gc_pauses(const AnalysisContext *context, FindingVec *found) {
+static void find_gc_pauses(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     enum { LONG_PAUSE_NS = 100 * NS_PER_MS };
     const GcTable *gcs = &context->trace->gc;
     GcTotalsVec all = gc_totals(context);
@@ -80,6 +86,8 @@ static void find_gc_pauses(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_gc_time = {
     .name = "gc_time",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_ALLOC,
+    .is_from_runtime = true,
     .needs = PART(GC),
     .help = "Collections stop the program for much of its run.",
     .threshold = "pauses take 5%",
@@ -94,6 +102,9 @@ const Rule rule_gc_time = {
 const Rule rule_gc_long_pause = {
     .name = "gc_long_pause",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_ALLOC,
+    .advice = "Keep fewer objects alive, since a collection takes as long as what survives it.",
+    .is_from_runtime = true,
     .needs = PART(GC),
     .help = "One collection stops the program for long.",
     .threshold = "pauses take less than 5%, but one takes 100 ms",
@@ -103,7 +114,7 @@ const Rule rule_gc_long_pause = {
     .find = find_gc_pauses,
 };
 
-static void find_jit_time(const AnalysisContext *context, FindingVec *found) {
+static void find_jit_time(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     Tally processes = compilations_tally(context, NULL);
     TALLY_EACH(group, processes) {
         uint32_t upid = key_low(group->key);
@@ -125,6 +136,8 @@ static void find_jit_time(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_jit_time = {
     .name = "jit_time",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_JIT,
+    .is_from_runtime = true,
     .needs = PART(JIT),
     .help = "Threads wait for their methods to be compiled.",
     .threshold = "callers wait 5% for the JIT",
@@ -134,7 +147,7 @@ const Rule rule_jit_time = {
     .find = find_jit_time,
 };
 
-static void find_exceptions(const AnalysisContext *context, FindingVec *found) {
+static void find_exceptions(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     enum { LEAST_THROWS = 100, LEAST_PER_SECOND = 100, USUAL_THROW_NS = 20 * NS_PER_US };
     const Trace *trace = context->trace;
     Tally processes = throws_by_process(context, NULL);
@@ -151,8 +164,7 @@ static void find_exceptions(const AnalysisContext *context, FindingVec *found) {
         AnalysisContext process = context_for_process(context, upid);
         Tally sites = throws_by_site(&process, NULL);
         const Group *top = sites.groups.at;
-        uint32_t site = site_in_own_code(trace, site_of_call(trace, trace->exception.stack_id[top->max_row]));
-        finding->culprit = text_or_null(trace_text(trace, site_function(trace, site)));
+        finding_blame_stack(trace, site_of_call(trace, trace->exception.stack_id[top->max_row]), finding);
         evidence_count(finding, "throws", throws->count);
         evidence_real(finding, "per_second", per_second);
         evidence_dur(finding, "dispatch", throws->sum);
@@ -165,6 +177,8 @@ static void find_exceptions(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_exceptions = {
     .name = "exceptions",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_EXCEPTION,
+    .is_from_runtime = true,
     .needs = PART(EXCEPTIONS),
     .help = "Exceptions are thrown often enough to cost time.",
     .threshold = "dispatch takes 2%, or there are 100 throws at 100 a second",
@@ -175,7 +189,7 @@ const Rule rule_exceptions = {
     .find = find_exceptions,
 };
 
-static void find_lock_waits(const AnalysisContext *context, FindingVec *found) {
+static void find_lock_waits(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     const Trace *trace = context->trace;
     Tally processes = lock_waits_by_process(context);
     TALLY_EACH(waits, processes) {
@@ -185,7 +199,7 @@ static void find_lock_waits(const AnalysisContext *context, FindingVec *found) {
         AnalysisContext process = context_for_process(context, upid);
         Tally sites = lock_waits_by_site(&process);
         uint32_t longest = lock_waits_longest(&process).at[0];
-        finding->culprit = text_or_null(trace_text(trace, key_low(sites.groups.at->key)));
+        finding_blame_stack(trace, trace->contention.stack_id[sites.groups.at->max_row], finding);
         finding->focus = span_from(trace->contention.ts[longest], trace->contention.dur[longest]);
         evidence_share(finding, "share", ratio_of(waits->sum, run_dur_of(context, upid)));
         evidence_count(finding, "waits", waits->count);
@@ -196,6 +210,8 @@ static void find_lock_waits(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_lock_waits = {
     .name = "lock_waits",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_LOCK,
+    .is_from_runtime = true,
     .needs = PART(CONTENTION),
     .help = "Threads wait for locks that others hold.",
     .threshold = "waits for locks take 2%",
@@ -206,7 +222,7 @@ const Rule rule_lock_waits = {
 };
 
 /* The pool calls it starvation when queued work has not moved for half a second, so each one stands for that long. */
-static void find_pool_starvation(const AnalysisContext *context, FindingVec *found) {
+static void find_pool_starvation(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     enum { STARVATION_NS = 500 * NS_PER_MS };
     const Trace *trace = context->trace;
     const ThreadPoolTable *changes = &trace->thread_pool;
@@ -230,6 +246,7 @@ static void find_pool_starvation(const AnalysisContext *context, FindingVec *fou
 const Rule rule_pool_starvation = {
     .name = "pool_starvation",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_STARVATION,
     .needs = PART(CONTENTION),
     .help = "Threads of the pool block, so work waits in its queue.",
     .threshold = "the thread pool reports starvation",

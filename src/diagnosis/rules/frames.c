@@ -1,8 +1,11 @@
 /* Rules about frame times: hitches, steady slowness, and freezes between frames. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "analysis/frames/growth.h"
+#include "analysis/why/explain.h"
 #include "base/sort.h"
+#include "diagnosis/blame_words.h"
 #include "diagnosis/rules.h"
 
 static bool is_hitch(int64_t dur, int64_t median_dur) {
@@ -31,7 +34,74 @@ static Finding *frames_finding_new(const AnalysisContext *context, FindingVec *f
     return finding;
 }
 
-static void find_hitches(const AnalysisContext *context, const Series *series, const GrowthVec *grown,
+/* Takes some of a series' frames, which are given longest first, at even steps. Frames that overlap are cut. */
+static Blames frames_blame(const AnalysisContext *context, const Diagnosis *diagnosis, Callees *callees, const uint32_t *rows, size_t count) {
+    enum { MOST_FRAMES = 500 };
+    Explainer *explainer = explainer_new(context->arena, context->trace);
+    ThreadSpanVec spans = {0};
+    for (size_t i = 0; i < count; i += count / MOST_FRAMES + 1) {
+        Stretch stretch = stretch_of_frame(explainer, rows[i]);
+        if (stretch.utid != NONE) *VEC_ADD(context->arena, &spans) = (ThreadSpan){stretch.span, stretch.utid};
+    }
+    sort_records(context->arena, spans.at, spans.count, sizeof(ThreadSpan));
+    for (size_t i = 1; i < spans.count; i++) spans.at[i].span.start_ts = MAX(spans.at[i].span.start_ts, spans.at[i - 1].span.end_ts), spans.at[i].span.end_ts = MAX(spans.at[i].span.start_ts, spans.at[i].span.end_ts);
+    Workload workload = diagnosis->workload;
+    workload.is_whole = true; /* all of a frame's time counts */
+    return blames_find(context, callees, critical_path_find(context, &workload, callees, spans));
+}
+
+/* Blames what takes most more of the `count` longest frames than of the others. */
+static void path_blame(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series, size_t count, Finding *finding) {
+    enum { MOST_WEIGHED = 50 };
+    const double least_share = 0.25;
+    if (!diagnosis_has_path(diagnosis)) return;
+    Callees callees = callees_new(context->arena, context->trace);
+    bool has_usual = finding->rule == &rule_hitch;
+    Blames slow = frames_blame(context, diagnosis, &callees, series->longest.at, count),
+           usual = frames_blame(context, diagnosis, &callees, series->longest.at + count, has_usual ? series->longest.count - count : 0);
+    int64_t all_dur = 0;
+    for (size_t i = 0; i < count; i++) all_dur += context->trace->frame.dur[series->longest.at[i]];
+    double usual_share = has_usual ? 1 - ratio_of(finding->stake_dur, all_dur) : 0, best_share = least_share * (1 - usual_share);
+    const Blame *best = NULL;
+    for (const Blame *blame = slow.blames.at; blame < slow.blames.at + MIN(slow.blames.count, MOST_WEIGHED); blame++) {
+        double share = ratio_of(blame->dur, slow.path.dur);
+        VEC_EACH(const Blame, other, usual.blames) {
+            if (blames_are_alike(blame, other)) share -= usual_share * ratio_of(other->dur, usual.path.dur);
+        }
+        if (share > best_share && !blame_is_unexplained(blame)) best = blame, best_share = share;
+    }
+    if (!best) return;
+    const char *advice = finding->advice;
+    finding_blame(context, diagnosis, &slow, best, finding);
+    if (best->cause == CAUSE_CPU && has_usual) finding->advice = advice;
+    evidence_share(finding, "blamed_share", fmin(best_share / (1 - usual_share), 1));
+}
+
+/* Hitches recur if three in four come after about the same time. */
+static void period_add(const AnalysisContext *context, const Series *series, size_t count, Finding *finding) {
+    enum { LEAST_GAPS = 3 };
+    const FrameTable *frames = &context->trace->frame;
+    uint32_t *rows = memcpy(ARENA_ARRAY(context->arena, uint32_t, count), series->longest.at, count * sizeof *rows);
+    sort_indexes(context->arena, frames->ts, rows, count);
+    IntVec gaps = {0}, steps = {0};
+    for (size_t i = 1, first = 0; i < count; i++) {
+        if (frames->number[rows[i]] == frames->number[rows[i - 1]] + 1) continue; /* one hitch of several frames */
+        *VEC_ADD(context->arena, &gaps) = frames->ts[rows[i]] - frames->ts[rows[first]];
+        *VEC_ADD(context->arena, &steps) = frames->number[rows[i]] - frames->number[rows[first]];
+        first = i;
+    }
+    if (gaps.count < LEAST_GAPS) return;
+    sort_ints(context->arena, gaps.at, gaps.count);
+    sort_ints(context->arena, steps.at, steps.count);
+    int64_t period = gaps.at[gaps.count / 2], step = steps.at[steps.count / 2];
+    size_t in_time = 0, in_step = 0;
+    for (size_t i = 0; i < gaps.count; i++) in_time += llabs(gaps.at[i] - period) <= period / 10, in_step += steps.at[i] == step;
+    if (4 * MAX(in_time, in_step) < 3 * gaps.count) return;
+    evidence_dur(finding, "period", period);
+    evidence_count(finding, "step", 4 * in_step >= 3 * gaps.count ? step : NULL_INT);
+}
+
+static void find_hitches(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series, const GrowthVec *grown,
                          FindingVec *found) {
     const FrameTable *frames = &context->trace->frame;
     const uint32_t *longest = series->longest.at, worst = longest[0];
@@ -43,17 +113,21 @@ static void find_hitches(const AnalysisContext *context, const Series *series, c
         (DrilldownOption){"frame", text_format(context->arena, "%" PRId64, frames->number[worst])};
     evidence_int(finding, "frame", frames->number[worst]);
     growth_blame(context->trace, grown, frames->dur[worst] - median_dur, finding);
+    evidence_text(finding, "zone", finding->culprit);
+    path_blame(context, diagnosis, series, (size_t)count, finding);
+    period_add(context, series, (size_t)count, finding);
+    if (finding->cause != CAUSE_NONE) finding->drilldown.command = "why";
 }
 
 /* The report knows no budget, so it allows for a game that aims at 30 frames a second. */
-static void find_slow_frames(const AnalysisContext *context, const Series *series, FindingVec *found) {
+static void find_slow_frames(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series, FindingVec *found) {
     enum { SLOW_NS = 35 * NS_PER_MS };
     const FrameTable *frames = &context->trace->frame;
     int64_t count = 0, stake_dur = 0;
     if (frames->dur[series->median] <= SLOW_NS) return;
     for (; (size_t)count < series->longest.count && frames->dur[series->longest.at[count]] > SLOW_NS; count++)
         stake_dur += frames->dur[series->longest.at[count]] - SLOW_NS;
-    frames_finding_new(context, found, &rule_slow_frames, series, count, stake_dur);
+    path_blame(context, diagnosis, series, (size_t)count, frames_finding_new(context, found, &rule_slow_frames, series, count, stake_dur));
 }
 
 /* A freeze that no frame holds. Graphic frames may be drawn only when something changes. */
@@ -78,7 +152,7 @@ static void find_gap(const AnalysisContext *context, const Series *series, Findi
     evidence_int(finding, "frame", frames->number[before]);
 }
 
-static void find_in_frames(const AnalysisContext *context, FindingVec *found) {
+static void find_in_frames(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
     enum { LEAST_FRAMES = 3 };
     SeriesVec leading = series_leading(context, NULL);
     const int64_t *durs = context->trace->frame.dur;
@@ -92,8 +166,8 @@ static void find_in_frames(const AnalysisContext *context, FindingVec *found) {
     for (size_t i = 0, next = 0; i < leading.count; i++) {
         if (leading.at[i].rows.count < LEAST_FRAMES) continue;
         if (next < hitches.count && hitches.at[next].row == leading.at[i].longest.at[0])
-            find_hitches(context, &leading.at[i], &grown[next++], found);
-        find_slow_frames(context, &leading.at[i], found);
+            find_hitches(context, diagnosis, &leading.at[i], &grown[next++], found);
+        find_slow_frames(context, diagnosis, &leading.at[i], found);
         find_gap(context, &leading.at[i], found);
     }
 }
@@ -101,25 +175,30 @@ static void find_in_frames(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_hitch = {
     .name = "hitch",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_NONE,
+    .advice = "Spread that work over several frames, or move it off the frame's thread.",
     .needs = PART(SLICES),
     .help = "Some frames take much longer than the rest.",
     .threshold = "among 3 or more frames, one takes twice the median and 8 ms more, or four times and 1 ms more",
     .stake = "their excess over the median",
-    .sentence = "{count} of {frames} frames{several? in {process}|} hitched. "
-                "Frame {frame}, at {focus_ts}, took {focus_dur} against a median of {median}"
-                "[; in it {culprit:short} grew by {growth}[ and {second:short} by {second_growth}]"
-                "|; no one zone explains it].",
+    .sentence = "[{who} {does} for {blamed_share} of the time that hitches add" BLAME_DETAIL ". {count} of {frames} frames hitched"
+                "|{count} of {frames} frames{several? in {process}|} hitched[, and in the worst {zone:short} grew by {growth}[ and {second:short} by {second_growth}]"
+                "|, and no one zone explains it]]"
+                "[; they recur every [{step} frames ({period})|{period}]]. "
+                "Frame {frame}, at {focus_ts}, took {focus_dur} against a median of {median}.",
     .find = find_in_frames,
 };
 
 const Rule rule_slow_frames = {
     .name = "slow_frames",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_NONE,
+    .advice = "Find what takes most of a usual frame.",
     .needs = PART(SLICES),
     .help = "Most frames are too slow for 30 a second.",
     .threshold = "the median frame takes over 35 ms",
     .stake = "the frames' excess over that",
-    .sentence = "{count} of {frames} frames{several? in {process}|} are too slow for 30 a second; "
+    .sentence = "[{who} {does} for {blamed_share} of the time of slow frames" BLAME_DETAIL ". ]{count} of {frames} frames{several? in {process}|} are too slow for 30 a second; "
                 "the median takes {median}.",
     .find = find_in_frames,
 };
@@ -127,6 +206,8 @@ const Rule rule_slow_frames = {
 const Rule rule_frame_gap = {
     .name = "frame_gap",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_NONE,
+    .advice = "Find what ran between the two frames.",
     .needs = PART(SLICES),
     .help = "The program freezes between two frames.",
     .threshold = "a gap between two engine frames makes their period a hitch",

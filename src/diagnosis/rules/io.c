@@ -1,6 +1,7 @@
 /* Rules about page faults and the disk. */
 #include "analysis/intervals.h"
 #include "analysis/sched/io_stats.h"
+#include "diagnosis/blame_words.h"
 #include "diagnosis/rules.h"
 
 static Span slowest_fault(const AnalysisContext *context, uint32_t upid) {
@@ -13,7 +14,7 @@ static Span slowest_fault(const AnalysisContext *context, uint32_t upid) {
     return slowest;
 }
 
-static void find_hard_faults(const AnalysisContext *context, FindingVec *found) {
+static void find_hard_faults(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     Tally processes = faults_tally(context, "hard");
     TALLY_EACH(faults, processes) {
         uint32_t upid = key_high(faults->key);
@@ -31,16 +32,18 @@ static void find_hard_faults(const AnalysisContext *context, FindingVec *found) 
 const Rule rule_hard_faults = {
     .name = "hard_faults",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_FAULTS,
+    .advice = "Read those pages ahead, or touch fewer of them.",
     .needs = PART(IO),
     .help = "Threads wait for pages to be read from the disk.",
-    .threshold = "waits for hard page faults take 2%",
+    .threshold = "they take 10% of the critical path, or else 2% of a process's run",
     .stake = "the waits",
-    .sentence = "{threads} waited {stake} for {faults} hard page fault{faults?|s}, {share} of the run"
-                "[; the slowest took {slowest}, in {culprit}].",
+    .sentence = "[" ON_PATH_SENTENCE "|{threads} waited {stake} for {faults} hard page fault{faults?|s}, {share} of the run"
+                "[; the slowest took {slowest}, in {culprit}].]",
     .find = find_hard_faults,
 };
 
-static void find_slow_disk(const AnalysisContext *context, FindingVec *found) {
+static void find_slow_disk(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
     enum { SLOW_NS = 20 * NS_PER_MS };
     const Trace *trace = context->trace;
     const IoTable *operations = &trace->io;
@@ -50,7 +53,9 @@ static void find_slow_disk(const AnalysisContext *context, FindingVec *found) {
     int64_t count = 0;
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        if (operations->dur[row] < SLOW_NS) continue;
+        if (operations->dur[row] < SLOW_NS || process_is_recorder(context, thread_process(trace, operations->utid[row])) ||
+            pattern_matches("*.etl", trace_text(trace, operations->path[row])))
+            continue;
         coverage_add(context->arena, &slow, (Span){operations->ts[row], operations->ts[row] + operations->dur[row]});
         if (count++ == 0 || operations->dur[row] > operations->dur[worst]) worst = row;
     }
@@ -58,6 +63,7 @@ static void find_slow_disk(const AnalysisContext *context, FindingVec *found) {
     int64_t slow_dur = coverage_within(&slow, whole);
     if (!stake_matters(context, slow_dur, span_dur(whole), 0.02)) return;
     Finding *finding = finding_new(context, found, &rule_slow_disk, NONE, slow_dur, "io");
+    if (diagnosis_has_path(diagnosis)) finding->severity = SEVERITY_INFO, finding->ranks_last = true; /* that has what it cost */
     if (operations->path[worst]) finding->culprit = text_file_name(trace_text(trace, operations->path[worst]));
     finding->focus = (Span){operations->ts[worst], operations->ts[worst] + operations->dur[worst]};
     evidence_count(finding, "slow", count);
@@ -68,9 +74,11 @@ static void find_slow_disk(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_slow_disk = {
     .name = "slow_disk",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_IO,
+    .advice = "See which programs keep the disk busy.",
     .needs = PART(IO),
     .help = "The disk is slow to answer.",
-    .threshold = "a disk operation of 20 ms or more is under way for 2%",
+    .threshold = "a disk operation of 20 ms or more is under way for 2%, the recorder's aside; it is `info` where the critical path is known",
     .stake = "that time",
     .sentence = "{slow} of {operations} disk operations took 20 ms or more, and kept the disk busy for {stake}, "
                 "{share} of the run; the slowest took {focus_dur}[, for {culprit}].",

@@ -1,8 +1,10 @@
 /* Rules about samples, whatever format they came from. */
 #include "analysis/perf_names.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
+#include "diagnosis/blame_words.h"
 #include "diagnosis/rules.h"
 
 /* An idle pool thread spins for a while before it sleeps, which is not the program's work. */
@@ -10,38 +12,53 @@ static bool is_idle_spin(const char *function) {
     return text_starts_with(function, "System.Threading.LowLevelSpinWaiter.");
 }
 
-enum { EXTRA_SAMPLES, EXTRA_DUR };
+/* The samples of running code in one process. */
+typedef struct {
+    CriticalPath costs;      /* whose `dur` is the samples' amount, and whose `parallel_dur` their time */
+    int64_t amount, spinning; /* the latter is of the idle spins, which are left out */
+    uint32_t row;             /* of one of them */
+    bool lacks_time;
+} ProcessSamples;
 
-/* Samples in running code, by process and site_label(). By process, `running` gets their amount, and `spinning` that of
- * the idle spins, which are left out. */
-static Tally running_tally(const AnalysisContext *context, const SampleChoice choice, int64_t *running,
-                           int64_t *spinning) {
+/* By process. */
+static ProcessSamples *running_samples(const AnalysisContext *context, Callees *callees, const SampleChoice choice, const Diagnosis *diagnosis) {
     const Trace *trace = context->trace;
     const SampleTable *samples = &choice.samples;
     Str managed = strings_find(&trace->strings, bytes_of("managed"));
     SampleMeaning meaning = sample_meaning(choice.kind);
     bool takes_all =
         choice.kind && strcmp(choice.kind, "idle") != 0 && (meaning.follows_cpu || meaning.measure != MEASURE_COUNTER);
-    Tally stacks = tally_new(context->arena), sites = tally_new(context->arena);
+    enum { EXTRA_SAMPLES, EXTRA_DUR };
+    ProcessSamples *processes = ARENA_ARRAY(context->arena, ProcessSamples, trace->process.table.count);
+    Tally stacks = tally_new(context->arena);
     EACH_CHOSEN_SAMPLE(row, choice) {
         uint32_t upid = thread_process(trace, samples->utid[row]);
-        if ((!takes_all && samples->kind[row] != managed) || upid == NONE || trace->process.pid[upid] == 0) continue;
+        if ((!takes_all && samples->kind[row] != managed) || upid == NONE || trace->process.pid[upid] == 0 ||
+            (diagnosis_has_path(diagnosis) && diagnosis->workload.is_member[upid]))
+            continue;
         int64_t amount = sample_amount(&choice, row);
-        running[upid] += amount;
+        processes[upid].amount += amount;
         if (samples->stack_id[row] == NONE) continue;
         Group *group = tally_add(&stacks, pair_key(upid, samples->stack_id[row]), amount, row);
         int_accumulate(&group->extra[EXTRA_SAMPLES], sample_count_of(samples, row));
         int_accumulate(&group->extra[EXTRA_DUR], sample_dur(&choice, row));
     }
+    tally_sort(&stacks, TALLY_BY_KEY); /* which breaks ties as `weft top` does */
     TALLY_EACH(group, stacks) {
-        Str label = site_label(trace, key_low(group->key));
-        if (is_idle_spin(trace_text(trace, label)))
-            spinning[key_high(group->key)] += group->sum;
-        else
-            tally_merge(&sites, pair_key(key_high(group->key), label), group);
+        ProcessSamples *process = &processes[key_high(group->key)];
+        uint32_t stack = key_low(group->key);
+        process->row = group->max_row;
+        process->lacks_time |= group->extra[EXTRA_DUR] == NULL_INT;
+        Cause cause = callees_of(callees, stack).running_cause;
+        if (is_idle_spin(trace_text(trace, site_label(trace, stack))))
+            process->spinning += group->sum;
+        else if (group->sum > 0)
+            *VEC_ADD(context->arena, &process->costs.costs) =
+                (PathCost){{ACTIVITY_RUNNING, cause == CAUSE_NONE ? CAUSE_CPU : cause, samples->utid[group->max_row], stack, NONE, NONE, NONE},
+                           group->sum, group->extra[EXTRA_SAMPLES], int_or(group->extra[EXTRA_DUR], 0)};
     }
     arena_release(context->arena, stacks.groups.at);
-    return sites;
+    return processes;
 }
 
 /* Adds the share of a process's running time, as its switches tell it, that has no samples, if that is large. */
@@ -74,56 +91,51 @@ static void measure_add(const AnalysisContext *context, const char *kind, Unit u
     if (is_user_only && meaning.unit == UNIT_DUR) unsampled_add(context, all, finding);
 }
 
-static void find_hot_function(const AnalysisContext *context, FindingVec *found) {
+/* For processes whose critical path is not known. That of the others makes their findings of this rule. */
+static void find_hot_function(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
     enum { LEAST_SAMPLES = 20 };
     const double least_share_of_samples = 0.2, least_share_of_run = 0.05;
     const Trace *trace = context->trace;
-    int64_t *running = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count),
-            *spinning = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count);
+    Callees callees = callees_new(context->arena, trace);
     const SampleChoice choice = sample_choice_new(context, NULL);
-    Tally sites = running_tally(context, choice, running, spinning);
-    const uint32_t *stack_ids = trace->sample.stack_id; /* break ties, as in `weft top` */
-    const Group **hottest = ARENA_ARRAY(context->arena, const Group *, trace->process.table.count);
-    TALLY_EACH(group, sites) {
-        const Group **best = &hottest[key_high(group->key)];
-        if (!*best || group->sum > (*best)->sum ||
-            (group->sum == (*best)->sum && stack_ids[group->max_row] < stack_ids[(*best)->max_row]))
-            *best = group;
-    }
+    const ProcessSamples *processes = running_samples(context, &callees, choice, diagnosis);
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++) {
-        const Group *group = hottest[upid];
-        int64_t all = running[upid];
-        if (!group || all <= 0) continue;
-        const char *kind = trace_text(trace, trace->sample.kind[group->max_row]);
-        bool is_timed = sample_is_timed(trace, group->max_row);
-        double share = (double)group->sum / (double)all;
-        if (is_timed && (group->extra[EXTRA_SAMPLES] < LEAST_SAMPLES || share < least_share_of_samples)) continue;
-        int64_t stake_dur = group->extra[EXTRA_DUR];
-        if (is_timed && !stake_matters(context, stake_dur, run_dur_of(context, upid), least_share_of_run)) continue;
+        const ProcessSamples *process = &processes[upid];
+        if (process->costs.costs.count == 0) continue;
+        Blames blames = blames_find(context, &callees, process->costs);
+        const Blame *hottest = blames.blames.at;
+        const char *kind = trace_text(trace, trace->sample.kind[process->row]);
+        double share = ratio_of(hottest->dur, process->amount);
+        int64_t stake_dur = process->lacks_time ? NULL_INT : hottest->parallel_dur;
+        if (sample_is_timed(trace, process->row) && (hottest->samples < LEAST_SAMPLES || share < least_share_of_samples ||
+                                                     !stake_matters(context, stake_dur, run_dur_of(context, upid), least_share_of_run)))
+            continue;
         Finding *finding = finding_new(context, found, &rule_hot_function, upid, stake_dur, "tree");
-        finding->culprit = trace_text(trace, key_low(group->key));
+        evidence_text(finding, "hottest", hottest->site != NONE ? site_phrase(context, hottest->site) : function_short_name(context->arena, trace_text(trace, hottest->culprit)));
+        finding_blame(context, diagnosis, &blames, hottest, finding);
         if (pattern_matches("managed,cpu", kind)) finding->drilldown.options[0] = (DrilldownOption){"kind", kind};
         finding->drilldown.options[1] = (DrilldownOption){"bottom-up"};
-        evidence_int(finding, "named", trace->stack.function[stack_ids[group->max_row]] == key_low(group->key));
-        evidence_int(finding, "spins_more", spinning[upid] > group->sum);
+        evidence_text(finding, "activity", hottest->cause == CAUSE_CPU ? NULL : blame_does(hottest));
+        evidence_int(finding, "spins_more", process->spinning > hottest->dur);
         evidence_share(finding, "share", share);
-        measure_add(context, kind, choice.unit, all, finding);
+        measure_add(context, kind, choice.unit, process->amount, finding);
     }
 }
 
 const Rule rule_hot_function = {
     .name = "hot_function",
     .severity = SEVERITY_INFO,
+    .cause = CAUSE_CPU,
     .needs = PART(SAMPLES),
-    .help = "One function runs more than any other. The unnamed frames of a module are taken together, and the "
-            "thread pool's spinning is left out.",
-    .threshold = "a function has 20 samples, 20% of those in running code, and 5% of the run; a profile that keeps no "
-                 "times has no thresholds",
-    .stake = "[the time that they stand for](samples.md)",
-    .sentence = "{named?|Unnamed code of }{culprit:short} is the hottest code in {process}"
+    .help = "A function, with the libraries that it calls, runs for much of the time.",
+    .threshold = "it takes 10% of the critical path. Where that is not known, it has 20 samples, 20% of those in running "
+                 "code, and 5% of the run; a profile that keeps no times has no thresholds",
+    .stake = "that time",
+    .sentence = "[{hottest} is the hottest code in {process}[, where it {activity}]"
                 "{spins_more?, apart from idle pool threads that spin|}: {share} of "
                 "[{samples} samples{on_cpu? on a CPU|}|its {measure}]{user_only? outside the kernel|}"
-                "[, or about {stake}]"
-                "[; but {unsampled_share} of the {running} that it ran was in the kernel, which was not sampled].",
+                "[, or about {stake}][; {callee_share} of that is in {callee:short}]"
+                "[; but {unsampled_share} of the {running} that it ran was in the kernel, which was not sampled]."
+                "|" ON_PATH_SENTENCE "]",
     .find = find_hot_function,
 };

@@ -1,7 +1,10 @@
 /* Rules about slices, whatever format they came from. */
-#include "analysis/profile/profile.h"
 #include "analysis/slice_stats.h"
 #include "diagnosis/rules.h"
+
+static bool slice_is_profilers(const Trace *trace, const SliceStats *stats) {
+    return pattern_matches("CpuProfiler::*,ProfilerStep*,PyTorch Profiler*,Profile,Tracing*,overhead", trace_text(trace, stats->name));
+}
 
 /* Finds the one slice that stands furthest above the others of its name. */
 static void find_slow_slice(const AnalysisContext *context, const SliceNames *all, FindingVec *found) {
@@ -11,6 +14,7 @@ static void find_slow_slice(const AnalysisContext *context, const SliceNames *al
     int64_t worst_excess = LEAST_EXCESS_NS - 1;
     VEC_EACH(const SliceStats, stats, all->names) {
         if (strcmp(trace_text(trace, stats->category), "syscall") == 0) continue; /* a long one is mostly a sleep */
+        if (slice_is_profilers(trace, stats)) continue;
         int64_t max_dur = stats->durs[MAX_DUR], p50_dur = stats->durs[P50_DUR];
         /* Among few, the longest lifts the 95th percentile itself, so the median has to stand in. */
         int64_t usual_dur = stats->count >= 40 ? stats->durs[P95_DUR] : 2 * p50_dur;
@@ -32,13 +36,11 @@ static void find_dominant_slice(const AnalysisContext *context, const SliceNames
     const SliceStats *best = NULL;
     int64_t all_dur = 0;
     VEC_EACH(const SliceStats, stats, all->names) {
-        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", trace_text(context->trace, stats->category)))
-            all_dur -= stats->self_dur;
-        else if (stats->self_dur > (best ? best->self_dur : 0))
-            best = stats;
+        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", trace_text(context->trace, stats->category)) || slice_is_profilers(context->trace, stats)) continue;
+        all_dur += stats->self_dur;
+        if (stats->self_dur > (best ? best->self_dur : 0)) best = stats;
     }
     if (!best) return;
-    all_dur += profile_totals(context, (ProfileParams){WEIGH_SLICES}).total;
     if ((double)best->self_dur < least_share * (double)all_dur) return;
     Finding *finding = finding_new(context, found, &rule_dominant_slice, NONE, best->self_dur, "tree");
     finding->culprit = trace_text(context->trace, best->name);
@@ -48,10 +50,10 @@ static void find_dominant_slice(const AnalysisContext *context, const SliceNames
     evidence_share(finding, "share", ratio_of(best->self_dur, all_dur));
 }
 
-static void find_in_slices(const AnalysisContext *context, FindingVec *found) {
+static void find_in_slices(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     enum { MOST_NAMES = 10000 }; /* those of least total time cannot matter */
     AnalysisContext leading = context_with_limit(context, MOST_NAMES);
-    SliceNames names = slice_names(&leading, ALL_SLICES);
+    SliceNames names = slice_names(&leading, (SliceFilter){.only_work = true});
     find_slow_slice(context, &names, found);
     find_dominant_slice(context, &names, found);
 }
@@ -59,9 +61,11 @@ static void find_in_slices(const AnalysisContext *context, FindingVec *found) {
 const Rule rule_slow_slice = {
     .name = "slow_slice",
     .severity = SEVERITY_WARNING,
+    .cause = CAUSE_NONE,
+    .advice = "Find what that one did that the others did not.",
     .needs = PART(SLICES),
     .help = "One slice takes much longer than the others of its name.",
-    .threshold = "among 10 or more slices of a name, system calls aside, one takes 100 ms more than the median and 5 "
+    .threshold = "among 10 or more slices of a name that are a thread's own work and no system calls, one takes 100 ms more than the median and 5 "
                  "times the 95th percentile (10 times the median, under 40)",
     .stake = "its excess over the median",
     .sentence = "One {culprit}, at {focus_ts}, took {focus_dur}; the median of its {count} is {median}.",
@@ -71,10 +75,12 @@ const Rule rule_slow_slice = {
 const Rule rule_dominant_slice = {
     .name = "dominant_slice",
     .severity = SEVERITY_INFO,
+    .cause = CAUSE_NONE,
+    .advice = "If that is more than it should take, put slices inside it, or record stack samples.",
     .needs = PART(SLICES),
     .ranks_last = true,
     .help = "The slices of one name hold the most time.",
-    .threshold = "one name has the most self time, and 10% of all, among slices other than system calls, interrupts, "
+    .threshold = "one name has the most self time, and 10% of all, among a thread's own slices other than system calls, interrupts, "
                  "activities and clang's totals",
     .stake = "that time",
     .sentence = "{culprit:short} has the most self time: {stake} in {count} slice{count?|s}, or {share} of all.",

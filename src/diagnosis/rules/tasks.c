@@ -2,7 +2,7 @@
 #include "analysis/frames/task_stats.h"
 #include "diagnosis/rules.h"
 
-static void find_critical_tasks(const AnalysisContext *context, FindingVec *found) {
+static void find_critical_tasks(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     enum { LEAST_FRAMES = 2, MOST_NAMED = 3 };
     const double least_share_of_frames = 0.5;
     const Trace *trace = context->trace;
@@ -29,6 +29,8 @@ static void find_critical_tasks(const AnalysisContext *context, FindingVec *foun
 const Rule rule_critical_tasks = {
     .name = "critical_tasks",
     .severity = SEVERITY_INFO,
+    .cause = CAUSE_NONE,
+    .advice = "Shorten or split that task, or start it sooner.",
     .needs = PART(TASKS),
     .ranks_last = true,
     .help = "Frames usually wait for the same tasks.",

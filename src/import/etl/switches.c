@@ -3,6 +3,7 @@
 
 #include "import/etl/reader.h"
 #include "model/readings.h"
+#include "model/waits.h"
 
 enum { WINDOWS_RUNNING = 2, WINDOWS_STANDBY = 3, WINDOWS_TERMINATED = 4, WINDOWS_WAITING = 5 };
 
@@ -181,6 +182,8 @@ void switches_take(Reader *reader, KernelEvent in) {
         return;
     }
     uint32_t from_utid = machine_thread(reader, NONE, (uint32_t)event_field(in, AT_OTHER_THREAD, NONE), in.event->ts);
+    if (reader->pass->parts & PART(CONTENTION)) /* the stack is of the thread that comes, and so of its last wait */
+        wait_stack_add(reader->pass->trace, in.event->ts - 1, in.event->utid, in.event->stack);
     if (reader->pass->parts & PART(COUNTERS)) counters_take(reader, in, from_utid);
     switch_apply(reader, (Switch){in.event->ts, from_utid, in.event->utid, .cpu = in.record->cpu},
                  (unsigned)event_field(in, AT_STATE, 0), (uint8_t)event_field(in, AT_REASON, 0));

@@ -221,14 +221,14 @@ static void events_settle(Reader *reader) {
     bool has_time = false, has_all_faults = false;
     for (Attributes *event = reader->events.at; event < end; event++) {
         if (!event->name) event->name = trace_intern(reader->trace, usual_name(reader->pass->arena, event));
+        event->tells_switches = strstr(trace_text(reader->trace, event->name), "switch");
         if (event->type != TYPE_SOFTWARE) continue;
         has_time |= event->is_cpu_time = !has_time && event->config <= TASK_CLOCK;
         bool is_each = event->has_fixed_period && event->period == 1;
         has_all_faults |= event->tells_faults = is_each && !has_all_faults && event->config == ALL_FAULTS;
     }
     for (Attributes *event = reader->events.at; event < end && !has_all_faults; event++)
-        event->tells_faults = event->type == TYPE_SOFTWARE && event->has_fixed_period && event->period == 1 &&
-                              (event->config == MINOR_FAULTS || event->config == MAJOR_FAULTS);
+        event->tells_faults = event->type == TYPE_SOFTWARE && event->has_fixed_period && (event->config == MINOR_FAULTS || event->config == MAJOR_FAULTS);
 }
 
 void header_finish(Reader *reader) {

@@ -3,6 +3,7 @@
 #include "import/perf/perf.h"
 
 #include "base/pipeline.h"
+#include "decode/files/wait_record.h"
 #include "import/perf/reader.h"
 #include "model/threads.h"
 
@@ -51,7 +52,12 @@ static void switch_take(Reader *reader, const Record *record, Stamp stamp) {
         thread_of(reader, other);
         reader->sees_cores = true;
     }
-    if ((reader->pass->parts & PART(SCHED)) && !(is_of_core && reader->has_switch_events))
+    if (!is_of_core && (record->misc & SWITCH_LEAVES_RECORDING)) {
+        pass_note(reader->pass, HEALTH_SWITCHES_LEFT_OUT, 1, NULL);
+        if (reader->pass->parts & PART(SCHED))
+            kernel_add(reader->kernel,
+                       (KernelEvent){stamp.ts, kernel_tid(stamp.tid), 0, KERNEL_LEAVE, NULL_U8, stamp.cpu});
+    } else if ((reader->pass->parts & PART(SCHED)) && !(is_of_core && reader->has_switch_events))
         kernel_add_switch_record(reader->kernel, (KernelEvent){stamp.ts, kernel_tid(stamp.tid), .cpu = stamp.cpu},
                                  record->misc & MISC_FIRST, record->misc & MISC_SECOND,
                                  is_of_core ? &(int32_t){kernel_tid(other.tid)} : NULL);

@@ -28,7 +28,7 @@ enum {
 enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT };
 
 /* The `config` of a software event. */
-enum { CPU_CLOCK, TASK_CLOCK, ALL_FAULTS, MINOR_FAULTS = 5, MAJOR_FAULTS };
+enum { CPU_CLOCK, TASK_CLOCK, ALL_FAULTS, MINOR_FAULTS = 5, MAJOR_FAULTS, DUMMY = 9 };
 
 /* The bits of a record's `misc`. */
 enum { MODE_MASK = 7, MODE_KERNEL = 1, MISC_FIRST = 1 << 13, MISC_SECOND = 1 << 14, MISC_THIRD = 1 << 15 };
@@ -46,6 +46,7 @@ typedef struct {
     const Tracepoint *tracepoint; /* may be NULL */
     bool is_cpu_time;             /* it goes into `sampled_dur` */
     bool tells_faults;            /* each of its samples is a row of `page_fault` */
+    bool tells_switches; /* its samples have the stacks of threads that leave their cores */
     uint16_t max_stack;           /* the most frames that the kernel lists */
 } Attributes;
 
@@ -182,6 +183,9 @@ typedef struct {
 void sample_skim(const Reader *reader, Batch *batch, const Record *record, Skim *skim);
 void skim_take(Reader *reader, Batch *batch, const Skim *skim);
 uint32_t sample_take(Reader *reader, const Record *record); /* returns what stacks_add() did */
+
+/* waits.c. Takes a sample of `weft record`, and returns false if the raw data is of another kind. */
+bool wait_take(Reader *reader, Stamp stamp, uint32_t utid, uint32_t stack, Bytes raw);
 
 /* rows.c */
 uint32_t sample_type_add(Reader *reader, const Attributes *event);

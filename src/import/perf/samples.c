@@ -4,6 +4,7 @@
 #include "import/perf/reader.h"
 #include "model/clock.h"
 #include "model/threads.h"
+#include "model/waits.h"
 
 enum { COUNTS_ENABLED = 1, COUNTS_RUNNING = 2, COUNTS_ID = 4, COUNTS_GROUP = 8, COUNTS_LOST = 16 };
 
@@ -180,6 +181,7 @@ static void fault_add(Reader *reader, const Attributes *event, const Parsed *sam
                                                       : event->config == MINOR_FAULTS ? "soft"
                                                       : sample->in_kernel             ? "kernel"
                                                                                       : "user");
+    if (sample->period > 1) faults->count[fault] = (int64_t)MIN(sample->period, UINT32_MAX);
     if (event->sample_type & HAS_ADDRESS) faults->address[fault] = (int64_t)sample->address;
 }
 
@@ -194,9 +196,14 @@ uint32_t sample_take(Reader *reader, const Record *record) {
     }
     Sample row = {sample.stamp.ts, .utid = thread_of(reader, sample.stamp), NONE, .cpu = sample.stamp.cpu};
     span_cover(&reader->seen, row.ts);
-    kernel_see_running(reader->kernel, row.utid, row.cpu);
     if (pass->parts & PARTS_WITH_STACKS)
         row.stack = stack_of(reader, event, &sample, &extras, thread_process(reader->trace, row.utid));
+    if (event->type == TYPE_SOFTWARE && event->config == DUMMY &&
+        wait_take(reader, sample.stamp, row.utid, row.stack, extras.raw))
+        return row.stack;
+    kernel_see_running(reader->kernel, row.utid, row.cpu);
+    if (event->tells_switches && (pass->parts & PART(CONTENTION)))
+        wait_stack_add(reader->trace, row.ts, row.utid, row.stack);
     if (extras.counts.size > 0)
         counts_add(reader, event, &sample, extras.counts, row);
     else
@@ -257,7 +264,7 @@ void skim_take(Reader *reader, Batch *batch, const Skim *skim) {
     uint32_t *list_plus_1 =
         event && skim->chain != NONE ? VEC_AT(batch->chains.arena, &batch->lists_plus_1, skim->chain) : NULL;
     if (UNLIKELY(!event || event->event_type == NONE || event->is_wanted || (list_plus_1 && *list_plus_1 == 0) ||
-                 (event->tells_faults && (pass->parts & PART(IO))))) {
+                 (event->tells_faults && (pass->parts & PART(IO))) || event->tells_switches)) {
         Record record = record_at(skim->record);
         uint32_t stack = sample_take(reader, &record);
         if (list_plus_1 && stack != NONE) *list_plus_1 = 1 + pass->stacks.raw.at[stack].addresses;

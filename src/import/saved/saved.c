@@ -53,7 +53,7 @@ static void layouts_take(Saved *saved) {
 
 static const SavedSection *column_section(const Saved *saved, TableId id, uint32_t column) {
     const ColumnDecl *decl = &table_decls[id].columns[column];
-    return store_size(decl->store) ? section_find(&saved->sections, table_decls[id].name, decl->name) : NULL;
+    return column_is_saved(decl) ? section_find(&saved->sections, table_decls[id].name, decl->name) : NULL;
 }
 
 static uint32_t rows_count(const Saved *saved, TableId id) {
@@ -157,7 +157,7 @@ void saved_require(Saved *saved, Parts parts) {
         for (uint32_t column = 0; column < decl->column_count; column++) {
             const SavedSection *section = column_section(saved, id, column);
             if (section) columns[column] = section_bytes(&saved->sections, section).at, cells += count;
-            if (store_size(decl->columns[column].store)) *VEC_ADD(scratch, &checks) = (ColumnCheck){saved, id, column};
+            if (column_is_saved(&decl->columns[column])) *VEC_ADD(scratch, &checks) = (ColumnCheck){saved, id, column};
         }
         table_borrow(trace_table_to_change(trace, id), columns, count);
     }

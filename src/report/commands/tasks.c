@@ -39,7 +39,7 @@ static void add_chain(const Trace *trace, IndexVec path, Text *text) {
 static const char *tasks_headline(const AnalysisContext *context, const void *options) {
     TaskFilter filter = *(const Options *)options;
     const Trace *trace = context->trace;
-    CriticalPath path = critical_path_find(context, filter);
+    TaskPath path = task_path_find(context, filter);
     if (path.tasks.count == 0 || tasks_chosen(context, filter).count == 0) return NULL;
     uint32_t last = path.tasks.at[path.tasks.count - 1];
     Text text = {.arena = context->arena};

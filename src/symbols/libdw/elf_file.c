@@ -110,6 +110,16 @@ void elf_file_list_functions(const ElfFile *file, FunctionList *functions) {
     function_list_finish(arena, functions);
 }
 
+uint64_t elf_file_variable(const ElfFile *file, const char *name) {
+    for (int i = 1, count = dwfl_module_getsymtab(file->module); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *found = dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL, NULL);
+        if (found && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && strcmp(found, name) == 0) return address;
+    }
+    return 0;
+}
+
 static uint64_t address_of(const ElfFile *file, const uint8_t *at) {
     uint64_t offset = (uint64_t)(at - file->image.at);
     VEC_EACH(const Segment, segment, file->segments) {

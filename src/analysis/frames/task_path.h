@@ -6,7 +6,7 @@
 typedef struct {
     IndexVec tasks; /* earliest first */
     uint32_t frame; /* that it goes through, or NONE */
-} CriticalPath;
+} TaskPath;
 
 /* A zeroed one takes all instances. */
 typedef struct {
@@ -24,7 +24,7 @@ IndexVec tasks_chosen(const AnalysisContext *context, TaskFilter filter);
 /* Returns the path into the longest instance of the filter's `task`. With none, the path goes through its frame, or
  * else the worst one: from the task that ends last in the frame back to the frame's start. With no frames, it goes into
  * the task that ends last. */
-CriticalPath critical_path_find(const AnalysisContext *context, TaskFilter filter);
+TaskPath task_path_find(const AnalysisContext *context, TaskFilter filter);
 
 /* By task: the frame on whose critical path it lies, or NONE. `*frame_count` gets how many frames have a path. */
 const uint32_t *critical_path_frames(const AnalysisContext *context, int64_t frame_plus_1, int64_t *frame_count);

@@ -1,4 +1,4 @@
-#include "analysis/frames/critical_path.h"
+#include "analysis/frames/task_path.h"
 
 #include <stdlib.h>
 
@@ -107,9 +107,9 @@ static uint32_t task_wanted(const AnalysisContext *context, TaskFilter filter) {
     return best;
 }
 
-CriticalPath critical_path_find(const AnalysisContext *context, TaskFilter filter) {
+TaskPath task_path_find(const AnalysisContext *context, TaskFilter filter) {
     const Trace *trace = context->trace;
-    CriticalPath path = {.frame = NONE};
+    TaskPath path = {.frame = NONE};
     RankedVec worst = filter.task ? (RankedVec){0} : series_worst(context, (FrameFilter){NULL, filter.frame_plus_1});
     const uint32_t *lasts = last_tasks_of_frames(context);
     for (size_t i = 0; i < worst.count && path.frame == NONE; i++)

@@ -1,0 +1,51 @@
+/* Splits the time that the user waits for, so that it adds up. A wait for another thread is followed to that thread.
+ * docs/diagnosis.md gives the rules. */
+#pragma once
+
+#include "analysis/waits/running.h"
+#include "diagnosis/workload.h"
+
+typedef enum {
+    ACTIVITY_RUNNING,
+    ACTIVITY_WAITING,
+    ACTIVITY_READY,
+    ACTIVITY_IDLE,    /* waiting for work or for events, or for the moment that it takes to wake */
+    ACTIVITY_UNKNOWN, /* the thread's switches are missing */
+} Activity;
+
+/* Where some of the path's time lay. It has no padding, so that equal places are equal bytes. */
+typedef struct {
+    uint32_t activity, cause;
+    uint32_t utid, stack;
+    uint32_t waiter_utid, waiter_stack; /* that waited for this thread meanwhile, or NONE */
+    uint32_t other_utid;                /* that held the lock or had the core, or NONE */
+    Str call, object;
+    Str slice; /* the innermost one, where there is no stack */
+} PathPlace;
+
+typedef struct {
+    PathPlace place;
+    int64_t dur;
+    int64_t count;        /* of waits, or of samples */
+    int64_t parallel_dur; /* of running: the part beside another worker. Of being ready: the part beside an idle core */
+    Span longest;         /* of the waits */
+} PathCost;
+
+typedef VEC(PathCost) PathCostVec;
+
+/* Some time of a thread. */
+typedef struct {
+    Span span;
+    uint32_t utid;
+} ThreadSpan;
+
+typedef VEC(ThreadSpan) ThreadSpanVec;
+
+typedef struct {
+    PathCostVec costs;
+    VEC(ThreadSpanVec) holds; /* by cost: for waits for a lock, the same times of its holders */
+    int64_t dur, unknown_dur;
+} CriticalPath;
+
+/* The spans must not overlap. */
+CriticalPath critical_path_find(const AnalysisContext *context, const Workload *workload, Callees *callees, ThreadSpanVec spans);

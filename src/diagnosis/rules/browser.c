@@ -1,0 +1,150 @@
+/* Rules about Chromium's traces. A page answers no input while a task runs on its main thread. */
+#include "analysis/profile/sites.h"
+#include "analysis/tally.h"
+#include "base/intern.h"
+#include "decode/payload/args.h"
+#include "diagnosis/blame_words.h"
+#include "diagnosis/rules.h"
+#include "model/slices.h"
+
+enum { LONG_TASK_NS = 50 * NS_PER_MS };
+
+typedef struct {
+    const char *function, *url; /* each may be NULL */
+    uint32_t line;
+    int64_t dur;
+} Script;
+
+typedef struct {
+    const AnalysisContext *context;
+    Payload payload;
+    RunningSpanVec tasks;
+    Span *open_tasks;        /* by thread: its last long task */
+    int64_t *script_ends_ts; /* by thread */
+    Interner names;
+    VEC(Script) scripts;
+    Tally slices; /* their self time, by name */
+    int64_t dur, script_dur;
+    uint32_t longest;
+} TaskReview;
+
+static const char *text_arg(TaskReview *review, uint32_t row, const char *const *keys) {
+    const Trace *trace = review->context->trace;
+    for (; *keys; keys++) {
+        Value value = args_value(&review->payload, trace, trace->slice.arg_set_id[row], *keys);
+        if (value.kind == VALUE_TEXT && *value.text) return arena_copy(review->context->arena, bytes_of(value.text));
+    }
+    return NULL;
+}
+
+/* A query may hold secrets. */
+static void script_take(TaskReview *review, uint32_t row) {
+    static const char *const functions[] = {"data.functionName", NULL}, *const urls[] = {"data.url", "data.scriptName", "fileName", NULL};
+    const Trace *trace = review->context->trace;
+    Arena *arena = review->context->arena;
+    Script script = {text_arg(review, row, functions), text_arg(review, row, urls)};
+    Value line = args_value(&review->payload, trace, trace->slice.arg_set_id[row], "data.lineNumber");
+    if (script.url) script.url = arena_copy(arena, (Bytes){(const uint8_t *)script.url, strcspn(script.url, "?#")});
+    if (script.url && line.kind == VALUE_INT && line.integer > 0) script.line = (uint32_t)MIN(line.integer, INT32_MAX);
+    review->script_dur += trace->slice.dur[row];
+    if (!script.function && !script.url) return;
+    uint32_t index = intern_add(&review->names, bytes_of(text_format(arena, "%s %s %u", script.function ? script.function : "", script.url ? script.url : "", script.line)));
+    script.dur = VEC_AT(arena, &review->scripts, index)->dur + trace->slice.dur[row];
+    review->scripts.at[index] = script;
+}
+
+static void slice_take(TaskReview *review, uint32_t row, uint32_t utid) {
+    static const char *const tasks[] = {"*RunTask*", "*ProcessTaskFromWorkQueue*", NULL},
+                             *const scripts[] = {"FunctionCall", "EvaluateScript", "v8.run", "v8.callFunction", "v8.evaluateModule", "RunMicrotasks", NULL};
+    const AnalysisContext *context = review->context;
+    const SliceTable *slices = &context->trace->slice;
+    const char *name = trace_text(context->trace, slices->name[row]);
+    Span span = span_from(slices->ts[row], slices->dur[row]);
+    if (span.start_ts >= review->open_tasks[utid].end_ts || span_dur(review->open_tasks[utid]) == 0) {
+        if (slices->dur[row] < LONG_TASK_NS || slices->repaired[row] || !name_list_has(tasks, name) || !scope_meets(&context->scope, span.start_ts, slices->dur[row]))
+            return;
+        *VEC_ADD(context->arena, &review->tasks) = (RunningSpan){review->open_tasks[utid] = span, utid};
+        review->script_ends_ts[utid] = span.start_ts;
+        review->dur += slices->dur[row];
+        if (review->longest == NONE || slices->dur[row] > slices->dur[review->longest]) review->longest = row;
+    }
+    tally_add(&review->slices, slices->name[row], slices->self_dur[row], row);
+    if (span.start_ts < review->script_ends_ts[utid] || !name_list_has(scripts, name)) return;
+    review->script_ends_ts[utid] = span.end_ts;
+    script_take(review, row);
+}
+
+/* Samples name the innermost function; slices only that which the browser called. Returns its time. */
+static int64_t sampled_blame(TaskReview *review, Finding *finding) {
+    const AnalysisContext *context = review->context;
+    Callees callees = callees_new(context->arena, context->trace);
+    RunningPartVec parts = running_split(context, &callees, review->tasks, NULL);
+    Tally functions = tally_new(context->arena);
+    VEC_EACH(const RunningPart, part, parts) {
+        uint32_t own = callees_of(&callees, part->stack).own;
+        if (own != NONE) tally_add(&functions, pair_key(context->trace->stack.module[own], site_label(context->trace, own)), part->dur, own);
+    }
+    tally_sort(&functions, TALLY_BY_SUM);
+    if (functions.count == 0 || functions.groups.at->sum < review->dur / 5) return 0;
+    finding->site = functions.groups.at->max_row;
+    finding->culprit = trace_text(context->trace, key_low(functions.groups.at->key));
+    evidence_text(finding, "who", site_phrase(context, finding->site));
+    return functions.groups.at->sum;
+}
+
+static int64_t sliced_blame(TaskReview *review, Finding *finding) {
+    const Script *best = NULL;
+    VEC_EACH(const Script, script, review->scripts) best = !best || script->dur > best->dur ? script : best;
+    tally_sort(&review->slices, TALLY_BY_SUM);
+    if (!best || best->dur < review->slices.groups.at->sum / 2) {
+        finding->culprit = trace_text(review->context->trace, key_low(review->slices.groups.at->key));
+        evidence_text(finding, "who", finding->culprit);
+        return review->slices.groups.at->sum;
+    }
+    const char *file = !best->url ? NULL : *text_file_name(best->url) ? text_file_name(best->url) : best->url;
+    finding->culprit = best->function ? best->function : file;
+    finding->file = best->url;
+    finding->line = best->line;
+    if (file && best->line) file = text_format(finding->arena, "%s:%u", file, best->line);
+    evidence_text(finding, "who", !best->function ? file : file ? text_format(finding->arena, "%s (%s)", best->function, file) : best->function);
+    return best->dur;
+}
+
+static void find_long_tasks(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
+    const Trace *trace = context->trace;
+    Arena *arena = context->arena;
+    Str page_thread = strings_find(&trace->strings, bytes_of("CrRendererMain"));
+    if (!page_thread) return;
+    TaskReview review = {context, .open_tasks = ARENA_ARRAY(arena, Span, trace->thread.table.count), ARENA_ARRAY(arena, int64_t, trace->thread.table.count),
+                         {arena}, .slices = tally_new(arena), .longest = NONE};
+    payload_init(&review.payload, arena);
+    const bool *is_threads = tracks_of_threads(arena, trace);
+    for (uint32_t row = 0; row < trace->slice.table.count; row++) {
+        uint32_t track = trace->slice.track_id[row], utid = trace->track.utid[track];
+        if (is_threads[track] && trace->thread.name[utid] == page_thread && scope_has_thread(&context->scope, utid)) slice_take(&review, row, utid);
+    }
+    if (review.tasks.count == 0) return;
+    Finding *finding = finding_new(context, found, &rule_long_tasks, NONE, review.dur, "tree");
+    finding->utid = trace->track.utid[trace->slice.track_id[review.longest]];
+    finding->focus = finding->drilldown.time = span_from(trace->slice.ts[review.longest], trace->slice.dur[review.longest]);
+    finding->drilldown.options[0] = (DrilldownOption){"thread", "CrRendererMain"};
+    finding->rank_dur = MAX(review.dur, finding->whole_dur); /* a page's user waits for nothing else */
+    int64_t dur = sampled_blame(&review, finding);
+    evidence_share(finding, "culprit_share", ratio_of(dur ? dur : sliced_blame(&review, finding), review.dur));
+    evidence_count(finding, "count", (int64_t)review.tasks.count);
+    if (review.script_dur > 0) evidence_share(finding, "script_share", ratio_of(review.script_dur, review.dur));
+}
+
+const Rule rule_long_tasks = {
+    .name = "long_tasks",
+    .severity = SEVERITY_WARNING,
+    .cause = CAUSE_CPU,
+    .advice = "Break that work into shorter tasks, or move it to a worker.",
+    .needs = PART(SLICES),
+    .help = "Tasks keep a page's main thread from answering. It ranks first.",
+    .threshold = "a task of Chromium's `CrRendererMain` takes 50 ms",
+    .stake = "those tasks",
+    .sentence = "{who} takes {culprit_share} of the {count?long task that blocks|{count} long tasks that block} the page's main thread for {stake}"
+                "[; scripts take {script_share} in all]. The longest, at {focus_ts}, took {focus_dur}.",
+    .find = find_long_tasks,
+};
