@@ -1,5 +1,6 @@
 /* The library's inputs and options, and loading. */
 #include "api/handle.h"
+#include "query/user_rules.h"
 
 typedef struct {
     const char *name;
@@ -51,6 +52,7 @@ static Status inputs_load(weft_trace *trace, void *argument) {
     budget_set(arena_budget(trace->arena), request_memory_bytes(request));
     trace->has_failed = true; /* until it has worked */
     Status status = loader_open(trace->arena, request, PART(BASE), &trace->loader, &trace->error);
+    if (status == STATUS_OK) status = user_rules_apply(trace->loader, &trace->error);
     trace->has_failed = status != STATUS_OK;
     return status;
 }

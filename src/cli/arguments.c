@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/spelling.h"
+#include "os/file.h"
 
 const Option help_options[] = {{.name = "help", .help = "Show help", .short_name = 'h'}, {0}};
 
@@ -19,6 +20,7 @@ typedef struct {
     OptionVec offered;
     OptionUseVec uses;
     char *const *words; /* those that are left */
+    WordVec paths;
 } ArgumentReader;
 
 static bool option_is_named(const Option *option, const char *word, size_t size) {
@@ -38,6 +40,13 @@ static Status fail_unknown(const ArgumentReader *reader, const char *typed, Erro
     return error_set(error, STATUS_USAGE, "%s has no option %s; see `weft %s --help`", command, typed, command);
 }
 
+/* A pattern may be the name of a program that lies here, so a file is taken for the input only if that is missing. */
+static bool word_is_input(const ArgumentReader *reader, const char *word) {
+    for (char *const *later = reader->words + 2; *later; later++)
+        if (**later != '-' && *later[-1] != '-') return false;
+    return reader->paths.count == 0 && (os_is_file(word) || os_is_folder(word));
+}
+
 /* Takes the option that the next word names, and its value from after `=` or from the word after. */
 static Status option_take(ArgumentReader *reader, Error *error) {
     Arena *arena = reader->report->arena;
@@ -49,6 +58,8 @@ static Status option_take(ArgumentReader *reader, Error *error) {
     const Option *option = reader->offered.at[index];
     const char *value = word[size] ? word + size + (word[size] == '=') : NULL;
     if (value && !option->value_name) return error_set(error, STATUS_USAGE, "--%s takes no value", option->name);
+    const char *next = reader->words[1];
+    if (!value && (option->flags & OPTION_MAY_LACK_VALUE) && (!next || *next == '-' || word_is_input(reader, next))) value = "";
     if (!value && option->value_name && !(value = *++reader->words))
         return error_set(error, STATUS_USAGE, "--%s needs a value: %s", option->name, option->value_name);
     for (size_t i = 0; i < reader->uses.count && !(option->flags & OPTION_REPEATS); i++)
@@ -72,11 +83,10 @@ static Status uses_apply(const ArgumentReader *reader, const Option *list, Error
 
 Status arguments_read(Report *report, char *const *words, bool *wants_help, Error *error) {
     ArgumentReader reader = {report, arguments_offered(report->arena, report->command), .words = words};
-    WordVec paths = {0};
     for (bool only_paths = false; *reader.words; reader.words++) {
         const char *word = *reader.words;
         if (only_paths || word[0] != '-' || word[1] == '\0') {
-            *VEC_ADD(report->arena, &paths) = word;
+            *VEC_ADD(report->arena, &reader.paths) = word;
             only_paths |= report->command->takes_program;
         } else if (strcmp(word, "--") == 0) {
             only_paths = true;
@@ -86,8 +96,8 @@ Status arguments_read(Report *report, char *const *words, bool *wants_help, Erro
             return STATUS_OK;
         }
     }
-    report->shared.load.paths = paths.at;
-    report->shared.load.path_count = paths.count;
+    report->shared.load.paths = reader.paths.at;
+    report->shared.load.path_count = reader.paths.count;
     Status status = uses_apply(&reader, shared_options, error);
     return status == STATUS_OK ? uses_apply(&reader, report->command->options.list, error) : status;
 }

@@ -44,12 +44,14 @@ static bool frame_is_system(Blamer *self, uint32_t stack) {
     return *is_system;
 }
 
-/* The innermost module that not every program runs on; else the innermost frame. */
+/* The innermost module that not every program runs on; else the innermost one. A stack of one frame has no callers
+ * that could be own code, so its function says most. */
 static Str module_to_blame(Blamer *self, uint32_t stack) {
     const StackTable *stacks = &self->trace->stack;
+    if (stacks->parent_id[stack] == NONE || !stacks->module[stack]) return site_label(self->trace, stack);
     for (uint32_t frame = stack; frame != NONE; frame = stacks->parent_id[frame])
         if (stacks->module[frame] && !frame_is_system(self, frame)) return stacks->module[frame];
-    return site_label(self->trace, stack);
+    return stacks->module[stack];
 }
 
 /* What the own code called: the function that gave the cause; else its direct callee, if that has a name; else the

@@ -4,6 +4,7 @@
 #include "analysis/profile/samples.h"
 #include "analysis/slice_choice.h"
 #include "diagnosis/advice.h"
+#include "model/clock.h"
 #include "model/slices.h"
 
 enum { LEAST_FRAMES = 3 };
@@ -32,19 +33,32 @@ Diagnosis diagnosis_new(const AnalysisContext *context) {
     return self;
 }
 
+/* Gives the time in samples of running code, by thread from 1. Returns the place of the greatest. */
+static uint32_t sampled_durs(const AnalysisContext *context, int64_t **durs) {
+    const Trace *trace = context->trace;
+    *durs = ARENA_ARRAY(context->arena, int64_t, (size_t)trace->thread.table.count + 1);
+    const SampleChoice choice = sample_choice_new(context, NULL);
+    Str external = strings_find(&trace->strings, bytes_of("external")), idle = strings_find(&trace->strings, bytes_of("idle"));
+    EACH_CHOSEN_SAMPLE(row, choice) {
+        if (choice.samples.kind[row] != external && choice.samples.kind[row] != idle)
+            (*durs)[choice.samples.utid[row] + 1] += int_or(sample_dur(&choice, row), 0);
+    }
+    uint32_t best = 0;
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        if ((*durs)[utid + 1] > (*durs)[best] && !thread_is_idle(trace, utid) && !process_is_recorder(context, trace->thread.upid[utid])) best = utid + 1;
+    return best;
+}
+
+uint32_t busiest_sampled_thread(const AnalysisContext *context) {
+    return trace_is_timed(context->trace) ? sampled_durs(context, &(int64_t *){NULL}) - 1 : NONE;
+}
+
 /* With no switches, time is accounted for as far as one thread is seen to work in it, by samples, slices or frames. */
 static int64_t working_dur(const AnalysisContext *context) {
     const Trace *trace = context->trace;
-    int64_t *sampled = ARENA_ARRAY(context->arena, int64_t, trace->thread.table.count + 1),
-            *sliced = ARENA_ARRAY(context->arena, int64_t, trace->track.table.count), most_dur = frames_dur(context);
-    const SampleChoice samples = sample_choice_new(context, NULL);
-    Str external = strings_find(&trace->strings, bytes_of("external")), idle = strings_find(&trace->strings, bytes_of("idle"));
-    EACH_CHOSEN_SAMPLE(row, samples) {
-        if (samples.samples.kind[row] == external || samples.samples.kind[row] == idle) continue;
-        int64_t *dur = &sampled[samples.samples.utid[row] + 1];
-        *dur += int_or(sample_dur(&samples, row), 0);
-        most_dur = MAX(most_dur, *dur);
-    }
+    int64_t *sampled, *sliced = ARENA_ARRAY(context->arena, int64_t, trace->track.table.count);
+    uint32_t busiest = sampled_durs(context, &sampled);
+    int64_t most_dur = MAX(frames_dur(context), sampled[busiest]);
     SliceChoice slices = slice_choice_new(context, ALL_SLICES, false);
     const bool *is_threads = tracks_of_threads(context->arena, trace);
     EACH_CHOSEN_SLICE(row, slices) {

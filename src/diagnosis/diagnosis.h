@@ -21,5 +21,8 @@ static inline bool diagnosis_is_about(const Diagnosis *diagnosis, uint32_t upid)
            diagnosis->on_path[upid] >= blames_dur(&diagnosis->run) / 20;
 }
 
+/* The thread that has the most time in timed samples of running code, or NONE. */
+uint32_t busiest_sampled_thread(const AnalysisContext *context);
+
 /* Fills the table `unaccounted`. */
 void unaccounted_tabulate(Trace *trace, const AnalysisContext *context, const Diagnosis *diagnosis);

@@ -55,6 +55,7 @@ static FindingVec findings_collect(Arena *arena, const Trace *trace, const Diagn
 
 /* The critical path and a runtime's events may tell of the same time. */
 static bool finding_gives_way(const Finding *finding, const Finding *other) {
+    if (other->rule == &rule_hitch) return finding->is_on_path && finding->cause == other->cause && finding->site == other->site;
     return finding->upid == other->upid && finding->cause == other->cause && finding->cause != CAUSE_CPU && finding->cause != CAUSE_NONE &&
            (finding->is_on_path ? other->rule->is_from_runtime : other->is_on_path && !finding->rule->is_from_runtime && finding->rule != &rule_hitch);
 }
@@ -63,7 +64,7 @@ static bool finding_gives_way(const Finding *finding, const Finding *other) {
 static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec found) {
     FindingVec kept = {0}, rivals = {0};
     VEC_EACH(Finding *const, finding, found) {
-        if ((*finding)->is_on_path || ((*finding)->rule->is_from_runtime && diagnosis_has_path(diagnosis) && diagnosis_is_about(diagnosis, (*finding)->upid)))
+        if ((*finding)->is_on_path || (*finding)->rule == &rule_hitch || ((*finding)->rule->is_from_runtime && diagnosis_has_path(diagnosis) && diagnosis_is_about(diagnosis, (*finding)->upid)))
             *VEC_ADD(context->arena, &rivals) = *finding;
     }
     for (size_t i = 0; i < found.count; i++) {

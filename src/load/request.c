@@ -94,7 +94,7 @@ Status request_set(Arena *arena, LoadRequest *request, const char *name, const c
     size_t index = 0;
     while (index < request->settings.count && strcmp(request->settings.at[index].name, name) != 0) index++;
     if (set == set_symbols) word = symbol_places_word(arena, &request->read.symbols);
-    if (word && set != set_jobs && set != set_memory && set != set_rules)
+    if (word && *word && set != set_jobs && set != set_memory && set != set_rules)
         *VEC_AT(arena, &request->settings, index) = (LoadSetting){arena_copy(arena, bytes_of(name)), word};
     return STATUS_OK;
 }

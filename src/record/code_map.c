@@ -74,8 +74,11 @@ static void range_add(CodeMap *code, CodeProcess *process, MappedRange range) {
     process->ranges.count += count - (end - first);
 }
 
-static void runtime_note(CodeProcess *process, const char *module) {
+/* V8 maps its jitdump file, so that a profiler learns of it. */
+static void runtime_note(CodeProcess *process, const char *path) {
     enum { FIRST_WITH_NAMES = 12 };
+    const char *module = text_file_name(path);
+    if (process->runtime == RUNTIME_NODE && pattern_matches("jit-*.dump", module)) process->jitdump = path;
     ScriptRuntime runtime = script_runtime_of(module);
     if (runtime == RUNTIME_NONE) return;
     process->runtimes |= 1u << (process->runtime = runtime);
@@ -98,7 +101,7 @@ static void mapping_take(CodeMap *code, CodeProcess *process, Cursor in, bool ha
             (CodeFile){trace_text(trace, path_id), trace_text(trace, build_id), process->pid};
     }
     process->is_dotnet |= text_ends_with(trace_text(trace, path_id), "/libcoreclr.so");
-    runtime_note(process, text_file_name(trace_text(trace, path_id)));
+    runtime_note(process, trace_text(trace, path_id));
     range_add(code, process, (MappedRange){mapping.start, mapping.start + mapping.size, mapping.offset, *file});
 }
 

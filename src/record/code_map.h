@@ -36,6 +36,7 @@ typedef struct {
     ScriptRuntime runtime;      /* that it runs now */
     unsigned runtimes;          /* a bit for each that it has run */
     const char *old_python;     /* the version of one that cannot name its functions, or NULL */
+    const char *jitdump;        /* the file that V8 writes its code to, or NULL */
     Jvm *jvm;                   /* NULL until it is needed */
     Text method_names;          /* as lines of a perf map */
     VEC(MappedRange) ranges; /* by address */

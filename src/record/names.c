@@ -13,6 +13,7 @@
 #include "record/dotnet.h"
 #include "symbols/kernel_symbols.h"
 #include "symbols/stored_names.h"
+#include "symbols/v8_dump.h"
 #include "symbols/windows/pe_file.h"
 
 /* One that cannot be written is sought on the reader's machine instead. */
@@ -155,6 +156,17 @@ static void seen_lines_add(const CodeProcess *process, Bytes map, Text *text) {
     }
 }
 
+static void v8_lines_add(const CodeProcess *process, Text *text) {
+    const V8Dump *dump = v8_dump_read(text->arena, file_read(text->arena, process->jitdump));
+    StoredLineWriter writer = {text, {text->arena}};
+    SourceFrameVec frames = {0};
+    VEC_EACH(const SeenAddress, seen, process->made) {
+        frames.count = 0;
+        v8_dump_frames(dump, seen->ns, seen->address, &frames);
+        stored_lines_add(&writer, seen->address, frames);
+    }
+}
+
 /* Other JIT compilers, and .NET for its stubs, can be told to write a map. A child has its parent's code too. */
 static void process_names_store(CodeMap *code, Arena *scratch, const CodeProcess *process) {
     const int32_t pids[] = {process->parent_pid, process->pid};
@@ -162,6 +174,7 @@ static void process_names_store(CodeMap *code, Arena *scratch, const CodeProcess
     for (size_t i = pids[0] == 0; i < COUNT_OF(pids); i++)
         seen_lines_add(process, file_read(scratch, dotnet_map_path(scratch, code->session, pids[i])), &text);
     text_add_bytes(&text, text_bytes(&process->method_names));
+    if (process->jitdump) v8_lines_add(process, &text);
     methods_add(code, process, &text);
     member_write(code->session, stored_names_of_process(scratch, process->pid), &text);
 }

@@ -11,7 +11,7 @@ static const struct {
     const char *variable, *value;
     const char *own_options; /* a pattern for the words by which a user asks for the files */
 } runtimes[RUNTIME_COUNT] = {
-    [RUNTIME_NODE] = {"NODE_OPTIONS", "--perf-basic-prof --interpreted-frames-native-stack", "--perf?basic?prof*,--perf?prof*,--prof,--log*"},
+    [RUNTIME_NODE] = {"NODE_OPTIONS", "--perf-basic-prof --perf-prof --interpreted-frames-native-stack", "--perf?basic?prof*,--perf?prof*,--prof,--log*"},
     /* A JVM older than 16 lacks the map, and would refuse to start. */
     [RUNTIME_JAVA] = {"JAVA_TOOL_OPTIONS",
                       "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer",
@@ -50,14 +50,20 @@ static void logs_remove(Arena *arena, const char *folder, int32_t pid) {
     }
 }
 
+static const char *node_folder(Arena *arena, const CodeProcess *process) {
+    const char *dump = process->jitdump;
+    return dump ? text_format(arena, "%.*s", (int)(text_file_name(dump) - dump), dump) : ".";
+}
+
 static void files_remove(Arena *arena, const CodeProcess *process, const Program *program) {
     bool has_map = false;
     for (ScriptRuntime runtime = RUNTIME_NONE + 1; runtime < RUNTIME_COUNT; runtime++) {
         if (!(process->runtimes >> runtime & 1)) continue;
         if (user_wants_files(arena, runtime, program)) return;
         has_map = true;
-        if (runtime == RUNTIME_NODE) logs_remove(arena, program && *program->folder ? program->folder : ".", process->pid);
+        if (runtime == RUNTIME_NODE) logs_remove(arena, node_folder(arena, process), process->pid);
     }
+    if (process->jitdump) unlink(process->jitdump);
     if (has_map) unlink(text_format(arena, "/tmp/perf-%" PRId32 ".map", process->pid));
 }
 

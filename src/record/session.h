@@ -9,8 +9,7 @@
 typedef struct {
     int32_t pid;
     int64_t ns;
-    Bytes words;        /* each ends in a NUL */
-    const char *folder; /* that it started in */
+    Bytes words; /* each ends in a NUL */
 } Program;
 
 typedef struct {

@@ -158,8 +158,7 @@ static void programs_read(WaitWatch *watch, Arena *scratch) {
         if (words.size == 0) continue;
         words.size = MIN(words.size, MOST_BYTES);
         program->words = (Bytes){(const uint8_t *)arena_copy(session->arena, words), words.size};
-        program->folder = arena_copy(session->arena, bytes_of(process_link(scratch, program->pid, "cwd")));
-        watch->program_bytes += sizeof *program + words.size + strlen(program->folder);
+        watch->program_bytes += sizeof *program + words.size;
         *VEC_ADD(session->arena, &session->programs) = *program;
     }
     watch->programs.count = kept;

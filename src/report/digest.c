@@ -3,6 +3,7 @@
 #include "analysis/health_text.h"
 #include "analysis/profile/profile.h"
 #include "base/pipeline.h"
+#include "base/units.h"
 #include "model/clock.h"
 #include "model/health.h"
 #include "report/commands.h"
@@ -19,23 +20,15 @@ const char *digest_with_caveats(const AnalysisContext *context, const char *sent
     return sentence && tag.size ? text_format(context->arena, "%s [%s]", sentence, text_string(&tag)) : sentence;
 }
 
-/* Samples and counters alone show no waits or pauses, and so no rule can find those. */
-static bool can_show_stalls(const Digest *digest, const Trace *trace) {
-    for (const DigestSubject *subject = digest->subjects.at; subject < digest->subjects.at + digest->subjects.count;
-         subject++)
-        if (subject->command != &command_top && subject->command != &command_cores) return true;
-    return trace->thread_state.table.count > 0;
-}
-
 /* Only the user knows whether code that takes most of the run needs to. */
 static bool one_place_dominates(const Trace *trace) {
-    for (uint32_t row = 0; row < trace->finding.table.count; row++)
-        if (trace->finding.share[row] >= 0.5) return true;
-    return false;
+    return trace->finding.table.count > 0 && trace->finding.share[0] >= 0.5;
 }
 
 static void verdict_find(const AnalysisContext *context, Digest *digest) {
+    const double most_unaccounted = 0.25;
     const Trace *trace = context->trace;
+    double unaccounted = trace->unaccounted.share[0];
     for (uint32_t row = 0; row < trace->finding.table.count; row++)
         if (trace->finding.severity[row] != SEVERITY_INFO) return;
     if (digest->subjects.count == 0) {
@@ -48,16 +41,14 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
     } else if (health_hides(trace, &context->scope, PARTS_READ) ||
                health_total(trace, &context->scope, HEALTH_COMMAND_FAILED) > 0) {
         digest->verdict = "No problem stands out in what is left of the trace.";
+    } else if (unaccounted > most_unaccounted) {
+        digest->verdict = text_format(context->arena, "The trace does not account for %s of the run, so it cannot tell whether that is healthy. %s",
+                                      label_share(unaccounted).text, trace_text(trace, trace->unaccounted.advice[0]));
     } else if (one_place_dominates(trace)) {
-        digest->verdict = "One place costs at least half the length of the run. Check that it needs to:";
-    } else if (!can_show_stalls(digest, trace)) {
-        digest->verdict =
-            "The trace shows no waits or pauses, so it cannot tell whether those cost time. `weft record` takes them.";
+        digest->verdict = "No wait or loss stands out, but one place costs at least half the run. Check that it needs to.";
     } else {
         digest->is_healthy = true;
-        digest->verdict = text_format(
-            context->arena, "This looks healthy: nothing that was recorded costs enough time to be a problem.%s",
-            trace->finding.table.count ? " Its time goes here:" : "");
+        digest->verdict = "This looks healthy: its time is accounted for, and nothing costs enough of it to be a problem.";
     }
 }
 
@@ -65,8 +56,7 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
 static void why_take(const AnalysisContext *context, Digest *digest) {
     const Trace *trace = context->trace;
     const Why *why = why_find(context, (WhyParams){0});
-    if (!why || why->durs[WHY_UNKNOWN] == span_dur(why->stretch.span)) return;
-    if (why->number == NULL_INT && strcmp(trace_text(trace, trace->slice.category[why->slice]), "syscall") == 0) return;
+    if (!why_is_telling(trace, why) || why->durs[WHY_UNKNOWN] == span_dur(why->stretch.span)) return;
     digest->why = why_sentence(context, why);
     digest->why_span = why->stretch.span;
 }

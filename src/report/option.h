@@ -14,6 +14,7 @@ enum {
     OPTION_WIDENS = 4,      /* it can also choose what the command leaves out by default */
     OPTION_IS_TOPIC = 8,    /* it says what the command is about */
     OPTION_NAMES_FILE = 16, /* that the command reads */
+    OPTION_MAY_LACK_VALUE = 32, /* it then has "". The next word is not its value if that is an option or a file */
 };
 
 struct Option {

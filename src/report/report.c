@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "os/file.h"
+#include "query/user_rules.h"
 
 Report *report_new(Arena *arena, const Command *command) {
     Report *report = ARENA_NEW(arena, Report);
@@ -105,6 +106,7 @@ Status report_load(Report *report, Error *error) {
     Parts parts = report->parts | report->command->side_parts | (shared->is_strict ? PART(HEALTH) : 0);
     Status status = loader_open(report->arena, &shared->load, parts, &report->loader, error);
     if (status == STATUS_OK) status = report_check_output(report, shared->output, error);
+    if (status == STATUS_OK) status = user_rules_apply(report->loader, error);
     if (status != STATUS_OK) return status;
     const Trace *trace = report->loader->trace;
     report_use_trace(report, trace);

@@ -19,6 +19,8 @@ const Option shared_options[] = {
     {AS_SETTING(load), "symbols", "PLACE", "Also look here for programs, debug files and PDB files: a folder, a symbol store, a URL or srv*CACHE*URL", OPTION_REPEATS},
     {AS_SETTING(load), "pair", "BEGIN:END[:KEY]", "Make slices of these two events, matched by the field KEY or else by thread"},
     {AS_SETTING(load), "frame-slice", "NAME", "Make a frame of each slice with this name, which may have wildcards"},
+    {AS_SETTING(load), "own", "[PATTERN]", "Your own code is that whose function, module or file matches, and not that after a `!`. `top` and `tree` then show only own code", OPTION_MAY_LACK_VALUE},
+    {AS_SETTING(load), "rules", "FILE", "Also make findings by the SELECT statements in this file", OPTION_NAMES_FILE},
     {AS_SWITCH(is_strict), "strict", NULL, "Fail with status 3 if anything was lost or repaired"},
     {AS_TEXT(output), "output", "FILE", "Write the result to a file, in the format that its extension names", .short_name = 'o'},
     {0}};

@@ -10,7 +10,7 @@ typedef struct {
 } WeightOptions;
 
 #define ALLOCATION_KINDS "tick|sampled|object"
-#define WEIGHTS "samples|bytes|throws|locks|slices"
+#define WEIGHTS "samples|bytes|throws|locks|slices|wall"
 #define NO_SAMPLES \
     "The trace has no samples; --weight picks something else to add up. To record them: weft record, perf record -g, dotnet-trace collect --providers Microsoft-DotNETCore-SampleProfiler, or on Windows PerfView collect"
 
@@ -20,7 +20,7 @@ typedef struct {
     CATEGORY_OPTION(field.profile.category), TYPE_OPTION(field.profile.type), \
     {AS_TEXT(field.profile.kind), "kind", "KIND", "Only this kind of sample, such as managed or cpu; with --weight bytes, of allocation", OPTION_NARROWS | OPTION_WIDENS}, \
     EVENT_OPTION(field.profile.event), \
-    {AS_CHOICE(field.weight), "weight", WEIGHTS, "What to add up: samples, allocated bytes, throws, lock time or time in slices", OPTION_IS_TOPIC}
+    {AS_CHOICE(field.weight), "weight", WEIGHTS, "What to add up: samples, allocated bytes, throws, lock time, time in slices, or running and waiting together", OPTION_IS_TOPIC}
 // clang-format on
 
 /* Checks the options against each other, and adds the parts that the weight needs. */

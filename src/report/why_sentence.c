@@ -17,6 +17,10 @@ static void subject_add(const AnalysisContext *context, const Why *why, Text *te
                   label_dur(span_dur(span)).text);
         return;
     }
+    if (strcmp(why->what, "run") == 0) {
+        text_addf(text, "The run of %s took %s", why->name ? trace_text(trace, why->name) : thread, label_dur(span_dur(span)).text);
+        return;
+    }
     if (why->number != NULL_INT)
         text_addf(text, "Frame %" PRId64, why->number);
     else

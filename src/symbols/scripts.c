@@ -10,36 +10,38 @@ ScriptRuntime script_runtime_of(const char *module) {
     return pattern_matches("python,python?,python?.*,libpython?.*", module) ? RUNTIME_PYTHON : RUNTIME_NONE;
 }
 
-static void script_set(Trace *trace, Location *location, Bytes function, Bytes file, int64_t line) {
+static void script_set(Trace *trace, Location *location, Bytes function, Bytes file, uint32_t line) {
     bytes_skip(&file, "file://");
-    location->function = strings_add(&trace->strings, function.size ? function : bytes_of("(anonymous)"));
+    location->function = strings_add(&trace->strings, function);
     location->file = file.size ? strings_add(&trace->strings, file) : STR_NULL;
-    location->line = file.size && line > 0 ? (uint32_t)MIN(line, INT32_MAX) : 0;
+    location->line = file.size ? line : 0;
     if (file.size) location->module = trace_intern(trace, text_file_name(trace_text(trace, location->file)));
 }
 
 /* Takes `:12` off the end. Returns 0 if there is none. */
-static int64_t number_cut(Bytes *text) {
+static uint32_t number_cut(Bytes *text) {
     const uint8_t *colon = text->size ? memrchr(text->at, ':', text->size) : NULL;
     int64_t number = colon ? parse_scaled(bytes_between(colon + 1, text->at + text->size), 0) : 0;
     if (number <= 0) return 0;
     text->size = (size_t)(colon - text->at);
-    return number;
+    return (uint32_t)MIN(number, INT32_MAX);
 }
 
-/* `JS:*name /path/a.js:2:22`. The mark is the tier, and the line is that on which the function starts. */
-static bool v8_name_parse(Trace *trace, Bytes name, Location *location) {
+bool v8_name_split(Bytes name, V8Name *parts) {
     static const char *const kinds[] = {"JS:", "LazyCompile:", "Function:", "InterpretedFunction:", "Script:", "Eval:"};
     size_t kind = 0;
     while (kind < COUNT_OF(kinds) && !bytes_skip(&name, kinds[kind])) kind++;
     if (kind == COUNT_OF(kinds)) return false;
+    parts->is_optimised = name.size > 0 && (name.at[0] == '*' || name.at[0] == '+');
     while (name.size > 0 && name.at[0] && strchr("*~^+'", name.at[0])) name = bytes_after(name, 1);
-    int64_t column = number_cut(&name), line = number_cut(&name);
+    parts->column = number_cut(&name);
+    if (!(parts->line = number_cut(&name))) parts->line = parts->column, parts->column = 0;
     const uint8_t *space = bytes_find(name, " /");
     if (!space) space = bytes_find(name, " file:");
     if (!space && name.size) space = memrchr(name.at, ' ', name.size);
     Bytes function = space ? bytes_between(name.at, space) : name;
-    script_set(trace, location, function, bytes_after(name, function.size + (space != NULL)), line ? line : column);
+    parts->file = bytes_after(name, function.size + (space != NULL));
+    parts->function = function.size ? function : bytes_of("(anonymous)");
     return true;
 }
 
@@ -55,10 +57,15 @@ static bool java_name_parse(Trace *trace, Bytes name, Location *location) {
 }
 
 bool script_name_parse(Trace *trace, Bytes name, Location *location) {
-    if (!bytes_skip(&name, "py::")) return v8_name_parse(trace, name, location) || java_name_parse(trace, name, location);
-    Bytes function = bytes_split(&name, ':');
-    script_set(trace, location, function, name, 0);
-    return true;
+    V8Name parts = {0};
+    if (bytes_skip(&name, "py::")) {
+        parts.function = bytes_split(&name, ':');
+        parts.file = name;
+    } else if (!v8_name_split(name, &parts)) {
+        return java_name_parse(trace, name, location);
+    }
+    if (parts.function.size > 0) script_set(trace, location, parts.function, parts.file, parts.line);
+    return parts.function.size > 0;
 }
 
 /* Python's collector and locks say where time goes, as most of what V8 and HotSpot do for a script does. The rest of

@@ -7,7 +7,7 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
-#include "analysis/dotnet/lock_stats.h"
+#include "analysis/waits/lock_stats.h"
 #include "analysis/frames/series.h"
 #include "analysis/health_text.h"
 #include "analysis/profile/samples.h"

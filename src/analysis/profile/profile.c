@@ -2,17 +2,17 @@
 
 #include "analysis/dotnet/allocation_stats.h"
 #include "analysis/dotnet/exception_stats.h"
-#include "analysis/dotnet/lock_stats.h"
+#include "analysis/waits/lock_stats.h"
 #include "analysis/intervals.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/slice_choice.h"
 #include "analysis/tally.h"
 #include "analysis/value_text.h"
+#include "analysis/waits/wall.h"
 
 Parts profile_parts(WeightKind weigh) {
-    static const Parts parts[WEIGH_COUNT] = {PART(SAMPLES), PART(ALLOCATIONS), PART(EXCEPTIONS), PART(CONTENTION),
-                                             PART(SLICES)};
+    static const Parts parts[WEIGH_COUNT] = {PART(SAMPLES), PART(ALLOCATIONS), PART(EXCEPTIONS), PART(CONTENTION) | PART(WAIT), PART(SLICES), PART(SAMPLES) | PART(WAIT)};
     return parts[weigh];
 }
 
@@ -86,6 +86,7 @@ static Profile profile_of_slices(const AnalysisContext *context, const char *cat
     Map children = {.arena = scratch};
     IntVec self = {0}, counts = {0};
     Profile profile = profile_empty(stacks, UNIT_DUR);
+    profile.is_of_slices = true;
     for (uint32_t row = 0; row < slices->table.count; row++) {
         uint32_t parent = stack_of[row] = slices->parent_id[row] == NONE ? NONE : stack_of[slices->parent_id[row]];
         if (!slice_is_chosen(&choice, row)) continue;
@@ -123,20 +124,31 @@ WeightKind profile_usual_weigh(const AnalysisContext *context, ProfileParams par
     return WEIGH_SAMPLES;
 }
 
-Profile profile_new(const AnalysisContext *context, ProfileParams params) {
+static Profile weigh_wall(const AnalysisContext *context, bool keeps_lines) {
+    Profile profile = profile_empty(&context->trace->stack, UNIT_DUR);
+    profile.self = ARENA_ARRAY(context->arena, int64_t, context->trace->stack.table.count);
+    StackTimeVec times = wall_times(context);
+    VEC_EACH(const StackTime, time, times) profile_add(&profile, time->stack, time->dur);
+    profile.count = profile.rows;
+    if (!keeps_lines) lines_merge(&profile);
+    return profile;
+}
+
+static Profile profile_of_all_frames(const AnalysisContext *context, ProfileParams params) {
     static const Unit units[WEIGH_COUNT] = {UNIT_COUNT, UNIT_BYTES, UNIT_COUNT, UNIT_DUR};
     const Trace *trace = context->trace;
     if (params.weigh == WEIGH_SLICES) return profile_of_slices(context, params.category);
+    if (params.weigh == WEIGH_WALL) return weigh_wall(context, params.keeps_lines);
     if (params.weigh == WEIGH_SAMPLES)
         return weigh_samples(context, sample_choice_new(context, profile_sample_kind(params)), params.keeps_lines);
     Profile profile = profile_empty(&trace->stack, units[params.weigh]);
     profile.self = ARENA_ARRAY(context->arena, int64_t, trace->stack.table.count);
     const AllocationTable *allocations = &trace->allocation;
-    const ContentionTable *waits = &trace->contention;
+    const ContentionTable *waits = params.weigh == WEIGH_LOCKS ? lock_waits_table(context) : NULL;
     IndexVec rows = params.weigh == WEIGH_BYTES
                         ? allocations_chosen(context, (AllocationFilter){params.type, params.kind})
                     : params.weigh == WEIGH_THROWS ? throws_chosen(context, params.type)
-                                                   : lock_waits_chosen(context);
+                                                   : lock_waits_chosen(context, waits);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         if (params.weigh == WEIGH_BYTES)
@@ -157,6 +169,48 @@ Profile profile_new(const AnalysisContext *context, ProfileParams params) {
     }
     if (!params.keeps_lines) lines_merge(&profile);
     return profile;
+}
+
+/* A stack with no own frame keeps only its innermost. */
+static Profile own_frames_keep(const AnalysisContext *context, Profile all, bool keeps_lines) {
+    Arena *arena = context->arena;
+    const StackTable *from = all.stacks;
+    uint32_t count = from->table.count, *owns = ARENA_ARRAY(arena, uint32_t, count);
+    StackTable *stacks = ARENA_NEW(arena, StackTable);
+    stacks->table = (Table){&table_decls[TABLE_STACK], arena};
+    Profile own = all;
+    own.stacks = stacks;
+    const int64_t *const amounts[] = {all.self, all.counts, all.managed};
+    int64_t **const kept[] = {&own.self, &own.counts, &own.managed};
+    for (size_t i = 0; i < COUNT_OF(kept); i++) *kept[i] = amounts[i] ? ARENA_ARRAY(arena, int64_t, count) : NULL;
+    Map nodes = {arena};
+    for (uint32_t stack = 0; stack < count; stack++) {
+        uint32_t parent = from->parent_id[stack] == NONE ? NONE : owns[from->parent_id[stack]], node = owns[stack] = parent;
+        bool is_own = from->own[stack] == true;
+        if (is_own || (parent == NONE && all.self[stack])) {
+            Location place = keeps_lines ? stack_location(context->trace, from, stack) : (Location){0};
+            uint32_t *line = map_at(&nodes, NONE - 2, pair_key(place.file, place.line));
+            uint32_t line_id = *line = MIN(*line, stack), *named = map_at(&nodes, NONE - 3, pair_key(from->function[stack], from->module[stack]));
+            uint32_t name_id = *named = MIN(*named, stack), *found = map_at(&nodes, parent, pair_key(name_id, line_id));
+            if (*found == NONE) {
+                *found = stack_add(stacks);
+                stacks->parent_id[*found] = parent;
+                stacks->function[*found] = from->function[stack];
+                stacks->module[*found] = from->module[stack];
+                stacks->location_id[*found] = from->location_id[stack];
+            }
+            node = *found;
+        }
+        if (is_own) owns[stack] = node;
+        for (size_t i = 0; i < COUNT_OF(kept) && node != NONE; i++)
+            if (amounts[i]) (*kept[i])[node] += amounts[i][stack];
+    }
+    return own;
+}
+
+Profile profile_new(const AnalysisContext *context, ProfileParams params) {
+    Profile profile = profile_of_all_frames(context, params);
+    return params.only_own && params.weigh != WEIGH_SLICES ? own_frames_keep(context, profile, params.keeps_lines) : profile;
 }
 
 Profile profile_in_time(const AnalysisContext *context, ProfileParams params) {
@@ -234,7 +288,7 @@ static Functions functions_of(const AnalysisContext *context, const Profile *pro
     Functions functions = {ARENA_ARRAY(arena, int64_t, count), ARENA_ARRAY(arena, int64_t, count),
                            ARENA_ARRAY(arena, int64_t, count)};
     profile_add_totals(arena, profile->stacks, ids, profile->self, functions.total);
-    if (profile->counts && profile->stacks == &context->trace->stack) {
+    if (profile->counts && !profile->is_of_slices) {
         functions.self_samples = ARENA_ARRAY(arena, int64_t, count);
         functions.total_samples = ARENA_ARRAY(arena, int64_t, count);
         profile_add_totals(arena, profile->stacks, ids, profile->counts, functions.total_samples);
@@ -256,7 +310,7 @@ const char *profile_measure_name(const Profile *profile, WeightKind weigh) {
 }
 
 ResultTable *profile_summary(const AnalysisContext *context, ProfileParams params) {
-    static const char *const weights[WEIGH_COUNT] = {"samples", "bytes", "throws", "locks", "slices"};
+    static const char *const weights[WEIGH_COUNT] = {"samples", "bytes", "throws", "locks", "slices", "wall"};
     Profile profile = profile_totals(context, params);
     const ResultColumn columns[] = {{"weight"},
                                     {"kind"},
@@ -317,15 +371,14 @@ ResultTable *profile_functions(const AnalysisContext *context, ProfileParams par
 
 static SelfWeightVec self_weights_by(const AnalysisContext *context, const Profile *profile, bool by_module) {
     const Trace *trace = context->trace;
-    bool is_of_slices = profile->stacks != &trace->stack;
+    bool is_of_slices = profile->is_of_slices;
     int64_t *sums = ARENA_ARRAY(context->arena, int64_t, strings_count(&trace->strings));
     bool *is_listed = ARENA_ARRAY(context->arena, bool, strings_count(&trace->strings));
     IndexVec names = {0};
     for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++) {
         if (!profile->self[stack] || (by_module && is_of_slices)) continue;
         Str name = by_module      ? profile->stacks->module[stack]
-                   : is_of_slices ? profile->stacks->function[stack]
-                                  : site_label(trace, stack);
+                   : frame_label(trace, profile->stacks, stack);
         if (!is_listed[name]) is_listed[name] = true, *VEC_ADD(context->arena, &names) = name;
         sums[name] += profile->self[stack];
     }

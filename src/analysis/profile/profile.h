@@ -1,11 +1,11 @@
-/* Weights on call stacks, from samples, allocations, throws, lock waits or slices, and the functions that carry them.
+/* Weights on call stacks, from samples, allocations, throws, lock waits, slices or all time, and the functions that carry them.
  */
 #pragma once
 
 #include "analysis/context.h"
 #include "model/stacks.h"
 
-typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_COUNT } WeightKind;
+typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_WALL, WEIGH_COUNT } WeightKind;
 
 /* What a profile adds up. A zeroed one takes the usual samples. */
 typedef struct {
@@ -15,13 +15,15 @@ typedef struct {
     const char *type;     /* of exceptions or allocations: a pattern */
     const char *category; /* of slices: a pattern */
     bool keeps_lines;     /* or else each weight is on the stack_merged() of its stack */
+    bool only_own;        /* leaves out the frames that are not own code, where a stack has some that are */
 } ProfileParams;
 
 /* Returns what to pass to sample_choice_new(). */
 static inline const char *profile_sample_kind(ProfileParams params) { return params.kind ? params.kind : params.event; }
 
 typedef struct {
-    const StackTable *stacks; /* the trace's, or one made of the nesting of slices */
+    const StackTable *stacks; /* the trace's, or one made of its own frames or of the nesting of slices */
+    bool is_of_slices;
     int64_t *self;            /* by stack */
     int64_t *counts;          /* of slices or of samples, by stack; else NULL */
     int64_t *managed;         /* the part of that sampled in managed code; NULL unless samples measure elapsed time */

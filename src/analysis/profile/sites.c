@@ -24,9 +24,9 @@ uint32_t site_of_call(const Trace *trace, uint32_t stack) {
     return stack;
 }
 
-Str site_label(const Trace *trace, uint32_t stack) {
-    return site_is_named(trace, stack) || !trace->stack.module[stack] ? trace->stack.function[stack]
-                                                                      : trace->stack.module[stack];
+Str frame_label(const Trace *trace, const StackTable *stacks, uint32_t stack) {
+    uint32_t location = stacks->location_id[stack];
+    return location == NONE || trace->location.function[location] || !stacks->module[stack] ? stacks->function[stack] : stacks->module[stack];
 }
 
 

@@ -8,7 +8,9 @@
 bool site_is_named(const Trace *trace, uint32_t stack);
 
 /* Its function, or its module where it has no name: there, each offset would be a function of its own. */
-Str site_label(const Trace *trace, uint32_t stack);
+Str frame_label(const Trace *trace, const StackTable *stacks, uint32_t stack);
+
+static inline Str site_label(const Trace *trace, uint32_t stack) { return frame_label(trace, &trace->stack, stack); }
 
 /* The innermost frame that is not the runtime's machinery for throwing, locking or allocating. NONE for NONE. */
 uint32_t site_of_call(const Trace *trace, uint32_t stack);

@@ -25,14 +25,16 @@ static const char *const throwing[] = {
 static const char *const compiling[] = {"ThePreStub", "PreStubWorker", "MethodDesc::JitCompileCode*", "CILJit::*", NULL};
 static const char *const locking[] = {
     "pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock*", "pthread_mutex_unlock*", "pthread_rwlock_*", "pthread_spin_lock",
-    "lll_lock_wait*", "sem_wait*", "new_sem_wait*", "sem_timedwait", "sem_clockwait*", "flock", "lockf", "semop", "mtx_lock",
-    "std::mutex::*", "std::recursive_mutex::*", "std::shared_mutex::*", "std::counting_semaphore*", "*::mutex::Mutex*", "*::rwlock::RwLock*", "*::futex::Mutex::*", "*::futex::RwLock::*",
+    "lll_lock_wait*", "flock", "lockf", "semop", "mtx_lock",
+    "std::mutex::*", "std::recursive_mutex::*", "std::shared_mutex::*", "*::mutex::Mutex*", "*::rwlock::RwLock*", "*::futex::Mutex::*", "*::futex::RwLock::*",
     "parking_lot::raw_*", "sync.(*Mutex)*", "sync.(*RWMutex)*", "take_gil*", "*lock_acquire*", "*acquire_lock*",
     "ObjectMonitor::enter*", "ObjectMonitor::EnterI", "ObjectSynchronizer::enter*", "InterpreterRuntime::monitorenter", "SharedRuntime::complete_monitor_locking_C",
-    "*.ReentrantLock.lock*", "*.ReentrantLock$Sync.lock*", "*Lock$ReadLock.lock*", "*Lock$WriteLock.lock*", "*.Semaphore.acquire*", "Semaphore.acquire",
+    "*.ReentrantLock.lock*", "*.ReentrantLock$Sync.lock*", "*Lock$ReadLock.lock*", "*Lock$WriteLock.lock*",
     "System.Threading.Monitor.Enter*", "System.Threading.Monitor.ReliableEnter*", "System.Threading.Lock.*", "JIT_Mon*",
     "RtlEnterCriticalSection", "RtlpWaitOnCriticalSection", "RtlAcquireSRWLock*",
     "WrResource", "WrPushLock", "WrMutex", "WrFastMutex", "WrGuardedMutex", NULL};
+static const char *const semaphores[] = {
+    "sem_wait*", "new_sem_wait*", "sem_timedwait", "sem_clockwait*", "std::counting_semaphore*", "*.Semaphore.acquire*", "Semaphore.acquire", NULL};
 static const char *const waiting[] = {
     "pthread_cond_*", "pthread_join*", "pthread_clockjoin*", "pthread_barrier_wait", "std::condition_variable*", "std::thread::join", "std::__future_base::*",
     "*::condvar::Condvar*", "std::sync::mpsc::*", "std::sync::mpmc::*", "*BlockingQueue.*", "*BlockingDeque.*", "*ConditionObject.await*", "*.CountDownLatch.await*", "*Future.get*",
@@ -62,6 +64,7 @@ CallMeaning call_meaning(const char *name) {
                  {throwing, {CAUSE_EXCEPTION, true}},
                  {compiling, {CAUSE_JIT}},
                  {locking, {CAUSE_LOCK}},
+{semaphores, {CAUSE_LOCK, .is_semaphore = true}},
                  {waiting, {CAUSE_WAIT}},
                  {sleeping, {CAUSE_SLEEP, false, true}},
                  {on_disk, {CAUSE_IO, false, true}},
@@ -98,7 +101,7 @@ static StackMeaning meaning_under(Callees *callees, StackMeaning caller, uint32_
     if (meaning.own == stack || !site_is_named(trace, stack)) return meaning;
     CallMeaning call = callees_call(callees, trace->stack.function[stack]);
     meaning.in_system_call |= call.is_system_call;
-    if (meaning.waiting_cause == CAUSE_NONE && !call.only_running) meaning.waiting_cause = call.cause;
+    if (meaning.waiting_cause == CAUSE_NONE && !call.only_running) meaning.waiting_cause = call.cause, meaning.on_semaphore = call.is_semaphore;
     if (meaning.running_cause != CAUSE_NONE || call.cause == CAUSE_NONE) return meaning;
     meaning.running_cause = call.cause == CAUSE_WAIT || call.cause == CAUSE_SLEEP ? CAUSE_CPU : call.cause;
     meaning.callee = stack;

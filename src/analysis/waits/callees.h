@@ -8,6 +8,7 @@ typedef struct {
     uint8_t cause;       /* CAUSE_NONE if nothing special */
     bool only_running;   /* a wait in it may be for anything, as one in read() may */
     bool is_system_call; /* or leads straight to one */
+    bool is_semaphore;   /* which is a lock only if those who wait for it also post it */
 } CallMeaning;
 
 /* `name` is that of a function or a system call, or a kernel's reason for a wait. */
@@ -19,6 +20,7 @@ typedef struct {
     /* The outermost call under `own` that has a cause decides: a lock inside a queue is the queue's affair. */
     uint8_t running_cause, waiting_cause; /* CAUSE_NONE if none has */
     bool in_system_call, is_known;
+    bool on_semaphore; /* which gave `waiting_cause` */
 } StackMeaning;
 
 typedef struct {

@@ -176,6 +176,7 @@ static void contention_apply(WaitBuilder *self, uint32_t row, uint32_t contentio
     const ContentionTable *locks = &self->trace->contention;
     WaitTable *waits = self->waits;
     waits->kind[row] = CAUSE_LOCK;
+    waits->contention_id[row] = contention;
     waits->address[row] = locks->lock[contention];
     waits->estimated[row] = false;
     if (locks->owner_utid[contention] != NONE) waits->blocker_utid[row] = locks->owner_utid[contention];
@@ -193,6 +194,22 @@ static void contentions_take(WaitBuilder *self, const int64_t *first_state_ts) {
         for (uint32_t place = place_after(self, utid, span.start_ts - 1);
              place < self->by_thread.starts[utid + 1] && self->waits->ts[self->by_thread.rows[place]] < span.end_ts; place++)
             contention_apply(self, self->by_thread.rows[place], contention);
+    }
+}
+
+/* A semaphore that is posted by threads which never wait for it tells of work, as a queue does. */
+static void signals_find(WaitBuilder *self) {
+    WaitTable *waits = self->waits;
+    Map waiters = {self->arena};
+    IndexVec rows = {0};
+    for (uint32_t row = 0; row < waits->table.count; row++)
+        if (waits->kind[row] == CAUSE_LOCK && callees_of(&self->callees, waits->stack_id[row]).on_semaphore) {
+            *map_at(&waiters, waits->utid[row], (uint64_t)waits->address[row]) = true;
+            *VEC_ADD(self->arena, &rows) = row;
+        }
+    VEC_EACH(const uint32_t, row, rows) {
+        uint32_t poster = waits->blocker_utid[*row];
+        if (poster == NONE || map_get(&waiters, poster, (uint64_t)waits->address[*row]) == NONE) waits->kind[*row] = CAUSE_WAIT;
     }
 }
 
@@ -225,6 +242,7 @@ void waits_tabulate(Trace *trace) {
     operations_take(&self);
     contentions_take(&self, first_state_ts);
     if (!self.has_wakers) blockers_infer(trace, arena, self.samples);
+    signals_find(&self);
     rows_finish(&self);
     arena_free(arena);
 }

@@ -173,6 +173,24 @@ static void operations_claim(Split *split) {
     split_claim(split, &split->unclaimed, NULL);
 }
 
+/* Those of which more is known than their stack. */
+static void seen_waits_claim(Split *split) {
+    const Trace *trace = split->trace;
+    const WaitTable *waits = &trace->wait;
+    IndexVec rows = trace->wait_sample.table.count ? split_rows(split, TABLE_WAIT, split->span) : (IndexVec){0};
+    VEC_EACH(const uint32_t, row, rows) {
+        uint32_t stack = waits->stack_id[*row], own = site_in_own_code(trace, stack);
+        if (stack == NONE || (waits->kind[*row] == CAUSE_WAIT && !waits->call[*row]))
+            continue;
+        Reason reason = reason_of(waits->kind[*row] == CAUSE_LOCK ? WHY_LOCK : WHY_BLOCKED, REASON_IN, site_label(trace, own));
+        if (waits->kind[*row] == CAUSE_LOCK || waits->kind[*row] == CAUSE_WAIT) reason.other = waits->blocker_utid[*row];
+        if (waits->kind[*row] == CAUSE_IO && waits->call[*row])
+            reason = (Reason){WHY_IO, REASON_OF_OPERATION, waits->call[*row], reason.place, NONE, waits->object[*row]};
+        split_mark(split, waits->ts[*row], waits->dur[*row], reason);
+    }
+    split_claim(split, &split->unclaimed, NULL);
+}
+
 static void waits_claim(Split *split, IndexVec rows) {
     const ThreadStateTable *states = &split->trace->thread_state;
     for (size_t i = 0; i < rows.count; i++) {
@@ -239,6 +257,7 @@ static ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretc
     compilations_claim(&split);
     running_claim(&split, states);
     operations_claim(&split);
+    seen_waits_claim(&split);
     waits_claim(&split, states);
     places_book_rest(&split);
     ShareVec shares = shares_gather(&split, arena);

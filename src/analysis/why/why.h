@@ -6,8 +6,8 @@
 
 typedef struct {
     Explainer *explainer;
-    const char *what; /* `frame`, `slice` or `range` */
-    Str name;         /* of a slice */
+    const char *what; /* `frame`, `slice`, `range` or `run` */
+    Str name;         /* of a slice, or of the program that is run */
     int64_t number;   /* of a frame */
     uint32_t slice;   /* may be NONE */
     Stretch stretch;
@@ -31,6 +31,9 @@ typedef struct {
 
 /* Returns NULL if there is nothing to explain. Raises STATUS_INPUT if what is named is not there. Needs PART(WHY). */
 const Why *why_find(const AnalysisContext *context, WhyParams params);
+
+/* Whether a `why` that nobody asked for by name is of a frame, or of a thread's own work. It may be NULL. */
+bool why_is_telling(const Trace *trace, const Why *why);
 
 /* What to record, to learn more about a cause. */
 typedef struct {

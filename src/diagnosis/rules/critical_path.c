@@ -119,7 +119,7 @@ static void processes_review(const PathReview *review) {
     if (!diagnosis->workload.is_whole || diagnosis->workload.member_count < LEAST_PROCESSES) return;
     Tally programs = tally_new(context->arena);
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
-        if (diagnosis->on_path[upid] > 0 && diagnosis->workload.is_member[upid]) tally_add(&programs, trace->process.name[upid], diagnosis->on_path[upid], upid);
+        if (diagnosis->on_path[upid] > review->dur / (10 * (int64_t)diagnosis->workload.member_count) && diagnosis->workload.is_member[upid]) tally_add(&programs, trace->process.name[upid], diagnosis->on_path[upid], upid);
     tally_sort(&programs, TALLY_BY_SUM);
     if (programs.count < 2) return;
     Finding *finding = finding_new(context, review->found, &rule_critical_processes, NONE, programs.groups.at->sum, "why");

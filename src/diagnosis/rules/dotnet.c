@@ -3,7 +3,7 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
-#include "analysis/dotnet/lock_stats.h"
+#include "analysis/waits/lock_stats.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "diagnosis/rules.h"
@@ -191,16 +191,19 @@ const Rule rule_exceptions = {
 
 static void find_lock_waits(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     const Trace *trace = context->trace;
+    const ContentionTable *all = lock_waits_table(context);
+    bool *has_events = ARENA_ARRAY(context->arena, bool, trace->process.table.count);
+    for (uint32_t row = 0; row < trace->contention.table.count; row++) has_events[thread_process(trace, trace->contention.utid[row])] = true;
     Tally processes = lock_waits_by_process(context);
     TALLY_EACH(waits, processes) {
         uint32_t upid = key_low(waits->key);
-        if (!stake_matters(context, waits->sum, run_dur_of(context, upid), 0.02)) continue;
+        if (!has_events[upid] || !stake_matters(context, waits->sum, run_dur_of(context, upid), 0.02)) continue;
         Finding *finding = finding_new(context, found, &rule_lock_waits, upid, waits->sum, "locks");
         AnalysisContext process = context_for_process(context, upid);
         Tally sites = lock_waits_by_site(&process);
         uint32_t longest = lock_waits_longest(&process).at[0];
-        finding_blame_stack(trace, trace->contention.stack_id[sites.groups.at->max_row], finding);
-        finding->focus = span_from(trace->contention.ts[longest], trace->contention.dur[longest]);
+        finding_blame_stack(trace, all->stack_id[sites.groups.at->max_row], finding);
+        finding->focus = span_from(all->ts[longest], all->dur[longest]);
         evidence_share(finding, "share", ratio_of(waits->sum, run_dur_of(context, upid)));
         evidence_count(finding, "waits", waits->count);
         evidence_share(finding, "culprit_share", ratio_of(sites.groups.at->sum, sites.sum));

@@ -10,7 +10,7 @@ static void find_migration(const AnalysisContext *context, const SchedTotals *pr
     int64_t migrations = process->migrations;
     if (migrations < LEAST_MIGRATIONS || migrations * LEAST_ONE_IN < process->switches) return;
     int64_t stake_dur = MIN(migrations * USUAL_MIGRATION_NS, process->running_dur);
-    if (!stake_matters(context, stake_dur, process->running_dur, 0.1)) return;
+    if (!stake_matters(context, stake_dur, run_dur_of(context, process->id), 0.1) || process->running_dur < run_dur_of(context, process->id) / 2) return;
     Finding *finding = finding_new(context, found, &rule_heavy_migration, process->id, stake_dur, "threads");
     evidence_count(finding, "migrations", migrations);
     evidence_share(finding, "share", ratio_of(migrations, process->switches));
@@ -34,7 +34,7 @@ const Rule rule_heavy_migration = {
     .needs = PART(SCHED),
     .ranks_last = true,
     .help = "Threads keep changing cores, and lose their caches.",
-    .threshold = "threads change cores 1,000 times, at 25% of their switches, and that costs 10% of their running time",
+    .threshold = "threads that run for half the time change cores 1,000 times, at 25% of their switches, and that costs 10%",
     .stake = "20 µs a move",
     .sentence = "{threads} changed cores {migrations} times, at {share} of their switches or once in every {period} "
                 "of running, and left their caches behind.",

@@ -2,7 +2,7 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
-#include "analysis/dotnet/lock_stats.h"
+#include "analysis/waits/lock_stats.h"
 #include "analysis/frames/frame_stats.h"
 #include "analysis/frames/task_stats.h"
 #include "analysis/overview.h"

@@ -18,7 +18,9 @@ static bool wants_lines(const Report *report) { return ((const Options *)report-
 static bool wants_functions(const Report *report) { return !wants_lines(report); }
 
 static Status top_prepare(Report *report, Error *error) {
-    return weights_prepare(report, &((Options *)report->options)->weights, error);
+    Options *options = report->options;
+    options->weights.profile.only_own = report_option_word(report, "own") != NULL;
+    return weights_prepare(report, &options->weights, error);
 }
 
 static Status top_begin(Report *report, Error *error) {

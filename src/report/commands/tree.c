@@ -45,6 +45,7 @@ static Status tree_prepare(Report *report, Error *error) {
     if (isnan(options->tree.min_share))
         options->tree.min_share =
             report->shared.format == FORMAT_TEXT && !options->tree.function ? least_share_in_text : 0;
+    options->weights.profile.only_own = report_option_word(report, "own") != NULL;
     return weights_prepare(report, &options->weights, error);
 }
 
@@ -56,7 +57,7 @@ static Status tree_begin(Report *report, Error *error) {
 }
 
 static const char *tree_headline(const AnalysisContext *context, const void *untyped) {
-    static const char *const nouns[WEIGH_COUNT] = {"samples", "bytes", "throws", "waiting for locks", "time in slices"};
+    static const char *const nouns[WEIGH_COUNT] = {"samples", "bytes", "throws", "waiting for locks", "time in slices", "running and waiting"};
     const Options *options = untyped;
     if (!options->tree.function) return weights_headline(context, options->weights.profile);
     AnalysisContext first = context_with_limit(context, 1);

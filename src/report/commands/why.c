@@ -1,5 +1,6 @@
 #include "analysis/value_text.h"
 #include "base/units.h"
+#include "diagnosis/run_why.h"
 #include "report/render/render.h"
 #include "report/why_sentence.h"
 
@@ -7,6 +8,7 @@ typedef struct {
     WhyParams params;
     int64_t slice_id_plus_1;
     const Why *why; /* found by why_begin(); NULL if there is nothing to explain */
+    const Diagnosis *run; /* if that is the whole run; else NULL */
 } Options;
 
 static const Option option_list[] = {
@@ -22,6 +24,25 @@ static Status why_prepare(Report *report, Error *error) {
     return STATUS_OK;
 }
 
+/* With no switches there is no critical path, and the thread with the most samples stands for the run. */
+static void run_choose(const AnalysisContext *context, Options *options) {
+    Diagnosis *diagnosis = ARENA_NEW(context->arena, Diagnosis);
+    *diagnosis = diagnosis_new(context);
+    if (diagnosis_has_path(diagnosis)) {
+        options->why = run_why(context, options->run = diagnosis);
+        return;
+    }
+    uint32_t utid = busiest_sampled_thread(context);
+    if (utid == NONE) return;
+    AnalysisContext thread = context_for_thread(context, utid);
+    options->why = why_find(&thread, (WhyParams){.of_range = true});
+}
+
+static bool has_processes(const Report *report) {
+    const Diagnosis *run = ((const Options *)report->options)->run;
+    return run && run->on_path[run->workload.upid] < run->run.path.dur;
+}
+
 static Status why_begin(Report *report, Error *error) {
     const AnalysisContext *context = &report->context;
     const Scope *scope = &context->scope;
@@ -32,9 +53,11 @@ static Status why_begin(Report *report, Error *error) {
     options->params.of_range = scope->only_threads || (scope->names_threads && scope_is_timed(scope));
     options->why = why_find(context, options->params);
     if (!options->why && scope->names_threads) options->why = why_find(context, (WhyParams){.of_range = true});
+    bool is_plain = !options->params.slice_name && !options->params.slice_plus_1 && !options->params.frame_plus_1 && !scope->names_threads && !options->params.of_range;
+    if (is_plain && !why_is_telling(context->trace, options->why)) run_choose(context, options);
     if (!options->why && report_option_word(report, "time"))
         return error_set(error, STATUS_USAGE,
-                         "that time has no frames or slices; add --thread to say whose time to explain");
+                         "that time has no frames, slices, switches or samples; add --thread to say whose time to explain");
     return STATUS_OK;
 }
 
@@ -84,6 +107,7 @@ static Status why_render(Report *report, TableWriter *writer, Error *error) {
     S(causes, why_causes(context, options->why), "Causes", .chart = "dur") \
     S(details, why_details(context, options->why), "In detail", MAIN_TABLE, .text_rows = 12) \
     S(chain, why_chain(context, options->why), "What the threads that it waited for were doing") \
+    S(processes, run_why_processes(context, options->run), "The processes on the critical path", .applies = has_processes) \
     S(advice, why_advice(context, options->why), "What to record, to learn more", NOT_IN_TEXT) \
     S(clocks, why_clocks(context), "How later traces were aligned with the first", NOT_IN_TEXT)
 // clang-format on
@@ -91,9 +115,9 @@ DEFINE_SECTIONS(SECTIONS);
 
 const Command command_why = {
     "why",
-    "Why one frame, slice or stretch of a thread took so long",
+    "Why a run, a frame, a slice or a stretch of a thread took so long",
     .about =
-        "It takes the slowest slice of a name, a frame, or with --thread and --time that range; else the worst frame, or else the longest slice. "
+        "It takes the slowest slice of a name, a frame, or with --thread and --time that range; else the worst frame, or the longest slice, or the whole run along its critical path. "
         "The causes add up to its length exactly. Several traces of one run are joined by thread id.",
     .example = "weft why app.nettrace perf.data --slice Request",
     .options = {option_list, sizeof(Options)},
@@ -102,7 +126,7 @@ const Command command_why = {
     .begin = why_begin,
     .headline = why_headline,
     .missing =
-        "The trace has no frames or slices. If it has a timeline of samples or switches, name a time and a thread of `weft info` instead, as in --thread 1234 --time 1s..2s.",
+        "The trace has no frames, slices, switches or timed samples. `weft record` takes them.",
     .sections = sections,
     .render = why_render,
 };

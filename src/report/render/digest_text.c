@@ -1,5 +1,6 @@
 #include "report/render/digest_text.h"
 
+#include "analysis/profile/names.h"
 #include "base/units.h"
 #include "diagnosis/drilldown.h"
 #include "report/about.h"
@@ -16,16 +17,22 @@ static void findings_write(const Report *report, const Digest *digest, Output *o
     const char *inputs = request_shell_words(arena, &report->shared.load);
     size_t shown = MIN(findings->table.count, report->shared.limit ? report->shared.limit : MOST_FINDINGS);
     output_title(out, "Findings");
-    if (digest->verdict) output_paragraph(out, digest->is_healthy ? STYLE_GOOD : STYLE_PLAIN, 0, digest->verdict);
+    if (digest->is_healthy) output_paragraph(out, STYLE_GOOD, 0, digest->verdict);
     for (uint32_t row = 0; row < shown; row++) {
         const char *number = text_format(arena, "%u. ", row + 1);
         output_add(out, findings->severity[row] == SEVERITY_INFO ? STYLE_STRONG : STYLE_WARNING, number);
         output_paragraph(out, STYLE_PLAIN, strlen(number), trace_text(trace, findings->message[row]));
+        if (findings->advice[row] && (row == 0 || findings->severity[row] != SEVERITY_INFO) && !digest->is_healthy) {
+            output_pad(out, strlen(number));
+            output_paragraph(out, STYLE_PLAIN, strlen(number), trace_text(trace, findings->advice[row]));
+        }
+        if (!findings->command_name[row]) continue;
         output_pad(out, strlen(number));
         output_line(out, STYLE_ACCENT, drilldown_shell_line(arena, trace, row, inputs));
     }
     if (shown < findings->table.count)
         output_line(out, STYLE_FAINT, text_format(arena, "… and %zu more; --limit all", findings->table.count - shown));
+    if (digest->verdict && !digest->is_healthy) output_paragraph(out, STYLE_PLAIN, 0, digest->verdict);
 }
 
 static void leader_write(const Brief *brief, size_t index, Output *out) {
@@ -69,6 +76,24 @@ static void subject_write(const DigestSubject *subject, Output *out) {
     leader_write(brief, 1, out);
 }
 
+static void next_step_write(const Report *report, const Digest *digest, Output *out) {
+    Arena *arena = report->arena;
+    const Trace *trace = report->context.trace;
+    const FindingTable *findings = &trace->finding;
+    const char *inputs = request_shell_words(arena, &report->shared.load);
+    bool has_lead = findings->table.count > 0 && findings->command_name[0] && !digest->is_healthy;
+    const char *step = digest->is_healthy ? "Nothing needs mending. To look around:" : "See what the trace holds:";
+    if (has_lead) {
+        const char *culprit = function_short_name(arena, trace_text(trace, findings->culprit[0])), *file = text_file_name(trace_text(trace, findings->file[0]));
+        step = !*culprit                   ? "Start with the first finding:"
+               : findings->line[0] != NONE ? text_format(arena, "Start with %s, at %s:%u:", culprit, file, findings->line[0])
+                                           : text_format(arena, "Start with %s:", culprit);
+    }
+    paragraph_write("Next", step, out);
+    output_pad(out, TITLE_WIDTH);
+    output_line(out, STYLE_ACCENT, has_lead ? drilldown_shell_line(arena, trace, 0, inputs) : text_format(arena, "weft %s%s", digest->subjects.count ? "view" : "info", inputs));
+}
+
 void digest_write_text(const Report *report, const char *event, Output *out) {
     Digest digest = digest_new(&report->context, event, SPARKLINE_WIDTH, LEADERS);
     about_write(&report->context, true, out);
@@ -77,12 +102,5 @@ void digest_write_text(const Report *report, const char *event, Output *out) {
     findings_write(report, &digest, out);
     if (digest.why) paragraph_write("Why", digest.why, out);
     VEC_EACH(const DigestSubject, subject, digest.subjects) subject_write(subject, out);
-    Text absent = {.arena = report->arena};
-    for (size_t i = 0; i < digest.absent.count; i++)
-        text_addf(&absent, "%s%s", i ? ", " : "", digest.absent.at[i]->name);
-    if (absent.size > 0 && !scope_is_narrowed(&report->context.scope))
-        output_paragraph(out, STYLE_FAINT, 0,
-                         text_format(report->arena,
-                                     "Nothing for %s: run one of these commands to see how to record it.",
-                                     text_string(&absent)));
+    next_step_write(report, &digest, out);
 }

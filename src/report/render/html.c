@@ -42,6 +42,7 @@ static void findings_add(const AnalysisContext *context, const Digest *digest, T
     text_add(text, "<ol>\n");
     for (uint32_t row = 0; row < trace->finding.table.count; row++) {
         html_add(text, "<li>", trace_text(trace, trace->finding.message[row]), "");
+        html_add(text, " ", trace_text(trace, trace->finding.advice[row]), "");
         html_add(text, "<code>", trace_text(trace, trace->finding.command[row]), "</code></li>\n");
     }
     text_add(text, "</ol>\n");

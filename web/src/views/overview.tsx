@@ -93,7 +93,9 @@ function Finding({ session, row, link }: FindingProps): JSX.Element {
   return (
     <li class={String(row.severity)}>
       <button onClick={follow}>
-        <span>{row.message}</span>
+        <span>
+          {row.message} {row.advice}
+        </span>
         <code>{row.command}</code>
       </button>
     </li>

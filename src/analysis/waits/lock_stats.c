@@ -1,20 +1,46 @@
-#include "analysis/dotnet/lock_stats.h"
+#include "analysis/waits/lock_stats.h"
 
 #include "analysis/intervals.h"
 #include "analysis/profile/names.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 
-IndexVec lock_waits_chosen(const AnalysisContext *context) {
-    const ContentionTable *waits = &context->trace->contention;
+static void row_add(ContentionTable *rows, int64_t ts, int64_t dur, uint32_t utid, int64_t lock, uint32_t owner, uint32_t stack) {
+    uint32_t row = contention_add(rows);
+    rows->ts[row] = ts;
+    rows->dur[row] = dur;
+    rows->utid[row] = utid;
+    rows->lock[row] = lock;
+    rows->owner_utid[row] = owner;
+    rows->stack_id[row] = stack;
+}
+
+const ContentionTable *lock_waits_table(const AnalysisContext *context) {
+    const ContentionTable *told = &context->trace->contention;
+    const WaitTable *seen = &context->trace->wait;
+    ContentionTable *all = ARENA_NEW(context->arena, ContentionTable);
+    all->table = (Table){&table_decls[TABLE_CONTENTION], context->arena};
+    uint32_t next = 0;
+    for (uint32_t row = 0; row <= seen->table.count; row++) {
+        bool is_last = row == seen->table.count;
+        if (is_last && all->table.count == 0) return told;
+        if (!is_last && (seen->kind[row] != CAUSE_LOCK || seen->contention_id[row] != NONE)) continue;
+        for (; next < told->table.count && (is_last || told->ts[next] <= seen->ts[row]); next++)
+            row_add(all, told->ts[next], told->dur[next], told->utid[next], told->lock[next], told->owner_utid[next], told->stack_id[next]);
+        if (!is_last) row_add(all, seen->ts[row], seen->dur[row], seen->utid[row], seen->address[row], seen->blocker_utid[row], seen->stack_id[row]);
+    }
+    return all;
+}
+
+IndexVec lock_waits_chosen(const AnalysisContext *context, const ContentionTable *waits) {
     return rows_in_scope(context, waits->utid, waits->ts, waits->dur, waits->table.count);
 }
 
 typedef enum { BY_PROCESS, BY_LOCK, BY_STACK, BY_OWNER } Grouping;
 
 static Tally waits_tally(const AnalysisContext *context, Grouping by) {
-    const ContentionTable *waits = &context->trace->contention;
-    IndexVec rows = lock_waits_chosen(context);
+    const ContentionTable *waits = lock_waits_table(context);
+    IndexVec rows = lock_waits_chosen(context, waits);
     Tally tally = tally_new(context->arena);
     Map first_waits = {.arena =
                            context->arena}; /* numbers each lock, since an address means nothing outside its process */
@@ -43,8 +69,9 @@ Tally lock_waits_by_site(const AnalysisContext *context) {
 }
 
 IndexVec lock_waits_longest(const AnalysisContext *context) {
-    IndexVec rows = lock_waits_chosen(context);
-    rows_sort_descending(context->arena, &rows, context->trace->contention.dur);
+    const ContentionTable *waits = lock_waits_table(context);
+    IndexVec rows = lock_waits_chosen(context, waits);
+    rows_sort_descending(context->arena, &rows, waits->dur);
     return rows;
 }
 
@@ -66,8 +93,8 @@ ResultTable *lock_stats_summary(const AnalysisContext *context) {
     return result;
 }
 
-static Value own_code(const Trace *trace, uint32_t row) {
-    return trace_str(trace, site_function(trace, site_in_own_code(trace, trace->contention.stack_id[row])));
+static Value own_code(const Trace *trace, uint32_t stack) {
+    return trace_str(trace, site_function(trace, site_in_own_code(trace, stack)));
 }
 
 ResultTable *lock_stats_locks(const AnalysisContext *context) {
@@ -77,12 +104,13 @@ ResultTable *lock_stats_locks(const AnalysisContext *context) {
                                            {"lock", UNIT_ADDRESS},
                                            {"own_code", UNIT_FUNCTION, .heading = "longest wait in"}};
     const Trace *trace = context->trace;
+    const ContentionTable *waits = lock_waits_table(context);
     Tally tally = waits_tally(context, BY_LOCK);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, WAIT_CELLS(group), value_ratio(group->sum, tally.sum),
-                   thread_pid(trace, trace->contention.utid[group->max_row]),
-                   value_int(trace->contention.lock[group->max_row]), own_code(trace, group->max_row));
+                   thread_pid(trace, waits->utid[group->max_row]),
+                   value_int(waits->lock[group->max_row]), own_code(trace, waits->stack_id[group->max_row]));
     }
     return result;
 }
@@ -111,7 +139,7 @@ ResultTable *lock_stats_stacks(const AnalysisContext *context) {
     TALLY_EACH(group, tally) {
         if (key_low(group->key) != NONE || tally.groups.count > 1)
             RESULT_ADD(result, WAIT_CELLS(group), value_ratio(group->sum, tally.sum), value_id(key_low(group->key)),
-                       own_code(context->trace, group->max_row),
+                       own_code(context->trace, key_low(group->key)),
                        stack_path(context, site_of_call(context->trace, key_low(group->key))));
     }
     return result;
@@ -134,13 +162,13 @@ ResultTable *lock_stats_longest(const AnalysisContext *context) {
         {"ts", UNIT_TS},        {"dur", UNIT_DUR, .heading = "waited"}, THREAD_CELLS_DECL,
         {"lock", UNIT_ADDRESS}, {"owner_tid", .heading = "owner"},      {"own_code", UNIT_FUNCTION, .heading = "in"}};
     const Trace *trace = context->trace;
-    const ContentionTable *waits = &trace->contention;
+    const ContentionTable *waits = lock_waits_table(context);
     IndexVec rows = lock_waits_longest(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         RESULT_ADD(result, value_int(waits->ts[row]), value_int(waits->dur[row]), THREAD_CELLS(trace, waits->utid[row]),
-                   value_int(waits->lock[row]), thread_tid(trace, waits->owner_utid[row]), own_code(trace, row));
+                   value_int(waits->lock[row]), thread_tid(trace, waits->owner_utid[row]), own_code(trace, waits->stack_id[row]));
     }
     return result;
 }
@@ -175,7 +203,7 @@ ResultTable *lock_stats_holds(const AnalysisContext *context) {
 }
 
 ResultTable *lock_stats_intervals(const AnalysisContext *context, int64_t interval_ns) {
-    const ContentionTable *waits = &context->trace->contention;
-    return intervals_result(context, interval_ns, 0, lock_waits_chosen(context), waits->ts, waits->dur,
+    const ContentionTable *waits = lock_waits_table(context);
+    return intervals_result(context, interval_ns, 0, lock_waits_chosen(context, waits), waits->ts, waits->dur,
                             (ResultColumn){"wait_dur", UNIT_DUR, .heading = "waited"});
 }

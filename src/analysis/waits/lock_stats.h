@@ -4,7 +4,11 @@
 #include "analysis/intervals.h"
 #include "analysis/tally.h"
 
-IndexVec lock_waits_chosen(const AnalysisContext *context);
+/* The waits that a runtime told of, and with PART(WAIT) those that were seen from outside it. Rows of all the
+ * functions here are its rows. */
+const ContentionTable *lock_waits_table(const AnalysisContext *context);
+
+IndexVec lock_waits_chosen(const AnalysisContext *context, const ContentionTable *waits);
 IndexVec lock_waits_longest(const AnalysisContext *context);
 
 /* These sum the time waited or held, and come greatest first. */
