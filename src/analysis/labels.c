@@ -19,7 +19,8 @@ const char *thread_label(Arena *arena, const Trace *trace, uint32_t utid) {
 
 const char *thread_phrase(Arena *arena, const Trace *trace, uint32_t utid) {
     if (thread_title(trace, utid)) return text_format(arena, "thread %s", trace_text(trace, thread_title(trace, utid)));
-    return trace->thread.tid[utid] == NULL_INT ? "a thread of unknown id" : text_format(arena, "thread %" PRId64, trace->thread.tid[utid]);
+    return trace->thread.tid[utid] == NULL_INT ? "a thread of unknown id"
+                                               : text_format(arena, "thread %" PRId64, trace->thread.tid[utid]);
 }
 
 Str thread_title(const Trace *trace, uint32_t utid) {

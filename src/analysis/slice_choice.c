@@ -15,8 +15,9 @@ SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter,
     const bool *is_threads = filter.only_work ? tracks_of_threads(context->arena, trace) : NULL;
     for (uint32_t track = 0; track < trace->track.table.count; track++) {
         Str name = trace->track.name[track];
-        has_track[track] =
-            scope_has_track(scope, trace, track) && !(scope->only_threads && trace->track.utid[track] == NONE) && (!is_threads || is_threads[track]);
+        has_track[track] = scope_has_track(scope, trace, track) &&
+                           !(scope->only_threads && trace->track.utid[track] == NONE) &&
+                           (!is_threads || is_threads[track]);
         are_ours[0] |= name && (name == pauses || name == background);
         are_ours[1] |= name && name == jit;
         are_ours[4] |=

@@ -63,7 +63,7 @@ bool name_list_has(const char *const *list, const char *name) {
     for (const char *entry; (entry = *list); list++) {
         if (*entry != *name && *entry != '*') continue;
         size_t size = strlen(entry);
-        if (*entry == '*' ? memmem(name, strlen(name), entry + 1, size - 2) != NULL
+        if (*entry == '*'            ? memmem(name, strlen(name), entry + 1, size - 2) != NULL
             : entry[size - 1] == '*' ? strncmp(entry, name, size - 1) == 0
                                      : strcmp(entry, name) == 0)
             return true;

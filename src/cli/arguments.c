@@ -59,7 +59,8 @@ static Status option_take(ArgumentReader *reader, Error *error) {
     const char *value = word[size] ? word + size + (word[size] == '=') : NULL;
     if (value && !option->value_name) return error_set(error, STATUS_USAGE, "--%s takes no value", option->name);
     const char *next = reader->words[1];
-    if (!value && (option->flags & OPTION_MAY_LACK_VALUE) && (!next || *next == '-' || word_is_input(reader, next))) value = "";
+    if (!value && (option->flags & OPTION_MAY_LACK_VALUE) && (!next || *next == '-' || word_is_input(reader, next)))
+        value = "";
     if (!value && option->value_name && !(value = *++reader->words))
         return error_set(error, STATUS_USAGE, "--%s needs a value: %s", option->name, option->value_name);
     for (size_t i = 0; i < reader->uses.count && !(option->flags & OPTION_REPEATS); i++)

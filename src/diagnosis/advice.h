@@ -3,9 +3,11 @@
 
 #include "diagnosis/blame.h"
 
-#define ADVICE_RECORD_SWITCHES "Record when threads run and wait: `weft record` on Linux, or PerfView /threadTime on Windows."
+#define ADVICE_RECORD_SWITCHES \
+    "Record when threads run and wait: `weft record` on Linux, or PerfView /threadTime on Windows."
 #define ADVICE_RECORD_WAITS "Record where threads wait: `weft record` on Linux, or stacks for CSWITCH on Windows."
-#define ADVICE_RECORD_SAMPLES "Record stack samples to see in which functions: `weft record`, perf record -g, or PerfView."
+#define ADVICE_RECORD_SAMPLES \
+    "Record stack samples to see in which functions: `weft record`, perf record -g, or PerfView."
 
 /* NULL for CAUSE_NONE. */
 const char *advice_for_cause(Cause cause);

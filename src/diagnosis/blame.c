@@ -4,7 +4,19 @@
 #include "analysis/tally.h"
 #include "model/own_code.h"
 
-typedef enum { OF_ACTIVITY, OF_LINE, OF_STACK, OF_THREAD_ID, OF_OTHER, OF_WAITER, OF_CALLEE, OF_CALL, OF_OBJECT, OF_PROCESS, ASPECT_COUNT } Aspect;
+typedef enum {
+    OF_ACTIVITY,
+    OF_LINE,
+    OF_STACK,
+    OF_THREAD_ID,
+    OF_OTHER,
+    OF_WAITER,
+    OF_CALLEE,
+    OF_CALL,
+    OF_OBJECT,
+    OF_PROCESS,
+    ASPECT_COUNT
+} Aspect;
 
 /* The value of an aspect that has the most time so far. */
 typedef struct {
@@ -60,9 +72,27 @@ static Str callee_of(Blamer *self, uint32_t stack, StackMeaning meaning) {
     const Trace *trace = self->trace;
     if (stack == NONE || stack == meaning.own) return STR_NULL;
     uint32_t called = meaning.callee != NONE && meaning.running_cause != CAUSE_FAULTS ? meaning.callee : stack;
-    for (uint32_t frame = called; called == stack && meaning.own != NONE && frame != meaning.own; frame = trace->stack.parent_id[frame])
-        if (trace->stack.parent_id[frame] == meaning.own && site_is_named(trace, frame)) return trace->stack.function[frame];
+    for (uint32_t frame = called; called == stack && meaning.own != NONE && frame != meaning.own;
+         frame = trace->stack.parent_id[frame])
+        if (trace->stack.parent_id[frame] == meaning.own && site_is_named(trace, frame))
+            return trace->stack.function[frame];
     return site_label(trace, called);
+}
+
+/* Compilers write most functions that copy or destroy an object, so their caller is the one to change. */
+static bool site_copies(const Trace *trace, uint32_t site) {
+    static const char *const names[] = {"* as core::clone::Clone>::*", "* as core::ops::drop::Drop>::*", "*::~*",
+                                        "*::operator=(*", NULL};
+    uint32_t location = trace->stack.location_id[site];
+    Str whole = location == NONE ? STR_NULL : trace->location.whole_name[location];
+    const char *name = trace_text(trace, whole ? whole : trace->stack.function[site]), *open = strchr(name, '('),
+               *last = open;
+    while (last && last > name && last[-1] != ':') last--;
+    size_t class_size = last ? (size_t)(last - name) - MIN((size_t)(last - name), strlen("::")) : 0;
+    return name_list_has(names, name) ||
+           (class_size > 0 && strncmp(open + 1, name, class_size) == 0 &&
+            strcmp(open + 1 + class_size, " const&)") == 0 && (size_t)(open - last) <= class_size &&
+            strncmp(last, name + class_size - (open - last), (size_t)(open - last)) == 0);
 }
 
 static uint32_t cost_take(Blamer *self, const PathCost *cost) {
@@ -70,14 +100,20 @@ static uint32_t cost_take(Blamer *self, const PathCost *cost) {
     const PathPlace *place = &cost->place;
     uint32_t upid = thread_process(trace, place->utid), waiter = callees_of(self->callees, place->waiter_stack).own;
     StackMeaning meaning = callees_of(self->callees, place->stack);
+    for (uint32_t caller; place->activity == ACTIVITY_RUNNING && meaning.own != NONE && meaning.own != place->stack &&
+                          site_copies(trace, meaning.own) &&
+                          (caller = callees_of(self->callees, trace->stack.parent_id[meaning.own]).own) != NONE;)
+        meaning.own = caller;
     uint32_t site = meaning.own;
-    if (site == NONE && place->stack != NONE && thread_process(trace, place->waiter_utid) == upid) site = waiter, waiter = NONE; /* a library's thread */
+    if (site == NONE && place->stack != NONE && thread_process(trace, place->waiter_utid) == upid)
+        site = waiter, waiter = NONE; /* a library's thread */
     Blame key = {place->cause, place->activity == ACTIVITY_IDLE ? ACTIVITY_IDLE : ACTIVITY_RUNNING,
-                 site != NONE                                                   ? site_label(trace, site)
+                 site != NONE                                                  ? site_label(trace, site)
                  : place->activity == ACTIVITY_RUNNING && place->stack != NONE ? module_to_blame(self, place->stack)
-                                                                                : place->slice,
+                                                                               : place->slice,
                  upid == NONE || place->cause == CAUSE_NO_CORE ? STR_NULL : trace->process.name[upid]};
-    uint32_t *found = map_at(&self->indexes, (uint32_t)key.cause << 8 | key.activity, pair_key(key.culprit, key.program));
+    uint32_t *found =
+        map_at(&self->indexes, (uint32_t)key.cause << 8 | key.activity, pair_key(key.culprit, key.program));
     if (*found == NONE) {
         *found = (uint32_t)self->ballots.count;
         Ballot *ballot = VEC_ADD(self->arena, &self->ballots);
@@ -92,13 +128,20 @@ static uint32_t cost_take(Blamer *self, const PathCost *cost) {
     blame->parallel_dur += cost->parallel_dur;
     *(runs ? &blame->samples : &blame->waits) += cost->count;
     if (span_dur(cost->longest) > span_dur(blame->longest)) blame->longest = cost->longest;
-    blame->process_count += vote_add(self, index, OF_PROCESS, upid, upid, cost->dur);
+    blame->process_count += vote_add(self, index, OF_PROCESS, upid, upid, cost->dur) && place->cause != CAUSE_NO_CORE;
     Location line = site == NONE ? (Location){0} : stack_location(trace, &trace->stack, site);
     vote_add(self, index, OF_LINE, pair_key(line.file, line.line), site, cost->dur);
     Str callee = place->cause == CAUSE_FAULTS ? STR_NULL : callee_of(self, place->stack, meaning);
-    const uint32_t values[ASPECT_COUNT] = {place->activity, NONE, place->stack, place->utid, place->other_utid, waiter,
-                                           callee && callee != key.culprit ? callee : NONE, place->call ? place->call : NONE,
-                                           place->object ? place->object : NONE, NONE};
+    const uint32_t values[ASPECT_COUNT] = {place->activity,
+                                           NONE,
+                                           place->stack,
+                                           place->utid,
+                                           place->other_utid,
+                                           waiter,
+                                           callee && callee != key.culprit ? callee : NONE,
+                                           place->call ? place->call : NONE,
+                                           place->object ? place->object : NONE,
+                                           NONE};
     for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
         if (values[aspect] != NONE) vote_add(self, index, aspect, values[aspect], values[aspect], cost->dur);
     return index;
@@ -129,7 +172,8 @@ Blames blames_find(const AnalysisContext *context, Callees *callees, CriticalPat
     Blamer self = {context->trace, arena, callees, {arena}, {arena}, .system_modules = {arena}};
     Blames found = {path, .of_costs = ARENA_ARRAY(arena, uint32_t, path.costs.count)};
     for (size_t i = 0; i < path.costs.count; i++)
-        found.of_costs[i] = path.costs.at[i].place.activity == ACTIVITY_UNKNOWN ? NONE : cost_take(&self, &path.costs.at[i]);
+        found.of_costs[i] =
+            path.costs.at[i].place.activity == ACTIVITY_UNKNOWN ? NONE : cost_take(&self, &path.costs.at[i]);
     int64_t *durs = ARENA_ARRAY(arena, int64_t, self.ballots.count);
     for (size_t i = 0; i < self.ballots.count; i++) durs[i] = self.ballots.at[i].blame.dur;
     IndexVec order = order_descending(arena, durs, self.ballots.count);
@@ -143,7 +187,8 @@ Blames blames_find(const AnalysisContext *context, Callees *callees, CriticalPat
     return found;
 }
 
-const Blame *blame_holders(const AnalysisContext *context, const Workload *workload, Callees *callees, const Blames *blames, const Blame *lock) {
+const Blame *blame_holders(const AnalysisContext *context, const Workload *workload, Callees *callees,
+                           const Blames *blames, const Blame *lock) {
     ThreadSpanVec holds = {0};
     for (size_t i = 0; i < blames->path.holds.count; i++) {
         if (blames->of_costs[i] != (uint32_t)(lock - blames->blames.at)) continue;

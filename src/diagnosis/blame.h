@@ -40,8 +40,10 @@ static inline bool blames_are_alike(const Blame *a, const Blame *b) {
 
 /* Whether nothing is known of it but that its thread ran, or waited. */
 static inline bool blame_is_unexplained(const Blame *blame) {
-    return !blame->culprit && blame->stack == NONE && blame->activity != ACTIVITY_IDLE && (blame->cause == CAUSE_CPU || blame->cause == CAUSE_WAIT);
+    return !blame->culprit && blame->activity != ACTIVITY_IDLE &&
+           (blame->cause == CAUSE_CPU || (blame->cause == CAUSE_WAIT && !blame->object));
 }
 
 /* Returns what the holders of a lock mostly did during the waits for it; NULL if that is not known. */
-const Blame *blame_holders(const AnalysisContext *context, const Workload *workload, Callees *callees, const Blames *blames, const Blame *lock);
+const Blame *blame_holders(const AnalysisContext *context, const Workload *workload, Callees *callees,
+                           const Blames *blames, const Blame *lock);

@@ -8,8 +8,11 @@ const char *site_phrase(const AnalysisContext *context, uint32_t site) {
     const Trace *trace = context->trace;
     if (site == NONE) return NULL;
     Location place = stack_location(trace, &trace->stack, site);
-    const char *name = function_short_name(context->arena, trace_text(trace, site_label(trace, site))), *file = text_file_name(trace_text(trace, place.file));
-    return !place.file ? name : place.line ? text_format(context->arena, "%s (%s:%u)", name, file, place.line) : text_format(context->arena, "%s (%s)", name, file);
+    const char *name = function_short_name(context->arena, trace_text(trace, site_label(trace, site))),
+               *file = text_file_name(trace_text(trace, place.file));
+    return !place.file  ? name
+           : place.line ? text_format(context->arena, "%s (%s:%u)", name, file, place.line)
+                        : text_format(context->arena, "%s (%s)", name, file);
 }
 
 /* A command line tells one of a build's processes from the rest. */
@@ -18,27 +21,35 @@ static const char *program_phrase(const AnalysisContext *context, const Blame *b
     const Trace *trace = context->trace;
     uint32_t upid = thread_process(trace, blame->utid);
     if (upid == NONE) return "the program";
-    if (trace->process.pid[upid] == NULL_INT && !trace->process.name[upid]) return thread_phrase(context->arena, trace, blame->utid);
-    const char *name = trace->process.name[upid] ? trace_text(trace, trace->process.name[upid]) : process_label(context->arena, trace, upid);
+    if (trace->process.pid[upid] == NULL_INT && !trace->process.name[upid])
+        return thread_phrase(context->arena, trace, blame->utid);
+    const char *name = trace->process.name[upid] ? trace_text(trace, trace->process.name[upid])
+                                                 : process_label(context->arena, trace, upid);
     if (blame->process_count > 1) return text_format(context->arena, "%s (%zu processes)", name, blame->process_count);
     const char *arguments = trace_text(trace, trace->process.cmdline[upid]);
     cmdline_next_word(context->arena, &arguments);
     arguments += strspn(arguments, " ");
     if (!*arguments || blame->site != NONE || trace->process.parent_upid[upid] == NONE) return name;
     Bytes shown = text_prefix(bytes_of(arguments), MOST_WIDTH);
-    return text_format(context->arena, "`%s %.*s%s`", name, (int)shown.size, shown.at, arguments[shown.size] ? "…" : "");
+    return text_format(context->arena, "`%s %.*s%s`", name, (int)shown.size, shown.at,
+                       arguments[shown.size] ? "…" : "");
 }
 
 const char *blame_who(const AnalysisContext *context, const Blame *blame, bool names_program) {
     const char *program = program_phrase(context, blame);
     if (!blame->culprit || (blame->site == NONE && blame->culprit == blame->program)) return program;
-    const char *culprit = blame->site != NONE ? site_phrase(context, blame->site) : function_short_name(context->arena, trace_text(context->trace, blame->culprit));
+    const char *culprit = blame->site != NONE
+                              ? site_phrase(context, blame->site)
+                              : function_short_name(context->arena, trace_text(context->trace, blame->culprit));
     return names_program ? text_format(context->arena, "%s in %s", culprit, program) : culprit;
 }
 
 const char *blame_does(const Blame *blame) {
     bool waits = blame->waited_dur >= blame->dur / 4;
-    if (blame->activity == ACTIVITY_IDLE) return blame->cause == CAUSE_SLEEP ? "waits for timers" : blame->cause == CAUSE_WAIT ? "waits for events" : "is waking";
+    if (blame->activity == ACTIVITY_IDLE)
+        return blame->cause == CAUSE_SLEEP  ? "waits for timers"
+               : blame->cause == CAUSE_WAIT ? "waits for events"
+                                            : "is waking";
     switch (blame->cause) {
     case CAUSE_ALLOC: return "allocates and frees memory";
     case CAUSE_FAULTS: return blame->waited_dur > blame->dur / 2 ? "waits for pages" : "takes page faults";
@@ -46,14 +57,17 @@ const char *blame_does(const Blame *blame) {
     case CAUSE_EXCEPTION: return "throws exceptions";
     case CAUSE_LOCK: return waits ? "waits for a lock" : "takes and releases locks";
     case CAUSE_SLEEP: return "sleeps";
-    case CAUSE_IO: return waits ? "waits for the disk" : "reads or writes";
+    case CAUSE_IO:
+        if (waits && !blame->object && blame->stack == NONE) return "waits uninterruptibly, as for a disk,";
+        return waits ? "waits for the disk" : "reads or writes";
     case CAUSE_WAIT: return "waits";
     case CAUSE_NO_CORE: return "waits for a core";
     default: return "runs";
     }
 }
 
-static void holder_add(const AnalysisContext *context, const Diagnosis *diagnosis, const Blames *blames, const Blame *lock, Finding *finding) {
+static void holder_add(const AnalysisContext *context, const Diagnosis *diagnosis, const Blames *blames,
+                       const Blame *lock, Finding *finding) {
     const Trace *trace = context->trace;
     Callees callees = callees_new(context->arena, trace);
     const Blame *holder = blame_holders(context, &diagnosis->workload, &callees, blames, lock);
@@ -63,8 +77,11 @@ static void holder_add(const AnalysisContext *context, const Diagnosis *diagnosi
         evidence_text(finding, "holder_thread", is_named ? trace_text(trace, name) : NULL);
         return;
     }
-    evidence_text(finding, "holder", is_named ? text_format(context->arena, "its holder, %s,", trace_text(trace, name)) : "its holder");
-    evidence_text(finding, "holder_does", text_format(context->arena, "%s%s %s", blame_does(holder), holder->cause == CAUSE_CPU ? "" : " in", blame_who(context, holder, false)));
+    evidence_text(finding, "holder",
+                  is_named ? text_format(context->arena, "its holder, %s,", trace_text(trace, name)) : "its holder");
+    evidence_text(finding, "holder_does",
+                  text_format(context->arena, "%s%s %s", blame_does(holder), holder->cause == CAUSE_CPU ? "" : " in",
+                              blame_who(context, holder, false)));
 }
 
 static void waits_add(const AnalysisContext *context, const Blame *blame, Finding *finding) {
@@ -73,12 +90,22 @@ static void waits_add(const AnalysisContext *context, const Blame *blame, Findin
     bool is_futex = strstr(call, "futex") != NULL;
     if (text_starts_with(call, "sys_")) call += strlen("sys_");
     evidence_count(finding, "waits", blame->waits);
-    evidence_text(finding, "call", is_futex || !*call ? (blame->site != NONE && blame->cause != CAUSE_LOCK ? text_or_null(function_short_name(context->arena, trace_text(trace, blame->callee))) : NULL) : call);
+    evidence_text(finding, "call",
+                  is_futex || !*call
+                      ? (blame->site != NONE && blame->cause != CAUSE_LOCK
+                             ? text_or_null(function_short_name(context->arena, trace_text(trace, blame->callee)))
+                             : NULL)
+                      : call);
     if (blame->object_dur > blame->waited_dur / 2 && !text_starts_with(object, "lock 0x"))
-        evidence_text(finding, "object", text_starts_with(object, "pipe:") ? "a pipe" : text_starts_with(object, "socket:") ? "a socket" : text_starts_with(object, "/dev/") ? object : text_file_name(object));
+        evidence_text(finding, "object",
+                      text_starts_with(object, "pipe:")     ? "a pipe"
+                      : text_starts_with(object, "socket:") ? "a socket"
+                      : text_starts_with(object, "/dev/")   ? object
+                                                            : text_file_name(object));
 }
 
-void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, const Blames *blames, const Blame *blame, Finding *finding) {
+void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, const Blames *blames, const Blame *blame,
+                   Finding *finding) {
     const Trace *trace = context->trace;
     finding->cause = blame->cause;
     finding->culprit = text_or_null(trace_text(trace, blame->culprit ? blame->culprit : blame->program));
@@ -88,9 +115,15 @@ void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, c
     finding->advice = advice_for(trace, blame);
     evidence_text(finding, "who", blame_who(context, blame, trace->process.table.count > 1));
     evidence_text(finding, "does", blame_does(blame));
-    if (blame->waiter_site != NONE && site_label(trace, blame->waiter_site) != blame->culprit && strcmp(trace_text(trace, site_label(trace, blame->waiter_site)), "main") != 0)
+    if (blame->waiter_site != NONE && site_label(trace, blame->waiter_site) != blame->culprit &&
+        strcmp(trace_text(trace, site_label(trace, blame->waiter_site)), "main") != 0)
         evidence_text(finding, "waiter", site_phrase(context, blame->waiter_site));
-    if (blame->waits > 0 && blame->waited_dur >= blame->dur / 4 && blame->cause != CAUSE_ALLOC && blame->cause != CAUSE_NO_CORE) {
+    if (blame->cause == CAUSE_NO_CORE && blame->other_dur >= blame->dur / 4) {
+        finding->culprit = text_or_null(trace_text(trace, thread_command(trace, blame->other_utid)));
+        evidence_text(finding, "rival", finding->culprit);
+        evidence_share(finding, "rival_share", ratio_of(blame->other_dur, blame->dur));
+    }
+    if (blame->waits > 0 && blame->waited_dur >= blame->dur / 4 && blame->cause != CAUSE_ALLOC) {
         waits_add(context, blame, finding);
         if (blame->cause == CAUSE_LOCK) holder_add(context, diagnosis, blames, blame, finding);
     } else if (blame->callee_dur >= blame->dur / 4) {

@@ -13,12 +13,14 @@ const char *blame_who(const AnalysisContext *context, const Blame *blame, bool n
 const char *blame_does(const Blame *blame);
 
 /* Sets the finding's cause, culprit, place and advice, and adds {who}, {does} and the evidence for BLAME_DETAIL. */
-void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, const Blames *blames, const Blame *blame, Finding *finding);
+void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, const Blames *blames, const Blame *blame,
+                   Finding *finding);
 
 #define BLAME_DETAIL \
     "[: {waits} wait{waits?|s}[ in {call}][ on {object}][, while {holder} {holder_does}][, held by {holder_thread}]" \
-    "|[: {callee_share} of that is in {callee:short}]][, and {waiter} waits for it]"
+    "|[: {callee_share} of that is in {callee:short}][: {rival} had it for {rival_share} of that]][, and {waiter} waits for it]"
 
 /* For a finding about the critical path of the run. */
 #define ON_PATH_SENTENCE \
-    "{who} {does} for {stake_share} of the run ({stake})" BLAME_DETAIL ".[ Other functions do so for {rest_share} more.]"
+    "{who} {does} for {stake_share} of the run ({stake})" BLAME_DETAIL \
+    ".[ Other functions do so for {rest_share} more.]"

@@ -11,8 +11,8 @@ enum { MOST_DEPTH = 16 };
 typedef struct Leg {
     uint32_t utid;
     int64_t start_ts;
-    uint32_t wait;            /* in which the outer leg's thread waits for this one, or NONE */
-    const struct Leg *outer;  /* or NULL */
+    uint32_t wait;           /* in which the outer leg's thread waits for this one, or NONE */
+    const struct Leg *outer; /* or NULL */
     int depth;
 } Leg;
 
@@ -31,7 +31,9 @@ typedef struct {
     uint32_t last_wait; /* that was counted */
 } Walker;
 
-static inline int64_t state_end(const ThreadStateTable *states, uint32_t row) { return states->ts[row] + int_or(states->dur[row], 0); }
+static inline int64_t state_end(const ThreadStateTable *states, uint32_t row) {
+    return states->ts[row] + int_or(states->dur[row], 0);
+}
 
 /* Returns the place in `groups` after the key's last row that starts before a time. */
 static uint32_t place_before(Groups groups, const int64_t *starts, uint32_t key, int64_t ts) {
@@ -88,7 +90,8 @@ static PathPlace place_of(Runner runner, Activity activity, Cause cause) {
 
 static void running_add(Walker *self, const Leg *leg, uint32_t utid, Span span) {
     Runner runner = runner_of(self, leg, utid);
-    *VEC_ADD(self->arena, &self->running) = (RunningSpan){span, utid, intern_add(&self->runners, (Bytes){(const uint8_t *)&runner, sizeof runner})};
+    *VEC_ADD(self->arena, &self->running) =
+        (RunningSpan){span, utid, intern_add(&self->runners, (Bytes){(const uint8_t *)&runner, sizeof runner})};
 }
 
 /* A service that waits for something which is not seen to work for it may just have nothing to do. */
@@ -96,14 +99,16 @@ static bool wait_is_idle(Walker *self, uint32_t wait) {
     const WaitTable *waits = &self->trace->wait;
     if (waits->kind[wait] != CAUSE_WAIT && waits->kind[wait] != CAUSE_SLEEP) return false;
     return wait_is_for_events(self->trace, wait) ||
-           (!self->workload->is_whole && (waits->kind[wait] == CAUSE_WAIT || callees_of(self->callees, waits->stack_id[wait]).own == NONE));
+           (!self->workload->is_whole &&
+            (waits->kind[wait] == CAUSE_WAIT || callees_of(self->callees, waits->stack_id[wait]).own == NONE));
 }
 
 /* `leg` is that of the thread that waits. */
 static void wait_charge(Walker *self, const Leg *leg, uint32_t wait, Span span) {
     const WaitTable *waits = &self->trace->wait;
     if (span_dur(span) == 0) return;
-    PathPlace place = place_of(runner_of(self, leg, leg->utid), wait_is_idle(self, wait) ? ACTIVITY_IDLE : ACTIVITY_WAITING, waits->kind[wait]);
+    PathPlace place = place_of(runner_of(self, leg, leg->utid),
+                               wait_is_idle(self, wait) ? ACTIVITY_IDLE : ACTIVITY_WAITING, waits->kind[wait]);
     place.stack = waits->stack_id[wait];
     place.call = waits->call[wait];
     place.object = waits->object[wait];
@@ -127,11 +132,13 @@ static void rest_charge(Walker *self, const Leg *leg, Span span) {
     }
 }
 
-/* `holder` is NONE for a thread that was not recorded. A short time beside an idle core is just how long waking takes. */
+/* `holder` is NONE for a thread that was not recorded. A short time beside an idle core is just how long waking takes.
+ */
 static void no_core_charge(Walker *self, const Leg *leg, uint32_t holder, Span span, bool is_long) {
     if (span_dur(span) == 0) return;
     bool is_idle = thread_is_idle(self->trace, holder);
-    PathPlace place = place_of((Runner){leg->utid, NONE, NONE}, is_idle && !is_long ? ACTIVITY_IDLE : ACTIVITY_READY, CAUSE_NO_CORE);
+    PathPlace place =
+        place_of((Runner){leg->utid, NONE, NONE}, is_idle && !is_long ? ACTIVITY_IDLE : ACTIVITY_READY, CAUSE_NO_CORE);
     place.other_utid = is_idle ? NONE : holder;
     PathCost *cost = cost_add(self, place, span_dur(span));
     if (is_long) cost->parallel_dur += coverage_within(&self->workload->idle_cores, span);
@@ -149,10 +156,12 @@ static void queue_walk(Walker *self, const Leg *leg, uint32_t state, uint32_t wa
     uint32_t first = cpu < LIMIT_CORES ? workload->cores_slices.starts[cpu] : 0,
              place = cpu < LIMIT_CORES ? place_before(workload->cores_slices, trace->sched.ts, cpu, span.end_ts) : 0;
     while (span_dur(span) > 0) {
-        uint32_t row = place > first ? workload->cores_slices.rows[--place] : NONE, holder = row == NONE ? NONE : trace->sched.utid[row];
+        uint32_t row = place > first ? workload->cores_slices.rows[--place] : NONE,
+                 holder = row == NONE ? NONE : trace->sched.utid[row];
         Span held = row == NONE ? (Span){0} : span_clip(span_from(trace->sched.ts[row], trace->sched.dur[row]), span);
         if (span_dur(held) == 0) held = (Span){span.start_ts, span.start_ts}, holder = NONE;
-        bool is_own = holder != NONE && workload->is_member[trace->thread.upid[holder]] && trace->process.pid[trace->thread.upid[holder]] != NULL_INT &&
+        bool is_own = holder != NONE && workload->is_member[trace->thread.upid[holder]] &&
+                      trace->process.pid[trace->thread.upid[holder]] != NULL_INT &&
                       !(is_long && coverage_within(&workload->idle_cores, held) > 0);
         if (is_own) running_add(self, leg, holder, held);
         if (wait != NONE) {
@@ -181,7 +190,8 @@ static int64_t blocker_start(const Walker *self, const Leg *leg, uint32_t wait) 
     uint32_t busy = state_before(self, waits->blocker_utid[wait], ts), first = workload->states.starts[leg->utid];
     if (busy == NONE || state_end(states, busy) < ts) return MAX(ts, leg->start_ts);
     int64_t least_ts = MAX(workload->busy_since[busy], leg->start_ts);
-    for (uint32_t place = place_before(workload->states, states->ts, leg->utid, ts); place > first && ts > least_ts && credit > 0; place--) {
+    for (uint32_t place = place_before(workload->states, states->ts, leg->utid, ts);
+         place > first && ts > least_ts && credit > 0; place--) {
         uint32_t row = workload->states.rows[place - 1];
         int64_t dur = ts - MAX(states->ts[row], least_ts);
         bool rests = workload->busy_since[row] == state_end(states, row);
@@ -201,10 +211,13 @@ static uint32_t sleep_beside(const Walker *self, uint32_t wait, int step) {
          place - states.starts[utid] < states.starts[utid + 1] - states.starts[utid]; place += (uint32_t)step) {
         uint32_t other = self->workload->waits[states.rows[place]];
         if (other == NONE || waits->dur[other] < waits->dur[wait] / 8) continue;
-        int64_t gap = step > 0 ? waits->ts[other] - waits->ts[wait] - waits->dur[wait] : waits->ts[wait] - waits->ts[other] - waits->dur[other];
+        int64_t gap = step > 0 ? waits->ts[other] - waits->ts[wait] - waits->dur[wait]
+                               : waits->ts[wait] - waits->ts[other] - waits->dur[other];
         return waits->kind[other] == CAUSE_SLEEP && gap < waits->dur[wait] / 2 &&
-                       stack_merged(&trace->stack, waits->stack_id[other]) == stack_merged(&trace->stack, waits->stack_id[wait])
-                   ? other : NONE;
+                       stack_merged(&trace->stack, waits->stack_id[other]) ==
+                           stack_merged(&trace->stack, waits->stack_id[wait])
+                   ? other
+                   : NONE;
     }
     return NONE;
 }
@@ -214,7 +227,8 @@ static int64_t work_start(const Walker *self, Finish finish, int64_t least_ts, i
     const Workload *workload = self->workload;
     const ThreadStateTable *states = &self->trace->thread_state;
     int64_t ts = finish.ts;
-    for (uint32_t place = place_before(workload->states, states->ts, finish.utid, ts); place > workload->states.starts[finish.utid] && ts > least_ts; place--) {
+    for (uint32_t place = place_before(workload->states, states->ts, finish.utid, ts);
+         place > workload->states.starts[finish.utid] && ts > least_ts; place--) {
         uint32_t row = workload->states.rows[place - 1], wait = workload->waits[row];
         if (wait != NONE && self->trace->wait.kind[wait] == CAUSE_WAIT && states->dur[row] >= long_dur) break;
         ts = states->ts[row];
@@ -240,9 +254,14 @@ static ThreadSpan polled_find(const Walker *self, const Leg *leg, uint32_t wait)
     }
     for (size_t i = after; i-- > after - MIN(after, MOST_TRIED) && workload->finishes.at[i].ts >= waits->ts[wait];) {
         Finish finish = workload->finishes.at[i];
-        if (leg_has_thread(leg, finish.utid) || work_start(self, finish, waits->ts[before], waits->dur[before] / 4) > waits->ts[before]) continue;
-        for (uint32_t earlier; (earlier = sleep_beside(self, first, -1)) != NONE && waits->ts[first] > leg->start_ts;) first = earlier;
-        return (ThreadSpan){{work_start(self, finish, MAX(waits->ts[first], leg->start_ts), waits->dur[before]), finish.ts}, finish.utid};
+        if (leg_has_thread(leg, finish.utid) ||
+            work_start(self, finish, waits->ts[before], waits->dur[before] / 4) > waits->ts[before])
+            continue;
+        for (uint32_t earlier; (earlier = sleep_beside(self, first, -1)) != NONE && waits->ts[first] > leg->start_ts;)
+            first = earlier;
+        return (ThreadSpan){
+            {work_start(self, finish, MAX(waits->ts[first], leg->start_ts), waits->dur[before]), finish.ts},
+            finish.utid};
     }
     return (ThreadSpan){0};
 }
@@ -254,7 +273,8 @@ static bool wait_is_followed(const Walker *self, const Leg *leg, uint32_t wait) 
     const Trace *trace = self->trace;
     uint32_t blocker = trace->wait.blocker_utid[wait];
     if (trace->wait.kind[wait] != CAUSE_WAIT || blocker == NONE || leg->depth == MOST_DEPTH) return false;
-    return self->workload->is_whole || (self->workload->is_member[trace->thread.upid[blocker]] && !wait_is_for_events(trace, wait));
+    return self->workload->is_whole ||
+           (self->workload->is_member[trace->thread.upid[blocker]] && !wait_is_for_events(trace, wait));
 }
 
 /* Returns the time that it has come back to. */
@@ -262,7 +282,8 @@ static int64_t wait_walk(Walker *self, const Leg *leg, uint32_t state, Span span
     const Trace *trace = self->trace;
     const ThreadStateTable *states = &trace->thread_state;
     uint32_t wait = self->workload->waits[state], blocker = trace->wait.blocker_utid[wait];
-    ThreadSpan polled = trace->wait.kind[wait] == CAUSE_SLEEP && leg->depth < MOST_DEPTH ? polled_find(self, leg, wait) : (ThreadSpan){0};
+    ThreadSpan polled = trace->wait.kind[wait] == CAUSE_SLEEP && leg->depth < MOST_DEPTH ? polled_find(self, leg, wait)
+                                                                                         : (ThreadSpan){0};
     if (span_dur(polled.span) > 0 && polled.span.start_ts < span.start_ts) {
         int64_t ts = MAX(MIN(polled.span.end_ts, span.end_ts), span.start_ts);
         wait_charge(self, leg, wait, (Span){ts, span.end_ts});
@@ -271,7 +292,9 @@ static int64_t wait_walk(Walker *self, const Leg *leg, uint32_t state, Span span
     bool is_followed = wait_is_followed(self, leg, wait);
     if (is_followed && !leg_has_thread(leg, blocker)) {
         uint32_t last = state_before(self, blocker, span.end_ts);
-        int64_t ts = last == NONE ? span.start_ts : self->workload->waits[last] != NONE ? states->ts[last] : state_end(states, last);
+        int64_t ts = last == NONE                          ? span.start_ts
+                     : self->workload->waits[last] != NONE ? states->ts[last]
+                                                           : state_end(states, last);
         if (span.end_ts < state_end(states, state) || ts > span.end_ts) ts = span.end_ts;
         ts = MAX(ts, span.start_ts); /* from when the blocker was done, the waiter queued for a core */
         queue_walk(self, leg, state, wait, (Span){ts, span.end_ts});
@@ -294,7 +317,9 @@ static int64_t leg_walk(Walker *self, const Leg *leg, int64_t ts) { // NOLINT(mi
         while (place > first && states->ts[groups.rows[place - 1]] >= ts) place--;
         uint32_t state = place == first ? NONE : groups.rows[place - 1];
         bool is_covered = state != NONE && state_end(states, state) >= ts;
-        Span span = {state == NONE ? leg->start_ts : MAX(is_covered ? states->ts[state] : state_end(states, state), leg->start_ts), ts};
+        Span span = {state == NONE ? leg->start_ts
+                                   : MAX(is_covered ? states->ts[state] : state_end(states, state), leg->start_ts),
+                     ts};
         if (!is_covered)
             rest_charge(self, leg, span);
         else if (states->state[state] == STATE_RUNNING)
@@ -329,7 +354,8 @@ static void slices_charge(Walker *self, const bool *lacks_samples) {
     }
 }
 
-CriticalPath critical_path_find(const AnalysisContext *context, const Workload *workload, Callees *callees, ThreadSpanVec spans) {
+CriticalPath critical_path_find(const AnalysisContext *context, const Workload *workload, Callees *callees,
+                                ThreadSpanVec spans) {
     Arena *arena = context->arena;
     Walker self = {context->trace, arena, workload, callees, .places = {arena}, {arena}, .last_wait = NONE};
     VEC_EACH(const ThreadSpan, own, spans) {
@@ -337,7 +363,8 @@ CriticalPath critical_path_find(const AnalysisContext *context, const Workload *
         self.path.dur += span_dur(own->span);
     }
     RunningPartVec parts = running_split(context, callees, self.running, &workload->parallel);
-    bool *lacks_samples = ARENA_ARRAY(arena, bool, self.runners.items.count), *has_samples = ARENA_ARRAY(arena, bool, self.runners.items.count);
+    bool *lacks_samples = ARENA_ARRAY(arena, bool, self.runners.items.count),
+         *has_samples = ARENA_ARRAY(arena, bool, self.runners.items.count);
     VEC_EACH(const RunningPart, part, parts) has_samples[part->group] |= part->samples > 0;
     VEC_EACH(const RunningPart, part, parts) {
         if ((lacks_samples[part->group] = !has_samples[part->group]) || part->dur == 0) continue;

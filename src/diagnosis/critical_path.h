@@ -48,4 +48,5 @@ typedef struct {
 } CriticalPath;
 
 /* The spans must not overlap. */
-CriticalPath critical_path_find(const AnalysisContext *context, const Workload *workload, Callees *callees, ThreadSpanVec spans);
+CriticalPath critical_path_find(const AnalysisContext *context, const Workload *workload, Callees *callees,
+                                ThreadSpanVec spans);

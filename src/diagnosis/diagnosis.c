@@ -15,7 +15,8 @@ static int64_t frames_dur(const AnalysisContext *context) {
     int64_t most_dur = 0;
     VEC_EACH(const Series, series, leading) {
         int64_t dur = 0;
-        VEC_EACH(const uint32_t, row, series->rows) dur += scope_clip(&context->scope, context->trace->frame.ts[*row], context->trace->frame.dur[*row]);
+        VEC_EACH(const uint32_t, row, series->rows)
+            dur += scope_clip(&context->scope, context->trace->frame.ts[*row], context->trace->frame.dur[*row]);
         if (series->rows.count >= LEAST_FRAMES) most_dur = MAX(most_dur, dur);
     }
     return most_dur;
@@ -24,11 +25,13 @@ static int64_t frames_dur(const AnalysisContext *context) {
 Diagnosis diagnosis_new(const AnalysisContext *context) {
     const Trace *trace = context->trace;
     Callees callees = callees_new(context->arena, trace);
-    Diagnosis self = {workload_find(context, &callees), .on_path = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count)};
+    Diagnosis self = {workload_find(context, &callees),
+                      .on_path = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count)};
     self.has_frames = frames_dur(context) > run_dur_of(context, NONE) / 4;
     if (self.workload.utid == NONE) return self;
     ThreadSpan whole = {self.workload.span, self.workload.utid};
-    self.run = blames_find(context, &callees, critical_path_find(context, &self.workload, &callees, (ThreadSpanVec){&whole, 1}));
+    self.run = blames_find(context, &callees,
+                           critical_path_find(context, &self.workload, &callees, (ThreadSpanVec){&whole, 1}));
     VEC_EACH(const PathCost, cost, self.run.path.costs) self.on_path[trace->thread.upid[cost->place.utid]] += cost->dur;
     return self;
 }
@@ -38,14 +41,17 @@ static uint32_t sampled_durs(const AnalysisContext *context, int64_t **durs) {
     const Trace *trace = context->trace;
     *durs = ARENA_ARRAY(context->arena, int64_t, (size_t)trace->thread.table.count + 1);
     const SampleChoice choice = sample_choice_new(context, NULL);
-    Str external = strings_find(&trace->strings, bytes_of("external")), idle = strings_find(&trace->strings, bytes_of("idle"));
+    Str external = strings_find(&trace->strings, bytes_of("external")),
+        idle = strings_find(&trace->strings, bytes_of("idle"));
     EACH_CHOSEN_SAMPLE(row, choice) {
         if (choice.samples.kind[row] != external && choice.samples.kind[row] != idle)
             (*durs)[choice.samples.utid[row] + 1] += int_or(sample_dur(&choice, row), 0);
     }
     uint32_t best = 0;
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
-        if ((*durs)[utid + 1] > (*durs)[best] && !thread_is_idle(trace, utid) && !process_is_recorder(context, trace->thread.upid[utid])) best = utid + 1;
+        if ((*durs)[utid + 1] > (*durs)[best] && !thread_is_idle(trace, utid) &&
+            !process_is_recorder(context, trace->thread.upid[utid]))
+            best = utid + 1;
     return best;
 }
 
@@ -71,13 +77,18 @@ static int64_t working_dur(const AnalysisContext *context) {
 }
 
 void unaccounted_tabulate(Trace *trace, const AnalysisContext *context, const Diagnosis *diagnosis) {
-    int64_t whole_dur = diagnosis->run.path.dur, running_dur = 0, waiting_dur = 0, unknown_dur = diagnosis->run.path.unknown_dur;
+    int64_t whole_dur = diagnosis->run.path.dur, running_dur = 0, waiting_dur = 0,
+            unknown_dur = diagnosis->run.path.unknown_dur;
     VEC_EACH(const Blame, blame, diagnosis->run.blames) {
         if (blame_is_unexplained(blame)) *(blame->cause == CAUSE_CPU ? &running_dur : &waiting_dur) += blame->dur;
     }
-    if (!diagnosis_has_path(diagnosis)) whole_dur = run_dur_of(context, NONE), unknown_dur = MAX(whole_dur - working_dur(context), 0);
+    if (!diagnosis_has_path(diagnosis))
+        whole_dur = run_dur_of(context, NONE), unknown_dur = MAX(whole_dur - working_dur(context), 0);
     uint32_t row = unaccounted_add(&trace->unaccounted);
-    trace->unaccounted.share[row] = whole_dur > 0 ? (double)(running_dur + waiting_dur + unknown_dur) / (double)whole_dur : 0;
+    trace->unaccounted.share[row] =
+        whole_dur > 0 ? (double)(running_dur + waiting_dur + unknown_dur) / (double)whole_dur : 0;
     trace->unaccounted.advice[row] =
-        trace_intern(trace, unknown_dur >= MAX(running_dur, waiting_dur) ? ADVICE_RECORD_SWITCHES : waiting_dur > running_dur ? ADVICE_RECORD_WAITS : ADVICE_RECORD_SAMPLES);
+        trace_intern(trace, unknown_dur >= MAX(running_dur, waiting_dur) ? ADVICE_RECORD_SWITCHES
+                            : waiting_dur > running_dur                  ? ADVICE_RECORD_WAITS
+                                                                         : ADVICE_RECORD_SAMPLES);
 }

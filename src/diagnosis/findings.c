@@ -53,18 +53,25 @@ static FindingVec findings_collect(Arena *arena, const Trace *trace, const Diagn
     return found;
 }
 
-/* The critical path and a runtime's events may tell of the same time. */
+/* Whether another finding tells better of the same time. */
 static bool finding_gives_way(const Finding *finding, const Finding *other) {
-    if (other->rule == &rule_hitch) return finding->is_on_path && finding->cause == other->cause && finding->site == other->site;
-    return finding->upid == other->upid && finding->cause == other->cause && finding->cause != CAUSE_CPU && finding->cause != CAUSE_NONE &&
-           (finding->is_on_path ? other->rule->is_from_runtime : other->is_on_path && !finding->rule->is_from_runtime && finding->rule != &rule_hitch);
+    if (finding->rule == &rule_dominant_slice)
+        return other->rule->knows_producer || (other->is_on_path && other->site != NONE);
+    if (other->rule == &rule_hitch)
+        return finding->is_on_path && finding->cause == other->cause && finding->site == other->site;
+    return finding->upid == other->upid && finding->cause == other->cause && finding->cause != CAUSE_CPU &&
+           finding->cause != CAUSE_NONE &&
+           (finding->is_on_path ? other->rule->is_from_runtime
+                                : other->is_on_path && !finding->rule->is_from_runtime && finding->rule != &rule_hitch);
 }
 
 /* Leaves out the recorder, and what another finding says better. A process that holds nothing up ranks last. */
 static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec found) {
     FindingVec kept = {0}, rivals = {0};
     VEC_EACH(Finding *const, finding, found) {
-        if ((*finding)->is_on_path || (*finding)->rule == &rule_hitch || ((*finding)->rule->is_from_runtime && diagnosis_has_path(diagnosis) && diagnosis_is_about(diagnosis, (*finding)->upid)))
+        if ((*finding)->is_on_path || (*finding)->rule == &rule_hitch || (*finding)->rule->knows_producer ||
+            ((*finding)->rule->is_from_runtime && diagnosis_has_path(diagnosis) &&
+             diagnosis_is_about(diagnosis, (*finding)->upid)))
             *VEC_ADD(context->arena, &rivals) = *finding;
     }
     for (size_t i = 0; i < found.count; i++) {
@@ -73,7 +80,8 @@ static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis 
         VEC_EACH(Finding *const, rival, rivals) is_kept &= !finding_gives_way(finding, *rival);
         if (!is_kept) continue;
         if (finding->stake_dur != NULL_INT && finding->stake_dur < NS_PER_MS) finding->severity = SEVERITY_INFO;
-        finding->ranks_last |= !finding->is_on_path && finding->rule != &rule_hitch && finding->rule != &rule_slow_frames && !diagnosis_is_about(diagnosis, finding->upid);
+        finding->ranks_last |= !finding->is_on_path && finding->rule != &rule_hitch &&
+                               finding->rule != &rule_slow_frames && !diagnosis_is_about(diagnosis, finding->upid);
         if (finding->ranks_last) finding->rank_dur += INT64_MIN + 1;
         *VEC_ADD(context->arena, &kept) = finding;
     }
@@ -82,7 +90,8 @@ static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis 
 
 static void place_store(Trace *trace, uint32_t row, const Finding *finding) {
     FindingTable *rows = &trace->finding;
-    Location place = finding->site == NONE ? (Location){.file = trace_intern(trace, finding->file), finding->line} : stack_location(trace, &trace->stack, finding->site);
+    Location place = finding->site == NONE ? (Location){.file = trace_intern(trace, finding->file), finding->line}
+                                           : stack_location(trace, &trace->stack, finding->site);
     rows->culprit[row] = trace_intern(trace, finding->culprit);
     rows->file[row] = place.file;
     if (place.line) rows->line[row] = place.line;
@@ -109,7 +118,9 @@ static void finding_store(Trace *trace, const AnalysisContext *context, const Fi
         rows->focus_dur[row] = span_dur(finding->focus);
     }
     const char *message = finding_sentence(context, finding);
-    if (others) message = text_format(context->arena, "%s The same holds for %u more process%s of that name.", message, others, others > 1 ? "es" : "");
+    if (others)
+        message = text_format(context->arena, "%s The same holds for %u more process%s of that name.", message, others,
+                              others > 1 ? "es" : "");
     rows->message[row] = trace_intern(trace, message);
     drilldown_store(context->arena, trace, row, finding);
     rows->command[row] = trace_intern(trace, drilldown_shell_line(context->arena, trace, row, " TRACE"));

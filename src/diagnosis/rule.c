@@ -5,8 +5,20 @@
 Finding *finding_new(const AnalysisContext *context, FindingVec *found, const Rule *rule, uint32_t upid,
                      int64_t stake_dur, const char *command) {
     Finding *finding = ARENA_NEW(context->arena, Finding);
-    *finding = (Finding){context->arena, rule, upid, NONE, rule->severity, rule->cause, rule->advice ? rule->advice : advice_for_cause(rule->cause),
-        rule->ranks_last, .site = NONE, NONE, stake_dur, run_dur_of(context, upid), int_or(stake_dur, 0), .drilldown = {command}};
+    *finding = (Finding){context->arena,
+                         rule,
+                         upid,
+                         NONE,
+                         rule->severity,
+                         rule->cause,
+                         rule->advice ? rule->advice : advice_for_cause(rule->cause),
+                         rule->ranks_last,
+                         .site = NONE,
+                         NONE,
+                         stake_dur,
+                         run_dur_of(context, upid),
+                         int_or(stake_dur, 0),
+                         .drilldown = {command}};
     return *VEC_ADD(context->arena, found) = finding;
 }
 

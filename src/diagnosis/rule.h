@@ -43,7 +43,7 @@ typedef struct {
     int64_t whole_dur;    /* that the user waits for, of which the stake is a share */
     int64_t rank_dur;     /* the stake, unless mending it would give back more */
     bool is_on_path;
-    Span focus;          /* its worst instance; empty if it has none */
+    Span focus; /* its worst instance; empty if it has none */
     VEC(Evidence) evidence;
     Drilldown drilldown;
 } Finding;
@@ -53,12 +53,13 @@ typedef VEC(Finding *) FindingVec;
 struct Rule {
     const char *name; /* in the `finding` table; public */
     Severity severity;
-    Cause cause;       /* CAUSE_NONE if it has none, or each finding has its own */
+    Cause cause;        /* CAUSE_NONE if it has none, or each finding has its own */
     const char *advice; /* NULL for that of the cause */
     /* The parts that its figures come from. It is tried only if one has rows, and losses in them set {at_least}. */
     Parts needs;
-    bool ranks_last; /* it sums up the whole run, and would otherwise outrank any one problem in it */
+    bool ranks_last;      /* it sums up the whole run, and would otherwise outrank any one problem in it */
     bool is_from_runtime; /* its events tell more than the critical path does of the same cause */
+    bool knows_producer;  /* so that it tells more of the slices than their names do */
     /* For docs/findings.md, in Markdown: what a finding means, when one is made, and what time is at stake. */
     const char *help, *threshold, *stake;
     const char *sentence; /* a template; see sentence.h */
@@ -73,7 +74,9 @@ Finding *finding_new(const AnalysisContext *context, FindingVec *found, const Ru
 
 /* NaN if it is not known. */
 static inline double finding_share(const Finding *finding) {
-    return finding->whole_dur > 0 && finding->stake_dur != NULL_INT ? fmin((double)finding->stake_dur / (double)finding->whole_dur, 1) : NAN;
+    return finding->whole_dur > 0 && finding->stake_dur != NULL_INT
+               ? fmin((double)finding->stake_dur / (double)finding->whole_dur, 1)
+               : NAN;
 }
 
 /* Each of these adds to a finding's evidence. NULL_INT and NULL stand for what is not known. */

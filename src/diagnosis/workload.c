@@ -7,14 +7,17 @@
 
 bool process_is_recorder(const AnalysisContext *context, uint32_t upid) {
     const ProcessTable *processes = &context->trace->process;
-    return upid != NONE && processes->table.count > 1 && !context->scope.has_process && processes->recorded[upid] == NULL_U8 &&
-           pattern_matches("xperf*,PerfView*,wpr,wpr.exe,wprui*,VSDiagnostics*,StandardCollector*,logman*,lttng*,perf,perf_*,weft,trace-cmd,"
-                           "atrace,perfetto,*traced,*traced_*,simpleperf,dotnet-trace*",
-                           trace_text(context->trace, processes->name[upid]));
+    return upid != NONE && processes->table.count > 1 && !context->scope.has_process &&
+           processes->recorded[upid] == NULL_U8 &&
+           pattern_matches(
+               "xperf*,PerfView*,wpr,wpr.exe,wprui*,VSDiagnostics*,StandardCollector*,logman*,lttng*,perf,perf_*,weft,trace-cmd,"
+               "atrace,perfetto,*traced,*traced_*,simpleperf,dotnet-trace*",
+               trace_text(context->trace, processes->name[upid]));
 }
 
 bool wait_is_for_events(const Trace *trace, uint32_t wait) {
-    static const char *const always[] = {"*accept*", "*sigsuspend*", "*sigtimedwait*", "pause", "sys_pause", "WrUserRequest", "WrQueue", "WrLpcReceive", NULL},
+    static const char *const always[] = {"*accept*",      "*sigsuspend*", "*sigtimedwait*", "pause", "sys_pause",
+                                         "WrUserRequest", "WrQueue",      "WrLpcReceive",   NULL},
                              *const of_several[] = {"*poll*", "*select*", "*io_uring_enter*", NULL},
                              *const terminals[] = {"/dev/tty*", "/dev/pts/*", NULL};
     const char *call = trace_text(trace, trace->wait.call[wait]), *object = trace_text(trace, trace->wait.object[wait]);
@@ -31,7 +34,8 @@ static void states_index(const AnalysisContext *context, Workload *self) {
     const ThreadStateTable *states = &trace->thread_state;
     Arena *arena = context->arena;
     self->states = groups_of(arena, states->utid, NULL, states->table.count, trace->thread.table.count);
-    self->waits = memset(ARENA_ARRAY(arena, uint32_t, states->table.count), 0xff, states->table.count * sizeof *self->waits);
+    self->waits =
+        memset(ARENA_ARRAY(arena, uint32_t, states->table.count), 0xff, states->table.count * sizeof *self->waits);
     for (uint32_t wait = 0; wait < trace->wait.table.count; wait++)
         if (trace->wait.state_id[wait] != NONE) self->waits[trace->wait.state_id[wait]] = wait;
     self->busy_since = ARENA_ARRAY(arena, int64_t, states->table.count);
@@ -45,14 +49,15 @@ static void states_index(const AnalysisContext *context, Workload *self) {
     }
 }
 
-/* By thread: its time in scope running, or held up by a lock or a disk. */
+/* By thread: its time in scope running, and for a process that was recorded, held up by a lock or a disk. */
 static int64_t *busy_durs_of(const AnalysisContext *context, const Workload *self) {
     const Trace *trace = context->trace;
     const ThreadStateTable *states = &trace->thread_state;
     int64_t *durs = ARENA_ARRAY(context->arena, int64_t, trace->thread.table.count);
     for (uint32_t row = 0; row < states->table.count; row++) {
         uint32_t wait = self->waits[row];
-        bool is_held_up = wait != NONE && trace->wait.stack_id[wait] != NONE && !wait_is_rest(trace, wait);
+        bool is_held_up = wait != NONE && trace->process.recorded[trace->thread.upid[states->utid[row]]] != NULL_U8 &&
+                          !wait_is_rest(trace, wait);
         if ((states->state[row] == STATE_RUNNING || is_held_up) && scope_has_thread(&context->scope, states->utid[row]))
             durs[states->utid[row]] += int_or(scope_clip(&context->scope, states->ts[row], states->dur[row]), 0);
     }
@@ -61,16 +66,22 @@ static int64_t *busy_durs_of(const AnalysisContext *context, const Workload *sel
 
 /* Threads whose processes the trace does not tell are each taken for one. Of a busy process, the ancestors that end
  * within the trace are one command with it. */
-static uint32_t process_choose(const AnalysisContext *context, const int64_t *busy_durs) {
+static uint32_t process_choose(const AnalysisContext *context, const Workload *self, const int64_t *busy_durs) {
     const Trace *trace = context->trace;
+    enum { SLICES_WEIGHT = 4 }; /* a process that writes slices is the likelier to be the user's */
     const ProcessTable *processes = &trace->process;
     int64_t *durs = ARENA_ARRAY(context->arena, int64_t, processes->table.count);
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) {
         int64_t *dur = &durs[trace->thread.upid[utid]];
-        *dur = processes->pid[trace->thread.upid[utid]] == NULL_INT ? MAX(*dur, busy_durs[utid]) : *dur + busy_durs[utid];
+        *dur =
+            processes->pid[trace->thread.upid[utid]] == NULL_INT ? MAX(*dur, busy_durs[utid]) : *dur + busy_durs[utid];
     }
+    bool *has_slices = ARENA_ARRAY(context->arena, bool, processes->table.count);
+    for (uint32_t utid = 0; utid < trace->thread.table.count; utid++)
+        has_slices[trace->thread.upid[utid]] |= self->slices.starts[utid + 1] > self->slices.starts[utid];
     uint32_t best = NONE;
     for (uint32_t upid = 0; upid < processes->table.count; upid++) {
+        if (has_slices[upid]) durs[upid] = MIN(durs[upid], INT64_MAX / SLICES_WEIGHT) * SLICES_WEIGHT;
         if (processes->recorded[upid] != NULL_U8 && scope_has_process(&context->scope, upid)) return upid;
         if (durs[upid] > (best == NONE ? 0 : durs[best]) && !process_is_recorder(context, upid)) best = upid;
     }
@@ -90,8 +101,9 @@ static void members_find(const AnalysisContext *context, Workload *self) {
     self->is_member = ARENA_ARRAY(context->arena, bool, processes->table.count);
     for (uint32_t upid = 0; upid < processes->table.count; upid++)
         self->member_count += self->is_member[upid] =
-            upid == self->upid || (processes->parent_upid[upid] != NONE && self->is_member[processes->parent_upid[upid]] &&
-                                   !process_is_recorder(context, upid));
+            upid == self->upid ||
+            (processes->parent_upid[upid] != NONE && self->is_member[processes->parent_upid[upid]] &&
+             !process_is_recorder(context, upid));
 }
 
 /* Where a process has own code at all, a worker is a thread that is seen in some. */
@@ -107,12 +119,14 @@ static void workers_find(const AnalysisContext *context, Callees *callees, Workl
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (uint32_t row = 0; row < tables[i].count; row++) {
             uint32_t utid = tables[i].utids[row];
-            if (utid != NONE && !self->is_worker[utid] && self->is_member[threads->upid[utid]] && callees_of(callees, tables[i].stacks[row]).own != NONE)
+            if (utid != NONE && !self->is_worker[utid] && self->is_member[threads->upid[utid]] &&
+                callees_of(callees, tables[i].stacks[row]).own != NONE)
                 self->is_worker[utid] = has_own[threads->upid[utid]] = true;
         }
     for (uint32_t utid = 0; utid < threads->table.count; utid++)
         self->is_worker[utid] |= self->is_member[threads->upid[utid]] && !has_own[threads->upid[utid]] &&
-                                 !pattern_matches("gc,jit,finalizer,C? Compiler*,GC Thread*,G1 *,VM *,V8*", trace_text(trace, thread_title(trace, utid)));
+                                 !pattern_matches("gc,jit,finalizer,C? Compiler*,GC Thread*,G1 *,VM *,V8*",
+                                                  trace_text(trace, thread_title(trace, utid)));
 }
 
 static void workers_follow(const AnalysisContext *context, Workload *self) {
@@ -126,8 +140,10 @@ static void workers_follow(const AnalysisContext *context, Workload *self) {
         if (self->waits[row] != NONE && trace->wait.kind[self->waits[row]] == CAUSE_WAIT)
             *VEC_ADD(context->arena, &self->finishes) = (Finish){span.start_ts, utid};
         if (states->state[row] != STATE_RUNNING) continue;
-        if (row == self->states.rows[self->states.starts[utid + 1] - 1]) *VEC_ADD(context->arena, &self->finishes) = (Finish){span.end_ts, utid};
-        if (reach_ts > span.start_ts) coverage_add(context->arena, &self->parallel, (Span){span.start_ts, MIN(span.end_ts, reach_ts)});
+        if (row == self->states.rows[self->states.starts[utid + 1] - 1])
+            *VEC_ADD(context->arena, &self->finishes) = (Finish){span.end_ts, utid};
+        if (reach_ts > span.start_ts)
+            coverage_add(context->arena, &self->parallel, (Span){span.start_ts, MIN(span.end_ts, reach_ts)});
         reach_ts = MAX(reach_ts, span.end_ts);
     }
     sort_records(context->arena, self->finishes.at, self->finishes.count, sizeof(Finish));
@@ -136,12 +152,14 @@ static void workers_follow(const AnalysisContext *context, Workload *self) {
 static void cores_index(const AnalysisContext *context, Workload *self) {
     const Trace *trace = context->trace;
     const SchedTable *sched = &trace->sched;
-    uint32_t source = trace->process.source_id[self->upid], *cores = ARENA_ARRAY(context->arena, uint32_t, sched->table.count);
+    uint32_t source = trace->process.source_id[self->upid],
+             *cores = ARENA_ARRAY(context->arena, uint32_t, sched->table.count);
     for (uint32_t row = 0; row < sched->table.count; row++) {
         bool is_known = sched->utid[row] != NONE && sched_known_dur(sched, row) > 0 && sched->cpu[row] < LIMIT_CORES &&
                         trace->process.source_id[trace->thread.upid[sched->utid[row]]] == source;
         cores[row] = is_known ? sched->cpu[row] : NONE;
-        if (is_known && thread_is_idle(trace, sched->utid[row])) coverage_add(context->arena, &self->idle_cores, span_from(sched->ts[row], sched->dur[row]));
+        if (is_known && thread_is_idle(trace, sched->utid[row]))
+            coverage_add(context->arena, &self->idle_cores, span_from(sched->ts[row], sched->dur[row]));
     }
     self->cores_slices = groups_of(context->arena, cores, NULL, sched->table.count, LIMIT_CORES);
     self->cores = int_or(trace->source.cpu_count[source], 0);
@@ -156,21 +174,26 @@ static void slices_index(const AnalysisContext *context, Workload *self) {
     Str system_call = strings_find(&trace->strings, bytes_of("syscall"));
     uint32_t *utids = ARENA_ARRAY(context->arena, uint32_t, trace->slice.table.count);
     for (uint32_t row = 0; row < trace->slice.table.count; row++)
-        utids[row] = is_threads[trace->slice.track_id[row]] && (!system_call || trace->slice.category[row] != system_call) && slice_is_chosen(&choice, row)
-                         ? trace->track.utid[trace->slice.track_id[row]] : NONE;
+        utids[row] = is_threads[trace->slice.track_id[row]] &&
+                             (!system_call || trace->slice.category[row] != system_call) &&
+                             slice_is_chosen(&choice, row)
+                         ? trace->track.utid[trace->slice.track_id[row]]
+                         : NONE;
     self->slices = groups_of(context->arena, utids, NULL, trace->slice.table.count, trace->thread.table.count);
 }
 
 static Span thread_span(const Trace *trace, const Workload *self, uint32_t utid) {
     const ThreadStateTable *states = &trace->thread_state;
-    const uint32_t *first = self->states.rows + self->states.starts[utid], *end = self->states.rows + self->states.starts[utid + 1];
+    const uint32_t *first = self->states.rows + self->states.starts[utid],
+                   *end = self->states.rows + self->states.starts[utid + 1];
     return first == end ? (Span){0} : (Span){states->ts[*first], states->ts[end[-1]] + int_or(states->dur[end[-1]], 0)};
 }
 
 static int64_t event_wait_dur(const Trace *trace, uint32_t utid) {
     int64_t dur = 0;
     for (uint32_t wait = 0; wait < trace->wait.table.count; wait++)
-        if (trace->wait.utid[wait] == utid && trace->wait.blocker_utid[wait] == NONE && wait_is_for_events(trace, wait)) dur += int_or(trace->wait.dur[wait], 0);
+        if (trace->wait.utid[wait] == utid && trace->wait.blocker_utid[wait] == NONE && wait_is_for_events(trace, wait))
+            dur += int_or(trace->wait.dur[wait], 0);
     return dur;
 }
 
@@ -181,14 +204,17 @@ static void thread_choose(const AnalysisContext *context, const int64_t *busy_du
     uint32_t leader = NONE, last = NONE, busiest = NONE;
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) {
         uint32_t upid = trace->thread.upid[utid];
-        if (!self->is_member[upid] || !scope_has_thread(&context->scope, utid) || span_dur(thread_span(trace, self, utid)) == 0) continue;
+        if (!self->is_member[upid] || !scope_has_thread(&context->scope, utid) ||
+            span_dur(thread_span(trace, self, utid)) == 0)
+            continue;
         if (busiest == NONE || busy_durs[utid] > busy_durs[busiest]) busiest = utid;
         if (upid != self->upid) continue;
         if (last == NONE || thread_span(trace, self, utid).end_ts > thread_span(trace, self, last).end_ts) last = utid;
         if (leader == NONE && trace->thread.tid[utid] == trace->process.pid[upid]) leader = utid;
     }
     Span life = leader == NONE ? (Span){0} : thread_span(trace, self, leader);
-    if (leader != NONE && thread_span(trace, self, last).end_ts - life.end_ts > span_dur(life) / 10) life = thread_span(trace, self, leader = last);
+    if (leader != NONE && thread_span(trace, self, last).end_ts - life.end_ts > span_dur(life) / 10)
+        life = thread_span(trace, self, leader = last);
     uint8_t recorded = trace->process.recorded[self->upid];
     self->is_whole = leader != NONE && !context->scope.names_threads && recorded != RECORDED_PART &&
                      (recorded == RECORDED_WHOLE || trace->process.end_ts[self->upid] != NULL_INT) &&
@@ -203,14 +229,14 @@ Workload workload_find(const AnalysisContext *context, Callees *callees) {
     Workload self = none;
     if (trace->thread_state.table.count == 0) return none;
     states_index(context, &self);
+    slices_index(context, &self);
     const int64_t *busy_durs = busy_durs_of(context, &self);
-    if ((self.upid = process_choose(context, busy_durs)) == NONE) return none;
+    if ((self.upid = process_choose(context, &self, busy_durs)) == NONE) return none;
     members_find(context, &self);
     thread_choose(context, busy_durs, &self);
     if (span_dur(self.span) == 0) return none;
     workers_find(context, callees, &self);
     workers_follow(context, &self);
     cores_index(context, &self);
-    slices_index(context, &self);
     return self;
 }

@@ -24,10 +24,11 @@ typedef struct {
     Coverage idle_cores; /* when some core is known to idle */
     int64_t cores;
 
-    Groups states, cores_slices, slices; /* rows of `thread_state` by thread, of `sched` by core, and of `slice` by thread */
-    uint32_t *waits;                     /* by state: its row of `wait`, or NONE */
-    int64_t *busy_since;                 /* by state: when its thread last slept, or waited for another */
-    VEC(Finish) finishes;                /* in time order */
+    Groups states, cores_slices,
+        slices;           /* rows of `thread_state` by thread, of `sched` by core, and of `slice` by thread */
+    uint32_t *waits;      /* by state: its row of `wait`, or NONE */
+    int64_t *busy_since;  /* by state: when its thread last slept, or waited for another */
+    VEC(Finish) finishes; /* in time order */
 } Workload;
 
 /* Needs PART(WAIT), PART(SAMPLES) and PART(SLICES). */

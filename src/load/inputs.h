@@ -16,7 +16,7 @@ typedef struct {
     VEC(const char *) missing, not_recorded;
     Bytes command;
     VEC(ManifestChild) children;
-    bool is_whole; /* the command ran from its start to an end of its own */
+    bool is_whole;       /* the command ran from its start to an end of its own */
     const char *failure; /* how the command ended, if not well; or NULL */
     int64_t pid;         /* may be NULL_INT */
 } Manifest;

@@ -128,7 +128,9 @@ void manifest_apply(Trace *trace, const Manifest *manifest, uint32_t recording) 
     if (upid != NONE && manifest->command.size && !trace->process.cmdline[upid])
         trace->process.cmdline[upid] = strings_add(&trace->strings, manifest->command);
     VEC_EACH(const ManifestChild, child, manifest->children) {
-        upid = process_find(trace, recording, child->pid, clock_shift(child->ns, trace->source.clock_offset[recording]));
-        if (upid != NONE && child->command.size) trace->process.cmdline[upid] = strings_add(&trace->strings, child->command);
+        upid =
+            process_find(trace, recording, child->pid, clock_shift(child->ns, trace->source.clock_offset[recording]));
+        if (upid != NONE && child->command.size)
+            trace->process.cmdline[upid] = strings_add(&trace->strings, child->command);
     }
 }

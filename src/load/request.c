@@ -75,10 +75,13 @@ static Setter *setter_named(const char *name) {
     static const struct {
         const char *name;
         Setter *set;
-    } settings[] = {{"process", set_process},         {"thread", set_thread},       {"time", set_time},
-                    {"within", set_within},           {"jobs", set_jobs},           {"memory", set_memory},
-                    {"input-format", set_format},     {"clock-offset", set_offset}, {"symbols", set_symbols},
-                    {"frame-slice", set_frame_slice}, {"pair", set_pairs}, {"own", set_own}, {"rules", set_rules}};
+    } settings[] = {{"process", set_process},     {"thread", set_thread},
+                    {"time", set_time},           {"within", set_within},
+                    {"jobs", set_jobs},           {"memory", set_memory},
+                    {"input-format", set_format}, {"clock-offset", set_offset},
+                    {"symbols", set_symbols},     {"frame-slice", set_frame_slice},
+                    {"pair", set_pairs},          {"own", set_own},
+                    {"rules", set_rules}};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (strcmp(settings[i].name, name) == 0) return settings[i].set;
     return NULL;

@@ -55,11 +55,15 @@ typedef struct {
 
 static bool text_is_library(const char *text, TextRole role) {
     if (role == AS_MODULE) return module_is_system(text) || pattern_matches(RUNTIME_MODULES, text);
-    return name_list_has(role == AS_FUNCTION ? library_functions : role == AS_PATH ? library_paths : library_files, text);
+    return name_list_has(role == AS_FUNCTION ? library_functions
+                         : role == AS_PATH   ? library_paths
+                                             : library_files,
+                         text);
 }
 
 static bool text_matches(const char *pattern, const char *text, TextRole role) {
-    return pattern && (pattern_matches(pattern, text) || (role == AS_FILE && pattern_matches(pattern, text_file_name(text))));
+    return pattern &&
+           (pattern_matches(pattern, text) || (role == AS_FILE && pattern_matches(pattern, text_file_name(text))));
 }
 
 static inline unsigned text_judge(const Judge *judge, Str str, TextRole role) {
@@ -67,7 +71,8 @@ static inline unsigned text_judge(const Judge *judge, Str str, TextRole role) {
     uint8_t *judged = &judge->judged[str][role];
     if (*judged) return *judged;
     const char *text = trace_text(judge->trace, str);
-    return *judged = IS_JUDGED | (text_is_library(text, role) ? IS_LIBRARY : 0) | (text_matches(judge->wanted, text, role) ? IS_WANTED : 0) |
+    return *judged = IS_JUDGED | (text_is_library(text, role) ? IS_LIBRARY : 0) |
+                     (text_matches(judge->wanted, text, role) ? IS_WANTED : 0) |
                      (text_matches(judge->unwanted, text, role) ? IS_UNWANTED : 0);
 }
 
@@ -75,7 +80,8 @@ static inline unsigned text_judge(const Judge *judge, Str str, TextRole role) {
 static bool code_is_own(const Judge *judge, Str function, Str module, Str path, Str file) {
     Str known_path = path || !module ? path : map_get(&judge->paths, 0, module);
     unsigned all = text_judge(judge, function, AS_FUNCTION) | text_judge(judge, module, AS_MODULE) |
-                   text_judge(judge, known_path == NONE ? STR_NULL : known_path, AS_PATH) | text_judge(judge, file, AS_FILE);
+                   text_judge(judge, known_path == NONE ? STR_NULL : known_path, AS_PATH) |
+                   text_judge(judge, file, AS_FILE);
     return !(all & IS_UNWANTED) && (judge->wanted ? (all & IS_WANTED) != 0 : function && !(all & IS_LIBRARY));
 }
 
@@ -96,11 +102,16 @@ void own_code_mark(Trace *trace, const char *pattern) {
     LocationTable *locations = &trace->location;
     if (stacks->table.count + locations->table.count == 0) return;
     Arena *scratch = arena_new(trace->arena);
-    Judge judge = {trace, alternatives_of(scratch, pattern, false), alternatives_of(scratch, pattern, true),
-                   arena_alloc(scratch, strings_count(&trace->strings), ROLE_COUNT), {scratch}};
-    for (uint32_t row = 0; row < trace->module.table.count; row++) *map_at(&judge.paths, 0, trace->module.name[row]) = trace->module.path[row];
+    Judge judge = {trace,
+                   alternatives_of(scratch, pattern, false),
+                   alternatives_of(scratch, pattern, true),
+                   arena_alloc(scratch, strings_count(&trace->strings), ROLE_COUNT),
+                   {scratch}};
+    for (uint32_t row = 0; row < trace->module.table.count; row++)
+        *map_at(&judge.paths, 0, trace->module.name[row]) = trace->module.path[row];
     for (uint32_t row = 0; row < locations->table.count; row++)
-        locations->own[row] = code_is_own(&judge, locations->function[row], locations->module[row], locations->path[row], locations->file[row]);
+        locations->own[row] = code_is_own(&judge, locations->function[row], locations->module[row],
+                                          locations->path[row], locations->file[row]);
     for (uint32_t row = 0; row < stacks->table.count; row++)
         stacks->own[row] = stacks->location_id[row] != NONE
                                ? locations->own[stacks->location_id[row]]

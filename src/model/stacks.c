@@ -150,7 +150,8 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
             StackFrame frame = name(context, (CodeAddress){raw.upid, raw.ts, address, is_return}, &varies);
             *VEC_ADD(builder->arena, &frames) = frame;
         }
-        if (is_cut && (frames.count == 0 || !function_starts_thread(strings_bytes(&trace->strings, frames.at->function))))
+        if (is_cut &&
+            (frames.count == 0 || !function_starts_thread(strings_bytes(&trace->strings, frames.at->function))))
             named[i] = stack_intern(trace, NONE, (StackFrame){cut_root});
         named[i] = frames_intern(trace, named[i], frames);
         if (!varies) *map_at(&settled, raw.upid, raw.addresses) = named[i];

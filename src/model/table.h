@@ -34,7 +34,7 @@ enum {
     SCOPE_KEEPS_NULL = 1 << 4, /* for `utid`: a row of no thread is in every scope */
     SCOPE_FOLLOWS = 1 << 5,    /* the row is in scope only if the row that this refers to is */
 
-    EXPORTED = 1 << 6, /* timeline exports give it as an argument of the row */
+    EXPORTED = 1 << 6,  /* timeline exports give it as an argument of the row */
     NOT_SAVED = 1 << 7, /* it is worked out at each load, so a .weft file does not have it */
 };
 

@@ -54,7 +54,8 @@ static void manifest_add_children(Text *text, const Session *session) {
     text_add(text, ",\n  \"children\": [");
     VEC_EACH(const Program, program, session->programs) {
         if (program->pid == session->pid) continue;
-        text_addf(text, "%s\n    {\"pid\": %d, \"time\": %" PRId64 ", \"command\": [", before, program->pid, program->ns);
+        text_addf(text, "%s\n    {\"pid\": %d, \"time\": %" PRId64 ", \"command\": [", before, program->pid,
+                  program->ns);
         for (Bytes rest = program->words; rest.size > 0; text_add(text, rest.size ? ", " : ""))
             manifest_add_text(text, bytes_split(&rest, '\0'));
         text_add(text, "]}");

@@ -46,17 +46,20 @@ static void user_frames_add(ChainContext *context, Unwinding start, KernelChain 
     start.has_trampolines = process->runtime == RUNTIME_PYTHON;
     start.frame_pointers = frame_pointers;
     bool is_cut = false;
-    size_t most = MOST_FRAMES - 1 - chain->count, unwound = start.machine ? unwind(&start, addresses, most, &is_cut) : 0,
+    size_t most = MOST_FRAMES - 1 - chain->count,
+           unwound = start.machine ? unwind(&start, addresses, most, &is_cut) : 0,
            found = chain_extend(context, addresses, unwound, most, given.addresses, given.count);
     if (found > unwound)
-        is_cut = given.is_full || found == most || (is_cut && !code_map_may_be_root(context->code, process, addresses[found - 1]));
+        is_cut = given.is_full || found == most ||
+                 (is_cut && !code_map_may_be_root(context->code, process, addresses[found - 1]));
     if (process->runtime == RUNTIME_JAVA) java_frames_name(context->code, process, &start, addresses, unwound);
     for (size_t i = 0; i < found; i++) code_map_see(context->code, process, addresses[i], context->ns);
     chain->count += found;
     if (is_cut) chain->addresses[chain->count++] = CUT_STACK_ADDRESS;
 }
 
-void chain_of_sample(ChainContext *context, const PerfAttributes *attributes, size_t max_stack, Cursor in, Chain *chain) {
+void chain_of_sample(ChainContext *context, const PerfAttributes *attributes, size_t max_stack, Cursor in,
+                     Chain *chain) {
     size_t count = cursor_u64(&in), frames = 0, user = 0;
     const uint64_t *given = (const uint64_t *)(const void *)cursor_bytes(&in, count * sizeof *given).at;
     for (size_t i = 0; i < count; i++) frames += given[i] < PERF_CONTEXT_MAX;

@@ -22,6 +22,7 @@ typedef struct {
 } ChainContext;
 
 /* `in` is the rest of a sample from the kernel's own chain on, which has at most `max_stack` frames. */
-void chain_of_sample(ChainContext *context, const PerfAttributes *attributes, size_t max_stack, Cursor in, Chain *chain);
+void chain_of_sample(ChainContext *context, const PerfAttributes *attributes, size_t max_stack, Cursor in,
+                     Chain *chain);
 
 void chain_of_wait(ChainContext *context, const WaitSample *sample, Chain *chain);

@@ -208,7 +208,8 @@ uint64_t code_map_function_start(CodeMap *code, const CodeProcess *process, uint
     if (!file || !file->binary) return address;
     uint64_t linked = binary_address_in_file(file->binary, offset);
     ListedFunction function;
-    return binary_function(file->binary, linked, &function) ? address - (uint64_t)(function_key(linked) - function.key) : address;
+    return binary_function(file->binary, linked, &function) ? address - (uint64_t)(function_key(linked) - function.key)
+                                                            : address;
 }
 
 uint64_t code_map_variable(CodeMap *code, const CodeProcess *process, const char *library, const char *name) {

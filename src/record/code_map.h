@@ -33,12 +33,12 @@ typedef struct {
     int32_t pid, threads;
     int32_t parent_pid; /* whose code it still has, or 0 */
     bool is_dotnet;
-    ScriptRuntime runtime;      /* that it runs now */
-    unsigned runtimes;          /* a bit for each that it has run */
-    const char *old_python;     /* the version of one that cannot name its functions, or NULL */
-    const char *jitdump;        /* the file that V8 writes its code to, or NULL */
-    Jvm *jvm;                   /* NULL until it is needed */
-    Text method_names;          /* as lines of a perf map */
+    ScriptRuntime runtime;   /* that it runs now */
+    unsigned runtimes;       /* a bit for each that it has run */
+    const char *old_python;  /* the version of one that cannot name its functions, or NULL */
+    const char *jitdump;     /* the file that V8 writes its code to, or NULL */
+    Jvm *jvm;                /* NULL until it is needed */
+    Text method_names;       /* as lines of a perf map */
     VEC(MappedRange) ranges; /* by address */
     VEC(SeenAddress) made;   /* addresses that no binary holds */
 } CodeProcess;

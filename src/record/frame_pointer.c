@@ -21,7 +21,8 @@ static uint64_t variable_bytes(Bytes prologue) {
 static bool ends_in_call(const uint8_t *end) {
     enum { DIRECT = 0xe8, INDIRECT = 0xff, OPERATION_BITS = 0x38, CALL = 0x10, LONGEST = 7 };
     bool is_call = end[-5] == DIRECT;
-    for (int size = 2; size <= LONGEST; size++) is_call |= end[-size] == INDIRECT && (end[1 - size] & OPERATION_BITS) == CALL;
+    for (int size = 2; size <= LONGEST; size++)
+        is_call |= end[-size] == INDIRECT && (end[1 - size] & OPERATION_BITS) == CALL;
     return is_call;
 }
 
@@ -37,10 +38,12 @@ uint64_t frame_pointer_find(CodeMap *code, const CodeProcess *process, const Unw
                             uint64_t stack_pointer) {
     enum { MOST_PROLOGUE_BYTES = 128, WORD = sizeof(uint64_t) };
     if (start->machine != unwind_machine("x64")) return 0;
-    uint64_t function = code_map_function_start(code, process, address), top = start->registers[start->machine->stack_pointer];
+    uint64_t function = code_map_function_start(code, process, address),
+             top = start->registers[start->machine->stack_pointer];
     Bytes prologue = code_map_bytes(code, process, function);
     prologue.size = MIN(prologue.size, MIN(address - function, MOST_PROLOGUE_BYTES));
-    for (uint64_t at = stack_pointer - top + variable_bytes(prologue) + WORD; at + WORD <= start->stack.size; at += WORD)
+    for (uint64_t at = stack_pointer - top + variable_bytes(prologue) + WORD; at + WORD <= start->stack.size;
+         at += WORD)
         if (is_return_address(code, process, load_u64(start->stack.at + at))) return top + at - WORD;
     return 0;
 }

@@ -18,11 +18,16 @@ typedef enum {
     FIELD_COUNT
 } JvmField;
 
-static const char *const field_names[FIELD_COUNT][2] = {
-    {"AbstractInterpreter", "_code"}, {"StubQueue", "_stub_buffer"},    {"StubQueue", "_buffer_limit"},
-    {"Method", "_constMethod"},       {"ConstMethod", "_constants"},    {"ConstMethod", "_name_index"},
-    {"ConstantPool", "_pool_holder"}, {"Klass", "_name"},               {"Symbol", "_length"},
-    {"Symbol", "_body"}};
+static const char *const field_names[FIELD_COUNT][2] = {{"AbstractInterpreter", "_code"},
+                                                        {"StubQueue", "_stub_buffer"},
+                                                        {"StubQueue", "_buffer_limit"},
+                                                        {"Method", "_constMethod"},
+                                                        {"ConstMethod", "_constants"},
+                                                        {"ConstMethod", "_name_index"},
+                                                        {"ConstantPool", "_pool_holder"},
+                                                        {"Klass", "_name"},
+                                                        {"Symbol", "_length"},
+                                                        {"Symbol", "_body"}};
 
 struct Jvm {
     int32_t pid;
@@ -63,14 +68,20 @@ static void tables_read(Jvm *jvm, CodeMap *code, const CodeProcess *process) {
     uint64_t fields = pointer_read(jvm, code_map_variable(code, process, "libjvm.so", "gHotSpotVMStructs")),
              types = pointer_read(jvm, code_map_variable(code, process, "libjvm.so", "gHotSpotVMTypes"));
     unsigned found = 0;
-    for (size_t i = 0; i < MOST_ENTRIES && process_memory_read(jvm->pid, fields + i * sizeof field, &field, sizeof field) == sizeof field && field.type; i++) {
+    for (size_t i = 0;
+         i < MOST_ENTRIES &&
+         process_memory_read(jvm->pid, fields + i * sizeof field, &field, sizeof field) == sizeof field && field.type;
+         i++) {
         char name[32] = "";
         process_memory_read(jvm->pid, field.field, name, sizeof name - 1);
         for (JvmField k = 0; k < FIELD_COUNT; k++)
             if (strcmp(name, field_names[k][1]) == 0 && name_is(jvm, field.type, field_names[k][0]))
                 jvm->fields[k] = field.is_static ? field.address : field.offset, found |= 1u << k;
     }
-    for (size_t i = 0; found == (1u << FIELD_COUNT) - 1 && i < MOST_ENTRIES && process_memory_read(jvm->pid, types + i * sizeof type, &type, sizeof type) == sizeof type && type.name; i++)
+    for (size_t i = 0;
+         found == (1u << FIELD_COUNT) - 1 && i < MOST_ENTRIES &&
+         process_memory_read(jvm->pid, types + i * sizeof type, &type, sizeof type) == sizeof type && type.name;
+         i++)
         if (name_is(jvm, type.name, "ConstantPool")) jvm->constants_bytes = type.size;
 }
 
@@ -85,10 +96,12 @@ static void symbol_add(const Jvm *jvm, uint64_t symbol, Text *text) {
 /* As the JVM's own map would have it, but for its types. Returns false if it cannot be read. */
 static bool method_name_add(const Jvm *jvm, Arena *scratch, uint64_t method, Text *map) {
     const uint64_t *fields = jvm->fields;
-    uint64_t body = pointer_read(jvm, method + fields[METHOD_BODY]), constants = pointer_read(jvm, body + fields[BODY_CONSTANTS]),
+    uint64_t body = pointer_read(jvm, method + fields[METHOD_BODY]),
+             constants = pointer_read(jvm, body + fields[BODY_CONSTANTS]),
              index = number_read(jvm, body + fields[BODY_NAME], sizeof(uint16_t));
     Text name = {.arena = scratch};
-    symbol_add(jvm, pointer_read(jvm, pointer_read(jvm, constants + fields[CONSTANTS_CLASS]) + fields[CLASS_NAME]), &name);
+    symbol_add(jvm, pointer_read(jvm, pointer_read(jvm, constants + fields[CONSTANTS_CLASS]) + fields[CLASS_NAME]),
+               &name);
     size_t class_size = name.size;
     text_add_char(&name, '.');
     symbol_add(jvm, pointer_read(jvm, constants + jvm->constants_bytes + index * sizeof index), &name);
@@ -118,9 +131,11 @@ void java_frames_name(CodeMap *code, CodeProcess *process, const Unwinding *star
             tables_read(process->jvm, code, process);
         }
         Jvm *jvm = process->jvm;
-        uint64_t at = start->frame_pointers[i] - METHOD_UNDER_FRAME_POINTER - start->registers[start->machine->stack_pointer];
+        uint64_t at =
+            start->frame_pointers[i] - METHOD_UNDER_FRAME_POINTER - start->registers[start->machine->stack_pointer];
         if (!interpreter_find(jvm)) return;
-        if (addresses[i] - jvm->code_start >= jvm->code_size || at >= start->stack.size || start->stack.size - at < sizeof at)
+        if (addresses[i] - jvm->code_start >= jvm->code_size || at >= start->stack.size ||
+            start->stack.size - at < sizeof at)
             continue;
         uint64_t method = load_u64(start->stack.at + at);
         uint32_t *is_named = map_at(&jvm->named, 0, method);

@@ -152,7 +152,8 @@ static void seen_lines_add(const CodeProcess *process, Bytes map, Text *text) {
         uint64_t start, size;
         if (!parse_hex(word_take(&rest), &start) || !parse_hex(word_take(&rest), &size)) continue;
         size_t first = sort_lower_bound(seen.at, seen.count, (int64_t)start);
-        if (first < seen.count && (uint64_t)seen.at[first] - start < size) text_add_bytes(text, line), text_add_char(text, '\n');
+        if (first < seen.count && (uint64_t)seen.at[first] - start < size)
+            text_add_bytes(text, line), text_add_char(text, '\n');
     }
 }
 

@@ -34,14 +34,16 @@ static PerfEvent event_with_stacks(const Session *session, const char *name, Eve
     PerfEvent event = event_of(session, name, role, PERF_TYPE_SOFTWARE, config);
     PerfAttributes *attributes = &event.attributes;
     attributes->sample_period = period;
-    attributes->sample_type |= PERF_SAMPLE_CALLCHAIN | (register_mask ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0);
+    attributes->sample_type |=
+        PERF_SAMPLE_CALLCHAIN | (register_mask ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0);
     attributes->sample_regs_user = register_mask;
     attributes->sample_stack_user = register_mask ? session->request->stack_bytes : 0;
     return event;
 }
 
 static PerfEvent clock_of(const Session *session, uint32_t rate_hz) {
-    PerfEvent event = event_with_stacks(session, "cpu-clock", EVENT_CLOCK, PERF_COUNT_SW_CPU_CLOCK, NS_PER_SECOND / rate_hz);
+    PerfEvent event =
+        event_with_stacks(session, "cpu-clock", EVENT_CLOCK, PERF_COUNT_SW_CPU_CLOCK, NS_PER_SECOND / rate_hz);
     event.attributes.sample_type |= PERF_SAMPLE_PERIOD;
     return event;
 }
@@ -99,9 +101,10 @@ static void wakes_add(Session *session, PerfEvents *events) {
 
 /* With PERF_SAMPLE_PERIOD, the kernel would take a sample of each. */
 static void faults_add(Session *session, PerfEvents *events) {
-    event_try_add(session, events,
-                  event_with_stacks(session, "minor-faults", EVENT_SOME_FAULTS, PERF_COUNT_SW_PAGE_FAULTS_MIN, FAULTS_A_SAMPLE),
-                  PERF_SAMPLE_ADDR);
+    event_try_add(
+        session, events,
+        event_with_stacks(session, "minor-faults", EVENT_SOME_FAULTS, PERF_COUNT_SW_PAGE_FAULTS_MIN, FAULTS_A_SAMPLE),
+        PERF_SAMPLE_ADDR);
     event_try_add(session, events,
                   event_of(session, "major-faults", EVENT_FAULT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ),
                   PERF_SAMPLE_ADDR);
@@ -194,7 +197,8 @@ static const char *streams_open(Session *session, PerfEvents *events) {
     if (!rings_map(session, events)) return "there is no memory to lock for their buffers; raise `ulimit -l`";
     for (size_t i = 0; i < tids.count; i++)
         for (PerfEvent *event = events->all.at + (i == 0); event < events->all.at + events->all.count; event++)
-            for (Ring *ring = events->rings.at; event->role != EVENT_WAIT && ring < events->rings.at + events->rings.count; ring++) {
+            for (Ring *ring = events->rings.at;
+                 event->role != EVENT_WAIT && ring < events->rings.at + events->rings.count; ring++) {
                 int descriptor = stream_open(arena, events, event, tids.at[i], ring->cpu);
                 if ((descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0) &&
                     errno != ESRCH)

@@ -129,7 +129,8 @@ static Status recording_start(Recording *self, Error *error) {
 
 static void recorders_serve(Recording *self, int64_t most_ns) {
     struct pollfd *waits = self->waits.at;
-    ppoll(waits, self->waits.count, &(struct timespec){0, MAX(MIN(most_ns, self->sampler ? self->pause_ns : most_ns), 0)}, NULL);
+    ppoll(waits, self->waits.count,
+          &(struct timespec){0, MAX(MIN(most_ns, self->sampler ? self->pause_ns : most_ns), 0)}, NULL);
     if (waits[WAIT_DOTNET].revents) dotnet_traces_serve(self->dotnet, 0);
     if (self->sampler) self->pause_ns = sampler_drain(self->sampler, waits + WAIT_DOTNET + 1);
 }

@@ -30,15 +30,18 @@ static void sample_write(Rewriter *rewriter, Bytes fields, uint64_t period, cons
 enum { FIELD_BYTES = sizeof(SampleHead) + 2 * sizeof(uint64_t) };
 
 /* `period` is 0 if the sample has its own. */
-static void stack_sample_take(Rewriter *rewriter, ChainContext *context, const PerfEvent *event, const SampleHead *sample, uint64_t period) {
+static void stack_sample_take(Rewriter *rewriter, ChainContext *context, const PerfEvent *event,
+                              const SampleHead *sample, uint64_t period) {
     Bytes all = {(const uint8_t *)sample, sample->header.size};
     Chain chain;
-    chain_of_sample(context, &event->attributes, rewriter->file.events->max_stack, cursor_of(bytes_after(all, FIELD_BYTES)), &chain);
+    chain_of_sample(context, &event->attributes, rewriter->file.events->max_stack,
+                    cursor_of(bytes_after(all, FIELD_BYTES)), &chain);
     sample_write(rewriter, (Bytes){all.at, FIELD_BYTES}, period, &chain, (Bytes){0});
 }
 
 /* A thread gets no more samples of faults than of time. The next one stands for those that were left out. */
-static void fault_sample_take(Rewriter *rewriter, ChainContext *context, const PerfEvent *event, const SampleHead *sample) {
+static void fault_sample_take(Rewriter *rewriter, ChainContext *context, const PerfEvent *event,
+                              const SampleHead *sample) {
     uint32_t *index = map_at(&rewriter->fault_indexes, 0, (uint32_t)sample->tid);
     if (*index == NONE) *index = (uint32_t)rewriter->faults.count;
     ThreadFaults *faults = VEC_AT(rewriter->code->arena, &rewriter->faults, *index);
@@ -66,7 +69,7 @@ static bool wake_is_kept(Rewriter *rewriter, const PerfEvent *event, SampleHead 
     *last = is_repeated ? (Wake){0} : wake;
     if (!code_map_has_thread(rewriter->code, sample->tid)) sample->pid = sample->tid = -1;
     return !is_repeated && code_map_has_thread(rewriter->code, wake.woken) &&
- map_get(&rewriter->switches.hidden, 0, (uint32_t)wake.woken) != true;
+           map_get(&rewriter->switches.hidden, 0, (uint32_t)wake.woken) != true;
 }
 
 static void sample_take(Rewriter *rewriter, const UnwindMachine *machine, SampleHead *sample) {
@@ -227,6 +230,7 @@ void rewrite_last_faults(Rewriter *rewriter) {
             SampleHead head;
             uint64_t address, cpu;
         } sample = {{{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER}, event->ids.at[0], 0, pid, pid, rewriter->last_ns}};
-        sample_write(rewriter, (Bytes){(const uint8_t *)&sample, sizeof sample}, total - rewriter->faults_written, &(Chain){0}, (Bytes){0});
+        sample_write(rewriter, (Bytes){(const uint8_t *)&sample, sizeof sample}, total - rewriter->faults_written,
+                     &(Chain){0}, (Bytes){0});
     }
 }

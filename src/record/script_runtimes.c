@@ -11,18 +11,21 @@ static const struct {
     const char *variable, *value;
     const char *own_options; /* a pattern for the words by which a user asks for the files */
 } runtimes[RUNTIME_COUNT] = {
-    [RUNTIME_NODE] = {"NODE_OPTIONS", "--perf-basic-prof --perf-prof --interpreted-frames-native-stack", "--perf?basic?prof*,--perf?prof*,--prof,--log*"},
+    [RUNTIME_NODE] = {"NODE_OPTIONS", "--perf-basic-prof --perf-prof --interpreted-frames-native-stack",
+                      "--perf?basic?prof*,--perf?prof*,--prof,--log*"},
     /* A JVM older than 16 lacks the map, and would refuse to start. */
-    [RUNTIME_JAVA] = {"JAVA_TOOL_OPTIONS",
-                      "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer",
-                      "-XX:+DumpPerfMapAtExit"},
+    [RUNTIME_JAVA] =
+        {"JAVA_TOOL_OPTIONS",
+         "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer",
+         "-XX:+DumpPerfMapAtExit"},
     [RUNTIME_PYTHON] = {"PYTHONPERFSUPPORT", "1", "1,perf,-Xperf"}};
 
 void script_runtimes_set_up(Arena *arena, PathVec *settings) {
     for (ScriptRuntime runtime = RUNTIME_NONE + 1; runtime < RUNTIME_COUNT; runtime++) {
         const char *variable = runtimes[runtime].variable, *own = getenv(variable);
         if (runtime == RUNTIME_PYTHON && (own || getenv("PYTHON_PERF_JIT_SUPPORT"))) continue;
-        const char *setting = text_format(arena, "%s=%s%s%s", variable, runtimes[runtime].value, own ? " " : "", own ? own : "");
+        const char *setting =
+            text_format(arena, "%s=%s%s%s", variable, runtimes[runtime].value, own ? " " : "", own ? own : "");
         *VEC_ADD(arena, settings) = setting;
     }
 }
@@ -70,17 +73,20 @@ static void files_remove(Arena *arena, const CodeProcess *process, const Program
 void script_runtimes_finish(Session *session, const CodeMap *code) {
     Arena *scratch = arena_new(session->arena);
     Map last_programs = {scratch};
-    for (uint32_t i = 0; i < session->programs.count; i++) *map_at(&last_programs, 0, (uint32_t)session->programs.at[i].pid) = i;
+    for (uint32_t i = 0; i < session->programs.count; i++)
+        *map_at(&last_programs, 0, (uint32_t)session->programs.at[i].pid) = i;
     const char *old_python = NULL;
     VEC_EACH(const CodeProcess, process, code->processes) {
         uint32_t index = map_get(&last_programs, 0, (uint32_t)process->pid);
         Arena *own = arena_new(scratch);
-        if (!session_is_attached(session)) files_remove(own, process, index == NONE ? NULL : &session->programs.at[index]);
+        if (!session_is_attached(session))
+            files_remove(own, process, index == NONE ? NULL : &session->programs.at[index]);
         arena_free(own);
         if (process->old_python) old_python = process->old_python;
     }
     if (old_python)
-        session_lack(session, "no names of Python functions: Python %.*s cannot give them; run the program with 3.12 or later",
+        session_lack(session,
+                     "no names of Python functions: Python %.*s cannot give them; run the program with 3.12 or later",
                      (int)(2 + strspn(old_python + 2, "0123456789")), old_python);
     arena_free(scratch);
 }

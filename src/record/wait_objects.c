@@ -16,7 +16,17 @@
 #include "base/units.h"
 #include "model/schema.h"
 
-typedef enum { ON_NOTHING, ON_INPUT, ON_OUTPUT, ON_PATH, ON_PATH_AT, ON_FUTEX, ON_POLLED, ON_SELECTED, ON_CHILD } WaitsOn;
+typedef enum {
+    ON_NOTHING,
+    ON_INPUT,
+    ON_OUTPUT,
+    ON_PATH,
+    ON_PATH_AT,
+    ON_FUTEX,
+    ON_POLLED,
+    ON_SELECTED,
+    ON_CHILD
+} WaitsOn;
 
 typedef struct {
     int number;
@@ -26,7 +36,8 @@ typedef struct {
     int timeout_at; /* the argument that points to a length of time, or minus the one that has milliseconds; or 0 */
 } SystemCall;
 
-#define CALL(name, ...) {SYS_##name, #name, __VA_ARGS__}
+#define CALL(name, ...) \
+    { SYS_##name, #name, __VA_ARGS__ }
 #define CALLS_ON_INPUT(cause, a, b, c) CALL(a, cause, ON_INPUT), CALL(b, cause, ON_INPUT), CALL(c, cause, ON_INPUT)
 #define CALLS_ON_OUTPUT(cause, a, b, c) CALL(a, cause, ON_OUTPUT), CALL(b, cause, ON_OUTPUT), CALL(c, cause, ON_OUTPUT)
 
@@ -110,7 +121,9 @@ static int64_t time_read(const Description *self, uint64_t address, int64_t ns_a
     enum { MOST_SECONDS = INT32_MAX };
     int64_t parts[2];
     if (!address || process_memory_read(self->call->tid, address, parts, sizeof parts) != sizeof parts) return 0;
-    return (uint64_t)parts[0] > MOST_SECONDS || (uint64_t)parts[1] > NS_PER_SECOND ? 0 : parts[0] * NS_PER_SECOND + parts[1] * ns_a_part;
+    return (uint64_t)parts[0] > MOST_SECONDS || (uint64_t)parts[1] > NS_PER_SECOND
+               ? 0
+               : parts[0] * NS_PER_SECOND + parts[1] * ns_a_part;
 }
 
 static void timeout_set(Description *self, int64_t dur) {
@@ -173,7 +186,8 @@ static OtherEnd pipe_end_find(const Description *self, const char *pipe, bool wr
     const WaitObjects *objects = self->objects;
     for (size_t i = 1; i <= MIN(objects->pids.count, MOST_PROCESSES); i++) {
         int32_t pid = objects->pids.at[objects->pids.count - i];
-        if (process_has_end(self->arena, pid, pipe, writes ? S_IRUSR : S_IWUSR)) return (OtherEnd){.kind = PEER_PROCESS, pid};
+        if (process_has_end(self->arena, pid, pipe, writes ? S_IRUSR : S_IWUSR))
+            return (OtherEnd){.kind = PEER_PROCESS, pid};
     }
     return (OtherEnd){.kind = objects->pids.count > MOST_PROCESSES ? PEER_UNKNOWN : PEER_OUTSIDE};
 }
@@ -252,7 +266,8 @@ static void polled_describe(Description *self) {
     struct pollfd only;
     const uint64_t *arguments = self->call->arguments;
     if ((uint32_t)arguments[1] == 0) self->cause = CAUSE_SLEEP;
-    if ((uint32_t)arguments[1] == 1 && process_memory_read(self->call->tid, arguments[0], &only, sizeof only) == sizeof only)
+    if ((uint32_t)arguments[1] == 1 &&
+        process_memory_read(self->call->tid, arguments[0], &only, sizeof only) == sizeof only)
         descriptor_describe(self, only.fd, only.events & POLLOUT);
 }
 
@@ -268,7 +283,8 @@ static void call_describe(Description *self, const SystemCall *known) {
     self->record.call = bytes_of(known->name);
     if (known->timeout_at < 0) timeout_set(self, (int64_t)(int32_t)arguments[-known->timeout_at] * NS_PER_MS);
     if (known->timeout_at > 0)
-        timeout_set(self, time_read(self, arguments[known->timeout_at], strcmp(known->name, "select") == 0 ? NS_PER_US : 1));
+        timeout_set(self,
+                    time_read(self, arguments[known->timeout_at], strcmp(known->name, "select") == 0 ? NS_PER_US : 1));
     switch (known->on) {
     case ON_INPUT:
     case ON_OUTPUT: descriptor_describe(self, (int)arguments[0], known->on == ON_OUTPUT); break;

@@ -86,10 +86,12 @@ static void record_take(WaitWatch *watch, const struct perf_event_header *record
     const int32_t *ids = (const int32_t *)(record + 1);
     if (record->type == PERF_RECORD_SWITCH)
         switch_take(watch, tail,
-                    (record->misc & (PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) == PERF_RECORD_MISC_SWITCH_OUT);
+                    (record->misc & (PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) ==
+                        PERF_RECORD_MISC_SWITCH_OUT);
     if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
         *VEC_ADD(arena, &watch->programs) = (Program){ids[PID], tail.ns};
-    if (record->type == PERF_RECORD_FORK && ids[PID] != ids[PARENT_PID]) *VEC_ADD(arena, &watch->objects.pids) = ids[PID];
+    if (record->type == PERF_RECORD_FORK && ids[PID] != ids[PARENT_PID])
+        *VEC_ADD(arena, &watch->objects.pids) = ids[PID];
     if (record->type == PERF_RECORD_EXIT && ids[PID] == ids[TID]) process_forget(&watch->objects, ids[PID]);
 }
 
@@ -114,13 +116,17 @@ static bool call_read(WaitWatch *watch, BlockedCall *call, WaitSample *sample) {
     ssize_t size = file < 0 ? -1 : read(file, line, sizeof line - 1);
     if (size < 0 && (errno == EPERM || errno == EACCES) && call->pid == watch->session->pid && !watch->is_refused &&
         process_file(watch->session->arena, call->pid, "cmdline").size > 0) /* one that is ending belongs to root */
-        watch->is_refused = true, session_lack(watch->session, "no stacks of waits: the process may not be read; start it with `weft record --`, or record as root");
+        watch->is_refused = true,
+        session_lack(
+            watch->session,
+            "no stacks of waits: the process may not be read; start it with `weft record --`, or record as root");
     if (file >= 0) close(file);
     if (size <= 0 || *line == 'r') return false;
     line[size] = '\0';
     char *at;
     call->number = strtoll(line, &at, 10);
-    for (size_t i = 0; i < COUNT_OF(call->arguments) && call->number >= 0; i++) call->arguments[i] = strtoull(at, &at, 16);
+    for (size_t i = 0; i < COUNT_OF(call->arguments) && call->number >= 0; i++)
+        call->arguments[i] = strtoull(at, &at, 16);
     sample->stack_pointer = strtoull(at, &at, 16);
     sample->head.ip = strtoull(at, &at, 16);
     return sample->head.ip != 0;
@@ -128,7 +134,8 @@ static bool call_read(WaitWatch *watch, BlockedCall *call, WaitSample *sample) {
 
 static void thread_read(WaitWatch *watch, Arena *scratch, WatchedThread *thread) {
     BlockedCall call = {thread->pid, thread->tid, .since_ns = thread->switch_ns};
-    WaitSample sample = {{{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER}, WAIT_EVENT_ID, 0, call.pid, call.tid}, thread->cpu};
+    WaitSample sample = {{{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER}, WAIT_EVENT_ID, 0, call.pid, call.tid},
+                         thread->cpu};
     int64_t start_ns = os_now_ns();
     if (!call_read(watch, &call, &sample)) return;
     WaitRecord wait = wait_describe(&watch->objects, scratch, &call);
@@ -137,7 +144,8 @@ static void thread_read(WaitWatch *watch, Arena *scratch, WatchedThread *thread)
     text_add_bytes(to, (Bytes){(const uint8_t *)&sample, sizeof sample});
     wait_record_write(to, &wait);
     sample.raw_bytes = (uint32_t)(to->size - start - sizeof sample);
-    sample.stack_bytes = (uint32_t)process_memory_read(call.tid, sample.stack_pointer, text_reserve(to, most), most) / 8 * 8;
+    sample.stack_bytes =
+        (uint32_t)process_memory_read(call.tid, sample.stack_pointer, text_reserve(to, most), most) / 8 * 8;
     to->size += sample.stack_bytes;
     sample.head.header.size = (uint16_t)(to->size - start);
     sample.head.ns = os_now_ns();
@@ -153,7 +161,8 @@ static void programs_read(WaitWatch *watch, Arena *scratch) {
     Session *session = watch->session;
     size_t kept = 0;
     VEC_EACH(Program, program, watch->programs) {
-        Bytes words = watch->program_bytes < MOST_BYTES_IN_ALL ? process_file(scratch, program->pid, "cmdline") : (Bytes){0};
+        Bytes words =
+            watch->program_bytes < MOST_BYTES_IN_ALL ? process_file(scratch, program->pid, "cmdline") : (Bytes){0};
         if (words.size == 0 && watch->look_ns - program->ns < PATIENCE_NS) watch->programs.at[kept++] = *program;
         if (words.size == 0) continue;
         words.size = MIN(words.size, MOST_BYTES);
@@ -180,7 +189,8 @@ int64_t wait_watch_look(WaitWatch *watch) {
         thread->is_queued = false;
         if (thread->is_asleep) thread_read(watch, scratch, thread);
     }
-    if (done > 0) memmove(watch->queue.at, watch->queue.at + done, (watch->queue.count -= done) * sizeof *watch->queue.at);
+    if (done > 0)
+        memmove(watch->queue.at, watch->queue.at + done, (watch->queue.count -= done) * sizeof *watch->queue.at);
     arena_free(scratch);
     return watch->pause_ns * 3 / 4 + rand_r(&watch->jitter) % (watch->pause_ns / 2);
 }

@@ -42,13 +42,17 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
                health_total(trace, &context->scope, HEALTH_COMMAND_FAILED) > 0) {
         digest->verdict = "No problem stands out in what is left of the trace.";
     } else if (unaccounted > most_unaccounted) {
-        digest->verdict = text_format(context->arena, "The trace does not account for %s of the run, so it cannot tell whether that is healthy. %s",
-                                      label_share(unaccounted).text, trace_text(trace, trace->unaccounted.advice[0]));
+        digest->verdict =
+            text_format(context->arena,
+                        "The trace does not account for %s of the run, so it cannot tell whether that is healthy. %s",
+                        label_share(unaccounted).text, trace_text(trace, trace->unaccounted.advice[0]));
     } else if (one_place_dominates(trace)) {
-        digest->verdict = "No wait or loss stands out, but one place costs at least half the run. Check that it needs to.";
+        digest->verdict =
+            "No wait or loss stands out, but one place costs at least half the run. Check that it needs to.";
     } else {
         digest->is_healthy = true;
-        digest->verdict = "This looks healthy: its time is accounted for, and nothing costs enough of it to be a problem.";
+        digest->verdict =
+            "This looks healthy: its time is accounted for, and nothing costs enough of it to be a problem.";
     }
 }
 

@@ -9,11 +9,11 @@ typedef struct Option Option;
 typedef Status OptionReader(Arena *arena, const Option *option, const char *word, void *field, Error *error);
 
 enum {
-    OPTION_REPEATS = 1,     /* it may be given several times */
-    OPTION_NARROWS = 2,     /* it can leave the command with nothing to show */
-    OPTION_WIDENS = 4,      /* it can also choose what the command leaves out by default */
-    OPTION_IS_TOPIC = 8,    /* it says what the command is about */
-    OPTION_NAMES_FILE = 16, /* that the command reads */
+    OPTION_REPEATS = 1,         /* it may be given several times */
+    OPTION_NARROWS = 2,         /* it can leave the command with nothing to show */
+    OPTION_WIDENS = 4,          /* it can also choose what the command leaves out by default */
+    OPTION_IS_TOPIC = 8,        /* it says what the command is about */
+    OPTION_NAMES_FILE = 16,     /* that the command reads */
     OPTION_MAY_LACK_VALUE = 32, /* it then has "". The next word is not its value if that is an option or a file */
 };
 

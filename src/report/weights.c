@@ -6,8 +6,9 @@
 #include "report/headline.h"
 
 Status weights_prepare(Report *report, WeightOptions *weights, Error *error) {
-    const char *const missing[WEIGH_COUNT] = {NO_SAMPLES, command_allocs.missing, command_exceptions.missing,
-                                              command_locks.missing, command_slices.missing, NO_SAMPLES};
+    const char *const missing[WEIGH_COUNT] = {
+        NO_SAMPLES, command_allocs.missing, command_exceptions.missing, command_locks.missing, command_slices.missing,
+        NO_SAMPLES};
     ProfileParams *params = &weights->profile;
     if (weights->weight)
         option_choose("weight", WEIGHTS, weights->weight, &params->weigh, error);
@@ -101,8 +102,8 @@ static const char *hottest_of(const AnalysisContext *context, const Profile *pro
 }
 
 const char *weights_headline(const AnalysisContext *context, ProfileParams params) {
-    static const char *const nouns[WEIGH_COUNT] = {"samples", "allocated", "throws", "waited for locks",
-                                                   "spent in slices", "that threads ran or waited"};
+    static const char *const nouns[WEIGH_COUNT] = {"samples",          "allocated",       "throws",
+                                                   "waited for locks", "spent in slices", "that threads ran or waited"};
     Profile profile = profile_new(context, params);
     if (profile.rows == 0) return NULL;
     Text text = {.arena = context->arena};

@@ -18,7 +18,8 @@ static void subject_add(const AnalysisContext *context, const Why *why, Text *te
         return;
     }
     if (strcmp(why->what, "run") == 0) {
-        text_addf(text, "The run of %s took %s", why->name ? trace_text(trace, why->name) : thread, label_dur(span_dur(span)).text);
+        text_addf(text, "The run of %s took %s", why->name ? trace_text(trace, why->name) : thread,
+                  label_dur(span_dur(span)).text);
         return;
     }
     if (why->number != NULL_INT)
@@ -37,9 +38,8 @@ static Share rivals_alike(const AnalysisContext *context, const Why *why, const 
     Share all = *first;
     size_t count = 1;
     for (const Share *share = why->shares.at; share < why->shares.at + why->shares.count; share++)
-        if (share != first && share->cause == WHY_RUNNABLE && share->other_utid != NONE &&
-            first->other_utid != NONE && names[first->other_utid] &&
-            names[share->other_utid] == names[first->other_utid])
+        if (share != first && share->cause == WHY_RUNNABLE && share->other_utid != NONE && first->other_utid != NONE &&
+            names[first->other_utid] && names[share->other_utid] == names[first->other_utid])
             all.dur += share->dur, count++;
     if (count > 1)
         all.detail = text_format(context->arena, "behind %zu threads named %s", count,
@@ -58,7 +58,8 @@ const char *why_sentence(const AnalysisContext *context, const Why *why) {
         extras[cause] = why->durs[cause] - (by_growth ? why->median_durs[cause] : 0);
     for (int told = 0; told < MOST_CAUSES; told++) {
         WhyCause cause = 0;
-        for (WhyCause other = 1; other < WHY_CAUSE_COUNT; other++) cause = extras[other] > extras[cause] ? other : cause;
+        for (WhyCause other = 1; other < WHY_CAUSE_COUNT; other++)
+            cause = extras[other] > extras[cause] ? other : cause;
         if (extras[cause] <= (told ? whole_dur / 10 : 0)) break;
         extras[cause] = 0;
         const Share *best = NULL;

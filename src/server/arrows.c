@@ -1,6 +1,6 @@
 /* Flows, wake-ups and dependencies of tasks, found in their tables for each request. */
-#include "analysis/frames/task_path.h"
 #include "analysis/frames/task_links.h"
+#include "analysis/frames/task_path.h"
 #include "base/sort.h"
 #include "server/viewer.h"
 

@@ -50,7 +50,8 @@ static bool java_name_parse(Trace *trace, Bytes name, Location *location) {
     bytes_split(&name, ' ');
     if (!bytes_cut_suffix(&name, ")")) return false;
     Bytes method = bytes_split(&name, '(');
-    if (!bytes_find(method, ".") || bytes_find(method, " ") || bytes_find(method, "::") || bytes_find(name, "(")) return false;
+    if (!bytes_find(method, ".") || bytes_find(method, " ") || bytes_find(method, "::") || bytes_find(name, "("))
+        return false;
     location->function = strings_add(&trace->strings, method);
     location->module = trace_intern(trace, "[java]");
     return true;
@@ -76,9 +77,12 @@ FrameLayer script_layer_of(const Trace *trace, StackFrame frame) {
     if (runtime == RUNTIME_PYTHON)
         return pattern_matches("gc_collect*,take_gil*,*lock*acquire*", function) ? LAYER_RUNTIME : LAYER_INTERPRETER;
     if (!runtime && !text_starts_with(module, "perf-"))
-        return pattern_matches("libc.so*,libpthread*,libjli.so,libjava.so,java,libuv.so*", module) ? LAYER_RUNTIME : LAYER_OTHER;
-    if (pattern_matches("Interpreter,call_stub,StubRoutines*,?table stub,I2C/C2I*,BytecodeHandler:*,Builtin*Handler,Builtin*Trampoline*,"
-                        "Builtin*Baseline*,Builtin*CEntry*,Builtin*JSEntry*,Builtin*Call*,Builtin*Construct*,Builtin*LoadIC*,Builtin*StoreIC*", function))
+        return pattern_matches("libc.so*,libpthread*,libjli.so,libjava.so,java,libuv.so*", module) ? LAYER_RUNTIME
+                                                                                                   : LAYER_OTHER;
+    if (pattern_matches(
+            "Interpreter,call_stub,StubRoutines*,?table stub,I2C/C2I*,BytecodeHandler:*,Builtin*Handler,Builtin*Trampoline*,"
+            "Builtin*Baseline*,Builtin*CEntry*,Builtin*JSEntry*,Builtin*Call*,Builtin*Construct*,Builtin*LoadIC*,Builtin*StoreIC*",
+            function))
         return LAYER_INTERPRETER;
     return runtime || text_starts_with(function, "Builtin:") ? LAYER_RUNTIME : LAYER_OTHER;
 }

@@ -136,7 +136,8 @@ static Location perf_map_location(Symbolizer *self, Location location) {
     if (!bytes_find(name, "->") && script_name_parse(trace, name, &location)) {
         self->frames.count = 0;
         stored_lines_find(&map->lines, location.address, &self->frames);
-        if (self->frames.count > 0) self->frames.at[self->frames.count - 1].function = strings_bytes(&trace->strings, location.function);
+        if (self->frames.count > 0)
+            self->frames.at[self->frames.count - 1].function = strings_bytes(&trace->strings, location.function);
         location = location_of_frames(trace, location, self->frames);
         *map_at(&self->layers, location.module, location.function) = LAYER_SCRIPT;
         return location;

@@ -23,7 +23,7 @@ typedef struct {
     Map perf_map_indexes; /* by the file's name */
     Map perf_map_misses;  /* by that and the address */
     VEC(PerfMap) perf_maps;
-    Map layers; /* by module and function: its FrameLayer */
+    Map layers;      /* by module and function: its FrameLayer */
     int64_t unnamed; /* addresses that lie in no file, and that no map names */
 } Symbolizer;
 

@@ -42,9 +42,9 @@ static bool step_over_trampoline(UnwindStep *step) {
 /* Leaves the step as it was if it fails. */
 static bool step_take(UnwindStep *step, UnwindRules *rules, bool *is_signal) {
     UnwindStep caller = *step;
-    bool is_found = rules                                                            ? step_by_rules(&caller, rules, is_signal)
+    bool is_found = rules ? step_by_rules(&caller, rules, is_signal)
                     : step->start->has_trampolines && step->start->machine == &x86_64 ? step_over_trampoline(&caller)
-                                                                                     : step_by_frame_pointer(&caller);
+                                                                                      : step_by_frame_pointer(&caller);
     if (is_found) *step = caller;
     return is_found;
 }

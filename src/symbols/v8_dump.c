@@ -36,7 +36,8 @@ struct V8Dump {
 static uint32_t file_take(V8Dump *dump, Cursor *in, Bytes own) {
     Cursor ahead = *in;
     Bytes file = cursor_utf8z(&ahead);
-    bool is_name = bytes_start_with(file, bytes_of("/")) || bytes_start_with(file, bytes_of("file:")) || bytes_start_with(file, bytes_of("node:"));
+    bool is_name = bytes_start_with(file, bytes_of("/")) || bytes_start_with(file, bytes_of("file:")) ||
+                   bytes_start_with(file, bytes_of("node:"));
     cursor_skip(in, (is_name ? file : own).size + 1);
     return intern_add(&dump->files, is_name ? file : own);
 }
@@ -62,7 +63,9 @@ static void code_take(V8Dump *dump, int64_t ns, Cursor in, Cursor positions) {
     }
     ExtentVec *extents = VEC_AT(dump->arena, &dump->extents, code.file);
     if (!code.name.is_optimised && extent.end) *VEC_ADD(dump->arena, extents) = extent;
-    range_list_add(dump->arena, &dump->ranges, (CodeRange){start, start + size, ns, .tag = code.positions.count ? (uint32_t)dump->codes.count : NONE});
+    range_list_add(
+        dump->arena, &dump->ranges,
+        (CodeRange){start, start + size, ns, .tag = code.positions.count ? (uint32_t)dump->codes.count : NONE});
     if (code.positions.count) *VEC_ADD(dump->arena, &dump->codes) = code;
 }
 
@@ -90,7 +93,8 @@ static const Extent *extent_find(const V8Dump *dump, SourcePosition position) {
     const Extent *best = NULL;
     if (position.file >= dump->extents.count) return NULL;
     VEC_EACH(const Extent, extent, dump->extents.at[position.file]) {
-        if (extent->start <= position.place && position.place <= extent->end && (!best || extent->start > best->start)) best = extent;
+        if (extent->start <= position.place && position.place <= extent->end && (!best || extent->start > best->start))
+            best = extent;
     }
     return best;
 }
@@ -113,5 +117,6 @@ void v8_dump_frames(const V8Dump *dump, int64_t ns, uint64_t address, SourceFram
          is_inlined = extent && (!may_be_own || extent->start > own_start);
     uint32_t line = (uint32_t)(position.place >> 32);
     if (is_inlined) *VEC_ADD(dump->arena, frames) = frame_of(dump, extent->name, position.file, line);
-    if (is_inlined || may_be_own) *VEC_ADD(dump->arena, frames) = frame_of(dump, (Bytes){0}, code->file, is_inlined ? code->name.line : line);
+    if (is_inlined || may_be_own)
+        *VEC_ADD(dump->arena, frames) = frame_of(dump, (Bytes){0}, code->file, is_inlined ? code->name.line : line);
 }

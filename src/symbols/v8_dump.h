@@ -12,5 +12,6 @@ typedef struct V8Dump V8Dump;
 /* The bytes must outlive it. A file that is cut short is read as far as it goes. */
 V8Dump *v8_dump_read(Arena *arena, Bytes file);
 
-/* Adds the frames of an address at a time, innermost first; none if it is in no optimised code. The last has no name. */
+/* Adds the frames of an address at a time, innermost first; none if it is in no optimised code. The last has no name.
+ */
 void v8_dump_frames(const V8Dump *dump, int64_t ns, uint64_t address, SourceFrameVec *frames);

@@ -7,12 +7,12 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
-#include "analysis/waits/lock_stats.h"
 #include "analysis/frames/series.h"
 #include "analysis/health_text.h"
 #include "analysis/profile/samples.h"
 #include "analysis/sched/io_stats.h"
 #include "analysis/sched/thread_stats.h"
+#include "analysis/waits/lock_stats.h"
 #include "base/lines.h"
 #include "base/sort.h"
 #include "base/units.h"
@@ -140,9 +140,8 @@ static void system_measure(MeasurementBuilder builder) {
     reading_add(builder, "cycles", samples_weight(context, "cycles", false));
     reading_add(builder, "switches", switches_of(context));
     reading_add(builder, "page_faults",
-                faults->table.count > 0
-                    ? faults_tally(context, NULL).count
-                    : samples_weight(context, "page-faults", false));
+                faults->table.count > 0 ? faults_tally(context, NULL).count
+                                        : samples_weight(context, "page-faults", false));
     if (trace->io.table.count > 0) reading_add(builder, "io_bytes", int_or(io_totals(context, NULL).bytes, 0));
 }
 

@@ -2,17 +2,19 @@
 
 #include "analysis/dotnet/allocation_stats.h"
 #include "analysis/dotnet/exception_stats.h"
-#include "analysis/waits/lock_stats.h"
 #include "analysis/intervals.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/slice_choice.h"
 #include "analysis/tally.h"
 #include "analysis/value_text.h"
+#include "analysis/waits/lock_stats.h"
 #include "analysis/waits/wall.h"
 
 Parts profile_parts(WeightKind weigh) {
-    static const Parts parts[WEIGH_COUNT] = {PART(SAMPLES), PART(ALLOCATIONS), PART(EXCEPTIONS), PART(CONTENTION) | PART(WAIT), PART(SLICES), PART(SAMPLES) | PART(WAIT)};
+    static const Parts parts[WEIGH_COUNT] = {PART(SAMPLES),    PART(ALLOCATIONS),
+                                             PART(EXCEPTIONS), PART(CONTENTION) | PART(WAIT),
+                                             PART(SLICES),     PART(SAMPLES) | PART(WAIT)};
     return parts[weigh];
 }
 
@@ -185,12 +187,14 @@ static Profile own_frames_keep(const AnalysisContext *context, Profile all, bool
     for (size_t i = 0; i < COUNT_OF(kept); i++) *kept[i] = amounts[i] ? ARENA_ARRAY(arena, int64_t, count) : NULL;
     Map nodes = {arena};
     for (uint32_t stack = 0; stack < count; stack++) {
-        uint32_t parent = from->parent_id[stack] == NONE ? NONE : owns[from->parent_id[stack]], node = owns[stack] = parent;
+        uint32_t parent = from->parent_id[stack] == NONE ? NONE : owns[from->parent_id[stack]],
+                 node = owns[stack] = parent;
         bool is_own = from->own[stack] == true;
         if (is_own || (parent == NONE && all.self[stack])) {
             Location place = keeps_lines ? stack_location(context->trace, from, stack) : (Location){0};
             uint32_t *line = map_at(&nodes, NONE - 2, pair_key(place.file, place.line));
-            uint32_t line_id = *line = MIN(*line, stack), *named = map_at(&nodes, NONE - 3, pair_key(from->function[stack], from->module[stack]));
+            uint32_t line_id = *line = MIN(*line, stack),
+                     *named = map_at(&nodes, NONE - 3, pair_key(from->function[stack], from->module[stack]));
             uint32_t name_id = *named = MIN(*named, stack), *found = map_at(&nodes, parent, pair_key(name_id, line_id));
             if (*found == NONE) {
                 *found = stack_add(stacks);
@@ -210,7 +214,8 @@ static Profile own_frames_keep(const AnalysisContext *context, Profile all, bool
 
 Profile profile_new(const AnalysisContext *context, ProfileParams params) {
     Profile profile = profile_of_all_frames(context, params);
-    return params.only_own && params.weigh != WEIGH_SLICES ? own_frames_keep(context, profile, params.keeps_lines) : profile;
+    return params.only_own && params.weigh != WEIGH_SLICES ? own_frames_keep(context, profile, params.keeps_lines)
+                                                           : profile;
 }
 
 Profile profile_in_time(const AnalysisContext *context, ProfileParams params) {
@@ -377,8 +382,7 @@ static SelfWeightVec self_weights_by(const AnalysisContext *context, const Profi
     IndexVec names = {0};
     for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++) {
         if (!profile->self[stack] || (by_module && is_of_slices)) continue;
-        Str name = by_module      ? profile->stacks->module[stack]
-                   : frame_label(trace, profile->stacks, stack);
+        Str name = by_module ? profile->stacks->module[stack] : frame_label(trace, profile->stacks, stack);
         if (!is_listed[name]) is_listed[name] = true, *VEC_ADD(context->arena, &names) = name;
         sums[name] += profile->self[stack];
     }

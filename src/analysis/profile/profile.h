@@ -1,11 +1,20 @@
-/* Weights on call stacks, from samples, allocations, throws, lock waits, slices or all time, and the functions that carry them.
+/* Weights on call stacks, from samples, allocations, throws, lock waits, slices or all time, and the functions that
+ * carry them.
  */
 #pragma once
 
 #include "analysis/context.h"
 #include "model/stacks.h"
 
-typedef enum { WEIGH_SAMPLES, WEIGH_BYTES, WEIGH_THROWS, WEIGH_LOCKS, WEIGH_SLICES, WEIGH_WALL, WEIGH_COUNT } WeightKind;
+typedef enum {
+    WEIGH_SAMPLES,
+    WEIGH_BYTES,
+    WEIGH_THROWS,
+    WEIGH_LOCKS,
+    WEIGH_SLICES,
+    WEIGH_WALL,
+    WEIGH_COUNT
+} WeightKind;
 
 /* What a profile adds up. A zeroed one takes the usual samples. */
 typedef struct {
@@ -24,9 +33,9 @@ static inline const char *profile_sample_kind(ProfileParams params) { return par
 typedef struct {
     const StackTable *stacks; /* the trace's, or one made of its own frames or of the nesting of slices */
     bool is_of_slices;
-    int64_t *self;            /* by stack */
-    int64_t *counts;          /* of slices or of samples, by stack; else NULL */
-    int64_t *managed;         /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
+    int64_t *self;    /* by stack */
+    int64_t *counts;  /* of slices or of samples, by stack; else NULL */
+    int64_t *managed; /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
     int64_t total, managed_total;
     int64_t stackless, stackless_count; /* the parts of `total` and `count` that have no stack */
     int64_t rows;

@@ -26,9 +26,9 @@ uint32_t site_of_call(const Trace *trace, uint32_t stack) {
 
 Str frame_label(const Trace *trace, const StackTable *stacks, uint32_t stack) {
     uint32_t location = stacks->location_id[stack];
-    return location == NONE || trace->location.function[location] || !stacks->module[stack] ? stacks->function[stack] : stacks->module[stack];
+    return location == NONE || trace->location.function[location] || !stacks->module[stack] ? stacks->function[stack]
+                                                                                            : stacks->module[stack];
 }
-
 
 uint32_t site_in_own_code(const Trace *trace, uint32_t stack) {
     for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame])

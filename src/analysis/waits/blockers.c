@@ -58,7 +58,8 @@ static void sweep_advance(Sweep *sweep, int64_t ts) {
     sweep->recent.count = kept;
     for (; sweep->next_exit < sweep->exits.count && sweep->exits.at[sweep->next_exit].ts <= ts; sweep->next_exit++) {
         Exit ended_child = sweep->exits.at[sweep->next_exit];
-        sweep->last_exits[trace->process.parent_upid[trace->thread.upid[ended_child.utid]]] = (Exit){ended_child.ts, ended_child.utid + 1};
+        sweep->last_exits[trace->process.parent_upid[trace->thread.upid[ended_child.utid]]] =
+            (Exit){ended_child.ts, ended_child.utid + 1};
     }
 }
 
@@ -75,14 +76,18 @@ static uint32_t runner_find(const Sweep *sweep, Span wait, uint32_t waiter, Susp
     int64_t best_distance = INT64_MAX;
     VEC_EACH(const Stint, stint, sweep->recent) {
         int64_t distance = llabs(stint->span.end_ts - wait.end_ts);
-        bool is_linked = (distance <= WAKE_NS && !stint->is_preempted) || (suspects.upid == NONE && stint->busy_ts > wait.start_ts);
+        bool is_linked =
+            (distance <= WAKE_NS && !stint->is_preempted) || (suspects.upid == NONE && stint->busy_ts > wait.start_ts);
         if (stint->utid == waiter || thread_is_idle(sweep->trace, stint->utid) || stint->span.end_ts <= wait.start_ts ||
-            (suspects.upid != NONE && sweep->trace->thread.upid[stint->utid] != suspects.upid) || !(is_linked || suspects.is_sure))
+            (suspects.upid != NONE && sweep->trace->thread.upid[stint->utid] != suspects.upid) ||
+            !(is_linked || suspects.is_sure))
             continue;
         if (distance < best_distance) best = stint->utid, best_distance = distance;
     }
     const Stint *last = suspects.is_sure && suspects.upid != NONE ? &sweep->last_stints[suspects.upid] : NULL;
-    return best == NONE && last && span_dur(last->span) && last->span.end_ts > wait.start_ts && last->utid != waiter ? last->utid : best;
+    return best == NONE && last && span_dur(last->span) && last->span.end_ts > wait.start_ts && last->utid != waiter
+               ? last->utid
+               : best;
 }
 
 /* A large process takes a while to end, after it has been seen to. */
@@ -101,16 +106,23 @@ static uint32_t blocker_find(const Sweep *sweep, uint32_t row, uint32_t sample) 
     uint32_t utid = waits->utid[row], upid = trace->thread.upid[utid];
     bool is_described = sample != NONE && samples->kind[sample] != CAUSE_NONE;
     if (is_described && samples->peer_is_outside[sample] == true) return NONE;
-    if (name_list_has(for_children, trace_text(trace, waits->call[row]))) return child_find(sweep, wait, upid, INT64_MAX);
+    if (name_list_has(for_children, trace_text(trace, waits->call[row])))
+        return child_find(sweep, wait, upid, INT64_MAX);
     if (waits->address[row] != NULL_INT) {
         uint32_t found = runner_find(sweep, wait, utid, (Suspects){upid, true});
         return found != NONE ? found : runner_find(sweep, wait, utid, (Suspects){NONE}); /* a futex may be shared */
     }
     uint32_t peer = is_described ? samples->peer_upid[sample] : NONE,
-             found = peer != NONE ? runner_find(sweep, wait, utid, (Suspects){peer, true}) : child_find(sweep, wait, upid, WAKE_NS);
+             found = peer != NONE ? runner_find(sweep, wait, utid, (Suspects){peer, true})
+                                  : child_find(sweep, wait, upid, WAKE_NS);
     bool is_pair = text_starts_with(trace_text(trace, waits->object[row]), "socket:[");
     if (found == NONE) found = runner_find(sweep, wait, utid, (Suspects){is_described ? NONE : upid, is_pair});
-    return found != NONE ? found : child_find(sweep, wait, upid, EXIT_NS);
+    if (found == NONE) found = child_find(sweep, wait, upid, EXIT_NS);
+    const Stint *last = &sweep->last_stints[upid];
+    bool may_be_join = !is_described && span_dur(last->span) &&
+                       last->span.end_ts > MAX(wait.start_ts, wait.end_ts - EXIT_NS) &&
+                       trace->thread.end_ts[last->utid] == last->span.end_ts;
+    return found == NONE && may_be_join ? last->utid : found;
 }
 
 void blockers_infer(Trace *trace, Arena *scratch, const uint32_t *samples) {
@@ -129,12 +141,16 @@ void blockers_infer(Trace *trace, Arena *scratch, const uint32_t *samples) {
     }
     for (uint32_t row = 0, next_wait = 0; row < states->table.count; row++) {
         uint32_t utid = states->utid[row], wait = open_waits_plus_1[utid] - 1;
-        while (next_wait < waits->table.count && (waits->state_id[next_wait] == NONE || waits->state_id[next_wait] < row)) next_wait++;
-        open_waits_plus_1[utid] = next_wait < waits->table.count && waits->state_id[next_wait] == row ? next_wait + 1 : 0;
+        while (next_wait < waits->table.count &&
+               (waits->state_id[next_wait] == NONE || waits->state_id[next_wait] < row))
+            next_wait++;
+        open_waits_plus_1[utid] =
+            next_wait < waits->table.count && waits->state_id[next_wait] == row ? next_wait + 1 : 0;
         if (states->state[row] != STATE_RUNNING || states->dur[row] == NULL_INT) continue;
         sweep_advance(&sweep, states->ts[row]);
         if (wait != NONE) busy_ts[utid] = states->ts[row];
-        if (wait != NONE && waits->blocker_utid[wait] == NONE && (waits->kind[wait] == CAUSE_WAIT || waits->kind[wait] == CAUSE_LOCK) &&
+        if (wait != NONE && waits->blocker_utid[wait] == NONE &&
+            (waits->kind[wait] == CAUSE_WAIT || waits->kind[wait] == CAUSE_LOCK) &&
             (waits->blocker_utid[wait] = blocker_find(&sweep, wait, samples[wait])) != NONE)
             waits->blocker_inferred[wait] = true;
         *VEC_ADD(scratch, &sweep.recent) =

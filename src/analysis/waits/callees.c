@@ -52,6 +52,7 @@ static const char *const transferring[] = {
 static const char *const other_system_calls[] = {
     "syscall*", "mmap*", "munmap", "mremap", "mprotect", "madvise", "brk", "sbrk", "sched_yield", "futex*", "lll_lock_wake*", "send", "sendto", "sendmsg", "recv", "recvfrom", "recvmsg",
     "connect", "accept*", "socket", "poll", "ppoll", "select", "epoll_*", "ioctl", "fcntl*", "fork", "Fork", "vfork", "execve", "wait4", "getrandom", "getppid", "getrusage", "kill", NULL};
+static const char *const containers[] = {"std::*", "__gnu_cxx::*", "core::*", "alloc::*", "<*", "hashbrown::*", "java.*", "System.*", NULL};
 // clang-format on
 
 CallMeaning call_meaning(const char *name) {
@@ -64,7 +65,7 @@ CallMeaning call_meaning(const char *name) {
                  {throwing, {CAUSE_EXCEPTION, true}},
                  {compiling, {CAUSE_JIT}},
                  {locking, {CAUSE_LOCK}},
-{semaphores, {CAUSE_LOCK, .is_semaphore = true}},
+                 {semaphores, {CAUSE_LOCK, .is_semaphore = true}},
                  {waiting, {CAUSE_WAIT}},
                  {sleeping, {CAUSE_SLEEP, false, true}},
                  {on_disk, {CAUSE_IO, false, true}},
@@ -101,8 +102,16 @@ static StackMeaning meaning_under(Callees *callees, StackMeaning caller, uint32_
     if (meaning.own == stack || !site_is_named(trace, stack)) return meaning;
     CallMeaning call = callees_call(callees, trace->stack.function[stack]);
     meaning.in_system_call |= call.is_system_call;
-    if (meaning.waiting_cause == CAUSE_NONE && !call.only_running) meaning.waiting_cause = call.cause, meaning.on_semaphore = call.is_semaphore;
-    if (meaning.running_cause != CAUSE_NONE || call.cause == CAUSE_NONE) return meaning;
+    if (meaning.waiting_cause == CAUSE_NONE && !call.only_running)
+        meaning.waiting_cause = call.cause, meaning.on_semaphore = call.is_semaphore;
+    if (meaning.running_cause != CAUSE_NONE) return meaning;
+    if (call.cause == CAUSE_NONE && meaning.library_depth < UINT8_MAX &&
+        !stack_is_inlined(trace, &trace->stack, stack) &&
+        !name_list_has(containers, trace_text(trace, trace->stack.function[stack])))
+        meaning.library_depth++;
+    if (call.cause == CAUSE_NONE ||
+        ((call.cause == CAUSE_ALLOC || call.cause == CAUSE_FAULTS) && meaning_is_deep(meaning)))
+        return meaning;
     meaning.running_cause = call.cause == CAUSE_WAIT || call.cause == CAUSE_SLEEP ? CAUSE_CPU : call.cause;
     meaning.callee = stack;
     return meaning;
@@ -110,7 +119,8 @@ static StackMeaning meaning_under(Callees *callees, StackMeaning caller, uint32_
 
 StackMeaning callees_of(Callees *callees, uint32_t stack) {
     const uint32_t *parents = callees->trace->stack.parent_id;
-    for (; stack != NONE && !callees->stacks[stack].is_known; stack = parents[stack]) *VEC_ADD(callees->arena, &callees->path) = stack;
+    for (; stack != NONE && !callees->stacks[stack].is_known; stack = parents[stack])
+        *VEC_ADD(callees->arena, &callees->path) = stack;
     StackMeaning meaning = stack == NONE ? NO_MEANING : callees->stacks[stack];
     while (callees->path.count > 0) {
         stack = callees->path.at[--callees->path.count];

@@ -20,8 +20,15 @@ typedef struct {
     /* The outermost call under `own` that has a cause decides: a lock inside a queue is the queue's affair. */
     uint8_t running_cause, waiting_cause; /* CAUSE_NONE if none has */
     bool in_system_call, is_known;
-    bool on_semaphore; /* which gave `waiting_cause` */
+    uint8_t library_depth; /* of calls under `own` that are not of a language's containers */
+    bool on_semaphore;     /* which gave `waiting_cause` */
 } StackMeaning;
+
+/* Memory that a library takes deep in its own work is part of that work, and not the caller's to reuse. */
+static inline bool meaning_is_deep(StackMeaning meaning) {
+    enum { MOST_CALLS = 3 };
+    return meaning.own != NONE && meaning.library_depth > MOST_CALLS;
+}
 
 typedef struct {
     const Trace *trace;

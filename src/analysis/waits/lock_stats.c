@@ -5,7 +5,8 @@
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 
-static void row_add(ContentionTable *rows, int64_t ts, int64_t dur, uint32_t utid, int64_t lock, uint32_t owner, uint32_t stack) {
+static void row_add(ContentionTable *rows, int64_t ts, int64_t dur, uint32_t utid, int64_t lock, uint32_t owner,
+                    uint32_t stack) {
     uint32_t row = contention_add(rows);
     rows->ts[row] = ts;
     rows->dur[row] = dur;
@@ -26,8 +27,11 @@ const ContentionTable *lock_waits_table(const AnalysisContext *context) {
         if (is_last && all->table.count == 0) return told;
         if (!is_last && (seen->kind[row] != CAUSE_LOCK || seen->contention_id[row] != NONE)) continue;
         for (; next < told->table.count && (is_last || told->ts[next] <= seen->ts[row]); next++)
-            row_add(all, told->ts[next], told->dur[next], told->utid[next], told->lock[next], told->owner_utid[next], told->stack_id[next]);
-        if (!is_last) row_add(all, seen->ts[row], seen->dur[row], seen->utid[row], seen->address[row], seen->blocker_utid[row], seen->stack_id[row]);
+            row_add(all, told->ts[next], told->dur[next], told->utid[next], told->lock[next], told->owner_utid[next],
+                    told->stack_id[next]);
+        if (!is_last)
+            row_add(all, seen->ts[row], seen->dur[row], seen->utid[row], seen->address[row], seen->blocker_utid[row],
+                    seen->stack_id[row]);
     }
     return all;
 }
@@ -109,8 +113,8 @@ ResultTable *lock_stats_locks(const AnalysisContext *context) {
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, WAIT_CELLS(group), value_ratio(group->sum, tally.sum),
-                   thread_pid(trace, waits->utid[group->max_row]),
-                   value_int(waits->lock[group->max_row]), own_code(trace, waits->stack_id[group->max_row]));
+                   thread_pid(trace, waits->utid[group->max_row]), value_int(waits->lock[group->max_row]),
+                   own_code(trace, waits->stack_id[group->max_row]));
     }
     return result;
 }
@@ -168,7 +172,8 @@ ResultTable *lock_stats_longest(const AnalysisContext *context) {
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         RESULT_ADD(result, value_int(waits->ts[row]), value_int(waits->dur[row]), THREAD_CELLS(trace, waits->utid[row]),
-                   value_int(waits->lock[row]), thread_tid(trace, waits->owner_utid[row]), own_code(trace, waits->stack_id[row]));
+                   value_int(waits->lock[row]), thread_tid(trace, waits->owner_utid[row]),
+                   own_code(trace, waits->stack_id[row]));
     }
     return result;
 }

@@ -48,7 +48,8 @@ static void spans_index(Splitter *self) {
 
 static void spans_rewind(Splitter *self) {
     size_t count = self->context->trace->thread.table.count;
-    self->next = memcpy(ARENA_ARRAY(self->context->arena, uint32_t, count), self->by_thread.starts, count * sizeof *self->next);
+    self->next =
+        memcpy(ARENA_ARRAY(self->context->arena, uint32_t, count), self->by_thread.starts, count * sizeof *self->next);
 }
 
 /* Times must not step back. Returns NONE for one that is in no span. */
@@ -68,7 +69,8 @@ static void weight_add(Splitter *self, uint32_t group, uint32_t stack, int64_t t
     if (*index == NONE) {
         *index = (uint32_t)self->parts.count;
         Cause cause = meaning.running_cause;
-        if (is_fault ? cause != CAUSE_ALLOC : cause == CAUSE_NONE) cause = is_fault ? CAUSE_FAULTS : CAUSE_CPU;
+        if (is_fault && cause != CAUSE_ALLOC && !meaning_is_deep(meaning)) cause = CAUSE_FAULTS;
+        if (cause == CAUSE_NONE) cause = CAUSE_CPU;
         *VEC_ADD(arena, &self->parts) = (RunningPart){group, stack, cause};
     }
     PartWeights *part = VEC_AT(arena, &self->weights, *index);
@@ -91,7 +93,8 @@ static bool samples_take(Splitter *self) {
     EACH_CHOSEN_SAMPLE(row, choice) {
         uint32_t group = group_at(self, choice.samples.utid[row], choice.samples.ts[row]);
         if (group != NONE)
-            weight_add(self, group, choice.samples.stack_id[row], choice.samples.ts[row], false, (double)MAX(choice.samples.sampled_dur[row], 1));
+            weight_add(self, group, choice.samples.stack_id[row], choice.samples.ts[row], false,
+                       (double)MAX(choice.samples.sampled_dur[row], 1));
     }
     return meaning.unit == UNIT_DUR && perf_name_is_only(choice.kind, 'u');
 }
@@ -101,7 +104,9 @@ static void faults_take(Splitter *self) {
     spans_rewind(self);
     for (uint32_t row = 0; row < faults->table.count; row++) {
         uint32_t group = faults->stack_id[row] == NONE ? NONE : group_at(self, faults->utid[row], faults->ts[row]);
-        if (group != NONE) weight_add(self, group, faults->stack_id[row], faults->ts[row], true, (double)int_or(faults->count[row], 1));
+        if (group != NONE)
+            weight_add(self, group, faults->stack_id[row], faults->ts[row], true,
+                       (double)int_or(faults->count[row], 1));
     }
 }
 
@@ -110,8 +115,10 @@ static void faults_take(Splitter *self) {
 static void group_scale(SpanGroup *group, bool lacks_kernel) {
     enum { MOST_FAULT_NS = 4000, CHANCE_SAMPLES = 3 };
     const double *weights = group->weights;
-    double sampled = weights[FOR_ITSELF] + weights[FOR_SYSTEM_CALLS], missing = lacks_kernel ? fmax((double)group->dur - sampled, 0) : 0,
-           of_faults = fmin(missing, weights[FOR_FAULTS] * MOST_FAULT_NS), of_calls = weights[FOR_SYSTEM_CALLS] > 0 ? missing - of_faults : 0;
+    double sampled = weights[FOR_ITSELF] + weights[FOR_SYSTEM_CALLS],
+           missing = lacks_kernel ? fmax((double)group->dur - sampled, 0) : 0,
+           of_faults = fmin(missing, weights[FOR_FAULTS] * MOST_FAULT_NS),
+           of_calls = weights[FOR_SYSTEM_CALLS] > 0 ? missing - of_faults : 0;
     if (of_calls * (double)group->samples < CHANCE_SAMPLES * sampled) of_calls = 0;
     if (of_faults > 0) group->scales[FOR_FAULTS] = of_faults / weights[FOR_FAULTS];
     if (sampled == 0) return;
@@ -119,7 +126,8 @@ static void group_scale(SpanGroup *group, bool lacks_kernel) {
     if (of_calls > 0) group->scales[FOR_SYSTEM_CALLS] += of_calls / weights[FOR_SYSTEM_CALLS];
 }
 
-RunningPartVec running_split(const AnalysisContext *context, Callees *callees, RunningSpanVec spans, const Coverage *coverage) {
+RunningPartVec running_split(const AnalysisContext *context, Callees *callees, RunningSpanVec spans,
+                             const Coverage *coverage) {
     Splitter self = {context, callees, coverage, spans, .indexes.arena = context->arena};
     if (spans.count == 0) return self.parts;
     spans_index(&self);
@@ -131,7 +139,8 @@ RunningPartVec running_split(const AnalysisContext *context, Callees *callees, R
         SpanGroup *group = &self.groups.at[part->group];
         double dur = 0, weight = 0;
         for (StandsFor stands = 0; stands < STAND_COUNT; stands++)
-            dur += self.weights.at[i].weights[stands] * group->scales[stands], weight += self.weights.at[i].weights[stands];
+            dur += self.weights.at[i].weights[stands] * group->scales[stands],
+                weight += self.weights.at[i].weights[stands];
         group->left_dur -= part->dur = (int64_t)fmin(dur, (double)group->left_dur);
         part->covered_dur = (int64_t)((double)part->dur * self.weights.at[i].covered_weight / weight);
         if (group->samples > 0) group->last_part_plus_1 = i + 1;
@@ -141,7 +150,8 @@ RunningPartVec running_split(const AnalysisContext *context, Callees *callees, R
         if (group->last_part_plus_1)
             self.parts.at[group->last_part_plus_1 - 1].dur += group->left_dur;
         else if (group->left_dur > 0)
-            *VEC_ADD(context->arena, &self.parts) = (RunningPart){i, NONE, CAUSE_CPU, group->left_dur, MIN(group->covered_dur, group->left_dur)};
+            *VEC_ADD(context->arena, &self.parts) =
+                (RunningPart){i, NONE, CAUSE_CPU, group->left_dur, MIN(group->covered_dur, group->left_dur)};
     }
     return self.parts;
 }

@@ -25,4 +25,5 @@ typedef VEC(RunningPart) RunningPartVec;
 /* The parts of a group add up to its spans. A thread's spans must not overlap; they are reordered. `coverage` may be
  * NULL. Where the kernel was not sampled, its time goes to the samples of page faults and of system calls. Needs
  * PART(SAMPLES) and PART(IO). */
-RunningPartVec running_split(const AnalysisContext *context, Callees *callees, RunningSpanVec spans, const Coverage *coverage);
+RunningPartVec running_split(const AnalysisContext *context, Callees *callees, RunningSpanVec spans,
+                             const Coverage *coverage);

@@ -6,15 +6,20 @@ Tally file_waits_tally(const AnalysisContext *context) {
     Tally tally = tally_new(context->arena);
     VEC_EACH(const uint32_t, row, rows) {
         if (waits->kind[*row] == CAUSE_IO && waits->stack_id[*row] != NONE && waits->call[*row])
-            tally_add(&tally, pair_key(waits->object[*row], waits->call[*row]), scope_clip(&context->scope, waits->ts[*row], waits->dur[*row]), *row);
+            tally_add(&tally, pair_key(waits->object[*row], waits->call[*row]),
+                      scope_clip(&context->scope, waits->ts[*row], waits->dur[*row]), *row);
     }
     tally_sort(&tally, TALLY_BY_SUM);
     return tally;
 }
 
 ResultTable *wait_stats_files(const AnalysisContext *context) {
-    static const ResultColumn columns[] = {{"waits", UNIT_COUNT}, {"wait_dur", UNIT_DUR, .heading = "waited"}, {"mean_dur", UNIT_DUR},
-                                           {"max_dur", UNIT_DUR}, {"call"}, {"path", UNIT_PATH}};
+    static const ResultColumn columns[] = {{"waits", UNIT_COUNT},
+                                           {"wait_dur", UNIT_DUR, .heading = "waited"},
+                                           {"mean_dur", UNIT_DUR},
+                                           {"max_dur", UNIT_DUR},
+                                           {"call"},
+                                           {"path", UNIT_PATH}};
     Tally tally = file_waits_tally(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {

@@ -60,7 +60,8 @@ static void sleeps_add(WaitBuilder *self) {
             if (states->dur[state] == NULL_INT) continue;
             CallMeaning call = callees_call(&self->callees, states->wait_reason[state]);
             Cause usual = states->state[state] == STATE_BLOCKED ? CAUSE_IO : CAUSE_WAIT;
-            row = row_add(self, utid, states->ts[state], states->dur[state], call.cause == CAUSE_NONE || call.only_running ? usual : call.cause);
+            row = row_add(self, utid, states->ts[state], states->dur[state],
+                          call.cause == CAUSE_NONE || call.only_running ? usual : call.cause);
             waits->call[row] = states->wait_reason[state];
             waits->state_id[row] = state;
             open_plus_1[utid] = row + 1;
@@ -99,8 +100,11 @@ static Cause kind_of_sample(WaitBuilder *self, uint32_t row, uint32_t sample) {
     const WaitTable *waits = self->waits;
     Cause seen = samples->kind[sample] == CAUSE_NONE ? waits->kind[row] : samples->kind[sample],
           named = callees_of(&self->callees, samples->stack_id[sample]).waiting_cause;
-    bool timed_out = samples->deadline_ts[sample] != NULL_INT && waits->ts[row] + waits->dur[row] >= samples->deadline_ts[sample] - SWITCH_NS;
-    if (named == CAUSE_ALLOC || named == CAUSE_JIT || (seen == CAUSE_WAIT && named != CAUSE_NONE && named != CAUSE_WAIT)) return named;
+    bool timed_out = samples->deadline_ts[sample] != NULL_INT &&
+                     waits->ts[row] + waits->dur[row] >= samples->deadline_ts[sample] - SWITCH_NS;
+    if (named == CAUSE_ALLOC || named == CAUSE_JIT ||
+        (seen == CAUSE_WAIT && named != CAUSE_NONE && named != CAUSE_WAIT))
+        return named;
     return seen == CAUSE_WAIT && timed_out ? CAUSE_SLEEP : seen;
 }
 
@@ -144,7 +148,10 @@ static void thread_estimate(WaitBuilder *self, const uint32_t *rows, size_t coun
             models_plus_1[1 + length_class(waits->dur[rows[i]])] = rows[i] + 1;
     for (size_t i = 0; i < count; i++) {
         uint32_t row = rows[i], *own = &models_plus_1[1 + length_class(waits->dur[row])],
-                 model = (own[0] ? own[0] : own[1] ? own[1] : own[-1]) - 1;
+                 model = (own[0]   ? own[0]
+                          : own[1] ? own[1]
+                                   : own[-1]) -
+                         1;
         if (self->samples[row] != NONE && *own) *own = row + 1;
         if (self->samples[row] != NONE || model == NONE) continue;
         sample_apply(self, row, self->samples[model], waits->kind[model]);
@@ -156,7 +163,8 @@ static void thread_estimate(WaitBuilder *self, const uint32_t *rows, size_t coun
 static void operation_take(WaitBuilder *self, uint32_t utid, Span span, Cause kind, Str path, uint32_t stack) {
     WaitTable *waits = self->waits;
     uint32_t row = span_dur(span) ? wait_before(self, utid, span.end_ts) : NONE;
-    if (row == NONE || waits->ts[row] < span.start_ts - SWITCH_NS || llabs(waits->ts[row] + waits->dur[row] - span.end_ts) > MAX(NS_PER_MS, span_dur(span) / 4))
+    if (row == NONE || waits->ts[row] < span.start_ts - SWITCH_NS ||
+        llabs(waits->ts[row] + waits->dur[row] - span.end_ts) > MAX(NS_PER_MS, span_dur(span) / 4))
         return;
     waits->kind[row] = (uint8_t)kind;
     if (path) waits->object[row] = path;
@@ -167,9 +175,11 @@ static void operations_take(WaitBuilder *self) {
     const IoTable *io = &self->trace->io;
     const PageFaultTable *faults = &self->trace->page_fault;
     for (uint32_t row = 0; row < io->table.count; row++)
-        operation_take(self, io->utid[row], span_from(io->ts[row], io->dur[row]), CAUSE_IO, io->path[row], io->stack_id[row]);
+        operation_take(self, io->utid[row], span_from(io->ts[row], io->dur[row]), CAUSE_IO, io->path[row],
+                       io->stack_id[row]);
     for (uint32_t row = 0; row < faults->table.count; row++)
-        operation_take(self, faults->utid[row], span_from(faults->ts[row], faults->dur[row]), CAUSE_FAULTS, faults->path[row], faults->stack_id[row]);
+        operation_take(self, faults->utid[row], span_from(faults->ts[row], faults->dur[row]), CAUSE_FAULTS,
+                       faults->path[row], faults->stack_id[row]);
 }
 
 static void contention_apply(WaitBuilder *self, uint32_t row, uint32_t contention) {
@@ -192,7 +202,8 @@ static void contentions_take(WaitBuilder *self, const int64_t *first_state_ts) {
         if (first_state_ts[utid] == INT64_MAX)
             contention_apply(self, row_add(self, utid, span.start_ts, locks->dur[contention], CAUSE_LOCK), contention);
         for (uint32_t place = place_after(self, utid, span.start_ts - 1);
-             place < self->by_thread.starts[utid + 1] && self->waits->ts[self->by_thread.rows[place]] < span.end_ts; place++)
+             place < self->by_thread.starts[utid + 1] && self->waits->ts[self->by_thread.rows[place]] < span.end_ts;
+             place++)
             contention_apply(self, self->by_thread.rows[place], contention);
     }
 }
@@ -209,17 +220,21 @@ static void signals_find(WaitBuilder *self) {
         }
     VEC_EACH(const uint32_t, row, rows) {
         uint32_t poster = waits->blocker_utid[*row];
-        if (poster == NONE || map_get(&waiters, poster, (uint64_t)waits->address[*row]) == NONE) waits->kind[*row] = CAUSE_WAIT;
+        if (poster == NONE || map_get(&waiters, poster, (uint64_t)waits->address[*row]) == NONE)
+            waits->kind[*row] = CAUSE_WAIT;
     }
 }
 
 static void rows_finish(WaitBuilder *self) {
     WaitTable *waits = self->waits;
     for (uint32_t row = 0; row < waits->table.count; row++) {
-        if (waits->blocker_utid[row] != NONE && waits->blocker_inferred[row] != true) waits->blocker_inferred[row] = false;
+        if (waits->blocker_utid[row] != NONE && waits->blocker_inferred[row] != true)
+            waits->blocker_inferred[row] = false;
         if (waits->kind[row] != CAUSE_LOCK || waits->object[row] || waits->address[row] == NULL_INT) continue;
         Str *name = map_at(&self->lock_names, 0, (uint64_t)waits->address[row]);
-        if (*name == NONE) *name = trace_intern(self->trace, text_format(self->arena, "lock 0x%" PRIx64, (uint64_t)waits->address[row]));
+        if (*name == NONE)
+            *name =
+                trace_intern(self->trace, text_format(self->arena, "lock 0x%" PRIx64, (uint64_t)waits->address[row]));
         waits->object[row] = *name;
     }
 }
@@ -230,7 +245,8 @@ void waits_tabulate(Trace *trace) {
     uint32_t thread_count = trace->thread.table.count;
     int64_t *first_state_ts = ARENA_ARRAY(arena, int64_t, thread_count);
     for (uint32_t utid = 0; utid < thread_count; utid++) first_state_ts[utid] = INT64_MAX;
-    for (uint32_t row = trace->thread_state.table.count; row-- > 0;) first_state_ts[trace->thread_state.utid[row]] = trace->thread_state.ts[row];
+    for (uint32_t row = trace->thread_state.table.count; row-- > 0;)
+        first_state_ts[trace->thread_state.utid[row]] = trace->thread_state.ts[row];
     first_sleeps_add(&self, first_state_ts);
     sleeps_add(&self);
     uint32_t count = trace->wait.table.count;
@@ -238,7 +254,8 @@ void waits_tabulate(Trace *trace) {
     self.samples = memset(ARENA_ARRAY(arena, uint32_t, count), 0xff, count * sizeof *self.samples);
     samples_take(&self);
     for (uint32_t utid = 0; utid < thread_count && trace->wait_sample.table.count > 0; utid++)
-        thread_estimate(&self, self.by_thread.rows + self.by_thread.starts[utid], self.by_thread.starts[utid + 1] - self.by_thread.starts[utid]);
+        thread_estimate(&self, self.by_thread.rows + self.by_thread.starts[utid],
+                        self.by_thread.starts[utid + 1] - self.by_thread.starts[utid]);
     operations_take(&self);
     contentions_take(&self, first_state_ts);
     if (!self.has_wakers) blockers_infer(trace, arena, self.samples);

@@ -16,19 +16,22 @@ StackTimeVec wall_times(const AnalysisContext *context) {
     StackTimeVec times = {0};
     if (states->table.count == 0) {
         const SampleChoice choice = sample_choice_new(context, NULL);
-        EACH_CHOSEN_SAMPLE(row, choice) time_add(context, &times, choice.samples.stack_id[row], sample_dur(&choice, row));
+        EACH_CHOSEN_SAMPLE(row, choice)
+            time_add(context, &times, choice.samples.stack_id[row], sample_dur(&choice, row));
         return times;
     }
     RunningSpanVec spans = {0};
     for (uint32_t row = 0; row < states->table.count; row++) {
         int64_t dur = int_or(scope_clip(scope, states->ts[row], states->dur[row]), 0);
         if (dur > 0 && states->state[row] < STATE_ASLEEP && scope_has_thread(scope, states->utid[row]))
-            *VEC_ADD(context->arena, &spans) = (RunningSpan){span_from(MAX(states->ts[row], scope->start_ts), dur), states->utid[row], states->utid[row]};
+            *VEC_ADD(context->arena, &spans) = (RunningSpan){span_from(MAX(states->ts[row], scope->start_ts), dur),
+                                                             states->utid[row], states->utid[row]};
     }
     Callees callees = callees_new(context->arena, trace);
     RunningPartVec parts = running_split(context, &callees, spans, NULL);
     VEC_EACH(const RunningPart, part, parts) time_add(context, &times, part->stack, part->dur);
     for (uint32_t row = 0; row < waits->table.count; row++)
-        if (scope_has_thread(scope, waits->utid[row])) time_add(context, &times, waits->stack_id[row], scope_clip(scope, waits->ts[row], waits->dur[row]));
+        if (scope_has_thread(scope, waits->utid[row]))
+            time_add(context, &times, waits->stack_id[row], scope_clip(scope, waits->ts[row], waits->dur[row]));
     return times;
 }

@@ -33,7 +33,8 @@ Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
 
 Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
     const Trace *trace = explainer->history.context.trace;
-    Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame], span_from(trace->frame.ts[frame], trace->frame.dur[frame])};
+    Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame],
+                       span_from(trace->frame.ts[frame], trace->frame.dur[frame])};
     if (trace->frame.slice_id[frame] != NONE) {
         uint32_t utid = stretch_of_slice(explainer, trace->frame.slice_id[frame]).utid;
         if (explainer->has_moved[trace->frame.slice_id[frame]]) return (Stretch){stretch.upid, NONE, stretch.span};
@@ -180,10 +181,11 @@ static void seen_waits_claim(Split *split) {
     IndexVec rows = trace->wait_sample.table.count ? split_rows(split, TABLE_WAIT, split->span) : (IndexVec){0};
     VEC_EACH(const uint32_t, row, rows) {
         uint32_t stack = waits->stack_id[*row], own = site_in_own_code(trace, stack);
-        if (stack == NONE || (waits->kind[*row] == CAUSE_WAIT && !waits->call[*row]))
-            continue;
-        Reason reason = reason_of(waits->kind[*row] == CAUSE_LOCK ? WHY_LOCK : WHY_BLOCKED, REASON_IN, site_label(trace, own));
-        if (waits->kind[*row] == CAUSE_LOCK || waits->kind[*row] == CAUSE_WAIT) reason.other = waits->blocker_utid[*row];
+        if (stack == NONE || (waits->kind[*row] == CAUSE_WAIT && !waits->call[*row])) continue;
+        Reason reason =
+            reason_of(waits->kind[*row] == CAUSE_LOCK ? WHY_LOCK : WHY_BLOCKED, REASON_IN, site_label(trace, own));
+        if (waits->kind[*row] == CAUSE_LOCK || waits->kind[*row] == CAUSE_WAIT)
+            reason.other = waits->blocker_utid[*row];
         if (waits->kind[*row] == CAUSE_IO && waits->call[*row])
             reason = (Reason){WHY_IO, REASON_OF_OPERATION, waits->call[*row], reason.place, NONE, waits->object[*row]};
         split_mark(split, waits->ts[*row], waits->dur[*row], reason);

@@ -17,8 +17,8 @@ typedef struct {
 /* The thread, and those of other recordings of the same time that have its ids. */
 IndexVec history_same_tid_threads(History *history, Arena *arena, uint32_t utid);
 
-/* The rows of `thread_state`, `sample`, `slice`, `wait`, `contention`, `jit`, `io` or `page_fault` that meet the span, in time
- * order. Slices are the program's own. */
+/* The rows of `thread_state`, `sample`, `slice`, `wait`, `contention`, `jit`, `io` or `page_fault` that meet the span,
+ * in time order. Slices are the program's own. */
 IndexVec history_of_thread(History *history, Arena *arena, TableId table, uint32_t utid, Span span);
 
 /* Returns the rows of `sched` that meet the span, for a core of the thread's recording. */

@@ -10,7 +10,6 @@
 #include "model/slices.h"
 #include "model/threads.h"
 
-
 /* Leaves the rows longest first. The median is that of `weft slices` and `weft frames`. */
 static void instances_take(const AnalysisContext *context, Why *why, IndexVec *rows, const int64_t *durs) {
     rows_sort_descending(context->arena, rows, durs);

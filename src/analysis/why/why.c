@@ -97,7 +97,8 @@ ResultTable *why_clocks(const AnalysisContext *context) {
 }
 
 bool why_is_telling(const Trace *trace, const Why *why) {
-    return why && (why->number != NULL_INT || !pattern_matches("syscall,interrupt,dpc", trace_text(trace, trace->slice.category[why->slice])));
+    return why && (why->number != NULL_INT ||
+                   !pattern_matches("syscall,interrupt,dpc", trace_text(trace, trace->slice.category[why->slice])));
 }
 
 static bool trace_has_wakers(const Trace *trace) {
@@ -128,7 +129,8 @@ AdviceVec why_advice_find(const AnalysisContext *context, const Why *why) {
                 ? "The thread's switches are missing for some of this time: the recording had not begun, had ended, or lost them."
                 : "The trace has none of this thread's switches, so it cannot tell for sure when it ran, queued for a core or slept. Record them beside it: "
                   "`weft record`, perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."};
-    if (why->has_states && trace->wait_sample.table.count == 0 && dur_without_other(why, WHY_BLOCKED) >= least_dur && !trace_has_wakers(trace))
+    if (why->has_states && trace->wait_sample.table.count == 0 && dur_without_other(why, WHY_BLOCKED) >= least_dur &&
+        !trace_has_wakers(trace))
         *VEC_ADD(context->arena, &advice) = (Advice){
             WHY_BLOCKED,
             "The trace has no wake-ups, so this includes any time in a queue for a core after one. Record sched_waking, or DISPATCHER on Windows, to see who ends each wait."};

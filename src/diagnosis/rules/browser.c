@@ -16,11 +16,15 @@ typedef struct {
 } Script;
 
 typedef struct {
+    Span task; /* its last long one */
+    int64_t script_end_ts, named_end_ts;
+} PageThread;
+
+typedef struct {
     const AnalysisContext *context;
     Payload payload;
     RunningSpanVec tasks;
-    Span *open_tasks;        /* by thread: its last long task */
-    int64_t *script_ends_ts; /* by thread */
+    PageThread *threads;
     Interner names;
     VEC(Script) scripts;
     Tally slices; /* their self time, by name */
@@ -37,41 +41,48 @@ static const char *text_arg(TaskReview *review, uint32_t row, const char *const 
     return NULL;
 }
 
-/* A query may hold secrets. */
-static void script_take(TaskReview *review, uint32_t row) {
-    static const char *const functions[] = {"data.functionName", NULL}, *const urls[] = {"data.url", "data.scriptName", "fileName", NULL};
+/* Returns whether the slice names its script. A query may hold secrets. */
+static bool script_take(TaskReview *review, uint32_t row) {
+    static const char *const functions[] = {"data.functionName", NULL}, *const urls[] = {"data.url", "data.scriptName",
+                                                                                         "fileName", NULL};
     const Trace *trace = review->context->trace;
     Arena *arena = review->context->arena;
     Script script = {text_arg(review, row, functions), text_arg(review, row, urls)};
     Value line = args_value(&review->payload, trace, trace->slice.arg_set_id[row], "data.lineNumber");
     if (script.url) script.url = arena_copy(arena, (Bytes){(const uint8_t *)script.url, strcspn(script.url, "?#")});
     if (script.url && line.kind == VALUE_INT && line.integer > 0) script.line = (uint32_t)MIN(line.integer, INT32_MAX);
-    review->script_dur += trace->slice.dur[row];
-    if (!script.function && !script.url) return;
-    uint32_t index = intern_add(&review->names, bytes_of(text_format(arena, "%s %s %u", script.function ? script.function : "", script.url ? script.url : "", script.line)));
+    if (!script.function && !script.url) return false;
+    uint32_t index =
+        intern_add(&review->names, bytes_of(text_format(arena, "%s %s %u", script.function ? script.function : "",
+                                                        script.url ? script.url : "", script.line)));
     script.dur = VEC_AT(arena, &review->scripts, index)->dur + trace->slice.dur[row];
     review->scripts.at[index] = script;
+    return true;
 }
 
 static void slice_take(TaskReview *review, uint32_t row, uint32_t utid) {
     static const char *const tasks[] = {"*RunTask*", "*ProcessTaskFromWorkQueue*", NULL},
-                             *const scripts[] = {"FunctionCall", "EvaluateScript", "v8.run", "v8.callFunction", "v8.evaluateModule", "RunMicrotasks", NULL};
+                             *const scripts[] = {"FunctionCall",      "EvaluateScript", "v8.run", "v8.callFunction",
+                                                 "v8.evaluateModule", "RunMicrotasks",  NULL};
     const AnalysisContext *context = review->context;
     const SliceTable *slices = &context->trace->slice;
     const char *name = trace_text(context->trace, slices->name[row]);
     Span span = span_from(slices->ts[row], slices->dur[row]);
-    if (span.start_ts >= review->open_tasks[utid].end_ts || span_dur(review->open_tasks[utid]) == 0) {
-        if (slices->dur[row] < LONG_TASK_NS || slices->repaired[row] || !name_list_has(tasks, name) || !scope_meets(&context->scope, span.start_ts, slices->dur[row]))
+    PageThread *thread = &review->threads[utid];
+    if (span.start_ts >= thread->task.end_ts || span_dur(thread->task) == 0) {
+        if (slices->dur[row] < LONG_TASK_NS || slices->repaired[row] || !name_list_has(tasks, name) ||
+            !scope_meets(&context->scope, span.start_ts, slices->dur[row]))
             return;
-        *VEC_ADD(context->arena, &review->tasks) = (RunningSpan){review->open_tasks[utid] = span, utid};
-        review->script_ends_ts[utid] = span.start_ts;
+        *VEC_ADD(context->arena, &review->tasks) = (RunningSpan){span, utid};
+        *thread = (PageThread){span, span.start_ts, span.start_ts};
         review->dur += slices->dur[row];
         if (review->longest == NONE || slices->dur[row] > slices->dur[review->longest]) review->longest = row;
     }
     tally_add(&review->slices, slices->name[row], slices->self_dur[row], row);
-    if (span.start_ts < review->script_ends_ts[utid] || !name_list_has(scripts, name)) return;
-    review->script_ends_ts[utid] = span.end_ts;
-    script_take(review, row);
+    if (!name_list_has(scripts, name)) return;
+    if (span.start_ts >= thread->script_end_ts)
+        thread->script_end_ts = span.end_ts, review->script_dur += span_dur(span);
+    if (span.start_ts >= thread->named_end_ts && script_take(review, row)) thread->named_end_ts = span.end_ts;
 }
 
 /* Samples name the innermost function; slices only that which the browser called. Returns its time. */
@@ -82,7 +93,9 @@ static int64_t sampled_blame(TaskReview *review, Finding *finding) {
     Tally functions = tally_new(context->arena);
     VEC_EACH(const RunningPart, part, parts) {
         uint32_t own = callees_of(&callees, part->stack).own;
-        if (own != NONE) tally_add(&functions, pair_key(context->trace->stack.module[own], site_label(context->trace, own)), part->dur, own);
+        if (own != NONE)
+            tally_add(&functions, pair_key(context->trace->stack.module[own], site_label(context->trace, own)),
+                      part->dur, own);
     }
     tally_sort(&functions, TALLY_BY_SUM);
     if (functions.count == 0 || functions.groups.at->sum < review->dur / 5) return 0;
@@ -96,6 +109,13 @@ static int64_t sliced_blame(TaskReview *review, Finding *finding) {
     const Script *best = NULL;
     VEC_EACH(const Script, script, review->scripts) best = !best || script->dur > best->dur ? script : best;
     tally_sort(&review->slices, TALLY_BY_SUM);
+    if ((!best || best->dur < review->script_dur / 4) && review->script_dur > review->slices.groups.at->sum) {
+        evidence_text(finding, "who", best ? "Script of many functions" : "Script that the trace does not name");
+        finding->advice = "Record with the Performance panel, whose samples name the functions.";
+        int64_t dur = review->script_dur;
+        review->script_dur = 0;
+        return dur;
+    }
     if (!best || best->dur < review->slices.groups.at->sum / 2) {
         finding->culprit = trace_text(review->context->trace, key_low(review->slices.groups.at->key));
         evidence_text(finding, "who", finding->culprit);
@@ -106,7 +126,10 @@ static int64_t sliced_blame(TaskReview *review, Finding *finding) {
     finding->file = best->url;
     finding->line = best->line;
     if (file && best->line) file = text_format(finding->arena, "%s:%u", file, best->line);
-    evidence_text(finding, "who", !best->function ? file : file ? text_format(finding->arena, "%s (%s)", best->function, file) : best->function);
+    evidence_text(finding, "who",
+                  !best->function ? file
+                  : file          ? text_format(finding->arena, "%s (%s)", best->function, file)
+                                  : best->function);
     return best->dur;
 }
 
@@ -115,18 +138,23 @@ static void find_long_tasks(const AnalysisContext *context, UNUSED const Diagnos
     Arena *arena = context->arena;
     Str page_thread = strings_find(&trace->strings, bytes_of("CrRendererMain"));
     if (!page_thread) return;
-    TaskReview review = {context, .open_tasks = ARENA_ARRAY(arena, Span, trace->thread.table.count), ARENA_ARRAY(arena, int64_t, trace->thread.table.count),
-                         {arena}, .slices = tally_new(arena), .longest = NONE};
+    TaskReview review = {context,
+                         .threads = ARENA_ARRAY(arena, PageThread, trace->thread.table.count),
+                         {arena},
+                         .slices = tally_new(arena),
+                         .longest = NONE};
     payload_init(&review.payload, arena);
     const bool *is_threads = tracks_of_threads(arena, trace);
     for (uint32_t row = 0; row < trace->slice.table.count; row++) {
         uint32_t track = trace->slice.track_id[row], utid = trace->track.utid[track];
-        if (is_threads[track] && trace->thread.name[utid] == page_thread && scope_has_thread(&context->scope, utid)) slice_take(&review, row, utid);
+        if (is_threads[track] && trace->thread.name[utid] == page_thread && scope_has_thread(&context->scope, utid))
+            slice_take(&review, row, utid);
     }
     if (review.tasks.count == 0) return;
     Finding *finding = finding_new(context, found, &rule_long_tasks, NONE, review.dur, "tree");
     finding->utid = trace->track.utid[trace->slice.track_id[review.longest]];
-    finding->focus = finding->drilldown.time = span_from(trace->slice.ts[review.longest], trace->slice.dur[review.longest]);
+    finding->focus = finding->drilldown.time =
+        span_from(trace->slice.ts[review.longest], trace->slice.dur[review.longest]);
     finding->drilldown.options[0] = (DrilldownOption){"thread", "CrRendererMain"};
     finding->rank_dur = MAX(review.dur, finding->whole_dur); /* a page's user waits for nothing else */
     int64_t dur = sampled_blame(&review, finding);
@@ -141,10 +169,12 @@ const Rule rule_long_tasks = {
     .cause = CAUSE_CPU,
     .advice = "Break that work into shorter tasks, or move it to a worker.",
     .needs = PART(SLICES),
+    .knows_producer = true,
     .help = "Tasks keep a page's main thread from answering. It ranks first.",
     .threshold = "a task of Chromium's `CrRendererMain` takes 50 ms",
     .stake = "those tasks",
-    .sentence = "{who} takes {culprit_share} of the {count?long task that blocks|{count} long tasks that block} the page's main thread for {stake}"
-                "[; scripts take {script_share} in all]. The longest, at {focus_ts}, took {focus_dur}.",
+    .sentence =
+        "{who} takes {culprit_share} of the {count?long task that blocks|{count} long tasks that block} the page's main thread for {stake}"
+        "[; scripts take {script_share} in all]. The longest, at {focus_ts}, took {focus_dur}.",
     .find = find_long_tasks,
 };

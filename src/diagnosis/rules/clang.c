@@ -28,7 +28,8 @@ static void slice_take(const AnalysisContext *context, Payload *payload, DetailT
     Value detail = args_value(payload, trace, slices->arg_set_id[row], "detail");
     if (detail.kind != VALUE_TEXT) return;
     size_t size = tally->rule == &rule_slow_template ? strcspn(detail.text, "<") : strlen(detail.text);
-    uint32_t index = intern_add(&tally->details, (Bytes){(const uint8_t *)detail.text, size ? size : strlen(detail.text)});
+    uint32_t index =
+        intern_add(&tally->details, (Bytes){(const uint8_t *)detail.text, size ? size : strlen(detail.text)});
     DetailTotal *total = VEC_AT(context->arena, &tally->totals, index);
     int64_t dur = scope_clip(&context->scope, slices->ts[row], slices->dur[row]);
     if (total->count++ == 0 || slices->dur[row] > slices->dur[total->longest]) total->longest = row;
@@ -36,7 +37,8 @@ static void slice_take(const AnalysisContext *context, Payload *payload, DetailT
     tally->dur += dur;
 }
 
-static void tally_review(const AnalysisContext *context, const DetailTally *tally, int64_t compile_dur, FindingVec *found) {
+static void tally_review(const AnalysisContext *context, const DetailTally *tally, int64_t compile_dur,
+                         FindingVec *found) {
     const double least_share = 0.05, warning_share = 0.2;
     const DetailTotal *best = NULL;
     VEC_EACH(const DetailTotal, total, tally->totals) best = !best || total->dur > best->dur ? total : best;
@@ -54,21 +56,25 @@ static void tally_review(const AnalysisContext *context, const DetailTally *tall
 }
 
 static void find_in_compilation(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
-    static const char *const headers[] = {"Source", NULL}, *const templates[] = {"InstantiateFunction", "InstantiateClass", NULL};
+    static const char *const headers[] = {"Source", NULL}, *const templates[] = {"InstantiateFunction",
+                                                                                 "InstantiateClass", NULL};
     const Trace *trace = context->trace;
     Arena *arena = context->arena;
     Str whole = strings_find(&trace->strings, bytes_of("ExecuteCompiler"));
     if (!whole) return;
     DetailTally tallies[] = {{&rule_slow_header, headers, {arena}}, {&rule_slow_template, templates, {arena}}};
-    for (size_t i = 0; i < COUNT_OF(tallies); i++) tallies[i].reach_ts = ARENA_ARRAY(arena, int64_t, trace->process.table.count);
+    for (size_t i = 0; i < COUNT_OF(tallies); i++)
+        tallies[i].reach_ts = ARENA_ARRAY(arena, int64_t, trace->process.table.count);
     Payload payload;
     payload_init(&payload, arena);
     int64_t compile_dur = 0;
     SliceChoice choice = slice_choice_new(context, ALL_SLICES, false);
     EACH_CHOSEN_SLICE(row, choice) {
-        if (trace->slice.name[row] == whole) compile_dur += scope_clip(&context->scope, trace->slice.ts[row], trace->slice.dur[row]);
+        if (trace->slice.name[row] == whole)
+            compile_dur += scope_clip(&context->scope, trace->slice.ts[row], trace->slice.dur[row]);
         for (size_t i = 0; i < COUNT_OF(tallies); i++)
-            if (name_list_has(tallies[i].names, trace_text(trace, trace->slice.name[row]))) slice_take(context, &payload, &tallies[i], row);
+            if (name_list_has(tallies[i].names, trace_text(trace, trace->slice.name[row])))
+                slice_take(context, &payload, &tallies[i], row);
     }
     for (size_t i = 0; i < COUNT_OF(tallies); i++) tally_review(context, &tallies[i], compile_dur, found);
 }
@@ -79,10 +85,12 @@ const Rule rule_slow_header = {
     .cause = CAUSE_CPU,
     .advice = "Include it only where it is needed, or precompile it.",
     .needs = PART(SLICES),
+    .knows_producer = true,
     .help = "In clang's time trace, one header takes much of the compilation.",
     .threshold = "with those that it includes it takes 5%; a warning from 20%",
     .stake = "that time",
-    .sentence = "The header {culprit} takes {stake_share} of the compilation ({stake}), with those that it includes; all headers take {all_share}.",
+    .sentence =
+        "The header {culprit} takes {stake_share} of the compilation ({stake}), with those that it includes; all headers take {all_share}.",
     .find = find_in_compilation,
 };
 
@@ -92,9 +100,11 @@ const Rule rule_slow_template = {
     .cause = CAUSE_CPU,
     .advice = "Use it with fewer types, or declare its instances `extern template` and make them once.",
     .needs = PART(SLICES),
+    .knows_producer = true,
     .help = "In clang's time trace, one template takes much of the compilation.",
     .threshold = "its instances take 5%; a warning from 20%",
     .stake = "that time",
-    .sentence = "The template {culprit} takes {stake_share} of the compilation ({stake}), in {count} instance{count?|s}; all templates take {all_share}.",
+    .sentence =
+        "The template {culprit} takes {stake_share} of the compilation ({stake}), in {count} instance{count?|s}; all templates take {all_share}.",
     .find = find_in_compilation,
 };

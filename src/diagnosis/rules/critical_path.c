@@ -18,16 +18,19 @@ typedef struct {
 static bool blame_is_serial(const PathReview *review, const Blame *blame) {
     const double least_parallel_share = 0.08, least_share = 0.3;
     const Workload *workload = &review->diagnosis->workload;
-    return blame->cause == CAUSE_CPU && workload->is_whole && workload->cores >= 2 && blame->parallel_dur < blame->dur / 2 &&
+    return blame->cause == CAUSE_CPU && workload->is_whole && workload->cores >= 2 &&
+           blame->parallel_dur < blame->dur / 2 &&
            ratio_of(blame->dur - blame->parallel_dur, review->dur) >= least_share &&
            ratio_of(coverage_within(&workload->parallel, workload->span), review->dur) >= least_parallel_share;
 }
 
 static const Rule *rule_of(const PathReview *review, const Blame *blame) {
     static const Rule *const rules[CAUSE_COUNT] = {
-        [CAUSE_CPU] = &rule_hot_function, [CAUSE_ALLOC] = &rule_allocator_time, [CAUSE_FAULTS] = &rule_page_faults,
-        [CAUSE_JIT] = &rule_compiler_wait, [CAUSE_EXCEPTION] = &rule_throwing,  [CAUSE_LOCK] = &rule_contended_lock,
-        [CAUSE_SLEEP] = &rule_sleeping,   [CAUSE_IO] = &rule_file_io,           [CAUSE_NO_CORE] = &rule_starved_threads};
+        [CAUSE_CPU] = &rule_hot_function,       [CAUSE_ALLOC] = &rule_allocator_time,
+        [CAUSE_FAULTS] = &rule_page_faults,     [CAUSE_JIT] = &rule_compiler_wait,
+        [CAUSE_EXCEPTION] = &rule_throwing,     [CAUSE_LOCK] = &rule_contended_lock,
+        [CAUSE_SLEEP] = &rule_sleeping,         [CAUSE_IO] = &rule_file_io,
+        [CAUSE_NO_CORE] = &rule_starved_threads};
     if (blame_is_serial(review, blame)) return &rule_serial_bottleneck;
     if (blame->cause == CAUSE_FAULTS && blame->waited_dur > blame->dur / 2) return &rule_hard_faults;
     if (blame->cause == CAUSE_NO_CORE && blame->parallel_dur > blame->dur / 2) return &rule_idle_while_ready;
@@ -40,10 +43,13 @@ static bool blame_is_problem(const PathReview *review, const Blame *blame) {
     double share = ratio_of(blame->dur, review->dur);
     bool rests = blame->cause == CAUSE_SLEEP || blame->cause == CAUSE_WAIT;
     if (blame->cause == CAUSE_NO_CORE) return share >= share_of_no_core;
-    if (blame->activity == ACTIVITY_IDLE || blame_is_unexplained(blame) || (rests && !review->diagnosis->workload.is_whole)) return false;
+    if (blame->activity == ACTIVITY_IDLE || blame_is_unexplained(blame) ||
+        (rests && !review->diagnosis->workload.is_whole))
+        return false;
     if (blame->site == NONE && blame->activity == ACTIVITY_RUNNING) return share >= share_without_culprit;
     return share >= WARNING_SHARE ||
-           (review->counts[blame->cause] == 0 && ratio_of(review->cause_durs[blame->cause], review->dur) >= WARNING_SHARE_OF_CAUSE);
+           (review->counts[blame->cause] == 0 &&
+            ratio_of(review->cause_durs[blame->cause], review->dur) >= WARNING_SHARE_OF_CAUSE);
 }
 
 static void drilldown_set(const AnalysisContext *context, const Blame *blame, Finding *finding) {
@@ -55,25 +61,21 @@ static void drilldown_set(const AnalysisContext *context, const Blame *blame, Fi
         *drilldown = (Drilldown){"locks"};
     } else {
         *drilldown = (Drilldown){"tree", {{"weight", "wall"}, {"bottom-up"}}};
-        if (blame->site != NONE) drilldown->options[1] = (DrilldownOption){"function", trace_text(trace, trace->stack.function[blame->site])};
+        if (blame->site != NONE)
+            drilldown->options[1] =
+                (DrilldownOption){"function", trace_text(trace, trace->stack.function[blame->site])};
     }
-}
-
-static void no_core_describe(const AnalysisContext *context, const Blame *blame, Finding *finding) {
-    const Trace *trace = context->trace;
-    evidence_text(finding, "thread", thread_phrase(context->arena, trace, blame->utid));
-    finding->culprit = NULL;
-    if (blame->other_dur < blame->dur / 4) return;
-    finding->culprit = text_or_null(trace_text(trace, thread_command(trace, blame->other_utid)));
-    evidence_share(finding, "culprit_share", ratio_of(blame->other_dur, blame->dur));
 }
 
 /* Memory and exceptions cost their culprit time of its own too, which mending them gives back. */
 static int64_t rank_dur_of(const PathReview *review, const Blame *blame) {
-    if (blame->cause != CAUSE_ALLOC && blame->cause != CAUSE_FAULTS && blame->cause != CAUSE_EXCEPTION && blame->cause != CAUSE_IO) return blame->dur;
+    if (blame->cause != CAUSE_ALLOC && blame->cause != CAUSE_FAULTS && blame->cause != CAUSE_EXCEPTION &&
+        blame->cause != CAUSE_IO)
+        return blame->dur;
     VEC_EACH(const Blame, other, review->diagnosis->run.blames) {
         if (other == blame) break;
-        if (other->cause == CAUSE_CPU && other->culprit == blame->culprit && other->program == blame->program && blame->dur >= other->dur / 3 * 2)
+        if (other->cause == CAUSE_CPU && other->culprit == blame->culprit && other->program == blame->program &&
+            blame->dur >= other->dur / 3 * 2)
             return other->dur + 1;
     }
     return blame->dur;
@@ -85,12 +87,17 @@ static void blame_review(PathReview *review, const Blame *blame) {
     const Diagnosis *diagnosis = review->diagnosis;
     size_t count = review->counts[blame->cause];
     bool is_problem = blame_is_problem(review, blame) && blame->cause != CAUSE_CPU;
-    if (!stake_matters(context, blame->dur, review->dur, is_problem ? 0 : count ? WARNING_SHARE : LEAST_SHARE) || count == MOST_OF_A_CAUSE ||
+    if (!stake_matters(context, blame->dur, review->dur,
+                       is_problem ? 0
+                       : count    ? WARNING_SHARE
+                                  : LEAST_SHARE) ||
+        count == MOST_OF_A_CAUSE ||
         (blame->samples > 0 && blame->samples < LEAST_SAMPLES && blame->waited_dur < blame->dur / 2) ||
         (blame->activity == ACTIVITY_IDLE && (!diagnosis->workload.is_whole || blame->cause == CAUSE_NO_CORE)))
         return;
     const Rule *rule = rule_of(review, blame);
-    Finding *finding = finding_new(context, review->found, rule, thread_process(context->trace, blame->utid), blame->dur, NULL);
+    Finding *finding =
+        finding_new(context, review->found, rule, thread_process(context->trace, blame->utid), blame->dur, NULL);
     finding_blame(context, diagnosis, &diagnosis->run, blame, finding);
     drilldown_set(context, blame, finding);
     review->counts[blame->cause]++;
@@ -101,9 +108,10 @@ static void blame_review(PathReview *review, const Blame *blame) {
     finding->whole_dur = review->dur;
     finding->focus = blame->longest;
     if (is_problem) finding->rank_dur = rank_dur_of(review, blame);
-    if (rule == &rule_serial_bottleneck) finding->cause = CAUSE_SERIAL, finding->advice = advice_for_cause(CAUSE_SERIAL);
+    if (rule == &rule_serial_bottleneck)
+        finding->cause = CAUSE_SERIAL, finding->advice = advice_for_cause(CAUSE_SERIAL);
     if (rule->advice) finding->advice = rule->advice;
-    if (blame->cause == CAUSE_NO_CORE) no_core_describe(context, blame, finding);
+    evidence_text(finding, "thread", thread_phrase(context->arena, context->trace, blame->utid));
     evidence_int(finding, "cores", diagnosis->workload.cores);
     evidence_share(finding, "alone_share", ratio_of(blame->dur - blame->parallel_dur, blame->dur));
     if (is_problem && ratio_of(blame->dur, review->dur) < WARNING_SHARE)
@@ -119,19 +127,24 @@ static void processes_review(const PathReview *review) {
     if (!diagnosis->workload.is_whole || diagnosis->workload.member_count < LEAST_PROCESSES) return;
     Tally programs = tally_new(context->arena);
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++)
-        if (diagnosis->on_path[upid] > review->dur / (10 * (int64_t)diagnosis->workload.member_count) && diagnosis->workload.is_member[upid]) tally_add(&programs, trace->process.name[upid], diagnosis->on_path[upid], upid);
+        if (diagnosis->on_path[upid] > review->dur / (10 * (int64_t)diagnosis->workload.member_count) &&
+            diagnosis->workload.is_member[upid])
+            tally_add(&programs, trace->process.name[upid], diagnosis->on_path[upid], upid);
     tally_sort(&programs, TALLY_BY_SUM);
     if (programs.count < 2) return;
-    Finding *finding = finding_new(context, review->found, &rule_critical_processes, NONE, programs.groups.at->sum, "why");
+    Finding *finding =
+        finding_new(context, review->found, &rule_critical_processes, NONE, programs.groups.at->sum, "why");
     finding->culprit = text_or_null(trace_text(trace, key_low(programs.groups.at->key)));
     finding->whole_dur = review->dur;
     evidence_count(finding, "count", programs.count);
     evidence_count(finding, "processes", (int64_t)diagnosis->workload.member_count);
     for (size_t i = 0; i < MIN(programs.groups.count, MOST_NAMED); i++) {
         const Group *program = &programs.groups.at[i];
-        evidence_text(finding, text_format(context->arena, "program_%zu", i + 1), text_or_null(trace_text(trace, key_low(program->key))));
+        evidence_text(finding, text_format(context->arena, "program_%zu", i + 1),
+                      text_or_null(trace_text(trace, key_low(program->key))));
         evidence_share(finding, text_format(context->arena, "share_%zu", i + 1), ratio_of(program->sum, review->dur));
-        evidence_count(finding, text_format(context->arena, "count_%zu", i + 1), program->count > 1 ? program->count : NULL_INT);
+        evidence_count(finding, text_format(context->arena, "count_%zu", i + 1),
+                       program->count > 1 ? program->count : NULL_INT);
     }
 }
 
@@ -140,18 +153,23 @@ static void find_on_path(const AnalysisContext *context, const Diagnosis *diagno
     PathReview review = {context, diagnosis, found, blames_dur(&diagnosis->run)};
     if (!diagnosis_has_path(diagnosis)) return;
     VEC_EACH(const Blame, blame, diagnosis->run.blames) {
-        if (blame->activity != ACTIVITY_IDLE && (blame->site != NONE || blame->activity != ACTIVITY_RUNNING)) review.cause_durs[blame->cause] += blame->dur;
+        if (blame->activity != ACTIVITY_IDLE && (blame->site != NONE || blame->activity != ACTIVITY_RUNNING))
+            review.cause_durs[blame->cause] += blame->dur;
     }
-    for (size_t i = 0; i < MIN(diagnosis->run.blames.count, MOST_REVIEWED); i++) blame_review(&review, &diagnosis->run.blames.at[i]);
+    for (size_t i = 0; i < MIN(diagnosis->run.blames.count, MOST_REVIEWED); i++)
+        blame_review(&review, &diagnosis->run.blames.at[i]);
     processes_review(&review);
 }
 
 #define ON_PATH(NAME, CAUSE, HELP) \
-    .name = #NAME, .severity = SEVERITY_WARNING, .cause = CAUSE, .needs = PART(SCHED), .help = HELP, .stake = "that time", .find = find_on_path
+    .name = #NAME, .severity = SEVERITY_WARNING, .cause = CAUSE, .needs = PART(SCHED), .help = HELP, \
+    .stake = "that time", .find = find_on_path
 #define USUAL_PATH_RULE(NAME, CAUSE, HELP) \
-    const Rule rule_##NAME = {ON_PATH(NAME, CAUSE, HELP), .threshold = "it takes 10% of the critical path", .sentence = ON_PATH_SENTENCE}
+    const Rule rule_##NAME = {ON_PATH(NAME, CAUSE, HELP), .threshold = "it takes 10% of the critical path", \
+                              .sentence = ON_PATH_SENTENCE}
 
-USUAL_PATH_RULE(allocator_time, CAUSE_ALLOC, "A function spends its time in the allocator, or in the collections that it brings on.");
+USUAL_PATH_RULE(allocator_time, CAUSE_ALLOC,
+                "A function spends its time in the allocator, or in the collections that it brings on.");
 USUAL_PATH_RULE(page_faults, CAUSE_FAULTS, "A function keeps touching memory that is new.");
 USUAL_PATH_RULE(throwing, CAUSE_EXCEPTION, "A function spends its time throwing.");
 USUAL_PATH_RULE(compiler_wait, CAUSE_JIT, "A function waits for code to be compiled.");
@@ -161,23 +179,28 @@ USUAL_PATH_RULE(file_io, CAUSE_IO, "A function waits for a file, or spends its t
 USUAL_PATH_RULE(outside_wait, CAUSE_WAIT, "A function waits for something that the trace does not show at work.");
 
 const Rule rule_serial_bottleneck = {
-    ON_PATH(serial_bottleneck, CAUSE_SERIAL, "One function runs while the other cores idle, in a program that can use them."),
+    ON_PATH(serial_bottleneck, CAUSE_SERIAL,
+            "One function runs while the other cores idle, in a program that can use them."),
     .threshold = "it runs alone for 30% of a command in which two threads run at once for 8%",
-    .sentence = "{who} runs for {stake_share} of the run ({stake}), and for {alone_share} of that alone on {cores} cores" BLAME_DETAIL ".",
+    .sentence =
+        "{who} runs for {stake_share} of the run ({stake}), and for {alone_share} of that alone on {cores} cores" BLAME_DETAIL
+        ".",
 };
 
 const Rule rule_starved_threads = {
     ON_PATH(starved_threads, CAUSE_NO_CORE, "The critical path waits for a core that other programs have."),
     .threshold = "that takes 10% of it; a warning from 25%",
-    .sentence = "Other programs kept {process} off a core for {stake_share} of the run ({stake})[: {culprit} had it for {culprit_share} of that]; "
-                "{thread} waited most, and for {focus_dur} at {focus_ts}.",
+    .sentence =
+        "Other programs kept {process} off a core for {stake_share} of the run ({stake})[: {rival} had it for {rival_share} of that]; "
+        "{thread} waited most, and for {focus_dur} at {focus_ts}.",
 };
 
 const Rule rule_idle_while_ready = {
     ON_PATH(idle_while_ready, CAUSE_NO_CORE, "The scheduler leaves a core idle that the critical path could use."),
     .advice = "Look for affinity masks and parked cores.",
     .threshold = "as for `starved_threads`, where most of the time is in delays of 20 ms or more beside an idle core",
-    .sentence = "A core idled while {thread} of {process} was ready, for {stake_share} of the run ({stake}); the longest delay was {focus_dur}, at {focus_ts}.",
+    .sentence =
+        "A core idled while {thread} of {process} was ready, for {stake_share} of the run ({stake}); the longest delay was {focus_dur}, at {focus_ts}.",
 };
 
 const Rule rule_critical_processes = {
@@ -190,7 +213,8 @@ const Rule rule_critical_processes = {
     .help = "A build or a script waits for some of its processes.",
     .threshold = "a command has four processes or more",
     .stake = "the time on the critical path of the first program that it names",
-    .sentence = "The critical path runs through {count} of {processes} processes[: {program_1} has {share_1} of it[, in {count_1} runs]]"
-                "[; {program_2} {share_2}[, in {count_2}]][; {program_3} {share_3}[, in {count_3}]].",
+    .sentence =
+        "The critical path runs through {count} of {processes} processes[: {program_1} has {share_1} of it[, in {count_1} runs]]"
+        "[; {program_2} {share_2}[, in {count_2}]][; {program_3} {share_3}[, in {count_3}]].",
     .find = find_on_path,
 };

@@ -3,9 +3,9 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
-#include "analysis/waits/lock_stats.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
+#include "analysis/waits/lock_stats.h"
 #include "diagnosis/rules.h"
 
 /* `stack` may be NONE. */
@@ -193,7 +193,8 @@ static void find_lock_waits(const AnalysisContext *context, UNUSED const Diagnos
     const Trace *trace = context->trace;
     const ContentionTable *all = lock_waits_table(context);
     bool *has_events = ARENA_ARRAY(context->arena, bool, trace->process.table.count);
-    for (uint32_t row = 0; row < trace->contention.table.count; row++) has_events[thread_process(trace, trace->contention.utid[row])] = true;
+    for (uint32_t row = 0; row < trace->contention.table.count; row++)
+        has_events[thread_process(trace, trace->contention.utid[row])] = true;
     Tally processes = lock_waits_by_process(context);
     TALLY_EACH(waits, processes) {
         uint32_t upid = key_low(waits->key);

@@ -35,7 +35,8 @@ static Finding *frames_finding_new(const AnalysisContext *context, FindingVec *f
 }
 
 /* Takes some of a series' frames, which are given longest first, at even steps. Frames that overlap are cut. */
-static Blames frames_blame(const AnalysisContext *context, const Diagnosis *diagnosis, Callees *callees, const uint32_t *rows, size_t count) {
+static Blames frames_blame(const AnalysisContext *context, const Diagnosis *diagnosis, Callees *callees,
+                           const uint32_t *rows, size_t count) {
     enum { MOST_FRAMES = 500 };
     Explainer *explainer = explainer_new(context->arena, context->trace);
     ThreadSpanVec spans = {0};
@@ -44,24 +45,29 @@ static Blames frames_blame(const AnalysisContext *context, const Diagnosis *diag
         if (stretch.utid != NONE) *VEC_ADD(context->arena, &spans) = (ThreadSpan){stretch.span, stretch.utid};
     }
     sort_records(context->arena, spans.at, spans.count, sizeof(ThreadSpan));
-    for (size_t i = 1; i < spans.count; i++) spans.at[i].span.start_ts = MAX(spans.at[i].span.start_ts, spans.at[i - 1].span.end_ts), spans.at[i].span.end_ts = MAX(spans.at[i].span.start_ts, spans.at[i].span.end_ts);
+    for (size_t i = 1; i < spans.count; i++)
+        spans.at[i].span.start_ts = MAX(spans.at[i].span.start_ts, spans.at[i - 1].span.end_ts),
+        spans.at[i].span.end_ts = MAX(spans.at[i].span.start_ts, spans.at[i].span.end_ts);
     Workload workload = diagnosis->workload;
     workload.is_whole = true; /* all of a frame's time counts */
     return blames_find(context, callees, critical_path_find(context, &workload, callees, spans));
 }
 
 /* Blames what takes most more of the `count` longest frames than of the others. */
-static void path_blame(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series, size_t count, Finding *finding) {
+static void path_blame(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series, size_t count,
+                       Finding *finding) {
     enum { MOST_WEIGHED = 50 };
     const double least_share = 0.25;
     if (!diagnosis_has_path(diagnosis)) return;
     Callees callees = callees_new(context->arena, context->trace);
     bool has_usual = finding->rule == &rule_hitch;
     Blames slow = frames_blame(context, diagnosis, &callees, series->longest.at, count),
-           usual = frames_blame(context, diagnosis, &callees, series->longest.at + count, has_usual ? series->longest.count - count : 0);
+           usual = frames_blame(context, diagnosis, &callees, series->longest.at + count,
+                                has_usual ? series->longest.count - count : 0);
     int64_t all_dur = 0;
     for (size_t i = 0; i < count; i++) all_dur += context->trace->frame.dur[series->longest.at[i]];
-    double usual_share = has_usual ? 1 - ratio_of(finding->stake_dur, all_dur) : 0, best_share = least_share * (1 - usual_share);
+    double usual_share = has_usual ? 1 - ratio_of(finding->stake_dur, all_dur) : 0,
+           best_share = least_share * (1 - usual_share);
     const Blame *best = NULL;
     for (const Blame *blame = slow.blames.at; blame < slow.blames.at + MIN(slow.blames.count, MOST_WEIGHED); blame++) {
         double share = ratio_of(blame->dur, slow.path.dur);
@@ -95,14 +101,15 @@ static void period_add(const AnalysisContext *context, const Series *series, siz
     sort_ints(context->arena, steps.at, steps.count);
     int64_t period = gaps.at[gaps.count / 2], step = steps.at[steps.count / 2];
     size_t in_time = 0, in_step = 0;
-    for (size_t i = 0; i < gaps.count; i++) in_time += llabs(gaps.at[i] - period) <= period / 10, in_step += steps.at[i] == step;
+    for (size_t i = 0; i < gaps.count; i++)
+        in_time += llabs(gaps.at[i] - period) <= period / 10, in_step += steps.at[i] == step;
     if (4 * MAX(in_time, in_step) < 3 * gaps.count) return;
     evidence_dur(finding, "period", period);
     evidence_count(finding, "step", 4 * in_step >= 3 * gaps.count ? step : NULL_INT);
 }
 
-static void find_hitches(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series, const GrowthVec *grown,
-                         FindingVec *found) {
+static void find_hitches(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series,
+                         const GrowthVec *grown, FindingVec *found) {
     const FrameTable *frames = &context->trace->frame;
     const uint32_t *longest = series->longest.at, worst = longest[0];
     int64_t median_dur = frames->dur[series->median], count = 0, stake_dur = 0;
@@ -120,14 +127,16 @@ static void find_hitches(const AnalysisContext *context, const Diagnosis *diagno
 }
 
 /* The report knows no budget, so it allows for a game that aims at 30 frames a second. */
-static void find_slow_frames(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series, FindingVec *found) {
+static void find_slow_frames(const AnalysisContext *context, const Diagnosis *diagnosis, const Series *series,
+                             FindingVec *found) {
     enum { SLOW_NS = 35 * NS_PER_MS };
     const FrameTable *frames = &context->trace->frame;
     int64_t count = 0, stake_dur = 0;
     if (frames->dur[series->median] <= SLOW_NS) return;
     for (; (size_t)count < series->longest.count && frames->dur[series->longest.at[count]] > SLOW_NS; count++)
         stake_dur += frames->dur[series->longest.at[count]] - SLOW_NS;
-    path_blame(context, diagnosis, series, (size_t)count, frames_finding_new(context, found, &rule_slow_frames, series, count, stake_dur));
+    path_blame(context, diagnosis, series, (size_t)count,
+               frames_finding_new(context, found, &rule_slow_frames, series, count, stake_dur));
 }
 
 /* A freeze that no frame holds. Graphic frames may be drawn only when something changes. */
@@ -181,11 +190,13 @@ const Rule rule_hitch = {
     .help = "Some frames take much longer than the rest.",
     .threshold = "among 3 or more frames, one takes twice the median and 8 ms more, or four times and 1 ms more",
     .stake = "their excess over the median",
-    .sentence = "[{who} {does} for {blamed_share} of the time that hitches add" BLAME_DETAIL ". {count} of {frames} frames hitched"
-                "|{count} of {frames} frames{several? in {process}|} hitched[, and in the worst {zone:short} grew by {growth}[ and {second:short} by {second_growth}]"
-                "|, and no one zone explains it]]"
-                "[; they recur every [{step} frames ({period})|{period}]]. "
-                "Frame {frame}, at {focus_ts}, took {focus_dur} against a median of {median}.",
+    .sentence =
+        "[{who} {does} for {blamed_share} of the time that hitches add" BLAME_DETAIL
+        ". {count} of {frames} frames hitched"
+        "|{count} of {frames} frames{several? in {process}|} hitched[, and in the worst {zone:short} grew by {growth}[ and {second:short} by {second_growth}]"
+        "|, and no one zone explains it]]"
+        "[; they recur every {period}[, or {step} frames]]. "
+        "Frame {frame}, at {focus_ts}, took {focus_dur} against a median of {median}.",
     .find = find_in_frames,
 };
 
@@ -198,7 +209,8 @@ const Rule rule_slow_frames = {
     .help = "Most frames are too slow for 30 a second.",
     .threshold = "the median frame takes over 35 ms",
     .stake = "the frames' excess over that",
-    .sentence = "[{who} {does} for {blamed_share} of the time of slow frames" BLAME_DETAIL ". ]{count} of {frames} frames{several? in {process}|} are too slow for 30 a second; "
+    .sentence = "[{who} {does} for {blamed_share} of the time of slow frames" BLAME_DETAIL
+                ". ]{count} of {frames} frames{several? in {process}|} are too slow for 30 a second; "
                 "the median takes {median}.",
     .find = find_in_frames,
 };

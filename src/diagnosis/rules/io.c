@@ -38,8 +38,9 @@ const Rule rule_hard_faults = {
     .help = "Threads wait for pages to be read from the disk.",
     .threshold = "they take 10% of the critical path, or else 2% of a process's run",
     .stake = "the waits",
-    .sentence = "[" ON_PATH_SENTENCE "|{threads} waited {stake} for {faults} hard page fault{faults?|s}, {share} of the run"
-                "[; the slowest took {slowest}, in {culprit}].]",
+    .sentence =
+        "[" ON_PATH_SENTENCE "|{threads} waited {stake} for {faults} hard page fault{faults?|s}, {share} of the run"
+        "[; the slowest took {slowest}, in {culprit}].]",
     .find = find_hard_faults,
 };
 
@@ -53,7 +54,8 @@ static void find_slow_disk(const AnalysisContext *context, const Diagnosis *diag
     int64_t count = 0;
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        if (operations->dur[row] < SLOW_NS || process_is_recorder(context, thread_process(trace, operations->utid[row])) ||
+        if (operations->dur[row] < SLOW_NS ||
+            process_is_recorder(context, thread_process(trace, operations->utid[row])) ||
             pattern_matches("*.etl", trace_text(trace, operations->path[row])))
             continue;
         coverage_add(context->arena, &slow, (Span){operations->ts[row], operations->ts[row] + operations->dur[row]});
@@ -63,7 +65,8 @@ static void find_slow_disk(const AnalysisContext *context, const Diagnosis *diag
     int64_t slow_dur = coverage_within(&slow, whole);
     if (!stake_matters(context, slow_dur, span_dur(whole), 0.02)) return;
     Finding *finding = finding_new(context, found, &rule_slow_disk, NONE, slow_dur, "io");
-    if (diagnosis_has_path(diagnosis)) finding->severity = SEVERITY_INFO, finding->ranks_last = true; /* that has what it cost */
+    if (diagnosis_has_path(diagnosis))
+        finding->severity = SEVERITY_INFO, finding->ranks_last = true; /* that has what it cost */
     if (operations->path[worst]) finding->culprit = text_file_name(trace_text(trace, operations->path[worst]));
     finding->focus = (Span){operations->ts[worst], operations->ts[worst] + operations->dur[worst]};
     evidence_count(finding, "slow", count);
@@ -78,7 +81,8 @@ const Rule rule_slow_disk = {
     .advice = "See which programs keep the disk busy.",
     .needs = PART(IO),
     .help = "The disk is slow to answer.",
-    .threshold = "a disk operation of 20 ms or more is under way for 2%, the recorder's aside; it is `info` where the critical path is known",
+    .threshold =
+        "a disk operation of 20 ms or more is under way for 2%, the recorder's aside; it is `info` where the critical path is known",
     .stake = "that time",
     .sentence = "{slow} of {operations} disk operations took 20 ms or more, and kept the disk busy for {stake}, "
                 "{share} of the run; the slowest took {focus_dur}[, for {culprit}].",

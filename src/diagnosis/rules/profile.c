@@ -14,14 +14,15 @@ static bool is_idle_spin(const char *function) {
 
 /* The samples of running code in one process. */
 typedef struct {
-    CriticalPath costs;      /* whose `dur` is the samples' amount, and whose `parallel_dur` their time */
+    CriticalPath costs;       /* whose `dur` is the samples' amount, and whose `parallel_dur` their time */
     int64_t amount, spinning; /* the latter is of the idle spins, which are left out */
     uint32_t row;             /* of one of them */
     bool lacks_time;
 } ProcessSamples;
 
 /* By process. */
-static ProcessSamples *running_samples(const AnalysisContext *context, Callees *callees, const SampleChoice choice, const Diagnosis *diagnosis) {
+static ProcessSamples *running_samples(const AnalysisContext *context, Callees *callees, const SampleChoice choice,
+                                       const Diagnosis *diagnosis) {
     const Trace *trace = context->trace;
     const SampleTable *samples = &choice.samples;
     Str managed = strings_find(&trace->strings, bytes_of("managed"));
@@ -52,10 +53,15 @@ static ProcessSamples *running_samples(const AnalysisContext *context, Callees *
         Cause cause = callees_of(callees, stack).running_cause;
         if (is_idle_spin(trace_text(trace, site_label(trace, stack))))
             process->spinning += group->sum;
-        else if (group->sum > 0)
+        else if (group->sum > 0 &&
+                 !pattern_matches("(program),(idle)",
+                                  trace_text(trace, site_label(trace, stack)))) /* V8's, for no script */
             *VEC_ADD(context->arena, &process->costs.costs) =
-                (PathCost){{ACTIVITY_RUNNING, cause == CAUSE_NONE ? CAUSE_CPU : cause, samples->utid[group->max_row], stack, NONE, NONE, NONE},
-                           group->sum, group->extra[EXTRA_SAMPLES], int_or(group->extra[EXTRA_DUR], 0)};
+                (PathCost){{ACTIVITY_RUNNING, cause == CAUSE_NONE ? CAUSE_CPU : cause, samples->utid[group->max_row],
+                            stack, NONE, NONE, NONE},
+                           group->sum,
+                           group->extra[EXTRA_SAMPLES],
+                           int_or(group->extra[EXTRA_DUR], 0)};
     }
     arena_release(context->arena, stacks.groups.at);
     return processes;
@@ -107,11 +113,17 @@ static void find_hot_function(const AnalysisContext *context, const Diagnosis *d
         const char *kind = trace_text(trace, trace->sample.kind[process->row]);
         double share = ratio_of(hottest->dur, process->amount);
         int64_t stake_dur = process->lacks_time ? NULL_INT : hottest->parallel_dur;
-        if (sample_is_timed(trace, process->row) && (hottest->samples < LEAST_SAMPLES || share < least_share_of_samples ||
-                                                     !stake_matters(context, stake_dur, run_dur_of(context, upid), least_share_of_run)))
+        if (sample_is_timed(trace, process->row) &&
+            (hottest->samples < LEAST_SAMPLES || share < least_share_of_samples ||
+             !stake_matters(context, stake_dur, run_dur_of(context, upid), least_share_of_run)))
             continue;
         Finding *finding = finding_new(context, found, &rule_hot_function, upid, stake_dur, "tree");
-        evidence_text(finding, "hottest", hottest->site != NONE ? site_phrase(context, hottest->site) : function_short_name(context->arena, trace_text(trace, hottest->culprit)));
+        evidence_text(finding, "hottest",
+                      hottest->site != NONE ? site_phrase(context, hottest->site)
+                                            : function_short_name(context->arena, trace_text(trace, hottest->culprit)));
+        evidence_int(finding, "unnamed",
+                     hottest->site == NONE && !site_is_named(trace, hottest->stack) &&
+                         trace->stack.module[hottest->stack]);
         finding_blame(context, diagnosis, &blames, hottest, finding);
         if (pattern_matches("managed,cpu", kind)) finding->drilldown.options[0] = (DrilldownOption){"kind", kind};
         finding->drilldown.options[1] = (DrilldownOption){"bottom-up"};
@@ -128,10 +140,11 @@ const Rule rule_hot_function = {
     .cause = CAUSE_CPU,
     .needs = PART(SAMPLES),
     .help = "A function, with the libraries that it calls, runs for much of the time.",
-    .threshold = "it takes 10% of the critical path. Where that is not known, it has 20 samples, 20% of those in running "
-                 "code, and 5% of the run; a profile that keeps no times has no thresholds",
+    .threshold =
+        "it takes 10% of the critical path. Where that is not known, it has 20 samples, 20% of those in running "
+        "code, and 5% of the run; a profile that keeps no times has no thresholds",
     .stake = "that time",
-    .sentence = "[{hottest} is the hottest code in {process}[, where it {activity}]"
+    .sentence = "[{unnamed?Unnamed code of |}{hottest} is the hottest code in {process}[, where it {activity}]"
                 "{spins_more?, apart from idle pool threads that spin|}: {share} of "
                 "[{samples} samples{on_cpu? on a CPU|}|its {measure}]{user_only? outside the kernel|}"
                 "[, or about {stake}][; {callee_share} of that is in {callee:short}]"

@@ -10,7 +10,9 @@ static void find_migration(const AnalysisContext *context, const SchedTotals *pr
     int64_t migrations = process->migrations;
     if (migrations < LEAST_MIGRATIONS || migrations * LEAST_ONE_IN < process->switches) return;
     int64_t stake_dur = MIN(migrations * USUAL_MIGRATION_NS, process->running_dur);
-    if (!stake_matters(context, stake_dur, run_dur_of(context, process->id), 0.1) || process->running_dur < run_dur_of(context, process->id) / 2) return;
+    if (!stake_matters(context, stake_dur, run_dur_of(context, process->id), 0.1) ||
+        process->running_dur < run_dur_of(context, process->id) / 2)
+        return;
     Finding *finding = finding_new(context, found, &rule_heavy_migration, process->id, stake_dur, "threads");
     evidence_count(finding, "migrations", migrations);
     evidence_share(finding, "share", ratio_of(migrations, process->switches));
@@ -19,7 +21,8 @@ static void find_migration(const AnalysisContext *context, const SchedTotals *pr
 
 static void find_heavy_migration(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
     if (diagnosis->workload.upid == NONE ||
-        sched_is_filtered(health_total(context->trace, &context->scope, HEALTH_BROKEN_CHAIN), context->trace->sched.table.count))
+        sched_is_filtered(health_total(context->trace, &context->scope, HEALTH_BROKEN_CHAIN),
+                          context->trace->sched.table.count))
         return;
     AnalysisContext own = context_for_process(context, diagnosis->workload.upid);
     SchedTotalsList processes = sched_by_process(&own);
@@ -34,7 +37,8 @@ const Rule rule_heavy_migration = {
     .needs = PART(SCHED),
     .ranks_last = true,
     .help = "Threads keep changing cores, and lose their caches.",
-    .threshold = "threads that run for half the time change cores 1,000 times, at 25% of their switches, and that costs 10%",
+    .threshold =
+        "threads that run for half the time change cores 1,000 times, at 25% of their switches, and that costs 10%",
     .stake = "20 µs a move",
     .sentence = "{threads} changed cores {migrations} times, at {share} of their switches or once in every {period} "
                 "of running, and left their caches behind.",

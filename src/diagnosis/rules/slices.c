@@ -2,8 +2,11 @@
 #include "analysis/slice_stats.h"
 #include "diagnosis/rules.h"
 
-static bool slice_is_profilers(const Trace *trace, const SliceStats *stats) {
-    return pattern_matches("CpuProfiler::*,ProfilerStep*,PyTorch Profiler*,Profile,Tracing*,overhead", trace_text(trace, stats->name));
+/* A profiler's own span, or the wrapper in which Chromium runs any task. */
+static bool slice_says_nothing(const Trace *trace, const SliceStats *stats) {
+    return pattern_matches(
+        "CpuProfiler::*,ProfilerStep*,PyTorch Profiler*,Profile,Tracing*,overhead,*RunTask,ThreadControllerImpl::*,Receive mojo *",
+        trace_text(trace, stats->name));
 }
 
 /* Finds the one slice that stands furthest above the others of its name. */
@@ -14,7 +17,7 @@ static void find_slow_slice(const AnalysisContext *context, const SliceNames *al
     int64_t worst_excess = LEAST_EXCESS_NS - 1;
     VEC_EACH(const SliceStats, stats, all->names) {
         if (strcmp(trace_text(trace, stats->category), "syscall") == 0) continue; /* a long one is mostly a sleep */
-        if (slice_is_profilers(trace, stats)) continue;
+        if (slice_says_nothing(trace, stats)) continue;
         int64_t max_dur = stats->durs[MAX_DUR], p50_dur = stats->durs[P50_DUR];
         /* Among few, the longest lifts the 95th percentile itself, so the median has to stand in. */
         int64_t usual_dur = stats->count >= 40 ? stats->durs[P95_DUR] : 2 * p50_dur;
@@ -36,7 +39,9 @@ static void find_dominant_slice(const AnalysisContext *context, const SliceNames
     const SliceStats *best = NULL;
     int64_t all_dur = 0;
     VEC_EACH(const SliceStats, stats, all->names) {
-        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", trace_text(context->trace, stats->category)) || slice_is_profilers(context->trace, stats)) continue;
+        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", trace_text(context->trace, stats->category)) ||
+            slice_says_nothing(context->trace, stats))
+            continue;
         all_dur += stats->self_dur;
         if (stats->self_dur > (best ? best->self_dur : 0)) best = stats;
     }
@@ -65,8 +70,9 @@ const Rule rule_slow_slice = {
     .advice = "Find what that one did that the others did not.",
     .needs = PART(SLICES),
     .help = "One slice takes much longer than the others of its name.",
-    .threshold = "among 10 or more slices of a name that are a thread's own work and no system calls, one takes 100 ms more than the median and 5 "
-                 "times the 95th percentile (10 times the median, under 40)",
+    .threshold =
+        "among 10 or more slices of a name that are a thread's own work and no system calls, one takes 100 ms more than the median and 5 "
+        "times the 95th percentile (10 times the median, under 40)",
     .stake = "its excess over the median",
     .sentence = "One {culprit}, at {focus_ts}, took {focus_dur}; the median of its {count} is {median}.",
     .find = find_in_slices,
@@ -80,8 +86,9 @@ const Rule rule_dominant_slice = {
     .needs = PART(SLICES),
     .ranks_last = true,
     .help = "The slices of one name hold the most time.",
-    .threshold = "one name has the most self time, and 10% of all, among a thread's own slices other than system calls, interrupts, "
-                 "activities and clang's totals",
+    .threshold =
+        "one name has the most self time, and 10% of all, among a thread's own slices other than system calls, interrupts, "
+        "activities and clang's totals",
     .stake = "that time",
     .sentence = "{culprit:short} has the most self time: {stake} in {count} slice{count?|s}, or {share} of all.",
     .find = find_in_slices,

@@ -228,7 +228,8 @@ static void events_settle(Reader *reader) {
         has_all_faults |= event->tells_faults = is_each && !has_all_faults && event->config == ALL_FAULTS;
     }
     for (Attributes *event = reader->events.at; event < end && !has_all_faults; event++)
-        event->tells_faults = event->type == TYPE_SOFTWARE && event->has_fixed_period && (event->config == MINOR_FAULTS || event->config == MAJOR_FAULTS);
+        event->tells_faults = event->type == TYPE_SOFTWARE && event->has_fixed_period &&
+                              (event->config == MINOR_FAULTS || event->config == MAJOR_FAULTS);
 }
 
 void header_finish(Reader *reader) {

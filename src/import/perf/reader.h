@@ -46,7 +46,7 @@ typedef struct {
     const Tracepoint *tracepoint; /* may be NULL */
     bool is_cpu_time;             /* it goes into `sampled_dur` */
     bool tells_faults;            /* each of its samples is a row of `page_fault` */
-    bool tells_switches; /* its samples have the stacks of threads that leave their cores */
+    bool tells_switches;          /* its samples have the stacks of threads that leave their cores */
     uint16_t max_stack;           /* the most frames that the kernel lists */
 } Attributes;
 

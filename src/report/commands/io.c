@@ -32,9 +32,11 @@ static const char *waits_headline(const AnalysisContext *context) {
     const Group *most = waits.groups.at;
     Text text = {.arena = context->arena};
     headline_add_count(&text, waits.count, "wait");
-    text_addf(&text, " for files took %s, %s of the run; %s of that in %s", label_dur(waits.sum).text, headline_share(context, waits.sum, run_dur_of(context, NONE)),
+    text_addf(&text, " for files took %s, %s of the run; %s of that in %s", label_dur(waits.sum).text,
+              headline_share(context, waits.sum, run_dur_of(context, NONE)),
               headline_share(context, most->sum, waits.sum), trace_text(context->trace, key_low(most->key)));
-    if (key_high(most->key)) text_addf(&text, " on %s", text_file_name(trace_text(context->trace, key_high(most->key))));
+    if (key_high(most->key))
+        text_addf(&text, " on %s", text_file_name(trace_text(context->trace, key_high(most->key))));
     return headline_end(&text, 1);
 }
 
@@ -46,7 +48,8 @@ static Status io_begin(Report *report, Error *error) {
 }
 
 static bool has_waits(const Report *report) {
-    return !((const Options *)report->options)->kind && report->context.trace->io.table.count == 0 && report->context.trace->wait_sample.table.count > 0;
+    return !((const Options *)report->options)->kind && report->context.trace->io.table.count == 0 &&
+           report->context.trace->wait_sample.table.count > 0;
 }
 
 static const char *io_headline(const AnalysisContext *context, const void *options) {

@@ -1,5 +1,5 @@
-#include "analysis/waits/lock_stats.h"
 #include "analysis/profile/names.h"
+#include "analysis/waits/lock_stats.h"
 #include "report/command.h"
 #include "report/headline.h"
 
@@ -53,8 +53,9 @@ DEFINE_SECTIONS(SECTIONS);
 const Command command_locks = {
     "locks",
     "Waits for locks, by lock, call stack and owner",
-    .about = "The waits of all threads add up, so they can come to more than the run. `weft record` sees the locks of any program. "
-             ".NET names the lock and its owner from version 8 on. The Harvester provider also gives hold times.",
+    .about =
+        "The waits of all threads add up, so they can come to more than the run. `weft record` sees the locks of any program. "
+        ".NET names the lock and its owner from version 8 on. The Harvester provider also gives hold times.",
     .example = "weft locks app.nettrace --thread pool",
     .parts = PART(CONTENTION) | PART(STACKS),
     .side_parts = PART(WAIT),

@@ -57,7 +57,8 @@ static Status tree_begin(Report *report, Error *error) {
 }
 
 static const char *tree_headline(const AnalysisContext *context, const void *untyped) {
-    static const char *const nouns[WEIGH_COUNT] = {"samples", "bytes", "throws", "waiting for locks", "time in slices", "running and waiting"};
+    static const char *const nouns[WEIGH_COUNT] = {"samples",           "bytes",          "throws",
+                                                   "waiting for locks", "time in slices", "running and waiting"};
     const Options *options = untyped;
     if (!options->tree.function) return weights_headline(context, options->weights.profile);
     AnalysisContext first = context_with_limit(context, 1);

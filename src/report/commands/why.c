@@ -7,7 +7,7 @@
 typedef struct {
     WhyParams params;
     int64_t slice_id_plus_1;
-    const Why *why; /* found by why_begin(); NULL if there is nothing to explain */
+    const Why *why;       /* found by why_begin(); NULL if there is nothing to explain */
     const Diagnosis *run; /* if that is the whole run; else NULL */
 } Options;
 
@@ -53,11 +53,13 @@ static Status why_begin(Report *report, Error *error) {
     options->params.of_range = scope->only_threads || (scope->names_threads && scope_is_timed(scope));
     options->why = why_find(context, options->params);
     if (!options->why && scope->names_threads) options->why = why_find(context, (WhyParams){.of_range = true});
-    bool is_plain = !options->params.slice_name && !options->params.slice_plus_1 && !options->params.frame_plus_1 && !scope->names_threads && !options->params.of_range;
+    bool is_plain = !options->params.slice_name && !options->params.slice_plus_1 && !options->params.frame_plus_1 &&
+                    !scope->names_threads && !options->params.of_range;
     if (is_plain && !why_is_telling(context->trace, options->why)) run_choose(context, options);
     if (!options->why && report_option_word(report, "time"))
-        return error_set(error, STATUS_USAGE,
-                         "that time has no frames, slices, switches or samples; add --thread to say whose time to explain");
+        return error_set(
+            error, STATUS_USAGE,
+            "that time has no frames, slices, switches or samples; add --thread to say whose time to explain");
     return STATUS_OK;
 }
 
@@ -125,8 +127,7 @@ const Command command_why = {
     .prepare = why_prepare,
     .begin = why_begin,
     .headline = why_headline,
-    .missing =
-        "The trace has no frames, slices, switches or timed samples. `weft record` takes them.",
+    .missing = "The trace has no frames, slices, switches or timed samples. `weft record` takes them.",
     .sections = sections,
     .render = why_render,
 };

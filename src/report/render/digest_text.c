@@ -84,14 +84,18 @@ static void next_step_write(const Report *report, const Digest *digest, Output *
     bool has_lead = findings->table.count > 0 && findings->command_name[0] && !digest->is_healthy;
     const char *step = digest->is_healthy ? "Nothing needs mending. To look around:" : "See what the trace holds:";
     if (has_lead) {
-        const char *culprit = function_short_name(arena, trace_text(trace, findings->culprit[0])), *file = text_file_name(trace_text(trace, findings->file[0]));
-        step = !*culprit                   ? "Start with the first finding:"
-               : findings->line[0] != NONE ? text_format(arena, "Start with %s, at %s:%u:", culprit, file, findings->line[0])
-                                           : text_format(arena, "Start with %s:", culprit);
+        const char *culprit = function_short_name(arena, trace_text(trace, findings->culprit[0])),
+                   *file = text_file_name(trace_text(trace, findings->file[0]));
+        step = !*culprit ? "Start with the first finding:"
+               : findings->line[0] != NONE
+                   ? text_format(arena, "Start with %s, at %s:%u:", culprit, file, findings->line[0])
+                   : text_format(arena, "Start with %s:", culprit);
     }
     paragraph_write("Next", step, out);
     output_pad(out, TITLE_WIDTH);
-    output_line(out, STYLE_ACCENT, has_lead ? drilldown_shell_line(arena, trace, 0, inputs) : text_format(arena, "weft %s%s", digest->subjects.count ? "view" : "info", inputs));
+    output_line(out, STYLE_ACCENT,
+                has_lead ? drilldown_shell_line(arena, trace, 0, inputs)
+                         : text_format(arena, "weft %s%s", digest->subjects.count ? "view" : "info", inputs));
 }
 
 void digest_write_text(const Report *report, const char *event, Output *out) {
