@@ -116,13 +116,14 @@ static Status metrics_query(const Report *one, Arena *arena, const Baseline *bas
 }
 
 Status gate_measure(Report *report, size_t index, const Baseline *baseline, Measurement *measurement, Error *error) {
-    Parts parts = PARTS_MEASURED;
+    Parts parts = PARTS_MEASURED | PART(WAIT);
     for (size_t i = 0; i < baseline->metrics.count; i++)
         if (baseline->metrics.at[i].sql) parts |= query_needs(report->arena, baseline->metrics.at[i].sql).parts;
     Report *input;
     Status status = report_open_input(report, index, parts, &input, error);
     if (status == STATUS_OK) {
         *measurement = measure_run(report->arena, &input->context);
+        measurement->costs = costs_measure(report->arena, &input->context);
         if (measurement->is_sequence)
             report_warn(
                 input, "warning",

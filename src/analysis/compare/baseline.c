@@ -68,6 +68,7 @@ static Status machine_take(Baseline *baseline, const char *name, const Measureme
 Status baseline_add_run(Baseline *baseline, const Measurement *run, Error *error) {
     Status status = machine_take(baseline, NULL, run, error);
     *VEC_ADD(baseline->arena, &baseline->runs) = (BaselineRun){text_file_name(run->path), run->lost_events};
+    costs_merge(baseline->arena, &baseline->costs, &run->costs);
     for (size_t i = 0; i < run->readings.count && status == STATUS_OK; i++) {
         const MetricDecl *decl = metric_decl(run->readings.at[i].name);
         if (decl && !baseline_metric(baseline, decl->name))
@@ -85,6 +86,7 @@ Status baseline_take_over(Baseline *baseline, const Baseline *earlier, const cha
                                  &(Measurement){path, earlier->os, earlier->arch, .modules = earlier->modules}, error);
     size_t first = baseline->runs.count;
     baseline->ignores_modules |= earlier->ignores_modules;
+    costs_merge(baseline->arena, &baseline->costs, &earlier->costs);
     for (size_t run = 0; run < earlier->runs.count; run++)
         *VEC_ADD(baseline->arena, &baseline->runs) = earlier->runs.at[run];
     values_fill(baseline);
@@ -109,6 +111,10 @@ static double rounded(double value, Unit unit) {
 }
 
 void baseline_settle(Baseline *baseline) {
+    for (CostKind kind = 0; kind < COST_COUNT; kind++) {
+        VEC_EACH(FunctionCost, cost, baseline->costs.kinds[kind])
+            cost->amount = rounded(cost->amount, cost_decls[kind].unit);
+    }
     if (baseline->metrics.count > 0)
         qsort(baseline->metrics.at, baseline->metrics.count, sizeof(Metric), metric_compare);
     for (size_t i = 0; i < baseline->metrics.count; i++) {

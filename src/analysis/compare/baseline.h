@@ -39,6 +39,7 @@ typedef struct {
     VEC(Metric) metrics;
     NameVec modules; /* may have wildcards */
     bool ignores_modules;
+    Costs costs;
 } Baseline;
 
 /* NULL if there is none. It holds until one is added. */

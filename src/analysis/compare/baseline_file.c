@@ -7,7 +7,7 @@
 #include "base/lines.h"
 #include "decode/encoding/json_tree.h"
 
-enum { VERSION = 1 };
+enum { VERSION = 2 };
 
 #define FORMAT "weft-baseline"
 
@@ -132,6 +132,34 @@ static bool modules_read(const Reader *reader, const json_t *root) {
     return is_valid || fail_key(reader, root, "modules", "an array of file names, or \"off\"");
 }
 
+/* Version 1 has none. */
+static bool costs_read(Reader *reader, const json_t *root) {
+    enum { MOST_FUNCTIONS = 1000 };
+    Arena *arena = reader->baseline->arena;
+    json_t *functions = json_object_get(root, "functions"), *value;
+    if (!functions) return true;
+    reader->within = "functions";
+    Costs costs = {.runs = json_integer_value(json_object_get(functions, "runs"))};
+    if (costs.runs < 1 || costs.runs > (int64_t)reader->baseline->runs.count)
+        return fail_key(reader, functions, "runs", "the number of runs that they are from");
+    for (CostKind kind = 0; kind < COST_COUNT; kind++) {
+        json_t *amounts = json_object_get(functions, cost_decls[kind].name);
+        bool is_valid = !amounts || (json_is_object(amounts) && json_object_size(amounts) <= MOST_FUNCTIONS);
+        const char *name;
+        json_object_foreach(amounts, name, value) {
+            is_valid &= json_is_number(value) && json_number_value(value) >= 0;
+            *VEC_ADD(arena, &costs.kinds[kind]) =
+                (FunctionCost){arena_copy(arena, bytes_of(name)), json_number_value(value)};
+        }
+        if (!is_valid)
+            return fail_key(reader, functions, cost_decls[kind].name,
+                            "an object with an amount for each of up to 1000 functions");
+    }
+    costs_merge(arena, &reader->baseline->costs, &costs);
+    reader->within = NULL;
+    return true;
+}
+
 static bool root_read(Reader *reader, json_t *root) {
     Baseline *baseline = reader->baseline;
     const char *format = text_of(reader, json_object_get(root, "format")), *key;
@@ -146,7 +174,8 @@ static bool root_read(Reader *reader, json_t *root) {
         return false;
     }
     if (!text_read(reader, root, "name", &baseline->name) || !text_read(reader, root, "os", &baseline->os) ||
-        !text_read(reader, root, "arch", &baseline->arch) || !runs_read(reader, root) || !modules_read(reader, root))
+        !text_read(reader, root, "arch", &baseline->arch) || !runs_read(reader, root) || !modules_read(reader, root) ||
+        !costs_read(reader, root))
         return false;
     if (!json_is_object(metrics) || !json_is_object(settings))
         return fail_key(reader, root, json_is_object(metrics) ? "options" : "metrics", "an object");
@@ -203,6 +232,21 @@ static json_t *metric_json(Arena *arena, const Metric *metric) {
                      unit_name(metric->unit), "values", values);
 }
 
+static json_t *costs_json(Arena *arena, const Costs *costs) {
+    json_t *kinds = json_pack("{sI}", "runs", (json_int_t)costs->runs);
+    for (CostKind kind = 0; kind < COST_COUNT; kind++) {
+        if (costs->kinds[kind].count == 0) continue;
+        json_t *amounts = json_object();
+        if (json_object_set_new(kinds, cost_decls[kind].name, amounts) != 0) break;
+        VEC_EACH(const FunctionCost, cost, costs->kinds[kind]) {
+            Text valid = {.arena = arena};
+            text_add_utf8(&valid, bytes_of(cost->name));
+            json_object_set_new(amounts, text_string(&valid), number_json(cost->amount));
+        }
+    }
+    return kinds;
+}
+
 static int piece_write(const char *piece, size_t size, void *text) {
     text_add_bytes(text, (Bytes){(const uint8_t *)piece, size});
     return 0;
@@ -219,7 +263,8 @@ void baseline_write(const Baseline *baseline, Text *text) {
                       "lost_events", number_json(lost_events), "metrics", metrics, "modules", modules, "name",
                       text_json(arena, baseline->name), "options", settings, "os", text_json(arena, baseline->os),
                       "runs", runs, "version", VERSION);
-    int failed = *root == NULL;
+    int failed = *root == NULL || (baseline->costs.runs > 0 &&
+                                   json_object_set_new(*root, "functions", costs_json(arena, &baseline->costs)));
     for (size_t i = 0; i < baseline->metrics.count && !failed; i++)
         failed =
             json_object_set_new(metrics, baseline->metrics.at[i].name, metric_json(arena, &baseline->metrics.at[i]));

@@ -1,13 +1,14 @@
 #include "analysis/compare/changes.h"
 
+#include "analysis/compare/tolerance.h"
 #include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
 #include "analysis/tally.h"
 #include "analysis/value_text.h"
 #include "base/sort.h"
 
-static const char *const topic_names[TOPIC_COUNT] = {"function", "slice",  "allocation", "exception",
-                                                     "method",   "module", "metric"};
+static const char *const topic_names[TOPIC_COUNT] = {"function", "slice", "allocation", "exception",
+                                                     "method",   "wait",  "module",     "metric"};
 
 static const char *name_of(const Diff *diff, Str name) { return strings_text(&diff->strings, name); }
 
@@ -22,24 +23,25 @@ ResultTable *changes_runs(const AnalysisContext *context, const Diff *diff) {
     static const ResultColumn columns[] = {
         {"side"},  {"path"}, {"os"}, {"arch"}, {"dur", UNIT_DUR}, {"scale", UNIT_RATE}, {"lost_events", UNIT_COUNT},
         {"losses"}};
-    ResultTable *result = RESULT_NEW(context->arena, columns, SIDES);
-    for (int side = BEFORE; side < SIDES; side++) {
-        const Measurement *run = &diff->runs[side];
-        RESULT_ADD(result, value_text(side == BEFORE ? "before" : "after"), value_text(run->path), value_text(run->os),
-                   value_text(run->arch), value_int(diff->durs[side]), value_real(side == BEFORE ? 1 : diff->scale),
-                   value_int(run->lost_events), value_text(run->losses));
-    }
+    ResultTable *result = RESULT_NEW(context->arena, columns, SIZE_MAX);
+    for (int side = BEFORE; side < SIDES; side++)
+        VEC_EACH(const Measurement, run, diff->runs[side]) {
+            RESULT_ADD(result, value_text(side == BEFORE ? "before" : "after"), value_text(run->path),
+                       value_text(run->os), value_text(run->arch), value_int(run->dur),
+                       value_real(side == BEFORE ? 1 : diff->scale), value_int(run->lost_events),
+                       value_text(run->losses));
+        }
     return result;
 }
 
-/* The last few callers, outermost first; NULL if there are none. */
+/* The last few callers from `main` on, outermost first; NULL if there are none. */
 static const char *callers_text(Arena *arena, const Diff *diff, TopicId id, const Item *item) {
     enum { MOST_FRAMES = 5 };
     const StackTable *paths = &diff->topics[id].paths;
     uint32_t path = item->path_plus_1 - 1;
     IndexVec frames = {0};
     for (path = path == NONE ? NONE : paths->parent_id[path]; path != NONE && frames.count < MOST_FRAMES;
-         path = paths->parent_id[path])
+         path = strcmp(name_of(diff, paths->function[path]), "main") == 0 ? NONE : paths->parent_id[path])
         if (frames.count == 0 || paths->function[frames.at[frames.count - 1]] != paths->function[path])
             *VEC_ADD(arena, &frames) = path;
     Text text = {.arena = arena};
@@ -146,7 +148,7 @@ static ResultTable *flat_result(const AnalysisContext *context, const Diff *diff
     const ResultColumn columns[] = {CHANGE_CELLS_DECL("before", "after", "change", "change_share", unit),
                                     {"count_before", UNIT_COUNT, SHOW_DETAIL},
                                     {"count_after", UNIT_COUNT, SHOW_DETAIL},
-                                    {noun, id == TOPIC_METHOD ? UNIT_FUNCTION : UNIT_NONE}};
+                                    {noun, id >= TOPIC_METHOD ? UNIT_FUNCTION : UNIT_NONE}};
     const Topic *topic = &diff->topics[id];
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (const Item *item = topic->items.at; item && item < topic->items.at + topic->items.count; item++)
@@ -164,6 +166,10 @@ ResultTable *changes_exceptions(const AnalysisContext *context, const Diff *diff
 }
 ResultTable *changes_methods(const AnalysisContext *context, const Diff *diff) {
     return flat_result(context, diff, TOPIC_METHOD, UNIT_DUR, "method");
+}
+
+ResultTable *changes_waits(const AnalysisContext *context, const Diff *diff) {
+    return flat_result(context, diff, TOPIC_WAIT, UNIT_DUR, "function");
 }
 
 ResultTable *changes_modules(const AnalysisContext *context, const Diff *diff) {
@@ -190,8 +196,14 @@ static void modules_describe(const Diff *diff, const Item *first, Text *text) {
 }
 
 static void change_describe(const Diff *diff, Change change, Text *text) {
-    static const char *const subjects[TOPIC_COUNT] = {
-        "The self time of ", "The self time of ", "Allocation of ", "Throws of ", "The time to compile ", "", ""};
+    static const char *const subjects[TOPIC_COUNT] = {"The self time of ",
+                                                      "The self time of ",
+                                                      "Allocation of ",
+                                                      "Throws of ",
+                                                      "The time to compile ",
+                                                      "The waits of ",
+                                                      "",
+                                                      ""};
     const Item *item = change.item;
     const char *name = name_of(diff, item->name);
     const double amount = item_change(item), *amounts = item_amounts(item);
@@ -217,13 +229,57 @@ static void change_describe(const Diff *diff, Change change, Text *text) {
         text_addf(text, ", on several paths: %s of it under %s", label_share(share).text, callers);
 }
 
+/* Samples say little of a run that is mostly spent waiting, however few they are. */
+static bool doubt_describe(const Diff *diff, Text *text) {
+    enum { FEW_SAMPLES = 200 };
+    const double least_share_of_run = 0.1;
+    const Topic *topic = &diff->topics[TOPIC_FUNCTION];
+    if (!topic_is_shared(topic) || topic->row_weights[BEFORE] == 0 || topic->row_weights[AFTER] == 0 ||
+        (topic->units[BEFORE] == UNIT_DUR &&
+         fmax(topic->wholes[BEFORE], topic->wholes[AFTER]) < least_share_of_run * (double)diff->means[BEFORE].dur))
+        return false;
+    const Item *doubtful = NULL;
+    VEC_EACH(const Item, item, topic->items) {
+        if (!doubtful && item->is_doubtful) doubtful = item;
+    }
+    int64_t counts[SIDES];
+    for (int side = BEFORE; side < SIDES; side++)
+        counts[side] = llround((doubtful ? doubtful->self : topic->wholes)[side] / topic->row_weights[side] /
+                               topic_factor(diff, topic, side) / (double)topic->weight_scales[side]);
+    if (!doubtful && MIN(counts[BEFORE], counts[AFTER]) >= FEW_SAMPLES) return false;
+    text_addf(
+        text,
+        "There are too few samples to tell whether %s changed: %s before and %s after. Record for longer, or give several runs a side",
+        doubtful ? function_short_name(text->arena, name_of(diff, doubtful->name)) : "anything",
+        label_count(counts[BEFORE]).text, label_count(counts[AFTER]).text);
+    return true;
+}
+
+static void calm_describe(const Diff *diff, Text *text) {
+    const double least_share = 0.1;
+    const Topic *topic = &diff->topics[TOPIC_FUNCTION];
+    double share = topic_is_shared(topic) && topic->units[BEFORE] == UNIT_DUR &&
+                           topic->wholes[BEFORE] > (double)diff->means[BEFORE].dur / 2
+                       ? topic->wholes[AFTER] / topic->wholes[BEFORE] - 1
+                       : 0;
+    if (fabs(share) < least_share)
+        text_add(text, "Nothing changed by more than noise, or a few percent of the whole");
+    else
+        text_addf(
+            text,
+            "Nothing changed by more than the rest did. All code together took %s %s, which the machine's load may explain%s",
+            label_share(fabs(share)).text, share > 0 ? "longer" : "less time",
+            MIN(diff->runs[BEFORE].count, diff->runs[AFTER].count) < LEAST_RUNS ? "; several runs a side would tell"
+                                                                                : "");
+}
+
 const char *changes_sentence(const AnalysisContext *context, const Diff *diff) {
     ChangeVec changes = changes_rank(context->arena, diff);
     Text text = {.arena = context->arena};
     bool has_names = false, is_same = true;
     for (TopicId id = 0; id < TOPIC_COUNT; id++) {
         const Topic *topic = &diff->topics[id];
-        has_names |= id < TOPIC_MODULE && topic->paths.table.count > 0;
+        has_names |= id < TOPIC_WAIT && topic->paths.table.count > 0;
         for (size_t i = 0; i < topic->items.count; i++) is_same &= item_is_same(&topic->items.at[i]);
     }
     if (!diff->has_common && !has_names && diff->topics[TOPIC_METRIC].items.count == 0)
@@ -237,9 +293,10 @@ const char *changes_sentence(const AnalysisContext *context, const Diff *diff) {
             topic_is_shared(&diff->topics[TOPIC_METRIC]) ? " but their totals" : "");
     else if (changes.count > 0)
         change_describe(diff, changes.at[0], &text);
-    else
-        text_add(&text,
-                 is_same ? "Nothing changed" : "Nothing changed by more than noise, or a few percent of the whole");
+    else if (is_same)
+        text_add(&text, "Nothing changed");
+    else if (!doubt_describe(diff, &text))
+        calm_describe(diff, &text);
     text_add_char(&text, '.');
     return text_string(&text);
 }

@@ -38,6 +38,16 @@ static CheckedMetric metric_check(const CheckResult *check, const Metric *metric
     return checked;
 }
 
+static void regressions_blame(Arena *arena, CheckResult *check) {
+    Costs costs = {0};
+    for (size_t i = 0; i < check->run_count; i++) costs_merge(arena, &costs, &check->runs[i].costs);
+    VEC_EACH(CheckedMetric, checked, check->metrics) {
+        const MetricDecl *decl = metric_decl(checked->name);
+        if (decl && checked->verdict == VERDICT_REGRESSED)
+            checked->blame = costs_blame(arena, &check->baseline->costs, &costs, decl->cost, &checked->function);
+    }
+}
+
 static bool baseline_has_module(const Baseline *baseline, const char *name) {
     for (size_t i = 0; i < baseline->modules.count; i++)
         if (strpbrk(baseline->modules.at[i], "*?") && pattern_matches(baseline->modules.at[i], name)) return true;
@@ -84,6 +94,7 @@ const CheckResult *check_runs(Arena *arena, const Baseline *baseline, const Meas
             *VEC_ADD(arena, &check->metrics) = (CheckedMetric){
                 decl->name, VERDICT_NOT_GATED, decl->unit, false, NAN, value_of(check, decl->name, NULL), NAN};
     }
+    regressions_blame(arena, check);
     modules_check(arena, check);
     CheckedMetric *all = check->metrics.at;
     for (size_t i = 1; i < check->metrics.count; i++)
@@ -107,7 +118,7 @@ const char *checked_clause(Arena *arena, const CheckedMetric *checked, bool is_m
     if (isnan(checked->mean)) return text_format(arena, "%s is not in the baseline", checked->name);
     double change = checked->value - checked->mean;
     return text_format(
-        arena, "%s %s from %s to %s%s", checked->name,
+        arena, "%s %s from %s to %s%s%s%s", checked->name,
         change > 0   ? "rose"
         : change < 0 ? "fell"
                      : "went",
@@ -115,7 +126,8 @@ const char *checked_clause(Arena *arena, const CheckedMetric *checked, bool is_m
         label_in_unit(checked->value, checked->unit, false).text,
         checked->mean != 0
             ? text_format(arena, " (%s)", label_in_unit(change / fabs(checked->mean), UNIT_SHARE, true).text)
-            : "");
+            : "",
+        checked->blame ? ", " : "", checked->blame ? checked->blame : "");
 }
 
 static size_t verdict_count(const CheckResult *check, Verdict verdict) {
@@ -132,9 +144,14 @@ static void clauses_add(const CheckResult *check, Verdict of_metrics, Verdict of
     for (size_t i = 0; i < check->modules.count && told < MOST_OF_MODULES; i++)
         if (check->modules.at[i].verdict == of_modules)
             text_addf(text, "%s%s", told++ ? "; " : "", checked_clause(text->arena, &check->modules.at[i], true));
-    for (size_t i = 0; i < check->metrics.count && told < MOST_CLAUSES; i++)
-        if (check->metrics.at[i].verdict == of_metrics)
-            text_addf(text, "%s%s", told++ ? "; " : "", checked_clause(text->arena, &check->metrics.at[i], false));
+    const char *blame = "";
+    for (size_t i = 0; i < check->metrics.count && told < MOST_CLAUSES; i++) {
+        CheckedMetric checked = check->metrics.at[i];
+        if (checked.verdict != of_metrics) continue;
+        if (checked.blame && strcmp(checked.blame, blame) == 0) checked.blame = NULL;
+        if (checked.blame) blame = checked.blame;
+        text_addf(text, "%s%s", told++ ? "; " : "", checked_clause(text->arena, &checked, false));
+    }
     if (told < all) text_addf(text, "; and %zu more", all - told);
 }
 
@@ -192,7 +209,8 @@ ResultTable *check_metrics(const AnalysisContext *context, const CheckResult *ch
                                            {"change", UNIT_OF_ROW, .is_change = true},
                                            {"change_share", UNIT_SHARE, .heading = "%", true},
                                            {"tolerance", UNIT_OF_ROW},
-                                           {"verdict"}};
+                                           {"verdict"},
+                                           {"function", UNIT_FUNCTION, SHOW_DETAIL}};
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < check->metrics.count; i++) {
         const CheckedMetric *one = &check->metrics.at[i];
@@ -200,7 +218,8 @@ ResultTable *check_metrics(const AnalysisContext *context, const CheckResult *ch
                    value_text(one->higher_is_better ? "higher" : "lower"), value_in_unit(one->mean, one->unit),
                    value_in_unit(one->value, one->unit), value_in_unit(one->value - one->mean, one->unit),
                    value_in_unit((one->value - one->mean) / fabs(one->mean), UNIT_RATE),
-                   value_in_unit(one->tolerance, one->unit), value_text(verdict_name(one->verdict)));
+                   value_in_unit(one->tolerance, one->unit), value_text(verdict_name(one->verdict)),
+                   value_text(one->function));
     }
     return result;
 }

@@ -21,6 +21,7 @@ typedef struct {
     Unit unit;
     bool higher_is_better;
     double mean, value, tolerance; /* each may be NaN */
+    const char *function, *blame;  /* behind a regression, and that in words; or NULL */
 } CheckedMetric;
 
 typedef struct {

@@ -3,20 +3,44 @@
 
 #include <stdlib.h>
 
+#include "analysis/compare/noise.h"
+#include "analysis/compare/tolerance.h"
 #include "analysis/profile/profile.h"
 
-/* Of its size, what an unchanged item may differ by between two runs, apart from the chance in sampling. */
-static const double USUAL_DRIFT = 0.05;
+/* Of its size, what an unchanged item may differ by between two runs, apart from the chance in sampling. A disk or a
+ * lock is far less steady than a processor, and a busy machine slows all code alike. */
+static const double USUAL_DRIFT = 0.05, DRIFT_OF_WAITS = 1, MOST_COMMON_DRIFT = 0.25;
 
 /* What a change of the whole of a topic counts for. A slice holds the functions that explain it; a throw, a
- * compilation or a module costs little; a metric only sums up other changes. */
-static const double topic_weights[TOPIC_COUNT] = {1, 0.5, 1, 0.5, 0.05, 0.12, 0.1};
+ * compilation or a module costs little; a wait may be for code that changed; a metric only sums up other changes. */
+static const double topic_weights[TOPIC_COUNT] = {1, 0.5, 1, 0.5, 0.05, 0.5, 0.12, 0.1};
 
-static double change_beyond_noise(const Topic *topic, const double *amounts, double scale) {
-    double chance =
-        3 *
-        sqrt(fabs(amounts[BEFORE] * topic->row_weights[BEFORE] + amounts[AFTER] * topic->row_weights[AFTER] * scale));
-    return fabs(amounts[AFTER] - amounts[BEFORE]) - chance - USUAL_DRIFT * fmin(amounts[BEFORE], amounts[AFTER]);
+/* How far the rest of the functions moved, if that was in the same direction. */
+static double common_drift(const Topic *topic, const double *amounts) {
+    const double least_rest_share = 0.2;
+    double rests[SIDES] = {topic->wholes[BEFORE] - amounts[BEFORE], topic->wholes[AFTER] - amounts[AFTER]};
+    if (fmin(rests[BEFORE], rests[AFTER]) <= least_rest_share * fmax(topic->wholes[BEFORE], topic->wholes[AFTER]) ||
+        (rests[AFTER] > rests[BEFORE]) != (amounts[AFTER] > amounts[BEFORE]))
+        return 0;
+    return fmin(fmax(rests[BEFORE], rests[AFTER]) / fmin(rests[BEFORE], rests[AFTER]) - 1, MOST_COMMON_DRIFT);
+}
+
+/* `amounts` are the item's own, or its totals. */
+static NoisyAmount amount_of(const Diff *diff, TopicId id, const Item *item, const double *amounts, size_t tests) {
+    const Topic *topic = &diff->topics[id];
+    NoisyAmount amount = {.drift = id == TOPIC_WAIT       ? DRIFT_OF_WAITS
+                                   : id == TOPIC_FUNCTION ? fmax(USUAL_DRIFT, common_drift(topic, amounts))
+                                                          : USUAL_DRIFT,
+                          .tests = tests};
+    for (int side = BEFORE; side < SIDES; side++) {
+        double runs = amount.runs[side] = (double)diff->runs[side].count,
+               scale = topic_factor(diff, topic, side) * (double)topic->weight_scales[side] * runs,
+               squares = item->name < topic->squares[side].count ? topic->squares[side].at[item->name] : 0;
+        amount.means[side] = amounts[side];
+        amount.spreads[side] = noise_spread(item->self[side], squares * scale * scale, runs);
+        amount.sample_weights[side] = topic->row_weights[side] * scale;
+    }
+    return amount;
 }
 
 /* Threads that wait inside slices swell the whole. So a slice that comes often, and has changed by half, is set against
@@ -28,23 +52,48 @@ static double whole_for(const Item *item, double whole, double run_dur) {
     return is_sure && run_dur > 0 ? fmin(whole, run_dur) : whole;
 }
 
+/* A function under which nearly all runs says nothing of where a small change lies. */
+static bool item_is_all(const Topic *topic, const Item *item) {
+    const double nearly = 0.8;
+    return topic->row_weights[BEFORE] > 0 && item->total[BEFORE] > nearly * topic->wholes[BEFORE] &&
+           item->total[AFTER] > nearly * topic->wholes[AFTER] &&
+           fabs(item->total[AFTER] - item->total[BEFORE]) <
+               (MOST_COMMON_DRIFT + USUAL_DRIFT) * fmin(item->total[BEFORE], item->total[AFTER]);
+}
+
 /* A total counts only as far as the changes of all own amounts cannot explain it, or every caller would rank. */
-static void effects_find(Topic *topic, TopicId id, double scale, double run_dur) {
-    double wholes[SIDES] = {0}, explained[2] = {0}; /* falls, and rises */
-    for (size_t i = 0; i < topic->items.count; i++) {
-        const Item *item = &topic->items.at[i];
-        for (int side = BEFORE; side < SIDES; side++) wholes[side] += item->self[side];
-        if (change_beyond_noise(topic, item->self, scale) > 0)
-            explained[item_change(item) > 0] += fabs(item_change(item));
+static void effects_find(Diff *diff, TopicId id) {
+    const double least_doubtful_effect = 0.05, doubtful_share_of_noise = 0.7;
+    Topic *topic = &diff->topics[id];
+    VEC_EACH(const Item, item, topic->items) {
+        for (int side = BEFORE; side < SIDES; side++) topic->wholes[side] += item->self[side];
     }
-    double whole = fmax(wholes[BEFORE], wholes[AFTER]);
-    for (size_t i = 0; i < topic->items.count && whole > 0; i++) {
-        Item *item = &topic->items.at[i];
-        double own = fmax(change_beyond_noise(topic, item->self, scale), 0),
-               moved =
-                   change_beyond_noise(topic, item->total, scale) - explained[item->total[AFTER] > item->total[BEFORE]];
-        item->by_total = id <= TOPIC_SLICE && moved > own && topic_weights[id] * moved / whole >= LEAST_EFFECT;
-        item->effect = topic_weights[id] * (item->by_total ? moved / whole : own / whole_for(item, whole, run_dur));
+    double run_dur = fmax((double)diff->means[BEFORE].dur, (double)diff->means[AFTER].dur * diff->scale),
+           whole = fmax(fmax(topic->wholes[BEFORE], topic->wholes[AFTER]), id == TOPIC_WAIT ? run_dur : 0),
+           explained[2] = {0}; /* falls, and rises */
+    size_t tests = 0;
+    VEC_EACH(const Item, item, topic->items)
+        tests += fmax(item->self[BEFORE], item->self[AFTER]) >= LEAST_EFFECT * whole;
+    VEC_EACH(Item, item, topic->items) {
+        double change = fabs(item_change(item));
+        if (whole == 0 || change < whole_for(item, whole, id == TOPIC_SLICE ? run_dur : 0) * LEAST_EFFECT / 100)
+            continue;
+        NoisyAmount own = amount_of(diff, id, item, item->self, tests);
+        item->effect = topic_weights[id] * noise_excess(&own) / whole_for(item, whole, id == TOPIC_SLICE ? run_dur : 0);
+        if (item->effect > 0) explained[item_change(item) > 0] += change;
+        item->is_doubtful = item->effect == 0 && change >= least_doubtful_effect * whole &&
+                            change >= MOST_COMMON_DRIFT * fmin(item->self[BEFORE], item->self[AFTER]) &&
+                            change <= noise_of_sampling(&own) &&
+                            change >= doubtful_share_of_noise * noise_of_sampling(&own);
+    }
+    VEC_EACH(Item, item, topic->items) {
+        if (id > TOPIC_SLICE || fabs(item->total[AFTER] - item->total[BEFORE]) <= LEAST_EFFECT * whole) continue;
+        NoisyAmount total = amount_of(diff, id, item, item->total, tests);
+        double moved = noise_excess(&total) - noise_of_sampling(&total) -
+                       explained[item->total[AFTER] > item->total[BEFORE]],
+               effect = topic_weights[id] * moved / whole;
+        if ((item->by_total = effect > item->effect && effect >= LEAST_EFFECT && !item_is_all(topic, item)))
+            item->effect = effect;
     }
 }
 
@@ -95,8 +144,7 @@ static void items_gather(Diff *diff, TopicId id) {
                             (item->total[AFTER] > 0 || item->counts[AFTER] > 0) &&
                             strings_text(&diff->strings, item->name)[0] != '[';
     }
-    double run_dur = fmax((double)diff->durs[BEFORE], (double)diff->durs[AFTER] * diff->scale);
-    effects_find(topic, id, diff->scale, id == TOPIC_SLICE ? run_dur : 0);
+    effects_find(diff, id);
     paths_choose(scratch, diff, id, firsts, indexes_plus_1);
     arena_free(scratch);
 }
@@ -104,11 +152,11 @@ static void items_gather(Diff *diff, TopicId id) {
 static void modules_gather(Diff *diff) {
     Topic *topic = &diff->topics[TOPIC_MODULE];
     for (int side = BEFORE; side < SIDES; side++)
-        topic->is_recorded[side] = diff->runs[side].modules.count > 0 && diff_is_alike(diff);
+        topic->is_recorded[side] = diff->means[side].modules.count > 0 && diff_is_alike(diff);
     for (int side = AFTER; side >= BEFORE && topic_is_shared(topic); side--) {
-        NameVec modules = diff->runs[side].modules;
+        NameVec modules = diff->means[side].modules;
         for (size_t i = 0; i < modules.count; i++) {
-            if (names_have(diff->runs[!side].modules, modules.at[i])) continue;
+            if (names_have(diff->means[!side].modules, modules.at[i])) continue;
             *VEC_ADD(diff->arena, &topic->items) =
                 (Item){strings_add_text(&diff->strings, modules.at[i]),
                        UNIT_COUNT,
@@ -118,20 +166,36 @@ static void modules_gather(Diff *diff) {
     }
 }
 
+/* A time that is little of the run matters little, however it changed. How often threads switch depends on what else
+ * the machine does, so single runs say nothing by it. */
+static double metric_effect(const Diff *diff, const MetricDecl *decl, const Item *item) {
+    NoisyAmount amount = {.drift = USUAL_DRIFT, .tests = diff->means[BEFORE].readings.count};
+    for (int side = BEFORE; side < SIDES; side++) {
+        double squares = 0, scale = side == AFTER && decl->adds_up ? diff->scale : 1;
+        VEC_EACH(const Measurement, run, diff->runs[side])
+            squares += pow(measurement_reading(run, decl->name)->value * scale, 2);
+        amount.means[side] = item->self[side];
+        amount.runs[side] = (double)diff->runs[side].count;
+        amount.spreads[side] = noise_spread(item->self[side], squares, amount.runs[side]);
+    }
+    double most = fmax(item->self[BEFORE], item->self[AFTER]),
+           least_change = decl->unit == UNIT_DUR && decl->adds_up ? LEAST_EFFECT * (double)diff->means[BEFORE].dur : 0;
+    if (most <= 0 || fabs(item_change(item)) < least_change ||
+        (decl->follows_load && fmin(amount.runs[BEFORE], amount.runs[AFTER]) < LEAST_RUNS))
+        return 0;
+    return topic_weights[TOPIC_METRIC] * fmax(noise_excess(&amount) - decl->floor, 0) / most;
+}
+
 static void metrics_gather(Diff *diff) {
     Topic *topic = &diff->topics[TOPIC_METRIC];
-    for (size_t i = 0; i < diff->runs[BEFORE].readings.count; i++) {
-        const MetricValue *before = &diff->runs[BEFORE].readings.at[i],
-                          *after = measurement_reading(&diff->runs[AFTER], before->name);
+    VEC_EACH(const MetricValue, before, diff->means[BEFORE].readings) {
+        const MetricValue *after = measurement_reading(&diff->means[AFTER], before->name);
         if (!after || (before->is_silent && after->is_silent)) continue;
         const MetricDecl *decl = metric_decl(before->name);
         Item item = {strings_add_text(&diff->strings, before->name),
                      decl->unit,
                      {before->value, after->value * (decl->adds_up ? diff->scale : 1)}};
-        double most = fmax(item.self[BEFORE], item.self[AFTER]);
-        if (most > 0)
-            item.effect = topic_weights[TOPIC_METRIC] *
-                          fmax(fabs(item_change(&item)) - decl->floor - USUAL_DRIFT * most, 0) / most;
+        item.effect = metric_effect(diff, decl, &item);
         *VEC_ADD(diff->arena, &topic->items) = item;
         topic->is_recorded[BEFORE] = topic->is_recorded[AFTER] = true;
     }
@@ -155,18 +219,20 @@ static int item_compare_effects(const void *first, const void *second) {
 /* Profiles that keep no times are scaled by their whole weight. */
 static double scale_of(const Diff *diff) {
     const Topic *functions = &diff->topics[TOPIC_FUNCTION];
-    double sizes[SIDES] = {(double)diff->durs[BEFORE], (double)diff->durs[AFTER]};
-    for (int side = BEFORE; side < SIDES && (diff->durs[BEFORE] == 0 || diff->durs[AFTER] == 0); side++) {
+    double sizes[SIDES] = {(double)diff->means[BEFORE].dur, (double)diff->means[AFTER].dur};
+    for (int side = BEFORE; side < SIDES && (diff->means[BEFORE].dur == 0 || diff->means[AFTER].dur == 0); side++) {
         sizes[side] = 0;
         for (size_t path = 0; path < functions->self[side].count; path++)
-            sizes[side] += (double)functions->self[side].at[path] / (double)functions->weight_scales[side];
+            sizes[side] += (double)functions->self[side].at[path] * topic_factor(diff, functions, side);
     }
     return sizes[BEFORE] > 0 && sizes[AFTER] > 0 ? sizes[BEFORE] / sizes[AFTER] : 1;
 }
 
 void diff_finish(Diff *diff, bool normalize) {
     Topic *functions = &diff->topics[TOPIC_FUNCTION];
-    diff->scale = normalize ? scale_of(diff) : 1;
+    for (int side = BEFORE; side < SIDES; side++)
+        diff->means[side] = measurements_mean(diff->arena, diff->runs[side].at, diff->runs[side].count);
+    if (normalize) diff->scale = scale_of(diff);
     for (int side = BEFORE; side < SIDES; side++) /* counts compare with counts that have fractions */
         if (functions->units[side] == UNIT_COUNT && functions->units[!side] == UNIT_RATE)
             functions->units[side] = UNIT_RATE;

@@ -15,13 +15,16 @@ typedef struct {
     const StackTable *stacks;
     uint32_t *paths_plus_1; /* by stack */
     IndexVec unmapped;
+    int64_t scale; /* of the amounts that it is given, as `weight_scales` */
 } TopicBuilder;
 
 static TopicBuilder taker_new(Diff *diff, TopicId topic, int side, const AnalysisContext *context,
                               const StackTable *stacks, Unit unit) {
     diff->topics[topic].units[side] = unit;
-    return (TopicBuilder){
-        diff, &diff->topics[topic], side, context, stacks, ARENA_ARRAY(context->arena, uint32_t, stacks->table.count)};
+    return (TopicBuilder){diff,      &diff->topics[topic],
+                          side,      context,
+                          stacks,    ARENA_ARRAY(context->arena, uint32_t, stacks->table.count),
+                          .scale = 1};
 }
 
 static uint32_t path_extend(TopicBuilder *builder, uint32_t parent, const char *name) {
@@ -61,9 +64,26 @@ static uint32_t path_of(TopicBuilder *builder, uint32_t stack) {
 }
 
 static void amount_add(TopicBuilder *builder, uint32_t path, int64_t amount, int64_t count) {
-    builder->topic->self[builder->side].at[path] += int_or(amount, 0);
-    builder->topic->counts[builder->side].at[path] += count;
-    builder->topic->is_recorded[builder->side] = true;
+    Topic *topic = builder->topic;
+    topic->self[builder->side].at[path] += int_or(amount, 0) * (topic->weight_scales[builder->side] / builder->scale);
+    topic->counts[builder->side].at[path] += count;
+    topic->is_recorded[builder->side] = true;
+    *VEC_AT(builder->diff->arena, &topic->run_amounts, topic->paths.function[path]) +=
+        (double)int_or(amount, 0) / (double)builder->scale;
+}
+
+/* Runs of one side may keep fractions to different places. */
+static void scale_set(TopicBuilder *builder, int64_t scale) {
+    int64_t *kept = &builder->topic->weight_scales[builder->side];
+    builder->scale = scale;
+    if (scale <= *kept) return;
+    VEC_EACH(int64_t, amount, builder->topic->self[builder->side]) *amount *= scale / *kept;
+    *kept = scale;
+}
+
+static void row_weight_set(const TopicBuilder *builder, double weight) {
+    double *kept = &builder->topic->row_weights[builder->side];
+    *kept = fmax(*kept, weight);
 }
 
 static void profile_take(TopicBuilder *builder, const Profile *profile) {
@@ -82,15 +102,20 @@ static void functions_take(Diff *diff, int side, const AnalysisContext *context,
         profile = profile_in_time(context, params);
     }
     if (profile.rows == 0) return;
+    const Topic *topic = &diff->topics[TOPIC_FUNCTION];
+    const char *kind = profile.kind && profile.unit != UNIT_DUR && params.weigh == WEIGH_SAMPLES
+                           ? arena_copy(diff->arena, perf_name_base(profile.kind))
+                           : "";
+    if (topic->is_recorded[side] &&
+        ((topic->units[side] == UNIT_DUR) != (profile.unit == UNIT_DUR) || strcmp(topic->kinds[side], kind) != 0))
+        diff->problem = "the samples of one side's runs measure different things";
     TopicBuilder builder = taker_new(diff, TOPIC_FUNCTION, side, context, profile.stacks, profile.unit);
+    scale_set(&builder, profile.scale);
     profile_take(&builder, &profile);
-    builder.topic->weight_scales[side] = profile.scale;
-    builder.topic->kinds[side] = profile.kind && profile.unit != UNIT_DUR && params.weigh == WEIGH_SAMPLES
-                                     ? arena_copy(diff->arena, perf_name_base(profile.kind))
-                                     : "";
-    if (params.weigh == WEIGH_BYTES) builder.topic->row_weights[side] = (double)profile.total / (double)profile.rows;
+    builder.topic->kinds[side] = kind;
+    if (params.weigh == WEIGH_BYTES) row_weight_set(&builder, (double)profile.total / (double)profile.rows);
     if (params.weigh == WEIGH_SAMPLES && profile.total > 0)
-        builder.topic->row_weights[side] = profile.squares / (double)profile.total / (double)profile.scale;
+        row_weight_set(&builder, profile.squares / (double)profile.total / (double)profile.scale);
 }
 
 static void slices_take(Diff *diff, int side, const AnalysisContext *context, const char *category) {
@@ -109,7 +134,7 @@ static void typed_add(TopicBuilder *builder, Map *known, uint32_t stack, Str typ
     amount_add(builder, *path, amount, 1);
 }
 
-static void runtime_take(Diff *diff, int side, const AnalysisContext *context) {
+static void runtime_take(Diff *diff, int side, const AnalysisContext *context, const Measurement *run) {
     const Trace *trace = context->trace;
     Map known = {context->arena};
     TopicBuilder builder = taker_new(diff, TOPIC_ALLOCATION, side, context, &trace->stack, UNIT_BYTES);
@@ -120,11 +145,11 @@ static void runtime_take(Diff *diff, int side, const AnalysisContext *context) {
                   trace->allocation.bytes[rows.at[i]]);
         bytes += (double)int_or(trace->allocation.bytes[rows.at[i]], 0);
     }
-    if (rows.count > 0) builder.topic->row_weights[side] = bytes / (double)rows.count;
+    if (rows.count > 0) row_weight_set(&builder, bytes / (double)rows.count);
 
     map_clear(&known);
     builder = taker_new(diff, TOPIC_EXCEPTION, side, context, &trace->stack, UNIT_COUNT);
-    builder.topic->is_recorded[side] = measurement_reading(&diff->runs[side], "exceptions");
+    builder.topic->is_recorded[side] |= measurement_reading(run, "exceptions") != NULL;
     builder.topic->row_weights[side] = 1;
     rows = throws_chosen(context, NULL);
     for (size_t i = 0; i < rows.count; i++)
@@ -138,19 +163,32 @@ static void runtime_take(Diff *diff, int side, const AnalysisContext *context) {
         typed_add(&builder, &known, NONE, trace->jit.method[rows.at[i]], self_durs[rows.at[i]]);
 }
 
+static void waits_take(Diff *diff, int side, const AnalysisContext *context, NamedWaitVec waits) {
+    TopicBuilder builder = taker_new(diff, TOPIC_WAIT, side, context, &(StackTable){0}, UNIT_DUR);
+    builder.topic->is_recorded[side] = true;
+    VEC_EACH(const NamedWait, wait, waits) amount_add(&builder, path_extend(&builder, NONE, wait->name), wait->dur, 1);
+}
+
 Diff *diff_new(Arena *arena) {
     Diff *diff = ARENA_NEW(arena, Diff);
     diff->arena = arena;
+    diff->scale = 1;
     strings_init(&diff->strings, arena);
     for (TopicId id = 0; id < TOPIC_COUNT; id++)
         diff->topics[id] = (Topic){{{&table_decls[TABLE_STACK], arena}}, {arena}, .weight_scales = {1, 1}};
     return diff;
 }
 
-void diff_add_run(Diff *diff, int side, const AnalysisContext *context, ProfileParams params, bool weigh_given) {
-    diff->runs[side] = measure_run(diff->arena, context);
-    diff->durs[side] = span_dur(scope_span(context->trace));
+void diff_add_run(Diff *diff, int side, const AnalysisContext *context, ProfileParams params, bool weigh_given,
+                  const NamedWaitVec *waits) {
+    Measurement run = *VEC_ADD(diff->arena, &diff->runs[side]) = measure_run(diff->arena, context);
     if (params.weigh != WEIGH_SLICES) functions_take(diff, side, context, params, weigh_given);
     slices_take(diff, side, context, params.category);
-    runtime_take(diff, side, context);
+    runtime_take(diff, side, context, &run);
+    if (waits) waits_take(diff, side, context, *waits);
+    for (Topic *topic = diff->topics; topic < diff->topics + TOPIC_COUNT; topic++)
+        for (size_t name = 0; name < topic->run_amounts.count; name++) {
+            *VEC_AT(diff->arena, &topic->squares[side], name) += pow(topic->run_amounts.at[name], 2);
+            topic->run_amounts.at[name] = 0;
+        }
 }

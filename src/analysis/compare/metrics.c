@@ -20,23 +20,23 @@
 #include "model/threads.h"
 
 /* An allocation tick stands for 100 kB. */
-static const MetricDecl decls[] = {{"allocated_bytes", UNIT_BYTES, 250e3, true},
-                                   {"gc_count", UNIT_COUNT, 1, true},
-                                   {"gc_pause_dur", UNIT_DUR, 2e6, true},
-                                   {"gc_max_pause_dur", UNIT_DUR, 5e6},
-                                   {"jit_count", UNIT_COUNT, 5},
-                                   {"jit_dur", UNIT_DUR, 10e6},
-                                   {"exceptions", UNIT_COUNT, 0, true},
-                                   {"lock_dur", UNIT_DUR, 5e6, true},
-                                   {"cpu_dur", UNIT_DUR, 5e6, true},
-                                   {"managed_dur", UNIT_DUR, 20e6, true},
-                                   {"cycles", UNIT_COUNT, 10e6, true},
-                                   {"switches", UNIT_COUNT, 100, true},
-                                   {"page_faults", UNIT_COUNT, 50, true},
-                                   {"io_bytes", UNIT_BYTES, 65536, true},
-                                   {"frame_p50_dur", UNIT_DUR, 0.1e6},
-                                   {"frame_p95_dur", UNIT_DUR, 0.2e6},
-                                   {"frame_p99_dur", UNIT_DUR, 0.5e6}};
+static const MetricDecl decls[] = {{"allocated_bytes", UNIT_BYTES, 250e3, true, COST_ALLOCATION},
+                                   {"gc_count", UNIT_COUNT, 1, true, COST_ALLOCATION},
+                                   {"gc_pause_dur", UNIT_DUR, 2e6, true, COST_ALLOCATION},
+                                   {"gc_max_pause_dur", UNIT_DUR, 5e6, false, COST_ALLOCATION},
+                                   {"jit_count", UNIT_COUNT, 5, false, COST_JIT},
+                                   {"jit_dur", UNIT_DUR, 10e6, false, COST_JIT},
+                                   {"exceptions", UNIT_COUNT, 0, true, COST_THROWS},
+                                   {"lock_dur", UNIT_DUR, 5e6, true, COST_LOCKS},
+                                   {"cpu_dur", UNIT_DUR, 5e6, true, COST_CPU},
+                                   {"managed_dur", UNIT_DUR, 20e6, true, COST_CPU},
+                                   {"cycles", UNIT_COUNT, 10e6, true, COST_CPU},
+                                   {"switches", UNIT_COUNT, 100, true, COST_WAITS, true},
+                                   {"page_faults", UNIT_COUNT, 50, true, COST_FAULTS},
+                                   {"io_bytes", UNIT_BYTES, 65536, true, COST_IO},
+                                   {"frame_p50_dur", UNIT_DUR, 0.1e6, false, COST_FRAMES},
+                                   {"frame_p95_dur", UNIT_DUR, 0.2e6, false, COST_FRAMES},
+                                   {"frame_p99_dur", UNIT_DUR, 0.5e6, false, COST_FRAMES}};
 
 const MetricDecl *metric_decl(const char *name) {
     for (size_t i = 0; i < COUNT_OF(decls); i++)
@@ -243,6 +243,7 @@ Measurement measure_run(Arena *arena, const AnalysisContext *context) {
     AnalysisContext all = context_new(arena_new(context->arena), context->trace);
     Measurement result = {fact_of(arena, context->trace, context->trace->source.path)};
     MeasurementBuilder builder = {arena, &all, &result};
+    result.dur = span_dur(scope_span(context->trace));
     machine_measure(builder);
     sources_measure(builder);
     losses_measure(builder);
@@ -252,6 +253,25 @@ Measurement measure_run(Arena *arena, const AnalysisContext *context) {
     modules_measure(builder);
     arena_free(all.arena);
     return result;
+}
+
+Measurement measurements_mean(Arena *arena, const Measurement *runs, size_t count) {
+    Measurement mean = {runs->path, runs->os, runs->arch, .formats = runs->formats};
+    for (size_t i = 0; i < count; i++) {
+        mean.dur += runs[i].dur / (int64_t)count;
+        VEC_EACH(const char *const, module, runs[i].modules) *VEC_ADD(arena, &mean.modules) = *module;
+    }
+    names_settle(&mean.modules);
+    VEC_EACH(const MetricValue, first, runs->readings) {
+        MetricValue sum = {first->name, 0, true};
+        for (size_t i = 0; i < count; i++) {
+            const MetricValue *reading = measurement_reading(&runs[i], first->name);
+            sum.value += reading ? reading->value / (double)count : NAN;
+            sum.is_silent &= reading && reading->is_silent;
+        }
+        if (!isnan(sum.value)) *VEC_ADD(arena, &mean.readings) = sum;
+    }
+    return mean;
 }
 
 const MetricValue *measurement_reading(const Measurement *measurement, const char *name) {

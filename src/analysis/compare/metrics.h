@@ -1,13 +1,15 @@
 /* The figures by which runs are compared, each from one trace's scope. docs/gate.md defines them. */
 #pragma once
 
-#include "analysis/context.h"
+#include "analysis/compare/costs.h"
 
 typedef struct {
     const char *name;
     Unit unit;
-    double floor; /* a change that is too small to matter, whatever the spread */
-    bool adds_up; /* it grows with the length of a run */
+    double floor;      /* a change that is too small to matter, whatever the spread */
+    bool adds_up;      /* it grows with the length of a run */
+    CostKind cost;     /* whose functions are behind it */
+    bool follows_load; /* of the machine */
 } MetricDecl;
 
 /* NULL for one that the user defines. */
@@ -25,17 +27,21 @@ typedef VEC(const char *) NameVec;
 /* All of it lies in the arena, and outlives the trace. */
 typedef struct {
     const char *path, *os, *arch; /* the last two are "unknown" if the trace does not say */
-    int64_t lost_events;
+    int64_t dur, lost_events;
     const char *losses; /* in words; NULL if there are none */
     MetricValueVec readings;
     NameVec modules;     /* file names, sorted */
     const char *formats; /* of its sources, such as "nettrace + perf" */
     bool is_sequence;    /* it has recordings of one format that follow each other, and so may be several runs */
+    Costs costs;         /* empty unless the caller fills it */
 } Measurement;
 
 #define PARTS_MEASURED (PARTS_ANALYSED & ~(PART(COUNTERS) | PART(TASKS)))
 
 Measurement measure_run(Arena *arena, const AnalysisContext *context);
+
+/* Has the readings that all of them have, and the modules of any. */
+Measurement measurements_mean(Arena *arena, const Measurement *runs, size_t count);
 
 /* NULL if there is none. */
 const MetricValue *measurement_reading(const Measurement *measurement, const char *name);

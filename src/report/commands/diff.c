@@ -1,5 +1,8 @@
 #include "analysis/compare/changes.h"
+#include "analysis/profile/names.h"
 #include "base/units.h"
+#include "diagnosis/diagnosis.h"
+#include "report/diff_sides.h"
 #include "report/render/render.h"
 #include "report/weights.h"
 
@@ -7,7 +10,8 @@ typedef struct {
     WeightOptions weights;
     double min_share;
     bool normalizes;
-    Diff *diff; /* made by diff_begin() */
+    size_t before_count; /* of the inputs */
+    Diff *diff;          /* made by diff_begin() */
 } Options;
 
 static const Option option_list[] = {
@@ -17,25 +21,41 @@ static const Option option_list[] = {
     {0}};
 
 static Status diff_prepare(Report *report, Error *error) {
-    if (report->shared.load.path_count != SIDES && !report->traces)
-        return error_set(
-            error, STATUS_USAGE,
-            "diff takes two traces, the one before and the one after; put the files of one run in a folder");
-    Status status = report_check_output(report, report->shared.output, error);
-    return status == STATUS_OK ? weights_prepare(report, &((Options *)report->options)->weights, error) : status;
+    Options *options = report->options;
+    options->before_count = 1;
+    Status status = report->traces
+                        ? STATUS_OK
+                        : diff_sides_find(report->arena, &report->shared.load, &options->before_count, error);
+    if (status == STATUS_OK) status = report_check_output(report, report->shared.output, error);
+    return status == STATUS_OK ? weights_prepare(report, &options->weights, error) : status;
+}
+
+/* Only the waits on the critical path, since those of idle threads just grow with the run. NULL if there is none. */
+static const NamedWaitVec *path_waits(const AnalysisContext *context) {
+    Diagnosis diagnosis = diagnosis_new(context);
+    if (!diagnosis_has_path(&diagnosis) || !diagnosis.workload.is_whole) return NULL;
+    NamedWaitVec *waits = ARENA_NEW(context->arena, NamedWaitVec);
+    VEC_EACH(const Blame, blame, diagnosis.run.blames) {
+        const char *name = trace_text(context->trace, blame->culprit ? blame->culprit : blame->program);
+        if (blame->waited_dur > 0 && blame->cause != CAUSE_NO_CORE && !blame_is_unexplained(blame))
+            *VEC_ADD(context->arena, waits) =
+                (NamedWait){arena_copy(context->arena, function_without_overload(name)), blame->waited_dur};
+    }
+    return waits;
 }
 
 static Status diff_begin(Report *report, Error *error) {
     Options *options = report->options;
     options->diff = diff_new(report->arena);
-    for (int side = BEFORE; side < SIDES; side++) {
+    for (size_t i = 0; i < (report->traces ? SIDES : report->shared.load.path_count); i++) {
         Report *input;
-        Status status = report_open_input(report, (size_t)side, PARTS_MEASURED, &input, error);
+        Status status = report_open_input(report, i, PARTS_MEASURED | PART(WHY), &input, error);
         /* The viewer offers the kinds of the later run, which the earlier one may lack. */
         if (status == STATUS_OK && !report->traces)
             status = weights_check_kind(&input->context, options->weights.profile, error);
         if (status == STATUS_OK)
-            diff_add_run(options->diff, side, &input->context, options->weights.profile, options->weights.weight);
+            diff_add_run(options->diff, i < options->before_count ? BEFORE : AFTER, &input->context,
+                         options->weights.profile, options->weights.weight, path_waits(&input->context));
         report_close_input(report, input);
         if (status != STATUS_OK) return status;
     }
@@ -55,18 +75,25 @@ static void notes_write(const Report *report, Output *out) {
         output_paragraph(
             out, STYLE_WARNING, 0,
             text_format(arena, "They were recorded in different ways (%s, and %s), which may be all that changed.",
-                        diff->runs[BEFORE].formats, diff->runs[AFTER].formats));
+                        diff->means[BEFORE].formats, diff->means[AFTER].formats));
     if (diff->problem)
         output_paragraph(out, STYLE_WARNING, 0, text_format(arena, "Functions are not compared: %s.", diff->problem));
-    for (int side = BEFORE; side < SIDES; side++)
-        if (diff->runs[side].losses)
-            output_paragraph(out, STYLE_WARNING, 0,
-                             text_format(arena, "In %s, %s.", diff->runs[side].path, diff->runs[side].losses));
-    if (diff->durs[BEFORE] == 0 || diff->durs[AFTER] == 0) return;
-    double ratio = (double)diff->durs[AFTER] / (double)diff->durs[BEFORE];
+    for (int side = BEFORE; side < SIDES; side++) {
+        VEC_EACH(const Measurement, run, diff->runs[side]) {
+            if (run->losses)
+                output_paragraph(out, STYLE_WARNING, 0, text_format(arena, "In %s, %s.", run->path, run->losses));
+        }
+    }
+    if (diff->runs[BEFORE].count + diff->runs[AFTER].count > SIDES)
+        output_paragraph(out, STYLE_FAINT, 0,
+                         text_format(arena, "Figures are means, of %zu run%s before and %zu after.",
+                                     diff->runs[BEFORE].count, plural((int64_t)diff->runs[BEFORE].count),
+                                     diff->runs[AFTER].count));
+    if (diff->means[BEFORE].dur == 0 || diff->means[AFTER].dur == 0) return;
+    double ratio = (double)diff->means[AFTER].dur / (double)diff->means[BEFORE].dur;
     output_paragraph(out, STYLE_FAINT, 0,
-                     text_format(arena, "The runs are %s and %s long%s.", label_dur(diff->durs[BEFORE]).text,
-                                 label_dur(diff->durs[AFTER]).text,
+                     text_format(arena, "The runs are %s and %s long%s.", label_dur(diff->means[BEFORE].dur).text,
+                                 label_dur(diff->means[AFTER].dur).text,
                                  options->normalizes ? ", and the second's sums are scaled to the first's length"
                                  : ratio > 1.25 || ratio < 0.8 ? "; if they did not do the same work, add --normalize"
                                                                : ""));
@@ -82,10 +109,11 @@ static Status diff_render(Report *report, TableWriter *writer, Error *error) {
 
 // clang-format off
 #define SECTIONS(S) \
-    S(runs, changes_runs(context, options->diff), "The two runs", NOT_IN_TEXT) \
+    S(runs, changes_runs(context, options->diff), "The runs", NOT_IN_TEXT) \
     S(changes, changes_leading(context, options->diff), "Largest effects", MAIN_TABLE, .text_rows = 8) \
     S(metrics, changes_metrics(context, options->diff), "Metrics", .text_rows = 20) \
     S(functions, changes_functions(context, options->diff), "Functions", .text_rows = 8) \
+    S(waits, changes_waits(context, options->diff), "Waits on the critical path", .text_rows = 5) \
     S(slices, changes_slices(context, options->diff), "Slices", .text_rows = 8) \
     S(allocations, changes_allocations(context, options->diff), "Allocated types", .text_rows = 5) \
     S(exceptions, changes_exceptions(context, options->diff), "Exceptions", .text_rows = 5) \
@@ -99,10 +127,11 @@ const Command command_diff = {
     "diff",
     "What changed between two runs",
     .about =
+        "Several runs a side tell a change from noise far better. They are told apart by the word `vs`, by names that differ only in a number, or as two folders of recordings. "
         "Things are matched by name. The first table ranks the changes of all kinds that stand out from noise, each by its share of its own kind. "
         "Functions are weighed as in `weft top`, but of samples of elapsed time only those in managed code count. --format folded is for differential flame graphs.",
     .example = "weft diff before.nettrace after.nettrace --normalize",
-    .operands = "BEFORE AFTER",
+    .operands = "BEFORE... [vs] AFTER...",
     .options = {option_list, sizeof(Options)},
     .more_formats = "|folded",
     .loads_itself = true,
