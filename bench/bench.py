@@ -2,13 +2,14 @@
 
     bench.py WEFT [SUITE...]
 
-With no suite it runs all but the slow ones, `growth` and `capped`.
+With no suite it runs all but the slow ones, `growth`, `capped` and `causes`.
 """
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import causes
 import formats
 import inputs
 import recording
@@ -24,7 +25,7 @@ def viewer(weft: str) -> bool:
 
 USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.capture, formats.chrome, formats.saved, formats.perfetto,
          formats.perf, formats.symbols, scale.start, scale.cores, viewer, recording.record]
-SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped]}
+SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped, causes.causes]}
 
 
 def main(weft: str, *names: str) -> int:

@@ -2,7 +2,9 @@
 import os
 import statistics
 import subprocess
+from pathlib import Path
 
+from causes import built
 from inputs import CACHE, ROOT, WORKLOADS, compiled, with_dotnet
 from timing import ROUNDS, verdict
 
@@ -17,6 +19,17 @@ def slowdown(weft: str, command: list[str]) -> float:
                              for _ in range(2 * ROUNDS - 1))
 
 
+def whole_slowdown(weft: str, program: Path, counts_rounds: bool = False) -> float:
+    """In percent, from the program's start to its exit, as a shell that is recorded with it sees them. One that runs
+    for a set time goes by the number of rounds that it prints."""
+    def taken(*before: str) -> float:
+        words = subprocess.check_output([*before, "bash", "-c", 'TIMEFORMAT=%R; { time "$0"; } 2>&1', program],
+                                        stderr=subprocess.DEVNULL).split()
+        return 1 / float(words[0]) if counts_rounds else float(words[1 if words[0].isdigit() else 0])
+    return statistics.median(100 * (taken(weft, "record", "-o", f"{CACHE}/spin.zip", "--") / taken() - 1)
+                             for _ in range(4 * ROUNDS + 1))
+
+
 def record(weft: str) -> bool:
     for name in "Spin", "Service":
         subprocess.run([WORKLOADS / "dotnet/compile.sh", WORKLOADS / f"record/{name}.cs", CACHE / f"{name}.dll"],
@@ -25,6 +38,9 @@ def record(weft: str) -> bool:
     figures = [(f"% slower: {name} on {label}", slowdown(weft, [*command, str(threads)]), 3)
                for name, command in programs.items()
                for label, threads in [("one core", 1), ("all cores", len(os.sched_getaffinity(0)))]]
+    known = built("known") / "bin"
+    figures += [(f"% slower: {name}, which {does}", whole_slowdown(weft, known / name, name == "journal"), 3)
+                for name, does in [("ledger", "locks"), ("tiles", "faults"), ("journal", "syncs")]]
     zone_cost = compiled("record/zone_cost.c", "-O2", "-pthread", f"-I{ROOT}/include")
     off, ring, stream = map(float, subprocess.check_output([zone_cost, CACHE / "cost.zones"]).split())
     (CACHE / "cost.zones").unlink()

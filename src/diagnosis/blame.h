@@ -40,7 +40,8 @@ static inline bool blames_are_alike(const Blame *a, const Blame *b) {
 
 /* Whether nothing is known of it but that its thread ran, or waited. */
 static inline bool blame_is_unexplained(const Blame *blame) {
-    return !blame->culprit && blame->activity != ACTIVITY_IDLE &&
+    bool is_known_idle = blame->activity == ACTIVITY_IDLE && (blame->call || blame->stack != NONE);
+    return !blame->culprit && !is_known_idle &&
            (blame->cause == CAUSE_CPU || (blame->cause == CAUSE_WAIT && !blame->object));
 }
 

@@ -57,6 +57,9 @@ static FindingVec findings_collect(Arena *arena, const Trace *trace, const Diagn
 static bool finding_gives_way(const Finding *finding, const Finding *other) {
     if (finding->rule == &rule_dominant_slice)
         return other->rule->knows_producer || (other->is_on_path && other->site != NONE);
+    if (other->rule == &rule_hitch && finding->rule == &rule_slow_slice)
+        return other->cause != CAUSE_NONE && span_dur(span_clip(finding->focus, other->focus)) >
+                                                 MAX(span_dur(finding->focus), span_dur(other->focus)) / 2;
     if (other->rule == &rule_hitch)
         return finding->is_on_path && finding->cause == other->cause && finding->site == other->site;
     return finding->upid == other->upid && finding->cause == other->cause && finding->cause != CAUSE_CPU &&

@@ -10,7 +10,7 @@ static WhyCause why_cause_of(const Blame *blame) {
     return of_waits[blame->cause] ? of_waits[blame->cause] : WHY_BLOCKED;
 }
 
-/* In the forms of analysis/why/wording.c. */
+/* In the forms of analysis/why/wording.c. `who` is NULL where it would only repeat the subject. */
 static const char *wait_detail(const AnalysisContext *context, const Blame *blame, const char *who) {
     const Trace *trace = context->trace;
     const char *call = trace_text(trace, blame->call),
@@ -20,6 +20,7 @@ static const char *wait_detail(const AnalysisContext *context, const Blame *blam
                : blame->other_dur > blame->dur / 2
                    ? text_format(context->arena, "behind %s", thread_phrase(context->arena, trace, blame->other_utid))
                    : "behind other programs";
+    if (!who) return *call ? text_format(context->arena, "in %s%s%s", call, *object ? " of " : "", object) : "";
     if (!*call || strstr(call, "futex"))
         return text_format(context->arena, "%sin %s", blame->cause == CAUSE_SLEEP ? "on a timer " : "", who);
     return text_format(context->arena, "%s%s%s%s under %s", blame->cause == CAUSE_IO ? "" : "in ", call,
@@ -46,11 +47,13 @@ const Why *run_why(const AnalysisContext *context, const Diagnosis *diagnosis) {
                  .instances = 1,
                  NULL_INT};
     VEC_EACH(const Blame, blame, diagnosis->run.blames) {
-        const char *who = blame_who(context, blame, workload->member_count > 1);
+        bool is_subject = !blame->culprit && blame->utid == workload->utid;
+        const char *who = is_subject ? NULL : blame_who(context, blame, workload->member_count > 1);
         share_add(context, why, WHY_RUNNING,
-                  blame->cause == CAUSE_CPU ? text_format(arena, "in %s", who)
-                                            : text_format(arena, "in %s, where it %s", who,
-                                                          blame_does(&(Blame){blame->cause, .dur = blame->dur})),
+                  !who                        ? ""
+                  : blame->cause == CAUSE_CPU ? text_format(arena, "in %s", who)
+                                              : text_format(arena, "in %s, where it %s", who,
+                                                            blame_does(&(Blame){blame->cause, .dur = blame->dur})),
                   blame->dur - blame->waited_dur, NONE);
         share_add(context, why, why_cause_of(blame), wait_detail(context, blame, who), blame->waited_dur,
                   blame->other_utid);

@@ -32,10 +32,9 @@ static inline const char *profile_sample_kind(ProfileParams params) { return par
 
 typedef struct {
     const StackTable *stacks; /* the trace's, or one made of its own frames or of the nesting of slices */
-    bool is_of_slices;
-    int64_t *self;    /* by stack */
-    int64_t *counts;  /* of slices or of samples, by stack; else NULL */
-    int64_t *managed; /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
+    int64_t *self;            /* by stack */
+    int64_t *counts;          /* of slices or of samples, by stack; else NULL */
+    int64_t *managed;         /* the part of that sampled in managed code; NULL unless samples measure elapsed time */
     int64_t total, managed_total;
     int64_t stackless, stackless_count; /* the parts of `total` and `count` that have no stack */
     int64_t rows;
@@ -46,6 +45,7 @@ typedef struct {
     int64_t scale;           /* of all amounts: a power of ten, which is over 1 where weights have fractions */
     Unit unit;
     const char *kind; /* of the samples or allocations taken, if it is only one */
+    bool is_of_slices;
 } Profile;
 
 /* Returns the parts that a profile of this weight needs. */

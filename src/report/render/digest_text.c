@@ -11,6 +11,7 @@
 enum { MOST_FINDINGS = 5, TITLE_WIDTH = 12, SPARKLINE_WIDTH = 24, BAR_WIDTH = 10, SHARE_WIDTH = 7, LEADERS = 2 };
 
 static void findings_write(const Report *report, const Digest *digest, Output *out) {
+    const double least_advised_share = 0.1;
     Arena *arena = report->arena;
     const Trace *trace = report->context.trace;
     const FindingTable *findings = &trace->finding;
@@ -22,7 +23,9 @@ static void findings_write(const Report *report, const Digest *digest, Output *o
         const char *number = text_format(arena, "%u. ", row + 1);
         output_add(out, findings->severity[row] == SEVERITY_INFO ? STYLE_STRONG : STYLE_WARNING, number);
         output_paragraph(out, STYLE_PLAIN, strlen(number), trace_text(trace, findings->message[row]));
-        if (findings->advice[row] && (row == 0 || findings->severity[row] != SEVERITY_INFO) && !digest->is_healthy) {
+        if (findings->advice[row] &&
+            (row == 0 || !(findings->severity[row] == SEVERITY_INFO || findings->share[row] < least_advised_share)) &&
+            !digest->is_healthy) {
             output_pad(out, strlen(number));
             output_paragraph(out, STYLE_PLAIN, strlen(number), trace_text(trace, findings->advice[row]));
         }

@@ -11,6 +11,7 @@ export function weightsOf(trace: TraceInfo, withWaiting = false): (readonly [str
     [counts.allocation, "bytes", "Allocated bytes"],
     [counts.exception, "throws", "Throws"],
     [counts.contention, "locks", "Lock time"],
+    [counts.sample && counts.wait, "wall", "Running and waiting"],
   ] as const;
   return all.flatMap(([has, value, text]) => (has ? [[value, text] as const] : []));
 }
