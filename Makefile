@@ -13,7 +13,7 @@ all:
 	cmake --build $(BUILD) -j $(JOBS)
 
 demo: all
-	$(BUILD)/weft report examples/net10-workstation.nettrace.gz
+	$(BUILD)/weft report examples/journal.weft.zip
 
 install: all
 	DESTDIR="$(DESTDIR)" cmake --install $(BUILD)

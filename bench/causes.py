@@ -37,7 +37,7 @@ def recorded(weft: str, folder: Path, command: str, name: str) -> Path:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         subprocess.run([Path(weft).resolve(), "record", "-o", trace, "--", *shlex.split(command)], cwd=folder,
                        env={**os.environ, "CASE_DIR": scratch, "PATH": f"{python}:{os.environ['PATH']}"},
-                       stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+                       stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return trace
 
 

@@ -9,21 +9,23 @@ from pathlib import Path
 NOTICE = "<!-- Made by `make docs`. Change the declarations in src/, not this page. -->\n"
 FINDINGS = """# Findings
 
-`weft report` shows the five findings with the most time at stake. All of them are rows of the `finding` table:
+`weft report` shows the five findings that would give back the most time. [How the cause is found](diagnosis.md) gives the
+method, and how to add rules of your own in SQL. All findings are rows of the `finding` table:
 
 ```sh
 weft report examples/net10-workstation.nettrace.gz --format csv
 ```
 
-A share is of the process's run, and must also come to 20 ms, or to 2% of a trace shorter than a second. Where events
-were lost, figures read "at least".
+A share is of the critical path, or else of the process's run. It must also come to 20 ms, or to 2% of a trace shorter than
+a second. Where events were lost, figures read "at least".
 
-| rule | severity | means | made when | time at stake |
-| --- | --- | --- | --- | --- |
+| rule | cause | severity | means | made when | time at stake |
+| --- | --- | --- | --- | --- | --- |
 {rules}
 
-A finding of severity `info` is no problem: every program spends its time somewhere. A trace with no other finding, and
-no lost events, is called healthy. These rules rank after all others: {last}.
+A rule about the critical path gives `info` where its time is [too little to be a problem](diagnosis.md#warnings-and-a-healthy-run).
+Of two findings about the same time, only the one that tells more is kept. Those about a process that holds nothing up
+rank after all others, as do these rules: {last}.
 
 ## Adding a rule
 
@@ -65,7 +67,7 @@ def commands_page(weft: str) -> str:
 def findings_page(weft: str) -> str:
     with open(Path(weft).parent / "manual/rules.tsv", encoding="utf-8") as listed:  # the build writes it
         rules = list(csv.DictReader(listed, delimiter="\t", quoting=csv.QUOTE_NONE))
-    rows = ["| `{name}` | {severity} | {help} | {threshold} | {stake} |".format(**rule) for rule in rules]
+    rows = ["| `{name}` | {cause} | {severity} | {help} | {threshold} | {stake} |".format(**rule) for rule in rules]
     last = [f"`{rule['name']}`" for rule in rules if rule["ranks_last"] == "1"]
     return NOTICE + "\n" + FINDINGS.format(rules="\n".join(rows), last=", ".join(last))
 

@@ -76,7 +76,7 @@ endfunction()
 
 add_fuzzer(any trace_fuzz.c FUZZ_FORMAT=NULL)
 add_fuzzer(baseline baseline_fuzz.c)
-foreach(reader elf pe pdb portable_pdb names)
+foreach(reader elf pe pdb portable_pdb names scripts)
   add_fuzzer(${reader} symbols_fuzz.c FUZZ_SYMBOLS=${reader}_try)
 endforeach()
 add_fuzzer(weft saved_fuzz.c)

@@ -66,8 +66,8 @@ WEFT_API void weft_set_in_place(weft_trace *trace, bool in_place);
 WEFT_API weft_status weft_add_memory(weft_trace *trace, const char *name, const void *bytes, size_t size);
 
 /* Sets an option before loading, with the name and the value that it has on the command line, such as "time" and
- * "1s..2s". They are: process, thread, time, within, jobs, memory, input-format, clock-offset, symbols, pair and
- * frame-slice. The first four narrow queries and exports. Columns keep every row, but the summaries `finding`,
+ * "1s..2s". They are: process, thread, time, within, jobs, memory, input-format, clock-offset, symbols, own, rules,
+ * pair and frame-slice. The first four narrow queries and exports. Columns keep every row, but the summaries `finding`,
  * `slice_summary` and `function_summary` are of that part. */
 WEFT_API weft_status weft_set_option(weft_trace *trace, const char *name, const char *value);
 

@@ -30,6 +30,8 @@ struct WaitWatch {
     Text samples;          /* of the last look */
     WaitObjects objects;
     int64_t start_ns, look_ns, pause_ns, credit_ns;
+    int64_t program_ns;        /* when one last started */
+    size_t sleeps, busy_looks; /* since the last look; and the looks so far before which there were many */
     size_t program_bytes;
     unsigned jitter;
     bool is_refused;
@@ -49,6 +51,7 @@ static WatchedThread *thread_of(WaitWatch *watch, int32_t pid, int32_t tid) {
 /* Each core's records come by themselves, so a thread's are in no order. */
 static void switch_take(WaitWatch *watch, RecordTail at, bool sleeps) {
     WatchedThread *thread = thread_of(watch, at.pid, at.tid);
+    watch->sleeps += sleeps;
     thread->has_stirred |= at.ns >= thread->reading.start_ts && at.ns <= thread->reading.end_ts;
     if (at.ns < thread->switch_ns) return;
     thread->switch_ns = at.ns;
@@ -173,10 +176,22 @@ static void programs_read(WaitWatch *watch, Arena *scratch) {
     watch->programs.count = kept;
 }
 
+/* Where threads sleep very often, few looks see enough of them, and each look slows the program. But a new program's
+ * command line must be read before it ends. */
+static int64_t least_pause_ns(WaitWatch *watch, int64_t now_ns) {
+    enum { ENOUGH_LOOKS = 48, BUSY_PAUSE_NS = 12 * NS_PER_MS, PROGRAMS_NS = 100 * NS_PER_MS };
+    bool is_busy = (int64_t)watch->sleeps * NS_PER_MS > now_ns - watch->look_ns;
+    watch->sleeps = 0;
+    watch->busy_looks += is_busy;
+    if (watch->programs.count > 0) watch->program_ns = now_ns;
+    if (is_busy && watch->busy_looks > ENOUGH_LOOKS && now_ns - watch->program_ns > PROGRAMS_NS) return BUSY_PAUSE_NS;
+    return now_ns - watch->start_ns < EARLY_NS ? LEAST_PAUSE_NS : 2 * LEAST_PAUSE_NS;
+}
+
 /* Looks are rarer while no thread sleeps, and uneven, so that they cannot keep step with the program. */
 int64_t wait_watch_look(WaitWatch *watch) {
     enum { SHARE_OF_CORE = 50 };
-    int64_t now_ns = os_now_ns(), least_ns = now_ns - watch->start_ns < EARLY_NS ? LEAST_PAUSE_NS : 2 * LEAST_PAUSE_NS;
+    int64_t now_ns = os_now_ns(), least_ns = least_pause_ns(watch, now_ns);
     watch->credit_ns = MIN(watch->credit_ns + (now_ns - watch->look_ns) / SHARE_OF_CORE, MOST_CREDIT_NS);
     watch->look_ns = now_ns;
     bool is_quiet = watch->queue.count == 0 && watch->programs.count == 0;

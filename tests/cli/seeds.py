@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import json
 import lzma
+import struct
 import subprocess
 import sys
 import zlib
@@ -29,6 +30,7 @@ import test_perfetto_kernel
 import test_profiles
 import test_record
 import test_sched
+import test_waits
 import test_zones
 import windows_lz
 from archives import lz4, seven_zipped, tarred, zipped, zstd
@@ -79,6 +81,18 @@ def busy_etls():
     return found + [path.read_bytes()[:16000] for path in sorted(CORPUS.glob("etl/*.etl"))]
 
 
+def jitdump():
+    """One optimised function at 0x1000, with two lines."""
+    def record(kind, body):
+        return struct.pack("<IIQ", kind, 16 + len(body), 1) + body
+
+    def code(name):
+        lines = b"".join(struct.pack("<QII", 0x1040 + 8 * i, 2 + i, 1) + b"/a.js\0" for i in range(2))
+        return (record(2, struct.pack("<QQ", 0x1000, 2) + lines) +
+                record(0, struct.pack("<IIQQQQ", 1, 1, 0x1000, 0x1000, 64, 1) + name + b"\0" + bytes(64)))
+    return struct.pack("<6IQQ", 0x4A695444, 1, 40, 62, 0, 1, 0, 0) + code(b"JS:^f /a.js:2:1") + code(b"JS:*g /a.js:1:1")
+
+
 def symbol_seeds():
     """Small ones, since the fuzzer's inputs are."""
     source = b"static int f(int n) { return n * n; }\nint puts(const char *); int g(int n) { return f(puts(0)); }"
@@ -89,6 +103,7 @@ def symbol_seeds():
              "names": [b"??$f@U?$P@H$0BA@@n@@P6AXPEBD@Z@n@@YA?AV?$v@H@1@$$QEAH0@Z",
                        b"A.B+<>c+<<M>g__L|2_0>d.MoveNext()",
                        b"source md5:00 /a.c\n@ 10 1 7 _ZN1a1fEi\n@ 10 1 9 \n"]}
+    found["scripts"] = [b"JS:*f /a/b.js:2:22", b"long a.B.c(long[], int)", b"py::A.f:/a/b.py", jitdump()]
     with contextlib.suppress(pytest.skip.Exception):
         program = programs.dotnet_program("tests/programs/Shop.cs", "-debug:portable")[0][1]
         found["portable_pdb"] = [program.with_suffix(".pdb").read_bytes()]
@@ -120,13 +135,13 @@ def seeds():
             "perfetto": [test_perfetto.busy(), test_perfetto.system(), test_perfetto.sampled(),
                          test_perfetto_kernel.seed(), *test_perfetto_events.seeds(),
                          test_perfetto.packet(f50=zlib.compress(test_perfetto.busy())), *exported("perfetto")],
-            "perf": [bytes(perf) for perf in test_perf.seeds()],
+            "perf": [bytes(perf) for perf in [*test_perf.seeds(), test_waits.piped()]],
             "perf-script": [test_perf_script.SCRIPT.encode(), test_perf_script.RECORDS.encode()],
             "ftrace": test_ftrace.seeds(),
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
             "zones": [test_zones.everything()],
-            "baseline": [test_gate.STORED.read_bytes()],
+            "baseline": [test_gate.STORED.read_bytes(), test_gate.STORED_2.read_bytes()],
             "nettrace": [trace] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace)),
                     lzma.compress(trace), bz2.compress(trace), lz4(trace), seven_zipped(a=trace),

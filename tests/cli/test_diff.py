@@ -1,7 +1,12 @@
 """`weft diff`."""
 import json
+import random
+import shutil
+from collections import Counter
 
-from harness import pick, prose, refusal, run, tables
+import pytest
+
+from harness import ROOT, pick, prose, refusal, run, tables
 from nettrace import Nettrace
 from test_chrome import event
 
@@ -97,3 +102,63 @@ def test_threads_that_wait_in_slices_do_not_hide_a_change(save):
 def test_a_change_on_many_paths_is_not_put_on_one(save):
     pair = [save("".join(f"main;c{i};hash {count}\n" for i in range(4)).encode(), str(count)) for count in (500, 900)]
     assert "on several paths: 25.0% of it under main > c" in prose("diff", *pair)
+
+
+def folded(**counts):
+    return "".join(f"main;{name} {count}\n" for name, count in counts.items()).encode()
+
+
+def leads(*runs):
+    return pick(tables("diff", *runs)["changes"], "name change")
+
+
+def test_a_third_more_in_a_quarter_of_the_run_is_found(save):
+    """110 more is 3.8 deviations of sqrt(360 + 470)."""
+    assert leads(save(folded(a=540, b=360, c=290, d=250), "a"), save(folded(a=540, b=470, c=290, d=250), "b")) == [
+        ("b", 110)]
+
+
+def test_unchanged_pairs_seldom_lead_with_a_change(save):
+    chance = random.Random(1)
+
+    def drawn():
+        return folded(**Counter(chance.choices("abcdef", [30, 25, 20, 15, 6, 4], k=round(chance.gauss(1500, 80)))))
+    assert sum(leads(save(drawn(), "a"), save(drawn(), "b")) != [] for _ in range(100)) <= 5
+
+
+def test_a_machine_that_is_slower_all_round_blames_no_function(save):
+    assert leads(save(folded(a=50000, b=30000, c=20000), "a"), save(folded(a=59000, b=35400, c=23600), "b")) == []
+
+
+@pytest.mark.parametrize("before, after, told", [
+    (folded(a=20, b=20), folded(a=28, b=19), "whether anything changed: 40 before and 47 after"),
+    (folded(a=80, b=320), folded(a=108, b=320), "whether a changed: 80 before and 108 after")])
+def test_too_few_samples_are_said_to_be(save, before, after, told):
+    assert prose("diff", save(before, "a"), save(after, "b")).startswith(f"There are too few samples to tell {told}")
+
+
+def test_several_runs_find_what_one_cannot(save):
+    olds = [save(folded(a=count, b=320), f"old-{i}") for i, count in enumerate([78, 80, 82, 80], 8)]
+    news = [save(folded(a=count, b=320), f"new-{i}") for i, count in enumerate([106, 108, 110])]
+    assert leads(olds[1], news[1]) == []
+    assert leads(*olds, *news) == leads(*olds, "vs", *news) == [("a", 28)]
+    assert [row["side"] for row in tables("diff", *olds, *news)["runs"]] == ["before"] * 4 + ["after"] * 3
+    assert "`vs`" in refusal("diff", olds[0], news[0], olds[1], status=2)
+
+
+def test_a_change_within_the_spread_of_the_runs_is_none(save):
+    olds = [save(folded(a=count, b=9000), f"old-{i}") for i, count in enumerate([2000, 6000, 4000])]
+    news = [save(folded(a=count, b=9000), f"new-{i}") for i, count in enumerate([7000, 3000, 5000])]
+    assert leads(olds[0], news[0]) == [("a", 5000)] and leads(*olds, *news) == []
+
+
+def test_recordings_of_a_planted_regression(tmp_path):
+    for side in "ab":
+        (tmp_path / side).mkdir()
+        for path in ROOT.glob(f"tests/recordings/shop-{side}-*"):
+            shutil.copy(path, tmp_path / side)
+    (a1, a2), (b1, b2) = (sorted((tmp_path / side).iterdir()) for side in "ab")
+    assert leads(a1, a2) == leads(b1, b2) == []
+    assert [name for pair in [(a1, b1), (a2, b2), (a1.parent, b1.parent)] for name, _ in leads(*pair)] == [
+        "price_cart"] * 3
+    assert "of 2 runs before and 2 after" in prose("diff", a1.parent, b1.parent)

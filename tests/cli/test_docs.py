@@ -26,7 +26,7 @@ def test_a_command_in_the_docs_gives_an_answer(command):
 
 def test_the_readme_shows_real_output():
     shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    report = run("report", "examples/net10-workstation.nettrace.gz", cwd=ROOT).stdout
+    report = run("report", "examples/journal.weft.zip", cwd=ROOT).stdout
     assert all(part in report for part in shown.split("…\n"))
 
 

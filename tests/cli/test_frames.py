@@ -96,7 +96,7 @@ def test_findings_lead_with_the_hitch(save):
     found = tables("report", save(game()))["findings"]
     assert pick(found, "rule stake_dur") == [("hitch", 31 * MS), ("critical_tasks", 51 * MS),
                                              ("dominant_slice", 48 * MS)]
-    assert "Frame 103, at 0.027s, took 40.0 ms against a median of 9.00 ms; in it Solve grew by 31.0 ms" \
+    assert "Solve grew by 31.0 ms. Frame 103, at 0.027s, took 40.0 ms against a median of 9.00 ms" \
         in found[0]["message"]
     assert "wait for Physics (on the critical path of 80.0% of them, 51.0 ms in all)" in found[1]["message"]
     assert "hitch" not in run("report", save(game()), "--time", "..26ms").stdout

@@ -16,6 +16,7 @@ from test_frames import game
 
 MB, MS = 10**6, 10**6
 STORED = ROOT / "tests/stored/baseline-1.json"
+STORED_2 = ROOT / "tests/stored/baseline-2.json"
 
 
 def app(megabytes=100, modules=("app.dll",), lost=0):
@@ -199,7 +200,7 @@ def test_metric_sql_gives_one_number_and_writes_nothing(save, tmp_path, sql):
 
 
 @pytest.mark.parametrize("old, new, told", [
-    ('"version": 1', '"version": 2', "line 49: it is a baseline of version 2"),
+    ('"version": 1', '"version": 3', "line 49: it is a baseline of version 3"),
     ('"mean": 500,', '"mean": 500', "line 25: "),
     ('"mean": 500', '"mean": "x"', 'line 24: "mean" of jit_dur must be a number'),
     ('"tolerance": 0.5', '"tolerance": -1', 'line 34: "tolerance" of ticks'),
@@ -219,7 +220,38 @@ def test_a_baseline_of_version_1_opens_whole(save, encoding, line_end):
     assert pick(found["metrics"][:4], "metric baseline tolerance verdict") == [
         ("allocated_bytes", 100 * MB, 5 * MB, "ok"), ("gc_count", 1, 1, "ok"), ("ticks", 1, 0.5, "ok"),
         ("jit_dur", 500, None, "not gated")]
-    assert json.loads(run("baseline", base).stdout) == json.loads(STORED.read_text())
+    assert json.loads(run("baseline", base).stdout) == {**json.loads(STORED.read_text()), "version": 2}
+
+
+def priced(parse_ms, price_ms):
+    """Each sample is a millisecond in the C library."""
+    return "".join(f"shop 7/7 {1 + i / 1000:.6f}: 1000000 cpu-clock:\n\t10 memcpy (/usr/lib/libc.so.6)\n"
+                   f"\t20 {'parse' if i < parse_ms else 'price'} (/app/shop)\n\n"
+                   for i in range(parse_ms + price_ms)).encode()
+
+
+def test_a_failed_metric_names_the_own_function_that_rose(make, save):
+    base = make([priced(300, 90), priced(300, 100), priced(300, 110)], "--tolerance", "cpu_dur=10%")
+    assert json.loads(base.read_text())["functions"] == {"runs": 3, "cpu": {"parse": 300 * MS, "price": 100 * MS}}
+    found = tables("check", save(priced(310, 190)), "--baseline", base, status=1)
+    assert pick(found["metrics"], "metric function") == [("cpu_dur", "price")]
+    assert "most in price, whose time on a core went from 100 ms to 190 ms" in found["summary"][0]["message"]
+    more = json.loads(run("baseline", base, save(priced(300, 200))).stdout)
+    assert more["functions"] == {"runs": 4, "cpu": {"parse": 300 * MS, "price": 125 * MS}}
+
+
+def test_a_baseline_with_no_functions_gets_the_costliest_named(save):
+    stored = json.loads(STORED_2.read_text())
+    del stored["functions"]
+    found = tables("check", save(priced(300, 400)), "--baseline", save(json.dumps(stored).encode(), "old"), status=1)
+    assert "price has the most time on a core (400 ms)" in found["summary"][0]["message"]
+
+
+def test_a_baseline_of_version_2_opens_whole(save):
+    assert json.loads(run("baseline", STORED_2).stdout) == json.loads(STORED_2.read_text())
+    assert tables("check", save(priced(400, 100)), "--baseline", STORED_2, status=1)["metrics"][0]["function"] == "parse"
+    bad = save(STORED_2.read_text().replace('"price": 100000000', '"price": "x"').encode(), "bad")
+    assert '"cpu" of functions must be' in refusal("check", save(priced(1, 1)), "--baseline", bad, status=3)
 
 
 def test_the_recipe_in_the_docs(save, tmp_path):

@@ -179,8 +179,10 @@ def test_switches_say_whether_a_thread_blocked_or_was_preempted(worked):
 
 
 def test_faults(worked):
-    faults = value(worked, "select count(*) from page_fault join thread using (utid) where name = 'faulter'")
-    assert 32 * ROUNDS <= faults < 32 * ROUNDS + 20
+    """Each core counts to 251 by itself, and what is left over at the end belongs to no one thread."""
+    faults, rows = query(worked, "select sum(count), count(*) from page_fault join thread using (utid) "
+                                 "where name = 'faulter'")[0]
+    assert abs(faults - 32 * ROUNDS) < 251 * (os.cpu_count() + 8) and rows < faults / 100
 
 
 def test_cores_balance(worked):
@@ -207,12 +209,12 @@ def test_the_extension_chooses_the_archive(tmp_path, name):
 
 def test_the_hitch_is_found_and_explained(perf, tmp_path):
     trace = tmp_path / "out"
-    assert "load_texture" in record(trace, "--", game()).stdout
+    assert re.search(r"1\. stream_assets \(game.c:\d+\) sleeps", record(trace, "--", game()).stdout)
     check_game(trace)
     hitch = value(trace, "select id from slice where name = 'load_texture'")
     assert value(trace, f"select sum(dur) from why({hitch}) where cause = 'blocked'") >= 119e6
     answer = prose("why", trace, "--frame", "70")
-    assert "blocked in wait_for_jobs" in answer and "load_texture" in answer
+    assert "blocked in frame_play, woken by worker" in answer and "blocked in stream_assets" in answer
     # One clock: the worker's samples in simulate() lie inside its zones.
     inside, total = query(trace, "select sum(exists (select 1 from slice z where z.name = 'physics' and "
                                  "z.utid = s.utid and s.ts between z.ts and z.ts + z.dur)), count(*) from sample s "

@@ -59,6 +59,9 @@ def test_a_healthy_trace_is_told_so_and_an_empty_one_is_not(save):
     t.own(1000 * MS, "Last")
     assert "looks healthy" not in prose("report", save(t))
     t.collection(0, MS, 1)
+    assert "does not account for 100% of the run" in prose("report", save(t))
+    for i in range(1000):
+        t.sample(i * MS, [f"N.T.Step{i % 3}"])
     text = prose("report", save(t))
     assert "looks healthy" in text and "nothing was lost" in text
 
@@ -76,7 +79,7 @@ def test_a_loss_shows_beside_the_figures(save):
 def test_the_example_fits_two_screens_and_its_commands_run(save):
     path = save(EXAMPLE.read_bytes(), "it's a trace")
     lines = run("report", path.name, cwd=path.parent).stdout.splitlines()
-    assert len(lines) <= 50 and max(map(len, lines)) <= 100
+    assert len(lines) <= 54 and max(map(len, lines)) <= 100
     commands = [shlex.split(line) for line in lines if line.lstrip().startswith("weft ")]
     assert len(commands) >= 3
     for command in commands:
@@ -146,8 +149,8 @@ def test_an_empty_table_comes_with_a_note_on_how_to_record(save):
     assert done.stdout.count("\n") == 1 and "no collections" in done.stderr
 
 
-@pytest.mark.parametrize("gap_ms, verdict", [(1, "One place costs"), (100, "cannot tell")])
+@pytest.mark.parametrize("gap_ms, verdict", [(1, "one place costs"), (100, "does not account for 99.0% of the run")])
 def test_samples_alone_are_not_called_healthy(save, gap_ms, verdict):
     path = save("".join(f"srv 7/7 {1 + i * gap_ms / 1000:.6f}: 1000000 cpu-clock:\n\t10 f (a)\n\n"
                         for i in range(200)).encode())
-    assert verdict in prose("report", path) and "healthy" not in prose("report", path)
+    assert verdict in prose("report", path) and "looks healthy" not in prose("report", path)

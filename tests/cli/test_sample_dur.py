@@ -142,7 +142,7 @@ def test_a_record_of_an_aggregated_profile_counts_as_many(tmp_path, save, profil
         (tmp_path / "before").write_bytes(profile(*before))
         (tmp_path / "after").write_bytes(profile(*after))
         return prose("diff", tmp_path / "before", tmp_path / "after")
-    assert changes((5, 25), (8, 22)).startswith("Nothing changed")
+    assert changes((5, 25), (8, 22)).startswith("There are too few samples")
     assert not changes((500, 2500), (800, 2200)).startswith("Nothing changed")
     trace = tmp_path / "before"
     assert tables("top", trace)["summary"][0]["count"] == 3000

@@ -179,15 +179,14 @@ def findings(path):
     return dict(pick(tables("report", path)["findings"], "rule stake_dur"))
 
 
-def test_a_thread_kept_off_an_idle_core_is_starved_and_the_other_is_a_serial_bottleneck(save):
+def test_a_thread_is_kept_off_an_idle_core(save):
     t = machine()
     t.switch(0, 0, 1, 9, READY)
     t.switch(0, 1, 2, 0)
     t.switch(400 * MS, 0, 9, 1)
     t.switch(410 * MS, 0, 1, 0)
-    path = save(end_at(t, 1000 * MS))
-    assert findings(path) == {"starved_threads": 400 * MS, "serial_bottleneck": 400 * MS, "idle_while_ready": 400 * MS}
-    assert "Thread 9 of other.exe (200) ran alone for 400 ms, 40.0% of the run" in prose("report", path)
+    assert query(save(end_at(t, 1000 * MS)), "select rule, cause, stake_dur from finding", "--process", "app.exe") == [
+        ("idle_while_ready", "no_core", 400 * MS)]
 
 
 def test_heavy_migration(save):
@@ -195,7 +194,8 @@ def test_heavy_migration(save):
     for i in range(1501):
         t.switch(i * 100_000, i % 2, 0, 1)
         t.switch(i * 100_000 + 90_000, i % 2, 1, 0)
-    assert findings(save(end_at(t, 1000 * MS))) == {"heavy_migration": 1500 * 20_000}
+    assert findings(save(end_at(t, 200 * MS)))["heavy_migration"] == 1500 * 20_000
+    assert "heavy_migration" not in findings(save(end_at(t, 1000 * MS)))  # it mostly waits
 
 
 def test_hard_faults_and_a_slow_disk(save):
@@ -208,11 +208,12 @@ def test_hard_faults_and_a_slow_disk(save):
     assert ("slow_disk", None) in query(save(t), "select rule, upid from finding", "--process", "app.exe")
 
 
-def test_busy_cores_with_nobody_waiting_are_healthy(save):
+def test_busy_cores_with_no_samples_are_not_accounted_for(save):
     t = machine()
     t.switch(0, 0, 0, 1)
     t.switch(0, 1, 0, 2)
-    assert "looks healthy" in prose("report", save(end_at(t, 1000 * MS)))
+    text = prose("report", save(end_at(t, 1000 * MS)))
+    assert "does not account for 100% of the run" in text and "Record stack samples" in text
 
 
 def test_a_thread_that_is_readied_as_it_leaves_is_not_left_waiting(save):

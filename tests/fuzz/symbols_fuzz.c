@@ -6,7 +6,9 @@
 #include "analysis/profile/names.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/scripts.h"
 #include "symbols/stored_lines.h"
+#include "symbols/v8_dump.h"
 #include "symbols/windows/ms_demangle.h"
 #include "symbols/windows/pdb.h"
 #include "symbols/windows/pe_file.h"
@@ -82,6 +84,15 @@ static UNUSED void names_try(Arena *arena, Bytes bytes, uint16_t place) {
     stored_lines_find(&lines, lines.addresses.count ? lines.addresses.at[place % lines.addresses.count] : 0, &frames);
     *VEC_ADD(arena, &frames) = ms_demangle(arena, bytes, place & 1);
     *VEC_ADD(arena, &frames) = (SourceFrame){bytes_of(function_short_name(arena, arena_copy(arena, bytes)))};
+    frames_touch(arena, frames);
+}
+
+static UNUSED void scripts_try(Arena *arena, Bytes bytes, uint16_t place) {
+    SourceFrameVec frames = {0};
+    const V8Dump *dump = v8_dump_read(arena, bytes);
+    for (uint64_t address = FIRST_CODE; address < LAST_CODE; address += CODE_STEP)
+        v8_dump_frames(dump, place + 1, address, &frames);
+    script_name_parse(trace_new(arena), bytes, &(Location){0});
     frames_touch(arena, frames);
 }
 
