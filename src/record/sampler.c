@@ -132,8 +132,10 @@ int64_t sampler_drain(Sampler *sampler, struct pollfd *waits) {
         if (waits[i].revents & ~POLLIN) waits[i].fd = ring_take_writer(&sampler->events.rings.at[i]);
     worker_feed(sampler, round_take);
     if (sampler->stop_ns) return INT64_MAX;
-    if (!sampler->has_slowed && (sampler->has_slowed = os_now_ns() - sampler->start_ns >= EARLY_NS))
-        perf_events_slow_down(&sampler->events);
+    /* A program that switches often already pays much for being recorded. */
+    bool slows = os_now_ns() - sampler->start_ns >= EARLY_NS || wait_watch_is_busy(sampler->watch);
+    if (slows && !sampler->has_slowed) perf_events_slow_down(&sampler->events);
+    sampler->has_slowed = slows;
     return wait_watch_look(sampler->watch);
 }
 

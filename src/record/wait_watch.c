@@ -176,15 +176,20 @@ static void programs_read(WaitWatch *watch, Arena *scratch) {
     watch->programs.count = kept;
 }
 
+bool wait_watch_is_busy(const WaitWatch *watch) {
+    enum { ENOUGH_LOOKS = 48 };
+    return watch->busy_looks > ENOUGH_LOOKS;
+}
+
 /* Where threads sleep very often, few looks see enough of them, and each look slows the program. But a new program's
  * command line must be read before it ends. */
 static int64_t least_pause_ns(WaitWatch *watch, int64_t now_ns) {
-    enum { ENOUGH_LOOKS = 48, BUSY_PAUSE_NS = 12 * NS_PER_MS, PROGRAMS_NS = 100 * NS_PER_MS };
+    enum { BUSY_PAUSE_NS = 12 * NS_PER_MS, PROGRAMS_NS = 100 * NS_PER_MS };
     bool is_busy = (int64_t)watch->sleeps * NS_PER_MS > now_ns - watch->look_ns;
     watch->sleeps = 0;
     watch->busy_looks += is_busy;
     if (watch->programs.count > 0) watch->program_ns = now_ns;
-    if (is_busy && watch->busy_looks > ENOUGH_LOOKS && now_ns - watch->program_ns > PROGRAMS_NS) return BUSY_PAUSE_NS;
+    if (is_busy && wait_watch_is_busy(watch) && now_ns - watch->program_ns > PROGRAMS_NS) return BUSY_PAUSE_NS;
     return now_ns - watch->start_ns < EARLY_NS ? LEAST_PAUSE_NS : 2 * LEAST_PAUSE_NS;
 }
 
