@@ -295,10 +295,13 @@ static int64_t wait_walk(Walker *self, const Leg *leg, uint32_t state, Span span
         int64_t ts = last == NONE                          ? span.start_ts
                      : self->workload->waits[last] != NONE ? states->ts[last]
                                                            : state_end(states, last);
-        if (span.end_ts < state_end(states, state) || ts > span.end_ts) ts = span.end_ts;
+        bool is_cut = span.end_ts < state_end(states, state); /* so that what ended it came too late to matter */
+        if (is_cut || ts > span.end_ts) ts = span.end_ts;
         ts = MAX(ts, span.start_ts); /* from when the blocker was done, the waiter queued for a core */
         queue_walk(self, leg, state, wait, (Span){ts, span.end_ts});
-        return leg_walk(self, &(Leg){blocker, blocker_start(self, leg, wait), wait, leg, leg->depth + 1}, ts);
+        return leg_walk(
+            self, &(Leg){blocker, is_cut ? span.start_ts : blocker_start(self, leg, wait), wait, leg, leg->depth + 1},
+            ts);
     }
     bool tells_less = trace->wait.kind[wait] == CAUSE_WAIT && trace->wait.stack_id[wait] == NONE;
     if (leg->outer && (is_followed || tells_less))

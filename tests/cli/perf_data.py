@@ -47,8 +47,8 @@ class Perf:
     def map(self, ts, pid, start, size, path, offset=0):
         self.side(1, pack("<iiQQQ", pid, max(pid, 0), start, size, offset) + padded(str(path).encode()), ts, pid, pid)
 
-    def family(self, kind, ts, pid, tid, parent):
-        self.side({"fork": 7, "exit": 4}[kind], pack("<IIIIQ", pid, parent, tid, parent, ts), ts, pid, tid)
+    def family(self, kind, ts, pid, tid, parent, cpu=0):
+        self.side({"fork": 7, "exit": 4}[kind], pack("<IIIIQ", pid, parent, tid, parent, ts), ts, pid, tid, cpu)
 
     def switch(self, ts, tid, way, cpu=0):
         self.side(14, b"", ts, tid, tid, cpu, {"in": 0, "out": 1 << 13, "preempted": 3 << 13}[way])

@@ -33,7 +33,7 @@ def test_the_first_sentence_names_the_planted_fault(name):
 @pytest.mark.parametrize("name", CASES)
 def test_the_run_is_explained_whole_and_no_share_passes_it(name):
     found = tables("why", recording(name))
-    assert sum(row["dur"] for row in found["causes"]) == found["summary"][0]["dur"]
+    assert sum(row["dur"] for row in found["causes"]) == found["subject"][0]["dur"]
     assert value(recording(name), "select count(*) from finding where share > 1") == 0
 
 
@@ -52,7 +52,8 @@ def test_a_build_names_the_processes_on_its_critical_path():
 
 
 def test_native_locks_are_shown():
-    assert "post_entry" in run("locks", recording("ledger")).stdout.split("\n\n")[0]
+    assert "post_entry" in prose("locks", recording("ledger"))
+    assert len(tables("locks", recording("ledger"))["locks"]) == 1
 
 
 def test_the_report_ends_with_the_next_step():

@@ -9,7 +9,7 @@ import pytest
 
 from archives import zipped
 from etl import end_at, machine
-from harness import BUILD, ROOT, pick, prose, refusal, run
+from harness import BUILD, ROOT, pick, prose, refusal, run, tables
 from nettrace import Nettrace
 from perf_data import Perf
 from test_frames import game

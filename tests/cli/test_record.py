@@ -237,7 +237,7 @@ def test_wake_ups_where_tracepoints_are_open(perf, tmp_path):
 def test_overflow_is_counted(perf, tmp_path):
     stop_recorder = 'kill -STOP $PPID; "$0" 100; kill -CONT $PPID'
     done = record(tmp_path / "out", "--buffer", "32K", "--", "sh", "-c", stop_recorder, workers())
-    assert health(tmp_path / "out")["events_lost"] > 2000 and "lost" in done.stdout  # of 3,200 faults, for a start
+    assert health(tmp_path / "out")["events_lost"] > 500 and "lost" in done.stdout  # of 100 rounds with six switches
 
 
 def test_attaching(perf, tmp_path):

@@ -39,7 +39,7 @@ def test_each_wait_has_its_stack_its_object_and_who_ended_it(perf, flags):
     for (kind, call, on, blocker, stack), (due_kind, due_call, due_on, due_blocker, caller) in zip(
             found, expected, strict=True):
         assert (kind, blocker) == (due_kind, due_blocker) and due_call in call and (on or "").startswith(due_on)
-        assert f"main;{caller};" in stack.replace(" > ", ";")
+        assert f"< {caller} < main <" in stack
 
 
 def test_switches_are_bounded_by_the_rate(perf, tmp_path):

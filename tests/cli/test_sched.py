@@ -212,6 +212,8 @@ def test_busy_cores_with_no_samples_are_not_accounted_for(save):
     t = machine()
     t.switch(0, 0, 0, 1)
     t.switch(0, 1, 0, 2)
+    t.switch(1000 * MS, 0, 1, 0)
+    t.switch(1000 * MS, 1, 2, 0)
     text = prose("report", save(end_at(t, 1000 * MS)))
     assert "does not account for 100% of the run" in text and "Record stack samples" in text
 

@@ -11,11 +11,12 @@ FIRST = "select rule, severity, cause, culprit, stake_dur from finding where ran
 
 
 def recorded():
-    """The process `app` starts at 0."""
+    """The process `app` starts at 1 ns."""
     p = Perf()
     p.event("cpu-clock", switches=True)
     p.event("waits", config=9, has=CHAIN | RAW)
     p.name(0, 5, 5, "app", is_exec=True)
+    p.switch(1, 5, "in")
     return p
 
 
@@ -34,8 +35,8 @@ def piped():
     p.name(51 * MS, 6, 6, "feed", is_exec=True)
     wait(p, 100, 900, 5, "wait", "read", "pipe:[1]", (PROCESS, 6))
     wait(p, 200, 800, 6, "io", "fsync", "/data/rows.log", cpu=1)
-    p.family("exit", 900 * MS, 6, 6, 5)
-    p.family("exit", 1000 * MS, 5, 5, 1)
+    p.family("exit", 900 * MS, 6, 6, 5, cpu=1)
+    p.family("exit", 1000 * MS + 1, 5, 5, 1)
     return p
 
 

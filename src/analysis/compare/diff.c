@@ -28,9 +28,8 @@ static double common_drift(const Topic *topic, const double *amounts) {
 /* `amounts` are the item's own, or its totals. */
 static NoisyAmount amount_of(const Diff *diff, TopicId id, const Item *item, const double *amounts, size_t tests) {
     const Topic *topic = &diff->topics[id];
-    NoisyAmount amount = {.drift = id == TOPIC_WAIT       ? DRIFT_OF_WAITS
-                                   : id == TOPIC_FUNCTION ? fmax(USUAL_DRIFT, common_drift(topic, amounts))
-                                                          : USUAL_DRIFT,
+    NoisyAmount amount = {.drift = id == TOPIC_WAIT ? DRIFT_OF_WAITS : USUAL_DRIFT,
+                          .common_drift = id == TOPIC_FUNCTION ? common_drift(topic, amounts) : 0,
                           .tests = tests};
     for (int side = BEFORE; side < SIDES; side++) {
         double runs = amount.runs[side] = (double)diff->runs[side].count,

@@ -3,7 +3,7 @@
 #include "analysis/compare/tolerance.h"
 
 /* In either direction, for all the amounts of a topic together. */
-static const double FALSE_ALARMS = 0.04;
+static const double FALSE_ALARMS = 0.03;
 
 static double deviations_of(const NoisyAmount *amount, size_t freedom) {
     return student_quantile(FALSE_ALARMS / 2 / (double)MAX(amount->tests, 1), freedom);
@@ -34,6 +34,7 @@ double noise_excess(const NoisyAmount *amount) {
         if (amount->runs[side] > 1) pooled += amount->spreads[side] * (amount->runs[side] - 1) / freedom;
     double drift = (freedom >= LEAST_FREEDOM ? drift_beside_spread : amount->drift) *
                    fmin(amount->means[BEFORE], amount->means[AFTER]);
+    if (freedom < LEAST_FREEDOM) change -= amount->common_drift * fmin(amount->means[BEFORE], amount->means[AFTER]);
     if (change <= drift) return 0;
     double spread = sqrt(pooled * (1 / amount->runs[BEFORE] + 1 / amount->runs[AFTER])) *
                     (freedom >= LEAST_FREEDOM ? deviations_of(amount, (size_t)freedom) : deviations_of_few);

@@ -10,6 +10,7 @@ typedef struct {
     double runs[SIDES];
     double sample_weights[SIDES]; /* 0 if the amount is exact */
     double drift;                 /* of its size: what single runs may differ by, apart from chance */
+    double common_drift;          /* of its size: what all amounts of its kind moved by, in its direction */
     size_t tests;                 /* how many amounts are tried alike, of which any may mislead */
 } NoisyAmount;
 

@@ -9,13 +9,14 @@ static const char *locks_sentence(const AnalysisContext *context, Tally processe
     if (processes.count == 0)
         return lock_holds_tally(context).count ? "Locks were taken, and no thread waited for one." : NULL;
     const Group *most = processes.groups.at;
+    int64_t run_dur = run_dur_of(context, key_low(most->key));
     Text text = headline_begin(context, key_low(most->key));
     headline_add_count(&text, most->count, "wait");
     if (most->sum == NULL_INT)
         text_add(&text, " for locks; the trace has no end for any");
     else
-        text_addf(&text, " for locks took %s, %s of the run; longest %s", label_dur(most->sum).text,
-                  headline_share(context, most->sum, run_dur_of(context, key_low(most->key))),
+        text_addf(&text, " for locks took %s, %s of the run%s; longest %s", label_dur(most->sum).text,
+                  headline_share(context, most->sum, run_dur), most->sum > run_dur ? " with all threads added up" : "",
                   label_dur(most->max).text);
     return headline_end(&text, processes.groups.count);
 }
