@@ -227,6 +227,12 @@ static void change_describe(const Diff *diff, Change change, Text *text) {
         text_addf(text, ", mostly under %s", callers);
     else if (callers)
         text_addf(text, ", on several paths: %s of it under %s", label_share(share).text, callers);
+    if (change.topic == TOPIC_FUNCTION && item->unit == UNIT_DUR &&
+        topic_is_filled_by(&diff->topics[TOPIC_FUNCTION], amounts) &&
+        fabs(amount) < fmin(amounts[BEFORE], amounts[AFTER]) &&
+        MIN(diff->runs[BEFORE].count, diff->runs[AFTER].count) < LEAST_RUNS)
+        text_add(text,
+                 ". That is nearly all the code, so the machine's load may explain it; several runs a side would tell");
 }
 
 /* Samples say little of a run that is mostly spent waiting, however few they are. */

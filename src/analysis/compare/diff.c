@@ -15,12 +15,13 @@ static const double USUAL_DRIFT = 0.05, DRIFT_OF_WAITS = 1, MOST_COMMON_DRIFT = 
  * compilation or a module costs little; a wait may be for code that changed; a metric only sums up other changes. */
 static const double topic_weights[TOPIC_COUNT] = {1, 0.5, 1, 0.5, 0.05, 0.5, 0.12, 0.1};
 
-/* How far the rest of the functions moved, if that was in the same direction. */
+/* How far the rest of the functions moved, if that was in the same direction. Where there is next to no rest, that
+ * cannot be seen, and a time is given the benefit of some doubt. */
 static double common_drift(const Topic *topic, const double *amounts) {
-    const double least_rest_share = 0.2;
+    const double unseen_drift = 0.1;
     double rests[SIDES] = {topic->wholes[BEFORE] - amounts[BEFORE], topic->wholes[AFTER] - amounts[AFTER]};
-    if (fmin(rests[BEFORE], rests[AFTER]) <= least_rest_share * fmax(topic->wholes[BEFORE], topic->wholes[AFTER]) ||
-        (rests[AFTER] > rests[BEFORE]) != (amounts[AFTER] > amounts[BEFORE]))
+    if (topic_is_filled_by(topic, amounts)) return topic->units[BEFORE] == UNIT_DUR ? unseen_drift : 0;
+    if (fmin(rests[BEFORE], rests[AFTER]) <= 0 || (rests[AFTER] > rests[BEFORE]) != (amounts[AFTER] > amounts[BEFORE]))
         return 0;
     return fmin(fmax(rests[BEFORE], rests[AFTER]) / fmin(rests[BEFORE], rests[AFTER]) - 1, MOST_COMMON_DRIFT);
 }
@@ -53,9 +54,7 @@ static double whole_for(const Item *item, double whole, double run_dur) {
 
 /* A function under which nearly all runs says nothing of where a small change lies. */
 static bool item_is_all(const Topic *topic, const Item *item) {
-    const double nearly = 0.8;
-    return topic->row_weights[BEFORE] > 0 && item->total[BEFORE] > nearly * topic->wholes[BEFORE] &&
-           item->total[AFTER] > nearly * topic->wholes[AFTER] &&
+    return topic->row_weights[BEFORE] > 0 && topic_is_filled_by(topic, item->total) &&
            fabs(item->total[AFTER] - item->total[BEFORE]) <
                (MOST_COMMON_DRIFT + USUAL_DRIFT) * fmin(item->total[BEFORE], item->total[AFTER]);
 }

@@ -85,6 +85,10 @@ static inline bool diff_is_alike(const Diff *diff) {
 static inline bool topic_is_shared(const Topic *topic) {
     return topic->is_recorded[BEFORE] && topic->is_recorded[AFTER];
 }
+static inline bool topic_is_filled_by(const Topic *topic, const double *amounts) {
+    const double nearly = 0.8;
+    return amounts[BEFORE] > nearly * topic->wholes[BEFORE] && amounts[AFTER] > nearly * topic->wholes[AFTER];
+}
 /* What a side's amounts on paths are multiplied by to compare them. */
 static inline double topic_factor(const Diff *diff, const Topic *topic, int side) {
     return (side == AFTER && topic != &diff->topics[TOPIC_METHOD] ? diff->scale : 1) /

@@ -16,7 +16,7 @@ typedef struct {
 
 /* Work that runs alone is a bottleneck only in a program that can use more cores. */
 static bool blame_is_serial(const PathReview *review, const Blame *blame) {
-    const double least_parallel_share = 0.08, least_share = 0.3;
+    const double least_parallel_share = 0.05, least_share = 0.3;
     const Workload *workload = &review->diagnosis->workload;
     return blame->cause == CAUSE_CPU && workload->is_whole && workload->cores >= 2 &&
            blame->parallel_dur < blame->dur / 2 &&
@@ -181,7 +181,7 @@ USUAL_PATH_RULE(outside_wait, CAUSE_WAIT, "A function waits for something that t
 const Rule rule_serial_bottleneck = {
     ON_PATH(serial_bottleneck, CAUSE_SERIAL,
             "One function runs while the other cores idle, in a program that can use them."),
-    .threshold = "it runs alone for 30% of a command in which two threads run at once for 8%",
+    .threshold = "it runs alone for 30% of a command in which two threads run at once for 5%",
     .sentence =
         "{who} runs for {stake_share} of the run ({stake}), and for {alone_share} of that alone on {cores} cores" BLAME_DETAIL
         ".",
