@@ -78,7 +78,7 @@ def changes(weft: str) -> bool:
         return [row["name"] for row in rows(weft, "diff", before, after, "--table", "changes")[:1]]
     caught = sum(leads(before, slower) == ["price_cart"] for _, before, slower in runs)
     alarms = sum(leads(before, same) != [] for before, same, _ in runs)
-    print(f"\ndiff caught 30% more in a quarter of the run in {caught} of 20 pairs; the bar is 18{verdict(caught >= 18)}")
+    print(f"\ndiff caught the regression of shop.c in {caught} of 20 pairs; the bar is 18{verdict(caught >= 18)}")
     print(f"diff led with a change in {alarms} of 20 unchanged pairs; the bar is 1{verdict(alarms <= 1)}")
     return caught >= 18 and alarms <= 1
 

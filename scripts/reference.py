@@ -9,21 +9,22 @@ from pathlib import Path
 NOTICE = "<!-- Made by `make docs`. Change the declarations in src/, not this page. -->\n"
 FINDINGS = """# Findings
 
-`weft report` shows the five findings that would give back the most time. [How the cause is found](diagnosis.md) gives the
-method, and how to add rules of your own in SQL. All findings are rows of the `finding` table:
+`weft report` shows the five findings that would give back the most time. [How the cause is found](diagnosis.md)
+gives the method, and how to add rules of your own in SQL. All findings are rows of the `finding` table:
 
 ```sh
 weft report examples/net10-workstation.nettrace.gz --format csv
 ```
 
-A share is of the critical path, or else of the process's run. It must also come to 20 ms, or to 2% of a trace shorter than
-a second. Where events were lost, figures read "at least".
+A share is of the critical path, or else of the process's run. It must also come to 20 ms, or to 2% of a trace
+shorter than a second. Where events were lost, figures read "at least".
 
 | rule | cause | severity | means | made when | time at stake |
 | --- | --- | --- | --- | --- | --- |
 {rules}
 
-A rule about the critical path gives `info` where its time is [too little to be a problem](diagnosis.md#warnings-and-a-healthy-run).
+A rule about the critical path gives `info` where its time is
+[too little to be a problem](diagnosis.md#warnings-and-a-healthy-run).
 Of two findings about the same time, only the one that tells more is kept. Those about a process that holds nothing up
 rank after all others, as do these rules: {last}.
 

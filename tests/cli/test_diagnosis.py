@@ -43,7 +43,8 @@ def test_a_healthy_program_is_called_so():
 
 def test_a_hitch_is_explained_down_to_the_holder_and_its_period():
     message = value(recording("arena"), "select message from finding where rank = 1")
-    assert re.match(r"find_texture .* waits for a lock .* loader, runs unpack_level", message) and "50 frames" in message
+    assert re.match(r"find_texture .* waits for a lock .* loader, runs unpack_level", message)
+    assert "50 frames" in message
 
 
 def test_a_build_names_the_processes_on_its_critical_path():

@@ -249,7 +249,8 @@ def test_a_baseline_with_no_functions_gets_the_costliest_named(save):
 
 def test_a_baseline_of_version_2_opens_whole(save):
     assert json.loads(run("baseline", STORED_2).stdout) == json.loads(STORED_2.read_text())
-    assert tables("check", save(priced(400, 100)), "--baseline", STORED_2, status=1)["metrics"][0]["function"] == "parse"
+    found = tables("check", save(priced(400, 100)), "--baseline", STORED_2, status=1)
+    assert found["metrics"][0]["function"] == "parse"
     bad = save(STORED_2.read_text().replace('"price": 100000000', '"price": "x"').encode(), "bad")
     assert '"cpu" of functions must be' in refusal("check", save(priced(1, 1)), "--baseline", bad, status=3)
 

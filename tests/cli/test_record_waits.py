@@ -62,7 +62,8 @@ SCRIPTS = {
              {"NODE_OPTIONS": "--title=kept"}),
     "java": ("Busy.java", "class Busy { static long spin() { long n = 1; for (long i = 0; i < 1e9; i++) n += n * i;"
                           "return n; } static long outer() { return spin() + 1; } public static void main(String[] a) {"
-                          'outer(); System.out.println(ProcessHandle.current().pid() + " " + System.getProperty("own"));'
+                          'outer(); System.out.println(ProcessHandle.current().pid() + " "'
+                          ' + System.getProperty("own"));'
                           "} }", {"JAVA_TOOL_OPTIONS": "-Down=kept"}),
     "python3.13": ("busy.py", "import os\ndef spin():\n    for i in range(10**7): pass\ndef outer(): spin()\n"
                               "outer()\nprint(os.getpid(), os.environ['PYTHONPERFSUPPORT'] and 'kept')", {})}

@@ -43,7 +43,8 @@ def piped():
 def test_a_wait_has_its_call_its_object_and_its_other_end(save):
     assert query(save(piped()), "select ts, dur, kind, call, object, b.tid from wait left join thread b "
                                 "on b.utid = blocker_utid") == [
-        (100 * MS, 800 * MS, "wait", "read", "pipe:[1]", 6), (200 * MS, 600 * MS, "io", "fsync", "/data/rows.log", None)]
+        (100 * MS, 800 * MS, "wait", "read", "pipe:[1]", 6),
+        (200 * MS, 600 * MS, "io", "fsync", "/data/rows.log", None)]
 
 
 def test_the_path_goes_through_the_pipe_to_the_disk(save):
