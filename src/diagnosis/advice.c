@@ -19,12 +19,15 @@ const char *advice_for_cause(Cause cause) {
 }
 
 const char *advice_for(const Trace *trace, const Blame *blame) {
+    enum { MANY_PROCESSES = 20 };
     const char *culprit = trace_text(trace, blame->culprit),
                *call = trace_text(trace, blame->call ? blame->call : blame->callee);
     bool is_module = blame->cause == CAUSE_CPU && blame->site == NONE && blame->stack != NONE;
+    if (blame->started || (!blame->culprit && blame->process_count >= MANY_PROCESSES))
+        return "Start fewer processes: do that work in this one, or give each of them more.";
     if (blame_is_unexplained(blame)) return blame->cause == CAUSE_CPU ? ADVICE_RECORD_SAMPLES : ADVICE_RECORD_WAITS;
     if (blame->activity == ACTIVITY_IDLE)
-        return "If it had work to do meanwhile, look at what it waits for, outside this trace.";
+        return "If it awaits one thing after another, start those that are independent together.";
     if (is_module && pattern_matches("python*,libpython*", culprit))
         return "Python names its functions from version 3.12 on, under `weft record`. Run it so to see which.";
     if (is_module)

@@ -126,6 +126,7 @@ static uint32_t cost_take(Blamer *self, const PathCost *cost) {
     blame->dur += cost->dur;
     blame->waited_dur += runs ? 0 : cost->dur;
     blame->parallel_dur += cost->parallel_dur;
+    if (cost->starts > blame->starts) blame->started = cost->started, blame->starts = cost->starts;
     *(runs ? &blame->samples : &blame->waits) += cost->count;
     if (span_dur(cost->longest) > span_dur(blame->longest)) blame->longest = cost->longest;
     blame->process_count += vote_add(self, index, OF_PROCESS, upid, upid, cost->dur) && place->cause != CAUSE_NO_CORE;
@@ -196,6 +197,7 @@ const Blame *blame_holders(const AnalysisContext *context, const Workload *workl
     }
     Blames held = blames_find(context, callees, critical_path_find(context, workload, callees, holds));
     VEC_EACH(const Blame, blame, held.blames) {
+        if (blames_are_deadlocked(lock, blame)) return blame;
         if (!blames_are_alike(blame, lock) && blame->culprit && blame->dur > lock->waited_dur / 5) return blame;
     }
     return NULL;

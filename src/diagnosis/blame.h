@@ -12,6 +12,8 @@ typedef struct {
     int64_t dur, waited_dur, parallel_dur;
     int64_t waits, samples;
     Span longest; /* of the waits */
+    Str started;  /* as in a PathCost */
+    int64_t starts;
 
     /* Each of these is the one with the most time, or NONE. */
     uint32_t site;  /* the culprit's frame, on its costliest line */
@@ -43,6 +45,12 @@ static inline bool blame_is_unexplained(const Blame *blame) {
     bool is_known_idle = blame->activity == ACTIVITY_IDLE && (blame->call || blame->stack != NONE);
     return !blame->culprit && !is_known_idle &&
            (blame->cause == CAUSE_CPU || (blame->cause == CAUSE_WAIT && !blame->object));
+}
+
+/* `holder` is what the holder did during the waits of `lock`. */
+static inline bool blames_are_deadlocked(const Blame *lock, const Blame *holder) {
+    return holder->cause == CAUSE_LOCK && holder->other_utid == lock->utid && holder->waits == 1 && lock->waits == 1 &&
+           holder->waited_dur > lock->waited_dur / 10 * 9;
 }
 
 /* Returns what the holders of a lock mostly did during the waits for it; NULL if that is not known. */

@@ -60,7 +60,7 @@ const char *blame_does(const Blame *blame) {
     case CAUSE_IO:
         if (waits && !blame->object && blame->stack == NONE) return "waits uninterruptibly, as for a disk,";
         return waits ? "waits for the disk" : "reads or writes";
-    case CAUSE_WAIT: return "waits";
+    case CAUSE_WAIT: return blame->started ? "waits for child processes" : "waits";
     case CAUSE_NO_CORE: return "waits for a core";
     default: return "runs";
     }
@@ -75,6 +75,11 @@ static void holder_add(const AnalysisContext *context, const Diagnosis *diagnosi
     bool is_named = name && name != thread_title(trace, lock->utid) && lock->other_dur > lock->waited_dur / 2;
     if (!holder) {
         evidence_text(finding, "holder_thread", is_named ? trace_text(trace, name) : NULL);
+        return;
+    }
+    if (blames_are_deadlocked(lock, holder)) {
+        evidence_text(finding, "deadlocked_with", blame_who(context, holder, false));
+        finding->advice = "Take the locks in the same order everywhere.";
         return;
     }
     evidence_text(finding, "holder",
@@ -123,7 +128,10 @@ void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, c
         evidence_text(finding, "rival", finding->culprit);
         evidence_share(finding, "rival_share", ratio_of(blame->other_dur, blame->dur));
     }
-    if (blame->waits > 0 && blame->waited_dur >= blame->dur / 4 && blame->cause != CAUSE_ALLOC) {
+    if (blame->started) {
+        evidence_text(finding, "started", trace_text(trace, blame->started));
+        evidence_count(finding, "starts", blame->starts);
+    } else if (blame->waits > 0 && blame->waited_dur >= blame->dur / 4 && blame->cause != CAUSE_ALLOC) {
         waits_add(context, blame, finding);
         if (blame->cause == CAUSE_LOCK) holder_add(context, diagnosis, blames, blame, finding);
     } else if (blame->callee_dur >= blame->dur / 4) {

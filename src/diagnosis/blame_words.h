@@ -17,8 +17,10 @@ void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, c
                    Finding *finding);
 
 #define BLAME_DETAIL \
-    "[: {waits} wait{waits?|s}[ in {call}][ on {object}][, while {holder} {holder_does}][, held by {holder_thread}]" \
-    "|[: {callee_share} of that is in {callee:short}][: {rival} had it for {rival_share} of that]][, and {waiter} waits for it]"
+    "[: it starts {started}[ {starts} times]" \
+    "|[: {waits} wait{waits?|s}[ in {call}][ on {object}][, while {holder} {holder_does}][, held by {holder_thread}]" \
+    "[, in a deadlock with {deadlocked_with}]" \
+    "|[: {callee_share} of that is in {callee:short}][: {rival} had it for {rival_share} of that]]][, and {waiter} waits for it]"
 
 /* For a finding about the critical path of the run. */
 #define ON_PATH_SENTENCE \

@@ -103,6 +103,17 @@ static bool wait_is_idle(Walker *self, uint32_t wait) {
             (waits->kind[wait] == CAUSE_WAIT || callees_of(self->callees, waits->stack_id[wait]).own == NONE));
 }
 
+/* One of many short processes that own code waits for, which is blamed for starting it. Else NONE. */
+static uint32_t brief_process_of(const Walker *self, uint32_t wait) {
+    const Trace *trace = self->trace;
+    uint32_t upid = thread_process(trace, trace->wait.blocker_utid[wait]);
+    return upid != NONE && self->workload->brief_counts[upid] > 0 &&
+                   upid != trace->thread.upid[trace->wait.utid[wait]] &&
+                   callees_of(self->callees, trace->wait.stack_id[wait]).own != NONE
+               ? upid
+               : NONE;
+}
+
 /* `leg` is that of the thread that waits. */
 static void wait_charge(Walker *self, const Leg *leg, uint32_t wait, Span span) {
     const WaitTable *waits = &self->trace->wait;
@@ -115,6 +126,9 @@ static void wait_charge(Walker *self, const Leg *leg, uint32_t wait, Span span) 
     if (place.cause == CAUSE_LOCK) place.other_utid = waits->blocker_utid[wait];
     if (place.stack == NONE) place.slice = slice_at(self, leg->utid, span.start_ts);
     PathCost *cost = cost_add(self, place, span_dur(span));
+    uint32_t started = brief_process_of(self, wait);
+    if (started != NONE)
+        cost->started = self->trace->process.name[started], cost->starts = self->workload->brief_counts[started];
     cost->count += wait != self->last_wait;
     self->last_wait = wait;
     if (span_dur(span) > span_dur(cost->longest)) cost->longest = span;
@@ -272,7 +286,9 @@ static int64_t leg_walk(Walker *self, const Leg *leg, int64_t ts);
 static bool wait_is_followed(const Walker *self, const Leg *leg, uint32_t wait) {
     const Trace *trace = self->trace;
     uint32_t blocker = trace->wait.blocker_utid[wait];
-    if (trace->wait.kind[wait] != CAUSE_WAIT || blocker == NONE || leg->depth == MOST_DEPTH) return false;
+    if (trace->wait.kind[wait] != CAUSE_WAIT || blocker == NONE || leg->depth == MOST_DEPTH ||
+        brief_process_of(self, wait) != NONE)
+        return false;
     return self->workload->is_whole ||
            (self->workload->is_member[trace->thread.upid[blocker]] && !wait_is_for_events(trace, wait));
 }

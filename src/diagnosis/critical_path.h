@@ -29,6 +29,8 @@ typedef struct {
     int64_t count;        /* of waits, or of samples */
     int64_t parallel_dur; /* of running: the part beside another worker. Of being ready: the part beside an idle core */
     Span longest;         /* of the waits */
+    Str started;          /* a program that the waits were for, if it was started many times */
+    int64_t starts;
 } PathCost;
 
 typedef VEC(PathCost) PathCostVec;

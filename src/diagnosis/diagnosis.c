@@ -77,16 +77,20 @@ static int64_t working_dur(const AnalysisContext *context) {
 }
 
 void unaccounted_tabulate(Trace *trace, const AnalysisContext *context, const Diagnosis *diagnosis) {
-    int64_t whole_dur = diagnosis->run.path.dur, running_dur = 0, waiting_dur = 0,
+    int64_t whole_dur = diagnosis->run.path.dur, running_dur = 0, waiting_dur = 0, idle_dur = 0,
             unknown_dur = diagnosis->run.path.unknown_dur;
     VEC_EACH(const Blame, blame, diagnosis->run.blames) {
-        if (blame_is_unexplained(blame)) *(blame->cause == CAUSE_CPU ? &running_dur : &waiting_dur) += blame->dur;
+        if (blame_is_unexplained(blame))
+            *(blame->cause == CAUSE_CPU ? &running_dur : &waiting_dur) += blame->dur;
+        else if (blame->activity == ACTIVITY_IDLE)
+            idle_dur += blame->dur;
     }
     if (!diagnosis_has_path(diagnosis))
         whole_dur = run_dur_of(context, NONE), unknown_dur = MAX(whole_dur - working_dur(context), 0);
     uint32_t row = unaccounted_add(&trace->unaccounted);
     trace->unaccounted.share[row] =
         whole_dur > 0 ? (double)(running_dur + waiting_dur + unknown_dur) / (double)whole_dur : 0;
+    trace->unaccounted.idle_share[row] = whole_dur > 0 ? ratio_of(idle_dur, whole_dur) : 0;
     trace->unaccounted.advice[row] =
         trace_intern(trace, unknown_dur >= MAX(running_dur, waiting_dur) ? ADVICE_RECORD_SWITCHES
                             : waiting_dur > running_dur                  ? ADVICE_RECORD_WAITS

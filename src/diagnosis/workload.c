@@ -1,6 +1,8 @@
 #include "diagnosis/workload.h"
 
 #include "analysis/slice_choice.h"
+#include "analysis/tally.h"
+#include "base/units.h"
 #include "model/health.h"
 #include "model/sched.h"
 #include "model/slices.h"
@@ -68,7 +70,9 @@ static int64_t *busy_durs_of(const AnalysisContext *context, const Workload *sel
  * within the trace are one command with it. */
 static uint32_t process_choose(const AnalysisContext *context, const Workload *self, const int64_t *busy_durs) {
     const Trace *trace = context->trace;
-    enum { SLICES_WEIGHT = 4 }; /* a process that writes slices is the likelier to be the user's */
+    enum {
+        SLICES_WEIGHT = 4
+    }; /* a process that writes slices, or lies within the trace, is the likelier to be the user's */
     const ProcessTable *processes = &trace->process;
     int64_t *durs = ARENA_ARRAY(context->arena, int64_t, processes->table.count);
     for (uint32_t utid = 0; utid < trace->thread.table.count; utid++) {
@@ -81,7 +85,8 @@ static uint32_t process_choose(const AnalysisContext *context, const Workload *s
         has_slices[trace->thread.upid[utid]] |= self->slices.starts[utid + 1] > self->slices.starts[utid];
     uint32_t best = NONE;
     for (uint32_t upid = 0; upid < processes->table.count; upid++) {
-        if (has_slices[upid]) durs[upid] = MIN(durs[upid], INT64_MAX / SLICES_WEIGHT) * SLICES_WEIGHT;
+        bool is_within = processes->start_ts[upid] != NULL_INT && processes->end_ts[upid] != NULL_INT;
+        if (has_slices[upid] || is_within) durs[upid] = MIN(durs[upid], INT64_MAX / SLICES_WEIGHT) * SLICES_WEIGHT;
         if (processes->recorded[upid] != NULL_U8 && scope_has_process(&context->scope, upid)) return upid;
         if (durs[upid] > (best == NONE ? 0 : durs[best]) && !process_is_recorder(context, upid)) best = upid;
     }
@@ -104,6 +109,23 @@ static void members_find(const AnalysisContext *context, Workload *self) {
             upid == self->upid ||
             (processes->parent_upid[upid] != NONE && self->is_member[processes->parent_upid[upid]] &&
              !process_is_recorder(context, upid));
+}
+
+/* For such a process, being started is most of its cost. */
+static void brief_processes_find(const AnalysisContext *context, Workload *self) {
+    enum { LEAST_COUNT = 20, LONGEST_MEAN_NS = 30 * NS_PER_MS };
+    const ProcessTable *processes = &context->trace->process;
+    Tally programs = tally_new(context->arena);
+    self->brief_counts = ARENA_ARRAY(context->arena, uint32_t, processes->table.count);
+    for (uint32_t upid = 0; upid < processes->table.count; upid++)
+        if (self->is_member[upid] && upid != self->upid)
+            tally_add(&programs, processes->name[upid], processes->last_ts[upid] - processes->first_ts[upid], upid);
+    for (uint32_t upid = 0; upid < processes->table.count; upid++) {
+        if (!self->is_member[upid] || upid == self->upid) continue;
+        const Group *program = &programs.groups.at[map_get(&programs.indexes, 0, processes->name[upid])];
+        if (program->count >= LEAST_COUNT && program->sum / program->count <= LONGEST_MEAN_NS)
+            self->brief_counts[upid] = (uint32_t)program->count;
+    }
 }
 
 /* Where a process has own code at all, a worker is a thread that is seen in some. */
@@ -233,6 +255,7 @@ Workload workload_find(const AnalysisContext *context, Callees *callees) {
     const int64_t *busy_durs = busy_durs_of(context, &self);
     if ((self.upid = process_choose(context, &self, busy_durs)) == NONE) return none;
     members_find(context, &self);
+    brief_processes_find(context, &self);
     thread_choose(context, busy_durs, &self);
     if (span_dur(self.span) == 0) return none;
     workers_find(context, callees, &self);

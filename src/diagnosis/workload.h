@@ -17,11 +17,12 @@ typedef struct {
     Span span;
     /* It runs to an end of its own, so all its time counts. Else it may be a service that waits for work. */
     bool is_whole;
-    bool *is_member;     /* by process: it, and all that it started */
-    size_t member_count; /* of those that ran */
-    bool *is_worker;     /* by thread: of a member, and no helper of a runtime */
-    Coverage parallel;   /* when two workers run at once */
-    Coverage idle_cores; /* when some core is known to idle */
+    bool *is_member;        /* by process: it, and all that it started */
+    size_t member_count;    /* of those that ran */
+    uint32_t *brief_counts; /* by process: how many like it were started, if they were many and short; else 0 */
+    bool *is_worker;        /* by thread: of a member, and no helper of a runtime */
+    Coverage parallel;      /* when two workers run at once */
+    Coverage idle_cores;    /* when some core is known to idle */
     int64_t cores;
 
     Groups states, cores_slices,

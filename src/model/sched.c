@@ -275,7 +275,7 @@ static void open_rows_close(SchedBuilder *builder, int64_t end_ts) {
             blind_spot_add(builder, sched_slice, end_ts);
         idle_note(builder, sched_slice);
     }
-    for (uint32_t utid = 0; utid < builder->threads.count && builder->switches > 0; utid++) {
+    for (uint32_t utid = 0; utid < builder->threads.count && (builder->switches > 0 || builder->sees_some); utid++) {
         SchedThread *thread = &builder->threads.at[utid];
         bool running = state_of(builder, thread) == STATE_RUNNING;
         if (running && cut) continue;

@@ -88,6 +88,8 @@ void chain_of_wait(ChainContext *context, const WaitSample *sample, Chain *chain
                        .stack = {(const uint8_t *)(sample + 1) + sample->raw_bytes, sample->stack_bytes},
                        .find_frame_pointer = frame_pointer_of};
     if (start.machine) start.registers[start.machine->stack_pointer] = sample->stack_pointer;
+    if (start.machine)
+        start.registers[start.machine->first_argument] = sample->first_argument; /* vfork() keeps its caller there */
     chain->count = 0;
     user_frames_add(context, start, (KernelChain){&sample->head.ip, 1}, chain);
 }

@@ -141,6 +141,7 @@ static void thread_read(WaitWatch *watch, Arena *scratch, WatchedThread *thread)
                          thread->cpu};
     int64_t start_ns = os_now_ns();
     if (!call_read(watch, &call, &sample)) return;
+    sample.first_argument = call.arguments[0];
     WaitRecord wait = wait_describe(&watch->objects, scratch, &call);
     Text *to = &watch->samples;
     size_t start = to->size, most = watch->session->request->stack_bytes;

@@ -12,7 +12,7 @@ typedef struct WaitWatch WaitWatch;
 /* As it goes to the rewriter. The raw data follows, and then the top of the stack. */
 typedef struct {
     SampleHead head;
-    uint64_t cpu, stack_pointer;
+    uint64_t cpu, stack_pointer, first_argument;
     uint32_t raw_bytes, stack_bytes;
 } WaitSample;
 

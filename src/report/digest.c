@@ -22,7 +22,7 @@ const char *digest_with_caveats(const AnalysisContext *context, const char *sent
 
 /* Only the user knows whether code that takes most of the run needs to. */
 static bool one_place_dominates(const Trace *trace) {
-    return trace->finding.table.count > 0 && trace->finding.share[0] >= 0.5;
+    return trace->finding.table.count > 0 && trace->finding.share[0] >= (1 - trace->unaccounted.idle_share[0]) / 2;
 }
 
 static void verdict_find(const AnalysisContext *context, Digest *digest) {
@@ -48,7 +48,9 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
                         label_share(unaccounted).text, trace_text(trace, trace->unaccounted.advice[0]));
     } else if (one_place_dominates(trace)) {
         digest->verdict =
-            "No wait or loss stands out, but one place costs at least half the run. Check that it needs to.";
+            "Nothing is sure to be a fault, but one place costs at least half of the time that is not idle. Check that it needs to.";
+    } else if (scope_is_timed(&context->scope)) {
+        digest->verdict = "Nothing stands out in this part of the run.";
     } else {
         digest->is_healthy = true;
         digest->verdict =

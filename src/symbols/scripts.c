@@ -75,7 +75,8 @@ FrameLayer script_layer_of(const Trace *trace, StackFrame frame) {
     const char *function = trace_text(trace, frame.function), *module = trace_text(trace, frame.module);
     ScriptRuntime runtime = script_runtime_of(module);
     if (runtime == RUNTIME_PYTHON)
-        return pattern_matches("gc_collect*,take_gil*,*lock*acquire*", function) ? LAYER_RUNTIME : LAYER_INTERPRETER;
+        return pattern_matches("gc_collect*,take_gil*,PyCOND_*,*lock*acquire*", function) ? LAYER_RUNTIME
+                                                                                          : LAYER_INTERPRETER;
     if (!runtime && !text_starts_with(module, "perf-"))
         return pattern_matches("libc.so*,libpthread*,libjli.so,libjava.so,java,libuv.so*", module) ? LAYER_RUNTIME
                                                                                                    : LAYER_OTHER;

@@ -3,7 +3,7 @@
 #include "base/cursor.h"
 #include "symbols/unwind_step.h"
 
-static const UnwindMachine x86_64 = {7, 6, 16, UINT64_MAX, 0xf0c8},
+static const UnwindMachine x86_64 = {7, 6, 16, UINT64_MAX, 0xf0c8, 5},
                            arm64 = {31, 29, UNWIND_REGISTERS, ((uint64_t)1 << 48) - 1, 0xfff80000};
 
 const UnwindMachine *unwind_machine(const char *arch) {

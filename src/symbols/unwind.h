@@ -14,6 +14,7 @@ typedef struct {
     unsigned stack_pointer, frame_pointer, program_counter;
     uint64_t code_mask; /* the bits of a return address that are no signature */
     uint32_t kept;      /* a bit for each register that a call leaves as it was */
+    unsigned first_argument;
 } UnwindMachine;
 
 /* By its arch_name(). NULL if its stacks cannot be unwound. */

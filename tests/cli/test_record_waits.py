@@ -10,6 +10,7 @@ import pytest
 
 from harness import WEFT, health, query, run, value
 from programs import compiled, from_conda
+from test_record import started
 
 MS = 10**6
 LONG_WAITS = """select kind, call, object, b.name, stack_text(stack_id) from wait w join thread t using (utid)
@@ -48,6 +49,30 @@ def test_switches_are_bounded_by_the_rate(perf, tmp_path):
     if value(tmp_path / "out", "select count(*) from sched") > 1000:
         assert "switches_left_out" in health(tmp_path / "out")
     assert value(tmp_path / "out", "select count(*) from sched") < 4000
+
+
+def test_a_process_that_hangs_is_diagnosed_by_attaching(perf, tmp_path):
+    with started(waits(), "deadlock") as process:
+        process.stdout.readline()
+        said = run("record", "--pid", process.pid, "--duration", "500ms", "-o", tmp_path / "out").stderr
+    if "no stacks of waits" in said:
+        pytest.skip("a process that weft did not start may not be read here")
+    message = value(tmp_path / "out", "select message from finding where rank = 1")
+    assert all(word in message for word in ("lock_forwards", "in a deadlock with", "lock_backwards"))
+
+
+def test_many_short_processes_are_blamed_on_who_starts_them(perf, tmp_path):
+    run("record", "-o", tmp_path / "out", "--", waits(), "spawn")
+    assert "it starts uname 300 times" in value(tmp_path / "out", "select message from finding "
+                                                                  "where culprit = 'spawn_many' and cause = 'wait'")
+
+
+def test_pythons_global_lock_is_no_sleep(perf, tmp_path):
+    source = ("import threading\ndef spin():\n    for i in range(10**7): pass\n"
+              "for i in range(3): threading.Thread(target=spin).start()")
+    run("record", "-o", tmp_path / "out", "--", from_conda("python3.13") / "python3.13", "-c", source)
+    assert value(tmp_path / "out", "select kind from wait where stack_text(stack_id) like '%spin%' "
+                                   "group by 1 order by sum(dur) desc limit 1") == "lock"
 
 
 def test_a_diff_names_a_wait_that_grew(perf, tmp_path):

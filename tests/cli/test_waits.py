@@ -54,7 +54,7 @@ def test_the_path_goes_through_the_pipe_to_the_disk(save):
     assert "1 wait in fsync on rows.log" in prose("report", path)
     found = tables("why", path)
     assert dict(pick(found["causes"], "cause dur")) == {"io": 600 * MS, "running": 400 * MS}
-    assert pick(found["processes"], "process dur") == [("feed", 800 * MS), ("app", 200 * MS)]
+    assert pick(found["processes"], "process dur") == [("feed", 850 * MS), ("app", 150 * MS)]  # from its start
     assert "rows.log" in prose("io", path)
 
 

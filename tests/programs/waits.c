@@ -1,10 +1,11 @@
-/* Waits in each way, one after another, and fails if any call is interrupted. With an argument, it only switches. */
+/* Waits in each way, one after another, and fails if any call is interrupted. Or it does what its argument says. */
 #include <arpa/inet.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -67,8 +68,37 @@ static void *take_turns(void *own) {
     return NULL;
 }
 
+__attribute__((noinline)) static int spawn_many(void) {
+    for (int i = 0; i < 300; i++) {
+        pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork): its stack is hard to unwind
+        if (child == 0) execlp("uname", "uname", (char *)NULL), _exit(1);
+        need(wait(NULL) == child);
+    }
+    return 0;
+}
+
+static pthread_mutex_t second_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void *lock_backwards(void *unused) {
+    pthread_mutex_lock(&second_lock);
+    sem_post(&taken);
+    pthread_mutex_lock(&lock);
+    return unused;
+}
+
+__attribute__((noinline)) static int lock_forwards(void) {
+    pthread_t other;
+    sem_init(&taken, 0, 0);
+    pthread_mutex_lock(&lock);
+    pthread_create(&other, NULL, lock_backwards, NULL);
+    sem_wait(&taken);
+    need(write(STDOUT_FILENO, "\n", 1) == 1);
+    return pthread_mutex_lock(&second_lock) + 1;
+}
+
 int main(int argc, char **argv) {
-    (void)argv;
+    if (argc > 1 && strcmp(argv[1], "spawn") == 0) return spawn_many();
+    if (argc > 1 && strcmp(argv[1], "deadlock") == 0) return lock_forwards();
     if (argc > 1) {
         pthread_t other;
         sem_init(turns, 0, 0), sem_init(turns + 1, 0, 0);

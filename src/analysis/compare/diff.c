@@ -61,7 +61,7 @@ static bool item_is_all(const Topic *topic, const Item *item) {
 
 /* A total counts only as far as the changes of all own amounts cannot explain it, or every caller would rank. */
 static void effects_find(Diff *diff, TopicId id) {
-    const double least_doubtful_effect = 0.05, doubtful_share_of_noise = 0.7;
+    const double least_doubtful_effect = 0.03, least_doubtful_change = 0.15, doubtful_share_of_noise = 0.65;
     Topic *topic = &diff->topics[id];
     VEC_EACH(const Item, item, topic->items) {
         for (int side = BEFORE; side < SIDES; side++) topic->wholes[side] += item->self[side];
@@ -79,10 +79,10 @@ static void effects_find(Diff *diff, TopicId id) {
         NoisyAmount own = amount_of(diff, id, item, item->self, tests);
         item->effect = topic_weights[id] * noise_excess(&own) / whole_for(item, whole, id == TOPIC_SLICE ? run_dur : 0);
         if (item->effect > 0) explained[item_change(item) > 0] += change;
-        item->is_doubtful = item->effect == 0 && change >= least_doubtful_effect * whole &&
-                            change >= MOST_COMMON_DRIFT * fmin(item->self[BEFORE], item->self[AFTER]) &&
-                            change <= noise_of_sampling(&own) &&
-                            change >= doubtful_share_of_noise * noise_of_sampling(&own);
+        item->is_doubtful =
+            item->effect == 0 && change >= least_doubtful_effect * whole &&
+            change >= (least_doubtful_change + own.common_drift) * fmin(item->self[BEFORE], item->self[AFTER]) &&
+            own.sample_weights[BEFORE] > 0 && change >= doubtful_share_of_noise * noise_of_sampling(&own);
     }
     VEC_EACH(Item, item, topic->items) {
         if (id > TOPIC_SLICE || fabs(item->total[AFTER] - item->total[BEFORE]) <= LEAST_EFFECT * whole) continue;

@@ -106,6 +106,12 @@ const char *function_short_name(Arena *arena, const char *function) {
     enum { MOST_PARTS = 8 };
     size_t part_count = MIN(method_count(function) + 1, MOST_PARTS);
     function = function_as_written(arena, function);
+    static const char *const of_clones[] = {".isra.", ".constprop.", ".part."}; /* that gcc makes of a function */
+    for (size_t i = 0; i < COUNT_OF(of_clones); i++) {
+        const char *mark = strstr(function, of_clones[i]);
+        if (mark && mark > function && strspn(mark + strlen(of_clones[i]), "0123456789") > 0)
+            function = text_format(arena, "%.*s", (int)(mark - function), function);
+    }
     if (strstr(function, "::")) return templates_elided(arena, function);
     /* Only a name that ends in its parameters is like .NET's. The dots of another may be a file's or a package's. */
     size_t size = strcspn(function, "(");

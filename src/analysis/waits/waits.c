@@ -34,21 +34,6 @@ static uint32_t row_add(WaitBuilder *self, uint32_t utid, int64_t ts, int64_t du
     return row;
 }
 
-/* A thread that was asleep when a recording attached to it has no state until it wakes. */
-static void first_sleeps_add(WaitBuilder *self, const int64_t *first_state_ts) {
-    const Trace *trace = self->trace;
-    const WaitSampleTable *samples = &trace->wait_sample;
-    bool *is_added = ARENA_ARRAY(self->arena, bool, trace->thread.table.count);
-    for (uint32_t row = 0; row < samples->table.count; row++) {
-        uint32_t utid = samples->utid[row];
-        if (samples->kind[row] == CAUSE_NONE || samples->ts[row] >= first_state_ts[utid] || is_added[utid]) continue;
-        Span recorded = recording_span(trace, trace->process.source_id[trace->thread.upid[utid]]);
-        recorded.end_ts = MIN(recorded.end_ts, first_state_ts[utid]);
-        row_add(self, utid, recorded.start_ts, span_dur(recorded), CAUSE_WAIT);
-        is_added[utid] = true;
-    }
-}
-
 static void sleeps_add(WaitBuilder *self) {
     const ThreadStateTable *states = &self->trace->thread_state;
     WaitTable *waits = self->waits;
@@ -247,7 +232,6 @@ void waits_tabulate(Trace *trace) {
     for (uint32_t utid = 0; utid < thread_count; utid++) first_state_ts[utid] = INT64_MAX;
     for (uint32_t row = trace->thread_state.table.count; row-- > 0;)
         first_state_ts[trace->thread_state.utid[row]] = trace->thread_state.ts[row];
-    first_sleeps_add(&self, first_state_ts);
     sleeps_add(&self);
     uint32_t count = trace->wait.table.count;
     self.by_thread = groups_of(arena, trace->wait.utid, NULL, count, thread_count);

@@ -196,6 +196,7 @@ static void event_take(Replay *replay, const KernelEvent *event) {
     case KERNEL_BIRTH:
         if (event->state <= BIRTH_OF_PROCESS) wake_take(replay, event, utid);
         break;
+    case KERNEL_ASLEEP:
     case KERNEL_EXEC: break;
     case KERNEL_EXIT:
     case KERNEL_FREE:
@@ -228,12 +229,15 @@ static void first_arrivals_add(Kernel *kernel) {
     size_t count = kernel->events.count;
     for (size_t i = 0; i < count; i++) {
         KernelEvent event = kernel->events.at[i];
-        if (event.tid <= 0 || (event.kind != KERNEL_LEAVE && event.kind != KERNEL_ARRIVE && event.kind != KERNEL_EXIT))
+        if (event.tid <= 0 || (event.kind != KERNEL_LEAVE && event.kind != KERNEL_ARRIVE && event.kind != KERNEL_EXIT &&
+                               event.kind != KERNEL_ASLEEP))
             continue;
         uint32_t utid = kernel_thread(kernel, event.tid, event.ts);
         bool *turned = VEC_AT(kernel->pass->arena, &has_turned, utid);
-        if (!*turned && event.kind != KERNEL_ARRIVE && threads->start_ts[utid] == NULL_INT &&
-            threads->first_ts[utid] < event.ts)
+        if (!*turned && event.kind == KERNEL_ASLEEP)
+            kernel->events.at[i].kind = KERNEL_STATE;
+        else if (!*turned && event.kind != KERNEL_ARRIVE && threads->start_ts[utid] == NULL_INT &&
+                 threads->first_ts[utid] < event.ts)
             kernel_add(kernel, (KernelEvent){threads->first_ts[utid], event.tid, 0, KERNEL_ARRIVE, .cpu = event.cpu});
         *turned = true;
     }
@@ -263,7 +267,8 @@ void kernel_finish(Kernel *kernel) {
     for (size_t i = 0; i < kernel->events.count; i++) event_take(&replay, &kernel->events.at[i]);
     kernel_slices_close_open(&replay.slices);
     full_buffers_stop(&replay);
-    if (replay.sched.switches > 0) sched_finish(&replay.sched, kernel->seen.end_ts);
+    if (replay.sched.switches > 0 || (kernel->sees_some && replay.sched.threads.count > 0))
+        sched_finish(&replay.sched, kernel->seen.end_ts);
     int64_t *cpu_count = &trace->source.cpu_count[pass->source];
     if (replay.running_plus_1.count > 0) *cpu_count = MAX(*cpu_count, (int64_t)replay.running_plus_1.count);
     if (kernel->events.count > 0) processes_name_by_threads(trace, pass->source);

@@ -12,6 +12,7 @@ typedef enum {
     KERNEL_LEAVE,  /* these two are for a trace that sees only some threads */
     KERNEL_ARRIVE,
     KERNEL_STATE,   /* for a kernel that tells of one thread at a time: `tid` is now in `state` */
+    KERNEL_ASLEEP,  /* as KERNEL_STATE, but it counts only before the thread's first switch */
     KERNEL_WAKE,    /* of `other`, which has the `name`, by `tid` */
     KERNEL_BLOCKER, /* the thread `other` was last blocked in the function `name` */
     KERNEL_GAP,     /* events of this core were lost */

@@ -39,13 +39,14 @@ static const Rule *rule_of(const PathReview *review, const Blame *blame) {
 
 /* What a runtime does as it starts, with no own code on the stack, is little that the user can mend. */
 static bool blame_is_problem(const PathReview *review, const Blame *blame) {
-    const double share_without_culprit = 0.5, share_of_no_core = 0.25;
+    const double share_without_culprit = 0.5, share_of_no_core = 0.25, share_of_event_loop = 0.5;
     double share = ratio_of(blame->dur, review->dur);
     bool rests = blame->cause == CAUSE_SLEEP || blame->cause == CAUSE_WAIT;
     if (blame->cause == CAUSE_NO_CORE) return share >= share_of_no_core;
-    if (blame->activity == ACTIVITY_IDLE || blame_is_unexplained(blame) ||
-        (rests && !review->diagnosis->workload.is_whole))
-        return false;
+    if (blame_is_unexplained(blame) || (rests && !review->diagnosis->workload.is_whole)) return false;
+    if (blame->activity == ACTIVITY_IDLE)
+        return share >= share_of_event_loop &&
+               review->context->trace->process.recorded[review->diagnosis->workload.upid] == RECORDED_WHOLE;
     if (blame->site == NONE && blame->activity == ACTIVITY_RUNNING) return share >= share_without_culprit;
     return share >= WARNING_SHARE ||
            (review->counts[blame->cause] == 0 &&

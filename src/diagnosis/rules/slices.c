@@ -26,9 +26,10 @@ static void find_slow_slice(const AnalysisContext *context, const SliceNames *al
             worst = stats, worst_excess = max_dur - p50_dur;
     }
     if (!worst) return;
-    Finding *finding = finding_new(context, found, &rule_slow_slice, NONE, worst_excess, "report");
+    Finding *finding = finding_new(context, found, &rule_slow_slice, NONE, worst_excess, "why");
     finding->culprit = trace_text(trace, worst->name);
-    finding->focus = finding->drilldown.time = span_from(trace->slice.ts[worst->longest], worst->durs[MAX_DUR]);
+    finding->drilldown.options[0] = (DrilldownOption){"slice", finding->culprit};
+    finding->focus = span_from(trace->slice.ts[worst->longest], worst->durs[MAX_DUR]);
     evidence_count(finding, "count", worst->count);
     evidence_dur(finding, "median", worst->durs[P50_DUR]);
 }

@@ -8,6 +8,9 @@ bool wait_take(Reader *reader, Stamp stamp, uint32_t utid, uint32_t stack, Bytes
     Trace *trace = reader->trace;
     WaitRecord wait;
     if (!wait_record_read(raw, &wait)) return false;
+    if (utid != NONE && (reader->pass->parts & PART(SCHED)) && stamp.cpu < LIMIT_CORES)
+        kernel_add(reader->kernel,
+                   (KernelEvent){stamp.ts, kernel_tid(stamp.tid), 0, KERNEL_ASLEEP, STATE_ASLEEP, stamp.cpu});
     if (utid == NONE || !(reader->pass->parts & PART(CONTENTION))) return true;
     WaitSampleTable *rows = &trace->wait_sample;
     uint32_t row = wait_sample_add(rows), source = reader->pass->source;

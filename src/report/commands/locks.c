@@ -42,7 +42,7 @@ static void locks_brief(Brief *brief) {
 #define SECTIONS(S) \
     S(processes, lock_stats_summary(context), "By process") \
     S(locks, lock_stats_locks(context), "By lock", MAIN_TABLE) \
-    S(sites, lock_stats_sites(context), "By the program's own function", NOT_IN_TEXT) \
+    S(sites, lock_stats_sites(context), "By the program's own function") \
     S(stacks, lock_stats_stacks(context), "By call stack") \
     S(owners, lock_stats_owners(context), "By the thread that held the lock when the wait began") \
     S(holds, lock_stats_holds(context), "Hold times, by lock and thread") \

@@ -84,7 +84,7 @@ static void next_step_write(const Report *report, const Digest *digest, Output *
     const Trace *trace = report->context.trace;
     const FindingTable *findings = &trace->finding;
     const char *inputs = request_shell_words(arena, &report->shared.load);
-    bool has_lead = findings->table.count > 0 && findings->command_name[0] && !digest->is_healthy;
+    bool has_lead = findings->table.count > 0 && !digest->is_healthy;
     const char *step = digest->is_healthy ? "Nothing needs mending. To look around:" : "See what the trace holds:";
     if (has_lead) {
         const char *culprit = function_short_name(arena, trace_text(trace, findings->culprit[0])),
@@ -97,8 +97,9 @@ static void next_step_write(const Report *report, const Digest *digest, Output *
     paragraph_write("Next", step, out);
     output_pad(out, TITLE_WIDTH);
     output_line(out, STYLE_ACCENT,
-                has_lead ? drilldown_shell_line(arena, trace, 0, inputs)
-                         : text_format(arena, "weft %s%s", digest->subjects.count ? "view" : "info", inputs));
+                has_lead && findings->command_name[0]
+                    ? drilldown_shell_line(arena, trace, 0, inputs)
+                    : text_format(arena, "weft %s%s", digest->subjects.count ? "view" : "info", inputs));
 }
 
 void digest_write_text(const Report *report, const char *event, Output *out) {
