@@ -50,7 +50,7 @@ IndexVec rows_in_scope(const AnalysisContext *context, const uint32_t *utid, con
     size_t first = dur ? 0 : sort_lower_bound(ts, count, context->scope.start_ts);
     VEC_RESERVE(context->arena, &rows, count - first);
     for (size_t row = first; row < count && ts[row] <= context->scope.end_ts; row++)
-        if (scope_has_thread(&context->scope, utid[row]) &&
+        if (scope_has_thread(&context->scope, utid[row]) && scope_has_moment(&context->scope, utid[row], ts[row]) &&
             (ts[row] >= context->scope.start_ts || scope_meets(&context->scope, ts[row], dur[row])))
             rows.at[rows.count++] = (uint32_t)row;
     return rows;

@@ -15,6 +15,7 @@ typedef enum {
     OF_CALL,
     OF_OBJECT,
     OF_PROCESS,
+    OF_ROUTE,
     ASPECT_COUNT
 } Aspect;
 
@@ -107,7 +108,9 @@ static uint32_t cost_take(Blamer *self, const PathCost *cost) {
     uint32_t site = meaning.own;
     if (site == NONE && place->stack != NONE && thread_process(trace, place->waiter_utid) == upid)
         site = waiter, waiter = NONE; /* a library's thread */
-    Blame key = {place->cause, place->activity == ACTIVITY_IDLE ? ACTIVITY_IDLE : ACTIVITY_RUNNING,
+    Blame key = {place->cause,
+                 place->activity == ACTIVITY_IDLE || place->activity == ACTIVITY_AWAITING ? place->activity
+                                                                                          : ACTIVITY_RUNNING,
                  site != NONE                                                  ? site_label(trace, site)
                  : place->activity == ACTIVITY_RUNNING && place->stack != NONE ? module_to_blame(self, place->stack)
                                                                                : place->slice,
@@ -142,7 +145,8 @@ static uint32_t cost_take(Blamer *self, const PathCost *cost) {
                                            callee && callee != key.culprit ? callee : NONE,
                                            place->call ? place->call : NONE,
                                            place->object ? place->object : NONE,
-                                           NONE};
+                                           NONE,
+                                           place->route ? place->route : NONE};
     for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
         if (values[aspect] != NONE) vote_add(self, index, aspect, values[aspect], values[aspect], cost->dur);
     return index;
@@ -165,6 +169,8 @@ static Blame ballot_count(const Ballot *ballot) {
     blame.call = text_of(leaders[OF_CALL]);
     blame.object = text_of(leaders[OF_OBJECT]);
     blame.object_dur = leaders[OF_OBJECT].dur;
+    blame.route = text_of(leaders[OF_ROUTE]);
+    blame.route_dur = leaders[OF_ROUTE].dur;
     return blame;
 }
 

@@ -20,8 +20,8 @@ typedef struct {
     uint32_t stack; /* whole */
     uint32_t utid, other_utid;
     uint32_t waiter_site; /* the own frame of a thread that waited for it */
-    Str callee, call, object;
-    int64_t callee_dur, other_dur, object_dur;
+    Str callee, call, object, route;
+    int64_t callee_dur, other_dur, object_dur, route_dur;
     size_t process_count;
 } Blame;
 

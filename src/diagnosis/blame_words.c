@@ -56,7 +56,9 @@ const char *blame_does(const Blame *blame) {
     case CAUSE_JIT: return "waits for the compiler";
     case CAUSE_EXCEPTION: return "throws exceptions";
     case CAUSE_LOCK: return waits ? "waits for a lock" : "takes and releases locks";
-    case CAUSE_SLEEP: return "sleeps";
+    case CAUSE_STARVATION:
+        return blame->activity == ACTIVITY_AWAITING ? "waits for the thread pool" : "blocks a thread of the pool";
+    case CAUSE_SLEEP: return blame->activity == ACTIVITY_AWAITING ? "awaits a delay" : "sleeps";
     case CAUSE_IO:
         if (waits && !blame->object && blame->stack == NONE) return "waits uninterruptibly, as for a disk,";
         return waits ? "waits for the disk" : "reads or writes";

@@ -8,6 +8,7 @@
 typedef enum {
     ACTIVITY_RUNNING,
     ACTIVITY_WAITING,
+    ACTIVITY_AWAITING, /* of a request, with no thread */
     ACTIVITY_READY,
     ACTIVITY_IDLE,    /* waiting for work or for events, or for the moment that it takes to wake */
     ACTIVITY_UNKNOWN, /* the thread's switches are missing */
@@ -21,6 +22,7 @@ typedef struct {
     uint32_t other_utid;                /* that held the lock or had the core, or NONE */
     Str call, object;
     Str slice; /* the innermost one, where there is no stack */
+    Str route; /* the name of the requests whose time it is, or STR_NULL */
 } PathPlace;
 
 typedef struct {

@@ -28,6 +28,7 @@ Diagnosis diagnosis_new(const AnalysisContext *context) {
     Diagnosis self = {workload_find(context, &callees),
                       .on_path = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count)};
     self.has_frames = frames_dur(context) > run_dur_of(context, NONE) / 4;
+    self.service = service_find(context, &callees);
     if (self.workload.utid == NONE) return self;
     ThreadSpan whole = {self.workload.span, self.workload.utid};
     self.run = blames_find(context, &callees,
@@ -87,12 +88,20 @@ void unaccounted_tabulate(Trace *trace, const AnalysisContext *context, const Di
     }
     if (!diagnosis_has_path(diagnosis))
         whole_dur = run_dur_of(context, NONE), unknown_dur = MAX(whole_dur - working_dur(context), 0);
+    const Blames *requests = &diagnosis->service.blames;
+    if (diagnosis_has_requests(diagnosis)) {
+        whole_dur = requests->path.dur, unknown_dur = requests->path.unknown_dur,
+        running_dur = waiting_dur = idle_dur = 0;
+        VEC_EACH(const Blame, blame, requests->blames)
+            running_dur += blame->cause == CAUSE_CPU && blame_is_unexplained(blame) ? blame->dur : 0;
+    }
     uint32_t row = unaccounted_add(&trace->unaccounted);
     trace->unaccounted.share[row] =
         whole_dur > 0 ? (double)(running_dur + waiting_dur + unknown_dur) / (double)whole_dur : 0;
     trace->unaccounted.idle_share[row] = whole_dur > 0 ? ratio_of(idle_dur, whole_dur) : 0;
     trace->unaccounted.advice[row] =
-        trace_intern(trace, unknown_dur >= MAX(running_dur, waiting_dur) ? ADVICE_RECORD_SWITCHES
-                            : waiting_dur > running_dur                  ? ADVICE_RECORD_WAITS
-                                                                         : ADVICE_RECORD_SAMPLES);
+        trace_intern(trace, unknown_dur >= MAX(running_dur, waiting_dur)
+                                ? (diagnosis_has_requests(diagnosis) ? ADVICE_RECORD_AWAITS : ADVICE_RECORD_SWITCHES)
+                            : waiting_dur > running_dur ? ADVICE_RECORD_WAITS
+                                                        : ADVICE_RECORD_SAMPLES);
 }

@@ -55,6 +55,13 @@ static FindingVec findings_collect(Arena *arena, const Trace *trace, const Diagn
 
 /* Whether another finding tells better of the same time. */
 static bool finding_gives_way(const Finding *finding, const Finding *other) {
+    if (other->rule == &rule_large_objects)
+        return finding != other && finding->upid == other->upid && finding->cause != CAUSE_LEAK &&
+               (finding->cause == CAUSE_ALLOC ||
+                (finding->culprit && other->culprit && strcmp(finding->culprit, other->culprit) == 0));
+    if (finding->rule == &rule_slow_startup || other->rule == &rule_slow_startup) return false;
+    if (finding->cause == CAUSE_LOCK && (finding->rule == &rule_request_time || finding->rule == &rule_queued_await))
+        return false;
     if (finding->rule == &rule_dominant_slice)
         return other->rule->knows_producer || (other->is_on_path && other->site != NONE);
     if (other->rule == &rule_hitch && finding->rule == &rule_slow_slice)
@@ -68,18 +75,31 @@ static bool finding_gives_way(const Finding *finding, const Finding *other) {
                                 : other->is_on_path && !finding->rule->is_from_runtime && finding->rule != &rule_hitch);
 }
 
+/* Any service compiles as it warms up, has threads that spin or wait, and has some requests that take longer. */
+static bool finding_is_usual(const Diagnosis *diagnosis, const Finding *finding) {
+    const Rule *rule = finding->rule;
+    const Service *service = &diagnosis->service;
+    if (!diagnosis_has_requests(diagnosis)) return false;
+    bool is_followed = service->blames.path.unknown_dur < service->blames.path.dur / 2;
+    return rule == &rule_slow_slice || rule == &rule_dominant_slice ||
+           (finding->upid == service->upid &&
+            (rule == &rule_jit_time || rule == &rule_heavy_migration || (rule == &rule_lock_waits && is_followed) ||
+             (rule == &rule_hot_function && (is_followed || finding->site == NONE))));
+}
+
 /* Leaves out the recorder, and what another finding says better. A process that holds nothing up ranks last. */
 static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec found) {
     FindingVec kept = {0}, rivals = {0};
     VEC_EACH(Finding *const, finding, found) {
         if ((*finding)->is_on_path || (*finding)->rule == &rule_hitch || (*finding)->rule->knows_producer ||
-            ((*finding)->rule->is_from_runtime && diagnosis_has_path(diagnosis) &&
+            ((*finding)->rule->is_from_runtime &&
+             (diagnosis_has_path(diagnosis) || diagnosis_has_requests(diagnosis)) &&
              diagnosis_is_about(diagnosis, (*finding)->upid)))
             *VEC_ADD(context->arena, &rivals) = *finding;
     }
     for (size_t i = 0; i < found.count; i++) {
         Finding *finding = found.at[i];
-        bool is_kept = !process_is_recorder(context, finding->upid);
+        bool is_kept = !process_is_recorder(context, finding->upid) && !finding_is_usual(diagnosis, finding);
         VEC_EACH(Finding *const, rival, rivals) is_kept &= !finding_gives_way(finding, *rival);
         if (!is_kept) continue;
         if (finding->stake_dur != NULL_INT && finding->stake_dur < NS_PER_MS) finding->severity = SEVERITY_INFO;

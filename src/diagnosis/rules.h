@@ -6,6 +6,10 @@
 
 // clang-format off
 #define RULES(R) \
+    R(request_time) \
+    R(slow_await) \
+    R(queued_await) \
+    R(slow_startup) \
     R(hot_function) \
     R(serial_bottleneck) \
     R(allocator_time) \
@@ -14,12 +18,14 @@
     R(throwing) \
     R(compiler_wait) \
     R(contended_lock) \
+    R(blocked_pool) \
     R(sleeping) \
     R(file_io) \
     R(outside_wait) \
     R(starved_threads) \
     R(idle_while_ready) \
     R(critical_processes) \
+    R(large_objects) \
     R(gc_time) \
     R(gc_long_pause) \
     R(jit_time) \

@@ -214,7 +214,8 @@ static Span thread_span(const Trace *trace, const Workload *self, uint32_t utid)
 static int64_t event_wait_dur(const Trace *trace, uint32_t utid) {
     int64_t dur = 0;
     for (uint32_t wait = 0; wait < trace->wait.table.count; wait++)
-        if (trace->wait.utid[wait] == utid && trace->wait.blocker_utid[wait] == NONE && wait_is_for_events(trace, wait))
+        if (trace->wait.utid[wait] == utid && !trace->wait.awaited[wait] && trace->wait.blocker_utid[wait] == NONE &&
+            wait_is_for_events(trace, wait))
             dur += int_or(trace->wait.dur[wait], 0);
     return dur;
 }

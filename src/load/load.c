@@ -19,6 +19,7 @@ typedef struct {
     Parts parts;
     Arena *arena;
     SliceBuilder slices;
+    CodeRanges *code; /* of the last file of this recording that named functions, or NULL */
 } ReadRun;
 
 static ReadRun *read_run_new(Loader *loader, Parts parts) {
@@ -53,6 +54,14 @@ static Status format_read(const Format *format, Pass *pass, Error *error) {
     guard_raise(raised.status, raised.message);
 }
 
+/* By the manifest of a recording. */
+static bool source_is_listed(const Loader *loader, uint32_t source) {
+    VEC_EACH(const Input, input, loader->inputs) {
+        if (input->source == source) return input->is_listed;
+    }
+    return false;
+}
+
 /* Reads a source, and those that are read with it. */
 static Status read_run_pass(ReadRun *read_run, uint32_t source, Error *error) {
     Loader *loader = read_run->loader;
@@ -60,11 +69,18 @@ static Status read_run_pass(ReadRun *read_run, uint32_t source, Error *error) {
     Pass *pass = pass_new(arena, loader->trace, source, read_run->parts, &loader->request.read, &read_run->slices);
     pass->source_count = loader->pass_sizes.at[source];
     read_run->slices.source = source;
+    if (loader->trace->source.recording_id[source] == source) read_run->code = NULL;
+    pass->code.earlier = read_run->code;
 #define LISTENER(listen) listen(pass);
 #include "model/schema/tables.def"
     Status status = format_read(loader->formats.at[source], pass, error);
     read_run->slices.source = NONE;
-    arena_free(arena);
+    if (status == STATUS_OK && pass->code.functions.items.count > 0 && source_is_listed(loader, source)) {
+        code_ranges_finish(&pass->code); /* and the pass's memory stays until all are read */
+        read_run->code = &pass->code;
+    } else {
+        arena_free(arena);
+    }
     return status;
 }
 
@@ -294,9 +310,15 @@ Loader *loader_new(Arena *arena, const LoadRequest *request) {
 
 Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error *error) {
     const LoadRequest *request = &loader->request;
-    Status status =
-        inputs_open(loader, ends, parts_needed(parts | (request->scope.within ? PART(SLICES) : 0)) & PARTS_READ, error);
+    Status status = inputs_open(loader, ends,
+                                parts_needed(parts | (request->scope.within ? PART(SLICES) : 0) |
+                                             (request->scope.route ? PART(OPERATION) : 0)) &
+                                    PARTS_READ,
+                                error);
     if (status == STATUS_OK) status = scope_set(loader->trace, &request->scope, error);
+    if (status == STATUS_OK && request->scope.route &&
+        (status = loader_require(loader, PART(OPERATION), error)) == STATUS_OK)
+        status = scope_set_route(loader->trace, request->scope.route, error);
     return status == STATUS_OK ? loader_require(loader, parts, error) : status;
 }
 

@@ -17,6 +17,7 @@ typedef const char *Setter(Arena *arena, LoadRequest *request, const char *word)
 SETTER_OF_TEXT(process, scope.process)
 SETTER_OF_TEXT(thread, scope.thread)
 SETTER_OF_TEXT(within, scope.within)
+SETTER_OF_TEXT(route, scope.route)
 SETTER_OF_TEXT(frame_slice, read.frame_slice)
 SETTER_OF_TEXT(own, own)
 SETTER_OF_TEXT(rules, rules_path)
@@ -75,12 +76,19 @@ static Setter *setter_named(const char *name) {
     static const struct {
         const char *name;
         Setter *set;
-    } settings[] = {{"process", set_process},     {"thread", set_thread},
-                    {"time", set_time},           {"within", set_within},
-                    {"jobs", set_jobs},           {"memory", set_memory},
-                    {"input-format", set_format}, {"clock-offset", set_offset},
-                    {"symbols", set_symbols},     {"frame-slice", set_frame_slice},
-                    {"pair", set_pairs},          {"own", set_own},
+    } settings[] = {{"process", set_process},
+                    {"thread", set_thread},
+                    {"time", set_time},
+                    {"within", set_within},
+                    {"route", set_route},
+                    {"jobs", set_jobs},
+                    {"memory", set_memory},
+                    {"input-format", set_format},
+                    {"clock-offset", set_offset},
+                    {"symbols", set_symbols},
+                    {"frame-slice", set_frame_slice},
+                    {"pair", set_pairs},
+                    {"own", set_own},
                     {"rules", set_rules}};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (strcmp(settings[i].name, name) == 0) return settings[i].set;

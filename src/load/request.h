@@ -28,7 +28,8 @@ Status request_set(Arena *arena, LoadRequest *request, const char *name, const c
 
 static inline bool request_is_narrowed(const LoadRequest *request) {
     const ScopeRequest *scope = &request->scope;
-    return scope->process || scope->thread || scope->within || scope->from_ns != NULL_INT || scope->to_ns != NULL_INT;
+    return scope->process || scope->thread || scope->within || scope->route || scope->from_ns != NULL_INT ||
+           scope->to_ns != NULL_INT;
 }
 
 size_t request_memory_bytes(const LoadRequest *request);

@@ -129,6 +129,49 @@ static Status scope_set_slice(Arena *scratch, Trace *trace, const char *wanted, 
         listed ? text_string(&list) : "none", listed == MOST_LISTED ? " and more (see `weft slices`)" : "");
 }
 
+static void route_times_set(Trace *trace) {
+    const OperationRunTable *runs = &trace->operation_run;
+    ThreadTimes *times = ARENA_ARRAY(trace->arena, ThreadTimes, trace->thread.table.count);
+    for (uint32_t row = 0; row < runs->table.count; row++) {
+        uint32_t request = trace->operation.request_id[runs->operation_id[row]];
+        if (request == NONE || !trace->scope.has_request[request]) continue;
+        IntVec *edges = &times[runs->utid[row]].edges;
+        int64_t start_ts = MAX(runs->ts[row], edges->count ? edges->at[edges->count - 1] : INT64_MIN);
+        *VEC_ADD(trace->arena, edges) = start_ts;
+        *VEC_ADD(trace->arena, edges) = MAX(start_ts, runs->ts[row] + runs->dur[row] + 1);
+    }
+    trace->scope.times = times;
+}
+
+Status scope_set_route(Trace *trace, const char *wanted, Error *error) {
+    const RequestTable *requests = &trace->request;
+    Arena *scratch = arena_new(trace->arena);
+    bool *has_request = ARENA_ARRAY(trace->arena, bool, requests->table.count), any = false;
+    Map matches = {scratch};
+    Text list = {.arena = scratch};
+    size_t listed = 0;
+    for (uint32_t row = 0; row < requests->table.count; row++) {
+        if (requests->direction[row] == DIRECTION_OUT) {
+            has_request[row] = requests->parent_id[row] != NONE && has_request[requests->parent_id[row]];
+            continue;
+        }
+        const char *name = trace_text(trace, requests->name[row]);
+        uint32_t *is_match = map_at(&matches, 0, requests->name[row]);
+        if (*is_match == NONE && listed < MOST_LISTED) list_add(&list, &listed, name);
+        if (*is_match == NONE)
+            *is_match = strcmp(wanted, name) == 0 || pattern_matches(wanted, name) ||
+                        pattern_matches(wanted, trace_text(trace, requests->route[row]));
+        any |= has_request[row] = *is_match;
+    }
+    Status status = any ? STATUS_OK
+                        : error_set(error, STATUS_INPUT, "no route matches '%s'; the trace has %s%s", wanted,
+                                    listed ? text_string(&list) : "no requests",
+                                    listed == MOST_LISTED ? " and more (see `weft requests`)" : "");
+    arena_free(scratch);
+    if (any) trace->scope.has_request = has_request, route_times_set(trace);
+    return status;
+}
+
 Status scope_set(Trace *trace, const ScopeRequest *request, Error *error) {
     int64_t start_ts = trace->trace_bounds.start_ts[0], dur = trace->trace_bounds.end_ts[0] - start_ts;
     if ((request->from_ns != NULL_INT || request->to_ns != NULL_INT) && !trace_is_timed(trace))

@@ -1,6 +1,7 @@
 #include "model/scope.h"
 
 #include "base/pattern.h"
+#include "base/sort.h"
 
 const bool *scope_sources_of(Arena *arena, const Trace *trace, const bool *has_process) {
     const SourceTable *sources = &trace->source;
@@ -10,6 +11,10 @@ const bool *scope_sources_of(Arena *arena, const Trace *trace, const bool *has_p
     for (uint32_t source = 0; source < sources->table.count; source++)
         has[source] |= has[sources->recording_id[source]] || (sources->event_count[source] == NULL_INT && has[0]);
     return has;
+}
+
+bool thread_times_have(const ThreadTimes *times, int64_t ts) {
+    return sort_lower_bound(times->edges.at, times->edges.count, ts + 1) % 2 == 1;
 }
 
 bool scope_has_track(const Scope *scope, const Trace *trace, uint32_t track) {
@@ -50,6 +55,7 @@ struct RowScope {
     Column ts, dur, utid, upid;  /* those that the table has */
     const uint32_t *owner;       /* the column with SCOPE_FOLLOWS */
     const RowScope *owner_scope; /* of the table that it refers to */
+    Column request;              /* by which alone --route narrows a table that has it */
     const bool *has_owner;       /* in place of that, by row */
 };
 
@@ -78,6 +84,7 @@ const RowScope *row_scope_new(Arena *arena, const Trace *trace, const Table *tab
         rows->owner_scope = row_scope_new(arena, trace, trace_table(trace, (TableId)decl->target));
         if (decl->target == TABLE_SOURCE) rows->has_owner = trace->scope.has_source;
     }
+    rows->request = column_named(trace, table, table->decl == &table_decls[TABLE_REQUEST] ? "id" : "request_id");
     if (table->decl == &table_decls[TABLE_SLICE]) rows->has_owner = slice_tracks_in_scope(arena, trace);
     return rows->ts.decl || rows->utid.decl || rows->upid.decl || rows->owner ? rows : NULL;
 }
@@ -91,6 +98,13 @@ bool row_scope_has(const RowScope *rows, uint32_t row) {
     if (rows->ts.decl &&
         !scope_meets(rows->scope, column_raw(&rows->ts, row), rows->dur.decl ? column_raw(&rows->dur, row) : 0))
         return false;
+    if (rows->scope->has_request && rows->request.decl) {
+        uint32_t request = id_in(&rows->request, row);
+        if (request == NONE || !rows->scope->has_request[request]) return false;
+    } else if (rows->scope->times && rows->ts.decl && rows->utid.decl &&
+               !scope_has_moment(rows->scope, id_in(&rows->utid, row), column_raw(&rows->ts, row))) {
+        return false;
+    }
     if (rows->has_owner) return rows->has_owner[rows->owner[row]];
     if (rows->owner)
         return rows->owner[row] == NONE ? !rows->scope->has_thread : row_scope_has(rows->owner_scope, rows->owner[row]);

@@ -8,7 +8,9 @@ static inline bool scope_is_timed(const Scope *scope) {
     return scope->start_ts != INT64_MIN || scope->end_ts != INT64_MAX;
 }
 
-static inline bool scope_is_narrowed(const Scope *scope) { return scope->has_thread || scope_is_timed(scope); }
+static inline bool scope_is_narrowed(const Scope *scope) {
+    return scope->has_thread || scope->has_request || scope_is_timed(scope);
+}
 
 static inline bool scope_has_source(const Scope *scope, uint32_t source) {
     return !scope->has_source || scope->has_source[source];
@@ -40,8 +42,20 @@ static inline bool scope_has_thread(const Scope *scope, uint32_t utid) {
     return !scope->has_thread || (utid != NONE && scope->has_thread[utid]);
 }
 
+/* Starts and ends by turns, in time order. */
+typedef struct ThreadTimes {
+    IntVec edges;
+} ThreadTimes;
+
+bool thread_times_have(const ThreadTimes *times, int64_t ts);
+
+/* Whether the thread works on a request in scope then, if the scope is narrowed to some. */
+static inline bool scope_has_moment(const Scope *scope, uint32_t utid, int64_t ts) {
+    return !scope->times || (utid != NONE && thread_times_have(&scope->times[utid], ts));
+}
+
 static inline bool scope_has(const Scope *scope, uint32_t utid, int64_t ts) {
-    return scope_has_time(scope, ts) && scope_has_thread(scope, utid);
+    return scope_has_time(scope, ts) && scope_has_thread(scope, utid) && scope_has_moment(scope, utid, ts);
 }
 
 /* For a track of slices. Where threads are named, one with no thread is in scope only if it concerns them all, as GC

@@ -19,12 +19,14 @@ typedef struct {
 
 /* The part of the trace that the user asks about. See scope.h. */
 typedef struct {
-    int64_t start_ts, end_ts; /* inclusive */
-    const bool *has_process;  /* by upid; NULL for all */
-    const bool *has_thread;   /* by utid; NULL for all */
-    const bool *has_source;   /* the recordings of those processes, and the logs beside them; NULL for all */
-    bool names_threads;       /* they were asked for, and do not just follow from the processes */
-    bool only_threads;        /* slices that are on no thread are left out, also those that stop every thread */
+    int64_t start_ts, end_ts;        /* inclusive */
+    const bool *has_process;         /* by upid; NULL for all */
+    const bool *has_thread;          /* by utid; NULL for all */
+    const bool *has_source;          /* the recordings of those processes, and the logs beside them; NULL for all */
+    bool names_threads;              /* they were asked for, and do not just follow from the processes */
+    bool only_threads;               /* slices that are on no thread are left out, also those that stop every thread */
+    const bool *has_request;         /* by row of `request`; NULL for all */
+    const struct ThreadTimes *times; /* by utid: when it works on one of those; NULL for all */
 } Scope;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "record/session.h"
 
 #define NETTRACE_PREFIX "dotnet-"
+#define REQUESTS_PREFIX "requests-" /* which is read after the main trace, and takes its names */
 #define NETTRACE_SUFFIX ".nettrace"
 
 static inline const char *dotnet_trace_path(Arena *arena, const Session *session, int32_t pid) {
@@ -12,6 +13,13 @@ static inline const char *dotnet_trace_path(Arena *arena, const Session *session
 
 /* Those of the request, with what this machine and this kind of recording call for. */
 ProviderVec providers_complete(const Session *session);
+
+/* For the traces of dotnet_windows.h. */
+ProviderVec providers_of_requests(Arena *arena);
+ProviderVec providers_of_heap(Arena *arena);
+
+/* Whether requests are wanted, and are not in the main trace. */
+bool providers_leave_requests(const Session *session);
 
 /* Whether they name each method as it is compiled, and not only at the trace's end. */
 bool providers_name_compiled_code(ProviderVec providers);

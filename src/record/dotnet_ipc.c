@@ -79,12 +79,13 @@ const char *ipc_socket_path(Arena *arena, int32_t pid) {
                        arena_copy(arena, process_stat(arena, pid, START_TIME)));
 }
 
-bool ipc_start_trace(Arena *arena, int line, ProviderVec providers, uint64_t *id) {
+bool ipc_start_trace(Arena *arena, int line, TraceSettings settings, uint64_t *id) {
+    const ProviderVec providers = settings.providers;
     enum { COLLECT_TRACING_2 = 3, BUFFER_MB = 256, NETTRACE = 1 };
     Text message = message_begin(arena, SET_EVENT_PIPE, COLLECT_TRACING_2);
-    text_add_le(&message, BUFFER_MB, 4);
+    text_add_le(&message, settings.buffer_mb ? settings.buffer_mb : BUFFER_MB, 4);
     text_add_le(&message, NETTRACE, 4);
-    text_add_le(&message, true, 1); /* names at the end */
+    text_add_le(&message, settings.ends_with_names, 1);
     text_add_le(&message, providers.count, 4);
     for (const Provider *provider = providers.at; provider < providers.at + providers.count; provider++) {
         text_add_le(&message, provider->keywords, 8);

@@ -20,8 +20,14 @@ bool ipc_connect(Arena *arena, const char *path, int32_t pid, int *line);
 enum { IPC_TIMEOUT_S = 10 };
 void ipc_limit_waits(int line);
 
+typedef struct {
+    ProviderVec providers;
+    bool ends_with_names; /* of all methods */
+    uint32_t buffer_mb;   /* 0 for the usual size */
+} TraceSettings;
+
 /* The connection then carries the trace. ECONNREFUSED if the runtime will not. */
-bool ipc_start_trace(Arena *arena, int line, ProviderVec providers, uint64_t *id);
+bool ipc_start_trace(Arena *arena, int line, TraceSettings settings, uint64_t *id);
 
 /* The runtime then writes the names of its methods, and ends the trace. */
 bool ipc_stop_trace(Arena *arena, int line, uint64_t id);

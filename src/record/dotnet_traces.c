@@ -98,7 +98,9 @@ static int file_create(Session *session, int32_t pid) {
 static bool trace_start(DotnetTraces *traces, Connection *connection) {
     Session *session = traces->session;
     Runtime *runtime = connection->runtime;
-    if (!ipc_start_trace(session->arena, *connection->socket, session->providers, &runtime->trace_id)) return false;
+    if (!ipc_start_trace(session->arena, *connection->socket, (TraceSettings){session->providers, true},
+                         &runtime->trace_id))
+        return false;
     connection->file = descriptor_new(session->arena);
     *connection->file = file_create(session, runtime->pid);
     runtime->stream = connection;

@@ -5,6 +5,7 @@
 #include "analysis/dotnet/dotnet.h"
 #include "base/lines.h"
 #include "base/number.h"
+#include "base/pattern.h"
 #include "base/sort.h"
 #include "import/formats.h"
 #include "model/threads.h"
@@ -110,6 +111,27 @@ static Pass *runtime_trace_read(Arena *arena, const Session *session, const char
     return pass;
 }
 
+/* Adds to a process's main trace the stacks of its requests, which only that one can name. */
+static void windows_read(Pass *main_pass, PathVec paths) {
+    Trace *trace = main_pass->trace;
+    const char *pattern = text_format(main_pass->arena, REQUESTS_PREFIX "%" PRId64 "-*", trace->process.pid[0]);
+    code_ranges_finish(&main_pass->code);
+    VEC_EACH(const char *const, path, paths) {
+        BlobVec blobs = {0};
+        Error ignored;
+        if (!pattern_matches(pattern, text_file_name(*path)) ||
+            blob_open(trace->arena, *path, &(Progress){0}, &blobs, &ignored) != STATUS_OK)
+            continue;
+        uint32_t source = source_add(&trace->source);
+        trace->source.recording_id[source] = main_pass->source;
+        *VEC_AT(trace->arena, &trace->blobs, source) = blobs.at[0];
+        Pass *pass = pass_new(arena_new(main_pass->arena), trace, source, main_pass->parts, main_pass->options, NULL);
+        pass->code.earlier = &main_pass->code;
+        if (format_named("nettrace")->read(pass, &ignored) == STATUS_OK) pass_finish(pass);
+        arena_free(pass->arena);
+    }
+}
+
 static SourceFrameVec source_of(const Trace *trace, uint32_t row, SourceFrame *frame) {
     Location location = locations_get(trace, row);
     *frame = (SourceFrame){.file = trace_text(trace, location.file),
@@ -212,8 +234,10 @@ static Status line_job_run(void *job) {
     folder_list(arena, session->folder, &paths);
     VEC_EACH(const char *const, path, paths) {
         Arena *scratch = arena_new(arena);
-        const Pass *pass =
-            text_ends_with(*path, ".nettrace") ? runtime_trace_read(scratch, session, *path, true) : NULL;
+        Pass *pass = text_starts_with(text_file_name(*path), NETTRACE_PREFIX)
+                         ? runtime_trace_read(scratch, session, *path, true)
+                         : NULL;
+        if (pass) windows_read(pass, paths);
         for (uint32_t row = 0; pass && row < pass->trace->location.table.count; row++) {
             const Trace *trace = pass->trace;
             SymbolFile file = locations_get(trace, row).symbols;

@@ -6,6 +6,7 @@
 #include "record/dotnet.h"
 
 #define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
+#define HOSTING_PROVIDER "Microsoft.AspNetCore.Hosting"
 #define SAMPLER_PROVIDER "Microsoft-DotNETCore-SampleProfiler"
 
 enum { VERBOSE = 5 };
@@ -92,6 +93,31 @@ ProviderVec providers_complete(const Session *session) {
     if (wants_samples && !session->kernel_samples && provider_place(providers, SAMPLER_PROVIDER) == providers.count)
         *VEC_ADD(session->arena, &providers) = (Provider){SAMPLER_PROVIDER, "", 0, VERBOSE};
     return providers;
+}
+
+/* Of the runtime, waits for handles; of tasks, their ids, their queue, their waits and the ends of their continuations.
+ */
+ProviderVec providers_of_requests(Arena *arena) {
+    ProviderVec providers = {0};
+    providers_add(
+        arena,
+        RUNTIME_PROVIDER
+        ":0x40000000000:5,System.Threading.Tasks.TplEventSource:0x1C3:5,System.Net.Http:0x1:4," HOSTING_PROVIDER ":0:4",
+        &providers, &(Error){0});
+    return providers;
+}
+
+/* Types, the dump, and a collection for it. */
+ProviderVec providers_of_heap(Arena *arena) {
+    ProviderVec providers = {0};
+    providers_add(arena, RUNTIME_PROVIDER ":0x1980000:5", &providers, &(Error){0});
+    return providers;
+}
+
+bool providers_leave_requests(const Session *session) {
+    DotnetProfile profile = session->request->profile;
+    return (profile == PROFILE_CPU || profile == PROFILE_ALL) &&
+           provider_place(session->providers, HOSTING_PROVIDER) == session->providers.count;
 }
 
 bool providers_name_compiled_code(ProviderVec providers) {

@@ -16,6 +16,7 @@
 #include "record/counters.h"
 #include "record/dotnet.h"
 #include "record/dotnet_port.h"
+#include "record/dotnet_windows.h"
 #include "record/perf_open.h"
 #include "record/sampler.h"
 #include "record/script_runtimes.h"
@@ -25,6 +26,7 @@ typedef struct {
     Session session;
     RecordResult *result;
     Child *child;
+    DotnetWindows *windows;
     Sampler *sampler; /* each of these three may be NULL */
     Counters *counters;
     DotnetTraces *dotnet;
@@ -116,6 +118,7 @@ static Status recording_start(Recording *self, Error *error) {
         self->dotnet = dotnet_traces_attach(session);
     }
     file_limit_raise(self);
+    self->windows = dotnet_windows_new(session);
     *VEC_AT(arena, &self->waits, WAIT_SIGNALS) = (struct pollfd){*self->child->signals, POLLIN};
     *VEC_AT(arena, &self->waits, WAIT_DOTNET) =
         (struct pollfd){self->dotnet ? dotnet_traces_descriptor(self->dotnet) : -1, POLLIN};
@@ -138,6 +141,7 @@ static void recorders_serve(Recording *self, int64_t most_ns) {
 static void recorders_stop(Recording *self) {
     if (self->counters && !self->is_stopped) counters_read(self->counters);
     if (self->sampler && !self->is_stopped) sampler_stop(self->sampler);
+    dotnet_windows_stop(self->windows);
     if (self->dotnet) dotnet_traces_stop(self->dotnet);
     self->is_stopped = true;
 }
@@ -157,12 +161,14 @@ static void recording_follow(Recording *self) {
                                          : self->child->pid == 0)
             return;
         if (now_ns >= end_ns) {
+            dotnet_windows_stop(self->windows);
             if (self->dotnet && dotnet_traces_are_under_way(self->dotnet)) recorders_stop(self);
             kill(self->child->pid, self->is_out_of_time ? SIGKILL : SIGTERM);
             self->is_out_of_time = true;
             end_ns = os_now_ns() + (int64_t)GRACE_S * NS_PER_SECOND;
         }
         if (now_ns < tick_ns) continue;
+        dotnet_windows_look(self->windows);
         if (self->counters && !self->is_stopped) counters_read(self->counters);
         tick_ns = now_ns + TICK_NS;
     }

@@ -8,6 +8,7 @@
     C(report) \
     C(why) \
     C(info) \
+    C(requests) \
     C(frames) \
     C(tasks) \
     C(cores) \

@@ -22,16 +22,21 @@ const char *digest_with_caveats(const AnalysisContext *context, const char *sent
 
 /* Only the user knows whether code that takes most of the run needs to. */
 static bool one_place_dominates(const Trace *trace) {
-    return trace->finding.table.count > 0 && trace->finding.share[0] >= (1 - trace->unaccounted.idle_share[0]) / 2;
+    return trace->finding.table.count > 0 && trace->finding.rank_dur[0] >= 0 &&
+           trace->finding.share[0] >= (1 - trace->unaccounted.idle_share[0]) / 2;
 }
 
 static void verdict_find(const AnalysisContext *context, Digest *digest) {
-    const double most_unaccounted = 0.25;
+    const double most_unaccounted = 0.25, most_idle = 0.95;
     const Trace *trace = context->trace;
     double unaccounted = trace->unaccounted.share[0];
     for (uint32_t row = 0; row < trace->finding.table.count; row++)
         if (trace->finding.severity[row] != SEVERITY_INFO) return;
-    if (digest->subjects.count == 0) {
+    if (trace->unaccounted.idle_share[0] > most_idle && trace->finding.table.count == 0) {
+        digest->verdict =
+            text_format(context->arena, "It waits for events or timers for %s of the run. The table `wait` says where.",
+                        label_share(trace->unaccounted.idle_share[0]).text);
+    } else if (digest->subjects.count == 0) {
         digest->verdict =
             trace->counter.table.count > 0
                 ? "There is nothing here to judge by but readings of counters. They are in the table `counter`, and `weft export --to perfetto` keeps them."

@@ -5,7 +5,7 @@
 #include "query/query.h"
 
 /* In the order of their names. */
-static const char *const settings[] = {"frame-slice", "pair", "process", "thread", "time", "within"};
+static const char *const settings[] = {"frame-slice", "pair", "process", "route", "thread", "time", "within"};
 
 static bool settings_agree(const char *name, const char *a, const char *b) {
     return strcmp(name, "process") == 0 ? program_names_match(a, b) : caseless_equal(a, b);

@@ -9,6 +9,7 @@ const Option shared_options[] = {
     {AS_SETTING(load), "process", "NAME|PID", "Only this process", OPTION_NARROWS},
     {AS_SETTING(load), "thread", "NAME|TID", "Only this thread; a role such as `pool` also serves", OPTION_NARROWS},
     {AS_SETTING(load), "time", "FROM..TO", "Only this time from the trace's start, such as 1.5s..2s; either end may be left out", OPTION_NARROWS},
+    {AS_SETTING(load), "route", "ROUTE", "Only the requests of a route, such as 'GET /cart/{id}' or '/cart/*', and what threads did for them", OPTION_NARROWS},
     {AS_SETTING(load), "within", "NAME", "Only the time of the first slice with this name, which may have wildcards", OPTION_NARROWS},
     {AS_DURATION(interval_ns), "interval", "DURATION", "The step of tables over time, such as 50ms"},
     {AS_LIMIT(limit), "limit", "N|all", "The most rows in a table (default: a few in text, and all in CSV and JSON)"},

@@ -22,7 +22,9 @@ static void subject_add(const AnalysisContext *context, const Why *why, Text *te
                   label_dur(span_dur(span)).text);
         return;
     }
-    if (why->number != NULL_INT)
+    if (strcmp(why->what, "request") == 0)
+        text_add(text, trace_text(trace, why->name));
+    else if (why->number != NULL_INT)
         text_addf(text, "Frame %" PRId64, why->number);
     else
         text_add(text, why->name ? function_short_name(context->arena, trace_text(trace, why->name))

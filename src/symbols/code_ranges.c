@@ -23,6 +23,8 @@ void code_ranges_finish(CodeRanges *code) {
 
 static Location location_of(CodeRanges *code, CodeAddress at, bool *varies) {
     CodeRange *function = range_list_find(&code->functions, at.upid, at.ts, at.address, varies);
+    for (CodeRanges *other = code->earlier; other && !function; other = other->earlier)
+        function = range_list_find(&other->functions, at.upid, at.ts, at.address, varies);
     const CodeRangeNamer *namer = function ? function->namer : NULL;
     if (namer && !function->frame.function) function->frame = namer->name(namer, function);
     StackFrame frame = function ? function->frame : (StackFrame){0};

@@ -4,7 +4,7 @@
 
 #include "symbols/symbolizer.h"
 
-typedef struct {
+typedef struct CodeRanges {
     Arena *arena;
     Trace *trace;
     Symbolizer *symbolizer;
@@ -13,7 +13,8 @@ typedef struct {
     uint32_t kernel_upid;         /* whose images every process shares, or NONE */
     Map settled[2]; /* by `is_return`: addresses whose name holds at all times, as indexes into `frames` */
     VEC(StackFrame) frames;
-    int64_t unnamed; /* distinct addresses that lie in no range */
+    int64_t unnamed;            /* distinct addresses that lie in no range */
+    struct CodeRanges *earlier; /* of a file of the same recording, whose functions serve here too; or NULL */
 } CodeRanges;
 
 void code_ranges_init(CodeRanges *code, Symbolizer *symbolizer);

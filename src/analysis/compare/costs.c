@@ -46,7 +46,7 @@ static void rows_costs_add(CostBuilder *self) {
     const Trace *trace = self->context->trace;
     const Scope *scope = &self->context->scope;
     for (uint32_t row = 0; row < trace->wait.table.count; row++)
-        if (scope_has(scope, trace->wait.utid[row], trace->wait.ts[row]))
+        if (!trace->wait.awaited[row] && scope_has(scope, trace->wait.utid[row], trace->wait.ts[row]))
             stack_cost_add(self, COST_WAITS, trace->wait.stack_id[row], 1);
     for (uint32_t row = 0; row < trace->page_fault.table.count; row++)
         if (scope_has(scope, trace->page_fault.utid[row], trace->page_fault.ts[row]))

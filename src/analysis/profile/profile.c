@@ -5,6 +5,7 @@
 #include "analysis/intervals.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
+#include "analysis/requests/logical_stacks.h"
 #include "analysis/slice_choice.h"
 #include "analysis/tally.h"
 #include "analysis/value_text.h"
@@ -12,9 +13,8 @@
 #include "analysis/waits/wall.h"
 
 Parts profile_parts(WeightKind weigh) {
-    static const Parts parts[WEIGH_COUNT] = {PART(SAMPLES),    PART(ALLOCATIONS),
-                                             PART(EXCEPTIONS), PART(CONTENTION) | PART(WAIT),
-                                             PART(SLICES),     PART(SAMPLES) | PART(WAIT)};
+    static const Parts parts[WEIGH_COUNT] = {
+        PART(SAMPLES), PART(ALLOCATIONS), PART(EXCEPTIONS), PART(CONTENTION) | PART(WAIT), PART(SLICES), PART(WHY)};
     return parts[weigh];
 }
 
@@ -127,7 +127,11 @@ WeightKind profile_usual_weigh(const AnalysisContext *context, ProfileParams par
 }
 
 static Profile weigh_wall(const AnalysisContext *context, bool keeps_lines) {
-    Profile profile = profile_empty(&context->trace->stack, UNIT_DUR);
+    Profile profile = context->scope.names_threads || context->trace->request.table.count == 0
+                          ? (Profile){0}
+                          : profile_of_requests(context, keeps_lines);
+    if (profile.rows > 0) return profile;
+    profile = profile_empty(&context->trace->stack, UNIT_DUR);
     profile.self = ARENA_ARRAY(context->arena, int64_t, context->trace->stack.table.count);
     StackTimeVec times = wall_times(context);
     VEC_EACH(const StackTime, time, times) profile_add(&profile, time->stack, time->dur);

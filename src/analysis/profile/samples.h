@@ -24,6 +24,7 @@ SampleChoice sample_choice_new(const AnalysisContext *context, const char *asked
 static inline bool sample_is_in_scope(const SampleTable *samples, const Scope *scope, uint32_t row) {
     return !scope_is_narrowed(scope) ||
            (scope_has_thread(scope, samples->utid[row]) &&
+            scope_has_moment(scope, samples->utid[row], samples->ts[row]) &&
             scope_meets(scope, samples->ts[row], samples->lasts_to_next[row] ? samples->sampled_dur[row] : 0));
 }
 

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/requests/async_stacks.h"
+#include "analysis/requests/operation_times.h"
 #include "analysis/waits/blockers.h"
 #include "analysis/waits/callees.h"
 #include "base/sort.h"
@@ -29,7 +31,7 @@ static uint32_t row_add(WaitBuilder *self, uint32_t utid, int64_t ts, int64_t du
     waits->dur[row] = waits->self_dur[row] = dur;
     waits->utid[row] = utid;
     waits->kind[row] = (uint8_t)kind;
-    waits->estimated[row] = false;
+    waits->estimated[row] = waits->awaited[row] = false;
     *VEC_ADD(self->arena, &self->resume_ts) = ts + int_or(dur, 0);
     return row;
 }
@@ -193,6 +195,71 @@ static void contentions_take(WaitBuilder *self, const int64_t *first_state_ts) {
     }
 }
 
+static void task_wait_apply(WaitBuilder *self, AsyncStacks *stacks, uint32_t row, uint32_t task_wait) {
+    const TaskWaitTable *told = &self->trace->task_wait;
+    WaitTable *waits = self->waits;
+    bool is_in_pool = async_stack_of(stacks, told->stack_id[task_wait]).is_in_pool;
+    waits->kind[row] = (uint8_t)(is_in_pool ? CAUSE_STARVATION : CAUSE_WAIT);
+    waits->call[row] =
+        trace_intern(self->trace, told->kind[task_wait] == TASK_WAIT_BLOCKING ? "Task.Wait" : "WaitHandle");
+    waits->estimated[row] = false;
+    if (told->stack_id[task_wait] != NONE) waits->stack_id[row] = told->stack_id[task_wait];
+}
+
+/* As for a lock, but a wait for a task or a handle. */
+static void blocking_take(WaitBuilder *self, const int64_t *first_state_ts) {
+    const TaskWaitTable *told = &self->trace->task_wait;
+    AsyncStacks stacks = {self->trace, self->arena};
+    for (uint32_t wait = 0; wait < told->table.count; wait++) {
+        uint32_t utid = told->utid[wait];
+        Span span = span_from(told->ts[wait], told->dur[wait]);
+        bool is_lock = told->kind[wait] == TASK_WAIT_HANDLE &&
+                       callees_of(&self->callees, told->stack_id[wait]).waiting_cause == CAUSE_LOCK;
+        if (told->kind[wait] < TASK_WAIT_BLOCKING || span_dur(span) == 0 || is_lock) continue;
+        if (first_state_ts[utid] == INT64_MAX)
+            task_wait_apply(self, &stacks, row_add(self, utid, span.start_ts, span_dur(span), CAUSE_WAIT), wait);
+        for (uint32_t place = place_after(self, utid, span.start_ts - 1);
+             place < self->by_thread.starts[utid + 1] && self->waits->ts[self->by_thread.rows[place]] < span.end_ts;
+             place++)
+            task_wait_apply(self, &stacks, self->by_thread.rows[place], wait);
+    }
+}
+
+/* Gives each wait of a thread the request that the thread worked on. */
+static void requests_link(WaitBuilder *self) {
+    const Trace *trace = self->trace;
+    const OperationRunTable *runs = &trace->operation_run;
+    WaitTable *waits = self->waits;
+    if (trace->request.table.count == 0) return;
+    Groups by_thread = groups_of(self->arena, runs->utid, NULL, runs->table.count, trace->thread.table.count);
+    for (uint32_t row = 0; row < waits->table.count; row++) {
+        uint32_t low = by_thread.starts[waits->utid[row]], high = by_thread.starts[waits->utid[row] + 1];
+        while (high - low > 1) {
+            uint32_t middle = low + (high - low) / 2;
+            *(runs->ts[by_thread.rows[middle]] <= waits->ts[row] ? &low : &high) = middle;
+        }
+        uint32_t run = low < high ? by_thread.rows[low] : NONE;
+        if (run != NONE && runs->ts[run] <= waits->ts[row] && waits->ts[row] < runs->ts[run] + runs->dur[run])
+            waits->request_id[row] = trace->operation.request_id[runs->operation_id[run]];
+    }
+}
+
+static void awaits_add(WaitBuilder *self) {
+    const Trace *trace = self->trace;
+    const TaskWaitTable *told = &trace->task_wait;
+    WaitTable *waits = self->waits;
+    for (uint32_t wait = 0; wait < told->table.count; wait++) {
+        if (told->kind[wait] >= TASK_WAIT_BLOCKING) continue;
+        uint32_t row = row_add(self, told->utid[wait], told->ts[wait], told->dur[wait], task_wait_cause(trace, wait)),
+                 call = told->call_id[wait];
+        waits->awaited[row] = true;
+        waits->self_dur[row] = told->self_dur[wait];
+        waits->stack_id[row] = told->stack_id[wait];
+        waits->request_id[row] = trace->operation.request_id[told->operation_id[wait]];
+        if (call != NONE) waits->object[row] = trace->request.name[call];
+    }
+}
+
 /* A semaphore that is posted by threads which never wait for it tells of work, as a queue does. */
 static void signals_find(WaitBuilder *self) {
     WaitTable *waits = self->waits;
@@ -241,9 +308,12 @@ void waits_tabulate(Trace *trace) {
         thread_estimate(&self, self.by_thread.rows + self.by_thread.starts[utid],
                         self.by_thread.starts[utid + 1] - self.by_thread.starts[utid]);
     operations_take(&self);
+    blocking_take(&self, first_state_ts);
     contentions_take(&self, first_state_ts);
     if (!self.has_wakers) blockers_infer(trace, arena, self.samples);
     signals_find(&self);
     rows_finish(&self);
+    requests_link(&self);
+    awaits_add(&self);
     arena_free(arena);
 }

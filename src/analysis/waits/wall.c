@@ -31,7 +31,7 @@ StackTimeVec wall_times(const AnalysisContext *context) {
     RunningPartVec parts = running_split(context, &callees, spans, NULL);
     VEC_EACH(const RunningPart, part, parts) time_add(context, &times, part->stack, part->dur);
     for (uint32_t row = 0; row < waits->table.count; row++)
-        if (scope_has_thread(scope, waits->utid[row]))
+        if (!waits->awaited[row] && scope_has(scope, waits->utid[row], MAX(waits->ts[row], scope->start_ts)))
             time_add(context, &times, waits->stack_id[row], scope_clip(scope, waits->ts[row], waits->dur[row]));
     return times;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
+#include "analysis/why/awaits.h"
 #include "analysis/why/split.h"
 #include "base/sort.h"
 #include "model/sched.h"
@@ -15,6 +16,13 @@ Explainer *explainer_new(Arena *arena, const Trace *trace) {
     return explainer;
 }
 
+Stretch stretch_of_request(const Trace *trace, uint32_t request) {
+    const RequestTable *requests = &trace->request;
+    bool is_call = requests->direction[request] == DIRECTION_OUT;
+    return (Stretch){requests->upid[request], NONE, span_from(requests->ts[request], requests->dur[request]),
+                     is_call ? 0 : requests->operation_id[request] + 1, is_call ? request + 1 : 0};
+}
+
 Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
     const Trace *trace = explainer->history.context.trace;
     if (!explainer->has_moved) {
@@ -23,7 +31,22 @@ Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
         explainer->has_moved = ARENA_ARRAY(arena, bool, trace->slice.table.count);
         for (uint32_t row = 0; row < trace->moved_slice.table.count; row++)
             explainer->has_moved[trace->moved_slice.slice_id[row]] = true;
+        explainer->operations.arena = explainer->calls.arena = arena;
+        for (uint32_t row = 0; row < trace->operation.table.count; row++)
+            if (trace->operation.slice_id[row] != NONE &&
+                trace->operation.end_part[row] > trace->operation.first_part[row])
+                *map_at(&explainer->operations, 0, trace->operation.slice_id[row]) = row;
+        for (uint32_t row = 0; row < trace->request.table.count; row++)
+            if (trace->request.slice_id[row] != NONE && trace->request.dur[row] != NULL_INT)
+                *map_at(&explainer->calls, 0, trace->request.slice_id[row]) = row;
     }
+    uint32_t request = map_get(&explainer->calls, 0, slice), operation = map_get(&explainer->operations, 0, slice);
+    Span span = span_from(trace->slice.ts[slice], trace->slice.dur[slice]);
+    if (request != NONE && trace->request.dur[request] == span_dur(span)) return stretch_of_request(trace, request);
+    if (operation != NONE && trace->operation.dur[operation] == span_dur(span) &&
+        (explainer->has_moved[slice] ||
+         trace->operation.end_part[operation] - trace->operation.first_part[operation] > 1))
+        return (Stretch){trace->operation.upid[operation], NONE, span, operation + 1};
     uint32_t track = trace->slice.track_id[slice];
     return (Stretch){trace->track.upid[track],
                      explainer->is_thread_track[track] && !explainer->has_moved[slice] ? trace->track.utid[track]
@@ -178,10 +201,12 @@ static void operations_claim(Split *split) {
 static void seen_waits_claim(Split *split) {
     const Trace *trace = split->trace;
     const WaitTable *waits = &trace->wait;
-    IndexVec rows = trace->wait_sample.table.count ? split_rows(split, TABLE_WAIT, split->span) : (IndexVec){0};
+    IndexVec rows = trace->wait_sample.table.count + trace->task_wait.table.count
+                        ? split_rows(split, TABLE_WAIT, split->span)
+                        : (IndexVec){0};
     VEC_EACH(const uint32_t, row, rows) {
         uint32_t stack = waits->stack_id[*row], own = site_in_own_code(trace, stack);
-        if (stack == NONE || (waits->kind[*row] == CAUSE_WAIT && !waits->call[*row])) continue;
+        if (stack == NONE || waits->awaited[*row] || (waits->kind[*row] == CAUSE_WAIT && !waits->call[*row])) continue;
         Reason reason =
             reason_of(waits->kind[*row] == CAUSE_LOCK ? WHY_LOCK : WHY_BLOCKED, REASON_IN, site_label(trace, own));
         if (waits->kind[*row] == CAUSE_LOCK || waits->kind[*row] == CAUSE_WAIT)
@@ -211,34 +236,40 @@ static void waits_claim(Split *split, IndexVec rows) {
     split_claim(split, &split->unclaimed, NULL);
 }
 
-/* Reasons that read alike are one share. */
-static ShareVec shares_gather(Split *split, Arena *arena) {
-    Interner texts = {split->arena};
+/* Shares that read alike become one. */
+static ShareVec shares_merge(Arena *arena, Arena *scratch, ShareVec shares) {
+    Interner texts = {scratch};
     ShareVec merged = {0}, sorted = {0};
-    for (size_t i = 0; i < split->shares.count; i++) {
-        Reason reason;
-        memcpy(&reason, split->reasons.items.at[i].at, sizeof reason);
-        Share share = split->shares.at[i];
-        share.detail = reason_text(split, reason);
-        uint32_t index = intern_add(&texts, bytes_of(text_format(split->arena, "%d%s", share.cause, share.detail)));
-        Share *same = VEC_AT(split->arena, &merged, index);
+    VEC_EACH(const Share, given, shares) {
+        Share share = *given;
+        uint32_t index = intern_add(&texts, bytes_of(text_format(scratch, "%d%s", share.cause, share.detail)));
+        Share *same = VEC_AT(scratch, &merged, index);
         share.dur += same->dur;
         SpanVec waits = same->waits;
         for (size_t k = 0; k < share.waits.count; k++) *VEC_ADD(arena, &waits) = share.waits.at[k];
         share.waits = waits;
         *same = share;
     }
-    int64_t *durs = ARENA_ARRAY(split->arena, int64_t, merged.count);
+    int64_t *durs = ARENA_ARRAY(scratch, int64_t, merged.count);
     for (uint32_t i = 0; i < merged.count; i++) durs[i] = merged.at[i].dur;
-    IndexVec order = order_descending(split->arena, durs, merged.count);
+    IndexVec order = order_descending(scratch, durs, merged.count);
     for (size_t i = 0; i < order.count; i++) {
         Share *share = VEC_ADD(arena, &sorted);
         *share = merged.at[order.at[i]];
         share->detail = arena_copy(arena, bytes_of(share->detail));
         share->own_size = strlen(share->detail);
-        sort_records(split->arena, share->waits.at, share->waits.count, sizeof(Span));
+        sort_records(scratch, share->waits.at, share->waits.count, sizeof(Span));
     }
     return sorted;
+}
+
+static ShareVec shares_gather(Split *split, Arena *arena) {
+    for (size_t i = 0; i < split->shares.count; i++) {
+        Reason reason;
+        memcpy(&reason, split->reasons.items.at[i].at, sizeof reason);
+        split->shares.at[i].detail = reason_text(split, reason);
+    }
+    return shares_merge(arena, split->arena, split->shares);
 }
 
 /* Only those parts of the stretch, which are in time order. */
@@ -267,8 +298,53 @@ static ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretc
     return shares;
 }
 
+/* A thread that works on an operation, and is in no wait that the runtime tells of, is running. */
+static void thread_parts_add(Explainer *explainer, Arena *arena, Stretch stretch, SpanVec spans, ShareVec *all) {
+    stretch.span = (Span){spans.at->start_ts, spans.at[spans.count - 1].end_ts};
+    ShareVec shares = explain_parts(explainer, arena, stretch, spans.at, spans.count);
+    VEC_EACH(Share, share, shares) {
+        bool names_slice =
+            share->place && strcmp(trace_text(explainer->history.context.trace, share->place), "Request") == 0;
+        if (share->cause == WHY_UNKNOWN || names_slice) share->detail = "";
+        if (share->cause == WHY_UNKNOWN) share->cause = WHY_RUNNING;
+        *VEC_ADD(arena, all) = *share;
+    }
+}
+
+static ShareVec explain_operation(Explainer *explainer, Arena *arena, Stretch stretch) {
+    const Trace *trace = explainer->history.context.trace;
+    const OperationPartTable *parts = &trace->operation_part;
+    Arena *scratch = arena_new(arena);
+    ShareVec all = {0};
+    Map indexes = {scratch};
+    VEC(SpanVec) spans = {0};
+    IndexVec utids = {0};
+    uint32_t operation = stretch.operation_plus_1 - 1;
+    for (uint32_t part = trace->operation.first_part[operation]; part < trace->operation.end_part[operation]; part++) {
+        Span span = {parts->start[part], parts->end[part]};
+        if (parts->thread_id[part] == NONE) {
+            await_shares_add(&explainer->history, scratch, stretch.upid, parts->task_wait_id[part], span, &all);
+            continue;
+        }
+        uint32_t *index = map_at(&indexes, 0, parts->thread_id[part]);
+        if (*index == NONE) *index = (uint32_t)utids.count, *VEC_ADD(scratch, &utids) = parts->thread_id[part];
+        SpanVec *own = VEC_AT(scratch, &spans, *index);
+        *VEC_ADD(scratch, own) = span;
+    }
+    for (size_t i = 0; i < utids.count; i++)
+        thread_parts_add(explainer, scratch, (Stretch){stretch.upid, utids.at[i]}, spans.at[i], &all);
+    all = shares_merge(arena, scratch, all);
+    arena_free(scratch);
+    return all;
+}
+
 ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
-    return explain_parts(explainer, arena, stretch, &stretch.span, 1);
+    if (stretch.operation_plus_1) return explain_operation(explainer, arena, stretch);
+    if (!stretch.call_plus_1) return explain_parts(explainer, arena, stretch, &stretch.span, 1);
+    ShareVec shares = {0};
+    *VEC_ADD(arena, &shares) =
+        call_share(explainer->history.context.trace, arena, stretch.call_plus_1 - 1, NONE, span_dur(stretch.span));
+    return shares;
 }
 
 /* The greatest share of the greatest cause, which gets the time of all that cause. */

@@ -20,6 +20,7 @@ typedef struct {
     History history;
     const bool *is_thread_track; /* by track; NULL until a slice is asked about, as is the next */
     bool *has_moved;             /* by slice */
+    Map operations, calls;       /* by slice */
 } Explainer;
 
 /* Needs PART(WHY). It looks at the whole trace, whatever its scope. */
@@ -28,11 +29,14 @@ Explainer *explainer_new(Arena *arena, const Trace *trace);
 typedef struct {
     uint32_t upid, utid; /* the latter may be NONE */
     Span span;
+    uint32_t operation_plus_1, call_plus_1; /* for one that is followed across threads, and for a call; else 0 */
 } Stretch;
 
 /* A slice that is async, or has left the thread that began it, is of no thread: what that one did meanwhile was other
  * work. */
 Stretch stretch_of_slice(Explainer *explainer, uint32_t slice);
+
+Stretch stretch_of_request(const Trace *trace, uint32_t request);
 
 /* A frame that names no thread is taken for its process's main one. */
 Stretch stretch_of_frame(Explainer *explainer, uint32_t frame);

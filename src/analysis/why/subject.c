@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "analysis/frames/series.h"
+#include "analysis/requests/request_stats.h"
 #include "analysis/slice_choice.h"
 #include "analysis/tally.h"
 #include "analysis/why/why.h"
@@ -109,6 +110,38 @@ static bool slice_choose(const AnalysisContext *context, WhyParams params, Why *
     return true;
 }
 
+/* The slowest that is not of the warm-up, beside the median of its route. */
+static bool request_choose(const AnalysisContext *context, uint32_t request, Why *why, Stretch *median) {
+    const RequestTable *requests = &context->trace->request;
+    bool is_given = request != NONE;
+    RouteVec routes = routes_of(context, is_given ? requests->direction[request] : DIRECTION_IN);
+    const Route *own = NULL;
+    VEC_EACH(const Route, route, routes) {
+        uint32_t longest = route->steady.count ? route->steady.at[0] : NONE;
+        if (longest == NONE) continue;
+        if (is_given ? requests->name[longest] == requests->name[request] &&
+                           requests->upid[longest] == requests->upid[request]
+                     : !own || (requests->warm_up[longest] != requests->warm_up[request]
+                                    ? requests->warm_up[request]
+                                    : requests->dur[longest] > requests->dur[request]))
+            own = route, request = is_given ? request : longest;
+    }
+    if (request == NONE) return false;
+    if (requests->dur[request] == NULL_INT) guard_raise(STATUS_INPUT, "that request does not end within the trace");
+    *why = (Why){why->explainer,
+                 "request",
+                 requests->name[request],
+                 NULL_INT,
+                 requests->slice_id[request],
+                 stretch_of_request(context->trace, request),
+                 .instances = 1};
+    if (!own) return true;
+    IndexVec alike = own->longest;
+    instances_take(context, why, &alike, requests->dur);
+    *median = stretch_of_request(context->trace, alike.at[alike.count / 2]);
+    return true;
+}
+
 /* A tid that is in several recordings is one thread. */
 static bool range_choose(const AnalysisContext *context, Why *why) {
     const Trace *trace = context->trace;
@@ -162,10 +195,13 @@ const Why *why_find(const AnalysisContext *context, WhyParams params) {
     Stretch median = {0};
     GrowthVec grown = {0};
     FrameFilter frames = {.number_plus_1 = params.frame_plus_1};
-    bool is_found = params.slice_name || params.slice_plus_1  ? slice_choose(context, params, why, &median)
-                    : params.of_range && !params.frame_plus_1 ? range_choose(context, why)
-                                                              : frame_choose(context, frames, why, &median, &grown) ||
-                                                                    slice_choose(context, params, why, &median);
+    bool is_found =
+        params.request_plus_1                      ? request_choose(context, params.request_plus_1 - 1, why, &median)
+        : params.slice_name || params.slice_plus_1 ? slice_choose(context, params, why, &median)
+        : params.of_range && !params.frame_plus_1
+            ? range_choose(context, why)
+            : (!params.frame_plus_1 && !context->scope.names_threads && request_choose(context, NONE, why, &median)) ||
+                  frame_choose(context, frames, why, &median, &grown) || slice_choose(context, params, why, &median);
     if (!is_found) return NULL;
     durs_add(why->durs, why->shares = explain_with_chains(why->explainer, context->arena, why->stretch));
     growth_choose(why, grown);

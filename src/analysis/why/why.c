@@ -97,7 +97,7 @@ ResultTable *why_clocks(const AnalysisContext *context) {
 }
 
 bool why_is_telling(const Trace *trace, const Why *why) {
-    return why && (why->number != NULL_INT ||
+    return why && (why->number != NULL_INT || why->slice == NONE ||
                    !pattern_matches("syscall,interrupt,dpc", trace_text(trace, trace->slice.category[why->slice])));
 }
 
@@ -119,6 +119,13 @@ AdviceVec why_advice_find(const AnalysisContext *context, const Why *why) {
     AdviceVec advice = {0};
     if (!why) return advice;
     int64_t least_dur = span_dur(why->stretch.span) / 10 + 1;
+    if (why->stretch.operation_plus_1 || why->stretch.call_plus_1) {
+        if (why->durs[WHY_UNKNOWN] >= least_dur)
+            *VEC_ADD(context->arena, &advice) = (Advice){
+                WHY_UNKNOWN,
+                "Its awaits were not recorded for some of this time. `weft record` takes them, and so does the provider System.Threading.Tasks.TplEventSource:0x1C3:5."};
+        return advice;
+    }
     if (why->stretch.utid == NONE)
         *VEC_ADD(context->arena, &advice) = (Advice){
             WHY_UNKNOWN, "It belongs to no one thread. Ask about one that worked on it, with --thread and --time."};

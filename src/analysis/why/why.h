@@ -6,7 +6,7 @@
 
 typedef struct {
     Explainer *explainer;
-    const char *what; /* `frame`, `slice`, `range` or `run` */
+    const char *what; /* `request`, `frame`, `slice`, `range` or `run` */
     Str name;         /* of a slice, or of the program that is run */
     int64_t number;   /* of a frame */
     uint32_t slice;   /* may be NONE */
@@ -21,12 +21,13 @@ typedef struct {
     int64_t durs[WHY_CAUSE_COUNT], median_durs[WHY_CAUSE_COUNT];
 } Why;
 
-/* What to explain. With none of these it is the worst frame, or else the longest slice. */
+/* What to explain. With none of these it is the slowest request, or the worst frame, or else the longest slice. */
 typedef struct {
     uint32_t slice_plus_1;
     const char *slice_name; /* a pattern, for the slowest slice that matches */
     int64_t frame_plus_1;   /* a frame's number */
     bool of_range;          /* the time in scope of the thread in scope, unless one of the others is given */
+    uint32_t request_plus_1;
 } WhyParams;
 
 /* Returns NULL if there is nothing to explain. Raises STATUS_INPUT if what is named is not there. Needs PART(WHY). */

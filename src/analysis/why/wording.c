@@ -83,6 +83,7 @@ const char *share_phrase(Arena *arena, const Share *share) {
     static const char *const openings[WHY_CAUSE_COUNT] = {
         "running", "ready to run", "blocked", "stopped for", "compiling", "waiting for a lock", "waiting for I/O:", ""};
     const char *opening = openings[share->cause];
+    if (text_starts_with(share->detail, "awaiting") || text_starts_with(share->detail, "queued")) return share->detail;
     if (!*share->detail) return *opening ? opening : "doing something that was not recorded";
     return text_format(arena, "%s%s%s", opening,
                        !*opening                                  ? ""

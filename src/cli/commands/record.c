@@ -17,6 +17,7 @@ typedef struct {
     size_t pid, runs, rate_hz, buffer_bytes, stack_bytes, port;
     int64_t dur;
     DotnetProfile profile;
+    bool takes_heap;
     const char *providers;
     bool opens_viewer, only_prints;
 } Options;
@@ -29,6 +30,7 @@ static const Option option_list[] = {
     {AS_DURATION(dur), "duration", "DURATION", "Stop after this long, such as 30s; a command is then sent SIGTERM"},
     {AS_COUNT(runs), "runs", "N", "Record this many runs, each into a numbered file, for `weft baseline`",
      .most = MOST_RUNS},
+    {AS_SWITCH(takes_heap), "heap", NULL, "Also take a snapshot of each .NET heap, at the end"},
     {AS_ENUM(profile), "profile", "cpu|gc|alloc|all", "Which .NET events to take (default: cpu)"},
     {AS_TEXT(providers), "providers", "LIST",
      "More .NET providers, as NAME[:KEYWORDS[:LEVEL[:KEY=VALUE]]] with commas between"},
@@ -129,6 +131,7 @@ static Status request_read(Recorder *self, Error *error) {
     request->buffer_bytes = options->buffer_bytes;
     request->stack_bytes = (uint32_t)options->stack_bytes / 8 * 8;
     request->profile = options->profile;
+    request->takes_heap = options->takes_heap;
     request->symbols = symbol_places_complete(report->arena, &load->read.symbols);
     output_name(self);
     return providers_choose(report->arena, request->profile, options->providers, &request->providers, error);

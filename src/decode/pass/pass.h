@@ -77,7 +77,9 @@ uint32_t pass_add_type(Pass *pass, const EventTypeKey *key);
 bool pass_wants_type(const Pass *pass, uint32_t type);
 
 /* Whether events need their `context`. */
-static inline bool pass_wants_contexts(const Pass *pass) { return pass->parts & (PART(EVENTS) | PART(SLICES)); }
+static inline bool pass_wants_contexts(const Pass *pass) {
+    return pass->parts & (PART(EVENTS) | PART(SLICES) | PART(CONTENTION));
+}
 
 void pass_deliver(Pass *pass, const Event *events, size_t count);
 

@@ -31,6 +31,7 @@ static const Rule *rule_of(const PathReview *review, const Blame *blame) {
         [CAUSE_EXCEPTION] = &rule_throwing,     [CAUSE_LOCK] = &rule_contended_lock,
         [CAUSE_SLEEP] = &rule_sleeping,         [CAUSE_IO] = &rule_file_io,
         [CAUSE_NO_CORE] = &rule_starved_threads};
+    if (blame->cause == CAUSE_STARVATION) return &rule_blocked_pool;
     if (blame_is_serial(review, blame)) return &rule_serial_bottleneck;
     if (blame->cause == CAUSE_FAULTS && blame->waited_dur > blame->dur / 2) return &rule_hard_faults;
     if (blame->cause == CAUSE_NO_CORE && blame->parallel_dur > blame->dur / 2) return &rule_idle_while_ready;
@@ -152,7 +153,7 @@ static void processes_review(const PathReview *review) {
 static void find_on_path(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
     enum { MOST_REVIEWED = 200 };
     PathReview review = {context, diagnosis, found, blames_dur(&diagnosis->run)};
-    if (!diagnosis_has_path(diagnosis)) return;
+    if (!diagnosis_has_path(diagnosis) || diagnosis_has_requests(diagnosis)) return;
     VEC_EACH(const Blame, blame, diagnosis->run.blames) {
         if (blame->activity != ACTIVITY_IDLE && (blame->site != NONE || blame->activity != ACTIVITY_RUNNING))
             review.cause_durs[blame->cause] += blame->dur;
@@ -175,6 +176,7 @@ USUAL_PATH_RULE(page_faults, CAUSE_FAULTS, "A function keeps touching memory tha
 USUAL_PATH_RULE(throwing, CAUSE_EXCEPTION, "A function spends its time throwing.");
 USUAL_PATH_RULE(compiler_wait, CAUSE_JIT, "A function waits for code to be compiled.");
 USUAL_PATH_RULE(contended_lock, CAUSE_LOCK, "A function waits for a mutex, monitor or semaphore.");
+USUAL_PATH_RULE(blocked_pool, CAUSE_STARVATION, "A function blocks a thread of .NET's pool, on a task or a handle.");
 USUAL_PATH_RULE(sleeping, CAUSE_SLEEP, "A function sleeps, or waits until it times out.");
 USUAL_PATH_RULE(file_io, CAUSE_IO, "A function waits for a file, or spends its time in the calls that read and write.");
 USUAL_PATH_RULE(outside_wait, CAUSE_WAIT, "A function waits for something that the trace does not show at work.");

@@ -6,6 +6,7 @@
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "analysis/waits/lock_stats.h"
+#include "diagnosis/blame_words.h"
 #include "diagnosis/rules.h"
 
 /* `stack` may be NONE. */
@@ -83,6 +84,48 @@ static void find_gc_pauses(const AnalysisContext *context, UNUSED const Diagnosi
     }
 }
 
+/* The requests' time in the function that allocates is at stake too, since that mostly clears and copies the objects.
+ */
+static void find_large_objects(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
+    enum { LEAST_COLLECTIONS = 5 };
+    const Trace *trace = context->trace;
+    const GcTable *gcs = &trace->gc;
+    uint32_t upid = diagnosis->service.upid;
+    int64_t count = 0, pause_dur = 0, run_dur = run_dur_of(context, upid);
+    for (uint32_t row = 0; row < gcs->table.count; row++)
+        if (gcs->upid[row] == upid && scope_has_time(&context->scope, gcs->ts[row]) &&
+            pattern_matches("AllocLarge,OutOfSpaceLOH", trace_text(trace, gcs->reason[row])))
+            count++, pause_dur += int_or(gcs->pause_dur[row], 0);
+    if (count < MAX(LEAST_COLLECTIONS, run_dur / NS_PER_SECOND)) return;
+    Finding *finding = finding_new(context, found, &rule_large_objects, upid, pause_dur, "allocs");
+    AnalysisContext process = context_for_process(context, upid);
+    allocator_blame(&process, finding, HEAP_LARGE);
+    VEC_EACH(const Blame, blame, diagnosis->service.blames.blames) {
+        if (blame->cause == CAUSE_ALLOC ||
+            (finding->site != NONE && blame->culprit == site_label(trace, finding->site)))
+            finding->rank_dur += blame->dur;
+    }
+    evidence_text(finding, "who", site_phrase(context, finding->site));
+    evidence_count(finding, "collections", count);
+    evidence_share(finding, "share", ratio_of(pause_dur, run_dur));
+}
+
+const Rule rule_large_objects = {
+    .name = "large_objects",
+    .severity = SEVERITY_WARNING,
+    .cause = CAUSE_ALLOC,
+    .advice = "Rent such buffers from ArrayPool, or work in pieces of under 85 kB.",
+    .is_from_runtime = true,
+    .needs = PART(GC),
+    .help = "A service allocates large objects, each few of which set off a full collection.",
+    .threshold = "they set off five collections, and one a second",
+    .stake = "the pauses",
+    .sentence =
+        "[{who}|The service] allocates large objects[, mostly {type}], which set off {collections} full collections. "
+        "Those paused it for {stake}, {share} of the run.",
+    .find = find_large_objects,
+};
+
 const Rule rule_gc_time = {
     .name = "gc_time",
     .severity = SEVERITY_WARNING,
@@ -147,6 +190,29 @@ const Rule rule_jit_time = {
     .find = find_jit_time,
 };
 
+/* An exception that crosses an await is thrown again there. By own function and type, most first. */
+static Tally first_throws_by_site(const AnalysisContext *context) {
+    enum { MOST_FRAMES = 4 };
+    const Trace *trace = context->trace;
+    IndexVec rows = throws_chosen(context, NULL);
+    Tally stacks = tally_new(context->arena), sites = tally_new(context->arena);
+    VEC_EACH(const uint32_t, row, rows)
+        tally_add(&stacks, pair_key(trace->exception.stack_id[*row], trace->exception.type[*row]), 0, *row);
+    TALLY_EACH(group, stacks) {
+        uint32_t stack = key_high(group->key), frame = stack;
+        bool is_again = false;
+        for (int i = 0; i < MOST_FRAMES && frame != NONE; i++, frame = trace->stack.parent_id[frame])
+            is_again |= strstr(trace_text(trace, trace->stack.function[frame]), ".ExceptionDispatchInfo.Throw") != NULL;
+        if (!is_again)
+            tally_merge(&sites,
+                        pair_key(site_function(trace, site_in_own_code(trace, site_of_call(trace, stack))),
+                                 key_low(group->key)),
+                        group);
+    }
+    tally_sort(&sites, TALLY_BY_COUNT);
+    return sites;
+}
+
 static void find_exceptions(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     enum { LEAST_THROWS = 100, LEAST_PER_SECOND = 100, USUAL_THROW_NS = 20 * NS_PER_US };
     const Trace *trace = context->trace;
@@ -162,11 +228,12 @@ static void find_exceptions(const AnalysisContext *context, UNUSED const Diagnos
         Finding *finding = finding_new(context, found, &rule_exceptions, upid,
                                        int_or(throws->sum, throws->count * USUAL_THROW_NS), "exceptions");
         AnalysisContext process = context_for_process(context, upid);
-        Tally sites = throws_by_site(&process, NULL);
+        Tally sites = first_throws_by_site(&process);
+        if (sites.count == 0) sites = throws_by_site(&process, NULL);
         const Group *top = sites.groups.at;
         finding_blame_stack(trace, site_of_call(trace, trace->exception.stack_id[top->max_row]), finding);
-        evidence_count(finding, "throws", throws->count);
-        evidence_real(finding, "per_second", per_second);
+        evidence_count(finding, "throws", sites.count);
+        evidence_real(finding, "per_second", value_number(value_per_second(sites.count, run_dur)));
         evidence_dur(finding, "dispatch", throws->sum);
         evidence_share(finding, "share", ratio_of(throws->sum, run_dur));
         evidence_text(finding, "type", text_or_null(trace_text(trace, key_low(top->key))));
@@ -225,6 +292,19 @@ const Rule rule_lock_waits = {
     .find = find_lock_waits,
 };
 
+/* Where the pool's threads blocked longest, or NONE. */
+static uint32_t blocking_stack(const AnalysisContext *context, uint32_t upid) {
+    const Trace *trace = context->trace;
+    const WaitTable *waits = &trace->wait;
+    Tally stacks = tally_new(context->arena);
+    for (uint32_t row = 0; row < waits->table.count; row++)
+        if (waits->kind[row] == CAUSE_STARVATION && !waits->awaited[row] &&
+            trace->thread.upid[waits->utid[row]] == upid)
+            tally_add(&stacks, waits->stack_id[row], waits->dur[row], row);
+    tally_sort(&stacks, TALLY_BY_SUM);
+    return stacks.count ? key_low(stacks.groups.at->key) : NONE;
+}
+
 /* The pool calls it starvation when queued work has not moved for half a second, so each one stands for that long. */
 static void find_pool_starvation(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     enum { STARVATION_NS = 500 * NS_PER_MS };
@@ -242,6 +322,8 @@ static void find_pool_starvation(const AnalysisContext *context, UNUSED const Di
         Finding *finding = finding_new(context, found, &rule_pool_starvation, upid, stake_dur, "tree");
         finding->drilldown.options[0] = (DrilldownOption){"thread", "pool"};
         finding->drilldown.options[1] = (DrilldownOption){"bottom-up"};
+        finding_blame_stack(trace, blocking_stack(context, upid), finding);
+        evidence_text(finding, "who", site_phrase(context, finding->site));
         evidence_count(finding, "times", group->count);
         evidence_count(finding, "workers", group->max);
     }
@@ -256,6 +338,6 @@ const Rule rule_pool_starvation = {
     .threshold = "the thread pool reports starvation",
     .stake = "half a second each time, which is how long the pool waits",
     .sentence = "The thread pool of {process} was starved {times?once|{times} times}, and grew to {workers} workers: "
-                "queued work waited while pool threads were blocked.",
+                "queued work waited while pool threads were blocked[, mostly in {who}].",
     .find = find_pool_starvation,
 };

@@ -21,7 +21,7 @@ static const char *trace_identify(Arena *arena, const Trace *trace) {
         }
     }
     for (size_t i = 0; i < trace->settings.count; i++)
-        if (pattern_matches("process,thread,time,within", trace->settings.at[i].name))
+        if (pattern_matches("process,route,thread,time,within", trace->settings.at[i].name))
             hash = checksum_extend(checksum_extend(hash, bytes_of(trace->settings.at[i].name)),
                                    bytes_of(trace->settings.at[i].word));
     return text_format(arena, "%016" PRIx64, hash);

@@ -46,7 +46,7 @@ void io_take_fault(Reader *reader, KernelEvent in) {
     faults->path[row] = path_of_key(reader, in);
 }
 
-static uint32_t operation_add(Reader *reader, KernelEvent in) {
+static uint32_t io_operation_add(Reader *reader, KernelEvent in) {
     IoTable *operations = &reader->pass->trace->io;
     uint32_t row = io_add(operations);
     operations->ts[row] = in.event->ts;
@@ -67,7 +67,7 @@ void io_take_disk_start(Reader *reader, KernelEvent in) {
 /* It is logged when it completes. Only its start has the stack that asked for it. */
 void io_take_disk_end(Reader *reader, KernelEvent in) {
     IoTable *operations = &reader->pass->trace->io;
-    uint32_t row = operation_add(reader, in), index = map_get(&reader->disk_irps, 0, event_field(in, AT_IRP, 0));
+    uint32_t row = io_operation_add(reader, in), index = map_get(&reader->disk_irps, 0, event_field(in, AT_IRP, 0));
     operations->device[row] = (uint32_t)event_field(in, AT_DEVICE, NONE);
     operations->stack_id[row] = NONE;
     if (thread_is_idle(reader->pass->trace, in.event->utid)) operations->utid[row] = NONE;
@@ -85,7 +85,7 @@ void io_take_disk_end(Reader *reader, KernelEvent in) {
 
 void io_take_file_start(Reader *reader, KernelEvent in) {
     IoTable *operations = &reader->pass->trace->io;
-    uint32_t row = operation_add(reader, in);
+    uint32_t row = io_operation_add(reader, in);
     Str opened = machine_path(reader, kernel_name(in.type, in.record));
     uint32_t *path = map_at(&reader->file_objects, 0, event_field(in, AT_FILE_OBJECT, 0));
     if (opened) *path = opened;

@@ -6,7 +6,7 @@
 
 typedef struct {
     WhyParams params;
-    int64_t slice_id_plus_1;
+    int64_t slice_id_plus_1, request_plus_1;
     const Why *why;       /* found by why_begin(); NULL if there is nothing to explain */
     const Diagnosis *run; /* if that is the whole run; else NULL */
 } Options;
@@ -14,6 +14,7 @@ typedef struct {
 static const Option option_list[] = {
     FRAME_OPTION(params.frame_plus_1),
     {AS_TEXT(params.slice_name), "slice", "NAME", "The slowest slice with this name, which may have wildcards"},
+    {AS_NUMBER_PLUS_1(request_plus_1), "request", "ID", "The request with this id, as `weft requests` lists it"},
     {AS_NUMBER_PLUS_1(slice_id_plus_1), "slice_id", "ID"},
     {0}};
 
@@ -49,6 +50,9 @@ static Status why_begin(Report *report, Error *error) {
     Options *options = report->options;
     if (options->slice_id_plus_1 > context->trace->slice.table.count)
         return error_set(error, STATUS_USAGE, "no slice has that id");
+    if (options->request_plus_1 > context->trace->request.table.count)
+        return error_set(error, STATUS_USAGE, "no request has that id; `weft requests` lists them");
+    options->params.request_plus_1 = (uint32_t)options->request_plus_1;
     options->params.slice_plus_1 = (uint32_t)options->slice_id_plus_1;
     options->params.of_range = scope->only_threads || (scope->names_threads && scope_is_timed(scope));
     options->why = why_find(context, options->params);
@@ -117,9 +121,9 @@ DEFINE_SECTIONS(SECTIONS);
 
 const Command command_why = {
     "why",
-    "Why a run, a frame, a slice or a stretch of a thread took so long",
+    "Why a run, a request, a frame, a slice or a stretch of a thread took so long",
     .about =
-        "It takes the slowest slice of a name, a frame, or with --thread and --time that range; else the worst frame, or the longest slice, or the whole run along its critical path. "
+        "It takes the slowest slice of a name, a frame, or with --thread and --time that range; else the slowest request, or the worst frame, or the longest slice, or the whole run along its critical path. "
         "The causes add up to its length exactly. Several traces of one run are joined by thread id.",
     .example = "weft why app.nettrace perf.data --slice Request",
     .options = {option_list, sizeof(Options)},

@@ -1,0 +1,190 @@
+/* Fills `async_event` from the EventSources of ASP.NET Core, HttpClient and tasks, and from the runtime's waits for
+ * handles. LTTng carries an EventSource's event inside one of the runtime's, with its fields as JSON. */
+#include <inttypes.h>
+
+#include "base/lines.h"
+#include "decode/clr/events.h"
+#include "decode/encoding/json_tree.h"
+#include "decode/pass/pass.h"
+#include "decode/payload/payload.h"
+
+#define HOSTING "Microsoft.AspNetCore.Hosting"
+#define HTTP "System.Net.Http"
+#define TASKS "System.Threading.Tasks.TplEventSource"
+
+enum { NOT_TAKEN = UINT8_MAX };
+
+typedef struct {
+    Pass *pass;
+    Payload payload;
+    const json_t *fields; /* in place of `payload`, or NULL */
+    bool has_source;      /* one of the three has been offered */
+    VEC(bool) has_rows;   /* by process */
+} Reader;
+
+typedef struct {
+    Reader *reader;
+    uint8_t kind;
+} EventReader;
+
+static uint8_t kind_of(const char *provider, int64_t id) {
+    static const struct {
+        const char *provider;
+        int id;
+        AsyncEventKind kind;
+    } known[] = {{HOSTING, 3, ASYNC_REQUEST_START},
+                 {HOSTING, 4, ASYNC_REQUEST_STOP},
+                 {HOSTING, 5, ASYNC_FAILURE},
+                 {HOSTING, 6, ASYNC_SERVER_READY},
+                 {HTTP, 1, ASYNC_CALL_START},
+                 {HTTP, 2, ASYNC_CALL_STOP},
+                 {HTTP, 3, ASYNC_FAILURE},
+                 {TASKS, 7, ASYNC_TASK_QUEUED},
+                 {TASKS, 8, ASYNC_TASK_START},
+                 {TASKS, 9, ASYNC_CONTINUATION_END},
+                 {TASKS, 10, ASYNC_AWAIT_BEGIN},
+                 {TASKS, 11, ASYNC_WAIT_END},
+                 {TASKS, 13, ASYNC_CONTINUATION_END},
+                 {"System.Diagnostics.Metrics", 6, ASYNC_ROUTE}};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].id == id && strcmp(known[i].provider, provider) == 0) return known[i].kind;
+    return NOT_TAKEN;
+}
+
+static Value field_of(Reader *reader, const char *name) {
+    if (!reader->fields) return payload_value(&reader->payload, name);
+    const json_t *field = json_object_get(reader->fields, name);
+    return json_is_integer(field) ? value_int(json_integer_value(field)) : value_text(json_string_value(field));
+}
+
+static Bytes text_field(Reader *reader, const char *name) {
+    Value field = field_of(reader, name);
+    return bytes_of(field.kind == VALUE_TEXT ? field.text : "");
+}
+
+/* NONE if there is none. */
+static uint32_t number_field(Reader *reader, const char *name) {
+    Value field = field_of(reader, name);
+    return field.kind == VALUE_INT ? (uint32_t)field.integer : NONE;
+}
+
+static Str text_intern(Trace *trace, Bytes text) { return text.size ? strings_add(&trace->strings, text) : STR_NULL; }
+
+static Str path_field(Reader *reader, const char *name) {
+    Bytes whole = text_field(reader, name);
+    return text_intern(reader->pass->trace, bytes_split(&whole, '?'));
+}
+
+/* The tags are `NAME=VALUE` with commas between. A template's own commas lie within its braces. */
+static Str template_field(Reader *reader) {
+    Bytes tags = text_field(reader, "tags");
+    const uint8_t *found = bytes_find(tags, "http.route=");
+    if (!found) return STR_NULL;
+    Bytes route = bytes_between(found + strlen("http.route="), tags.at + tags.size);
+    size_t size = 0;
+    for (int depth = 0; size < route.size && (depth > 0 || route.at[size] != ','); size++)
+        depth += (route.at[size] == '{') - (route.at[size] == '}');
+    return text_intern(reader->pass->trace, (Bytes){route.at, size});
+}
+
+static uint32_t row_add(Trace *trace, const Event *event, AsyncEventKind kind) {
+    AsyncEventTable *rows = &trace->async_event;
+    uint32_t row = async_event_add(rows);
+    rows->ts[row] = event->ts;
+    rows->utid[row] = event->utid;
+    rows->kind[row] = (uint8_t)kind;
+    rows->stack_id[row] = event->stack;
+    if (event->context == NONE) return row;
+    rows->activity[row] = trace->event_context.activity_id[event->context];
+    rows->related_activity[row] = trace->event_context.related_activity_id[event->context];
+    return row;
+}
+
+static void call_fill(Reader *reader, uint32_t row) {
+    Trace *trace = reader->pass->trace;
+    Arena *scratch = arena_new(reader->pass->arena);
+    Bytes host = text_field(reader, "host");
+    const char *name = arena_copy(scratch, host);
+    uint32_t port = number_field(reader, "port");
+    trace->async_event.host[row] =
+        trace_intern(trace, port == NONE ? name : text_format(scratch, "%s:%" PRIu32, name, port));
+    trace->async_event.path[row] = path_field(reader, "pathAndQuery");
+    trace->async_event.method[row] = text_intern(trace, text_field(reader, "method"));
+    arena_free(scratch);
+}
+
+static void event_take(Reader *reader, const Event *event, AsyncEventKind kind) {
+    enum { BLOCKS = 1, LAST_STATUS = 999 };
+    Trace *trace = reader->pass->trace;
+    AsyncEventTable *rows = &trace->async_event;
+    if (event->utid == NONE) return;
+    bool *has_rows = VEC_AT(reader->pass->arena, &reader->has_rows, trace->thread.upid[event->utid]);
+    if (!*has_rows) row_add(trace, event, ASYNC_RECORDING_START);
+    *has_rows = true;
+    if (kind == ASYNC_AWAIT_BEGIN && number_field(reader, "Behavior") == BLOCKS) kind = ASYNC_BLOCK_BEGIN;
+    uint32_t row = row_add(trace, event, kind), status;
+    if (kind >= ASYNC_AWAIT_BEGIN && kind <= ASYNC_TASK_START) rows->task[row] = number_field(reader, "TaskID");
+    if (kind == ASYNC_AWAIT_BEGIN) rows->continuation[row] = number_field(reader, "ContinueWithTaskID");
+    if (kind == ASYNC_CALL_START) call_fill(reader, row);
+    if (kind == ASYNC_CALL_STOP && (status = number_field(reader, "statusCode")) <= LAST_STATUS)
+        rows->status[row] = (uint16_t)status;
+    if (kind == ASYNC_ROUTE) rows->path[row] = template_field(reader);
+    if (kind != ASYNC_REQUEST_START) return;
+    rows->method[row] = text_intern(trace, text_field(reader, "method"));
+    rows->path[row] = path_field(reader, "path");
+}
+
+static void on_event(void *state, const Event *event) {
+    const EventReader *self = state;
+    Reader *reader = self->reader;
+    bool is_activity = self->kind == ASYNC_ACTIVITY_START || self->kind == ASYNC_ACTIVITY_STOP;
+    if (is_activity && (!reader->has_source || event->context == NONE)) return;
+    if (!is_activity) payload_read(&reader->payload, reader->pass->trace, event->type, event_payload(event));
+    event_take(reader, event, self->kind);
+}
+
+static void on_wrapped_event(void *state, const Event *event) {
+    Reader *reader = state;
+    payload_read(&reader->payload, reader->pass->trace, event->type, event_payload(event));
+    uint32_t id = number_field(reader, "EventID");
+    uint8_t kind = kind_of((const char *)text_field(reader, "EventSourceName").at, id);
+    if (kind == NOT_TAKEN) return;
+    Arena *scratch = arena_new(reader->pass->arena);
+    Bytes text = text_field(reader, "Payload");
+    void **root = json_tree_hold(scratch);
+    reader->fields = *root = json_loadb((const char *)text.at, text.size, 0, NULL);
+    event_take(reader, event, kind);
+    reader->fields = NULL;
+    arena_free(scratch);
+}
+
+static void type_offer(void *state, uint32_t type) {
+    Reader *reader = state;
+    const Trace *trace = reader->pass->trace;
+    const char *provider = trace_text(trace, trace->event_type.provider[type]),
+               *name = trace_text(trace, trace->event_type.name[type]);
+    uint32_t opcode = trace->event_type.opcode[type];
+    uint8_t kind = kind_of(provider, trace->event_type.event_id[type]);
+    reader->has_source |= kind != NOT_TAKEN;
+    if (clr_is_provider(provider)) {
+        if (strcmp(name, "EventSource") == 0) pass_subscribe(reader->pass, type, on_wrapped_event, reader);
+        kind = strcmp(name, "WaitHandleWaitStart") == 0  ? ASYNC_HANDLE_BEGIN
+               : strcmp(name, "WaitHandleWaitStop") == 0 ? ASYNC_HANDLE_END
+                                                         : NOT_TAKEN;
+    } else if (kind == NOT_TAKEN && (opcode == OPCODE_START || opcode == OPCODE_STOP) &&
+               strcmp(provider, HOSTING) != 0 && strcmp(provider, TASKS) != 0) {
+        kind = opcode == OPCODE_START ? ASYNC_ACTIVITY_START : ASYNC_ACTIVITY_STOP;
+    }
+    if (kind == NOT_TAKEN) return;
+    EventReader *self = ARENA_NEW(reader->pass->arena, EventReader);
+    *self = (EventReader){reader, kind};
+    pass_subscribe(reader->pass, type, on_event, self);
+}
+
+void async_events_listen(Pass *pass) {
+    if (!(pass->parts & PART(CONTENTION))) return;
+    Reader *reader = ARENA_NEW(pass->arena, Reader);
+    reader->pass = pass;
+    payload_init(&reader->payload, pass->arena);
+    pass_listen(pass, (Listener){reader, type_offer});
+}

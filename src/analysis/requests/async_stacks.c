@@ -1,0 +1,29 @@
+#include "analysis/requests/async_stacks.h"
+
+#include "analysis/profile/sites.h"
+
+bool frame_resumes_method(const Trace *trace, uint32_t stack) {
+    const char *function = trace_text(trace, trace->stack.function[stack]);
+    return text_starts_with(function, "System.") &&
+           (strstr(function, "+AsyncStateMachineBox") || strstr(function, "+StateMachineBox"));
+}
+
+AsyncStack async_stack_of(AsyncStacks *stacks, uint32_t stack) {
+    enum { MOST_FRAMES = 512 };
+    const Trace *trace = stacks->trace;
+    AsyncStack found = {NONE, .is_known = true};
+    if (stack == NONE) return found;
+    AsyncStack *known = VEC_AT(stacks->arena, &stacks->stacks, stack);
+    if (known->is_known) return *known;
+    bool is_past_method = false, is_resumed = false;
+    for (int i = 0; stack != NONE && i < MOST_FRAMES; i++, stack = trace->stack.parent_id[stack]) {
+        const char *function = trace_text(trace, trace->stack.function[stack]);
+        found.is_in_pool |= text_starts_with(function, "System.Threading.ThreadPoolWorkQueue.Dispatch");
+        found.is_of_timer |= !is_past_method && strstr(function, "+DelayPromise");
+        if (is_resumed || (is_resumed = frame_resumes_method(trace, stack))) continue;
+        found.has_caller |= is_past_method && !text_starts_with(function, "System.Threading.");
+        if (found.site == NONE && site_is_own(trace, stack)) found.site = stack;
+        is_past_method |= strstr(function, ".MoveNext(") != NULL;
+    }
+    return *known = found;
+}

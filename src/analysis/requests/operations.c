@@ -1,0 +1,106 @@
+/* Fills `operation` and its tables from all that can move between threads: requests, activities, async slices and
+ * tasks. */
+#include "analysis/requests/follow.h"
+#include "analysis/requests/parts.h"
+#include "analysis/requests/routes.h"
+#include "base/map.h"
+#include "model/slices.h"
+
+/* An activity's slice starts at the very time of its event. */
+static void slices_link(Trace *trace, Arena *scratch, bool *is_taken) {
+    RequestTable *requests = &trace->request;
+    OperationTable *operations = &trace->operation;
+    Str activity = strings_find(&trace->strings, bytes_of("activity"));
+    Map slices = {scratch};
+    if (!activity || operations->table.count + requests->table.count == 0) return;
+    for (uint32_t row = trace->slice.table.count; row-- > 0;)
+        if (trace->slice.category[row] == activity)
+            *map_at(&slices, trace->track.upid[trace->slice.track_id[row]], (uint64_t)trace->slice.ts[row]) = row;
+    for (uint32_t row = 0; row < requests->table.count; row++)
+        requests->slice_id[row] = map_get(&slices, requests->upid[row], (uint64_t)requests->ts[row]);
+    for (uint32_t row = 0; row < operations->table.count; row++) {
+        uint32_t slice = operations->slice_id[row] =
+            map_get(&slices, operations->upid[row], (uint64_t)operations->ts[row]);
+        if (slice != NONE) is_taken[slice] = true, operations->name[row] = trace->slice.name[slice];
+    }
+}
+
+static void warm_ups_mark(Trace *trace, Arena *scratch) {
+    RequestTable *requests = &trace->request;
+    const AsyncEventTable *events = &trace->async_event;
+    bool *has_start = ARENA_ARRAY(scratch, bool, trace->process.table.count);
+    for (uint32_t row = 0; row < events->table.count; row++)
+        has_start[trace->thread.upid[events->utid[row]]] |= events->kind[row] == ASYNC_SERVER_READY;
+    Map firsts = {scratch};
+    for (uint32_t row = 0; row < requests->table.count; row++) {
+        uint32_t upid = requests->upid[row], *first = map_at(&firsts, upid, requests->name[row]);
+        if (*first == NONE) *first = row;
+        requests->warm_up[row] = (has_start[upid] || trace->process.start_ts[upid] != NULL_INT) &&
+                                 requests->ts[row] <= requests->ts[*first] + int_or(requests->dur[*first], 0);
+        if (requests->direction[row] == DIRECTION_IN)
+            trace->operation.name[requests->operation_id[row]] = requests->name[row];
+    }
+}
+
+static uint32_t operation_make(Trace *trace, OperationKind kind, Str name, uint32_t upid, int64_t ts, int64_t dur) {
+    OperationTable *operations = &trace->operation;
+    uint32_t row = operation_add(operations);
+    operations->ts[row] = ts;
+    operations->dur[row] = dur;
+    operations->upid[row] = upid;
+    operations->kind[row] = (uint8_t)kind;
+    operations->name[row] = name;
+    operations->first_part[row] = operations->end_part[row] = 0;
+    return row;
+}
+
+static void slices_take(Trace *trace, Arena *scratch, const bool *is_taken) {
+    const SliceTable *slices = &trace->slice;
+    const bool *is_threads = tracks_of_threads(scratch, trace);
+    bool *has_moved = ARENA_ARRAY(scratch, bool, slices->table.count);
+    for (uint32_t row = 0; row < trace->moved_slice.table.count; row++)
+        has_moved[trace->moved_slice.slice_id[row]] = true;
+    for (uint32_t row = 0; row < slices->table.count; row++) {
+        uint32_t track = slices->track_id[row];
+        bool is_async = !is_threads[track] && trace->track.utid[track] != NONE;
+        if (!(is_async || has_moved[row]) || is_taken[row] || slices->depth[row] > 0 || slices->dur[row] == 0) continue;
+        uint32_t operation = operation_make(trace, is_async ? OPERATION_ASYNC : OPERATION_ACTIVITY, slices->name[row],
+                                            trace->track.upid[track], slices->ts[row], slices->dur[row]);
+        trace->operation.slice_id[operation] = row;
+    }
+}
+
+static void tasks_take(Trace *trace, Arena *scratch) {
+    const TaskTable *tasks = &trace->task;
+    const TaskRunTable *starts = &trace->task_run;
+    OperationRunTable *runs = &trace->operation_run;
+    uint32_t *operations = ARENA_ARRAY(scratch, uint32_t, tasks->table.count);
+    for (uint32_t task = 0; task < tasks->table.count; task++) {
+        operations[task] = tasks->ts[task] == NULL_INT
+                               ? NONE
+                               : operation_make(trace, OPERATION_TASK, tasks->name[task], tasks->upid[task],
+                                                tasks->ts[task], tasks->dur[task]);
+        if (operations[task] != NONE) trace->operation.task_id[operations[task]] = task;
+    }
+    for (uint32_t start = 0; start < starts->table.count; start++) {
+        uint32_t slice = starts->slice_id[start];
+        if (slice == NONE || starts->utid[start] == NONE || operations[starts->task_id[start]] == NONE) continue;
+        uint32_t row = operation_run_add(runs);
+        runs->ts[row] = trace->slice.ts[slice];
+        runs->dur[row] = trace->slice.dur[slice];
+        runs->utid[row] = starts->utid[start];
+        runs->operation_id[row] = operations[starts->task_id[start]];
+    }
+}
+
+void operations_tabulate(Trace *trace) {
+    Arena *scratch = arena_new(trace->arena);
+    bool *is_taken = ARENA_ARRAY(scratch, bool, trace->slice.table.count); /* by slice */
+    operation_parts_make(trace, scratch, operations_follow(trace, scratch));
+    routes_find(trace, scratch);
+    slices_link(trace, scratch, is_taken);
+    warm_ups_mark(trace, scratch);
+    slices_take(trace, scratch, is_taken);
+    tasks_take(trace, scratch);
+    arena_free(scratch);
+}

@@ -1,0 +1,7 @@
+/* From paths to routes. */
+#pragma once
+
+#include "model/trace.h"
+
+/* Fills `route` and `name` of every request. */
+void routes_find(Trace *trace, Arena *scratch);

@@ -1,0 +1,190 @@
+/* Rules about the time of a service's requests. */
+#include "analysis/profile/sites.h"
+#include "analysis/tally.h"
+#include "diagnosis/advice.h"
+#include "diagnosis/blame_words.h"
+#include "diagnosis/rules.h"
+
+typedef struct {
+    const AnalysisContext *context;
+    const Diagnosis *diagnosis;
+    const Service *service;
+    FindingVec *found;
+    int64_t dur;    /* of all requests */
+    bool is_jammed; /* threads are busy or blocked, so that any await is long */
+} RequestReview;
+
+/* One await at a blame's place. */
+typedef struct {
+    Span span;
+    uint32_t operation;
+} Await;
+
+typedef VEC(Await) AwaitVec;
+
+/* In time order. */
+static AwaitVec awaits_of(const RequestReview *review, const Blame *blame) {
+    const Trace *trace = review->context->trace;
+    AwaitVec awaits = {0};
+    VEC_EACH(const OperationTime, time, review->service->times) {
+        if (time->kind == TIME_AWAITING && time->cause == blame->cause &&
+            (time->stack == NONE ? STR_NULL : site_label(trace, time->stack)) == blame->culprit)
+            *VEC_ADD(review->context->arena, &awaits) =
+                (Await){time->span, trace->task_wait.operation_id[time->task_wait]};
+    }
+    sort_records(review->context->arena, awaits.at, awaits.count, sizeof(Await));
+    return awaits;
+}
+
+/* A queue is served in order, and makes each wait the longer the more are ahead of it. A delay takes as long for any
+ * number. Returns the most that waited at once, or 0 if they do not queue. */
+static int64_t queue_length(Arena *arena, AwaitVec awaits) {
+    enum { LEAST_AWAITS = 10, LEAST_MEAN_NS = 5 * NS_PER_MS };
+    const double least_correlation = 0.6, least_share_in_order = 0.5, least_mean_ahead = 1.5;
+    if (awaits.count < LEAST_AWAITS) return 0;
+    int64_t *ends = ARENA_ARRAY(arena, int64_t, awaits.count), most = 0;
+    for (size_t i = 0; i < awaits.count; i++) ends[i] = awaits.at[i].span.end_ts;
+    sort_ints(arena, ends, awaits.count);
+    double count = (double)awaits.count, ahead = 0, dur = 0, ahead_squares = 0, dur_squares = 0, products = 0,
+           in_order = 0;
+    for (size_t i = 0; i < awaits.count; i++) {
+        double before = (double)(i - MIN(i, sort_lower_bound(ends, awaits.count, awaits.at[i].span.start_ts + 1))),
+               own = (double)span_dur(awaits.at[i].span);
+        ahead += before, dur += own, ahead_squares += before * before, dur_squares += own * own,
+            products += before * own;
+        in_order += ends[i] == awaits.at[i].span.end_ts;
+        most = MAX(most, (int64_t)before + 1);
+    }
+    double spread = count * ahead_squares - ahead * ahead, together = count * products - ahead * dur,
+           correlation = together / sqrt(spread * (count * dur_squares - dur * dur));
+    bool grows_with_queue = together / spread * ahead >= dur / 2; /* the queue explains half of the mean wait */
+    return correlation >= least_correlation && grows_with_queue && in_order >= least_share_in_order * count &&
+                   ahead >= least_mean_ahead * count && dur >= LEAST_MEAN_NS * count
+               ? most
+               : 0;
+}
+
+/* The slow requests must be slow here, and not all at one moment, as a hiccup of the machine would make them. */
+static bool awaits_make_tail(const RequestReview *review, const Route *route, AwaitVec awaits) {
+    enum { LEAST_EXCESS_NS = 50 * NS_PER_MS };
+    const double least_share_of_route = 0.25;
+    const Trace *trace = review->context->trace;
+    const RequestTable *requests = &trace->request;
+    Tally durs = tally_new(review->context->arena);
+    VEC_EACH(const Await, await, awaits) tally_add(&durs, await->operation, span_dur(await->span), 0);
+    int64_t median_dur = requests->dur[route->steady.at[route->steady.count / 2]], excess_dur = 0,
+            first_end_ts = INT64_MAX, last_ts = INT64_MIN;
+    for (size_t i = 0, count = route_tail_count(trace, route); i < count; i++) {
+        uint32_t row = route->steady.at[i], index = map_get(&durs.indexes, 0, requests->operation_id[row]);
+        int64_t excess = index == NONE ? 0 : durs.groups.at[index].sum - median_dur;
+        if (excess < LEAST_EXCESS_NS || excess < (requests->dur[row] - median_dur) / 2) continue;
+        excess_dur += excess;
+        first_end_ts = MIN(first_end_ts, requests->ts[row] + requests->dur[row]);
+        last_ts = MAX(last_ts, requests->ts[row]);
+    }
+    return last_ts > first_end_ts && ratio_of(excess_dur, route_steady_dur(trace, route)) >= least_share_of_route;
+}
+
+static Finding *request_finding_new(const RequestReview *review, const Rule *rule, const Blame *blame,
+                                    const Route *route) {
+    const AnalysisContext *context = review->context;
+    const Trace *trace = context->trace;
+    const char *name = trace_text(trace, blame->route);
+    Finding *finding = finding_new(context, review->found, rule, review->service->upid, blame->dur, "tree");
+    finding_blame(context, review->diagnosis, &review->service->blames, blame, finding);
+    if (blame->activity != ACTIVITY_WAITING) finding->utid = NONE;
+    finding->drilldown.options[0] = (DrilldownOption){"route", name};
+    finding->drilldown.options[1] = (DrilldownOption){"weight", "wall"};
+    finding->is_on_path = true;
+    finding->whole_dur = review->dur;
+    finding->focus = blame->longest;
+    if (rule->advice) finding->advice = rule->advice;
+    evidence_text(finding, "route", name);
+    evidence_share(finding, "route_share", ratio_of(blame->route_dur, route_steady_dur(trace, route)));
+    evidence_dur(finding, "p99", route->p99_dur);
+    evidence_dur(finding, "median", route->p50_dur);
+    evidence_text(finding, "target", blame->object_dur > blame->dur / 2 ? trace_text(trace, blame->object) : NULL);
+    return finding;
+}
+
+static void await_review(const RequestReview *review, const Blame *blame, const Route *route, bool is_first) {
+    enum { SLOW_NS = 100 * NS_PER_MS };
+    const double least_share_of_route = 0.3;
+    double share = ratio_of(blame->route_dur, route_steady_dur(review->context->trace, route));
+    if (share < least_share_of_route) return;
+    AwaitVec awaits = awaits_of(review, blame);
+    int64_t queue = blame->cause == CAUSE_WAIT ? queue_length(review->context->arena, awaits) : 0;
+    bool is_problem = !review->is_jammed && (queue > 0 || blame->route_dur / (int64_t)route->steady.count >= SLOW_NS ||
+                                             awaits_make_tail(review, route, awaits));
+    if (!is_problem && !is_first) return;
+    Finding *finding =
+        request_finding_new(review, is_problem && queue ? &rule_queued_await : &rule_slow_await, blame, route);
+    evidence_count(finding, "queue", queue);
+    if (finding->rule == &rule_queued_await && !blame->object) finding->cause = CAUSE_LOCK;
+    if (finding->rule == &rule_slow_await && blame->cause == CAUSE_SLEEP)
+        finding->advice = advice_for_cause(CAUSE_SLEEP);
+    if (!is_problem) finding->severity = SEVERITY_INFO, finding->ranks_last = true, finding->rank_dur = 0;
+}
+
+/* Returns whether it has found much to mend. */
+static bool work_review(const RequestReview *review, const Blame *blame, const Route *route) {
+    enum { LEAST_SAMPLES = 10, LEAST_MEAN_NS = 2 * NS_PER_MS };
+    const double least_share = 0.15, least_share_of_route = 0.4, jamming_share = 0.3, least_share_of_time = 0.05;
+    double share = ratio_of(blame->dur, review->dur);
+    bool runs = blame->activity == ACTIVITY_RUNNING,
+         is_large = ratio_of(blame->dur, review->service->recorded_dur) >= least_share_of_time ||
+                    blame->route_dur / (int64_t)route->steady.count >= LEAST_MEAN_NS;
+    if (!blame->culprit || blame->cause == CAUSE_JIT || (runs && blame->samples < LEAST_SAMPLES) || !is_large ||
+        (share < least_share &&
+         ratio_of(blame->route_dur, route_steady_dur(review->context->trace, route)) < least_share_of_route))
+        return false;
+    Finding *finding = request_finding_new(review, &rule_request_time, blame, route);
+    if (blame->cause == CAUSE_CPU || blame->site == NONE) finding->severity = SEVERITY_INFO;
+    finding->ranks_last = finding->severity == SEVERITY_INFO && (share < least_share || blame->site == NONE);
+    return share >= jamming_share;
+}
+
+static void find_in_requests(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
+    enum { MOST_REVIEWED = 16 };
+    if (!diagnosis_has_requests(diagnosis)) return;
+    const Service *service = &diagnosis->service;
+    RequestReview review = {context, diagnosis, service, found, service->blames.path.dur};
+    const Blame *blames = service->blames.blames.at;
+    size_t count = MIN(service->blames.blames.count, MOST_REVIEWED);
+    while (count > 0 && !stake_matters(context, blames[count - 1].dur, review.dur, 0.01)) count--;
+    for (size_t i = 0; i < count; i++)
+        if (blames[i].activity != ACTIVITY_AWAITING)
+            review.is_jammed |=
+                work_review(&review, &blames[i], service_route(context->trace, service, blames[i].route));
+    for (size_t i = 0; i < count; i++)
+        if (blames[i].activity == ACTIVITY_AWAITING)
+            await_review(&review, &blames[i], service_route(context->trace, service, blames[i].route), i == 0);
+}
+
+#define OF_ROUTE ". That is {route_share} of the time of {route}, whose p99 is {p99} against a median of {median}."
+#define ABOUT_REQUESTS(NAME, CAUSE) \
+    .name = #NAME, .severity = SEVERITY_WARNING, .cause = CAUSE, .needs = PART(OPERATION), \
+    .stake = "that time, over all requests", .find = find_in_requests
+
+const Rule rule_request_time = {
+    ABOUT_REQUESTS(request_time, CAUSE_NONE),
+    .help = "A function runs, blocks or waits for a lock while it serves requests. Running is `info`.",
+    .threshold = "it takes 15% of all requests' time or 40% of a route's, and 2 ms of each or 5% of a thread",
+    .sentence = "{who} {does}" BLAME_DETAIL OF_ROUTE,
+};
+
+const Rule rule_slow_await = {
+    ABOUT_REQUESTS(slow_await, CAUSE_WAIT),
+    .advice = "Make that faster, keep its answers, or give it a timeout.",
+    .help = "A function awaits a slow call or a delay. The greatest await of a healthy service is `info`.",
+    .threshold = "it takes 30% of a route's time, and either 100 ms of each request or most of the route's tail",
+    .sentence = "{who} {does}[ for {target}]" OF_ROUTE,
+};
+
+const Rule rule_queued_await = {
+    ABOUT_REQUESTS(queued_await, CAUSE_LOCK),
+    .advice = "Let more through at once, or hold it for less long.",
+    .help = "Requests queue at one await, as for a semaphore or a pool of connections.",
+    .threshold = "it takes 30% of a route's time, its waits end in order, and they grow with the number ahead",
+    .sentence = "{who} waits in a queue[ for {target}], of up to {queue} requests" OF_ROUTE,
+};

@@ -1,0 +1,91 @@
+#include "diagnosis/service.h"
+
+#include "analysis/requests/parts.h"
+#include "base/intern.h"
+
+/* A trace with fewer is of a program that happens to answer a request, and not of a service under load. */
+enum { LEAST_REQUESTS = 3 };
+
+const Route *service_route(const Trace *trace, const Service *service, Str name) {
+    VEC_EACH(const Route, route, service->routes) {
+        if (trace->request.name[route->row] == name) return route;
+    }
+    return NULL;
+}
+
+int64_t route_steady_dur(const Trace *trace, const Route *route) {
+    int64_t dur = 0;
+    VEC_EACH(const uint32_t, row, route->steady) dur += trace->request.dur[*row];
+    return dur;
+}
+
+static PathPlace place_of(const Trace *trace, const Service *self, const OperationTime *time, uint32_t utid) {
+    static const Activity activities[] = {[TIME_RUNNING] = ACTIVITY_RUNNING,
+                                          [TIME_READY] = ACTIVITY_READY,
+                                          [TIME_WAITING] = ACTIVITY_WAITING,
+                                          [TIME_AWAITING] = ACTIVITY_AWAITING,
+                                          [TIME_UNKNOWN] = ACTIVITY_UNKNOWN};
+    PathPlace place = {activities[time->kind],
+                       time->cause,
+                       utid,
+                       time->stack,
+                       NONE,
+                       NONE,
+                       NONE,
+                       .route = trace->request.name[self->routes.at[time->group].row]};
+    uint32_t call = task_wait_call(trace, time->task_wait);
+    if (call != NONE) place.object = trace->request.name[call];
+    if (time->wait == NONE) return place;
+    place.utid = trace->wait.utid[time->wait];
+    place.call = trace->wait.call[time->wait];
+    place.object = trace->wait.object[time->wait];
+    if (time->cause == CAUSE_LOCK) place.other_utid = trace->wait.blocker_utid[time->wait];
+    return place;
+}
+
+static CriticalPath path_of(const AnalysisContext *context, const Service *self) {
+    const Trace *trace = context->trace;
+    Arena *arena = context->arena;
+    uint32_t utid = 0; /* any of the process's */
+    while (trace->thread.upid[utid] != self->upid) utid++;
+    CriticalPath path = {0};
+    Interner places = {arena};
+    VEC_EACH(const OperationTime, time, self->times) {
+        PathPlace place = place_of(trace, self, time, utid);
+        uint32_t index = intern_add(&places, (Bytes){(const uint8_t *)&place, sizeof place});
+        PathCost *cost = VEC_AT(arena, &path.costs, index);
+        ThreadSpanVec *holds = VEC_AT(arena, &path.holds, index);
+        cost->place = place;
+        cost->dur += time->dur;
+        cost->count += time->kind == TIME_RUNNING ? time->samples : 1;
+        if (span_dur(time->span) > span_dur(cost->longest)) cost->longest = time->span;
+        if (place.other_utid != NONE) *VEC_ADD(arena, holds) = (ThreadSpan){time->span, place.other_utid};
+        path.dur += time->dur;
+        path.unknown_dur += time->kind == TIME_UNKNOWN ? time->dur : 0;
+    }
+    return path;
+}
+
+Service service_find(const AnalysisContext *context, Callees *callees) {
+    const Trace *trace = context->trace;
+    const RequestTable *requests = &trace->request;
+    Service self = {NONE};
+    RouteVec all = routes_of(context, DIRECTION_IN);
+    uint32_t *groups = part_groups_new(context);
+    size_t count = 0;
+    VEC_EACH(const Route, route, all) {
+        if (requests->upid[route->row] != requests->upid[all.at->row] || route->steady.count == 0 ||
+            requests->warm_up[route->steady.at[0]])
+            continue;
+        VEC_EACH(const uint32_t, row, route->steady)
+            part_groups_set(trace, groups, requests->operation_id[*row], (uint32_t)self.routes.count);
+        *VEC_ADD(context->arena, &self.routes) = *route;
+        count += route->steady.count;
+    }
+    if (count < LEAST_REQUESTS) return (Service){NONE};
+    self.upid = requests->upid[all.at->row];
+    self.recorded_dur = requests_recorded_dur(context, self.upid);
+    self.times = operation_times(context, callees, groups);
+    self.blames = blames_find(context, callees, path_of(context, &self));
+    return self;
+}

@@ -1,0 +1,256 @@
+#include "record/dotnet_windows.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/lines.h"
+#include "base/units.h"
+#include "os/clock.h"
+#include "record/dotnet.h"
+#include "record/dotnet_ipc.h"
+
+enum { STEP_MS = 20, MOST_PROCESSES = 64 };
+
+typedef struct {
+    const Session *session; /* of which the thread reads only what never changes */
+    const atomic_bool *is_stopping;
+    int32_t pid;
+    bool takes_snapshots; /* or else requests */
+    pthread_t thread;
+    Arena *arena; /* the thread's own */
+    int64_t recorded_ns, left_out_ns;
+    int count; /* of its traces */
+} Watcher;
+
+struct DotnetWindows {
+    Session *session;
+    atomic_bool is_stopping;
+    VEC(Watcher *) watchers;
+    IntVec pids; /* that have been seen */
+};
+
+/* A trace that is under way. Its descriptors close with its arena. */
+typedef struct {
+    Arena *arena;
+    int32_t pid;
+    int *line, *file;
+    uint64_t id;
+    int64_t size_bytes;
+    bool has_ended;
+} Window;
+
+static bool window_connect(const Window *window, int *line) {
+    return ipc_connect(window->arena, ipc_socket_path(window->arena, window->pid), window->pid, line);
+}
+
+static bool window_open(Window *window, const char *path, TraceSettings settings) {
+    window->line = descriptor_new(window->arena), window->file = descriptor_new(window->arena);
+    return window_connect(window, window->line) &&
+           ipc_start_trace(window->arena, *window->line, settings, &window->id) &&
+           (*window->file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)) >= 0;
+}
+
+/* Returns whether anything came within that time. */
+static bool window_drain(Window *window, int most_ms) {
+    char bytes[1 << 16];
+    if (poll(&(struct pollfd){*window->line, POLLIN}, 1, most_ms) <= 0) return false;
+    ssize_t size = read(*window->line, bytes, sizeof bytes);
+    window->has_ended = size <= 0 || write(*window->file, bytes, (size_t)size) != size;
+    window->size_bytes += MAX(size, 0);
+    return true;
+}
+
+/* Returns whether it was stopped, and did not end with its process. */
+static bool window_close(Window *window) {
+    int *line = descriptor_new(window->arena);
+    bool is_stopped =
+        !window->has_ended && window_connect(window, line) && ipc_stop_trace(window->arena, *line, window->id);
+    while (!window->has_ended && window_drain(window, IPC_TIMEOUT_S * 1000)) continue;
+    return is_stopped && window->has_ended && read(*line, &(char){0}, 1) == 1;
+}
+
+static bool process_file_has(const Watcher *self, const char *name, const char *text) {
+    Arena *scratch = arena_new(self->arena);
+    bool has = bytes_find(process_file(scratch, process_live_thread(scratch, self->pid), name), text) != NULL;
+    arena_free(scratch);
+    return has;
+}
+
+/* Returns false if the recording or the process has ended first. */
+static bool watcher_sleep(const Watcher *self, int64_t ns) {
+    for (int64_t end_ns = os_now_ns() + ns; !*self->is_stopping && os_now_ns() < end_ns;) poll(NULL, 0, STEP_MS);
+    return !*self->is_stopping && process_file_has(self, "status", "VmRSS");
+}
+
+static bool service_await(const Watcher *self) {
+    for (int64_t start_ns = os_now_ns(); !process_file_has(self, "maps", "/Microsoft.AspNetCore.Hosting.dll");)
+        if (!watcher_sleep(self, 1 + (os_now_ns() - start_ns) / 10)) return false;
+    return true;
+}
+
+/* What the events may still cost. */
+typedef struct {
+    int64_t credit_ns, ns, cpu_ns;
+    clockid_t clock;
+} Allowance;
+
+/* The events may take a small share of the process's time, or of one core if that is more. Their cost follows their
+ * size. */
+static void allowance_update(Allowance *allowance, int64_t new_bytes) {
+    enum { NS_FOR_A_BYTE = 100, PART_OF_PROCESS = 50, PART_OF_CORE = 25, MOST_CREDIT_NS = 100 * NS_PER_MS };
+    struct timespec used = {0};
+    clock_gettime(allowance->clock, &used);
+    int64_t now_ns = os_now_ns(), cpu_ns = used.tv_sec * NS_PER_SECOND + used.tv_nsec,
+            earned_ns = allowance->ns ? MAX((cpu_ns - allowance->cpu_ns) / PART_OF_PROCESS,
+                                            (now_ns - allowance->ns) / PART_OF_CORE)
+                                      : MOST_CREDIT_NS;
+    *allowance = (Allowance){MIN(allowance->credit_ns + earned_ns, MOST_CREDIT_NS) - new_bytes * NS_FOR_A_BYTE, now_ns,
+                             cpu_ns, allowance->clock};
+}
+
+/* Until the allowance is spent. Returns whether another may follow. */
+static bool requests_window_take(Watcher *self, Allowance *allowance) {
+    Window window = {arena_new(self->arena), self->pid};
+    const char *path = text_format(window.arena, "%s/" REQUESTS_PREFIX "%" PRId32 "-%06d" NETTRACE_SUFFIX,
+                                   self->session->folder, self->pid, ++self->count);
+    bool is_open = window_open(&window, path, (TraceSettings){providers_of_requests(window.arena)});
+    int64_t start_ns = os_now_ns(), charged_bytes = 0;
+    for (; is_open && !window.has_ended && allowance->credit_ns > 0 && !*self->is_stopping;
+         charged_bytes = window.size_bytes) {
+        window_drain(&window, STEP_MS);
+        allowance_update(allowance, window.size_bytes - charged_bytes);
+    }
+    bool is_stopped = is_open && window_close(&window);
+    allowance_update(allowance, window.size_bytes - charged_bytes);
+    arena_free(window.arena);
+    self->recorded_ns += os_now_ns() - start_ns;
+    return is_stopped && !*self->is_stopping;
+}
+
+static void requests_record(Watcher *self) {
+    enum { OPENING_CREDIT_NS = 20 * NS_PER_MS, REST_NS = 100 * NS_PER_MS };
+    Allowance allowance = {0};
+    if (!service_await(self) || clock_getcpuclockid(self->pid, &allowance.clock) != 0) return;
+    allowance_update(&allowance, 0);
+    for (bool lives = true; lives && requests_window_take(self, &allowance);) {
+        int64_t end_ns = os_now_ns();
+        while (allowance.credit_ns < OPENING_CREDIT_NS && (lives = watcher_sleep(self, REST_NS)))
+            allowance_update(&allowance, 0);
+        self->left_out_ns += os_now_ns() - end_ns;
+    }
+}
+
+/* The runtime collects and walks its heap as the trace starts. A whole snapshot replaces the one before. */
+static void snapshot_take(Watcher *self) {
+    enum { BUFFER_MB = 4096 };
+    Window window = {arena_new(self->arena), self->pid};
+    const char *path = text_format(window.arena, "%s/heap-%" PRId32 NETTRACE_SUFFIX, self->session->folder, self->pid),
+               *partial = text_format(window.arena, "%s.part", path);
+    if (window_open(&window, partial, (TraceSettings){providers_of_heap(window.arena), false, BUFFER_MB}) &&
+        window_close(&window))
+        self->count += rename(partial, path) == 0;
+    unlink(partial);
+    arena_free(window.arena);
+}
+
+/* Nothing tells that a command is about to exit, so it has snapshots taken as it runs, for a twentieth of its time at
+ * most. */
+static void snapshots_take(Watcher *self) {
+    enum { LEAST_PAUSE_NS = NS_PER_SECOND / 2, PAUSES_FOR_A_SNAPSHOT = 20 };
+    const bool has_known_end = session_is_attached(self->session);
+    int64_t start_ns = os_now_ns(), pause_ns = LEAST_PAUSE_NS;
+    while (watcher_sleep(self, pause_ns)) {
+        if (has_known_end) continue;
+        int64_t before_ns = os_now_ns();
+        snapshot_take(self);
+        pause_ns =
+            MAX(MAX(LEAST_PAUSE_NS, (os_now_ns() - before_ns) * PAUSES_FOR_A_SNAPSHOT), (before_ns - start_ns) / 4);
+    }
+    snapshot_take(self);
+}
+
+static Status watcher_work(void *argument) {
+    Watcher *self = argument;
+    self->arena = arena_new(NULL);
+    (self->takes_snapshots ? snapshots_take : requests_record)(self);
+    return STATUS_OK;
+}
+
+/* The main trace is worth keeping without these. */
+static void *watcher_run(void *argument) {
+    Watcher *self = argument;
+    guard_call(&(Error){0}, watcher_work, self);
+    if (self->arena) arena_free(self->arena);
+    return NULL;
+}
+
+static void watcher_start(DotnetWindows *windows, int32_t pid, bool takes_snapshots) {
+    Watcher *watcher = ARENA_NEW(windows->session->arena, Watcher);
+    *watcher = (Watcher){windows->session, &windows->is_stopping, pid, takes_snapshots};
+    *VEC_ADD(windows->session->arena, &windows->watchers) = watcher;
+    windows->watchers.count -= pthread_create(&watcher->thread, NULL, watcher_run, watcher) != 0;
+}
+
+static void watchers_join(void *handle) {
+    DotnetWindows *windows = handle;
+    if (atomic_exchange(&windows->is_stopping, true)) return;
+    VEC_EACH(Watcher *const, watcher, windows->watchers) pthread_join((*watcher)->thread, NULL);
+}
+
+DotnetWindows *dotnet_windows_new(Session *session) {
+    DotnetWindows *windows = ARENA_NEW(session->arena, DotnetWindows);
+    windows->session = session;
+    *arena_defer(session->arena, watchers_join) = windows;
+    return windows;
+}
+
+void dotnet_windows_look(DotnetWindows *windows) {
+    Session *session = windows->session;
+    bool wants_requests = providers_leave_requests(session);
+    if (windows->is_stopping || windows->pids.count == MOST_PROCESSES ||
+        !(wants_requests || session->request->takes_heap))
+        return;
+    Arena *scratch = arena_new(session->arena);
+    PathVec paths = {0};
+    folder_list(scratch, session->folder, &paths);
+    VEC_EACH(const char *const, path, paths) {
+        const char *name = text_file_name(*path);
+        int32_t pid =
+            text_starts_with(name, NETTRACE_PREFIX) ? (int32_t)strtol(name + strlen(NETTRACE_PREFIX), NULL, 10) : 0;
+        bool is_new = pid > 0 && windows->pids.count < MOST_PROCESSES;
+        VEC_EACH(const int64_t, known, windows->pids) is_new &= *known != pid;
+        if (!is_new) continue;
+        *VEC_ADD(session->arena, &windows->pids) = pid;
+        if (wants_requests) watcher_start(windows, pid, false);
+        if (session->request->takes_heap) watcher_start(windows, pid, true);
+    }
+    arena_free(scratch);
+}
+
+void dotnet_windows_stop(DotnetWindows *windows) {
+    if (windows->is_stopping) return;
+    watchers_join(windows);
+    int snapshots = 0;
+    VEC_EACH(Watcher *const, each, windows->watchers) {
+        const Watcher *watcher = *each;
+        snapshots += watcher->takes_snapshots ? watcher->count : 0;
+        if (watcher->left_out_ns > 0)
+            session_lack(
+                windows->session,
+                "no requests or awaits of process %" PRId32
+                " for %s of the time: at its load they would cost too much; to have all, name their providers in --providers",
+                watcher->pid,
+                label_share((double)watcher->left_out_ns / (double)(watcher->left_out_ns + watcher->recorded_ns)).text);
+    }
+    if (windows->session->request->takes_heap && snapshots == 0)
+        session_lack(
+            windows->session,
+            "no snapshot of the heap: that takes a .NET process with a diagnostics socket, which runs for half a second or more");
+}
