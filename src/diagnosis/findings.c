@@ -55,6 +55,8 @@ static FindingVec findings_collect(Arena *arena, const Trace *trace, const Diagn
 
 /* Whether another finding tells better of the same time. */
 static bool finding_gives_way(const Finding *finding, const Finding *other) {
+    if (other->rule == &rule_heap_growth)
+        return finding->upid == other->upid && (finding->rule == &rule_gc_time || finding->rule == &rule_gc_long_pause);
     if (other->rule == &rule_large_objects)
         return finding != other && finding->upid == other->upid && finding->cause != CAUSE_LEAK &&
                (finding->cause == CAUSE_ALLOC ||
@@ -92,6 +94,7 @@ static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis 
     FindingVec kept = {0}, rivals = {0};
     VEC_EACH(Finding *const, finding, found) {
         if ((*finding)->is_on_path || (*finding)->rule == &rule_hitch || (*finding)->rule->knows_producer ||
+            (*finding)->rule == &rule_heap_growth ||
             ((*finding)->rule->is_from_runtime &&
              (diagnosis_has_path(diagnosis) || diagnosis_has_requests(diagnosis)) &&
              diagnosis_is_about(diagnosis, (*finding)->upid)))

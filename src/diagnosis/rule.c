@@ -34,6 +34,10 @@ void evidence_count(Finding *finding, const char *name, int64_t count) {
     evidence_add(finding, name, UNIT_COUNT, value_int(count));
 }
 
+void evidence_bytes(Finding *finding, const char *name, int64_t bytes) {
+    evidence_add(finding, name, UNIT_BYTES, value_int(bytes));
+}
+
 void evidence_int(Finding *finding, const char *name, int64_t number) {
     evidence_add(finding, name, UNIT_NONE, value_int(number));
 }

@@ -82,6 +82,7 @@ static inline double finding_share(const Finding *finding) {
 /* Each of these adds to a finding's evidence. NULL_INT and NULL stand for what is not known. */
 void evidence_dur(Finding *finding, const char *name, int64_t dur);
 void evidence_count(Finding *finding, const char *name, int64_t count);
+void evidence_bytes(Finding *finding, const char *name, int64_t bytes);
 void evidence_int(Finding *finding, const char *name, int64_t number); /* an id, or a truth value */
 void evidence_share(Finding *finding, const char *name, double share);
 void evidence_real(Finding *finding, const char *name, double number);

@@ -25,6 +25,7 @@
     R(starved_threads) \
     R(idle_while_ready) \
     R(critical_processes) \
+    R(heap_growth) \
     R(large_objects) \
     R(gc_time) \
     R(gc_long_pause) \

@@ -60,6 +60,8 @@ static void evidence_write(const Trace *trace, Evidence evidence, Text *text) {
         return;
     else if (evidence.unit == UNIT_TS)
         text_add(text, label_seconds(value.integer - trace->trace_bounds.start_ts[0], 3).text);
+    else if (evidence.unit == UNIT_BYTES)
+        text_add(text, label_bytes(value.integer).text);
     else if (evidence.unit == UNIT_NONE)
         text_addf(text, "%" PRId64, value.integer);
     else

@@ -11,13 +11,13 @@ const ExportFormat export_formats[] = {
     {"pprof", {".pprof", ".pb.gz"}, true, true, pprof_write, .is_recorded = true},
     {"folded", {".folded", ".collapsed"}, true, false, folded_write},
     {"capture", {".capture"}, false, false, capture_write, .is_recorded = true, .is_watched_for = true},
-    {"weft", {".weft"}, false, false, saved_write, .more_parts = PART(EVENTS), .is_whole = true},
+    {"weft", {".weft"}, false, false, saved_write, .more_parts = PART(EVENTS) | PART(HEAP), .is_whole = true},
     {"parquet",
      {".parquet"},
      false,
      false,
      parquet_write,
-     .more_parts = PART(EVENTS) | PARTS_DERIVED,
+     .more_parts = PART(EVENTS) | PART(HEAP) | PARTS_DERIVED,
      .is_folder = true},
 };
 

@@ -35,6 +35,8 @@
       "Engine frames were taken from the zones named BeginFrameTask.") \
     H(GC_INCOMPLETE, "gc_incomplete", SEVERITY_WARNING, PART(GC), "collections are missing or were seen only in part", \
       "Pause totals cover what was seen.") \
+    H(HEAP_INCOMPLETE, "heap_incomplete", SEVERITY_WARNING, PART(HEAP_HEALTH), "heap dumps are cut short or lost events", \
+      "Their counts and own sizes are lower bounds, and retained sizes may be wrong either way. Record with a larger buffer, and until the collection ends.") \
     H(UNDEFINED_STACK_KEY, "undefined_stack_key", SEVERITY_WARNING, PART(STACKS), "stacks are keys that the trace never defines", \
       "Those stacks lack their kernel or their user part.") \
     H(TRUNCATED_STACKS, "truncated_stacks", SEVERITY_WARNING, PART(SAMPLES), "samples have stacks that lack their outer frames", \

@@ -33,6 +33,7 @@ Parts parts_closure(Parts parts) {
         {PART(INTERVALS), PART(SCHED) | PART(IO) | PART(COUNTERS)},
         {PART(WHY), PART(SLICES) | PART(SCHED) | PART(IO) | PART(SAMPLES) | PART(WAIT)},
         {PART(TASKS), PART(SLICES)},
+        {PART(HEAP), PART(HEAP_HEALTH)},
         {PART(SLICES), PART(GC) | PART(JIT)},
         {PARTS_WITH_STACKS, PART(STACKS)},
 #define DERIVED_TABLE(name, Name, NAME, needs, ...) {PART(NAME), needs},

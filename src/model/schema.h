@@ -25,6 +25,8 @@ enum {
     PART_ID_IO,
     PART_ID_COUNTERS,
     PART_ID_TASKS,
+    PART_ID_HEAP_HEALTH, /* whether heap dumps are whole, which can be told without keeping their objects */
+    PART_ID_HEAP,
 
     PART_ID_HEALTH,    /* all of it; each part adds its own rows as it is built */
     PART_ID_INTERVALS, /* tables that are made for each length of interval, and are not in the trace */
@@ -38,7 +40,7 @@ static_assert(PART_COUNT < 64, "a part is a bit of Parts");
 
 #define PART(NAME) ((Parts)1 << PART_ID_##NAME)
 #define PARTS_READ (PART(HEALTH) - 1)
-#define PARTS_ANALYSED (PARTS_READ & ~PART(EVENTS))
+#define PARTS_ANALYSED (PARTS_READ & ~(PART(EVENTS) | PART(HEAP)))
 #define PARTS_DERIVED (((Parts)1 << PART_COUNT) - 2 * PART(WHY))
 
 /* For any of these an importer adds every stack of the source, so that stack ids do not depend on what was asked. */

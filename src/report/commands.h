@@ -15,6 +15,7 @@
     C(threads) \
     C(gc) \
     C(allocs) \
+    C(heap) \
     C(jit) \
     C(exceptions) \
     C(locks) \

@@ -7,7 +7,7 @@
 #include "analysis/value_text.h"
 #include "base/sort.h"
 
-static const char *const topic_names[TOPIC_COUNT] = {"function", "slice", "allocation", "exception",
+static const char *const topic_names[TOPIC_COUNT] = {"function", "slice", "allocation", "heap",  "exception",
                                                      "method",   "wait",  "module",     "metric"};
 
 static const char *name_of(const Diff *diff, Str name) { return strings_text(&diff->strings, name); }
@@ -161,6 +161,9 @@ static ResultTable *flat_result(const AnalysisContext *context, const Diff *diff
 ResultTable *changes_allocations(const AnalysisContext *context, const Diff *diff) {
     return flat_result(context, diff, TOPIC_ALLOCATION, UNIT_BYTES, "type");
 }
+ResultTable *changes_heap(const AnalysisContext *context, const Diff *diff) {
+    return flat_result(context, diff, TOPIC_HEAP, UNIT_BYTES, "type");
+}
 ResultTable *changes_exceptions(const AnalysisContext *context, const Diff *diff) {
     return flat_result(context, diff, TOPIC_EXCEPTION, UNIT_COUNT, "type");
 }
@@ -199,6 +202,7 @@ static void change_describe(const Diff *diff, Change change, Text *text) {
     static const char *const subjects[TOPIC_COUNT] = {"The self time of ",
                                                       "The self time of ",
                                                       "Allocation of ",
+                                                      "The memory held in ",
                                                       "Throws of ",
                                                       "The time to compile ",
                                                       "The waits of ",
@@ -211,7 +215,7 @@ static void change_describe(const Diff *diff, Change change, Text *text) {
         modules_describe(diff, item, text);
         return;
     }
-    bool is_typed = change.topic == TOPIC_ALLOCATION || change.topic == TOPIC_EXCEPTION;
+    bool is_typed = change.topic == TOPIC_ALLOCATION || change.topic == TOPIC_HEAP || change.topic == TOPIC_EXCEPTION;
     text_addf(text, "%s%s %s by %s, from %s to %s",
               item->by_total ? (item->unit == UNIT_DUR ? "The total time of " : "The total weight of ")
               : change.topic == TOPIC_FUNCTION && item->unit != UNIT_DUR ? "The own weight of "

@@ -7,8 +7,8 @@ typedef ResultTable *DiffTable(const AnalysisContext *context, const Diff *diff)
 
 DiffTable changes_runs;    /* a row for each */
 DiffTable changes_leading; /* those of all topics that stand out from noise, greatest effect first */
-DiffTable changes_metrics, changes_functions, changes_slices, changes_allocations, changes_exceptions, changes_methods,
-    changes_waits, changes_modules;
+DiffTable changes_metrics, changes_functions, changes_slices, changes_allocations, changes_heap, changes_exceptions,
+    changes_methods, changes_waits, changes_modules;
 
 /* The greatest change, and where it lies. */
 const char *changes_sentence(const AnalysisContext *context, const Diff *diff);

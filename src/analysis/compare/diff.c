@@ -13,7 +13,7 @@ static const double USUAL_DRIFT = 0.05, DRIFT_OF_WAITS = 1, MOST_COMMON_DRIFT = 
 
 /* What a change of the whole of a topic counts for. A slice holds the functions that explain it; a throw, a
  * compilation or a module costs little; a wait may be for code that changed; a metric only sums up other changes. */
-static const double topic_weights[TOPIC_COUNT] = {1, 0.5, 1, 0.5, 0.05, 0.5, 0.12, 0.1};
+static const double topic_weights[TOPIC_COUNT] = {1, 0.5, 1, 1, 0.5, 0.05, 0.5, 0.12, 0.1};
 
 /* How far the rest of the functions moved, if that was in the same direction. Where there is next to no rest, that
  * cannot be seen, and a time is given the benefit of some doubt. */

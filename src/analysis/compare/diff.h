@@ -9,6 +9,7 @@ typedef enum {
     TOPIC_FUNCTION,
     TOPIC_SLICE,
     TOPIC_ALLOCATION,
+    TOPIC_HEAP,
     TOPIC_EXCEPTION,
     TOPIC_METHOD,
     TOPIC_WAIT,
@@ -71,7 +72,8 @@ typedef struct {
 
 typedef VEC(NamedWait) NamedWaitVec;
 
-/* Needs PARTS_MEASURED. `params` chooses what functions are weighed by. `waits` is NULL if they are not known. */
+/* Needs PARTS_MEASURED and PART(HEAP). `params` chooses what functions are weighed by. `waits` is NULL if they are not
+ * known. */
 void diff_add_run(Diff *diff, int side, const AnalysisContext *context, ProfileParams params, bool weigh_given,
                   const NamedWaitVec *waits);
 
@@ -91,7 +93,8 @@ static inline bool topic_is_filled_by(const Topic *topic, const double *amounts)
 }
 /* What a side's amounts on paths are multiplied by to compare them. */
 static inline double topic_factor(const Diff *diff, const Topic *topic, int side) {
-    return (side == AFTER && topic != &diff->topics[TOPIC_METHOD] ? diff->scale : 1) /
+    return (side == AFTER && topic != &diff->topics[TOPIC_METHOD] && topic != &diff->topics[TOPIC_HEAP] ? diff->scale
+                                                                                                        : 1) /
            (double)topic->weight_scales[side] / (double)diff->runs[side].count;
 }
 static inline const double *item_amounts(const Item *item) { return item->by_total ? item->total : item->self; }

@@ -3,6 +3,7 @@
 #include "analysis/dotnet/allocation_stats.h"
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/jit_stats.h"
+#include "analysis/heap/heap_stats.h"
 #include "analysis/perf_names.h"
 #include "analysis/profile/names.h"
 #include "analysis/profile/sites.h"
@@ -163,6 +164,18 @@ static void runtime_take(Diff *diff, int side, const AnalysisContext *context, c
         typed_add(&builder, &known, NONE, trace->jit.method[rows.at[i]], self_durs[rows.at[i]]);
 }
 
+/* A process stands for its last snapshot. */
+static void heap_take(Diff *diff, int side, const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    const HeapTypeTable *types = &trace->heap_type;
+    const uint32_t *lasts = snapshots_last(context);
+    TopicBuilder builder = taker_new(diff, TOPIC_HEAP, side, context, &(StackTable){0}, UNIT_BYTES);
+    for (uint32_t row = 0; row < types->table.count; row++)
+        if (lasts[trace->heap_snapshot.upid[types->snapshot_id[row]]] == types->snapshot_id[row])
+            amount_add(&builder, path_extend(&builder, NONE, trace_text(trace, types->type[row])), types->bytes[row],
+                       types->count[row]);
+}
+
 static void waits_take(Diff *diff, int side, const AnalysisContext *context, NamedWaitVec waits) {
     TopicBuilder builder = taker_new(diff, TOPIC_WAIT, side, context, &(StackTable){0}, UNIT_DUR);
     builder.topic->is_recorded[side] = true;
@@ -185,6 +198,7 @@ void diff_add_run(Diff *diff, int side, const AnalysisContext *context, ProfileP
     if (params.weigh != WEIGH_SLICES) functions_take(diff, side, context, params, weigh_given);
     slices_take(diff, side, context, params.category);
     runtime_take(diff, side, context, &run);
+    heap_take(diff, side, context);
     if (waits) waits_take(diff, side, context, *waits);
     for (Topic *topic = diff->topics; topic < diff->topics + TOPIC_COUNT; topic++)
         for (size_t name = 0; name < topic->run_amounts.count; name++) {

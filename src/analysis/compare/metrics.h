@@ -36,7 +36,7 @@ typedef struct {
     Costs costs;         /* empty unless the caller fills it */
 } Measurement;
 
-#define PARTS_MEASURED (PARTS_ANALYSED & ~(PART(COUNTERS) | PART(TASKS)))
+#define PARTS_MEASURED (PARTS_ANALYSED & ~(PART(COUNTERS) | PART(TASKS) | PART(HEAP_HEALTH)))
 
 Measurement measure_run(Arena *arena, const AnalysisContext *context);
 

@@ -2,9 +2,9 @@
 
 #include "analysis/dotnet/listener.h"
 
-static const DotnetListener *const listeners[] = {&dotnet_process,    &dotnet_modules,     &dotnet_methods,
-                                                  &dotnet_samples,    &dotnet_gc,          &dotnet_jit,
-                                                  &dotnet_exceptions, &dotnet_allocations, &dotnet_contention};
+static const DotnetListener *const listeners[] = {
+    &dotnet_process, &dotnet_modules,    &dotnet_methods,     &dotnet_samples,    &dotnet_gc,
+    &dotnet_jit,     &dotnet_exceptions, &dotnet_allocations, &dotnet_contention, &dotnet_heap};
 
 typedef struct {
     Dotnet dotnet;

@@ -41,8 +41,8 @@ typedef struct {
     void (*finish)(void *state, Dotnet *dotnet);
 } DotnetListener;
 
-extern const DotnetListener dotnet_allocations, dotnet_contention, dotnet_exceptions, dotnet_gc, dotnet_jit,
-    dotnet_methods, dotnet_modules, dotnet_process, dotnet_samples;
+extern const DotnetListener dotnet_allocations, dotnet_contention, dotnet_exceptions, dotnet_gc, dotnet_heap,
+    dotnet_jit, dotnet_methods, dotnet_modules, dotnet_process, dotnet_samples;
 
 /* The name at `value` in a list, or the number itself for one that is newer than the list. */
 static inline Str dotnet_enum_name(Dotnet *dotnet, const char *const *names, size_t count, int64_t value) {

@@ -20,6 +20,11 @@ typedef enum {
     CLR_ALLOCATION_SAMPLED,
     CLR_OBJECT_SAMPLED,
     CLR_BULK_TYPE,
+    CLR_BULK_NODE,
+    CLR_BULK_EDGE,
+    CLR_BULK_ROOT,
+    CLR_BULK_DEPENDENT, /* entries of conditional weak tables */
+    CLR_BULK_STATIC,
     CLR_JIT_START,
     CLR_METHOD_LOAD,
     CLR_METHOD_PRESENT, /* in a rundown at the start */
@@ -50,6 +55,11 @@ typedef enum {
     /* Not events, but the elements of their arrays. */
     CLR_GENERATION_ITEM,
     CLR_TYPE_ITEM,
+    CLR_NODE_ITEM,
+    CLR_EDGE_ITEM,
+    CLR_ROOT_ITEM,
+    CLR_DEPENDENT_ITEM,
+    CLR_STATIC_ITEM,
     CLR_KIND_COUNT,
 } ClrKind;
 

@@ -105,18 +105,19 @@ const ClrEventDecl clr_decls[] = {
     {RUNTIME, 28, "GCMarkOlderGenerationRoots", CLR_OTHER, {MARK}},
 
     /* Heap dumps. */
-    {RUNTIME, 16, "GCBulkRootEdge", CLR_OTHER,
+    {RUNTIME, 16, "GCBulkRootEdge", CLR_BULK_ROOT,
      {BULK "{ptr RootedNodeAddress, u8 GCRootKind, u32 GCRootFlag, ptr GCRootID} Values[Count]"}},
-    {RUNTIME, 17, "GCBulkRootConditionalWeakTableElementEdge", CLR_OTHER,
+    {RUNTIME, 17, "GCBulkRootConditionalWeakTableElementEdge", CLR_BULK_DEPENDENT,
      {BULK "{ptr GCKeyNodeID, ptr GCValueNodeID, ptr GCRootID} Values[Count]"}},
-    {RUNTIME, 18, "GCBulkNode", CLR_OTHER, {BULK "{ptr Address, u64 Size, id TypeID, u64 EdgeCount} Values[Count]"}},
-    {RUNTIME, 19, "GCBulkEdge", CLR_OTHER, {BULK "{ptr Value, u32 ReferencingFieldID} Values[Count]"}},
+    {RUNTIME, 18, "GCBulkNode", CLR_BULK_NODE,
+     {BULK "{ptr Address, u64 Size, id TypeID, u64 EdgeCount} Values[Count]"}},
+    {RUNTIME, 19, "GCBulkEdge", CLR_BULK_EDGE, {BULK "{ptr Value, u32 ReferencingFieldID} Values[Count]"}},
     {RUNTIME, 36, "GCBulkRootCCW", CLR_OTHER,
      {"u32 Count, " CID ", {id GCRootID, id ObjectID, id TypeID, id IUnknown, u32 RefCount, u32 PeggedRefCount, "
       "u32 Flags} Values[Count]"}},
     {RUNTIME, 37, "GCBulkRCW", CLR_OTHER,
      {"u32 Count, " CID ", {id ObjectID, id TypeID, id IUnknown, id VTable, u32 RefCount, u32 Flags} Values[Count]"}},
-    {RUNTIME, 38, "GCBulkRootStaticVar", CLR_OTHER,
+    {RUNTIME, 38, "GCBulkRootStaticVar", CLR_BULK_STATIC,
      {"u32 Count, id AppDomainID, " CID ", {id GCRootID, id ObjectID, id TypeID, u32 Flags, str FieldName} "
       "Values[Count]"}},
 

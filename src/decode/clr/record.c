@@ -26,6 +26,13 @@ BINDINGS(gc, BIND("Count", gc.number), BIND("Depth", gc.generation), BIND("Reaso
 BINDINGS(heap_stats, BIND_GENERATION(0), BIND_GENERATION(1), BIND_GENERATION(2), BIND_GENERATION(3),
          BIND_GENERATION(4));
 BINDINGS(list, BIND("Values", list.items));
+BINDINGS(bulk, BIND("Values", list.items), BIND("Index", list.index), BIND("Count", list.count));
+BINDINGS(node, BIND("Address", node.address), BIND("Size", node.size), BIND("TypeID", node.type_id),
+         BIND("EdgeCount", node.edge_count));
+BINDINGS(edge, BIND("Value", node.address));
+BINDINGS(root, BIND("RootedNodeAddress", root.address), BIND("GCRootKind", root.kind), BIND("GCRootFlag", root.flags));
+BINDINGS(static_root, BIND("ObjectID", root.address), BIND("Flags", root.flags), BIND("FieldName", root.name));
+BINDINGS(dependent, BIND("GCKeyNodeID", dependent.key), BIND("GCValueNodeID", dependent.value));
 BINDINGS(generation, BIND("SizeBefore", generation.size_before), BIND("SizeAfter", generation.size_after));
 BINDINGS(global_history, BIND("NumHeaps", global_history.heap_count),
          BIND("CondemnedGeneration", global_history.generation), BIND("GlobalMechanisms", global_history.mechanisms),
@@ -75,6 +82,16 @@ static const Binding *const bindings_by_kind[CLR_KIND_COUNT] = {
     [CLR_OBJECT_SAMPLED] = object,
     [CLR_BULK_TYPE] = list,
     [CLR_TYPE_ITEM] = type_item,
+    [CLR_BULK_NODE] = bulk,
+    [CLR_NODE_ITEM] = node,
+    [CLR_BULK_EDGE] = bulk,
+    [CLR_EDGE_ITEM] = edge,
+    [CLR_BULK_ROOT] = bulk,
+    [CLR_ROOT_ITEM] = root,
+    [CLR_BULK_DEPENDENT] = bulk,
+    [CLR_DEPENDENT_ITEM] = dependent,
+    [CLR_BULK_STATIC] = bulk,
+    [CLR_STATIC_ITEM] = static_root,
     [CLR_JIT_START] = method,
     [CLR_METHOD_LOAD] = method,
     [CLR_METHOD_PRESENT] = method,
@@ -95,6 +112,14 @@ static const Binding *const bindings_by_kind[CLR_KIND_COUNT] = {
     [CLR_CONTENTION_END] = contention,
     [CLR_POOL_ADJUSTMENT] = pool,
     [CLR_SAMPLE] = sample,
+};
+
+/* The kind of the elements of an event's array. */
+static const ClrKind item_kinds[CLR_KIND_COUNT] = {
+    [CLR_HEAP_HISTORY] = CLR_GENERATION_ITEM, [CLR_BULK_TYPE] = CLR_TYPE_ITEM,
+    [CLR_BULK_NODE] = CLR_NODE_ITEM,          [CLR_BULK_EDGE] = CLR_EDGE_ITEM,
+    [CLR_BULK_ROOT] = CLR_ROOT_ITEM,          [CLR_BULK_DEPENDENT] = CLR_DEPENDENT_ITEM,
+    [CLR_BULK_STATIC] = CLR_STATIC_ITEM,
 };
 
 typedef enum {
@@ -174,11 +199,10 @@ static const ClrPlan *plan_compile(Arena *arena, const Trace *trace, Layout layo
             *VEC_ADD(arena, &plan->ops) = op;
         if (op.offset != NONE) needed = plan->ops.count;
         if (op.code == OP_ARRAY)
-            plan->elements = plan_compile(arena, trace, (Layout){field + 2, field->span - 2},
-                                          kind == CLR_BULK_TYPE ? CLR_TYPE_ITEM : CLR_GENERATION_ITEM);
+            plan->elements = plan_compile(arena, trace, (Layout){field + 2, field->span - 2}, item_kinds[kind]);
     }
     /* An event is read only as far as its last useful field; an element to its end, where the next one starts. */
-    if (kind != CLR_TYPE_ITEM && kind != CLR_GENERATION_ITEM) plan->ops.count = needed;
+    if (kind < CLR_GENERATION_ITEM) plan->ops.count = needed;
     return plan;
 }
 

@@ -36,7 +36,18 @@ typedef union {
     } heap_stats;
     struct {
         ClrArray items;
-    } list; /* heap history, bulk type */
+        int64_t index, count; /* of the event among those of its kind in a heap dump; of the items that it claims */
+    } list;                   /* heap history, and the bulk events */
+    struct {
+        int64_t address, size, type_id, edge_count;
+    } node; /* also an edge item, which has only the address */
+    struct {
+        int64_t address, kind, flags;
+        ClrText name;
+    } root; /* also a static item */
+    struct {
+        int64_t key, value;
+    } dependent;
     struct {
         int64_t size_before, size_after;
     } generation;

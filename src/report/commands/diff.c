@@ -49,7 +49,7 @@ static Status diff_begin(Report *report, Error *error) {
     options->diff = diff_new(report->arena);
     for (size_t i = 0; i < (report->traces ? SIDES : report->shared.load.path_count); i++) {
         Report *input;
-        Status status = report_open_input(report, i, PARTS_MEASURED | PART(WHY), &input, error);
+        Status status = report_open_input(report, i, PARTS_MEASURED | PART(WHY) | PART(HEAP), &input, error);
         /* The viewer offers the kinds of the later run, which the earlier one may lack. */
         if (status == STATUS_OK && !report->traces)
             status = weights_check_kind(&input->context, options->weights.profile, error);
@@ -116,6 +116,7 @@ static Status diff_render(Report *report, TableWriter *writer, Error *error) {
     S(waits, changes_waits(context, options->diff), "Waits on the critical path", .text_rows = 5) \
     S(slices, changes_slices(context, options->diff), "Slices", .text_rows = 8) \
     S(allocations, changes_allocations(context, options->diff), "Allocated types", .text_rows = 5) \
+    S(heap, changes_heap(context, options->diff), "Types in the heap snapshots", .text_rows = 8) \
     S(exceptions, changes_exceptions(context, options->diff), "Exceptions", .text_rows = 5) \
     S(methods, changes_methods(context, options->diff), "Compiled methods", .text_rows = 5) \
     S(modules, changes_modules(context, options->diff), "Modules") \

@@ -14,6 +14,7 @@ const TITLES = {
   functions: "Functions",
   slices: "Slices",
   allocations: "Allocated types",
+  heap: "Types in the heap snapshots",
   exceptions: "Exceptions",
   methods: "Compiled methods",
   modules: "Modules",

@@ -1,0 +1,8 @@
+/* From the objects of a heap dump to the rows that sum them up. */
+#pragma once
+
+#include "analysis/heap/dump.h"
+
+/* Adds a row to `heap_snapshot`, with its types, roots and paths. It uses the dump up, which has at least one object.
+ */
+void heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts, bool is_complete);
