@@ -11,6 +11,7 @@ from pathlib import Path
 
 import causes
 import formats
+import heap
 import inputs
 import recording
 import scale
@@ -24,7 +25,7 @@ def viewer(weft: str) -> bool:
 
 
 USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.capture, formats.chrome, formats.saved, formats.perfetto,
-         formats.perf, formats.symbols, scale.start, scale.cores, viewer, recording.record]
+         formats.perf, formats.symbols, heap.heap, scale.start, scale.cores, viewer, recording.record]
 SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped, causes.causes]}
 
 

@@ -22,6 +22,7 @@ import test_etl
 import test_frames
 import test_ftrace
 import test_gate
+import test_heap
 import test_perf
 import test_perf_script
 import test_perfetto
@@ -142,7 +143,7 @@ def seeds():
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
             "zones": [test_zones.everything()],
             "baseline": [test_gate.STORED.read_bytes(), test_gate.STORED_2.read_bytes()],
-            "nettrace": [trace] + starts("nettrace/*.gz"),
+            "nettrace": [trace, bytes(test_heap.shop())] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace)),
                     lzma.compress(trace), bz2.compress(trace), lz4(trace), seven_zipped(a=trace),
                     tarred(a=trace, b=trace, c=b"a;b 1\n"),
