@@ -174,7 +174,7 @@ def service(sizes_mb, fulls=(), keeps_until=None, garbage_mb=0, pause=MS, end=No
     end = end or len(sizes_mb)
     for second in range(end):
         if keeps_until is None or second < keeps_until:
-            t.tick((1000 * second + 700) * MS, "App.Entry", 10 * MB, stack=["App.Log.Keep", "System.List.Add"])
+            t.tick((1000 * second + 790) * MS, "App.Entry", 10 * MB, stack=["App.Log.Keep", "System.List.Add"])
         if garbage_mb:
             t.tick((1000 * second + 600) * MS, "System.String", garbage_mb * MB, stack=["App.Api.Format"])
     for i, size in enumerate(sizes_mb):
@@ -224,9 +224,10 @@ def test_these_are_leaks(save, sizes, more):
 @pytest.mark.parametrize("sizes, more", [
     ([10, 50, 80, 100, 110, 115, 117, 118, 119], {}), (LEAK + [120, 120], {}), (LEAK[:6], {"end": 12}),
     (LEAK[:3], {"end": 5, "keeps_until": 3}), (LEAK[:6] * 2, {"fulls": [6]}), (LEAK + [10], {"fulls": [12]}),
-    (LEAK, {"garbage_mb": 200}), ([10, 11, 12, 13, 14], {"fulls": [4]}), ([10] * 6 + [90] * 6, {})],
+    (LEAK, {"garbage_mb": 200}), ([10, 11, 12, 13, 14], {"fulls": [4]}), ([10] * 6 + [90] * 6, {}),
+    ([10, 20, 30, 40, 50, 60, 45, 55, 65, 75], {"fulls": [6]})],
     ids=["warming up", "a full cache", "ended", "no longer allocated", "a sawtooth", "freed at last",
-         "promoted garbage", "little", "one step"])
+         "promoted garbage", "little", "one step", "a full cache that replaces its entries"])
 def test_these_are_no_leaks(save, sizes, more):
     assert query(save(service(sizes, **more)), FINDING) == []
 

@@ -11,9 +11,9 @@ static uint32_t *indexes_of_none(Arena *arena, size_t count) {
     return memset(indexes_new(arena, count), 0xff, count * sizeof(uint32_t));
 }
 
-/* Fills `tree->nodes`, `places` by node, and `parents` by place with those of the walk. */
-static void walk_depth_first(Arena *arena, const Digraph *graph, uint32_t root, DominatorTree *tree, uint32_t *places,
-                             uint32_t *parents) {
+/* Fills `places` by node, and the tree with the parents of the walk. */
+static void walk_depth_first(Arena *arena, const Digraph *graph, uint32_t root, DominatorTree *tree, uint32_t *places) {
+    uint32_t *parents = tree->parents;
     uint32_t *next_edges = indexes_new(arena, graph->count); /* by place */
     tree->count = 1;
     tree->nodes[0] = root;
@@ -35,70 +35,91 @@ static void walk_depth_first(Arena *arena, const Digraph *graph, uint32_t root, 
     arena_release(arena, next_edges);
 }
 
-/* The edges between reached nodes, backwards and by place. */
-static Digraph edges_reverse(Arena *arena, const Digraph *graph, const uint32_t *places, uint32_t count) {
-    Digraph back = {count, indexes_new(arena, (size_t)count + 1)};
+typedef struct {
+    uint32_t from, to; /* places */
+} PlacedEdge;
+
+/* An edge from an earlier place gives a candidate for a semidominator as it stands, and most edges are such. This puts
+ * the least of those into `semis`, and returns the other edges, backwards and by place. */
+static Digraph edges_reverse(Arena *arena, const Digraph *graph, const uint32_t *places, uint32_t *semis,
+                             uint32_t count) {
+    enum { PREFETCH_AHEAD = 32 };
+    VEC(PlacedEdge) later = {0};
+    uint32_t edge_count = graph->starts[graph->count];
+    for (uint32_t place = 0; place < count; place++) semis[place] = place;
+    for (uint32_t node = 0; node < graph->count; node++)
+        for (uint32_t edge = graph->starts[node]; places[node] != NONE && edge < graph->starts[node + 1]; edge++) {
+            if (edge + PREFETCH_AHEAD < edge_count) {
+                __builtin_prefetch(&places[graph->targets[edge + PREFETCH_AHEAD]]);
+                __builtin_prefetch(&semis[MIN(places[graph->targets[edge + PREFETCH_AHEAD / 2]], count - 1)]);
+            }
+            uint32_t from = places[node], to = places[graph->targets[edge]];
+            if (from > to)
+                *VEC_ADD(arena, &later) = (PlacedEdge){from, to};
+            else
+                semis[to] = MIN(semis[to], from);
+        }
+    Digraph back = {count, indexes_new(arena, (size_t)count + 1), indexes_new(arena, later.count + 1)};
     memset(back.starts, 0, ((size_t)count + 1) * sizeof *back.starts);
-    for (uint32_t node = 0; node < graph->count; node++)
-        for (uint32_t edge = graph->starts[node]; places[node] != NONE && edge < graph->starts[node + 1]; edge++)
-            back.starts[places[graph->targets[edge]]]++;
+    VEC_EACH(const PlacedEdge, edge, later) back.starts[edge->to]++;
     for (uint32_t place = 0; place < count; place++) back.starts[place + 1] += back.starts[place];
-    back.targets = indexes_new(arena, (size_t)back.starts[count] + 1);
-    for (uint32_t node = 0; node < graph->count; node++)
-        for (uint32_t edge = graph->starts[node]; places[node] != NONE && edge < graph->starts[node + 1]; edge++)
-            back.targets[--back.starts[places[graph->targets[edge]]]] = places[node];
+    VEC_EACH(const PlacedEdge, edge, later) back.targets[--back.starts[edge->to]] = edge->from;
+    arena_release(arena, later.at);
     return back;
 }
 
-/* The places from `first_linked` on hang under their ancestors, which at first are their parents in the walk. */
+/* These lie together because a step up the forest needs all three, and nearly always misses the cache. */
+typedef struct {
+    uint32_t ancestor; /* at first, the parent in the walk */
+    uint32_t least;    /* the place with the least semidominator on the way to the ancestor */
+    uint32_t semi;     /* that semidominator */
+} ForestLink;
+
+/* The places from `first_linked` on hang under their ancestors. */
 typedef struct {
     Arena *arena;
     uint32_t first_linked;
-    uint32_t *ancestors, *semidominators;
-    uint32_t *labels; /* the place with the least semidominator on the way to the ancestor */
+    ForestLink *links;
     IndexVec path;
 } Forest;
 
-/* Returns the place with the least semidominator on the way up from this one, and shortens that way. */
-static uint32_t forest_least(Forest *forest, uint32_t start) {
-    if (start < forest->first_linked) return start;
-    uint32_t *ancestors = forest->ancestors, *labels = forest->labels;
-    for (uint32_t place = start; ancestors[place] >= forest->first_linked; place = ancestors[place])
+/* Returns the link of a linked place, once it has been made to go all the way up. */
+static ForestLink forest_shorten(Forest *forest, uint32_t start) {
+    ForestLink *links = forest->links;
+    for (uint32_t place = start; links[place].ancestor >= forest->first_linked; place = links[place].ancestor)
         *VEC_ADD(forest->arena, &forest->path) = place;
     while (forest->path.count > 0) {
-        uint32_t place = forest->path.at[--forest->path.count], above = ancestors[place];
-        if (forest->semidominators[labels[above]] < forest->semidominators[labels[place]])
-            labels[place] = labels[above];
-        ancestors[place] = ancestors[above];
+        ForestLink *link = &links[forest->path.at[--forest->path.count]], above = links[link->ancestor];
+        if (above.semi < link->semi) *link = above;
+        link->ancestor = above.ancestor;
     }
-    return labels[start];
+    return links[start];
 }
 
 DominatorTree dominator_tree(Arena *arena, const Digraph *graph, uint32_t root) {
     Arena *scratch = arena_new(arena);
-    DominatorTree tree = {.nodes = indexes_new(arena, graph->count)};
-    Forest forest = {scratch, .ancestors = indexes_new(scratch, graph->count)};
-    uint32_t *places = indexes_of_none(scratch, graph->count);
-    walk_depth_first(scratch, graph, root, &tree, places, forest.ancestors);
-    Digraph back = edges_reverse(scratch, graph, places, tree.count);
+    DominatorTree tree = {0, indexes_new(arena, graph->count), indexes_new(arena, graph->count)};
+    uint32_t *places = indexes_of_none(scratch, graph->count), *parents = tree.parents;
+    walk_depth_first(scratch, graph, root, &tree, places);
+    uint32_t *semis = indexes_new(scratch, tree.count);
+    Digraph back = edges_reverse(scratch, graph, places, semis, tree.count);
     arena_release(scratch, places);
 
-    uint32_t *semis = forest.semidominators = indexes_new(scratch, tree.count);
-    forest.labels = indexes_new(scratch, tree.count);
-    for (uint32_t place = 0; place < tree.count; place++) semis[place] = forest.labels[place] = place;
+    Forest forest = {scratch, .links = arena_resize(scratch, NULL, tree.count, sizeof(ForestLink))};
     /* A place waits in a list at its semidominator. Until it is taken off, its cell of `parents` is the list's link. */
-    uint32_t *waiting = indexes_of_none(scratch, tree.count), *parents = tree.parents = indexes_new(arena, tree.count);
+    uint32_t *waiting = indexes_of_none(scratch, tree.count);
     for (uint32_t place = tree.count; place-- > 0;) {
         forest.first_linked = place + 1;
         for (uint32_t waiter = waiting[place], next; waiter != NONE; waiter = next) {
-            uint32_t least = forest_least(&forest, waiter);
+            ForestLink link = forest_shorten(&forest, waiter);
             next = parents[waiter];
-            parents[waiter] = semis[least] < place ? least : place;
+            parents[waiter] = link.semi < place ? link.least : place;
         }
         for (uint32_t edge = back.starts[place]; edge < back.starts[place + 1]; edge++) {
-            uint32_t least = forest_least(&forest, back.targets[edge]);
-            semis[place] = MIN(semis[place], semis[least]);
+            ForestLink link = forest_shorten(&forest, back.targets[edge]);
+            semis[place] = MIN(semis[place], link.semi);
         }
+        forest.links[place] = (ForestLink){parents[place], place, semis[place]};
         parents[place] = waiting[semis[place]];
         waiting[semis[place]] = place;
     }

@@ -16,6 +16,6 @@ typedef struct {
     uint32_t *parents; /* by place: the place of the nearest dominator, which is a smaller one; 0 for the root */
 } DominatorTree;
 
-/* Takes O(edges x log nodes) time, and 32 bytes a node and 4 an edge meanwhile. The result's two arrays can be given
- * back with arena_release(). */
+/* Takes O(edges x log nodes) time, and 32 bytes a node and at most 12 an edge meanwhile. The result's two arrays can be
+ * given back with arena_release(). */
 DominatorTree dominator_tree(Arena *arena, const Digraph *graph, uint32_t root);

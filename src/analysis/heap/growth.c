@@ -8,6 +8,7 @@ typedef struct {
     int64_t ts, bytes;
     int64_t floor_bytes; /* the least that it is from then on */
     int64_t bytes_before, pause_dur;
+    int64_t promoted_bytes; /* of a full collection, all that is alive */
     bool is_full;
 } HeapSize;
 
@@ -32,6 +33,7 @@ static HeapSizeVec *sizes_gather(const AnalysisContext *context) {
                                                           0,
                                                           gcs->size_before[row],
                                                           gcs->pause_dur[row],
+                                                          gcs->promoted_bytes[row],
                                                           gcs->generation[row] == 2};
     }
     for (uint32_t upid = 0; upid < process_count; upid++)
@@ -44,7 +46,7 @@ typedef struct {
     const HeapSize *sizes;
     size_t first, last;
     int64_t final_bytes; /* as the very last collection of the process left it */
-    bool ends_in_full;   /* that one was a full collection */
+    bool ends_in_full;   /* a full collection comes at or after `last` */
     Span run;
 } Stretch;
 
@@ -78,6 +80,14 @@ static bool stretch_lasts_to_end(const Stretch *stretch) {
            (stretch->run.end_ts - last->ts) / 2 <= MAX(longest_gap, dur / 10);
 }
 
+/* Whether the heap has fallen back by a tenth of its growth, so that its rise since the last full collection may as
+ * well be garbage. A full cache that replaces its entries does that. */
+static bool stretch_ends_in_doubt(const Stretch *stretch, int64_t grown) {
+    for (size_t i = stretch->first; i < stretch->last && !stretch->ends_in_full; i++)
+        if (stretch->sizes[i].bytes - stretch->sizes[i].floor_bytes >= grown / 10) return true;
+    return false;
+}
+
 /* Garbage that reaches generation 2 also piles up until a full collection. So the heap must pass its earlier peak, and
  * without a full collection more must survive than is usual for such garbage. */
 static bool stretch_grows(const Stretch *stretch, HeapGrowth *growth) {
@@ -101,7 +111,8 @@ static bool stretch_grows(const Stretch *stretch, HeapGrowth *growth) {
     }
     bool survives = growth->is_brief ? (double)grown >= least_brief_survival * allocated
                                      : growth->is_confirmed || (double)grown >= least_unconfirmed_survival * allocated;
-    return survives && stretch_lasts_to_end(stretch) && stretch_is_steady(stretch, (double)grown);
+    return survives && !stretch_ends_in_doubt(stretch, grown) && stretch_lasts_to_end(stretch) &&
+           stretch_is_steady(stretch, (double)grown);
 }
 
 /* Tries all of the stretch, its last three quarters and its last half, since a leak may begin late or after a jump. */
@@ -120,17 +131,22 @@ static bool sizes_grow(HeapSizeVec sizes, Stretch stretch, HeapGrowth *growth) {
 }
 
 static bool process_grows(const AnalysisContext *context, HeapSizeVec sizes, HeapGrowth *growth) {
-    enum { LEAST_FULL_COLLECTIONS = 4 };
+    enum { LEAST_FULL_COLLECTIONS = 3 };
     if (sizes.count < 2) return false;
     const HeapSize *final = &sizes.at[sizes.count - 1];
     Stretch stretch = {.final_bytes = final->bytes, final->is_full, scope_process_span(context->trace, growth->upid)};
     HeapSizeVec fulls = {0};
     VEC_EACH(const HeapSize, size, sizes) {
-        if (size->is_full) *VEC_ADD(context->arena, &fulls) = *size;
+        if (!size->is_full) continue;
+        HeapSize *full = VEC_ADD(context->arena, &fulls);
+        *full = *size;
+        /* The size also has free space, and what was allocated during a background collection. */
+        if (size->promoted_bytes > 0) full->bytes = MIN(size->bytes, size->promoted_bytes);
     }
     if (sizes_grow(sizes, stretch, growth)) return true;
     /* Where old garbage hides the trend, the full collections alone show it. */
-    if (fulls.count >= LEAST_FULL_COLLECTIONS && sizes_grow(fulls, stretch, growth)) return true;
+    Stretch of_fulls = {.final_bytes = final->bytes, true, stretch.run};
+    if (fulls.count >= LEAST_FULL_COLLECTIONS && sizes_grow(fulls, of_fulls, growth)) return true;
     /* A snapshot at the end forces a full collection. That it frees some garbage does not mean that the heap levels
      * off. */
     sizes.count--;

@@ -1,5 +1,17 @@
 #include "analysis/heap/root_paths.h"
 
+enum { PREFETCH_AHEAD = 24 };
+
+/* Each step from a queued object to those that it refers to would miss the cache, so each is taken a little ahead. */
+static inline void holders_prefetch(const HeapGraph *graph, const RootPaths *paths, const uint32_t *queue) {
+    const uint32_t *starts = graph->references.starts, *targets = graph->references.targets;
+    uint32_t soon = queue[PREFETCH_AHEAD / 3];
+    __builtin_prefetch(&starts[queue[PREFETCH_AHEAD]]);
+    __builtin_prefetch(&targets[starts[queue[2 * PREFETCH_AHEAD / 3]]]);
+    for (uint32_t edge = starts[soon]; edge < MIN(starts[soon + 1], starts[soon] + 4); edge++)
+        __builtin_prefetch(&paths->roots[targets[edge]]);
+}
+
 RootPaths root_paths_find(Arena *arena, const HeapGraph *graph) {
     const Digraph *references = &graph->references;
     uint32_t count = graph->object_count, *queue = arena_resize(arena, NULL, count, sizeof *queue), queued = 0;
@@ -16,6 +28,7 @@ RootPaths root_paths_find(Arena *arena, const HeapGraph *graph) {
         if (root + 1 < graph->roots.count && graph->roots.at[root + 1].kind == graph->roots.at[root].kind) continue;
         for (; next < queued; next++) {
             uint32_t holder = queue[next];
+            if (queued - next > PREFETCH_AHEAD) holders_prefetch(graph, &paths, &queue[next]);
             for (uint32_t edge = references->starts[holder]; edge < references->starts[holder + 1]; edge++) {
                 uint32_t object = references->targets[edge];
                 if (paths.roots[object] != NONE) continue;
