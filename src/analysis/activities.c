@@ -11,6 +11,8 @@
 #include "model/cut_slices.h"
 #include "model/threads.h"
 
+enum { SEVERAL = INT32_MAX };
+
 /* A Start without an id, in a list of those of its name on its track. */
 typedef struct {
     uint32_t slice, earlier;
@@ -22,6 +24,7 @@ typedef struct {
     uint32_t track, arg_set;
     Str name;
     uint32_t start_count; /* that came before it */
+    bool has_id;
 } StrayStop;
 
 typedef struct {
@@ -34,6 +37,7 @@ typedef struct {
     VEC(IndexVec) started;     /* by thread: its slices with ids, of which the last is the latest that is open */
     VEC(Start) starts;
     Map latest_starts; /* by name and track */
+    Map only_slices;   /* by name and process: the one slice with an id, or SEVERAL */
     VEC(StrayStop) strays;
 } Activities;
 
@@ -129,6 +133,8 @@ static void on_start(void *state, const Event *event) {
     uint32_t slice = slices_begin(slices, track_for(self, event), event->ts, label);
     *map_at(&self->open, type->name, id) = slice;
     *map_at(&self->newest, 0, id) = slice;
+    uint32_t *only = map_at(&self->only_slices, type->name, thread_process(self->pass->trace, event->utid));
+    *only = *only == NONE ? slice : SEVERAL;
     moves_find_at_start(self, slice, event);
 }
 
@@ -161,8 +167,12 @@ static void on_stop(void *state, const Event *event) {
     if (slice == NONE) {
         uint32_t track = thread_track(self, event);
         if (latest_open(self, map_at(&self->latest_starts, type->name, track)) == NONE) {
-            *VEC_ADD(self->pass->arena, &self->strays) = (StrayStop){event->ts, track, slices_args(slices, NONE, event),
-                                                                     type->name, (uint32_t)self->starts.count};
+            *VEC_ADD(self->pass->arena, &self->strays) = (StrayStop){event->ts,
+                                                                     track,
+                                                                     slices_args(slices, NONE, event),
+                                                                     type->name,
+                                                                     (uint32_t)self->starts.count,
+                                                                     activity_id(self->pass->trace, event) != STR_NULL};
             return;
         }
         slice = slices_end(slices, track, event->ts, type->name);
@@ -187,6 +197,10 @@ static void strays_settle(void *state) {
                        map_at(&in_process, trace->slice.name[slice], trace->track.upid[trace->slice.track_id[slice]]));
         }
         uint32_t slice = latest_open(self, map_at(&in_process, stop.name, trace->track.upid[stop.track]));
+        uint32_t only = map_get(&self->only_slices, stop.name, trace->track.upid[stop.track]);
+        if (slice == NONE && is_whole && !stop.has_id && only < SEVERAL && trace->slice.dur[only] == NULL_INT &&
+            trace->slice.ts[only] <= stop.ts)
+            slice = only; /* as for ASP.NET Core's host, whose Stop has no id */
         if (slice == NONE) {
             slices_cuts(slices, self->pass->source)->at_start++;
             continue;
@@ -231,6 +245,7 @@ void activities_listen(Pass *pass) {
                          trace_intern(pass->trace, "Activities"),
                          .open.arena = pass->arena,
                          .newest.arena = pass->arena,
-                         .latest_starts.arena = pass->arena};
+                         .latest_starts.arena = pass->arena,
+                         .only_slices.arena = pass->arena};
     pass_listen(pass, (Listener){self, activities_offer, strays_settle});
 }

@@ -21,6 +21,14 @@ const char *health_clause(Arena *arena, HealthKind kind, int64_t count) {
     return text_format(arena, "%s (%s)", health_decls[kind].meaning, label_count(count).text);
 }
 
+/* Nearly every recording has a few stacks that are very deep, as while a runtime loads types. */
+static Severity severity_of(const Trace *trace, HealthKind kind) {
+    enum { SLIGHT_PART = 50 };
+    bool is_slight = kind == HEALTH_TRUNCATED_STACKS && health_total(trace, &(Scope){INT64_MIN, INT64_MAX}, kind) <
+                                                            trace->sample.table.count / SLIGHT_PART;
+    return is_slight ? SEVERITY_INFO : health_decls[kind].severity;
+}
+
 void health_tabulate(Trace *trace) {
     Arena *scratch = arena_new(trace->arena);
     HealthTable *health = &trace->health;
@@ -36,7 +44,7 @@ void health_tabulate(Trace *trace) {
         uint32_t row = health_add(health);
         health->source_id[row] = (uint32_t)(i / HEALTH_KIND_COUNT);
         health->name[row] = trace_intern(trace, health_decls[kind].name);
-        health->severity[row] = (uint8_t)health_decls[kind].severity;
+        health->severity[row] = (uint8_t)severity_of(trace, kind);
         health->count[row] = noted.count;
         health->message[row] = trace_intern(trace, message);
     }

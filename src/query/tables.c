@@ -157,32 +157,30 @@ static void order_plan(const VirtualTable *self, sqlite3_index_info *info, Plan 
     info->orderByConsumed = true;
 }
 
-/* A function's argument is the first value that the cursor gets. */
-static int argument_plan(VirtualTable *self, sqlite3_index_info *info) {
-    bool given = false;
+/* A function's argument is the first value that the cursor gets. Returns whether there is one that can be used. */
+static bool argument_plan(const VirtualTable *self, sqlite3_index_info *info, bool *is_given) {
     for (int i = 0; i < info->nConstraint; i++) {
         if (info->aConstraint[i].iColumn != self->parameter_column ||
             info->aConstraint[i].op != SQLITE_INDEX_CONSTRAINT_EQ)
             continue;
-        given = true;
+        *is_given = true;
         if (!info->aConstraint[i].usable) continue;
         info->aConstraintUsage[i] = (struct sqlite3_index_constraint_usage){1, true};
-        return SQLITE_OK;
+        return true;
     }
-    if (given) return SQLITE_CONSTRAINT;
-    const char *name = table_decls[self->id].name;
-    self->base.zErrMsg =
-        sqlite3_mprintf("%s needs %s, as in %s(%s)", name, makers[self->id].needs, name, makers[self->id].example);
-    return SQLITE_ERROR;
+    return false;
 }
 
 /* The plan lists the conditions, narrowest first, and then the keys to group by. */
 static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
     VirtualTable *self = (VirtualTable *)vtab;
     self->query->wanted |= table_decls[self->id].part;
-    bool function = makers[self->id].make;
-    int result = function ? argument_plan(self, info) : SQLITE_OK;
-    if (result != SQLITE_OK) return result;
+    bool function = makers[self->id].make, has_argument = false;
+    if (function && !argument_plan(self, info, &has_argument)) {
+        /* SQLite also asks for a plan of each side of an OR alone. So a missing argument fails only once it is run. */
+        info->estimatedCost = 1e99;
+        return has_argument ? SQLITE_CONSTRAINT : SQLITE_OK;
+    }
     double rows = function ? makers[self->id].guessed_rows : trace_table(self->query->trace, self->id)->count + 2.0,
            kept = rows;
     Plan plan = {0};
@@ -264,6 +262,10 @@ static Status filter_apply(void *argument) {
     const VirtualTable *self = (const VirtualTable *)cursor->base.pVtab;
     Scan *scan = &cursor->scan;
     if (makers[self->id].make) {
+        const char *name = table_decls[self->id].name;
+        if (!filter.plan)
+            guard_raise(STATUS_USAGE, text_format(self->query->arena, "SQL: %s needs %s, as in %s(%s)", name,
+                                                  makers[self->id].needs, name, makers[self->id].example));
         Span exact = condition_range(SQLITE_INDEX_CONSTRAINT_EQ, *filter.values++);
         cursor->argument = exact.start_ts == exact.end_ts ? exact.start_ts : -1;
     }

@@ -116,7 +116,7 @@ static Status metrics_query(const Report *one, Arena *arena, const Baseline *bas
 }
 
 Status gate_measure(Report *report, size_t index, const Baseline *baseline, Measurement *measurement, Error *error) {
-    Parts parts = PARTS_MEASURED | PART(WAIT);
+    Parts parts = PARTS_MEASURED | PART(WAIT) | PART(WHY);
     for (size_t i = 0; i < baseline->metrics.count; i++)
         if (baseline->metrics.at[i].sql) parts |= query_needs(report->arena, baseline->metrics.at[i].sql).parts;
     Report *input;

@@ -70,14 +70,16 @@ Status baseline_add_run(Baseline *baseline, const Measurement *run, Error *error
     *VEC_ADD(baseline->arena, &baseline->runs) = (BaselineRun){text_file_name(run->path), run->lost_events};
     costs_merge(baseline->arena, &baseline->costs, &run->costs);
     for (size_t i = 0; i < run->readings.count && status == STATUS_OK; i++) {
-        const MetricDecl *decl = metric_decl(run->readings.at[i].name);
-        if (decl && !baseline_metric(baseline, decl->name))
-            status = baseline_define(baseline, (Metric){decl->name, NULL, decl->unit}, run->path, error);
+        const MetricValue *reading = &run->readings.at[i];
+        const MetricDecl *decl = metric_decl(reading->name);
+        if (decl && !reading->is_thin && !baseline_metric(baseline, reading->name))
+            status = baseline_define(baseline, (Metric){reading->name, NULL, decl->unit}, run->path, error);
     }
     values_fill(baseline);
-    for (size_t i = 0; i < run->readings.count && status == STATUS_OK; i++)
-        baseline_metric(baseline, run->readings.at[i].name)->values.at[baseline->runs.count - 1] =
-            run->readings.at[i].value;
+    VEC_EACH(const MetricValue, reading, run->readings) {
+        Metric *metric = baseline_metric(baseline, reading->name);
+        if (metric) metric->values.at[baseline->runs.count - 1] = reading->value;
+    }
     return status;
 }
 

@@ -65,8 +65,10 @@ static ChangeVec changes_rank(Arena *arena, const Diff *diff) {
     for (TopicId id = 0; id < TOPIC_COUNT; id++)
         for (size_t i = 0; i < diff->topics[id].items.count; i++) {
             const Item *item = &diff->topics[id].items.at[i];
-            if (item->effect >= LEAST_EFFECT)
-                *VEC_ADD(arena, &changes) = (Change){-llround(fmin(item->effect, 1) * 1e9), id, item};
+            /* What a service's users feel comes first, and of that the greatest change in time. */
+            bool is_of_route = id == TOPIC_METRIC && metric_route(name_of(diff, item->name));
+            double rank = is_of_route ? 1e9 + fabs(item_change(item)) : fmin(item->effect, 1) * 1e9;
+            if (item->effect >= LEAST_EFFECT) *VEC_ADD(arena, &changes) = (Change){-llround(rank), id, item};
         }
     sort_records(arena, changes.at, changes.count, sizeof(Change));
     return changes;
@@ -220,11 +222,16 @@ static void change_describe(const Diff *diff, Change change, Text *text) {
               item->by_total ? (item->unit == UNIT_DUR ? "The total time of " : "The total weight of ")
               : change.topic == TOPIC_FUNCTION && item->unit != UNIT_DUR ? "The own weight of "
                                                                          : subjects[change.topic],
-              is_typed ? name : function_short_name(text->arena, name), amount > 0 ? "rose" : "fell",
-              label_in_unit(fabs(amount), item->unit, false).text,
+              is_typed || change.topic == TOPIC_METRIC ? name : function_short_name(text->arena, name),
+              amount > 0 ? "rose" : "fell", label_in_unit(fabs(amount), item->unit, false).text,
               label_in_unit(amounts[BEFORE], item->unit, false).text,
               label_in_unit(amounts[AFTER], item->unit, false).text);
     if (amounts[BEFORE] > 0) text_addf(text, " (%s)", label_in_unit(amount / amounts[BEFORE], UNIT_SHARE, true).text);
+    const char *route = change.topic == TOPIC_METRIC ? metric_route(name) : NULL, *function,
+               *blame = route && amount > 0 ? costs_blame(text->arena, &diff->request_costs[BEFORE],
+                                                          &diff->request_costs[AFTER], COST_REQUESTS, route, &function)
+                                            : NULL;
+    if (blame) text_addf(text, ", %s", blame);
     const char *callers = callers_text(text->arena, diff, change.topic, item);
     double share = item->path_change / fabs(amount);
     if (callers && share > 0.5)

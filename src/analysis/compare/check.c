@@ -44,7 +44,8 @@ static void regressions_blame(Arena *arena, CheckResult *check) {
     VEC_EACH(CheckedMetric, checked, check->metrics) {
         const MetricDecl *decl = metric_decl(checked->name);
         if (decl && checked->verdict == VERDICT_REGRESSED)
-            checked->blame = costs_blame(arena, &check->baseline->costs, &costs, decl->cost, &checked->function);
+            checked->blame = costs_blame(arena, &check->baseline->costs, &costs, decl->cost,
+                                         metric_route(checked->name), &checked->function);
     }
 }
 
@@ -88,11 +89,11 @@ const CheckResult *check_runs(Arena *arena, const Baseline *baseline, const Meas
     *check = (CheckResult){baseline, runs, run_count, .worst = VERDICT_OK};
     for (size_t i = 0; i < baseline->metrics.count; i++)
         *VEC_ADD(arena, &check->metrics) = metric_check(check, &baseline->metrics.at[i]);
-    for (size_t i = 0; i < runs->readings.count; i++) {
-        const MetricDecl *decl = metric_decl(runs->readings.at[i].name);
-        if (decl && !baseline_metric(baseline, decl->name) && !runs->readings.at[i].is_silent)
+    VEC_EACH(const MetricValue, reading, runs->readings) {
+        const MetricDecl *decl = metric_decl(reading->name);
+        if (decl && !reading->is_silent && !reading->is_thin && !baseline_metric(baseline, reading->name))
             *VEC_ADD(arena, &check->metrics) = (CheckedMetric){
-                decl->name, VERDICT_NOT_GATED, decl->unit, false, NAN, value_of(check, decl->name, NULL), NAN};
+                reading->name, VERDICT_NOT_GATED, decl->unit, false, NAN, value_of(check, reading->name, NULL), NAN};
     }
     regressions_blame(arena, check);
     modules_check(arena, check);

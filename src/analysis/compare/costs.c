@@ -7,6 +7,8 @@
 #include "analysis/profile/names.h"
 #include "analysis/profile/profile.h"
 #include "analysis/profile/sites.h"
+#include "analysis/requests/operation_times.h"
+#include "analysis/requests/request_stats.h"
 #include "analysis/tally.h"
 #include "analysis/value_text.h"
 #include "analysis/waits/callees.h"
@@ -18,7 +20,7 @@ const CostDecl cost_decls[COST_COUNT] = {
     {"jit", UNIT_DUR, "time to compile"},          {"throws", UNIT_COUNT, "throws"},
     {"locks", UNIT_DUR, "time waiting for locks"}, {"waits", UNIT_COUNT, "waits"},
     {"faults", UNIT_COUNT, "page faults"},         {"io", UNIT_BYTES, "I/O"},
-    {"frames", UNIT_DUR, "self time in a frame"}};
+    {"frames", UNIT_DUR, "self time in a frame"},  {"requests", UNIT_DUR, "mean time in a request"}};
 
 typedef struct {
     const AnalysisContext *context;
@@ -80,6 +82,38 @@ static void cost_add(Arena *arena, FunctionCostVec *costs, const char *name, dou
         *VEC_ADD(arena, costs) = (FunctionCost){name, amount};
 }
 
+/* A wait that may have been for a free thread is no fault of its function's. */
+Costs costs_of_requests(Arena *arena, const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    AnalysisContext all = context_new(arena_new(context->arena), trace);
+    RouteVec routes = routes_of(&all, DIRECTION_IN);
+    uint32_t *groups = part_groups_new(&all);
+    for (uint32_t i = 0; i < routes.count; i++) {
+        VEC_EACH(const uint32_t, row, routes.at[i].steady)
+            part_groups_set(trace, groups, trace->request.operation_id[*row], i);
+    }
+    Callees callees = callees_new(all.arena, trace);
+    OperationTimeVec times = operation_times(&all, &callees, groups);
+    Tally tally = tally_new(all.arena);
+    VEC_EACH(const OperationTime, time, times) {
+        uint32_t own = time->stack == NONE ? NONE : callees_of(&callees, time->stack).own;
+        if (own != NONE && !(time->kind == TIME_AWAITING && trace->task_wait.may_queue[time->task_wait]))
+            tally_add(&tally, pair_key(time->group, site_label(trace, own)), time->dur, own);
+    }
+    tally_sort(&tally, TALLY_BY_SUM);
+    Costs costs = {.runs = 1};
+    TALLY_EACH(group, tally) {
+        const Route *route = &routes.at[key_high(group->key)];
+        if (costs.kinds[COST_REQUESTS].count == MOST_KEPT) break;
+        cost_add(arena, &costs.kinds[COST_REQUESTS],
+                 text_format(arena, "%s > %s", trace_text(trace, trace->request.name[route->row]),
+                             arena_copy(all.arena, function_without_overload(trace_text(trace, key_low(group->key))))),
+                 (double)group->sum / (double)route->steady.count);
+    }
+    arena_free(all.arena);
+    return costs;
+}
+
 /* Overloads go by their common name, as in a diff. */
 Costs costs_measure(Arena *arena, const AnalysisContext *context) {
     AnalysisContext all = context_new(arena_new(context->arena), context->trace);
@@ -94,7 +128,7 @@ Costs costs_measure(Arena *arena, const AnalysisContext *context) {
     size_t frames = 0;
     VEC_EACH(const Series, series, leading) frames += series->rows.count;
     if (frames > 0) profile_costs_add(&self, COST_FRAMES, profile_new(&all, (ProfileParams){WEIGH_SLICES}));
-    Costs costs = {.runs = 1};
+    Costs costs = costs_of_requests(arena, context);
     for (CostKind kind = 0; kind < COST_COUNT; kind++) {
         tally_sort(&self.tallies[kind], TALLY_BY_SUM);
         TALLY_EACH(group, self.tallies[kind]) {
@@ -122,7 +156,9 @@ void costs_merge(Arena *arena, Costs *costs, const Costs *more) {
 }
 
 /* A function that is not on the list may have cost as much as one that was just left out. */
-const char *costs_blame(Arena *arena, const Costs *before, const Costs *after, CostKind kind, const char **function) {
+const char *costs_blame(Arena *arena, const Costs *before, const Costs *after, CostKind kind, const char *route,
+                        const char **function) {
+    const char *prefix = route ? text_format(arena, "%s > ", route) : "";
     const double least_share_of_rises = 0.3;
     const FunctionCostVec old = before->kinds[kind];
     const CostDecl *decl = &cost_decls[kind];
@@ -132,14 +168,15 @@ const char *costs_blame(Arena *arena, const Costs *before, const Costs *after, C
     VEC_EACH(const FunctionCost, cost, old) listed += cost->amount;
     unlisted = fmax(unlisted, floor(listed / LEAST_PART));
     VEC_EACH(const FunctionCost, cost, after->kinds[kind]) {
+        if (!text_starts_with(cost->name, prefix)) continue;
         const FunctionCost *known = cost_named(old, cost->name);
         double rise = cost->amount - (known ? known->amount : unlisted);
         rises += fmax(rise, 0);
         if (rise > most) most = rise, worst = cost;
     }
     if (!worst || most < least_share_of_rises * rises) return NULL;
-    const FunctionCost *known = cost_named(old, *function = worst->name);
-    const char *name = function_short_name(arena, worst->name);
+    const FunctionCost *known = cost_named(old, worst->name);
+    const char *name = function_short_name(arena, *function = worst->name + strlen(prefix));
     Label now = label_in_unit(worst->amount, decl->unit, false);
     if (before->runs == 0)
         return text_format(arena, "and %s has the most %s (%s), though the baseline keeps no functions to compare",

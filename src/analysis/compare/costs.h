@@ -13,6 +13,7 @@ typedef enum {
     COST_FAULTS,
     COST_IO,
     COST_FRAMES,
+    COST_REQUESTS,
     COST_COUNT
 } CostKind;
 
@@ -24,7 +25,8 @@ typedef struct {
 
 extern const CostDecl cost_decls[COST_COUNT];
 
-/* The innermost own function; for COST_JIT a method, and for COST_FRAMES a slice. */
+/* The innermost own function; for COST_JIT a method, for COST_FRAMES a slice, and for COST_REQUESTS `ROUTE > FUNCTION`.
+ */
 typedef struct {
     const char *name;
     double amount;
@@ -38,11 +40,15 @@ typedef struct {
     int64_t runs; /* 0 if nothing is known */
 } Costs;
 
-/* Needs PARTS_MEASURED and PART(WAIT). The result lies in `arena`, and outlives the trace. */
+/* Needs PARTS_MEASURED and PART(WHY). The result lies in `arena`, and outlives the trace. */
 Costs costs_measure(Arena *arena, const AnalysisContext *context);
+
+/* The same, of COST_REQUESTS alone. */
+Costs costs_of_requests(Arena *arena, const AnalysisContext *context);
 
 void costs_merge(Arena *arena, Costs *costs, const Costs *more);
 
 /* Says which function's cost rose most, or where `before` knows none, which is the greatest. Gives that function.
- * Returns NULL if none stands out. */
-const char *costs_blame(Arena *arena, const Costs *before, const Costs *after, CostKind kind, const char **function);
+ * Returns NULL if none stands out. `route` is for COST_REQUESTS, and else NULL. */
+const char *costs_blame(Arena *arena, const Costs *before, const Costs *after, CostKind kind, const char *route,
+                        const char **function);

@@ -167,11 +167,11 @@ static void modules_gather(Diff *diff) {
 /* A time that is little of the run matters little, however it changed. How often threads switch depends on what else
  * the machine does, so single runs say nothing by it. */
 static double metric_effect(const Diff *diff, const MetricDecl *decl, const Item *item) {
-    NoisyAmount amount = {.drift = USUAL_DRIFT, .tests = diff->means[BEFORE].readings.count};
+    NoisyAmount amount = {.drift = fmax(decl->drift, USUAL_DRIFT), .tests = diff->means[BEFORE].readings.count};
     for (int side = BEFORE; side < SIDES; side++) {
         double squares = 0, scale = side == AFTER && decl->adds_up ? diff->scale : 1;
         VEC_EACH(const Measurement, run, diff->runs[side])
-            squares += pow(measurement_reading(run, decl->name)->value * scale, 2);
+            squares += pow(measurement_reading(run, strings_text(&diff->strings, item->name))->value * scale, 2);
         amount.means[side] = item->self[side];
         amount.runs[side] = (double)diff->runs[side].count;
         amount.spreads[side] = noise_spread(item->self[side], squares, amount.runs[side]);
@@ -181,14 +181,15 @@ static double metric_effect(const Diff *diff, const MetricDecl *decl, const Item
     if (most <= 0 || fabs(item_change(item)) < least_change ||
         (decl->follows_load && fmin(amount.runs[BEFORE], amount.runs[AFTER]) < LEAST_RUNS))
         return 0;
-    return topic_weights[TOPIC_METRIC] * fmax(noise_excess(&amount) - decl->floor, 0) / most;
+    return (text_starts_with(decl->name, "request_") ? 1 : topic_weights[TOPIC_METRIC]) *
+           fmax(noise_excess(&amount) - decl->floor, 0) / most;
 }
 
 static void metrics_gather(Diff *diff) {
     Topic *topic = &diff->topics[TOPIC_METRIC];
     VEC_EACH(const MetricValue, before, diff->means[BEFORE].readings) {
         const MetricValue *after = measurement_reading(&diff->means[AFTER], before->name);
-        if (!after || (before->is_silent && after->is_silent)) continue;
+        if (!after || (before->is_silent && after->is_silent) || (before->is_thin && after->is_thin)) continue;
         const MetricDecl *decl = metric_decl(before->name);
         Item item = {strings_add_text(&diff->strings, before->name),
                      decl->unit,

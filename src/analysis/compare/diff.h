@@ -57,6 +57,7 @@ typedef struct {
     VEC(Measurement) runs[SIDES];
     Measurement means[SIDES]; /* of those, with the modules of any; made by diff_finish() */
     Topic topics[TOPIC_COUNT];
+    Costs request_costs[SIDES];
     double scale;        /* by which what adds up in the second run is multiplied */
     bool has_common;     /* some function, slice, type or method is in both */
     const char *problem; /* why functions cannot be compared, or NULL */
@@ -72,8 +73,8 @@ typedef struct {
 
 typedef VEC(NamedWait) NamedWaitVec;
 
-/* Needs PARTS_MEASURED and PART(HEAP). `params` chooses what functions are weighed by. `waits` is NULL if they are not
- * known. */
+/* Needs PARTS_MEASURED, PART(WHY) and PART(HEAP). `params` chooses what functions are weighed by. `waits` is NULL if
+ * they are not known. */
 void diff_add_run(Diff *diff, int side, const AnalysisContext *context, ProfileParams params, bool weigh_given,
                   const NamedWaitVec *waits);
 

@@ -199,6 +199,8 @@ void diff_add_run(Diff *diff, int side, const AnalysisContext *context, ProfileP
     slices_take(diff, side, context, params.category);
     runtime_take(diff, side, context, &run);
     heap_take(diff, side, context);
+    Costs costs = costs_of_requests(diff->arena, context);
+    costs_merge(diff->arena, &diff->request_costs[side], &costs);
     if (waits) waits_take(diff, side, context, *waits);
     for (Topic *topic = diff->topics; topic < diff->topics + TOPIC_COUNT; topic++)
         for (size_t name = 0; name < topic->run_amounts.count; name++) {

@@ -10,6 +10,7 @@
 #include "analysis/frames/series.h"
 #include "analysis/health_text.h"
 #include "analysis/profile/samples.h"
+#include "analysis/requests/request_stats.h"
 #include "analysis/sched/io_stats.h"
 #include "analysis/sched/thread_stats.h"
 #include "analysis/waits/lock_stats.h"
@@ -36,12 +37,25 @@ static const MetricDecl decls[] = {{"allocated_bytes", UNIT_BYTES, 250e3, true, 
                                    {"io_bytes", UNIT_BYTES, 65536, true, COST_IO},
                                    {"frame_p50_dur", UNIT_DUR, 0.1e6, false, COST_FRAMES},
                                    {"frame_p95_dur", UNIT_DUR, 0.2e6, false, COST_FRAMES},
-                                   {"frame_p99_dur", UNIT_DUR, 0.5e6, false, COST_FRAMES}};
+                                   {"frame_p99_dur", UNIT_DUR, 0.5e6, false, COST_FRAMES},
+                                   {"request_failure_percent", UNIT_RATE, 0.5, false, COST_THROWS},
+                                   {"request_p50_dur", UNIT_DUR, 1e6, false, COST_REQUESTS, .drift = 0.3},
+                                   {"request_p95_dur", UNIT_DUR, 10e6, false, COST_REQUESTS, .drift = 0.5},
+                                   {"request_p99_dur", UNIT_DUR, 30e6, false, COST_REQUESTS, .drift = 1}};
 
 const MetricDecl *metric_decl(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(decls); i++)
-        if (strcmp(decls[i].name, name) == 0) return &decls[i];
+    for (size_t i = 0; i < COUNT_OF(decls); i++) {
+        Bytes rest = bytes_of(name);
+        if (bytes_skip(&rest, decls[i].name) &&
+            (decls[i].cost == COST_REQUESTS ? bytes_skip(&rest, ":") : rest.size == 0))
+            return &decls[i];
+    }
     return NULL;
+}
+
+const char *metric_route(const char *name) {
+    const MetricDecl *decl = metric_decl(name);
+    return decl && decl->cost == COST_REQUESTS ? name + strlen(decl->name) + 1 : NULL;
 }
 
 typedef struct {
@@ -159,6 +173,39 @@ static void frames_measure(MeasurementBuilder builder) {
         reading_add(builder, names[i], sort_percentile(durs.at, durs.count, percents[i]));
 }
 
+/* A route is one over all processes, and without its warm-up. */
+static void requests_measure(MeasurementBuilder builder) {
+    static const struct {
+        int percent;
+        size_t least_count;
+    } percentiles[] = {{50, 10}, {95, 60}, {99, 300}};
+    const AnalysisContext *context = builder.context;
+    const RequestTable *requests = &context->trace->request;
+    RouteVec routes = routes_of(context, DIRECTION_IN);
+    Interner names = {context->arena};
+    VEC(IntVec) durs = {0};
+    int64_t count = 0, failures = 0;
+    VEC_EACH(const Route, route, routes) {
+        IntVec *own = VEC_AT(context->arena, &durs,
+                             intern_add(&names, strings_bytes(&context->trace->strings, requests->name[route->row])));
+        VEC_EACH(const uint32_t, row, route->steady) *VEC_ADD(context->arena, own) = requests->dur[*row];
+        count += route->count, failures += route->failures;
+    }
+    MetricValueVec *readings = &builder.result->readings;
+    if (count > 0)
+        *VEC_ADD(builder.arena, readings) = (MetricValue){"request_failure_percent", 100 * ratio_of(failures, count)};
+    for (size_t i = 0; i < durs.count; i++) {
+        Text route = {.arena = context->arena};
+        text_add_utf8(&route, names.items.at[i]);
+        sort_ints(context->arena, durs.at[i].at, durs.at[i].count);
+        for (size_t k = 0; k < COUNT_OF(percentiles) && durs.at[i].count > 0; k++)
+            *VEC_ADD(builder.arena, readings) = (MetricValue){
+                text_format(builder.arena, "request_p%d_dur:%s", percentiles[k].percent, text_string(&route)),
+                (double)percentile_of(durs.at[i], percentiles[k].percent),
+                .is_thin = durs.at[i].count < percentiles[k].least_count};
+    }
+}
+
 static int name_compare(const void *a, const void *b) {
     return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }
@@ -250,6 +297,7 @@ Measurement measure_run(Arena *arena, const AnalysisContext *context) {
     runtime_measure(builder);
     system_measure(builder);
     frames_measure(builder);
+    requests_measure(builder);
     modules_measure(builder);
     arena_free(all.arena);
     return result;
@@ -268,6 +316,7 @@ Measurement measurements_mean(Arena *arena, const Measurement *runs, size_t coun
             const MetricValue *reading = measurement_reading(&runs[i], first->name);
             sum.value += reading ? reading->value / (double)count : NAN;
             sum.is_silent &= reading && reading->is_silent;
+            sum.is_thin |= reading && reading->is_thin;
         }
         if (!isnan(sum.value)) *VEC_ADD(arena, &mean.readings) = sum;
     }

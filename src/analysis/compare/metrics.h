@@ -10,15 +10,20 @@ typedef struct {
     bool adds_up;      /* it grows with the length of a run */
     CostKind cost;     /* whose functions are behind it */
     bool follows_load; /* of the machine */
+    double drift;      /* of its size: what two runs may differ by, if that is more than usual */
 } MetricDecl;
 
 /* NULL for one that the user defines. */
 const MetricDecl *metric_decl(const char *name);
 
+/* Of a name such as `request_p95_dur:GET /cart/{id}`; NULL for one that is of no route. */
+const char *metric_route(const char *name);
+
 typedef struct {
     const char *name;
     double value;
     bool is_silent; /* it is 0 because its events are absent, which may mean that they were not recorded */
+    bool is_thin;   /* it rests on too few requests to start gating it */
 } MetricValue;
 
 typedef VEC(MetricValue) MetricValueVec;
@@ -36,7 +41,7 @@ typedef struct {
     Costs costs;         /* empty unless the caller fills it */
 } Measurement;
 
-#define PARTS_MEASURED (PARTS_ANALYSED & ~(PART(COUNTERS) | PART(TASKS) | PART(HEAP_HEALTH)))
+#define PARTS_MEASURED ((PARTS_ANALYSED & ~(PART(COUNTERS) | PART(TASKS) | PART(HEAP_HEALTH))) | PART(OPERATION))
 
 Measurement measure_run(Arena *arena, const AnalysisContext *context);
 

@@ -142,6 +142,7 @@ static uint32_t request_start(Follower *self, const Step *step, Direction direct
 static void call_start(Follower *self, const Step *step) {
     uint32_t operation = step->activity.operation;
     step->thread->call = request_start(self, step, DIRECTION_OUT, operation);
+    self->trace->request.stack_id[step->thread->call] = self->events->stack_id[step->row];
     activity_add(self, step, (Activity){operation, step->thread->call, true});
     run_go_on(self, step, operation);
 }
@@ -210,6 +211,7 @@ static void continuation_start(Follower *self, const Step *step, uint32_t wait) 
                      (thread->interrupted.count > 0 || run_is_close(self, step) ||
                       (wait != NONE && before.ender != NONE && waits->continuation[before.ender] == waits->task[wait]));
     if (is_nested) run_extend(self, step);
+    if (!is_nested && wait != NONE) waits->resumer_id[wait] = step->utid;
     if (is_nested && operation != NONE && before.operation == operation) waits->ender_id[wait] = before.ender;
     if (step->process->has_continuation_ends && thread->interrupted.count < MOST_NESTED)
         *VEC_ADD(self->arena, &thread->interrupted) =

@@ -1,9 +1,11 @@
 /* Fills `operation` and its tables from all that can move between threads: requests, activities, async slices and
  * tasks. */
+#include "analysis/intervals.h"
 #include "analysis/requests/follow.h"
 #include "analysis/requests/parts.h"
 #include "analysis/requests/routes.h"
 #include "base/map.h"
+#include "base/units.h"
 #include "model/slices.h"
 
 /* An activity's slice starts at the very time of its event. */
@@ -39,6 +41,23 @@ static void warm_ups_mark(Trace *trace, Arena *scratch) {
                                  requests->ts[row] <= requests->ts[*first] + int_or(requests->dur[*first], 0);
         if (requests->direction[row] == DIRECTION_IN)
             trace->operation.name[requests->operation_id[row]] = requests->name[row];
+    }
+}
+
+/* No event tells when an awaited task is complete, only when its continuation runs. */
+static void queueing_mark(Trace *trace, Arena *scratch) {
+    enum { LEAST_NS = 5 * NS_PER_MS };
+    const double busy_share = 0.6;
+    const OperationRunTable *runs = &trace->operation_run;
+    TaskWaitTable *waits = &trace->task_wait;
+    Coverage *busy = ARENA_ARRAY(scratch, Coverage, trace->thread.table.count);
+    for (uint32_t row = 0; row < runs->table.count; row++)
+        coverage_add(scratch, &busy[runs->utid[row]], span_from(runs->ts[row], runs->dur[row]));
+    for (uint32_t row = 0; row < waits->table.count; row++) {
+        Span span = span_from(waits->ts[row], waits->dur[row]);
+        waits->may_queue[row] =
+            waits->resumer_id[row] != NONE && waits->kind[row] != TASK_WAIT_QUEUED && span_dur(span) >= LEAST_NS &&
+            ratio_of(coverage_within(&busy[waits->resumer_id[row]], span), span_dur(span)) >= busy_share;
     }
 }
 
@@ -97,6 +116,7 @@ void operations_tabulate(Trace *trace) {
     Arena *scratch = arena_new(trace->arena);
     bool *is_taken = ARENA_ARRAY(scratch, bool, trace->slice.table.count); /* by slice */
     operation_parts_make(trace, scratch, operations_follow(trace, scratch));
+    queueing_mark(trace, scratch);
     routes_find(trace, scratch);
     slices_link(trace, scratch, is_taken);
     warm_ups_mark(trace, scratch);

@@ -142,6 +142,7 @@ static const char *time_what(const Trace *trace, const OperationTime *time) {
     case TIME_READY: return "no core";
     case TIME_AWAITING:
         return time->cause == CAUSE_STARVATION                  ? "queued"
+               : trace->task_wait.may_queue[time->task_wait]    ? "await or queued"
                : task_wait_call(trace, time->task_wait) != NONE ? "call"
                                                                 : "await";
     default:

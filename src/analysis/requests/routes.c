@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "analysis/profile/sites.h"
 #include "base/lines.h"
 #include "base/map.h"
 
@@ -103,6 +104,40 @@ static IndexVec templates_of(const Trace *trace, Arena *scratch) {
     return templates;
 }
 
+/* The event of a call has no method, but HttpClient's functions are named for it. Gives the caller's frame too. */
+static Str method_on_stack(Trace *trace, uint32_t *stack) {
+    static const char *const methods[][2] = {
+        {"Get", "GET"}, {"Post", "POST"}, {"Put", "PUT"}, {"Patch", "PATCH"}, {"Delete", "DELETE"}};
+    enum { MOST_FRAMES = 40 };
+    Str found = STR_NULL;
+    for (int depth = 0; *stack != NONE && depth < MOST_FRAMES && !site_is_own(trace, *stack);
+         depth++, *stack = trace->stack.parent_id[*stack]) {
+        Bytes name = strings_bytes(&trace->strings, trace->stack.function[*stack]);
+        bool is_client = bytes_skip(&name, "System.Net.Http.HttpClient.") ||
+                         bytes_skip(&name, "System.Net.Http.HttpClient+<") ||
+                         bytes_skip(&name, "System.Net.Http.Json.HttpClientJsonExtensions.");
+        for (size_t i = 0; is_client && i < COUNT_OF(methods); i++)
+            if (bytes_skip(&name, methods[i][0])) found = trace_intern(trace, methods[i][1]);
+    }
+    return found;
+}
+
+/* Optimised code drops the frame that tells. So a call is taken to be like the others of its function to its route. */
+static void call_methods_find(Trace *trace, Arena *scratch) {
+    RequestTable *requests = &trace->request;
+    Map methods = {scratch};
+    for (int round = 0; round < 2; round++)
+        for (uint32_t row = 0; row < requests->table.count; row++) {
+            if (requests->method[row] || requests->stack_id[row] == NONE) continue;
+            uint32_t caller = requests->stack_id[row];
+            Str own = method_on_stack(trace, &caller),
+                *usual = map_at(&methods, caller == NONE ? STR_NULL : trace->stack.function[caller],
+                                pair_key(requests->host[row], requests->route[row]));
+            if (own) *usual = *usual == NONE || *usual == own ? own : STR_NULL;
+            requests->method[row] = own || round == 0 || *usual == NONE ? own : *usual;
+        }
+}
+
 void routes_find(Trace *trace, Arena *scratch) {
     RequestTable *requests = &trace->request;
     IndexVec templates = templates_of(trace, scratch);
@@ -118,6 +153,7 @@ void routes_find(Trace *trace, Arena *scratch) {
     }
     for (int depth = 0; depth < MOST_SEGMENTS && segments_take(trace, scratch, guesses.at, guesses.count, depth);)
         depth++;
+    call_methods_find(trace, scratch);
     Text text = {.arena = scratch};
     for (uint32_t row = 0; row < requests->table.count; row++) {
         const char *route = trace_text(trace, requests->route[row]), *method = trace_text(trace, requests->method[row]),

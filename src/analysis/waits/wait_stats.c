@@ -5,7 +5,9 @@ Tally file_waits_tally(const AnalysisContext *context) {
     IndexVec rows = rows_in_scope(context, waits->utid, waits->ts, waits->dur, waits->table.count);
     Tally tally = tally_new(context->arena);
     VEC_EACH(const uint32_t, row, rows) {
-        if (waits->kind[*row] == CAUSE_IO && waits->stack_id[*row] != NONE && waits->call[*row])
+        bool awaits_debugger = strstr(trace_text(context->trace, waits->object[*row]),
+                                      "/clr-debug-pipe-"); /* as every .NET process does */
+        if (!awaits_debugger && waits->kind[*row] == CAUSE_IO && waits->stack_id[*row] != NONE && waits->call[*row])
             tally_add(&tally, pair_key(waits->object[*row], waits->call[*row]),
                       scope_clip(&context->scope, waits->ts[*row], waits->dur[*row]), *row);
     }

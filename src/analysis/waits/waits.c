@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/requests/async_stacks.h"
-#include "analysis/requests/operation_times.h"
+#include "analysis/requests/request_waits.h"
 #include "analysis/waits/blockers.h"
 #include "analysis/waits/callees.h"
 #include "base/sort.h"
@@ -225,41 +225,6 @@ static void blocking_take(WaitBuilder *self, const int64_t *first_state_ts) {
     }
 }
 
-/* Gives each wait of a thread the request that the thread worked on. */
-static void requests_link(WaitBuilder *self) {
-    const Trace *trace = self->trace;
-    const OperationRunTable *runs = &trace->operation_run;
-    WaitTable *waits = self->waits;
-    if (trace->request.table.count == 0) return;
-    Groups by_thread = groups_of(self->arena, runs->utid, NULL, runs->table.count, trace->thread.table.count);
-    for (uint32_t row = 0; row < waits->table.count; row++) {
-        uint32_t low = by_thread.starts[waits->utid[row]], high = by_thread.starts[waits->utid[row] + 1];
-        while (high - low > 1) {
-            uint32_t middle = low + (high - low) / 2;
-            *(runs->ts[by_thread.rows[middle]] <= waits->ts[row] ? &low : &high) = middle;
-        }
-        uint32_t run = low < high ? by_thread.rows[low] : NONE;
-        if (run != NONE && runs->ts[run] <= waits->ts[row] && waits->ts[row] < runs->ts[run] + runs->dur[run])
-            waits->request_id[row] = trace->operation.request_id[runs->operation_id[run]];
-    }
-}
-
-static void awaits_add(WaitBuilder *self) {
-    const Trace *trace = self->trace;
-    const TaskWaitTable *told = &trace->task_wait;
-    WaitTable *waits = self->waits;
-    for (uint32_t wait = 0; wait < told->table.count; wait++) {
-        if (told->kind[wait] >= TASK_WAIT_BLOCKING) continue;
-        uint32_t row = row_add(self, told->utid[wait], told->ts[wait], told->dur[wait], task_wait_cause(trace, wait)),
-                 call = told->call_id[wait];
-        waits->awaited[row] = true;
-        waits->self_dur[row] = told->self_dur[wait];
-        waits->stack_id[row] = told->stack_id[wait];
-        waits->request_id[row] = trace->operation.request_id[told->operation_id[wait]];
-        if (call != NONE) waits->object[row] = trace->request.name[call];
-    }
-}
-
 /* A semaphore that is posted by threads which never wait for it tells of work, as a queue does. */
 static void signals_find(WaitBuilder *self) {
     WaitTable *waits = self->waits;
@@ -313,7 +278,6 @@ void waits_tabulate(Trace *trace) {
     if (!self.has_wakers) blockers_infer(trace, arena, self.samples);
     signals_find(&self);
     rows_finish(&self);
-    requests_link(&self);
-    awaits_add(&self);
+    request_waits_add(trace, arena);
     arena_free(arena);
 }

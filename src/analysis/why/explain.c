@@ -2,11 +2,10 @@
 
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
-#include "analysis/why/awaits.h"
+#include "analysis/why/operation.h"
 #include "analysis/why/split.h"
 #include "base/sort.h"
 #include "model/sched.h"
-#include "model/slices.h"
 #include "model/threads.h"
 
 Explainer *explainer_new(Arena *arena, const Trace *trace) {
@@ -14,60 +13,6 @@ Explainer *explainer_new(Arena *arena, const Trace *trace) {
     *explainer = (Explainer){{context_new(arena, trace), {arena}}};
     explainer->history.context.scope = (Scope){INT64_MIN, INT64_MAX};
     return explainer;
-}
-
-Stretch stretch_of_request(const Trace *trace, uint32_t request) {
-    const RequestTable *requests = &trace->request;
-    bool is_call = requests->direction[request] == DIRECTION_OUT;
-    return (Stretch){requests->upid[request], NONE, span_from(requests->ts[request], requests->dur[request]),
-                     is_call ? 0 : requests->operation_id[request] + 1, is_call ? request + 1 : 0};
-}
-
-Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
-    const Trace *trace = explainer->history.context.trace;
-    if (!explainer->has_moved) {
-        Arena *arena = explainer->history.context.arena;
-        explainer->is_thread_track = tracks_of_threads(arena, trace);
-        explainer->has_moved = ARENA_ARRAY(arena, bool, trace->slice.table.count);
-        for (uint32_t row = 0; row < trace->moved_slice.table.count; row++)
-            explainer->has_moved[trace->moved_slice.slice_id[row]] = true;
-        explainer->operations.arena = explainer->calls.arena = arena;
-        for (uint32_t row = 0; row < trace->operation.table.count; row++)
-            if (trace->operation.slice_id[row] != NONE &&
-                trace->operation.end_part[row] > trace->operation.first_part[row])
-                *map_at(&explainer->operations, 0, trace->operation.slice_id[row]) = row;
-        for (uint32_t row = 0; row < trace->request.table.count; row++)
-            if (trace->request.slice_id[row] != NONE && trace->request.dur[row] != NULL_INT)
-                *map_at(&explainer->calls, 0, trace->request.slice_id[row]) = row;
-    }
-    uint32_t request = map_get(&explainer->calls, 0, slice), operation = map_get(&explainer->operations, 0, slice);
-    Span span = span_from(trace->slice.ts[slice], trace->slice.dur[slice]);
-    if (request != NONE && trace->request.dur[request] == span_dur(span)) return stretch_of_request(trace, request);
-    if (operation != NONE && trace->operation.dur[operation] == span_dur(span) &&
-        (explainer->has_moved[slice] ||
-         trace->operation.end_part[operation] - trace->operation.first_part[operation] > 1))
-        return (Stretch){trace->operation.upid[operation], NONE, span, operation + 1};
-    uint32_t track = trace->slice.track_id[slice];
-    return (Stretch){trace->track.upid[track],
-                     explainer->is_thread_track[track] && !explainer->has_moved[slice] ? trace->track.utid[track]
-                                                                                       : NONE,
-                     {trace->slice.ts[slice], trace->slice.ts[slice] + trace->slice.dur[slice]}};
-}
-
-Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
-    const Trace *trace = explainer->history.context.trace;
-    Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame],
-                       span_from(trace->frame.ts[frame], trace->frame.dur[frame])};
-    if (trace->frame.slice_id[frame] != NONE) {
-        uint32_t utid = stretch_of_slice(explainer, trace->frame.slice_id[frame]).utid;
-        if (explainer->has_moved[trace->frame.slice_id[frame]]) return (Stretch){stretch.upid, NONE, stretch.span};
-        if (stretch.utid == NONE) stretch.utid = utid;
-    }
-    for (uint32_t utid = 0; utid < trace->thread.table.count && stretch.utid == NONE; utid++)
-        if (trace->thread.upid[utid] == stretch.upid &&
-            strcmp(trace_text(trace, trace->thread.role[utid]), "main") == 0)
-            stretch.utid = utid;
-    return stretch;
 }
 
 /* Returns the states of the first thread with the tid that has any. They reach to the end of the last one, since what
@@ -236,8 +181,7 @@ static void waits_claim(Split *split, IndexVec rows) {
     split_claim(split, &split->unclaimed, NULL);
 }
 
-/* Shares that read alike become one. */
-static ShareVec shares_merge(Arena *arena, Arena *scratch, ShareVec shares) {
+ShareVec shares_merge(Arena *arena, Arena *scratch, ShareVec shares) {
     Interner texts = {scratch};
     ShareVec merged = {0}, sorted = {0};
     VEC_EACH(const Share, given, shares) {
@@ -272,8 +216,7 @@ static ShareVec shares_gather(Split *split, Arena *arena) {
     return shares_merge(arena, split->arena, split->shares);
 }
 
-/* Only those parts of the stretch, which are in time order. */
-static ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretch, const Span *parts, size_t count) {
+ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretch, const Span *parts, size_t count) {
     Arena *scratch = arena_new(arena);
     Split split = {explainer,
                    scratch,
@@ -298,53 +241,9 @@ static ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretc
     return shares;
 }
 
-/* A thread that works on an operation, and is in no wait that the runtime tells of, is running. */
-static void thread_parts_add(Explainer *explainer, Arena *arena, Stretch stretch, SpanVec spans, ShareVec *all) {
-    stretch.span = (Span){spans.at->start_ts, spans.at[spans.count - 1].end_ts};
-    ShareVec shares = explain_parts(explainer, arena, stretch, spans.at, spans.count);
-    VEC_EACH(Share, share, shares) {
-        bool names_slice =
-            share->place && strcmp(trace_text(explainer->history.context.trace, share->place), "Request") == 0;
-        if (share->cause == WHY_UNKNOWN || names_slice) share->detail = "";
-        if (share->cause == WHY_UNKNOWN) share->cause = WHY_RUNNING;
-        *VEC_ADD(arena, all) = *share;
-    }
-}
-
-static ShareVec explain_operation(Explainer *explainer, Arena *arena, Stretch stretch) {
-    const Trace *trace = explainer->history.context.trace;
-    const OperationPartTable *parts = &trace->operation_part;
-    Arena *scratch = arena_new(arena);
-    ShareVec all = {0};
-    Map indexes = {scratch};
-    VEC(SpanVec) spans = {0};
-    IndexVec utids = {0};
-    uint32_t operation = stretch.operation_plus_1 - 1;
-    for (uint32_t part = trace->operation.first_part[operation]; part < trace->operation.end_part[operation]; part++) {
-        Span span = {parts->start[part], parts->end[part]};
-        if (parts->thread_id[part] == NONE) {
-            await_shares_add(&explainer->history, scratch, stretch.upid, parts->task_wait_id[part], span, &all);
-            continue;
-        }
-        uint32_t *index = map_at(&indexes, 0, parts->thread_id[part]);
-        if (*index == NONE) *index = (uint32_t)utids.count, *VEC_ADD(scratch, &utids) = parts->thread_id[part];
-        SpanVec *own = VEC_AT(scratch, &spans, *index);
-        *VEC_ADD(scratch, own) = span;
-    }
-    for (size_t i = 0; i < utids.count; i++)
-        thread_parts_add(explainer, scratch, (Stretch){stretch.upid, utids.at[i]}, spans.at[i], &all);
-    all = shares_merge(arena, scratch, all);
-    arena_free(scratch);
-    return all;
-}
-
 ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
-    if (stretch.operation_plus_1) return explain_operation(explainer, arena, stretch);
-    if (!stretch.call_plus_1) return explain_parts(explainer, arena, stretch, &stretch.span, 1);
-    ShareVec shares = {0};
-    *VEC_ADD(arena, &shares) =
-        call_share(explainer->history.context.trace, arena, stretch.call_plus_1 - 1, NONE, span_dur(stretch.span));
-    return shares;
+    if (stretch.operation_plus_1 || stretch.call_plus_1) return explain_operation(explainer, arena, stretch);
+    return explain_parts(explainer, arena, stretch, &stretch.span, 1);
 }
 
 /* The greatest share of the greatest cause, which gets the time of all that cause. */

@@ -44,6 +44,12 @@ Stretch stretch_of_frame(Explainer *explainer, uint32_t frame);
 /* Greatest first. */
 ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch);
 
+/* Only those parts of a thread's stretch, which are in time order. */
+ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretch, const Span *parts, size_t count);
+
+/* Shares that read alike become one. Greatest first. */
+ShareVec shares_merge(Arena *arena, Arena *scratch, ShareVec shares);
+
 /* What another thread mostly did during the waits for it. */
 typedef struct {
     uint32_t utid;

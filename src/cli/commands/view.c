@@ -30,7 +30,7 @@ static Status view_run(Run *run, Error *error) {
     Status status = run_load(run, report, error);
     if (status != STATUS_OK) return status;
     Report *against = report_for_inputs(report, run->arena, &options->against, 1);
-    against->parts = PARTS_MEASURED | PART(HEAP);
+    against->parts = PARTS_MEASURED | PART(WHY) | PART(HEAP);
     if (options->against && run_load(run, against, error) != STATUS_OK) return error_name(error, options->against);
     const char *url, *launch_url = NULL;
     status = run->start_viewer(run->arena, report->loader, against->context.trace, (uint16_t)options->port, &url,

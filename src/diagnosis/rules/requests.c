@@ -10,14 +10,16 @@ typedef struct {
     const Diagnosis *diagnosis;
     const Service *service;
     FindingVec *found;
-    int64_t dur;    /* of all requests */
-    bool is_jammed; /* threads are busy or blocked, so that any await is long */
+    int64_t dur;     /* of all requests */
+    int64_t own_dur; /* the same without the time in which they may have waited for each other's work */
+    bool is_jammed;  /* threads are busy or blocked, so that any await is long */
 } RequestReview;
 
 /* One await at a blame's place. */
 typedef struct {
     Span span;
     uint32_t operation;
+    bool may_queue;
 } Await;
 
 typedef VEC(Await) AwaitVec;
@@ -30,7 +32,8 @@ static AwaitVec awaits_of(const RequestReview *review, const Blame *blame) {
         if (time->kind == TIME_AWAITING && time->cause == blame->cause &&
             (time->stack == NONE ? STR_NULL : site_label(trace, time->stack)) == blame->culprit)
             *VEC_ADD(review->context->arena, &awaits) =
-                (Await){time->span, trace->task_wait.operation_id[time->task_wait]};
+                (Await){time->span, trace->task_wait.operation_id[time->task_wait],
+                        trace->task_wait.may_queue[time->task_wait]};
     }
     sort_records(review->context->arena, awaits.at, awaits.count, sizeof(Await));
     return awaits;
@@ -113,6 +116,9 @@ static void await_review(const RequestReview *review, const Blame *blame, const 
     double share = ratio_of(blame->route_dur, route_steady_dur(review->context->trace, route));
     if (share < least_share_of_route) return;
     AwaitVec awaits = awaits_of(review, blame);
+    int64_t queueing_dur = 0;
+    VEC_EACH(const Await, await, awaits) queueing_dur += await->may_queue ? span_dur(await->span) : 0;
+    if (queueing_dur > blame->dur / 3) return;
     int64_t queue = blame->cause == CAUSE_WAIT ? queue_length(review->context->arena, awaits) : 0;
     bool is_problem = !review->is_jammed && (queue > 0 || blame->route_dur / (int64_t)route->steady.count >= SLOW_NS ||
                                              awaits_make_tail(review, route, awaits));
@@ -130,7 +136,7 @@ static void await_review(const RequestReview *review, const Blame *blame, const 
 static bool work_review(const RequestReview *review, const Blame *blame, const Route *route) {
     enum { LEAST_SAMPLES = 10, LEAST_MEAN_NS = 2 * NS_PER_MS };
     const double least_share = 0.15, least_share_of_route = 0.4, jamming_share = 0.3, least_share_of_time = 0.05;
-    double share = ratio_of(blame->dur, review->dur);
+    double share = ratio_of(blame->dur, review->own_dur);
     bool runs = blame->activity == ACTIVITY_RUNNING,
          is_large = ratio_of(blame->dur, review->service->recorded_dur) >= least_share_of_time ||
                     blame->route_dur / (int64_t)route->steady.count >= LEAST_MEAN_NS;
@@ -148,7 +154,12 @@ static void find_in_requests(const AnalysisContext *context, const Diagnosis *di
     enum { MOST_REVIEWED = 16 };
     if (!diagnosis_has_requests(diagnosis)) return;
     const Service *service = &diagnosis->service;
-    RequestReview review = {context, diagnosis, service, found, service->blames.path.dur};
+    RequestReview review = {context, diagnosis, service, found, service->blames.path.dur, service->blames.path.dur};
+    VEC_EACH(const OperationTime, time, service->times) {
+        if (time->kind == TIME_READY ||
+            (time->kind == TIME_AWAITING && context->trace->task_wait.may_queue[time->task_wait]))
+            review.own_dur -= time->dur;
+    }
     const Blame *blames = service->blames.blames.at;
     size_t count = MIN(service->blames.blames.count, MOST_REVIEWED);
     while (count > 0 && !stake_matters(context, blames[count - 1].dur, review.dur, 0.01)) count--;

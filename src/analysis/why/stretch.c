@@ -1,0 +1,58 @@
+/* Whose time a request, a slice or a frame is. */
+#include "analysis/why/explain.h"
+#include "model/slices.h"
+#include "model/threads.h"
+
+Stretch stretch_of_request(const Trace *trace, uint32_t request) {
+    const RequestTable *requests = &trace->request;
+    bool is_call = requests->direction[request] == DIRECTION_OUT;
+    return (Stretch){requests->upid[request], NONE, span_from(requests->ts[request], requests->dur[request]),
+                     is_call ? 0 : requests->operation_id[request] + 1, is_call ? request + 1 : 0};
+}
+
+Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
+    const Trace *trace = explainer->history.context.trace;
+    if (!explainer->has_moved) {
+        Arena *arena = explainer->history.context.arena;
+        explainer->is_thread_track = tracks_of_threads(arena, trace);
+        explainer->has_moved = ARENA_ARRAY(arena, bool, trace->slice.table.count);
+        for (uint32_t row = 0; row < trace->moved_slice.table.count; row++)
+            explainer->has_moved[trace->moved_slice.slice_id[row]] = true;
+        explainer->operations.arena = explainer->calls.arena = arena;
+        for (uint32_t row = 0; row < trace->operation.table.count; row++)
+            if (trace->operation.slice_id[row] != NONE &&
+                trace->operation.end_part[row] > trace->operation.first_part[row])
+                *map_at(&explainer->operations, 0, trace->operation.slice_id[row]) = row;
+        for (uint32_t row = 0; row < trace->request.table.count; row++)
+            if (trace->request.slice_id[row] != NONE && trace->request.dur[row] != NULL_INT)
+                *map_at(&explainer->calls, 0, trace->request.slice_id[row]) = row;
+    }
+    uint32_t request = map_get(&explainer->calls, 0, slice), operation = map_get(&explainer->operations, 0, slice);
+    Span span = span_from(trace->slice.ts[slice], trace->slice.dur[slice]);
+    if (request != NONE && trace->request.dur[request] == span_dur(span)) return stretch_of_request(trace, request);
+    if (operation != NONE && trace->operation.dur[operation] == span_dur(span) &&
+        (explainer->has_moved[slice] ||
+         trace->operation.end_part[operation] - trace->operation.first_part[operation] > 1))
+        return (Stretch){trace->operation.upid[operation], NONE, span, operation + 1};
+    uint32_t track = trace->slice.track_id[slice];
+    return (Stretch){trace->track.upid[track],
+                     explainer->is_thread_track[track] && !explainer->has_moved[slice] ? trace->track.utid[track]
+                                                                                       : NONE,
+                     {trace->slice.ts[slice], trace->slice.ts[slice] + trace->slice.dur[slice]}};
+}
+
+Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
+    const Trace *trace = explainer->history.context.trace;
+    Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame],
+                       span_from(trace->frame.ts[frame], trace->frame.dur[frame])};
+    if (trace->frame.slice_id[frame] != NONE) {
+        uint32_t utid = stretch_of_slice(explainer, trace->frame.slice_id[frame]).utid;
+        if (explainer->has_moved[trace->frame.slice_id[frame]]) return (Stretch){stretch.upid, NONE, stretch.span};
+        if (stretch.utid == NONE) stretch.utid = utid;
+    }
+    for (uint32_t utid = 0; utid < trace->thread.table.count && stretch.utid == NONE; utid++)
+        if (trace->thread.upid[utid] == stretch.upid &&
+            strcmp(trace_text(trace, trace->thread.role[utid]), "main") == 0)
+            stretch.utid = utid;
+    return stretch;
+}
