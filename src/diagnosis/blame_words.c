@@ -62,7 +62,9 @@ const char *blame_does(const Blame *blame) {
     case CAUSE_IO:
         if (waits && !blame->object && blame->stack == NONE) return "waits uninterruptibly, as for a disk,";
         return waits ? "waits for the disk" : "reads or writes";
-    case CAUSE_WAIT: return blame->started ? "waits for child processes" : "waits";
+    case CAUSE_WAIT:
+        if (blame->activity == ACTIVITY_AWAITING && blame->object_dur <= blame->dur / 2) return "awaits a task";
+        return blame->started ? "waits for child processes" : "waits";
     case CAUSE_NO_CORE: return "waits for a core";
     default: return "runs";
     }
@@ -98,12 +100,15 @@ static void waits_add(const AnalysisContext *context, const Blame *blame, Findin
     if (text_starts_with(call, "sys_")) call += strlen("sys_");
     evidence_count(finding, "waits", blame->waits);
     evidence_text(finding, "call",
-                  is_futex || !*call
+                  blame->activity == ACTIVITY_AWAITING ? NULL
+                  : is_futex || !*call
                       ? (blame->site != NONE && blame->cause != CAUSE_LOCK
                              ? text_or_null(function_short_name(context->arena, trace_text(trace, blame->callee)))
                              : NULL)
                       : call);
-    if (blame->object_dur > blame->waited_dur / 2 && !text_starts_with(object, "lock 0x"))
+    if (blame->activity == ACTIVITY_AWAITING)
+        evidence_text(finding, "target", blame->object_dur > blame->dur / 2 ? object : NULL);
+    else if (blame->object_dur > blame->waited_dur / 2 && !text_starts_with(object, "lock 0x"))
         evidence_text(finding, "object",
                       text_starts_with(object, "pipe:")     ? "a pipe"
                       : text_starts_with(object, "socket:") ? "a socket"

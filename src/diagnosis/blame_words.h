@@ -18,7 +18,7 @@ void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, c
 
 #define BLAME_DETAIL \
     "[: it starts {started}[ {starts} times]" \
-    "|[: {waits} wait{waits?|s}[ in {call}][ on {object}][, while {holder} {holder_does}][, held by {holder_thread}]" \
+    "|[: {waits} wait{waits?|s}[ in {call}][ on {object}][ for {target}][, while {holder} {holder_does}][, held by {holder_thread}]" \
     "[, in a deadlock with {deadlocked_with}]" \
     "|[: {callee_share} of that is in {callee:short}][: {rival} had it for {rival_share} of that]]][, and {waiter} waits for it]"
 

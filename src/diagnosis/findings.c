@@ -55,12 +55,17 @@ static FindingVec findings_collect(Arena *arena, const Trace *trace, const Diagn
 
 /* Whether another finding tells better of the same time. */
 static bool finding_gives_way(const Finding *finding, const Finding *other) {
+    if (finding->rule == &rule_slow_await && finding->severity == SEVERITY_INFO)
+        return other->severity != SEVERITY_INFO && !other->ranks_last;
     if (other->rule == &rule_heap_growth)
         return finding->upid == other->upid && (finding->rule == &rule_gc_time || finding->rule == &rule_gc_long_pause);
     if (other->rule == &rule_large_objects)
         return finding != other && finding->upid == other->upid && finding->cause != CAUSE_LEAK &&
-               (finding->cause == CAUSE_ALLOC ||
+               (finding->cause == CAUSE_ALLOC || finding->cause == CAUSE_FAULTS ||
                 (finding->culprit && other->culprit && strcmp(finding->culprit, other->culprit) == 0));
+    if (other->rule == &rule_exceptions && (finding->rule == &rule_request_time || finding->rule == &rule_slow_await) &&
+        finding->culprit && other->culprit && strcmp(finding->culprit, other->culprit) == 0)
+        return true;
     if (finding->rule == &rule_slow_startup || other->rule == &rule_slow_startup) return false;
     if (finding->cause == CAUSE_LOCK && (finding->rule == &rule_request_time || finding->rule == &rule_queued_await))
         return false;
@@ -93,6 +98,7 @@ static bool finding_is_usual(const Diagnosis *diagnosis, const Finding *finding)
 static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec found) {
     FindingVec kept = {0}, rivals = {0};
     VEC_EACH(Finding *const, finding, found) {
+        if (finding_is_usual(diagnosis, *finding)) continue;
         if ((*finding)->is_on_path || (*finding)->rule == &rule_hitch || (*finding)->rule->knows_producer ||
             (*finding)->rule == &rule_heap_growth ||
             ((*finding)->rule->is_from_runtime &&

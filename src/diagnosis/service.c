@@ -19,7 +19,7 @@ int64_t route_steady_dur(const Trace *trace, const Route *route) {
     return dur;
 }
 
-static PathPlace place_of(const Trace *trace, const Service *self, const OperationTime *time, uint32_t utid) {
+static PathPlace place_of(const Trace *trace, RouteVec routes, const OperationTime *time, uint32_t utid) {
     static const Activity activities[] = {[TIME_RUNNING] = ACTIVITY_RUNNING,
                                           [TIME_READY] = ACTIVITY_READY,
                                           [TIME_WAITING] = ACTIVITY_WAITING,
@@ -32,7 +32,7 @@ static PathPlace place_of(const Trace *trace, const Service *self, const Operati
                        NONE,
                        NONE,
                        NONE,
-                       .route = trace->request.name[self->routes.at[time->group].row]};
+                       .route = routes.count ? trace->request.name[routes.at[time->group].row] : STR_NULL};
     uint32_t call = task_wait_call(trace, time->task_wait);
     if (call != NONE) place.object = trace->request.name[call];
     if (time->wait == NONE) return place;
@@ -43,15 +43,16 @@ static PathPlace place_of(const Trace *trace, const Service *self, const Operati
     return place;
 }
 
-static CriticalPath path_of(const AnalysisContext *context, const Service *self) {
+CriticalPath path_of_operations(const AnalysisContext *context, uint32_t upid, RouteVec routes,
+                                OperationTimeVec times) {
     const Trace *trace = context->trace;
     Arena *arena = context->arena;
     uint32_t utid = 0; /* any of the process's */
-    while (trace->thread.upid[utid] != self->upid) utid++;
+    while (trace->thread.upid[utid] != upid) utid++;
     CriticalPath path = {0};
     Interner places = {arena};
-    VEC_EACH(const OperationTime, time, self->times) {
-        PathPlace place = place_of(trace, self, time, utid);
+    VEC_EACH(const OperationTime, time, times) {
+        PathPlace place = place_of(trace, routes, time, utid);
         uint32_t index = intern_add(&places, (Bytes){(const uint8_t *)&place, sizeof place});
         PathCost *cost = VEC_AT(arena, &path.costs, index);
         ThreadSpanVec *holds = VEC_AT(arena, &path.holds, index);
@@ -86,6 +87,6 @@ Service service_find(const AnalysisContext *context, Callees *callees) {
     self.upid = requests->upid[all.at->row];
     self.recorded_dur = requests_recorded_dur(context, self.upid);
     self.times = operation_times(context, callees, groups);
-    self.blames = blames_find(context, callees, path_of(context, &self));
+    self.blames = blames_find(context, callees, path_of_operations(context, self.upid, self.routes, self.times));
     return self;
 }

@@ -16,6 +16,9 @@ typedef struct {
 /* Needs PART(WHY). */
 Service service_find(const AnalysisContext *context, Callees *callees);
 
+/* The groups of `times` are indexes of `routes`, unless that is empty. */
+CriticalPath path_of_operations(const AnalysisContext *context, uint32_t upid, RouteVec routes, OperationTimeVec times);
+
 /* NULL if no route has that name. */
 const Route *service_route(const Trace *trace, const Service *service, Str name);
 

@@ -54,6 +54,10 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
     } else if (one_place_dominates(trace)) {
         digest->verdict =
             "Nothing is sure to be a fault, but one place costs at least half of the time that is not idle. Check that it needs to.";
+    } else if (trace->finding.table.count > 0 && trace->finding.rank_dur[0] >= 0 &&
+               strcmp(trace_text(trace, trace->finding.rule[0]), "request_time") == 0) {
+        digest->verdict =
+            "Nothing is sure to be a fault, but one place costs much of the requests' time. Check that it needs to.";
     } else if (scope_is_timed(&context->scope)) {
         digest->verdict = "Nothing stands out in this part of the run.";
     } else {

@@ -90,6 +90,7 @@ void report_warn_of_health(Report *report) {
         for (uint32_t row = 0; row < trace->health.table.count; row++) {
             if (strcmp(trace_text(trace, trace->health.name[row]), decl->name) != 0 || !health_is_in_scope(trace, row))
                 continue;
+            if (warns && trace->health.severity[row] == SEVERITY_INFO) continue;
             report_warn(report, warns ? "warning" : "note", health_line(report, row));
             report->has_warned[kind] = true;
         }

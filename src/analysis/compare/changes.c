@@ -65,9 +65,10 @@ static ChangeVec changes_rank(Arena *arena, const Diff *diff) {
     for (TopicId id = 0; id < TOPIC_COUNT; id++)
         for (size_t i = 0; i < diff->topics[id].items.count; i++) {
             const Item *item = &diff->topics[id].items.at[i];
-            /* What a service's users feel comes first, and of that the greatest change in time. */
+            /* What a service's users feel comes first, and of that the greatest change in all requests' time. */
             bool is_of_route = id == TOPIC_METRIC && metric_route(name_of(diff, item->name));
-            double rank = is_of_route ? 1e9 + fabs(item_change(item)) : fmin(item->effect, 1) * 1e9;
+            double rank = is_of_route ? 1e9 + fmin(fabs(item_change(item)) * item->counts[AFTER], 1e18)
+                                      : fmin(item->effect, 1) * 1e9;
             if (item->effect >= LEAST_EFFECT) *VEC_ADD(arena, &changes) = (Change){-llround(rank), id, item};
         }
     sort_records(arena, changes.at, changes.count, sizeof(Change));

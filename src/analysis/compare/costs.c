@@ -97,8 +97,10 @@ Costs costs_of_requests(Arena *arena, const AnalysisContext *context) {
     Tally tally = tally_new(all.arena);
     VEC_EACH(const OperationTime, time, times) {
         uint32_t own = time->stack == NONE ? NONE : callees_of(&callees, time->stack).own;
-        if (own != NONE && !(time->kind == TIME_AWAITING && trace->task_wait.may_queue[time->task_wait]))
-            tally_add(&tally, pair_key(time->group, site_label(trace, own)), time->dur, own);
+        bool is_queued =
+            time->kind == TIME_READY || (time->kind == TIME_AWAITING && trace->task_wait.may_queue[time->task_wait]);
+        if (own != NONE || is_queued)
+            tally_add(&tally, pair_key(time->group, is_queued ? STR_NULL : site_label(trace, own)), time->dur, own);
     }
     tally_sort(&tally, TALLY_BY_SUM);
     Costs costs = {.runs = 1};
@@ -107,7 +109,9 @@ Costs costs_of_requests(Arena *arena, const AnalysisContext *context) {
         if (costs.kinds[COST_REQUESTS].count == MOST_KEPT) break;
         cost_add(arena, &costs.kinds[COST_REQUESTS],
                  text_format(arena, "%s > %s", trace_text(trace, trace->request.name[route->row]),
-                             arena_copy(all.arena, function_without_overload(trace_text(trace, key_low(group->key))))),
+                             key_low(group->key) ? arena_copy(all.arena, function_without_overload(
+                                                                             trace_text(trace, key_low(group->key))))
+                                                 : "[waiting for a thread or a core]"),
                  (double)group->sum / (double)route->steady.count);
     }
     arena_free(all.arena);

@@ -194,6 +194,7 @@ static void metrics_gather(Diff *diff) {
         Item item = {strings_add_text(&diff->strings, before->name),
                      decl->unit,
                      {before->value, after->value * (decl->adds_up ? diff->scale : 1)}};
+        item.counts[BEFORE] = before->requests, item.counts[AFTER] = after->requests;
         item.effect = metric_effect(diff, decl, &item);
         *VEC_ADD(diff->arena, &topic->items) = item;
         topic->is_recorded[BEFORE] = topic->is_recorded[AFTER] = true;

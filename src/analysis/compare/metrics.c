@@ -40,7 +40,7 @@ static const MetricDecl decls[] = {{"allocated_bytes", UNIT_BYTES, 250e3, true, 
                                    {"frame_p99_dur", UNIT_DUR, 0.5e6, false, COST_FRAMES},
                                    {"request_failure_percent", UNIT_RATE, 0.5, false, COST_THROWS},
                                    {"request_p50_dur", UNIT_DUR, 1e6, false, COST_REQUESTS, .drift = 0.3},
-                                   {"request_p95_dur", UNIT_DUR, 10e6, false, COST_REQUESTS, .drift = 0.5},
+                                   {"request_p95_dur", UNIT_DUR, 15e6, false, COST_REQUESTS, .drift = 0.5},
                                    {"request_p99_dur", UNIT_DUR, 30e6, false, COST_REQUESTS, .drift = 1}};
 
 const MetricDecl *metric_decl(const char *name) {
@@ -178,7 +178,7 @@ static void requests_measure(MeasurementBuilder builder) {
     static const struct {
         int percent;
         size_t least_count;
-    } percentiles[] = {{50, 10}, {95, 60}, {99, 300}};
+    } percentiles[] = {{50, 10}, {95, 20}, {99, 100}};
     const AnalysisContext *context = builder.context;
     const RequestTable *requests = &context->trace->request;
     RouteVec routes = routes_of(context, DIRECTION_IN);
@@ -202,7 +202,8 @@ static void requests_measure(MeasurementBuilder builder) {
             *VEC_ADD(builder.arena, readings) = (MetricValue){
                 text_format(builder.arena, "request_p%d_dur:%s", percentiles[k].percent, text_string(&route)),
                 (double)percentile_of(durs.at[i], percentiles[k].percent),
-                .is_thin = durs.at[i].count < percentiles[k].least_count};
+                .is_thin = durs.at[i].count < percentiles[k].least_count,
+                .requests = (double)durs.at[i].count * (100 - percentiles[k].percent) / 100};
     }
 }
 
@@ -311,7 +312,7 @@ Measurement measurements_mean(Arena *arena, const Measurement *runs, size_t coun
     }
     names_settle(&mean.modules);
     VEC_EACH(const MetricValue, first, runs->readings) {
-        MetricValue sum = {first->name, 0, true};
+        MetricValue sum = {first->name, 0, true, .requests = first->requests};
         for (size_t i = 0; i < count; i++) {
             const MetricValue *reading = measurement_reading(&runs[i], first->name);
             sum.value += reading ? reading->value / (double)count : NAN;

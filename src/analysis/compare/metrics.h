@@ -22,8 +22,9 @@ const char *metric_route(const char *name);
 typedef struct {
     const char *name;
     double value;
-    bool is_silent; /* it is 0 because its events are absent, which may mean that they were not recorded */
-    bool is_thin;   /* it rests on too few requests to start gating it */
+    bool is_silent;  /* it is 0 because its events are absent, which may mean that they were not recorded */
+    bool is_thin;    /* it rests on too few requests to start gating it */
+    double requests; /* for a percentile, how many took longer */
 } MetricValue;
 
 typedef VEC(MetricValue) MetricValueVec;

@@ -75,6 +75,21 @@ static Str path_field(Reader *reader, const char *name) {
     return text_intern(reader->pass->trace, bytes_split(&whole, '?'));
 }
 
+/* Without constraints, as in `{id:int}`, so that it reads as a route that was guessed. */
+static Str template_intern(Pass *pass, Bytes template) {
+    Text text = {.arena = arena_new(pass->arena)};
+    bool is_constraint = false;
+    for (int depth = 0; template.size > 0; template = bytes_after(template, 1)) {
+        char byte = (char)*template.at;
+        depth += (byte == '{') - (byte == '}');
+        is_constraint = depth > 0 && (is_constraint || byte == ':');
+        if (!is_constraint || (byte == '?' && template.size > 1 && template.at[1] == '}')) text_add_char(&text, byte);
+    }
+    Str interned = text_intern(pass->trace, text_bytes(&text));
+    arena_free(text.arena);
+    return interned;
+}
+
 /* The tags are `NAME=VALUE` with commas between. A template's own commas lie within its braces. */
 static Str template_field(Reader *reader) {
     Bytes tags = text_field(reader, "tags");
@@ -84,7 +99,7 @@ static Str template_field(Reader *reader) {
     size_t size = 0;
     for (int depth = 0; size < route.size && (depth > 0 || route.at[size] != ','); size++)
         depth += (route.at[size] == '{') - (route.at[size] == '}');
-    return text_intern(reader->pass->trace, (Bytes){route.at, size});
+    return template_intern(reader->pass, (Bytes){route.at, size});
 }
 
 static uint32_t row_add(Trace *trace, const Event *event, AsyncEventKind kind) {

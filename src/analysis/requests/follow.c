@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
     bool has_wait_ends, has_continuation_ends, has_activities;
-    uint32_t recording;
+    bool gets_ready; /* its start-up is yet to end */
+    uint32_t recording, startup;
 } Process;
 
 /* What an activity is part of; either may be NONE. */
@@ -53,7 +54,7 @@ typedef struct {
     uint32_t row, utid, upid;
     int64_t ts;
     Thread *thread;
-    const Process *process;
+    Process *process;
     Activity activity;
 } Step;
 
@@ -108,6 +109,7 @@ static uint32_t operation_start(Follower *self, const Step *step, OperationKind 
     operations->upid[row] = step->upid;
     operations->kind[row] = (uint8_t)kind;
     *VEC_ADD(self->arena, &self->enders) = NONE;
+    if (kind == OPERATION_STARTUP) return row;
     activity_add(self, step, (Activity){row, NONE, true});
     run_touch(self, step, row, false);
     return row;
@@ -122,6 +124,27 @@ static void operation_stop(Follower *self, const Step *step, OperationKind kind)
     operations->dur[row] = step->ts - operations->ts[row];
     if (kind == OPERATION_REQUEST) self->trace->request.dur[operations->request_id[row]] = operations->dur[row];
     run_touch(self, step, NONE, false);
+}
+
+static void startup_begin(Follower *self, const Step *step) {
+    if (!step->process->gets_ready || step->process->recording > 1) return;
+    step->process->startup = operation_start(self, step, OPERATION_STARTUP);
+    self->trace->operation.name[step->process->startup] = trace_intern(self->trace, "Start-up");
+}
+
+/* The host goes through several methods before it is ready. The one with the longest await has held it up. */
+static void startup_end(Follower *self, const Step *step) {
+    const TaskWaitTable *waits = &self->trace->task_wait;
+    uint32_t operation = step->process->startup, longest = NONE;
+    bool is_open = step->process->gets_ready && operation != NONE && step->process->recording == 1;
+    step->process->gets_ready = false;
+    if (!is_open) return;
+    for (uint32_t wait = 0; wait < waits->table.count; wait++)
+        if (waits->operation_id[wait] == operation && waits->kind[wait] < TASK_WAIT_QUEUED &&
+            waits->dur[wait] > (longest == NONE ? 0 : waits->dur[longest]))
+            longest = wait;
+    self->enders.at[operation] = longest;
+    self->trace->operation.dur[operation] = step->ts - self->trace->operation.ts[operation];
 }
 
 static uint32_t request_start(Follower *self, const Step *step, Direction direction, uint32_t operation) {
@@ -233,8 +256,9 @@ static void wait_end(Follower *self, const Step *step) {
     }
     uint32_t wait = map_get(&self->first_waits, step->upid, task);
     if (wait != NONE) *map_at(&self->first_waits, step->upid, task) = self->next_waits.at[wait];
-    if (wait != NONE && async_stack_of(&self->stacks, self->events->stack_id[step->row]).is_of_timer)
-        waits->kind[wait] = TASK_WAIT_DELAY;
+    AsyncStack stack = async_stack_of(&self->stacks, wait == NONE ? NONE : self->events->stack_id[step->row]);
+    if (stack.is_of_timer) waits->kind[wait] = TASK_WAIT_DELAY;
+    if (stack.finished != NONE) waits->awaited_site_id[wait] = stack.finished;
     continuation_start(self, step, wait);
 }
 
@@ -278,9 +302,13 @@ static void handle_begin(Follower *self, const Step *step) {
 /* Without activity ids, an event belongs to what its thread is known to work on. */
 static Activity activity_of(const Follower *self, const Step *step, AsyncEventKind kind) {
     bool starts = kind == ASYNC_CALL_START || kind == ASYNC_ACTIVITY_START;
-    if (step->process->has_activities)
-        return activity_find(self, step->upid,
-                             (starts ? self->events->related_activity : self->events->activity)[step->row]);
+    if (step->process->has_activities) {
+        Activity found = activity_find(self, step->upid,
+                                       (starts ? self->events->related_activity : self->events->activity)[step->row]);
+        if (found.operation == NONE && step->process->gets_ready && step->process->recording == 1)
+            found.operation = step->process->startup;
+        return found;
+    }
     const Thread *thread = step->thread;
     return step->process->has_wait_ends && (thread->context.stays || run_is_close(self, step))
                ? (Activity){thread->context.operation, thread->call, true}
@@ -292,6 +320,8 @@ static void step_take(Follower *self, const Step *step, AsyncEventKind kind) {
     Activity in = step->activity;
     uint32_t operation;
     switch (kind) {
+    case ASYNC_RECORDING_START: startup_begin(self, step); break;
+    case ASYNC_SERVER_READY: startup_end(self, step); break;
     case ASYNC_REQUEST_START:
         operation = operation_start(self, step, OPERATION_REQUEST);
         self->trace->operation.request_id[operation] = request_start(self, step, DIRECTION_IN, operation);
@@ -341,6 +371,8 @@ IndexVec operations_follow(Trace *trace, Arena *scratch) {
         Process *process = &self.processes[trace->thread.upid[events->utid[row]]];
         process->has_wait_ends |= events->kind[row] == ASYNC_WAIT_END;
         process->has_continuation_ends |= events->kind[row] == ASYNC_CONTINUATION_END;
+        process->gets_ready |= events->kind[row] == ASYNC_SERVER_READY;
+        process->startup = NONE;
         process->has_activities |= events->activity[row] != STR_NULL;
     }
     for (uint32_t row = 0; row < events->table.count; row++) {

@@ -53,7 +53,13 @@ static uint32_t chain_of(StackMaker *self, uint32_t root, uint32_t wait) {
     return stack;
 }
 
-/* Adds a thread's frames, from the outermost own one that was not just resumed by another. */
+/* An async method is first called through a stub, which starts its state machine. */
+static bool frame_starts_method(const Trace *trace, uint32_t callee) {
+    return pattern_matches("System.Runtime.CompilerServices.*MethodBuilder*.Start*",
+                           trace_text(trace, trace->stack.function[callee]));
+}
+
+/* Adds a thread's frames since it was resumed: the own ones, and what the innermost of those calls. */
 static uint32_t thread_frames_add(StackMaker *self, uint32_t stack, uint32_t physical) {
     const Trace *trace = self->context->trace;
     size_t count = 1;
@@ -67,15 +73,33 @@ static uint32_t thread_frames_add(StackMaker *self, uint32_t stack, uint32_t phy
         *VEC_ADD(self->context->arena, &self->frames) = physical;
         if (site_is_own(trace, physical)) count = self->frames.count;
     }
-    for (size_t i = MIN(count, self->frames.count); i-- > 0;) stack = frame_append(self, stack, self->frames.at[i]);
+    const uint32_t *frames = self->frames.at;
+    size_t innermost = 0;
+    count = MIN(count, self->frames.count);
+    while (innermost < count && !site_is_own(trace, frames[innermost])) innermost++;
+    for (size_t i = count; i-- > 0;)
+        if (i <= innermost || (site_is_own(trace, frames[i]) && !frame_starts_method(trace, frames[i - 1])))
+            stack = frame_append(self, stack, frames[i]);
     return stack;
 }
 
 static uint32_t stack_of_time(StackMaker *self, const OperationTime *time) {
     const Trace *trace = self->context->trace;
+    if (time->kind != TIME_AWAITING && time->stack == NONE)
+        return child_of(self, time->group,
+                        strings_find(&trace->strings, bytes_of(text_format(self->context->arena, "[%s]",
+                                                                           operation_time_name(trace, time)))),
+                        NONE);
     if (time->kind != TIME_AWAITING) return thread_frames_add(self, time->group, time->stack);
-    uint32_t call = task_wait_call(trace, time->task_wait);
-    return call == NONE ? time->group : child_of(self, time->group, trace->request.name[call], NONE);
+    uint32_t call = task_wait_call(trace, time->task_wait), awaited = trace->task_wait.awaited_site_id[time->task_wait];
+    return call != NONE      ? child_of(self, time->group, trace->request.name[call], NONE)
+           : awaited != NONE ? frame_append(self, time->group, awaited)
+                             : time->group;
+}
+
+void logical_frames_intern(Trace *trace) {
+    static const char *const names[] = {"[unknown]", "[running]", "[no core]", "[gc]", "[lock]", "[jit]", "[blocked]"};
+    for (size_t i = 0; i < COUNT_OF(names) && trace->request.table.count > 0; i++) trace_intern(trace, names[i]);
 }
 
 Profile profile_of_requests(const AnalysisContext *context, bool keeps_lines) {

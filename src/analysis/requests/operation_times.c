@@ -19,6 +19,24 @@ Cause task_wait_cause(const Trace *trace, uint32_t wait) {
     return kind == TASK_WAIT_DELAY ? CAUSE_SLEEP : kind == TASK_WAIT_QUEUED ? CAUSE_STARVATION : CAUSE_WAIT;
 }
 
+const char *operation_time_name(const Trace *trace, const OperationTime *time) {
+    switch (time->kind) {
+    case TIME_UNKNOWN: return "unknown";
+    case TIME_RUNNING: return "running";
+    case TIME_READY: return "no core";
+    case TIME_AWAITING:
+        return time->cause == CAUSE_STARVATION                  ? "queued"
+               : trace->task_wait.may_queue[time->task_wait]    ? "await or queued"
+               : task_wait_call(trace, time->task_wait) != NONE ? "call"
+                                                                : "await";
+    default:
+        return time->cause == CAUSE_ALLOC  ? "gc"
+               : time->cause == CAUSE_LOCK ? "lock"
+               : time->cause == CAUSE_JIT  ? "jit"
+                                           : "blocked";
+    }
+}
+
 uint32_t *part_groups_new(const AnalysisContext *context) {
     size_t count = context->trace->operation_part.table.count;
     return memset(ARENA_ARRAY(context->arena, uint32_t, count + 1), 0xff, count * sizeof(uint32_t));
@@ -72,6 +90,22 @@ static Claims waits_of(const AnalysisContext *context, bool are_named) {
                     CAUSE_NONE};
 }
 
+/* Code that a program generates as it runs, as for a Regex, is no warm-up. Samples tell who asked for it. */
+static Claims compilations_of(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    const JitTable *jit = &trace->jit;
+    uint32_t *utids = ARENA_ARRAY(context->arena, uint32_t, jit->table.count);
+    for (uint32_t row = 0; row < jit->table.count; row++) {
+        const char *method = trace_text(trace, jit->method[row]);
+        bool is_generated =
+            text_starts_with(method, "dynamicClass.") && !strstr(method, "Stub") && !strstr(method, "_STUB_");
+        utids[row] = is_generated && trace->sample.table.count > 0 ? NONE : jit->utid[row];
+    }
+    return (Claims){
+        jit->ts, jit->dur,     groups_of(context->arena, utids, NULL, jit->table.count, trace->thread.table.count),
+        false,   TIME_WAITING, CAUSE_JIT};
+}
+
 static Claims readiness_of(const AnalysisContext *context) {
     const ThreadStateTable *states = &context->trace->thread_state;
     uint32_t *utids = ARENA_ARRAY(context->arena, uint32_t, states->table.count);
@@ -113,9 +147,7 @@ OperationTimeVec operation_times(const AnalysisContext *context, Callees *callee
                           {pauses->ts, pauses->dur,
                            groups_of(arena, pauses->upid, NULL, pauses->table.count, trace->process.table.count), true,
                            TIME_WAITING, CAUSE_ALLOC},
-                          {trace->jit.ts, trace->jit.dur,
-                           groups_of(arena, trace->jit.utid, NULL, trace->jit.table.count, trace->thread.table.count),
-                           false, TIME_WAITING, CAUSE_JIT},
+                          compilations_of(context),
                           waits_of(context, false),
                           readiness_of(context)};
     for (size_t i = 0; i < COUNT_OF(all); i++) spans = claims_take(context, all[i], spans, &times);

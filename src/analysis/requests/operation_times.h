@@ -23,6 +23,9 @@ typedef VEC(OperationTime) OperationTimeVec;
  * to its parts. Needs PART(WHY). */
 OperationTimeVec operation_times(const AnalysisContext *context, Callees *callees, const uint32_t *groups);
 
+/* `running`, `call`, `gc` and so on. */
+const char *operation_time_name(const Trace *trace, const OperationTime *time);
+
 /* Returns NONE for each part. */
 uint32_t *part_groups_new(const AnalysisContext *context);
 

@@ -2,6 +2,7 @@
  * tasks. */
 #include "analysis/intervals.h"
 #include "analysis/requests/follow.h"
+#include "analysis/requests/logical_stacks.h"
 #include "analysis/requests/parts.h"
 #include "analysis/requests/routes.h"
 #include "base/map.h"
@@ -21,6 +22,7 @@ static void slices_link(Trace *trace, Arena *scratch, bool *is_taken) {
     for (uint32_t row = 0; row < requests->table.count; row++)
         requests->slice_id[row] = map_get(&slices, requests->upid[row], (uint64_t)requests->ts[row]);
     for (uint32_t row = 0; row < operations->table.count; row++) {
+        if (operations->kind[row] == OPERATION_STARTUP) continue;
         uint32_t slice = operations->slice_id[row] =
             map_get(&slices, operations->upid[row], (uint64_t)operations->ts[row]);
         if (slice != NONE) is_taken[slice] = true, operations->name[row] = trace->slice.name[slice];
@@ -118,6 +120,7 @@ void operations_tabulate(Trace *trace) {
     operation_parts_make(trace, scratch, operations_follow(trace, scratch));
     queueing_mark(trace, scratch);
     routes_find(trace, scratch);
+    logical_frames_intern(trace);
     slices_link(trace, scratch, is_taken);
     warm_ups_mark(trace, scratch);
     slices_take(trace, scratch, is_taken);

@@ -114,6 +114,7 @@ void operation_parts_make(Trace *trace, Arena *scratch, IndexVec enders) {
 
 uint32_t task_wait_site(const Trace *trace, uint32_t wait) {
     const TaskWaitTable *waits = &trace->task_wait;
+    if (wait != NONE && waits->awaited_site_id[wait] != NONE) return waits->awaited_site_id[wait];
     for (int i = 0; wait != NONE && i < MOST_DEPTH; i++, wait = waits->outer_id[wait])
         if (waits->site_id[wait] != NONE) return waits->site_id[wait];
     return NONE;

@@ -135,24 +135,6 @@ ResultTable *request_stats_intervals(const AnalysisContext *context, int64_t int
                             requests->dur, (ResultColumn){"request_dur", UNIT_DUR, .heading = "time"});
 }
 
-static const char *time_what(const Trace *trace, const OperationTime *time) {
-    switch (time->kind) {
-    case TIME_UNKNOWN: return "unknown";
-    case TIME_RUNNING: return "running";
-    case TIME_READY: return "no core";
-    case TIME_AWAITING:
-        return time->cause == CAUSE_STARVATION                  ? "queued"
-               : trace->task_wait.may_queue[time->task_wait]    ? "await or queued"
-               : task_wait_call(trace, time->task_wait) != NONE ? "call"
-                                                                : "await";
-    default:
-        return time->cause == CAUSE_ALLOC  ? "gc"
-               : time->cause == CAUSE_LOCK ? "lock"
-               : time->cause == CAUSE_JIT  ? "jit"
-                                           : "blocked";
-    }
-}
-
 /* One thing that a route's requests spend time on, as means. */
 typedef struct {
     int64_t key; /* less the extra time of the slow ones */
@@ -190,7 +172,7 @@ ResultTable *request_stats_tails(const AnalysisContext *context) {
     Interner whats = {context->arena};
     VEC_EACH(const OperationTime, time, times) {
         uint32_t site = site_in_own_code(trace, time->stack);
-        Difference key = {0, &routes.at[time->group / 2], time_what(trace, time),
+        Difference key = {0, &routes.at[time->group / 2], operation_time_name(trace, time),
                           site == NONE ? STR_NULL : site_label(trace, site)};
         uint32_t *index =
             map_at(&indexes, time->group / 2, pair_key(intern_add(&whats, bytes_of(key.what)), key.function));

@@ -30,7 +30,7 @@ static const char *const locking[] = {
     "parking_lot::raw_*", "sync.(*Mutex)*", "sync.(*RWMutex)*", "take_gil*", "*lock_acquire*", "*acquire_lock*",
     "ObjectMonitor::enter*", "ObjectMonitor::EnterI", "ObjectSynchronizer::enter*", "InterpreterRuntime::monitorenter", "SharedRuntime::complete_monitor_locking_C",
     "*.ReentrantLock.lock*", "*.ReentrantLock$Sync.lock*", "*Lock$ReadLock.lock*", "*Lock$WriteLock.lock*",
-    "System.Threading.Monitor.Enter*", "System.Threading.Monitor.ReliableEnter*", "System.Threading.Lock.*", "JIT_Mon*",
+    "System.Threading.Monitor.Enter*", "System.Threading.Monitor.ReliableEnter*", "System.Threading.Lock.*", "System.Threading.ReaderWriterLock*", "JIT_Mon*",
     "RtlEnterCriticalSection", "RtlpWaitOnCriticalSection", "RtlAcquireSRWLock*",
     "WrResource", "WrPushLock", "WrMutex", "WrFastMutex", "WrGuardedMutex", NULL};
 static const char *const semaphores[] = {

@@ -198,10 +198,11 @@ static void contentions_take(WaitBuilder *self, const int64_t *first_state_ts) {
 static void task_wait_apply(WaitBuilder *self, AsyncStacks *stacks, uint32_t row, uint32_t task_wait) {
     const TaskWaitTable *told = &self->trace->task_wait;
     WaitTable *waits = self->waits;
-    bool is_in_pool = async_stack_of(stacks, told->stack_id[task_wait]).is_in_pool;
-    waits->kind[row] = (uint8_t)(is_in_pool ? CAUSE_STARVATION : CAUSE_WAIT);
-    waits->call[row] =
-        trace_intern(self->trace, told->kind[task_wait] == TASK_WAIT_BLOCKING ? "Task.Wait" : "WaitHandle");
+    AsyncStack stack = async_stack_of(stacks, told->stack_id[task_wait]);
+    waits->kind[row] = (uint8_t)(stack.is_of_lock ? CAUSE_LOCK : stack.is_in_pool ? CAUSE_STARVATION : CAUSE_WAIT);
+    if (!stack.is_of_lock)
+        waits->call[row] =
+            trace_intern(self->trace, told->kind[task_wait] == TASK_WAIT_BLOCKING ? "Task.Wait" : "WaitHandle");
     waits->estimated[row] = false;
     if (told->stack_id[task_wait] != NONE) waits->stack_id[row] = told->stack_id[task_wait];
 }
@@ -213,9 +214,10 @@ static void blocking_take(WaitBuilder *self, const int64_t *first_state_ts) {
     for (uint32_t wait = 0; wait < told->table.count; wait++) {
         uint32_t utid = told->utid[wait];
         Span span = span_from(told->ts[wait], told->dur[wait]);
-        bool is_lock = told->kind[wait] == TASK_WAIT_HANDLE &&
-                       callees_of(&self->callees, told->stack_id[wait]).waiting_cause == CAUSE_LOCK;
-        if (told->kind[wait] < TASK_WAIT_BLOCKING || span_dur(span) == 0 || is_lock) continue;
+        bool is_contention = told->kind[wait] == TASK_WAIT_HANDLE &&
+                             !async_stack_of(&stacks, told->stack_id[wait]).is_of_lock &&
+                             callees_of(&self->callees, told->stack_id[wait]).waiting_cause == CAUSE_LOCK;
+        if (told->kind[wait] < TASK_WAIT_BLOCKING || span_dur(span) == 0 || is_contention) continue;
         if (first_state_ts[utid] == INT64_MAX)
             task_wait_apply(self, &stacks, row_add(self, utid, span.start_ts, span_dur(span), CAUSE_WAIT), wait);
         for (uint32_t place = place_after(self, utid, span.start_ts - 1);

@@ -101,7 +101,7 @@ static void find_large_objects(const AnalysisContext *context, const Diagnosis *
     AnalysisContext process = context_for_process(context, upid);
     allocator_blame(&process, finding, HEAP_LARGE);
     VEC_EACH(const Blame, blame, diagnosis->service.blames.blames) {
-        if (blame->cause == CAUSE_ALLOC ||
+        if (blame->cause == CAUSE_ALLOC || blame->cause == CAUSE_FAULTS ||
             (finding->site != NONE && blame->culprit == site_label(trace, finding->site)))
             finding->rank_dur += blame->dur;
     }
@@ -213,7 +213,7 @@ static Tally first_throws_by_site(const AnalysisContext *context) {
     return sites;
 }
 
-static void find_exceptions(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
+static void find_exceptions(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
     enum { LEAST_THROWS = 100, LEAST_PER_SECOND = 100, USUAL_THROW_NS = 20 * NS_PER_US };
     const Trace *trace = context->trace;
     Tally processes = throws_by_process(context, NULL);
@@ -232,6 +232,13 @@ static void find_exceptions(const AnalysisContext *context, UNUSED const Diagnos
         if (sites.count == 0) sites = throws_by_site(&process, NULL);
         const Group *top = sites.groups.at;
         finding_blame_stack(trace, site_of_call(trace, trace->exception.stack_id[top->max_row]), finding);
+        bool is_one_thrower =
+            finding->site != NONE && site_is_own(trace, finding->site) && top->count >= sites.count / 10 * 9;
+        VEC_EACH(const Blame, blame, diagnosis->service.blames.blames) {
+            if (is_one_thrower && blame->culprit == site_label(trace, finding->site))
+                finding->rank_dur = MAX(finding->rank_dur, blame->dur);
+        }
+        evidence_text(finding, "who", is_one_thrower ? site_phrase(context, finding->site) : NULL);
         evidence_count(finding, "throws", sites.count);
         evidence_real(finding, "per_second", value_number(value_per_second(sites.count, run_dur)));
         evidence_dur(finding, "dispatch", throws->sum);
@@ -252,7 +259,7 @@ const Rule rule_exceptions = {
     .stake = "dispatch; 20 µs a throw where handlers are not recorded",
     .sentence = "{threads} threw {at_least}{throws} exception{throws?|s}, {per_second} a second"
                 "[, which took {dispatch} ({share} of the run)]"
-                "[; {type_share} of them {type}[ from {culprit:short}]].",
+                "[; {type_share} of them {type}[ from {who}|[ from {culprit:short}]]].",
     .find = find_exceptions,
 };
 

@@ -1,5 +1,6 @@
 /* Rules about the time of a service's requests. */
 #include "analysis/profile/sites.h"
+#include "analysis/requests/parts.h"
 #include "analysis/tally.h"
 #include "diagnosis/advice.h"
 #include "diagnosis/blame_words.h"
@@ -24,13 +25,20 @@ typedef struct {
 
 typedef VEC(Await) AwaitVec;
 
-/* In time order. */
-static AwaitVec awaits_of(const RequestReview *review, const Blame *blame) {
+static int64_t site_line(const Trace *trace, uint32_t site) {
+    return site == NONE ? 0 : stack_location(trace, &trace->stack, site).line;
+}
+
+/* In time order. With `of_one_place`, only those that are like most: on its line, and in a call or in none. */
+static AwaitVec awaits_of(const RequestReview *review, const Blame *blame, bool of_one_place) {
     const Trace *trace = review->context->trace;
     AwaitVec awaits = {0};
     VEC_EACH(const OperationTime, time, review->service->times) {
         if (time->kind == TIME_AWAITING && time->cause == blame->cause &&
-            (time->stack == NONE ? STR_NULL : site_label(trace, time->stack)) == blame->culprit)
+            (time->stack == NONE ? STR_NULL : site_label(trace, time->stack)) == blame->culprit &&
+            (!of_one_place ||
+             (site_line(trace, time->stack) == site_line(trace, blame->site) &&
+              (task_wait_call(trace, time->task_wait) != NONE) == (blame->object_dur > blame->dur / 2))))
             *VEC_ADD(review->context->arena, &awaits) =
                 (Await){time->span, trace->task_wait.operation_id[time->task_wait],
                         trace->task_wait.may_queue[time->task_wait]};
@@ -106,7 +114,7 @@ static Finding *request_finding_new(const RequestReview *review, const Rule *rul
     evidence_share(finding, "route_share", ratio_of(blame->route_dur, route_steady_dur(trace, route)));
     evidence_dur(finding, "p99", route->p99_dur);
     evidence_dur(finding, "median", route->p50_dur);
-    evidence_text(finding, "target", blame->object_dur > blame->dur / 2 ? trace_text(trace, blame->object) : NULL);
+    if (blame->route_dur < blame->dur / 3 * 2) evidence_share(finding, "share", ratio_of(blame->dur, review->dur));
     return finding;
 }
 
@@ -115,18 +123,19 @@ static void await_review(const RequestReview *review, const Blame *blame, const 
     const double least_share_of_route = 0.3;
     double share = ratio_of(blame->route_dur, route_steady_dur(review->context->trace, route));
     if (share < least_share_of_route) return;
-    AwaitVec awaits = awaits_of(review, blame);
+    AwaitVec awaits = awaits_of(review, blame, false);
     int64_t queueing_dur = 0;
     VEC_EACH(const Await, await, awaits) queueing_dur += await->may_queue ? span_dur(await->span) : 0;
     if (queueing_dur > blame->dur / 3) return;
-    int64_t queue = blame->cause == CAUSE_WAIT ? queue_length(review->context->arena, awaits) : 0;
+    int64_t queue =
+        blame->cause == CAUSE_WAIT ? queue_length(review->context->arena, awaits_of(review, blame, true)) : 0;
     bool is_problem = !review->is_jammed && (queue > 0 || blame->route_dur / (int64_t)route->steady.count >= SLOW_NS ||
                                              awaits_make_tail(review, route, awaits));
     if (!is_problem && !is_first) return;
     Finding *finding =
         request_finding_new(review, is_problem && queue ? &rule_queued_await : &rule_slow_await, blame, route);
     evidence_count(finding, "queue", queue);
-    if (finding->rule == &rule_queued_await && !blame->object) finding->cause = CAUSE_LOCK;
+    if (finding->rule == &rule_queued_await && blame->object_dur <= blame->dur / 2) finding->cause = CAUSE_LOCK;
     if (finding->rule == &rule_slow_await && blame->cause == CAUSE_SLEEP)
         finding->advice = advice_for_cause(CAUSE_SLEEP);
     if (!is_problem) finding->severity = SEVERITY_INFO, finding->ranks_last = true, finding->rank_dur = 0;
@@ -135,17 +144,23 @@ static void await_review(const RequestReview *review, const Blame *blame, const 
 /* Returns whether it has found much to mend. */
 static bool work_review(const RequestReview *review, const Blame *blame, const Route *route) {
     enum { LEAST_SAMPLES = 10, LEAST_MEAN_NS = 2 * NS_PER_MS };
-    const double least_share = 0.15, least_share_of_route = 0.4, jamming_share = 0.3, least_share_of_time = 0.05;
+    const double least_share = 0.15, least_share_of_route = 0.4, jamming_share = 0.3, least_share_of_time = 0.05,
+                 most_own_share = 0.75;
     double share = ratio_of(blame->dur, review->own_dur);
     bool runs = blame->activity == ACTIVITY_RUNNING,
          is_large = ratio_of(blame->dur, review->service->recorded_dur) >= least_share_of_time ||
                     blame->route_dur / (int64_t)route->steady.count >= LEAST_MEAN_NS;
-    if (!blame->culprit || blame->cause == CAUSE_JIT || (runs && blame->samples < LEAST_SAMPLES) || !is_large ||
+    /* A middleware only passes the request on. */
+    bool is_framework = blame->callee_dur > blame->dur / 3 &&
+                        text_starts_with(trace_text(review->context->trace, blame->callee), "Microsoft.AspNetCore.");
+    if (!blame->culprit || blame->cause == CAUSE_JIT || is_framework || (runs && blame->samples < LEAST_SAMPLES) ||
+        !is_large ||
         (share < least_share &&
          ratio_of(blame->route_dur, route_steady_dur(review->context->trace, route)) < least_share_of_route))
         return false;
     Finding *finding = request_finding_new(review, &rule_request_time, blame, route);
-    if (blame->cause == CAUSE_CPU || blame->site == NONE) finding->severity = SEVERITY_INFO;
+    bool holds_others_up = share >= jamming_share && ratio_of(review->own_dur, review->dur) <= most_own_share;
+    if ((blame->cause == CAUSE_CPU && !holds_others_up) || blame->site == NONE) finding->severity = SEVERITY_INFO;
     finding->ranks_last = finding->severity == SEVERITY_INFO && (share < least_share || blame->site == NONE);
     return share >= jamming_share;
 }
@@ -172,14 +187,16 @@ static void find_in_requests(const AnalysisContext *context, const Diagnosis *di
             await_review(&review, &blames[i], service_route(context->trace, service, blames[i].route), i == 0);
 }
 
-#define OF_ROUTE ". That is {route_share} of the time of {route}, whose p99 is {p99} against a median of {median}."
+#define OF_ROUTE \
+    ". That is [{share} of the time of all requests, and ]{route_share} of the time of {route}, whose p99 is {p99} against a median of {median}."
 #define ABOUT_REQUESTS(NAME, CAUSE) \
     .name = #NAME, .severity = SEVERITY_WARNING, .cause = CAUSE, .needs = PART(OPERATION), \
     .stake = "that time, over all requests", .find = find_in_requests
 
 const Rule rule_request_time = {
     ABOUT_REQUESTS(request_time, CAUSE_NONE),
-    .help = "A function runs, blocks or waits for a lock while it serves requests. Running is `info`.",
+    .help =
+        "A function runs, blocks or waits for a lock while it serves requests. Running is `info`, unless requests spend a quarter of their time waiting for a core or a thread.",
     .threshold = "it takes 15% of all requests' time or 40% of a route's, and 2 ms of each or 5% of a thread",
     .sentence = "{who} {does}" BLAME_DETAIL OF_ROUTE,
 };
