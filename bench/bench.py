@@ -2,7 +2,7 @@
 
     bench.py WEFT [SUITE...]
 
-With no suite it runs all but the slow ones, `growth`, `capped` and `causes`.
+With no suite it runs all but the slow ones, `growth`, `capped`, `causes` and `service`.
 """
 import os
 import subprocess
@@ -15,6 +15,7 @@ import heap
 import inputs
 import recording
 import scale
+import services
 
 
 def viewer(weft: str) -> bool:
@@ -26,7 +27,7 @@ def viewer(weft: str) -> bool:
 
 USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.capture, formats.chrome, formats.saved, formats.perfetto,
          formats.perf, formats.symbols, heap.heap, scale.start, scale.cores, viewer, recording.record]
-SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped, causes.causes]}
+SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped, causes.causes, services.service]}
 
 
 def main(weft: str, *names: str) -> int:

@@ -63,8 +63,10 @@
       "They were left out. `weft events` shows their fields.") \
     H(THROTTLED, "throttled", SEVERITY_INFO, PART(SAMPLES), "sampling was paused by the kernel", \
       "Code that ran then has too few samples. Record at a lower rate, or raise kernel.perf_event_max_sample_rate.") \
-    H(SWITCHES_LEFT_OUT, "switches_left_out", SEVERITY_WARNING, PART(SCHED), "times a thread's switches were left out for a while, to bound the size of the recording", \
+    H(SWITCHES_LEFT_OUT, "switches_left_out", SEVERITY_INFO, PART(SCHED), "times a thread's switches were left out for a while, to bound the size of the recording", \
       "Totals of running and waiting are lower bounds, and shares are of the time that was covered. Record for less long, or with a higher --rate.") \
+    H(PAUSED, "paused", SEVERITY_INFO, PART(SCHED) | PART(SAMPLES) | PART(CONTENTION), "times requests, samples and switches were left out, so that a busy service pays little", \
+      "Their totals are of the windows between, and a request that outlasts its window is not timed. Windows grow as the recording goes on.") \
     H(NEGATIVE_WEIGHT, "negative_weight", SEVERITY_WARNING, PART(SAMPLES), "weights are below zero", \
       "They were left out. If this is the difference of two profiles, give those to `weft diff`.") \
     H(ROUNDED_WEIGHT, "rounded_weight", SEVERITY_WARNING, PART(SAMPLES), "weights were rounded to whole numbers", \

@@ -285,6 +285,12 @@ static void open_rows_close(SchedBuilder *builder, int64_t end_ts) {
     }
 }
 
+void sched_pause(SchedBuilder *builder, int64_t ts) {
+    open_rows_close(builder, time_advance(builder, ts));
+    VEC_EACH(uint32_t, sched_slice_plus_1, builder->sched_slices) *sched_slice_plus_1 = 0;
+    VEC_EACH(SchedThread, thread, builder->threads) *thread = (SchedThread){0};
+}
+
 void sched_finish(SchedBuilder *builder, int64_t end_ts) {
     health_note(builder->trace, builder->source, HEALTH_BROKEN_CHAIN, builder->breaks, NULL);
     bool filtered = sched_is_filtered(builder->breaks, builder->switches);

@@ -63,6 +63,9 @@ void sched_explain_wait(SchedBuilder *builder, uint32_t utid, Str reason);
 /* Before sched_finish(), for a core whose recording stopped early: nothing is known of it after its last switch. */
 void sched_stop_core(SchedBuilder *builder, uint16_t cpu, int64_t end_ts);
 
+/* Closes what is open, and forgets each thread's state. */
+void sched_pause(SchedBuilder *builder, int64_t ts);
+
 /* Closes what is open at `end_ts`, the last time at which a switch would have been recorded. In a source that is cut
  * short, each core is known only up to its last switch. */
 void sched_finish(SchedBuilder *builder, int64_t end_ts);

@@ -16,6 +16,7 @@ ProviderVec providers_complete(const Session *session);
 
 /* For the traces of dotnet_windows.h. */
 ProviderVec providers_of_requests(Arena *arena);
+ProviderVec providers_of_routes(Arena *arena);
 ProviderVec providers_of_heap(Arena *arena);
 
 /* Whether requests are wanted, and are not in the main trace. */

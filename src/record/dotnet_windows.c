@@ -2,12 +2,13 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <uchar.h>
 #include <unistd.h>
 
 #include "base/lines.h"
@@ -20,7 +21,7 @@ enum { STEP_MS = 20, MOST_PROCESSES = 64 };
 
 typedef struct {
     const Session *session; /* of which the thread reads only what never changes */
-    const atomic_bool *is_stopping;
+    DotnetWindows *windows;
     int32_t pid;
     bool takes_snapshots; /* or else requests */
     pthread_t thread;
@@ -31,9 +32,13 @@ typedef struct {
 
 struct DotnetWindows {
     Session *session;
+    Sampler *sampler;
     atomic_bool is_stopping;
     VEC(Watcher *) watchers;
     IntVec pids; /* that have been seen */
+
+    pthread_mutex_t lock;               /* of the rest */
+    int recording_count, resting_count; /* of services */
 };
 
 /* A trace that is under way. Its descriptors close with its arena. */
@@ -42,8 +47,9 @@ typedef struct {
     int32_t pid;
     int *line, *file;
     uint64_t id;
-    int64_t size_bytes;
+    int64_t start_ns, size_bytes;
     bool has_ended;
+    bool has_served; /* it has named the event of a request's end */
 } Window;
 
 static bool window_connect(const Window *window, int *line) {
@@ -59,11 +65,13 @@ static bool window_open(Window *window, const char *path, TraceSettings settings
 
 /* Returns whether anything came within that time. */
 static bool window_drain(Window *window, int most_ms) {
+    static const char16_t request_stop[] = u"RequestStop";
     char bytes[1 << 16];
     if (poll(&(struct pollfd){*window->line, POLLIN}, 1, most_ms) <= 0) return false;
     ssize_t size = read(*window->line, bytes, sizeof bytes);
     window->has_ended = size <= 0 || write(*window->file, bytes, (size_t)size) != size;
     window->size_bytes += MAX(size, 0);
+    window->has_served = window->has_served || memmem(bytes, (size_t)MAX(size, 0), request_stop, sizeof request_stop);
     return true;
 }
 
@@ -85,8 +93,9 @@ static bool process_file_has(const Watcher *self, const char *name, const char *
 
 /* Returns false if the recording or the process has ended first. */
 static bool watcher_sleep(const Watcher *self, int64_t ns) {
-    for (int64_t end_ns = os_now_ns() + ns; !*self->is_stopping && os_now_ns() < end_ns;) poll(NULL, 0, STEP_MS);
-    return !*self->is_stopping && process_file_has(self, "status", "VmRSS");
+    for (int64_t end_ns = os_now_ns() + ns; !self->windows->is_stopping && os_now_ns() < end_ns;)
+        poll(NULL, 0, STEP_MS);
+    return !self->windows->is_stopping && process_file_has(self, "status", "VmRSS");
 }
 
 static bool service_await(const Watcher *self) {
@@ -95,56 +104,104 @@ static bool service_await(const Watcher *self) {
     return true;
 }
 
-/* What the events may still cost. */
+/* Between windows the kernel's recording pauses too, since a service that switches so often pays much for it. */
+static void services_count(DotnetWindows *windows, int more_recording, int more_resting) {
+    pthread_mutex_lock(&windows->lock);
+    windows->recording_count += more_recording, windows->resting_count += more_resting;
+    if (windows->sampler) sampler_pause(windows->sampler, windows->resting_count > 0 && windows->recording_count == 0);
+    pthread_mutex_unlock(&windows->lock);
+}
+
+/* The time that the service may still lose to the events. It earns a small part of all time. */
 typedef struct {
-    int64_t credit_ns, ns, cpu_ns;
-    clockid_t clock;
+    int64_t credit_ns, most_ns, ns;
+    int64_t bytes; /* that are yet to be paid for */
 } Allowance;
 
-/* The events may take a small share of the process's time, or of one core if that is more. Their cost follows their
- * size. */
+/* The share of its throughput that a service loses in a window, by how fast its events come. A few are written while
+ * cores are idle; the worst that was measured is one client whose every request waits for them. */
+static double loss_share(double bytes_a_second) {
+    const double worst_share = 0.75, bytes_at_worst = 1.8e6;
+    return worst_share * fmin(pow(bytes_a_second / bytes_at_worst, 2), 1);
+}
+
+/* The runtime sends its events ten times a second, so a shorter step would not show their rate. */
 static void allowance_update(Allowance *allowance, int64_t new_bytes) {
-    enum { NS_FOR_A_BYTE = 100, PART_OF_PROCESS = 50, PART_OF_CORE = 25, MOST_CREDIT_NS = 100 * NS_PER_MS };
-    struct timespec used = {0};
-    clock_gettime(allowance->clock, &used);
-    int64_t now_ns = os_now_ns(), cpu_ns = used.tv_sec * NS_PER_SECOND + used.tv_nsec,
-            earned_ns = allowance->ns ? MAX((cpu_ns - allowance->cpu_ns) / PART_OF_PROCESS,
-                                            (now_ns - allowance->ns) / PART_OF_CORE)
-                                      : MOST_CREDIT_NS;
-    *allowance = (Allowance){MIN(allowance->credit_ns + earned_ns, MOST_CREDIT_NS) - new_bytes * NS_FOR_A_BYTE, now_ns,
-                             cpu_ns, allowance->clock};
+    enum { EARNED_PART = 75, LEAST_STEP_NS = 95 * NS_PER_MS };
+    int64_t now_ns = os_now_ns(), dur = now_ns - allowance->ns;
+    allowance->bytes += new_bytes;
+    if (dur < LEAST_STEP_NS) return;
+    int64_t cost_ns = (int64_t)((double)dur * loss_share((double)allowance->bytes * NS_PER_SECOND / (double)dur));
+    *allowance = (Allowance){MIN(allowance->credit_ns + dur / EARNED_PART - cost_ns, allowance->most_ns),
+                             allowance->most_ns, now_ns};
+}
+
+static const char *requests_path(Watcher *self, Arena *arena) {
+    return text_format(arena, "%s/" REQUESTS_PREFIX "%" PRId32 "-%06d" NETTRACE_SUFFIX, self->session->folder,
+                       self->pid, ++self->count);
+}
+
+/* Only once the server answers: a runtime that is asked for metrics while it sets up its own can deadlock. They cost
+ * each request a little, so they end with the first window, or once they have been published twice if that is later. */
+static void routes_follow(Watcher *self, Window *routes, const Window *requests) {
+    enum { LEAST_NS = 1100 * NS_PER_MS };
+    if (!routes->arena && requests && requests->has_served) {
+        *routes = (Window){arena_new(self->arena), self->pid, .start_ns = os_now_ns()};
+        routes->has_ended = !window_open(routes, requests_path(self, routes->arena),
+                                         (TraceSettings){providers_of_routes(routes->arena)});
+    }
+    while (routes->arena && !routes->has_ended && window_drain(routes, 0)) continue;
+    if (routes->arena && !routes->has_ended && !requests && os_now_ns() - routes->start_ns >= LEAST_NS) {
+        window_close(routes);
+        routes->has_ended = true;
+    }
 }
 
 /* Until the allowance is spent. Returns whether another may follow. */
-static bool requests_window_take(Watcher *self, Allowance *allowance) {
+static bool requests_window_take(Watcher *self, Allowance *allowance, Window *routes) {
     Window window = {arena_new(self->arena), self->pid};
-    const char *path = text_format(window.arena, "%s/" REQUESTS_PREFIX "%" PRId32 "-%06d" NETTRACE_SUFFIX,
-                                   self->session->folder, self->pid, ++self->count);
-    bool is_open = window_open(&window, path, (TraceSettings){providers_of_requests(window.arena)});
+    bool is_open =
+        window_open(&window, requests_path(self, window.arena), (TraceSettings){providers_of_requests(window.arena)});
     int64_t start_ns = os_now_ns(), charged_bytes = 0;
-    for (; is_open && !window.has_ended && allowance->credit_ns > 0 && !*self->is_stopping;
+    for (; is_open && !window.has_ended && allowance->credit_ns > 0 && !self->windows->is_stopping;
          charged_bytes = window.size_bytes) {
         window_drain(&window, STEP_MS);
+        routes_follow(self, routes, &window);
         allowance_update(allowance, window.size_bytes - charged_bytes);
     }
     bool is_stopped = is_open && window_close(&window);
     allowance_update(allowance, window.size_bytes - charged_bytes);
     arena_free(window.arena);
     self->recorded_ns += os_now_ns() - start_ns;
-    return is_stopped && !*self->is_stopping;
+    return is_stopped && !self->windows->is_stopping;
 }
 
+/* A request is timed only if it fits into a window, so each window is given more than the one before. */
 static void requests_record(Watcher *self) {
-    enum { OPENING_CREDIT_NS = 20 * NS_PER_MS, REST_NS = 100 * NS_PER_MS };
-    Allowance allowance = {0};
-    if (!service_await(self) || clock_getcpuclockid(self->pid, &allowance.clock) != 0) return;
-    allowance_update(&allowance, 0);
-    for (bool lives = true; lives && requests_window_take(self, &allowance);) {
+    enum {
+        FIRST_CREDIT_NS = 250 * NS_PER_MS,
+        SECOND_CREDIT_NS = 80 * NS_PER_MS,
+        MOST_CREDIT_NS = 2 * NS_PER_SECOND,
+        REST_NS = 100 * NS_PER_MS
+    };
+    Window routes = {0};
+    if (!service_await(self)) return;
+    Allowance allowance = {FIRST_CREDIT_NS, FIRST_CREDIT_NS, os_now_ns()};
+    services_count(self->windows, 1, 0);
+    bool lives = true;
+    for (int64_t next_ns = SECOND_CREDIT_NS; lives && requests_window_take(self, &allowance, &routes);
+         next_ns = MIN(next_ns / 2 * 3, MOST_CREDIT_NS)) {
         int64_t end_ns = os_now_ns();
-        while (allowance.credit_ns < OPENING_CREDIT_NS && (lives = watcher_sleep(self, REST_NS)))
+        services_count(self->windows, -1, 1);
+        for (allowance.most_ns = next_ns; allowance.credit_ns < next_ns && (lives = watcher_sleep(self, REST_NS));) {
             allowance_update(&allowance, 0);
+            routes_follow(self, &routes, NULL);
+        }
+        services_count(self->windows, 1, -1);
         self->left_out_ns += os_now_ns() - end_ns;
     }
+    services_count(self->windows, -1, 0);
+    if (routes.arena && !routes.has_ended) window_close(&routes);
 }
 
 /* The runtime collects and walks its heap as the trace starts. A whole snapshot replaces the one before. */
@@ -193,7 +250,7 @@ static void *watcher_run(void *argument) {
 
 static void watcher_start(DotnetWindows *windows, int32_t pid, bool takes_snapshots) {
     Watcher *watcher = ARENA_NEW(windows->session->arena, Watcher);
-    *watcher = (Watcher){windows->session, &windows->is_stopping, pid, takes_snapshots};
+    *watcher = (Watcher){windows->session, windows, pid, takes_snapshots};
     *VEC_ADD(windows->session->arena, &windows->watchers) = watcher;
     windows->watchers.count -= pthread_create(&watcher->thread, NULL, watcher_run, watcher) != 0;
 }
@@ -204,9 +261,9 @@ static void watchers_join(void *handle) {
     VEC_EACH(Watcher *const, watcher, windows->watchers) pthread_join((*watcher)->thread, NULL);
 }
 
-DotnetWindows *dotnet_windows_new(Session *session) {
+DotnetWindows *dotnet_windows_new(Session *session, Sampler *sampler) {
     DotnetWindows *windows = ARENA_NEW(session->arena, DotnetWindows);
-    windows->session = session;
+    *windows = (DotnetWindows){session, sampler, .lock = PTHREAD_MUTEX_INITIALIZER};
     *arena_defer(session->arena, watchers_join) = windows;
     return windows;
 }
@@ -244,7 +301,7 @@ void dotnet_windows_stop(DotnetWindows *windows) {
         if (watcher->left_out_ns > 0)
             session_lack(
                 windows->session,
-                "no requests or awaits of process %" PRId32
+                "no requests, awaits or samples of process %" PRId32
                 " for %s of the time: at its load they would cost too much; to have all, name their providers in --providers",
                 watcher->pid,
                 label_share((double)watcher->left_out_ns / (double)(watcher->left_out_ns + watcher->recorded_ns)).text);

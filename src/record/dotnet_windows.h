@@ -2,11 +2,12 @@
  * a service's requests and awaits, and snapshots of the heap. A thread for each process starts and stops them. */
 #pragma once
 
-#include "record/session.h"
+#include "record/sampler.h"
 
 typedef struct DotnetWindows DotnetWindows;
 
-DotnetWindows *dotnet_windows_new(Session *session);
+/* `sampler` is paused while every service is between two windows. It may be NULL. */
+DotnetWindows *dotnet_windows_new(Session *session, Sampler *sampler);
 
 /* Looks for processes whose main trace has begun. */
 void dotnet_windows_look(DotnetWindows *windows);

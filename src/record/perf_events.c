@@ -19,6 +19,7 @@ static const uint64_t register_mask = 0;
 #endif
 
 enum { LEAST_RING_BYTES = 32 << 10 };
+enum { SWITCHES, EARLY_CLOCK, LATE_CLOCK, UNLISTED_COUNT };
 
 static PerfEvent event_of(const Session *session, const char *name, EventRole role, uint32_t type, uint64_t config) {
     PerfEvent event = {name, role, perf_attributes(session, type, config)};
@@ -119,19 +120,18 @@ static void waits_add(Session *session, PerfEvents *events) {
 }
 
 static void clocks_add(Session *session, PerfEvents *events) {
-    const uint32_t rates_hz[] = {session->request->early_rate_hz, session->request->rate_hz};
+    const RecordRequest *request = session->request;
     const PerfAttributes first = events->all.at->attributes;
     events->listed_count = events->all.count;
-    for (size_t i = 0; i < COUNT_OF(rates_hz) && rates_hz[0]; i++) {
-        PerfEvent event = clock_of(session, rates_hz[i]);
+    for (size_t i = 0; i < UNLISTED_COUNT && request->early_rate_hz; i++) {
+        PerfEvent event = clock_of(session, i == EARLY_CLOCK ? request->early_rate_hz : request->rate_hz);
         event.attributes.exclude_kernel = event.attributes.exclude_callchain_kernel = first.exclude_kernel;
         event.attributes.read_format = first.read_format;
-        event.attributes.enable_on_exec &= i == 0;
+        event.attributes.enable_on_exec &= i != LATE_CLOCK;
+        if (i == SWITCHES) event.attributes.config = PERF_COUNT_SW_DUMMY, event.attributes.context_switch = true;
         *VEC_ADD(session->arena, &events->all) = event;
     }
 }
-
-static bool rate_changes(const PerfEvents *events) { return events->listed_count < events->all.count; }
 
 static void rings_unmap(void *handle) {
     PerfEvents *events = handle;
@@ -171,7 +171,8 @@ static bool rings_map(Session *session, PerfEvents *events) {
 /* -1 on failure. */
 static int stream_open(Arena *arena, PerfEvents *events, PerfEvent *event, int64_t tid, int cpu) {
     PerfAttributes attributes = event->attributes;
-    if (event == events->all.at && rate_changes(events)) attributes.config = PERF_COUNT_SW_DUMMY;
+    if (event == events->all.at && rate_changes(events))
+        attributes.config = PERF_COUNT_SW_DUMMY, attributes.context_switch = false;
     int descriptor = perf_open(arena, &attributes, tid, cpu);
     uint64_t id;
     if (descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0) return -1;
@@ -239,8 +240,14 @@ bool perf_events_open(Session *session, PerfEvents *events) {
 
 void perf_events_slow_down(const PerfEvents *events) {
     if (!rate_changes(events)) return;
-    event_tell(&events->all.at[events->listed_count], PERF_EVENT_IOC_DISABLE);
-    event_tell(&events->all.at[events->listed_count + 1], PERF_EVENT_IOC_ENABLE);
+    event_tell(&events->all.at[events->listed_count + EARLY_CLOCK], PERF_EVENT_IOC_DISABLE);
+    event_tell(&events->all.at[events->listed_count + LATE_CLOCK], PERF_EVENT_IOC_ENABLE);
+}
+
+void perf_events_pause(const PerfEvents *events, bool pauses) {
+    for (size_t i = 1; i < events->all.count; i++)
+        if (pauses || i != events->listed_count + EARLY_CLOCK)
+            event_tell(&events->all.at[i], pauses ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE);
 }
 
 void perf_events_stop(const PerfEvents *events) {

@@ -34,10 +34,11 @@ typedef struct {
 } Ring;
 
 typedef struct {
-    /* The first has the records that are no samples. If the rate is to change, it takes none itself, and the last two
-     * are the early clock and the late one: a new period would not reach the events that threads have inherited. */
+    /* The first has the records that are no samples. If the rate is to change, it takes none itself, and the last three
+     * have the switches, the early clock and the late one: a new period would not reach the events that threads have
+     * inherited. */
     VEC(PerfEvent) all;
-    size_t listed_count; /* in the file, where those two count as the first */
+    size_t listed_count; /* in the file, where those three count as the first */
     VEC(Ring) rings;
     size_t max_stack;    /* the most frames that the kernel lists */
     Map by_id;           /* indexes into `all` */
@@ -68,6 +69,12 @@ bool perf_events_open(Session *session, PerfEvents *events);
 
 /* Goes from the early rate of samples to the late one, if there are two. */
 void perf_events_slow_down(const PerfEvents *events);
+
+/* Whether they can pause, which is unless a rate was asked for. */
+static inline bool rate_changes(const PerfEvents *events) { return events->listed_count < events->all.count; }
+
+/* During a pause only processes and their code are followed. Samples then go on at the late rate. */
+void perf_events_pause(const PerfEvents *events, bool pauses);
 
 void perf_events_stop(const PerfEvents *events);
 

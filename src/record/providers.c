@@ -96,14 +96,23 @@ ProviderVec providers_complete(const Session *session) {
 }
 
 /* Of the runtime, waits for handles; of tasks, their ids, their queue, their waits and the ends of their continuations.
- * Only the server's metrics have the templates of routes, and their session is shared with any other tool's. */
+ */
 ProviderVec providers_of_requests(Arena *arena) {
     ProviderVec providers = {0};
     providers_add(
         arena,
         RUNTIME_PROVIDER
-        ":0x40000000000:5,System.Threading.Tasks.TplEventSource:0x1C3:5,System.Net.Http:0x1:4," HOSTING_PROVIDER ":0:4,"
-        "System.Diagnostics.Metrics:0x2:4:SessionId=SHARED;ClientId=weft;RefreshInterval=1;Metrics=" HOSTING_PROVIDER
+        ":0x40000000000:5,System.Threading.Tasks.TplEventSource:0x1C3:5,System.Net.Http:0x1:4," HOSTING_PROVIDER ":0:4",
+        &providers, &(Error){0});
+    return providers;
+}
+
+/* Only the server's metrics have the templates. Their session is shared with any other tool's. */
+ProviderVec providers_of_routes(Arena *arena) {
+    ProviderVec providers = {0};
+    providers_add(
+        arena,
+        "System.Diagnostics.Metrics:0x2:4:SessionId=SHARED;ClientId=weft;RefreshInterval=0.5;Metrics=" HOSTING_PROVIDER
         "\\http.server.request.duration",
         &providers, &(Error){0});
     return providers;

@@ -118,11 +118,11 @@ static Status recording_start(Recording *self, Error *error) {
         self->dotnet = dotnet_traces_attach(session);
     }
     file_limit_raise(self);
-    self->windows = dotnet_windows_new(session);
     *VEC_AT(arena, &self->waits, WAIT_SIGNALS) = (struct pollfd){*self->child->signals, POLLIN};
     *VEC_AT(arena, &self->waits, WAIT_DOTNET) =
         (struct pollfd){self->dotnet ? dotnet_traces_descriptor(self->dotnet) : -1, POLLIN};
     self->sampler = sampler_open(session, &self->waits);
+    self->windows = dotnet_windows_new(session, self->sampler);
     self->counters = self->sampler ? counters_open(session) : NULL;
     if (!request->command && !self->sampler && !self->dotnet)
         return error_set(error, STATUS_INPUT, "no recorder can attach to process %" PRId32, session->pid);

@@ -75,7 +75,7 @@ static bool wake_is_kept(Rewriter *rewriter, const PerfEvent *event, SampleHead 
 static void sample_take(Rewriter *rewriter, const UnwindMachine *machine, SampleHead *sample) {
     uint32_t index = map_get(&rewriter->file.events->by_id, 0, sample->id);
     const PerfEvent *event = index == NONE ? NULL : &rewriter->file.events->all.at[index];
-    if (!event || (event->role == EVENT_WAKE && !wake_is_kept(rewriter, event, sample))) return;
+    if (!event || rewriter->is_paused || (event->role == EVENT_WAKE && !wake_is_kept(rewriter, event, sample))) return;
     ChainContext context = {rewriter->code, machine, code_map_process(rewriter->code, sample->pid), sample->ns};
     bool in_kernel = (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     code_map_see(rewriter->code, in_kernel ? NULL : context.process, sample->ip, sample->ns);
@@ -93,6 +93,7 @@ static bool switch_is_kept(Rewriter *rewriter, struct perf_event_header *record)
     enum { FOR_EACH_SAMPLE = 25, SECONDS_AHEAD = 100 };
     const RecordTail *at = (const RecordTail *)(record + 1);
     SwitchAllowance *allowance = &rewriter->switches;
+    if (rewriter->is_paused) return false;
     double a_second = (double)rewriter->code->session->request->rate_hz * FOR_EACH_SAMPLE;
     double earned = allowance->ns ? (double)(at->ns - allowance->ns) / NS_PER_SECOND * a_second : INFINITY;
     allowance->left = fmin(allowance->left + earned, a_second * SECONDS_AHEAD);
@@ -109,6 +110,9 @@ static bool switch_is_kept(Rewriter *rewriter, struct perf_event_header *record)
 
 static void other_take(Rewriter *rewriter, const struct perf_event_header *record) {
     if (record->type == PERF_RECORD_LOST) rewriter->lost += ((const uint64_t *)(record + 1))[1];
+    if ((record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE) &&
+        (record->misc & THROTTLE_IS_PAUSE))
+        rewriter->is_paused = record->type == PERF_RECORD_THROTTLE;
     code_map_take(rewriter->code, record);
     perf_file_add(&rewriter->file, record);
 }
@@ -141,6 +145,21 @@ void rewrite_round(Rewriter *rewriter, Bytes records) {
     if (order.count > 0) rewriter->last_ns = order.at[order.count - 1].ns;
     perf_file_end_round(&rewriter->file);
     arena_free(scratch);
+}
+
+void rewrite_pause_mark(const PerfEvents *events, int32_t pid, int64_t ns, bool pauses, Text *records) {
+    const uint64_t id = events->all.at->ids.at[0];
+    const struct {
+        struct perf_event_header header;
+        int64_t ns;
+        uint64_t id, stream_id;
+        RecordTail tail;
+    } mark = {{pauses ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE, THROTTLE_IS_PAUSE, sizeof mark},
+              ns,
+              id,
+              id,
+              {pid, pid, ns, 0, id}};
+    text_add_bytes(records, (Bytes){(const uint8_t *)&mark, sizeof mark});
 }
 
 /* A record with no time stands for how things were at the start. `name` may be empty. */

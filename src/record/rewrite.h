@@ -30,6 +30,7 @@ typedef struct {
     VEC(ThreadFaults) faults;
     uint64_t faults_written;
     SwitchAllowance switches;
+    bool is_paused;
     int64_t last_ns;
     Text record; /* scratch */
 } Rewriter;
@@ -38,6 +39,9 @@ Rewriter rewriter_new(CodeMap *code, PerfFile file);
 
 /* Takes records in any order, which are later than all before them. */
 void rewrite_round(Rewriter *rewriter, Bytes records);
+
+/* Adds to some records the one that starts or ends a pause. */
+void rewrite_pause_mark(const PerfEvents *events, int32_t pid, int64_t ns, bool pauses, Text *records);
 
 /* Makes up the record of where the kernel lies, without which perf names nothing in it. */
 void rewrite_kernel(Rewriter *rewriter);

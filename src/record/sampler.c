@@ -15,8 +15,7 @@ struct Sampler {
     PerfEvents events;
     Rewriter rewriter;
     WaitWatch *watch;
-    int64_t start_ns, stop_ns, fed_ns;
-    bool has_slowed;
+    int64_t start_ns, fed_ns;
     pthread_t worker;
     bool has_worker;
     Error failure; /* of the worker */
@@ -25,7 +24,8 @@ struct Sampler {
     pthread_mutex_t lock; /* of the rest */
     pthread_cond_t changed;
     Text waiting;
-    bool is_ending;
+    int64_t stop_ns;
+    bool is_ending, has_slowed, is_paused;
 };
 
 static Status worker_work(void *argument) {
@@ -134,14 +134,36 @@ int64_t sampler_drain(Sampler *sampler, struct pollfd *waits) {
     if (sampler->stop_ns) return INT64_MAX;
     /* A program that switches often already pays much for being recorded. */
     bool slows = os_now_ns() - sampler->start_ns >= EARLY_NS || wait_watch_is_busy(sampler->watch);
+    pthread_mutex_lock(&sampler->lock);
     if (slows && !sampler->has_slowed) perf_events_slow_down(&sampler->events);
-    sampler->has_slowed = slows;
+    sampler->has_slowed |= slows;
+    pthread_mutex_unlock(&sampler->lock);
     return wait_watch_look(sampler->watch);
 }
 
+/* The events change one by one, so the mark of a pause comes before the first, and that of its end after the last. */
+static Status pause_toggle(void *argument) {
+    Sampler *sampler = argument;
+    int64_t before_ns = os_now_ns();
+    perf_events_pause(&sampler->events, sampler->is_paused = !sampler->is_paused);
+    sampler->has_slowed = true;
+    rewrite_pause_mark(&sampler->events, sampler->session->pid, sampler->is_paused ? before_ns : os_now_ns(),
+                       sampler->is_paused, &sampler->waiting);
+    return STATUS_OK;
+}
+
+void sampler_pause(Sampler *sampler, bool pauses) {
+    pthread_mutex_lock(&sampler->lock);
+    if (!sampler->stop_ns && pauses != sampler->is_paused && rate_changes(&sampler->events))
+        guard_call(&(Error){0}, pause_toggle, sampler);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
 void sampler_stop(Sampler *sampler) {
+    pthread_mutex_lock(&sampler->lock);
     perf_events_stop(&sampler->events);
     sampler->stop_ns = os_now_ns();
+    pthread_mutex_unlock(&sampler->lock);
     worker_feed(sampler, rest_take);
 }
 

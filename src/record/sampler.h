@@ -18,6 +18,9 @@ Sampler *sampler_open(Session *session, PollVec *waits);
 /* `waits` are those that sampler_open() added, after a poll. Returns how soon to call it again. */
 int64_t sampler_drain(Sampler *sampler, struct pollfd *waits);
 
+/* Stops or resumes samples and switches, unless a rate was asked for. Any thread may call it. */
+void sampler_pause(Sampler *sampler, bool pauses);
+
 /* Takes what is left, and records nothing further. */
 void sampler_stop(Sampler *sampler);
 

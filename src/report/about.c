@@ -52,8 +52,9 @@ const char *about_sentence(const AnalysisContext *context) {
 
 /* The kinds of information that even a report tells. The first means that the trace is not quite whole. Where there
  * are samples, missing_names_line() takes the place of the last two. */
-static const HealthKind is_reported[] = {HEALTH_LOST_BEFORE_START, HEALTH_COMMAND_FAILED, HEALTH_DUPLICATE_FILE,
-                                         HEALTH_MISSING_BINARY, HEALTH_STRIPPED_BINARY};
+static const HealthKind is_reported[] = {HEALTH_LOST_BEFORE_START, HEALTH_PAUSED,         HEALTH_SWITCHES_LEFT_OUT,
+                                         HEALTH_COMMAND_FAILED,    HEALTH_DUPLICATE_FILE, HEALTH_MISSING_BINARY,
+                                         HEALTH_STRIPPED_BINARY};
 
 static bool is_among(const Trace *trace, uint32_t row, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -81,7 +82,7 @@ static void health_write(const AnalysisContext *context, bool is_brief, Output *
     Tally kinds = tally_new(context->arena);
     bool whole = true;
     VEC_EACH(const uint32_t, row, rows) {
-        whole &= health->severity[*row] == SEVERITY_INFO && !is_among(trace, *row, 1);
+        whole &= health->severity[*row] == SEVERITY_INFO && !is_among(trace, *row, 3);
         tally_add(&kinds, health->name[*row], NULL_INT, *row);
     }
     if (whole) output_line(out, STYLE_GOOD, "The trace is whole: nothing was lost or repaired.");

@@ -58,6 +58,10 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
                strcmp(trace_text(trace, trace->finding.rule[0]), "request_time") == 0) {
         digest->verdict =
             "Nothing is sure to be a fault, but one place costs much of the requests' time. Check that it needs to.";
+    } else if (health_total(trace, &context->scope, HEALTH_PAUSED) > 0) {
+        digest->is_healthy = true;
+        digest->verdict =
+            "Nothing stands out in the requests that were recorded. Record for longer to see rare or very slow ones.";
     } else if (scope_is_timed(&context->scope)) {
         digest->verdict = "Nothing stands out in this part of the run.";
     } else {

@@ -149,6 +149,8 @@ static void system_measure(MeasurementBuilder builder) {
     const AnalysisContext *context = builder.context;
     const Trace *trace = context->trace;
     const PageFaultTable *faults = &trace->page_fault;
+    if (health_total(trace, &context->scope, HEALTH_PAUSED) > 0)
+        return; /* its totals would tell how long the windows were */
     reading_add(builder, "cpu_dur", cpu_dur_of(context));
     reading_add(builder, "managed_dur", samples_weight(context, "managed", true));
     reading_add(builder, "cycles", samples_weight(context, "cycles", false));

@@ -10,6 +10,7 @@
 
 #define HOSTING "Microsoft.AspNetCore.Hosting"
 #define HTTP "System.Net.Http"
+#define METRICS "System.Diagnostics.Metrics"
 #define TASKS "System.Threading.Tasks.TplEventSource"
 
 enum { NOT_TAKEN = UINT8_MAX };
@@ -45,7 +46,7 @@ static uint8_t kind_of(const char *provider, int64_t id) {
                  {TASKS, 10, ASYNC_AWAIT_BEGIN},
                  {TASKS, 11, ASYNC_WAIT_END},
                  {TASKS, 13, ASYNC_CONTINUATION_END},
-                 {"System.Diagnostics.Metrics", 6, ASYNC_ROUTE}};
+                 {METRICS, 6, ASYNC_ROUTE}};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (known[i].id == id && strcmp(known[i].provider, provider) == 0) return known[i].kind;
     return NOT_TAKEN;
@@ -134,8 +135,7 @@ static void event_take(Reader *reader, const Event *event, AsyncEventKind kind) 
     AsyncEventTable *rows = &trace->async_event;
     if (event->utid == NONE) return;
     bool *has_rows = VEC_AT(reader->pass->arena, &reader->has_rows, trace->thread.upid[event->utid]);
-    if (!*has_rows) row_add(trace, event, ASYNC_RECORDING_START);
-    *has_rows = true;
+    if (!*has_rows && kind != ASYNC_ROUTE) row_add(trace, event, ASYNC_RECORDING_START), *has_rows = true;
     if (kind == ASYNC_AWAIT_BEGIN && number_field(reader, "Behavior") == BLOCKS) kind = ASYNC_BLOCK_BEGIN;
     uint32_t row = row_add(trace, event, kind), status;
     if (kind >= ASYNC_AWAIT_BEGIN && kind <= ASYNC_TASK_START) rows->task[row] = number_field(reader, "TaskID");
@@ -180,14 +180,14 @@ static void type_offer(void *state, uint32_t type) {
                *name = trace_text(trace, trace->event_type.name[type]);
     uint32_t opcode = trace->event_type.opcode[type];
     uint8_t kind = kind_of(provider, trace->event_type.event_id[type]);
-    reader->has_source |= kind != NOT_TAKEN;
+    reader->has_source |= kind != NOT_TAKEN && kind != ASYNC_ROUTE;
     if (clr_is_provider(provider)) {
         if (strcmp(name, "EventSource") == 0) pass_subscribe(reader->pass, type, on_wrapped_event, reader);
         kind = strcmp(name, "WaitHandleWaitStart") == 0  ? ASYNC_HANDLE_BEGIN
                : strcmp(name, "WaitHandleWaitStop") == 0 ? ASYNC_HANDLE_END
                                                          : NOT_TAKEN;
     } else if (kind == NOT_TAKEN && (opcode == OPCODE_START || opcode == OPCODE_STOP) &&
-               strcmp(provider, HOSTING) != 0 && strcmp(provider, TASKS) != 0) {
+               strcmp(provider, HOSTING) != 0 && strcmp(provider, TASKS) != 0 && strcmp(provider, METRICS) != 0) {
         kind = opcode == OPCODE_START ? ASYNC_ACTIVITY_START : ASYNC_ACTIVITY_STOP;
     }
     if (kind == NOT_TAKEN) return;

@@ -22,6 +22,9 @@ typedef struct {
 /* In the `misc` of a record of a thread that leaves its core: its switches are left out until it next arrives. */
 enum { SWITCH_LEAVES_RECORDING = 1 << 15 };
 
+/* In the `misc` of a THROTTLE or an UNTHROTTLE: between the two, the recorder took no samples and no switches. */
+enum { THROTTLE_IS_PAUSE = 1 << 15 };
+
 /* Adds its size and its bytes, padded as perf's raw data is. */
 void wait_record_write(Text *to, const WaitRecord *record);
 

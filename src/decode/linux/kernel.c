@@ -193,6 +193,10 @@ static void event_take(Replay *replay, const KernelEvent *event) {
         if (pass->parts & PART(SCHED)) sched_explain_wait(&replay->sched, utid, event->name);
         break;
     case KERNEL_GAP: *VEC_AT(pass->arena, &replay->running_plus_1, event->cpu) = 0; break;
+    case KERNEL_PAUSE:
+        sched_pause(&replay->sched, event->ts);
+        VEC_EACH(uint32_t, running_plus_1, replay->running_plus_1) *running_plus_1 = 0;
+        break;
     case KERNEL_BIRTH:
         if (event->state <= BIRTH_OF_PROCESS) wake_take(replay, event, utid);
         break;
@@ -227,8 +231,10 @@ static void first_arrivals_add(Kernel *kernel) {
     const ThreadTable *threads = &kernel->pass->trace->thread;
     VEC(bool) has_turned = {0};
     size_t count = kernel->events.count;
+    bool has_paused = false;
     for (size_t i = 0; i < count; i++) {
         KernelEvent event = kernel->events.at[i];
+        has_paused |= event.kind == KERNEL_PAUSE;
         if (event.tid <= 0 || (event.kind != KERNEL_LEAVE && event.kind != KERNEL_ARRIVE && event.kind != KERNEL_EXIT &&
                                event.kind != KERNEL_ASLEEP))
             continue;
@@ -236,7 +242,7 @@ static void first_arrivals_add(Kernel *kernel) {
         bool *turned = VEC_AT(kernel->pass->arena, &has_turned, utid);
         if (!*turned && event.kind == KERNEL_ASLEEP)
             kernel->events.at[i].kind = KERNEL_STATE;
-        else if (!*turned && event.kind != KERNEL_ARRIVE && threads->start_ts[utid] == NULL_INT &&
+        else if (!*turned && !has_paused && event.kind != KERNEL_ARRIVE && threads->start_ts[utid] == NULL_INT &&
                  threads->first_ts[utid] < event.ts)
             kernel_add(kernel, (KernelEvent){threads->first_ts[utid], event.tid, 0, KERNEL_ARRIVE, .cpu = event.cpu});
         *turned = true;

@@ -15,6 +15,7 @@ typedef enum {
     KERNEL_ASLEEP,  /* as KERNEL_STATE, but it counts only before the thread's first switch */
     KERNEL_WAKE,    /* of `other`, which has the `name`, by `tid` */
     KERNEL_BLOCKER, /* the thread `other` was last blocked in the function `name` */
+    KERNEL_PAUSE,   /* no switch is recorded for a while */
     KERNEL_GAP,     /* events of this core were lost */
 
     KERNEL_TASK,    /* see kernel_see_task() */

@@ -80,7 +80,10 @@ static void record_take_other(Reader *reader, const Record *record) {
     bool is_timed = stamp.ts != NULL_INT;
     if (is_timed) span_cover(&reader->seen, stamp.ts);
     record_row_add(reader, record, stamp, is_timed ? thread_of(reader, stamp) : NONE);
-    if (record->type == RECORD_THROTTLE) pass_note(reader->pass, HEALTH_THROTTLED, 1, NULL);
+    bool is_pause = record->type == RECORD_THROTTLE && (record->misc & THROTTLE_IS_PAUSE);
+    if (record->type == RECORD_THROTTLE) pass_note(reader->pass, is_pause ? HEALTH_PAUSED : HEALTH_THROTTLED, 1, NULL);
+    if (is_pause && is_timed && (reader->pass->parts & PART(SCHED)))
+        kernel_add(reader->kernel, (KernelEvent){stamp.ts, NO_TID, .kind = KERNEL_PAUSE, .cpu = NULL_U16});
     if (record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES) loss_take(reader, record, stamp);
     if ((record->type == RECORD_SWITCH || record->type == RECORD_CORE_SWITCH) && is_timed)
         switch_take(reader, record, stamp);

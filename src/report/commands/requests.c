@@ -10,8 +10,9 @@ static const char *requests_sentence(const AnalysisContext *context, RouteVec ro
     bool are_calls = routes.count == 0;
     if (are_calls) routes = routes_of(context, DIRECTION_OUT);
     if (routes.count == 0) return NULL;
-    int64_t count = 0, failures = 0;
-    VEC_EACH(const Route, route, routes) count += route->count, failures += route->failures;
+    int64_t count = 0, failures = 0, unended = 0;
+    VEC_EACH(const Route, route, routes)
+        count += route->count, failures += route->failures, unended += route->count - (int64_t)route->longest.count;
     const Route *most = routes.at;
     Text text = {.arena = context->arena};
     headline_add_count(&text, count, are_calls ? "outgoing call" : "request");
@@ -26,6 +27,8 @@ static const char *requests_sentence(const AnalysisContext *context, RouteVec ro
         text_addf(&text, ". %s took most: a median of %s, and a p99 of %s.",
                   trace_text(context->trace, requests->name[most->row]), label_dur(most->p50_dur).text,
                   label_dur(most->p99_dur).text);
+    if (most->longest.count > 0 && unended > count / 200 + 1)
+        text_addf(&text, " %s had not ended when their recording did, and are not timed.", label_count(unended).text);
     return text_string(&text);
 }
 
