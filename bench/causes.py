@@ -3,17 +3,17 @@
     causes.py WEFT FOLDER    keeps a recording of each known case in FOLDER, as for tests/recordings
 """
 import csv
-import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
-from inputs import CACHE, ROOT, WORKLOADS
+from inputs import CACHE, ROOT, WORKLOADS, with_dotnet
 from timing import rows, verdict
 
 Case = dict[str, str]
@@ -22,7 +22,8 @@ Case = dict[str, str]
 def built(name: str, home: Path = CACHE) -> Path:
     folder = home / name
     shutil.copytree(WORKLOADS / "causes" / name, folder, dirs_exist_ok=True)
-    subprocess.run(["./build.sh"], cwd=folder, env={**os.environ, "WEFT_INCLUDE": str(ROOT / "include")}, check=True)
+    subprocess.run(["./build.sh"], cwd=folder, check=True,
+                   env={**with_dotnet(), "WEFT_INCLUDE": str(ROOT / "include")})
     return folder
 
 
@@ -31,13 +32,18 @@ def cases_of(folder: Path) -> list[Case]:
         return list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def recorded(weft: str, folder: Path, command: str, name: str) -> Path:
+def recorded(weft: str, folder: Path, command: str, name: str, beside: str = "-") -> Path:
+    """`beside` is not recorded. It writes a file when it is ready."""
     python = subprocess.check_output([ROOT / "scripts/conda", "python3.13"], text=True).strip()
-    trace = folder / f"{name}.weft.zip"
+    trace, env = folder / f"{name}.weft.zip", with_dotnet()
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        subprocess.run([Path(weft).resolve(), "record", "-o", trace, "--", *shlex.split(command)], cwd=folder,
-                       env={**os.environ, "CASE_DIR": scratch, "PATH": f"{python}:{os.environ['PATH']}"},
-                       stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        env |= {"CASE": name, "CASE_DIR": scratch, "PATH": f"{python}:{env['PATH']}"}
+        with subprocess.Popen(["true" if beside == "-" else beside], cwd=folder, env=env,
+                              stdout=subprocess.DEVNULL) as helper:
+            while helper.poll() is None and not Path(scratch, "downstream").exists():
+                time.sleep(0.02)
+            subprocess.run([Path(weft).resolve(), "record", "-o", trace, "--", *shlex.split(command)], cwd=folder,
+                           env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return trace
 
 
@@ -55,13 +61,13 @@ def score(weft: str, name: str, least_right: int, least_lines: int) -> bool:
     cases, right, lines = cases_of(folder), 0, 0
     print(f"\n{name} cases")
     for case in cases:
-        trace = recorded(weft, folder, case["record"], case["case"])
+        trace = recorded(weft, folder, case["record"], case["case"], case.get("beside", "-"))
         findings = rows(weft, "query", trace, "--sql", "select * from finding order by rank")
         first = findings[0] if findings else {"message": "no finding", "file": None, "line": None}
         good = is_right(findings, case)
         right += good
         lines += good and f"{Path(first['file'] or '').name}:{first['line']}" in case["line"].split("|")
-        print(f"{'right' if good else 'WRONG':7}{case['case']:12}{first['message'][:100]}", flush=True)
+        print(f"{'right' if good else 'WRONG':7}{case['case']:18}{first['message'][:100]}", flush=True)
     met = right >= least_right and lines >= least_lines
     print(f"{right} of {len(cases)} right, and {lines} of {sum(case['line'] != '-' for case in cases)} lines; "
           f"the bars are {least_right} and {least_lines}{verdict(met)}")
@@ -84,7 +90,8 @@ def changes(weft: str) -> bool:
 
 
 def causes(weft: str) -> bool:
-    return all([score(weft, "known", 16, 9), score(weft, "blind", 14, 5), changes(weft)])
+    return all([score(weft, "known", 16, 9), score(weft, "blind", 14, 5), score(weft, "services", 20, 14),
+                changes(weft)])
 
 
 def main(weft: str, kept: str) -> None:

@@ -41,7 +41,7 @@ def losses(weft: str) -> list[tuple[float, float]]:
         for connections in CONNECTIONS:
             rates = [(plain(connections, plain_s) / plain_s, recorded(connections, recorded_s) / recorded_s)
                      for _ in range(turns)]
-            without, with_it = map(statistics.mean, zip(*rates))
+            without, with_it = map(statistics.fmean, zip(*rates))
             found.append((without, 100 * (1 - with_it / without)))
     return found
 

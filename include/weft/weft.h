@@ -66,9 +66,9 @@ WEFT_API void weft_set_in_place(weft_trace *trace, bool in_place);
 WEFT_API weft_status weft_add_memory(weft_trace *trace, const char *name, const void *bytes, size_t size);
 
 /* Sets an option before loading, with the name and the value that it has on the command line, such as "time" and
- * "1s..2s". They are: process, thread, time, within, jobs, memory, input-format, clock-offset, symbols, own, rules,
- * pair and frame-slice. The first four narrow queries and exports. Columns keep every row, but the summaries `finding`,
- * `slice_summary` and `function_summary` are of that part. */
+ * "1s..2s". They are: process, thread, time, route, within, jobs, memory, input-format, clock-offset, symbols, own,
+ * rules, pair and frame-slice. The first five narrow queries and exports. Columns keep every row, but the summaries
+ * `finding`, `slice_summary` and `function_summary` are of that part. */
 WEFT_API weft_status weft_set_option(weft_trace *trace, const char *name, const char *value);
 
 /* Told of long work now and then, on any thread but on one at a time. `doing` is a word such as "reading", and `total`

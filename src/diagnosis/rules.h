@@ -9,6 +9,7 @@
     R(request_time) \
     R(slow_await) \
     R(queued_await) \
+    R(overload) \
     R(slow_startup) \
     R(hot_function) \
     R(serial_bottleneck) \

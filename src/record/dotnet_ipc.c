@@ -66,17 +66,19 @@ static Bytes entry_find(Bytes entries, char separator, const char *prefix) {
     return (Bytes){0};
 }
 
-/* It is named after the process as that sees itself, which differs in a container. */
+/* It is named after the process as that sees itself, which differs in a container. The runtime cuts a path that is too
+ * long for a socket. */
 const char *ipc_socket_path(Arena *arena, int32_t pid) {
-    enum { START_TIME = 22 };
+    enum { START_TIME = 22, MOST_BYTES = 107 };
     int32_t tid = process_live_thread(arena, pid);
     Bytes folder = entry_find(process_file(arena, tid, "environ"), '\0', "TMPDIR="),
           ids = entry_find(process_file(arena, pid, "status"), '\n', "NSpid:"), own = word_take_last(&ids);
     if (folder.size == 0) folder = bytes_of("/tmp");
-    return text_format(arena, "/proc/%" PRId32 "/%s/%s/dotnet-diagnostic-%s-%s-socket", tid,
-                       folder.at[0] == '/' ? "root" : "cwd", arena_copy(arena, folder),
-                       own.size ? arena_copy(arena, own) : text_format(arena, "%" PRId32, pid),
-                       arena_copy(arena, process_stat(arena, pid, START_TIME)));
+    bytes_cut_suffix(&folder, "/");
+    const char *path = text_format(arena, "%s/dotnet-diagnostic-%s-%s-socket", arena_copy(arena, folder),
+                                   own.size ? arena_copy(arena, own) : text_format(arena, "%" PRId32, pid),
+                                   arena_copy(arena, process_stat(arena, pid, START_TIME)));
+    return text_format(arena, "/proc/%" PRId32 "/%s/%.*s", tid, *path == '/' ? "root" : "cwd", MOST_BYTES, path);
 }
 
 bool ipc_start_trace(Arena *arena, int line, TraceSettings settings, uint64_t *id) {

@@ -55,9 +55,9 @@ static void verdict_find(const AnalysisContext *context, Digest *digest) {
         digest->verdict =
             "Nothing is sure to be a fault, but one place costs at least half of the time that is not idle. Check that it needs to.";
     } else if (trace->finding.table.count > 0 && trace->finding.rank_dur[0] >= 0 &&
-               strcmp(trace_text(trace, trace->finding.rule[0]), "request_time") == 0) {
+               pattern_matches("request_time,overload", trace_text(trace, trace->finding.rule[0]))) {
         digest->verdict =
-            "Nothing is sure to be a fault, but one place costs much of the requests' time. Check that it needs to.";
+            "Nothing is sure to be a fault, but that is much of the requests' time. Check that it needs to be.";
     } else if (health_total(trace, &context->scope, HEALTH_PAUSED) > 0) {
         digest->is_healthy = true;
         digest->verdict =

@@ -53,12 +53,12 @@ class Etl:
                              tid, pid, self.zero + ts)
         self.add(ts, 0, header + uuid.UUID(guid).bytes_le + bytes(8) + payload)
 
-    def event(self, ts, guid, event_id, payload=b"", tid=1, pid=1, cpu=0, version=0, opcode=0, items=()):
+    def event(self, ts, guid, event_id, payload=b"", tid=1, pid=1, cpu=0, version=0, opcode=0, items=(), activity=0):
         extra = b"".join(item(kind, data, i + 1 < len(items)) for i, (kind, data) in enumerate(items))
         header = struct.pack("<HBBHHIIQ", 80 + len(extra + payload), 18 + (self.pointer == 8), 0xC0, bool(items), 0,
                              tid, pid, self.zero + ts)
-        header += uuid.UUID(guid).bytes_le + struct.pack("<H4BHQ", event_id, version, 0, 4, opcode, 0, 0) + bytes(24)
-        self.add(ts, cpu, header + extra + payload)
+        header += uuid.UUID(guid).bytes_le + struct.pack("<H4BHQ", event_id, version, 0, 4, opcode, 0, 0) + bytes(8)
+        self.add(ts, cpu, header + activity.to_bytes(16, "little") + extra + payload)
 
     def process(self, ts, pid, name, opcode=3, parent=0, threads=()):
         sid = self.pack("PP", 1, 0) + b"\1\1\0\0\0\0\0\5" + struct.pack("<I", 18)

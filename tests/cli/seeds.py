@@ -30,6 +30,7 @@ import test_perfetto_events
 import test_perfetto_kernel
 import test_profiles
 import test_record
+import test_requests
 import test_sched
 import test_waits
 import test_zones
@@ -143,11 +144,11 @@ def seeds():
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
             "zones": [test_zones.everything()],
             "baseline": [test_gate.STORED.read_bytes(), test_gate.STORED_2.read_bytes()],
-            "nettrace": [trace, bytes(test_heap.shop())] + starts("nettrace/*.gz"),
+            "nettrace": [trace, bytes(test_heap.shop()), bytes(test_requests.shop())] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace)),
                     lzma.compress(trace), bz2.compress(trace), lz4(trace), seven_zipped(a=trace),
                     tarred(a=trace, b=trace, c=b"a;b 1\n"),
-                    test_record.recording()]}
+                    test_record.recording(), test_requests.shop().as_lttng()]}
 
 
 def saved(traces):

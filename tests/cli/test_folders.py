@@ -37,7 +37,7 @@ def test_a_note_is_no_profile(save, tmp_path, text):
 
 
 @pytest.mark.parametrize("name, text", [("stacks.txt", b"main;draw 3\nmain 4\n"), ("flat.folded", b"draw 3\nmain 4\n"),
-                                        ("flat.collapsed.gz", gzip.compress(b"main 7\n"))])
+                                        ("flat.collapsed.gz", gzip.compress(b"main 7\n", mtime=0))])
 def test_a_profile_in_a_folder_is_one(save, tmp_path, name, text):
     save(text, name), save(trace(), "t.json")
     assert value(tmp_path, "select sum(weight) from sample") == 7

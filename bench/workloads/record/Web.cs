@@ -23,7 +23,7 @@ static class Web
         builder.Logging.ClearProviders();
         builder.WebHost.UseUrls("http://127.0.0.1:0");
         var app = builder.Build();
-        app.MapGet("/items/{id}", async (int id) => await Find(id));
+        app.MapGet("/items/{number:int}", async (int number) => await Find(number));
         await app.StartAsync();
         Console.WriteLine($"{Environment.ProcessId} {new Uri(app.Urls.First()).Port}");
         await app.WaitForShutdownAsync();

@@ -83,10 +83,11 @@ static void dotnet_offer(void *self, uint32_t type) {
     ClrKind kind = clr_kind(dotnet->trace, type);
     for (size_t i = 0; i < COUNT_OF(listeners); i++) {
         if (!analysis->states[i] || !listeners[i]->handlers[kind]) continue;
+        bool is_borrowed = listeners[i] == &dotnet_heap && dotnet_gc.handlers[kind]; /* which notes its damage */
         Route *route = ARENA_NEW(dotnet->arena, Route);
         *route = (Route){listeners[i]->handlers[kind],
                          analysis->states[i],
-                         dotnet->pass->parts & listeners[i]->owner,
+                         (dotnet->pass->parts & listeners[i]->owner) && !is_borrowed,
                          {dotnet, kind, clr_plan(dotnet->arena, dotnet->trace, type, kind)}};
         pass_subscribe(dotnet->pass, type, route_for(&route->in), route);
     }

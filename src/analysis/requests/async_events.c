@@ -1,10 +1,12 @@
 /* Fills `async_event` from the EventSources of ASP.NET Core, HttpClient and tasks, and from the runtime's waits for
- * handles. LTTng carries an EventSource's event inside one of the runtime's, with its fields as JSON. */
+ * handles. LTTng carries an EventSource's event inside one of the runtime's, with its fields as text and no activity
+ * id. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/lines.h"
+#include "base/number.h"
 #include "decode/clr/events.h"
-#include "decode/encoding/json_tree.h"
 #include "decode/pass/pass.h"
 #include "decode/payload/payload.h"
 
@@ -15,18 +17,29 @@
 
 enum { NOT_TAKEN = UINT8_MAX };
 
+/* What the events that set a thread's activity id have said. */
+typedef struct {
+    Str id, id_before;
+    bool is_new; /* no event has been taken since */
+} ThreadActivity;
+
 typedef struct {
     Pass *pass;
     Payload payload;
-    const json_t *fields; /* in place of `payload`, or NULL */
-    bool has_source;      /* one of the three has been offered */
-    VEC(bool) has_rows;   /* by process */
+    Bytes fields; /* of a wrapped event, in place of `payload`; else its `at` is NULL */
+    VEC(ThreadActivity) threads;
+    bool has_source;    /* one of the three has been offered */
+    VEC(bool) has_rows; /* by process */
 } Reader;
 
 typedef struct {
     Reader *reader;
     uint8_t kind;
 } EventReader;
+
+static bool source_has_activities(const char *provider) {
+    return strcmp(provider, HOSTING) != 0 && strcmp(provider, TASKS) != 0 && strcmp(provider, METRICS) != 0;
+}
 
 static uint8_t kind_of(const char *provider, int64_t id) {
     static const struct {
@@ -52,20 +65,29 @@ static uint8_t kind_of(const char *provider, int64_t id) {
     return NOT_TAKEN;
 }
 
-static Value field_of(Reader *reader, const char *name) {
-    if (!reader->fields) return payload_value(&reader->payload, name);
-    const json_t *field = json_object_get(reader->fields, name);
-    return json_is_integer(field) ? value_int(json_integer_value(field)) : value_text(json_string_value(field));
+/* The fields look like JSON, but are `{\"path\":\"/a\", \"port\":80}`, and only text is quoted. */
+static Bytes wrapped_field(const Reader *reader, const char *name) {
+    char key[64];
+    snprintf(key, sizeof key, "\\\"%s\\\":", name);
+    const uint8_t *found = bytes_find(reader->fields, key), *end = reader->fields.at + reader->fields.size;
+    if (!found) return bytes_of("");
+    Bytes rest = bytes_between(found + strlen(key), end);
+    bool is_quoted = bytes_skip(&rest, "\\\"");
+    const uint8_t *next = bytes_find(rest, is_quoted ? "\\\", \\\"" : ", ");
+    if (!next) bytes_cut_suffix(&rest, is_quoted ? "\\\"}" : "}");
+    return next ? bytes_between(rest.at, next) : rest;
 }
 
 static Bytes text_field(Reader *reader, const char *name) {
-    Value field = field_of(reader, name);
+    if (reader->fields.at) return wrapped_field(reader, name);
+    Value field = payload_value(&reader->payload, name);
     return bytes_of(field.kind == VALUE_TEXT ? field.text : "");
 }
 
 /* NONE if there is none. */
 static uint32_t number_field(Reader *reader, const char *name) {
-    Value field = field_of(reader, name);
+    Value field = reader->fields.at ? value_int(parse_scaled(wrapped_field(reader, name), 0))
+                                    : payload_value(&reader->payload, name);
     return field.kind == VALUE_INT ? (uint32_t)field.integer : NONE;
 }
 
@@ -158,19 +180,35 @@ static void on_event(void *state, const Event *event) {
     event_take(reader, event, self->kind);
 }
 
+/* A Start has just made its id the thread's, and a Stop has just given the thread the one from before. */
+static void activity_give(Reader *reader, ThreadActivity *thread, AsyncEventKind kind) {
+    AsyncEventTable *rows = &reader->pass->trace->async_event;
+    uint32_t row = rows->table.count - 1;
+    bool stops = kind == ASYNC_REQUEST_STOP || kind == ASYNC_CALL_STOP || kind == ASYNC_ACTIVITY_STOP;
+    rows->activity[row] = stops && thread->is_new ? thread->id_before : thread->id;
+    rows->related_activity[row] = thread->id_before;
+    thread->is_new = false;
+}
+
 static void on_wrapped_event(void *state, const Event *event) {
+    enum { SET_ACTIVITY_ID = 25 };
     Reader *reader = state;
+    if (event->utid == NONE) return;
+    ThreadActivity *thread = VEC_AT(reader->pass->arena, &reader->threads, event->utid);
     payload_read(&reader->payload, reader->pass->trace, event->type, event_payload(event));
     uint32_t id = number_field(reader, "EventID");
-    uint8_t kind = kind_of((const char *)text_field(reader, "EventSourceName").at, id);
-    if (kind == NOT_TAKEN) return;
-    Arena *scratch = arena_new(reader->pass->arena);
-    Bytes text = text_field(reader, "Payload");
-    void **root = json_tree_hold(scratch);
-    reader->fields = *root = json_loadb((const char *)text.at, text.size, 0, NULL);
-    event_take(reader, event, kind);
-    reader->fields = NULL;
-    arena_free(scratch);
+    const char *source = (const char *)text_field(reader, "EventSourceName").at,
+               *name = (const char *)text_field(reader, "EventName").at;
+    uint8_t kind = kind_of(source, id);
+    if (kind == NOT_TAKEN && thread->is_new && source_has_activities(source))
+        kind = text_ends_with(name, "Start")  ? ASYNC_ACTIVITY_START
+               : text_ends_with(name, "Stop") ? ASYNC_ACTIVITY_STOP
+                                              : NOT_TAKEN;
+    reader->fields = text_field(reader, "Payload");
+    if (id == SET_ACTIVITY_ID && strcmp(source, TASKS) == 0)
+        *thread = (ThreadActivity){text_intern(reader->pass->trace, text_field(reader, "NewId")), thread->id, true};
+    if (kind != NOT_TAKEN) event_take(reader, event, kind), activity_give(reader, thread, kind);
+    reader->fields = (Bytes){0};
 }
 
 static void type_offer(void *state, uint32_t type) {
@@ -187,7 +225,7 @@ static void type_offer(void *state, uint32_t type) {
                : strcmp(name, "WaitHandleWaitStop") == 0 ? ASYNC_HANDLE_END
                                                          : NOT_TAKEN;
     } else if (kind == NOT_TAKEN && (opcode == OPCODE_START || opcode == OPCODE_STOP) &&
-               strcmp(provider, HOSTING) != 0 && strcmp(provider, TASKS) != 0 && strcmp(provider, METRICS) != 0) {
+               source_has_activities(provider)) {
         kind = opcode == OPCODE_START ? ASYNC_ACTIVITY_START : ASYNC_ACTIVITY_STOP;
     }
     if (kind == NOT_TAKEN) return;

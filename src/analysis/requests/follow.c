@@ -18,7 +18,6 @@ typedef struct {
     Context context;
     VEC(Context) interrupted;
     uint32_t run, blocking, handle; /* its open rows, or NONE */
-    uint32_t call;                  /* that it has just begun or resumed, or NONE */
     uint32_t recording;             /* that it was last seen in, from 1 */
 } Thread;
 
@@ -164,9 +163,9 @@ static uint32_t request_start(Follower *self, const Step *step, Direction direct
 
 static void call_start(Follower *self, const Step *step) {
     uint32_t operation = step->activity.operation;
-    step->thread->call = request_start(self, step, DIRECTION_OUT, operation);
-    self->trace->request.stack_id[step->thread->call] = self->events->stack_id[step->row];
-    activity_add(self, step, (Activity){operation, step->thread->call, true});
+    uint32_t call = request_start(self, step, DIRECTION_OUT, operation);
+    self->trace->request.stack_id[call] = self->events->stack_id[step->row];
+    activity_add(self, step, (Activity){operation, call, true});
     run_go_on(self, step, operation);
 }
 
@@ -174,7 +173,6 @@ static void call_stop(Follower *self, const Step *step) {
     enum { FIRST_SERVER_ERROR = 500 };
     RequestTable *requests = &self->trace->request;
     uint32_t row = step->activity.call;
-    step->thread->call = NONE;
     if (row == NONE || requests->dur[row] != NULL_INT) return;
     requests->dur[row] = step->ts - requests->ts[row];
     requests->status[row] = self->events->status[step->row];
@@ -241,7 +239,6 @@ static void continuation_start(Follower *self, const Step *step, uint32_t wait) 
             (Context){before.operation, before.ender, is_nested, self->events->task[step->row]};
     run_touch(self, step, operation, is_nested);
     thread->context.ender = wait;
-    thread->call = wait == NONE ? NONE : waits->call_id[wait];
     wait_close(self, step, &wait);
 }
 
@@ -299,20 +296,15 @@ static void handle_begin(Follower *self, const Step *step) {
         step->thread->handle = wait_begin(self, step, TASK_WAIT_HANDLE);
 }
 
-/* Without activity ids, an event belongs to what its thread is known to work on. */
+/* An event with no activity id belongs to nothing: what its thread last did may have been for another request. */
 static Activity activity_of(const Follower *self, const Step *step, AsyncEventKind kind) {
     bool starts = kind == ASYNC_CALL_START || kind == ASYNC_ACTIVITY_START;
-    if (step->process->has_activities) {
-        Activity found = activity_find(self, step->upid,
-                                       (starts ? self->events->related_activity : self->events->activity)[step->row]);
-        if (found.operation == NONE && step->process->gets_ready && step->process->recording == 1)
-            found.operation = step->process->startup;
-        return found;
-    }
-    const Thread *thread = step->thread;
-    return step->process->has_wait_ends && (thread->context.stays || run_is_close(self, step))
-               ? (Activity){thread->context.operation, thread->call, true}
-               : (Activity){NONE, NONE};
+    const Process *process = step->process;
+    Activity found =
+        activity_find(self, step->upid, (starts ? self->events->related_activity : self->events->activity)[step->row]);
+    if (found.operation == NONE && process->has_activities && process->gets_ready && process->recording == 1)
+        found.operation = process->startup;
+    return found;
 }
 
 static void step_take(Follower *self, const Step *step, AsyncEventKind kind) {
@@ -325,7 +317,6 @@ static void step_take(Follower *self, const Step *step, AsyncEventKind kind) {
     case ASYNC_REQUEST_START:
         operation = operation_start(self, step, OPERATION_REQUEST);
         self->trace->operation.request_id[operation] = request_start(self, step, DIRECTION_IN, operation);
-        thread->call = NONE;
         break;
     case ASYNC_REQUEST_STOP: operation_stop(self, step, OPERATION_REQUEST); break;
     case ASYNC_CALL_START: call_start(self, step); break;
@@ -380,7 +371,7 @@ IndexVec operations_follow(Trace *trace, Arena *scratch) {
         Step step = {row, utid, upid, events->ts[row], &self.threads[utid], &self.processes[upid]};
         self.processes[upid].recording += events->kind[row] == ASYNC_RECORDING_START;
         if (step.thread->recording != step.process->recording + 1) /* what it did before a gap says nothing */
-            *step.thread = (Thread){{NONE, NONE}, .run = NONE, NONE, NONE, NONE, step.process->recording + 1};
+            *step.thread = (Thread){{NONE, NONE}, .run = NONE, NONE, NONE, step.process->recording + 1};
         step.activity = activity_of(&self, &step, events->kind[row]);
         step_take(&self, &step, events->kind[row]);
     }

@@ -9,22 +9,45 @@
 #include "base/units.h"
 #include "model/slices.h"
 
-/* An activity's slice starts at the very time of its event. */
+/* The slices of activities that no request or operation has yet. */
+typedef struct {
+    const Trace *trace;
+    Map firsts;     /* by process and start */
+    uint32_t *next; /* by slice: another with the same of those */
+} FreeSlices;
+
+/* An activity's slice starts at the very time of its event. Of several, its length tells which. May return NONE. */
+static uint32_t slice_take(FreeSlices *slices, uint32_t upid, int64_t ts, int64_t dur) {
+    enum { MOST_TRIED = 64 };
+    uint32_t *first = map_at(&slices->firsts, upid, (uint64_t)ts), *place = first;
+    for (int i = 0; i < MOST_TRIED && *place != NONE && slices->trace->slice.dur[*place] != dur; i++)
+        place = &slices->next[*place];
+    if (*place == NONE) place = first;
+    uint32_t slice = *place;
+    if (slice != NONE) *place = slices->next[slice];
+    return slice;
+}
+
 static void slices_link(Trace *trace, Arena *scratch, bool *is_taken) {
     RequestTable *requests = &trace->request;
     OperationTable *operations = &trace->operation;
     Str activity = strings_find(&trace->strings, bytes_of("activity"));
-    Map slices = {scratch};
     if (!activity || operations->table.count + requests->table.count == 0) return;
-    for (uint32_t row = trace->slice.table.count; row-- > 0;)
-        if (trace->slice.category[row] == activity)
-            *map_at(&slices, trace->track.upid[trace->slice.track_id[row]], (uint64_t)trace->slice.ts[row]) = row;
+    FreeSlices slices = {trace, {scratch}, ARENA_ARRAY(scratch, uint32_t, trace->slice.table.count)};
+    for (uint32_t row = trace->slice.table.count; row-- > 0;) {
+        if (trace->slice.category[row] != activity) continue;
+        uint32_t *first =
+            map_at(&slices.firsts, trace->track.upid[trace->slice.track_id[row]], (uint64_t)trace->slice.ts[row]);
+        slices.next[row] = *first, *first = row;
+    }
     for (uint32_t row = 0; row < requests->table.count; row++)
-        requests->slice_id[row] = map_get(&slices, requests->upid[row], (uint64_t)requests->ts[row]);
+        requests->slice_id[row] = slice_take(&slices, requests->upid[row], requests->ts[row], requests->dur[row]);
     for (uint32_t row = 0; row < operations->table.count; row++) {
         if (operations->kind[row] == OPERATION_STARTUP) continue;
         uint32_t slice = operations->slice_id[row] =
-            map_get(&slices, operations->upid[row], (uint64_t)operations->ts[row]);
+            operations->request_id[row] != NONE
+                ? requests->slice_id[operations->request_id[row]]
+                : slice_take(&slices, operations->upid[row], operations->ts[row], operations->dur[row]);
         if (slice != NONE) is_taken[slice] = true, operations->name[row] = trace->slice.name[slice];
     }
 }

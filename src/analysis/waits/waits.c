@@ -199,6 +199,9 @@ static void task_wait_apply(WaitBuilder *self, AsyncStacks *stacks, uint32_t row
     const TaskWaitTable *told = &self->trace->task_wait;
     WaitTable *waits = self->waits;
     AsyncStack stack = async_stack_of(stacks, told->stack_id[task_wait]);
+    uint32_t operation = told->operation_id[task_wait];
+    stack.is_in_pool |= told->stack_id[task_wait] == NONE && told->kind[task_wait] == TASK_WAIT_BLOCKING &&
+                        operation != NONE && self->trace->operation.kind[operation] == OPERATION_REQUEST;
     waits->kind[row] = (uint8_t)(stack.is_of_lock ? CAUSE_LOCK : stack.is_in_pool ? CAUSE_STARVATION : CAUSE_WAIT);
     if (!stack.is_of_lock)
         waits->call[row] =

@@ -50,10 +50,7 @@ static void thread_parts_add(Explainer *explainer, Arena *arena, Stretch stretch
     stretch.span = (Span){spans.at->start_ts, spans.at[spans.count - 1].end_ts};
     ShareVec shares = explain_parts(explainer, arena, stretch, spans.at, spans.count);
     VEC_EACH(Share, share, shares) {
-        bool names_slice =
-            share->place && strcmp(trace_text(explainer->history.context.trace, share->place), "Request") == 0;
-        if (share->cause == WHY_UNKNOWN || names_slice) share->detail = "";
-        if (share->cause == WHY_UNKNOWN) share->cause = WHY_RUNNING;
+        if (share->cause == WHY_UNKNOWN) share->cause = WHY_RUNNING, share->detail = "";
         *VEC_ADD(arena, all) = *share;
     }
 }
@@ -85,7 +82,8 @@ ShareVec explain_operation(Explainer *explainer, Arena *arena, Stretch stretch) 
         *VEC_ADD(scratch, own) = span;
     }
     for (size_t i = 0; i < utids.count; i++)
-        thread_parts_add(explainer, scratch, (Stretch){stretch.upid, utids.at[i]}, spans.at[i], &all);
+        thread_parts_add(explainer, scratch, (Stretch){stretch.upid, utids.at[i], {0}, stretch.operation_plus_1},
+                         spans.at[i], &all);
     all = shares_merge(arena, scratch, all);
     arena_free(scratch);
     return all;

@@ -50,10 +50,23 @@ static Reason reason_at_stack(const Trace *trace, Reason reason, uint32_t stack)
     return reason;
 }
 
+/* In a service, the activities that a thread has begun say nothing of what it does. */
+static IndexVec slices_of(const Split *split, Span span) {
+    const Trace *trace = split->trace;
+    IndexVec rows = split_rows(split, TABLE_SLICE, span);
+    Str activity = trace->request.table.count ? strings_find(&trace->strings, bytes_of("activity")) : STR_NULL;
+    size_t kept = 0;
+    VEC_EACH(const uint32_t, row, rows) {
+        if (!activity || trace->slice.category[*row] != activity) rows.at[kept++] = *row;
+    }
+    rows.count = kept;
+    return rows;
+}
+
 /* Marks each moment with the slice that began last among those under way. */
 static void slices_mark(Split *split, Reason reason, Span span) {
     const SliceTable *slices = &split->trace->slice;
-    IndexVec rows = split_rows(split, TABLE_SLICE, span), open = {0};
+    IndexVec rows = slices_of(split, span), open = {0};
     int64_t ts = span.start_ts;
     for (size_t i = 0; i <= rows.count; i++) {
         int64_t next_ts = i < rows.count ? MAX(slices->ts[rows.at[i]], ts) : span.end_ts;
@@ -140,7 +153,7 @@ Reason places_of_wait(Split *split, Reason reason, Span wait) {
         return reason;
     }
     int64_t middle_ts = wait.start_ts + span_dur(wait) / 2;
-    rows = split_rows(split, TABLE_SLICE, (Span){middle_ts, middle_ts});
+    rows = slices_of(split, (Span){middle_ts, middle_ts});
     Str slice = rows.count ? trace->slice.name[rows.at[rows.count - 1]] : STR_NULL;
     if (!reason.place)
         reason.place = slice;
@@ -179,6 +192,7 @@ bool places_show_waiting(Split *split, Span span) {
 static bool cpu_samples_claim(Split *split) {
     const Trace *trace = split->trace;
     IndexVec rows = samples_of(split, TAKEN_ON_CPU, span_widened(split->span, 0, MOST_SAMPLE_GAP_NS / 10));
+    if (split->own_parts.count > 0) samples_keep_within(trace, &rows, split->own_parts);
     for (size_t i = 0; i < rows.count; i++) {
         int64_t ts = trace->sample.ts[rows.at[i]],
                 dur = MIN(int_or(trace->sample.sampled_dur[rows.at[i]], 0), NS_PER_SECOND),
@@ -198,6 +212,7 @@ static void elapsed_samples_claim(Split *split) {
     const SampleTable *samples = &trace->sample;
     IndexVec rows =
         samples_of(split, TAKEN_ANY_TIME, span_widened(split->span, MOST_SAMPLE_GAP_NS, MOST_SAMPLE_GAP_NS));
+    if (split->own_parts.count > 0) samples_keep_within(trace, &rows, split->own_parts);
     Reason reason = {0};
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], stack = samples->stack_id[row];

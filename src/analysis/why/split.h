@@ -41,6 +41,7 @@ typedef struct {
     Span span;
     IndexVec same_tid_threads;
     SpanVec unclaimed; /* in order */
+    SpanVec own_parts; /* for an operation: in between, the thread's samples are of other work. Else empty */
     Interner reasons;
     ShareVec shares; /* by reason */
     MarkVec marks;   /* of the evidence under way */

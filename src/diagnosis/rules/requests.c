@@ -104,6 +104,9 @@ static Finding *request_finding_new(const RequestReview *review, const Rule *rul
     Finding *finding = finding_new(context, review->found, rule, review->service->upid, blame->dur, "tree");
     finding_blame(context, review->diagnosis, &review->service->blames, blame, finding);
     if (blame->activity != ACTIVITY_WAITING) finding->utid = NONE;
+    evidence_text(finding, "code",
+                  blame->culprit ? blame_who(context, blame, trace->process.table.count > 1)
+                                 : "Code that has no stack in the trace");
     finding->drilldown.options[0] = (DrilldownOption){"route", name};
     finding->drilldown.options[1] = (DrilldownOption){"weight", "wall"};
     finding->is_on_path = true;
@@ -153,16 +156,27 @@ static bool work_review(const RequestReview *review, const Blame *blame, const R
     /* A middleware only passes the request on. */
     bool is_framework = blame->callee_dur > blame->dur / 3 &&
                         text_starts_with(trace_text(review->context->trace, blame->callee), "Microsoft.AspNetCore.");
-    if (!blame->culprit || blame->cause == CAUSE_JIT || is_framework || (runs && blame->samples < LEAST_SAMPLES) ||
-        !is_large ||
+    if ((!blame->culprit && blame->cause != CAUSE_STARVATION) || blame->cause == CAUSE_JIT || is_framework ||
+        (runs && blame->samples < LEAST_SAMPLES) || !is_large ||
         (share < least_share &&
          ratio_of(blame->route_dur, route_steady_dur(review->context->trace, route)) < least_share_of_route))
         return false;
     Finding *finding = request_finding_new(review, &rule_request_time, blame, route);
     bool holds_others_up = share >= jamming_share && ratio_of(review->own_dur, review->dur) <= most_own_share;
-    if ((blame->cause == CAUSE_CPU && !holds_others_up) || blame->site == NONE) finding->severity = SEVERITY_INFO;
+    if ((blame->cause == CAUSE_CPU && !holds_others_up) || (blame->site == NONE && blame->cause != CAUSE_STARVATION))
+        finding->severity = SEVERITY_INFO;
     finding->ranks_last = finding->severity == SEVERITY_INFO && (share < least_share || blame->site == NONE);
     return share >= jamming_share;
+}
+
+static void overload_review(const RequestReview *review) {
+    const double least_share = 0.4;
+    int64_t dur = review->dur - review->own_dur;
+    if (review->is_jammed || !stake_matters(review->context, dur, review->dur, least_share)) return;
+    Finding *finding =
+        finding_new(review->context, review->found, &rule_overload, review->service->upid, dur, "requests");
+    finding->whole_dur = review->dur;
+    finding->rank_dur = 0; /* any function that stands out says more */
 }
 
 static void find_in_requests(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
@@ -185,6 +199,7 @@ static void find_in_requests(const AnalysisContext *context, const Diagnosis *di
     for (size_t i = 0; i < count; i++)
         if (blames[i].activity == ACTIVITY_AWAITING)
             await_review(&review, &blames[i], service_route(context->trace, service, blames[i].route), i == 0);
+    overload_review(&review);
 }
 
 #define OF_ROUTE \
@@ -198,7 +213,7 @@ const Rule rule_request_time = {
     .help =
         "A function runs, blocks or waits for a lock while it serves requests. Running is `info`, unless requests spend a quarter of their time waiting for a core or a thread.",
     .threshold = "it takes 15% of all requests' time or 40% of a route's, and 2 ms of each or 5% of a thread",
-    .sentence = "{who} {does}" BLAME_DETAIL OF_ROUTE,
+    .sentence = "{code} {does}" BLAME_DETAIL OF_ROUTE,
 };
 
 const Rule rule_slow_await = {
@@ -206,7 +221,7 @@ const Rule rule_slow_await = {
     .advice = "Make that faster, keep its answers, or give it a timeout.",
     .help = "A function awaits a slow call or a delay. The greatest await of a healthy service is `info`.",
     .threshold = "it takes 30% of a route's time, and either 100 ms of each request or most of the route's tail",
-    .sentence = "{who} {does}[ for {target}]" OF_ROUTE,
+    .sentence = "{code} {does}[ for {target}]" OF_ROUTE,
 };
 
 const Rule rule_queued_await = {
@@ -214,5 +229,18 @@ const Rule rule_queued_await = {
     .advice = "Let more through at once, or hold it for less long.",
     .help = "Requests queue at one await, as for a semaphore or a pool of connections.",
     .threshold = "it takes 30% of a route's time, its waits end in order, and they grow with the number ahead",
-    .sentence = "{who} waits in a queue[ for {target}], of up to {queue} requests" OF_ROUTE,
+    .sentence = "{code} waits in a queue[ for {target}], of up to {queue} requests" OF_ROUTE,
+};
+
+const Rule rule_overload = {
+    .name = "overload",
+    .severity = SEVERITY_INFO,
+    .cause = CAUSE_NO_CORE,
+    .advice = "Give the service more cores or fewer requests, or make each request cheaper.",
+    .needs = PART(OPERATION),
+    .help = "Requests wait for each other's work, and no one function is behind that.",
+    .threshold = "waits for a core, and awaits that a busy thread ends, take 40% of all requests' time",
+    .stake = "that time, over all requests",
+    .sentence = "Requests wait for a core or for the busy thread pool for up to {stake_share} of their time.",
+    .find = find_in_requests,
 };

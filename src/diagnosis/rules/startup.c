@@ -84,8 +84,8 @@ static void find_slow_startup(const AnalysisContext *context, const Diagnosis *d
     const Trace *trace = context->trace;
     for (uint32_t utid = 0; utid < trace->thread.table.count && trace->async_event.table.count > 0; utid++) {
         uint32_t upid = trace->thread.upid[utid];
-        if (trace->thread.tid[utid] != trace->process.pid[upid] || !trace->process.runtime[upid] ||
-            context->scope.has_request || !scope_has_thread(&context->scope, utid))
+        if (trace->thread.tid[utid] != trace->process.pid[upid] || context->scope.has_request ||
+            !scope_has_thread(&context->scope, utid))
             continue;
         Span span = span_clip(startup_span(trace, upid), scope_span(trace));
         if (span_dur(span) > 0 && !startup_review(context, diagnosis, (ThreadSpan){span, utid}, true, found))

@@ -1,0 +1,79 @@
+"""weft record, on an ASP.NET Core service that these tests start."""
+import os
+import signal
+import subprocess
+import zipfile
+from contextlib import contextmanager
+from urllib.request import ProxyHandler, build_opener
+
+from harness import WEFT, health, prose, query, run, value
+from programs import compiled, dotnet_program
+from test_record import started, until
+
+SERVED = "select count(*) from request where direction = 'in' and dur is not null"
+
+
+@contextmanager
+def service(*before, **options):
+    """Gives its pid and its port, and ends it afterwards."""
+    command, environment = dotnet_program("bench/workloads/record/Web.cs", "-debug:portable")
+    with started(*before, *command, env={**environment, **options}) as process:
+        pid, port = map(int, process.stdout.readline().split())
+        yield pid, port
+        os.kill(pid, signal.SIGTERM)
+        assert process.wait(100) == 0
+
+
+def ask(port, path):
+    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}", timeout=60) as answer:
+        answer.read()
+
+
+def ask_until_routes_are_recorded(port, folder):
+    def has_route():
+        ask(port, "/items/7?token=s3cr3t")
+        return any("http.route".encode("utf-16-le") in path.read_bytes() for path in folder.glob("*/requests-*"))
+    until(has_route)
+
+
+def test_a_command_gets_requests_awaits_and_templates(tmp_path):
+    trace = tmp_path / "out"
+    with service(WEFT, "record", "-o", trace, "--", TMPDIR=str(tmp_path)) as (_, port):
+        ask_until_routes_are_recorded(port, tmp_path)
+    assert query(trace, "select distinct name from request") == [("GET /items/{number}",)]
+    assert value(trace, SERVED + " and dur = (select sum(dur) from why(request.slice_id))") == value(trace, SERVED) > 0
+    assert value(trace, "select count(*) from wait where awaited and stack_text(stack_id) like '%Web%'") > 0
+    assert "s3cr3t" not in run("report", "--strict", trace, "--format", "html").stdout
+
+
+def test_a_running_service_gets_them_too_and_a_snapshot(tmp_path):
+    """The name of its socket is cut short, since its folder's is so long."""
+    trace, folder = tmp_path / "out", tmp_path / ("x" * max(79 - len(str(tmp_path)), 1))
+    folder.mkdir()
+    with service(TMPDIR=str(folder)) as (pid, port):
+        with started(WEFT, "record", "--pid", pid, "--heap", "-o", trace,
+                     env={**os.environ, "TMPDIR": str(tmp_path)}) as recorder:
+            ask_until_routes_are_recorded(port, tmp_path)
+            recorder.send_signal(signal.SIGINT)
+            recorder.wait(100)
+    assert value(trace, SERVED) > 0 and query(trace, "select complete from heap_snapshot") == [(1,)]
+    assert value(trace, "select count from heap_type where type like '%.WebApplication'") == 1
+    assert value(trace, "select count(*) - count(distinct number) from gc") == 0
+
+
+def test_a_busy_service_is_recorded_in_windows(perf, tmp_path):
+    trace, client = tmp_path / "out", compiled("bench/workloads/record/http_load.c", "-D_GNU_SOURCE")
+
+    def has_second_window():
+        subprocess.run([client, str(port), "32", "0.5"], check=True, capture_output=True)
+        return len(list(tmp_path.glob("*/requests-*"))) >= 3  # one has the routes
+    with service(WEFT, "record", "-o", trace, "--", TMPDIR=str(tmp_path)) as (_, port):
+        for _ in range(200):
+            if has_second_window():
+                break
+    assert health(trace)["paused"] >= 1 and "broken_chain" not in health(trace)
+    assert "no requests, awaits or samples" in zipfile.ZipFile(trace).read("recording.json").decode()
+    assert "were left out" in prose("report", "--strict", trace)
+    [(start, end)] = query(trace, "select min(ts) filter (where name = 'THROTTLE'), "
+                                  "min(ts) filter (where name = 'UNTHROTTLE') from event")
+    assert value(trace, f"select count(*) from thread_state where ts < {end} and ts + dur > {start}") == 0
