@@ -90,7 +90,7 @@ def changes(weft: str) -> bool:
 
 
 def causes(weft: str) -> bool:
-    return all([score(weft, "known", 16, 9), score(weft, "blind", 14, 5), score(weft, "services", 20, 14),
+    return all([score(weft, "known", 16, 9), score(weft, "blind", 14, 5), score(weft, "services", 21, 14),
                 changes(weft)])
 
 

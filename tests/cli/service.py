@@ -68,17 +68,20 @@ class Service:
         self.end(us + 10 + dur, self.begin(us + 10, request, function, self.new_id()), tid, stack)
         self.stop(us + 20 + dur, request, tid, fails)
 
-    def calling(self, us, path, function, target, dur, status=200):
+    def calling(self, us, path, function, target, dur, status=200, times=1):
         """The same around a call, which the client's own method awaits."""
-        request, own, inner = self.start(us, path), self.new_id(), self.new_id()
-        call = self.call(us + 5, request, target,
-                         stack=[method(function), method("System.Net.Http.HttpClient.GetStringAsyncCore")])
-        socket = self.begin(us + 10, call, "System.Net.Http.HttpConnection.SendAsync", inner)
-        self.begin(us + 10, request, function, own, inner)
-        self.end(us + 10 + dur, socket, 2)
-        self.answer(us + 12 + dur, call, 2, status)
-        self.end(us + 15 + dur, inner, 2)
-        self.stop(us + 20 + dur, request, 2)
+        request, own = self.start(us, path), self.new_id()
+        for turn in range(times):
+            tid, inner = 2 if turn else 1, self.new_id()
+            call = self.call(us + 5, request, target, tid,
+                             [method(function), method("System.Net.Http.HttpClient.GetStringAsyncCore")])
+            socket = self.begin(us + 10, call, "System.Net.Http.HttpConnection.SendAsync", inner, tid=tid)
+            self.begin(us + 10, request, function, own, inner, tid)
+            self.end(us + 10 + dur, socket, 2)
+            self.answer(us + 12 + dur, call, 2, status)
+            self.end(us + 15 + dur, inner, 2)
+            us += 20 + dur
+        self.stop(us, request, 2)
 
     def in_order(self):
         return sorted(self.events, key=lambda event: event[0])

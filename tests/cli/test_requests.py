@@ -179,6 +179,15 @@ def test_a_slow_call_leads_and_no_query_string_is_shown(save):
         assert "s3cr3t" not in run(*words, trace).stdout
 
 
+def test_many_calls_in_a_row_are_counted(save):
+    t = Service()
+    for i in range(5):
+        t.calling(100_000 * i, "/loans", "App.Loans.Days", "/due/7", 2000, times=30)
+    [(severity, message)] = findings(save(t), "severity message")
+    assert severity == "warning"
+    assert message.startswith("Loans.Days waits for GET /due/{id} on db:80, 30 times a request.")
+
+
 def test_a_healthy_service_gets_no_warning(save):
     t = load()
     t.awaiting(700_000, "/cart/1", "Shop.Store.Query", 300_000)  # one hiccup makes no tail

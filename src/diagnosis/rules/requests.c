@@ -19,7 +19,7 @@ typedef struct {
 /* One await at a blame's place. */
 typedef struct {
     Span span;
-    uint32_t operation;
+    uint32_t operation, call;
     bool may_queue;
 } Await;
 
@@ -41,7 +41,7 @@ static AwaitVec awaits_of(const RequestReview *review, const Blame *blame, bool 
               (task_wait_call(trace, time->task_wait) != NONE) == (blame->object_dur > blame->dur / 2))))
             *VEC_ADD(review->context->arena, &awaits) =
                 (Await){time->span, trace->task_wait.operation_id[time->task_wait],
-                        trace->task_wait.may_queue[time->task_wait]};
+                        task_wait_call(trace, time->task_wait), trace->task_wait.may_queue[time->task_wait]};
     }
     sort_records(review->context->arena, awaits.at, awaits.count, sizeof(Await));
     return awaits;
@@ -96,6 +96,18 @@ static bool awaits_make_tail(const RequestReview *review, const Route *route, Aw
     return last_ts > first_end_ts && ratio_of(excess_dur, route_steady_dur(trace, route)) >= least_share_of_route;
 }
 
+/* How many calls a request makes here one after another, if that is many; else 0. */
+static int64_t calls_in_a_row(Arena *arena, AwaitVec awaits) {
+    enum { LEAST_CALLS = 10, LEAST_NS = 50 * NS_PER_MS };
+    Tally calls = tally_new(arena), requests = tally_new(arena);
+    VEC_EACH(const Await, await, awaits) {
+        if (await->call != NONE) tally_add(&calls, await->call, 0, 0);
+        tally_add(&requests, await->operation, span_dur(await->span), 0);
+    }
+    int64_t count = (int64_t)MAX(requests.groups.count, 1), each = ((int64_t)calls.groups.count + count / 2) / count;
+    return each >= LEAST_CALLS && requests.sum / count >= LEAST_NS ? each : 0;
+}
+
 static Finding *request_finding_new(const RequestReview *review, const Rule *rule, const Blame *blame,
                                     const Route *route) {
     const AnalysisContext *context = review->context;
@@ -129,11 +141,14 @@ static void await_review(const RequestReview *review, const Blame *blame, const 
     AwaitVec awaits = awaits_of(review, blame, false);
     int64_t queueing_dur = 0;
     VEC_EACH(const Await, await, awaits) queueing_dur += await->may_queue ? span_dur(await->span) : 0;
-    if (queueing_dur > blame->dur / 3) return;
-    int64_t queue =
-        blame->cause == CAUSE_WAIT ? queue_length(review->context->arena, awaits_of(review, blame, true)) : 0;
-    bool is_problem = !review->is_jammed && (queue > 0 || blame->route_dur / (int64_t)route->steady.count >= SLOW_NS ||
-                                             awaits_make_tail(review, route, awaits));
+    int64_t calls = calls_in_a_row(review->context->arena, awaits); /* which keep the pool busy themselves */
+    if (queueing_dur > blame->dur / 3 && calls == 0) return;
+    int64_t queue = blame->cause == CAUSE_WAIT && calls == 0
+                        ? queue_length(review->context->arena, awaits_of(review, blame, true))
+                        : 0;
+    bool is_problem =
+        !review->is_jammed && (calls > 0 || queue > 0 || blame->route_dur / (int64_t)route->steady.count >= SLOW_NS ||
+                               awaits_make_tail(review, route, awaits));
     if (!is_problem && !is_first) return;
     Finding *finding =
         request_finding_new(review, is_problem && queue ? &rule_queued_await : &rule_slow_await, blame, route);
@@ -141,6 +156,9 @@ static void await_review(const RequestReview *review, const Blame *blame, const 
     if (finding->rule == &rule_queued_await && blame->object_dur <= blame->dur / 2) finding->cause = CAUSE_LOCK;
     if (finding->rule == &rule_slow_await && blame->cause == CAUSE_SLEEP)
         finding->advice = advice_for_cause(CAUSE_SLEEP);
+    if (calls > 0)
+        evidence_count(finding, "calls", calls),
+            finding->advice = "Ask for them all in one call, or start the calls together.";
     if (!is_problem) finding->severity = SEVERITY_INFO, finding->ranks_last = true, finding->rank_dur = 0;
 }
 
@@ -220,8 +238,9 @@ const Rule rule_slow_await = {
     ABOUT_REQUESTS(slow_await, CAUSE_WAIT),
     .advice = "Make that faster, keep its answers, or give it a timeout.",
     .help = "A function awaits a slow call or a delay. The greatest await of a healthy service is `info`.",
-    .threshold = "it takes 30% of a route's time, and either 100 ms of each request or most of the route's tail",
-    .sentence = "{code} {does}[ for {target}]" OF_ROUTE,
+    .threshold =
+        "it takes 30% of a route's time, and 100 ms of each request, most of the route's tail, or 50 ms in ten calls",
+    .sentence = "{code} {does}[ for {target}][, {calls} times a request]" OF_ROUTE,
 };
 
 const Rule rule_queued_await = {
