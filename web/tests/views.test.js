@@ -21,7 +21,7 @@ test("the overview has the report's findings, and each leads to its place", asyn
   const { findings } = tables("report", DOTNET);
   assert.deepEqual(
     (await page.locator(".findings span").allTextContents()).slice(0, findings.length),
-    findings.map(({ message }) => message),
+    findings.map(({ message, advice }) => `${message} ${advice}`),
   );
   await page.getByText("GC paused the process").click();
   await shows(page.getByLabel("Selection", { exact: true }), /GC gen 2.*length21.9 ms.*reasonAllocSmall/);
