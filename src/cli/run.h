@@ -3,11 +3,11 @@
 
 #include "cli/console.h"
 #include "report/report.h"
+#include "report/viewer_setup.h"
 
 /* Starts the viewer's server, which runs until the arena is freed, and gives its address. If `launch_url` is not NULL,
- * that gets an address for a browser's command line. `against` may be NULL. */
-typedef Status ViewerStart(Arena *arena, Loader *loader, const Trace *against, uint16_t port, const char **url,
-                           const char **launch_url, Error *error);
+ * that gets an address for a browser's command line. */
+typedef Status ViewerStart(Arena *arena, ViewerSetup setup, const char **url, const char **launch_url, Error *error);
 
 typedef struct {
     Arena *arena;

@@ -29,6 +29,7 @@ typedef struct {
     Interner places, runners;
     RunningSpanVec running;
     uint32_t last_wait; /* that was counted */
+    PathStepVec *steps; /* NULL unless they are wanted */
 } Walker;
 
 static inline int64_t state_end(const ThreadStateTable *states, uint32_t row) {
@@ -67,6 +68,16 @@ static Str slice_at(const Walker *self, uint32_t utid, int64_t ts) {
     return STR_NULL;
 }
 
+static inline void step_add(Walker *self, PathStep step) {
+    if (self->steps && span_dur(step.span) > 0) *VEC_ADD(self->arena, self->steps) = step;
+}
+
+static inline void wait_step_add(Walker *self, Span span, Activity activity, uint32_t wait, int depth) {
+    const WaitTable *waits = &self->trace->wait;
+    step_add(self, (PathStep){span, activity, waits->kind[wait], waits->utid[wait], waits->blocker_utid[wait], wait,
+                              NONE, NONE, (uint32_t)depth});
+}
+
 static PathCost *cost_add(Walker *self, PathPlace place, int64_t dur) {
     uint32_t index = intern_add(&self->places, (Bytes){(const uint8_t *)&place, sizeof place});
     PathCost *cost = VEC_AT(self->arena, &self->path.costs, index);
@@ -90,6 +101,7 @@ static PathPlace place_of(Runner runner, Activity activity, Cause cause) {
 
 static void running_add(Walker *self, const Leg *leg, uint32_t utid, Span span) {
     Runner runner = runner_of(self, leg, utid);
+    step_add(self, path_step(span, ACTIVITY_RUNNING, CAUSE_CPU, utid));
     *VEC_ADD(self->arena, &self->running) =
         (RunningSpan){span, utid, intern_add(&self->runners, (Bytes){(const uint8_t *)&runner, sizeof runner})};
 }
@@ -126,6 +138,7 @@ static void wait_charge(Walker *self, const Leg *leg, uint32_t wait, Span span) 
     if (place.cause == CAUSE_LOCK) place.other_utid = waits->blocker_utid[wait];
     if (place.stack == NONE) place.slice = slice_at(self, leg->utid, span.start_ts);
     PathCost *cost = cost_add(self, place, span_dur(span));
+    wait_step_add(self, span, place.activity, wait, 0);
     uint32_t started = brief_process_of(self, wait);
     if (started != NONE)
         cost->started = self->trace->process.name[started], cost->starts = self->workload->brief_counts[started];
@@ -143,6 +156,7 @@ static void rest_charge(Walker *self, const Leg *leg, Span span) {
     } else {
         cost_add(self, place_of((Runner){leg->utid, NONE, NONE}, ACTIVITY_UNKNOWN, CAUSE_NONE), span_dur(span));
         self->path.unknown_dur += span_dur(span);
+        step_add(self, path_step(span, ACTIVITY_UNKNOWN, CAUSE_NONE, leg->utid));
     }
 }
 
@@ -155,6 +169,7 @@ static void no_core_charge(Walker *self, const Leg *leg, uint32_t holder, Span s
         place_of((Runner){leg->utid, NONE, NONE}, is_idle && !is_long ? ACTIVITY_IDLE : ACTIVITY_READY, CAUSE_NO_CORE);
     place.other_utid = is_idle ? NONE : holder;
     PathCost *cost = cost_add(self, place, span_dur(span));
+    step_add(self, (PathStep){span, ACTIVITY_READY, CAUSE_NO_CORE, leg->utid, place.other_utid, NONE, NONE, NONE});
     if (is_long) cost->parallel_dur += coverage_within(&self->workload->idle_cores, span);
     if (span_dur(span) > span_dur(cost->longest)) cost->longest = span;
 }
@@ -332,6 +347,9 @@ static int64_t leg_walk(Walker *self, const Leg *leg, int64_t ts) { // NOLINT(mi
     const ThreadStateTable *states = &self->trace->thread_state;
     Groups groups = self->workload->states;
     uint32_t first = groups.starts[leg->utid], place = place_before(groups, states->ts, leg->utid, ts);
+    if (leg->outer && self->steps)
+        wait_step_add(self, (Span){MAX(leg->start_ts, self->trace->wait.ts[leg->wait]), ts}, ACTIVITY_WAITING,
+                      leg->wait, leg->depth);
     while (ts > leg->start_ts) {
         while (place > first && states->ts[groups.rows[place - 1]] >= ts) place--;
         uint32_t state = place == first ? NONE : groups.rows[place - 1];
@@ -395,4 +413,13 @@ CriticalPath critical_path_find(const AnalysisContext *context, const Workload *
     }
     slices_charge(&self, lacks_samples);
     return self.path;
+}
+
+PathStepVec critical_path_steps(const AnalysisContext *context, const Workload *workload, Callees *callees,
+                                ThreadSpan whole) {
+    Arena *arena = context->arena;
+    PathStepVec steps = {0};
+    Walker self = {context->trace, arena, workload, callees, .places = {arena}, {arena}, .last_wait = NONE, &steps};
+    leg_walk(&self, &(Leg){whole.utid, whole.span.start_ts, NONE}, whole.span.end_ts);
+    return steps;
 }

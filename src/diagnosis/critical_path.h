@@ -2,6 +2,7 @@
  * docs/diagnosis.md gives the rules. */
 #pragma once
 
+#include "analysis/requests/operation_times.h"
 #include "analysis/waits/running.h"
 #include "diagnosis/workload.h"
 
@@ -13,6 +14,20 @@ typedef enum {
     ACTIVITY_IDLE,    /* waiting for work or for events, or for the moment that it takes to wake */
     ACTIVITY_UNKNOWN, /* the thread's switches are missing */
 } Activity;
+
+static inline const char *activity_name(Activity activity) {
+    static const char *const names[] = {"running", "waiting", "awaiting", "ready", "idle", "unknown"};
+    return names[activity];
+}
+
+static inline Activity activity_of_time(TimeKind kind) {
+    static const Activity activities[] = {[TIME_RUNNING] = ACTIVITY_RUNNING,
+                                          [TIME_READY] = ACTIVITY_READY,
+                                          [TIME_WAITING] = ACTIVITY_WAITING,
+                                          [TIME_AWAITING] = ACTIVITY_AWAITING,
+                                          [TIME_UNKNOWN] = ACTIVITY_UNKNOWN};
+    return activities[kind];
+}
 
 /* Where some of the path's time lay. It has no padding, so that equal places are equal bytes. */
 typedef struct {
@@ -50,6 +65,27 @@ typedef struct {
     VEC(ThreadSpanVec) holds; /* by cost: for waits for a lock, the same times of its holders */
     int64_t dur, unknown_dur;
 } CriticalPath;
+
+/* A stretch of a path. Those of one depth do not overlap. */
+typedef struct {
+    Span span;
+    Activity activity;
+    Cause cause;
+    uint32_t utid;                  /* may be NONE */
+    uint32_t other_utid;            /* that had the core, held the lock or ended the wait; or NONE */
+    uint32_t wait, task_wait, task; /* the row that it is of, or NONE */
+    uint32_t depth; /* 0 for the path itself; from 1 for a wait for the thread on which the path goes on meanwhile */
+} PathStep;
+
+typedef VEC(PathStep) PathStepVec;
+
+static inline PathStep path_step(Span span, Activity activity, Cause cause, uint32_t utid) {
+    return (PathStep){span, activity, cause, utid, NONE, NONE, NONE, NONE};
+}
+
+/* The path that critical_path_find() adds up, in no order. */
+PathStepVec critical_path_steps(const AnalysisContext *context, const Workload *workload, Callees *callees,
+                                ThreadSpan whole);
 
 /* The spans must not overlap. */
 CriticalPath critical_path_find(const AnalysisContext *context, const Workload *workload, Callees *callees,

@@ -2,6 +2,29 @@
 
 #include <inttypes.h>
 
+#include "analysis/profile/names.h"
+
+/* The short name, unless another function might be taken for it. */
+static const char *name_for_option(const AnalysisContext *context, Str function) {
+    const Trace *trace = context->trace;
+    const char *whole = trace_text(trace, function), *name = function_short_name(context->arena, whole);
+    if (strcmp(name, whole) == 0 || !strstr(whole, text_format(context->arena, "%s(", name))) return whole;
+    bool *is_seen = ARENA_ARRAY(context->arena, bool, strings_count(&trace->strings));
+    const char *method = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+    is_seen[function] = true;
+    for (uint32_t stack = 0; stack < trace->stack.table.count; stack++) {
+        Str other = trace->stack.function[stack];
+        if (!is_seen[other] && caseless_contains(trace_text(trace, other), method)) return whole;
+        is_seen[other] = true;
+    }
+    return name;
+}
+
+DrilldownOption drilldown_into(const AnalysisContext *context, uint32_t site) {
+    return site == NONE ? (DrilldownOption){"bottom-up"}
+                        : (DrilldownOption){"function", name_for_option(context, context->trace->stack.function[site])};
+}
+
 /* Does nothing if the finding has that option already. */
 static void option_add(Trace *trace, uint32_t finding, const char *name, const char *value) {
     FindingOptionTable *options = &trace->finding_option;

@@ -4,6 +4,9 @@
 
 #include "diagnosis/rule.h"
 
+/* The option of `weft tree` that shows a frame's function; for NONE, the one that starts from the innermost frames. */
+DrilldownOption drilldown_into(const AnalysisContext *context, uint32_t site);
+
 /* Stores the drilldown of a row of `finding`, with options for its scope and those that the trace was loaded with. */
 void drilldown_store(Arena *scratch, Trace *trace, uint32_t row, const Finding *finding);
 

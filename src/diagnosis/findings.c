@@ -4,6 +4,7 @@
 
 #include "analysis/tally.h"
 #include "base/pipeline.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/drilldown.h"
 #include "diagnosis/rules.h"
 #include "diagnosis/sentence.h"
@@ -127,6 +128,7 @@ static void place_store(Trace *trace, uint32_t row, const Finding *finding) {
     rows->culprit[row] = trace_intern(trace, finding->culprit);
     rows->file[row] = place.file;
     if (place.line) rows->line[row] = place.line;
+    rows->site_id[row] = finding->site;
     rows->upid[row] = finding->upid;
     rows->utid[row] = finding->utid;
     rows->stack_id[row] = finding->stack == NONE ? finding->site : finding->stack;
@@ -144,6 +146,7 @@ static void finding_store(Trace *trace, const AnalysisContext *context, const Fi
     rows->advice[row] = trace_intern(trace, finding->advice);
     rows->stake_dur[row] = finding->stake_dur;
     rows->share[row] = finding_share(finding);
+    rows->on_path[row] = finding->is_on_path || finding->rule == &rule_critical_processes;
     place_store(trace, row, finding);
     if (span_dur(finding->focus) > 0) {
         rows->focus_ts[row] = finding->focus.start_ts;
@@ -154,6 +157,7 @@ static void finding_store(Trace *trace, const AnalysisContext *context, const Fi
         message = text_format(context->arena, "%s The same holds for %u more process%s of that name.", message, others,
                               others > 1 ? "es" : "");
     rows->message[row] = trace_intern(trace, message);
+    breakdown_store(trace, row, finding);
     drilldown_store(context->arena, trace, row, finding);
     rows->command[row] = trace_intern(trace, drilldown_shell_line(context->arena, trace, row, " TRACE"));
 }

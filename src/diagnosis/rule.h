@@ -27,6 +27,17 @@ typedef struct {
     Span time;                  /* empty for the whole run */
 } Drilldown;
 
+/* A row of the tables that a finding's figures were read from. See breakdown.h. */
+typedef struct {
+    const char *title; /* of its table */
+    Unit unit;         /* of `amount`; UNIT_NONE if only its share tells anything */
+    const char *label;
+    int64_t amount, count; /* either may be NULL_INT */
+    double share;          /* NaN if it has none */
+    uint32_t site;         /* the frame that it is about, or NONE */
+    bool is_blamed;        /* the finding's sentence is about it */
+} BreakdownItem;
+
 typedef struct {
     Arena *arena;
     const Rule *rule;
@@ -45,6 +56,7 @@ typedef struct {
     bool is_on_path;
     Span focus; /* its worst instance; empty if it has none */
     VEC(Evidence) evidence;
+    VEC(BreakdownItem) breakdown;
     Drilldown drilldown;
 } Finding;
 

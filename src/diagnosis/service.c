@@ -20,12 +20,7 @@ int64_t route_steady_dur(const Trace *trace, const Route *route) {
 }
 
 static PathPlace place_of(const Trace *trace, RouteVec routes, const OperationTime *time, uint32_t utid) {
-    static const Activity activities[] = {[TIME_RUNNING] = ACTIVITY_RUNNING,
-                                          [TIME_READY] = ACTIVITY_READY,
-                                          [TIME_WAITING] = ACTIVITY_WAITING,
-                                          [TIME_AWAITING] = ACTIVITY_AWAITING,
-                                          [TIME_UNKNOWN] = ACTIVITY_UNKNOWN};
-    PathPlace place = {activities[time->kind],
+    PathPlace place = {activity_of_time(time->kind),
                        time->cause,
                        utid,
                        time->stack,

@@ -150,6 +150,10 @@ Status scope_set_route(Trace *trace, const char *wanted, Error *error) {
     Map matches = {scratch};
     Text list = {.arena = scratch};
     size_t listed = 0;
+    Str exact = strings_find(&trace->strings, bytes_of(wanted));
+    bool is_exact = false; /* a template such as /{*path} is then no pattern */
+    for (uint32_t row = 0; exact && row < requests->table.count && !is_exact; row++)
+        is_exact = requests->name[row] == exact && requests->direction[row] == DIRECTION_IN;
     for (uint32_t row = 0; row < requests->table.count; row++) {
         if (requests->direction[row] == DIRECTION_OUT) {
             has_request[row] = requests->parent_id[row] != NONE && has_request[requests->parent_id[row]];
@@ -159,8 +163,9 @@ Status scope_set_route(Trace *trace, const char *wanted, Error *error) {
         uint32_t *is_match = map_at(&matches, 0, requests->name[row]);
         if (*is_match == NONE && listed < MOST_LISTED) list_add(&list, &listed, name);
         if (*is_match == NONE)
-            *is_match = strcmp(wanted, name) == 0 || pattern_matches(wanted, name) ||
-                        pattern_matches(wanted, trace_text(trace, requests->route[row]));
+            *is_match = is_exact ? requests->name[row] == exact
+                                 : pattern_matches(wanted, name) ||
+                                       pattern_matches(wanted, trace_text(trace, requests->route[row]));
         any |= has_request[row] = *is_match;
     }
     Status status = any ? STATUS_OK

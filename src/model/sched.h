@@ -81,3 +81,10 @@ static inline int64_t sched_known_dur(const SchedTable *sched_slices, uint32_t r
 }
 
 static inline bool state_is_ready(uint8_t state) { return state == STATE_READY || state == STATE_STANDBY; }
+
+/* Whether any state says who woke its thread. */
+static inline bool trace_has_wakers(const Trace *trace) {
+    for (uint32_t row = 0; row < trace->thread_state.table.count; row++)
+        if (trace->thread_state.waker_utid[row] != NONE) return true;
+    return false;
+}

@@ -38,3 +38,6 @@ REPORT_COMMANDS(COMMAND_DECLARE)
 
 /* Ends in NULL. */
 extern const Command *const report_commands[];
+
+/* NULL if there is none of that name. */
+const Command *report_command_named(const char *name);

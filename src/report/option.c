@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "os/file.h"
 
 const Option *option_named(const Option *list, const char *name) {
     EACH_OPTION(option, list) {
@@ -49,6 +50,11 @@ READER(enum) { return option_choose(option->name, option->value_name, word, fiel
 READER(words) {
     *VEC_ADD(arena, (WordVec *)field) = word;
     return STATUS_OK;
+}
+
+READER(folders) {
+    if (os_is_folder(word)) return option_read_words(arena, option, word, field, error);
+    return error_set(error, STATUS_USAGE, "--%s takes a folder that exists, not '%s'", option->name, word);
 }
 
 READER(count) {

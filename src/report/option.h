@@ -38,8 +38,9 @@ typedef VEC(const char *) WordVec;
 #define AS_CHOICE(field) option_read_choice, OPTION_FIELD(field, const char *) /* the word itself */
 #define AS_ENUM(field) option_read_enum, OPTION_FIELD(field, unsigned)         /* its place among the choices */
 #define AS_WORDS(field) option_read_words, OPTION_FIELD(field, WordVec)
-#define AS_COUNT(field) option_read_count, OPTION_FIELD(field, size_t) /* from 1 */
-#define AS_LIMIT(field) option_read_limit, OPTION_FIELD(field, size_t) /* SIZE_MAX for `all` */
+#define AS_FOLDERS(field) option_read_folders, OPTION_FIELD(field, WordVec) /* that exist */
+#define AS_COUNT(field) option_read_count, OPTION_FIELD(field, size_t)      /* from 1 */
+#define AS_LIMIT(field) option_read_limit, OPTION_FIELD(field, size_t)      /* SIZE_MAX for `all` */
 #define AS_SIZE(field) option_read_size, OPTION_FIELD(field, size_t)
 #define AS_DURATION(field) option_read_duration, OPTION_FIELD(field, int64_t)
 #define AS_NUMBER_PLUS_1(field) option_read_number_plus_1, OPTION_FIELD(field, int64_t) /* 0 if not given */
@@ -47,8 +48,8 @@ typedef VEC(const char *) WordVec;
 #define AS_SETTING(field) option_read_setting, OPTION_FIELD(field, LoadRequest)         /* a key of a settings file */
 
 OptionReader option_read_switch, option_read_text, option_read_choice, option_read_enum, option_read_words,
-    option_read_count, option_read_limit, option_read_size, option_read_duration, option_read_number_plus_1,
-    option_read_percent, option_read_setting;
+    option_read_folders, option_read_count, option_read_limit, option_read_size, option_read_duration,
+    option_read_number_plus_1, option_read_percent, option_read_setting;
 
 /* A list ends with a zeroed option, and may be NULL. */
 #define EACH_OPTION(option, list) for (const Option *option = (list); option && option->name; option++)
@@ -67,5 +68,7 @@ Status option_choose(const char *option, const char *choices, const char *word, 
 #define TYPE_OPTION(field) {AS_TEXT(field), "type", "PATTERN", "Only these exception or object types", OPTION_NARROWS}
 #define EVENT_OPTION(field) \
     {AS_TEXT(field), "event", "NAME", "The samples of this perf event or profile type (default: time or cycles)", OPTION_NARROWS}
+#define SOURCE_OPTION(field) \
+    {AS_FOLDERS(field), "source", "DIR", "Look for the source under this folder first", OPTION_REPEATS | OPTION_NAMES_FILE}
 #define FRAME_OPTION(field) {AS_NUMBER_PLUS_1(field), "frame", "N", "Only the frame with this number"}
 // clang-format on

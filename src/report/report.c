@@ -141,7 +141,8 @@ const char *report_missing(const Report *report) {
     Text narrowing = {.arena = report->arena};
     bool widens = false;
     VEC_EACH(const OptionUse, use, report->given) {
-        if (use->option->flags & OPTION_NARROWS) text_addf(&narrowing, " --%s %s", use->option->name, use->word);
+        if (use->option->flags & OPTION_NARROWS)
+            text_addf(&narrowing, " --%s%s%s", use->option->name, *use->word ? " " : "", use->word);
         widens |= use->option->flags & OPTION_WIDENS;
     }
     if (narrowing.size > 0 && (widens || whole_has_any(report)))

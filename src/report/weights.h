@@ -21,6 +21,10 @@ typedef struct {
     {AS_TEXT(field.profile.kind), "kind", "KIND", "Only this kind of sample, such as managed or cpu; with --weight bytes, of allocation", OPTION_NARROWS | OPTION_WIDENS}, \
     EVENT_OPTION(field.profile.event), \
     {AS_CHOICE(field.weight), "weight", WEIGHTS, "What to add up: samples, allocated bytes, throws, lock time, time in slices, or running and waiting together", OPTION_IS_TOPIC}
+#define NO_INLINE_OPTION(field) \
+    {AS_SWITCH(field.profile.folds_inlined), "no-inline", NULL, "Count an inlined call as part of the function that holds it"}
+#define MODULE_OPTION(field) \
+    {AS_TEXT(field), "module", "NAME", "The module of --function, where several have one of that name (default: the heaviest)"}
 // clang-format on
 
 /* Checks the options against each other, and adds the parts that the weight needs. */

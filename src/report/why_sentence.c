@@ -25,7 +25,9 @@ static void subject_add(const AnalysisContext *context, const Why *why, Text *te
     if (strcmp(why->what, "request") == 0)
         text_add(text, trace_text(trace, why->name));
     else if (why->number != NULL_INT)
-        text_addf(text, "Frame %" PRId64, why->number);
+        text_addf(text, "%s %" PRId64,
+                  trace->frame.kind[why->stretch.frame_plus_1 - 1] == FRAME_GRAPHIC ? "Graphic frame" : "Frame",
+                  why->number);
     else
         text_add(text, why->name ? function_short_name(context->arena, trace_text(trace, why->name))
                                  : "A slice with no name");
@@ -75,8 +77,10 @@ const char *why_sentence(const AnalysisContext *context, const Why *why) {
         if (!best) break;
         Share rivals = cause == WHY_RUNNABLE ? rivals_alike(context, why, best) : *best;
         best = &rivals;
-        text_addf(&text, "%s%s", told ? "; " : ": ", label_dur(why->durs[cause]).text);
-        if (best->dur >= why->durs[cause] - why->durs[cause] / 20)
+        bool is_nearly_all = best->dur >= why->durs[cause] - why->durs[cause] / 20;
+        text_addf(&text, "%s%s", told ? "; " : ": ",
+                  label_dur(is_nearly_all && *best->detail ? best->dur : why->durs[cause]).text);
+        if (is_nearly_all)
             text_addf(&text, " %s", share_phrase(context->arena, best));
         else
             text_addf(&text, " %s, %s of it %s%s", why_cause_phrase(cause), label_dur(best->dur).text,

@@ -5,26 +5,11 @@
 #include "report/commands.h"
 #include "report/digest.h"
 #include "report/missing_names.h"
+#include "report/render/page.h"
 #include "report/report.h"
 #include "server/table_json.h"
+#include "server/table_order.h"
 #include "server/viewer.h"
-
-/* For each finding, the command that digs further. A switch has the value "". */
-static void links_write(const Trace *trace, JsonWriter *json) {
-    const FindingTable *findings = &trace->finding;
-    json_begin_array(json, "links");
-    for (uint32_t row = 0; row < findings->table.count; row++) {
-        json_begin_object(json, NULL);
-        json_put_text(json, "command", trace_text(trace, findings->command_name[row]));
-        json_begin_object(json, "options");
-        for (uint32_t option = findings->first_option[row]; option < findings->end_option[row]; option++)
-            json_put_text(json, trace_text(trace, trace->finding_option.name[option]),
-                          trace_text(trace, trace->finding_option.value[option]));
-        json_end(json);
-        json_end(json);
-    }
-    json_end(json);
-}
 
 static void subject_write(const DigestSubject *subject, JsonWriter *json) {
     static const ResultColumn columns[] = {{"share", UNIT_SHARE}, {"label"}};
@@ -63,7 +48,6 @@ Status route_overview(Request *request, UNUSED Error *error) {
     VEC_EACH(const uint32_t, row, health) json_put_bool(json, NULL, about_tells(trace, *row));
     json_end(json);
     json_put_table(json, "findings", overview_findings(&context), trace);
-    links_write(trace, json);
     json_begin_array(json, "subjects");
     VEC_EACH(const DigestSubject, subject, digest.subjects) subject_write(subject, json);
     json_end(json);
@@ -79,15 +63,16 @@ Status route_overview(Request *request, UNUSED Error *error) {
     return STATUS_OK;
 }
 
-/* Only a command that is all tables, reads no file, and can take the request's scope. Findings are of the whole. */
+/* Only a command that is all tables and can take the request's scope. Findings are of the whole. Of those that read
+ * files only `source` is, since no request can say which. */
 static bool is_offered(const Command *command) {
     EACH_OPTION(option, command->options.list) {
-        if (option->flags & OPTION_NAMES_FILE) return false;
+        if ((option->flags & OPTION_NAMES_FILE) && command != &command_source) return false;
     }
     return command->sections && !(command->parts & PART(FINDING));
 }
 
-static Status options_take(const Request *request, Report *report, Error *error) {
+static Status options_take(const Request *request, const Viewer *viewer, Report *report, Error *error) {
     enum { DEFAULT_ROWS = 1000 };
     const Option *const lists[] = {shared_options, report->command->options.list};
     report->shared.format = FORMAT_JSON;
@@ -95,16 +80,24 @@ static Status options_take(const Request *request, Report *report, Error *error)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         EACH_OPTION(option, lists[i]) {
             const char *word = request_text(request, option->name);
-            if (!word || (lists[i] == shared_options && !pattern_matches("interval,limit", option->name))) continue;
+            if (!word || (option->flags & OPTION_NAMES_FILE) ||
+                (lists[i] == shared_options && !pattern_matches("interval,limit,own", option->name)))
+                continue;
             if (report_set_option(report, option, word, error) != STATUS_OK) return STATUS_USAGE;
         }
+    const Option *source = command_option(report->command, "source");
+    VEC_EACH(const char *const, folder, viewer->source_folders) {
+        if (source && report_set_option(report, source, *folder, error) != STATUS_OK) return STATUS_USAGE;
+    }
     return STATUS_OK;
 }
 
-/* A copy that shares the columns, with a scope of its own. */
 static const Trace *trace_narrowed(const Request *request, const Trace *whole) {
-    Trace *trace = ARENA_NEW(request->arena, Trace);
-    *trace = *whole;
+    Trace *trace = trace_for_scope(request->arena, whole);
+    const char *route = request_text(request, "route");
+    Error error;
+    if (route && scope_set_route(trace, route, &error) != STATUS_OK)
+        guard_raise(STATUS_USAGE, text_format(request->arena, "%s", error.message));
     if (request_text(request, "start")) {
         Span window = request_window(request);
         trace->scope.start_ts = MAX(trace->scope.start_ts, window.start_ts);
@@ -132,21 +125,37 @@ static const Trace *trace_narrowed(const Request *request, const Trace *whole) {
 
 static Status report_of_request(const Request *request, const Viewer *viewer, Report **made, Error *error) {
     const char *name = request_text(request, "command");
-    const Command *const *command = report_commands;
-    while (*command && !(name && strcmp(name, (*command)->name) == 0 && is_offered(*command))) command++;
-    if (!*command) return error_set(error, STATUS_USAGE, "`command` must name an analysis, such as gc");
-    Report *report = *made = report_new(request->arena, *command);
-    if ((*command)->loads_itself && !viewer->against)
+    const Command *command = name ? report_command_named(name) : NULL;
+    if (!command || !is_offered(command))
+        return error_set(error, STATUS_USAGE, "`command` must name an analysis, such as gc");
+    Report *report = *made = report_new(request->arena, command);
+    if (command->loads_itself && !viewer->against)
         return error_set(error, STATUS_USAGE, "there is nothing to compare with; start `weft view` with --against");
     report->traces = viewer->sides;
-    Status status = options_take(request, report, error);
+    Status status = options_take(request, viewer, report, error);
     if (status == STATUS_OK) status = report_prepare(report, error);
     if (status != STATUS_OK) return status;
     report_use_trace(report, trace_narrowed(request, viewer->loader->trace));
     return report_begin(report, error);
 }
 
-/* `tables` names some of the command's, and `headline` among them asks for its sentence. */
+static void section_put(Request *request, const Report *report, const Section *section) {
+    const AnalysisContext *context = &report->context;
+    TableOrder order = request_order(request);
+    AnalysisContext all = context_with_limit(context, SIZE_MAX);
+    const ResultTable *result =
+        order.column == SIZE_MAX
+            ? report_table(report, section, context)
+            : table_ordered(request->arena, report_table(report, section, &all), order, context->limit);
+    json_put_table(&request->json, section->name, result, request_text(request, "plain") ? NULL : context->trace);
+}
+
+static bool section_is_in_text(const Report *report, const Section *section) {
+    return !(section->flags & (NOT_IN_TEXT | AS_SPARKLINE)) && section_applies(report, section);
+}
+
+/* `tables` names some of the command's. Among them, `headline` asks for its sentence, and `text` for those that the
+ * terminal shows. */
 Status route_run(Request *request, Error *error) {
     Report *report = NULL;
     Status status = report_of_request(request, viewer_hold(request, request->arena, false), &report, error);
@@ -156,17 +165,24 @@ Status route_run(Request *request, Error *error) {
     JsonWriter *json = &request->json;
     bool wants_headline = false;
     json_begin_object(json, NULL);
+    json_begin_object(json, "titles");
+    EACH_SECTION(section, report->command) json_put_text(json, section->name, section->title);
+    json_end(json);
     json_begin_object(json, "tables");
     for (Bytes rest = bytes_of(names ? names : "headline"); rest.size > 0;) {
         const char *name = arena_copy(request->arena, bytes_split(&rest, ','));
-        const Section *section;
-        if (strcmp(name, "headline") == 0 && report->command->headline)
+        const Section *named;
+        if (strcmp(name, "headline") == 0 && report->command->headline) {
             wants_headline = true;
-        else if (report_find_section(report, name, &section, error) != STATUS_OK)
+        } else if (strcmp(name, "text") == 0) {
+            EACH_SECTION(section, report->command) {
+                if (section_is_in_text(report, section)) section_put(request, report, section);
+            }
+        } else if (report_find_section(report, name, &named, error) != STATUS_OK) {
             return STATUS_USAGE;
-        else
-            json_put_table(json, name, report_table(report, section, context),
-                           request_text(request, "plain") ? NULL : context->trace);
+        } else {
+            section_put(request, report, named);
+        }
     }
     json_end(json);
     const char *headline =

@@ -16,7 +16,7 @@ static bool hit_precedes(Hit a, Hit b) {
 
 typedef struct {
     Hit from, first, last, before, after;
-    int64_t count, count_before, count_after;
+    int64_t count, count_before, count_after; /* the rest, if any, is `from` itself */
 } Search;
 
 static void hit_take(Search *search, Hit hit) {
@@ -27,6 +27,17 @@ static void hit_take(Search *search, Hit hit) {
         search->before = hit;
     if (hit_precedes(search->from, hit) && (search->count_after++ == 0 || hit_precedes(hit, search->after)))
         search->after = hit;
+}
+
+/* `skipped` has a hexadecimal digit for each four tracks, the first in its lowest bit. It may be short, or NULL. */
+static bool *tracks_skipped(const Request *request, size_t count) {
+    static const char digits[] = "0123456789abcdef";
+    const char *text = request_text(request, "skipped");
+    if (text && text[strspn(text, digits)]) guard_raise(STATUS_USAGE, "`skipped` must be hexadecimal digits");
+    bool *skipped = ARENA_ARRAY(request->arena, bool, count);
+    for (size_t track = 0; text && track < count && text[track / 4]; track++)
+        skipped[track] = (strchr(digits, text[track / 4]) - digits) >> track % 4 & 1;
+    return skipped;
 }
 
 /* From `place`, or else the time `start`; with `back`, the one before. It wraps around. */
@@ -40,8 +51,9 @@ Status route_search(Request *request, Error *error) {
     search.from.ts = search.from.place.track != NONE ? timeline_bar(timeline, search.from.place)->ts
                                                      : request_int(request, "start", -TS_LIMIT, TS_LIMIT) - 1;
     uint8_t *answers = ARENA_ARRAY(request->arena, uint8_t, strings_count(&timeline->trace->strings));
+    const bool *skipped = tracks_skipped(request, timeline->tracks.count);
     for (uint32_t track = 0; track < timeline->tracks.count; track++)
-        for (uint32_t depth = 0; depth < timeline->tracks.at[track].levels.count; depth++) {
+        for (uint32_t depth = 0; !skipped[track] && depth < timeline->tracks.at[track].levels.count; depth++) {
             const Level *level = &timeline->tracks.at[track].levels.at[depth];
             for (uint32_t i = 0; i < level->bars.count && !level->is_counter; i++) {
                 Str name = level->bars.at[i].name;
@@ -61,6 +73,8 @@ Status route_search(Request *request, Error *error) {
     json_begin_object(json, NULL);
     json_put_int(json, "count", search.count);
     json_put_int(json, "number", number);
+    json_put_int(json, "from_number",
+                 search.count > search.count_before + search.count_after ? search.count_before + 1 : 0);
     json_put_place(json, "place", timeline, hit.place);
     json_end(json);
     return STATUS_OK;

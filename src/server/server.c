@@ -10,13 +10,31 @@ static const Route routes[] = {{"GET", "/", route_page, true},         {"GET", "
                                {"GET", "/api/tiles", route_tiles},     {"GET", "/api/bar", route_bar},
                                {"GET", "/api/arrows", route_arrows},   {"GET", "/api/search", route_search},
                                {"GET", "/api/locate", route_locate},   {"POST", "/api/sql", route_sql},
-                               {"POST", "/api/cancel", route_cancel}};
+                               {"POST", "/api/cancel", route_cancel},  {"GET", "/api/progress", route_progress},
+                               {"GET", "/api/finding", route_finding}, {"GET", "/api/path", route_path},
+                               {"GET", "/api/steps", route_steps},     {"GET", "/api/step", route_step}};
 
-Status server_start(Arena *arena, Loader *loader, const Trace *against, uint16_t port, const char **url,
-                    const char **launch_url, Error *error) {
+static Viewer *viewer_new(Arena *arena, ViewerSetup setup, const char *name) {
+    Viewer *viewer = ARENA_NEW(arena, Viewer);
+    Loader *loader = setup.loader;
+    *viewer = (Viewer){loader,
+                       setup.against,
+                       {setup.against, loader->trace},
+                       timeline_new(arena, loader->trace),
+                       name,
+                       setup.source_folders,
+                       path_cache_new(arena),
+                       .cancelled_id = -1,
+                       .download_id = -1};
+    os_rwlock_init(&viewer->lock);
+    loader->request.read.progress = (Progress){0};
+    return viewer;
+}
+
+Status server_start(Arena *arena, ViewerSetup setup, const char **url, const char **launch_url, Error *error) {
     Server *server = ARENA_NEW(arena, Server);
-    *server = (Server){routes, COUNT_OF(routes),
-                       viewer_new(arena, loader, against, about_name(arena, &loader->request)), port};
+    *server = (Server){routes, COUNT_OF(routes), viewer_new(arena, setup, about_name(arena, &setup.loader->request)),
+                       setup.port};
     Status status = http_start(arena_new(arena), server, error);
     if (status != STATUS_OK) return status;
     *url = text_format(arena, "http://127.0.0.1:%u/?token=%s", server->port, server->token);

@@ -1,5 +1,6 @@
 #include "server/table_json.h"
 
+#include "model/stacks.h"
 #include "report/render/cell.h"
 
 static void columns_write(const ResultTable *result, const Trace *trace, JsonWriter *json) {
@@ -49,5 +50,28 @@ void json_put_table(JsonWriter *json, const char *key, const ResultTable *result
     if (trace) rows_write(result, trace, json);
     json_end(json);
     json_put_int(json, "omitted", (int64_t)result->omitted);
+    json_end(json);
+}
+
+void json_put_stack(JsonWriter *json, const Trace *trace, uint32_t stack) {
+    enum { MOST_FRAMES = 500 };
+    const StackTable *stacks = &trace->stack;
+    IndexVec frames = {0};
+    for (; stack != NONE && frames.count < MOST_FRAMES; stack = stacks->parent_id[stack])
+        *VEC_ADD(json->text->arena, &frames) = stack;
+    json_begin_array(json, "stack");
+    VEC_EACH(const uint32_t, frame, frames) json_put_text(json, NULL, trace_text(trace, stacks->function[*frame]));
+    json_end(json);
+    json_begin_array(json, "sources");
+    VEC_EACH(const uint32_t, frame, frames) {
+        Location place = stack_location(trace, stacks, *frame);
+        json_begin_object(json, NULL);
+        json_put_text(json, "module", trace_text(trace, stacks->module[*frame]));
+        json_put_text(json, "file", trace_text(trace, place.file));
+        json_put_int(json, "line", place.line);
+        json_put_bool(json, "inlined", stack_is_inlined(trace, stacks, *frame));
+        json_put_bool(json, "own", stacks->own[*frame] == true);
+        json_end(json);
+    }
     json_end(json);
 }

@@ -2,19 +2,11 @@
 
 #include "analysis/profile/samples.h"
 #include "model/clock.h"
+#include "model/sched.h"
 #include "os/thread.h"
 
 /* The build makes these from web/. */
 extern const Bytes web_index_html, web_app_js, web_app_css, web_icon_svg;
-
-Viewer *viewer_new(Arena *arena, Loader *loader, const Trace *against, const char *name) {
-    Viewer *viewer = ARENA_NEW(arena, Viewer);
-    *viewer = (Viewer){loader, against,           {against, loader->trace}, timeline_new(arena, loader->trace),
-                       name,   .cancelled_id = -1};
-    os_rwlock_init(&viewer->lock);
-    loader->request.read.progress = (Progress){0};
-    return viewer;
-}
 
 static void reader_release(void *lock) { os_rwlock_unlock(lock, false); }
 
@@ -56,6 +48,20 @@ ROUTE_OF_FILE(script, web_app_js, "text/javascript; charset=utf-8")
 ROUTE_OF_FILE(style, web_app_css, "text/css; charset=utf-8")
 ROUTE_OF_FILE(icon, web_icon_svg, "image/svg+xml")
 
+/* The kinds of sample that `--event` chooses from, and the one that is taken without it. */
+static void events_write(const AnalysisContext *context, JsonWriter *json) {
+    IndexVec kinds = sample_kinds(context);
+    json_put_text(json, "event", sample_choice_new(context, NULL).kind);
+    json_begin_array(json, "events");
+    VEC_EACH(const uint32_t, kind, kinds) {
+        if (!pattern_matches("managed,external,idle", trace_text(context->trace, *kind)))
+            json_put_text(json, NULL, trace_text(context->trace, *kind));
+    }
+    json_end(json);
+}
+
+static bool any_is_true(const uint8_t *cells, uint32_t count) { return count > 0 && memchr(cells, true, count); }
+
 Status route_trace(Request *request, UNUSED Error *error) {
     const Viewer *viewer = viewer_hold(request, request->arena, false);
     const Trace *trace = viewer->loader->trace;
@@ -81,6 +87,10 @@ Status route_trace(Request *request, UNUSED Error *error) {
     json_put_bool(json, "slices", has_slices);
     json_put_bool(json, "managed",
                   sample_choice_new(&context, NULL).taken == NONE && samples_chosen(&context, "managed").count > 0);
+    events_write(&context, json);
+    json_put_bool(json, "wakers", trace_has_wakers(trace));
+    json_put_bool(json, "inlined", any_is_true(trace->location.inlined, trace->location.table.count));
+    json_put_bool(json, "own", any_is_true(trace->stack.own, trace->stack.table.count));
     json_end(json);
     return STATUS_OK;
 }

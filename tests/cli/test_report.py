@@ -132,7 +132,7 @@ def test_a_name_that_is_words_keeps_its_brackets(save):
 def test_a_finding_s_command_has_the_options_of_the_report_in_any_format(tmp_path):
     commands = [row["command"] for row in tables("report", EXAMPLE, "--time", "1s..2s", "-j", "1")["findings"]]
     assert commands and all(command.count("--time") == 1 and "--jobs" not in command for command in commands)
-    assert "--bottom-up --time 1s..2s</code>" in run("report", EXAMPLE, "--time", "1s..2s", "--format", "html").stdout
+    assert "--time 1s..2s</code>" in run("report", EXAMPLE, "--time", "1s..2s", "--format", "html").stdout
     (tmp_path / "-a").symlink_to(EXAMPLE)
     assert "weft gc ./-a\n" in run("report", "--", "-a", cwd=tmp_path).stdout
 

@@ -1,7 +1,7 @@
 /** Requests to the server, and the shapes of its answers. Times that may pass 2^53 come as strings. */
 import type { Table } from "./table";
 
-export type Parameters = Readonly<Record<string, string | number | bigint | undefined>>;
+export type Parameters = Readonly<Record<string, string | number | bigint | null | undefined>>;
 
 export interface TraceInfo {
   readonly path: string;
@@ -14,12 +14,20 @@ export interface TraceInfo {
   /** Whether its samples tell managed code from the rest, and whether it has slices beside the runtime's own. */
   readonly managed: boolean;
   readonly slices: boolean;
+  /** Whether any wake-up names its waker, any frame is inlined, and any is own code. */
+  readonly wakers: boolean;
+  readonly inlined: boolean;
+  readonly own: boolean;
+  /** The kinds of sample to choose from, and the usual one. */
+  readonly events: readonly string[];
+  readonly event: string;
   /** Rows of each table that has any. */
   readonly counts: Readonly<Partial<Record<string, number>>>;
 }
 
 export interface Answer<Name extends string> {
   readonly tables: Readonly<Record<Name, Table>>;
+  readonly titles: Readonly<Record<Name, string>>;
   readonly headline: string;
   readonly missing: string;
 }
@@ -45,21 +53,35 @@ export interface Arrow {
   readonly to_ts: string;
 }
 
-export interface BarDetails {
+/** Innermost first, with a source for each function. */
+export interface Frames {
+  readonly stack: readonly string[];
+  readonly sources: readonly {
+    readonly module: string;
+    readonly file: string;
+    readonly line: number;
+    readonly inlined: boolean;
+    readonly own: boolean;
+  }[];
+}
+
+export interface BarDetails extends Frames {
   readonly place: Bar;
   readonly fields: readonly (readonly [string, string])[];
-  readonly stack: readonly string[];
   readonly arrows: readonly Arrow[];
-  readonly frame?: number;
+  /** Only for a wait: whether the thread that it waits for is known. */
+  readonly blocker?: boolean;
+  readonly frame_id?: number;
+  readonly request_id?: number;
   readonly slice_id?: number;
   readonly args?: string;
 }
 
-/** An empty or undefined parameter is left out. */
+/** An empty or undefined parameter is left out, and null is sent as empty. */
 export function route(name: string, parameters: Parameters = {}): string {
   const query = new URLSearchParams();
   for (const [key, value] of Object.entries(parameters)) {
-    if (value !== undefined && value !== "") query.set(key, String(value));
+    if (value !== undefined && value !== "") query.set(key, String(value ?? ""));
   }
   return `api/${name}?${query.toString()}`;
 }

@@ -1,4 +1,4 @@
-/** The colours of canvases, in step with app.css. */
+/** The colours of canvases, in step with base.css. */
 
 const LIGHT = {
   page: "#ffffff",
@@ -40,10 +40,10 @@ export function tint(hue: number, dark: boolean, strength = 0.55): string {
 }
 
 /** FNV-1a of the name alone, so that it is the same in every run. Few colours are quicker to draw. */
-export function colourOfName(name: string, dark: boolean): string {
+export function colourOfName(name: string, dark: boolean, strength?: number): string {
   let hash = 2166136261;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 16777619);
-  return tint(6 * ((hash >>> 0) % 60), dark);
+  return tint(6 * ((hash >>> 0) % 60), dark, strength);
 }
 
 /** Red for what grew and blue for what shrank, by a change from -1 to 1. */
@@ -56,6 +56,12 @@ export function colourOfHeat(heat: number, dark: boolean): string {
   return dark
     ? `oklch(${0.29 + 0.56 * heat} ${0.02 + 0.15 * heat} ${270 + 160 * heat})`
     : `oklch(${0.96 - 0.5 * heat} ${0.01 + 0.18 * heat} ${235 + 35 * heat})`;
+}
+
+/** Of a step of a critical path, by its activity. */
+export function colourOfActivity(activity: string, dark: boolean): string {
+  const hue = { running: 150, ready: 95, waiting: 40, awaiting: 260 }[activity];
+  return tint(hue ?? 0, dark, hue ? 1 : 0);
 }
 
 export const SERIES = ["#4c78f0", "#22a39a", "#f0a13c", "#e5607a", "#9a6fe0"];

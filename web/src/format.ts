@@ -6,6 +6,7 @@ function scaled(amount: number, names: readonly string[]): string {
   let step = 0;
   for (; Math.abs(amount) >= 999.5 && step + 1 < names.length; step++) amount /= 1000;
   const size = Math.abs(amount);
+  if (size > 0 && size < 0.9995) return String(Number(amount.toPrecision(3))) + names[step];
   const decimals = size >= 99.95 || (step === 0 && Number.isInteger(amount)) ? 0 : size >= 9.995 ? 1 : 2;
   return amount.toFixed(decimals) + names[step];
 }
@@ -57,4 +58,13 @@ export function shortName(name: string): string {
   for (let before = ""; before !== plain;) [before, plain] = [plain, plain.replace(/\[[^[\]]*\]/g, "")];
   const [written, depth] = asWritten(plain.split("(")[0]);
   return new RegExp(`[^.]*(\\.\\.?[^.]+){${1 + depth}}$`).exec(written)?.[0] ?? name;
+}
+
+export function fileName(path: string): string {
+  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+}
+
+/** Whether a function's name holds the text, as it is stored or as it is shown. The text is in lower case. */
+export function nameHolds(name: string, text: string): boolean {
+  return name.toLowerCase().includes(text) || shortName(name).toLowerCase().includes(text);
 }

@@ -1,7 +1,7 @@
 import type { JSX, Ref } from "preact";
 
 const KEYS = [
-  ["1 … 7", "Go to a view"],
+  ["1 … 9", "Go to a view"],
   ["W, S", "Zoom in and out; also Ctrl and the wheel"],
   ["A, D", "Pan; also Shift and a drag, or Shift and the wheel"],
   ["Drag", "Measure a range: on the threads crossed, or on the ruler for all"],
@@ -18,7 +18,8 @@ const KEYS = [
 const MARKS = [
   ["Red shading", "Events were lost"],
   ["Red hatching", "A slice that was repaired"],
-  ["Red underline or arrow", "A critical path"],
+  ["Red underline or arrow", "A frame's critical tasks"],
+  ["Red line through threads", "The critical path. An outlined bar waits for the thread that the path is on"],
   ["Thin strip of a thread", "Green is running, yellow ready, orange blocked and grey asleep"],
   ["Bar beside a thread", "Its share of GC (orange), JIT (violet) and other time"],
 ];

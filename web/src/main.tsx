@@ -3,27 +3,35 @@ import { type JSX, render } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf, route, type TraceInfo } from "./api";
 import { Help } from "./help";
+import { useNavigation } from "./history";
+import { useKeptScroll } from "./parts/kept_scroll";
 import { Await, Problem } from "./parts/notice";
 import { useRemote } from "./remote";
-import { type Session, useNavigation } from "./session";
+import type { Session } from "./session";
 import { isTyping } from "./timeline/keys";
 import { Timeline } from "./timeline/timeline";
 import { between } from "./timeline/viewport";
 import { Compare } from "./views/compare";
 import { Cores } from "./views/cores";
 import { Dotnet } from "./views/dotnet";
+import { Heap } from "./views/heap";
 import { Overview } from "./views/overview";
 import { Profile } from "./views/profile";
+import { Requests } from "./views/requests";
 import { Sql } from "./views/sql";
 import { type View, VIEW_TITLES, viewsOf } from "./views/views";
 import "./styles/base.css";
 import "./styles/parts.css";
+import "./styles/tables.css";
 import "./styles/timeline.css";
+import "./styles/views.css";
 
 const COMPONENTS = {
   overview: Overview,
   timeline: Timeline,
   profile: Profile,
+  requests: Requests,
+  heap: Heap,
   compare: Compare,
   dotnet: Dotnet,
   cores: Cores,
@@ -37,10 +45,16 @@ function useSystemDark(): boolean {
   return dark;
 }
 
-function Guarded({ session, view }: { readonly session: Session; readonly view: View }): JSX.Element {
+function Page({ session, view }: { readonly session: Session; readonly view: View }): JSX.Element {
   const fault: unknown = useErrorBoundary()[0];
   const Component = COMPONENTS[view];
-  return fault ? <Problem message={`This view failed: ${messageOf(fault)}`} /> : <Component session={session} />;
+  const main = useRef<HTMLElement>(null);
+  useKeptScroll(main, session.state.top, (top) => session.adjust({ top }));
+  return (
+    <main ref={main}>
+      {fault ? <Problem message={`This view failed: ${messageOf(fault)}`} /> : <Component session={session} />}
+    </main>
+  );
 }
 
 function App({ trace }: { readonly trace: TraceInfo }): JSX.Element {
@@ -59,7 +73,8 @@ function App({ trace }: { readonly trace: TraceInfo }): JSX.Element {
     originNs: BigInt(trace.origin_ts),
     whole: between(BigInt(trace.start_ts), BigInt(trace.end_ts)),
   };
-  const show = (next: View): void => navigator.go({ view: next === "overview" ? "" : next, node: "", topic: "" });
+  const show = (next: View): void =>
+    navigator.go({ view: next === "overview" ? "" : next, finding: "", node: "", topic: "" });
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = dark ? "dark" : "light";
     document.title = `${name} · ${VIEW_TITLES[view]} · Weft`;
@@ -91,9 +106,7 @@ function App({ trace }: { readonly trace: TraceInfo }): JSX.Element {
         </button>
       </header>
       {complaint && <Problem message={complaint} />}
-      <main key={view}>
-        <Guarded session={session} view={view} />
-      </main>
+      <Page key={`${view} ${state.finding}`} session={session} view={view} />
       <Help dialog={help} />
     </>
   );

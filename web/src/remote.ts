@@ -1,5 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type Answer, askJson, messageOf, type Parameters, route } from "./api";
+import type { Order, Table } from "./table";
 
 export type Remote<T> =
   | { readonly state: "loading"; readonly previous?: T }
@@ -12,7 +13,7 @@ export function latest<T>(remote: Remote<T>): T | undefined {
 }
 
 /** Asks whenever the URL has stayed the same for `delayMs`, and aborts the request before. No URL gives no value. */
-export function useRemote<T>(url: string | undefined, delayMs = 0): Remote<T> {
+export function useRemote<T>(url: string | undefined, delayMs = 0, finish = (value: T): T => value): Remote<T> {
   const [settled, setSettled] = useState<{ url?: string; remote: Remote<T> }>({ remote: { state: "loading" } });
   useLayoutEffect(() => {
     if (url === undefined) return undefined;
@@ -22,7 +23,7 @@ export function useRemote<T>(url: string | undefined, delayMs = 0): Remote<T> {
     };
     const send = (): void => {
       askJson<T>(url, { signal: control.signal }).then(
-        (value) => settle({ state: "ready", value }),
+        (value) => settle({ state: "ready", value: finish(value) }),
         (error) => settle({ state: "failed", message: messageOf(error) }),
       );
     };
@@ -36,11 +37,20 @@ export function useRemote<T>(url: string | undefined, delayMs = 0): Remote<T> {
   return settled.url === url ? settled.remote : { state: "loading", previous: latest(settled.remote) };
 }
 
-/** Tables of one of the terminal's commands. The name `headline` asks for its sentence. */
+export function orderParameters(order: Order | undefined): Parameters {
+  return { order: order?.column, descending: order?.descending ? 1 : undefined };
+}
+
+/** Tables of one of the terminal's commands. The name `headline` asks for its sentence, and `text` for all that the terminal shows. */
 export function useCommand<Name extends string>(
   command: string,
   tables: readonly Name[],
   parameters: Parameters = {},
 ): Remote<Answer<Name>> {
-  return useRemote(route("run", { command, tables: tables.join(), ...parameters }));
+  const url = (names: string, order?: Order): string =>
+    route("run", { command, ...parameters, tables: names, ...orderParameters(order) });
+  return useRemote<Answer<Name>>(url(tables.join()), 0, (answer) => {
+    for (const [name, table] of Object.entries<Table>(answer.tables)) table.orderedUrl = (order) => url(name, order);
+    return answer;
+  });
 }

@@ -1,16 +1,8 @@
 /** What every view is given: the trace, the state, and the ways to change it. */
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { askJson, type Bar, messageOf, placeKey, route, type TraceInfo } from "./api";
-import { hashOfState, type State, stateOfHash } from "./state";
+import { askJson, type Bar, type Place, placeKey, route, type TraceInfo } from "./api";
+import type { Navigator } from "./history";
+import type { State } from "./state";
 import { around, type Viewport, viewportKey } from "./timeline/viewport";
-
-export interface Navigator {
-  /** A step that Back undoes. */
-  readonly go: (change: Partial<State>) => void;
-  /** A small change, such as a pan, that replaces the current step. */
-  readonly adjust: (change: Partial<State>) => void;
-  readonly complain: (error: unknown) => void;
-}
 
 export interface Session extends Navigator {
   readonly trace: TraceInfo;
@@ -20,49 +12,16 @@ export interface Session extends Navigator {
   readonly dark: boolean;
 }
 
-/** Browsers limit how often the URL may change. */
-const URL_DELAY_MS = 200;
+export const NO_SELECTION = { place: "", range: "", step: "" };
 
-export function useNavigation(): { state: State; navigator: Navigator; complaint: string } {
-  const [state, setState] = useState(() => stateOfHash(location.hash));
-  const [complaint, setComplaint] = useState("");
-  const current = useRef({ state, timer: 0 }).current;
-  useEffect(() => {
-    const restore = (): void => {
-      clearTimeout(current.timer);
-      const restored = stateOfHash(location.hash);
-      setState((current.state = { ...restored, theme: current.state.theme || restored.theme }));
-    };
-    addEventListener("popstate", restore);
-    return () => removeEventListener("popstate", restore);
-  }, []);
-  const navigator = useMemo<Navigator>(() => {
-    const store = (): void => history.replaceState(null, "", hashOfState(current.state));
-    const apply = (change: Partial<State>): void => {
-      clearTimeout(current.timer);
-      setState((current.state = { ...current.state, ...change }));
-    };
-    return {
-      go(change) {
-        store();
-        apply(change);
-        setComplaint("");
-        if (hashOfState(current.state) !== (location.hash || "#"))
-          history.pushState(null, "", hashOfState(current.state));
-      },
-      adjust(change) {
-        apply(change);
-        current.timer = setTimeout(store, URL_DELAY_MS);
-      },
-      complain: (error) => setComplaint(messageOf(error)),
-    };
-  }, []);
-  return { state, navigator, complaint };
+/** The change that selects a bar, and brings its row into view. */
+export function selecting(place: Place): Partial<State> {
+  return { ...NO_SELECTION, place: placeKey(place), reveal: "1" };
 }
 
 export function showBar(session: Session, bar: Bar): void {
   const window = viewportKey(around(BigInt(bar.ts), BigInt(bar.dur), session.whole));
-  session.go({ view: "timeline", window, place: placeKey(bar), range: "" });
+  session.go({ view: "timeline", window, ...selecting(bar) });
 }
 
 export function showRange(session: Session, startNs: bigint, spanNs: bigint): void {
@@ -70,7 +29,7 @@ export function showRange(session: Session, startNs: bigint, spanNs: bigint): vo
   session.go({
     view: "timeline",
     window,
-    place: "",
+    ...NO_SELECTION,
     range: spanNs > 0n ? viewportKey({ startNs, spanNs }) : "",
     utids: "",
   });
@@ -90,4 +49,20 @@ export function showTime(session: Session, ts: bigint, dur: bigint, utid?: numbe
     if (bar && (dur === 0n || BigInt(bar.dur) === dur)) showBar(session, bar);
     else showRange(session, ts, dur);
   }, session.complain);
+}
+
+/** Draws a critical path, and shows the span; with none, the whole trace. `step` is as the state has it. */
+export function showPath(session: Session, path: string, span?: Viewport, step = ""): void {
+  const window = span ? viewportKey(around(span.startNs, span.spanNs, session.whole)) : "";
+  session.go({
+    view: "timeline",
+    window,
+    ...NO_SELECTION,
+    path,
+    step,
+    reveal: step && "1",
+    scroll: "",
+    filter: "",
+    utids: "",
+  });
 }

@@ -10,12 +10,19 @@ export interface Column {
   readonly shown: boolean;
 }
 
+export interface Order {
+  readonly column: number;
+  readonly descending: boolean;
+}
+
 export interface Table {
   readonly columns: readonly Column[];
   readonly rows: readonly (readonly Cell[])[];
   /** Numbers as the terminal shows them; empty for SQL. */
   readonly texts: readonly (readonly (string | null)[])[];
   readonly omitted: number;
+  /** Where to get the first rows of the whole in another order. */
+  orderedUrl?: (order: Order) => string;
 }
 
 export type Row = Readonly<Partial<Record<string, Cell>>>;
@@ -39,7 +46,12 @@ export function unitOf(table: Table, name: string): Unit {
 
 export function tableFiltered(table: Table, keeps: (row: Row) => boolean): Table {
   const kept = rowsOf(table).map(keeps);
-  return { ...table, rows: table.rows.filter((_, i) => kept[i]), texts: table.texts.filter((_, i) => kept[i]) };
+  return {
+    ...table,
+    omitted: 0,
+    rows: table.rows.filter((_, i) => kept[i]),
+    texts: table.texts.filter((_, i) => kept[i]),
+  };
 }
 
 export function integerOf(cell: Cell | undefined): bigint | undefined {

@@ -56,7 +56,7 @@ static void rows_costs_add(CostBuilder *self) {
     for (uint32_t row = 0; row < trace->io.table.count; row++)
         if (scope_has(scope, trace->io.utid[row], trace->io.ts[row]))
             stack_cost_add(self, COST_IO, trace->io.stack_id[row], trace->io.bytes[row]);
-    IndexVec rows = compilations_chosen(self->context);
+    IndexVec rows = compilations_chosen(self->context, ALL_COMPILATIONS);
     const int64_t *self_durs = compilations_self_durs(self->context, rows);
     VEC_EACH(const uint32_t, row, rows)
         tally_add(&self->tallies[COST_JIT], trace->jit.method[*row], self_durs[*row], *row);

@@ -158,7 +158,7 @@ static void runtime_take(Diff *diff, int side, const AnalysisContext *context, c
 
     map_clear(&known);
     builder = taker_new(diff, TOPIC_METHOD, side, context, &trace->stack, UNIT_DUR);
-    rows = compilations_chosen(context);
+    rows = compilations_chosen(context, ALL_COMPILATIONS);
     const int64_t *self_durs = compilations_self_durs(context, rows);
     for (size_t i = 0; i < rows.count; i++)
         typed_add(&builder, &known, NONE, trace->jit.method[rows.at[i]], self_durs[rows.at[i]]);

@@ -3,9 +3,15 @@
 #include "analysis/intervals.h"
 #include "analysis/tally.h"
 
-IndexVec compilations_chosen(const AnalysisContext *context) {
+IndexVec compilations_chosen(const AnalysisContext *context, CompilationFilter filter) {
     const JitTable *jit = &context->trace->jit;
-    return rows_in_scope(context, jit->utid, jit->ts, jit->dur, jit->table.count);
+    IndexVec rows = rows_in_scope(context, jit->utid, jit->ts, jit->dur, jit->table.count);
+    size_t kept = 0;
+    VEC_EACH(const uint32_t, row, rows) {
+        if (!filter.only_foreground || !jit->background[*row]) rows.at[kept++] = *row;
+    }
+    rows.count = kept;
+    return rows;
 }
 
 /* By row, for those given: the compilation that it lies in, or NONE. */
@@ -41,9 +47,9 @@ const int64_t *compilations_self_durs(const AnalysisContext *context, IndexVec r
     return durs;
 }
 
-Tally compilations_tally(const AnalysisContext *context, const Str *column) {
+Tally compilations_tally(const AnalysisContext *context, CompilationFilter filter, const Str *column) {
     const JitTable *jit = &context->trace->jit;
-    IndexVec rows = compilations_chosen(context);
+    IndexVec rows = compilations_chosen(context, filter);
     const int64_t *self_durs = compilations_self_durs(context, rows);
     Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
@@ -60,7 +66,7 @@ Tally compilations_tally(const AnalysisContext *context, const Str *column) {
     return tally;
 }
 
-ResultTable *jit_stats_summary(const AnalysisContext *context) {
+ResultTable *jit_stats_summary(const AnalysisContext *context, CompilationFilter filter) {
     static const ResultColumn columns[] = {PROCESS_CELLS_DECL,
                                            {"compilations", UNIT_COUNT},
                                            {"self_dur", UNIT_DUR, .heading = "time"},
@@ -70,7 +76,7 @@ ResultTable *jit_stats_summary(const AnalysisContext *context) {
                                            {"il_size", UNIT_BYTES, .heading = "IL"},
                                            {"native_size", UNIT_BYTES, .heading = "native"}};
     const Trace *trace = context->trace;
-    Tally tally = compilations_tally(context, NULL);
+    Tally tally = compilations_tally(context, filter, NULL);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         uint32_t upid = key_low(group->key);
@@ -82,7 +88,8 @@ ResultTable *jit_stats_summary(const AnalysisContext *context) {
     return result;
 }
 
-static ResultTable *totals_by(const AnalysisContext *context, const char *name, const Str *column) {
+static ResultTable *totals_by(const AnalysisContext *context, CompilationFilter filter, const char *name,
+                              const Str *column) {
     const ResultColumn columns[] = {{"count", UNIT_COUNT},
                                     {"self_dur", UNIT_DUR, .heading = "time"},
                                     {"share", UNIT_SHARE},
@@ -91,7 +98,7 @@ static ResultTable *totals_by(const AnalysisContext *context, const char *name, 
                                     {"il_size", UNIT_BYTES, .heading = "IL"},
                                     {"native_size", UNIT_BYTES, .heading = "native"},
                                     {name}};
-    Tally tally = compilations_tally(context, column);
+    Tally tally = compilations_tally(context, filter, column);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
@@ -102,12 +109,12 @@ static ResultTable *totals_by(const AnalysisContext *context, const char *name, 
     return result;
 }
 
-ResultTable *jit_stats_tiers(const AnalysisContext *context) {
-    return totals_by(context, "tier", context->trace->jit.tier);
+ResultTable *jit_stats_tiers(const AnalysisContext *context, CompilationFilter filter) {
+    return totals_by(context, filter, "tier", context->trace->jit.tier);
 }
 
-ResultTable *jit_stats_modules(const AnalysisContext *context) {
-    return totals_by(context, "module", context->trace->jit.module);
+ResultTable *jit_stats_modules(const AnalysisContext *context, CompilationFilter filter) {
+    return totals_by(context, filter, "module", context->trace->jit.module);
 }
 
 static ResultTable *compilations_result(const AnalysisContext *context, IndexVec rows) {
@@ -135,19 +142,19 @@ static ResultTable *compilations_result(const AnalysisContext *context, IndexVec
     return result;
 }
 
-ResultTable *jit_stats_compilations(const AnalysisContext *context) {
-    return compilations_result(context, compilations_chosen(context));
+ResultTable *jit_stats_compilations(const AnalysisContext *context, CompilationFilter filter) {
+    return compilations_result(context, compilations_chosen(context, filter));
 }
 
-ResultTable *jit_stats_slowest(const AnalysisContext *context) {
-    IndexVec rows = compilations_chosen(context);
+ResultTable *jit_stats_slowest(const AnalysisContext *context, CompilationFilter filter) {
+    IndexVec rows = compilations_chosen(context, filter);
     rows_sort_descending(context->arena, &rows, context->trace->jit.self_dur);
     return compilations_result(context, rows);
 }
 
-ResultTable *jit_stats_intervals(const AnalysisContext *context, int64_t interval_ns) {
+ResultTable *jit_stats_intervals(const AnalysisContext *context, CompilationFilter filter, int64_t interval_ns) {
     const JitTable *jit = &context->trace->jit;
-    IndexVec rows = compilations_chosen(context);
+    IndexVec rows = compilations_chosen(context, filter);
     const uint32_t *parents = parents_find(context, rows);
     int64_t *outer_durs = ARENA_ARRAY(context->arena, int64_t, jit->table.count);
     for (size_t i = 0; i < rows.count; i++)

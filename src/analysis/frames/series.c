@@ -43,6 +43,7 @@ SeriesVec series_leading(const AnalysisContext *context, const char *kind) { ret
 RankedVec series_worst(const AnalysisContext *context, FrameFilter filter) {
     Arena *arena = context->arena;
     const FrameTable *frames = &context->trace->frame;
+    if (filter.row_plus_1) filter.kind = frames->kind[filter.row_plus_1 - 1] == FRAME_GRAPHIC ? "graphic" : "engine";
     SeriesVec leading = series_leading(context, filter.kind);
     uint32_t *medians = ARENA_ARRAY(arena, uint32_t, context->trace->process.table.count);
     int64_t least = INT64_MAX, most = 0;
@@ -54,11 +55,12 @@ RankedVec series_worst(const AnalysisContext *context, FrameFilter filter) {
             int64_t number = frames->number[series->longest.at[k]];
             least = MIN(least, number);
             most = MAX(most, number);
-            if (!filter.number_plus_1 || number == filter.number_plus_1 - 1)
+            if (filter.row_plus_1 ? series->longest.at[k] == filter.row_plus_1 - 1
+                                  : !filter.number_plus_1 || number == filter.number_plus_1 - 1)
                 *VEC_ADD(arena, &rows) = series->longest.at[k];
         }
     }
-    if (leading.count > 0 && rows.count == 0)
+    if (leading.count > 0 && rows.count == 0 && !filter.row_plus_1)
         guard_raise(STATUS_INPUT,
                     text_format(arena, "no frame has the number %" PRId64 "; they run from %" PRId64 " to %" PRId64,
                                 filter.number_plus_1 - 1, least, most));

@@ -21,6 +21,7 @@ SeriesVec series_leading(const AnalysisContext *context, const char *kind);
 typedef struct {
     const char *kind;      /* as series_leading() takes it */
     int64_t number_plus_1; /* 0 for all frames */
+    uint32_t row_plus_1;   /* of one frame of any kind; or 0 */
 } FrameFilter;
 
 typedef struct {

@@ -146,6 +146,31 @@ ResultTable *heap_stats_roots(const AnalysisContext *context, HeapFilter filter)
     return result;
 }
 
+ResultTable *heap_stats_tree(const AnalysisContext *context, HeapFilter filter) {
+    static const ResultColumn columns[] = {{"depth", UNIT_NONE, SHOW_INDENT},
+                                           {"retained_bytes", UNIT_BYTES},
+                                           {"share", UNIT_SHARE},
+                                           {"bytes", UNIT_BYTES, .heading = "own"},
+                                           {"count", UNIT_COUNT, .heading = "objects"},
+                                           {"root", .heading = "held by", .is_sparse = true},
+                                           {"type", UNIT_STACK}};
+    const Trace *trace = context->trace;
+    const HeapNodeTable *nodes = &trace->heap_node;
+    uint32_t snapshot = snapshot_chosen(context, filter);
+    IndexVec rows = rows_of_snapshot(context->arena, &nodes->table, nodes->snapshot_id, snapshot);
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    VEC_EACH(const uint32_t, row, rows) {
+        RESULT_ADD(result, value_int(nodes->depth[*row]), value_int(nodes->retained_bytes[*row]),
+                   value_ratio(nodes->retained_bytes[*row], trace->heap_snapshot.bytes[snapshot]),
+                   value_int(nodes->bytes[*row]), value_int(nodes->count[*row]),
+                   value_text(nodes->depth[*row] == 0 && nodes->root_id[*row] == NONE
+                                  ? "several roots"
+                                  : heap_root_phrase(context, nodes->root_id[*row])),
+                   trace_str(trace, nodes->type[*row]));
+    }
+    return result;
+}
+
 ResultTable *heap_stats_path(const AnalysisContext *context, HeapFilter filter) {
     static const ResultColumn columns[] = {{"retained_bytes", UNIT_BYTES, .is_sparse = true},
                                            {"count", UNIT_COUNT, .heading = "in a row", .is_sparse = true},

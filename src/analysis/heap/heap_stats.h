@@ -23,7 +23,7 @@ const char *heap_root_phrase(const AnalysisContext *context, uint32_t root);
 typedef ResultTable *HeapAnalysis(const AnalysisContext *context, HeapFilter filter);
 
 Analysis heap_stats_snapshots;
-HeapAnalysis heap_stats_types, heap_stats_retainers, heap_stats_roots;
+HeapAnalysis heap_stats_types, heap_stats_retainers, heap_stats_roots, heap_stats_tree;
 HeapAnalysis heap_stats_path; /* to the first of the chosen types that is alive */
 
 /* The heap's size at the end of each interval, as the last collection left it. Needs PART(GC). */

@@ -23,18 +23,17 @@ static void types_add_up(Arena *scratch, const HeapGraph *graph, const Dominator
     }
 }
 
-RetainedSizes retained_sizes(Arena *arena, const HeapGraph *graph) {
+RetainedSizes retained_sizes(Arena *arena, const HeapGraph *graph, const DominatorTree *tree) {
     Arena *scratch = arena_new(arena);
-    DominatorTree tree = dominator_tree(scratch, &graph->references, graph->object_count);
     RetainedSizes retained = {ARENA_ARRAY(arena, int64_t, graph->references.count),
                               ARENA_ARRAY(arena, int64_t, graph->type_names.count)};
-    for (uint32_t place = tree.count; place-- > 1;) {
-        uint32_t object = tree.nodes[place];
+    for (uint32_t place = tree->count; place-- > 1;) {
+        uint32_t object = tree->nodes[place];
         retained.by_object[object] += graph->sizes[object];
-        retained.by_object[tree.nodes[tree.parents[place]]] += retained.by_object[object];
+        retained.by_object[tree->nodes[tree->parents[place]]] += retained.by_object[object];
     }
     retained.reachable_bytes = retained.by_object[graph->object_count];
-    types_add_up(scratch, graph, &tree, &retained);
+    types_add_up(scratch, graph, tree, &retained);
     arena_free(scratch);
     return retained;
 }

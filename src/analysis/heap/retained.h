@@ -9,4 +9,4 @@ typedef struct {
     int64_t reachable_bytes;
 } RetainedSizes;
 
-RetainedSizes retained_sizes(Arena *arena, const HeapGraph *graph);
+RetainedSizes retained_sizes(Arena *arena, const HeapGraph *graph, const DominatorTree *tree);

@@ -2,6 +2,7 @@
 
 #include "analysis/heap/retained.h"
 #include "analysis/heap/root_paths.h"
+#include "analysis/heap/type_tree.h"
 #include "analysis/tally.h"
 
 typedef struct {
@@ -109,7 +110,8 @@ void heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts
     HeapSnapshotTable *rows = &trace->heap_snapshot;
     uint32_t row = heap_snapshot_add(rows);
     SnapshotBuilder builder = {dump->arena, trace, row, heap_graph_new(dump)};
-    builder.retained = retained_sizes(dump->arena, &builder.graph);
+    DominatorTree tree = dominator_tree(dump->arena, &builder.graph.references, builder.graph.object_count);
+    builder.retained = retained_sizes(dump->arena, &builder.graph, &tree);
     builder.paths = root_paths_find(dump->arena, &builder.graph);
     rows->ts[row] = ts;
     rows->upid[row] = upid;
@@ -120,4 +122,5 @@ void heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts
     if (dump->roots.count > 0) rows->reachable_bytes[row] = builder.retained.reachable_bytes;
     roots_store(&builder);
     types_store(&builder);
+    type_tree_store(trace, dump->arena, row, &builder.graph, &tree, &builder.paths, builder.root_rows);
 }

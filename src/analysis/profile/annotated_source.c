@@ -1,6 +1,5 @@
 #include "analysis/profile/annotated_source.h"
 
-#include "analysis/profile/function_choice.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "base/lines.h"
@@ -20,14 +19,14 @@ static uint32_t heaviest_with_lines(const AnalysisContext *context, const Profil
     return functions.groups.count ? functions.groups.at[0].max_row : NONE;
 }
 
-AnnotatedSource annotated_source_new(const AnalysisContext *context, ProfileParams params, const char *function,
+AnnotatedSource annotated_source_new(const AnalysisContext *context, ProfileParams params, FunctionName name,
                                      PathVec folders) {
     Arena *arena = context->arena;
     LineCosts costs = line_costs_find(context, params, true);
     const StackTable *stacks = costs.profile.stacks;
     AnnotatedSource source = {costs.profile};
     uint32_t stack =
-        function ? function_choose(context, &costs.profile, function) : heaviest_with_lines(context, &costs.profile);
+        name.function ? function_choose(context, &costs.profile, name) : heaviest_with_lines(context, &costs.profile);
     if (stack == NONE) return source;
     source.function = stacks->function[stack];
     Tally files = tally_new(arena);

@@ -1,6 +1,7 @@
 /* The source of one function, with the weight of each line. */
 #pragma once
 
+#include "analysis/profile/function_choice.h"
 #include "analysis/profile/line_costs.h"
 #include "symbols/source_file.h"
 
@@ -13,9 +14,9 @@ typedef struct {
     SourceFile source;   /* of that file */
 } AnnotatedSource;
 
-/* `function` is as for function_choose(), and this raises as that does. With NULL it takes the heaviest function that
- * has lines. `folders` are those of source_file_find(). */
-AnnotatedSource annotated_source_new(const AnalysisContext *context, ProfileParams params, const char *function,
+/* `name` is as for function_choose(), and this raises as that does. With no function it takes the heaviest function
+ * that has lines. `folders` are those of source_file_find(). */
+AnnotatedSource annotated_source_new(const AnalysisContext *context, ProfileParams params, FunctionName name,
                                      PathVec folders);
 
 ResultTable *annotated_source_summary(const AnalysisContext *context, const AnnotatedSource *source); /* one row */

@@ -23,15 +23,19 @@ int64_t *subtree_weights(const AnalysisContext *context, const Profile *profile)
     return weights;
 }
 
-uint32_t function_choose(const AnalysisContext *context, const Profile *profile, const char *wanted) {
+uint32_t function_choose(const AnalysisContext *context, const Profile *profile, FunctionName name) {
     enum { MOST_LISTED = 8 };
+    const char *wanted = name.function;
     const int64_t *weights = subtree_weights(context, profile);
     const Trace *trace = context->trace;
     Tally matches = tally_new(context->arena);
     const char *anywhere = strpbrk(wanted, "*?") ? text_format(context->arena, "*%s*", wanted) : NULL;
     int best = 1;
     for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++) {
-        if (!weights[stack]) continue;
+        const char *module = trace_text(trace, profile->stacks->module[stack]);
+        if (!weights[stack] ||
+            (name.module && strcmp(module, name.module) != 0 && strcmp(text_file_name(module), name.module) != 0))
+            continue;
         const char *function = trace_text(trace, profile->stacks->function[stack]);
         int match = name_match(function, wanted);
         /* An async method's own code is in its state machine, and not in the stub that has its name. */
@@ -52,7 +56,9 @@ uint32_t function_choose(const AnalysisContext *context, const Profile *profile,
     if (profile->rows == 0) return NONE;
     tally_sort(&matches, TALLY_BY_SUM);
     Text message = {.arena = context->arena};
-    if (matches.groups.count == 0) text_addf(&message, "no function matches '%s'; `weft top` lists them", wanted);
+    if (matches.groups.count == 0)
+        text_addf(&message, "no function%s matches '%s'; `weft top` lists them", name.module ? " of that module" : "",
+                  wanted);
     if (matches.groups.count > 0)
         text_addf(&message, "%zu functions match '%s'; name one:", matches.groups.count, wanted);
     for (size_t i = 0; i < MIN(matches.groups.count, MOST_LISTED); i++)

@@ -3,6 +3,7 @@
 #include "analysis/dotnet/allocation_stats.h"
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/intervals.h"
+#include "analysis/profile/names.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/requests/logical_stacks.h"
@@ -177,25 +178,26 @@ static Profile profile_of_all_frames(const AnalysisContext *context, ProfilePara
     return profile;
 }
 
-/* A stack with no own frame keeps only its innermost. */
-static Profile own_frames_keep(const AnalysisContext *context, Profile all, bool keeps_lines) {
+/* Leaves out the frames that `only_own` and `folds_inlined` say. A stack with none left keeps only its innermost. */
+static Profile frames_keep(const AnalysisContext *context, Profile all, ProfileParams params) {
     Arena *arena = context->arena;
     const StackTable *from = all.stacks;
-    uint32_t count = from->table.count, *owns = ARENA_ARRAY(arena, uint32_t, count);
+    uint32_t count = from->table.count, *kept_nodes = ARENA_ARRAY(arena, uint32_t, count);
     StackTable *stacks = ARENA_NEW(arena, StackTable);
     stacks->table = (Table){&table_decls[TABLE_STACK], arena};
-    Profile own = all;
-    own.stacks = stacks;
+    Profile reduced = all;
+    reduced.stacks = stacks;
     const int64_t *const amounts[] = {all.self, all.counts, all.managed};
-    int64_t **const kept[] = {&own.self, &own.counts, &own.managed};
+    int64_t **const kept[] = {&reduced.self, &reduced.counts, &reduced.managed};
     for (size_t i = 0; i < COUNT_OF(kept); i++) *kept[i] = amounts[i] ? ARENA_ARRAY(arena, int64_t, count) : NULL;
     Map nodes = {arena};
     for (uint32_t stack = 0; stack < count; stack++) {
-        uint32_t parent = from->parent_id[stack] == NONE ? NONE : owns[from->parent_id[stack]],
-                 node = owns[stack] = parent;
-        bool is_own = from->own[stack] == true;
-        if (is_own || (parent == NONE && all.self[stack])) {
-            Location place = keeps_lines ? stack_location(context->trace, from, stack) : (Location){0};
+        uint32_t parent = from->parent_id[stack] == NONE ? NONE : kept_nodes[from->parent_id[stack]],
+                 node = kept_nodes[stack] = parent;
+        bool is_kept = (!params.only_own || from->own[stack] == true) &&
+                       !(params.folds_inlined && stack_is_inlined(context->trace, from, stack));
+        if (is_kept || (parent == NONE && all.self[stack])) {
+            Location place = params.keeps_lines ? stack_location(context->trace, from, stack) : (Location){0};
             uint32_t *line = map_at(&nodes, NONE - 2, pair_key(place.file, place.line));
             uint32_t line_id = *line = MIN(*line, stack),
                      *named = map_at(&nodes, NONE - 3, pair_key(from->function[stack], from->module[stack]));
@@ -209,17 +211,18 @@ static Profile own_frames_keep(const AnalysisContext *context, Profile all, bool
             }
             node = *found;
         }
-        if (is_own) owns[stack] = node;
+        if (is_kept) kept_nodes[stack] = node;
         for (size_t i = 0; i < COUNT_OF(kept) && node != NONE; i++)
             if (amounts[i]) (*kept[i])[node] += amounts[i][stack];
     }
-    return own;
+    return reduced;
 }
 
 Profile profile_new(const AnalysisContext *context, ProfileParams params) {
     Profile profile = profile_of_all_frames(context, params);
-    return params.only_own && params.weigh != WEIGH_SLICES ? own_frames_keep(context, profile, params.keeps_lines)
-                                                           : profile;
+    return (params.only_own || params.folds_inlined) && params.weigh != WEIGH_SLICES
+               ? frames_keep(context, profile, params)
+               : profile;
 }
 
 Profile profile_in_time(const AnalysisContext *context, ProfileParams params) {
@@ -268,6 +271,7 @@ typedef struct {
     int64_t *self, *total, *managed;
     int64_t *self_samples, *total_samples; /* NULL unless the profile is of samples */
     IndexVec order;                        /* of those with any weight */
+    bool *is_called;                       /* somewhere, and so not always inlined */
 } Functions;
 
 void profile_add_totals(Arena *arena, const StackTable *stacks, const uint32_t *ids, const int64_t *self,
@@ -296,6 +300,7 @@ static Functions functions_of(const AnalysisContext *context, const Profile *pro
     uint32_t count = profile->stacks->table.count, *ids = profile_function_ids(arena, profile->stacks);
     Functions functions = {ARENA_ARRAY(arena, int64_t, count), ARENA_ARRAY(arena, int64_t, count),
                            ARENA_ARRAY(arena, int64_t, count)};
+    functions.is_called = ARENA_ARRAY(arena, bool, count);
     profile_add_totals(arena, profile->stacks, ids, profile->self, functions.total);
     if (profile->counts && !profile->is_of_slices) {
         functions.self_samples = ARENA_ARRAY(arena, int64_t, count);
@@ -305,6 +310,7 @@ static Functions functions_of(const AnalysisContext *context, const Profile *pro
     for (uint32_t stack = 0; stack < count; stack++) {
         if (functions.self_samples) functions.self_samples[ids[stack]] += profile->counts[stack];
         functions.self[ids[stack]] += profile->self[stack];
+        functions.is_called[ids[stack]] |= !stack_is_inlined(context->trace, profile->stacks, stack);
         if (profile->managed) functions.managed[ids[stack]] += profile->managed[stack];
         if (functions.total[stack] != 0) *VEC_ADD(arena, &functions.order) = stack;
     }
@@ -351,7 +357,21 @@ static bool modules_tell(const AnalysisContext *context, const StackTable *stack
     return differ && processes->table.count > 0 && !processes->runtime[0];
 }
 
-ResultTable *profile_functions(const AnalysisContext *context, ProfileParams params, bool by_total) {
+/* A name matches as it is stored, or as it was written. */
+static void functions_keep_matching(const AnalysisContext *context, const StackTable *stacks, const char *pattern,
+                                    IndexVec *ids) {
+    if (!pattern) return;
+    size_t kept = 0;
+    VEC_EACH(const uint32_t, id, *ids) {
+        const char *name = trace_text(context->trace, stacks->function[*id]);
+        if (pattern_matches(pattern, name) || pattern_matches(pattern, function_as_written(context->arena, name)))
+            ids->at[kept++] = *id;
+    }
+    ids->count = kept;
+}
+
+ResultTable *profile_functions(const AnalysisContext *context, ProfileParams params, bool by_total,
+                               const char *pattern) {
     const Trace *trace = context->trace;
     Profile profile = profile_new(context, params);
     Functions functions = functions_of(context, &profile, by_total);
@@ -364,8 +384,10 @@ ResultTable *profile_functions(const AnalysisContext *context, ProfileParams par
                                     {"module", UNIT_NONE, module_show},
                                     {"function", UNIT_FUNCTION},
                                     {"self_samples", UNIT_COUNT, SHOW_DETAIL},
-                                    {"total_samples", UNIT_COUNT, SHOW_DETAIL}};
+                                    {"total_samples", UNIT_COUNT, SHOW_DETAIL},
+                                    {"inlined", UNIT_BOOL, SHOW_DETAIL}};
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    functions_keep_matching(context, profile.stacks, pattern, &functions.order);
     for (size_t i = 0; i < functions.order.count; i++) {
         uint32_t id = functions.order.at[i];
         RESULT_ADD(result, profile_value(&profile, functions.self[id]), value_ratio(functions.self[id], profile.total),
@@ -373,7 +395,8 @@ ResultTable *profile_functions(const AnalysisContext *context, ProfileParams par
                    profile_value(&profile, functions.total[id]), value_ratio(functions.total[id], profile.total),
                    trace_str(trace, profile.stacks->module[id]), trace_str(trace, profile.stacks->function[id]),
                    value_int(functions.self_samples ? functions.self_samples[id] : NULL_INT),
-                   value_int(functions.self_samples ? functions.total_samples[id] : NULL_INT));
+                   value_int(functions.self_samples ? functions.total_samples[id] : NULL_INT),
+                   value_int(!functions.is_called[id]));
     }
     return result;
 }

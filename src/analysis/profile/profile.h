@@ -25,6 +25,7 @@ typedef struct {
     const char *category; /* of slices: a pattern */
     bool keeps_lines;     /* or else each weight is on the stack_merged() of its stack */
     bool only_own;        /* leaves out the frames that are not own code, where a stack has some that are */
+    bool folds_inlined;   /* an inlined call counts as part of the function that holds it */
 } ProfileParams;
 
 /* Returns what to pass to sample_choice_new(). */
@@ -107,6 +108,7 @@ typedef VEC(SelfWeight) SelfWeightVec;
 SelfWeightVec profile_self_weights(const AnalysisContext *context, const Profile *profile);
 
 ResultTable *profile_summary(const AnalysisContext *context, ProfileParams params); /* one row */
-ResultTable *profile_functions(const AnalysisContext *context, ProfileParams params, bool by_total);
+ResultTable *profile_functions(const AnalysisContext *context, ProfileParams params, bool by_total,
+                               const char *pattern); /* of their names, or NULL */
 ResultTable *profile_modules(const AnalysisContext *context, ProfileParams params);
 ResultTable *profile_sample_intervals(const AnalysisContext *context, ProfileParams params, int64_t interval_ns);

@@ -1,6 +1,5 @@
 #include "analysis/profile/tree.h"
 
-#include "analysis/profile/function_choice.h"
 #include "analysis/tally.h"
 
 /* Parents come before their children. */
@@ -136,7 +135,7 @@ static StackWeightVec stack_weights_of_leaves(const Tree *tree) {
 }
 
 static uint32_t function_wanted(const Tree *tree) {
-    uint32_t stack = function_choose(tree->context, &tree->profile, tree->params.function);
+    uint32_t stack = function_choose(tree->context, &tree->profile, tree->params.root);
     return stack == NONE ? NONE : tree->function_ids[stack];
 }
 
@@ -163,7 +162,7 @@ CallTree call_tree_new(const AnalysisContext *context, TreeParams params, TreeSh
     if (shape == TREE_BOTTOM_UP || shape == TREE_CALLERS)
         tree_add_callers(&tree,
                          shape == TREE_CALLERS ? stack_weights_of_function(&tree) : stack_weights_of_leaves(&tree));
-    else if (shape == TREE_TOP_DOWN || !params.function)
+    else if (shape == TREE_TOP_DOWN || !params.root.function)
         tree_add_callees(&tree, NONE);
     else
         tree_add_callees(&tree, function_wanted(&tree));

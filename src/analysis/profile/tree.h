@@ -1,7 +1,7 @@
 /* Call trees. Rows come depth first, the heaviest child first. Shares are of the whole profile. */
 #pragma once
 
-#include "analysis/profile/profile.h"
+#include "analysis/profile/function_choice.h"
 
 typedef enum {
     TREE_TOP_DOWN,
@@ -13,9 +13,9 @@ typedef enum {
 
 typedef struct {
     ProfileParams profile;
-    const char *function; /* part of its name, or NULL. A recursive function counts at its outermost call */
-    double min_share;     /* lighter branches are left out */
-    size_t max_depth;     /* 0 for none */
+    FunctionName root; /* a recursive function counts at its outermost call */
+    double min_share;  /* lighter branches are left out */
+    size_t max_depth;  /* 0 for none */
 } TreeParams;
 
 typedef struct {

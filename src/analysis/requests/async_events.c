@@ -61,7 +61,7 @@ static uint8_t kind_of(const char *provider, int64_t id) {
                  {TASKS, 13, ASYNC_CONTINUATION_END},
                  {METRICS, 6, ASYNC_ROUTE}};
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].id == id && strcmp(known[i].provider, provider) == 0) return known[i].kind;
+        if (known[i].id == id && strcmp(known[i].provider, provider) == 0) return (uint8_t)known[i].kind;
     return NOT_TAKEN;
 }
 

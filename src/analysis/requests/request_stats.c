@@ -91,7 +91,8 @@ ResultTable *request_stats_routes(const AnalysisContext *context, Direction dire
                                     {"pid", UNIT_NONE, SHOW_SEVERAL},
                                     {"method", UNIT_NONE, direction == DIRECTION_IN ? SHOW_ALWAYS : SHOW_DETAIL},
                                     {"host", UNIT_NONE, direction == DIRECTION_IN ? SHOW_DETAIL : SHOW_ALWAYS},
-                                    {"route"}};
+                                    {"route"},
+                                    {"name", UNIT_NONE, SHOW_DETAIL}};
     const Trace *trace = context->trace;
     const RequestTable *requests = &trace->request;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
@@ -104,12 +105,44 @@ ResultTable *request_stats_routes(const AnalysisContext *context, Direction dire
                    value_int(route->failures), value_int(route->total_dur), value_int(route->p50_dur),
                    value_int(route->p95_dur), value_int(route->p99_dur), value_int(route->max_dur), value_id(upid),
                    value_int(trace->process.pid[upid]), trace_str(trace, requests->method[route->row]),
-                   trace_str(trace, requests->host[route->row]), trace_str(trace, requests->route[route->row]));
+                   trace_str(trace, requests->host[route->row]), trace_str(trace, requests->route[route->row]),
+                   trace_str(trace, requests->name[route->row]));
     }
     return result;
 }
 
-ResultTable *request_stats_slowest(const AnalysisContext *context) {
+/* The least of 1, 1.5, 2, 3, 5 and 7 times a power of ten that is over `dur`. With `is_below`, the one before it. */
+static int64_t bucket_edge(int64_t dur, bool is_below) {
+    static const int64_t tenths[] = {10, 15, 20, 30, 50, 70};
+    int64_t below = 0;
+    for (int64_t power = 10; power <= INT64_MAX / 100; power *= 10)
+        for (size_t i = 0; i < COUNT_OF(tenths); below = tenths[i++] * power)
+            if (tenths[i] * power > dur) return is_below ? below : tenths[i] * power;
+    return is_below ? below : INT64_MAX;
+}
+
+ResultTable *request_stats_histogram(const AnalysisContext *context) {
+    static const ResultColumn columns[] = {{"from_dur", UNIT_DUR},
+                                           {"to_dur", UNIT_DUR, .heading = "to under"},
+                                           {"count", UNIT_COUNT},
+                                           {"upid", UNIT_NONE, SHOW_DETAIL},
+                                           {"name", .heading = "route"}};
+    const RequestTable *requests = &context->trace->request;
+    ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    RouteVec routes = routes_of(context, DIRECTION_IN);
+    VEC_EACH(const Route, route, routes) {
+        for (size_t left = route->longest.count; left > 0;) {
+            size_t before = left--;
+            int64_t least_dur = requests->dur[route->longest.at[left]], to_dur = bucket_edge(least_dur, false);
+            while (left > 0 && requests->dur[route->longest.at[left - 1]] < to_dur) left--;
+            RESULT_ADD(result, value_int(bucket_edge(least_dur, true)), value_int(to_dur), value_uint(before - left),
+                       value_id(requests->upid[route->row]), trace_str(context->trace, requests->name[route->row]));
+        }
+    }
+    return result;
+}
+
+ResultTable *request_stats_slowest(const AnalysisContext *context, int64_t under_dur) {
     static const ResultColumn columns[] = {{"id"},
                                            {"ts", UNIT_TS, .heading = "at"},
                                            {"dur", UNIT_DUR, .heading = "time"},
@@ -122,6 +155,7 @@ ResultTable *request_stats_slowest(const AnalysisContext *context) {
     IndexVec rows = requests_chosen(context, DIRECTION_IN);
     rows_sort_descending(context->arena, &rows, requests->dur);
     VEC_EACH(const uint32_t, row, rows) {
+        if (under_dur && requests->dur[*row] >= under_dur) continue;
         RESULT_ADD(result, value_id(*row), value_int(requests->ts[*row]), value_int(requests->dur[*row]),
                    value_id(requests->slice_id[*row]), value_int(requests->failed[*row]),
                    value_int(requests->warm_up[*row]), trace_str(context->trace, requests->name[*row]));

@@ -30,7 +30,8 @@ int64_t requests_recorded_dur(const AnalysisContext *context, uint32_t upid);
 size_t route_tail_count(const Trace *trace, const Route *route);
 
 ResultTable *request_stats_routes(const AnalysisContext *context, Direction direction);
-ResultTable *request_stats_slowest(const AnalysisContext *context);
+ResultTable *request_stats_histogram(const AnalysisContext *context); /* has no row for an empty bucket */
+ResultTable *request_stats_slowest(const AnalysisContext *context, int64_t under_dur); /* 0 for no bound */
 ResultTable *request_stats_intervals(const AnalysisContext *context, int64_t interval_ns);
 
 /* For each route with a tail, what takes more of those requests than of the ones around the median. Needs PART(WHY). */

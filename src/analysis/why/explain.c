@@ -4,6 +4,7 @@
 #include "analysis/tally.h"
 #include "analysis/why/split.h"
 #include "base/sort.h"
+#include "base/units.h"
 #include "model/sched.h"
 #include "model/threads.h"
 
@@ -162,6 +163,31 @@ static void seen_waits_claim(Split *split) {
     split_claim(split, &split->unclaimed, NULL);
 }
 
+/* A frame's thread is taken to wait for the tasks on the frame's critical path if it wakes soon after one ends. */
+static void tasks_claim(Split *split, Stretch stretch, IndexVec rows) {
+    enum { WAKING_NS = 100 * NS_PER_US };
+    const ThreadStateTable *states = &split->trace->thread_state;
+    const TaskTable *tasks = &split->trace->task;
+    IndexVec path = explainer_frame_tasks(split->explainer, split->arena, stretch.frame_plus_1 - 1);
+    size_t first = 0;
+    VEC_EACH(const uint32_t, row, rows) {
+        if (states->state[*row] != STATE_ASLEEP) continue;
+        Span wait = span_from(states->ts[*row], states->dur[*row]);
+        size_t end = first; /* of those that end before the wait does */
+        while (end < path.count && tasks->ts[path.at[end]] + tasks->dur[path.at[end]] <= wait.end_ts) end++;
+        bool is_for_them = end > first && wait.end_ts - tasks->ts[path.at[end - 1]] - tasks->dur[path.at[end - 1]] <=
+                                              MAX(WAKING_NS, span_dur(wait) / 10);
+        for (; first < end; first++) {
+            uint32_t task = path.at[first];
+            Span part = span_clip(span_from(tasks->ts[task], tasks->dur[task]), wait);
+            Reason reason = reason_of(WHY_BLOCKED, REASON_OF_TASK, tasks->name[task]);
+            reason.other = tasks->utid[task];
+            if (is_for_them && reason.other != stretch.utid) split_mark(split, part.start_ts, span_dur(part), reason);
+        }
+    }
+    split_claim(split, &split->unclaimed, NULL);
+}
+
 static void waits_claim(Split *split, IndexVec rows) {
     const ThreadStateTable *states = &split->trace->thread_state;
     for (size_t i = 0; i < rows.count; i++) {
@@ -185,7 +211,9 @@ ShareVec shares_merge(Arena *arena, Arena *scratch, ShareVec shares) {
     ShareVec merged = {0}, sorted = {0};
     VEC_EACH(const Share, given, shares) {
         Share share = *given;
-        uint32_t index = intern_add(&texts, bytes_of(text_format(scratch, "%d%s", share.cause, share.detail)));
+        uint32_t index =
+            intern_add(&texts, bytes_of(text_format(scratch, "%d %u %s", share.cause,
+                                                    share.waits.count ? share.other_utid : NONE, share.detail)));
         Share *same = VEC_AT(scratch, &merged, index);
         share.dur += same->dur;
         SpanVec waits = same->waits;
@@ -233,6 +261,7 @@ ShareVec explain_parts(Explainer *explainer, Arena *arena, Stretch stretch, cons
     compilations_claim(&split);
     running_claim(&split, states);
     operations_claim(&split);
+    if (stretch.frame_plus_1) tasks_claim(&split, stretch, states);
     seen_waits_claim(&split);
     waits_claim(&split, states);
     places_book_rest(&split);

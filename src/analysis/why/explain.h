@@ -18,9 +18,10 @@ typedef VEC(Share) ShareVec;
 /* It keeps what it has looked up, so that a second question costs only its own rows. */
 typedef struct {
     History history;
-    const bool *is_thread_track; /* by track; NULL until a slice is asked about, as is the next */
-    bool *has_moved;             /* by slice */
-    Map operations, calls;       /* by slice */
+    const bool *is_thread_track;     /* by track; NULL until a slice is asked about, as is the next */
+    bool *has_moved;                 /* by slice */
+    Map operations, calls;           /* by slice */
+    const uint32_t *critical_frames; /* see critical_path_frames(); NULL until a frame is asked about */
 } Explainer;
 
 /* Needs PART(WHY). It looks at the whole trace, whatever its scope. */
@@ -30,6 +31,7 @@ typedef struct {
     uint32_t upid, utid; /* the latter may be NONE */
     Span span;
     uint32_t operation_plus_1, call_plus_1; /* for one that is followed across threads, and for a call; else 0 */
+    uint32_t frame_plus_1;
 } Stretch;
 
 /* A slice that is async, or has left the thread that began it, is of no thread: what that one did meanwhile was other
@@ -40,6 +42,9 @@ Stretch stretch_of_request(const Trace *trace, uint32_t request);
 
 /* A frame that names no thread is taken for its process's main one. */
 Stretch stretch_of_frame(Explainer *explainer, uint32_t frame);
+
+/* The tasks on the critical path of a frame, in time order. */
+IndexVec explainer_frame_tasks(Explainer *explainer, Arena *arena, uint32_t frame);
 
 /* Greatest first. */
 ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch);

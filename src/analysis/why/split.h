@@ -9,6 +9,7 @@ typedef enum {
     REASON_IN,            /* `place`, if there is one */
     REASON_OF_COLLECTION, /* `row` of `gc` */
     REASON_OF_OPERATION,  /* `place` is its kind, and `row` the Str of its path */
+    REASON_OF_TASK,       /* `place` is its name, and `other` its thread */
     REASON_OF_DISK_WAIT,
     REASON_OF_STOP,
     REASON_OF_NATIVE_CODE,

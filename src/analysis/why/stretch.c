@@ -1,5 +1,7 @@
 /* Whose time a request, a slice or a frame is. */
+#include "analysis/frames/task_path.h"
 #include "analysis/why/explain.h"
+#include "base/sort.h"
 #include "model/slices.h"
 #include "model/threads.h"
 
@@ -44,10 +46,10 @@ Stretch stretch_of_slice(Explainer *explainer, uint32_t slice) {
 Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
     const Trace *trace = explainer->history.context.trace;
     Stretch stretch = {trace->frame.upid[frame], trace->frame.thread_id[frame],
-                       span_from(trace->frame.ts[frame], trace->frame.dur[frame])};
+                       span_from(trace->frame.ts[frame], trace->frame.dur[frame]), .frame_plus_1 = frame + 1};
     if (trace->frame.slice_id[frame] != NONE) {
         uint32_t utid = stretch_of_slice(explainer, trace->frame.slice_id[frame]).utid;
-        if (explainer->has_moved[trace->frame.slice_id[frame]]) return (Stretch){stretch.upid, NONE, stretch.span};
+        if (explainer->has_moved[trace->frame.slice_id[frame]]) return stretch.utid = NONE, stretch;
         if (stretch.utid == NONE) stretch.utid = utid;
     }
     for (uint32_t utid = 0; utid < trace->thread.table.count && stretch.utid == NONE; utid++)
@@ -55,4 +57,17 @@ Stretch stretch_of_frame(Explainer *explainer, uint32_t frame) {
             strcmp(trace_text(trace, trace->thread.role[utid]), "main") == 0)
             stretch.utid = utid;
     return stretch;
+}
+
+IndexVec explainer_frame_tasks(Explainer *explainer, Arena *arena, uint32_t frame) {
+    const AnalysisContext *whole = &explainer->history.context;
+    const TaskTable *tasks = &whole->trace->task;
+    IndexVec rows = {0};
+    if (tasks->table.count > 0 && !explainer->critical_frames)
+        explainer->critical_frames = critical_path_frames(whole, 0, &(int64_t){0});
+    for (uint32_t task = 0; task < tasks->table.count; task++)
+        if (explainer->critical_frames[task] == frame && tasks->dur[task] > 0 && tasks->utid[task] != NONE)
+            *VEC_ADD(arena, &rows) = task;
+    sort_indexes(arena, tasks->ts, rows.at, rows.count);
+    return rows;
 }

@@ -194,9 +194,10 @@ const Why *why_find(const AnalysisContext *context, WhyParams params) {
     why->explainer = explainer_new(context->arena, context->trace);
     Stretch median = {0};
     GrowthVec grown = {0};
-    FrameFilter frames = {.number_plus_1 = params.frame_plus_1};
+    FrameFilter frames = {NULL, params.frame_plus_1, params.frame_row_plus_1};
     bool is_found =
         params.request_plus_1                      ? request_choose(context, params.request_plus_1 - 1, why, &median)
+        : params.frame_row_plus_1                  ? frame_choose(context, frames, why, &median, &grown)
         : params.slice_name || params.slice_plus_1 ? slice_choose(context, params, why, &median)
         : params.of_range && !params.frame_plus_1
             ? range_choose(context, why)

@@ -2,6 +2,7 @@
 
 #include "analysis/tally.h"
 #include "base/units.h"
+#include "model/sched.h"
 #include "model/threads.h"
 
 ResultTable *why_subject(const AnalysisContext *context, const Why *why) {
@@ -99,12 +100,6 @@ ResultTable *why_clocks(const AnalysisContext *context) {
 bool why_is_telling(const Trace *trace, const Why *why) {
     return why && (why->number != NULL_INT || why->slice == NONE ||
                    !pattern_matches("syscall,interrupt,dpc", trace_text(trace, trace->slice.category[why->slice])));
-}
-
-static bool trace_has_wakers(const Trace *trace) {
-    for (uint32_t row = 0; row < trace->thread_state.table.count; row++)
-        if (trace->thread_state.waker_utid[row] != NONE) return true;
-    return false;
 }
 
 static int64_t dur_without_other(const Why *why, WhyCause cause) {

@@ -27,7 +27,7 @@ typedef struct {
     const char *slice_name; /* a pattern, for the slowest slice that matches */
     int64_t frame_plus_1;   /* a frame's number */
     bool of_range;          /* the time in scope of the thread in scope, unless one of the others is given */
-    uint32_t request_plus_1;
+    uint32_t request_plus_1, frame_row_plus_1;
 } WhyParams;
 
 /* Returns NULL if there is nothing to explain. Raises STATUS_INPUT if what is named is not there. Needs PART(WHY). */

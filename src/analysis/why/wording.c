@@ -67,6 +67,7 @@ const char *reason_text(Split *split, Reason reason) {
     case REASON_OF_OPERATION:
         return text_format(split->arena, "%s%s%s", reason.place ? place : "hard page fault", reason.row ? " of " : "",
                            trace_text(trace, reason.row));
+    case REASON_OF_TASK: return text_format(split->arena, "waiting for the task %s", place);
     case REASON_OF_DISK_WAIT: text_add(&text, "uninterruptible, as for a disk"); break;
     case REASON_OF_STOP: text_add(&text, "stopped by a signal or a debugger"); break;
     case REASON_OF_NATIVE_CODE: text_add(&text, "outside managed code"); break;
@@ -86,8 +87,8 @@ const char *share_phrase(Arena *arena, const Share *share) {
     if (text_starts_with(share->detail, "awaiting") || text_starts_with(share->detail, "queued")) return share->detail;
     if (!*share->detail) return *opening ? opening : "doing something that was not recorded";
     return text_format(arena, "%s%s%s", opening,
-                       !*opening                                  ? ""
-                       : text_starts_with(share->detail, "woken") ? ", "
-                                                                  : " ",
+                       !*opening                                                                                ? ""
+                       : text_starts_with(share->detail, "woken") || text_starts_with(share->detail, "waiting") ? ", "
+                                                                                                                : " ",
                        share->detail);
 }

@@ -10,11 +10,13 @@ typedef struct {
     size_t port;
     bool only_prints;
     const char *against;
+    WordVec source_folders;
 } Options;
 
 static const Option option_list[] = {PORT_OPTION(port),
                                      NO_OPEN_OPTION(only_prints),
                                      {AS_TEXT(against), "against", "TRACE", "An earlier run to compare with"},
+                                     SOURCE_OPTION(source_folders),
                                      {0}};
 
 static Status view_run(Run *run, Error *error) {
@@ -33,8 +35,8 @@ static Status view_run(Run *run, Error *error) {
     against->parts = PARTS_MEASURED | PART(WHY) | PART(HEAP);
     if (options->against && run_load(run, against, error) != STATUS_OK) return error_name(error, options->against);
     const char *url, *launch_url = NULL;
-    status = run->start_viewer(run->arena, report->loader, against->context.trace, (uint16_t)options->port, &url,
-                               options->only_prints ? NULL : &launch_url, error);
+    ViewerSetup setup = {report->loader, against->context.trace, (uint16_t)options->port, options->source_folders};
+    status = run->start_viewer(run->arena, setup, &url, options->only_prints ? NULL : &launch_url, error);
     if (status != STATUS_OK) return status;
     os_signals_stop_with(run->exit_status);
     console_clear_progress(run->console);

@@ -4,6 +4,7 @@
 #include "base/intern.h"
 #include "decode/payload/args.h"
 #include "diagnosis/blame_words.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 #include "model/slices.h"
 
@@ -102,35 +103,64 @@ static int64_t sampled_blame(TaskReview *review, Finding *finding) {
     finding->site = functions.groups.at->max_row;
     finding->culprit = trace_text(context->trace, key_low(functions.groups.at->key));
     evidence_text(finding, "who", site_phrase(context, finding->site));
+    Breakdown breakdown = {finding, "The long tasks, by own function", UNIT_DUR, review->dur};
+    for (size_t i = 0; i < functions.groups.count && breakdown_has_room(&breakdown, false); i++) {
+        const Group *function = &functions.groups.at[i];
+        breakdown_add(&breakdown, site_phrase(context, function->max_row), function->sum, i == 0)->site =
+            function->max_row;
+    }
     return functions.groups.at->sum;
 }
 
+static const char *script_file(const Script *script) {
+    return !script->url ? NULL : *text_file_name(script->url) ? text_file_name(script->url) : script->url;
+}
+
+static const char *script_phrase(Arena *arena, const Script *script) {
+    const char *file = script_file(script);
+    if (file && script->line) file = text_format(arena, "%s:%u", file, script->line);
+    return !script->function ? file : file ? text_format(arena, "%s (%s)", script->function, file) : script->function;
+}
+
+static int64_t scripts_blame(TaskReview *review, IndexVec order, Finding *finding) {
+    const Script *best = &review->scripts.at[order.at[0]];
+    finding->culprit = best->function ? best->function : script_file(best);
+    finding->file = best->url;
+    finding->line = best->line;
+    evidence_text(finding, "who", script_phrase(finding->arena, best));
+    Breakdown breakdown = {finding, "The long tasks, by script", UNIT_DUR, review->dur};
+    for (size_t i = 0; i < order.count && breakdown_has_room(&breakdown, false); i++) {
+        const Script *script = &review->scripts.at[order.at[i]];
+        breakdown_add(&breakdown, script_phrase(finding->arena, script), script->dur, i == 0);
+    }
+    return best->dur;
+}
+
 static int64_t sliced_blame(TaskReview *review, Finding *finding) {
-    const Script *best = NULL;
-    VEC_EACH(const Script, script, review->scripts) best = !best || script->dur > best->dur ? script : best;
+    const Trace *trace = review->context->trace;
+    int64_t *durs = ARENA_ARRAY(finding->arena, int64_t, review->scripts.count + 1);
+    for (size_t i = 0; i < review->scripts.count; i++) durs[i] = review->scripts.at[i].dur;
+    IndexVec order = order_descending(finding->arena, durs, review->scripts.count);
+    const Script *best = order.count ? &review->scripts.at[order.at[0]] : NULL;
     tally_sort(&review->slices, TALLY_BY_SUM);
-    if ((!best || best->dur < review->script_dur / 4) && review->script_dur > review->slices.groups.at->sum) {
-        evidence_text(finding, "who", best ? "Script of many functions" : "Script that the trace does not name");
-        finding->advice = "Record with the Performance panel, whose samples name the functions.";
+    const Group *slice = review->slices.groups.at;
+    if ((!best || best->dur < review->script_dur / 4) && review->script_dur > slice->sum) {
+        const char *who = best ? "Script of many functions" : "Script that the trace does not name";
         int64_t dur = review->script_dur;
+        evidence_text(finding, "who", who);
+        finding->advice = "Record with the Performance panel, whose samples name the functions.";
+        breakdown_add(&(Breakdown){finding, "The long tasks", UNIT_DUR, review->dur}, who, dur, true);
         review->script_dur = 0;
         return dur;
     }
-    if (!best || best->dur < review->slices.groups.at->sum / 2) {
-        finding->culprit = trace_text(review->context->trace, key_low(review->slices.groups.at->key));
-        evidence_text(finding, "who", finding->culprit);
-        return review->slices.groups.at->sum;
+    if (best && best->dur >= slice->sum / 2) return scripts_blame(review, order, finding);
+    evidence_text(finding, "who", finding->culprit = trace_text(trace, key_low(slice->key)));
+    Breakdown breakdown = {finding, "The long tasks, by the self time of their slices", UNIT_DUR, review->dur};
+    TALLY_EACH(group, review->slices) {
+        breakdown_add(&breakdown, trace_text(trace, key_low(group->key)), group->sum, group == slice)->count =
+            group->count;
     }
-    const char *file = !best->url ? NULL : *text_file_name(best->url) ? text_file_name(best->url) : best->url;
-    finding->culprit = best->function ? best->function : file;
-    finding->file = best->url;
-    finding->line = best->line;
-    if (file && best->line) file = text_format(finding->arena, "%s:%u", file, best->line);
-    evidence_text(finding, "who",
-                  !best->function ? file
-                  : file          ? text_format(finding->arena, "%s (%s)", best->function, file)
-                                  : best->function);
-    return best->dur;
+    return slice->sum;
 }
 
 static void find_long_tasks(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {

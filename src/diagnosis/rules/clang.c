@@ -1,7 +1,9 @@
 /* Rules about clang's -ftime-trace, whose slices name a header or a template in their argument `detail`. */
 #include "analysis/slice_choice.h"
+#include "analysis/tally.h"
 #include "base/intern.h"
 #include "decode/payload/args.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 
 typedef struct {
@@ -37,6 +39,19 @@ static void slice_take(const AnalysisContext *context, Payload *payload, DetailT
     tally->dur += dur;
 }
 
+static void details_breakdown_add(const AnalysisContext *context, const DetailTally *tally, Finding *finding) {
+    int64_t *durs = ARENA_ARRAY(context->arena, int64_t, tally->totals.count);
+    for (size_t i = 0; i < tally->totals.count; i++) durs[i] = tally->totals.at[i].dur;
+    IndexVec order = order_descending(context->arena, durs, tally->totals.count);
+    Breakdown breakdown = {
+        finding, tally->rule == &rule_slow_header ? "The compilation, by header" : "The compilation, by template",
+        UNIT_DUR, finding->whole_dur};
+    for (size_t i = 0; i < order.count && breakdown_has_room(&breakdown, false); i++)
+        breakdown_add(&breakdown, arena_copy(context->arena, tally->details.items.at[order.at[i]]), durs[order.at[i]],
+                      i == 0)
+            ->count = tally->totals.at[order.at[i]].count;
+}
+
 static void tally_review(const AnalysisContext *context, const DetailTally *tally, int64_t compile_dur,
                          FindingVec *found) {
     const double least_share = 0.05, warning_share = 0.2;
@@ -53,6 +68,7 @@ static void tally_review(const AnalysisContext *context, const DetailTally *tall
     finding->focus = finding->drilldown.time = span_from(slices->ts[best->longest], slices->dur[best->longest]);
     evidence_count(finding, "count", best->count);
     evidence_share(finding, "all_share", ratio_of(tally->dur, compile_dur));
+    details_breakdown_add(context, tally, finding);
 }
 
 static void find_in_compilation(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {

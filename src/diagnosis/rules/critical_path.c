@@ -2,6 +2,8 @@
 #include "analysis/tally.h"
 #include "diagnosis/advice.h"
 #include "diagnosis/blame_words.h"
+#include "diagnosis/breakdown.h"
+#include "diagnosis/drilldown.h"
 #include "diagnosis/rules.h"
 
 static const double LEAST_SHARE = 0.1, WARNING_SHARE = 0.2, WARNING_SHARE_OF_CAUSE = 0.35;
@@ -55,17 +57,13 @@ static bool blame_is_problem(const PathReview *review, const Blame *blame) {
 }
 
 static void drilldown_set(const AnalysisContext *context, const Blame *blame, Finding *finding) {
-    const Trace *trace = context->trace;
     Drilldown *drilldown = &finding->drilldown;
     if (blame->cause == CAUSE_NO_CORE || blame->stack == NONE) {
         *drilldown = (Drilldown){blame->cause != CAUSE_NO_CORE && blame->culprit ? "slices" : "threads"};
     } else if (blame->cause == CAUSE_LOCK && blame->waits > 0) {
         *drilldown = (Drilldown){"locks"};
     } else {
-        *drilldown = (Drilldown){"tree", {{"weight", "wall"}, {"bottom-up"}}};
-        if (blame->site != NONE)
-            drilldown->options[1] =
-                (DrilldownOption){"function", trace_text(trace, trace->stack.function[blame->site])};
+        *drilldown = (Drilldown){"tree", {{"weight", "wall"}, drilldown_into(context, blame->site)}};
     }
 }
 
@@ -102,6 +100,8 @@ static void blame_review(PathReview *review, const Blame *blame) {
         finding_new(context, review->found, rule, thread_process(context->trace, blame->utid), blame->dur, NULL);
     finding_blame(context, diagnosis, &diagnosis->run, blame, finding);
     drilldown_set(context, blame, finding);
+    breakdown_add_blames(context, (Breakdown){finding, "The critical path of the run", UNIT_DUR, review->dur},
+                         &diagnosis->run, NULL, blame);
     review->counts[blame->cause]++;
     is_problem |= rule == &rule_serial_bottleneck;
     finding->is_on_path = true;
@@ -140,6 +140,11 @@ static void processes_review(const PathReview *review) {
     finding->whole_dur = review->dur;
     evidence_count(finding, "count", programs.count);
     evidence_count(finding, "processes", (int64_t)diagnosis->workload.member_count);
+    Breakdown breakdown = {finding, "The programs on the critical path", UNIT_DUR, review->dur};
+    TALLY_EACH(program, programs) {
+        breakdown_add(&breakdown, trace_text(trace, key_low(program->key)), program->sum, program == programs.groups.at)
+            ->count = program->count;
+    }
     for (size_t i = 0; i < MIN(programs.groups.count, MOST_NAMED); i++) {
         const Group *program = &programs.groups.at[i];
         evidence_text(finding, text_format(context->arena, "program_%zu", i + 1),

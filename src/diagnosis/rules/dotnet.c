@@ -7,6 +7,7 @@
 #include "analysis/tally.h"
 #include "analysis/waits/lock_stats.h"
 #include "diagnosis/blame_words.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 
 /* `stack` may be NONE. */
@@ -107,6 +108,9 @@ static void find_large_objects(const AnalysisContext *context, const Diagnosis *
     }
     evidence_text(finding, "who", site_phrase(context, finding->site));
     evidence_count(finding, "collections", count);
+    breakdown_add(&(Breakdown){finding, "Pauses, as a share of the run", UNIT_DUR, run_dur},
+                  "Full collections for large objects", pause_dur, true)
+        ->count = count;
     evidence_share(finding, "share", ratio_of(pause_dur, run_dur));
 }
 
@@ -158,18 +162,17 @@ const Rule rule_gc_long_pause = {
 };
 
 static void find_jit_time(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
-    Tally processes = compilations_tally(context, NULL);
+    Tally processes = compilations_tally(context, ALL_COMPILATIONS, NULL);
     TALLY_EACH(group, processes) {
         uint32_t upid = key_low(group->key);
         int64_t dur = group->extra[JIT_FOREGROUND_DUR];
         if (!stake_matters(context, dur, run_dur_of(context, upid), 0.05)) continue;
         AnalysisContext process = context_for_process(context, upid);
-        Tally modules = compilations_tally(&process, context->trace->jit.module);
+        Tally modules =
+            compilations_tally(&process, (CompilationFilter){.only_foreground = true}, context->trace->jit.module);
         const Group *top = modules.groups.at;
-        TALLY_EACH(module, modules) {
-            if (module->extra[JIT_FOREGROUND_DUR] > top->extra[JIT_FOREGROUND_DUR]) top = module;
-        }
         Finding *finding = finding_new(context, found, &rule_jit_time, upid, dur, "jit");
+        finding->drilldown.options[0] = (DrilldownOption){"foreground"};
         finding->culprit = text_or_null(trace_text(context->trace, key_low(top->key)));
         evidence_share(finding, "share", ratio_of(dur, run_dur_of(context, upid)));
         evidence_share(finding, "culprit_share", ratio_of(top->extra[JIT_FOREGROUND_DUR], dur));
@@ -213,6 +216,19 @@ static Tally first_throws_by_site(const AnalysisContext *context) {
     return sites;
 }
 
+static void throws_breakdown_add(const AnalysisContext *context, Tally sites, Finding *finding) {
+    const Trace *trace = context->trace;
+    Breakdown breakdown = {finding, "Exceptions, each counted where it was first thrown", UNIT_COUNT, sites.count};
+    breakdown_add(&breakdown, "All", sites.count, false);
+    for (size_t i = 0; i < sites.groups.count && breakdown_has_room(&breakdown, false); i++) {
+        const Group *group = &sites.groups.at[i];
+        uint32_t site = site_in_own_code(trace, site_of_call(trace, trace->exception.stack_id[group->max_row]));
+        const char *label = text_format(context->arena, "%s%s%s", trace_text(trace, key_low(group->key)),
+                                        site == NONE ? "" : " from ", site == NONE ? "" : site_phrase(context, site));
+        breakdown_add(&breakdown, label, group->count, i == 0)->site = site;
+    }
+}
+
 static void find_exceptions(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
     enum { LEAST_THROWS = 100, LEAST_PER_SECOND = 100, USUAL_THROW_NS = 20 * NS_PER_US };
     const Trace *trace = context->trace;
@@ -245,6 +261,7 @@ static void find_exceptions(const AnalysisContext *context, const Diagnosis *dia
         evidence_share(finding, "share", ratio_of(throws->sum, run_dur));
         evidence_text(finding, "type", text_or_null(trace_text(trace, key_low(top->key))));
         evidence_share(finding, "type_share", ratio_of(top->count, sites.count));
+        throws_breakdown_add(context, sites, finding);
     }
 }
 
@@ -299,17 +316,23 @@ const Rule rule_lock_waits = {
     .find = find_lock_waits,
 };
 
-/* Where the pool's threads blocked longest, or NONE. */
-static uint32_t blocking_stack(const AnalysisContext *context, uint32_t upid) {
+/* Blames the stack on which the pool's threads blocked longest, if any is known. */
+static void blocking_blame(const AnalysisContext *context, Finding *finding) {
     const Trace *trace = context->trace;
     const WaitTable *waits = &trace->wait;
     Tally stacks = tally_new(context->arena);
     for (uint32_t row = 0; row < waits->table.count; row++)
         if (waits->kind[row] == CAUSE_STARVATION && !waits->awaited[row] &&
-            trace->thread.upid[waits->utid[row]] == upid)
+            trace->thread.upid[waits->utid[row]] == finding->upid)
             tally_add(&stacks, waits->stack_id[row], waits->dur[row], row);
     tally_sort(&stacks, TALLY_BY_SUM);
-    return stacks.count ? key_low(stacks.groups.at->key) : NONE;
+    finding_blame_stack(trace, stacks.count ? key_low(stacks.groups.at->key) : NONE, finding);
+    Breakdown breakdown = {finding, "Where the pool's threads blocked", UNIT_DUR, stacks.sum};
+    for (size_t i = 0; i < stacks.groups.count && breakdown_has_room(&breakdown, false); i++) {
+        uint32_t site = site_in_own_code(trace, key_low(stacks.groups.at[i].key));
+        if (site != NONE)
+            breakdown_add(&breakdown, site_phrase(context, site), stacks.groups.at[i].sum, i == 0)->site = site;
+    }
 }
 
 /* The pool calls it starvation when queued work has not moved for half a second, so each one stands for that long. */
@@ -329,7 +352,11 @@ static void find_pool_starvation(const AnalysisContext *context, UNUSED const Di
         Finding *finding = finding_new(context, found, &rule_pool_starvation, upid, stake_dur, "tree");
         finding->drilldown.options[0] = (DrilldownOption){"thread", "pool"};
         finding->drilldown.options[1] = (DrilldownOption){"bottom-up"};
-        finding_blame_stack(trace, blocking_stack(context, upid), finding);
+        if (trace->thread_state.table.count > 0) finding->drilldown.options[2] = (DrilldownOption){"weight", "wall"};
+        Breakdown breakdown = {finding, "The thread pool", UNIT_COUNT};
+        breakdown_add(&breakdown, "Times that it was starved", group->count, true);
+        breakdown_add(&breakdown, "Workers that it grew to", group->max, false);
+        blocking_blame(context, finding);
         evidence_text(finding, "who", site_phrase(context, finding->site));
         evidence_count(finding, "times", group->count);
         evidence_count(finding, "workers", group->max);

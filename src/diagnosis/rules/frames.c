@@ -6,6 +6,7 @@
 #include "analysis/why/explain.h"
 #include "base/sort.h"
 #include "diagnosis/blame_words.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 
 static bool is_hitch(int64_t dur, int64_t median_dur) {
@@ -32,6 +33,18 @@ static Finding *frames_finding_new(const AnalysisContext *context, FindingVec *f
     evidence_count(finding, "frames", (int64_t)series->rows.count);
     evidence_dur(finding, "median", context->trace->frame.dur[series->median]);
     return finding;
+}
+
+/* `kind` says what the first `count` of the longest frames are. */
+static void frames_breakdown_add(const AnalysisContext *context, const Series *series, int64_t count, const char *kind,
+                                 Finding *finding) {
+    const int64_t *durs = context->trace->frame.dur;
+    Breakdown breakdown = {finding, "Frames", UNIT_DUR};
+    breakdown_add(&breakdown, text_format(context->arena, "The longest of the %s", kind), durs[series->longest.at[0]],
+                  true)
+        ->count = count;
+    breakdown_add(&breakdown, "The median of all frames", durs[series->median], false)->count =
+        (int64_t)series->rows.count;
 }
 
 /* Takes some of a series' frames, which are given longest first, at even steps. Frames that overlap are cut. */
@@ -69,18 +82,23 @@ static void path_blame(const AnalysisContext *context, const Diagnosis *diagnosi
     double usual_share = has_usual ? 1 - ratio_of(finding->stake_dur, all_dur) : 0,
            best_share = least_share * (1 - usual_share);
     const Blame *best = NULL;
+    int64_t *extra_durs = ARENA_ARRAY(context->arena, int64_t, slow.blames.count);
     for (const Blame *blame = slow.blames.at; blame < slow.blames.at + MIN(slow.blames.count, MOST_WEIGHED); blame++) {
         double share = ratio_of(blame->dur, slow.path.dur);
         VEC_EACH(const Blame, other, usual.blames) {
             if (blames_are_alike(blame, other)) share -= usual_share * ratio_of(other->dur, usual.path.dur);
         }
+        extra_durs[blame - slow.blames.at] = llround(share * (double)all_dur);
         if (share > best_share && !blame_is_unexplained(blame)) best = blame, best_share = share;
     }
     if (!best) return;
     const char *advice = finding->advice;
     finding_blame(context, diagnosis, &slow, best, finding);
     if (best->cause == CAUSE_CPU && has_usual) finding->advice = advice;
-    evidence_share(finding, "blamed_share", fmin(best_share / (1 - usual_share), 1));
+    Breakdown breakdown = {finding, has_usual ? "The time that hitches add" : "The time of slow frames", UNIT_DUR,
+                           has_usual ? finding->stake_dur : all_dur};
+    evidence_share(finding, "blamed_share", fmin(ratio_of(extra_durs[best - slow.blames.at], breakdown.whole), 1));
+    breakdown_add_blames(context, breakdown, &slow, extra_durs, best);
 }
 
 /* Hitches recur if three in four come after about the same time. */
@@ -122,6 +140,7 @@ static void find_hitches(const AnalysisContext *context, const Diagnosis *diagno
     growth_blame(context->trace, grown, frames->dur[worst] - median_dur, finding);
     evidence_text(finding, "zone", finding->culprit);
     path_blame(context, diagnosis, series, (size_t)count, finding);
+    frames_breakdown_add(context, series, count, "hitches", finding);
     period_add(context, series, (size_t)count, finding);
     if (finding->cause != CAUSE_NONE) finding->drilldown.command = "why";
 }
@@ -135,8 +154,9 @@ static void find_slow_frames(const AnalysisContext *context, const Diagnosis *di
     if (frames->dur[series->median] <= SLOW_NS) return;
     for (; (size_t)count < series->longest.count && frames->dur[series->longest.at[count]] > SLOW_NS; count++)
         stake_dur += frames->dur[series->longest.at[count]] - SLOW_NS;
-    path_blame(context, diagnosis, series, (size_t)count,
-               frames_finding_new(context, found, &rule_slow_frames, series, count, stake_dur));
+    Finding *finding = frames_finding_new(context, found, &rule_slow_frames, series, count, stake_dur);
+    path_blame(context, diagnosis, series, (size_t)count, finding);
+    frames_breakdown_add(context, series, count, "slow frames", finding);
 }
 
 /* A freeze that no frame holds. Graphic frames may be drawn only when something changes. */
@@ -159,6 +179,10 @@ static void find_gap(const AnalysisContext *context, const Series *series, Findi
         finding_new(context, found, &rule_frame_gap, series->upid, span_dur(widest) - usual_dur, "slices");
     finding->focus = finding->drilldown.time = widest;
     evidence_int(finding, "frame", frames->number[before]);
+    Breakdown breakdown = {finding, "Gaps between frames", UNIT_DUR};
+    breakdown_add(&breakdown, text_format(context->arena, "After frame %" PRId64, frames->number[before]),
+                  span_dur(widest), true);
+    breakdown_add(&breakdown, "The median", usual_dur, false);
 }
 
 static void find_in_frames(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {

@@ -3,6 +3,7 @@
 #include "analysis/heap/survivors.h"
 #include "analysis/profile/sites.h"
 #include "diagnosis/blame_words.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 
 /* A leak may cost no time yet. One of this speed, which takes a gigabyte in 200 s, ranks as if it cost the whole run.
@@ -14,6 +15,19 @@ static bool allocation_goes_on(const AnalysisContext *context, const HeapGrowth 
     Span rest = {growth->span.start_ts, scope_process_span(context->trace, growth->upid).end_ts};
     if (survivors->last_ts == NULL_INT) return !growth->is_brief;
     return survivors->last_ts >= rest.end_ts - span_dur(rest) / 4;
+}
+
+static void growth_breakdown_add(const AnalysisContext *context, const HeapGrowth *growth, int64_t per_second,
+                                 Finding *finding) {
+    int64_t origin_ts = context->trace->trace_bounds.start_ts[0];
+    Breakdown breakdown = {finding, "The heap after collections", UNIT_BYTES};
+    breakdown_add(&breakdown,
+                  text_format(context->arena, "At %s", label_seconds(growth->span.start_ts - origin_ts, 3).text),
+                  growth->from_bytes, false);
+    breakdown_add(&breakdown,
+                  text_format(context->arena, "At %s", label_seconds(growth->span.end_ts - origin_ts, 3).text),
+                  growth->to_bytes, false);
+    breakdown_add(&breakdown, "Growth in a second", per_second, true);
 }
 
 static void find_heap_growth(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
@@ -37,6 +51,7 @@ static void find_heap_growth(const AnalysisContext *context, UNUSED const Diagno
         if (type && !strchr(type, ',') && strcmp(command, "gc") != 0)
             finding->drilldown.options[0] = (DrilldownOption){"type", type};
         evidence_bytes(finding, "per_second", llround(fmin(per_second, 1e18)));
+        growth_breakdown_add(context, growth, llround(fmin(per_second, 1e18)), finding);
         evidence_bytes(finding, "from", growth->from_bytes);
         evidence_bytes(finding, "to", growth->to_bytes);
         evidence_count(finding, "collections", growth->collection_count);

@@ -5,6 +5,8 @@
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "diagnosis/blame_words.h"
+#include "diagnosis/breakdown.h"
+#include "diagnosis/drilldown.h"
 #include "diagnosis/rules.h"
 
 /* An idle pool thread spins for a while before it sleeps, which is not the program's work. */
@@ -97,6 +99,14 @@ static void measure_add(const AnalysisContext *context, const char *kind, Unit u
     if (is_user_only && meaning.unit == UNIT_DUR) unsampled_add(context, all, finding);
 }
 
+/* Weights that are no plain time or count are told only by their shares. */
+static void breakdown_of_samples(const AnalysisContext *context, const Blames *blames, SampleChoice choice, int64_t all,
+                                 Finding *finding) {
+    Unit unit = choice.unit == UNIT_DUR || choice.unit == UNIT_COUNT ? choice.unit : UNIT_NONE;
+    breakdown_add_blames(context, (Breakdown){finding, "Running code, with the libraries that it calls", unit, all},
+                         blames, NULL, blames->blames.at);
+}
+
 /* For processes whose critical path is not known. That of the others makes their findings of this rule. */
 static void find_hot_function(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {
     enum { LEAST_SAMPLES = 20 };
@@ -126,7 +136,8 @@ static void find_hot_function(const AnalysisContext *context, const Diagnosis *d
                          trace->stack.module[hottest->stack]);
         finding_blame(context, diagnosis, &blames, hottest, finding);
         if (pattern_matches("managed,cpu", kind)) finding->drilldown.options[0] = (DrilldownOption){"kind", kind};
-        finding->drilldown.options[1] = (DrilldownOption){"bottom-up"};
+        finding->drilldown.options[1] = drilldown_into(context, hottest->site);
+        breakdown_of_samples(context, &blames, choice, process->amount, finding);
         evidence_text(finding, "activity", hottest->cause == CAUSE_CPU ? NULL : blame_does(hottest));
         evidence_int(finding, "spins_more", process->spinning > hottest->dur);
         evidence_share(finding, "share", share);

@@ -4,6 +4,7 @@
 #include "analysis/tally.h"
 #include "diagnosis/advice.h"
 #include "diagnosis/blame_words.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 
 typedef struct {
@@ -108,6 +109,18 @@ static int64_t calls_in_a_row(Arena *arena, AwaitVec awaits) {
     return each >= LEAST_CALLS && requests.sum / count >= LEAST_NS ? each : 0;
 }
 
+static void route_breakdown_add(const RequestReview *review, const Blame *blame, const Route *route, Finding *finding) {
+    const AnalysisContext *context = review->context;
+    const Blames *blames = &review->service->blames;
+    int64_t *durs = ARENA_ARRAY(context->arena, int64_t, blames->blames.count);
+    for (size_t i = 0; i < blames->path.costs.count; i++)
+        if (blames->of_costs[i] != NONE && blames->path.costs.at[i].place.route == blame->route)
+            durs[blames->of_costs[i]] += blames->path.costs.at[i].dur;
+    const char *title = text_format(context->arena, "The time of %s", trace_text(context->trace, blame->route));
+    breakdown_add_blames(context, (Breakdown){finding, title, UNIT_DUR, route_steady_dur(context->trace, route)},
+                         blames, durs, blame);
+}
+
 static Finding *request_finding_new(const RequestReview *review, const Rule *rule, const Blame *blame,
                                     const Route *route) {
     const AnalysisContext *context = review->context;
@@ -129,7 +142,11 @@ static Finding *request_finding_new(const RequestReview *review, const Rule *rul
     evidence_share(finding, "route_share", ratio_of(blame->route_dur, route_steady_dur(trace, route)));
     evidence_dur(finding, "p99", route->p99_dur);
     evidence_dur(finding, "median", route->p50_dur);
-    if (blame->route_dur < blame->dur / 3 * 2) evidence_share(finding, "share", ratio_of(blame->dur, review->dur));
+    route_breakdown_add(review, blame, route, finding);
+    if (blame->route_dur >= blame->dur / 3 * 2) return finding;
+    evidence_share(finding, "share", ratio_of(blame->dur, review->dur));
+    breakdown_add_blames(context, (Breakdown){finding, "The time of all requests", UNIT_DUR, review->dur},
+                         &review->service->blames, NULL, blame);
     return finding;
 }
 
@@ -195,6 +212,9 @@ static void overload_review(const RequestReview *review) {
         finding_new(review->context, review->found, &rule_overload, review->service->upid, dur, "requests");
     finding->whole_dur = review->dur;
     finding->rank_dur = 0; /* any function that stands out says more */
+    Breakdown breakdown = {finding, "The time of all requests", UNIT_DUR, review->dur};
+    breakdown_add(&breakdown, "Waits for a core, and awaits that a busy thread ends", dur, true);
+    breakdown_add(&breakdown, "All else", review->own_dur, false);
 }
 
 static void find_in_requests(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec *found) {

@@ -1,5 +1,8 @@
 /* Rules about slices, whatever format they came from. */
+#include "analysis/profile/names.h"
 #include "analysis/slice_stats.h"
+#include "analysis/tally.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 
 /* A profiler's own span, or the wrapper in which Chromium runs any task. */
@@ -37,16 +40,15 @@ static void find_slow_slice(const AnalysisContext *context, const SliceNames *al
 /* Looks only at the program's own code: the length of a system call or an activity is mostly waiting. */
 static void find_dominant_slice(const AnalysisContext *context, const SliceNames *all, FindingVec *found) {
     const double least_share = 0.1;
-    const SliceStats *best = NULL;
-    int64_t all_dur = 0;
+    int64_t *self_durs = ARENA_ARRAY(context->arena, int64_t, all->names.count), all_dur = 0;
     VEC_EACH(const SliceStats, stats, all->names) {
-        if (pattern_matches("syscall,interrupt,dpc,activity,benchmark", trace_text(context->trace, stats->category)) ||
-            slice_says_nothing(context->trace, stats))
-            continue;
-        all_dur += stats->self_dur;
-        if (stats->self_dur > (best ? best->self_dur : 0)) best = stats;
+        if (!pattern_matches("syscall,interrupt,dpc,activity,benchmark", trace_text(context->trace, stats->category)) &&
+            !slice_says_nothing(context->trace, stats))
+            all_dur += self_durs[stats - all->names.at] = stats->self_dur;
     }
-    if (!best) return;
+    if (all_dur <= 0) return;
+    IndexVec order = order_descending(context->arena, self_durs, all->names.count);
+    const SliceStats *best = &all->names.at[order.at[0]];
     if ((double)best->self_dur < least_share * (double)all_dur) return;
     Finding *finding = finding_new(context, found, &rule_dominant_slice, NONE, best->self_dur, "tree");
     finding->culprit = trace_text(context->trace, best->name);
@@ -54,6 +56,13 @@ static void find_dominant_slice(const AnalysisContext *context, const SliceNames
     finding->drilldown.options[1] = (DrilldownOption){"bottom-up"};
     evidence_count(finding, "count", best->count);
     evidence_share(finding, "share", ratio_of(best->self_dur, all_dur));
+    Breakdown breakdown = {finding, "The self time of the program's own slices", UNIT_DUR, all_dur};
+    for (size_t i = 0; i < order.count && self_durs[order.at[i]] > 0 && breakdown_has_room(&breakdown, false); i++) {
+        const SliceStats *stats = &all->names.at[order.at[i]];
+        breakdown_add(&breakdown, function_short_name(context->arena, trace_text(context->trace, stats->name)),
+                      stats->self_dur, i == 0)
+            ->count = stats->count;
+    }
 }
 
 static void find_in_slices(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {

@@ -1,6 +1,7 @@
 /* The rule about a service's start-up. */
 #include "analysis/tally.h"
 #include "diagnosis/blame_words.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 
 /* Until the server says that it is ready, or else serves a request. */
@@ -77,6 +78,11 @@ static bool startup_review(const AnalysisContext *context, const Diagnosis *diag
     finding->advice = rule_slow_startup.advice;
     finding->is_on_path = true;
     finding->whole_dur = span_dur(finding->focus = finding->drilldown.time = start.span);
+    finding->drilldown.options[0] = (DrilldownOption){"weight", "wall"};
+    Breakdown breakdown = {finding, "The start-up, by own function", UNIT_DUR, finding->whole_dur};
+    TALLY_EACH(culprit, culprits) {
+        breakdown_add_blame(context, &breakdown, &blames.blames.at[culprit->max_row], culprit->sum, culprit == worst);
+    }
     return true;
 }
 

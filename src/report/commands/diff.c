@@ -67,36 +67,55 @@ static const char *diff_headline(const AnalysisContext *context, const void *opt
     return changes_sentence(context, ((const Options *)options)->diff);
 }
 
-static void notes_write(const Report *report, Output *out) {
-    const Options *options = report->options;
+typedef VEC(Warning) NoteVec;
+
+static void note_add(Arena *arena, NoteVec *notes, bool is_warning, const char *text) {
+    *VEC_ADD(arena, notes) = (Warning){is_warning ? "warning" : "note", text};
+}
+
+/* What to know before trusting the figures. */
+static NoteVec notes_find(Arena *arena, const Options *options) {
     const Diff *diff = options->diff;
-    Arena *arena = report->arena;
+    NoteVec notes = {0};
     if (!diff_is_alike(diff))
-        output_paragraph(
-            out, STYLE_WARNING, 0,
-            text_format(arena, "They were recorded in different ways (%s, and %s), which may be all that changed.",
-                        diff->means[BEFORE].formats, diff->means[AFTER].formats));
+        note_add(arena, &notes, true,
+                 text_format(arena, "They were recorded in different ways (%s, and %s), which may be all that changed.",
+                             diff->means[BEFORE].formats, diff->means[AFTER].formats));
     if (diff->problem)
-        output_paragraph(out, STYLE_WARNING, 0, text_format(arena, "Functions are not compared: %s.", diff->problem));
+        note_add(arena, &notes, true, text_format(arena, "Functions are not compared: %s.", diff->problem));
     for (int side = BEFORE; side < SIDES; side++) {
         VEC_EACH(const Measurement, run, diff->runs[side]) {
-            if (run->losses)
-                output_paragraph(out, STYLE_WARNING, 0, text_format(arena, "In %s, %s.", run->path, run->losses));
+            if (run->losses) note_add(arena, &notes, true, text_format(arena, "In %s, %s.", run->path, run->losses));
         }
     }
     if (diff->runs[BEFORE].count + diff->runs[AFTER].count > SIDES)
-        output_paragraph(out, STYLE_FAINT, 0,
-                         text_format(arena, "Figures are means, of %zu run%s before and %zu after.",
-                                     diff->runs[BEFORE].count, plural((int64_t)diff->runs[BEFORE].count),
-                                     diff->runs[AFTER].count));
-    if (diff->means[BEFORE].dur == 0 || diff->means[AFTER].dur == 0) return;
+        note_add(arena, &notes, false,
+                 text_format(arena, "Figures are means, of %zu run%s before and %zu after.", diff->runs[BEFORE].count,
+                             plural((int64_t)diff->runs[BEFORE].count), diff->runs[AFTER].count));
+    if (diff->means[BEFORE].dur == 0 || diff->means[AFTER].dur == 0) return notes;
     double ratio = (double)diff->means[AFTER].dur / (double)diff->means[BEFORE].dur;
-    output_paragraph(out, STYLE_FAINT, 0,
-                     text_format(arena, "The runs are %s and %s long%s.", label_dur(diff->means[BEFORE].dur).text,
-                                 label_dur(diff->means[AFTER].dur).text,
-                                 options->normalizes ? ", and the second's sums are scaled to the first's length"
-                                 : ratio > 1.25 || ratio < 0.8 ? "; if they did not do the same work, add --normalize"
-                                                               : ""));
+    bool are_unequal = !options->normalizes && (ratio > 1.25 || ratio < 0.8);
+    note_add(arena, &notes, are_unequal,
+             text_format(arena, "The runs are %s and %s long%s.", label_dur(diff->means[BEFORE].dur).text,
+                         label_dur(diff->means[AFTER].dur).text,
+                         options->normalizes ? ", and the second's sums are scaled to the first's length"
+                         : are_unequal       ? "; if they did not do the same work, add --normalize"
+                                             : ""));
+    return notes;
+}
+
+static void notes_write(const Report *report, Output *out) {
+    NoteVec notes = notes_find(report->arena, report->options);
+    VEC_EACH(const Warning, note, notes)
+        output_paragraph(out, strcmp(note->kind, "warning") == 0 ? STYLE_WARNING : STYLE_FAINT, 0, note->text);
+}
+
+static ResultTable *notes_result(const AnalysisContext *context, const Options *options) {
+    static const ResultColumn columns[] = {{"kind"}, {"note"}};
+    NoteVec notes = notes_find(context->arena, options);
+    ResultTable *result = RESULT_NEW(context->arena, columns, SIZE_MAX);
+    VEC_EACH(const Warning, note, notes) RESULT_ADD(result, value_text(note->kind), value_text(note->text));
+    return result;
 }
 
 static Status diff_render(Report *report, TableWriter *writer, Error *error) {
@@ -110,6 +129,7 @@ static Status diff_render(Report *report, TableWriter *writer, Error *error) {
 // clang-format off
 #define SECTIONS(S) \
     S(runs, changes_runs(context, options->diff), "The runs", NOT_IN_TEXT) \
+    S(notes, notes_result(context, options), "What to know before trusting the figures", NOT_IN_TEXT) \
     S(changes, changes_leading(context, options->diff), "Largest effects", MAIN_TABLE, .text_rows = 8) \
     S(metrics, changes_metrics(context, options->diff), "Metrics", .text_rows = 20) \
     S(functions, changes_functions(context, options->diff), "Functions", .text_rows = 8) \

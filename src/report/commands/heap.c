@@ -50,6 +50,7 @@ static void heap_brief(Brief *brief) {
     S(types, heap_stats_types(context, *options), "Types, by their own size", MAIN_TABLE) \
     S(retainers, heap_stats_retainers(context, *options), "Types, by what they keep alive") \
     S(roots, heap_stats_roots(context, *options), "Roots, by what they keep alive", .text_rows = 5) \
+    S(tree, heap_stats_tree(context, *options), "What keeps what alive", NOT_IN_TEXT) \
     S(path, heap_stats_path(context, *options), "From a root to the largest type", .text_rows = 33)
 // clang-format on
 DEFINE_SECTIONS(SECTIONS);

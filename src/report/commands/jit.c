@@ -2,7 +2,11 @@
 #include "report/command.h"
 #include "report/headline.h"
 
-typedef void Options;
+typedef CompilationFilter Options;
+
+static const Option option_list[] = {
+    {AS_SWITCH(only_foreground), "foreground", NULL, "Only the compilations that a caller waited for", OPTION_NARROWS},
+    {0}};
 
 static const char *jit_sentence(const AnalysisContext *context, Tally processes) {
     if (processes.count == 0) return NULL;
@@ -21,17 +25,17 @@ static const char *jit_sentence(const AnalysisContext *context, Tally processes)
     return headline_end(&text, processes.groups.count);
 }
 
-static const char *jit_headline(const AnalysisContext *context, UNUSED const void *options) {
-    return jit_sentence(context, compilations_tally(context, NULL));
+static const char *jit_headline(const AnalysisContext *context, const void *options) {
+    return jit_sentence(context, compilations_tally(context, *(const Options *)options, NULL));
 }
 
 static void jit_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context;
-    Tally processes = compilations_tally(context, NULL);
+    Tally processes = compilations_tally(context, ALL_COMPILATIONS, NULL);
     if (!(brief->headline = jit_sentence(context, processes))) return;
     brief_narrow(brief, key_low(processes.groups.at->key));
-    brief_set_time_series(brief, jit_stats_intervals(context, brief->interval_ns), "self_dur");
-    Tally modules = compilations_tally(context, context->trace->jit.module);
+    brief_set_time_series(brief, jit_stats_intervals(context, ALL_COMPILATIONS, brief->interval_ns), "self_dur");
+    Tally modules = compilations_tally(context, ALL_COMPILATIONS, context->trace->jit.module);
     EACH_LEADING(const Group, module, brief, modules.groups) {
         brief_add_leader(brief, ratio_of(module->sum, modules.sum), trace_text(context->trace, key_low(module->key)));
     }
@@ -39,12 +43,12 @@ static void jit_brief(Brief *brief) {
 
 // clang-format off
 #define SECTIONS(S) \
-    S(processes, jit_stats_summary(context), "By process") \
-    S(tiers, jit_stats_tiers(context), "By tier") \
-    S(modules, jit_stats_modules(context), "By module") \
-    S(intervals, jit_stats_intervals(context, interval_ns), "Compiling, over time", AS_SPARKLINE, .chart = "self_dur") \
-    S(slowest, jit_stats_slowest(context), "Slowest", ONLY_LEADERS) \
-    S(compilations, jit_stats_compilations(context), "Each compilation", MAIN_TABLE)
+    S(processes, jit_stats_summary(context, *options), "By process") \
+    S(tiers, jit_stats_tiers(context, *options), "By tier") \
+    S(modules, jit_stats_modules(context, *options), "By module") \
+    S(intervals, jit_stats_intervals(context, *options, interval_ns), "Compiling, over time", AS_SPARKLINE, .chart = "self_dur") \
+    S(slowest, jit_stats_slowest(context, *options), "Slowest", ONLY_LEADERS) \
+    S(compilations, jit_stats_compilations(context, *options), "Each compilation", MAIN_TABLE)
 // clang-format on
 DEFINE_SECTIONS(SECTIONS);
 
@@ -54,6 +58,7 @@ const Command command_jit = {
     .about = "Times are elapsed, and totals leave out compilations nested in another. Foreground time is that in which "
              "a caller waited, as opposed to recompiling on the side.",
     .example = "weft jit app.nettrace --time ..2s",
+    .options = {option_list, sizeof(Options)},
     .shows_no_names = true,
     .parts = PART(JIT),
     .headline = jit_headline,

@@ -51,10 +51,10 @@ static Status digest_render(Report *report, TableWriter *writer, Error *error) {
     S(metrics, counter_stats_summary(context), "IPC and misses") \
     S(gc, gc_stats_summary(context), "Collections, by process") \
     S(allocs, allocation_stats_summary(context, ALL_ALLOCATIONS), "Allocation, by process") \
-    S(jit, jit_stats_summary(context), "Compilations, by process") \
+    S(jit, jit_stats_summary(context, ALL_COMPILATIONS), "Compilations, by process") \
     S(exceptions, exception_stats_summary(context, NULL), "Throws, by process") \
     S(locks, lock_stats_summary(context), "Waits for locks, by process") \
-    S(functions, profile_functions(context, *options, false), "The hottest functions", ONLY_LEADERS) \
+    S(functions, profile_functions(context, *options, false, NULL), "The hottest functions", ONLY_LEADERS) \
     S(slices, slice_stats_names(context, ALL_SLICES), "The slices that took most", ONLY_LEADERS)
 // clang-format on
 DEFINE_SECTIONS(SECTIONS);

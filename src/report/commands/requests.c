@@ -3,7 +3,12 @@
 #include "report/command.h"
 #include "report/headline.h"
 
-typedef void Options;
+typedef struct {
+    int64_t under_dur;
+} Options;
+
+static const Option option_list[] = {
+    {AS_DURATION(under_dur), "under", "DURATION", "List the slowest of those that took less than this"}, {0}};
 
 static const char *requests_sentence(const AnalysisContext *context, RouteVec routes) {
     const RequestTable *requests = &context->trace->request;
@@ -53,8 +58,9 @@ static void requests_brief(Brief *brief) {
 #define SECTIONS(S) \
     S(routes, request_stats_routes(context, DIRECTION_IN), "By route", MAIN_TABLE, .text_rows = 15) \
     S(tails, request_stats_tails(context), "What sets the slow ones apart", .text_rows = 8) \
-    S(slowest, request_stats_slowest(context), "The slowest, for `weft why --request ID`", .text_rows = 5) \
+    S(slowest, request_stats_slowest(context, options->under_dur), "The slowest, for `weft why --request ID`", .text_rows = 5) \
     S(calls, request_stats_routes(context, DIRECTION_OUT), "Outgoing calls") \
+    S(histogram, request_stats_histogram(context), "Histogram", NOT_IN_TEXT, .chart = "count") \
     S(intervals, request_stats_intervals(context, interval_ns), "Over time", NOT_IN_TEXT)
 // clang-format on
 DEFINE_SECTIONS(SECTIONS);
@@ -65,6 +71,7 @@ const Command command_requests = {
     .about =
         "A slow request takes at least twice its route's median. A rate is of the time for which requests were recorded.",
     .example = "weft requests svc.weft.zip --route '/checkout/*'",
+    .options = {option_list, sizeof(Options)},
     .parts = PART(WHY),
     .headline = requests_headline,
     .missing =

@@ -5,25 +5,22 @@
 
 typedef struct {
     WeightOptions weights;
-    const char *function;
+    FunctionName name;
     WordVec folders;
     AnnotatedSource source; /* made by source_begin() */
 } Options;
 
 static const Option option_list[] = {
     WEIGHT_OPTIONS(weights),
-    {AS_TEXT(function), "function", "NAME",
+    {AS_TEXT(name.function), "function", "NAME",
      "The function, as for `weft tree` (default: the hottest of your own that has lines)"},
-    {AS_WORDS(folders), "source", "DIR", "Look for the source under this folder first",
-     OPTION_REPEATS | OPTION_NAMES_FILE},
+    MODULE_OPTION(name.module),
+    NO_INLINE_OPTION(weights),
+    SOURCE_OPTION(folders),
     {0}};
 
 static Status source_prepare(Report *report, Error *error) {
     Options *options = report->options;
-    VEC_EACH(const char *const, folder, options->folders) {
-        if (!os_is_folder(*folder))
-            return error_set(error, STATUS_USAGE, "--source takes a folder that exists, not '%s'", *folder);
-    }
     return weights_prepare(report, &options->weights, error);
 }
 
@@ -31,7 +28,7 @@ static Status source_begin(Report *report, Error *error) {
     Options *options = report->options;
     Status status = weights_begin(report, &options->weights, error);
     if (status != STATUS_OK) return status;
-    options->source = annotated_source_new(&report->context, options->weights.profile, options->function,
+    options->source = annotated_source_new(&report->context, options->weights.profile, options->name,
                                            (PathVec){options->folders.at, options->folders.count});
     if (options->source.profile.rows > 0)
         report->missing = "None of your own functions has lines in this trace; `weft symbols` says why";

@@ -7,9 +7,12 @@ typedef struct {
     WeightOptions weights;
     unsigned sorts_by_total;
     bool ranks_lines;
+    const char *name;
 } Options;
 
 static const Option option_list[] = {WEIGHT_OPTIONS(weights),
+                                     NO_INLINE_OPTION(weights),
+                                     {AS_TEXT(name), "name", "PATTERN", "List only the functions with these names"},
                                      {AS_ENUM(sorts_by_total), "sort", "self|total", "Which figure to order by"},
                                      {AS_SWITCH(ranks_lines), "lines", NULL, "Rank lines of source, and not functions"},
                                      {0}};
@@ -19,6 +22,9 @@ static bool wants_functions(const Report *report) { return !wants_lines(report);
 
 static Status top_prepare(Report *report, Error *error) {
     Options *options = report->options;
+    if (options->name && options->ranks_lines)
+        return error_set(error, STATUS_USAGE,
+                         "--name lists functions; for the lines of one, use `weft source --function`");
     options->weights.profile.only_own = report_option_word(report, "own") != NULL;
     return weights_prepare(report, &options->weights, error);
 }
@@ -65,7 +71,7 @@ static void top_brief(Brief *brief) {
 #define SECTIONS(S) \
     S(summary, profile_summary(context, options->weights.profile), "What was added up", NOT_IN_TEXT) \
     S(modules, profile_modules(context, options->weights.profile), "Modules", .text_rows = 8) \
-    S(functions, profile_functions(context, options->weights.profile, options->sorts_by_total), "Functions", MAIN_TABLE, .text_rows = 25, .applies = wants_functions) \
+    S(functions, profile_functions(context, options->weights.profile, options->sorts_by_total, options->name), "Functions", MAIN_TABLE, .text_rows = 25, .applies = wants_functions) \
     S(lines, line_costs_result(context, options->weights.profile, options->sorts_by_total), "Lines", MAIN_TABLE, .text_rows = 25, .applies = wants_lines)
 // clang-format on
 DEFINE_SECTIONS(SECTIONS);

@@ -13,8 +13,10 @@ typedef struct {
 
 static const Option option_list[] = {
     WEIGHT_OPTIONS(weights),
-    {AS_TEXT(tree.function), "function", "NAME",
+    {AS_TEXT(tree.root.function), "function", "NAME",
      "The callers and callees of one function; part of its name is enough, and may have wildcards"},
+    MODULE_OPTION(tree.root.module),
+    NO_INLINE_OPTION(weights),
     {AS_SWITCH(is_bottom_up), "bottom-up", NULL, "Start from the innermost frames"},
     {AS_SWITCH(is_hot_path), "hot-path", NULL, "Follow only the heaviest call at each level"},
     {AS_COUNT(tree.max_depth), "depth", "N", "The most levels"},
@@ -23,10 +25,10 @@ static const Option option_list[] = {
 
 static TreeShape shape_wanted(const Report *report) {
     const Options *options = report->options;
-    return options->is_hot_path     ? TREE_HOT_PATH
-           : options->tree.function ? TREE_CALLERS
-           : options->is_bottom_up  ? TREE_BOTTOM_UP
-                                    : TREE_TOP_DOWN;
+    return options->is_hot_path          ? TREE_HOT_PATH
+           : options->tree.root.function ? TREE_CALLERS
+           : options->is_bottom_up       ? TREE_BOTTOM_UP
+                                         : TREE_TOP_DOWN;
 }
 
 static bool wants_top_down(const Report *report) { return shape_wanted(report) == TREE_TOP_DOWN; }
@@ -44,7 +46,7 @@ static Status tree_prepare(Report *report, Error *error) {
         return error_set(error, STATUS_USAGE, "--hot-path goes from the top down; leave out --bottom-up");
     if (isnan(options->tree.min_share))
         options->tree.min_share =
-            report->shared.format == FORMAT_TEXT && !options->tree.function ? least_share_in_text : 0;
+            report->shared.format == FORMAT_TEXT && !options->tree.root.function ? least_share_in_text : 0;
     options->weights.profile.only_own = report_option_word(report, "own") != NULL;
     return weights_prepare(report, &options->weights, error);
 }
@@ -56,11 +58,24 @@ static Status tree_begin(Report *report, Error *error) {
     return status;
 }
 
-static const char *tree_headline(const AnalysisContext *context, const void *untyped) {
+/* What the shares are of. */
+static const char *whole_name(const AnalysisContext *context, const Profile *profile, ProfileParams params) {
     static const char *const nouns[WEIGH_COUNT] = {"samples",           "bytes",          "throws",
                                                    "waiting for locks", "time in slices", "running and waiting"};
+    const char *measures = profile_measure_name(profile, params.weigh), *noun = nouns[params.weigh];
+    if (params.type) return text_format(context->arena, "%s of %s", noun, params.type);
+    if (params.category) return text_format(context->arena, "%s of the category %s", noun, params.category);
+    if (params.kind && pattern_matches("managed,external", params.kind))
+        return text_format(context->arena, "samples %s managed code",
+                           strcmp(params.kind, "managed") == 0 ? "in" : "outside");
+    if (params.kind && strcmp(params.kind, "cpu") != 0)
+        return text_format(context->arena, "%s of the kind %s", noun, params.kind);
+    return measures ? text_format(context->arena, "%s of %s", noun, measures) : noun;
+}
+
+static const char *tree_headline(const AnalysisContext *context, const void *untyped) {
     const Options *options = untyped;
-    if (!options->tree.function) return weights_headline(context, options->weights.profile);
+    if (!options->tree.root.function) return weights_headline(context, options->weights.profile);
     AnalysisContext first = context_with_limit(context, 1);
     CallTree tree = call_tree_new(&first, options->tree, TREE_CALLEES);
     if (tree.rows.count == 0) return NULL;
@@ -70,12 +85,11 @@ static const char *tree_headline(const AnalysisContext *context, const void *unt
     for (uint32_t stack = 0; stack < profile->stacks->table.count; stack++)
         if (profile->stacks->function[stack] == root->function && profile->stacks->module[stack] == root->module)
             self += profile->self[stack];
-    const char *measures = profile_measure_name(profile, options->tree.profile.weigh);
-    return text_format(context->arena, "%s and what it calls have %s, or %s of all %s%s%s; %s of that is its own.",
+    return text_format(context->arena, "%s and what it calls have %s, or %s of all %s; %s of that is its own.",
                        function_short_name(context->arena, trace_text(context->trace, root->function)),
                        headline_figure(context, profile_value(profile, root->total), profile->unit),
-                       headline_share(context, root->total, profile->total), nouns[options->tree.profile.weigh],
-                       measures ? " of " : "", measures ? measures : "",
+                       headline_share(context, root->total, profile->total),
+                       whole_name(context, profile, options->tree.profile),
                        headline_figure(context, profile_value(profile, self), profile->unit));
 }
 

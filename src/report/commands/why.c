@@ -2,11 +2,13 @@
 #include "base/units.h"
 #include "diagnosis/run_why.h"
 #include "report/render/render.h"
+#include "report/step_table.h"
 #include "report/why_sentence.h"
 
 typedef struct {
     WhyParams params;
-    int64_t slice_id_plus_1, request_plus_1;
+    int64_t slice_id_plus_1, frame_id_plus_1, request_plus_1;
+    bool is_of_run;
     const Why *why;       /* found by why_begin(); NULL if there is nothing to explain */
     const Diagnosis *run; /* if that is the whole run; else NULL */
 } Options;
@@ -15,13 +17,17 @@ static const Option option_list[] = {
     FRAME_OPTION(params.frame_plus_1),
     {AS_TEXT(params.slice_name), "slice", "NAME", "The slowest slice with this name, which may have wildcards"},
     {AS_NUMBER_PLUS_1(request_plus_1), "request", "ID", "The request with this id, as `weft requests` lists it"},
+    {AS_SWITCH(is_of_run), "run", NULL, "The whole run, along its critical path"},
     {AS_NUMBER_PLUS_1(slice_id_plus_1), "slice_id", "ID"},
+    {AS_NUMBER_PLUS_1(frame_id_plus_1), "frame_id", "ID"},
     {0}};
 
 static Status why_prepare(Report *report, Error *error) {
     const Options *options = report->options;
     if (options->params.slice_name && options->params.frame_plus_1)
         return error_set(error, STATUS_USAGE, "give --slice or --frame, not both");
+    if (options->is_of_run && (options->params.slice_name || options->params.frame_plus_1 || options->request_plus_1))
+        return error_set(error, STATUS_USAGE, "--run is about the whole run; leave out --slice, --frame and --request");
     return STATUS_OK;
 }
 
@@ -52,6 +58,10 @@ static Status why_begin(Report *report, Error *error) {
         return error_set(error, STATUS_USAGE, "no slice has that id");
     if (options->request_plus_1 > context->trace->request.table.count)
         return error_set(error, STATUS_USAGE, "no request has that id; `weft requests` lists them");
+    if (options->frame_id_plus_1 > context->trace->frame.table.count)
+        return error_set(error, STATUS_USAGE, "no frame has that id");
+    if (options->is_of_run) return run_choose(context, options), STATUS_OK;
+    options->params.frame_row_plus_1 = (uint32_t)options->frame_id_plus_1;
     options->params.request_plus_1 = (uint32_t)options->request_plus_1;
     options->params.slice_plus_1 = (uint32_t)options->slice_id_plus_1;
     options->params.of_range = scope->only_threads || (scope->names_threads && scope_is_timed(scope));
@@ -107,6 +117,19 @@ static Status why_render(Report *report, TableWriter *writer, Error *error) {
     return status;
 }
 
+static ResultTable *why_steps(const AnalysisContext *context, const Options *options) {
+    const Why *why = options->why;
+    PathStepVec steps = !why           ? (PathStepVec){0}
+                        : options->run ? steps_of_run(context)
+                                       : steps_of_stretch(context, why->explainer, why->stretch);
+    return step_table(context, why ? why->explainer : NULL, steps, why ? span_dur(why->stretch.span) : 0);
+}
+
+static ResultTable *why_calls(const AnalysisContext *context, const Why *why) {
+    uint32_t operation = why ? why->stretch.operation_plus_1 - 1 : NONE;
+    return call_table(context, operation == NONE ? NONE : context->trace->operation.request_id[operation]);
+}
+
 // clang-format off
 #define SECTIONS(S) \
     S(subject, why_subject(context, options->why), "What is explained", NOT_IN_TEXT) \
@@ -114,6 +137,8 @@ static Status why_render(Report *report, TableWriter *writer, Error *error) {
     S(details, why_details(context, options->why), "In detail", MAIN_TABLE, .text_rows = 12) \
     S(chain, why_chain(context, options->why), "What the threads that it waited for were doing") \
     S(processes, run_why_processes(context, options->run), "The processes on the critical path", .applies = has_processes) \
+    S(steps, why_steps(context, options), "Its critical path, step by step", ON_REQUEST) \
+    S(calls, why_calls(context, options->why), "The calls that the request made", ON_REQUEST) \
     S(advice, why_advice(context, options->why), "What to record, to learn more", NOT_IN_TEXT) \
     S(clocks, why_clocks(context), "How later traces were aligned with the first", NOT_IN_TEXT)
 // clang-format on

@@ -1,13 +1,18 @@
 #include "report/render/html.h"
 
 #include "analysis/profile/names.h"
+#include "analysis/profile/sites.h"
 #include "analysis/profile/tree.h"
+#include "analysis/requests/request_stats.h"
 #include "base/units.h"
+#include "diagnosis/blame_words.h"
 #include "report/about.h"
+#include "report/breakdown_tables.h"
 #include "report/digest.h"
 #include "report/missing_names.h"
 #include "report/render/cell.h"
 #include "report/render/chart.h"
+#include "report/render/html_table.h"
 #include "report/weights.h"
 
 static const char head[] =
@@ -24,16 +29,52 @@ static const char head[] =
     "svg{width:100%;height:64px;display:block;fill:var(--accent);border-bottom:1px solid var(--line)}\n"
     "small{display:flex;justify-content:space-between;margin-bottom:6px}b{display:inline-block;width:4em}\n"
     "main section>div{white-space:nowrap;overflow:hidden;text-overflow:ellipsis}\n"
+    "figure{margin:8px 0;overflow-x:auto}table{border-collapse:collapse;font-size:12px}caption{text-align:left;font-weight:600;white-space:nowrap}\n"
+    "th,td{padding:2px 8px;text-align:left;border-bottom:1px solid var(--line);overflow-wrap:normal}th{color:var(--faint)}\n"
+    ".number{text-align:right;white-space:nowrap}.blamed{font-weight:600;color:var(--accent)}summary{cursor:pointer;color:var(--faint)}\n"
     ".flame{position:relative}.flame div{position:absolute;height:17px;font-size:11px;line-height:17px;text-indent:3px;"
     "white-space:nowrap;overflow:hidden;text-overflow:ellipsis;box-shadow:inset -1px 0 var(--card)}\n</style>\n";
 
-static void html_add(Text *text, const char *before, const char *plain, const char *after) {
-    text_add(text, before);
-    text_add_markup(text, plain, "<>&\"'");
-    text_add(text, after);
+enum { STEPS = 100, LEADERS = 4 };
+
+/* Own frames are bold. */
+static void frames_add(const AnalysisContext *context, uint32_t stack, Text *text) {
+    enum { MOST_FRAMES = 40 };
+    const Trace *trace = context->trace;
+    text_add(text, "<figure><table><caption>Its costliest stack, innermost first</caption>\n");
+    for (int i = 0; stack != NONE && i < MOST_FRAMES; i++, stack = trace->stack.parent_id[stack])
+        html_add(text, site_is_own(trace, stack) ? "<tr class=blamed><td>" : "<tr><td>", site_phrase(context, stack),
+                 "</td></tr>\n");
+    text_add(text, "</table></figure>\n");
 }
 
-enum { STEPS = 100, LEADERS = 4 };
+/* The first finding's breakdown is open. */
+static void evidence_add(const AnalysisContext *context, uint32_t finding, Text *text) {
+    BreakdownTables tables = breakdown_tables(context, finding);
+    uint32_t stack = context->trace->finding.stack_id[finding];
+    if (tables.count > 0) {
+        text_addf(text, "<details%s><summary>Evidence</summary>\n", finding == 0 ? " open" : "");
+        VEC_EACH(const BreakdownTable, table, tables) html_add_table(context, text, table->title, table->result);
+        text_add(text, "</details>");
+    }
+    if (stack == NONE) return;
+    text_add(text, "<details><summary>Stack</summary>\n");
+    frames_add(context, stack, text);
+    text_add(text, "</details>");
+}
+
+static void routes_add(const AnalysisContext *given, Text *text) {
+    enum { MOST_ROWS = 30 };
+    AnalysisContext context = context_with_limit(given, MOST_ROWS);
+    const ResultTable *routes = request_stats_routes(&context, DIRECTION_IN),
+                      *calls = request_stats_routes(&context, DIRECTION_OUT);
+    if (routes->row_count + calls->row_count == 0) return;
+    text_add(text, "<section><h2>Routes</h2>\n");
+    html_add_table(&context, text, "Served", routes);
+    html_add_table(&context, text, "What sets the slow ones apart", request_stats_tails(&context));
+    html_add_table(&context, text, "Outgoing calls", calls);
+    text_add(text, "</section>\n");
+}
 
 static void findings_add(const AnalysisContext *context, const Digest *digest, Text *text) {
     const Trace *trace = context->trace;
@@ -43,7 +84,9 @@ static void findings_add(const AnalysisContext *context, const Digest *digest, T
     for (uint32_t row = 0; row < trace->finding.table.count; row++) {
         html_add(text, "<li>", trace_text(trace, trace->finding.message[row]), "");
         html_add(text, " ", trace_text(trace, trace->finding.advice[row]), "");
-        html_add(text, "<code>", trace_text(trace, trace->finding.command[row]), "</code></li>\n");
+        html_add(text, "<code>", trace_text(trace, trace->finding.command[row]), "</code>");
+        evidence_add(context, row, text);
+        text_add(text, "</li>\n");
     }
     text_add(text, "</ol>\n");
     if (digest->why) html_add(text, "<p>", digest->why, "</p>\n");
@@ -58,10 +101,11 @@ static void time_series_add(const Brief *brief, Text *text) {
               brief->time_series->row_count);
     for (size_t row = 0; row < brief->time_series->row_count; row++)
         text_addf(text, "M%zu 1v-%.3f h.8V1z", row, MAX(chart_number(&chart, row), 0) / value_number(chart.peak));
-    text_add(text, "\"/></svg>\n<small><span>0</span><span>peak ");
+    int64_t from_dur = scope_span(brief->context.trace).start_ts - brief->context.trace->trace_bounds.start_ts[0];
+    text_addf(text, "\"/></svg>\n<small><span>%s</span><span>peak ", label_dur(from_dur).text);
     cell_add_text(text, chart.peak, chart.unit, 0);
     text_addf(text, " in a step of %s</span><span>%s</span></small>\n", label_dur(MIN(brief->interval_ns, dur)).text,
-              label_dur(dur).text);
+              label_dur(from_dur + dur).text);
 }
 
 static void subject_add(const DigestSubject *subject, Text *text) {
@@ -124,6 +168,7 @@ void html_write(const AnalysisContext *given, const char *event, const char *nam
     const char *missing = missing_names_line(context, NULL);
     if (missing) html_add(text, "<p class=warning>", missing, "</p>\n");
     findings_add(context, &digest, text);
+    routes_add(context, text);
     text_add(text, "<main>\n");
     for (size_t i = 0; i < digest.subjects.count; i++) subject_add(&digest.subjects.at[i], text);
     text_add(text, "</main>\n");

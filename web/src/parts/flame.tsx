@@ -2,10 +2,10 @@
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { colourOfChange, colourOfName, paletteOf } from "../colour";
-import { formatAmount, formatShare, shortName } from "../format";
-import { rowAt, type Table, unitOf } from "../table";
+import { formatAmount, formatShare, nameHolds, shortName } from "../format";
+import { type Row, rowAt, type Table, unitOf } from "../table";
 import { Canvas, fillLabel, useSize } from "./canvas";
-import { flameLayout, flameNeighbour, flameNodeAt } from "./flame_layout";
+import { flameLayout, flameMatches, flameNeighbour, flameNodeAt } from "./flame_layout";
 import { Tip, tipAt, type TipText } from "./notice";
 
 const ROW_CSS_PX = 19;
@@ -19,10 +19,12 @@ interface Props {
   readonly dark: boolean;
   /** -1 for none. */
   readonly widened: number;
-  readonly onWiden: (index: number, name: string) => void;
+  readonly onWiden: (index: number, row?: Row) => void;
+  /** Calls whose names lack it fade. */
+  readonly search?: string;
 }
 
-export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
+export function Flame({ table, dark, widened, onWiden, search = "" }: Props): JSX.Element {
   const holder = useRef<HTMLDivElement>(null);
   const { widthCssPx } = useSize(holder);
   const [tip, setTip] = useState<TipText>();
@@ -41,10 +43,8 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
       })),
     );
   }, [table]);
-  const shown = (widened >= 0 ? nodes.at(widened) : undefined) ?? {
-    left: 0,
-    weight: nodes.reduce((sum, node) => sum + (node.depth ? 0 : node.weight), 0),
-  };
+  const whole = nodes.reduce((sum, node) => sum + (node.depth ? 0 : node.weight), 0);
+  const shown = (widened >= 0 ? nodes.at(widened) : undefined) ?? { left: 0, weight: whole };
   const x = (weight: number): number =>
     Math.min(Math.max(((weight - shown.left) / shown.weight) * widthCssPx, 0), widthCssPx);
   const deepest = nodes.reduce(
@@ -52,6 +52,10 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
     0,
   );
 
+  const found = useMemo(
+    () => (search ? flameMatches(nodes, (name) => nameHolds(name, search.toLowerCase())) : undefined),
+    [nodes, search],
+  );
   const inlinedColumn = table.columns.findIndex(({ name }) => name === "inlined");
   const mark = (index: number): string => (table.rows[index][inlinedColumn] ? " (inlined)" : "");
   const describe = (index: number): string => {
@@ -61,7 +65,8 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
     return `${amount("total")} (${formatShare(Number(row.total_share))})${row.self === null ? "" : `, self ${amount("self")}`}`;
   };
   const colour = (index: number): string => {
-    if (!isDiff) return colourOfName(nodes[index].name, dark);
+    if (found && !found.matches[index]) return paletteOf(dark).band;
+    if (!isDiff) return colourOfName(nodes[index].name, dark, mark(index) ? 0.25 : undefined);
     const row = rowAt(table, index);
     return colourOfChange(Number(row.change) / Math.max(Number(row.before), Number(row.after)), dark);
   };
@@ -84,7 +89,7 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
       shown.left + (event.offsetX / widthCssPx) * shown.weight,
     );
   const widen = (index: number): void =>
-    index < 0 || index === widened ? onWiden(-1, "") : onWiden(index, nodes[index].name);
+    index < 0 || index === widened ? onWiden(-1) : onWiden(index, rowAt(table, index));
   const current = marked >= 0 ? nodes.at(marked) : undefined;
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key.startsWith("Arrow") && nodes.length > 0)
@@ -96,6 +101,13 @@ export function Flame({ table, dark, widened, onWiden }: Props): JSX.Element {
   };
   return (
     <div class="flame" ref={holder}>
+      {found && (
+        <p class="faint" role="status">
+          {found.weight > 0
+            ? `Calls that match have ${formatShare(found.weight / whole)} of this graph.`
+            : "No call of this graph matches."}
+        </p>
+      )}
       <Canvas
         size={{ widthCssPx, heightCssPx: (deepest + 1) * ROW_CSS_PX }}
         paint={paint}

@@ -44,3 +44,21 @@ export function flameNeighbour(nodes: readonly FlameNode[], index: number, key: 
           : nodes.findLastIndex((node, i) => i < index && node.depth === depth);
   return found < 0 ? index : found;
 }
+
+/** Whether each node matches, and their weight. One under another that matches adds none. */
+export function flameMatches(
+  nodes: readonly FlameNode[],
+  test: (name: string) => boolean,
+): { matches: boolean[]; weight: number } {
+  const known = new Map(nodes.map(({ name }) => [name, false]));
+  for (const name of known.keys()) known.set(name, test(name));
+  const matches = nodes.map(({ name }) => known.get(name) === true);
+  const isInside: boolean[] = [];
+  let weight = 0;
+  nodes.forEach((node, index) => {
+    const isUnder = node.parent >= 0 && isInside[node.parent];
+    isInside[index] = isUnder || matches[index];
+    if (matches[index] && !isUnder) weight += node.weight;
+  });
+  return { matches, weight };
+}

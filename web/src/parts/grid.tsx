@@ -1,9 +1,12 @@
 /** A table that can be sorted, and whose rows may lead somewhere. */
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import type { Answer } from "../api";
 import { shortName } from "../format";
+import { useRemote } from "../remote";
 import { type Session, showTime } from "../session";
-import { compareCells, integerOf, type Row, rowAt, type Table } from "../table";
+import { compareCells, integerOf, type Order, type Row, rowAt, type Table } from "../table";
+import { Problem } from "./notice";
 
 interface Props {
   readonly table: Table;
@@ -12,9 +15,18 @@ interface Props {
   readonly rows?: number;
   /** In place of the columns that the terminal shows. */
   readonly columns?: readonly string[];
+  /** Whether the label is also a heading above it, and whether long text takes more lines instead of being cut. */
+  readonly titled?: boolean;
+  readonly wraps?: boolean;
+  readonly isChosen?: (row: Row) => boolean;
   readonly onRow?: (row: Row) => void;
-  readonly onSort?: (column: string) => void;
+  /** Whether a click waits to see if it is a double click, which selects a word. */
+  readonly selectsWords?: boolean;
+  /** For a table that the caller fetches anew when it has only the first rows. */
+  readonly onOrder?: (order: Order) => void;
 }
+
+const DOUBLE_CLICK_MS = 300;
 
 /** For a table whose rows have a `ts` and a `dur`; else undefined. */
 export function rowJump(session: Session, table: Table): ((row: Row) => void) | undefined {
@@ -34,7 +46,14 @@ function cellOf(table: Table, row: number, column: number, isNumeric: boolean): 
   const { unit } = table.columns[column];
   if (value === null) return <td class={isNumeric ? "number faint" : "faint"}>{table.texts.length ? "" : "NULL"}</td>;
   const text = table.texts.at(row)?.[column] ?? String(value);
-  if (!isNumeric) return <td title={text}>{unit === "function" ? shortName(text) : text}</td>;
+  if (unit === "function")
+    return (
+      <td title={text}>
+        {shortName(text)}
+        {rowAt(table, row).inlined === 1 && <span class="faint"> (inlined)</span>}
+      </td>
+    );
+  if (!isNumeric) return <td title={text}>{text}</td>;
   const isBar = unit === "share" && !/^[+-]/.test(text);
   return (
     <td
@@ -46,34 +65,64 @@ function cellOf(table: Table, row: number, column: number, isNumeric: boolean): 
   );
 }
 
-export function Grid({ table, label, rows = 10, columns, onRow, onSort }: Props): JSX.Element | null {
-  const [sort, setSort] = useState<{ name: string; index: number; sign: number }>();
+function hasSelectedText(element: Element): boolean {
+  const selection = getSelection();
+  return selection !== null && !selection.isCollapsed && element.contains(selection.focusNode);
+}
+
+export function Grid(props: Props): JSX.Element | null {
+  const { table: given, label, rows = 10, columns, onRow } = props;
+  const [sort, setSort] = useState<Order & { name: string }>();
   const [more, setMore] = useState(0);
+  const order = sort && given.columns.at(sort.column)?.name === sort.name ? sort : undefined;
+  // Rows that were not fetched may come first, so only the server can sort a table that has such rows.
+  const isPartial = given.omitted > 0;
+  const ordered = useRemote<Answer<string>>(order && isPartial ? given.orderedUrl?.(order) : undefined);
+  const table = ordered.state === "ready" ? Object.values(ordered.value.tables)[0] : given;
   const shown = useMemo(
     () =>
-      table.columns
+      given.columns
         .map((column, index) => ({
           ...column,
           index,
-          isNumeric: table.rows.some((row, i) => typeof row[index] === "number" || table.texts.at(i)?.[index]),
+          isNumeric: given.rows.some((row, i) => typeof row[index] === "number" || given.texts.at(i)?.[index]),
         }))
         .filter(
           ({ name, shown, index }) =>
             (columns ? columns.includes(name) : shown) &&
-            (table.texts.length === 0 || table.rows.some((row) => row[index] !== null)),
+            (given.texts.length === 0 ||
+              given.rows.some((row, i) => row[index] !== null && given.texts[i][index] !== "")),
         ),
-    [table],
+    [given],
   );
-  const order = useMemo(() => {
-    const indexes = table.rows.map((_, index) => index);
-    return sort && table.columns.at(sort.index)?.name === sort.name
-      ? indexes.sort((a, b) => sort.sign * compareCells(table.rows[a][sort.index], table.rows[b][sort.index]))
-      : indexes;
-  }, [table, sort]);
+  const indexes = useMemo(() => {
+    const all = table.rows.map((_, index) => index);
+    if (!order || isPartial) return all;
+    return all.sort(
+      (a, b) => (order.descending ? -1 : 1) * compareCells(table.rows[a][order.column], table.rows[b][order.column]),
+    );
+  }, [table, order]);
   if (table.rows.length === 0) return null;
-  const left = order.length - rows - more;
+  const left = indexes.length - rows - more;
+  const sortBy = (column: number, isNumeric: boolean): void => {
+    const descending = order?.column === column ? !order.descending : isNumeric;
+    setSort({ name: given.columns[column].name, column, descending });
+    if (isPartial) props.onOrder?.({ column, descending });
+  };
+  const click = (element: Element, row: number): void => {
+    const follow = (): void => {
+      if (element.isConnected && !hasSelectedText(element.parentElement ?? element)) onRow?.(rowAt(table, row));
+    };
+    if (props.selectsWords) setTimeout(follow, DOUBLE_CLICK_MS);
+    else follow();
+  };
   return (
-    <div class="grid">
+    <div
+      class={props.wraps ? "grid wraps" : "grid"}
+      aria-busy={Boolean(order && isPartial && given.orderedUrl && ordered.state === "loading")}
+    >
+      {props.titled && <h3>{label}</h3>}
+      {ordered.state === "failed" && <Problem message={ordered.message} />}
       <table aria-label={label}>
         <thead>
           <tr>
@@ -81,21 +130,9 @@ export function Grid({ table, label, rows = 10, columns, onRow, onSort }: Props)
               <th
                 key={index}
                 class={isNumeric ? "number" : ""}
-                aria-sort={
-                  sort?.name !== name || sort.index !== index ? "none" : sort.sign > 0 ? "ascending" : "descending"
-                }
+                aria-sort={order?.column !== index ? "none" : order.descending ? "descending" : "ascending"}
               >
-                <button
-                  title={name}
-                  onClick={() => {
-                    setSort({
-                      name,
-                      index,
-                      sign: sort?.name === name && sort.index === index ? -sort.sign : isNumeric ? -1 : 1,
-                    });
-                    onSort?.(name);
-                  }}
-                >
+                <button title={name} onClick={() => sortBy(index, isNumeric)}>
                   {heading}
                 </button>
               </th>
@@ -103,11 +140,12 @@ export function Grid({ table, label, rows = 10, columns, onRow, onSort }: Props)
           </tr>
         </thead>
         <tbody>
-          {order.slice(0, rows + more).map((row) => (
+          {indexes.slice(0, rows + more).map((row) => (
             <tr
               key={row}
               tabIndex={onRow && 0}
-              onClick={() => onRow?.(rowAt(table, row))}
+              aria-selected={props.isChosen?.(rowAt(table, row))}
+              onClick={(event) => click(event.currentTarget, row)}
               onKeyDown={(event) => event.key === "Enter" && onRow?.(rowAt(table, row))}
             >
               {shown.map(({ index, isNumeric }) => cellOf(table, row, index, isNumeric))}
@@ -121,7 +159,7 @@ export function Grid({ table, label, rows = 10, columns, onRow, onSort }: Props)
         </button>
       )}
       {left <= 0 && table.omitted > 0 && (
-        <p class="faint">Only the first {order.length.toLocaleString("en")} rows were fetched.</p>
+        <p class="faint">Only the first {indexes.length.toLocaleString("en")} rows were fetched.</p>
       )}
     </div>
   );

@@ -72,6 +72,22 @@ export function Tip({ tip }: { readonly tip: TipText | undefined }): JSX.Element
   );
 }
 
+export function Check({
+  checked,
+  onChange,
+  children,
+}: {
+  readonly checked: boolean;
+  readonly onChange: (checked: boolean) => void;
+  readonly children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <label>
+      <input type="checkbox" checked={checked} onChange={() => onChange(!checked)} /> {children}
+    </label>
+  );
+}
+
 interface ChoiceProps {
   readonly label: string;
   /** Each one's value, and its text. */

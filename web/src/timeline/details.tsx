@@ -1,42 +1,37 @@
 /** The panel under the tracks, for a selected bar or a measured range. */
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { type Arrow, type Bar, type BarDetails, type Parameters, placeKey } from "../api";
+import { type Arrow, type Bar, type BarDetails, placeKey } from "../api";
 import { formatDur, formatTime, shortName } from "../format";
+import { Fields } from "../parts/fields";
 import { Flame, FLAME_LIMITS } from "../parts/flame";
 import { Grid } from "../parts/grid";
 import { Await } from "../parts/notice";
+import { Stack } from "../parts/stack";
+import { Why } from "../parts/why";
 import { useCommand } from "../remote";
-import { type Session, showBar, showTime } from "../session";
-import { listOf } from "../state";
+import { type Session, showBar, showPath, showTime } from "../session";
+import { listOf, UNNARROWED } from "../state";
 import { integerOf } from "../table";
 import { weightParameters, weightsOf } from "../views/weights";
 import type { Tracks } from "./layout";
-import { type Viewport, windowParameters } from "./viewport";
+import { spanOfRow, type Viewport, windowParameters } from "./viewport";
 
-function Why({ parameters }: { readonly parameters: Parameters }): JSX.Element {
-  const why = useCommand("why", ["headline", "details"], { ...parameters, limit: 50 });
-  return (
-    <section class="grow">
-      <h3>Why</h3>
-      <Await remote={why}>
-        {({ headline, tables }) => (
-          <>
-            <p>{headline}</p>
-            <Grid table={tables.details} label="Causes" rows={6} />
-          </>
-        )}
-      </Await>
-    </section>
-  );
+/** The name of a state says little without its thread. */
+function linkName(all: Tracks, bar: Bar, arrow: Arrow): string {
+  if (arrow.kind !== "wake") return shortName(bar.name);
+  const { name, tid } = all.threads[all.tracks[bar.track].utid];
+  return `${name || "Thread"} ${tid}: ${bar.name}`;
 }
 
 function Links({
   session,
+  all,
   title,
   bars,
 }: {
   readonly session: Session;
+  readonly all: Tracks;
   readonly title: string;
   readonly bars: readonly (readonly [Bar, Arrow])[];
 }): JSX.Element | null {
@@ -48,7 +43,7 @@ function Links({
         {bars.map(([bar, arrow], i) => (
           <li key={i}>
             <button class="link" onClick={() => showBar(session, bar)}>
-              {shortName(bar.name)}
+              {linkName(all, bar, arrow)}
             </button>{" "}
             <span class="faint">
               {bar.dur !== "0" && formatDur(BigInt(bar.dur))}
@@ -78,12 +73,6 @@ function argumentsOf(json: string): [string, string][] {
   ]);
 }
 
-function Fields({ fields }: { readonly fields: readonly (readonly [string, string])[] }): JSX.Element {
-  return (
-    <dl class={fields.length > 8 ? "many" : ""}>{fields.map(([name, text]) => [<dt>{name}</dt>, <dd>{text}</dd>])}</dl>
-  );
-}
-
 export function BarPanel({
   session,
   all,
@@ -99,17 +88,30 @@ export function BarPanel({
   const isOwn = (bar: Bar): boolean => placeKey(bar) === placeKey(place);
   const [before, after] = LINK_TITLES[arrows.at(0)?.kind ?? "flow"];
   const why =
-    details.frame !== undefined
-      ? { frame: details.frame }
+    details.frame_id !== undefined
+      ? { frame_id: details.frame_id }
       : place.dur === "0" || utid < 0 || kind === "markers"
         ? undefined
         : details.slice_id !== undefined
           ? { slice_id: details.slice_id }
           : { utids: utid, ...windowParameters({ startNs: BigInt(place.ts), spanNs: BigInt(place.dur) }) };
+  const { counts, wakers } = session.trace;
+  const path =
+    details.request_id !== undefined
+      ? `request.${details.request_id}`
+      : details.frame_id !== undefined && (counts.task ?? counts.thread_state) && `frame.${details.frame_id}`;
+  const lacksWaker = details.blocker === false && !arrows.some((arrow) => !isOwn(arrow.from));
   const fields = details.fields.map(([name, text]) => [name.replace(/_dur$/, "").replaceAll("_", " "), text] as const);
   return (
     <>
-      <h2 title={place.name}>{place.name || "No name"}</h2>
+      <h2 title={place.name}>
+        {place.name || "No name"}
+        {path && (
+          <button class="link minor" onClick={() => showPath(session, path, spanOfRow(place))}>
+            Show its critical path
+          </button>
+        )}
+      </h2>
       <div class="columns">
         <section>
           <Fields
@@ -119,12 +121,25 @@ export function BarPanel({
               ...fields,
             ]}
           />
-          {args.length > 0 && [<h3>Arguments</h3>, <Fields fields={args} />]}
+          {lacksWaker && (
+            <p class="faint">
+              {wakers
+                ? "The trace names no thread that ended this wait; a timer or an interrupt may have."
+                : "The trace has no wake-ups, so it cannot say who ended this wait."}
+            </p>
+          )}
         </section>
+        {args.length > 0 && (
+          <section>
+            <h3>Arguments</h3>
+            <Fields fields={args} />
+          </section>
+        )}
         {arrows.length > 0 && (
           <section>
             <Links
               session={session}
+              all={all}
               title={before}
               bars={arrows
                 .filter((arrow) => !isOwn(arrow.from) && (isOwn(arrow.to) || arrow.kind === "wake"))
@@ -132,6 +147,7 @@ export function BarPanel({
             />
             <Links
               session={session}
+              all={all}
               title={after}
               bars={arrows.filter((arrow) => isOwn(arrow.from)).map((arrow) => [arrow.to, arrow])}
             />
@@ -140,13 +156,7 @@ export function BarPanel({
         {details.stack.length > 0 && (
           <section>
             <h3>Stack</h3>
-            <ol class="stack" aria-label="Stack">
-              {details.stack.map((name, i) => (
-                <li key={i} title={name}>
-                  {shortName(name)}
-                </li>
-              ))}
-            </ol>
+            <Stack frames={details} />
           </section>
         )}
         {why && <Why key={placeKey(place)} parameters={why} />}
@@ -176,7 +186,9 @@ export function RangePanel({ session, range }: { readonly session: Session; read
         {weightsOf(session.trace).length > 0 && (
           <button
             class="link minor"
-            onClick={() => session.go({ view: "profile", weight: weight.weight, upid: "", node: "", function: "" })}
+            onClick={() =>
+              session.go({ ...UNNARROWED, view: "profile", weight: weight.weight, range: session.state.range, utids })
+            }
           >
             Open in Profile
           </button>
@@ -189,6 +201,7 @@ export function RangePanel({ session, range }: { readonly session: Session; read
               <Grid
                 table={tables.names}
                 label="Slices in the range"
+                titled
                 rows={6}
                 columns={["count", "outer_dur", "self_dur", "name"]}
                 onRow={(row) => showTime(session, integerOf(row.max_ts) ?? 0n, integerOf(row.max_dur) ?? 0n)}
@@ -197,7 +210,7 @@ export function RangePanel({ session, range }: { readonly session: Session; read
           </Await>
           {weight.weight !== "slices" && (
             <Await remote={top}>
-              {({ tables }) => <Grid table={tables.functions} label="Functions in the range" rows={6} />}
+              {({ tables }) => <Grid table={tables.functions} label="Functions in the range" titled rows={6} />}
             </Await>
           )}
           <Await remote={threads}>
@@ -205,6 +218,7 @@ export function RangePanel({ session, range }: { readonly session: Session; read
               <Grid
                 table={tables.threads}
                 label="Threads in the range"
+                titled
                 rows={6}
                 columns={["process", "tid", "thread", "running_dur", "ready_dur", "wait_dur", "switches"]}
               />
@@ -212,6 +226,7 @@ export function RangePanel({ session, range }: { readonly session: Session; read
           </Await>
         </section>
         <section class="grow">
+          <h3>Flame graph of the range</h3>
           <Await remote={top}>
             {({ headline }) => <p>{headline || `There are no ${weight.weight} in this range.`}</p>}
           </Await>

@@ -1,9 +1,9 @@
 /** The timeline's keyboard. */
 import { useEffect, useRef } from "preact/hooks";
-import { type Bar, type Place, placeKey } from "../api";
-import { type Session, showBar } from "../session";
+import type { Bar, Place } from "../api";
+import { NO_SELECTION, selecting, type Session, showBar } from "../session";
 import { levelsBetween, rowsBetween } from "./layout";
-import type { Scene } from "./paint";
+import type { Scene } from "./scene";
 import { itemAt } from "./tile";
 import { around, panned, timeToCssPx, viewportKey, zoomed } from "./viewport";
 
@@ -45,12 +45,12 @@ function command({ session, scene }: KeyContext, key: string): boolean {
     session.go({ window: viewportKey(around(range.startNs, range.spanNs, session.whole)) });
   else if (key === "m")
     session.go({
+      ...NO_SELECTION,
       range: selected && selected.dur !== "0" ? spanOf(selected) : viewportKey(view),
-      place: "",
       utids: "",
     });
   else if (key === "0") session.go({ window: "" });
-  else if (key === "Escape") session.go({ place: "", range: "", find: "", ...(range && { utids: "" }) });
+  else if (key === "Escape") session.go({ ...NO_SELECTION, find: "", ...(range && { utids: "" }) });
   else if (key === "/") document.querySelector<HTMLElement>("#find")?.focus();
   else return false;
   return true;
@@ -68,7 +68,7 @@ export function useKeys(context: KeyContext): void {
       const { session, scene, anchor } = latest.current;
       const sign = (less: string, more: string): number => Number(held.has(more)) - Number(held.has(less));
       const view = zoomed(scene.view, Math.exp(4 * seconds * sign("KeyW", "KeyS")), anchor.current, session.whole);
-      session.adjust({ window: viewportKey(panned(view, seconds * sign("KeyA", "KeyD"), session.whole)) });
+      session.gesture({ window: viewportKey(panned(view, seconds * sign("KeyA", "KeyD"), session.whole)) });
     };
     const step = (nowMs: number): void => {
       if (held.size > 0) move(Math.min(Math.max(nowMs - lastMs, 0), 50) / 1000);
@@ -77,7 +77,7 @@ export function useKeys(context: KeyContext): void {
     const press = (event: KeyboardEvent): void => {
       if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]"))
         return;
-      if (command(latest.current, event.key)) event.preventDefault();
+      if (command(latest.current, event.key.length === 1 ? event.key.toLowerCase() : event.key)) event.preventDefault();
       if (!/^Key[WASD]$/.test(event.code) || held.has(event.code)) return;
       held.add(event.code);
       move(0.04);
@@ -95,5 +95,5 @@ export function useKeys(context: KeyContext): void {
 }
 
 export function select(session: Session, place: Place | undefined): void {
-  session.go({ place: place ? placeKey(place) : "", range: "" });
+  session.go(place ? selecting(place) : NO_SELECTION);
 }

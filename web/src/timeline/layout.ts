@@ -1,5 +1,5 @@
 /** Which tracks are shown, and where. A `top` is in CSS pixels from the top of all rows, before scrolling. */
-import { listOf, type State } from "../state";
+import { listOf, listWith, type State } from "../state";
 
 /** In the order in which they are shown, with the height of one level. */
 const HEIGHTS = {
@@ -21,6 +21,12 @@ const HEIGHTS = {
 const KINDS = Object.keys(HEIGHTS);
 const [GROUP_CSS_PX, LEAST_CSS_PX, PAD_CSS_PX] = [26, 22, 3];
 export const USUAL_DEPTH = 32;
+
+/** The lane for a critical path, above the other lanes of a thread on it. */
+export const PATH_LANE = { offset: PAD_CSS_PX, height: 18 };
+
+/** The threads of a path start open only if they are no higher than this together. */
+const MOST_PATH_CSS_PX = 480;
 
 export interface Track {
   readonly kind: keyof typeof HEIGHTS;
@@ -80,14 +86,29 @@ export interface Row {
   readonly height: number;
   readonly closed: boolean;
   readonly pinned: boolean;
+  readonly isOnPath: boolean;
   readonly lanes: readonly Lane[];
 }
 
 export interface Layout {
   readonly rows: readonly Row[];
+  /** What the pinned rows take of the screen, all that they have, and how far that is scrolled. */
   readonly pinnedHeight: number;
+  readonly pinnedContent: number;
+  readonly pinnedScroll: number;
   readonly height: number;
   readonly rowOfTrack: ReadonlyMap<number, Row>;
+  readonly rowOfThread: ReadonlyMap<number, Row>;
+}
+
+/** What decides the layout. */
+export interface Arrangement extends Pick<
+  State,
+  "hidden" | "pinned" | "opened" | "closed" | "depths" | "filter" | "others" | "pinnedScroll"
+> {
+  /** The threads of the critical path that is drawn, if one is. */
+  readonly pathUtids?: ReadonlySet<number>;
+  readonly mostPinnedCssPx?: number;
 }
 
 function blockOf(all: Tracks, index: number): Block {
@@ -173,9 +194,15 @@ export function depthsOf(text: string): Map<string, number> {
 }
 
 /** A closed thread keeps its states, and the top level of its next track. */
-function lanesOf(all: Tracks, block: Block, closed: boolean, mostDepth: number): { lanes: Lane[]; height: number } {
+function lanesOf(
+  all: Tracks,
+  block: Block,
+  closed: boolean,
+  mostDepth: number,
+  isOnPath: boolean,
+): { lanes: Lane[]; height: number } {
   const count = closed ? (all.tracks[block.tracks[0]].kind === "states" ? 2 : 1) : Infinity;
-  let offset = PAD_CSS_PX;
+  let offset = PAD_CSS_PX + (isOnPath ? PATH_LANE.height + 2 : 0);
   const lanes = block.tracks.slice(0, count).map((track) => {
     const lane = {
       track,
@@ -189,48 +216,92 @@ function lanesOf(all: Tracks, block: Block, closed: boolean, mostDepth: number):
   return { lanes, height: Math.max(offset + PAD_CSS_PX - 2, LEAST_CSS_PX) };
 }
 
-export function layoutOf(
-  all: Tracks,
-  groups: readonly Group[],
-  state: Pick<State, "hidden" | "pinned" | "toggled" | "depths" | "filter">,
-): Layout {
-  const [hidden, pinned, toggled] = [state.hidden, state.pinned, state.toggled].map((text) => new Set(listOf(text)));
-  const [depths, filter] = [depthsOf(state.depths), state.filter.trim().toLowerCase()];
+function passesFilter(group: Group, block: Block, filter: string): boolean {
+  return `${group.title} ${block.title} ${block.tid}`.toLowerCase().includes(filter.trim().toLowerCase());
+}
+
+/** Frames and collections stay beside a path, since they say what it is about. */
+function goesWithPath(all: Tracks, block: Block, { pathUtids, others }: Arrangement): boolean {
+  return (
+    !pathUtids || others !== "" || pathUtids.has(block.utid) || /^(frames|gc)$/.test(all.tracks[block.tracks[0]].kind)
+  );
+}
+
+/** Returns whether a block has a row, or would have if its process were open. */
+function listing(all: Tracks, wanted: Arrangement): (group: Group, block: Block) => boolean {
+  const [hidden, pinned] = [wanted.hidden, wanted.pinned].map((text) => new Set(listOf(text)));
+  return (group, block) =>
+    !hidden.has(block.key) &&
+    (pinned.has(block.key) || (passesFilter(group, block, wanted.filter) && goesWithPath(all, block, wanted)));
+}
+
+/** For the route `search`: a hexadecimal digit for each four tracks, with a bit for each that is not listed. */
+export function skippedTracks(all: Tracks, groups: readonly Group[], wanted: Arrangement): string {
+  const isListed = listing(all, wanted);
+  const digits = new Array<number>(Math.ceil(all.tracks.length / 4)).fill(0);
+  for (const group of groups) {
+    for (const block of group.blocks) {
+      for (const track of isListed(group, block) ? [] : block.tracks) digits[track >> 2] |= 1 << (track & 3);
+    }
+  }
+  return digits
+    .slice(0, digits.findLastIndex(Boolean) + 1)
+    .map((digit) => digit.toString(16))
+    .join("");
+}
+
+export function layoutOf(all: Tracks, groups: readonly Group[], wanted: Arrangement): Layout {
+  const [pinned, opened, shut] = [wanted.pinned, wanted.opened, wanted.closed].map((text) => new Set(listOf(text)));
+  const [depths, isListed] = [depthsOf(wanted.depths), listing(all, wanted)];
+  const isClosed = (key: string, startsClosed: boolean): boolean => shut.has(key) || (startsClosed && !opened.has(key));
+  const isOnPath = (block: Block): boolean => wanted.pathUtids?.has(block.utid) ?? false;
+  const pathHeight = groups
+    .flatMap(({ blocks }) => blocks.filter(isOnPath))
+    .reduce((sum, block) => sum + lanesOf(all, block, false, USUAL_DEPTH, true).height, 0);
+  const rowOf = (group: Group, block: Block): Row => {
+    const closed = isClosed(block.key, isOnPath(block) ? pathHeight > MOST_PATH_CSS_PX : block.startsClosed);
+    const lanes = lanesOf(all, block, closed, depths.get(block.key) ?? USUAL_DEPTH, isOnPath(block));
+    return { group, block, top: 0, closed, pinned: pinned.has(block.key), isOnPath: isOnPath(block), ...lanes };
+  };
+  const blocksOf = (group: Group, arePinned: boolean): Block[] =>
+    group.blocks.filter((block) => pinned.has(block.key) === arePinned && isListed(group, block));
+
+  const pins = groups.flatMap((group) => blocksOf(group, true).map((block) => rowOf(group, block)));
+  const pinnedContent = pins.reduce((sum, row) => sum + row.height, 0);
+  const pinnedHeight = Math.min(pinnedContent, wanted.mostPinnedCssPx ?? Infinity);
+  const pinnedScroll = Math.min(Math.max(Number(wanted.pinnedScroll) || 0, 0), pinnedContent - pinnedHeight);
   const rows: Row[] = [];
-  const rowOfTrack = new Map<number, Row>();
-  let top = 0;
-  const add = (group: Group, block: Block): void => {
-    const closed = block.startsClosed !== toggled.has(block.key);
-    const row = {
-      group,
-      block,
-      top,
-      closed,
-      pinned: pinned.has(block.key),
-      ...lanesOf(all, block, closed, depths.get(block.key) ?? USUAL_DEPTH),
-    };
-    rows.push(row);
-    for (const track of block.tracks) rowOfTrack.set(track, row);
+  let top = -pinnedScroll;
+  const add = (row: Row): void => {
+    rows.push({ ...row, top });
     top += row.height;
   };
+  pins.forEach(add);
+  top = pinnedHeight;
   for (const group of groups) {
-    for (const block of group.blocks) if (pinned.has(block.key) && !hidden.has(block.key)) add(group, block);
-  }
-  const pinnedHeight = top;
-  for (const group of groups) {
-    const blocks = group.blocks.filter(
-      (block) =>
-        !pinned.has(block.key) &&
-        !hidden.has(block.key) &&
-        `${group.title} ${block.title} ${block.tid}`.toLowerCase().includes(filter),
-    );
+    const blocks = blocksOf(group, false);
     if (blocks.length === 0) continue;
-    const closed = (group.startsClosed && filter === "") !== toggled.has(group.key);
-    rows.push({ group, top, height: GROUP_CSS_PX, closed, pinned: false, lanes: [] });
-    top += GROUP_CSS_PX;
-    for (const block of closed ? [] : blocks) add(group, block);
+    const closed = isClosed(group.key, group.startsClosed && wanted.filter.trim() === "" && !blocks.some(isOnPath));
+    add({ group, top, height: GROUP_CSS_PX, closed, pinned: false, isOnPath: false, lanes: [] });
+    for (const block of closed ? [] : blocks) add(rowOf(group, block));
   }
-  return { rows, pinnedHeight, height: top, rowOfTrack };
+  const rowOfTrack = new Map(rows.flatMap((row) => row.block?.tracks.map((track) => [track, row] as const) ?? []));
+  const rowOfThread = new Map(
+    rows.flatMap((row) => (row.block && row.block.utid >= 0 ? [[row.block.utid, row] as const] : [])),
+  );
+  return { rows, pinnedHeight, pinnedContent, pinnedScroll, height: top, rowOfTrack, rowOfThread };
+}
+
+/** The change of state that opens or closes rows. */
+export function closing(
+  state: Pick<State, "opened" | "closed">,
+  keys: readonly string[],
+  closes: boolean,
+): Pick<State, "opened" | "closed"> {
+  return {
+    opened: keys.reduce((list, key) => listWith(list, key, !closes), state.opened),
+    closed: keys.reduce((list, key) => listWith(list, key, closes), state.closed),
+  };
 }
 
 /** Its top on the screen. */
@@ -238,10 +309,18 @@ export function rowY(row: Row, scrollCssPx: number): number {
   return row.top - (row.pinned ? 0 : scrollCssPx);
 }
 
-/** Pinned ones come last, since they lie over the others. */
+/** That includes rows that lie under the pinned ones, and pinned ones that are scrolled away. */
 export function rowsBetween(layout: Layout, scrollCssPx: number, fromY: number, toY: number): Row[] {
-  const rows = layout.rows.filter((row) => rowY(row, scrollCssPx) < toY && rowY(row, scrollCssPx) + row.height > fromY);
-  return rows.sort((a, b) => Number(a.pinned) - Number(b.pinned));
+  return layout.rows.filter((row) => rowY(row, scrollCssPx) < toY && rowY(row, scrollCssPx) + row.height > fromY);
+}
+
+/** Only those that can be seen there. */
+export function rowsSeen(layout: Layout, scrollCssPx: number, fromY: number, toY: number): Row[] {
+  const edge = layout.pinnedHeight;
+  return [
+    ...(fromY < edge ? rowsBetween(layout, scrollCssPx, fromY, Math.min(toY, edge)).filter((row) => row.pinned) : []),
+    ...(toY > edge ? rowsBetween(layout, scrollCssPx, Math.max(fromY, edge), toY).filter((row) => !row.pinned) : []),
+  ];
 }
 
 export interface LevelBox {
@@ -275,20 +354,40 @@ export function levelBox(layout: Layout, scrollCssPx: number, track: number, dep
     : undefined;
 }
 
-/** The change of state that brings a level into the layout. */
-export function uncovering(groups: readonly Group[], state: State, track: number, depth: number): Partial<State> {
+/** The change of state that brings a level into the layout. It undoes only what keeps that out. */
+export function uncovering(
+  all: Tracks,
+  groups: readonly Group[],
+  wanted: Arrangement,
+  track: number,
+  depth: number,
+): Partial<State> {
   const group = groups.find((one) => one.blocks.some((block) => block.tracks.includes(track)));
   const block = group?.blocks.find((one) => one.tracks.includes(track));
   if (!group || !block) return {};
-  const toggled = listOf(state.toggled).filter((key) => key !== group.key && key !== block.key);
-  const depths = depthsOf(state.depths);
+  const depths = depthsOf(wanted.depths);
   if ((depths.get(block.key) ?? USUAL_DEPTH) <= depth) depths.set(block.key, depth + 1);
+  const isPinned = listOf(wanted.pinned).includes(block.key);
   return {
-    filter: "",
-    hidden: listOf(state.hidden)
-      .filter((key) => key !== block.key)
-      .join(),
-    toggled: [...toggled, ...[group, block].filter((one) => one.startsClosed).map((one) => one.key)].join(),
+    filter: isPinned || passesFilter(group, block, wanted.filter) ? wanted.filter : "",
+    others: isPinned || goesWithPath(all, block, wanted) ? wanted.others : "1",
+    hidden: listWith(wanted.hidden, block.key, false),
+    ...closing(wanted, [group.key, block.key], false),
     depths: [...depths].map((entry) => entry.join(":")).join(),
   };
+}
+
+/** The change of state that brings a lane of a row to the middle of its part of the screen, unless it is in sight. */
+export function scrollingTo(
+  layout: Layout,
+  scrollCssPx: number,
+  screenCssPx: number,
+  row: Row,
+  lane: Pick<LevelBox, "y" | "height">,
+): Partial<State> {
+  const edge = Math.min(layout.pinnedHeight, Math.floor(screenCssPx / 2));
+  const [top, bottom] = row.pinned ? [0, edge] : [layout.pinnedHeight, screenCssPx];
+  if (lane.y >= top && lane.y + lane.height <= bottom) return {};
+  const scrolled = (from: number): string => String(Math.max(Math.round(from + lane.y - (top + bottom) / 2), 0) || "");
+  return row.pinned ? { pinnedScroll: scrolled(layout.pinnedScroll) } : { scroll: scrolled(scrollCssPx) };
 }

@@ -1,19 +1,11 @@
 /** Draws the tracks, and what lies over them. All places are in CSS pixels of the canvas. */
 import type { Arrow, Bar } from "../api";
-import { colourOfName, type Palette, tint } from "../colour";
+import { colourOfName, tint } from "../colour";
 import { formatAmount, shortName } from "../format";
-import { fillLabel, type Size } from "../parts/canvas";
-import {
-  type Layout,
-  levelBox,
-  type LevelBox,
-  levelsBetween,
-  type Row,
-  rowsBetween,
-  rowY,
-  type Track,
-  type Tracks,
-} from "./layout";
+import { fillLabel } from "../parts/canvas";
+import { levelBox, type LevelBox, levelsBetween, type Row, rowsSeen, rowY, type Track } from "./layout";
+import { paintHandovers, paintSteps } from "./path";
+import { type Scene, xOf, yInSight } from "./scene";
 import {
   BUSY_SHIFT,
   FLAG_BITS,
@@ -28,25 +20,7 @@ import {
   VALUE,
   WORDS_PER_ITEM,
 } from "./tile";
-import { ticks, timeToCssPx, type Viewport } from "./viewport";
-
-export interface Scene extends Size {
-  readonly all: Tracks;
-  readonly layout: Layout;
-  readonly scrollCssPx: number;
-  readonly view: Viewport;
-  readonly originNs: bigint;
-  readonly tile: Tile | undefined;
-  readonly palette: Palette;
-  readonly dark: boolean;
-  /** In lower case. Bars whose names lack it fade. */
-  readonly find: string;
-  readonly selected: Bar | undefined;
-  readonly arrows: readonly Arrow[];
-  readonly range: Viewport | undefined;
-  /** Empty for all. */
-  readonly rangeUtids: ReadonlySet<number>;
-}
+import { ticks, type Viewport } from "./viewport";
 
 type Context = CanvasRenderingContext2D;
 
@@ -72,10 +46,6 @@ function colourOf(scene: Scene, kind: Track["kind"], name: string): string {
   if (kind === "phases") return tint(name === "Collect" ? 60 : 100, scene.dark, 0.9);
   const hue = KIND_HUES[kind];
   return hue === undefined ? colourOfName(name, scene.dark) : tint(hue, scene.dark, 0.85);
-}
-
-function xOf(scene: Scene, ns: bigint | string): number {
-  return Math.min(Math.max(timeToCssPx(scene.view, scene.widthCssPx, BigInt(ns)), -1e5), 1e5);
 }
 
 function paintHatch(context: Context, left: number, right: number, box: LevelBox): void {
@@ -224,6 +194,7 @@ function paintRow(context: Context, scene: Scene, row: Row, brushes: Brushes): v
   if (row.pinned || !row.block) context.fillRect(0, y, widthCssPx, row.height);
   context.fillStyle = palette.line;
   context.fillRect(0, y + row.height - 1, widthCssPx, 1);
+  if (row.isOnPath) paintSteps(context, scene, row);
   if (!tile) return;
   for (const box of levelsBetween(row, scene.scrollCssPx, 0, scene.heightCssPx)) {
     const { kind } = scene.all.tracks[box.track];
@@ -241,7 +212,7 @@ function paintFrameEdges(context: Context, scene: Scene, tile: Tile, rows: reado
   for (const [level, [first, end]] of tile.ranges) {
     const track = scene.all.tracks[parseInt(level)];
     if (track.kind !== "frames" || (end - first) / WORDS_PER_ITEM > tile.widthPx / 40) continue;
-    const own = rows.filter((row) => !row.pinned && row.group.key === `p${track.upid}`);
+    const own = rows.filter((row) => row.group.key === `p${track.upid}`);
     if (own.length === 0) continue;
     const [top, bottom] = [
       rowY(own[0], scene.scrollCssPx),
@@ -262,16 +233,12 @@ function paintFrameEdges(context: Context, scene: Scene, tile: Tile, rows: reado
 }
 
 function paintArrow(context: Context, scene: Scene, arrow: Arrow): void {
-  const [from, to] = [arrow.from, arrow.to].map((bar) =>
-    levelBox(scene.layout, scene.scrollCssPx, bar.track, bar.depth),
-  );
-  if (!from || !to) return;
-  const [x0, y0, x1, y1] = [
-    xOf(scene, arrow.from_ts),
-    from.y + from.height / 2,
-    xOf(scene, arrow.to_ts),
-    to.y + to.height / 2,
-  ];
+  const [y0, y1] = [arrow.from, arrow.to].map(({ track, depth }) => {
+    const [row, box] = [scene.layout.rowOfTrack.get(track), levelBox(scene.layout, scene.scrollCssPx, track, depth)];
+    return row && box && yInSight(scene, row, box.y + box.height / 2);
+  });
+  if (y0 === undefined || y1 === undefined) return;
+  const [x0, x1] = [xOf(scene, arrow.from_ts), xOf(scene, arrow.to_ts)];
   if (x1 < 0 || x0 > scene.widthCssPx) return;
   const bend = Math.min(Math.max(Math.abs(x1 - x0) / 2, 14), 80);
   const isOwn = [arrow.from, arrow.to].some(
@@ -315,15 +282,31 @@ function paintSelected(context: Context, scene: Scene, bar: Bar): void {
   context.lineWidth = 1;
 }
 
-export function paintScene(context: Context, scene: Scene): void {
-  const rows = rowsBetween(scene.layout, scene.scrollCssPx, 0, scene.heightCssPx);
-  const brushes: Brushes = { byColour: new Map(), byName: {}, runs: [] };
-  if (!scene.tile || !paintFrameEdges(context, scene, scene.tile, rows)) {
+/** The pinned rows, or the others. Neither reaches into the other's part of the screen. */
+function paintRows(context: Context, scene: Scene, arePinned: boolean, brushes: Brushes): void {
+  const { pinnedHeight } = scene.layout;
+  const [top, bottom] = arePinned ? [0, pinnedHeight] : [pinnedHeight, scene.heightCssPx];
+  const rows = rowsSeen(scene.layout, scene.scrollCssPx, top, bottom);
+  context.save();
+  if (pinnedHeight > 0) context.clip(new Path2D(`M0 ${top}H${scene.widthCssPx}V${bottom}H0z`));
+  if (!arePinned && (!scene.tile || !paintFrameEdges(context, scene, scene.tile, rows))) {
     context.fillStyle = scene.palette.band;
     for (const ns of ticks(scene.view, scene.widthCssPx, scene.originNs).timesNs)
       context.fillRect(Math.round(xOf(scene, ns)), 0, 1, scene.heightCssPx);
   }
   for (const row of rows) paintRow(context, scene, row, brushes);
+  if (scene.range) paintRange(context, scene, scene.range, rows);
+  if (scene.selected && scene.layout.rowOfTrack.get(scene.selected.track)?.pinned === arePinned)
+    paintSelected(context, scene, scene.selected);
+  context.fillStyle = scene.palette.faint;
+  if (arePinned) context.fillRect(0, bottom - 1, scene.widthCssPx, 1);
+  context.restore();
+}
+
+export function paintScene(context: Context, scene: Scene): void {
+  const brushes: Brushes = { byColour: new Map(), byName: {}, runs: [] };
+  paintRows(context, scene, false, brushes);
+  if (scene.layout.pinnedHeight > 0) paintRows(context, scene, true, brushes);
   context.beginPath();
   for (const { ts, dur } of scene.all.losses)
     context.rect(
@@ -334,7 +317,6 @@ export function paintScene(context: Context, scene: Scene): void {
     );
   context.fillStyle = scene.palette.badWash;
   context.fill();
-  if (scene.range) paintRange(context, scene, scene.range, rows);
   for (const arrow of scene.arrows) paintArrow(context, scene, arrow);
-  if (scene.selected) paintSelected(context, scene, scene.selected);
+  paintHandovers(context, scene);
 }

@@ -6,7 +6,7 @@ import { paletteOf } from "../colour";
 import { formatDur, formatTime } from "../format";
 import { Canvas } from "../parts/canvas";
 import { Tip, tipAt, type TipText } from "../parts/notice";
-import { type Session, showBar } from "../session";
+import { NO_SELECTION, type Session, showBar } from "../session";
 import { type Drag, followDrag } from "./drag";
 import type { Tracks } from "./layout";
 import { INDEX, type Item, itemAt, LEFT, RIGHT, VALUE, WORDS_PER_ITEM } from "./tile";
@@ -66,7 +66,7 @@ export function Minimap(props: Props): JSX.Element {
     const moved = holds
       ? { ...view, startNs: view.startNs + timeAt(drag.x) - timeAt(drag.fromX) }
       : between(timeAt(drag.fromX), timeAt(drag.x));
-    session.adjust({ window: viewportKey(clamped(moved, whole)) });
+    session.gesture({ window: viewportKey(clamped(moved, whole)) });
   };
   const click = (drag: Drag): void =>
     session.go({ window: viewportKey(panned({ ...view, startNs: timeAt(drag.x) }, -0.5, whole)) });
@@ -185,7 +185,7 @@ export function Ruler({
     );
   const end = (drag: Drag): void => {
     onDraft(undefined);
-    session.go({ range: viewportKey(rangeOf(drag)), place: "", utids: "" });
+    session.go({ ...NO_SELECTION, range: viewportKey(rangeOf(drag)), utids: "" });
   };
   return (
     <div class="strip">

@@ -1,36 +1,43 @@
 /** The timeline: a canvas of tracks under real headers, in a box that scrolls. */
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { type Answer, type Arrow, askJson, type BarDetails, placeKey, placeOfKey, route } from "../api";
+import { type Arrow, askJson, type BarDetails, placeKey, placeOfKey, route } from "../api";
 import { paletteOf } from "../colour";
-import { formatAmount, formatDur } from "../format";
 import { Canvas, useSize } from "../parts/canvas";
-import { Await, Tip, tipAt, type TipText } from "../parts/notice";
+import { useKeptScroll } from "../parts/kept_scroll";
+import { Await, Tip, type TipText } from "../parts/notice";
 import { latest, useRemote } from "../remote";
-import { type Session, showBar } from "../session";
+import { NO_SELECTION, selecting, type Session } from "../session";
 import { listOf } from "../state";
-import { rowsOf } from "../table";
+import { rowAt } from "../table";
 import { BarPanel, RangePanel } from "./details";
+import { useDoubleClick } from "./double_click";
 import { type Drag, followDrag } from "./drag";
-import { Header } from "./headers";
-import { neighbour, select, useKeys } from "./keys";
-import { groupsOf, layoutOf, levelBox, levelsBetween, rowsBetween, type Tracks, uncovering } from "./layout";
-import { paintScene, type Scene } from "./paint";
+import { Headers } from "./headers";
+import { neighbour, useKeys } from "./keys";
+import {
+  groupsOf,
+  layoutOf,
+  levelBox,
+  levelsBetween,
+  PATH_LANE,
+  rowsBetween,
+  scrollingTo,
+  skippedTracks,
+  type Tracks,
+  uncovering,
+} from "./layout";
+import { paintScene } from "./paint";
+import { Panel } from "./panel";
+import { laneTop, type PathSummary, type Step, stepOfKey } from "./path";
+import { PathPanel, type StepDetails, StepPanel } from "./path_panel";
+import { draftOf, fitHit, hitAt, selectHit, tipOf, windowAfterWheel } from "./pointer";
+import type { Scene } from "./scene";
 import { FrameChart, Minimap, Ruler } from "./strips";
-import { IS_CRITICAL, IS_REPAIRED, IS_SEVERAL, type Item, itemAt, type TileRequest } from "./tile";
+import type { TileRequest } from "./tile";
 import { Toolbar } from "./toolbar";
 import { useTile } from "./use_tile";
-import {
-  between,
-  clamped,
-  cssPxToTime,
-  panned,
-  type Viewport,
-  viewportKey,
-  viewportOfKey,
-  windowParameters,
-  zoomed,
-} from "./viewport";
+import { clamped, panned, type Viewport, viewportKey, viewportOfKey, windowParameters } from "./viewport";
 
 const HEADER_CSS_PX = 230;
 
@@ -53,67 +60,61 @@ function tileRequest(scene: Omit<Scene, "tile">, frameTracks: readonly number[])
   };
 }
 
-function hitAt(scene: Scene, x: number, y: number): (Item & { track: number; depth: number }) | undefined {
-  const row = rowsBetween(scene.layout, scene.scrollCssPx, y, y + 0.01).at(-1);
-  const box = row && levelsBetween(row, scene.scrollCssPx, y, y + 0.01).at(0);
-  const item = box && scene.tile && itemAt(scene.tile, `${box.track}.${box.depth}`, scene.view, scene.widthCssPx, x);
-  return item && { ...item, track: box.track, depth: box.depth };
-}
-
-function tipOf(scene: Scene, event: MouseEvent): TipText | undefined {
-  const hit = hitAt(scene, event.offsetX, event.offsetY);
-  const ns = cssPxToTime(scene.view, scene.widthCssPx, event.offsetX);
-  const isLost = scene.all.losses.some(({ ts, dur }) => ns >= BigInt(ts) && ns <= BigInt(ts) + BigInt(dur));
-  if (!hit) return isLost ? tipAt(event, "Events were lost here", "") : undefined;
-  const track = scene.all.tracks[hit.track];
-  if (track.kind === "counter")
-    return tipAt(event, track.name, `${hit.flags & IS_SEVERAL ? "up to " : ""}${formatAmount(hit.value, "")}`);
-  const notes = [
-    hit.flags & IS_SEVERAL ? "and others here; zoom in" : hit.value > 0 ? formatDur(hit.value) : "an instant",
-    hit.flags & IS_REPAIRED && "repaired",
-    hit.flags & IS_CRITICAL && "on a frame's critical path",
-    isLost && "events were lost here",
-    track.utid >= 0 && track.kind !== "slices" && `in ${track.name}`,
-  ];
-  return tipAt(event, hit.name || "No name", notes.filter(Boolean).join(", "));
-}
-
-/** Under the pointer, on the threads that it crossed; on all of them if it crossed none. */
-function draftOf(scene: Scene, drag: Drag): { range: Viewport; utids: string } {
-  const [from, to] = [drag.fromX, drag.x].map((x) =>
-    cssPxToTime(scene.view, scene.widthCssPx, Math.min(Math.max(x, 0), scene.widthCssPx)),
+/** An arrow key selects the next bar that way, and pans to it if it is out of sight. */
+function selectNeighbour(session: Session, scene: Scene, event: KeyboardEvent): void {
+  if (!event.key.startsWith("Arrow") || event.altKey) return;
+  event.preventDefault();
+  const { view } = scene;
+  const next = neighbour(scene, event.key);
+  if (!next) return;
+  askJson<BarDetails>(route("bar", { place: placeKey(next) })).then(
+    ({ place: bar }) => {
+      const isSeen = BigInt(bar.ts) < view.startNs + view.spanNs && BigInt(bar.ts) + BigInt(bar.dur) > view.startNs;
+      session.gesture({
+        ...selecting(bar),
+        window: viewportKey(isSeen ? view : panned({ ...view, startNs: BigInt(bar.ts) }, -0.5, session.whole)),
+      });
+    },
+    () => undefined /* It is past the level's last bar. */,
   );
-  const [top, bottom] = [Math.min(drag.fromY, drag.y), Math.max(drag.fromY, drag.y) + 0.01];
-  const rows = rowsBetween(scene.layout, scene.scrollCssPx, top, bottom).filter(
-    (row) => row.pinned || bottom > scene.layout.pinnedHeight,
-  );
-  return {
-    range: between(from, to),
-    utids: rows.flatMap(({ block }) => (block && block.utid >= 0 ? [block.utid] : [])).join(),
-  };
 }
 
 function Loaded({ session, all }: { readonly session: Session; readonly all: Tracks }): JSX.Element {
   const { state, whole, trace } = session;
-  const scroller = useRef<HTMLDivElement>(null);
+  const [scroller, pins] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const anchor = useRef(0.5);
   const box = useSize(scroller);
-  const [scrollCssPx, setScroll] = useState(0);
+  const size = { widthCssPx: Math.max(box.widthCssPx - HEADER_CSS_PX, 0), heightCssPx: box.heightCssPx };
   const [draft, setDraft] = useState<{ range: Viewport; utids: string }>();
   const [tip, setTip] = useState<TipText>();
   const [panelCssPx, setPanel] = useState(Math.round(innerHeight * 0.3));
+  const view = clamped(viewportOfKey(state.window) ?? whole, whole);
+  const range = viewportOfKey(state.range);
+
+  const path = useRemote<PathSummary>(state.path ? route("path", { path: state.path }) : undefined);
+  const summary = path.state === "ready" ? path.value : undefined;
+  const width = Math.min(Math.max(size.widthCssPx, 1), 8192);
+  const steps = latest(
+    useRemote<Step[]>(summary && route("steps", { path: state.path, ...windowParameters(view), width }), 30),
+  );
+  const stepPlace = state.path ? stepOfKey(state.step) : undefined;
+  const step = useRemote<StepDetails>(stepPlace && route("step", { path: state.path, ...stepPlace }));
+
   const groups = useMemo(() => groupsOf(all), [all]);
   const frameTracks = useMemo(
     () => all.tracks.flatMap((track, index) => (track.kind === "frames" ? [index] : [])).slice(0, 8),
     [all],
   );
+  const pathUtids = useMemo(() => summary && new Set(summary.utids), [summary]);
+  const wanted = { ...state, pathUtids, mostPinnedCssPx: state.pinned ? Math.floor(size.heightCssPx / 2) : 0 };
+  const listed = [groups, pathUtids, state.hidden, state.pinned, state.filter, state.others];
   const layout = useMemo(
-    () => layoutOf(all, groups, state),
-    [groups, state.hidden, state.pinned, state.toggled, state.depths, state.filter],
+    () => layoutOf(all, groups, wanted),
+    [...listed, state.opened, state.closed, state.depths, state.pinnedScroll, wanted.mostPinnedCssPx],
   );
-  const view = clamped(viewportOfKey(state.window) ?? whole, whole);
-  const range = viewportOfKey(state.range);
-  const size = { widthCssPx: Math.max(box.widthCssPx - HEADER_CSS_PX, 0), heightCssPx: box.heightCssPx };
+  const skipped = useMemo(() => skippedTracks(all, groups, wanted), listed);
+  const scrollCssPx = Math.max(Math.min(Number(state.scroll) || 0, layout.height - size.heightCssPx), 0);
+  useKeptScroll(scroller, state.scroll, (scroll) => session.adjust({ scroll }));
 
   const place = placeOfKey(state.place);
   const details = useRemote<BarDetails>(place && route("bar", { place: state.place }));
@@ -121,20 +122,9 @@ function Loaded({ session, all }: { readonly session: Session; readonly all: Tra
   const hasArrows = Boolean(trace.counts.flow ?? trace.counts.task_edge ?? trace.counts.thread_state);
   const arrows = latest(
     useRemote<{ arrows: Arrow[]; omitted: boolean }>(
-      hasArrows && !state.arrows ? route("arrows", windowParameters(view)) : undefined,
+      hasArrows && !state.arrows && !state.path ? route("arrows", windowParameters(view)) : undefined,
       120,
     ),
-  );
-  const runtime = latest(
-    useRemote<Answer<"threads">>(
-      (trace.counts.gc ?? trace.counts.jit)
-        ? route("run", { command: "runtime", tables: "threads", plain: 1, limit: 20000 })
-        : undefined,
-    ),
-  );
-  const shares = useMemo(
-    () => new Map((runtime ? rowsOf(runtime.tables.threads) : []).map((row) => [row.utid, row])),
-    [runtime],
   );
 
   const setting = {
@@ -149,38 +139,41 @@ function Loaded({ session, all }: { readonly session: Session; readonly all: Tra
     find: state.find.toLowerCase(),
     selected: chosen?.place,
     arrows: [...(arrows?.arrows ?? []), ...(chosen?.arrows ?? [])],
+    steps: steps ?? [],
+    step: state.step,
     range: draft?.range ?? range,
     rangeUtids: new Set(listOf(draft?.utids ?? state.utids).map(Number)),
   };
   const scene: Scene = { ...setting, tile: useTile(tileRequest(setting, frameTracks), session.complain) };
   useKeys({ session, scene, anchor });
-  useEffect(() => setTip(undefined), [state.window]);
+  useEffect(() => setTip(undefined), [state.window, state.scroll]);
 
-  useEffect(() => {
-    if (place && !levelBox(layout, 0, place.track, place.depth))
-      session.adjust(uncovering(groups, state, place.track, place.depth));
-  }, [state.place]);
   const level = place && levelBox(layout, scrollCssPx, place.track, place.depth);
+  const isReady =
+    size.heightCssPx > 0 && !(state.path && path.state === "loading") && !(stepPlace && step.state === "loading");
   useLayoutEffect(() => {
-    if (!level || size.heightCssPx === 0 || layout.rowOfTrack.get(level.track)?.pinned) return;
-    if (level.y < layout.pinnedHeight || level.y + level.height > size.heightCssPx)
-      scroller.current?.scrollBy(0, level.y - (layout.pinnedHeight + size.heightCssPx) / 2);
-  }, [state.place, Boolean(level), size.heightCssPx]);
+    if (!state.reveal || !isReady) return;
+    const uncovered =
+      place && !level && state.reveal === "1" && uncovering(all, groups, wanted, place.track, place.depth);
+    if (uncovered) return session.adjust({ ...uncovered, reveal: "2" });
+    const utid = step.state === "ready" ? Number(rowAt(step.value.steps, 0).utid ?? -1) : -1;
+    const row = place ? layout.rowOfTrack.get(place.track) : layout.rowOfThread.get(utid);
+    const lane = level ?? (row && { y: laneTop(scene, row), height: PATH_LANE.height });
+    session.adjust({
+      reveal: "",
+      ...(row && lane && scrollingTo(layout, scrollCssPx, scroller.current?.clientHeight ?? 0, row, lane)),
+    });
+  }, [state.reveal, isReady]);
 
-  const show = (next: Viewport): void => session.adjust({ window: viewportKey(next) });
+  const doubleClick = useDoubleClick();
+  const show = (next: Viewport): void => session.gesture({ window: viewportKey(next) });
   const onWheel = (event: WheelEvent): void => {
-    const perPixel = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 20;
-    if (event.ctrlKey || event.metaKey)
-      show(
-        zoomed(
-          view,
-          Math.exp(Math.min(Math.max((event.deltaY * perPixel) / 150, -0.5), 0.5)),
-          event.offsetX / size.widthCssPx,
-          whole,
-        ),
-      );
-    else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
-      show(panned(view, ((event.deltaX || event.deltaY) * perPixel) / size.widthCssPx, whole));
+    const { left, top } = scroller.current?.getBoundingClientRect() ?? { left: 0, top: 0 };
+    const next = windowAfterWheel(scene, whole, event, event.clientX - left - HEADER_CSS_PX);
+    const isOverPins =
+      event.clientY >= top && event.clientY < top + layout.pinnedHeight && event.target instanceof HTMLCanvasElement;
+    if (next) show(next);
+    else if (isOverPins && layout.pinnedContent > layout.pinnedHeight) pins.current?.scrollBy(0, event.deltaY);
     else return;
     event.preventDefault();
   };
@@ -193,120 +186,91 @@ function Loaded({ session, all }: { readonly session: Session; readonly all: Tra
     };
     const end = (drag: Drag): void => {
       setDraft(undefined);
-      session.go({ range: viewportKey(draftOf(scene, drag).range), utids: draftOf(scene, drag).utids, place: "" });
+      session.go({
+        ...NO_SELECTION,
+        range: viewportKey(draftOf(scene, drag).range),
+        utids: draftOf(scene, drag).utids,
+      });
     };
-    const measuring = {
-      move: (drag: Drag) => setDraft(draftOf(scene, drag)),
-      end,
-      click: (drag: Drag) => select(session, hitAt(scene, drag.x, drag.y)),
+    const click = (drag: Drag): void => {
+      const hit = hitAt(scene, drag.x, drag.y);
+      selectHit(session, hit);
+      if (hit.bar ?? hit.step) doubleClick(event, () => fitHit(session, hit));
     };
+    const measuring = { move: (drag: Drag) => setDraft(draftOf(scene, drag)), end, click };
     followDrag(event, event.shiftKey || event.button === 1 ? { move: pan } : measuring);
   };
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (!event.key.startsWith("Arrow") || event.altKey) return;
-    event.preventDefault();
-    const next = neighbour(scene, event.key);
-    if (!next) return;
-    askJson<BarDetails>(route("bar", { place: placeKey(next) })).then(
-      ({ place: bar }) => {
-        const isSeen = BigInt(bar.ts) < view.startNs + view.spanNs && BigInt(bar.ts) + BigInt(bar.dur) > view.startNs;
-        session.adjust({
-          place: placeKey(bar),
-          range: "",
-          window: viewportKey(isSeen ? view : panned({ ...view, startNs: BigInt(bar.ts) }, -0.5, whole)),
-        });
-      },
-      () => undefined /* It is past the level's last bar. */,
-    );
-  };
 
-  const panel = useMemo(
-    () =>
-      place ? (
-        <Await remote={details}>{(value) => <BarPanel session={session} all={all} details={value} />}</Await>
-      ) : (
-        range && <RangePanel key={state.range} session={session} range={range} />
-      ),
-    [state.place, details.state, state.range, state.utids, session.dark],
-  );
+  const panel = useMemo(() => {
+    if (place)
+      return <Await remote={details}>{(value) => <BarPanel session={session} all={all} details={value} />}</Await>;
+    if (stepPlace) return <Await remote={step}>{(value) => <StepPanel session={session} details={value} />}</Await>;
+    if (range) return <RangePanel key={state.range} session={session} range={range} />;
+    return state.path && <Await remote={path}>{(value) => <PathPanel session={session} summary={value} />}</Await>;
+  }, [
+    state.place,
+    details.state,
+    state.step,
+    step.state,
+    state.path,
+    path.state,
+    state.range,
+    state.utids,
+    session.dark,
+  ]);
   const strip = { session, all, view, widthCssPx: size.widthCssPx };
   return (
     <div
       class="timeline"
       style={{ "--header": `${HEADER_CSS_PX}px` }}
-      aria-busy={!scene.tile && layout.rows.length > 0}
+      aria-busy={(!scene.tile && layout.rows.length > 0) || (summary !== undefined && !steps)}
     >
-      <Toolbar session={session} view={view} hasArrows={hasArrows} omitsArrows={arrows?.omitted ?? false} />
-      <Minimap {...strip} />
-      {frameTracks.length > 0 && <FrameChart {...strip} track={frameTracks[0]} />}
-      <Ruler {...strip} range={scene.range} onDraft={(next) => setDraft(next && { range: next, utids: "" })} />
-      <div
-        class="scroller"
-        ref={scroller}
-        onScroll={(event) => {
-          setScroll(Math.round(event.currentTarget.scrollTop));
-          setTip(undefined);
-        }}
-      >
-        <div style={{ height: Math.max(layout.height, size.heightCssPx) }}>
-          <div class="screen" style={{ height: size.heightCssPx }}>
-            <Canvas
-              size={size}
-              paint={(context) => paintScene(context, scene)}
-              tabIndex={0}
-              role="application"
-              aria-label="Tracks"
-              onWheel={onWheel}
-              onPointerDown={onPointerDown}
-              onKeyDown={onKeyDown}
-              onDblClick={() => chosen && showBar(session, chosen.place)}
-              onPointerMove={(event) => {
-                anchor.current = event.offsetX / size.widthCssPx;
-                if (event.buttons === 0) setTip(tipOf(scene, event));
-              }}
-              onPointerLeave={() => setTip(undefined)}
-            />
-            {rowsBetween(layout, scrollCssPx, 0, size.heightCssPx).map((row) => (
-              <Header
-                key={(row.block ?? row.group).key}
-                session={session}
-                all={all}
-                row={row}
-                scrollCssPx={scrollCssPx}
-                pinnedHeight={layout.pinnedHeight}
-                runtime={row.block && shares.get(row.block.utid)}
+      <Toolbar
+        session={session}
+        view={view}
+        skipped={skipped}
+        hasArrows={hasArrows}
+        omitsArrows={arrows?.omitted ?? false}
+      />
+      <div class="zoomable" onWheel={onWheel}>
+        <Minimap {...strip} />
+        {frameTracks.length > 0 && <FrameChart {...strip} track={frameTracks[0]} />}
+        <Ruler {...strip} range={scene.range} onDraft={(next) => setDraft(next && { range: next, utids: "" })} />
+        <div class="scroller" ref={scroller}>
+          <div style={{ height: Math.max(layout.height, size.heightCssPx) }}>
+            <div class="screen" style={{ height: size.heightCssPx }}>
+              <Canvas
+                size={size}
+                paint={(context) => paintScene(context, scene)}
+                tabIndex={0}
+                role="application"
+                aria-label="Tracks"
+                onPointerDown={onPointerDown}
+                onKeyDown={(event) => selectNeighbour(session, scene, event)}
+                onPointerMove={(event) => {
+                  anchor.current = event.offsetX / size.widthCssPx;
+                  if (event.buttons === 0) setTip(tipOf(scene, event));
+                }}
+                onPointerLeave={() => setTip(undefined)}
               />
-            ))}
-            {layout.height === layout.pinnedHeight && state.filter && (
-              <p class="nothing faint" style={{ top: layout.height }}>
-                No thread matches.
-              </p>
-            )}
+              <Headers session={session} scene={scene} pins={pins} />
+              {layout.height === layout.pinnedHeight && state.filter && (
+                <p class="nothing faint" style={{ top: layout.height }}>
+                  No thread matches.
+                </p>
+              )}
+            </div>
           </div>
         </div>
       </div>
       {panel && (
-        <aside class="panel" aria-label="Selection" style={{ height: panelCssPx }}>
-          <div
-            class="handle"
-            role="separator"
-            tabIndex={0}
-            aria-label="Height of the panel"
-            aria-valuenow={panelCssPx}
-            onPointerDown={(event) =>
-              followDrag(event, { move: (drag) => setPanel(Math.max(panelCssPx + drag.fromY - drag.y, 60)) })
-            }
-            onKeyDown={(event) =>
-              setPanel(
-                Math.max(panelCssPx + 40 * (Number(event.key === "ArrowUp") - Number(event.key === "ArrowDown")), 60),
-              )
-            }
-          />
-          <button class="close" aria-label="Close the selection" onClick={() => select(session, undefined)}>
-            ×
-          </button>
-          <div class="inside">{panel}</div>
-        </aside>
+        <Panel
+          heightCssPx={panelCssPx}
+          onResize={setPanel}
+          onClose={() => session.go((place ?? stepPlace ?? range) ? NO_SELECTION : { path: "" })}
+        >
+          {panel}
+        </Panel>
       )}
       <Tip tip={tip} />
     </div>

@@ -84,3 +84,11 @@ export function ticks(view: Viewport, widthCssPx: number, originNs: bigint): { s
   }
   return { stepNs, timesNs };
 }
+
+/** Of anything that has a `ts` and a `dur`. */
+export function spanOfRow(row: {
+  readonly ts?: string | number | null;
+  readonly dur?: string | number | null;
+}): Viewport {
+  return { startNs: BigInt(row.ts ?? 0), spanNs: BigInt(row.dur ?? 0) };
+}

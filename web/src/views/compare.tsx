@@ -3,15 +3,17 @@ import type { JSX } from "preact";
 import { colourOfChange } from "../colour";
 import { Flame, FLAME_LIMITS } from "../parts/flame";
 import { Grid } from "../parts/grid";
-import { Await, Card, Choice } from "../parts/notice";
+import { Await, Card, Check, Choice } from "../parts/notice";
 import { useCommand } from "../remote";
 import type { Session } from "../session";
-import { weightParameters, weightsOf } from "./weights";
+import { rowsOf } from "../table";
+import { weightOf, weightParameters, weightsOf } from "./weights";
 
 const TITLES = {
   changes: "Largest effects",
   metrics: "Metrics",
   functions: "Functions",
+  waits: "Waits on the critical path",
   slices: "Slices",
   allocations: "Allocated types",
   heap: "Types in the heap snapshots",
@@ -24,9 +26,9 @@ const NAMES = Object.keys(TITLES) as (keyof typeof TITLES)[];
 export function Compare({ session }: { readonly session: Session }): JSX.Element {
   const { state, dark } = session;
   const weights = weightsOf(session.trace);
-  const weight = (weights.find(([value]) => value === state.weight) ?? weights.at(0))?.[0] ?? "samples";
+  const weight = weightOf(session.trace, state);
   const parameters = { ...weightParameters(weight), normalize: state.normalize };
-  const diff = useCommand("diff", ["headline", ...NAMES], parameters);
+  const diff = useCommand("diff", ["headline", "notes", ...NAMES], parameters);
   const tree = useCommand("diff", ["tree"], { ...parameters, ...FLAME_LIMITS });
   return (
     <div class="page halves">
@@ -37,18 +39,25 @@ export function Compare({ session }: { readonly session: Session }): JSX.Element
           value={weight}
           onChoose={(value) => session.go({ weight: value, node: "" })}
         />
-        <label>
-          <input
-            type="checkbox"
-            checked={state.normalize !== ""}
-            onChange={() => session.go({ normalize: state.normalize ? "" : "1", node: "" })}
-          />{" "}
-          Scale to one length
-        </label>
+        <Check
+          checked={state.normalize !== ""}
+          onChange={(scales) => session.go({ normalize: scales ? "1" : "", node: "" })}
+        >
+          Scale to one length <span class="faint">(--normalize)</span>
+        </Check>
         <span class="faint">Before: {session.trace.against}</span>
       </div>
       <Card title="What changed" wide>
-        <Await remote={diff}>{({ headline }) => <p>{headline}</p>}</Await>
+        <Await remote={diff}>
+          {({ headline, tables }) => [
+            <p>{headline}</p>,
+            rowsOf(tables.notes).map(({ kind, note }) => (
+              <p key={note} class={kind === "warning" ? "warning" : "faint"}>
+                {note}
+              </p>
+            )),
+          ]}
+        </Await>
         <p class="faint">
           <span class="key" style={{ "--key": colourOfChange(1, dark) }}>
             grew

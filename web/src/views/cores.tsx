@@ -122,7 +122,7 @@ function HeatMap(props: MapProps): JSX.Element {
       chosenLane < 0
         ? `0.${lanes[0]}`
         : `${chosenStep + by("ArrowLeft", "ArrowRight")}.${lanes[chosenLane + by("ArrowUp", "ArrowDown")]}`;
-    if (cells.has(cell)) session.adjust({ cell });
+    if (cells.has(cell)) session.gesture({ cell });
   };
   return (
     <div ref={holder}>

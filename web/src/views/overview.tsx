@@ -6,7 +6,9 @@ import { ColumnChart } from "../parts/chart";
 import { Await, Card } from "../parts/notice";
 import { useRemote } from "../remote";
 import { type Session, showTime } from "../session";
-import { integerOf, type Row, rowsOf, type Table } from "../table";
+import { UNNARROWED } from "../state";
+import { type Row, rowsOf, type Table } from "../table";
+import { Evidence } from "./finding";
 import { viewOfCommand } from "./views";
 
 interface Subject {
@@ -17,12 +19,6 @@ interface Subject {
   readonly amount: string;
   readonly course: Table;
   readonly leaders: Table;
-}
-
-/** The command that digs further into a finding. A switch has the value "". */
-interface Link {
-  readonly command: string;
-  readonly options: Readonly<Partial<Record<string, string>>>;
 }
 
 interface Digest {
@@ -36,14 +32,9 @@ interface Digest {
   /** By row of that: whether it is shown although it is only information. */
   readonly told: readonly boolean[];
   readonly findings: Table;
-  /** By a finding's rank, less one. */
-  readonly links: readonly Link[];
   readonly subjects: readonly Subject[];
   readonly absent: readonly { readonly title: string; readonly advice: string }[];
 }
-
-/** A link shows what its text is about, whatever was chosen before. */
-const FRESH = { range: "", place: "", utids: "", node: "", function: "", weight: "", upward: "", upid: "" };
 
 function Health({ health, told }: Pick<Digest, "health" | "told">): JSX.Element {
   const rows = rowsOf(health);
@@ -73,23 +64,7 @@ function Health({ health, told }: Pick<Digest, "health" | "told">): JSX.Element 
   );
 }
 
-interface FindingProps {
-  readonly session: Session;
-  readonly row: Row;
-  readonly link: Link;
-}
-
-function Finding({ session, row, link }: FindingProps): JSX.Element {
-  const [ts, dur] = [integerOf(row.focus_ts), integerOf(row.focus_dur)];
-  const topic = link.command;
-  const view = viewOfCommand(session.trace, topic);
-  const weight = link.options.weight ?? "";
-  const upward = "bottom-up" in link.options ? "1" : "";
-  const upid = (session.trace.counts.process ?? 0) > 1 ? String(row.upid ?? "") : "";
-  const follow = (): void =>
-    ts !== undefined && session.trace.tracks > 0
-      ? showTime(session, ts, dur ?? 0n)
-      : session.go({ ...FRESH, view, weight, upward, upid, topic });
+function Finding({ row, follow }: { readonly row: Row; readonly follow: () => void }): JSX.Element {
   return (
     <li class={String(row.severity)}>
       <button onClick={follow}>
@@ -111,11 +86,16 @@ function SubjectCard({ session, subject }: { readonly session: Session; readonly
           class="link"
           onClick={() =>
             session.go({
-              ...FRESH,
+              ...UNNARROWED,
               view: viewOfCommand(session.trace, subject.command),
               upid: subject.upid,
               topic: subject.command,
-              weight: subject.command === "slices" ? "slices" : "",
+              weight:
+                subject.command === "slices"
+                  ? "slices"
+                  : subject.command === "locks" && !session.trace.counts.contention
+                    ? "wall"
+                    : "",
             })
           }
         >
@@ -142,7 +122,7 @@ function SubjectCard({ session, subject }: { readonly session: Session; readonly
   );
 }
 
-export function Overview({ session }: { readonly session: Session }): JSX.Element {
+function Summary({ session }: { readonly session: Session }): JSX.Element {
   return (
     <Await remote={useRemote<Digest>(route("overview"))}>
       {(digest) => (
@@ -156,19 +136,12 @@ export function Overview({ session }: { readonly session: Session }): JSX.Elemen
             {digest.verdict && <p>{digest.verdict}</p>}
             <ol class="findings">
               {rowsOf(digest.findings).map((row, i) => (
-                <Finding key={i} session={session} row={row} link={digest.links[Number(row.rank) - 1]} />
+                <Finding key={i} row={row} follow={() => session.go({ finding: String(row.rank) })} />
               ))}
               {digest.why && (
                 <Finding
-                  session={session}
-                  link={{ command: "why", options: {} }}
-                  row={{
-                    severity: "why",
-                    message: digest.why,
-                    command: "weft why TRACE",
-                    focus_ts: digest.why_ts,
-                    focus_dur: digest.why_dur,
-                  }}
+                  row={{ severity: "why", message: digest.why, command: "weft why TRACE" }}
+                  follow={() => showTime(session, BigInt(digest.why_ts), BigInt(digest.why_dur))}
                 />
               )}
             </ol>
@@ -185,4 +158,8 @@ export function Overview({ session }: { readonly session: Session }): JSX.Elemen
       )}
     </Await>
   );
+}
+
+export function Overview({ session }: { readonly session: Session }): JSX.Element {
+  return session.state.finding ? <Evidence session={session} /> : <Summary session={session} />;
 }

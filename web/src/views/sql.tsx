@@ -1,12 +1,13 @@
 /** An editor, with the schema beside it. */
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { ask, askJson, messageOf, route } from "../api";
+import { askJson, messageOf, route } from "../api";
 import { Grid, rowJump } from "../parts/grid";
 import { Await } from "../parts/notice";
-import { type Remote, useCommand } from "../remote";
+import { latest, orderParameters, type Remote, useCommand } from "../remote";
 import type { Session } from "../session";
-import { rowsOf, type Table } from "../table";
+import { type Order, rowsOf, type Table } from "../table";
+import { cancelQuery, Download, queryId } from "./sql_download";
 
 function exampleOf({ trace }: Session): string {
   if (trace.counts.slice) return "select name, ts, dur, utid\nfrom slice\norder by dur desc\nlimit 100";
@@ -66,51 +67,41 @@ function Schema({
   );
 }
 
-/** What is typed outlasts a visit to another view. */
-let typed = { asked: "", text: "" };
-
 export function Sql({ session }: { readonly session: Session }): JSX.Element {
   const asked = session.state.sql || exampleOf(session);
   const editor = useRef<HTMLTextAreaElement>(null);
-  const opening = typed.asked === asked ? typed.text : asked;
-  const [text, setText] = useState(opening);
+  // An editor that was emptied is told from one that was not touched by a line break at the end.
+  const text = session.state.draft ? session.state.draft.slice(0, -1) : asked;
   const [round, setRound] = useState(0);
+  const [order, setOrder] = useState<Order & { question: string }>();
   const [result, setResult] = useState<Remote<Table>>({ state: "loading" });
-  const running = useRef(0);
-  const cancel = (): void =>
-    void ask(route("cancel", { id: running.current }), { method: "POST" }).catch(
-      () => undefined /* The query's own request tells of it. */,
-    );
+  const running = useRef({ id: 0, question: "" }).current;
   useEffect(() => {
-    const id = (running.current = Math.floor(Math.random() * 2 ** 50));
+    const id = (running.id = queryId());
     let isWanted = true;
     const settle = (remote: Remote<Table>): void => {
       if (isWanted) setResult(remote);
       isWanted = false;
     };
-    setText(opening);
-    setResult({ state: "loading" });
-    askJson<Table>(route("sql", { id }), { method: "POST", body: asked }).then(
+    setResult({ state: "loading", previous: running.question === `${round} ${asked}` ? latest(result) : undefined });
+    running.question = `${round} ${asked}`;
+    askJson<Table>(route("sql", { id, ...orderParameters(order?.question === running.question ? order : undefined) }), {
+      method: "POST",
+      body: asked,
+    }).then(
       (value) => settle({ state: "ready", value }),
       (error) => settle({ state: "failed", message: messageOf(error) }),
     );
     return () => {
-      if (isWanted) cancel();
+      if (isWanted) cancelQuery(id);
       isWanted = false;
     };
-  }, [asked, round]);
-  const edit = (next: string): void => setText((typed = { asked, text: next }).text);
+  }, [asked, round, order]);
+  const edit = (next: string): void => session.adjust({ draft: next === asked ? "" : `${next}\n` });
   const run = (): void => {
-    typed = { asked: text, text };
+    session.adjust({ draft: "" });
     session.go({ sql: text });
     setRound(round + 1);
-  };
-  const download = async (): Promise<void> => {
-    const href = URL.createObjectURL(
-      await (await ask(route("sql", { csv: 1 }), { method: "POST", body: asked })).blob(),
-    );
-    Object.assign(document.createElement("a"), { href, download: "result.csv" }).click();
-    URL.revokeObjectURL(href);
   };
   const insert = (word: string): void => {
     if (!editor.current) return;
@@ -135,12 +126,10 @@ export function Sql({ session }: { readonly session: Session }): JSX.Element {
           <button class="primary" onClick={run}>
             Run
           </button>
-          <button disabled={result.state !== "loading"} onClick={cancel}>
+          <button disabled={result.state !== "loading"} onClick={() => cancelQuery(running.id)}>
             Cancel
           </button>
-          <button disabled={result.state !== "ready"} onClick={() => void download().catch(session.complain)}>
-            Download CSV
-          </button>
+          <Download session={session} sql={asked} disabled={result.state !== "ready"} />
           <span class="faint" role="status">
             {result.state === "ready" &&
               `${result.value.omitted ? "Over " : ""}${result.value.rows.length.toLocaleString("en")} ${result.value.rows.length === 1 ? "row" : "rows"}. `}
@@ -148,7 +137,16 @@ export function Sql({ session }: { readonly session: Session }): JSX.Element {
           </span>
         </div>
         <Await remote={result}>
-          {(table) => <Grid table={table} label="Result" rows={200} onRow={rowJump(session, table)} />}
+          {(table) => (
+            <Grid
+              table={table}
+              label="Result"
+              rows={200}
+              selectsWords
+              onRow={rowJump(session, table)}
+              onOrder={(next) => setOrder({ ...next, question: running.question })}
+            />
+          )}
         </Await>
       </div>
     </div>

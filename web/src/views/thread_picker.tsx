@@ -1,16 +1,25 @@
 /** Narrows a profile to one process, or to some threads. */
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { latest, useCommand } from "../remote";
 import type { Session } from "../session";
 import { listOf, listToggled } from "../state";
 import { rowsOf } from "../table";
+import { choosing } from "./weights";
 
 const MOST_SHOWN = 200;
 
 export function ThreadPicker({ session }: { readonly session: Session }): JSX.Element | null {
   const { utids, upid } = session.state;
   const [filter, setFilter] = useState("");
+  const picker = useRef<HTMLDetailsElement>(null);
+  useEffect(() => {
+    const close = (event: Event): void => {
+      if (picker.current && !event.composedPath().includes(picker.current)) picker.current.open = false;
+    };
+    addEventListener("pointerdown", close);
+    return () => removeEventListener("pointerdown", close);
+  }, []);
   const tables = latest(useCommand("info", ["processes", "threads"], { plain: 1, limit: 20000 }))?.tables;
   if (!tables || tables.threads.rows.length < 2) return null;
   const chosen = listOf(utids);
@@ -30,13 +39,13 @@ export function ThreadPicker({ session }: { readonly session: Session }): JSX.El
     }))
     .filter(({ name, process }) => `${name} ${process}`.toLowerCase().includes(filter.toLowerCase()))
     .sort((a, b) => a.process.localeCompare(b.process));
-  const narrow = (change: { utids: string; upid: string }): void => session.go({ ...change, node: "", function: "" });
+  const narrow = (change: { utids: string; upid: string }): void => session.go({ ...change, node: "", ...choosing() });
   return (
     <>
       {processes.length > 1 && (
         <select
           aria-label="Process"
-          value={utids ? "" : upid}
+          value={upid}
           onChange={(event) => narrow({ utids: "", upid: event.currentTarget.value })}
         >
           <option value="">All processes</option>
@@ -49,6 +58,7 @@ export function ThreadPicker({ session }: { readonly session: Session }): JSX.El
       )}
       <details
         class="picker"
+        ref={picker}
         onKeyDown={(event) => {
           if (event.key !== "Escape") return;
           event.currentTarget.open = false;
@@ -76,7 +86,7 @@ export function ThreadPicker({ session }: { readonly session: Session }): JSX.El
               <input
                 type="checkbox"
                 checked={chosen.includes(utid)}
-                onChange={() => narrow({ utids: listToggled(utids, utid), upid: "" })}
+                onChange={() => narrow({ utids: listToggled(utids, utid), upid })}
               />{" "}
               {name} <span class="faint">{process}</span>
             </label>

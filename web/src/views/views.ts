@@ -6,6 +6,8 @@ export const VIEW_TITLES = {
   overview: "Overview",
   timeline: "Timeline",
   profile: "Profile",
+  requests: "Requests",
+  heap: "Heap",
   compare: "Compare",
   dotnet: ".NET",
   cores: "Cores",
@@ -20,6 +22,8 @@ export function viewsOf(trace: TraceInfo): View[] {
     overview: true,
     timeline: trace.tracks,
     profile: weightsOf(trace).length,
+    requests: counts.request,
+    heap: counts.heap_snapshot,
     compare: trace.against,
     dotnet: counts.gc ?? counts.jit ?? counts.exception ?? counts.allocation ?? counts.contention,
     cores: counts.sched ?? counts.hw_counter,
@@ -30,12 +34,14 @@ export function viewsOf(trace: TraceInfo): View[] {
 
 /** Where to see what a command of the terminal shows. */
 export function viewOfCommand(trace: TraceInfo, command: string): View {
-  const best = /^(top|tree|slices)$/.test(command)
-    ? "profile"
-    : /^(gc|allocs|jit|exceptions|locks)$/.test(command)
-      ? "dotnet"
-      : /^(cores|threads)$/.test(command)
-        ? "cores"
-        : "timeline";
+  const commands: Partial<Record<View, RegExp>> = {
+    profile: /^(top|tree|slices)$/,
+    dotnet: /^(gc|allocs|jit|exceptions|locks)$/,
+    cores: /^(cores|threads)$/,
+    requests: /^requests$/,
+    heap: /^heap$/,
+  };
+  const best = (Object.keys(commands) as View[]).find((view) => commands[view]?.test(command)) ?? "timeline";
+  if (command === "locks" && !trace.counts.contention) return viewOfCommand(trace, "top");
   return viewsOf(trace).includes(best) ? best : "sql";
 }
