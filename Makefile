@@ -39,7 +39,8 @@ test-memory:
 	@scripts/packages build viewer test lint
 	CC=clang cmake -S . -B build-memory -DWEFT_SANITIZE=ON -DWEFT_WERROR=ON
 	cmake --build build-memory -j $(JOBS)
-	ASAN_OPTIONS=malloc_context_size=4:quarantine_size_mb=64 ctest --test-dir build-memory -j $(JOBS) --output-on-failure
+	ASAN_OPTIONS=malloc_context_size=4:quarantine_size_mb=64 ctest --test-dir build-memory -j $(JOBS) --output-on-failure \
+	    -E '^web_(firefox|dense)_'
 
 test-threads:
 	@scripts/packages build viewer test lint

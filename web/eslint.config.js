@@ -2,7 +2,9 @@ import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
 const inTests =
-  "Buffer console URL process setTimeout document performance requestAnimationFrame getComputedStyle".split(" ");
+  "Buffer console URL process setTimeout document KeyboardEvent performance requestAnimationFrame getComputedStyle".split(
+    " ",
+  );
 
 export default typescript.config(
   js.configs.recommended,

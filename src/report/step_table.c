@@ -21,8 +21,8 @@ uint32_t step_stack(Explainer *explainer, Arena *arena, const PathStep *step) {
     return samples.count ? trace->sample.stack_id[samples.at[samples.count / 2]] : NONE;
 }
 
-/* What it waits for, or the task that it is. */
-static Str step_object(const Trace *trace, const PathStep *step, uint32_t call) {
+Str step_object(const Trace *trace, const PathStep *step) {
+    uint32_t call = task_wait_call(trace, step->task_wait);
     return call != NONE         ? trace->request.name[call]
            : step->wait != NONE ? trace->wait.object[step->wait]
            : step->task != NONE ? trace->task.name[step->task]
@@ -58,7 +58,7 @@ ResultTable *step_table(const AnalysisContext *context, Explainer *explainer, Pa
             value_id(stack),
             value_text(step->utid == NONE ? NULL : explainer_thread_name(explainer, arena, step->utid)),
             value_text(step_does(step)), trace_str(trace, step->wait == NONE ? STR_NULL : trace->wait.call[step->wait]),
-            trace_str(trace, step_object(trace, step, call)),
+            trace_str(trace, step_object(trace, step)),
             value_text(step->other_utid == NONE ? NULL : explainer_thread_name(explainer, arena, step->other_utid)),
             value_text(site_phrase(context, site_in_own_code(trace, stack))));
     }

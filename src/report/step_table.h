@@ -6,6 +6,9 @@
 /* What a thread or a request does in the step, such as "waits for a lock". */
 const char *step_does(const PathStep *step);
 
+/* What it waits for, or the task that it is; or STR_NULL. */
+Str step_object(const Trace *trace, const PathStep *step);
+
 /* The stack that it waits in or awaits at; for running, that of its middle sample. It may be NONE. */
 uint32_t step_stack(Explainer *explainer, Arena *arena, const PathStep *step);
 

@@ -126,7 +126,8 @@ Status route_path(Request *request, UNUSED Error *error) {
 /* The steps in a window. Those under a few pixels wide are bundled, and the longest stands for them. */
 Status route_steps(Request *request, UNUSED Error *error) {
     enum { MOST_WIDTH = 8192, GRAIN_PIXELS = 4 };
-    const Path *path = request_path(request, viewer_timeline(request)->trace);
+    const Trace *trace = viewer_timeline(request)->trace;
+    const Path *path = request_path(request, trace);
     Span window = request_window(request);
     int64_t grain_ns = MAX(span_dur(window) / (request_int(request, "width", 1, MOST_WIDTH) / GRAIN_PIXELS + 1), 1);
     JsonWriter *json = &request->json;
@@ -146,6 +147,7 @@ Status route_steps(Request *request, UNUSED Error *error) {
             json_put_int(json, "blocker", (int32_t)step->other_utid);
             json_put_text(json, "activity", activity_name(step->activity));
             json_put_text(json, "what", step_does(step));
+            json_put_text(json, "object", trace_text(trace, step_object(trace, step)));
             json_end(json);
         }
     }

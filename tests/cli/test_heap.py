@@ -165,6 +165,8 @@ def test_retained_sizes_are_what_would_be_freed(save, seed):
     assert dict(query(trace, "select type, retained_bytes from heap_type")) == {
         kind: freed(i for i in objects if objects[i][0] == kind) for kind, *_ in objects.values()}
     assert dict(query(trace, "select name, retained_bytes from heap_root")) == {f"F{i}": freed([i]) for i in rooted}
+    assert dict(query(trace, "select name, n.retained_bytes from heap_node n join heap_root r on r.id = root_id")) == {
+        f"F{i}": freed([i]) for i in rooted}
 
 
 def service(sizes_mb, fulls=(), keeps_until=None, garbage_mb=0, pause=MS, end=None, name="app"):

@@ -284,3 +284,10 @@ def test_percentiles_and_failures_are_gated_and_compared(save, tmp_path):
         failing.awaiting(700_000 + 5000 * i, "/cart/1", "Shop.Store.Query", 2980, fails=True)
     said = run("check", save(failing), "--baseline", base, status=1).stdout
     assert "request_failure_percent rose from 0 to 4" in said
+
+
+def test_a_histogram_counts_each_request_in_its_bucket(save):
+    assert pick(tables("requests", save(load(200_000)))["histogram"], "name from_dur to_dur count") == [
+        ("GET /checkout/{id}", 2 * MS, 3 * MS, 40), ("GET /checkout/{id}", 200 * MS, 300 * MS, 20),
+        ("GET /cart/{id}", 3 * MS, 5 * MS, 60)]
+    assert tables("requests", save(load(200_000)), "--under", "200ms")["slowest"][0]["dur"] == 3 * MS

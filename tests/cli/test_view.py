@@ -18,7 +18,9 @@ import pytest
 from harness import EXAMPLE, HAS_VIEWER, ROOT, WEFT, refusal, run, tables
 from nettrace import Nettrace
 from test_chrome import event
+from test_diagnosis import recording
 from test_frames import game
+from test_requests import load
 from test_why import relay
 
 FOREVER = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
@@ -30,7 +32,7 @@ class Viewer:
         self.url = self.process.stdout.readline().strip()
         self.address, self.token = urlparse(self.url).netloc, self.url.partition("token=")[2]
 
-    def ask(self, path, body=None, headers={}, **parameters):
+    def ask(self, path, /, body=None, headers={}, **parameters):
         connection = HTTPConnection(self.address, timeout=60)
         connection.request("GET" if body is None else "POST",
                            f"{path}?{urlencode({'token': self.token, **parameters})}", body, headers)
@@ -243,3 +245,49 @@ def test_text_in_the_html_report_stays_text(save):
     page = Page(run("report", save(t, "<img>"), "--format", "html").stdout)
     assert nasty in page.text and not page.tags & {"script", "img"}
     assert ("title", f"N.{nasty}(): 100%") in page.attributes
+
+
+def test_the_html_report_has_evidence_routes_and_the_times_of_its_range(save):
+    page = run("report", save(load(200_000)), "--time", "100ms..500ms", "--format", "html").stdout
+    assert "<caption>The time of GET /checkout/{id}</caption>" in page and "s3cr3t" not in page
+    assert re.search(r"<tr class=blamed>.*Shipping.Quote waits for GET /rates/\{id\} on db:80", page)
+    assert re.search(r"<h2>Routes</h2>.*<td class=number>3.00 ms</td><td>GET</td><td>/cart/\{id\}</td>", page, re.S)
+    assert set(re.findall(r"<small><span>(.*?)</span>.*<span>(.*?)</span></small>", page)) == {("100 ms", "500 ms")}
+
+
+def test_a_request_cannot_choose_where_source_is_read(view):
+    asked = dict(command="source", tables="summary", function="append_row", weight="wall")
+    known = ROOT / "bench/workloads/causes/known"
+    assert str(known) not in str(view(recording("journal")).get("run", **asked, source=known))
+    assert str(known) in str(view(recording("journal"), "--source", known).get("run", **asked))
+
+
+@pytest.mark.parametrize("name", ["importer", "site", "thumbs", "ledger"])
+def test_the_steps_of_the_run_cover_it_once(name):
+    [whole] = tables("why", recording(name), "--run")["subject"]
+    steps = [step for step in tables("why", recording(name), "--run", "--table", "steps")["steps"] if not step["depth"]]
+    ends = [whole["ts"]] + [step["ts"] + step["dur"] for step in steps]
+    assert [step["ts"] for step in steps] + [whole["ts"] + whole["dur"]] == ends
+
+
+def test_a_path_is_asked_for_by_many_at_once_and_a_bad_one_is_refused(view, save):
+    viewer = view(save(load()))
+    with ThreadPoolExecutor(4) as pool:
+        durs = list(pool.map(lambda row: viewer.get("path", path=f"request.{row}")["dur"], [0, 1] * 10))
+    assert durs == ["3000000", "2000000"] * 10
+    for path in "request.999999", "frame.0", "request.", "", "run", "x":
+        viewer.refusal("path", path=path)
+    viewer.refusal("step", path="request.0", depth=0, ts=10**12)
+    viewer.refusal("finding", rank=99)
+    viewer.refusal("sql", "select 1", order=1)
+    viewer.refusal("search", text="a", start=0, skipped="xyz")
+
+
+def test_a_sorted_result_is_the_first_rows_of_the_whole(view):
+    sql = ("with recursive n(i) as (select 1 union all select i + 1 from n where i < 50000) "
+           "select iif(i % 9 = 0, null, iif(i % 2, i * 7919 % 50021, 'r' || i)) from n")
+    cells = [None if i % 9 == 0 else i * 7919 % 50021 if i % 2 else f"r{i}" for i in range(1, 50001)]
+    cells.sort(key=lambda cell: (0, 0) if cell is None else (1 + isinstance(cell, str), cell))
+    viewer = view(EXAMPLE)
+    assert [cell for cell, in viewer.get("sql", sql, order=0)["rows"]] == cells[:10000]
+    assert [cell for cell, in viewer.get("sql", sql, order=0, descending=1)["rows"]] == cells[:-10001:-1]

@@ -68,7 +68,7 @@ test("rows stack up, with pinned ones first", () => {
   const layout = (hash) => m.layoutOf(all, m.groupsOf(all), m.stateOfHash(hash));
   const rows = (hash) => layout(hash).rows.map(({ block, top, height }) => `${block?.title ?? "app"} ${top} ${height}`);
   assert.deepEqual(rows(""), ["app 0 26", "ui 26 54", "worker 80 60"]);
-  assert.deepEqual(rows("pinned=t0&depths=t0:1&toggled=t1"), ["worker 0 24", "app 24 26", "ui 50 36"]);
+  assert.deepEqual(rows("pinned=t0&depths=t0:1&closed=t1"), ["worker 0 24", "app 24 26", "ui 50 36"]);
   assert.deepEqual(rows("filter=WORK"), rows("hidden=t1"));
   assert.equal(m.levelBox(layout(""), 30, 0, 2).y, 80 + 3 + 2 * 18 - 30);
   assert.equal(m.levelBox(layout("depths=t0:2"), 0, 0, 2), undefined);

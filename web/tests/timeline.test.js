@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, cells, settle, shows, usePages } from "./harness.js";
+import { at, button, cells, panel, pixel, settle, shows, tracks, usePages } from "./harness.js";
 
 const view = usePages();
 const NASTY = '<img src=x onerror="document.title=1">';
@@ -37,26 +37,7 @@ CPU:0 [LOST 5 EVENTS]
  a-1 [000] .... 1.100000: sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=S ==> next_comm=b next_pid=2 next_prio=120
 `;
 
-const tracks = (page) => page.getByLabel("Tracks");
-const panel = (page) => page.getByLabel("Selection", { exact: true });
 const windowText = (page) => page.locator(".strip [role=status]");
-
-async function at(page, share, y) {
-  await settle(page);
-  return { position: { x: (await tracks(page).boundingBox()).width * share, y } };
-}
-
-async function pixel(page, share, y) {
-  const { position } = await at(page, share, y);
-  return tracks(page).evaluate(
-    (canvas, { x, y }) =>
-      canvas
-        .getContext("2d")
-        .getImageData((x * canvas.width) / canvas.clientWidth, (y * canvas.width) / canvas.clientWidth, 1, 1)
-        .data.join(),
-    position,
-  );
-}
 
 async function drag(page, locator, [fromShare, fromY], [share, y]) {
   const box = await locator.boundingBox();
@@ -155,6 +136,7 @@ test("threads are pinned, hidden, closed, cut and filtered", async (t) => {
   await button(page, "Show 1 hidden").click();
   await page.getByLabel("Filter threads").fill("none");
   assert.deepEqual(await names(), ["io 2 24"]);
+  await page.getByLabel("Filter threads").fill("ui");
   await page.getByLabel("Find by name").fill("inner");
   await button(page, "Next match").click();
   await shows(panel(page).locator("h2"), "inner");
@@ -193,7 +175,7 @@ test("the frame chart leads to the hitch, and a task to those around it", async 
   const page = await view(t, "examples/game.capture.gz", "view=timeline");
   const chart = page.getByRole("img", { name: "Frame times" });
   await chart.click({ position: { x: (await chart.boundingBox()).width * 0.66, y: 30 } });
-  await shows(panel(page), /Frame 41, at .* Raycast grew most/);
+  await shows(panel(page), /Frame 41, at .* blocked, waiting for the task Physics, which was in Raycast/);
   await tracks(page).click(await at(page, 0.5, 308));
   await shows(panel(page).locator("h2"), "Physics");
   await shows(page.getByRole("list", { name: "Predecessors" }), /Input.*critical/);
@@ -209,7 +191,7 @@ test("cores, wake-ups and lost events", async (t) => {
   assert.notEqual(await pixel(page, 0.85, 400), await pixel(page, 0.35, 400));
   await page.getByLabel("Find by name").fill("ready");
   await button(page, "Next match").click();
-  await shows(page.getByRole("list", { name: "Woken from" }), "Running 50.0 ms");
+  await shows(page.getByRole("list", { name: "Woken from" }), "a 1: Running 50.0 ms");
 });
 
 test("the runtime's tracks, stacks and repairs", async (t) => {

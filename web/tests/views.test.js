@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { button, cells, settle, shows, tables, usePages } from "./harness.js";
+import { button, cells, IS_FIREFOX, settle, shows, tables, usePages } from "./harness.js";
 
 const view = usePages();
 const DOTNET = "examples/net10-workstation.nettrace.gz";
@@ -24,9 +24,12 @@ test("the overview has the report's findings, and each leads to its place", asyn
     findings.map(({ message, advice }) => `${message} ${advice}`),
   );
   await page.getByText("GC paused the process").click();
+  await button(page, "Show the worst instance").click();
   await shows(page.getByLabel("Selection", { exact: true }), /GC gen 2.*length21.9 ms.*reasonAllocSmall/);
   await page.goBack();
+  await button(page, "‹ All findings").click();
   await page.getByText("is the hottest code").click();
+  await button(page, "Open in Profile").click();
   await shows(page.locator("main"), "Flame graph");
 });
 
@@ -128,7 +131,7 @@ test("a cell of the heat map lists its threads, or its counters", async (t) => {
   assert.equal((await cells(counters, "Counters of the cell")).length, 1);
 });
 
-test("SQL is sorted, saved, followed, cancelled and refused", async (t) => {
+test("SQL is sorted, followed, cancelled and refused", async (t) => {
   const page = await view(t, DOTNET, "view=sql");
   const editor = page.getByRole("textbox", { name: "SQL" });
   const ask = async (sql) => (await editor.fill(sql), editor.press("Control+Enter"));
@@ -145,8 +148,6 @@ test("SQL is sorted, saved, followed, cancelled and refused", async (t) => {
     ["10", "NULL"],
     ["9", "<b>"],
   ]);
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download CSV").click()]);
-  assert.equal(readFileSync(await download.path(), "utf8"), "n,t\n9,<b>\n10,\n");
   await ask("select * from gcc");
   await shows(page.getByRole("alert"), "did you mean 'gc'?");
   await ask("with recursive n(i) as (select 1 union all select i from n) select count(*) from n");
@@ -157,7 +158,15 @@ test("SQL is sorted, saved, followed, cancelled and refused", async (t) => {
   await shows(page.getByLabel("Selection", { exact: true }), /Round, at 1.879s/);
 });
 
-test("the theme follows the system, and can be changed", async (t) => {
+const NOT_IN_FIREFOX = { skip: IS_FIREFOX && "Firefox's driver cannot do this" };
+
+test("a result is saved as CSV", NOT_IN_FIREFOX, async (t) => {
+  const page = await view(t, BEFORE, "view=sql&sql=select 9 n, '<b>' t union all select 10, null");
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download CSV").click()]);
+  assert.equal(readFileSync(await download.path(), "utf8"), "n,t\n9,<b>\n10,\n");
+});
+
+test("the theme follows the system, and can be changed", NOT_IN_FIREFOX, async (t) => {
   const page = await view(t, BEFORE, "", { colorScheme: "dark" });
   const isDark = () => page.evaluate(() => parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) < 50);
   assert.equal(await isDark(), true);

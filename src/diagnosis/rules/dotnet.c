@@ -3,6 +3,7 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
+#include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "analysis/waits/lock_stats.h"
@@ -14,6 +15,16 @@
 static void finding_blame_stack(const Trace *trace, uint32_t stack, Finding *finding) {
     finding->site = site_in_own_code(trace, finding->stack = stack);
     finding->culprit = text_or_null(trace_text(trace, site_function(trace, finding->site)));
+}
+
+/* Adds "TYPE from FUNCTION". `stack` may be NONE. */
+static void breakdown_add_type(const AnalysisContext *context, Breakdown *breakdown, Str type, uint32_t stack,
+                               int64_t amount, bool is_blamed) {
+    uint32_t site = site_in_own_code(context->trace, stack);
+    const char *label =
+        text_format(context->arena, "%s%s%s", type ? trace_text(context->trace, type) : "A type with no name",
+                    site == NONE ? "" : " from ", site == NONE ? "" : site_phrase(context, site));
+    breakdown_add(breakdown, label, amount, is_blamed)->site = site;
 }
 
 /* Blames the type and the code behind most of what went to one heap. */
@@ -39,6 +50,11 @@ static void allocator_blame(const AnalysisContext *context, Finding *finding, He
     evidence_text(finding, "type", trace_text(trace, key_high(top->key)));
     evidence_share(finding, "type_share", (double)top->sum / (double)sites.sum);
     finding_blame_stack(trace, allocations->stack_id[top->max_row], finding);
+    Breakdown breakdown = {finding, heap == HEAP_LARGE ? "Large allocations" : "Small allocations", UNIT_BYTES,
+                           sites.sum};
+    for (const Group *group = top; group < top + sites.groups.count && breakdown_has_room(&breakdown, false); group++)
+        breakdown_add_type(context, &breakdown, key_high(group->key), allocations->stack_id[group->max_row], group->sum,
+                           group == top);
 }
 
 /* Adds what set off the collections that cost most. */
@@ -77,6 +93,8 @@ static void find_gc_pauses(const AnalysisContext *context, UNUSED const Diagnosi
         finding->focus = span_from(gcs->pause_ts[longest], max_dur);
         if (heavy) {
             evidence_share(finding, "share", ratio_of(gc->pause_dur, run_dur));
+            breakdown_add(&(Breakdown){finding, "Pauses, as a share of the run", UNIT_DUR, run_dur}, "All collections",
+                          gc->pause_dur, true);
             gc_trigger_add(&process, finding, gc);
         } else {
             evidence_int(finding, "generation", gcs->generation[longest] == NULL_U8 ? 0 : gcs->generation[longest]);
@@ -100,6 +118,9 @@ static void find_large_objects(const AnalysisContext *context, const Diagnosis *
     if (count < MAX(LEAST_COLLECTIONS, run_dur / NS_PER_SECOND)) return;
     Finding *finding = finding_new(context, found, &rule_large_objects, upid, pause_dur, "allocs");
     AnalysisContext process = context_for_process(context, upid);
+    breakdown_add(&(Breakdown){finding, "Pauses, as a share of the run", UNIT_DUR, run_dur},
+                  "Full collections for large objects", pause_dur, true)
+        ->count = count;
     allocator_blame(&process, finding, HEAP_LARGE);
     VEC_EACH(const Blame, blame, diagnosis->service.blames.blames) {
         if (blame->cause == CAUSE_ALLOC || blame->cause == CAUSE_FAULTS ||
@@ -108,9 +129,6 @@ static void find_large_objects(const AnalysisContext *context, const Diagnosis *
     }
     evidence_text(finding, "who", site_phrase(context, finding->site));
     evidence_count(finding, "collections", count);
-    breakdown_add(&(Breakdown){finding, "Pauses, as a share of the run", UNIT_DUR, run_dur},
-                  "Full collections for large objects", pause_dur, true)
-        ->count = count;
     evidence_share(finding, "share", ratio_of(pause_dur, run_dur));
 }
 
@@ -222,10 +240,8 @@ static void throws_breakdown_add(const AnalysisContext *context, Tally sites, Fi
     breakdown_add(&breakdown, "All", sites.count, false);
     for (size_t i = 0; i < sites.groups.count && breakdown_has_room(&breakdown, false); i++) {
         const Group *group = &sites.groups.at[i];
-        uint32_t site = site_in_own_code(trace, site_of_call(trace, trace->exception.stack_id[group->max_row]));
-        const char *label = text_format(context->arena, "%s%s%s", trace_text(trace, key_low(group->key)),
-                                        site == NONE ? "" : " from ", site == NONE ? "" : site_phrase(context, site));
-        breakdown_add(&breakdown, label, group->count, i == 0)->site = site;
+        breakdown_add_type(context, &breakdown, key_low(group->key),
+                           site_of_call(trace, trace->exception.stack_id[group->max_row]), group->count, i == 0);
     }
 }
 
@@ -316,6 +332,21 @@ const Rule rule_lock_waits = {
     .find = find_lock_waits,
 };
 
+/* The runtime's sampler also sees a thread that waits, outside managed code. */
+static void blocked_samples_add(const AnalysisContext *context, uint32_t upid, Tally *stacks) {
+    const Trace *trace = context->trace;
+    Str pool = strings_find(&trace->strings, bytes_of("pool"));
+    Matcher blocking =
+        matcher_new(context, "System.Threading.*Wait*,System.Threading.Thread.Sleep*,System.Threading.Thread.Join*");
+    const SampleChoice choice = sample_choice_new(context, "external");
+    EACH_CHOSEN_SAMPLE(row, choice) {
+        uint32_t utid = choice.samples.utid[row], stack = choice.samples.stack_id[row];
+        if (pool && stack != NONE && thread_process(trace, utid) == upid && trace->thread.role[utid] == pool &&
+            matcher_has(&blocking, trace->stack.function[stack]) && site_is_own(trace, site_in_own_code(trace, stack)))
+            tally_add(stacks, stack, sample_dur(&choice, row), row);
+    }
+}
+
 /* Blames the stack on which the pool's threads blocked longest, if any is known. */
 static void blocking_blame(const AnalysisContext *context, Finding *finding) {
     const Trace *trace = context->trace;
@@ -325,8 +356,12 @@ static void blocking_blame(const AnalysisContext *context, Finding *finding) {
         if (waits->kind[row] == CAUSE_STARVATION && !waits->awaited[row] &&
             trace->thread.upid[waits->utid[row]] == finding->upid)
             tally_add(&stacks, waits->stack_id[row], waits->dur[row], row);
+    if (stacks.count == 0) blocked_samples_add(context, finding->upid, &stacks);
     tally_sort(&stacks, TALLY_BY_SUM);
     finding_blame_stack(trace, stacks.count ? key_low(stacks.groups.at->key) : NONE, finding);
+    if (finding->stack != NONE &&
+        text_starts_with(trace_text(trace, trace->stack.function[finding->stack]), "System.Threading.Thread.Sleep"))
+        finding->advice = "Await Task.Delay instead of sleeping on a thread of the pool.";
     Breakdown breakdown = {finding, "Where the pool's threads blocked", UNIT_DUR, stacks.sum};
     for (size_t i = 0; i < stacks.groups.count && breakdown_has_room(&breakdown, false); i++) {
         uint32_t site = site_in_own_code(trace, key_low(stacks.groups.at[i].key));

@@ -124,7 +124,8 @@ static void find_hot_function(const AnalysisContext *context, const Diagnosis *d
         double share = ratio_of(hottest->dur, process->amount);
         int64_t stake_dur = process->lacks_time ? NULL_INT : hottest->parallel_dur;
         if (sample_is_timed(trace, process->row) &&
-            (hottest->samples < LEAST_SAMPLES || share < least_share_of_samples ||
+            (hottest->samples < LEAST_SAMPLES ||
+             ratio_of(hottest->dur, process->amount - process->spinning) < least_share_of_samples ||
              !stake_matters(context, stake_dur, run_dur_of(context, upid), least_share_of_run)))
             continue;
         Finding *finding = finding_new(context, found, &rule_hot_function, upid, stake_dur, "tree");

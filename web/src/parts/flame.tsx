@@ -1,6 +1,6 @@
 /** A flame graph that hangs from its roots. A click or Enter widens a node to the whole. */
 import type { JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { colourOfChange, colourOfName, paletteOf } from "../colour";
 import { formatAmount, formatShare, nameHolds, shortName } from "../format";
 import { type Row, rowAt, type Table, unitOf } from "../table";
@@ -56,6 +56,11 @@ export function Flame({ table, dark, widened, onWiden, search = "" }: Props): JS
     () => (search ? flameMatches(nodes, (name) => nameHolds(name, search.toLowerCase())) : undefined),
     [nodes, search],
   );
+  useLayoutEffect(() => {
+    const first = nodes.find((_, index) => found?.matches[index]);
+    if (first && holder.current)
+      holder.current.scrollTop = (first.depth + 2) * ROW_CSS_PX - holder.current.clientHeight / 2;
+  }, [found, widthCssPx]);
   const inlinedColumn = table.columns.findIndex(({ name }) => name === "inlined");
   const mark = (index: number): string => (table.rows[index][inlinedColumn] ? " (inlined)" : "");
   const describe = (index: number): string => {

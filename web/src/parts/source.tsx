@@ -72,7 +72,7 @@ export function Source({ parameters, line }: { readonly parameters: Parameters; 
         return (
           <>
             <p class="faint">
-              {summary.found_at ?? summary.file}; shares are of all that is weighed.{" "}
+              {summary.found_at ?? summary.file}. Shares are of the whole profile.{" "}
               {caution && <span class="caution">{caution}</span>}
             </p>
             <Lines table={tables.lines} line={line} />

@@ -99,7 +99,7 @@ function Header({ session, all, row, y, sightY, runtime }: Props): JSX.Element {
     const cut = depth < levels && !row.closed ? ` +${levels - depth} deeper` : "";
     return { offset, end: offset + depth * levelHeight, title: (block?.utid === -1 ? "" : name || "Slices") + cut };
   });
-  if (row.isOnPath) lanes.unshift({ offset: 0, end: PATH_LANE.height, title: "Critical path" });
+  if (row.isOnPath) lanes.unshift({ offset: 0, end: PATH_LANE.height, title: "Path" });
   const beside = lanes
     .filter(({ offset, end, title }) => title && offset <= stuck + 18 && end > stuck)
     .map(({ title }) => title)

@@ -388,6 +388,9 @@ export function scrollingTo(
   const edge = Math.min(layout.pinnedHeight, Math.floor(screenCssPx / 2));
   const [top, bottom] = row.pinned ? [0, edge] : [layout.pinnedHeight, screenCssPx];
   if (lane.y >= top && lane.y + lane.height <= bottom) return {};
-  const scrolled = (from: number): string => String(Math.max(Math.round(from + lane.y - (top + bottom) / 2), 0) || "");
-  return row.pinned ? { pinnedScroll: scrolled(layout.pinnedScroll) } : { scroll: scrolled(scrollCssPx) };
+  const [from, most] = row.pinned
+    ? [layout.pinnedScroll, layout.pinnedContent - edge]
+    : [scrollCssPx, layout.height - screenCssPx];
+  const to = String(Math.max(Math.min(Math.round(from + lane.y - (top + bottom) / 2), most), 0) || "");
+  return row.pinned ? { pinnedScroll: to } : { scroll: to };
 }

@@ -26,6 +26,7 @@ export interface Step {
   readonly blocker: number;
   readonly activity: string;
   readonly what: string;
+  readonly object: string;
 }
 
 export function stepKey(step: Step): string {
@@ -58,8 +59,9 @@ export function stepAt(scene: Scene, row: Row, x: number, y: number): Step | und
 export function stepLabel(scene: Scene, step: Step): string {
   const other = scene.all.threads[step.blocker] as Scene["all"]["threads"][number] | undefined;
   const name = other && `${other.name || "thread"} ${other.tid}`.trim();
-  if (!name) return step.what;
-  return step.depth > 0 ? `waits for ${name}` : `${step.what}, ${step.activity === "ready" ? "behind" : "on"} ${name}`;
+  if (!name) return step.object ? `${step.what}: ${step.object}` : step.what;
+  if (step.depth > 0 || step.what === "waits") return `waits for ${name}`;
+  return `${step.what}, ${step.activity === "ready" ? "behind" : step.what.endsWith("lock") ? "held by" : "ended by"} ${name}`;
 }
 
 /** The steps of one thread, in its lane. The path itself is underlined, and a wait for it is only outlined. */

@@ -51,6 +51,7 @@ export function PathPanel({
             label="The longest step of each kind"
             rows={6}
             titled
+            wraps
             columns={["dur", "thread", "what", "object", "blocker", "place"]}
             onRow={(row) => showPath(session, path, spanOfRow(row), `${row.depth}_${row.ts}`)}
           />

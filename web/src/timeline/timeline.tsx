@@ -39,7 +39,7 @@ import { Toolbar } from "./toolbar";
 import { useTile } from "./use_tile";
 import { clamped, panned, type Viewport, viewportKey, viewportOfKey, windowParameters } from "./viewport";
 
-const HEADER_CSS_PX = 230;
+const HEADER_CSS_PX = 250;
 
 /** A little more than the screen, so that a pan or a scroll shows no gap. Frames are always there for their edges. */
 function tileRequest(scene: Omit<Scene, "tile">, frameTracks: readonly number[]): TileRequest {
@@ -144,7 +144,8 @@ function Loaded({ session, all }: { readonly session: Session; readonly all: Tra
     range: draft?.range ?? range,
     rangeUtids: new Set(listOf(draft?.utids ?? state.utids).map(Number)),
   };
-  const scene: Scene = { ...setting, tile: useTile(tileRequest(setting, frameTracks), session.complain) };
+  const request = tileRequest(setting, frameTracks);
+  const scene: Scene = { ...setting, tile: useTile(request, session.complain) };
   useKeys({ session, scene, anchor });
   useEffect(() => setTip(undefined), [state.window, state.scroll]);
 
@@ -223,7 +224,7 @@ function Loaded({ session, all }: { readonly session: Session; readonly all: Tra
     <div
       class="timeline"
       style={{ "--header": `${HEADER_CSS_PX}px` }}
-      aria-busy={(!scene.tile && layout.rows.length > 0) || (summary !== undefined && !steps)}
+      aria-busy={(!scene.tile && request.levels.length > 0) || (summary !== undefined && !steps)}
     >
       <Toolbar
         session={session}

@@ -151,7 +151,7 @@ function Result({ session, details }: Props): JSX.Element {
     limit: 100,
   });
   return (
-    <Card title={`What weft ${details.command} says`} wide>
+    <Card title={`What weft ${details.command} says`} wide={details.breakdown.length > 0 || details.stack.length === 0}>
       <Await remote={answer}>
         {({ headline, missing, titles, tables }) => (
           <>
@@ -209,9 +209,9 @@ function Cards(props: Props): JSX.Element {
           ))}
         </Card>
       )}
-      {!hasBreakdown && !hasSource && result}
+      {!hasBreakdown && result}
       {(hasSource || details.stack.length > 0) && (
-        <Card title={state.function ? shortName(state.function) : "Its costliest stack"} wide={!hasBreakdown}>
+        <Card title={state.function ? shortName(state.function) : "Its costliest stack"}>
           <div class="columns">
             {hasSource && (
               <section class="grow">
@@ -231,7 +231,7 @@ function Cards(props: Props): JSX.Element {
         </Card>
       )}
       {request && <Waterfall session={session} request={request} />}
-      {(hasBreakdown || hasSource) && result}
+      {hasBreakdown && result}
     </div>
   );
 }

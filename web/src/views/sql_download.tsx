@@ -11,7 +11,9 @@ export function queryId(): number {
 }
 
 export function cancelQuery(id: number): void {
-  ask(route("cancel", { id }), { method: "POST" }).catch(() => undefined /* The query's own request tells of it. */);
+  askJson(route("cancel", { id }), { method: "POST" }).catch(
+    () => undefined /* The query's own request tells of it. */,
+  );
 }
 
 export function Download({

@@ -11,7 +11,7 @@ export function weightsOf(trace: TraceInfo, withWaiting = false): (readonly [str
     [trace.managed && !withWaiting, "managed", "Managed time"],
     [counts.sample, "samples", trace.managed ? "Elapsed time" : "Samples"],
     [trace.slices, "slices", "Slices"],
-    [counts.stack && counts.wait, "wall", "Wall time"],
+    [counts.stack && (counts.wait ?? counts.thread_state), "wall", "Wall time"],
     [counts.allocation, "bytes", "Allocated bytes"],
     [counts.exception, "throws", "Throws"],
     [counts.contention, "locks", "Lock time"],
