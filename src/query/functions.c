@@ -7,7 +7,7 @@
 #include "model/stacks.h"
 #include "query/session.h"
 
-enum { FIELD, EXTRACT_ARG, STACK_TEXT, PERCENTILE };
+enum { FIELD, EXTRACT_ARG, STACK_TEXT, PERCENTILE, OVERLAPPING };
 
 const SqlFunction sql_functions[] = {
     [FIELD] = {"field", "id, name",
@@ -20,6 +20,10 @@ const SqlFunction sql_functions[] = {
     [PERCENTILE] = {"percentile", "value, percent",
                     "An aggregate: the percentile, from 0 to 100, of the values that are not NULL, interpolated "
                     "between the two nearest."},
+    [OVERLAPPING] =
+        {"overlapping", "'table', ts, dur",
+         "A table, for FROM: the rows of that table which start before the span ends and end after it starts, found by an index. "
+         "Its columns are their `id`, which is that table's `rowid`, their `ts` and `dur`, and `overlap_dur`."},
 };
 
 const size_t sql_function_count = COUNT_OF(sql_functions);

@@ -45,7 +45,8 @@ Query *query_new(Arena *arena, Loader *loader) {
     void **handle = arena_defer(arena, close_db);
     int result = sqlite3_open_v2("", &query->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     *handle = query->db;
-    if (result != SQLITE_OK || tables_register(query) != SQLITE_OK || functions_register(query) != SQLITE_OK)
+    if (result != SQLITE_OK || tables_register(query) != SQLITE_OK || overlapping_register(query) != SQLITE_OK ||
+        functions_register(query) != SQLITE_OK)
         guard_raise_exhausted();
     sqlite3_limit(query->db, SQLITE_LIMIT_ATTACHED, 0); /* a query reads the trace, and touches no other file */
     sqlite3_set_authorizer(query->db, note_use, query);
@@ -160,7 +161,10 @@ Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *er
         status = statement_prepare(query, &sql, statement, error);
         if (status == STATUS_OK && *statement && query->only_reads && !sqlite3_stmt_readonly(*statement))
             status = error_set(error, STATUS_USAGE, "SQL: only SELECT may be run here; WITH stands in for a view");
+        query->sink = sink;
+        query->has_advised = false;
         if (status == STATUS_OK && *statement) status = statement_run(query, arena, *statement, sink, error);
+        query->sink = NULL;
         arena_free(arena);
     }
     return status;
@@ -182,6 +186,7 @@ Status query_number(Query *query, const char *sql, double *number, Error *error)
     Arena *arena = arena_new(query->arena);
     void **statement = arena_defer(arena, close_statement), **next = arena_defer(arena, close_statement);
     query->raised.status = STATUS_OK;
+    query->sink = NULL;
     query->only_reads = true;
     Status status = statement_prepare(query, &sql, statement, error);
     bool is_alone = status == STATUS_OK && statement_prepare(query, &sql, next, error) == STATUS_OK && !*next;

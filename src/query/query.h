@@ -10,8 +10,9 @@ typedef struct Query Query;
 typedef struct {
     void *context;
     void (*begin)(void *context, const ResultColumn *columns, size_t count);
-    bool (*row)(void *context, const Value *values); /* false to have no more */
-    void (*end)(void *context);                      /* may be NULL */
+    bool (*row)(void *context, const Value *values);   /* false to have no more */
+    void (*end)(void *context);                        /* may be NULL */
+    void (*advise)(void *context, const char *advice); /* on a statement that is slow, while it runs; may be NULL */
 } QuerySink;
 
 /* A session: views and tables that its statements create last until the arena is freed. `loader` may be NULL for one

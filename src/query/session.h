@@ -17,6 +17,8 @@ struct Query {
     bool only_reads;
     bool (*is_over)(void *context); /* may be NULL */
     void *context;
+    const QuerySink *sink; /* of the statement that is running, or NULL */
+    bool has_advised;
     Error raised; /* by a callback of the statement that is running */
 
     Payload payload; /* of `payload_event`, so that several fields of a row are decoded once */
@@ -30,6 +32,7 @@ int session_guard(Query *query, Status (*work)(void *argument), void *argument);
 /* `lasting` says that text holds until the statement ends. */
 void session_result(sqlite3_context *context, Value value, bool lasting);
 
-/* These two return a result code. */
+/* These return a result code. */
 int tables_register(Query *query);
 int functions_register(Query *query);
+int overlapping_register(Query *query);

@@ -28,7 +28,9 @@ typedef struct {
     Scan scan;
     uint32_t row;
     int64_t argument;
-    Arena *arena; /* of the present scan, if it needs one; only SQLite knows when to free it */
+    bool is_open_before;  /* the present scan has an end in time, and no start */
+    uint64_t rows_before; /* that such scans have given */
+    Arena *arena;         /* of the present scan, if it needs one; only SQLite knows when to free it */
 } VirtualCursor;
 
 /* A plan is a string of pairs: an operator or one of these, and 2 + SQLite's number for the column. */
@@ -101,8 +103,10 @@ static int table_connect(sqlite3 *db, void *table, int count, const char *const 
     sqlite3_str *schema = sqlite3_str_new(db);
     for (uint32_t column = 0, shown = 0; column < decl->column_count; column++) {
         if (!decl->columns[column].help) continue;
-        sqlite3_str_appendf(schema, "%s\"%s\" %s", shown ? ", " : "CREATE TABLE x(", decl->columns[column].name,
-                            column_type_name(decl_of(self, column)));
+        /* SQLite takes the first row for min() only of a column that cannot be NULL. */
+        bool is_start = strcmp(decl->columns[column].name, "ts") == 0 && (decl->columns[column].flags & NOT_NULL);
+        sqlite3_str_appendf(schema, "%s\"%s\" %s%s", shown ? ", " : "CREATE TABLE x(", decl->columns[column].name,
+                            column_type_name(decl_of(self, column)), is_start ? " not null" : "");
         self->columns[shown++] = (uint8_t)column;
         self->parameter_column = (int)shown;
     }
@@ -246,6 +250,7 @@ static int cursor_close(sqlite3_vtab_cursor *cursor) {
 static int cursor_next(sqlite3_vtab_cursor *base) {
     VirtualCursor *cursor = (VirtualCursor *)base;
     cursor->row = scan_next(&cursor->scan);
+    cursor->rows_before += cursor->is_open_before;
     return SQLITE_OK;
 }
 
@@ -255,6 +260,24 @@ typedef struct {
     sqlite3_value **values;
     bool backwards;
 } Filter;
+
+/* Many long scans from a table's start up to some time are the inner loop of an overlap join. */
+static void overlap_join_advise(VirtualCursor *cursor, const VirtualTable *self) {
+    enum { MANY_ROWS = 5000000, MANY_SCANS = 20 };
+    Query *query = self->query;
+    const TableDecl *decl = &table_decls[self->id];
+    if (cursor->rows_before < MANY_ROWS ||
+        cursor->rows_before < (uint64_t)MANY_SCANS * cursor->scan.scanner->table->count || query->has_advised ||
+        !query->sink || !query->sink->advise || makers[self->id].make || table_find_column(decl, "dur") == NONE)
+        return;
+    query->has_advised = true;
+    query->sink->advise(
+        query->sink->context,
+        text_format(query->arena,
+                    "this reads `%s` from its start for each row. If it joins what overlaps, an index is far faster: "
+                    "from a, overlapping('%s', a.ts, a.dur) o join %s b on b.rowid = o.id",
+                    decl->name, decl->name, decl->name));
+}
 
 static Status filter_apply(void *argument) {
     Filter filter = *(Filter *)argument;
@@ -275,6 +298,7 @@ static Status filter_apply(void *argument) {
     cursor->arena = NULL;
     GroupKey keys[MOST_GROUP_KEYS];
     size_t key_count = 0;
+    Span times = {INT64_MIN, INT64_MAX};
     for (const char *step = filter.plan; *step; step += 2) {
         int op = (unsigned char)step[0], sql_column = step[1] - 2;
         bool is_key = op == STEP_GROUP_UP || op == STEP_GROUP_DOWN;
@@ -290,9 +314,12 @@ static Status filter_apply(void *argument) {
         } else {
             Span range = condition_range(op, value);
             (access == ACCESS_ROWS ? scan_narrow_rows : scan_narrow_times)(scan, range.start_ts, range.end_ts);
+            if (access == ACCESS_TIMES) times = span_clip(times, range);
         }
     }
     scan_start(scan);
+    cursor->is_open_before = times.start_ts == INT64_MIN && times.end_ts != INT64_MAX;
+    overlap_join_advise(cursor, self);
     if (key_count > 0) scan_group(scan, cursor->arena, keys, key_count);
     return STATUS_OK;
 }

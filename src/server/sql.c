@@ -17,7 +17,8 @@ typedef struct {
     TableOrder order;
     ResultTable *result; /* in an arena of its own */
     size_t text_bytes;
-    Value *bound; /* once rows were left out of an ordered result: the last that was kept */
+    Value *bound;       /* once rows were left out of an ordered result: the last that was kept */
+    const char *advice; /* on why it is slow, or NULL */
 } Statement;
 
 static bool statement_is_over(void *context) {
@@ -71,6 +72,8 @@ static bool on_row(void *context, const Value *values) {
     return true;
 }
 
+static void on_advice(void *context, const char *advice) { ((Statement *)context)->advice = advice; }
+
 /* Others go on meanwhile, unless a table must be built, or why() adds to the trace's strings. */
 static Status trace_hold_for(Request *request, const char *sql, Error *error) {
     Parts parts = query_needs(request->arena, sql).parts;
@@ -105,12 +108,13 @@ Status route_sql(Request *request, Error *error) {
     statement.deadline_ns = os_now_ns() + statement.limit_ns;
     Query *query = query_new(arena_new(request->arena), statement.viewer->loader);
     query_confine(query, statement_is_over, &statement);
-    status = query_run(query, sql, &(QuerySink){&statement, on_begin, on_row}, error);
+    status = query_run(query, sql, &(QuerySink){&statement, on_begin, on_row, .advise = on_advice}, error);
+    const char *advice = statement.advice ? text_format(request->arena, "; %s", statement.advice) : "";
     if (status != STATUS_OK && statement.viewer->cancelled_id == statement.id)
-        return error_set(error, STATUS_USAGE, "the query was cancelled");
+        return error_set(error, STATUS_USAGE, "the query was cancelled%s", advice);
     if (status != STATUS_OK && statement_is_over(&statement))
-        return error_set(error, STATUS_USAGE, "the query was stopped after %s; `weft query` has no time limit",
-                         label_dur(statement.limit_ns).text);
+        return error_set(error, STATUS_USAGE, "the query was stopped after %s; `weft query` has no time limit%s",
+                         label_dur(statement.limit_ns).text, advice);
     if (status != STATUS_OK) return status;
     if (!statement.result) return error_set(error, STATUS_USAGE, "there is no SELECT to run");
     if (!statement.is_csv && statement.order.column != SIZE_MAX) rows_prune(&statement);

@@ -1,4 +1,5 @@
 """SQL over the columns."""
+import json
 import random
 
 import pytest
@@ -131,3 +132,43 @@ def test_a_wrong_statement_is_wrong_usage(save, sql, message):
 @pytest.mark.parametrize("sql, is_noted", [("", True), ("-- select 1", True), ("select 1 where 0", False)])
 def test_sql_that_asks_nothing_is_noted(sql, is_noted):
     assert ("no statement that gives rows" in run("query", EXAMPLE, "--sql", sql).stderr) == is_noted
+
+
+def scattered(count, seed=1):
+    """Slices that nest and overlap, with some of no length."""
+    rng = random.Random(seed)
+    return json.dumps([{"ph": "X", "name": "s", "pid": 1, "tid": i % 50, "ts": rng.randrange(10 * count),
+                        "dur": rng.choice([0, 1, 5, 30, 30 if i % 99 else 5 * count])} for i in range(count)]).encode()
+
+
+@pytest.mark.parametrize("count, scope", [(1, []), (8, []), (65, []), (700, []), (700, ["--thread", "7"])])
+def test_overlapping_gives_the_rows_of_the_plain_join(save, count, scope):
+    trace = save(scattered(count))
+    spans = query(trace, "select id, ts, ts + dur from slice", *scope)
+    assert query(trace, "select a.id, o.id, overlap_dur from slice a, overlapping('slice', a.ts, a.dur) o "
+                        "order by 1, 2", *scope) == [
+        (a, b, max(min(a_end, b_end) - max(a_ts, b_ts), 0))
+        for a, a_ts, a_end in spans for b, b_ts, b_end in spans if b_ts < a_end and a_ts < b_end]
+
+
+def test_overlapping_builds_its_table_and_refuses_what_is_none():
+    assert value(EXAMPLE, "select count(*) from overlapping('gc', 0, 4e18)") == 39
+    assert value(EXAMPLE, "select count(*) from overlapping('gc', null, 5)") == 0
+    for arguments in "'thread', 0, 1", "'gc', 0", "'gc', 0.5, 1", "'gc', 'x', 1":
+        assert "overlapping takes" in refusal("query", EXAMPLE, "--sql", f"select * from overlapping({arguments})",
+                                              status=2)
+
+
+def test_a_quadratic_overlap_join_is_pointed_to_the_index(save):
+    trace = save(scattered(3500))
+    plain = "select count(*) from slice a join slice b on b.ts < a.ts + a.dur and a.ts < b.ts + b.dur"
+    assert run("query", trace, "--sql", plain).stderr.count("overlapping('slice'") == 1
+    assert "overlapping" not in run("query", trace, "--sql", "select count(*) from slice where ts < 1e9").stderr
+
+
+def test_the_next_start_is_found_without_a_scan(save):
+    trace, sql = save(scattered(300)), "select (select min(ts) from slice b where b.ts > a.ts) from slice a"
+    starts = [ts for ts, in query(trace, "select ts from slice")]
+    assert query(trace, sql) == [(min((ts for ts in starts if ts > own), default=None),) for own in starts]
+    steps = [opcode for _, opcode, *_ in query(trace, f"explain {sql}")]
+    assert steps[steps.index("AggStep") + 1] == "Goto"  # out of the loop, after its first row

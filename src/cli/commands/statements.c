@@ -20,10 +20,12 @@ static bool on_row(void *context, const Value *values) {
 
 static void on_end(void *context) { table_writer_end(((Run *)context)->writer); }
 
+static void on_advice(void *context, const char *advice) { run_say(context, "note", advice); }
+
 Status statements_run(Run *run, Query *query, const char *sql, bool is_interactive, Error *error) {
     TableWriter *writer = run->writer;
     writer->out->width = 0; /* a value that was asked for is not cut */
-    Status status = query_run(query, sql, &(QuerySink){run, on_begin, on_row, on_end}, error);
+    Status status = query_run(query, sql, &(QuerySink){run, on_begin, on_row, on_end, on_advice}, error);
     if (status == STATUS_OK && writer->table_count == 0 && !is_interactive)
         run_say(run, "note", "the SQL has no statement that gives rows");
     if (status == STATUS_OK && writer->format == FORMAT_JSON && writer->table_count == 0) {
