@@ -21,9 +21,10 @@ const char *health_clause(Arena *arena, HealthKind kind, int64_t count) {
     return text_format(arena, "%s (%s)", health_decls[kind].meaning, label_count(count).text);
 }
 
-/* Nearly every recording has a few stacks that are very deep, as while a runtime loads types. */
+/* Nearly every recording has a few stacks that are very deep, as while a runtime loads types or one task ends another.
+ */
 static Severity severity_of(const Trace *trace, HealthKind kind) {
-    enum { SLIGHT_PART = 50 };
+    enum { SLIGHT_PART = 10 };
     bool is_slight = kind == HEALTH_TRUNCATED_STACKS && health_total(trace, &(Scope){INT64_MIN, INT64_MAX}, kind) <
                                                             trace->sample.table.count / SLIGHT_PART;
     return is_slight ? SEVERITY_INFO : health_decls[kind].severity;

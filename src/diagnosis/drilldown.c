@@ -38,6 +38,7 @@ static void option_add(Trace *trace, uint32_t finding, const char *name, const c
 
 static void scope_options_add(Arena *scratch, Trace *trace, uint32_t row, const Finding *finding) {
     const ProcessTable *processes = &trace->process;
+    if (finding->drilldown.program) option_add(trace, row, "process", finding->drilldown.program);
     if (finding->upid != NONE && processes->table.count > 1) {
         if (processes->pid[finding->upid] != NULL_INT)
             option_add(trace, row, "process", text_format(scratch, "%" PRId64, processes->pid[finding->upid]));

@@ -25,6 +25,7 @@ typedef struct {
     const char *command;
     DrilldownOption options[3]; /* those without a name are unused */
     Span time;                  /* empty for the whole run */
+    const char *program;        /* the name of the processes, if it is about several */
 } Drilldown;
 
 /* A row of the tables that a finding's figures were read from. See breakdown.h. */

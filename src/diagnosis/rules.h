@@ -10,6 +10,7 @@
     R(slow_await) \
     R(queued_await) \
     R(overload) \
+    R(failed_requests) \
     R(slow_startup) \
     R(hot_function) \
     R(serial_bottleneck) \

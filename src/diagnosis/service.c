@@ -38,6 +38,14 @@ static PathPlace place_of(const Trace *trace, RouteVec routes, const OperationTi
     return place;
 }
 
+/* A thread may leave its core several times in one wait for a lock or a task. Either row may be NONE. */
+static bool wait_goes_on(const WaitTable *waits, uint32_t before, uint32_t row) {
+    return before != NONE && row != NONE &&
+           (before == row ||
+            (waits->contention_id[row] != NONE && waits->contention_id[row] == waits->contention_id[before]) ||
+            (waits->task_wait_id[row] != NONE && waits->task_wait_id[row] == waits->task_wait_id[before]));
+}
+
 CriticalPath path_of_operations(const AnalysisContext *context, uint32_t upid, RouteVec routes,
                                 OperationTimeVec times) {
     const Trace *trace = context->trace;
@@ -46,6 +54,7 @@ CriticalPath path_of_operations(const AnalysisContext *context, uint32_t upid, R
     while (trace->thread.upid[utid] != upid) utid++;
     CriticalPath path = {0};
     Interner places = {arena};
+    uint32_t last_wait = NONE;
     VEC_EACH(const OperationTime, time, times) {
         PathPlace place = place_of(trace, routes, time, utid);
         uint32_t index = intern_add(&places, (Bytes){(const uint8_t *)&place, sizeof place});
@@ -53,7 +62,8 @@ CriticalPath path_of_operations(const AnalysisContext *context, uint32_t upid, R
         ThreadSpanVec *holds = VEC_AT(arena, &path.holds, index);
         cost->place = place;
         cost->dur += time->dur;
-        cost->count += time->kind == TIME_RUNNING ? time->samples : 1;
+        cost->count += time->kind == TIME_RUNNING ? time->samples : !wait_goes_on(&trace->wait, last_wait, time->wait);
+        last_wait = time->wait;
         if (span_dur(time->span) > span_dur(cost->longest)) cost->longest = time->span;
         if (place.other_utid != NONE) *VEC_ADD(arena, holds) = (ThreadSpan){time->span, place.other_utid};
         path.dur += time->dur;

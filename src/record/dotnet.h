@@ -18,6 +18,7 @@ ProviderVec providers_complete(const Session *session);
 ProviderVec providers_of_requests(Arena *arena);
 ProviderVec providers_of_routes(Arena *arena);
 ProviderVec providers_of_heap(Arena *arena);
+ProviderVec providers_of_nothing(Arena *arena); /* the runtime's, with no keyword */
 
 /* Whether requests are wanted, and are not in the main trace. */
 bool providers_leave_requests(const Session *session);

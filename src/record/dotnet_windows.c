@@ -204,6 +204,13 @@ static void requests_record(Watcher *self) {
     if (routes.arena && !routes.has_ended) window_close(&routes);
 }
 
+/* The runtime names each type once, and anew only after a trace that asks for no types has begun. */
+static void type_names_reset(const Watcher *self) {
+    Window window = {arena_new(self->arena), self->pid};
+    if (window_open(&window, "/dev/null", (TraceSettings){providers_of_nothing(window.arena)})) window_close(&window);
+    arena_free(window.arena);
+}
+
 /* The runtime collects and walks its heap as the trace starts. A whole snapshot replaces the one before. */
 static void snapshot_take(Watcher *self) {
     enum { BUFFER_MB = 4096 };
@@ -229,6 +236,7 @@ static void snapshots_take(Watcher *self) {
         snapshot_take(self);
         pause_ns =
             MAX(MAX(LEAST_PAUSE_NS, (os_now_ns() - before_ns) * PAUSES_FOR_A_SNAPSHOT), (before_ns - start_ns) / 4);
+        type_names_reset(self);
     }
     snapshot_take(self);
 }

@@ -125,6 +125,12 @@ ProviderVec providers_of_heap(Arena *arena) {
     return providers;
 }
 
+ProviderVec providers_of_nothing(Arena *arena) {
+    ProviderVec providers = {0};
+    providers_add(arena, RUNTIME_PROVIDER ":0:1", &providers, &(Error){0});
+    return providers;
+}
+
 bool providers_leave_requests(const Session *session) {
     DotnetProfile profile = session->request->profile;
     return (profile == PROFILE_CPU || profile == PROFILE_ALL) &&

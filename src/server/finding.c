@@ -35,6 +35,10 @@ static const char *scope_write(Request *request, const Trace *whole, uint32_t fi
     for (uint32_t utid = 0; load.scope.thread && utid < trace->thread.table.count; utid++)
         if (scope_has_thread(&trace->scope, utid)) text_addf(&utids, "%s%u", utids.size ? "," : "", utid);
     uint32_t upid = whole->process.table.count > 1 ? whole->finding.upid[finding] : NONE;
+    size_t process_count = 0;
+    for (uint32_t other = 0; other < trace->process.table.count; other++)
+        process_count += scope_has_process(&trace->scope, other);
+    if (load.scope.process && process_count > 1) upid = NONE;
     Span span = span_clip(scope_span(trace), scope_span(whole));
     json_begin_object(json, "scope");
     json_put_text(json, "upid", upid == NONE ? NULL : text_format(arena, "%u", upid));
@@ -84,6 +88,8 @@ static const char *path_of_finding(Arena *arena, const Trace *trace, uint32_t fi
             trace->frame.upid[row] == findings->upid[finding])
             return trace->task.table.count + trace->thread_state.table.count > 0 ? text_format(arena, "frame.%u", row)
                                                                                  : NULL;
+    for (uint32_t row = findings->first_option[finding]; row < findings->end_option[finding]; row++)
+        if (strcmp(trace_text(trace, trace->finding_option.name[row]), "time") == 0) return NULL;
     return findings->on_path[finding] == true && trace->thread_state.table.count > 0 && !route ? "run" : NULL;
 }
 

@@ -111,13 +111,17 @@ Status route_path(Request *request, UNUSED Error *error) {
     json_put_time(json, "ts", path->span.start_ts);
     json_put_time(json, "dur", span_dur(path->span));
     json_begin_array(json, "utids");
-    VEC_EACH(const PathStep, step, path->steps) {
-        const uint32_t utids[] = {step->utid, step->cause == CAUSE_LOCK ? step->other_utid : NONE};
-        for (size_t i = 0; i < COUNT_OF(utids); i++)
-            if (utids[i] != NONE && !has_thread[utids[i]])
-                has_thread[utids[i]] = true, json_put_int(json, NULL, utids[i]);
-    }
+    size_t own_count = 0;
+    for (int of_holders = 0; of_holders <= 1; of_holders++)
+        VEC_EACH(const PathStep, step, path->steps) {
+            uint32_t utid = !of_holders ? step->utid : step->cause == CAUSE_LOCK ? step->other_utid : NONE;
+            if (utid == NONE || has_thread[utid]) continue;
+            has_thread[utid] = true;
+            own_count += !of_holders;
+            json_put_int(json, NULL, utid);
+        }
     json_end(json);
+    json_put_int(json, "thread_count", (int64_t)own_count);
     steps_write(request, trace, path, steps_longest(request->arena, trace, path), explainer_new(request->arena, trace));
     json_end(json);
     return STATUS_OK;

@@ -101,6 +101,24 @@ def overloaded():
     return t
 
 
+def failing():
+    """Of 20 requests, every other one throws, and a middleware passes that on. Another route catches its own."""
+    t = Service()
+    for i in range(20):
+        at = 1000 * i
+        request = t.start(at, "/loan")
+        if i % 2:
+            t.trace.throw((at + 10) * 1000, "App.NoLoan", stack=["App.Books.Loan"])
+            t.trace.throw((at + 20) * 1000, "App.NoLoan", stack=[
+                "App.Audit.Invoke", "System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw"])
+        t.stop(at + 100, request, fails=i % 2)
+        other = t.start(at + 5, "/parse", 2)
+        t.trace.throw((at + 50) * 1000, "App.BadNumber", stack=["App.Text.Parse"], tid=2)
+        t.stop(at + 60, other, 2)
+        t.awaiting(at + 200, "/a", "App.A.F", 10)
+    return t
+
+
 def starting():
     t = Service()
     own = t.new_id()
@@ -156,6 +174,7 @@ def cases():
         ("slow_await", [arrivals(lambda i: 2000 * i + 400_000, TIMER)]),
         ("queued_await", [arrivals(lambda i: 5000 * (i + 1), POOL)]),
         ("overload", [overloaded()]),
+        ("failed_requests", [failing()]),
         ("slow_startup", [starting()]),
         ("serial_bottleneck critical_processes", [recording("site")]),
         ("allocator_time", [recording("tokens")]),

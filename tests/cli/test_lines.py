@@ -120,7 +120,7 @@ def test_a_trace_cannot_have_any_file_shown(save, tmp_path, name, make, reason):
 
 @pytest.mark.parametrize("compiler, unchanged, changed, caution", [
     ("clang", "same", "differs", "is not the file that was compiled"),
-    ("gcc", "unchecked", "newer", "has changed since the program was built")])
+    ("gcc", "unchecked", "newer", "may have changed since the program was built")])
 def test_source_tells_of_a_file_that_is_not_the_one_that_was_compiled(save, tmp_path, compiler, unchanged, changed,
                                                                       caution):
     source, program = tmp_path / "a.c", tmp_path / "a.so"

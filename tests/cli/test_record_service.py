@@ -61,6 +61,19 @@ def test_a_running_service_gets_them_too_and_a_snapshot(tmp_path):
     assert value(trace, "select count(*) - count(distinct number) from gc") == 0
 
 
+def test_a_snapshot_after_others_still_names_its_types(tmp_path):
+    trace = tmp_path / "out"
+    with service(WEFT, "record", "--heap", "-o", trace, "--", TMPDIR=str(tmp_path)):
+        seen = set()
+
+        def has_third_snapshot():
+            seen.update(path.stat().st_mtime_ns for path in tmp_path.glob("*/heap-*.nettrace"))
+            return len(seen) >= 3
+        until(has_third_snapshot)
+    assert value(trace, "select count(*) from heap_type where type is null") == 0
+    assert value(trace, "select count from heap_type where type like '%.WebApplication'") == 1
+
+
 def test_a_busy_service_is_recorded_in_windows(perf, tmp_path):
     trace, client = tmp_path / "out", compiled("bench/workloads/record/http_load.c", "-D_GNU_SOURCE")
 

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from harness import health, pick, prose, query, refusal, run, tables, value
+from rule_traces import failing
 from service import HOSTING, POOL, RESUMED, TASKS, TIMER, Service, method
 
 US, MS = 10**3, 10**6
@@ -268,6 +269,35 @@ def test_an_exception_that_crosses_awaits_counts_once(save):
     assert "threw 200 exceptions" in message and message.endswith("from A.Find.")
 
 
+def test_failing_requests_are_blamed_on_the_first_thrower(save):
+    trace = save(failing())
+    assert findings(trace, "rule severity message")[0] == (
+        "failed_requests", "warning", "50.0% of the requests of GET /loan fail with an unhandled exception (10 of 20), "
+                                      "mostly App.NoLoan from Books.Loan.")
+    assert sorted(pick(tables("exceptions", trace)["sites"], "site count")) == [
+        ("App.Books.Loan()", 20), ("App.Text.Parse()", 20)]
+    assert "10 of them only pass an exception on" in prose("exceptions", trace)
+
+
+def test_a_wait_is_not_blamed_on_the_code_that_writes_its_event(save):
+    t = Service()
+    request = t.start(0, "/a")
+    t.add(10, TASKS, 10, "TaskWaitBegin", 1, request, TaskID=77, Behavior=1, ContinueWithTaskID=0, stack=[
+        "App.A.F", "System.Threading.Tasks.Task.Wait", "System.Threading.Tasks.TplEventSource.TaskWaitBegin",
+        "System.Diagnostics.Tracing.EventProvider.WriteEvent"])
+    t.end(500, 77)
+    t.stop(510, request)
+    assert query(save(t), "select function from wait join stack on stack.id = stack_id") == [
+        ("System.Threading.Tasks.Task.Wait()",)]
+
+
+def test_a_baseline_with_one_odd_run_says_that_it_gates_little(save, tmp_path):
+    runs, base = [save(load(dur), f"run{dur}") for dur in (2000, 2100, 200_000)], tmp_path / "base.json"
+    assert "runs differ so much" in run("baseline", *runs, "--name", "shop", "-o", base).stderr
+    assert "runs differ so much" in prose("check", runs[0], "--baseline", base)
+    assert "runs differ so much" not in run("baseline", *runs[:2], "--name", "shop", "-o", tmp_path / "b.json").stderr
+
+
 def test_percentiles_and_failures_are_gated_and_compared(save, tmp_path):
     before, after, base = save(load(), "before"), save(load(200_000), "after"), tmp_path / "base.json"
     run("baseline", before, "--name", "shop", "-o", base)
@@ -279,10 +309,10 @@ def test_percentiles_and_failures_are_gated_and_compared(save, tmp_path):
         said = " ".join(said.split())
         assert "request_p95_dur:GET /checkout/{id} rose" in said and "from 2.00 ms to 200 ms" in said
         assert "most in Shipping.Quote, whose mean time in a request went from 1.98 ms to 68.0 ms" in said
-    failing = load()
+    broken = load()
     for i in range(5):
-        failing.awaiting(700_000 + 5000 * i, "/cart/1", "Shop.Store.Query", 2980, fails=True)
-    said = run("check", save(failing), "--baseline", base, status=1).stdout
+        broken.awaiting(700_000 + 5000 * i, "/cart/1", "Shop.Store.Query", 2980, fails=True)
+    said = run("check", save(broken), "--baseline", base, status=1).stdout
     assert "request_failure_percent rose from 0 to 4" in said
 
 

@@ -24,14 +24,14 @@ export function showBar(session: Session, bar: Bar): void {
   session.go({ view: "timeline", window, ...selecting(bar) });
 }
 
-export function showRange(session: Session, startNs: bigint, spanNs: bigint): void {
+export function showRange(session: Session, startNs: bigint, spanNs: bigint, utid?: number): void {
   const window = viewportKey(around(startNs, spanNs, session.whole));
   session.go({
     view: "timeline",
     window,
     ...NO_SELECTION,
     range: spanNs > 0n ? viewportKey({ startNs, spanNs }) : "",
-    utids: "",
+    utids: spanNs > 0n ? String(utid ?? "") : "",
   });
 }
 
@@ -47,7 +47,7 @@ export function showCollection(session: Session, id: bigint, ts: bigint, dur: bi
 export function showTime(session: Session, ts: bigint, dur: bigint, utid?: number): void {
   askJson<Bar | null>(route("locate", { ts, dur, utid })).then((bar) => {
     if (bar && (dur === 0n || BigInt(bar.dur) === dur)) showBar(session, bar);
-    else showRange(session, ts, dur);
+    else showRange(session, ts, dur, utid);
   }, session.complain);
 }
 

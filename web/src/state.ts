@@ -56,6 +56,8 @@ const EMPTY = {
   snapshot: "",
   /** Rows of the heap's tree that are open or closed against their default. */
   toggled: "",
+  /** Its chosen row. */
+  retained: "",
   /** The command whose card comes first. */
   topic: "",
   colour: "",
@@ -71,7 +73,7 @@ export const NO_MODULE = "-";
 
 /** Clears what narrows a view. A link starts from this, and so shows what its text is about. */
 export const UNNARROWED: Partial<State> = Object.fromEntries(
-  "finding range place path step utids upid route bucket request weight event type own folded search upward node function module line topic"
+  "finding range place path step utids upid route bucket request weight event type retained own folded search upward node function module line topic"
     .split(" ")
     .map((key) => [key, ""]),
 );

@@ -120,4 +120,5 @@ test("the heap is a tree of retained sizes, and a type has a path from a root", 
   assert.deepEqual((await tree()).slice(1), ["50 B 1 the static field Last: Log", "30 B 1 Entry"]);
   await page.getByRole("table", { name: "Retained sizes" }).getByText("Entry").click();
   assert.deepEqual(await lastCells(page, "Path from a root"), ["the static field Last", "Log", "Entry"]);
+  await shows(page.locator(".card", { hasText: "the chosen objects" }), "the static field Last › Log › Entry");
 });

@@ -170,6 +170,26 @@ test("small windows cut no text", async (t) => {
   assert.equal(await narrow.evaluate(() => document.documentElement.scrollWidth), 420);
 });
 
+test("small windows cut no figure of a finding, and no step of its path", async (t) => {
+  const overflow = (page) =>
+    page.evaluate(() =>
+      Math.max(...[...document.querySelectorAll(".grid.wraps, td.number")].map((e) => e.scrollWidth - e.clientWidth)),
+    );
+  const narrow = await view(t, "tests/recordings/arena.weft.zip", "finding=1", {
+    viewport: { width: 420, height: 800 },
+  });
+  await cells(narrow, /hitches/);
+  assert.equal(
+    await narrow.locator("td.number").evaluateAll((all) => all.some((e) => e.scrollWidth > e.clientWidth)),
+    false,
+  );
+  const page = await view(t, "tests/recordings/arena.weft.zip", "finding=1", { viewport: { width: 900, height: 800 } });
+  await button(page, "Show the critical path").click();
+  await cells(page, "Causes");
+  await shows(page.getByRole("heading", { name: /^Critical path/ }), "on 1 thread, beside 1 that held a lock");
+  assert.equal(await overflow(page), 0);
+});
+
 test("a download tells how far it is, and can be cancelled", async (t) => {
   const sql =
     "with recursive n(i) as (select 1 union all select i %2B 1 from n) select i from n where i < 20000 or i %25 1000 = 0";

@@ -150,3 +150,22 @@ bool tolerance_parse(const char *text, Unit unit, Tolerance *tolerance) {
             (Tolerance){TOLERANCE_AMOUNT, unit == UNIT_DUR && parse_dur(word, &ns) ? (double)ns : parse_real(word)};
     return isfinite(tolerance->amount) && tolerance->amount >= 0;
 }
+
+const char *baseline_noise_warning(Arena *arena, const Baseline *baseline) {
+    const double most_share = 2;
+    const Metric *worst = NULL;
+    VEC_EACH(const Metric, metric, baseline->metrics) {
+        double least = INFINITY, most = 0;
+        VEC_EACH(const double, value, metric->values) least = fmin(least, *value), most = fmax(most, *value);
+        if (metric->unit == UNIT_DUR && metric->tolerance.kind == TOLERANCE_COMPUTED && least >= NS_PER_MS &&
+            most > least * 1.5 && metric->computed_tolerance > most_share * metric->mean &&
+            (!worst || metric->computed_tolerance / metric->mean > worst->computed_tolerance / worst->mean))
+            worst = metric;
+    }
+    return worst
+               ? text_format(arena,
+                             "The baseline's runs differ so much that %s could take %.0f times as long and pass. Make "
+                             "it from more runs, without the odd one, or set a tolerance.",
+                             worst->name, floor(1 + worst->computed_tolerance / worst->mean))
+               : NULL;
+}

@@ -60,6 +60,9 @@ void baseline_settle(Baseline *baseline);
 /* In the metric's unit; NaN if it is not gated. */
 double metric_tolerance(const Metric *metric);
 
+/* Says so if the runs differ so much that a time could treble and pass; else NULL. */
+const char *baseline_noise_warning(Arena *arena, const Baseline *baseline);
+
 /* `5%`, `off`, `auto`, a number, or for a time one with a unit. */
 bool tolerance_parse(const char *text, Unit unit, Tolerance *tolerance);
 

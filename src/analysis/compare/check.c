@@ -249,6 +249,8 @@ NameVec check_warnings(Arena *arena, const CheckResult *check) {
     if (baseline->runs.count < LEAST_RUNS)
         *VEC_ADD(arena, &doubts) = text_format(arena, "The baseline has only %zu run%s, so its tolerances are guesses.",
                                                baseline->runs.count, plural((int64_t)baseline->runs.count));
+    const char *noise = baseline_noise_warning(arena, baseline);
+    if (noise) *VEC_ADD(arena, &doubts) = noise;
     return doubts;
 }
 

@@ -153,8 +153,10 @@ static void runtime_take(Diff *diff, int side, const AnalysisContext *context, c
     builder.topic->is_recorded[side] |= measurement_reading(run, "exceptions") != NULL;
     builder.topic->row_weights[side] = 1;
     rows = throws_chosen(context, NULL);
+    const uint32_t *origins = throw_origins(context);
     for (size_t i = 0; i < rows.count; i++)
-        typed_add(&builder, &known, trace->exception.stack_id[rows.at[i]], trace->exception.type[rows.at[i]], 1);
+        typed_add(&builder, &known, trace->exception.stack_id[origins[rows.at[i]]], trace->exception.type[rows.at[i]],
+                  1);
 
     map_clear(&known);
     builder = taker_new(diff, TOPIC_METHOD, side, context, &trace->stack, UNIT_DUR);

@@ -15,20 +15,61 @@ IndexVec throws_chosen(const AnalysisContext *context, const char *type) {
     return rows;
 }
 
+static bool stack_rethrows(const Trace *trace, uint32_t stack) {
+    enum { MOST_FRAMES = 4 };
+    for (int i = 0; i < MOST_FRAMES && stack != NONE; i++, stack = trace->stack.parent_id[stack])
+        if (strstr(trace_text(trace, trace->stack.function[stack]), ".ExceptionDispatchInfo.Throw")) return true;
+    return false;
+}
+
+/* No event links the two. It is the thread's last exception if that is alike, and else the process's last such. */
+const uint32_t *throw_origins(const AnalysisContext *context) {
+    const Trace *trace = context->trace;
+    const ExceptionTable *throws = &trace->exception;
+    Arena *arena = context->arena;
+    uint32_t *origins = ARENA_ARRAY(arena, uint32_t, throws->table.count),
+             *lasts_plus_1 = ARENA_ARRAY(arena, uint32_t, trace->thread.table.count);
+    uint8_t *verdicts_plus_1 = ARENA_ARRAY(arena, uint8_t, trace->stack.table.count);
+    bool has_rethrows = false;
+    for (uint32_t row = 0; row < throws->table.count; row++) {
+        uint32_t stack = throws->stack_id[row];
+        if (stack != NONE && !verdicts_plus_1[stack]) verdicts_plus_1[stack] = 1 + stack_rethrows(trace, stack);
+        origins[row] = stack != NONE && verdicts_plus_1[stack] > 1 ? NONE : row;
+        has_rethrows |= origins[row] == NONE;
+    }
+    Map firsts = {arena};
+    for (uint32_t row = 0; has_rethrows && row < throws->table.count; row++) {
+        uint64_t kind = pair_key(throws->type[row], throws->message[row]);
+        uint32_t last = lasts_plus_1[throws->utid[row]] - 1,
+                 *first = map_at(&firsts, thread_process(trace, throws->utid[row]), kind);
+        lasts_plus_1[throws->utid[row]] = row + 1;
+        if (origins[row] == row || *first == NONE)
+            *first = origins[row] = row;
+        else
+            origins[row] = last != NONE && pair_key(throws->type[last], throws->message[last]) == kind &&
+                                   throws->ts[row] - throws->ts[last] <= NS_PER_MS + int_or(throws->dur[last], 0)
+                               ? origins[last]
+                               : *first;
+    }
+    return origins;
+}
+
 typedef enum { BY_PROCESS, BY_TYPE, BY_TYPE_AND_STACK } Grouping;
 
 static Tally throws_tally(const AnalysisContext *context, const char *type, Grouping by) {
     const ExceptionTable *throws = &context->trace->exception;
     IndexVec rows = throws_chosen(context, type);
+    const uint32_t *origins = by == BY_TYPE_AND_STACK ? throw_origins(context) : NULL;
     Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = rows.at[i];
-        uint64_t key = by == BY_PROCESS
-                           ? thread_process(context->trace, throws->utid[row])
-                           : pair_key(by == BY_TYPE ? 0 : stack_merged(&context->trace->stack, throws->stack_id[row]),
-                                      throws->type[row]);
+        uint32_t row = rows.at[i], origin = origins ? origins[row] : row;
+        uint64_t key =
+            by == BY_PROCESS
+                ? thread_process(context->trace, throws->utid[row])
+                : pair_key(by == BY_TYPE ? 0 : stack_merged(&context->trace->stack, throws->stack_id[origin]),
+                           throws->type[row]);
         Group *group =
-            tally_add(&tally, key, scope_clip(&context->scope, throws->ts[row], throws->dispatch_dur[row]), row);
+            tally_add(&tally, key, scope_clip(&context->scope, throws->ts[row], throws->dispatch_dur[row]), origin);
         if (throws->caught[row] != NULL_U8) int_accumulate(&group->extra[UNCAUGHT], !throws->caught[row]);
     }
     arena_release(context->arena, rows.at);
@@ -38,6 +79,14 @@ static Tally throws_tally(const AnalysisContext *context, const char *type, Grou
 
 Tally throws_by_process(const AnalysisContext *context, const char *type) {
     return throws_tally(context, type, BY_PROCESS);
+}
+
+int64_t rethrow_count(const AnalysisContext *context, const char *type) {
+    IndexVec rows = throws_chosen(context, type);
+    const uint32_t *origins = throw_origins(context);
+    int64_t count = 0;
+    VEC_EACH(const uint32_t, row, rows) count += origins[*row] != *row;
+    return count;
 }
 
 Tally throws_by_type(const AnalysisContext *context, const char *type) { return throws_tally(context, type, BY_TYPE); }

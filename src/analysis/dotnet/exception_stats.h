@@ -6,10 +6,15 @@
 
 IndexVec throws_chosen(const AnalysisContext *context, const char *type);
 
+/* An exception that crosses an await is thrown again there. Returns, for each row, the one that threw it first. */
+const uint32_t *throw_origins(const AnalysisContext *context);
+int64_t rethrow_count(const AnalysisContext *context, const char *type);
+
 /* These sum dispatch time, and come most frequent first. */
 Tally throws_by_process(const AnalysisContext *context, const char *type);
 Tally throws_by_type(const AnalysisContext *context, const char *type);
-/* The key is a pair of the throwing function and the type. `max_row` is a throw with the site's most frequent stack. */
+/* The key is a pair of the function that threw first and the type. `max_row` is a throw with the site's most frequent
+ * stack. */
 Tally throws_by_site(const AnalysisContext *context, const char *type);
 
 typedef ResultTable *ExceptionAnalysis(const AnalysisContext *context, const char *type);

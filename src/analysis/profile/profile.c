@@ -156,12 +156,13 @@ static Profile profile_of_all_frames(const AnalysisContext *context, ProfilePara
                         ? allocations_chosen(context, (AllocationFilter){params.type, params.kind})
                     : params.weigh == WEIGH_THROWS ? throws_chosen(context, params.type)
                                                    : lock_waits_chosen(context, waits);
+    const uint32_t *origins = params.weigh == WEIGH_THROWS ? throw_origins(context) : NULL;
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         if (params.weigh == WEIGH_BYTES)
             profile_add(&profile, allocations->stack_id[row], allocations->bytes[row]);
-        else if (params.weigh == WEIGH_THROWS)
-            profile_add(&profile, trace->exception.stack_id[row], 1);
+        else if (origins)
+            profile_add(&profile, trace->exception.stack_id[origins[row]], 1);
         else
             profile_add(&profile, waits->stack_id[row], scope_clip(&context->scope, waits->ts[row], waits->dur[row]));
     }

@@ -197,7 +197,7 @@ static uint32_t wait_begin(Follower *self, const Step *step, TaskWaitKind kind) 
     waits->continuation[row] = self->events->continuation[step->row];
     waits->operation_id[row] = step->activity.operation;
     waits->call_id[row] = step->activity.call;
-    waits->stack_id[row] = self->events->stack_id[step->row];
+    waits->stack_id[row] = async_stack_of(&self->stacks, self->events->stack_id[step->row]).before_tracer;
     waits->site_id[row] = async_stack_of(&self->stacks, waits->stack_id[row]).site;
     *VEC_ADD(self->arena, &self->next_waits) = NONE;
     return row;

@@ -206,6 +206,7 @@ static void task_wait_apply(WaitBuilder *self, AsyncStacks *stacks, uint32_t row
     if (!stack.is_of_lock)
         waits->call[row] =
             trace_intern(self->trace, told->kind[task_wait] == TASK_WAIT_BLOCKING ? "Task.Wait" : "WaitHandle");
+    waits->task_wait_id[row] = task_wait;
     waits->estimated[row] = false;
     if (told->stack_id[task_wait] != NONE) waits->stack_id[row] = told->stack_id[task_wait];
 }

@@ -195,6 +195,11 @@ const Why *why_find(const AnalysisContext *context, WhyParams params) {
     Stretch median = {0};
     GrowthVec grown = {0};
     FrameFilter frames = {NULL, params.frame_plus_1, params.frame_row_plus_1};
+    const RequestTable *requests = &context->trace->request;
+    for (uint32_t row = 0; params.slice_plus_1 && row < requests->table.count; row++) /* compare it with its route */
+        if (requests->slice_id[row] == params.slice_plus_1 - 1 && requests->direction[row] == DIRECTION_IN &&
+            requests->dur[row] != NULL_INT)
+            params.request_plus_1 = row + 1;
     bool is_found =
         params.request_plus_1                      ? request_choose(context, params.request_plus_1 - 1, why, &median)
         : params.frame_row_plus_1                  ? frame_choose(context, frames, why, &median, &grown)

@@ -114,8 +114,11 @@ static Status baseline_make(Run *run, Baseline *baseline, Error *error) {
     if (status == STATUS_OK) status = traces_take(run, baseline, is_taken, error);
     if (status == STATUS_OK) status = gate_set_tolerances(baseline, options->tolerances, error);
     if (status == STATUS_OK) status = metrics_check(run, baseline, error);
-    if (status == STATUS_OK) baseline_settle(baseline);
-    return status;
+    if (status != STATUS_OK) return status;
+    baseline_settle(baseline);
+    const char *noise = baseline_noise_warning(run->arena, baseline);
+    if (noise) run_say(run, "warning", noise);
+    return STATUS_OK;
 }
 
 static void summary_show(Run *run, const Baseline *baseline, const char *path) {

@@ -65,6 +65,7 @@ static void drilldown_set(const AnalysisContext *context, const Blame *blame, Fi
     } else {
         *drilldown = (Drilldown){"tree", {{"weight", "wall"}, drilldown_into(context, blame->site)}};
     }
+    if (blame->process_count > 1) drilldown->program = text_or_null(trace_text(context->trace, blame->program));
 }
 
 /* Memory and exceptions cost their culprit time of its own too, which mending them gives back. */

@@ -211,24 +211,19 @@ const Rule rule_jit_time = {
     .find = find_jit_time,
 };
 
-/* An exception that crosses an await is thrown again there. By own function and type, most first. */
+/* Without those that only pass an exception on. By own function and type, most first. */
 static Tally first_throws_by_site(const AnalysisContext *context) {
-    enum { MOST_FRAMES = 4 };
     const Trace *trace = context->trace;
     IndexVec rows = throws_chosen(context, NULL);
+    const uint32_t *origins = throw_origins(context);
     Tally stacks = tally_new(context->arena), sites = tally_new(context->arena);
-    VEC_EACH(const uint32_t, row, rows)
-        tally_add(&stacks, pair_key(trace->exception.stack_id[*row], trace->exception.type[*row]), 0, *row);
+    VEC_EACH(const uint32_t, row, rows) {
+        if (origins[*row] == *row)
+            tally_add(&stacks, pair_key(trace->exception.stack_id[*row], trace->exception.type[*row]), 0, *row);
+    }
     TALLY_EACH(group, stacks) {
-        uint32_t stack = key_high(group->key), frame = stack;
-        bool is_again = false;
-        for (int i = 0; i < MOST_FRAMES && frame != NONE; i++, frame = trace->stack.parent_id[frame])
-            is_again |= strstr(trace_text(trace, trace->stack.function[frame]), ".ExceptionDispatchInfo.Throw") != NULL;
-        if (!is_again)
-            tally_merge(&sites,
-                        pair_key(site_function(trace, site_in_own_code(trace, site_of_call(trace, stack))),
-                                 key_low(group->key)),
-                        group);
+        Str site = site_function(trace, site_in_own_code(trace, site_of_call(trace, key_high(group->key))));
+        tally_merge(&sites, pair_key(site, key_low(group->key)), group);
     }
     tally_sort(&sites, TALLY_BY_COUNT);
     return sites;

@@ -4,14 +4,16 @@
 #include "diagnosis/blame_words.h"
 #include "diagnosis/rules.h"
 
-static Span slowest_fault(const AnalysisContext *context, uint32_t upid) {
+static void slowest_fault_show(const AnalysisContext *context, Finding *finding) {
     const PageFaultTable *faults = &context->trace->page_fault;
-    Span slowest = {0};
     for (uint32_t row = 0; row < faults->table.count; row++)
-        if (faults->dur[row] > span_dur(slowest) && thread_process(context->trace, faults->utid[row]) == upid &&
-            scope_has(&context->scope, faults->utid[row], faults->ts[row]))
-            slowest = (Span){faults->ts[row], faults->ts[row] + faults->dur[row]};
-    return slowest;
+        if (faults->dur[row] > span_dur(finding->focus) &&
+            thread_process(context->trace, faults->utid[row]) == finding->upid &&
+            scope_has(&context->scope, faults->utid[row], faults->ts[row])) {
+            finding->focus = span_from(faults->ts[row], faults->dur[row]);
+            finding->utid = faults->utid[row];
+            finding->stack = faults->stack_id[row];
+        }
 }
 
 static void find_hard_faults(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
@@ -22,7 +24,7 @@ static void find_hard_faults(const AnalysisContext *context, UNUSED const Diagno
         Finding *finding = finding_new(context, found, &rule_hard_faults, upid, faults->sum, "io");
         const char *path = trace_text(context->trace, context->trace->page_fault.path[faults->max_row]);
         if (*path) finding->culprit = text_file_name(path);
-        finding->focus = slowest_fault(context, upid);
+        slowest_fault_show(context, finding);
         evidence_count(finding, "faults", faults->count);
         evidence_share(finding, "share", ratio_of(faults->sum, run_dur_of(context, upid)));
         evidence_dur(finding, "slowest", faults->max);

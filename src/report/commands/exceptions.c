@@ -8,7 +8,7 @@ typedef struct {
 
 static const Option option_list[] = {TYPE_OPTION(type), {0}};
 
-static const char *exceptions_sentence(const AnalysisContext *context, Tally processes) {
+static const char *exceptions_sentence(const AnalysisContext *context, Tally processes, const char *type) {
     if (processes.count == 0) return NULL;
     const Group *most = processes.groups.at;
     int64_t run_dur = run_dur_of(context, key_low(most->key));
@@ -19,17 +19,21 @@ static const char *exceptions_sentence(const AnalysisContext *context, Tally pro
     if (most->sum != NULL_INT)
         text_addf(&text, ", took %s to reach a catch, %s of the run", label_dur(most->sum).text,
                   headline_share(context, most->sum, run_dur));
+    AnalysisContext process = context_for_process(context, key_low(most->key));
+    int64_t again = rethrow_count(&process, type);
+    if (again > 0) text_addf(&text, "; %s of them only pass an exception on, as at an await", label_count(again).text);
     return headline_end(&text, processes.groups.count);
 }
 
 static const char *exceptions_headline(const AnalysisContext *context, const void *options) {
-    return exceptions_sentence(context, throws_by_process(context, ((const Options *)options)->type));
+    const char *type = ((const Options *)options)->type;
+    return exceptions_sentence(context, throws_by_process(context, type), type);
 }
 
 static void exceptions_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context;
     Tally processes = throws_by_process(context, NULL);
-    if (!(brief->headline = exceptions_sentence(context, processes))) return;
+    if (!(brief->headline = exceptions_sentence(context, processes, NULL))) return;
     brief_narrow(brief, key_low(processes.groups.at->key));
     brief_set_time_series(brief, exception_stats_intervals(context, NULL, brief->interval_ns), "count");
     Tally types = throws_by_type(context, NULL);
@@ -52,7 +56,8 @@ DEFINE_SECTIONS(SECTIONS);
 const Command command_exceptions = {
     "exceptions",
     "Throws, where they came from and what they cost",
-    .about = "Dispatch is the time from a throw until its catch block begins, filters and finally blocks included.",
+    .about = "Dispatch is the time from a throw until its catch block begins, filters and finally blocks included. "
+             "An exception that crosses an await is thrown again there, which counts for the site that threw it first.",
     .example = "weft exceptions app.nettrace --type TimeoutException --table handlers",
     .options = {option_list, sizeof(Options)},
     .parts = PART(EXCEPTIONS) | PART(STACKS),

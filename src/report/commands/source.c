@@ -36,7 +36,7 @@ static Status source_begin(Report *report, Error *error) {
 }
 
 static const char *source_headline(const AnalysisContext *context, const void *options) {
-    static const char *const cautions[] = {[SOURCE_NEWER] = "has changed since the program was built",
+    static const char *const cautions[] = {[SOURCE_NEWER] = "may have changed since the program was built",
                                            [SOURCE_DIFFERS] = "is not the file that was compiled"};
     const AnnotatedSource *source = &((const Options *)options)->source;
     const Trace *trace = context->trace;

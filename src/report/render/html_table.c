@@ -1,5 +1,6 @@
 #include "report/render/html_table.h"
 
+#include "analysis/profile/names.h"
 #include "base/units.h"
 #include "report/render/cell.h"
 
@@ -37,8 +38,11 @@ void html_add_table(const AnalysisContext *context, Text *text, const char *titl
         for (size_t i = 0; i < result->column_count; i++) {
             if (kinds[i] == VALUE_NULL) continue;
             Text cell = {.arena = context->arena};
-            cell_add_in_row(&cell, result->columns, result_row(result, row), i,
-                            context->trace->trace_bounds.start_ts[0]);
+            const Value *values = result_row(result, row);
+            if (result->columns[i].unit == UNIT_FUNCTION && values[i].kind == VALUE_TEXT)
+                cell_add_text(&cell, value_text(function_short_name(context->arena, values[i].text)), UNIT_FUNCTION, 0);
+            else
+                cell_add_in_row(&cell, result->columns, values, i, context->trace->trace_bounds.start_ts[0]);
             html_add(text, kinds[i] < VALUE_TEXT ? "<td class=number>" : "<td>", text_string(&cell), "</td>");
         }
     }

@@ -2,18 +2,27 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Parameters } from "../api";
+import { formatShare } from "../format";
 import { useCommand } from "../remote";
 import { rowsOf, type Table, textAt } from "../table";
 import { Await } from "./notice";
 
 const CAUTIONS: Readonly<Partial<Record<string, string>>> = {
   missing: "The file cannot be shown. If it has moved, give its folder to weft view --source.",
-  newer: "The file has changed since the program was built, so costs may stand beside the wrong lines.",
+  newer: "The file is newer than the program. If it has changed, costs may stand beside the wrong lines.",
   differs: "This is not the file that was compiled, so costs may stand beside the wrong lines.",
 };
 
-/** `line` is marked, or else the costliest. */
-function Lines({ table, line }: { readonly table: Table; readonly line: number }): JSX.Element {
+/** `line` is marked, or else the costliest. `whole` is the function's total. */
+function Lines({
+  table,
+  line,
+  whole,
+}: {
+  readonly table: Table;
+  readonly line: number;
+  readonly whole: number;
+}): JSX.Element {
   const box = useRef<HTMLDivElement>(null);
   const rows = rowsOf(table);
   const most = rows.reduce((share, row) => Math.max(share, Number(row.total_share)), 0);
@@ -46,7 +55,7 @@ function Lines({ table, line }: { readonly table: Table; readonly line: number }
               <td class="number">{textAt(table, i, "self")}</td>
               <td class="number">{textAt(table, i, "total")}</td>
               <td class="number share" style={{ "--share": `${(100 * Number(row.total_share)) / most}%` }}>
-                {textAt(table, i, "total_share")}
+                {textAt(table, i, "total_share") && formatShare(Number(row.total) / whole)}
               </td>
               <td class="number faint">{row.line}</td>
               <td>
@@ -72,10 +81,10 @@ export function Source({ parameters, line }: { readonly parameters: Parameters; 
         return (
           <>
             <p class="faint">
-              {summary.found_at ?? summary.file}. Shares are of the whole profile.{" "}
+              {summary.found_at ?? summary.file}. Shares are of this function's {textAt(tables.summary, 0, "total")}.{" "}
               {caution && <span class="caution">{caution}</span>}
             </p>
-            <Lines table={tables.lines} line={line} />
+            <Lines table={tables.lines} line={line} whole={Number(summary.total)} />
           </>
         );
       }}

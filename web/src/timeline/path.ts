@@ -8,7 +8,9 @@ import { type Scene, xOf, yInSight } from "./scene";
 export interface PathSummary {
   readonly ts: string;
   readonly dur: string;
+  /** Its own threads, and after `thread_count` of those the holders of its locks. */
   readonly utids: readonly number[];
+  readonly thread_count: number;
   /** The longest of each kind. */
   readonly steps: Table;
 }

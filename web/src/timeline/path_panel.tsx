@@ -30,12 +30,14 @@ export function PathPanel({
 }): JSX.Element {
   const { path } = session.state;
   const [kind, id] = path.split(".");
+  const holders = summary.utids.length - summary.thread_count;
   return (
     <>
       <h2>
         {pathTitle(path)}{" "}
         <span class="faint">
-          {formatDur(BigInt(summary.dur))} on {summary.utids.length} thread{summary.utids.length === 1 ? "" : "s"}
+          {formatDur(BigInt(summary.dur))} on {summary.thread_count} thread{summary.thread_count === 1 ? "" : "s"}
+          {holders > 0 && `, beside ${holders} that held a lock`}
         </span>
         {kind === "request" && (
           <button class="link minor" onClick={() => session.go({ ...UNNARROWED, view: "requests", request: id })}>
@@ -43,7 +45,7 @@ export function PathPanel({
           </button>
         )}
       </h2>
-      <div class="columns">
+      <div class="columns broad">
         <Why parameters={kind === "run" ? { run: 1 } : kind === "frame" ? { frame_id: id } : { request: id }} />
         <section class="grow">
           <Grid

@@ -93,7 +93,7 @@ function Links(props: Props): JSX.Element {
       {focus && session.trace.tracks > 0 && !state.route && (
         <button
           onClick={() =>
-            isOfRun && !state.range
+            isOfRun
               ? showPath(session, "run", focus, `0_${focus.startNs}`)
               : showTime(session, focus.startNs, dur, typeof row.utid === "number" ? row.utid : undefined)
           }
@@ -144,7 +144,10 @@ function Calls(props: Props): JSX.Element {
 }
 
 /** What the finding's command prints. */
-function Result({ session, details }: Props): JSX.Element {
+function Result({ session, details, row }: Props): JSX.Element {
+  const culprit = String(row.culprit);
+  const isCulprit = (cell: unknown): boolean =>
+    typeof cell === "string" && (cell === culprit || cell.split(/[/\\]/).at(-1) === culprit);
   const answer = useCommand<string>(details.command, ["headline", "text"], {
     ...details.scope,
     ...details.options,
@@ -164,6 +167,7 @@ function Result({ session, details }: Props): JSX.Element {
                 rows={6}
                 titled
                 wraps
+                isChosen={(item) => row.culprit !== null && Object.values(item).some(isCulprit)}
                 onRow={rowJump(session, table)}
               />
             ))}
@@ -225,6 +229,11 @@ function Cards(props: Props): JSX.Element {
               <section class="grow">
                 {state.function && <h3>Its costliest stack</h3>}
                 <Stack frames={details} most={6} />
+                {state.function && !hasSource && (
+                  <p class="faint">
+                    The trace has no lines for this function. <code>weft symbols</code> says why.
+                  </p>
+                )}
               </section>
             )}
           </div>

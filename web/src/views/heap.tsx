@@ -6,7 +6,7 @@ import { Await, Card } from "../parts/notice";
 import { latest, useCommand } from "../remote";
 import type { Session } from "../session";
 import { listOf, listToggled } from "../state";
-import { integerOf, rowsOf, type Table, textAt } from "../table";
+import { integerOf, type Row, rowsOf, type Table, textAt } from "../table";
 
 /** A node starts open if it retains this share of the heap. */
 const OPEN_SHARE = 0.1;
@@ -23,7 +23,7 @@ function Tree({ session, table }: { readonly session: Session; readonly table: T
     closedDepth = isOpen ? Infinity : depth;
     return [{ row, index, depth, isOpen, hasChildren: Number(rows.at(index + 1)?.depth) > depth }];
   });
-  const choose = (type: unknown): void => session.go({ type: typeof type === "string" ? type : "" });
+  const choose = (index: number): void => session.go({ type: String(rows[index].type ?? ""), retained: String(index) });
   return (
     <div class="grid tree">
       <table aria-label="Retained sizes">
@@ -42,9 +42,9 @@ function Tree({ session, table }: { readonly session: Session; readonly table: T
             <tr
               key={index}
               tabIndex={0}
-              aria-selected={row.type === state.type}
-              onClick={() => choose(row.type)}
-              onKeyDown={(event) => event.key === "Enter" && event.target === event.currentTarget && choose(row.type)}
+              aria-selected={state.retained ? state.retained === String(index) : row.type === state.type}
+              onClick={() => choose(index)}
+              onKeyDown={(event) => event.key === "Enter" && event.target === event.currentTarget && choose(index)}
             >
               <td class="number">{textAt(table, index, "retained_bytes")}</td>
               <td class="number share" style={{ "--share": `${100 * Number(row.share)}%` }}>
@@ -79,8 +79,19 @@ function Tree({ session, table }: { readonly session: Session; readonly table: T
   );
 }
 
+/** The root and the types that keep a node alive, outermost first. */
+function Retainers({ table, node }: { readonly table: Table; readonly node: number }): JSX.Element {
+  const chain: Row[] = [];
+  for (const row of rowsOf(table).slice(0, node + 1)) chain.splice(Number(row.depth), Infinity, row);
+  return (
+    <Card title="What keeps the chosen objects alive" wide>
+      <p>{[chain.at(0)?.root, ...chain.map((row) => row.type ?? "a type with no name")].join(" › ")}</p>
+    </Card>
+  );
+}
+
 export function Heap({ session }: { readonly session: Session }): JSX.Element {
-  const { snapshot, type, upid } = session.state;
+  const { snapshot, type, upid, retained } = session.state;
   const all = latest(useCommand("heap", ["snapshots"]))?.tables.snapshots;
   const snapshots = all ? rowsOf(all) : [];
   const chosen = snapshot || String(snapshots.findLast((row) => String(row.upid) === upid)?.snapshot_id ?? "");
@@ -93,7 +104,7 @@ export function Heap({ session }: { readonly session: Session }): JSX.Element {
           Snapshot
           <select
             value={chosen || String(snapshots.at(-1)?.snapshot_id)}
-            onChange={(event) => session.go({ snapshot: event.currentTarget.value, toggled: "" })}
+            onChange={(event) => session.go({ snapshot: event.currentTarget.value, toggled: "", retained: "" })}
           >
             {snapshots.map((row) => (
               <option key={row.snapshot_id} value={String(row.snapshot_id)}>
@@ -114,7 +125,8 @@ export function Heap({ session }: { readonly session: Session }): JSX.Element {
                 <p class="faint">The snapshot has no roots.</p>
               )}
             </Card>
-            <Card title={`From a root to the largest ${type || "type"}`} wide>
+            {retained && <Retainers table={tables.tree} node={Number(retained)} />}
+            <Card title={`From a root to the largest ${type || "type"} of the whole heap`} wide>
               <Await remote={path}>
                 {({ tables: { path: steps } }) =>
                   steps.rows.length > 0 ? (
@@ -130,7 +142,7 @@ export function Heap({ session }: { readonly session: Session }): JSX.Element {
                 table={tables.types}
                 label="Types"
                 isChosen={(row) => row.type === type}
-                onRow={(row) => session.go({ type: String(row.type ?? "") })}
+                onRow={(row) => session.go({ type: String(row.type ?? ""), retained: "" })}
               />
             </Card>
             <Card title="Roots, by what they keep alive">
