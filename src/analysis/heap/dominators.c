@@ -4,6 +4,8 @@
 
 #include "base/vec.h"
 
+enum { PREFETCH_AHEAD = 32 };
+
 /* Not zeroed. */
 static uint32_t *indexes_new(Arena *arena, size_t count) { return arena_resize(arena, NULL, count, sizeof(uint32_t)); }
 
@@ -26,7 +28,10 @@ static void walk_depth_first(Arena *arena, const Digraph *graph, uint32_t root, 
             continue;
         }
         uint32_t node = graph->targets[next_edges[place]++];
+        __builtin_prefetch(&graph->starts[node]);
         if (places[node] != NONE) continue;
+        for (uint32_t edge = graph->starts[node]; edge < MIN(graph->starts[node + 1], graph->starts[node] + 4); edge++)
+            __builtin_prefetch(&places[graph->targets[edge]]), __builtin_prefetch(&graph->starts[graph->targets[edge]]);
         parents[tree->count] = place;
         place = places[node] = tree->count++;
         tree->nodes[place] = node;
@@ -43,7 +48,6 @@ typedef struct {
  * the least of those into `semis`, and returns the other edges, backwards and by place. */
 static Digraph edges_reverse(Arena *arena, const Digraph *graph, const uint32_t *places, uint32_t *semis,
                              uint32_t count) {
-    enum { PREFETCH_AHEAD = 32 };
     VEC(PlacedEdge) later = {0};
     uint32_t edge_count = graph->starts[graph->count];
     for (uint32_t place = 0; place < count; place++) semis[place] = place;
@@ -110,12 +114,14 @@ DominatorTree dominator_tree(Arena *arena, const Digraph *graph, uint32_t root) 
     uint32_t *waiting = indexes_of_none(scratch, tree.count);
     for (uint32_t place = tree.count; place-- > 0;) {
         forest.first_linked = place + 1;
+        if (place >= PREFETCH_AHEAD) __builtin_prefetch(&waiting[semis[place - PREFETCH_AHEAD]]);
         for (uint32_t waiter = waiting[place], next; waiter != NONE; waiter = next) {
             ForestLink link = forest_shorten(&forest, waiter);
             next = parents[waiter];
             parents[waiter] = link.semi < place ? link.least : place;
         }
         for (uint32_t edge = back.starts[place]; edge < back.starts[place + 1]; edge++) {
+            if (edge >= PREFETCH_AHEAD) __builtin_prefetch(&forest.links[back.targets[edge - PREFETCH_AHEAD]]);
             ForestLink link = forest_shorten(&forest, back.targets[edge]);
             semis[place] = MIN(semis[place], link.semi);
         }

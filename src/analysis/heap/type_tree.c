@@ -4,7 +4,7 @@
 #include "analysis/tally.h"
 
 /* Deeper objects, and those of one node too many, count only in what their ancestor retains. */
-enum { MOST_DEPTH = 40, MOST_NODES = 1 << 20, LEAST_PART = 2000 };
+enum { MOST_DEPTH = 40, MOST_NODES = 1 << 20, LEAST_PART = 2000, PREFETCH_AHEAD = 16 };
 
 typedef struct {
     uint32_t type, root, depth;
@@ -64,6 +64,11 @@ void type_tree_store(Trace *trace, Arena *scratch, uint32_t snapshot, const Heap
     uint32_t *node_of = ARENA_ARRAY(self.arena, uint32_t, tree->count); /* by place */
     node_of[0] = NONE;
     for (uint32_t place = 1; place < tree->count; place++) {
+        uint32_t soon = MIN(place + PREFETCH_AHEAD, tree->count - 1);
+        __builtin_prefetch(&graph->types[tree->nodes[soon]]);
+        __builtin_prefetch(&graph->sizes[tree->nodes[soon]]);
+        __builtin_prefetch(&node_of[tree->parents[soon]]);
+        if (tree->parents[soon] == 0) __builtin_prefetch(&paths->holders[tree->nodes[soon]]);
         uint32_t object = tree->nodes[place], type = graph->types[object];
         bool is_rooted = tree->parents[place] == 0 && paths->holders[object] == NONE;
         uint32_t node = node_of[place] =
