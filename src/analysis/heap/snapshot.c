@@ -4,6 +4,7 @@
 #include "analysis/heap/root_paths.h"
 #include "analysis/heap/type_tree.h"
 #include "analysis/tally.h"
+#include "base/pipeline.h"
 
 typedef struct {
     Arena *arena;
@@ -106,13 +107,30 @@ static void types_store(const SnapshotBuilder *builder) {
     }
 }
 
+/* The two walks of the graph do not need each other, and both mostly wait for memory. */
+typedef struct {
+    SnapshotBuilder *builder;
+    Arena *arenas[2];
+    DominatorTree tree;
+} Walks;
+
+static void walk_take(void *context, size_t index) {
+    Walks *walks = context;
+    const HeapGraph *graph = &walks->builder->graph;
+    if (index == 0) {
+        walks->tree = dominator_tree(walks->arenas[index], &graph->references, graph->object_count);
+        walks->builder->retained = retained_sizes(walks->arenas[index], graph, &walks->tree);
+    } else {
+        walks->builder->paths = root_paths_find(walks->arenas[index], graph);
+    }
+}
+
 void heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts, bool is_complete) {
     HeapSnapshotTable *rows = &trace->heap_snapshot;
     uint32_t row = heap_snapshot_add(rows);
     SnapshotBuilder builder = {dump->arena, trace, row, heap_graph_new(dump)};
-    DominatorTree tree = dominator_tree(dump->arena, &builder.graph.references, builder.graph.object_count);
-    builder.retained = retained_sizes(dump->arena, &builder.graph, &tree);
-    builder.paths = root_paths_find(dump->arena, &builder.graph);
+    Walks walks = {&builder, {arena_new(dump->arena), arena_new(dump->arena)}};
+    pipeline_each(dump->arena, trace->jobs, COUNT_OF(walks.arenas), walk_take, &walks);
     rows->ts[row] = ts;
     rows->upid[row] = upid;
     rows->complete[row] = is_complete;
@@ -122,5 +140,5 @@ void heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts
     if (dump->roots.count > 0) rows->reachable_bytes[row] = builder.retained.reachable_bytes;
     roots_store(&builder);
     types_store(&builder);
-    type_tree_store(trace, dump->arena, row, &builder.graph, &tree, &builder.paths, builder.root_rows);
+    type_tree_store(trace, dump->arena, row, &builder.graph, &walks.tree, &builder.paths, builder.root_rows);
 }
