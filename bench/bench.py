@@ -25,8 +25,9 @@ def viewer(weft: str) -> bool:
                           env={**os.environ, "WEFT_BUILD": str(Path(weft).resolve().parent)}).returncode == 0
 
 
-USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.capture, formats.chrome, formats.saved, formats.perfetto,
-         formats.perf, formats.symbols, heap.heap, scale.start, scale.cores, viewer, recording.record]
+USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.kernel, formats.capture, formats.chrome,
+         formats.compressed, formats.saved, formats.overlaps, formats.perfetto, formats.perf, formats.symbols,
+         heap.heap, scale.start, scale.cores, viewer, recording.record]
 SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped, causes.causes, services.service]}
 
 

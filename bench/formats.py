@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import inputs
+import shapes
 from inputs import CACHE
 from timing import ROUNDS, best_seconds, md5sum, peak_mb, rows, seconds, size_mb, verdict
 
@@ -70,9 +71,9 @@ def comparisons(weft: str, trace: Path) -> list[Case]:
 def nettrace(weft: str) -> bool:
     trace = inputs.nettrace()
     mb = full_load_mb(weft, trace)
-    return measure(weft, trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 1.2, mb),
+    return measure(weft, trace, [Case(["info"]), Case(["gc"], 0.6, 85), Case(["report"], 0.4, 130),
                                  Case(["export", "--to", "speedscope"], 2, mb), Case(FULL_LOAD, None, mb),
-                                 *comparisons(weft, trace)])
+                                 Case(["export", "--to", "weft", "-o", "-"], 1.5), *comparisons(weft, trace)])
 
 
 def etl(weft: str) -> bool:
@@ -81,20 +82,31 @@ def etl(weft: str) -> bool:
         print("\nThe ETL suite is skipped: it needs etl/slow-ppt.zip in $WEFT_CORPUS. See docs/performance.md.")
         return True
     mb = full_load_mb(weft, trace)
-    return measure(weft, trace, [Case(["info"], 1, mb), Case(["cores"]), Case(["report"]), Case(FULL_LOAD, None, mb)])
+    return measure(weft, trace, [Case(["info"], 1, mb), Case(["cores"]), Case(["report"], 1.3, 50),
+                                 Case(FULL_LOAD, None, mb)])
 
 
 def ctf(weft: str) -> bool:
     trace = inputs.ctf()
     mb = full_load_mb(weft, trace)
-    cases = [Case(["info"], 0.7, mb, ["babeltrace2", "-o", "dummy"], 20), Case(FULL_LOAD, None, mb)]
+    cases = [Case(["info"], 0.7, mb, ["babeltrace2", "-o", "dummy"], 20), Case(["report"], 0.3, 100),
+             Case(FULL_LOAD, None, mb)]
     return measure(weft, trace, cases)
+
+
+def kernel(weft: str) -> bool:
+    trace = inputs.kernel_ctf()
+    if not trace:
+        print("\nThe kernel suite is skipped: it needs ctf/kernel-apt.tar.zst in $WEFT_CORPUS.")
+        return True
+    return measure(weft, trace, [Case(["info"], peer=["babeltrace2", "-o", "dummy"], least_speedup=10),
+                                 Case(["report"], 2)])
 
 
 def capture(weft: str) -> bool:
     trace = inputs.capture()
-    return measure(weft, trace, [Case(["slices"], 1.5, full_load_mb(weft, trace)), Case(["frames"]), Case(["report"]),
-                                 Case(["export", "--to", "perfetto"])])
+    return measure(weft, trace, [Case(["slices"], 1.5, full_load_mb(weft, trace)), Case(["frames"]),
+                                 Case(["report"], 1.2, 180), Case(["export", "--to", "perfetto"])])
 
 
 def chrome(weft: str) -> bool:
@@ -107,7 +119,28 @@ def chrome(weft: str) -> bool:
                 and sum(name["count"] for name in names) == int(right["slices_with_duration"]) + int(right["instants"])
                 and all(f"{names[i]['total_dur']} {names[i]['name']}" == right[f"top{i + 1}"] for i in range(3)))
 
-    return measure(weft, trace, [Case(["info"]), Case(["slices"], 0.9, 300, is_right=has_totals), Case(["report"])])
+    return measure(weft, trace, [Case(["info"]), Case(["slices"], 0.9, 300, is_right=has_totals),
+                                 Case(["report"], 0.5, 230), Case(["export", "--to", "perfetto", "-o", "-"], 1.5, 300)])
+
+
+def compressed(weft: str) -> bool:
+    source = inputs.chrome_json()
+    return all([measure(weft, inputs.packed(source, ".gz", "gzip", "-1"), [Case(["report"], 1, 260)], source),
+                measure(weft, inputs.packed(source, ".zst", "zstd", "-3"), [Case(["report"], 0.8, 260)], source)])
+
+
+def overlaps(weft: str) -> bool:
+    """SQL that goes through pairs of slices, of which there are a million."""
+    most_seconds, trace = 2, CACHE / "million.json"
+    if not trace.exists():
+        trace.write_text("".join(shapes.names(10**6)))
+    statements = {"each with those that it overlaps": "select count(*) from slice a, overlapping('slice', a.ts, a.dur)",
+                  "each with the next": "select max((select min(ts) from slice b where b.ts > a.ts)) from slice a"}
+    times = best_seconds([[weft, "query", str(trace), "--sql", sql] for sql in statements.values()], 3)
+    print(f"\n{'a million slices, with their loading':40}{'ms':>7}{'bar':>6}")
+    for label, took in zip(statements, times):
+        print(f"{label:40}{took * 1e3:7.0f}{most_seconds * 1000:6}{verdict(took <= most_seconds)}")
+    return max(times) <= most_seconds
 
 
 def saved(weft: str) -> bool:
@@ -126,7 +159,8 @@ def saved(weft: str) -> bool:
 
 def perfetto(weft: str) -> bool:
     trace = inputs.perfetto()
-    return measure(weft, trace, [Case(["info"]), Case(["slices"], 3, 2 * size_mb(trace)), Case(["report"])])
+    return measure(weft, trace, [Case(["info"]), Case(["slices"], 3, 2 * size_mb(trace)),
+                                 Case(["report"], 1, size_mb(trace))])
 
 
 def perf(weft: str) -> bool:
@@ -142,7 +176,7 @@ def perf(weft: str) -> bool:
             for row, words in zip(ours, theirs))
 
     return measure(weft, trace, [Case(["top"], 1, None, ["perf", "report", "--stdio", "-i"], is_right=agrees_with_perf),
-                                 Case(["threads"]), Case(["report"])])
+                                 Case(["threads"]), Case(["report"], 0.6, 100)])
 
 
 def symbols(weft: str) -> bool:

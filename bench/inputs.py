@@ -36,11 +36,30 @@ def nettrace(name: str = "big.nettrace", rounds: int = 1210) -> Path:
 
 
 def etl() -> Path | None:
-    trace, packed = CACHE / "slow-ppt.etl", CORPUS / "etl/slow-ppt.zip"
-    if not trace.exists() and packed.exists():
-        with zipfile.ZipFile(packed) as archive:
+    trace, archive_path = CACHE / "slow-ppt.etl", CORPUS / "etl/slow-ppt.zip"
+    if not trace.exists() and archive_path.exists():
+        with zipfile.ZipFile(archive_path) as archive:
             trace.write_bytes(archive.read(archive.namelist()[0]))
     return trace if trace.exists() else None
+
+
+def kernel_ctf() -> Path | None:
+    trace, archive_path = CACHE / "kernel-apt", CORPUS / "ctf/kernel-apt.tar.zst"
+    if not trace.exists() and archive_path.exists():
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            subprocess.run(["tar", "-xf", archive_path, "-C", folder], check=True)
+            next(Path(folder).rglob("metadata")).parent.rename(trace)
+            Path(folder).mkdir(exist_ok=True)
+    return trace if trace.exists() else None
+
+
+def packed(trace: Path, suffix: str, *command: str) -> Path:
+    result = Path(f"{trace}{suffix}")
+    if not result.exists():
+        with open(CACHE / "making", "wb") as out:
+            subprocess.run([*command, "-c", trace], stdout=out, check=True)
+        (CACHE / "making").rename(result)
+    return result
 
 
 def ctf(name: str = "big-ctf", jobs: int = 300_000) -> Path:

@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-set(modules sqlite3 libarchive zlib libzstd libxxhash expat jansson libmd)
+set(modules sqlite3 libarchive zlib libisal libzstd libxxhash expat jansson libmd)
 if(WEFT_LIBDW)
   list(APPEND modules libdw)
   set(loaded_modules libdebuginfod)

@@ -17,7 +17,7 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 # The headers of ISO C, strings.h, and those of the libraries that every platform has.
 PORTABLE = re.compile(r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|signal|std\w+|strings?|time|immintrin"
                       r"|sanitizer/\w+|archive\w*|editline/\w+|expat|iconv|jansson|libiberty/\w+|microhttpd|sqlite3"
-                      r"|curl/curl|md5|sha[12]|uni(case|str|width)|xxhash|zlib|zstd\w*)\.h")
+                      r"|curl/curl|isa-l/igzip_lib|md5|sha[12]|uni(case|str|width)|xxhash|zlib|zstd\w*)\.h")
 OPTIONAL = {"dwarf.h": "symbols/libdw/", "elfutils/": "symbols/libdw/", "gelf.h": "symbols/libdw/",
             "libelf.h": "symbols/libdw/", "seccomp.h": "decode/linux/syscall_names.c"}
 

@@ -1,10 +1,9 @@
 #include "base/unpack.h"
 
-#define ZLIB_CONST
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -51,7 +50,6 @@ static void reading_keep(ContainerReader *reader, Spool *spool, Bytes bytes, uin
     progress_report(unpacker->progress, "unpacking", offset, reader->packed->bytes.size);
 }
 
-static void close_gzip(void *stream) { inflateEnd(stream); }
 static void close_zstd(void *stream) { ZSTD_freeDStream(stream); }
 static void close_archive(void *archive) { archive_read_free(archive); }
 
@@ -59,24 +57,25 @@ static void close_archive(void *archive) { archive_read_free(archive); }
  * short. Each of the three readers returns the damage, or NULL. */
 static const char *read_gzip(ContainerReader *reader, Spool *spool) {
     Bytes packed = reader->packed->bytes;
-    z_stream *stream = ARENA_NEW(reader->scratch, z_stream);
-    void **handle = arena_defer(reader->scratch, close_gzip);
-    if (inflateInit2(stream, MAX_WBITS + 16) != Z_OK) guard_raise_exhausted();
-    *handle = stream;
+    struct inflate_state *stream = ARENA_NEW(reader->scratch, struct inflate_state);
+    isal_inflate_init(stream);
     for (size_t offset = 0;;) {
-        stream->next_in = packed.at + offset;
-        stream->avail_in = (uInt)MIN(packed.size - offset, STEP_BYTES);
+        stream->crc_flag = ISAL_GZIP;
+        stream->next_in = (uint8_t *)packed.at + offset;
+        stream->avail_in = (uint32_t)MIN(packed.size - offset, UINT32_MAX);
         stream->next_out = reader->buffer;
         stream->avail_out = STEP_BYTES;
-        int result = inflate(stream, Z_NO_FLUSH);
-        if (result == Z_MEM_ERROR) guard_raise_exhausted();
+        int result = isal_inflate(stream);
         offset = (size_t)(stream->next_in - packed.at);
         reading_keep(reader, spool, (Bytes){reader->buffer, STEP_BYTES - stream->avail_out}, offset);
-        if (result == Z_STREAM_END) {
+        if (result < ISAL_DECOMP_OK) return "the gzip stream is damaged";
+        if (stream->block_state == ISAL_BLOCK_FINISH) {
             if (container_of((Bytes){packed.at + offset, packed.size - offset}) != reader->container) return NULL;
-            inflateReset(stream);
-        } else if (result != Z_OK) {
-            return result == Z_BUF_ERROR ? "the gzip stream is cut short" : "the gzip stream is damaged";
+            isal_inflate_reset(stream);
+        } else if (stream->avail_out > 0 && offset == packed.size) {
+            return "the gzip stream is cut short";
+        } else if (stream->avail_out == STEP_BYTES && result != ISAL_DECOMP_OK) {
+            return "the gzip stream is damaged";
         }
     }
 }

@@ -6,11 +6,12 @@ import json
 import lzma
 import random
 import zipfile
+import zlib
 
 import pytest
 
 from archives import lz4, packed_by, seven_zipped, tarred, zipped, zstd
-from harness import EXAMPLE, health, query, refusal, run, value
+from harness import EXAMPLE, health, prose, query, refusal, run, value
 from nettrace import Nettrace, opening
 
 PLAIN = gzip.decompress(EXAMPLE.read_bytes())
@@ -232,3 +233,20 @@ def test_a_stream_of_unix_compress_is_read(save):
 
 def test_the_last_part_of_a_split_zip_is_refused_by_its_name(save):
     assert "split zip" in refusal("info", save(b"\1\2\3" * 50 + b"PK\5\6\3\0\3\0" + bytes(14)), status=3)
+
+
+def test_gzip_gives_all_that_zlib_does_wherever_it_is_cut(save):
+    rng = random.Random(1)
+    lines = [f"main;f{rng.randrange(10**6)} 1\n".encode() for _ in range(30_000)]
+    with_fields = b"\x1f\x8b\x08\x1c" + bytes(6) + b"\2\0xyname\0comment\0" + gzip.compress(b"".join(lines[:9]))[10:]
+    members = [with_fields, gzip.compress(b""), gzip.compress(b"".join(lines[9:99]), 0),
+               gzip.compress(b"".join(lines[99:]))]
+    packed, count = b"".join(members), "select sum(weight) from sample"
+    assert value(save(packed + bytes(512), "whole.folded.gz"), count) == len(lines)
+    start = len(packed) - len(members[-1])
+    for end in [start + 5, start + 10, len(packed) - 8, len(packed) - 1, *rng.sample(range(start, len(packed)), 12)]:
+        trace = save(packed[:end], "cut.folded.gz")
+        sound = zlib.decompressobj(31).decompress(packed[start:end])
+        assert 99 + sound.count(b"\n") <= value(trace, count) <= 99 + sound.count(b"\n") + 1
+        assert "gzip stream is cut short" in prose("info", trace)
+    assert "gzip stream is damaged" in prose("info", save(packed[:-8] + bytes(8), "damaged.folded.gz"))
