@@ -34,6 +34,9 @@ static inline uint64_t bit_load(const uint8_t *packet, uint64_t at, const BitFie
     if (LIKELY(((at | bits) & 7) == 0 && (bits & (bits - 1)) == 0)) {
         value = load_uint(packet + at / 8, bits / 8);
         if (UNLIKELY(field->flags & BITS_BIG_ENDIAN)) value = __builtin_bswap64(value) >> spare;
+    } else if (!(field->flags & BITS_BIG_ENDIAN) && (at % 8 + bits <= 8 || at % 8 + bits == 32)) {
+        /* The id and the time stamp of a compact header. */
+        value = (at % 8 + bits <= 8 ? packet[at / 8] : load_u32(packet + at / 8)) >> at % 8 & UINT64_MAX >> spare;
     } else {
         value = bit_load_unaligned(packet, at, field);
     }

@@ -64,8 +64,8 @@ static void take_call_entry(Reader *reader, Stream *stream, const Event *event) 
     SliceBuilder *slices = reader->pass->slices;
     uint32_t track = call_track(reader, event->utid), unended = slices_innermost(slices, track);
     if (unended != NONE) slices_repair(slices, unended, event->ts);
-    slices_begin(slices, track, event->ts,
-                 (SliceLabel){trace_intern(reader->trace, "syscall"), name, slices_args(slices, NONE, event)});
+    if (!reader->call_category) reader->call_category = trace_intern(reader->trace, "syscall");
+    slices_begin(slices, track, event->ts, (SliceLabel){reader->call_category, name, slices_args(slices, NONE, event)});
 }
 
 static void take_call_exit(Reader *reader, Stream *stream, const Event *event) {

@@ -62,5 +62,12 @@ ShortHeader short_header_of(const FlatLayout *flat) {
     bool usual = variant->align_mask == 0 && range->kind == BITS_RANGE && option->kind == BITS_STRUCT &&
                  option->span == 2 && stamp->kind == BITS_UINT && stamp->slot == SLOT_CLOCK &&
                  stamp->align_mask == option->align_mask;
-    return (ShortHeader){header, usual ? id : NULL, range, stamp};
+    if (!usual) return (ShortHeader){header};
+    enum { SPAN_WITH_LONG_FORM = 8 };
+    if (variant->span != SPAN_WITH_LONG_FORM) return (ShortHeader){header, id, range, stamp};
+    const BitField *escape = stamp + 1, *form = stamp + 2, *long_id = stamp + 3, *long_stamp = stamp + 4;
+    bool is_long = escape->kind == BITS_RANGE && form->kind == BITS_STRUCT && form->span == 3 &&
+                   long_id->kind == BITS_UINT && long_id->slot == SLOT_EVENT_CLASS && long_stamp->kind == BITS_UINT &&
+                   long_stamp->slot == SLOT_CLOCK;
+    return (ShortHeader){header, id, range, stamp, escape, form, is_long ? long_id : NULL, long_stamp};
 }

@@ -54,26 +54,34 @@ static inline bool program_run(const Program *program, BitWalk *walk) {
     }
 }
 
-/* LTTng's event headers are an id, and then a short time stamp unless the id is an escape. `id` is NULL for others. */
+/* LTTng's event headers are an id, and then a short time stamp. If the id is an escape, as for most of a kernel's
+ * events, a long id and a whole time stamp follow instead. `id` is NULL for other headers, and `long_id` where the
+ * second form is another. */
 typedef struct {
     const BitField *header, *id, *range, *stamp;
+    const BitField *escape, *long_form, *long_id, *long_stamp;
 } ShortHeader;
 
 ShortHeader short_header_of(const FlatLayout *flat);
 
 /* Sets SLOT_EVENT_CLASS and the clock. */
 static inline bool header_read(const ShortHeader *usual, BitWalk *walk) {
-    if (LIKELY(usual->id)) {
-        uint64_t id_at = bit_align(walk->at, usual->header->align_mask),
-                 stamp_at = bit_align(id_at + usual->id->bits, usual->stamp->align_mask),
-                 end = stamp_at + usual->stamp->bits, id;
-        if (LIKELY(end <= walk->end && bit_range_holds(usual->range, id = bit_load(walk->packet, id_at, usual->id)))) {
-            walk->slots[SLOT_EVENT_CLASS] = id;
-            walk->slots[SLOT_CLOCK] = bit_clock_advance(
-                walk->slots[SLOT_CLOCK], bit_load(walk->packet, stamp_at, usual->stamp), usual->stamp->bits);
-            walk->at = end;
-            return true;
-        }
+    uint64_t id_at = bit_align(walk->at, usual->header->align_mask);
+    if (UNLIKELY(!usual->id || id_at + usual->id->bits > walk->end)) return bit_walk(walk, usual->header);
+    uint64_t id = bit_load(walk->packet, id_at, usual->id), at = id_at + usual->id->bits;
+    const BitField *stamp = usual->stamp;
+    if (!bit_range_holds(usual->range, id)) {
+        if (!usual->long_id || !bit_range_holds(usual->escape, id)) return bit_walk(walk, usual->header);
+        id_at = bit_align(at, usual->long_form->align_mask | usual->long_id->align_mask);
+        if ((at = id_at + usual->long_id->bits) > walk->end) return bit_walk(walk, usual->header);
+        id = bit_load(walk->packet, id_at, usual->long_id);
+        stamp = usual->long_stamp;
     }
-    return bit_walk(walk, usual->header);
+    at = bit_align(at, stamp->align_mask);
+    if (UNLIKELY(at + stamp->bits > walk->end)) return bit_walk(walk, usual->header);
+    walk->slots[SLOT_EVENT_CLASS] = id;
+    walk->slots[SLOT_CLOCK] =
+        bit_clock_advance(walk->slots[SLOT_CLOCK], bit_load(walk->packet, at, stamp), stamp->bits);
+    walk->at = at + stamp->bits;
+    return true;
 }

@@ -166,6 +166,7 @@ struct Reader {
     bool is_surveying, has_kernel;
     int64_t offset_ns; /* from the origin to the trace's timeline */
     int64_t kernel_end_ts;
+    Str call_category; /* once there is a system call */
     VEC(Core) cores;
     VEC(ThreadState) threads;
     SchedBuilder sched;
