@@ -47,7 +47,9 @@ def test_a_recording_keeps_the_lines(tmp_path):
     record(tmp_path / "out", "--providers", "Microsoft-DotNETCore-SampleProfiler", "--profile", "cpu", "--", *command,
            env=environment)
     shutil.rmtree(folder)
-    assert sorted({row[1:] for row in query(tmp_path / "out", CALLS)}) == EXPECTED
+    # To stop a thread, the runtime puts a stub in place of its return address, and the kernel may sample it just then.
+    calls = {row[1:] for row in query(tmp_path / "out", CALLS) if not row[0].startswith("libcoreclr.so")}
+    assert calls == set(EXPECTED)
 
 
 @pytest.mark.parametrize("function, shown", [
