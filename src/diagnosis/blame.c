@@ -199,7 +199,9 @@ const Blame *blame_holders(const AnalysisContext *context, const Workload *workl
     ThreadSpanVec holds = {0};
     for (size_t i = 0; i < blames->path.holds.count; i++) {
         if (blames->of_costs[i] != (uint32_t)(lock - blames->blames.at)) continue;
-        VEC_EACH(const ThreadSpan, hold, blames->path.holds.at[i]) *VEC_ADD(context->arena, &holds) = *hold;
+        VEC_EACH(const ThreadSpan, hold, blames->path.holds.at[i]) {
+            if (hold->utid != NONE) *VEC_ADD(context->arena, &holds) = *hold;
+        }
     }
     Blames held = blames_find(context, callees, critical_path_find(context, workload, callees, holds));
     VEC_EACH(const Blame, blame, held.blames) {

@@ -30,6 +30,7 @@ typedef struct {
     RunningSpanVec running;
     uint32_t last_wait; /* that was counted */
     PathStepVec *steps; /* NULL unless they are wanted */
+    LockHolders holders;
 } Walker;
 
 static inline int64_t state_end(const ThreadStateTable *states, uint32_t row) {
@@ -72,10 +73,28 @@ static inline void step_add(Walker *self, PathStep step) {
     if (self->steps && span_dur(step.span) > 0) *VEC_ADD(self->arena, self->steps) = step;
 }
 
+void wait_steps_add(LockHolders *holders, PathStep step, PathStepVec *steps) {
+    ThreadSpanVec pieces = {0};
+    holders_of_wait(holders, step.wait, step.span, holders->arena, &pieces);
+    VEC_EACH(const ThreadSpan, piece, pieces) {
+        step.span = piece->span, step.other_utid = piece->utid;
+        *VEC_ADD(holders->arena, steps) = step;
+    }
+    arena_release(holders->arena, pieces.at);
+}
+
 static inline void wait_step_add(Walker *self, Span span, Activity activity, uint32_t wait, int depth) {
     const WaitTable *waits = &self->trace->wait;
-    step_add(self, (PathStep){span, activity, waits->kind[wait], waits->utid[wait], waits->blocker_utid[wait], wait,
-                              NONE, NONE, (uint32_t)depth});
+    if (self->steps && span_dur(span) > 0)
+        wait_steps_add(
+            &self->holders,
+            (PathStep){span, activity, waits->kind[wait], waits->utid[wait], NONE, wait, NONE, NONE, (uint32_t)depth},
+            self->steps);
+}
+
+void path_holds_add(CriticalPath *path, LockHolders *holders, const PathCost *cost, uint32_t wait, Span part) {
+    ThreadSpanVec *holds = VEC_AT(holders->arena, &path->holds, cost - path->costs.at);
+    if (cost->place.cause == CAUSE_LOCK && wait != NONE) holders_of_wait(holders, wait, part, holders->arena, holds);
 }
 
 static PathCost *cost_add(Walker *self, PathPlace place, int64_t dur) {
@@ -130,6 +149,11 @@ static uint32_t brief_process_of(const Walker *self, uint32_t wait) {
 static void wait_charge(Walker *self, const Leg *leg, uint32_t wait, Span span) {
     const WaitTable *waits = &self->trace->wait;
     if (span_dur(span) == 0) return;
+    if (waits->for_snapshot[wait] == true) { /* the recorder's doing, and so no part of the run */
+        self->path.dur -= span_dur(span);
+        wait_step_add(self, span, ACTIVITY_WAITING, wait, 0);
+        return;
+    }
     PathPlace place = place_of(runner_of(self, leg, leg->utid),
                                wait_is_idle(self, wait) ? ACTIVITY_IDLE : ACTIVITY_WAITING, waits->kind[wait]);
     place.stack = waits->stack_id[wait];
@@ -145,8 +169,7 @@ static void wait_charge(Walker *self, const Leg *leg, uint32_t wait, Span span) 
     cost->count += wait != self->last_wait;
     self->last_wait = wait;
     if (span_dur(span) > span_dur(cost->longest)) cost->longest = span;
-    ThreadSpanVec *holds = VEC_AT(self->arena, &self->path.holds, cost - self->path.costs.at);
-    if (place.other_utid != NONE) *VEC_ADD(self->arena, holds) = (ThreadSpan){span, place.other_utid};
+    path_holds_add(&self->path, &self->holders, cost, wait, span);
 }
 
 /* For time that a leg's own thread does not explain. */
@@ -394,7 +417,8 @@ static void slices_charge(Walker *self, const bool *lacks_samples) {
 CriticalPath critical_path_find(const AnalysisContext *context, const Workload *workload, Callees *callees,
                                 ThreadSpanVec spans) {
     Arena *arena = context->arena;
-    Walker self = {context->trace, arena, workload, callees, .places = {arena}, {arena}, .last_wait = NONE};
+    Walker self = {context->trace,    arena,   workload,          callees,
+                   .places = {arena}, {arena}, .last_wait = NONE, .holders = {context->trace, arena}};
     VEC_EACH(const ThreadSpan, own, spans) {
         leg_walk(&self, &(Leg){own->utid, own->span.start_ts, NONE}, own->span.end_ts);
         self.path.dur += span_dur(own->span);
@@ -419,7 +443,9 @@ PathStepVec critical_path_steps(const AnalysisContext *context, const Workload *
                                 ThreadSpan whole) {
     Arena *arena = context->arena;
     PathStepVec steps = {0};
-    Walker self = {context->trace, arena, workload, callees, .places = {arena}, {arena}, .last_wait = NONE, &steps};
+    Walker self = {context->trace,         arena,   workload,          callees,
+                   .places = {arena},      {arena}, .last_wait = NONE, &steps,
+                   {context->trace, arena}};
     leg_walk(&self, &(Leg){whole.utid, whole.span.start_ts, NONE}, whole.span.end_ts);
     return steps;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/requests/operation_times.h"
+#include "analysis/waits/lock_holders.h"
 #include "analysis/waits/running.h"
 #include "diagnosis/workload.h"
 
@@ -52,19 +53,14 @@ typedef struct {
 
 typedef VEC(PathCost) PathCostVec;
 
-/* Some time of a thread. */
-typedef struct {
-    Span span;
-    uint32_t utid;
-} ThreadSpan;
-
-typedef VEC(ThreadSpan) ThreadSpanVec;
-
 typedef struct {
     PathCostVec costs;
     VEC(ThreadSpanVec) holds; /* by cost: for waits for a lock, the same times of its holders */
     int64_t dur, unknown_dur;
 } CriticalPath;
+
+/* Notes who held the lock during a part of a wait that was added to a cost. */
+void path_holds_add(CriticalPath *path, LockHolders *holders, const PathCost *cost, uint32_t wait, Span part);
 
 /* A stretch of a path. Those of one depth do not overlap. */
 typedef struct {
@@ -82,6 +78,9 @@ typedef VEC(PathStep) PathStepVec;
 static inline PathStep path_step(Span span, Activity activity, Cause cause, uint32_t utid) {
     return (PathStep){span, activity, cause, utid, NONE, NONE, NONE, NONE};
 }
+
+/* Appends a step that is in a row of `wait`, cut by the threads that blocked it. */
+void wait_steps_add(LockHolders *holders, PathStep step, PathStepVec *steps);
 
 /* The path that critical_path_find() adds up, in no order. */
 PathStepVec critical_path_steps(const AnalysisContext *context, const Workload *workload, Callees *callees,

@@ -42,11 +42,13 @@ static PathStepVec steps_of_tasks(const AnalysisContext *context, Stretch frame,
     return steps;
 }
 
-static PathStep step_of_time(const Trace *trace, const OperationTime *time, uint32_t utid) {
+static void time_steps_add(LockHolders *holders, const OperationTime *time, uint32_t utid, PathStepVec *steps) {
     PathStep step = path_step(time->span, activity_of_time(time->kind), time->cause, utid);
-    if ((step.wait = time->wait) != NONE) step.other_utid = trace->wait.blocker_utid[step.wait];
-    if ((step.task_wait = time->task_wait) != NONE) step.utid = trace->task_wait.utid[step.task_wait];
-    return step;
+    if ((step.task_wait = time->task_wait) != NONE) step.utid = holders->trace->task_wait.utid[step.task_wait];
+    if ((step.wait = time->wait) != NONE)
+        wait_steps_add(holders, step, steps);
+    else
+        *VEC_ADD(holders->arena, steps) = step;
 }
 
 /* A part on a thread runs wherever it does nothing else. */
@@ -58,11 +60,12 @@ static PathStepVec steps_of_operation(const AnalysisContext *context, uint32_t o
              *groups = part_groups_new(context);
     for (uint32_t part = first; part < end; part++) groups[part] = part - first;
     Callees callees = callees_new(arena, trace);
+    LockHolders holders = {trace, arena};
     OperationTimeVec times = operation_times(context, &callees, groups);
     PathStepVec *by_part = ARENA_ARRAY(arena, PathStepVec, end - first), steps = {0};
     VEC_EACH(const OperationTime, time, times) {
         if (span_dur(time->span) > 0)
-            *VEC_ADD(arena, &by_part[time->group]) = step_of_time(trace, time, parts->thread_id[first + time->group]);
+            time_steps_add(&holders, time, parts->thread_id[first + time->group], &by_part[time->group]);
     }
     for (uint32_t part = first; part < end; part++) {
         PathStepVec others = steps_sorted(arena, by_part[part - first]);

@@ -54,18 +54,18 @@ CriticalPath path_of_operations(const AnalysisContext *context, uint32_t upid, R
     while (trace->thread.upid[utid] != upid) utid++;
     CriticalPath path = {0};
     Interner places = {arena};
+    LockHolders holders = {trace, arena};
     uint32_t last_wait = NONE;
     VEC_EACH(const OperationTime, time, times) {
         PathPlace place = place_of(trace, routes, time, utid);
         uint32_t index = intern_add(&places, (Bytes){(const uint8_t *)&place, sizeof place});
         PathCost *cost = VEC_AT(arena, &path.costs, index);
-        ThreadSpanVec *holds = VEC_AT(arena, &path.holds, index);
         cost->place = place;
         cost->dur += time->dur;
         cost->count += time->kind == TIME_RUNNING ? time->samples : !wait_goes_on(&trace->wait, last_wait, time->wait);
         last_wait = time->wait;
         if (span_dur(time->span) > span_dur(cost->longest)) cost->longest = time->span;
-        if (place.other_utid != NONE) *VEC_ADD(arena, holds) = (ThreadSpan){time->span, place.other_utid};
+        path_holds_add(&path, &holders, cost, time->wait, time->span);
         path.dur += time->dur;
         path.unknown_dur += time->kind == TIME_UNKNOWN ? time->dur : 0;
     }
@@ -81,7 +81,7 @@ Service service_find(const AnalysisContext *context, Callees *callees) {
     size_t count = 0;
     VEC_EACH(const Route, route, all) {
         if (requests->upid[route->row] != requests->upid[all.at->row] || route->steady.count == 0 ||
-            requests->warm_up[route->steady.at[0]])
+            !request_is_steady(trace, route->steady.at[0]))
             continue;
         VEC_EACH(const uint32_t, row, route->steady)
             part_groups_set(trace, groups, requests->operation_id[*row], (uint32_t)self.routes.count);

@@ -66,6 +66,25 @@ static int64_t *busy_durs_of(const AnalysisContext *context, const Workload *sel
     return durs;
 }
 
+/* A process that starts and ends within a trace, and lives for most of it, is the command that it was taken for. But
+ * `sleep` only says for how long to record, and so do the scripts around it. Returns the longest, or NONE. */
+static uint32_t traced_command_find(const AnalysisContext *context) {
+    const ProcessTable *processes = &context->trace->process;
+    int64_t half_dur = span_dur(scope_span(context->trace)) / 2, best_dur = 0;
+    bool *is_timer = ARENA_ARRAY(context->arena, bool, processes->table.count);
+    uint32_t best = NONE;
+    for (uint32_t upid = processes->table.count; upid-- > 0;) {
+        if (processes->start_ts[upid] == NULL_INT || processes->end_ts[upid] == NULL_INT) continue;
+        int64_t dur = processes->end_ts[upid] - processes->start_ts[upid];
+        if (dur <= half_dur || !scope_has_process(&context->scope, upid)) continue;
+        is_timer[upid] |= pattern_matches("sleep,sleep.exe,timeout.exe,ping,ping.exe,conhost.exe",
+                                          trace_text(context->trace, processes->name[upid]));
+        if (is_timer[upid] && processes->parent_upid[upid] != NONE) is_timer[processes->parent_upid[upid]] = true;
+        if (!is_timer[upid] && !process_is_recorder(context, upid) && dur >= best_dur) best = upid, best_dur = dur;
+    }
+    return best;
+}
+
 /* Threads whose processes the trace does not tell are each taken for one. Of a busy process, the ancestors that end
  * within the trace are one command with it. */
 static uint32_t process_choose(const AnalysisContext *context, const Workload *self, const int64_t *busy_durs) {
@@ -90,6 +109,8 @@ static uint32_t process_choose(const AnalysisContext *context, const Workload *s
         if (processes->recorded[upid] != NULL_U8 && scope_has_process(&context->scope, upid)) return upid;
         if (durs[upid] > (best == NONE ? 0 : durs[best]) && !process_is_recorder(context, upid)) best = upid;
     }
+    uint32_t command = traced_command_find(context);
+    if (command != NONE && durs[command] > 0 && (best == NONE || !has_slices[best])) best = command;
     for (size_t steps = 0; best != NONE && steps < processes->table.count; steps++) {
         uint32_t parent = processes->parent_upid[best];
         if (parent == NONE || processes->end_ts[parent] == NULL_INT || processes->end_ts[best] == NULL_INT ||

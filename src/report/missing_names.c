@@ -41,11 +41,11 @@ const char *missing_names_line(const AnalysisContext *context, const LoadRequest
     Text text = {.arena = context->arena};
     text_add(&text, "Names are missing in ");
     for (size_t i = 0; i < MIN(modules.count, MOST_LISTED); i++)
-        text_addf(&text, "%s%s (%s%s)",
+        text_addf(&text, "%s%s (%s%s%s)",
                   i == 0                   ? ""
                   : i + 1 == modules.count ? " and "
                                            : ", ",
-                  trace_text(context->trace, modules.at[i].module),
+                  trace_text(context->trace, modules.at[i].module), i == 0 ? "in the stacks of " : "",
                   headline_share(context, modules.at[i].unnamed, modules.at[i].whole), i == 0 ? " of samples" : "");
     if (modules.count > MOST_LISTED) text_addf(&text, " and %zu more", modules.count - MOST_LISTED);
     const char *fetch = missing_names_fetch(context, modules, load);

@@ -96,9 +96,12 @@ static void samples_describe(const Profile *profile, Text *text) {
 static const char *hottest_of(const AnalysisContext *context, const Profile *profile) {
     SelfWeightVec weights = profile_self_weights(context, profile);
     if (weights.count == 0) return NULL;
-    return text_format(context->arena, "%s has %s",
-                       function_short_name(context->arena, trace_text(context->trace, weights.at->name)),
-                       label_share(ratio_of(weights.at->self, profile->total)).text);
+    bool is_second = weights.count > 1 && function_is_idle_spin(trace_text(context->trace, weights.at->name));
+    const SelfWeight *hottest = weights.at + is_second;
+    return text_format(context->arena, "%s%s has %s",
+                       function_short_name(context->arena, trace_text(context->trace, hottest->name)),
+                       is_second ? ", the hottest after idle pool threads that spin," : "",
+                       label_share(ratio_of(hottest->self, profile->total)).text);
 }
 
 const char *weights_headline(const AnalysisContext *context, ProfileParams params) {
@@ -116,7 +119,7 @@ const char *weights_headline(const AnalysisContext *context, ProfileParams param
     if (params.weigh == WEIGH_SAMPLES)
         samples_describe(&profile, &text);
     else
-        text_addf(&text, " %s", nouns[params.weigh]);
+        text_addf(&text, " %s", profile.is_of_requests ? "that requests took" : nouns[params.weigh]);
     if (profile.managed) text_add(&text, ", waiting included");
     if (hottest && profile.stackless > 0)
         text_addf(&text, "; no call stack for %s",

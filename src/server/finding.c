@@ -1,5 +1,6 @@
 /* One finding with its evidence: its breakdown, its stack, and the parameters that show the rest of it. */
 #include "analysis/overview.h"
+#include "analysis/requests/request_stats.h"
 #include "model/stacks.h"
 #include "report/breakdown_tables.h"
 #include "report/commands.h"
@@ -68,7 +69,7 @@ static uint32_t request_of_finding(const Trace *trace, const char *route, Span f
     uint32_t slowest = NONE;
     for (uint32_t row = 0; row < requests->table.count; row++) {
         if (requests->name[row] != name || requests->direction[row] != DIRECTION_IN || requests->dur[row] == NULL_INT ||
-            requests->warm_up[row] || (span_dur(focus) > 0 && !request_holds(trace, row, focus)))
+            !request_is_steady(trace, row) || (span_dur(focus) > 0 && !request_holds(trace, row, focus)))
             continue;
         if (slowest == NONE || requests->dur[row] > requests->dur[slowest]) slowest = row;
     }

@@ -16,7 +16,7 @@ enum { MOST_BODY_BYTES = 1 << 20, MOST_CONNECTIONS = 128, IDLE_SECONDS = 300, MO
 typedef struct {
     Server *server;
     Request request;
-    const Route *route;
+    const HttpRoute *route;
     const char *location; /* to send the browser on to; else NULL */
     unsigned code;        /* 0 while all is well */
     Error error;
@@ -93,7 +93,7 @@ const char *http_launch_url(Arena *arena, Server *server) {
 }
 
 static void exchange_route(const Server *server, Exchange *exchange, const char *method, const char *path) {
-    static const Route launch = {"GET", LAUNCH_PATH, launch_answer, true};
+    static const HttpRoute launch = {"GET", LAUNCH_PATH, launch_answer, true};
     const Request *request = &exchange->request;
     if (strcmp(launch.path, path) == 0) exchange->route = &launch;
     for (size_t i = 0; i < server->route_count; i++)

@@ -22,10 +22,10 @@ typedef struct {
     const char *method, *path;
     Status (*answer)(Request *request, Error *error);
     bool is_public; /* it holds nothing of the trace, and needs no token */
-} Route;
+} HttpRoute;
 
 typedef struct {
-    const Route *routes;
+    const HttpRoute *routes;
     size_t route_count;
     void *context;
     _Atomic uint16_t port; /* 0 for any that is free; http_start() fills it in while requests may come */

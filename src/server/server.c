@@ -3,16 +3,16 @@
 #include "report/about.h"
 #include "server/viewer.h"
 
-static const Route routes[] = {{"GET", "/", route_page, true},         {"GET", "/app.js", route_script, true},
-                               {"GET", "/app.css", route_style, true}, {"GET", "/icon.svg", route_icon, true},
-                               {"GET", "/api/trace", route_trace},     {"GET", "/api/overview", route_overview},
-                               {"GET", "/api/run", route_run},         {"GET", "/api/tracks", route_tracks},
-                               {"GET", "/api/tiles", route_tiles},     {"GET", "/api/bar", route_bar},
-                               {"GET", "/api/arrows", route_arrows},   {"GET", "/api/search", route_search},
-                               {"GET", "/api/locate", route_locate},   {"POST", "/api/sql", route_sql},
-                               {"POST", "/api/cancel", route_cancel},  {"GET", "/api/progress", route_progress},
-                               {"GET", "/api/finding", route_finding}, {"GET", "/api/path", route_path},
-                               {"GET", "/api/steps", route_steps},     {"GET", "/api/step", route_step}};
+static const HttpRoute routes[] = {{"GET", "/", route_page, true},         {"GET", "/app.js", route_script, true},
+                                   {"GET", "/app.css", route_style, true}, {"GET", "/icon.svg", route_icon, true},
+                                   {"GET", "/api/trace", route_trace},     {"GET", "/api/overview", route_overview},
+                                   {"GET", "/api/run", route_run},         {"GET", "/api/tracks", route_tracks},
+                                   {"GET", "/api/tiles", route_tiles},     {"GET", "/api/bar", route_bar},
+                                   {"GET", "/api/arrows", route_arrows},   {"GET", "/api/search", route_search},
+                                   {"GET", "/api/locate", route_locate},   {"POST", "/api/sql", route_sql},
+                                   {"POST", "/api/cancel", route_cancel},  {"GET", "/api/progress", route_progress},
+                                   {"GET", "/api/finding", route_finding}, {"GET", "/api/path", route_path},
+                                   {"GET", "/api/steps", route_steps},     {"GET", "/api/step", route_step}};
 
 static Viewer *viewer_new(Arena *arena, ViewerSetup setup, const char *name) {
     Viewer *viewer = ARENA_NEW(arena, Viewer);

@@ -6,7 +6,7 @@ import zipfile
 from contextlib import contextmanager
 from urllib.request import ProxyHandler, build_opener
 
-from harness import WEFT, health, prose, query, run, value
+from harness import WEFT, health, pick, prose, query, run, tables, value
 from programs import compiled, dotnet_program
 from test_record import started, until
 
@@ -71,6 +71,9 @@ def test_a_snapshot_after_others_still_names_its_types(tmp_path):
             return len(seen) >= 3
         until(has_third_snapshot)
     assert value(trace, "select count(*) from heap_type where type is null") == 0
+    if value(trace, "select count(*) from thread where name = '.NET EventPipe'"):
+        metrics = dict(pick(tables("diff", trace, trace)["metrics"], "metric before"))
+        assert metrics["gc_count"] == value(trace, "select count(*) from gc where reason != 'Induced'")
     assert value(trace, "select count from heap_type where type like '%.WebApplication'") == 1
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import WEFT, health, query, run, value
+from harness import WEFT, health, query, run, tables, value
 from programs import compiled, from_conda
 from test_record import started
 
@@ -115,3 +115,15 @@ def test_a_runtime_names_its_functions_keeps_the_users_settings_and_leaves_no_fi
 def test_an_older_python_is_told_what_would_help(perf, tmp_path):
     said = run("record", "-o", tmp_path / "out", "--", sys.executable, "-c", "sum(range(10**7))").stderr
     assert "run the program with 3.12 or later" in said
+
+
+@pytest.mark.skipif(not shutil.which("javac"), reason="there is no javac")
+def test_threads_that_wait_for_one_java_monitor_show_one_lock(perf, tmp_path):
+    (tmp_path / "Till.java").write_text(
+        "class Till { static void pay() { for (int i = 0; i < 5; i++) synchronized (Till.class) {"
+        "try { Thread.sleep(30); } catch (InterruptedException e) { } } }"
+        "public static void main(String[] a) { for (int i = 0; i < 4; i++) new Thread(Till::pay).start(); } }")
+    subprocess.run(["javac", "Till.java"], cwd=tmp_path, check=True)
+    run("record", "-o", tmp_path / "till.weft.zip", "--", "java", "-cp", tmp_path, "Till")
+    locks = tables("locks", tmp_path / "till.weft.zip")["locks"]
+    assert [lock["lock"] for lock in locks if "Till.pay" in (lock["own_code"] or "")] == [None]

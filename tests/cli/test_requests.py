@@ -1,10 +1,12 @@
 """Requests across awaits: their tables, `why`, findings and the gate."""
 import json
 import random
+import re
 
 import pytest
 
 from harness import health, pick, prose, query, refusal, run, tables, value
+from heap_dump import add_dump, dump_events
 from rule_traces import failing
 from service import HOSTING, POOL, RESUMED, TASKS, TIMER, Service, method
 
@@ -321,3 +323,40 @@ def test_a_histogram_counts_each_request_in_its_bucket(save):
         ("GET /checkout/{id}", 2 * MS, 3 * MS, 40), ("GET /checkout/{id}", 200 * MS, 300 * MS, 20),
         ("GET /cart/{id}", 3 * MS, 5 * MS, 60)]
     assert tables("requests", save(load(200_000)), "--under", "200ms")["slowest"][0]["dur"] == 3 * MS
+
+
+def test_a_long_wait_for_a_lock_goes_to_each_holder_in_turn(save):
+    """Thread 5 has the lock until 400, and thread 3 from then until 700."""
+    t = Service()
+    request = t.start(0, "/work", 2)
+    t.trace.sample(10 * US, ["App.A.Guarded"], tid=5)
+    t.trace.wait(50 * US, 400 * US, 8, 5, stack=["App.A.Guarded"], tid=3)
+    t.trace.wait(100 * US, 700 * US, 8, 5, stack=["App.A.Guarded"], tid=2)
+    t.stop(710, request, 2)
+    t.awaiting(1000, "/other", "App.A.Other", 100)
+    held = {re.search(r"held by thread (\d+)", detail)[1]: dur for detail, dur in causes(save(t)).items()
+            if "held" in detail}
+    assert held == {"5": 300, "3": 300}
+
+
+def test_a_request_that_a_heap_snapshot_holds_up_is_no_fault(save):
+    t = Service()
+    for i in range(20):
+        t.awaiting(400_000 * i, "/cart", "App.A.Cart", 290_000 if i == 7 else 1000)
+    t.trace.suspend(2_800_100 * US, 2_800_110 * US, tid=9)
+    add_dump(t.trace, 2_800_200 * US, dump_events({"a": ("Item", 8)}, statics=[("First", "a")]))
+    t.trace.restart(3_089_000 * US, 3_089_010 * US, tid=9)
+    trace = save(t)
+    assert query(trace, "select id from request where disturbed") == [(7,)]
+    assert value(trace, "select pause_dur from gc") == 288_910 * US
+    assert ("warning",) not in findings(trace, "severity")
+    assert tables("why", trace)["subject"][0]["dur"] == 1020 * US
+
+
+def test_an_await_behind_a_full_pool_is_not_blamed(save):
+    """A thread for each of the four cores is blocked, until the pool adds a fifth."""
+    t = Service()
+    t.awaiting(0, "/light", "App.A.Light", 200_000, tid=6)
+    for tid in (2, 3, 4, 5):
+        t.stop(300_000, t.start(100, "/heavy", tid), tid)
+    assert causes(save(t)) == {"awaiting a delay or a free thread of the pool in A.Light": 200_000, "running": 20}

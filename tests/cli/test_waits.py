@@ -1,6 +1,8 @@
 """The table `wait` and the critical path, on made-up traces whose times are worked out by hand."""
 from struct import pack
 
+import pytest
+
 from etl import READY, end_at, machine
 from harness import pick, prose, query, tables
 from perf_data import CHAIN, RAW, Perf, padded
@@ -100,3 +102,15 @@ def test_a_recorder_is_not_what_the_user_waits_for(save):
     t.switch(400 * MS, 1, 1, 0)
     assert query(save(end_at(t, 1000 * MS)), "select distinct name from finding join process using (upid)") == [
         ("app.exe",)]
+
+
+@pytest.mark.parametrize("name, waited_for", [("fetch.exe", "fetch.exe"), ("timeout.exe", "app.exe")])
+def test_a_command_that_the_trace_was_taken_for_goes_before_a_busier_process(save, name, waited_for):
+    t = machine()
+    t.process(50 * MS, 300, name, opcode=1, threads=[30])
+    t.switch(0, 0, 0, 1)
+    for ms in (50, 890):
+        t.switch(ms * MS, 1, 0, 30)
+        t.switch((ms + 10) * MS, 1, 30, 0)
+    t.process(901 * MS, 300, name, opcode=2)
+    assert f"of {waited_for}" in prose("why", save(end_at(t, 1000 * MS)))

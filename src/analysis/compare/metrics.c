@@ -95,7 +95,7 @@ static void reading_add_or_zero(MeasurementBuilder builder, const char *name, in
 static void runtime_measure(MeasurementBuilder builder) {
     const AnalysisContext *context = builder.context;
     if (!has_runtime(context)) return;
-    GcTotalsVec collections = gc_totals(context);
+    GcTotalsVec collections = gc_totals(context, OWN_COLLECTIONS);
     Tally compilations = compilations_tally(context, ALL_COMPILATIONS, NULL);
     int64_t bytes = sum_of(allocations_by_process(context, ALL_ALLOCATIONS)), count = 0, pause_dur = 0, max_dur = 0;
     VEC_EACH(const GcTotals, gc, collections) {

@@ -39,6 +39,7 @@ typedef struct {
     Thread *stopper;                   /* the thread whose stop is in force */
     Collection *blocking, *background; /* under way */
     Collection *last, *last_background;
+    uint32_t trigger_plus_1; /* the thread that has asked for the next one */
 } Process;
 
 typedef struct {
@@ -154,6 +155,15 @@ static bool has_number(const Collection *collection, const ClrEvent *in) {
     return collection && in->dotnet->trace->gc.number[collection->row] == in->record.gc.number;
 }
 
+static void on_gc_triggered(void *state, const ClrEvent *in) {
+    process_of(state, in)->trigger_plus_1 = in->event->utid + 1;
+}
+
+static void on_objects(void *state, const ClrEvent *in) {
+    const Collection *collection = process_of(state, in)->blocking;
+    if (collection) in->dotnet->trace->gc.has_dump[collection->row] = true;
+}
+
 static void on_gc_start(void *state, const ClrEvent *in) {
     Process *process = process_of(state, in);
     if (has_number(process->last, in)) return; /* .NET 4.5 writes each start twice, in two versions */
@@ -162,6 +172,8 @@ static void on_gc_start(void *state, const ClrEvent *in) {
     GcTable *gcs = &in->dotnet->trace->gc;
     int64_t type = int_or(in->record.gc.type, GC_BLOCKING);
     collection->started = true;
+    gcs->trigger_utid[collection->row] = process->trigger_plus_1 - 1;
+    process->trigger_plus_1 = 0;
     gcs->reason[collection->row] = dotnet_enum_name(in->dotnet, reasons, COUNT_OF(reasons), in->record.gc.reason);
     if (type <= GC_FOREGROUND) gcs->kind[collection->row] = (uint8_t)type;
     if (type == GC_BACKGROUND)
@@ -315,7 +327,9 @@ const DotnetListener dotnet_gc = {PART(GC),
                                    [CLR_SUSPEND_END] = on_stop_phase,
                                    [CLR_RESTART_BEGIN] = on_stop_phase,
                                    [CLR_RESTART_END] = on_stop_phase,
+                                   [CLR_GC_TRIGGERED] = on_gc_triggered,
                                    [CLR_GC_START] = on_gc_start,
+                                   [CLR_BULK_NODE] = on_objects,
                                    [CLR_GC_END] = on_gc_end,
                                    [CLR_HEAP_STATS] = on_heap_stats,
                                    [CLR_GLOBAL_HISTORY] = on_global_history,

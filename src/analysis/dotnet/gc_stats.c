@@ -1,6 +1,7 @@
 #include "analysis/dotnet/gc_stats.h"
 
 #include "analysis/dotnet/allocation_stats.h"
+#include "analysis/dotnet/snapshot_collections.h"
 #include "analysis/intervals.h"
 #include "analysis/tally.h"
 #include "base/sort.h"
@@ -16,12 +17,13 @@ static const int64_t *pauses_in_scope(const AnalysisContext *context) {
     return durs;
 }
 
-static IndexVec collections_chosen(const AnalysisContext *context) {
+static IndexVec collections_chosen(const AnalysisContext *context, CollectionFilter filter) {
     const GcTable *gcs = &context->trace->gc;
     const int64_t *paused = pauses_in_scope(context);
     IndexVec rows = {0};
     for (uint32_t row = 0; row < gcs->table.count; row++)
         if (scope_has_process(&context->scope, gcs->upid[row]) &&
+            (filter == ALL_COLLECTIONS || !collection_is_for_snapshot(context->trace, row)) &&
             (paused[row] != NULL_INT || scope_meets(&context->scope, gcs->ts[row], gcs->dur[row])))
             *VEC_ADD(context->arena, &rows) = row;
     return rows;
@@ -53,13 +55,14 @@ static void process_add_collection(Arena *arena, ProcessSum *process, const GcTa
     process->last_size = gcs->size_after[row];
 }
 
-GcTotalsVec gc_totals(const AnalysisContext *context) {
+GcTotalsVec gc_totals(const AnalysisContext *context, CollectionFilter filter) {
     Arena *arena = context->arena;
     const Trace *trace = context->trace;
     const GcPauseTable *pauses = &trace->gc_pause;
     ProcessSum *processes = ARENA_ARRAY(arena, ProcessSum, trace->process.table.count);
     AnalysisContext all_threads = context_for_all_threads(context);
-    IndexVec rows = collections_chosen(context), allocations = allocations_chosen(&all_threads, ALL_ALLOCATIONS);
+    IndexVec rows = collections_chosen(context, filter),
+             allocations = allocations_chosen(&all_threads, ALL_ALLOCATIONS);
     const int64_t *paused = pauses_in_scope(context);
     for (size_t i = 0; i < rows.count; i++)
         process_add_collection(arena, &processes[trace->gc.upid[rows.at[i]]], &trace->gc, rows.at[i],
@@ -112,7 +115,7 @@ ResultTable *gc_stats_summary(const AnalysisContext *context) {
                                            {"peak_size", UNIT_BYTES, SHOW_DETAIL},
                                            {"allocated_bytes", UNIT_BYTES, SHOW_DETAIL},
                                            {"bytes_per_second", UNIT_BYTES_PER_SECOND, .heading = "allocation"}};
-    GcTotalsVec all = gc_totals(context);
+    GcTotalsVec all = gc_totals(context, ALL_COLLECTIONS);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     VEC_EACH(const GcTotals, gc, all) {
         int64_t run_dur = run_dur_of(context, gc->upid);
@@ -129,9 +132,9 @@ ResultTable *gc_stats_summary(const AnalysisContext *context) {
 }
 
 /* By generation, and then by reason or kind. The first extra is the bytes promoted. */
-static Tally collections_tally(const AnalysisContext *context, bool by_reason) {
+static Tally collections_tally(const AnalysisContext *context, CollectionFilter filter, bool by_reason) {
     const GcTable *gcs = &context->trace->gc;
-    IndexVec rows = collections_chosen(context);
+    IndexVec rows = collections_chosen(context, filter);
     Tally tally = tally_new(context->arena);
     const int64_t *paused = pauses_in_scope(context);
     for (size_t i = 0; i < rows.count; i++) {
@@ -143,7 +146,9 @@ static Tally collections_tally(const AnalysisContext *context, bool by_reason) {
     return tally;
 }
 
-Tally collections_by_reason(const AnalysisContext *context) { return collections_tally(context, true); }
+Tally collections_by_reason(const AnalysisContext *context, CollectionFilter filter) {
+    return collections_tally(context, filter, true);
+}
 
 static ResultTable *generations_result(const AnalysisContext *context, bool by_reason) {
     const ResultColumn columns[] = {{"generation", .heading = "gen"},
@@ -155,7 +160,7 @@ static ResultTable *generations_result(const AnalysisContext *context, bool by_r
                                     {"max_dur", UNIT_DUR},
                                     {"promoted_bytes", UNIT_BYTES}};
     const Trace *trace = context->trace;
-    Tally tally = collections_tally(context, by_reason);
+    Tally tally = collections_tally(context, ALL_COLLECTIONS, by_reason);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, CELL(trace, gc, generation, group->max_row),
@@ -230,7 +235,7 @@ static ResultTable *collections_result(const AnalysisContext *context, IndexVec 
 }
 
 ResultTable *gc_stats_collections(const AnalysisContext *context) {
-    return collections_result(context, collections_chosen(context));
+    return collections_result(context, collections_chosen(context, ALL_COLLECTIONS));
 }
 
 ResultTable *gc_stats_sizes(const AnalysisContext *context) {
@@ -240,7 +245,7 @@ ResultTable *gc_stats_sizes(const AnalysisContext *context) {
                                            SIZE_CELLS_DECL(SHOW_ALWAYS)};
     const Trace *trace = context->trace;
     const uint32_t *size_rows = generation_rows(context);
-    IndexVec rows = collections_chosen(context);
+    IndexVec rows = collections_chosen(context, ALL_COLLECTIONS);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
@@ -264,7 +269,7 @@ ResultTable *gc_stats_ranges(const AnalysisContext *context) {
     const Trace *trace = context->trace;
     const GcTable *gcs = &trace->gc;
     const GcGenerationTable *ranges = &trace->gc_generation;
-    IndexVec chosen = collections_chosen(context);
+    IndexVec chosen = collections_chosen(context, ALL_COLLECTIONS);
     const uint32_t *range_rows = generation_rows(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < chosen.count * GENERATION_COUNT; i++) {
@@ -280,14 +285,14 @@ ResultTable *gc_stats_ranges(const AnalysisContext *context) {
     return result;
 }
 
-IndexVec collections_longest(const AnalysisContext *context) {
-    IndexVec rows = collections_chosen(context);
+IndexVec collections_longest(const AnalysisContext *context, CollectionFilter filter) {
+    IndexVec rows = collections_chosen(context, filter);
     rows_sort_descending(context->arena, &rows, context->trace->gc.pause_dur);
     return rows;
 }
 
 ResultTable *gc_stats_longest(const AnalysisContext *context) {
-    return collections_result(context, collections_longest(context));
+    return collections_result(context, collections_longest(context, ALL_COLLECTIONS));
 }
 
 ResultTable *gc_stats_intervals(const AnalysisContext *context, int64_t interval_ns) {
@@ -298,7 +303,7 @@ ResultTable *gc_stats_intervals(const AnalysisContext *context, int64_t interval
                                            {"paused_share", UNIT_SHARE, .heading = "paused"}};
     const GcPauseTable *pauses = &context->trace->gc_pause;
     Intervals intervals = intervals_new(context, interval_ns, 0);
-    IndexVec rows = collections_chosen(context);
+    IndexVec rows = collections_chosen(context, ALL_COLLECTIONS);
     int64_t *counts = ARENA_ARRAY(context->arena, int64_t, intervals.count);
     for (size_t i = 0; i < rows.count; i++) intervals_count(&intervals, counts, context->trace->gc.ts[rows.at[i]]);
     Coverage paused = {0};

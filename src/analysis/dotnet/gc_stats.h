@@ -16,14 +16,16 @@ typedef struct {
 
 typedef VEC(GcTotals) GcTotalsVec;
 
+typedef enum { ALL_COLLECTIONS, OWN_COLLECTIONS /* without those for heap snapshots */ } CollectionFilter;
+
 /* Returns the processes that have any collections. Also needs PART(ALLOCATIONS). */
-GcTotalsVec gc_totals(const AnalysisContext *context);
+GcTotalsVec gc_totals(const AnalysisContext *context, CollectionFilter filter);
 
 /* Sums pauses by generation and reason, greatest first. A group's `max_row` tells those two. */
-Tally collections_by_reason(const AnalysisContext *context);
+Tally collections_by_reason(const AnalysisContext *context, CollectionFilter filter);
 
 /* Returns the collections in scope, longest pause first. */
-IndexVec collections_longest(const AnalysisContext *context);
+IndexVec collections_longest(const AnalysisContext *context, CollectionFilter filter);
 
 Analysis gc_stats_summary; /* of gc_totals() */
 Analysis gc_stats_generations, gc_stats_reasons, gc_stats_collections, gc_stats_longest;

@@ -1,14 +1,15 @@
 #include "analysis/heap/growth.h"
 
+#include "analysis/dotnet/snapshot_collections.h"
 #include "base/sort.h"
 #include "base/units.h"
 
 /* The heap as a collection left it. */
 typedef struct {
     int64_t ts, bytes;
-    int64_t floor_bytes; /* the least that it is from then on */
-    int64_t bytes_before, pause_dur;
-    int64_t promoted_bytes; /* of a full collection, all that is alive */
+    int64_t floor_bytes;             /* the least that it is from then on */
+    int64_t bytes_before, pause_dur; /* the latter is NULL_INT if it was for a snapshot */
+    int64_t promoted_bytes;          /* of a full collection, all that is alive */
     bool is_full;
 } HeapSize;
 
@@ -28,13 +29,14 @@ static HeapSizeVec *sizes_gather(const AnalysisContext *context) {
         uint32_t *first = map_at(&seen, upid, (uint64_t)gcs->number[row]);
         if (*first != NONE && gcs->number[row] != NULL_INT) continue;
         *first = row;
-        *VEC_ADD(context->arena, &all[upid]) = (HeapSize){span_from(gcs->ts[row], gcs->dur[row]).end_ts,
-                                                          gcs->size_after[row],
-                                                          0,
-                                                          gcs->size_before[row],
-                                                          gcs->pause_dur[row],
-                                                          gcs->promoted_bytes[row],
-                                                          gcs->generation[row] == 2};
+        *VEC_ADD(context->arena, &all[upid]) =
+            (HeapSize){span_from(gcs->ts[row], gcs->dur[row]).end_ts,
+                       gcs->size_after[row],
+                       0,
+                       gcs->size_before[row],
+                       collection_is_for_snapshot(context->trace, row) ? NULL_INT : gcs->pause_dur[row],
+                       gcs->promoted_bytes[row],
+                       gcs->generation[row] == 2};
     }
     for (uint32_t upid = 0; upid < process_count; upid++)
         sort_records(context->arena, all[upid].at, all[upid].count, sizeof(HeapSize));
@@ -107,7 +109,9 @@ static bool stretch_grows(const Stretch *stretch, HeapGrowth *growth) {
         allocated +=
             size->bytes_before == NULL_INT ? NAN : fmax((double)size->bytes_before - (double)size[-1].bytes, 0);
         growth->is_confirmed |= size->is_full && size->floor_bytes >= halfway_bytes;
-        int_accumulate(&growth->pause_dur, size->pause_dur);
+        growth->pause_dur = growth->pause_dur == NULL_INT || size->pause_dur == NULL_INT
+                                ? NULL_INT
+                                : growth->pause_dur + size->pause_dur;
     }
     bool survives = growth->is_brief ? (double)grown >= least_brief_survival * allocated
                                      : growth->is_confirmed || (double)grown >= least_unconfirmed_survival * allocated;

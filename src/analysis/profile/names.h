@@ -27,3 +27,8 @@ void folded_frame_write(Text *text, const Trace *trace, const StackTable *stacks
 
 /* The functions from `stack` outwards, at most `most_frames` of them, with `separator` between. */
 void stack_write(const Trace *trace, uint32_t stack, const char *separator, size_t most_frames, Text *text);
+
+/* An idle pool thread spins for a while before it sleeps, which is not the program's work. */
+static inline bool function_is_idle_spin(const char *function) {
+    return text_starts_with(function, "System.Threading.LowLevelSpinWaiter.");
+}

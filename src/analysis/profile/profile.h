@@ -46,7 +46,7 @@ typedef struct {
     int64_t scale;           /* of all amounts: a power of ten, which is over 1 where weights have fractions */
     Unit unit;
     const char *kind; /* of the samples or allocations taken, if it is only one */
-    bool is_of_slices;
+    bool is_of_slices, is_of_requests;
 } Profile;
 
 /* Returns the parts that a profile of this weight needs. */

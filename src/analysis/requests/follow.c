@@ -155,7 +155,7 @@ static uint32_t request_start(Follower *self, const Step *step, Direction direct
     requests->method[row] = self->events->method[step->row];
     requests->path[row] = self->events->path[step->row];
     requests->host[row] = self->events->host[step->row];
-    requests->failed[row] = requests->warm_up[row] = false;
+    requests->failed[row] = requests->warm_up[row] = requests->disturbed[row] = false;
     requests->operation_id[row] = operation;
     if (operation != NONE) requests->parent_id[row] = self->trace->operation.request_id[operation];
     return row;

@@ -112,7 +112,7 @@ Profile profile_of_requests(const AnalysisContext *context, bool keeps_lines) {
                        .keeps_lines = keeps_lines,
                        ARENA_ARRAY(arena, uint32_t, trace->task_wait.table.count)};
     self.stacks->table = (Table){&table_decls[TABLE_STACK], arena};
-    Profile profile = {self.stacks, .dur = NULL_INT, .scale = 1, .unit = UNIT_DUR};
+    Profile profile = {self.stacks, .dur = NULL_INT, .scale = 1, .unit = UNIT_DUR, .is_of_requests = true};
     uint32_t *groups = part_groups_new(context);
     for (uint32_t row = 0; row < operations->table.count && trace->task_wait.table.count > 0; row++) {
         if (operations->request_id[row] == NONE || !request_is_in_scope(context, operations->request_id[row])) continue;

@@ -1,5 +1,6 @@
 /* Fills `operation` and its tables from all that can move between threads: requests, activities, async slices and
  * tasks. */
+#include "analysis/dotnet/snapshot_collections.h"
 #include "analysis/intervals.h"
 #include "analysis/requests/follow.h"
 #include "analysis/requests/logical_stacks.h"
@@ -69,6 +70,41 @@ static void warm_ups_mark(Trace *trace, Arena *scratch) {
     }
 }
 
+static void disturbed_mark(Trace *trace, Arena *scratch) {
+    RequestTable *requests = &trace->request;
+    const Coverage *stops = snapshot_pauses(trace, scratch);
+    for (uint32_t row = 0; stops && row < requests->table.count; row++)
+        requests->disturbed[row] =
+            coverage_within(&stops[requests->upid[row]], span_from(requests->ts[row], requests->dur[row])) > 0;
+}
+
+/* By process: when as many threads work on operations as there are cores. The pool starts that many freely, and more
+ * only slowly. */
+static const Coverage *full_pools_find(const Trace *trace, Arena *scratch) {
+    typedef struct {
+        int64_t ts;
+        uint32_t upid;
+        int32_t more;
+    } Change;
+    const OperationRunTable *runs = &trace->operation_run;
+    VEC(Change) changes = {0};
+    for (uint32_t row = 0; row < runs->table.count; row++) {
+        uint32_t upid = trace->thread.upid[runs->utid[row]];
+        *VEC_ADD(scratch, &changes) = (Change){runs->ts[row], upid, 1};
+        *VEC_ADD(scratch, &changes) = (Change){runs->ts[row] + runs->dur[row], upid, -1};
+    }
+    sort_records(scratch, changes.at, changes.count, sizeof(Change));
+    Coverage *full = ARENA_ARRAY(scratch, Coverage, trace->process.table.count);
+    Change *sums = ARENA_ARRAY(scratch, Change, trace->process.table.count);
+    VEC_EACH(const Change, change, changes) {
+        Change *sum = &sums[change->upid];
+        if (sum->more >= MAX(int_or(trace->source.cpu_count[trace->process.source_id[change->upid]], INT32_MAX), 1))
+            coverage_add(scratch, &full[change->upid], (Span){sum->ts, change->ts});
+        sum->ts = change->ts, sum->more += change->more;
+    }
+    return full;
+}
+
 /* No event tells when an awaited task is complete, only when its continuation runs. */
 static void queueing_mark(Trace *trace, Arena *scratch) {
     enum { LEAST_NS = 5 * NS_PER_MS };
@@ -78,11 +114,14 @@ static void queueing_mark(Trace *trace, Arena *scratch) {
     Coverage *busy = ARENA_ARRAY(scratch, Coverage, trace->thread.table.count);
     for (uint32_t row = 0; row < runs->table.count; row++)
         coverage_add(scratch, &busy[runs->utid[row]], span_from(runs->ts[row], runs->dur[row]));
+    const Coverage *full = full_pools_find(trace, scratch);
     for (uint32_t row = 0; row < waits->table.count; row++) {
         Span span = span_from(waits->ts[row], waits->dur[row]);
-        waits->may_queue[row] =
-            waits->resumer_id[row] != NONE && waits->kind[row] != TASK_WAIT_QUEUED && span_dur(span) >= LEAST_NS &&
-            ratio_of(coverage_within(&busy[waits->resumer_id[row]], span), span_dur(span)) >= busy_share;
+        uint32_t resumer = waits->resumer_id[row];
+        waits->may_queue[row] = resumer != NONE && waits->kind[row] != TASK_WAIT_QUEUED && span_dur(span) >= LEAST_NS &&
+                                ratio_of(MAX(coverage_within(&busy[resumer], span),
+                                             coverage_within(&full[trace->thread.upid[resumer]], span)),
+                                         span_dur(span)) >= busy_share;
     }
 }
 
@@ -146,6 +185,7 @@ void operations_tabulate(Trace *trace) {
     logical_frames_intern(trace);
     slices_link(trace, scratch, is_taken);
     warm_ups_mark(trace, scratch);
+    disturbed_mark(trace, scratch);
     slices_take(trace, scratch, is_taken);
     tasks_take(trace, scratch);
     arena_free(scratch);

@@ -23,7 +23,7 @@ static void route_finish(const AnalysisContext *context, Route *route) {
     for (size_t i = route->longest.count; i-- > 0;)
         *VEC_ADD(context->arena, &durs) = requests->dur[route->longest.at[i]];
     VEC_EACH(const uint32_t, row, route->longest) {
-        if (!requests->warm_up[*row]) *VEC_ADD(context->arena, &route->steady) = *row;
+        if (request_is_steady(context->trace, *row)) *VEC_ADD(context->arena, &route->steady) = *row;
     }
     if (route->steady.count == 0) route->steady = route->longest;
     route->p50_dur = percentile_of(durs, 50), route->p95_dur = percentile_of(durs, 95);
@@ -149,6 +149,7 @@ ResultTable *request_stats_slowest(const AnalysisContext *context, int64_t under
                                            {"slice_id", UNIT_NONE, SHOW_DETAIL},
                                            {"failed", UNIT_BOOL, SHOW_MARK},
                                            {"warm_up", UNIT_BOOL, SHOW_MARK},
+                                           {"disturbed", UNIT_BOOL, SHOW_MARK},
                                            {"name"}};
     const RequestTable *requests = &context->trace->request;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
@@ -158,7 +159,8 @@ ResultTable *request_stats_slowest(const AnalysisContext *context, int64_t under
         if (under_dur && requests->dur[*row] >= under_dur) continue;
         RESULT_ADD(result, value_id(*row), value_int(requests->ts[*row]), value_int(requests->dur[*row]),
                    value_id(requests->slice_id[*row]), value_int(requests->failed[*row]),
-                   value_int(requests->warm_up[*row]), trace_str(context->trace, requests->name[*row]));
+                   value_int(requests->warm_up[*row]), value_int(requests->disturbed[*row]),
+                   trace_str(context->trace, requests->name[*row]));
     }
     return result;
 }

@@ -6,7 +6,7 @@
 typedef struct {
     uint32_t row;     /* of one of them, which has the process, the direction and the name */
     IndexVec longest; /* those that ended, longest first */
-    IndexVec steady;  /* the same without the warm-up, unless that is all */
+    IndexVec steady;  /* those that are steady, or all if none is */
     int64_t count, failures, total_dur;
     int64_t p50_dur, p95_dur, p99_dur, max_dur; /* NULL_INT if none ended */
 } Route;
@@ -18,6 +18,11 @@ static inline bool request_is_in_scope(const AnalysisContext *context, uint32_t 
     return scope_has_process(&context->scope, requests->upid[row]) &&
            scope_meets(&context->scope, requests->ts[row], requests->dur[row]) &&
            (!context->scope.has_request || context->scope.has_request[row]);
+}
+
+/* Whether it tells how the service usually does. */
+static inline bool request_is_steady(const Trace *trace, uint32_t row) {
+    return !trace->request.warm_up[row] && !trace->request.disturbed[row];
 }
 
 /* Those with the most time first. */

@@ -27,12 +27,14 @@ static const char *const locking[] = {
     "pthread_mutex_lock", "pthread_mutex_timedlock", "pthread_mutex_clocklock*", "pthread_mutex_unlock*", "pthread_rwlock_*", "pthread_spin_lock",
     "lll_lock_wait*", "flock", "lockf", "semop", "mtx_lock",
     "std::mutex::*", "std::recursive_mutex::*", "std::shared_mutex::*", "*::mutex::Mutex*", "*::rwlock::RwLock*", "*::futex::Mutex::*", "*::futex::RwLock::*",
-    "parking_lot::raw_*", "sync.(*Mutex)*", "sync.(*RWMutex)*", "take_gil*", "*lock_acquire*", "*acquire_lock*",
-    "ObjectMonitor::enter*", "ObjectMonitor::EnterI", "ObjectSynchronizer::enter*", "InterpreterRuntime::monitorenter", "SharedRuntime::complete_monitor_locking_C",
-    "*.ReentrantLock.lock*", "*.ReentrantLock$Sync.lock*", "*Lock$ReadLock.lock*", "*Lock$WriteLock.lock*",
+    "take_gil*", "*lock_acquire*", "*acquire_lock*",
     "System.Threading.Monitor.Enter*", "System.Threading.Monitor.ReliableEnter*", "System.Threading.Lock.*", "System.Threading.ReaderWriterLock*", "JIT_Mon*",
     "RtlEnterCriticalSection", "RtlpWaitOnCriticalSection", "RtlAcquireSRWLock*",
     "WrResource", "WrPushLock", "WrMutex", "WrFastMutex", "WrGuardedMutex", NULL};
+static const char *const parking[] = {
+    "parking_lot::raw_*", "sync.(*Mutex)*", "sync.(*RWMutex)*",
+    "ObjectMonitor::enter*", "ObjectMonitor::EnterI", "ObjectSynchronizer::enter*", "InterpreterRuntime::monitorenter", "SharedRuntime::complete_monitor_locking_C",
+    "*.ReentrantLock.lock*", "*.ReentrantLock$Sync.lock*", "*Lock$ReadLock.lock*", "*Lock$WriteLock.lock*", NULL};
 static const char *const semaphores[] = {
     "sem_wait*", "new_sem_wait*", "sem_timedwait", "sem_clockwait*", "std::counting_semaphore*", "*.Semaphore.acquire*", "Semaphore.acquire", NULL};
 static const char *const waiting[] = {
@@ -65,6 +67,7 @@ CallMeaning call_meaning(const char *name) {
                  {throwing, {CAUSE_EXCEPTION, true}},
                  {compiling, {CAUSE_JIT}},
                  {locking, {CAUSE_LOCK}},
+                 {parking, {CAUSE_LOCK, .parks_thread = true}},
                  {semaphores, {CAUSE_LOCK, .is_semaphore = true}},
                  {waiting, {CAUSE_WAIT}},
                  {sleeping, {CAUSE_SLEEP, false, true}},
@@ -103,7 +106,8 @@ static StackMeaning meaning_under(Callees *callees, StackMeaning caller, uint32_
     CallMeaning call = callees_call(callees, trace->stack.function[stack]);
     meaning.in_system_call |= call.is_system_call;
     if (meaning.waiting_cause == CAUSE_NONE && !call.only_running)
-        meaning.waiting_cause = call.cause, meaning.on_semaphore = call.is_semaphore;
+        meaning.waiting_cause = call.cause, meaning.on_semaphore = call.is_semaphore,
+        meaning.is_parked = call.parks_thread;
     if (meaning.running_cause != CAUSE_NONE) return meaning;
     if (call.cause == CAUSE_NONE && meaning.library_depth < UINT8_MAX &&
         !stack_is_inlined(trace, &trace->stack, stack) &&

@@ -9,6 +9,7 @@ typedef struct {
     bool only_running;   /* a wait in it may be for anything, as one in read() may */
     bool is_system_call; /* or leads straight to one */
     bool is_semaphore;   /* which is a lock only if those who wait for it also post it */
+    bool parks_thread;   /* on a word of its own, whose address is not that of the lock */
 } CallMeaning;
 
 /* `name` is that of a function or a system call, or a kernel's reason for a wait. */
@@ -20,8 +21,8 @@ typedef struct {
     /* The outermost call under `own` that has a cause decides: a lock inside a queue is the queue's affair. */
     uint8_t running_cause, waiting_cause; /* CAUSE_NONE if none has */
     bool in_system_call, is_known;
-    uint8_t library_depth; /* of calls under `own` that are not of a language's containers */
-    bool on_semaphore;     /* which gave `waiting_cause` */
+    uint8_t library_depth;        /* of calls under `own` that are not of a language's containers */
+    bool on_semaphore, is_parked; /* of the call that gave `waiting_cause` */
 } StackMeaning;
 
 /* Memory that a library takes deep in its own work is part of that work, and not the caller's to reuse. */

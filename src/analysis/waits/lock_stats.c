@@ -42,6 +42,13 @@ IndexVec lock_waits_chosen(const AnalysisContext *context, const ContentionTable
 
 typedef enum { BY_PROCESS, BY_LOCK, BY_STACK, BY_OWNER } Grouping;
 
+/* Locks that have no address are told apart by the function that takes them. */
+static uint64_t lock_key(const Trace *trace, const ContentionTable *waits, uint32_t row) {
+    return waits->lock[row] != NULL_INT
+               ? (uint64_t)waits->lock[row]
+               : ~(uint64_t)site_function(trace, site_in_own_code(trace, waits->stack_id[row]));
+}
+
 static Tally waits_tally(const AnalysisContext *context, Grouping by) {
     const ContentionTable *waits = lock_waits_table(context);
     IndexVec rows = lock_waits_chosen(context, waits);
@@ -50,7 +57,7 @@ static Tally waits_tally(const AnalysisContext *context, Grouping by) {
                            context->arena}; /* numbers each lock, since an address means nothing outside its process */
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], upid = thread_process(context->trace, waits->utid[row]);
-        uint32_t *lock = map_at(&first_waits, upid, by == BY_LOCK ? (uint64_t)waits->lock[row] : 0);
+        uint32_t *lock = map_at(&first_waits, upid, by == BY_LOCK ? lock_key(context->trace, waits, row) : 0);
         *lock = MIN(*lock, row);
         const uint32_t keys[] = {upid, *lock, stack_merged(&context->trace->stack, waits->stack_id[row]),
                                  waits->owner_utid[row]};

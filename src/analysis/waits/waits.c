@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/dotnet/snapshot_collections.h"
 #include "analysis/requests/async_stacks.h"
 #include "analysis/requests/request_waits.h"
 #include "analysis/waits/blockers.h"
@@ -169,6 +170,18 @@ static void operations_take(WaitBuilder *self) {
                        faults->path[row], faults->stack_id[row]);
 }
 
+/* The sleeps of a thread that lie in a wait which the runtime tells of. Its own figure for the length may reach a
+ * little into the next sleep, so it must have most of each. */
+static IndexVec sleeps_within(const WaitBuilder *self, uint32_t utid, Span span) {
+    const WaitTable *waits = self->waits;
+    IndexVec rows = {self->by_thread.rows + place_after(self, utid, span.start_ts - 1)};
+    for (const uint32_t *row = rows.at; row < self->by_thread.rows + self->by_thread.starts[utid + 1] &&
+                                        waits->ts[*row] + waits->dur[*row] / 2 < span.end_ts;
+         row++)
+        rows.count++;
+    return rows;
+}
+
 static void contention_apply(WaitBuilder *self, uint32_t row, uint32_t contention) {
     const ContentionTable *locks = &self->trace->contention;
     WaitTable *waits = self->waits;
@@ -188,10 +201,8 @@ static void contentions_take(WaitBuilder *self, const int64_t *first_state_ts) {
         Span span = span_from(locks->ts[contention], locks->dur[contention]);
         if (first_state_ts[utid] == INT64_MAX)
             contention_apply(self, row_add(self, utid, span.start_ts, locks->dur[contention], CAUSE_LOCK), contention);
-        for (uint32_t place = place_after(self, utid, span.start_ts - 1);
-             place < self->by_thread.starts[utid + 1] && self->waits->ts[self->by_thread.rows[place]] < span.end_ts;
-             place++)
-            contention_apply(self, self->by_thread.rows[place], contention);
+        IndexVec sleeps = sleeps_within(self, utid, span);
+        VEC_EACH(const uint32_t, row, sleeps) contention_apply(self, *row, contention);
     }
 }
 
@@ -224,10 +235,8 @@ static void blocking_take(WaitBuilder *self, const int64_t *first_state_ts) {
         if (told->kind[wait] < TASK_WAIT_BLOCKING || span_dur(span) == 0 || is_contention) continue;
         if (first_state_ts[utid] == INT64_MAX)
             task_wait_apply(self, &stacks, row_add(self, utid, span.start_ts, span_dur(span), CAUSE_WAIT), wait);
-        for (uint32_t place = place_after(self, utid, span.start_ts - 1);
-             place < self->by_thread.starts[utid + 1] && self->waits->ts[self->by_thread.rows[place]] < span.end_ts;
-             place++)
-            task_wait_apply(self, &stacks, self->by_thread.rows[place], wait);
+        IndexVec sleeps = sleeps_within(self, utid, span);
+        VEC_EACH(const uint32_t, row, sleeps) task_wait_apply(self, &stacks, *row, wait);
     }
 }
 
@@ -248,11 +257,29 @@ static void signals_find(WaitBuilder *self) {
     }
 }
 
+/* A thread that a snapshot stops sleeps for about as long as that takes, in what looks like a wait of its own. */
+static void snapshot_waits_find(WaitBuilder *self) {
+    WaitTable *waits = self->waits;
+    const Coverage *stops = snapshot_pauses(self->trace, self->arena);
+    for (uint32_t row = 0; stops && row < waits->table.count; row++) {
+        Span span = span_from(waits->ts[row], waits->dur[row]);
+        const Coverage *own = &stops[self->trace->thread.upid[waits->utid[row]]];
+        if (waits->contention_id[row] != NONE || !coverage_within(own, (Span){span.start_ts, span.start_ts + 1}) ||
+            coverage_within(own, span) <= span_dur(span) / 2)
+            continue;
+        waits->for_snapshot[row] = true;
+        waits->kind[row] = CAUSE_ALLOC;
+        waits->blocker_utid[row] = NONE, waits->blocker_inferred[row] = NULL_U8;
+    }
+}
+
 static void rows_finish(WaitBuilder *self) {
     WaitTable *waits = self->waits;
     for (uint32_t row = 0; row < waits->table.count; row++) {
         if (waits->blocker_utid[row] != NONE && waits->blocker_inferred[row] != true)
             waits->blocker_inferred[row] = false;
+        if (waits->kind[row] == CAUSE_LOCK && callees_of(&self->callees, waits->stack_id[row]).is_parked)
+            waits->address[row] = NULL_INT;
         if (waits->kind[row] != CAUSE_LOCK || waits->object[row] || waits->address[row] == NULL_INT) continue;
         Str *name = map_at(&self->lock_names, 0, (uint64_t)waits->address[row]);
         if (*name == NONE)
@@ -283,6 +310,7 @@ void waits_tabulate(Trace *trace) {
     contentions_take(&self, first_state_ts);
     if (!self.has_wakers) blockers_infer(trace, arena, self.samples);
     signals_find(&self);
+    snapshot_waits_find(&self);
     rows_finish(&self);
     request_waits_add(trace, arena);
     arena_free(arena);

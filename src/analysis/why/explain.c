@@ -10,7 +10,7 @@
 
 Explainer *explainer_new(Arena *arena, const Trace *trace) {
     Explainer *explainer = ARENA_NEW(arena, Explainer);
-    *explainer = (Explainer){{context_new(arena, trace), {arena}}};
+    *explainer = (Explainer){{context_new(arena, trace), {arena}}, {trace, arena}};
     explainer->history.context.scope = (Scope){INT64_MIN, INT64_MAX};
     return explainer;
 }
@@ -96,12 +96,18 @@ static void ready_claim(Split *split, IndexVec rows) {
 static void locks_claim(Split *split) {
     const ContentionTable *waits = &split->trace->contention;
     IndexVec rows = split_rows(split, TABLE_CONTENTION, split->span);
+    ThreadSpanVec pieces = {0};
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
         Reason reason = reason_of(WHY_LOCK, REASON_IN,
                                   site_function(split->trace, site_in_own_code(split->trace, waits->stack_id[row])));
-        reason.other = waits->owner_utid[row];
-        split_mark(split, waits->ts[row], waits->dur[row], reason);
+        pieces.count = 0;
+        holders_of_contention(&split->explainer->holders, row, span_from(waits->ts[row], waits->dur[row]), split->arena,
+                              &pieces);
+        VEC_EACH(const ThreadSpan, piece, pieces) {
+            reason.other = piece->utid;
+            split_mark(split, piece->span.start_ts, span_dur(piece->span), reason);
+        }
     }
     split_claim(split, &split->unclaimed, NULL);
 }
@@ -154,7 +160,9 @@ static void seen_waits_claim(Split *split) {
         if (stack == NONE || waits->awaited[*row] || (waits->kind[*row] == CAUSE_WAIT && !waits->call[*row])) continue;
         Reason reason =
             reason_of(waits->kind[*row] == CAUSE_LOCK ? WHY_LOCK : WHY_BLOCKED, REASON_IN, site_label(trace, own));
-        if (waits->kind[*row] == CAUSE_LOCK || waits->kind[*row] == CAUSE_WAIT)
+        /* A guess at who woke one of a runtime's own threads leads nowhere. */
+        if (waits->kind[*row] == CAUSE_LOCK ||
+            (waits->kind[*row] == CAUSE_WAIT && (waits->blocker_inferred[*row] != true || site_is_own(trace, own))))
             reason.other = waits->blocker_utid[*row];
         if (waits->kind[*row] == CAUSE_IO && waits->call[*row])
             reason = (Reason){WHY_IO, REASON_OF_OPERATION, waits->call[*row], reason.place, NONE, waits->object[*row]};

@@ -1,6 +1,7 @@
 /* Splits a stretch of a thread's time into causes that add up to it exactly. docs/why.md gives the rules. */
 #pragma once
 
+#include "analysis/waits/lock_holders.h"
 #include "analysis/why/history.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef VEC(Share) ShareVec;
 /* It keeps what it has looked up, so that a second question costs only its own rows. */
 typedef struct {
     History history;
+    LockHolders holders;
     const bool *is_thread_track;     /* by track; NULL until a slice is asked about, as is the next */
     bool *has_moved;                 /* by slice */
     Map operations, calls;           /* by slice */

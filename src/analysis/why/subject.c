@@ -121,8 +121,8 @@ static bool request_choose(const AnalysisContext *context, uint32_t request, Why
         if (longest == NONE) continue;
         if (is_given ? requests->name[longest] == requests->name[request] &&
                            requests->upid[longest] == requests->upid[request]
-                     : !own || (requests->warm_up[longest] != requests->warm_up[request]
-                                    ? requests->warm_up[request]
+                     : !own || (request_is_steady(context->trace, longest) != request_is_steady(context->trace, request)
+                                    ? request_is_steady(context->trace, longest)
                                     : requests->dur[longest] > requests->dur[request]))
             own = route, request = is_given ? request : longest;
     }

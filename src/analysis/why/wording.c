@@ -1,6 +1,7 @@
 /* Causes in words. A detail reads well after its cause's name, and a phrase after "was". */
 #include <inttypes.h>
 
+#include "analysis/dotnet/snapshot_collections.h"
 #include "analysis/profile/names.h"
 #include "analysis/why/split.h"
 #include "model/threads.h"
@@ -41,7 +42,8 @@ static void collection_add(const Trace *trace, uint32_t gc, Text *text) {
                        : text_format(text->arena, "collection %" PRId64, gcs->number[gc]));
     if (gc == NONE || gcs->generation[gc] == NULL_U8) return;
     text_addf(text, " (gen %d", gcs->generation[gc]);
-    part_add(text, "", trace_text(trace, gcs->reason[gc]));
+    part_add(text, "",
+             collection_is_for_snapshot(trace, gc) ? "for a heap snapshot" : trace_text(trace, gcs->reason[gc]));
     text_add_char(text, ')');
 }
 

@@ -6,6 +6,7 @@
 /* The events that an analysis reads. Several ids can share one. */
 typedef enum {
     CLR_OTHER,
+    CLR_GC_TRIGGERED,
     CLR_GC_START,
     CLR_GC_END,
     CLR_SUSPEND_BEGIN,

@@ -79,7 +79,7 @@ const ClrEventDecl clr_decls[] = {
       "+u32 Count, u32 Times[Count]"}},
     {RUNTIME, 23, "GCGenerationRange", CLR_GENERATION_RANGE,
      {"u8 Generation, ptr RangeStart, u64 RangeUsedLength, u64 RangeReservedLength, " CID}},
-    {RUNTIME, 35, "GCTriggered", CLR_OTHER, {"u32 Reason, " CID}},
+    {RUNTIME, 35, "GCTriggered", CLR_GC_TRIGGERED, {"u32 Reason, " CID}},
     {RUNTIME, 202, "GCMarkWithType", CLR_OTHER, {"u32 HeapNum, " CID ", u32 Type, u64 Bytes"}},
     {RUNTIME, 203, "GCJoin", CLR_OTHER, {NULL, NULL, "u32 Heap, u32 JoinTime, u32 JoinType, " CID ", u32 JoinID"}},
     {RUNTIME, 5, "GCCreateSegment", CLR_OTHER, {"id Address, u64 Size, u32 Type", "+" CID}},

@@ -69,6 +69,7 @@ BINDINGS(pool, BIND("NewWorkerThreadCount", pool.workers), BIND("Reason", pool.r
 BINDINGS(sample, BIND("Type", sample.type));
 
 static const Binding *const bindings_by_kind[CLR_KIND_COUNT] = {
+    [CLR_GC_TRIGGERED] = gc,
     [CLR_GC_START] = gc,
     [CLR_GC_END] = gc,
     [CLR_SUSPEND_BEGIN] = gc,

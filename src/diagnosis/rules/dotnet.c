@@ -60,7 +60,7 @@ static void allocator_blame(const AnalysisContext *context, Finding *finding, He
 /* Adds what set off the collections that cost most. */
 static void gc_trigger_add(const AnalysisContext *context, Finding *finding, const GcTotals *gc) {
     const Trace *trace = context->trace;
-    const Group *costliest = collections_by_reason(context).groups.at;
+    const Group *costliest = collections_by_reason(context, OWN_COLLECTIONS).groups.at;
     const char *reason = trace_text(trace, trace->gc.reason[costliest->max_row]);
     uint8_t generation = trace->gc.generation[costliest->max_row];
     if (generation == NULL_U8 || !*reason) return;
@@ -81,7 +81,7 @@ static void gc_trigger_add(const AnalysisContext *context, Finding *finding, con
 static void find_gc_pauses(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     enum { LONG_PAUSE_NS = 100 * NS_PER_MS };
     const GcTable *gcs = &context->trace->gc;
-    GcTotalsVec all = gc_totals(context);
+    GcTotalsVec all = gc_totals(context, OWN_COLLECTIONS);
     VEC_EACH(const GcTotals, gc, all) {
         int64_t max_dur = percentile_of(gc->pauses, 100), run_dur = run_dur_of(context, gc->upid);
         bool heavy = stake_matters(context, gc->pause_dur, run_dur, 0.05);
@@ -89,7 +89,7 @@ static void find_gc_pauses(const AnalysisContext *context, UNUSED const Diagnosi
         Finding *finding = finding_new(context, found, heavy ? &rule_gc_time : &rule_gc_long_pause, gc->upid,
                                        heavy ? gc->pause_dur : max_dur, "gc");
         AnalysisContext process = context_for_process(context, gc->upid);
-        uint32_t longest = collections_longest(&process).at[0];
+        uint32_t longest = collections_longest(&process, OWN_COLLECTIONS).at[0];
         finding->focus = span_from(gcs->pause_ts[longest], max_dur);
         if (heavy) {
             evidence_share(finding, "share", ratio_of(gc->pause_dur, run_dur));

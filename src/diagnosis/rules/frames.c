@@ -40,11 +40,11 @@ static void frames_breakdown_add(const AnalysisContext *context, const Series *s
                                  Finding *finding) {
     const int64_t *durs = context->trace->frame.dur;
     Breakdown breakdown = {finding, "Frames", UNIT_DUR};
-    breakdown_add(&breakdown, text_format(context->arena, "The longest of the %s", kind), durs[series->longest.at[0]],
-                  true)
-        ->count = count;
-    breakdown_add(&breakdown, "The median of all frames", durs[series->median], false)->count =
-        (int64_t)series->rows.count;
+    breakdown_add(&breakdown, text_format(context->arena, "The longest %s, of %s", kind, label_count(count).text),
+                  durs[series->longest.at[0]], true);
+    breakdown_add(&breakdown,
+                  text_format(context->arena, "The median frame, of %s", label_count((int64_t)series->rows.count).text),
+                  durs[series->median], false);
 }
 
 /* Takes some of a series' frames, which are given longest first, at even steps. Frames that overlap are cut. */
@@ -140,7 +140,7 @@ static void find_hitches(const AnalysisContext *context, const Diagnosis *diagno
     growth_blame(context->trace, grown, frames->dur[worst] - median_dur, finding);
     evidence_text(finding, "zone", finding->culprit);
     path_blame(context, diagnosis, series, (size_t)count, finding);
-    frames_breakdown_add(context, series, count, "hitches", finding);
+    frames_breakdown_add(context, series, count, "hitch", finding);
     period_add(context, series, (size_t)count, finding);
     if (finding->cause != CAUSE_NONE) finding->drilldown.command = "why";
 }
@@ -156,7 +156,7 @@ static void find_slow_frames(const AnalysisContext *context, const Diagnosis *di
         stake_dur += frames->dur[series->longest.at[count]] - SLOW_NS;
     Finding *finding = frames_finding_new(context, found, &rule_slow_frames, series, count, stake_dur);
     path_blame(context, diagnosis, series, (size_t)count, finding);
-    frames_breakdown_add(context, series, count, "slow frames", finding);
+    frames_breakdown_add(context, series, count, "slow frame", finding);
 }
 
 /* A freeze that no frame holds. Graphic frames may be drawn only when something changes. */

@@ -56,10 +56,11 @@ static void find_heap_growth(const AnalysisContext *context, UNUSED const Diagno
         evidence_bytes(finding, "to", growth->to_bytes);
         evidence_count(finding, "collections", growth->collection_count);
         evidence_dur(finding, "pauses", growth->pause_dur);
-        evidence_int(finding, "confirmed", growth->is_confirmed);
+        evidence_int(finding, "confirmed", growth->is_confirmed || survivors.root != NONE);
         evidence_int(finding, "certain", survivors.is_certain);
         evidence_text(finding, "type", type);
         evidence_text(finding, "site", site_phrase(context, finding->site));
+        if (survivors.root != NONE) finding->advice = "Let go of those objects, or bound what holds them.";
         evidence_text(finding, "root", heap_root_phrase(context, survivors.root));
     }
 }

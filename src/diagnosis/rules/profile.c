@@ -9,11 +9,6 @@
 #include "diagnosis/drilldown.h"
 #include "diagnosis/rules.h"
 
-/* An idle pool thread spins for a while before it sleeps, which is not the program's work. */
-static bool is_idle_spin(const char *function) {
-    return text_starts_with(function, "System.Threading.LowLevelSpinWaiter.");
-}
-
 /* The samples of running code in one process. */
 typedef struct {
     CriticalPath costs;       /* whose `dur` is the samples' amount, and whose `parallel_dur` their time */
@@ -53,7 +48,7 @@ static ProcessSamples *running_samples(const AnalysisContext *context, Callees *
         process->row = group->max_row;
         process->lacks_time |= group->extra[EXTRA_DUR] == NULL_INT;
         Cause cause = callees_of(callees, stack).running_cause;
-        if (is_idle_spin(trace_text(trace, site_label(trace, stack))))
+        if (function_is_idle_spin(trace_text(trace, site_label(trace, stack))))
             process->spinning += group->sum;
         else if (group->sum > 0 &&
                  !pattern_matches("(program),(idle)",

@@ -1,5 +1,6 @@
 /* Rules about the tasks of a job system. */
 #include "analysis/frames/task_stats.h"
+#include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
 
 static void find_critical_tasks(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
@@ -8,6 +9,7 @@ static void find_critical_tasks(const AnalysisContext *context, UNUSED const Dia
     const Trace *trace = context->trace;
     TaskTotalsVec all = task_totals(context, ALL_TASKS);
     Finding *finding = NULL;
+    Breakdown times = {NULL, "Time on the critical paths of frames", UNIT_DUR};
     size_t named = 0;
     VEC_EACH(const TaskTotals, task, all) {
         double share = ratio_of(task->critical_frames, task->frame_count);
@@ -17,9 +19,12 @@ static void find_critical_tasks(const AnalysisContext *context, UNUSED const Dia
             IndexVec longest = tasks_longest(context, (TaskFilter){name});
             finding = finding_new(context, found, &rule_critical_tasks, NONE, task->critical_dur, "tasks");
             finding->culprit = name;
+            times.finding = finding;
             if (longest.count > 0)
                 finding->focus = span_from(trace->task.ts[longest.at[0]], trace->task.dur[longest.at[0]]);
         }
+        breakdown_add(&times, text_format(context->arena, "%s, in %s of the frames", name, label_share(share).text),
+                      task->critical_dur, named == 1);
         evidence_text(finding, text_format(context->arena, "task_%zu", named), name);
         evidence_share(finding, text_format(context->arena, "share_%zu", named), share);
         evidence_dur(finding, text_format(context->arena, "dur_%zu", named), task->critical_dur);

@@ -26,17 +26,17 @@ static const char *gc_sentence(const AnalysisContext *context, GcTotalsVec all) 
 }
 
 static const char *gc_headline(const AnalysisContext *context, UNUSED const void *options) {
-    return gc_sentence(context, gc_totals(context));
+    return gc_sentence(context, gc_totals(context, ALL_COLLECTIONS));
 }
 
 static void gc_brief(Brief *brief) {
     const AnalysisContext *context = &brief->context;
     const GcTable *gcs = &context->trace->gc;
-    GcTotalsVec all = gc_totals(context);
+    GcTotalsVec all = gc_totals(context, ALL_COLLECTIONS);
     if (!(brief->headline = gc_sentence(context, all))) return;
     brief_narrow(brief, most_paused(all)->upid);
     brief_set_time_series(brief, gc_stats_intervals(context, brief->interval_ns), "pause_dur");
-    Tally reasons = collections_by_reason(context);
+    Tally reasons = collections_by_reason(context, ALL_COLLECTIONS);
     EACH_LEADING(const Group, group, brief, reasons.groups) {
         const char *reason = trace_text(context->trace, gcs->reason[group->max_row]);
         uint8_t generation = gcs->generation[group->max_row];
