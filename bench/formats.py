@@ -99,8 +99,8 @@ def kernel(weft: str) -> bool:
     if not trace:
         print("\nThe kernel suite is skipped: it needs ctf/kernel-apt.tar.zst in $WEFT_CORPUS.")
         return True
-    return measure(weft, trace, [Case(["info"], peer=["babeltrace2", "-o", "dummy"], least_speedup=10),
-                                 Case(["report"], 2)])
+    cases = [Case(["info"], peer=["babeltrace2", "-o", "dummy"], least_speedup=10), Case(["report"], 2)]
+    return all([measure(weft, trace, cases), measure(weft, inputs.long_kernel_ctf(trace), cases)])
 
 
 def capture(weft: str) -> bool:

@@ -8,6 +8,8 @@ import time
 import zipfile
 from pathlib import Path
 
+import long_kernel
+
 ROOT = Path(__file__).resolve().parents[1]
 WORKLOADS = ROOT / "bench/workloads"
 CACHE = Path(os.environ.get("WEFT_BENCH_DIR") or Path.home() / ".cache/weft").resolve()
@@ -51,6 +53,14 @@ def kernel_ctf() -> Path | None:
             next(Path(folder).rglob("metadata")).parent.rename(trace)
             Path(folder).mkdir(exist_ok=True)
     return trace if trace.exists() else None
+
+
+def long_kernel_ctf(short: Path) -> Path:
+    trace, making = CACHE / "big-kernel", CACHE / "making-kernel"
+    if not trace.exists():
+        long_kernel.repeat(short, making, 36)
+        making.rename(trace)
+    return trace
 
 
 def packed(trace: Path, suffix: str, *command: str) -> Path:

@@ -26,6 +26,13 @@ def command_for(weft: str, trace: Path, words: list[str]) -> Command:
     return [weft, words[0], str(trace), *(str(trace) if word == "TRACE" else word for word in words[1:])]
 
 
+def seconds_on_cores(command: Command, ours: list[int], rounds: int) -> list[float]:
+    """On one core, on two, and twice at once with a core for each."""
+    first, second, both = (["taskset", "-c", chosen, *command]
+                           for chosen in (f"{ours[0]}", f"{ours[1]}", f"{ours[0]},{ours[1]}"))
+    return best_seconds([first, both, ["sh", "-c", f"{shlex.join(first)} & {shlex.join(second)}; wait"]], rounds)
+
+
 def cores(weft: str) -> bool:
     """The last column is what the machine gives two runs that share nothing, each on its own core."""
     least, ours = 1.7, sorted(os.sched_getaffinity(0))
@@ -38,13 +45,42 @@ def cores(weft: str) -> bool:
     print(f"\n{'two cores against one':56}{'ms':>7}{'ms':>7}{'times':>7}{'bar':>6}{'machine':>9}")
     all_met = True
     for trace, words in cases:
-        first, second, both = (["taskset", "-c", chosen, *command_for(weft, trace, words)]
-                               for chosen in (f"{ours[0]}", f"{ours[1]}", f"{ours[0]},{ours[1]}"))
-        side_by_side = ["sh", "-c", f"{shlex.join(first)} & {shlex.join(second)}; wait"]
-        one, two, apart = best_seconds([first, both, side_by_side], 11)
+        one, two, apart = seconds_on_cores(command_for(weft, trace, words), ours, 11)
         all_met &= one / two >= least
         print(f"{trace.name + ' ' + ' '.join(words):56}{one * 1e3:7.0f}{two * 1e3:7.0f}{one / two:7.2f}{least:6}"
               f"{2 * one / apart:9.2f}{verdict(one / two >= least)}")
+    return all_met
+
+
+def serial_share(weft: str, report: Command) -> float:
+    """By Weft's own samples of it. A pipeline calls slot_produce() for all work that any core may take."""
+    recording = CACHE / "own.weft.zip"
+    repeated = ["sh", "-c", 'for i in 1 2 3; do "$@"; done', "sh", *report]
+    subprocess.run([weft, "record", "--rate", "2000", "-o", recording, "--", *repeated], check=True,
+                   capture_output=True)
+    sql = """select 1 - avg(stack_text(stack_id) like '%slot_produce%') as share from sample where kind like 'cpu%'"""
+    return float(rows(weft, "query", recording, "--sql", sql)[0]["share"])
+
+
+def serial(weft: str) -> bool:
+    """What `report` leaves to one core, and what a second core gives it of what it gives two separate runs."""
+    most_share, least_gain, ours = 0.15, 0.8, sorted(os.sched_getaffinity(0))
+    if len(ours) < 2:
+        print("\nThe serial suite is skipped: there is only one core.")
+        return True
+    kernel = inputs.kernel_ctf()
+    traces = [inputs.nettrace(), inputs.etl(), inputs.ctf(), kernel and inputs.long_kernel_ctf(kernel),
+              inputs.capture(), inputs.chrome_json(), inputs.perfetto(), inputs.perf()]
+    print(f"\n{'report':24}{'serial':>8}{'bar':>6}{'predicted for 16':>18}{'second core':>13}{'bar':>6}")
+    all_met = True
+    for trace in filter(None, traces):
+        report = command_for(weft, trace, ["report"])
+        share, (one, two, apart) = serial_share(weft, report), seconds_on_cores(report, ours, 5)
+        gain = one / two / (2 * one / apart)
+        is_met = share <= most_share and gain >= least_gain
+        all_met &= is_met
+        print(f"{trace.name:24}{share:8.0%}{most_share:6.0%}{1 / (share + (1 - share) / 16):18.1f}{gain:13.2f}"
+              f"{least_gain:6}{verdict(is_met)}", flush=True)
     return all_met
 
 

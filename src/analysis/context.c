@@ -2,6 +2,21 @@
 
 #include "base/sort.h"
 
+static void holder_close(void *arena) { arena_free(arena); }
+
+const void *analysis_once(const AnalysisContext *context, Parts parts,
+                          const void *(*make)(const AnalysisContext *context)) {
+    const Trace *trace = context->trace;
+    if (scope_is_narrowed(&context->scope) || scope_is_narrowed(&trace->scope) || (trace->built & parts) != parts)
+        return make(context);
+    const void *result = memo_find(trace->memos, (MemoKey *)make);
+    if (result) return result;
+    void **holder = arena_defer(context->arena, holder_close);
+    AnalysisContext own = context_new(*holder = arena_new_beside(trace->arena), trace);
+    memo_keep(trace->memos, (MemoKey *)make, result = make(&own), holder);
+    return result;
+}
+
 AnalysisContext context_for_process(const AnalysisContext *context, uint32_t upid) {
     const Trace *trace = context->trace;
     bool *has_process = ARENA_ARRAY(context->arena, bool, trace->process.table.count);
@@ -49,9 +64,10 @@ IndexVec rows_in_scope(const AnalysisContext *context, const uint32_t *utid, con
     IndexVec rows = {0};
     size_t first = dur ? 0 : sort_lower_bound(ts, count, context->scope.start_ts);
     VEC_RESERVE(context->arena, &rows, count - first);
-    for (size_t row = first; row < count && ts[row] <= context->scope.end_ts; row++)
-        if (scope_has_thread(&context->scope, utid[row]) && scope_has_moment(&context->scope, utid[row], ts[row]) &&
-            (ts[row] >= context->scope.start_ts || scope_meets(&context->scope, ts[row], dur[row])))
+    const Scope scope = context->scope;
+    for (size_t row = first; row < count && ts[row] <= scope.end_ts; row++)
+        if (scope_has_thread(&scope, utid[row]) && scope_has_moment(&scope, utid[row], ts[row]) &&
+            (ts[row] >= scope.start_ts || scope_meets(&scope, ts[row], dur[row])))
             rows.at[rows.count++] = (uint32_t)row;
     return rows;
 }

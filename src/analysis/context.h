@@ -27,6 +27,11 @@ static inline AnalysisContext context_with_limit(const AnalysisContext *context,
     return limited;
 }
 
+/* Returns what `make` gives from those parts, which must not be changed. For the whole trace it is made only once,
+ * unless two threads ask at the same time. */
+const void *analysis_once(const AnalysisContext *context, Parts parts,
+                          const void *(*make)(const AnalysisContext *context));
+
 /* Returns the context narrowed to one of its processes. */
 AnalysisContext context_for_process(const AnalysisContext *context, uint32_t upid);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/context.h"
+#include "base/sort.h"
 
 /* The least of 1, 2, 5, 10, 20 and so on that passes `whole` in that many steps, which is 2 or more. */
 int64_t round_step(int64_t whole, int most_steps);
@@ -71,3 +72,9 @@ void coverage_add(Arena *arena, Coverage *coverage, Span span);
 Coverage coverage_of(Arena *arena, const Span *spans, size_t count);
 
 int64_t coverage_within(const Coverage *coverage, Span span);
+
+/* Whether it holds a moment. `*hint` starts at 0, and makes that quick for moments in time order. */
+static inline bool coverage_has(const Coverage *coverage, int64_t ts, size_t *hint) {
+    size_t after = *hint = sort_lower_bound_near(coverage->starts.at, coverage->starts.count, ts + 1, *hint);
+    return after > 0 && ts < coverage->ends.at[after - 1];
+}

@@ -1,5 +1,6 @@
 #include "analysis/slice_choice.h"
 
+#include "base/pipeline.h"
 #include "model/slices.h"
 
 SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter, bool all_categories) {
@@ -30,11 +31,56 @@ SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter,
                           matcher_new(context, filter.name),
                           matcher_new(context, filter.category)};
     choice.leaves_repaired_out = filter.only_work;
+    choice.is_narrowed_further = scope_is_timed(scope) || filter.name || filter.category;
     for (size_t i = 0; i < COUNT_OF(apart); i++) {
         Str category = strings_find(&trace->strings, bytes_of(apart[i]));
-        choice.left_out[i] = category && are_ours[i] && !all_categories && !filter.category ? category : NONE;
+        if (category && are_ours[i] && !all_categories && !filter.category)
+            choice.left_out[choice.left_out_count++] = category;
     }
     return choice;
+}
+
+bool slice_passes_further(SliceChoice *choice, uint32_t row) {
+    const SliceTable *slices = choice->slices;
+    return scope_meets(&choice->scope, slices->ts[row], slices->dur[row]) &&
+           matcher_has(&choice->names, slices->name[row]) && matcher_has(&choice->categories, slices->category[row]);
+}
+
+enum { UNIT_ROWS = 1 << 16 };
+
+typedef struct {
+    Arena *arena;
+    SliceChoice *choice;
+    const uint32_t *marks;
+    IndexVec rows;
+} NameSearch;
+
+static void unit_search(const void *context, Worker *worker, size_t unit) {
+    const NameSearch *search = context;
+    const SliceTable *slices = search->choice->slices;
+    IndexVec *found = worker->state;
+    uint32_t *rows = VEC_RESERVE(worker->arena, found, UNIT_ROWS);
+    size_t count = 0;
+    for (size_t row = unit * UNIT_ROWS, end = MIN(row + UNIT_ROWS, slices->table.count); row < end; row++)
+        rows[count] = (uint32_t)row, count += search->marks[slices->name[row]] != 0;
+    found->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (slice_is_chosen(search->choice, rows[i])) rows[found->count++] = rows[i];
+}
+
+static void unit_keep(void *context, Worker *worker, UNUSED size_t unit) {
+    NameSearch *search = context;
+    const IndexVec *found = worker->state;
+    VEC_RESERVE(search->arena, &search->rows, search->rows.count + found->count);
+    memcpy(search->rows.at + search->rows.count, found->at, found->count * sizeof *found->at);
+    search->rows.count += found->count;
+}
+
+IndexVec slices_of_names(Arena *arena, SliceChoice *choice, const uint32_t *marks) {
+    NameSearch search = {arena, choice, marks};
+    pipeline_run(arena, &(Pipeline){((size_t)choice->slices->table.count + UNIT_ROWS - 1) / UNIT_ROWS,
+                                    slice_choice_jobs(choice), sizeof(IndexVec), &search, unit_search, unit_keep});
+    return search.rows;
 }
 
 const int64_t *slices_self_in_scope(const AnalysisContext *context) {

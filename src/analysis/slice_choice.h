@@ -17,8 +17,10 @@ typedef struct {
     const bool *has_track;
     bool is_narrowed; /* by more than `left_out` */
     Matcher names, categories;
-    Str left_out[5]; /* categories; NONE for none */
+    Str left_out[5]; /* categories */
+    size_t left_out_count;
     bool leaves_repaired_out;
+    bool is_narrowed_further; /* by more than tracks and repairs. Only then does choosing change this struct */
 } SliceChoice;
 
 /* Unless the filter names a category, `gc`, `jit`, `marker`, clang's totals and the span of PyTorch's recording are
@@ -26,17 +28,24 @@ typedef struct {
  */
 SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter, bool all_categories);
 
-static inline bool slice_is_chosen(SliceChoice *choice, uint32_t row) {
+bool slice_passes_further(SliceChoice *choice, uint32_t row);
+
+static inline __attribute__((always_inline)) bool slice_is_chosen(SliceChoice *choice, uint32_t row) {
     const SliceTable *slices = choice->slices;
-    Str category = slices->category[row];
-    if (category == choice->left_out[0] || category == choice->left_out[1] || category == choice->left_out[2] ||
-        category == choice->left_out[3] || category == choice->left_out[4])
-        return false;
+    for (size_t i = 0; i < choice->left_out_count; i++)
+        if (slices->category[row] == choice->left_out[i]) return false;
     return !choice->is_narrowed ||
            (choice->has_track[slices->track_id[row]] && !(choice->leaves_repaired_out && slices->repaired[row]) &&
-            scope_meets(&choice->scope, slices->ts[row], slices->dur[row]) &&
-            matcher_has(&choice->names, slices->name[row]) && matcher_has(&choice->categories, category));
+            (!choice->is_narrowed_further || slice_passes_further(choice, row)));
 }
+
+/* How many threads may choose at once, as a pipeline takes it. */
+static inline unsigned slice_choice_jobs(const SliceChoice *choice) {
+    return choice->names.pattern || choice->categories.pattern ? 1 : choice->names.context->trace->jobs;
+}
+
+/* Returns the chosen rows, in order, whose names have a mark in an array by string. They are found on all cores. */
+IndexVec slices_of_names(Arena *arena, SliceChoice *choice, const uint32_t *marks);
 
 #define EACH_CHOSEN_SLICE(row, choice) \
     for (uint32_t row = 0; row < (choice).slices->table.count; row++) \

@@ -6,26 +6,6 @@
 #include "base/sort.h"
 #include "decode/payload/args.h"
 
-typedef VEC(SliceStats) SliceStatsVec;
-
-/* Takes another pass over the slices, and so is done only for the names within the limit. */
-static void percentiles_find(const AnalysisContext *context, SliceChoice choice, SliceStats *shown, size_t count) {
-    static const double percents[PERCENTILE_COUNT] = {0, 50, 95, 99, 100};
-    const SliceTable *slices = choice.slices;
-    size_t total = 0;
-    Arena *scratch = arena_new(context->arena);
-    int64_t **next = ARENA_ARRAY(scratch, int64_t *, strings_count(&context->trace->strings));
-    for (size_t i = 0; i < count; i++) total += (size_t)shown[i].count;
-    int64_t *durs = arena_resize(scratch, NULL, total, sizeof *durs);
-    for (size_t i = 0; i < count; durs += shown[i++].count) next[shown[i].name] = durs;
-    for (uint32_t row = 0; row < slices->table.count; row++)
-        if (next[slices->name[row]] && slice_is_chosen(&choice, row)) *next[slices->name[row]]++ = slices->dur[row];
-    for (size_t i = 0; i < count; i++)
-        select_percentiles(scratch, next[shown[i].name] - shown[i].count, (size_t)shown[i].count, percents,
-                           PERCENTILE_COUNT, shown[i].durs);
-    arena_free(scratch);
-}
-
 /* By track and name, the end of the latest slice that lies in no other of its name. Ends count from INT64_MIN, so 0 is
  * none. An array is several times as fast as a map, and is used unless it would be large. */
 typedef struct {
@@ -41,68 +21,79 @@ static inline uint64_t *outer_end_at(OuterEnds *outers, uint32_t track, uint32_t
     return VEC_AT(outers->indexes.arena, &outers->ends, *index);
 }
 
+static void wall_durs_find(Arena *scratch, const SliceChoice *choice, IndexVec rows, const uint32_t *indexes_plus_1,
+                           SliceStatsVec names) {
+    const SliceTable slices = *choice->slices;
+    const Scope scope = choice->scope;
+    int64_t *covered_ts = ARENA_ARRAY(scratch, int64_t, names.count);
+    for (size_t i = 0; i < names.count; i++) covered_ts[i] = INT64_MIN;
+    VEC_EACH(const uint32_t, row, rows) {
+        uint32_t index = indexes_plus_1[slices.name[*row]] - 1;
+        int64_t ts = MAX(slices.ts[*row], scope.start_ts),
+                end_ts = ts + scope_clip(&scope, slices.ts[*row], slices.dur[*row]);
+        names.at[index].wall_dur += span_dur((Span){MAX(ts, covered_ts[index]), end_ts});
+        covered_ts[index] = MAX(covered_ts[index], end_ts);
+    }
+}
+
 /* Only a name that comes at several depths can lie inside itself. */
-static void nested_take_out(const AnalysisContext *context, SliceChoice choice, SliceStatsVec all) {
+static void outer_durs_find(Arena *scratch, const Trace *trace, Scope scope, IndexVec rows, SliceStatsVec names) {
     enum { MOST_ARRAY_ENDS = 1 << 20 };
-    const SliceTable slices = *choice.slices;
-    Arena *scratch = arena_new(context->arena);
-    uint32_t *numbers = ARENA_ARRAY(scratch, uint32_t, strings_count(&context->trace->strings)), count = 1;
-    for (const SliceStats *stats = all.at; stats && stats < all.at + all.count; stats++)
+    const SliceTable slices = trace->slice;
+    uint32_t *numbers = ARENA_ARRAY(scratch, uint32_t, strings_count(&trace->strings)), count = 1;
+    VEC_EACH(const SliceStats, stats, names) {
         if (stats->least_depth < stats->most_depth && stats->wall_dur < stats->total_dur)
             numbers[stats->name] = count++;
+    }
     int64_t *nested_durs = ARENA_ARRAY(scratch, int64_t, count);
     OuterEnds outers = {{scratch}};
-    size_t cells = (size_t)count * context->trace->track.table.count;
+    size_t cells = (size_t)count * trace->track.table.count;
     if (cells <= MOST_ARRAY_ENDS) outers.ends.at = ARENA_ARRAY(scratch, uint64_t, cells), outers.name_count = count;
-    for (uint32_t row = 0; count > 1 && row < slices.table.count; row++) {
-        uint32_t number = numbers[slices.name[row]];
-        if (number == 0 || !slice_is_chosen(&choice, row)) continue;
+    for (size_t i = 0; count > 1 && i < rows.count; i++) {
+        uint32_t row = rows.at[i], number = numbers[slices.name[row]];
+        if (number == 0) continue;
         uint64_t *end = outer_end_at(&outers, slices.track_id[row], number),
                  start = (uint64_t)slices.ts[row] - (uint64_t)INT64_MIN;
         uint64_t is_nested = -(uint64_t)(start < *end); /* a mask, since a branch would often be missed */
-        nested_durs[number] += (int64_t)is_nested & scope_clip(&choice.scope, slices.ts[row], slices.dur[row]);
+        nested_durs[number] += (int64_t)is_nested & scope_clip(&scope, slices.ts[row], slices.dur[row]);
         *end = (*end & is_nested) | ((start + (uint64_t)slices.dur[row]) & ~is_nested);
     }
-    for (SliceStats *stats = all.at; stats && stats < all.at + all.count; stats++)
-        stats->outer_dur = stats->total_dur - nested_durs[numbers[stats->name]];
-    arena_free(scratch);
+    VEC_EACH(SliceStats, stats, names) stats->outer_dur = stats->total_dur - nested_durs[numbers[stats->name]];
+}
+
+/* Keeps the names that may be among the first `limit`. An outer time lies between the self time and the total. */
+static void contenders_keep(Arena *scratch, SliceStatsVec *all, size_t limit) {
+    if (all->count <= limit) return;
+    int64_t *self_durs = ARENA_ARRAY(scratch, int64_t, all->count);
+    for (size_t i = 0; i < all->count; i++) self_durs[i] = MIN(all->at[i].self_dur, all->at[i].total_dur);
+    sort_ints(scratch, self_durs, all->count);
+    int64_t least_dur = limit ? self_durs[all->count - limit] : INT64_MAX;
+    size_t kept = 0;
+    VEC_EACH(const SliceStats, stats, *all) {
+        if (stats->total_dur >= least_dur) all->at[kept++] = *stats;
+    }
+    all->count = kept;
 }
 
 static SliceNames names_of(const AnalysisContext *context, SliceFilter filter, bool all_categories) {
-    Arena *arena = context->arena;
-    const SliceTable slices = context->trace->slice;
-    SliceChoice choice = slice_choice_new(context, filter, all_categories);
-    const int64_t *self_durs = slices_self_in_scope(context);
-    uint32_t *indexes_plus_1 = ARENA_ARRAY(arena, uint32_t, strings_count(&context->trace->strings));
-    SliceStatsVec all = {0};
-    EACH_CHOSEN_SLICE(row, choice) {
-        uint32_t *index_plus_1 = &indexes_plus_1[slices.name[row]];
-        int64_t ts = MAX(slices.ts[row], choice.scope.start_ts),
-                dur = scope_clip(&choice.scope, slices.ts[row], slices.dur[row]);
-        if (UNLIKELY(*index_plus_1 == 0)) {
-            *VEC_ADD(arena, &all) = (SliceStats){slices.name[row], slices.category[row], .longest = row,
-                                                 .least_depth = NONE, .covered_ts = ts};
-            *index_plus_1 = (uint32_t)all.count;
-        }
-        SliceStats *stats = &all.at[*index_plus_1 - 1];
-        stats->count++;
-        stats->total_dur += dur;
-        stats->least_depth = MIN(stats->least_depth, slices.depth[row]);
-        stats->most_depth = MAX(stats->most_depth, slices.depth[row]);
-        stats->self_dur += self_durs[row];
-        stats->wall_dur += span_dur((Span){MAX(ts, stats->covered_ts), ts + dur});
-        stats->covered_ts = MAX(stats->covered_ts, ts + dur);
-        if (UNLIKELY(slices.dur[row] > stats->durs[MAX_DUR]))
-            stats->durs[MAX_DUR] = slices.dur[row], stats->longest = row;
-    }
-    nested_take_out(context, choice, all);
-    int64_t *totals = ARENA_ARRAY(arena, int64_t, all.count);
-    for (uint32_t i = 0; i < all.count; i++) totals[i] = all.at[i].outer_dur;
-    IndexVec order = order_descending(arena, totals, all.count);
-    SliceNames names = {.omitted = order.count - MIN(order.count, context->limit)};
-    for (size_t i = 0; i < order.count - names.omitted; i++) *VEC_ADD(arena, &names.names) = all.at[order.at[i]];
-    arena_release(arena, all.at);
-    percentiles_find(context, choice, names.names.at, names.names.count);
+    AnalysisContext working = *context;
+    Arena *scratch = working.arena = arena_new(context->arena);
+    SliceChoice choice = slice_choice_new(&working, filter, all_categories);
+    SliceStatsVec all = slice_totals(&working, &choice);
+    SliceNames names = {.omitted = all.count - MIN(all.count, context->limit)};
+    contenders_keep(scratch, &all, context->limit);
+    const uint32_t *indexes_plus_1 = slice_names_index(scratch, context->trace, all);
+    IndexVec rows = slices_of_names(scratch, &choice, indexes_plus_1);
+    wall_durs_find(scratch, &choice, rows, indexes_plus_1, all);
+    outer_durs_find(scratch, context->trace, choice.scope, rows, all);
+    arena_release(scratch, rows.at);
+    int64_t *outer_durs = ARENA_ARRAY(scratch, int64_t, all.count);
+    for (uint32_t i = 0; i < all.count; i++) outer_durs[i] = all.at[i].outer_dur;
+    IndexVec order = order_descending(scratch, outer_durs, all.count);
+    for (size_t i = 0; i < MIN(order.count, context->limit); i++)
+        *VEC_ADD(context->arena, &names.names) = all.at[order.at[i]];
+    slice_percentiles_find(&working, &choice, names.names);
+    arena_free(scratch);
     return names;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     Map indexes;
     VEC(Group) groups;  /* in order of first sight, until sorted */
     int64_t count, sum; /* over all groups */
+    uint32_t last;      /* the group that was last found */
 } Tally;
 
 static inline Tally tally_new(Arena *arena) { return (Tally){.indexes.arena = arena}; }
@@ -27,7 +28,8 @@ Group *tally_add_group(Tally *tally, uint64_t key, uint32_t row);
 
 /* The group holds until the next call. */
 static inline Group *tally_add(Tally *tally, uint64_t key, int64_t amount, uint32_t row) {
-    uint32_t index = map_get(&tally->indexes, 0, key);
+    bool is_same = tally->last < tally->groups.count && tally->groups.at[tally->last].key == key;
+    uint32_t index = tally->last = is_same ? tally->last : map_get(&tally->indexes, 0, key);
     Group *group = index == NONE ? tally_add_group(tally, key, row) : &tally->groups.at[index];
     group->count++;
     tally->count++;

@@ -6,9 +6,7 @@
 #include "base/status.h"
 #include "os/memory.h"
 
-enum { PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
-
-/* A block of MAPPED_BYTES or more has pages of its own: it grows without a copy, and leaves no hole in the heap. Under
+/* A block of MAPPED_BYTES or more comes from the pool, or has pages of its own: then it grows without a copy. Under
  * the address sanitizer every allocation is a block on the heap, with a moat between it and its header, so that
  * overruns are seen at both ends. */
 #ifdef WEFT_SANITIZE
@@ -21,7 +19,8 @@ enum { CHUNK_BYTES = 32 << 10, MAPPED_BYTES = 64 << 10 };
 typedef struct Block {
     alignas(max_align_t) struct Block *previous;
     struct Block *next;
-    size_t size_bytes;   /* with this header */
+    size_t size_bytes : 63; /* with this header */
+    bool is_pooled : 1;
     PagedMapping *spill; /* NULL unless it lies in a file */
 #ifdef WEFT_SANITIZE
     uint8_t redzone[64];
@@ -65,18 +64,20 @@ static bool block_is_mapped(size_t size_bytes) { return size_bytes >= MAPPED_BYT
 static bool block_is_huge(size_t size_bytes) { return size_bytes >= (size_t)2 * HUGE_PAGE_BYTES; }
 
 static size_t block_rounded(size_t size_bytes) {
-    size_t unit = block_is_huge(size_bytes) ? HUGE_PAGE_BYTES : PAGE_BYTES;
+    size_t unit = block_is_huge(size_bytes) ? HUGE_PAGE_BYTES : POOL_UNIT_BYTES;
     return block_is_mapped(size_bytes) ? (size_bytes + unit - 1) & ~(unit - 1) : size_bytes;
 }
 
 static size_t booked_bytes(const Block *block) {
-    return block && block_is_mapped(block->size_bytes) ? block->size_bytes : 0;
+    return block && block_is_mapped(block->size_bytes) && !block->is_pooled ? block->size_bytes : 0;
 }
 
 static void block_free(Budget *budget, Block *block) {
     block_guard(block, false);
     if (block->spill) {
         spill_free(block->spill);
+    } else if (block->is_pooled) {
+        pool_give_back(budget_pool(budget, &(size_t){0}), block, block->size_bytes);
     } else if (block_is_mapped(block->size_bytes)) {
         budget_book(budget, block->size_bytes, 0);
         os_unmap(block, block->size_bytes);
@@ -92,19 +93,34 @@ static Block *block_map(Budget *budget, Block *old, size_t size_bytes) {
     if (block_is_huge(size_bytes)) os_prefer_huge_pages(mapped, size_bytes);
     if (old && !old_bytes) {
         memcpy(mapped, old, old->size_bytes);
-        free(old);
+        block_free(budget, old);
     }
+    if (budget) pool_trim(budget_pool(budget, &(size_t){0}));
     return mapped;
 }
 
-/* Sets `spill`. If it raises, `old` is untouched. */
+/* NULL if it is not for the pool, or that has no room. */
+static Block *block_pool(Budget *budget, Block *old, size_t size_bytes) {
+    if (!budget || block_is_huge(size_bytes) || booked_bytes(old)) return NULL;
+    size_t most_bytes;
+    Pool *pool = budget_pool(budget, &most_bytes);
+    if (old && old->is_pooled && pool_extend(pool, old, old->size_bytes, size_bytes, most_bytes)) return old;
+    Block *fresh = pool_take(pool, size_bytes, most_bytes);
+    if (fresh && old) memcpy(fresh, old, old->size_bytes), block_free(budget, old);
+    return fresh;
+}
+
+/* Sets `spill` and `is_pooled`. If it raises, `old` is untouched. */
 static Block *block_reallocate(Budget *budget, Block *old, size_t size_bytes) {
     PagedMapping *spill = old ? old->spill : NULL;
     Block *fresh = NULL;
+    bool is_pooled = false;
     if (!block_is_mapped(size_bytes)) {
         if (!(fresh = realloc(old, size_bytes))) guard_raise_exhausted();
     } else if (spill) {
         spill_grow(spill, size_bytes);
+    } else if ((fresh = block_pool(budget, old, size_bytes))) {
+        is_pooled = true;
     } else if (budget_book(budget, booked_bytes(old), size_bytes)) {
         fresh = block_map(budget, old, size_bytes);
     } else {
@@ -113,6 +129,7 @@ static Block *block_reallocate(Budget *budget, Block *old, size_t size_bytes) {
     }
     if (!fresh) fresh = spill->at;
     fresh->spill = spill;
+    fresh->is_pooled = is_pooled;
     return fresh;
 }
 
@@ -124,7 +141,7 @@ void *arena_resize(Arena *arena, void *block, size_t count, size_t size) {
     Block *previous = old ? old->previous : &arena->blocks, *next = previous->next == old ? old->next : previous->next;
     block_guard(old, false);
     Block *fresh = block_reallocate(arena->budget, old, size_bytes);
-    *fresh = (Block){previous, next, size_bytes, fresh->spill};
+    *fresh = (Block){previous, next, size_bytes & SIZE_MAX / 2, fresh->is_pooled, fresh->spill};
     block_guard(fresh, true);
     previous->next = next->previous = fresh;
     return fresh + 1;
@@ -155,7 +172,7 @@ static void *arena_take(Arena *arena, size_t size_bytes, size_t alignment) {
 void *arena_alloc(Arena *arena, size_t count, size_t size) {
     size_t size_bytes = product(count, size);
     void *at = arena_take(arena, size_bytes, alignof(max_align_t));
-    return block_is_mapped(size_bytes) ? at : memset(at, 0, size_bytes);
+    return block_is_mapped(size_bytes) && !((Block *)at - 1)->is_pooled ? at : memset(at, 0, size_bytes);
 }
 
 char *arena_copy(Arena *arena, Bytes bytes) {

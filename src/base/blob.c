@@ -72,7 +72,7 @@ void blob_release(const Blob *blob, uint64_t from, uint64_t to) {
     if (!blob->mapped) return;
     uint64_t page_mask = os_page_bytes() - 1;
     from &= ~page_mask;
-    to = to >= blob->bytes.size ? blob->bytes.size : to & ~page_mask;
+    to = to >= blob->bytes.size && !blob->inflow ? blob->bytes.size : to & ~page_mask;
     if (from < to) os_drop_pages(blob->bytes.at + from, to - from);
 }
 
@@ -94,6 +94,12 @@ void spool_overwrite(Spool *spool, uint64_t offset, Bytes bytes) {
 
 void spool_map(const Spool *spool, Arena *arena, Blob *blob) {
     if (!blob_map(arena, spool->file, spool->size_bytes, blob)) temporary_raise("map", errno);
+}
+
+bool spool_map_ahead(const Spool *spool, Arena *arena, uint64_t most_bytes, Blob *blob) {
+    if (!blob_map(arena, spool->file, most_bytes, blob)) return false;
+    blob->bytes.size = spool->size_bytes;
+    return true;
 }
 
 static void close_recoder(void *recoder) { iconv_close(recoder); }

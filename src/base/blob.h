@@ -21,6 +21,7 @@ typedef struct Blob {
     bool is_refused;            /* `damage` names a kind of packing that Weft cannot undo */
     unsigned wrappings;         /* how many archives and compressed streams were around it */
     const char *link;           /* where it leads, if it is a link in an archive; else NULL */
+    struct Inflow *inflow;      /* NULL unless more bytes are yet to be unpacked; see inflow.h */
 } Blob;
 
 typedef VEC(Blob) BlobVec;
@@ -70,3 +71,6 @@ void spool_overwrite(Spool *spool, uint64_t offset, Bytes bytes);
 
 /* Points the blob at what was written, for the life of `arena`. */
 void spool_map(const Spool *spool, Arena *arena, Blob *blob);
+
+/* The same for a spool that goes on growing, up to `most_bytes`. Returns false if there is no such room. */
+bool spool_map_ahead(const Spool *spool, Arena *arena, uint64_t most_bytes, Blob *blob);

@@ -14,6 +14,7 @@
 
 struct Budget {
     atomic_size_t cap_bytes, plain_bytes;
+    Pool *pool;
     Mutex lock;           /* of the rest */
     PagedMapping watched; /* the head of a ring, with the size of all */
     Thread watcher;
@@ -22,8 +23,12 @@ struct Budget {
 
 Budget *budget_new(void) {
     Budget *budget = malloc(sizeof *budget);
-    if (!budget) return NULL;
-    *budget = (Budget){SIZE_MAX, .watched = {.previous = &budget->watched, .next = &budget->watched}};
+    Pool *pool = budget ? pool_new() : NULL;
+    if (!pool) {
+        free(budget);
+        return NULL;
+    }
+    *budget = (Budget){SIZE_MAX, .pool = pool, .watched = {.previous = &budget->watched, .next = &budget->watched}};
     os_mutex_init(&budget->lock);
     return budget;
 }
@@ -33,10 +38,18 @@ void budget_free(Budget *budget) {
     budget->is_ending = true;
     os_mutex_unlock(&budget->lock);
     if (budget->has_watcher) os_thread_join(&budget->watcher);
+    pool_free(budget->pool);
     free(budget);
 }
 
+Pool *budget_pool(Budget *budget, size_t *most_bytes) {
+    *most_bytes = budget->cap_bytes / 16;
+    return budget->pool;
+}
+
 void budget_set(Budget *budget, size_t cap_bytes) { budget->cap_bytes = cap_bytes; }
+
+size_t budget_cap_bytes(const Budget *budget) { return budget ? budget->cap_bytes : SIZE_MAX; }
 
 size_t budget_scatter_bytes(const Budget *budget, size_t block_bytes) {
     enum { MOST_PASSES = 32 };

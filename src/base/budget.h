@@ -4,7 +4,7 @@
  * this. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/pool.h"
 #include "os/file.h"
 
 typedef struct Budget Budget;
@@ -23,6 +23,7 @@ Budget *budget_new(void);
 void budget_free(Budget *budget);
 
 void budget_set(Budget *budget, size_t cap_bytes);
+size_t budget_cap_bytes(const Budget *budget); /* SIZE_MAX for NULL */
 
 /* How much of a block to write at a time, if that is in no order: more would have its pages dropped and fetched again
  * and again. `budget` may be NULL. */
@@ -34,6 +35,9 @@ size_t budget_usual_bytes(void);
 /* Books plain memory for a block that goes from one size to another. False, with nothing booked, if the block belongs
  * in a file; never for one that shrinks. `budget` may be NULL in all of the rest. */
 bool budget_book(Budget *budget, size_t old_bytes, size_t new_bytes);
+
+/* The pool that its arenas share, of which they may use `*most_bytes`. It is not booked. */
+Pool *budget_pool(Budget *budget, size_t *most_bytes);
 
 void budget_watch(Budget *budget, PagedMapping *paged);
 /* Before the mapping is moved or unmapped. Does nothing if it is not watched. */

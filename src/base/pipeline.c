@@ -1,11 +1,11 @@
 #include "base/pipeline.h"
 
+#include "base/limits.h"
 #include "base/status.h"
 #include "os/memory.h"
 #include "os/thread.h"
 
-/* Consuming is serial, so more threads than this only hold more memory. */
-enum { MOST_DEFAULT_JOBS = 8, MOST_PREFAULTED = 64 };
+enum { MOST_PREFAULTED = 64 };
 
 /* With these, a thread whose unit must wait for its turn can go on to another. */
 enum { SPARE_SLOTS = 2 };
@@ -42,6 +42,11 @@ void pipeline_prefault(Bytes memory) {
         consumer->prefaulted[consumer->prefaulted_count++] = memory;
 }
 
+static bool units_are_left(const Shared *shared) {
+    const Pipeline *pipeline = shared->pipeline;
+    return shared->next_unit < pipeline->unit_count && !(pipeline->is_over && *pipeline->is_over);
+}
+
 /* One to consume, or else one to produce in; its own comes first, for the cache. NULL if there is neither. */
 static Slot *slot_find(const Job *job) {
     const Shared *shared = job->shared;
@@ -51,7 +56,7 @@ static Slot *slot_find(const Job *job) {
         if (slot->stage == SLOT_PRODUCED && slot->unit == shared->turn) return slot;
         if (slot->stage == SLOT_FREE && !free_slot) free_slot = slot;
     }
-    return shared->next_unit < shared->pipeline->unit_count ? free_slot : NULL;
+    return units_are_left(shared) ? free_slot : NULL;
 }
 
 /* NULL once the rest can be left to threads that are at work, or one has failed. */
@@ -59,8 +64,7 @@ static Slot *slot_take(Job *job, bool *is_produced) {
     Shared *shared = job->shared;
     Slot *slot = NULL;
     os_mutex_lock(&shared->mutex);
-    while (shared->error.status == STATUS_OK && !(slot = slot_find(job)) &&
-           shared->next_unit < shared->pipeline->unit_count)
+    while (shared->error.status == STATUS_OK && !(slot = slot_find(job)) && units_are_left(shared))
         os_condition_wait(&shared->slot_freed, &shared->mutex);
     if (slot) {
         if (!(*is_produced = slot->stage == SLOT_PRODUCED)) slot->unit = shared->next_unit++;
@@ -79,6 +83,12 @@ static void slot_leave(Shared *shared, Slot *slot, bool is_done) {
     if (is_done) os_condition_wake_all(&shared->slot_freed);
 }
 
+/* It keeps a frame of its own, by which a profile tells the parallel work from the rest. */
+static __attribute__((noinline)) void slot_produce(const Pipeline *pipeline, Slot *slot) {
+    pipeline->produce(pipeline->context, &slot->worker, slot->unit);
+    __asm__ volatile(""); /* no tail call */
+}
+
 static Status job_work(void *argument) {
     Job *job = argument, *outer = consumer;
     const Pipeline *pipeline = job->shared->pipeline;
@@ -88,7 +98,7 @@ static Status job_work(void *argument) {
         if (is_produced)
             pipeline->consume(pipeline->context, &slot->worker, slot->unit);
         else
-            pipeline->produce(pipeline->context, &slot->worker, slot->unit);
+            slot_produce(pipeline, slot);
         slot_leave(job->shared, slot, is_produced || !pipeline->consume);
         while (job->prefaulted_count > 0) {
             Bytes memory = job->prefaulted[--job->prefaulted_count];
@@ -113,8 +123,14 @@ static void *job_run(void *argument) {
     return NULL;
 }
 
+/* A thread holds a few megabytes of units, and those may take a quarter of the cap. */
+static size_t usual_jobs(const Arena *arena) {
+    enum { CAP_FOR_A_JOB = 16 << 20 };
+    return MIN(MIN(os_core_count(), LIMIT_JOBS), MAX(budget_cap_bytes(arena_budget(arena)) / CAP_FOR_A_JOB, 2));
+}
+
 void pipeline_run(Arena *scratch, const Pipeline *pipeline) {
-    size_t count = pipeline->jobs ? pipeline->jobs : MIN(os_core_count(), MOST_DEFAULT_JOBS);
+    size_t count = pipeline->jobs ? pipeline->jobs : usual_jobs(scratch);
     count = MAX(MIN(count, pipeline->unit_count), 1);
     size_t slot_count = count > 1 && pipeline->consume ? count + SPARE_SLOTS : count;
     Arena *arena = arena_new(scratch);
@@ -150,4 +166,26 @@ static void each_call_run(const void *context, Worker *worker, size_t unit) {
 void pipeline_each(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t index),
                    void *context) {
     pipeline_run(scratch, &(Pipeline){count, jobs, 0, &(EachCall){run, context}, each_call_run});
+}
+
+enum { RANGE_ITEMS = 1 << 17 };
+
+typedef struct {
+    void (*run)(void *context, size_t start, size_t end);
+    void *context;
+    size_t count;
+} RangeCall;
+
+static void range_call_run(void *context, size_t index) {
+    const RangeCall *call = context;
+    call->run(call->context, index * RANGE_ITEMS, MIN((index + 1) * RANGE_ITEMS, call->count));
+}
+
+void pipeline_ranges(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t start, size_t end),
+                     void *context) {
+    if (count <= RANGE_ITEMS)
+        run(context, 0, count);
+    else
+        pipeline_each(scratch, jobs, (count + RANGE_ITEMS - 1) / RANGE_ITEMS, range_call_run,
+                      &(RangeCall){run, context, count});
 }

@@ -3,6 +3,8 @@
  * Only a few more units are held than there are threads, which bounds the memory. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/arena.h"
 
 /* Holds one unit at a time, from producing it to consuming it. */
@@ -13,11 +15,12 @@ typedef struct {
 
 typedef struct {
     size_t unit_count;
-    unsigned jobs; /* 0: one for each core, up to eight */
+    unsigned jobs; /* 0: one for each core, as far as the cap on memory allows */
     size_t state_size;
     void *context;
     void (*produce)(const void *context, Worker *worker, size_t unit);
     void (*consume)(void *context, Worker *worker, size_t unit); /* may be NULL */
+    const atomic_bool *is_over; /* once a consumer has set it, no more units are begun. May be NULL */
 } Pipeline;
 
 /* If any thread raises, all stop, and it is raised again here. */
@@ -30,3 +33,7 @@ void pipeline_prefault(Bytes memory);
 /* Calls `run` for each index below `count`, in no order, on up to `jobs` threads. No two calls may share an arena. */
 void pipeline_each(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t index),
                    void *context);
+
+/* As pipeline_each(), for the numbers below `count`, in ranges that are each worth a call. */
+void pipeline_ranges(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t start, size_t end),
+                     void *context);

@@ -43,6 +43,14 @@ Groups groups_of(Arena *arena, const uint32_t *keys, const uint32_t *rows, size_
 /* The first position in ascending `values` that holds `value` or more. */
 size_t sort_lower_bound(const int64_t *values, size_t count, int64_t value);
 
+/* The same, and quicker if the answer is `guess` or the next. */
+static inline size_t sort_lower_bound_near(const int64_t *values, size_t count, int64_t value, size_t guess) {
+    guess += guess < count && values[guess] < value;
+    bool is_right =
+        guess <= count && (guess == count || values[guess] >= value) && (guess == 0 || values[guess - 1] < value);
+    return is_right ? guess : sort_lower_bound(values, count, value);
+}
+
 /* The percentile (0 to 100) of ascending values, interpolated between the two nearest and rounded. `count` > 0. */
 int64_t sort_percentile(const int64_t *values, size_t count, double percent);
 

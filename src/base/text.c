@@ -11,9 +11,8 @@
 
 static const char hex_digits[] = "0123456789abcdef";
 
-char *text_reserve(Text *text, size_t size) {
+void text_grow(Text *text, size_t size) {
     text->at = vec_grow(text->arena, text->at, &text->capacity, text->size + size + 1, 1);
-    return text->at + text->size;
 }
 
 const char *text_string(Text *text) {

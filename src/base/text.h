@@ -11,14 +11,19 @@ typedef struct {
     size_t size, capacity;
 } Text;
 
+void text_grow(Text *text, size_t size);
+
 /* Room for `size` more bytes and a NUL. The caller adds what it wrote to `text->size`. */
-char *text_reserve(Text *text, size_t size) __attribute__((returns_nonnull));
+static inline __attribute__((returns_nonnull)) char *text_reserve(Text *text, size_t size) {
+    if (UNLIKELY(!text->at || text->size + size >= text->capacity)) text_grow(text, size);
+    return text->at + text->size;
+}
 
 static inline Bytes text_bytes(const Text *text) { return (Bytes){(const uint8_t *)text->at, text->size}; }
 
 static inline void text_add_char(Text *text, char c) {
-    if (UNLIKELY(text->size + 1 >= text->capacity)) text_reserve(text, 1);
-    text->at[text->size++] = c;
+    *text_reserve(text, 1) = c;
+    text->size++;
 }
 
 /* The text so far, NUL-ended. Valid until more is added. */

@@ -3,12 +3,10 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <isa-l/igzip_lib.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
-#include "base/container.h"
+#include "base/inflow.h"
 #include "base/pattern.h"
+#include "base/pipeline.h"
 #include "base/text.h"
 
 enum { STEP_BYTES = 256 << 10, RELEASE_BYTES = 4 << 20 };
@@ -18,7 +16,9 @@ typedef struct {
     const Progress *progress;
     BlobVec *files;
     Error *error;
-    uint64_t budget_bytes;
+    UnpackAllowance *allowance;
+    unsigned jobs;
+    bool (*reads_early)(Bytes head);
 } Unpacker;
 
 /* Reading one container. */
@@ -29,72 +29,23 @@ typedef struct {
     Arena *scratch;
     uint8_t *buffer; /* STEP_BYTES */
     uint64_t released;
+    const Progress *progress;
 } ContainerReader;
 
 static Status unpack_blob(Unpacker *unpacker, Blob blob);
 
 /* Keeps unpacked bytes, which bring the reading to `offset` in the container. */
 static void reading_keep(ContainerReader *reader, Spool *spool, Bytes bytes, uint64_t offset) {
-    Unpacker *unpacker = reader->unpacker;
-    if (bytes.size > unpacker->budget_bytes)
-        guard_raise(STATUS_INPUT, text_format(reader->scratch,
-                                              "%s: unpacks to over %d times its size; if it is a real trace, unpack "
-                                              "it yourself first",
-                                              reader->packed->name, LIMIT_EXPANSION));
-    unpacker->budget_bytes -= bytes.size;
+    allowance_take(reader->scratch, reader->unpacker->allowance, reader->packed, bytes.size);
     spool_write(spool, bytes);
     if (offset > reader->released + RELEASE_BYTES) {
         blob_release(reader->packed, reader->released, offset);
         reader->released = offset;
     }
-    progress_report(unpacker->progress, "unpacking", offset, reader->packed->bytes.size);
+    progress_report(reader->progress, "unpacking", offset, reader->packed->bytes.size);
 }
 
-static void close_zstd(void *stream) { ZSTD_freeDStream(stream); }
 static void close_archive(void *archive) { archive_read_free(archive); }
-
-/* The two commonest stream formats are read directly, because libarchive drops the last 64 KiB of one that is cut
- * short. Each of the three readers returns the damage, or NULL. */
-static const char *read_gzip(ContainerReader *reader, Spool *spool) {
-    Bytes packed = reader->packed->bytes;
-    struct inflate_state *stream = ARENA_NEW(reader->scratch, struct inflate_state);
-    isal_inflate_init(stream);
-    for (size_t offset = 0;;) {
-        stream->crc_flag = ISAL_GZIP;
-        stream->next_in = (uint8_t *)packed.at + offset;
-        stream->avail_in = (uint32_t)MIN(packed.size - offset, UINT32_MAX);
-        stream->next_out = reader->buffer;
-        stream->avail_out = STEP_BYTES;
-        int result = isal_inflate(stream);
-        offset = (size_t)(stream->next_in - packed.at);
-        reading_keep(reader, spool, (Bytes){reader->buffer, STEP_BYTES - stream->avail_out}, offset);
-        if (result < ISAL_DECOMP_OK) return "the gzip stream is damaged";
-        if (stream->block_state == ISAL_BLOCK_FINISH) {
-            if (container_of((Bytes){packed.at + offset, packed.size - offset}) != reader->container) return NULL;
-            isal_inflate_reset(stream);
-        } else if (stream->avail_out > 0 && offset == packed.size) {
-            return "the gzip stream is cut short";
-        } else if (stream->avail_out == STEP_BYTES && result != ISAL_DECOMP_OK) {
-            return "the gzip stream is damaged";
-        }
-    }
-}
-
-static const char *read_zstd(ContainerReader *reader, Spool *spool) {
-    void **stream = arena_defer(reader->scratch, close_zstd);
-    if (!(*stream = ZSTD_createDStream())) guard_raise_exhausted();
-    ZSTD_DCtx_setParameter(*stream, ZSTD_d_windowLogMax, 31); /* for `zstd --long` */
-    ZSTD_inBuffer in = {reader->packed->bytes.at, reader->packed->bytes.size, 0};
-    for (;;) {
-        ZSTD_outBuffer out = {reader->buffer, STEP_BYTES, 0};
-        size_t result = ZSTD_decompressStream(*stream, &out, &in);
-        reading_keep(reader, spool, (Bytes){reader->buffer, out.pos}, in.pos);
-        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) guard_raise_exhausted();
-        if (ZSTD_isError(result)) return "the zstd stream is damaged";
-        if (in.pos == in.size && result == 0) return NULL;
-        if (in.pos == in.size && out.pos < out.size) return "the zstd stream is cut short";
-    }
-}
 
 static struct archive *archive_new(ContainerReader *reader) {
     void **archive = arena_defer(reader->scratch, close_archive);
@@ -130,6 +81,7 @@ static bool entry_spool(ContainerReader *reader, struct archive *archive, Spool 
     return is_valid && result == ARCHIVE_EOF;
 }
 
+/* Returns the damage, or NULL. */
 static const char *read_filter(ContainerReader *reader, Spool *spool) {
     Arena *arena = reader->unpacker->arena;
     const char *name = reader->container->name;
@@ -153,10 +105,7 @@ static const char *read_filter(ContainerReader *reader, Spool *spool) {
 
 static Status unpack_stream(ContainerReader *reader) {
     Spool *spool = spool_open(reader->scratch);
-    ContainerKind kind = reader->container->kind;
-    const char *damage = kind == CONTAINER_GZIP   ? read_gzip(reader, spool)
-                         : kind == CONTAINER_ZSTD ? read_zstd(reader, spool)
-                                                  : read_filter(reader, spool);
+    const char *damage = read_filter(reader, spool);
     Blob inner = *reader->packed;
     inner.wrappings++;
     if (!inner.damage) inner.damage = damage;
@@ -166,8 +115,8 @@ static Status unpack_stream(ContainerReader *reader) {
 
 /* Gives the blob the reason for which the archive has just failed. libarchive tells a method that it lacks from damage
  * only in words. */
-static void archive_blame(const ContainerReader *reader, struct archive *archive, bool is_encrypted, Blob *blob) {
-    Arena *arena = reader->unpacker->arena;
+static void archive_blame(Arena *arena, const ContainerReader *reader, struct archive *archive, bool is_encrypted,
+                          Blob *blob) {
     const char *name = reader->container->name, *cause = archive_cause(archive);
     is_encrypted |= pattern_matches("*encrypt*", cause);
     blob->is_refused = is_encrypted || pattern_matches("*unsupported*,*not supported*,*codec*", cause);
@@ -181,27 +130,114 @@ static void archive_blame(const ContainerReader *reader, struct archive *archive
         blob->damage = text_format(arena, "the %s archive cannot be read whole (%s)", name, cause);
 }
 
-static Status unpack_member(ContainerReader *reader, struct archive *archive, struct archive_entry *entry) {
-    Arena *arena = reader->unpacker->arena;
+/* A member that has been spooled. Its texts lie in its own arena. */
+typedef struct {
+    Arena *arena; /* NULL for an entry that is no file */
+    Spool *spool;
+    Blob blob;
+} Member;
+
+static Member member_spool(ContainerReader *reader, struct archive *archive, struct archive_entry *entry) {
     const char *name = archive_entry_pathname(entry),
                *link = archive_entry_symlink(entry) ? archive_entry_symlink(entry) : archive_entry_hardlink(entry);
-    if (!link && archive_entry_filetype(entry) != AE_IFREG) return STATUS_OK;
-    if (reader->unpacker->files->count >= LIMIT_FILES)
-        return blob_fail_too_many(reader->packed->name, reader->unpacker->error);
-    Blob member = {.name = text_format(arena, "%s!%s", reader->packed->name, name ? name : "?"),
-                   .member = true,
-                   .wrappings = reader->packed->wrappings + 1,
-                   .link = link ? arena_copy(arena, bytes_of(link)) : NULL};
-    Arena *scratch = arena_new(reader->scratch);
-    Spool *spool = spool_open(scratch);
-    if (!entry_spool(reader, archive, spool))
-        archive_blame(reader, archive, archive_entry_is_encrypted(entry), &member);
-    spool_map(spool, arena, &member);
-    arena_free(scratch);
-    return unpack_blob(reader->unpacker, member);
+    if (!link && archive_entry_filetype(entry) != AE_IFREG) return (Member){0};
+    Arena *arena = arena_new(reader->scratch);
+    Member member = {arena,
+                     spool_open(arena),
+                     {.name = text_format(arena, "%s!%s", reader->packed->name, name ? name : "?"),
+                      .member = true,
+                      .wrappings = reader->packed->wrappings + 1,
+                      .link = link ? arena_copy(arena, bytes_of(link)) : NULL}};
+    if (!entry_spool(reader, archive, member.spool))
+        archive_blame(arena, reader, archive, archive_entry_is_encrypted(entry), &member.blob);
+    return member;
+}
+
+static Status member_take(const ContainerReader *reader, Member member) {
+    Unpacker *unpacker = reader->unpacker;
+    if (!member.arena) return STATUS_OK;
+    if (unpacker->files->count >= LIMIT_FILES) return blob_fail_too_many(reader->packed->name, unpacker->error);
+    const char **const texts[] = {&member.blob.name, &member.blob.link, &member.blob.damage};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (*texts[i]) *texts[i] = arena_copy(unpacker->arena, bytes_of(*texts[i]));
+    spool_map(member.spool, unpacker->arena, &member.blob);
+    arena_free(member.arena);
+    return unpack_blob(unpacker, member.blob);
+}
+
+/* Returns NULL unless the zip has its directory, by which any member can be reached without those before it. */
+static struct archive *zip_open(ContainerReader *reader) {
+    struct archive *archive = archive_new(reader);
+    Bytes packed = reader->packed->bytes;
+    if (archive_read_support_format_zip_seekable(archive) != ARCHIVE_OK) guard_raise_exhausted();
+    return archive_read_open_memory2(archive, packed.at, packed.size, STEP_BYTES) == ARCHIVE_OK ? archive : NULL;
+}
+
+/* Returns how many entries a sound zip has, if two of them are large. Else 0. */
+static size_t zip_count(ContainerReader *reader) {
+    enum { LARGE_BYTES = 256 << 10 };
+    struct archive *archive =
+        reader->container->support_format == archive_read_support_format_zip && !reader->packed->damage
+            ? zip_open(reader)
+            : NULL;
+    size_t count = 0, large_count = 0;
+    int result = ARCHIVE_FATAL;
+    for (struct archive_entry *entry; archive && (result = archive_read_next_header(archive, &entry)) == ARCHIVE_OK;
+         count++)
+        large_count += archive_entry_size(entry) >= LARGE_BYTES;
+    return result == ARCHIVE_EOF && large_count >= 2 ? count : 0;
+}
+
+typedef struct {
+    const ContainerReader *reader;
+    size_t count;
+    Status status;
+    atomic_bool is_over;
+} ZipRun;
+
+/* Each goes through the zip by itself, and passes over the members that others take. */
+typedef struct {
+    ContainerReader reader;
+    struct archive *archive;
+    size_t next_entry;
+    Member member;
+} ZipWorker;
+
+static void zip_member_spool(const void *context, Worker *worker, size_t unit) {
+    static const Progress silent = {0};
+    const ContainerReader *shared = ((const ZipRun *)context)->reader;
+    ZipWorker *own = worker->state;
+    if (!own->archive) {
+        own->reader = (ContainerReader){shared->unpacker,
+                                        shared->packed,
+                                        shared->container,
+                                        worker->arena,
+                                        arena_resize(worker->arena, NULL, STEP_BYTES, 1),
+                                        .progress = &silent};
+        own->archive = zip_open(&own->reader);
+    }
+    struct archive_entry *entry = NULL;
+    for (; own->next_entry <= unit; own->next_entry++)
+        if (!own->archive || archive_read_next_header(own->archive, &entry) != ARCHIVE_OK)
+            guard_raise_exhausted(); /* it was listed */
+    own->member = member_spool(&own->reader, own->archive, entry);
+    if (own->member.blob.damage) own->archive = NULL, own->next_entry = 0; /* libarchive may not go on after that */
+}
+
+static void zip_member_take(void *context, Worker *worker, size_t unit) {
+    ZipRun *run = context;
+    if (run->status == STATUS_OK) run->status = member_take(run->reader, ((ZipWorker *)worker->state)->member);
+    run->is_over = run->status != STATUS_OK;
+    progress_report(run->reader->progress, "unpacking", unit + 1, run->count);
 }
 
 static Status unpack_archive(ContainerReader *reader) {
+    ZipRun run = {reader, zip_count(reader)};
+    if (run.count > 0) {
+        pipeline_run(reader->scratch, &(Pipeline){run.count, reader->unpacker->jobs, sizeof(ZipWorker), &run,
+                                                  zip_member_spool, zip_member_take, &run.is_over});
+        return run.status;
+    }
     struct archive *archive = archive_new(reader);
     Bytes packed = reader->packed->bytes;
     if (reader->container->support_format(archive) != ARCHIVE_OK) guard_raise_exhausted();
@@ -211,13 +247,14 @@ static Status unpack_archive(ContainerReader *reader) {
     while (result >= ARCHIVE_WARN && result != ARCHIVE_EOF) {
         struct archive_entry *entry;
         result = archive_read_next_header(archive, &entry);
-        if (result == ARCHIVE_RETRY && !rest.damage) archive_blame(reader, archive, false, &rest); /* and goes on */
+        if (result == ARCHIVE_RETRY && !rest.damage)
+            archive_blame(reader->unpacker->arena, reader, archive, false, &rest); /* and goes on */
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN) continue;
-        Status status = unpack_member(reader, archive, entry);
+        Status status = member_take(reader, member_spool(reader, archive, entry));
         if (status != STATUS_OK) return status;
     }
     if (!rest.damage) rest.damage = reader->packed->damage;
-    if (!rest.damage && result != ARCHIVE_EOF) archive_blame(reader, archive, false, &rest);
+    if (!rest.damage && result != ARCHIVE_EOF) archive_blame(reader->unpacker->arena, reader, archive, false, &rest);
     if (rest.damage) *VEC_ADD(reader->unpacker->arena, reader->unpacker->files) = rest;
     return STATUS_OK;
 }
@@ -232,7 +269,11 @@ static Status unpack_blob(Unpacker *unpacker, Blob blob) {
     if (blob.wrappings == LIMIT_ARCHIVE_DEPTH)
         return error_set(unpacker->error, STATUS_INPUT, "%s: archives nest more than %d deep; unpack it yourself first",
                          blob.name, LIMIT_ARCHIVE_DEPTH);
-    ContainerReader reader = {unpacker, &blob, container, arena_new(unpacker->arena)};
+    if (container->kind == CONTAINER_GZIP || container->kind == CONTAINER_ZSTD)
+        return unpack_blob(unpacker,
+                           inflow_open(unpacker->arena, &blob, container, unpacker->allowance,
+                                       blob.wrappings == 0 ? unpacker->reads_early : NULL, unpacker->progress));
+    ContainerReader reader = {unpacker, &blob, container, arena_new(unpacker->arena), .progress = unpacker->progress};
     reader.buffer = arena_resize(reader.scratch, NULL, STEP_BYTES, 1);
     Status status = container->kind == CONTAINER_ARCHIVE ? unpack_archive(&reader) : unpack_stream(&reader);
     blob_release(&blob, 0, blob.bytes.size);
@@ -240,9 +281,11 @@ static Status unpack_blob(Unpacker *unpacker, Blob blob) {
     return status;
 }
 
-Status unpack(Arena *arena, Blob blob, const Progress *progress, BlobVec *files, Error *error) {
-    Unpacker unpacker = {arena, progress, files, error, limit_unpacked_bytes(blob.bytes.size)};
-    return unpack_blob(&unpacker, blob);
+Status unpack(Arena *arena, Blob blob, UnpackOptions options, BlobVec *files, Error *error) {
+    UnpackAllowance *allowance = ARENA_NEW(arena, UnpackAllowance);
+    *allowance = (int64_t)limit_unpacked_bytes(blob.bytes.size);
+    return unpack_blob(&(Unpacker){arena, options.progress, files, error, allowance, options.jobs, options.reads_early},
+                       blob);
 }
 
 Blob blob_refused(Arena *arena, const Blob *packed, const char *kind) {

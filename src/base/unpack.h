@@ -5,8 +5,14 @@
 
 #include "base/blob.h"
 
+typedef struct {
+    const Progress *progress;
+    unsigned jobs;                   /* for the members of a zip */
+    bool (*reads_early)(Bytes head); /* may be NULL. For a blob that is one gzip or zstd stream; see inflow_open() */
+} UnpackOptions;
+
 /* Adds to `files` the blob itself if it is no container, or else every file inside it. */
-Status unpack(Arena *arena, Blob blob, const Progress *progress, BlobVec *files, Error *error);
+Status unpack(Arena *arena, Blob blob, UnpackOptions options, BlobVec *files, Error *error);
 
 /* An empty blob that stands for a file which cannot be unpacked. `kind` is such as "an lzop stream". */
 Blob blob_refused(Arena *arena, const Blob *packed, const char *kind);

@@ -20,15 +20,18 @@ Parts findings_needs(void) {
 
 /* One call of a rule's `find`, with memory of its own so that all can run side by side. */
 typedef struct {
-    const Rule *rule;
+    const Rule *rule; /* NULL for making the diagnosis itself */
     AnalysisContext context;
-    const Diagnosis *diagnosis;
+    Diagnosis *diagnosis;
     FindingVec found;
 } RuleRun;
 
 static void rule_run(void *runs, size_t index) {
-    RuleRun *run = (RuleRun *)runs + index;
-    run->rule->find(&run->context, run->diagnosis, &run->found);
+    RuleRun *run = ((RuleRun **)runs)[index];
+    if (run->rule)
+        run->rule->find(&run->context, run->rule->stands_alone ? NULL : run->diagnosis, &run->found);
+    else
+        *run->diagnosis = diagnosis_new(&run->context);
 }
 
 static bool rule_has_input(const Trace *trace, const Rule *rule) {
@@ -38,16 +41,23 @@ static bool rule_has_input(const Trace *trace, const Rule *rule) {
     return false;
 }
 
-static FindingVec findings_collect(Arena *arena, const Trace *trace, const Diagnosis *diagnosis) {
-    RuleRun runs[COUNT_OF(rules)];
-    size_t count = 0;
+/* Fills `diagnosis`. */
+static FindingVec findings_collect(Arena *arena, const Trace *trace, Diagnosis *diagnosis) {
+    RuleRun runs[1 + COUNT_OF(rules)] = {{NULL, context_new(arena_new(arena), trace), diagnosis}};
+    size_t count = 1;
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         bool is_planned = false;
-        for (size_t k = 0; k < count; k++) is_planned |= runs[k].rule->find == rules[i]->find;
+        for (size_t k = 1; k < count; k++) is_planned |= runs[k].rule->find == rules[i]->find;
         if (!is_planned && rule_has_input(trace, rules[i]))
             runs[count++] = (RuleRun){rules[i], context_new(arena_new(arena), trace), diagnosis};
     }
-    pipeline_each(arena, trace->jobs, count, rule_run, runs);
+    for (int is_late = false; is_late <= true; is_late++) {
+        RuleRun *due[COUNT_OF(runs)];
+        size_t due_count = 0;
+        for (size_t i = 0; i < count; i++)
+            if ((runs[i].rule && !runs[i].rule->stands_alone) == is_late) due[due_count++] = &runs[i];
+        pipeline_each(arena, trace->jobs, due_count, rule_run, due);
+    }
     FindingVec found = {0};
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < runs[i].found.count; k++) *VEC_ADD(arena, &found) = runs[i].found.at[k];
@@ -165,7 +175,7 @@ static void finding_store(Trace *trace, const AnalysisContext *context, const Fi
 void findings_tabulate(Trace *trace) {
     AnalysisContext context = context_new(arena_new(trace->arena), trace);
     Arena *arena = context.arena;
-    Diagnosis diagnosis = diagnosis_new(&context);
+    Diagnosis diagnosis;
     FindingVec found = findings_weed(&context, &diagnosis, findings_collect(arena, trace, &diagnosis));
     int64_t *rank_durs = ARENA_ARRAY(arena, int64_t, found.count);
     for (size_t i = 0; i < found.count; i++) rank_durs[i] = found.at[i]->rank_dur;

@@ -72,6 +72,7 @@ struct Rule {
     Parts needs;
     bool ranks_last;      /* it sums up the whole run, and would otherwise outrank any one problem in it */
     bool is_from_runtime; /* its events tell more than the critical path does of the same cause */
+    bool stands_alone;    /* its `find` runs beside the diagnosis, and gets NULL for it */
     bool knows_producer;  /* so that it tells more of the slices than their names do */
     /* For docs/findings.md, in Markdown: what a finding means, when one is made, and what time is at stake. */
     const char *help, *threshold, *stake;

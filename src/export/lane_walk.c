@@ -7,11 +7,11 @@
 #include "model/clock.h"
 #include "model/stacks.h"
 
-Walker *walker_new(Export *export) {
-    Walker *walker = ARENA_NEW(export->context.arena, Walker);
+Walker *walker_new(Arena *arena, Export *export) {
+    Walker *walker = ARENA_NEW(arena, Walker);
     walker->export = export;
-    walker->json.arena = export->context.arena;
-    payload_init(&walker->payload, export->context.arena);
+    walker->json.arena = arena;
+    payload_init(&walker->payload, arena);
     return walker;
 }
 
@@ -35,20 +35,74 @@ static inline void pieces_close(Walker *walker, LaneVisitor visitor, size_t kept
     }
 }
 
+static inline Piece piece_of_slice(const SliceTable *slices, Span window, uint32_t row) {
+    return piece_new(window, slices->ts[row], slices->dur[row], slices->name[row], slices->category[row], row);
+}
+
+/* Whether a slice is drawn inside an earlier one of its lane. --category may skip levels. */
+static inline bool slice_lies_in(const SliceTable *slices, Span window, uint32_t row, uint32_t outer) {
+    return slices->depth[outer] < slices->depth[row] &&
+           piece_of_slice(slices, window, outer).end_ts >= MIN(slices->ts[row] + slices->dur[row], window.end_ts);
+}
+
 static void slices_walk(Walker *walker, const Lane *lane, LaneVisitor visitor) {
     const SliceTable *slices = &walker->export->trace->slice;
     Span window = export_window(walker->export);
     for (size_t i = 0; i < lane->rows.count; i++) {
         uint32_t row = lane->rows.at[i];
         size_t kept = walker->open.count;
-        while (kept > 0 && slices->depth[walker->open.at[kept - 1].row] >= slices->depth[row]) kept--;
-        while (kept > 0 && walker->open.at[kept - 1].end_ts < MIN(slices->ts[row] + slices->dur[row], window.end_ts))
-            kept--; /* --category may skip levels */
+        while (kept > 0 && !slice_lies_in(slices, window, row, walker->open.at[kept - 1].row)) kept--;
         pieces_close(walker, visitor, kept, 0);
-        piece_open(walker, visitor,
-                   piece_new(window, slices->ts[row], slices->dur[row], slices->name[row], slices->category[row], row));
+        piece_open(walker, visitor, piece_of_slice(slices, window, row));
     }
     pieces_close(walker, visitor, 0, 0);
+}
+
+SliceLinks slice_links_new(const Export *export, LaneVec lanes) {
+    Arena *arena = export->context.arena;
+    const SliceTable *slices = &export->trace->slice;
+    Span window = export_window(export);
+    SliceLinks links = {lanes.at, ARENA_ARRAY(arena, uint32_t, export->trace->track.table.count),
+                        ARENA_ARRAY(arena, uint32_t, slices->table.count),
+                        ARENA_ARRAY(arena, uint32_t, slices->table.count)};
+    uint32_t *places = ARENA_ARRAY(arena, uint32_t, lanes.count); /* in each lane's rows */
+    for (uint32_t i = 0; i < lanes.count; i++)
+        if (subject_table(lanes.at[i].subject) == TABLE_SLICE && lanes.at[i].rows.count > 0)
+            links.lanes_plus_1[slices->track_id[lanes.at[i].rows.at[0]]] = i + 1;
+    for (uint32_t row = 0; row < slices->table.count; row++) {
+        uint32_t lane = links.lanes_plus_1[slices->track_id[row]] - 1;
+        links.previous[row] = links.outers[row] = row;
+        if (lane == NONE || places[lane] == lanes.at[lane].rows.count || lanes.at[lane].rows.at[places[lane]] != row)
+            continue;
+        uint32_t outer = links.previous[row] = places[lane] ? lanes.at[lane].rows.at[places[lane] - 1] : NONE;
+        places[lane]++;
+        while (outer != NONE && !slice_lies_in(slices, window, row, outer)) outer = links.outers[outer];
+        links.outers[row] = outer;
+    }
+    return links;
+}
+
+/* Closes a slice and those around it, up to `kept`. */
+static inline void slices_close_until(const SliceTable *slices, Span window, const SliceLinks *links, uint32_t row,
+                                      uint32_t kept, LaneVisitor visitor) {
+    for (; row != kept; row = links->outers[row]) {
+        Piece piece = piece_of_slice(slices, window, row);
+        visitor.close(visitor.self, &piece);
+    }
+}
+
+void slice_rows_walk(const Export *export, const SliceLinks *links, size_t start, size_t end, const Lane **lane,
+                     LaneVisitor visitor) {
+    const SliceTable *slices = &export->trace->slice;
+    Span window = export_window(export);
+    for (uint32_t row = (uint32_t)start; row < end; row++) {
+        if (links->previous[row] == row) continue;
+        const Lane *own = *lane = &links->lanes[links->lanes_plus_1[slices->track_id[row]] - 1];
+        slices_close_until(slices, window, links, links->previous[row], links->outers[row], visitor);
+        Piece piece = piece_of_slice(slices, window, row);
+        visitor.open(visitor.self, &piece);
+        if (row == own->rows.at[own->rows.count - 1]) slices_close_until(slices, window, links, row, NONE, visitor);
+    }
 }
 
 /* How long to draw the samples of a lane that stand for no time, such as those of page faults. */

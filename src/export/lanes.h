@@ -57,10 +57,25 @@ typedef struct {
     Text json;
 } Walker;
 
-Walker *walker_new(Export *export);
+Walker *walker_new(Arena *arena, Export *export);
 
 /* Opens and closes are balanced, and in time order. */
 void lane_walk(Walker *walker, const Lane *lane, LaneVisitor visitor);
+
+/* For going through the lanes of slices side by side, in time order. */
+typedef struct {
+    const Lane *lanes;
+    uint32_t *lanes_plus_1; /* by track */
+    uint32_t *previous;     /* by slice: the one before it in its lane, or NONE; itself if it is in no lane */
+    uint32_t *outers;       /* by slice: the one that it is opened in, or NONE */
+} SliceLinks;
+
+SliceLinks slice_links_new(const Export *export, LaneVec lanes);
+
+/* Visits as lane_walk() does, but only for the slices in a range of rows, and on any thread. `*lane` is set before each
+ * visit. */
+void slice_rows_walk(const Export *export, const SliceLinks *links, size_t start, size_t end, const Lane **lane,
+                     LaneVisitor visitor);
 
 /* Gives the details of a piece: a slice's arguments, or the other columns of a row. None is NULL. */
 typedef void DetailVisitor(void *self, const char *name, Value value);

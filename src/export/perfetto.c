@@ -1,6 +1,7 @@
 /* Perfetto's protobuf trace: track events on one sequence, with interned names. Field numbers are those of
  * perfetto_trace.proto. */
 #include "analysis/labels.h"
+#include "base/pipeline.h"
 #include "export/marks.h"
 #include "export/perfetto_sched.h"
 #include "export/protobuf.h"
@@ -48,6 +49,8 @@ typedef struct {
     const Lane **leaders;                   /* by utid: the lane that is the thread's own track, or NULL */
     Text mark;
     uint64_t last_uuid;
+    uint64_t *lane_tracks; /* by lane */
+    SliceLinks links;
     const Lane *lane;
     uint64_t track;
     size_t packet, body; /* open messages */
@@ -62,7 +65,7 @@ static void packet_begin(Writer *writer, unsigned flags) {
 static void packet_end(Writer *writer) {
     proto_end(writer->out, writer->body);
     proto_end(writer->out, writer->packet);
-    sink_pause(writer->export->sink);
+    if (writer->out == &writer->export->sink->text) sink_pause(writer->export->sink);
 }
 
 static uint64_t track_begin(Writer *writer) {
@@ -128,7 +131,7 @@ static uint64_t child_track(Writer *writer, uint32_t upid, uint32_t utid, const 
 }
 
 /* Its id is its number + 1, as 0 is none. */
-static void string_intern(Writer *writer, unsigned field, Str str) {
+static inline void string_intern(Writer *writer, unsigned field, Str str) {
     uint8_t *interned = VEC_AT(writer->out->arena, &writer->interned, str);
     if (*interned >> field & 1) return;
     *interned |= (uint8_t)(1 << field);
@@ -166,10 +169,14 @@ static void arrow_write(void *self, uint64_t number, bool leaves) {
     proto_fixed64(((Writer *)self)->out, leaves ? EVENT_FLOW : EVENT_FLOW_END, &number);
 }
 
-static void piece_open(void *self, const Piece *piece) {
+static void lane_enter(Writer *writer) {
+    writer->track = writer->lane_tracks[writer->lane - writer->timeline.lanes.at];
+}
+
+/* Its names have been interned. */
+static void interned_piece_open(void *self, const Piece *piece) {
     Writer *writer = self;
-    string_intern(writer, INTERNED_CATEGORY, piece->category);
-    string_intern(writer, INTERNED_NAME, piece->name);
+    lane_enter(writer);
     event_begin(writer, writer->lane->subject == SUBJECT_MARKERS ? TYPE_INSTANT : TYPE_BEGIN, piece->ts);
     proto_uint(writer->out, EVENT_CATEGORY, piece->category + 1);
     proto_uint(writer->out, EVENT_NAME, piece->name + 1);
@@ -178,17 +185,71 @@ static void piece_open(void *self, const Piece *piece) {
     packet_end(writer);
 }
 
-static void piece_close(void *self, const Piece *piece) {
-    event_begin(self, TYPE_END, piece->end_ts);
-    packet_end(self);
+static void piece_open(void *self, const Piece *piece) {
+    string_intern(self, INTERNED_CATEGORY, piece->category);
+    string_intern(self, INTERNED_NAME, piece->name);
+    interned_piece_open(self, piece);
 }
 
-static void lane_write(Writer *writer, const Lane *lane) {
-    writer->lane = lane;
-    writer->track =
-        lane->is_first ? thread_track(writer, lane->utid) : child_track(writer, lane->upid, lane->utid, lane, NULL);
-    lane_walk(writer->timeline.walker, lane,
-              (LaneVisitor){writer, piece_open, lane->subject == SUBJECT_MARKERS ? NULL : piece_close});
+static void piece_close(void *self, const Piece *piece) {
+    Writer *writer = self;
+    if (writer->lane->subject == SUBJECT_MARKERS) return;
+    lane_enter(writer);
+    event_begin(writer, TYPE_END, piece->end_ts);
+    packet_end(writer);
+}
+
+enum { UNIT_SLICES = 1 << 13, UNITS_BETWEEN_RELEASES = 4 };
+
+typedef struct {
+    Text out;
+    Walker *walker;
+} SliceEncoder;
+
+static void unit_encode(const void *context, Worker *worker, size_t unit) {
+    Writer writer = *(const Writer *)context;
+    SliceEncoder *own = worker->state;
+    if (!own->walker) *own = (SliceEncoder){{worker->arena}, walker_new(worker->arena, writer.export)};
+    own->out.size = 0;
+    writer.out = &own->out;
+    writer.timeline.walker = own->walker;
+    slice_rows_walk(writer.export, &writer.links, unit * UNIT_SLICES,
+                    MIN((unit + 1) * UNIT_SLICES, writer.export->trace->slice.table.count), &writer.lane,
+                    (LaneVisitor){&writer, interned_piece_open, piece_close});
+}
+
+static void unit_write(void *context, Worker *worker, size_t unit) {
+    const Export *export = ((Writer *)context)->export;
+    sink_add(export->sink, text_bytes(&((SliceEncoder *)worker->state)->out));
+    if (unit % UNITS_BETWEEN_RELEASES == 0)
+        VEC_EACH(const Blob, blob, export->trace->blobs) blob_release(blob, 0, blob->bytes.size);
+}
+
+/* In time order, as the input mostly has their arguments, so that little of it need be in memory at once. */
+static void slices_write(Writer *writer) {
+    const SliceTable *slices = &writer->export->trace->slice;
+    writer->links = slice_links_new(writer->export, writer->timeline.lanes);
+    for (uint32_t row = 0; row < slices->table.count; row++) {
+        if (writer->links.previous[row] == row) continue;
+        string_intern(writer, INTERNED_CATEGORY, slices->category[row]);
+        string_intern(writer, INTERNED_NAME, slices->name[row]);
+    }
+    pipeline_run(writer->export->context.arena,
+                 &(Pipeline){((size_t)slices->table.count + UNIT_SLICES - 1) / UNIT_SLICES, writer->export->trace->jobs,
+                             sizeof(SliceEncoder), writer, unit_encode, unit_write});
+}
+
+static void lanes_write(Writer *writer) {
+    LaneVec lanes = writer->timeline.lanes;
+    writer->lane_tracks = ARENA_ARRAY(writer->export->context.arena, uint64_t, lanes.count);
+    VEC_EACH(const Lane, lane, lanes)
+        writer->lane_tracks[lane - lanes.at] =
+            lane->is_first ? thread_track(writer, lane->utid) : child_track(writer, lane->upid, lane->utid, lane, NULL);
+    slices_write(writer);
+    VEC_EACH(const Lane, lane, lanes) {
+        if (subject_table(lane->subject) != TABLE_SLICE)
+            lane_walk(writer->timeline.walker, writer->lane = lane, (LaneVisitor){writer, piece_open, piece_close});
+    }
 }
 
 static void counter_track_write(Writer *writer, const CounterTrack *counter_track) {
@@ -219,7 +280,7 @@ void perfetto_write(Export *export) {
     proto_end(writer.out, writer.packet);
     for (uint32_t utid = 0; has_cores && utid < trace->thread.table.count; utid++)
         if (scope_has_thread(&trace->scope, utid) && !thread_is_idle(trace, utid)) thread_track(&writer, utid);
-    for (size_t i = 0; i < writer.timeline.lanes.count; i++) lane_write(&writer, &writer.timeline.lanes.at[i]);
+    lanes_write(&writer);
     for (size_t i = 0; i < writer.timeline.counter_tracks.count; i++)
         counter_track_write(&writer, &writer.timeline.counter_tracks.at[i]);
     if (has_cores) perfetto_sched_write(export, &writer.timeline);

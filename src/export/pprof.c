@@ -126,8 +126,8 @@ static uint32_t location_of_key(Writer *writer) {
 }
 
 /* Returns the id of the location of a frame and those that it was inlined into, and gives the frame that called them.
- */
-static uint32_t location_of(Writer *writer, uint32_t stack, uint32_t *caller) {
+ * It has at least `least_frames`. */
+static uint32_t location_of(Writer *writer, uint32_t stack, size_t least_frames, uint32_t *caller) {
     const StackTable *stacks = writer->profile.stacks;
     Str module = stacks->module[stack];
     writer->key.count = 0;
@@ -141,7 +141,7 @@ static uint32_t location_of(Writer *writer, uint32_t stack, uint32_t *caller) {
             strcmp(trace_text(writer->export->trace, module),
                    text_file_name(trace_text(writer->export->trace, place.file))) != 0)
             writer->key.at[0] = mapping_of(writer, module);
-        goes_on = place.is_inlined;
+        goes_on = least_frames > 1 ? writer->key.count <= least_frames : place.is_inlined;
     }
     return location_of_key(writer);
 }
@@ -159,17 +159,44 @@ static void sample_write(Writer *writer, IndexVec locations, int64_t count, int6
     sink_pause(writer->export->sink);
 }
 
+/* By stack: how many frames its location holds, where that is not only for inlining. A sample lists all its locations,
+ * so stacks of every depth would take the square of that. Past a depth that only runaway recursion has, frames
+ * therefore go in groups, which start at multiples of their size. A group has one module. */
+static const uint8_t *group_sizes_of(Writer *writer) {
+    enum { DEEP_FRAMES = 256, SMALL_GROUP = 8, LARGE_GROUP = LIMIT_INLINED, LEAST_DEEP_STACKS = 256 };
+    const StackTable *stacks = writer->profile.stacks;
+    Arena *arena = writer->out->arena;
+    uint8_t *sizes = ARENA_ARRAY(arena, uint8_t, stacks->table.count);
+    uint32_t *depths = ARENA_ARRAY(arena, uint32_t, stacks->table.count),
+             *runs = ARENA_ARRAY(arena, uint32_t, stacks->table.count);
+    size_t deep_count = 0;
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        uint32_t parent = stacks->parent_id[stack];
+        depths[stack] = 1 + (parent == NONE ? 0 : depths[parent]);
+        runs[stack] = 1 + (parent != NONE && stacks->module[parent] == stacks->module[stack] ? runs[parent] : 0);
+        uint32_t size = depths[stack] % LARGE_GROUP == 0 && runs[stack] >= LARGE_GROUP ? LARGE_GROUP : SMALL_GROUP;
+        if (depths[stack] >= DEEP_FRAMES + size && depths[stack] % size == 0 && runs[stack] >= size)
+            sizes[stack] = (uint8_t)size;
+        deep_count += depths[stack] > 2 * DEEP_FRAMES && writer->profile.self[stack] > 0;
+    }
+    if (deep_count < LEAST_DEEP_STACKS) return memset(sizes, 0, stacks->table.count);
+    export_note(writer->export,
+                "frames below a depth of 256 are in groups, which pprof shows as inlined; their times are exact");
+    return sizes;
+}
+
 static void samples_write(Writer *writer) {
     Arena *arena = writer->out->arena;
     const StackTable *stacks = writer->profile.stacks;
     uint32_t *ids = ARENA_ARRAY(arena, uint32_t, stacks->table.count),
              *callers = ARENA_ARRAY(arena, uint32_t, stacks->table.count);
+    const uint8_t *group_sizes = group_sizes_of(writer);
     IndexVec path = {0};
     for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
         if (writer->profile.self[stack] <= 0) continue;
         path.count = 0;
         for (uint32_t frame = stack; frame != NONE; frame = callers[frame]) {
-            if (!ids[frame]) ids[frame] = location_of(writer, frame, &callers[frame]);
+            if (!ids[frame]) ids[frame] = location_of(writer, frame, group_sizes[frame], &callers[frame]);
             *VEC_ADD(arena, &path) = ids[frame];
         }
         sample_write(writer, path, writer->has_counts ? writer->profile.counts[stack] : 0, writer->profile.self[stack]);

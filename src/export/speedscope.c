@@ -124,7 +124,7 @@ static void lanes_write(Writer *writer, Subjects subjects) {
     Export *export = writer->export;
     export_take(export, subjects);
     LaneVec lanes = lanes_find(export, subjects);
-    Walker *walker = walker_new(export);
+    Walker *walker = walker_new(export->context.arena, export);
     walker->keeps_lines = true;
     writer->origin_ts = MIN(lanes_start_ts(export, lanes), export->trace->trace_bounds.start_ts[0]);
     const uint32_t *sources = export->trace->process.source_id;

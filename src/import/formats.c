@@ -24,7 +24,7 @@ const Format formats[] = {
     {"method-log", method_log_probe, method_log_read},
     {"capture", capture_probe, capture_read},
     {"perf", perf_probe, perf_read, .expand = perf_expand, .gather = perf_gather, .cut_slices = CUT_SLICES_FEW},
-    {"chrome", chrome_probe, chrome_read, .cut_slices = CUT_SLICES_FEW},
+    {"chrome", chrome_probe, chrome_read, .cut_slices = CUT_SLICES_FEW, chrome_reads_early},
     {"speedscope", speedscope_probe, speedscope_read},
     {"cpuprofile", cpuprofile_probe, cpuprofile_read},
     {"pprof", pprof_probe, pprof_read},

@@ -20,6 +20,8 @@ typedef struct {
      * be of another format. Only one format may make bundles. May be NULL. */
     void (*gather)(Arena *arena, BlobVec *files, bool (*is_known)(Bytes bytes));
     CutSlices cut_slices;
+    /* Whether it can start to read a file of which only this much has been unpacked. May be NULL. */
+    bool (*reads_early)(Bytes head);
 } Format;
 
 extern const Format formats[];

@@ -60,7 +60,13 @@ static const char *packing_by_name(const Blob *file) {
 
 static bool is_known(Bytes bytes) { return format_probe(bytes) != NULL; }
 
-Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, InputVec *inputs, Error *error) {
+static bool is_read_early(Bytes head) {
+    const Format *format = format_probe(head);
+    return format && format->reads_early && format->reads_early(head);
+}
+
+Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, bool is_read_next, InputVec *inputs,
+                   Error *error) {
     const char *path = request->paths[index];
     BlobVec opened = {0}, files = {0};
     Status status = STATUS_OK;
@@ -70,8 +76,11 @@ Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, Input
         status = blob_open_copies(arena, path, &request->read.progress, &opened, error);
     else
         status = blob_open(arena, path, &request->read.progress, &opened, error);
+    UnpackOptions options = {&request->read.progress, request->read.jobs};
+    if (is_read_next && opened.count == 1 && !opened.at->member && !request->format)
+        options.reads_early = is_read_early;
     for (size_t i = 0; i < opened.count && status == STATUS_OK; i++)
-        status = unpack(arena, opened.at[i], &request->read.progress, &files, error);
+        status = unpack(arena, opened.at[i], options, &files, error);
     if (status != STATUS_OK) return status;
     const Format *gatherer = NULL; /* of the bundles */
     for (const Format *format = formats; format < formats + format_count; format++) {

@@ -46,5 +46,7 @@ const char *trace_file_stem(Arena *arena, const char *name);
 /* By when their files were changed. False if either is in an archive. */
 bool input_is_older(const Input *input, const Input *other);
 
-/* Fails unless at least one input has a format. */
-Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, InputVec *inputs, Error *error);
+/* Fails unless at least one input has a format. With `is_read_next` nothing looks at the bytes before the reader, so
+ * they may still be coming as that starts. */
+Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, bool is_read_next, InputVec *inputs,
+                   Error *error);

@@ -5,6 +5,7 @@
 #include "analysis/health_text.h"
 #include "analysis/pairs.h"
 #include "analysis/profile/sample_dur.h"
+#include "base/inflow.h"
 #include "base/pattern.h"
 #include "diagnosis/findings.h"
 #include "load/recordings.h"
@@ -150,7 +151,12 @@ static void input_open(ReadRun *read_run, InputVec *inputs, size_t index, uint32
                 leader->format->joins(trace->blobs.at[member].bytes, other->blob.bytes))
                 source_enter(read_run->loader, other, recording);
     read_run->loader->pass_sizes.at[first] = trace->source.table.count - first;
-    if (read_run_pass(read_run, first, error) == STATUS_OK) return;
+    Status status = read_run_pass(read_run, first, error);
+    if (leader->blob.inflow) {
+        blob_finish(&leader->blob, &read_run->loader->request.read.progress);
+        trace->source.size[first] = (int64_t)leader->blob.bytes.size;
+    }
+    if (status == STATUS_OK) return;
     trace->source.table.count = first;
     const char *failure = arena_copy(read_run->arena, bytes_of(error->message));
     for (Input *input = leader; input < inputs->at + inputs->count; input++)

@@ -17,7 +17,7 @@ Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader
     Arena *files = arena_new(arena);
     size_t *ends = ARENA_ARRAY(arena, size_t, request->path_count + 1);
     for (size_t i = 0; i < request->path_count; i++) {
-        Status status = inputs_find(files, request, i, &inputs, error);
+        Status status = inputs_find(files, request, i, request->path_count == 1, &inputs, error);
         if (status != STATUS_OK) return status;
         duplicates_drop(arena, request, &inputs, ends[i]);
         ends[i + 1] = inputs.count;

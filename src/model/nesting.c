@@ -1,7 +1,9 @@
 #include "model/nesting.h"
 
+#include "base/pipeline.h"
 #include "base/sort.h"
 #include "model/flows.h"
+#include "model/nesting_parts.h"
 
 /* A slice that overlaps others is tried on this many extra tracks before it gets a new one. */
 enum { MOST_TRIED_TRACKS = 64 };
@@ -11,10 +13,11 @@ static inline bool slice_is_loose(const SliceBuilder *builder, uint32_t slice) {
 }
 
 /* Of loose slices that start together, the longer comes first. Returns whether that moves any. */
-static bool ties_order(SliceBuilder *builder, uint32_t *order, uint32_t count, IntVec *keyed) {
+static bool ties_order(const SliceBuilder *builder, Worker *worker, uint32_t *order, uint32_t count) {
     int64_t last = INT64_MIN;
     bool ordered = true;
-    VEC_RESERVE(builder->arena, keyed, 2 * (size_t)count);
+    IntVec *keyed = worker->state;
+    VEC_RESERVE(worker->arena, keyed, 2 * (size_t)count);
     struct Tie {
         int64_t shortness, slice;
     } *ties = (struct Tie *)keyed->at;
@@ -25,9 +28,32 @@ static bool ties_order(SliceBuilder *builder, uint32_t *order, uint32_t count, I
         if (loose) last = ties[i].shortness;
     }
     if (ordered) return false;
-    sort_records(builder->arena, ties, count, sizeof *ties);
+    sort_records(worker->arena, ties, count, sizeof *ties);
     for (uint32_t i = 0; i < count; i++) order[i] = (uint32_t)ties[i].slice;
     return true;
+}
+
+enum { UNIT_ROWS = 1 << 16 };
+
+typedef struct {
+    const SliceBuilder *builder;
+    uint32_t *order;
+    bool *has_moved; /* by unit */
+} TieSort;
+
+/* Takes the ties that start in a unit. */
+static void unit_order(const void *context, Worker *worker, size_t unit) {
+    const TieSort *sort = context;
+    const int64_t *ts = sort->builder->trace->slice.ts;
+    size_t count = sort->builder->trace->slice.table.count, start = unit * UNIT_ROWS,
+           limit = MIN(start + UNIT_ROWS, count);
+    while (start > 0 && start < limit && ts[start] == ts[start - 1]) start++;
+    bool moved = false;
+    for (size_t end; start < limit; start = end) {
+        for (end = start + 1; end < count && ts[end] == ts[start];) end++;
+        if (end - start > 1) moved |= ties_order(sort->builder, worker, sort->order + start, (uint32_t)(end - start));
+    }
+    sort->has_moved[unit] = moved;
 }
 
 static uint64_t column_bit(const char *name) {
@@ -42,12 +68,10 @@ static void slices_sort(SliceBuilder *builder, bool all_loose) {
     sort_order_on(builder->arena, trace->jobs, sort_keys(trace->slice.ts, count), order);
     if (moved)
         table_reorder(&trace->slice.table, trace->jobs, order, ~column_bit("ts")); /* so that ties lie together */
-    const int64_t *ts = trace->slice.ts;
-    IntVec ties = {0};
-    for (uint32_t start = 0, end; start < count; start = end) {
-        for (end = start + 1; end < count && ts[end] == ts[start];) end++;
-        if (end - start > 1) moved |= ties_order(builder, order + start, end - start, &ties);
-    }
+    size_t units = ((size_t)count + UNIT_ROWS - 1) / UNIT_ROWS;
+    TieSort sort = {builder, order, ARENA_ARRAY(builder->arena, bool, units)};
+    pipeline_run(builder->arena, &(Pipeline){units, trace->jobs, sizeof(IntVec), &sort, unit_order});
+    for (size_t unit = 0; unit < units; unit++) moved |= sort.has_moved[unit];
     uint64_t derived = column_bit("self_dur") | column_bit("depth") | column_bit("parent_id");
     if (moved) trace_reorder(trace, TABLE_SLICE, order, column_bit("ts") | (all_loose ? derived : 0));
     if (moved) flows_follow_slices(builder, order);
@@ -95,6 +119,7 @@ void nesting_settle(SliceBuilder *builder) {
     }
 
     if (any_loose || !sort_is_sorted(sort_keys(slices->ts, slices->table.count))) slices_sort(builder, all_loose);
+    any_loose = any_loose && nesting_in_parts(builder->arena, builder->trace, is_loose);
     Map next_extra = {.arena = builder->arena};
     for (uint32_t slice = 0; any_loose && slice < slices->table.count; slice++) {
         if (!is_loose[slices->track_id[slice]]) continue;

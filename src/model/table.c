@@ -35,13 +35,18 @@ static void table_own(Table *table) {
     table->is_borrowed = false;
 }
 
+/* From here on, the room that a column has to spare costs no memory. */
+enum { LARGE_ROWS = 1 << 19 };
+
 static void table_grow(Table *table, size_t rows) {
     const size_t most_rows = TABLE_MOST_ROWS;
     table_own(table);
     if (rows > most_rows)
         guard_raise(STATUS_MEMORY, text_format(table->arena, "table %s would pass %zu rows; split the trace",
                                                table->decl->name, most_rows));
-    rows = MIN(MAX(rows, (size_t)table->allocated * 2 + 16), most_rows);
+    rows = MIN(MAX(rows, (size_t)table->allocated +
+                             (table->allocated < LARGE_ROWS ? table->allocated / 2 : table->allocated) + 16),
+               most_rows);
     for (uint32_t column = 0; column < table->decl->column_count; column++) {
         size_t size = store_size(table->decl->columns[column].store);
         if (size) table_set_cells(table, column, arena_resize(table->arena, table_cells(table, column), rows, size));
@@ -50,7 +55,7 @@ static void table_grow(Table *table, size_t rows) {
 }
 
 void table_reserve(Table *table, size_t more) {
-    enum { STEP_ROWS = 1 << 16, AHEAD_ROWS = 1 << 17, LARGE_ROWS = 1 << 19 };
+    enum { STEP_ROWS = 1 << 16, AHEAD_ROWS = 1 << 17 };
     if (more <= table->capacity - table->count) return;
     size_t rows = table->count + MIN(more, (size_t)NONE), before = table->capacity;
     if (rows > table->allocated) table_grow(table, rows);
@@ -77,15 +82,13 @@ static inline void cells_gather(char *to, const char *from, size_t size, const u
 typedef struct {
     char *to;
     const char *from;
-    size_t size, count;
+    size_t size;
     const uint32_t *order;
 } ColumnGather;
 
-enum { GATHERED_ROWS = 1 << 17 };
-
-static void part_gather(void *context, size_t part) {
+static void part_gather(void *context, size_t start, size_t end) {
     const ColumnGather *all = context;
-    size_t start = part * GATHERED_ROWS, count = MIN(all->count - start, GATHERED_ROWS);
+    size_t count = end - start;
     char *to = all->to + start * all->size;
     switch (all->size) { /* a constant size makes each copy one instruction */
     case 8: cells_gather(to, all->from, 8, all->order + start, count); break;
@@ -103,9 +106,8 @@ void table_reorder(Table *table, unsigned jobs, const uint32_t *order, uint64_t 
         for (uint32_t column = 0; column < table->decl->column_count; column++) {
             if (store_size(table->decl->columns[column].store) != size || (skipped_columns >> column & 1)) continue;
             char *cells = table_cells(table, column);
-            ColumnGather all = {arena_resize(table->arena, spare, table->allocated, size), cells, size, table->count,
-                                order};
-            pipeline_each(table->arena, jobs, (all.count + GATHERED_ROWS - 1) / GATHERED_ROWS, part_gather, &all);
+            ColumnGather all = {arena_resize(table->arena, spare, table->allocated, size), cells, size, order};
+            pipeline_ranges(table->arena, jobs, table->count, part_gather, &all);
             table_set_cells(table, column, all.to);
             spare = cells;
         }

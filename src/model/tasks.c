@@ -13,6 +13,7 @@ static uint32_t instance_open(TaskBuilder *builder, TaskKey task) {
     tasks->name[row] = task.name;
     tasks->upid[row] = builder->upid;
     builder->open_plus_1.at[task.number] = row + 1;
+    VEC_AT(builder->arena, &builder->waited_for, task.number)->count = 0;
     return row;
 }
 
@@ -36,15 +37,27 @@ void tasks_start(TaskBuilder *builder, TaskKey task, int64_t ts, uint32_t utid) 
     trace->task_run.utid[run] = utid;
 }
 
+/* Returns false if the open instance of `to` waits for that one already. */
+static bool edge_note(TaskBuilder *builder, uint32_t from_row, TaskKey to) {
+    enum { FEW_EDGES = 16 };
+    IndexVec *known = &builder->waited_for.at[to.number];
+    VEC_EACH(const uint32_t, row, *known) {
+        if (*row == from_row) return false;
+    }
+    if (known->count < FEW_EDGES) return *VEC_ADD(builder->arena, known) = from_row, true;
+    builder->more_edges.arena = builder->arena;
+    return ++*map_at(&builder->more_edges, from_row, instance_of(builder, to)) == 0; /* from NONE */
+}
+
 void tasks_depend(TaskBuilder *builder, TaskKey from, TaskKey to) {
     TaskEdgeTable *edges = &builder->trace->task_edge;
     uint32_t from_row = instance_of(builder, from);
     if (from_row == NONE) return;
-    uint32_t to_row = instance_open(builder, to), *edge = map_at(&builder->edges, from_row, to_row);
-    if (*edge != NONE) return;
-    *edge = task_edge_add(edges);
-    edges->from_id[*edge] = from_row;
-    edges->to_id[*edge] = to_row;
+    uint32_t to_row = instance_open(builder, to);
+    if (!edge_note(builder, from_row, to)) return;
+    uint32_t edge = task_edge_add(edges);
+    edges->from_id[edge] = from_row;
+    edges->to_id[edge] = to_row;
 }
 
 void tasks_close(TaskBuilder *builder, TaskKey task) {

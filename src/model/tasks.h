@@ -9,13 +9,14 @@ typedef struct {
     Str name;
 } TaskKey;
 
-/* Ready for use once the first three and the arena of `edges` are set. */
+/* Ready for use once the first three are set. */
 typedef struct {
     Arena *arena;
     Trace *trace;
     uint32_t upid;
-    Map edges;
-    IndexVec open_plus_1; /* by task */
+    VEC(IndexVec) waited_for; /* by task: the first few instances that its open one waits for */
+    Map more_edges;           /* past those, by both instances */
+    IndexVec open_plus_1;     /* by task */
 } TaskBuilder;
 
 /* Opens an instance if none is open. */

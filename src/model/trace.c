@@ -1,6 +1,7 @@
 #include "model/trace.h"
 
 #include "base/pattern.h"
+#include "base/pipeline.h"
 #include "base/sort.h"
 
 static const size_t table_offsets[TABLE_COUNT] = {
@@ -15,6 +16,7 @@ const Table *trace_table(const Trace *trace, TableId id) { return trace_table_to
 Trace *trace_new(Arena *arena) {
     Trace *trace = ARENA_NEW(arena, Trace);
     trace->arena = arena;
+    trace->memos = memos_new(arena);
     strings_init(&trace->strings, arena);
     for (TableId id = 0; id < TABLE_COUNT; id++) *trace_table_to_change(trace, id) = (Table){&table_decls[id], arena};
     trace->scope = (Scope){.start_ts = INT64_MIN, .end_ts = INT64_MAX};
@@ -53,26 +55,41 @@ Value trace_cell(const Trace *trace, const Table *table, uint32_t column, uint32
     return column_value(&cells, row);
 }
 
+typedef struct {
+    const uint32_t *order;
+    uint32_t *new_rows, *refs;
+} Renumbering;
+
+static void new_rows_fill(void *context, size_t start, size_t end) {
+    const Renumbering all = *(Renumbering *)context;
+    for (size_t row = start; row < end; row++) all.new_rows[all.order[row]] = (uint32_t)row;
+}
+
+static void refs_renumber(void *context, size_t start, size_t end) {
+    const Renumbering all = *(Renumbering *)context;
+    for (size_t row = start; row < end; row++)
+        if (all.refs[row] != NONE) all.refs[row] = all.new_rows[all.refs[row]];
+}
+
 void trace_reorder(Trace *trace, TableId id, const uint32_t *order, uint64_t skipped_columns) {
     Table *moved = trace_table_to_change(trace, id);
     table_reorder(moved, trace->jobs, order, skipped_columns);
-    uint32_t *new_row = NULL;
+    Renumbering all = {order};
     for (TableId other = 0; other < TABLE_COUNT; other++) {
         const Table *table = trace_table_to_change(trace, other);
         for (uint32_t column = 0; column < table->decl->column_count && table->count > 0; column++) {
             const ColumnDecl *decl = &table->decl->columns[column];
             if (decl->store != STORE_REF || decl->target != (int)id || (other == id && (skipped_columns >> column & 1)))
                 continue;
-            if (!new_row) {
-                new_row = arena_resize(trace->arena, NULL, moved->count, sizeof *new_row);
-                for (uint32_t row = 0; row < moved->count; row++) new_row[order[row]] = row;
+            if (!all.new_rows) {
+                all.new_rows = arena_resize(trace->arena, NULL, moved->count, sizeof *all.new_rows);
+                pipeline_ranges(trace->arena, trace->jobs, moved->count, new_rows_fill, &all);
             }
-            uint32_t *refs = table_cells(table, column);
-            for (uint32_t row = 0; row < table->count; row++)
-                if (refs[row] != NONE) refs[row] = new_row[refs[row]];
+            all.refs = table_cells(table, column);
+            pipeline_ranges(trace->arena, trace->jobs, table->count, refs_renumber, &all);
         }
     }
-    arena_release(trace->arena, new_row);
+    arena_release(trace->arena, all.new_rows);
 }
 
 void trace_note_sorted(Trace *trace, Parts parts) {

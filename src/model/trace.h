@@ -3,6 +3,7 @@
 
 #include "base/blob.h"
 #include "base/map.h"
+#include "base/memo.h"
 #include "model/bit_layout.h"
 #include "model/layout.h"
 #include "model/schema.h"
@@ -57,6 +58,7 @@ typedef struct {
     Parts built;
     unsigned jobs; /* threads that work on it may use; 0 for one a core */
     Scope scope;
+    Memos *memos; /* see analysis_once() */
     LoadSettingVec settings;
     int64_t later_offset_ns;     /* that the user adds to every recording but the first */
     BlobVec blobs;               /* by source */

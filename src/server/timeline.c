@@ -172,7 +172,7 @@ const Timeline *timeline_new(Arena *arena, Trace *trace) {
     *timeline = (Timeline){trace, scope_span(trace), .homes.arena = arena};
     Builder builder = {arena, trace, timeline, {scratch}, ARENA_ARRAY(scratch, Placement, trace->track.table.count)};
     Export export = {.trace = trace, .context = context_new(scratch, trace), .sink = &(Sink){.text.arena = scratch}};
-    Walker *walker = walker_new(&export);
+    Walker *walker = walker_new(export.context.arena, &export);
     LaneVec lanes = lanes_find(&export, subjects_with_lanes());
     SliceChoice choice = slice_choice_new(&export.context, ALL_SLICES, true);
     placements_measure(&builder, choice, scratch);

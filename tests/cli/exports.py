@@ -110,11 +110,13 @@ def pprof(path):
     strings = [text.decode() for text in profile[6]]
     assert strings[0] == ""
     functions = {function[1][0]: strings[function[2][0]] for function in map(message, profile[5])}
-    locations = {location[1][0]: functions[message(location[4][0])[1][0]] for location in map(message, profile[4])}
+    locations = {location[1][0]: [functions[message(line)[1][0]] for line in location[4]]
+                 for location in map(message, profile[4])}
     weights = Counter()
     for sample in map(message, profile[2]):
         assert len(packed(sample[2][0])) == len(profile[1])
-        weights[tuple(locations[id] for id in reversed(packed(sample[1][0])))] += packed(sample[2][0])[-1]
+        innermost_first = [name for id in packed(sample[1][0]) for name in locations[id]]
+        weights[tuple(reversed(innermost_first))] += packed(sample[2][0])[-1]
     return [(strings[kind[1][0]], strings[kind[2][0]]) for kind in map(message, profile[1])], weights
 
 

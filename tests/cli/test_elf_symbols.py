@@ -154,7 +154,8 @@ def test_the_report_gives_one_line_to_the_modules_that_matter(save):
     p.map(1, 5, 0xa00000, 0x1000, "/nowhere/unused.so")
     p.sample(500, 5, [0x900000])
     text = prose("report", save(p))
-    assert "Names are missing in libgeo.so (99.5% of samples). To fetch your distribution's: DEBUGINFOD_URLS=" in text
+    assert ("Names are missing in libgeo.so (in the stacks of 99.5% of samples). To fetch your distribution's: "
+            "DEBUGINFOD_URLS=") in text
     assert "rare.so" not in text.split("Findings")[0] and "unused.so" not in text
     assert pick(tables("symbols", save(p))["modules"], "module self_share problem") == [
         ("libgeo.so", 0.995, "/usr/lib/libgeo.so is not on this machine"),

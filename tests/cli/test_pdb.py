@@ -134,5 +134,5 @@ def test_public_symbols_are_demangled_and_overloads_kept_apart(tmp_path):
 
 def test_the_report_says_how_to_fetch_the_names_of_windows(save):
     trace = save(etl_trace(dll(), [[0x1000]], path=r"C:\Windows\System32\geo.dll"))
-    assert (f"Names are missing in geo.dll (100% of samples). To fetch Microsoft's: weft symbols {trace} --symbols "
-            "https://msdl.microsoft.com/download/symbols") in prose("report", trace)
+    assert (f"Names are missing in geo.dll (in the stacks of 100% of samples). To fetch Microsoft's: "
+            f"weft symbols {trace} --symbols https://msdl.microsoft.com/download/symbols") in prose("report", trace)

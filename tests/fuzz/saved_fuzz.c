@@ -16,7 +16,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t most, unsigne
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Exercise exercise = exercise_for_fuzzing("weft", (Bytes){bytes, size});
     uint64_t choice = checksum_of((Bytes){bytes, size}) >> 8;
-    exercise.silent = choice % 3 != 0; /* its findings are stored, so a lie is met mostly in the outputs */
+    exercise.only_reads = exercise.silent =
+        choice % 16 != 0; /* its findings are stored, so a lie is met mostly in the outputs */
     exercise.twice = choice % 4 == 0;
     Status status = exercise_run(&exercise, (Bytes){bytes, size}).status;
     if (status != STATUS_OK && status != STATUS_INPUT) abort();

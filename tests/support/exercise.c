@@ -21,7 +21,7 @@ typedef struct {
 
 static Status load_all(Work *work, Loader **loader) {
     const Exercise *exercise = work->exercise;
-    const Parts all = PARTS_READ | PART(HEALTH) | PARTS_DERIVED;
+    const Parts all = PARTS_READ | PART(HEALTH) | (exercise->only_reads ? 0 : PARTS_DERIVED);
     static const char *const names[] = {"input", "input"};
     LoadRequest request = request_new();
     request.paths = names;
@@ -30,7 +30,7 @@ static Status load_all(Work *work, Loader **loader) {
     request.format = exercise->format ? format_named(exercise->format) : NULL;
     request.read = exercise->read;
     Status status = loader_open(work->arena, &request, exercise->part_by_part ? 0 : all, loader, &work->error);
-    for (Parts part = 1; part != 0 && status == STATUS_OK; part <<= 1)
+    for (Parts part = 1; part != 0 && exercise->part_by_part && status == STATUS_OK; part <<= 1)
         status = loader_require(*loader, part & all, &work->error);
     return status;
 }
@@ -145,6 +145,7 @@ Outcome exercise_run(const Exercise *exercise, Bytes bytes) {
 }
 
 Exercise exercise_for_fuzzing(const char *format, Bytes bytes) {
-    bool silent = XXH3_64bits(bytes.at, bytes.size) % 16 != 0;
-    return (Exercise){format, {.jobs = 1}, .silent = silent, .brief = true, .exports = true};
+    uint64_t choice = XXH3_64bits(bytes.at, bytes.size);
+    return (Exercise){format,        {.jobs = 1},     .silent = choice % 128 != 0,
+                      .brief = true, .exports = true, .only_reads = choice % 16 != 0};
 }

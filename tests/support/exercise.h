@@ -11,6 +11,7 @@ typedef struct {
     bool brief;        /* only the first rows of each output */
     bool exports;      /* also in every output format */
     bool twice;        /* as two inputs */
+    bool only_reads;   /* nothing is derived from the tables that the reader fills; it must be silent */
     Text *saved;       /* gets it as a .weft file; may be NULL */
 } Exercise;
 
@@ -23,6 +24,6 @@ typedef struct {
 
 Outcome exercise_run(const Exercise *exercise, Bytes bytes);
 
-/* For a fuzz target, on one core. Printing and exporting cost ten times what reading and analysing do, so one input in
- * sixteen, chosen by its checksum, goes on to them. */
+/* For a fuzz target, on one core. Analysing costs several times what reading does, and printing and exporting ten times
+ * that. So one input in 16, chosen by its checksum, is analysed, and one in 128 goes on to the rest. */
 Exercise exercise_for_fuzzing(const char *format, Bytes bytes);

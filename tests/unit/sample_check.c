@@ -97,7 +97,7 @@ int main(int count, char **words) {
     BlobVec opened = {0}, files = {0};
     Error error = {.message = "usage: sample_check FILE"};
     if (count < 2 || blob_open(arena, words[1], &(Progress){0}, &opened, &error) != STATUS_OK ||
-        unpack(arena, opened.at[0], &(Progress){0}, &files, &error) != STATUS_OK) {
+        unpack(arena, opened.at[0], (UnpackOptions){&(Progress){0}}, &files, &error) != STATUS_OK) {
         fprintf(stderr, "%s\n", error.message);
         return 2;
     }

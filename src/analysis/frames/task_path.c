@@ -57,7 +57,7 @@ IndexVec tasks_chosen(const AnalysisContext *context, TaskFilter filter) {
 }
 
 /* By frame: the task that ends last in it, or NONE. Where frames overlap, a task belongs to the latest to start. */
-static const uint32_t *last_tasks_of_frames(const AnalysisContext *context) {
+static const void *last_tasks_find(const AnalysisContext *context) {
     Arena *arena = context->arena;
     const Trace *trace = context->trace;
     const TaskTable *tasks = &trace->task;
@@ -65,6 +65,7 @@ static const uint32_t *last_tasks_of_frames(const AnalysisContext *context) {
     struct {
         IntVec starts;
         const uint32_t *rows;
+        size_t last_after;
     } *by_process = arena_alloc(arena, trace->process.table.count, sizeof *by_process);
     for (size_t i = 0; i < leading.count; i++) {
         const Series *series = &leading.at[i];
@@ -77,13 +78,18 @@ static const uint32_t *last_tasks_of_frames(const AnalysisContext *context) {
     for (uint32_t task = 0; task < tasks->table.count; task++) {
         int64_t end_ts = task_end_ts(tasks, task);
         IntVec starts = by_process[tasks->upid[task]].starts;
-        size_t after = sort_lower_bound(starts.at, starts.count, end_ts);
+        size_t *last_after = &by_process[tasks->upid[task]].last_after,
+               after = *last_after = sort_lower_bound_near(starts.at, starts.count, end_ts, *last_after);
         uint32_t frame = after ? by_process[tasks->upid[task]].rows[after - 1] : NONE;
         if (frame != NONE && end_ts <= frame_span(trace, frame).end_ts &&
             (lasts[frame] == NONE || end_ts >= task_end_ts(tasks, lasts[frame])))
             lasts[frame] = task;
     }
     return lasts;
+}
+
+static const uint32_t *last_tasks_of_frames(const AnalysisContext *context) {
+    return analysis_once(context, PART(TASKS), last_tasks_find);
 }
 
 /* Adds the tasks that end after `from_ts`, latest first. `taken` stops it at a cycle. */

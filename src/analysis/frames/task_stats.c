@@ -6,13 +6,14 @@
 #include "analysis/tally.h"
 #include "base/sort.h"
 
-TaskTotalsVec task_totals(const AnalysisContext *context, TaskFilter filter) {
+static TaskTotalsVec totals_find(const AnalysisContext *context, TaskFilter filter) {
     enum { WAIT, DELAY, CRITICAL_DUR, CRITICAL_FRAMES };
     const TaskTable *tasks = &context->trace->task;
     IndexVec rows = tasks_chosen(context, filter);
     int64_t frame_count;
     const uint32_t *frames = critical_path_frames(context, filter.frame_plus_1, &frame_count);
-    Map counted = {.arena = context->arena};
+    Arena *scratch = arena_new(context->arena);
+    IndexVec on_paths = {0};
     Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
@@ -22,9 +23,18 @@ TaskTotalsVec task_totals(const AnalysisContext *context, TaskFilter filter) {
         if (frame_count == 0) continue;
         bool critical = frames[row] != NONE;
         int_accumulate(&extra[CRITICAL_DUR], critical ? tasks->dur[row] : 0);
-        int_accumulate(&extra[CRITICAL_FRAMES], critical && map_get(&counted, tasks->name[row], frames[row]) == NONE);
-        if (critical) *map_at(&counted, tasks->name[row], frames[row]) = row;
+        extra[CRITICAL_FRAMES] = int_or(extra[CRITICAL_FRAMES], 0);
+        if (critical) *VEC_ADD(scratch, &on_paths) = row;
     }
+    Groups by_frame = groups_of(scratch, frames, on_paths.at, on_paths.count, context->trace->frame.table.count);
+    uint32_t *last_frames_plus_1 = ARENA_ARRAY(scratch, uint32_t, tally.groups.count);
+    for (size_t i = 0; i < on_paths.count; i++) {
+        uint32_t row = by_frame.rows[i], group = map_get(&tally.indexes, 0, tasks->name[row]);
+        tally.groups.at[group].extra[CRITICAL_FRAMES] += last_frames_plus_1[group] != frames[row] + 1;
+        last_frames_plus_1[group] = frames[row] + 1;
+    }
+    arena_free(scratch);
+    arena_release(context->arena, rows.at);
     tally_sort(&tally, TALLY_BY_SUM);
     int64_t *critical_durs = ARENA_ARRAY(context->arena, int64_t, tally.groups.count);
     for (uint32_t i = 0; i < tally.groups.count; i++) critical_durs[i] = tally.groups.at[i].extra[CRITICAL_DUR];
@@ -41,6 +51,18 @@ TaskTotalsVec task_totals(const AnalysisContext *context, TaskFilter filter) {
                                                       frame_count};
     }
     return all;
+}
+
+static const void *all_totals_find(const AnalysisContext *context) {
+    TaskTotalsVec *all = ARENA_NEW(context->arena, TaskTotalsVec);
+    *all = totals_find(context, ALL_TASKS);
+    return all;
+}
+
+TaskTotalsVec task_totals(const AnalysisContext *context, TaskFilter filter) {
+    return filter.name || filter.task || filter.frame_plus_1
+               ? totals_find(context, filter)
+               : *(const TaskTotalsVec *)analysis_once(context, PART(TASKS), all_totals_find);
 }
 
 ResultTable *task_stats_names(const AnalysisContext *context, TaskFilter filter) {

@@ -71,6 +71,24 @@ static Profile weigh_samples(const AnalysisContext *context, const SampleChoice 
     return profile;
 }
 
+static const void *usual_samples_weigh(const AnalysisContext *context) {
+    Profile *profile = ARENA_NEW(context->arena, Profile);
+    *profile = weigh_samples(context, sample_choice_new(context, NULL), true);
+    return profile;
+}
+
+static Profile weigh_usual_samples(const AnalysisContext *context, bool keeps_lines) {
+    Profile profile = *(const Profile *)analysis_once(context, PART(SAMPLES), usual_samples_weigh);
+    profile.stacks = &context->trace->stack;
+    size_t count = profile.stacks->table.count;
+    int64_t **const amounts[] = {&profile.self, &profile.counts, &profile.managed};
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        if (*amounts[i])
+            *amounts[i] = memcpy(ARENA_ARRAY(context->arena, int64_t, count), *amounts[i], count * sizeof(int64_t));
+    if (!keeps_lines) lines_merge(&profile);
+    return profile;
+}
+
 ResultTable *profile_sample_intervals(const AnalysisContext *context, ProfileParams params, int64_t interval_ns) {
     const SampleTable *samples = &context->trace->sample;
     return intervals_result(context, interval_ns, 0, samples_chosen(context, profile_sample_kind(params)), samples->ts,
@@ -146,6 +164,8 @@ static Profile profile_of_all_frames(const AnalysisContext *context, ProfilePara
     const Trace *trace = context->trace;
     if (params.weigh == WEIGH_SLICES) return profile_of_slices(context, params.category);
     if (params.weigh == WEIGH_WALL) return weigh_wall(context, params.keeps_lines);
+    if (params.weigh == WEIGH_SAMPLES && !profile_sample_kind(params))
+        return weigh_usual_samples(context, params.keeps_lines);
     if (params.weigh == WEIGH_SAMPLES)
         return weigh_samples(context, sample_choice_new(context, profile_sample_kind(params)), params.keeps_lines);
     Profile profile = profile_empty(&trace->stack, units[params.weigh]);

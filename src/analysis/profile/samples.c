@@ -3,17 +3,21 @@
 #include "analysis/perf_names.h"
 #include "base/lines.h"
 
-IndexVec sample_kinds(const AnalysisContext *context) {
+static const void *kinds_find(const AnalysisContext *context) {
     const SampleTable *samples = &context->trace->sample;
     bool *is_listed = ARENA_ARRAY(context->arena, bool, strings_count(&context->trace->strings));
-    IndexVec kinds = {0};
+    IndexVec *kinds = ARENA_NEW(context->arena, IndexVec);
     const Str *column = samples->kind;
     for (uint32_t row = 0, count = samples->table.count; row < count; row++) {
         if (LIKELY(is_listed[column[row]]) || !sample_is_in_scope(samples, &context->scope, row)) continue;
         is_listed[column[row]] = true;
-        *VEC_ADD(context->arena, &kinds) = column[row];
+        *VEC_ADD(context->arena, kinds) = column[row];
     }
     return kinds;
+}
+
+IndexVec sample_kinds(const AnalysisContext *context) {
+    return *(const IndexVec *)analysis_once(context, PART(SAMPLES), kinds_find);
 }
 
 /* 0 for one that is not to be taken by itself. */

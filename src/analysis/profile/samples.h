@@ -54,5 +54,5 @@ static inline int64_t sample_amount(const SampleChoice *choice, uint32_t row) {
     return choice->samples.weight[row] * (choice->scale / sample_weight_scale(choice->trace, row));
 }
 
-/* The kinds in scope, in order of first sight. */
+/* The kinds in scope, in order of first sight. The list must not be changed. */
 IndexVec sample_kinds(const AnalysisContext *context);

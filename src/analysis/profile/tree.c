@@ -53,7 +53,7 @@ static void tree_add_callees(Tree *tree, uint32_t function) {
     }
 }
 
-/* A weight on its way up a stack. */
+/* A weight on its way up a stack. It has stopped once `stack` is NONE. */
 typedef struct {
     uint32_t stack, node;
     int64_t weight;
@@ -61,27 +61,100 @@ typedef struct {
 
 typedef VEC(StackWeight) StackWeightVec;
 
-/* Turns stacks over, a level at a time, so that a branch too light to be shown is not followed: whole, the result would
- * be the square of the stacks' depth. A root's `self` is its own, and a caller has none. */
-static void tree_add_callers(Tree *tree, StackWeightVec stack_weights) {
-    size_t max_depth = tree->params.max_depth;
-    for (size_t depth = 0; stack_weights.count > 0 && (depth < max_depth || max_depth == 0); depth++) {
-        for (size_t i = 0; i < stack_weights.count; i++) {
-            StackWeight *stack_weight = &stack_weights.at[i];
-            stack_weight->node = tree_child(tree, stack_weight->node, stack_weight->stack);
-            tree->total.at[stack_weight->node] += stack_weight->weight;
-            tree->self.at[stack_weight->node] =
-                depth == 0 ? tree->self.at[stack_weight->node] + tree->profile.self[stack_weight->stack] : NULL_INT;
-        }
+/* For 2 to the power of its index frames, from each stack outwards. */
+typedef struct {
+    uint32_t *kinds;   /* equal where those frames are alike, and the stacks end alike */
+    uint32_t *callers; /* the frame after them, or NONE */
+} Stride;
+
+typedef struct {
+    Tree *tree;
+    size_t depth; /* that has been added */
+    VEC(Stride) strides;
+} Climb;
+
+static void strides_add(Climb *climb) {
+    const Tree *tree = climb->tree;
+    const StackTable *stacks = tree->profile.stacks;
+    Arena *arena = tree->context->arena, *scratch = arena_new(arena);
+    const Stride *half = climb->strides.count ? &climb->strides.at[climb->strides.count - 1] : NULL;
+    Stride whole = {ARENA_ARRAY(arena, uint32_t, stacks->table.count),
+                    ARENA_ARRAY(arena, uint32_t, stacks->table.count)};
+    Map kinds = {scratch};
+    for (uint32_t stack = 0; stack < stacks->table.count; stack++) {
+        uint32_t middle = half ? half->callers[stack] : NONE;
+        bool is_inlined = stack_is_inlined(tree->context->trace, stacks, stack),
+             is_outermost = stacks->parent_id[stack] == NONE;
+        uint32_t *kind = half ? map_at(&kinds, half->kinds[stack], middle == NONE ? NONE : half->kinds[middle])
+                              : map_at(&kinds, tree->function_ids[stack], is_inlined + 2U * is_outermost);
+        whole.kinds[stack] = *kind = MIN(*kind, stack);
+        whole.callers[stack] = !half ? stacks->parent_id[stack] : middle == NONE ? NONE : half->callers[middle];
+    }
+    *VEC_ADD(arena, &climb->strides) = whole;
+    arena_free(scratch);
+}
+
+/* Adds one level. A branch that is too light to be shown is not followed. A root's `self` is its own, and a caller has
+ * none. */
+static void climb_step(Climb *climb, StackWeightVec weights) {
+    Tree *tree = climb->tree;
+    VEC_EACH(StackWeight, weight, weights) {
+        if (weight->stack == NONE) continue;
+        weight->node = tree_child(tree, weight->node, weight->stack);
+        tree->total.at[weight->node] += weight->weight;
+        tree->self.at[weight->node] =
+            climb->depth == 0 ? tree->self.at[weight->node] + tree->profile.self[weight->stack] : NULL_INT;
+    }
+    bool is_last = ++climb->depth == tree->params.max_depth;
+    double least = tree->params.min_share * (double)tree->profile.total;
+    VEC_EACH(StackWeight, weight, weights) {
+        if (weight->stack != NONE)
+            weight->stack = is_last || (double)tree->total.at[weight->node] < least
+                                ? NONE
+                                : tree->profile.stacks->parent_id[weight->stack];
+    }
+}
+
+/* Adds 2 to the `power` levels. Weights that would go the same way for all of those go as one. */
+static void climb_stride(Climb *climb, StackWeightVec weights, size_t power) { // NOLINT(misc-no-recursion)
+    if (power == 0) {
+        climb_step(climb, weights);
+        return;
+    }
+    Arena *scratch = arena_new(climb->tree->context->arena);
+    Stride stride = climb->strides.at[power];
+    StackWeightVec joined = {0};
+    Map indexes = {scratch};
+    VEC_EACH(StackWeight, weight, weights) {
+        if (weight->stack == NONE) continue;
+        uint32_t *index = map_at(&indexes, weight->node, stride.kinds[weight->stack]);
+        if (*index == NONE)
+            *index = (uint32_t)joined.count, *VEC_ADD(scratch, &joined) = (StackWeight){weight->stack, weight->node};
+        joined.at[*index].weight += weight->weight;
+        weight->node = *index;
+    }
+    for (int half = 0; half < 2 && joined.count > 0; half++) climb_stride(climb, joined, power - 1);
+    VEC_EACH(StackWeight, weight, weights) {
+        if (weight->stack == NONE) continue;
+        StackWeight went = joined.at[weight->node];
+        *weight = (StackWeight){went.stack == NONE ? NONE : stride.callers[weight->stack], went.node, weight->weight};
+    }
+    arena_free(scratch);
+}
+
+/* Turns stacks over. A level at a time, the work would be the square of their depth, so past the usual depths each
+ * stride is twice as long as the one before. */
+static void tree_add_callers(Tree *tree, StackWeightVec weights) {
+    enum { USUAL_DEPTH = 128 };
+    Climb climb = {tree};
+    while (weights.count > 0) {
+        if (climb.depth >= USUAL_DEPTH) strides_add(&climb);
+        climb_stride(&climb, weights, MAX(climb.strides.count, 1) - 1);
         size_t kept = 0;
-        for (size_t i = 0; i < stack_weights.count; i++) {
-            StackWeight stack_weight = stack_weights.at[i];
-            stack_weight.stack = tree->profile.stacks->parent_id[stack_weight.stack];
-            if (stack_weight.stack != NONE &&
-                (double)tree->total.at[stack_weight.node] >= tree->params.min_share * (double)tree->profile.total)
-                stack_weights.at[kept++] = stack_weight;
+        VEC_EACH(const StackWeight, weight, weights) {
+            if (weight->stack != NONE) weights.at[kept++] = *weight;
         }
-        stack_weights.count = kept;
+        weights.count = kept;
     }
 }
 

@@ -143,7 +143,10 @@ static void slices_take(Trace *trace, Arena *scratch, const bool *is_taken) {
     bool *has_moved = ARENA_ARRAY(scratch, bool, slices->table.count);
     for (uint32_t row = 0; row < trace->moved_slice.table.count; row++)
         has_moved[trace->moved_slice.slice_id[row]] = true;
-    for (uint32_t row = 0; row < slices->table.count; row++) {
+    bool has_any = trace->moved_slice.table.count > 0;
+    for (uint32_t track = 0; track < trace->track.table.count; track++)
+        has_any |= !is_threads[track] && trace->track.utid[track] != NONE;
+    for (uint32_t row = 0; has_any && row < slices->table.count; row++) {
         uint32_t track = slices->track_id[row];
         bool is_async = !is_threads[track] && trace->track.utid[track] != NONE;
         if (!(is_async || has_moved[row]) || is_taken[row] || slices->depth[row] > 0 || slices->dur[row] == 0) continue;

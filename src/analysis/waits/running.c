@@ -16,7 +16,8 @@ typedef struct {
 } SpanGroup;
 
 typedef struct {
-    double weights[STAND_COUNT], covered_weight;
+    StandsFor stands;
+    double weight, covered_weight;
 } PartWeights;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     Callees *callees;
     const Coverage *coverage;
     RunningSpanVec spans;
+    size_t coverage_hint;
     Groups by_thread;
     uint32_t *next; /* by thread: its place in `by_thread` */
     VEC(SpanGroup) groups;
@@ -62,23 +64,27 @@ static inline uint32_t group_at(Splitter *self, uint32_t utid, int64_t ts) {
     return NONE;
 }
 
-static void weight_add(Splitter *self, uint32_t group, uint32_t stack, int64_t ts, bool is_fault, double weight) {
+static uint32_t part_add(Splitter *self, uint32_t group, uint32_t stack, bool is_fault) {
     Arena *arena = self->context->arena;
     StackMeaning meaning = callees_of(self->callees, stack);
+    Cause cause = meaning.running_cause;
+    if (is_fault && cause != CAUSE_ALLOC && !meaning_is_deep(meaning)) cause = CAUSE_FAULTS;
+    *VEC_ADD(arena, &self->parts) = (RunningPart){group, stack, cause == CAUSE_NONE ? CAUSE_CPU : cause};
+    *VEC_ADD(arena, &self->weights) = (PartWeights){is_fault                 ? FOR_FAULTS
+                                                    : meaning.in_system_call ? FOR_SYSTEM_CALLS
+                                                                             : FOR_ITSELF};
+    return (uint32_t)self->parts.count - 1;
+}
+
+static inline void weight_add(Splitter *self, uint32_t group, uint32_t stack, int64_t ts, bool is_fault,
+                              double weight) {
     uint32_t *index = map_at(&self->indexes, group, pair_key(is_fault, stack));
-    if (*index == NONE) {
-        *index = (uint32_t)self->parts.count;
-        Cause cause = meaning.running_cause;
-        if (is_fault && cause != CAUSE_ALLOC && !meaning_is_deep(meaning)) cause = CAUSE_FAULTS;
-        if (cause == CAUSE_NONE) cause = CAUSE_CPU;
-        *VEC_ADD(arena, &self->parts) = (RunningPart){group, stack, cause};
-    }
-    PartWeights *part = VEC_AT(arena, &self->weights, *index);
-    StandsFor stands = is_fault ? FOR_FAULTS : meaning.in_system_call ? FOR_SYSTEM_CALLS : FOR_ITSELF;
-    part->weights[stands] += weight;
-    if (self->coverage && coverage_within(self->coverage, (Span){ts, ts + 1})) part->covered_weight += weight;
+    if (UNLIKELY(*index == NONE)) *index = part_add(self, group, stack, is_fault);
+    PartWeights *part = &self->weights.at[*index];
+    part->weight += weight;
+    if (self->coverage && coverage_has(self->coverage, ts, &self->coverage_hint)) part->covered_weight += weight;
     self->parts.at[*index].samples++;
-    self->groups.at[group].weights[stands] += weight;
+    self->groups.at[group].weights[part->stands] += weight;
     self->groups.at[group].samples += !is_fault;
 }
 
@@ -137,10 +143,7 @@ RunningPartVec running_split(const AnalysisContext *context, Callees *callees, R
     for (uint32_t i = 0; i < self.parts.count; i++) {
         RunningPart *part = &self.parts.at[i];
         SpanGroup *group = &self.groups.at[part->group];
-        double dur = 0, weight = 0;
-        for (StandsFor stands = 0; stands < STAND_COUNT; stands++)
-            dur += self.weights.at[i].weights[stands] * group->scales[stands],
-                weight += self.weights.at[i].weights[stands];
+        double weight = self.weights.at[i].weight, dur = weight * group->scales[self.weights.at[i].stands];
         group->left_dur -= part->dur = (int64_t)fmin(dur, (double)group->left_dur);
         part->covered_dur = (int64_t)((double)part->dur * self.weights.at[i].covered_weight / weight);
         if (group->samples > 0) group->last_part_plus_1 = i + 1;

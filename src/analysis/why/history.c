@@ -79,11 +79,12 @@ IndexVec history_of_thread(History *history, Arena *arena, TableId id, uint32_t 
     if (!list_find(history, id, utid, &list)) return list_search(list, arena, span);
     if (id == TABLE_SLICE) {
         SliceChoice choice = slice_choice_new(&history->context, ALL_SLICES, false);
-        const bool *is_threads = tracks_of_threads(history->context.arena, trace);
-        for (uint32_t row = 0; row < table->count; row++)
-            if (trace->track.utid[trace->slice.track_id[row]] == utid && is_threads[trace->slice.track_id[row]] &&
-                slice_is_chosen(&choice, row))
-                list_add(history, list, row);
+        bool *is_own = ARENA_ARRAY(history->context.arena, bool, trace->track.table.count);
+        for (uint32_t row = 0; row < trace->thread_track.table.count; row++)
+            is_own[trace->thread_track.id[row]] = trace->track.utid[trace->thread_track.id[row]] == utid;
+        const uint32_t *tracks = trace->slice.track_id;
+        for (uint32_t row = 0, count = table->count; row < count; row++)
+            if (is_own[tracks[row]] && slice_is_chosen(&choice, row)) list_add(history, list, row);
     } else {
         const uint32_t *owners = table_cells_named(table, "utid");
         for (uint32_t row = 0; row < table->count; row++)

@@ -3,6 +3,7 @@
 
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
+#include "analysis/tally.h"
 #include "analysis/why/split.h"
 #include "base/units.h"
 #include "model/threads.h"
@@ -55,39 +56,57 @@ static IndexVec slices_of(const Split *split, Span span) {
     const Trace *trace = split->trace;
     IndexVec rows = split_rows(split, TABLE_SLICE, span);
     Str activity = trace->request.table.count ? strings_find(&trace->strings, bytes_of("activity")) : STR_NULL;
+    if (!activity) return rows;
     size_t kept = 0;
     VEC_EACH(const uint32_t, row, rows) {
-        if (!activity || trace->slice.category[*row] != activity) rows.at[kept++] = *row;
+        if (trace->slice.category[*row] != activity) rows.at[kept++] = *row;
     }
     rows.count = kept;
     return rows;
 }
 
-/* Marks each moment with the slice that began last among those under way. */
-static void slices_mark(Split *split, Reason reason, Span span) {
+/* The time of some spans by the name of a slice. */
+typedef struct {
+    SpanVec spans;
+    size_t next; /* of those: the first that is not over */
+    Tally names;
+} SliceTimes;
+
+/* Pieces come in time order. */
+static inline void slice_time_add(SliceTimes *times, Str name, Span piece) {
+    while (times->next < times->spans.count && times->spans.at[times->next].end_ts <= piece.start_ts) times->next++;
+    for (size_t i = times->next; i < times->spans.count && times->spans.at[i].start_ts < piece.end_ts; i++) {
+        int64_t dur = span_dur(span_clip(piece, times->spans.at[i]));
+        if (dur > 0) tally_add(&times->names, name, dur, 0);
+    }
+}
+
+/* Each moment goes to the slice that began last among those under way. */
+static void book_by_slices(Split *split, SpanVec spans, Reason reason) {
+    if (spans.count == 0) return;
     const SliceTable *slices = &split->trace->slice;
-    IndexVec rows = slices_of(split, span), open = {0};
-    int64_t ts = span.start_ts;
+    SliceTimes times = {spans, .names = tally_new(split->arena)};
+    IndexVec rows = slices_of(split, split->span), open = {0};
+    int64_t ts = split->span.start_ts, dur = 0;
     for (size_t i = 0; i <= rows.count; i++) {
-        int64_t next_ts = i < rows.count ? MAX(slices->ts[rows.at[i]], ts) : span.end_ts;
+        int64_t next_ts = i < rows.count ? MAX(slices->ts[rows.at[i]], ts) : split->span.end_ts;
         while (open.count > 0 && ts < next_ts) {
             uint32_t slice = open.at[open.count - 1];
             int64_t end_ts = slices->ts[slice] + slices->dur[slice];
-            reason.place = slices->name[slice];
-            split_mark(split, ts, MIN(end_ts, next_ts) - ts, reason);
+            slice_time_add(&times, slices->name[slice], (Span){ts, MIN(end_ts, next_ts)});
             ts = MAX(ts, MIN(end_ts, next_ts));
             open.count -= end_ts <= next_ts;
         }
         ts = next_ts;
         if (i < rows.count) *VEC_ADD(split->arena, &open) = rows.at[i];
     }
-}
-
-static void book_by_slices(Split *split, SpanVec spans, Reason reason) {
-    if (spans.count == 0) return;
-    slices_mark(split, reason, split->span);
-    split_claim(split, &spans, NULL);
-    for (size_t i = 0; i < spans.count; i++) split_book(split, reason, span_dur(spans.at[i]), spans.at[i]);
+    TALLY_EACH(name, times.names) {
+        Reason in_slice = reason;
+        in_slice.place = key_low(name->key);
+        split_book(split, in_slice, name->sum, (Span){0});
+    }
+    VEC_EACH(const Span, span, spans) dur += span_dur(*span);
+    split_book(split, reason, dur - times.names.sum, (Span){0});
 }
 
 /* Keeps those with a stack that lie in the spans. Returns how many of them have a name. */

@@ -60,7 +60,7 @@ static Status path_find_inputs(const OutputChoice *choice, const char *path, con
     LoadRequest request = choice->watch->run->report->shared.load;
     request.paths = &path;
     request.format = format;
-    return inputs_find(choice->arena, &request, 0, inputs, choice->error);
+    return inputs_find(choice->arena, &request, 0, false, inputs, choice->error);
 }
 
 static Status output_examine(void *argument) {

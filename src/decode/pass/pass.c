@@ -65,7 +65,8 @@ void pass_note_damage(const Pass *pass, uint32_t source, int64_t offset) {
 
 void pass_advance(const Pass *pass, const uint8_t *from, const uint8_t *to) {
     blob_release_bytes(pass->blob, from, to);
-    progress_report(&pass->options->progress, "reading", (uint64_t)(to - pass->blob->bytes.at), pass->blob->bytes.size);
+    progress_report(&pass->options->progress, "reading", (uint64_t)(to - pass->blob->bytes.at),
+                    pass->blob->inflow ? 0 : pass->blob->bytes.size);
 }
 
 void pass_set_totals(Pass *pass, Span seen, int64_t record_count) {

@@ -15,19 +15,32 @@ Value args_value(Payload *payload, const Trace *trace, uint32_t arg_set, const c
     return value_null();
 }
 
+/* The names that have been met. Most sets have so few that a list is quickest. */
+typedef struct {
+    const char *few[12];
+    size_t count;
+    Interner more;
+} SeenNames;
+
+static bool name_is_new(SeenNames *seen, Arena *arena, const char *name) {
+    for (size_t i = 0; i < seen->count; i++)
+        if (*seen->few[i] == *name && strcmp(seen->few[i], name) == 0) return false;
+    if (seen->count < COUNT_OF(seen->few)) return seen->few[seen->count++] = name, true;
+    if (!seen->more.arena) seen->more.arena = arena_new(arena);
+    size_t known = seen->more.items.count;
+    return intern_add(&seen->more, bytes_of(name)) == known;
+}
+
 void args_each(Payload *payload, const Trace *trace, uint32_t arg_set,
                void (*visit)(void *self, const PayloadItem *item), void *self) {
-    if (arg_set == NONE) return;
-    Interner seen = {.arena = arena_new(payload->arena)};
+    SeenNames seen = {0};
     for (; arg_set != NONE; arg_set = trace->arg_set.earlier[arg_set]) {
         args_read(payload, trace, arg_set);
         const PayloadItem *all = payload->items.at;
-        for (const PayloadItem *item = all + 1; item < all + all->span; item += item->span) {
-            size_t known = seen.items.count;
-            if (intern_add(&seen, bytes_of(item->name)) == known) visit(self, item);
-        }
+        for (const PayloadItem *item = all + 1; item < all + all->span; item += item->span)
+            if (name_is_new(&seen, payload->arena, item->name)) visit(self, item);
     }
-    arena_free(seen.arena);
+    arena_free(seen.more.arena);
 }
 
 static void member_write(void *json, const PayloadItem *item) {

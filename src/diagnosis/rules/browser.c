@@ -206,5 +206,6 @@ const Rule rule_long_tasks = {
     .sentence =
         "{who} takes {culprit_share} of the {count?long task that blocks|{count} long tasks that block} the page's main thread for {stake}"
         "[; scripts take {script_share} in all]. The longest, at {focus_ts}, took {focus_dur}.",
+    .stands_alone = true,
     .find = find_long_tasks,
 };

@@ -107,6 +107,7 @@ const Rule rule_slow_header = {
     .stake = "that time",
     .sentence =
         "The header {culprit} takes {stake_share} of the compilation ({stake}), with those that it includes; all headers take {all_share}.",
+    .stands_alone = true,
     .find = find_in_compilation,
 };
 
@@ -122,5 +123,6 @@ const Rule rule_slow_template = {
     .stake = "that time",
     .sentence =
         "The template {culprit} takes {stake_share} of the compilation ({stake}), in {count} instance{count?|s}; all templates take {all_share}.",
+    .stands_alone = true,
     .find = find_in_compilation,
 };

@@ -35,5 +35,6 @@ const Rule rule_poor_ipc = {
     .stake = "the CPU time that an IPC of 1 would save",
     .sentence = "The cores retired only {ipc} instructions a cycle"
                 "[; {cache} misses cost an estimated {miss_cost} of the cycles].",
+    .stands_alone = true,
     .find = find_poor_ipc,
 };

@@ -161,6 +161,7 @@ const Rule rule_gc_time = {
                 "[; {triggered} of {collections} gen {generation} collection{collections?|s} "
                 "{triggered?was|were} caused by {trigger}"
                 "[, {type_share} of whose bytes were {type}[ from {culprit:short}]]].",
+    .stands_alone = true,
     .find = find_gc_pauses,
 };
 
@@ -176,6 +177,7 @@ const Rule rule_gc_long_pause = {
     .stake = "that pause",
     .sentence = "One gen {generation} collection, at {focus_ts}, paused {process} for {stake}; "
                 "the median pause is {median}.",
+    .stands_alone = true,
     .find = find_gc_pauses,
 };
 
@@ -208,6 +210,7 @@ const Rule rule_jit_time = {
     .stake = "that wait",
     .sentence = "{threads} waited {at_least}{stake} for the JIT, {share} of the run"
                 "[; {culprit_share} of that was for {culprit}].",
+    .stands_alone = true,
     .find = find_jit_time,
 };
 
@@ -324,6 +327,7 @@ const Rule rule_lock_waits = {
     .stake = "the waits",
     .sentence = "{threads} waited {at_least}{stake} for locks, {share} of the run, in {waits} wait{waits?|s}"
                 "[; {culprit_share} of that in {culprit:short}].",
+    .stands_alone = true,
     .find = find_lock_waits,
 };
 
@@ -403,5 +407,6 @@ const Rule rule_pool_starvation = {
     .stake = "half a second each time, which is how long the pool waits",
     .sentence = "The thread pool of {process} was starved {times?once|{times} times}, and grew to {workers} workers: "
                 "queued work waited while pool threads were blocked[, mostly in {who}].",
+    .stands_alone = true,
     .find = find_pool_starvation,
 };

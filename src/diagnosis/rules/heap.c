@@ -78,5 +78,6 @@ const Rule rule_heap_growth = {
                 "[: what survives is {certain?mostly|probably} {type}[, allocated in {site}][, and held by {root}]]. "
                 "It went from {from} to {to} in {collections} collections[, which paused it for {pauses}]."
                 "{confirmed?| No full collection has yet shown that all of that is alive.}",
+    .stands_alone = true,
     .find = find_heap_growth,
 };

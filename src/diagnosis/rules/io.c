@@ -43,6 +43,7 @@ const Rule rule_hard_faults = {
     .sentence =
         "[" ON_PATH_SENTENCE "|{threads} waited {stake} for {faults} hard page fault{faults?|s}, {share} of the run"
         "[; the slowest took {slowest}, in {culprit}].]",
+    .stands_alone = true,
     .find = find_hard_faults,
 };
 

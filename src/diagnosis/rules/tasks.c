@@ -43,5 +43,6 @@ const Rule rule_critical_tasks = {
     .stake = "the time there of the first that it names",
     .sentence = "Frames usually wait for {task_1} (on the critical path of {share_1} of them, {dur_1} in all)"
                 "[, and for {task_2} ({share_2}, {dur_2})][, and for {task_3} ({share_3}, {dur_3})].",
+    .stands_alone = true,
     .find = find_critical_tasks,
 };

@@ -93,8 +93,12 @@ ModelWriter *built_new(Writer *writer) {
     Arena *arena = export->context.arena;
     const Trace *trace = export->trace;
     ModelWriter *built = ARENA_NEW(arena, ModelWriter);
-    *built = (ModelWriter){
-        writer, trace, arena, walker_new(export), .os_threads = ids_new(arena, trace).tids, .named.arena = arena};
+    *built = (ModelWriter){writer,
+                           trace,
+                           arena,
+                           walker_new(export->context.arena, export),
+                           .os_threads = ids_new(arena, trace).tids,
+                           .named.arena = arena};
     LaneVec all = lanes_find(export, LANES_OF_WORK);
     writer->origin_ts = MIN(writer->origin_ts, lanes_start_ts(export, all));
     built->lane_contexts = ARENA_ARRAY(arena, uint32_t, all.count);

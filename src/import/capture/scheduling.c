@@ -41,7 +41,7 @@ void task_events_read(Reader *reader) {
     uint32_t count = reader->file.sections[CAPTURE_TASKS].count;
     for (uint32_t i = 0; i < count; i++) task_event_survey(reader, &events[i]);
     if (!(reader->pass->parts & PART(TASKS))) return;
-    TaskBuilder tasks = {reader->arena, reader->trace, reader->upid, {reader->arena}};
+    TaskBuilder tasks = {reader->arena, reader->trace, reader->upid};
     const uint32_t *order = capture_order(reader->arena, &reader->file, CAPTURE_TASKS);
     for (uint32_t i = 0; i < count; i++) task_event_take(reader, &tasks, &events[order[i]]);
 }

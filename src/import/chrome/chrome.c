@@ -2,8 +2,7 @@
  * so it guesses. A guess counts only if the stretch before ended at that very byte; else it is parsed again in turn. */
 #include "import/chrome/chrome.h"
 
-#include <stdatomic.h>
-
+#include "base/inflow.h"
 #include "base/pipeline.h"
 #include "decode/linux/ftrace_text.h"
 #include "import/chrome/reader.h"
@@ -64,19 +63,40 @@ static const uint8_t *late_start(Bytes bytes) {
 
 bool chrome_probe(Bytes bytes) { return starts_well(bytes) || late_start(bytes); }
 
+/* All that comes before the events must be there. */
+bool chrome_reads_early(Bytes head) {
+    enum { SPARE_BYTES = 1 << 20 };
+    Json json = json_of(bytes_without_bom((Bytes){head.at, head.size - MIN(head.size, SPARE_BYTES)}));
+    if (json_peek(&json) != '{' || object_shape(json) != SHAPE_WHOLE)
+        return starts_well(bytes_between(json.at, json.end));
+    json.at++;
+    for (Bytes name; json_next_member(&json, &name); json_take(&json))
+        if (bytes_are(name, "traceEvents")) return json_peek(&json) == '[';
+    return false;
+}
+
 static const uint8_t *unit_start(const Run *run, size_t unit) {
     return run->whole.at + MIN(unit * run->unit_bytes, (size_t)(run->whole.end - run->whole.at));
+}
+
+/* Returns the end of the text so far. That is a unit past this place, unless the text ends sooner. */
+static const uint8_t *text_await(const Run *run, const uint8_t *place) {
+    const Blob *blob = run->reader->pass->blob;
+    Bytes ready = blob_await(blob, (uint64_t)(place - blob->bytes.at) + run->unit_bytes);
+    return ready.at + ready.size;
 }
 
 static void unit_guess(const void *context, Worker *worker, size_t unit) {
     const Run *run = context;
     Batch *batch = &((Parser *)worker->state)->batch;
     const uint8_t *limit = unit_start(run, unit + 1);
-    if (run->is_over) return;
+    batch->texts.arena = worker->arena;
     Json json = run->whole;
     json.at = unit_start(run, unit);
+    json.end = text_await(run, limit);
+    batch->start = NULL;
+    if (json.end < limit) return;
     json.end = limit + MIN(json.end - limit, MOST_GUESSED_BYTES);
-    batch->texts.arena = worker->arena;
     batch->start = json.at = unit == 0 ? json.at : batch_find_start(json, limit);
     if (json.at) batch_parse(batch, json, limit);
 }
@@ -102,12 +122,18 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
     Reader *reader = run->reader;
     Parser *parser = worker->state;
     const uint8_t *limit = unit_start(run, unit + 1);
-    if (run->stop == STOP_AT_LIMIT && parser->batch.start == reader->json.at) {
+    if (run->is_over) return;
+    reader->json.end = text_await(run, limit);
+    if (parser->batch.start == reader->json.at) {
         events_take(reader, &parser->batch, &parser->strs);
         reader->json.at = parser->batch.next;
     }
     while (run->stop == STOP_AT_LIMIT && reader->json.at < limit) {
         batch_parse(&parser->batch, reader->json, limit);
+        if (parser->batch.stop != STOP_AT_LIMIT && reader->pass->blob->inflow) {
+            run->is_over = true; /* what stopped it may be only the end of the text so far */
+            return;
+        }
         events_take(reader, &parser->batch, &parser->strs);
         reader->json.at = parser->batch.next;
         run->stop = parser->batch.stop;
@@ -119,16 +145,30 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
     run->released = limit;
 }
 
-/* From the first event to the end of the array, if it has one. Returns whether it has. */
-static bool events_read(Reader *reader) {
-    const ReadOptions *options = reader->pass->options;
-    json_peek_item(&reader->json);
-    Run run = {reader, reader->json, MAX(read_unit_bytes(options, UNIT_BYTES_TUNED), 64), reader->json.at};
+static Stop units_read(Reader *reader) {
+    const Pass *pass = reader->pass;
+    Run run = {reader, reader->json, MAX(read_unit_bytes(pass->options, UNIT_BYTES_TUNED), 64), reader->json.at};
+    if (pass->blob->inflow) run.whole.end = pass->blob->bytes.at + pass->blob->mapping->size_bytes;
     size_t size = (size_t)(run.whole.end - run.whole.at);
-    pipeline_run(reader->pass->arena, &(Pipeline){(size + run.unit_bytes - 1) / run.unit_bytes, options->jobs,
-                                                  sizeof(Parser), &run, unit_guess, unit_take});
-    if (run.stop == STOP_AT_CLOSE) reader->json.at++;
-    return run.stop == STOP_AT_CLOSE;
+    pipeline_run(pass->arena, &(Pipeline){(size + run.unit_bytes - 1) / run.unit_bytes, pass->options->jobs,
+                                          sizeof(Parser), &run, unit_guess, unit_take, &run.is_over});
+    return run.stop;
+}
+
+/* From the first event to the end of the array, if it has one. Returns whether it has. Text that is still being
+ * unpacked is read as it comes, up to the first thing that is no event. */
+static bool events_read(Reader *reader) {
+    Pass *pass = reader->pass;
+    json_peek_item(&reader->json);
+    if (pass->blob->inflow) {
+        units_read(reader);
+        blob_finish(&reader->trace->blobs.at[pass->source], &pass->options->progress);
+        reader->json.end = pass->blob->bytes.at + pass->blob->bytes.size;
+        times_learn_end(reader);
+    }
+    if (units_read(reader) != STOP_AT_CLOSE) return false;
+    reader->json.at++;
+    return true;
 }
 
 static void whole_read(Reader *reader) {

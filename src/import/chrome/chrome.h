@@ -5,3 +5,4 @@
 
 bool chrome_probe(Bytes bytes);
 Status chrome_read(Pass *pass, Error *error);
+bool chrome_reads_early(Bytes head);

@@ -65,6 +65,8 @@ void owners_finish(Reader *reader);
 /* times.c. times_start() starts the source's clock. reader_far_ns() is for a `ts` past TS_LIMIT, and gives INT64_MAX if
  * that cannot be brought within it. */
 void times_start(Reader *reader);
+/* Once a trace that was read early is whole. */
+void times_learn_end(Reader *reader);
 int64_t reader_far_ns(const Reader *reader, Bytes ts);
 
 /* samples.c */

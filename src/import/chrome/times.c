@@ -43,7 +43,7 @@ static int64_t first_time_us(Json json) {
 }
 
 /* PyTorch's member of the document, which stands before its events or at its very end. */
-static int64_t base_time_ns(Json json) {
+static int64_t base_time_ns(Json json, bool is_whole) {
     enum { END_BYTES = 4096 };
     static const char quoted[] = "\"baseTimeNanoseconds\"";
     Bytes end = bytes_between(json.end - MIN(json.end - json.at, END_BYTES), json.end);
@@ -52,14 +52,25 @@ static int64_t base_time_ns(Json json) {
     for (Bytes name; json_next_member(&json, &name) && !bytes_are(name, "traceEvents"); json_take(&json))
         if (bytes_are(name, "baseTimeNanoseconds")) return json_to_scaled(json_take(&json), 0);
     json = json_of(end);
-    if (!(json.at = bytes_find(end, quoted))) return NULL_INT;
+    if (!is_whole || !(json.at = bytes_find(end, quoted))) return NULL_INT;
     return json_next_member(&json, &(Bytes){0}) ? json_to_scaled(json_take(&json), 0) : NULL_INT;
+}
+
+static int64_t wall_time_ns(const Reader *reader) {
+    const Blob *blob = reader->pass->blob;
+    int64_t ns = base_time_ns(json_of(bytes_without_bom(blob->bytes)), !blob->inflow);
+    return ns < 0 || ns > TS_LIMIT ? NULL_INT : ns;
+}
+
+/* Only a trace that is loaded alone is read early, so no times were moved by what was not known. */
+void times_learn_end(Reader *reader) {
+    int64_t *wall_ns = &reader->trace->source.wall_start_ts[reader->pass->source];
+    *wall_ns = int_or(*wall_ns, wall_time_ns(reader));
 }
 
 void times_start(Reader *reader) {
     const int64_t second_us = NS_PER_SECOND / NS_PER_US;
-    int64_t first_us = first_time_us(reader->json), wall_ns = base_time_ns(reader->json);
-    if (wall_ns < 0 || wall_ns > TS_LIMIT) wall_ns = NULL_INT;
+    int64_t first_us = first_time_us(reader->json), wall_ns = wall_time_ns(reader);
     if (epoch_of(first_us) != NULL_INT)
         wall_ns = 0;
     else if (first_us >= MOST_US)

@@ -161,6 +161,13 @@ static void class_bind(Reader *reader, const Source *source, Class *class, const
     class->needs_thread = !source->is_kernel;
 }
 
+void class_meet(Reader *reader, Class *class) {
+    class->key.bit_layout =
+        events_add_bit_layout(reader->trace, (BitLayout){class->flat.fields.at, (uint32_t) class->flat.fields.count});
+    class->type = pass_add_type(reader->pass, &class->key);
+    class->wanted = pass_wants_type(reader->pass, class->type);
+}
+
 static Class *class_new(Reader *reader, StreamKind *kind, const EventClass *declared) {
     Trace *trace = reader->trace;
     Class *class = ARENA_NEW(reader->arena, Class);
@@ -175,14 +182,14 @@ static Class *class_new(Reader *reader, StreamKind *kind, const EventClass *decl
     type.event_id = (uint32_t)MIN(declared->id, NONE);
     dotnet_describe(reader, kind->source, class, &type);
     flat_rename_contexts(&class->flat);
-    type.bit_layout =
-        events_add_bit_layout(trace, (BitLayout){class->flat.fields.at, (uint32_t) class->flat.fields.count});
-    class->type = pass_add_type(reader->pass, &type);
-    class->wanted = pass_wants_type(reader->pass, class->type);
+    class->key = type;
+    class->type = NONE;
+    if (!kind->source->is_kernel) class_meet(reader, class);
     class->program = program_compile(&class->flat);
     if (!(reader->pass->parts & PART(COUNTERS))) class->counters.count = 0;
-    class->can_be_plain = class->tid_slot && class->pid_slot && !class->pid_namespace_slot && !class->cpu_slot &&
-                          !class->take && !class->learn && class->counters.count == 0;
+    class->can_be_plain = !kind->source->is_kernel && class->tid_slot && class->pid_slot &&
+                          !class->pid_namespace_slot && !class->cpu_slot && !class->take && !class->learn &&
+                          class->counters.count == 0;
     return class;
 }
 
@@ -193,4 +200,10 @@ Class *class_compile(Reader *reader, StreamKind *kind, uint64_t id) {
     if (!*class) *class = class_new(reader, kind, &kind->source->metadata.events.at[index]);
     if (id < kind->class_count && !(*class)->flat.looks_back) kind->classes[id] = *class;
     return *class;
+}
+
+void source_compile_classes(Reader *reader, const Source *source) {
+    VEC_EACH(StreamKind *const, kind, source->kinds) {
+        for (uint64_t id = 0; id < (*kind)->class_count; id++) class_compile(reader, *kind, id);
+    }
 }

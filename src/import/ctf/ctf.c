@@ -54,10 +54,12 @@ static Status sources_open(Reader *reader, Error *error) {
         any |= !failures[i];
     }
     for (uint32_t i = 0; i < pass->source_count && any; i++) {
-        if (failures[i])
+        if (failures[i]) {
             pass_note_in(reader->pass, reader->sources[i].id, HEALTH_UNREADABLE_FILE, 1, failures[i]);
-        else
-            packets_survey(reader, &reader->sources[i]);
+            continue;
+        }
+        packets_survey(reader, &reader->sources[i]);
+        if (reader->sources[i].is_kernel) source_compile_classes(reader, &reader->sources[i]);
     }
     return any ? STATUS_OK : STATUS_INPUT;
 }

@@ -96,12 +96,13 @@ static void take_interrupt_entry(Reader *reader, Stream *stream, const Event *ev
     if (!(reader->pass->parts & PART(SLICES))) return;
     SliceBuilder *slices = reader->pass->slices;
     if (!core->track_plus_1) core->track_plus_1 = 1 + slices_core_track(slices, trace->thread.upid[idle], event->cpu);
+    if (!reader->interrupt_category) reader->interrupt_category = trace_intern(trace, "interrupt");
     Bytes handler = stream_text(stream, 0);
     uint32_t *name = map_at(&reader->labels, event->type,
                             handler.size ? strings_add(&trace->strings, handler) : (uint64_t)stream_int(stream, 1));
     if (*name == NONE) *name = trace_intern(trace, interrupt_name(reader, stream));
     slices_begin(slices, core->track_plus_1 - 1, event->ts,
-                 (SliceLabel){trace_intern(trace, "interrupt"), *name, slices_args(slices, NONE, event)});
+                 (SliceLabel){reader->interrupt_category, *name, slices_args(slices, NONE, event)});
 }
 
 static void take_interrupt_exit(Reader *reader, Stream *stream, const Event *event) {

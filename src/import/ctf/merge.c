@@ -1,7 +1,8 @@
-/* Merges all streams by time, and takes each event. Other cores skim ahead, and what they have marked is not decoded
- * again. */
+/* Merges all streams by time, and takes each event. Other cores skim or decode ahead, and what they have done is not
+ * done again. */
 #include "base/heap.h"
 #include "base/pipeline.h"
+#include "import/ctf/decoded.h"
 #include "import/ctf/skim.h"
 #include "model/threads.h"
 
@@ -9,14 +10,21 @@ enum { SKIM_BYTES = 512 << 10, EVENTS_BETWEEN_RELEASES = 1 << 16, MOST_WAITING =
 
 typedef struct {
     Reader *reader;
+    Arena *arena;
     VEC(PacketPlace) places; /* of all packets, by time */
     VEC(size_t) unit_starts; /* in those, and then their count */
     Backlog *backlogs;       /* by stream */
+    Decoded *decoded;        /* by stream */
     HeapItem *heap;
     size_t lead_count, waiting_count;
     uint32_t taken;
     Event waiting[MOST_WAITING]; /* marked events, to be delivered together */
 } Merge;
+
+typedef struct {
+    Skim skim;
+    Decoded decoded;
+} ReadAhead;
 
 static void waiting_deliver(Merge *merge) {
     if (merge->waiting_count > 0) pass_deliver(merge->reader->pass, merge->waiting, merge->waiting_count);
@@ -31,7 +39,8 @@ static void event_see(Reader *reader, const Stream *stream, uint32_t utid, int64
 }
 
 static __attribute__((noinline)) void event_take(Reader *reader, Stream *stream) {
-    const Class *class = stream->class;
+    Class *class = stream->class;
+    if (UNLIKELY(class->type == NONE) && !reader->is_surveying) class_meet(reader, class);
     if (class->cpu_slot) stream->cpu = (uint16_t)MIN(stream->slots[class->cpu_slot], NULL_U16);
     Event event = {stream->ts + reader->offset_ns,
                    .type = class->type,
@@ -103,9 +112,12 @@ static void merge_until(Merge *merge, int64_t end_ts) {
             if (backlog->next_run < backlog->runs.count)
                 backlog_enter(backlog, stream, stream->utid != NONE || (reader->is_surveying && !reader->has_kernel));
         }
+        Decoded *decoded = &merge->decoded[lead.rank];
+        if (decoded->next_word == decoded->end_word && decoded->next_packet < decoded->packets.count)
+            decoded_enter(decoded, stream);
         if (backlog->left > 0)
             lead.key = backlog->marks.at[backlog->next_mark].ts;
-        else if (stream_next(reader, stream))
+        else if (decoded_next(decoded, stream) || stream_next(reader, stream))
             lead.key = stream->ts;
         else
             lead = heap[--merge->lead_count];
@@ -116,17 +128,22 @@ static void merge_until(Merge *merge, int64_t end_ts) {
 
 static void unit_skim(const void *context, Worker *worker, size_t unit) {
     const Merge *merge = context;
-    Skim *skim = worker->state;
-    skim->arena = worker->arena;
-    skim->runs.count = skim->marks.count = 0;
-    for (size_t i = merge->unit_starts.at[unit]; i < merge->unit_starts.at[unit + 1]; i++)
-        skim_packet(skim, merge->reader, merge->places.at[i]);
+    ReadAhead *ahead = worker->state;
+    ahead->skim.arena = worker->arena;
+    ahead->skim.runs.count = ahead->skim.marks.count = ahead->decoded.packets.count = ahead->decoded.words.count = 0;
+    for (size_t i = merge->unit_starts.at[unit]; i < merge->unit_starts.at[unit + 1]; i++) {
+        PacketPlace place = merge->places.at[i];
+        if (!decoded_add_packet(&ahead->decoded, worker->arena, merge->reader, place.stream, place.packet))
+            skim_packet(&ahead->skim, merge->reader, place);
+    }
 }
 
 static void unit_merge(void *context, Worker *worker, size_t unit) {
     Merge *merge = context;
     size_t next = merge->unit_starts.at[unit + 1];
-    backlogs_add(merge->reader->arena, merge->backlogs, worker->state);
+    const ReadAhead *ahead = worker->state;
+    backlogs_add(merge->arena, merge->backlogs, &ahead->skim);
+    decoded_hand_out(merge->arena, merge->decoded, &ahead->decoded);
     merge_until(merge, next < merge->places.count ? merge->places.at[next].start_ts : INT64_MAX);
     progress_report(&merge->reader->pass->options->progress, "reading", next, merge->places.count);
 }
@@ -167,10 +184,12 @@ static void clocks_start(Reader *reader, int64_t start_ns) {
 }
 
 void streams_merge(Reader *reader) {
-    Arena *arena = reader->arena;
+    Arena *arena = arena_new(reader->arena);
     Stream *const *streams = reader->streams.at;
     Merge *merge = ARENA_NEW(arena, Merge);
     merge->reader = reader;
+    merge->arena = arena;
+    merge->decoded = ARENA_ARRAY(arena, Decoded, reader->streams.count);
     merge->backlogs = ARENA_ARRAY(arena, Backlog, reader->streams.count);
     merge->heap = ARENA_ARRAY(arena, HeapItem, reader->streams.count + 1);
     for (uint32_t i = 0; i < reader->streams.count; i++) {
@@ -181,7 +200,8 @@ void streams_merge(Reader *reader) {
     heap_order(merge->heap, merge->lead_count);
     clocks_start(reader, merge->heap->key);
     units_plan(merge, arena);
-    pipeline_run(arena, &(Pipeline){merge->unit_starts.count - 1, reader->pass->options->jobs, sizeof(Skim), merge,
+    pipeline_run(arena, &(Pipeline){merge->unit_starts.count - 1, reader->pass->options->jobs, sizeof(ReadAhead), merge,
                                     unit_skim, unit_merge});
     pass_release(reader->pass);
+    arena_free(arena);
 }

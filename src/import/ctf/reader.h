@@ -39,13 +39,14 @@ typedef struct {
     Str name;
 } CounterContext;
 
-/* An event class, compiled when its first event is met. */
+/* An event class, compiled when its first event is met. A kernel's are compiled at once, for other cores to decode. */
 struct Class {
     Program program;
     uint8_t pid_namespace_slot;
     uint8_t tid_slot, pid_slot, cpu_slot, payload_slot; /* 0 for none, and that slot holds nothing of use */
     bool wanted, needs_thread, can_be_plain;            /* see skim.h */
-    uint32_t type;
+    uint32_t type;                                      /* NONE until class_meet() */
+    EventTypeKey key;
     Handler *take, *learn;
     const BitField *procname, *embedded, *arguments[MOST_ARGUMENTS];
     Str label;
@@ -166,7 +167,7 @@ struct Reader {
     bool is_surveying, has_kernel;
     int64_t offset_ns; /* from the origin to the trace's timeline */
     int64_t kernel_end_ts;
-    Str call_category; /* once there is a system call */
+    Str call_category, interrupt_category; /* once there is one */
     VEC(Core) cores;
     VEC(ThreadState) threads;
     SchedBuilder sched;
@@ -190,6 +191,9 @@ struct Reader {
 /* classes.c. The first parses and checks the metadata, and raises as metadata_parse() does. */
 void source_describe(Reader *reader, Source *source);
 Class *class_compile(Reader *reader, StreamKind *kind, uint64_t id);
+void source_compile_classes(Reader *reader, const Source *source);
+/* Gives it its type, at its first event. */
+void class_meet(Reader *reader, Class *class);
 /* Whether any event class needs the streams to be read for learning. */
 bool source_has_survey_events(const Source *source);
 

@@ -19,9 +19,7 @@ static inline Writer writer_of(const Stream *stream) {
 void skim_packet(Skim *skim, const Reader *reader, PacketPlace place) {
     const Stream *shared = reader->streams.at[place.stream];
     const Packet *packet = &shared->packets.at[place.packet];
-    if (shared->source->is_kernel || packet->kind->flat.role_bits[SLOT_PACKET_END] != 64 ||
-        packet->content_bits / 8 > MOST_PACKET_BYTES)
-        return;
+    if (packet->kind->flat.role_bits[SLOT_PACKET_END] != 64 || packet->content_bits / 8 > MOST_PACKET_BYTES) return;
     Stream stream = {0};
     stream_enter(&stream, packet);
     Writer last = {0};

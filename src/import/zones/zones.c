@@ -198,7 +198,7 @@ static TaskKey task_key(Reader *reader, Map *numbers, uint64_t task) {
 
 static void tasks_make(Reader *reader) {
     Arena *arena = reader->pass->arena;
-    TaskBuilder tasks = {arena, reader->trace, reader->upid, {arena}};
+    TaskBuilder tasks = {arena, reader->trace, reader->upid};
     Map numbers = {arena};
     sort_records(arena, reader->task_events.at, reader->task_events.count, sizeof(TaskEvent));
     for (size_t i = 0; i < reader->task_events.count; i++) {
