@@ -101,7 +101,7 @@ static Block *block_map(Budget *budget, Block *old, size_t size_bytes) {
 
 /* NULL if it is not for the pool, or that has no room. */
 static Block *block_pool(Budget *budget, Block *old, size_t size_bytes) {
-    if (!budget || block_is_huge(size_bytes) || booked_bytes(old)) return NULL;
+    if (!budget || size_bytes >= HUGE_PAGE_BYTES || booked_bytes(old)) return NULL;
     size_t most_bytes;
     Pool *pool = budget_pool(budget, &most_bytes);
     if (old && old->is_pooled && pool_extend(pool, old, old->size_bytes, size_bytes, most_bytes)) return old;
