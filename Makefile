@@ -42,11 +42,12 @@ test-memory:
 	ASAN_OPTIONS=malloc_context_size=4:quarantine_size_mb=64 ctest --test-dir build-memory -j $(JOBS) --output-on-failure \
 	    -E '^web_(firefox|dense)_'
 
+# Without TZ, glibc frees its zone's name at each mktime(), under a lock that the sanitizer cannot see.
 test-threads:
 	@scripts/packages build viewer test lint
 	CC=clang cmake -S . -B build-threads -DWEFT_SANITIZE_THREADS=ON
 	cmake --build build-threads -j $(JOBS)
-	TSAN_OPTIONS=halt_on_error=1 ctest --test-dir build-threads -j $(JOBS) --output-on-failure \
+	TZ=UTC TSAN_OPTIONS=halt_on_error=1 ctest --test-dir build-threads -j $(JOBS) --output-on-failure \
 	    -R '^cli_(.*_samples|view|scale|library)$$'
 
 fuzz:
