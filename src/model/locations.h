@@ -29,6 +29,7 @@ typedef struct {
     uint32_t line;         /* 0 if it is not known */
     Str checksum;          /* of that file; see SourceFrame */
     uint64_t start_plus_1; /* the address at which its function starts, if that has bounds and no name */
+    Str callee;            /* the function that it calls, by which .NET's lines are told apart; it is not kept */
 } Location;
 
 /* Returns its row, which is new unless one has the same place and function. If two different files give the same

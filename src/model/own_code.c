@@ -34,7 +34,7 @@ static const char *const library_paths[] = {
     "ntoskrnl.exe,ntkr*.exe,hal.dll,*.sys,ntdll.dll,kernel32.dll,kernelbase.dll,wow64*.dll,win32u.dll,ucrtbase.dll,msvcr*.dll,msvcp*.dll,vcruntime*.dll"
 
 #define RUNTIME_MODULES \
-    "System.*,Microsoft.*,mscor*,clr.dll,*coreclr.*,*clrjit.*,libSystem.*,libhostfxr*,libhostpolicy*,dotnet,libjvm.so,libjli.so,libjava.so,libnio.so," \
+    "System.*,Microsoft.*,mscor*,clr.dll,*coreclr.*,*clrjit.*,libSystem.*,libhostfxr*,libhostpolicy*,dotnet,weft-hook.dll,libjvm.so,libjli.so,libjava.so,libnio.so," \
     "libnet.so,libzip.so,libjimage.so,java,node,nodejs,libnode*,libuv.*,python,python?,python?.*,libpython*,*.cpython-*,libart*,libgomp*,libomp*," \
     "libz.so*,liblzma*,libbz2*,libzstd*,libcrypto*,libssl*,libsqlite3*,libjemalloc*,libtcmalloc*,libmimalloc*"
 // clang-format on

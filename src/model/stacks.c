@@ -143,11 +143,11 @@ void stacks_finish(StackBuilder *builder, FrameNamer *name, void *context, Str c
         frames.count = 0;
         for (size_t offset = list.size; offset > 0;) {
             offset -= sizeof(uint64_t);
-            uint64_t address = load_u64(list.at + offset);
+            uint64_t address = load_u64(list.at + offset),
+                     callee = offset > 0 ? load_u64(list.at + offset - sizeof(uint64_t)) : 0;
             /* The kernel is entered by an interrupt as often as by a call. */
-            bool is_return = builder->marks_returns && offset > 0 &&
-                             (int64_t)(address ^ load_u64(list.at + offset - sizeof(uint64_t))) >= 0;
-            StackFrame frame = name(context, (CodeAddress){raw.upid, raw.ts, address, is_return}, &varies);
+            bool is_return = builder->marks_returns && offset > 0 && (int64_t)(address ^ callee) >= 0;
+            StackFrame frame = name(context, (CodeAddress){raw.upid, raw.ts, address, is_return, callee}, &varies);
             *VEC_ADD(builder->arena, &frames) = frame;
         }
         if (is_cut &&

@@ -62,7 +62,8 @@ typedef struct {
     uint32_t upid;
     int64_t ts;
     uint64_t address;
-    bool is_return; /* it is that of the instruction after a call */
+    bool is_return;  /* it is that of the instruction after a call */
+    uint64_t callee; /* the address in the next frame inwards, or 0 */
 } CodeAddress;
 
 /* Names an address. Sets `*varies` if it has another name at another time. */

@@ -1,6 +1,7 @@
 #include "record/chains.h"
 
 #include "model/stacks.h"
+#include "record/dotnet_frames.h"
 #include "record/frame_pointer.h"
 #include "record/java_interpreter.h"
 
@@ -47,13 +48,17 @@ static void user_frames_add(ChainContext *context, Unwinding start, KernelChain 
     start.frame_pointers = frame_pointers;
     bool is_cut = false;
     size_t most = MOST_FRAMES - 1 - chain->count,
-           unwound = start.machine ? unwind(&start, addresses, most, &is_cut) : 0,
-           found = chain_extend(context, addresses, unwound, most, given.addresses, given.count);
+           unwound = start.machine ? unwind(&start, addresses, most, &is_cut) : 0;
+    bool hides_callers = process->is_dotnet && unwound > 0 && start.machine == unwind_machine("x64");
+    if (hides_callers) unwound = dotnet_frames_trim(context->code, process, addresses, unwound);
+    size_t found = chain_extend(context, addresses, unwound, most, given.addresses, given.count);
     if (found > unwound)
         is_cut = given.is_full || found == most ||
                  (is_cut && !code_map_may_be_root(context->code, process, addresses[found - 1]));
+    if (hides_callers) found = dotnet_frames_mend(context->code, process, &start, addresses, unwound, found, most);
     if (process->runtime == RUNTIME_JAVA) java_frames_name(context->code, process, &start, addresses, unwound);
-    for (size_t i = 0; i < found; i++) code_map_see(context->code, process, addresses[i], context->ns);
+    for (size_t i = 0; i < found; i++)
+        code_map_see(context->code, process, addresses[i], i ? addresses[i - 1] : 0, context->ns);
     chain->count += found;
     if (is_cut) chain->addresses[chain->count++] = CUT_STACK_ADDRESS;
 }
@@ -65,7 +70,7 @@ void chain_of_sample(ChainContext *context, const PerfAttributes *attributes, si
     for (size_t i = 0; i < count; i++) frames += given[i] < PERF_CONTEXT_MAX;
     for (chain->count = 0; user < count && given[user] != PERF_CONTEXT_USER; user++) {
         if (chain->count < MOST_FRAMES / 2) chain->addresses[chain->count++] = given[user];
-        if (given[user] < PERF_CONTEXT_MAX) code_map_see(context->code, NULL, given[user], context->ns);
+        if (given[user] < PERF_CONTEXT_MAX) code_map_see(context->code, NULL, given[user], 0, context->ns);
     }
     if (user == count && frames >= max_stack) {
         chain->addresses[chain->count++] = PERF_CONTEXT_USER;

@@ -236,7 +236,7 @@ bool code_map_may_be_root(CodeMap *code, const CodeProcess *process, uint64_t ad
     return function_starts_thread(name) || !binary_unwind_rules(file->binary, linked);
 }
 
-void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t ns) {
+void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, uint64_t callee, int64_t ns) {
     uint64_t offset = 0;
     CodeFile *file = process ? file_at(code, process, address, &offset) : NULL;
     bool is_in_binary = file && file->binary;
@@ -244,13 +244,14 @@ void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t
                      : process    ? 2 * (uint32_t)process->pid + 1
                                   : 0,
              *seen = map_at(&code->seen, owner, is_in_binary ? offset : address);
+    if (process && !is_in_binary && callee && *seen < process->made.count) process->made.at[*seen].callee = callee;
     if (*seen != NONE) return;
-    *seen = true;
+    *seen = process ? (uint32_t)process->made.count : 0;
     if (is_in_binary)
         *VEC_ADD(code->arena, &file->offsets) = (int64_t)offset;
     else if (process)
         *VEC_ADD(code->arena, &process->made) =
-            (SeenAddress){ns, address, file ? (uint32_t)(file - code->files.at) : NONE, offset};
+            (SeenAddress){ns, address, file ? (uint32_t)(file - code->files.at) : NONE, offset, callee};
     else
         *VEC_ADD(code->arena, &code->kernel) = (int64_t)address;
 }

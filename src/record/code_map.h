@@ -25,22 +25,25 @@ typedef struct {
     uint64_t address;
     uint32_t file; /* that was mapped there, or NONE */
     uint64_t offset;
+    uint64_t callee; /* the address in the next frame inwards when it was last seen with one, or 0 */
 } SeenAddress;
 
-typedef struct Jvm Jvm; /* see java_interpreter.h */
+typedef struct DotnetFrames DotnetFrames; /* see dotnet_frames.h */
+typedef struct Jvm Jvm;                   /* see java_interpreter.h */
 
 typedef struct {
     int32_t pid, threads;
     int32_t parent_pid; /* whose code it still has, or 0 */
     bool is_dotnet;
-    ScriptRuntime runtime;   /* that it runs now */
-    unsigned runtimes;       /* a bit for each that it has run */
-    const char *old_python;  /* the version of one that cannot name its functions, or NULL */
-    const char *jitdump;     /* the file that V8 writes its code to, or NULL */
-    Jvm *jvm;                /* NULL until it is needed */
-    Text method_names;       /* as lines of a perf map */
-    VEC(MappedRange) ranges; /* by address */
-    VEC(SeenAddress) made;   /* addresses that no binary holds */
+    ScriptRuntime runtime;       /* that it runs now */
+    unsigned runtimes;           /* a bit for each that it has run */
+    const char *old_python;      /* the version of one that cannot name its functions, or NULL */
+    const char *jitdump;         /* the file that V8 writes its code to, or NULL */
+    Jvm *jvm;                    /* NULL until it is needed */
+    DotnetFrames *dotnet_frames; /* NULL until it is needed */
+    Text method_names;           /* as lines of a perf map */
+    VEC(MappedRange) ranges;     /* by address */
+    VEC(SeenAddress) made;       /* addresses that no binary holds */
 } CodeProcess;
 
 typedef struct {
@@ -85,8 +88,8 @@ uint64_t code_map_variable(CodeMap *code, const CodeProcess *process, const char
  * nothing is known. */
 bool code_map_may_be_root(CodeMap *code, const CodeProcess *process, uint64_t address);
 
-/* Notes that an address needs a name. `process` is NULL for the kernel. */
-void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, int64_t ns);
+/* Notes that an address needs a name. `process` is NULL for the kernel, and `callee` 0 if it calls nothing. */
+void code_map_see(CodeMap *code, CodeProcess *process, uint64_t address, uint64_t callee, int64_t ns);
 
 /* In hexadecimal; "" if the file has none, or cannot be read. */
 const char *code_map_build_id(CodeMap *code, int32_t pid, const char *path);

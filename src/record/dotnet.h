@@ -30,8 +30,8 @@ bool providers_name_compiled_code(ProviderVec providers);
  * for this process. Else they are to call at a port. Fails if a provider can reach them in neither way. */
 Status dotnet_choose_port(Session *session, bool *needs_port, Error *error);
 
-/* Adds NAME=VALUE for each variable, and replaces none that the user has set. `port_path` may be NULL. */
-void dotnet_settings_add(Session *session, const char *port_path, PathVec *settings);
+/* Adds NAME=VALUE for each variable, and replaces none that the user has set. Either path may be NULL. */
+void dotnet_settings_add(Session *session, const char *port_path, const char *hook_path, PathVec *settings);
 
 /* Removes the files of the command's runtimes that a signal has ended. */
 void dotnet_leftovers_remove(const Session *session);

@@ -13,9 +13,11 @@
 #include <unistd.h>
 
 #include "os/file.h"
+#include "record/exit_hook.h"
 
 static void port_remove(const DotnetPort *port) {
     unlink(port->path);
+    unlink(port->hook_path);
     rmdir(port->folder);
 }
 
@@ -82,11 +84,11 @@ static bool descriptor_hand_over(int *descriptor) {
     return (*descriptor = copy) >= 0;
 }
 
-/* An address is short, and the runtime splits its list of ports at commas and semicolons. */
+/* An address is short, and the runtime splits its lists of ports and hooks at commas, semicolons and colons. */
 static const char *parent_folder(void) {
     enum { MOST_BYTES = 80 };
     const char *folder = os_temporary_folder();
-    return *folder == '/' && strlen(folder) <= MOST_BYTES && !strpbrk(folder, ",;") ? folder : "/tmp";
+    return *folder == '/' && strlen(folder) <= MOST_BYTES && !strpbrk(folder, ",;:") ? folder : "/tmp";
 }
 
 static bool port_listen(const DotnetPort *port) {
@@ -105,6 +107,7 @@ Status dotnet_port_open(Session *session, DotnetPort **opened, Error *error) {
     if (pipe_open(arena, port->owner_pipe) && pipe_open(arena, port->users_pipe) &&
         descriptor_hand_over(port->users_pipe[1]) && (port->folder = mkdtemp(folder))) {
         port->path = text_format(arena, "%s/dotnet", folder);
+        port->hook_path = text_format(arena, "%s/" EXIT_HOOK_FILE, folder);
         *arena_defer(arena, port_close) = port;
         if (port_listen(port) && (port->successor = fork()) == 0) successor_run(session, port);
     }

@@ -11,6 +11,7 @@
 
 typedef struct {
     const char *folder, *path;
+    const char *hook_path; /* a place for a start-up hook, which lasts as long as the port */
     int *listener;
     int *owner_pipe[2], *users_pipe[2]; /* each hangs up when the last to hold its second end has gone */
     pid_t successor;

@@ -36,7 +36,8 @@ static bool user_maps_too(Arena *arena) {
 }
 
 /* DOTNET_EventPipeConfig ends a provider's arguments at a colon or a comma, and has no way to quote one. A trace that
- * it starts cannot be stopped, either, which a duration calls for. */
+ * it starts cannot be stopped, either, which a duration calls for. The hook for a last snapshot lies beside the port.
+ */
 Status dotnet_choose_port(Session *session, bool *needs_port, Error *error) {
     Arena *arena = session->arena;
     const Provider *cut = NULL;
@@ -45,7 +46,8 @@ Status dotnet_choose_port(Session *session, bool *needs_port, Error *error) {
     const char *closed_by = setting_is_off(arena, "EnableDiagnostics")       ? "DOTNET_EnableDiagnostics=0"
                             : setting_is_off(arena, "EnableDiagnostics_IPC") ? "DOTNET_EnableDiagnostics_IPC=0"
                                                                              : NULL;
-    *needs_port = !closed_by && (cut || session->request->dur || user_traces_too(arena));
+    *needs_port =
+        !closed_by && (cut || session->request->dur || session->request->takes_heap || user_traces_too(arena));
     if (closed_by && cut)
         return error_set(
             error, STATUS_USAGE,
@@ -80,9 +82,12 @@ static int sample_ms(const Session *session) {
     return session->request->profile == PROFILE_ALL ? 1 : session->kernel_samples ? 100 : 15;
 }
 
-void dotnet_settings_add(Session *session, const char *port_path, PathVec *settings) {
+void dotnet_settings_add(Session *session, const char *port_path, const char *hook_path, PathVec *settings) {
     Arena *arena = session->arena;
-    const char *ports = setting_of(arena, "DiagnosticPorts");
+    const char *ports = setting_of(arena, "DiagnosticPorts"), *hooks = getenv("DOTNET_STARTUP_HOOKS");
+    if (hook_path)
+        setting_add(arena, settings, "STARTUP_HOOKS",
+                    hooks && *hooks ? text_format(arena, "%s:%s", hooks, hook_path) : hook_path);
     if (port_path)
         setting_add(arena, settings, "DiagnosticPorts",
                     ports ? text_format(arena, "%s;%s", ports, port_path) : port_path);

@@ -13,21 +13,27 @@
 
 #include "base/lines.h"
 #include "base/units.h"
+#include "decode/files/manifest.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "record/dotnet.h"
 #include "record/dotnet_ipc.h"
+#include "record/exit_hook.h"
 
-enum { STEP_MS = 20, MOST_PROCESSES = 64 };
+enum { STEP_MS = 20, HELD_STEP_MS = 4, MOST_PROCESSES = 64 };
 
 typedef struct {
     const Session *session; /* of which the thread reads only what never changes */
     DotnetWindows *windows;
     int32_t pid;
-    bool takes_snapshots; /* or else requests */
+    bool takes_snapshots;  /* or else requests */
+    const char *exit_path; /* for snapshots: the folder that the process makes when it is about to exit */
+    atomic_bool has_ended;
     pthread_t thread;
     Arena *arena; /* the thread's own */
     int64_t recorded_ns, left_out_ns;
-    int count; /* of its traces */
+    int count;              /* of its traces */
+    bool has_last_snapshot; /* from the end of Main or of the recording */
 } Watcher;
 
 struct DotnetWindows {
@@ -35,7 +41,8 @@ struct DotnetWindows {
     Sampler *sampler;
     atomic_bool is_stopping;
     VEC(Watcher *) watchers;
-    IntVec pids; /* that have been seen */
+    IntVec pids;                                /* that have been seen */
+    const char *exits_path, *closed_exits_path; /* the latter is where that folder goes, to let every process exit */
 
     pthread_mutex_t lock;               /* of the rest */
     int recording_count, resting_count; /* of services */
@@ -91,10 +98,13 @@ static bool process_file_has(const Watcher *self, const char *name, const char *
     return has;
 }
 
-/* Returns false if the recording or the process has ended first. */
+static bool process_is_held(const Watcher *self) { return self->exit_path && os_is_folder(self->exit_path); }
+
+/* Returns false if the recording or the process has ended first. A process that is held cuts it short. */
 static bool watcher_sleep(const Watcher *self, int64_t ns) {
-    for (int64_t end_ns = os_now_ns() + ns; !self->windows->is_stopping && os_now_ns() < end_ns;)
-        poll(NULL, 0, STEP_MS);
+    for (int64_t end_ns = os_now_ns() + ns;
+         !self->windows->is_stopping && !process_is_held(self) && os_now_ns() < end_ns;)
+        poll(NULL, 0, self->exit_path ? HELD_STEP_MS : STEP_MS);
     return !self->windows->is_stopping && process_file_has(self, "status", "VmRSS");
 }
 
@@ -211,21 +221,26 @@ static void type_names_reset(const Watcher *self) {
     arena_free(window.arena);
 }
 
-/* The runtime collects and walks its heap as the trace starts. A whole snapshot replaces the one before. */
+/* The runtime collects and walks its heap as the trace starts, and writes all of that even if it then exits. A whole
+ * snapshot replaces the one before it, but that at the exit has a file of its own. */
 static void snapshot_take(Watcher *self) {
     enum { BUFFER_MB = 4096 };
     Window window = {arena_new(self->arena), self->pid};
-    const char *path = text_format(window.arena, "%s/heap-%" PRId32 NETTRACE_SUFFIX, self->session->folder, self->pid),
+    bool is_at_exit = process_is_held(self);
+    const char *path = text_format(window.arena, "%s/heap-%" PRId32 "%s", self->session->folder, self->pid,
+                                   is_at_exit ? EXIT_SNAPSHOT_ENDING : NETTRACE_SUFFIX),
                *partial = text_format(window.arena, "%s.part", path);
-    if (window_open(&window, partial, (TraceSettings){providers_of_heap(window.arena), false, BUFFER_MB}) &&
-        window_close(&window))
-        self->count += rename(partial, path) == 0;
+    bool is_open = window_open(&window, partial, (TraceSettings){providers_of_heap(window.arena), false, BUFFER_MB}) &&
+                   window_drain(&window, IPC_TIMEOUT_S * 1000);
+    if (is_at_exit) rmdir(self->exit_path);
+    if (is_open && (window_close(&window) || is_at_exit) && rename(partial, path) == 0)
+        self->count++, self->has_last_snapshot |= is_at_exit || self->windows->is_stopping;
     unlink(partial);
     arena_free(window.arena);
 }
 
-/* Nothing tells that a command is about to exit, so it has snapshots taken as it runs, for a twentieth of its time at
- * most. */
+/* A command may end with no notice, and at its exit it has dropped what Main held. So it also has snapshots taken as it
+ * runs, for a twentieth of its time at most. */
 static void snapshots_take(Watcher *self) {
     enum { LEAST_PAUSE_NS = NS_PER_SECOND / 2, PAUSES_FOR_A_SNAPSHOT = 20 };
     const bool has_known_end = session_is_attached(self->session);
@@ -253,12 +268,17 @@ static void *watcher_run(void *argument) {
     Watcher *self = argument;
     guard_call(&(Error){0}, watcher_work, self);
     if (self->arena) arena_free(self->arena);
+    self->has_ended = true;
+    if (self->exit_path) rmdir(self->exit_path);
     return NULL;
 }
 
 static void watcher_start(DotnetWindows *windows, int32_t pid, bool takes_snapshots) {
     Watcher *watcher = ARENA_NEW(windows->session->arena, Watcher);
     *watcher = (Watcher){windows->session, windows, pid, takes_snapshots};
+    if (takes_snapshots)
+        watcher->exit_path =
+            text_format(windows->session->arena, "%s/" EXITS_FOLDER "/%" PRId32, windows->session->folder, pid);
     *VEC_ADD(windows->session->arena, &windows->watchers) = watcher;
     windows->watchers.count -= pthread_create(&watcher->thread, NULL, watcher_run, watcher) != 0;
 }
@@ -267,24 +287,36 @@ static void watchers_join(void *handle) {
     DotnetWindows *windows = handle;
     if (atomic_exchange(&windows->is_stopping, true)) return;
     VEC_EACH(Watcher *const, watcher, windows->watchers) pthread_join((*watcher)->thread, NULL);
+    rename(windows->exits_path, windows->closed_exits_path);
 }
 
 DotnetWindows *dotnet_windows_new(Session *session, Sampler *sampler) {
     DotnetWindows *windows = ARENA_NEW(session->arena, DotnetWindows);
     *windows = (DotnetWindows){session, sampler, .lock = PTHREAD_MUTEX_INITIALIZER};
+    windows->exits_path = session_path(session, EXITS_FOLDER);
+    windows->closed_exits_path = session_path(session, EXITS_FOLDER ".done");
     *arena_defer(session->arena, watchers_join) = windows;
     return windows;
+}
+
+/* Lets those go that no thread will take a snapshot of. */
+static void held_processes_release(const DotnetWindows *windows, PathVec held) {
+    VEC_EACH(const char *const, path, held) {
+        bool is_watched = false;
+        VEC_EACH(Watcher *const, each, windows->watchers)
+            is_watched |= (*each)->exit_path && !(*each)->has_ended && strcmp((*each)->exit_path, *path) == 0;
+        if (!is_watched) rmdir(*path);
+    }
 }
 
 void dotnet_windows_look(DotnetWindows *windows) {
     Session *session = windows->session;
     bool wants_requests = providers_leave_requests(session);
-    if (windows->is_stopping || windows->pids.count == MOST_PROCESSES ||
-        !(wants_requests || session->request->takes_heap))
-        return;
+    if (windows->is_stopping || !(wants_requests || session->request->takes_heap)) return;
     Arena *scratch = arena_new(session->arena);
-    PathVec paths = {0};
-    folder_list(scratch, session->folder, &paths);
+    PathVec held = {0}, paths = {0};
+    if (session->request->takes_heap) folder_list(scratch, windows->exits_path, &held);
+    if (windows->pids.count < MOST_PROCESSES) folder_list(scratch, session->folder, &paths);
     VEC_EACH(const char *const, path, paths) {
         const char *name = text_file_name(*path);
         int32_t pid =
@@ -296,6 +328,7 @@ void dotnet_windows_look(DotnetWindows *windows) {
         if (wants_requests) watcher_start(windows, pid, false);
         if (session->request->takes_heap) watcher_start(windows, pid, true);
     }
+    held_processes_release(windows, held);
     arena_free(scratch);
 }
 
@@ -306,6 +339,11 @@ void dotnet_windows_stop(DotnetWindows *windows) {
     VEC_EACH(Watcher *const, each, windows->watchers) {
         const Watcher *watcher = *each;
         snapshots += watcher->takes_snapshots ? watcher->count : 0;
+        if (watcher->takes_snapshots && watcher->count > 0 && !watcher->has_last_snapshot)
+            session_lack(windows->session,
+                         "no snapshot from the end of process %" PRId32
+                         ", only an earlier one: it did not return from Main",
+                         watcher->pid);
         if (watcher->left_out_ns > 0)
             session_lack(
                 windows->session,
@@ -317,5 +355,5 @@ void dotnet_windows_stop(DotnetWindows *windows) {
     if (windows->session->request->takes_heap && snapshots == 0)
         session_lack(
             windows->session,
-            "no snapshot of the heap: that takes a .NET process with a diagnostics socket, which runs for half a second or more");
+            "no snapshot of the heap: that takes a .NET process with a diagnostics socket, which returns from Main or runs for half a second");
 }

@@ -26,7 +26,7 @@ static bool ends_in_call(const uint8_t *end) {
     return is_call;
 }
 
-static bool is_return_address(CodeMap *code, const CodeProcess *process, uint64_t address) {
+bool frame_is_return_address(CodeMap *code, const CodeProcess *process, uint64_t address) {
     enum { CALL_BYTES = 8 };
     if (!code_map_find(code, process, address, NULL)) return false;
     Bytes before = code_map_bytes(code, process, address - CALL_BYTES);
@@ -44,6 +44,6 @@ uint64_t frame_pointer_find(CodeMap *code, const CodeProcess *process, const Unw
     prologue.size = MIN(prologue.size, MIN(address - function, MOST_PROLOGUE_BYTES));
     for (uint64_t at = stack_pointer - top + variable_bytes(prologue) + WORD; at + WORD <= start->stack.size;
          at += WORD)
-        if (is_return_address(code, process, load_u64(start->stack.at + at))) return top + at - WORD;
+        if (frame_is_return_address(code, process, load_u64(start->stack.at + at))) return top + at - WORD;
     return 0;
 }

@@ -8,3 +8,6 @@
 /* Returns 0 if none is found. */
 uint64_t frame_pointer_find(CodeMap *code, const CodeProcess *process, const Unwinding *start, uint64_t address,
                             uint64_t stack_pointer);
+
+/* Whether there is code at an address, and a call before it as far as that can be told. */
+bool frame_is_return_address(CodeMap *code, const CodeProcess *process, uint64_t address);

@@ -153,7 +153,8 @@ static void methods_add(CodeMap *code, const CodeProcess *process, Text *text) {
         bool is_entry = method && method->tag == DOTNET_END_UNKNOWN;
         if (!method || (is_entry && !entry_holds(code, method, seen, pass->trace->source.end_ts[pass->source])))
             continue;
-        StackFrame frame = code_ranges_name(&pass->code, (CodeAddress){0, seen->ns, seen->address}, &(bool){false});
+        StackFrame frame = code_ranges_name(
+            &pass->code, (CodeAddress){0, seen->ns, seen->address, .callee = seen->callee}, &(bool){false});
         stored_lines_add(&writer, seen->address, source_of(pass->trace, frame.location_plus_1 - 1, &(SourceFrame){0}));
         uint64_t start = is_entry ? seen->address : method->start, size = is_entry ? 1 : method->end - start;
         if (*map_at(&written, 0, start) != NONE) continue;
@@ -250,8 +251,9 @@ static Status line_job_run(void *job) {
             }
             if (*map_at(&written, index, managed_address(file)) != NONE) continue;
             *map_at(&written, index, managed_address(file)) = true;
-            stored_lines_add(&assemblies.at[index]->writer, managed_address(file),
-                             source_of(trace, row, &(SourceFrame){0}));
+            SourceFrameVec lines = {0};
+            images_managed_lines(pass->symbolizer.images, file, &lines);
+            stored_lines_add(&assemblies.at[index]->writer, managed_address(file), lines);
         }
         arena_free(scratch);
     }

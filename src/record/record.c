@@ -17,6 +17,7 @@
 #include "record/dotnet.h"
 #include "record/dotnet_port.h"
 #include "record/dotnet_windows.h"
+#include "record/exit_hook.h"
 #include "record/perf_open.h"
 #include "record/sampler.h"
 #include "record/script_runtimes.h"
@@ -107,7 +108,9 @@ static Status recording_start(Recording *self, Error *error) {
     cleanup_process_start(session);
     if (request->command) {
         PathVec settings = {0};
-        dotnet_settings_add(session, port ? port->path : NULL, &settings);
+        const char *hook_path = port && request->takes_heap ? port->hook_path : NULL;
+        if (hook_path && (status = exit_hook_write(session, hook_path, error)) != STATUS_OK) return status;
+        dotnet_settings_add(session, port ? port->path : NULL, hook_path, &settings);
         if (session->kernel_samples) script_runtimes_set_up(arena, &settings);
         self->dotnet = port ? port->traces : NULL;
         const char *zones = text_format(arena, "WEFT_RECORD_DIR=%s", session->folder);
@@ -135,6 +138,8 @@ static void recorders_serve(Recording *self, int64_t most_ns) {
     ppoll(waits, self->waits.count,
           &(struct timespec){0, MAX(MIN(most_ns, self->sampler ? self->pause_ns : most_ns), 0)}, NULL);
     if (waits[WAIT_DOTNET].revents) dotnet_traces_serve(self->dotnet, 0);
+    if (waits[WAIT_DOTNET].revents && self->session.request->takes_heap)
+        dotnet_windows_look(self->windows); /* it may exit soon */
     if (self->sampler) self->pause_ns = sampler_drain(self->sampler, waits + WAIT_DOTNET + 1);
 }
 

@@ -78,7 +78,7 @@ static void sample_take(Rewriter *rewriter, const UnwindMachine *machine, Sample
     if (!event || rewriter->is_paused || (event->role == EVENT_WAKE && !wake_is_kept(rewriter, event, sample))) return;
     ChainContext context = {rewriter->code, machine, code_map_process(rewriter->code, sample->pid), sample->ns};
     bool in_kernel = (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-    code_map_see(rewriter->code, in_kernel ? NULL : context.process, sample->ip, sample->ns);
+    code_map_see(rewriter->code, in_kernel ? NULL : context.process, sample->ip, 0, sample->ns);
     switch (event->role) {
     case EVENT_CLOCK: stack_sample_take(rewriter, &context, event, sample, 0); break;
     case EVENT_SOME_FAULTS: fault_sample_take(rewriter, &context, event, sample); break;

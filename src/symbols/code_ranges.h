@@ -4,6 +4,11 @@
 
 #include "symbols/symbolizer.h"
 
+typedef struct {
+    StackFrame frame;
+    bool goes_by_callee; /* its line may differ with what it calls */
+} SettledFrame;
+
 typedef struct CodeRanges {
     Arena *arena;
     Trace *trace;
@@ -11,8 +16,9 @@ typedef struct CodeRanges {
     CodeRangeList functions, images;
     VEC(SymbolFile) symbol_files; /* by the `tag` of an image */
     uint32_t kernel_upid;         /* whose images every process shares, or NONE */
-    Map settled[2]; /* by `is_return`: addresses whose name holds at all times, as indexes into `frames` */
-    VEC(StackFrame) frames;
+    Map settled[2];    /* by `is_return`: addresses whose name holds at all times, as indexes into `frames` */
+    Map settled_calls; /* for those that go by their callee: by that index and the callee's address */
+    VEC(SettledFrame) frames;
     int64_t unnamed;            /* distinct addresses that lie in no range */
     struct CodeRanges *earlier; /* of a file of the same recording, whose functions serve here too; or NULL */
 } CodeRanges;

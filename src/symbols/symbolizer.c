@@ -9,6 +9,7 @@
 #include "symbols/demangle.h"
 #include "symbols/scripts.h"
 #include "symbols/stored_names.h"
+#include "symbols/windows/call_lines.h"
 
 void symbolizer_init(Symbolizer *self, SymbolSearch search) {
     *self = (Symbolizer){search};
@@ -87,7 +88,9 @@ static Location native_location(Symbolizer *self, Location location) {
 
 static Location managed_location(Symbolizer *self, Location location) {
     if (self->search.skips_debug_info) return location;
-    SourceFrame frame = images_managed_frame(self->images, location.symbols);
+    self->frames.count = 0;
+    images_managed_lines(self->images, location.symbols, &self->frames);
+    SourceFrame frame = call_lines_choose(self->frames, bytes_of(trace_text(self->search.trace, location.callee)));
     source_set(self->search.trace, &location, &frame);
     return location;
 }

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, pick, prose, query, tables
+from harness import ROOT, pick, prose, query, tables, value
 from nettrace import Nettrace
 from perf_data import CHAIN, IN_USER, Perf
 from programs import FOLDER, dotnet_program
@@ -17,11 +17,11 @@ CALLS = """select distinct caller.function, caller.file, caller.line from stack 
 EXPECTED = [(str(SOURCE), line_of(f"in the {what}", SOURCE)) for what in ("async method", "lambda", "local function")]
 
 
-def copied(tmp_path, kind):
-    """Returns the command, its folder and its environment. Code that is replaced as it runs would lose its caller."""
-    command, environment = dotnet_program(SOURCE, f"-debug:{kind}", f"-pathmap:{FOLDER.name}=/nowhere")
+def copied(tmp_path, kind, source=SOURCE):
+    """Returns the command, its folder and its environment."""
+    command, environment = dotnet_program(source, f"-debug:{kind}", f"-pathmap:{FOLDER.name}=/nowhere")
     folder = shutil.copytree(command[1].parent, tmp_path / "app")
-    return [command[0], folder / command[1].name], folder, {**environment, "DOTNET_TC_OnStackReplacement": "0"}
+    return [command[0], folder / command[1].name], folder, environment
 
 
 @pytest.mark.parametrize("kind", ["portable", "embedded"])
@@ -47,9 +47,38 @@ def test_a_recording_keeps_the_lines(tmp_path):
     record(tmp_path / "out", "--providers", "Microsoft-DotNETCore-SampleProfiler", "--profile", "cpu", "--", *command,
            env=environment)
     shutil.rmtree(folder)
-    # To stop a thread, the runtime puts a stub in place of its return address, and the kernel may sample it just then.
-    calls = {row[1:] for row in query(tmp_path / "out", CALLS) if not row[0].startswith("libcoreclr.so")}
-    assert calls == set(EXPECTED)
+    assert {row[1:] for row in query(tmp_path / "out", CALLS) if row[0].startswith("Endpoints")} == set(EXPECTED)
+
+
+def test_kernel_stacks_have_the_callers_that_the_runtime_hides(perf, tmp_path):
+    """Spin is replaced as it runs, and the runtime's sampler stops it a thousand times a second."""
+    command, _, environment = copied(tmp_path, "portable")
+    record(tmp_path / "out", "--providers", "Microsoft-DotNETCore-SampleProfiler", "--rate", "4000", "--profile", "all",
+           "--", *command, env=environment)
+    assert value(tmp_path / "out", "select count(*) from jit where method like 'Endpoints.Spin%' and tier like '%OSR'")
+    [(known, total)] = query(tmp_path / "out", f"""select sum(caller.line in {tuple(line for _, line in EXPECTED)}), count(*)
+        from sample join stack on stack.id = stack_id join stack caller on caller.id = stack.parent_id
+        where stack.function like 'Endpoints.Spin%' and kind = 'cpu-clock'""")
+    assert total > 20 and known > 0.97 * total
+
+
+@pytest.mark.parametrize("is_optimised", [False, True])
+def test_a_call_has_its_own_line_though_the_stack_is_not_empty_before_it(tmp_path, is_optimised):
+    source = ROOT / "tests/programs/Calls.cs"
+    command, folder, environment = copied(tmp_path, "portable", source)
+    record(tmp_path / "out", "--providers",
+           "Microsoft-DotNETCore-SampleProfiler,System.Threading.Tasks.TplEventSource:0x1C3:5", "--", *command,
+           env={**environment, "DOTNET_TieredCompilation": "0" if is_optimised else "1"})
+    shutil.rmtree(folder)
+
+    def lines(caller, callee):
+        return [line for line, in query(tmp_path / "out", f"""select distinct caller.line from stack join stack caller
+            on caller.id = stack.parent_id where caller.function like '{caller}' and stack.function like '{callee}'""")]
+    assert lines("Calls.Total%", "Calls.Load%") == [line_of("the first call", source)]
+    assert lines("Calls.Total%", "Calls.Sum%") == [line_of("the second call", source)]
+    assert lines("Calls.Block%", "System.Threading.Tasks.Task%") == [line_of("the blocking call", source)]
+    assert lines("%<TakeOne>%", "%MethodBuilder%.Set%") == [line_of("the one await of a ValueTask", source)]
+    assert lines("%<TakeTwo>%", "%MethodBuilder%.Set%") in ([None], [] if is_optimised else None)  # or it is inlined
 
 
 @pytest.mark.parametrize("function, shown", [

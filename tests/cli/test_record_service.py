@@ -1,10 +1,13 @@
 """weft record, on an ASP.NET Core service that these tests start."""
 import os
+import re
 import signal
 import subprocess
 import zipfile
 from contextlib import contextmanager
 from urllib.request import ProxyHandler, build_opener
+
+import pytest
 
 from harness import WEFT, health, pick, prose, query, run, tables, value
 from programs import compiled, dotnet_program
@@ -75,6 +78,37 @@ def test_a_snapshot_after_others_still_names_its_types(tmp_path):
         metrics = dict(pick(tables("diff", trace, trace)["metrics"], "metric before"))
         assert metrics["gc_count"] == value(trace, "select count(*) from gc where reason != 'Induced'")
     assert value(trace, "select count from heap_type where type like '%.WebApplication'") == 1
+
+
+def heap_recorded(tmp_path, way):
+    """Returns what the recorder said. A program that reads a line gets it once there have been two snapshots."""
+    command, environment = dotnet_program("tests/programs/Keeper.cs")
+    with subprocess.Popen([WEFT, "record", "--heap", "-o", tmp_path / "out", "--", *command, way], text=True,
+                          env={**environment, "TMPDIR": str(tmp_path)}, stdin=subprocess.PIPE,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as recorder:
+        seen = set()
+
+        def has_second_snapshot():
+            seen.update(path.stat().st_mtime_ns for path in tmp_path.glob("*/heap-*.nettrace"))
+            return way == "return" or len(seen) >= 2
+        until(has_second_snapshot)
+        said = recorder.communicate("\n", 100)[1]
+    assert recorder.returncode == 3
+    return said
+
+
+@pytest.mark.parametrize("way, count, at_exit", [("return", 1500, 1), ("exit", 1000, None)])
+def test_a_command_has_a_snapshot_when_main_returns(tmp_path, way, count, at_exit):
+    assert ("did not return from Main" in heap_recorded(tmp_path, way)) == (not at_exit)
+    assert ("Item", count) in pick(tables("heap", tmp_path / "out", "--type", "Item")["types"], "type count")
+    assert query(tmp_path / "out", "select at_exit, complete from heap_snapshot")[-1] == (at_exit, 1)
+    assert not re.search("Hook|sleeps", prose("report", tmp_path / "out"))
+
+
+def test_what_only_main_held_is_shown_from_the_snapshot_before_the_exit(tmp_path):
+    heap_recorded(tmp_path, "local")
+    assert query(tmp_path / "out", "select at_exit, bytes > 2e7 from heap_snapshot") == [(None, 1), (1, 0)]
+    assert tables("heap", tmp_path / "out")["types"][0]["type"] == "System.Byte[]"
 
 
 def test_a_busy_service_is_recorded_in_windows(perf, tmp_path):

@@ -9,12 +9,13 @@
 #include "symbols/scripts.h"
 #include "symbols/stored_lines.h"
 #include "symbols/v8_dump.h"
+#include "symbols/windows/call_lines.h"
 #include "symbols/windows/ms_demangle.h"
 #include "symbols/windows/pdb.h"
 #include "symbols/windows/pe_file.h"
 #include "symbols/windows/portable_pdb.h"
 
-enum { FIRST_CODE = 0x1000, LAST_CODE = 0x1400, CODE_STEP = 7 };
+enum { FIRST_CODE = 0x1000, LAST_CODE = 0x1400, CODE_STEP = 7, METHOD_TOKEN = 0x06000000, METHODS = 32 };
 
 /* Reads every byte that they point at. */
 static void frames_touch(Arena *arena, SourceFrameVec frames) {
@@ -34,7 +35,13 @@ static UNUSED void pe_try(Arena *arena, Bytes bytes, uint16_t place) {
     if (pe_file_function_before(&file, place, &(bool){false}) < -1 || pe_file_address(&file, place) < -1) abort();
     pe_file_list_exports(arena, &file, &exports);
     VEC_EACH(const ListedFunction, function, exports) *VEC_ADD(arena, &frames) = (SourceFrame){function->name};
-    portable_pdb_open(arena, pe_file_embedded_pdb(arena, &file));
+    PortablePdb *embedded = portable_pdb_open(arena, pe_file_embedded_pdb(arena, &file));
+    const Assembly *assembly = assembly_open(arena, &file);
+    for (uint32_t method = 0; embedded && method < METHODS; method++) {
+        SourceFrameVec lines = {0};
+        call_lines_list(arena, embedded, assembly, METHOD_TOKEN + method, place % 16, &lines);
+        *VEC_ADD(arena, &frames) = call_lines_choose(lines, lines.at[lines.count - 1].function);
+    }
     PdbIdentity pdb = pe_file_pdb(arena, &file, place & 1);
     *VEC_ADD(arena, &frames) = (SourceFrame){.file = pdb.path, .checksum = pdb.key};
     frames_touch(arena, frames);
@@ -50,7 +57,6 @@ static UNUSED void pdb_try(Arena *arena, Bytes bytes, uint16_t place) {
 }
 
 static UNUSED void portable_pdb_try(Arena *arena, Bytes bytes, uint16_t place) {
-    enum { METHOD_TOKEN = 0x06000000, METHODS = 32 };
     PortablePdb *pdb = portable_pdb_open(arena, bytes);
     SourceFrameVec frames = {0};
     for (uint32_t method = 0; pdb && method < METHODS; method++)

@@ -3,6 +3,7 @@
  * the names of its types may follow it. Without PART(HEAP), the lists are only counted. */
 #include "analysis/dotnet/listener.h"
 #include "analysis/heap/snapshot.h"
+#include "decode/files/manifest.h"
 
 typedef enum { LIST_NODES, LIST_EDGES, LIST_ROOTS, LIST_DEPENDENTS, LIST_STATICS, LIST_COUNT } DumpList;
 
@@ -52,8 +53,12 @@ static void dump_close(const State *state, Dotnet *dotnet, DumpingProcess *proce
         uint32_t name = map_get(&state->type_names, open->upid, (uint64_t)*id);
         *VEC_ADD(open->dump.arena, &open->dump.type_names) = name == NONE ? STR_NULL : name;
     }
-    if (open->dump.addresses.count > 0)
-        heap_snapshot_store(dotnet->trace, &open->dump, open->upid, open->ts, dump_is_complete(open));
+    if (open->dump.addresses.count > 0) {
+        uint32_t row = heap_snapshot_store(dotnet->trace, &open->dump, open->upid, open->ts, dump_is_complete(open));
+        if (dotnet->trace->source.recording_id[dotnet->pass->source] != dotnet->pass->source &&
+            text_ends_with(dotnet->pass->blob->name, EXIT_SNAPSHOT_ENDING))
+            dotnet->trace->heap_snapshot.at_exit[row] = true;
+    }
     arena_free(open->dump.arena);
     process->open = NULL;
 }

@@ -9,10 +9,26 @@ static bool snapshot_is_in_scope(const AnalysisContext *context, uint32_t row) {
            scope_has_time(&context->scope, snapshots->ts[row]);
 }
 
+/* The snapshot of the same process that comes before this one in scope, or NONE. */
+static uint32_t snapshot_before(const AnalysisContext *context, uint32_t snapshot) {
+    const uint32_t *upids = context->trace->heap_snapshot.upid;
+    for (uint32_t row = snapshot == NONE ? 0 : snapshot; row-- > 0;)
+        if (upids[row] == upids[snapshot] && snapshot_is_in_scope(context, row)) return row;
+    return NONE;
+}
+
+/* What only the variables of Main held is gone by the program's exit. If that was most, the snapshot before says more.
+ */
+static uint32_t snapshot_telling(const AnalysisContext *context, uint32_t last) {
+    const HeapSnapshotTable *snapshots = &context->trace->heap_snapshot;
+    uint32_t before = snapshots->at_exit[last] == true ? snapshot_before(context, last) : NONE;
+    return before != NONE && snapshots->bytes[last] < snapshots->bytes[before] / 2 ? before : last;
+}
+
 uint32_t snapshot_chosen(const AnalysisContext *context, HeapFilter filter) {
     for (uint32_t row = context->trace->heap_snapshot.table.count; row-- > 0;)
         if (snapshot_is_in_scope(context, row) && (!filter.snapshot_plus_1 || filter.snapshot_plus_1 - 1 == row))
-            return row;
+            return filter.snapshot_plus_1 ? row : snapshot_telling(context, row);
     return NONE;
 }
 
@@ -21,7 +37,7 @@ const uint32_t *snapshots_last(const AnalysisContext *context) {
     uint32_t *lasts = ARENA_ARRAY(context->arena, uint32_t, trace->process.table.count);
     for (uint32_t upid = 0; upid < trace->process.table.count; upid++) lasts[upid] = NONE;
     for (uint32_t row = 0; row < trace->heap_snapshot.table.count; row++)
-        if (snapshot_is_in_scope(context, row)) lasts[trace->heap_snapshot.upid[row]] = row;
+        if (snapshot_is_in_scope(context, row)) lasts[trace->heap_snapshot.upid[row]] = snapshot_telling(context, row);
     return lasts;
 }
 
@@ -63,7 +79,8 @@ ResultTable *heap_stats_snapshots(const AnalysisContext *context) {
                                            {"count", UNIT_COUNT, .heading = "objects"},
                                            {"bytes", UNIT_BYTES},
                                            {"reachable_bytes", UNIT_BYTES},
-                                           {"complete", UNIT_BOOL}};
+                                           {"complete", UNIT_BOOL},
+                                           {"at_exit", UNIT_BOOL, .is_sparse = true}};
     const Trace *trace = context->trace;
     const HeapSnapshotTable *snapshots = &trace->heap_snapshot;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
@@ -71,16 +88,9 @@ ResultTable *heap_stats_snapshots(const AnalysisContext *context) {
         if (snapshot_is_in_scope(context, row))
             RESULT_ADD(result, value_id(row), PROCESS_CELLS(trace, snapshots->upid[row]), value_int(snapshots->ts[row]),
                        value_int(snapshots->count[row]), value_int(snapshots->bytes[row]),
-                       value_int(snapshots->reachable_bytes[row]), value_int(snapshots->complete[row]));
+                       value_int(snapshots->reachable_bytes[row]), value_int(snapshots->complete[row]),
+                       CELL(trace, heap_snapshot, at_exit, row));
     return result;
-}
-
-/* The snapshot of the same process that comes before this one in scope, or NONE. */
-static uint32_t snapshot_before(const AnalysisContext *context, uint32_t snapshot) {
-    const uint32_t *upids = context->trace->heap_snapshot.upid;
-    for (uint32_t row = snapshot == NONE ? 0 : snapshot; row-- > 0;)
-        if (upids[row] == upids[snapshot] && snapshot_is_in_scope(context, row)) return row;
-    return NONE;
 }
 
 static ResultTable *types_result(const AnalysisContext *context, HeapFilter filter, const int64_t *order_by) {

@@ -125,7 +125,7 @@ static void walk_take(void *context, size_t index) {
     }
 }
 
-void heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts, bool is_complete) {
+uint32_t heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts, bool is_complete) {
     HeapSnapshotTable *rows = &trace->heap_snapshot;
     uint32_t row = heap_snapshot_add(rows);
     SnapshotBuilder builder = {dump->arena, trace, row, heap_graph_new(dump)};
@@ -141,4 +141,5 @@ void heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts
     roots_store(&builder);
     types_store(&builder);
     type_tree_store(trace, dump->arena, row, &builder.graph, &walks.tree, &builder.paths, builder.root_rows);
+    return row;
 }

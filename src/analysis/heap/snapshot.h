@@ -3,6 +3,7 @@
 
 #include "analysis/heap/dump.h"
 
-/* Adds a row to `heap_snapshot`, with its types, roots and paths. It uses the dump up, which has at least one object.
+/* Returns a new row of `heap_snapshot`, with its types, roots and paths. It uses the dump up, which has at least one
+ * object.
  */
-void heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts, bool is_complete);
+uint32_t heap_snapshot_store(Trace *trace, HeapDump *dump, uint32_t upid, int64_t ts, bool is_complete);

@@ -5,6 +5,7 @@
 #include "diagnosis/breakdown.h"
 #include "diagnosis/drilldown.h"
 #include "diagnosis/rules.h"
+#include "model/own_code.h"
 
 static const double LEAST_SHARE = 0.1, WARNING_SHARE = 0.2, WARNING_SHARE_OF_CAUSE = 0.35;
 
@@ -82,6 +83,20 @@ static int64_t rank_dur_of(const PathReview *review, const Blame *blame) {
     return blame->dur;
 }
 
+/* A .NET process that exits waits for the thread that writes its trace, which sleeps a tenth of a second at a time. */
+static bool blame_is_runtime_sleep(const Trace *trace, const Blame *blame) {
+    bool is_in_runtime = false;
+    for (uint32_t frame = blame->cause == CAUSE_SLEEP && !blame->culprit ? blame->stack : NONE; frame != NONE;
+         frame = trace->stack.parent_id[frame]) {
+        const char *module = trace_text(trace, trace->stack.module[frame]);
+        if (strcmp(module, "libcoreclr.so") == 0)
+            is_in_runtime = true;
+        else if (!module_is_system(module))
+            return false;
+    }
+    return is_in_runtime;
+}
+
 static void blame_review(PathReview *review, const Blame *blame) {
     enum { MOST_OF_A_CAUSE = 3, LEAST_SAMPLES = 5 };
     const AnalysisContext *context = review->context;
@@ -92,7 +107,7 @@ static void blame_review(PathReview *review, const Blame *blame) {
                        is_problem ? 0
                        : count    ? WARNING_SHARE
                                   : LEAST_SHARE) ||
-        count == MOST_OF_A_CAUSE ||
+        count == MOST_OF_A_CAUSE || blame_is_runtime_sleep(context->trace, blame) ||
         (blame->samples > 0 && blame->samples < LEAST_SAMPLES && blame->waited_dur < blame->dur / 2) ||
         (blame->activity == ACTIVITY_IDLE && (!diagnosis->workload.is_whole || blame->cause == CAUSE_NO_CORE)))
         return;

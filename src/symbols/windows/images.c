@@ -5,6 +5,7 @@
 #include "base/pattern.h"
 #include "symbols/stored_lines.h"
 #include "symbols/stored_names.h"
+#include "symbols/windows/call_lines.h"
 #include "symbols/windows/ms_demangle.h"
 #include "symbols/windows/pdb.h"
 #include "symbols/windows/pe_file.h"
@@ -18,6 +19,7 @@ typedef struct {
     uint32_t outcome;                  /* its row of `symbol_search`, or NONE */
     Pdb *pdb;
     PortablePdb *portable;
+    Assembly *assembly;
     StoredLines stored;
     PeFile pe; /* zeroed unless the image itself was needed and found */
     FunctionList exports;
@@ -151,8 +153,9 @@ static void image_seek(Image *image) {
     if (stored && is_managed)
         image->stored = stored_lines_read(arena, stored->bytes), image->names_from = "the recording";
     if (image->pdb_name && !image->names_from) pdb_find(image);
-    const char *pe_path = image->names_from ? NULL : pe_find(image);
-    if (pe_path && is_managed)
+    const char *pe_path = image->names_from && !image->portable ? NULL : pe_find(image);
+    if (pe_path && is_managed) image->assembly = assembly_open(arena, &image->pe);
+    if (pe_path && is_managed && !image->portable)
         pdb_try(image, text_format(arena, "the PDB in %s", pe_path), pe_file_embedded_pdb(arena, &image->pe));
     bool has_lines = image->names_from && (!image->pdb || pdb_has_lines(image->pdb));
     if (image->names_from)
@@ -203,9 +206,11 @@ UnnamedCode images_native_frames(Images *images, SymbolFile file, uint64_t addre
     return (UnnamedCode){0};
 }
 
-SourceFrame images_managed_frame(Images *images, SymbolFile file) {
+void images_managed_lines(Images *images, SymbolFile file, SourceFrameVec *lines) {
     Image *image = image_of(images, file);
-    if (image->portable) return portable_pdb_frame(image->portable, (uint32_t)file.base, (uint32_t)file.anchor);
-    uint32_t index = map_get(&image->stored.firsts, 0, managed_address(file));
-    return index == NONE ? (SourceFrame){0} : image->stored.frames.at[index];
+    if (image->portable)
+        call_lines_list(images->search->arena, image->portable, image->assembly, (uint32_t)file.base,
+                        (uint32_t)file.anchor, lines);
+    else
+        stored_lines_find(&image->stored, managed_address(file), lines);
 }

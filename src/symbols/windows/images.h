@@ -13,8 +13,8 @@ Images *images_new(const SymbolSearch *search);
 /* Fills an empty list with the frames of an address in an image, whose names are demangled. */
 UnnamedCode images_native_frames(Images *images, SymbolFile file, uint64_t address, SourceFrameVec *frames);
 
-/* Returns the file and line of an ADDRESS_IN_IL. */
-SourceFrame images_managed_frame(Images *images, SymbolFile file);
+/* Fills an empty list with the lines of an ADDRESS_IN_IL, for call_lines_choose(). */
+void images_managed_lines(Images *images, SymbolFile file, SourceFrameVec *lines);
 
-/* A recording stores such a frame under this number. */
+/* A recording stores such a list under this number. */
 static inline uint64_t managed_address(SymbolFile file) { return pair_key((uint32_t)file.base, (uint32_t)file.anchor); }

@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "base/lines.h"
 
-enum { EXPORTS, EXCEPTIONS = 3, DEBUG_ENTRIES = 6 };
+enum { EXPORTS, EXCEPTIONS = 3, DEBUG_ENTRIES = 6, RUNTIME_HEADER = 14 };
 
 static Cursor cursor_at(Bytes bytes, uint64_t offset) {
     Cursor in = cursor_of(bytes);
@@ -54,6 +54,18 @@ static Cursor cursor_at_address(const PeFile *file, uint64_t address) {
 static Bytes directory_of(const PeFile *file, size_t index) {
     Cursor entry = cursor_at(file->directories, index * 8), in = cursor_at_address(file, cursor_u32(&entry));
     return cursor_bytes(&in, cursor_u32(&entry));
+}
+
+Bytes pe_file_bytes(const PeFile *file, uint64_t address) {
+    Cursor in = cursor_at_address(file, address);
+    return cursor_rest(&in);
+}
+
+Bytes pe_file_metadata(const PeFile *file) {
+    enum { METADATA_AT = 8 };
+    Cursor header = cursor_at(directory_of(file, RUNTIME_HEADER), METADATA_AT),
+           in = cursor_at_address(file, cursor_u32(&header));
+    return cursor_bytes(&in, cursor_u32(&header));
 }
 
 /* On x64 an entry has a function's start and end, and the address of its unwind codes. Those of a part that was split

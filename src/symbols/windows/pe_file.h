@@ -19,6 +19,12 @@ bool pe_file_open(Bytes image, PeFile *file);
 /* Returns the address of a place in the file, or -1 if no section holds it. */
 int64_t pe_file_address(const PeFile *file, uint64_t offset);
 
+/* Returns the file from an address on, or nothing if no section holds it. */
+Bytes pe_file_bytes(const PeFile *file, uint64_t address);
+
+/* Returns an assembly's metadata, or nothing. */
+Bytes pe_file_metadata(const PeFile *file);
+
 /* Returns the start of the last function at or before an address that the table for unwinding has, or -1. Sets
  * `*is_inside` if the address is in it. Only 64-bit images have that table, and it lacks functions that call none. */
 int64_t pe_file_function_before(const PeFile *file, uint64_t address, bool *is_inside);

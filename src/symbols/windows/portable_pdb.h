@@ -3,8 +3,6 @@
 
 #include "symbols/source_frame.h"
 
-#define PORTABLE_PDB_MAGIC "BSJB"
-
 typedef struct PortablePdb PortablePdb;
 
 /* Returns NULL if the bytes are none. They must outlive it. */

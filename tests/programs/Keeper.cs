@@ -1,0 +1,27 @@
+// Keeps 1,000 objects in a static field, and 500 more just before it exits. With `local`, Main alone holds 20 MB, until
+// a line is read. With `exit`, it then leaves through Environment.Exit.
+using System;
+using System.Collections.Generic;
+
+class Item { public long Number; }
+
+static class Keeper
+{
+    static readonly List<Item> kept = new();
+
+    static void Keep(int count)
+    {
+        for (int i = 0; i < count; i++) kept.Add(new Item { Number = i });
+    }
+
+    static int Main(string[] words)
+    {
+        Keep(1000);
+        var buffer = new byte[words[0] == "local" ? 20_000_000 : 0];
+        if (words[0] != "return") Console.ReadLine();
+        GC.KeepAlive(buffer);
+        Keep(500);
+        if (words[0] == "exit") Environment.Exit(3);
+        return 3;
+    }
+}
