@@ -176,7 +176,7 @@ def perf(weft: str) -> bool:
             for row, words in zip(ours, theirs))
 
     return measure(weft, trace, [Case(["top"], 1, None, ["perf", "report", "--stdio", "-i"], is_right=agrees_with_perf),
-                                 Case(["threads"]), Case(["report"], 0.6, 100)])
+                                 Case(["threads"]), Case(["report"], 0.6, size_mb(trace))])
 
 
 def symbols(weft: str) -> bool:

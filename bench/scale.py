@@ -2,6 +2,7 @@
 import json
 import os
 import shlex
+import re
 import subprocess
 import time
 import urllib.parse
@@ -53,13 +54,18 @@ def cores(weft: str) -> bool:
 
 
 def serial_share(weft: str, report: Command) -> float:
-    """By Weft's own samples of it. A pipeline calls slot_produce() for all work that any core may take."""
+    """By Weft's own samples of it. A pipeline calls slot_produce() and chores_do() for what any core may take. What a
+    thread does in its turn, or as one of two halves, is serial, and the innermost of those frames decides."""
     recording = CACHE / "own.weft.zip"
     repeated = ["sh", "-c", 'for i in 1 2 3; do "$@"; done', "sh", *report]
     subprocess.run([weft, "record", "--rate", "2000", "-o", recording, "--", *repeated], check=True,
                    capture_output=True)
-    sql = """select 1 - avg(stack_text(stack_id) like '%slot_produce%') as share from sample where kind like 'cpu%'"""
-    return float(rows(weft, "query", recording, "--sql", sql)[0]["share"])
+    sql = """select stack_text(stack_id) as frames, count(*) as count from sample where kind like 'cpu%' group by 1"""
+    counts = {True: 0, False: 0}
+    for row in rows(weft, "query", recording, "--sql", sql):
+        found = re.search(r"\b(?:(slot_produce|chores_do)|job_work|half_run)\b", row["frames"] or "")
+        counts[bool(found and found[1])] += row["count"]
+    return counts[False] / sum(counts.values())
 
 
 def serial(weft: str) -> bool:

@@ -59,9 +59,8 @@ static size_t product(size_t count, size_t size) {
 
 static bool block_is_mapped(size_t size_bytes) { return size_bytes >= MAPPED_BYTES; }
 
-/* Filling a column is mostly the kernel supplying pages, which is several times cheaper 2 MiB at a time. A smaller
- * block would waste too much of its last page. */
-static bool block_is_huge(size_t size_bytes) { return size_bytes >= (size_t)2 * HUGE_PAGE_BYTES; }
+/* Filling a column is mostly the kernel supplying pages, which is up to ten times cheaper 2 MiB at a time. */
+static bool block_is_huge(size_t size_bytes) { return size_bytes >= HUGE_PAGE_BYTES; }
 
 static size_t block_rounded(size_t size_bytes) {
     size_t unit = block_is_huge(size_bytes) ? HUGE_PAGE_BYTES : POOL_UNIT_BYTES;

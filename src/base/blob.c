@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/folder.h"
+#include "base/pipeline.h"
 #include "base/temporary.h"
 #include "base/text.h"
 #include "os/file.h"
@@ -73,7 +74,7 @@ void blob_release(const Blob *blob, uint64_t from, uint64_t to) {
     uint64_t page_mask = os_page_bytes() - 1;
     from &= ~page_mask;
     to = to >= blob->bytes.size && !blob->inflow ? blob->bytes.size : to & ~page_mask;
-    if (from < to) os_drop_pages(blob->bytes.at + from, to - from);
+    if (from < to) pipeline_drop_pages((Bytes){blob->bytes.at + from, to - from});
 }
 
 Spool *spool_open(Arena *scratch) {

@@ -18,7 +18,7 @@ void allowance_take(Arena *scratch, UnpackAllowance *allowance, const Blob *pack
 /* Returns a blob for what `packed` holds. If `reads_early` is not NULL and accepts its first megabytes, it has only
  * those so far, and an `inflow`. The allowance must last as long as the arena. */
 Blob inflow_open(Arena *arena, const Blob *packed, const Container *container, UnpackAllowance *allowance,
-                 bool (*reads_early)(Bytes head), const Progress *progress);
+                 unsigned jobs, bool (*reads_early)(Bytes head), const Progress *progress);
 
 /* Returns the blob's bytes so far, which are at least that many unless they are all. Any thread may call this. */
 Bytes blob_await(const Blob *blob, uint64_t size_bytes);

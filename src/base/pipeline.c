@@ -5,7 +5,13 @@
 #include "os/memory.h"
 #include "os/thread.h"
 
-enum { MOST_PREFAULTED = 64 };
+enum { MOST_CHORES = 128 };
+
+/* Work on pages that a consumer leaves until it has passed on its turn. */
+typedef struct {
+    Bytes memory;
+    bool is_drop; /* or else they are to be fetched */
+} Chore;
 
 /* With these, a thread whose unit must wait for its turn can go on to another. */
 enum { SPARE_SLOTS = 2 };
@@ -31,15 +37,22 @@ typedef struct {
     Shared *shared;
     size_t slot; /* that it has, or had last */
     Thread thread;
-    Bytes prefaulted[MOST_PREFAULTED];
-    size_t prefaulted_count;
+    Chore chores[MOST_CHORES];
+    size_t chore_count;
 } Job;
 
 static _Thread_local Job *consumer; /* if this thread is one just now */
 
-void pipeline_prefault(Bytes memory) {
-    if (consumer && consumer->prefaulted_count < MOST_PREFAULTED)
-        consumer->prefaulted[consumer->prefaulted_count++] = memory;
+static bool chore_add(Chore chore) {
+    bool has_room = consumer && consumer->chore_count < MOST_CHORES;
+    if (has_room) consumer->chores[consumer->chore_count++] = chore;
+    return has_room;
+}
+
+void pipeline_prefault(Bytes memory) { chore_add((Chore){memory}); }
+
+void pipeline_drop_pages(Bytes memory) {
+    if (!chore_add((Chore){memory, true})) os_drop_pages(memory.at, memory.size);
 }
 
 static bool units_are_left(const Shared *shared) {
@@ -83,10 +96,20 @@ static void slot_leave(Shared *shared, Slot *slot, bool is_done) {
     if (is_done) os_condition_wake_all(&shared->slot_freed);
 }
 
-/* It keeps a frame of its own, by which a profile tells the parallel work from the rest. */
+/* These two keep frames of their own, by which a profile tells the parallel work from the rest. */
 static __attribute__((noinline)) void slot_produce(const Pipeline *pipeline, Slot *slot) {
     pipeline->produce(pipeline->context, &slot->worker, slot->unit);
     __asm__ volatile(""); /* no tail call */
+}
+
+static __attribute__((noinline)) void chores_do(Job *job) {
+    while (job->chore_count > 0) {
+        Chore chore = job->chores[--job->chore_count];
+        if (chore.is_drop)
+            os_drop_pages(chore.memory.at, chore.memory.size);
+        else
+            os_prefault(chore.memory.at, chore.memory.size, true);
+    }
 }
 
 static Status job_work(void *argument) {
@@ -100,10 +123,7 @@ static Status job_work(void *argument) {
         else
             slot_produce(pipeline, slot);
         slot_leave(job->shared, slot, is_produced || !pipeline->consume);
-        while (job->prefaulted_count > 0) {
-            Bytes memory = job->prefaulted[--job->prefaulted_count];
-            os_prefault(memory.at, memory.size, true);
-        }
+        chores_do(job);
     }
     return STATUS_OK;
 }
@@ -166,6 +186,23 @@ static void each_call_run(const void *context, Worker *worker, size_t unit) {
 void pipeline_each(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t index),
                    void *context) {
     pipeline_run(scratch, &(Pipeline){count, jobs, 0, &(EachCall){run, context}, each_call_run});
+}
+
+typedef struct {
+    void (*run[2])(void *context);
+    void *context;
+} BothCall;
+
+/* It keeps a frame of its own too, since what it calls gains nothing from a third core. */
+static void half_run(void *context, size_t half) {
+    const BothCall *call = context;
+    call->run[half](call->context);
+    __asm__ volatile("");
+}
+
+void pipeline_both(Arena *scratch, unsigned jobs, void (*first)(void *context), void (*second)(void *context),
+                   void *context) {
+    pipeline_each(scratch, jobs, second ? 2 : 1, half_run, &(BothCall){{first, second}, context});
 }
 
 enum { RANGE_ITEMS = 1 << 17 };

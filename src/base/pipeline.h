@@ -30,8 +30,15 @@ void pipeline_run(Arena *scratch, const Pipeline *pipeline);
  * once it has passed on its turn. It does no harm if the memory has moved by then. */
 void pipeline_prefault(Bytes memory);
 
+/* Drops the pages of a file's mapping, which a consumer too does after its turn. It must outlast the pipeline. */
+void pipeline_drop_pages(Bytes memory);
+
 /* Calls `run` for each index below `count`, in no order, on up to `jobs` threads. No two calls may share an arena. */
 void pipeline_each(Arena *scratch, unsigned jobs, size_t count, void (*run)(void *context, size_t index),
+                   void *context);
+
+/* Calls two functions side by side, if `jobs` allows. The second may be NULL. They may not share an arena. */
+void pipeline_both(Arena *scratch, unsigned jobs, void (*first)(void *context), void (*second)(void *context),
                    void *context);
 
 /* As pipeline_each(), for the numbers below `count`, in ranges that are each worth a call. */

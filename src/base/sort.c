@@ -180,17 +180,35 @@ void sort_indexes(Arena *scratch, const int64_t *keys, uint32_t *items, size_t c
     arena_free(arena);
 }
 
-void sort_records(Arena *scratch, void *records, size_t count, size_t size) {
+typedef struct {
+    char *records, *copy;
+    size_t size;
+    const uint32_t *order;
+} RecordGather;
+
+static void records_copy(void *context, size_t start, size_t end) {
+    const RecordGather *all = context;
+    memcpy(all->copy + start * all->size, all->records + start * all->size, (end - start) * all->size);
+}
+
+static void records_gather(void *context, size_t start, size_t end) {
+    const RecordGather all = *(RecordGather *)context;
+    for (size_t i = start; i < end; i++)
+        memcpy(all.records + i * all.size, all.copy + all.order[i] * all.size, all.size);
+}
+
+void sort_records_on(Arena *scratch, unsigned jobs, void *records, size_t count, size_t size) {
     if (sort_is_sorted((SortKeys){records, size, (uint32_t)count})) return;
     if (count == 2) { /* the commonest of all that are out of order */
         for (char *at = records, *end = at + size, first; at < end; at++) first = *at, *at = at[size], at[size] = first;
         return;
     }
     Arena *arena = arena_new(scratch);
-    char *copy = memcpy(arena_resize(arena, NULL, count, size), records, count * size);
     uint32_t *order = ARENA_ARRAY(arena, uint32_t, count);
-    sort_order(arena, (SortKeys){records, size, (uint32_t)count}, order);
-    for (size_t i = 0; i < count; i++) memcpy((char *)records + i * size, copy + order[i] * size, size);
+    sort_order_on(arena, jobs, (SortKeys){records, size, (uint32_t)count}, order);
+    RecordGather all = {records, arena_resize(arena, NULL, count, size), size, order};
+    pipeline_ranges(arena, jobs, count, records_copy, &all);
+    pipeline_ranges(arena, jobs, count, records_gather, &all);
     arena_free(arena);
 }
 

@@ -28,7 +28,11 @@ static inline void sort_order(Arena *scratch, SortKeys keys, uint32_t *order) {
 void sort_indexes(Arena *scratch, const int64_t *keys, uint32_t *items, size_t count);
 
 /* Sorts structs of `size` bytes that start with their key. */
-void sort_records(Arena *scratch, void *records, size_t count, size_t size);
+void sort_records_on(Arena *scratch, unsigned jobs, void *records, size_t count, size_t size);
+
+static inline void sort_records(Arena *scratch, void *records, size_t count, size_t size) {
+    sort_records_on(scratch, 1, records, count, size);
+}
 
 void sort_ints(Arena *scratch, int64_t *values, size_t count);
 

@@ -224,10 +224,8 @@ bool text_ends_with(const char *string, const char *suffix) {
 }
 
 const char *text_file_name(const char *path) {
-    const char *name = path;
-    for (; *path; path++)
-        if (*path == '/' || *path == '\\') name = path + 1;
-    return name;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *backslash = strrchr(name, '\\');
+    return backslash ? backslash + 1 : name;
 }
 
 void text_add_markup(Text *text, const char *plain, const char *special) {

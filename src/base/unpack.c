@@ -271,7 +271,7 @@ static Status unpack_blob(Unpacker *unpacker, Blob blob) {
                          blob.name, LIMIT_ARCHIVE_DEPTH);
     if (container->kind == CONTAINER_GZIP || container->kind == CONTAINER_ZSTD)
         return unpack_blob(unpacker,
-                           inflow_open(unpacker->arena, &blob, container, unpacker->allowance,
+                           inflow_open(unpacker->arena, &blob, container, unpacker->allowance, unpacker->jobs,
                                        blob.wrappings == 0 ? unpacker->reads_early : NULL, unpacker->progress));
     ContainerReader reader = {unpacker, &blob, container, arena_new(unpacker->arena), .progress = unpacker->progress};
     reader.buffer = arena_resize(reader.scratch, NULL, STEP_BYTES, 1);

@@ -2,6 +2,7 @@
 
 #include "analysis/slice_choice.h"
 #include "analysis/tally.h"
+#include "base/pipeline.h"
 #include "base/units.h"
 #include "model/health.h"
 #include "model/sched.h"
@@ -208,21 +209,35 @@ static void cores_index(const AnalysisContext *context, Workload *self) {
     self->cores = int_or(trace->source.cpu_count[source], 0);
 }
 
+typedef struct {
+    const Trace *trace;
+    SliceChoice choice;
+    const bool *is_threads;
+    Str system_call;
+    uint32_t *utids;
+} SliceOwners;
+
+static void slice_owners_fill(void *context, size_t start, size_t end) {
+    SliceOwners all = *(SliceOwners *)context;
+    const SliceTable *slices = &all.trace->slice;
+    for (uint32_t row = (uint32_t)start; row < end; row++)
+        all.utids[row] = all.is_threads[slices->track_id[row]] &&
+                                 (!all.system_call || slices->category[row] != all.system_call) &&
+                                 slice_is_chosen(&all.choice, row)
+                             ? all.trace->track.utid[slices->track_id[row]]
+                             : NONE;
+}
+
 static void slices_index(const AnalysisContext *context, Workload *self) {
     const Trace *trace = context->trace;
     AnalysisContext whole = *context;
     whole.scope = (Scope){INT64_MIN, INT64_MAX};
-    SliceChoice choice = slice_choice_new(&whole, ALL_SLICES, false);
-    const bool *is_threads = tracks_of_threads(context->arena, trace);
-    Str system_call = strings_find(&trace->strings, bytes_of("syscall"));
-    uint32_t *utids = ARENA_ARRAY(context->arena, uint32_t, trace->slice.table.count);
-    for (uint32_t row = 0; row < trace->slice.table.count; row++)
-        utids[row] = is_threads[trace->slice.track_id[row]] &&
-                             (!system_call || trace->slice.category[row] != system_call) &&
-                             slice_is_chosen(&choice, row)
-                         ? trace->track.utid[trace->slice.track_id[row]]
-                         : NONE;
-    self->slices = groups_of(context->arena, utids, NULL, trace->slice.table.count, trace->thread.table.count);
+    SliceOwners all = {trace, slice_choice_new(&whole, ALL_SLICES, false), tracks_of_threads(context->arena, trace),
+                       strings_find(&trace->strings, bytes_of("syscall")),
+                       arena_resize(context->arena, NULL, trace->slice.table.count, sizeof(uint32_t))};
+    pipeline_ranges(context->arena, slice_choice_jobs(&all.choice), trace->slice.table.count, slice_owners_fill, &all);
+    self->slices = groups_of(context->arena, all.utids, NULL, trace->slice.table.count, trace->thread.table.count);
+    arena_release(context->arena, all.utids);
 }
 
 static Span thread_span(const Trace *trace, const Workload *self, uint32_t utid) {

@@ -94,8 +94,10 @@ static inline void slices_close_until(const SliceTable *slices, Span window, con
 void slice_rows_walk(const Export *export, const SliceLinks *links, size_t start, size_t end, const Lane **lane,
                      LaneVisitor visitor) {
     const SliceTable *slices = &export->trace->slice;
+    enum { AHEAD_ROWS = 8 };
     Span window = export_window(export);
     for (uint32_t row = (uint32_t)start; row < end; row++) {
+        if (row + AHEAD_ROWS < end) args_prefetch(export->trace, slices->arg_set_id[row + AHEAD_ROWS]);
         if (links->previous[row] == row) continue;
         const Lane *own = *lane = &links->lanes[links->lanes_plus_1[slices->track_id[row]] - 1];
         slices_close_until(slices, window, links, links->previous[row], links->outers[row], visitor);

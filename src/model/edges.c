@@ -99,7 +99,7 @@ static void track_reorder(SliceBuilder *builder, uint32_t track, size_t late) {
     Edge *edges = arena_resize(builder->arena, NULL, count, sizeof *edges);
     for (size_t i = 0; i < count; i++) edges[i] = state->edges.at[(i + late) % count];
     arena_release(builder->arena, state->edges.at);
-    sort_records(builder->arena, edges, count, sizeof *edges);
+    sort_records_on(builder->arena, builder->trace->jobs, edges, count, sizeof *edges);
     state->last_ts = INT64_MIN;
     state->is_loose = true;
     for (size_t i = 0; i < count; i++) {

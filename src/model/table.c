@@ -1,6 +1,7 @@
 #include "model/table.h"
 
 #include "base/pipeline.h"
+#include "os/memory.h"
 
 static void table_set_cells(Table *table, uint32_t column, void *cells) {
     memcpy((char *)(table + 1) + column * sizeof cells, &cells, sizeof cells);
@@ -67,6 +68,26 @@ void table_reserve(Table *table, size_t more) {
             pipeline_prefault(
                 (Bytes){(const uint8_t *)table_cells(table, column) + first * size, (end - first) * size});
     }
+}
+
+typedef struct {
+    const Table *table;
+    size_t more;
+} Expectation;
+
+static void column_prefault(void *context, size_t column) {
+    const Expectation *expected = context;
+    const Table *table = expected->table;
+    size_t size = store_size(table->decl->columns[column].store);
+    if (size)
+        os_prefault((const uint8_t *)table_cells(table, (uint32_t)column) + table->count * size, expected->more * size,
+                    true);
+}
+
+void table_expect(Table *table, unsigned jobs, size_t more) {
+    table_reserve(table, more);
+    if (more >= LARGE_ROWS / 2 && more < budget_cap_bytes(arena_budget(table->arena)) / 256)
+        pipeline_each(table->arena, jobs, table->decl->column_count, column_prefault, &(Expectation){table, more});
 }
 
 uint32_t table_find_column(const TableDecl *decl, const char *name) {

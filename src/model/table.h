@@ -118,6 +118,9 @@ typedef struct {
 /* Room for `more` rows. Columns may move. */
 void table_reserve(Table *table, size_t more);
 
+/* As table_reserve(), for rows that are sure to come. Their pages are fetched now, on up to `jobs` threads. */
+void table_expect(Table *table, unsigned jobs, size_t more);
+
 /* Makes an empty table read these arrays, by column, in place. A column whose array is NULL is all NULL. */
 void table_borrow(Table *table, const void *const *columns, uint32_t count);
 

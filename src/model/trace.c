@@ -18,7 +18,8 @@ Trace *trace_new(Arena *arena) {
     trace->arena = arena;
     trace->memos = memos_new(arena);
     strings_init(&trace->strings, arena);
-    for (TableId id = 0; id < TABLE_COUNT; id++) *trace_table_to_change(trace, id) = (Table){&table_decls[id], arena};
+    for (TableId id = 0; id < TABLE_COUNT; id++) /* so that two threads can each fill a table */
+        *trace_table_to_change(trace, id) = (Table){&table_decls[id], arena_new(arena)};
     trace->scope = (Scope){.start_ts = INT64_MIN, .end_ts = INT64_MAX};
     trace->processes.last_found.arena = trace->threads.last_found.arena = trace->stack_nodes.arena = arena;
     trace->machine_threads.last_found.arena = trace->module_rows.arena = trace->latest_definitions.arena = arena;

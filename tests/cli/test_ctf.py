@@ -133,6 +133,22 @@ def test_a_call_under_way_at_the_end_is_no_fault_and_a_disk_is_named_late(save):
     assert (value(path, "select path from io"), health(path)) == ("sda", {"open_at_end": 1})
 
 
+def test_info_counts_the_calls_that_do_not_pair_without_keeping_them(save):
+    events = {"syscall_entry_read": "", "syscall_exit_read": "", "irq_handler_entry": "", "irq_handler_exit": ""}
+    stream = packet(*((ts, id, 7, b"") for ts, id in enumerate([1, 0, 0, 1, 3, 2, 2, 3, 0])))
+    path = save(tarred(metadata=metadata(events, "kernel"), stream=stream))
+    assert dict(pick(tables("info", path)["health"], "name count")) == health(path) == {
+        "unclosed_begin": 1, "open_at_end": 2}
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_a_sequence_of_structs_is_stepped_over(save, count):
+    events = {"app:poll": "U8 n; struct { U16 fd; integer { size = 3; } a; integer { size = 5; } b; } fds[n]; U8 last;"}
+    stream = packet(*((ts, 0, 7, bytes([count]) + b"\1\0\2" * count + bytes([ts])) for ts in (5, 6, 7)))
+    path = save(tarred(metadata=metadata(events), stream=stream))
+    assert query(path, "select field(id, 'last') from event", "--strict") == [(5,), (6,), (7,)]
+
+
 def test_dotnet_fields_may_be_aligned_as_on_arm(save):
     events = {"DotNETRuntime:ExceptionThrown_V1": "string _ExceptionType; integer { size = 32; align = 32; } _Code;"
                                                   "string _ExceptionMessage;"}

@@ -161,6 +161,8 @@ static void tasks_take(Trace *trace, Arena *scratch) {
     const TaskRunTable *starts = &trace->task_run;
     OperationRunTable *runs = &trace->operation_run;
     uint32_t *operations = ARENA_ARRAY(scratch, uint32_t, tasks->table.count);
+    table_expect(&trace->operation.table, trace->jobs, tasks->table.count);
+    table_expect(&runs->table, trace->jobs, starts->table.count);
     for (uint32_t task = 0; task < tasks->table.count; task++) {
         operations[task] = tasks->ts[task] == NULL_INT
                                ? NONE

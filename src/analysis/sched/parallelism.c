@@ -2,19 +2,10 @@
 
 #include "analysis/sched/cores.h"
 #include "analysis/tally.h"
-#include "base/sort.h"
+#include "base/heap.h"
 
-/* At one time, a thread starts or stops being something. */
-typedef enum { EDGE_BUSY, EDGE_OTHER, EDGE_IDLE, EDGE_READY, EDGE_KIND_COUNT } EdgeKind;
-
-typedef struct {
-    int64_t ts;
-    uint32_t utid;
-    uint8_t kind;
-    int8_t step;
-} Edge;
-
-typedef VEC(Edge) EdgeVec;
+/* What a thread is for some time. */
+typedef enum { AS_BUSY, AS_OTHER, AS_IDLE, AS_READY, ROLE_COUNT } Role;
 
 typedef struct {
     uint32_t core_count;
@@ -27,56 +18,74 @@ typedef struct {
     Span longest_starved;
 } Levels;
 
-static void edges_add(const AnalysisContext *context, EdgeVec *edges, Span whole, int64_t ts, int64_t dur,
-                      uint32_t utid, EdgeKind kind) {
-    Span span = span_clip((Span){ts, ts + int_or(dur, 0)}, whole);
-    if (span_dur(span) == 0) return;
-    *VEC_ADD(context->arena, edges) = (Edge){span.start_ts, utid, (uint8_t)kind, 1};
-    *VEC_ADD(context->arena, edges) = (Edge){span.end_ts, utid, (uint8_t)kind, -1};
+/* Goes through time. Both tables are in the order of their starts, so only the ends need a heap. */
+typedef struct {
+    Arena *arena;
+    Levels levels;
+    VEC(HeapItem) ends; /* their rank is the thread, and their tag the role */
+    int64_t counts[ROLE_COUNT], ts;
+    uint32_t busy_ids; /* all of them, combined so that one alone is itself */
+    Span starved;
+} Sweep;
+
+static void sweep_pass(Sweep *sweep, int64_t ts) {
+    Levels *levels = &sweep->levels;
+    const int64_t *counts = sweep->counts;
+    int64_t dur = ts - sweep->ts, busy = MIN(counts[AS_BUSY], levels->core_count),
+            known = busy + counts[AS_OTHER] + counts[AS_IDLE];
+    if (dur <= 0) return;
+    *(busy == 0 && 2 * known < levels->core_count ? &levels->unknown_dur : &levels->level_durs[busy]) += dur;
+    levels->known_dur += known * dur;
+    if (counts[AS_BUSY] == 1) levels->alone_durs[sweep->busy_ids] += dur;
+    bool starves = counts[AS_IDLE] > 0 && counts[AS_READY] > 0;
+    levels->starved_dur += starves ? dur : 0;
+    sweep->starved = (Span){starves ? sweep->starved.start_ts : ts, sweep->ts = ts};
+    if (span_dur(sweep->starved) > span_dur(levels->longest_starved)) levels->longest_starved = sweep->starved;
 }
 
-static EdgeVec edges_of(const AnalysisContext *context, const Lanes *lanes, Span whole) {
-    static const EdgeKind kinds[] = {[OWNER_PROCESS] = EDGE_BUSY, [OWNER_OTHER] = EDGE_OTHER, [OWNER_IDLE] = EDGE_IDLE};
-    const SchedTable *sched_slices = &context->trace->sched;
-    const ThreadStateTable *states = &context->trace->thread_state;
-    EdgeVec edges = {0};
-    for (uint32_t row = 0; row < sched_slices->table.count; row++)
-        if (lane_of(lanes, context->trace, sched_slices->utid[row], sched_slices->cpu[row]) != NONE)
-            edges_add(context, &edges, whole, sched_slices->ts[row], sched_known_dur(sched_slices, row),
-                      sched_slices->utid[row], kinds[owner_of(context, sched_slices->utid[row])]);
-    for (uint32_t row = 0; row < states->table.count; row++)
-        if (states->state[row] == STATE_READY && scope_has_thread(&context->scope, states->utid[row]))
-            edges_add(context, &edges, whole, states->ts[row], states->dur[row], states->utid[row], EDGE_READY);
-    *VEC_ADD(context->arena, &edges) = (Edge){whole.end_ts};
-    sort_records(context->arena, edges.at, edges.count, sizeof(Edge));
-    return edges;
+static void sweep_until(Sweep *sweep, int64_t ts) {
+    for (HeapItem *ends = sweep->ends.at; sweep->ends.count > 0 && ends->key <= ts;) {
+        sweep_pass(sweep, ends->key);
+        sweep->counts[ends->tag]--;
+        if (ends->tag == AS_BUSY) sweep->busy_ids ^= ends->rank;
+        sweep->ends.count--;
+        heap_sink(ends, sweep->ends.count, 0, ends[sweep->ends.count]);
+    }
+    sweep_pass(sweep, ts);
+}
+
+static void sweep_add(Sweep *sweep, int64_t ts, int64_t dur, uint32_t utid, Role role) {
+    Span span = span_clip((Span){ts, ts + int_or(dur, 0)}, sweep->levels.span);
+    if (span_dur(span) == 0) return;
+    sweep_until(sweep, span.start_ts);
+    sweep->counts[role]++;
+    if (role == AS_BUSY) sweep->busy_ids ^= utid;
+    VEC_RESERVE(sweep->arena, &sweep->ends, sweep->ends.count + 1);
+    heap_push(sweep->ends.at, sweep->ends.count++, (HeapItem){span.end_ts, utid, role});
 }
 
 static Levels levels_of(const AnalysisContext *context) {
+    static const Role roles[] = {[OWNER_PROCESS] = AS_BUSY, [OWNER_OTHER] = AS_OTHER, [OWNER_IDLE] = AS_IDLE};
+    const SchedTable *sched_slices = &context->trace->sched;
+    const ThreadStateTable *states = &context->trace->thread_state;
     Lanes lanes = lanes_of(context);
-    Span whole = cores_recorded_span(context), starved = {whole.start_ts, whole.start_ts};
-    Levels levels = {lanes.count, whole, ARENA_ARRAY(context->arena, int64_t, (size_t)lanes.count + 1),
-                     ARENA_ARRAY(context->arena, int64_t, context->trace->thread.table.count)};
-    EdgeVec edges = edges_of(context, &lanes, whole);
-    int64_t counts[EDGE_KIND_COUNT] = {0}, last_ts = whole.start_ts;
-    uint32_t busy_ids = 0; /* all of them, combined so that one alone is itself */
-    for (const Edge *edge = edges.at; edge < edges.at + edges.count; last_ts = edge++->ts) {
-        int64_t dur = edge->ts - last_ts, busy = MIN(counts[EDGE_BUSY], lanes.count);
-        if (dur > 0) {
-            int64_t known = busy + counts[EDGE_OTHER] + counts[EDGE_IDLE];
-            *(busy == 0 && 2 * known < lanes.count ? &levels.unknown_dur : &levels.level_durs[busy]) += dur;
-            levels.known_dur += known * dur;
-            if (counts[EDGE_BUSY] == 1) levels.alone_durs[busy_ids] += dur;
-            bool starves = counts[EDGE_IDLE] > 0 && counts[EDGE_READY] > 0;
-            levels.starved_dur += starves ? dur : 0;
-            starved = (Span){starves ? starved.start_ts : edge->ts, edge->ts};
-            if (span_dur(starved) > span_dur(levels.longest_starved)) levels.longest_starved = starved;
-        }
-        counts[edge->kind] += edge->step;
-        if (edge->kind == EDGE_BUSY) busy_ids ^= edge->utid;
+    Span whole = cores_recorded_span(context);
+    Sweep sweep = {context->arena,
+                   {lanes.count, whole, ARENA_ARRAY(context->arena, int64_t, (size_t)lanes.count + 1),
+                    ARENA_ARRAY(context->arena, int64_t, context->trace->thread.table.count)},
+                   .ts = whole.start_ts,
+                   .starved = {whole.start_ts, whole.start_ts}};
+    for (uint32_t row = 0, state = 0; row <= sched_slices->table.count; row++) {
+        bool is_past = row == sched_slices->table.count;
+        for (; state < states->table.count && (is_past || states->ts[state] < sched_slices->ts[row]); state++)
+            if (states->state[state] == STATE_READY && scope_has_thread(&context->scope, states->utid[state]))
+                sweep_add(&sweep, states->ts[state], states->dur[state], states->utid[state], AS_READY);
+        if (!is_past && lane_of(&lanes, context->trace, sched_slices->utid[row], sched_slices->cpu[row]) != NONE)
+            sweep_add(&sweep, sched_slices->ts[row], sched_known_dur(sched_slices, row), sched_slices->utid[row],
+                      roles[owner_of(context, sched_slices->utid[row])]);
     }
-    arena_release(context->arena, edges.at);
-    return levels;
+    sweep_until(&sweep, whole.end_ts);
+    return sweep.levels;
 }
 
 static int64_t busy_dur_within(const AnalysisContext *context, Span span, uint32_t core_count) {

@@ -453,7 +453,8 @@ static void rows_describe(Kernel *kernel) {
 void kernel_resolve_tasks(Kernel *kernel) {
     if (kernel->is_resolved) return;
     kernel->is_resolved = true;
-    sort_records(kernel->pass->arena, kernel->events.at, kernel->events.count, sizeof(KernelEvent));
+    sort_records_on(kernel->pass->arena, kernel->pass->options->jobs, kernel->events.at, kernel->events.count,
+                    sizeof(KernelEvent));
     if (kernel->knows_lifetimes) return;
     events_walk(kernel);
     strays_place(kernel);

@@ -121,3 +121,8 @@ void pass_name_stacks(Pass *pass, FrameNamer *name, void *context);
 void pass_release(const Pass *pass);
 
 void pass_finish(Pass *pass);
+
+/* False where the part is read only for its health, so that rows which add nothing to that may be left out. */
+static inline bool pass_wants_rows(const Pass *pass, Parts part) {
+    return (pass->parts & (part | PART(HEALTH))) == part;
+}

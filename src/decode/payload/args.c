@@ -5,6 +5,13 @@ static void args_read(Payload *payload, const Trace *trace, uint32_t set) {
     payload_read_stored(payload, trace, type, trace->arg_set.payload[set]);
 }
 
+void args_prefetch(const Trace *trace, uint32_t arg_set) {
+    if (arg_set == NONE || trace->event_type.bit_layout[trace->arg_set.type[arg_set]] != NONE) return;
+    Bytes payload = payload_at(trace, trace->arg_set.type[arg_set], trace->arg_set.payload[arg_set]);
+    __builtin_prefetch(payload.at);
+    __builtin_prefetch(payload.at + MIN(payload.size, 64));
+}
+
 Value args_value(Payload *payload, const Trace *trace, uint32_t arg_set, const char *key) {
     const char *bare = text_starts_with(key, "args.") || text_starts_with(key, "debug.") ? strchr(key, '.') + 1 : key;
     for (; arg_set != NONE; arg_set = trace->arg_set.earlier[arg_set]) {

@@ -14,3 +14,6 @@ Value args_json(Payload *payload, const Trace *trace, uint32_t arg_set);
 /* Calls `visit` with each, which holds only for the call. */
 void args_each(Payload *payload, const Trace *trace, uint32_t arg_set,
                void (*visit)(void *self, const PayloadItem *item), void *self);
+
+/* A hint that they will soon be read. `arg_set` may be NONE. */
+void args_prefetch(const Trace *trace, uint32_t arg_set);

@@ -1,6 +1,7 @@
 /* Recognises a capture, checks its counts, and sums up its threads. */
 #include "import/capture/capture.h"
 
+#include "base/pipeline.h"
 #include "import/capture/reader.h"
 #include "model/threads.h"
 
@@ -60,6 +61,11 @@ static void capture_sum_up(Reader *reader) {
     }
 }
 
+/* `readers` are the pass's own, and that for the tasks. */
+static void zones_half_read(void *readers) { zones_read(((Reader **)readers)[0]); }
+
+static void tasks_half_read(void *readers) { task_events_read(((Reader **)readers)[1]); }
+
 Status capture_read(Pass *pass, Error *error) {
     Reader reader = {pass,
                      pass->trace,
@@ -82,8 +88,11 @@ Status capture_read(Pass *pass, Error *error) {
     reader.clock = clock_start(pass->trace, pass->source, "ticks", file->hz, 0, NULL_INT);
     reader.upid = process_at(pass->trace, pass->source, NULL_INT, reader_ts(&reader, 0));
     names_declare(&reader);
-    zones_read(&reader);
-    task_events_read(&reader);
+    task_events_survey(&reader);
+    Reader task_reader = task_reader_new(&reader);
+    pipeline_both(pass->arena, pass->options->jobs, zones_half_read, pass->parts & PART(TASKS) ? tasks_half_read : NULL,
+                  (Reader *[]){&reader, &task_reader});
+    arena_free(task_reader.arena);
     switches_read(&reader);
     if (pass->parts & PART(BASE)) capture_sum_up(&reader);
     return STATUS_OK;

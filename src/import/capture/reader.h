@@ -46,8 +46,11 @@ uint32_t names_add_unknown(Reader *reader, Names *names, uint32_t id);
 /* zones.c: zones, markers and frames. */
 void zones_read(Reader *reader);
 
-/* scheduling.c */
-void task_events_read(Reader *reader);
+/* scheduling.c. After the survey every id of a task event is known, so those can be read beside the zones, by a copy of
+ * the reader that has an arena and contexts of its own. */
+void task_events_survey(Reader *reader);
+Reader task_reader_new(const Reader *reader);
+void task_events_read(Reader *own);
 void switches_read(Reader *reader);
 
 static inline uint32_t names_number(Reader *reader, Names *names, uint32_t id) {

@@ -36,14 +36,29 @@ static void task_event_take(Reader *reader, TaskBuilder *tasks, const CaptureTas
     }
 }
 
-void task_events_read(Reader *reader) {
+void task_events_survey(Reader *reader) {
     const CaptureTask *events = capture_record(&reader->file, CAPTURE_TASKS, 0);
-    uint32_t count = reader->file.sections[CAPTURE_TASKS].count;
-    for (uint32_t i = 0; i < count; i++) task_event_survey(reader, &events[i]);
-    if (!(reader->pass->parts & PART(TASKS))) return;
-    TaskBuilder tasks = {reader->arena, reader->trace, reader->upid};
-    const uint32_t *order = capture_order(reader->arena, &reader->file, CAPTURE_TASKS);
-    for (uint32_t i = 0; i < count; i++) task_event_take(reader, &tasks, &events[order[i]]);
+    for (uint32_t i = 0; i < reader->file.sections[CAPTURE_TASKS].count; i++) task_event_survey(reader, &events[i]);
+}
+
+Reader task_reader_new(const Reader *reader) {
+    Reader own = *reader;
+    Map *numbers = &own.context_names.numbers;
+    own.arena = arena_new(reader->arena);
+    own.contexts.at = ARENA_ARRAY(own.arena, Context, own.contexts.count);
+    numbers->slots = ARENA_ARRAY(own.arena, MapSlot, numbers->capacity);
+    for (size_t i = 0; i < own.contexts.count; i++) own.contexts.at[i] = reader->contexts.at[i];
+    for (size_t i = 0; i < numbers->capacity; i++) numbers->slots[i] = reader->context_names.numbers.slots[i];
+    return own;
+}
+
+void task_events_read(Reader *own) {
+    const CaptureTask *events = capture_record(&own->file, CAPTURE_TASKS, 0);
+    uint32_t count = own->file.sections[CAPTURE_TASKS].count;
+    TaskBuilder tasks = {own->arena, own->trace, own->upid};
+    const uint32_t *order = capture_order(own->arena, &own->file, CAPTURE_TASKS);
+    for (uint32_t i = 0; i < count; i++) task_event_take(own, &tasks, &events[order[i]]);
+    blob_release_bytes(own->pass->blob, (const uint8_t *)events, (const uint8_t *)(events + count));
 }
 
 static void os_thread_turn(Reader *reader, SchedBuilder *sched, uint32_t os_thread, int64_t ts, bool runs) {

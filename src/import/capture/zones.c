@@ -120,7 +120,8 @@ void zones_read(Reader *reader) {
                    .graphic_counts = ARENA_ARRAY(reader->arena, int64_t, reader_process_count(reader))};
     const CaptureZone *records = capture_record(&reader->file, CAPTURE_ZONES, 0);
     uint32_t count = reader->file.sections[CAPTURE_ZONES].count;
-    if (zones.slices) table_reserve(&trace->slice.table, count / 2 + reader->file.sections[CAPTURE_MARKERS].count);
+    if (zones.slices)
+        table_expect(&trace->slice.table, trace->jobs, count / 2 + reader->file.sections[CAPTURE_MARKERS].count);
     for (uint32_t i = 0; i < count; i++) {
         if (UNLIKELY(records[i].kind > ZONE_STOP)) {
             pass_note(pass, HEALTH_DROPPED_RECORD, 1, NULL);

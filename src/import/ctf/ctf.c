@@ -84,6 +84,8 @@ Status ctf_read(Pass *pass, Error *error) {
     reader.labels.arena = reader.requests.arena = reader.devices.arena = reader.total_indexes.arena = arena;
     Status status = sources_open(&reader, error);
     if (status != STATUS_OK) return status;
+    reader.only_counts_slices = (pass->parts & PART(SLICES)) && !pass_wants_rows(pass, PART(SLICES));
+    for (uint32_t i = 0; i < pass->source_count; i++) reader.only_counts_slices &= reader.sources[i].is_kernel;
     reader.is_surveying = (pass->parts & PART(BASE)) && sources_need_survey(&reader);
     if (reader.is_surveying) streams_merge(&reader);
     images_note_dumped(&reader);

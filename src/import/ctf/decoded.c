@@ -1,7 +1,12 @@
 #include "import/ctf/decoded.h"
 
 /* The events of a packet are held all at once. */
-enum { MOST_PACKET_BYTES = 16 << 20, PREFETCH_BYTES = 1024, EVENT_WORDS = sizeof(DecodedEvent) / sizeof(uint64_t) };
+enum {
+    MOST_PACKET_BYTES = 16 << 20,
+    PREFETCH_BYTES = 1024,
+    TAIL_BYTES = 4096,
+    EVENT_WORDS = sizeof(DecodedEvent) / sizeof(uint64_t)
+};
 
 bool decoded_add_packet(Decoded *unit, Arena *arena, const Reader *reader, uint32_t index, uint32_t packet_index) {
     const Stream *shared = reader->streams.at[index];
@@ -11,18 +16,19 @@ bool decoded_add_packet(Decoded *unit, Arena *arena, const Reader *reader, uint3
     Stream stream = {0};
     stream_enter(&stream, packet);
     DecodedWords *words = &unit->words;
-    size_t first = words->count, next = first; /* an event that is of no use stays only until the next comes */
+    size_t first = words->count, next = first; /* an event of no use is kept only near the end, until the next comes */
     while (stream_next_quickly(&stream)) {
         Class *class = stream.class;
         __builtin_prefetch(packet->at + MIN(stream.walk.at + 8L * PREFETCH_BYTES, stream.walk.end) / 8);
+        bool is_of_use = !reader->is_surveying || next == first || class->learn || (class->tid_slot && class->pid_slot);
+        if (!is_of_use && stream.walk.end - stream.walk.at > 8 * (uint64_t)TAIL_BYTES) continue;
         size_t count = decoded_slot_count(class);
         uint64_t *at = VEC_RESERVE(arena, words, next + EVENT_WORDS + count) + next;
         *(DecodedEvent *)at = (DecodedEvent){class, stream.ts, stream.slots[SLOT_CLOCK], (uint32_t)stream.event_at,
                                              (uint32_t)stream.walk.at};
         for (size_t i = 0; i < count; i++) at[EVENT_WORDS + i] = stream.slots[SLOT_FIRST_FREE + i];
         words->count = next + EVENT_WORDS + count;
-        if (!reader->is_surveying || next == first || class->learn || (class->tid_slot && class->pid_slot))
-            next = words->count;
+        if (is_of_use) next = words->count;
     }
     if (words->count > first)
         *VEC_ADD(arena, &unit->packets) = (DecodedPacket){index, packet_index, words->count - first};

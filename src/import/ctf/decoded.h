@@ -14,7 +14,7 @@ typedef struct {
 
 typedef VEC(uint64_t) DecodedWords;
 
-/* The first event of a packet, the last that could be decoded, and those between them that are of use. */
+/* The first event of a packet, one from its very end, and those between them that are of use. */
 typedef struct {
     uint32_t stream, packet;
     size_t word_count;
@@ -41,10 +41,13 @@ static inline size_t decoded_slot_count(const Class *class) { return class->flat
 
 /* Makes the next decoded event the one in hand. False if the packet has no more. */
 static inline bool decoded_next(Decoded *decoded, Stream *stream) {
+    enum { PREFETCH_WORDS = 64, PREFETCH_BITS = 8 * 256 };
     if (decoded->next_word == decoded->end_word) return false;
     const DecodedEvent *event = (const DecodedEvent *)(decoded->words.at + decoded->next_word);
     const uint64_t *slots = (const uint64_t *)(event + 1);
     size_t count = decoded_slot_count(stream->class = event->class);
+    __builtin_prefetch(decoded->words.at + MIN(decoded->next_word + PREFETCH_WORDS, decoded->end_word));
+    __builtin_prefetch(stream->walk.packet + MIN(event->end_at + PREFETCH_BITS, stream->walk.end) / 8); /* for names */
     stream->ts = stream->floor_ts = event->ts;
     stream->slots[SLOT_CLOCK] = event->clock;
     stream->event_at = event->event_at;

@@ -5,17 +5,27 @@
 
 static uint32_t call_track(Reader *reader, uint32_t utid) {
     ThreadState *thread = reader_thread(reader, utid);
-    if (!thread->call_track_plus_1)
-        thread->call_track_plus_1 = 1 + slices_new_track(reader->pass->slices, reader->trace->thread.upid[utid], utid,
-                                                         trace_intern(reader->trace, "System calls"));
-    return thread->call_track_plus_1 - 1;
+    if (!thread->calls.track_plus_1)
+        thread->calls.track_plus_1 = 1 + slices_new_track(reader->pass->slices, reader->trace->thread.upid[utid], utid,
+                                                          trace_intern(reader->trace, "System calls"));
+    return thread->calls.track_plus_1 - 1;
+}
+
+/* Notes what the builder of slices would, for a begin or an end. */
+static void edge_count(Reader *reader, KernelTrack *track, int64_t ts, int step) {
+    if (UNLIKELY(track->last_ts != 0 && ts < track->last_ts))
+        health_note(reader->trace, reader->pass->source, HEALTH_TIME_CLAMPED, 1, NULL);
+    else
+        track->last_ts = ts;
+    track->open_count += (uint32_t)step;
 }
 
 /* An end with no begin is usual, and no repair: the call was under way when tracing began, or is a new thread's
  * `clone`. */
-static void slice_end(Reader *reader, uint32_t track, const Event *event, bool has_result) {
+static void slice_end(Reader *reader, KernelTrack *track, const Event *event, bool has_result) {
     SliceBuilder *slices = reader->pass->slices;
-    uint32_t slice = slices_innermost(slices, track);
+    if (track->open_count > 0) edge_count(reader, track, event->ts, -1);
+    uint32_t slice = track->track_plus_1 ? slices_innermost(slices, track->track_plus_1 - 1) : NONE;
     if (slice == NONE) return;
     slices_close(slices, slice, event->ts);
     pass_mark_if_lost(reader->pass, slice);
@@ -36,13 +46,13 @@ static void take_switch(Reader *reader, Stream *stream, const Event *event) {
     Core *core = reader_core(reader, at.cpu);
     core->utid = at.to_utid;
     core->interrupt_depth = 0;
-    const ThreadState *from = reader_thread(reader, at.from_utid);
+    ThreadState *from = reader_thread(reader, at.from_utid);
     at.from_state = kernel_state_of(stream_int(stream, FROM_STATE));
     if (at.from_state == STATE_EXITED_IF_EXITING) at.from_state = from->is_exiting ? STATE_EXITED : STATE_ASLEEP;
     if (at.from_state != STATE_READY) at.wait_reason = from->system_call;
     if (at.from_state == STATE_EXITED) {
         trace->thread.end_ts[at.from_utid] = MAX(trace->thread.end_ts[at.from_utid], at.ts);
-        if (from->call_track_plus_1) slice_end(reader, from->call_track_plus_1 - 1, event, false);
+        slice_end(reader, &from->calls, event, false);
     }
     if (reader->pass->parts & PART(SCHED)) sched_switch(&reader->sched, at);
 }
@@ -59,8 +69,14 @@ static void take_wake(Reader *reader, Stream *stream, const Event *event) {
 
 static void take_call_entry(Reader *reader, Stream *stream, const Event *event) {
     if (event->utid == NONE) return;
-    Str name = reader_thread(reader, event->utid)->system_call = stream->class->label;
-    if (!(reader->pass->parts & PART(SLICES))) return;
+    ThreadState *thread = reader_thread(reader, event->utid);
+    Str name = thread->system_call = stream->class->label;
+    if (reader->only_counts_slices && thread->calls.open_count > 0) {
+        edge_count(reader, &thread->calls, event->ts, -1);
+        health_note(reader->trace, reader->pass->source, HEALTH_UNCLOSED_BEGIN, 1, NULL);
+    }
+    if (reader->only_counts_slices) edge_count(reader, &thread->calls, event->ts, 1);
+    if (!(reader->pass->parts & PART(SLICES)) || reader->only_counts_slices) return;
     SliceBuilder *slices = reader->pass->slices;
     uint32_t track = call_track(reader, event->utid), unended = slices_innermost(slices, track);
     if (unended != NONE) slices_repair(slices, unended, event->ts);
@@ -73,7 +89,7 @@ static void take_call_exit(Reader *reader, Stream *stream, const Event *event) {
     if (event->utid == NONE) return;
     ThreadState *thread = reader_thread(reader, event->utid);
     thread->system_call = STR_NULL;
-    if (thread->call_track_plus_1) slice_end(reader, thread->call_track_plus_1 - 1, event, true);
+    slice_end(reader, &thread->calls, event, true);
 }
 
 static const char *interrupt_name(Reader *reader, const Stream *stream) {
@@ -93,15 +109,17 @@ static void take_interrupt_entry(Reader *reader, Stream *stream, const Event *ev
     uint32_t idle = threads_find(reader, 0, 0, event->ts);
     Core *core = reader_core(reader, event->cpu);
     core->interrupt_depth++;
-    if (!(reader->pass->parts & PART(SLICES))) return;
+    if (reader->only_counts_slices) edge_count(reader, &core->interrupts, event->ts, 1);
+    if (!(reader->pass->parts & PART(SLICES)) || reader->only_counts_slices) return;
     SliceBuilder *slices = reader->pass->slices;
-    if (!core->track_plus_1) core->track_plus_1 = 1 + slices_core_track(slices, trace->thread.upid[idle], event->cpu);
+    if (!core->interrupts.track_plus_1)
+        core->interrupts.track_plus_1 = 1 + slices_core_track(slices, trace->thread.upid[idle], event->cpu);
     if (!reader->interrupt_category) reader->interrupt_category = trace_intern(trace, "interrupt");
     Bytes handler = stream_text(stream, 0);
     uint32_t *name = map_at(&reader->labels, event->type,
                             handler.size ? strings_add(&trace->strings, handler) : (uint64_t)stream_int(stream, 1));
     if (*name == NONE) *name = trace_intern(trace, interrupt_name(reader, stream));
-    slices_begin(slices, core->track_plus_1 - 1, event->ts,
+    slices_begin(slices, core->interrupts.track_plus_1 - 1, event->ts,
                  (SliceLabel){reader->interrupt_category, *name, slices_args(slices, NONE, event)});
 }
 
@@ -110,7 +128,7 @@ static void take_interrupt_exit(Reader *reader, Stream *stream, const Event *eve
     if (event->cpu == NULL_U16) return;
     Core *core = reader_core(reader, event->cpu);
     core->interrupt_depth -= core->interrupt_depth > 0;
-    if (core->track_plus_1) slice_end(reader, core->track_plus_1 - 1, event, true);
+    slice_end(reader, &core->interrupts, event, true);
 }
 
 /* The event comes before the kernel knows whether it must read from disk. */
@@ -124,7 +142,10 @@ static void take_fault(Reader *reader, Stream *stream, const Event *event) {
     faults->address[row] = stream_int(stream, 0);
 }
 
-static void track_finish(Reader *reader, uint32_t track_plus_1) {
+static void track_finish(Reader *reader, KernelTrack *track) {
+    for (; track->open_count > 0; edge_count(reader, track, reader->kernel_end_ts, -1))
+        health_note(reader->trace, reader->pass->source, HEALTH_OPEN_AT_END, 1, NULL);
+    uint32_t track_plus_1 = track->track_plus_1;
     for (uint32_t slice; track_plus_1 && (slice = slices_innermost(reader->pass->slices, track_plus_1 - 1)) != NONE;) {
         slices_close(reader->pass->slices, slice, reader->kernel_end_ts);
         reader->trace->slice.repaired[slice] = true;
@@ -133,9 +154,8 @@ static void track_finish(Reader *reader, uint32_t track_plus_1) {
 }
 
 void kernel_slices_finish(Reader *reader) {
-    for (size_t utid = 0; utid < reader->threads.count; utid++)
-        track_finish(reader, reader->threads.at[utid].call_track_plus_1);
-    for (size_t cpu = 0; cpu < reader->cores.count; cpu++) track_finish(reader, reader->cores.at[cpu].track_plus_1);
+    for (size_t utid = 0; utid < reader->threads.count; utid++) track_finish(reader, &reader->threads.at[utid].calls);
+    for (size_t cpu = 0; cpu < reader->cores.count; cpu++) track_finish(reader, &reader->cores.at[cpu].interrupts);
 }
 
 #define CALLS (PART(SLICES) | PART(SCHED))

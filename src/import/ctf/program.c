@@ -12,6 +12,20 @@ static uint64_t fixed_bits(const BitField *field) {
     return plain ? field->length * field[1].bits : UINT64_MAX;
 }
 
+static void field_compile(Arena *arena, Program *program, BitField *field);
+
+/* See Step. */
+static uint32_t element_bits(Arena *arena, BitField *array) {
+    Program alone = {0};
+    if (array->kind != BITS_ARRAY) return 0;
+    *VEC_ADD(arena, &alone.steps) = (Step){.align_mask = array[1].align_mask};
+    field_compile(arena, &alone, array + 1);
+    Step only = alone.steps.at[0];
+    bool is_even = alone.steps.count == 1 && only.capture_count == 0 && only.align_mask == array[1].align_mask &&
+                   only.align_mask <= array->align_mask && !(only.bits & only.align_mask);
+    return is_even ? only.bits : 0;
+}
+
 /* A run goes on while the place of each field in it is the same wherever it starts. */
 static void field_compile(Arena *arena, Program *program, BitField *field) {
     static const BitField nothing = {.span = 1, .kind = BITS_STRUCT};
@@ -19,6 +33,7 @@ static void field_compile(Arena *arena, Program *program, BitField *field) {
     uint64_t bits = field->kind == BITS_STRUCT ? 0 : fixed_bits(field);
     if (bits == UINT64_MAX) {
         step->then = field;
+        step->element_bits = element_bits(arena, field);
         *VEC_ADD(arena, &program->steps) = (Step){0};
         return;
     }
@@ -51,6 +66,22 @@ Program program_compile(const FlatLayout *flat) {
     return program;
 }
 
+static bool is_packed(const BitField *field, unsigned bits, unsigned most_align_mask) {
+    return field->bits == bits && field->align_mask <= most_align_mask && !(field->flags & BITS_BIG_ENDIAN);
+}
+
+static ShortHeader header_with_form(ShortHeader found) {
+    bool is_large = found.id->bits == 16;
+    uint64_t escape = is_large ? LARGE_ESCAPE : COMPACT_ESCAPE;
+    if (found.long_id && found.header->align_mask <= 7 && is_packed(found.id, is_large ? 16 : COMPACT_ID_BITS, 7) &&
+        is_packed(found.stamp, is_large ? 32 : 32 - COMPACT_ID_BITS, is_large ? 7 : 0) &&
+        (found.long_form->align_mask | found.long_id->align_mask) == 7 && is_packed(found.long_id, 32, 7) &&
+        is_packed(found.long_stamp, 64, 7) && found.range->length == 0 && found.range->reach == escape - 1 &&
+        bit_range_holds(found.escape, escape))
+        found.form = is_large ? HEADER_LARGE : HEADER_COMPACT;
+    return found;
+}
+
 ShortHeader short_header_of(const FlatLayout *flat) {
     const BitField *header = flat_scope(flat, SCOPE_EVENT_HEADER), *end = header + header->span, *id = header + 1;
     if (id == end || id->kind != BITS_UINT || id->slot != SLOT_EVENT_CLASS) return (ShortHeader){header};
@@ -69,5 +100,6 @@ ShortHeader short_header_of(const FlatLayout *flat) {
     bool is_long = escape->kind == BITS_RANGE && form->kind == BITS_STRUCT && form->span == 3 &&
                    long_id->kind == BITS_UINT && long_id->slot == SLOT_EVENT_CLASS && long_stamp->kind == BITS_UINT &&
                    long_stamp->slot == SLOT_CLOCK;
-    return (ShortHeader){header, id, range, stamp, escape, form, is_long ? long_id : NULL, long_stamp};
+    return header_with_form(
+        (ShortHeader){header, id, range, stamp, escape, form, is_long ? long_id : NULL, long_stamp});
 }

@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     uint32_t align_mask, bits;
     uint32_t capture_count;
-    const BitField *then; /* NULL in the last step */
+    uint32_t element_bits; /* if `then` is an array whose elements are all this long, and have no slot; else 0 */
+    const BitField *then;  /* NULL in the last step */
 } Step;
 
 typedef struct {
@@ -47,6 +48,11 @@ static inline bool program_run(const Program *program, BitWalk *walk) {
             if (!zero) return false;
             slots[step->then->slot] = walk->at;
             walk->at = 8 * (uint64_t)(zero + 1 - packet);
+        } else if (step->element_bits) {
+            uint64_t count = step->then->from_slot ? slots[step->then->from_slot] : step->then->length;
+            at = slots[step->then->slot] = bit_align(walk->at, step->then->align_mask);
+            if (at > end || count > UINT32_MAX || count * step->element_bits > end - at) return false;
+            walk->at = at + count * step->element_bits;
         } else if (!bit_walk(walk, step->then)) {
             return false;
         }
@@ -60,12 +66,35 @@ static inline bool program_run(const Program *program, BitWalk *walk) {
 typedef struct {
     const BitField *header, *id, *range, *stamp;
     const BitField *escape, *long_form, *long_id, *long_stamp;
+    enum { HEADER_ANY, HEADER_LARGE, HEADER_COMPACT } form; /* the last two: LTTng's own, little-endian and packed */
 } ShortHeader;
 
 ShortHeader short_header_of(const FlatLayout *flat);
 
+enum { LARGE_ESCAPE = 0xffff, COMPACT_ESCAPE = 31, COMPACT_ID_BITS = 5, MOST_HEADER_BITS = 16 + 32 + 64 };
+
+/* For a header that starts at a byte, and has room for its longest form. */
+static inline void packed_header_read(bool is_large, BitWalk *walk) {
+    const uint8_t *at = walk->packet + walk->at / 8;
+    uint64_t *slots = walk->slots, id = is_large ? load_u16(at) : *at & COMPACT_ESCAPE;
+    if (id == (is_large ? LARGE_ESCAPE : COMPACT_ESCAPE)) {
+        at += 1 + is_large;
+        slots[SLOT_EVENT_CLASS] = load_u32(at);
+        slots[SLOT_CLOCK] = load_u64(at + 4);
+        walk->at += is_large ? MOST_HEADER_BITS : MOST_HEADER_BITS - 8;
+        return;
+    }
+    slots[SLOT_EVENT_CLASS] = id;
+    slots[SLOT_CLOCK] =
+        is_large ? bit_clock_advance(slots[SLOT_CLOCK], load_u32(at + 2), 32)
+                 : bit_clock_advance(slots[SLOT_CLOCK], load_u32(at) >> COMPACT_ID_BITS, 32 - COMPACT_ID_BITS);
+    walk->at += is_large ? 16 + 32 : 32;
+}
+
 /* Sets SLOT_EVENT_CLASS and the clock. */
 static inline bool header_read(const ShortHeader *usual, BitWalk *walk) {
+    if (LIKELY(usual->form != HEADER_ANY && walk->at % 8 == 0 && walk->at + MOST_HEADER_BITS <= walk->end))
+        return packed_header_read(usual->form == HEADER_LARGE, walk), true;
     uint64_t id_at = bit_align(walk->at, usual->header->align_mask);
     if (UNLIKELY(!usual->id || id_at + usual->id->bits > walk->end)) return bit_walk(walk, usual->header);
     uint64_t id = bit_load(walk->packet, id_at, usual->id), at = id_at + usual->id->bits;

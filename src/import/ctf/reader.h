@@ -109,14 +109,23 @@ struct Stream {
     uint64_t slots[BIT_SLOT_COUNT];
 };
 
+/* The system calls of a thread, or the interrupts of a core. */
+typedef struct {
+    uint32_t track_plus_1;
+    uint32_t open_count; /* these two stand in for a track where only health is wanted */
+    int64_t last_ts;
+} KernelTrack;
+
 typedef struct {
     uint32_t utid; /* that runs, or NONE */
-    uint32_t track_plus_1, interrupt_depth;
+    uint32_t interrupt_depth;
+    KernelTrack interrupts;
 } Core;
 
 typedef struct {
     Str system_call; /* that it is in, or STR_NULL */
-    uint32_t call_track_plus_1, function_track_plus_1;
+    uint32_t function_track_plus_1;
+    KernelTrack calls;
     bool is_exiting;
     const Stream *last_stream; /* that it wrote to */
 } ThreadState;
@@ -165,7 +174,8 @@ struct Reader {
     Source *sources;
     VEC(Stream *) streams;
     bool is_surveying, has_kernel;
-    int64_t offset_ns; /* from the origin to the trace's timeline */
+    bool only_counts_slices; /* for their health, which is so only if all traces are a kernel's */
+    int64_t offset_ns;       /* from the origin to the trace's timeline */
     int64_t kernel_end_ts;
     Str call_category, interrupt_category; /* once there is one */
     VEC(Core) cores;

@@ -3,6 +3,7 @@
 #include "import/etl/etl.h"
 
 #include "base/heap.h"
+#include "base/pipeline.h"
 #include "import/etl/reader.h"
 #include "model/threads.h"
 
@@ -247,10 +248,14 @@ static int64_t switches_end_ts(const Reader *reader, uint64_t last_kernel_ticks)
     return MIN(end_ts, clock_ts(&reader->clock, stop_ticks));
 }
 
+static void machine_learn(void *reader) { early_records_learn(reader), switches_finish(reader); }
+
+static void pieces_join(void *reader) { stacks_join(&((Reader *)reader)->stacks); }
+
 Status etl_read(Pass *pass, Error *error) {
     Arena *arena = pass->arena;
     Reader *reader = ARENA_NEW(arena, Reader);
-    *reader = (Reader){pass, ARENA_ARRAY(arena, Logfile, pass->source_count), .stacks.pass = pass,
+    *reader = (Reader){pass, ARENA_ARRAY(arena, Logfile, pass->source_count), .stacks = {pass, arena_new(arena)},
                        .sched = {arena, pass->trace, pass->source}};
     reader->drive_paths.arena = reader->source_names.arena = reader->routine_labels.arena = reader->file_keys.arena =
         arena;
@@ -260,14 +265,15 @@ Status etl_read(Pass *pass, Error *error) {
     Status status = files_open(reader, error);
     if (status != STATUS_OK) return status;
     survey_run(reader);
-    early_records_learn(reader);
-    switches_finish(reader);
-    stacks_join(&reader->stacks);
+    pipeline_both(arena, pass->options->jobs, machine_learn, reader->stacks.pieces.count > 0 ? pieces_join : NULL,
+                  reader);
+    if (pass->parts & PART(STACKS))
+        health_note(pass->trace, pass->source, HEALTH_UNDEFINED_STACK_KEY, reader->stacks.undefined_keys, NULL);
     Merge *merge = ARENA_NEW(arena, Merge);
     merge->reader = reader;
     merge_run(merge);
     switches_catch_up(reader, UINT64_MAX);
-    arena_release(arena, reader->stacks.pieces.at);
+    arena_free(reader->stacks.arena);
     if (pass->parts & PART(SCHED)) sched_finish(&reader->sched, switches_end_ts(reader, merge->last_kernel_ticks));
     return STATUS_OK;
 }

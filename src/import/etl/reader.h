@@ -162,8 +162,3 @@ void io_take_disk_start(Reader *reader, KernelEvent in);
 void io_take_disk_end(Reader *reader, KernelEvent in);
 void io_take_file_start(Reader *reader, KernelEvent in);
 void io_take_file_end(Reader *reader, KernelEvent in);
-
-/* False where the part is read only for its health, to which samples and interrupts add nothing. */
-static inline bool pass_wants_rows(const Pass *pass, Parts part) {
-    return (pass->parts & (part | PART(HEALTH))) == part;
-}

@@ -98,7 +98,7 @@ void stack_pieces_rebase(StackPieceVec *pieces, size_t first, uint64_t zero_tick
 }
 
 static void order_by(Stacks *stacks, const uint64_t *first_key) {
-    sort_order(stacks->pass->arena,
+    sort_order(stacks->arena,
                (SortKeys){(const int64_t *)first_key, sizeof(StackPiece), (uint32_t)stacks->pieces.count},
                stacks->by_owner);
 }
@@ -159,24 +159,22 @@ static void pieces_compact(Stacks *stacks, Arena *scratch) {
     uint32_t *places = ARENA_ARRAY(scratch, uint32_t, stacks->pieces.count), count = 0;
     for (size_t i = 0; i < stacks->pieces.count; i++)
         places[stacks->by_owner[i]] = all[stacks->by_owner[i]].kind <= PIECE_CLR ? count++ : NONE;
-    StackPiece *kept = arena_resize(stacks->pass->arena, NULL, count, sizeof *kept);
+    StackPiece *kept = arena_resize(stacks->arena, NULL, count, sizeof *kept);
     for (size_t i = 0; i < stacks->pieces.count; i++) {
         if (places[i] == NONE) continue;
         kept[places[i]] = all[i];
         if (all[i].link != NONE) kept[places[i]].link = places[all[i].link];
     }
-    arena_release(stacks->pass->arena, stacks->pieces.at);
+    arena_release(stacks->arena, stacks->pieces.at);
     stacks->pieces = (StackPieceVec){kept, count, count};
 }
 
 void stacks_join(Stacks *stacks) {
-    Pass *pass = stacks->pass;
     if (stacks->pieces.count == 0) return;
-    Arena *scratch = arena_new(pass->arena);
+    Arena *scratch = arena_new(stacks->arena);
     stacks->by_owner = ARENA_ARRAY(scratch, uint32_t, stacks->pieces.count);
     order_by(stacks, &stacks->pieces.at->ticks);
-    int64_t undefined = keys_resolve(stacks, scratch);
-    if (pass->parts & PART(STACKS)) health_note(pass->trace, pass->source, HEALTH_UNDEFINED_STACK_KEY, undefined, NULL);
+    stacks->undefined_keys = keys_resolve(stacks, scratch);
     owners_resolve(stacks, scratch);
     for (StackPiece *piece = stacks->pieces.at; piece < stacks->pieces.at + stacks->pieces.count; piece++)
         if (piece->kind > PIECE_CLR) piece->owner_ticks = 0;
@@ -186,7 +184,7 @@ void stacks_join(Stacks *stacks) {
 }
 
 static void add_frames(Stacks *stacks, const StackPiece *piece) {
-    VEC_RESERVE(stacks->pass->arena, &stacks->addresses, stacks->addresses.count + piece->frame_count);
+    VEC_RESERVE(stacks->arena, &stacks->addresses, stacks->addresses.count + piece->frame_count);
     for (size_t i = 0; i < piece->frame_count; i++)
         stacks->addresses.at[stacks->addresses.count++] = piece_frame(piece, i);
 }
@@ -213,7 +211,7 @@ uint32_t stacks_of(Stacks *stacks, const Record *record, uint32_t tid, uint32_t 
     stacks->addresses.count = 0;
     if (ip && (found[PIECE_KERNEL] ? found[PIECE_KERNEL]->frame_count == 0
                                    : !found[PIECE_USER] || found[PIECE_USER]->frame_count == 0))
-        *VEC_ADD(stacks->pass->arena, &stacks->addresses) = ip;
+        *VEC_ADD(stacks->arena, &stacks->addresses) = ip;
     if (found[PIECE_KERNEL]) add_frames(stacks, found[PIECE_KERNEL]);
     size_t kernel_count = stacks->addresses.count;
     if (found[PIECE_USER]) add_frames(stacks, found[PIECE_USER]);

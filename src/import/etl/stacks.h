@@ -35,13 +35,15 @@ void stack_pieces_rebase(StackPieceVec *pieces, size_t first, uint64_t zero_tick
 
 typedef struct {
     Pass *pass;
+    Arena *arena;           /* its own */
+    int64_t undefined_keys; /* uses of them */
     StackPieceVec pieces;
     uint32_t *by_owner; /* an order of the pieces while they are joined; they then lie by their events' times */
     size_t next;        /* in that order */
     VEC(uint64_t) addresses;
 } Stacks;
 
-/* After the last piece has been added. */
+/* After the last piece has been added. It changes nothing else, so other work can go on beside it. */
 void stacks_join(Stacks *stacks);
 
 /* The stack of a record, for stacks_add(), or NONE. Records must come in time order. `ip` stands in for a missing one

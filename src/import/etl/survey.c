@@ -99,7 +99,8 @@ static void unit_consume(void *context, Worker *worker, size_t unit) {
     const Findings *found = worker->state;
     uint16_t file = reader->buffers.at[unit_start(survey, unit)].file;
     for (size_t i = 0; i < found->early.count; i++) *VEC_ADD(arena, &reader->early) = found->early.at[i];
-    for (size_t i = 0; i < found->pieces.count; i++) *VEC_ADD(arena, &reader->stacks.pieces) = found->pieces.at[i];
+    for (size_t i = 0; i < found->pieces.count; i++)
+        *VEC_ADD(reader->stacks.arena, &reader->stacks.pieces) = found->pieces.at[i];
     for (size_t i = 0; i < found->damaged.count; i++) note_damage(reader, file, found->damaged.at[i]);
     pass_note_in(reader->pass, reader->pass->source + file, HEALTH_TIME_CLAMPED, found->clamped, NULL);
     progress_report(&reader->pass->options->progress, "surveying", unit + 1, survey->unit_ends.count);

@@ -119,7 +119,8 @@ static void unit_take(void *context, Worker *worker, size_t unit) {
     pass_advance(reader->pass, reader->units.at[unit - UNITS_BETWEEN_RELEASES].at, reader->units.at[unit].at);
 }
 
-static void records_read(Reader *reader) {
+static void records_read(void *context) {
+    Reader *reader = context;
     Pass *pass = reader->pass;
     survey(reader);
     header_finish(reader);
@@ -137,12 +138,7 @@ static bool kernel_is_worth_reading_ahead(const Reader *reader) {
     return sees_kernel && reader->sections.data.size > LARGE_BYTES && (reader->pass->parts & PARTS_WITH_STACKS);
 }
 
-static void half_read(void *reader, size_t half) {
-    if (half == 0)
-        records_read(reader);
-    else
-        kernel_symbols_load(&((Reader *)reader)->pass->symbolizer.kernel);
-}
+static void kernel_names_read(void *reader) { kernel_symbols_load(&((Reader *)reader)->pass->symbolizer.kernel); }
 
 Status perf_read(Pass *pass, Error *error) {
     Arena *arena = pass->arena;
@@ -164,7 +160,7 @@ Status perf_read(Pass *pass, Error *error) {
     pass->stacks.same_code_ns = 1; /* see code_epoch() */
     bool reads_ahead = kernel_is_worth_reading_ahead(&reader);
     if (reads_ahead) kernel_identify(&reader);
-    pipeline_each(arena, pass->options->jobs, reads_ahead ? 2 : 1, half_read, &reader);
+    pipeline_both(arena, pass->options->jobs, records_read, reads_ahead ? kernel_names_read : NULL, &reader);
     reader.kernel->seen = span_join(reader.kernel->seen, reader.seen);
     reader.kernel->sees_some |= reader.asks_switches && !reader.sees_cores && !reader.has_switch_events;
     kernel_close(reader.kernel);

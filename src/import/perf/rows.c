@@ -88,7 +88,7 @@ void record_row_add(Reader *reader, const Record *record, Stamp stamp, uint32_t 
 
 void rows_deliver(Reader *reader) {
     Pass *pass = reader->pass;
-    sort_records(pass->arena, reader->rows.at, reader->rows.count, sizeof(Event));
+    sort_records_on(pass->arena, pass->options->jobs, reader->rows.at, reader->rows.count, sizeof(Event));
     for (size_t i = 0; i < reader->rows.count && reader->rows.at[i].ts == NULL_INT; i++)
         reader->rows.at[i].ts = reader->trace->source.start_ts[pass->source];
     pass_deliver(pass, reader->rows.at, reader->rows.count);

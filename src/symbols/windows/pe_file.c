@@ -118,8 +118,14 @@ void pe_file_list_exports(Arena *arena, const PeFile *file, FunctionList *functi
 }
 
 const char *pdb_key(Arena *arena, const uint8_t guid[16], uint32_t age) {
-    return text_format(arena, "%08X%04X%04X%08X%08X%X", load_u32(guid), load_u16(guid + 4), load_u16(guid + 6),
-                       __builtin_bswap32(load_u32(guid + 8)), __builtin_bswap32(load_u32(guid + 12)), age);
+    static const uint8_t order[16] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const char digits[] = "0123456789ABCDEF";
+    char key[2 * sizeof order + 2 * sizeof age],
+        *at = key; /* by hand, since a trace has one for each image of each process */
+    for (size_t i = 0; i < sizeof order; i++) *at++ = digits[guid[order[i]] >> 4], *at++ = digits[guid[order[i]] & 15];
+    for (int shift = 28; shift >= 0; shift -= 4)
+        if (age >> shift || shift == 0) *at++ = digits[age >> shift & 15];
+    return arena_copy(arena, (Bytes){(const uint8_t *)key, (size_t)(at - key)});
 }
 
 /* Returns what follows the magic in the first debug entry of a type. Its version tells one that names a portable PDB.
