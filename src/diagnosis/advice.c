@@ -25,6 +25,8 @@ const char *advice_for(const Trace *trace, const Blame *blame) {
     bool is_module = blame->cause == CAUSE_CPU && blame->site == NONE && blame->stack != NONE;
     if (blame->started || (!blame->culprit && blame->process_count >= MANY_PROCESSES))
         return "Start fewer processes: do that work in this one, or give each of them more.";
+    if (blame_is_unexplained(blame) && blame->cause != CAUSE_CPU && blame->stack != NONE)
+        return "None of your code is on the stack of those waits, as when it awaits a timer. The tree shows where they are.";
     if (blame_is_unexplained(blame)) return blame->cause == CAUSE_CPU ? ADVICE_RECORD_SAMPLES : ADVICE_RECORD_WAITS;
     if (blame->activity == ACTIVITY_IDLE)
         return "If it awaits one thing after another, start those that are independent together.";

@@ -7,7 +7,7 @@
 enum { FIRST_ARGUMENT = 4, ARGUMENT_COUNT = 3 };
 
 #define USAGE \
-    "SQL: overlapping takes the name of a table that has ts and dur, and two whole numbers, as in overlapping('slice', a.ts, a.dur)"
+    "SQL: overlapping takes the name of one of Weft's own tables that has ts and dur, and two whole numbers, as in overlapping('slice', a.ts, a.dur)"
 
 typedef struct {
     sqlite3_vtab base;

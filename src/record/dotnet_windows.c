@@ -33,7 +33,7 @@ typedef struct {
     Arena *arena; /* the thread's own */
     int64_t recorded_ns, left_out_ns;
     int count;              /* of its traces */
-    bool has_last_snapshot; /* from the end of Main or of the recording */
+    bool has_last_snapshot; /* from the end of the process or of the recording */
 } Watcher;
 
 struct DotnetWindows {
@@ -224,7 +224,7 @@ static void type_names_reset(const Watcher *self) {
 /* The runtime collects and walks its heap as the trace starts, and writes all of that even if it then exits. A whole
  * snapshot replaces the one before it, but that at the exit has a file of its own. */
 static void snapshot_take(Watcher *self) {
-    enum { BUFFER_MB = 4096 };
+    enum { BUFFER_MB = 4096, EXIT_MS = 500 };
     Window window = {arena_new(self->arena), self->pid};
     bool is_at_exit = process_is_held(self);
     const char *path = text_format(window.arena, "%s/heap-%" PRId32 "%s", self->session->folder, self->pid,
@@ -233,8 +233,11 @@ static void snapshot_take(Watcher *self) {
     bool is_open = window_open(&window, partial, (TraceSettings){providers_of_heap(window.arena), false, BUFFER_MB}) &&
                    window_drain(&window, IPC_TIMEOUT_S * 1000);
     if (is_at_exit) rmdir(self->exit_path);
+    while (is_open && is_at_exit && !window.has_ended && window_drain(&window, EXIT_MS))
+        continue; /* a stop would hold it up */
+    bool has_exited = is_at_exit && window.has_ended;
     if (is_open && (window_close(&window) || is_at_exit) && rename(partial, path) == 0)
-        self->count++, self->has_last_snapshot |= is_at_exit || self->windows->is_stopping;
+        self->count++, self->has_last_snapshot = has_exited || self->windows->is_stopping;
     unlink(partial);
     arena_free(window.arena);
 }
@@ -342,7 +345,7 @@ void dotnet_windows_stop(DotnetWindows *windows) {
         if (watcher->takes_snapshots && watcher->count > 0 && !watcher->has_last_snapshot)
             session_lack(windows->session,
                          "no snapshot from the end of process %" PRId32
-                         ", only an earlier one: it did not return from Main",
+                         ", only an earlier one: it did not end by returning from Main",
                          watcher->pid);
         if (watcher->left_out_ns > 0)
             session_lack(

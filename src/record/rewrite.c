@@ -214,21 +214,22 @@ void rewrite_kernel(Rewriter *rewriter) {
                     (Bytes){(const uint8_t *)map, sizeof map}, bytes_of("[kernel.kallsyms]_stext"));
 }
 
-static void name_make(Rewriter *rewriter, int32_t pid, int32_t tid, int64_t ns) {
-    Arena *arena = rewriter->code->arena;
+static void name_make(Rewriter *rewriter, int32_t pid, int32_t tid, int64_t ns, Bytes name) {
     const int32_t ids[] = {pid, tid};
-    Bytes name = bytes_trim(process_file(arena, pid, text_format(arena, "task/%" PRId32 "/comm", tid)));
-    if (name.size > 0 || ns == 0)
-        record_make(rewriter, (struct perf_event_header){PERF_RECORD_COMM}, (RecordTail){pid, tid, ns},
-                    (Bytes){(const uint8_t *)ids, sizeof ids}, name.size ? name : bytes_of("?"));
+    record_make(rewriter, (struct perf_event_header){PERF_RECORD_COMM}, (RecordTail){pid, tid, ns},
+                (Bytes){(const uint8_t *)ids, sizeof ids}, name.size ? name : bytes_of("?"));
 }
 
-void rewrite_moment(Rewriter *rewriter, int32_t pid, int64_t ns) { name_make(rewriter, pid, pid, ns); }
+void rewrite_moment(Rewriter *rewriter, int32_t pid, int64_t ns, Bytes name) {
+    if (name.size > 0) name_make(rewriter, pid, pid, ns, name);
+}
 
 void rewrite_existing(Rewriter *rewriter, int32_t pid) {
     Arena *arena = rewriter->code->arena;
     IntVec tids = process_threads(arena, pid);
-    for (size_t i = 0; i < tids.count; i++) name_make(rewriter, pid, (int32_t)tids.at[i], 0);
+    for (size_t i = 0; i < tids.count; i++)
+        name_make(rewriter, pid, (int32_t)tids.at[i], 0,
+                  bytes_trim(process_file(arena, pid, text_format(arena, "task/%" PRId64 "/comm", tids.at[i]))));
     Lines lines = lines_of(process_file(arena, process_live_thread(arena, pid), "maps"));
     for (Bytes line; lines_next(&lines, &line);) mapping_make(rewriter, pid, line);
 }

@@ -55,5 +55,6 @@ void rewrite_losses(Rewriter *rewriter, uint64_t total);
 /* Adds a sample, with no stack, for the faults that no other stands for, so that their total is exact. */
 void rewrite_last_faults(Rewriter *rewriter);
 
-/* Says that a process was being recorded at this time, so that one which never runs still has a length. */
-void rewrite_moment(Rewriter *rewriter, int32_t pid, int64_t ns);
+/* Says that a process was being recorded at this time, so that its last wait has a length. It does nothing if the name
+ * is empty. */
+void rewrite_moment(Rewriter *rewriter, int32_t pid, int64_t ns, Bytes name);

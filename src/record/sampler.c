@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/lines.h"
 #include "base/units.h"
 #include "os/clock.h"
 #include "os/file.h"
@@ -16,6 +17,7 @@ struct Sampler {
     Rewriter rewriter;
     WaitWatch *watch;
     int64_t start_ns, fed_ns;
+    Bytes last_name; /* of the process, if it lived when the recording stopped */
     pthread_t worker;
     bool has_worker;
     Error failure; /* of the worker */
@@ -28,12 +30,15 @@ struct Sampler {
     bool is_ending, has_slowed, is_paused;
 };
 
+static Bytes process_name(Arena *arena, int32_t pid) { return bytes_trim(process_file(arena, pid, "comm")); }
+
 static Status worker_work(void *argument) {
     Sampler *sampler = argument;
     rewrite_kernel(&sampler->rewriter);
     if (session_is_attached(sampler->session)) {
         rewrite_existing(&sampler->rewriter, sampler->session->pid);
-        rewrite_moment(&sampler->rewriter, sampler->session->pid, sampler->start_ns);
+        rewrite_moment(&sampler->rewriter, sampler->session->pid, sampler->start_ns,
+                       process_name(sampler->rewriter.code->arena, sampler->session->pid));
     }
     for (bool is_last = false; !is_last;) {
         Text empty = sampler->working;
@@ -164,6 +169,7 @@ void sampler_stop(Sampler *sampler) {
     perf_events_stop(&sampler->events);
     sampler->stop_ns = os_now_ns();
     pthread_mutex_unlock(&sampler->lock);
+    sampler->last_name = process_name(sampler->session->arena, sampler->session->pid);
     worker_feed(sampler, rest_take);
 }
 
@@ -188,7 +194,7 @@ void sampler_finish(Sampler *sampler) {
         session_lack(sampler->session, "no further CPU samples: %s", sampler->failure.message);
         return;
     }
-    if (session_is_attached(sampler->session)) rewrite_moment(rewriter, sampler->session->pid, sampler->stop_ns);
+    rewrite_moment(rewriter, sampler->session->pid, sampler->stop_ns, sampler->last_name);
     rewrite_last_faults(rewriter);
     rewrite_losses(rewriter, perf_events_lost(&sampler->events));
     perf_file_close(&rewriter->file);

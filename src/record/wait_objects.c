@@ -275,6 +275,11 @@ static void path_describe(Description *self, uint64_t address) {
     char path[MOST_OBJECT_BYTES];
     Bytes copied = {(const uint8_t *)path, process_memory_read(self->call->tid, address, path, sizeof path)};
     self->record.object = bytes_of(arena_copy(self->arena, copied));
+    enum { STATE = 3 };
+    /* No signal can end a wait for a disk. One to open a named pipe is for its other end. */
+    if (bytes_start_with(self->record.call, bytes_of("open")) &&
+        bytes_are(process_stat(self->arena, self->call->tid, STATE), "S"))
+        self->cause = CAUSE_WAIT;
 }
 
 static void call_describe(Description *self, const SystemCall *known) {

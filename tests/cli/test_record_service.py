@@ -90,7 +90,7 @@ def heap_recorded(tmp_path, way):
 
         def has_second_snapshot():
             seen.update(path.stat().st_mtime_ns for path in tmp_path.glob("*/heap-*.nettrace"))
-            return way == "return" or len(seen) >= 2
+            return way in ("return", "thread") or len(seen) >= 2
         until(has_second_snapshot)
         said = recorder.communicate("\n", 100)[1]
     assert recorder.returncode == 3
@@ -99,10 +99,24 @@ def heap_recorded(tmp_path, way):
 
 @pytest.mark.parametrize("way, count, at_exit", [("return", 1500, 1), ("exit", 1000, None)])
 def test_a_command_has_a_snapshot_when_main_returns(tmp_path, way, count, at_exit):
-    assert ("did not return from Main" in heap_recorded(tmp_path, way)) == (not at_exit)
+    assert ("did not end by returning from Main" in heap_recorded(tmp_path, way)) == (not at_exit)
     assert ("Item", count) in pick(tables("heap", tmp_path / "out", "--type", "Item")["types"], "type count")
     assert query(tmp_path / "out", "select at_exit, complete from heap_snapshot")[-1] == (at_exit, 1)
-    assert not re.search("Hook|sleeps", prose("report", tmp_path / "out"))
+    findings = str(query(tmp_path / "out", "select message from finding"))
+    assert not re.search("Hook|sleeps|for locks|for a lock|clr-debug", findings)
+
+
+def test_a_snapshot_is_not_called_the_last_if_a_thread_goes_on(tmp_path):
+    assert "only an earlier one" in heap_recorded(tmp_path, "thread")
+
+
+def test_a_wait_lasts_until_the_recording_stops(perf, tmp_path):
+    command, environment = dotnet_program("tests/programs/Keeper.cs")
+    with subprocess.Popen([WEFT, "record", "--duration", "3s", "-o", tmp_path / "out", "--", *command, "local"],
+                          env=environment, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as recorder:
+        assert recorder.wait(100) == 0
+    assert value(tmp_path / "out", "select max(ts + dur) - (select start_ts from trace_bounds) from wait") > 2.9e9
+    assert "clr-debug" not in prose("report", tmp_path / "out")
 
 
 def test_what_only_main_held_is_shown_from_the_snapshot_before_the_exit(tmp_path):

@@ -43,6 +43,12 @@ def test_each_wait_has_its_stack_its_object_and_who_ended_it(perf, flags):
         assert f"< {caller} < main <" in stack
 
 
+def test_to_open_a_named_pipe_is_no_wait_for_the_disk(perf, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    run("record", "--duration", "1s", "-o", tmp_path / "out", "--", waits(), "open", tmp_path / "pipe")
+    assert query(tmp_path / "out", "select kind from wait where object like '%/pipe'") == [("wait",)]
+
+
 def test_switches_are_bounded_by_the_rate(perf, tmp_path):
     """One sample a second allows 25 switches a second, and 2,500 saved up."""
     run("record", "--rate", "1", "-o", tmp_path / "out", "--", waits(), "switch")

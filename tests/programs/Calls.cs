@@ -13,9 +13,9 @@ static class Calls
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int Spin(int milliseconds)
     {
-        int turns = 0;
-        for (long end = Environment.TickCount64 + milliseconds; Environment.TickCount64 < end;) turns++;
-        return turns;
+        var watch = System.Diagnostics.Stopwatch.StartNew();
+        while (watch.ElapsedMilliseconds < milliseconds) total++;
+        return milliseconds;
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -1,5 +1,5 @@
 // Keeps 1,000 objects in a static field, and 500 more just before it exits. With `local`, Main alone holds 20 MB, until
-// a line is read. With `exit`, it then leaves through Environment.Exit.
+// a line is read. With `exit`, it then leaves through Environment.Exit. With `thread`, one outlives Main.
 using System;
 using System.Collections.Generic;
 
@@ -22,6 +22,7 @@ static class Keeper
         GC.KeepAlive(buffer);
         Keep(500);
         if (words[0] == "exit") Environment.Exit(3);
+        if (words[0] == "thread") new System.Threading.Thread(() => System.Threading.Thread.Sleep(3000)).Start();
         return 3;
     }
 }

@@ -1,5 +1,6 @@
 /* Waits in each way, one after another, and fails if any call is interrupted. Or it does what its argument says. */
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -98,6 +99,7 @@ __attribute__((noinline)) static int lock_forwards(void) {
 
 int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "spawn") == 0) return spawn_many();
+    if (argc > 2 && strcmp(argv[1], "open") == 0) return open(argv[2], O_RDONLY) < 0;
     if (argc > 1 && strcmp(argv[1], "deadlock") == 0) return lock_forwards();
     if (argc > 1) {
         pthread_t other;

@@ -1,12 +1,13 @@
 #include "analysis/dotnet/snapshot_collections.h"
 
-/* The objects may have gone to another trace. The thread that serves the diagnostics socket runs none of the program.
- */
+bool thread_serves_traces(const Trace *trace, uint32_t utid) {
+    return utid != NONE && strcmp(trace_text(trace, trace->thread.name[utid]), ".NET EventPipe") == 0;
+}
+
+/* The objects may have gone to another trace. */
 bool collection_is_for_snapshot(const Trace *trace, uint32_t gc) {
     if (gc == NONE || strcmp(trace_text(trace, trace->gc.reason[gc]), "Induced") != 0) return false;
-    uint32_t utid = trace->gc.trigger_utid[gc];
-    return trace->gc.has_dump[gc] == true ||
-           (utid != NONE && strcmp(trace_text(trace, trace->thread.name[utid]), ".NET EventPipe") == 0);
+    return trace->gc.has_dump[gc] == true || thread_serves_traces(trace, trace->gc.trigger_utid[gc]);
 }
 
 const Coverage *snapshot_pauses(const Trace *trace, Arena *arena) {

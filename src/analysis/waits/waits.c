@@ -273,6 +273,16 @@ static void snapshot_waits_find(WaitBuilder *self) {
     }
 }
 
+/* .NET holds a lock for a tenth of a second as it stops a trace, which is none of the program's. */
+static void tracer_locks_drop(WaitBuilder *self) {
+    WaitTable *waits = self->waits;
+    for (uint32_t row = 0; row < waits->table.count; row++)
+        if (waits->kind[row] == CAUSE_LOCK && waits->contention_id[row] == NONE &&
+            (thread_serves_traces(self->trace, waits->utid[row]) ||
+             thread_serves_traces(self->trace, waits->blocker_utid[row])))
+            waits->kind[row] = CAUSE_WAIT;
+}
+
 static void rows_finish(WaitBuilder *self) {
     WaitTable *waits = self->waits;
     for (uint32_t row = 0; row < waits->table.count; row++) {
@@ -311,6 +321,7 @@ void waits_tabulate(Trace *trace) {
     if (!self.has_wakers) blockers_infer(trace, arena, self.samples);
     signals_find(&self);
     snapshot_waits_find(&self);
+    tracer_locks_drop(&self);
     rows_finish(&self);
     request_waits_add(trace, arena);
     arena_free(arena);

@@ -1,4 +1,5 @@
 /* Rules about the critical path of the run. Each is a cause, and one function makes the findings of all. */
+#include "analysis/dotnet/snapshot_collections.h"
 #include "analysis/tally.h"
 #include "diagnosis/advice.h"
 #include "diagnosis/blame_words.h"
@@ -84,9 +85,10 @@ static int64_t rank_dur_of(const PathReview *review, const Blame *blame) {
 }
 
 /* A .NET process that exits waits for the thread that writes its trace, which sleeps a tenth of a second at a time. */
-static bool blame_is_runtime_sleep(const Trace *trace, const Blame *blame) {
+static bool blame_is_tracers(const Trace *trace, const Blame *blame) {
+    if (thread_serves_traces(trace, blame->utid)) return true;
     bool is_in_runtime = false;
-    for (uint32_t frame = blame->cause == CAUSE_SLEEP && !blame->culprit ? blame->stack : NONE; frame != NONE;
+    for (uint32_t frame = blame->cause == CAUSE_SLEEP ? blame->stack : NONE; frame != NONE;
          frame = trace->stack.parent_id[frame]) {
         const char *module = trace_text(trace, trace->stack.module[frame]);
         if (strcmp(module, "libcoreclr.so") == 0)
@@ -107,7 +109,7 @@ static void blame_review(PathReview *review, const Blame *blame) {
                        is_problem ? 0
                        : count    ? WARNING_SHARE
                                   : LEAST_SHARE) ||
-        count == MOST_OF_A_CAUSE || blame_is_runtime_sleep(context->trace, blame) ||
+        count == MOST_OF_A_CAUSE || blame_is_tracers(context->trace, blame) ||
         (blame->samples > 0 && blame->samples < LEAST_SAMPLES && blame->waited_dur < blame->dur / 2) ||
         (blame->activity == ACTIVITY_IDLE && (!diagnosis->workload.is_whole || blame->cause == CAUSE_NO_CORE)))
         return;

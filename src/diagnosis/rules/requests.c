@@ -265,7 +265,7 @@ const Rule rule_slow_await = {
 
 const Rule rule_queued_await = {
     ABOUT_REQUESTS(queued_await, CAUSE_LOCK),
-    .advice = "Let more through at once, or hold it for less long.",
+    .advice = "Let more through at once, or hold it for less long. If it is a channel, feed it faster.",
     .help = "Requests queue at one await, as for a semaphore or a pool of connections.",
     .threshold = "it takes 30% of a route's time, its waits end in order, and they grow with the number ahead",
     .sentence = "{code} waits in a queue[ for {target}], of up to {queue} requests" OF_ROUTE,
