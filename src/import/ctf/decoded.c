@@ -1,8 +1,9 @@
 #include "import/ctf/decoded.h"
 
-/* The events of a packet are held all at once. */
+/* The events of a packet are held all at once, in several times its size, for each worker and for each stream. */
 enum {
     MOST_PACKET_BYTES = 16 << 20,
+    CAP_FOR_A_PACKET_BYTE = 1024,
     PREFETCH_BYTES = 1024,
     TAIL_BYTES = 4096,
     EVENT_WORDS = sizeof(DecodedEvent) / sizeof(uint64_t)
@@ -12,7 +13,9 @@ bool decoded_add_packet(Decoded *unit, Arena *arena, const Reader *reader, uint3
     const Stream *shared = reader->streams.at[index];
     const Packet *packet = &shared->packets.at[packet_index];
     if (!shared->source->is_kernel) return false;
-    if (packet->content_bits / 8 > MOST_PACKET_BYTES) return true;
+    if (packet->content_bits / 8 >
+        MIN(MOST_PACKET_BYTES, budget_cap_bytes(arena_budget(arena)) / CAP_FOR_A_PACKET_BYTE))
+        return true;
     Stream stream = {0};
     stream_enter(&stream, packet);
     DecodedWords *words = &unit->words;
