@@ -56,7 +56,8 @@ def test_kernel_stacks_have_the_callers_that_the_runtime_hides(perf, tmp_path):
     record(tmp_path / "out", "--providers", "Microsoft-DotNETCore-SampleProfiler", "--rate", "4000", "--profile", "all",
            "--", *command, env=environment)
     assert value(tmp_path / "out", "select count(*) from jit where method like 'Endpoints.Spin%' and tier like '%OSR'")
-    [(known, total)] = query(tmp_path / "out", f"""select sum(caller.line in {tuple(line for _, line in EXPECTED)}), count(*)
+    lines = tuple(line for _, line in EXPECTED)
+    [(known, total)] = query(tmp_path / "out", f"""select sum(caller.line in {lines}), count(*)
         from sample join stack on stack.id = stack_id join stack caller on caller.id = stack.parent_id
         where stack.function like 'Endpoints.Spin%' and kind = 'cpu-clock'""")
     assert total > 20 and known > 0.97 * total
