@@ -48,7 +48,7 @@ test-threads:
 	CC=clang cmake -S . -B build-threads -DWEFT_SANITIZE_THREADS=ON
 	cmake --build build-threads -j $(JOBS)
 	TZ=UTC TSAN_OPTIONS=halt_on_error=1 ctest --test-dir build-threads -j $(JOBS) --output-on-failure \
-	    -R '^cli_(.*_samples|view|scale|library)$$'
+	    -R '^cli_(.*_samples|view|scale|library|early_reading)$$'
 
 fuzz:
 	@scripts/packages build viewer test lint
