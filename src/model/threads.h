@@ -58,6 +58,12 @@ uint32_t thread_untimed(Trace *trace, uint32_t upid, int64_t tid);
 uint32_t process_untimed(Trace *trace, uint32_t source, int64_t pid);
 void threads_settle(Trace *trace, uint32_t source);
 
+/* Adds a time that is not negative to `sampled_dur`, which stops at TS_LIMIT. */
+static inline void thread_add_sampled_dur(Trace *trace, uint32_t utid, int64_t dur) {
+    int64_t *sum = &trace->thread.sampled_dur[utid];
+    *sum = MIN(int_or(*sum, 0) + MIN(dur, TS_LIMIT), TS_LIMIT);
+}
+
 static inline uint32_t thread_process(const Trace *trace, uint32_t utid) {
     return utid == NONE ? NONE : trace->thread.upid[utid];
 }

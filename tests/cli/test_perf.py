@@ -8,7 +8,7 @@ from struct import pack
 
 import pytest
 
-from harness import health, pick, prose, query, refusal, tables, value
+from harness import health, pick, prose, query, refusal, run, tables, value
 from perf_data import ADDRESS, CHAIN, COUNTS, IN_KERNEL, IN_USER, RAW, REGISTERS, STACK, Perf, string
 
 LEAVES = "select function from sample join stack s on s.id = stack_id"
@@ -319,3 +319,12 @@ def test_an_architecture_has_one_name_in_every_format(save, spelled, arch, width
     perf = seeds()[0]
     perf.features[6] = string(spelled)
     assert query(save(perf), "select arch, pointer_size from source") == [(arch, width)]
+
+
+def test_periods_too_long_to_add_up_can_be_saved(save, tmp_path):
+    p = Perf()
+    p.event("cpu-clock")
+    for ts in (1, 2, 3):
+        p.sample(ts, 5, [0x1000], period=2 ** 62)
+    run("export", save(p), "-o", tmp_path / "out.weft")
+    assert query(tmp_path / "out.weft", "select sampled_dur from thread") == [(2 ** 62 - 1,)]

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from harness import health, query
+from harness import health, query, run
 from protobuf import message as m
 
 THREAD, RUNNABLE, ASLEEP, BLOCKED, DEAD = 0x10000, 0, 1, 2, 16
@@ -226,3 +226,8 @@ def test_the_cores_of_two_machines_are_not_mixed(save):
 
 def test_polls_that_are_not_read_are_told(save):
     assert health(save(packet(5, f7=m(f2=m(f1=1, f2=7))))) == {"unknown_packet": 1}
+
+
+def test_a_loss_before_the_earliest_time_that_there_is_can_be_saved(save, tmp_path):
+    run("export", save(bundle(switch(2 ** 63, 1, 2), switch(5, 2, 1), f3=1)), "-o", tmp_path / "out.weft")
+    assert query(tmp_path / "out.weft", "select start_ts, end_ts from source") == [(1 - 2 ** 62, 5)]

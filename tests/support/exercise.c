@@ -6,6 +6,7 @@
 #include "export/export.h"
 #include "export/parquet/table_file.h"
 #include "model/health.h"
+#include "model/validate.h"
 #include "report/commands.h"
 #include "report/render/render.h"
 
@@ -99,8 +100,11 @@ static Status work_run(void *argument) {
     Work *work = argument;
     Loader *loader;
     Status status = load_all(work, &loader);
-    if (status != STATUS_OK || work->exercise->silent) return status;
+    if (status != STATUS_OK) return status;
     const Trace *trace = loader->trace;
+    const char *fault = source_is_saved(trace, 0) ? NULL : trace_fault(work->arena, trace);
+    if (fault) fputs(fault, stderr), abort();
+    if (work->exercise->silent) return status;
     show_all(work, trace, FORMAT_JSON);
     TableWriter *writer = table_writer_new(output_new(work->arena, &(Outfile){work->printed, "memory"}), FORMAT_CSV);
     for (TableId id = 0; id < TABLE_COUNT; id++)

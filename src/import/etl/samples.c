@@ -26,8 +26,8 @@ static Str sample_kind(Reader *reader, uint64_t source, bool idle) {
 }
 
 static void sample_count(Reader *reader, uint32_t utid, int64_t count) {
-    int_accumulate(&reader->pass->trace->thread.sampled_dur[utid],
-                   count * (reader->sample_period_ns ? reader->sample_period_ns : NS_PER_MS));
+    int64_t period_ns = reader->sample_period_ns ? reader->sample_period_ns : NS_PER_MS, dur;
+    thread_add_sampled_dur(reader->pass->trace, utid, __builtin_mul_overflow(count, period_ns, &dur) ? TS_LIMIT : dur);
 }
 
 bool samples_only_count(Reader *reader, const KernelType *type, const Record *record) {

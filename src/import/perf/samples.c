@@ -147,7 +147,7 @@ static inline void row_add(Reader *reader, const Attributes *event, Sample row, 
     row.weight = (int64_t)(weight & INT64_MAX);
     if (parts & PART(SAMPLES)) samples_add(reader->trace, row);
     if (event->is_cpu_time && row.utid != NONE && (parts & PART(BASE)))
-        int_accumulate(&reader->trace->thread.sampled_dur[row.utid], row.weight);
+        thread_add_sampled_dur(reader->trace, row.utid, row.weight);
 }
 
 /* Each event of a group that has counted since its last reading gets a sample, weighed by that much. */

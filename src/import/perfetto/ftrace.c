@@ -1,5 +1,6 @@
 /* A core's bundle of kernel events. */
 #include "import/perfetto/reader.h"
+#include "model/clock.h"
 
 typedef struct {
     Reader *reader;
@@ -87,5 +88,6 @@ void ftrace_bundle_take(Reader *reader, Bytes message) {
         last_ns ? MIN(clocks_global_ts(reader, bundle.clock, (int64_t)last_ns + bundle.offset_ns), bundle.first_ts)
                 : bundle.first_ts;
     pass_note_loss(reader->pass, NONE, from_ts, bundle.first_ts, 1);
-    kernel_add(reader->kernel, (KernelEvent){bundle.first_ts - 1, NO_TID, .kind = KERNEL_GAP, .cpu = bundle.cpu});
+    kernel_add(reader->kernel,
+               (KernelEvent){clock_shift(bundle.first_ts, -1), NO_TID, .kind = KERNEL_GAP, .cpu = bundle.cpu});
 }
