@@ -15,6 +15,17 @@ static uint64_t frame_pointer_of(const Unwinding *start, uint64_t address, uint6
     return frame_pointer_find(context->code, context->process, start, address, stack_pointer);
 }
 
+/* Python's trampolines have one word under their return address, and no frame pointer. */
+static uint32_t offset_in_trampoline(const Unwinding *start, uint64_t pc, uint64_t stack_pointer) {
+    (void)start, (void)pc;
+    return sizeof stack_pointer;
+}
+
+static uint32_t offset_in_method(const Unwinding *start, uint64_t pc, uint64_t stack_pointer) {
+    const ChainContext *context = start->context;
+    return dotnet_return_address_offset(context->code, context->process, start, pc, stack_pointer);
+}
+
 /* The kernel follows frame pointers however deep the stack is, and the copy has only its top. Where the two agree on
  * the last frame of the copy, the kernel's list goes on from there. */
 static size_t chain_extend(const ChainContext *context, uint64_t *addresses, size_t count, size_t most,
@@ -44,7 +55,9 @@ static void user_frames_add(ChainContext *context, Unwinding start, KernelChain 
     uint64_t *addresses = chain->addresses + chain->count, frame_pointers[MOST_FRAMES];
     start.find = rules_find;
     start.context = context;
-    start.has_trampolines = process->runtime == RUNTIME_PYTHON;
+    start.return_address_offset = process->runtime == RUNTIME_PYTHON ? offset_in_trampoline
+                                  : process->is_dotnet               ? offset_in_method
+                                                                     : NULL;
     start.frame_pointers = frame_pointers;
     bool is_cut = false;
     size_t most = MOST_FRAMES - 1 - chain->count,

@@ -12,6 +12,7 @@
 #include "decode/files/perf_file.h"
 #include "model/stacks.h"
 #include "os/file.h"
+#include "symbols/windows/pe_file.h"
 
 Pass *standalone_pass_new(Arena *arena, Blob blob, Parts parts, const SymbolPlaces *places) {
     Trace *trace = trace_new(arena);
@@ -210,6 +211,22 @@ uint64_t code_map_function_start(CodeMap *code, const CodeProcess *process, uint
     ListedFunction function;
     return binary_function(file->binary, linked, &function) ? address - (uint64_t)(function_key(linked) - function.key)
                                                             : address;
+}
+
+int64_t code_file_into_precompiled(CodeMap *code, CodeFile *file, uint64_t offset) {
+    if (!text_ends_with(file->path, ".dll")) return -1;
+    if (!file->image.at) file->image = file_read(code->arena, file->path);
+    PeFile pe;
+    bool is_inside = false;
+    int64_t address = pe_file_open(file->image, &pe) ? pe_file_address(&pe, offset) : -1,
+            start = address < 0 ? -1 : pe_file_function_before(&pe, (uint64_t)address, &is_inside);
+    return is_inside ? address - start : -1;
+}
+
+int64_t code_map_into_precompiled(CodeMap *code, const CodeProcess *process, uint64_t address) {
+    uint64_t offset;
+    CodeFile *file = file_at(code, process, address, &offset);
+    return file ? code_file_into_precompiled(code, file, offset) : -1;
 }
 
 uint64_t code_map_variable(CodeMap *code, const CodeProcess *process, const char *library, const char *name) {

@@ -81,6 +81,10 @@ Bytes code_map_bytes(CodeMap *code, const CodeProcess *process, uint64_t address
 /* The start of the function around an address, or else the address itself. */
 uint64_t code_map_function_start(CodeMap *code, const CodeProcess *process, uint64_t address);
 
+/* How many bytes into a precompiled function of an assembly an offset or an address is; -1 if it is in none. */
+int64_t code_file_into_precompiled(CodeMap *code, CodeFile *file, uint64_t offset);
+int64_t code_map_into_precompiled(CodeMap *code, const CodeProcess *process, uint64_t address);
+
 /* The address of a variable of the library with this file name, or 0. */
 uint64_t code_map_variable(CodeMap *code, const CodeProcess *process, const char *library, const char *name);
 

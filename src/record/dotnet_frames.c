@@ -1,15 +1,24 @@
 #include "record/dotnet_frames.h"
 
 #include "base/cursor.h"
+#include "record/dotnet_prologue.h"
 #include "record/frame_pointer.h"
 
 enum { WORD = sizeof(uint64_t) };
 
 struct DotnetFrames {
+    Map return_offsets;  /* by address; see method_return_offset() */
     Map counter_offsets; /* by return address; see counter_offset() */
     Map caller_indexes;  /* into `callers`: by a frame's pointer, and the address of the frame beyond its caller */
     VEC(uint64_t) callers;
 };
+
+static DotnetFrames *frames_of(CodeMap *code, CodeProcess *process) {
+    if (!process->dotnet_frames)
+        *(process->dotnet_frames = ARENA_NEW(code->arena, DotnetFrames)) =
+            (DotnetFrames){{code->arena}, {code->arena}, {code->arena}};
+    return process->dotnet_frames;
+}
 
 static bool is_managed(CodeMap *code, const CodeProcess *process, uint64_t address) {
     return code_map_find(code, process, address, NULL) && code_map_bytes(code, process, address).size == 0;
@@ -31,6 +40,17 @@ static uint64_t stack_word(const Unwinding *start, uint64_t address) {
     Cursor in = cursor_of(start->stack);
     cursor_skip(&in, address - start->registers[start->machine->stack_pointer]);
     return cursor_u64(&in);
+}
+
+uint32_t dotnet_return_address_offset(CodeMap *code, CodeProcess *process, const Unwinding *start, uint64_t pc,
+                                      uint64_t stack_pointer) {
+    if (!is_managed(code, process, pc)) return FRAME_IS_LINKED;
+    uint32_t *offset = map_at(&frames_of(code, process)->return_offsets, 0, pc);
+    if (*offset == NONE) *offset = method_return_offset(code, process, pc);
+    return *offset != FRAME_IS_LINKED &&
+                   frame_is_return_address(code, process, stack_word(start, stack_pointer + *offset))
+               ? *offset
+               : FRAME_IS_LINKED;
 }
 
 /* A loop asks to be replaced with `jg past; lea rdi, [rbp - N]; mov esi, IL_OFFSET; call helper`. Returns that N, which
@@ -88,8 +108,7 @@ static void stub_replace(CodeMap *code, const CodeProcess *process, const Unwind
 
 size_t dotnet_frames_mend(CodeMap *code, CodeProcess *process, const Unwinding *start, uint64_t *addresses,
                           size_t unwound, size_t count, size_t most) {
-    if (!process->dotnet_frames)
-        *(process->dotnet_frames = ARENA_NEW(code->arena, DotnetFrames)) = (DotnetFrames){{code->arena}, {code->arena}};
+    frames_of(code, process);
     uint64_t *frame_pointers = start->frame_pointers;
     for (size_t i = unwound; i < count; i++) frame_pointers[i] = stack_word(start, frame_pointers[i - 1]);
     for (size_t i = 1; i < count && count < most; i++) {

@@ -1,4 +1,7 @@
-/* The two ways in which .NET hides a method's caller from the chain of frame pointers, on x86-64:
+/* The three ways in which .NET hides a method's caller from the chain of frame pointers, on x86-64:
+ *
+ * A small method has no frame pointer, and no method has one at its start or end. Its code tells where the return
+ * address is then.
  *
  * To stop a thread, the runtime puts the address of a stub in place of a return address. The true one is taken from the
  * last stack that had the same frame under the same call.
@@ -9,6 +12,10 @@
 
 #include "record/code_map.h"
 #include "symbols/unwind.h"
+
+/* See Unwinding. */
+uint32_t dotnet_return_address_offset(CodeMap *code, CodeProcess *process, const Unwinding *start, uint64_t pc,
+                                      uint64_t stack_pointer);
 
 /* Returns how many of the unwound frames are sound, which is up to the stub if there is one. */
 size_t dotnet_frames_trim(CodeMap *code, const CodeProcess *process, const uint64_t *addresses, size_t count);

@@ -15,7 +15,6 @@
 #include "symbols/kernel_symbols.h"
 #include "symbols/stored_names.h"
 #include "symbols/v8_dump.h"
-#include "symbols/windows/pe_file.h"
 
 /* One that cannot be written is sought on the reader's machine instead. */
 static void member_write(const Session *session, const char *member, Text *text) {
@@ -87,14 +86,9 @@ static const char *method_label(Arena *arena, const Trace *trace, StackFrame fra
 /* Of a precompiled method only the entry may be known. The code after it is its own function, and then those of its
  * exception handlers; but after the trace's last event it may be a method whose entry was not written in time. */
 static bool entry_holds(CodeMap *code, const CodeRange *method, const SeenAddress *seen, int64_t last_event_ns) {
-    CodeFile *file = seen->file == NONE ? NULL : &code->files.at[seen->file];
-    if (!file || !text_ends_with(file->path, ".dll")) return false;
-    if (!file->image.at) file->image = file_read(code->arena, file->path);
-    PeFile pe;
-    bool is_inside = false;
-    int64_t address = pe_file_open(file->image, &pe) ? pe_file_address(&pe, seen->offset) : -1,
-            start = address < 0 ? -1 : pe_file_function_before(&pe, (uint64_t)address, &is_inside);
-    return is_inside && ((uint64_t)(address - start) == seen->address - method->start || seen->ns <= last_event_ns);
+    int64_t into =
+        seen->file == NONE ? -1 : code_file_into_precompiled(code, &code->files.at[seen->file], seen->offset);
+    return into >= 0 && ((uint64_t)into == seen->address - method->start || seen->ns <= last_event_ns);
 }
 
 /* Returns the pass that has read an EventPipe file, or NULL. */

@@ -33,18 +33,21 @@ static bool step_by_frame_pointer(UnwindStep *step) {
            stack_load(step, frame + sizeof frame, &step->pc);
 }
 
-static bool step_over_trampoline(UnwindStep *step) {
-    uint64_t *stack_pointer = &step->registers[step->start->machine->stack_pointer];
-    *stack_pointer += 2 * sizeof *stack_pointer;
+static bool step_without_rules(UnwindStep *step) {
+    const Unwinding *start = step->start;
+    uint64_t *stack_pointer = &step->registers[start->machine->stack_pointer];
+    uint32_t offset = start->return_address_offset && start->machine == &x86_64
+                          ? start->return_address_offset(start, step->pc, *stack_pointer)
+                          : FRAME_IS_LINKED;
+    if (offset == FRAME_IS_LINKED) return step_by_frame_pointer(step);
+    *stack_pointer += offset + sizeof *stack_pointer;
     return stack_load(step, *stack_pointer - sizeof *stack_pointer, &step->pc);
 }
 
 /* Leaves the step as it was if it fails. */
 static bool step_take(UnwindStep *step, UnwindRules *rules, bool *is_signal) {
     UnwindStep caller = *step;
-    bool is_found = rules ? step_by_rules(&caller, rules, is_signal)
-                    : step->start->has_trampolines && step->start->machine == &x86_64 ? step_over_trampoline(&caller)
-                                                                                      : step_by_frame_pointer(&caller);
+    bool is_found = rules ? step_by_rules(&caller, rules, is_signal) : step_without_rules(&caller);
     if (is_found) *step = caller;
     return is_found;
 }

@@ -22,6 +22,8 @@ const UnwindMachine *unwind_machine(const char *arch);
 
 typedef struct Unwinding Unwinding;
 
+enum { FRAME_IS_LINKED = INT32_MAX };
+
 struct Unwinding {
     const UnwindMachine *machine;
     uint64_t pc, registers[UNWIND_REGISTERS];
@@ -32,7 +34,9 @@ struct Unwinding {
     /* For a start whose frame pointer is not known: finds it for the frame that runs at `address` with this stack
      * pointer, or returns 0. Else NULL. */
     uint64_t (*find_frame_pointer)(const Unwinding *start, uint64_t address, uint64_t stack_pointer);
-    bool has_trampolines;     /* code with no rules is Python's, which has a frame of 16 bytes and no frame pointer */
+    /* For code with no rules, on x86-64: returns how far above the stack pointer the return address of the frame that
+     * runs at `pc` lies, or FRAME_IS_LINKED if its frame pointer leads there. May be NULL. */
+    uint32_t (*return_address_offset)(const Unwinding *start, uint64_t pc, uint64_t stack_pointer);
     uint64_t *frame_pointers; /* gets that of each frame; may be NULL */
 };
 

@@ -1,6 +1,7 @@
 """weft record, on .NET programs that these tests start."""
 import errno
 import os
+import re
 import signal
 import struct
 
@@ -178,6 +179,19 @@ def test_the_user_s_own_trace_and_map_are_written_too(tmp_path):
     record(tmp_path / "out", "--", *command, 3, env=environment)
     assert [value(tmp_path / name, "select count(*) from exception") for name in ("own", "out")] == [3, 3]
     assert len(list(tmp_path.glob("perf-*.map"))) == 1
+
+
+def test_a_method_with_no_frame_pointer_has_its_caller(perf, tmp_path):
+    command, environment = dotnet_program("tests/programs/Frameless.cs")
+    record(tmp_path / "out", "--rate", "4000", "--", *command, env={**environment, "DOTNET_TieredCompilation": "0"})
+    calls = query(tmp_path / "out", """select stack_text(stack_id), count(*) from sample join stack on stack.id = stack_id
+        where kind = 'cpu-clock' and function like 'Frameless.%' and function not like '%Main%' group by 1""")
+    chain = ["Leaf", "Framed", "Small", "Loop", "Main"]
+    counts = {True: 0, False: 0}
+    for text, count in calls:
+        names = re.findall(r"Frameless\.(\w+)", text)
+        counts[names == chain[-len(names):]] += count
+    assert counts[True] > 200 and counts[False] <= counts[True] / 200
 
 
 def test_a_runtime_that_was_not_traced_is_told_of(perf, tmp_path):
