@@ -5,7 +5,7 @@ MAKEFLAGS += --no-print-directory
 PREFIX ?= /usr/local
 PYTEST = PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs --tb=short -p no:cacheprovider
 
-.PHONY: all demo install package test test-install test-memory test-threads test-spark fuzz bench docs clean
+.PHONY: all demo install package test test-install test-memory test-threads windows test-windows test-arm64 test-spark fuzz bench docs clean
 
 all:
 	@scripts/packages build viewer
@@ -53,6 +53,13 @@ test-threads:
 fuzz:
 	@scripts/packages build viewer test lint
 	scripts/fuzz all -max_total_time=900
+
+windows:
+	@scripts/packages build viewer windows
+	libraries=$$(scripts/windows-libraries) && \
+	    cmake -S . -B build-windows --toolchain cmake/cross/windows.cmake -DWEFT_LIBRARIES="$$libraries"
+	cmake --build build-windows -j $(JOBS)
+	cd build-windows && cpack
 
 test-spark: all
 	@scripts/packages test

@@ -22,7 +22,13 @@
 extern "C" {
 #endif
 
+#if defined(WEFT_BUILDING_DLL)
+#define WEFT_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define WEFT_API __declspec(dllimport)
+#else
 #define WEFT_API __attribute__((visibility("default")))
+#endif
 
 /* Of the library that is running, such as "1.2.3". */
 WEFT_API const char *weft_version(void);

@@ -1,6 +1,7 @@
 #include "analysis/context.h"
 
 #include "base/sort.h"
+#include "os/search.h"
 
 static void holder_close(void *arena) { arena_free(arena); }
 
@@ -54,7 +55,8 @@ AnalysisContext context_for_all_threads(const AnalysisContext *context) {
 bool matcher_test(Matcher *matcher, Str str) {
     uint32_t *answer = map_at(&matcher->answers, 0, str);
     if (*answer != NONE) return *answer;
-    const char *text = trace_text(matcher->context->trace, str), *last_dot = memrchr(text, '.', strcspn(text, "[(<"));
+    const char *text = trace_text(matcher->context->trace, str),
+               *last_dot = os_memrchr(text, '.', strcspn(text, "[(<"));
     *answer = pattern_matches(matcher->pattern, text) || (last_dot && pattern_matches(matcher->pattern, last_dot + 1));
     return *answer;
 }

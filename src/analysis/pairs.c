@@ -3,6 +3,7 @@
  */
 #include "analysis/pairs.h"
 
+#include "base/lines.h"
 #include "decode/payload/payload.h"
 #include "model/cut_slices.h"
 #include "model/threads.h"
@@ -26,11 +27,12 @@ typedef struct {
 } PairMatcher;
 
 bool pairs_parse(Arena *arena, const char *text, EventPairVec *pairs) {
-    for (char *rest = arena_copy(arena, bytes_of(text)), *one; (one = strsep(&rest, ","));) {
+    if (!*text || text_ends_with(text, ",") || text_ends_with(text, ":") || strstr(text, ":,")) return false;
+    for (Bytes rest = bytes_of(text); rest.size > 0;) {
         const char *words[6] = {0};
         size_t count = 0;
-        while (one && count < COUNT_OF(words))
-            if (!*(words[count++] = strsep(&one, ":"))) return false;
+        for (Bytes one = bytes_split(&rest, ','); one.size > 0 && count < COUNT_OF(words);)
+            if (!*(words[count++] = arena_copy(arena, bytes_split(&one, ':')))) return false;
         if (count < 2 || count > 5) return false;
         *VEC_ADD(arena, pairs) = count < 4 ? (EventPair){.begin = words[0], .end = words[1], .key = words[2]}
                                            : (EventPair){words[0], words[1], words[2], words[3], words[4]};

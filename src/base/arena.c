@@ -87,7 +87,7 @@ static void block_free(Budget *budget, Block *block) {
 
 static Block *block_map(Budget *budget, Block *old, size_t size_bytes) {
     size_t old_bytes = booked_bytes(old);
-    void *mapped = old_bytes ? os_grow_mapping(old, old_bytes, size_bytes) : os_map_memory(size_bytes);
+    void *mapped = old_bytes ? os_grow_memory(old, old_bytes, size_bytes) : os_map_memory(size_bytes);
     if (!mapped) budget_book(budget, size_bytes, old_bytes), guard_raise_exhausted();
     if (block_is_huge(size_bytes)) os_prefer_huge_pages(mapped, size_bytes);
     if (old && !old_bytes) {

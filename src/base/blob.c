@@ -39,20 +39,43 @@ Blob blob_of_memory(Arena *arena, const char *name, Bytes bytes) {
     return (Blob){name, bytes};
 }
 
+/* Where mappings cannot be moved, the files are copied into one. */
+static void bundle_copy(Arena *arena, Blob *bundle, Blob *files) {
+    static const uint8_t gap[64] = {0};
+    Arena *scratch = arena_new(arena);
+    Spool *spool = spool_open(scratch);
+    uint64_t *offsets = ARENA_ARRAY(scratch, uint64_t, bundle->member_count);
+    for (size_t i = 0; i < bundle->member_count; i++) {
+        offsets[i] = spool->size_bytes;
+        for (size_t done = 0; files[i].mapping && done < files[i].bytes.size; done += COPY_BYTES) {
+            spool_write(spool, (Bytes){files[i].bytes.at + done, MIN(files[i].bytes.size - done, COPY_BYTES)});
+            blob_release(&files[i], done, done + COPY_BYTES);
+        }
+        spool_write(spool, (Bytes){gap, sizeof gap - spool->size_bytes % sizeof gap});
+    }
+    spool_map(spool, arena, bundle);
+    for (size_t i = 0; i < bundle->member_count; i++)
+        if (files[i].mapping) files[i].bytes.at = bundle->bytes.at + offsets[i];
+    arena_free(scratch);
+}
+
 Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
+    Blob bundle = {name, .mapped = true, .member = true, .members = files, .member_count = count};
     size_t page_mask = os_page_bytes() - 1, size = page_mask + 1;
-    for (size_t i = 0; i < count; i++) size += (files[i].bytes.size + page_mask) & ~page_mask;
+    for (const Blob *file = files; file < files + count; file++) {
+        size += (file->bytes.size + page_mask) & ~page_mask;
+        if (!bundle.damage) bundle.damage = file->damage;
+    }
     PagedMapping *mapping = ARENA_NEW(arena, PagedMapping);
     void **handle = arena_defer(arena, close_mapping);
     uint8_t *at = os_reserve_addresses(size);
+    if (!at && errno == ENOSYS) return bundle_copy(arena, &bundle, files), bundle;
     if (!at) guard_raise_exhausted();
     *mapping = (PagedMapping){at, size};
-    budget_watch(arena_budget(arena), *handle = mapping);
-    Blob bundle = {
-        name, {at, size}, .mapped = true, .member = true, .mapping = mapping, .members = files, .member_count = count};
+    budget_watch(arena_budget(arena), *handle = bundle.mapping = mapping);
+    bundle.bytes = (Bytes){at, size};
     for (Blob *file = files; file < files + count; file++) {
         size_t taken = (file->bytes.size + page_mask) & ~page_mask;
-        if (!bundle.damage) bundle.damage = file->damage;
         if (!file->mapping) continue;
         budget_unwatch(file->mapping);
         if (!os_move_mapping(file->bytes.at, taken, at)) guard_raise_exhausted();

@@ -41,8 +41,8 @@ Status blob_open_text(Arena *arena, const char *path, Blob *blob, Error *error);
 /* Reads the bytes in place, unless they are not aligned as a file's are. */
 Blob blob_of_memory(Arena *arena, const char *name, Bytes bytes);
 
-/* Moves mapped files next to each other, so that one offset finds any of their bytes. Nothing is copied. From then on
- * they can be read only as the bundle's members. */
+/* Moves mapped files next to each other, so that one offset finds any of their bytes. Linux copies nothing. From then
+ * on they can be read only as the bundle's members. */
 Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count);
 
 /* Without the gaps between a bundle's members. */

@@ -115,7 +115,7 @@ void budget_unwatch(PagedMapping *paged) {
 static int spill_map(PagedMapping *spill, Budget *budget, size_t size_bytes) {
     if (!os_file_allocate(spill->file, spill->size_bytes, size_bytes - spill->size_bytes)) return errno;
     budget_unwatch(spill);
-    void *at = spill->at ? os_grow_mapping(spill->at, spill->size_bytes, size_bytes)
+    void *at = spill->at ? os_grow_file_mapping(spill->file, spill->at, spill->size_bytes, size_bytes)
                          : os_map_file(spill->file, size_bytes, true);
     int failure = at ? 0 : errno;
     if (at) {

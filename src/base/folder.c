@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "os/file.h"
+#include "os/path.h"
 
 static void close_folder(void *folder) { os_folder_close(folder); }
 
@@ -12,13 +13,23 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+const char *path_join(Arena *arena, const char *folder, const char *name) {
+    return text_format(arena, "%s%s%s", folder, *os_path_name(folder) ? "/" : "", name);
+}
+
+const char *path_trimmed(Arena *arena, const char *path) {
+    size_t size = strlen(path);
+    while (size > 1 && os_is_separator(path[size - 1])) size--;
+    char *trimmed = arena_copy(arena, (Bytes){(const uint8_t *)path, size});
+    return os_path_is_absolute(trimmed) == os_path_is_absolute(path) ? trimmed : path; /* as for `C:\` */
+}
+
 bool folder_list(Arena *arena, const char *path, PathVec *paths) {
     void **folder = arena_defer(arena, close_folder);
     if (!(*folder = os_folder_open(path))) return false;
-    const char *slash = text_ends_with(path, "/") ? "" : "/";
     for (const char *name; (name = os_folder_next(*folder));) {
         if (name[0] == '.') continue;
-        const char *inner = text_format(arena, "%s%s%s", path, slash, name);
+        const char *inner = path_join(arena, path, name);
         *VEC_ADD(arena, paths) = inner;
     }
     os_folder_close(*folder);
@@ -32,8 +43,8 @@ const char *link_target(Arena *arena, const char *path) {
     for (int followed = 0; followed <= MOST_LINKS; followed++) {
         char target[OS_PATH_BYTES];
         if (!os_read_link(path, target)) return path;
-        const char *slash = target[0] == '/' ? NULL : strrchr(path, '/');
-        path = text_format(arena, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, target);
+        int folder_size = os_path_is_absolute(target) ? 0 : (int)(os_path_name(path) - path);
+        path = text_format(arena, "%.*s%s", folder_size, path, target);
     }
     errno = ELOOP;
     return NULL;

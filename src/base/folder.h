@@ -30,3 +30,9 @@ Bytes file_read(Arena *arena, const char *path);
 
 /* False unless it is a plain file. */
 bool file_stamp(const char *path, FileStamp *stamp);
+
+/* Puts a slash between them, unless the folder ends in a separator. */
+const char *path_join(Arena *arena, const char *folder, const char *name);
+
+/* Returns the path without the separators after a folder's name. */
+const char *path_trimmed(Arena *arena, const char *path);

@@ -1,9 +1,10 @@
 #include "base/inflow.h"
 
-#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/gzip_stream.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "os/thread.h"
 
@@ -60,26 +61,18 @@ static void step_end(Step *step, const char *damage) { step->is_last = true, ste
 /* Each of the two steps returns how much it has put into the buffer. */
 static size_t gzip_step(Inflow *self, Step *step) {
     Bytes packed = self->packed.bytes;
-    if (!self->stream) isal_inflate_init(self->stream = ARENA_NEW(self->scratch, struct inflate_state));
-    struct inflate_state *stream = self->stream;
-    stream->crc_flag = ISAL_GZIP;
-    stream->next_in = (uint8_t *)packed.at + self->offset;
-    stream->avail_in = (uint32_t)MIN(packed.size - self->offset, UINT32_MAX);
-    stream->next_out = step->buffer;
-    stream->avail_out = STEP_BYTES;
-    int result = isal_inflate(stream);
-    size_t size = STEP_BYTES - stream->avail_out;
-    self->offset = (size_t)(stream->next_in - packed.at);
-    bool is_finished = result >= ISAL_DECOMP_OK && stream->block_state == ISAL_BLOCK_FINISH;
-    if (is_finished && container_of((Bytes){packed.at + self->offset, packed.size - self->offset}) == self->container)
-        isal_inflate_reset(stream);
-    else if (is_finished)
+    if (!self->stream) self->stream = gzip_stream_new(self->scratch);
+    GzipStep done = gzip_stream_step(self->stream, bytes_after(packed, self->offset), step->buffer, STEP_BYTES);
+    self->offset += done.taken_bytes;
+    if (done.is_finished && container_of(bytes_after(packed, self->offset)) == self->container)
+        gzip_stream_reset(self->stream);
+    else if (done.is_finished)
         step_end(step, NULL);
-    else if (result >= ISAL_DECOMP_OK && size < STEP_BYTES && self->offset == packed.size)
-        step_end(step, "the gzip stream is cut short");
-    else if (result < ISAL_DECOMP_OK || (size == 0 && result != ISAL_DECOMP_OK))
+    else if (done.is_damaged)
         step_end(step, "the gzip stream is damaged");
-    return size;
+    else if (done.made_bytes < STEP_BYTES && self->offset == packed.size)
+        step_end(step, "the gzip stream is cut short");
+    return done.made_bytes;
 }
 
 static void close_zstd(void *stream) { ZSTD_freeDStream(stream); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "os/search.h"
 
 static inline Bytes bytes_between(const uint8_t *from, const uint8_t *to) { return (Bytes){from, (size_t)(to - from)}; }
 
@@ -27,7 +28,7 @@ static inline bool bytes_are(Bytes bytes, const char *text) { return bytes_equal
 
 /* NULL if it is not there. */
 static inline const uint8_t *bytes_find(Bytes bytes, const char *text) {
-    return bytes.size ? memmem(bytes.at, bytes.size, text, strlen(text)) : NULL;
+    return bytes.size ? os_memmem(bytes.at, bytes.size, text, strlen(text)) : NULL;
 }
 
 static inline Bytes bytes_without_bom(Bytes bytes) {

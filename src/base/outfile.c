@@ -1,10 +1,12 @@
 #include "base/outfile.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "base/folder.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "os/path.h"
 #include "os/thread.h"
 
 static Status fail_unwritable(const Outfile *outfile, Error *error) {
@@ -21,7 +23,7 @@ Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *err
     Outfile *outfile = *opened = ARENA_NEW(arena, Outfile);
     *arena_defer(arena, outfile_discard) = outfile;
     if (!path || strcmp(path, "-") == 0 || os_is_standard_output(path)) {
-        *outfile = (Outfile){.file = stdout, .name = "standard output"};
+        *outfile = (Outfile){.file = os_standard_output(), .name = "standard output"};
         return STATUS_OK;
     }
     outfile->name = path;
@@ -30,10 +32,10 @@ Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *err
         outfile->file = os_stream_open(path);
     } else if (kind == FILE_ABSENT || os_is_writable(path)) {
         if (!(outfile->target = link_target(arena, path))) return fail_unwritable(outfile, error);
-        const char *slash = strrchr(outfile->target, '/'), *name = slash ? slash + 1 : outfile->target;
+        const char *name = os_path_name(outfile->target);
         const char *temporary = /* hidden, so that nothing takes it for a finished file */
-            text_format(arena, "%.*s.%.200s.%ld.part", (int)(name - outfile->target), outfile->target, name,
-                        (long)os_thread_id());
+            text_format(arena, "%.*s.%.200s.%" PRId64 ".part", (int)(name - outfile->target), outfile->target, name,
+                        os_thread_id());
         outfile->file = os_stream_create(temporary, path);
         if (outfile->file) outfile->temporary = temporary;
     }

@@ -3,6 +3,8 @@
 #include <unicase.h>
 #include <unistr.h>
 
+#include "os/search.h"
+
 /* Steps over a character, and gives it in one letter case. A byte that is no UTF-8 is a character of its own. */
 static inline uint32_t folded_take(const char **text) {
     uint8_t first = (uint8_t) * *text;
@@ -32,7 +34,7 @@ bool caseless_contains(const char *text, const char *part) {
 }
 
 /* Not fnmatch(), because brackets are ordinary in the names of types. */
-static bool wildcard_matches(const char *pattern, const char *pattern_end, const char *text) {
+bool wildcard_matches(const char *pattern, const char *pattern_end, const char *text) {
     const char *after_star = NULL, *retry = NULL;
     while (*text) {
         if (pattern < pattern_end && *pattern == '*') {
@@ -63,7 +65,7 @@ bool name_list_has(const char *const *list, const char *name) {
     for (const char *entry; (entry = *list); list++) {
         if (*entry != *name && *entry != '*') continue;
         size_t size = strlen(entry);
-        if (*entry == '*'            ? memmem(name, strlen(name), entry + 1, size - 2) != NULL
+        if (*entry == '*'            ? os_memmem(name, strlen(name), entry + 1, size - 2) != NULL
             : entry[size - 1] == '*' ? strncmp(entry, name, size - 1) == 0
                                      : strcmp(entry, name) == 0)
             return true;

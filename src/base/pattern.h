@@ -6,6 +6,9 @@
 /* In any letter case, with `*` and `?` as wildcards and `,` between alternatives. A NULL pattern matches all. */
 bool pattern_matches(const char *pattern, const char *text);
 
+/* The same for one alternative, in which a comma is ordinary. */
+bool wildcard_matches(const char *pattern, const char *pattern_end, const char *text);
+
 /* These three ignore letter case in any script. The first gives the text after the prefix, or NULL if it has another
  * start; the prefix lies in a text that ends in a NUL. */
 const char *caseless_skip(const char *text, Bytes prefix);

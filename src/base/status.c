@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/path.h"
+
 typedef struct {
     jmp_buf jump;
     Error *error;
@@ -24,7 +26,7 @@ Status error_set(Error *error, Status status, const char *format, ...) {
 Status error_name(Error *error, const char *name) {
     size_t size = strlen(name);
     if (size > 0 && strncmp(error->message, name, size) == 0 &&
-        (name[size - 1] == '/' || strspn(error->message + size, ":!/") > 0))
+        (os_is_separator(name[size - 1]) || strspn(error->message + size, ":!/") > 0))
         return error->status;
     Error plain = *error;
     return error_set(error, plain.status, "%s: %s", name, plain.message);

@@ -2,7 +2,11 @@
 #pragma once
 
 #define UNUSED __attribute__((unused))
+#ifdef __clang__
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#else /* to gcc, plain `printf` is the dialect of the system's library */
+#define PRINTF_LIKE(format_index) __attribute__((format(gnu_printf, format_index, format_index + 1)))
+#endif
 
 typedef enum {
     STATUS_OK,

@@ -10,7 +10,7 @@ _Noreturn void temporary_raise(const char *doing, int failure) {
     if (failure == ENOMEM) guard_raise_exhausted();
     Error error;
     error_set(&error, STATUS_INPUT, "cannot %s a temporary file in %s: %s; set TMPDIR to a folder with room", doing,
-              os_temporary_folder(), strerror(failure));
+              TEMPORARY_FOLDER(), strerror(failure));
     guard_raise(error.status, error.message);
 }
 

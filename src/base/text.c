@@ -8,6 +8,7 @@
 #include <uniwidth.h>
 
 #include "base/vec.h"
+#include "os/system.h"
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -182,7 +183,7 @@ static bool text_is_printable(Bytes bytes) {
     return true;
 }
 
-void text_add_shell_word(Text *text, const char *word) {
+void text_add_posix_word(Text *text, const char *word) {
     bool plain =
         *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%")];
     bool spelled = !text_is_printable(bytes_of(word));
@@ -195,6 +196,27 @@ void text_add_shell_word(Text *text, const char *word) {
         else
             text_add_char(text, (char)*at);
     text_add(text, plain ? "" : "'");
+}
+
+/* PowerShell takes typographic quotes for plain ones, and splits `-a.b` and `a,b`. */
+static void text_add_powershell_word(Text *text, const char *word) {
+    bool is_plain = *word && (*word != '-' || !strpbrk(word, ".:")) &&
+                    !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./\\:")],
+         is_spelled = !text_is_printable(bytes_of(word));
+    text_add(text, is_plain ? " " : is_spelled ? " ('" : " '");
+    for (Bytes rest = bytes_of(word); rest.size > 0;) {
+        ucs4_t point = next_code_point(&rest);
+        if (point == '\'' || (point >= 0x2018 && point <= 0x201b)) text_add_code_point(text, point);
+        if (is_control(point))
+            text_addf(text, "'+[char]%u+'", point);
+        else
+            text_add_code_point(text, point);
+    }
+    text_add(text, is_plain ? "" : is_spelled ? "')" : "'");
+}
+
+void text_add_shell_word(Text *text, const char *word) {
+    (os_shell == SHELL_POWERSHELL ? text_add_powershell_word : text_add_posix_word)(text, word);
 }
 
 bool text_is_utf8(Bytes bytes) { return bytes.size == 0 || !u8_check(bytes.at, bytes.size); }

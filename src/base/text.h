@@ -64,8 +64,9 @@ void text_add_printable_lines(Text *text, Bytes bytes);
  * character itself.
  */
 void text_add_markup(Text *text, const char *plain, const char *special);
-/* A space, and the word as a shell would need it. */
+/* A space, and the word as this system's shell would need it; the second, as a POSIX shell would. */
 void text_add_shell_word(Text *text, const char *word);
+void text_add_posix_word(Text *text, const char *word);
 
 char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 

@@ -1,7 +1,9 @@
 #include "cli/arguments.h"
 
 #include "base/spelling.h"
+#include "cli/wildcards.h"
 #include "os/file.h"
+#include "os/system.h"
 
 const Option help_options[] = {{.name = "help", .help = "Show help", .short_name = 'h'}, {0}};
 
@@ -20,7 +22,7 @@ typedef struct {
     OptionVec offered;
     OptionUseVec uses;
     char *const *words; /* those that are left */
-    WordVec paths;
+    PathVec paths;
 } ArgumentReader;
 
 static bool option_is_named(const Option *option, const char *word, size_t size) {
@@ -87,7 +89,10 @@ Status arguments_read(Report *report, char *const *words, bool *wants_help, Erro
     for (bool only_paths = false; *reader.words; reader.words++) {
         const char *word = *reader.words;
         if (only_paths || word[0] != '-' || word[1] == '\0') {
-            *VEC_ADD(report->arena, &reader.paths) = word;
+            if (os_shell == SHELL_POSIX || report->command->takes_program)
+                *VEC_ADD(report->arena, &reader.paths) = word;
+            else
+                wildcards_expand(report->arena, word, &reader.paths);
             only_paths |= report->command->takes_program;
         } else if (strcmp(word, "--") == 0) {
             only_paths = true;

@@ -42,7 +42,7 @@ static Status find_command(const char *name, const Command **found, Error *error
     }
     if (name[0] == '-' && name[1])
         return error_set(error, STATUS_USAGE, "the command comes before options such as %s; see `weft --help`", name);
-    if (strpbrk(name, "./") && os_same_file(name, name))
+    if (strpbrk(name, "./\\") && os_same_file(name, name))
         return error_set(error, STATUS_USAGE, "the command comes first; did you mean `weft report %s`?", name);
     if (spelling.best)
         return error_set(error, STATUS_USAGE, "there is no command '%s'; did you mean '%s'?", name, spelling.best);

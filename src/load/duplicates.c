@@ -143,7 +143,8 @@ static void originals_take_over(Finder *finder, uint32_t index) {
 static int compare_contents(const void *a, const void *b) {
     Bytes first = ((const Candidate *)a)->input->blob.bytes, second = ((const Candidate *)b)->input->blob.bytes;
     int order = memcmp(first.at, second.at, MIN(first.size, second.size));
-    return order ? order : (first.size > second.size) - (first.size < second.size);
+    if (order == 0) order = (first.size > second.size) - (first.size < second.size);
+    return order ? order : compare_ranks(a, b);
 }
 
 /* A copy that was cut short is the start of the whole file. In the order of their bytes, it comes just before that. */

@@ -7,6 +7,7 @@
 #include "base/pattern.h"
 #include "decode/files/capture_file.h"
 #include "decode/files/weft_file.h"
+#include "os/search.h"
 
 /* After it come numbers in hexadecimal: the generation, 1 if partial, the offset, and each original's size and hash. */
 #define STAMP_START "weft-origin:"
@@ -75,7 +76,7 @@ static Bytes last_stamp(Bytes text) {
 
 /* A stamp has only one colon, which spares a search through the whole file. */
 static Bytes stamp_at_end(Bytes file) {
-    const uint8_t *colon = memrchr(file.at, ':', file.size);
+    const uint8_t *colon = os_memrchr(file.at, ':', file.size);
     size_t size = colon ? (size_t)(colon + 1 - file.at) : 0;
     return size >= strlen(STAMP_START) ? bytes_after(file, size - strlen(STAMP_START)) : (Bytes){0};
 }

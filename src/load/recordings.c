@@ -34,7 +34,7 @@ static Bytes command_of(Arena *arena, const json_t *words) {
     Text command = {.arena = arena};
     const json_t *word;
     size_t i;
-    json_array_foreach(words, i, word) text_add_shell_word(&command, text_of(arena, word));
+    json_array_foreach(words, i, word) text_add_posix_word(&command, text_of(arena, word));
     return bytes_trim(text_bytes(&command));
 }
 

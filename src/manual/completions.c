@@ -1,4 +1,4 @@
-/* Completions for bash, zsh and fish. */
+/* Completions for bash, zsh, fish and PowerShell. */
 #include "cli/commands.h"
 #include "manual/manual.h"
 
@@ -131,4 +131,28 @@ void fish_write(Text *text) {
             text_addf(text, " -d '%s'\n", quoted(arena, option->help, "\\"));
         }
     }
+}
+
+/* Where it offers nothing, PowerShell offers files. */
+void powershell_write(Text *text) {
+    text_add(text, "Register-ArgumentCompleter -Native -CommandName weft, weft.exe -ScriptBlock {\n"
+                   "    param($word, $line, $cursor)\n    $commands = [ordered]@{\n");
+    EACH_COMMAND(command) {
+        OptionVec options = options_of(text->arena, command);
+        text_addf(text, "        '%s' = [ordered]@{", command->name);
+        for (size_t i = 0; i < options.count; i++) {
+            const char *words = values_of(text->arena, command, options.at[i]).words;
+            text_addf(text, " '--%s' = '%s';", options.at[i]->name, words ? words : "");
+        }
+        text_add(text, " }\n");
+    }
+    text_add(
+        text,
+        "    }\n"
+        "    $before = @($line.CommandElements | Where-Object { $_.Extent.EndOffset -lt $cursor } | ForEach-Object { \"$_\" })\n"
+        "    $options = if ($before.Count -gt 1) { $commands[$before[1]] }\n"
+        "    $offers = if ($before.Count -le 1 -or $before[-1] -eq 'help') { $commands.Keys }\n"
+        "        elseif ($options -and $options[$before[-1]]) { -split $options[$before[-1]] }\n"
+        "        elseif ($options -and $word.StartsWith('-')) { $options.Keys }\n"
+        "    $offers | Where-Object { $_ -and $_.StartsWith($word) }\n}\n");
 }

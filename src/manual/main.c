@@ -16,6 +16,7 @@ static Status files_write(void *argument) {
                  {"weft.bash", bash_write},
                  {"_weft", zsh_write},
                  {"weft.fish", fish_write},
+                 {"weft-completion.ps1", powershell_write},
                  {"rules.tsv", rule_list_write}};
     Work *work = argument;
     Arena *arena = work->arena = arena_new(NULL);

@@ -7,4 +7,5 @@ void man_page_write(Text *text);
 void bash_write(Text *text);
 void zsh_write(Text *text);
 void fish_write(Text *text);
+void powershell_write(Text *text);
 void rule_list_write(Text *text);

@@ -15,6 +15,3 @@ void os_sleep(int64_t ns);
 bool os_utc_to_ns(const int year_to_second[6], int64_t *ns);
 
 struct tm os_utc_date(int64_t seconds_since_1970);
-
-/* Reads the fields of a date, as POSIX's strptime() does. Returns the rest of the text, or NULL. */
-const char *os_parse_date(const char *text, const char *format, struct tm *date);

@@ -24,16 +24,22 @@ static inline bool os_is_file(const char *path) { return os_path_info(path).kind
 
 static inline bool os_is_folder(const char *path) { return os_path_info(path).kind == FILE_FOLDER; }
 
-static inline bool os_same_file(const char *a, const char *b) {
-    FileInfo first = os_path_info(a), second = os_path_info(b);
-    return first.kind != FILE_ABSENT && first.kind == second.kind && first.device == second.device &&
-           first.inode == second.inode;
+static inline bool file_is_same(FileInfo a, FileInfo b) {
+    return a.kind != FILE_ABSENT && a.kind == b.kind && a.device == b.device && a.inode == b.inode;
 }
+
+static inline bool os_same_file(const char *a, const char *b) { return file_is_same(os_path_info(a), os_path_info(b)); }
 
 bool os_is_writable(const char *path);
 
+/* Whether the path leads to the file that a standard stream has open. */
+bool os_is_file_of(const char *path, FILE *stream);
+
 /* Whether the path is the system's name for standard output. */
 bool os_is_standard_output(const char *path);
+
+/* Returns `stdout`, which from then on changes no byte. */
+FILE *os_standard_output(void);
 
 /* Gives what a symbolic link holds. Returns false if the path is no link. */
 bool os_read_link(const char *path, char target[OS_PATH_BYTES]);
@@ -42,7 +48,7 @@ static inline bool os_is_link(const char *path) { return os_read_link(path, (cha
 
 typedef enum { WRITERS_NONE, WRITERS_SOME, WRITERS_UNKNOWN } FileWriters;
 
-/* Whether any process has the file open for writing. Only its owner can tell, and not on every file system. */
+/* Whether any process has the file open for writing. Not every system tells, and Linux tells only its owner. */
 FileWriters os_file_writers(const char *path);
 
 bool os_remove_file(const char *path);
@@ -76,7 +82,9 @@ enum { NO_FILE = -1 };
 /* Opens a file, or for NULL standard input, for reading. Returns NO_FILE on failure. */
 FileHandle os_file_open(const char *path);
 
-const char *os_temporary_folder(void);
+/* Fills in `path` and returns it. $TMPDIR comes first on every system. */
+const char *os_temporary_folder(char path[OS_PATH_BYTES]);
+#define TEMPORARY_FOLDER() os_temporary_folder((char[OS_PATH_BYTES]){0})
 
 /* Makes a file there that is gone once it is closed, however the program ends. Returns NO_FILE on failure. */
 FileHandle os_file_open_temporary(void);

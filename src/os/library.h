@@ -1,4 +1,4 @@
-/* Shared libraries that are loaded only when they are needed. */
+/* Shared libraries that are loaded only when they are needed. Nothing on Windows needs this. */
 #pragma once
 
 typedef void LibraryFunction(void);

@@ -5,7 +5,7 @@
 
 size_t os_page_bytes(void);
 
-/* Returns the least of the machine's memory, the limits of the process's control groups, and its limit on data. */
+/* Returns the least of the machine's memory, and the limits of the process and of its control groups or its job. */
 size_t os_memory_limit_bytes(void);
 
 /* Returns the resident size of this process, or 0 if that is not known. */
@@ -14,14 +14,16 @@ size_t os_resident_bytes(void);
 /* Returns zeroed pages. */
 void *os_map_memory(size_t size_bytes);
 
-/* Returns addresses that read as zeros and cost nothing, for os_move_mapping() to fill. */
+/* Returns addresses that read as zeros and cost nothing, for os_move_mapping() to fill. Fails with ENOSYS
+ * where mappings cannot be moved. */
 void *os_reserve_addresses(size_t size_bytes);
 
 /* Maps the start of a file. The mapping outlives the handle. What is written to it goes to the file. */
 void *os_map_file(FileHandle file, size_t size_bytes, bool is_writable);
 
-/* Grows a mapping without copying it. It may move. On failure it stays as it was. */
-void *os_grow_mapping(void *at, size_t old_bytes, size_t new_bytes);
+/* These two grow a mapping, with as little copying as the system allows. It may move. On failure it stays as it was. */
+void *os_grow_memory(void *at, size_t old_bytes, size_t new_bytes);
+void *os_grow_file_mapping(FileHandle file, void *at, size_t old_bytes, size_t new_bytes);
 
 /* Moves a mapping into reserved addresses, with which it is unmapped from then on. */
 bool os_move_mapping(const void *at, size_t size_bytes, void *to);

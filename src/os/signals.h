@@ -1,4 +1,4 @@
-/* What the program does about signals. The library leaves them alone. */
+/* What the program does about signals, and on Windows about the console's events. The library leaves them alone. */
 #pragma once
 
 #include <stdbool.h>

@@ -13,16 +13,16 @@ typedef struct {
     uint64_t room[8];
 } ConditionVariable;
 typedef struct {
-    uint64_t room[8];
+    uint64_t room[25];
 } ReadWriteLock;
 typedef struct {
-    uint64_t room[1];
+    uint64_t room[3];
 } Thread;
 
 /* Returns how many cores this process may run on, which is at least 1. */
 unsigned os_core_count(void);
 
-/* Returns a number that no other live thread of this machine has. */
+/* Returns a number that no other live thread of this machine is likely to have. */
 int64_t os_thread_id(void);
 
 /* Returns false if no thread can be started. A background thread takes no signals. */

@@ -3,17 +3,14 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/lines.h"
 #include "base/outfile.h"
 #include "decode/files/manifest.h"
 #include "os/file.h"
-#include "record/code_map.h"
+#include "record/assembly_lines.h"
 #include "symbols/stored_names.h"
 
 /* The part that knows every process and thread is read first, and the counters, which know none, last. */
@@ -112,7 +109,7 @@ static bool archive_choose(struct archive *archive, const char *path) {
 static bool member_begin(Arena *arena, struct archive *archive, const char *name, int64_t size) {
     void **entry = arena_defer(arena, entry_close);
     if (!(*entry = archive_entry_new())) guard_raise_exhausted();
-    archive_entry_set_pathname(*entry, name);
+    archive_entry_update_pathname_utf8(*entry, name);
     archive_entry_set_size(*entry, size);
     archive_entry_set_mode(*entry, AE_IFREG | 0644);
     archive_entry_set_mtime(*entry, time(NULL), 0);
@@ -123,13 +120,13 @@ static bool member_begin(Arena *arena, struct archive *archive, const char *name
 static bool member_copy(Arena *arena, struct archive *archive, const char *folder, const char *name) {
     enum { STEP_BYTES = 1 << 18 };
     Arena *scratch = arena_new(arena);
-    int *file = descriptor_new(scratch);
+    FileHandle *file = file_close_with(scratch);
     char *buffer = arena_resize(scratch, NULL, STEP_BYTES, 1);
-    struct stat about = {0};
-    *file = open(text_format(scratch, "%s/%s", folder, name), O_RDONLY | O_CLOEXEC);
-    bool is_valid = member_begin(scratch, archive, name, fstat(*file, &about) == 0 ? about.st_size : 0);
-    for (ssize_t left = about.st_size, size;
-         is_valid && (size = read(*file, buffer, (size_t)MIN(left, STEP_BYTES))) > 0; left -= size)
+    *file = os_file_open(path_join(scratch, folder, name));
+    int64_t left = *file == NO_FILE ? 0 : os_file_info(*file).size_bytes;
+    bool is_valid = member_begin(scratch, archive, name, left);
+    for (ptrdiff_t size;
+         is_valid && left > 0 && (size = os_file_read(*file, buffer, (size_t)MIN(left, STEP_BYTES))) > 0; left -= size)
         is_valid = archive_write_data(archive, buffer, (size_t)size) == size;
     arena_free(scratch);
     return is_valid;
@@ -146,7 +143,8 @@ static Status archive_write(Arena *arena, const Session *session, PathVec parts,
     void **archive = arena_defer(arena, archive_close);
     if (!(*archive = archive_write_new())) guard_raise_exhausted();
     bool is_valid = archive_choose(*archive, path) &&
-                    archive_write_open_fd(*archive, fileno(out->file)) == ARCHIVE_OK &&
+                    archive_write_set_bytes_in_last_block(*archive, 1) == ARCHIVE_OK &&
+                    archive_write_open_FILE(*archive, out->file) == ARCHIVE_OK &&
                     member_begin(arena, *archive, MANIFEST_FILE, (int64_t)manifest.size) &&
                     archive_write_data(*archive, manifest.at, manifest.size) > 0;
     for (size_t i = 0; i < symbols.count && is_valid; i++)
@@ -154,7 +152,7 @@ static Status archive_write(Arena *arena, const Session *session, PathVec parts,
     for (size_t i = 0; i < parts.count && is_valid; i++)
         is_valid = member_copy(arena, *archive, session->folder, parts.at[i]);
     if (is_valid && archive_write_close(*archive) == ARCHIVE_OK) {
-        if (session->request->old_path && os_is_file(path)) rename(path, session->request->old_path);
+        if (session->request->old_path && os_is_file(path)) os_rename(path, session->request->old_path);
         return outfile_commit(out, error);
     }
     int failure = archive_errno(*archive);

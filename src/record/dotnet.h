@@ -23,6 +23,9 @@ ProviderVec providers_of_nothing(Arena *arena); /* the runtime's, with no keywor
 /* Whether requests are wanted, and are not in the main trace. */
 bool providers_leave_requests(const Session *session);
 
+/* For a recorder that has no such traces: adds requests to the main one, and with PROFILE_ALL their awaits. */
+void providers_add_requests(Session *session);
+
 /* Whether they name each method as it is compiled, and not only at the trace's end. */
 bool providers_name_compiled_code(ProviderVec providers);
 
@@ -31,7 +34,8 @@ bool providers_name_compiled_code(ProviderVec providers);
 Status dotnet_choose_port(Session *session, bool *needs_port, Error *error);
 
 /* Adds NAME=VALUE for each variable, and replaces none that the user has set. Either path may be NULL. */
-void dotnet_settings_add(Session *session, const char *port_path, const char *hook_path, PathVec *settings);
+void dotnet_settings_add(Session *session, bool writes_own_file, const char *port_path, const char *hook_path,
+                         PathVec *settings);
 
 /* Removes the files of the command's runtimes that a signal has ended. */
 void dotnet_leftovers_remove(const Session *session);

@@ -1,15 +1,14 @@
 /* The environment of a command, as far as .NET reads it. */
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "base/environment.h"
 #include "record/dotnet.h"
 #include "symbols/stored_names.h"
 
 /* NULL unless the user has set it, under either of the runtime's prefixes. */
 static const char *setting_of(Arena *arena, const char *name) {
-    const char *value = getenv(text_format(arena, "DOTNET_%s", name));
-    if (!value || !*value) value = getenv(text_format(arena, "COMPlus_%s", name));
-    return value && *value ? value : NULL;
+    const char *value = environment_get(arena, text_format(arena, "DOTNET_%s", name));
+    return value ? value : environment_get(arena, text_format(arena, "COMPlus_%s", name));
 }
 
 static bool setting_is_off(Arena *arena, const char *name) {
@@ -82,20 +81,20 @@ static int sample_ms(const Session *session) {
     return session->request->profile == PROFILE_ALL ? 1 : session->kernel_samples ? 100 : 15;
 }
 
-void dotnet_settings_add(Session *session, const char *port_path, const char *hook_path, PathVec *settings) {
+void dotnet_settings_add(Session *session, bool writes_own_file, const char *port_path, const char *hook_path,
+                         PathVec *settings) {
     Arena *arena = session->arena;
-    const char *ports = setting_of(arena, "DiagnosticPorts"), *hooks = getenv("DOTNET_STARTUP_HOOKS");
+    const char *ports = setting_of(arena, "DiagnosticPorts"), *hooks = environment_get(arena, "DOTNET_STARTUP_HOOKS");
     if (hook_path)
         setting_add(arena, settings, "STARTUP_HOOKS",
-                    hooks && *hooks ? text_format(arena, "%s:%s", hooks, hook_path) : hook_path);
+                    hooks ? text_format(arena, "%s:%s", hooks, hook_path) : hook_path);
     if (port_path)
         setting_add(arena, settings, "DiagnosticPorts",
                     ports ? text_format(arena, "%s;%s", ports, port_path) : port_path);
-    else if (!user_traces_too(arena))
-        file_settings_add(session, settings);
+    if (writes_own_file && !user_traces_too(arena)) file_settings_add(session, settings);
     if (!setting_of(arena, "EventPipeThreadSamplingRate"))
         setting_add(arena, settings, "EventPipeThreadSamplingRate", text_format(arena, "%x", sample_ms(session)));
-    if (!providers_name_compiled_code(session->providers) && !user_maps_too(arena)) {
+    if (session->kernel_samples && !providers_name_compiled_code(session->providers) && !user_maps_too(arena)) {
         setting_add(arena, settings, "PerfMapEnabled", "3"); /* the map, and no jitdump */
         setting_add(arena, settings, "PerfMapJitDumpPath", session_path(session, STORED_FOLDER));
     }

@@ -142,3 +142,17 @@ bool providers_name_compiled_code(ProviderVec providers) {
     const Provider *runtime = &providers.at[provider_place(providers, RUNTIME_PROVIDER)];
     return (runtime->keywords & JIT) && runtime->level == VERBOSE;
 }
+
+void providers_add_requests(Session *session) {
+    if (!providers_leave_requests(session)) return;
+    ProviderVec more = {0}, *providers = &session->providers;
+    if (session->request->profile == PROFILE_ALL)
+        more = providers_of_requests(session->arena);
+    else /* their starts and ends, with the ids that pair them */
+        providers_add(session->arena, "System.Threading.Tasks.TplEventSource:0x80:4," HOSTING_PROVIDER ":0:4", &more,
+                      &(Error){0});
+    VEC_EACH(const Provider, provider, more) {
+        if (provider_place(*providers, provider->name) == providers->count)
+            *VEC_ADD(session->arena, providers) = *provider;
+    }
+}

@@ -1,14 +1,8 @@
 #include "record/session.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
-#include "base/lines.h"
+#include "base/outfile.h"
 
 void session_lack(Session *session, const char *format, ...) {
     char line[1024];
@@ -25,70 +19,22 @@ const char *session_path(const Session *session, const char *member) {
     return text_format(session->arena, "%s/%s", session->folder, member);
 }
 
-void descriptor_close(int *descriptor) {
-    if (*descriptor >= 0) close(*descriptor);
-    *descriptor = -1;
+void session_write(const Session *session, const char *member, Bytes bytes) {
+    char path[2 * OS_PATH_BYTES];
+    snprintf(path, sizeof path, "%s/%s", session->folder, member);
+    os_remove_file(path);
+    FILE *file = os_stream_create(path, path);
+    if (!file) return;
+    bool is_whole = bytes.size == 0 || fwrite(bytes.at, 1, bytes.size, file) == bytes.size;
+    if (fclose(file) != 0 || !is_whole) os_remove_file(path);
 }
 
-static void descriptor_drop(void *descriptor) { descriptor_close(descriptor); }
-
-int *descriptor_new(Arena *arena) {
-    int *descriptor = ARENA_NEW(arena, int);
-    *descriptor = -1;
-    return *arena_defer(arena, descriptor_drop) = descriptor;
-}
-
-Bytes process_file(Arena *arena, int32_t pid, const char *name) {
-    return file_read(arena, text_format(arena, "/proc/%" PRId32 "/%s", pid, name));
-}
-
-const char *process_link(Arena *arena, int32_t pid, const char *name) {
-    char target[PATH_MAX];
-    ssize_t size = readlink(text_format(arena, "/proc/%" PRId32 "/%s", pid, name), target, sizeof target);
-    return arena_copy(arena, (Bytes){(const uint8_t *)target, (size_t)MAX(size, 0)});
-}
-
-size_t process_memory_read(int32_t pid, uint64_t address, void *to, size_t size) {
-    struct iovec there = {(void *)(uintptr_t)address, size}; // NOLINT(performance-no-int-to-ptr)
-    ssize_t copied = process_vm_readv(pid, &(struct iovec){to, size}, 1, &there, 1, 0);
-    return (size_t)MAX(copied, 0);
-}
-
-/* The second field is a name in parentheses, which may hold anything. */
-Bytes process_stat(Arena *arena, int32_t pid, unsigned field) {
-    Bytes line = process_file(arena, pid, "stat");
-    const uint8_t *close = line.size ? memrchr(line.at, ')', line.size) : NULL;
-    Bytes rest = close ? bytes_between(close + 1, line.at + line.size) : (Bytes){0};
-    for (; field > 3; field--) word_take(&rest);
-    return word_take(&rest);
-}
-
-IntVec process_threads(Arena *arena, int32_t pid) {
-    enum { STATE = 3 };
-    PathVec paths = {0};
-    IntVec tids = {0};
-    folder_list(arena, text_format(arena, "/proc/%" PRId32 "/task", pid), &paths);
-    if (!bytes_are(process_stat(arena, pid, STATE), "Z")) *VEC_ADD(arena, &tids) = pid;
-    for (size_t i = 0; i < paths.count; i++) {
-        int64_t tid = strtoll(text_file_name(paths.at[i]), NULL, 10);
-        if (tid != pid) *VEC_ADD(arena, &tids) = tid;
-    }
-    if (tids.count == 0) *VEC_ADD(arena, &tids) = pid;
-    return tids;
-}
-
-int32_t process_live_thread(Arena *arena, int32_t pid) { return (int32_t)process_threads(arena, pid).at[0]; }
-
-const char *kernel_setting(Arena *arena, const char *name) {
-    return arena_copy(arena, bytes_trim(file_read(arena, text_format(arena, "/proc/sys/kernel/%s", name))));
-}
-
-const char *record_process_name(Arena *arena, int32_t pid) {
-    Bytes name = bytes_trim(process_file(arena, pid, "comm"));
-    return name.size ? arena_copy(arena, name) : NULL;
-}
-
-const char *signal_name(Arena *arena, int number) {
-    return sigabbrev_np(number) ? text_format(arena, "SIG%s", sigabbrev_np(number))
-                                : text_format(arena, "signal %d", number);
+Status session_check_output(const Session *session, Error *error) {
+    const char *path = session->request->path;
+    FileKind kind = os_path_info(path).kind;
+    if ((kind == FILE_DEVICE || kind == FILE_OTHER) && os_is_writable(path)) return STATUS_OK;
+    Arena *scratch = arena_new(session->arena);
+    Status status = outfile_open(scratch, path, &(Outfile *){NULL}, error);
+    arena_free(scratch);
+    return status;
 }

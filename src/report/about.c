@@ -3,6 +3,7 @@
 #include "analysis/labels.h"
 #include "analysis/overview.h"
 #include "analysis/tally.h"
+#include "base/folder.h"
 #include "base/units.h"
 #include "model/clock.h"
 #include "model/health.h"
@@ -101,9 +102,8 @@ static void health_write(const AnalysisContext *context, bool is_brief, Output *
 }
 
 const char *about_name(Arena *arena, const LoadRequest *load) {
-    Bytes path = bytes_of(strcmp(load->paths[0], "-") == 0 ? "standard input" : load->paths[0]);
-    while (path.size > 1 && path.at[path.size - 1] == '/') path.size--;
-    const char *name = text_file_name(arena_copy(arena, path));
+    const char *name =
+        strcmp(load->paths[0], "-") == 0 ? "standard input" : text_file_name(path_trimmed(arena, load->paths[0]));
     return load->path_count > 1 ? text_format(arena, "%s and %zu more", name, load->path_count - 1) : name;
 }
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "analysis/compare/metrics.h"
+#include "base/folder.h"
 #include "os/file.h"
 
 /* Whether two paths differ at most in one number of their file's name, as those of `weft record --runs` do. */
@@ -22,7 +23,7 @@ static void runs_add(Arena *arena, const char *path, NameVec *runs) {
     for (const char *name; folder && (name = os_folder_next(folder));) {
         if (*name == '.') continue;
         has_others |= !text_ends_with(name, ".weft.zip");
-        *VEC_ADD(arena, &inside) = text_format(arena, "%s%s%s", path, text_ends_with(path, "/") ? "" : "/", name);
+        *VEC_ADD(arena, &inside) = path_join(arena, path, name);
     }
     if (folder) os_folder_close(folder);
     if (has_others || inside.count == 0) inside = (NameVec){&path, 1};

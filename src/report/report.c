@@ -55,7 +55,7 @@ bool report_has_input(const Report *report, const char *path) {
     const LoadRequest *load = &report->shared.load;
     bool is_input = report->loader && loader_has_input(report->arena, report->loader, path);
     for (size_t i = 0; i < load->path_count; i++)
-        is_input |= os_same_file(path, strcmp(load->paths[i], "-") == 0 ? "/dev/stdin" : load->paths[i]);
+        is_input |= strcmp(load->paths[i], "-") == 0 ? os_is_file_of(path, stdin) : os_same_file(path, load->paths[i]);
     VEC_EACH(const OptionUse, use, report->given) {
         is_input |= (use->option->flags & OPTION_NAMES_FILE) && os_same_file(path, use->word);
     }

@@ -1,12 +1,20 @@
 #include "symbols/demangle.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdio.h>
 
 #include "base/lines.h"
 #include "base/number.h"
+#include "os/search.h"
+
+#ifdef WEFT_WITHOUT_LIBIBERTY
+enum { DMGL_NO_OPTS, DMGL_PARAMS, DMGL_RET_DROP, DMGL_ANSI };
+#define rust_demangle_callback(mangled, options, add, plain) ((void)(mangled), (void)(options), (void)(add), false)
+#define cplus_demangle_v3_callback rust_demangle_callback
+#else
+#include <libiberty/demangle.h>
+#endif
 
 /* The library recurses, and a few bytes of a name can stand for many. */
 enum { MOST_MANGLED_BYTES = 2048, MOST_PLAIN_BYTES = 16384 };
@@ -122,10 +130,10 @@ Str overload_name(Trace *trace, Bytes function, Bytes parameters) {
 }
 
 StackFrame demangle_frame(Strings *strings, Bytes name, Str module) {
-    const uint8_t *colons = name.size ? memmem(name.at, name.size, "::", 2) : NULL,
-                  *open = colons ? memmem(name.at, (size_t)(colons - name.at), " [", 2) : NULL,
-                  *close = open ? memmem(open, (size_t)(colons - open), "] ", 2) : NULL,
-                  *last = close ? memrchr(colons, ')', (size_t)(name.at + name.size - colons)) : NULL;
+    const uint8_t *colons = name.size ? os_memmem(name.at, name.size, "::", 2) : NULL,
+                  *open = colons ? os_memmem(name.at, (size_t)(colons - name.at), " [", 2) : NULL,
+                  *close = open ? os_memmem(open, (size_t)(colons - open), "] ", 2) : NULL,
+                  *last = close ? os_memrchr(colons, ')', (size_t)(name.at + name.size - colons)) : NULL;
     if (!last || close == open + 2 || memchr(name.at, '(', (size_t)(colons - name.at)) ||
         !strchr(")]", name.at[name.size - 1]))
         return (StackFrame){demangle(strings, name, false), module};

@@ -1,12 +1,10 @@
-/* One request to a server. Each library is loaded when it is first needed. */
+/* One request to a server. */
 #pragma once
 
 #include <stdio.h>
 
 #include "base/arena.h"
 #include "base/progress.h"
-
-enum { DOWNLOAD_CONNECT_SECONDS = 10, DOWNLOAD_STALL_SECONDS = 30 };
 
 typedef struct {
     enum { DOWNLOAD_DONE, DOWNLOAD_ABSENT, DOWNLOAD_UNREACHABLE, DOWNLOAD_FAILED, DOWNLOAD_CANCELLED } kind;

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "base/environment.h"
 #include "base/limits.h"
+#include "os/system.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
@@ -47,7 +49,7 @@ static void paths_by_id_add(Arena *arena, PathVec *paths, const char *folder, co
 static PathVec program_paths(const SymbolSearch *search, const char *path, const char *id, bool is_trusted,
                              bool only_places) {
     Arena *arena = search->arena;
-    const char *home = only_places || !symbol_id_is_safe(id) ? NULL : getenv("HOME");
+    const char *home = only_places || !symbol_id_is_safe(id) ? NULL : environment_get(arena, os_home_variable);
     PathVec paths = {0};
     EACH_GIVEN_FOLDER(folder, search->places) {
         if (!strstr(path, "../")) *VEC_ADD(arena, &paths) = text_format(arena, "%s/%s", *folder, path);
@@ -112,6 +114,7 @@ static void debug_file_find(const SymbolSearch *search, const char *traced_path,
 
 FoundElf elf_search(const SymbolSearch *search, const char *path, const char *id, bool only_places) {
     Arena *arena = search->arena;
+    if (elf_files_unread) return (FoundElf){.problem = elf_files_unread};
     bool is_trusted = !only_places && (*id || search->origin == TRACED_HERE);
     const char *problem =
         text_format(arena,

@@ -6,6 +6,8 @@
 #include <time.h>
 
 #include "base/units.h"
+#include "os/path.h"
+#include "os/search.h"
 #include "os/system.h"
 #include "symbols/download.h"
 #include "symbols/elf_file.h"
@@ -35,8 +37,8 @@ bool symbol_file_can_be_fetched(const Trace *trace, SymbolFile file) {
 }
 
 static void folders_make(Arena *arena, const char *file) {
-    for (const char *end = file; (end = strchr(end + 1, '/'));)
-        os_make_folder(text_format(arena, "%.*s", (int)(end - file), file));
+    for (const char *end = file + 1; *end; end++)
+        if (os_is_separator(*end)) os_make_folder(text_format(arena, "%.*s", (int)(end - file), file));
 }
 
 /* A miss is an empty file, and lapses by its age. NULL if there is no cache. */
@@ -119,7 +121,8 @@ static const char *url_escaped(Arena *arena, const char *path) {
 /* A URL may hold a password, which must reach no output. */
 static const char *server_name(Arena *arena, const SymbolServer *server) {
     if (!server) return "DEBUGINFOD_URLS";
-    const char *host = strstr(server->url, "://") + strlen("://"), *after_user = memrchr(host, '@', strcspn(host, "/"));
+    const char *host = strstr(server->url, "://") + strlen("://"),
+               *after_user = os_memrchr(host, '@', strcspn(host, "/"));
     if (after_user) host = after_user + 1;
     return text_format(arena, "%.*s", (int)strcspn(host, "/?"), host);
 }

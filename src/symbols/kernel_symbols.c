@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "base/cursor.h"
+#include "base/environment.h"
 #include "base/folder.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "os/system.h"
 
 static const char *running_build_id(Arena *arena) {
     enum { BUILD_ID_NOTE = 3 };
@@ -45,7 +47,7 @@ static bool list_read(KernelSymbols *self, const char *path) {
 }
 
 void kernel_symbols_load(KernelSymbols *self) {
-    const char *home = getenv("HOME"), *id = self->build_id;
+    const char *home = environment_get(self->arena, os_home_variable), *id = self->build_id;
     if (self->is_loaded) return;
     self->is_loaded = true;
     for (size_t i = 0; self->places && i < self->places->given_count; i++)

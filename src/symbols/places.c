@@ -1,10 +1,11 @@
 #include "symbols/places.h"
 
-#include <stdlib.h>
-
+#include "base/environment.h"
 #include "base/lines.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "os/path.h"
+#include "os/system.h"
 
 static bool is_url(const char *text) { return pattern_matches("http://*,https://*", text); }
 
@@ -15,7 +16,9 @@ static void server_add(Arena *arena, SymbolPlaces *places, const char *url, cons
 }
 
 /* A setting that was copied from Windows may name a folder that cannot be one here. */
-static bool is_foreign(const char *folder) { return !os_is_folder(folder) && pattern_matches("?:*,*\\*", folder); }
+static bool is_foreign(const char *folder) {
+    return !os_is_separator('\\') && !os_is_folder(folder) && pattern_matches("?:*,*\\*", folder);
+}
 
 /* `cache*folder` sets `*cache` for the rest of a path. In `srv*folder*url` the folder is that server's own. */
 static bool element_add(Arena *arena, SymbolPlaces *places, Bytes element, const char **cache) {
@@ -62,21 +65,23 @@ const char *symbol_places_word(Arena *arena, const SymbolPlaces *places) {
     return word.size ? text_string(&word) : NULL;
 }
 
-static const char *variable(const char *name) {
-    const char *value = getenv(name);
+static const char *variable(Arena *arena, const char *name) {
+    const char *value = environment_get(arena, name);
     return value && bytes_trim(bytes_of(value)).size > 0 ? value : NULL;
 }
 
 SymbolPlaces symbol_places_complete(Arena *arena, const SymbolPlaces *given) {
     SymbolPlaces places = {
-        .given_count = given->given_count, given->is_given, .debuginfod_urls = variable("DEBUGINFOD_URLS")};
+        .given_count = given->given_count, given->is_given, .debuginfod_urls = variable(arena, "DEBUGINFOD_URLS")};
     VEC_EACH(const char *const, folder, given->folders) *VEC_ADD(arena, &places.folders) = *folder;
     VEC_EACH(const SymbolServer, server, given->servers) *VEC_ADD(arena, &places.servers) = *server;
-    const char *path = variable("_NT_SYMBOL_PATH"), *home = variable("HOME"), *caches = variable("XDG_CACHE_HOME");
+    const char *path = variable(arena, "_NT_SYMBOL_PATH"), *home = variable(arena, os_home_variable),
+               *caches = variable(arena, "XDG_CACHE_HOME");
     if (path) path_add(arena, &places, path);
+    if (!caches && os_shell == SHELL_POWERSHELL) caches = variable(arena, "LOCALAPPDATA");
     if (!caches && home) caches = text_format(arena, "%s/.cache", home);
     places.cache = caches ? text_format(arena, "%s/weft/symbols", caches) : NULL;
-    const char *const folders[] = {places.cache, variable("DEBUGINFOD_CACHE_PATH"),
+    const char *const folders[] = {places.cache, variable(arena, "DEBUGINFOD_CACHE_PATH"),
                                    home ? text_format(arena, "%s/.debuginfod_client_cache", home) : NULL,
                                    caches ? text_format(arena, "%s/debuginfod_client", caches) : NULL};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
@@ -94,5 +99,5 @@ bool symbol_name_is_safe(const char *name) {
     enum { MOST_BYTES = 200 };
     for (const char *at = name; *at; at++)
         if ((uint8_t)*at < ' ' || strchr("/\\:", *at)) return false;
-    return name[strspn(name, ". ")] && strlen(name) <= MOST_BYTES;
+    return name[strspn(name, ". ")] && strlen(name) <= MOST_BYTES && os_path_is_local(name);
 }

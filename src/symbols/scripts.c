@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/pattern.h"
+#include "os/search.h"
 
 ScriptRuntime script_runtime_of(const char *module) {
     if (pattern_matches("node,nodejs,libnode.so*", module)) return RUNTIME_NODE;
@@ -20,7 +21,7 @@ static void script_set(Trace *trace, Location *location, Bytes function, Bytes f
 
 /* Takes `:12` off the end. Returns 0 if there is none. */
 static uint32_t number_cut(Bytes *text) {
-    const uint8_t *colon = text->size ? memrchr(text->at, ':', text->size) : NULL;
+    const uint8_t *colon = text->size ? os_memrchr(text->at, ':', text->size) : NULL;
     int64_t number = colon ? parse_scaled(bytes_between(colon + 1, text->at + text->size), 0) : 0;
     if (number <= 0) return 0;
     text->size = (size_t)(colon - text->at);
@@ -38,7 +39,7 @@ bool v8_name_split(Bytes name, V8Name *parts) {
     if (!(parts->line = number_cut(&name))) parts->line = parts->column, parts->column = 0;
     const uint8_t *space = bytes_find(name, " /");
     if (!space) space = bytes_find(name, " file:");
-    if (!space && name.size) space = memrchr(name.at, ' ', name.size);
+    if (!space && name.size) space = os_memrchr(name.at, ' ', name.size);
     Bytes function = space ? bytes_between(name.at, space) : name;
     parts->file = bytes_after(name, function.size + (space != NULL));
     parts->function = function.size ? function : bytes_of("(anonymous)");

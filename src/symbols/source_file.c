@@ -1,14 +1,12 @@
 #include "symbols/source_file.h"
 
-#include <md5.h>
-#include <sha1.h>
-#include <sha2.h>
-
 #include "base/limits.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "os/digest.h"
+#include "os/path.h"
 
 /* The headers of C++'s own library have no extension. */
 static bool is_source_name(const char *path) {
@@ -23,8 +21,11 @@ static bool is_source_name(const char *path) {
 }
 
 static bool digest_agrees(Bytes kind, Bytes wanted, Bytes text) {
-    char digest[SHA256_DIGEST_STRING_LENGTH];
-    (bytes_are(kind, "md5") ? MD5Data : bytes_are(kind, "sha1") ? SHA1Data : SHA256Data)(text.at, text.size, digest);
+    char digest[DIGEST_TEXT_BYTES];
+    os_digest(bytes_are(kind, "md5")    ? DIGEST_MD5
+              : bytes_are(kind, "sha1") ? DIGEST_SHA1
+                                        : DIGEST_SHA256,
+              text.at, text.size, digest);
     return bytes_are(wanted, digest);
 }
 
@@ -78,7 +79,7 @@ SourceFile source_file_find(Arena *arena, PathVec folders, const char *path, con
             if (!strstr(ending, "../"))
                 *VEC_ADD(arena, &paths) = text_format(arena, "%s/%s", *folder, ending + (*ending == '/'));
     }
-    *VEC_ADD(arena, &paths) = plain;
+    if (os_path_is_local(plain)) *VEC_ADD(arena, &paths) = plain;
     SourceFile best = {.problem = "is not on this machine; --source DIR says where to look"};
     for (size_t i = 0; i < paths.count && !(best.path && best.match != SOURCE_DIFFERS); i++) {
         SourceFile found = file_try(arena, paths.at[i], checksum);

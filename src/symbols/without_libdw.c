@@ -4,6 +4,8 @@
 #include "symbols/elf_file.h"
 #include "symbols/unwind_step.h"
 
+const char *const elf_files_unread = "this Weft reads no ELF files; the one for Linux does, with libdw";
+
 const char *elf_file_open(UNUSED Arena *arena, UNUSED const char *path, UNUSED ElfFile *file) {
     return "cannot be read, since this Weft was built without libdw";
 }

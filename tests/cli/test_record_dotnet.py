@@ -184,7 +184,8 @@ def test_the_user_s_own_trace_and_map_are_written_too(tmp_path):
 def test_a_method_with_no_frame_pointer_has_its_caller(perf, tmp_path):
     command, environment = dotnet_program("tests/programs/Frameless.cs")
     record(tmp_path / "out", "--rate", "4000", "--", *command, env={**environment, "DOTNET_TieredCompilation": "0"})
-    calls = query(tmp_path / "out", """select stack_text(stack_id), count(*) from sample join stack on stack.id = stack_id
+    calls = query(tmp_path / "out", """select stack_text(stack_id), count(*)
+        from sample join stack on stack.id = stack_id
         where kind = 'cpu-clock' and function like 'Frameless.%' and function not like '%Main%' group by 1""")
     chain = ["Leaf", "Framed", "Small", "Loop", "Main"]
     counts = {True: 0, False: 0}

@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "model/stacks.h"
+#include "os/search.h"
 
 static const char *templates_elided(Arena *arena, const char *function) {
     enum { LONG_NAME_BYTES = 60 };
@@ -38,7 +39,7 @@ Bytes function_without_overload(const char *function) {
 
 /* The ending has the lambda's number in its method last, from 0. */
 static void lambda_name_add(Text *text, Bytes ending) {
-    const uint8_t *digits = (const uint8_t *)memrchr(ending.at, '_', ending.size) + 1;
+    const uint8_t *digits = (const uint8_t *)os_memrchr(ending.at, '_', ending.size) + 1;
     int64_t number = parse_scaled(bytes_between(digits, ending.at + ending.size), 0);
     text_add(text, ".lambda");
     if (number > 0 && number < INT32_MAX) text_addf(text, "#%d", (int)number + 1);

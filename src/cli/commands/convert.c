@@ -1,5 +1,6 @@
 #include "cli/commands/convert.h"
 
+#include "base/folder.h"
 #include "base/units.h"
 #include "model/health.h"
 #include "os/file.h"
@@ -31,13 +32,6 @@ Status convert_choose_format(Run *run, const ExportFormat *otherwise, const Expo
     return weights_prepare(report, &options->weights, error);
 }
 
-/* Without the slashes after a folder's name. */
-static const char *path_trimmed(Arena *arena, const char *path) {
-    size_t size = strlen(path);
-    while (size > 1 && path[size - 1] == '/') size--;
-    return arena_copy(arena, (Bytes){(const uint8_t *)path, size});
-}
-
 static const char *name_of(Arena *arena, const char *path) {
     const char *name = text_file_name(path_trimmed(arena, path));
     if (strcmp(name, "-") == 0 || name[strspn(name, ".")] == '\0') return "trace";
@@ -52,7 +46,8 @@ const char *convert_output_path(Arena *arena, const char *input, const char *fol
         name = file;
     else if (attempt > 0)
         name = text_format(arena, "%s-%u", name, attempt + 1);
-    if (folder) return text_format(arena, "%s/%s%s", path_trimmed(arena, folder), name, format->extensions[0]);
+    if (folder)
+        return text_format(arena, "%s%s", path_join(arena, path_trimmed(arena, folder), name), format->extensions[0]);
     return text_format(arena, "%.*s%s%s", (int)(file - path), path, name, format->extensions[0]);
 }
 
@@ -90,7 +85,7 @@ static void summary_show(Run *run, const Export *export, const Conversion *conve
         text_addf(&line, " %s record%s read, %s dropped, %s closed for want of an end.", label_count(read).text,
                   plural(read), label_count(dropped).text, label_count(closed).text);
     TableWriter *writer = run->writer;
-    if (os_same_file(output, "/dev/stdout") || strcmp(output, "-") == 0) {
+    if (os_is_file_of(output, stdout) || strcmp(output, "-") == 0) {
         console_print(run->console, arena, NULL, text_string(&line));
     } else if (writer->format == FORMAT_TEXT) {
         output_line(writer->out, STYLE_PLAIN, text_string(&line));

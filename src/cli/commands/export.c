@@ -6,6 +6,7 @@
 #include "cli/commands/convert.h"
 #include "cli/output_format.h"
 #include "os/file.h"
+#include "os/path.h"
 #include "os/system.h"
 
 typedef ConvertOptions Options;
@@ -100,7 +101,7 @@ static Status export_run(Run *run, Error *error) {
     if (each || (!output && os_is_terminal(stdout))) {
         status = export_each(run, format, error);
     } else {
-        if (format && output && (os_is_folder(output) || text_ends_with(output, "/"))) {
+        if (format && output && (os_is_folder(output) || (*output && !*os_path_name(output)))) {
             if (folder_make(run->arena, output, error) != STATUS_OK) return STATUS_OUTPUT;
             output = free_output(run, load->paths[0], format, &(Interner){run->arena});
         }

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/folder.h"
+#include "base/pattern.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/commands/view.h"
@@ -27,7 +28,8 @@ static const Option option_list[] = {
     NO_OPEN_OPTION(only_prints),
     {AS_COUNT(pid), "pid", "PID", "Attach to this running process, until it ends or Ctrl-C", .short_name = 'p',
      INT32_MAX},
-    {AS_DURATION(dur), "duration", "DURATION", "Stop after this long, such as 30s; a command is then sent SIGTERM"},
+    {AS_DURATION(dur), "duration", "DURATION",
+     "Stop after this long, such as 30s; a command is then sent SIGTERM, or on Windows ended"},
     {AS_COUNT(runs), "runs", "N", "Record this many runs, each into a numbered file, for `weft baseline`",
      .most = MOST_RUNS},
     {AS_SWITCH(takes_heap), "heap", NULL, "Also take a snapshot of each .NET heap, at the end"},
@@ -83,6 +85,8 @@ static void on_start(void *context) {
 static const char *program_name(Arena *arena, const RecordRequest *request) {
     const char *name =
         request->command ? text_file_name(request->command[0]) : record_process_name(arena, request->pid);
+    if (name && pattern_matches("*.exe", name))
+        name = text_format(arena, "%.*s", (int)(strlen(name) - strlen(".exe")), name);
     if (name && strcmp(name, "dotnet") == 0 && request->command)
         for (const char *const *word = request->command + 1; *word; word++)
             if (text_ends_with(*word, ".dll"))
@@ -222,7 +226,7 @@ const Action action_record = {
     {"record", "Run a command, record all that this machine allows into one file, and report",
      .about =
          "It takes CPU samples with stacks, switches, waits, page faults and hardware counters of any Linux program and its "
-         "children, the events of .NET, and the zones of weft/record.h. The file is a zip archive, or by its extension "
+         "children, the events of .NET, and the zones of weft/record.h; on Windows, only those two. The file is a zip archive, or by its extension "
          "a 7z or a tar, such as .tar.zst; -o names it, and else it is NAME.weft.zip. The exit status is the command's, or 127 "
          "if that cannot be started.",
      .example = "weft record --runs 5 -- dotnet app.dll --size 1000", .operands = "[options] -- COMMAND...",

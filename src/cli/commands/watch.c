@@ -1,6 +1,7 @@
 /* Looks at the folder a few times a second, which works on any file system. */
 #include <stdlib.h>
 
+#include "base/environment.h"
 #include "base/folder.h"
 #include "base/units.h"
 #include "cli/commands/convert.h"
@@ -183,7 +184,7 @@ static void file_look(Watch *watch, Arena *scratch, const char *path) {
 
 static Status watch_run(Run *run, Error *error) {
     const LoadRequest *load = &run->report->shared.load;
-    const char *folder = load->path_count ? load->paths[0] : getenv("MTGPROFILER_DATADIR"),
+    const char *folder = load->path_count ? load->paths[0] : environment_get(run->arena, "MTGPROFILER_DATADIR"),
                *into = run->report->shared.output;
     Watch watch = {run, .paths.arena = run->arena, .outputs.arena = run->arena, .stems.arena = run->arena};
     if (load->path_count > 1 || !folder || !*folder)

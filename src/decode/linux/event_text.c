@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "decode/linux/kernel.h"
 #include "decode/payload/words.h"
+#include "os/search.h"
 
 static int32_t id_of(Bytes text) { return kernel_tid(parse_scaled(bytes_trim(text), 0)); }
 
@@ -21,8 +22,8 @@ static uint8_t state_of_text(Bytes text) {
 
 /* trace-cmd's `name:tid [priority]`, and what follows it. */
 static Bytes short_thread_take(Bytes text, Bytes *name, Bytes *tid) {
-    const uint8_t *bracket = text.size ? memrchr(text.at, '[', text.size) : NULL,
-                  *colon = bracket ? memrchr(text.at, ':', (size_t)(bracket - text.at)) : NULL;
+    const uint8_t *bracket = text.size ? os_memrchr(text.at, '[', text.size) : NULL,
+                  *colon = bracket ? os_memrchr(text.at, ':', (size_t)(bracket - text.at)) : NULL;
     if (!colon) return (Bytes){0};
     *name = bytes_trim(bytes_between(text.at, colon));
     *tid = bytes_between(colon + 1, bracket);

@@ -3,17 +3,18 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "model/clock.h"
+#include "os/search.h"
 
 /* A task's name may have any character. `perf script` prints the tid of a thread that has ended as a word, `-1`. */
 bool ftrace_task_parse(Bytes text, FtraceLine *line) {
     text = bytes_trim(text);
     line->pid = NULL_INT;
-    const uint8_t *open = bytes_cut_suffix(&text, ")") ? memrchr(text.at, '(', text.size) : NULL;
+    const uint8_t *open = bytes_cut_suffix(&text, ")") ? os_memrchr(text.at, '(', text.size) : NULL;
     if (open) {
         line->pid = parse_scaled(bytes_trim(bytes_between(open + 1, text.at + text.size)), 0);
         text = bytes_trim(bytes_between(text.at, open));
     }
-    const uint8_t *dash = text.size ? memrchr(text.at, '-', text.size) : NULL;
+    const uint8_t *dash = text.size ? os_memrchr(text.at, '-', text.size) : NULL;
     int64_t tid = dash ? parse_scaled(bytes_between(dash + 1, text.at + text.size), 0) : NULL_INT;
     if (tid < 0 || tid > INT32_MAX || (tid == 1 && dash > text.at && (dash[-1] <= ' ' || dash[-1] == '/')))
         return false;

@@ -2,11 +2,12 @@
 #include "base/number.h"
 #include "decode/chrome/trace_event.h"
 #include "decode/linux/kernel.h"
+#include "os/search.h"
 
 /* A name may itself have `|`, so the number after it is taken from the end. Android may put a category after that. */
 static double last_number(Bytes *text) {
     for (int tries = 0; tries < 2; tries++) {
-        const uint8_t *bar = text->size ? memrchr(text->at, '|', text->size) : NULL;
+        const uint8_t *bar = text->size ? os_memrchr(text->at, '|', text->size) : NULL;
         if (!bar) break;
         double number = parse_real(bytes_between(bar + 1, text->at + text->size));
         *text = bytes_between(text->at, bar);

@@ -51,7 +51,8 @@ size_t log_split(Log *log, char separator) {
     size_t filled = log->fields.count = 0;
     for (char *at = log->line, *next; at; at = next) {
         at += strspn(at, separator == '\t' ? " " : " \t");
-        char *closing = *at == '"' ? strchr(at + 1, '"') : NULL, *end = strchrnul(closing ? closing : at, separator);
+        char *closing = *at == '"' ? strchr(at + 1, '"') : NULL, *end = closing ? closing : at;
+        end += strcspn(end, (char[]){separator, '\0'});
         next = *end ? end + 1 : NULL;
         char *field = *VEC_ADD(log->pass->arena, &log->fields) = closing ? trim(at + 1, closing) : trim(at, end);
         if (*field) filled = log->fields.count;
@@ -237,4 +238,17 @@ bool log_probe(Bytes bytes, bool (*test)(const char *line)) {
     }
     arena_free(arena);
     return found;
+}
+
+const char *log_three_numbers(const char *text, char mark, int numbers[3]) {
+    enum { MOST_DIGITS = 4 };
+    for (int i = 0; i < 3; i++) {
+        if (i > 0 && *text++ != mark) return NULL;
+        text += strspn(text, " ");
+        size_t digits = strspn(text, "0123456789");
+        if (digits == 0 || digits > MOST_DIGITS) return NULL;
+        numbers[i] = (int)strtol(text, NULL, 10);
+        text += digits;
+    }
+    return text;
 }

@@ -75,3 +75,6 @@ Status log_close(Log *log);
 
 /* Whether any of the first lines of a file passes a test, which sees it without blanks and quotes. */
 bool log_probe(Bytes bytes, bool (*test)(const char *line));
+
+/* Reads a date or a time of day, as numbers with a mark between them. Returns the rest of the text, or NULL. */
+const char *log_three_numbers(const char *text, char mark, int numbers[3]);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/pattern.h"
 #include "base/units.h"
 #include "import/counters/counters.h"
 #include "import/counters/log.h"
@@ -47,7 +48,7 @@ typedef struct {
 static bool is_names_line(const char *line) {
     return strncasecmp(line, "Date", 4) == 0 && line[4] && strchr(",;\t", line[4]) &&
            strncasecmp(line + 5, "Time", 4) == 0 && line[9] == line[4] &&
-           (strcasestr(line, "EXEC") || strcasestr(line, "IPC") || strcasestr(line, "MISS"));
+           (caseless_contains(line, "EXEC") || caseless_contains(line, "IPC") || caseless_contains(line, "MISS"));
 }
 
 bool pcm_probe(Bytes bytes) { return log_probe(bytes, is_names_line); }
@@ -113,7 +114,7 @@ static void meaning_set(Reader *reader, Meaning *meaning) {
         {"RMB", NULL, "bytes", 1 << 20},
     };
     const char *name = meaning->name, *unit = NULL;
-    if (strcasestr(name, "(Joules)")) meaning->scale = 1, unit = "Joules";
+    if (caseless_contains(name, "(Joules)")) meaning->scale = 1, unit = "Joules";
     if ((strstr(name, "QPI") || strstr(name, "UPI")) && !strstr(name, "percent") && !strstr(name, "toMC"))
         meaning->scale = 1e6, unit = "bytes";
     for (size_t i = 0; i < COUNT_OF(amounts); i++) {
@@ -139,9 +140,9 @@ static void header_read(Reader *reader, size_t count) {
         const char *name = log_field(log, column);
         bool swapped = number_after(name, "SKT", &rest) >= 0 && !*rest;
         Meaning meaning = {place_find(reader, place_named(reader, swapped ? name : group, &rest))};
-        meaning.name = swapped                                ? group
-                       : *rest && !strcasestr(name, "Energy") ? text_format(arena, "%s %s", rest, name)
-                                                              : name;
+        meaning.name = swapped                                       ? group
+                       : *rest && !caseless_contains(name, "Energy") ? text_format(arena, "%s %s", rest, name)
+                                                                     : name;
         for (KnownColumn known = 0; known < KNOWN_COUNT; known++)
             if (strcasecmp(meaning.name, known_names[known]) == 0)
                 reader->places.at[meaning.place].columns[known] = column;
@@ -152,17 +153,13 @@ static void header_read(Reader *reader, size_t count) {
 }
 
 static bool read_time(const char *date, const char *clock, int64_t *ns) {
-    struct tm parts = {0};
-    const char *after_date = strlen(date) < 8 || strspn(date, "0123456789") != 4
-                                 ? NULL
-                                 : os_parse_date(date, date[4] == '/' ? "%Y/%m/%d" : "%Y-%m-%d", &parts),
-               *rest = os_parse_date(clock, "%H:%M:%S", &parts);
+    int parts[6];
+    const char *after_date =
+                   strspn(date, "0123456789") == 4 ? log_three_numbers(date, date[4] == '/' ? '/' : '-', parts) : NULL,
+               *rest = log_three_numbers(clock, ':', parts + 3);
     double fraction = 0;
     if (!after_date || *after_date || !rest ||
-        (*rest && !(strchr(".,", *rest) && log_number(rest, &fraction) && fraction < 1)) ||
-        !os_utc_to_ns(
-            (int[]){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec},
-            ns))
+        (*rest && !(strchr(".,", *rest) && log_number(rest, &fraction) && fraction < 1)) || !os_utc_to_ns(parts, ns))
         return false;
     *ns += llround(fraction * NS_PER_SECOND);
     return *ns >= 0;

@@ -231,15 +231,20 @@ static Status table_read(Reader *reader) {
     return STATUS_OK;
 }
 
+/* `# started on Tue Mar  4 10:20:30 2025` */
 static void comment_read(Reader *reader) {
+    static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
     Log *log = &reader->log;
-    struct tm parts = {0};
-    if (!os_parse_date(log->line, "# started on %a %b %d %H:%M:%S %Y", &parts)) return;
+    char month[4];
+    int parts[6];
+    // NOLINTNEXTLINE(cert-err34-c): the widths keep each number in range
+    if (sscanf(log->line, "# started on %*s %3s %2d %2d:%2d:%2d %4d", month, &parts[2], &parts[3], &parts[4], &parts[5],
+               &parts[0]) != 6 ||
+        !strstr(months, month))
+        return;
+    parts[1] = (int)(strstr(months, month) - months) / 3 + 1;
     readings_finish(reader);
-    if (log->readings.count == 0 && (!os_utc_to_ns((int[]){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
-                                                           parts.tm_hour, parts.tm_min, parts.tm_sec},
-                                                   &log->start_local_ns) ||
-                                     log->start_local_ns < 0))
+    if (log->readings.count == 0 && (!os_utc_to_ns(parts, &log->start_local_ns) || log->start_local_ns < 0))
         log->start_local_ns = NULL_INT;
 }
 

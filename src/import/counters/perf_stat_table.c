@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "import/counters/perf_stat_line.h"
+#include "os/search.h"
 
 /* The length of a mark between digits at the start of the text, or 0. */
 static size_t mark_size(Bytes text) {
@@ -51,7 +52,7 @@ static const char *count_take(Arena *arena, Bytes *text) {
 static bool starts_with_count(Arena *arena, Bytes text) { return count_take(arena, &text) != NULL; }
 
 static bool ends_in_tid(Bytes word) {
-    const uint8_t *dash = memrchr(word.at, '-', word.size);
+    const uint8_t *dash = os_memrchr(word.at, '-', word.size);
     Bytes tid = dash ? bytes_between(dash + 1, word.at + word.size) : (Bytes){0};
     return tid.size > 0 && digit_count(tid) == tid.size;
 }

@@ -247,7 +247,7 @@ void json_metadata_parse(Metadata *metadata, const char *text) {
     Text copy = {.arena = metadata->arena};
     void **held = json_tree_hold(metadata->arena);
     for (const char *end; *text; text = end + (*end != '\0')) {
-        end = strchrnul(text, '\x1e');
+        end = text + strcspn(text, "\x1e");
         if (text + strspn(text, " \t\r\n") < end) {
             json_error_t error;
             fragment_copy(&copy, text, end);

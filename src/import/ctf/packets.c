@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "base/sort.h"
 #include "import/ctf/reader.h"
+#include "os/search.h"
 
 enum { RELEASE_BYTES = 4 << 20 };
 
@@ -63,7 +64,7 @@ static size_t magic_find(const Source *source, Bytes rest) {
     const BitField *first = flat_scope(any, SCOPE_PACKET_HEADER) + 1;
     if (any->role_bits[SLOT_MAGIC] != 32 || first->slot != SLOT_MAGIC) return rest.size;
     uint32_t magic = first->flags & BITS_BIG_ENDIAN ? __builtin_bswap32(PACKET_MAGIC) : PACKET_MAGIC;
-    const uint8_t *found = memmem(rest.at + 1, rest.size - 1, &magic, sizeof magic);
+    const uint8_t *found = os_memmem(rest.at + 1, rest.size - 1, &magic, sizeof magic);
     return found ? (size_t)(found - rest.at) : rest.size;
 }
 

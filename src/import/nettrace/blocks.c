@@ -4,6 +4,7 @@
 #include "base/pipeline.h"
 #include "import/nettrace/row.h"
 #include "os/memory.h"
+#include "os/search.h"
 
 enum { STRETCH_BYTES = 4 << 20 };
 
@@ -49,7 +50,7 @@ static bool find_object_after(const File *file, const uint8_t *start, Cursor *c)
     uint8_t tag = file->version == 3 ? TAG_BEGIN : TAG_BEGIN_PRIVATE;
     const uint8_t opening[] = {tag, tag, TAG_NULL}, *end = file->bytes.at + file->bytes.size;
     for (const uint8_t *at = start; end - at > 1;) {
-        if (!(at = memmem(at + 1, (size_t)(end - at - 1), opening, sizeof opening))) break;
+        if (!(at = os_memmem(at + 1, (size_t)(end - at - 1), opening, sizeof opening))) break;
         Cursor probe = *c = cursor_of((Bytes){at, (size_t)(end - at)});
         ObjectType type;
         if (object_read_type(&probe, &type) && kind_named(type.name) != BLOCK_UNKNOWN) return true;

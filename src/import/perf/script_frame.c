@@ -2,6 +2,7 @@
 #include "base/lines.h"
 #include "base/number.h"
 #include "import/perf/script_line.h"
+#include "os/search.h"
 
 /* Takes `(file)` off the end; the name may have brackets of its own. */
 static bool file_take(Bytes *text, Bytes *file) {
@@ -18,7 +19,7 @@ static bool file_take(Bytes *text, Bytes *file) {
 }
 
 static Bytes without_offset(Bytes name) {
-    const uint8_t *plus = name.size ? memrchr(name.at, '+', name.size) : NULL;
+    const uint8_t *plus = name.size ? os_memrchr(name.at, '+', name.size) : NULL;
     Bytes offset = plus ? bytes_between(plus, name.at + name.size) : (Bytes){0};
     return bytes_skip(&offset, "+0x") && is_hex_word(offset) ? bytes_between(name.at, plus) : name;
 }
@@ -109,7 +110,7 @@ static bool is_source_place(Bytes line) {
     Bytes note;
     file_take(&line, &note); /* that it is inlined */
     if (bytes_cut_suffix(&line, "]")) {
-        const uint8_t *open = memrchr(line.at, '[', line.size);
+        const uint8_t *open = os_memrchr(line.at, '[', line.size);
         return open && open > line.at && open[-1] > ' ';
     }
     size_t size = line.size;
@@ -122,7 +123,7 @@ bool script_source_parse(Bytes line, ScriptSource *source) {
     if (!is_source_place(line)) return false;
     *source = (ScriptSource){.is_inlined = bytes_cut_suffix(&line, " (inlined)")};
     line = bytes_trim(line);
-    const uint8_t *colon = memrchr(line.at, ':', line.size);
+    const uint8_t *colon = os_memrchr(line.at, ':', line.size);
     source->line = colon ? parse_scaled(bytes_between(colon + 1, line.at + line.size), 0) : 0;
     if (source->line > 0 && !bytes_start_with(line, bytes_of("??"))) source->file = bytes_between(line.at, colon);
     return true;

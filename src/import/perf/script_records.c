@@ -1,6 +1,7 @@
 #include "import/perf/script_records.h"
 
 #include "base/number.h"
+#include "os/search.h"
 
 static Bytes text_after(Bytes text, const char *label) {
     const uint8_t *at = bytes_find(text, label);
@@ -66,7 +67,7 @@ static void fork_take(ScriptRecords *records, KernelEvent in, Bytes text, bool h
 /* `: name:pid/tid`, or `exec: name:pid/tid` */
 static void name_take(ScriptRecords *records, int64_t ts, Bytes text) {
     bytes_split(&text, ':');
-    const uint8_t *colon = text.size ? memrchr(text.at, ':', text.size) : NULL;
+    const uint8_t *colon = text.size ? os_memrchr(text.at, ':', text.size) : NULL;
     if (!colon) return;
     Bytes ids = bytes_between(colon, text.at + text.size);
     task_see(records, ts, id_after(ids, "/"), id_after(ids, ":"), bytes_trim(bytes_between(text.at, colon)));

@@ -28,7 +28,3 @@ struct tm os_utc_date(int64_t seconds_since_1970) {
     gmtime_r(&(time_t){seconds_since_1970}, &date);
     return date;
 }
-
-const char *os_parse_date(const char *text, const char *format, struct tm *date) {
-    return strptime(text, format, date);
-}

@@ -3,19 +3,22 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
 
 static FileInfo info_of(const struct stat *about) {
     FileKind kind = S_ISREG(about->st_mode)   ? FILE_REGULAR
                     : S_ISDIR(about->st_mode) ? FILE_FOLDER
                     : S_ISCHR(about->st_mode) ? FILE_DEVICE
                                               : FILE_OTHER;
-    return (FileInfo){kind, about->st_size, about->st_mtim.tv_sec * 1000000000 + about->st_mtim.tv_nsec, about->st_dev,
-                      about->st_ino};
+    return (FileInfo){kind, about->st_size, about->st_mtim.tv_sec * 1000000000 + about->st_mtim.tv_nsec,
+                      (uint64_t)about->st_dev, about->st_ino};
 }
 
 FileInfo os_path_info(const char *path) {
@@ -25,25 +28,20 @@ FileInfo os_path_info(const char *path) {
 
 bool os_is_writable(const char *path) { return access(path, W_OK) == 0; }
 
-bool os_is_standard_output(const char *path) {
-    return strncmp(path, "/dev/", strlen("/dev/")) == 0 && os_same_file(path, "/dev/stdout");
+bool os_is_file_of(const char *path, FILE *stream) {
+    return file_is_same(os_path_info(path), os_file_info(fileno(stream)));
 }
+
+bool os_is_standard_output(const char *path) {
+    return strncmp(path, "/dev/", strlen("/dev/")) == 0 && os_is_file_of(path, stdout);
+}
+
+FILE *os_standard_output(void) { return stdout; }
 
 bool os_read_link(const char *path, char target[OS_PATH_BYTES]) {
     ssize_t size = readlink(path, target, OS_PATH_BYTES - 1);
     if (size > 0) target[size] = '\0';
     return size > 0;
-}
-
-/* The kernel grants a lease for reading only while there is no writer. If one comes in that instant, the signal is
- * one that does nothing. */
-FileWriters os_file_writers(const char *path) {
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0) return WRITERS_UNKNOWN;
-    bool leased = fcntl(file, F_SETSIG, SIGURG) == 0 && fcntl(file, F_SETLEASE, F_RDLCK) == 0;
-    FileWriters writers = leased ? WRITERS_NONE : errno == EAGAIN ? WRITERS_SOME : WRITERS_UNKNOWN;
-    close(file);
-    return writers;
 }
 
 bool os_remove_file(const char *path) { return unlink(path) == 0; }
@@ -74,14 +72,15 @@ FileHandle os_file_open(const char *path) {
     return path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 }
 
-const char *os_temporary_folder(void) {
+const char *os_temporary_folder(char path[OS_PATH_BYTES]) {
     const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
+    snprintf(path, OS_PATH_BYTES, "%s", folder && *folder ? folder : "/tmp");
+    return path;
 }
 
 FileHandle os_file_open_temporary(void) {
-    char path[OS_PATH_BYTES];
-    snprintf(path, sizeof path, "%s/weft-XXXXXX", os_temporary_folder());
+    char path[OS_PATH_BYTES + 16];
+    snprintf(path, sizeof path, "%s/weft-XXXXXX", TEMPORARY_FOLDER());
     int file = mkostemp(path, O_CLOEXEC);
     if (file >= 0) unlink(path);
     return file;
@@ -99,22 +98,20 @@ bool os_file_is_terminal(FileHandle file) { return isatty((int)file); }
 bool os_file_is_at_start(FileHandle file) { return lseek((int)file, 0, SEEK_CUR) == 0; }
 
 ptrdiff_t os_file_read(FileHandle file, void *buffer, size_t size_bytes) {
-    return TEMP_FAILURE_RETRY(read((int)file, buffer, size_bytes));
+    ssize_t size;
+    while ((size = read((int)file, buffer, size_bytes)) < 0 && errno == EINTR) continue;
+    return size;
 }
 
 bool os_file_write(FileHandle file, const void *bytes, size_t size_bytes) {
     for (size_t done = 0; done < size_bytes;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write((int)file, (const char *)bytes + done, size_bytes - done));
-        if (written < 0) return false;
-        done += (size_t)written;
+        ssize_t written = write((int)file, (const char *)bytes + done, size_bytes - done);
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) done += (size_t)written;
     }
     return true;
 }
 
 bool os_file_write_at(FileHandle file, uint64_t offset, const void *bytes, size_t size_bytes) {
     return pwrite((int)file, bytes, size_bytes, (off_t)offset) == (ssize_t)size_bytes;
-}
-
-bool os_file_allocate(FileHandle file, uint64_t offset, uint64_t size_bytes) {
-    return (errno = posix_fallocate((int)file, (off_t)offset, (off_t)size_bytes)) == 0;
 }

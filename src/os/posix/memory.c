@@ -1,68 +1,20 @@
 #include "os/memory.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "os/posix/memory.h"
+
 size_t os_page_bytes(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
-/* Returns the first bytes of a small file, or "". */
-static char *text_read(const char *path, char *text, size_t room) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = file < 0 ? 0 : read(file, text, room - 1);
-    if (file >= 0) close(file);
-    text[MAX(size, 0)] = '\0';
-    return text;
-}
-
-/* Returns the least limit of a control group and of those above it. In a container only the topmost of them may be
- * there. */
-static size_t group_limit(const char *root, char *group, const char *file) {
-    size_t least = SIZE_MAX;
-    for (char *slash = group + strlen(group); slash; slash = strrchr(group, '/')) {
-        char path[PATH_MAX], text[32];
-        *slash = '\0';
-        snprintf(path, sizeof path, "%s%s/%s", root, group, file);
-        size_t limit = strtoull(text_read(path, text, sizeof text), NULL, 10);
-        if (limit > 0) least = MIN(least, limit);
-    }
-    return least;
-}
-
-size_t os_memory_limit_bytes(void) {
-    size_t least = (size_t)sysconf(_SC_PHYS_PAGES) * os_page_bytes();
+size_t posix_memory_limit_bytes(void) {
+    size_t machine_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * os_page_bytes();
     struct rlimit data;
-    if (getrlimit(RLIMIT_DATA, &data) == 0) least = MIN(least, data.rlim_cur);
-    char text[4096];
-    for (char *rest = text_read("/proc/self/cgroup", text, sizeof text), *line; (line = strsep(&rest, "\n"));) {
-        char *old = strstr(line, ":memory:");
-        size_t limit = old ? group_limit("/sys/fs/cgroup/memory", old + strlen(":memory:"), "memory.limit_in_bytes")
-                       : strncmp(line, "0::", 3) == 0 ? group_limit("/sys/fs/cgroup", line + 3, "memory.max")
-                                                      : SIZE_MAX;
-        least = MIN(least, limit);
-    }
-    return least;
+    return getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_cur < machine_bytes ? data.rlim_cur : machine_bytes;
 }
-
-size_t os_resident_bytes(void) {
-    char text[128];
-    const char *second = strchr(text_read("/proc/self/statm", text, sizeof text), ' ');
-    return second ? strtoull(second, NULL, 10) * os_page_bytes() : 0;
-}
-
-static void *mapping_or_null(void *at) { return at == MAP_FAILED ? NULL : at; }
 
 void *os_map_memory(size_t size_bytes) {
     return mapping_or_null(mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-}
-
-void *os_reserve_addresses(size_t size_bytes) {
-    return mapping_or_null(mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 }
 
 void *os_map_file(FileHandle file, size_t size_bytes, bool is_writable) {
@@ -70,21 +22,6 @@ void *os_map_file(FileHandle file, size_t size_bytes, bool is_writable) {
                                 is_writable ? MAP_SHARED : MAP_PRIVATE, (int)file, 0));
 }
 
-void *os_grow_mapping(void *at, size_t old_bytes, size_t new_bytes) {
-    return mapping_or_null(mremap(at, old_bytes, new_bytes, MREMAP_MAYMOVE));
-}
-
-bool os_move_mapping(const void *at, size_t size_bytes, void *to) {
-    return mremap((void *)at, size_bytes, size_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED;
-}
-
 void os_unmap(void *at, size_t size_bytes) { munmap(at, size_bytes); }
-
-void os_prefer_huge_pages(void *at, size_t size_bytes) { madvise(at, size_bytes, MADV_HUGEPAGE); }
-
-void os_prefault(const void *at, size_t size_bytes, bool for_writing) {
-    size_t into_page = (uintptr_t)at % os_page_bytes();
-    madvise((char *)at - into_page, size_bytes + into_page, for_writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
-}
 
 void os_drop_pages(const void *at, size_t size_bytes) { madvise((void *)at, size_bytes, MADV_DONTNEED); }

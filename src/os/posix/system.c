@@ -8,6 +8,18 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares it nowhere
+
+const ShellKind os_shell = SHELL_POSIX;
+const char os_home_variable[] = "HOME";
+
+char **os_program_start(char **words) { return words; }
+
+ptrdiff_t os_variable(const char *name, char *value, size_t room_bytes) {
+    const char *found = getenv(name);
+    return found ? snprintf(value, room_bytes, "%s", found) : -1;
+}
+
 bool os_is_terminal(FILE *file) { return isatty(fileno(file)); }
 
 size_t os_terminal_width(FILE *file) {
@@ -24,7 +36,7 @@ MachineNames os_machine_names(void) {
     return names;
 }
 
-bool os_random(void *bytes, size_t size_bytes) { return getrandom(bytes, size_bytes, 0) == (ssize_t)size_bytes; }
+bool os_random(void *bytes, size_t size_bytes) { return getentropy(bytes, size_bytes) == 0; }
 
 /* The browser gets a session of its own, so that Ctrl-C here does not close it. */
 bool os_open_url(const char *url) {

@@ -3,22 +3,19 @@
 #include <assert.h>
 #include <locale.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
-#include <unistd.h>
+#include <string.h>
+
+#ifdef __APPLE__
+#include <xlocale.h>
+#define UTF8_LOCALE "UTF-8"
+#else
+#define UTF8_LOCALE "C.UTF-8"
+#endif
 
 static_assert(sizeof(Mutex) >= sizeof(pthread_mutex_t) && sizeof(ConditionVariable) >= sizeof(pthread_cond_t) &&
                   sizeof(ReadWriteLock) >= sizeof(pthread_rwlock_t) && sizeof(Thread) >= sizeof(pthread_t),
               "each must have room for the system's own");
-
-unsigned os_core_count(void) {
-    cpu_set_t allowed;
-    long count =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 1 ? (unsigned)count : 1;
-}
-
-int64_t os_thread_id(void) { return gettid(); }
 
 bool os_thread_start(Thread *thread, void *(*run)(void *argument), void *argument) {
     return pthread_create((pthread_t *)thread->room, NULL, run, argument) == 0;
@@ -33,7 +30,11 @@ bool os_thread_start_background(Thread *thread, void *(*run)(void *argument), vo
     return has_started;
 }
 
-void os_thread_join(Thread *thread) { pthread_join((pthread_t)thread->room[0], NULL); }
+void os_thread_join(Thread *thread) {
+    pthread_t own;
+    memcpy(&own, thread->room, sizeof(pthread_t));
+    pthread_join(own, NULL);
+}
 
 void os_mutex_init(Mutex *mutex) { pthread_mutex_init((pthread_mutex_t *)mutex, NULL); }
 
@@ -60,10 +61,10 @@ void os_rwlock_unlock(ReadWriteLock *lock, bool for_writing) {
     pthread_rwlock_unlock((pthread_rwlock_t *)lock);
 }
 
-Locale *os_locale_new(void) { return (Locale *)newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL); }
+Locale *os_locale_new(void) { return (Locale *)newlocale(LC_CTYPE_MASK, UTF8_LOCALE, NULL); }
 
 void os_locale_free(Locale *locale) { freelocale((locale_t)locale); }
 
 Locale *os_locale_use(Locale *locale) { return (Locale *)uselocale((locale_t)locale); }
 
-void os_locale_set_utf8(void) { setlocale(LC_CTYPE, "C.UTF-8"); }
+void os_locale_set_utf8(void) { setlocale(LC_CTYPE, UTF8_LOCALE); }

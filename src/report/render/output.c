@@ -1,17 +1,16 @@
 #include "report/render/output.h"
 
-#include <stdlib.h>
-
+#include "base/environment.h"
 #include "os/system.h"
 
 Output *output_new(Arena *arena, Outfile *file) {
-    const char *no_colour = getenv("NO_COLOR"), *term = getenv("TERM");
+    const char *no_colour = environment_get(arena, "NO_COLOR"), *term = environment_get(arena, "TERM");
     bool terminal = os_is_terminal(file->file);
     Output *out = ARENA_NEW(arena, Output);
     *out = (Output){arena,
                     file,
                     terminal,
-                    .colour = terminal && !(no_colour && *no_colour) && !(term && strcmp(term, "dumb") == 0),
+                    .colour = terminal && !no_colour && !(term && strcmp(term, "dumb") == 0),
                     .width = os_terminal_width(file->file),
                     .text.arena = arena};
     return out;

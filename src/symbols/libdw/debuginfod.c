@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/http.h"
 #include "os/library.h"
 #include "symbols/download.h"
 
@@ -30,7 +31,7 @@ static int transfer_report(debuginfod_client *client, long done, long total) {
     else if (done > (long)SYMBOL_FILE_MOST_BYTES)
         transfer->stop = (Download){DOWNLOAD_FAILED, strerror(EFBIG)};
     else if (!getenv("DEBUGINFOD_TIMEOUT") &&
-             os_now_ns() - transfer->moved_ns > (int64_t)DOWNLOAD_STALL_SECONDS * NS_PER_SECOND)
+             os_now_ns() - transfer->moved_ns > (int64_t)HTTP_STALL_SECONDS * NS_PER_SECOND)
         transfer->stop = (Download){DOWNLOAD_UNREACHABLE, strerror(ETIMEDOUT)};
     return transfer->stop.kind != DOWNLOAD_DONE;
 }

@@ -9,6 +9,8 @@
 #include "os/file.h"
 #include "symbols/libdw/elf_stubs.h"
 
+const char *const elf_files_unread = NULL;
+
 static void session_close(void *session) { dwfl_end(session); }
 
 static const char *build_id_of(Arena *arena, Dwfl_Module *module) {

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/pattern.h"
+#include "os/path.h"
 #include "symbols/stored_lines.h"
 #include "symbols/stored_names.h"
 #include "symbols/windows/call_lines.h"
@@ -107,7 +108,7 @@ static void plain_paths_add(const Image *image, PathVec *paths, const char *name
         *VEC_ADD(arena, paths) = text_format(arena, "%s/%s", *folder, lowered(arena, name));
     }
     *VEC_ADD(arena, paths) = path_beside(arena, search->trace->blobs.at[search->source].name, name);
-    *VEC_ADD(arena, paths) = path_beside(arena, image->path, name);
+    if (os_path_is_local(image->path)) *VEC_ADD(arena, paths) = path_beside(arena, image->path, name);
 }
 
 static void pdb_find(Image *image) {
@@ -123,7 +124,7 @@ static void pdb_find(Image *image) {
     store_paths_add(image, &paths, text_format(arena, "%s.NGENPDB", search->trace->blobs.at[search->source].name));
     plain_paths_add(image, &paths, image->pdb_name);
     const char *built = trace_text(search->trace, image->file.debug_name);
-    if (*built == '/') *VEC_ADD(arena, &paths) = built;
+    if (os_path_is_absolute(built) && os_path_is_local(built)) *VEC_ADD(arena, &paths) = built;
     for (size_t i = 0; i < paths.count && !image->names_from; i++)
         pdb_try(image, paths.at[i], file_map(image, paths.at[i]));
 }

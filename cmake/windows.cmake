@@ -1,0 +1,14 @@
+# What only a Windows installation has.
+install(FILES examples/weft.wprp DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+if(TARGET weft_manual)
+  install(FILES ${manual}/weft-completion.ps1 DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+endif()
+
+# A cross-build brings its DLLs, both beside the program that it builds and in the installation. vcpkg copies its own.
+if(WEFT_LIBRARIES)
+  file(GLOB dlls ${WEFT_LIBRARIES}/bin/*.dll)
+  file(COPY ${dlls} DESTINATION ${PROJECT_BINARY_DIR})
+  install(FILES ${dlls} TYPE BIN)
+  install(DIRECTORY ${WEFT_LIBRARIES}/licenses DESTINATION .)
+  install(FILES LICENSE DESTINATION licenses RENAME weft.txt)
+endif()

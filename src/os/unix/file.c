@@ -1,0 +1,11 @@
+#include "os/file.h"
+
+FileWriters os_file_writers(const char *path) { return (void)path, WRITERS_UNKNOWN; }
+
+bool os_file_allocate(FileHandle file, uint64_t offset, uint64_t size_bytes) {
+    const char zeros[1 << 16] = {0};
+    for (uint64_t end = offset + size_bytes; offset < end; offset += sizeof zeros)
+        if (!os_file_write_at(file, offset, zeros, end - offset < sizeof zeros ? end - offset : sizeof zeros))
+            return false;
+    return true;
+}
