@@ -46,6 +46,7 @@ if(WIN32)
   add_link_options(-static-libgcc LINKER:--stack,8388608)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     add_compile_options(-Wa,-muse-unaligned-vector-move) # gcc does not align the stack for AVX here
+    add_compile_options(-Wno-float-conversion) # which mingw's isnan() would set off
   endif()
 endif()
 if(WEFT_WERROR)

@@ -12,3 +12,9 @@ if(WEFT_LIBRARIES)
   install(DIRECTORY ${WEFT_LIBRARIES}/licenses DESTINATION .)
   install(FILES LICENSE DESTINATION licenses RENAME weft.txt)
 endif()
+
+# The tests start the program by this name, on any system.
+if(CMAKE_CROSSCOMPILING_EMULATOR AND WEFT_PROGRAM)
+  file(GENERATE OUTPUT weft FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+    CONTENT "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '$<TARGET_FILE:weft>' \"$@\"\n")
+endif()

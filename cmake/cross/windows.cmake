@@ -6,6 +6,7 @@ set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
 # The compiler would link msvcrt.dll, which is older than the C library of Windows 10 and of conda-forge's DLLs.
 set(CMAKE_C_FLAGS_INIT -specs=${CMAKE_CURRENT_LIST_DIR}/ucrt.specs)
 set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_CURRENT_LIST_DIR}/../../scripts/wine)
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES WEFT_LIBRARIES)
 set(CMAKE_FIND_ROOT_PATH ${WEFT_LIBRARIES} /usr/x86_64-w64-mingw32)
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)

@@ -13,7 +13,7 @@ typedef struct {
     Str debug_name;        /* the path of the PDB file, as on the machine that built it */
 } SymbolFile;
 
-#define NO_ADDRESS ((uint64_t)NULL_INT)
+#define NULL_ADDRESS ((uint64_t)NULL_INT)
 
 typedef struct {
     Str module;

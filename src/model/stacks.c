@@ -24,7 +24,7 @@ StackFrame location_frame(Trace *trace, Location location) {
 StackFrame source_frame(Trace *trace, StackFrame named, Str file, int64_t line, bool is_inlined) {
     if (!file && !is_inlined) return named;
     return location_frame(trace,
-                          (Location){named.module, NO_ADDRESS, .function = named.function, .is_inlined = is_inlined,
+                          (Location){named.module, NULL_ADDRESS, .function = named.function, .is_inlined = is_inlined,
                                      .file = file, .line = file && line > 0 ? (uint32_t)MIN(line, INT32_MAX) : 0});
 }
 

@@ -54,12 +54,12 @@ static bool is_names_line(const char *line) {
 bool pcm_probe(Bytes bytes) { return log_probe(bytes, is_names_line); }
 
 /* The number after a word at the start of the text, or -1. */
-static long number_after(const char *text, const char *word, const char **rest) {
+static long long number_after(const char *text, const char *word, const char **rest) {
     if (strncasecmp(text, word, strlen(word)) != 0) return -1;
     text += strlen(word);
     text += strspn(text, " ");
     char *end;
-    long number = *text >= '0' && *text <= '9' ? strtol(text, &end, 10) : -1;
+    long long number = *text >= '0' && *text <= '9' ? strtoll(text, &end, 10) : -1;
     *rest = number < 0 ? text : end;
     return number;
 }
@@ -68,18 +68,18 @@ static long number_after(const char *text, const char *word, const char **rest) 
  */
 static CounterReading place_named(Reader *reader, const char *group, const char **rest) {
     Pass *pass = reader->log.pass;
-    long cpu = number_after(group, "Core", rest),
-         socket = MAX(number_after(group, "Socket", rest), number_after(group, "SKT", rest));
+    long long cpu = number_after(group, "Core", rest),
+              socket = MAX(number_after(group, "Socket", rest), number_after(group, "SKT", rest));
     CounterReading at = reading_at(0, 0,
                                    cpu >= 0      ? COUNTED_CPU
                                    : socket >= 0 ? COUNTED_SOCKET
                                                  : COUNTED_MACHINE,
                                    (size_t)cpu);
     if (socket < 0) *rest = cpu >= 0 ? "" : group + (strncasecmp(group, "System", 6) == 0 ? 6 : 0);
-    long die = socket >= 0 ? number_after(*rest, ".", rest) : -1;
+    long long die = socket >= 0 ? number_after(*rest, ".", rest) : -1;
     if (die >= 0) at.scope = COUNTED_DIE;
     if (socket >= 0)
-        at.place = trace_intern(pass->trace, text_format(pass->arena, die >= 0 ? "S%ld-D%ld" : "S%ld", socket, die));
+        at.place = trace_intern(pass->trace, text_format(pass->arena, die >= 0 ? "S%lld-D%lld" : "S%lld", socket, die));
     *rest += strspn(*rest, " ");
     return at;
 }

@@ -63,7 +63,7 @@ static bool scope_read(Reader *reader, const char *scope, CounterReading *at) {
     const char *dash = strrchr(scope, '-');
     *at = reading_at(reader->end_ns, reader->end_ns - reader->start_ns, COUNTED_MACHINE, 0);
     if (text_starts_with(scope, "CPU") && scope[3] && !scope[3 + strspn(scope + 3, DIGITS)]) {
-        *at = reading_at(at->end_ns, at->dur, COUNTED_CPU, strtoul(scope + 3, NULL, 10));
+        *at = reading_at(at->end_ns, at->dur, COUNTED_CPU, strtoull(scope + 3, NULL, 10));
     } else if (dash && dash[1] && !dash[1 + strspn(dash + 1, DIGITS)]) {
         at->scope = COUNTED_THREAD;
         at->tid = strtoll(dash + 1, NULL, 10);
@@ -198,7 +198,7 @@ static Status json_read(Reader *reader) {
     if (*json_text(reader, "cgroup"))
         line.event = text_format(reader->scratch, "%s %s", line.event, json_text(reader, "cgroup"));
     if (*json_text(reader, "cpu"))
-        line.scope = text_format(reader->scratch, "CPU%ld", strtol(json_text(reader, "cpu"), NULL, 10));
+        line.scope = text_format(reader->scratch, "CPU%lld", strtoll(json_text(reader, "cpu"), NULL, 10));
     for (size_t i = 0; i < COUNT_OF(scopes) && !*line.scope; i++) line.scope = json_text(reader, scopes[i]);
     return line_add(reader, &line);
 }

@@ -35,7 +35,7 @@ static const char *attribute(const Parse *parse, const char *name) {
 }
 
 static uint32_t number_of(const char *text) {
-    return text ? (uint32_t)strtoul(text, NULL, text_starts_with(text, "0x") ? 16 : 10) : 0;
+    return text ? (uint32_t)strtoull(text, NULL, text_starts_with(text, "0x") ? 16 : 10) : 0;
 }
 
 static Status tag_keep(void *argument) {

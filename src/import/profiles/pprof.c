@@ -117,7 +117,7 @@ static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
             name = bytes_of(text_format(reader->pass->arena, "unknown %" PRIu64, line[LINE_FUNCTION].value));
         Location *frame = VEC_ADD(reader->pass->arena, &reader->inlined);
         Bytes file = string_of(reader, function[FUNCTION_FILE].value);
-        *frame = location[LOCATION_ADDRESS].value ? place : (Location){module, NO_ADDRESS};
+        *frame = location[LOCATION_ADDRESS].value ? place : (Location){module, NULL_ADDRESS};
         frame->function = strings_add(&trace->strings, name);
         if (!module) frame->module = file_name_of(reader, function[FUNCTION_FILE].value);
         /* A writer that knows no source may put the module there. */
@@ -129,7 +129,7 @@ static uint32_t location_push(Reader *reader, uint32_t stack, uint64_t id) {
     for (size_t i = reader->inlined.count; i-- > 1;)
         reader->inlined.at[i - 1].inlined_into_plus_1 = locations_add(trace, reader->inlined.at[i]) + 1;
     if (reader->inlined.count > 0) place = reader->inlined.at[0];
-    bool is_only_named = place.address == NO_ADDRESS && !place.file && !place.inlined_into_plus_1;
+    bool is_only_named = place.address == NULL_ADDRESS && !place.file && !place.inlined_into_plus_1;
     return stack_intern(trace, stack,
                         is_only_named ? (StackFrame){place.function, place.module} : location_frame(trace, place));
 }

@@ -22,10 +22,9 @@ static void program_end(UINT status) {
 
 static BOOL WINAPI on_console_event(DWORD event) {
     void (*handle)(void *context) = interrupt_handler;
-    if (event == CTRL_C_EVENT && handle)
-        interrupted = true, handle(interrupt_context);
-    else
-        program_end(exit_status);
+    if (event != CTRL_C_EVENT || !handle) return program_end(exit_status), TRUE;
+    interrupted = true;
+    handle(interrupt_context);
     return TRUE;
 }
 

@@ -12,8 +12,11 @@
 
 /* after windows.h */
 #include <bcrypt.h>
-#include <corecrt_startup.h>
 #include <shellapi.h>
+
+/* The C library's own splitting of the command line, which no header declares. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+int __wgetmainargs(int *count, wchar_t ***words, wchar_t ***variables, int expands_wildcards, int *start_info);
 
 const ShellKind os_shell = SHELL_POWERSHELL;
 const char os_home_variable[] = "USERPROFILE";
@@ -24,9 +27,11 @@ char **os_program_start(char **words) {
         if (_fileno(streams[i]) >= 0) _setmode(_fileno(streams[i]), _O_BINARY);
     console_set_up();
     SetErrorMode(SEM_FAILCRITICALERRORS); /* a path from a trace may name a drive with no disk in it */
-    _configure_wide_argv(_crt_argv_unexpanded_arguments);
-    char **narrow = __wargv ? calloc((size_t)__argc + 1, sizeof *narrow) : NULL;
-    for (int i = 0; narrow && i < __argc; i++) narrow[i] = win32_narrow(__wargv[i], wcslen(__wargv[i]));
+    int count = 0;
+    wchar_t **wide = NULL, **variables;
+    __wgetmainargs(&count, &wide, &variables, false, &(int){0});
+    char **narrow = wide ? calloc((size_t)count + 1, sizeof *narrow) : NULL;
+    for (int i = 0; narrow && i < count; i++) narrow[i] = win32_narrow(wide[i], wcslen(wide[i]));
     return narrow ? narrow : words;
 }
 

@@ -75,7 +75,8 @@ void os_rwlock_unlock(ReadWriteLock *lock, bool for_writing) {
     (for_writing ? ReleaseSRWLockExclusive : ReleaseSRWLockShared)((SRWLOCK *)lock);
 }
 
-/* A thread's locale is set by name here. A new one stands for "C", and only a thread's `before` is filled in. */
+/* A thread's locale is set by name here. A new one stands for "C" with UTF-8, and only a thread's `before` is filled
+ * in. */
 struct Locale {
     int sharing;
     char name[1024];
@@ -104,8 +105,8 @@ Locale *os_locale_use(Locale *locale) {
     locales.before.sharing = _configthreadlocale(_ENABLE_PER_THREAD_LOCALE);
     snprintf(locales.before.name, sizeof locales.before.name, "%s", setlocale(LC_ALL, NULL));
     setlocale(LC_ALL, "C");
+    os_locale_set_utf8();
     return &locales.before;
 }
 
-/* Nothing here takes its encoding from the locale. */
-void os_locale_set_utf8(void) {}
+void os_locale_set_utf8(void) { setlocale(LC_CTYPE, ".utf8"); }
