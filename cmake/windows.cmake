@@ -15,6 +15,7 @@ endif()
 
 # The tests start the program by this name, on any system.
 if(CMAKE_CROSSCOMPILING_EMULATOR AND WEFT_PROGRAM)
-  file(GENERATE OUTPUT weft FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
-    CONTENT "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '$<TARGET_FILE:weft>' \"$@\"\n")
+  set(starter ${PROJECT_BINARY_DIR}/weft)
+  file(WRITE ${starter} "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '${starter}.exe' \"$@\"\n")
+  file(CHMOD ${starter} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endif()
