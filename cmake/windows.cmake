@@ -16,6 +16,7 @@ endif()
 # The tests start the program by this name, on any system.
 if(CMAKE_CROSSCOMPILING_EMULATOR AND WEFT_PROGRAM)
   set(starter ${PROJECT_BINARY_DIR}/weft)
-  file(WRITE ${starter} "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '${starter}.exe' \"$@\"\n")
+  file(WRITE ${starter} "#!/bin/sh\nexport WINEPREFIX=\"\${WINEPREFIX:-${WEFT_LIBRARIES}/../wine}\"\n"
+                        "exec '${CMAKE_CROSSCOMPILING_EMULATOR}' '${starter}.exe' \"$@\"\n")
   file(CHMOD ${starter} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endif()

@@ -43,8 +43,7 @@ Status outfile_open(Arena *arena, const char *path, Outfile **opened, Error *err
 }
 
 void outfile_write(Outfile *outfile, Bytes bytes) {
-    if (bytes.size == 0) return;
-    if (fwrite(bytes.at, 1, bytes.size, outfile->file) == bytes.size && fflush(outfile->file) == 0) return;
+    if (bytes.size == 0 || os_stream_write(outfile->file, bytes.at, bytes.size)) return;
     Error error;
     guard_raise(fail_unwritable(outfile, &error), error.message);
 }

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "os/system.h"
 
 enum { REDRAW_NS = 100 * NS_PER_MS };
@@ -13,7 +14,9 @@ bool console_show_progress(void *context, const char *doing, uint64_t done, uint
     console->due_ns = now_ns + REDRAW_NS;
     console->shown = true;
     Label amount = total ? label_share((double)done / (double)total) : label_bytes((int64_t)done);
-    fprintf(stderr, "\r%c %s %s\033[K", "|/-\\"[console->turns++ % 4], doing, done ? amount.text : "");
+    char line[512];
+    snprintf(line, sizeof line, "\r%c %.400s %s\033[K", "|/-\\"[console->turns++ % 4], doing, done ? amount.text : "");
+    os_stream_write(stderr, line, strlen(line));
     return true;
 }
 
@@ -35,5 +38,5 @@ void console_print(Console *console, Arena *scratch, const char *kind, const cha
     text_add_printable(&line, bytes_of(message));
     text_add_char(&line, '\n');
     console_clear_progress(console);
-    fputs(text_string(&line), stderr);
+    os_stream_write(stderr, line.at, line.size);
 }

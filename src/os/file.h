@@ -76,6 +76,9 @@ FILE *os_stream_open(const char *path);
 /* Makes a file that is not there yet, with the permissions of `like` if that is there. Returns NULL on failure. */
 FILE *os_stream_create(const char *path, const char *like);
 
+/* Writes all of the bytes and flushes them, or fails. For a terminal they are whole characters of UTF-8. */
+bool os_stream_write(FILE *stream, const void *bytes, size_t size_bytes);
+
 typedef intptr_t FileHandle;
 enum { NO_FILE = -1 };
 

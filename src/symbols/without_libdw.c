@@ -7,7 +7,7 @@
 const char *const elf_files_unread = "this Weft reads no ELF files; the one for Linux does, with libdw";
 
 const char *elf_file_open(UNUSED Arena *arena, UNUSED const char *path, UNUSED ElfFile *file) {
-    return "cannot be read, since this Weft was built without libdw";
+    return "cannot be read, since this Weft reads no ELF files; the one for Linux does, with libdw";
 }
 
 uint64_t elf_file_variable(UNUSED const ElfFile *file, UNUSED const char *name) { return 0; }

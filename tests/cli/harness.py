@@ -12,8 +12,12 @@ WEFT = BUILD / "weft"
 SETTINGS = (BUILD / "CMakeCache.txt").read_text()
 HAS_VIEWER = "WEFT_VIEWER:BOOL=ON" in SETTINGS
 IS_SANITIZED = any(f"WEFT_{option}:BOOL=ON" in SETTINGS for option in ("FUZZ", "SANITIZE", "SANITIZE_THREADS"))
+IS_WINDOWS = (BUILD / "weft.exe").exists()  # which WEFT starts under Wine
 EXAMPLE = ROOT / "examples/net10-workstation.nettrace.gz"
 CORPUS = Path(os.environ.get("WEFT_CORPUS", ROOT.parent / "shared/corpus"))
+
+needs_elf = pytest.mark.skipif(IS_WINDOWS, reason="weft.exe reads no ELF files")
+needs_linux = pytest.mark.skipif(IS_WINDOWS, reason="it needs Linux's programs, signals, limits, links or terminal")
 
 
 def corpus(pattern):

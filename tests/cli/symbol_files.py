@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from etl import machine
-from harness import ROOT, tables
+from harness import IS_WINDOWS, ROOT, tables
 from perf_data import CHAIN, IN_USER, Perf, string
 from programs import FOLDER, compiled
 
@@ -96,9 +96,11 @@ def llvm_frames(binary, addresses):
 
 def weft_frames(binary, addresses, *words, **options):
     found = defaultdict(list)
-    for row in tables("symbols", binary, "--at", ",".join(f"{address:x}" for address in addresses), *words,
-                      **options)["frames"]:
-        found[row["address"]].append((row["function"], row["file"], row["line"] or 0))
+    step = 4000 if IS_WINDOWS else len(addresses)  # whose command lines are short
+    for part in (addresses[start:start + step] for start in range(0, len(addresses), step)):
+        for row in tables("symbols", binary, "--at", ",".join(f"{address:x}" for address in part), *words,
+                          **options)["frames"]:
+            found[row["address"]].append((row["function"], row["file"], row["line"] or 0))
     return found
 
 

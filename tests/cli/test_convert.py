@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from harness import EXAMPLE, WEFT, refusal, run
+from harness import EXAMPLE, WEFT, needs_linux, refusal, run
 from method_log import method_log
 from test_ctf import JOBS, jobs, metadata
 
@@ -48,6 +48,7 @@ def test_an_input_is_never_overwritten(save, tmp_path):
     assert "would be overwritten" in refusal("info", tmp_path / "ctf", "-o", save(jobs()[0], "ctf/stream"), status=2)
 
 
+@needs_linux
 def test_a_full_disk_leaves_the_older_file(save, tmp_path):
     older = save(b"older", "out.json")
     assert "cannot be written" in refusal("export", save(gzip.decompress(EXAMPLE.read_bytes())), "-o", older, status=3,
@@ -74,6 +75,7 @@ def test_watch_leaves_a_recording_of_the_same_name_alone(save, tmp_path):
     assert recording.read_bytes() == b"older"
 
 
+@needs_linux
 def test_watch_waits_for_the_writer_skips_what_is_done_and_stops_cleanly(save, tmp_path):
     save(LOG, "done.bin")
     save(b"kept", "done.folded")
@@ -108,6 +110,7 @@ def test_a_name_that_is_made_up_does_not_take_an_original_s_place(save, tmp_path
     assert original.read_bytes() == b"original"
 
 
+@needs_linux
 def test_standard_output_by_its_path_is_added_to(save):
     log = save(b"before\n", "log")
     with open(log, "ab") as output:

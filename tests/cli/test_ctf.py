@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from archives import tarred
-from harness import CORPUS, corpus, health, pick, prose, query, refusal, run, tables, value
+from harness import CORPUS, corpus, health, needs_elf, pick, prose, query, refusal, run, tables, value
 
 U = {bits: f"integer {{ size = {bits}; }}" for bits in (8, 16, 32, 64)}
 HEAD = """/* CTF 1.8 */
@@ -202,6 +202,7 @@ def test_interrupts_nest_on_their_core_and_a_fork_makes_a_process(save):
     assert query(path, "select name, start_ts from process where pid = 7") == [("ls", 20)]
 
 
+@needs_elf
 def test_functions_are_named_from_the_build_that_was_traced(save, tmp_path):
     source = save(b'void draw(int n) __asm__("_ZN4game4drawEi"); void draw(int n) {}', "a.c")
     subprocess.run(["cc", "-shared", "-Wl,--build-id=0xabcd1234", source, "-o", tmp_path / "game.so"], check=True)

@@ -6,13 +6,14 @@ import sys
 
 import pytest
 
-from harness import ROOT, WEFT, run
+from harness import ROOT, WEFT, needs_linux, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SHOWN = [command for page in PAGES for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.S)
          for command in re.findall(r"^(?:build/)?weft (?!view)(.*examples/.*)", block.replace("\\\n", " "), re.M)]
 
 
+@needs_linux
 def test_the_reference_is_up_to_date(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/reference.py", WEFT, tmp_path], check=True)
     for page in "tables.md", "commands.md", "findings.md":

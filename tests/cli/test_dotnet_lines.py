@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, pick, prose, query, tables, value
+from harness import ROOT, needs_linux, pick, prose, query, tables, value
 from nettrace import Nettrace
 from perf_data import CHAIN, IN_USER, Perf
 from programs import FOLDER, dotnet_program
@@ -42,6 +42,7 @@ def test_lines_come_from_the_pdb_of_the_build_that_ran(tmp_path, kind):
     assert query(trace, CALLS, "--symbols", moved) == calls
 
 
+@needs_linux
 def test_a_recording_keeps_the_lines(tmp_path):
     command, folder, environment = copied(tmp_path, "portable")
     record(tmp_path / "out", "--providers", "Microsoft-DotNETCore-SampleProfiler", "--profile", "cpu", "--", *command,
@@ -50,6 +51,7 @@ def test_a_recording_keeps_the_lines(tmp_path):
     assert {row[1:] for row in query(tmp_path / "out", CALLS) if row[0].startswith("Endpoints")} == set(EXPECTED)
 
 
+@needs_linux
 def test_kernel_stacks_have_the_callers_that_the_runtime_hides(perf, tmp_path):
     """Spin is replaced as it runs, and the runtime's sampler stops it a thousand times a second."""
     command, _, environment = copied(tmp_path, "portable")
@@ -64,6 +66,7 @@ def test_kernel_stacks_have_the_callers_that_the_runtime_hides(perf, tmp_path):
 
 
 @pytest.mark.parametrize("is_optimised", [False, True])
+@needs_linux
 def test_a_call_has_its_own_line_though_the_stack_is_not_empty_before_it(tmp_path, is_optimised):
     source = ROOT / "tests/programs/Calls.cs"
     command, folder, environment = copied(tmp_path, "portable", source)

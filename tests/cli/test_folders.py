@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from archives import tarred, zipped
-from harness import EXAMPLE, ROOT, WEFT, health, query, refusal, run, tables, value
+from harness import EXAMPLE, ROOT, WEFT, health, needs_linux, query, refusal, run, tables, value
 from test_ctf import JOBS, jobs, metadata
 
 EXTENSIONS = [".json", ".json.gz", ".speedscope.json", ".pftrace", ".pprof", ".folded", ".capture", ".weft"]
@@ -56,7 +56,7 @@ COPIERS = {
 }
 
 
-@pytest.mark.parametrize("copier", COPIERS)
+@pytest.mark.parametrize("copier", [pytest.param("symbolic link", marks=needs_linux), *list(COPIERS)[1:]])
 def test_a_copy_is_loaded_once_and_the_original_is_kept(save, tmp_path, copier):
     os.utime(original := save(trace(), "t.json"), (1, 1))
     COPIERS[copier](original, tmp_path / "a")
@@ -65,6 +65,7 @@ def test_a_copy_is_loaded_once_and_the_original_is_kept(save, tmp_path, copier):
     assert "the same trace again" in " ".join(run("report", tmp_path).stdout.split())
 
 
+@needs_linux
 def test_links_are_loaded_once_from_a_folder_and_from_its_archive(save, tmp_path):
     (folder := tmp_path / "run").mkdir()
     os.link(save(trace(), "run/t.json"), folder / "u.json")
@@ -74,6 +75,7 @@ def test_links_are_loaded_once_from_a_folder_and_from_its_archive(save, tmp_path
         assert loaded(path) == ["t.json"] and health(path) == {"duplicate_file": 2}
 
 
+@needs_linux
 def test_a_link_to_a_folder_is_told_of(save, tmp_path):
     save(trace())
     (tmp_path / "again").symlink_to(".")
@@ -185,6 +187,7 @@ def test_a_narrowed_or_compared_folded_export_is_a_conversion(save, tmp_path, wo
     assert loaded(tmp_path) == ["b.folded", "z.nettrace.gz"]
 
 
+@needs_linux
 def test_a_folder_is_made_through_a_dangling_link(save, tmp_path):
     (tmp_path / "link").symlink_to("target")
     run("export", save(trace()), "--to", "parquet", "-o", tmp_path / "link")

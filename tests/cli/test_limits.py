@@ -12,7 +12,7 @@ import pytest
 
 import test_ctf
 from archives import tarred, zipped, zstd
-from harness import EXAMPLE, IS_SANITIZED, ROOT, WEFT, query, refusal, run
+from harness import EXAMPLE, IS_SANITIZED, ROOT, WEFT, needs_linux, query, refusal, run
 
 EVENT = '{"ph":"X","name":"%s","pid":1,"tid":1,"ts":%d,"dur":1,"args":{"a":%s}}'
 SMALL = f"[{EVENT % ('a', 0, 1)}]".encode()
@@ -103,6 +103,7 @@ def test_a_tiny_trace_of_many_cores_and_years_is_quick(save, command, form):
 
 
 @pytest.mark.parametrize("words", [["events"], ["export", "--to", "chrome"], ["query", "--sql", "select * from event"]])
+@needs_linux
 def test_a_closed_pipe_ends_quietly_and_a_failed_write_is_told(words):
     command = [WEFT, words[0], EXAMPLE, *words[1:]]
     for handling in signal.SIG_DFL, signal.SIG_IGN:
@@ -123,6 +124,7 @@ def test_even_a_short_write_that_fails_is_told(words):
     assert done.returncode == 3 and "No space left" in done.stderr
 
 
+@needs_linux
 def test_an_input_that_shrinks_is_an_error(save):
     path = save(gzip.open(EXAMPLE).read())
     with subprocess.Popen([WEFT, "events", path], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -132,7 +134,8 @@ def test_an_input_that_shrinks_is_an_error(save):
 
 
 @pytest.mark.parametrize("locale", ["C", "POSIX", "tr_TR.ISO-8859-9", "nonsense"])
-@pytest.mark.parametrize("name", ["a b 'c'", "трасса 跟踪 🧵", "-dash", os.fsdecode(b"latin \xe9")])
+@pytest.mark.parametrize("name", ["a b 'c'", "трасса 跟踪 🧵", "-dash",
+                                  pytest.param(os.fsdecode(b"latin \xe9"), marks=needs_linux)])
 def test_any_path_works_in_any_locale(tmp_path, name, locale):
     (tmp_path / name).write_bytes(zipped(**{"члены/a b": SMALL}))
     options = {"cwd": tmp_path, "env": {**os.environ, "LC_ALL": locale}}
@@ -161,6 +164,7 @@ def test_a_wrong_checksum_in_a_zip_file_loses_nothing(save):
     assert "CRC" in refused("info", save(content), "--strict")
 
 
+@needs_linux
 def test_no_room_for_what_sql_sorts_is_not_a_wrong_statement():
     sql = "with recursive n(i) as (select 1 union all select i + 1 from n limit 1e6) select i from n order by -i"
     assert "TMPDIR" in refusal("query", ROOT / "examples/calls.bin", "--sql", sql, status=3,

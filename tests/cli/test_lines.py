@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import ROOT, pick, prose, query, run, tables
+from harness import ROOT, needs_elf, needs_linux, pick, prose, query, run, tables
 from programs import from_conda
 from symbol_files import SOURCE, address_on, code_range, cpp_program, line_of, llvm_frames, output, perf_trace
 from test_record import members, record
@@ -23,6 +23,7 @@ def trace(save):
     return save(perf_trace(program, [[address_on(program, "the hot line", "scale")]] * 3 + [[loop]], str(program)))
 
 
+@needs_elf
 def test_a_tree_has_one_row_for_all_lines_of_a_function_and_marks_inlined_ones(trace):
     assert pick(tables("tree", trace)["top_down"], "function total_share inlined") == [
         ("geo::scale", 1, False), ("geo::sum", 1, True), ("geo::mix", 0.75, True)]
@@ -31,6 +32,7 @@ def test_a_tree_has_one_row_for_all_lines_of_a_function_and_marks_inlined_ones(t
                                                             "geo::scale;geo::sum_[i];geo::mix_[i] 3000\n"
 
 
+@needs_elf
 def test_top_ranks_lines(trace):
     assert pick(tables("top", trace, "--lines")["lines"], "function line self_share total_share") == [
         ("geo::mix", HOT, 0.75, 0.75), ("geo::sum", CALL - 1, 0.25, 0.25),
@@ -38,6 +40,7 @@ def test_top_ranks_lines(trace):
     assert prose("top", trace, "--lines").startswith(f"The hottest line is inlined.cpp:{HOT} in geo::mix, with 75.0%.")
 
 
+@needs_elf
 def test_source_has_costs_in_the_margin(trace):
     rows = tables("source", trace, "--function", "sum")["lines"]
     assert [row["text"] for row in rows] == SOURCE.read_text().splitlines()[rows[0]["line"] - 1:rows[-1]["line"]]
@@ -47,6 +50,7 @@ def test_source_has_costs_in_the_margin(trace):
 
 @pytest.mark.parametrize("format, keeps_lines", [("pprof", True), ("speedscope", True), ("weft", True),
                                                  ("folded", False), ("chrome", False), ("perfetto", False)])
+@needs_elf
 def test_exports_carry_them(trace, tmp_path, format, keeps_lines):
     run("export", trace, "--to", format, "-o", tmp_path / "out")
     if format == "speedscope":
@@ -60,6 +64,7 @@ def test_exports_carry_them(trace, tmp_path, format, keeps_lines):
     assert not keeps_lines or sorted(query(tmp_path / "out", FRAMES)) == sorted(query(trace, FRAMES))
 
 
+@needs_elf
 def test_go_s_pprof_reads_the_lines(trace, tmp_path):
     run("export", trace, "--to", "pprof", "-o", tmp_path / "out")
     listing = output(str(from_conda("go") / "go"), "tool", "pprof", "-top", "-lines", tmp_path / "out")
@@ -109,7 +114,8 @@ def test_source_is_sought_under_a_folder_by_the_end_of_its_path(save, tmp_path):
 
 @pytest.mark.parametrize("name, make, reason", [
     ("id_rsa", lambda path: path.write_text("secret\nsecret"), "is not named as a source file is"),
-    ("link.c", lambda path: (path.with_name("key").write_text("secret\nsecret"), path.symlink_to("key")), "is a link"),
+    pytest.param("link.c", lambda path: (path.with_name("key").write_text("secret\nsecret"), path.symlink_to("key")),
+                 "is a link", marks=needs_linux),
     ("pipe.c", os.mkfifo, "is not a regular file"), ("folder.c", os.mkdir, "is not a regular file"),
     ("binary.c", lambda path: path.write_bytes(b"secret\0\nsecret"), "cannot be read as text")])
 def test_a_trace_cannot_have_any_file_shown(save, tmp_path, name, make, reason):
@@ -121,6 +127,7 @@ def test_a_trace_cannot_have_any_file_shown(save, tmp_path, name, make, reason):
 @pytest.mark.parametrize("compiler, unchanged, changed, caution", [
     ("clang", "same", "differs", "is not the file that was compiled"),
     ("gcc", "unchecked", "newer", "may have changed since the program was built")])
+@needs_elf
 def test_source_tells_of_a_file_that_is_not_the_one_that_was_compiled(save, tmp_path, compiler, unchanged, changed,
                                                                       caution):
     source, program = tmp_path / "a.c", tmp_path / "a.so"
@@ -135,6 +142,7 @@ def test_source_tells_of_a_file_that_is_not_the_one_that_was_compiled(save, tmp_
     assert tables("source", trace)["summary"][0]["match"] == changed and caution in prose("source", trace)
 
 
+@needs_elf
 def test_a_recording_reads_the_same_after_its_program_is_gone(perf, tmp_path):
     program = shutil.copy(cpp_program(), tmp_path / "geo")
     record(tmp_path / "out", "--", program, 100)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from archives import tarred
-from harness import ROOT, health, query, run
+from harness import ROOT, health, needs_elf, query, run
 from perf_data import CHAIN, IN_KERNEL, IN_USER, Perf, string
 from saved_file import saved_file, sections_of
 from test_ctf import metadata, packet
@@ -50,6 +50,7 @@ def game_profile(offset, build="abcd1234"):
     return p
 
 
+@needs_elf
 def test_each_address_is_a_location_and_each_function_a_frame(save, library):
     folder, offset = library
     path = save(game_profile(offset))
@@ -58,6 +59,7 @@ def test_each_address_is_a_location_and_each_function_a_frame(save, library):
     assert query(path, "select function, location_id from stack", "--symbols", folder) == [("game::draw", 0)]
 
 
+@needs_elf
 def test_a_saved_profile_is_named_later(saved, library):
     folder, offset = library
     path = saved(game_profile(offset))
@@ -68,6 +70,7 @@ def test_a_saved_profile_is_named_later(saved, library):
     assert query(path, "select name from health", "--symbols", folder) == []
 
 
+@needs_elf
 def test_a_saved_profile_is_not_named_from_another_build(saved, library):
     folder, offset = library
     path = saved(game_profile(offset, "abcd9999"))
@@ -99,6 +102,7 @@ def test_an_address_of_two_processes_does_not_get_the_name_of_one(saved, tmp_pat
     assert query(saved(p), STACKS, "--symbols", tmp_path) == [("0x7010", 2)]
 
 
+@needs_elf
 def test_traced_calls_are_named_later(saved, library):
     folder, offset = library
     events = {"lttng_ust_statedump:bin_info": "U32 _baddr; U32 _memsz; string _path;",

@@ -13,7 +13,7 @@ import time
 
 import pytest
 
-from harness import BUILD, EXAMPLE, WEFT, prose, query, refusal, run, tables
+from harness import BUILD, EXAMPLE, WEFT, needs_linux, prose, query, refusal, run, tables
 from nettrace import Nettrace
 
 COMMANDS = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").stdout, re.M)
@@ -110,6 +110,7 @@ def test_text_from_a_trace_stays_text(save):
 
 
 @pytest.mark.parametrize("name", ["it's", "a\x1b[0m\\'b", os.fsdecode(b"latin \xe9")])
+@needs_linux
 def test_a_suggested_command_runs_as_it_is_shown(tmp_path, name):
     (tmp_path / name).write_bytes(EXAMPLE.read_bytes())
     command = re.search(r"^ +(weft .*)$", run("report", name, cwd=tmp_path).stdout, re.M)[1]
@@ -166,6 +167,7 @@ def test_what_was_not_recorded_says_how_to_record_it(save):
     assert "--clrevents contention" in prose("locks", save(Nettrace()))
 
 
+@needs_linux
 def test_output_goes_to_a_file_whole_or_not_at_all(save, tmp_path):
     out, trace = save(b"older", "out"), save(EXAMPLE.read_bytes())
     refusal("gc", trace, "--process", "none", "-o", out, status=3)
@@ -223,6 +225,7 @@ def test_an_export_is_not_named_for_a_compression_that_it_lacks(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["gc", "export"])
+@needs_linux
 def test_output_goes_through_links_to_a_file_that_is_not_there_yet(tmp_path, command):
     (tmp_path / "kept").mkdir()
     (tmp_path / "out.json").symlink_to("kept/next")
@@ -275,6 +278,7 @@ def test_info_lists_the_repairs_that_only_an_analysis_finds(save, tmp_path):
         assert "Slices have no end (1)" in prose("info", trace)
 
 
+@needs_linux
 def test_a_terminal_gets_colour_and_tables_that_fit():
     with Terminal("top", EXAMPLE) as terminal:
         assert "\x1b[1m" in terminal.read()
@@ -284,11 +288,13 @@ def test_a_terminal_gets_colour_and_tables_that_fit():
 
 
 @pytest.mark.parametrize("command", ["gc", "jit", "exceptions", "allocs", "locks", "runtime", "tree", "slices"])
+@needs_linux
 def test_no_table_is_wider_than_the_terminal(command):
     with Terminal(command, EXAMPLE, NO_COLOR="1") as terminal:
         assert max(map(len, terminal.read().splitlines())) <= 80
 
 
+@needs_linux
 def test_slow_work_shows_progress():
     with Terminal("info", "-", stdin=subprocess.PIPE) as terminal:
         content = EXAMPLE.read_bytes()
@@ -299,6 +305,7 @@ def test_slow_work_shows_progress():
         assert "receiving" in terminal.read()
 
 
+@needs_linux
 def test_the_shell_completes_remembers_and_goes_on_after_an_error(tmp_path):
     with Terminal("query", EXAMPLE, HOME=str(tmp_path)) as shell:
         shell.read("weft> ")

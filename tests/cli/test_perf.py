@@ -8,7 +8,7 @@ from struct import pack
 
 import pytest
 
-from harness import health, pick, prose, query, refusal, run, tables, value
+from harness import health, needs_elf, pick, prose, query, refusal, run, tables, value
 from perf_data import ADDRESS, CHAIN, COUNTS, IN_KERNEL, IN_USER, RAW, REGISTERS, STACK, Perf, string
 
 LEAVES = "select function from sample join stack s on s.id = stack_id"
@@ -238,6 +238,7 @@ def program(request, tmp_path):
     return path, p
 
 
+@needs_elf
 def test_stacks_are_unwound_and_names_demangled(save, program):
     path, p = program
     p.build_id(path, "abcd1234")
@@ -245,6 +246,7 @@ def test_stacks_are_unwound_and_names_demangled(save, program):
         ("main",), ("ns::Widget::draw",), ("core::fmt::write",), ("dump",)]
 
 
+@needs_elf
 def test_another_build_is_not_used_and_a_moved_one_is_found(save, program, tmp_path):
     path, p = program
     p.build_id(path, "abcd9999")
@@ -257,6 +259,7 @@ def test_another_build_is_not_used_and_a_moved_one_is_found(save, program, tmp_p
     assert value(save(p), LEAVES, "--symbols", tmp_path / "elsewhere") == "dump"
 
 
+@needs_elf
 def test_with_no_build_id_a_file_that_is_newer_than_the_trace_is_not_used(save, program):
     path, p = program
     trace = save(p)

@@ -32,7 +32,7 @@ def test_pushed_down_conditions_agree_with_a_plain_sqlite_table():
         for table in "event", "copy":
             script += f"select count(*), total(id), (select ts from {table} where {where} order by {order} limit 1) t"
             script += f" from {table} where {where};"
-    results = list(tables("query", EXAMPLE, "--sql", script).values())
+    results = list(tables("query", EXAMPLE, stdin=script.encode()).values())
     assert sum(result[0]["count(*)"] > 0 for result in results) > 100
     for case, ours, plain in zip(cases, results[::2], results[1::2], strict=True):
         assert ours == plain, case

@@ -9,7 +9,7 @@ import pytest
 import test_capture
 import test_export
 import test_sched
-from harness import BUILD, EXAMPLE, corpus, health, query, run, tables, value
+from harness import BUILD, EXAMPLE, corpus, health, needs_linux, query, run, tables, value
 from test_chrome import ASYNC, event
 from test_export import export  # noqa: F401
 
@@ -138,6 +138,7 @@ def test_real_traces_read_back_the_same(export, path, extension):  # noqa: F811
 
 @both_formats
 @pytest.mark.parametrize("make", [test_capture.whole, test_export.dotnet, test_sched.small])
+@needs_linux
 def test_an_export_is_the_same_a_table_at_a_time_and_survives_damage(save, export, make, extension):  # noqa: F811
     done = subprocess.run([BUILD / "tests/sample_check", export(save(make()), extension), "unmarked"],
                           capture_output=True, text=True, timeout=600)

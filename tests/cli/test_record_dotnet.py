@@ -115,7 +115,7 @@ def test_ctrl_c_to_the_whole_group_keeps_the_names(perf, tmp_path, profile, thro
     trace = tmp_path / "out"
     with started(WEFT, "record", "-o", trace, "--profile", profile, "--", *through, *command, env=environment,
                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as weft:
-        assert weft.stdout.readline() == "under way\n"
+        assert weft.stdout.readline().startswith("under way")
         os.killpg(weft.pid, signal.SIGINT)
         assert weft.wait() == 128 + signal.SIGINT
     check_names(trace)

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from harness import EXAMPLE, pick, prose, refusal, run, tables
+from harness import EXAMPLE, needs_linux, pick, prose, refusal, run, tables
 from nettrace import Nettrace
 
 MS = 10**6
@@ -76,6 +76,7 @@ def test_a_loss_shows_beside_the_figures(save):
     assert "events were lost while recording (12), so totals are lower bounds" in prose("gc", path)
 
 
+@needs_linux
 def test_the_example_fits_two_screens_and_its_commands_run(save):
     path = save(EXAMPLE.read_bytes(), "it's a trace")
     lines = run("report", path.name, cwd=path.parent).stdout.splitlines()

@@ -9,7 +9,7 @@ from harness import BUILD, ROOT, corpus
 
 OURS = sorted([*ROOT.glob("examples/*"), *ROOT.glob("tests/stored/*.zst")])
 SAMPLES = [pytest.param(path, id=path.name) for path in OURS
-           if path.is_file() and path.suffix not in (".md", ".c", ".py")]
+           if path.is_file() and path.suffix not in (".md", ".c", ".py", ".wprp")]
 SAMPLES += corpus("nettrace/*.gz") + corpus("etl/*.etl") + corpus("etl/*.zip") + corpus("counters/perf*.tsv")
 SAMPLES += corpus("capture/v[15]*.capture") + corpus("method-log/[er][qo]*.bin")
 for name in "ctf2-*", "rec-cyg", "rec-dotnet31-discard", "kernel-simple", "kernel-big-endian", "perf-converted":

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import IS_SANITIZED, WEFT, pick, refusal, run, tables
+from harness import IS_SANITIZED, WEFT, needs_linux, pick, refusal, run, tables
 from programs import compiled
 
 TOTALS = "select count(*) n, sum(dur) total from slice where dur > 0"
@@ -18,11 +18,11 @@ def trace_of(number):
 
 
 @pytest.mark.parametrize("jobs", [1, 5])
-def test_each_trace_is_queried_by_itself_and_in_order(save, jobs):
-    paths = [str(save(trace_of(i), f"t{i}")) for i in range(600)]
+def test_each_trace_is_queried_by_itself_and_in_order(save, tmp_path, jobs):
+    paths = [save(trace_of(i), f"t{i}").name for i in range(600)]
     rows = tables("query", "--each", *paths, "-j", jobs, "--sql",
                   "create view v as select * from slice; "
-                  "select name, count(*) n, sum(dur) / 1e3 us from v group by 1")["rows"]
+                  "select name, count(*) n, sum(dur) / 1e3 us from v group by 1", cwd=tmp_path)["rows"]
     assert pick(rows, "trace name n us") == [(paths[i], f"é{i}", i % 7, i % 7) for i in range(600) if i % 7]
 
 
@@ -62,10 +62,12 @@ def test_past_its_memory_the_answers_are_the_same(large, tmp_path):
     options = {"env": {**os.environ, "TMPDIR": str(tmp_path)}}
     assert run("report", path, "--memory", "1M", **options).stdout == run("report", path).stdout
     rows = run("query", "-", "--memory", "2.5MB", "--sql", TOTALS, stdin=path.read_bytes(), **options).stdout
-    assert rows.split()[-1].replace(",", "") == totals["total_dur_ns"] and not os.listdir(tmp_path)
+    assert rows.split()[-1].replace(",", "") == totals["total_dur_ns"]
+    assert [name for name in os.listdir(tmp_path) if not name.startswith("wine-")] == []
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer needs all the address space")
+@needs_linux
 def test_a_limit_on_the_process_is_the_usual_cap(large):
     """Its columns alone take 60 MB."""
     def limit():
@@ -75,6 +77,7 @@ def test_a_limit_on_the_process_is_the_usual_cap(large):
     assert run(*words, preexec_fn=limit).stdout == run(*words).stdout
 
 
+@needs_linux
 def test_a_full_disk_is_a_clear_error(large, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))

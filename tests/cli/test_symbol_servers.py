@@ -10,7 +10,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from harness import pick, query, run, tables
+from harness import IS_WINDOWS, needs_elf, needs_linux, pick, query, run, tables
 from symbol_files import (BASE, IMAGE_ID, address_on, build_id, cpp_program, dll, etl_trace, pdb_identity, perf_trace,
                           store_path, weft_frames)
 from test_record import started, until
@@ -26,6 +26,8 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(variable)
     (tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    if IS_WINDOWS:  # whose own folders Wine chooses
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
     return tmp_path / "home"
 
 
@@ -121,7 +123,8 @@ def test_a_server_that_does_not_answer_is_left_alone_and_its_password_is_not_sho
 
 @pytest.mark.parametrize("name, asked", [(b"..", None), (b"C:", None), (b"a\nb.pdb", None),
                                          (b"../../geo.pdb", "geo.pdb"),
-                                         (b"%2e%2e?a b#.pdb", "%252e%252e%3Fa%20b%23.pdb")])
+                                         (b"%2e%2e a#.pdb", "%252e%252e%20a%23.pdb"),
+                                         pytest.param(b"a?b.pdb", "a%3Fb.pdb", marks=needs_linux)])
 def test_a_name_from_a_trace_stays_in_the_cache(store, save, tmp_path, name, asked):
     trace = save(etl_trace(dll(), [[0x1000]], (*pdb_identity(dll())[:2], name)))
     before = set(tmp_path.rglob("*"))
@@ -150,6 +153,7 @@ def debuginfod(tmp_path_factory):
 
 
 @pytest.mark.parametrize("by_variable", [True, False])
+@needs_elf
 def test_debuginfod(debuginfod, save, monkeypatch, by_variable):
     trace = save(perf_trace(cpp_program(), [[address_on(cpp_program(), "the hot line", "scale")]]))
     assert query(trace, NAMES) != HOT_NAMES
@@ -159,12 +163,14 @@ def test_debuginfod(debuginfod, save, monkeypatch, by_variable):
     assert query(trace, NAMES) == HOT_NAMES
 
 
+@needs_elf
 def test_what_debuginfod_lacks_is_told(debuginfod, save, monkeypatch):
     monkeypatch.setenv("DEBUGINFOD_URLS", debuginfod)
     assert pick(tables("symbols", save(perf_trace(cpp_program("-O1"), [[0x1100]])))["modules"], "problem") == [
         ("/nowhere/geo is not on this machine; DEBUGINFOD_URLS does not have it",)]
 
 
+@needs_elf
 def test_a_wrong_file_from_a_debuginfod_does_not_block_the_right_one(store, save, tmp_path, monkeypatch):
     trace = save(perf_trace(cpp_program(), [[address_on(cpp_program(), "the hot line", "scale")]]))
     for server, program in ("wrong", cpp_program("-O1")), ("right", cpp_program()):

@@ -3,6 +3,7 @@ import json
 import os
 import random
 import re
+import signal
 import socket
 import struct
 import subprocess
@@ -15,7 +16,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from harness import EXAMPLE, HAS_VIEWER, ROOT, WEFT, refusal, run, tables
+from harness import EXAMPLE, HAS_VIEWER, IS_WINDOWS, ROOT, WEFT, needs_linux, refusal, run, tables
 from nettrace import Nettrace
 from test_chrome import event
 from test_diagnosis import recording
@@ -64,7 +65,7 @@ def view():
         return started[-1]
     yield start
     for viewer in started:
-        viewer.process.terminate()
+        viewer.process.send_signal(signal.SIGINT if IS_WINDOWS else signal.SIGTERM)
     assert [viewer.process.wait() for viewer in started] == [0] * len(started)
 
 
@@ -104,6 +105,7 @@ def launched(view, save, tmp_path):
     return viewer, (tmp_path / "browser.url").read_text().strip()
 
 
+@needs_linux
 def test_the_browser_is_given_an_address_that_has_no_token_and_works_once(launched):
     viewer, url = launched
     code = url.partition("code=")[2]
@@ -113,6 +115,7 @@ def test_the_browser_is_given_an_address_that_has_no_token_and_works_once(launch
     assert viewer.ask("/launch", code=code).status == 403
 
 
+@needs_linux
 def test_another_user_can_neither_use_the_browser_s_address_nor_spoil_it(launched):
     if os.geteuid():
         pytest.skip("it takes root to be another user")
@@ -242,7 +245,7 @@ def test_text_in_the_html_report_stays_text(save):
     t.process(nasty)
     t.throw(5, nasty, nasty)
     t.sample(6, ["N." + nasty])
-    page = Page(run("report", save(t, "<img>"), "--format", "html").stdout)
+    page = Page(run("report", save(t, "input" if IS_WINDOWS else "<img>"), "--format", "html").stdout)
     assert nasty in page.text and not page.tags & {"script", "img"}
     assert ("title", f"N.{nasty}(): 100%") in page.attributes
 

@@ -1,4 +1,4 @@
-// Works in precompiled code until a signal, which it does not handle, ends it. Its first line says that it is under way.
+// Works in precompiled code until a signal, which it does not handle, ends it. Its first line says that it is under way, and in which process.
 using System;
 using System.Diagnostics.Tracing;
 using System.Numerics;
@@ -21,7 +21,7 @@ static class Endless
         for (int round = 0; words.Length == 0 || round < int.Parse(words[0]); round++)
         {
             try { BigInteger.Parse(BigInteger.Pow(7, 20000).ToString() + "x"); } catch (FormatException) { }
-            if (round == 50) Console.WriteLine("under way");
+            if (round == 50) Console.WriteLine($"under way in {Environment.ProcessId}");
         }
     }
 }

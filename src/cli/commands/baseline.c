@@ -38,20 +38,30 @@ static Status metric_define(Run *run, Baseline *baseline, const char *given, Err
     return baseline_define(baseline, metric, "--metric", error);
 }
 
+/* Sets `text` if the file is a baseline. It is a copy, since Windows does not let a mapped file be replaced. */
+static Status earlier_text_read(Arena *arena, const char *path, Bytes *text, Error *error) {
+    if (!os_is_file(path)) return STATUS_OK;
+    Arena *scratch = arena_new(arena);
+    Blob file;
+    Status status = blob_open_text(scratch, path, &file, error);
+    if (status == STATUS_OK && baseline_probe(file.bytes) && !format_probe(file.bytes))
+        *text = (Bytes){(const uint8_t *)arena_copy(arena, file.bytes), file.bytes.size};
+    arena_free(scratch);
+    return status;
+}
+
 /* Earlier baselines come first, since they say what to measure. Sets `is_taken` for them. */
 static Status earlier_take(Run *run, Baseline *baseline, bool *is_taken, Error *error) {
     const LoadRequest *load = &run->report->shared.load;
     VEC(Baseline) earlier = {0};
     Status status = STATUS_OK;
     for (size_t i = 0; i < load->path_count && status == STATUS_OK; i++) {
-        Blob file;
-        if (!os_is_file(load->paths[i]) ||
-            (status = blob_open_text(run->arena, load->paths[i], &file, error)) != STATUS_OK ||
-            !(is_taken[i] = baseline_probe(file.bytes) && !format_probe(file.bytes)))
-            continue;
+        Bytes text = {0};
+        status = earlier_text_read(run->arena, load->paths[i], &text, error);
+        if (!(is_taken[i] = text.at)) continue;
         Baseline *one = VEC_AT(run->arena, &earlier, i);
         one->arena = run->arena;
-        status = baseline_read(one, file.bytes, load->paths[i], error);
+        status = baseline_read(one, text, load->paths[i], error);
         if (status == STATUS_OK) status = gate_adopt_settings(run->report, one, load->paths[i], error);
         if (status == STATUS_OK) status = baseline_take_over(baseline, one, load->paths[i], error);
     }

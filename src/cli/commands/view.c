@@ -42,7 +42,6 @@ static Status view_run(Run *run, Error *error) {
     console_clear_progress(run->console);
     output_line(run->writer->out, STYLE_PLAIN, url);
     output_flush(run->writer->out);
-    fflush(stdout);
     run_say(run, NULL,
             launch_url && os_open_url(launch_url) ? "serving until Ctrl-C"
                                                   : "open that address in a browser; serving until Ctrl-C");

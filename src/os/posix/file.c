@@ -68,6 +68,10 @@ FILE *os_stream_create(const char *path, const char *like) {
     return file;
 }
 
+bool os_stream_write(FILE *stream, const void *bytes, size_t size_bytes) {
+    return fwrite(bytes, 1, size_bytes, stream) == size_bytes && fflush(stream) == 0;
+}
+
 FileHandle os_file_open(const char *path) {
     return path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 }

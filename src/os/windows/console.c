@@ -4,7 +4,6 @@
 
 #include "os/windows/win32.h"
 
-static UINT code_page_before; /* 0 if there is no console */
 static struct {
     HANDLE screen;
     DWORD mode;
@@ -12,12 +11,6 @@ static struct {
 
 void console_restore(void) {
     if (before.screen) SetConsoleMode(before.screen, before.mode);
-    if (code_page_before) SetConsoleOutputCP(code_page_before);
-}
-
-static void console_finish(void) {
-    fflush(stdout);
-    console_restore();
 }
 
 /* The two streams share the one screen that a console shows. */
@@ -27,7 +20,20 @@ void console_set_up(void) {
         return;
     before.screen = screen;
     SetConsoleMode(screen, before.mode | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
-    code_page_before = GetConsoleOutputCP();
-    SetConsoleOutputCP(CP_UTF8);
-    atexit(console_finish);
+    atexit(console_restore);
+}
+
+/* A console is given UTF-16, so that its code page, which other programs share, does not matter. */
+bool os_stream_write(FILE *stream, const void *bytes, size_t size_bytes) {
+    HANDLE screen = win32_handle_of(stream);
+    if (GetFileType(screen) != FILE_TYPE_CHAR || !GetConsoleMode(screen, &(DWORD){0}))
+        return fwrite(bytes, 1, size_bytes, stream) == size_bytes && fflush(stream) == 0;
+    wchar_t *wide = calloc(size_bytes, sizeof *wide);
+    bool is_written = wide && fflush(stream) == 0;
+    DWORD count =
+        is_written ? (DWORD)MultiByteToWideChar(CP_UTF8, 0, bytes, (int)size_bytes, wide, (int)size_bytes) : 0;
+    for (DWORD done = 0, step = 0; is_written && done < count; done += step)
+        is_written = WriteConsoleW(screen, wide + done, count - done, &step, NULL) || win32_fail();
+    free(wide);
+    return is_written;
 }

@@ -226,7 +226,7 @@ ptrdiff_t os_file_read(FileHandle file, void *buffer, size_t size_bytes) {
     do
         if (!ReadFile(win32_handle(file), buffer, step_of(size_bytes), &size, NULL))
             return win32_fail(), errno == EPIPE ? 0 : -1;
-    while (size == 0 && size_bytes > 0 && GetFileType(win32_handle(file)) == FILE_TYPE_PIPE);
+    while (size == 0 && size_bytes > 0 && GetNamedPipeInfo(win32_handle(file), NULL, NULL, NULL, NULL));
     return size;
 }
 
