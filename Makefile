@@ -3,6 +3,9 @@ BUILD ?= build
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 MAKEFLAGS += --no-print-directory
 PREFIX ?= /usr/local
+WEFT_CORPUS ?= ../shared/corpus
+CHECK = $(WEFT_CORPUS)/../tools/check
+ARM64_FOLDERS ?= capture chrome etl perf perfetto
 PYTEST = PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs --tb=short -p no:cacheprovider
 
 .PHONY: all demo install package test test-install test-memory test-threads windows test-windows test-arm64 test-spark fuzz bench docs clean
@@ -60,6 +63,19 @@ windows:
 	    cmake -S . -B build-windows --toolchain cmake/cross/windows.cmake -DWEFT_LIBRARIES="$$libraries"
 	cmake --build build-windows -j $(JOBS)
 	cd build-windows && cpack
+
+test-windows: all windows
+	@scripts/packages test
+	scripts/test-windows
+
+test-arm64:
+	@scripts/packages build test arm64
+	libraries=$$(scripts/arm64-libraries) && cmake -S . -B build-arm64 --toolchain cmake/cross/arm64.cmake \
+	    -DWEFT_LIBRARIES="$$libraries" -DWEFT_VIEWER=OFF -DWEFT_WERROR=ON
+	cmake --build build-arm64 -j $(JOBS) -t weft unit_tests
+	ctest --test-dir build-arm64 -j $(JOBS) --output-on-failure -R '_test$$'
+	@if [ -x $(CHECK) ]; then $(CHECK) --disputed tests/disputed.tsv tests/programs/on_arm64 $(ARM64_FOLDERS); \
+	    else echo "The known answers are skipped: there is no corpus."; fi
 
 test-spark: all
 	@scripts/packages test

@@ -1,7 +1,8 @@
 """Checks src/ against docs/architecture.md: layers.py BUILD_FOLDER
 
-Includes point only down the layers, and never from one format to another. Only os/ and record/ see the operating
-system, and an optional library is seen from one place. No two files call each other, even by way of others."""
+Includes point only down the layers, and never from one format to another. Only the folders for one system see it,
+nothing else asks which it is, and an optional library is seen from one place. No two files call each other, even by
+way of others."""
 import graphlib
 import json
 import re
@@ -16,14 +17,17 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 
 # The headers of ISO C, strings.h, and those of the libraries that every platform has.
 PORTABLE = re.compile(r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|signal|std\w+|strings?|time|immintrin"
-                      r"|sanitizer/\w+|archive\w*|editline/\w+|expat|iconv|jansson|libiberty/\w+|microhttpd|sqlite3"
-                      r"|curl/curl|isa-l/igzip_lib|md5|sha[12]|uni(case|str|width)|xxhash|zlib|zstd\w*)\.h")
+                      r"|sanitizer/\w+|archive\w*|expat|iconv|jansson|libiberty/\w+|microhttpd|sqlite3"
+                      r"|isa-l/igzip_lib|uni(case|str|width)|xxhash|zlib|zstd\w*)\.h")
+SIDES = "os/posix/", "os/linux/", "os/unix/", "os/windows/", "record/linux/", "record/windows/"
 OPTIONAL = {"dwarf.h": "symbols/libdw/", "elfutils/": "symbols/libdw/", "gelf.h": "symbols/libdw/",
             "libelf.h": "symbols/libdw/", "seccomp.h": "decode/linux/syscall_names.c"}
 
 
 def may_include(user: Path, header: Path) -> bool:
     if ".." in header.parts:
+        return False
+    if header.as_posix().startswith(SIDES) and not user.as_posix().startswith(SIDES):
         return False
     if user.parts[0] == header.parts[0] == "import" and len(user.parts) > 2:
         return user.parts[1] == header.parts[1]
@@ -32,7 +36,7 @@ def may_include(user: Path, header: Path) -> bool:
 
 def may_include_system(user: Path, header: str) -> bool:
     places = [place for prefix, place in OPTIONAL.items() if header.startswith(prefix)]
-    return bool(PORTABLE.fullmatch(header)) or user.as_posix().startswith(tuple(places or ["os/posix/", "record/"]))
+    return bool(PORTABLE.fullmatch(header)) or user.as_posix().startswith(tuple(places or SIDES))
 
 
 def include_faults() -> list[str]:
@@ -40,6 +44,12 @@ def include_faults() -> list[str]:
             for user in sorted(path.relative_to(SOURCE) for path in SOURCE.rglob("*.[ch]"))
             for bracket, header in re.findall(r'^\s*#\s*include\s*([<"])([^>"]*)', (SOURCE / user).read_text(), re.M)
             if not (may_include_system(user, header) if bracket == "<" else may_include(user, Path(header)))]
+
+
+def condition_faults() -> list[str]:
+    return [f"src/{path.relative_to(SOURCE)} may not ask which system it is on"
+            for path in sorted(SOURCE.rglob("*.[ch]")) if not path.is_relative_to(SOURCE / "os")
+            if re.search(r"\b(_WIN32|_WIN64|__MINGW32__|_MSC_VER|__APPLE__|__linux__)\b", path.read_text())]
 
 
 def cycle_faults(build: Path) -> list[str]:
@@ -66,7 +76,7 @@ def cycle_faults(build: Path) -> list[str]:
 
 
 def main(build: Path) -> int:
-    faults = include_faults() + cycle_faults(build)
+    faults = include_faults() + condition_faults() + cycle_faults(build)
     print("\n".join(faults) or "The source follows the layers.")
     return 1 if faults else 0
 

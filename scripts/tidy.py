@@ -19,6 +19,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PASSES = Path(os.environ.get("WEFT_CACHE", Path.home() / ".cache/weft"), "tidy")
 TIDY = Path(shutil.which("clang-tidy") or sys.exit("clang-tidy is not installed")).resolve()
+WINDOWS_FOLDERS = [ROOT / "src/os/windows", ROOT / "src/record/windows", ROOT / "tests/programs/windows"]
+WINDOWS_FLAGS = ["--target=x86_64-w64-windows-gnu", "-std=c17", "-D_GNU_SOURCE", "-D_UCRT", "-D_WIN32_WINNT=0x0A00",
+                 f"-I{ROOT}/src", f"-I{ROOT}/include"]
 KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -57,7 +60,8 @@ def main(build: Path) -> bool:
         if record and record.exists():
             record.touch()
             return "unchanged"
-        done = subprocess.run([TIDY, "-p", build, "--quiet", source], capture_output=True, text=True)
+        flags = ["--", *WINDOWS_FLAGS] if source.parent in WINDOWS_FOLDERS else ["-p", str(build)]
+        done = subprocess.run([TIDY, "--quiet", source, *flags], capture_output=True, text=True)
         if done.returncode != 0:
             print(done.stdout + done.stderr, end="", flush=True)
             return "failed"

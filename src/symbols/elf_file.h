@@ -43,5 +43,5 @@ const char *elf_file_frames(ElfFile *file, uint64_t address, SourceFrameVec *fra
 /* Returns NULL if the file has no call frame information for the address. The rules last as long as the arena. */
 UnwindRules *elf_file_unwind_rules(const ElfFile *file, uint64_t address);
 
-/* NULL, or in a build that reads no ELF file, the words for that. */
-extern const char *const elf_files_unread;
+/* False in a build without libdw. */
+extern const bool reads_elf_files;

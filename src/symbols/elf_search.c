@@ -114,7 +114,6 @@ static void debug_file_find(const SymbolSearch *search, const char *traced_path,
 
 FoundElf elf_search(const SymbolSearch *search, const char *path, const char *id, bool only_places) {
     Arena *arena = search->arena;
-    if (elf_files_unread) return (FoundElf){.problem = elf_files_unread};
     bool is_trusted = !only_places && (*id || search->origin == TRACED_HERE);
     const char *problem =
         text_format(arena,

@@ -26,14 +26,11 @@ typedef struct {
     Text answers;
 } Fetch;
 
-static bool is_elf(SymbolFile file) {
-    return file.address_kind == ADDRESS_IN_FILE || file.address_kind == ADDRESS_LINKED;
-}
-
 bool symbol_file_can_be_fetched(const Trace *trace, SymbolFile file) {
     bool has_pdb = file.address_kind == ADDRESS_IN_PE || file.address_kind == ADDRESS_IN_IL;
     return symbol_id_is_safe(trace_text(trace, file.build_id)) &&
-           (is_elf(file) || (has_pdb && symbol_name_is_safe(text_file_name(trace_text(trace, file.debug_name)))));
+           ((symbol_file_is_elf(file) && reads_elf_files) ||
+            (has_pdb && symbol_name_is_safe(text_file_name(trace_text(trace, file.debug_name)))));
 }
 
 static void folders_make(Arena *arena, const char *file) {
@@ -163,12 +160,12 @@ static bool servers_ask(Fetch *fetch, const char *file) {
 
 const char *symbol_file_fetch(Arena *arena, const SymbolPlaces *places, const Trace *trace, SymbolFile file,
                               bool wants_executable, const Progress *progress) {
-    const char *name = text_file_name(trace_text(trace, is_elf(file) ? file.path : file.debug_name)),
+    const char *name = text_file_name(trace_text(trace, symbol_file_is_elf(file) ? file.path : file.debug_name)),
                *id = trace_text(trace, file.build_id);
     Text doing = {.arena = arena};
     text_add(&doing, "fetching the symbols of ");
     text_add_printable(&doing, bytes_of(text_file_name(trace_text(trace, file.path))));
-    Fetch fetch = {arena, places, progress, text_string(&doing), id, is_elf(file), {arena}};
+    Fetch fetch = {arena, places, progress, text_string(&doing), id, symbol_file_is_elf(file), {arena}};
     bool is_there = servers_ask(&fetch, fetch.is_elf ? text_format(arena, "buildid/%s/debuginfo", id)
                                                      : text_format(arena, "%s/%s/%s", name, id, name));
     const char *answers = arena_copy(arena, text_bytes(&fetch.answers));

@@ -3,6 +3,10 @@
 
 #include "symbols/search.h"
 
+static inline bool symbol_file_is_elf(SymbolFile file) {
+    return file.address_kind == ADDRESS_IN_FILE || file.address_kind == ADDRESS_LINKED;
+}
+
 /* Whether the trace tells enough of the file to ask a server for it. */
 bool symbol_file_can_be_fetched(const Trace *trace, SymbolFile file);
 

@@ -4,7 +4,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/unwind_step.h"
 
-const char *const elf_files_unread = "this Weft reads no ELF files; the one for Linux does, with libdw";
+const bool reads_elf_files = false;
 
 const char *elf_file_open(UNUSED Arena *arena, UNUSED const char *path, UNUSED ElfFile *file) {
     return "cannot be read, since this Weft reads no ELF files; the one for Linux does, with libdw";

@@ -123,14 +123,16 @@ def test_fetch_content_with_clang(url, tmp_path):
                   "FetchContent_MakeAvailable(weft)", "-DCMAKE_C_COMPILER=clang", "-DWEFT_WERROR=ON")
 
 
-def test_it_builds_without_its_optional_parts(tmp_path):
-    options = [f"-DWEFT_{name}=OFF" for name in ("LIBDW", "LIBSECCOMP", "VIEWER", "TESTS")]
-    output("cmake", "-S", ROOT, "-B", tmp_path / "build", "-DWEFT_WERROR=ON", *options)
+def test_it_builds_without_its_optional_parts_and_without_linux_s_own_calls(tmp_path):
+    options = [f"-DWEFT_{name}=OFF" for name in ("LIBDW", "LIBSECCOMP", "ISAL", "LIBIBERTY", "VIEWER", "TESTS")]
+    output("cmake", "-S", ROOT, "-B", tmp_path / "build", "-DWEFT_WERROR=ON", "-DWEFT_OS=unix", *options)
     output("cmake", "--build", tmp_path / "build", "-j", JOBS, "-t", "weft")
     program = tmp_path / "build/weft"
-    assert not re.search("libdw|libelf|libseccomp", output("ldd", program))
+    assert not re.search("libdw|libelf|libseccomp|libisal", output("ldd", program))
     assert not re.search("^ *record ", output(program, "--help"), re.M)
     assert "Solve" in output(program, "slices", ROOT / "examples/game.capture.gz")
+    words = "gc", ROOT / "examples/net10-workstation.nettrace.gz"
+    assert output(program, *words, "--memory", "1M") == output(program, *words)
 
 
 def test_the_man_page_has_all_that_the_help_has(prefix):
@@ -173,10 +175,20 @@ def test_zsh_completes(prefix, tmp_path, line, offers):
     assert {completed[1].split()[-1].rstrip("=")} == offers
 
 
-def test_what_depends_on_the_processor_compiles_for_arm64(tmp_path):
-    sources = [path for path in ROOT.glob("src/**/*.c") if re.search("__x86_64__|__aarch64__|_REG_", path.read_text())]
-    assert ROOT / "src/decode/encoding/json_scan.c" in sources
-    for source in *sources, ROOT / "examples/game.c":
-        output("aarch64-linux-gnu-gcc", "-std=c17", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
-               "-Wno-missing-field-initializers", "-I", ROOT / "src", "-I", ROOT / "include",
-               "-idirafter", "/usr/include", "-c", source, "-o", tmp_path / "object.o")
+def test_what_any_posix_system_gets_compiles_and_links_for_macos(tmp_path):
+    """Against macOS's own headers and list of functions. Those of three libraries are Debian's, and are not linked."""
+    found = subprocess.run([ROOT / "scripts/conda", "zig"], capture_output=True, text=True)
+    if found.returncode:
+        pytest.skip(found.stderr)
+    for name in "md5.h", "sha1.h", "sha2.h", "histedit.h", "editline", "*/curl":
+        [header] = Path("/usr/include").glob(name)
+        (tmp_path / header.name).symlink_to(header)
+    compiler = [Path(found.stdout.strip(), "zig"), "cc", "-target", "aarch64-macos", "-std=c17", "-D_GNU_SOURCE",
+                "-Wall",
+                "-Wextra", "-Werror", "-Wno-missing-field-initializers", '-DWEFT_VERSION="0"', "-I", ROOT / "src",
+                "-isystem", tmp_path]
+    sources = {path for side in ("posix", "unix", "generic") for path in ROOT.glob(f"src/os/{side}/*.c")}
+    with_libraries = {path for path in sources if path.stem in ("digest", "http", "prompt")}
+    for source in *with_libraries, ROOT / "examples/longest.c":
+        output(*compiler, "-I", ROOT / "include", "-c", source, "-o", tmp_path / "object.o")
+    output(*compiler, "-shared", *(sources - with_libraries), "-o", tmp_path / "libos.dylib")

@@ -46,10 +46,9 @@ def test_a_program_uses_the_dll(unpacked):
     program = for_windows("examples/longest.c", "longest.exe", f"-L{unpacked}/lib", "-lweft")
     said = output(WINE, program, GAME, env={**os.environ, "WINEPATH": str(unpacked / "bin")})
     assert re.search(r"^The longest of \d+ slices is", said, re.M)
-    exported = re.findall(r"^\t\[ *\d+\] ([a-zA-Z_]\w*)$", output("x86_64-w64-mingw32-objdump", "-p", unpacked / "bin/weft.dll"),
-                          re.M)
-    assert set(exported) == set(re.findall(r"\b(weft_\w+)\(", re.sub(r"/\*.*?\*/|typedef[^;]*;", "",
-                                                                     (unpacked / "include/weft/weft.h").read_text(), flags=re.S)))
+    listing = output("x86_64-w64-mingw32-objdump", "-p", unpacked / "bin/weft.dll")
+    header = re.sub(r"/\*.*?\*/|typedef[^;]*;", "", (unpacked / "include/weft/weft.h").read_text(), flags=re.S)
+    assert set(re.findall(r"^\t\[ *\d+] ([a-zA-Z_]\w*)$", listing, re.M)) == set(re.findall(r"\b(weft_\w+)\(", header))
 
 
 def test_the_profile_for_wpr_refers_only_to_what_it_declares(unpacked):

@@ -1,5 +1,4 @@
 """Paths as Windows has them."""
-import json
 import os
 import shutil
 import signal
@@ -25,7 +24,8 @@ def test_each_spelling_of_a_path(save, tmp_path, spell):
     trace, out = save(STACKS, "трасса 跟踪 🧵"), tmp_path / "вывод.folded"
     run("export", spell(trace), "-o", spell(out), cwd=tmp_path)
     assert out.read_bytes() == STACKS
-    assert "would be overwritten" in refusal("export", trace, "--to", "folded", "-o", spell(trace), cwd=tmp_path, status=2)
+    assert "would be overwritten" in refusal("export", trace, "--to", "folded", "-o", spell(trace), cwd=tmp_path,
+                                             status=2)
 
 
 def test_a_path_of_a_thousand_characters(tmp_path):
@@ -41,10 +41,8 @@ def test_wildcards(save, tmp_path):
     for number, name in enumerate(["runs/a1.txt", "runs/A2.TXT", "runs/a10.txt", "runs/b1.log"]):
         save(b"main;work %d\n" % 10**number, name)
 
-    def weight(word):
-        return json.loads(run("query", word, "--sql", WEIGHT + " as s", "--format", "json", cwd=tmp_path).stdout)["rows"][0]
-
-    assert [*weight("runs\\*.txt").values(), *weight("runs/a?.txt").values(), *weight("r*\\?1.*").values()] == [111, 11, 1001]
+    for word, weight in ("runs\\*.txt", 111), ("runs/a?.txt", 11), ("r*\\?1.*", 1001):
+        assert run("query", word, "--sql", WEIGHT, "--format", "csv", cwd=tmp_path).stdout.split()[-1] == str(weight)
     assert "*.etl: cannot be read" in refusal("info", "*.etl", cwd=tmp_path, status=3)
     assert "matches '*'" in refusal("top", "runs/a1.txt", "--thread", "*", cwd=tmp_path, status=3)
 
@@ -104,7 +102,8 @@ def test_an_etl_that_its_logger_still_has_open(tmp_path, trace):
 def test_an_output_that_another_program_has_open_is_left_whole(save, tmp_path):
     with writer_start(tmp_path / "out.folded", b"theirs"):
         assert "cannot be written" in refusal("export", save(STACKS), "-o", tmp_path / "out.folded", status=3)
-    assert sorted(os.listdir(tmp_path)) == ["input", "out.folded"] and (tmp_path / "out.folded").read_bytes() == b"theirs"
+    assert sorted(os.listdir(tmp_path)) == ["input", "out.folded"]
+    assert (tmp_path / "out.folded").read_bytes() == b"theirs"
 
 
 def test_watch_waits_for_the_writer_and_stops_at_ctrl_c(save, tmp_path):

@@ -22,7 +22,8 @@ ALL_ZONES = {"outer": 80000, "inner": 80000, "in the library": 1, "job": 1, "caf
 
 
 def rows(trace, sql):
-    return [tuple(row.values()) for row in json.loads(output(LINUX_WEFT, "query", trace, "--sql", sql, "--format=json"))["rows"]]
+    said = output(LINUX_WEFT, "query", trace, "--sql", sql, "--format=json")
+    return [tuple(row.values()) for row in json.loads(said)["rows"]]
 
 
 def zones_program(compiler="gcc"):
@@ -36,8 +37,8 @@ def zones_program(compiler="gcc"):
 
 def assert_has_all_zones(trace):
     assert ALL_ZONES.items() <= dict(rows(trace, "select name, count(*) from slice group by 1")).items()
-    assert rows(trace, "select distinct t.name from slice s join thread t using (utid) where s.name = 'inner' and depth = 1 "
-                       "order by 1") == [("four",), ("one",), ("three",), ("two",)]
+    assert rows(trace, "select distinct t.name from slice s join thread t using (utid) where s.name = 'inner' "
+                       "and depth = 1 order by 1") == [("four",), ("one",), ("three",), ("two",)]
     [(slept,)] = rows(trace, "select dur from slice where name = 'job'")
     assert 40e6 < slept < 30e9 and rows(trace, "select value from counter") == [(7,)]
 

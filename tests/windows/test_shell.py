@@ -52,7 +52,8 @@ def test_the_sql_shell():
 
 
 def test_a_closed_pipe_ends_it_quietly():
-    with subprocess.Popen([WEFT, "events", EXAMPLE, "--limit", "0"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as p:
+    with subprocess.Popen([WEFT, "events", EXAMPLE, "--limit", "0"], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as p:
         p.stdout.read(1), p.stdout.close()
         assert (p.stderr.read(), p.wait()) == (b"", 141)
 

@@ -6,6 +6,8 @@
 #include "report/headline.h"
 #include "report/missing_names.h"
 #include "report/weights.h"
+#include "symbols/elf_file.h"
+#include "symbols/fetch.h"
 
 typedef struct {
     WeightOptions weights;
@@ -77,12 +79,17 @@ static const char *symbols_headline(const AnalysisContext *context, const void *
     ModuleNamesVec modules = module_names_find(context, options->weights.profile);
     if (modules.count == 0) return NULL;
     int64_t with_lines = 0, unnamed = 0;
-    VEC_EACH(const ModuleNames, module, modules)
+    bool lacks_elf = false;
+    VEC_EACH(const ModuleNames, module, modules) {
         with_lines += module->has_lines ? module->self : 0, unnamed += module->unnamed;
-    return text_format(context->arena,
-                       "%s of the profile has the names that it needs, and %s is in modules with lines.",
-                       headline_share(context, modules.at->whole - unnamed, modules.at->whole),
-                       headline_share(context, with_lines, modules.at->whole));
+        lacks_elf |= !reads_elf_files && module->problem && module->symbols.path && symbol_file_is_elf(module->symbols);
+    }
+    return text_format(
+        context->arena, "%s of the profile has the names that it needs, and %s is in modules with lines.%s",
+        headline_share(context, modules.at->whole - unnamed, modules.at->whole),
+        headline_share(context, with_lines, modules.at->whole),
+        lacks_elf ? " This Weft reads no ELF files; the one for Linux does, and can save their names in a .weft file."
+                  : "");
 }
 
 /* On a line of its own, so that it can be pasted. */

@@ -9,7 +9,7 @@
 #include "os/file.h"
 #include "symbols/libdw/elf_stubs.h"
 
-const char *const elf_files_unread = NULL;
+const bool reads_elf_files = true;
 
 static void session_close(void *session) { dwfl_end(session); }
 
