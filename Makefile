@@ -8,7 +8,7 @@ CHECK = $(WEFT_CORPUS)/../tools/check
 ARM64_FOLDERS ?= capture chrome etl perf perfetto
 PYTEST = PYTHONPATH=tests/cli PYTHONDONTWRITEBYTECODE=1 pytest-3 -q -rs --tb=short -p no:cacheprovider
 
-.PHONY: all demo install package test test-install test-memory test-threads windows test-windows test-arm64 test-spark fuzz bench docs clean
+.PHONY: all demo install package wheel test test-install test-memory test-threads windows test-windows test-arm64 test-spark fuzz bench docs clean
 
 all:
 	@scripts/packages build viewer
@@ -26,6 +26,9 @@ package: override PREFIX = /usr
 package: all
 	@scripts/packages package
 	cd $(BUILD) && cpack
+
+wheel: all
+	python3 -B python/make_wheel.py $(BUILD)
 
 test:
 	@scripts/packages build viewer test
@@ -51,7 +54,7 @@ test-threads:
 	CC=clang cmake -S . -B build-threads -DWEFT_SANITIZE_THREADS=ON
 	cmake --build build-threads -j $(JOBS)
 	TZ=UTC TSAN_OPTIONS=halt_on_error=1 ctest --test-dir build-threads -j $(JOBS) --output-on-failure \
-	    -R '^cli_(.*_samples|view|scale|library|early_reading)$$'
+	    -R '^cli_(.*_samples|view|scale|library|early_reading|mcp)$$'
 
 fuzz:
 	@scripts/packages build viewer test lint

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import causes
 import formats
+import frames
 import heap
 import inputs
 import recording
@@ -27,7 +28,7 @@ def viewer(weft: str) -> bool:
 
 USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.kernel, formats.capture, formats.chrome,
          formats.compressed, formats.saved, formats.overlaps, formats.perfetto, formats.perf, formats.symbols,
-         heap.heap, scale.start, scale.cores, scale.serial, viewer, recording.record]
+         heap.heap, scale.start, scale.cores, scale.serial, viewer, frames.python, recording.record]
 SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped, causes.causes, services.service]}
 
 

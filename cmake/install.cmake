@@ -10,7 +10,8 @@ install(FILES ${PROJECT_BINARY_DIR}/weft-config-version.cmake DESTINATION ${pack
 
 # Its paths lead from its own folder, so that an installation can be moved.
 file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(JOIN static_needs " -l" static_flags)
+list(TRANSFORM static_needs PREPEND -l OUTPUT_VARIABLE static_flags)
+list(JOIN static_flags " " static_flags)
 configure_file(cmake/weft.pc.in weft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 

@@ -18,8 +18,14 @@ else()
   target_link_libraries(weft_cli PUBLIC PkgConfig::WEFT_EDIT)
 endif()
 
+file(GLOB mcp_sources CONFIGURE_DEPENDS src/mcp/*.c)
+add_library(weft_mcp STATIC ${mcp_sources})
+target_link_libraries(weft_mcp PUBLIC weft_core)
+
 add_executable(weft src/main.c)
-target_link_libraries(weft PRIVATE weft_cli)
+target_link_libraries(weft PRIVATE weft_cli weft_mcp)
+# On Windows a program has an import library too, which would take the name of the DLL's.
+set_target_properties(weft PROPERTIES ARCHIVE_OUTPUT_NAME weft_program)
 
 if(WEFT_VIEWER)
   add_subdirectory(web)

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 LAYERS = [["weft", "os"], ["base"], ["model"], ["symbols"], ["decode"], ["import", "analysis"], ["diagnosis"], ["load"],
-          ["query", "export", "record"], ["report"], ["api", "server", "cli"], ["manual", "main.c"]]
+          ["query", "export", "record"], ["report"], ["api", "server", "mcp", "cli"], ["manual", "main.c"]]
 RANKS = {folder: rank for rank, folders in enumerate(LAYERS) for folder in folders}
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 

@@ -1,8 +1,9 @@
 """Converts a folder of traces on a Spark cluster, and answers two questions about all of them.
 
-    spark-submit --files build/weft fleet.py TRACES OUT
+    spark-submit fleet.py TRACES OUT
 
-Each entry of TRACES is one trace. Both folders must have the same path on every executor. See docs/scale.md.
+Each entry of TRACES is one trace. Every executor needs the package `weft`, and both folders at the same path.
+ See docs/scale.md.
 """
 import json
 import os
@@ -12,7 +13,6 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
 QUESTIONS = {
@@ -34,14 +34,16 @@ class Conversion(NamedTuple):
 
 
 def convert(path: str, tables: Path) -> Conversion:
-    """Runs on an executor. Weft names its files after the trace, so a task that is tried again adds nothing."""
-    done = subprocess.run([SparkFiles.get("weft"), "export", path, "--to", "parquet", "-o", tables, "--format", "json",
-                           "--jobs", "1", "--memory", "1G"], capture_output=True, text=True, errors="replace")
+    """Runs on an executor. Weft names its files after the trace, so a task that is tried again adds nothing.
+
+    It runs the package's command, which tells the trace's id, and whose memory is not that of Spark's worker."""
+    import weft  # where that fails, it is not the trace's fault
+    done = subprocess.run([sys.executable, "-m", weft.__name__, "export", path, "--to", "parquet", "-o", tables,
+                           "--format", "json", "--jobs", "1", "--memory", "1G"],
+                          capture_output=True, text=True, errors="replace")
     executor = f"{socket.gethostname()}:{os.getpgrp()}"
     if done.returncode == 0:
         return Conversion(path, json.loads(done.stdout)["exports"][0]["trace_id"], None, executor)
-    if done.returncode == 127:  # not the trace's fault: the executor lacks Weft's libraries
-        raise RuntimeError(done.stderr)
     return Conversion(path, None, (done.stderr.splitlines() or [f"status {done.returncode}"])[-1], executor)
 
 

@@ -185,7 +185,7 @@ typedef struct {
     char magic[8];
     uint32_t version, header_bytes, is_dump, pid;
     uint64_t now_ns, wall_ns, lost;
-    char program[32];
+    char program[32], system[32];
 } WeftHeader_;
 
 /* Its records follow it. Only its thread writes to it, and `used` last, so that all before that is whole. */
@@ -713,6 +713,9 @@ static inline void weft_header_fill_(WeftHeader_ *header, size_t size) {
     header->now_ns = weft_now_ns_();
     header->wall_ns = weft_wall_ns_();
     weft_program_copy_(header->program, sizeof header->program);
+#ifdef _WIN32
+    memcpy(header->system, "Windows", sizeof "Windows");
+#endif
 }
 
 /* Returns 0 or an errno. */

@@ -1,4 +1,5 @@
-/* Weft as a library: load performance traces, read their tables in place, run SQL over them, and export them.
+/* Weft as a library: load performance traces, get the result of any command, read their tables in place, run SQL over
+ * them, and export them.
  *
  *     weft_trace *trace = weft_trace_new();
  *     weft_add_path(trace, "app.nettrace");
@@ -52,18 +53,19 @@ typedef struct weft_trace weft_trace;
 /* With no inputs yet. NULL if there is no memory; every function takes that as a spoilt trace. */
 WEFT_API weft_trace *weft_trace_new(void);
 
-/* Frees the trace, with its columns and all of its text. */
+/* Frees the trace, with its columns and all of its text. Its results stay valid. */
 WEFT_API void weft_trace_free(weft_trace *trace);
 
 /* Why the last call failed, in one line; "" if it did not. Valid until the next call. It may quote the input, control
  * characters included. */
 WEFT_API const char *weft_message(const weft_trace *trace);
 
-/* Adds a file, a folder or an archive; "-" is standard input. Its format is found from its content. weft_load() copies
- * each file to $TMPDIR, so the trace does not depend on what becomes of the file afterwards. */
+/* Adds a file, a folder or an archive; "-" is standard input. Its format is found from its content. After weft_load()
+ * the trace does not depend on what becomes of the file. For that it is copied to $TMPDIR: at once, or on Linux, if it
+ * is large and this user's own, only when some program opens it for writing. */
 WEFT_API weft_status weft_add_path(weft_trace *trace, const char *path);
 
-/* Before loading: has files mapped where they lie, which saves the time and the space of a copy. They must then stay as
+/* Before loading: has files mapped where they lie, which saves any copy. They must then stay as
  * they are until the trace is freed: reading one that has been cut short raises SIGBUS. */
 WEFT_API void weft_set_in_place(weft_trace *trace, bool in_place);
 
@@ -83,6 +85,10 @@ typedef bool weft_progress_callback(void *context, const char *doing, uint64_t d
 
 /* For all later calls. `callback` may be NULL. */
 WEFT_API void weft_set_progress(weft_trace *trace, weft_progress_callback *callback, void *context);
+
+/* Ends the call that is under way with WEFT_CANCELLED, as the progress callback can. It may be called from any thread,
+ * and from a signal handler. */
+WEFT_API void weft_interrupt(weft_trace *trace);
 
 /* Reads the inputs, once for each trace. Most tables are built later, by the first call that needs them. */
 WEFT_API weft_status weft_load(weft_trace *trace);
@@ -151,6 +157,102 @@ WEFT_API weft_status weft_query(weft_trace *trace, const char *sql, weft_row_cal
  * by slices, and what the format cannot hold is left out. `format` is speedscope, chrome, perfetto, pprof, folded,
  * capture, weft or parquet, or NULL to go by the path's extension. The file appears only when it is whole. */
 WEFT_API weft_status weft_export(weft_trace *trace, const char *format, const char *path);
+
+/* ---- Results ---- */
+
+/* What a command or a query gave. It needs nothing of its trace, never changes, and may be read from any thread. Its
+ * text and its tables are valid until it is freed. A NULL result has nothing in it. */
+typedef struct weft_result weft_result;
+
+typedef struct {
+    const char *name;  /* as on the command line, without `--` */
+    const char *value; /* NULL for a switch */
+} weft_option;
+
+/* The name of a command that weft_run() takes, counting from 0; NULL past the last. */
+WEFT_API const char *weft_command_name(size_t index);
+
+/* Runs a command, such as "report", and sets `*result`, to NULL on failure. The result has the tables of the command's
+ * JSON; with the option `format` it has the text of that format instead. The options are the command's own and the
+ * shared ones, which go before those that the trace was loaded with. `memory` and `input-format` are only for loading.
+ *
+ * `diff`, `baseline` and `check` take each input as a run, as they do on the command line, and need no weft_load(). For
+ * `diff`, the path "vs" may part the sides. `baseline` writes the file that its option `output` names. */
+WEFT_API weft_status weft_run(weft_trace *trace, const char *command, const weft_option *options, size_t option_count,
+                              weft_result **result);
+
+/* As weft_query(), into a result. Its tables are `rows`, `rows_2` and so on, for the statements that give rows. */
+WEFT_API weft_status weft_select(weft_trace *trace, const char *sql, weft_result **result);
+
+WEFT_API void weft_result_free(weft_result *result);
+
+/* The command's first sentence, which gives the answer or says why there is none. NULL if the command has none. */
+WEFT_API const char *weft_result_headline(const weft_result *result);
+
+/* NULL unless the option `format` was given. */
+WEFT_API const char *weft_result_text(const weft_result *result);
+
+typedef enum {
+    WEFT_PASSED = 0,    /* also for any command but `check` */
+    WEFT_FAILED = 1,    /* the runs are worse than their baseline */
+    WEFT_NOT_JUDGED = 2 /* the headline says why */
+} weft_verdict;
+
+WEFT_API weft_verdict weft_result_verdict(const weft_result *result);
+
+/* What the command line would print on standard error, counting from 0; NULL past the last. `*is_note` is false for a
+ * warning, such as of a loss or a repair, and true for a mere remark. `is_note` may be NULL. */
+WEFT_API const char *weft_result_warning(const weft_result *result, size_t index, bool *is_note);
+
+/* A table of a result. A NULL one has no rows and no columns. */
+typedef struct weft_rows weft_rows;
+
+/* Counting from 0; NULL past the last. */
+WEFT_API const weft_rows *weft_result_table(const weft_result *result, size_t index);
+
+/* By its name in JSON; NULL if there is none. */
+WEFT_API const weft_rows *weft_result_find(const weft_result *result, const char *name);
+
+WEFT_API const char *weft_rows_name(const weft_rows *rows);
+WEFT_API size_t weft_rows_count(const weft_rows *rows);
+
+/* How many more rows the option `limit` with the value `all` would give. */
+WEFT_API size_t weft_rows_omitted(const weft_rows *rows);
+
+/* The name of a column, counting from 0; NULL past the last. As in JSON, a name that repeats gets a number. */
+WEFT_API const char *weft_rows_column(const weft_rows *rows, size_t column);
+
+/* Whether the column has values of several types, of which Arrow gets reals, or else text. */
+WEFT_API bool weft_rows_is_mixed(const weft_rows *rows, size_t column);
+
+/* WEFT_NULL past the last row or column. */
+WEFT_API weft_value weft_rows_value(const weft_rows *rows, size_t row, size_t column);
+
+/* ---- Arrow ---- */
+
+/* Those of Arrow's C data interface, as weft/arrow.h or any Arrow library declares them. Each call fills in the
+ * caller's structs. They stay valid until they are released, also after their result or trace has been freed. */
+struct ArrowSchema;
+struct ArrowArray;
+struct ArrowArrayStream;
+
+typedef enum {
+    WEFT_TEXT_PLAIN = 0,     /* large_utf8, which is a copy */
+    WEFT_TEXT_DICTIONARY = 1 /* indices into a dictionary, of which only that is a copy */
+} weft_text_layout;
+
+/* Gives a table as a struct array. Its numbers are 64 bits wide, and are not copied. */
+WEFT_API weft_status weft_rows_to_arrow(const weft_rows *rows, weft_text_layout text, struct ArrowSchema *schema,
+                                        struct ArrowArray *array);
+
+/* The same, as a stream of one batch. */
+WEFT_API weft_status weft_rows_to_arrow_stream(const weft_rows *rows, weft_text_layout text,
+                                               struct ArrowArrayStream *stream);
+
+/* Gives a column of a trace. Where weft_column_cells() has an array, that is not copied, and text is a dictionary. The
+ * trace's memory is kept until the array is released, and that of weft_add_memory() must be too. */
+WEFT_API weft_status weft_column_to_arrow(const weft_column *column, struct ArrowSchema *schema,
+                                          struct ArrowArray *array);
 
 #ifdef __cplusplus
 }

@@ -7,14 +7,8 @@ const char *weft_table_name(size_t index) {
     return NULL;
 }
 
-static const TableDecl *table_named(const char *name) {
-    for (const TableDecl *decl = table_decls; name && decl < table_decls + TABLE_COUNT; decl++)
-        if (table_is_plain(decl) && strcmp(decl->name, name) == 0) return decl;
-    return NULL;
-}
-
 const char *weft_column_name(const char *table, size_t index) {
-    const TableDecl *decl = table_named(table);
+    const TableDecl *decl = plain_table_named(table);
     for (uint32_t i = 0; decl && i < decl->column_count; i++)
         if (decl->columns[i].help && index-- == 0) return decl->columns[i].name;
     return NULL;
@@ -28,7 +22,7 @@ typedef struct {
 static Status column_open(weft_trace *trace, void *argument) {
     const ColumnRequest *request = argument;
     if (!request->column) return error_set(&trace->error, STATUS_USAGE, "the place for the column is NULL");
-    const TableDecl *decl = table_named(request->table);
+    const TableDecl *decl = plain_table_named(request->table);
     uint32_t index = decl && request->name ? table_find_column(decl, request->name) : NONE;
     if (index == NONE || !decl->columns[index].help)
         return error_set(&trace->error, STATUS_USAGE, "there is no column %s.%s; `weft tables` lists what there is",
@@ -38,7 +32,8 @@ static Status column_open(weft_trace *trace, void *argument) {
     TableId id = (TableId)(decl - table_decls);
     const Table *table = trace_table(trace->loader->trace, id);
     if (!trace->columns[id]) trace->columns[id] = ARENA_ARRAY(trace->arena, weft_column, decl->column_count);
-    trace->columns[id][index] = (weft_column){trace_column(trace->loader->trace, table, index), table->count};
+    trace->columns[id][index] =
+        (weft_column){trace_column(trace->loader->trace, table, index), table->count, trace, decl->columns[index].name};
     *request->column = &trace->columns[id][index];
     return STATUS_OK;
 }

@@ -7,6 +7,7 @@ const char *weft_version(void) { return WEFT_VERSION; }
 
 static bool progress_pass_on(void *context, const char *doing, uint64_t done, uint64_t total) {
     const weft_trace *trace = context;
+    if (trace->is_interrupted) return false;
     if (!trace->on_progress) return true;
     os_locale_use(trace->caller_locale);
     bool goes_on = trace->on_progress(trace->progress_context, doing, done, total);
@@ -17,8 +18,9 @@ static bool progress_pass_on(void *context, const char *doing, uint64_t done, ui
 static Status handle_init(void *argument) {
     weft_trace *trace = argument;
     trace->arena = arena_new_budgeted();
+    trace->shared = shared_arena_of(trace->arena);
     trace->request = request_new();
-    trace->request.copies_files = true;
+    trace->request.takes_snapshots = true;
     trace->request.read.progress = (Progress){progress_pass_on, trace};
     /* Archives convert the names of their members to it. */
     trace->own_locale = os_locale_new();
@@ -34,7 +36,10 @@ weft_trace *weft_trace_new(void) {
 
 void weft_trace_free(weft_trace *trace) {
     if (!trace) return;
-    arena_free(trace->arena);
+    if (trace->shared)
+        shared_arena_release(trace->shared);
+    else
+        arena_free(trace->arena);
     if (trace->own_locale) os_locale_free(trace->own_locale);
     free(trace);
 }
@@ -43,6 +48,10 @@ const char *weft_message(const weft_trace *trace) { return trace ? trace->error.
 
 void weft_set_progress(weft_trace *trace, weft_progress_callback *callback, void *context) {
     if (trace) trace->on_progress = callback, trace->progress_context = context;
+}
+
+void weft_interrupt(weft_trace *trace) {
+    if (trace) trace->is_interrupted = true;
 }
 
 static weft_status status_publish(Status status) {
@@ -74,9 +83,10 @@ weft_status handle_call(weft_trace *trace, CallOrder turn, Status (*work)(weft_t
     if (trace->scratch) return WEFT_ERROR_USAGE; /* from a callback; the message is the outer call's to set */
     Error *error = &trace->error;
     if (trace->has_failed) return status_publish(error->status);
-    if ((turn == AFTER_LOAD) != (trace->loader != NULL))
+    if (turn != AT_ANY_TIME && (turn == AFTER_LOAD) != (trace->loader != NULL))
         return status_publish(error_set(error, STATUS_USAGE, "%s",
                                         trace->loader ? "the trace is loaded already" : "call weft_load() first"));
+    trace->is_interrupted = false;
     trace->caller_locale = os_locale_use(trace->own_locale);
     error->status = guard_call(error, call_run, &(Call){trace, work, argument});
     os_locale_use(trace->caller_locale);

@@ -6,6 +6,7 @@
 
 #include "base/folder.h"
 #include "base/pipeline.h"
+#include "base/snapshot.h"
 #include "base/temporary.h"
 #include "base/text.h"
 #include "os/file.h"
@@ -21,6 +22,7 @@ static void close_mapping(void *mapping) {
 static bool blob_map(Arena *arena, FileHandle file, uint64_t size_bytes, Blob *blob) {
     blob->bytes = (Bytes){0};
     blob->mapping = NULL;
+    blob->snapshot = NULL;
     blob->mapped = size_bytes > 0;
     if (size_bytes == 0) return true;
     PagedMapping *mapping = ARENA_NEW(arena, PagedMapping);
@@ -78,7 +80,8 @@ Blob blob_bundle(Arena *arena, const char *name, Blob *files, size_t count) {
         size_t taken = (file->bytes.size + page_mask) & ~page_mask;
         if (!file->mapping) continue;
         budget_unwatch(file->mapping);
-        if (!os_move_mapping(file->bytes.at, taken, at)) guard_raise_exhausted();
+        if (!(file->snapshot ? snapshot_move(file->snapshot, arena, at) : os_move_mapping(file->bytes.at, taken, at)))
+            guard_raise_exhausted();
         file->mapping->size_bytes = 0;
         file->bytes.at = at;
         at += taken;
@@ -153,14 +156,17 @@ bool blob_recode(Arena *arena, Blob *blob) {
 typedef struct {
     Arena *arena;
     const Progress *progress;
-    bool copies;
+    bool takes_snapshots;
     BlobVec *blobs;
     Error *error;
 } OpenRequest;
 
 static Status fail_unreadable(Error *error, const char *name) {
-    const char *advice = errno == ENOENT ? "check the path" : errno == EACCES ? "check its permissions" : "try a copy";
-    return error_set(error, STATUS_INPUT, "%s: cannot be read: %s; %s", name, strerror(errno), advice);
+    const char *advice = errno == ENOENT   ? "check the path"
+                         : errno == EACCES ? "check its permissions"
+                         : errno == EBUSY  ? "close that first"
+                                           : "try a copy";
+    return error_set(error, STATUS_INPUT, "%s: cannot be read: %s; %s", name, os_file_failure(), advice);
 }
 
 /* `size_bytes` is 0 where it is not known. */
@@ -178,6 +184,13 @@ static Status copy_file(const OpenRequest *request, Arena *scratch, FileHandle f
     return STATUS_OK;
 }
 
+/* A snapshot takes a thread and holds up writers, which is more than a small copy costs. */
+static bool snapshot_map(Arena *arena, FileHandle file, uint64_t size_bytes, Blob *blob) {
+    enum { LEAST_BYTES = 64 << 20 };
+    return size_bytes >= LEAST_BYTES && blob_map(arena, file, size_bytes, blob) &&
+           (blob->snapshot = snapshot_take(arena, file, blob->bytes.at, size_bytes));
+}
+
 static Status open_file(const OpenRequest *request, const char *path, Blob *blob) {
     Arena *scratch = arena_new(request->arena);
     FileHandle *file = file_close_with(scratch);
@@ -191,7 +204,8 @@ static Status open_file(const OpenRequest *request, const char *path, Blob *blob
                            "%s: is a terminal or a device; name a trace file, or pipe one in", blob->name);
     } else {
         uint64_t size_bytes = info.kind == FILE_REGULAR && os_file_is_at_start(*file) ? (uint64_t)info.size_bytes : 0;
-        if (request->copies || size_bytes == 0 || !blob_map(request->arena, *file, size_bytes, blob))
+        if (size_bytes == 0 ||
+            !(request->takes_snapshots ? snapshot_map : blob_map)(request->arena, *file, size_bytes, blob))
             status = copy_file(request, scratch, *file, size_bytes, blob);
     }
     arena_free(scratch);
@@ -231,11 +245,11 @@ static Status open_path(const OpenRequest *request, const char *path, unsigned d
 }
 
 Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
-    return open_path(&(OpenRequest){arena, progress, .copies = false, blobs, error}, path, 0);
+    return open_path(&(OpenRequest){arena, progress, .takes_snapshots = false, blobs, error}, path, 0);
 }
 
-Status blob_open_copies(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
-    return open_path(&(OpenRequest){arena, progress, .copies = true, blobs, error}, path, 0);
+Status blob_open_snapshots(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error) {
+    return open_path(&(OpenRequest){arena, progress, .takes_snapshots = true, blobs, error}, path, 0);
 }
 
 Status blob_open_text(Arena *arena, const char *path, Blob *blob, Error *error) {

@@ -22,6 +22,7 @@ typedef struct Blob {
     unsigned wrappings;         /* how many archives and compressed streams were around it */
     const char *link;           /* where it leads, if it is a link in an archive; else NULL */
     struct Inflow *inflow;      /* NULL unless more bytes are yet to be unpacked; see inflow.h */
+    struct Snapshot *snapshot;  /* that guards the mapping, or NULL */
 } Blob;
 
 typedef VEC(Blob) BlobVec;
@@ -29,8 +30,9 @@ typedef VEC(Blob) BlobVec;
 /* Adds the file at `path`, standard input for "-", or all the files below a folder, by name. */
 Status blob_open(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
 
-/* As blob_open(), but copies every file, so that nobody can cut it short under its readers, which is SIGBUS. */
-Status blob_open_copies(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
+/* As blob_open(), but nobody can change a file under its readers or cut it short, which is SIGBUS. A large file gets a
+ * snapshot if it can, and any other is copied. */
+Status blob_open_snapshots(Arena *arena, const char *path, const Progress *progress, BlobVec *blobs, Error *error);
 
 /* For the file that passes LIMIT_FILES. */
 Status blob_fail_too_many(const char *name, Error *error);

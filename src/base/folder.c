@@ -85,3 +85,16 @@ bool file_stamp(const char *path, FileStamp *stamp) {
     if (info.kind == FILE_REGULAR) *stamp = (FileStamp){info.size_bytes, info.changed_ns, info.inode};
     return info.kind == FILE_REGULAR;
 }
+
+bool path_is_within(const char *path, PathVec folders) {
+    char real[OS_PATH_BYTES], root[OS_PATH_BYTES];
+    bool may_look = os_path_is_local(path); /* since even that sends a share the user's name */
+    VEC_EACH(const char *const, folder, folders) may_look |= text_starts_with(path, *folder);
+    if (!may_look || !os_real_path(path, real)) return false;
+    VEC_EACH(const char *const, folder, folders) {
+        if (!os_real_path(*folder, root) || !text_starts_with(real, root)) continue;
+        size_t size = strlen(root);
+        if (!real[size] || os_is_separator(real[size]) || os_is_separator(root[size - 1])) return true;
+    }
+    return false;
+}

@@ -36,3 +36,6 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 
 /* Returns the path without the separators after a folder's name. */
 const char *path_trimmed(Arena *arena, const char *path);
+
+/* Whether the path leads to one of the folders or to something in them, through whatever links. */
+bool path_is_within(const char *path, PathVec folders);

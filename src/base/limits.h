@@ -34,6 +34,7 @@ enum {
     LIMIT_METRIC_STEPS = 5000,       /* of SQLite, for each row of the trace */
     LIMIT_JOBS = 256,
     LIMIT_BASELINE_BYTES = 16 << 20,
+    LIMIT_MESSAGE_BYTES = 1 << 20, /* to the MCP server */
     LIMIT_SYMBOL_FILE_GIB = 8,
 };
 

@@ -10,7 +10,7 @@
 #include "os/thread.h"
 
 static Status fail_unwritable(const Outfile *outfile, Error *error) {
-    return error_set(error, STATUS_OUTPUT, "%s: cannot be written: %s", outfile->name, strerror(errno));
+    return error_set(error, STATUS_OUTPUT, "%s: cannot be written: %s", outfile->name, os_file_failure());
 }
 
 static void outfile_discard(void *handle) {

@@ -77,11 +77,11 @@ static Status main_complain(void *argument) {
     return STATUS_OK;
 }
 
-int cli_main(char **words, ViewerStart *start_viewer) {
+int cli_main(char **words, Servers servers) {
     os_locale_set_utf8(); /* archives convert the names of their members to it, and the shell its keys */
     os_signals_catch();
     Console console = {0};
-    Main self = {words, {.console = &console, start_viewer}};
+    Main self = {words, {.console = &console, servers}};
     Status status = guard_call(&self.error, main_work, &self);
     console_clear_progress(&console);
     os_signals_remove_on_exit(NULL);

@@ -4,5 +4,5 @@
 #include "cli/run.h"
 
 /* Runs the command that the words name, and returns the program's exit status. The words come after the program's name,
- * and end in NULL. `start_viewer` may be NULL. */
-int cli_main(char **words, ViewerStart *start_viewer);
+ * and end in NULL. `servers.start_viewer` may be NULL. */
+int cli_main(char **words, Servers servers);

@@ -13,11 +13,11 @@
 #define ACTIONS(A) \
     RECORD_ACTION(A) \
     A(view) \
-    A(baseline) \
     A(query) \
     A(export) \
     A(merge) \
-    A(watch)
+    A(watch) \
+    A(mcp)
 // clang-format on
 
 #define ACTION_DECLARE(name) extern const Action action_##name;

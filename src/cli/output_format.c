@@ -32,19 +32,14 @@ bool output_names_format(const char *path) {
            pattern_matches(UNWRITTEN_EXTENSIONS, extension);
 }
 
-static Status check_offered(const Report *report, const char *name, Error *error) {
-    const char *more = report->command->more_formats;
-    return option_choose("format", text_format(report->arena, USUAL_FORMATS "%s", more ? more : ""), name, NULL, error);
-}
-
-static Status fail_extension(const Report *report, const char *path, Error *error) {
+static Status fail_extension(Report *report, const char *path, Error *error) {
     const ExportFormat *exported = export_format_of_path(path);
     if (exported && !pattern_matches("*.json.gz", path))
         return error_set(error, STATUS_USAGE, "%s: %s cannot write %s; `weft export` does", path, report->command->name,
                          exported->name);
     Text offered = {.arena = report->arena};
     for (size_t i = 0; i < COUNT_OF(output_formats); i++)
-        if (check_offered(report, output_formats[i].name, error) == STATUS_OK)
+        if (report_set_format(report, output_formats[i].name, error) == STATUS_OK)
             text_addf(&offered, "%s%.*s", i ? ", " : "", (int)strcspn(output_formats[i].extensions, ","),
                       output_formats[i].extensions);
     return error_set(error, STATUS_USAGE, "%s: %s cannot write %s; it writes %s, and --format overrides the name", path,
@@ -53,12 +48,13 @@ static Status fail_extension(const Report *report, const char *path, Error *erro
 
 Status output_choose_format(Report *report, bool ignores_output, Error *error) {
     const char *name = report->shared.format_name, *path = report->shared.output;
-    if (name && check_offered(report, name, error) != STATUS_OK) return STATUS_USAGE;
+    if (name && report_set_format(report, name, error) != STATUS_OK) return STATUS_USAGE;
+    if (path && report->command->writes_baseline && output_names_format(path) &&
+        !(output_format_of_path(path) && pattern_matches("json,text", output_format_of_path(path))))
+        return error_set(error, STATUS_USAGE, "%s: a baseline is JSON; give -o a name that ends in .json", path);
     if (!name && path && !ignores_output && output_names_format(path)) {
         name = output_format_of_path(path);
-        if (!name || check_offered(report, name, error) != STATUS_OK) return fail_extension(report, path, error);
+        if (!name || report_set_format(report, name, error) != STATUS_OK) return fail_extension(report, path, error);
     }
-    for (OutputFormat format = 0; name && format < COUNT_OF(output_formats); format++)
-        if (strcmp(name, output_formats[format].name) == 0) report->shared.format = format;
     return STATUS_OK;
 }

@@ -55,7 +55,7 @@ static Status result_print(Run *run, Error *error) {
 
 Status run_command(Run *run, const Action *action, Error *error) {
     Report *report = run->report;
-    bool writes_own_files = action && action->writes_own_files;
+    bool writes_own_files = action ? action->writes_own_files : report->command->writes_baseline;
     report->shared.load.read.progress = console_start_progress(run->console);
     Status status = output_choose_format(report, writes_own_files, error);
     if (status == STATUS_OK && action && action->check_output && report->shared.output)
@@ -70,8 +70,8 @@ Status run_command(Run *run, const Action *action, Error *error) {
     run->writer = run_new_writer(run, file, report->shared.format);
     status = (action ? action->run : result_print)(run, error);
     run_print_warnings(run, report);
+    if (!action || !writes_own_files) table_writer_finish(run->writer);
     if (writes_own_files) return status;
-    table_writer_finish(run->writer);
     if (status == STATUS_OK) status = outfile_commit(file, error);
     if (status == STATUS_OK) *error = report->verdict;
     return status == STATUS_OK ? error->status : status;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/console.h"
+#include "report/mcp_setup.h"
 #include "report/report.h"
 #include "report/viewer_setup.h"
 
@@ -9,10 +10,16 @@
  * that gets an address for a browser's command line. */
 typedef Status ViewerStart(Arena *arena, ViewerSetup setup, const char **url, const char **launch_url, Error *error);
 
+/* The other fronts that the program has. */
+typedef struct {
+    ViewerStart *start_viewer;                                       /* NULL in a build without the viewer */
+    Status (*serve_mcp)(Arena *arena, McpSetup setup, Error *error); /* until its input ends */
+} Servers;
+
 typedef struct {
     Arena *arena;
     Console *console;
-    ViewerStart *start_viewer; /* NULL in a build without the viewer */
+    Servers servers;
     Report *report;
     TableWriter *writer;
     int exit_status; /* of a recorded command, which is then Weft's own */

@@ -70,12 +70,12 @@ Status inputs_find(Arena *arena, const LoadRequest *request, size_t index, bool 
     const char *path = request->paths[index];
     BlobVec opened = {0}, files = {0};
     Status status = STATUS_OK;
-    if (request->held && request->held[index].at)
-        *VEC_ADD(arena, &opened) = blob_of_memory(arena, path, request->held[index]);
-    else if (request->copies_files)
-        status = blob_open_copies(arena, path, &request->read.progress, &opened, error);
-    else
-        status = blob_open(arena, path, &request->read.progress, &opened, error);
+    VEC_EACH(const HeldInput, held, request->held) {
+        if (held->name == path) *VEC_ADD(arena, &opened) = blob_of_memory(arena, path, held->bytes);
+    }
+    if (opened.count == 0)
+        status = (request->takes_snapshots ? blob_open_snapshots : blob_open)(arena, path, &request->read.progress,
+                                                                              &opened, error);
     UnpackOptions options = {&request->read.progress, request->read.jobs};
     if (is_read_next && opened.count == 1 && !opened.at->member && !request->format)
         options.reads_early = is_read_early;

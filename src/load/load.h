@@ -19,8 +19,18 @@ typedef struct {
 /* Reads the inputs once, building `parts` on the way. All of it lives as long as the arena. May raise. */
 Status loader_open(Arena *arena, const LoadRequest *request, Parts parts, Loader **loader, Error *error);
 
-/* The two halves of loader_open(), between which it fills `inputs`. `ends` has how many of those come before each path,
- * and then their total. */
+/* The files that a request's paths lead to, which can be loaded any number of times. */
+typedef struct {
+    InputVec inputs;
+    const size_t *ends; /* how many of them come before each path, and then their total */
+} FoundInputs;
+
+/* loader_open() is these two in turn. The arena of the first must outlive that of the second. */
+Status inputs_find_all(Arena *arena, const LoadRequest *request, FoundInputs *found, Error *error);
+Status loader_open_found(Arena *arena, const LoadRequest *request, FoundInputs found, Parts parts, Loader **loader,
+                         Error *error);
+
+/* The two halves of loader_open_found(), between which it fills `inputs`. */
 Loader *loader_new(Arena *arena, const LoadRequest *request);
 Status loader_load(Loader *loader, const size_t *ends, Parts parts, Error *error);
 

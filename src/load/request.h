@@ -4,12 +4,21 @@
 #include "import/formats.h"
 #include "load/scope_request.h"
 
+/* An input that lies in memory. */
+typedef struct {
+    const char *name; /* the very pointer that stands for it among the paths */
+    Bytes bytes;
+} HeldInput;
+
+typedef VEC(HeldInput) HeldInputVec;
+
 typedef struct {
     const char *const *paths; /* files, folders or "-" */
     size_t path_count;
-    const Bytes *held;    /* NULL, or by path: unless its `at` is NULL, the input itself, which the path only names */
+    HeldInputVec held;
     const Format *format; /* NULL to find it from content */
-    bool copies_files;    /* for a process that does not catch SIGBUS */
+    bool takes_snapshots; /* of the files, for a process that does not catch SIGBUS */
+    bool never_fetches;   /* from a symbol server */
     bool lists_health;    /* all of `health` is wanted, and no slices or samples; a .weft file has it ready */
     ReadOptions read;
     ScopeRequest scope;

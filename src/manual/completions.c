@@ -154,5 +154,5 @@ void powershell_write(Text *text) {
         "    $offers = if ($before.Count -le 1 -or $before[-1] -eq 'help') { $commands.Keys }\n"
         "        elseif ($options -and $options[$before[-1]]) { -split $options[$before[-1]] }\n"
         "        elseif ($options -and $word.StartsWith('-')) { $options.Keys }\n"
-        "    $offers | Where-Object { $_ -and $_.StartsWith($word) }\n}\n");
+        "    $offers | Where-Object { $_ -and $_.StartsWith($word, 'OrdinalIgnoreCase') }\n}\n");
 }

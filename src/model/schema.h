@@ -87,6 +87,13 @@ static inline bool table_is_plain(const TableDecl *decl) {
     return decl->help && !(decl->part & (PART(INTERVALS) | PART(WHY)));
 }
 
+/* NULL if there is no such table of that name. */
+static inline const TableDecl *plain_table_named(const char *name) {
+    for (const TableDecl *decl = table_decls; name && decl < table_decls + TABLE_COUNT; decl++)
+        if (table_is_plain(decl) && strcmp(decl->name, name) == 0) return decl;
+    return NULL;
+}
+
 /* A kind of thing that a trace holds. Its number is its rank, by which lanes and lists are ordered: any unused number
  * below SUBJECT_COUNT. */
 typedef enum {

@@ -27,6 +27,14 @@ static inline int64_t scope_clip(const Scope *scope, int64_t ts, int64_t dur) {
     return MAX(end_ts - MAX(ts, scope->start_ts), 0);
 }
 
+/* Returns a copy that shares the columns, and whose scope may be changed. */
+static inline Trace *trace_for_scope(Arena *arena, const Trace *whole) {
+    Trace *trace = ARENA_NEW(arena, Trace);
+    *trace = *whole;
+    trace->arena = arena;
+    return trace;
+}
+
 /* For `has_source`. */
 const bool *scope_sources_of(Arena *arena, const Trace *trace, const bool *has_process);
 

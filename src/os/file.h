@@ -30,6 +30,9 @@ static inline bool file_is_same(FileInfo a, FileInfo b) {
 
 static inline bool os_same_file(const char *a, const char *b) { return file_is_same(os_path_info(a), os_path_info(b)); }
 
+/* As strerror(errno), after a call on a file. */
+const char *os_file_failure(void);
+
 bool os_is_writable(const char *path);
 
 /* Whether the path leads to the file that a standard stream has open. */
@@ -43,6 +46,9 @@ FILE *os_standard_output(void);
 
 /* Gives what a symbolic link holds. Returns false if the path is no link. */
 bool os_read_link(const char *path, char target[OS_PATH_BYTES]);
+
+/* Gives the whole path of what is there, with no link in it. Returns false if nothing is. */
+bool os_real_path(const char *path, char real[OS_PATH_BYTES]);
 
 static inline bool os_is_link(const char *path) { return os_read_link(path, (char[OS_PATH_BYTES]){0}); }
 

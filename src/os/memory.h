@@ -14,6 +14,9 @@ size_t os_resident_bytes(void);
 /* Returns zeroed pages. */
 void *os_map_memory(size_t size_bytes);
 
+/* As os_map_memory(), but the pages keep their content through os_drop_pages(). It is only for os_move_mapping(). */
+void *os_map_shared_memory(size_t size_bytes);
+
 /* Returns addresses that read as zeros and cost nothing, for os_move_mapping() to fill. Fails with ENOSYS
  * where mappings cannot be moved. */
 void *os_reserve_addresses(size_t size_bytes);

@@ -18,6 +18,9 @@ typedef struct {
 /* Returns the port on 127.0.0.1. */
 SocketAddress os_loopback_address(uint16_t port);
 
+/* Returns why this thread has just failed to listen on a port. */
+const char *os_listen_failure(void);
+
 /* Whether the socket of a client, given by its `struct sockaddr`, belongs to this process's user. It is connected to
  * that port of 127.0.0.1. Returns false if the system does not say. */
 bool os_peer_is_own_user(const void *client, uint16_t server_port);

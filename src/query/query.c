@@ -161,6 +161,7 @@ Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *er
         status = statement_prepare(query, &sql, statement, error);
         if (status == STATUS_OK && *statement && query->only_reads && !sqlite3_stmt_readonly(*statement))
             status = error_set(error, STATUS_USAGE, "SQL: only SELECT may be run here; WITH stands in for a view");
+        query->has_written |= *statement && !sqlite3_stmt_readonly(*statement);
         query->sink = sink;
         query->has_advised = false;
         if (status == STATUS_OK && *statement) status = statement_run(query, arena, *statement, sink, error);

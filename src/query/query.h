@@ -31,6 +31,15 @@ QueryNeeds query_needs(Arena *scratch, const char *sql);
 /* Runs the statements in turn. A mistake in one is STATUS_USAGE. */
 Status query_run(Query *query, const char *sql, const QuerySink *sink, Error *error);
 
+typedef struct {
+    const Table *table; /* NULL if the SQL is anything else */
+    IndexVec columns;
+} PlainSelect;
+
+/* Tells whether the SQL only selects whole columns of one table, which can then be read in place of running it. It
+ * builds that table. */
+Status query_plain_select(Query *query, Arena *arena, const char *sql, PlainSelect *select, Error *error);
+
 /* Whether the last statement was valid, and failed while it ran. */
 bool query_failed_on_data(const Query *query);
 

@@ -15,6 +15,7 @@ struct Query {
     Parts wanted;     /* by the statement that was last prepared */
     bool has_stepped; /* the last statement */
     bool only_reads;
+    bool has_written;               /* so that a name may no longer be that of the trace's table */
     bool (*is_over)(void *context); /* may be NULL */
     void *context;
     const QuerySink *sink; /* of the statement that is running, or NULL */

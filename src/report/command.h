@@ -59,10 +59,11 @@ typedef struct {
     CommandOptions options;
     const char *more_formats; /* such as "|junit", or NULL */
     bool trace_optional;
-    bool takes_program;  /* its operands are a program and its arguments */
-    bool loads_itself;   /* each input by itself, with report_open_input() */
-    bool shows_no_names; /* of sampled functions, so that their debug information need not be read */
-    bool explains_names; /* so that it needs no note of those that are missing */
+    bool takes_program;   /* its operands are a program and its arguments */
+    bool loads_itself;    /* each input by itself, with report_open_input() */
+    bool writes_baseline; /* to -o, which is then not for its result */
+    bool shows_no_names;  /* of sampled functions, so that their debug information need not be read */
+    bool explains_names;  /* so that it needs no note of those that are missing */
     Parts parts;
     Parts side_parts; /* also loaded, but damage in them gives no warning */
 

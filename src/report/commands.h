@@ -27,6 +27,7 @@
     C(slices) \
     C(io) \
     C(diff) \
+    C(baseline) \
     C(check) \
     C(events) \
     C(tables)

@@ -29,5 +29,5 @@ static inline const char *headline_share(const AnalysisContext *context, int64_t
     "To record them: weft record, dotnet-trace collect --clrevents " keywords \
     " --clreventlevel verbose, PerfView collect, or lttng enable-event --userspace 'DotNETRuntime:*'"
 #define RECORD_SWITCHES \
-    "To record them: weft record, perf record --switch-events --sample-cpu, xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
+    "To record them: weft record on Linux, perf record --switch-events --sample-cpu, wpr as in docs/windows.md, xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
     "lttng enable-event --kernel 'sched_*'"

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/spelling.h"
 #include "os/file.h"
 #include "query/user_rules.h"
 
@@ -21,6 +22,47 @@ Status report_set_option(Report *report, const Option *option, const char *word,
     char *values = option_named(shared_options, option->name) == option ? (char *)&report->shared : report->options;
     *VEC_ADD(report->arena, &report->given) = (OptionUse){option, word};
     return option->read(report->arena, option, word, values + option->offset, error);
+}
+
+static Status option_check(const Report *report, NamedOption given, Error *error) {
+    const Command *command = report->command;
+    const Option *option = command_option(command, given.name);
+    if (option && !option->value_name && given.word && *given.word)
+        return error_set(error, STATUS_USAGE, "--%s takes no value", option->name);
+    if (option && option->value_name && !given.word && !(option->flags & OPTION_MAY_LACK_VALUE))
+        return error_set(error, STATUS_USAGE, "--%s needs a value: %s", option->name, option->value_name);
+    if (option) return STATUS_OK;
+    Spelling spelling = spelling_new(given.name);
+    EACH_OPTION(own, command->options.list) spelling_offer(&spelling, own->name);
+    EACH_OPTION(shared, shared_options) spelling_offer(&spelling, shared->name);
+    return error_set(error, STATUS_USAGE, "%s has no option --%s; %s", command->name, given.name,
+                     spelling.best ? text_format(report->arena, "did you mean --%s?", spelling.best)
+                                   : text_format(report->arena, "see `weft %s --help`", command->name));
+}
+
+Status report_set_options(Report *report, NamedOptionVec options, Error *error) {
+    const Option *const lists[] = {shared_options, report->command->options.list};
+    VEC_EACH(const NamedOption, given, options) {
+        if (option_check(report, *given, error) != STATUS_OK) return STATUS_USAGE;
+    }
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        EACH_OPTION(option, lists[i]) {
+            VEC_EACH(const NamedOption, given, options) {
+                if (command_option(report->command, given->name) != option) continue;
+                if (!(option->flags & OPTION_REPEATS) && report_option_word(report, option->name))
+                    return error_set(error, STATUS_USAGE, "--%s is given twice, and takes one value", option->name);
+                if (report_set_option(report, option, given->word ? given->word : "", error) != STATUS_OK)
+                    return STATUS_USAGE;
+            }
+        }
+    return STATUS_OK;
+}
+
+Status report_set_format(Report *report, const char *name, Error *error) {
+    const char *more = report->command->more_formats;
+    Status status =
+        option_choose("format", text_format(report->arena, USUAL_FORMATS "%s", more ? more : ""), name, NULL, error);
+    return status == STATUS_OK ? option_choose("format", ALL_FORMATS, name, &report->shared.format, error) : status;
 }
 
 const char *report_option_word(const Report *report, const char *name) {
@@ -102,14 +144,22 @@ void report_use_trace(Report *report, const Trace *trace) {
     if (report->shared.limit) report->context.limit = report->shared.limit;
 }
 
+static Status inputs_load(Report *report, Parts parts, const Trace **trace, Error *error) {
+    Status status = loader_open(report->arena, &report->shared.load, parts, &report->loader, error);
+    if (status == STATUS_OK) status = report_check_output(report, report->shared.output, error);
+    if (status == STATUS_OK) status = user_rules_apply(report->loader, error);
+    if (status == STATUS_OK) *trace = report->loader->trace;
+    return status;
+}
+
 Status report_load(Report *report, Error *error) {
     const SharedOptions *shared = &report->shared;
     Parts parts = report->parts | report->command->side_parts | (shared->is_strict ? PART(HEALTH) : 0);
-    Status status = loader_open(report->arena, &shared->load, parts, &report->loader, error);
-    if (status == STATUS_OK) status = report_check_output(report, shared->output, error);
-    if (status == STATUS_OK) status = user_rules_apply(report->loader, error);
+    const Trace *trace = NULL;
+    Status status = report->kept ? kept_trace_take(report->kept, report->arena, &shared->load, parts, &trace,
+                                                   &report->loader, error)
+                                 : inputs_load(report, parts, &trace, error);
     if (status != STATUS_OK) return status;
-    const Trace *trace = report->loader->trace;
     report_use_trace(report, trace);
     for (uint32_t row = 0; shared->is_strict && row < trace->health.table.count; row++)
         if (trace->health.severity[row] != SEVERITY_INFO && health_is_in_scope(trace, row))
@@ -122,6 +172,13 @@ Status report_load(Report *report, Error *error) {
 Status report_begin(Report *report, Error *error) {
     if (!report->context.trace) report_use_trace(report, trace_new(report->arena));
     return report->command->begin ? report->command->begin(report, error) : STATUS_OK;
+}
+
+Status report_run(Report *report, Error *error) {
+    Status status = report_prepare(report, error);
+    if (status == STATUS_OK && report->shared.load.path_count > 0 && !report->command->loads_itself)
+        status = report_load(report, error);
+    return status == STATUS_OK ? report_begin(report, error) : status;
 }
 
 /* Whether the command would have something to say if nothing narrowed it. */
@@ -148,6 +205,12 @@ const char *report_missing(const Report *report) {
     if (narrowing.size > 0 && (widens || whole_has_any(report)))
         return text_format(report->arena, "Nothing matches%s", text_string(&narrowing));
     return report->missing;
+}
+
+const char *report_sentence(const Report *report) {
+    if (report->verdict.status == STATUS_INPUT) return report->verdict.message;
+    const char *headline = report_headline(report, &report->context);
+    return headline || !report->command->headline ? headline : report_missing(report);
 }
 
 Report *report_for_inputs(const Report *report, Arena *parent, const char *const *paths, size_t count) {

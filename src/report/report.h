@@ -7,9 +7,9 @@
  * and then asks for the headline and the tables, or has render/render.h write them. Any of these may raise. */
 #pragma once
 
-#include "load/load.h"
 #include "model/health.h"
 #include "report/command.h"
+#include "report/kept_trace.h"
 #include "report/shared_options.h"
 
 typedef struct {
@@ -33,6 +33,8 @@ struct Report {
     Parts parts;
     const char *missing;
     const Trace *const *traces; /* for a command that loads itself: its inputs, if they are loaded already; or NULL */
+    KeptTrace *kept;            /* which report_load() takes in place of the inputs; or NULL */
+    bool is_confined;           /* source is read only under the folders of --source */
     Loader *loader;             /* NULL unless report_load() was called */
     AnalysisContext context;
     VEC(Warning) warnings; /* for the front to show */
@@ -48,6 +50,19 @@ const Option *command_option(const Command *command, const char *name);
 /* `option` is one that command_option() gives. `word` must outlive the report. */
 Status report_set_option(Report *report, const Option *option, const char *word, Error *error);
 
+typedef struct {
+    const char *name; /* without `--` */
+    const char *word; /* NULL for a switch */
+} NamedOption;
+
+typedef VEC(NamedOption) NamedOptionVec;
+
+/* Sets them in the order of their declarations, as the command line does. The words must outlive the report. */
+Status report_set_options(Report *report, NamedOptionVec options, Error *error);
+
+/* Sets `shared.format`, if the command has the format of that name. */
+Status report_set_format(Report *report, const char *name, Error *error);
+
 /* Returns the word that an option was given, or NULL. */
 const char *report_option_word(const Report *report, const char *name);
 
@@ -62,10 +77,16 @@ void report_use_trace(Report *report, const Trace *trace);
 
 Status report_begin(Report *report, Error *error);
 
+/* All of report_prepare(), report_load() if the command needs that, and report_begin(). */
+Status report_run(Report *report, Error *error);
+
 /* Returns NULL if the trace has nothing for the command. */
 static inline const char *report_headline(const Report *report, const AnalysisContext *context) {
     return report->command->headline ? report->command->headline(context, report->options) : NULL;
 }
+
+/* Returns the headline, or else what to say in place of one. NULL for a command that has neither. */
+const char *report_sentence(const Report *report);
 
 /* Returns what to say in place of a headline. */
 const char *report_missing(const Report *report);

@@ -218,7 +218,7 @@ Status http_start(Arena *arena, Server *server, Error *error) {
     if (!*daemon)
         return error_set(error, STATUS_OUTPUT,
                          "cannot listen on port %u of 127.0.0.1: %s; give another --port, or none", server->port,
-                         strerror(errno));
+                         os_listen_failure());
     server->port = MHD_get_daemon_info(*daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
     return STATUS_OK;
 }

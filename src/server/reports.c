@@ -69,7 +69,7 @@ static bool is_offered(const Command *command) {
     EACH_OPTION(option, command->options.list) {
         if ((option->flags & OPTION_NAMES_FILE) && command != &command_source) return false;
     }
-    return command->sections && !(command->parts & PART(FINDING));
+    return command->sections && !command->writes_baseline && !(command->parts & PART(FINDING));
 }
 
 static Status options_take(const Request *request, const Viewer *viewer, Report *report, Error *error) {

@@ -32,14 +32,6 @@ static inline const Timeline *viewer_timeline(const Request *request) {
     return viewer_hold(request, request->arena, false)->timeline;
 }
 
-/* Returns a copy that shares the columns, and whose scope may be changed. */
-static inline Trace *trace_for_scope(Arena *arena, const Trace *whole) {
-    Trace *trace = ARENA_NEW(arena, Trace);
-    *trace = *whole;
-    trace->arena = arena;
-    return trace;
-}
-
 /* From `start` and `end`. These two raise STATUS_USAGE. */
 Span request_window(const Request *request);
 /* From `place`, as TRACK.DEPTH.INDEX. */

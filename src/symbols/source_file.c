@@ -69,19 +69,21 @@ static SourceFile file_try(Arena *arena, const char *path, const char *checksum)
     return (SourceFile){path, text_bytes(&text), match_of(arena, path, bytes, checksum)};
 }
 
-SourceFile source_file_find(Arena *arena, PathVec folders, const char *path, const char *checksum) {
+SourceFile source_file_find(Arena *arena, SourcePlaces places, const char *path, const char *checksum) {
     char *plain = arena_copy(arena, bytes_of(path));
     for (char *at = plain; (at = strchr(at, '\\'));) *at = '/';
     if (!is_source_name(plain)) return (SourceFile){.problem = "is not named as a source file is, and so is not shown"};
     PathVec paths = {0};
-    VEC_EACH(const char *const, folder, folders) {
+    VEC_EACH(const char *const, folder, places.folders) {
         for (const char *ending = plain; ending; ending = strchr(ending + 1, '/'))
             if (!strstr(ending, "../"))
                 *VEC_ADD(arena, &paths) = text_format(arena, "%s/%s", *folder, ending + (*ending == '/'));
     }
     if (os_path_is_local(plain)) *VEC_ADD(arena, &paths) = plain;
-    SourceFile best = {.problem = "is not on this machine; --source DIR says where to look"};
+    SourceFile best = {.problem = places.is_confined ? "is not under the folders that may be read"
+                                                     : "is not on this machine; --source DIR says where to look"};
     for (size_t i = 0; i < paths.count && !(best.path && best.match != SOURCE_DIFFERS); i++) {
+        if (places.is_confined && !path_is_within(paths.at[i], places.folders)) continue;
         SourceFile found = file_try(arena, paths.at[i], checksum);
         if (found.path ? !best.path || found.match == SOURCE_SAME : !best.path && found.problem) best = found;
     }

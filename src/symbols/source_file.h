@@ -12,7 +12,12 @@ typedef struct {
     const char *problem; /* the end of a sentence that says why there is none */
 } SourceFile;
 
+typedef struct {
+    PathVec folders;
+    bool is_confined; /* nothing outside them is read */
+} SourcePlaces;
+
 /* Looks under each folder for ever shorter endings of the path, and then at the path itself. A trace may name any
  * path, so only a regular file of text with the extension of a programming language is read. `checksum` is as a
  * SourceFrame has it, or "". */
-SourceFile source_file_find(Arena *arena, PathVec folders, const char *path, const char *checksum);
+SourceFile source_file_find(Arena *arena, SourcePlaces places, const char *path, const char *checksum);

@@ -22,6 +22,7 @@ import test_etl
 import test_frames
 import test_ftrace
 import test_gate
+import test_mcp
 import test_heap
 import test_perf
 import test_perf_script
@@ -143,6 +144,7 @@ def seeds():
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
             "zones": [test_zones.everything()],
+            "mcp": test_mcp.seeds(),
             "baseline": [test_gate.STORED.read_bytes(), test_gate.STORED_2.read_bytes()],
             "nettrace": [trace, bytes(test_heap.shop()), bytes(test_requests.shop())] + starts("nettrace/*.gz"),
             "any": [gzip.compress(trace), zstd(trace), zipped(a=trace, b=b"x"), tarred(a=gzip.compress(trace)),

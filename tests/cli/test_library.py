@@ -3,7 +3,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 
 import pytest
 
@@ -14,7 +13,12 @@ from harness import BUILD, IS_SANITIZED, ROOT
 # A symbol that has been released stays for good.
 SYMBOLS = {"WEFT_0.1": """weft_add_memory weft_add_path weft_column_cells weft_column_name weft_column_open
     weft_column_rows weft_column_value weft_export weft_load weft_message weft_query weft_set_in_place weft_set_option
-    weft_set_progress weft_table_name weft_trace_free weft_trace_new weft_version"""}
+    weft_set_progress weft_table_name weft_trace_free weft_trace_new weft_version""",
+           "WEFT_0.2": """
+    weft_column_to_arrow weft_command_name weft_interrupt weft_result_find weft_result_free weft_result_headline
+    weft_result_table weft_result_text weft_result_verdict weft_result_warning weft_rows_column weft_rows_count
+    weft_rows_is_mixed weft_rows_name weft_rows_omitted weft_rows_to_arrow weft_rows_to_arrow_stream weft_rows_value
+    weft_run weft_select"""}
 SLICES = json.dumps([{"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": 1_700_000_000_000_000 + 10 * i, "dur": dur}
                      for i, (name, dur) in enumerate([("a", 2), ("b", 5), ("a", 4)])]).encode()
 
@@ -35,6 +39,15 @@ def test_it_works(tmp_path):
     output(BUILD / "tests/library_check", tmp_path)
 
 
+def test_its_results(tmp_path):
+    output(BUILD / "tests/results_check", tmp_path)
+
+
+def test_the_example_that_runs_commands():
+    said = output(BUILD / "tests/hottest", ROOT / "examples/journal.weft.zip").splitlines()
+    assert said[0].startswith("append_row (journal.c:8) waits for the disk") and "function=format_row" in said[1]
+
+
 @pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer adds symbols of its own")
 def test_the_libraries_export_the_header_s_functions_and_no_more():
     listed = {f"{name}@@{version}" for version, names in SYMBOLS.items() for name in names.split()}
@@ -52,7 +65,7 @@ def test_the_header_stands_alone(compiler):
 
 def starved_inputs():
     inputs = {name: contents[0] for name, contents in seeds.seeds().items()
-              if name not in ("baseline", "ctf", "pe") and not name.startswith(("xpress", "lznt1"))}
+              if name not in ("baseline", "ctf", "mcp", "pe") and not name.startswith(("xpress", "lznt1"))}
     text, stream = seeds.test_ctf.kernel()
     return {**inputs, "zstd": seeds.seeds()["any"][1], "ctf": tarred(metadata=text, stream=stream),
             "weft": (ROOT / "tests/stored/model-1.weft.zst").read_bytes()}
@@ -69,10 +82,3 @@ def test_any_allocation_may_fail(save, name):
 
 def test_the_example_in_c(save):
     assert output(BUILD / "tests/longest", save(SLICES)).endswith("The longest of 3 slices is b, with 5000 ns.\n")
-
-
-def test_the_example_in_python(save):
-    pytest.importorskip("pandas")
-    printed = output(sys.executable, ROOT / "examples/data_frame.py", save(SLICES),
-                     env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
-    assert printed.split()[-8:] == "a 2 6000 4000 b 1 5000 5000".split()

@@ -48,6 +48,9 @@ def made(url, tmp_path_factory):
     output("git", "clone", "-q", url, clone)
     output("make", "install", "PREFIX=/opt/weft", f"DESTDIR={folder}/staged", cwd=clone, CC="gcc",
            CCACHE_BASEDIR=str(clone))
+    if shutil.which("micromamba"):
+        output("make", "wheel", cwd=clone, CCACHE_BASEDIR=str(clone))
+        shutil.move(*clone.glob("build/weft-*.whl"), folder)
     output("make", "package", cwd=clone, CCACHE_BASEDIR=str(clone))
     [package] = clone.glob("build/weft_*.deb")
     shutil.move(package, folder / "weft.deb")
@@ -121,6 +124,35 @@ def test_find_package(prefix, tmp_path):
 def test_fetch_content_with_clang(url, tmp_path):
     project_check(tmp_path, f"include(FetchContent)\nFetchContent_Declare(weft GIT_REPOSITORY {url} GIT_TAG main)\n"
                   "FetchContent_MakeAvailable(weft)", "-DCMAKE_C_COMPILER=clang", "-DWEFT_WERROR=ON")
+
+
+def assert_installs(package, folder):
+    """Returns the files that Python has mapped once it has used the package."""
+    output("/usr/bin/python3", "-m", "venv", "--without-pip", folder / "env")
+    (folder / "temporary").mkdir()
+    output("/usr/bin/python3", "-m", "pip", "--python", folder / "env/bin/python", "install", "--no-index", package,
+           TMPDIR=str(folder / "temporary"), CCACHE_BASEDIR=str(folder))
+    shutil.copy(ROOT / "examples/journal.weft.zip", folder)
+    assert "append_row" in output(folder / "env/bin/weft", "report", "journal.weft.zip", cwd=folder)
+    said = output(folder / "env/bin/python", "-c", """import weft
+trace = weft.load("journal.weft.zip")
+print(trace.run("report")["findings"][0]["culprit"], trace.view(open_browser=False).url, open("/proc/self/maps").read())""",
+                  cwd=folder)
+    assert said.startswith("append_row http://127.0.0.1:") and list(folder.glob("env/lib/*/site-packages/weft/py.typed"))
+    return set(re.findall(r" (/\S+)$", said, re.M))
+
+
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="`make wheel` needs micromamba")
+def test_the_wheel_brings_its_own_libraries(made, tmp_path):
+    mapped = assert_installs(*made.glob("weft-*-manylinux*.whl"), tmp_path)
+    for name in "libweft", "libsqlite3", "libarchive", "libdw":
+        [path] = [path for path in mapped if Path(path).name.startswith(name)]
+        assert path.startswith(str(tmp_path))
+    assert list(tmp_path.glob("env/lib/*/site-packages/weft-*/licenses/libarchive*"))
+
+
+def test_pip_builds_it_from_a_git_url(url, tmp_path):
+    assert_installs(f"git+{url}", tmp_path)
 
 
 def test_it_builds_without_its_optional_parts_and_without_linux_s_own_calls(tmp_path):

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <weft/arrow.h>
 #include <weft/weft.h>
 
 static long allocations, failing, live_blocks;
@@ -58,6 +59,18 @@ typedef struct {
     char message[300];
 } Outcome;
 
+static weft_status results_try(weft_trace *trace) {
+    weft_result *tables = NULL, *rows = NULL;
+    struct ArrowSchema schema;
+    struct ArrowArray array;
+    weft_status status = weft_run(trace, "gc", NULL, 0, &tables);
+    if (!status) status = weft_select(trace, "select name, parent_id from slice", &rows);
+    if (!status) status = weft_rows_to_arrow(weft_result_table(rows, 0), WEFT_TEXT_DICTIONARY, &schema, &array);
+    if (!status) schema.release(&schema), array.release(&array);
+    weft_result_free(tables), weft_result_free(rows);
+    return status;
+}
+
 static Outcome run(char **words, long failing_allocation) {
     Outcome outcome = {0};
     const weft_column *column;
@@ -66,7 +79,8 @@ static Outcome run(char **words, long failing_allocation) {
     weft_set_option(trace, "jobs", "1");
     weft_add_path(trace, words[1]);
     if (!(outcome.status = weft_load(trace)) && !(outcome.status = weft_column_open(trace, "slice", "ts", &column)) &&
-        !(outcome.status = weft_query(trace, words[2], row_hash, &outcome.hash)))
+        !(outcome.status = weft_query(trace, words[2], row_hash, &outcome.hash)) &&
+        !(outcome.status = results_try(trace)))
         outcome.status = weft_export(trace, words[3], "/dev/null");
     failing = 0;
     snprintf(outcome.message, sizeof outcome.message, "%s", weft_message(trace));

@@ -23,11 +23,11 @@ typedef struct {
 static Status load_all(Work *work, Loader **loader) {
     const Exercise *exercise = work->exercise;
     const Parts all = PARTS_READ | PART(HEALTH) | (exercise->only_reads ? 0 : PARTS_DERIVED);
-    static const char *const names[] = {"input", "input"};
+    static const char name[] = "input", *const names[] = {name, name};
     LoadRequest request = request_new();
     request.paths = names;
     request.path_count = 1 + exercise->twice;
-    request.held = (Bytes[]){work->bytes, work->bytes};
+    *VEC_ADD(work->arena, &request.held) = (HeldInput){names[0], work->bytes};
     request.format = exercise->format ? format_named(exercise->format) : NULL;
     request.read = exercise->read;
     Status status = loader_open(work->arena, &request, exercise->part_by_part ? 0 : all, loader, &work->error);

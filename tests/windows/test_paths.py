@@ -101,7 +101,7 @@ def test_an_etl_that_its_logger_still_has_open(tmp_path, trace):
 
 def test_an_output_that_another_program_has_open_is_left_whole(save, tmp_path):
     with writer_start(tmp_path / "out.folded", b"theirs"):
-        assert "cannot be written" in refusal("export", save(STACKS), "-o", tmp_path / "out.folded", status=3)
+        assert "another program has it open" in refusal("export", save(STACKS), "-o", tmp_path / "out.folded", status=3)
     assert sorted(os.listdir(tmp_path)) == ["input", "out.folded"]
     assert (tmp_path / "out.folded").read_bytes() == b"theirs"
 

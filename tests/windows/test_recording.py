@@ -9,7 +9,7 @@ import pytest
 
 from harness import WEFT, refusal, run
 from programs import dotnet_program, dotnet_workload, from_conda
-from wine import LINUX_WEFT, WINE, for_windows, output
+from wine import LINUX_WEFT, WINE, for_windows, other_process, output, windows_path
 
 ZONES = "tests/programs/windows/zones.c"
 CLANG = "clang", "--target=x86_64-w64-windows-gnu"
@@ -64,6 +64,25 @@ def test_record_takes_a_program_s_zones_and_leaves_no_temporary_file(tmp_path):
         env={**os.environ, "TMPDIR": str(tmp_path)})
     assert_has_all_zones(tmp_path / "out.weft.zip")
     assert not list(tmp_path.glob("weft*"))
+
+
+def test_zones_name_their_system_and_a_negative_status_is_no_crash(tmp_path):
+    (tmp_path / "run.cmd").write_text(f"@{windows_path(zones_program())} stream own\r\n@echo [%1]\r\n@exit -1\r\n")
+    done = run("record", "-o", "out", "--", "run", "a&ver", cwd=tmp_path, status=255)
+    assert '["a&ver"]' in done.stdout and "ended with status -1" in done.stderr
+    assert rows(tmp_path / "out", "select os from source") == [("Windows",)]
+
+
+def test_a_second_ctrl_c_ends_a_command_that_the_first_did_not_reach(tmp_path):
+    script = f"{windows_path(zones_program())} stream own & echo ready& {windows_path(other_process())} write held"
+    with subprocess.Popen([WEFT, "record", "-o", "out", "--", "cmd", "/c", script], cwd=tmp_path, text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as recorder:
+        recorder.stdout.readline()
+        recorder.send_signal(signal.SIGINT)
+        assert any("another Ctrl-C" in line for line in recorder.stderr)
+        recorder.send_signal(signal.SIGINT)
+        assert any("wrote out" in line for line in recorder.stderr)
+    assert_has_all_zones(tmp_path / "out")
 
 
 def test_a_command_that_is_not_there(tmp_path):

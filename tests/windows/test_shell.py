@@ -99,10 +99,11 @@ def test_suggested_commands_run_in_powershell(tmp_path):
 
 
 def test_powershell_completes():
-    offers = {"weft exc": "exceptions", "weft top --we": "--weight", "weft export --to p": "parquet perfetto pprof",
+    offers = {"weft EXC": "exceptions", "weft top --we": "--weight", "weft export --to p": "parquet perfetto pprof",
               "weft.exe check --format j": "json junit", "weft frames --kind ": "engine graphic"}
     script = f". {BUILD}/manual/weft-completion.ps1\n" + "\n".join(
-        f"((TabExpansion2 '{line}' {len(line)}).CompletionMatches.CompletionText | Sort-Object) -join ' '" for line in offers)
+        f"((TabExpansion2 '{line}' {len(line)}).CompletionMatches.CompletionText | Sort-Object) -join ' '"
+        for line in offers)
     assert powershell(script).splitlines() == list(offers.values())
 
 

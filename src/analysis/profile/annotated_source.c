@@ -20,7 +20,7 @@ static uint32_t heaviest_with_lines(const AnalysisContext *context, const Profil
 }
 
 AnnotatedSource annotated_source_new(const AnalysisContext *context, ProfileParams params, FunctionName name,
-                                     PathVec folders) {
+                                     SourcePlaces places) {
     Arena *arena = context->arena;
     LineCosts costs = line_costs_find(context, params, true);
     const StackTable *stacks = costs.profile.stacks;
@@ -44,7 +44,7 @@ AnnotatedSource annotated_source_new(const AnalysisContext *context, ProfilePara
     if (files.groups.count == 0) return source;
     const LineCost *hottest = &source.lines.at[files.groups.at[0].max_row];
     source.file = hottest->file;
-    source.source = source_file_find(arena, folders, trace_text(context->trace, source.file),
+    source.source = source_file_find(arena, places, trace_text(context->trace, source.file),
                                      trace_text(context->trace, hottest->checksum));
     Lines text = lines_of(source.source.text);
     for (Bytes line; lines_next(&text, &line);) continue;

@@ -15,9 +15,9 @@ typedef struct {
 } AnnotatedSource;
 
 /* `name` is as for function_choose(), and this raises as that does. With no function it takes the heaviest function
- * that has lines. `folders` are those of source_file_find(). */
+ * that has lines. `places` are those of source_file_find(). */
 AnnotatedSource annotated_source_new(const AnalysisContext *context, ProfileParams params, FunctionName name,
-                                     PathVec folders);
+                                     SourcePlaces places);
 
 ResultTable *annotated_source_summary(const AnalysisContext *context, const AnnotatedSource *source); /* one row */
 

@@ -130,7 +130,7 @@ AdviceVec why_advice_find(const AnalysisContext *context, const Why *why) {
             why->has_states
                 ? "The thread's switches are missing for some of this time: the recording had not begun, had ended, or lost them."
                 : "The trace has none of this thread's switches, so it cannot tell for sure when it ran, queued for a core or slept. Record them beside it: "
-                  "`weft record`, perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."};
+                  "`weft record` on Linux, perf record -k monotonic -g --switch-events --sample-cpu, PerfView /threadTime, or sched events in ftrace, Perfetto or LTTng."};
     if (why->has_states && trace->wait_sample.table.count == 0 && dur_without_other(why, WHY_BLOCKED) >= least_dur &&
         !trace_has_wakers(trace))
         *VEC_ADD(context->arena, &advice) = (Advice){

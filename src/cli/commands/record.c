@@ -152,7 +152,8 @@ static Status run_record(Recorder *self, RecordResult *result, Error *error) {
     if (result->exit_status != EXIT_NOT_STARTED || status == STATUS_OK) warnings_tell(self);
     if (result->is_written) *VEC_ADD(run->arena, &self->paths) = path;
     if (status == STATUS_OK && !result->is_written)
-        say(self, "nothing was recorded, so there is no file: the command is not .NET, and does not use weft/record.h");
+        say(self,
+            "nothing was recorded, so there is no file: the command is not .NET 5 or later, and does not use weft/record.h");
     return status;
 }
 

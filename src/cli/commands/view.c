@@ -22,7 +22,7 @@ static const Option option_list[] = {PORT_OPTION(port),
 static Status view_run(Run *run, Error *error) {
     Report *report = run->report;
     const Options *options = report->options;
-    if (!run->start_viewer)
+    if (!run->servers.start_viewer)
         return error_set(
             error, STATUS_USAGE,
             "this Weft was built without the viewer; build it with -DWEFT_VIEWER=ON, or use `weft report --format html`");
@@ -36,7 +36,7 @@ static Status view_run(Run *run, Error *error) {
     if (options->against && run_load(run, against, error) != STATUS_OK) return error_name(error, options->against);
     const char *url, *launch_url = NULL;
     ViewerSetup setup = {report->loader, against->context.trace, (uint16_t)options->port, options->source_folders};
-    status = run->start_viewer(run->arena, setup, &url, options->only_prints ? NULL : &launch_url, error);
+    status = run->servers.start_viewer(run->arena, setup, &url, options->only_prints ? NULL : &launch_url, error);
     if (status != STATUS_OK) return status;
     os_signals_stop_with(run->exit_status);
     console_clear_progress(run->console);

@@ -47,6 +47,7 @@ bool zone_file_parse(Arena *arena, Bytes bytes, ZoneFile *file) {
     file->lost = cursor_u64(&in);
     file->program = label_take(&in);
     if (in.failed) return false;
+    if (header_bytes > bytes.size - in.left) file->system = label_take(&in);
     file->is_cut = header_bytes > bytes.size;
     /* Zeros lie after the header, and where a chunk was being made when the program ended. */
     for (bool is_out_of_sync = false; in.left >= WORD_BYTES;) {

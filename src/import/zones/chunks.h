@@ -33,7 +33,7 @@ typedef struct {
     uint32_t version, pid;
     bool is_dump, is_cut;
     uint64_t now_ns, wall_ns, lost;
-    Bytes program;
+    Bytes program, system; /* the latter is empty for Linux */
     VEC(ZoneChunk) chunks; /* in order of their starts */
     int64_t damaged;       /* stretches that were stepped over */
 } ZoneFile;

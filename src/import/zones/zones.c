@@ -221,7 +221,8 @@ static void source_describe(Reader *reader) {
     Trace *trace = reader->trace;
     const ZoneFile *file = &reader->file;
     trace->source.format_version[pass->source] = file->version;
-    trace->source.os[pass->source] = trace_intern(trace, "Linux");
+    trace->source.os[pass->source] =
+        file->system.size ? strings_add(&trace->strings, file->system) : trace_intern(trace, "Linux");
     trace->source.pointer_size[pass->source] = 8;
     int_accumulate(&trace->source.event_count[pass->source], 0);
     if (!trace->process.name[reader->upid] && file->program.size)

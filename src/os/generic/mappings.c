@@ -3,6 +3,8 @@
 
 #include "os/memory.h"
 
+void *os_map_shared_memory(size_t size_bytes) { return (void)size_bytes, errno = ENOSYS, NULL; }
+
 void *os_reserve_addresses(size_t size_bytes) { return (void)size_bytes, errno = ENOSYS, NULL; }
 
 bool os_move_mapping(const void *at, size_t size_bytes, void *to) {

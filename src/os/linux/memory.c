@@ -51,6 +51,10 @@ size_t os_resident_bytes(void) {
     return second ? strtoull(second, NULL, 10) * os_page_bytes() : 0;
 }
 
+void *os_map_shared_memory(size_t size_bytes) {
+    return mapping_or_null(mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+}
+
 void *os_reserve_addresses(size_t size_bytes) {
     return mapping_or_null(mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 }

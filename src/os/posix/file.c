@@ -26,6 +26,8 @@ FileInfo os_path_info(const char *path) {
     return stat(path, &about) == 0 ? info_of(&about) : (FileInfo){FILE_ABSENT};
 }
 
+const char *os_file_failure(void) { return strerror(errno); }
+
 bool os_is_writable(const char *path) { return access(path, W_OK) == 0; }
 
 bool os_is_file_of(const char *path, FILE *stream) {
@@ -37,6 +39,8 @@ bool os_is_standard_output(const char *path) {
 }
 
 FILE *os_standard_output(void) { return stdout; }
+
+bool os_real_path(const char *path, char real[OS_PATH_BYTES]) { return realpath(path, real); }
 
 bool os_read_link(const char *path, char target[OS_PATH_BYTES]) {
     ssize_t size = readlink(path, target, OS_PATH_BYTES - 1);

@@ -1,6 +1,7 @@
 #include "os/network.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <string.h>
 
 void os_address_text(const void *address, size_t size_bytes, char text[OS_ADDRESS_TEXT_BYTES]) {
@@ -16,3 +17,5 @@ SocketAddress os_loopback_address(uint16_t port) {
            sizeof address);
     return address;
 }
+
+const char *os_listen_failure(void) { return strerror(errno); }

@@ -68,6 +68,8 @@ static BOOL WINAPI is_not_read_only(const wchar_t *path) {
     return !(GetFileAttributesW(path) & FILE_ATTRIBUTE_READONLY);
 }
 
+const char *os_file_failure(void) { return errno == EBUSY ? "another program has it open" : strerror(errno); }
+
 bool os_is_writable(const char *path) { return path_act(path, is_not_read_only); }
 
 bool os_is_file_of(const char *path, FILE *stream) {
@@ -92,16 +94,18 @@ static bool is_link(const char *path) {
     return (about.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) && IsReparseTagNameSurrogate(about.ReparseTag);
 }
 
-/* It gives where the last of a chain of links leads. */
-bool os_read_link(const char *path, char target[OS_PATH_BYTES]) {
+bool os_real_path(const char *path, char real[OS_PATH_BYTES]) {
     wchar_t wide[OS_PATH_BYTES];
-    FileHandle file = is_link(path) ? path_examine(path, 0) : NO_FILE;
+    FileHandle file = path_examine(path, 0);
     if (file == NO_FILE) return false;
     DWORD size = GetFinalPathNameByHandleW(win32_handle(file), wide, OS_PATH_BYTES, 0);
     os_file_close(file);
     return size > 0 && size < OS_PATH_BYTES &&
-           WideCharToMultiByte(CP_UTF8, 0, wide, -1, target, OS_PATH_BYTES, NULL, NULL);
+           WideCharToMultiByte(CP_UTF8, 0, wide, -1, real, OS_PATH_BYTES, NULL, NULL);
 }
+
+/* It gives where the last of a chain of links leads. */
+bool os_read_link(const char *path, char target[OS_PATH_BYTES]) { return is_link(path) && os_real_path(path, target); }
 
 /* A file opens without sharing it for writing only while it has no writer. */
 FileWriters os_file_writers(const char *path) {
@@ -122,6 +126,7 @@ bool os_rename(const char *from, const char *to) {
         is_done = MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING) || win32_fail();
         if (is_done || (errno != EBUSY && errno != EACCES)) break;
     }
+    if (!is_done && errno == EACCES && os_is_file(to)) errno = EBUSY; /* a file was just made beside it */
     free(wide_from), free(wide_to);
     return is_done;
 }

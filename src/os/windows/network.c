@@ -22,6 +22,9 @@ SocketAddress os_loopback_address(uint16_t port) {
     return address;
 }
 
+/* Closing the socket after a failure may have cleared its code. */
+const char *os_listen_failure(void) { return "another program has it, or Windows keeps it for itself"; }
+
 typedef union {
     TOKEN_USER token;
     char room[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];

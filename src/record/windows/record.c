@@ -4,13 +4,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <wchar.h>
 
 #include "base/map.h"
 #include "base/units.h"
 #include "os/clock.h"
-#include "os/signals.h"
 #include "os/system.h"
 #include "record/archive.h"
 #include "record/dotnet.h"
@@ -85,16 +85,25 @@ static void process_attach(Recording *self, int32_t pid) {
     *VEC_ADD(self->session.arena, &self->pipes) = pipe;
 }
 
+static bool is_denied(int32_t pid) {
+    return !OpenProcess(SYNCHRONIZE, FALSE, (DWORD)pid) && GetLastError() == ERROR_ACCESS_DENIED;
+}
+
 static Status attachment_start(Recording *self, Error *error) {
     Session *session = &self->session;
     if (!(self->command.process = process_open(session->arena, session->pid)))
-        return error_set(error, STATUS_INPUT, "there is no running process %" PRId32 " of this user", session->pid);
+        return error_set(error, STATUS_INPUT,
+                         is_denied(session->pid) ? "process %" PRId32
+                                                   " is another account's; run Weft as an administrator"
+                                                 : "there is no running process %" PRId32,
+                         session->pid);
     const char *name = record_process_name(session->arena, session->pid);
     if (name) *VEC_ADD(session->arena, &session->command) = name;
     process_attach(self, session->pid);
     if (self->pipes.count > 0) return STATUS_OK;
     return error_set(error, STATUS_INPUT,
-                     "process %" PRId32 " has no .NET diagnostics pipe, and on Windows Weft attaches only to .NET",
+                     "process %" PRId32
+                     " has no .NET diagnostics pipe, and on Windows Weft attaches only to .NET 5 and later",
                      session->pid);
 }
 
@@ -103,12 +112,14 @@ static Status recording_start(Recording *self, Error *error) {
     const RecordRequest *request = session->request;
     Arena *arena = session->arena;
     if (request->takes_heap) return error_set(error, STATUS_USAGE, "--heap is not available on Windows");
+    if (!request->early_rate_hz || request->buffer_bytes || request->stack_bytes != USUAL_STACK_BYTES)
+        return error_set(error, STATUS_USAGE,
+                         "--rate, --buffer and --stack-size are for Linux's samples, and not available on Windows");
     session->providers = providers_complete(session);
     providers_add_requests(session);
     Status status = session_check_output(session, error);
     if (status == STATUS_OK) status = folder_open(session, error);
     if (status != STATUS_OK) return status;
-    session_lack(session, "no kernel events: on Windows, record those with wpr, as docs/windows.md shows");
     if (!request->command) return attachment_start(self, error);
     if ((status = dotnet_choose_port(session, &self->attaches, error)) != STATUS_OK) return status;
     PathVec settings = {0};
@@ -122,24 +133,52 @@ static Status recording_start(Recording *self, Error *error) {
     return status;
 }
 
-/* Ctrl-C reaches the command by itself. Returns whether the process has ended. */
+enum { STOP_ASKED = 1, STOP_NOW = 2 };
+static atomic_int stop_wish; /* the console's handler has no argument */
+
+/* The system ends a process once its handler has returned from the console's closing, or else after some seconds. */
+static BOOL WINAPI on_console_event(DWORD event) {
+    stop_wish += event == CTRL_C_EVENT ? STOP_ASKED : STOP_NOW;
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) Sleep(INFINITE);
+    return TRUE;
+}
+
+/* Ctrl-C reaches the command by itself, unless that has only a window. Returns whether the process has ended. */
 static bool recording_follow(Recording *self) {
-    enum { TICK_MS = 10 };
+    enum { TICK_MS = 10, PATIENCE_TICKS = 100 };
     Session *session = &self->session;
-    int64_t end_ns = session->request->dur ? os_now_ns() + MIN(session->request->dur, INT64_MAX / 2) : INT64_MAX;
-    while (WaitForSingleObject(self->command.process, TICK_MS) == WAIT_TIMEOUT) {
-        session->was_interrupted |= os_signals_take_interrupt();
-        if (os_now_ns() >= end_ns || (session->was_interrupted && session_is_attached(session))) return false;
+    const RecordRequest *request = session->request;
+    int64_t end_ns = request->dur ? os_now_ns() + MIN(request->dur, INT64_MAX / 2) : INT64_MAX;
+    for (int asked_ticks = 0; WaitForSingleObject(self->command.process, TICK_MS) == WAIT_TIMEOUT;) {
+        session->was_interrupted = stop_wish > 0;
+        if (os_now_ns() >= end_ns || stop_wish >= (session_is_attached(session) ? STOP_ASKED : STOP_NOW)) return false;
+        if (stop_wish > 0 && ++asked_ticks == PATIENCE_TICKS) {
+            request->warn(request->context, "the command goes on; another Ctrl-C saves the recording and ends it");
+            request->started(request->context);
+        }
         Arena *scratch = arena_new(session->arena);
         IntVec pids = self->attaches ? command_processes(scratch, &self->command) : (IntVec){0};
         VEC_EACH(const int64_t, pid, pids) process_attach(self, (int32_t)*pid);
         arena_free(scratch);
     }
-    session->was_interrupted |= os_signals_take_interrupt();
+    session->was_interrupted = stop_wish > 0;
     return true;
 }
 
-/* A status with its top bit set is the code of the exception that ended the process. */
+/* As the system's codes have it, and those of C++ and .NET. A program's own -1 is none. */
+static bool is_exception(DWORD status) { return status >= 0x80000000 && status < 0xF0000000; }
+
+/* Until they are gone, their files can be neither read whole nor removed. */
+static void processes_end(Recording *self) {
+    enum { MOST_MS = 5000 };
+    Arena *arena = self->session.arena;
+    IntVec pids = command_processes(arena, &self->command);
+    HANDLE *handles = ARENA_ARRAY(arena, HANDLE, pids.count);
+    for (size_t i = 0; i < pids.count; i++) handles[i] = process_open(arena, (int32_t)pids.at[i]);
+    TerminateJobObject(self->command.job, 1);
+    for (size_t i = 0; i < pids.count; i++) WaitForSingleObject(handles[i], MOST_MS);
+}
+
 static Status recording_finish(Recording *self, bool has_ended, Error *error) {
     Session *session = &self->session;
     RecordResult *result = self->result;
@@ -147,29 +186,32 @@ static Status recording_finish(Recording *self, bool has_ended, Error *error) {
     for (size_t i = 0; i < self->pipes.count; i++) dotnet_pipe_stop(self->pipes.at[i]);
     result->was_interrupted = session->was_interrupted;
     if (!session_is_attached(session) && !has_ended) {
-        TerminateJobObject(self->command.job, 1);
-        WaitForSingleObject(self->command.process, INFINITE);
+        processes_end(self);
     } else if (!session_is_attached(session) && GetExitCodeProcess(self->command.process, &status)) {
         result->exit_status = session->exit_status = (int)status;
-        result->end_signal = session->end_signal = MIN((int)status, 0);
+        result->end_signal = session->end_signal = is_exception(status) ? (int)status : 0;
+        if (command_processes(session->arena, &self->command).count > 0)
+            session_lack(
+                session,
+                "nothing more of the processes that outlive the command; record the program itself, and not its launcher");
     }
     return archive_save(session, &result->is_written, error);
 }
-
-static void on_ctrl_c(UNUSED void *context) {}
 
 Status record_run(Arena *arena, const RecordRequest *request, RecordResult *result, Error *error) {
     Arena *own = arena_new(arena);
     Recording *self = ARENA_NEW(arena, Recording);
     *result = (RecordResult){0};
     *self = (Recording){{own, request, .pid = request->pid, .exit_status = -1}, result, .attached.arena = own};
-    os_signals_interrupt(on_ctrl_c, NULL);
+    stop_wish = 0;
+    SetConsoleCtrlHandler(on_console_event, TRUE);
     Status status = recording_start(self, error);
     if (status == STATUS_OK) {
+        session_lack(&self->session, "no kernel events: on Windows, record those with wpr, as docs/windows.md shows");
         request->started(request->context);
         status = recording_finish(self, recording_follow(self), error);
     }
     arena_free(own);
-    os_signals_interrupt(NULL, NULL);
+    SetConsoleCtrlHandler(on_console_event, FALSE);
     return status;
 }

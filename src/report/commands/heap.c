@@ -68,7 +68,7 @@ const Command command_heap = {
     .parts = PART(HEAP),
     .headline = heap_headline,
     .missing =
-        "The trace has no heap snapshot. To take one: weft record --heap, or dotnet-trace collect -p PID --providers "
+        "The trace has no heap snapshot. To take one: weft record --heap on Linux, or dotnet-trace collect -p PID --providers "
         "Microsoft-Windows-DotNETRuntime:0x1980001:5",
     .sections = sections,
     .brief_title = "Heap",

@@ -104,7 +104,7 @@ const Command command_io = {
     .begin = io_begin,
     .headline = io_headline,
     .missing =
-        "The trace has no disk or file operations and no page faults, unless as samples for `weft top --event page-faults`. To record them: weft record (waits and faults), xperf -on "
+        "The trace has no disk or file operations and no page faults, unless as samples for `weft top --event page-faults`. To record them: weft record on Linux (waits and faults), wpr as in docs/windows.md, xperf -on "
         "PROC_THREAD+LOADER+DISK_IO+DISK_IO_INIT+FILE_IO+FILE_IO_INIT+HARD_FAULTS, or lttng enable-event --kernel 'block_rq_*'",
     .sections = sections,
     .brief_title = "I/O",

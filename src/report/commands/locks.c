@@ -55,7 +55,7 @@ const Command command_locks = {
     "locks",
     "Waits for locks, by lock, call stack and owner",
     .about =
-        "The waits of all threads add up, so they can come to more than the run. `weft record` sees the locks of any program. "
+        "The waits of all threads add up, so they can come to more than the run. On Linux, `weft record` sees the locks of any program. "
         ".NET names the lock and its owner from version 8 on. The Harvester provider also gives hold times.",
     .example = "weft locks app.nettrace --thread pool",
     .parts = PART(CONTENTION) | PART(STACKS),

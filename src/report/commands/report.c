@@ -12,6 +12,7 @@
 #include "analysis/waits/lock_stats.h"
 #include "analysis/why/why.h"
 #include "report/about.h"
+#include "report/digest.h"
 #include "report/render/digest_text.h"
 #include "report/render/html.h"
 #include "report/render/render.h"
@@ -23,6 +24,18 @@ static const Option option_list[] = {EVENT_OPTION(event), {0}};
 
 static Status event_check(Report *report, Error *error) {
     return weights_check_kind(&report->context, *(const Options *)report->options, error);
+}
+
+/* The first finding, and the verdict unless some finding is a problem. */
+static const char *first_sentence(const AnalysisContext *context, const void *options) {
+    const Trace *trace = context->trace;
+    const FindingTable *findings = &trace->finding;
+    for (uint32_t row = 0; row < findings->table.count; row++)
+        if (findings->severity[row] != SEVERITY_INFO) return trace_text(trace, findings->message[0]);
+    const char *verdict = digest_new(context, ((const Options *)options)->event, 1, 0).verdict;
+    return findings->table.count > 0
+               ? text_format(context->arena, "%s %s", trace_text(trace, findings->message[0]), verdict)
+               : verdict;
 }
 
 static Status digest_render(Report *report, TableWriter *writer, Error *error) {
@@ -70,6 +83,7 @@ const Command command_report = {
     .more_formats = "|html",
     .parts = PART(FINDING),
     .begin = event_check,
+    .headline = first_sentence,
     .sections = sections,
     .render = digest_render,
     .shows_health = true,

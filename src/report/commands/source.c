@@ -28,8 +28,9 @@ static Status source_begin(Report *report, Error *error) {
     Options *options = report->options;
     Status status = weights_begin(report, &options->weights, error);
     if (status != STATUS_OK) return status;
-    options->source = annotated_source_new(&report->context, options->weights.profile, options->name,
-                                           (PathVec){options->folders.at, options->folders.count});
+    options->source =
+        annotated_source_new(&report->context, options->weights.profile, options->name,
+                             (SourcePlaces){{options->folders.at, options->folders.count}, report->is_confined});
     if (options->source.profile.rows > 0)
         report->missing = "None of your own functions has lines in this trace; `weft symbols` says why";
     return STATUS_OK;

@@ -2,13 +2,19 @@
 
 #include "analysis/value_text.h"
 
-/* `,"name":`, with a number after a name that is taken, as in a join. */
-static Bytes json_key(Arena *arena, Interner *taken, const char *name) {
+const char *json_unique_name(Interner *taken, const char *name) {
     const char *unique = name;
     for (unsigned number = 2; intern_find(taken, bytes_of(unique)) != NONE; number++)
-        unique = text_format(arena, "%s_%u", name, number);
+        unique = text_format(taken->arena, "%s_%u", name, number);
+    uint32_t id = intern_add(taken, bytes_of(unique));
+    return (const char *)taken->items.at[id].at;
+}
+
+/* `,"name":` */
+static Bytes json_key(Arena *arena, Interner *taken, const char *name) {
     Text key = {.arena = arena};
-    text_add(&key, intern_add(taken, bytes_of(unique)) == 0 ? "" : ", ");
+    text_add(&key, taken->items.count == 0 ? "" : ", ");
+    const char *unique = json_unique_name(taken, name);
     text_add_json(&key, bytes_of(unique));
     text_add(&key, ": ");
     return text_bytes(&key);

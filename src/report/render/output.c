@@ -5,18 +5,19 @@
 
 Output *output_new(Arena *arena, Outfile *file) {
     const char *no_colour = environment_get(arena, "NO_COLOR"), *term = environment_get(arena, "TERM");
-    bool terminal = os_is_terminal(file->file);
+    bool terminal = file && os_is_terminal(file->file);
     Output *out = ARENA_NEW(arena, Output);
     *out = (Output){arena,
                     file,
                     terminal,
                     .colour = terminal && !no_colour && !(term && strcmp(term, "dumb") == 0),
-                    .width = os_terminal_width(file->file),
+                    .width = file ? os_terminal_width(file->file) : 0,
                     .text.arena = arena};
     return out;
 }
 
 void output_flush(Output *out) {
+    if (!out->file) return;
     out->written_bytes += out->text.size;
     if (out->before_write) out->before_write(out);
     outfile_write(out->file, text_bytes(&out->text));

@@ -19,6 +19,7 @@ typedef struct Output {
     void *context;                                  /* for that */
 } Output;
 
+/* With no `file`, all of the text stays in `text`. */
 Output *output_new(Arena *arena, Outfile *file);
 
 void output_flush(Output *out);

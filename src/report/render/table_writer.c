@@ -16,8 +16,10 @@ void table_writer_begin(TableWriter *writer, const char *name, const ResultColum
     Arena *arena = writer->table_arena = arena_new(out->arena);
     bool is_first = writer->table_count++ == 0;
     writer->column_count = count;
-    writer->row_count = 0;
-    if (writer->format == FORMAT_TEXT) {
+    writer->row_count = writer->omitted_rows = 0;
+    if (writer->sink) {
+        writer->sink->begin(writer->sink->context, name, columns, count);
+    } else if (writer->format == FORMAT_TEXT) {
         writer->grid = grid_new(arena, out, columns, count, writer->null_text);
     } else if (writer->format == FORMAT_CSV) {
         Value *names = ARENA_ARRAY(arena, Value, count);
@@ -31,7 +33,9 @@ void table_writer_begin(TableWriter *writer, const char *name, const ResultColum
 
 void table_writer_row(TableWriter *writer, const Value *values) {
     Output *out = writer->out;
-    if (writer->format == FORMAT_TEXT)
+    if (writer->sink)
+        writer->sink->row(writer->sink->context, values);
+    else if (writer->format == FORMAT_TEXT)
         grid_add(writer->grid, values);
     else if (writer->format == FORMAT_CSV)
         csv_add_row(&out->text, values, writer->column_count, out->terminal);
@@ -43,7 +47,10 @@ void table_writer_row(TableWriter *writer, const Value *values) {
 
 void table_writer_end(TableWriter *writer) {
     if (writer->format == FORMAT_TEXT) grid_flush(writer->grid);
-    if (writer->format == FORMAT_JSON) json_end_table(&writer->out->text, writer->row_count > 0);
+    if (writer->sink)
+        writer->sink->end(writer->sink->context, writer->omitted_rows);
+    else if (writer->format == FORMAT_JSON)
+        json_end_table(&writer->out->text, writer->row_count > 0);
     arena_free(writer->table_arena);
     writer->table_arena = NULL;
 }
@@ -52,11 +59,12 @@ void table_writer_result(TableWriter *writer, const char *name, const ResultTabl
     table_writer_begin(writer, name, result->columns, result->column_count);
     if (writer->format == FORMAT_TEXT) grid_prepare(writer->grid, result, bars);
     for (size_t row = 0; row < result->row_count; row++) table_writer_row(writer, result_row(result, row));
+    writer->omitted_rows = result->omitted;
     table_writer_end(writer);
 }
 
 void table_writer_finish(TableWriter *writer) {
-    if (writer->format == FORMAT_JSON && writer->table_count > 0) json_end_tables(&writer->out->text);
+    if (writer->format == FORMAT_JSON && !writer->sink && writer->table_count > 0) json_end_tables(&writer->out->text);
     writer->table_count = 0;
     output_flush(writer->out);
 }

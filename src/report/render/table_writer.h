@@ -15,16 +15,26 @@ typedef enum {
 } OutputFormat;
 
 #define USUAL_FORMATS "text|csv|json"
+#define ALL_FORMATS USUAL_FORMATS "|markdown|junit|folded|html" /* by OutputFormat */
+
+/* Takes tables as values, in place of the output. They hold only during each call. */
+typedef struct {
+    void *context;
+    void (*begin)(void *context, const char *name, const ResultColumn *columns, size_t count);
+    void (*row)(void *context, const Value *values);
+    void (*end)(void *context, size_t omitted_rows);
+} TableSink;
 
 typedef struct {
     Output *out;
     OutputFormat format;
     const char *null_text; /* in text */
     size_t table_count;
+    const TableSink *sink; /* or NULL; it gets the tables of JSON */
 
     /* The table under way. */
     Arena *table_arena; /* NULL if there is none */
-    size_t column_count, row_count;
+    size_t column_count, row_count, omitted_rows;
     const Bytes *json_keys;
     Grid *grid;
 } TableWriter;
