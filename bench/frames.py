@@ -32,10 +32,12 @@ def python(weft: str) -> bool:
                                         for i in range(ROWS)) + "]")
     interpreter = subprocess.check_output([inputs.ROOT / "scripts/conda", "data-frames"], text=True).strip() + "/python"
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, "-Bc", f"import build_backend; build_backend.build_wheel({folder!r})"], check=True,
+        subprocess.run([sys.executable, "-Bc", f"import build_backend; build_backend.build_wheel({folder!r})"],
+                       check=True,
                        cwd=inputs.ROOT / "python", env={"WEFT_BUILD": str(Path(weft).resolve().parent)})
         zipfile.ZipFile(next(Path(folder).iterdir())).extractall(folder)
-        lines = subprocess.check_output([interpreter, "-c", SCRIPT, trace, *QUERIES], cwd=folder, text=True).splitlines()
+        lines = subprocess.check_output([interpreter, "-c", SCRIPT, trace, *QUERIES], cwd=folder,
+                                        text=True).splitlines()
     print("\nFrom a loaded trace to pandas")
     met = []
     for (sql, has_bar), (rows, columns, seconds) in zip(QUERIES.items(), map(str.split, lines)):

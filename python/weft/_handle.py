@@ -80,7 +80,7 @@ class Handle:
         return Result(address.value or 0)
 
     def run(self, command: str, options: Mapping[str, OptionValue]) -> Result:
-        words = option_words(options)
+        words = [Option(name, word) for name, word in option_words(options)]
         return self.result(library().weft_run, encoded(command), (Option * len(words))(*words), len(words))
 
     def is_spoilt(self) -> bool:

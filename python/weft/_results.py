@@ -36,7 +36,7 @@ class Memory:
 class Table(Sequence[Row]):
     """Rows, each a dict by column name. It stays valid after its trace is closed.
 
-    Any library that takes Arrow takes it as it is: `polars.DataFrame(table)`, or `duckdb.sql("select * from table")`."""
+    Any library that takes Arrow takes it as it is: `polars.DataFrame(rows)`, or `duckdb.sql("from rows")`."""
 
     name: str
     columns: tuple[str, ...]

@@ -114,14 +114,14 @@ static Status statement_prepare(Query *query, const char **sql, void **handle, E
 }
 
 static Value value_of_column(sqlite3_stmt *statement, int column, Text *hex) {
-    int type = sqlite3_column_type(statement, column);
+    sqlite3_value *value = sqlite3_column_value(statement, column); /* which no other thread uses */
+    int type = sqlite3_value_type(value);
     if (type == SQLITE_NULL) return value_null();
-    if (type == SQLITE_INTEGER) return (Value){VALUE_INT, .integer = sqlite3_column_int64(statement, column)};
-    if (type == SQLITE_FLOAT) return value_real(sqlite3_column_double(statement, column));
-    const void *at =
-        type == SQLITE_TEXT ? sqlite3_column_text(statement, column) : sqlite3_column_blob(statement, column);
-    Bytes bytes = {at, (size_t)sqlite3_column_bytes(statement, column)};
-    if (!at && sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM) guard_raise_exhausted();
+    if (type == SQLITE_INTEGER) return (Value){VALUE_INT, .integer = sqlite3_value_int64(value)};
+    if (type == SQLITE_FLOAT) return value_real(sqlite3_value_double(value));
+    const void *at = type == SQLITE_TEXT ? sqlite3_value_text(value) : sqlite3_value_blob(value);
+    Bytes bytes = {at, (size_t)sqlite3_value_bytes(value)};
+    if (!at && (type == SQLITE_TEXT || bytes.size > 0)) guard_raise_exhausted();
     if (type == SQLITE_TEXT) return value_of_bytes(bytes);
     hex->size = 0;
     text_add_hex(hex, bytes);

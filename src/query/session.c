@@ -13,6 +13,8 @@ void session_result(sqlite3_context *context, Value value, bool lasting) {
         sqlite3_result_text(context, sqlite3_snprintf(32, (char[32]){0}, "%llu", (unsigned long long)value.integer), -1,
                             SQLITE_TRANSIENT);
         break;
-    default: sqlite3_result_text(context, value.text, (int)value.size, lasting ? SQLITE_STATIC : SQLITE_TRANSIENT);
+    default: /* given a size, SQLite would copy the text to put a NUL after it */
+        sqlite3_result_text(context, value.text, lasting && strlen(value.text) == value.size ? -1 : (int)value.size,
+                            lasting ? SQLITE_STATIC : SQLITE_TRANSIENT);
     }
 }

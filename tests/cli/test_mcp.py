@@ -48,7 +48,8 @@ class Server:
     def call(self, tool, fails=False, **arguments):
         result = self.ask(request(1, "tools/call", name=tool,
                                   arguments=json.loads(json.dumps(arguments, default=str))))["result"]
-        assert result["isError"] == fails and json.loads(result["content"][0]["text"]) == result["structuredContent"], result
+        assert result["isError"] == fails, result
+        assert json.loads(result["content"][0]["text"]) == result["structuredContent"]
         self.size = len(result["content"][0]["text"].encode())
         return result["structuredContent"]["error"] if fails else result["structuredContent"]
 

@@ -8,21 +8,24 @@ import subprocess
 import sys
 import threading
 import warnings
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
 
 from harness import EXAMPLE, HAS_VIEWER, ROOT, run, tables
-from programs import from_conda
+from programs import FOLDER, from_conda
 from python_package import package_folder
 from test_ctf import kernel
+from test_requests import load
 from test_view import FOREVER
 
 sys.path.insert(0, str(package_folder()))
 import weft  # noqa: E402
 
 GAME, JOURNAL = ROOT / "examples/game.capture.gz", ROOT / "examples/journal.weft.zip"
-SERVICE = ROOT / "tests/recordings/cart.weft.zip"
+SERVICE = Path(FOLDER.name, "service.nettrace")
+SERVICE.write_bytes(bytes(load()))
 EPOCH_NS = 1_700_000_000_000_000_000
 SLICES = json.dumps([{"ph": "X", "name": name, "pid": 1, "tid": 1, "ts": EPOCH_NS // 1000 + ts, "dur": dur}
                      for name, ts, dur in [("a", 0, 5), ("<b>é", 1, 2), ("a", 10, 4)]]).encode()
@@ -44,15 +47,14 @@ def test_every_command_has_the_tables_of_its_json(path):
 
 
 @pytest.mark.parametrize("path, calls", [
-    (EXAMPLE,
-     [("top", {"time": "200ms..900ms", "own": True}), ("report", {"time": "200ms.."}), ("gc", {"thread": "pool"}),
-               ("tree", {"own": "*Loop*", "bottom_up": True}), ("report", {}),
-      ("top", {"weight": "bytes", "thread": "main"})]),
+    (EXAMPLE, [("top", {"time": "200ms..900ms", "own": True}), ("report", {"time": "200ms.."}), ("report", {}),
+               ("gc", {"thread": "pool"}), ("tree", {"own": "*Loop*", "bottom_up": True}),
+               ("top", {"weight": "bytes", "thread": "main"})]),
     (GAME,
      [("frames", {"frame_slice": "Solve"}), ("why", {"frame": 3}), ("tasks", {"time": "..100ms"}), ("frames", {})]),
     (JOURNAL,
      [("io", {"time": "100ms..300ms"}), ("why", {"time": "100ms..300ms"}), ("threads", {"process": "journal"})]),
-    (SERVICE, [("top", {"route": "*"}), ("requests", {"time": "500ms.."}), ("report", {"route": "*"}), ("why", {})])])
+    (SERVICE, [("top", {"route": "*"}), ("requests", {"time": "1ms.."}), ("report", {"route": "*"}), ("why", {})])])
 def test_options_hold_for_one_call(path, calls):
     trace = weft.load(path)
     for command, options in calls:

@@ -136,9 +136,10 @@ def assert_installs(package, folder):
     assert "append_row" in output(folder / "env/bin/weft", "report", "journal.weft.zip", cwd=folder)
     said = output(folder / "env/bin/python", "-c", """import weft
 trace = weft.load("journal.weft.zip")
-print(trace.run("report")["findings"][0]["culprit"], trace.view(open_browser=False).url, open("/proc/self/maps").read())""",
-                  cwd=folder)
-    assert said.startswith("append_row http://127.0.0.1:") and list(folder.glob("env/lib/*/site-packages/weft/py.typed"))
+print(trace.run("report")["findings"][0]["culprit"], trace.view(open_browser=False).url)
+print(open("/proc/self/maps").read())""", cwd=folder)
+    assert said.startswith("append_row http://127.0.0.1:")
+    assert list(folder.glob("env/lib/*/site-packages/weft/py.typed"))
     return set(re.findall(r" (/\S+)$", said, re.M))
 
 

@@ -11,9 +11,10 @@ from collections import Counter, defaultdict
 import pytest
 
 import seeds
-from harness import ROOT, WEFT, pick, run
+from harness import ROOT, pick, run
 from nettrace import Nettrace
 from programs import from_conda
+from python_package import package_folder
 from test_parquet import duck
 
 
@@ -51,10 +52,10 @@ def submit(traces, out):
     [home] = spark.parent.glob("lib/python3.??/site-packages/pyspark")
     environment = {**os.environ, "PATH": f"{spark}:{os.environ['PATH']}", "SPARK_HOME": home,
                    "SPARK_SCALA_VERSION": "2.13", "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost",
-                   "PYSPARK_PYTHON": spark / "python"}
+                   "PYSPARK_PYTHON": spark / "python", "PYTHONPATH": package_folder()}
     settings = ("spark.ui.enabled=false", "spark.sql.shuffle.partitions=4",
                 "spark.scheduler.minRegisteredResourcesRatio=1", "spark.cores.max=2")
-    subprocess.run([spark / "spark-submit", "--master", "local-cluster[2,1,1024]", "--files", WEFT,
+    subprocess.run([spark / "spark-submit", "--master", "local-cluster[2,1,1024]",
                     *(f"--conf={setting}" for setting in settings), ROOT / "examples/spark/fleet.py", traces, out],
                    env=environment, cwd=out.parent, check=True, timeout=900)
 
