@@ -10,8 +10,8 @@ from timing import verdict
 
 ROWS = 1_000_000
 MOST_SECONDS = 0.2
-QUERIES = {"select ts, dur, name from slice": True, "select * from slice": True,  # and whether the bar holds for it
-           "select ts, dur, name from slice where dur > 0": True, "select * from slice where dur > 0": False}
+QUERIES = [f"select {columns} from slice{where}"
+           for where in ("", " where dur > 0") for columns in ("ts, dur, name", "*")]
 SCRIPT = """import sys, time, pandas, weft
 trace = weft.load(sys.argv[1])
 trace.query("select count(*) from slice")
@@ -40,8 +40,8 @@ def python(weft: str) -> bool:
                                         text=True).splitlines()
     print("\nFrom a loaded trace to pandas")
     met = []
-    for (sql, has_bar), (rows, columns, seconds) in zip(QUERIES.items(), map(str.split, lines)):
-        met.append(not has_bar or float(seconds) < MOST_SECONDS)
+    for sql, (rows, columns, seconds) in zip(QUERIES, map(str.split, lines)):
+        met.append(float(seconds) < MOST_SECONDS)
         print(f"  {sql:48} {int(rows):,} rows of {columns}: {float(seconds):.3f} s"
-              + f" (at most {MOST_SECONDS})" * has_bar + verdict(met[-1]))
+              + f" (at most {MOST_SECONDS})" + verdict(met[-1]))
     return all(met)

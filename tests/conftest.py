@@ -1,6 +1,10 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
+
+sys.path.insert(0, str(Path(__file__).with_name("cli")))
 
 # No test asks a symbol server that it has not started.
 for variable in "DEBUGINFOD_URLS", "DEBUGINFOD_CACHE_PATH", "_NT_SYMBOL_PATH":

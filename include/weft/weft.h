@@ -86,8 +86,8 @@ typedef bool weft_progress_callback(void *context, const char *doing, uint64_t d
 /* For all later calls. `callback` may be NULL. */
 WEFT_API void weft_set_progress(weft_trace *trace, weft_progress_callback *callback, void *context);
 
-/* Ends the call that is under way with WEFT_CANCELLED, as the progress callback can. It may be called from any thread,
- * and from a signal handler. */
+/* Ends the call that is under way with WEFT_CANCELLED. Unlike the progress callback, it does not spoil a trace that is
+ * loaded. It may be called from any thread, and from a signal handler. */
 WEFT_API void weft_interrupt(weft_trace *trace);
 
 /* Reads the inputs, once for each trace. Most tables are built later, by the first call that needs them. */

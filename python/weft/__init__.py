@@ -7,8 +7,8 @@
 """
 from ._errors import Error, InputError, OutputError, TraceWarning, UsageError
 from ._results import Column, Result, Table
-from ._trace import Trace, baseline, check, commands, diff, load
+from ._trace import Trace, baseline, check, commands, diff, load, version
 from ._viewer import Viewer
 
 __all__ = ["Column", "Error", "InputError", "OutputError", "Result", "Table", "Trace", "TraceWarning", "UsageError",
-           "Viewer", "baseline", "check", "commands", "diff", "load"]
+           "Viewer", "baseline", "check", "commands", "diff", "load", "version"]

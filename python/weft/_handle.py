@@ -39,6 +39,8 @@ class Handle:
         self.lock = threading.Lock()
         weakref.finalize(self, library().weft_trace_free, self.address).atexit = False
         for path in paths:
+            if not isinstance(path, (str, os.PathLike)):
+                raise TypeError(f"Weft takes the path of a trace here, and not a {type(path).__name__}")
             self.call(library().weft_add_path, encoded(path))
 
     def call(self, function: Callable[..., int], *arguments: Any) -> None:
@@ -82,7 +84,3 @@ class Handle:
     def run(self, command: str, options: Mapping[str, OptionValue]) -> Result:
         words = [Option(name, word) for name, word in option_words(options)]
         return self.result(library().weft_run, encoded(command), (Option * len(words))(*words), len(words))
-
-    def is_spoilt(self) -> bool:
-        with self.lock:
-            return bool(library().weft_query(self.address, b"", None, None) != OK)

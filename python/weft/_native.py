@@ -25,7 +25,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, and then the arguments
     "set_option": (c_int, c_void_p, c_char_p, c_char_p),
     "interrupt": (None, c_void_p),
     "load": (c_int, c_void_p),
-    "query": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
+    "version": (c_char_p,),
     "export": (c_int, c_void_p, c_char_p, c_char_p),
     "column_open": (c_int, c_void_p, c_char_p, c_char_p, POINTER(c_void_p)),
     "column_rows": (c_size_t, c_void_p),

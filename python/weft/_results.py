@@ -4,8 +4,8 @@ import functools
 import html
 import itertools
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, overload
+from collections.abc import Iterator, Mapping
+from typing import Any, NoReturn, overload
 
 from . import _arrow, _pandas
 from ._native import OK, TEXT_DICTIONARY, TEXT_PLAIN, library, text_of
@@ -32,8 +32,11 @@ class Memory:
     def __init__(self, address: int) -> None:
         weakref.finalize(self, library().weft_result_free, address).atexit = False
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a result of Weft's cannot be pickled; take `list(table)` or `table.to_pandas()`")
 
-class Table(Sequence[Row]):
+
+class Table:  # and no Sequence, which Polars would take row by row
     """Rows, each a dict by column name. It stays valid after its trace is closed.
 
     Any library that takes Arrow takes it as it is: `polars.DataFrame(rows)`, or `duckdb.sql("from rows")`."""

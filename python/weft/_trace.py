@@ -21,32 +21,29 @@ def warned(result: Result, told: set[str]) -> Result:
     return result
 
 
+def listed(paths: Path | Sequence[Path]) -> list[Path]:
+    if isinstance(paths, Sequence) and not isinstance(paths, (str, bytes)):
+        if not paths:
+            raise UsageError("a list of paths is empty")
+        return list(paths)
+    return [paths]
+
+
 class Trace:
     """One or more inputs, loaded as one; see `load`. Threads may share it, and then take turns."""
 
     def __init__(self, paths: Sequence[Path], options: dict[str, OptionValue]) -> None:
         self._paths, self._options, self._folder = list(paths), options, os.getcwd()
         self._told: set[str] = set()
-        self._handle: Handle | None = self._loaded()
-
-    def _paths_from_here(self) -> list[Path]:
-        return self._paths if os.getcwd() == self._folder else [os.path.join(self._folder, path)
-                                                                for path in self._paths]
-
-    def _loaded(self) -> Handle:
-        handle = Handle(self._paths_from_here())
-        for name, word in option_words(self._options):
+        handle = Handle(paths)
+        for name, word in option_words(options):
             handle.call(library().weft_set_option, name, word or b"")
         handle.call(library().weft_load)
-        return handle
+        self._handle: Handle | None = handle
 
     def _open(self) -> Handle:
-        """Ctrl-C may have left some tables half built, and the trace is then loaded again."""
-        handle = self._handle
-        if handle is None:
+        if (handle := self._handle) is None:
             raise UsageError("the trace has been closed")
-        if not handle.lock.locked() and handle.is_spoilt():
-            handle = self._handle = self._loaded()
         return handle
 
     def run(self, command: str, /, **options: OptionValue) -> Result:
@@ -69,11 +66,11 @@ class Trace:
         self._open().call(library().weft_export, encoded(to) if to else None, encoded(path))
 
     def view(self, *, open_browser: bool = True, **options: OptionValue) -> Viewer:
-        """Starts `weft view` on the same files. It serves until it is closed, or Python ends."""
+        """Starts `weft view` on the files as they are now. It serves until it is closed or Python ends."""
         self._open()
         words = option_words({**self._options, **options, "no_open": not open_browser})
         return Viewer([*(b"--" + name + (b"" if word is None else b"=" + word) for name, word in words), b"--",
-                       *map(encoded, self._paths_from_here())])
+                       *map(encoded, self._paths)], self._folder)
 
     def close(self) -> None:
         """Lets go of the trace's memory. Its results stay valid."""
@@ -90,22 +87,23 @@ class Trace:
         return f"<weft.Trace of {paths}{'' if self._handle else ', closed'}>"
 
 
-def load(*paths: Path, **options: OptionValue) -> Trace:
+def load(*paths: Path | Sequence[Path], **options: OptionValue) -> Trace:
     """Loads files, folders or archives as one trace, in any format that Weft reads.
 
     The options are those for loading on the command line, such as `process="app"`, `symbols=[...]` or `memory="1G"`."""
-    trace = Trace(paths, options)
+    trace = Trace([path for some in paths for path in listed(some)], options)
     warned(trace._open().result(library().weft_select, b""), trace._told)
     return trace
+
+
+def version() -> str:
+    """Returns Weft's version, such as "1.2.3"."""
+    return str(library().weft_version().decode())
 
 
 def commands() -> list[str]:
     """Returns the names that `Trace.run` takes."""
     return [name.decode() for name in itertools.takewhile(bool, map(library().weft_command_name, itertools.count()))]
-
-
-def listed(paths: Path | Sequence[Path]) -> list[Path]:
-    return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
 
 
 def diff(before: Path | Sequence[Path], after: Path | Sequence[Path], **options: OptionValue) -> Result:

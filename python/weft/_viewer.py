@@ -16,12 +16,12 @@ class Viewer:
 
     url: str
 
-    def __init__(self, words: list[bytes]) -> None:
+    def __init__(self, words: list[bytes], folder: str) -> None:
         with tempfile.TemporaryFile() as said:
             # In a session of its own, so that the Ctrl-C that stops a notebook's cell does not end it.
             self._process = subprocess.Popen([PROGRAM, "view", *words], stdin=subprocess.DEVNULL,
                                              stdout=subprocess.PIPE,
-                                             stderr=said, text=True, start_new_session=True)
+                                             stderr=said, text=True, start_new_session=True, cwd=folder)
             atexit.register(self.close)
             assert self._process.stdout
             try:

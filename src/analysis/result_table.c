@@ -41,7 +41,8 @@ ResultTable *result_of_table(Arena *arena, const Trace *trace, TableId id, size_
     for (uint32_t column = 0; column < table->decl->column_count; column++) {
         if (!table->decl->columns[column].help) continue;
         columns[count] = trace_column(trace, table, column);
-        shown[count] = (ResultColumn){columns[count].decl->name, columns[count].decl->unit};
+        shown[count] = (ResultColumn){columns[count].decl->name, columns[count].decl->unit,
+                                      .kind = column_value_kind(columns[count].decl)};
         count++;
     }
     ResultTable *result = result_new(arena, shown, count, limit);

@@ -31,6 +31,7 @@ typedef struct {
     const char *heading; /* in text; NULL to make it from the name */
     bool is_change;      /* text shows its sign */
     bool is_sparse;      /* text leaves NULL blank */
+    ValueKind kind;      /* of its values, where that is declared; else VALUE_NULL */
 } ResultColumn;
 
 typedef struct {

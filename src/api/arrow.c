@@ -103,7 +103,7 @@ static void validity_set(Arena *arena, ArrowColumn *field, const uint8_t *kinds)
     field->validity = bits;
 }
 
-/* A column of nothing but NULL is one of integers. */
+/* A column of which nothing tells the type is one of integers. */
 static void rows_export(const ArrowExport *export) {
     const weft_rows *rows = export->rows;
     struct ArrowSchema **schemas = ARENA_ARRAY(export->arena, struct ArrowSchema *, rows->column_count);

@@ -71,10 +71,21 @@ typedef struct {
     void *argument;
 } Call;
 
+/* An interruption may have left some tables half built. */
+static Status trace_mend(weft_trace *trace) {
+    if (!trace->loader || trace->loader->failure.status == STATUS_OK) return STATUS_OK;
+    bool has_columns = false;
+    for (TableId id = 0; id < TABLE_COUNT; id++) has_columns |= trace->columns[id] != NULL;
+    Status status = kept_trace_renew(trace->kept, has_columns, &trace->error);
+    if (status == STATUS_OK && trace->query) query_follow_loader(trace->query);
+    return status;
+}
+
 static Status call_run(void *argument) {
     const Call *call = argument;
     call->trace->scratch = arena_new(call->trace->arena);
-    return call->work(call->trace, call->argument);
+    Status status = trace_mend(call->trace);
+    return status == STATUS_OK ? call->work(call->trace, call->argument) : status;
 }
 
 weft_status handle_call(weft_trace *trace, CallOrder turn, Status (*work)(weft_trace *trace, void *argument),
@@ -94,7 +105,8 @@ weft_status handle_call(weft_trace *trace, CallOrder turn, Status (*work)(weft_t
     trace->scratch = NULL;
     if (error->status == STATUS_OK) error->message[0] = '\0';
     trace->has_failed |=
-        error->status == STATUS_MEMORY || (trace->loader && trace->loader->failure.status != STATUS_OK);
+        error->status == STATUS_MEMORY || (trace->loader && trace->loader->failure.status != STATUS_OK &&
+                                           !(trace->is_interrupted && error->status == STATUS_CANCELLED));
     return status_publish(error->status);
 }
 

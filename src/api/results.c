@@ -97,11 +97,7 @@ static Status options_take(weft_trace *trace, const ResultCall *call) {
                              "only `baseline` takes --output here; --format gives a result's text");
         *VEC_ADD(report->arena, &options) = (NamedOption){option->name, option->value};
     }
-    VEC_EACH(const NamedOption, loaded, trace->options) {
-        bool is_replaced = false;
-        for (size_t i = 0; i < call->option_count; i++) is_replaced |= strcmp(call->options[i].name, loaded->name) == 0;
-        if (!is_replaced) *VEC_ADD(report->arena, &options) = *loaded;
-    }
+    named_options_complete(report->arena, &options, trace->options);
     Status status = report_set_options(report, options, &trace->error);
     const char *format = report->shared.format_name;
     return status == STATUS_OK ? report_set_format(report, format ? format : "json", &trace->error) : status;

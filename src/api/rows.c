@@ -5,6 +5,20 @@
 #include "base/pipeline.h"
 #include "report/render/json.h"
 
+/* For a column that turns out to have no values. */
+static ValueKind kind_expected(const ResultColumn *column) {
+    switch (column->unit) {
+    case UNIT_FUNCTION:
+    case UNIT_STACK:
+    case UNIT_PATH:
+    case UNIT_FILE_NAME: return VALUE_TEXT;
+    case UNIT_SHARE:
+    case UNIT_RATE:
+    case UNIT_BYTES_PER_SECOND: return VALUE_REAL;
+    default: return column->kind;
+    }
+}
+
 /* Each column has an arena of its own, so that they can be filled side by side. */
 weft_rows *rows_new(SharedArena *shared, const char *name, const ResultColumn *columns, size_t count) {
     Arena *arena = shared->arena;
@@ -12,7 +26,8 @@ weft_rows *rows_new(SharedArena *shared, const char *name, const ResultColumn *c
     *rows = (weft_rows){shared, arena_copy(arena, bytes_of(name)), ARENA_ARRAY(arena, RowsColumn, count), count};
     Interner taken = {.arena = arena};
     for (size_t i = 0; i < count; i++)
-        rows->columns[i] = (RowsColumn){json_unique_name(&taken, columns[i].name), .texts.arena = arena_new(arena)};
+        rows->columns[i] = (RowsColumn){json_unique_name(&taken, columns[i].name), .texts.arena = arena_new(arena),
+                                        .kind = kind_expected(&columns[i])};
     return rows;
 }
 
@@ -81,9 +96,7 @@ static void column_copy(void *context, size_t index) {
     Arena *arena = column->texts.arena, *scratch = arena_new(arena);
     const Column from = trace_column(copy->trace, copy->select.table, copy->select.columns.at[index]);
     Store store = from.decl->store;
-    ValueKind kind = column->kind = store == STORE_F64                          ? VALUE_REAL
-                                    : store == STORE_STR || store == STORE_ENUM ? VALUE_TEXT
-                                                                                : VALUE_INT;
+    ValueKind kind = column->kind = column_value_kind(from.decl);
     uint32_t count = copy->select.table->count,
              *ids_plus_1 = ARENA_ARRAY(scratch, uint32_t, store == STORE_STR ? strings_count(from.strings) : NULL_U8);
     Cell *cells = VEC_RESERVE(arena, &column->cells, count);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/value_text.h"
+#include "base/pattern.h"
 #include "mcp/schemas.h"
 #include "report/about.h"
 #include "report/commands.h"
@@ -22,7 +23,8 @@ static json_t *member_take(json_t *object, const char *key, json_t *(*make)(void
 static json_t *value_json(const ToolCall *call, Value value, size_t width) {
     const int64_t most_exact = 1LL << 53;
     Text text = {.arena = call->arena};
-    if (value.kind == VALUE_NULL || (value.kind == VALUE_REAL && !isfinite(value.real))) return json_null();
+    if (value.kind == VALUE_NULL || (value.kind == VALUE_REAL && isnan(value.real))) return json_null();
+    if (value.kind == VALUE_REAL && isinf(value.real)) return json_string(value.real > 0 ? "Infinity" : "-Infinity");
     if (value.kind == VALUE_REAL)
         return json_real(
             strcmp(call->tool, "query") == 0
@@ -121,6 +123,8 @@ void answer_add_losses(const ToolCall *call, const Report *report) {
     const Trace *trace = report->context.trace;
     const HealthTable *health = &trace->health;
     json_t *losses = member_take(call->answer, "losses", json_array);
+    if (trace->trace_bounds.table.count > 0)
+        json_object_set_new(call->answer, "start_ts", value_json(call, value_int(trace->trace_bounds.start_ts[0]), 0));
     Map places = {call->arena};
     IndexVec rows = health_in_scope(&report->context);
     VEC_EACH(const uint32_t, row, rows) {
@@ -181,6 +185,23 @@ static json_t *drilldown_json(const ToolCall *call, const Trace *trace, uint32_t
     return call_json(is_subject ? "report" : command->name, arguments);
 }
 
+/* The call that shows the culprit's lines, weighed by what the finding is about. */
+static json_t *source_json(const ToolCall *call, const Trace *trace, uint32_t row) {
+    const char *cause = CELL(trace, finding, cause, row).text,
+               *culprit = trace_text(trace, trace->finding.culprit[row]);
+    if (trace->finding.line[row] == NONE || !cause) return NULL;
+    json_t *arguments = json_pack("{sOso}", "trace", json_object_get(call->arguments, "trace"), "function",
+                                  json_of_text(call->arena, culprit));
+    if (pattern_matches("lock,sleep,io,wait,starvation", cause))
+        json_object_set_new(arguments, "weight", json_string("wall"));
+    const FindingOptionTable *options = &trace->finding_option;
+    for (uint32_t i = trace->finding.first_option[row]; i < trace->finding.end_option[row]; i++)
+        if (pattern_matches("process,route,function,module,weight,event", trace_text(trace, options->name[i])))
+            json_object_set_new(arguments, trace_text(trace, options->name[i]),
+                                json_of_text(call->arena, trace_text(trace, options->value[i])));
+    return call_json("source", arguments);
+}
+
 static json_t *finding_json(const ToolCall *call, const Trace *trace, uint32_t row) {
     enum { WIDTH = 600 };
     static const char *const columns[] = {"severity", "cause",     "culprit", "file",  "line",
@@ -192,6 +213,7 @@ static json_t *finding_json(const ToolCall *call, const Trace *trace, uint32_t r
     }
     json_t *next = drilldown_json(call, trace, row);
     if (next) json_object_set_new(finding, "next", next);
+    if (row == 0 && (next = source_json(call, trace, row))) json_object_set_new(finding, "lines", next);
     return finding;
 }
 

@@ -17,7 +17,7 @@ void answer_add_tables(const ToolCall *call, const Report *report, AnswerTableVe
 /* Adds the command's other tables, by their titles. */
 void answer_add_others(const ToolCall *call, const Report *report, AnswerTableVec shown);
 
-/* Adds the losses and repairs of the report's trace, and its warnings. */
+/* Adds the start of the report's trace, its losses and repairs, and the report's warnings. */
 void answer_add_losses(const ToolCall *call, const Report *report);
 
 /* Adds what `weft report` prints. */

@@ -70,16 +70,17 @@ static OpenTrace *place_find(McpServer *server, const char *key) {
 static Status trace_open(McpServer *server, OpenTrace *open, const Report *report, Error *error) {
     Arena *arena = open->arena;
     const LoadRequest *wanted = &report->shared.load;
-    LoadRequest request = request_new();
+    LoadRequest *request = ARENA_NEW(arena, LoadRequest);
+    *request = request_new();
     const char **paths = ARENA_ARRAY(arena, const char *, wanted->path_count);
     for (size_t i = 0; i < wanted->path_count; i++) paths[i] = arena_copy(arena, bytes_of(wanted->paths[i]));
-    request.paths = paths, request.path_count = wanted->path_count;
-    request.takes_snapshots = request.never_fetches = true;
-    request.read.progress = server->progress;
+    request->paths = paths, request->path_count = wanted->path_count;
+    request->takes_snapshots = request->never_fetches = true;
+    request->read.progress = server->progress;
     VEC_EACH(const NamedOption, option, server->setup.options)
-        request_set(arena, &request, option->name, option->word, error);
+        request_set(arena, request, option->name, option->word, error);
     KeptTrace *kept = NULL;
-    Status status = kept_trace_open(arena, &request, report->parts | report->command->side_parts, &kept, error);
+    Status status = kept_trace_open(arena, request, report->parts | report->command->side_parts, &kept, error);
     if (status == STATUS_OK) open->kept = kept;
     return status;
 }

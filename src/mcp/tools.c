@@ -53,12 +53,7 @@ static Status options_take(const ToolCall *call, Report *report, const char *ski
     if (arguments_take(call, command, call->arguments, skipped, &options, error) != STATUS_OK ||
         arguments_take(call, command, own, "", &options, error) != STATUS_OK)
         return STATUS_USAGE;
-    VEC_EACH(const NamedOption, general, call->server->setup.options) {
-        bool is_replaced = false;
-        VEC_EACH(const NamedOption, given, options)
-            is_replaced |= strcmp(given->name, "own") == 0 && strcmp(general->name, "own") == 0;
-        if (!is_replaced) *VEC_ADD(call->arena, &options) = *general;
-    }
+    named_options_complete(call->arena, &options, call->server->setup.options);
     VEC_EACH(const char *const, folder, call->server->setup.folders) {
         if (command_option(command, "source")) *VEC_ADD(call->arena, &options) = (NamedOption){"source", *folder};
     }
@@ -161,6 +156,7 @@ static bool statement_is_late(void *statement) { return os_now_ns() > ((Statemen
 static void statement_begin(void *context, const ResultColumn *columns, size_t count) {
     Statement *statement = context;
     Arena *arena = statement->report->arena;
+    if (statement->result) guard_raise(STATUS_USAGE, "`sql` takes one SELECT; make a call for each");
     statement->result = result_new(arena, columns, count, statement->limit);
     for (size_t i = 0; i < count; i++)
         statement->result->columns[i].name = arena_copy(arena, bytes_of(columns[i].name));

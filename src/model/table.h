@@ -131,11 +131,16 @@ static inline void *table_cells(const Table *table, uint32_t column) {
     return cells;
 }
 
-/* As SQL has it. Not for STORE_VIA. */
+/* Neither of these is for STORE_VIA. */
+static inline ValueKind column_value_kind(const ColumnDecl *decl) {
+    return decl->store == STORE_STR || decl->store == STORE_ENUM ? VALUE_TEXT
+           : decl->store == STORE_F64                            ? VALUE_REAL
+                                                                 : VALUE_INT;
+}
+
+/* As SQL has it. */
 static inline const char *column_type_name(const ColumnDecl *decl) {
-    return decl->store == STORE_STR || decl->store == STORE_ENUM ? "text"
-           : decl->store == STORE_F64                            ? "real"
-                                                                 : "integer";
+    return column_value_kind(decl) == VALUE_TEXT ? "text" : column_value_kind(decl) == VALUE_REAL ? "real" : "integer";
 }
 
 /* NONE if there is no such column. */

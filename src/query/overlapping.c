@@ -14,6 +14,7 @@ typedef struct {
     Query *query;
     Arena *arena; /* of the indexes */
     Parts built;  /* when they were made */
+    unsigned trace_number;
     IntervalIndex *indexes[TABLE_COUNT];
 } OverlapTable;
 
@@ -89,9 +90,9 @@ static Status index_find(void *argument) {
     OverlapTable *self = (OverlapTable *)cursor->base.pVtab;
     const Trace *trace = self->query->trace;
     if (cursor->table == TABLE_COUNT) guard_raise(STATUS_USAGE, USAGE);
-    if (!self->arena || self->built != trace->built) {
+    if (!self->arena || self->built != trace->built || self->trace_number != self->query->trace_number) {
         arena_free(self->arena);
-        *self = (OverlapTable){self->base, self->query, .built = trace->built};
+        *self = (OverlapTable){self->base, self->query, .built = trace->built, self->query->trace_number};
         self->arena = arena_new(self->query->arena);
     }
     if (!self->indexes[cursor->table]) {

@@ -54,6 +54,12 @@ Query *query_new(Arena *arena, Loader *loader) {
     return query;
 }
 
+void query_follow_loader(Query *query) {
+    query->trace = query->loader->trace;
+    query->trace_number++;
+    query->payload_event = NONE;
+}
+
 QueryNeeds query_needs(Arena *scratch, const char *sql) {
     Arena *arena = arena_new(scratch);
     Query *query = query_new(arena, NULL);
@@ -141,6 +147,11 @@ static Status statement_run(Query *query, Arena *arena, sqlite3_stmt *statement,
         const char *name = sqlite3_column_name(statement, i);
         if (!name) guard_raise_exhausted();
         columns[i].name = columns[i].heading = arena_copy(arena, bytes_of(name));
+        const char *type = sqlite3_column_decltype(statement, i);
+        columns[i].kind = !type                           ? VALUE_NULL
+                          : strcasecmp(type, "text") == 0 ? VALUE_TEXT
+                          : strcasecmp(type, "real") == 0 ? VALUE_REAL
+                                                          : VALUE_INT;
         buffers[i].arena = arena;
     }
     sink->begin(sink->context, columns, (size_t)count);

@@ -19,6 +19,9 @@ typedef struct {
  * that serves only query_needs(). */
 Query *query_new(Arena *arena, Loader *loader);
 
+/* Goes on with the trace that its loader has now. */
+void query_follow_loader(Query *query);
+
 typedef struct {
     Parts parts;
     bool reads_names; /* of sampled functions, or may do so */

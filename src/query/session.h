@@ -10,6 +10,7 @@ struct Query {
     Arena *arena;
     Loader *loader;
     const Trace *trace;
+    unsigned trace_number; /* which rises when `trace` is another */
     sqlite3 *db;
     bool reads_names; /* some statement has read a stack, or a table that is made from those */
     Parts wanted;     /* by the statement that was last prepared */

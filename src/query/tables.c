@@ -21,6 +21,7 @@ typedef struct {
     VEC(Scanner *) scanners;
     Explainer *explainer; /* in the same arena, or NULL */
     Parts built;          /* when they were made */
+    unsigned trace_number;
 } VirtualTable;
 
 typedef struct {
@@ -214,13 +215,14 @@ static int table_plan(sqlite3_vtab *vtab, sqlite3_index_info *info) {
 static void scanner_find(VirtualCursor *cursor) {
     VirtualTable *self = (VirtualTable *)cursor->base.pVtab;
     const Trace *trace = self->query->trace;
-    if (!self->arena || self->built != trace->built) {
+    if (!self->arena || self->built != trace->built || self->trace_number != self->query->trace_number) {
         arena_free(self->arena);
         self->arena = NULL;
         self->explainer = NULL;
         self->scanner_indexes = (Map){self->arena = arena_new(self->query->arena)};
         memset(&self->scanners, 0, sizeof self->scanners);
         self->built = trace->built;
+        self->trace_number = self->query->trace_number;
     }
     if (map_get(&self->scanner_indexes, 0, (uint64_t)cursor->argument) == NONE) {
         Scanner *scanner = ARENA_NEW(self->arena, Scanner);

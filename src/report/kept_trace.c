@@ -14,9 +14,18 @@ static Status found_load(Arena *arena, const LoadRequest *request, FoundInputs f
 
 Status kept_trace_open(Arena *arena, const LoadRequest *request, Parts parts, KeptTrace **opened, Error *error) {
     KeptTrace *kept = *opened = ARENA_NEW(arena, KeptTrace);
-    kept->arena = arena;
+    *kept = (KeptTrace){arena, request};
     Status status = inputs_find_all(arena, request, &kept->found, error);
     return status == STATUS_OK ? found_load(arena, request, kept->found, parts, &kept->loader, error) : status;
+}
+
+Status kept_trace_renew(KeptTrace *kept, bool keeps_old, Error *error) {
+    Loader *renewed = NULL;
+    Status status = found_load(kept->arena, kept->request, kept->found, PART(BASE), &renewed, error);
+    if (status != STATUS_OK) return status;
+    if (!keeps_old) arena_free(kept->loader->trace->arena);
+    *kept->loader = *renewed;
+    return STATUS_OK;
 }
 
 /* Equal for requests that load the same, but for their narrowing unless that `is_narrowed`. */

@@ -58,6 +58,18 @@ Status report_set_options(Report *report, NamedOptionVec options, Error *error) 
     return STATUS_OK;
 }
 
+void named_options_complete(Arena *arena, NamedOptionVec *options, NamedOptionVec general) {
+    size_t own_count = options->count;
+    VEC_EACH(const NamedOption, fallback, general) {
+        size_t index = 0;
+        while (index < own_count && strcmp(options->at[index].name, fallback->name) != 0) index++;
+        if (index == own_count)
+            *VEC_ADD(arena, options) = *fallback;
+        else if (!options->at[index].word || !*options->at[index].word)
+            options->at[index] = *fallback;
+    }
+}
+
 Status report_set_format(Report *report, const char *name, Error *error) {
     const char *more = report->command->more_formats;
     Status status =

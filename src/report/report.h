@@ -60,6 +60,9 @@ typedef VEC(NamedOption) NamedOptionVec;
 /* Sets them in the order of their declarations, as the command line does. The words must outlive the report. */
 Status report_set_options(Report *report, NamedOptionVec options, Error *error);
 
+/* Adds those of `general` that `options` does not have. One that is there with no value takes that of `general`. */
+void named_options_complete(Arena *arena, NamedOptionVec *options, NamedOptionVec general);
+
 /* Sets `shared.format`, if the command has the format of that name. */
 Status report_set_format(Report *report, const char *name, Error *error);
 

@@ -80,8 +80,10 @@ SourceFile source_file_find(Arena *arena, SourcePlaces places, const char *path,
                 *VEC_ADD(arena, &paths) = text_format(arena, "%s/%s", *folder, ending + (*ending == '/'));
     }
     if (os_path_is_local(plain)) *VEC_ADD(arena, &paths) = plain;
-    SourceFile best = {.problem = places.is_confined ? "is not under the folders that may be read"
-                                                     : "is not on this machine; --source DIR says where to look"};
+    SourceFile best = {.problem =
+                           places.is_confined
+                               ? "is not under the folders that may be read, to which its project's must be added"
+                               : "is not on this machine; --source DIR says where to look"};
     for (size_t i = 0; i < paths.count && !(best.path && best.match != SOURCE_DIFFERS); i++) {
         if (places.is_confined && !path_is_within(paths.at[i], places.folders)) continue;
         SourceFile found = file_try(arena, paths.at[i], checksum);

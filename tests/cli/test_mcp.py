@@ -95,6 +95,9 @@ def test_answers_are_small_and_each_finding_s_call_works(serve, path):
         sizes.append(server.size)
         assert "losses" in answer and not answer.get("headline", "").startswith("Nothing matches")
     assert max(sizes) < 7500
+    if findings and "lines" in findings[0]:
+        lines = dicts(server.call("source", **findings[0]["lines"]["arguments"])["tables"]["lines"])
+        assert findings[0]["line"] in [row.get("line") for row in lines if row.get("total")]
 
 
 def test_what_was_left_out_can_be_had(serve):
@@ -131,6 +134,7 @@ def test_a_changed_trace_is_loaded_again_and_its_losses_are_told(serve, save, tm
     ("source", {"trace": EXAMPLE, "source": "/"}, "no argument"), ("report", {"trace": EXAMPLE, "subject": "baseline"},
                                                                    "gc, allocs"),
     ("top", {"trace": EXAMPLE, "process": "none"}, "the trace has"), ("top", {"trace": "README.md"}, "no format"),
+    ("query", {"trace": EXAMPLE, "sql": "select 1; select 2"}, "one SELECT"),
     ("top", {"trace": "-"}, "is not there"), ("query", {"trace": EXAMPLE, "sql": "select * from slce"},
                                               "did you mean 'slice'"),
     *(("query", {"trace": EXAMPLE, "sql": sql}, "SQL") for sql in

@@ -2,6 +2,7 @@
 import gzip
 import json
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -66,6 +67,7 @@ def test_a_call_s_option_goes_before_that_of_the_load():
     trace = weft.load(EXAMPLE, time="..300ms", thread="main")
     assert plain(trace.run("top")) == plain(tables("top", EXAMPLE, "--time=..300ms", "--thread=main"))
     assert plain(trace.run("top", time="300ms..")) == plain(tables("top", EXAMPLE, "--time=300ms..", "--thread=main"))
+    assert plain(weft.load(EXAMPLE, own="*Loop*").run("top", own=True)) == plain(tables("top", EXAMPLE, "--own=*Loop*"))
 
 
 def test_a_headline_and_text():
@@ -146,6 +148,26 @@ def test_other_threads_go_on_and_ctrl_c_stops_it(save):
     assert len(trace.query("select * from slice")) == 3
 
 
+def test_ctrl_c_while_tables_are_built_loses_nothing(save):
+    count = 400_000
+    path = save(b"[" + b",".join(b'{"ph":"X","name":"a","ts":%d,"dur":1}' % i for i in range(count)) + b"]")
+    trace = weft.load(path, jobs=1)
+    trace.query("create table mine as select count(*) n from process")
+    save(SLICES)
+    threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        trace.query("select count(*) from slice;" + FOREVER)
+    assert list(trace.query("select count(*) c, (select count(*) from process) = n same from slice, mine")) == [
+        {"c": count, "same": 1}]
+
+
+def test_what_cannot_work_is_refused(save):
+    trace = weft.load([save(SLICES)])
+    for call in lambda: pickle.dumps(trace.run("slices")), lambda: weft.diff(trace, trace), lambda: weft.load(SLICES):
+        with pytest.raises(TypeError, match="Weft"):
+            call()
+
+
 @pytest.mark.parametrize("kind", ["file", "folder"])
 def test_a_large_file_is_copied_only_when_it_is_changed(tmp_path, monkeypatch, kind):
     """The files of a CTF folder are moved next to each other."""
@@ -201,10 +223,12 @@ rows.to_arrow().validate(full=True), [column.validate(full=True) for column in c
 print(rows.to_arrow().to_pylist() == rows.to_polars().to_dicts() == list(rows), list(rows.to_pandas()["name"]))
 print(duckdb.sql("select sum(half), max(ts) from rows where name = 'a'").fetchall())
 print([column.to_pylist() for column in columns], list(names))
+print(dict(weft.load(sys.argv[1]).query("select name, dur from slice where 0").to_polars().schema))
 left = rows.__arrow_c_stream__()"""
     assert python(from_conda("data-frames") / "python", "-c", script, save(SLICES)).splitlines() == [
         "True ['a', '<b>é', 'a']", f"[(4.5, {EPOCH_NS + 10000})]",
-        "[['a', '<b>é', 'a'], [None, 0, None], [0, 1, 2], [0, 0, 0]] ['a', '<b>é', 'a']"]
+        "[['a', '<b>é', 'a'], [None, 0, None], [0, 1, 2], [0, 0, 0]] ['a', '<b>é', 'a']",
+        "{'name': String, 'dur': Int64}"]
 
 
 @pytest.mark.parametrize("number", [0, 1])
