@@ -63,7 +63,7 @@ fuzz:
 windows:
 	@scripts/packages build viewer windows
 	libraries=$$(scripts/windows-libraries) && \
-	    cmake -S . -B build-windows --toolchain cmake/cross/windows.cmake -DWEFT_LIBRARIES="$$libraries"
+	    cmake -S . -B build-windows --no-warn-unused-cli --toolchain cmake/cross/windows.cmake -DWEFT_LIBRARIES="$$libraries"
 	cmake --build build-windows -j $(JOBS)
 	cd build-windows && cpack
 
