@@ -21,7 +21,7 @@ PASSES = Path(os.environ.get("WEFT_CACHE", Path.home() / ".cache/weft"), "tidy")
 TIDY = Path(shutil.which("clang-tidy") or sys.exit("clang-tidy is not installed")).resolve()
 WINDOWS_FOLDERS = [ROOT / "src/os/windows", ROOT / "src/record/windows", ROOT / "tests/programs/windows"]
 WINDOWS_FLAGS = ["--target=x86_64-w64-windows-gnu", "-std=c17", "-D_GNU_SOURCE", "-D_UCRT", "-D_WIN32_WINNT=0x0A00",
-                 f"-I{ROOT}/src", f"-I{ROOT}/include"]
+                 '-DWEFT_VERSION="0"', f"-I{ROOT}/src", f"-I{ROOT}/include"]
 KEPT_SECONDS = 30 * 24 * 3600
 
 

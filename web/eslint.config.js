@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
 const inTests =
-  "Buffer console URL process setTimeout document KeyboardEvent performance requestAnimationFrame getComputedStyle".split(
+  "AbortController Buffer console URL process setTimeout document KeyboardEvent performance requestAnimationFrame getComputedStyle".split(
     " ",
   );
 

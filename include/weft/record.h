@@ -309,7 +309,7 @@ WEFT_WIN32_ int WideCharToMultiByte(unsigned, unsigned long, const wchar_t *, in
 #endif
 
 enum { WEFT_UTF8_ = 65001, WEFT_READ_WRITE_ = 4, WEFT_MAP_WRITE_ = 2, WEFT_PATH_UNITS_ = 4096 + 64 };
-#define WEFT_NO_FILE_ ((void *)(intptr_t)-1)
+#define WEFT_NO_FILE_ ((void *)(intptr_t)-1) /* NOLINT(performance-no-int-to-ptr) */
 
 /* Each file that includes this finds the process's one state when it first needs it. */
 static WeftState_ *weft_state_;

@@ -112,8 +112,9 @@ static void a_child_may_be_moved_out_and_released_last(void **state) {
     assert_int_equal(weft_select(trace, "select name, parent_id from slice", &result), WEFT_OK);
     assert_int_equal(weft_rows_to_arrow_stream(weft_result_table(result, 0), WEFT_TEXT_PLAIN, &stream), WEFT_OK);
     weft_result_free(result), weft_trace_free(trace);
-    assert_true(!stream.get_schema(&stream, &schema) && !stream.get_next(&stream, &array) &&
-                !stream.get_next(&stream, &end));
+    assert_int_equal(stream.get_schema(&stream, &schema), 0);
+    assert_int_equal(stream.get_next(&stream, &array), 0);
+    assert_int_equal(stream.get_next(&stream, &end), 0);
     stream.release(&stream);
     assert_null(end.release);
     assert_string_equal(schema.children[0]->format, "U");

@@ -53,7 +53,7 @@ static wchar_t *literal_path(const wchar_t *path) {
     const wchar_t *start = is_literal ? L"" : is_share ? share_prefix : prefix;
     full += is_share && !is_literal;
     wmemmove(literal + wcslen(start), full, wcslen(full) + 1);
-    return wmemcpy(literal, start, wcslen(start));
+    return wmemmove(literal, start, wcslen(start)); // NOLINT(bugprone-not-null-terminated-result): the rest follows
 }
 
 wchar_t *win32_path(const char *path) {

@@ -51,7 +51,7 @@ bool os_is_terminal(FILE *file) { return GetConsoleMode(win32_handle_of(file), &
 size_t os_terminal_width(FILE *file) {
     CONSOLE_SCREEN_BUFFER_INFO screen;
     if (!GetConsoleScreenBufferInfo(win32_handle_of(file), &screen)) return 0;
-    return (size_t)(screen.srWindow.Right - screen.srWindow.Left + 1);
+    return (size_t)screen.srWindow.Right - (size_t)screen.srWindow.Left + 1;
 }
 
 MachineNames os_machine_names(void) {
