@@ -88,6 +88,7 @@ static Status read_run_pass(ReadRun *read_run, uint32_t source, Error *error) {
 static Status read_run_finish(ReadRun *read_run, Error *error) {
     Trace *trace = read_run->loader->trace;
     Status status = STATUS_OK;
+    trace_clamp_durs(trace, read_run->parts & (PART(GC) | PART(JIT) | PART(EXCEPTIONS) | PART(CONTENTION) | PART(IO)));
     trace_sort_by_time(trace, read_run->parts & ~PART(SLICES));
     if ((read_run->parts & PART(STACKS)) && !read_run->loader->request.read.skips_debug_info) stacks_settle(trace);
     if (read_run->parts & PART(STACKS)) own_code_mark(trace, read_run->loader->request.own);

@@ -3,16 +3,12 @@ import functools
 import shutil
 from pathlib import Path
 
-import pytest
-
-from harness import BUILD, IS_SANITIZED, ROOT
+from harness import BUILD, ROOT
 from programs import FOLDER
 
 
 @functools.cache
 def package_folder():
-    if IS_SANITIZED:
-        pytest.skip("Python cannot load a library that needs a sanitizer", allow_module_level=True)
     package = Path(shutil.copytree(ROOT / "python/weft", Path(FOLDER.name, "python/weft")))
     (package / "bin").mkdir()
     (package / "libweft.so").symlink_to(BUILD / "libweft.so")

@@ -16,7 +16,7 @@ from harness import EXAMPLE, IS_SANITIZED, ROOT, WEFT, needs_linux, query, refus
 
 EVENT = '{"ph":"X","name":"%s","pid":1,"tid":1,"ts":%d,"dur":1,"args":{"a":%s}}'
 SMALL = f"[{EVENT % ('a', 0, 1)}]".encode()
-COMMANDS = re.findall(r"^## (?!record|view|watch|merge|check|baseline|diff|query|export)(\w+)$",
+COMMANDS = re.findall(r"^## (?!record|view|mcp|watch|merge|check|baseline|diff|query|export)(\w+)$",
                       (ROOT / "docs/commands.md").read_text(), re.M)
 
 

@@ -17,7 +17,8 @@ from harness import BUILD, EXAMPLE, WEFT, needs_linux, prose, query, refusal, ru
 from nettrace import Nettrace
 
 COMMANDS = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").stdout, re.M)
-REPORTS = [name for name in COMMANDS if name not in "query export merge watch diff baseline check view record".split()]
+REPORTS = [name for name in COMMANDS
+           if name not in "query export merge watch diff baseline check view record mcp".split()]
 NASTY = '=cmd|"x",\n\x1b[31m\u202e\ud800'
 
 
