@@ -239,7 +239,7 @@ def test_output_goes_through_links_to_a_file_that_is_not_there_yet(tmp_path, com
 
 
 LOSSY = b"main;draw 3\nmain;load 1,200\nmain 4\n"
-LOADERS = [name for name in COMMANDS if name not in ("record", "view", "watch")]  # which do not end by themselves
+LOADERS = [name for name in COMMANDS if name not in ("record", "view", "watch", "mcp")]  # which go on running
 
 
 def lossy_words(command, save, tmp_path):
