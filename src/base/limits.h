@@ -17,6 +17,8 @@ enum {
     LIMIT_THREAD_CONTEXTS = 32,    /* of a capture, on one thread of the system */
     LIMIT_FIELDS_A_BYTE = 16,      /* of all its events together, for each byte of metadata */
     LIMIT_EMPTY_FIELDS = 256,      /* of a CTF event: those that take no bits */
+    LIMIT_JFR_FIELDS = 1024,       /* of a type, with those of the structs in it */
+    LIMIT_JFR_NAME_BYTES = 1024,   /* of a name in metadata, a class or a method */
     LIMIT_ETL_FIELDS = 4096,
     LIMIT_ETL_FRAMES = 1024,            /* of the kernel or user part of a stack; Windows takes 192 */
     LIMIT_PREFIX_BYTES = 256,           /* of a name that many counters' names start with */

@@ -6,6 +6,7 @@
 #include "import/ctf/ctf.h"
 #include "import/etl/etl.h"
 #include "import/ftrace/ftrace.h"
+#include "import/jfr/jfr.h"
 #include "import/method_log/method_log.h"
 #include "import/nettrace/nettrace.h"
 #include "import/perf/perf.h"
@@ -18,6 +19,7 @@
 const Format formats[] = {
     {"weft", saved_probe},
     {"nettrace", nettrace_probe, nettrace_read, .cut_slices = CUT_SLICES_FEW},
+    {"jfr", jfr_probe, jfr_read, jfr_joins},
     {"zones", zone_file_probe, zone_file_read},
     {"etl", etl_probe, etl_read, etl_joins, etl_expand, .cut_slices = CUT_SLICES_ANY},
     {"ctf", ctf_probe, ctf_read, ctf_joins, .gather = ctf_gather, .cut_slices = CUT_SLICES_FEW},

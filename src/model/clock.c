@@ -39,6 +39,15 @@ static int64_t offset_to_first(Trace *trace, uint32_t source, int64_t start_ns) 
     return agrees ? 0 : (int64_t)offset;
 }
 
+/* The recorders of one recording share a clock, but for one that only has the wall clock. */
+static int64_t offset_in_recording(const Trace *trace, uint32_t source, uint32_t recording) {
+    const SourceTable *sources = &trace->source;
+    bool is_apart = sources->clock[source] != sources->clock[recording] && sources->wall_start_ts[recording] >= 0 &&
+                    strcmp(trace_text(trace, sources->clock[source]), CLOCK_WALL) == 0;
+    return is_apart ? clock_shift(sources->start_ts[recording], -MIN(sources->wall_start_ts[recording], TS_LIMIT))
+                    : sources->clock_offset[recording];
+}
+
 Clock clock_of_rate(uint64_t hz) {
     return (Clock){hz, NS_PER_SECOND / hz, NS_PER_SECOND % hz,
                    (uint64_t)(((unsigned __int128)(NS_PER_SECOND % hz) << 64) / hz), ticks_within(hz, TS_LIMIT)};
@@ -52,7 +61,7 @@ Clock clock_start(Trace *trace, uint32_t source, const char *kind, uint64_t hz, 
         sources->clock[source] = trace_intern(trace, kind);
         sources->wall_start_ts[source] = wall_ns;
         uint32_t recording = recording_of(trace, source);
-        int64_t offset = recording < source ? sources->clock_offset[recording]
+        int64_t offset = recording < source ? offset_in_recording(trace, source, recording)
                          : source > 0       ? offset_to_first(trace, source, start_ns) + trace->later_offset_ns
                                             : 0;
         sources->clock_offset[source] = MAX(MIN(offset, TS_LIMIT - start_ns), -TS_LIMIT);

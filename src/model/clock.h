@@ -41,6 +41,7 @@ void clock_cover(Trace *trace, uint32_t source, int64_t ts);
 /* For a source that counts in nanoseconds, and whose start is known only once it has been read. Returns what to add to
  * its times. `kind` is CLOCK_NONE for one that has none. */
 #define CLOCK_NONE "none"
+#define CLOCK_WALL "wall"
 int64_t clock_start_unbounded(Trace *trace, uint32_t source, const char *kind);
 
 static inline int64_t clock_shift(int64_t ns, int64_t offset_ns) {

@@ -67,6 +67,12 @@
       "Totals of running and waiting are lower bounds, and shares are of the time that was covered. Record for less long, or with a higher --rate.") \
     H(PAUSED, "paused", SEVERITY_INFO, PART(SCHED) | PART(SAMPLES) | PART(CONTENTION), "times requests, samples and switches were left out, so that a busy service pays little", \
       "Their totals are of the windows between, and a request that outlasts its window is not timed. Windows grow as the recording goes on.") \
+    H(BELOW_THRESHOLD, "below_threshold", SEVERITY_INFO, 0, "kinds of event were recorded only where they took long", \
+      "Totals leave out the shorter ones. To see those, record with `weft record`, or lower the thresholds in Java's settings.") \
+    H(THROWS_LEFT_OUT, "throws_left_out", SEVERITY_LOSS, PART(EXCEPTIONS), "exceptions were left out, since Java records only so many a second", \
+      "Their counts are lower bounds. To record all, add jdk.JavaExceptionThrow#throttle=off to -XX:StartFlightRecording.") \
+    H(THROWS_NOT_RECORDED, "throws_not_recorded", SEVERITY_INFO, PART(EXCEPTIONS), "exceptions were counted by the JVM, and not recorded", \
+      "To see where they come from, add exceptions=all to -XX:StartFlightRecording.") \
     H(NEGATIVE_WEIGHT, "negative_weight", SEVERITY_WARNING, PART(SAMPLES), "weights are below zero", \
       "They were left out. If this is the difference of two profiles, give those to `weft diff`.") \
     H(ROUNDED_WEIGHT, "rounded_weight", SEVERITY_WARNING, PART(SAMPLES), "weights were rounded to whole numbers", \

@@ -36,6 +36,15 @@ typedef enum {
     FIELD_JSON,
     FIELD_WORDS,       /* `name=value name=value` */
     FIELD_TRACK_EVENT, /* a packet of a Perfetto trace */
+    /* These are as the JDK Flight Recorder writes them. */
+    FIELD_JFR_INT,  /* of `size` bytes in Java */
+    FIELD_JFR_UINT, /* of `size` bytes in Java */
+    FIELD_JFR_ADDRESS,
+    FIELD_JFR_SPAN,     /* a time in ticks, whose rate has its low 32 bits in `length` and the rest in `size` */
+    FIELD_JFR_REAL,     /* of `size` bytes */
+    FIELD_JFR_STRING,   /* it may be a constant of the pool `length` */
+    FIELD_JFR_CONSTANT, /* of the pool `length`; the table `definition` has its text */
+    FIELD_JFR_SKIPPED,  /* an integer that a column of `event` shows */
 } FieldKind;
 
 /* Where an array's length comes from. */
@@ -47,6 +56,7 @@ typedef enum {
     LENGTH_FIELD,    /* the latest integer field whose `counts` is `length` */
     LENGTH_RELATIVE, /* u16 offset from after this field and u16 size, in bytes */
     LENGTH_ABSOLUTE, /* the same, from the start of the payload */
+    LENGTH_VARUINT,  /* a count comes first, in seven bits a byte */
 } LengthKind;
 
 /* Has no padding, so that equal layouts are equal bytes. */

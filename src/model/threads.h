@@ -44,6 +44,10 @@ static inline bool thread_is_only(const Trace *trace, uint32_t utid) {
     return (thread.earlier & thread.later & process.earlier & process.later) == NONE;
 }
 
+static inline bool thread_has_role(const Trace *trace, uint32_t utid, const char *role) {
+    return strcmp(trace_text(trace, trace->thread.role[utid]), role) == 0;
+}
+
 static inline bool thread_is_idle(const Trace *trace, uint32_t utid) {
     return utid != NONE && trace->thread.tid[utid] == 0;
 }

@@ -9,9 +9,12 @@ static bool field_is_valid(const Field *field) {
     case FIELD_INT:
     case FIELD_UINT:
     case FIELD_POINTER:
+    case FIELD_JFR_INT:
+    case FIELD_JFR_UINT:
     case FIELD_BOOL: return is_word_size(field->size);
     case FIELD_BYTE: return field->size == 1;
     case FIELD_CHAR: return field->size == 1 || field->size == 2;
+    case FIELD_JFR_REAL:
     case FIELD_REAL: return field->size == 4 || field->size == 8;
     case FIELD_IP: return field->size == 4 || field->size == 16;
     case FIELD_ARRAY:

@@ -5,10 +5,12 @@
 #include "base/cursor.h"
 #include "decode/payload/field_text.h"
 #include "decode/payload/items.h"
+#include "decode/payload/jfr_values.h"
 
 typedef struct {
     Payload *payload;
     const Trace *trace;
+    uint32_t source;
     Bytes whole;
     size_t first_item, loose_bool_size;
     uint64_t counts[LAYOUT_COUNT_SLOTS];
@@ -30,6 +32,7 @@ static PayloadItem read_real(const Field *field, Cursor *c) {
 
 static PayloadItem read_scalar(Walk *walk, const Field *field, Cursor *c) {
     Payload *payload = walk->payload;
+    if (field->kind >= FIELD_JFR_INT) return jfr_field_read(payload, walk->trace, walk->source, field, c);
     unsigned unused_bits = 64 - 8u * field->size;
     switch ((FieldKind)field->kind) {
     case FIELD_INT: {
@@ -102,10 +105,11 @@ static void read_array(Walk *walk, const Field *field, const char *name, Cursor 
         return;
     }
     if (field->length_kind != LENGTH_RELATIVE && field->length_kind != LENGTH_ABSOLUTE) {
-        uint64_t count = field->length_kind == LENGTH_FIXED    ? field->length
-                         : field->length_kind == LENGTH_PREFIX ? cursor_u16(c)
-                         : field->length_kind == LENGTH_REST   ? UINT64_MAX
-                                                               : MIN(walk->counts[field->length], UINT32_MAX);
+        uint64_t count = field->length_kind == LENGTH_FIXED     ? field->length
+                         : field->length_kind == LENGTH_PREFIX  ? cursor_u16(c)
+                         : field->length_kind == LENGTH_VARUINT ? MIN(cursor_varuint(c), UINT32_MAX)
+                         : field->length_kind == LENGTH_REST    ? UINT64_MAX
+                                                                : MIN(walk->counts[field->length], UINT32_MAX);
         if (!c->failed) read_elements(walk, field + 1, name, count, c);
         return;
     }
@@ -147,7 +151,7 @@ static void read_field(Walk *walk, const Field *field, const char *name, Cursor 
             return;
         }
         if (field->counts) walk->counts[field->counts] = (uint64_t)item.value.integer;
-        payload_item_add(payload, name, item);
+        if (field->kind != FIELD_JFR_SKIPPED) payload_item_add(payload, name, item);
     }
 }
 
@@ -175,8 +179,12 @@ void payload_add_fields(Payload *payload, const Trace *trace, uint32_t type, Byt
     case FIELD_TRACK_EVENT: payload_add_track_event(payload, trace, trace->event_type.source_id[type], bytes); return;
     default: break;
     }
-    Walk walk = {
-        .payload = payload, .trace = trace, .whole = bytes, .first_item = payload->items.count, .loose_bool_size = 4};
+    Walk walk = {.payload = payload,
+                 .trace = trace,
+                 .source = trace->event_type.source_id[type],
+                 .whole = bytes,
+                 .first_item = payload->items.count,
+                 .loose_bool_size = 4};
     if (!read_all(&walk, layout) && walk.met_loose_bool) {
         walk.loose_bool_size = 1;
         if (!read_all(&walk, layout)) {

@@ -168,7 +168,7 @@ void saved_require(Saved *saved, Parts parts) {
                             table_decls[check->id].columns[check->column].name, check->fault);
     const char *fault = parts_fault(scratch, trace, parts);
     if (fault) sections_refuse(&saved->sections, "%s", fault);
-    if (parts & PART(SLICES)) definitions_index(trace, 0);
+    if (parts & PART(BASE)) definitions_index(trace, 0);
     if ((parts & PART(STACKS)) && trace->location.table.count == 0 &&
         !column_section(saved, TABLE_STACK, COLUMN_INDEX(trace->stack, location_id)))
         stacks_locate_labels(trace);

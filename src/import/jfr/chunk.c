@@ -1,0 +1,159 @@
+#include "import/jfr/chunk.h"
+
+#include "base/lines.h"
+
+#define CHUNK_MAGIC "FLR\0\0"
+
+enum { MAGIC_BYTES = 5, METADATA_PLACE_OFFSET = 24 };
+
+static uint64_t big_u64(Cursor *c) { return __builtin_bswap64(cursor_u64(c)); }
+
+/* The JDK brings the header of an open chunk up to date once a second, and marks it with a state that is not 0.
+ * async-profiler leaves the places of its metadata and checkpoint 0 until the end. */
+bool chunk_header_read(Bytes rest, ChunkHeader *header) {
+    Cursor c = cursor_of(rest);
+    if (!bytes_equal(cursor_bytes(&c, 4), (Bytes){(const uint8_t *)CHUNK_MAGIC, 4})) return false;
+    *header = (ChunkHeader){.major = __builtin_bswap16(cursor_u16(&c))};
+    header->minor = __builtin_bswap16(cursor_u16(&c));
+    uint64_t size = big_u64(&c), checkpoint_offset = big_u64(&c);
+    cursor_skip(&c, sizeof(uint64_t));
+    header->start_ns = (int64_t)big_u64(&c);
+    header->dur_ns = (int64_t)big_u64(&c);
+    header->start_ticks = big_u64(&c);
+    header->hz = big_u64(&c);
+    uint8_t state = cursor_u8(&c);
+    cursor_skip(&c, 3);
+    header->is_cut = state != 0 || checkpoint_offset == 0 || size < CHUNK_HEADER_BYTES || size > rest.size;
+    header->bytes = (Bytes){rest.at, header->is_cut ? rest.size : size};
+    if (header->dur_ns < 0 || header->dur_ns > TS_LIMIT / 4) header->dur_ns = 0;
+    return !c.failed && header->hz > 0 && header->hz >> 40 == 0 && header->start_ns >= 0 &&
+           header->start_ns <= TS_LIMIT / 4 * 3;
+}
+
+/* The first chunk that starts past the first byte, or else the end. */
+static const uint8_t *next_chunk(Bytes rest) {
+    const uint8_t *end = rest.at + rest.size;
+    ChunkHeader header;
+    for (const uint8_t *at = rest.at; (at = os_memmem(at + 1, (size_t)(end - at - 1), CHUNK_MAGIC, MAGIC_BYTES));)
+        if (chunk_header_read(bytes_between(at, end), &header) && header.major == 2) return at;
+    return end;
+}
+
+static Bytes metadata_find(const ChunkHeader *header) {
+    uint64_t offset = __builtin_bswap64(load_u64(header->bytes.at + METADATA_PLACE_OFFSET)), type_id;
+    Cursor in = cursor_of(header->bytes), body;
+    if (!header->is_cut && offset >= CHUNK_HEADER_BYTES && cursor_skip(&in, offset) &&
+        event_take(&in, &type_id, &body) && type_id == EVENT_METADATA)
+        return cursor_rest(&body);
+    Bytes last = {0};
+    for (in = cursor_of(bytes_after(header->bytes, CHUNK_HEADER_BYTES)); event_take(&in, &type_id, &body);)
+        if (type_id == EVENT_METADATA) last = cursor_rest(&body);
+    return last;
+}
+
+/* A cut chunk may lack its metadata. It then borrows that of the one before, which is lent only once. */
+void chunks_list(Arena *arena, Bytes file, uint32_t source, ChunkHeaderVec *chunks, PlaceVec *damage) {
+    Bytes lent = {0};
+    for (Bytes rest = file; rest.size > 0;) {
+        ChunkHeader header;
+        if (!chunk_header_read(rest, &header) || header.major != 2) {
+            *VEC_ADD(arena, damage) = rest.at;
+            rest = bytes_between(next_chunk(rest), file.at + file.size);
+            continue;
+        }
+        if (header.is_cut) header.bytes = bytes_between(rest.at, next_chunk(bytes_after(rest, CHUNK_HEADER_BYTES - 1)));
+        header.source = source;
+        header.metadata = metadata_find(&header);
+        bool lacks_metadata = header.metadata.size == 0;
+        if (lacks_metadata) header.metadata = lent;
+        lent = lacks_metadata ? (Bytes){0} : header.metadata;
+        *VEC_ADD(arena, chunks) = header;
+        rest = bytes_after(rest, header.bytes.size);
+    }
+}
+
+static void pool_index(Chunk *chunk, const JfrType *type, Cursor *c) {
+    for (uint64_t count = jfr_uint(c); count > 0; count--) {
+        uint64_t id = jfr_uint(c);
+        const uint8_t *start = c->at;
+        type_skip(type, c);
+        if (c->failed) return;
+        uint32_t *index = map_at(&chunk->constant_indexes, type->index, id);
+        if (*index != NONE) continue;
+        *index = (uint32_t)chunk->constants.count;
+        *VEC_ADD(chunk->arena, &chunk->constants) = (Constant){type, id, bytes_between(start, c->at), NONE, NONE};
+    }
+}
+
+/* Returns whether all of it could be read. */
+static bool checkpoint_index(Chunk *chunk, Cursor c) {
+    for (int i = 0; i < 3; i++) jfr_uint(&c); /* its time, its length, and the way to the one before */
+    cursor_skip(&c, 1);
+    for (uint64_t count = jfr_uint(&c); count > 0 && !c.failed; count--) {
+        const JfrType *type = metadata_type(&chunk->metadata, jfr_uint(&c));
+        if (!type || type->depth == 0) return false;
+        pool_index(chunk, type, &c);
+    }
+    return !c.failed;
+}
+
+static bool id_is_known(const Chunk *chunk, uint64_t id) {
+    const JfrType *type = metadata_type(&chunk->metadata, id);
+    return id <= EVENT_CHECKPOINT || (type && type->is_event);
+}
+
+/* Events have no marks. Reading goes on where several follow each other whose types are known. */
+static Cursor events_seek(const Chunk *chunk, Cursor in) {
+    enum { SURE_EVENTS = 8, LEAST_BODY_BYTES = 3 };
+    while (cursor_skip(&in, 1) && in.left > 0) {
+        Cursor ahead = in, body;
+        int count = 0;
+        for (uint64_t id; count < SURE_EVENTS && event_take(&ahead, &id, &body) && body.left >= LEAST_BODY_BYTES &&
+                          id_is_known(chunk, id);)
+            count++;
+        if (count == SURE_EVENTS) break;
+    }
+    return in;
+}
+
+typedef struct {
+    const JfrType *types[4];
+    uint64_t ids[4];
+} SetupTypes;
+
+static void stretch_survey(Chunk *chunk, const SetupTypes *setup, Cursor *in) {
+    const uint8_t *start = in->at;
+    Cursor body, rest = *in;
+    for (uint64_t id, last_id = EVENT_METADATA; event_take(&rest, &id, &body); *in = rest) {
+        if (LIKELY(id == last_id)) continue;
+        if (!id_is_known(chunk, id) && !chunk->header->is_cut) break;
+        if (id == EVENT_CHECKPOINT && !checkpoint_index(chunk, body)) *VEC_ADD(chunk->arena, &chunk->damage) = in->at;
+        bool is_plain = id != EVENT_CHECKPOINT;
+        for (size_t i = 0; i < COUNT_OF(setup->types); i++) {
+            if (!setup->types[i] || id != setup->ids[i]) continue;
+            *VEC_ADD(chunk->arena, &chunk->setup) = (SetupEvent){setup->types[i], cursor_rest(&body)};
+            is_plain = false;
+        }
+        if (is_plain) last_id = id;
+    }
+    *VEC_ADD(chunk->arena, &chunk->stretches) = bytes_between(start, in->at);
+}
+
+void chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk) {
+    static const char *const names[] = {"jdk.JVMInformation", "jdk.OSInformation", "jdk.CPUInformation",
+                                        "jdk.ActiveSetting"};
+    *chunk = (Chunk){arena, header, .constant_indexes.arena = arena};
+    if (!(chunk->has_metadata = metadata_parse(arena, header->metadata, &chunk->metadata))) return;
+    chunk->string_type = metadata_type_named(&chunk->metadata, "java.lang.String");
+    chunk->thread_type = metadata_type_named(&chunk->metadata, "java.lang.Thread");
+    chunk->stack_type = metadata_type_named(&chunk->metadata, "jdk.types.StackTrace");
+    SetupTypes setup = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if ((setup.types[i] = metadata_type_named(&chunk->metadata, names[i]))) setup.ids[i] = setup.types[i]->id;
+    for (Cursor in = cursor_of(bytes_after(header->bytes, CHUNK_HEADER_BYTES)); in.left > 0;) {
+        stretch_survey(chunk, &setup, &in);
+        if (in.left == 0 || header->is_cut) break;
+        *VEC_ADD(arena, &chunk->damage) = in.at;
+        in = events_seek(chunk, in);
+    }
+}

@@ -1,0 +1,83 @@
+/* A recording is a series of chunks. Each has a header, its own metadata, events in no order, and checkpoints, which
+ * hold the constants that events refer to. Nothing here touches the model, so chunks can be surveyed side by side. */
+#pragma once
+
+#include "import/jfr/metadata.h"
+
+enum { CHUNK_HEADER_BYTES = 68, EVENT_METADATA = 0, EVENT_CHECKPOINT = 1 };
+
+typedef struct {
+    Bytes bytes;    /* with the header */
+    Bytes metadata; /* the body of that event, perhaps of an earlier chunk; empty if there is none */
+    uint32_t source;
+    uint16_t major, minor;
+    int64_t start_ns, dur_ns; /* by the wall clock */
+    uint64_t start_ticks, hz;
+    bool is_cut; /* or was still being written */
+} ChunkHeader;
+
+typedef VEC(ChunkHeader) ChunkHeaderVec;
+
+/* Reads the header at the start of `rest`, but not its `metadata`. False if there is no possible one. */
+bool chunk_header_read(Bytes rest, ChunkHeader *header);
+
+typedef VEC(const uint8_t *) PlaceVec;
+
+/* Appends the chunks of a file, and the places at which damage lies between them. */
+void chunks_list(Arena *arena, Bytes file, uint32_t source, ChunkHeaderVec *chunks, PlaceVec *damage);
+
+/* Takes the next event, and leaves its fields in `body`. False, with `in` as it was, if that is not whole. */
+static inline bool event_take(Cursor *in, uint64_t *type_id, Cursor *body) {
+    *body = *in;
+    uint64_t size = cursor_varuint(body);
+    *type_id = cursor_varuint(body);
+    size_t head = in->left - body->left;
+    if (UNLIKELY(body->failed || size < head || size > in->left)) return false;
+    body->left = size - head;
+    in->at += size;
+    in->left -= size;
+    return true;
+}
+
+/* An entry of a pool. */
+typedef struct {
+    const JfrType *type;
+    uint64_t id;
+    Bytes value;
+    uint32_t meaning; /* what the reader has made of it: a text or a stack. NONE until then */
+    uint32_t row;     /* a thread's row, or a method's number. NONE until then */
+} Constant;
+
+/* An event that is needed before the others. */
+typedef struct {
+    const JfrType *type;
+    Bytes body;
+} SetupEvent;
+
+typedef struct {
+    uint32_t function, module, file; /* each a Str */
+    bool is_hidden;                  /* stacks leave it out */
+} JavaMethod;
+
+typedef struct {
+    Arena *arena;
+    const ChunkHeader *header;
+    JfrMetadata metadata;
+    bool has_metadata;
+    const JfrType *string_type, *thread_type, *stack_type; /* each may be NULL */
+    VEC(Bytes) stretches;                                  /* of whole events */
+    PlaceVec damage;
+    VEC(Constant) constants;
+    Map constant_indexes; /* by type and id */
+    VEC(SetupEvent) setup;
+    VEC(JavaMethod) methods; /* that the reader has met */
+} Chunk;
+
+/* Finds the metadata, the constants and the events that set the others up. */
+void chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk);
+
+/* NULL if there is none. `type` may be NULL. */
+static inline Constant *chunk_constant(const Chunk *chunk, const JfrType *type, uint64_t id) {
+    uint32_t index = type ? map_get(&chunk->constant_indexes, type->index, id) : NONE;
+    return index == NONE ? NULL : &chunk->constants.at[index];
+}
