@@ -74,7 +74,12 @@ static Status read_run_pass(ReadRun *read_run, uint32_t source, Error *error) {
     pass->code.earlier = read_run->code;
 #define LISTENER(listen) listen(pass);
 #include "model/schema/tables.def"
+    uint32_t first_rows[TABLE_COUNT];
+    for (TableId id = 0; id < TABLE_COUNT; id++) first_rows[id] = trace_table(loader->trace, id)->count;
     Status status = format_read(loader->formats.at[source], pass, error);
+    for (TableId id = 0; id < TABLE_COUNT && status == STATUS_OK; id++)
+        if (table_decls[id].part & read_run->parts & health_decls[HEALTH_NEGATIVE_DUR].affects)
+            health_clear_negative_durs(loader->trace, source, id, first_rows[id]);
     read_run->slices.source = NONE;
     if (status == STATUS_OK && pass->code.functions.items.count > 0 && source_is_listed(loader, source)) {
         code_ranges_finish(&pass->code); /* and the pass's memory stays until all are read */
@@ -88,7 +93,6 @@ static Status read_run_pass(ReadRun *read_run, uint32_t source, Error *error) {
 static Status read_run_finish(ReadRun *read_run, Error *error) {
     Trace *trace = read_run->loader->trace;
     Status status = STATUS_OK;
-    trace_clamp_durs(trace, read_run->parts & (PART(GC) | PART(JIT) | PART(EXCEPTIONS) | PART(CONTENTION) | PART(IO)));
     trace_sort_by_time(trace, read_run->parts & ~PART(SLICES));
     if ((read_run->parts & PART(STACKS)) && !read_run->loader->request.read.skips_debug_info) stacks_settle(trace);
     if (read_run->parts & PART(STACKS)) own_code_mark(trace, read_run->loader->request.own);

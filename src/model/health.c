@@ -29,6 +29,39 @@ void health_forget(Trace *trace, uint32_t source, HealthKind kind) {
         trace->health_counts.at[(size_t)source * HEALTH_KIND_COUNT + kind] = (HealthCount){0};
 }
 
+static bool has_negative_dur(const Table *table, uint32_t first_row) {
+    for (uint32_t column = 0; column < table->decl->column_count; column++) {
+        if (table->decl->columns[column].unit != UNIT_DUR) continue;
+        const int64_t *durs = table_cells(table, column);
+        for (uint32_t row = first_row; row < table->count; row++)
+            if (int_or(durs[row], 0) < 0) return true;
+    }
+    return false;
+}
+
+void health_clear_negative_durs(Trace *trace, uint32_t source, TableId id, uint32_t first_row) {
+    if (!has_negative_dur(trace_table(trace, id), first_row)) return;
+    Table *table = trace_table_to_change(trace, id);
+    uint32_t kept = first_row;
+    for (uint32_t row = first_row; row < table->count; row++) {
+        bool is_negative = false, is_dropped = false;
+        for (uint32_t column = 0; column < table->decl->column_count; column++) {
+            const ColumnDecl *decl = &table->decl->columns[column];
+            char *cells = table_cells(table, column);
+            size_t size = store_size(decl->store);
+            if (size > 0) memmove(cells + kept * size, cells + row * size, size);
+            int64_t *durs = decl->unit == UNIT_DUR ? table_cells(table, column) : NULL;
+            if (!durs || int_or(durs[kept], 0) >= 0) continue;
+            durs[kept] = NULL_INT;
+            is_negative = true;
+            is_dropped |= (decl->flags & NOT_NULL) != 0;
+        }
+        health_note(trace, source, HEALTH_NEGATIVE_DUR, is_negative, NULL);
+        kept += !is_dropped;
+    }
+    table->count = kept;
+}
+
 uint32_t health_add_loss(Trace *trace, uint32_t source, int64_t from_ts, int64_t to_ts) {
     uint32_t row = loss_add(&trace->loss);
     trace->loss.ts[row] = from_ts;

@@ -20,6 +20,8 @@
       "The records were kept without the type, name, thread or stack that they refer to; a capture names it `unknown` and its id.") \
     H(TIME_CLAMPED, "time_clamped", SEVERITY_WARNING, PARTS_READ, "times were impossible", \
       "Each was moved to the nearest possible time.") \
+    H(NEGATIVE_DUR, "negative_dur", SEVERITY_WARNING, PART(GC) | PART(JIT) | PART(EXCEPTIONS) | PART(CONTENTION) | PART(IO), "rows have a length below zero", \
+      "Time runs backwards there, as in a damaged file. Those lengths are NULL, such a GC pause is left out, and totals lack them.") \
     H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART(SLICES), "slices end without having begun", \
       "They were ignored. Their begins came before the trace, were lost, or were on another thread.") \
     H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART(SLICES), "slices have no end", \
@@ -120,6 +122,10 @@ void health_note(Trace *trace, uint32_t source, HealthKind kind, int64_t count, 
 void health_note_once(Trace *trace, uint32_t source, HealthKind kind, Str subject, const char *detail);
 
 void health_forget(Trace *trace, uint32_t source, HealthKind kind);
+
+/* Makes NULL of each negative length in a table from `first_row` on, and notes the rows. A row whose length cannot be
+ * NULL is dropped, so nothing may refer to the rows of such a table. */
+void health_clear_negative_durs(Trace *trace, uint32_t source, TableId id, uint32_t first_row);
 
 /* A stretch in which events were lost, with no thread, core or count yet. Returns its row of `loss`. */
 uint32_t health_add_loss(Trace *trace, uint32_t source, int64_t from_ts, int64_t to_ts);

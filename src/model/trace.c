@@ -129,14 +129,3 @@ const SideFile *trace_side_file(const Trace *trace, uint32_t source, const char 
         if (strcmp(files.at[i].name, name) == 0) return &files.at[i];
     return NULL;
 }
-
-void trace_clamp_durs(Trace *trace, Parts parts) {
-    for (TableId id = 0; id < TABLE_COUNT; id++) {
-        const Table *table = trace_table(trace, id);
-        for (uint32_t column = 0; (table->decl->part & parts) && column < table->decl->column_count; column++) {
-            int64_t *durs = table_cells(table, column);
-            for (uint32_t row = 0; table->decl->columns[column].unit == UNIT_DUR && row < table->count; row++)
-                if (durs[row] < 0 && durs[row] != NULL_INT) durs[row] = 0;
-        }
-    }
-}

@@ -173,6 +173,3 @@ void trace_sort_by_time(Trace *trace, Parts parts);
 
 /* For those that are known to be. */
 void trace_note_sorted(Trace *trace, Parts parts);
-
-/* Makes 0 of each length in these parts that is negative, as it is where damage has time run backwards. */
-void trace_clamp_durs(Trace *trace, Parts parts);

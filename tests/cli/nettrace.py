@@ -25,9 +25,12 @@ class Nettrace:
     def __init__(self, pid=100, second=0):
         self.pid, self.second = pid, second
         self.types, self.stacks, self.code, self.sequences = {}, {}, {}, Counter()
-        self.blocks = [[]]
+        self.blocks, self.sequence_points = [[]], set()
 
-    def block(self):
+    def block(self, sequence_point=False):
+        """A sequence point claims that nothing after it is earlier than what came before."""
+        if sequence_point:
+            self.sequence_points.add(len(self.blocks))
         self.blocks.append([])
 
     def lose(self, tid, count):
@@ -146,7 +149,9 @@ class Nettrace:
         out = b"Nettrace\x14\0\0\0!FastSerialization.1" + opening("Trace", 4)
         out += struct.pack("<8HQQ4I", 2024, 1, 1, 1, 0, 0, self.second, 0, 0, 10**9, 8, self.pid, 4, 10**6) + b"\6"
         blocks = [("MetadataBlock", self.rows(metadata)), ("StackBlock", stacks)]
-        for name, body in blocks + [("EventBlock", self.rows(block)) for block in self.blocks]:
+        for i, block in enumerate(self.blocks):
+            blocks += [("SPBlock", bytes(12))] * (i in self.sequence_points) + [("EventBlock", self.rows(block))]
+        for name, body in blocks:
             out += opening(name, 2) + struct.pack("<I", len(body))
             out += bytes(-len(out) % 4) + body + b"\6"
         return out + b"\1"

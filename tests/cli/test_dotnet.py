@@ -244,3 +244,32 @@ def test_narrowing_does_not_hide_what_is_not_recorded(save):
     t.own(1000, "Last")
     assert "no context switches" in prose("threads", save(t), "--time", "0ns..300ns")
     assert prose("gc", save(t), "--time", "200ns..300ns") == "Nothing matches --time 200ns..300ns"
+
+
+def test_a_length_that_damage_makes_negative_is_null(save):
+    t = Nettrace()
+    t.collection(100, 200, 1)
+    t.suspend(900, 910)
+    t.gc_start(920, 2, 0)
+    t.jit_start(100, "App.Outer", 1, tid=2)
+    t.jit_start(900, "App.Inner", 1, tid=2)
+    t.throw(900, "E", tid=3)
+    t.event(900, 81, struct.pack("<BH", 0, 0), version=1, tid=4)  # a wait for a lock begins
+    t.block(sequence_point=True)  # and time steps back
+    t.gc_end(300, 2, 0)
+    t.restart(310, 315)
+    t.jit_end(300, "App.Inner", 1, tid=2)
+    t.jit_end(400, "App.Outer", 1, tid=2)
+    t.handler("catch", 300, 340, tid=3)
+    t.event(300, 91, struct.pack("<BH", 0, 0), tid=4)
+    t.collection(1000, 1050, 3)
+    t.wait(1000, 1070, 8, 1, tid=4)
+    trace = save(t)
+    assert query(trace, "select ts, dur from gc_pause") == [(100, 100), (1000, 50)]
+    assert query(trace, "select number, dur, pause_dur, complete from gc") == [
+        (1, 83, 100, 1), (2, None, None, 0), (3, 33, 50, 1)]
+    assert query(trace, "select ts, dur, self_dur from jit") == [(100, 300, 300), (900, None, None)]
+    assert query(trace, "select dur, dispatch_dur from exception") == [(None, None)]
+    assert query(trace, "select dur from contention") == [(None,), (70,)]
+    assert value(trace, "select count from health where name = 'negative_dur'") == 5  # one in each of those tables
+    assert "took 70 ns" in prose("locks", trace) and "length below zero (5)" in prose("report", trace)

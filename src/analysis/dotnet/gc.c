@@ -77,7 +77,7 @@ static void stop_close(State *state, Process *process, Thread *thread, Trace *tr
     pauses->dur[thread->pause] = thread->last_ts - pauses->ts[thread->pause];
     const Collection *served = process->background ? process->background : process->last;
     if (whole && served && pauses->gc_id[thread->pause] == NONE) pauses->gc_id[thread->pause] = served->row;
-    if (!whole && pauses->gc_id[thread->pause] != NONE)
+    if ((!whole || pauses->dur[thread->pause] < 0) && pauses->gc_id[thread->pause] != NONE)
         state->collections.at[pauses->gc_id[thread->pause] - state->first_row]->stop_broken = true;
     thread->stopping = false;
     if (process->stopper == thread) process->stopper = NULL, process->blocking = NULL;
@@ -297,7 +297,9 @@ static void finish(void *self, Dotnet *dotnet) {
             stop_close(state, VEC_AT(dotnet->arena, &state->processes, pauses->upid[thread->pause]), thread, trace,
                        false);
     }
-    for (uint32_t pause = pauses->table.count - state->pauses; pause < pauses->table.count; pause++) {
+    uint32_t first_pause = pauses->table.count - state->pauses;
+    health_clear_negative_durs(trace, dotnet->pass->source, TABLE_GC_PAUSE, first_pause); /* before they are added up */
+    for (uint32_t pause = first_pause; pause < pauses->table.count; pause++) {
         uint32_t row = pauses->gc_id[pause];
         if (row == NONE) continue;
         if (gcs->pause_ts[row] == NULL_INT) gcs->pause_ts[row] = pauses->ts[pause];

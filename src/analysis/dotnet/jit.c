@@ -55,7 +55,7 @@ static const Compilation *compilation_close(CompilationVec *open, const ClrEvent
         open->count = 0;
         return NULL;
     }
-    if (open->count > 0 && is_one_thread) open->at[open->count - 1].nested_dur += in->event->ts - start->ts;
+    if (open->count > 0 && is_one_thread) open->at[open->count - 1].nested_dur += MAX(in->event->ts - start->ts, 0);
     return start;
 }
 
