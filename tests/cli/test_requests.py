@@ -99,6 +99,14 @@ def test_without_awaits_the_time_is_unknown_and_never_another_requests(save):
     assert causes(trace) == {"unknown": 1000} and "TplEventSource:0x1C3:5" in prose("why", trace)
 
 
+@pytest.mark.parametrize("command", ["why", "report"])
+def test_the_advice_to_record_awaits_holds_on_windows_too(save, command):
+    t = Service()
+    for i in range(20):
+        t.stop(1000 * i + 900, t.start(1000 * i, "/a"), 2)
+    assert "(on Windows, with --profile all)" in prose(command, save(t))
+
+
 def test_without_activity_ids_no_request_is_timed(save):
     t = Service()
     for us in 0, 10:

@@ -118,7 +118,7 @@ AdviceVec why_advice_find(const AnalysisContext *context, const Why *why) {
         if (why->durs[WHY_UNKNOWN] >= least_dur)
             *VEC_ADD(context->arena, &advice) = (Advice){
                 WHY_UNKNOWN,
-                "Its awaits were not recorded for some of this time. `weft record` takes them, and so does the provider System.Threading.Tasks.TplEventSource:0x1C3:5."};
+                "Its awaits were not recorded for some of this time. `weft record` takes them (on Windows, with --profile all), and so does the provider System.Threading.Tasks.TplEventSource:0x1C3:5."};
         return advice;
     }
     if (why->stretch.utid == NONE)
