@@ -154,6 +154,12 @@ static void wait_charge(Walker *self, const Leg *leg, uint32_t wait, Span span) 
         wait_step_add(self, span, ACTIVITY_WAITING, wait, 0);
         return;
     }
+    /* A thread that sleeps as its process exits is woken to end, so what it waits for holds nothing up. */
+    if (span_dur(span_clip(span, self->workload->exit_span)) > 0) {
+        cost_add(self, place_of((Runner){leg->utid, NONE, NONE}, ACTIVITY_WAITING, CAUSE_WAIT), span_dur(span));
+        step_add(self, path_step(span, ACTIVITY_WAITING, CAUSE_WAIT, leg->utid));
+        return;
+    }
     PathPlace place = place_of(runner_of(self, leg, leg->utid),
                                wait_is_idle(self, wait) ? ACTIVITY_IDLE : ACTIVITY_WAITING, waits->kind[wait]);
     place.stack = waits->stack_id[wait];
@@ -393,6 +399,15 @@ static int64_t leg_walk(Walker *self, const Leg *leg, int64_t ts) { // NOLINT(mi
     return ts;
 }
 
+/* The workload's thread may be gone before its process is. */
+static void span_walk(Walker *self, ThreadSpan own) {
+    const Workload *workload = self->workload;
+    Span last = own.utid == workload->utid ? span_clip(workload->exit_span, own.span) : (Span){0};
+    if (span_dur(last) > 0)
+        own.span.end_ts = leg_walk(self, &(Leg){workload->exit_utid, last.start_ts, NONE}, own.span.end_ts);
+    leg_walk(self, &(Leg){own.utid, own.span.start_ts, NONE}, own.span.end_ts);
+}
+
 static Runner runner_at(const Walker *self, uint32_t group) {
     Runner runner;
     memcpy(&runner, self->runners.items.at[group].at, sizeof runner);
@@ -420,7 +435,7 @@ CriticalPath critical_path_find(const AnalysisContext *context, const Workload *
     Walker self = {context->trace,    arena,   workload,          callees,
                    .places = {arena}, {arena}, .last_wait = NONE, .holders = {context->trace, arena}};
     VEC_EACH(const ThreadSpan, own, spans) {
-        leg_walk(&self, &(Leg){own->utid, own->span.start_ts, NONE}, own->span.end_ts);
+        span_walk(&self, *own);
         self.path.dur += span_dur(own->span);
     }
     RunningPartVec parts = running_split(context, callees, self.running, &workload->parallel);
@@ -446,6 +461,6 @@ PathStepVec critical_path_steps(const AnalysisContext *context, const Workload *
     Walker self = {context->trace,         arena,   workload,          callees,
                    .places = {arena},      {arena}, .last_wait = NONE, &steps,
                    {context->trace, arena}};
-    leg_walk(&self, &(Leg){whole.utid, whole.span.start_ts, NONE}, whole.span.end_ts);
+    span_walk(&self, whole);
     return steps;
 }

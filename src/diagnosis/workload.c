@@ -280,6 +280,13 @@ static void thread_choose(const AnalysisContext *context, const int64_t *busy_du
                      (busiest == leader || event_wait_dur(trace, leader) < span_dur(life) / 2);
     self->utid = self->is_whole ? leader : busiest;
     if (self->utid != NONE) self->span = span_clip(thread_span(trace, self, self->utid), scope_span(trace));
+    if (!self->is_whole || span_dur(self->span) == 0) return;
+    /* The run lasts as long as its process, as it does in every other report. */
+    int64_t end_ts = MIN(thread_span(trace, self, last).end_ts, scope_process_span(trace, self->upid).end_ts);
+    if (end_ts <= self->span.end_ts) return;
+    self->exit_span = (Span){self->span.end_ts, end_ts};
+    self->exit_utid = last;
+    self->span.end_ts = end_ts;
 }
 
 Workload workload_find(const AnalysisContext *context, Callees *callees) {

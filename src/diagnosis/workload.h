@@ -15,6 +15,8 @@ typedef struct {
 typedef struct {
     uint32_t upid, utid; /* the thread that is followed; both are NONE if the trace has no switches */
     Span span;
+    Span exit_span;     /* the end of `span` in which that thread is gone; or empty */
+    uint32_t exit_utid; /* that is followed then, as the last of its process */
     /* It runs to an end of its own, so all its time counts. Else it may be a service that waits for work. */
     bool is_whole;
     bool *is_member;        /* by process: it, and all that it started */

@@ -114,3 +114,17 @@ def test_a_command_that_the_trace_was_taken_for_goes_before_a_busier_process(sav
         t.switch((ms + 10) * MS, 1, 30, 0)
     t.process(901 * MS, 300, name, opcode=2)
     assert f"of {waited_for}" in prose("why", save(end_at(t, 1000 * MS)))
+
+
+def test_a_finding_and_the_summary_of_locks_take_the_same_run(save):
+    """The main thread ends at 1,000 ms, and its process 2 ms later. 898 of 1,002 is 89.6%, and of 1,000 is 89.8%."""
+    p = recorded()
+    p.side(7, pack("<IIIIQ", 5, 5, 6, 5, MS), MS, 5, 6)  # a second thread starts
+    p.side(14, b"", MS, 5, 6, 1)
+    wait(p, 50, 948, 5, "lock", "futex")
+    p.family("exit", 1000 * MS + 1, 5, 5, 1)
+    p.family("exit", 1002 * MS + 1, 5, 6, 1, cpu=1)
+    path = save(p)
+    report = prose("report", path)
+    assert "waits for a lock for 89.6% of the run" in report and "took 898 ms, 89.6% of the run" in report
+    assert dict(pick(tables("why", path)["causes"], "cause dur")) == {"lock": 898 * MS, "running": 104 * MS}
