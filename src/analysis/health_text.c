@@ -30,6 +30,20 @@ static Severity severity_of(const Trace *trace, HealthKind kind) {
     return is_slight ? SEVERITY_INFO : health_decls[kind].severity;
 }
 
+/* A command that crashed had no chance to end its trace, so there is nothing to do better. Damage to the archive that
+ * holds the trace is not its doing. */
+static const char *advice_of(Arena *arena, const Trace *trace, uint32_t source, HealthKind kind) {
+    uint32_t recording = trace->source.recording_id[source];
+    if (kind != HEALTH_TRUNCATED || !health_count(trace, recording, HEALTH_COMMAND_FAILED) ||
+        trace->blobs.at[source].damage)
+        return health_decls[kind].advice;
+    Str failure = trace->health_counts.at[(size_t)recording * HEALTH_KIND_COUNT + HEALTH_COMMAND_FAILED].detail;
+    return text_format(arena,
+                       "All that is whole was kept. The recorded command failed (%s), and a program that crashes or "
+                       "is killed leaves its trace unfinished.",
+                       trace_text(trace, failure));
+}
+
 void health_tabulate(Trace *trace) {
     Arena *scratch = arena_new(trace->arena);
     HealthTable *health = &trace->health;
@@ -37,13 +51,14 @@ void health_tabulate(Trace *trace) {
     for (size_t i = 0; i < trace->health_counts.count; i++) {
         HealthCount noted = trace->health_counts.at[i];
         HealthKind kind = (HealthKind)(i % HEALTH_KIND_COUNT);
+        uint32_t source = (uint32_t)(i / HEALTH_KIND_COUNT);
         if (noted.count == 0) continue;
         char *message =
             text_format(scratch, "%s%s%s. %s", health_clause(scratch, kind, noted.count), noted.detail ? ": " : "",
-                        trace_text(trace, noted.detail), health_decls[kind].advice);
+                        trace_text(trace, noted.detail), advice_of(scratch, trace, source, kind));
         message[0] = (char)toupper((unsigned char)message[0]);
         uint32_t row = health_add(health);
-        health->source_id[row] = (uint32_t)(i / HEALTH_KIND_COUNT);
+        health->source_id[row] = source;
         health->name[row] = trace_intern(trace, health_decls[kind].name);
         health->severity[row] = (uint8_t)severity_of(trace, kind);
         health->count[row] = noted.count;

@@ -7,7 +7,7 @@
 // clang-format off
 #define HEALTH_KINDS(H) \
     H(TRUNCATED, "truncated", SEVERITY_LOSS, PARTS_READ, "the trace is cut short", \
-      "All that is whole was kept. Stop the recording before the process is killed, and copy the whole file.") \
+      "All that is whole was kept. Unless the program crashed, stop the recording before the process is killed, and copy the whole file.") \
     H(EVENTS_LOST, "events_lost", SEVERITY_LOSS, PARTS_READ, "events were lost while recording", \
       "Counts and totals are lower bounds. Unless the file is damaged, record with a larger buffer or fewer events.") \
     H(BUFFERS_LOST, "buffers_lost", SEVERITY_LOSS, PARTS_READ, "whole buffers were lost while recording", \

@@ -226,3 +226,14 @@ def test_a_saved_trace_with_no_stamp_is_known_by_its_sources(save, tmp_path, gro
     for i, (name, size) in enumerate(query(saved, "select path, size from source")):
         os.utime(save(trace(name=f"s{i}").ljust(size + growth * (i == 3)), name), (1, 1))
     assert health(tmp_path).get("duplicate_file") == duplicates
+
+
+@pytest.mark.parametrize("end, told", [
+    ({"exit_status": 134, "signal": "SIGABRT"}, "The recorded command failed (it was ended by SIGABRT)"),
+    ({"exit_status": 3}, "The recorded command failed (it exited with status 3)"),
+    ({"exit_status": 0}, "Unless the program crashed, stop the recording")])
+def test_a_trace_that_a_crash_cut_is_not_blamed_on_the_user(save, end, told):
+    manifest = json.dumps({"weft_recording": 1, "pid": 1, "parts": ["a.json", "b.json"], **end}).encode()
+    path = save(zipped(**{"recording.json": manifest, "a.json": trace(), "b.json": trace(6)[:-1] + b',{"ph":'}))
+    message = value(path, "select message from health where name = 'truncated'")
+    assert told in message and ("stop the recording" in message.lower()) == (end["exit_status"] == 0)
