@@ -23,8 +23,10 @@ const char *advice_for(const Trace *trace, const Blame *blame) {
     const char *culprit = trace_text(trace, blame->culprit),
                *call = trace_text(trace, blame->call ? blame->call : blame->callee);
     bool is_module = blame->cause == CAUSE_CPU && blame->site == NONE && blame->stack != NONE;
-    if (blame->started || (!blame->culprit && blame->process_count >= MANY_PROCESSES))
+    if (blame->started || ((!blame->culprit || blame->is_runtime_startup) && blame->process_count >= MANY_PROCESSES))
         return "Start fewer processes: do that work in this one, or give each of them more.";
+    if (blame->is_runtime_startup)
+        return "That is no fault of your code, and recording makes it longer. Give the program more work, to see where its own time goes.";
     if (blame_is_unexplained(blame) && blame->cause != CAUSE_CPU && blame->stack != NONE)
         return "None of your code is on the stack of those waits, as when it awaits a timer. The tree shows where they are.";
     if (blame_is_unexplained(blame)) return blame->cause == CAUSE_CPU ? ADVICE_RECORD_SAMPLES : ADVICE_RECORD_WAITS;

@@ -1,5 +1,6 @@
 #include "diagnosis/blame.h"
 
+#include "analysis/dotnet/runtime_startup.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "model/own_code.h"
@@ -115,6 +116,9 @@ static uint32_t cost_take(Blamer *self, const PathCost *cost) {
                  : place->activity == ACTIVITY_RUNNING && place->stack != NONE ? module_to_blame(self, place->stack)
                                                                                : place->slice,
                  upid == NONE || place->cause == CAUSE_NO_CORE ? STR_NULL : trace->process.name[upid]};
+    uint32_t host =
+        site == NONE && place->activity == ACTIVITY_RUNNING ? runtime_startup_frame(trace, place->stack) : NONE;
+    if (host != NONE) key.cause = CAUSE_CPU, key.culprit = site_label(trace, host), key.is_runtime_startup = true;
     uint32_t *found =
         map_at(&self->indexes, (uint32_t)key.cause << 8 | key.activity, pair_key(key.culprit, key.program));
     if (*found == NONE) {
@@ -135,7 +139,7 @@ static uint32_t cost_take(Blamer *self, const PathCost *cost) {
     blame->process_count += vote_add(self, index, OF_PROCESS, upid, upid, cost->dur) && place->cause != CAUSE_NO_CORE;
     Location line = site == NONE ? (Location){0} : stack_location(trace, &trace->stack, site);
     vote_add(self, index, OF_LINE, pair_key(line.file, line.line), site, cost->dur);
-    Str callee = place->cause == CAUSE_FAULTS ? STR_NULL : callee_of(self, place->stack, meaning);
+    Str callee = place->cause == CAUSE_FAULTS || host != NONE ? STR_NULL : callee_of(self, place->stack, meaning);
     const uint32_t values[ASPECT_COUNT] = {place->activity,
                                            NONE,
                                            place->stack,

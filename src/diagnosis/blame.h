@@ -23,6 +23,7 @@ typedef struct {
     Str callee, call, object, route;
     int64_t callee_dur, other_dur, object_dur, route_dur;
     size_t process_count;
+    bool is_runtime_startup; /* of .NET, whatever it did for that; `culprit` is then the host's entry point */
 } Blame;
 
 typedef struct {

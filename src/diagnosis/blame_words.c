@@ -38,7 +38,8 @@ static const char *program_phrase(const AnalysisContext *context, const Blame *b
 const char *blame_who(const AnalysisContext *context, const Blame *blame, bool names_program) {
     const char *program = program_phrase(context, blame);
     if (!blame->culprit || (blame->site == NONE && blame->culprit == blame->program)) return program;
-    const char *culprit = blame->site != NONE
+    const char *culprit = blame->is_runtime_startup ? "the .NET runtime's start-up"
+                          : blame->site != NONE
                               ? site_phrase(context, blame->site)
                               : function_short_name(context->arena, trace_text(context->trace, blame->culprit));
     return names_program ? text_format(context->arena, "%s in %s", culprit, program) : culprit;
@@ -121,6 +122,7 @@ void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, c
     const Trace *trace = context->trace;
     finding->cause = blame->cause;
     finding->culprit = text_or_null(trace_text(trace, blame->culprit ? blame->culprit : blame->program));
+    if (blame->is_runtime_startup) finding->culprit = NULL;
     finding->site = blame->site;
     finding->stack = blame->stack;
     finding->utid = blame->utid;

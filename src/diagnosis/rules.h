@@ -13,6 +13,7 @@
     R(failed_requests) \
     R(slow_startup) \
     R(hot_function) \
+    R(runtime_startup) \
     R(serial_bottleneck) \
     R(allocator_time) \
     R(page_faults) \

@@ -140,6 +140,24 @@ def allocating():
     return t
 
 
+def short_dotnet(switches=True):
+    """The text of perf script for 100 ms, with a sample in each: 10 in the host, 60 as the runtime initializes (in
+    itself, its compiler and its allocator), 25 in the program's own code, and 5 as the runtime runs that."""
+    def line(us, text):
+        return f"app 10/10 [000] 1.{us:06}: {text}\n"
+    host = ["corehost_main (/n/libhostpolicy.so)", "hostfxr_main_startupinfo (/n/libhostfxr.so)",
+            "[unknown] (/n/dotnet)"]
+    runtime = "[unknown] (/n/libcoreclr.so)"
+    starts, runs = ([runtime, f"coreclr_{name} (/n/libcoreclr.so)", *host]
+                    for name in ("initialize", "execute_assembly"))
+    stacks = ([host] * 10 + [starts] * 40 + [["[unknown] (/n/libclrjit.so)", *starts]] * 10 +
+              [["malloc (/lib/libc.so.6)", *starts]] * 10 + [["App.Main (/app/App.dll)", *runs]] * 25 + [runs] * 5)
+    samples = "".join(line(1000 * i + 500, "1000000 cpu-clock:") + "".join(f"\t1000 {f}\n" for f in stack) + "\n"
+                      for i, stack in enumerate(stacks))
+    return (line(0, "PERF_RECORD_SWITCH IN") * switches + samples +
+            line(100_000, "PERF_RECORD_SWITCH OUT") * switches).encode()
+
+
 def compiling():
     def detailed(name, detail, ts, dur):
         return event("X", name, ts, dur, args={"detail": detail})
@@ -176,6 +194,7 @@ def cases():
         ("overload", [overloaded()]),
         ("failed_requests", [failing()]),
         ("slow_startup", [starting()]),
+        ("runtime_startup", [short_dotnet()]),
         ("serial_bottleneck critical_processes", [recording("site")]),
         ("allocator_time", [recording("tokens")]),
         ("page_faults", [recording("tiles")]),

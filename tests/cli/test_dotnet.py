@@ -3,6 +3,7 @@ import struct
 
 from harness import health, pick, prose, query, tables, value
 from nettrace import Nettrace
+from rule_traces import short_dotnet
 
 MS = 10**6
 
@@ -273,3 +274,13 @@ def test_a_length_that_damage_makes_negative_is_null(save):
     assert query(trace, "select dur from contention") == [(None,), (70,)]
     assert value(trace, "select count from health where name = 'negative_dur'") == 5  # one in each of those tables
     assert "took 70 ns" in prose("locks", trace) and "length below zero (5)" in prose("report", trace)
+
+
+def test_the_start_up_of_the_runtime_is_told_in_plain_words(save):
+    trace = save(short_dotnet())
+    assert query(trace, "select rule, severity, culprit, stake_dur from finding") == [
+        ("runtime_startup", "info", None, 70 * MS), ("hot_function", "info", "App.Main", 25 * MS)]
+    assert "1. The .NET runtime's start-up takes 70.0% of the run (70.0 ms)" in prose("report", trace)
+    assert "70.0 ms of it in the .NET runtime's start-up" in prose("why", trace)
+    assert value(save(short_dotnet(switches=False)), "select message from finding").startswith(
+        "The .NET runtime's start-up is the hottest code in the process: 70.0% of")

@@ -215,3 +215,13 @@ def test_a_stack_of_that_depth_that_reaches_main_is_whole(save):
     t.sample(1, ["A.Main"] + ["A.Down"] * 98 + ["A.Main"])
     assert query(save(t), "select function from stack where parent_id is null") == [("A.Main()",)]
     assert health(save(t)) == {}
+
+
+def test_a_short_program_is_not_blamed_for_what_the_runtime_compiles_as_it_starts(perf, tmp_path):
+    source = tmp_path / "Short.cs"
+    source.write_text("class Short { static void Main() { } }")
+    command, environment = dotnet_program(source)
+    record(tmp_path / "out", "--", *command, env=environment)
+    assert not query(tmp_path / "out", "select * from finding where rule = 'jit_time' and culprit like 'System.%'")
+    assert any("the .NET runtime's start-up" in row["detail"]
+               for row in tables("why", tmp_path / "out", "--limit", "all")["details"] if row["detail"])

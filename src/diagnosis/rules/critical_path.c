@@ -35,6 +35,7 @@ static const Rule *rule_of(const PathReview *review, const Blame *blame) {
         [CAUSE_EXCEPTION] = &rule_throwing,     [CAUSE_LOCK] = &rule_contended_lock,
         [CAUSE_SLEEP] = &rule_sleeping,         [CAUSE_IO] = &rule_file_io,
         [CAUSE_NO_CORE] = &rule_starved_threads};
+    if (blame->is_runtime_startup) return &rule_runtime_startup;
     if (blame->cause == CAUSE_STARVATION) return &rule_blocked_pool;
     if (blame_is_serial(review, blame)) return &rule_serial_bottleneck;
     if (blame->cause == CAUSE_FAULTS && blame->waited_dur > blame->dur / 2) return &rule_hard_faults;
@@ -203,6 +204,19 @@ USUAL_PATH_RULE(blocked_pool, CAUSE_STARVATION, "A function blocks a thread of .
 USUAL_PATH_RULE(sleeping, CAUSE_SLEEP, "A function sleeps, or waits until it times out.");
 USUAL_PATH_RULE(file_io, CAUSE_IO, "A function waits for a file, or spends its time in the calls that read and write.");
 USUAL_PATH_RULE(outside_wait, CAUSE_WAIT, "A function waits for something that the trace does not show at work.");
+
+const Rule rule_runtime_startup = {
+    .name = "runtime_startup",
+    .severity = SEVERITY_INFO,
+    .cause = CAUSE_CPU,
+    .needs = PART(SCHED),
+    .help = "A .NET program is so short that the runtime's start-up is much of it.",
+    .threshold = "it takes 10% of the critical path",
+    .stake = "that time",
+    .sentence =
+        "The .NET runtime's start-up takes {stake_share} of the run ({stake}), before any of the program's own code runs.",
+    .find = find_on_path,
+};
 
 const Rule rule_serial_bottleneck = {
     ON_PATH(serial_bottleneck, CAUSE_SERIAL,

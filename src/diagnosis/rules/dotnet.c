@@ -3,6 +3,7 @@
 #include "analysis/dotnet/exception_stats.h"
 #include "analysis/dotnet/gc_stats.h"
 #include "analysis/dotnet/jit_stats.h"
+#include "analysis/dotnet/runtime_startup.h"
 #include "analysis/profile/samples.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
@@ -181,6 +182,15 @@ const Rule rule_gc_long_pause = {
     .find = find_gc_pauses,
 };
 
+/* What the runtime compiles for its own start-up is not the user's to mend. */
+static int64_t jit_dur_after_startup(AnalysisContext process, uint32_t upid, int64_t whole_dur) {
+    int64_t end_ts = runtime_startup_end_ts(process.trace, upid);
+    if (end_ts <= process.scope.start_ts) return whole_dur;
+    process.scope.start_ts = end_ts;
+    Tally after = compilations_tally(&process, ALL_COMPILATIONS, NULL);
+    return after.count > 0 ? after.groups.at->extra[JIT_FOREGROUND_DUR] : 0;
+}
+
 static void find_jit_time(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     Tally processes = compilations_tally(context, ALL_COMPILATIONS, NULL);
     TALLY_EACH(group, processes) {
@@ -188,6 +198,8 @@ static void find_jit_time(const AnalysisContext *context, UNUSED const Diagnosis
         int64_t dur = group->extra[JIT_FOREGROUND_DUR];
         if (!stake_matters(context, dur, run_dur_of(context, upid), 0.05)) continue;
         AnalysisContext process = context_for_process(context, upid);
+        if (!stake_matters(context, jit_dur_after_startup(process, upid, dur), run_dur_of(context, upid), 0.05))
+            continue;
         Tally modules =
             compilations_tally(&process, (CompilationFilter){.only_foreground = true}, context->trace->jit.module);
         const Group *top = modules.groups.at;
@@ -206,7 +218,7 @@ const Rule rule_jit_time = {
     .is_from_runtime = true,
     .needs = PART(JIT),
     .help = "Threads wait for their methods to be compiled.",
-    .threshold = "callers wait 5% for the JIT",
+    .threshold = "callers wait 5% for the JIT, apart from the runtime's start-up",
     .stake = "that wait",
     .sentence = "{threads} waited {at_least}{stake} for the JIT, {share} of the run"
                 "[; {culprit_share} of that was for {culprit}].",

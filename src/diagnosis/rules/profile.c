@@ -125,10 +125,12 @@ static void find_hot_function(const AnalysisContext *context, const Diagnosis *d
             continue;
         Finding *finding = finding_new(context, found, &rule_hot_function, upid, stake_dur, "tree");
         evidence_text(finding, "hottest",
-                      hottest->site != NONE ? site_phrase(context, hottest->site)
-                                            : function_short_name(context->arena, trace_text(trace, hottest->culprit)));
+                      hottest->is_runtime_startup ? "The .NET runtime's start-up"
+                      : hottest->site != NONE
+                          ? site_phrase(context, hottest->site)
+                          : function_short_name(context->arena, trace_text(trace, hottest->culprit)));
         evidence_int(finding, "unnamed",
-                     hottest->site == NONE && !site_is_named(trace, hottest->stack) &&
+                     hottest->site == NONE && !hottest->is_runtime_startup && !site_is_named(trace, hottest->stack) &&
                          trace->stack.module[hottest->stack]);
         finding_blame(context, diagnosis, &blames, hottest, finding);
         if (pattern_matches("managed,cpu", kind)) finding->drilldown.options[0] = (DrilldownOption){"kind", kind};
