@@ -3,6 +3,7 @@
 #include "analysis/dotnet/runtime_startup.h"
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
+#include "diagnosis/sampled_path.h"
 #include "model/own_code.h"
 
 typedef enum {
@@ -207,7 +208,9 @@ const Blame *blame_holders(const AnalysisContext *context, const Workload *workl
             if (hold->utid != NONE) *VEC_ADD(context->arena, &holds) = *hold;
         }
     }
-    Blames held = blames_find(context, callees, critical_path_find(context, workload, callees, holds));
+    Blames held = blames_find(context, callees,
+                              workload->sampled ? sampled_path_of_threads(context, workload, holds)
+                                                : critical_path_find(context, workload, callees, holds));
     VEC_EACH(const Blame, blame, held.blames) {
         if (blames_are_deadlocked(lock, blame)) return blame;
         if (!blames_are_alike(blame, lock) && blame->culprit && blame->dur > lock->waited_dur / 5) return blame;

@@ -34,8 +34,10 @@ typedef struct {
 
 Blames blames_find(const AnalysisContext *context, Callees *callees, CriticalPath path);
 
-/* The time that was covered, of which shares are taken. */
-static inline int64_t blames_dur(const Blames *blames) { return blames->path.dur - blames->path.unknown_dur; }
+/* The time of which shares are taken. Where switches were left out for a while, that is the time which they cover. */
+static inline int64_t blames_dur(const Blames *blames) {
+    return blames->path.dur - (blames->path.is_sampled ? 0 : blames->path.unknown_dur);
+}
 
 static inline bool blames_are_alike(const Blame *a, const Blame *b) {
     return a->cause == b->cause && a->culprit == b->culprit && a->program == b->program;

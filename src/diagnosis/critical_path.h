@@ -57,6 +57,7 @@ typedef struct {
     PathCostVec costs;
     VEC(ThreadSpanVec) holds; /* by cost: for waits for a lock, the same times of its holders */
     int64_t dur, unknown_dur;
+    bool is_sampled; /* so that its unknown time is not like the rest */
 } CriticalPath;
 
 /* Notes who held the lock during a part of a wait that was added to a cost. */

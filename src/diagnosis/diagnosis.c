@@ -4,6 +4,7 @@
 #include "analysis/profile/samples.h"
 #include "analysis/slice_choice.h"
 #include "diagnosis/advice.h"
+#include "diagnosis/sampled_path.h"
 #include "model/clock.h"
 #include "model/slices.h"
 
@@ -29,10 +30,14 @@ Diagnosis diagnosis_new(const AnalysisContext *context) {
                       .on_path = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count)};
     self.has_frames = frames_dur(context) > run_dur_of(context, NONE) / 4;
     self.service = service_find(context, &callees);
+    if (self.workload.utid == NONE && !self.has_frames && !diagnosis_has_requests(&self))
+        self.workload = sampled_workload_find(context);
     if (self.workload.utid == NONE) return self;
     ThreadSpan whole = {self.workload.span, self.workload.utid};
     self.run = blames_find(context, &callees,
-                           critical_path_find(context, &self.workload, &callees, (ThreadSpanVec){&whole, 1}));
+                           self.workload.sampled
+                               ? sampled_path_find(context, &self.workload, &callees)
+                               : critical_path_find(context, &self.workload, &callees, (ThreadSpanVec){&whole, 1}));
     VEC_EACH(const PathCost, cost, self.run.path.costs) self.on_path[trace->thread.upid[cost->place.utid]] += cost->dur;
     return self;
 }
@@ -100,7 +105,8 @@ void unaccounted_tabulate(Trace *trace, const AnalysisContext *context, const Di
         whole_dur > 0 ? (double)(running_dur + waiting_dur + unknown_dur) / (double)whole_dur : 0;
     trace->unaccounted.idle_share[row] = whole_dur > 0 ? ratio_of(idle_dur, whole_dur) : 0;
     trace->unaccounted.advice[row] =
-        trace_intern(trace, unknown_dur >= MAX(running_dur, waiting_dur)
+        trace_intern(trace, diagnosis->workload.sampled ? ADVICE_RECORD_SHORT_WAITS
+                            : unknown_dur >= MAX(running_dur, waiting_dur)
                                 ? (diagnosis_has_requests(diagnosis) ? ADVICE_RECORD_AWAITS : ADVICE_RECORD_SWITCHES)
                             : waiting_dur > running_dur ? ADVICE_RECORD_WAITS
                                                         : ADVICE_RECORD_SAMPLES);

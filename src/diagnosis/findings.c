@@ -8,6 +8,7 @@
 #include "diagnosis/drilldown.h"
 #include "diagnosis/rules.h"
 #include "diagnosis/sentence.h"
+#include "model/java.h"
 #include "model/stacks.h"
 
 static const Rule *const rules[] = {RULES(RULE_ADDRESS)};
@@ -65,7 +66,16 @@ static FindingVec findings_collect(Arena *arena, const Trace *trace, Diagnosis *
 }
 
 /* Whether another finding tells better of the same time. */
-static bool finding_gives_way(const Finding *finding, const Finding *other) {
+static bool finding_gives_way(const Trace *trace, const Finding *finding, const Finding *other) {
+    if (other->rule == &rule_allocation_churn)
+        return finding->upid == other->upid && finding->rule != &rule_allocation_churn &&
+               finding->rule != &rule_gc_long_pause &&
+               (finding->cause == CAUSE_ALLOC || finding->cause == CAUSE_FAULTS ||
+                (finding->cause == CAUSE_CPU && finding->culprit && strcmp(finding->culprit, other->culprit) == 0));
+    if (finding->rule == &rule_allocation_churn) return false;
+    if (finding->cause != CAUSE_ALLOC && process_is_java(trace, finding->upid)) /* its events leave out too much */
+        return finding->rule->is_from_runtime && other->is_on_path && finding->upid == other->upid &&
+               finding->cause == other->cause;
     if (finding->rule == &rule_slow_await && finding->severity == SEVERITY_INFO)
         return other->severity != SEVERITY_INFO && !other->ranks_last;
     if (other->rule == &rule_heap_growth)
@@ -93,10 +103,14 @@ static bool finding_gives_way(const Finding *finding, const Finding *other) {
                                 : other->is_on_path && !finding->rule->is_from_runtime && finding->rule != &rule_hitch);
 }
 
-/* Any service compiles as it warms up, has threads that spin or wait, and has some requests that take longer. */
-static bool finding_is_usual(const Diagnosis *diagnosis, const Finding *finding) {
+/* Any service compiles as it warms up, has threads that spin or wait, and has some requests that take longer. A JVM's
+ * own threads wait for its locks. */
+static bool finding_is_usual(const Trace *trace, const Diagnosis *diagnosis, const Finding *finding) {
     const Rule *rule = finding->rule;
     const Service *service = &diagnosis->service;
+    if (rule == &rule_lock_waits && process_is_java(trace, finding->upid) && diagnosis_has_path(diagnosis) &&
+        !diagnosis->workload.sampled)
+        return true;
     if (!diagnosis_has_requests(diagnosis)) return false;
     bool is_followed = service->blames.path.unknown_dur < service->blames.path.dur / 2;
     return rule == &rule_slow_slice || rule == &rule_dominant_slice ||
@@ -109,7 +123,7 @@ static bool finding_is_usual(const Diagnosis *diagnosis, const Finding *finding)
 static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis *diagnosis, FindingVec found) {
     FindingVec kept = {0}, rivals = {0};
     VEC_EACH(Finding *const, finding, found) {
-        if (finding_is_usual(diagnosis, *finding)) continue;
+        if (finding_is_usual(context->trace, diagnosis, *finding)) continue;
         if ((*finding)->is_on_path || (*finding)->rule == &rule_hitch || (*finding)->rule->knows_producer ||
             (*finding)->rule == &rule_heap_growth ||
             ((*finding)->rule->is_from_runtime &&
@@ -119,12 +133,15 @@ static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis 
     }
     for (size_t i = 0; i < found.count; i++) {
         Finding *finding = found.at[i];
-        bool is_kept = !process_is_recorder(context, finding->upid) && !finding_is_usual(diagnosis, finding);
-        VEC_EACH(Finding *const, rival, rivals) is_kept &= !finding_gives_way(finding, *rival);
+        bool is_kept =
+            !process_is_recorder(context, finding->upid) && !finding_is_usual(context->trace, diagnosis, finding);
+        VEC_EACH(Finding *const, rival, rivals) is_kept &= !finding_gives_way(context->trace, finding, *rival);
         if (!is_kept) continue;
         if (finding->stake_dur != NULL_INT && finding->stake_dur < NS_PER_MS) finding->severity = SEVERITY_INFO;
         finding->ranks_last |= !finding->is_on_path && finding->rule != &rule_hitch &&
                                finding->rule != &rule_slow_frames && !diagnosis_is_about(diagnosis, finding->upid);
+        finding->ranks_last |= finding->rule == &rule_lock_waits && diagnosis_has_path(diagnosis) &&
+                               process_is_java(context->trace, finding->upid);
         if (finding->ranks_last) finding->rank_dur += INT64_MIN + 1;
         *VEC_ADD(context->arena, &kept) = finding;
     }

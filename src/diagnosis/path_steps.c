@@ -1,6 +1,7 @@
 #include "diagnosis/path_steps.h"
 
 #include "analysis/requests/operation_times.h"
+#include "diagnosis/sampled_path.h"
 
 static PathStepVec steps_sorted(Arena *arena, PathStepVec steps) {
     sort_records(arena, steps.at, steps.count, sizeof(PathStep));
@@ -10,7 +11,9 @@ static PathStepVec steps_sorted(Arena *arena, PathStepVec steps) {
 PathStepVec steps_of_run(const AnalysisContext *context) {
     Callees callees = callees_new(context->arena, context->trace);
     Workload workload = workload_find(context, &callees);
+    if (workload.utid == NONE) workload = sampled_workload_find(context);
     if (workload.utid == NONE) return (PathStepVec){0};
+    if (workload.sampled) return sampled_path_steps(context, &workload, (ThreadSpan){workload.span, workload.utid});
     return steps_sorted(context->arena,
                         critical_path_steps(context, &workload, &callees, (ThreadSpan){workload.span, workload.utid}));
 }
@@ -18,7 +21,9 @@ PathStepVec steps_of_run(const AnalysisContext *context) {
 static PathStepVec steps_of_thread(const AnalysisContext *context, Stretch stretch) {
     Callees callees = callees_new(context->arena, context->trace);
     Workload workload = workload_find(context, &callees);
+    if (workload.utid == NONE) workload = sampled_workload_find(context);
     if (workload.utid == NONE || stretch.utid == NONE) return (PathStepVec){0};
+    if (workload.sampled) return sampled_path_steps(context, &workload, (ThreadSpan){stretch.span, stretch.utid});
     workload.is_whole = true;
     return critical_path_steps(context, &workload, &callees, (ThreadSpan){stretch.span, stretch.utid});
 }

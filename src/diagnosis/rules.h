@@ -16,6 +16,7 @@
     R(runtime_startup) \
     R(serial_bottleneck) \
     R(allocator_time) \
+    R(allocation_churn) \
     R(page_faults) \
     R(hard_faults) \
     R(throwing) \

@@ -5,6 +5,7 @@
 #include "base/pipeline.h"
 #include "base/units.h"
 #include "model/health.h"
+#include "model/java.h"
 #include "model/sched.h"
 #include "model/slices.h"
 
@@ -256,6 +257,17 @@ static int64_t event_wait_dur(const Trace *trace, uint32_t utid) {
     return dur;
 }
 
+/* The flight recording that `weft record` asks for takes a JVM many times as long to start as all else does. It begins
+ * just before `main`. INT64_MIN if the process has none. */
+static int64_t flight_recording_start(const Trace *trace, uint32_t upid) {
+    uint32_t recording = trace->process.source_id[upid];
+    int64_t ts = INT64_MAX;
+    for (uint32_t i = 0; i < recording_size(trace, recording) && process_is_java(trace, upid); i++)
+        if (strcmp(trace_text(trace, trace->source.format[recording + i]), "jfr") == 0)
+            ts = MIN(ts, trace->source.start_ts[recording + i]);
+    return ts == INT64_MAX ? INT64_MIN : ts;
+}
+
 /* A command is followed on the thread that ends it. A service is followed on its busiest, as is a command whose main
  * thread only waits to be told to stop. */
 static void thread_choose(const AnalysisContext *context, const int64_t *busy_durs, Workload *self) {
@@ -280,6 +292,7 @@ static void thread_choose(const AnalysisContext *context, const int64_t *busy_du
                      (busiest == leader || event_wait_dur(trace, leader) < span_dur(life) / 2);
     self->utid = self->is_whole ? leader : busiest;
     if (self->utid != NONE) self->span = span_clip(thread_span(trace, self, self->utid), scope_span(trace));
+    self->span.start_ts = MAX(self->span.start_ts, flight_recording_start(trace, self->upid));
     if (!self->is_whole || span_dur(self->span) == 0) return;
     /* The run lasts as long as its process, as it does in every other report. */
     int64_t end_ts = MIN(thread_span(trace, self, last).end_ts, scope_process_span(trace, self->upid).end_ts);

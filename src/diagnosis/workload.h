@@ -4,6 +4,7 @@
 
 #include "analysis/intervals.h"
 #include "analysis/waits/callees.h"
+#include "analysis/waits/sampled_times.h"
 #include "base/sort.h"
 
 /* The moment at which a worker has finished what it had to do. */
@@ -13,7 +14,7 @@ typedef struct {
 } Finish;
 
 typedef struct {
-    uint32_t upid, utid; /* the thread that is followed; both are NONE if the trace has no switches */
+    uint32_t upid, utid; /* the thread that is followed; both are NONE if there is no critical path */
     Span span;
     Span exit_span;     /* the end of `span` in which that thread is gone; or empty */
     uint32_t exit_utid; /* that is followed then, as the last of its process */
@@ -26,6 +27,7 @@ typedef struct {
     Coverage parallel;      /* when two workers run at once */
     Coverage idle_cores;    /* when some core is known to idle */
     int64_t cores;
+    const SampledTimes *sampled; /* for a JVM with no switches, which has none of what follows; else NULL */
 
     Groups states, cores_slices,
         slices;           /* rows of `thread_state` by thread, of `sched` by core, and of `slice` by thread */

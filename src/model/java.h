@@ -8,11 +8,22 @@
 #define JAVA_RUNTIME "Java"
 
 /* What `wait.call` is for a socket. */
-#define SOCKET_READ_CALL "a socket read"
-#define SOCKET_WRITE_CALL "a socket write"
+#define SOCKET_READ_CALL "Socket.read"
+#define SOCKET_WRITE_CALL "Socket.write"
 
 /* In `gc.generation`. */
 enum { JAVA_YOUNG = 0, JAVA_OLD = 2 };
+
+/* "gen 0" to "gen 2", or Java's "young", "old" and "full". NULL if it is not known. */
+static inline const char *generation_name(const Trace *trace, uint32_t gc) {
+    static const char *const of_dotnet[] = {"gen 0", "gen 1", "gen 2"};
+    const GcTable *gcs = &trace->gc;
+    return gcs->generation[gc] == NULL_U8      ? NULL
+           : !gcs->collector[gc]               ? of_dotnet[gcs->generation[gc]]
+           : gcs->generation[gc] == JAVA_YOUNG ? "young"
+           : gcs->kind[gc] == GC_BACKGROUND    ? "old"
+                                               : "full";
+}
 
 /* `upid` may be NONE. */
 static inline bool process_is_java(const Trace *trace, uint32_t upid) {

@@ -15,6 +15,10 @@ static const char *const library_functions[] = {
     "System.*", "Microsoft.*", "Interop*", "Internal.*", "dynamicClass.*", "mscorlib*", "java.*", "java/*", "javax.*", "jakarta.*",
     "jdk.*", "sun.*", "sun/*", "com.sun.*", "kotlin.*", "kotlinx.*", "scala.*", "org.springframework.*", "org.apache.*", "org.eclipse.*",
     "org.hibernate.*", "io.netty.*", "io/netty/*", "com.google.common.*", "com.fasterxml.*", "android.*", "androidx.*", "com.android.*", "*$$Lambda*",
+    "com.mysql.*", "org.postgresql.*", "org.mariadb.*", "org.h2.*", "org.sqlite.*", "oracle.*", "com.microsoft.*", "com.zaxxer.*", "com.mongodb.*", "redis.clients.*",
+    "io.lettuce.*", "org.jooq.*", "okhttp3.*", "okio.*", "io.grpc.*", "reactor.*", "io.reactivex.*", "io.vertx.*", "io.undertow.*", "io.quarkus.*", "io.micronaut.*",
+    "org.jboss.*", "org.glassfish.*", "org.xnio.*", "akka.*", "clojure.*", "groovy.*", "org.codehaus.*", "ch.qos.*", "org.slf4j.*", "com.google.gson.*",
+    "com.google.protobuf.*", "software.amazon.*", "com.amazonaws.*", "io.micrometer.*", "io.opentelemetry.*", "io.prometheus.*", "net.bytebuddy.*", "org.junit.*", "org.openjdk.*",
     /* Go, and the names that profilers make up */
     "runtime.*", "runtime/*", "internal/*", "syscall.*", "sync.*", "sync/*",
     "(program)", "(idle)", "(root)", "(garbage collector)", "[*", "Builtin:*", "RegExp*", NULL};
@@ -39,7 +43,10 @@ static const char *const library_paths[] = {
     "libz.so*,liblzma*,libbz2*,libzstd*,libcrypto*,libssl*,libsqlite3*,libjemalloc*,libtcmalloc*,libmimalloc*"
 // clang-format on
 
-bool module_is_system(const char *module) { return pattern_matches(SYSTEM_MODULES, module); }
+bool module_is_system(const char *module) {
+    static const char *const of_jdk[] = {"java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "[native]", NULL};
+    return pattern_matches(SYSTEM_MODULES, module) || name_list_has(of_jdk, module);
+}
 
 typedef enum { AS_FUNCTION, AS_MODULE, AS_PATH, AS_FILE, ROLE_COUNT } TextRole;
 
@@ -51,6 +58,7 @@ typedef struct {
     const char *wanted, *unwanted; /* patterns; each may be NULL */
     uint8_t (*judged)[ROLE_COUNT]; /* by Str */
     Map paths;                     /* by module */
+    bool has_java;                 /* so that what is left in a perf map are the JVM's stubs */
 } Judge;
 
 static bool text_is_library(const char *text, TextRole role) {
@@ -71,7 +79,9 @@ static inline unsigned text_judge(const Judge *judge, Str str, TextRole role) {
     uint8_t *judged = &judge->judged[str][role];
     if (*judged) return *judged;
     const char *text = trace_text(judge->trace, str);
-    return *judged = IS_JUDGED | (text_is_library(text, role) ? IS_LIBRARY : 0) |
+    bool is_library =
+        text_is_library(text, role) || (role == AS_MODULE && judge->has_java && pattern_matches("perf-*.map", text));
+    return *judged = IS_JUDGED | (is_library ? IS_LIBRARY : 0) |
                      (text_matches(judge->wanted, text, role) ? IS_WANTED : 0) |
                      (text_matches(judge->unwanted, text, role) ? IS_UNWANTED : 0);
 }
@@ -106,7 +116,8 @@ void own_code_mark(Trace *trace, const char *pattern) {
                    alternatives_of(scratch, pattern, false),
                    alternatives_of(scratch, pattern, true),
                    arena_alloc(scratch, strings_count(&trace->strings), ROLE_COUNT),
-                   {scratch}};
+                   {scratch},
+                   strings_find(&trace->strings, bytes_of("[java]"))};
     for (uint32_t row = 0; row < trace->module.table.count; row++)
         *map_at(&judge.paths, 0, trace->module.name[row]) = trace->module.path[row];
     for (uint32_t row = 0; row < locations->table.count; row++)

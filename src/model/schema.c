@@ -31,7 +31,7 @@ Parts parts_closure(Parts parts) {
     } rules[] = {
         {PART(HEALTH), PARTS_ANALYSED},
         {PART(INTERVALS), PART(SCHED) | PART(IO) | PART(COUNTERS)},
-        {PART(WHY), PART(SLICES) | PART(SCHED) | PART(IO) | PART(SAMPLES) | PART(WAIT)},
+        {PART(WHY), PART(SLICES) | PART(SCHED) | PART(IO) | PART(SAMPLES) | PART(ALLOCATIONS) | PART(WAIT)},
         {PART(TASKS), PART(SLICES)},
         {PART(HEAP), PART(HEAP_HEALTH)},
         {PART(SLICES), PART(GC) | PART(JIT)},

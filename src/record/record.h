@@ -24,7 +24,7 @@ typedef struct {
     size_t buffer_bytes;        /* for each core; 0 for the usual size */
     uint32_t stack_bytes;       /* that each sample copies; a multiple of 8, within the bounds below */
     DotnetProfile profile;
-    bool takes_heap;
+    bool takes_heap, skips_jfr;
     ProviderVec providers; /* from providers_choose() */
     const char *path;      /* its extension gives the kind of archive */
     const char *old_path;  /* where a file at `path` is moved to; NULL to replace it */

@@ -74,6 +74,7 @@ typedef struct {
     /* Returns NULL if the trace has nothing for the command; `missing` then says so, and how to record it. */
     const char *(*headline)(const AnalysisContext *context, const void *options);
     const char *missing;
+    const char *missing_in_java; /* in its place for a JVM; may be NULL */
     const Section *sections;
 
     const char *brief_title; /* of its lines in `weft report`, which `brief` fills in */

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/spelling.h"
+#include "model/java.h"
 #include "os/file.h"
 #include "query/user_rules.h"
 
@@ -216,7 +217,10 @@ const char *report_missing(const Report *report) {
     }
     if (narrowing.size > 0 && (widens || whole_has_any(report)))
         return text_format(report->arena, "Nothing matches%s", text_string(&narrowing));
-    return report->missing;
+    const Command *command = report->command;
+    bool is_java = command->missing_in_java && report->missing == command->missing && report->context.trace &&
+                   trace_is_java(report->context.trace);
+    return is_java ? command->missing_in_java : report->missing;
 }
 
 const char *report_sentence(const Report *report) {

@@ -18,6 +18,7 @@
 #include "base/sort.h"
 #include "base/units.h"
 #include "model/health.h"
+#include "model/java.h"
 #include "model/threads.h"
 
 /* An allocation tick stands for 100 kB. */
@@ -79,6 +80,8 @@ static int64_t sum_of(Tally tally) {
 
 static bool has_runtime(const AnalysisContext *context) {
     const EventTypeTable *types = &context->trace->event_type;
+    for (uint32_t upid = 0; upid < context->trace->process.table.count; upid++)
+        if (scope_has_process(&context->scope, upid) && process_is_java(context->trace, upid)) return true;
     for (uint32_t type = 0; type < types->table.count; type++)
         if (types->count[type] > 0 && scope_has_source(&context->scope, types->source_id[type]) &&
             pattern_matches("*DotNETRuntime", trace_text(context->trace, types->provider[type])))

@@ -26,7 +26,7 @@ IndexVec allocations_chosen(const AnalysisContext *context, AllocationFilter fil
     return rows;
 }
 
-typedef enum { BY_PROCESS, BY_THREAD, BY_TYPE, BY_TYPE_AND_STACK } Grouping;
+typedef enum { BY_PROCESS, BY_THREAD, BY_TYPE, BY_TYPE_AND_STACK, BY_TYPE_AND_LINE } Grouping;
 
 /* The extras are the bytes of each heap. */
 static Tally allocations_tally(const AnalysisContext *context, AllocationFilter filter, Grouping by) {
@@ -39,7 +39,9 @@ static Tally allocations_tally(const AnalysisContext *context, AllocationFilter 
             by == BY_PROCESS ? thread_process(context->trace, utid)
             : by == BY_THREAD
                 ? utid
-                : pair_key(by == BY_TYPE ? 0 : stack_merged(&context->trace->stack, allocations->stack_id[row]),
+                : pair_key(by == BY_TYPE            ? 0
+                           : by == BY_TYPE_AND_LINE ? allocations->stack_id[row]
+                                                    : stack_merged(&context->trace->stack, allocations->stack_id[row]),
                            allocations->type[row]);
         Group *group = tally_add(&tally, key, allocations->bytes[row], row);
         for (unsigned heap = 0; heap < HEAP_COUNT && allocations->heap[row] != NULL_U8; heap++)
@@ -56,6 +58,16 @@ Tally allocations_by_process(const AnalysisContext *context, AllocationFilter fi
 
 Tally allocations_by_type(const AnalysisContext *context, AllocationFilter filter) {
     return allocations_tally(context, filter, BY_TYPE);
+}
+
+static const void *stacks_tally(const AnalysisContext *context) {
+    Tally *tally = ARENA_NEW(context->arena, Tally);
+    *tally = allocations_tally(context, ALL_ALLOCATIONS, BY_TYPE_AND_LINE);
+    return tally;
+}
+
+Tally allocations_by_stack(const AnalysisContext *context) {
+    return *(const Tally *)analysis_once(context, PART(ALLOCATIONS) | PART(STACKS), stacks_tally);
 }
 
 #define AMOUNT_CELLS_DECL \

@@ -17,6 +17,8 @@ IndexVec allocations_chosen(const AnalysisContext *context, AllocationFilter fil
 /* These sum bytes, and come greatest first. A group's extras are the bytes of each HeapKind. */
 Tally allocations_by_process(const AnalysisContext *context, AllocationFilter filter);
 Tally allocations_by_type(const AnalysisContext *context, AllocationFilter filter);
+/* The key is a stack and a type. The result must not be changed. */
+Tally allocations_by_stack(const AnalysisContext *context);
 
 typedef ResultTable *AllocationAnalysis(const AnalysisContext *context, AllocationFilter filter);
 

@@ -5,6 +5,7 @@
 #include "analysis/intervals.h"
 #include "analysis/tally.h"
 #include "base/sort.h"
+#include "model/java.h"
 
 /* By row: the part of its pauses that is in scope; NULL_INT if it has none there. */
 static const int64_t *pauses_in_scope(const AnalysisContext *context) {
@@ -96,6 +97,23 @@ GcTotalsVec gc_totals(const AnalysisContext *context, CollectionFilter filter) {
     return all;
 }
 
+/* Java's generations have names. */
+static Value generation_cell(const Trace *trace, bool is_java, uint32_t gc) {
+    return is_java ? value_text(generation_name(trace, gc)) : CELL(trace, gc, generation, gc);
+}
+
+/* In Java, the family of its collectors. */
+static const char *mode_of(const Trace *trace, const GcTotals *totals) {
+    static const char *const families[][2] = {{"G1", "G1*"},        {"Parallel", "Parallel*"},
+                                              {"Serial", "DefNew"}, {"CMS", "ParNew,ConcurrentMarkSweep"},
+                                              {"ZGC", "Z*"},        {"Shenandoah", "Shenandoah*"}};
+    if (!process_is_java(trace, totals->upid)) return totals->is_server ? "server" : "workstation";
+    for (uint32_t row = 0; row < trace->gc.table.count; row++)
+        for (size_t i = 0; i < COUNT_OF(families) && trace->gc.upid[row] == totals->upid; i++)
+            if (pattern_matches(families[i][1], trace_text(trace, trace->gc.collector[row]))) return families[i][0];
+    return NULL;
+}
+
 ResultTable *gc_stats_summary(const AnalysisContext *context) {
     static const ResultColumn columns[] = {PROCESS_CELLS_DECL,
                                            {"mode"},
@@ -117,16 +135,17 @@ ResultTable *gc_stats_summary(const AnalysisContext *context) {
                                            {"bytes_per_second", UNIT_BYTES_PER_SECOND, .heading = "allocation"}};
     GcTotalsVec all = gc_totals(context, ALL_COLLECTIONS);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
+    if (trace_is_java(context->trace)) result->columns[result_column(result, "gen2")].heading = "old or full";
     VEC_EACH(const GcTotals, gc, all) {
         int64_t run_dur = run_dur_of(context, gc->upid);
-        RESULT_ADD(
-            result, PROCESS_CELLS(context->trace, gc->upid), value_text(gc->is_server ? "server" : "workstation"),
-            value_int(gc->heap_count), value_int(gc->count), value_int(gc->by_generation[0]),
-            value_int(gc->by_generation[1]), value_int(gc->by_generation[2]), value_int(gc->background),
-            value_int(run_dur), value_int(gc->pause_dur), value_ratio(gc->pause_dur, run_dur),
-            value_int(percentile_of(gc->pauses, 50)), value_int(percentile_of(gc->pauses, 95)),
-            value_int(percentile_of(gc->pauses, 99)), value_int(percentile_of(gc->pauses, 100)),
-            value_int(gc->peak_size), value_int(gc->allocated_bytes), value_per_second(gc->allocated_bytes, run_dur));
+        RESULT_ADD(result, PROCESS_CELLS(context->trace, gc->upid), value_text(mode_of(context->trace, gc)),
+                   value_int(gc->heap_count), value_int(gc->count), value_int(gc->by_generation[0]),
+                   value_int(gc->by_generation[1]), value_int(gc->by_generation[2]), value_int(gc->background),
+                   value_int(run_dur), value_int(gc->pause_dur), value_ratio(gc->pause_dur, run_dur),
+                   value_int(percentile_of(gc->pauses, 50)), value_int(percentile_of(gc->pauses, 95)),
+                   value_int(percentile_of(gc->pauses, 99)), value_int(percentile_of(gc->pauses, 100)),
+                   value_int(gc->peak_size), value_int(gc->allocated_bytes),
+                   value_per_second(gc->allocated_bytes, run_dur));
     }
     return result;
 }
@@ -139,7 +158,8 @@ static Tally collections_tally(const AnalysisContext *context, CollectionFilter 
     const int64_t *paused = pauses_in_scope(context);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
-        uint64_t key = pair_key(gcs->generation[row], by_reason ? gcs->reason[row] : gcs->kind[row]);
+        uint32_t generation = gcs->generation[row] * 2u + (gcs->collector[row] && gcs->kind[row] == GC_BLOCKING);
+        uint64_t key = pair_key(generation, by_reason ? gcs->reason[row] : gcs->kind[row]);
         int_accumulate(&tally_add(&tally, key, paused[row], row)->extra[0], gcs->promoted_bytes[row]);
     }
     tally_sort(&tally, by_reason ? TALLY_BY_SUM : TALLY_BY_KEY);
@@ -160,10 +180,11 @@ static ResultTable *generations_result(const AnalysisContext *context, bool by_r
                                     {"max_dur", UNIT_DUR},
                                     {"promoted_bytes", UNIT_BYTES}};
     const Trace *trace = context->trace;
+    bool is_java = trace_is_java(trace);
     Tally tally = collections_tally(context, ALL_COLLECTIONS, by_reason);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
-        RESULT_ADD(result, CELL(trace, gc, generation, group->max_row),
+        RESULT_ADD(result, generation_cell(trace, is_java, group->max_row),
                    by_reason ? CELL(trace, gc, reason, group->max_row) : CELL(trace, gc, kind, group->max_row),
                    value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
                    group_mean(group), value_int(group->max), value_int(group->extra[0]));
@@ -218,6 +239,7 @@ static ResultTable *collections_result(const AnalysisContext *context, IndexVec 
                                            {"partial", UNIT_BOOL, .heading = "seen in part"}};
     const Trace *trace = context->trace;
     const GcTable *gcs = &trace->gc;
+    bool is_java = trace_is_java(trace);
     const uint32_t *size_rows = generation_rows(context);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
@@ -225,7 +247,7 @@ static ResultTable *collections_result(const AnalysisContext *context, IndexVec 
         const uint32_t *sizes = size_rows + (size_t)row * GENERATION_COUNT;
         RESULT_ADD(result, value_id(row), value_int(trace->process.pid[gcs->upid[row]]), value_int(gcs->number[row]),
                    thread_tid(trace, gcs->utid[row]), value_int(gcs->ts[row]), value_int(gcs->dur[row]),
-                   CELL(trace, gc, generation, row), trace_str(trace, gcs->reason[row]), CELL(trace, gc, kind, row),
+                   generation_cell(trace, is_java, row), trace_str(trace, gcs->reason[row]), CELL(trace, gc, kind, row),
                    value_int(gcs->pause_dur[row]), value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]),
                    value_int(gcs->size_before[row]), value_int(gcs->size_after[row]),
                    value_int(gcs->promoted_bytes[row]), SIZE_CELLS(trace, sizes), CELL(trace, gc, compacted, row),
@@ -249,6 +271,7 @@ ResultTable *gc_stats_sizes(const AnalysisContext *context) {
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i];
+        if (process_is_java(trace, trace->gc.upid[row])) continue;
         RESULT_ADD(result, value_id(row), value_int(trace->process.pid[trace->gc.upid[row]]),
                    value_int(trace->gc.number[row]), SIZE_CELLS(trace, size_rows + (size_t)row * GENERATION_COUNT));
     }

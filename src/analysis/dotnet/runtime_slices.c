@@ -1,12 +1,19 @@
 #include "analysis/dotnet/runtime_slices.h"
 
+#include "model/java.h"
 #include "model/threads.h"
+#include <stdio.h>
 
 static Str collection_name(Trace *trace, uint32_t gc, bool pause) {
-    static const char *const names[] = {"GC gen 0", "GC gen 1", "GC gen 2"};
-    if (gc == NONE || trace->gc.generation[gc] == NULL_U8) return trace_intern(trace, "GC");
-    if (trace->gc.kind[gc] != GC_BACKGROUND) return trace_intern(trace, names[trace->gc.generation[gc]]);
-    return trace_intern(trace, pause ? "GC gen 2 background pause" : "GC gen 2 background");
+    char name[sizeof "GC gen 2 background pause"];
+    if (gc == NONE || !generation_name(trace, gc)) return trace_intern(trace, "GC");
+    bool is_background = trace->gc.kind[gc] == GC_BACKGROUND;
+    snprintf(name, sizeof name, "GC %s%s%s", generation_name(trace, gc),
+             !is_background            ? ""
+             : trace->gc.collector[gc] ? " concurrent"
+                                       : " background",
+             is_background && pause ? " pause" : "");
+    return trace_intern(trace, name);
 }
 
 static bool has_them(const Trace *trace, uint32_t upid) {

@@ -10,7 +10,7 @@ typedef struct {
     int64_t floor_bytes;             /* the least that it is from then on */
     int64_t bytes_before, pause_dur; /* the latter is NULL_INT if it was for a snapshot */
     int64_t promoted_bytes;          /* of a full collection, all that is alive */
-    bool is_full;
+    bool is_full;                    /* not so for a concurrent one of Java's, which does not tell what survived */
 } HeapSize;
 
 typedef VEC(HeapSize) HeapSizeVec;
@@ -36,7 +36,7 @@ static HeapSizeVec *sizes_gather(const AnalysisContext *context) {
                        gcs->size_before[row],
                        collection_is_for_snapshot(context->trace, row) ? NULL_INT : gcs->pause_dur[row],
                        gcs->promoted_bytes[row],
-                       gcs->generation[row] == 2};
+                       gcs->generation[row] == 2 && (gcs->kind[row] != GC_BACKGROUND || !gcs->collector[row])};
     }
     for (uint32_t upid = 0; upid < process_count; upid++)
         sort_records(context->arena, all[upid].at, all[upid].count, sizeof(HeapSize));

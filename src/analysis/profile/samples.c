@@ -29,7 +29,7 @@ static int kind_rank(const char *kind, const char *asked) {
     SampleMeaning meaning = sample_meaning(kind);
     if (meaning.measure == MEASURE_ELAPSED && meaning.unit == UNIT_COUNT) return 0;
     if (strcmp(kind, "idle") == 0) return 1;
-    return strcmp(kind, "cpu") == 0 ? 5 : meaning.measure == MEASURE_CPU ? 4 : meaning.follows_cpu ? 3 : 2;
+    return meaning.measure == MEASURE_CPU ? 4 : meaning.follows_cpu ? 3 : 2;
 }
 
 static size_t kind_count(const AnalysisContext *context, Str kind) {

@@ -1,4 +1,5 @@
 #include "analysis/profile/sites.h"
+#include "base/pattern.h"
 
 static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -11,7 +12,20 @@ bool site_is_named(const Trace *trace, uint32_t stack) {
     return location == NONE || trace->location.function[location];
 }
 
+/* Java notes an exception inside its constructors. */
+static uint32_t constructors_leave(const Trace *trace, uint32_t stack) {
+    const StackTable *stacks = &trace->stack;
+    if (stack == NONE || !pattern_matches("java.lang.Throwable.<init>*,java.lang.Error.<init>*",
+                                          trace_text(trace, stacks->function[stack])))
+        return stack;
+    while (stacks->parent_id[stack] != NONE && pattern_matches("*Throwable.<init>*,*Exception.<init>*,*Error.<init>*",
+                                                               trace_text(trace, stacks->function[stack])))
+        stack = stacks->parent_id[stack];
+    return stack;
+}
+
 uint32_t site_of_call(const Trace *trace, uint32_t stack) {
+    stack = constructors_leave(trace, stack);
     static const char *const machinery[] = {"System.Runtime.EH.",        "System.Runtime.ExceptionServices.",
                                             "System.ThrowHelper.",       "System.Runtime.CompilerServices.TaskAwaiter",
                                             "System.Threading.Monitor.", "System.Threading.Lock."};

@@ -40,7 +40,7 @@ static const char *const semaphores[] = {
 static const char *const waiting[] = {
     "pthread_cond_*", "pthread_join*", "pthread_clockjoin*", "pthread_barrier_wait", "std::condition_variable*", "std::thread::join", "std::__future_base::*",
     "*::condvar::Condvar*", "std::sync::mpsc::*", "std::sync::mpmc::*", "*BlockingQueue.*", "*BlockingDeque.*", "*ConditionObject.await*", "*.CountDownLatch.await*", "*Future.get*",
-    "*FutureTask.get*", "*Future.join*", "java.lang.Thread.join", "java.lang.Object.wait*", "JVM_MonitorWait", "Queue.get", "Queue.put", "Queue.join", "Condition.wait*", "Event.wait",
+    "*FutureTask.get*", "*Future.join*", "java.lang.Thread.join*", "java.lang.Object.wait*", "JVM_MonitorWait", "Queue.get", "Queue.put", "Queue.join", "Condition.wait*", "Event.wait",
     "Thread.join", "Future.result", "as_completed", "Barrier.wait", "uv_sem_wait", "runtime.chan*", "runtime.selectgo", NULL};
 static const char *const sleeping[] = {
     "sleep", "usleep", "nanosleep*", "clock_nanosleep*", "hrtimer_nanosleep", "std::this_thread::sleep*", "std::thread::sleep*", "java.lang.Thread.sleep*", "JVM_Sleep*",
@@ -50,7 +50,9 @@ static const char *const on_disk[] = {
 static const char *const transferring[] = {
     "read", "readv", "pread*", "write", "writev", "pwrite*", "read_nocancel", "write_nocancel", "open", "open64*", "openat*", "open_nocancel", "close", "close_nocancel", "lseek*",
     "stat", "stat64", "lstat*", "fstat*", "statx", "xstat*", "access", "unlink*", "rename*", "mkdir*", "rmdir", "getdents*", "ftruncate*", "sendfile*",
-    "ReadFile", "WriteFile", "CreateFileW", "NtReadFile", "NtWriteFile", "NtCreateFile", NULL};
+    "ReadFile", "WriteFile", "CreateFileW", "NtReadFile", "NtWriteFile", "NtCreateFile",
+    "java.io.FileInputStream.*", "java.io.FileOutputStream.*", "java.io.RandomAccessFile.*", "java.io.UnixFileSystem.*", "java.io.WinNTFileSystem.*",
+    "sun.nio.ch.FileChannelImpl.*", "sun.nio.fs.UnixNativeDispatcher.*", "sun.nio.fs.WindowsNativeDispatcher.*", NULL};
 static const char *const other_system_calls[] = {
     "syscall*", "mmap*", "munmap", "mremap", "mprotect", "madvise", "brk", "sbrk", "sched_yield", "futex*", "lll_lock_wake*", "send", "sendto", "sendmsg", "recv", "recvfrom", "recvmsg",
     "connect", "accept*", "socket", "poll", "ppoll", "select", "epoll_*", "ioctl", "fcntl*", "fork", "Fork", "vfork", "execve", "wait4", "getrandom", "getppid", "getrusage", "kill", NULL};

@@ -9,7 +9,7 @@ static uint32_t *index_of(LockHolders *self, uint32_t contention) {
                   (uint64_t)waits->lock[contention]);
 }
 
-/* A wait starts while its owner has the lock, and ends when its own thread gets it. */
+/* A wait starts while its owner has the lock, but for one of Java's, and ends when its own thread gets it. */
 static void holders_index(LockHolders *self) {
     const ContentionTable *waits = &self->trace->contention;
     self->indexes.arena = self->arena;
@@ -18,7 +18,7 @@ static void holders_index(LockHolders *self) {
         if (*index == NONE) *index = (uint32_t)self->locks.count;
         ThreadSpanVec *moments = VEC_AT(self->arena, &self->locks, *index);
         if (waits->lock[row] == NULL_INT) continue;
-        if (waits->owner_utid[row] != NONE)
+        if (waits->owner_utid[row] != NONE && !waits->lock_type[row])
             *VEC_ADD(self->arena, moments) = (ThreadSpan){{waits->ts[row]}, waits->owner_utid[row]};
         if (waits->dur[row] != NULL_INT)
             *VEC_ADD(self->arena, moments) = (ThreadSpan){{waits->ts[row] + waits->dur[row]}, waits->utid[row]};

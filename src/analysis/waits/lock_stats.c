@@ -5,8 +5,8 @@
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 
-static void row_add(ContentionTable *rows, int64_t ts, int64_t dur, uint32_t utid, int64_t lock, uint32_t owner,
-                    uint32_t stack) {
+static uint32_t row_add(ContentionTable *rows, int64_t ts, int64_t dur, uint32_t utid, int64_t lock, uint32_t owner,
+                        uint32_t stack) {
     uint32_t row = contention_add(rows);
     rows->ts[row] = ts;
     rows->dur[row] = dur;
@@ -14,6 +14,7 @@ static void row_add(ContentionTable *rows, int64_t ts, int64_t dur, uint32_t uti
     rows->lock[row] = lock;
     rows->owner_utid[row] = owner;
     rows->stack_id[row] = stack;
+    return row;
 }
 
 const ContentionTable *lock_waits_table(const AnalysisContext *context) {
@@ -26,9 +27,11 @@ const ContentionTable *lock_waits_table(const AnalysisContext *context) {
         bool is_last = row == seen->table.count;
         if (is_last && all->table.count == 0) return told;
         if (!is_last && (seen->kind[row] != CAUSE_LOCK || seen->contention_id[row] != NONE)) continue;
-        for (; next < told->table.count && (is_last || told->ts[next] <= seen->ts[row]); next++)
-            row_add(all, told->ts[next], told->dur[next], told->utid[next], told->lock[next], told->owner_utid[next],
-                    told->stack_id[next]);
+        for (; next < told->table.count && (is_last || told->ts[next] <= seen->ts[row]); next++) {
+            uint32_t copy = row_add(all, told->ts[next], told->dur[next], told->utid[next], told->lock[next],
+                                    told->owner_utid[next], told->stack_id[next]);
+            all->lock_type[copy] = told->lock_type[next];
+        }
         if (!is_last)
             row_add(all, seen->ts[row], seen->dur[row], seen->utid[row], seen->address[row], seen->blocker_utid[row],
                     seen->stack_id[row]);
@@ -113,7 +116,8 @@ ResultTable *lock_stats_locks(const AnalysisContext *context) {
                                            {"share", UNIT_SHARE},
                                            {"pid", UNIT_NONE, SHOW_SEVERAL},
                                            {"lock", UNIT_ADDRESS},
-                                           {"own_code", UNIT_FUNCTION, .heading = "longest wait in"}};
+                                           {"own_code", UNIT_FUNCTION, .heading = "longest wait in"},
+                                           {"lock_type", .heading = "class"}};
     const Trace *trace = context->trace;
     const ContentionTable *waits = lock_waits_table(context);
     Tally tally = waits_tally(context, BY_LOCK);
@@ -121,7 +125,8 @@ ResultTable *lock_stats_locks(const AnalysisContext *context) {
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, WAIT_CELLS(group), value_ratio(group->sum, tally.sum),
                    thread_pid(trace, waits->utid[group->max_row]), value_int(waits->lock[group->max_row]),
-                   own_code(trace, waits->stack_id[group->max_row]));
+                   own_code(trace, waits->stack_id[group->max_row]),
+                   trace_str(trace, waits->lock_type[group->max_row]));
     }
     return result;
 }

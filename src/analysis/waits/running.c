@@ -3,6 +3,8 @@
 #include "analysis/perf_names.h"
 #include "analysis/profile/samples.h"
 #include "base/sort.h"
+#include "model/java.h"
+#include "model/stacks.h"
 
 /* What a sample can stand for. */
 typedef enum { FOR_ITSELF, FOR_SYSTEM_CALLS, FOR_FAULTS, STAND_COUNT } StandsFor;
@@ -88,6 +90,32 @@ static inline void weight_add(Splitter *self, uint32_t group, uint32_t stack, in
     self->groups.at[group].samples += !is_fault;
 }
 
+/* The kernel's samples of Java code have neither lines nor inlined calls. Those of a flight recording beside them do.
+ */
+typedef struct {
+    Str kind; /* STR_NULL if there are none */
+    uint32_t next;
+    uint32_t *latest_plus_1; /* by thread */
+} JavaSamples;
+
+/* Returns the stack of the thread's latest such sample if that is recent and in the same method, and else the row's
+ * own. */
+static uint32_t stack_refine(const Trace *trace, JavaSamples *java, uint32_t row) {
+    enum { MOST_AGE_NS = 50 * NS_PER_MS, MOST_INLINED = 32 };
+    const SampleTable *samples = &trace->sample;
+    for (; java->next < row; java->next++)
+        if (samples->kind[java->next] == java->kind && samples->utid[java->next] != NONE)
+            java->latest_plus_1[samples->utid[java->next]] = java->next + 1;
+    uint32_t latest = java->latest_plus_1[samples->utid[row]] - 1, own = samples->stack_id[row];
+    if (latest == NONE || own == NONE || samples->ts[row] - samples->ts[latest] > MOST_AGE_NS) return own;
+    uint32_t frame = samples->stack_id[latest];
+    for (int i = 0; frame != NONE && i < MOST_INLINED; i++, frame = trace->stack.parent_id[frame]) {
+        if (trace->stack.function[frame] == trace->stack.function[own]) return samples->stack_id[latest];
+        if (!stack_is_inlined(trace, &trace->stack, frame)) break;
+    }
+    return own;
+}
+
 /* Returns whether the samples leave out the kernel. */
 static bool samples_take(Splitter *self) {
     AnalysisContext whole = *self->context;
@@ -95,12 +123,17 @@ static bool samples_take(Splitter *self) {
     const SampleChoice choice = sample_choice_new(&whole, NULL);
     SampleMeaning meaning = sample_meaning(choice.kind);
     if (!meaning.follows_cpu && meaning.measure != MEASURE_ELAPSED) return false;
+    const Trace *trace = self->context->trace;
+    JavaSamples java = {trace_is_java(trace) && choice.kind && strcmp(choice.kind, "cpu") != 0
+                            ? strings_find(&trace->strings, bytes_of("cpu"))
+                            : STR_NULL};
+    if (java.kind) java.latest_plus_1 = ARENA_ARRAY(self->context->arena, uint32_t, trace->thread.table.count);
     spans_rewind(self);
     EACH_CHOSEN_SAMPLE(row, choice) {
         uint32_t group = group_at(self, choice.samples.utid[row], choice.samples.ts[row]);
         if (group != NONE)
-            weight_add(self, group, choice.samples.stack_id[row], choice.samples.ts[row], false,
-                       (double)MAX(choice.samples.sampled_dur[row], 1));
+            weight_add(self, group, java.kind ? stack_refine(trace, &java, row) : choice.samples.stack_id[row],
+                       choice.samples.ts[row], false, (double)MAX(choice.samples.sampled_dur[row], 1));
     }
     return meaning.unit == UNIT_DUR && perf_name_is_only(choice.kind, 'u');
 }

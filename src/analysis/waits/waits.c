@@ -111,6 +111,7 @@ static void samples_take(WaitBuilder *self) {
     const WaitSampleTable *samples = &self->trace->wait_sample;
     for (uint32_t sample = 0; sample < samples->table.count; sample++) {
         int64_t ts = samples->ts[sample];
+        if (samples->dur[sample] != NULL_INT) continue;
         uint32_t utid = samples->utid[sample], row = wait_before(self, utid, ts);
         if (row == NONE || ts > self->resume_ts.at[row]) { /* it may be of a thread that is about to leave its core */
             row = samples->kind[sample] == CAUSE_NONE ? wait_before(self, utid, ts + SWITCH_NS) : NONE;
@@ -188,6 +189,7 @@ static void contention_apply(WaitBuilder *self, uint32_t row, uint32_t contentio
     waits->kind[row] = CAUSE_LOCK;
     waits->contention_id[row] = contention;
     waits->address[row] = locks->lock[contention];
+    if (locks->lock_type[contention]) waits->object[row] = locks->lock_type[contention];
     waits->estimated[row] = false;
     if (locks->owner_utid[contention] != NONE) waits->blocker_utid[row] = locks->owner_utid[contention];
     if (locks->stack_id[contention] != NONE) waits->stack_id[row] = locks->stack_id[contention];
@@ -203,6 +205,31 @@ static void contentions_take(WaitBuilder *self, const int64_t *first_state_ts) {
             contention_apply(self, row_add(self, utid, span.start_ts, locks->dur[contention], CAUSE_LOCK), contention);
         IndexVec sleeps = sleeps_within(self, utid, span);
         VEC_EACH(const uint32_t, row, sleeps) contention_apply(self, *row, contention);
+    }
+}
+
+static void whole_wait_apply(WaitBuilder *self, uint32_t row, uint32_t sample) {
+    const WaitSampleTable *told = &self->trace->wait_sample;
+    WaitTable *waits = self->waits;
+    waits->kind[row] = told->kind[sample] == CAUSE_NONE ? CAUSE_WAIT : told->kind[sample];
+    waits->call[row] = told->call[sample];
+    waits->estimated[row] = false;
+    if (told->object[sample]) waits->object[row] = told->object[sample];
+    if (told->blocker_utid[sample] != NONE) waits->blocker_utid[row] = told->blocker_utid[sample];
+    if (told->stack_id[sample] != NONE) waits->stack_id[row] = told->stack_id[sample];
+}
+
+/* As for a lock, but any other wait that a runtime tells of whole. */
+static void whole_waits_take(WaitBuilder *self, const int64_t *first_state_ts) {
+    const WaitSampleTable *told = &self->trace->wait_sample;
+    for (uint32_t sample = 0; sample < told->table.count; sample++) {
+        uint32_t utid = told->utid[sample];
+        Span span = span_from(told->ts[sample], told->dur[sample]);
+        if (told->dur[sample] == NULL_INT) continue;
+        if (first_state_ts[utid] == INT64_MAX)
+            whole_wait_apply(self, row_add(self, utid, span.start_ts, span_dur(span), CAUSE_WAIT), sample);
+        IndexVec sleeps = sleeps_within(self, utid, span);
+        VEC_EACH(const uint32_t, row, sleeps) whole_wait_apply(self, *row, sample);
     }
 }
 
@@ -246,7 +273,8 @@ static void signals_find(WaitBuilder *self) {
     Map waiters = {self->arena};
     IndexVec rows = {0};
     for (uint32_t row = 0; row < waits->table.count; row++)
-        if (waits->kind[row] == CAUSE_LOCK && callees_of(&self->callees, waits->stack_id[row]).on_semaphore) {
+        if (waits->kind[row] == CAUSE_LOCK && waits->contention_id[row] == NONE &&
+            callees_of(&self->callees, waits->stack_id[row]).on_semaphore) {
             *map_at(&waiters, waits->utid[row], (uint64_t)waits->address[row]) = true;
             *VEC_ADD(self->arena, &rows) = row;
         }
@@ -288,7 +316,8 @@ static void rows_finish(WaitBuilder *self) {
     for (uint32_t row = 0; row < waits->table.count; row++) {
         if (waits->blocker_utid[row] != NONE && waits->blocker_inferred[row] != true)
             waits->blocker_inferred[row] = false;
-        if (waits->kind[row] == CAUSE_LOCK && callees_of(&self->callees, waits->stack_id[row]).is_parked)
+        if (waits->kind[row] == CAUSE_LOCK && waits->contention_id[row] == NONE &&
+            callees_of(&self->callees, waits->stack_id[row]).is_parked)
             waits->address[row] = NULL_INT;
         if (waits->kind[row] != CAUSE_LOCK || waits->object[row] || waits->address[row] == NULL_INT) continue;
         Str *name = map_at(&self->lock_names, 0, (uint64_t)waits->address[row]);
@@ -316,6 +345,7 @@ void waits_tabulate(Trace *trace) {
         thread_estimate(&self, self.by_thread.rows + self.by_thread.starts[utid],
                         self.by_thread.starts[utid + 1] - self.by_thread.starts[utid]);
     operations_take(&self);
+    whole_waits_take(&self, first_state_ts);
     blocking_take(&self, first_state_ts);
     contentions_take(&self, first_state_ts);
     if (!self.has_wakers) blockers_infer(trace, arena, self.samples);

@@ -2,10 +2,22 @@
 
 #include "analysis/profile/samples.h"
 #include "analysis/waits/running.h"
+#include "analysis/waits/sampled_times.h"
 #include "model/sched.h"
 
 static void time_add(const AnalysisContext *context, StackTimeVec *times, uint32_t stack, int64_t dur) {
     if (dur > 0) *VEC_ADD(context->arena, times) = (StackTime){stack, dur};
+}
+
+static StackTimeVec sampled_wall_times(const AnalysisContext *context, const SampledTimes *sampled) {
+    StackTimeVec times = {0};
+    for (uint32_t utid = 0; utid < context->trace->thread.table.count; utid++) {
+        if (!scope_has_thread(&context->scope, utid)) continue;
+        VEC_EACH(const SampledTime, time, sampled->of_threads[utid])
+            time_add(context, &times, time->stack,
+                     scope_clip(&context->scope, time->span.start_ts, span_dur(time->span)));
+    }
+    return times;
 }
 
 StackTimeVec wall_times(const AnalysisContext *context) {
@@ -14,6 +26,8 @@ StackTimeVec wall_times(const AnalysisContext *context) {
     const ThreadStateTable *states = &trace->thread_state;
     const WaitTable *waits = &trace->wait;
     StackTimeVec times = {0};
+    const SampledTimes *sampled = states->table.count == 0 ? sampled_times(context) : NULL;
+    if (sampled) return sampled_wall_times(context, sampled);
     if (states->table.count == 0) {
         const SampleChoice choice = sample_choice_new(context, NULL);
         EACH_CHOSEN_SAMPLE(row, choice)

@@ -11,5 +11,5 @@ typedef struct {
 typedef VEC(StackTime) StackTimeVec;
 
 /* Time that a thread is ready counts with what it ran. Without switches it is the time of the samples, of which only
- * those of elapsed time see a thread wait. Needs PART(WAIT) and PART(SAMPLES). */
+ * those of elapsed time see a thread wait. Needs PART(WHY). */
 StackTimeVec wall_times(const AnalysisContext *context);

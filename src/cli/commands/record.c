@@ -18,7 +18,7 @@ typedef struct {
     size_t pid, runs, rate_hz, buffer_bytes, stack_bytes, port;
     int64_t dur;
     DotnetProfile profile;
-    bool takes_heap;
+    bool takes_heap, skips_jfr;
     const char *providers;
     bool opens_viewer, only_prints;
 } Options;
@@ -33,6 +33,7 @@ static const Option option_list[] = {
     {AS_COUNT(runs), "runs", "N", "Record this many runs, each into a numbered file, for `weft baseline`",
      .most = MOST_RUNS},
     {AS_SWITCH(takes_heap), "heap", NULL, "Also take a snapshot of each .NET heap, at the end"},
+    {AS_SWITCH(skips_jfr), "no-jfr", NULL, "Add no flight recording to a `java` command, which then starts sooner"},
     {AS_ENUM(profile), "profile", "cpu|gc|alloc|all", "Which .NET events to take (default: cpu)"},
     {AS_TEXT(providers), "providers", "LIST",
      "More .NET providers, as NAME[:KEYWORDS[:LEVEL[:KEY=VALUE]]] with commas between"},
@@ -136,6 +137,7 @@ static Status request_read(Recorder *self, Error *error) {
     request->stack_bytes = (uint32_t)options->stack_bytes / 8 * 8;
     request->profile = options->profile;
     request->takes_heap = options->takes_heap;
+    request->skips_jfr = options->skips_jfr;
     request->symbols = symbol_places_complete(report->arena, &load->read.symbols);
     output_name(self);
     return providers_choose(report->arena, request->profile, options->providers, &request->providers, error);

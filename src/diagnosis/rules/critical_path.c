@@ -49,7 +49,9 @@ static bool blame_is_problem(const PathReview *review, const Blame *blame) {
     double share = ratio_of(blame->dur, review->dur);
     bool rests = blame->cause == CAUSE_SLEEP || blame->cause == CAUSE_WAIT;
     if (blame->cause == CAUSE_NO_CORE) return share >= share_of_no_core;
-    if (blame_is_unexplained(blame) || (rests && !review->diagnosis->workload.is_whole)) return false;
+    if (blame_is_unexplained(blame) ||
+        (rests && !review->diagnosis->workload.is_whole && !review->diagnosis->workload.sampled))
+        return false;
     if (blame->activity == ACTIVITY_IDLE)
         return share >= share_of_event_loop &&
                review->context->trace->process.recorded[review->diagnosis->workload.upid] == RECORDED_WHOLE;
@@ -71,15 +73,17 @@ static void drilldown_set(const AnalysisContext *context, const Blame *blame, Fi
     if (blame->process_count > 1) drilldown->program = text_or_null(trace_text(context->trace, blame->program));
 }
 
-/* Memory and exceptions cost their culprit time of its own too, which mending them gives back. */
+/* Memory and exceptions cost their culprit time of its own too, which mending them gives back. Where time is shared
+ * out among threads, the holder of a lock gets as much as each thread that it holds up. */
 static int64_t rank_dur_of(const PathReview *review, const Blame *blame) {
-    if (blame->cause != CAUSE_ALLOC && blame->cause != CAUSE_FAULTS && blame->cause != CAUSE_EXCEPTION &&
-        blame->cause != CAUSE_IO)
+    bool is_shared_out = blame->cause == CAUSE_LOCK && review->diagnosis->workload.sampled;
+    if (!is_shared_out && blame->cause != CAUSE_ALLOC && blame->cause != CAUSE_FAULTS &&
+        blame->cause != CAUSE_EXCEPTION && blame->cause != CAUSE_IO)
         return blame->dur;
     VEC_EACH(const Blame, other, review->diagnosis->run.blames) {
         if (other == blame) break;
-        if (other->cause == CAUSE_CPU && other->culprit == blame->culprit && other->program == blame->program &&
-            blame->dur >= other->dur / 3 * 2)
+        if ((is_shared_out || (other->cause == CAUSE_CPU && other->culprit == blame->culprit)) &&
+            other->program == blame->program && blame->dur >= other->dur / 3 * 2)
             return other->dur + 1;
     }
     return blame->dur;
@@ -87,7 +91,7 @@ static int64_t rank_dur_of(const PathReview *review, const Blame *blame) {
 
 /* A .NET process that exits waits for the thread that writes its trace, which sleeps a tenth of a second at a time. */
 static bool blame_is_tracers(const Trace *trace, const Blame *blame) {
-    if (thread_serves_traces(trace, blame->utid)) return true;
+    if (thread_serves_traces(trace, blame->utid) || java_stack_is_recorders(trace, blame->stack)) return true;
     bool is_in_runtime = false;
     for (uint32_t frame = blame->cause == CAUSE_SLEEP ? blame->stack : NONE; frame != NONE;
          frame = trace->stack.parent_id[frame]) {
@@ -188,8 +192,8 @@ static void find_on_path(const AnalysisContext *context, const Diagnosis *diagno
 }
 
 #define ON_PATH(NAME, CAUSE, HELP) \
-    .name = #NAME, .severity = SEVERITY_WARNING, .cause = CAUSE, .needs = PART(SCHED), .help = HELP, \
-    .stake = "that time", .find = find_on_path
+    .name = #NAME, .severity = SEVERITY_WARNING, .cause = CAUSE, \
+    .needs = PART(SCHED) | PART(CONTENTION) | PART(SAMPLES), .help = HELP, .stake = "that time", .find = find_on_path
 #define USUAL_PATH_RULE(NAME, CAUSE, HELP) \
     const Rule rule_##NAME = {ON_PATH(NAME, CAUSE, HELP), .threshold = "it takes 10% of the critical path", \
                               .sentence = ON_PATH_SENTENCE}

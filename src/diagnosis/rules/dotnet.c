@@ -11,6 +11,7 @@
 #include "diagnosis/blame_words.h"
 #include "diagnosis/breakdown.h"
 #include "diagnosis/rules.h"
+#include "model/java.h"
 
 /* `stack` may be NONE. */
 static void finding_blame_stack(const Trace *trace, uint32_t stack, Finding *finding) {
@@ -28,8 +29,8 @@ static void breakdown_add_type(const AnalysisContext *context, Breakdown *breakd
     breakdown_add(breakdown, label, amount, is_blamed)->site = site;
 }
 
-/* Blames the type and the code behind most of what went to one heap. */
-static void allocator_blame(const AnalysisContext *context, Finding *finding, HeapKind heap) {
+/* Blames the type and the code behind most of what went to one heap, which for Java is NULL_U8. */
+static void allocator_blame(const AnalysisContext *context, Finding *finding, uint8_t heap) {
     const Trace *trace = context->trace;
     const AllocationTable *allocations = &trace->allocation;
     AnalysisContext all_threads = context_for_all_threads(context);
@@ -51,8 +52,11 @@ static void allocator_blame(const AnalysisContext *context, Finding *finding, He
     evidence_text(finding, "type", trace_text(trace, key_high(top->key)));
     evidence_share(finding, "type_share", (double)top->sum / (double)sites.sum);
     finding_blame_stack(trace, allocations->stack_id[top->max_row], finding);
-    Breakdown breakdown = {finding, heap == HEAP_LARGE ? "Large allocations" : "Small allocations", UNIT_BYTES,
-                           sites.sum};
+    Breakdown breakdown = {finding,
+                           heap == HEAP_LARGE   ? "Large allocations"
+                           : heap == HEAP_SMALL ? "Small allocations"
+                                                : "Allocations",
+                           UNIT_BYTES, sites.sum};
     for (const Group *group = top; group < top + sites.groups.count && breakdown_has_room(&breakdown, false); group++)
         breakdown_add_type(context, &breakdown, key_high(group->key), allocations->stack_id[group->max_row], group->sum,
                            group == top);
@@ -67,16 +71,21 @@ static void gc_trigger_add(const AnalysisContext *context, Finding *finding, con
     if (generation == NULL_U8 || !*reason) return;
     bool large = strcmp(reason, "AllocLarge") == 0 || strcmp(reason, "OutOfSpaceLOH") == 0;
     bool small = strcmp(reason, "AllocSmall") == 0 || strcmp(reason, "OutOfSpaceSOH") == 0;
-    evidence_int(finding, "generation", generation);
+    bool is_java = trace->gc.collector[costliest->max_row],
+         any = is_java && pattern_matches(
+                              "*Allocation*,G1 Evacuation Pause,G1 Compaction Pause,G1 Preventive*,Ergonomics", reason);
+    evidence_text(finding, "generation",
+                  is_java && generation == JAVA_OLD ? "old or full" : generation_name(trace, costliest->max_row));
     evidence_count(finding, "collections", gc->by_generation[generation]);
     evidence_count(finding, "triggered", costliest->count);
     evidence_text(finding, "trigger",
                   large                         ? "large allocations"
                   : small                       ? "small allocations"
+                  : any                         ? "allocations"
                   : strstr(reason, "LowMemory") ? "low memory"
                   : strstr(reason, "Induced")   ? "calls to GC.Collect"
                                                 : reason);
-    if (large || small) allocator_blame(context, finding, large ? HEAP_LARGE : HEAP_SMALL);
+    if (large || small || any) allocator_blame(context, finding, large ? HEAP_LARGE : small ? HEAP_SMALL : NULL_U8);
 }
 
 static void find_gc_pauses(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
@@ -98,7 +107,7 @@ static void find_gc_pauses(const AnalysisContext *context, UNUSED const Diagnosi
                           gc->pause_dur, true);
             gc_trigger_add(&process, finding, gc);
         } else {
-            evidence_int(finding, "generation", gcs->generation[longest] == NULL_U8 ? 0 : gcs->generation[longest]);
+            evidence_text(finding, "generation", generation_name(context->trace, longest));
             evidence_dur(finding, "median", percentile_of(gc->pauses, 50));
         }
     }
@@ -159,7 +168,7 @@ const Rule rule_gc_time = {
     .threshold = "pauses take 5%",
     .stake = "the pauses",
     .sentence = "GC paused {process} for {at_least}{share} of the run ({stake}, longest {focus_dur})"
-                "[; {triggered} of {collections} gen {generation} collection{collections?|s} "
+                "[; {triggered} of {collections} {generation} collection{collections?|s} "
                 "{triggered?was|were} caused by {trigger}"
                 "[, {type_share} of whose bytes were {type}[ from {culprit:short}]]].",
     .stands_alone = true,
@@ -176,7 +185,7 @@ const Rule rule_gc_long_pause = {
     .help = "One collection stops the program for long.",
     .threshold = "pauses take less than 5%, but one takes 100 ms",
     .stake = "that pause",
-    .sentence = "One gen {generation} collection, at {focus_ts}, paused {process} for {stake}; "
+    .sentence = "One [{generation} ]collection, at {focus_ts}, paused {process} for {stake}; "
                 "the median pause is {median}.",
     .stands_alone = true,
     .find = find_gc_pauses,

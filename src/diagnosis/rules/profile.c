@@ -17,6 +17,15 @@ typedef struct {
     bool lacks_time;
 } ProcessSamples;
 
+/* On the sampled path of a service that mostly idles, nothing takes enough of the run to be named. */
+static bool path_tells(const Diagnosis *diagnosis) {
+    if (!diagnosis->workload.sampled) return diagnosis_has_path(diagnosis);
+    VEC_EACH(const Blame, blame, diagnosis->run.blames) {
+        if (blame->activity != ACTIVITY_IDLE) return blame->dur >= blames_dur(&diagnosis->run) / 10;
+    }
+    return false;
+}
+
 /* By process. */
 static ProcessSamples *running_samples(const AnalysisContext *context, Callees *callees, const SampleChoice choice,
                                        const Diagnosis *diagnosis) {
@@ -26,13 +35,14 @@ static ProcessSamples *running_samples(const AnalysisContext *context, Callees *
     SampleMeaning meaning = sample_meaning(choice.kind);
     bool takes_all =
         choice.kind && strcmp(choice.kind, "idle") != 0 && (meaning.follows_cpu || meaning.measure != MEASURE_COUNTER);
+    bool is_on_path = path_tells(diagnosis);
     enum { EXTRA_SAMPLES, EXTRA_DUR };
     ProcessSamples *processes = ARENA_ARRAY(context->arena, ProcessSamples, trace->process.table.count);
     Tally stacks = tally_new(context->arena);
     EACH_CHOSEN_SAMPLE(row, choice) {
         uint32_t upid = thread_process(trace, samples->utid[row]);
         if ((!takes_all && samples->kind[row] != managed) || upid == NONE || trace->process.pid[upid] == 0 ||
-            (diagnosis_has_path(diagnosis) && diagnosis->workload.is_member[upid]))
+            (is_on_path && diagnosis->workload.is_member[upid]))
             continue;
         int64_t amount = sample_amount(&choice, row);
         processes[upid].amount += amount;

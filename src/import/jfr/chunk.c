@@ -10,7 +10,7 @@ static uint64_t big_u64(Cursor *c) { return __builtin_bswap64(cursor_u64(c)); }
 
 /* The JDK brings the header of an open chunk up to date once a second, and marks it with a state that is not 0.
  * async-profiler leaves the places of its metadata and checkpoint 0 until the end. */
-bool chunk_header_read(Bytes rest, ChunkHeader *header) {
+bool jfr_chunk_header_read(Bytes rest, ChunkHeader *header) {
     Cursor c = cursor_of(rest);
     if (!bytes_equal(cursor_bytes(&c, 4), (Bytes){(const uint8_t *)CHUNK_MAGIC, 4})) return false;
     *header = (ChunkHeader){.major = __builtin_bswap16(cursor_u16(&c))};
@@ -35,7 +35,7 @@ static const uint8_t *next_chunk(Bytes rest) {
     const uint8_t *end = rest.at + rest.size;
     ChunkHeader header;
     for (const uint8_t *at = rest.at; (at = os_memmem(at + 1, (size_t)(end - at - 1), CHUNK_MAGIC, MAGIC_BYTES));)
-        if (chunk_header_read(bytes_between(at, end), &header) && header.major == 2) return at;
+        if (jfr_chunk_header_read(bytes_between(at, end), &header) && header.major == 2) return at;
     return end;
 }
 
@@ -52,11 +52,11 @@ static Bytes metadata_find(const ChunkHeader *header) {
 }
 
 /* A cut chunk may lack its metadata. It then borrows that of the one before, which is lent only once. */
-void chunks_list(Arena *arena, Bytes file, uint32_t source, ChunkHeaderVec *chunks, PlaceVec *damage) {
+void jfr_chunks_list(Arena *arena, Bytes file, uint32_t source, ChunkHeaderVec *chunks, PlaceVec *damage) {
     Bytes lent = {0};
     for (Bytes rest = file; rest.size > 0;) {
         ChunkHeader header;
-        if (!chunk_header_read(rest, &header) || header.major != 2) {
+        if (!jfr_chunk_header_read(rest, &header) || header.major != 2) {
             *VEC_ADD(arena, damage) = rest.at;
             rest = bytes_between(next_chunk(rest), file.at + file.size);
             continue;
@@ -76,7 +76,7 @@ static void pool_index(Chunk *chunk, const JfrType *type, Cursor *c) {
     for (uint64_t count = jfr_uint(c); count > 0; count--) {
         uint64_t id = jfr_uint(c);
         const uint8_t *start = c->at;
-        type_skip(type, c);
+        jfr_type_skip(type, c);
         if (c->failed) return;
         uint32_t *index = map_at(&chunk->constant_indexes, type->index, id);
         if (*index != NONE) continue;
@@ -90,7 +90,7 @@ static bool checkpoint_index(Chunk *chunk, Cursor c) {
     for (int i = 0; i < 3; i++) jfr_uint(&c); /* its time, its length, and the way to the one before */
     cursor_skip(&c, 1);
     for (uint64_t count = jfr_uint(&c); count > 0 && !c.failed; count--) {
-        const JfrType *type = metadata_type(&chunk->metadata, jfr_uint(&c));
+        const JfrType *type = jfr_metadata_type(&chunk->metadata, jfr_uint(&c));
         if (!type || type->depth == 0) return false;
         pool_index(chunk, type, &c);
     }
@@ -98,7 +98,7 @@ static bool checkpoint_index(Chunk *chunk, Cursor c) {
 }
 
 static bool id_is_known(const Chunk *chunk, uint64_t id) {
-    const JfrType *type = metadata_type(&chunk->metadata, id);
+    const JfrType *type = jfr_metadata_type(&chunk->metadata, id);
     return id <= EVENT_CHECKPOINT || (type && type->is_event);
 }
 
@@ -139,17 +139,17 @@ static void stretch_survey(Chunk *chunk, const SetupTypes *setup, Cursor *in) {
     *VEC_ADD(chunk->arena, &chunk->stretches) = bytes_between(start, in->at);
 }
 
-void chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk) {
+void jfr_chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk) {
     static const char *const names[] = {"jdk.JVMInformation", "jdk.OSInformation", "jdk.CPUInformation",
                                         "jdk.ActiveSetting"};
     *chunk = (Chunk){arena, header, .constant_indexes.arena = arena};
-    if (!(chunk->has_metadata = metadata_parse(arena, header->metadata, &chunk->metadata))) return;
-    chunk->string_type = metadata_type_named(&chunk->metadata, "java.lang.String");
-    chunk->thread_type = metadata_type_named(&chunk->metadata, "java.lang.Thread");
-    chunk->stack_type = metadata_type_named(&chunk->metadata, "jdk.types.StackTrace");
+    if (!(chunk->has_metadata = jfr_metadata_parse(arena, header->metadata, &chunk->metadata))) return;
+    chunk->string_type = jfr_metadata_type_named(&chunk->metadata, "java.lang.String");
+    chunk->thread_type = jfr_metadata_type_named(&chunk->metadata, "java.lang.Thread");
+    chunk->stack_type = jfr_metadata_type_named(&chunk->metadata, "jdk.types.StackTrace");
     SetupTypes setup = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if ((setup.types[i] = metadata_type_named(&chunk->metadata, names[i]))) setup.ids[i] = setup.types[i]->id;
+        if ((setup.types[i] = jfr_metadata_type_named(&chunk->metadata, names[i]))) setup.ids[i] = setup.types[i]->id;
     for (Cursor in = cursor_of(bytes_after(header->bytes, CHUNK_HEADER_BYTES)); in.left > 0;) {
         stretch_survey(chunk, &setup, &in);
         if (in.left == 0 || header->is_cut) break;

@@ -19,12 +19,12 @@ typedef struct {
 typedef VEC(ChunkHeader) ChunkHeaderVec;
 
 /* Reads the header at the start of `rest`, but not its `metadata`. False if there is no possible one. */
-bool chunk_header_read(Bytes rest, ChunkHeader *header);
+bool jfr_chunk_header_read(Bytes rest, ChunkHeader *header);
 
 typedef VEC(const uint8_t *) PlaceVec;
 
 /* Appends the chunks of a file, and the places at which damage lies between them. */
-void chunks_list(Arena *arena, Bytes file, uint32_t source, ChunkHeaderVec *chunks, PlaceVec *damage);
+void jfr_chunks_list(Arena *arena, Bytes file, uint32_t source, ChunkHeaderVec *chunks, PlaceVec *damage);
 
 /* Takes the next event, and leaves its fields in `body`. False, with `in` as it was, if that is not whole. */
 static inline bool event_take(Cursor *in, uint64_t *type_id, Cursor *body) {
@@ -74,7 +74,7 @@ typedef struct {
 } Chunk;
 
 /* Finds the metadata, the constants and the events that set the others up. */
-void chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk);
+void jfr_chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk);
 
 /* NULL if there is none. `type` may be NULL. */
 static inline Constant *chunk_constant(const Chunk *chunk, const JfrType *type, uint64_t id) {

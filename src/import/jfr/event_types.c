@@ -59,7 +59,7 @@ static void members_add(LayoutMaker *maker, const JfrType *type) { // NOLINT(mis
     }
 }
 
-uint32_t event_type_declare(JfrReader *reader, const JfrType *type, bool *is_pool_shown) {
+uint32_t jfr_event_type_declare(JfrReader *reader, const JfrType *type, bool *is_pool_shown) {
     LayoutMaker maker = {reader, {reader->chunk->arena}, is_pool_shown};
     if (type->depth > 0) members_add(&maker, type);
     EventTypeKey key = event_type_unknown(reader->source);
@@ -70,10 +70,10 @@ uint32_t event_type_declare(JfrReader *reader, const JfrType *type, bool *is_poo
     return pass_add_type(reader->pass, &key);
 }
 
-void constants_define(JfrReader *reader, const bool *is_pool_shown) {
+void jfr_constants_define(JfrReader *reader, const bool *is_pool_shown) {
     VEC_EACH(Constant, constant, reader->chunk->constants) {
         if (is_pool_shown[constant->type->index])
             definitions_add(reader->trace, reader->source, jfr_constant_key((uint32_t)constant->type->id, constant->id),
-                            reader->chunk->header->bytes.at, constant_text(reader, constant));
+                            reader->chunk->header->bytes.at, jfr_constant_text(reader, constant));
     }
 }

@@ -29,8 +29,8 @@ typedef struct {
 } EventReader;
 
 static const JfrHandler *handler_find(const char *name, Parts parts) {
-    static const JfrHandler *const lists[] = {jvm_handlers, sample_handlers, wait_handlers, memory_handlers,
-                                              throw_handlers};
+    static const JfrHandler *const lists[] = {jfr_jvm_handlers, jfr_sample_handlers, jfr_wait_handlers,
+                                              jfr_memory_handlers, jfr_throw_handlers};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const JfrHandler *handler = lists[i]; handler->name; handler++)
             if ((handler->parts & parts) && strcmp(handler->name, name) == 0) return handler;
@@ -39,7 +39,7 @@ static const JfrHandler *handler_find(const char *name, Parts parts) {
 
 /* `pool` is the type that the field must be a constant of, or NULL for a plain number. */
 static void slot_plan(Plan *plan, unsigned slot, const char *name, const JfrType *pool) {
-    uint32_t index = name && plan->type->depth > 0 ? type_field_named(plan->type, name) : NONE;
+    uint32_t index = name && plan->type->depth > 0 ? jfr_type_field_named(plan->type, name) : NONE;
     const JfrField *field = index == NONE ? NULL : &plan->type->fields.at[index];
     if (!field || field->is_array || plan->fields[slot]) return;
     bool fits = slot < SLOT_COUNT ? field->wire == WIRE_VARINT || field->wire == WIRE_BYTE || field->wire == WIRE_STRING
@@ -54,7 +54,7 @@ static void plan_make(EventReader *self, const JfrType *type, Plan *plan) {
     JfrReader *reader = self->reader;
     const Chunk *chunk = reader->chunk;
     Parts parts = reader->pass->parts;
-    *plan = (Plan){type, handler_find(type->name, parts), event_type_declare(reader, type, self->is_pool_shown)};
+    *plan = (Plan){type, handler_find(type->name, parts), jfr_event_type_declare(reader, type, self->is_pool_shown)};
     plan->is_delivered = pass_wants_type(reader->pass, plan->row);
     const JfrHandler *any = handler_find(type->name, PARTS_READ); /* so that every pass makes the same threads */
     plan->needs_thread = any && any->needs_thread;
@@ -79,7 +79,7 @@ static inline void values_read(const Plan *plan, Cursor *c, uint64_t *values) {
         } else {
             values[plan->slots[i]] = field->wire == WIRE_BYTE && c->left ? *c->at : (uint64_t)(c->at - start);
             Cursor rest = *c; /* so that `c` can stay in registers */
-            field_skip(field, &rest);
+            jfr_field_skip(field, &rest);
             *c = rest;
         }
     }
@@ -158,7 +158,7 @@ static inline void event_read(EventReader *self, const Plan *plan, Bytes body, C
 
 /* NULL for what is no event. */
 static Plan *plan_of(EventReader *self, uint64_t id) {
-    const JfrType *type = id > EVENT_CHECKPOINT ? metadata_type(&self->reader->chunk->metadata, id) : NULL;
+    const JfrType *type = id > EVENT_CHECKPOINT ? jfr_metadata_type(&self->reader->chunk->metadata, id) : NULL;
     if (!type || !type->is_event) return NULL;
     Plan *plan = &self->plans[type->index];
     if (!plan->type) plan_make(self, type, plan);
@@ -180,7 +180,7 @@ static void stretch_read(EventReader *self, Bytes stretch) {
     }
 }
 
-void events_read(JfrReader *reader) {
+void jfr_events_read(JfrReader *reader) {
     const Chunk *chunk = reader->chunk;
     Pass *pass = reader->pass;
     size_t type_count = chunk->metadata.types.count;
@@ -189,12 +189,13 @@ void events_read(JfrReader *reader) {
                         reader->seen.start_ts,
                         ARENA_ARRAY(chunk->arena, Plan, type_count),
                         ARENA_ARRAY(chunk->arena, bool, type_count),
-                        .utid = NONE, .thread_seen = SPAN_UNSEEN};
+                        .utid = NONE,
+                        .thread_seen = SPAN_UNSEEN};
     VEC_EACH(const Bytes, stretch, chunk->stretches) stretch_read(&self, *stretch);
     thread_leave(&self);
     for (const Plan *plan = self.plans; plan < self.plans + type_count && (pass->parts & PART(BASE)); plan++)
         if (plan->type) reader->trace->event_type.count[plan->row] += plan->count;
-    if (self.delivered.count > 0) constants_define(reader, self.is_pool_shown);
+    if (self.delivered.count > 0) jfr_constants_define(reader, self.is_pool_shown);
     sort_records(chunk->arena, self.delivered.at, self.delivered.count, sizeof(Event));
     pass_deliver(pass, self.delivered.at, self.delivered.count);
     pass_note_in(pass, reader->source, HEALTH_DAMAGED, self.bad_payloads, "events are shorter than their type");

@@ -15,8 +15,8 @@ static bool chunk_follows(const ChunkHeader *earlier, const ChunkHeader *later) 
 
 static bool file_follows(Bytes earlier, Bytes later) {
     ChunkHeader last, next;
-    if (!chunk_header_read(later, &next)) return false;
-    for (; chunk_header_read(earlier, &last); earlier = bytes_after(earlier, last.bytes.size))
+    if (!jfr_chunk_header_read(later, &next)) return false;
+    for (; jfr_chunk_header_read(earlier, &last); earlier = bytes_after(earlier, last.bytes.size))
         if (last.bytes.size == earlier.size) return chunk_follows(&last, &next);
     return false;
 }
@@ -29,7 +29,7 @@ typedef struct {
 } JfrRead;
 
 static void chunk_produce(const void *context, Worker *worker, size_t unit) {
-    chunk_survey(arena_new(worker->arena), &((const JfrRead *)context)->headers.at[unit], worker->state);
+    jfr_chunk_survey(arena_new(worker->arena), &((const JfrRead *)context)->headers.at[unit], worker->state);
 }
 
 static void chunk_sum_up(const JfrReader *reader) {
@@ -76,10 +76,10 @@ static void chunk_consume(void *context, Worker *worker, size_t unit) {
     if (chunk->has_metadata) {
         /* The JDK never gives the id of a method to another, but async-profiler may. */
         bool ids_are_kept =
-            unit > 0 && chunk_follows(header - 1, header) && !metadata_type_named(&chunk->metadata, "profiler.Log");
+            unit > 0 && chunk_follows(header - 1, header) && !jfr_metadata_type_named(&chunk->metadata, "profiler.Log");
         jvm_set_up(reader);
-        if (pass->parts & PARTS_WITH_STACKS) stacks_take(reader, ids_are_kept);
-        events_read(reader);
+        if (pass->parts & PARTS_WITH_STACKS) jfr_stacks_take(reader, ids_are_kept);
+        jfr_events_read(reader);
     }
     if (pass->parts & PART(BASE)) chunk_sum_up(reader);
     const Blob *blob = &reader->trace->blobs.at[header->source];
@@ -91,7 +91,7 @@ static void chunk_consume(void *context, Worker *worker, size_t unit) {
 
 static Status head_check(const Blob *blob, Error *error) {
     ChunkHeader header = {0};
-    bool is_possible = chunk_header_read(blob->bytes, &header);
+    bool is_possible = jfr_chunk_header_read(blob->bytes, &header);
     if (!jfr_probe(blob->bytes))
         return error_set(error, STATUS_INPUT, "%s: does not start with FLR, as a flight recording does", blob->name);
     if (blob->bytes.size < CHUNK_HEADER_BYTES)
@@ -110,7 +110,7 @@ static bool has_any_metadata(Arena *arena, ChunkHeaderVec headers) {
     bool has = false;
     for (size_t i = 0; i < headers.count && !has; i++) {
         Arena *scratch = arena_new(arena);
-        has = metadata_parse(scratch, headers.at[i].metadata, &(JfrMetadata){0});
+        has = jfr_metadata_parse(scratch, headers.at[i].metadata, &(JfrMetadata){0});
         arena_free(scratch);
     }
     return has;
@@ -123,12 +123,12 @@ static PlaceVec *files_list(const Pass *pass, ChunkHeaderVec *headers) {
     uint32_t *order = ARENA_ARRAY(pass->arena, uint32_t, pass->source_count);
     for (uint32_t i = 0; i < pass->source_count; i++) {
         ChunkHeader first = {0};
-        chunk_header_read(pass->blob[i].bytes, &first);
+        jfr_chunk_header_read(pass->blob[i].bytes, &first);
         starts[i] = first.start_ns;
     }
     sort_order(pass->arena, sort_keys(starts, pass->source_count), order);
     for (uint32_t i = 0; i < pass->source_count; i++)
-        chunks_list(pass->arena, pass->blob[order[i]].bytes, pass->source + order[i], headers, &damage[order[i]]);
+        jfr_chunks_list(pass->arena, pass->blob[order[i]].bytes, pass->source + order[i], headers, &damage[order[i]]);
     return damage;
 }
 
@@ -137,7 +137,7 @@ static void files_start(JfrReader *reader, const PlaceVec *damage) {
     for (uint32_t i = 0; i < pass->source_count; i++) {
         ChunkHeader first = {0};
         Bytes file = pass->blob[i].bytes;
-        chunk_header_read(file, &first);
+        jfr_chunk_header_read(file, &first);
         Clock clock = clock_start(reader->trace, pass->source + i, CLOCK_WALL, NS_PER_SECOND, (uint64_t)first.start_ns,
                                   first.start_ns);
         if (i == 0) reader->offset_ns = clock.offset_ns;
@@ -171,9 +171,9 @@ Status jfr_read(Pass *pass, Error *error) {
     files_start(reader, damage);
     pipeline_run(arena, &(Pipeline){read.headers.count, pass->options->jobs, sizeof(Chunk), &read, chunk_produce,
                                     chunk_consume});
-    samples_finish(reader);
-    memory_finish(reader);
-    throws_finish(reader);
+    jfr_samples_finish(reader);
+    jfr_memory_finish(reader);
+    jfr_throws_finish(reader);
     if (pass->parts & PART(BASE)) threads_settle(trace, pass->source);
     if (pass->parts & PART(STACKS)) health_note(trace, pass->source, HEALTH_UNKNOWN_ID, reader->unknown_methods, NULL);
     return STATUS_OK;

@@ -3,6 +3,11 @@
 #include "base/pattern.h"
 #include "import/jfr/reader.h"
 
+/* A kernel's trace in the same recording knows more of threads and their waits. */
+static bool is_first_to_know(const JfrReader *reader) {
+    return recording_of(reader->trace, reader->pass->source) == reader->pass->source;
+}
+
 /* The main class without its package, the jar or the source file. */
 static Str program_name(Trace *trace, Bytes arguments) {
     Bytes word = word_take(&arguments), name = word;
@@ -20,9 +25,9 @@ static Str program_name(Trace *trace, Bytes arguments) {
 static void jvm_describe(JfrReader *reader, JfrStruct event) {
     Trace *trace = reader->trace;
     ProcessTable *processes = &trace->process;
-    const char *about = struct_string(reader, event, "jvmVersion"), *open = strchr(about, '('),
+    const char *about = jfr_struct_string(reader, event, "jvmVersion"), *open = strchr(about, '('),
                *version = open ? open + 1 : about, *platform = strstr(about, " for "),
-               *arguments = struct_string(reader, event, "javaArguments");
+               *arguments = jfr_struct_string(reader, event, "javaArguments");
     int size = (int)MIN(strspn(version, "0123456789._"), (size_t)20);
     processes->runtime[reader->upid] =
         trace_intern(trace, text_format(reader->chunk->arena, JAVA_RUNTIME "%s%.*s", size ? " " : "", size, version));
@@ -37,7 +42,7 @@ static void jvm_describe(JfrReader *reader, JfrStruct event) {
 
 static void process_take(JfrReader *reader, JfrStruct event) {
     enum { STARTING_MS = 10000 };
-    int64_t pid = struct_int(event, "pid"), start_ms = struct_int(event, "jvmStartTime");
+    int64_t pid = jfr_struct_int(event, "pid"), start_ms = jfr_struct_int(event, "jvmStartTime");
     bool is_first = reader->upid == NONE;
     reader->upid = process_untimed(reader->trace, reader->pass->source, pid > 0 ? pid : NULL_INT);
     if (is_first)
@@ -47,7 +52,7 @@ static void process_take(JfrReader *reader, JfrStruct event) {
 
 /* On Unix the text has lines about the distribution, and then `uname: Linux 6.1.0 #1 SMP ...`. */
 static void os_take(JfrReader *reader, JfrStruct event) {
-    const char *about = struct_string(reader, event, "osVersion"), *uname = strstr(about, "uname:");
+    const char *about = jfr_struct_string(reader, event, "osVersion"), *uname = strstr(about, "uname:");
     Bytes rest = bytes_of(uname ? uname + strlen("uname:") : about), name = word_take(&rest),
           version = word_take(&rest);
     if (!uname && strstr(about, "Windows")) name = version = bytes_of("Windows");
@@ -73,7 +78,8 @@ static void threshold_note(JfrReader *reader, const char *type, int64_t ns) {
                                            {"jdk.ThreadPark", "parks"},
                                            {"jdk.SocketRead", "socket reads"},
                                            {"jdk.Compilation", "compilations"}};
-    for (size_t i = 0; i < COUNT_OF(nouns) && ns > 0 && (reader->pass->parts & PART(BASE)); i++)
+    for (size_t i = 0; i < COUNT_OF(nouns) && ns > 0 && (reader->pass->parts & PART(BASE)) && is_first_to_know(reader);
+         i++)
         if (strcmp(type, nouns[i][0]) == 0)
             health_note_once(reader->trace, reader->pass->source, HEALTH_BELOW_THRESHOLD,
                              trace_intern(reader->trace, nouns[i][1]),
@@ -83,9 +89,9 @@ static void threshold_note(JfrReader *reader, const char *type, int64_t ns) {
 /* async-profiler says `interval` 0 for its usual one, and names what it samples by in `event`. */
 static void setting_take(JfrReader *reader, JfrStruct event) {
     JfrSettings *settings = &reader->settings;
-    const JfrType *subject = metadata_type(&reader->chunk->metadata, (uint64_t)struct_int(event, "id"));
-    const char *type = subject ? subject->name : "", *name = struct_string(reader, event, "name"),
-               *value = struct_string(reader, event, "value");
+    const JfrType *subject = jfr_metadata_type(&reader->chunk->metadata, (uint64_t)jfr_struct_int(event, "id"));
+    const char *type = subject ? subject->name : "", *name = jfr_struct_string(reader, event, "name"),
+               *value = jfr_struct_string(reader, event, "value");
     bool is_of_samples = strcmp(type, "jdk.ExecutionSample") == 0;
     if (strcmp(name, "threshold") == 0 || strcmp(name, "lock") == 0) threshold_note(reader, type, setting_ns(value));
     if (is_of_samples && pattern_matches("period,interval", name)) settings->sample_period_ns = setting_ns(value);
@@ -114,13 +120,13 @@ static Str role_of(Trace *trace, const char *name, bool is_java) {
 static void thread_take(JfrReader *reader, Constant *constant) {
     Trace *trace = reader->trace;
     JfrStruct value = constant_struct(constant);
-    int64_t tid = struct_int(value, "osThreadId"), java_id = struct_int(value, "javaThreadId");
-    if (tid <= 0 || struct_int(value, "virtual") > 0) tid = java_id > 0 ? -java_id : 0;
+    int64_t tid = jfr_struct_int(value, "osThreadId"), java_id = jfr_struct_int(value, "javaThreadId");
+    if (tid <= 0 || jfr_struct_int(value, "virtual") > 0) tid = java_id > 0 ? -java_id : 0;
     if (tid == 0) return;
     uint32_t utid = constant->row = thread_untimed(trace, reader->upid, tid);
     if (!(reader->pass->parts & PART(BASE))) return;
-    Str name = struct_text(reader, value, "javaName");
-    if (!*trace_text(trace, name)) name = struct_text(reader, value, "osName");
+    Str name = jfr_struct_text(reader, value, "javaName");
+    if (!*trace_text(trace, name)) name = jfr_struct_text(reader, value, "osName");
     if (!*trace_text(trace, name)) name = tid < 0 ? trace_intern(trace, "virtual") : STR_NULL;
     if (strcmp(trace_text(trace, name), "DestroyJavaVM") == 0) name = trace_intern(trace, "main");
     if (!name) return;
@@ -140,8 +146,8 @@ void jvm_set_up(JfrReader *reader) {
         if (strcmp(name, "jdk.ActiveSetting") == 0) setting_take(reader, event);
         if (strcmp(name, "jdk.JVMInformation") == 0) process_take(reader, event);
         if (strcmp(name, "jdk.OSInformation") == 0 && is_first_pass) os_take(reader, event);
-        if (strcmp(name, "jdk.CPUInformation") == 0 && is_first_pass && struct_int(event, "hwThreads") > 0)
-            trace->source.cpu_count[reader->source] = MIN(struct_int(event, "hwThreads"), (int64_t)LIMIT_CORES);
+        if (strcmp(name, "jdk.CPUInformation") == 0 && is_first_pass && jfr_struct_int(event, "hwThreads") > 0)
+            trace->source.cpu_count[reader->source] = MIN(jfr_struct_int(event, "hwThreads"), (int64_t)LIMIT_CORES);
     }
     if (reader->upid == NONE) reader->upid = process_untimed(trace, reader->pass->source, NULL_INT);
     if (!trace->process.runtime[reader->upid]) trace->process.runtime[reader->upid] = trace_intern(trace, JAVA_RUNTIME);
@@ -151,15 +157,10 @@ void jvm_set_up(JfrReader *reader) {
     }
 }
 
-/* A kernel's trace in the same recording knows these times better. */
-static bool is_first_to_know(const JfrReader *reader) {
-    return recording_of(reader->trace, reader->pass->source) == reader->pass->source;
-}
-
 /* The JVM also tells of a start as `main` becomes DestroyJavaVM, and of the ends of both. */
 static void thread_start_take(JfrReader *reader, const JfrEvent *event) {
     ThreadTable *threads = &reader->trace->thread;
-    uint32_t utid = slot_thread(reader, event, SLOT_THREAD);
+    uint32_t utid = jfr_slot_thread(reader, event, SLOT_THREAD);
     if (utid == NONE || !is_first_to_know(reader) || thread_has_role(reader->trace, utid, "main")) return;
     threads->start_ts[utid] = MIN(int_or(threads->start_ts[utid], event->ts), event->ts);
     thread_seen(reader->trace, utid, event->ts, event->ts);
@@ -167,7 +168,7 @@ static void thread_start_take(JfrReader *reader, const JfrEvent *event) {
 
 static void thread_end_take(JfrReader *reader, const JfrEvent *event) {
     ThreadTable *threads = &reader->trace->thread;
-    uint32_t utid = slot_thread(reader, event, SLOT_THREAD);
+    uint32_t utid = jfr_slot_thread(reader, event, SLOT_THREAD);
     if (utid == NONE || !is_first_to_know(reader)) return;
     threads->end_ts[utid] = MAX(threads->end_ts[utid], event->ts);
     thread_seen(reader->trace, utid, event->ts, event->ts);
@@ -183,9 +184,9 @@ static void loss_take(JfrReader *reader, const JfrEvent *event) {
 static void compilation_take(JfrReader *reader, const JfrEvent *event) {
     static const char *const tiers[] = {NULL, "C1", "C1 counting", "C1 profiling", "C2"};
     JitTable *rows = &reader->trace->jit;
-    JavaMethod method = method_take(reader, slot_constant(reader, event, SLOT_CLASS));
+    JavaMethod method = jfr_method_take(reader, slot_constant(reader, event, SLOT_CLASS));
     int64_t level = slot_int(event, SLOT_AMOUNT);
-    const char *compiler = trace_text(reader->trace, slot_text(reader, event, SLOT_TEXT));
+    const char *compiler = trace_text(reader->trace, jfr_slot_text(reader, event, SLOT_TEXT));
     uint32_t row = jit_add(rows);
     rows->ts[row] = event->ts;
     rows->dur[row] = rows->self_dur[row] = event->dur;
@@ -199,7 +200,7 @@ static void compilation_take(JfrReader *reader, const JfrEvent *event) {
     rows->native_size[row] = slot_bytes(event, SLOT_SIZE);
 }
 
-const JfrHandler jvm_handlers[] = {
+const JfrHandler jfr_jvm_handlers[] = {
     {"jdk.ThreadStart", PART(BASE), thread_start_take, {[SLOT_THREAD] = "thread"}},
     {"jdk.ThreadEnd", PART(BASE), thread_end_take, {[SLOT_THREAD] = "thread"}},
     {"jdk.DataLoss", PART(BASE), loss_take},

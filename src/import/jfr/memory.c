@@ -21,13 +21,13 @@ static void collection_take(JfrReader *reader, const JfrEvent *event) {
     Trace *trace = reader->trace;
     GcTable *gcs = &trace->gc;
     uint32_t row = collection_of(reader, event);
-    gcs->collector[row] = slot_text(reader, event, SLOT_TEXT);
+    gcs->collector[row] = jfr_slot_text(reader, event, SLOT_TEXT);
     const char *name = trace_text(trace, gcs->collector[row]);
     int64_t pause_dur = jfr_span_ns(slot_int(event, SLOT_SIZE), reader->chunk->header->hz);
     gcs->ts[row] = event->ts;
     gcs->dur[row] = event->dur;
     gcs->utid[row] = event->utid;
-    gcs->reason[row] = slot_text(reader, event, SLOT_OTHER_TEXT);
+    gcs->reason[row] = jfr_slot_text(reader, event, SLOT_OTHER_TEXT);
     gcs->generation[row] = pattern_matches("*New,*Scavenge,*Minor,*Young*", name) ? JAVA_YOUNG : JAVA_OLD;
     gcs->kind[row] = pattern_matches("G1Old,Z*,Shenandoah*,ConcurrentMarkSweep", name) ? GC_BACKGROUND : GC_BLOCKING;
     gcs->pause_dur[row] = pause_dur < 0 ? NULL_INT : MIN(pause_dur, event->dur);
@@ -52,7 +52,7 @@ static void pause_take(JfrReader *reader, const JfrEvent *event) {
 static void heap_summary_take(JfrReader *reader, const JfrEvent *event) {
     GcTable *gcs = &reader->trace->gc;
     uint32_t row = collection_of(reader, event);
-    bool is_before = text_starts_with(trace_text(reader->trace, slot_text(reader, event, SLOT_TEXT)), "Before");
+    bool is_before = text_starts_with(trace_text(reader->trace, jfr_slot_text(reader, event, SLOT_TEXT)), "Before");
     (is_before ? gcs->size_before : gcs->size_after)[row] = slot_bytes(event, SLOT_SIZE);
 }
 
@@ -62,7 +62,7 @@ static void allocation_take(JfrReader *reader, const JfrEvent *event, Allocation
     rows->ts[row] = event->ts;
     rows->utid[row] = event->utid;
     rows->kind[row] = (uint8_t)kind;
-    rows->type[row] = slot_text(reader, event, SLOT_CLASS);
+    rows->type[row] = jfr_slot_text(reader, event, SLOT_CLASS);
     rows->bytes[row] = bytes;
     rows->object_size[row] = slot_bytes(event, SLOT_SIZE);
     rows->stack_id[row] = event->stack;
@@ -111,12 +111,12 @@ static void first_samples_forget(JfrReader *reader) {
             rows->bytes[firsts_plus_1[utid] - 1] = NULL_INT;
 }
 
-void memory_finish(JfrReader *reader) {
+void jfr_memory_finish(JfrReader *reader) {
     pauses_settle(reader);
     if (!reader->settings.began_with_jvm) first_samples_forget(reader);
 }
 
-const JfrHandler memory_handlers[] = {
+const JfrHandler jfr_memory_handlers[] = {
     {"jdk.GarbageCollection",
      PART(GC),
      collection_take,

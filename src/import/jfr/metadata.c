@@ -115,7 +115,7 @@ static void annotation_apply(JfrField *field, const char *name, const char *valu
 static void uses_resolve(Parser *parser) {
     VEC_EACH(const TypeUse, use, parser->uses) {
         JfrField *field = &parser->metadata->types.at[use->owner].fields.at[use->field];
-        const JfrType *type = metadata_type(parser->metadata, use->type_id);
+        const JfrType *type = jfr_metadata_type(parser->metadata, use->type_id);
         if (type && use->value) annotation_apply(field, type->name, use->value);
         if (!type || use->value) continue;
         field->type = type;
@@ -145,7 +145,7 @@ static void depths_find(JfrMetadata *metadata) {
     }
 }
 
-bool metadata_parse(Arena *arena, Bytes body, JfrMetadata *metadata) {
+bool jfr_metadata_parse(Arena *arena, Bytes body, JfrMetadata *metadata) {
     *metadata = (JfrMetadata){.indexes.arena = arena, .utc_offset = NULL_INT};
     Parser parser = {arena, cursor_of(body), .metadata = metadata};
     for (int i = 0; i < 3; i++) jfr_uint(&parser.in); /* its time, its length and its number */
@@ -163,14 +163,14 @@ bool metadata_parse(Arena *arena, Bytes body, JfrMetadata *metadata) {
     return !parser.in.failed && metadata->types.count > 0;
 }
 
-const JfrType *metadata_type_named(const JfrMetadata *metadata, const char *name) {
+const JfrType *jfr_metadata_type_named(const JfrMetadata *metadata, const char *name) {
     VEC_EACH(const JfrType, type, metadata->types) {
         if (type->depth > 0 && strcmp(type->name, name) == 0) return type;
     }
     return NULL;
 }
 
-uint32_t type_field_named(const JfrType *type, const char *name) {
+uint32_t jfr_type_field_named(const JfrType *type, const char *name) {
     for (uint32_t i = 0; i < type->fields.count; i++)
         if (*type->fields.at[i].name == *name && strcmp(type->fields.at[i].name, name) == 0) return i;
     return NONE;
@@ -183,7 +183,7 @@ static inline void value_skip(Wire wire, const JfrType *type, Cursor *c) { // NO
     case WIRE_FLOAT: cursor_skip(c, sizeof(float)); break;
     case WIRE_DOUBLE: cursor_skip(c, sizeof(double)); break;
     case WIRE_STRING: jfr_string_take(c); break;
-    default: VEC_EACH(const JfrField, field, type->fields) field_skip(field, c);
+    default: VEC_EACH(const JfrField, field, type->fields) jfr_field_skip(field, c);
     }
 }
 
@@ -197,7 +197,7 @@ static void varints_skip(Cursor *c, uint64_t count) {
     for (; count > 0 && !c->failed; count--) jfr_uint(c);
 }
 
-void field_skip(const JfrField *field, Cursor *c) { // NOLINT(misc-no-recursion)
+void jfr_field_skip(const JfrField *field, Cursor *c) { // NOLINT(misc-no-recursion)
     if (field->is_array && field->wire == WIRE_STRUCT && field->type->has_only_varints) {
         varints_skip(c, MIN(jfr_uint(c), (uint64_t)UINT32_MAX) * field->type->fields.count);
         return;
@@ -206,4 +206,4 @@ void field_skip(const JfrField *field, Cursor *c) { // NOLINT(misc-no-recursion)
         value_skip(field->wire, field->type, c);
 }
 
-void type_skip(const JfrType *type, Cursor *c) { value_skip(type->wire, type, c); }
+void jfr_type_skip(const JfrType *type, Cursor *c) { value_skip(type->wire, type, c); }

@@ -37,16 +37,16 @@ typedef struct {
 } JfrMetadata;
 
 /* `body` is what follows the size and the type of a metadata event. False if it is damaged. */
-bool metadata_parse(Arena *arena, Bytes body, JfrMetadata *metadata);
+bool jfr_metadata_parse(Arena *arena, Bytes body, JfrMetadata *metadata);
 
 /* Each of these gives NULL or NONE if there is none. */
-static inline const JfrType *metadata_type(const JfrMetadata *metadata, uint64_t id) {
+static inline const JfrType *jfr_metadata_type(const JfrMetadata *metadata, uint64_t id) {
     uint32_t index = map_get(&metadata->indexes, 0, id);
     return index == NONE ? NULL : &metadata->types.at[index];
 }
-const JfrType *metadata_type_named(const JfrMetadata *metadata, const char *name);
-uint32_t type_field_named(const JfrType *type, const char *name);
+const JfrType *jfr_metadata_type_named(const JfrMetadata *metadata, const char *name);
+uint32_t jfr_type_field_named(const JfrType *type, const char *name);
 
 /* These two step over values whose type has a `depth`. */
-void field_skip(const JfrField *field, Cursor *c);
-void type_skip(const JfrType *type, Cursor *c);
+void jfr_field_skip(const JfrField *field, Cursor *c);
+void jfr_type_skip(const JfrType *type, Cursor *c);

@@ -72,37 +72,37 @@ static inline JfrStruct constant_struct(const Constant *constant) {
 }
 
 /* Returns the field, with `c` at its value; NULL if there is none. */
-const JfrField *struct_seek(JfrStruct value, const char *name, Cursor *c);
+const JfrField *jfr_struct_seek(JfrStruct value, const char *name, Cursor *c);
 /* Each of these gives NULL of its kind where the field is missing. */
-int64_t struct_int(JfrStruct value, const char *name);
-Constant *struct_constant(const JfrReader *reader, JfrStruct value, const char *name);
-Str struct_text(JfrReader *reader, JfrStruct value, const char *name);
+int64_t jfr_struct_int(JfrStruct value, const char *name);
+Constant *jfr_struct_constant(const JfrReader *reader, JfrStruct value, const char *name);
+Str jfr_struct_text(JfrReader *reader, JfrStruct value, const char *name);
 
-static inline const char *struct_string(JfrReader *reader, JfrStruct value, const char *name) {
-    return trace_text(reader->trace, struct_text(reader, value, name));
+static inline const char *jfr_struct_string(JfrReader *reader, JfrStruct value, const char *name) {
+    return trace_text(reader->trace, jfr_struct_text(reader, value, name));
 }
 
 /* Takes a string, or a constant that stands for a text. */
-Str field_text(JfrReader *reader, const JfrField *field, Cursor *c);
+Str jfr_field_text(JfrReader *reader, const JfrField *field, Cursor *c);
 
 /* A class or a method as Java writes it, the name of what has one, and else its fields as JSON. It may be NULL. */
-Str constant_text(JfrReader *reader, Constant *constant);
+Str jfr_constant_text(JfrReader *reader, Constant *constant);
 
 /* stacks.c. Gives each stack of the chunk its row of `stack`, as its `meaning`. */
-void stacks_take(JfrReader *reader, bool ids_are_kept);
+void jfr_stacks_take(JfrReader *reader, bool ids_are_kept);
 /* Zeroed for NULL. */
-JavaMethod method_take(JfrReader *reader, Constant *constant);
+JavaMethod jfr_method_take(JfrReader *reader, Constant *constant);
 
 /* jvm.c. Finds the chunk's process and settings, and gives each thread its `row`. */
 void jvm_set_up(JfrReader *reader);
 
 /* event_types.c */
-uint32_t event_type_declare(JfrReader *reader, const JfrType *type, bool *is_pool_shown);
+uint32_t jfr_event_type_declare(JfrReader *reader, const JfrType *type, bool *is_pool_shown);
 /* Keeps the texts of the constants of those pools, for payloads. */
-void constants_define(JfrReader *reader, const bool *is_pool_shown);
+void jfr_constants_define(JfrReader *reader, const bool *is_pool_shown);
 
 /* events.c */
-void events_read(JfrReader *reader);
+void jfr_events_read(JfrReader *reader);
 
 /* The fields that a handler wants, beside its event's time, thread and stack. */
 typedef enum {
@@ -140,8 +140,8 @@ static inline Constant *slot_constant(const JfrReader *reader, const JfrEvent *e
     return field && field->is_constant ? chunk_constant(reader->chunk, field->type, event->values[slot]) : NULL;
 }
 
-Str slot_text(JfrReader *reader, const JfrEvent *event, Slot slot);
-uint32_t slot_thread(const JfrReader *reader, const JfrEvent *event, Slot slot);
+Str jfr_slot_text(JfrReader *reader, const JfrEvent *event, Slot slot);
+uint32_t jfr_slot_thread(const JfrReader *reader, const JfrEvent *event, Slot slot);
 
 /* A kind of event that fills a table. */
 typedef struct {
@@ -153,9 +153,10 @@ typedef struct {
 } JfrHandler;
 
 /* Each list ends in a handler with no name. */
-extern const JfrHandler jvm_handlers[], sample_handlers[], wait_handlers[], memory_handlers[], throw_handlers[];
+extern const JfrHandler jfr_jvm_handlers[], jfr_sample_handlers[], jfr_wait_handlers[], jfr_memory_handlers[],
+    jfr_throw_handlers[];
 
 /* After the last chunk. */
-void samples_finish(JfrReader *reader);
-void memory_finish(JfrReader *reader);
-void throws_finish(JfrReader *reader);
+void jfr_samples_finish(JfrReader *reader);
+void jfr_memory_finish(JfrReader *reader);
+void jfr_throws_finish(JfrReader *reader);

@@ -17,7 +17,7 @@ static void wall_sample_take(JfrReader *reader, const JfrEvent *event) {
             period_ns = settings->wall_period_ns                                   ? settings->wall_period_ns
                         : settings->sample_period_ns && !settings->has_cpu_samples ? settings->sample_period_ns
                                                                                    : USUAL_WALL_PERIOD_NS;
-    bool runs = strcmp(trace_text(reader->trace, slot_text(reader, event, SLOT_TEXT)), "STATE_SLEEPING") != 0;
+    bool runs = strcmp(trace_text(reader->trace, jfr_slot_text(reader, event, SLOT_TEXT)), "STATE_SLEEPING") != 0;
     sample_take(reader, event, runs ? reader->managed : reader->external, count, count * period_ns);
 }
 
@@ -26,7 +26,7 @@ static void wall_sample_take(JfrReader *reader, const JfrEvent *event) {
 static void execution_sample_take(JfrReader *reader, const JfrEvent *event) {
     const JfrSettings *settings = &reader->settings;
     if (UNLIKELY(settings->has_wall_samples) &&
-        strcmp(trace_text(reader->trace, slot_text(reader, event, SLOT_TEXT)), "STATE_DEFAULT") != 0)
+        strcmp(trace_text(reader->trace, jfr_slot_text(reader, event, SLOT_TEXT)), "STATE_DEFAULT") != 0)
         wall_sample_take(reader, event);
     else if (UNLIKELY(settings->sample_kind))
         sample_take(reader, event, settings->sample_kind, MAX(settings->sample_period_ns, 1), 0);
@@ -46,7 +46,7 @@ static void cpu_time_sample_take(JfrReader *reader, const JfrEvent *event) {
 }
 
 /* Threads in native code take turns, so a sample stands for as many periods as the last round had threads. */
-void samples_finish(JfrReader *reader) {
+void jfr_samples_finish(JfrReader *reader) {
     SampleTable *samples = &reader->trace->sample;
     Arena *arena = reader->pass->arena;
     IndexVec rows = {0};
@@ -69,7 +69,7 @@ void samples_finish(JfrReader *reader) {
     }
 }
 
-const JfrHandler sample_handlers[] = {
+const JfrHandler jfr_sample_handlers[] = {
     {"jdk.ExecutionSample", PART(SAMPLES), execution_sample_take, {[SLOT_TEXT] = "state"}},
     {"jdk.NativeMethodSample", PART(SAMPLES), native_sample_take},
     {"jdk.CPUTimeSample", PART(SAMPLES), cpu_time_sample_take, {[SLOT_AMOUNT] = "samplingPeriod"}},

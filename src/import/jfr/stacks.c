@@ -8,8 +8,8 @@
 
 /* A class is of its module, as those of the JDK are; else its package stands for one. */
 static Str module_of(JfrReader *reader, const Constant *owner, Bytes name) {
-    const Constant *package = struct_constant(reader, constant_struct(owner), "package");
-    Str module = struct_text(reader, constant_struct(package), "module");
+    const Constant *package = jfr_struct_constant(reader, constant_struct(owner), "package");
+    Str module = jfr_struct_text(reader, constant_struct(package), "module");
     const uint8_t *dot = name.size ? os_memrchr(name.at, '.', name.size) : NULL;
     if (*trace_text(reader->trace, module)) return module;
     return dot ? strings_add(&reader->trace->strings, bytes_between(name.at, dot)) : STR_NULL;
@@ -19,13 +19,13 @@ static Str module_of(JfrReader *reader, const Constant *owner, Bytes name) {
 static JavaMethod method_of(JfrReader *reader, Constant *constant) {
     Trace *trace = reader->trace;
     JfrStruct value = constant_struct(constant);
-    Constant *owner = struct_constant(reader, value, "type");
-    Str function = constant_text(reader, constant), owner_name = constant_text(reader, owner);
+    Constant *owner = jfr_struct_constant(reader, value, "type");
+    Str function = jfr_constant_text(reader, constant), owner_name = jfr_constant_text(reader, owner);
     Bytes name = strings_bytes(&trace->strings, owner_name), whole = strings_bytes(&trace->strings, function);
-    if (descriptor_is_native(strings_bytes(&trace->strings, struct_text(reader, value, "descriptor"))))
+    if (descriptor_is_native(strings_bytes(&trace->strings, jfr_struct_text(reader, value, "descriptor"))))
         return (JavaMethod){function, name.size ? owner_name : trace_intern(trace, "[native]")};
     JavaMethod method = {function, module_of(reader, owner, name),
-                         .is_hidden = struct_int(value, "hidden") > 0 || bytes_find(name, "$$Lambda")};
+                         .is_hidden = jfr_struct_int(value, "hidden") > 0 || bytes_find(name, "$$Lambda")};
     if (!function) return method;
     Str short_name = strings_add(&trace->strings, bytes_split(&whole, '('));
     *map_at(&trace->short_names, 0, function) = short_name;
@@ -35,7 +35,7 @@ static JavaMethod method_of(JfrReader *reader, Constant *constant) {
     return method;
 }
 
-JavaMethod method_take(JfrReader *reader, Constant *constant) {
+JavaMethod jfr_method_take(JfrReader *reader, Constant *constant) {
     if (!constant || constant->type == reader->chunk->thread_type) return (JavaMethod){0};
     if (constant->row == NONE) {
         JavaMethod method = method_of(reader, constant);
@@ -53,12 +53,12 @@ typedef struct {
 } FrameLayout;
 
 static FrameLayout frame_layout_of(JfrReader *reader, const JfrType *type) {
-    FrameLayout layout = {type, type_field_named(type, "method"), type_field_named(type, "lineNumber"),
-                          type_field_named(type, "type"), UINT64_MAX};
+    FrameLayout layout = {type, jfr_type_field_named(type, "method"), jfr_type_field_named(type, "lineNumber"),
+                          jfr_type_field_named(type, "type"), UINT64_MAX};
     const JfrType *kinds = layout.kind == NONE ? NULL : type->fields.at[layout.kind].type;
     VEC_EACH(Constant, constant, reader->chunk->constants) {
         if (constant->type == kinds &&
-            strcmp(trace_text(reader->trace, constant_text(reader, constant)), "Inlined") == 0)
+            strcmp(trace_text(reader->trace, jfr_constant_text(reader, constant)), "Inlined") == 0)
             layout.inlined_id = constant->id;
     }
     return layout;
@@ -72,7 +72,7 @@ static bool frame_take(JfrReader *reader, const FrameLayout *layout, Cursor *c) 
     for (uint32_t i = 0; i < layout->type->fields.count; i++) {
         const JfrField *field = &layout->type->fields.at[i];
         if (field->wire != WIRE_VARINT || field->is_array) {
-            field_skip(field, c);
+            jfr_field_skip(field, c);
             continue;
         }
         uint64_t value = jfr_uint(c);
@@ -80,7 +80,7 @@ static bool frame_take(JfrReader *reader, const FrameLayout *layout, Cursor *c) 
         if (i == layout->line) line = MAX((int32_t)value, 0);
         if (i == layout->kind) is_inlined = value == layout->inlined_id;
     }
-    JavaMethod method = method_take(reader, constant);
+    JavaMethod method = jfr_method_take(reader, constant);
     if (method.is_hidden) return true;
     StackFrame frame = {method.function ? method.function : trace_intern(reader->trace, "[unknown]"), method.module};
     uint32_t *location =
@@ -96,19 +96,19 @@ static uint32_t stack_take(JfrReader *reader, const FrameLayout *layout, JfrStru
     Cursor c;
     reader->frames.count = 0;
     *is_known = true;
-    if (!struct_seek(value, "frames", &c)) return NONE;
+    if (!jfr_struct_seek(value, "frames", &c)) return NONE;
     for (uint64_t count = jfr_uint(&c); count > 0 && !c.failed; count--) *is_known &= frame_take(reader, layout, &c);
     uint32_t stack = NONE;
-    if (struct_int(value, "truncated") > 0)
+    if (jfr_struct_int(value, "truncated") > 0)
         stack = stack_intern(reader->trace, NONE, cut_stack_frame(reader->pass, CUT_BY_JFR));
     while (reader->frames.count > 0)
         stack = stack_intern(reader->trace, stack, reader->frames.at[--reader->frames.count]);
     return stack;
 }
 
-void stacks_take(JfrReader *reader, bool ids_are_kept) {
+void jfr_stacks_take(JfrReader *reader, bool ids_are_kept) {
     const JfrType *type = reader->chunk->stack_type;
-    uint32_t index = type ? type_field_named(type, "frames") : NONE;
+    uint32_t index = type ? jfr_type_field_named(type, "frames") : NONE;
     const JfrField *frames = index == NONE ? NULL : &type->fields.at[index];
     if (!ids_are_kept) map_forget(&reader->known_stacks);
     if (!frames || !frames->is_array || frames->wire != WIRE_STRUCT) return;

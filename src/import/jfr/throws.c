@@ -6,7 +6,7 @@
 /* An Error has an event of each kind, and on some JDKs a second one as an exception. A thread's events keep their
  * order. */
 static void throw_take(JfrReader *reader, const JfrEvent *event, bool is_error_event) {
-    LastThrow own = {event->ts, slot_text(reader, event, SLOT_CLASS), slot_text(reader, event, SLOT_TEXT),
+    LastThrow own = {event->ts, jfr_slot_text(reader, event, SLOT_CLASS), jfr_slot_text(reader, event, SLOT_TEXT),
                      is_error_event},
               *last = VEC_AT(reader->pass->arena, &reader->last_throws, event->utid);
     bool repeats =
@@ -40,7 +40,7 @@ static void total_take(JfrReader *reader, const JfrEvent *event) {
 }
 
 /* The totals show how many the recorder left out, because it was told to take none, or at most so many a second. */
-void throws_finish(JfrReader *reader) {
+void jfr_throws_finish(JfrReader *reader) {
     enum { LEAST_MISSING = 100 };
     const ExceptionTable *rows = &reader->trace->exception;
     ThrowTotal first = reader->first_total, last = reader->last_total;
@@ -58,7 +58,7 @@ void throws_finish(JfrReader *reader) {
 #define THROW_FIELDS \
     { [SLOT_CLASS] = "thrownClass", [SLOT_TEXT] = "message" }
 
-const JfrHandler throw_handlers[] = {
+const JfrHandler jfr_throw_handlers[] = {
     {"jdk.JavaExceptionThrow", PART(EXCEPTIONS), exception_take, THROW_FIELDS, true},
     {"jdk.JavaErrorThrow", PART(EXCEPTIONS), error_take, THROW_FIELDS, true},
     {"jdk.ExceptionStatistics", PART(EXCEPTIONS), total_take, {[SLOT_AMOUNT] = "throwables"}},

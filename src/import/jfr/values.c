@@ -2,11 +2,11 @@
 #include "base/lines.h"
 #include "import/jfr/reader.h"
 
-const JfrField *struct_seek(JfrStruct value, const char *name, Cursor *c) {
-    uint32_t index = value.type && value.type->wire == WIRE_STRUCT ? type_field_named(value.type, name) : NONE;
+const JfrField *jfr_struct_seek(JfrStruct value, const char *name, Cursor *c) {
+    uint32_t index = value.type && value.type->wire == WIRE_STRUCT ? jfr_type_field_named(value.type, name) : NONE;
     if (index == NONE) return NULL;
     *c = cursor_of(value.bytes);
-    for (uint32_t i = 0; i < index; i++) field_skip(&value.type->fields.at[i], c);
+    for (uint32_t i = 0; i < index; i++) jfr_field_skip(&value.type->fields.at[i], c);
     return c->left > 0 ? &value.type->fields.at[index] : NULL;
 }
 
@@ -20,15 +20,15 @@ static bool field_is_int(const JfrField *field) {
     return !field->is_array && !field->is_constant && (field->wire == WIRE_VARINT || field->wire == WIRE_BYTE);
 }
 
-int64_t struct_int(JfrStruct value, const char *name) {
+int64_t jfr_struct_int(JfrStruct value, const char *name) {
     Cursor c;
-    const JfrField *field = struct_seek(value, name, &c);
+    const JfrField *field = jfr_struct_seek(value, name, &c);
     return field && field_is_int(field) ? int_take(field, &c) : NULL_INT;
 }
 
-Constant *struct_constant(const JfrReader *reader, JfrStruct value, const char *name) {
+Constant *jfr_struct_constant(const JfrReader *reader, JfrStruct value, const char *name) {
     Cursor c;
-    const JfrField *field = struct_seek(value, name, &c);
+    const JfrField *field = jfr_struct_seek(value, name, &c);
     return field && field->is_constant && !field->is_array ? chunk_constant(reader->chunk, field->type, jfr_uint(&c))
                                                            : NULL;
 }
@@ -61,7 +61,7 @@ static Str field_text_at(JfrReader *reader, const JfrField *field, Cursor *c, un
     const uint8_t *start = c->at;
     if (field->is_constant && !field->is_array)
         return constant_text_at(reader, chunk_constant(reader->chunk, field->type, jfr_uint(c)), depth);
-    field_skip(field, c);
+    jfr_field_skip(field, c);
     Str text = field->is_array || c->failed ? NONE : plain_text(reader, field->type, bytes_between(start, c->at));
     return text == NONE ? STR_NULL : text;
 }
@@ -69,7 +69,7 @@ static Str field_text_at(JfrReader *reader, const JfrField *field, Cursor *c, un
 // NOLINTNEXTLINE(misc-no-recursion)
 static Bytes name_at(JfrReader *reader, JfrStruct value, const char *name, unsigned depth) {
     Cursor c;
-    const JfrField *field = struct_seek(value, name, &c);
+    const JfrField *field = jfr_struct_seek(value, name, &c);
     Bytes text = strings_bytes(&reader->trace->strings, field ? field_text_at(reader, field, &c, depth) : STR_NULL);
     return (Bytes){text.at, MIN(text.size, (size_t)LIMIT_JFR_NAME_BYTES)};
 }
@@ -119,7 +119,7 @@ static Str struct_as_text(JfrReader *reader, JfrStruct value, unsigned depth) {
     if (strcmp(type, "jdk.types.Method") == 0) return method_text(reader, value, depth);
     Bytes name = name_at(reader, value, "javaName", depth);
     if (name.size == 0) name = name_at(reader, value, strcmp(type, "java.lang.Thread") ? "name" : "osName", depth);
-    if (!name.at) return type_field_named(value.type, "name") == NONE ? json_text(reader, value, depth) : STR_NULL;
+    if (!name.at) return jfr_type_field_named(value.type, "name") == NONE ? json_text(reader, value, depth) : STR_NULL;
     if (strcmp(type, "java.lang.Class") != 0 && strcmp(type, "jdk.types.Package") != 0)
         return strings_add(&reader->trace->strings, name);
     reader->text.size = 0;
@@ -140,28 +140,28 @@ static Str constant_text_at(JfrReader *reader, Constant *constant, unsigned dept
     return constant->meaning = text;
 }
 
-Str constant_text(JfrReader *reader, Constant *constant) { return constant_text_at(reader, constant, 0); }
+Str jfr_constant_text(JfrReader *reader, Constant *constant) { return constant_text_at(reader, constant, 0); }
 
-Str field_text(JfrReader *reader, const JfrField *field, Cursor *c) { return field_text_at(reader, field, c, 0); }
+Str jfr_field_text(JfrReader *reader, const JfrField *field, Cursor *c) { return field_text_at(reader, field, c, 0); }
 
-Str struct_text(JfrReader *reader, JfrStruct value, const char *name) {
+Str jfr_struct_text(JfrReader *reader, JfrStruct value, const char *name) {
     Cursor c;
-    const JfrField *field = struct_seek(value, name, &c);
-    return field ? field_text(reader, field, &c) : STR_NULL;
+    const JfrField *field = jfr_struct_seek(value, name, &c);
+    return field ? jfr_field_text(reader, field, &c) : STR_NULL;
 }
 
-Str slot_text(JfrReader *reader, const JfrEvent *event, Slot slot) {
+Str jfr_slot_text(JfrReader *reader, const JfrEvent *event, Slot slot) {
     const JfrField *field = event->fields[slot];
     if (!field || field->wire != WIRE_STRING) {
         Constant *constant = slot_constant(reader, event, slot);
         return constant && constant->meaning != NONE && constant->type != reader->chunk->stack_type
                    ? constant->meaning
-                   : constant_text(reader, constant);
+                   : jfr_constant_text(reader, constant);
     }
     return plain_text(reader, field->type, bytes_after(event->whole.bytes, event->values[slot]));
 }
 
-uint32_t slot_thread(const JfrReader *reader, const JfrEvent *event, Slot slot) {
+uint32_t jfr_slot_thread(const JfrReader *reader, const JfrEvent *event, Slot slot) {
     const Constant *thread = slot_constant(reader, event, slot);
     return thread && thread->type == reader->chunk->thread_type ? thread->row : NONE;
 }

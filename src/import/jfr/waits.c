@@ -23,13 +23,13 @@ static uint32_t wait_add_told(JfrReader *reader, const JfrEvent *event, Cause ki
 /* The JVM tells who had a monitor last, before this thread got it. */
 static void lock_wait_take(JfrReader *reader, const JfrEvent *event) {
     ContentionTable *rows = &reader->trace->contention;
-    uint32_t row = contention_add(rows), owner = slot_thread(reader, event, SLOT_THREAD);
+    uint32_t row = contention_add(rows), owner = jfr_slot_thread(reader, event, SLOT_THREAD);
     int64_t address = slot_int(event, SLOT_ADDRESS);
     rows->ts[row] = event->ts;
     rows->dur[row] = event->dur;
     rows->utid[row] = event->utid;
     rows->lock[row] = address ? address : NULL_INT;
-    rows->lock_type[row] = slot_text(reader, event, SLOT_CLASS);
+    rows->lock_type[row] = jfr_slot_text(reader, event, SLOT_CLASS);
     rows->owner_utid[row] = owner == event->utid ? NONE : owner;
     rows->stack_id[row] = event->stack;
 }
@@ -39,7 +39,7 @@ static void park_take(JfrReader *reader, const JfrEvent *event) {
     static const char *const locks[] = {"java.util.concurrent.locks.Reentrant*",
                                         "java.util.concurrent.locks.StampedLock", "java.util.concurrent.Semaphore$*",
                                         NULL};
-    Str blocker = slot_text(reader, event, SLOT_CLASS);
+    Str blocker = jfr_slot_text(reader, event, SLOT_CLASS);
     uint32_t *is_lock = map_at(&reader->calls, 1, blocker);
     if (*is_lock == NONE) *is_lock = name_list_has(locks, trace_text(reader->trace, blocker));
     if (*is_lock)
@@ -51,7 +51,7 @@ static void park_take(JfrReader *reader, const JfrEvent *event) {
 
 static void monitor_wait_take(JfrReader *reader, const JfrEvent *event) {
     uint32_t row = wait_add_told(reader, event, CAUSE_WAIT, "Object.wait", STR_NULL),
-             notifier = slot_thread(reader, event, SLOT_THREAD);
+             notifier = jfr_slot_thread(reader, event, SLOT_THREAD);
     if (notifier != event->utid) reader->trace->wait_sample.blocker_utid[row] = notifier;
 }
 
@@ -68,8 +68,8 @@ static void system_gc_take(JfrReader *reader, const JfrEvent *event) {
 }
 
 static void socket_take(JfrReader *reader, const JfrEvent *event, const char *call) {
-    Str host = slot_text(reader, event, SLOT_TEXT);
-    if (!*trace_text(reader->trace, host)) host = slot_text(reader, event, SLOT_OTHER_TEXT);
+    Str host = jfr_slot_text(reader, event, SLOT_TEXT);
+    if (!*trace_text(reader->trace, host)) host = jfr_slot_text(reader, event, SLOT_OTHER_TEXT);
     int64_t port = slot_int(event, SLOT_AMOUNT);
     Str *peer = map_at(&reader->calls, 2, pair_key(host, (uint32_t)port));
     if (*peer == NONE)
@@ -88,7 +88,7 @@ static void socket_write_take(JfrReader *reader, const JfrEvent *event) {
 
 /* A stream with no path is a pipe or a terminal. */
 static void file_take(JfrReader *reader, const JfrEvent *event, const char *kind, const char *call) {
-    Str path = slot_text(reader, event, SLOT_TEXT);
+    Str path = jfr_slot_text(reader, event, SLOT_TEXT);
     if (reader->pass->parts & PART(CONTENTION)) wait_add_told(reader, event, path ? CAUSE_IO : CAUSE_WAIT, call, path);
     if (!path || !(reader->pass->parts & PART(IO))) return;
     IoTable *rows = &reader->trace->io;
@@ -114,7 +114,7 @@ static void file_force_take(JfrReader *reader, const JfrEvent *event) {
     { [SLOT_AMOUNT] = "port", [SLOT_TEXT] = "host", [SLOT_OTHER_TEXT] = "address" }
 #define FILE_PARTS (PART(CONTENTION) | PART(IO))
 
-const JfrHandler wait_handlers[] = {
+const JfrHandler jfr_wait_handlers[] = {
     {"jdk.JavaMonitorEnter",
      PART(CONTENTION),
      lock_wait_take,

@@ -17,6 +17,7 @@
 #include "record/linux/dotnet_port.h"
 #include "record/linux/dotnet_windows.h"
 #include "record/linux/exit_hook.h"
+#include "record/linux/flight_recorder.h"
 #include "record/linux/perf_open.h"
 #include "record/linux/sampler.h"
 #include "record/linux/script_runtimes.h"
@@ -105,7 +106,8 @@ static Status recording_start(Recording *self, Error *error) {
         self->dotnet = port ? port->traces : NULL;
         const char *zones = text_format(arena, "WEFT_RECORD_DIR=%s", session->folder);
         *VEC_ADD(arena, &settings) = zones;
-        if ((status = child_fork(self->child, arena, request->command, settings, error)) != STATUS_OK) return status;
+        if ((status = child_fork(self->child, arena, flight_recorder_set_up(session), settings, error)) != STATUS_OK)
+            return status;
         session->pid = self->child->pid;
     } else {
         self->dotnet = dotnet_traces_attach(session);
@@ -173,6 +175,7 @@ static Status recording_finish(Recording *self, Error *error) {
     recorders_stop(self);
     if (self->sampler) sampler_finish(self->sampler);
     dotnet_leftovers_remove(&self->session);
+    flight_recorder_finish(&self->session);
     self->session.was_interrupted = self->result->was_interrupted;
     if (!session_is_attached(&self->session) && !self->is_out_of_time) {
         self->session.exit_status = self->child->exit_status;

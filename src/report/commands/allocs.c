@@ -51,13 +51,15 @@ DEFINE_SECTIONS(SECTIONS);
 const Command command_allocs = {
     "allocs",
     "Allocated bytes, by type, thread and call stack",
-    .about = "The runtime notes one object in about every 100 kB, and that object stands for all of them: totals are "
-             "close, and small shares are rough.",
+    .about =
+        ".NET notes one object in about every 100 kB, and Java a few hundred a second. Each stands for all since the last: totals are "
+        "close, and small shares are rough.",
     .example = "weft allocs app.nettrace --type 'System.Byte[]'",
     .options = {option_list, sizeof(Options)},
     .parts = PART(ALLOCATIONS) | PART(STACKS),
     .headline = allocs_headline,
     .missing = "The trace has no allocation events. " RECORD_WITH("gc+stack"),
+    .missing_in_java = "The recording has no allocation events. " RECORD_IN_JAVA("settings=profile"),
     .sections = sections,
     .brief_title = "Allocation",
     .brief = allocs_brief,

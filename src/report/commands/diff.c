@@ -33,7 +33,7 @@ static Status diff_prepare(Report *report, Error *error) {
 /* Only the waits on the critical path, since those of idle threads just grow with the run. NULL if there is none. */
 static const NamedWaitVec *path_waits(const AnalysisContext *context) {
     Diagnosis diagnosis = diagnosis_new(context);
-    if (!diagnosis_has_path(&diagnosis) || !diagnosis.workload.is_whole) return NULL;
+    if (!diagnosis_has_path(&diagnosis) || !(diagnosis.workload.is_whole || diagnosis.workload.sampled)) return NULL;
     NamedWaitVec *waits = ARENA_NEW(context->arena, NamedWaitVec);
     VEC_EACH(const Blame, blame, diagnosis.run.blames) {
         const char *name = trace_text(context->trace, blame->culprit ? blame->culprit : blame->program);

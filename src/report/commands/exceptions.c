@@ -64,6 +64,8 @@ const Command command_exceptions = {
     .headline = exceptions_headline,
     .missing =
         "The trace has no exceptions: none were thrown, or they were not recorded. " RECORD_WITH("exception+stack"),
+    .missing_in_java = "The recording has no exceptions: none were thrown, or they were not recorded. " RECORD_IN_JAVA(
+        "exceptions=all"),
     .sections = sections,
     .brief_title = "Exceptions",
     .brief = exceptions_brief,

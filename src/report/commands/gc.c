@@ -1,4 +1,5 @@
 #include "analysis/dotnet/gc_stats.h"
+#include "model/java.h"
 #include "report/command.h"
 #include "report/headline.h"
 
@@ -39,9 +40,9 @@ static void gc_brief(Brief *brief) {
     Tally reasons = collections_by_reason(context, ALL_COLLECTIONS);
     EACH_LEADING(const Group, group, brief, reasons.groups) {
         const char *reason = trace_text(context->trace, gcs->reason[group->max_row]);
-        uint8_t generation = gcs->generation[group->max_row];
+        const char *generation = generation_name(context->trace, group->max_row);
         brief_add_leader(brief, ratio_of(group->sum, reasons.sum),
-                         generation == NULL_U8 ? reason : text_format(context->arena, "gen %d %s", generation, reason));
+                         generation ? text_format(context->arena, "%s %s", generation, reason) : reason);
     }
 }
 
@@ -68,6 +69,8 @@ const Command command_gc = {
     .parts = PART(GC) | PART(ALLOCATIONS),
     .headline = gc_headline,
     .missing = "The trace has no collections: none ran, or they were not recorded. " RECORD_WITH("gc"),
+    .missing_in_java =
+        "The recording has no collections: none ran, or they were not recorded. " RECORD_IN_JAVA("gc=normal"),
     .sections = sections,
     .brief_title = "GC",
     .brief = gc_brief,

@@ -63,6 +63,9 @@ const Command command_jit = {
     .parts = PART(JIT),
     .headline = jit_headline,
     .missing = "The trace has no compilations: none ran, or they were not recorded. " RECORD_WITH("jit+loader"),
+    .missing_in_java =
+        "The recording has no compilations. Java usually records only those that take a second. " RECORD_IN_JAVA(
+            "jdk.Compilation#threshold=0ms"),
     .sections = sections,
     .brief_title = "JIT",
     .brief = jit_brief,

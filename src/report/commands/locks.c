@@ -44,7 +44,7 @@ static void locks_brief(Brief *brief) {
     S(locks, lock_stats_locks(context), "By lock", MAIN_TABLE) \
     S(sites, lock_stats_sites(context), "By the program's own function") \
     S(stacks, lock_stats_stacks(context), "By call stack") \
-    S(owners, lock_stats_owners(context), "By the thread that held the lock when the wait began") \
+    S(owners, lock_stats_owners(context), "By the thread that held the lock") \
     S(holds, lock_stats_holds(context), "Hold times, by lock and thread") \
     S(intervals, lock_stats_intervals(context, interval_ns), "Waiting, over time", AS_SPARKLINE, .chart = "wait_dur") \
     S(waits, lock_stats_longest(context), "Each wait, longest first", .text_rows = 5)
@@ -56,13 +56,16 @@ const Command command_locks = {
     "Waits for locks, by lock, call stack and owner",
     .about =
         "The waits of all threads add up, so they can come to more than the run. On Linux, `weft record` sees the locks of any program. "
-        ".NET names the lock and its owner from version 8 on. The Harvester provider also gives hold times.",
+        ".NET names the lock, and who held it as the wait began, from version 8 on. Java names the last thread to hold a monitor before the wait ended. The Harvester provider also gives hold times.",
     .example = "weft locks app.nettrace --thread pool",
     .parts = PART(CONTENTION) | PART(STACKS),
     .side_parts = PART(WAIT),
     .headline = locks_headline,
     .missing = "The trace has no waits for locks: there were none, or they were not recorded. " RECORD_WITH(
         "contention+stack"),
+    .missing_in_java =
+        "The recording has no waits for locks. Java usually records only those that take 20 ms. " RECORD_IN_JAVA(
+            "locking-threshold=1ms"),
     .sections = sections,
     .brief_title = "Locks",
     .brief = locks_brief,

@@ -37,5 +37,6 @@ const Command command_runtime = {
     .parts = PART(GC) | PART(JIT),
     .headline = runtime_headline,
     .missing = "The trace has no collections and no compilations. " RECORD_WITH("gc+jit"),
+    .missing_in_java = "The recording has no collections and no compilations. " RECORD_IN_JAVA("settings=profile"),
     .sections = sections,
 };
