@@ -132,18 +132,18 @@ void functions_read(Reader *reader, Code *code, const Bytes *members) {
     static const char *const resource_names[] = {"name", "lib"}, *const source_names[] = {"filename"},
                              *const names[] = {"name", "resource", "isJS", "fileName", "source", "lineNumber"};
     VEC(Resource) resources = {0};
-    IndexVec sources = {0};
+    IndexVec *sources = &code->profile->sources;
     Rows rows;
     const Bytes *cells = rows.cells;
     for (rows_open(&rows, members[CODE_RESOURCES], resource_names, COUNT_OF(resource_names)); rows_next(&rows);)
         *VEC_ADD(code->arena, &resources) =
             (Resource){string_at(reader, code->strings, cell_index(cells[NAME])), cell_index(cells[LIBRARY])};
     for (rows_open(&rows, members[CODE_SOURCES], source_names, 1); rows_next(&rows);)
-        *VEC_ADD(code->arena, &sources) = cell_index(cells[NAME]);
+        *VEC_ADD(reader->pass->arena, sources) = cell_index(cells[NAME]);
     for (rows_open(&rows, members[CODE_FUNCTIONS], names, COUNT_OF(names)); rows_next(&rows);) {
         uint32_t resource = cell_index(cells[RESOURCE]), source = cell_index(cells[SOURCE]),
                  line = cell_index(cells[LINE]),
-                 file = source < sources.count ? sources.at[source] : cell_index(cells[FILE_NAME]);
+                 file = source < sources->count ? sources->at[source] : cell_index(cells[FILE_NAME]);
         Function function = {string_at(reader, code->strings, cell_index(cells[NAME])),
                              .file = plain_path(reader, string_at(reader, code->strings, file)),
                              line == NONE ? 0 : line, NONE, NULL_ADDRESS};

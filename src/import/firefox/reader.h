@@ -38,6 +38,7 @@ typedef struct {
     VEC(Category) categories;
     Map nesting_types; /* by marker type: there if its markers nest as calls do */
     Libraries libraries;
+    IndexVec sources; /* the string that is each one's path */
     Bytes counters;
     uint32_t upid; /* of its first thread, or NONE */
 } Profile;
