@@ -145,6 +145,16 @@ def test_the_spellings_of_a_raw_frame(saved, spelled, frame):
     assert query(path, "select function, module, line from stack") == [frame]
 
 
+@pytest.mark.parametrize("folder, is_own", [("/usr/lib", 0), ("/home/me", 1)])
+def test_a_library_s_folder_tells_whose_it_is(saved, folder, is_own):
+    path = saved(raw({**raw_thread(1, [[0, 1]]), "stringTable": [f"f (in {folder}/libq.so)"]}))
+    assert query(path, "select module, own from stack") == [("libq.so", is_own)]
+
+
+def test_a_process_with_no_start_time_is_noted(saved):
+    assert health(saved(raw(processes=[raw(raw_thread(1, [[0, 1]]), start=None)]))) == {"time_clamped": 1}
+
+
 def test_markers_nest_only_if_they_are_the_thread_s_work(saved):
     path = saved(browser())
     assert query(path, "select name, category, ts - 10500000, dur, depth, track_id in (select id from thread_track) "
@@ -227,8 +237,9 @@ def test_a_cut_keeps_whole_rows(saved):
     assert query(path, "select ts, stack_id is null from sample") == [
         (0, 0), (11_500_000, 1), (12_500_000, 1), (13_500_000, 1)]
     assert "truncated" in health(path)
-    text = json.dumps(processed())
-    assert query(saved(text[:text.index("2.5") + 1]), "select ts from sample") == [(MS,)]
+    text = json.dumps(processed(samples=columns("stack time weight threadCPUDelta", (0, 1, 1, 800), (0, 2, 77, 999))))
+    assert query(saved(text[:text.index("999") + 1]), "select ts from sample") == [(MS,)]
+    assert query(saved(text[:text.index("77") + 1]), "select ts from sample") == []
 
 
 def test_bad_references_and_times_are_counted(saved):

@@ -91,10 +91,12 @@ static StackFrame frame_name(Reader *reader, const Code *code, const Frame *fram
         location.module = library->name;
         location.is_relative = frame->address != NULL_ADDRESS;
         location.symbols.path = library->file.path;
+    } else if (!function->is_script && function->module_path != function->module) {
+        location.symbols.path = function->module_path;
     }
     if (!location.module && function->name && code->profile->is_gecko)
         location.module = trace_intern(trace, GECKO_MODULE);
-    bool is_only_named = function->name && !library && !location.file && !location.is_inlined;
+    bool is_only_named = function->name && !library && !location.symbols.path && !location.file && !location.is_inlined;
     return is_only_named ? (StackFrame){location.function, location.module} : location_frame(trace, location);
 }
 

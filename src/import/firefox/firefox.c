@@ -83,6 +83,8 @@ static void meta_read(Document *document, Profile *profile, Bytes meta, bool is_
                                           wall_ns > 0 ? wall_ns : NULL_INT)
                                   .offset_ns;
     }
+    pass_note(reader->pass, HEALTH_TIME_CLAMPED, !is_first && (wall_ns == NULL_INT || document->wall_ns == NULL_INT),
+              "a process has no start time");
     profile->offset_ns = clock_shift(
         wall_ns != NULL_INT && document->wall_ns != NULL_INT ? wall_ns - document->wall_ns : 0, document->offset_ns);
     profile->interval_ns = MIN(MAX(cell_ns(fields[INTERVAL]), 0), TS_LIMIT);

@@ -75,7 +75,7 @@ static bool native_parse(Reader *reader, Bytes text, Function *function) {
     Bytes rest = bytes_after(text, at + strlen(" (in "));
     Bytes library = bytes_split(&rest, ')');
     function->name = strings_add(strings, (Bytes){text.at, at});
-    if (library.size) function->module = file_name_of(reader, strings_add(strings, library));
+    if (library.size) function->module = file_name_of(reader, function->module_path = strings_add(strings, library));
     if (bytes_skip(&rest, " (") && bytes_cut_suffix(&rest, ")") && number_cut(&rest, ":", &function->line))
         function->file = plain_path(reader, strings_add(strings, rest));
     return true;
@@ -149,7 +149,7 @@ void functions_read(Reader *reader, Code *code, const Bytes *members) {
                              line == NONE ? 0 : line, NONE, NULL_ADDRESS};
         if (resource < resources.count) {
             function.library = resources.at[resource].library;
-            function.module = file_name_of(reader, resources.at[resource].name);
+            function.module = file_name_of(reader, function.module_path = resources.at[resource].name);
         }
         uint64_t address;
         if (address_parse(strings_bytes(&reader->trace->strings, function.name), &address))

@@ -72,6 +72,7 @@ typedef struct {
     uint32_t line, library;
     uint64_t address; /* in the library, if there is one; else NULL_ADDRESS or an address in memory */
     bool is_script;
+    Str module_path; /* where a name is all that is known of its library */
 } Function;
 
 typedef struct {

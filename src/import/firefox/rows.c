@@ -5,12 +5,13 @@ void rows_open(Rows *rows, Bytes table, const char *const *names, size_t count) 
     const char *all_names[FIELD_COUNT + ROWS_MOST_COLUMNS] = {"schema", "data", "length", "weightType"};
     Bytes fields[COUNT_OF(all_names)], *columns = fields + FIELD_COUNT;
     memcpy((void *)(all_names + FIELD_COUNT), (const void *)names, count * sizeof *names);
-    json_pick(table, all_names, fields, FIELD_COUNT + count);
+    bool is_whole = json_pick(table, all_names, fields, FIELD_COUNT + count);
     *rows = (Rows){.column_count = count,
                    .is_raw = fields[SCHEMA].size > 0,
                    .data = json_of(fields[DATA]),
                    .rows_left = int_or(json_to_scaled(fields[LENGTH], 0), INT64_MAX),
                    .weight_type = json_bare(fields[WEIGHT_TYPE])};
+    rows->may_lack_columns = !is_whole && !rows->is_raw;
     if (rows->is_raw) {
         json_pick(fields[SCHEMA], names, columns, count);
         if (!json_enter(&rows->data, '[')) rows->rows_left = 0;
@@ -58,7 +59,8 @@ static bool columns_next(Rows *rows) {
 
 bool rows_next(Rows *rows) {
     memset(rows->cells, 0, sizeof rows->cells);
-    bool has_row = rows->rows_left > 0 && (rows->is_raw ? raw_row_next(rows) : columns_next(rows));
+    bool has_row =
+        rows->rows_left > 0 && !rows->may_lack_columns && (rows->is_raw ? raw_row_next(rows) : columns_next(rows));
     rows->rows_left = has_row ? rows->rows_left - 1 : 0;
     return has_row;
 }

@@ -55,8 +55,7 @@ static bool stack_waits(Reader *reader, uint32_t stack) {
 /* Returns how long the thread ran since its last sample, or NULL_INT. A count of cycles gives only a rough time. */
 static int64_t cpu_delta_ns(const Reader *reader, const Profile *profile, Bytes cell) {
     enum { CYCLES_A_NS = 2 };
-    int64_t delta =
-        reader->has_cpu_deltas && cell.size ? json_to_scaled(cell, MAX(profile->cpu_decimals, 0)) : NULL_INT;
+    int64_t delta = reader->has_cpu_deltas ? cell_scaled(cell, MAX(profile->cpu_decimals, 0)) : NULL_INT;
     return delta < 0 ? NULL_INT : profile->cpu_decimals < 0 ? delta / CYCLES_A_NS : delta;
 }
 
@@ -73,7 +72,7 @@ static bool sample_runs(Reader *reader, const Profile *profile, int64_t cpu_ns, 
 
 /* NULL_INT for a sample that is to be left out. */
 static int64_t weight_of(Pass *pass, Bytes cell, int decimals) {
-    int64_t weight = json_to_scaled(cell, decimals);
+    int64_t weight = cell_scaled(cell, decimals);
     if (weight == NULL_INT) return decimals ? NS_PER_MS : 1;
     if (weight < 0) {
         pass_note(pass, HEALTH_NEGATIVE_WEIGHT, 1, NULL);
@@ -92,6 +91,11 @@ void samples_read(Reader *reader, ProfileThread *thread, Bytes table) {
     Rows rows;
     const Bytes *cells = rows.cells;
     rows_open(&rows, table, names, COUNT_OF(names));
+    /* Without its weight and CPU time, a sample of a sleep would pass for one that ran. */
+    const Json *columns = rows.columns;
+    if (columns[STACK].at && (columns[TIME].at || columns[TIME_DELTA].at) && columns[WEIGHT].at &&
+        columns[CPU_DELTA].at)
+        rows.may_lack_columns = false;
     bool weighs_time = bytes_are(rows.weight_type, "tracing-ms"), weighs_bytes = bytes_are(rows.weight_type, "bytes");
     Str busy = trace_intern(trace, weighs_time    ? "time"
                                    : weighs_bytes ? "bytes"
