@@ -29,6 +29,7 @@ enum {
     LIMIT_PE_SECTIONS = 96,
     LIMIT_SOURCE_BYTES = 64 << 20,
     LIMIT_JSON_DOCUMENTS = 1000, /* one after another in a Chrome trace */
+    LIMIT_PROFILE_DEPTH = 8,     /* of the processes inside each other in a Firefox profile */
     LIMIT_CORES = 8192,
     LIMIT_INTERVALS = 2000000,
     LIMIT_USUAL_INTERVALS = 250000,  /* of all cores together, where none are asked for */

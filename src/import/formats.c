@@ -5,6 +5,7 @@
 #include "import/counters/counters.h"
 #include "import/ctf/ctf.h"
 #include "import/etl/etl.h"
+#include "import/firefox/firefox.h"
 #include "import/ftrace/ftrace.h"
 #include "import/jfr/jfr.h"
 #include "import/method_log/method_log.h"
@@ -26,6 +27,7 @@ const Format formats[] = {
     {"method-log", method_log_probe, method_log_read},
     {"capture", capture_probe, capture_read},
     {"perf", perf_probe, perf_read, .expand = perf_expand, .gather = perf_gather, .cut_slices = CUT_SLICES_FEW},
+    {"firefox", firefox_probe, firefox_read, .cut_slices = CUT_SLICES_ANY},
     {"chrome", chrome_probe, chrome_read, .cut_slices = CUT_SLICES_FEW, chrome_reads_early},
     {"speedscope", speedscope_probe, speedscope_read},
     {"cpuprofile", cpuprofile_probe, cpuprofile_read},

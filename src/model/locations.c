@@ -27,7 +27,8 @@ uint32_t locations_add(Trace *trace, Location location) {
     SymbolFile symbols = location.symbols;
     location.is_inlined |= location.inlined_into_plus_1 != 0;
     location.is_return &= !location.function && symbols.build_id &&
-                          (symbols.address_kind == ADDRESS_IN_FILE || symbols.address_kind == ADDRESS_IN_PE);
+                          (symbols.address_kind == ADDRESS_IN_FILE || symbols.address_kind == ADDRESS_IN_PE ||
+                           symbols.address_kind == ADDRESS_IN_IMAGE);
     uint32_t frame_key = frame_key_of(trace, &location);
     const uint64_t key[] = {location.address, pair_key(location.module, frame_key),
                             pair_key(location.inlined_into_plus_1, location.is_relative)};

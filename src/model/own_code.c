@@ -27,11 +27,14 @@ static const char *const library_files[] = {
     "/usr/include/*", "/usr/lib/*", "/usr/lib64/*", "/usr/bin/../*", "/usr/local/include/*", "/usr/local/lib/*", "/usr/share/*", "*/include/c++/*",
     "*/sysroot/*", "*/sysdeps/*", "/rustc/*", "/rust/deps/*", "/usr/src/rustc-*", "library/std/*", "library/core/*", "*/rustlib/*", "*/.cargo/*",
     "*/pkg/mod/*", "/usr/local/go/*", "*/goroot/*", "*/node_modules/*", "node:*", "<frozen*", "*/lib/python3*", "*-packages/*",
-    "*/third_party/*", "*/vendor/*", "*/_deps/*", "*/vcpkg_installed/*", "*/.conan*", "*\\VC\\Tools\\*", "*\\Windows Kits\\*", "*\\vctools\\*", NULL};
+    "*/third_party/*", "*/vendor/*", "*/_deps/*", "*/vcpkg_installed/*", "*/.conan*", "*\\VC\\Tools\\*", "*\\Windows Kits\\*", "*\\vctools\\*",
+    /* Firefox's own scripts, and the paths that its profiler gives to sources in repositories */
+    "resource://*", "chrome://*", "moz-src://*", "jar:file:*", "moz-extension://*", "self-hosted", "cargo:*", "git:github.com/rust-lang/rust:*", NULL};
 
 static const char *const library_paths[] = {
     "/usr/lib*", "/lib/*", "/lib64/*", "/usr/bin/*", "/bin/*", "/usr/sbin/*", "/sbin/*", "/system/*", "/apex/*", "/vendor/*",
-    "*/lib/python3*", "*-packages/*", "*/node_modules/*", "*/jvm/*", "*/shared/Microsoft.*", "*\\Windows\\*", "*\\WINDOWS\\*", "*\\windows\\*", "*\\SystemRoot\\*", NULL};
+    "*/lib/python3*", "*-packages/*", "*/node_modules/*", "*/jvm/*", "*/shared/Microsoft.*", "*\\Windows\\*", "*\\WINDOWS\\*", "*\\windows\\*", "*\\SystemRoot\\*",
+    "/System/Library/*", "*/Firefox*.app/*", "*\\Mozilla Firefox\\*", NULL};
 
 #define SYSTEM_MODULES \
     "[kernel*,[vdso*,[vsyscall*,vmlinux*,*.ko,ld-*,libc.so*,libc-*,libpthread*,libdl.so*,librt.so*,libm.so*,libm-*,libgcc_s*,libstdc++*,libc++*," \
@@ -40,7 +43,8 @@ static const char *const library_paths[] = {
 #define RUNTIME_MODULES \
     "System.*,Microsoft.*,mscor*,clr.dll,*coreclr.*,*clrjit.*,libSystem.*,libhostfxr*,libhostpolicy*,dotnet,weft-hook.dll,libjvm.so,libjli.so,libjava.so,libnio.so," \
     "libnet.so,libzip.so,libjimage.so,java,node,nodejs,libnode*,libuv.*,python,python?,python?.*,libpython*,*.cpython-*,libart*,libgomp*,libomp*," \
-    "libz.so*,liblzma*,libbz2*,libzstd*,libcrypto*,libssl*,libsqlite3*,libjemalloc*,libtcmalloc*,libmimalloc*"
+    "libz.so*,liblzma*,libbz2*,libzstd*,libcrypto*,libssl*,libsqlite3*,libjemalloc*,libtcmalloc*,libmimalloc*," \
+    "Gecko,libxul.so,xul.dll,XUL,*mozglue.*,libnspr4.*,firefox,firefox.exe,firefox-bin"
 // clang-format on
 
 bool module_is_system(const char *module) {

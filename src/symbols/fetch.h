@@ -4,7 +4,8 @@
 #include "symbols/search.h"
 
 static inline bool symbol_file_is_elf(SymbolFile file) {
-    return file.address_kind == ADDRESS_IN_FILE || file.address_kind == ADDRESS_LINKED;
+    return file.address_kind == ADDRESS_IN_FILE || file.address_kind == ADDRESS_LINKED ||
+           file.address_kind == ADDRESS_IN_IMAGE;
 }
 
 /* Whether the trace tells enough of the file to ask a server for it. */

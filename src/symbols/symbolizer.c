@@ -39,7 +39,7 @@ void symbolizer_set_kernel(Symbolizer *self, Str build_id, const char *host, con
 
 Binary *symbolizer_binary(Symbolizer *self, SymbolFile file) {
     bool is_elf = file.address_kind == ADDRESS_IN_FILE || file.address_kind == ADDRESS_LINKED ||
-                  file.address_kind == ADDRESS_OF_CALL;
+                  file.address_kind == ADDRESS_OF_CALL || file.address_kind == ADDRESS_IN_IMAGE;
     return is_elf ? binaries_find(self->binaries, file.path, file.build_id) : NULL;
 }
 
@@ -67,10 +67,10 @@ static Location native_location(Symbolizer *self, Location location) {
     AddressKind kind = location.symbols.address_kind;
     Binary *binary = symbolizer_binary(self, location.symbols);
     uint64_t own = location.address - (location.is_return && location.address > 0),
-             address = !binary                   ? own
-                       : kind == ADDRESS_IN_FILE ? binary_address_in_file(binary, own)
-                       : kind == ADDRESS_OF_CALL ? binary_address_in_image(binary, own)
-                                                 : own;
+             address = !binary                                               ? own
+                       : kind == ADDRESS_IN_FILE                             ? binary_address_in_file(binary, own)
+                       : kind == ADDRESS_OF_CALL || kind == ADDRESS_IN_IMAGE ? binary_address_in_image(binary, own)
+                                                                             : own;
     self->frames.count = 0;
     UnnamedCode unnamed = {0};
     if (binary)
@@ -168,7 +168,7 @@ Location symbolizer_name(Symbolizer *self, Location location) {
 StackFrame symbolizer_frame(Symbolizer *self, Location location) {
     Trace *trace = self->search.trace;
     AddressKind kind = location.symbols.address_kind;
-    if ((kind != ADDRESS_IN_FILE && kind != ADDRESS_IN_PE) || location.address > INT64_MAX)
+    if ((kind != ADDRESS_IN_FILE && kind != ADDRESS_IN_PE && kind != ADDRESS_IN_IMAGE) || location.address > INT64_MAX)
         return location_frame(trace, symbolizer_name(self, location));
     uint32_t *file = map_at(&self->file_numbers, location.symbols.path, location.symbols.build_id);
     if (*file == NONE) *file = (uint32_t)self->file_numbers.count;

@@ -19,6 +19,7 @@ import test_chrome
 import test_counters
 import test_ctf
 import test_etl
+import test_firefox
 import test_frames
 import test_ftrace
 import test_gate
@@ -143,6 +144,7 @@ def seeds():
             "ftrace": test_ftrace.seeds(),
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
+            "firefox": test_firefox.seeds(),
             "zones": [test_zones.everything()],
             "mcp": test_mcp.seeds(),
             "baseline": [test_gate.STORED.read_bytes(), test_gate.STORED_2.read_bytes()],

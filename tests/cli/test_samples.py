@@ -17,7 +17,8 @@ for name in "ctf2-*", "rec-cyg", "rec-dotnet31-discard", "kernel-simple", "kerne
 for pattern in ("chrome/catapult-[afn]*.json", "chrome/devtools-66*", "chrome/cmake*", "perfetto/android-memory*",
                 "perfetto/android-compact*", "perf/workers-[dtz]*", "perf/group-read*", "perf/quipper-piped*",
                 "perf/quipper-ctx*", "perf/forks*", "ftrace/atrace-small*", "ftrace/trace-cmd-default*",
-                "profiles/*.pprof", "profiles/node-20*", "profiles/*ed.speedscope.json", "profiles/vertx*"):
+                "profiles/*.pprof", "profiles/node-20*", "profiles/*ed.speedscope.json", "profiles/vertx*",
+                "formats/samply*"):
     SAMPLES += corpus(pattern)
 UNMARKED = re.compile(r"json|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\.tsv|\.bin")
 

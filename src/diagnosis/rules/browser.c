@@ -1,4 +1,4 @@
-/* Rules about Chromium's traces. A page answers no input while a task runs on its main thread. */
+/* Rules about the traces of Chromium and Firefox. A page answers no input while a task runs on its main thread. */
 #include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "base/intern.h"
@@ -17,7 +17,8 @@ typedef struct {
 } Script;
 
 typedef struct {
-    Span task; /* its last long one */
+    bool is_main; /* of a page */
+    Span task;    /* its last long one */
     int64_t script_end_ts, named_end_ts;
 } PageThread;
 
@@ -62,7 +63,7 @@ static bool script_take(TaskReview *review, uint32_t row) {
 }
 
 static void slice_take(TaskReview *review, uint32_t row, uint32_t utid) {
-    static const char *const tasks[] = {"*RunTask*", "*ProcessTaskFromWorkQueue*", NULL},
+    static const char *const tasks[] = {"*RunTask*", "*ProcessTaskFromWorkQueue*", "LongTask", NULL},
                              *const scripts[] = {"FunctionCall",      "EvaluateScript", "v8.run", "v8.callFunction",
                                                  "v8.evaluateModule", "RunMicrotasks",  NULL};
     const AnalysisContext *context = review->context;
@@ -75,7 +76,7 @@ static void slice_take(TaskReview *review, uint32_t row, uint32_t utid) {
             !scope_meets(&context->scope, span.start_ts, slices->dur[row]))
             return;
         *VEC_ADD(context->arena, &review->tasks) = (RunningSpan){span, utid};
-        *thread = (PageThread){span, span.start_ts, span.start_ts};
+        *thread = (PageThread){true, span, span.start_ts, span.start_ts};
         review->dur += slices->dur[row];
         if (review->longest == NONE || slices->dur[row] > slices->dur[review->longest]) review->longest = row;
     }
@@ -163,21 +164,39 @@ static int64_t sliced_blame(TaskReview *review, Finding *finding) {
     return slice->sum;
 }
 
+/* All of Firefox's processes have a main thread of one name, so a page's is known by running the user's code. */
+static bool page_threads_mark(const AnalysisContext *context, PageThread *threads) {
+    const Trace *trace = context->trace;
+    Str chromium = strings_find(&trace->strings, bytes_of("CrRendererMain")),
+        firefox = strings_find(&trace->strings, bytes_of("GeckoMain"));
+    for (uint32_t utid = 0; chromium && utid < trace->thread.table.count; utid++)
+        threads[utid].is_main = trace->thread.name[utid] == chromium;
+    if (!firefox) return chromium;
+    Str browser = strings_find(&trace->strings, bytes_of("Parent Process"));
+    Callees callees = callees_new(context->arena, trace);
+    for (uint32_t row = 0; row < trace->sample.table.count; row++) {
+        uint32_t utid = trace->sample.utid[row], stack = trace->sample.stack_id[row];
+        if (utid != NONE && stack != NONE && trace->thread.name[utid] == firefox &&
+            !(browser && trace->process.name[trace->thread.upid[utid]] == browser))
+            threads[utid].is_main |= callees_of(&callees, stack).own != NONE;
+    }
+    return true;
+}
+
 static void find_long_tasks(const AnalysisContext *context, UNUSED const Diagnosis *diagnosis, FindingVec *found) {
     const Trace *trace = context->trace;
     Arena *arena = context->arena;
-    Str page_thread = strings_find(&trace->strings, bytes_of("CrRendererMain"));
-    if (!page_thread) return;
     TaskReview review = {context,
                          .threads = ARENA_ARRAY(arena, PageThread, trace->thread.table.count),
                          {arena},
                          .slices = tally_new(arena),
                          .longest = NONE};
+    if (!page_threads_mark(context, review.threads)) return;
     payload_init(&review.payload, arena);
     const bool *is_threads = tracks_of_threads(arena, trace);
     for (uint32_t row = 0; row < trace->slice.table.count; row++) {
         uint32_t track = trace->slice.track_id[row], utid = trace->track.utid[track];
-        if (is_threads[track] && trace->thread.name[utid] == page_thread && scope_has_thread(&context->scope, utid))
+        if (is_threads[track] && review.threads[utid].is_main && scope_has_thread(&context->scope, utid))
             slice_take(&review, row, utid);
     }
     if (review.tasks.count == 0) return;
@@ -185,8 +204,9 @@ static void find_long_tasks(const AnalysisContext *context, UNUSED const Diagnos
     finding->utid = trace->track.utid[trace->slice.track_id[review.longest]];
     finding->focus = finding->drilldown.time =
         span_from(trace->slice.ts[review.longest], trace->slice.dur[review.longest]);
-    finding->drilldown.options[0] = (DrilldownOption){"thread", "CrRendererMain"};
-    finding->rank_dur = MAX(review.dur, finding->whole_dur); /* a page's user waits for nothing else */
+    finding->drilldown.options[0] = (DrilldownOption){"thread", trace_text(trace, trace->thread.name[finding->utid])};
+    finding->rank_dur =
+        MIN(review.dur, TS_LIMIT) + MIN(finding->whole_dur, TS_LIMIT); /* a page's user waits for nothing else */
     int64_t dur = sampled_blame(&review, finding);
     evidence_share(finding, "culprit_share", ratio_of(dur ? dur : sliced_blame(&review, finding), review.dur));
     evidence_count(finding, "count", (int64_t)review.tasks.count);
@@ -201,7 +221,8 @@ const Rule rule_long_tasks = {
     .needs = PART(SLICES),
     .knows_producer = true,
     .help = "Tasks keep a page's main thread from answering. It ranks first.",
-    .threshold = "a task of Chromium's `CrRendererMain` takes 50 ms",
+    .threshold =
+        "a task of Chromium's `CrRendererMain`, or of a `GeckoMain` of Firefox that runs own code, takes 50 ms",
     .stake = "those tasks",
     .sentence =
         "{who} takes {culprit_share} of the {count?long task that blocks|{count} long tasks that block} the page's main thread for {stake}"

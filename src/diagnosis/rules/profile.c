@@ -143,6 +143,9 @@ static void find_hot_function(const AnalysisContext *context, const Diagnosis *d
                      hottest->site == NONE && !hottest->is_runtime_startup && !site_is_named(trace, hottest->stack) &&
                          trace->stack.module[hottest->stack]);
         finding_blame(context, diagnosis, &blames, hottest, finding);
+        /* A page's code comes before the browser's, which its author cannot mend. */
+        if (hottest->site != NONE && strings_find(&trace->strings, bytes_of("GeckoMain")))
+            finding->rank_dur = MIN(run_dur_of(context, NONE), TS_LIMIT) + MIN(int_or(stake_dur, 0), TS_LIMIT) / 2;
         if (pattern_matches("managed,cpu", kind)) finding->drilldown.options[0] = (DrilldownOption){"kind", kind};
         finding->drilldown.options[1] = drilldown_into(context, hottest->site);
         breakdown_of_samples(context, &blames, choice, process->amount, finding);
