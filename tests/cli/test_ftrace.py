@@ -286,10 +286,29 @@ def test_a_core_whose_buffer_filled_up_is_unknown_from_then_on(save):
     assert pick(tables("cores", path)["summary"], "recorded_dur busy_cores") == [(1_000_000, 1)]
 
 
+LATENCY = """# tracer: wakeup
+#
+# wakeup latency trace v1.1.5 on 6.1.0
+# latency: 40 us, #4/4, CPU#12 | (M:preempt VP:0, KP:0, SP:0 HP:0 #P:16)
+  <idle>-0        12dNh4.    0us+:        0:120:R   + [012]       8: 94:R my app
+  <idle>-0        12dNh4.   11us : try_to_wake_up <-hrtimer_wakeup
+  <idle>-0        12d..3.   25us!: sched_switch: swapper/12:0 [120] R ==> my app:8 [94]
+  my app-8        12d..3. 1040us : sched_switch: my app:8 [94] S ==> swapper/12:0 [120]
+"""
+
+
+def test_the_latency_layout_counts_microseconds_from_its_start(save):
+    path = save(LATENCY.encode())
+    assert query(path, "select ts, cpu from event") == [(0, 12), (11000, 12), (25000, 12), (1040000, 12)]
+    assert query(path, "select ts, dur, name from sched join thread using (utid) where tid = 8") == [
+        (25000, 1015000, "my app")]
+    assert query(path, "select clock from source") == [("since its start",)] and health(path) == {}
+
+
 def seeds():
     """One of each layout, for the fuzzer."""
     graph = "".join(" 7.{0:06} | 1) sh-42 | {1:>13} |  {2}\n".format(*line) for line in GRAPH) + " 1) a-5 => b-6\n"
     tasks = text((1, "a-5 (4)", "task_newtask: pid=6 comm=b clone_flags=3d0f00"), (2, "b-6", "sys_read(fd: 3)"),
                  (3, "b-6", "tracing_mark_write: G|4|t|n|1"), (4, "b-6", switch(6, 5, "X")), (5, "a-5", switch(5, 6)))
-    return [KERNEL.encode(), TRACE_CMD.encode(), PAGE.encode(), graph.encode(), tasks,
+    return [KERNEL.encode(), TRACE_CMD.encode(), PAGE.encode(), graph.encode(), tasks, LATENCY.encode(),
             b"TRACE:\n" + zlib.compress(KERNEL.encode())]

@@ -276,6 +276,16 @@ def test_of_two_alike_events_the_one_with_more_samples_is_taken(save):
     assert pick(tables("top", save(p))["summary"], "kind") == [("cpu-clock:u",)]
 
 
+def test_simpleperfs_own_records_are_stepped_over(save):
+    perf = Perf()
+    perf.event("cpu-clock")
+    perf.sample(10, 7, [0x1000])
+    perf.records.append(pack("<IHH", 32769, 1, 24) + bytes(65536 + 16))  # the kernel's symbols
+    perf.sample(20, 7, [0x1000])
+    path = save(perf)
+    assert query(path, "select ts from sample") == [(10,), (20,)] and "damaged" not in health(path)
+
+
 def seeds():
     unwound = Perf()
     unwound.event("cpu-clock", has=REGISTERS | STACK, registers=0b111 << 6)

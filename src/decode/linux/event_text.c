@@ -6,7 +6,7 @@
 
 static int32_t id_of(Bytes text) { return kernel_tid(parse_scaled(bytes_trim(text), 0)); }
 
-static uint8_t state_of_text(Bytes text) {
+uint8_t kernel_state_of_text(Bytes text) {
     if (text.size == 0 || is_digit(text.at[0])) return kernel_state_of(parse_scaled(text, 0));
     switch (text.at[0]) {
     case 'R': return STATE_READY;
@@ -50,7 +50,7 @@ static void switch_add(Kernel *kernel, KernelEvent event, Bytes text) {
         return;
     }
     kernel_see_task(kernel, event.ts, event.tid, 0, fields[FROM_NAME], SEEN_THEN);
-    kernel_add_switch(kernel, event, state_of_text(fields[STATE]), event.other, fields[TO_NAME]);
+    kernel_add_switch(kernel, event, kernel_state_of_text(fields[STATE]), event.other, fields[TO_NAME]);
 }
 
 enum { MOST_FIELDS = 5 };
@@ -210,6 +210,7 @@ KernelMeaning kernel_meaning(Bytes name) {
     if (bytes_are(name, "sched_process_exit")) return MEANS_EXIT;
     if (bytes_skip(&name, "task_") || bytes_skip(&name, "sched_process_")) return MEANS_LIFETIME;
     if (bytes_skip(&name, "sys_")) return MEANS_CALL;
+    if (bytes_cut_suffix(&name, "tracing_mark_write")) return MEANS_OTHER;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (bytes_are(name, kinds[i].name)) return kinds[i].take == wake_take ? MEANS_WAKE : MEANS_OTHER;
     return MEANS_NOTHING;

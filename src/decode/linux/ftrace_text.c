@@ -150,6 +150,20 @@ static bool event_take(Reader *reader, FtraceLine *line, int64_t offset_ns) {
     return true;
 }
 
+static bool line_parse(Bytes text, FtraceLine *line) {
+    return ftrace_line_parse(text, line) || (!bytes_start_with(text, bytes_of("#")) &&
+                                             (ftrace_latency_line_parse(text, line) || graph_line_parse(text, line)));
+}
+
+const char *ftrace_text_clock(Bytes text) {
+    Lines lines = lines_of(text);
+    FtraceLine line;
+    while (lines_next(&lines, &text))
+        if (line_parse(text, &line) && line.name.size > 0)
+            return line.ts == NULL_INT ? "its calls end to end" : line.is_relative ? "since its start" : "kernel";
+    return NULL;
+}
+
 int64_t ftrace_text_read(Kernel *kernel, TextEvents *printed, Bytes text, int64_t offset_ns) {
     enum { LINES_BETWEEN_RELEASES = 1 << 16 };
     Reader reader = {kernel, printed, {kernel, offset_ns, {kernel->pass->arena}}, .last_ts = NULL_INT};
@@ -157,9 +171,7 @@ int64_t ftrace_text_read(Kernel *kernel, TextEvents *printed, Bytes text, int64_
     for (Bytes raw; lines_next(&lines, &raw);) {
         FtraceLine line;
         bytes_cut_suffix(&raw, "\\n\\"); /* old systrace pages hold the text as a JavaScript string */
-        bool is_event =
-            ftrace_line_parse(raw, &line) || (!bytes_start_with(raw, bytes_of("#")) && graph_line_parse(raw, &line));
-        if (!is_event || (lines.unended && stops_early(&line)) || !event_take(&reader, &line, offset_ns))
+        if (!line_parse(raw, &line) || (lines.unended && stops_early(&line)) || !event_take(&reader, &line, offset_ns))
             stray_take(&reader, raw, lines.unended);
         if (lines.number % LINES_BETWEEN_RELEASES == 0 && printed) pass_advance(kernel->pass, text.at, raw.at);
     }

@@ -5,6 +5,9 @@
 #include "decode/linux/ftrace_line.h"
 #include "decode/pass/text_events.h"
 
+/* Returns the kind of clock that stamped its first event, or NULL if it has no event. */
+const char *ftrace_text_clock(Bytes text);
+
 /* Returns the count of events, and notes in `health` what it skips. `printed` is NULL for text that does not lie in the
  * source as it is. */
 int64_t ftrace_text_read(Kernel *kernel, TextEvents *printed, Bytes text, int64_t offset_ns);

@@ -12,18 +12,11 @@ static int64_t duration_parse(Bytes text) {
     return dur < 0 ? NULL_INT : MIN(dur, TS_LIMIT / 4);
 }
 
-typedef struct {
-    Bytes name;
-    int64_t dur; /* may be NULL_INT */
-    size_t indent;
-    bool enters, exits;
-} CallText;
-
 /* `name() {`, `name();` or `}`, after a column of durations if there is one. The brackets may hold arguments, and a
  * comment may follow with a result, a caller or, after `}`, the name. */
-static bool call_parse(Bytes text, CallText *call) {
+static bool call_parse(Bytes text, GraphStep *call) {
     Bytes rest = text, column = bytes_split(&rest, '|');
-    *call = (CallText){.dur = duration_parse(column)};
+    *call = (GraphStep){.dur = duration_parse(column)};
     if (column.size < text.size && (call->dur != NULL_INT || bytes_trim(column).size == 0)) text = rest;
     while (call->indent < text.size && text.at[call->indent] == ' ') call->indent++;
     text = bytes_trim(text);
@@ -86,7 +79,7 @@ bool graph_line_parse(Bytes text, FtraceLine *line) {
     if (text.at == start && !has_duration) return false;
     if (has_duration) code = bytes_trim(rest);
     line->text = text;
-    CallText call;
+    GraphStep call;
     if (bytes_skip(&code, "/*"))
         comment_parse(code, line);
     else if (call_parse(text, &call))
@@ -152,7 +145,7 @@ static bool switch_take(FunctionGraph *graph, const FtraceLine *line) {
     return true;
 }
 
-static void call_open(FunctionGraph *graph, uint32_t stack_index, int64_t ts, const CallText *text) {
+static void call_open(FunctionGraph *graph, uint32_t stack_index, int64_t ts, const GraphStep *step) {
     Pass *pass = graph->kernel->pass;
     GraphStack *stack = &graph->stacks.at[stack_index];
     uint32_t index = (uint32_t)graph->calls.count, parent = stack->innermost,
@@ -164,8 +157,8 @@ static void call_open(FunctionGraph *graph, uint32_t stack_index, int64_t ts, co
                                                        parent,
                                                        NONE,
                                                        sibling,
-                                                       (uint32_t)text->indent,
-                                                       strings_add(&pass->trace->strings, text->name)};
+                                                       (uint32_t)step->indent,
+                                                       strings_add(&pass->trace->strings, step->name)};
     if (parent != NONE) graph->calls.at[parent].last_child = index;
     stack->innermost = index;
     stack->ts = ts;
@@ -188,34 +181,38 @@ static void call_close(FunctionGraph *graph, GraphStack *stack, int64_t dur) {
     }
 }
 
-bool graph_take(FunctionGraph *graph, FtraceLine *line) {
-    if (bytes_are(line->name, "funcgraph_switch")) return switch_take(graph, line);
-    CallText text;
-    if (!call_parse(line->text, &text)) return false;
+void graph_step(FunctionGraph *graph, FtraceLine *line, GraphStep step) {
     uint32_t index =
         line->tid == NO_TID ? *core_stack_plus_1(graph, line->cpu) - 1 : stack_of(graph, line->tid, line->cpu);
     GraphStack *stack = &graph->stacks.at[index];
     /* The indent tells of calls whose ends were lost. */
-    while (stack->innermost != NONE && graph->calls.at[stack->innermost].indent >= text.indent + !text.enters)
+    while (stack->innermost != NONE && graph->calls.at[stack->innermost].indent >= step.indent + !step.enters)
         call_close(graph, stack, NULL_INT);
     bool is_timed = line->ts != NULL_INT,
-         is_open = stack->innermost != NONE && graph->calls.at[stack->innermost].indent == text.indent;
+         is_open = stack->innermost != NONE && graph->calls.at[stack->innermost].indent == step.indent;
     if (!is_timed) line->ts = int_or(stack->ts, graph->offset_ns);
     line->tid = stack->tid;
-    if (text.enters) {
-        call_open(graph, index, MAX(line->ts, stack->ts), &text);
-        if (text.exits) call_close(graph, stack, int_or(text.dur, 0));
+    if (step.enters) {
+        call_open(graph, index, MAX(line->ts, stack->ts), &step);
+        if (step.exits) call_close(graph, stack, int_or(step.dur, 0));
     } else if (is_open) {
-        call_close(graph, stack, int_or(text.dur, line->ts - graph->calls.at[stack->innermost].ts));
-    } else if (text.name.size > 0 && text.dur != NULL_INT) {
+        call_close(graph, stack, int_or(step.dur, line->ts - graph->calls.at[stack->innermost].ts));
+    } else if (step.name.size > 0 && step.dur != NULL_INT) {
         /* Its entry came before the trace, or `tracing_thresh` left it out. It is around any deeper lines before it. */
-        bool is_around = stack->last_indent > text.indent;
+        bool is_around = stack->last_indent > step.indent;
         int64_t ts =
-            !is_around ? MAX(line->ts - (is_timed ? text.dur : 0), stack->ts) : MAX(line->ts, stack->ts) - text.dur;
-        call_open(graph, index, clock_shift(ts, 0), &text);
-        call_close(graph, stack, text.dur);
+            !is_around ? MAX(line->ts - (is_timed ? step.dur : 0), stack->ts) : MAX(line->ts, stack->ts) - step.dur;
+        call_open(graph, index, clock_shift(ts, 0), &step);
+        call_close(graph, stack, step.dur);
     }
-    stack->last_indent = (uint32_t)text.indent;
+    stack->last_indent = (uint32_t)step.indent;
+}
+
+bool graph_take(FunctionGraph *graph, FtraceLine *line) {
+    if (bytes_are(line->name, "funcgraph_switch")) return switch_take(graph, line);
+    GraphStep step;
+    if (!call_parse(line->text, &step)) return false;
+    graph_step(graph, line, step);
     return true;
 }
 

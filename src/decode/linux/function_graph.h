@@ -25,5 +25,16 @@ typedef struct {
  * each thread's calls are laid end to end. False if its text is no call. */
 bool graph_take(FunctionGraph *graph, FtraceLine *line);
 
+/* The entry to a function, the exit from it, or both. */
+typedef struct {
+    Bytes name;    /* may be empty for an exit */
+    int64_t dur;   /* may be NULL_INT */
+    size_t indent; /* which grows with the depth */
+    bool enters, exits;
+} GraphStep;
+
+/* As graph_take(), for a reader that has the call in fields. Of the line, it needs only the time, core and tid. */
+void graph_step(FunctionGraph *graph, FtraceLine *line, GraphStep step);
+
 /* Gives the calls to the kernel. */
 void graph_finish(FunctionGraph *graph);

@@ -219,8 +219,8 @@ static void full_buffers_stop(Replay *replay) {
     for (size_t cpu = 0; cpu < kernel->cores.count; cpu++) most = MAX(most, kernel->cores.at[cpu].count);
     for (size_t cpu = 0; cpu < kernel->cores.count; cpu++) {
         const KernelCore *core = &kernel->cores.at[cpu];
-        if (core->count >= MAX(most / 2, LEAST_RECORDS) &&
-            (kernel->seen.end_ts - core->last_ts) / GAPS_OF_SILENCE > core->longest_gap)
+        if (core->is_cut || (core->count >= MAX(most / 2, LEAST_RECORDS) &&
+                             (kernel->seen.end_ts - core->last_ts) / GAPS_OF_SILENCE > core->longest_gap))
             sched_stop_core(&replay->sched, (uint16_t)cpu, kernel->seen.end_ts);
     }
 }

@@ -83,6 +83,7 @@ typedef struct KernelLifetime KernelLifetime;
 /* The records in one core's buffer. */
 typedef struct {
     int64_t count, last_ts, longest_gap;
+    bool is_cut; /* the file lacks its later records */
 } KernelCore;
 
 typedef struct {
@@ -236,6 +237,16 @@ bool kernel_add_printed(Kernel *kernel, KernelEvent in, Bytes name, Bytes text);
  * another: they give STATE_EXITED_IF_EXITING, which kernel_finish() settles. */
 enum { STATE_EXITED_IF_EXITING = STATE_EXITED + 1 };
 uint8_t kernel_state_of(int64_t bits);
+/* The same from the letters that the kernel prints for them. */
+uint8_t kernel_state_of_text(Bytes text);
+
+/* Returns the name of the function that holds an address, or nothing. The symbols are loaded on first use. */
+static inline Bytes kernel_function_name(KernelSymbols *symbols, uint64_t address) {
+    enum { MOST_BYTES = 512 }; /* the kernel's own limit */
+    kernel_symbols_load(symbols);
+    const ListedFunction *function = function_list_find(&symbols->functions, address);
+    return function ? (Bytes){function->name.at, MIN(function->name.size, MOST_BYTES)} : (Bytes){0};
+}
 
 /* Ends at `ts` the system calls, functions or interrupts that are under way on a track when the trace ends. */
 void kernel_close_calls(Pass *pass, uint32_t track, int64_t ts);

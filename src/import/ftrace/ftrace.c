@@ -7,14 +7,11 @@
 #include "model/clock.h"
 #include "model/threads.h"
 
-static bool line_parse(Bytes text, FtraceLine *line) {
-    return ftrace_line_parse(text, line) || (graph_line_parse(text, line) && line->name.size > 0);
-}
-
 /* `perf script` can print a line of the same shape, if a task's name ends in a number. There, a period or an event such
  * as `sched:sched_switch` follows the time. */
 static bool line_is_typical(Bytes text) {
     FtraceLine line;
+    if (ftrace_latency_line_parse(text, &line)) return true;
     if (!ftrace_line_parse(text, &line)) return graph_line_parse(text, &line) && bytes_find(text, " us ");
     return !bytes_find(line.name, ":") && !bytes_find(line.name, "-") && !bytes_find(line.name, "PERF_RECORD") &&
            (!is_digit(line.name.at[0]) || bytes_are(line.name, "0"));
@@ -32,20 +29,15 @@ bool ftrace_probe(Bytes bytes) {
 Status ftrace_read(Pass *pass, Error *error) {
     Trace *trace = pass->trace;
     Bytes bytes = pass->blob->bytes;
-    Lines lines = lines_of(page_data(bytes));
-    bool any = false;
-    FtraceLine first;
-    for (Bytes text; !any && lines_next(&lines, &text);) any = line_parse(text, &first);
-    if (!any)
-        return error_set(
-            error, STATUS_INPUT,
-            "%s: has no line of the form `task-tid [cpu] seconds: event: ...`; enable some events, and turn off the latency format",
-            pass->blob->name);
+    const char *clock = ftrace_text_clock(page_data(bytes));
+    if (!clock)
+        return error_set(error, STATUS_INPUT,
+                         "%s: has no line of the form `task-tid [cpu] seconds: event: ...`; enable some events",
+                         pass->blob->name);
     Kernel *kernel = kernel_new(pass);
     Map names = page_read_processes(kernel, page_probe(bytes) ? page_data(bytes) : (Bytes){0});
     TextEvents printed = {kernel, {pass->arena}};
-    int64_t offset_ns =
-        clock_start_unbounded(trace, pass->source, first.ts == NULL_INT ? "its calls end to end" : "kernel");
+    int64_t offset_ns = clock_start_unbounded(trace, pass->source, clock);
     if (!page_probe(bytes)) ftrace_text_read(kernel, &printed, bytes, offset_ns);
     for (Bytes page = page_probe(bytes) ? page_data(bytes) : (Bytes){0}; page.size > 0;)
         ftrace_text_read(kernel, &printed, page_take_stretch(&page), offset_ns);

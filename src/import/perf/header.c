@@ -8,7 +8,7 @@
 #include "import/perf/reader.h"
 #include "model/clock.h"
 
-enum { LEAST_ATTRIBUTE_BYTES = 64 };
+enum { LEAST_ATTRIBUTE_BYTES = 64, FEATURE_SIMPLEPERF_FILES = 128, FEATURE_SIMPLEPERF_FILES_2 = 132 };
 
 static Bytes until_nul(Bytes bytes) { return bytes_split(&bytes, '\0'); }
 static Bytes string_take(Cursor *in) { return until_nul(cursor_bytes(in, cursor_u32(in))); }
@@ -109,6 +109,12 @@ static void feature_take(Reader *reader, uint64_t feature, Cursor in) {
     case FEATURE_COMMAND: sources->description[source] = command_of(reader, in); break;
     case FEATURE_EVENT_NAMES: event_names_take(reader, in); break;
     case FEATURE_FOLDER: reader->is_folder_part = cursor_u64(&in) != 0; break;
+    case FEATURE_SIMPLEPERF_FILES:
+    case FEATURE_SIMPLEPERF_FILES_2:
+        pass_note(
+            reader->pass, HEALTH_SKIPPED_BLOCK, 1,
+            "they hold simpleperf's names of functions; for those, give Weft what its pprof_proto_generator.py writes");
+        break;
     case FEATURE_CPUS: {
         cursor_u32(&in);
         uint32_t online = cursor_u32(&in);

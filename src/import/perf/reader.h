@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sort.h"
-#include "decode/linux/kernel.h"
+#include "decode/linux/tracepoint.h"
 #include "import/perf/records.h"
 #include "symbols/unwind.h"
 
@@ -32,8 +32,6 @@ enum { CPU_CLOCK, TASK_CLOCK, ALL_FAULTS, MINOR_FAULTS = 5, MAJOR_FAULTS, DUMMY 
 
 /* The bits of a record's `misc`. */
 enum { MODE_MASK = 7, MODE_KERNEL = 1, MISC_FIRST = 1 << 13, MISC_SECOND = 1 << 14, MISC_THIRD = 1 << 15 };
-
-typedef struct Tracepoint Tracepoint;
 
 /* One of the events that were asked for. */
 typedef struct {
@@ -115,7 +113,7 @@ typedef struct {
     int32_t last_pid, last_tid;
     uint32_t first_loss; /* its first row of `loss` */
     Span seen;
-    Text printed; /* a tracepoint's fields */
+    TracepointReader tracepoints;
 } Reader;
 
 /* A record has room for 8192 addresses, and unwinding may add to them. */
@@ -137,8 +135,6 @@ static inline Attributes *attributes_of(const Reader *reader, uint64_t id) {
 
 /* tracepoints.c */
 void tracepoints_describe(Reader *reader);
-uint32_t tracepoint_layout(const Tracepoint *tracepoint);
-void tracepoint_take(Reader *reader, const Tracepoint *tracepoint, Stamp stamp, Bytes raw);
 
 /* tasks.c. The stamp is that of a record which is no sample. */
 Stamp record_stamp(const Reader *reader, const Record *record);

@@ -27,6 +27,8 @@ enum {
     RECORD_ZSTD,
     RECORD_SIZED_ZSTD = 83,
     RECORD_TYPES = 128,
+    RECORD_SIMPLEPERF = 32769, /* the first of its own, whose `misc` is the high half of their size */
+    RECORD_SIMPLEPERF_TYPES = 16,
 };
 
 enum { RECORD_HEADER_BYTES = 8, PIPE_HEADER_BYTES = 16, DATA_SECTION_AT = 40, FEATURE_BITS_AT = 72 };
@@ -57,7 +59,11 @@ static inline bool record_take(Cursor *in, Record *record) {
     const uint8_t *at = in->at;
     size_t size = load_u16(at + 6);
     *record = (Record){load_u32(at), load_u16(at + 4)};
-    if (UNLIKELY(size < RECORD_HEADER_BYTES || size > in->left || record->type - 1 >= RECORD_TYPES - 1)) return false;
+    if (UNLIKELY(record->type - 1 >= RECORD_TYPES - 1)) {
+        if (record->type - RECORD_SIMPLEPERF >= RECORD_SIMPLEPERF_TYPES) return false;
+        size |= (size_t)record->misc << 16;
+    }
+    if (UNLIKELY(size < RECORD_HEADER_BYTES || size > in->left)) return false;
     if (UNLIKELY(record->type == RECORD_TRACING_DATA || record->type == RECORD_AUXTRACE)) {
         Cursor body = cursor_of((Bytes){at + RECORD_HEADER_BYTES, size - RECORD_HEADER_BYTES});
         uint64_t more = record->type == RECORD_AUXTRACE ? cursor_u64(&body) : cursor_u32(&body);

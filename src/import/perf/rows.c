@@ -30,7 +30,9 @@ uint32_t sample_type_add(Reader *reader, const Attributes *event) {
     key.provider = strings_add(
         strings, event->type == TYPE_TRACEPOINT && bytes_find(name, ":") ? bytes_split(&name, ':') : bytes_of("perf"));
     key.name = strings_add(strings, name);
-    key.layout = event->tracepoint ? tracepoint_layout(event->tracepoint) : sample_layout(reader, event->sample_type);
+    key.layout = event->tracepoint
+                     ? tracepoint_layout_add(reader->trace, reader->pass->arena, &event->tracepoint->format)
+                     : sample_layout(reader, event->sample_type);
     return pass_add_type(reader->pass, &key);
 }
 

@@ -209,7 +209,10 @@ uint32_t sample_take(Reader *reader, const Record *record) {
     else
         row_add(reader, event, row, sample.period);
     if (event->tells_faults && (pass->parts & PART(IO))) fault_add(reader, event, &sample, row);
-    if (event->tracepoint) tracepoint_take(reader, event->tracepoint, sample.stamp, extras.raw);
+    if (event->tracepoint)
+        tracepoint_take(&reader->tracepoints, event->tracepoint,
+                        (KernelEvent){sample.stamp.ts, kernel_tid(sample.stamp.tid), .cpu = sample.stamp.cpu},
+                        extras.raw);
     if (UNLIKELY(event->event_type == NONE))
         event->event_type = sample_type_add(reader, event), event->is_wanted = pass_wants_type(pass, event->event_type);
     reader->trace->event_type.count[event->event_type] += (pass->parts & PART(BASE)) != 0;
