@@ -8,10 +8,17 @@
 #include "base/unpack.h"
 #include "load/notes.h"
 #include "load/recordings.h"
+#include "load/unread_formats.h"
 #include "os/file.h"
 
 static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files, Error *error) {
     const Blob *first = files->count > 0 ? &files->at[0] : NULL;
+    VEC_EACH(const Blob, file, *files) {
+        const UnreadFormat *unread = file->member_count > 0 ? NULL : unread_format_of(file->bytes);
+        if (unread)
+            return error_set(error, STATUS_INPUT, "%s: is %s, which Weft does not read; %s", file->name, unread->name,
+                             unread->advice);
+    }
     for (size_t i = 0; i < files->count; i++)
         if (files->at[i].is_refused)
             return error_set(error, STATUS_INPUT, "%s: %s; unpack it yourself first", files->at[i].name,
@@ -44,8 +51,9 @@ static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files
 static const Format *format_of(const Blob *file, const Format *named, const Format *gatherer) {
     if (file->member_count > 0) return gatherer;
     if (file->bytes.size == 0) return NULL;
-    if (!named) return format_probe(file->bytes);
-    return !file->member || named->probe(file->bytes) ? named : NULL;
+    if (named) return !file->member || named->probe(file->bytes) ? named : NULL;
+    const Format *format = format_probe(file->bytes);
+    return format && unread_format_is_mistaken(file->bytes, format->name) ? NULL : format;
 }
 
 /* For the kinds of packing that no first bytes tell. NULL for any other file. */

@@ -205,6 +205,59 @@ def test_an_unusable_file_is_refused_with_its_name_the_cause_and_advice(save, co
     assert str(path) in line and cause in line and "; " in line
 
 
+SERIALIZER = b"\x14\0\0\0!FastSerialization.1"
+UNREAD = [
+    (b"tr\xfdP\1\4" + bytes(40), "a Tracy capture"), (b"tlZ\4" + bytes(40), "a Tracy capture"),
+    (b"tZst" + bytes(40), "a Tracy capture"),
+    (b'<?xml version="1.0"?>\n<trace-query-result>', "Instruments"),
+    (b"Weight\tSelf Weight\t\tSymbol Name\n4.00 s  100.0%\t0 s\t \tmain\n", "stackcollapse-instruments.pl"),
+    (b"# callgrind format\nevents: Ir\n\nfl=a.c\nfn=main\n16 20\n", "a callgrind profile"),
+    (b"version: 1\nevents: Ir\nfn=f({a;b}) 1\n1 2\n3 4\n5 6\n", "a callgrind profile"),  # most lines end in a count
+    (b"SIMPLEPERF\1\0" + bytes(8), "a simpleperf report"),
+    (b"*version\n3\nclock=dual\n", "an Android method trace"), (b"SLOW\xf3\0 \0", "an Android method trace"),
+    (b"go 1.22 trace\0\0\0\1", "go tool trace -pprof"), (b"Ftrace!\0\4\0\0\0", "uftrace dump --chrome"),
+    (b"\x10\0\4FxT\x16\0", "a Fuchsia trace"), (b"gmon\1\0\0\0" + bytes(12), "a gprof profile"),
+    (b"v8-version,11,3,244,8,-node.16,0\n", "--cpu-prof"),
+    (SERIALIZER + opening("Microsoft.Diagnostics.Tracing.Etlx.TraceLog", 74), ".etlx"),
+    (SERIALIZER + opening("GCHeapDump", 10), "a .NET heap dump"),
+    (b"JAVA PROFILE 1.0.2\0\0\0\0\x08", "a Java heap dump"), (b"\0\x12portable heap dump\0\0\0\6", "a Java heap dump"),
+    (b'{"snapshot":{"meta":{"node_fields":["type"]}},"nodes":[1]}', "a V8 heap snapshot"),
+    (b'{"head":{"callFrame":{"functionName":"(root)"},"selfSize":0,"children":[]}}', "a V8 heap profile"),
+    (b"desc: (none)\ncmd: ./a\ntime_unit: i\n", "a Massif heap profile"),
+    (b"MDMP\x93\xa7\0\0", "a minidump"), (b"PAGEDU64", "a Windows crash dump"),
+    (b"\x7fELF\2\1\1" + bytes(9) + b"\4\0", "a core dump"), (b"\x7fELF\2\2\1" + bytes(9) + b"\0\4", "a core dump"),
+    (b"\xcf\xfa\xed\xfe" + bytes(8) + b"\4\0\0\0", "a core dump")]
+
+
+@pytest.mark.parametrize("content, said", UNREAD, ids=range(len(UNREAD)))
+def test_a_known_format_that_is_not_read_is_refused_by_its_name(save, content, said):
+    for packed in content, zipped(notes=b"hello", data=gzip.compress(content)):
+        line = refusal("info", save(packed), status=3)
+        assert said in line and "which Weft does not read; " in line
+
+
+def test_a_folder_of_instruments_is_refused_by_its_name(save, tmp_path):
+    (tmp_path / "run").mkdir()
+    save(b"bplist00\xd4\1\2" + bytes(9000) + b"com.apple.xray.owner.template", "run/a")
+    save(b"\0\1\2", "run/b")
+    assert "is part of an Instruments trace" in refusal("info", tmp_path / "run", status=3)
+
+
+def test_formats_that_are_not_read_do_not_spoil_a_trace_beside_them(save):
+    path = save(zipped(trace=bytes(small()), **{f"other{i}": content for i, (content, _) in enumerate(UNREAD)}))
+    assert value(path, COUNT, "--strict") == 4
+    assert health(path) == {"skipped_file": len(UNREAD)}
+
+
+@pytest.mark.parametrize("root", ["SLOW", "tZst", "SIMPLEPERF", "go 1.2 trace", "JAVA PROFILE 1.0"])
+def test_a_readable_file_that_starts_as_another_format_does_is_read(save, root):
+    assert value(save(f"{root};work 3\n{root};rest 4\n".encode()), "select sum(weight) from sample") == 7
+
+
+def test_a_program_is_no_core_dump(save):
+    assert "no format that Weft knows" in refusal("info", save(b"\x7fELF\2\1\1" + bytes(9) + b"\3\0"), status=3)
+
+
 def test_a_missing_file(tmp_path):
     assert "No such file" in refusal("info", tmp_path / "absent", status=3)
 
