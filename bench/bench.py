@@ -17,6 +17,7 @@ import inputs
 import recording
 import scale
 import services
+import trace_dat
 
 
 def viewer(weft: str) -> bool:
@@ -28,7 +29,7 @@ def viewer(weft: str) -> bool:
 
 USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.kernel, formats.capture, formats.chrome,
          formats.compressed, formats.saved, formats.overlaps, formats.perfetto, formats.perf, formats.symbols,
-         heap.heap, scale.start, scale.cores, scale.serial, viewer, frames.python, recording.record]
+         trace_dat.dat, heap.heap, scale.start, scale.cores, scale.serial, viewer, frames.python, recording.record]
 SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped, causes.causes, services.service]}
 
 

@@ -19,6 +19,8 @@ enum {
     LIMIT_EMPTY_FIELDS = 256,      /* of a CTF event: those that take no bits */
     LIMIT_JFR_FIELDS = 1024,       /* of a type, with those of the structs in it */
     LIMIT_JFR_NAME_BYTES = 1024,   /* of a name in metadata, a class or a method */
+    LIMIT_TRACEPOINT_FIELDS = 256,
+    LIMIT_PAGE_BYTES = 16 << 20, /* of the kernel's ring buffer */
     LIMIT_ETL_FIELDS = 4096,
     LIMIT_ETL_FRAMES = 1024,            /* of the kernel or user part of a stack; Windows takes 192 */
     LIMIT_PREFIX_BYTES = 256,           /* of a name that many counters' names start with */

@@ -12,6 +12,8 @@
       "Counts and totals are lower bounds. Unless the file is damaged, record with a larger buffer or fewer events.") \
     H(BUFFERS_LOST, "buffers_lost", SEVERITY_LOSS, PARTS_READ, "whole buffers were lost while recording", \
       "Counts and totals are lower bounds. Record with more buffers, or to a faster disk.") \
+    H(CORES_CUT, "cores_cut", SEVERITY_LOSS, PARTS_READ, "cores lack some or all of their events", \
+      "Counts and totals are lower bounds, and a thread may seem to wait while it ran on such a core. Copy the whole file.") \
     H(DAMAGED, "damaged", SEVERITY_LOSS, PARTS_READ, "damaged stretches of the file were skipped", \
       "Counts and totals are lower bounds.") \
     H(BAD_PAYLOAD, "bad_payload", SEVERITY_WARNING, PARTS_READ, "events are shorter than their layout", \
@@ -22,6 +24,8 @@
       "Each was moved to the nearest possible time.") \
     H(NEGATIVE_DUR, "negative_dur", SEVERITY_WARNING, PART(GC) | PART(JIT) | PART(EXCEPTIONS) | PART(CONTENTION) | PART(IO), "rows have a length below zero", \
       "Time runs backwards there, as in a damaged file. Those lengths are NULL, such a GC pause is left out, and totals lack them.") \
+    H(UNKNOWN_CLOCK_RATE, "unknown_clock_rate", SEVERITY_WARNING, PARTS_READ, "the clock counts ticks of an unknown length", \
+      "Each tick is shown as a nanosecond. Record with `trace-cmd record -C local`, or with `--tsc2nsec`.") \
     H(UNMATCHED_END, "unmatched_end", SEVERITY_WARNING, PART(SLICES), "slices end without having begun", \
       "They were ignored. Their begins came before the trace, were lost, or were on another thread.") \
     H(UNCLOSED_BEGIN, "unclosed_begin", SEVERITY_WARNING, PART(SLICES), "slices have no end", \

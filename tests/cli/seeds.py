@@ -34,6 +34,7 @@ import test_profiles
 import test_record
 import test_requests
 import test_sched
+import test_trace_dat
 import test_waits
 import test_zones
 import windows_lz
@@ -141,7 +142,7 @@ def seeds():
                          test_perfetto.packet(f50=zlib.compress(test_perfetto.busy())), *exported("perfetto")],
             "perf": [bytes(perf) for perf in [*test_perf.seeds(), test_waits.piped()]],
             "perf-script": [test_perf_script.SCRIPT.encode(), test_perf_script.RECORDS.encode()],
-            "ftrace": test_ftrace.seeds(),
+            "ftrace": test_ftrace.seeds(), "trace-dat": test_trace_dat.seeds(),
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
             "firefox": test_firefox.seeds(),

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from archives import tarred
-from harness import BUILD, ROOT, corpus
+from harness import BUILD, CORPUS, ROOT, corpus
 
 OURS = sorted([*ROOT.glob("examples/*"), *ROOT.glob("tests/stored/*.zst")])
 SAMPLES = [pytest.param(path, id=path.name) for path in OURS
@@ -20,6 +20,7 @@ for pattern in ("chrome/catapult-[afn]*.json", "chrome/devtools-66*", "chrome/cm
                 "profiles/*.pprof", "profiles/node-20*", "profiles/*ed.speedscope.json", "profiles/vertx*",
                 "formats/samply*"):
     SAMPLES += corpus(pattern)
+SAMPLES += corpus("formats/trappy*") if (CORPUS / "formats").exists() else corpus("../next/formats/trappy*")
 UNMARKED = re.compile(r"json|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\.tsv|\.bin")
 
 
