@@ -17,7 +17,7 @@ struct ClaimJudge {
 enum { SEVERAL = INT32_MAX };
 
 static bool time_is_join(const SampledTime *time) {
-    return time->cause == CAUSE_WAIT && time->call <= JAVA_CALL_FUTURE && time->wait != NONE;
+    return time->cause == CAUSE_WAIT && time->call <= JAVA_CALL_FUTURE;
 }
 
 static uint32_t site_of(ClaimJudge *self, const SampledTime *time) {

@@ -140,7 +140,7 @@ static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis 
         if (finding->stake_dur != NULL_INT && finding->stake_dur < NS_PER_MS) finding->severity = SEVERITY_INFO;
         finding->ranks_last |= !finding->is_on_path && finding->rule != &rule_hitch &&
                                finding->rule != &rule_slow_frames && !diagnosis_is_about(diagnosis, finding->upid);
-        finding->ranks_last |= finding->rule == &rule_lock_waits && diagnosis_has_path(diagnosis) &&
+        finding->ranks_last |= (finding->rule == &rule_lock_waits || finding->rule == &rule_exceptions) && diagnosis_has_path(diagnosis) &&
                                process_is_java(context->trace, finding->upid);
         if (finding->ranks_last) finding->rank_dur += INT64_MIN + 1;
         *VEC_ADD(context->arena, &kept) = finding;

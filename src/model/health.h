@@ -73,6 +73,8 @@
       "Totals of running and waiting are lower bounds, and shares are of the time that was covered. Record for less long, or with a higher --rate.") \
     H(PAUSED, "paused", SEVERITY_INFO, PART(SCHED) | PART(SAMPLES) | PART(CONTENTION), "times requests, samples and switches were left out, so that a busy service pays little", \
       "Their totals are of the windows between, and a request that outlasts its window is not timed. Windows grow as the recording goes on.") \
+    H(CLOCK_RATE_WRONG, "clock_rate_wrong", SEVERITY_INFO, 0, "chunks state a rate for their clock that does not fit their length", \
+      "The rate was worked out from that length, so times differ from those of `jfr print`.") \
     H(BELOW_THRESHOLD, "below_threshold", SEVERITY_INFO, 0, "kinds of event were recorded only where they took long", \
       "Totals leave out the shorter ones. To see those, record with `weft record`, or lower the thresholds in Java's settings.") \
     H(THROWS_LEFT_OUT, "throws_left_out", SEVERITY_LOSS, PART(EXCEPTIONS), "exceptions were left out, since Java records only so many a second", \

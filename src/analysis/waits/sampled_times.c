@@ -78,14 +78,17 @@ static void wait_take(TimeBuilder *self, uint32_t row) {
     thread->ts = span.end_ts;
 }
 
-/* A thread in native code is taken to run, unless its methods are known to wait. */
+/* A thread in a native method is taken to run, unless that is known to wait. async-profiler, whose stacks go on into
+ * native code, has seen it sleep. */
 static SampledTime time_of_stack(TimeBuilder *self, uint32_t utid, uint32_t stack, bool is_native) {
     StackMeaning meaning = callees_of(&self->callees, stack);
+    bool is_java_method = stack == NONE || self->trace->stack.location_id[stack] != NONE;
     JavaCall call = is_native ? call_of(self, stack) : JAVA_CALL_OTHER;
-    Cause waiting = !is_native                 ? CAUSE_NONE
-                    : call == JAVA_CALL_SYNC   ? CAUSE_IO
-                    : call >= JAVA_CALL_FUTURE ? CAUSE_WAIT
-                                               : meaning.waiting_cause,
+    Cause waiting = !is_native                                               ? CAUSE_NONE
+                    : call == JAVA_CALL_SYNC                                 ? CAUSE_IO
+                    : call >= JAVA_CALL_FUTURE                               ? CAUSE_WAIT
+                    : meaning.waiting_cause == CAUSE_NONE && !is_java_method ? CAUSE_WAIT
+                                                                             : meaning.waiting_cause,
           running = meaning.running_cause == CAUSE_NONE ? CAUSE_CPU : meaning.running_cause;
     return (SampledTime){{0},
                          utid,

@@ -1,6 +1,9 @@
 #include "import/jfr/chunk.h"
 
+#include <math.h>
+
 #include "base/lines.h"
+#include "base/units.h"
 
 #define CHUNK_MAGIC "FLR\0\0"
 
@@ -26,7 +29,7 @@ bool jfr_chunk_header_read(Bytes rest, ChunkHeader *header) {
     header->is_cut = state != 0 || checkpoint_offset == 0 || size < CHUNK_HEADER_BYTES || size > rest.size;
     header->bytes = (Bytes){rest.at, header->is_cut ? rest.size : size};
     if (header->dur_ns < 0 || header->dur_ns > TS_LIMIT / 4) header->dur_ns = 0;
-    return !c.failed && header->hz > 0 && header->hz >> 40 == 0 && header->start_ns >= 0 &&
+    return !c.failed && header->hz > 0 && header->hz >> 39 == 0 && header->start_ns >= 0 &&
            header->start_ns <= TS_LIMIT / 4 * 3;
 }
 
@@ -87,7 +90,8 @@ static void pool_index(Chunk *chunk, const JfrType *type, Cursor *c) {
 
 /* Returns whether all of it could be read. */
 static bool checkpoint_index(Chunk *chunk, Cursor c) {
-    for (int i = 0; i < 3; i++) jfr_uint(&c); /* its time, its length, and the way to the one before */
+    chunk->last_ticks = jfr_uint(&c) - chunk->header->start_ticks;
+    for (int i = 0; i < 2; i++) jfr_uint(&c); /* its length, and the way to the one before */
     cursor_skip(&c, 1);
     for (uint64_t count = jfr_uint(&c); count > 0 && !c.failed; count--) {
         const JfrType *type = jfr_metadata_type(&chunk->metadata, jfr_uint(&c));
@@ -139,6 +143,17 @@ static void stretch_survey(Chunk *chunk, const SetupTypes *setup, Cursor *in) {
     *VEC_ADD(chunk->arena, &chunk->stretches) = bytes_between(start, in->at);
 }
 
+/* Some JDKs take the rate of the processor's counter from the processor's name, and are far out. They write a
+ * checkpoint as they close a chunk, so that has the true rate. */
+static uint64_t rate_of(const Chunk *chunk) {
+    const double most_error = 0.03, most_factor = 2;
+    const ChunkHeader *header = chunk->header;
+    if (header->is_cut || header->hz == NS_PER_SECOND || header->dur_ns < NS_PER_SECOND) return header->hz;
+    double hz = (double)chunk->last_ticks * NS_PER_SECOND / (double)header->dur_ns, factor = hz / (double)header->hz;
+    return fabs(factor - 1) > most_error && factor < most_factor && factor > 1 / most_factor ? MAX((uint64_t)hz, 1)
+                                                                                             : header->hz;
+}
+
 void jfr_chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk) {
     static const char *const names[] = {"jdk.JVMInformation", "jdk.OSInformation", "jdk.CPUInformation",
                                         "jdk.ActiveSetting"};
@@ -156,4 +171,5 @@ void jfr_chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk) {
         *VEC_ADD(arena, &chunk->damage) = in.at;
         in = events_seek(chunk, in);
     }
+    chunk->hz = rate_of(chunk);
 }

@@ -64,6 +64,8 @@ typedef struct {
     const ChunkHeader *header;
     JfrMetadata metadata;
     bool has_metadata;
+    uint64_t hz;                                           /* of its ticks, which the header may have wrong */
+    uint64_t last_ticks;                                   /* of its last checkpoint, from its start */
     const JfrType *string_type, *thread_type, *stack_type; /* each may be NULL */
     VEC(Bytes) stretches;                                  /* of whole events */
     PlaceVec damage;

@@ -85,9 +85,10 @@ static inline void values_read(const Plan *plan, Cursor *c, uint64_t *values) {
     }
 }
 
-/* A wait that began long before the recording is kept from where that starts. */
+/* A wait may have begun, and a setting been made, long before the recording. Each is kept from where that starts. */
 static inline void times_set(EventReader *self, const uint64_t *values, JfrEvent *event) {
     const JfrReader *reader = self->reader;
+    const int64_t year_ns = 365LL * 24 * 3600 * NS_PER_SECOND;
     Clock *clock = &self->clock;
     uint64_t ticks = values[SLOT_START] - reader->chunk->header->start_ticks;
     int64_t ts = (int64_t)ticks >= 0 ? self->start_ts + MIN(clock_ts(clock, ticks), TS_LIMIT / 4)
@@ -96,7 +97,7 @@ static inline void times_set(EventReader *self, const uint64_t *values, JfrEvent
                 ts +
                 ((int64_t)values[SLOT_DURATION] > 0 ? MIN(clock_ts(clock, values[SLOT_DURATION]), TS_LIMIT / 4) : 0);
     if (UNLIKELY(ts < reader->possible.start_ts || end_ts > reader->possible.end_ts)) {
-        self->clamped += end_ts < reader->possible.start_ts || end_ts > reader->possible.end_ts;
+        self->clamped += reader->start_ts - end_ts > year_ns || end_ts > reader->possible.end_ts;
         ts = MIN(MAX(ts, reader->start_ts), reader->seen.end_ts);
         end_ts = MAX(MIN(end_ts, reader->seen.end_ts), ts);
     }
@@ -185,7 +186,7 @@ void jfr_events_read(JfrReader *reader) {
     Pass *pass = reader->pass;
     size_t type_count = chunk->metadata.types.count;
     EventReader self = {reader,
-                        clock_of_rate(chunk->header->hz),
+                        clock_of_rate(chunk->hz),
                         reader->seen.start_ts,
                         ARENA_ARRAY(chunk->arena, Plan, type_count),
                         ARENA_ARRAY(chunk->arena, bool, type_count),

@@ -48,6 +48,7 @@ static void chunk_sum_up(const JfrReader *reader) {
     else if (!chunk->has_metadata)
         pass_note_damage(pass, reader->source, header->bytes.at - file);
     if (!chunk->has_metadata) return;
+    pass_note_in(pass, reader->source, HEALTH_CLOCK_RATE_WRONG, chunk->hz != header->hz, NULL);
     process_seen(trace, reader->upid, reader->seen.start_ts,
                  header->is_cut ? reader->seen.start_ts : reader->seen.end_ts);
     clock_cover(trace, reader->source, reader->seen.start_ts);
@@ -57,6 +58,21 @@ static void chunk_sum_up(const JfrReader *reader) {
         clock_cover(trace, reader->source, reader->covered.start_ts);
         process_seen(trace, reader->upid, reader->covered.start_ts, reader->covered.end_ts);
     }
+}
+
+/* Where async-profiler records beside the JDK, only the JDK's chunk names the process, and it comes after the others.
+ */
+static void process_seek(JfrRead *read, size_t unit) {
+    enum { MOST_CHUNKS = 4 };
+    JfrReader *reader = &read->reader;
+    Chunk *own = reader->chunk, later;
+    jvm_find(reader);
+    for (size_t i = unit + 1; i < MIN(unit + MOST_CHUNKS, read->headers.count) && reader->upid == NONE; i++) {
+        jfr_chunk_survey(arena_new(own->arena), &read->headers.at[i], reader->chunk = &later);
+        jvm_find(reader);
+        arena_free(later.arena);
+    }
+    reader->chunk = own;
 }
 
 /* Events lie a little outside their chunk's times. The header of a cut one may not know its length yet. */
@@ -77,6 +93,7 @@ static void chunk_consume(void *context, Worker *worker, size_t unit) {
         /* The JDK never gives the id of a method to another, but async-profiler may. */
         bool ids_are_kept =
             unit > 0 && chunk_follows(header - 1, header) && !jfr_metadata_type_named(&chunk->metadata, "profiler.Log");
+        if (reader->upid == NONE) process_seek(context, unit);
         jvm_set_up(reader);
         if (pass->parts & PARTS_WITH_STACKS) jfr_stacks_take(reader, ids_are_kept);
         jfr_events_read(reader);

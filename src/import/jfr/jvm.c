@@ -28,6 +28,8 @@ static void jvm_describe(JfrReader *reader, JfrStruct event) {
     const char *about = jfr_struct_string(reader, event, "jvmVersion"), *open = strchr(about, '('),
                *version = open ? open + 1 : about, *platform = strstr(about, " for "),
                *arguments = jfr_struct_string(reader, event, "javaArguments");
+    if (pattern_matches("25.*-b*", text_format(reader->chunk->arena, "%.*s", (int)strcspn(version, ")"), version)))
+        version = "8"; /* which gives the version of HotSpot */
     int size = (int)MIN(strspn(version, "0123456789._"), (size_t)20);
     processes->runtime[reader->upid] =
         trace_intern(trace, text_format(reader->chunk->arena, JAVA_RUNTIME "%s%.*s", size ? " " : "", size, version));
@@ -137,14 +139,21 @@ static void thread_take(JfrReader *reader, Constant *constant) {
         trace->thread.role[launcher] = STR_NULL;
 }
 
+void jvm_find(JfrReader *reader) {
+    VEC_EACH(const SetupEvent, setup, reader->chunk->setup) {
+        if (strcmp(setup->type->name, "jdk.JVMInformation") == 0)
+            process_take(reader, (JfrStruct){setup->type, setup->body});
+    }
+}
+
 void jvm_set_up(JfrReader *reader) {
     Trace *trace = reader->trace;
+    jvm_find(reader);
     bool is_first_pass = reader->pass->parts & PART(BASE);
     VEC_EACH(const SetupEvent, setup, reader->chunk->setup) {
         JfrStruct event = {setup->type, setup->body};
         const char *name = setup->type->name;
         if (strcmp(name, "jdk.ActiveSetting") == 0) setting_take(reader, event);
-        if (strcmp(name, "jdk.JVMInformation") == 0) process_take(reader, event);
         if (strcmp(name, "jdk.OSInformation") == 0 && is_first_pass) os_take(reader, event);
         if (strcmp(name, "jdk.CPUInformation") == 0 && is_first_pass && jfr_struct_int(event, "hwThreads") > 0)
             trace->source.cpu_count[reader->source] = MIN(jfr_struct_int(event, "hwThreads"), (int64_t)LIMIT_CORES);

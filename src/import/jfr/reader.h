@@ -93,7 +93,9 @@ void jfr_stacks_take(JfrReader *reader, bool ids_are_kept);
 /* Zeroed for NULL. */
 JavaMethod jfr_method_take(JfrReader *reader, Constant *constant);
 
-/* jvm.c. Finds the chunk's process and settings, and gives each thread its `row`. */
+/* jvm.c. Sets `upid`, if the chunk names its process. */
+void jvm_find(JfrReader *reader);
+/* Finds the chunk's process and settings, and gives each thread its `row`. */
 void jvm_set_up(JfrReader *reader);
 
 /* event_types.c */
