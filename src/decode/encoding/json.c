@@ -62,6 +62,29 @@ Str json_intern(Strings *strings, Text *scratch, Bytes value) {
     return strings_add(strings, text_bytes(scratch));
 }
 
-int64_t json_to_scaled(Bytes value, int decimals) { return parse_scaled(json_bare(value), decimals); }
+/* False unless all eight bytes are digits. */
+static inline bool eight_digits_read(const uint8_t *at, uint64_t *value) {
+    uint64_t word = load_u64(at) - 0x3030303030303030u;
+    if ((word | (word + 0x7676767676767676u)) & 0x8080808080808080u) return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+    *value = *value * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
+    return true;
+}
+
+/* Times since 1970 are long runs of plain digits, which go eight at a time. */
+int64_t json_to_scaled(Bytes value, int decimals) {
+    enum { QUICK_DIGITS = 16, MOST_DIGITS = 19 };
+    Bytes text = json_bare(value);
+    uint64_t whole = 0;
+    if (decimals < 0 || text.size < QUICK_DIGITS || text.size + (size_t)decimals > MOST_DIGITS ||
+        !eight_digits_read(text.at, &whole) || !eight_digits_read(text.at + 8, &whole))
+        return parse_scaled(text, decimals);
+    for (size_t i = QUICK_DIGITS; i < text.size + (size_t)decimals; i++) {
+        if (i < text.size && !is_digit(text.at[i])) return parse_scaled(text, decimals);
+        whole = whole * 10 + (i < text.size ? text.at[i] - (unsigned)'0' : 0);
+    }
+    return (int64_t)MIN(whole, (uint64_t)INT64_MAX);
+}
 
 double json_to_real(Bytes value) { return parse_real(json_bare(value)); }
