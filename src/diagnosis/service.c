@@ -76,11 +76,13 @@ Service service_find(const AnalysisContext *context, Callees *callees) {
     const Trace *trace = context->trace;
     const RequestTable *requests = &trace->request;
     Service self = {NONE};
+    if (trace->async_event.table.count == 0) return self; /* spans have rules of their own */
     RouteVec all = routes_of(context, DIRECTION_IN);
-    uint32_t *groups = part_groups_new(context);
+    uint32_t *groups = part_groups_new(context), upid = NONE;
     size_t count = 0;
     VEC_EACH(const Route, route, all) {
-        if (requests->upid[route->row] != requests->upid[all.at->row] || route->steady.count == 0 ||
+        if (upid == NONE && requests->span_id[route->row] == NONE) upid = requests->upid[route->row];
+        if (requests->upid[route->row] != upid || route->steady.count == 0 ||
             !request_is_steady(trace, route->steady.at[0]))
             continue;
         VEC_EACH(const uint32_t, row, route->steady)
@@ -89,7 +91,7 @@ Service service_find(const AnalysisContext *context, Callees *callees) {
         count += route->steady.count;
     }
     if (count < LEAST_REQUESTS) return (Service){NONE};
-    self.upid = requests->upid[all.at->row];
+    self.upid = upid;
     self.recorded_dur = requests_recorded_dur(context, self.upid);
     self.times = operation_times(context, callees, groups);
     self.blames = blames_find(context, callees, path_of_operations(context, self.upid, self.routes, self.times));

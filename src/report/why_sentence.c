@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/profile/names.h"
+#include "analysis/tally.h"
 #include "analysis/value_text.h"
 #include "base/units.h"
 
@@ -22,7 +23,7 @@ static void subject_add(const AnalysisContext *context, const Why *why, Text *te
                   label_dur(span_dur(span)).text);
         return;
     }
-    if (strcmp(why->what, "request") == 0)
+    if (strcmp(why->what, "request") == 0 || (why->stretch.span_plus_1 && why->name))
         text_add(text, trace_text(trace, why->name));
     else if (why->number != NULL_INT)
         text_addf(text, "%s %" PRId64,
@@ -31,6 +32,7 @@ static void subject_add(const AnalysisContext *context, const Why *why, Text *te
     else
         text_add(text, why->name ? function_short_name(context->arena, trace_text(trace, why->name))
                                  : "A slice with no name");
+    if (why->stretch.span_plus_1) text_addf(text, " in %s", trace_text(trace, trace->process.name[why->stretch.upid]));
     text_addf(text, ", at %s%s%s, took %s", label_seconds(span.start_ts - origin_ts, 3).text, *thread ? " on " : "",
               thread, label_dur(span_dur(span)).text);
     if (why->instances > 1) text_addf(text, " against a median of %s", label_dur(why->median_dur).text);
@@ -51,6 +53,26 @@ static Share rivals_alike(const AnalysisContext *context, const Why *why, const 
     return all;
 }
 
+/* The places on a span's path that took most, or that grew most. */
+static void span_shares_add(const AnalysisContext *context, const Why *why, bool by_growth, Text *text) {
+    enum { MOST_TOLD = 3 };
+    int64_t *durs = ARENA_ARRAY(context->arena, int64_t, why->shares.count);
+    for (size_t i = 0; i < why->shares.count; i++)
+        durs[i] = why->shares.at[i].dur - (by_growth ? why->median_share_durs[i] : 0);
+    IndexVec order = order_descending(context->arena, durs, why->shares.count);
+    bool has_greatest = order.count == 0;
+    for (size_t told = 0; told < MIN(order.count, (size_t)MOST_TOLD); told++) {
+        const Share *share = &why->shares.at[order.at[told]];
+        if (told > 0 && durs[order.at[told]] <= span_dur(why->stretch.span) / 10) break;
+        text_addf(text, "%s%s %s", told ? "; " : ": ", label_dur(share->dur).text, share->detail);
+        if (share->span_count > 1) text_addf(text, " (%s times)", label_count(share->span_count).text);
+        has_greatest |= share == why->shares.at;
+    }
+    if (!has_greatest && why->shares.at->dur > span_dur(why->stretch.span) / 2)
+        text_addf(text, ". Much as in the median, %s is %s", label_dur(why->shares.at->dur).text,
+                  why->shares.at->detail);
+}
+
 /* Where there is a median, what counts is what grew. A cause is told by its greatest detail. */
 const char *why_sentence(const AnalysisContext *context, const Why *why) {
     enum { MOST_CAUSES = 3, MOST_WEIGHED = 200 };
@@ -58,6 +80,11 @@ const char *why_sentence(const AnalysisContext *context, const Why *why) {
     subject_add(context, why, &text);
     int64_t whole_dur = span_dur(why->stretch.span), extras[WHY_CAUSE_COUNT];
     bool by_growth = why->instances > 1 && whole_dur - why->median_dur > whole_dur / 5;
+    if (why->stretch.span_plus_1) {
+        span_shares_add(context, why, by_growth, &text);
+        text_add_char(&text, '.');
+        return text_string(&text);
+    }
     for (WhyCause cause = 0; cause < WHY_CAUSE_COUNT; cause++)
         extras[cause] = why->durs[cause] - (by_growth ? why->median_durs[cause] : 0);
     for (int told = 0; told < MOST_CAUSES; told++) {

@@ -5,6 +5,7 @@
 #include "analysis/requests/operation_times.h"
 #include "analysis/requests/parts.h"
 #include "analysis/requests/request_stats.h"
+#include "analysis/requests/span_paths.h"
 
 enum { MOST_FRAMES = 256 };
 
@@ -102,6 +103,26 @@ void logical_frames_intern(Trace *trace) {
     for (size_t i = 0; i < COUNT_OF(names) && trace->request.table.count > 0; i++) trace_intern(trace, names[i]);
 }
 
+/* A span's stack is the spans that wait for it. */
+static void span_amounts_add(StackMaker *self, Profile *profile, IntVec *amounts) {
+    Arena *arena = self->context->arena;
+    SpanPath path = {self->context->trace, arena};
+    IndexVec entries = spans_outermost(self->context), stacks = {0};
+    VEC_EACH(const uint32_t, entry, entries) {
+        span_path_find(&path, *entry);
+        stacks.count = 0;
+        VEC_EACH(const SpanVisit, visit, path.visits) {
+            uint32_t stack = child_of(self, visit->outer == NONE ? NONE : stacks.at[visit->outer],
+                                      path.trace->span_node.place[visit->span], NONE);
+            int64_t dur = MIN(visit->self_dur, TS_LIMIT - profile->total);
+            *VEC_ADD(arena, &stacks) = stack;
+            *VEC_AT(arena, amounts, stack) += dur;
+            profile->total += dur;
+            profile->rows++;
+        }
+    }
+}
+
 Profile profile_of_requests(const AnalysisContext *context, bool keeps_lines) {
     const Trace *trace = context->trace;
     const OperationTable *operations = &trace->operation;
@@ -115,7 +136,9 @@ Profile profile_of_requests(const AnalysisContext *context, bool keeps_lines) {
     Profile profile = {self.stacks, .dur = NULL_INT, .scale = 1, .unit = UNIT_DUR, .is_of_requests = true};
     uint32_t *groups = part_groups_new(context);
     for (uint32_t row = 0; row < operations->table.count && trace->task_wait.table.count > 0; row++) {
-        if (operations->request_id[row] == NONE || !request_is_in_scope(context, operations->request_id[row])) continue;
+        if (operations->request_id[row] == NONE || trace->request.span_id[operations->request_id[row]] != NONE ||
+            !request_is_in_scope(context, operations->request_id[row]))
+            continue;
         uint32_t root = child_of(&self, NONE, operations->name[row], NONE);
         for (uint32_t part = operations->first_part[row]; part < operations->end_part[row]; part++)
             groups[part] = chain_of(&self, root, trace->operation_part.task_wait_id[part]);
@@ -128,8 +151,9 @@ Profile profile_of_requests(const AnalysisContext *context, bool keeps_lines) {
         *VEC_AT(arena, &amounts, stack) += time->dur;
         profile.total += time->dur;
     }
+    span_amounts_add(&self, &profile, &amounts);
     (void)VEC_AT(arena, &amounts, self.stacks->table.count);
     profile.self = amounts.at;
-    profile.count = profile.rows = (int64_t)times.count;
+    profile.count = profile.rows += (int64_t)times.count;
     return profile;
 }

@@ -1,6 +1,7 @@
 #include "analysis/requests/operation_times.h"
 
 #include "analysis/requests/parts.h"
+#include "analysis/requests/span_paths.h"
 #include "analysis/waits/running.h"
 #include "base/sort.h"
 #include "model/sched.h"
@@ -21,7 +22,7 @@ Cause task_wait_cause(const Trace *trace, uint32_t wait) {
 
 const char *operation_time_name(const Trace *trace, const OperationTime *time) {
     switch (time->kind) {
-    case TIME_UNKNOWN: return "unknown";
+    case TIME_UNKNOWN: return time->place ? span_role_name(time->role) : "unknown";
     case TIME_RUNNING: return "running";
     case TIME_READY: return "no core";
     case TIME_AWAITING:
@@ -119,17 +120,42 @@ static Claims readiness_of(const AnalysisContext *context) {
                     CAUSE_NO_CORE};
 }
 
+/* Gives each group one time for each place. `indexes` finds those. */
+static void span_times_add(SpanPath *path, Map *indexes, uint32_t span, uint32_t group, OperationTimeVec *times) {
+    const SpanNodeTable *nodes = &path->trace->span_node;
+    span_path_find(path, span);
+    VEC_EACH(const SpanVisit, visit, path->visits) {
+        uint32_t *index = map_at(indexes, group, pair_key(nodes->place[visit->span], nodes->role[visit->span]));
+        if (*index == NONE) {
+            *index = (uint32_t)times->count;
+            *VEC_ADD(path->arena, times) = (OperationTime){group,
+                                                           TIME_UNKNOWN,
+                                                           CAUSE_NONE,
+                                                           NONE,
+                                                           NONE,
+                                                           NONE,
+                                                           .place = nodes->place[visit->span],
+                                                           nodes->role[visit->span]};
+        }
+        times->at[*index].dur = MIN(times->at[*index].dur + MIN(visit->self_dur, TS_LIMIT), TS_LIMIT);
+    }
+}
+
 OperationTimeVec operation_times(const AnalysisContext *context, Callees *callees, const uint32_t *groups) {
     const Trace *trace = context->trace;
     const OperationPartTable *parts = &trace->operation_part;
     Arena *arena = context->arena;
     OperationTimeVec times = {0};
     RunningSpanVec spans = {0};
+    SpanPath path = {trace, arena};
+    Map span_times = {arena};
     for (uint32_t part = 0; part < parts->table.count; part++) {
         Span span = {parts->start[part], parts->end[part]};
         uint32_t wait = parts->task_wait_id[part];
         if (groups[part] == NONE) continue;
-        if (parts->thread_id[part] != NONE)
+        if (parts->span_id[part] != NONE)
+            span_times_add(&path, &span_times, parts->span_id[part], groups[part], &times);
+        else if (parts->thread_id[part] != NONE)
             *VEC_ADD(arena, &spans) = (RunningSpan){span, parts->thread_id[part], groups[part]};
         else
             *VEC_ADD(arena, &times) = (OperationTime){groups[part],

@@ -15,6 +15,8 @@ typedef struct {
     uint32_t task_wait; /* for an await; else NONE */
     int64_t dur, samples;
     Span span; /* empty for running, which is shared out by samples */
+    Str place; /* of time in spans, whose kind is unknown: see `span_node` */
+    SpanRole role;
 } OperationTime;
 
 typedef VEC(OperationTime) OperationTimeVec;

@@ -1,11 +1,12 @@
-/* Fills `operation` and its tables from all that can move between threads: requests, activities, async slices and
- * tasks. */
+/* Fills `operation` and its tables from all that can move between threads: requests, activities, async slices,
+ * tasks and spans. */
 #include "analysis/dotnet/snapshot_collections.h"
 #include "analysis/intervals.h"
 #include "analysis/requests/follow.h"
 #include "analysis/requests/logical_stacks.h"
 #include "analysis/requests/parts.h"
 #include "analysis/requests/routes.h"
+#include "analysis/requests/span_requests.h"
 #include "base/map.h"
 #include "base/units.h"
 #include "model/slices.h"
@@ -186,12 +187,13 @@ void operations_tabulate(Trace *trace) {
     bool *is_taken = ARENA_ARRAY(scratch, bool, trace->slice.table.count); /* by slice */
     operation_parts_make(trace, scratch, operations_follow(trace, scratch));
     queueing_mark(trace, scratch);
-    routes_find(trace, scratch);
+    routes_find(trace, scratch, 0);
     logical_frames_intern(trace);
     slices_link(trace, scratch, is_taken);
     warm_ups_mark(trace, scratch);
     disturbed_mark(trace, scratch);
     slices_take(trace, scratch, is_taken);
     tasks_take(trace, scratch);
+    span_requests_add(trace, scratch);
     arena_free(scratch);
 }

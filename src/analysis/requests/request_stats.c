@@ -79,6 +79,7 @@ size_t route_tail_count(const Trace *trace, const Route *route) {
 }
 
 ResultTable *request_stats_routes(const AnalysisContext *context, Direction direction) {
+    bool has_spans = context->trace->span.table.count > 0;
     const ResultColumn columns[] = {{"count", UNIT_COUNT},
                                     {"per_second", UNIT_RATE},
                                     {"failures", UNIT_COUNT},
@@ -88,7 +89,8 @@ ResultTable *request_stats_routes(const AnalysisContext *context, Direction dire
                                     {"p99_dur", UNIT_DUR},
                                     {"max_dur", UNIT_DUR},
                                     {"upid", UNIT_NONE, SHOW_DETAIL},
-                                    {"pid", UNIT_NONE, SHOW_SEVERAL},
+                                    {"pid", UNIT_NONE, has_spans ? SHOW_DETAIL : SHOW_SEVERAL},
+                                    {"process", UNIT_NONE, has_spans ? SHOW_ALWAYS : SHOW_DETAIL, .heading = "service"},
                                     {"method", UNIT_NONE, direction == DIRECTION_IN ? SHOW_ALWAYS : SHOW_DETAIL},
                                     {"host", UNIT_NONE, direction == DIRECTION_IN ? SHOW_DETAIL : SHOW_ALWAYS},
                                     {"route"},
@@ -100,13 +102,15 @@ ResultTable *request_stats_routes(const AnalysisContext *context, Direction dire
     int64_t *recorded_durs = ARENA_ARRAY(context->arena, int64_t, trace->process.table.count);
     VEC_EACH(const Route, route, routes) {
         uint32_t upid = requests->upid[route->row];
-        if (recorded_durs[upid] == 0) recorded_durs[upid] = requests_recorded_dur(context, upid);
+        if (recorded_durs[upid] == 0)
+            recorded_durs[upid] = requests->span_id[route->row] != NONE ? run_dur_of(context, NONE)
+                                                                        : requests_recorded_dur(context, upid);
         RESULT_ADD(result, value_int(route->count), value_per_second(route->count, recorded_durs[upid]),
                    value_int(route->failures), value_int(route->total_dur), value_int(route->p50_dur),
                    value_int(route->p95_dur), value_int(route->p99_dur), value_int(route->max_dur), value_id(upid),
-                   value_int(trace->process.pid[upid]), trace_str(trace, requests->method[route->row]),
-                   trace_str(trace, requests->host[route->row]), trace_str(trace, requests->route[route->row]),
-                   trace_str(trace, requests->name[route->row]));
+                   value_int(trace->process.pid[upid]), process_name_of(trace, upid),
+                   trace_str(trace, requests->method[route->row]), trace_str(trace, requests->host[route->row]),
+                   trace_str(trace, requests->route[route->row]), trace_str(trace, requests->name[route->row]));
     }
     return result;
 }
@@ -143,14 +147,16 @@ ResultTable *request_stats_histogram(const AnalysisContext *context) {
 }
 
 ResultTable *request_stats_slowest(const AnalysisContext *context, int64_t under_dur) {
-    static const ResultColumn columns[] = {{"id"},
-                                           {"ts", UNIT_TS, .heading = "at"},
-                                           {"dur", UNIT_DUR, .heading = "time"},
-                                           {"slice_id", UNIT_NONE, SHOW_DETAIL},
-                                           {"failed", UNIT_BOOL, SHOW_MARK},
-                                           {"warm_up", UNIT_BOOL, SHOW_MARK},
-                                           {"disturbed", UNIT_BOOL, SHOW_MARK},
-                                           {"name"}};
+    const ResultColumn columns[] = {
+        {"id"},
+        {"ts", UNIT_TS, .heading = "at"},
+        {"dur", UNIT_DUR, .heading = "time"},
+        {"slice_id", UNIT_NONE, SHOW_DETAIL},
+        {"failed", UNIT_BOOL, SHOW_MARK},
+        {"warm_up", UNIT_BOOL, SHOW_MARK},
+        {"disturbed", UNIT_BOOL, SHOW_MARK},
+        {"process", UNIT_NONE, context->trace->span.table.count ? SHOW_ALWAYS : SHOW_DETAIL, .heading = "service"},
+        {"name"}};
     const RequestTable *requests = &context->trace->request;
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     IndexVec rows = requests_chosen(context, DIRECTION_IN);
@@ -160,6 +166,7 @@ ResultTable *request_stats_slowest(const AnalysisContext *context, int64_t under
         RESULT_ADD(result, value_id(*row), value_int(requests->ts[*row]), value_int(requests->dur[*row]),
                    value_id(requests->slice_id[*row]), value_int(requests->failed[*row]),
                    value_int(requests->warm_up[*row]), value_int(requests->disturbed[*row]),
+                   process_name_of(context->trace, requests->upid[*row]),
                    trace_str(context->trace, requests->name[*row]));
     }
     return result;
@@ -182,13 +189,15 @@ typedef struct {
 
 ResultTable *request_stats_tails(const AnalysisContext *context) {
     enum { SLOW, USUAL };
-    static const ResultColumn columns[] = {{"slow_count", UNIT_COUNT, .heading = "slow"},
-                                           {"slow_dur", UNIT_DUR, .heading = "in those"},
-                                           {"median_dur", UNIT_DUR, .heading = "in median"},
-                                           {"extra_dur", UNIT_DUR, .is_change = true},
-                                           {"name", .heading = "route"},
-                                           {"what"},
-                                           {"function", UNIT_FUNCTION}};
+    bool has_spans = context->trace->span.table.count > 0;
+    const ResultColumn columns[] = {
+        {"slow_count", UNIT_COUNT, .heading = "slow"},
+        {"slow_dur", UNIT_DUR, .heading = "in those"},
+        {"median_dur", UNIT_DUR, .heading = "in median"},
+        {"extra_dur", UNIT_DUR, .is_change = true},
+        {"name", .heading = "route"},
+        {"what"},
+        {"function", has_spans ? UNIT_NONE : UNIT_FUNCTION, .heading = has_spans ? "span" : NULL}};
     const Trace *trace = context->trace;
     RouteVec routes = routes_of(context, DIRECTION_IN);
     uint32_t *groups = part_groups_new(context), *counts = ARENA_ARRAY(context->arena, uint32_t, 2 * routes.count);
@@ -209,7 +218,7 @@ ResultTable *request_stats_tails(const AnalysisContext *context) {
     VEC_EACH(const OperationTime, time, times) {
         uint32_t site = site_in_own_code(trace, time->stack);
         Difference key = {0, &routes.at[time->group / 2], operation_time_name(trace, time),
-                          site == NONE ? STR_NULL : site_label(trace, site)};
+                          site == NONE ? time->place : site_label(trace, site)};
         uint32_t *index =
             map_at(&indexes, time->group / 2, pair_key(intern_add(&whats, bytes_of(key.what)), key.function));
         if (*index == NONE) *index = (uint32_t)all.count, *VEC_ADD(context->arena, &all) = key;

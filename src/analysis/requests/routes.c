@@ -65,7 +65,7 @@ typedef struct {
 static bool segments_take(Trace *trace, Arena *scratch, Guess *guesses, size_t count, int depth) {
     const uint32_t most_words = depth == 0 ? 200 : 25;
     RequestTable *requests = &trace->request;
-    Map words = {scratch}, counts = {scratch};
+    Map words = {scratch}, counts = {scratch}, routes = {scratch};
     Text route = {.arena = scratch};
     bool has_more = false;
     for (Guess *guess = guesses; guess < guesses + count; guess++) {
@@ -82,13 +82,16 @@ static bool segments_take(Trace *trace, Arena *scratch, Guess *guesses, size_t c
     for (const Guess *guess = guesses; guess < guesses + count; guess++) {
         if (guess->segment == NONE) continue;
         Str *so_far = &requests->route[guess->row];
-        route.size = 0;
-        text_addf(&route, "%s/%s%s", trace_text(trace, *so_far),
-                  map_get(&counts, *so_far, requests->host[guess->row]) >= most_words
-                      ? "{id}"
-                      : trace_text(trace, guess->segment),
-                  depth + 1 == MOST_SEGMENTS && guess->rest.size > 0 ? "/{*rest}" : "");
-        *so_far = strings_add(&trace->strings, text_bytes(&route));
+        bool is_variable = map_get(&counts, *so_far, requests->host[guess->row]) >= most_words,
+             has_rest = depth + 1 == MOST_SEGMENTS && guess->rest.size > 0;
+        uint32_t *longer = map_at(&routes, *so_far, pair_key(is_variable ? STR_NULL : guess->segment, has_rest));
+        if (*longer == NONE) {
+            route.size = 0;
+            text_addf(&route, "%s/%s%s", trace_text(trace, *so_far),
+                      is_variable ? "{id}" : trace_text(trace, guess->segment), has_rest ? "/{*rest}" : "");
+            *longer = strings_add(&trace->strings, text_bytes(&route));
+        }
+        *so_far = *longer;
         has_more |= guess->rest.size > 0;
     }
     return has_more;
@@ -138,12 +141,40 @@ static void call_methods_find(Trace *trace, Arena *scratch) {
         }
 }
 
-void routes_find(Trace *trace, Arena *scratch) {
+/* Many requests have one name, so each is made once. */
+static void names_make(Trace *trace, Arena *scratch, uint32_t first) {
+    RequestTable *requests = &trace->request;
+    Text text = {.arena = scratch};
+    Map named[2] = {{scratch}, {scratch}};
+    for (uint32_t row = first; row < requests->table.count; row++) {
+        bool is_http = !requests->name[row];
+        Str given = is_http ? requests->route[row] : requests->name[row];
+        uint32_t *alike = map_at(&named[is_http], given, pair_key(requests->method[row], requests->host[row]));
+        if (*alike != NONE) {
+            requests->name[row] = requests->name[*alike], requests->route[row] = requests->route[*alike];
+            continue;
+        }
+        *alike = row;
+        const char *route = trace_text(trace, given), *method = is_http ? trace_text(trace, requests->method[row]) : "",
+                   *host = trace_text(trace, requests->host[row]);
+        text.size = 0;
+        text_addf(&text, "%s%s", method, *method ? " " : "");
+        size_t start = text.size;
+        text_addf(&text, "%s%s", *route == '/' || !is_http ? "" : "/", route);
+        size_t end = text.size;
+        text_addf(&text, "%s%s", *host ? " on " : "", host);
+        requests->name[row] = strings_add(&trace->strings, text_bytes(&text));
+        requests->route[row] = strings_add(&trace->strings, (Bytes){(const uint8_t *)text.at + start, end - start});
+    }
+}
+
+void routes_find(Trace *trace, Arena *scratch, uint32_t first) {
     RequestTable *requests = &trace->request;
     IndexVec templates = templates_of(trace, scratch);
     VEC(Guess) guesses = {0};
     Map matches = {scratch};
-    for (uint32_t row = 0; row < requests->table.count; row++) {
+    for (uint32_t row = first; row < requests->table.count; row++) {
+        if (requests->route[row] || requests->name[row]) continue;
         uint32_t *template = requests->direction[row] == DIRECTION_IN && templates.count
                                  ? map_at(&matches, 0, requests->path[row])
                                  : NULL;
@@ -153,18 +184,6 @@ void routes_find(Trace *trace, Arena *scratch) {
     }
     for (int depth = 0; depth < MOST_SEGMENTS && segments_take(trace, scratch, guesses.at, guesses.count, depth);)
         depth++;
-    call_methods_find(trace, scratch);
-    Text text = {.arena = scratch};
-    for (uint32_t row = 0; row < requests->table.count; row++) {
-        const char *route = trace_text(trace, requests->route[row]), *method = trace_text(trace, requests->method[row]),
-                   *host = trace_text(trace, requests->host[row]);
-        text.size = 0;
-        text_addf(&text, "%s%s", method, *method ? " " : "");
-        size_t start = text.size;
-        text_addf(&text, "%s%s", *route == '/' ? "" : "/", route);
-        size_t end = text.size;
-        text_addf(&text, "%s%s", *host ? " on " : "", host);
-        requests->name[row] = strings_add(&trace->strings, text_bytes(&text));
-        requests->route[row] = strings_add(&trace->strings, (Bytes){(const uint8_t *)text.at + start, end - start});
-    }
+    if (first == 0) call_methods_find(trace, scratch);
+    names_make(trace, scratch, first);
 }

@@ -1,7 +1,9 @@
 /* Explains any stretch, and follows its waits to the threads that they are for. */
 #include "analysis/why/operation.h"
+#include "analysis/why/span.h"
 
 ShareVec explain(Explainer *explainer, Arena *arena, Stretch stretch) {
+    if (stretch.span_plus_1) return explain_span(explainer->history.context.trace, arena, stretch.span_plus_1 - 1);
     if (stretch.operation_plus_1 || stretch.call_plus_1) return explain_operation(explainer, arena, stretch);
     return explain_parts(explainer, arena, stretch, &stretch.span, 1);
 }

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t other_utid; /* that had the core, held the lock or ended the wait; or NONE */
     Str place, caller;   /* the function or slice that `detail` names, and the one around it; or STR_NULL */
     SpanVec waits;       /* for that thread, in time order; none for a core */
+    int64_t span_count;  /* how many spans it is the time of; else 0 */
 } Share;
 
 typedef VEC(Share) ShareVec;
@@ -23,6 +24,7 @@ typedef struct {
     const bool *is_thread_track;     /* by track; NULL until a slice is asked about, as is the next */
     bool *has_moved;                 /* by slice */
     Map operations, calls;           /* by slice */
+    uint32_t *spans_plus_1;          /* by slice; NULL if the trace has no spans */
     const uint32_t *critical_frames; /* see critical_path_frames(); NULL until a frame is asked about */
 } Explainer;
 
@@ -34,6 +36,7 @@ typedef struct {
     Span span;
     uint32_t operation_plus_1, call_plus_1; /* for one that is followed across threads, and for a call; else 0 */
     uint32_t frame_plus_1;
+    uint32_t span_plus_1; /* for a row of `span` */
 } Stretch;
 
 /* A slice that is async, or has left the thread that began it, is of no thread: what that one did meanwhile was other

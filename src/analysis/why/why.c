@@ -112,7 +112,7 @@ static int64_t dur_without_other(const Why *why, WhyCause cause) {
 AdviceVec why_advice_find(const AnalysisContext *context, const Why *why) {
     const Trace *trace = context->trace;
     AdviceVec advice = {0};
-    if (!why) return advice;
+    if (!why || why->stretch.span_plus_1) return advice;
     int64_t least_dur = span_dur(why->stretch.span) / 10 + 1;
     if (why->stretch.operation_plus_1 || why->stretch.call_plus_1) {
         if (why->durs[WHY_UNKNOWN] >= least_dur)

@@ -13,8 +13,8 @@ const char *why_cause_name(WhyCause cause) {
 
 const char *why_cause_phrase(WhyCause cause) {
     static const char *const phrases[WHY_CAUSE_COUNT] = {
-        "running",   "ready to run",      "blocked",         "stopped for collections",
-        "compiling", "waiting for locks", "waiting for I/O", "of unknown cause"};
+        "running",           "ready to run",    "blocked",          "stopped for collections", "compiling",
+        "waiting for locks", "waiting for I/O", "of unknown cause", "in spans themselves"};
     return phrases[cause];
 }
 
@@ -84,9 +84,11 @@ const char *reason_text(Split *split, Reason reason) {
 
 const char *share_phrase(Arena *arena, const Share *share) {
     static const char *const openings[WHY_CAUSE_COUNT] = {
-        "running", "ready to run", "blocked", "stopped for", "compiling", "waiting for a lock", "waiting for I/O:", ""};
+        "running", "ready to run", "blocked", "stopped for", "compiling", "waiting for a lock", "waiting for I/O:", "",
+        ""};
     const char *opening = openings[share->cause];
-    if (text_starts_with(share->detail, "awaiting") || text_starts_with(share->detail, "queued")) return share->detail;
+    if (share->span_count || text_starts_with(share->detail, "awaiting") || text_starts_with(share->detail, "queued"))
+        return share->detail;
     if (!*share->detail) return *opening ? opening : "doing something that was not recorded";
     return text_format(arena, "%s%s%s", opening,
                        !*opening                                                                                ? ""

@@ -109,7 +109,7 @@ static Status why_render(Report *report, TableWriter *writer, Error *error) {
     if (!why || !report_wants_prose(report)) return status;
     AdviceVec all = why_advice_find(&report->context, why);
     IndexVec aligned = {0};
-    for (uint32_t source = 0; source < sources->table.count; source++)
+    for (uint32_t source = 0; source < sources->table.count && !why->stretch.span_plus_1; source++)
         if (sources->alignment[source] != NULL_U8) *VEC_ADD(report->arena, &aligned) = source;
     if (all.count > 0 || aligned.count > 0) output_line(writer->out, STYLE_PLAIN, "");
     VEC_EACH(const Advice, advice, all) output_paragraph(writer->out, STYLE_FAINT, 0, advice->text);
