@@ -18,6 +18,7 @@ import java
 import recording
 import scale
 import services
+import spans
 import trace_dat
 
 
@@ -30,8 +31,8 @@ def viewer(weft: str) -> bool:
 
 USUAL = [formats.nettrace, formats.etl, formats.ctf, formats.kernel, formats.capture, formats.chrome,
          formats.compressed, formats.saved, formats.overlaps, formats.perfetto, formats.perf, formats.symbols,
-         trace_dat.dat, java.jfr,
-         heap.heap, scale.start, scale.cores, scale.serial, viewer, frames.python, recording.record]
+         trace_dat.dat, java.jfr, spans.spans, heap.heap, scale.start, scale.cores, scale.serial, viewer,
+         frames.python, recording.record]
 SUITES = {suite.__name__: suite for suite in [*USUAL, scale.growth, scale.capped, causes.causes, services.service]}
 
 

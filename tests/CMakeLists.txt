@@ -102,6 +102,6 @@ foreach(method xpress xpress_huffman lznt1)
   add_fuzzer(${method} decompress_fuzz.c FUZZ_DECOMPRESS=${method}_decompress)
 endforeach()
 foreach(format nettrace etl capture method-log harvester pcm perf-stat chrome perfetto perf perf-script ftrace
-               folded speedscope cpuprofile pprof zones firefox trace-dat jfr)
+               folded speedscope cpuprofile pprof zones firefox trace-dat jfr otlp jaeger)
   add_fuzzer(${format} trace_fuzz.c FUZZ_FORMAT="${format}")
 endforeach()

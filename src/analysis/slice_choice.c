@@ -2,6 +2,7 @@
 
 #include "base/pipeline.h"
 #include "model/slices.h"
+#include "model/spans.h"
 
 SliceChoice slice_choice_new(const AnalysisContext *context, SliceFilter filter, bool all_categories) {
     static const char *const apart[] = {"gc", "jit", "marker", CATEGORY_CLANG_TOTAL, "Trace"};
@@ -91,5 +92,8 @@ const int64_t *slices_self_in_scope(const AnalysisContext *context) {
         durs[row] = scope_clip(&context->scope, slices->ts[row], slices->dur[row]);
         if (slices->parent_id[row] != NONE) durs[slices->parent_id[row]] -= durs[row];
     }
+    const Scope *scope = &context->scope;
+    spans_set_self_durs(context->arena, context->trace,
+                        (Span){scope->start_ts, scope->end_ts + (scope->end_ts < INT64_MAX)}, durs);
     return durs;
 }

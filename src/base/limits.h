@@ -32,6 +32,8 @@ enum {
     LIMIT_SOURCE_BYTES = 64 << 20,
     LIMIT_JSON_DOCUMENTS = 1000, /* one after another in a Chrome trace */
     LIMIT_PROFILE_DEPTH = 8,     /* of the processes inside each other in a Firefox profile */
+    LIMIT_SPAN_BYTES = 16 << 20, /* of a span whose attributes are kept */
+    LIMIT_SERVICE_HOPS = 32,     /* server spans below each other, on one critical path */
     LIMIT_CORES = 8192,
     LIMIT_INTERVALS = 2000000,
     LIMIT_USUAL_INTERVALS = 250000,  /* of all cores together, where none are asked for */

@@ -72,6 +72,7 @@ typedef struct {
     uint32_t other_utid;            /* that had the core, held the lock or ended the wait; or NONE */
     uint32_t wait, task_wait, task; /* the row that it is of, or NONE */
     uint32_t depth; /* 0 for the path itself; from 1 for a wait for the thread on which the path goes on meanwhile */
+    uint32_t span_plus_1; /* the row of `span` that it is in */
 } PathStep;
 
 typedef VEC(PathStep) PathStepVec;

@@ -91,7 +91,7 @@ void unaccounted_tabulate(Trace *trace, const AnalysisContext *context, const Di
         else if (blame->activity == ACTIVITY_IDLE)
             idle_dur += blame->dur;
     }
-    if (!diagnosis_has_path(diagnosis))
+    if (!diagnosis_has_path(diagnosis) && trace->span.table.count == 0) /* spans account for all their time */
         whole_dur = run_dur_of(context, NONE), unknown_dur = MAX(whole_dur - working_dur(context), 0);
     const Blames *requests = &diagnosis->service.blames;
     if (diagnosis_has_requests(diagnosis)) {

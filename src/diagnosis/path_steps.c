@@ -1,6 +1,7 @@
 #include "diagnosis/path_steps.h"
 
 #include "analysis/requests/operation_times.h"
+#include "analysis/requests/span_paths.h"
 #include "diagnosis/sampled_path.h"
 
 static PathStepVec steps_sorted(Arena *arena, PathStepVec steps) {
@@ -85,7 +86,23 @@ static PathStepVec steps_of_operation(const AnalysisContext *context, uint32_t o
     return steps;
 }
 
+static PathStepVec steps_of_span(const AnalysisContext *context, uint32_t span) {
+    SpanPath path = {context->trace, context->arena, .wants_steps = true};
+    PathStepVec steps = {0};
+    span_path_find(&path, span);
+    for (size_t i = path.steps.count; i-- > 0;) {
+        SpanStep given = path.steps.at[i];
+        bool is_own = context->trace->span_node.role[given.span] == ROLE_SELF;
+        PathStep step = path_step(given.time, is_own ? ACTIVITY_RUNNING : ACTIVITY_AWAITING,
+                                  is_own ? CAUSE_NONE : CAUSE_WAIT, NONE);
+        step.span_plus_1 = given.span + 1;
+        *VEC_ADD(context->arena, &steps) = step;
+    }
+    return steps;
+}
+
 PathStepVec steps_of_stretch(const AnalysisContext *context, Explainer *explainer, Stretch stretch) {
+    if (stretch.span_plus_1) return steps_of_span(context, stretch.span_plus_1 - 1);
     IndexVec tasks = stretch.frame_plus_1 ? explainer_frame_tasks(explainer, context->arena, stretch.frame_plus_1 - 1)
                                           : (IndexVec){0};
     return steps_sorted(context->arena, stretch.operation_plus_1

@@ -11,6 +11,11 @@
     R(queued_await) \
     R(overload) \
     R(failed_requests) \
+    R(slow_call) \
+    R(repeated_calls) \
+    R(span_time) \
+    R(slow_transit) \
+    R(failed_spans) \
     R(slow_startup) \
     R(hot_function) \
     R(runtime_startup) \

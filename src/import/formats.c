@@ -14,6 +14,7 @@
 #include "import/perfetto/perfetto.h"
 #include "import/profiles/profiles.h"
 #include "import/saved/saved.h"
+#include "import/spans/spans.h"
 #include "import/trace_dat/trace_dat.h"
 #include "import/zones/zones.h"
 
@@ -30,6 +31,8 @@ const Format formats[] = {
     {"perf", perf_probe, perf_read, .expand = perf_expand, .gather = perf_gather, .cut_slices = CUT_SLICES_FEW},
     {"firefox", firefox_probe, firefox_read, .cut_slices = CUT_SLICES_ANY},
     {"trace-dat", trace_dat_probe, trace_dat_read, .expand = trace_dat_expand, .cut_slices = CUT_SLICES_FEW},
+    {"otlp", otlp_probe, spans_read, spans_join},
+    {"jaeger", jaeger_probe, spans_read, spans_join},
     {"chrome", chrome_probe, chrome_read, .cut_slices = CUT_SLICES_FEW, chrome_reads_early},
     {"speedscope", speedscope_probe, speedscope_read},
     {"cpuprofile", cpuprofile_probe, cpuprofile_read},

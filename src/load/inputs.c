@@ -39,7 +39,7 @@ static Status fail_no_trace(Arena *arena, const char *path, const BlobVec *files
     if (bytes_start_with(text, bytes_of("{")) || bytes_start_with(text, bytes_of("[")))
         return error_set(
             error, STATUS_INPUT,
-            "%s: looks like JSON, but not like a trace: expected an array of events with \"ph\", or an object with \"traceEvents\" (Chrome), \"profiles\" (speedscope) or \"nodes\" (V8)",
+            "%s: looks like JSON, but not like a trace: expected an array of events with \"ph\", or an object with \"traceEvents\" (Chrome), \"resourceSpans\" (OTLP), \"spans\" (Jaeger), \"meta\" and \"threads\" (Firefox), \"profiles\" (speedscope) or \"nodes\" (V8)",
             first->name);
     return error_set(error, STATUS_INPUT,
                      "%s: is in no format that Weft knows (%s); check that it is the trace itself, and whole from its "

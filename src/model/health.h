@@ -39,6 +39,11 @@
       "They were skipped. The file is damaged, or from a later writer.") \
     H(MISSING_SECTION, "missing_section", SEVERITY_WARNING, PART(SLICES), "frames are counted in the header and left out of the file", \
       "Engine frames were taken from the zones named BeginFrameTask.") \
+    H(MISSING_PARENT, "missing_parent", SEVERITY_WARNING, PART(SLICES), "spans have a parent that is not in the trace", \
+      "Each starts a tree of its own, and the time of a missing span looks like its parent's own. Load the files of all services together.") \
+    H(CLOCK_SKEW, "clock_skew", SEVERITY_WARNING, PART(SLICES), "spans have a clock that disagrees with their caller's", \
+      "Each was moved into its call with the spans below it, and is marked as repaired. Lengths are as recorded.") \
+    H(DUPLICATE_SPAN, "duplicate_span", SEVERITY_INFO, 0, "spans were exported more than once", "Each was loaded once.") \
     H(GC_INCOMPLETE, "gc_incomplete", SEVERITY_WARNING, PART(GC), "collections are missing or were seen only in part", \
       "Pause totals cover what was seen.") \
     H(HEAP_INCOMPLETE, "heap_incomplete", SEVERITY_WARNING, PART(HEAP_HEALTH), "heap dumps are cut short or lost events", \

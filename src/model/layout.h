@@ -36,11 +36,13 @@ typedef enum {
     FIELD_JSON,
     FIELD_WORDS,       /* `name=value name=value` */
     FIELD_TRACK_EVENT, /* a packet of a Perfetto trace */
+    FIELD_SPAN,        /* of OTLP or Jaeger, in JSON or protobuf */
+    FIELD_SPAN_RESOURCE,
     /* These are as the JDK Flight Recorder writes them. */
     FIELD_JFR_INT,  /* of `size` bytes in Java */
     FIELD_JFR_UINT, /* of `size` bytes in Java */
     FIELD_JFR_ADDRESS,
-    FIELD_JFR_SPAN,     /* a time in ticks, whose rate has its low 32 bits in `length` and the rest in `size` */
+    FIELD_JFR_DURATION, /* a time in ticks, whose rate has its low 32 bits in `length` and the rest in `size` */
     FIELD_JFR_REAL,     /* of `size` bytes */
     FIELD_JFR_STRING,   /* it may be a constant of the pool `length` */
     FIELD_JFR_CONSTANT, /* of the pool `length`; the table `definition` has its text */

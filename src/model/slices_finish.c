@@ -5,6 +5,7 @@
 #include "model/flows.h"
 #include "model/health.h"
 #include "model/nesting.h"
+#include "model/spans.h"
 
 static void slice_mark_cut(SliceBuilder *builder, uint32_t slice) {
     Trace *trace = builder->trace;
@@ -32,5 +33,6 @@ void slices_finish(SliceBuilder *builder) {
     cut_slices_note(builder);
     flows_link_slices(builder);
     nesting_settle(builder);
+    spans_set_self_durs(builder->arena, builder->trace, (Span){INT64_MIN, INT64_MAX}, slices->self_dur);
     flows_link_times(builder);
 }

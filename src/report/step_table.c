@@ -5,6 +5,7 @@
 #include "diagnosis/blame_words.h"
 
 const char *step_does(const PathStep *step) {
+    if (step->span_plus_1) return step->cause == CAUSE_WAIT ? "waits" : "own time";
     if (step->activity == ACTIVITY_UNKNOWN) return "is not recorded";
     if (step->activity == ACTIVITY_READY) return step->task != NONE ? "waits to start" : "waits for a core";
     if (step->activity == ACTIVITY_AWAITING && step->cause == CAUSE_WAIT) return "awaits";
@@ -22,6 +23,7 @@ uint32_t step_stack(Explainer *explainer, Arena *arena, const PathStep *step) {
 }
 
 Str step_object(const Trace *trace, const PathStep *step) {
+    if (step->span_plus_1) return trace->span_node.place[step->span_plus_1 - 1];
     uint32_t call = task_wait_call(trace, step->task_wait);
     return call != NONE         ? trace->request.name[call]
            : step->wait != NONE ? trace->wait.object[step->wait]
@@ -51,6 +53,7 @@ ResultTable *step_table(const AnalysisContext *context, Explainer *explainer, Pa
     VEC_EACH(const PathStep, step, steps) {
         if (!result_has_room(result)) continue;
         uint32_t stack = step_stack(explainer, arena, step), call = task_wait_call(trace, step->task_wait);
+        if (step->span_plus_1 && step->cause == CAUSE_WAIT) call = trace->span_node.request_id[step->span_plus_1 - 1];
         RESULT_ADD(
             result, value_int(step->span.start_ts), value_int(span_dur(step->span)),
             value_ratio(span_dur(step->span), whole_dur), value_int(step->depth),

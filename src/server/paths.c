@@ -88,9 +88,12 @@ static PathStepVec steps_longest(Arena *arena, const Trace *trace, const Path *p
     Interner keys = {arena};
     Tally kinds = tally_new(arena);
     VEC_EACH(const PathStep, step, path->steps) {
-        const uint32_t key[] = {step->utid,  step->activity,
-                                step->cause, step->depth > 0,
-                                step->task,  step->wait == NONE ? step->task_wait : trace->wait.stack_id[step->wait]};
+        const uint32_t key[] = {step->utid,
+                                step->activity,
+                                step->cause,
+                                step->depth > 0,
+                                step->span_plus_1 ? step_object(trace, step) : step->task,
+                                step->wait == NONE ? step->task_wait : trace->wait.stack_id[step->wait]};
         tally_add(&kinds, intern_add(&keys, (Bytes){(const uint8_t *)key, sizeof key}), span_dur(step->span),
                   (uint32_t)(step - path->steps.at));
     }

@@ -5,6 +5,7 @@ import struct
 import sys
 from pathlib import Path
 
+import span_traces
 import test_counters
 import test_heap
 from capture import Capture
@@ -193,6 +194,9 @@ def cases():
         ("queued_await", [arrivals(lambda i: 5000 * (i + 1), POOL)]),
         ("overload", [overloaded()]),
         ("failed_requests", [failing()]),
+        ("slow_call failed_spans", [span_traces.shop(query=lambda i: 185, error="down")]),
+        ("repeated_calls", [span_traces.shop(calls=20)]),
+        ("span_time slow_transit", [span_traces.shop(price=180, way=90)]),
         ("slow_startup", [starting()]),
         ("runtime_startup", [short_dotnet()]),
         ("serial_bottleneck critical_processes", [recording("site")]),

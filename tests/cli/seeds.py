@@ -34,6 +34,7 @@ import test_profiles
 import test_record
 import test_requests
 import test_sched
+import test_spans
 import test_trace_dat
 import test_waits
 import test_zones
@@ -146,6 +147,7 @@ def seeds():
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
             "firefox": test_firefox.seeds(),
+            "otlp": test_spans.seeds("otlp"), "jaeger": test_spans.seeds("jaeger"),
             "zones": [test_zones.everything()],
             "mcp": test_mcp.seeds(),
             "baseline": [test_gate.STORED.read_bytes(), test_gate.STORED_2.read_bytes()],

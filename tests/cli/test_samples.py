@@ -7,7 +7,8 @@ import pytest
 from archives import tarred
 from harness import BUILD, CORPUS, ROOT, corpus
 
-OURS = sorted([*ROOT.glob("examples/*"), *ROOT.glob("tests/stored/*.zst")])
+OURS = sorted([*ROOT.glob("examples/*"), *ROOT.glob("tests/stored/*.zst"),
+               ROOT / "tests/recordings/otel-busy.tar.gz"])
 SAMPLES = [pytest.param(path, id=path.name) for path in OURS
            if path.is_file() and path.suffix not in (".md", ".c", ".py", ".wprp")]
 SAMPLES += corpus("nettrace/*.gz") + corpus("etl/*.etl") + corpus("etl/*.zip") + corpus("counters/perf*.tsv")

@@ -99,7 +99,9 @@ Costs costs_of_requests(Arena *arena, const AnalysisContext *context) {
         uint32_t own = time->stack == NONE ? NONE : callees_of(&callees, time->stack).own;
         bool is_queued =
             time->kind == TIME_READY || (time->kind == TIME_AWAITING && trace->task_wait.may_queue[time->task_wait]);
-        if (own != NONE || is_queued)
+        if (time->place)
+            tally_add(&tally, pair_key(time->group, time->place), time->dur, NONE);
+        else if (own != NONE || is_queued)
             tally_add(&tally, pair_key(time->group, is_queued ? STR_NULL : site_label(trace, own)), time->dur, own);
     }
     tally_sort(&tally, TALLY_BY_SUM);

@@ -41,7 +41,7 @@ typedef struct {
     char kind[32];
 } SavedNote;
 
-static_assert(sizeof(Field) == 16 && FIELD_JFR_SKIPPED == 33 && LENGTH_VARUINT == 7, "layouts are stored as they are");
+static_assert(sizeof(Field) == 16 && FIELD_JFR_SKIPPED == 35 && LENGTH_VARUINT == 7, "layouts are stored as they are");
 static_assert(sizeof(BitField) == 32 && BITS_RANGE == 12 && SCOPE_COUNT == 6, "layouts are stored as they are");
 
 /* The others follow from these and from the scope. */

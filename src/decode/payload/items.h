@@ -37,6 +37,9 @@ void payload_add_json(Payload *payload, Bytes json);
 /* One value. Past a depth that no real one reaches, it stays text. */
 void payload_add_json_value(Payload *payload, const char *name, Bytes json, unsigned depth);
 
+/* from_span.c */
+void payload_add_span(Payload *payload, Bytes bytes, bool is_resource);
+
 /* from_words.c */
 void payload_add_words(Payload *payload, Bytes text);
 

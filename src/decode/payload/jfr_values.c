@@ -77,7 +77,8 @@ static Value real_value(unsigned size, Cursor *c) {
 
 PayloadItem jfr_field_read(Payload *payload, const Trace *trace, uint32_t source, const Field *field, Cursor *c) {
     const uint8_t *at = c->at;
-    if (field->kind == FIELD_JFR_REAL) return (PayloadItem){.single = field->size == 4, .value = real_value(field->size, c)};
+    if (field->kind == FIELD_JFR_REAL)
+        return (PayloadItem){.single = field->size == 4, .value = real_value(field->size, c)};
     if (field->kind == FIELD_JFR_STRING)
         return (PayloadItem){.value = string_value(payload, trace, source, field->length, c)};
     uint64_t bits = jfr_uint(c);
@@ -86,9 +87,9 @@ PayloadItem jfr_field_read(Payload *payload, const Trace *trace, uint32_t source
     case FIELD_JFR_INT: return (PayloadItem){.value = value_int((int64_t)(bits << unused_bits) >> unused_bits)};
     case FIELD_JFR_UINT: return (PayloadItem){.value = value_uint(bits << unused_bits >> unused_bits)};
     case FIELD_JFR_ADDRESS: return (PayloadItem){.address = true, .value = value_uint(bits)};
-    case FIELD_JFR_SPAN:
+    case FIELD_JFR_DURATION:
         return (PayloadItem){
-            .value = value_int(jfr_span_ns((int64_t)bits, MAX((uint64_t)field->size << 32 | field->length, 1)))};
+            .value = value_int(jfr_duration_ns((int64_t)bits, MAX((uint64_t)field->size << 32 | field->length, 1)))};
     case FIELD_JFR_CONSTANT:
         return (PayloadItem){.value =
                                  constant_value(payload, trace, source, jfr_constant_key(field->length, bits), at)};

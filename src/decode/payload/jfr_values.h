@@ -37,7 +37,7 @@ void jfr_string_add(Text *text, JfrString string);
 static inline uint64_t jfr_constant_key(uint32_t pool, uint64_t id) { return id ^ pool * 0x9e3779b97f4a7c15u; }
 
 /* A length of time in nanoseconds. NULL_INT stays so, and "for ever" stays the greatest number. `hz` > 0. */
-static inline int64_t jfr_span_ns(int64_t ticks, uint64_t hz) {
+static inline int64_t jfr_duration_ns(int64_t ticks, uint64_t hz) {
     enum { NS_HZ = 1000000000 };
     if (hz == NS_HZ || ticks == NULL_INT) return ticks;
     __int128 ns = (__int128)ticks * NS_HZ / hz;

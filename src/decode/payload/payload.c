@@ -175,6 +175,8 @@ void payload_add_fields(Payload *payload, const Trace *trace, uint32_t type, Byt
     Layout layout = events_layout(trace, type);
     switch (layout.count ? layout.fields->kind : FIELD_OPAQUE) {
     case FIELD_JSON: payload_add_json(payload, bytes); return;
+    case FIELD_SPAN: payload_add_span(payload, bytes, false); return;
+    case FIELD_SPAN_RESOURCE: payload_add_span(payload, bytes, true); return;
     case FIELD_WORDS: payload_add_words(payload, bytes); return;
     case FIELD_TRACK_EVENT: payload_add_track_event(payload, trace, trace->event_type.source_id[type], bytes); return;
     default: break;

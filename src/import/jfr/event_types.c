@@ -10,7 +10,7 @@ typedef struct {
 
 static Field integer_field(const JfrReader *reader, const JfrField *field) {
     uint64_t hz = field->is_ticks ? reader->chunk->hz : field->hz;
-    if (hz) return (Field){.kind = FIELD_JFR_SPAN, .length = (uint32_t)hz, .size = (uint8_t)(hz >> 32)};
+    if (hz) return (Field){.kind = FIELD_JFR_DURATION, .length = (uint32_t)hz, .size = (uint8_t)(hz >> 32)};
     if (field->is_address) return (Field){.kind = FIELD_JFR_ADDRESS};
     bool is_unsigned = field->is_unsigned || strcmp(field->type->name, "char") == 0;
     return (Field){.kind = is_unsigned ? FIELD_JFR_UINT : FIELD_JFR_INT, .size = field->type->int_bytes};

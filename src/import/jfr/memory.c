@@ -23,7 +23,7 @@ static void collection_take(JfrReader *reader, const JfrEvent *event) {
     uint32_t row = collection_of(reader, event);
     gcs->collector[row] = jfr_slot_text(reader, event, SLOT_TEXT);
     const char *name = trace_text(trace, gcs->collector[row]);
-    int64_t pause_dur = jfr_span_ns(slot_int(event, SLOT_SIZE), reader->chunk->hz);
+    int64_t pause_dur = jfr_duration_ns(slot_int(event, SLOT_SIZE), reader->chunk->hz);
     gcs->ts[row] = event->ts;
     gcs->dur[row] = event->dur;
     gcs->utid[row] = event->utid;

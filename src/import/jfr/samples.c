@@ -41,7 +41,7 @@ static void native_sample_take(JfrReader *reader, const JfrEvent *event) {
 }
 
 static void cpu_time_sample_take(JfrReader *reader, const JfrEvent *event) {
-    int64_t period_ns = jfr_span_ns(slot_int(event, SLOT_AMOUNT), reader->chunk->hz);
+    int64_t period_ns = jfr_duration_ns(slot_int(event, SLOT_AMOUNT), reader->chunk->hz);
     sample_take(reader, event, reader->cpu_clock, MIN(MAX(period_ns, 1), 3600LL * NS_PER_SECOND), 0);
 }
 
