@@ -20,6 +20,7 @@ const void *analysis_once(const AnalysisContext *context, Parts parts,
 
 AnalysisContext context_for_process(const AnalysisContext *context, uint32_t upid) {
     const Trace *trace = context->trace;
+    if (trace->process.table.count == 1) return *context;
     bool *has_process = ARENA_ARRAY(context->arena, bool, trace->process.table.count);
     bool *has_thread = ARENA_ARRAY(context->arena, bool, trace->thread.table.count);
     has_process[upid] = true;
@@ -67,6 +68,11 @@ IndexVec rows_in_scope(const AnalysisContext *context, const uint32_t *utid, con
     size_t first = dur ? 0 : sort_lower_bound(ts, count, context->scope.start_ts);
     VEC_RESERVE(context->arena, &rows, count - first);
     const Scope scope = context->scope;
+    if (!scope_is_narrowed(&scope)) {
+        for (uint32_t row = 0; row < count; row++) rows.at[row] = row;
+        rows.count = count;
+        return rows;
+    }
     for (size_t row = first; row < count && ts[row] <= scope.end_ts; row++)
         if (scope_has_thread(&scope, utid[row]) && scope_has_moment(&scope, utid[row], ts[row]) &&
             (ts[row] >= scope.start_ts || scope_meets(&scope, ts[row], dur[row])))

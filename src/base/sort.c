@@ -155,6 +155,40 @@ static void sort_radix(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *o
     arena_free(arena);
 }
 
+typedef struct {
+    SortKeys keys;
+    HeapItem *runs[2];
+    size_t counts[2];
+    uint32_t *orders[2];
+} MergeHalves;
+
+static void half_merge(void *context, size_t half) {
+    const MergeHalves *halves = context;
+    merge_runs(halves->keys, halves->runs[half], halves->counts[half], halves->orders[half]);
+}
+
+/* Cuts each run at one key, and merges the earlier parts beside the later ones. */
+static void merge_runs_on(Arena *scratch, unsigned jobs, SortKeys keys, HeapItem *runs, size_t count, uint32_t *order) {
+    int64_t pivot = key_at(keys, keys.count / 2);
+    MergeHalves halves = {keys, {runs, arena_resize(scratch, NULL, count, sizeof *runs)}, {0}, {order, order}};
+    for (size_t i = 0; i < count; i++) {
+        HeapItem run = runs[i];
+        uint32_t cut = run.rank;
+        for (uint32_t high = run.tag; cut < high;) {
+            uint32_t middle = cut + (high - cut) / 2;
+            if (key_at(keys, middle) < pivot)
+                cut = middle + 1;
+            else
+                high = middle;
+        }
+        if (cut > run.rank) runs[halves.counts[0]++] = (HeapItem){run.key, run.rank, cut};
+        if (cut < run.tag) halves.runs[1][halves.counts[1]++] = (HeapItem){key_at(keys, cut), cut, run.tag};
+        halves.orders[1] += cut - run.rank;
+    }
+    pipeline_each(scratch, jobs, 2, half_merge, &halves);
+    arena_release(scratch, halves.runs[1]);
+}
+
 void sort_order_on(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order) {
     VEC(HeapItem) runs = {0};
     size_t most_runs = keys.count / 64 + 256;
@@ -162,7 +196,9 @@ void sort_order_on(Arena *scratch, unsigned jobs, SortKeys keys, uint32_t *order
         for (end = start + 1; end < keys.count && key_at(keys, end) >= key_at(keys, end - 1);) end++;
         *VEC_ADD(scratch, &runs) = (HeapItem){key_at(keys, start), start, end};
     }
-    if (runs.count <= most_runs)
+    if (runs.count <= most_runs && jobs != 1 && keys.count >= MANY_ITEMS)
+        merge_runs_on(scratch, jobs, keys, runs.at, runs.count, order);
+    else if (runs.count <= most_runs)
         merge_runs(keys, runs.at, runs.count, order);
     else
         sort_radix(scratch, jobs, keys, order);

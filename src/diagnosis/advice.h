@@ -8,8 +8,6 @@
 #define ADVICE_RECORD_WAITS "Record where threads wait: `weft record` on Linux, or stacks for CSWITCH on Windows."
 #define ADVICE_RECORD_AWAITS \
     "Record awaits: `weft record` (on Windows, with --profile all), or the provider System.Threading.Tasks.TplEventSource:0x1C3:5."
-#define ADVICE_RECORD_SHORT_WAITS \
-    "Java records only long waits, and samples few threads. `weft record` on Linux sees all."
 #define ADVICE_RECORD_SAMPLES \
     "Record stack samples to see in which functions: `weft record`, perf record -g, or PerfView."
 

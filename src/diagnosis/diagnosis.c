@@ -6,6 +6,7 @@
 #include "diagnosis/advice.h"
 #include "diagnosis/sampled_path.h"
 #include "model/clock.h"
+#include "model/java.h"
 #include "model/slices.h"
 
 enum { LEAST_FRAMES = 3 };
@@ -105,7 +106,7 @@ void unaccounted_tabulate(Trace *trace, const AnalysisContext *context, const Di
         whole_dur > 0 ? (double)(running_dur + waiting_dur + unknown_dur) / (double)whole_dur : 0;
     trace->unaccounted.idle_share[row] = whole_dur > 0 ? ratio_of(idle_dur, whole_dur) : 0;
     trace->unaccounted.advice[row] =
-        trace_intern(trace, diagnosis->workload.sampled ? ADVICE_RECORD_SHORT_WAITS
+        trace_intern(trace, diagnosis->workload.sampled ? JAVA_SEES_LITTLE
                             : unknown_dur >= MAX(running_dur, waiting_dur)
                                 ? (diagnosis_has_requests(diagnosis) ? ADVICE_RECORD_AWAITS : ADVICE_RECORD_SWITCHES)
                             : waiting_dur > running_dur ? ADVICE_RECORD_WAITS

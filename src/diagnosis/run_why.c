@@ -20,6 +20,8 @@ static const char *wait_detail(const AnalysisContext *context, const Blame *blam
                : blame->other_dur > blame->dur / 2
                    ? text_format(context->arena, "behind %s", thread_phrase(context->arena, trace, blame->other_utid))
                    : "behind other programs";
+    if (blame->cause == CAUSE_ALLOC)
+        return who ? text_format(context->arena, "the collections that %s brings on", who) : "collections";
     if (!who) return *call ? text_format(context->arena, "in %s%s%s", call, *object ? " of " : "", object) : "";
     if (!*call || strstr(call, "futex"))
         return text_format(context->arena, "%sin %s", blame->cause == CAUSE_SLEEP ? "on a timer " : "", who);

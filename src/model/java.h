@@ -11,6 +11,8 @@
 #define SOCKET_READ_CALL "Socket.read"
 #define SOCKET_WRITE_CALL "Socket.write"
 
+#define JAVA_SEES_LITTLE "Java records only long waits, and samples few threads. `weft record` on Linux sees all."
+
 /* In `gc.generation`. */
 enum { JAVA_YOUNG = 0, JAVA_OLD = 2 };
 

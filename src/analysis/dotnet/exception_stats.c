@@ -23,7 +23,7 @@ static bool stack_rethrows(const Trace *trace, uint32_t stack) {
 }
 
 /* No event links the two. It is the thread's last exception if that is alike, and else the process's last such. */
-const uint32_t *throw_origins(const AnalysisContext *context) {
+static const void *origins_find(const AnalysisContext *context) {
     const Trace *trace = context->trace;
     const ExceptionTable *throws = &trace->exception;
     Arena *arena = context->arena;
@@ -54,7 +54,11 @@ const uint32_t *throw_origins(const AnalysisContext *context) {
     return origins;
 }
 
-typedef enum { BY_PROCESS, BY_TYPE, BY_TYPE_AND_STACK } Grouping;
+const uint32_t *throw_origins(const AnalysisContext *context) {
+    return analysis_once(context, PART(EXCEPTIONS) | PART(STACKS), origins_find);
+}
+
+typedef enum { BY_PROCESS_AND_TYPE, BY_TYPE_AND_STACK } Grouping;
 
 static Tally throws_tally(const AnalysisContext *context, const char *type, Grouping by) {
     const ExceptionTable *throws = &context->trace->exception;
@@ -63,22 +67,36 @@ static Tally throws_tally(const AnalysisContext *context, const char *type, Grou
     Tally tally = tally_new(context->arena);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.at[i], origin = origins ? origins[row] : row;
-        uint64_t key =
-            by == BY_PROCESS
-                ? thread_process(context->trace, throws->utid[row])
-                : pair_key(by == BY_TYPE ? 0 : stack_merged(&context->trace->stack, throws->stack_id[origin]),
-                           throws->type[row]);
+        uint64_t key = pair_key(origins ? stack_merged(&context->trace->stack, throws->stack_id[origin])
+                                        : thread_process(context->trace, throws->utid[row]),
+                                throws->type[row]);
         Group *group =
             tally_add(&tally, key, scope_clip(&context->scope, throws->ts[row], throws->dispatch_dur[row]), origin);
         if (throws->caught[row] != NULL_U8) int_accumulate(&group->extra[UNCAUGHT], !throws->caught[row]);
     }
     arena_release(context->arena, rows.at);
-    tally_sort(&tally, TALLY_BY_COUNT);
+    if (origins) tally_sort(&tally, TALLY_BY_COUNT);
     return tally;
 }
 
+static const void *all_throws_tally(const AnalysisContext *context) {
+    Tally *tally = ARENA_NEW(context->arena, Tally);
+    *tally = throws_tally(context, NULL, BY_PROCESS_AND_TYPE);
+    return tally;
+}
+
+/* `part_of` takes the process or the type from a key that has both. */
+static Tally throws_merge(const AnalysisContext *context, const char *type, uint32_t (*part_of)(uint64_t key)) {
+    Tally merged = tally_new(context->arena),
+          both = type ? throws_tally(context, type, BY_PROCESS_AND_TYPE)
+                      : *(const Tally *)analysis_once(context, PART(EXCEPTIONS), all_throws_tally);
+    TALLY_EACH(group, both) tally_merge(&merged, part_of(group->key), group);
+    tally_sort(&merged, TALLY_BY_COUNT);
+    return merged;
+}
+
 Tally throws_by_process(const AnalysisContext *context, const char *type) {
-    return throws_tally(context, type, BY_PROCESS);
+    return throws_merge(context, type, key_high);
 }
 
 int64_t rethrow_count(const AnalysisContext *context, const char *type) {
@@ -89,7 +107,7 @@ int64_t rethrow_count(const AnalysisContext *context, const char *type) {
     return count;
 }
 
-Tally throws_by_type(const AnalysisContext *context, const char *type) { return throws_tally(context, type, BY_TYPE); }
+Tally throws_by_type(const AnalysisContext *context, const char *type) { return throws_merge(context, type, key_low); }
 
 Tally throws_by_site(const AnalysisContext *context, const char *type) {
     Tally stacks = throws_tally(context, type, BY_TYPE_AND_STACK), sites = tally_new(context->arena);
@@ -111,7 +129,7 @@ ResultTable *exception_stats_summary(const AnalysisContext *context, const char 
                                            {"dispatch_share", UNIT_SHARE, .heading = "of run"},
                                            {"uncaught", UNIT_COUNT}};
     const Trace *trace = context->trace;
-    Tally tally = throws_tally(context, type, BY_PROCESS);
+    Tally tally = throws_by_process(context, type);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         uint32_t upid = key_low(group->key);
@@ -130,7 +148,7 @@ ResultTable *exception_stats_types(const AnalysisContext *context, const char *t
                                            {"type"},
                                            {"message", .heading = "a message"}};
     const Trace *trace = context->trace;
-    Tally tally = throws_tally(context, type, BY_TYPE);
+    Tally tally = throws_by_type(context, type);
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, value_int(group->count), value_ratio(group->count, tally.count), value_int(group->sum),

@@ -2,6 +2,7 @@
 
 #include "analysis/tally.h"
 #include "base/units.h"
+#include "model/java.h"
 #include "model/sched.h"
 #include "model/threads.h"
 
@@ -99,7 +100,9 @@ ResultTable *why_clocks(const AnalysisContext *context) {
 
 bool why_is_telling(const Trace *trace, const Why *why) {
     return why && (why->number != NULL_INT || why->slice == NONE ||
-                   !pattern_matches("syscall,interrupt,dpc", trace_text(trace, trace->slice.category[why->slice])));
+                   !pattern_matches(process_is_java(trace, why->stretch.upid) ? "syscall,interrupt,dpc,gc,jit"
+                                                                              : "syscall,interrupt,dpc",
+                                    trace_text(trace, trace->slice.category[why->slice])));
 }
 
 static int64_t dur_without_other(const Why *why, WhyCause cause) {
@@ -124,7 +127,10 @@ AdviceVec why_advice_find(const AnalysisContext *context, const Why *why) {
     if (why->stretch.utid == NONE)
         *VEC_ADD(context->arena, &advice) = (Advice){
             WHY_UNKNOWN, "It belongs to no one thread. Ask about one that worked on it, with --thread and --time."};
-    else if (why->durs[WHY_UNKNOWN] >= least_dur || !why->has_states)
+    else if (process_is_java(trace, why->stretch.upid) && trace->thread_state.table.count == 0) {
+        if (why->durs[WHY_UNKNOWN] >= least_dur)
+            *VEC_ADD(context->arena, &advice) = (Advice){WHY_UNKNOWN, JAVA_SEES_LITTLE};
+    } else if (why->durs[WHY_UNKNOWN] >= least_dur || !why->has_states)
         *VEC_ADD(context->arena, &advice) = (Advice){
             WHY_UNKNOWN,
             why->has_states

@@ -4,6 +4,7 @@
 #include "analysis/dotnet/snapshot_collections.h"
 #include "analysis/profile/names.h"
 #include "analysis/why/split.h"
+#include "model/java.h"
 #include "model/threads.h"
 
 const char *why_cause_name(WhyCause cause) {
@@ -41,7 +42,7 @@ static void collection_add(const Trace *trace, uint32_t gc, Text *text) {
                        ? "a collection"
                        : text_format(text->arena, "collection %" PRId64, gcs->number[gc]));
     if (gc == NONE || gcs->generation[gc] == NULL_U8) return;
-    text_addf(text, " (gen %d", gcs->generation[gc]);
+    text_addf(text, " (%s", generation_name(trace, gc));
     part_add(text, "",
              collection_is_for_snapshot(trace, gc) ? "for a heap snapshot" : trace_text(trace, gcs->reason[gc]));
     text_add_char(text, ')');

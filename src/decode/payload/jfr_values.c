@@ -13,6 +13,9 @@ JfrString jfr_string_take(Cursor *c) {
     } else if (string.encoding == JFR_CHARS) {
         uint64_t count = jfr_uint(c);
         const uint8_t *start = c->at;
+        for (; count >= sizeof(uint64_t) && c->left >= sizeof(uint64_t) && !(load_u64(c->at) & 0x8080808080808080u);
+             count -= sizeof(uint64_t))
+            cursor_skip(c, sizeof(uint64_t));
         for (; count > 0 && !c->failed; count--) cursor_varuint(c);
         string.bytes = bytes_between(start, c->at);
     } else if (string.encoding > JFR_LATIN1) {

@@ -4,20 +4,25 @@
 #include "base/cursor.h"
 #include "decode/payload/payload.h"
 
-/* Seven bits a byte, least first, but the ninth byte has eight. A short, an int and a char are written so too. */
+enum { JFR_UINT_MOST_BYTES = 9 };
+
+/* Seven bits a byte, least first, but the ninth byte has eight. A short, an int and a char are written so too. That
+ * many bytes must be readable. It has no branch on the length, which is hard to predict. */
+static inline uint64_t jfr_uint_load(const uint8_t **at) {
+    uint64_t word = load_u64(*at), ends = ~word & 0x8080808080808080u, top = UNLIKELY(!ends) ? (*at)[8] : 0;
+    *at += LIKELY(ends) ? (size_t)__builtin_ctzll(ends) / 8 + 1 : JFR_UINT_MOST_BYTES;
+    word &= (ends ^ (ends - 1)) & 0x7f7f7f7f7f7f7f7fu;
+    word = (word & 0x007f007f007f007fu) | (word & 0x7f007f007f007f00u) >> 1;
+    word = (word & 0x00003fff00003fffu) | (word & 0x3fff00003fff0000u) >> 2;
+    return (word & 0x0fffffffu) | (word & 0x0fffffff00000000u) >> 4 | top << 56;
+}
+
 static inline uint64_t jfr_uint(Cursor *c) {
-    enum { MOST_BYTES = 9 };
-    if (LIKELY(c->left >= MOST_BYTES)) {
-        uint64_t word = load_u64(c->at), ends = ~word & 0x8080808080808080u, top = ends ? 0 : c->at[8];
-        size_t size = ends ? (size_t)__builtin_ctzll(ends) / 8 + 1 : MOST_BYTES;
-        c->at += size;
-        c->left -= size;
-        word &= (ends ^ (ends - 1)) & 0x7f7f7f7f7f7f7f7fu;
-        word = (word & 0x007f007f007f007fu) | (word & 0x7f007f007f007f00u) >> 1;
-        word = (word & 0x00003fff00003fffu) | (word & 0x3fff00003fff0000u) >> 2;
-        return (word & 0x0fffffffu) | (word & 0x0fffffff00000000u) >> 4 | top << 56;
-    }
-    return cursor_varuint(c);
+    if (UNLIKELY(c->left < JFR_UINT_MOST_BYTES)) return cursor_varuint(c);
+    const uint8_t *start = c->at;
+    uint64_t value = jfr_uint_load(&c->at);
+    c->left -= (size_t)(c->at - start);
+    return value;
 }
 
 typedef enum { JFR_NULL, JFR_EMPTY, JFR_POOLED, JFR_UTF8, JFR_CHARS, JFR_LATIN1 } JfrEncoding;

@@ -241,11 +241,23 @@ static Tally first_throws_by_site(const AnalysisContext *context) {
     IndexVec rows = throws_chosen(context, NULL);
     const uint32_t *origins = throw_origins(context);
     Tally stacks = tally_new(context->arena), sites = tally_new(context->arena);
+    struct {
+        Str type;
+        uint32_t count;
+    } *repeats = arena_alloc(context->arena, (size_t)trace->stack.table.count + 1,
+                             sizeof *repeats); /* of a stack's first type */
     VEC_EACH(const uint32_t, row, rows) {
-        if (origins[*row] == *row)
-            tally_add(&stacks, pair_key(trace->exception.stack_id[*row], trace->exception.type[*row]), 0, *row);
+        uint32_t stack = trace->exception.stack_id[*row];
+        Str type = trace->exception.type[*row];
+        if (origins[*row] != *row) continue;
+        if (repeats[stack + 1].count == 0) repeats[stack + 1].type = type;
+        if (repeats[stack + 1].type != type || repeats[stack + 1].count++ == 0)
+            tally_add(&stacks, pair_key(stack, type), 0, *row);
     }
-    TALLY_EACH(group, stacks) {
+    TALLY_EACH(first, stacks) {
+        Group whole = *first, *group = &whole;
+        if (repeats[key_high(group->key) + 1].type == key_low(group->key))
+            group->count = repeats[key_high(group->key) + 1].count;
         Str site = site_function(trace, site_in_own_code(trace, site_of_call(trace, key_high(group->key))));
         tally_merge(&sites, pair_key(site, key_low(group->key)), group);
     }

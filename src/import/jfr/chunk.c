@@ -88,8 +88,8 @@ static void pool_index(Chunk *chunk, const JfrType *type, Cursor *c) {
     }
 }
 
-/* Returns whether all of it could be read. */
-static bool checkpoint_index(Chunk *chunk, Cursor c) {
+bool jfr_checkpoint_index(Chunk *chunk, Bytes body) {
+    Cursor c = cursor_of(body);
     chunk->last_ticks = jfr_uint(&c) - chunk->header->start_ticks;
     for (int i = 0; i < 2; i++) jfr_uint(&c); /* its length, and the way to the one before */
     cursor_skip(&c, 1);
@@ -101,51 +101,9 @@ static bool checkpoint_index(Chunk *chunk, Cursor c) {
     return !c.failed;
 }
 
-static bool id_is_known(const Chunk *chunk, uint64_t id) {
-    const JfrType *type = jfr_metadata_type(&chunk->metadata, id);
-    return id <= EVENT_CHECKPOINT || (type && type->is_event);
-}
-
-/* Events have no marks. Reading goes on where several follow each other whose types are known. */
-static Cursor events_seek(const Chunk *chunk, Cursor in) {
-    enum { SURE_EVENTS = 8, LEAST_BODY_BYTES = 3 };
-    while (cursor_skip(&in, 1) && in.left > 0) {
-        Cursor ahead = in, body;
-        int count = 0;
-        for (uint64_t id; count < SURE_EVENTS && event_take(&ahead, &id, &body) && body.left >= LEAST_BODY_BYTES &&
-                          id_is_known(chunk, id);)
-            count++;
-        if (count == SURE_EVENTS) break;
-    }
-    return in;
-}
-
-typedef struct {
-    const JfrType *types[4];
-    uint64_t ids[4];
-} SetupTypes;
-
-static void stretch_survey(Chunk *chunk, const SetupTypes *setup, Cursor *in) {
-    const uint8_t *start = in->at;
-    Cursor body, rest = *in;
-    for (uint64_t id, last_id = EVENT_METADATA; event_take(&rest, &id, &body); *in = rest) {
-        if (LIKELY(id == last_id)) continue;
-        if (!id_is_known(chunk, id) && !chunk->header->is_cut) break;
-        if (id == EVENT_CHECKPOINT && !checkpoint_index(chunk, body)) *VEC_ADD(chunk->arena, &chunk->damage) = in->at;
-        bool is_plain = id != EVENT_CHECKPOINT;
-        for (size_t i = 0; i < COUNT_OF(setup->types); i++) {
-            if (!setup->types[i] || id != setup->ids[i]) continue;
-            *VEC_ADD(chunk->arena, &chunk->setup) = (SetupEvent){setup->types[i], cursor_rest(&body)};
-            is_plain = false;
-        }
-        if (is_plain) last_id = id;
-    }
-    *VEC_ADD(chunk->arena, &chunk->stretches) = bytes_between(start, in->at);
-}
-
 /* Some JDKs take the rate of the processor's counter from the processor's name, and are far out. They write a
  * checkpoint as they close a chunk, so that has the true rate. */
-static uint64_t rate_of(const Chunk *chunk) {
+uint64_t jfr_chunk_rate(const Chunk *chunk) {
     const double most_error = 0.03, most_factor = 2;
     const ChunkHeader *header = chunk->header;
     if (header->is_cut || header->hz == NS_PER_SECOND || header->dur_ns < NS_PER_SECOND) return header->hz;
@@ -154,22 +112,10 @@ static uint64_t rate_of(const Chunk *chunk) {
                                                                                              : header->hz;
 }
 
-void jfr_chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk) {
-    static const char *const names[] = {"jdk.JVMInformation", "jdk.OSInformation", "jdk.CPUInformation",
-                                        "jdk.ActiveSetting"};
+void jfr_chunk_open(Arena *arena, const ChunkHeader *header, Chunk *chunk) {
     *chunk = (Chunk){arena, header, .constant_indexes.arena = arena};
     if (!(chunk->has_metadata = jfr_metadata_parse(arena, header->metadata, &chunk->metadata))) return;
     chunk->string_type = jfr_metadata_type_named(&chunk->metadata, "java.lang.String");
     chunk->thread_type = jfr_metadata_type_named(&chunk->metadata, "java.lang.Thread");
     chunk->stack_type = jfr_metadata_type_named(&chunk->metadata, "jdk.types.StackTrace");
-    SetupTypes setup = {0};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if ((setup.types[i] = jfr_metadata_type_named(&chunk->metadata, names[i]))) setup.ids[i] = setup.types[i]->id;
-    for (Cursor in = cursor_of(bytes_after(header->bytes, CHUNK_HEADER_BYTES)); in.left > 0;) {
-        stretch_survey(chunk, &setup, &in);
-        if (in.left == 0 || header->is_cut) break;
-        *VEC_ADD(arena, &chunk->damage) = in.at;
-        in = events_seek(chunk, in);
-    }
-    chunk->hz = rate_of(chunk);
 }

@@ -1,5 +1,5 @@
 /* A recording is a series of chunks. Each has a header, its own metadata, events in no order, and checkpoints, which
- * hold the constants that events refer to. Nothing here touches the model, so chunks can be surveyed side by side. */
+ * hold the constants that events refer to. Nothing here touches the model, so chunks can be scanned side by side. */
 #pragma once
 
 #include "import/jfr/metadata.h"
@@ -29,8 +29,8 @@ void jfr_chunks_list(Arena *arena, Bytes file, uint32_t source, ChunkHeaderVec *
 /* Takes the next event, and leaves its fields in `body`. False, with `in` as it was, if that is not whole. */
 static inline bool event_take(Cursor *in, uint64_t *type_id, Cursor *body) {
     *body = *in;
-    uint64_t size = cursor_varuint(body);
-    *type_id = cursor_varuint(body);
+    uint64_t size = jfr_uint(body);
+    *type_id = jfr_uint(body);
     size_t head = in->left - body->left;
     if (UNLIKELY(body->failed || size < head || size > in->left)) return false;
     body->left = size - head;
@@ -48,12 +48,6 @@ typedef struct {
     uint32_t row;     /* a thread's row, or a method's number. NONE until then */
 } Constant;
 
-/* An event that is needed before the others. */
-typedef struct {
-    const JfrType *type;
-    Bytes body;
-} SetupEvent;
-
 typedef struct {
     uint32_t function, module, file; /* each a Str */
     bool is_hidden;                  /* stacks leave it out */
@@ -67,16 +61,20 @@ typedef struct {
     uint64_t hz;                                           /* of its ticks, which the header may have wrong */
     uint64_t last_ticks;                                   /* of its last checkpoint, from its start */
     const JfrType *string_type, *thread_type, *stack_type; /* each may be NULL */
-    VEC(Bytes) stretches;                                  /* of whole events */
     PlaceVec damage;
     VEC(Constant) constants;
-    Map constant_indexes; /* by type and id */
-    VEC(SetupEvent) setup;
+    Map constant_indexes;    /* by type and id */
     VEC(JavaMethod) methods; /* that the reader has met */
 } Chunk;
 
-/* Finds the metadata, the constants and the events that set the others up. */
-void jfr_chunk_survey(Arena *arena, const ChunkHeader *header, Chunk *chunk);
+/* Reads its metadata. */
+void jfr_chunk_open(Arena *arena, const ChunkHeader *header, Chunk *chunk);
+
+/* Adds the constants of a checkpoint. Returns whether all of it could be read. */
+bool jfr_checkpoint_index(Chunk *chunk, Bytes body);
+
+/* Once it has all its checkpoints. */
+uint64_t jfr_chunk_rate(const Chunk *chunk);
 
 /* NULL if there is none. `type` may be NULL. */
 static inline Constant *chunk_constant(const Chunk *chunk, const JfrType *type, uint64_t id) {

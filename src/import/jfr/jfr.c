@@ -26,10 +26,12 @@ bool jfr_joins(Bytes a, Bytes b) { return file_follows(a, b) || file_follows(b, 
 typedef struct {
     JfrReader reader;
     ChunkHeaderVec headers;
+    ScanRequest request;
 } JfrRead;
 
 static void chunk_produce(const void *context, Worker *worker, size_t unit) {
-    jfr_chunk_survey(arena_new(worker->arena), &((const JfrRead *)context)->headers.at[unit], worker->state);
+    const JfrRead *read = context;
+    jfr_scan(worker->arena, &read->headers.at[unit], read->request, worker->state);
 }
 
 static void chunk_sum_up(const JfrReader *reader) {
@@ -65,14 +67,18 @@ static void chunk_sum_up(const JfrReader *reader) {
 static void process_seek(JfrRead *read, size_t unit) {
     enum { MOST_CHUNKS = 4 };
     JfrReader *reader = &read->reader;
-    Chunk *own = reader->chunk, later;
+    Scan *own = reader->scan;
     jvm_find(reader);
     for (size_t i = unit + 1; i < MIN(unit + MOST_CHUNKS, read->headers.count) && reader->upid == NONE; i++) {
-        jfr_chunk_survey(arena_new(own->arena), &read->headers.at[i], reader->chunk = &later);
+        Arena *scratch = arena_new(own->chunk.arena);
+        reader->scan = ARENA_NEW(scratch, Scan);
+        jfr_scan(scratch, &read->headers.at[i], (ScanRequest){0}, reader->scan);
+        reader->chunk = &reader->scan->chunk;
         jvm_find(reader);
-        arena_free(later.arena);
+        arena_free(scratch);
     }
-    reader->chunk = own;
+    reader->scan = own;
+    reader->chunk = &own->chunk;
 }
 
 /* Events lie a little outside their chunk's times. The header of a cut one may not know its length yet. */
@@ -80,7 +86,8 @@ static void chunk_consume(void *context, Worker *worker, size_t unit) {
     const int64_t slack_ns = 10LL * NS_PER_SECOND, day_ns = 24LL * 3600 * NS_PER_SECOND;
     JfrReader *reader = &((JfrRead *)context)->reader;
     Pass *pass = reader->pass;
-    Chunk *chunk = reader->chunk = worker->state;
+    reader->scan = worker->state;
+    Chunk *chunk = reader->chunk = &reader->scan->chunk;
     const ChunkHeader *header = chunk->header;
     reader->source = header->source;
     reader->seen = (Span){clock_shift(header->start_ns, reader->offset_ns),
@@ -185,9 +192,10 @@ Status jfr_read(Pass *pass, Error *error) {
     reader->cpu_clock = trace_intern(trace, "cpu-clock");
     reader->external = trace_intern(trace, "external");
     reader->managed = trace_intern(trace, "managed");
+    read.request = (ScanRequest){pass->parts, (pass->parts & PART(EVENTS)) || pass->options->pairs.count > 0};
     files_start(reader, damage);
-    pipeline_run(arena, &(Pipeline){read.headers.count, pass->options->jobs, sizeof(Chunk), &read, chunk_produce,
-                                    chunk_consume});
+    pipeline_run(
+        arena, &(Pipeline){read.headers.count, pass->options->jobs, sizeof(Scan), &read, chunk_produce, chunk_consume});
     jfr_samples_finish(reader);
     jfr_memory_finish(reader);
     jfr_throws_finish(reader);

@@ -140,7 +140,7 @@ static void thread_take(JfrReader *reader, Constant *constant) {
 }
 
 void jvm_find(JfrReader *reader) {
-    VEC_EACH(const SetupEvent, setup, reader->chunk->setup) {
+    VEC_EACH(const SetupEvent, setup, reader->scan->setup) {
         if (strcmp(setup->type->name, "jdk.JVMInformation") == 0)
             process_take(reader, (JfrStruct){setup->type, setup->body});
     }
@@ -150,7 +150,7 @@ void jvm_set_up(JfrReader *reader) {
     Trace *trace = reader->trace;
     jvm_find(reader);
     bool is_first_pass = reader->pass->parts & PART(BASE);
-    VEC_EACH(const SetupEvent, setup, reader->chunk->setup) {
+    VEC_EACH(const SetupEvent, setup, reader->scan->setup) {
         JfrStruct event = {setup->type, setup->body};
         const char *name = setup->type->name;
         if (strcmp(name, "jdk.ActiveSetting") == 0) setting_take(reader, event);

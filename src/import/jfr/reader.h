@@ -1,9 +1,9 @@
-/* What the parts of the JFR reader share. Chunks are surveyed on all cores, and then read into the model one by one. */
+/* What the parts of the JFR reader share. Chunks are scanned on all cores, and then read into the model one by one. */
 #pragma once
 
 #include "decode/pass/pass.h"
-#include "import/jfr/chunk.h"
 #include "import/jfr/java_names.h"
+#include "import/jfr/scan.h"
 #include "model/clock.h"
 #include "model/java.h"
 #include "model/threads.h"
@@ -30,7 +30,7 @@ typedef struct {
     uint32_t upid;
 } ThrowTotal;
 
-typedef struct {
+struct JfrReader {
     Pass *pass;
     Trace *trace;
     uint32_t first_rows[TABLE_COUNT]; /* rows before these are another pass's */
@@ -41,6 +41,8 @@ typedef struct {
 
     /* Of the chunk that is being read. */
     Chunk *chunk;
+    Scan *scan;
+    Str *texts_plus_1; /* by the number of a string of the scan */
     uint32_t source;
     Span seen;     /* as its header says */
     Span possible; /* for its events */
@@ -59,7 +61,7 @@ typedef struct {
     bool has_throws, has_totals, has_native_samples;
     Str cpu, external, managed, cpu_clock;
     Map calls; /* what waits.c has made of names */
-} JfrReader;
+};
 
 /* values.c. A struct, or a constant, whose fields are found by name. That is slow, and so for what is rare. */
 typedef struct {
@@ -106,28 +108,18 @@ void jfr_constants_define(JfrReader *reader, const bool *is_pool_shown);
 /* events.c */
 void jfr_events_read(JfrReader *reader);
 
-/* The fields that a handler wants, beside its event's time, thread and stack. */
-typedef enum {
-    SLOT_CLASS,
-    SLOT_SIZE,
-    SLOT_AMOUNT,
-    SLOT_TEXT,
-    SLOT_OTHER_TEXT,
-    SLOT_THREAD,
-    SLOT_ADDRESS,
-    SLOT_COUNT
-} Slot;
-
-typedef struct {
+struct JfrEvent {
     int64_t ts, dur;
     uint32_t utid, stack;
-    JfrStruct whole;
-    const JfrField *const *fields; /* by slot; NULL where the event lacks it */
-    const uint64_t *values;        /* by slot: a number, an id, or where in `whole` a string is */
-} JfrEvent;
+    const Plan *plan;
+    const uint64_t *record;
+};
+
+static inline uint64_t slot_word(const JfrEvent *event, Slot slot) { return event->record[event->plan->words[slot]]; }
 
 static inline int64_t slot_int(const JfrEvent *event, Slot slot) {
-    return event->fields[slot] && event->fields[slot]->wire != WIRE_STRING ? (int64_t)event->values[slot] : NULL_INT;
+    const JfrField *field = event->plan->fields[slot];
+    return field && field->wire != WIRE_STRING ? (int64_t)slot_word(event, slot) : NULL_INT;
 }
 
 /* NULL_INT for one that no object or transfer can have. */
@@ -138,25 +130,12 @@ static inline int64_t slot_bytes(const JfrEvent *event, Slot slot) {
 }
 
 static inline Constant *slot_constant(const JfrReader *reader, const JfrEvent *event, Slot slot) {
-    const JfrField *field = event->fields[slot];
-    return field && field->is_constant ? chunk_constant(reader->chunk, field->type, event->values[slot]) : NULL;
+    const JfrField *field = event->plan->fields[slot];
+    return field && field->is_constant ? chunk_constant(reader->chunk, field->type, slot_word(event, slot)) : NULL;
 }
 
 Str jfr_slot_text(JfrReader *reader, const JfrEvent *event, Slot slot);
 uint32_t jfr_slot_thread(const JfrReader *reader, const JfrEvent *event, Slot slot);
-
-/* A kind of event that fills a table. */
-typedef struct {
-    const char *name;
-    Parts parts; /* it is read if any of these is wanted */
-    void (*take)(JfrReader *reader, const JfrEvent *event);
-    const char *fields[SLOT_COUNT];
-    bool needs_thread;
-} JfrHandler;
-
-/* Each list ends in a handler with no name. */
-extern const JfrHandler jfr_jvm_handlers[], jfr_sample_handlers[], jfr_wait_handlers[], jfr_memory_handlers[],
-    jfr_throw_handlers[];
 
 /* After the last chunk. */
 void jfr_samples_finish(JfrReader *reader);

@@ -151,14 +151,17 @@ Str jfr_struct_text(JfrReader *reader, JfrStruct value, const char *name) {
 }
 
 Str jfr_slot_text(JfrReader *reader, const JfrEvent *event, Slot slot) {
-    const JfrField *field = event->fields[slot];
+    const JfrField *field = event->plan->fields[slot];
     if (!field || field->wire != WIRE_STRING) {
         Constant *constant = slot_constant(reader, event, slot);
         return constant && constant->meaning != NONE && constant->type != reader->chunk->stack_type
                    ? constant->meaning
                    : jfr_constant_text(reader, constant);
     }
-    return plain_text(reader, field->type, bytes_after(event->whole.bytes, event->values[slot]));
+    Str *text_plus_1 = &reader->texts_plus_1[slot_word(event, slot)];
+    if (!*text_plus_1)
+        *text_plus_1 = 1 + plain_text(reader, field->type, reader->scan->strings.items.at[slot_word(event, slot)]);
+    return *text_plus_1 - 1;
 }
 
 uint32_t jfr_slot_thread(const JfrReader *reader, const JfrEvent *event, Slot slot) {

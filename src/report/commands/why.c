@@ -47,7 +47,7 @@ static void run_choose(const AnalysisContext *context, Options *options) {
 
 static bool has_processes(const Report *report) {
     const Diagnosis *run = ((const Options *)report->options)->run;
-    return run && run->on_path[run->workload.upid] < run->run.path.dur;
+    return run && !run->workload.sampled && run->on_path[run->workload.upid] < run->run.path.dur;
 }
 
 static Status why_begin(Report *report, Error *error) {
