@@ -12,7 +12,8 @@ LEAST_MB = 120
 def recording() -> Path:
     trace = CACHE / "orders.jfr"
     if not trace.exists():
-        subprocess.run(["java", "-Xmx512m", ROOT / "bench/workloads/java/Orders.java", trace, str(LEAST_MB)], check=True)
+        subprocess.run(["java", "-Xmx512m", ROOT / "bench/workloads/java/Orders.java", trace, str(LEAST_MB)],
+                       check=True)
     return trace
 
 

@@ -6,7 +6,7 @@ enum { COMMAND_WIDTH = 14, OPTION_WIDTH = 26 };
 
 const char *help_traces(Arena *arena) {
     return text_format(arena,
-                       "A TRACE is a file, a folder, an archive (gzip, zstd, zip, tar) or - for standard "
+                       "A TRACE is a file, a folder, a compressed file, an archive or - for standard "
                        "input. Its format is found from its content: %s. Several load as one.",
                        format_names(arena));
 }

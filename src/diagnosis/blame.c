@@ -134,6 +134,8 @@ static uint32_t cost_take(Blamer *self, const PathCost *cost) {
     blame->dur += cost->dur;
     blame->waited_dur += runs ? 0 : cost->dur;
     blame->parallel_dur += cost->parallel_dur;
+    blame->threads_dur = MIN(blame->threads_dur + cost->threads_dur, TS_LIMIT);
+    blame->uncounted_dur += cost->uncounted_dur;
     if (cost->starts > blame->starts) blame->started = cost->started, blame->starts = cost->starts;
     *(runs ? &blame->samples : &blame->waits) += cost->count;
     if (span_dur(cost->longest) > span_dur(blame->longest)) blame->longest = cost->longest;

@@ -9,7 +9,7 @@ typedef struct {
     Activity activity; /* of most of it */
     Str culprit;       /* STR_NULL if only its program is known */
     Str program;
-    int64_t dur, waited_dur, parallel_dur;
+    int64_t dur, waited_dur, parallel_dur, threads_dur, uncounted_dur;
     int64_t waits, samples;
     Span longest; /* of the waits */
     Str started;  /* as in a PathCost */

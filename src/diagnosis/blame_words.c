@@ -3,6 +3,7 @@
 #include "analysis/profile/names.h"
 #include "analysis/profile/sites.h"
 #include "diagnosis/advice.h"
+#include "model/java.h"
 
 const char *site_phrase(const AnalysisContext *context, uint32_t site) {
     const Trace *trace = context->trace;
@@ -71,6 +72,18 @@ const char *blame_does(const Blame *blame) {
     }
 }
 
+static const char *java_does(const Trace *trace, const Blame *blame) {
+    JavaCall call = java_call_of(trace, blame->stack);
+    if (blame->cause == CAUSE_ALLOC) return "allocates memory";
+    if (blame->cause != CAUSE_WAIT || blame->activity == ACTIVITY_IDLE) return blame_does(blame);
+    return call == JAVA_CALL_HTTP    ? "waits for an HTTP server"
+           : call == JAVA_CALL_CHILD ? "waits for a child process"
+           : call == JAVA_CALL_SOCKET ||
+                   pattern_matches(SOCKET_READ_CALL "," SOCKET_WRITE_CALL, trace_text(trace, blame->call))
+               ? "waits for a socket"
+               : blame_does(blame);
+}
+
 static void holder_add(const AnalysisContext *context, const Diagnosis *diagnosis, const Blames *blames,
                        const Blame *lock, Finding *finding) {
     const Trace *trace = context->trace;
@@ -97,9 +110,11 @@ static void holder_add(const AnalysisContext *context, const Diagnosis *diagnosi
 static void waits_add(const AnalysisContext *context, const Blame *blame, Finding *finding) {
     const Trace *trace = context->trace;
     const char *object = trace_text(trace, blame->object), *call = trace_text(trace, blame->call);
-    bool is_futex = strstr(call, "futex") != NULL;
+    bool is_futex = strstr(call, "futex") || strcmp(call, PARK_CALL) == 0;
     if (text_starts_with(call, "sys_")) call += strlen("sys_");
     evidence_count(finding, "waits", blame->waits);
+    if (blame->dur - blame->waited_dur > blame->dur / 10)
+        evidence_dur(finding, "running_dur", blame->dur - blame->waited_dur);
     evidence_text(finding, "call",
                   blame->activity == ACTIVITY_AWAITING ? NULL
                   : is_futex || !*call
@@ -128,7 +143,9 @@ void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, c
     finding->utid = blame->utid;
     finding->advice = advice_for(trace, blame);
     evidence_text(finding, "who", blame_who(context, blame, trace->process.table.count > 1));
-    evidence_text(finding, "does", blame_does(blame));
+    evidence_text(finding, "does",
+                  process_is_java(trace, thread_process(trace, blame->utid)) ? java_does(trace, blame)
+                                                                             : blame_does(blame));
     if (blame->waiter_site != NONE && site_label(trace, blame->waiter_site) != blame->culprit &&
         strcmp(trace_text(trace, site_label(trace, blame->waiter_site)), "main") != 0)
         evidence_text(finding, "waiter", site_phrase(context, blame->waiter_site));
@@ -140,7 +157,9 @@ void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, c
     if (blame->started) {
         evidence_text(finding, "started", trace_text(trace, blame->started));
         evidence_count(finding, "starts", blame->starts);
-    } else if (blame->waits > 0 && blame->waited_dur >= blame->dur / 4 && blame->cause != CAUSE_ALLOC) {
+    } else if (blame->waits > 0 && blame->waited_dur >= blame->dur / 4 && blame->cause != CAUSE_ALLOC &&
+               blame->uncounted_dur <= blame->waited_dur / 4) {
+        if (blame->threads_dur > blame->dur + blame->dur / 5) evidence_dur(finding, "threads_dur", blame->threads_dur);
         waits_add(context, blame, finding);
         if (blame->cause == CAUSE_LOCK) holder_add(context, diagnosis, blames, blame, finding);
     } else if (blame->callee_dur >= blame->dur / 4) {

@@ -25,4 +25,4 @@ void finding_blame(const AnalysisContext *context, const Diagnosis *diagnosis, c
 /* For a finding about the critical path of the run. */
 #define ON_PATH_SENTENCE \
     "{who} {does} for {stake_share} of the run ({stake})" BLAME_DETAIL \
-    ".[ Other functions do so for {rest_share} more.]"
+    ".[ That includes {running_dur} of CPU time in those calls.][ Its threads together waited {threads_dur}.][ Other functions do so for {rest_share} more.]"

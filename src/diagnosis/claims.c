@@ -1,7 +1,7 @@
 #include "diagnosis/claims.h"
 
+#include "base/number.h"
 #include "base/units.h"
-#include "model/java.h"
 #include "model/stacks.h"
 
 struct ClaimJudge {
@@ -12,6 +12,7 @@ struct ClaimJudge {
     Map sleepers;                  /* by stack: the one thread that sleeps there, or SEVERAL */
     uint8_t *recorders_plus_1;     /* by stack */
     VEC(uint8_t) claims;
+    bool is_server; /* some thread waits for events */
 };
 
 enum { SEVERAL = INT32_MAX };
@@ -37,6 +38,7 @@ ClaimJudge *claim_judge_new(const AnalysisContext *context, const Workload *work
             if (is_main && time_is_join(time))
                 *VEC_ADD(arena, &self->join_starts) = time->span.start_ts,
                                 *VEC_ADD(arena, &self->join_ends) = time->span.end_ts;
+            self->is_server |= time->call == JAVA_CALL_EVENTS;
             if (time->cause != CAUSE_SLEEP) continue;
             uint32_t *sleeper = map_at(&self->sleepers, 0, site_of(self, time));
             *sleeper = *sleeper == NONE || *sleeper == utid ? utid : SEVERAL;
@@ -60,6 +62,17 @@ static bool thread_mostly_sleeps(SampledTimeVec times) {
     return other_dur < sleep_dur / 9;
 }
 
+/* In a process that accepts connections, a long read from a port of the kind that clients get waits for a request. */
+static bool read_awaits_client(const ClaimJudge *self, const SampledTime *time) {
+    enum { LEAST_CLIENT_PORT = 32768 };
+    const Trace *trace = self->context->trace;
+    if (!self->is_server || time->call != JAVA_CALL_SOCKET || time->wait == NONE ||
+        span_dur(time->span) < NS_PER_SECOND)
+        return false;
+    const char *colon = strrchr(trace_text(trace, trace->wait.object[time->wait]), ':');
+    return colon && parse_scaled(bytes_of(colon + 1), 0) >= LEAST_CLIENT_PORT;
+}
+
 /* For all but sleeps. One read that takes half of the run is of a thread that waits to be told something. */
 static Claim claim_of(ClaimJudge *self, const SampledTime *time, bool is_main) {
     Claim work = is_main ? CLAIM_MAIN_WORK : CLAIM_WORK;
@@ -71,7 +84,8 @@ static Claim claim_of(ClaimJudge *self, const SampledTime *time, bool is_main) {
     if (time->cause == CAUSE_ALLOC) return CLAIM_STALL;
     if (time->cause != CAUSE_WAIT) return work;
     if (!is_own || time->call == JAVA_CALL_EVENTS) return CLAIM_IDLE;
-    if (time->call == JAVA_CALL_SOCKET || time->call == JAVA_CALL_REPLY)
+    if (!is_main && read_awaits_client(self, time)) return CLAIM_IDLE;
+    if (time->call >= JAVA_CALL_SOCKET)
         return is_main || span_dur(time->span) < run_dur_of(self->context, self->workload->upid) / 2 ? work
                                                                                                      : CLAIM_READ;
     if (is_main) return time->call == JAVA_CALL_READ ? CLAIM_MAIN_READ : CLAIM_NONE;

@@ -46,8 +46,10 @@ typedef struct {
     int64_t dur;
     int64_t count;        /* of waits, or of samples */
     int64_t parallel_dur; /* of running: the part beside another worker. Of being ready: the part beside an idle core */
-    Span longest;         /* of the waits */
-    Str started;          /* a program that the waits were for, if it was started many times */
+    int64_t threads_dur;  /* on a sampled path: of the waits themselves, which its threads may be in at once */
+    int64_t uncounted_dur; /* on a sampled path: of waits that only samples tell of */
+    Span longest;          /* of the waits */
+    Str started;           /* a program that the waits were for, if it was started many times */
     int64_t starts;
 } PathCost;
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "analysis/profile/sites.h"
 #include "analysis/tally.h"
 #include "base/pipeline.h"
 #include "diagnosis/breakdown.h"
@@ -71,7 +72,8 @@ static bool finding_gives_way(const Trace *trace, const Finding *finding, const 
         return finding->upid == other->upid && finding->rule != &rule_allocation_churn &&
                finding->rule != &rule_gc_long_pause &&
                (finding->cause == CAUSE_ALLOC || finding->cause == CAUSE_FAULTS ||
-                (finding->cause == CAUSE_CPU && finding->culprit && strcmp(finding->culprit, other->culprit) == 0));
+                (finding->cause == CAUSE_CPU && finding->site != NONE &&
+                 site_runs_as(trace, other->site, site_label(trace, finding->site))));
     if (finding->rule == &rule_allocation_churn) return false;
     if (finding->cause != CAUSE_ALLOC && process_is_java(trace, finding->upid)) /* its events leave out too much */
         return finding->rule->is_from_runtime && other->is_on_path && finding->upid == other->upid &&
@@ -140,8 +142,8 @@ static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis 
         if (finding->stake_dur != NULL_INT && finding->stake_dur < NS_PER_MS) finding->severity = SEVERITY_INFO;
         finding->ranks_last |= !finding->is_on_path && finding->rule != &rule_hitch &&
                                finding->rule != &rule_slow_frames && !diagnosis_is_about(diagnosis, finding->upid);
-        finding->ranks_last |= (finding->rule == &rule_lock_waits || finding->rule == &rule_exceptions) && diagnosis_has_path(diagnosis) &&
-                               process_is_java(context->trace, finding->upid);
+        finding->ranks_last |= (finding->rule == &rule_lock_waits || finding->rule == &rule_exceptions) &&
+                               diagnosis_has_path(diagnosis) && process_is_java(context->trace, finding->upid);
         if (finding->ranks_last) finding->rank_dur += INT64_MIN + 1;
         *VEC_ADD(context->arena, &kept) = finding;
     }

@@ -2,6 +2,7 @@
 
 #include "analysis/tally.h"
 #include "diagnosis/blame_words.h"
+#include "model/java.h"
 
 static WhyCause why_cause_of(const Blame *blame) {
     static const WhyCause of_waits[CAUSE_COUNT] = {
@@ -14,7 +15,9 @@ static WhyCause why_cause_of(const Blame *blame) {
 static const char *wait_detail(const AnalysisContext *context, const Blame *blame, const char *who) {
     const Trace *trace = context->trace;
     const char *call = trace_text(trace, blame->call),
-               *object = blame->cause == CAUSE_LOCK ? "" : trace_text(trace, blame->object);
+               *object = blame->cause == CAUSE_LOCK || blame->object_dur <= blame->waited_dur / 2
+                             ? ""
+                             : trace_text(trace, blame->object);
     if (blame->cause == CAUSE_NO_CORE)
         return blame->activity == ACTIVITY_IDLE ? "while its core was idle"
                : blame->other_dur > blame->dur / 2
@@ -23,7 +26,7 @@ static const char *wait_detail(const AnalysisContext *context, const Blame *blam
     if (blame->cause == CAUSE_ALLOC)
         return who ? text_format(context->arena, "the collections that %s brings on", who) : "collections";
     if (!who) return *call ? text_format(context->arena, "in %s%s%s", call, *object ? " of " : "", object) : "";
-    if (!*call || strstr(call, "futex"))
+    if (!*call || strstr(call, "futex") || strcmp(call, PARK_CALL) == 0)
         return text_format(context->arena, "%sin %s", blame->cause == CAUSE_SLEEP ? "on a timer " : "", who);
     return text_format(context->arena, "%s%s%s%s under %s", blame->cause == CAUSE_IO ? "" : "in ", call,
                        *object ? " of " : "", object, who);

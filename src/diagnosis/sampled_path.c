@@ -55,7 +55,9 @@ static void time_charge(PathBuilder *self, const SampledTime *time, Activity act
     if (time->wait != NONE && time->cause == CAUSE_LOCK) place.other_utid = waits->blocker_utid[time->wait];
     PathCost *cost = cost_add(self, place, dur);
     cost->count += time->is_running ? time->is_sample : time->wait != NONE;
+    if (time->wait == NONE && !time->is_running) cost->uncounted_dur += dur;
     if (time->wait == NONE) return;
+    cost->threads_dur = MIN(cost->threads_dur + MIN(span_dur(span), TS_LIMIT), TS_LIMIT);
     if (span_dur(span) > span_dur(cost->longest)) cost->longest = span;
     if (time->cause == CAUSE_LOCK && cost->count <= MOST_HOLDS)
         path_holds_add(&self->path, &self->holders, cost, time->wait, span);

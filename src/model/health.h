@@ -82,6 +82,8 @@
       "The rate was worked out from that length, so times differ from those of `jfr print`.") \
     H(BELOW_THRESHOLD, "below_threshold", SEVERITY_INFO, 0, "kinds of event were recorded only where they took long", \
       "Totals leave out the shorter ones. To see those, record with `weft record`, or lower the thresholds in Java's settings.") \
+    H(VIRTUAL_THREADS, "virtual_threads", SEVERITY_INFO, PART(CONTENTION), "the program has virtual threads", \
+      "Java does not record when those wait for a lock, a queue or a future of java.util.concurrent.") \
     H(THROWS_LEFT_OUT, "throws_left_out", SEVERITY_LOSS, PART(EXCEPTIONS), "exceptions were left out, since Java records only so many a second", \
       "Their counts are lower bounds. To record all, add jdk.JavaExceptionThrow#throttle=off to -XX:StartFlightRecording.") \
     H(THROWS_NOT_RECORDED, "throws_not_recorded", SEVERITY_INFO, PART(EXCEPTIONS), "exceptions were counted by the JVM, and not recorded", \

@@ -7,9 +7,10 @@
 /* What `process.runtime` starts with. */
 #define JAVA_RUNTIME "Java"
 
-/* What `wait.call` is for a socket. */
+/* What `wait.call` may be. */
 #define SOCKET_READ_CALL "Socket.read"
 #define SOCKET_WRITE_CALL "Socket.write"
+#define PARK_CALL "LockSupport.park"
 
 #define JAVA_SEES_LITTLE "Java records only long waits, and samples few threads. `weft record` on Linux sees all."
 

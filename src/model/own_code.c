@@ -73,9 +73,22 @@ static bool text_is_library(const char *text, TextRole role) {
                          text);
 }
 
+/* A method also goes by the name that text shows, which lacks its parameters and may lack its namespace. */
+static bool method_matches(const char *pattern, const char *text) {
+    char name[1024];
+    size_t size = strcspn(text, "(");
+    if (size >= sizeof name || !memchr(text, '.', size)) return false;
+    memcpy(name, text, size);
+    name[size] = '\0';
+    const char *type = strrchr(name, '.');
+    while (type > name && type[-1] != '.') type--;
+    return pattern_matches(pattern, name) || (text[size] && pattern_matches(pattern, type));
+}
+
 static bool text_matches(const char *pattern, const char *text, TextRole role) {
     return pattern &&
-           (pattern_matches(pattern, text) || (role == AS_FILE && pattern_matches(pattern, text_file_name(text))));
+           (pattern_matches(pattern, text) || (role == AS_FILE && pattern_matches(pattern, text_file_name(text))) ||
+            (role == AS_FUNCTION && method_matches(pattern, text)));
 }
 
 static inline unsigned text_judge(const Judge *judge, Str str, TextRole role) {

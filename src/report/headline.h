@@ -29,6 +29,8 @@ static inline const char *headline_share(const AnalysisContext *context, int64_t
     "To record them: weft record, dotnet-trace collect --clrevents " keywords \
     " --clreventlevel verbose, PerfView collect, or lttng enable-event --userspace 'DotNETRuntime:*'"
 #define RECORD_IN_JAVA(setting) "To record them, add " setting " to -XX:StartFlightRecording."
+#define NO_SWITCHES_IN_JAVA \
+    "A flight recording has no context switches. `weft why --thread NAME` says what a thread did, and `weft record` on Linux takes them."
 #define RECORD_SWITCHES \
     "To record them: weft record on Linux, perf record --switch-events --sample-cpu, wpr as in docs/windows.md, xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER, PerfView /threadTime, or " \
     "lttng enable-event --kernel 'sched_*'"

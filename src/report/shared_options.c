@@ -13,7 +13,7 @@ const Option shared_options[] = {
     {AS_SETTING(load), "within", "NAME", "Only the time of the first slice with this name, which may have wildcards", OPTION_NARROWS},
     {AS_DURATION(interval_ns), "interval", "DURATION", "The step of tables over time, such as 50ms"},
     {AS_LIMIT(limit), "limit", "N|all", "The most rows in a table (default: a few in text, and all in CSV and JSON)"},
-    {AS_SETTING(load), "jobs", "N", "Threads to read with (default: one for each core)", .short_name = 'j'},
+    {AS_SETTING(load), "jobs", "N", "Threads to use (default: one for each core)", .short_name = 'j'},
     {AS_SETTING(load), "memory", "SIZE", "The most memory to take, such as 1G; the rest goes to $TMPDIR (default: three quarters of what there is)"},
     {AS_SETTING(load), "input-format", "NAME", "Read as this format instead of going by content"},
     {AS_SETTING(load), "clock-offset", "DURATION", "Move every recording but the first by this much more, such as -1.5s"},

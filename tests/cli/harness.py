@@ -22,7 +22,8 @@ needs_linux = pytest.mark.skipif(IS_WINDOWS, reason="it needs Linux's programs, 
 
 def corpus(pattern):
     """Parameters for each corpus file that matches, or one that skips with a notice."""
-    found = [pytest.param(path, id=path.name) for path in sorted(CORPUS.glob(pattern))]
+    found = [pytest.param(path, id=path.name)
+             for path in sorted(CORPUS.glob(pattern)) or sorted((CORPUS.parent / "next").glob(pattern))]
     return found or [pytest.param(None, marks=pytest.mark.skip(reason="no corpus; set WEFT_CORPUS to its folder"))]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import span_traces
 import test_counters
 import test_heap
+import test_jfr
 from capture import Capture
 from etl import READY, end_at, machine
 from harness import EXAMPLE
@@ -188,6 +189,7 @@ def cases():
         ("pool_starvation exceptions slow_slice", [troubled()]),
         ("gc_long_pause", [paused()]),
         ("heap_growth", [test_heap.service(test_heap.LEAK, fulls=[9])]),
+        ("allocation_churn", [test_jfr.churning()]),
         ("large_objects", [allocating()]),
         ("request_time", [blocking()]),
         ("slow_await", [arrivals(lambda i: 2000 * i + 400_000, TIMER)]),

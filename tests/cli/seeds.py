@@ -23,6 +23,7 @@ import test_firefox
 import test_frames
 import test_ftrace
 import test_gate
+import test_jfr
 import test_mcp
 import test_heap
 import test_perf
@@ -146,7 +147,7 @@ def seeds():
             "ftrace": test_ftrace.seeds(), "trace-dat": test_trace_dat.seeds(),
             "folded": [test_profiles.FOLDED.encode()], "speedscope": [json.dumps(test_profiles.SPEEDSCOPE).encode()],
             "cpuprofile": [json.dumps(test_profiles.V8).encode()], "pprof": [test_profiles.pprof()],
-            "firefox": test_firefox.seeds(),
+            "firefox": test_firefox.seeds(), "jfr": test_jfr.seeds(),
             "otlp": test_spans.seeds("otlp"), "jaeger": test_spans.seeds("jaeger"),
             "zones": [test_zones.everything()],
             "mcp": test_mcp.seeds(),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, pick, prose, query, refusal, run, tables, value
+from harness import EXAMPLE, ROOT, pick, prose, query, refusal, run, tables, value
 from test_chrome import event
 
 MS = 10**6
@@ -125,3 +125,9 @@ def test_the_rule_in_the_docs_works(save):
 def test_a_bad_rule_is_refused_and_reaches_no_file(save, tmp_path, sql, told):
     said = refusal("report", JOURNAL, "--rules", save(sql.encode(), "rules.sql"), status=2, cwd=tmp_path)
     assert "rules.sql" in said and told in said and [path.name for path in tmp_path.iterdir()] == ["rules.sql"]
+
+
+@pytest.mark.parametrize("pattern, own", [("Program.HotLoop", 1), ("!Program.HotLoop", 0), ("*.HotLoop(*", 1)])
+def test_own_takes_a_method_by_the_name_that_text_shows(pattern, own):
+    assert query(EXAMPLE, "select distinct own from stack where function like '%.HotLoop(%'", "--own",
+                 pattern) == [(own,)]

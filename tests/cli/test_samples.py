@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from archives import tarred
-from harness import BUILD, CORPUS, ROOT, corpus
+from harness import BUILD, ROOT, corpus
 
 OURS = sorted([*ROOT.glob("examples/*"), *ROOT.glob("tests/stored/*.zst"),
                ROOT / "tests/recordings/otel-busy.tar.gz"])
@@ -19,9 +19,8 @@ for pattern in ("chrome/catapult-[afn]*.json", "chrome/devtools-66*", "chrome/cm
                 "perfetto/android-compact*", "perf/workers-[dtz]*", "perf/group-read*", "perf/quipper-piped*",
                 "perf/quipper-ctx*", "perf/forks*", "ftrace/atrace-small*", "ftrace/trace-cmd-default*",
                 "profiles/*.pprof", "profiles/node-20*", "profiles/*ed.speedscope.json", "profiles/vertx*",
-                "formats/samply*"):
+                "formats/*.gz", "formats/*.json"):
     SAMPLES += corpus(pattern)
-SAMPLES += corpus("formats/trappy*") if (CORPUS / "formats").exists() else corpus("../next/formats/trappy*")
 UNMARKED = re.compile(r"json|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\.tsv|\.bin")
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import trace_dat
-from harness import CORPUS, corpus, health, query, refusal, run, value
+from harness import corpus, health, query, refusal, run, value
 from test_ftrace import LATENCY
 from trace_dat import CORE_STATS, DATE, OFFSET, TICK_RATE, UNAME, TraceDat
 
@@ -107,7 +107,7 @@ def test_the_rows_are_those_of_the_text_that_trace_cmd_prints(save, layout):
 
 
 @needs_trace_cmd
-@pytest.mark.parametrize("sample", corpus(("" if (CORPUS / "formats").exists() else "../next/") + "formats/*.dat.gz"))
+@pytest.mark.parametrize("sample", corpus("formats/*.dat.gz"))
 @pytest.mark.parametrize("compression", [None, "none", "zstd"])
 def test_a_real_file_and_its_conversions_have_the_rows_of_its_text(save, tmp_path, sample, compression):
     path = save(gzip.decompress(sample.read_bytes()))

@@ -12,15 +12,21 @@
 #include "analysis/tally.h"
 #include "analysis/value_text.h"
 #include "analysis/waits/callees.h"
+#include "analysis/waits/wait_stats.h"
 
 enum { MOST_KEPT = 30, LEAST_PART = 200 }; /* one that has less than that part of its kind is not kept either */
 
-const CostDecl cost_decls[COST_COUNT] = {
-    {"cpu", UNIT_DUR, "time on a core"},           {"allocation", UNIT_BYTES, "allocation"},
-    {"jit", UNIT_DUR, "time to compile"},          {"throws", UNIT_COUNT, "throws"},
-    {"locks", UNIT_DUR, "time waiting for locks"}, {"waits", UNIT_COUNT, "waits"},
-    {"faults", UNIT_COUNT, "page faults"},         {"io", UNIT_BYTES, "I/O"},
-    {"frames", UNIT_DUR, "self time in a frame"},  {"requests", UNIT_DUR, "mean time in a request"}};
+const CostDecl cost_decls[COST_COUNT] = {{"cpu", UNIT_DUR, "time on a core"},
+                                         {"allocation", UNIT_BYTES, "allocation"},
+                                         {"jit", UNIT_DUR, "time to compile"},
+                                         {"throws", UNIT_COUNT, "throws"},
+                                         {"locks", UNIT_DUR, "time waiting for locks"},
+                                         {"waits", UNIT_COUNT, "waits"},
+                                         {"faults", UNIT_COUNT, "page faults"},
+                                         {"io", UNIT_BYTES, "I/O"},
+                                         {"frames", UNIT_DUR, "self time in a frame"},
+                                         {"requests", UNIT_DUR, "mean time in a request"},
+                                         {"sockets", UNIT_DUR, "time waiting for sockets"}};
 
 typedef struct {
     const AnalysisContext *context;
@@ -56,6 +62,10 @@ static void rows_costs_add(CostBuilder *self) {
     for (uint32_t row = 0; row < trace->io.table.count; row++)
         if (scope_has(scope, trace->io.utid[row], trace->io.ts[row]))
             stack_cost_add(self, COST_IO, trace->io.stack_id[row], trace->io.bytes[row]);
+    IndexVec sockets = socket_waits_chosen(self->context, &self->callees);
+    VEC_EACH(const uint32_t, row, sockets)
+        stack_cost_add(self, COST_SOCKETS, trace->wait_sample.stack_id[*row],
+                       scope_clip(scope, trace->wait_sample.ts[*row], trace->wait_sample.dur[*row]));
     IndexVec rows = compilations_chosen(self->context, ALL_COMPILATIONS);
     const int64_t *self_durs = compilations_self_durs(self->context, rows);
     VEC_EACH(const uint32_t, row, rows)

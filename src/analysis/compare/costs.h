@@ -14,6 +14,7 @@ typedef enum {
     COST_IO,
     COST_FRAMES,
     COST_REQUESTS,
+    COST_SOCKETS,
     COST_COUNT
 } CostKind;
 

@@ -14,6 +14,7 @@
 #include "analysis/sched/io_stats.h"
 #include "analysis/sched/thread_stats.h"
 #include "analysis/waits/lock_stats.h"
+#include "analysis/waits/wait_stats.h"
 #include "base/lines.h"
 #include "base/sort.h"
 #include "base/units.h"
@@ -30,6 +31,7 @@ static const MetricDecl decls[] = {{"allocated_bytes", UNIT_BYTES, 250e3, true, 
                                    {"jit_dur", UNIT_DUR, 10e6, false, COST_JIT},
                                    {"exceptions", UNIT_COUNT, 0, true, COST_THROWS},
                                    {"lock_dur", UNIT_DUR, 5e6, true, COST_LOCKS},
+                                   {"socket_dur", UNIT_DUR, 50e6, true, COST_SOCKETS},
                                    {"cpu_dur", UNIT_DUR, 5e6, true, COST_CPU},
                                    {"managed_dur", UNIT_DUR, 20e6, true, COST_CPU},
                                    {"cycles", UNIT_COUNT, 10e6, true, COST_CPU},
@@ -147,14 +149,29 @@ static int64_t switches_of(const AnalysisContext *context) {
     return states->table.count > 0 ? count : samples_weight(context, "context-switches", false);
 }
 
+static int64_t socket_dur_of(const AnalysisContext *context) {
+    const WaitSampleTable *waits = &context->trace->wait_sample;
+    Callees callees = callees_new(context->arena, context->trace);
+    IndexVec rows = socket_waits_chosen(context, &callees);
+    int64_t dur = 0;
+    VEC_EACH(const uint32_t, row, rows)
+        dur = MIN(dur + int_or(scope_clip(&context->scope, waits->ts[*row], waits->dur[*row]), 0), TS_LIMIT);
+    return dur;
+}
+
 /* Where the trace has such rows at all, none in scope is a true zero. */
 static void system_measure(MeasurementBuilder builder) {
     const AnalysisContext *context = builder.context;
     const Trace *trace = context->trace;
     const PageFaultTable *faults = &trace->page_fault;
     if (health_total(trace, &context->scope, HEALTH_PAUSED) > 0)
-        return; /* its totals would tell how long the windows were */
-    reading_add(builder, "cpu_dur", cpu_dur_of(context));
+        return;                 /* its totals would tell how long the windows were */
+    if (trace_is_java(trace)) { /* whose sampler finds nothing in a program that only waits */
+        reading_add(builder, "cpu_dur", int_or(cpu_dur_of(context), 0));
+        reading_add(builder, "socket_dur", socket_dur_of(context));
+    } else {
+        reading_add(builder, "cpu_dur", cpu_dur_of(context));
+    }
     reading_add(builder, "managed_dur", samples_weight(context, "managed", true));
     reading_add(builder, "cycles", samples_weight(context, "cycles", false));
     reading_add(builder, "switches", switches_of(context));

@@ -102,6 +102,11 @@ static Value generation_cell(const Trace *trace, bool is_java, uint32_t gc) {
     return is_java ? value_text(generation_name(trace, gc)) : CELL(trace, gc, generation, gc);
 }
 
+static Value kind_cell(const Trace *trace, bool is_java, uint32_t gc) {
+    if (!is_java || trace->gc.kind[gc] == NULL_U8) return CELL(trace, gc, kind, gc);
+    return value_text(trace->gc.kind[gc] == GC_BACKGROUND ? "concurrent" : "stop-the-world");
+}
+
 /* In Java, the family of its collectors. */
 static const char *mode_of(const Trace *trace, const GcTotals *totals) {
     static const char *const families[][2] = {{"G1", "G1*"},        {"Parallel", "Parallel*"},
@@ -185,7 +190,7 @@ static ResultTable *generations_result(const AnalysisContext *context, bool by_r
     ResultTable *result = RESULT_NEW(context->arena, columns, context->limit);
     TALLY_EACH(group, tally) {
         RESULT_ADD(result, generation_cell(trace, is_java, group->max_row),
-                   by_reason ? CELL(trace, gc, reason, group->max_row) : CELL(trace, gc, kind, group->max_row),
+                   by_reason ? CELL(trace, gc, reason, group->max_row) : kind_cell(trace, is_java, group->max_row),
                    value_int(group->count), value_int(group->sum), value_ratio(group->sum, tally.sum),
                    group_mean(group), value_int(group->max), value_int(group->extra[0]));
     }
@@ -247,9 +252,9 @@ static ResultTable *collections_result(const AnalysisContext *context, IndexVec 
         const uint32_t *sizes = size_rows + (size_t)row * GENERATION_COUNT;
         RESULT_ADD(result, value_id(row), value_int(trace->process.pid[gcs->upid[row]]), value_int(gcs->number[row]),
                    thread_tid(trace, gcs->utid[row]), value_int(gcs->ts[row]), value_int(gcs->dur[row]),
-                   generation_cell(trace, is_java, row), trace_str(trace, gcs->reason[row]), CELL(trace, gc, kind, row),
-                   value_int(gcs->pause_dur[row]), value_int(gcs->suspend_dur[row]), value_int(gcs->restart_dur[row]),
-                   value_int(gcs->size_before[row]), value_int(gcs->size_after[row]),
+                   generation_cell(trace, is_java, row), trace_str(trace, gcs->reason[row]),
+                   kind_cell(trace, is_java, row), value_int(gcs->pause_dur[row]), value_int(gcs->suspend_dur[row]),
+                   value_int(gcs->restart_dur[row]), value_int(gcs->size_before[row]), value_int(gcs->size_after[row]),
                    value_int(gcs->promoted_bytes[row]), SIZE_CELLS(trace, sizes), CELL(trace, gc, compacted, row),
                    value_int(gcs->complete[row]), value_int(!gcs->complete[row]));
     }

@@ -2,6 +2,7 @@
 
 #include "analysis/perf_names.h"
 #include "base/lines.h"
+#include "model/java.h"
 
 static const void *kinds_find(const AnalysisContext *context) {
     const SampleTable *samples = &context->trace->sample;
@@ -50,7 +51,11 @@ SampleChoice sample_choice_new(const AnalysisContext *context, const char *asked
         if (rank > best_rank || (is_alike && kind_count(context, kinds.at[i]) > kind_count(context, best)))
             best = kinds.at[i], best_rank = rank;
     }
-    const char *kind = best ? trace_text(trace, best) : asked;
+    bool is_java_waiting = !best && !asked && kinds.count == 1 && trace_is_java(trace) &&
+                           strcmp(trace_text(trace, kinds.at[0]), "external") == 0;
+    const char *kind = best              ? trace_text(trace, best)
+                       : is_java_waiting ? "cpu"
+                                         : asked; /* so that it is like its other runs */
     SampleMeaning meaning = sample_meaning(kind);
     SampleChoice choice = {trace, trace->sample, context->scope, kind ? best : NONE, kind, meaning.unit, .scale = 1};
     if (meaning.measure == MEASURE_UNKNOWN)

@@ -1,5 +1,6 @@
 #include "analysis/profile/sites.h"
 #include "base/pattern.h"
+#include "model/stacks.h"
 
 static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -48,4 +49,10 @@ uint32_t site_in_own_code(const Trace *trace, uint32_t stack) {
     for (uint32_t frame = stack; frame != NONE; frame = trace->stack.parent_id[frame])
         if (site_is_own(trace, frame)) return frame;
     return stack;
+}
+
+bool site_runs_as(const Trace *trace, uint32_t site, Str function) {
+    for (; site != NONE && site_label(trace, site) != function; site = trace->stack.parent_id[site])
+        if (!stack_is_inlined(trace, &trace->stack, site)) return false;
+    return site != NONE;
 }

@@ -24,3 +24,6 @@ uint32_t site_in_own_code(const Trace *trace, uint32_t stack);
 static inline Str site_function(const Trace *trace, uint32_t stack) {
     return stack == NONE ? STR_NULL : trace->stack.function[stack];
 }
+
+/* Whether a frame is of this function, or was inlined into it, so that the samples of one may be in the other. */
+bool site_runs_as(const Trace *trace, uint32_t site, Str function);

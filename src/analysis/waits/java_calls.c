@@ -10,7 +10,8 @@ static const char *const futures[] = {
 static const char *const sockets[] = {
     "java.net.Socket*", "java.net.PlainSocketImpl.*", "java.net.InetAddress.*", "sun.nio.ch.NioSocketImpl.*", "sun.nio.ch.SocketChannelImpl.*",
     "sun.nio.ch.SocketDispatcher.*", NULL};
-static const char *const replies[] = {"jdk.internal.net.http.HttpClientImpl.send*", "java.lang.ProcessImpl.waitFor*", NULL};
+static const char *const http[] = {"jdk.internal.net.http.HttpClientImpl.send*", NULL};
+static const char *const children[] = {"java.lang.ProcessImpl.waitFor*", NULL};
 static const char *const events[] = {
     "java.net.ServerSocket.*", "sun.nio.ch.ServerSocket*", "sun.nio.ch.Net.accept*", "sun.nio.ch.SelectorImpl.*", "sun.nio.ch.EPoll*", "sun.nio.ch.KQueue*",
     "sun.nio.ch.WEPoll*", "sun.nio.ch.Iocp*", "sun.nio.ch.DatagramChannelImpl.receive*", "java.net.DatagramSocket.receive*", "*WatchService*", "*.epollWait*",
@@ -21,7 +22,7 @@ static const char *const events[] = {
 enum { MOST_FRAMES = 64 };
 
 JavaCall java_call_of(const Trace *trace, uint32_t stack) {
-    static const char *const *const lists[] = {NULL, reading, syncing, futures, sockets, replies, events};
+    static const char *const *const lists[] = {NULL, reading, syncing, futures, sockets, http, children, events};
     JavaCall call = JAVA_CALL_OTHER;
     for (int i = 0; stack != NONE && i < MOST_FRAMES && !site_is_own(trace, stack); i++) {
         for (JavaCall later = call + 1; later < COUNT_OF(lists); later++)

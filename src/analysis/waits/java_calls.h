@@ -10,7 +10,8 @@ typedef enum {
     JAVA_CALL_SYNC,   /* of a file */
     JAVA_CALL_FUTURE, /* the result of a task */
     JAVA_CALL_SOCKET,
-    JAVA_CALL_REPLY,  /* of an HTTP server or a child process */
+    JAVA_CALL_HTTP,
+    JAVA_CALL_CHILD,
     JAVA_CALL_EVENTS, /* whatever may come: a connection, a key, work */
 } JavaCall;
 

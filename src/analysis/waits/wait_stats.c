@@ -1,4 +1,5 @@
 #include "analysis/waits/wait_stats.h"
+#include "model/java.h"
 
 Tally file_waits_tally(const AnalysisContext *context) {
     const WaitTable *waits = &context->trace->wait;
@@ -29,4 +30,16 @@ ResultTable *wait_stats_files(const AnalysisContext *context) {
                    trace_str(context->trace, key_low(group->key)), trace_str(context->trace, key_high(group->key)));
     }
     return result;
+}
+
+IndexVec socket_waits_chosen(const AnalysisContext *context, Callees *callees) {
+    const WaitSampleTable *waits = &context->trace->wait_sample;
+    IndexVec rows = rows_in_scope(context, waits->utid, waits->ts, waits->dur, waits->table.count);
+    rows_keep_matching(context, &rows, waits->call, SOCKET_READ_CALL "," SOCKET_WRITE_CALL);
+    size_t kept = 0;
+    VEC_EACH(const uint32_t, row, rows) {
+        if (callees_of(callees, waits->stack_id[*row]).own != NONE) rows.at[kept++] = *row;
+    }
+    rows.count = kept;
+    return rows;
 }

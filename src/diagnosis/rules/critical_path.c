@@ -61,9 +61,12 @@ static bool blame_is_problem(const PathReview *review, const Blame *blame) {
             ratio_of(review->cause_durs[blame->cause], review->dur) >= WARNING_SHARE_OF_CAUSE);
 }
 
-static void drilldown_set(const AnalysisContext *context, const Blame *blame, Finding *finding) {
+static void drilldown_set(const AnalysisContext *context, const Workload *workload, const Blame *blame,
+                          Finding *finding) {
     Drilldown *drilldown = &finding->drilldown;
-    if (blame->cause == CAUSE_NO_CORE || blame->stack == NONE) {
+    if (workload->sampled && blame->stack == NONE) {
+        *drilldown = (Drilldown){blame->cause == CAUSE_LOCK ? "locks" : blame->cause == CAUSE_ALLOC ? "gc" : "why"};
+    } else if (blame->cause == CAUSE_NO_CORE || blame->stack == NONE) {
         *drilldown = (Drilldown){blame->cause != CAUSE_NO_CORE && blame->culprit ? "slices" : "threads"};
     } else if (blame->cause == CAUSE_LOCK && blame->waits > 0) {
         *drilldown = (Drilldown){"locks"};
@@ -74,15 +77,17 @@ static void drilldown_set(const AnalysisContext *context, const Blame *blame, Fi
 }
 
 /* Memory and exceptions cost their culprit time of its own too, which mending them gives back. Where time is shared
- * out among threads, the holder of a lock gets as much as each thread that it holds up. */
+ * out among threads, the holder of a lock or the peer of a socket gets as much as each thread that it holds up. */
 static int64_t rank_dur_of(const PathReview *review, const Blame *blame) {
-    bool is_shared_out = blame->cause == CAUSE_LOCK && review->diagnosis->workload.sampled;
+    bool is_shared_out =
+        (blame->cause == CAUSE_LOCK || blame->cause == CAUSE_WAIT) && review->diagnosis->workload.sampled;
     if (!is_shared_out && blame->cause != CAUSE_ALLOC && blame->cause != CAUSE_FAULTS &&
         blame->cause != CAUSE_EXCEPTION && blame->cause != CAUSE_IO)
         return blame->dur;
     VEC_EACH(const Blame, other, review->diagnosis->run.blames) {
         if (other == blame) break;
-        if ((is_shared_out || (other->cause == CAUSE_CPU && other->culprit == blame->culprit)) &&
+        if (((is_shared_out && (blame->cause == CAUSE_LOCK || other->cause == CAUSE_SLEEP)) ||
+             (other->cause == CAUSE_CPU && other->culprit == blame->culprit)) &&
             other->program == blame->program && blame->dur >= other->dur / 3 * 2)
             return other->dur + 1;
     }
@@ -122,7 +127,7 @@ static void blame_review(PathReview *review, const Blame *blame) {
     Finding *finding =
         finding_new(context, review->found, rule, thread_process(context->trace, blame->utid), blame->dur, NULL);
     finding_blame(context, diagnosis, &diagnosis->run, blame, finding);
-    drilldown_set(context, blame, finding);
+    drilldown_set(context, &diagnosis->workload, blame, finding);
     breakdown_add_blames(context, (Breakdown){finding, "The critical path of the run", UNIT_DUR, review->dur},
                          &diagnosis->run, NULL, blame);
     review->counts[blame->cause]++;

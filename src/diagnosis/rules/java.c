@@ -55,9 +55,10 @@ static void find_churn(const AnalysisContext *context, const Diagnosis *diagnosi
     int64_t run_dur = blames_dur(&diagnosis->run);
     for (size_t i = 0; i < MIN(functions.groups.count, (size_t)MOST_FINDINGS); i++) {
         const Group *function = &functions.groups.at[i];
+        uint32_t stack = trace->allocation.stack_id[function->max_row], site = site_in_own_code(trace, stack);
         int64_t dur = 0, running_dur = 0;
         VEC_EACH(const Blame, blame, diagnosis->run.blames) {
-            if (blame->culprit == key_low(function->key) &&
+            if (site_runs_as(trace, site, blame->culprit) &&
                 (blame->cause == CAUSE_CPU || blame->cause == CAUSE_ALLOC || blame->cause == CAUSE_FAULTS))
                 dur += blame->dur, running_dur += blame->dur - blame->waited_dur;
         }
@@ -65,7 +66,8 @@ static void find_churn(const AnalysisContext *context, const Diagnosis *diagnosi
             (double)function->sum * NS_PER_SECOND < (double)running_dur * CHURN_BYTES_A_SECOND)
             continue;
         Finding *finding = finding_new(context, found, &rule_allocation_churn, upid, dur, "allocs");
-        finding->site = site_in_own_code(trace, finding->stack = trace->allocation.stack_id[function->max_row]);
+        finding->site = site;
+        finding->stack = stack;
         finding->utid = trace->allocation.utid[function->max_row];
         finding->culprit = trace_text(trace, key_low(function->key));
         finding->whole_dur = run_dur;

@@ -33,12 +33,15 @@ bool jfr_chunk_header_read(Bytes rest, ChunkHeader *header) {
            header->start_ns <= TS_LIMIT / 4 * 3;
 }
 
-/* The first chunk that starts past the first byte, or else the end. */
-static const uint8_t *next_chunk(Bytes rest) {
+/* The first chunk that starts past the first byte, or else the end. The JDK's checkpoints hold copies of their chunk's
+ * header, each after its size. `own` is the chunk that `rest` starts in, or NULL if that is not known. */
+static const uint8_t *next_chunk(Bytes rest, const ChunkHeader *own) {
     const uint8_t *end = rest.at + rest.size;
     ChunkHeader header;
     for (const uint8_t *at = rest.at; (at = os_memmem(at + 1, (size_t)(end - at - 1), CHUNK_MAGIC, MAGIC_BYTES));)
-        if (jfr_chunk_header_read(bytes_between(at, end), &header) && header.major == 2) return at;
+        if (jfr_chunk_header_read(bytes_between(at, end), &header) && header.major == 2 &&
+            (at[-1] != CHUNK_HEADER_BYTES || (own && own->start_ns != header.start_ns)))
+            return at;
     return end;
 }
 
@@ -61,10 +64,11 @@ void jfr_chunks_list(Arena *arena, Bytes file, uint32_t source, ChunkHeaderVec *
         ChunkHeader header;
         if (!jfr_chunk_header_read(rest, &header) || header.major != 2) {
             *VEC_ADD(arena, damage) = rest.at;
-            rest = bytes_between(next_chunk(rest), file.at + file.size);
+            rest = bytes_between(next_chunk(rest, NULL), file.at + file.size);
             continue;
         }
-        if (header.is_cut) header.bytes = bytes_between(rest.at, next_chunk(bytes_after(rest, CHUNK_HEADER_BYTES - 1)));
+        if (header.is_cut)
+            header.bytes = bytes_between(rest.at, next_chunk(bytes_after(rest, CHUNK_HEADER_BYTES - 1), &header));
         header.source = source;
         header.metadata = metadata_find(&header);
         bool lacks_metadata = header.metadata.size == 0;

@@ -43,12 +43,8 @@ static void jvm_describe(JfrReader *reader, JfrStruct event) {
 }
 
 static void process_take(JfrReader *reader, JfrStruct event) {
-    enum { STARTING_MS = 10000 };
-    int64_t pid = jfr_struct_int(event, "pid"), start_ms = jfr_struct_int(event, "jvmStartTime");
-    bool is_first = reader->upid == NONE;
+    int64_t pid = jfr_struct_int(event, "pid");
     reader->upid = process_untimed(reader->trace, reader->pass->source, pid > 0 ? pid : NULL_INT);
-    if (is_first)
-        reader->settings.began_with_jvm = start_ms > reader->chunk->header->start_ns / NS_PER_MS - STARTING_MS;
     if (reader->pass->parts & PART(BASE)) jvm_describe(reader, event);
 }
 
@@ -127,6 +123,8 @@ static void thread_take(JfrReader *reader, Constant *constant) {
     if (tid == 0) return;
     uint32_t utid = constant->row = thread_untimed(trace, reader->upid, tid);
     if (!(reader->pass->parts & PART(BASE))) return;
+    if (tid < 0 && health_count(trace, reader->pass->source, HEALTH_VIRTUAL_THREADS) == 0)
+        pass_note(reader->pass, HEALTH_VIRTUAL_THREADS, 1, NULL);
     Str name = jfr_struct_text(reader, value, "javaName");
     if (!*trace_text(trace, name)) name = jfr_struct_text(reader, value, "osName");
     if (!*trace_text(trace, name)) name = tid < 0 ? trace_intern(trace, "virtual") : STR_NULL;
@@ -184,7 +182,8 @@ static void thread_end_take(JfrReader *reader, const JfrEvent *event) {
 }
 
 static void loss_take(JfrReader *reader, const JfrEvent *event) {
-    reader->trace->loss.buffers[health_add_loss(reader->trace, reader->source, event->ts, event->ts)] = 1;
+    uint32_t row = health_add_loss(reader->trace, reader->source, event->ts, event->ts);
+    reader->trace->loss.buffers[row] = 1;
     pass_note_in(reader->pass, reader->source, HEALTH_BUFFERS_LOST, 1,
                  "Java's -XX:FlightRecorderOptions:memorysize gives more");
 }

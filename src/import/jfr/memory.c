@@ -96,7 +96,8 @@ static void pauses_settle(JfrReader *reader) {
     health_note(trace, reader->pass->source, HEALTH_GC_AT_EDGE, partial, NULL);
 }
 
-/* A thread's first sample stands for all that it has allocated in its life, however long before the recording. */
+/* A thread's first sample stands for all that it has allocated in its life, however long before the recording.
+ * For the main thread, that is at least what starting the recorder took. */
 static void first_samples_forget(JfrReader *reader) {
     Trace *trace = reader->trace;
     AllocationTable *rows = &trace->allocation;
@@ -113,7 +114,7 @@ static void first_samples_forget(JfrReader *reader) {
 
 void jfr_memory_finish(JfrReader *reader) {
     pauses_settle(reader);
-    if (!reader->settings.began_with_jvm) first_samples_forget(reader);
+    first_samples_forget(reader);
 }
 
 const JfrHandler jfr_memory_handlers[] = {

@@ -15,7 +15,6 @@ typedef struct {
     bool has_wall_samples;   /* async-profiler also samples threads that wait */
     bool has_cpu_samples;    /* beside those */
     bool has_usual_interval; /* it was not told how often to sample */
-    bool began_with_jvm;
 } JfrSettings;
 
 typedef struct {

@@ -197,9 +197,11 @@ void jfr_scan(Arena *arena, const ChunkHeader *header, ScanRequest request, Scan
     if (!chunk->has_metadata) return;
     scan->plans = ARENA_ARRAY(own, Plan, chunk->metadata.types.count);
     Scanner self = {scan, chunk, arena, {0, INT64_MAX, INT64_MIN}, ARENA_ARRAY(own, Plan *, USUAL_IDS)};
-    for (Cursor in = cursor_of(bytes_after(header->bytes, CHUNK_HEADER_BYTES));
-         (in = stretch_scan(&self, in)).left > 0 && !header->is_cut; in = events_seek(chunk, in))
+    Cursor in = cursor_of(bytes_after(header->bytes, CHUNK_HEADER_BYTES));
+    for (; (in = stretch_scan(&self, in)).left > 0 && !header->is_cut; in = events_seek(chunk, in))
         *VEC_ADD(own, &chunk->damage) = in.at;
+    if (jfr_uint(&in) > 0 && jfr_uint(&in) == EVENT_CHECKPOINT)
+        jfr_checkpoint_index(chunk, cursor_rest(&in)); /* it is cut */
     run_end(&self);
     chunk->hz = jfr_chunk_rate(chunk);
 }

@@ -45,8 +45,8 @@ static void park_take(JfrReader *reader, const JfrEvent *event) {
     if (*is_lock)
         lock_wait_take(reader, event);
     else
-        wait_add_told(reader, event, !blocker && slot_int(event, SLOT_AMOUNT) > 0 ? CAUSE_SLEEP : CAUSE_WAIT,
-                      "LockSupport.park", STR_NULL);
+        wait_add_told(reader, event, !blocker && slot_int(event, SLOT_AMOUNT) > 0 ? CAUSE_SLEEP : CAUSE_WAIT, PARK_CALL,
+                      STR_NULL);
 }
 
 static void monitor_wait_take(JfrReader *reader, const JfrEvent *event) {

@@ -90,7 +90,7 @@ DEFINE_SECTIONS(SECTIONS);
 
 const Command command_check = {
     "check",
-    "Hold new runs against a baseline, and fail if they got worse",
+    "Compare new runs with a baseline, and fail if they got worse",
     .about =
         "The status is 1 for a regression or a module that the baseline never loaded, 3 if the runs cannot be judged, and else 0. Several runs are averaged.",
     .example = "weft check new.nettrace --baseline startup.json --format markdown",

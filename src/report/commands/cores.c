@@ -100,6 +100,7 @@ const Command command_cores = {
     .picture = heat_map_write,
     .missing =
         "The trace has no context switches and no hardware counter with a value (virtual machines often hide those). " RECORD_SWITCHES,
+    .missing_in_java = NO_SWITCHES_IN_JAVA,
     .sections = sections,
     .brief_title = "Cores",
     .brief = cores_brief,

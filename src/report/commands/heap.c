@@ -70,6 +70,8 @@ const Command command_heap = {
     .missing =
         "The trace has no heap snapshot. To take one: weft record --heap on Linux, or dotnet-trace collect -p PID --providers "
         "Microsoft-Windows-DotNETRuntime:0x1980001:5",
+    .missing_in_java =
+        "A flight recording has no heap snapshot. `weft gc` has the size of the heap, and `weft allocs` what is allocated.",
     .sections = sections,
     .brief_title = "Heap",
     .brief = heap_brief,

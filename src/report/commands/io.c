@@ -106,6 +106,9 @@ const Command command_io = {
     .missing =
         "The trace has no disk or file operations and no page faults, unless as samples for `weft top --event page-faults`. To record them: weft record on Linux (waits and faults), wpr as in docs/windows.md, xperf -on "
         "PROC_THREAD+LOADER+DISK_IO+DISK_IO_INIT+FILE_IO+FILE_IO_INIT+HARD_FAULTS, or lttng enable-event --kernel 'block_rq_*'",
+    .missing_in_java =
+        "The recording has no file operations; `weft why` has the waits for sockets. Java usually records only those that take long. " RECORD_IN_JAVA(
+            "file-threshold=1ms"),
     .sections = sections,
     .brief_title = "I/O",
     .brief = io_brief,

@@ -64,7 +64,7 @@ const Command command_locks = {
     .missing = "The trace has no waits for locks: there were none, or they were not recorded. " RECORD_WITH(
         "contention+stack"),
     .missing_in_java =
-        "The recording has no waits for locks. Java usually records only those that take 20 ms. " RECORD_IN_JAVA(
+        "The recording has no waits for locks. Java usually records only those that take 20 ms, and none of a virtual thread for a ReentrantLock. " RECORD_IN_JAVA(
             "locking-threshold=1ms"),
     .sections = sections,
     .brief_title = "Locks",

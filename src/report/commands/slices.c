@@ -10,6 +10,7 @@ static const char *slices_sentence(const AnalysisContext *context, SliceNames al
     if (all.names.count == 0) return NULL;
     const SliceStats *most = all.names.at;
     Text text = {.arena = context->arena};
+    if (most->durs[MAX_DUR] == 0) return "These slices are moments, and take no time.";
     text_addf(&text, "%s took most: %s in ", trace_text(context->trace, most->name), label_dur(most->outer_dur).text);
     headline_add_count(&text, most->count, "slice");
     if (strcmp(trace_text(context->trace, most->category), "syscall") == 0) text_add(&text, ", sleep included");

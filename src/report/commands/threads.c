@@ -54,5 +54,6 @@ const Command command_threads = {
     .parts = PART(SCHED),
     .headline = threads_headline,
     .missing = "The trace has no context switches. " RECORD_SWITCHES,
+    .missing_in_java = NO_SWITCHES_IN_JAVA,
     .sections = sections,
 };
