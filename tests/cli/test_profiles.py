@@ -139,7 +139,7 @@ def test_rounding_that_matters_is_told(save):
 
 def test_a_profile_of_the_heap_is_not_taken_for_one_of_the_cpu(save):
     heap = {"head": {"callFrame": {"functionName": "(root)"}, "selfSize": 0, "children": []}, "samples": []}
-    assert "not like a trace" in refusal("top", save(json.dumps(heap).encode()), status=3)
+    assert "is a V8 heap profile" in refusal("top", save(json.dumps(heap).encode()), status=3)
 
 
 def test_the_default_type_of_pprof_leads_even_if_it_starts_at_zero(save):

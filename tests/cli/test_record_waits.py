@@ -124,12 +124,13 @@ def test_an_older_python_is_told_what_would_help(perf, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("javac"), reason="there is no javac")
-def test_threads_that_wait_for_one_java_monitor_show_one_lock(perf, tmp_path):
+@pytest.mark.parametrize("options, has_address", [([], True), (["--no-jfr"], False)])
+def test_threads_that_wait_for_one_java_monitor_show_one_lock(perf, tmp_path, options, has_address):
     (tmp_path / "Till.java").write_text(
         "class Till { static void pay() { for (int i = 0; i < 5; i++) synchronized (Till.class) {"
         "try { Thread.sleep(30); } catch (InterruptedException e) { } } }"
         "public static void main(String[] a) { for (int i = 0; i < 4; i++) new Thread(Till::pay).start(); } }")
     subprocess.run(["javac", "Till.java"], cwd=tmp_path, check=True)
-    run("record", "-o", tmp_path / "till.weft.zip", "--", "java", "-cp", tmp_path, "Till")
+    run("record", "-o", tmp_path / "till.weft.zip", *options, "--", "java", "-cp", tmp_path, "Till")
     locks = tables("locks", tmp_path / "till.weft.zip")["locks"]
-    assert [lock["lock"] for lock in locks if "Till.pay" in (lock["own_code"] or "")] == [None]
+    assert [lock["lock"] is not None for lock in locks if "Till.pay" in (lock["own_code"] or "")] == [has_address]

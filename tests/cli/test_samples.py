@@ -21,7 +21,7 @@ for pattern in ("chrome/catapult-[afn]*.json", "chrome/devtools-66*", "chrome/cm
                 "profiles/*.pprof", "profiles/node-20*", "profiles/*ed.speedscope.json", "profiles/vertx*",
                 "formats/*.gz", "formats/*.json"):
     SAMPLES += corpus(pattern)
-UNMARKED = re.compile(r"json|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\.tsv|\.bin")
+UNMARKED = re.compile(r"json|otel|pftrace|pipe|txt|pprof|cpuprofile|collapsed|\.csv|\.tsv|\.bin")
 
 
 @pytest.mark.parametrize("path", SAMPLES)

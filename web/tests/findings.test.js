@@ -50,7 +50,7 @@ for (const [rules, words] of CASES) {
         new RegExp(`[ (]${figureOf(finding.message).replace(".", "\\.")}[ ,;.)]`),
         `${rule}: ${finding.message}\n${text}`,
       );
-      const culprit = finding.stack_id !== null && /\w+(?=>|\(|$)/.exec(finding.culprit)?.[0];
+      const culprit = finding.stack_id !== null && /\w+(?=>|\(|$)/.exec(finding.culprit ?? "")?.[0];
       if (culprit) assert.ok(text.includes(culprit), `${rule}: ${culprit} is not in ${text}`);
       assert.deepEqual(await page.getByRole("alert").allTextContents(), []);
       await page.goBack();
