@@ -36,6 +36,18 @@ static bool is_art_stream(Bytes bytes) { return bytes.size > 5 && bytes.at[5] ==
 static bool is_v8_snapshot(Bytes bytes) { return is_json_with(bytes, "\"snapshot\"", "\"node_fields\""); }
 static bool is_v8_heap_profile(Bytes bytes) { return is_json_with(bytes, "\"head\"", "\"selfSize\""); }
 
+/* It holds a Firefox profile, but one whose samples were moved to another clock than its markers. */
+static bool is_firefox_devtools(Bytes bytes) {
+    return is_json_with((Bytes){bytes.at, MIN(bytes.size, 300u)}, "\"label\"", "\"duration\"") &&
+           head_has(bytes, "\"markers\"");
+}
+
+/* A list of spans, or a list of such lists. */
+static bool is_zipkin(Bytes bytes) {
+    return bytes_start_with(bytes_trim(bytes_without_bom(bytes)), bytes_of("[")) && head_has(bytes, "\"traceId\"") &&
+           (head_has(bytes, "\"localEndpoint\"") || head_has(bytes, "\"binaryAnnotations\""));
+}
+
 /* The name of the file's first object follows the magic and 15 bytes about it. */
 static bool first_object_has(Bytes bytes, const char *name) {
     return head_has((Bytes){bytes.at, MIN(bytes.size, 100u)}, name);
@@ -78,6 +90,9 @@ static const UnreadFormat unread_formats[] = {
      is_go_trace},
     {"part of a uftrace recording", "give Weft what `uftrace dump --chrome` writes", MAGIC("Ftrace!\0")},
     {"a Fuchsia trace", "open it in Perfetto", MAGIC("\x10\0\4FxT\x16\0")},
+    {"a list of Zipkin's spans", "export them as OTLP, which the OpenTelemetry Collector can make of them", MAGIC(""),
+     is_zipkin},
+    {"a recording from the old panel of Firefox's developer tools", BY_SPEEDSCOPE, MAGIC(""), is_firefox_devtools},
     {"a gprof profile", "record the program with `weft record`, which needs no -pg", MAGIC("gmon\1\0\0\0")},
     {"a log of V8's --prof", "record with `node --cpu-prof` instead", MAGIC("v8-version,")},
     {"an index that PerfView or TraceEvent made (.etlx)", "give Weft the .etl or .nettrace file that it was made from",

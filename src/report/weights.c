@@ -78,7 +78,7 @@ static void samples_describe(const Profile *profile, Text *text) {
     } else if (profile->unit == UNIT_COUNT || (profile->unit == UNIT_AMOUNT && profile->count == profile->total)) {
         if (kind && strcmp(kind, "cpu") != 0) text_addf(text, " %s", kind);
         text_add(text, " samples");
-        if (profile->unit == UNIT_COUNT) text_addf(text, " of %s", measures);
+        if (profile->unit == UNIT_COUNT && !(kind && strcmp(kind, "idle") == 0)) text_addf(text, " of %s", measures);
         if (profile->dur != NULL_INT) text_addf(text, " (%s)", label_dur(profile->dur).text);
     } else {
         if (kind && pattern_matches("managed,external", kind))

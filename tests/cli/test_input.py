@@ -217,6 +217,8 @@ UNREAD = [
     (b"*version\n3\nclock=dual\n", "an Android method trace"), (b"SLOW\xf3\0 \0", "an Android method trace"),
     (b"go 1.22 trace\0\0\0\1", "go tool trace -pprof"), (b"Ftrace!\0\4\0\0\0", "uftrace dump --chrome"),
     (b"\x10\0\4FxT\x16\0", "a Fuchsia trace"), (b"gmon\1\0\0\0" + bytes(12), "a gprof profile"),
+    (b'[{"traceId":"a1","id":"b2","timestamp":5,"duration":7,"localEndpoint":{"serviceName":"s"}}]', "Zipkin"),
+    (b'{"label":"","duration":5.5,"markers":[],"frames":[],"profile":{}}', "Firefox's developer tools"),
     (b"v8-version,11,3,244,8,-node.16,0\n", "--cpu-prof"),
     (SERIALIZER + opening("Microsoft.Diagnostics.Tracing.Etlx.TraceLog", 74), ".etlx"),
     (SERIALIZER + opening("GCHeapDump", 10), "a .NET heap dump"),

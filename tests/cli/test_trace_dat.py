@@ -132,6 +132,16 @@ def test_the_format_says_what_the_bits_of_a_state_mean(save, states, bits, state
     assert value(save(t), "select end_state from sched where ts = 10") == state
 
 
+@pytest.mark.parametrize("preempted, written, state", [
+    ("0x1000", 1, "S"), ("0x1000", 2, "D"), ("0x1000", 3, "T"), ("0x1000", 6, "X"), ("0x1000", 8, "S"),
+    ("0x1000", 4096, "R"), ("0x100", 8, "T")])
+def test_linux_4_14_writes_the_number_of_a_states_bit(save, preempted, written, state):
+    t = empty(preempted=preempted)
+    t.switch(10, 0, 0, 0, 7)
+    t.switch(20, 0, 7, written, 0)
+    assert value(save(t), "select end_state from sched where ts = 10") == state
+
+
 def test_a_wake_up_in_an_interrupt_has_no_waker(save):
     t = empty()
     for ts, flags in (100, 0), (200, 8):

@@ -45,9 +45,11 @@ def rounded_up(size, unit):
 
 
 class TraceDat:
-    def __init__(self, version=6, order="<", long=8, page=4096, compression="none", cores=2, states=STATES_6_1):
+    def __init__(self, version=6, order="<", long=8, page=4096, compression="none", cores=2, states=STATES_6_1,
+                 preempted=None):
         self.version, self.order, self.long, self.page, self.compression = version, order, long, page, compression
         self.cores, self.states, self.clock, self.latency = cores, states, "local", None
+        self.preempted = preempted
         self.symbols, self.printk, self.names, self.options = {}, {}, {}, []
         self.buffers = {"": {}}  # by instance and core: pages, each [time, entries, lost, time of its last entry]
 
@@ -88,6 +90,9 @@ class TraceDat:
             flags = ", ".join(f'{{ {spelling.format(1 << i)}, "{letter}" }}' for i, letter in enumerate(self.states))
             bits = f"REC->prev_state & ({1 << len(self.states)}-1)"
             values[3] = f'{bits} ? __print_flags({bits}, "|", {flags}) : "R"'
+            if self.preempted:
+                specs[3] += "%s"
+                values[3] += f', REC->prev_state & {self.preempted} ? "+" : ""'
         printed = printed[0] if printed else f'"{" ".join(specs)}", {", ".join(values)}'
         return self.counted("Q", f"name: {name}\nID: {IDS[name]}\nformat:\n{''.join(lines[:4])}\n{''.join(lines[4:])}\n"
                                  f"print fmt: {printed}\n".encode())

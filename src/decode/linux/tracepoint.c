@@ -19,6 +19,9 @@ static void state_letters_parse(Tracepoint *tracepoint) {
         if (letter.size > 0 && bit <= UINT32_MAX && __builtin_popcountll(bit) == 1)
             tracepoint->state_letters[__builtin_ctzll(bit)] = (char)letter.at[0];
     }
+    /* Linux 4.14 writes the bit's number, against its own format. It alone has both the state I and this mask. */
+    tracepoint->state_is_index =
+        tracepoint->state_letters[7] == 'I' && bytes_find(tracepoint->format.print_format, "& 0x1000 ?");
 }
 
 Tracepoint *tracepoint_new(Arena *arena, Bytes format_text, unsigned long_size) {
@@ -39,6 +42,7 @@ Tracepoint *tracepoint_new(Arena *arena, Bytes format_text, unsigned long_size) 
 
 static uint8_t state_of(const Tracepoint *tracepoint, int64_t bits) {
     if (bits == NULL_INT || !tracepoint->state_letters[0]) return kernel_state_of(bits);
+    if (tracepoint->state_is_index && bits >= 1 && bits <= 8) bits = 1 << (bits - 1);
     uint8_t letters[sizeof tracepoint->state_letters];
     size_t count = 0;
     for (uint32_t rest = (uint32_t)bits; rest; rest &= rest - 1) {

@@ -10,6 +10,7 @@ typedef struct {
     TracepointField flags, name, tid; /* the last two are of the thread that arrives, wakes or exits */
     TracepointField from_name, from_tid, from_state;
     char state_letters[32]; /* by bit of `from_state`; 0 for one that the format does not name */
+    bool state_is_index;    /* `from_state` is the number of that bit, from 1 */
 } Tracepoint;
 
 Tracepoint *tracepoint_new(Arena *arena, Bytes format_text, unsigned long_size);
