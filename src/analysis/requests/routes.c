@@ -1,19 +1,13 @@
 #include "analysis/requests/routes.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 #include "analysis/profile/sites.h"
 #include "base/lines.h"
 #include "base/map.h"
+#include "model/route_guess.h"
 
-enum { MOST_SEGMENTS = 16, MOST_TEMPLATES = 2000 };
-
-static Bytes segments_of(const Trace *trace, Str path) {
-    Bytes rest = strings_bytes(&trace->strings, path);
-    bytes_skip(&rest, "/");
-    return rest;
-}
+enum { MOST_TEMPLATES = 2000 };
 
 /* Returns how many of the template's segments are literal, or -1 if the path does not match. */
 static int template_match(Bytes template, Bytes path) {
@@ -38,63 +32,10 @@ static Str template_find(const Trace *trace, IndexVec templates, Str path) {
     Str best = STR_NULL;
     int most = 0;
     VEC_EACH(const uint32_t, template, templates) {
-        int literals = template_match(segments_of(trace, *template), segments_of(trace, path));
+        int literals = template_match(path_segments(trace, *template), path_segments(trace, path));
         if (literals > most) best = *template, most = literals;
     }
     return best;
-}
-
-/* A number, an id, an address or a token. A word with a digit or two, such as `v1` or `oauth2`, is none. */
-static bool segment_is_value(Bytes segment) {
-    enum { LONGEST_WORD = 32, LONGEST_WORD_WITH_DIGITS = 12, MOST_DIGITS = 2 };
-    size_t digits = 0;
-    for (size_t i = 0; i < segment.size; i++) digits += isdigit(segment.at[i]) != 0;
-    return segment.size > LONGEST_WORD || bytes_find(segment, "@") || bytes_find(segment, "%") ||
-           bytes_find(segment, "=") ||
-           (digits > 0 && (isdigit(segment.at[0]) || digits > MOST_DIGITS || segment.size > LONGEST_WORD_WITH_DIGITS));
-}
-
-/* A request whose route is being worked out, a segment at a time. */
-typedef struct {
-    uint32_t row;
-    Bytes rest;
-    Str segment;
-} Guess;
-
-/* A place in the routes that has very many different words is a variable too. Returns whether any segments are left. */
-static bool segments_take(Trace *trace, Arena *scratch, Guess *guesses, size_t count, int depth) {
-    const uint32_t most_words = depth == 0 ? 200 : 25;
-    RequestTable *requests = &trace->request;
-    Map words = {scratch}, counts = {scratch}, routes = {scratch};
-    Text route = {.arena = scratch};
-    bool has_more = false;
-    for (Guess *guess = guesses; guess < guesses + count; guess++) {
-        bool has_segment = guess->rest.size > 0;
-        Bytes segment = bytes_split(&guess->rest, '/');
-        guess->segment =
-            !has_segment ? NONE : strings_add(&trace->strings, segment_is_value(segment) ? bytes_of("{id}") : segment);
-        uint32_t *is_seen = has_segment ? map_at(&words, requests->route[guess->row],
-                                                 pair_key(requests->host[guess->row], guess->segment))
-                                        : NULL;
-        if (is_seen && *is_seen == NONE)
-            *is_seen = ++*map_at(&counts, requests->route[guess->row], requests->host[guess->row]) != NONE;
-    }
-    for (const Guess *guess = guesses; guess < guesses + count; guess++) {
-        if (guess->segment == NONE) continue;
-        Str *so_far = &requests->route[guess->row];
-        bool is_variable = map_get(&counts, *so_far, requests->host[guess->row]) >= most_words,
-             has_rest = depth + 1 == MOST_SEGMENTS && guess->rest.size > 0;
-        uint32_t *longer = map_at(&routes, *so_far, pair_key(is_variable ? STR_NULL : guess->segment, has_rest));
-        if (*longer == NONE) {
-            route.size = 0;
-            text_addf(&route, "%s/%s%s", trace_text(trace, *so_far),
-                      is_variable ? "{id}" : trace_text(trace, guess->segment), has_rest ? "/{*rest}" : "");
-            *longer = strings_add(&trace->strings, text_bytes(&route));
-        }
-        *so_far = *longer;
-        has_more |= guess->rest.size > 0;
-    }
-    return has_more;
 }
 
 static IndexVec templates_of(const Trace *trace, Arena *scratch) {
@@ -171,7 +112,7 @@ static void names_make(Trace *trace, Arena *scratch, uint32_t first) {
 void routes_find(Trace *trace, Arena *scratch, uint32_t first) {
     RequestTable *requests = &trace->request;
     IndexVec templates = templates_of(trace, scratch);
-    VEC(Guess) guesses = {0};
+    VEC(RouteGuess) guesses = {0};
     Map matches = {scratch};
     for (uint32_t row = first; row < requests->table.count; row++) {
         if (requests->route[row] || requests->name[row]) continue;
@@ -180,10 +121,11 @@ void routes_find(Trace *trace, Arena *scratch, uint32_t first) {
                                  : NULL;
         if (template && *template == NONE) *template = template_find(trace, templates, requests->path[row]);
         if (!template || !(requests->route[row] = *template))
-            *VEC_ADD(scratch, &guesses) = (Guess){row, segments_of(trace, requests->path[row])};
+            *VEC_ADD(scratch, &guesses) =
+                (RouteGuess){row, requests->host[row], path_segments(trace, requests->path[row])};
     }
-    for (int depth = 0; depth < MOST_SEGMENTS && segments_take(trace, scratch, guesses.at, guesses.count, depth);)
-        depth++;
+    routes_guess(trace, scratch, guesses.at, guesses.count);
+    VEC_EACH(const RouteGuess, guess, guesses) requests->route[guess->row] = guess->route;
     if (first == 0) call_methods_find(trace, scratch);
     names_make(trace, scratch, first);
 }
