@@ -64,14 +64,15 @@ static const char *samples_type_name(const Writer *writer) {
 
 /* The period is the mean of a sample, from which a reader can tell how many a record stands for. */
 static void types_write(Writer *writer) {
-    static const char *const names[WEIGH_COUNT] = {NULL, "alloc_space", "throws", "delay", "wall"};
+    static const char *const names[WEIGH_COUNT] = {NULL, "alloc_space", "throws", "delay", "wall", "wall"};
     const Profile *profile = &writer->profile;
     WeightKind weigh = writer->export->profile.weigh;
     const char *name = weigh == WEIGH_SAMPLES ? samples_type_name(writer) : names[weigh],
                *unit = profile->unit == UNIT_DUR     ? "nanoseconds"
                        : profile->unit == UNIT_BYTES ? "bytes"
                                                      : "count";
-    bool is_counted = weigh != WEIGH_SLICES && !profile->count_is_estimated && profile->count > 0;
+    bool is_counted =
+        weigh != WEIGH_SLICES && weigh != WEIGH_WALL && !profile->count_is_estimated && profile->count > 0;
     writer->has_counts = is_counted && weigh == WEIGH_SAMPLES && profile->unit == UNIT_DUR;
     if (writer->has_counts) type_write(writer, PROFILE_TYPE, "samples", "count");
     type_write(writer, PROFILE_TYPE, name, unit);
