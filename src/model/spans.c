@@ -26,5 +26,15 @@ void spans_set_self_durs(Arena *scratch, const Trace *trace, Span window, int64_
         self_durs[waiter] -= span_dur(waited);
         passed_durs[waiter] = waited.end_ts - slices->ts[waiter];
     }
+    /* A call also waits, while it lasts, for a server that outlives it and so has a waiter further up. */
+    for (uint32_t span = 0; span < spans->table.count; span++) {
+        uint32_t call = spans->parent_id[span], waiter = spans->waiter_id[span];
+        if (waiter == NONE || waiter == call || call == NONE || spans->kind[span] != SPAN_SERVER ||
+            spans->kind[call] != SPAN_CLIENT)
+            continue;
+        uint32_t slice = spans->slice_id[call];
+        Span served = slice_within(slices, spans->slice_id[span], slice_within(slices, slice, window));
+        self_durs[slice] -= MIN(span_dur(served), self_durs[slice]);
+    }
     arena_free(arena);
 }

@@ -20,7 +20,8 @@ static void nodes_add(Trace *trace) {
                                     (spans->database[span] && spans->kind[span] == SPAN_INTERNAL)
                                 ? ROLE_CALL
                                 : ROLE_SELF;
-        if (parent != NONE && nodes->role[parent] == ROLE_CALL && spans->waiter_id[span] == parent &&
+        if (parent != NONE && nodes->role[parent] == ROLE_CALL && spans->waiter_id[span] != NONE &&
+            (spans->waiter_id[span] == parent || spans->kind[parent] == SPAN_CLIENT) &&
             spans->kind[span] == SPAN_SERVER)
             nodes->role[parent] = ROLE_TRANSIT;
     }
@@ -41,14 +42,6 @@ static void waited_link(Trace *trace, Arena *scratch) {
     }
 }
 
-/* A call that names no template of its own has that of the server which answers it. */
-static Str template_of(const Trace *trace, uint32_t span) {
-    uint32_t callee = trace->span_node.role[span] == ROLE_TRANSIT ? trace->span_node.last_id[span] : NONE;
-    bool borrows = !trace->span.route[span] && trace->span.path[span] && callee != NONE &&
-                   trace->span.path[callee] == trace->span.path[span];
-    return trace->span.route[borrows ? callee : span];
-}
-
 static void request_make(Trace *trace, uint32_t span) {
     const SpanTable *spans = &trace->span;
     SpanNodeTable *nodes = &trace->span_node;
@@ -60,7 +53,7 @@ static void request_make(Trace *trace, uint32_t span) {
     requests->direction[row] = spans->kind[span] == SPAN_SERVER ? DIRECTION_IN : DIRECTION_OUT;
     requests->method[row] = spans->method[span];
     requests->path[row] = spans->path[span];
-    requests->route[row] = template_of(trace, span);
+    requests->route[row] = spans->route[span];
     requests->host[row] = spans->host[span];
     requests->status[row] = spans->status[span];
     requests->failed[row] = spans->failed[span];

@@ -60,7 +60,6 @@ static void on_resource(Envelope *envelope, uint32_t group, Bytes id, Bytes text
     Resource *resource = &self->reader->resources.at[index];
     resource->service = text_intern(self, resource_service(text, self->is_json));
     resource->text = text;
-    resource->instance = (uint32_t)checksum_of(text);
     resource->is_defined = true;
 }
 

@@ -1,14 +1,18 @@
 /* What the steps of reading spans share. gather.c collects the spans of all files, trees.c joins them to their parents,
- * timing.c puts them on one clock, and rows.c makes tables of them. */
+ * timing.c puts them on one clock, waiters.c finds which waits for which, names.c adds routes to their names, and
+ * rows.c makes tables of them. */
 #pragma once
 
+#include "base/units.h"
 #include "decode/pass/pass.h"
+
+/* Node.js stamps the start of a span to the millisecond, so less than this is no sign of anything. */
+enum { SPAN_SLACK_NS = NS_PER_MS };
 
 /* A resource of OTLP, or a process of Jaeger's. */
 typedef struct {
     Str service; /* STR_NULL if the file does not say */
     uint32_t source;
-    uint32_t instance; /* a checksum of `text`, which tells the processes of a service apart */
     bool is_defined;
     Bytes text;    /* that has its attributes; may be empty */
     uint32_t upid; /* NONE until a span needs it, as is the next */
@@ -51,6 +55,20 @@ typedef struct {
     int64_t offset_ns;
 } SpanReader;
 
+static inline const SpanRecord *span_record_of(const SpanReader *reader, const SpanNode *node) {
+    return &reader->records.at[node->record];
+}
+
+/* Whether a span and its parent are the two sides of a call. */
+static inline bool span_serves(const SpanRecord *record, const SpanRecord *parent) {
+    return record->kind == SPAN_SERVER && parent->kind == SPAN_CLIENT;
+}
+
+/* Whether the caller may have stopped waiting: the call failed, or it never saw the status that its server has. */
+static inline bool span_call_is_abandoned(const SpanRecord *call, const SpanRecord *server) {
+    return call->failed || (call->method && call->status == NULL_U16 && server->status != NULL_U16);
+}
+
 /* Only the first note of a kind keeps its detail. */
 static inline bool span_note_is_first(const SpanReader *reader, const SpanRecord *record, HealthKind kind) {
     return (reader->pass->parts & PART(BASE)) &&
@@ -83,5 +101,10 @@ FileTroubles spans_gather(SpanReader *reader, uint32_t file);
 void span_trees_build(SpanReader *reader);
 
 void span_times_settle(SpanReader *reader);
+
+/* Needs the times to be settled. */
+void span_waiters_find(SpanReader *reader);
+
+void span_names_settle(SpanReader *reader);
 
 void span_rows_add(SpanReader *reader);

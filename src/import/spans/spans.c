@@ -85,6 +85,9 @@ Status spans_read(Pass *pass, Error *error) {
     span_times_settle(&reader);
     if (pass->parts & PART(BASE)) times_set(&reader);
     reader.offset_ns = pass->trace->source.clock_offset[pass->source];
-    if (pass->parts & PART(SLICES)) span_rows_add(&reader);
+    if (!(pass->parts & PART(SLICES))) return STATUS_OK;
+    span_waiters_find(&reader);
+    span_names_settle(&reader);
+    span_rows_add(&reader);
     return STATUS_OK;
 }
