@@ -139,7 +139,8 @@ static FindingVec findings_weed(const AnalysisContext *context, const Diagnosis 
             !process_is_recorder(context, finding->upid) && !finding_is_usual(context->trace, diagnosis, finding);
         VEC_EACH(Finding *const, rival, rivals) is_kept &= !finding_gives_way(context->trace, finding, *rival);
         if (!is_kept) continue;
-        if (finding->stake_dur != NULL_INT && finding->stake_dur < NS_PER_MS) finding->severity = SEVERITY_INFO;
+        if (finding->stake_dur != NULL_INT && finding->stake_dur < NS_PER_MS && finding->rule != &rule_failed_spans)
+            finding->severity = SEVERITY_INFO;
         finding->ranks_last |= !finding->is_on_path && finding->rule != &rule_hitch &&
                                finding->rule != &rule_slow_frames && !diagnosis_is_about(diagnosis, finding->upid);
         finding->ranks_last |= (finding->rule == &rule_lock_waits || finding->rule == &rule_exceptions) &&

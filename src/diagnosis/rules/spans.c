@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analysis/requests/span_costs.h"
+#include "analysis/requests/span_failures.h"
 #include "analysis/tally.h"
 #include "decode/payload/args.h"
 #include "diagnosis/breakdown.h"
@@ -111,6 +111,25 @@ static bool costs_are_alike(const Trace *trace, const SpanCost *a, const SpanCos
     return trace->span_node.place[a->span] == trace->span_node.place[b->span] && rule_of(trace, a) == rule_of(trace, b);
 }
 
+/* The name of a child that outlives a span, and is under way for most of the span's own time; or NULL. Spans do not
+ * tell whether that is work in the background, or was waited for until a timeout. */
+static const char *outliving_child_of(const AnalysisContext *context, uint32_t span) {
+    const Trace *trace = context->trace;
+    const SpanNodeTable *nodes = &trace->span_node;
+    uint32_t child = span + 1; /* children come in the order of their starts */
+    while (child < trace->span.table.count &&
+           (trace->span.parent_id[child] != span || trace->span.waiter_id[child] != NONE ||
+            trace->span.kind[child] == SPAN_CONSUMER || nodes->end[child] <= nodes->end[span]))
+        child++;
+    if (child == trace->span.table.count) return NULL;
+    SpanPath path = {trace, context->arena, .wants_steps = true};
+    span_path_find(&path, span);
+    int64_t shared_dur = 0;
+    VEC_EACH(const SpanStep, step, path.steps)
+        shared_dur += step->span == span ? span_dur(span_clip(step->time, span_time(trace, child))) : 0;
+    return shared_dur > path.visits.at->self_dur / 2 ? trace_text(trace, nodes->name[child]) : NULL;
+}
+
 /* Its stake is the time of that place in all routes. */
 static Finding *cost_finding_new(SpanReview *review, const SpanCost *cost) {
     const Trace *trace = review->context->trace;
@@ -131,6 +150,8 @@ static Finding *cost_finding_new(SpanReview *review, const SpanCost *cost) {
     evidence_dur(finding, "median", route->p50_dur);
     evidence_dur(finding, "p99", route->count > 1 ? route->p99_dur : NULL_INT);
     evidence_text(finding, "statement", finding->rule == &rule_span_time ? NULL : statement_of(review, cost->span));
+    if (finding->rule == &rule_span_time)
+        evidence_text(finding, "outliving", outliving_child_of(review->context, cost->span));
     if (cost->is_repeated) {
         evidence_count(finding, "calls", (cost->count + cost->entry_count / 2) / MAX(cost->entry_count, 1));
         bool is_elsewhere = cost->inner_dur > cost->dur / 2 &&
@@ -158,7 +179,7 @@ static void queues_rank_after_causes(const Trace *trace, const SpanCost *const *
                                      size_t count) {
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < count && findings[i]->rule == &rule_slow_transit; k++)
-            if (findings[k]->rule == &rule_span_time &&
+            if (findings[k]->rule == &rule_span_time && trace->span_node.last_id[costs[i]->span] != NONE &&
                 findings[k]->upid == trace->span.upid[trace->span_node.last_id[costs[i]->span]])
                 findings[i]->rank_dur = MIN(findings[i]->rank_dur, findings[k]->rank_dur - 1);
 }
@@ -193,25 +214,51 @@ static uint32_t failure_origin(const Trace *trace, uint32_t span) {
     return span;
 }
 
-static void failures_review(SpanReview *review, const SpanRoute *route) {
+/* Where the calls of one place that failed by themselves, as at a timeout, spent most of their time on the server's
+ * side; or NULL. `spans` holds the spans that failed with them. */
+static const char *failed_calls_phrase(const AnalysisContext *context, IndexVec spans, Str place) {
+    const Trace *trace = context->trace;
+    const SpanNodeTable *nodes = &trace->span_node;
+    SpanPath path = {trace, context->arena};
+    Tally places = tally_new(context->arena);
+    VEC_EACH(const uint32_t, span, spans) {
+        uint32_t call = trace->span.failed[*span] ? failure_origin(trace, *span) : NONE;
+        if (call == NONE || nodes->place[call] != place || nodes->role[call] == ROLE_SELF) continue;
+        span_path_find(&path, call);
+        VEC_EACH(const SpanVisit, visit, path.visits)
+            tally_add(&places, pair_key(nodes->place[visit->span], nodes->role[visit->span]), visit->self_dur,
+                      visit->span);
+    }
+    TALLY_EACH(group, places) {
+        if (key_high(group->key) != place && group->sum > places.sum / 2)
+            return span_phrase(context->arena, trace, group->max_row);
+    }
+    return NULL;
+}
+
+/* `spans` holds those that failed, of `count` with one place. `survivor` is an outermost span that did not fail with
+ * them, or NONE. */
+static void failures_review(SpanReview *review, IndexVec spans, int64_t count, uint32_t survivor) {
     enum { LEAST_FAILURES = 5 };
     const double least_share = 0.01;
     const Trace *trace = review->context->trace;
     Tally origins = tally_new(review->context->arena);
-    VEC_EACH(const uint32_t, entry, route->spans) {
-        if (trace->span.failed[*entry])
-            tally_add(&origins, trace->span_node.place[failure_origin(trace, *entry)],
-                      span_dur(span_time(trace, *entry)), *entry);
+    VEC_EACH(const uint32_t, span, spans) {
+        if (trace->span.failed[*span])
+            tally_add(&origins, trace->span_node.place[failure_origin(trace, *span)], span_dur(span_time(trace, *span)),
+                      *span);
     }
-    if ((origins.count < LEAST_FAILURES && origins.count <= route->count / 2) ||
-        ratio_of(origins.count, route->count) < least_share)
+    if ((origins.count < LEAST_FAILURES && origins.count <= count / 2) || ratio_of(origins.count, count) < least_share)
         return;
     tally_sort(&origins, TALLY_BY_COUNT);
     uint32_t entry = origins.groups.at->max_row, origin = failure_origin(trace, entry);
     Finding *finding = span_finding_new(review, &rule_failed_spans, origin, entry, origins.sum);
     evidence_count(finding, "failures", origins.count);
-    evidence_count(finding, "requests", route->count);
+    evidence_count(finding, "requests", count);
     evidence_count(finding, "from_there", origins.groups.at->count);
+    evidence_text(finding, "inner", failed_calls_phrase(review->context, spans, trace->span_node.place[origin]));
+    evidence_text(finding, "survivor", survivor == NONE ? NULL : trace_text(trace, trace->span_node.name[survivor]));
+    evidence_text(finding, "survivor_service", survivor == NONE ? NULL : span_service(trace, survivor));
     Breakdown breakdown = {finding, "Where the failures begin", UNIT_COUNT, origins.count};
     TALLY_EACH(group, origins)
         breakdown_add(&breakdown, trace_text(trace, key_low(group->key)), group->count, group == origins.groups.at);
@@ -223,7 +270,11 @@ static void find_in_spans(const AnalysisContext *context, UNUSED const Diagnosis
     SpanReview review = {context, span_costs(context), found};
     payload_init(&review.payload, context->arena);
     VEC_EACH(const SpanRoute, route, review.all->routes) {
-        if (found->count < MOST_FAILING_ROUTES) failures_review(&review, route);
+        if (found->count < MOST_FAILING_ROUTES) failures_review(&review, route->spans, route->count, NONE);
+    }
+    InnerFailuresVec inner = span_inner_failures(context, review.all);
+    VEC_EACH(const InnerFailures, place, inner) {
+        if (found->count < MOST_FAILING_ROUTES) failures_review(&review, place->failed, place->count, place->entry);
     }
     costs_review(&review);
 }
@@ -262,7 +313,8 @@ const Rule rule_span_time = {
     .help = "A span takes long while it waits for no other span. Spans do not tell whether it runs or sleeps.",
     .threshold = WHEN_LONG,
     .sentence =
-        "{service} spends its own time in {culprit}, outside any span that it waits for: {each}" IN_REQUESTS OF_ROUTE,
+        "{service} [either works or waits for {outliving}, which outlives the span, in {culprit}|spends its own time in {culprit}, outside any span that it waits for]: {each}" IN_REQUESTS
+            OF_ROUTE,
 };
 
 const Rule rule_slow_transit = {
@@ -277,9 +329,10 @@ const Rule rule_slow_transit = {
 const Rule rule_failed_spans = {
     ABOUT_SPANS(failed_spans, CAUSE_EXCEPTION),
     .advice = "Read the status and the events among the arguments of that span.",
-    .help = "The outermost spans of a route end in an error. It is blamed on the innermost span that failed with them.",
+    .help =
+        "The spans of a route or of a call end in an error, even if their callers carry on. It is blamed on the innermost span that failed with them.",
     .threshold = "five of them do, or most; and 1% of them",
     .stake = "the time of those requests",
     .sentence =
-        "{route} in {route_service} fails in {failures} of {requests} request{requests?|s}. In {from_there} of them, the failure begins in {service}, in {culprit}.",
+        "{route} in {route_service} fails in {failures} of {requests} request{requests?|s}. In {from_there} of them, the failure begins in {service}, in {culprit}[, whose time is mostly {inner}].[ {survivor} in {survivor_service} carries on without an error.]",
 };
