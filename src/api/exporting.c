@@ -17,6 +17,8 @@ static Status trace_export(weft_trace *handle, void *argument) {
     if (loader_has_input(handle->scratch, handle->loader, path))
         return error_set(error, STATUS_USAGE, "%s is an input, and would be overwritten", path);
     Status status = loader_require(handle->loader, PARTS_ANALYSED | format->more_parts, error);
+    if (status == STATUS_OK && format->of_stacks)
+        status = loader_require(handle->loader, profile_usual_parts(trace), error);
     if (status != STATUS_OK) return status;
     Export export = {format,
                      trace,

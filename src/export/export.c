@@ -3,6 +3,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/profile/samples.h"
 #include "analysis/slice_choice.h"
+#include "model/spans.h"
 
 void export_note(Export *export, const char *note) { *VEC_ADD(export->context.arena, &export->notes) = note; }
 
@@ -75,7 +76,8 @@ void export_take(Export *export, Subjects subjects) {
 void export_take_weighed(Export *export, int64_t rows) {
     static const Subject subjects[WEIGH_COUNT] = {SUBJECT_SAMPLES, SUBJECT_ALLOCATIONS, SUBJECT_EXCEPTIONS,
                                                   SUBJECT_LOCK_WAITS, SUBJECT_SLICES};
-    export->written.of[subjects[export->profile.weigh]] = rows;
+    bool is_of_spans = export->profile.weigh == WEIGH_WALL && trace_has_only_spans(export->trace);
+    export->written.of[is_of_spans ? SUBJECT_SLICES : subjects[export->profile.weigh]] = rows;
     if (export->profile.category) slices_take(export, ALL_SUBJECTS);
     export_require_any(export);
 }

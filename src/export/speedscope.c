@@ -198,7 +198,7 @@ void speedscope_write(Export *export) {
     if (weigh == WEIGH_SAMPLES && samples_are_times(export))
         lanes_write(&writer,
                     SUBJECT_BIT(SAMPLES) | (export->weigh_given || profile_sample_kind(export->profile) ? 0 : tracks));
-    else if (weigh == WEIGH_SLICES)
+    else if (weigh == WEIGH_SLICES || (weigh == WEIGH_WALL && !export->weigh_given))
         lanes_write(&writer, tracks);
     else
         stacks_write(&writer);

@@ -114,7 +114,7 @@ Digest digest_new(const AnalysisContext *context, const char *event, size_t step
         if (part->brief.headline)
             *VEC_ADD(arena, &builder.digest.subjects) = *part;
         else if (part->command && (part->command != &command_top ||
-                                   profile_usual_weigh(context, (ProfileParams){.event = event}) != WEIGH_SLICES))
+                                   profile_usual_weigh(context, (ProfileParams){.event = event}) == WEIGH_SAMPLES))
             *VEC_ADD(arena, &builder.digest.absent) = part->command;
     }
     verdict_find(context, &builder.digest);

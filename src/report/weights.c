@@ -56,6 +56,8 @@ Status weights_begin(Report *report, WeightOptions *weights, Error *error) {
     Status status = weights_check_kind(&report->context, *params, error);
     if (status != STATUS_OK || weights->weight || sample_kinds(&report->context).count > 0) return status;
     if (report->loader && (status = loader_require(report->loader, PART(SLICES), error)) != STATUS_OK) return status;
+    Parts more = profile_usual_parts(report->context.trace);
+    if (report->loader && more && (status = loader_require(report->loader, more, error)) != STATUS_OK) return status;
     if (!params->category) params->weigh = profile_usual_weigh(&report->context, *params);
     report->parts |= profile_parts(params->weigh);
     report_warn_of_health(report);

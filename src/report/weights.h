@@ -33,7 +33,7 @@ Status weights_prepare(Report *report, WeightOptions *weights, Error *error);
 /* Fails, and lists what there is, if the trace has no samples of the event or the kind that was asked for. */
 Status weights_check_kind(const AnalysisContext *context, ProfileParams params, Error *error);
 
-/* Checks the kind, and turns to slices if there are no samples and no other weight was asked for. */
+/* Checks the kind, and turns to profile_usual_weigh() if there are no samples and no other weight was asked for. */
 Status weights_begin(Report *report, WeightOptions *weights, Error *error);
 
 /* Returns the samples that say most: of those of elapsed time, which are mostly of threads that wait, the managed ones.

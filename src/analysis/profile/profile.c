@@ -12,6 +12,7 @@
 #include "analysis/value_text.h"
 #include "analysis/waits/lock_stats.h"
 #include "analysis/waits/wall.h"
+#include "model/spans.h"
 
 Parts profile_parts(WeightKind weigh) {
     static const Parts parts[WEIGH_COUNT] = {
@@ -138,15 +139,19 @@ Profile profile_totals(const AnalysisContext *context, ProfileParams params) {
     return profile;
 }
 
+Parts profile_usual_parts(const Trace *trace) { return trace_has_only_spans(trace) ? profile_parts(WEIGH_WALL) : 0; }
+
 WeightKind profile_usual_weigh(const AnalysisContext *context, ProfileParams params) {
     if (profile_sample_kind(params) || sample_kinds(context).count > 0) return WEIGH_SAMPLES;
     SliceChoice choice = slice_choice_new(context, (SliceFilter){.category = params.category}, false);
-    EACH_CHOSEN_SLICE(row, choice) return WEIGH_SLICES;
+    bool has_paths = !params.category && trace_has_only_spans(context->trace) && context->trace->span_node.table.count;
+    EACH_CHOSEN_SLICE(row, choice) return has_paths ? WEIGH_WALL : WEIGH_SLICES;
     return WEIGH_SAMPLES;
 }
 
 static Profile weigh_wall(const AnalysisContext *context, bool keeps_lines) {
-    Profile profile = context->scope.names_threads || context->trace->request.table.count == 0
+    Profile profile = context->scope.names_threads ||
+                              (context->trace->request.table.count == 0 && context->trace->span.table.count == 0)
                           ? (Profile){0}
                           : profile_of_requests(context, keeps_lines);
     if (profile.rows > 0) return profile;

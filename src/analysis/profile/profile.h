@@ -52,8 +52,12 @@ typedef struct {
 /* Returns the parts that a profile of this weight needs. */
 Parts profile_parts(WeightKind weigh);
 
-/* What to add up when the user has not said: samples, unless there are none and there are slices. Needs both. */
+/* What to add up when the user has not said: samples, unless there are none and there are slices. Needs both.
+ * Where all slices are spans, it is their critical paths, once profile_usual_parts() are loaded. */
 WeightKind profile_usual_weigh(const AnalysisContext *context, ProfileParams params);
+
+/* Returns what more profile_usual_weigh() needs, for a trace whose slices are loaded. */
+Parts profile_usual_parts(const Trace *trace);
 
 Profile profile_new(const AnalysisContext *context, ProfileParams params);
 

@@ -119,6 +119,8 @@ static Status work_run(void *argument) {
         return error_set(work->error, STATUS_USAGE, "the name %s tells no format; add --to %s", conversion.output,
                          EXPORT_FORMATS);
     if (!conversion.format) conversion.format = export_format_named("capture");
+    Parts more = conversion.format->of_stacks ? profile_usual_parts(trace) : 0;
+    if (more && (status = loader_require(report->loader, more, work->error)) != STATUS_OK) return status;
     const char *output = conversion.output;
     if ((status = report_check_output(report, output, work->error)) != STATUS_OK) return status;
     Export export = {conversion.format,
