@@ -88,10 +88,10 @@ def test_each_form_gives_the_same_spans(save, form):
     path, first, second = save(forms(small())[form]), "fbff00000000000100000000000000ab", \
         "fbff00000000000500000000000000ab"
     assert value(path, "select format from source") == form.split()[0]
-    assert query(path, SPANS) == [("front", "GET", "server", 0, 50, None, 0, first),
-                                  ("front", "GET", "client", 10, 30, "GET", 0, first),
-                                  ("carts", "GET", "server", 12, 26, "GET", 0, first),
-                                  ("carts", "SELECT carts", "client", 15, 20.5, "GET", 1, first),
+    assert query(path, SPANS) == [("front", "GET /cart/{id}", "server", 0, 50, None, 0, first),
+                                  ("front", "GET /load on carts", "client", 10, 30, "GET /cart/{id}", 0, first),
+                                  ("carts", "GET /load", "server", 12, 26, "GET /load on carts", 0, first),
+                                  ("carts", "SELECT carts", "client", 15, 20.5, "GET /load", 1, first),
                                   ("mailer", "send", "consumer", 60, 10, None, 0, second)]
     assert query(path, "select direction, name, path, parent_id from request") == [
         ("in", "GET /cart/{id}", "/cart/77", None), ("out", "GET /load on carts", "/load", 0),
@@ -177,6 +177,58 @@ def test_a_call_that_times_out_is_followed_until_it_does(save):
     assert health(save(t)) == {}
 
 
+@pytest.mark.parametrize("sign", ["an error", "no status"])
+def test_a_server_whose_caller_hangs_up_was_still_waiting(save, sign):
+    t = Spans()
+    server = t.call(t.serve(None, "web", "/a", 0, 62), "api", "/b", 0, 60)
+    server.end = 60.5
+    if sign == "an error":
+        t.all[1].error = "aborted"
+    else:
+        server.attributes["http.response.status_code"] = 200
+    t.query(t.add(server, "api", "handler", 2, 60.5), "orders", 3, 203)
+    assert path_of(save(t), "--request", 0) == [(1, "web: GET /b on api"), (1, "api: GET /b"), (1, "api: handler"),
+                                                (57, "api: SELECT orders"), (2, "web: GET /a")]
+    if sign == "an error":
+        t.all[0].error = "timeout"
+        assert first_message(save(t)).endswith(
+            "begins in web, in GET /b on api, whose time is mostly in api, waiting for SELECT orders.")
+
+
+@pytest.mark.parametrize("start, said", [
+    (10, "app either works or waits for SELECT audit, which outlives the span, in GET /: 200 ms."),
+    (190, "app spends its own time in GET /, outside any span that it waits for: 200 ms.")])
+def test_own_time_beside_a_child_that_outlives_it_is_in_doubt(save, start, said):
+    t = Spans()
+    t.query(t.serve(None, "app", "/", 0, 200), "audit", start, 900)
+    assert first_message(save(t)).startswith(said)
+
+
+def streamed(end):
+    """The call ends at 22 ms, and its server at 300 ms."""
+    t = Spans()
+    server = t.call(t.serve(None, "web", "/a", 0, end), "api", "/b", 2, 22)
+    server.end = 300
+    t.query(server, "rows", 25, 298)
+    return t
+
+
+def test_a_caller_waits_for_the_body_after_its_call_has_ended(save):
+    path = save(streamed(305))
+    assert path_of(path, "--request", 0) == [(2, "web: GET /a"), (1, "web: GET /b on api"), (22, "api: GET /b"),
+                                             (273, "api: SELECT rows"), (2, "api: GET /b"), (5, "web: GET /a")]
+    assert findings(path) == [("slow_call", "warning", "SELECT rows")]
+    assert query(path, "select self_dur / 1000000 from slice") == [(7,), (1,), (24,), (273,)]
+
+
+def test_a_caller_that_ends_or_moves_on_does_not_wait_for_the_body(save):
+    start = [(2, "web: GET /a"), (1, "web: GET /b on api"), (19, "api: GET /b")]
+    assert path_of(save(streamed(30)), "--request", 0) == start + [(8, "web: GET /a")]
+    t = streamed(305)
+    t.query(t.all[0], "next", 22, 305)
+    assert path_of(save(t), "--request", 0) == start + [(283, "web: SELECT next")]
+
+
 def test_messages_and_followers_are_not_waited_for(save):
     t = Spans()
     root = t.serve(None, "app", "/", 0, 100)
@@ -196,7 +248,7 @@ def test_both_sides_of_a_call_may_share_an_id(save):
     assert path_of(save(t)) == expected and health(save(t)) == {}
 
 
-@pytest.mark.parametrize("skew", [-5000, -3, 7, 5000])
+@pytest.mark.parametrize("skew", [-5000, -3, 30, 5000])
 def test_a_skewed_service_is_moved_into_its_calls(save, skew):
     t = shop(2)
     expected = query(save(t), SPANS)
@@ -208,11 +260,23 @@ def test_a_skewed_service_is_moved_into_its_calls(save, skew):
                  "join process p on p.upid = n.upid where shift") == [("orders", -skew * MS, 1)]
 
 
-def test_one_server_span_that_ends_late_is_no_skew(save):
-    t = shop(3, way=10)
-    t.all[-2].end += 18
-    t.all[-2].start += 5
-    assert health(save(t)) == {}
+def test_work_after_the_answer_is_no_skew(save):
+    t = Spans()
+    for zero in range(0, 3000, 1000):
+        server = t.call(t.serve(None, "web", "/a", zero, zero + 100), "api", "/b", zero + 10, zero + 90)
+        server.start, server.end = zero + 50, zero + 100
+    assert health(save(t)) == {} and query(save(t), "select distinct shift from span") == [(0,)]
+    assert path_of(save(t), "--request", 0) == [
+        (10, "web: GET /a"), (40, "web: GET /b on api"), (40, "api: GET /b"), (10, "web: GET /a")]
+
+
+def test_a_server_that_fitted_its_call_moves_with_it(save):
+    t = Spans()
+    middle = t.call(t.serve(None, "web", "/a", 0, 100), "api", "/b", 0, 20)
+    t.call(middle, "far", "/c", 2, 18)
+    for span in t.all[2:]:
+        span.start, span.end = span.start + 30, span.end + 30
+    assert query(save(t), "select shift / 1000000 from span") == [(0,), (0,), (-30,), (-30,), (-30,)]
 
 
 def test_copies_and_circles(save):
@@ -230,10 +294,11 @@ def test_slices_nest_and_have_their_own_time(save):
     t.query(root, "a", 10, 50), t.query(root, "b", 20, 60), t.query(t.call(root, "far", "/", 70, 90), "c", 75, 85)
     t.serve(None, "app", "/", 30, 40), t.serve(None, "app", "/", 100, 110)
     assert query(save(t), "select name, track_id, depth, self_dur / 1000000 from slice") == [
-        ("GET", 0, 0, 30), ("SELECT a", 0, 1, 40), ("SELECT b", 1, 0, 40), ("GET", 2, 0, 10), ("GET", 0, 1, 2),
-        ("GET", 3, 0, 8), ("SELECT c", 3, 1, 10), ("GET", 2, 0, 10)]
+        ("GET /", 0, 0, 30), ("SELECT a", 0, 1, 40), ("SELECT b", 1, 0, 40), ("GET /", 2, 0, 10),
+        ("GET / on far", 0, 1, 2), ("GET /", 3, 0, 8), ("SELECT c", 3, 1, 10), ("GET /", 2, 0, 10)]
     names = tables("slices", save(t), "--time", "55ms..80ms")["names"]
-    assert {row["name"]: row["self_dur"] / MS for row in names} == {"GET": 10 + 1 + 4, "SELECT b": 5, "SELECT c": 5}
+    assert {row["name"]: row["self_dur"] / MS for row in names} == {
+        "GET /": 10 + 4, "GET / on far": 1, "SELECT b": 5, "SELECT c": 5}
 
 
 def test_a_chain_of_any_depth(save):
@@ -256,7 +321,8 @@ def test_a_cut_file_keeps_its_whole_spans(save, form):
 def test_reading_goes_on_after_a_cut_line(save, between):
     first, second, third = bytes(small()).splitlines(True)
     path = save(first + second[:second.index(b"SELECT carts")] + between + third)
-    assert query(path, "select name from slice") == [("GET",), ("GET",), ("GET",), ("send",)]
+    assert query(path, "select name from slice") == [
+        ("GET /cart/{id}",), ("GET /load on carts",), ("GET /load",), ("send",)]
     assert health(path) == {"damaged": 1}
 
 
@@ -336,6 +402,57 @@ def test_a_missing_span_is_not_taken_for_own_time(save):
 def test_a_failure_is_blamed_where_it_begins(save):
     assert first_message(save(shop(error="down"))) == (
         "GET /checkout in front fails in 4 of 4 requests. In 4 of them, the failure begins in stock, in SELECT stock.")
+
+
+def test_a_service_that_fails_is_found_though_its_caller_carries_on(save):
+    t = Spans()
+    for i in range(10):
+        root = t.serve(None, "web", "/a", 100 * i, 100 * i + 10)
+        t.call(root, "api", "/b", 100 * i + 1, 100 * i + 9, way=3.99, error="broke" if i < 6 else None)
+    assert findings(save(t))[0] == ("failed_spans", "warning", "GET /b")
+    assert query(save(t), "select message from finding where rule = 'failed_spans'") == [(
+        "GET /b in api fails in 6 of 10 requests. In 6 of them, the failure begins in api, in GET /b. "
+        "GET /a in web carries on without an error.",)]
+
+
+@pytest.mark.parametrize("status, failures, is_found", [(503, 5, True), (None, 5, True), (404, 5, False),
+                                                        (503, 4, False)])
+def test_calls_that_fail_unseen(save, status, failures, is_found):
+    t = Spans()
+    for i in range(10):
+        t.add(t.serve(None, "web", "/a", 100 * i, 100 * i + 10), "web", "ask", 100 * i + 1, 100 * i + 9, "client",
+              {"http.response.status_code": status} if status and i < failures else {},
+              error="broke" if i < failures else None)
+    assert (("failed_spans", "warning", "ask") in findings(save(t))) == is_found
+
+
+@pytest.mark.parametrize("name, expected", [("GET", "GET /a/{id}"), ("HTTP GET", "GET /a/{id}"), ("load", "load")])
+def test_a_span_named_by_its_method_gets_its_route(save, name, expected):
+    t = Spans()
+    t.add(None, "app", name, 0, 1, "server", {"http.request.method": "GET", "url.path": "/a/123"})
+    assert value(save(t), "select name from slice") == expected
+
+
+def test_profiles_add_up_critical_paths_unless_told(save):
+    t = Spans()
+    root = t.serve(None, "web", "/a", 0, 100)
+    t.call(root, "api", "/a", 10, 90, way=5), t.call(root, "api", "/a", 20, 80, way=5)
+    path = save(t)
+    assert prose("top", path).startswith("api: GET /a has 70.0% of 100 ms")
+    assert prose("tree", path).startswith("api: GET /a has 70.0% of 100 ms")
+    assert run("export", path, "--to", "folded").stdout.splitlines() == [
+        f"web: GET /a {20 * MS}", f"web: GET /a;web: GET /a on api {10 * MS}",
+        f"web: GET /a;web: GET /a on api;api: GET /a {70 * MS}"]
+    assert "of 160 ms spent in slices" in prose("top", path, "--weight", "slices")
+    t = Spans()
+    t.add(t.add(None, "job", "run", 0, 10), "job", "step", 1, 9)
+    assert prose("top", save(t)).startswith("job: step has 80.0% of 10.0 ms")
+
+
+def test_critical_paths_are_written_as_pprof(save, tmp_path):
+    written = tmp_path / "paths.pprof"
+    run("export", save(streamed(305)), "--to", "pprof", "-o", written)
+    assert prose("top", written).startswith("api: SELECT rows has 89.5% of 305 ms")
 
 
 def test_a_scope_starts_the_path_at_its_service(save):
