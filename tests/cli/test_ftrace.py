@@ -49,6 +49,22 @@ def test_every_form_gives_the_same(save, content):
     assert health(path) == {}
 
 
+@pytest.mark.parametrize("state, wake, blocker", [
+    ("X", "", ("waker", 1)), ("S", "", (None, None)),
+    ("X", "<idle>-0 (-----) [001] d.h2 1.000190: sched_waking: comm=app pid=8 prio=120 target_cpu=001\n", (None, None))])
+def test_a_thread_that_exits_may_have_woken_one_unseen(save, state, wake, blocker):
+    """A recording of one program has its wake-ups, but for those that come after a thread's events have ended."""
+    path = save((KERNEL + f"""\
+  <idle>-0     (-----) [000] d..2  1.000070: {SWITCH.format("swapper/0", 0, "R", "waker", 9)}
+my app-1-8     (    7) [001] d..2  1.000080: {SWITCH.format("my app-1", 8, "S", "swapper/1", 0)}
+   waker-9     (    7) [000] d..2  1.000180: {SWITCH.format("waker", 9, state, "swapper/0", 0)}
+{wake}  <idle>-0     (-----) [001] d..2  1.000200: {SWITCH.format("swapper/1", 0, "R", "my app-1", 8)}
+my app-1-8     (    7) [001] d..2  1.000300: {SWITCH.format("my app-1", 8, "S", "swapper/1", 0)}
+""").encode())
+    assert query(path, "select name, blocker_inferred from wait left join thread t on t.utid = blocker_utid "
+                       "where ts in (1000040000, 1000080000) order by ts") == [("waker", 0), blocker]
+
+
 def test_losses_and_stray_lines_are_told(save):
     assert health(save((KERNEL + "CPU:1 [LOST 20 EVENTS]\nwhat?\n  <idle>-0  [00").encode())) == {
         "events_lost": 20, "skipped_line": 1, "truncated": 1}

@@ -29,6 +29,7 @@ typedef struct {
     VEC(Exit) exits;    /* of processes, in time order */
     size_t next_exit;
     Exit *last_exits; /* by process: of its child that ended last; its `utid` is 1 more */
+    bool only_exits;  /* `recent` has only each thread's last stint */
 } Sweep;
 
 static void exits_list(Sweep *sweep) {
@@ -69,6 +70,15 @@ typedef struct {
     bool is_sure;  /* one of that process did end it */
 } Suspects;
 
+static bool stint_is_last(const Trace *trace, const Stint *stint) {
+    return trace->thread.end_ts[stint->utid] == stint->span.end_ts;
+}
+
+static bool stint_may_wake(const Sweep *sweep, const Stint *stint, Span wait, uint32_t waiter) {
+    return stint->utid != waiter && stint->span.end_ts > wait.start_ts &&
+           (!sweep->only_exits || stint->span.end_ts <= wait.end_ts);
+}
+
 /* A waker mostly goes to sleep itself right after, or has woken during the wait. A thread that is busy all the while
  * is suspected only where one of its process must have done it. */
 static uint32_t runner_find(const Sweep *sweep, Span wait, uint32_t waiter, Suspects suspects) {
@@ -78,16 +88,15 @@ static uint32_t runner_find(const Sweep *sweep, Span wait, uint32_t waiter, Susp
         int64_t distance = llabs(stint->span.end_ts - wait.end_ts);
         bool is_linked =
             (distance <= WAKE_NS && !stint->is_preempted) || (suspects.upid == NONE && stint->busy_ts > wait.start_ts);
-        if (stint->utid == waiter || thread_is_idle(sweep->trace, stint->utid) || stint->span.end_ts <= wait.start_ts ||
+        if (!stint_may_wake(sweep, stint, wait, waiter) || thread_is_idle(sweep->trace, stint->utid) ||
             (suspects.upid != NONE && sweep->trace->thread.upid[stint->utid] != suspects.upid) ||
             !(is_linked || suspects.is_sure))
             continue;
         if (distance < best_distance) best = stint->utid, best_distance = distance;
     }
     const Stint *last = suspects.is_sure && suspects.upid != NONE ? &sweep->last_stints[suspects.upid] : NULL;
-    return best == NONE && last && span_dur(last->span) && last->span.end_ts > wait.start_ts && last->utid != waiter
-               ? last->utid
-               : best;
+    return best == NONE && last && span_dur(last->span) && stint_may_wake(sweep, last, wait, waiter) ? last->utid
+                                                                                                     : best;
 }
 
 /* A large process takes a while to end, after it has been seen to. */
@@ -120,16 +129,15 @@ static uint32_t blocker_find(const Sweep *sweep, uint32_t row, uint32_t sample) 
     if (found == NONE) found = child_find(sweep, wait, upid, EXIT_NS);
     const Stint *last = &sweep->last_stints[upid];
     bool may_be_join = !is_described && span_dur(last->span) &&
-                       last->span.end_ts > MAX(wait.start_ts, wait.end_ts - EXIT_NS) &&
-                       trace->thread.end_ts[last->utid] == last->span.end_ts;
+                       last->span.end_ts > MAX(wait.start_ts, wait.end_ts - EXIT_NS) && stint_is_last(trace, last);
     return found == NONE && may_be_join ? last->utid : found;
 }
 
-void blockers_infer(Trace *trace, Arena *scratch, const uint32_t *samples) {
+void blockers_infer(Trace *trace, Arena *scratch, const uint32_t *samples, bool has_wakers) {
     const ThreadStateTable *states = &trace->thread_state;
     WaitTable *waits = &trace->wait;
     Sweep sweep = {trace, scratch, .last_stints = ARENA_ARRAY(scratch, Stint, trace->process.table.count),
-                   .last_exits = ARENA_ARRAY(scratch, Exit, trace->process.table.count)};
+                   .last_exits = ARENA_ARRAY(scratch, Exit, trace->process.table.count), has_wakers};
     exits_list(&sweep);
     uint32_t *nexts_plus_1 = ARENA_ARRAY(scratch, uint32_t, trace->thread.table.count),
              *open_waits_plus_1 = ARENA_ARRAY(scratch, uint32_t, trace->thread.table.count);
@@ -147,13 +155,15 @@ void blockers_infer(Trace *trace, Arena *scratch, const uint32_t *samples) {
         open_waits_plus_1[utid] =
             next_wait < waits->table.count && waits->state_id[next_wait] == row ? next_wait + 1 : 0;
         if (states->state[row] != STATE_RUNNING || states->dur[row] == NULL_INT) continue;
-        sweep_advance(&sweep, states->ts[row]);
         if (wait != NONE) busy_ts[utid] = states->ts[row];
-        if (wait != NONE && waits->blocker_utid[wait] == NONE &&
-            (waits->kind[wait] == CAUSE_WAIT || waits->kind[wait] == CAUSE_LOCK) &&
-            (waits->blocker_utid[wait] = blocker_find(&sweep, wait, samples[wait])) != NONE)
+        Stint stint = {span_from(states->ts[row], states->dur[row]), utid, busy_ts[utid], is_preempted[row]};
+        bool is_sought = wait != NONE && waits->blocker_utid[wait] == NONE &&
+                         (waits->kind[wait] == CAUSE_WAIT || waits->kind[wait] == CAUSE_LOCK) &&
+                         (!has_wakers || waits->ts[wait] + waits->dur[wait] == stint.span.start_ts),
+             is_kept = !has_wakers || stint_is_last(trace, &stint);
+        if (is_sought || is_kept) sweep_advance(&sweep, stint.span.start_ts);
+        if (is_sought && (waits->blocker_utid[wait] = blocker_find(&sweep, wait, samples[wait])) != NONE)
             waits->blocker_inferred[wait] = true;
-        *VEC_ADD(scratch, &sweep.recent) =
-            (Stint){{states->ts[row], states->ts[row] + states->dur[row]}, utid, busy_ts[utid], is_preempted[row]};
+        if (is_kept) *VEC_ADD(scratch, &sweep.recent) = stint;
     }
 }

@@ -348,7 +348,7 @@ void waits_tabulate(Trace *trace) {
     whole_waits_take(&self, first_state_ts);
     blocking_take(&self, first_state_ts);
     contentions_take(&self, first_state_ts);
-    if (!self.has_wakers) blockers_infer(trace, arena, self.samples);
+    blockers_infer(trace, arena, self.samples, self.has_wakers);
     signals_find(&self);
     snapshot_waits_find(&self);
     tracer_locks_drop(&self);
