@@ -4,6 +4,7 @@
 #include "analysis/labels.h"
 #include "analysis/result_table.h"
 #include "base/pattern.h"
+#include "model/java.h"
 #include "model/scope.h"
 #include "model/threads.h"
 
@@ -43,7 +44,9 @@ AnalysisContext context_for_all_threads(const AnalysisContext *context);
 
 /* How long a process ran within the scope; the whole scope for NONE. */
 static inline int64_t run_dur_of(const AnalysisContext *context, uint32_t upid) {
-    return span_dur(upid == NONE ? scope_span(context->trace) : scope_process_span(context->trace, upid));
+    if (upid == NONE) return span_dur(scope_span(context->trace));
+    return span_dur(span_clip(scope_process_span(context->trace, upid),
+                              (Span){flight_recording_start(context->trace, upid), INT64_MAX}));
 }
 
 /* pattern_matches() for a trace's strings, remembering each answer. A type also matches without its namespace. */

@@ -295,7 +295,8 @@ static int64_t work_start(const Walker *self, Finish finish, int64_t least_ts, i
 }
 
 /* A loop of sleeps polls for a worker if that was at work through several of them, and finished during the last.
- * Returns the worker and that stretch of its time, or an empty one. */
+ * A brief stop, as by a runtime's sampler, is no finish. Returns the worker and that stretch of its time, or an empty
+ * one. */
 static ThreadSpan polled_find(const Walker *self, const Leg *leg, uint32_t wait) {
     enum { MOST_TRIED = 16 };
     const WaitTable *waits = &self->trace->wait;
@@ -312,7 +313,8 @@ static ThreadSpan polled_find(const Walker *self, const Leg *leg, uint32_t wait)
     }
     for (size_t i = after; i-- > after - MIN(after, MOST_TRIED) && workload->finishes.at[i].ts >= waits->ts[wait];) {
         Finish finish = workload->finishes.at[i];
-        if (leg_has_thread(leg, finish.utid) ||
+        int64_t least_rest_dur = MIN(waits->dur[wait] / 8, waits->ts[wait] + waits->dur[wait] - finish.ts);
+        if (leg_has_thread(leg, finish.utid) || finish.rest_dur < least_rest_dur ||
             work_start(self, finish, waits->ts[before], waits->dur[before] / 4) > waits->ts[before])
             continue;
         for (uint32_t earlier; (earlier = sleep_beside(self, first, -1)) != NONE && waits->ts[first] > leg->start_ts;)

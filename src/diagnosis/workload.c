@@ -183,10 +183,10 @@ static void workers_follow(const AnalysisContext *context, Workload *self) {
         if (!self->is_worker[utid]) continue;
         Span span = span_from(states->ts[row], states->dur[row]);
         if (self->waits[row] != NONE && trace->wait.kind[self->waits[row]] == CAUSE_WAIT)
-            *VEC_ADD(context->arena, &self->finishes) = (Finish){span.start_ts, utid};
+            *VEC_ADD(context->arena, &self->finishes) = (Finish){span.start_ts, utid, span_dur(span)};
         if (states->state[row] != STATE_RUNNING) continue;
         if (row == self->states.rows[self->states.starts[utid + 1] - 1])
-            *VEC_ADD(context->arena, &self->finishes) = (Finish){span.end_ts, utid};
+            *VEC_ADD(context->arena, &self->finishes) = (Finish){span.end_ts, utid, INT64_MAX};
         if (reach_ts > span.start_ts)
             coverage_add(context->arena, &self->parallel, (Span){span.start_ts, MIN(span.end_ts, reach_ts)});
         reach_ts = MAX(reach_ts, span.end_ts);
@@ -255,17 +255,6 @@ static int64_t event_wait_dur(const Trace *trace, uint32_t utid) {
             wait_is_for_events(trace, wait))
             dur += int_or(trace->wait.dur[wait], 0);
     return dur;
-}
-
-/* The flight recording that `weft record` asks for takes a JVM many times as long to start as all else does. It begins
- * just before `main`. INT64_MIN if the process has none. */
-static int64_t flight_recording_start(const Trace *trace, uint32_t upid) {
-    uint32_t recording = trace->process.source_id[upid];
-    int64_t ts = INT64_MAX;
-    for (uint32_t i = 0; i < recording_size(trace, recording) && process_is_java(trace, upid); i++)
-        if (strcmp(trace_text(trace, trace->source.format[recording + i]), "jfr") == 0)
-            ts = MIN(ts, trace->source.start_ts[recording + i]);
-    return ts == INT64_MAX ? INT64_MIN : ts;
 }
 
 /* A command is followed on the thread that ends it. A service is followed on its busiest, as is a command whose main

@@ -11,6 +11,7 @@
 typedef struct {
     int64_t ts;
     uint32_t utid;
+    int64_t rest_dur; /* until it goes on; INT64_MAX if it never does */
 } Finish;
 
 typedef struct {

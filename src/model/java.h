@@ -42,3 +42,14 @@ static inline bool trace_is_java(const Trace *trace) {
     }
     return has_java;
 }
+
+/* The flight recording that `weft record` asks for takes a JVM many times as long to start as all else does. It begins
+ * just before `main`. INT64_MIN if the process has none. */
+static inline int64_t flight_recording_start(const Trace *trace, uint32_t upid) {
+    uint32_t recording = trace->process.source_id[upid];
+    int64_t ts = INT64_MAX;
+    for (uint32_t i = 0; i < recording_size(trace, recording) && process_is_java(trace, upid); i++)
+        if (strcmp(trace_text(trace, trace->source.format[recording + i]), "jfr") == 0)
+            ts = MIN(ts, trace->source.start_ts[recording + i]);
+    return ts == INT64_MAX ? INT64_MIN : ts;
+}

@@ -101,11 +101,18 @@ def test_a_recording_agrees_with_jfr_print(classes, tmp_path, collector):
 
 
 @pytest.mark.parametrize("fault, cause, culprit", [
-    ("hot-pool", "cpu", "Shop.rankOffers"), ("monitor", "lock", "Shop.postEntry"), ("lock", "lock",
-                                                                                    "Shop.reserveStock"),
-    ("socket", "wait", "Shop.fetchPrice")])
+    ("hot-pool", "cpu", "Shop.rankOffers"), ("monitor", "lock", "Shop.postEntry"),
+    ("lock", "lock", "Shop.reserveStock"), ("socket", "wait", "Shop.fetchPrice"),
+    ("collect", "alloc", "Shop.closeDay")])
 def test_the_first_finding_names_a_planted_fault(classes, tmp_path, fault, cause, culprit):
     assert first_finding(recorded(classes, tmp_path, fault, ms=2500)) == (cause, culprit)
+
+
+@needs_linux
+def test_a_thread_that_the_sampler_stops_has_not_finished_work_that_another_polls_for(classes, tmp_path):
+    archive = tmp_path / "shop.weft.zip"
+    run("record", "-o", archive, "--", "java", "-cp", classes, "Shop", "sleep-beside-work", "1500")
+    assert first_finding(archive) == ("sleep", "Shop.retryLater")
 
 
 @needs_linux

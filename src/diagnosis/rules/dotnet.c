@@ -62,6 +62,23 @@ static void allocator_blame(const AnalysisContext *context, Finding *finding, ui
                            group == top);
 }
 
+/* Blames the code that waited longest in System.gc(). */
+static void system_gc_blame(const AnalysisContext *context, Finding *finding) {
+    const Trace *trace = context->trace;
+    const WaitSampleTable *waits = &trace->wait_sample;
+    Str call = strings_find(&trace->strings, bytes_of("System.gc"));
+    Tally sites = tally_new(context->arena);
+    for (uint32_t row = 0; row < waits->table.count; row++)
+        if (waits->call[row] && waits->call[row] == call && thread_process(trace, waits->utid[row]) == finding->upid &&
+            scope_has_time(&context->scope, waits->ts[row]))
+            tally_add(&sites, site_function(trace, site_in_own_code(trace, waits->stack_id[row])),
+                      int_or(waits->dur[row], 0), row);
+    tally_sort(&sites, TALLY_BY_SUM);
+    if (sites.count == 0 || sites.groups.at->sum <= sites.sum / 2) return;
+    finding_blame_stack(trace, waits->stack_id[sites.groups.at->max_row], finding);
+    if (finding->site != NONE) evidence_text(finding, "caller", site_phrase(context, finding->site));
+}
+
 /* Adds what set off the collections that cost most. */
 static void gc_trigger_add(const AnalysisContext *context, Finding *finding, const GcTotals *gc) {
     const Trace *trace = context->trace;
@@ -85,6 +102,9 @@ static void gc_trigger_add(const AnalysisContext *context, Finding *finding, con
                   : strstr(reason, "LowMemory") ? "low memory"
                   : strstr(reason, "Induced")   ? "calls to GC.Collect"
                                                 : reason);
+    if (pattern_matches("Induced,InducedNotForced,InducedCompacting,InducedAggressive,System.gc()", reason))
+        finding->advice = "Remove those calls, and leave it to the runtime when to collect.";
+    if (strcmp(reason, "System.gc()") == 0) system_gc_blame(context, finding);
     if (large || small || any) allocator_blame(context, finding, large ? HEAP_LARGE : small ? HEAP_SMALL : NULL_U8);
 }
 
@@ -169,7 +189,7 @@ const Rule rule_gc_time = {
     .stake = "the pauses",
     .sentence = "GC paused {process} for {at_least}{share} of the run ({stake}, longest {focus_dur})"
                 "[; {triggered} of {collections} {generation} collection{collections?|s} "
-                "{triggered?was|were} caused by {trigger}"
+                "{triggered?was|were} caused by {trigger}[, mostly in {caller}]"
                 "[, {type_share} of whose bytes were {type}[ from {culprit:short}]]].",
     .stands_alone = true,
     .find = find_gc_pauses,

@@ -65,6 +65,10 @@ public class Shop {
         Thread.sleep(50);
     }
 
+    static void closeDay() {
+        System.gc();
+    }
+
     static void parseAmount() {
         try {
             sink += Integer.parseInt("twelve");
@@ -157,6 +161,13 @@ public class Shop {
             case "churn" -> repeat(Shop::copyCarts);
             case "socket" -> askForPrices();
             case "sleep" -> repeat(Shop::retryLater);
+            case "sleep-beside-work" -> {
+                inBackground("planner", () -> {
+                    while (true) rankOffers();
+                });
+                repeat(Shop::retryLater);
+            }
+            case "collect" -> repeat(Shop::closeDay);
             case "throw" -> repeat(() -> {
                 for (int i = 0; i < 100; i++) parseAmount();
             });
