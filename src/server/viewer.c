@@ -2,6 +2,7 @@
 
 #include "analysis/profile/samples.h"
 #include "model/clock.h"
+#include "model/java.h"
 #include "model/sched.h"
 #include "os/thread.h"
 
@@ -88,6 +89,7 @@ Status route_trace(Request *request, UNUSED Error *error) {
     json_put_bool(json, "managed",
                   sample_choice_new(&context, NULL).taken == NONE && samples_chosen(&context, "managed").count > 0);
     events_write(&context, json);
+    json_put_bool(json, "java", trace_is_java(trace));
     json_put_bool(json, "wakers", trace_has_wakers(trace));
     json_put_bool(json, "inlined", any_is_true(trace->location.inlined, trace->location.table.count));
     json_put_bool(json, "own", any_is_true(trace->stack.own, trace->stack.table.count));

@@ -14,6 +14,8 @@ export interface TraceInfo {
   /** Whether its samples tell managed code from the rest, and whether it has slices beside the runtime's own. */
   readonly managed: boolean;
   readonly slices: boolean;
+  /** Whether its only runtime is Java's. */
+  readonly java: boolean;
   /** Whether any wake-up names its waker, any frame is inlined, and any is own code. */
   readonly wakers: boolean;
   readonly inlined: boolean;

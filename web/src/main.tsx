@@ -19,7 +19,7 @@ import { Overview } from "./views/overview";
 import { Profile } from "./views/profile";
 import { Requests } from "./views/requests";
 import { Sql } from "./views/sql";
-import { type View, VIEW_TITLES, viewsOf } from "./views/views";
+import { type View, viewsOf, viewTitle } from "./views/views";
 import "./styles/base.css";
 import "./styles/parts.css";
 import "./styles/tables.css";
@@ -77,7 +77,7 @@ function App({ trace }: { readonly trace: TraceInfo }): JSX.Element {
     navigator.go({ view: next === "overview" ? "" : next, finding: "", node: "", topic: "" });
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = dark ? "dark" : "light";
-    document.title = `${name} · ${VIEW_TITLES[view]} · Weft`;
+    document.title = `${name} · ${viewTitle(trace, view)} · Weft`;
   }, [dark, view]);
   useEffect(() => {
     addEventListener("keydown", (event) => {
@@ -93,7 +93,7 @@ function App({ trace }: { readonly trace: TraceInfo }): JSX.Element {
         <nav aria-label="Views">
           {views.map((one) => (
             <button key={one} aria-current={one === view ? "page" : undefined} onClick={() => show(one)}>
-              {VIEW_TITLES[one]}
+              {viewTitle(trace, one)}
             </button>
           ))}
         </nav>

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { button, cells, IS_FIREFOX, settle, shows, tables, usePages } from "./harness.js";
+import { button, cells, IS_FIREFOX, made, settle, shows, tables, usePages } from "./harness.js";
 
 const view = usePages();
 const DOTNET = "examples/net10-workstation.nettrace.gz";
@@ -217,4 +217,12 @@ test("typed SQL and the theme outlast moving about, and columns of one name sort
   await button(page, "Run").click();
   await button(page, "a").last().click();
   assert.deepEqual((await cells(page, "Result"))[0], ["4", "2"]);
+});
+
+test("a flight recording has a view named for Java, with the size of its heap", async (t) => {
+  const heap = 'add("GCHeapSummary", 80, gcId=0, when="Before GC", heapUsed=9 * 10**6)';
+  const page = await view(t, made("test_jfr", `churning().${heap}`));
+  await button(page, "Java").click();
+  await shows(page.getByText("10 collections"), /200 ms/);
+  await shows(page.locator("figcaption").first(), /in use.*peak 9.00 MB/);
 });

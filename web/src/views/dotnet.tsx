@@ -12,15 +12,21 @@ import { roundStep } from "../timeline/viewport";
 
 const GENERATIONS = { gen2: "gen 2", loh: "large", poh: "pinned", gen1: "gen 1", gen0: "gen 0" };
 
+/** The parts of the heap, by how their columns start. Java tells only the whole size. */
+function heapParts(collections: Table): Record<string, string> {
+  return rowsOf(collections).some((row) => row.gen0_after !== null) ? GENERATIONS : { size: "in use" };
+}
+
 function heapPoints(collections: Table): Point[] {
+  const parts = Object.keys(heapParts(collections));
   const points = rowsOf(collections).flatMap((row) => {
     const [ts, dur] = [integerOf(row.ts) ?? 0n, integerOf(row.dur) ?? 0n];
     return (["before", "after"] as const)
-      .filter((when) => row[`gen0_${when}`] !== null)
+      .filter((when) => parts.some((name) => row[`${name}_${when}`] !== null))
       .map((when) => ({
         ts: when === "before" ? ts : ts + dur,
         dur: 0n,
-        amounts: Object.keys(GENERATIONS).map((name) => Number(row[`${name}_${when}`])),
+        amounts: parts.map((name) => Number(row[`${name}_${when}`])),
       }));
   });
   return points.sort((a, b) => Number(a.ts - b.ts));
@@ -85,7 +91,7 @@ function Topics({ session, upid }: { readonly session: Session; readonly upid: s
                 label={collections.omitted ? "Heap size, for the first 10,000 collections" : "Heap size"}
                 points={heapPoints(collections)}
                 unit="bytes"
-                series={Object.values(GENERATIONS)}
+                series={Object.values(heapParts(collections))}
               />
               <Grid table={reasons} label="Reasons" rows={6} />
             </section>

@@ -12,7 +12,7 @@ import { useCommand, useRemote } from "../remote";
 import { type Session, showPath, showTime } from "../session";
 import { type State, UNNARROWED } from "../state";
 import { integerOf, type Row, rowAt, type Table } from "../table";
-import { VIEW_TITLES, viewOfCommand, viewsOf } from "./views";
+import { viewOfCommand, viewsOf, viewTitle } from "./views";
 import { Waterfall } from "./waterfall";
 import { choosing, functionParameters, profileParameters } from "./weights";
 
@@ -103,7 +103,7 @@ function Links(props: Props): JSX.Element {
       )}
       {!/^(profile|timeline|sql)$/.test(view) && (
         <button onClick={() => session.go({ ...state, view, topic: details.command })}>
-          Open in {VIEW_TITLES[view]}
+          Open in {viewTitle(session.trace, view)}
         </button>
       )}
       <span class="spacer" />

@@ -2,7 +2,7 @@
 import type { TraceInfo } from "../api";
 import { weightsOf } from "./weights";
 
-export const VIEW_TITLES = {
+const VIEW_TITLES = {
   overview: "Overview",
   timeline: "Timeline",
   profile: "Profile",
@@ -15,6 +15,10 @@ export const VIEW_TITLES = {
 };
 
 export type View = keyof typeof VIEW_TITLES;
+
+export function viewTitle(trace: TraceInfo, view: View): string {
+  return view === "dotnet" && trace.java ? "Java" : VIEW_TITLES[view];
+}
 
 export function viewsOf(trace: TraceInfo): View[] {
   const { counts } = trace;
