@@ -240,6 +240,31 @@ def test_diff_and_the_gate_see_a_slower_peer(save, tmp_path):
     assert "most in shop.Prices.fetch" in run("check", after, "--baseline", tmp_path / "baseline.json", status=1).stdout
 
 
+@pytest.mark.parametrize("ms, status", [(20, 0), (200, 1)])
+def test_the_gate_lets_a_stray_sample_pass(save, tmp_path, ms, status):
+    run("baseline", save(bytes(fetching()), "before.jfr"), "--name", "shop", "-o", tmp_path / "baseline.json")
+    run("check", save(bytes(fetching().run(0, ms, "other", HOT)), "after.jfr"), "--baseline",
+        tmp_path / "baseline.json", status=status)
+
+
+def test_threads_that_had_the_same_id_of_the_systems_stay_apart(save):
+    chunk = Chunk()
+    for at, (name, tid, java_id) in enumerate([("first", 9, 20), ("second", 9, 21), ("main", 8, 1),
+                                               ("DestroyJavaVM", 8, 22)]):
+        chunk.add("ThreadSleep", at * 10, at + 1, {"javaName": name, "osThreadId": tid, "javaThreadId": java_id}, BEAT)
+    assert query(save(bytes(chunk)), "select name, tid, sum(dur) from wait join thread using (utid) group by utid "
+                                     "order by 3") == [("first", 9, MS), ("second", 9, 2 * MS), ("main", 8, 7 * MS)]
+
+
+def test_a_collectors_workers_collect_during_a_pause(save):
+    chunk = Chunk().add("GCPhasePause", 100, 20, "VM Thread", gcId=1).run(0, 500, "main", HOT)
+    chunk.add("GarbageCollection", 100, 20, gcId=1, name="G1New", sumOfPauses=20 * MS)
+    for at in 0, 500:
+        chunk.add("Everything", at, 0, "GC Thread#0")
+    found = pick(tables("runtime", save(bytes(chunk)))["threads"], "thread gc_dur paused_dur")
+    assert {("GC Thread#0", 20 * MS, 0), ("main", 0, 20 * MS)} <= set(found)
+
+
 def chunks():
     """The same ids mean other methods in each."""
     return [bytes(Chunk(start_ms=1100 * i).run(0, 100, "main", f"shop.Step{i}.run:1")) for i in range(3)]

@@ -112,6 +112,18 @@ static double rounded(double value, Unit unit) {
     return isfinite(value * scale) ? round(value * scale) / scale : value;
 }
 
+/* Runs of Java, which alone have `socket_dur`, get their CPU time from samples that are 20 ms apart. */
+static double metric_floor(const Baseline *baseline, const Metric *metric) {
+    enum { JAVA_CPU_NS = 60 * NS_PER_MS };
+    const MetricDecl *decl = metric->sql ? NULL : metric_decl(metric->name);
+    if (!decl) return 0;
+    if (strcmp(metric->name, "cpu_dur") != 0) return decl->floor;
+    VEC_EACH(const Metric, other, baseline->metrics) {
+        if (!other->sql && strcmp(other->name, "socket_dur") == 0) return JAVA_CPU_NS;
+    }
+    return decl->floor;
+}
+
 void baseline_settle(Baseline *baseline) {
     for (CostKind kind = 0; kind < COST_COUNT; kind++) {
         VEC_EACH(FunctionCost, cost, baseline->costs.kinds[kind])
@@ -121,11 +133,10 @@ void baseline_settle(Baseline *baseline) {
         qsort(baseline->metrics.at, baseline->metrics.count, sizeof(Metric), metric_compare);
     for (size_t i = 0; i < baseline->metrics.count; i++) {
         Metric *metric = &baseline->metrics.at[i];
-        const MetricDecl *decl = metric->sql ? NULL : metric_decl(metric->name);
         metric->mean = rounded(runs_mean(metric->values.at, metric->values.count), metric->unit);
-        metric->computed_tolerance = rounded(
-            runs_tolerance(metric->values.at, metric->values.count, baseline->metrics.count, decl ? decl->floor : 0),
-            metric->unit);
+        metric->computed_tolerance = rounded(runs_tolerance(metric->values.at, metric->values.count,
+                                                            baseline->metrics.count, metric_floor(baseline, metric)),
+                                             metric->unit);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/intervals.h"
 #include "analysis/tally.h"
 #include "base/sort.h"
+#include "model/java.h"
 
 typedef struct {
     SpanVec gc_spans, busy_spans;
@@ -47,6 +48,9 @@ static Runtime runtime_new(const AnalysisContext *context) {
     for (Thread *thread = runtime.threads; thread < runtime.threads + trace->thread.table.count; thread++) {
         thread->gc = coverage_of(arena, thread->gc_spans.at, thread->gc_spans.count);
         thread->busy = coverage_of(arena, thread->busy_spans.at, thread->busy_spans.count);
+        uint32_t utid = (uint32_t)(thread - runtime.threads), upid = trace->thread.upid[utid];
+        if (process_is_java(trace, upid) && text_starts_with(trace_text(trace, trace->thread.name[utid]), "GC Thread#"))
+            thread->gc = thread->busy = runtime.processes[upid].paused; /* these do the work of Java's pauses */
     }
     return runtime;
 }

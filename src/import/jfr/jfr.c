@@ -180,7 +180,8 @@ Status jfr_read(Pass *pass, Error *error) {
     Status status = head_check(pass->blob, error);
     if (status != STATUS_OK) return status;
     JfrRead read = {{pass, trace, .start_ts = INT64_MAX, .upid = NONE, .text.arena = arena, .locations.arena = arena,
-                     .known_stacks.arena = arena, .collections.arena = arena, .calls.arena = arena}};
+                     .known_stacks.arena = arena, .collections.arena = arena, .calls.arena = arena,
+                     .first_java_ids.arena = arena}};
     JfrReader *reader = &read.reader;
     const PlaceVec *damage = files_list(pass, &read.headers);
     if (!has_any_metadata(arena, read.headers))

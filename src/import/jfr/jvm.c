@@ -114,6 +114,19 @@ static Str role_of(Trace *trace, const char *name, bool is_java) {
                : STR_NULL;
 }
 
+/* Whether an earlier Java thread had this id of the system's, as is common on Windows. Beside the kernel's events, the
+ * two must stay one, since those have only that id. */
+static bool tid_is_reused(JfrReader *reader, int64_t tid, int64_t java_id) {
+    const Trace *trace = reader->trace;
+    uint32_t *first = map_at(&reader->first_java_ids, reader->upid, (uint64_t)tid),
+             recording = trace->process.source_id[reader->upid];
+    if (*first == NONE) *first = (uint32_t)java_id;
+    if (*first == (uint32_t)java_id) return false;
+    for (uint32_t i = 0; i < recording_size(trace, recording); i++)
+        if (strcmp(trace_text(trace, trace->source.format[recording + i]), "jfr") != 0) return false;
+    return true;
+}
+
 /* The system's thread that ran `main` goes on as DestroyJavaVM. A virtual thread has no id of the system's. */
 static void thread_take(JfrReader *reader, Constant *constant) {
     Trace *trace = reader->trace;
@@ -121,14 +134,17 @@ static void thread_take(JfrReader *reader, Constant *constant) {
     int64_t tid = jfr_struct_int(value, "osThreadId"), java_id = jfr_struct_int(value, "javaThreadId");
     if (tid <= 0 || jfr_struct_int(value, "virtual") > 0) tid = java_id > 0 ? -java_id : 0;
     if (tid == 0) return;
-    uint32_t utid = constant->row = thread_untimed(trace, reader->upid, tid);
+    Str name = jfr_struct_text(reader, value, "javaName");
+    if (strcmp(trace_text(trace, name), "DestroyJavaVM") == 0) name = trace_intern(trace, "main");
+    bool is_reused =
+        tid > 0 && java_id > 0 && strcmp(trace_text(trace, name), "main") != 0 && tid_is_reused(reader, tid, java_id);
+    uint32_t utid = constant->row = thread_untimed(trace, reader->upid, is_reused ? -java_id : tid);
     if (!(reader->pass->parts & PART(BASE))) return;
+    trace->thread.tid[utid] = tid;
     if (tid < 0 && health_count(trace, reader->pass->source, HEALTH_VIRTUAL_THREADS) == 0)
         pass_note(reader->pass, HEALTH_VIRTUAL_THREADS, 1, NULL);
-    Str name = jfr_struct_text(reader, value, "javaName");
     if (!*trace_text(trace, name)) name = jfr_struct_text(reader, value, "osName");
     if (!*trace_text(trace, name)) name = tid < 0 ? trace_intern(trace, "virtual") : STR_NULL;
-    if (strcmp(trace_text(trace, name), "DestroyJavaVM") == 0) name = trace_intern(trace, "main");
     if (!name) return;
     trace->thread.name[utid] = name;
     trace->thread.role[utid] = role_of(trace, trace_text(trace, name), java_id > 0);

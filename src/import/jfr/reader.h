@@ -47,6 +47,9 @@ struct JfrReader {
     Span possible; /* for its events */
     Span covered;  /* by its events */
 
+    /* jvm.c */
+    Map first_java_ids; /* by process and tid */
+
     /* stacks.c */
     int64_t unknown_methods;
     Map locations;    /* by method, line and whether it was inlined */
