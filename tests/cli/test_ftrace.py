@@ -51,7 +51,7 @@ def test_every_form_gives_the_same(save, content):
 
 @pytest.mark.parametrize("state, wake, blocker", [
     ("X", "", ("waker", 1)), ("S", "", (None, None)),
-    ("X", "<idle>-0 (-----) [001] d.h2 1.000190: sched_waking: comm=app pid=8 prio=120 target_cpu=001\n", (None, None))])
+    ("X", "<idle>-0 [001] d.h2 1.000190: sched_waking: comm=app pid=8 prio=120 target_cpu=001\n", (None, None))])
 def test_a_thread_that_exits_may_have_woken_one_unseen(save, state, wake, blocker):
     """A recording of one program has its wake-ups, but for those that come after a thread's events have ended."""
     path = save((KERNEL + f"""\
