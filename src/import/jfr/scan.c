@@ -200,8 +200,8 @@ void jfr_scan(Arena *arena, const ChunkHeader *header, ScanRequest request, Scan
     Cursor in = cursor_of(bytes_after(header->bytes, CHUNK_HEADER_BYTES));
     for (; (in = stretch_scan(&self, in)).left > 0 && !header->is_cut; in = events_seek(chunk, in))
         *VEC_ADD(own, &chunk->damage) = in.at;
-    if (jfr_uint(&in) > 0 && jfr_uint(&in) == EVENT_CHECKPOINT)
-        jfr_checkpoint_index(chunk, cursor_rest(&in)); /* it is cut */
+    uint64_t cut_size = jfr_uint(&in), cut_type = jfr_uint(&in);
+    if (cut_size > 0 && cut_type == EVENT_CHECKPOINT) jfr_checkpoint_index(chunk, cursor_rest(&in));
     run_end(&self);
     chunk->hz = jfr_chunk_rate(chunk);
 }

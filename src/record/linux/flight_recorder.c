@@ -54,7 +54,8 @@ static void settings_write(const Session *session, int version) {
 /* As execvp() would find it, with links followed. */
 static bool program_find(Arena *arena, const char *program, char *whole) {
     if (strchr(program, '/')) return realpath(program, whole);
-    for (Bytes rest = bytes_of(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"); rest.size > 0;) {
+    const char *folders = getenv("PATH");
+    for (Bytes rest = bytes_of(folders ? folders : "/bin:/usr/bin"); rest.size > 0;) {
         const char *folder = arena_copy(arena, bytes_split(&rest, ':')),
                    *path = path_join(arena, *folder ? folder : ".", program);
         if (access(path, X_OK) == 0) return realpath(path, whole);
