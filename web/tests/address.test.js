@@ -9,11 +9,17 @@ const view = usePages();
 const MANY = slices(Array.from({ length: 60 }, (_, i) => [`job ${i}`, `t${i}`, 0, 100]));
 
 const stored = async (page) => (await page.waitForTimeout(300), settle(page));
-const scrollOf = async (page, box) => (await settle(page), page.locator(box).evaluate((element) => element.scrollTop));
 const names = async (page) => (
   await settle(page),
   page.locator(".header:not(.group) .name > :first-child").allTextContents()
 );
+
+/** The address holds whole pixels, and Firefox may rest between two. */
+async function isScrolledTo(page, box, cssPx) {
+  await settle(page);
+  const top = await page.locator(box).evaluate((element) => element.scrollTop);
+  assert.ok(Math.abs(top - cssPx) < 1, `${box} is scrolled to ${top}, not ${cssPx}`);
+}
 
 test("a reload, Back and a new tab keep the vertical position", async (t) => {
   const page = await view(t, MANY, "view=timeline");
@@ -23,13 +29,13 @@ test("a reload, Back and a new tab keep the vertical position", async (t) => {
   await stored(page);
   await page.reload();
   await tracks(page).waitFor();
-  assert.equal(await scrollOf(page, ".scroller"), 600);
+  await isScrolledTo(page, ".scroller", 600);
   const other = await view(t, MANY, page.url().split("#")[1]);
-  assert.equal(await scrollOf(other, ".scroller"), 600);
+  await isScrolledTo(other, ".scroller", 600);
   await button(page, "SQL").click();
   await page.goBack();
   await tracks(page).waitFor();
-  assert.equal(await scrollOf(page, ".scroller"), 600);
+  await isScrolledTo(page, ".scroller", 600);
 });
 
 test("so do they on a page of cards", async (t) => {
@@ -38,11 +44,11 @@ test("so do they on a page of cards", async (t) => {
   await stored(page);
   await page.reload();
   await page.getByRole("table", { name: "Reasons" }).waitFor();
-  assert.equal(await scrollOf(page, "main"), 300);
+  await isScrolledTo(page, "main", 300);
   await button(page, "Profile").click();
-  assert.equal(await scrollOf(page, "main"), 0);
+  await isScrolledTo(page, "main", 0);
   await page.goBack();
-  assert.equal(await scrollOf(page, "main"), 300);
+  await isScrolledTo(page, "main", 300);
 });
 
 test("a selection does not undo a Hide or a filter", async (t) => {
