@@ -110,6 +110,16 @@ def test_samples_are_taken_out_as_they_come_after_the_main_thread_has_ended(perf
     assert value(tmp_path / "out", "select count(*) from sample where kind like 'cpu-clock%'") > 600  # of 1,000
 
 
+@pytest.mark.parametrize("rate_hz, from_s, to_s", [(997, 0, 2), (401, 2.2, 5)])
+def test_samples_do_not_keep_step_with_a_loop(perf, tmp_path, rate_hz, from_s, to_s):
+    """The loop is as long as the sampling period, so an even clock would see only one of its halves."""
+    record(tmp_path / "out", "--", compiled("tests/programs/even_loop.c"), 10**9 // rate_hz, to_s * 1000)
+    share = value(tmp_path / "out", f"""
+        select avg(stack_text(stack_id) like '%first_half%') from sample
+        where kind like 'cpu-clock%' and ts > (select min(ts) from sample) + {from_s * 1e9}""")
+    assert 0.25 < share < 0.75
+
+
 def deep(*flags):
     return compiled("tests/programs/deep.c", *flags)
 

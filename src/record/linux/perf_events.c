@@ -19,7 +19,7 @@ static const uint64_t register_mask = 0;
 #endif
 
 enum { LEAST_RING_BYTES = 32 << 10 };
-enum { SWITCHES, EARLY_CLOCK, LATE_CLOCK, UNLISTED_COUNT };
+enum { SWITCHES, EARLY_CLOCK, OTHER_EARLY_CLOCK, LATE_CLOCK, OTHER_LATE_CLOCK, UNLISTED_COUNT };
 
 static PerfEvent event_of(const Session *session, const char *name, EventRole role, uint32_t type, uint64_t config) {
     PerfEvent event = {name, role, perf_attributes(session, type, config)};
@@ -123,11 +123,12 @@ static void clocks_add(Session *session, PerfEvents *events) {
     const RecordRequest *request = session->request;
     const PerfAttributes first = events->all.at->attributes;
     events->listed_count = events->all.count;
+    events->clock = EARLY_CLOCK;
     for (size_t i = 0; i < UNLISTED_COUNT && request->early_rate_hz; i++) {
-        PerfEvent event = clock_of(session, i == EARLY_CLOCK ? request->early_rate_hz : request->rate_hz);
+        PerfEvent event = clock_of(session, i < LATE_CLOCK ? request->early_rate_hz : request->rate_hz);
         event.attributes.exclude_kernel = event.attributes.exclude_callchain_kernel = first.exclude_kernel;
         event.attributes.read_format = first.read_format;
-        event.attributes.enable_on_exec &= i != LATE_CLOCK;
+        event.attributes.enable_on_exec &= i <= EARLY_CLOCK;
         if (i == SWITCHES) event.attributes.config = PERF_COUNT_SW_DUMMY, event.attributes.context_switch = true;
         *VEC_ADD(session->arena, &events->all) = event;
     }
@@ -213,6 +214,10 @@ static void event_tell(const PerfEvent *event, unsigned long request) {
     VEC_EACH(const int, descriptor, event->descriptors) ioctl(*descriptor, request, 0);
 }
 
+static bool is_stopped_clock(const PerfEvents *events, size_t index) {
+    return index > events->listed_count + SWITCHES && index != events->listed_count + events->clock;
+}
+
 bool perf_events_open(Session *session, PerfEvents *events) {
     const char *max_stack = kernel_setting(session->arena, "perf_event_max_stack");
     *events = (PerfEvents){.max_stack = *max_stack ? strtoull(max_stack, NULL, 10) : USUAL_MAX_STACK,
@@ -233,20 +238,34 @@ bool perf_events_open(Session *session, PerfEvents *events) {
     if (events->all.at->attributes.exclude_kernel)
         session_lack(session,
                      "no samples of time in the kernel: `sudo sysctl kernel.perf_event_paranoid=1` allows them");
-    for (size_t i = 0; session_is_attached(session) && i < events->all.count - rate_changes(events); i++)
-        event_tell(&events->all.at[i], PERF_EVENT_IOC_ENABLE);
+    for (size_t i = 0; session_is_attached(session) && i < events->all.count; i++)
+        if (!is_stopped_clock(events, i)) event_tell(&events->all.at[i], PERF_EVENT_IOC_ENABLE);
     return true;
 }
 
-void perf_events_slow_down(const PerfEvents *events) {
+/* For a moment neither clock runs, or on the way back both do, which evens out. */
+static void clock_choose(PerfEvents *events, size_t clock) {
     if (!rate_changes(events)) return;
-    event_tell(&events->all.at[events->listed_count + EARLY_CLOCK], PERF_EVENT_IOC_DISABLE);
-    event_tell(&events->all.at[events->listed_count + LATE_CLOCK], PERF_EVENT_IOC_ENABLE);
+    const PerfEvent *from = &events->all.at[events->listed_count + events->clock],
+                    *to = &events->all.at[events->listed_count + clock];
+    bool overlaps = clock < events->clock;
+    if (overlaps) event_tell(to, PERF_EVENT_IOC_ENABLE);
+    event_tell(from, PERF_EVENT_IOC_DISABLE);
+    if (!overlaps) event_tell(to, PERF_EVENT_IOC_ENABLE);
+    events->clock = clock;
 }
 
-void perf_events_pause(const PerfEvents *events, bool pauses) {
+void perf_events_slow_down(PerfEvents *events) { clock_choose(events, LATE_CLOCK); }
+
+void perf_events_swap_clocks(PerfEvents *events) {
+    bool is_first = events->clock == EARLY_CLOCK || events->clock == LATE_CLOCK;
+    clock_choose(events, is_first ? events->clock + 1 : events->clock - 1);
+}
+
+void perf_events_pause(PerfEvents *events, bool pauses) {
+    events->clock = LATE_CLOCK;
     for (size_t i = 1; i < events->all.count; i++)
-        if (pauses || i != events->listed_count + EARLY_CLOCK)
+        if (pauses || !is_stopped_clock(events, i))
             event_tell(&events->all.at[i], pauses ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE);
 }
 

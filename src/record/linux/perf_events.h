@@ -34,11 +34,12 @@ typedef struct {
 } Ring;
 
 typedef struct {
-    /* The first has the records that are no samples. If the rate is to change, it takes none itself, and the last three
-     * have the switches, the early clock and the late one: a new period would not reach the events that threads have
-     * inherited. */
+    /* The first has the records that are no samples. If the rate is to change, it takes none itself, and the last five
+     * have the switches, two early clocks and two late ones: a new period would not reach the events that threads have
+     * inherited. One clock runs at a time. */
     VEC(PerfEvent) all;
-    size_t listed_count; /* in the file, where those three count as the first */
+    size_t listed_count; /* in the file, where those five count as the first */
+    size_t clock;        /* which of those five takes the samples now */
     VEC(Ring) rings;
     size_t max_stack;    /* the most frames that the kernel lists */
     Map by_id;           /* indexes into `all` */
@@ -68,13 +69,17 @@ static inline int64_t record_ns(const struct perf_event_header *record) {
 bool perf_events_open(Session *session, PerfEvents *events);
 
 /* Goes from the early rate of samples to the late one, if there are two. */
-void perf_events_slow_down(const PerfEvents *events);
+void perf_events_slow_down(PerfEvents *events);
+
+/* Hands over to the other clock of the same rate, if there is one. A stopped clock keeps what is left of its period, so
+ * this moves the samples in time and loses none. */
+void perf_events_swap_clocks(PerfEvents *events);
 
 /* Whether they can pause, which is unless a rate was asked for. */
 static inline bool rate_changes(const PerfEvents *events) { return events->listed_count < events->all.count; }
 
 /* During a pause only processes and their code are followed. Samples then go on at the late rate. */
-void perf_events_pause(const PerfEvents *events, bool pauses);
+void perf_events_pause(PerfEvents *events, bool pauses);
 
 void perf_events_stop(const PerfEvents *events);
 

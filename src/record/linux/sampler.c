@@ -1,6 +1,7 @@
 #include "record/linux/sampler.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "base/lines.h"
 #include "base/units.h"
@@ -17,6 +18,9 @@ struct Sampler {
     Rewriter rewriter;
     WaitWatch *watch;
     int64_t start_ns, fed_ns;
+    int64_t swap_ns;     /* when the clocks are next swapped */
+    size_t thread_count; /* at the last swap */
+    unsigned jitter;
     Bytes last_name; /* of the process, if it lived when the recording stopped */
     pthread_t worker;
     bool has_worker;
@@ -130,6 +134,32 @@ static void worker_feed(Sampler *sampler, Status (*take)(void *sampler)) {
     if (status != STATUS_OK) guard_raise(status, error.message);
 }
 
+static int64_t own_cpu_ns(void) {
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
+}
+
+/* An even clock keeps step with a loop whose length is a multiple of its period, and then sees only parts of it. So two
+ * clocks take turns of random length. Turns grow with the run, and with what a swap costs. None ends while threads are
+ * being born, since a thread's last part of a period is lost on each clock. Returns how soon to call it again. */
+static int64_t clocks_swap(Sampler *sampler) {
+    enum { LEAST_TURN_NS = 5 * NS_PER_MS, TURNS_IN_RUN = 200, TURN_TO_COST = 50 };
+    if (sampler->is_paused || !rate_changes(&sampler->events)) return INT64_MAX;
+    int64_t now_ns = os_now_ns();
+    if (now_ns < sampler->swap_ns) return sampler->swap_ns - now_ns;
+    size_t thread_count = wait_watch_thread_count(sampler->watch);
+    int64_t before_ns = own_cpu_ns();
+    if (thread_count == sampler->thread_count) perf_events_swap_clocks(&sampler->events);
+    int64_t cost_ns = own_cpu_ns() - before_ns;
+    sampler->thread_count = thread_count;
+    int64_t turn_ns =
+        MAX((int64_t)LEAST_TURN_NS, MAX((now_ns - sampler->start_ns) / TURNS_IN_RUN, cost_ns * TURN_TO_COST));
+    turn_ns = turn_ns / 2 + rand_r(&sampler->jitter) % turn_ns;
+    sampler->swap_ns = now_ns + turn_ns;
+    return turn_ns;
+}
+
 /* An event hangs up when its thread ends, though others go on filling its ring. Any of those tells when it is half
  * full. */
 int64_t sampler_drain(Sampler *sampler, struct pollfd *waits) {
@@ -142,8 +172,10 @@ int64_t sampler_drain(Sampler *sampler, struct pollfd *waits) {
     pthread_mutex_lock(&sampler->lock);
     if (slows && !sampler->has_slowed) perf_events_slow_down(&sampler->events);
     sampler->has_slowed |= slows;
+    int64_t turn_ns = clocks_swap(sampler);
     pthread_mutex_unlock(&sampler->lock);
-    return wait_watch_look(sampler->watch);
+    int64_t look_ns = wait_watch_look(sampler->watch);
+    return MIN(turn_ns, look_ns);
 }
 
 /* The events change one by one, so the mark of a pause comes before the first, and that of its end after the last. */

@@ -177,6 +177,8 @@ static void programs_read(WaitWatch *watch, Arena *scratch) {
     watch->programs.count = kept;
 }
 
+size_t wait_watch_thread_count(const WaitWatch *watch) { return watch->threads.count; }
+
 bool wait_watch_is_busy(const WaitWatch *watch) {
     enum { ENOUGH_LOOKS = 48 };
     return watch->busy_looks > ENOUGH_LOOKS;

@@ -25,5 +25,8 @@ void wait_watch_take(WaitWatch *watch, Text *records, size_t first);
 /* Reads the threads that have gone to sleep. Returns how long to wait until the next look. */
 int64_t wait_watch_look(WaitWatch *watch);
 
+/* How many threads have been seen so far. */
+size_t wait_watch_thread_count(const WaitWatch *watch);
+
 /* Whether threads have been going to sleep over a thousand times a second, for a tenth of a second in all. */
 bool wait_watch_is_busy(const WaitWatch *watch);
