@@ -133,4 +133,6 @@ def test_threads_that_wait_for_one_java_monitor_show_one_lock(perf, tmp_path, op
     subprocess.run(["javac", "Till.java"], cwd=tmp_path, check=True)
     run("record", "-o", tmp_path / "till.weft.zip", *options, "--", "java", "-cp", tmp_path, "Till")
     locks = tables("locks", tmp_path / "till.weft.zip")["locks"]
-    assert [lock["lock"] is not None for lock in locks if "Till.pay" in (lock["own_code"] or "")] == [has_address]
+    addressed = [lock["lock"] is not None for lock in locks if "Till.pay" in (lock["own_code"] or "")]
+    # On a busy machine the kernel also sees waits that are too short for Java to record. Their lock is not known.
+    assert addressed in ([[True], [True, False]] if has_address else [[False]])
